@@ -1,0 +1,118 @@
+//! Enums: a choice of names, or with fields a tagged union.
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::{DataEnum, DeriveInput, Error, Result};
+
+use crate::options::{CAMEL_CASE, LABEL, NAME, Options, has_repr};
+use crate::property::{properties, record};
+
+pub fn derive(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
+    if !(1..=256).contains(&data.variants.len()) {
+        return Err(Error::new_spanned(&input.ident, "an enum in content has 1 to 256 variants"));
+    }
+    if let Some((_, number)) =
+        data.variants.iter().find_map(|variant| variant.discriminant.as_ref())
+    {
+        return Err(Error::new_spanned(
+            number,
+            "a variant is stored as its position: remove the discriminant",
+        ));
+    }
+    if data.variants.iter().all(|variant| variant.fields.is_empty()) {
+        choice(input, data)
+    } else {
+        union(input, data)
+    }
+}
+
+fn choice(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
+    let ident = &input.ident;
+    if !has_repr(&input.attrs, &["u8"]) {
+        return Err(Error::new_spanned(
+            ident,
+            format!("`{ident}` needs a fixed layout: give it `#[repr(u8)]`, and no other `repr`"),
+        ));
+    }
+    if let Some(attribute) =
+        input.attrs.iter().find(|attribute| attribute.path().is_ident("precast"))
+    {
+        return Err(Error::new_spanned(
+            attribute,
+            "an enum without fields has no options: put `name` on a variant instead",
+        ));
+    }
+    let id = |variant: &syn::Variant| {
+        Options::parse(&variant.attrs, "a variant", &[NAME])?.type_id(&variant.ident)
+    };
+    let ids = data.variants.iter().map(id).collect::<Result<Vec<_>>>()?;
+    Ok(quote! {
+        #[automatically_derived]
+        unsafe impl __p::Plain for #ident {
+            type Flag = <__p::Align<1> as __p::Aligned>::Flag;
+            fn describe(_: &mut __p::Declarations) -> __p::Property {
+                __p::Type::Enum { choices: ::std::vec![#(#ids.into()),*] }.into()
+            }
+        }
+        #[automatically_derived]
+        impl ::core::convert::From<#ident> for __p::Value {
+            fn from(choice: #ident) -> Self {
+                [#(#ids),*][choice as usize].into()
+            }
+        }
+    })
+}
+
+fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
+    let ident = &input.ident;
+    let options = Options::parse(
+        &input.attrs,
+        "an enum with fields",
+        &[NAME, LABEL, CAMEL_CASE, ("tag", Some("\"type\""))],
+    )?;
+    let (id, tag) = (options.type_id(ident)?, options.text("tag")?.unwrap_or("type".into()));
+    let (mut records, mut extents, mut packs, mut unpacks) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    for (number, variant) in (0..=u8::MAX).zip(&data.variants) {
+        let own = Options::parse(&variant.attrs, "a variant", &[NAME, LABEL])?;
+        let properties = properties(&variant.fields, options.has("camel_case"))?;
+        if let Some(pad) = properties.iter().find(|property| property.is_pad) {
+            return Err(Error::new_spanned(
+                pad.ty,
+                "`Tagged` pads a variant itself: remove this field",
+            ));
+        }
+        records.push(record(&own.name(&own.type_id(&variant.ident)?)?, &properties)?);
+
+        let (name, types) = (&variant.ident, properties.iter().map(|property| property.ty));
+        let members: Vec<_> = properties.iter().map(|property| &property.member).collect();
+        let locals: Vec<_> =
+            (0..members.len()).map(|index| format_ident!("field_{index}")).collect();
+        extents.push(quote!(&[#(__p::Extent::of::<#types>()),*]));
+        packs.push(quote!(Self::#name { #(#members: #locals),* } => { #(fields.field(#locals);)* #number }));
+        unpacks.push(quote!(#number => Self::#name { #(#members: fields.field()),* },));
+    }
+    let name = options.name(&id)?;
+    Ok(quote! {
+        const __EXTENT: __p::Extent = __p::Extent::of_union(&[#(#extents),*]);
+        #[automatically_derived]
+        unsafe impl __p::Union for #ident {
+            const ID: &'static str = #id;
+            type Flag = <__p::Align<{ __EXTENT.align }> as __p::Aligned>::Flag;
+            type Storage = [Self::Flag; __EXTENT.size / __EXTENT.align];
+            fn union(declarations: &mut __p::Declarations) -> __p::TypeSchema {
+                let record = __p::RecordSchema { name: #name, properties: ::std::vec![] };
+                __p::TypeSchema { record, tag: #tag.into(), variants: ::std::vec![#(#records),*] }
+            }
+            #[inline]
+            fn pack(self, fields: &mut __p::Packer<'_>) -> u8 {
+                match self { #(#packs)* }
+            }
+            #[inline]
+            #[allow(unreachable_patterns)]
+            fn unpack(tag: u8, fields: &mut __p::Unpacker<'_>) -> Self {
+                match tag { #(#unpacks)* _ => ::core::unreachable!("tags are verified") }
+            }
+        }
+    })
+}

@@ -1,0 +1,63 @@
+//! Kinds.
+
+use proc_macro2::TokenStream;
+use quote::{ToTokens, quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Result};
+
+use crate::options::{NAME, Options};
+use crate::property::optional;
+
+pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
+    let ident = &input.ident;
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new_spanned(ident, "a kind is a struct whose fields are components"));
+    };
+    let options = Options::parse(&input.attrs, "a kind", &[NAME, ("recipe", Some("complete"))])?;
+    let (id, help) = (options.type_id(ident)?, &options.help);
+    let recipe = optional(options.value("recipe").map(ToTokens::to_token_stream));
+
+    let (mut names, mut checks) = (Vec::new(), Vec::new());
+    for field in &data.fields {
+        let (ty, name) = (&field.ty, field.ty.to_token_stream().to_string());
+        if names.contains(&name) {
+            return Err(Error::new_spanned(
+                ty,
+                format!(
+                    "an entity has one `{name}`: remove this field, or give it a component of its own"
+                ),
+            ));
+        }
+        if let Some(attribute) =
+            field.attrs.iter().find(|attribute| attribute.path().is_ident("precast"))
+        {
+            return Err(Error::new_spanned(
+                attribute,
+                "a kind's field has no options: put them on the component",
+            ));
+        }
+        let message = format!(
+            "`{name}` is sparse, so it is not part of a kind: give it to an entity with `commands.add`"
+        );
+        checks.push(quote_spanned!(ty.span()=> const _: () = ::core::assert!(!<#ty as __p::Component>::SPARSE, #message);));
+        names.push(name);
+    }
+    let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
+    let (members, positions) = (data.fields.members(), 0..data.fields.len());
+    Ok(quote! {
+        #(#checks)*
+        #[automatically_derived]
+        unsafe impl __p::Kind for #ident {
+            const ID: &'static str = #id;
+            const HELP: &'static str = #help;
+            const RECIPE: ::core::option::Option<fn(&mut Self, &__p::Catalog) -> ::core::result::Result<(), __p::Fault>> = #recipe;
+            fn components(declarations: &mut __p::Declarations) -> ::std::vec::Vec<::std::string::String> {
+                ::std::vec![#(declarations.component::<#types>()),*]
+            }
+            #[inline(always)]
+            fn visit(&mut self, visitor: &mut impl __p::FieldVisitor) {
+                #(visitor.field::<#types>(#positions, &mut self.#members);)*
+            }
+        }
+    })
+}

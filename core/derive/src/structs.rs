@@ -1,0 +1,175 @@
+//! Records, components and definitions.
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Data, DeriveInput, Error, Ident, Result};
+
+use crate::options::{Allowed, CAMEL_CASE, LABEL, NAME, Options, has_repr};
+use crate::property::{Property, optional, properties, record};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use {
+    Record,
+    Component,
+    Definition,
+}
+
+const RECORD: [Allowed; 4] = [NAME, LABEL, CAMEL_CASE, ("rule", Some("check"))];
+const COMPONENT: [Allowed; 5] = [
+    ("sparse", None),
+    ("runtime", None),
+    ("required", None),
+    ("transform", None),
+    ("inherits", Some("field")),
+];
+
+pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
+    let (ident, name) = (&input.ident, input.ident.to_string());
+    let (place, extra): (_, &[_]) = match used_as {
+        Use::Record => ("a record", &[]),
+        Use::Component => ("a component", &COMPONENT),
+        Use::Definition => ("a definition", &[]),
+    };
+    let Data::Struct(data) = &input.data else {
+        return Err(Error::new_spanned(
+            ident,
+            format!("{place} is a struct: derive `Record` on an enum, and put it in a field"),
+        ));
+    };
+    if !data.fields.is_empty() && !has_repr(&input.attrs, &["C", "transparent"]) {
+        return Err(Error::new_spanned(
+            ident,
+            format!("`{ident}` needs a fixed layout: give it `#[repr(C)]`, and no other `repr`"),
+        ));
+    }
+    let options = Options::parse(&input.attrs, place, &[&RECORD, extra].concat())?;
+    let properties = properties(&data.fields, options.has("camel_case"))?;
+    if let Some(key) = properties
+        .iter()
+        .find_map(|property| property.options.find("key"))
+        .filter(|_| used_as != Use::Definition)
+    {
+        return Err(Error::new_spanned(
+            key,
+            "only a definition has a key: remove `key`, or derive `Definition`",
+        ));
+    }
+    let id = options.type_id(ident)?;
+    let record = record(&options.name(&id)?, &properties)?;
+    let rule = optional(options.value("rule").map(|rule| quote!(#rule)));
+    let placed = properties.iter().map(|property| placed(ident, property));
+    let assertion = quote_spanned!(ident.span()=> const _: () = __p::assert_layout(#name, __p::Extent::of::<#ident>(), &[#(#placed),*]););
+    let role = match used_as {
+        Use::Record => quote!(),
+        Use::Component => component(ident, &options, &properties)?,
+        Use::Definition => definition(ident, &properties)?,
+    };
+    Ok(quote! {
+        #assertion
+        #[automatically_derived]
+        unsafe impl __p::Plain for #ident {
+            type Flag = <__p::Align<{ ::core::mem::align_of::<#ident>() }> as __p::Aligned>::Flag;
+            fn describe(declarations: &mut __p::Declarations) -> __p::Property {
+                __p::Type::Record { of: declarations.record::<Self>(), boxed: false }.into()
+            }
+        }
+        #[automatically_derived]
+        unsafe impl __p::Record for #ident {
+            const ID: &'static str = #id;
+            const RULE: ::core::option::Option<fn(&Self, &mut __p::Review<'_>)> = #rule;
+            fn record(declarations: &mut __p::Declarations) -> __p::RecordSchema {
+                #record
+            }
+        }
+        #role
+    })
+}
+
+fn placed(ident: &Ident, property: &Property<'_>) -> TokenStream {
+    let Property { member, ty, is_pad, .. } = property;
+    let extent = if *is_pad {
+        quote!({
+            let _: fn(&#ty) = |pad| __p::is_pad(pad);
+            __p::Extent { size: ::core::mem::size_of::<#ty>(), align: 1 }
+        })
+    } else {
+        quote_spanned!(ty.span()=> __p::Extent::of::<#ty>())
+    };
+    quote!(__p::Placed(::core::stringify!(#member), ::core::mem::offset_of!(#ident, #member), #extent, #is_pad))
+}
+
+fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> Result<TokenStream> {
+    let [sparse, runtime, required] =
+        ["sparse", "runtime", "required"].map(|flag| options.has(flag));
+    let about_content = properties.iter().find_map(|property| property.options.find("default"));
+    if let Some(option) = about_content
+        .or(["transform", "inherits", "rule"].iter().find_map(|name| options.find(name)))
+        .filter(|_| runtime)
+    {
+        let message = format!(
+            "`{option}` is about content, and a `runtime` component is never authored: it starts as zeros, for a recipe to fill"
+        );
+        return Err(Error::new_spanned(option, message));
+    }
+    if let Some(option) = options.find("required").filter(|_| sparse) {
+        return Err(Error::new_spanned(
+            option,
+            "a component that comes and goes cannot be `required`: remove one of the two",
+        ));
+    }
+    let source = options.value("inherits").map(|field| {
+        let named = |Property { member, .. }: &&Property<'_>| {
+            quote!(#member).to_string() == quote!(#field).to_string()
+        };
+        let id = properties.iter().find(named).map(|property| &property.id);
+        let id = id.ok_or_else(|| {
+            Error::new_spanned(
+                field,
+                "`inherits` names a field of this struct that holds a `Def` or a `Maybe<Def>`",
+            )
+        })?;
+        Ok::<_, Error>(quote!(#id.into()))
+    });
+    let (inherits, role) = (
+        optional(source.transpose()?),
+        optional(options.has("transform").then(|| quote!(__p::Role::Transform))),
+    );
+    let marker = sparse.then(|| quote!(#[automatically_derived] impl __p::Sparse for #ident {}));
+    Ok(quote! {
+        #[automatically_derived]
+        unsafe impl __p::Component for #ident {
+            const SPARSE: bool = #sparse;
+            fn options() -> __p::ComponentSchema {
+                let record = ::core::default::Default::default();
+                __p::ComponentSchema { record, required: #required, sparse: #sparse, runtime: #runtime, role: #role, inherits: #inherits }
+            }
+        }
+        #marker
+    })
+}
+
+fn definition(ident: &Ident, properties: &[Property<'_>]) -> Result<TokenStream> {
+    let mut marked = properties.iter().filter(|property| property.options.has("key"));
+    let key = marked.next().or_else(|| properties.iter().find(|property| property.id == "id"));
+    if let Some(second) = marked.next() {
+        return Err(Error::new_spanned(
+            second.options.find("key"),
+            "a definition has one key: remove this one",
+        ));
+    }
+    let Some(Property { id, ty, .. }) = key else {
+        return Err(Error::new_spanned(
+            ident,
+            format!("`{ident}` needs a key: add `id: Text`, or mark a field `#[precast(key)]`"),
+        ));
+    };
+    let check = quote_spanned!(ty.span()=> const _: () = __p::attributes::key::<#ty>(););
+    Ok(quote! {
+        #check
+        #[automatically_derived]
+        impl __p::Definition for #ident {
+            const KEY: &'static str = #id;
+        }
+    })
+}

@@ -1,0 +1,76 @@
+//! Assets: files in the pack, and keys that the host supplies.
+
+use super::Catalog;
+use crate::pack::PackError;
+use crate::pack::blobs::{ArchivedAssetEntry, NONE};
+use crate::plain::Asset;
+
+/// What the catalog knows of an asset.
+#[derive(Clone, Copy)]
+pub struct AssetInfo<'a> {
+    catalog: &'a Catalog,
+    id: Asset,
+    entry: &'a ArchivedAssetEntry,
+}
+
+impl<'a> AssetInfo<'a> {
+    /// The value that components hold for it.
+    pub fn id(self) -> Asset {
+        self.id
+    }
+
+    /// Its key in the manifest.
+    pub fn key(self) -> &'a str {
+        &self.entry.key
+    }
+
+    /// Its kind, such as `image`, or `""`.
+    pub fn kind(self) -> &'a str {
+        &self.entry.kind
+    }
+
+    /// Whether a level can do without it.
+    pub fn is_optional(self) -> bool {
+        self.entry.optional
+    }
+
+    /// The asset to use in its place.
+    pub fn placeholder(self) -> Option<Asset> {
+        Some(self.entry.placeholder.to_native()).filter(|&asset| asset != NONE).map(Asset)
+    }
+
+    /// How many of its pixels make one world unit.
+    pub fn pixels_per_unit(self) -> Option<f32> {
+        Some(self.entry.pixels_per_unit.to_native()).filter(|&pixels| pixels > 0.0)
+    }
+
+    /// The file's bytes, in place, or `None` if the pack has no file for it. The first call
+    /// verifies their checksum.
+    pub fn bytes(self) -> Result<Option<&'a [u8]>, PackError> {
+        let blob = Some(self.entry.blob.to_native()).filter(|&blob| blob != NONE);
+        let bytes = blob.map(|blob| self.catalog.archive.raw(blob)).transpose();
+        bytes.map_err(|cause| PackError::damaged(format_args!("asset `{}`", self.key()), cause))
+    }
+}
+
+impl Catalog {
+    /// Every asset, in key order.
+    pub fn assets(&self) -> impl ExactSizeIterator<Item = AssetInfo<'_>> {
+        (0..self.archive.index().assets.len()).map(|index| self.asset(Asset(index as u32)))
+    }
+
+    /// The asset with this key.
+    pub fn find_asset(&self, key: &str) -> Option<Asset> {
+        let found =
+            self.archive.index().assets.binary_search_by(|entry| entry.key.as_str().cmp(key));
+        found.ok().map(|index| Asset(index as u32))
+    }
+
+    /// What is known of an asset.
+    ///
+    /// # Panics
+    /// If `id` came from another revision, and this one has fewer assets.
+    pub fn asset(&self, id: Asset) -> AssetInfo<'_> {
+        AssetInfo { catalog: self, id, entry: &self.archive.index().assets[id.index()] }
+    }
+}

@@ -1,0 +1,211 @@
+//! A level as it lies in the pack.
+
+use bytemuck::{Pod, Zeroable};
+use glam::Vec2;
+
+use super::Catalog;
+use crate::pack::PackError;
+use crate::pack::blobs::{ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, ArchivedNamesBlob};
+use crate::plain::{Asset, Entity, LevelId};
+
+/// The rectangle that a level's play stays in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Bounds {
+    /// The lower left corner.
+    pub min: Vec2,
+    /// The upper right corner.
+    pub max: Vec2,
+}
+
+/// Where a level's camera starts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Camera {
+    /// The point that it looks at.
+    pub center: Vec2,
+    /// The full height that it shows, in world units.
+    pub vertical_extent: f32,
+}
+
+/// A level's `settings`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+#[allow(missing_docs)]
+pub struct Settings {
+    pub bounds: Bounds,
+    pub camera: Camera,
+}
+
+/// Static geometry. It stays in the catalog, and is not an entity.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct StaticBox {
+    /// Its middle.
+    pub center: Vec2,
+    /// Half its width and height.
+    pub half_extent: Vec2,
+}
+
+/// A verified level: the description from which a world is built.
+#[derive(Clone, Copy)]
+pub struct Level<'a> {
+    pub(super) catalog: &'a Catalog,
+    pub(super) id: LevelId,
+    pub(super) blob: &'a ArchivedLevelBlob,
+}
+
+impl<'a> Level<'a> {
+    /// The catalog that it is part of.
+    pub fn catalog(self) -> &'a Catalog {
+        self.catalog
+    }
+
+    /// The value that components hold for it.
+    pub fn id(self) -> LevelId {
+        self.id
+    }
+
+    /// Its id as authored.
+    pub fn name(self) -> &'a str {
+        &self.catalog.archive.index().levels[self.id.index()].id
+    }
+
+    /// What its random streams start from.
+    pub fn seed(self) -> u64 {
+        self.blob.seed.to_native()
+    }
+
+    /// The game mode that it names.
+    pub fn mode(self) -> Option<&'a str> {
+        self.catalog
+            .model
+            .schema()
+            .modes
+            .get(self.blob.mode.to_native() as usize)
+            .map(String::as_str)
+    }
+
+    pub(super) fn settings(self) -> Settings {
+        bytemuck::pod_read_unaligned(&self.blob.settings)
+    }
+
+    /// The rectangle that play stays in.
+    pub fn bounds(self) -> Bounds {
+        self.settings().bounds
+    }
+
+    /// Where the camera starts.
+    pub fn camera(self) -> Camera {
+        self.settings().camera
+    }
+
+    /// Its static geometry, in id order.
+    pub fn boxes(self) -> &'a [StaticBox] {
+        bytemuck::cast_slice(&self.blob.boxes)
+    }
+
+    /// How many entities it places.
+    pub fn entity_count(self) -> usize {
+        self.blob.entities.to_native() as usize
+    }
+
+    /// The entities that it places with this tag, in authored-id order.
+    pub fn tagged(self, tag: &str) -> impl Iterator<Item = Entity> + use<'a> {
+        let found = self.blob.tags.iter().find(|found| found.name == tag);
+        found
+            .into_iter()
+            .flat_map(|tag| tag.ordinals.iter())
+            .map(|ordinal| Entity::authored(ordinal.to_native()))
+    }
+
+    /// The assets in its `preload` list.
+    pub fn preload(self) -> impl ExactSizeIterator<Item = Asset> + 'a {
+        self.blob.preload.iter().map(|asset| Asset(asset.to_native()))
+    }
+
+    /// Its authored ids. They lie apart from the level; the first call verifies them.
+    pub fn names(self) -> Result<EntityNames<'a>, PackError> {
+        let damaged =
+            |cause| PackError::damaged(format_args!("the ids of level `{}`", self.name()), cause);
+        let blob = self.catalog.archive.names(self.id.index()).map_err(damaged)?;
+        let counts = (blob.entities.ends.len(), blob.boxes.ends.len());
+        if counts == (self.entity_count(), self.boxes().len()) {
+            Ok(EntityNames(blob))
+        } else {
+            Err(damaged("some are missing"))
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn blob(self) -> &'a ArchivedLevelBlob {
+        self.blob
+    }
+
+    /// Its place among the blobs that spans name.
+    pub(super) fn source(self) -> usize {
+        self.catalog.model.tables().len() + self.id.index()
+    }
+
+    /// Every stored column of a component, with the entities that it is for.
+    pub(crate) fn columns(
+        self,
+        component: usize,
+    ) -> impl Iterator<Item = (&'a ArchivedGroup, &'a ArchivedColumn)> {
+        let groups = self.blob.groups.iter().chain(self.blob.sparse.iter());
+        groups.filter_map(move |group| Some((group, group.column(component)?)))
+    }
+
+    /// Copies one row of a column, with its inherited fields.
+    pub(crate) fn read_row(self, column: &ArchivedColumn, row: usize, out: &mut [u8]) {
+        out.copy_from_slice(&column.rows[row * out.len()..][..out.len()]);
+        self.inherit(column.component(), column.inherited(row), out);
+    }
+
+    /// Fills the `fields` of a component from the definition that it names.
+    pub(crate) fn inherit(self, component: usize, fields: u64, bytes: &mut [u8]) {
+        let component = &self.catalog.model.components()[component];
+        let Some(inherits) = component.inherits.as_ref().filter(|_| fields != 0) else { return };
+        let row = inherits.definition(&component.record, bytes);
+        let Some(definition) = row.and_then(|row| self.catalog.raw_table(inherits.table).row(row))
+        else {
+            return;
+        };
+        for (index, (field, offset)) in
+            component.record.fields.iter().zip(&inherits.offsets).enumerate()
+        {
+            if let Some(offset) = offset.filter(|_| fields >> index & 1 == 1) {
+                bytes[field.range()].copy_from_slice(&definition[offset..][..field.shape.size]);
+            }
+        }
+    }
+}
+
+/// The authored ids of a level's entities and boxes. No lookup allocates.
+#[derive(Clone, Copy)]
+pub struct EntityNames<'a>(&'a ArchivedNamesBlob);
+
+impl<'a> EntityNames<'a> {
+    /// The id of an entity that the level placed.
+    pub fn of(self, entity: Entity) -> Option<&'a str> {
+        self.0
+            .entities
+            .get(entity.index())
+            .filter(|_| entity.generation == Entity::FIRST_GENERATION)
+    }
+
+    /// The id of the static box at this index.
+    pub fn of_box(self, index: usize) -> Option<&'a str> {
+        self.0.boxes.get(index)
+    }
+
+    /// The entity that the level placed with this id. It may have been despawned since.
+    pub fn find(self, id: &str) -> Option<Entity> {
+        let names = &self.0.entities;
+        let found = names.ends.binary_search_by(|end| {
+            let index = names.ends.element_offset(end).unwrap_or_default();
+            names.get(index).cmp(&Some(id))
+        });
+        found.ok().map(|ordinal| Entity::authored(ordinal as u32))
+    }
+}

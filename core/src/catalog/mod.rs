@@ -1,0 +1,194 @@
+//! A pack verified against a model, and read in place.
+
+mod assets;
+mod export;
+mod level;
+mod read;
+mod rules;
+mod tables;
+mod typed;
+mod verify;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+pub use assets::AssetInfo;
+pub use export::EntityValues;
+pub use level::{Bounds, Camera, EntityNames, Level, Settings, StaticBox};
+pub use read::MapView;
+pub use rules::{Review, Subject};
+pub use tables::{Key, RawTable, Table};
+
+use crate::memory::try_collect;
+use crate::model::Model;
+use crate::pack::blobs::NONE;
+use crate::pack::{Archive, PackError};
+use crate::plain::{LevelId, Span};
+
+/// How far a table or level has been checked.
+const UNVERIFIED: u8 = 0;
+/// Its bytes are values of their types, so they may be read.
+const SOUND: u8 = 1;
+/// The game's rules hold too.
+const APPROVED: u8 = 2;
+
+/// Immutable content: definitions, text, lists, levels and assets, all read where they lie.
+///
+/// Index it with a [`Def`](crate::plain::Def), [`Text`](crate::plain::Text),
+/// [`List`](crate::plain::List) or [`Nested`](crate::plain::Nested). No read allocates.
+pub struct Catalog {
+    archive: Archive,
+    model: Arc<Model>,
+    /// For each table, then each level. Spans name their blob by its place here.
+    progress: Vec<AtomicU8>,
+    draft: bool,
+}
+
+impl Catalog {
+    /// Verifies the definitions, which every world needs. Levels and assets wait until asked for.
+    #[doc(hidden)]
+    pub fn mount(archive: Archive, model: Arc<Model>) -> Result<Self, PackError> {
+        let catalog = Self::verified(archive, model, false)?;
+        rules::first_breach(&catalog, None)?;
+        Ok(catalog)
+    }
+
+    /// For the compiler: a catalog in which a faulty value is left zero and no rule has run, so
+    /// that rules can still look at the records that have no fault.
+    #[doc(hidden)]
+    pub fn draft(archive: Archive, model: Arc<Model>) -> Result<Self, PackError> {
+        Self::verified(archive, model, true)
+    }
+
+    fn verified(archive: Archive, model: Arc<Model>, draft: bool) -> Result<Self, PackError> {
+        if archive.fingerprint() != model.fingerprint() {
+            let difference = archive.schema()?.difference(model.schema(), ["the pack", "the game"]);
+            return Err(PackError::OtherSchema(
+                difference.unwrap_or_else(|| "its fingerprint differs".into()),
+            ));
+        }
+        verify::index(archive.index(), &model, draft)
+            .map_err(|cause| PackError::damaged("index", cause))?;
+        let sources = model.tables().len() + archive.index().levels.len();
+        let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
+        let catalog = Self { archive, model, progress, draft };
+        for table in 0..catalog.model.tables().len() {
+            verify::table(&catalog, table)?;
+            catalog.progress[table].store(SOUND, Ordering::Relaxed);
+            verify::keys(&catalog, table)?;
+        }
+        Ok(catalog)
+    }
+
+    /// The content's id, from `precast.json`.
+    pub fn id(&self) -> &str {
+        &self.archive.index().id
+    }
+
+    /// A hash of all the content. Two machines that agree on it have the same pack.
+    pub fn content_hash(&self) -> u128 {
+        self.archive.content_hash()
+    }
+
+    #[doc(hidden)]
+    pub fn archive(&self) -> &Archive {
+        &self.archive
+    }
+
+    #[doc(hidden)]
+    pub fn model(&self) -> &Arc<Model> {
+        &self.model
+    }
+
+    /// Every level and its id, in id order.
+    pub fn levels(&self) -> impl ExactSizeIterator<Item = (LevelId, &str)> {
+        let levels = self.archive.index().levels.iter().enumerate();
+        levels.map(|(index, entry)| (LevelId(index as u32), entry.id.as_str()))
+    }
+
+    /// The level with this id.
+    pub fn find_level(&self, id: &str) -> Option<LevelId> {
+        let found = self.archive.index().levels.binary_search_by(|entry| entry.id.as_str().cmp(id));
+        found.ok().map(|index| LevelId(index as u32))
+    }
+
+    /// The level that `precast.json` names as `start`.
+    pub fn start(&self) -> Option<LevelId> {
+        Some(self.archive.index().start.to_native()).filter(|&start| start != NONE).map(LevelId)
+    }
+
+    /// A level. The first call verifies it, and so may allocate; later ones do not.
+    ///
+    /// # Panics
+    /// If `id` came from another revision, and this one has fewer levels.
+    pub fn level(&self, id: LevelId) -> Result<Level<'_>, PackError> {
+        let name = self.archive.index().levels[id.index()].id.as_str();
+        let blob = self.archive.level(id.index());
+        let blob =
+            blob.map_err(|cause| PackError::damaged(format_args!("level `{name}`"), cause))?;
+        let level = Level { catalog: self, id, blob };
+        let progress = &self.progress[level.source()];
+        // Two threads may both verify, to the same end. Nothing is published but the verdict.
+        if progress.load(Ordering::Relaxed) < SOUND {
+            verify::level(level)?;
+            progress.fetch_max(SOUND, Ordering::Relaxed);
+        }
+        if !self.draft && progress.load(Ordering::Relaxed) < APPROVED {
+            rules::first_breach(self, Some(level))?;
+            progress.store(APPROVED, Ordering::Relaxed);
+        }
+        Ok(level)
+    }
+
+    /// Verifies every byte of the pack now, instead of when it is needed.
+    pub fn verify_all(&self) -> Result<(), PackError> {
+        self.archive.schema()?;
+        for (id, _) in self.levels() {
+            self.level(id)?.names()?;
+        }
+        for asset in self.assets() {
+            asset.bytes()?;
+        }
+        let blobs = self.archive.index().blobs.len() as u32;
+        let unnamed = |blob| {
+            self.archive
+                .raw(blob)
+                .map_err(|cause| PackError::damaged(format_args!("blob {blob}"), cause))
+        };
+        (0..blobs).try_for_each(|blob| unnamed(blob).map(drop))
+    }
+
+    /// The pool that a span lies in and its bytes there. `None` if its blob is not verified or
+    /// it does not fit, as when it came from another revision.
+    #[inline]
+    fn span(&self, span: Span) -> Option<(usize, &[u8])> {
+        let bits = self.model.pool_bits();
+        let (source, pool) =
+            ((span.source >> bits) as usize, span.source as usize & ((1 << bits) - 1));
+        if self.progress.get(source)?.load(Ordering::Relaxed) < SOUND {
+            return None;
+        }
+        let pools = match source.checked_sub(self.model.tables().len()) {
+            None => &self.archive.table(source).ok()?.pools,
+            Some(level) => &self.archive.level(level).ok()?.pools,
+        };
+        Some((pool, pools.get(pool)?.get(span.bytes(self.model.pools()[pool].item.size)?)?))
+    }
+
+    /// The bytes of a span's items.
+    #[inline]
+    fn items(&self, span: Span) -> &[u8] {
+        self.span(span).map_or(&[], |(_, bytes)| bytes)
+    }
+
+    #[inline]
+    fn text(&self, span: Span) -> &str {
+        str::from_utf8(self.items(span)).unwrap_or_default()
+    }
+}
+
+impl std::fmt::Debug for Catalog {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Catalog({}, {:032x})", self.id(), self.content_hash())
+    }
+}

@@ -1,0 +1,152 @@
+//! Definition tables.
+
+use std::fmt;
+use std::ops::Index;
+
+use super::Catalog;
+use crate::model::{Form, TableModel};
+use crate::plain::{Def, Definition, Span};
+
+/// The key of a definition. A table's rows are in key order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Key<'a> {
+    /// Of a table whose key is an integer.
+    Integer(i128),
+    /// Of a table whose key is a string.
+    Text(&'a str),
+}
+
+impl<'a> From<&'a str> for Key<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Text(text)
+    }
+}
+
+macro_rules! integer_keys {
+    ($($ty:ty),*) => {$(
+        impl From<$ty> for Key<'_> {
+            fn from(integer: $ty) -> Self {
+                Self::Integer(integer.into())
+            }
+        }
+    )*};
+}
+
+integer_keys!(u8, u16, u32, u64, i8, i16, i32, i64);
+
+impl fmt::Display for Key<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Integer(integer) => integer.fmt(f),
+            Self::Text(text) => text.fmt(f),
+        }
+    }
+}
+
+/// A table as bytes, for code that has no Rust type for it.
+#[derive(Clone, Copy)]
+pub struct RawTable<'a> {
+    catalog: &'a Catalog,
+    /// Its shape.
+    pub model: &'a TableModel,
+    pub(super) bytes: &'a [u8],
+}
+
+impl<'a> RawTable<'a> {
+    /// The number of rows.
+    #[inline]
+    pub fn len(self) -> usize {
+        self.bytes.len() / self.model.record.size
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    /// A row's bytes.
+    pub fn row(self, row: usize) -> Option<&'a [u8]> {
+        self.bytes.chunks_exact(self.model.record.size).nth(row)
+    }
+
+    /// A row's key.
+    pub fn key(self, row: usize) -> Option<Key<'a>> {
+        let field = &self.model.record.fields[self.model.key];
+        let bytes = &self.row(row)?[field.range()];
+        Some(match &field.shape.form {
+            Form::Integer(integer) => Key::Integer(integer.read(bytes)),
+            Form::Text(_) => Key::Text(self.catalog.text(Span::read(bytes))),
+            _ => Key::Text(small_text(bytes)?),
+        })
+    }
+
+    /// The row with this key.
+    pub fn find(self, key: Key<'_>) -> Option<usize> {
+        let mut range = 0..self.len();
+        while !range.is_empty() {
+            let middle = range.start.midpoint(range.end);
+            match self.key(middle)?.cmp(&key) {
+                std::cmp::Ordering::Less => range.start = middle + 1,
+                std::cmp::Ordering::Greater => range.end = middle,
+                std::cmp::Ordering::Equal => return Some(middle),
+            }
+        }
+        None
+    }
+}
+
+/// The contents of a `SmallText`'s bytes.
+pub(super) fn small_text(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes[1..].get(..bytes[0].into())?).ok()
+}
+
+/// All the definitions of one type. In a hot loop, take it once and index it.
+#[derive(Clone, Copy)]
+pub struct Table<'a, T> {
+    raw: RawTable<'a>,
+    rows: &'a [T],
+}
+
+impl<'a, T> Table<'a, T> {
+    /// The definition with this key.
+    pub fn find<'k>(&self, key: impl Into<Key<'k>>) -> Option<Def<T>> {
+        self.raw.find(key.into()).map(Def::new)
+    }
+
+    /// Every definition, in key order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Def<T>, &'a T)> + use<'a, T> {
+        self.rows.iter().enumerate().map(|(row, value)| (Def::new(row), value))
+    }
+}
+
+impl<T> Index<Def<T>> for Table<'_, T> {
+    type Output = T;
+    #[inline(always)]
+    fn index(&self, def: Def<T>) -> &T {
+        &self.rows[def.index()]
+    }
+}
+
+impl<T: Definition> Index<Def<T>> for Catalog {
+    type Output = T;
+    #[inline]
+    #[track_caller]
+    fn index(&self, def: Def<T>) -> &T {
+        self.rows().get(def.index()).expect("this `Def` does not come from this catalog")
+    }
+}
+
+impl Catalog {
+    /// The table of `T`s.
+    #[track_caller]
+    pub fn table<T: Definition>(&self) -> Table<'_, T> {
+        Table { raw: self.raw_table(self.model.table_of::<T>()), rows: self.rows() }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn raw_table(&self, table: usize) -> RawTable<'_> {
+        let bytes = self.archive.table(table).map_or(&[][..], |blob| &blob.rows);
+        RawTable { catalog: self, model: &self.model.tables()[table], bytes }
+    }
+}

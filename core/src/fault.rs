@@ -1,0 +1,132 @@
+//! What can go wrong in a tick. These are `Copy`, so reporting one never allocates.
+
+use std::fmt;
+
+use crate::plain::{Entity, TooLong};
+
+/// Why a system or a recipe stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Fault {
+    /// A pool had no room.
+    #[error(transparent)]
+    Full(#[from] Full),
+    /// A lookup found nothing.
+    #[error(transparent)]
+    Missing(#[from] Missing),
+    /// A small list or text had no room.
+    #[error(transparent)]
+    TooLong(#[from] TooLong),
+    /// The game's own reason.
+    #[error("{0}")]
+    Game(&'static str),
+}
+
+/// A pool had no room. Nothing was changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("the pool of {pool} is full at {capacity}; raise it with `Limits::{}`", pool.setting())]
+#[non_exhaustive]
+pub struct Full {
+    /// Which pool.
+    pub pool: Pool<'static>,
+    /// What it holds.
+    pub capacity: usize,
+}
+
+impl Full {
+    #[doc(hidden)]
+    pub fn new(pool: Pool<'static>, capacity: usize) -> Self {
+        Self { pool, capacity }
+    }
+}
+
+/// Memory of fixed capacity in a world.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pool<'a> {
+    /// The entities of the kind with this id.
+    Kind(&'a str),
+    /// One tick's events of this type.
+    Events(&'a str),
+    /// One tick's additions of this sparse component.
+    Additions(&'a str),
+    /// The bytes in which one parallel loop keeps its spawns and events until it joins.
+    Staging,
+    /// The bytes that one system takes as scratch memory.
+    Scratch,
+}
+
+impl Pool<'_> {
+    /// The method of `Limits` that sizes it.
+    pub fn setting(self) -> &'static str {
+        match self {
+            Self::Kind(_) => "headroom",
+            Self::Events(_) => "events",
+            Self::Additions(_) => "additions",
+            Self::Staging => "staging",
+            Self::Scratch => "scratch",
+        }
+    }
+}
+
+impl fmt::Display for Pool<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Kind(id) => write!(f, "`{id}` entities"),
+            Self::Events(name) => write!(f, "`{name}` events"),
+            Self::Additions(id) => write!(f, "`{id}` additions"),
+            Self::Staging => f.write_str("parallel staging bytes"),
+            Self::Scratch => f.write_str("scratch bytes"),
+        }
+    }
+}
+
+/// How full a pool has been.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Usage<'a> {
+    /// Which pool.
+    pub pool: Pool<'a>,
+    /// The most that it has held.
+    pub high_water: usize,
+    /// The most that it can hold.
+    pub capacity: usize,
+    /// How many events a cosmetic queue has dropped.
+    pub dropped: u64,
+}
+
+impl<'a> Usage<'a> {
+    #[doc(hidden)]
+    pub fn new(pool: Pool<'a>, high_water: usize, capacity: usize) -> Self {
+        Self { pool, high_water, capacity, dropped: 0 }
+    }
+}
+
+/// Why a handle led to nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Missing {
+    /// The entity was despawned, or its spawn is not yet committed.
+    #[error("entity {0:?} is not alive")]
+    Stale(Entity),
+    /// The entity is alive, and lacks the component with this id.
+    #[error("entity {0:?} has no `{1}`")]
+    Component(Entity, &'static str),
+    /// The query being iterated holds the component with this id for the entity's whole kind.
+    #[error(
+        "the `{1}` of entity {0:?} is borrowed by the running query; copy it to scratch memory first"
+    )]
+    Borrowed(Entity, &'static str),
+    /// The host's handle was made by another world.
+    #[error("the handle belongs to another world")]
+    OtherWorld,
+}
+
+/// The system would not give the memory that a world needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("could not reserve {bytes} bytes")]
+#[non_exhaustive]
+pub struct OutOfMemory {
+    /// What was asked for.
+    pub bytes: usize,
+}

@@ -1,0 +1,298 @@
+//! Places every byte of every type, by C's rules.
+
+use std::any::TypeId;
+use std::collections::{BTreeMap, VecDeque};
+
+use super::shape::{
+    Field, Floats, Form, Integer, PoolShape, RecordShape, Shape, TextLimits, UnionShape,
+};
+use crate::plain::{Span, Text};
+use crate::schema::{Native, Property, RecordSchema, Schema, Type, TypeSchema, Vector};
+
+const MAX_SIZE: usize = 1 << 20;
+const MAX_INLINE_DEPTH: usize = 32;
+
+pub(super) struct Layouter<'a> {
+    schema: &'a Schema,
+    /// The named types. `None` unless the schema came straight from Rust types, and can be trusted to match them.
+    natives: Option<&'a [Native]>,
+    pub records: Vec<RecordShape>,
+    pub unions: Vec<UnionShape>,
+    pub pools: Vec<PoolShape>,
+    /// Each finished type, with how many records deep it goes.
+    named: BTreeMap<&'a str, (Shape, usize)>,
+    /// Pools whose items wait until the type that holds them is finished, since they may be that type.
+    waiting: VecDeque<(usize, Item<'a>)>,
+    depth: usize,
+    deepest: usize,
+}
+
+enum Item<'a> {
+    Property(&'a Property),
+    Named(&'a str),
+}
+
+fn shape(size: usize, align: usize, form: Form) -> Shape {
+    Shape { size, align, form }
+}
+
+fn span(form: Form) -> Shape {
+    shape(size_of::<Span>(), align_of::<Span>(), form)
+}
+
+fn bounded(size: Option<usize>, id: &str) -> Result<usize, String> {
+    size.filter(|&size| size <= MAX_SIZE)
+        .ok_or_else(|| format!("`{id}` is larger than {MAX_SIZE} bytes; use a list"))
+}
+
+impl<'a> Layouter<'a> {
+    pub fn new(schema: &'a Schema, natives: Option<&'a [Native]>) -> Self {
+        let text = PoolShape {
+            item: shape(1, 1, Form::Integer(Integer { signed: false, min: 0, max: 255 })),
+            native: None,
+        };
+        let (records, unions, named, waiting) = Default::default();
+        Self {
+            schema,
+            natives,
+            records,
+            unions,
+            pools: vec![text],
+            named,
+            waiting,
+            depth: 0,
+            deepest: 0,
+        }
+    }
+
+    /// Lays out a component or a table's record, and all that it holds.
+    pub fn root(&mut self, record: &'a RecordSchema, natives: &[Native]) -> Result<usize, String> {
+        let index = self.record(record)?;
+        if let Some(native) = natives.iter().find(|native| native.id == record.name.id) {
+            agrees(native, self.records[index].size)?;
+            self.records[index].rule = native.rule;
+        }
+        self.fill_pools()?;
+        Ok(index)
+    }
+
+    /// Lays out a named type that nothing may have referred to.
+    pub fn root_type(&mut self, id: &'a str) -> Result<Shape, String> {
+        let shape = self.named(id)?;
+        self.fill_pools()?;
+        Ok(shape)
+    }
+
+    fn fill_pools(&mut self) -> Result<(), String> {
+        while let Some((pool, item)) = self.waiting.pop_front() {
+            let item = match item {
+                Item::Property(property) => self.property(property)?,
+                Item::Named(id) => self.named(id)?,
+            };
+            self.pools[pool].item = holding_something(item)?;
+        }
+        Ok(())
+    }
+
+    fn record(&mut self, record: &'a RecordSchema) -> Result<usize, String> {
+        let (mut end, mut align, mut fields) = (0usize, 1, Vec::new());
+        for property in &record.properties {
+            let shape = self.property(property)?;
+            let offset = end.next_multiple_of(shape.align);
+            end = bounded(offset.checked_add(shape.size), &record.name.id)?;
+            align = align.max(shape.align);
+            fields.push(Field {
+                name: property.name.clone(),
+                offset,
+                shape,
+                default: property.default.clone(),
+            });
+        }
+        let size = end.next_multiple_of(align);
+        self.records.push(RecordShape {
+            name: record.name.clone(),
+            size,
+            align,
+            fields,
+            rule: None,
+        });
+        Ok(self.records.len() - 1)
+    }
+
+    fn named(&mut self, id: &'a str) -> Result<Shape, String> {
+        let height = self.named.get(id).map_or(1, |&(_, height)| height);
+        if self.depth + height > MAX_INLINE_DEPTH {
+            return Err(format!(
+                "`{id}` makes records nest more than {MAX_INLINE_DEPTH} deep; box one of them"
+            ));
+        }
+        let deepest_outside = self.deepest.max(self.depth + height);
+        if let Some((shape, _)) = self.named.get(id) {
+            self.deepest = deepest_outside;
+            return Ok(shape.clone());
+        }
+        let named = self.schema.named_type(id).ok_or_else(|| format!("unknown type `{id}`"))?;
+        let native = self.native(id);
+        self.depth += 1;
+        self.deepest = self.depth;
+        let shape = if named.variants.is_empty() {
+            let index = self.record(&named.record)?;
+            let record = &mut self.records[index];
+            record.rule = native.and_then(|native| native.rule);
+            shape(record.size, record.align, Form::Record(index))
+        } else {
+            self.union(named)?
+        };
+        self.depth -= 1;
+        native.map_or(Ok(()), |native| agrees(native, shape.size))?;
+        self.named.insert(id, (shape.clone(), self.deepest - self.depth));
+        self.deepest = self.deepest.max(deepest_outside);
+        Ok(shape)
+    }
+
+    fn native(&self, id: &str) -> Option<&'a Native> {
+        self.natives?.iter().find(|native| native.id == id)
+    }
+
+    fn union(&mut self, named: &'a TypeSchema) -> Result<Shape, String> {
+        let variants = named
+            .variants
+            .iter()
+            .map(|variant| self.record(variant))
+            .collect::<Result<Vec<_>, _>>()?;
+        let records = variants.iter().map(|&variant| &self.records[variant]);
+        let (size, align) =
+            records.fold((0, 1), |(size, align), r| (r.size.max(size), r.align.max(align)));
+        self.unions.push(UnionShape {
+            name: named.record.name.clone(),
+            tag: named.tag.clone(),
+            align,
+            variants,
+        });
+        Ok(shape(align + size.next_multiple_of(align), align, Form::Union(self.unions.len() - 1)))
+    }
+
+    fn pool(&mut self, item: Item<'a>, native: Option<TypeId>) -> usize {
+        self.waiting.push_back((self.pools.len(), item));
+        self.pools.push(PoolShape { item: span(Form::Text(TextLimits::default())), native });
+        self.pools.len() - 1
+    }
+
+    fn property(&mut self, property: &'a Property) -> Result<Shape, String> {
+        let value = self.value(property)?;
+        Ok(if property.optional {
+            shape(value.size + value.align, value.align, Form::Optional(value.into()))
+        } else {
+            value
+        })
+    }
+
+    fn value(&mut self, property: &'a Property) -> Result<Shape, String> {
+        let schema = self.schema;
+        let typed = self.natives.is_some();
+        let native = |items: &Property| items.native.filter(|_| typed);
+        let scalar = |bits: u32, form| shape(bits as usize / 8, bits as usize / 8, form);
+        Ok(match &property.ty {
+            Type::Boolean => scalar(8, Form::Boolean),
+            Type::Integer { bits, signed, range } => {
+                let (min, max) = range.integers(*bits, *signed);
+                scalar(*bits, Form::Integer(Integer { signed: *signed, min, max }))
+            }
+            Type::Number { bits, range } => {
+                scalar(*bits, Form::Floats(Floats::new(1, *bits, range)))
+            }
+            Type::Vector { sort, range } => {
+                let (lanes, align) = match sort {
+                    Vector::Vec2 => (2, 4),
+                    Vector::Vec3 => (3, 4),
+                    Vector::Vec4 | Vector::Quat => (4, 16),
+                };
+                shape(lanes * 4, align, Form::Floats(Floats::new(lanes, 32, range)))
+            }
+            Type::Uuid => shape(16, 1, Form::Uuid),
+            Type::String { length, pattern, capacity } => {
+                let limits = TextLimits { length: *length, pattern: pattern.clone() };
+                match capacity {
+                    Some(capacity) => shape(1 + *capacity as usize, 1, Form::SmallText(limits)),
+                    None => span(Form::Text(limits)),
+                }
+            }
+            Type::Enum { choices } => {
+                scalar(if choices.len() <= 256 { 8 } else { 16 }, Form::Enum(choices.clone()))
+            }
+            Type::Entity { requires } => {
+                let index = |id| {
+                    schema.components.iter().position(|component| component.record.name.id == id)
+                };
+                shape(
+                    8,
+                    4,
+                    Form::Entity {
+                        requires: requires.iter().map(String::as_str).filter_map(index).collect(),
+                    },
+                )
+            }
+            Type::Asset { kind } => scalar(32, Form::Asset { kind: kind.clone() }),
+            Type::Level => scalar(32, Form::Level),
+            Type::Definition { of } => {
+                let table = schema.definitions.iter().position(|table| table.record.name.id == *of);
+                scalar(
+                    32,
+                    Form::Definition {
+                        table: table.ok_or_else(|| format!("unknown table `{of}`"))?,
+                    },
+                )
+            }
+            Type::Record { of, boxed: false } => self.named(of)?,
+            Type::Record { of, boxed: true } => span(Form::Boxed {
+                pool: self.pool(Item::Named(of), self.native(of).map(|native| native.ty)),
+            }),
+            Type::List { items, count, unique, capacity: None } => span(Form::List {
+                pool: self.pool(Item::Property(items), native(items)),
+                count: *count,
+                unique: *unique,
+            }),
+            Type::List { items, count, unique, capacity: Some(capacity) } => {
+                let (item, capacity) =
+                    (Box::new(holding_something(self.property(items)?)?), *capacity as usize);
+                let size =
+                    item.align + bounded(item.size.checked_mul(capacity), &property.name.id)?;
+                shape(
+                    size,
+                    item.align,
+                    Form::SmallList { item, capacity, count: *count, unique: *unique },
+                )
+            }
+            Type::Map { items, count } => {
+                let pool = self.pool(Item::Property(items), native(items));
+                let keys = span(Form::Text(TextLimits::default()));
+                self.pools.push(PoolShape { item: keys, native: Some(TypeId::of::<Text>()) });
+                span(Form::Map { pool, count: *count })
+            }
+            Type::Array { items, length } => {
+                let (item, length) =
+                    (Box::new(holding_something(self.property(items)?)?), *length as usize);
+                let size = bounded(item.size.checked_mul(length), &property.name.id)?;
+                shape(size, item.align, Form::Array { item, length })
+            }
+        })
+    }
+}
+
+/// The size of a pack would not bound the number of items that take no bytes.
+fn holding_something(item: Shape) -> Result<Shape, String> {
+    if item.size == 0 {
+        Err("the items of a list, map or array must hold at least one value".into())
+    } else {
+        Ok(item)
+    }
+}
+
+fn agrees(native: &Native, size: usize) -> Result<(), String> {
+    let Native { id, size: in_rust, .. } = native;
+    if *in_rust == size {
+        Ok(())
+    } else {
+        Err(format!("`{id}` takes {in_rust} bytes in Rust and {size} in a pack"))
+    }
+}

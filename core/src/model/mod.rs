@@ -1,0 +1,326 @@
+//! A schema with every name resolved to an index and every byte placed.
+//!
+//! The compiler, the verifier, storage and the hash all interpret one model, so they cannot drift
+//! apart. Components and tables are indexed in id order, kinds in the order declared.
+#![allow(missing_docs)]
+
+mod layout;
+mod shape;
+
+use layout::Layouter;
+pub use shape::{
+    Field, Floats, Form, Integer, PoolShape, RecordShape, Shape, TEXT_POOL, TextLimits, UnionShape,
+    unsigned,
+};
+
+use crate::catalog::{Level, Review};
+use crate::finding::{Finding, Path, Problem};
+use crate::pack;
+use crate::plain::{Component, Definition, Kind, Record};
+use crate::schema::{ComponentSchema, Declarations, Native, Role, Schema};
+use crate::type_map::TypeMap;
+
+#[derive(Debug)]
+pub struct ComponentModel {
+    pub record: RecordShape,
+    pub required: bool,
+    pub sparse: bool,
+    pub runtime: bool,
+    pub role: Option<Role>,
+    pub inherits: Option<Inheritance>,
+}
+
+/// How a component takes the fields that an entity leaves out from a definition.
+#[derive(Debug)]
+pub struct Inheritance {
+    /// The component's field that names the definition.
+    pub source: usize,
+    pub table: usize,
+    /// For each of the component's fields, the offset of its namesake in the definition.
+    pub offsets: Vec<Option<usize>>,
+}
+
+#[derive(Debug)]
+pub struct KindModel {
+    pub id: String,
+    /// In the order declared, which for a Rust kind is the order of its fields.
+    pub components: Vec<usize>,
+}
+
+#[derive(Debug)]
+pub struct TableModel {
+    pub record: RecordShape,
+    pub key: usize,
+}
+
+/// Its fields are private because typed access is sound only while they match the Rust types.
+#[derive(Debug)]
+pub struct Model {
+    schema: Schema,
+    fingerprint: u64,
+    components: Vec<ComponentModel>,
+    kinds: Vec<KindModel>,
+    tables: Vec<TableModel>,
+    types: Vec<Shape>,
+    records: Vec<RecordShape>,
+    unions: Vec<UnionShape>,
+    pools: Vec<PoolShape>,
+    stored_pools: usize,
+    component_types: TypeMap,
+    kind_types: TypeMap,
+    table_types: TypeMap,
+    record_types: TypeMap,
+    pub(crate) level_rules: Vec<fn(Level<'_>, &mut Review<'_>)>,
+}
+
+impl Model {
+    /// The model of a written schema, which has no Rust types behind it.
+    pub fn new(schema: Schema) -> Result<Self, Vec<Finding>> {
+        Self::build(Declarations { schema, ..Declarations::default() }, false)
+    }
+
+    /// The model of a game's Rust types.
+    pub fn declared(declarations: Declarations) -> Result<Self, Vec<Finding>> {
+        Self::build(declarations, true)
+    }
+
+    fn build(mut declared: Declarations, typed: bool) -> Result<Self, Vec<Finding>> {
+        let findings = declared.schema.check();
+        if !findings.is_empty() {
+            return Err(findings);
+        }
+        declared.schema.sort();
+        Self::lay_out(declared, typed)
+            .map_err(|why| vec![Finding::new(Problem::InvalidSchema, Path::default(), why)])
+    }
+
+    fn lay_out(declared: Declarations, typed: bool) -> Result<Self, String> {
+        let schema = &declared.schema;
+        let mut layouter = Layouter::new(schema, typed.then_some(&declared.types));
+        let mut tables = Vec::new();
+        for table in &schema.definitions {
+            let index = layouter.root(&table.record, &declared.tables)?;
+            let record = layouter.records[index].clone();
+            let key = record
+                .fields
+                .iter()
+                .position(|field| field.name.id == table.key)
+                .unwrap_or_default();
+            tables.push(TableModel { record, key });
+        }
+        // Authored components sort first, so runtime ones cannot shift the pools that a pack holds.
+        let (mut components, mut stored_pools) = (Vec::new(), layouter.pools.len());
+        for component in &schema.components {
+            let index = layouter.root(&component.record, &declared.components)?;
+            components.push(ComponentModel::new(
+                component,
+                layouter.records[index].clone(),
+                &tables,
+            ));
+            if !component.runtime {
+                stored_pools = layouter.pools.len();
+            }
+        }
+        let types = schema.types.iter().map(|named| layouter.root_type(&named.record.name.id));
+        let types = types.collect::<Result<_, _>>()?;
+        let Layouter { records, unions, pools, .. } = layouter;
+
+        let component_ids = || schema.components.iter().map(|component| &component.record.name.id);
+        let kinds = schema.kinds.iter().map(|kind| {
+            let components = kind
+                .components
+                .iter()
+                .filter_map(|id| component_ids().position(|known| known == id));
+            KindModel { id: kind.name.id.clone(), components: components.collect() }
+        });
+        Ok(Self {
+            fingerprint: pack::fingerprint(schema),
+            kinds: kinds.collect(),
+            component_types: bind(component_ids(), &declared.components),
+            kind_types: bind(schema.kinds.iter().map(|kind| &kind.name.id), &declared.kinds),
+            table_types: bind(
+                schema.definitions.iter().map(|table| &table.record.name.id),
+                &declared.tables,
+            ),
+            record_types: bind(
+                schema.types.iter().map(|named| &named.record.name.id),
+                &declared.types,
+            ),
+            components,
+            tables,
+            types,
+            records,
+            unions,
+            pools,
+            stored_pools,
+            level_rules: declared.level_rules,
+            schema: declared.schema,
+        })
+    }
+
+    pub fn schema(&self) -> &Schema {
+        &self.schema
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        self.fingerprint
+    }
+
+    pub fn components(&self) -> &[ComponentModel] {
+        &self.components
+    }
+
+    pub fn kinds(&self) -> &[KindModel] {
+        &self.kinds
+    }
+
+    /// The id of a level's group. With no kinds, every group goes by one name.
+    pub fn kind_id(&self, group: usize) -> &str {
+        self.kinds.get(group).map_or("any", |kind| &kind.id)
+    }
+
+    pub fn tables(&self) -> &[TableModel] {
+        &self.tables
+    }
+
+    pub fn records(&self) -> &[RecordShape] {
+        &self.records
+    }
+
+    pub fn unions(&self) -> &[UnionShape] {
+        &self.unions
+    }
+
+    pub fn pools(&self) -> &[PoolShape] {
+        &self.pools
+    }
+
+    /// How many of the pools a blob holds. The rest belong to runtime-only types.
+    pub fn stored_pools(&self) -> usize {
+        self.stored_pools
+    }
+
+    /// How many low bits of a span's source name the pool; the rest name the blob.
+    pub fn pool_bits(&self) -> u32 {
+        self.stored_pools.next_power_of_two().trailing_zeros()
+    }
+
+    pub fn component(&self, id: &str) -> Option<usize> {
+        self.components.iter().position(|component| component.record.name.id == id)
+    }
+
+    pub fn transform(&self) -> Option<usize> {
+        self.components.iter().position(|component| component.role == Some(Role::Transform))
+    }
+
+    /// Whether a pack holds a column of this component in each table that has it.
+    pub fn is_stored_column(&self, component: usize) -> bool {
+        self.components
+            .get(component)
+            .is_some_and(|component| !component.runtime && !component.sparse)
+    }
+
+    /// Whether the game has any rules of its own.
+    pub fn has_rules(&self) -> bool {
+        !self.level_rules.is_empty() || self.records.iter().any(|record| record.rule.is_some())
+    }
+
+    /// Whether a rule may apply to a value inside a component or definition.
+    pub(crate) fn has_nested_rules(&self) -> bool {
+        self.types
+            .iter()
+            .any(|shape| matches!(shape.form, Form::Record(at) if self.records[at].rule.is_some()))
+    }
+
+    /// # Panics
+    /// If the game did not declare `T`, which is a fault in its code and never in content.
+    #[inline(always)]
+    #[track_caller]
+    pub fn component_of<T: Component>(&self) -> usize {
+        let Some(index) = self.component_types.get::<T>() else {
+            undeclared::<T>("component::<T>()")
+        };
+        index
+    }
+
+    /// # Panics
+    /// If the game did not declare `T`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn kind_of<T: Kind>(&self) -> usize {
+        let Some(index) = self.kind_types.get::<T>() else {
+            undeclared::<T>("kind::<T>(headroom)")
+        };
+        index
+    }
+
+    /// # Panics
+    /// If the game did not declare `T`.
+    #[inline(always)]
+    #[track_caller]
+    pub fn table_of<T: Definition>(&self) -> usize {
+        let Some(index) = self.table_types.get::<T>() else { undeclared::<T>("definition::<T>()") };
+        index
+    }
+
+    /// The shape of a named type.
+    pub fn named(&self, id: &str) -> Option<&Shape> {
+        self.schema
+            .types
+            .iter()
+            .position(|named| named.record.name.id == id)
+            .map(|index| &self.types[index])
+    }
+
+    /// The shape of a declared record.
+    pub fn shape_of<T: Record>(&self) -> Option<&Shape> {
+        self.record_types.get::<T>().map(|index| &self.types[index])
+    }
+}
+
+/// Panics with the call that declares `T`.
+#[cold]
+#[track_caller]
+pub fn undeclared<T>(call: &str) -> ! {
+    panic!(
+        "the game does not declare T = `{}`; add `.{call}` to its `Game`",
+        std::any::type_name::<T>()
+    )
+}
+
+fn bind<'a>(ids: impl Iterator<Item = &'a String>, natives: &[Native]) -> TypeMap {
+    let native = |id: &str| natives.iter().find(|native| native.id == id);
+    ids.enumerate().filter_map(|(index, id)| Some((native(id)?.ty, index))).collect()
+}
+
+impl ComponentModel {
+    fn new(schema: &ComponentSchema, record: RecordShape, tables: &[TableModel]) -> Self {
+        let inherits =
+            schema.inherits.as_ref().and_then(|id| Inheritance::new(id, &record, tables));
+        let ComponentSchema { required, sparse, runtime, role, .. } = *schema;
+        Self { record, required, sparse, runtime, role, inherits }
+    }
+}
+
+impl Inheritance {
+    fn new(source_id: &str, record: &RecordShape, tables: &[TableModel]) -> Option<Self> {
+        let source = record.fields.iter().position(|field| field.name.id == source_id)?;
+        let form = match &record.fields[source].shape.form {
+            Form::Optional(inner) => &inner.form,
+            form => form,
+        };
+        let Form::Definition { table } = *form else { return None };
+        let namesake = |own: &Field| {
+            let shared =
+                tables[table].record.fields.iter().find(|shared| shared.name.id == own.name.id)?;
+            (own.name.id != source_id).then_some(shared.offset)
+        };
+        Some(Self { source, table, offsets: record.fields.iter().map(namesake).collect() })
+    }
+
+    /// The row of the definition that a component's bytes name, if they name one.
+    pub fn definition(&self, record: &RecordShape, bytes: &[u8]) -> Option<usize> {
+        let (row, flag) = bytes[record.fields[self.source].range()].split_at(4);
+        flag.first().is_none_or(|&present| present != 0).then(|| unsigned(row) as usize)
+    }
+}

@@ -1,0 +1,44 @@
+//! Why a pack is refused.
+
+use super::FORMAT_VERSION;
+use crate::fault::OutOfMemory;
+
+/// Why a pack, or a part of it, is refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum PackError {
+    /// The bytes do not start as a pack does.
+    #[error("this is not a Precast pack")]
+    NotAPack,
+    /// The pack has this format version, which this build does not read.
+    #[error("the pack has format version {0}, and this build reads version {FORMAT_VERSION}")]
+    UnsupportedVersion(u32),
+    /// Some bytes are not those that the compiler wrote.
+    #[error("the pack is damaged: {part}: {cause}")]
+    Damaged {
+        /// The part, such as a level or a table.
+        part: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// The pack was built for another schema; this is the first difference.
+    #[error("the pack was built for another schema: {0}")]
+    OtherSchema(String),
+    /// The content breaks one of the game's own rules.
+    #[error("{part} breaks a rule of the game: {cause}")]
+    BrokenRule {
+        /// The entity, record or level.
+        part: String,
+        /// The field and the rule's message.
+        cause: String,
+    },
+    /// There was no memory to hold or verify it.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+}
+
+impl PackError {
+    pub(crate) fn damaged(part: impl ToString, cause: impl ToString) -> Self {
+        Self::Damaged { part: part.to_string(), cause: cause.to_string() }
+    }
+}

@@ -1,0 +1,69 @@
+//! The first 64 bytes of a pack.
+
+use bytemuck::{Pod, Zeroable};
+use twox_hash::XxHash3_64;
+
+use super::PackError;
+
+/// The version of the pack format that this build reads and writes.
+pub const FORMAT_VERSION: u32 = 1;
+const MAGIC: [u8; 8] = *b"PRECAST\x1a";
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Header {
+    magic: [u8; 8],
+    version: u32,
+    reserved: u32,
+    length: u64,
+    pub index_offset: u64,
+    pub fingerprint: u64,
+    /// The hash of the index, which holds the checksum of every blob.
+    pub content_hash: [u8; 16],
+    checksum: u64,
+}
+
+impl Header {
+    pub const SIZE: usize = size_of::<Self>();
+
+    pub fn new(length: u64, index_offset: u64, fingerprint: u64, content_hash: [u8; 16]) -> Self {
+        let header = Self {
+            magic: MAGIC,
+            version: FORMAT_VERSION,
+            length,
+            index_offset,
+            fingerprint,
+            content_hash,
+            ..Self::zeroed()
+        };
+        Self { checksum: header.checksum(), ..header }
+    }
+
+    fn checksum(&self) -> u64 {
+        XxHash3_64::oneshot(&bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, checksum)])
+    }
+
+    pub fn read(pack: &[u8]) -> Result<Self, PackError> {
+        if !pack.starts_with(&MAGIC) {
+            return Err(PackError::NotAPack);
+        }
+        let bytes = pack
+            .get(..Self::SIZE)
+            .ok_or_else(|| PackError::damaged("header", "it is cut short"))?;
+        let header: Self = bytemuck::pod_read_unaligned(bytes);
+        // Every version keeps the checksum here, so damage is never mistaken for a newer pack.
+        if header.checksum != header.checksum() {
+            return Err(PackError::damaged("header", "its checksum is wrong"));
+        }
+        if header.version != FORMAT_VERSION {
+            return Err(PackError::UnsupportedVersion(header.version));
+        }
+        if header.length != pack.len() as u64 {
+            return Err(PackError::damaged(
+                "file",
+                format_args!("it has {} bytes, and should have {}", pack.len(), header.length),
+            ));
+        }
+        Ok(header)
+    }
+}

@@ -1,0 +1,21 @@
+//! The pack: a fixed header, then independently checksummed blobs, then their index.
+//! `docs/pack-format.md` specifies it.
+
+pub mod blobs;
+mod error;
+mod header;
+mod reader;
+mod tokens;
+mod writer;
+
+pub use error::PackError;
+pub use header::FORMAT_VERSION;
+pub use reader::{Archive, Backing};
+pub use writer::{MAX_BLOB, Sealed, TooLarge, Writer};
+
+use crate::schema::Schema;
+
+/// A hash of all that the bytes of a pack depend on in a schema.
+pub fn fingerprint(schema: &Schema) -> u64 {
+    tokens::hash(&schema.stored().to_value())
+}

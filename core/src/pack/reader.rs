@@ -1,0 +1,181 @@
+//! Opens a pack, and checks each blob's checksum and structure when it is first asked for.
+#![allow(unsafe_code)]
+
+use std::fmt;
+use std::sync::atomic::{AtomicU8, Ordering};
+
+use rkyv::api::low::LowValidator;
+use rkyv::bytecheck::CheckBytes;
+use rkyv::rancor::Failure;
+use twox_hash::{XxHash3_64, XxHash3_128};
+
+use super::blobs::{ArchivedIndex, Blob, DATA_ALIGN, LevelBlob, NamesBlob, SchemaBlob, TableBlob};
+use super::header::Header;
+use super::{PackError, tokens};
+use crate::memory::{ALIGN, Region, try_collect};
+use crate::schema::Schema;
+
+const UNCHECKED: u8 = 0;
+const SUMMED: u8 = 1;
+
+/// Whatever holds a pack's bytes: a mapping, a buffer, or the program itself.
+pub type Backing = Box<dyn AsRef<[u8]> + Send + Sync>;
+
+/// A pack whose header and index are checked. Blobs are checked on demand.
+pub struct Archive {
+    /// Borrowed from `owner`, once, so that it cannot answer with other bytes later.
+    bytes: &'static [u8],
+    /// A raw pointer, because moving a `Box` would invalidate that borrow.
+    owner: *mut (dyn AsRef<[u8]> + Send + Sync),
+    header: Header,
+    /// For each blob, `UNCHECKED`, `SUMMED`, or the role that its structure was checked as.
+    checked: Vec<AtomicU8>,
+}
+
+// SAFETY: the owner is `Send` and `Sync`, and is only read until it is dropped.
+unsafe impl Send for Archive {}
+// SAFETY: as above.
+unsafe impl Sync for Archive {}
+
+impl Drop for Archive {
+    fn drop(&mut self) {
+        // SAFETY: from `Box::into_raw`, and `bytes` never leaves with more than our lifetime.
+        drop(unsafe { Box::from_raw(self.owner) });
+    }
+}
+
+impl AsRef<[u8]> for Region {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}
+
+impl Archive {
+    /// Checks the header and the index. Bytes that are not aligned to 16 are copied first.
+    pub fn open(backing: Backing) -> Result<Self, PackError> {
+        let owner = Box::into_raw(backing);
+        // SAFETY: the owner stays in place, shared, until the archive is dropped.
+        let bytes = unsafe { &*owner }.as_ref();
+        let mut archive =
+            Self { bytes, owner, header: bytemuck::Zeroable::zeroed(), checked: Vec::new() };
+        archive.header = Header::read(bytes)?;
+        if !bytes.as_ptr().addr().is_multiple_of(DATA_ALIGN) {
+            let mut aligned = Region::new(bytes.len())?;
+            aligned.copy_from_slice(bytes);
+            return Self::open(Box::new(aligned));
+        }
+        let blobs = check_index(bytes, &archive.header)
+            .map_err(|cause| PackError::damaged("index", cause))?;
+        archive.checked = try_collect((0..blobs).map(|_| AtomicU8::new(UNCHECKED)))?;
+        Ok(archive)
+    }
+
+    /// The whole pack.
+    pub fn bytes(&self) -> &[u8] {
+        self.bytes
+    }
+
+    /// The fingerprint of the schema that it was built for.
+    pub fn fingerprint(&self) -> u64 {
+        self.header.fingerprint
+    }
+
+    /// A hash of all its content.
+    pub fn content_hash(&self) -> u128 {
+        u128::from_le_bytes(self.header.content_hash)
+    }
+
+    /// What it holds.
+    #[inline]
+    pub fn index(&self) -> &ArchivedIndex {
+        // SAFETY: `open` checked these bytes as this type.
+        unsafe { rkyv::access_unchecked(&self.bytes[self.header.index_offset as usize..]) }
+    }
+
+    /// A blob's size in bytes, or 0 if there is no such blob.
+    pub fn size_of(&self, blob: u32) -> u64 {
+        self.index().blobs.get(blob as usize).map_or(0, |extent| extent.len.to_native())
+    }
+
+    /// A blob's bytes, once their checksum is right.
+    pub fn raw(&self, blob: u32) -> Result<&[u8], &'static str> {
+        let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
+        let (offset, len) = (extent.offset.to_native() as usize, extent.len.to_native() as usize);
+        let checked = &self.checked[blob as usize];
+        // Relaxed is enough: the bytes never change, and the note publishes nothing else.
+        if checked.load(Ordering::Relaxed) == UNCHECKED {
+            if XxHash3_64::oneshot(&self.bytes[offset..][..len.next_multiple_of(ALIGN)])
+                != extent.checksum
+            {
+                return Err("its checksum is wrong");
+            }
+            checked.fetch_max(SUMMED, Ordering::Relaxed);
+        }
+        Ok(&self.bytes[offset..][..len])
+    }
+
+    /// Private, so that only this crate's types, whose roles differ, can be asked for.
+    #[inline]
+    fn blob<T>(&self, blob: u32) -> Result<&T::Archived, &'static str>
+    where
+        T: Blob<Archived: for<'a> CheckBytes<LowValidator<'a, Failure>>>,
+    {
+        let bytes = self.raw(blob)?;
+        let checked = &self.checked[blob as usize];
+        if checked.load(Ordering::Relaxed) != T::ROLE {
+            rkyv::api::low::access::<T::Archived, Failure>(bytes)
+                .map_err(|_| "its structure is broken")?;
+            checked.store(T::ROLE, Ordering::Relaxed);
+        }
+        // SAFETY: these bytes were checked as this type, just now or earlier.
+        Ok(unsafe { rkyv::access_unchecked(bytes) })
+    }
+
+    #[inline]
+    pub(crate) fn table(&self, table: usize) -> Result<&rkyv::Archived<TableBlob>, &'static str> {
+        self.blob::<TableBlob>(self.index().tables[table].blob.to_native())
+    }
+
+    #[inline]
+    pub(crate) fn level(&self, level: usize) -> Result<&rkyv::Archived<LevelBlob>, &'static str> {
+        self.blob::<LevelBlob>(self.index().levels[level].blob.to_native())
+    }
+
+    pub(crate) fn names(&self, level: usize) -> Result<&rkyv::Archived<NamesBlob>, &'static str> {
+        self.blob::<NamesBlob>(self.index().levels[level].names.to_native())
+    }
+
+    /// The schema that it was built for, without help text or runtime components.
+    pub fn schema(&self) -> Result<Schema, PackError> {
+        let damaged = |cause: &dyn fmt::Display| PackError::damaged("schema", cause);
+        let blob = self
+            .blob::<SchemaBlob>(self.index().schema.to_native())
+            .map_err(|cause| damaged(&cause))?;
+        let (_, value) = tokens::rebuild(&mut blob.tokens.iter(), 0)
+            .ok_or_else(|| damaged(&"it is not a value"))?;
+        if tokens::hash(&value) != self.fingerprint() {
+            return Err(damaged(&"it does not match the header's fingerprint"));
+        }
+        Schema::from_value(&value).map_err(|findings| damaged(&findings[0]))
+    }
+}
+
+/// Returns the number of blobs, which must fill the pack from the header to the index.
+fn check_index(pack: &[u8], header: &Header) -> Result<usize, &'static str> {
+    let bytes = usize::try_from(header.index_offset).ok().and_then(|offset| pack.get(offset..));
+    let bytes = bytes.ok_or("it lies outside the pack")?;
+    if XxHash3_128::oneshot(bytes).to_le_bytes() != header.content_hash {
+        return Err("its checksum is wrong");
+    }
+    let index = rkyv::api::low::access::<ArchivedIndex, Failure>(bytes)
+        .map_err(|_| "its structure is broken")?;
+    let end = index.blobs.iter().try_fold(Header::SIZE as u64, |end, extent| {
+        let padded = extent.len.to_native().checked_next_multiple_of(ALIGN as u64)?;
+        end.checked_add(padded).filter(|_| extent.offset == end)
+    });
+    if end == Some(header.index_offset) {
+        Ok(index.blobs.len())
+    } else {
+        Err("its blobs do not fill the pack")
+    }
+}

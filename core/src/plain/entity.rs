@@ -1,0 +1,99 @@
+//! Handles to entities.
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use super::Component;
+use crate::schema::Declarations;
+
+/// Names an entity of one world. Once that entity is despawned, the handle names nothing, for ever.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[repr(C)]
+pub struct Entity {
+    pub(crate) slot: u32,
+    pub(crate) generation: u32,
+}
+
+impl Entity {
+    /// Names no entity.
+    pub const NONE: Self = Self { slot: 0, generation: 0 };
+
+    pub(crate) const FIRST_GENERATION: u32 = 1;
+
+    /// The handle that a level's entity gets, from its place in authored-id order.
+    #[doc(hidden)]
+    pub const fn authored(ordinal: u32) -> Self {
+        Self { slot: ordinal, generation: Self::FIRST_GENERATION }
+    }
+
+    /// A number that no other living entity has, below the world's slot count: an index into a
+    /// host's own array.
+    pub const fn index(self) -> usize {
+        self.slot as usize
+    }
+}
+
+impl fmt::Debug for Entity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.generation == 0 {
+            f.write_str("none")
+        } else {
+            write!(f, "{}v{}", self.slot, self.generation)
+        }
+    }
+}
+
+/// An [`Entity`] that content may only point at a target with the component `R`, or with all
+/// of a tuple of components. The target may still be despawned.
+#[repr(transparent)]
+pub struct Link<R>(Entity, PhantomData<fn() -> R>);
+
+impl<R> Link<R> {
+    /// A link to `entity`. What it has is checked when it is looked up.
+    pub const fn to(entity: Entity) -> Self {
+        Self(entity, PhantomData)
+    }
+
+    /// The target.
+    pub const fn entity(self) -> Entity {
+        self.0
+    }
+}
+
+super::references::handle_traits!(Link);
+
+impl<R> From<Link<R>> for Entity {
+    fn from(link: Link<R>) -> Self {
+        link.0
+    }
+}
+
+/// What a [`Link`] asks of its target: a component, or a tuple of them.
+#[diagnostic::on_unimplemented(
+    message = "a `Link` names the components that its target must have, and `{Self}` is not a component",
+    note = "add `#[derive(Component)]` to it, or use `Entity` to allow any target"
+)]
+pub trait Requirement: 'static {
+    #[doc(hidden)]
+    fn components(declarations: &mut Declarations) -> Vec<String>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Component> Requirement for T {
+    fn components(declarations: &mut Declarations) -> Vec<String> {
+        vec![declarations.component::<T>()]
+    }
+}
+
+macro_rules! requirement {
+    ($(($($name:ident),*))*) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($name: Component),*> Requirement for ($($name,)*) {
+            fn components(declarations: &mut Declarations) -> Vec<String> {
+                vec![$(declarations.component::<$name>()),*]
+            }
+        }
+    )*};
+}
+
+requirement!((A, B)(A, B, C)(A, B, C, D));

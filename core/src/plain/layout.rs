@@ -1,0 +1,179 @@
+//! Compile-time layout arithmetic, with which the derives prove that a type matches its schema.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::Plain;
+
+/// Explicit padding: `N` zero bytes that content never sees.
+///
+/// Plain data may have no hidden padding. Where reordering fields does not close a gap, the
+/// derive's error gives the `Pad` that does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Pad<const N: usize>([u8; N]);
+
+impl<const N: usize> Pad<N> {
+    /// The only value.
+    pub const ZERO: Self = Self([0; N]);
+}
+
+impl<const N: usize> Default for Pad<N> {
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
+/// Accepts only the real [`Pad`]; the derive knows the type by its name alone.
+pub const fn is_pad<const N: usize>(_: &Pad<N>) {}
+
+/// An alignment as a type.
+pub struct Align<const N: usize>;
+
+/// Gives the [`Plain::Flag`] for an alignment.
+#[diagnostic::on_unimplemented(message = "plain data is aligned to 16 bytes at most")]
+pub trait Aligned {
+    /// As many bytes as the alignment.
+    type Flag: Pod + Send + Sync;
+}
+
+macro_rules! flags {
+    ($($name:ident $bytes:literal),*) => {$(
+        #[doc(hidden)]
+        #[derive(Clone, Copy, Pod, Zeroable)]
+        #[repr(C, align($bytes))]
+        pub struct $name([u8; $bytes]);
+
+        impl Aligned for Align<$bytes> {
+            type Flag = $name;
+        }
+    )*};
+}
+
+flags!(Flag1 1, Flag2 2, Flag4 4, Flag8 8, Flag16 16);
+
+/// A flag keeps its value in its first byte.
+pub(super) fn flag<F: Pod>(value: u8) -> F {
+    let mut flag = F::zeroed();
+    bytemuck::bytes_of_mut(&mut flag)[0] = value;
+    flag
+}
+
+pub(super) fn flag_value<F: Pod>(flag: &F) -> u8 {
+    bytemuck::bytes_of(flag)[0]
+}
+
+/// The size and alignment that a type has in a pack.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    /// In bytes.
+    pub size: usize,
+    /// In bytes.
+    pub align: usize,
+}
+
+impl Extent {
+    /// The extent of `T`.
+    pub const fn of<T: Plain>() -> Self {
+        Self { size: size_of::<T>(), align: size_of::<T::Flag>() }
+    }
+
+    /// The extent of a union whose variants have these fields.
+    pub const fn of_union(variants: &[&[Self]]) -> Self {
+        let (mut size, mut align, mut variant) = (0usize, 1, 0);
+        while variant < variants.len() {
+            let (mut end, mut field) = (0usize, 0);
+            while field < variants[variant].len() {
+                let next = variants[variant][field];
+                end = end.next_multiple_of(next.align) + next.size;
+                align = if next.align > align { next.align } else { align };
+                field += 1;
+            }
+            size = if end > size { end } else { size };
+            variant += 1;
+        }
+        Self { size: align + size.next_multiple_of(align), align }
+    }
+}
+
+/// A field of a Rust struct: its name, offset and extent, and whether it is a [`Pad`].
+pub struct Placed(pub &'static str, pub usize, pub Extent, pub bool);
+
+/// Fails the build unless the struct has no hidden padding and lies as its schema says.
+#[track_caller]
+pub const fn assert_layout(name: &str, whole: Extent, fields: &[Placed]) {
+    let (mut end, mut data_end, mut align, mut index) = (0, 0usize, 1, 0);
+    while index < fields.len() {
+        let Placed(field, offset, extent, is_pad) = fields[index];
+        if offset > end {
+            Message::padding(name, offset - end).text("before `").text(field).text("`").fail();
+        }
+        end = offset + extent.size;
+        if !is_pad {
+            if offset != data_end.next_multiple_of(extent.align) {
+                Message::new(name)
+                    .text("has more `Pad` before `")
+                    .text(field)
+                    .text("` than it needs: remove it")
+                    .fail();
+            }
+            data_end = end;
+            align = if extent.align > align { extent.align } else { align };
+        }
+        index += 1;
+    }
+    if whole.align != align {
+        Message::new(name).text("has an alignment of its own: use `#[repr(C)]` alone").fail();
+    }
+    if whole.size > end {
+        Message::padding(name, whole.size - end).text("at the end").fail();
+    }
+    if whole.size != data_end.next_multiple_of(align) {
+        Message::new(name).text("has more `Pad` at the end than it needs: remove it").fail();
+    }
+}
+
+/// Text put together at compile time, where `format!` does not work.
+pub(crate) struct Message {
+    bytes: [u8; 512],
+    len: usize,
+}
+
+impl Message {
+    pub(crate) const fn new(subject: &str) -> Self {
+        Self { bytes: [0; 512], len: 0 }.text("`").text(subject).text("` ")
+    }
+
+    const fn padding(name: &str, bytes: usize) -> Self {
+        Self::new(name)
+            .text("has padding: reorder its fields, or add `_pad: Pad<")
+            .number(bytes)
+            .text(">` ")
+    }
+
+    pub(crate) const fn text(self, text: &str) -> Self {
+        self.bytes(text.as_bytes())
+    }
+
+    const fn number(self, number: usize) -> Self {
+        let message = if number >= 10 { self.number(number / 10) } else { self };
+        message.bytes(&[b'0' + (number % 10) as u8])
+    }
+
+    const fn bytes(mut self, more: &[u8]) -> Self {
+        if let Some((room, _)) =
+            self.bytes.split_at_mut(self.len).1.split_at_mut_checked(more.len())
+        {
+            room.copy_from_slice(more);
+            self.len += more.len();
+        }
+        self
+    }
+
+    #[track_caller]
+    pub(crate) const fn fail(self) -> ! {
+        match str::from_utf8(self.bytes.split_at(self.len).0) {
+            Ok(message) => panic!("{}", message),
+            Err(_) => unreachable!(),
+        }
+    }
+}

@@ -1,0 +1,24 @@
+//! The types that game data is made of: `Copy`, free of pointers and padding, and able to
+//! describe themselves. The same bytes serve the pack, the columns and the hash.
+
+pub mod attributes;
+mod contract;
+mod entity;
+pub mod layout;
+mod maybe;
+mod references;
+mod small;
+mod tagged;
+mod types;
+
+pub use contract::{
+    Component, Definition, FieldVisitor, Kind, Plain, Record, Sparse, Union, bytes_of, zeroed_slice,
+};
+pub(crate) use contract::{apply_rule, zeroed};
+pub use entity::{Entity, Link, Requirement};
+pub use layout::Pad;
+pub use maybe::Maybe;
+pub use references::{Asset, Def, LevelId, List, Map, Nested, Span, Text};
+pub use small::{SmallList, SmallText, TooLong};
+pub use tagged::{Packer, Tagged, Unpacker};
+pub use uuid::Uuid;

@@ -1,0 +1,343 @@
+//! Checks that the parts of a schema agree with each other.
+
+use std::collections::BTreeSet;
+
+use super::{ComponentSchema, Count, Property, Role, Schema, TableSchema, Type, TypeSchema};
+use crate::finding::{Finding, Path, Problem};
+
+/// Which inherited fields an entity leaves to its definition is stored as a 64-bit mask.
+const MAX_INHERITING_FIELDS: usize = 64;
+/// Small lists and strings keep their length in one byte.
+const MAX_CAPACITY: u32 = 255;
+
+/// Whether `text` is 1 to 64 of `A-Za-z0-9_.:-`, as keys and ids must be.
+pub fn is_key(text: &str) -> bool {
+    (1..=64).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.:-".contains(&byte))
+}
+
+struct Checker<'a> {
+    schema: &'a Schema,
+    findings: Vec<Finding>,
+}
+
+impl Schema {
+    pub(crate) fn check(&self) -> Vec<Finding> {
+        let mut checker = Checker { schema: self, findings: Vec::new() };
+        checker.ids();
+        for (path, record) in self.records() {
+            let properties = path.key("properties");
+            checker.distinct(
+                &properties,
+                Some("id"),
+                "property",
+                record.properties.iter().map(|p| &p.name.id),
+            );
+            for (index, property) in record.properties.iter().enumerate() {
+                checker.property(&properties.index(index), property);
+            }
+        }
+        let section = |key| Path::default().key(key);
+        for (index, component) in self.components.iter().enumerate() {
+            checker.component(&section("components").index(index), index, component);
+        }
+        for (index, kind) in self.kinds.iter().enumerate() {
+            let path = section("kinds").index(index).key("components");
+            checker.components(&path, &kind.components);
+            let required = self.components.iter().filter(|c| c.required).map(|c| &c.record.name.id);
+            for id in required.filter(|id| !kind.components.contains(id)) {
+                checker.invalid(
+                    path.clone(),
+                    format!("kind `{}` lacks the required component `{id}`", kind.name.id),
+                );
+            }
+        }
+        for (index, table) in self.definitions.iter().enumerate() {
+            checker.table(section("definitions").index(index).key("key"), table);
+        }
+        for (index, named) in self.types.iter().enumerate() {
+            checker.union(&section("types").index(index), named);
+        }
+        checker.findings
+    }
+}
+
+impl Checker<'_> {
+    fn invalid(&mut self, path: Path, message: impl Into<String>) {
+        self.findings.push(Finding::new(Problem::InvalidSchema, path, message));
+    }
+
+    fn out_of_range(&mut self, path: Path, message: impl Into<String>) {
+        self.findings.push(Finding::new(Problem::OutOfRange, path, message));
+    }
+
+    fn known<'a>(
+        &mut self,
+        path: Path,
+        noun: &str,
+        id: &str,
+        ids: impl Iterator<Item = &'a String> + Clone,
+    ) {
+        if !ids.clone().any(|known| known == id) {
+            self.findings.push(Finding::unknown(
+                Problem::UnknownReference,
+                path,
+                noun,
+                id,
+                ids.map(String::as_str),
+            ));
+        }
+    }
+
+    /// Checks the names in the list at `list`, each under `key` if the items are objects.
+    fn distinct<'a>(
+        &mut self,
+        list: &Path,
+        key: Option<&str>,
+        noun: &str,
+        ids: impl Iterator<Item = &'a String>,
+    ) {
+        let mut seen = BTreeSet::new();
+        for (index, id) in ids.enumerate() {
+            let path = || key.map_or(list.index(index), |key| list.index(index).key(key));
+            if id.is_empty() {
+                self.findings.push(Finding::new(
+                    Problem::InvalidId,
+                    path(),
+                    format!("this {noun} has an empty name"),
+                ));
+            } else if !seen.insert(id) {
+                self.findings.push(Finding::new(
+                    Problem::DuplicateId,
+                    path(),
+                    format!("{noun} `{id}` appears twice"),
+                ));
+            }
+        }
+    }
+
+    fn ids(&mut self) {
+        let schema = self.schema;
+        let sections: [(_, _, Vec<_>); 5] = [
+            (
+                "components",
+                "component",
+                schema.components.iter().map(|c| &c.record.name.id).collect(),
+            ),
+            ("kinds", "kind", schema.kinds.iter().map(|kind| &kind.name.id).collect()),
+            (
+                "definitions",
+                "table",
+                schema.definitions.iter().map(|t| &t.record.name.id).collect(),
+            ),
+            ("types", "type", schema.types.iter().map(|named| &named.record.name.id).collect()),
+            ("assets", "asset", schema.assets.iter().map(|asset| &asset.name.id).collect()),
+        ];
+        let mut keys = vec![(Path::default().key("id"), &schema.id)];
+        for (section, noun, ids) in sections {
+            let list = Path::default().key(section);
+            self.distinct(&list, Some("id"), noun, ids.iter().copied());
+            let named = ids.into_iter().enumerate().filter(|(_, id)| !id.is_empty());
+            keys.extend(named.map(|(index, id)| (list.index(index).key("id"), id)));
+        }
+        for (path, id) in keys.into_iter().filter(|(_, id)| !is_key(id)) {
+            let message = format!(
+                "`{id}` is not a valid id: use 1 to 64 of A-Z, a-z, 0-9, `_`, `.`, `:` and `-`"
+            );
+            self.findings.push(Finding::new(Problem::InvalidId, path, message));
+        }
+        self.distinct(&Path::default().key("modes"), None, "mode", schema.modes.iter());
+    }
+
+    fn components(&mut self, list: &Path, ids: &[String]) {
+        self.distinct(list, None, "component", ids.iter());
+        for (index, id) in ids.iter().enumerate() {
+            self.known(
+                list.index(index),
+                "component",
+                id,
+                self.schema.components.iter().map(|c| &c.record.name.id),
+            );
+        }
+    }
+
+    fn component(&mut self, path: &Path, index: usize, component: &ComponentSchema) {
+        let id = &component.record.name.id;
+        let transform = |component: &ComponentSchema| component.role == Some(Role::Transform);
+        if transform(component) && self.schema.components[..index].iter().any(transform) {
+            self.invalid(
+                path.key("role"),
+                format!("`{id}` is a second component with the `transform` role"),
+            );
+        }
+        if component.runtime && (component.role.is_some() || component.inherits.is_some()) {
+            self.invalid(
+                path.key("runtime"),
+                format!("`{id}` is never authored, so it has no role and inherits nothing"),
+            );
+        }
+        let Some(source) = &component.inherits else { return };
+        let properties = &component.record.properties;
+        let Some(Type::Definition { of }) =
+            component.record.property(source).map(|property| &property.ty)
+        else {
+            let message = format!(
+                "`{id}` inherits from `{source}`, which is not one of its `definition` properties"
+            );
+            return self.invalid(path.key("inherits"), message);
+        };
+        if properties.len() > MAX_INHERITING_FIELDS {
+            self.invalid(
+                path.key("inherits"),
+                format!(
+                    "`{id}` inherits, so it may have {MAX_INHERITING_FIELDS} properties at most"
+                ),
+            );
+        }
+        let Some(table) = self.schema.table(of) else { return };
+        for (index, own) in properties.iter().enumerate().filter(|(_, own)| own.name.id != *source)
+        {
+            let shared = table.record.property(&own.name.id);
+            if shared.is_some_and(|shared| !same_type(own, shared)) {
+                let name = &own.name.id;
+                let message = format!(
+                    "`{id}.{name}` is inherited from `{of}.{name}`, so both need the same type and limits"
+                );
+                self.invalid(path.key("properties").index(index), message);
+            }
+        }
+    }
+
+    fn table(&mut self, path: Path, table: &TableSchema) {
+        let Some(key) = table.record.property(&table.key) else {
+            return self.known(
+                path,
+                "property",
+                &table.key,
+                table.record.properties.iter().map(|p| &p.name.id),
+            );
+        };
+        if key.optional
+            || key.default.is_some()
+            || !matches!(key.ty, Type::String { .. } | Type::Integer { .. })
+        {
+            self.invalid(
+                path,
+                format!(
+                    "the key `{}` must be a string or integer that cannot be left out",
+                    table.key
+                ),
+            );
+        }
+    }
+
+    fn union(&mut self, path: &Path, named: &TypeSchema) {
+        let variants = path.key("variants");
+        if !named.tag.is_empty() && !(1..=256).contains(&named.variants.len()) {
+            self.out_of_range(variants.clone(), "a union has 1 to 256 variants");
+        }
+        self.distinct(
+            &variants,
+            Some("id"),
+            "variant",
+            named.variants.iter().map(|variant| &variant.name.id),
+        );
+        for (index, variant) in named.variants.iter().enumerate() {
+            if variant.property(&named.tag).is_some() {
+                let message = format!(
+                    "variant `{}` has a property named as the tag `{}`",
+                    variant.name.id, named.tag
+                );
+                self.invalid(variants.index(index), message);
+            }
+        }
+    }
+
+    fn property(&mut self, path: &Path, property: &Property) {
+        let schema = self.schema;
+        let empty = match &property.ty {
+            Type::Integer { bits, .. } if ![8, 16, 32, 64].contains(bits) => {
+                return self.out_of_range(path.key("bits"), "an integer has 8, 16, 32 or 64 bits");
+            }
+            Type::Number { bits, .. } if ![32, 64].contains(bits) => {
+                return self.out_of_range(path.key("bits"), "a number has 32 or 64 bits");
+            }
+            Type::Integer { bits, signed, range } => is_empty(range.integers(*bits, *signed)),
+            Type::Number { bits, range } => is_empty(range.floats(*bits)),
+            Type::Vector { range, .. } => is_empty(range.floats(32)),
+            Type::String { length: count, capacity, .. } | Type::List { count, capacity, .. } => {
+                if capacity.is_some_and(|capacity| !(1..=MAX_CAPACITY).contains(&capacity)) {
+                    self.out_of_range(
+                        path.key("capacity"),
+                        format!("a capacity is from 1 to {MAX_CAPACITY}"),
+                    );
+                }
+                is_empty_count(*count) || is_empty_count(Count { max: *capacity, ..*count })
+            }
+            Type::Map { count, .. } => is_empty_count(*count),
+            _ => false,
+        };
+        if empty {
+            self.out_of_range(
+                path.clone(),
+                format!("no value fits the limits of this {}", property.ty.id()),
+            );
+        }
+        match &property.ty {
+            Type::Enum { choices } => {
+                if !(1..=1 << 16).contains(&choices.len()) {
+                    self.out_of_range(path.key("choices"), "an enum has 1 to 65536 choices");
+                }
+                self.distinct(&path.key("choices"), None, "choice", choices.iter());
+            }
+            Type::Entity { requires } => self.components(&path.key("requires"), requires),
+            Type::Definition { of } => {
+                self.known(
+                    path.key("of"),
+                    "table",
+                    of,
+                    schema.definitions.iter().map(|t| &t.record.name.id),
+                );
+            }
+            Type::Record { of, .. } => {
+                self.known(
+                    path.key("of"),
+                    "type",
+                    of,
+                    schema.types.iter().map(|t| &t.record.name.id),
+                );
+            }
+            Type::List { items, unique: true, .. }
+                if items.ty.items().is_some() || matches!(items.ty, Type::Record { .. }) =>
+            {
+                self.invalid(
+                    path.key("unique"),
+                    "only a list of single values, strings or references can be unique",
+                );
+            }
+            _ => {}
+        }
+        if let Some(items) = property.ty.items() {
+            self.property(&path.key("items"), items);
+        }
+    }
+}
+
+fn is_empty<T: PartialOrd>((min, max): (T, T)) -> bool {
+    min > max
+}
+
+fn is_empty_count(count: Count) -> bool {
+    count.min.zip(count.max).is_some_and(is_empty)
+}
+
+/// Whether every value of one is a value of the other, byte for byte.
+fn same_type(a: &Property, b: &Property) -> bool {
+    fn bare(property: &mut Property) {
+        (property.name, property.unit, property.default) = Default::default();
+        property.ty.items_mut().into_iter().for_each(bare);
+    }
+    let mut both = [a.clone(), b.clone()];
+    both.iter_mut().for_each(bare);
+    both[0] == both[1]
+}

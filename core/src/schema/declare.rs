@@ -1,0 +1,106 @@
+//! Gathers a schema from Rust types.
+
+use std::any::TypeId;
+
+use super::{ComponentSchema, HostAsset, KindSchema, Name, Schema, TableSchema, TypeSchema};
+use crate::catalog::{Level, Review};
+use crate::plain::{self, Component, Definition, Kind, Record, Tagged, Union};
+
+pub(crate) type RuleFn = fn(&[u8], &mut Review<'_>);
+
+/// The Rust type behind an id in the schema.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Native {
+    pub id: &'static str,
+    pub ty: TypeId,
+    pub size: usize,
+    pub rule: Option<RuleFn>,
+}
+
+impl Native {
+    fn of<T: 'static>(id: &'static str) -> Self {
+        Self { id, ty: TypeId::of::<T>(), size: size_of::<T>(), rule: None }
+    }
+
+    fn record<T: Record>() -> Self {
+        Self { rule: T::RULE.map(|_| plain::apply_rule::<T> as RuleFn), ..Self::of::<T>(T::ID) }
+    }
+}
+
+/// A schema under construction. Types are added by type parameter alone, so the schema cannot
+/// disagree with them; typed access to columns and packs relies on that.
+#[derive(Clone, Debug, Default)]
+pub struct Declarations {
+    pub(crate) schema: Schema,
+    pub(crate) components: Vec<Native>,
+    pub(crate) kinds: Vec<Native>,
+    pub(crate) tables: Vec<Native>,
+    pub(crate) types: Vec<Native>,
+    pub(crate) level_rules: Vec<fn(Level<'_>, &mut Review<'_>)>,
+}
+
+/// Notes a type before it is described, so that a recursive one is described once.
+fn is_new(natives: &mut Vec<Native>, native: Native) -> bool {
+    let new = natives.iter().all(|known| known.ty != native.ty);
+    natives.extend(new.then_some(native));
+    new
+}
+
+impl Declarations {
+    pub fn new(id: &str) -> Self {
+        Self { schema: Schema { id: id.into(), ..Schema::default() }, ..Self::default() }
+    }
+
+    /// Adds a component and all that it refers to, and returns its id. The rest do likewise.
+    pub fn component<T: Component>(&mut self) -> String {
+        if is_new(&mut self.components, Native::record::<T>()) {
+            let component = ComponentSchema { record: T::record(self), ..T::options() };
+            self.schema.components.push(component);
+        }
+        T::ID.into()
+    }
+
+    pub fn definition<T: Definition>(&mut self) -> String {
+        if is_new(&mut self.tables, Native::record::<T>()) {
+            let table = TableSchema { record: T::record(self), key: T::KEY.into() };
+            self.schema.definitions.push(table);
+        }
+        T::ID.into()
+    }
+
+    pub fn record<T: Record>(&mut self) -> String {
+        if is_new(&mut self.types, Native::record::<T>()) {
+            let named = TypeSchema { record: T::record(self), ..TypeSchema::default() };
+            self.schema.types.push(named);
+        }
+        T::ID.into()
+    }
+
+    pub fn union<T: Union>(&mut self) -> String {
+        if is_new(&mut self.types, Native::of::<Tagged<T>>(T::ID)) {
+            let named = T::union(self);
+            self.schema.types.push(named);
+        }
+        T::ID.into()
+    }
+
+    pub fn kind<T: Kind>(&mut self) {
+        if is_new(&mut self.kinds, Native::of::<T>(T::ID)) {
+            let kind =
+                KindSchema { name: Name::new(T::ID, T::HELP), components: T::components(self) };
+            self.schema.kinds.push(kind);
+        }
+    }
+
+    pub fn mode(&mut self, id: &str) {
+        self.schema.modes.push(id.into());
+    }
+
+    pub fn host_asset(&mut self, key: &str, kind: &str) {
+        self.schema.assets.push(HostAsset { name: Name::new(key, ""), kind: kind.into() });
+    }
+
+    pub fn level_rule(&mut self, rule: fn(Level<'_>, &mut Review<'_>)) {
+        self.level_rules.push(rule);
+    }
+}

@@ -1,0 +1,355 @@
+//! A schema from a value, with every fault located by path.
+
+use std::cell::RefCell;
+
+use super::{
+    ComponentSchema, Count, HostAsset, KindSchema, Name, Property, Range, RecordSchema, Role,
+    Schema, TableSchema, Type, TypeSchema, VERSION, Vector,
+};
+use crate::finding::{Finding, Path, Problem};
+use crate::value::Value;
+
+const TYPES: [&str; 18] = [
+    "boolean",
+    "integer",
+    "number",
+    "vec2",
+    "vec3",
+    "vec4",
+    "quat",
+    "uuid",
+    "string",
+    "enum",
+    "entity",
+    "asset",
+    "level",
+    "definition",
+    "record",
+    "list",
+    "map",
+    "array",
+];
+
+impl Schema {
+    /// Reads the contents of `schema.json`. [`Model::new`](crate::model::Model::new) checks
+    /// that its parts agree.
+    pub fn from_value(value: &Value) -> Result<Self, Vec<Finding>> {
+        let findings = RefCell::default();
+        let read = Place { value, path: Path::default(), findings: &findings }.object(schema);
+        let findings: Vec<Finding> = findings.into_inner();
+        match read {
+            Some(mut schema) if findings.is_empty() => {
+                schema.spell_out();
+                Ok(schema)
+            }
+            _ => Err(findings),
+        }
+    }
+}
+
+fn schema(root: &mut Object<'_>) -> Option<Schema> {
+    root.optional("$schema", |_| Some(()));
+    if let Some(version) =
+        root.required("version", Place::count).filter(|&version| version != VERSION)
+    {
+        let message = format!(
+            "schema version {version} is not supported; this build reads version {VERSION}"
+        );
+        root.place.report(Finding::new(
+            Problem::UnsupportedVersion,
+            root.place.path.key("version"),
+            message,
+        ));
+        return root.give_up();
+    }
+    Some(Schema {
+        id: root.required("id", Place::text).unwrap_or_default(),
+        label: root.text("label"),
+        components: root.objects("components", component),
+        kinds: root.objects("kinds", |kind| {
+            let name = kind.name();
+            Some(KindSchema { name, components: kind.required("components", Place::texts)? })
+        }),
+        modes: root.optional("modes", Place::texts).unwrap_or_default(),
+        definitions: root.objects("definitions", |table| {
+            Some(TableSchema { record: record(table), key: table.required("key", Place::text)? })
+        }),
+        types: root.objects("types", named_type),
+        assets: root.objects("assets", |asset| {
+            Some(HostAsset { name: asset.name(), kind: asset.required("kind", Place::text)? })
+        }),
+        scene_transform: root.optional("scene_transform", |place| Some(place.value.clone())),
+    })
+}
+
+fn component(object: &mut Object<'_>) -> Option<ComponentSchema> {
+    let role = |place: &Place<'_>| Some(Role::ALL[place.choice("role", &Role::ALL.map(Role::id))?]);
+    Some(ComponentSchema {
+        record: record(object),
+        required: object.flag("required"),
+        sparse: object.flag("sparse"),
+        runtime: object.flag("runtime"),
+        role: object.optional("role", role),
+        inherits: object.optional("inherits", Place::text),
+    })
+}
+
+fn named_type(object: &mut Object<'_>) -> Option<TypeSchema> {
+    if object.place.value.get("variants").is_none() {
+        return Some(TypeSchema { record: record(object), ..TypeSchema::default() });
+    }
+    let variant = |variant: &mut Object<'_>| {
+        Some(RecordSchema {
+            name: variant.name(),
+            properties: variant.objects("properties", named_property),
+        })
+    };
+    Some(TypeSchema {
+        record: RecordSchema { name: object.name(), properties: Vec::new() },
+        variants: object.objects("variants", variant),
+        tag: object.required("tag", Place::text)?,
+    })
+}
+
+fn record(object: &mut Object<'_>) -> RecordSchema {
+    let properties =
+        object.required("properties", |list| list.list(|item| item.object(named_property)));
+    RecordSchema { name: object.name(), properties: properties.unwrap_or_default() }
+}
+
+fn named_property(object: &mut Object<'_>) -> Option<Property> {
+    let id = object.required("id", Place::text);
+    let mut property = property(object)?;
+    property.name.id = id?;
+    Some(property)
+}
+
+fn property(object: &mut Object<'_>) -> Option<Property> {
+    let name = Name { id: String::new(), label: object.text("label"), help: object.text("help") };
+    let (unit, optional) = (object.text("unit"), object.flag("optional"));
+    let default = object.optional("default", |place| Some(place.value.clone()));
+    let Some(index) = object.required("type", |place| place.choice("type", &TYPES)) else {
+        return object.give_up();
+    };
+    Some(Property {
+        name,
+        unit,
+        default,
+        optional,
+        ty: property_type(TYPES[index], object)?,
+        native: None,
+    })
+}
+
+fn property_type(id: &str, object: &mut Object<'_>) -> Option<Type> {
+    let vector = |sort, object: &mut Object<'_>| Type::Vector { sort, range: object.range() };
+    let items = |object: &mut Object<'_>| {
+        object.required("items", |place| place.object(property)).map(Box::new)
+    };
+    Some(match id {
+        "boolean" => Type::Boolean,
+        "integer" => Type::Integer {
+            bits: object.optional("bits", Place::count).unwrap_or(32),
+            signed: object.optional("signed", Place::boolean).unwrap_or(true),
+            range: object.range(),
+        },
+        "number" => Type::Number {
+            bits: object.optional("bits", Place::count).unwrap_or(32),
+            range: object.range(),
+        },
+        "vec2" => vector(Vector::Vec2, object),
+        "vec3" => vector(Vector::Vec3, object),
+        "vec4" => vector(Vector::Vec4, object),
+        "quat" => vector(Vector::Quat, object),
+        "uuid" => Type::Uuid,
+        "string" => Type::String {
+            length: object.count("min_length", "max_length"),
+            pattern: object.optional("pattern", Place::text),
+            capacity: object.optional("capacity", Place::count),
+        },
+        "enum" => Type::Enum { choices: object.required("choices", Place::texts)? },
+        "entity" => {
+            Type::Entity { requires: object.optional("requires", Place::texts).unwrap_or_default() }
+        }
+        "asset" => Type::Asset {
+            kind: object.optional("asset_kind", Place::text).filter(|kind| !kind.is_empty()),
+        },
+        "level" => Type::Level,
+        "definition" => Type::Definition { of: object.required("of", Place::text)? },
+        "record" => {
+            Type::Record { boxed: object.flag("boxed"), of: object.required("of", Place::text)? }
+        }
+        "list" => Type::List {
+            count: object.count("min_items", "max_items"),
+            unique: object.flag("unique"),
+            capacity: object.optional("capacity", Place::count),
+            items: items(object)?,
+        },
+        "map" => Type::Map { count: object.count("min_items", "max_items"), items: items(object)? },
+        _ => {
+            let length = object.required("length", Place::count);
+            Type::Array { items: items(object)?, length: length? }
+        }
+    })
+}
+
+/// A value being read. A reader that returns `None` has reported why.
+struct Place<'a> {
+    value: &'a Value,
+    path: Path,
+    findings: &'a RefCell<Vec<Finding>>,
+}
+
+impl<'a> Place<'a> {
+    fn report(&self, finding: Finding) {
+        self.findings.borrow_mut().push(finding);
+    }
+
+    fn expected<T>(&self, what: &str) -> Option<T> {
+        let message = format!("expected {what}, found {}", self.value);
+        self.report(Finding::new(Problem::WrongType, self.path.clone(), message));
+        None
+    }
+
+    fn boolean(&self) -> Option<bool> {
+        if let Value::Boolean(boolean) = self.value {
+            Some(*boolean)
+        } else {
+            self.expected("true or false")
+        }
+    }
+
+    fn text(&self) -> Option<String> {
+        self.value.as_str().map(str::to_owned).or_else(|| self.expected("a string"))
+    }
+
+    fn texts(&self) -> Option<Vec<String>> {
+        self.list(Self::text)
+    }
+
+    fn number(&self) -> Option<Value> {
+        let finite = self.value.as_f64().is_some_and(f64::is_finite);
+        if finite { Some(self.value.clone()) } else { self.expected("a finite number") }
+    }
+
+    fn count(&self) -> Option<u32> {
+        let Value::Integer(integer) = *self.value else { return self.expected("an integer") };
+        let message = || format!("{integer} is out of range: it must be from 0 to {}", u32::MAX);
+        let refuse =
+            |_| self.report(Finding::new(Problem::OutOfRange, self.path.clone(), message()));
+        integer.try_into().map_err(refuse).ok()
+    }
+
+    fn choice(&self, noun: &str, choices: &[&str]) -> Option<usize> {
+        let name = self.text()?;
+        let index = choices.iter().position(|&choice| choice == name);
+        if index.is_none() {
+            let known = choices.iter().copied();
+            self.report(Finding::unknown(
+                Problem::InvalidSchema,
+                self.path.clone(),
+                noun,
+                &name,
+                known,
+            ));
+        }
+        index
+    }
+
+    fn list<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<Vec<T>> {
+        let Value::List(items) = self.value else { return self.expected("an array") };
+        let place =
+            |(index, value)| Self { value, path: self.path.index(index), findings: self.findings };
+        Some(items.iter().enumerate().filter_map(|item| read(&place(item))).collect())
+    }
+
+    /// Reads an object, then refuses the keys that `read` did not ask for.
+    fn object<T>(&self, read: impl FnOnce(&mut Object<'a>) -> Option<T>) -> Option<T> {
+        let Value::Object(members) = self.value else { return self.expected("an object") };
+        let place = Self { value: self.value, path: self.path.clone(), findings: self.findings };
+        let mut object = Object { place, asked: Vec::new(), given_up: false };
+        let result = read(&mut object);
+        for (key, _) in members
+            .iter()
+            .filter(|(key, _)| !object.given_up && !object.asked.contains(&key.as_str()))
+        {
+            let known = object.asked.iter().copied();
+            self.report(Finding::unknown(
+                Problem::UnknownField,
+                self.path.key(key),
+                "field",
+                key,
+                known,
+            ));
+        }
+        result
+    }
+}
+
+struct Object<'a> {
+    place: Place<'a>,
+    asked: Vec<&'static str>,
+    given_up: bool,
+}
+
+impl<'a> Object<'a> {
+    /// Stops reading an object whose other keys depend on a faulty one.
+    fn give_up<T>(&mut self) -> Option<T> {
+        self.given_up = true;
+        None
+    }
+
+    fn optional<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&Place<'a>) -> Option<T>,
+    ) -> Option<T> {
+        self.asked.push(key);
+        let Place { value, path, findings } = &self.place;
+        read(&Place { value: value.get(key)?, path: path.key(key), findings })
+    }
+
+    fn required<T>(
+        &mut self,
+        key: &'static str,
+        read: impl FnOnce(&Place<'a>) -> Option<T>,
+    ) -> Option<T> {
+        if self.place.value.get(key).is_none() {
+            let mut finding = Finding::new(
+                Problem::MissingField,
+                self.place.path.clone(),
+                format!("missing field `{key}`"),
+            );
+            finding.unknown = Some((key.to_owned(), Vec::new()));
+            self.place.report(finding);
+        }
+        self.optional(key, read)
+    }
+
+    fn text(&mut self, key: &'static str) -> String {
+        self.optional(key, Place::text).unwrap_or_default()
+    }
+
+    fn flag(&mut self, key: &'static str) -> bool {
+        self.optional(key, Place::boolean).unwrap_or(false)
+    }
+
+    fn objects<T>(&mut self, key: &'static str, read: impl Fn(&mut Self) -> Option<T>) -> Vec<T> {
+        self.optional(key, |list| list.list(|item| item.object(&read))).unwrap_or_default()
+    }
+
+    fn name(&mut self) -> Name {
+        let id = self.required("id", Place::text).unwrap_or_default();
+        Name { id, label: self.text("label"), help: self.text("help") }
+    }
+
+    fn range(&mut self) -> Range {
+        let [min, max, above, below] =
+            ["min", "max", "above", "below"].map(|key| self.optional(key, Place::number));
+        Range { min, max, above, below }
+    }
+
+    fn count(&mut self, min: &'static str, max: &'static str) -> Count {
+        Count { min: self.optional(min, Place::count), max: self.optional(max, Place::count) }
+    }
+}

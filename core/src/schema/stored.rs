@@ -1,0 +1,148 @@
+//! Normal forms of a schema, so that two ways of saying one thing give one pack.
+
+use std::collections::BTreeSet;
+
+use super::{Name, Property, RecordSchema, Schema, Type};
+use crate::value::Value;
+
+impl Schema {
+    /// Makes explicit what a written schema may leave implied and Rust types always state.
+    pub(super) fn spell_out(&mut self) {
+        let required = self.components.iter().filter(|component| component.required);
+        for id in required.map(|component| &component.record.name.id) {
+            let lacking = self.kinds.iter_mut().filter(|kind| !kind.components.contains(id));
+            lacking.for_each(|kind| kind.components.push(id.clone()));
+        }
+        self.records_mut().flat_map(|record| &mut record.properties).for_each(spell_out_none);
+
+        let before = self.clone();
+        for named in &mut self.types {
+            let owner = named.record.name.id.clone();
+            for property in named.records_mut().flat_map(|record| &mut record.properties) {
+                if let Some(Type::Record { of, boxed }) = inline_record_mut(&mut property.ty) {
+                    *boxed = before.holds_inline(of, &owner);
+                }
+            }
+        }
+    }
+
+    /// Whether a value of type `outer` is, or has among its own bytes, one of type `inner`.
+    fn holds_inline(&self, outer: &str, inner: &str) -> bool {
+        let (mut seen, mut open) = (BTreeSet::new(), vec![outer.to_owned()]);
+        while let Some(id) = open.pop() {
+            let Some(named) = self.named_type(&id).filter(|_| seen.insert(id.clone())) else {
+                continue;
+            };
+            for property in named.properties() {
+                if let Some(Type::Record { of, .. }) = inline_record_mut(&mut property.ty.clone()) {
+                    open.push(of.clone());
+                }
+            }
+        }
+        seen.contains(inner)
+    }
+
+    /// The part of the schema that a pack's bytes depend on, in canonical order: no words for
+    /// people, and nothing that exists only at run time.
+    pub fn stored(&self) -> Self {
+        let (types, link_targets) = self.reached_from_content();
+        let mut stored = Self { label: String::new(), scene_transform: None, ..self.clone() };
+        stored.types.retain(|named| types.contains(named.record.name.id.as_str()));
+        // Which kinds have a runtime component matters once a link requires it; its fields never do.
+        stored
+            .components
+            .retain(|c| !c.runtime || link_targets.contains(c.record.name.id.as_str()));
+        for component in stored.components.iter_mut().filter(|component| component.runtime) {
+            component.record.properties.clear();
+        }
+        let kept: BTreeSet<_> =
+            stored.components.iter().map(|c| c.record.name.id.clone()).collect();
+        for kind in &mut stored.kinds {
+            kind.components.retain(|id| kept.contains(id));
+            kind.components.sort();
+            strip_name(&mut kind.name);
+        }
+        stored.assets.iter_mut().for_each(|asset| strip_name(&mut asset.name));
+        for record in stored.records_mut() {
+            strip_name(&mut record.name);
+            record.properties.iter_mut().for_each(strip_property);
+        }
+        stored.sort();
+        stored
+    }
+
+    /// Kinds keep their order, which is the order of iteration.
+    pub(crate) fn sort(&mut self) {
+        self.components
+            .sort_by_cached_key(|component| (component.runtime, component.record.name.id.clone()));
+        self.definitions.sort_by(|a, b| a.record.name.id.cmp(&b.record.name.id));
+        self.types.sort_by(|a, b| a.record.name.id.cmp(&b.record.name.id));
+        self.assets.sort_by(|a, b| a.name.id.cmp(&b.name.id));
+        self.modes.sort();
+    }
+
+    /// The named types that content can hold, and the components that its links require.
+    fn reached_from_content(&self) -> (BTreeSet<&str>, BTreeSet<&str>) {
+        let authored =
+            self.components.iter().filter(|component| !component.runtime).map(|c| &c.record);
+        let roots = authored.chain(self.definitions.iter().map(|table| &table.record));
+        let mut open: Vec<_> = roots.flat_map(|record| &record.properties).collect();
+        let (mut types, mut link_targets) = (BTreeSet::new(), BTreeSet::new());
+        while let Some(property) = open.pop() {
+            match property.ty.innermost() {
+                Type::Record { of, .. } if types.insert(of.as_str()) => {
+                    open.extend(
+                        self.named_type(of).into_iter().flat_map(|named| named.properties()),
+                    );
+                }
+                Type::Entity { requires } => {
+                    link_targets.extend(requires.iter().map(String::as_str))
+                }
+                _ => {}
+            }
+        }
+        (types, link_targets)
+    }
+
+    fn records_mut(&mut self) -> impl Iterator<Item = &mut RecordSchema> {
+        let components = self.components.iter_mut().map(|component| &mut component.record);
+        let tables = self.definitions.iter_mut().map(|table| &mut table.record);
+        components.chain(tables).chain(self.types.iter_mut().flat_map(|named| named.records_mut()))
+    }
+}
+
+/// A reference whose default is `""` is an optional one, and none needs no default.
+fn spell_out_none(property: &mut Property) {
+    let reference = matches!(property.ty, Type::Entity { .. } | Type::Asset { .. });
+    let empty = reference && property.default.as_ref().and_then(Value::as_str) == Some("");
+    if empty || (property.optional && property.default == Some(Value::Null)) {
+        (property.optional, property.default) = (true, None);
+    }
+    property.ty.items_mut().into_iter().for_each(spell_out_none);
+}
+
+/// The record type that a value of `ty` holds among its own bytes.
+fn inline_record_mut(ty: &mut Type) -> Option<&mut Type> {
+    match ty {
+        Type::Record { boxed: false, .. } => Some(ty),
+        Type::Array { items, .. } | Type::List { items, capacity: Some(_), .. } => {
+            inline_record_mut(&mut items.ty)
+        }
+        _ => None,
+    }
+}
+
+fn strip_name(name: &mut Name) {
+    name.label.clear();
+    name.help.clear();
+}
+
+fn strip_property(property: &mut Property) {
+    strip_name(&mut property.name);
+    property.unit.clear();
+    property.default.iter_mut().for_each(Value::sort_keys);
+    if let Type::Entity { requires } = &mut property.ty {
+        requires.sort();
+    }
+    property.ty.items_mut().into_iter().for_each(strip_property);
+}

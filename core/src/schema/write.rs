@@ -1,0 +1,141 @@
+//! A schema as a value. Whatever has its default is left out, so that adding a key to the
+//! language changes no existing fingerprint.
+
+use super::{Name, Property, Range, RecordSchema, Schema, Type, VERSION};
+use crate::value::Value;
+
+#[derive(Default)]
+struct Members(Vec<(String, Value)>);
+
+impl Members {
+    fn named(name: &Name) -> Self {
+        Self::default().text("id", &name.id).text("label", &name.label).text("help", &name.help)
+    }
+
+    fn put(mut self, key: &str, value: impl Into<Value>) -> Self {
+        self.0.push((key.to_owned(), value.into()));
+        self
+    }
+
+    fn some(self, key: &str, value: Option<impl Into<Value>>) -> Self {
+        match value {
+            Some(value) => self.put(key, value),
+            None => self,
+        }
+    }
+
+    fn text(self, key: &str, text: &str) -> Self {
+        self.some(key, (!text.is_empty()).then_some(text))
+    }
+
+    fn flag(self, key: &str, set: bool) -> Self {
+        self.some(key, set.then_some(true))
+    }
+
+    fn list<'a, T, V: Into<Value>>(
+        self,
+        key: &str,
+        items: &'a [T],
+        item: impl Fn(&'a T) -> V,
+    ) -> Self {
+        self.some(key, (!items.is_empty()).then(|| Value::list(items.iter().map(item))))
+    }
+
+    fn range(self, range: &Range) -> Self {
+        let Range { min, max, above, below } = range.clone();
+        self.some("min", min).some("above", above).some("max", max).some("below", below)
+    }
+
+    fn properties(self, record: &RecordSchema) -> Self {
+        self.put("properties", Value::list(record.properties.iter().map(property)))
+    }
+}
+
+impl From<Members> for Value {
+    fn from(members: Members) -> Self {
+        Self::Object(members.0)
+    }
+}
+
+impl Schema {
+    /// The contents of `schema.json`.
+    pub fn to_value(&self) -> Value {
+        Members::default()
+            .put("version", VERSION)
+            .put("id", &self.id)
+            .text("label", &self.label)
+            .list("components", &self.components, |component| {
+                Members::named(&component.record.name)
+                    .flag("required", component.required)
+                    .flag("sparse", component.sparse)
+                    .flag("runtime", component.runtime)
+                    .some("role", component.role.map(super::Role::id))
+                    .some("inherits", component.inherits.as_ref())
+                    .properties(&component.record)
+            })
+            .list("kinds", &self.kinds, |kind| {
+                Members::named(&kind.name).put("components", Value::list(&kind.components))
+            })
+            .list("modes", &self.modes, |mode| mode)
+            .list("definitions", &self.definitions, |table| {
+                Members::named(&table.record.name).put("key", &table.key).properties(&table.record)
+            })
+            .list("types", &self.types, |named| {
+                let members = Members::named(&named.record.name);
+                if named.variants.is_empty() {
+                    return members.properties(&named.record);
+                }
+                members.put("tag", &named.tag).list("variants", &named.variants, |variant| {
+                    Members::named(&variant.name).properties(variant)
+                })
+            })
+            .list("assets", &self.assets, |asset| {
+                Members::named(&asset.name).put("kind", &asset.kind)
+            })
+            .some("scene_transform", self.scene_transform.clone())
+            .into()
+    }
+}
+
+fn property(property: &Property) -> Members {
+    let Name { id, label, help } = &property.name;
+    let members = Members::default()
+        .text("id", id)
+        .put("type", property.ty.id())
+        .text("label", label)
+        .text("help", help)
+        .text("unit", &property.unit);
+    let unusual = |bits: &u32| Some(*bits).filter(|&bits| bits != 32);
+    let members = match &property.ty {
+        Type::Boolean | Type::Uuid | Type::Level => members,
+        Type::Integer { bits, signed, range } => members
+            .some("bits", unusual(bits))
+            .some("signed", (!signed).then_some(false))
+            .range(range),
+        Type::Number { bits, range } => members.some("bits", unusual(bits)).range(range),
+        Type::Vector { range, .. } => members.range(range),
+        Type::String { length, pattern, capacity } => members
+            .some("min_length", length.min)
+            .some("max_length", length.max)
+            .some("pattern", pattern.as_ref())
+            .some("capacity", *capacity),
+        Type::Enum { choices } => members.put("choices", Value::list(choices)),
+        Type::Entity { requires } => members.list("requires", requires, |id| id),
+        Type::Asset { kind } => members.some("asset_kind", kind.as_ref()),
+        Type::Definition { of } => members.put("of", of),
+        Type::Record { of, boxed } => members.put("of", of).flag("boxed", *boxed),
+        Type::List { count, unique, capacity, .. } => members
+            .some("min_items", count.min)
+            .some("max_items", count.max)
+            .flag("unique", *unique)
+            .some("capacity", *capacity),
+        Type::Map { count, .. } => {
+            members.some("min_items", count.min).some("max_items", count.max)
+        }
+        Type::Array { length, .. } => members.put("length", *length),
+    };
+    members
+        .some("items", property.ty.items().map(self::property))
+        .flag("optional", property.optional)
+        .some("default", property.default.clone())
+}

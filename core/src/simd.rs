@@ -1,0 +1,37 @@
+//! Compiles a loop twice, for AVX2 and for the baseline, and picks one at run time.
+//! Rust never fuses or reorders float operations, so both give the same bits.
+#![allow(unsafe_code)]
+
+/// Which build of a loop to run.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Simd {
+    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
+    avx2: bool,
+}
+
+impl Simd {
+    /// The widest that this processor has, or the baseline if not `wanted`.
+    pub fn detect(wanted: bool) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let wanted = wanted && is_x86_feature_detected!("avx2");
+        Self { avx2: wanted }
+    }
+
+    /// Runs `body`, which must be `#[inline(always)]` to be compiled both ways.
+    ///
+    /// `captured` is passed apart because only a reference that is a parameter is known not to
+    /// alias the columns, and without that its contents are read again for every row.
+    #[inline(always)]
+    pub fn run<C, R>(self, captured: C, body: impl FnOnce(C) -> R) -> R {
+        #[cfg(target_arch = "x86_64")]
+        if self.avx2 {
+            #[target_feature(enable = "avx2")]
+            fn wide<C, R>(captured: C, body: impl FnOnce(C) -> R) -> R {
+                body(captured)
+            }
+            // SAFETY: `avx2` is set only when the processor has it.
+            return unsafe { wide(captured, body) };
+        }
+        body(captured)
+    }
+}

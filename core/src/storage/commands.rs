@@ -1,0 +1,173 @@
+//! Structural changes, which wait for commit, and the writing of whole rows.
+#![allow(unsafe_code)]
+
+use super::store::{Column, Pending, Registry, Slot, Store, bit};
+use crate::catalog::Catalog;
+use crate::fault::{Fault, Full, Missing, Pool};
+use crate::plain::{Component, Entity, FieldVisitor, Kind, Sparse, bytes_of};
+
+/// Spawns, despawns, and changes of sparse components. They all land when the tick commits.
+///
+/// Room is reserved at once, so a full pool is reported here and commit cannot fail.
+pub struct Commands<'a> {
+    pub(super) registry: &'a Registry,
+    pub(super) pending: &'a mut Pending,
+    pub(super) catalog: &'a Catalog,
+}
+
+impl Pending {
+    /// The table and row of an entity that is alive, or spawned in this tick.
+    #[inline(always)]
+    pub(super) fn locate(&self, registry: &Registry, entity: Entity) -> Option<(usize, usize)> {
+        // SAFETY: `minted` is within the buffer, and slots are written only through `&mut self`.
+        let slots = unsafe { std::slice::from_raw_parts(registry.slots.start(), self.minted) };
+        let slot = slots.get(entity.index()).filter(|slot| slot.generation == entity.generation)?;
+        let (table, row) = registry.packing.unpack(slot.location);
+        (row < self.tables[table].end).then_some((table, row))
+    }
+}
+
+impl Commands<'_> {
+    /// Spawns an entity, after running its kind's recipe on it. Commands accept the handle at
+    /// once; queries and lookups find the entity after commit.
+    ///
+    /// Rows that this tick's despawns free can be spawned into from the next tick on.
+    #[inline(always)]
+    pub fn spawn<K: Kind>(&mut self, mut components: K) -> Result<Entity, Fault> {
+        let registry = self.registry;
+        let index = registry.model.kind_of::<K>();
+        let (table, pending) = (&registry.tables[index], &mut self.pending.tables[index]);
+        let row = pending.end;
+        if row == table.capacity {
+            return Err(Full { pool: Pool::Kind(K::ID), capacity: table.capacity }.into());
+        }
+        if let Some(recipe) = K::RECIPE {
+            recipe(&mut components, self.catalog)?;
+        }
+        pending.end += 1;
+        // SAFETY: the row is within capacity and past the committed ones, so nothing borrows it.
+        // There is a slot for every row of capacity, and an unminted one is not borrowed either.
+        unsafe {
+            let (slot, slots) = (table.slots.start().add(row), registry.slots.start());
+            if row == pending.minted {
+                let location = registry.packing.pack(index, row);
+                slots
+                    .add(self.pending.minted)
+                    .write(Slot { generation: Entity::FIRST_GENERATION, location });
+                slot.write(self.pending.minted as u32);
+                pending.minted += 1;
+                self.pending.minted += 1;
+            }
+            let entity =
+                Entity { slot: *slot, generation: (*slots.add(*slot as usize)).generation };
+            copy_row::<K, true>(&mut components, &table.columns, row);
+            Ok(entity)
+        }
+    }
+
+    /// How many more of a kind can be spawned in this tick.
+    pub fn room<K: Kind>(&self) -> usize {
+        let index = self.registry.model.kind_of::<K>();
+        self.registry.tables[index].capacity - self.pending.tables[index].end
+    }
+
+    /// Despawns an entity. It needs no room, and asking twice is harmless. Returns `false` if the
+    /// handle was stale.
+    #[inline(always)]
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
+        let (table, (word, bit)) = (&mut self.pending.tables[table], bit(row));
+        *table.dying[word].get_mut() |= bit;
+        *table.any_dying.get_mut() = true;
+        true
+    }
+
+    /// Gives an entity a sparse component, or replaces the one that it has.
+    #[inline]
+    pub fn add<T: Sparse>(&mut self, entity: Entity, component: T) -> Result<(), Fault> {
+        let (table, row) =
+            self.pending.locate(self.registry, entity).ok_or(Missing::Stale(entity))?;
+        let sparse = self.sparse_index::<T>();
+        let queue = &mut self.pending.additions[sparse];
+        let full = Full { pool: Pool::Additions(T::ID), capacity: queue.len };
+        *queue.locations.get_mut(queue.len).ok_or(full)? = self.registry.packing.pack(table, row);
+        queue.values[queue.len * size_of::<T>()..][..size_of::<T>()]
+            .copy_from_slice(bytes_of(&component));
+        queue.len += 1;
+        // Of an addition and a removal in one tick, the later wins.
+        let (word, bit) = bit(row);
+        self.pending.tables[table].removing[sparse][word] &= !bit;
+        Ok(())
+    }
+
+    /// Takes a sparse component from an entity, if it has one. Returns `false` if the handle was stale.
+    #[inline]
+    pub fn remove<T: Sparse>(&mut self, entity: Entity) -> bool {
+        let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
+        let (sparse, (word, bit)) = (self.sparse_index::<T>(), bit(row));
+        let table = &mut self.pending.tables[table];
+        table.removing[sparse][word] |= bit;
+        table.any_removing = true;
+        true
+    }
+
+    #[inline(always)]
+    fn sparse_index<T: Sparse>(&self) -> usize {
+        const {
+            assert!(
+                T::SPARSE,
+                "mark the component `#[precast(sparse)]` instead of implementing `Sparse`"
+            )
+        };
+        self.registry.sparse_index[self.registry.model.component_of::<T>()]
+    }
+}
+
+impl Store {
+    /// Runs a kind's recipe over its rows, in order. On failure, gives the entity that it refused.
+    pub fn apply_recipe<K: Kind>(&mut self, catalog: &Catalog) -> Result<(), (Entity, Fault)> {
+        let Some(recipe) = K::RECIPE else { return Ok(()) };
+        let table = &self.registry.tables[self.registry.model.kind_of::<K>()];
+        let refused = self.registry.simd.run(
+            &*table.columns,
+            #[inline(always)]
+            |columns| {
+                // SAFETY: a kind is made of plain data, for which zeros are valid.
+                let mut components: K = unsafe { std::mem::zeroed() };
+                for row in 0..table.len {
+                    // SAFETY: the row is committed, and the store is borrowed exclusively.
+                    unsafe { copy_row::<K, false>(&mut components, columns, row) };
+                    recipe(&mut components, catalog).map_err(|fault| (row, fault))?;
+                    // SAFETY: as above.
+                    unsafe { copy_row::<K, true>(&mut components, columns, row) };
+                }
+                Ok(())
+            },
+        );
+        refused.map_err(|(row, fault)| {
+            let slot = table.slots[row];
+            (Entity { slot, generation: self.registry.slots[slot as usize].generation }, fault)
+        })
+    }
+}
+
+/// Copies a kind's fields to a row if `WRITE`, and otherwise from it.
+///
+/// # Safety
+/// These are the columns of `K`'s table, the row is within its capacity, and nothing borrows it.
+#[inline(always)]
+unsafe fn copy_row<K: Kind, const WRITE: bool>(components: &mut K, columns: &[Column], row: usize) {
+    struct Copier<'a, const WRITE: bool>(&'a [Column], usize);
+
+    impl<const WRITE: bool> FieldVisitor for Copier<'_, WRITE> {
+        #[inline(always)]
+        fn field<T: Component>(&mut self, position: usize, value: &mut T) {
+            // SAFETY: `Kind` visits its fields in the order of its table's columns.
+            let stored = unsafe {
+                &mut *self.0.get_unchecked(position).bytes.start().cast::<T>().add(self.1)
+            };
+            if WRITE { *stored = *value } else { *value = *stored }
+        }
+    }
+    components.visit(&mut Copier::<WRITE>(columns, row));
+}

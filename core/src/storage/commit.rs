@@ -1,0 +1,271 @@
+//! Applies a tick's structural changes. All the room was reserved beforehand, so nothing can fail.
+
+use std::sync::atomic::AtomicU64;
+
+use super::store::{Column, Packing, Registry, Slot, SparseColumn, Store, Table, bit, rows_in};
+
+/// Rows are moved in batches, a column at a time, so that each copy has a fixed size.
+const BATCH: usize = 256;
+
+#[derive(Clone, Copy, Default)]
+struct Move {
+    from: u32,
+    to: u32,
+}
+
+impl Store {
+    /// Adds and removes sparse components, then spawns and despawns.
+    pub fn commit(&mut self) {
+        self.commit_additions();
+        for index in 0..self.registry.tables.len() {
+            self.commit_removals(index);
+            self.commit_rows(index);
+        }
+        self.registry.minted = self.pending.minted;
+    }
+
+    /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
+    pub fn discard(&mut self) {
+        self.pending.additions.iter_mut().for_each(|queue| queue.len = 0);
+        for (table, pending) in self.registry.tables.iter().zip(&mut self.pending.tables) {
+            pending.removing.iter_mut().for_each(|mask| mask.fill(0));
+            pending.dying.iter_mut().for_each(|word| *word.get_mut() = 0);
+            for (word, bit) in (table.len..pending.end).map(bit) {
+                *pending.dying[word].get_mut() |= bit;
+            }
+            *pending.any_dying.get_mut() = true;
+        }
+        self.commit();
+    }
+
+    fn commit_additions(&mut self) {
+        let Registry { tables, packing, .. } = &mut self.registry;
+        for (index, queue) in self.pending.additions.iter_mut().enumerate() {
+            queue.high_water = queue.high_water.max(queue.len);
+            for (at, &location) in
+                queue.locations[..std::mem::take(&mut queue.len)].iter().enumerate()
+            {
+                let (table, row) = packing.unpack(location);
+                let SparseColumn { column, present } = &mut tables[table].sparse[index];
+                let size = column.size;
+                column.row_mut(row).copy_from_slice(&queue.values[at * size..][..size]);
+                let (word, bit) = bit(row);
+                present[word] |= bit;
+            }
+        }
+    }
+
+    fn commit_removals(&mut self, index: usize) {
+        let pending = &mut self.pending.tables[index];
+        if !std::mem::take(&mut pending.any_removing) {
+            return;
+        }
+        for (sparse, removing) in
+            self.registry.tables[index].sparse.iter_mut().zip(&mut pending.removing)
+        {
+            for (present, removing) in
+                sparse.present.iter_mut().zip(&mut removing[..pending.end.div_ceil(64)])
+            {
+                *present &= !std::mem::take(removing);
+            }
+        }
+    }
+
+    fn commit_rows(&mut self, index: usize) {
+        let (table, pending) = (&mut self.registry.tables[index], &mut self.pending.tables[index]);
+        let (end, any_dying) = (pending.end, std::mem::take(pending.any_dying.get_mut()));
+        if end == table.len && !any_dying {
+            return;
+        }
+        pending.high_water = pending.high_water.max(end);
+        let dying = &mut pending.dying[..if any_dying { end.div_ceil(64) } else { 0 }];
+        if let Some(feed) = &mut self.feed {
+            let rows =
+                dying.iter_mut().enumerate().flat_map(|(at, word)| rows_in(at, *word.get_mut()));
+            rows.chain(table.len..end).for_each(|row| feed.touch(table.slots[row] as usize));
+        }
+        let len =
+            end - dying.iter_mut().map(|word| word.get_mut().count_ones() as usize).sum::<usize>();
+
+        let mut rows =
+            Rows { table, index, slots: &mut self.registry.slots, packing: self.registry.packing };
+        if len < end {
+            rows.close_gaps(dying, len);
+            rows.free(len..end, &mut pending.minted);
+        }
+        pending.end = len;
+        self.registry.set_len(index, len);
+    }
+}
+
+struct Rows<'a> {
+    table: &'a mut Table,
+    index: usize,
+    slots: &'a mut [Slot],
+    packing: Packing,
+}
+
+impl Rows<'_> {
+    /// Swaps each dying row below `len` with a surviving one past it, and clears the mask.
+    /// This tick's spawns are the last rows, so they are the ones that fill the gaps.
+    fn close_gaps(&mut self, dying: &mut [AtomicU64], len: usize) {
+        let (mut batch, mut batched, mut survivor) = ([Move::default(); BATCH], 0, len);
+        for at in 0..len.div_ceil(64) {
+            for gap in rows_in(at, *dying[at].get_mut()).take_while(|&row| row < len) {
+                while *dying[survivor / 64].get_mut() & bit(survivor).1 != 0 {
+                    survivor += 1;
+                }
+                batch[batched] = Move { from: survivor as u32, to: gap as u32 };
+                (survivor, batched) = (survivor + 1, batched + 1);
+                if batched == BATCH {
+                    self.move_rows(&batch[..std::mem::take(&mut batched)]);
+                }
+            }
+        }
+        self.move_rows(&batch[..batched]);
+        dying.iter_mut().for_each(|word| *word.get_mut() = 0);
+    }
+
+    fn move_rows(&mut self, moves: &[Move]) {
+        let (rows, slots) = (&mut *self.table.slots, &mut *self.slots);
+        for &Move { from, to } in moves {
+            slots[rows[from as usize] as usize].location =
+                self.packing.pack(self.index, to as usize);
+            rows.swap(from as usize, to as usize);
+        }
+        self.table.columns.iter_mut().for_each(|column| column.move_rows(moves));
+        for SparseColumn { column, present } in &mut self.table.sparse {
+            for &next in moves {
+                let ((from_word, from_bit), (to_word, to_bit)) =
+                    (bit(next.from as usize), bit(next.to as usize));
+                present[to_word] &= !to_bit;
+                if present[from_word] & from_bit != 0 {
+                    present[to_word] |= to_bit;
+                    column.move_rows(&[next]);
+                }
+            }
+        }
+    }
+
+    /// Frees the slots of `rows`, all dead by now. One that has used every generation retires,
+    /// and takes a row of capacity with it.
+    fn free(&mut self, rows: std::ops::Range<usize>, minted: &mut usize) {
+        for sparse in &mut self.table.sparse {
+            rows.clone().map(bit).for_each(|(word, bit)| sparse.present[word] &= !bit);
+        }
+        let (free, slots) = (&mut *self.table.slots, &mut *self.slots);
+        for row in rows.rev() {
+            let slot = &mut slots[free[row] as usize];
+            if let Some(generation) = slot.generation.checked_add(1) {
+                *slot = Slot { generation, location: self.packing.pack(self.index, row) };
+                continue;
+            }
+            slot.location = self.packing.pack(self.index, self.packing.retired_row());
+            (*minted, self.table.capacity) = (*minted - 1, self.table.capacity - 1);
+            if row < *minted {
+                free[row] = free[*minted];
+                slots[free[row] as usize].location = self.packing.pack(self.index, row);
+            }
+        }
+    }
+}
+
+impl Column {
+    fn move_rows(&mut self, moves: &[Move]) {
+        fn sized<const N: usize>(bytes: &mut [u8], moves: &[Move]) {
+            let (rows, _) = bytes.as_chunks_mut::<N>();
+            moves.iter().for_each(|next| rows[next.to as usize] = rows[next.from as usize]);
+        }
+        macro_rules! by_size {
+            ($($size:literal)*) => {
+                match self.size {
+                    0 => {}
+                    $($size => sized::<$size>(&mut self.bytes, moves),)*
+                    size => moves.iter().for_each(|next| {
+                        let from = next.from as usize * size;
+                        self.bytes.copy_within(from..from + size, next.to as usize * size);
+                    }),
+                }
+            };
+        }
+        by_size!(1 2 4 8 12 16 20 24 28 32 48 64);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use precast_derive::{Component, Kind};
+
+    use crate::catalog::Catalog;
+    use crate::model::Model;
+    use crate::pack::blobs::{Data, Group, Index, LevelBlob, LevelEntry, NONE};
+    use crate::pack::{Archive, Sealed, Writer};
+    use crate::plain::{Entity, LevelId};
+    use crate::schema::Declarations;
+    use crate::storage::{Capacities, Serial, Store};
+
+    #[derive(Clone, Copy, Component)]
+    #[precast(runtime)]
+    #[repr(C)]
+    struct Mark(u32);
+
+    #[derive(Clone, Copy, Kind)]
+    struct Thing(Mark);
+
+    fn empty_store(capacity: usize) -> (Store, Catalog) {
+        let mut declarations = Declarations::new("test");
+        declarations.kind::<Thing>();
+        let model = Arc::new(Model::declared(declarations).unwrap());
+        let (settings, groups, pools) =
+            (Data(vec![0; 28]), vec![Group::default()], vec![Data::default()]);
+        let mut writer = Writer::default();
+        let blob = writer.add(
+            Sealed::new(&LevelBlob { mode: NONE, settings, groups, pools, ..LevelBlob::default() })
+                .unwrap(),
+        );
+        let index = Index {
+            levels: vec![LevelEntry { id: "a".into(), blob, names: NONE }],
+            ..Index::default()
+        };
+        let archive = Archive::open(Box::new(writer.finish(&model, index).unwrap())).unwrap();
+        let catalog = Catalog::draft(archive, model).unwrap();
+        let capacities = Capacities {
+            rows: &|_, _| capacity,
+            additions: 0,
+            staging: 0,
+            feed: false,
+            simd: true,
+        };
+        (Store::load(catalog.level(LevelId(0)).unwrap(), &capacities).unwrap(), catalog)
+    }
+
+    fn spawn(store: &mut Store, catalog: &Catalog, mark: u32) -> Option<Entity> {
+        let spawned = store.split(catalog, &Serial).1.spawn(Thing(Mark(mark))).ok();
+        store.commit();
+        spawned
+    }
+
+    #[test]
+    fn an_exhausted_slot_retires_instead_of_wrapping() {
+        let (mut store, catalog) = empty_store(3);
+        let [first, second, third] =
+            [1, 2, 3].map(|mark| spawn(&mut store, &catalog, mark).unwrap());
+        store.registry.slots[second.index()].generation = u32::MAX;
+        let oldest = Entity { generation: u32::MAX, ..second };
+        for entity in [oldest, third] {
+            assert!(store.split(&catalog, &Serial).1.despawn(entity));
+        }
+        store.commit();
+
+        let reused = spawn(&mut store, &catalog, 4).unwrap();
+        assert_eq!(reused.index(), third.index());
+        assert_eq!(spawn(&mut store, &catalog, 5), None);
+        let (entities, mut commands) = store.split(&catalog, &Serial);
+        assert!(
+            !entities.contains(oldest) && !entities.contains(second) && !commands.despawn(oldest)
+        );
+        assert_eq!([first, reused].map(|entity| entities.get::<Mark>(entity).unwrap().0), [1, 4]);
+    }
+}

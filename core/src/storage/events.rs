@@ -1,0 +1,168 @@
+//! Bounded queues of events, one for each type.
+
+use std::any::{TypeId, type_name};
+
+use crate::fault::{Full, OutOfMemory, Pool, Usage};
+use crate::memory::{AnyVec, try_vec};
+use crate::model::undeclared;
+
+/// Any `Copy` type can be an event. Events are not state: they are neither hashed nor kept
+/// past the next frame.
+pub trait Event: Copy + Send + Sync + 'static {}
+
+impl<T: Copy + Send + Sync + 'static> Event for T {}
+
+/// A type of event that a game declares.
+#[derive(Clone, Copy, Debug)]
+pub struct EventSpec {
+    /// The event's type.
+    pub ty: TypeId,
+    /// Its size in bytes.
+    pub size: usize,
+    /// How many one tick may emit.
+    pub capacity: usize,
+    cosmetic: bool,
+    name: &'static str,
+    reserve: fn(usize) -> Result<AnyVec, OutOfMemory>,
+}
+
+impl EventSpec {
+    /// A full `cosmetic` queue drops and counts, where any other reports that it is full.
+    pub fn new<E: Event>(capacity: usize, cosmetic: bool) -> Self {
+        let path = type_name::<E>();
+        let name = if path.contains(['<', '(', '[']) {
+            path
+        } else {
+            path.rsplit("::").next().unwrap_or(path)
+        };
+        Self {
+            ty: TypeId::of::<E>(),
+            size: size_of::<E>(),
+            capacity,
+            cosmetic,
+            name,
+            reserve: AnyVec::new::<E>,
+        }
+    }
+}
+
+struct Queue {
+    spec: EventSpec,
+    items: AnyVec,
+    /// Where this tick's events start, after those of the frame's earlier ticks.
+    tick_start: usize,
+    mark: usize,
+    high_water: usize,
+    dropped: u64,
+}
+
+/// The events of one frame.
+pub struct EventQueues(Vec<Queue>);
+
+impl EventQueues {
+    /// Queues with room for `ticks` ticks.
+    pub fn new(
+        specs: impl ExactSizeIterator<Item = EventSpec>,
+        ticks: usize,
+    ) -> Result<Self, OutOfMemory> {
+        let mut queues = try_vec(specs.len())?;
+        for spec in specs {
+            let items = (spec.reserve)(spec.capacity.saturating_mul(ticks))?;
+            queues.push(Queue { spec, items, tick_start: 0, mark: 0, high_water: 0, dropped: 0 });
+        }
+        Ok(Self(queues))
+    }
+
+    /// A game has few types of event, so a scan is as fast as a map.
+    #[inline]
+    #[track_caller]
+    fn position<E: Event>(&self) -> usize {
+        let Some(at) = self.0.iter().position(|queue| queue.spec.ty == TypeId::of::<E>()) else {
+            undeclared::<E>("event::<T>(capacity)")
+        };
+        at
+    }
+
+    /// Every event of the frame.
+    #[track_caller]
+    pub fn all<E: Event>(&self) -> &[E] {
+        self.0[self.position::<E>()].items.items()
+    }
+
+    /// Forgets every event, for a new frame.
+    pub fn clear(&mut self) {
+        for queue in &mut self.0 {
+            queue.tick_start = 0;
+            queue.items.truncate(0);
+        }
+    }
+
+    /// Closes a tick, keeping its events for the host or dropping them.
+    pub fn end_tick(&mut self, keep: bool) {
+        for queue in &mut self.0 {
+            queue.high_water = queue.high_water.max(queue.items.len() - queue.tick_start);
+            if !keep {
+                queue.items.truncate(queue.tick_start);
+            }
+            queue.tick_start = queue.items.len();
+        }
+    }
+
+    /// What a system works with.
+    pub fn for_system(&mut self) -> Events<'_> {
+        Events(self)
+    }
+
+    /// How full each queue has been.
+    pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
+        self.0.iter().map(|queue| Usage {
+            dropped: queue.dropped,
+            ..Usage::new(Pool::Events(queue.spec.name), queue.high_water, queue.spec.capacity)
+        })
+    }
+
+    /// The memory that the queues take up.
+    pub fn resident(&self) -> usize {
+        self.0.iter().map(|queue| queue.items.resident()).sum()
+    }
+}
+
+/// This tick's events. Later systems read them in the same tick, and the host after the frame.
+pub struct Events<'a>(&'a mut EventQueues);
+
+impl<'a> Events<'a> {
+    /// Emits an event. A full cosmetic queue drops it and counts that instead of failing.
+    #[inline]
+    #[track_caller]
+    pub fn push<E: Event>(&mut self, event: E) -> Result<(), Full> {
+        let at = self.0.position::<E>();
+        let Queue { spec, items, tick_start, dropped, .. } = &mut self.0.0[at];
+        if items.len() - *tick_start < spec.capacity && items.push(event) {
+            return Ok(());
+        }
+        *dropped += u64::from(spec.cosmetic);
+        if spec.cosmetic {
+            Ok(())
+        } else {
+            Err(Full { pool: Pool::Events(spec.name), capacity: spec.capacity })
+        }
+    }
+
+    /// The events of this type so far in this tick. More can be pushed while these are read.
+    #[track_caller]
+    #[allow(unsafe_code)]
+    pub fn read<E: Event>(&self) -> &'a [E] {
+        let queue = &self.0.0[self.0.position::<E>()];
+        // SAFETY: for `'a` the queue neither moves nor loses these items. It is only appended to,
+        // or cut back to a mark set in a join, during which no one can call this.
+        unsafe { &*std::ptr::from_ref(&queue.items.items()[queue.tick_start..]) }
+    }
+
+    pub(super) fn mark(&mut self) {
+        self.0.0.iter_mut().for_each(|queue| queue.mark = queue.items.len());
+    }
+
+    pub(super) fn back_to_mark(&mut self) {
+        self.0.0.iter_mut().for_each(|queue| queue.items.truncate(queue.mark));
+    }
+}

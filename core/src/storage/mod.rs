@@ -1,0 +1,36 @@
+//! Entities in dense columns of fixed capacity.
+//!
+//! A [`Store`] has one table for each kind. During a tick its committed rows keep their places,
+//! and are reached through [`Entities`]. Structural changes go through [`Commands`], which
+//! writes new rows past the committed ones and marks rows to remove; [`Store::commit`] then
+//! closes the gaps. The two never touch the same bytes, so a system can hold both.
+//!
+//! **Order.** Queries visit kinds in the order declared, and rows first to last. A level's
+//! entities start in authored-id order. At commit, spawns are appended in order; then each gap,
+//! lowest first, takes the lowest of the surviving rows that lie past the table's new length.
+
+mod access;
+mod commands;
+mod commit;
+mod entities;
+mod events;
+mod feed;
+mod fetch;
+mod hash;
+mod load;
+mod parallel;
+mod query;
+mod staging;
+mod store;
+
+pub use commands::Commands;
+pub use entities::{Entities, EntitiesRef, Lookup};
+pub use events::{Event, EventQueues, EventSpec, Events};
+pub use feed::Change;
+pub use fetch::{Fetch, Handles, OfKind, With, Without};
+pub use hash::StateHasher;
+pub use load::{Capacities, StoreError};
+pub use parallel::{Executor, Serial};
+pub use query::{Iter, Query};
+pub use staging::Deferred;
+pub use store::{Memory, Store};

@@ -1,0 +1,183 @@
+//! Keeps a parallel loop's spawns and events until it joins, then applies them in chunk order.
+//!
+//! The buffer starts with one link for each chunk. Chunks claim blocks from the rest and chain
+//! their records through them. How many blocks a chunk takes depends only on what it writes, so
+//! whether the buffer overflows does not depend on the threads.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use super::store::{Pending, Registry, bit};
+use super::{Commands, Event, Events};
+use crate::fault::{Fault, Full, Pool, Usage};
+use crate::memory::Buffer;
+use crate::plain::{Entity, Kind};
+
+const BLOCK: usize = 512;
+/// The offset of the next record, or 0 after the last.
+const LINK: usize = size_of::<usize>();
+
+/// Replays the value at this address.
+type Apply = unsafe fn(*const u8, &mut Commands<'_>, &mut Events<'_>) -> Result<(), Fault>;
+
+#[repr(C, packed)]
+struct Record<T> {
+    next: usize,
+    apply: Apply,
+    value: T,
+}
+
+pub(super) struct Staging {
+    bytes: Buffer<u8>,
+    capacity: usize,
+    claimed: AtomicUsize,
+    high_water: usize,
+}
+
+impl Staging {
+    pub fn new(bytes: Buffer<u8>) -> Self {
+        Self { capacity: bytes.len(), bytes, claimed: AtomicUsize::new(0), high_water: 0 }
+    }
+
+    pub fn usage(&self) -> Usage<'static> {
+        Usage::new(Pool::Staging, self.high_water, self.capacity)
+    }
+
+    fn fits(&mut self) -> Result<(), Full> {
+        let claimed = *self.claimed.get_mut();
+        self.high_water = self.high_water.max(claimed.min(self.capacity));
+        if claimed <= self.capacity {
+            Ok(())
+        } else {
+            Err(Full { pool: Pool::Staging, capacity: self.capacity })
+        }
+    }
+}
+
+/// A parallel loop in progress.
+#[derive(Clone, Copy)]
+pub(super) struct Stage<'a> {
+    registry: &'a Registry,
+    pending: &'a Pending,
+}
+
+impl<'a> Stage<'a> {
+    /// # Safety
+    /// `chunk` is below the count given to [`stage`], and gets no other writer.
+    #[inline(always)]
+    pub unsafe fn writer(self, chunk: usize) -> Deferred<'a> {
+        Deferred { stage: self, last_link: chunk * LINK, block: 0..0, overflowed: false }
+    }
+}
+
+/// Runs a loop of `chunks` chunks, then applies all that it staged, or none of it.
+pub(super) fn stage(
+    commands: &mut Commands<'_>,
+    events: &mut Events<'_>,
+    chunks: usize,
+    run: impl FnOnce(Stage<'_>),
+) -> Result<(), Fault> {
+    let staging = &mut commands.pending.staging;
+    *staging.claimed.get_mut() = chunks * LINK;
+    staging.fits()?;
+    staging.bytes[..chunks * LINK].fill(0);
+    run(Stage { registry: commands.registry, pending: commands.pending });
+    commands.pending.staging.fits()?;
+    join(commands, events, chunks)
+}
+
+fn join(commands: &mut Commands<'_>, events: &mut Events<'_>, chunks: usize) -> Result<(), Fault> {
+    commands.pending.tables.iter_mut().for_each(|table| table.mark = table.end);
+    events.mark();
+    let start = commands.pending.staging.bytes.start();
+    // SAFETY: every link was zeroed or written by `Deferred::push`, and leads to a whole record,
+    // whose `apply` was made for its value. No record is written again before the next loop.
+    let applied = (0..chunks).try_for_each(|chunk| unsafe {
+        let mut at = start.add(chunk * LINK).cast::<usize>().read_unaligned();
+        while at != 0 {
+            let Record { next, apply, value: () } = start.add(at).cast::<Record<()>>().read();
+            apply(start.add(at + size_of::<Record<()>>()), commands, events)?;
+            at = next;
+        }
+        Ok(())
+    });
+    if applied.is_err() {
+        // No handle to these spawns was given out, so their slots can simply be used again.
+        commands.pending.tables.iter_mut().for_each(|table| table.end = table.mark);
+        events.back_to_mark();
+    }
+    applied
+}
+
+/// What a parallel loop despawns, spawns and emits through. Failures are reported when it joins.
+pub struct Deferred<'a> {
+    stage: Stage<'a>,
+    last_link: usize,
+    /// What is left of this chunk's current block.
+    block: Range<usize>,
+    overflowed: bool,
+}
+
+impl Deferred<'_> {
+    /// Despawns an entity, as [`Commands::despawn`] does.
+    #[inline]
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        let Stage { registry, pending } = self.stage;
+        let Some((table, row)) = pending.locate(registry, entity) else { return false };
+        let (table, (word, bit)) = (&pending.tables[table], bit(row));
+        table.dying[word].fetch_or(bit, Relaxed);
+        // Reading first keeps threads from trading the cache line.
+        if !table.any_dying.load(Relaxed) {
+            table.any_dying.store(true, Relaxed);
+        }
+        true
+    }
+
+    /// Spawns an entity. There is no handle, since it depends on what earlier chunks spawn.
+    #[inline]
+    pub fn spawn<K: Kind>(&mut self, components: K) {
+        // SAFETY: `push` stores this function beside a `K`.
+        self.push(components, |at, commands, _| {
+            commands.spawn(unsafe { at.cast::<K>().read_unaligned() }).map(drop)
+        });
+    }
+
+    /// Emits an event.
+    #[inline]
+    pub fn emit<E: Event>(&mut self, event: E) {
+        // SAFETY: `push` stores this function beside an `E`.
+        self.push(event, |at, _, events| {
+            Ok(events.push(unsafe { at.cast::<E>().read_unaligned() })?)
+        });
+    }
+
+    #[inline]
+    fn push<T: Copy>(&mut self, value: T, apply: Apply) {
+        let size = size_of::<Record<T>>();
+        if self.block.len() < size && !self.claim(size.max(BLOCK)) {
+            return;
+        }
+        let (start, at) = (self.stage.pending.staging.bytes.start(), self.block.start);
+        // SAFETY: the block and the last link are within the buffer, and this writer's alone.
+        unsafe {
+            start.add(at).cast::<Record<T>>().write(Record { next: 0, apply, value });
+            start.add(self.last_link).cast::<usize>().write_unaligned(at);
+        }
+        (self.last_link, self.block.start) = (at, at + size);
+    }
+
+    #[cold]
+    fn claim(&mut self, size: usize) -> bool {
+        if !self.overflowed {
+            let staging = &self.stage.pending.staging;
+            let (Ok(start) | Err(start)) =
+                staging
+                    .claimed
+                    .fetch_update(Relaxed, Relaxed, |claimed| Some(claimed.saturating_add(size)));
+            self.overflowed = start.saturating_add(size) > staging.capacity;
+            self.block = if self.overflowed { 0..0 } else { start..start + size };
+        }
+        !self.overflowed
+    }
+}
