@@ -1,0 +1,67 @@
+//! Turns elapsed time into whole ticks, in integers, so that no error builds up.
+
+use std::time::Duration;
+
+use crate::Limits;
+
+/// One tick, in nanoseconds times the tick rate.
+const TICK: u128 = 1_000_000_000;
+
+/// What a frame did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// How many ticks it ran.
+    pub ticks: u32,
+    /// How far time has got towards the next tick, from 0 to 1: the weight for interpolation.
+    pub alpha: f32,
+    /// Time that was too much to catch up on, and will never be simulated.
+    pub discarded: Duration,
+}
+
+#[derive(Default)]
+pub(crate) struct Clock {
+    /// Less than a tick.
+    debt: u128,
+}
+
+impl Clock {
+    pub fn advance(&mut self, elapsed: Duration, limits: &Limits) -> Frame {
+        let (taken, rate) = (elapsed.min(limits.time_per_frame), u128::from(limits.tick_rate));
+        let debt = self.debt + taken.as_nanos() * rate;
+        let ticks = (debt / TICK).min(limits.ticks_per_frame.into());
+        self.debt = debt % TICK;
+        let skipped = Duration::from_nanos_u128((debt / TICK - ticks) * TICK / rate);
+        Frame {
+            ticks: ticks as u32,
+            alpha: self.debt as f32 / TICK as f32,
+            discarded: (elapsed - taken).saturating_add(skipped),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_hour_of_uneven_frames_loses_no_tick() {
+        let (mut clock, limits) = (Clock::default(), Limits::default());
+        let frames = [7, 13, 30].into_iter().cycle().take(3 * 72_000);
+        let ticks: u32 =
+            frames.map(|ms| clock.advance(Duration::from_millis(ms), &limits).ticks).sum();
+        assert_eq!(ticks, 3600 * 60);
+    }
+
+    #[test]
+    fn a_stall_is_discarded_and_counted() {
+        let (mut clock, limits) = (Clock::default(), Limits::default().tick_rate(50));
+        let frame = clock.advance(Duration::from_secs(10), &limits);
+        assert_eq!(
+            (frame.ticks, frame.alpha, frame.discarded),
+            (4, 0.5, Duration::from_millis(9910))
+        );
+        assert_eq!(clock.advance(Duration::ZERO, &limits).ticks, 0);
+        assert_eq!(clock.advance(Duration::MAX, &limits).ticks, 4);
+    }
+}

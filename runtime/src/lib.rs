@@ -1,0 +1,107 @@
+//! A simulation core for games whose content is compiled ahead of time.
+//!
+//! Its goals, in the order that settles a conflict:
+//!
+//! 1. Bad content, a full pool or a failed load gives a precise error and damages nothing.
+//! 2. The same content and input give the same bits on every platform and thread count.
+//! 3. A frame makes no allocation and no free, and runs at the speed of plain slices.
+//! 4. A game is quick to start, and a designer never needs a compiler.
+//!
+//! Derive [`Component`], [`Definition`] and [`Kind`] on your types, list them and your systems in
+//! a [`Game`], compile your JSON to a [`Pack`], and drive an [`Engine`] from your own loop.
+//!
+//! ```no_run
+//! use precast::prelude::*;
+//!
+//! #[derive(Clone, Copy, Component)]
+//! #[precast(transform)]
+//! #[repr(C)]
+//! struct Place {
+//!     position: Vec2,
+//! }
+//!
+//! #[derive(Clone, Copy, Component)]
+//! #[precast(name = "rock")]
+//! #[repr(C)]
+//! struct Drift {
+//!     #[precast(range = -8.0..=8.0, default = [0, 0])]
+//!     velocity: Vec2,
+//! }
+//!
+//! #[derive(Clone, Copy, Kind)]
+//! struct Rock(Place, Drift);
+//!
+//! fn drift(t: &mut Tick) -> Result<(), Fault> {
+//!     let dt = t.dt;
+//!     let rocks = t.entities.query::<(&mut Place, &Drift)>();
+//!     rocks.for_each(move |(place, drift)| place.position += drift.velocity * dt);
+//!     Ok(())
+//! }
+//!
+//! let game = Game::new("rocks").kind::<Rock>(100).system(drift);
+//! let mut engine = Engine::new(&game, Pack::read("rocks.pack")?, Limits::default())?;
+//! engine.frame(std::time::Duration::from_millis(17), &[])?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The attributes of the derives are listed in `docs/schema.md`.
+
+mod clock;
+mod engine;
+mod error;
+mod game;
+mod input;
+mod limits;
+mod pack;
+mod resources;
+mod revision;
+mod scratch;
+mod streams;
+mod tick;
+mod workers;
+mod world;
+
+pub use glam;
+#[doc(hidden)]
+pub use precast_core::__private;
+pub use precast_core::catalog::{
+    AssetInfo, Bounds, Camera, Catalog, EntityNames, Key, Level, MapView, Review, StaticBox, Table,
+};
+pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
+pub use precast_core::pack::PackError;
+pub use precast_core::plain::{
+    Asset, Component, Def, Definition, Entity, Kind, LevelId, Link, List, Map, Maybe, Nested, Pad,
+    Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Uuid,
+};
+pub use precast_core::random::{Rng, Stream};
+pub use precast_core::storage::{
+    Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Executor, Fetch, Handles,
+    Iter, Lookup, Memory, OfKind, Query, StoreError, With, Without,
+};
+pub use precast_derive::{Component, Definition, Kind, Record};
+
+pub use crate::clock::Frame;
+pub use crate::engine::Engine;
+pub use crate::error::{FrameError, LoadError, OpenError, SchemaError};
+pub use crate::game::Game;
+pub use crate::input::{Controls, Input, Inputs};
+pub use crate::limits::Limits;
+#[doc(hidden)]
+pub use crate::pack::Aligned;
+pub use crate::pack::Pack;
+pub use crate::resources::Resources;
+pub use crate::revision::Revision;
+pub use crate::scratch::Scratch;
+pub use crate::streams::Streams;
+pub use crate::tick::{Edit, Tick};
+pub use crate::world::{Handle, World};
+
+/// The names that most games need.
+pub mod prelude {
+    pub use glam::{Vec2, Vec3};
+
+    pub use crate::{
+        Asset, Catalog, Component, Def, Definition, Engine, Entity, Fault, Game, Input, Kind,
+        Limits, Link, List, Maybe, Pack, Record, Stream, Text, Tick, With, Without,
+    };
+}

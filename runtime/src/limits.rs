@@ -1,0 +1,146 @@
+//! The application's policy: capacities, the clock and threads.
+
+use std::any::TypeId;
+use std::sync::Arc;
+use std::time::Duration;
+
+use precast_core::plain::Kind;
+use precast_core::storage::{Event, EventSpec, Executor};
+
+use crate::game::KindSpec;
+
+#[derive(Clone, Copy)]
+enum Rows {
+    Headroom(usize),
+    Exactly(usize),
+}
+
+/// Capacities, the clock and threads. Content never chooses these. What is not set here is as the
+/// [`Game`](crate::Game) declares it. While no pool fills, only the tick rate changes a result.
+#[derive(Clone)]
+#[must_use]
+pub struct Limits {
+    rows: Vec<(TypeId, Rows)>,
+    events: Vec<(TypeId, usize)>,
+    pub(crate) additions: usize,
+    pub(crate) staging: Option<usize>,
+    pub(crate) scratch: Option<usize>,
+    pub(crate) players: usize,
+    pub(crate) feed: bool,
+    pub(crate) tick_rate: u32,
+    pub(crate) ticks_per_frame: u32,
+    pub(crate) time_per_frame: Duration,
+    pub(crate) threads: Option<usize>,
+    pub(crate) executor: Option<Arc<dyn Executor>>,
+    pub(crate) simd: bool,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            rows: Vec::new(),
+            events: Vec::new(),
+            additions: 4096,
+            staging: None,
+            scratch: None,
+            players: 8,
+            feed: false,
+            tick_rate: 60,
+            ticks_per_frame: 4,
+            time_per_frame: Duration::from_millis(250),
+            threads: None,
+            executor: None,
+            simd: true,
+        }
+    }
+}
+
+impl Limits {
+    /// Room for this many of a kind beyond those that the level places.
+    pub fn headroom<K: Kind>(mut self, entities: usize) -> Self {
+        self.rows.push((TypeId::of::<K>(), Rows::Headroom(entities)));
+        self
+    }
+
+    /// Room for exactly this many of a kind. A level that places more is refused.
+    pub fn capacity<K: Kind>(mut self, entities: usize) -> Self {
+        self.rows.push((TypeId::of::<K>(), Rows::Exactly(entities)));
+        self
+    }
+
+    /// How many events of this type one tick may emit.
+    pub fn events<E: Event>(mut self, capacity: usize) -> Self {
+        self.events.push((TypeId::of::<E>(), capacity));
+        self
+    }
+
+    /// How many of each sparse component one tick may add. The default is 4096.
+    pub fn additions(self, additions: usize) -> Self {
+        Self { additions, ..self }
+    }
+
+    /// Bytes for one parallel loop's spawns and events. Each takes its size and 16 more, in blocks of
+    /// 512 for each chunk. The default is enough to fill every pool, up to 1 MiB.
+    pub fn staging(self, bytes: usize) -> Self {
+        Self { staging: Some(bytes), ..self }
+    }
+
+    /// Bytes of scratch memory that one system may take.
+    pub fn scratch(self, bytes: usize) -> Self {
+        Self { scratch: Some(bytes), ..self }
+    }
+
+    /// How many players can have input. The default is 8.
+    pub fn players(self, players: usize) -> Self {
+        Self { players, ..self }
+    }
+
+    /// Keeps a feed of spawns and despawns for [`Engine::changes`](crate::Engine::changes), at four
+    /// bytes an entity.
+    pub fn with_feed(self) -> Self {
+        Self { feed: true, ..self }
+    }
+
+    /// Ticks a second, at least 1. The default is 60.
+    pub fn tick_rate(self, hertz: u32) -> Self {
+        Self { tick_rate: hertz.max(1), ..self }
+    }
+
+    /// The most ticks (at least 1) and time that one frame may take on; the rest is discarded and
+    /// counted. The defaults are 4 and 250 ms.
+    pub fn catch_up(self, ticks: u32, time: Duration) -> Self {
+        Self { ticks_per_frame: ticks.max(1), time_per_frame: time, ..self }
+    }
+
+    /// How many threads parallel loops use, the caller's included. The default is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads: Some(threads), executor: None, ..self }
+    }
+
+    /// Runs parallel loops on the host's own threads, and starts none.
+    pub fn executor(self, executor: Arc<dyn Executor>) -> Self {
+        Self { executor: Some(executor), ..self }
+    }
+
+    /// Keeps query loops to the baseline instruction set, to check that results do not depend on it.
+    pub fn without_simd(self) -> Self {
+        Self { simd: false, ..self }
+    }
+
+    pub(crate) fn rows(&self, kind: Option<&KindSpec>, placed: usize) -> usize {
+        let Some(kind) = kind else { return placed };
+        match last_for(&self.rows, kind.ty).unwrap_or(Rows::Headroom(kind.headroom)) {
+            Rows::Headroom(more) => placed.saturating_add(more),
+            Rows::Exactly(rows) => rows,
+        }
+    }
+
+    pub(crate) fn event(&self, mut spec: EventSpec) -> EventSpec {
+        spec.capacity = last_for(&self.events, spec.ty).unwrap_or(spec.capacity);
+        spec
+    }
+}
+
+fn last_for<T: Copy>(settings: &[(TypeId, T)], ty: TypeId) -> Option<T> {
+    settings.iter().rfind(|setting| setting.0 == ty).map(|setting| setting.1)
+}

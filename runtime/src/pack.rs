@@ -1,0 +1,90 @@
+//! The ways to open a pack.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use precast_core::memory::Region;
+use precast_core::pack::{Archive, PackError};
+
+use crate::OpenError;
+
+/// Compiled content. Opening checks the header and the index alone; a level or an asset is
+/// verified when it is first needed.
+pub struct Pack(pub(crate) Archive);
+
+impl Pack {
+    /// Reads a file into memory. It is safe to change the file afterwards.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, OpenError> {
+        let io = io_error(path.as_ref());
+        let mut file = open_file(path.as_ref()).map_err(&io)?;
+        let len = file.metadata().map_err(&io)?.len();
+        let mut bytes =
+            Region::new(len.try_into().unwrap_or(usize::MAX)).map_err(PackError::from)?;
+        file.read_exact(&mut bytes).map_err(&io)?;
+        Ok(Self::from_bytes(bytes)?)
+    }
+
+    /// Maps a file, so that only the parts in use take up memory. This is the way to ship.
+    ///
+    /// # Safety
+    /// Nothing may write to the file or truncate it while the pack, or a revision of it, lives.
+    /// Replacing it by rename, as the compiler does, is fine.
+    #[cfg(any(unix, windows))]
+    #[allow(unsafe_code)]
+    pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self, OpenError> {
+        let io = io_error(path.as_ref());
+        let file = open_file(path.as_ref()).map_err(&io)?;
+        // SAFETY: the caller's promise.
+        Ok(Self::from_bytes(unsafe { memmap2::Mmap::map(&file) }.map_err(&io)?)?)
+    }
+
+    /// Takes bytes from anywhere, such as a `Vec<u8>` or a `&'static [u8]`. They are read in place if
+    /// they are aligned to 16, and copied once if not.
+    pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, PackError> {
+        Archive::open(Box::new(bytes)).map(Self)
+    }
+
+    /// A hash of all the content.
+    pub fn content_hash(&self) -> u128 {
+        self.0.content_hash()
+    }
+
+    #[doc(hidden)]
+    pub fn archive(&self) -> &Archive {
+        &self.0
+    }
+}
+
+impl std::fmt::Debug for Pack {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Pack({}, {:032x})", self.0.index().id, self.content_hash())
+    }
+}
+
+/// Refuses a folder, and a pipe, on which opening would wait.
+fn open_file(path: &Path) -> io::Result<File> {
+    if path.metadata()?.is_file() {
+        File::open(path)
+    } else {
+        Err(io::Error::other("it is not a file"))
+    }
+}
+
+fn io_error(path: &Path) -> impl Fn(io::Error) -> OpenError {
+    |cause| OpenError::Io { path: path.to_owned(), cause }
+}
+
+/// `include_bytes!` aligns nothing by itself.
+#[repr(C, align(64))]
+pub struct Aligned<T: ?Sized>(pub T);
+
+/// Embeds a pack in the program, to be read in place. It takes a path as `include_bytes!` does, and
+/// gives a `Result<Pack, PackError>`.
+#[macro_export]
+macro_rules! include_pack {
+    ($path:expr $(,)?) => {{
+        static PACK: &$crate::Aligned<[u8]> = &$crate::Aligned(*::core::include_bytes!($path));
+        $crate::Pack::from_bytes(&PACK.0)
+    }};
+}
