@@ -1,0 +1,120 @@
+//! Parses the command line, and hands it to a verb.
+
+use std::ffi::OsString;
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
+use precast::Game;
+
+use crate::arguments::{Common, Verb};
+use crate::console::{Console, Failure};
+use crate::context::{Context, Own};
+use crate::verbs;
+
+type OwnVerb = dyn Fn(&ArgMatches) -> io::Result<()>;
+
+/// A command-line program with Precast's verbs.
+#[must_use]
+pub struct App {
+    own: Option<Own>,
+    verbs: Vec<(Command, Box<OwnVerb>)>,
+}
+
+impl App {
+    /// The `precast` command.
+    pub fn tool() -> Self {
+        Self { own: None, verbs: Vec::new() }
+    }
+
+    /// The binary of the game in the Cargo package `package`. [`app!`](crate::app) fills these in.
+    pub fn game(game: Game, package: &'static str, content: impl Into<PathBuf>) -> Self {
+        Self { own: Some(Own { game, package, content: content.into() }), verbs: Vec::new() }
+    }
+
+    /// Adds a verb of the game's own. If it fails, the program exits with status 2.
+    pub fn verb<A: Args>(
+        mut self,
+        name: &'static str,
+        run: impl Fn(A) -> io::Result<()> + 'static,
+    ) -> Self {
+        let parse_and_run = move |matches: &ArgMatches| {
+            run(A::from_arg_matches(matches).map_err(io::Error::other)?)
+        };
+        self.verbs.push((A::augment_args(Command::new(name)), Box::new(parse_and_run)));
+        self
+    }
+
+    /// Runs the verb that the command line names. The status is 0 when done, 1 when content or a
+    /// pack is refused, and 2 for wrong usage or an I/O failure.
+    pub fn main(self) -> ExitCode {
+        let matches = self.command().get_matches_from(self.words());
+        let common = Common::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        let console = Console::new(common.format);
+        let own_verb = matches.subcommand().and_then(|(name, matches)| {
+            self.verbs
+                .iter()
+                .find(|(command, _)| command.get_name() == name)
+                .map(|(_, run)| run(matches))
+        });
+        console.finish(match own_verb {
+            Some(result) => result.map_err(Failure::from),
+            None => {
+                let verb = Verb::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+                Context::new(self.own, &common, console)
+                    .and_then(|context| verbs::run(verb, &context))
+            }
+        })
+    }
+
+    fn command(&self) -> Command {
+        let command = Common::augment_args(Verb::augment_subcommands(Command::new("precast")))
+            .subcommands(self.verbs.iter().map(|(command, _)| command.clone()))
+            .version(env!("CARGO_PKG_VERSION"))
+            .subcommand_required(true)
+            .arg_required_else_help(true);
+        match &self.own {
+            Some(Own { package, .. }) => command.name(package).about(format!(
+                "Compiles and runs the content of {package}; with no verb, runs it"
+            )),
+            None => command
+                .about("Compiles game content from JSON to packs")
+                .mut_subcommand("schema", |schema| schema.hide(true)),
+        }
+    }
+
+    /// The command line, with `run` put in where a game is given no verb.
+    fn words(&self) -> Vec<OsString> {
+        let mut words: Vec<_> = std::env::args_os().collect();
+        let command = self.command();
+        let is_verb = |word: &OsString| word == "help" || command.find_subcommand(word).is_some();
+        let mut rest = words.iter().skip(1);
+        let first = loop {
+            match rest.next() {
+                Some(word)
+                    if ["--format", "--threads", "--limit"].iter().any(|option| word == option) =>
+                {
+                    drop(rest.next())
+                }
+                Some(word)
+                    if ["--format=", "--threads=", "--limit="]
+                        .iter()
+                        .any(|option| word.to_string_lossy().starts_with(option)) => {}
+                first => break first,
+            }
+        };
+        // A word that is neither an option nor a path is left for clap to call a misspelt verb.
+        let belongs_to_run = |word: &OsString| {
+            let asks_about_program =
+                ["-h", "--help", "-V", "--version"].iter().any(|flag| word == flag);
+            !is_verb(word)
+                && !asks_about_program
+                && (word.to_string_lossy().starts_with('-') || PathBuf::from(word).exists())
+        };
+        if self.own.is_some() && first.is_none_or(belongs_to_run) {
+            words.insert(words.len().min(1), "run".into());
+        }
+        words
+    }
+}

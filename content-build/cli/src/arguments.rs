@@ -1,0 +1,113 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand, ValueEnum};
+use precast_build::{Limit, nearest_help};
+
+/// The options that every verb takes.
+#[derive(Args)]
+#[command(next_help_heading = "Common options")]
+pub(crate) struct Common {
+    /// How to print results; `json` prints one object
+    #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+    /// Threads to compile and tick on [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub threads: Option<u16>,
+    /// Change one of the compiler's limits; `check --show-limits` lists them
+    #[arg(long = "limit", global = true, value_name = "NAME=N", value_parser = limit)]
+    pub limits: Vec<(Limit, usize)>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Verb {
+    /// Report every fault in a content root
+    Check {
+        /// The folder that holds precast.json
+        dir: Option<PathBuf>,
+        /// Also show each limit and how near the content comes to it
+        #[arg(long)]
+        show_limits: bool,
+    },
+    /// Compile a content root to a pack
+    Build {
+        /// The folder that holds precast.json
+        dir: Option<PathBuf>,
+        /// The pack to write; a failure leaves the old one as it was
+        #[arg(short, long, value_name = "PACK")]
+        output: PathBuf,
+        /// Keep running, and build again whenever the content changes
+        #[arg(long)]
+        watch: bool,
+    },
+    /// Verify every byte of a pack, then list its contents and sizes
+    Inspect {
+        /// The pack
+        pack: PathBuf,
+    },
+    /// Print the values in a pack, as JSON
+    Dump {
+        /// The pack
+        pack: PathBuf,
+    },
+    /// Load a level and tick it as fast as possible
+    Run(Run),
+    /// Rewrite content files in canonical form
+    Fmt {
+        /// The folder that holds precast.json
+        dir: Option<PathBuf>,
+        /// Change nothing, and fail if any file would change
+        #[arg(long)]
+        check: bool,
+    },
+    /// Write schema.json from the game's types
+    Schema {
+        /// The folder that holds precast.json
+        dir: Option<PathBuf>,
+    },
+    /// Write JSON Schemas, with which an editor completes and checks content
+    JsonSchema {
+        /// The folder that holds precast.json
+        dir: Option<PathBuf>,
+        /// The folder to write them to
+        #[arg(short, long, value_name = "DIR")]
+        output: PathBuf,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// A content root, which is compiled first, or a pack
+    pub source: Option<PathBuf>,
+    /// The level to load [default: the start level, or the only one]
+    #[arg(long, value_name = "ID")]
+    pub level: Option<String>,
+    /// How many ticks to run
+    #[arg(long, value_name = "N", default_value_t = 600)]
+    pub ticks: u64,
+}
+
+fn limit(text: &str) -> Result<(Limit, usize), String> {
+    let (name, value) =
+        text.split_once('=').ok_or("write it as NAME=N, such as `entities=8000000`")?;
+    let unknown = || {
+        format!(
+            "there is no limit `{name}`: {}",
+            nearest_help(name, Limit::ALL.iter().map(|limit| limit.name()))
+        )
+    };
+    let limit = *Limit::ALL.iter().find(|limit| limit.name() == name).ok_or_else(unknown)?;
+    let value = value.parse().ok().filter(|value| (1..=limit.most()).contains(value));
+    Ok((
+        limit,
+        value
+            .ok_or_else(|| format!("`{name}` must be a whole number from 1 to {}", limit.most()))?,
+    ))
+}

@@ -1,0 +1,143 @@
+//! What every verb needs: the game if there is one, a compiler, and a way to open packs.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use precast::{Game, LoadError, OpenError, Pack, PackError, Revision};
+use precast_build::{Code, Compiled, Compiler, Limits, Report};
+use precast_core::model::Model;
+
+use crate::arguments::Common;
+use crate::console::{Console, Failure};
+
+/// The game whose binary this is.
+pub(crate) struct Own {
+    pub game: Game,
+    pub package: &'static str,
+    pub content: PathBuf,
+}
+
+pub(crate) struct Context {
+    pub own: Option<Own>,
+    pub console: Console,
+    pub threads: Option<usize>,
+    limits: Limits,
+}
+
+impl Context {
+    pub fn new(own: Option<Own>, common: &Common, console: Console) -> Result<Self, Failure> {
+        let limits = common
+            .limits
+            .iter()
+            .fold(Limits::default(), |limits, &(limit, value)| limits.with(limit, value));
+        if let Some(Err(why)) = own.as_ref().map(|own| own.game.model()) {
+            return Err(Failure::Refused(Report::of_file(
+                "<the game's types>",
+                Code::InvalidSchema,
+                why.to_string(),
+                String::new(),
+            )));
+        }
+        Ok(Self { own, console, threads: common.threads.map(usize::from), limits })
+    }
+
+    /// The folder given, or else the game's content, or else the current one.
+    pub fn root(&self, given: Option<PathBuf>) -> PathBuf {
+        let nearby = |content: &Path| {
+            let relative = std::env::current_dir()
+                .ok()
+                .and_then(|here| Some(content.strip_prefix(here).ok()?.to_owned()));
+            relative.unwrap_or_else(|| content.to_owned())
+        };
+        let root = given.or_else(|| Some(nearby(&self.own.as_ref()?.content)));
+        root.filter(|root| !root.as_os_str().is_empty()).unwrap_or_else(|| ".".into())
+    }
+
+    /// Does some of the compiler's work on the threads asked for, with a progress bar on a terminal.
+    pub fn with_compiler<R: Send>(
+        &self,
+        root: &Path,
+        work: impl FnOnce(&Compiler) -> io::Result<R> + Send,
+    ) -> io::Result<R> {
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
+        bar.set_style(
+            ProgressStyle::with_template("compiling {wide_bar} {pos}/{len}")
+                .map_err(io::Error::other)?,
+        );
+        let shown = bar.clone();
+        let mut compiler = Compiler::new(root).limits(self.limits).on_progress(move |_, total| {
+            shown.set_length(total as u64);
+            shown.inc(1);
+        });
+        if let Some(Own { game, package, content }) = &self.own {
+            let is_own = root.canonicalize().ok() == content.canonicalize().ok();
+            let renew = format!(
+                "cargo run -p {package} -- schema{}",
+                if is_own { String::new() } else { format!(" {}", root.display()) }
+            );
+            compiler = compiler.game(game.model().map_err(io::Error::other)?, renew);
+        }
+        let pool = rayon::ThreadPoolBuilder::new()
+            .num_threads(self.threads.unwrap_or(0))
+            .build()
+            .map_err(io::Error::other)?;
+        let result = pool.install(|| work(&compiler));
+        bar.finish_and_clear();
+        result
+    }
+
+    pub fn compile(&self, root: &Path) -> io::Result<Compiled> {
+        self.with_compiler(root, Compiler::compile)
+    }
+
+    /// Maps a pack, and mounts it for this game, or for one made from the pack's own schema.
+    pub fn open(&self, path: &Path) -> Result<(Game, Revision), Failure> {
+        #[allow(unsafe_code)]
+        // SAFETY: the compiler replaces packs only by rename. Anything else that rewrites one in the
+        // moments that a verb runs is outside what any mapping reader can guard against.
+        let pack = unsafe { Pack::map(path) }.map_err(|error| match error {
+            OpenError::Pack(error) => refusal(path, error),
+            error => io::Error::other(error).into(),
+        })?;
+        let game = match &self.own {
+            Some(own) => own.game.clone(),
+            None => {
+                let model =
+                    Model::new(pack.archive().schema().map_err(|error| refusal(path, error))?);
+                let damaged = |findings: Vec<_>| PackError::Damaged {
+                    part: "schema".into(),
+                    cause: format!("{}", findings[0]),
+                };
+                Game::untyped(Arc::new(model.map_err(|findings| refusal(path, damaged(findings)))?))
+            }
+        };
+        let revision = Revision::new(&game, pack).map_err(|error| refusal(path, error))?;
+        Ok((game, revision))
+    }
+}
+
+/// The refusal of a pack, or of one of its levels.
+pub(crate) fn refusal(source: &Path, error: impl Into<LoadError>) -> Failure {
+    const REBUILD: &str = "build it again from its content";
+    let error = error.into();
+    let (code, help) = match &error {
+        LoadError::Pack(PackError::NotAPack) => {
+            (Code::DamagedPack, "`build` makes a pack from a content root")
+        }
+        LoadError::Pack(PackError::Damaged { .. }) => (Code::DamagedPack, REBUILD),
+        LoadError::Pack(PackError::UnsupportedVersion(_)) => (Code::UnsupportedVersion, REBUILD),
+        LoadError::Pack(PackError::OtherSchema(_)) => (Code::OtherSchema, REBUILD),
+        LoadError::Pack(PackError::BrokenRule { .. }) => {
+            (Code::GameRule, "the game's own `check` shows where")
+        }
+        _ => (Code::RunFailed, ""),
+    };
+    Failure::Refused(Report::of_file(
+        &source.to_string_lossy(),
+        code,
+        error.to_string(),
+        help.into(),
+    ))
+}

@@ -1,0 +1,27 @@
+//! The verbs of the `precast` command, as a library for a game's own binary. There they work from
+//! the game's types and rules, default to its content, and no verb means `run`.
+//!
+//! ```no_run
+//! # fn game() -> precast::Game { precast::Game::new("mine") }
+//! fn main() -> std::process::ExitCode {
+//!     precast_cli::app!(game()).main()
+//! }
+//! ```
+
+mod app;
+mod arguments;
+mod console;
+mod context;
+mod verbs;
+
+pub use app::App;
+/// For the arguments of a game's own verbs.
+pub use clap;
+
+/// The [`App`] of the game in this package, whose content root is the package's folder.
+#[macro_export]
+macro_rules! app {
+    ($game:expr) => {
+        $crate::App::game($game, env!("CARGO_PKG_NAME"), env!("CARGO_MANIFEST_DIR"))
+    };
+}

@@ -1,0 +1,46 @@
+//! One module for each group of verbs.
+
+mod compile;
+mod inspect;
+mod rewrite;
+mod run;
+mod times;
+mod watch;
+
+use crate::arguments::Verb;
+use crate::console::Failure;
+use crate::context::Context;
+
+pub(crate) fn run(verb: Verb, context: &Context) -> Result<(), Failure> {
+    match verb {
+        Verb::Check { dir, show_limits } => {
+            compile::check(&context.root(dir), show_limits, context)
+        }
+        Verb::Build { dir, output, watch: false } => {
+            compile::build(context.compile(&context.root(dir))?, &output, context)
+        }
+        Verb::Build { dir, output, watch: true } => {
+            watch::watch(&context.root(dir), &output, context)
+        }
+        Verb::Inspect { pack } => inspect::inspect(&pack, context),
+        Verb::Dump { pack } => inspect::dump(&pack, context),
+        Verb::Run(arguments) => run::run(arguments, context),
+        Verb::Fmt { dir, check } => rewrite::fmt(&context.root(dir), check, context),
+        Verb::Schema { dir } => rewrite::schema(&context.root(dir), context),
+        Verb::JsonSchema { dir, output } => {
+            rewrite::json_schema(&context.root(dir), &output, context)
+        }
+    }
+}
+
+/// Shows a report's warnings and returns it, or fails with its errors.
+fn accept(
+    report: precast_build::Report,
+    context: &Context,
+) -> Result<precast_build::Report, Failure> {
+    if !report.ok {
+        return Err(Failure::Refused(report));
+    }
+    context.console.diagnose(&report);
+    Ok(report)
+}

@@ -1,0 +1,81 @@
+//! `fmt`, `schema` and `json-schema`: the verbs that write text files.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use precast_build::{Code, Compiler, Report, Rewrite, json_schemas, printable, replace_file};
+use serde::Serialize;
+
+use super::accept;
+use crate::console::Failure;
+use crate::context::Context;
+
+#[derive(Serialize)]
+struct Written {
+    #[serde(flatten)]
+    report: Report,
+    written: Vec<String>,
+}
+
+/// Writes files, each given as its path, the name to show and its text.
+fn write(
+    files: impl IntoIterator<Item = (PathBuf, PathBuf, String)>,
+    report: Report,
+    context: &Context,
+) -> Result<(), Failure> {
+    let mut result = Written { report, written: Vec::new() };
+    for (path, shown, text) in files {
+        if replace_file(&path, text.as_bytes())? {
+            result.written.push(shown.to_string_lossy().into_owned());
+        }
+    }
+    Ok(context.console.print(&result, |out| match &result.written[..] {
+        [] => writeln!(out, "nothing to change"),
+        names => names.iter().try_for_each(|name| writeln!(out, "wrote {}", printable(name))),
+    })?)
+}
+
+fn under(root: &Path) -> impl Fn(Rewrite) -> (PathBuf, PathBuf, String) {
+    |Rewrite { name, path, text, .. }| (path, root.join(name), text)
+}
+
+pub(super) fn fmt(root: &Path, check: bool, context: &Context) -> Result<(), Failure> {
+    let (report, rewrites) = context.with_compiler(root, Compiler::format)?;
+    let mut report = accept(report, context)?;
+    if !check || rewrites.is_empty() {
+        return write(rewrites.into_iter().map(under(root)), report, context);
+    }
+    let unformatted = |rewrite: Rewrite| {
+        Report::of_file(
+            &rewrite.name,
+            Code::Unformatted,
+            "this file is not in canonical form".into(),
+            "run `fmt`".into(),
+        )
+    };
+    report.diagnostics =
+        rewrites.into_iter().flat_map(|rewrite| unformatted(rewrite).diagnostics).collect();
+    (report.ok, report.errors, report.warnings) = (false, report.diagnostics.len(), 0);
+    Err(Failure::Refused(report))
+}
+
+pub(super) fn schema(root: &Path, context: &Context) -> Result<(), Failure> {
+    if context.own.is_none() {
+        return Err(io::Error::other(
+            "`schema` needs a game's types: run it from the game's own binary",
+        )
+        .into());
+    }
+    let (report, rewrite) = context.with_compiler(root, Compiler::renew_schema)?;
+    write(rewrite.map(under(root)), accept(report, context)?, context)
+}
+
+pub(super) fn json_schema(root: &Path, output: &Path, context: &Context) -> Result<(), Failure> {
+    let (report, model) = context.with_compiler(root, Compiler::model)?;
+    let report = accept(report, context)?;
+    let files = model
+        .iter()
+        .flat_map(|model| json_schemas(model))
+        .map(|(name, text)| (output.join(&name), output.join(name), text));
+    write(files, report, context)
+}

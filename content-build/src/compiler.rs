@@ -1,0 +1,170 @@
+//! Takes a content root through every stage.
+
+use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use precast_core::catalog::Catalog;
+use precast_core::model::Model;
+use precast_core::pack::Archive;
+
+use crate::content::project::{self, Project};
+use crate::content::schema::{self, LoadedSchema};
+use crate::content::{Inputs, Progress, assemble};
+use crate::diagnostics::{Faults, Report};
+use crate::limits::{Gauge, Limits};
+use crate::output::{Rewrite, format, schema_json};
+use crate::source::{Document, Root};
+
+/// Compiles one content root. Files are read and compiled in parallel, on rayon's current pool.
+#[must_use]
+pub struct Compiler {
+    root: PathBuf,
+    /// A game's own model, and the command that renews its `schema.json`.
+    game: Option<(Arc<Model>, String)>,
+    limits: Limits,
+    progress: Box<Progress>,
+}
+
+/// The outcome of compiling.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// Every fault, and how near the limits are.
+    pub report: Report,
+    /// The pack's bytes, unless there are errors.
+    pub pack: Option<Vec<u8>>,
+    /// The files that were read and the folders that were searched.
+    pub inputs: Vec<PathBuf>,
+}
+
+impl Compiler {
+    /// A compiler for the folder that holds `precast.json`, working from its `schema.json`.
+    pub fn new(root: impl Into<PathBuf>) -> Self {
+        Self {
+            root: root.into(),
+            game: None,
+            limits: Limits::default(),
+            progress: Box::new(|_, _| {}),
+        }
+    }
+
+    /// Works from a game's own types and rules, as `Game::model` gives them. A `schema.json` that
+    /// differs is reported, with the command `renew`.
+    pub fn game(self, model: Arc<Model>, renew: impl Into<String>) -> Self {
+        Self { game: Some((model, renew.into())), ..self }
+    }
+
+    /// Sets the limits.
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Has `progress` told, from any thread, how many steps are done and how many there are.
+    pub fn on_progress(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
+        Self { progress: Box::new(progress), ..self }
+    }
+
+    /// Checks the content and builds its pack. It is an error only if there is no project here;
+    /// faults in the content are in the report.
+    pub fn compile(&self) -> io::Result<Compiled> {
+        let (report, pack, inputs) = self.run(|run| {
+            let inputs = run.read()?;
+            assemble(&inputs, run.faults).pack.filter(|_| !run.faults.has_errors())
+        })?;
+        Ok(Compiled { report, pack, inputs })
+    }
+
+    /// The files that are not in canonical form, with that form. Content with errors gives none.
+    pub fn format(&self) -> io::Result<(Report, Vec<Rewrite>)> {
+        let (report, rewrites, _) = self.run(|run| {
+            let inputs = run.read()?;
+            let mut assembled = assemble(&inputs, run.faults);
+            let pack = assembled.pack.take().filter(|_| !run.faults.has_errors())?;
+            let draft = Archive::open(Box::new(pack))
+                .and_then(|pack| Catalog::draft(pack, inputs.schema.model.clone()));
+            Some(draft.and_then(|catalog| format(&catalog, &inputs, &assembled)))
+        })?;
+        Ok((report, rewrites.transpose().map_err(io::Error::other)?.unwrap_or_default()))
+    }
+
+    /// The model that content is compiled against, unless the schema has errors.
+    pub fn model(&self) -> io::Result<(Report, Option<Arc<Model>>)> {
+        let (report, model, _) = self.run(|run| Some(run.schema()?.model))?;
+        Ok((report, model))
+    }
+
+    /// The project's `schema.json` as the game's types would have it, unless it is so already.
+    pub fn renew_schema(&self) -> io::Result<(Report, Option<Rewrite>)> {
+        let (report, rewrite, _) = self.run(|run| {
+            let (text, file) = (schema_json(&self.game.as_ref()?.0), run.project.schema.as_ref()?);
+            let current =
+                run.root.read(&file.name).map_err(|fault| run.faults.error(|| *fault)).ok()?;
+            let path = run.root.destination(&file.name, &file.place, run.faults)?;
+            (current.as_deref() != Some(text.as_bytes())).then(|| Rewrite {
+                name: file.name.clone(),
+                path,
+                text,
+            })
+        })?;
+        Ok((report, rewrite))
+    }
+
+    fn run<R>(
+        &self,
+        work: impl FnOnce(&mut Run<'_, '_>) -> Option<R>,
+    ) -> io::Result<(Report, Option<R>, Vec<PathBuf>)> {
+        let in_root = |error: io::Error| {
+            io::Error::new(
+                error.kind(),
+                format!("cannot open the content root {}: {error}", self.root.display()),
+            )
+        };
+        let gauge = Gauge::new(self.limits);
+        let (root, mut faults) =
+            (Root::new(&self.root, &gauge).map_err(in_root)?, Faults::new(&gauge));
+        let document = match root.read(project::FILE) {
+            Ok(Some(bytes)) => {
+                Document::parse(project::FILE, bytes, usize::MAX, &gauge, &mut faults).ok()
+            }
+            Ok(None) => {
+                return Err(in_root(io::Error::new(
+                    io::ErrorKind::NotFound,
+                    "it has no precast.json",
+                )));
+            }
+            Err(fault) => {
+                faults.error(|| *fault);
+                None
+            }
+        };
+        let result = document.as_ref().and_then(|document| {
+            let project = Project::read(document, &root, &mut faults)?;
+            work(&mut Run { compiler: self, root: &root, project: &project, faults: &mut faults })
+        });
+        Ok((faults.report(&self.root, &gauge), result, root.into_inputs()))
+    }
+}
+
+struct Run<'a, 'f> {
+    compiler: &'a Compiler,
+    root: &'a Root<'a>,
+    project: &'a Project<'a>,
+    faults: &'f mut Faults,
+}
+
+impl<'a> Run<'a, '_> {
+    fn schema(&mut self) -> Option<LoadedSchema> {
+        match &self.compiler.game {
+            Some((model, renew)) => {
+                schema::of_game(model, renew, self.project.schema.as_ref(), self.root, self.faults)
+            }
+            None => schema::read(self.project.schema.as_ref()?, self.root, self.faults),
+        }
+    }
+
+    fn read(&mut self) -> Option<Inputs<'a>> {
+        let schema = self.schema();
+        Inputs::read(self.root, self.project, schema, &*self.compiler.progress, self.faults)
+    }
+}

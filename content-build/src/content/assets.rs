@@ -1,0 +1,175 @@
+//! The asset manifest, and the files that it names.
+
+use precast_core::model::{Floats, Model};
+use precast_core::pack::Sealed;
+use precast_core::pack::blobs::{AssetEntry, NONE, Names};
+use precast_core::schema::Range;
+
+use super::in_parallel;
+use super::project::Named;
+use super::schema::LoadedSchema;
+use crate::decode::{Doubts, NameSet, floats, text_order};
+use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::source::{Document, Node, Reader, Root, Sort, Unusable};
+
+/// In canonical order.
+pub(crate) const KEYS: [&str; 5] = ["file", "kind", "optional", "placeholder", "pixels_per_unit"];
+
+/// Every asset, in key order.
+pub(crate) struct Assets {
+    pub keys: NameSet,
+    pub entries: Vec<AssetEntry>,
+    pub files: Vec<Option<Sealed>>,
+}
+
+struct Declared<'a> {
+    entry: AssetEntry,
+    place: Place,
+    file: Option<Named>,
+    placeholder: Option<Node<'a>>,
+}
+
+impl Declared<'_> {
+    fn new(key: &str, kind: &str, place: Place) -> Self {
+        let entry = AssetEntry {
+            key: key.into(),
+            kind: kind.into(),
+            blob: NONE,
+            optional: false,
+            placeholder: NONE,
+            pixels_per_unit: 0.0,
+        };
+        Self { entry, place, file: None, placeholder: None }
+    }
+}
+
+pub(crate) fn read(
+    manifest: Option<&Result<Document, Unusable>>,
+    schema: &LoadedSchema,
+    root: &Root<'_>,
+    faults: &mut Faults,
+) -> Assets {
+    let (mut declared, mut doubts) =
+        (from_host(&schema.model, &schema.document), Doubts::default());
+    match manifest {
+        Some(Ok(document)) => {
+            let mut reader = Reader::new(&document.source, faults);
+            let listed =
+                reader.entries(document.root()).into_iter().filter(|(key, _)| key != "$schema");
+            declared.extend(listed.map(|(_, node)| declare(node, &mut reader, root)));
+            if document.root().sort() != Sort::Object {
+                doubts.add_words(&document.source.text);
+            }
+        }
+        Some(Err(unusable)) => doubts.add_file(unusable),
+        None => {}
+    }
+    let mut authored = Names::default();
+    declared.iter().for_each(|asset| authored.push(&asset.entry.key));
+    let keys = NameSet::new(
+        &authored,
+        &text_order(&authored),
+        doubts,
+        "asset key",
+        |index| declared[index].place.clone(),
+        faults,
+    );
+    declared.sort_by(|a, b| a.entry.key.cmp(&b.entry.key));
+
+    let files =
+        in_parallel(&declared, root.gauge, faults, |_, asset, faults| load(asset, root, faults));
+    if let Some(Ok(document)) = manifest {
+        for index in 0..declared.len() {
+            let placeholder =
+                placeholder(&declared, index, &keys, &mut Reader::new(&document.source, faults));
+            declared[index].entry.placeholder = placeholder.unwrap_or(NONE);
+        }
+    }
+    Assets { keys, entries: declared.into_iter().map(|asset| asset.entry).collect(), files }
+}
+
+fn from_host<'a>(model: &Model, document: &Document) -> Vec<Declared<'a>> {
+    let ids = || {
+        document
+            .root()
+            .get("assets")
+            .into_iter()
+            .flat_map(Node::items)
+            .filter_map(|asset| asset.get("id"))
+    };
+    let declare = |asset: &precast_core::schema::HostAsset| {
+        let id = ids()
+            .find(|id| id.string().as_deref() == Some(&asset.name.id))
+            .unwrap_or(document.root());
+        Declared::new(&asset.name.id, &asset.kind, document.source.place(id.span()))
+    };
+    model.schema().assets.iter().map(declare).collect()
+}
+
+fn declare<'a>(node: Node<'a>, reader: &mut Reader<'_>, root: &Root<'_>) -> Declared<'a> {
+    let key = reader.key(node.key()).unwrap_or_default();
+    let [file, kind, optional, placeholder, pixels] = match node.sort() {
+        Sort::Object => reader.fields(node, KEYS, 1),
+        _ => [reader.expect(node, Sort::String, "a path or an object"), None, None, None, None],
+    };
+    let kind = kind.and_then(|kind| reader.string(kind, "a string")).unwrap_or_default();
+    let mut asset = Declared {
+        placeholder,
+        ..Declared::new(&key, &kind, reader.source.place(node.key().span()))
+    };
+    asset.entry.optional = optional.and_then(|optional| reader.boolean(optional)).unwrap_or(false);
+    if let Some(pixels) = pixels {
+        let positive = Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() });
+        floats(reader, &positive, pixels, bytemuck::bytes_of_mut(&mut asset.entry.pixels_per_unit));
+    }
+    asset.file = file.and_then(|file| {
+        let (written, place) =
+            (reader.string(file, "a path, as a string")?, reader.source.place(file.span()));
+        Some(Named { name: root.name(&written, &place, reader.faults)?, place })
+    });
+    asset
+}
+
+fn load(asset: &Declared<'_>, root: &Root<'_>, faults: &mut Faults) -> Option<Sealed> {
+    let Named { name, place } = asset.file.as_ref()?;
+    let missing = || root.not_found(Code::MissingAsset, name, place.clone());
+    match root.read(name) {
+        Ok(Some(bytes)) => return Some(Sealed::raw(bytes)),
+        Ok(None) if asset.entry.optional => faults.warning(missing),
+        Ok(None) => faults.error(missing),
+        Err(fault) => faults.error(|| *fault),
+    }
+    None
+}
+
+fn placeholder(
+    declared: &[Declared<'_>],
+    index: usize,
+    keys: &NameSet,
+    reader: &mut Reader<'_>,
+) -> Option<u32> {
+    let (own, node) = (&declared[index].entry, declared[index].placeholder?);
+    let key = reader.string(node, "an asset's key, as a string")?;
+    let Some(found) = keys.find(&key) else {
+        return reader.refuse(node.span(), |place| {
+            Fault::new(Code::MissingAsset, place, format!("unknown asset {}", quoted(&key)))
+                .help(keys.help(&key))
+        });
+    };
+    let other = &declared[found as usize].entry;
+    let (message, help) = if !own.optional {
+        (
+            "only an optional asset has a placeholder",
+            "add `\"optional\": true`, or remove the placeholder",
+        )
+    } else if other.optional {
+        ("this placeholder is optional itself", "name an asset that is always there")
+    } else if !own.kind.is_empty() && !other.kind.is_empty() && own.kind != other.kind {
+        ("this placeholder is of another kind", "name an asset of the same kind")
+    } else {
+        return Some(found);
+    };
+    reader.refuse(node.span(), |place| {
+        Fault::new(Code::IncompatibleReference, place, message).help(help)
+    })
+}

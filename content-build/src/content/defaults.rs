@@ -1,0 +1,101 @@
+//! The parts of a schema that need the compiler to judge: patterns, and defaults, which may
+//! refer to content.
+
+use foldhash::HashMap;
+use precast_core::model::{Form, Model, RecordShape};
+use regex_lite::Regex;
+
+use super::schema::LoadedSchema;
+use crate::decode::{Blob, Decoder, Scope};
+use crate::diagnostics::{Code, Fault, Faults};
+use crate::source::{Node, Reader};
+
+/// Each record of the schema that content can hold, with its JSON.
+fn records<'a>(model: &'a Model, root: Node<'a>) -> Vec<(&'a RecordShape, Node<'a>)> {
+    let section = |key| {
+        root.get(key)
+            .into_iter()
+            .flat_map(Node::items)
+            .filter_map(|node| Some((node.get("id")?.string()?, node)))
+    };
+    let mut records = Vec::new();
+    for (id, node) in section("components") {
+        let authored = model
+            .component(&id)
+            .map(|index| &model.components()[index])
+            .filter(|component| !component.runtime);
+        records.extend(authored.map(|component| (&component.record, node)));
+    }
+    for (id, node) in section("definitions") {
+        records.extend(
+            model
+                .tables()
+                .iter()
+                .find(|table| table.record.name.id == id)
+                .map(|table| (&table.record, node)),
+        );
+    }
+    for (id, node) in section("types") {
+        match model.named(&id).map(|shape| &shape.form) {
+            Some(Form::Record(record)) => records.push((&model.records()[*record], node)),
+            Some(Form::Union(union)) => {
+                let variants = model.unions()[*union]
+                    .variants
+                    .iter()
+                    .map(|&variant| &model.records()[variant]);
+                records
+                    .extend(variants.zip(node.get("variants").into_iter().flat_map(Node::items)));
+            }
+            _ => {}
+        }
+    }
+    records
+}
+
+fn properties(record: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    record.get("properties").into_iter().flat_map(Node::items)
+}
+
+pub(crate) fn patterns(schema: &LoadedSchema, faults: &mut Faults) -> HashMap<String, Regex> {
+    let (mut patterns, mut reader) =
+        (HashMap::default(), Reader::new(&schema.document.source, faults));
+    let declared = records(&schema.model, schema.document.root())
+        .into_iter()
+        .flat_map(|(_, node)| properties(node));
+    let with_items = declared.flat_map(|property| {
+        std::iter::successors(Some(property), |property| property.get("items"))
+    });
+    for node in with_items.filter_map(|property| property.get("pattern")) {
+        let pattern = node.string().unwrap_or_default();
+        match Regex::new(&pattern) {
+            Ok(regex) => drop(patterns.insert(pattern.into_owned(), regex)),
+            Err(why) => reader.report(node.span(), |place| {
+                Fault::new(
+                    Code::InvalidSchema,
+                    place,
+                    format!("this is not a regular expression: {why}"),
+                )
+            }),
+        }
+    }
+    patterns
+}
+
+/// Decodes each default where the schema gives it, so that a bad one is reported once.
+pub(crate) fn check(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Faults) {
+    let source = &schema.document.source;
+    for (record, node) in records(&schema.model, schema.document.root()) {
+        for (field, property) in
+            record.fields.iter().zip(properties(node)).filter(|(field, _)| field.default.is_some())
+        {
+            let Some(default) = property.get("default") else { continue };
+            let mut blob = Blob::new(scope, 0);
+            Decoder::new(Reader::new(source, faults), scope, None, &mut blob).value(
+                &field.shape,
+                default,
+                &mut vec![0; field.shape.size],
+            );
+            blob.finish(scope, "this default", &source.place(default.span()), faults);
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Definition tables.
+
+use std::collections::BTreeMap;
+
+use precast_core::model::{Form, TableModel};
+use precast_core::pack::Sealed;
+use precast_core::pack::blobs::{Data, Names, TableBlob};
+
+use super::project::Files;
+use super::seal;
+use crate::decode::{Blob, Decoder, Doubts, NameSet, Scope, text_order};
+use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
+use crate::limits::{Gauge, Limit};
+use crate::source::{Document, Extent, Node, Reader, Sort, Span, Tree, Unusable, parse_integer};
+
+/// Every definitions file, by name. One may serve several tables.
+pub(crate) type Documents = BTreeMap<String, Result<Document, Unusable>>;
+
+/// Where a record is written.
+#[derive(Clone, Copy)]
+pub(crate) struct Origin<'a> {
+    pub document: &'a Document,
+    pub span: Span,
+}
+
+/// A table's records, in key order.
+pub(crate) struct Outline<'a> {
+    pub rows: Vec<Origin<'a>>,
+    /// Where the project names the table, for faults of the whole.
+    place: Place,
+}
+
+pub(crate) struct Decoded {
+    pub blob: Option<Sealed>,
+    pub faulty: Vec<bool>,
+    /// Each row, and the table and row of a definition that it refers to.
+    pub uses: Vec<(usize, (usize, usize))>,
+}
+
+/// Finds a table's records and their keys.
+pub(crate) fn outline<'a>(
+    table: &TableModel,
+    files: &Files,
+    documents: &'a Documents,
+    place: Place,
+    gauge: &Gauge,
+    faults: &mut Faults,
+) -> (NameSet, Outline<'a>) {
+    let (mut origins, mut doubts) = (Vec::new(), Doubts::default());
+    if files.incomplete {
+        doubts.add_file(&Unusable(None));
+    }
+    for (name, pointer) in files.found.keys() {
+        match &documents[name] {
+            Ok(document) => match records_at(document, pointer, faults) {
+                Some(array) if array.sort() == Sort::Array => {
+                    origins.extend(array.items().map(|item| Origin { document, span: item.span() }))
+                }
+                Some(single) => origins.push(Origin { document, span: single.span() }),
+                None => doubts.add_words(&document.source.text),
+            },
+            Err(unusable) => doubts.add_file(unusable),
+        }
+    }
+    if !gauge.admits(Limit::Records, origins.len()) {
+        let what = format!("table `{}` has {} records", table.record.name.id, origins.len());
+        faults.error(|| Fault::over(Limit::Records, gauge, place.clone(), what));
+        origins.clear();
+        doubts.add_file(&Unusable(None));
+    }
+
+    let field = &table.record.fields[table.key];
+    let numeric = matches!(field.shape.form, Form::Integer(_));
+    let (mut tree, mut keys, mut key_spans, mut numbers) =
+        (Tree::default(), Names::default(), Vec::new(), Vec::new());
+    for origin in &origins {
+        let source = &origin.document.source;
+        let [key] = tree.peek(&source.text, origin.span, [&field.name.id]);
+        // A key of the wrong type is reported when the record is decoded.
+        let text = key.and_then(|key| {
+            if numeric {
+                integer_key(key).map(|key| key.to_string().into())
+            } else {
+                key.string().and_then(|_| Reader::new(source, faults).key(key))
+            }
+        });
+        if text.is_none() {
+            doubts.add_words(origin.span.of(&source.text));
+        }
+        keys.push(&text.unwrap_or_default());
+        key_spans.push(key.map_or(origin.span, Node::span));
+        numbers.extend(numeric.then(|| key.and_then(integer_key)));
+    }
+    let mut order = text_order(&keys);
+    if numeric {
+        order.sort_by_key(|&index| numbers[index as usize]);
+    }
+    let key_place = |index: usize| origins[index].document.source.place(key_spans[index]);
+    let names = NameSet::new(&keys, &order, doubts, "key", key_place, faults);
+    (names, Outline { rows: order.iter().map(|&index| origins[index as usize]).collect(), place })
+}
+
+fn integer_key(node: Node<'_>) -> Option<i128> {
+    match node.sort() {
+        Sort::Number => parse_integer(node.raw()).ok(),
+        _ => node.string()?.parse().ok(),
+    }
+}
+
+/// Follows a JSON pointer to a record, or an array of them.
+fn records_at<'a>(
+    document: &'a Document,
+    pointer: &[String],
+    faults: &mut Faults,
+) -> Option<Node<'a>> {
+    let (mut node, mut reader) = (document.root(), Reader::new(&document.source, faults));
+    for step in pointer {
+        let entries = if node.sort() == Sort::Object { reader.entries(node) } else { Vec::new() };
+        let next = node.get(step).or_else(|| node.items().nth(step.parse().ok()?));
+        node = next.or_else(|| {
+            reader.refuse(node.span(), |place| {
+                let help = nearest_help(step, entries.iter().map(|(key, _)| &**key));
+                Fault::new(
+                    Code::MissingField,
+                    place,
+                    format!("there is no {} here, where `at` in precast.json leads", quoted(step)),
+                )
+                .help(help)
+            })
+        })?;
+    }
+    if matches!(node.sort(), Sort::Array | Sort::Object) {
+        Some(node)
+    } else {
+        reader.wrong_type(node, "a record or an array of them")
+    }
+}
+
+pub(crate) fn decode(
+    table: usize,
+    outline: &Outline<'_>,
+    scope: &Scope<'_>,
+    faults: &mut Faults,
+) -> Decoded {
+    let record = &scope.model.tables()[table].record;
+    let (mut blob, mut tree) = (Blob::new(scope, table), Tree::default());
+    let mut rows = blob.reserve(outline.rows.len(), record.size).unwrap_or_default();
+    let (mut faulty, mut uses) = (Vec::new(), Vec::new());
+    for (row, (origin, out)) in
+        outline.rows.iter().zip(rows.chunks_exact_mut(record.size)).enumerate()
+    {
+        let (source, mark) = (&origin.document.source, faults.mark());
+        let node = tree.read(&source.text, origin.span, Extent::ALL);
+        let ignore = (origin.span == origin.document.root().span()).then_some("$schema");
+        Decoder::new(Reader::new(source, faults), scope, None, &mut blob)
+            .record(record, node, ignore, out);
+        faulty.push(faults.mark() != mark);
+        uses.extend(
+            blob.definitions_used
+                .iter_mut()
+                .flat_map(|used| used.drain(..))
+                .map(|used| (row, used)),
+        );
+    }
+    let what = format!("table `{}`", record.name.id);
+    let pools = blob.finish(scope, &what, &outline.place, faults);
+    Decoded {
+        blob: pools.and_then(|pools| {
+            seal(Sealed::new(&TableBlob { rows: Data(rows), pools }), &what, &outline.place, faults)
+        }),
+        faulty,
+        uses,
+    }
+}
+
+/// Marks as faulty every row that leads to a faulty one, so that no rule reads a half-filled value.
+pub(crate) fn spread_faults(tables: &mut [Decoded]) {
+    let mut users = Vec::new();
+    let mut open = Vec::new();
+    for (table, decoded) in tables.iter().enumerate() {
+        users.extend(decoded.uses.iter().map(|&(row, used)| (used, (table, row))));
+        open.extend(
+            decoded
+                .faulty
+                .iter()
+                .enumerate()
+                .filter(|(_, faulty)| **faulty)
+                .map(|(row, _)| (table, row)),
+        );
+    }
+    if !open.is_empty() {
+        users.sort_unstable();
+    }
+    while let Some(faulty) = open.pop() {
+        let first = users.partition_point(|&(used, _)| used < faulty);
+        for &(_, (table, row)) in users[first..].iter().take_while(|&&(used, _)| used == faulty) {
+            if !std::mem::replace(&mut tables[table].faulty[row], true) {
+                open.push((table, row));
+            }
+        }
+    }
+}

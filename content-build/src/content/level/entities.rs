@@ -1,0 +1,285 @@
+//! The second pass over a level's entities: each is decoded into its rows.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashSet;
+use precast_core::model::Model;
+use precast_core::pack::blobs::{Column, Data, Group, LevelBlob, Tag};
+
+use super::roster::may_be_added;
+use crate::decode::{Blob, Decoder, Makeup, Roster};
+use crate::diagnostics::{Code, Fault};
+use crate::source::{Extent, Found, Node, Reader, Sort, Span, Tree};
+
+pub(super) const KEYS: [&str; 6] = ["id", "kind", "transform", "properties", "components", "tags"];
+pub(super) const REQUIRED_KEYS: usize = 2;
+
+/// The key of an entity under which a component is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Key {
+    Transform,
+    Properties,
+    Components,
+}
+
+impl Key {
+    /// `named` is the component named as the entity's kind.
+    pub fn of(model: &Model, named: Option<usize>, component: usize) -> Self {
+        match Some(component) {
+            found if found == model.transform() => Self::Transform,
+            found if found == named => Self::Properties,
+            _ => Self::Components,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        KEYS[self.position()]
+    }
+
+    fn position(self) -> usize {
+        REQUIRED_KEYS + self as usize
+    }
+}
+
+/// The component that a kind's `properties` fill.
+pub(crate) fn named_as_kind(model: &Model, kind: usize) -> Option<usize> {
+    let Some(kind) = model.kinds().get(kind) else { return Some(kind) };
+    model.component(&kind.id).filter(|component| {
+        kind.components.contains(component) && !model.components()[*component].runtime
+    })
+}
+
+/// The components that an entity of this kind may list under `components`.
+pub(crate) fn further_components(model: &Model, kind: usize) -> Vec<usize> {
+    let (own, named) = (
+        model.kinds().get(kind).map_or(&[][..], |kind| &kind.components),
+        named_as_kind(model, kind),
+    );
+    let allowed = |&component: &usize| {
+        let authored = !model.components()[component].runtime
+            && (own.contains(&component) || may_be_added(model, component));
+        authored && Key::of(model, named, component) == Key::Components
+    };
+    (0..model.components().len()).filter(allowed).collect()
+}
+
+/// How to decode the entities of one makeup.
+struct Plan {
+    group: usize,
+    further: Vec<usize>,
+    parts: Vec<Part>,
+}
+
+/// One authored component.
+struct Part {
+    component: usize,
+    key: Key,
+    /// Indexes the level's groups, followed by its sparse ones.
+    group: usize,
+    column: usize,
+}
+
+/// Fills the level's groups and tags. Returns the entity and component of each faulty value.
+pub(super) fn decode(
+    spans: &[Span],
+    roster: &Roster,
+    faulty_rows: &[&[bool]],
+    decoder: &mut Decoder<'_>,
+    level: &mut LevelBlob,
+) -> HashSet<(usize, usize)> {
+    let (model, source) = (decoder.scope.model, decoder.reader.source);
+    let mut faulty = HashSet::default();
+    let Some((plans, mut groups, dense)) = plan(model, roster, decoder.blob) else { return faulty };
+    let (mut tree, mut tags, mut found_further) = (Tree::default(), BTreeMap::new(), Vec::new());
+    for (ordinal, (&span, &makeup)) in spans.iter().zip(&roster.makeup_of).enumerate() {
+        let (entity, plan) = (tree.read(&source.text, span, Extent::ALL), &plans[makeup as usize]);
+        let found = read_keys(entity, plan, model, &mut decoder.reader, &mut found_further);
+        if let Some(list) = found[KEYS.len() - 1].node(entity) {
+            read_tags(list, ordinal as u32, &mut tags, &mut decoder.reader);
+        }
+        groups[plan.group].ordinals.push(ordinal as u32);
+        for part in &plan.parts {
+            let (component, group) = (&model.components()[part.component], &mut groups[part.group]);
+            if component.sparse {
+                group.ordinals.push(ordinal as u32);
+            }
+            let (row, column, mark) = (
+                group.ordinals.len() - 1,
+                &mut group.columns[part.column],
+                decoder.reader.faults.mark(),
+            );
+            let out = &mut column.rows.0[row * component.record.size..][..component.record.size];
+            let written = match plan.further.binary_search(&part.component) {
+                Ok(index) => found_further[index],
+                Err(_) => found[part.key.position()],
+            };
+            let mut inherited = 0;
+            match written.node(entity) {
+                Some(node) => inherited = decoder.component(component, node, out),
+                None if part.key == Key::Transform => {
+                    decoder.reader.missing(span, "transform", written, || {
+                        "every entity of this kind has one".into()
+                    })
+                }
+                None if part.key == Key::Properties => {
+                    decoder.absent_component(&component.record, span, "properties", written, out)
+                }
+                None => decoder.absent_component(
+                    &component.record,
+                    span,
+                    &format!("components.{}", component.record.name.id),
+                    written,
+                    out,
+                ),
+            }
+            column.inherited.extend(component.inherits.as_ref().map(|_| inherited));
+            let mut used = decoder.blob.definitions_used.iter_mut().flat_map(|used| used.drain(..));
+            if used.any(|(table, row)| faulty_rows[table].get(row) != Some(&false))
+                || decoder.reader.faults.mark() != mark
+            {
+                faulty.insert((ordinal, part.component));
+            }
+        }
+    }
+    level.sparse = groups.split_off(dense);
+    level.groups = groups;
+    level.tags = tags.into_iter().map(|(name, ordinals)| Tag { name, ordinals }).collect();
+    faulty
+}
+
+/// Checks an entity's own keys and those of its `components`, and finds their values.
+#[inline]
+fn read_keys(
+    entity: Node<'_>,
+    plan: &Plan,
+    model: &Model,
+    reader: &mut Reader<'_>,
+    further: &mut Vec<Found>,
+) -> [Found; KEYS.len()] {
+    let mut found = [Found::Nothing; KEYS.len()];
+    reader.match_keys(entity, |index| KEYS[index], None, &mut found);
+    match found[0].node(entity) {
+        Some(id) => drop(reader.slug(id)),
+        None => reader.missing(entity.span(), "id", found[0], || {
+            "give it a name that is unique in the level".into()
+        }),
+    }
+    let unused = |key: Key| {
+        found[key.position()].node(entity).filter(|_| plan.parts.iter().all(|part| part.key != key))
+    };
+    if let Some(transform) = unused(Key::Transform) {
+        let help = "this kind has no component with the `transform` role";
+        reader.report(transform.key().span(), |place| {
+            Fault::new(Code::UnknownField, place, "unknown field `transform`").help(help)
+        });
+    }
+    if let Some(properties) = unused(Key::Properties) {
+        reader.fields(properties, [], 0);
+    }
+    let written = found[Key::Components.position()];
+    let object =
+        written.node(entity).and_then(|node| reader.expect(node, Sort::Object, "an object"));
+    further.clear();
+    // What a faulty `components` lacks follows from that fault.
+    further.resize(
+        plan.further.len(),
+        if object.is_some() || written == Found::Nothing {
+            Found::Nothing
+        } else {
+            Found::Misspelt
+        },
+    );
+    if let Some(object) = object {
+        reader.match_keys(
+            object,
+            |index| &model.components()[plan.further[index]].record.name.id,
+            None,
+            further,
+        );
+    }
+    found
+}
+
+fn read_tags(
+    list: Node<'_>,
+    ordinal: u32,
+    tags: &mut BTreeMap<String, Vec<u32>>,
+    reader: &mut Reader<'_>,
+) {
+    let names: Vec<_> =
+        reader.items(list).filter_map(|item| Some((reader.key(item)?, item.span()))).collect();
+    for (name, _) in &names {
+        let tagged = tags.entry(name.to_string()).or_default();
+        tagged.extend((tagged.last() != Some(&ordinal)).then_some(ordinal));
+    }
+    reader.unique(names.into_iter());
+}
+
+/// A plan for each makeup, the groups with room for their rows, and how many of those are dense.
+fn plan(model: &Model, roster: &Roster, blob: &mut Blob) -> Option<(Vec<Plan>, Vec<Group>, usize)> {
+    let stored = |components: &[usize]| {
+        let mut stored: Vec<_> = components
+            .iter()
+            .copied()
+            .filter(|&component| model.is_stored_column(component))
+            .collect();
+        stored.sort_unstable();
+        stored
+    };
+    let distinct = |sets: Vec<Vec<usize>>| {
+        std::collections::BTreeSet::from_iter(sets).into_iter().collect::<Vec<_>>()
+    };
+    let mut sets = match model.kinds() {
+        [] => distinct(roster.makeups.iter().map(|makeup| stored(&makeup.components)).collect()),
+        kinds => kinds.iter().map(|kind| stored(&kind.components)).collect(),
+    };
+    let dense = sets.len();
+    let authored = |makeup: &'_ Makeup| {
+        makeup
+            .components
+            .iter()
+            .copied()
+            .filter(|&component| !model.components()[component].runtime)
+            .collect::<Vec<_>>()
+    };
+    let sparse = roster
+        .makeups
+        .iter()
+        .flat_map(authored)
+        .filter(|&component| model.components()[component].sparse);
+    sets.extend(distinct(sparse.map(|component| vec![component]).collect()));
+
+    let mut counts = vec![0; roster.makeups.len()];
+    roster.makeup_of.iter().for_each(|&makeup| counts[makeup as usize] += 1);
+    let (mut plans, mut rows) = (Vec::new(), vec![0; sets.len()]);
+    for (makeup, count) in roster.makeups.iter().zip(counts) {
+        let own = if model.kinds().is_empty() {
+            sets[..dense].binary_search(&stored(&makeup.components)).ok()?
+        } else {
+            makeup.kind
+        };
+        rows[own] += count;
+        let part = |component: usize| {
+            let key = Key::of(model, named_as_kind(model, makeup.kind), component);
+            if let Ok(column) = sets[own].binary_search(&component) {
+                return Some(Part { component, key, group: own, column });
+            }
+            let group = dense + sets[dense..].binary_search(&vec![component]).ok()?;
+            rows[group] += count;
+            Some(Part { component, key, group, column: 0 })
+        };
+        let parts = authored(makeup).into_iter().map(part).collect::<Option<_>>()?;
+        plans.push(Plan { group: own, further: further_components(model, makeup.kind), parts });
+    }
+    let group = |(set, rows): (&Vec<usize>, usize)| {
+        let column = |&component: &usize| {
+            let bytes = blob.reserve(rows, model.components()[component].record.size)?;
+            Some(Column { component: component as u32, rows: Data(bytes), inherited: Vec::new() })
+        };
+        Some(Group {
+            ordinals: Vec::with_capacity(rows),
+            columns: set.iter().map(column).collect::<Option<_>>()?,
+        })
+    };
+    Some((plans, sets.iter().zip(rows).map(group).collect::<Option<_>>()?, dense))
+}

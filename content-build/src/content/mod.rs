@@ -1,0 +1,63 @@
+//! Each sort of file in a content root.
+//!
+//! Compiling has two passes. The first learns every name and sorts each scope. The second
+//! decodes records in that order, straight into their final place, so references of any
+//! direction resolve at once and the order of files and records leaves no trace.
+
+mod assemble;
+pub(crate) mod assets;
+mod defaults;
+pub(crate) mod definitions;
+mod inputs;
+pub(crate) mod level;
+pub(crate) mod project;
+mod renames;
+mod rules;
+pub(crate) mod schema;
+
+pub(crate) use assemble::{Assembled, assemble};
+pub(crate) use inputs::{Inputs, Progress};
+use precast_core::pack::{Sealed, TooLarge};
+use rayon::prelude::*;
+
+use crate::diagnostics::{Code, Fault, Faults, Place};
+use crate::limits::Gauge;
+
+/// Does `work` on each item in parallel, and merges the faults in the items' order.
+fn in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    gauge: &Gauge,
+    faults: &mut Faults,
+    work: impl Fn(usize, &T, &mut Faults) -> R + Sync,
+) -> Vec<R> {
+    let one = |(index, item)| {
+        let mut own = Faults::new(gauge);
+        (work(index, item, &mut own), own)
+    };
+    let done: Vec<_> = if items.len() > 1 {
+        items.par_iter().enumerate().map(one).collect()
+    } else {
+        items.iter().enumerate().map(one).collect()
+    };
+    let merge = |(result, own)| {
+        faults.merge(own);
+        result
+    };
+    done.into_iter().map(merge).collect()
+}
+
+/// Reports a blob that is too large to write.
+fn seal(
+    sealed: Result<Sealed, TooLarge>,
+    what: &str,
+    place: &Place,
+    faults: &mut Faults,
+) -> Option<Sealed> {
+    sealed
+        .inspect_err(|why| {
+            faults.error(|| {
+                Fault::new(Code::Limit, place.clone(), format!("{what} is too large: {why}"))
+            })
+        })
+        .ok()
+}

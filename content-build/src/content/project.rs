@@ -1,0 +1,138 @@
+//! `precast.json`.
+
+use std::collections::BTreeMap;
+
+use crate::diagnostics::{Code, Fault, Faults, Place};
+use crate::source::{Document, Node, Reader, Root, Sort};
+
+pub(crate) const FILE: &str = "precast.json";
+/// In canonical order; the first three are required.
+pub(crate) const KEYS: [&str; 8] =
+    ["version", "id", "schema", "start", "levels", "assets", "definitions", "renames"];
+
+/// A file's name, and where the project names it.
+#[derive(Clone)]
+pub(crate) struct Named {
+    pub name: String,
+    pub place: Place,
+}
+
+#[derive(Default)]
+pub(crate) struct Files {
+    /// In name order, with the JSON pointer to the records in each.
+    pub found: BTreeMap<(String, Vec<String>), Place>,
+    /// Whether a fault may have hidden some.
+    pub incomplete: bool,
+}
+
+pub(crate) struct Project<'a> {
+    pub document: &'a Document,
+    pub id: String,
+    pub schema: Option<Named>,
+    pub start: Option<Node<'a>>,
+    pub levels: Files,
+    /// `Some(None)` when it is named wrongly.
+    pub assets: Option<Option<Named>>,
+    /// Each table's key in the project, and its files.
+    pub definitions: Vec<(Node<'a>, Files)>,
+    pub renames: Option<Node<'a>>,
+    /// Whether a top-level key was not understood, and so any list above may be lacking.
+    pub garbled: bool,
+}
+
+impl<'a> Project<'a> {
+    pub fn read(document: &'a Document, root: &Root<'_>, faults: &mut Faults) -> Option<Self> {
+        let mut reader = Reader::new(&document.source, faults);
+        let top = reader
+            .expect(document.root(), Sort::Object, "an object")
+            .filter(|&top| reader.version(top, "project"))?;
+        let mark = reader.faults.mark();
+        let [_, id, schema, start, levels, assets, definitions, renames] =
+            reader.top_fields(top, KEYS, 3);
+        let garbled = reader.faults.mark() != mark
+            || definitions.is_some_and(|tables| tables.sort() != Sort::Object);
+
+        let mut finder = Finder { reader, root, special: vec![FILE.to_owned()] };
+        let (schema, assets) =
+            (schema.and_then(|node| finder.single(node)), assets.map(|node| finder.single(node)));
+        let tables = definitions.map(|node| finder.reader.entries(node)).unwrap_or_default();
+        Some(Self {
+            id: id.and_then(|id| finder.reader.key(id)).unwrap_or_default().into_owned(),
+            levels: levels.map(|list| finder.files(list, false)).unwrap_or_default(),
+            definitions: tables
+                .into_iter()
+                .map(|(_, list)| (list.key(), finder.files(list, true)))
+                .collect(),
+            document,
+            schema,
+            start,
+            assets,
+            renames,
+            garbled,
+        })
+    }
+}
+
+struct Finder<'a> {
+    reader: Reader<'a>,
+    root: &'a Root<'a>,
+    /// Files with a role of their own, which no wildcard matches.
+    special: Vec<String>,
+}
+
+impl Finder<'_> {
+    fn single(&mut self, node: Node<'_>) -> Option<Named> {
+        let (written, place) = (
+            self.reader.string(node, "a path, as a string")?,
+            self.reader.source.place(node.span()),
+        );
+        let name = self.root.name(&written, &place, self.reader.faults)?;
+        self.special.push(name.clone());
+        Some(Named { name, place })
+    }
+
+    fn files(&mut self, list: Node<'_>, with_pointers: bool) -> Files {
+        let (mut files, mark) = (Files::default(), self.reader.faults.mark());
+        for item in self.reader.items(list) {
+            let before = self.reader.faults.mark();
+            let [pattern, at] = if with_pointers && item.sort() == Sort::Object {
+                self.reader.fields(item, ["files", "at"], 1)
+            } else {
+                [Some(item), None]
+            };
+            let pointer = at.map_or(Some(Vec::new()), |at| self.pointer(at));
+            let Some((pattern, pointer)) =
+                pattern.zip(pointer).filter(|_| self.reader.faults.mark() == before)
+            else {
+                continue;
+            };
+            let Some(written) = self.reader.string(pattern, "a path or pattern, as a string")
+            else {
+                continue;
+            };
+            let place = self.reader.source.place(pattern.span());
+            let names = self.root.find(&written, &place, self.reader.faults).into_iter().flatten();
+            for name in names.filter(|name| !self.special.contains(name)) {
+                files.found.entry((name, pointer.clone())).or_insert_with(|| place.clone());
+            }
+        }
+        Files { incomplete: self.reader.faults.mark() != mark, ..files }
+    }
+
+    fn pointer(&mut self, node: Node<'_>) -> Option<Vec<String>> {
+        let pointer = self.reader.string(node, "a JSON pointer, as a string")?;
+        if !pointer.is_empty() && !pointer.starts_with('/') {
+            let help = format!("write `/{pointer}`");
+            return self.reader.refuse(node.span(), |place| {
+                Fault::new(Code::WrongType, place, "a JSON pointer starts with `/`").help(help)
+            });
+        }
+        Some(
+            pointer
+                .split('/')
+                .skip(1)
+                .map(|step| step.replace("~1", "/").replace("~0", "~"))
+                .collect(),
+        )
+    }
+}

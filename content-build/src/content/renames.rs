@@ -1,0 +1,71 @@
+//! The project's `renames`: what a definition's key used to be.
+
+use precast_core::pack::blobs::Rename;
+
+use crate::decode::Scope;
+use crate::diagnostics::{Code, Fault, nearest_help, quoted};
+use crate::source::{Node, Reader};
+
+/// The table that a key of the project names.
+pub(crate) fn table(
+    key: Node<'_>,
+    model: &precast_core::model::Model,
+    reader: &mut Reader<'_>,
+) -> Option<usize> {
+    let (id, ids) =
+        (key.string()?, model.tables().iter().map(|table| table.record.name.id.as_str()));
+    ids.clone().position(|known| known == id).or_else(|| {
+        reader.refuse(key.span(), |place| {
+            Fault::new(
+                Code::UnknownReference,
+                place,
+                format!("the schema has no table {}", quoted(&id)),
+            )
+            .help(nearest_help(&id, ids))
+        })
+    })
+}
+
+/// Each old key, and the row that it leads to through any later renames.
+pub(crate) fn read(node: Node<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Vec<Rename> {
+    let mut renames = Vec::new();
+    for (_, pairs) in reader.entries(node) {
+        let Some(table) = table(pairs.key(), scope.model, reader) else { continue };
+        let (keys, pairs) = (&scope.tables[table], reader.entries(pairs));
+        let step = |key: &str| {
+            pairs.binary_search_by(|(old, _)| (**old).cmp(key)).ok().map(|at| pairs[at].1)
+        };
+        for (old_key, node) in &pairs {
+            reader.key(node.key());
+            let Some(new_key) = reader.string(*node, "the new key, as a string") else { continue };
+            let chain = std::iter::successors(Some(new_key.clone()), |key| step(key)?.string());
+            let mut steps = 0;
+            let row =
+                chain.take(pairs.len() + 1).inspect(|_| steps += 1).find_map(|key| keys.find(&key));
+            if keys.find(old_key).is_some() {
+                let message = format!("{} is renamed, and is still a key", quoted(old_key));
+                reader.report(node.key().span(), |place| {
+                    Fault::new(Code::DuplicateId, place, message)
+                        .help("an old key cannot be used again")
+                });
+            } else if let Some(row) = row {
+                renames.push(Rename { table: table as u32, old_key: old_key.to_string(), row });
+            } else if steps > pairs.len() {
+                reader.report(node.span(), |place| {
+                    Fault::new(Code::UnknownReference, place, "these renames go round in a circle")
+                });
+            } else if steps == 1 && !keys.doubts.include(&new_key) {
+                // A longer chain is reported at its last step.
+                let message = format!(
+                    "unknown {} {}",
+                    scope.model.tables()[table].record.name.id,
+                    quoted(&new_key)
+                );
+                reader.report(node.span(), |place| {
+                    Fault::new(Code::UnknownReference, place, message).help(keys.help(&new_key))
+                });
+            }
+        }
+    }
+    renames
+}

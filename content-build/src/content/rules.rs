@@ -1,0 +1,77 @@
+//! Runs the game's own rules on a draft of the pack, and finds their faults in the sources.
+
+use precast_core::catalog::{Catalog, Subject};
+use precast_core::finding::{Finding, Path, Step};
+use precast_core::pack::PackError;
+
+use super::level::Key;
+use super::{definitions, in_parallel, level, schema};
+use crate::diagnostics::Faults;
+use crate::limits::Gauge;
+use crate::source::{Document, Extent, Reader, Span, Tree};
+
+pub(crate) struct Sources<'a> {
+    pub tables: &'a [definitions::Outline<'a>],
+    pub faulty_rows: &'a [&'a [bool]],
+    pub levels: &'a [(&'a Document, level::Decoded)],
+}
+
+/// A rule sees only values that have no other fault, so that one cause is reported once.
+pub(crate) fn run(
+    catalog: &Catalog,
+    sources: &Sources<'_>,
+    gauge: &Gauge,
+    faults: &mut Faults,
+) -> Result<(), PackError> {
+    let mark = faults.mark();
+    let sound = |subject| matches!(subject, Subject::Definition { table, row } if !sources.faulty_rows[table][row]);
+    catalog.review_definitions(&sound, &mut |subject, finding| {
+        if let Subject::Definition { table, row } = subject {
+            let origin = sources.tables[table].rows[row];
+            report(origin.document, origin.span, &finding, faults);
+        }
+    });
+    let definitions_hold = faults.mark() == mark;
+
+    let ids: Vec<_> = catalog.levels().map(|(id, _)| id).collect();
+    let reviewed =
+        in_parallel(sources.levels, gauge, faults, |index, (document, decoded), faults| {
+            let sound = |subject| match subject {
+                Subject::Component { ordinal, component, inherits } => {
+                    !decoded.faulty.contains(&(ordinal, component))
+                        && (definitions_hold || !inherits)
+                }
+                _ => decoded.clean,
+            };
+            catalog.level(ids[index])?.review(&sound, &mut |subject, mut finding| {
+                let entity = |ordinal: usize| decoded.entities.get(ordinal).copied();
+                let span = match subject {
+                    Subject::Component { ordinal, component, .. } => {
+                        let (model, named) =
+                            (catalog.model(), decoded.named[ordinal].map(|named| named as usize));
+                        let key = Key::of(model, named, component);
+                        let id = (key == Key::Components).then(|| {
+                            Step::Key(model.components()[component].record.name.id.clone())
+                        });
+                        finding.path =
+                            Path::default().key(key.name()).join(id).join(finding.path.0);
+                        entity(ordinal)
+                    }
+                    Subject::Entity { ordinal } => entity(ordinal),
+                    _ => None,
+                };
+                report(document, span.unwrap_or(document.root().span()), &finding, faults);
+            })
+        });
+    reviewed.into_iter().collect()
+}
+
+fn report(document: &Document, span: Span, finding: &Finding, faults: &mut Faults) {
+    // Reading no deeper than the path keeps a finding about a huge level cheap.
+    let (mut tree, extent) = (Tree::default(), Extent::levels(finding.path.0.len()));
+    schema::report(
+        &mut Reader::new(&document.source, faults),
+        tree.read(&document.source.text, span, extent),
+        finding,
+    );
+}

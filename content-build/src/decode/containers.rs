@@ -1,0 +1,140 @@
+//! Lists, arrays, maps and boxed records.
+
+use std::borrow::Cow;
+
+use precast_core::model::{Form, Shape};
+use precast_core::plain::Span as Items;
+use precast_core::schema::Count;
+
+use super::{Decoder, describe};
+use crate::diagnostics::{Code, Fault};
+use crate::source::{Node, Sort};
+
+impl Decoder<'_> {
+    /// Checks how many parts a value has. `nouns` names the value and its parts.
+    pub(super) fn count(
+        &mut self,
+        allowed: Count,
+        found: usize,
+        nouns: (&str, &str),
+        node: Node<'_>,
+    ) -> Option<()> {
+        if allowed.allows(found) {
+            return Some(());
+        }
+        self.reader.refuse(node.span(), |place| {
+            let message = format!(
+                "this {} has {found} {}{}",
+                nouns.0,
+                nouns.1,
+                if found == 1 { "" } else { "s" }
+            );
+            Fault::new(Code::OutOfRange, place, message)
+                .help(format!("it must have {}", describe::count(allowed)))
+        })
+    }
+
+    pub(super) fn sequence(&mut self, shape: &Shape, node: Node<'_>, out: &mut [u8]) -> Option<()> {
+        let (item, allowed, unique) = match &shape.form {
+            Form::List { pool, count, unique } => {
+                (&self.scope.model.pools()[*pool].item, *count, *unique)
+            }
+            Form::SmallList { item, capacity, count, unique } => (
+                &**item,
+                Count { max: Some(count.max.unwrap_or(u32::MAX).min(*capacity as u32)), ..*count },
+                *unique,
+            ),
+            Form::Array { item, length } => {
+                (&**item, Count { min: Some(*length as u32), max: Some(*length as u32) }, false)
+            }
+            _ => return None,
+        };
+        let nodes = self.reader.expect(node, Sort::Array, "an array")?.items();
+        let len = nodes.len();
+        if self.count(allowed, len, ("list", "item"), node).is_none() {
+            return self.only_for_faults(item, nodes);
+        }
+        let bytes = self.items(item, nodes, unique)?;
+        match shape.form {
+            Form::List { pool, .. } => put_span(out, self.keep(pool, &bytes)),
+            Form::SmallList { .. } => {
+                out[0] = len as u8;
+                out[shape.align..][..bytes.len()].copy_from_slice(&bytes);
+            }
+            _ => out.copy_from_slice(&bytes),
+        }
+        Some(())
+    }
+
+    fn items<'n>(
+        &mut self,
+        item: &Shape,
+        nodes: impl ExactSizeIterator<Item = Node<'n>>,
+        unique: bool,
+    ) -> Option<Vec<u8>> {
+        let mut bytes = self.blob.reserve(nodes.len(), item.size)?;
+        let mut identities = Vec::new();
+        for (node, out) in nodes.zip(bytes.chunks_exact_mut(item.size)) {
+            if self.value(item, node, out).is_some() && unique {
+                // Equal text lies at different places in the pool; other equal values have equal bytes.
+                let text = node.string().filter(|_| holds_text(item));
+                identities.push((text.ok_or(&*out), node.span()));
+            }
+        }
+        self.reader.unique::<Result<Cow<'_, str>, &[u8]>>(identities.into_iter());
+        Some(bytes)
+    }
+
+    /// Checks the items of a refused container, and leaves nothing of them in the pools.
+    fn only_for_faults<'n>(
+        &mut self,
+        item: &Shape,
+        nodes: impl ExactSizeIterator<Item = Node<'n>>,
+    ) -> Option<()> {
+        let lengths: Vec<_> = self.blob.pools.iter().map(Vec::len).collect();
+        self.items(item, nodes, false);
+        self.blob.pools.iter_mut().zip(lengths).for_each(|(pool, len)| pool.truncate(len));
+        None
+    }
+
+    pub(super) fn map(
+        &mut self,
+        pool: usize,
+        allowed: Count,
+        node: Node<'_>,
+        out: &mut [u8],
+    ) -> Option<()> {
+        self.reader.expect(node, Sort::Object, "an object")?;
+        let entries = self.reader.entries(node);
+        let (item, nodes) =
+            (&self.scope.model.pools()[pool].item, entries.iter().map(|&(_, value)| value));
+        if self.count(allowed, entries.len(), ("object", "key"), node).is_none() {
+            return self.only_for_faults(item, nodes);
+        }
+        let values = self.items(item, nodes, false)?;
+        self.blob.grow(entries.len() * size_of::<Items>())?;
+        let keys =
+            entries.iter().map(|(key, _)| self.keep_text(key)).collect::<Option<Vec<_>>>()?;
+        self.keep(pool + 1, bytemuck::cast_slice(&keys));
+        put_span(out, self.keep(pool, &values));
+        Some(())
+    }
+
+    pub(super) fn boxed(&mut self, pool: usize, node: Node<'_>, out: &mut [u8]) -> Option<()> {
+        let bytes =
+            self.items(&self.scope.model.pools()[pool].item, std::iter::once(node), false)?;
+        put_span(out, self.keep(pool, &bytes));
+        Some(())
+    }
+}
+
+fn put_span(out: &mut [u8], span: Items) {
+    out.copy_from_slice(bytemuck::bytes_of(&span));
+}
+
+fn holds_text(shape: &Shape) -> bool {
+    match &shape.form {
+        Form::Optional(inner) => holds_text(inner),
+        form => matches!(form, Form::Text(_)),
+    }
+}

@@ -1,0 +1,70 @@
+//! Says in words what a value may be.
+
+use precast_core::model::{Floats, Form, Integer, Model, Shape};
+use precast_core::schema::Count;
+
+pub(super) fn integers(integer: &Integer, size: usize) -> String {
+    // The end of a wide type is no help to a designer.
+    let unbounded = size >= 4 && integer.max == (1 << (8 * size - usize::from(integer.signed))) - 1;
+    if unbounded && integer.min >= 0 {
+        format!("at least {} and fit in {} bits", integer.min, 8 * size)
+    } else {
+        format!("from {} to {}", integer.min, integer.max)
+    }
+}
+
+pub(super) fn floats(floats: &Floats) -> Option<String> {
+    let range = &floats.range;
+    if let (Some(min), Some(max), None, None) = (&range.min, &range.max, &range.above, &range.below)
+    {
+        return Some(format!("from {min} to {max}"));
+    }
+    let bounds = [
+        ("at least", &range.min),
+        ("above", &range.above),
+        ("at most", &range.max),
+        ("below", &range.below),
+    ];
+    let bounds: Vec<_> = bounds
+        .iter()
+        .filter_map(|(words, bound)| Some(format!("{words} {}", bound.as_ref()?)))
+        .collect();
+    (!bounds.is_empty()).then(|| bounds.join(" and "))
+}
+
+pub(super) fn count(count: Count) -> String {
+    match (count.min.filter(|&min| min > 0), count.max) {
+        (Some(min), Some(max)) if min == max => format!("exactly {min}"),
+        (Some(min), Some(max)) => format!("from {min} to {max}"),
+        (None, Some(max)) => format!("at most {max}"),
+        (min, None) => format!("at least {}", min.unwrap_or(0)),
+    }
+}
+
+pub(super) fn shape(model: &Model, shape: &Shape) -> String {
+    match &shape.form {
+        Form::Boolean => "`true` or `false`".into(),
+        Form::Integer(integer) => {
+            format!("an integer, which must be {}", integers(integer, shape.size))
+        }
+        Form::Floats(lanes) if lanes.lanes > 1 => format!("an array of {} numbers", lanes.lanes),
+        Form::Floats(number) => {
+            floats(number).map_or("a number".into(), |range| format!("a number {range}"))
+        }
+        Form::Uuid => "a UUID".into(),
+        Form::Text(_) | Form::SmallText(_) => "a string".into(),
+        Form::Enum(choices) if choices.len() <= 8 => format!("one of `{}`", choices.join("`, `")),
+        Form::Enum(choices) => format!("a name such as `{}`", choices[0]),
+        Form::Entity { .. } => "the id of an entity in this level".into(),
+        Form::Asset { .. } => "the key of an asset".into(),
+        Form::Level => "the id of a level".into(),
+        Form::Definition { table } => {
+            format!("the key of a record in `{}`", model.tables()[*table].record.name.id)
+        }
+        Form::Record(_) | Form::Union(_) | Form::Boxed { .. } | Form::Map { .. } => {
+            "an object".into()
+        }
+        Form::List { .. } | Form::SmallList { .. } | Form::Array { .. } => "an array".into(),
+        Form::Optional(inner) => self::shape(model, inner),
+    }
+}

@@ -1,0 +1,203 @@
+//! JSON to bytes, as the model directs.
+//!
+//! The output starts as zeros, and a faulty value is left so. Fields are visited in the
+//! schema's order, so the pools do not depend on the order of keys.
+
+mod containers;
+mod describe;
+mod names;
+mod records;
+mod references;
+mod scalars;
+mod scope;
+
+pub(crate) use names::{Doubts, NameSet, duplicate, text_order};
+use precast_core::model::{Form, Shape};
+use precast_core::pack::MAX_BLOB;
+use precast_core::pack::blobs::Data;
+use precast_core::plain::Span as Items;
+use precast_core::value::MAX_DEPTH;
+pub(crate) use scalars::{choice, floats, integer};
+pub(crate) use scope::{Defaults, Makeup, Roster, Scope};
+
+use crate::diagnostics::{Code, Fault, Faults, Place};
+use crate::limits::Limit;
+use crate::source::{Found, Node, Reader, Sort};
+
+/// What one table or level has built up, besides its rows.
+pub(crate) struct Blob {
+    /// Its place among the tables and levels.
+    ordinal: usize,
+    pools: Vec<Vec<u8>>,
+    bytes: usize,
+    references: usize,
+    pub links: u32,
+    /// The table and row of each definition referred to, kept only if the game has rules.
+    pub definitions_used: Option<Vec<(usize, usize)>>,
+    /// Why decoding has stopped. Defaults can make a little JSON stand for a great deal.
+    halted: Option<&'static str>,
+    /// A stack of what each open record has for its fields.
+    found: Vec<Found>,
+}
+
+impl Blob {
+    pub fn new(scope: &Scope<'_>, ordinal: usize) -> Self {
+        let (pools, definitions_used) =
+            (vec![Vec::new(); scope.model.pools().len()], scope.model.has_rules().then(Vec::new));
+        Self {
+            ordinal,
+            pools,
+            bytes: 0,
+            references: 0,
+            links: 0,
+            definitions_used,
+            halted: None,
+            found: Vec::new(),
+        }
+    }
+
+    /// Zeroed room for `count` values of `size`, if the blob can take them.
+    pub fn reserve(&mut self, count: usize, size: usize) -> Option<Vec<u8>> {
+        self.grow(count.saturating_mul(size)).map(|bytes| vec![0; bytes])
+    }
+
+    fn grow(&mut self, bytes: usize) -> Option<usize> {
+        self.bytes = self.bytes.saturating_add(bytes);
+        if self.bytes > MAX_BLOB {
+            self.halted = Some("compiles to more than 2 GiB");
+        }
+        self.halted.is_none().then_some(bytes)
+    }
+
+    /// Reports what is wrong with the blob as a whole. Returns its pools, unless decoding stopped.
+    pub fn finish(
+        mut self,
+        scope: &Scope<'_>,
+        what: &str,
+        place: &Place,
+        faults: &mut Faults,
+    ) -> Option<Vec<Data>> {
+        if !scope.gauge.admits(Limit::References, self.references) {
+            faults.error(|| {
+                Fault::over(
+                    Limit::References,
+                    scope.gauge,
+                    place.clone(),
+                    format_args!("{what} has {} references", self.references),
+                )
+            });
+        }
+        if u32::try_from((self.ordinal as u64 + 1) << scope.model.pool_bits()).is_err() {
+            self.halted = Some("is one too many for a schema with this many lists");
+        }
+        if let Some(why) = self.halted {
+            faults.error(|| Fault::new(Code::Limit, place.clone(), format!("{what} {why}")));
+            return None;
+        }
+        Some(self.pools.into_iter().take(scope.model.stored_pools()).map(Data).collect())
+    }
+}
+
+pub(crate) struct Decoder<'a> {
+    pub reader: Reader<'a>,
+    pub scope: &'a Scope<'a>,
+    /// `None` outside a level.
+    pub roster: Option<&'a Roster>,
+    pub blob: &'a mut Blob,
+    depth: usize,
+}
+
+impl<'a> Decoder<'a> {
+    pub fn new(
+        reader: Reader<'a>,
+        scope: &'a Scope<'a>,
+        roster: Option<&'a Roster>,
+        blob: &'a mut Blob,
+    ) -> Self {
+        Self { reader, scope, roster, blob, depth: 0 }
+    }
+
+    /// Decodes a value into `out`, which has the shape's size.
+    pub fn value(&mut self, shape: &Shape, node: Node<'_>, out: &mut [u8]) -> Option<()> {
+        let model = self.scope.model;
+        match &shape.form {
+            Form::Boolean => out[0] = self.reader.boolean(node)?.into(),
+            Form::Integer(range) => {
+                put(out, integer(&mut self.reader, range, shape.size, node)? as u64)
+            }
+            Form::Floats(lanes) => floats(&mut self.reader, lanes, node, out)?,
+            Form::Uuid => out.copy_from_slice(scalars::uuid(&mut self.reader, node)?.as_bytes()),
+            Form::Enum(choices) => put(out, choice(&mut self.reader, choices.iter(), node)? as u64),
+            Form::Text(limits) => {
+                let text = self.text(limits, node)?;
+                let span = self.keep_text(&text)?;
+                out.copy_from_slice(bytemuck::bytes_of(&span));
+            }
+            Form::SmallText(limits) => self.small_text(limits, node, out)?,
+            Form::Entity { requires } => self.entity(requires, node, out)?,
+            Form::Asset { kind } => put(out, self.asset(kind.as_deref(), node)?.into()),
+            Form::Level => put(out, self.level(node)?.into()),
+            Form::Definition { table } => put(out, self.definition(*table, node)?.into()),
+            Form::Optional(inner) if !is_none(inner, node) => {
+                out[inner.size] = 1;
+                self.value(inner, node, &mut out[..inner.size])?;
+            }
+            Form::Optional(_) => {}
+            Form::Record(record) => {
+                self.nested(|decoder| decoder.record(&model.records()[*record], node, None, out))?
+            }
+            Form::Union(union) => {
+                self.nested(|decoder| decoder.union(&model.unions()[*union], node, out))?
+            }
+            Form::Boxed { pool } => self.boxed(*pool, node, out)?,
+            Form::List { .. } | Form::SmallList { .. } | Form::Array { .. } => {
+                self.nested(|decoder| decoder.sequence(shape, node, out))?
+            }
+            Form::Map { pool, count } => {
+                self.nested(|decoder| decoder.map(*pool, *count, node, out))?
+            }
+        }
+        Some(())
+    }
+
+    fn nested(&mut self, decode: impl FnOnce(&mut Self) -> Option<()>) -> Option<()> {
+        if self.depth >= MAX_DEPTH - 1 {
+            self.blob.halted = Some("nests without end once defaults are filled in");
+        }
+        if self.blob.halted.is_some() {
+            return None;
+        }
+        self.depth += 1;
+        let decoded = decode(self);
+        self.depth -= 1;
+        decoded
+    }
+
+    /// Appends items to a pool. Their room has been counted already.
+    fn keep(&mut self, pool: usize, bytes: &[u8]) -> Items {
+        if bytes.is_empty() {
+            return Items::default();
+        }
+        let (model, kept) = (self.scope.model, &mut self.blob.pools[pool]);
+        let size = model.pools()[pool].item.size;
+        let source = (self.blob.ordinal << model.pool_bits() | pool) as u32;
+        let span =
+            Items { source, start: (kept.len() / size) as u32, len: (bytes.len() / size) as u32 };
+        kept.extend_from_slice(bytes);
+        span
+    }
+}
+
+/// Writes the low bytes of a number.
+#[inline]
+fn put(out: &mut [u8], number: u64) {
+    match out {
+        [_, _, _, _] => out.copy_from_slice(&(number as u32).to_le_bytes()),
+        _ => out.copy_from_slice(&number.to_le_bytes()[..out.len()]),
+    }
+}
+
+fn is_none(shape: &Shape, node: Node<'_>) -> bool {
+    node.sort() == Sort::Null
+        || (matches!(shape.form, Form::Entity { .. } | Form::Asset { .. }) && node.raw() == "\"\"")
+}

@@ -1,0 +1,179 @@
+//! The names that references can use.
+
+use std::hash::BuildHasher;
+
+use foldhash::HashSet;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use precast_core::pack::blobs::Names;
+use rayon::slice::ParallelSliceMut;
+
+use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
+use crate::source::Unusable;
+
+/// Above this many names, a suggestion looks only at likely ones, so that its cost is bounded.
+const FEW: usize = 256;
+
+/// Names that might exist in parts of the content that could not be read. A reference to one is
+/// not reported, since mending the first fault may mend it too.
+#[derive(Default)]
+pub(crate) struct Doubts {
+    everything: bool,
+    words: HashSet<Box<str>>,
+}
+
+impl Doubts {
+    pub fn add_words(&mut self, text: &str) {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.:-".contains(c));
+        for word in words
+            .map(|word| word.trim_start_matches(':'))
+            .filter(|word| (1..=64).contains(&word.len()))
+        {
+            self.everything |= self.words.len() >= 1 << 20;
+            if self.everything {
+                return;
+            }
+            if !self.words.contains(word) {
+                self.words.insert(word.into());
+            }
+        }
+    }
+
+    pub fn add_file(&mut self, Unusable(source): &Unusable) {
+        match source.as_ref().filter(|source| !source.text.trim().is_empty()) {
+            Some(source) => {
+                self.add_words(&source.text);
+                // A file that is cut short may have lost its id, which is often its name.
+                self.add_words(&source.name.replace('.', " "));
+            }
+            None => self.everything = true,
+        }
+    }
+
+    pub fn include(&self, name: &str) -> bool {
+        self.everything || self.words.contains(name)
+    }
+}
+
+/// Names in canonical order, and a way to find them. The hash's order reaches no result.
+#[derive(Default)]
+pub(crate) struct NameSet {
+    pub names: Names,
+    table: HashTable<u32>,
+    hasher: RandomState,
+    pub doubts: Doubts,
+}
+
+/// The order of names as text. Of equal names, the earlier stays first.
+pub(crate) fn text_order(names: &Names) -> Vec<u32> {
+    // Sorting by a prefix saves following a pointer for most comparisons.
+    let prefix = |name: &str| {
+        let (mut bytes, len) = ([0; 16], name.len().min(16));
+        bytes[..len].copy_from_slice(&name.as_bytes()[..len]);
+        [&bytes[..8], &bytes[8..]]
+            .map(|half| u64::from_be_bytes(half.try_into().unwrap_or_default()))
+    };
+    let mut keyed: Vec<_> =
+        (0..names.ends.len()).map(|index| (prefix(names.get(index)), index as u32)).collect();
+    let whole = |index: u32| (names.get(index as usize), index);
+    keyed.par_sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| whole(a.1).cmp(&whole(b.1))));
+    keyed.into_iter().map(|(_, index)| index).collect()
+}
+
+impl NameSet {
+    /// The `authored` names in `order`. `place` finds an authored one, to report it as a duplicate `noun`.
+    pub fn new(
+        authored: &Names,
+        order: &[u32],
+        doubts: Doubts,
+        noun: &str,
+        place: impl Fn(usize) -> Place,
+        faults: &mut Faults,
+    ) -> Self {
+        let names = Names {
+            text: String::with_capacity(authored.text.len()),
+            ends: Vec::with_capacity(order.len()),
+        };
+        let mut set =
+            Self { names, table: HashTable::with_capacity(order.len()), doubts, ..Self::default() };
+        let mut first = None;
+        for (ordinal, &index) in (0..).zip(order) {
+            let name = authored.get(index as usize);
+            set.names.push(name);
+            match first.filter(|&first| authored.get(first) == name) {
+                // What has no id has been reported for that.
+                Some(_) if name.is_empty() => {}
+                Some(first) => {
+                    faults.error(|| duplicate(noun, name, place(index as usize), place(first)))
+                }
+                None => {
+                    first = Some(index as usize);
+                    let hash =
+                        |&ordinal: &u32| set.hasher.hash_one(set.names.get(ordinal as usize));
+                    set.table.insert_unique(hash(&ordinal), ordinal, hash);
+                }
+            }
+        }
+        set
+    }
+
+    pub fn len(&self) -> usize {
+        self.names.ends.len()
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<u32> {
+        let found = self
+            .table
+            .find(self.hasher.hash_one(name), |&ordinal| self.names.get(ordinal as usize) == name);
+        found.copied().filter(|_| !name.is_empty())
+    }
+
+    /// Help for a name that is not here.
+    pub fn help(&self, name: &str) -> String {
+        let ordinals: Vec<_> =
+            if self.len() <= FEW { (0..self.len()).collect() } else { self.likely(name) };
+        nearest_help(
+            name,
+            ordinals
+                .into_iter()
+                .map(|ordinal| self.names.get(ordinal))
+                .filter(|known| !known.is_empty()),
+        )
+    }
+
+    /// The names one edit away, and those that would sort beside this one.
+    fn likely(&self, name: &str) -> Vec<usize> {
+        let ends = &self.names.ends;
+        let at = ends.partition_point(|end| {
+            self.names.get(ends.element_offset(end).unwrap_or_default()) < name
+        });
+        let mut likely: Vec<_> = (at.saturating_sub(16)..self.len().min(at + 16)).collect();
+        let mut consider = |parts: &[&str]| {
+            likely.extend(self.find(&parts.concat()).map(|ordinal| ordinal as usize))
+        };
+        if name.is_ascii() && name.len() <= 65 {
+            consider(&[&name.to_lowercase()]);
+            for split in 0..=name.len() {
+                let (head, tail) = name.split_at(split);
+                let [first, second] = [0..1, 1..2].map(|range| tail.get(range).unwrap_or_default());
+                let rest = &tail[first.len()..];
+                consider(&[head, rest]);
+                consider(&[head, second, first, &rest[second.len()..]]);
+                for letter in "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.:-"
+                    .split_inclusive(|_| true)
+                {
+                    consider(&[head, letter, tail]);
+                    consider(&[head, letter, rest]);
+                }
+            }
+        }
+        likely
+    }
+}
+
+pub(crate) fn duplicate(noun: &str, name: &str, place: Place, first: Place) -> Fault {
+    Fault::new(Code::DuplicateId, place, format!("the {noun} {} is used twice", quoted(name)))
+        .help("give one of them another")
+        .related(first, "it is also used here")
+}

@@ -1,0 +1,150 @@
+//! Records, unions, and components with their inherited fields.
+
+use precast_core::model::{ComponentModel, Field, Inheritance, RecordShape, UnionShape};
+
+use super::{Decoder, choice, describe};
+use crate::diagnostics::{Code, Fault, nearest};
+use crate::source::{Found, Node, Sort, Span};
+
+impl Decoder<'_> {
+    /// Decodes an object, passing over the key `ignore`.
+    pub fn record(
+        &mut self,
+        record: &RecordShape,
+        node: Node<'_>,
+        ignore: Option<&str>,
+        out: &mut [u8],
+    ) -> Option<()> {
+        self.fields(record, node, ignore, None, out).map(drop)
+    }
+
+    /// Decodes a component, and returns the mask of the fields left to its definition.
+    pub fn component(&mut self, component: &ComponentModel, node: Node<'_>, out: &mut [u8]) -> u64 {
+        self.fields(&component.record, node, None, component.inherits.as_ref(), out).unwrap_or(0)
+    }
+
+    /// Fills a component that an entity does not write out, if all its fields may be left out.
+    /// `key` is where in the entity at `owner` it would go.
+    pub fn absent_component(
+        &mut self,
+        record: &RecordShape,
+        owner: Span,
+        key: &str,
+        found: Found,
+        out: &mut [u8],
+    ) {
+        let needed: Vec<_> = record
+            .fields
+            .iter()
+            .filter(|field| !field.may_be_left_out())
+            .map(|field| field.name.id.as_str())
+            .collect();
+        if needed.is_empty() {
+            record.fields.iter().for_each(|field| self.default(field, out));
+        } else {
+            self.reader
+                .missing(owner, key, found, || format!("it must give `{}`", needed.join("`, `")));
+        }
+    }
+
+    fn fields(
+        &mut self,
+        record: &RecordShape,
+        node: Node<'_>,
+        ignore: Option<&str>,
+        inherits: Option<&Inheritance>,
+        out: &mut [u8],
+    ) -> Option<u64> {
+        self.reader.expect(node, Sort::Object, "an object")?;
+        let base = self.blob.found.len();
+        self.blob.found.resize(base + record.fields.len(), Found::Nothing);
+        self.reader.match_keys(
+            node,
+            |index| &record.fields[index].name.id,
+            ignore,
+            &mut self.blob.found[base..],
+        );
+        let names_definition =
+            inherits.is_some_and(|inherits| match self.blob.found[base + inherits.source] {
+                Found::Value(index) => node.sibling(index).sort() != Sort::Null,
+                Found::Misspelt => true,
+                Found::Nothing => {
+                    let source = &record.fields[inherits.source];
+                    source.default.is_some() || !source.may_be_left_out()
+                }
+            });
+
+        let mut inherited = 0;
+        for (index, field) in record.fields.iter().enumerate() {
+            let found = self.blob.found[base + index];
+            let inheritance = inherits.filter(|inherits| inherits.offsets[index].is_some());
+            if let Some(value) = found.node(node) {
+                self.value(&field.shape, value, &mut out[field.range()]);
+            } else if names_definition && inheritance.is_some() {
+                inherited |= 1 << index;
+            } else if field.may_be_left_out() {
+                self.default(field, out);
+            } else {
+                let (model, source) = (
+                    self.scope.model,
+                    inheritance.map(|inherits| &record.fields[inherits.source].name.id),
+                );
+                self.reader.missing(node.span(), &field.name.id, found, || {
+                    let instead = source
+                        .map(|source| format!(", or name a `{source}` to take it from"))
+                        .unwrap_or_default();
+                    let about = if field.name.help.is_empty() {
+                        String::new()
+                    } else {
+                        format!(". {}", field.name.help)
+                    };
+                    format!("give it {}{instead}{about}", describe::shape(model, &field.shape))
+                });
+            }
+        }
+        self.blob.found.truncate(base);
+        Some(inherited)
+    }
+
+    fn default(&mut self, field: &Field, record: &mut [u8]) {
+        let Some(default) = self.scope.defaults.of(field) else { return };
+        let muted = std::mem::replace(&mut self.reader.muted, true);
+        self.value(&field.shape, default, &mut record[field.range()]);
+        self.reader.muted = muted;
+    }
+
+    pub(super) fn union(
+        &mut self,
+        union: &UnionShape,
+        node: Node<'_>,
+        out: &mut [u8],
+    ) -> Option<()> {
+        self.reader.expect(node, Sort::Object, "an object")?;
+        let records = self.scope.model.records();
+        let variants = union.variants.iter().map(|&variant| records[variant].name.id.as_str());
+        let Some(tag) = node.get(&union.tag) else {
+            let slip = node.members().find(|(key, _)| {
+                key.string().is_some_and(|key| nearest(&key, [&*union.tag]).is_some())
+            });
+            if let Some((key, _)) = slip {
+                let message = format!("unknown field `{}`", key.string().unwrap_or_default());
+                return self.reader.refuse(key.span(), |place| {
+                    Fault::new(Code::UnknownField, place, message)
+                        .help(format!("did you mean `{}`?", union.tag))
+                });
+            }
+            self.reader.missing(node.span(), &union.tag, Found::Nothing, || {
+                format!("give it one of `{}`", variants.collect::<Vec<_>>().join("`, `"))
+            });
+            return None;
+        };
+        let variant = choice(&mut self.reader, variants, tag)?;
+        out[0] = variant as u8;
+        self.record(
+            &records[union.variants[variant]],
+            node,
+            Some(&union.tag),
+            &mut out[union.align..],
+        )
+    }
+}

@@ -1,0 +1,141 @@
+//! References: a name in JSON, an index in the pack.
+
+use std::borrow::Cow;
+
+use precast_core::model::Form;
+use precast_core::plain::{Entity, bytes_of};
+
+use super::{Decoder, NameSet};
+use crate::diagnostics::{Code, Fault, quoted};
+use crate::source::Node;
+
+impl Decoder<'_> {
+    /// Finds `name`. `noun` is what it should name, and `if_none` the help when there are none.
+    #[inline]
+    fn resolve(
+        &mut self,
+        names: &NameSet,
+        name: &str,
+        node: Node<'_>,
+        code: Code,
+        noun: &str,
+        if_none: &str,
+    ) -> Option<u32> {
+        self.blob.references += 1;
+        names.find(name).or_else(|| {
+            if !name.is_empty() && names.doubts.include(name) {
+                self.reader.faults.consequence();
+                return None;
+            }
+            self.reader.refuse(node.span(), |place| {
+                let message = if name.is_empty() {
+                    format!("this names no {noun}, and is not optional")
+                } else {
+                    format!("unknown {noun} {}", quoted(name))
+                };
+                Fault::new(code, place, message).help(if names.len() == 0 {
+                    if_none.into()
+                } else {
+                    names.help(name)
+                })
+            })
+        })
+    }
+
+    pub(super) fn entity(
+        &mut self,
+        requires: &[usize],
+        node: Node<'_>,
+        out: &mut [u8],
+    ) -> Option<()> {
+        let id = self.reader.string(node, "an entity's id, as a string")?;
+        let Some(roster) = self.roster else {
+            let message = "only a level can refer to an entity";
+            return self.reader.refuse(node.span(), |place| {
+                Fault::new(Code::UnknownReference, place, message)
+                    .help("leave it out, or make it optional")
+            });
+        };
+        let ordinal = self.resolve(&roster.ids, &id, node, Code::UnknownReference, "entity", "")?;
+        let has = |ordinal: usize, component| {
+            roster.makeups[roster.makeup_of[ordinal] as usize].components.contains(component)
+        };
+        if let Some(&lacking) = requires.iter().find(|component| !has(ordinal as usize, component))
+        {
+            let component = &self.scope.model.components()[lacking].record.name.id;
+            return self.reader.refuse(node.span(), |place| {
+                let fit = (0..roster.ids.len())
+                    .filter(|&other| requires.iter().all(|component| has(other, component)));
+                let fit: Vec<_> =
+                    fit.take(3).map(|other| quoted(roster.ids.names.get(other))).collect();
+                let help = if fit.is_empty() {
+                    "no entity in this level would do".into()
+                } else {
+                    format!("name one that has, such as {}", fit.join(", "))
+                };
+                Fault::new(
+                    Code::IncompatibleReference,
+                    place,
+                    format!("entity {} has no `{component}` component", quoted(&id)),
+                )
+                .help(help)
+            });
+        }
+        self.blob.links += 1;
+        out.copy_from_slice(bytes_of(&Entity::authored(ordinal)));
+        Some(())
+    }
+
+    pub fn asset(&mut self, kind: Option<&str>, node: Node<'_>) -> Option<u32> {
+        let key = self.reader.string(node, "an asset's key, as a string")?;
+        let if_none = "list it in the manifest that `assets` in precast.json names";
+        let asset =
+            self.resolve(&self.scope.assets, &key, node, Code::MissingAsset, "asset", if_none)?;
+        let found = &self.scope.asset_kinds[asset as usize];
+        match kind {
+            Some(kind) if !found.is_empty() && found != kind => {
+                self.reader.refuse(node.span(), |place| {
+                    Fault::new(
+                        Code::IncompatibleReference,
+                        place,
+                        format!("asset {} is of kind {}", quoted(&key), quoted(found)),
+                    )
+                    .help(format!("name one of kind `{kind}`"))
+                })
+            }
+            _ => Some(asset),
+        }
+    }
+
+    pub fn level(&mut self, node: Node<'_>) -> Option<u32> {
+        let id = self.reader.string(node, "a level's id, as a string")?;
+        self.resolve(
+            &self.scope.levels,
+            &id,
+            node,
+            Code::UnknownReference,
+            "level",
+            "list its file under `levels` in precast.json",
+        )
+    }
+
+    pub fn definition(&mut self, table: usize, node: Node<'_>) -> Option<u32> {
+        let model = &self.scope.model.tables()[table];
+        let shape = &model.record.fields[model.key].shape;
+        let key = match shape.form {
+            Form::Integer(_) => Cow::Owned(self.reader.integer(node, shape.size == 8)?.to_string()),
+            _ => self.reader.string(node, "a definition's key, as a string")?,
+        };
+        let if_none = "list its file under `definitions` in precast.json";
+        let row = self.resolve(
+            &self.scope.tables[table],
+            &key,
+            node,
+            Code::UnknownReference,
+            &model.record.name.id,
+            if_none,
+        )?;
+        self.blob.definitions_used.iter_mut().for_each(|used| used.push((table, row as usize)));
+        Some(row)
+    }
+}

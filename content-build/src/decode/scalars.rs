@@ -1,0 +1,169 @@
+//! Numbers, choices and text.
+
+use std::borrow::Cow;
+
+use precast_core::model::{Floats, Integer, TEXT_POOL, TextLimits};
+use precast_core::plain::Span as Items;
+use uuid::Uuid;
+
+use super::{Decoder, describe};
+use crate::diagnostics::{Code, Fault, nearest_help, quoted};
+use crate::source::{Node, Reader, Sort};
+
+fn out_of_range<T>(
+    reader: &mut Reader<'_>,
+    node: Node<'_>,
+    range: impl FnOnce() -> String,
+) -> Option<T> {
+    reader.refuse(node.span(), |place| {
+        Fault::new(Code::OutOfRange, place, format!("{} is out of range", quoted(node.raw())))
+            .help(format!("it must be {}", range()))
+    })
+}
+
+#[inline]
+pub(crate) fn integer(
+    reader: &mut Reader<'_>,
+    integer: &Integer,
+    size: usize,
+    node: Node<'_>,
+) -> Option<i128> {
+    let value = reader.integer(node, size == 8)?;
+    if (integer.min..=integer.max).contains(&value) {
+        Some(value)
+    } else {
+        out_of_range(reader, node, || describe::integers(integer, size))
+    }
+}
+
+/// Decodes a number or a vector. Unless every lane is right, `out` is left zero.
+pub(crate) fn floats(
+    reader: &mut Reader<'_>,
+    floats: &Floats,
+    node: Node<'_>,
+    out: &mut [u8],
+) -> Option<()> {
+    if floats.lanes == 1 {
+        return float(reader, floats, node, out);
+    }
+    let expected = ["an array of 2 numbers", "an array of 3 numbers", "an array of 4 numbers"]
+        [floats.lanes - 2];
+    let lanes = reader.expect(node, Sort::Array, expected)?.items();
+    if lanes.len() != floats.lanes {
+        return reader.refuse(node.span(), |place| {
+            Fault::new(
+                Code::WrongType,
+                place,
+                format!("expected {expected}, found {}", lanes.len()),
+            )
+        });
+    }
+    let faulty = lanes
+        .zip(out.chunks_exact_mut(4))
+        .filter_map(|(lane, out)| float(reader, floats, lane, out).xor(Some(())))
+        .count();
+    if faulty > 0 {
+        out.fill(0);
+    }
+    (faulty == 0).then_some(())
+}
+
+#[inline]
+fn float(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>, out: &mut [u8]) -> Option<()> {
+    let text = reader.expect(node, Sort::Number, "a number")?.raw();
+    // Parsed straight to its width: going through an f64 would round twice.
+    let number = if floats.width == 4 { text.parse::<f32>().map(f64::from) } else { text.parse() }
+        .unwrap_or(f64::NAN);
+    if !floats.allows(number) {
+        let finite = || format!("small enough for a {}-bit number", floats.width * 8);
+        return out_of_range(reader, node, || {
+            describe::floats(floats).filter(|_| number.is_finite()).unwrap_or_else(finite)
+        });
+    }
+    if floats.width == 4 {
+        out.copy_from_slice(&(number as f32).to_le_bytes())
+    } else {
+        out.copy_from_slice(&number.to_le_bytes())
+    }
+    Some(())
+}
+
+pub(super) fn uuid(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
+    let text = reader.string(node, "a UUID, as a string")?;
+    Uuid::try_parse(&text).ok().filter(|_| text.len() == uuid::fmt::Hyphenated::LENGTH).or_else(
+        || {
+            let help = "write 32 hexadecimal digits, as in `0859160a-82e5-4ecd-a582-c200cc4fce36`";
+            reader.refuse(node.span(), |place| {
+                Fault::new(Code::InvalidId, place, format!("{} is not a UUID", quoted(&text)))
+                    .help(help)
+            })
+        },
+    )
+}
+
+pub(crate) fn choice<'c, T: AsRef<str> + ?Sized + 'c>(
+    reader: &mut Reader<'_>,
+    choices: impl Iterator<Item = &'c T> + Clone,
+    node: Node<'_>,
+) -> Option<usize> {
+    let name = reader.string(node, "a string")?;
+    choices.clone().position(|choice| choice.as_ref() == name).or_else(|| {
+        reader.refuse(node.span(), |place| {
+            let help = nearest_help(&name, choices.map(AsRef::as_ref));
+            Fault::new(
+                Code::UnknownChoice,
+                place,
+                format!("{} is not one of the choices", quoted(&name)),
+            )
+            .help(help)
+        })
+    })
+}
+
+impl Decoder<'_> {
+    pub(super) fn text<'n>(&mut self, limits: &TextLimits, node: Node<'n>) -> Option<Cow<'n, str>> {
+        let text = self.reader.string(node, "a string")?;
+        self.count(limits.length, text.chars().count(), ("string", "character"), node)?;
+        let pattern = limits.pattern.as_ref().and_then(|pattern| self.scope.patterns.get(pattern));
+        if let Some(pattern) = pattern.filter(|pattern| !pattern.is_match(&text)) {
+            return self.reader.refuse(node.span(), |place| {
+                Fault::new(
+                    Code::PatternMismatch,
+                    place,
+                    format!("{} does not have the right form", quoted(&text)),
+                )
+                .help(format!("it must match the regular expression `{pattern}`"))
+            });
+        }
+        Some(text)
+    }
+
+    pub(super) fn keep_text(&mut self, text: &str) -> Option<Items> {
+        self.blob.grow(text.len())?;
+        Some(self.keep(TEXT_POOL, text.as_bytes()))
+    }
+
+    pub(super) fn small_text(
+        &mut self,
+        limits: &TextLimits,
+        node: Node<'_>,
+        out: &mut [u8],
+    ) -> Option<()> {
+        let (text, capacity) = (self.text(limits, node)?, out.len() - 1);
+        if text.len() > capacity {
+            return self.reader.refuse(node.span(), |place| {
+                Fault::new(
+                    Code::OutOfRange,
+                    place,
+                    format!("this string takes {} bytes", text.len()),
+                )
+                .help(format!(
+                    "it must fit in {capacity}; a letter outside ASCII takes two or more"
+                ))
+            });
+        }
+        out[0] = text.len() as u8;
+        out[1..][..text.len()].copy_from_slice(text.as_bytes());
+        Some(())
+    }
+}

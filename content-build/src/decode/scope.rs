@@ -1,0 +1,71 @@
+//! All that a value can refer to.
+
+use foldhash::HashMap;
+use precast_core::model::{Field, Model};
+use regex_lite::Regex;
+
+use super::NameSet;
+use crate::limits::Gauge;
+use crate::output::canonical;
+use crate::source::{Extent, Node, Span, Tree};
+
+/// What is known before any record is decoded, which is why forward references need no patching.
+pub(crate) struct Scope<'a> {
+    pub model: &'a Model,
+    pub gauge: &'a Gauge,
+    pub levels: NameSet,
+    pub assets: NameSet,
+    /// For each asset, its kind or `""`.
+    pub asset_kinds: Vec<String>,
+    pub tables: Vec<NameSet>,
+    pub patterns: HashMap<String, Regex>,
+    pub defaults: Defaults,
+}
+
+/// The entities of the level being decoded.
+#[derive(Default)]
+pub(crate) struct Roster {
+    pub ids: NameSet,
+    /// For each entity, its index in `makeups`.
+    pub makeup_of: Vec<u32>,
+    pub makeups: Vec<Makeup>,
+}
+
+/// What an entity is made of.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Makeup {
+    /// Its kind, or when the schema has none, the component that its `kind` names.
+    pub kind: usize,
+    /// In index order, runtime and sparse ones included.
+    pub components: Vec<usize>,
+}
+
+/// Each default as JSON, so that it is decoded as if it had been written out.
+pub(crate) struct Defaults(HashMap<usize, (String, Tree)>);
+
+/// Fields are told apart by address, which is only ever looked up.
+fn identity(field: &Field) -> usize {
+    std::ptr::from_ref(field).addr()
+}
+
+impl Defaults {
+    pub fn new(model: &Model) -> Self {
+        let roots = model
+            .components()
+            .iter()
+            .map(|c| &c.record)
+            .chain(model.tables().iter().map(|t| &t.record));
+        let fields = roots.chain(model.records()).flat_map(|record| &record.fields);
+        let prepared = fields.filter_map(|field| {
+            let (text, mut tree) = (canonical(field.default.as_ref()?), Tree::default());
+            tree.read(&text, Span::default(), Extent::ALL);
+            Some((identity(field), (text, tree)))
+        });
+        Self(prepared.collect())
+    }
+
+    pub fn of(&self, field: &Field) -> Option<Node<'_>> {
+        field.default.as_ref()?;
+        self.0.get(&identity(field)).map(|(text, tree)| tree.root(text))
+    }
+}

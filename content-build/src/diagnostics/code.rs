@@ -1,0 +1,74 @@
+//! The stable code of each sort of fault. `docs/diagnostics.md` explains them.
+
+use precast_core::finding::Problem;
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $meaning:literal,)*) => {
+        /// The sort of a fault.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[doc = $meaning] #[serde(rename = $name)] $variant,)*
+        }
+
+        impl Code {
+            /// Every code.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
+
+            /// The code as it is printed.
+            pub const fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $name,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    MissingFile "missing-file" "A file that the content names does not exist.",
+    UnreadableFile "unreadable-file" "A file exists, and cannot be read.",
+    PathEscapes "path-escapes" "A path or symbolic link leads outside the content root.",
+    Encoding "encoding" "A file is neither UTF-8 nor UTF-16 with a byte-order mark.",
+    JsonSyntax "json-syntax" "A file is not JSON.",
+    Limit "limit" "The content passes one of the compiler's limits.",
+    UnsupportedVersion "unsupported-version" "A file has a version that this build does not read.",
+    DuplicateKey "duplicate-key" "An object has one key twice.",
+    UnknownField "unknown-field" "An object has a key that it should not.",
+    MissingField "missing-field" "An object lacks a key that has no default.",
+    WrongType "wrong-type" "A value is of the wrong sort.",
+    OutOfRange "out-of-range" "A number, length or count does not fit its type, its range or a rule between fields.",
+    UnknownChoice "unknown-choice" "A name is not one of an enum's choices or a union's variants.",
+    PatternMismatch "pattern-mismatch" "A string does not match its pattern.",
+    DuplicateItem "duplicate-item" "A list that must be unique has one item twice.",
+    InvalidId "invalid-id" "An id, key or UUID is malformed.",
+    DuplicateId "duplicate-id" "Two things have one id.",
+    UnknownKind "unknown-kind" "An entity's kind is not in the schema.",
+    UnknownReference "unknown-reference" "A reference names nothing.",
+    IncompatibleReference "incompatible-reference" "A reference names something of the wrong sort.",
+    MissingAsset "missing-asset" "An asset is not in the manifest, or its file is missing.",
+    InvalidSchema "invalid-schema" "The schema contradicts itself.",
+    StaleSchema "stale-schema" "`schema.json` no longer matches the game's types.",
+    GameRule "game-rule" "The content breaks one of the game's own rules.",
+    Unformatted "unformatted" "`fmt --check` found a file that is not in canonical form.",
+    DamagedPack "damaged-pack" "A pack is not as the compiler wrote it.",
+    OtherSchema "other-schema" "A pack was built for another schema than the game's.",
+    RunFailed "run-failed" "A level could not be loaded, or a system faulted.",
+}
+
+impl From<Problem> for Code {
+    fn from(problem: Problem) -> Self {
+        match problem {
+            Problem::UnknownField => Self::UnknownField,
+            Problem::MissingField => Self::MissingField,
+            Problem::WrongType => Self::WrongType,
+            Problem::OutOfRange => Self::OutOfRange,
+            Problem::InvalidId => Self::InvalidId,
+            Problem::DuplicateId => Self::DuplicateId,
+            Problem::UnknownReference => Self::UnknownReference,
+            Problem::UnsupportedVersion => Self::UnsupportedVersion,
+            Problem::InvalidSchema => Self::InvalidSchema,
+            Problem::GameRule => Self::GameRule,
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Gathers faults while compiling, and turns them into a report.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Code, Diagnostic, Report, Severity, locate};
+use crate::limits::{Gauge, Limit};
+use crate::source::{Source, Span};
+
+#[derive(Clone)]
+pub(crate) struct Place {
+    pub source: Arc<Source>,
+    pub span: Span,
+}
+
+pub(crate) struct Fault {
+    severity: Severity,
+    code: Code,
+    place: Place,
+    message: String,
+    help: String,
+    related: Option<(Place, &'static str)>,
+}
+
+impl Fault {
+    pub fn new(code: Code, place: Place, message: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Error,
+            code,
+            place,
+            message: message.into(),
+            help: String::new(),
+            related: None,
+        }
+    }
+
+    /// `what` says how much was found, as in "this level has 5 entities".
+    pub fn over(limit: Limit, gauge: &Gauge, place: Place, what: impl std::fmt::Display) -> Self {
+        let (name, value) = (limit.name(), gauge.limits.get(limit));
+        let help = if value < limit.most() {
+            format!("raise it with `--limit {name}=N`")
+        } else {
+            String::new()
+        };
+        Self::new(Code::Limit, place, format!("{what}, and the limit is {value}")).help(help)
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: help.into(), ..self }
+    }
+
+    pub fn related(self, place: Place, label: &'static str) -> Self {
+        Self { related: Some((place, label)), ..self }
+    }
+}
+
+/// The faults of one piece of work. Merging them in a fixed order keeps the report the same on
+/// any number of threads.
+pub(crate) struct Faults {
+    kept: Vec<Fault>,
+    room: usize,
+    errors: usize,
+    warnings: usize,
+    /// Faults that follow from another, and are not reported.
+    consequences: usize,
+}
+
+impl Faults {
+    pub fn new(gauge: &Gauge) -> Self {
+        Self {
+            kept: Vec::new(),
+            room: gauge.limits.get(Limit::Diagnostics),
+            errors: 0,
+            warnings: 0,
+            consequences: 0,
+        }
+    }
+
+    /// Counts an error, and words it only if it can be shown.
+    #[cold]
+    pub fn error(&mut self, fault: impl FnOnce() -> Fault) {
+        if self.errors < self.room {
+            self.kept.push(fault());
+        }
+        self.errors += 1;
+    }
+
+    pub fn warning(&mut self, fault: impl FnOnce() -> Fault) {
+        if self.warnings < self.room {
+            self.kept.push(Fault { severity: Severity::Warning, ..fault() });
+        }
+        self.warnings += 1;
+    }
+
+    pub fn consequence(&mut self) {
+        self.consequences += 1;
+    }
+
+    /// Rises whenever a value is left unfilled, reported or not.
+    pub fn mark(&self) -> usize {
+        self.errors + self.consequences
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        let mut kept = [self.errors, self.warnings];
+        for fault in other.kept {
+            let kept = &mut kept[fault.severity as usize];
+            self.kept.extend((*kept < self.room).then_some(fault));
+            *kept += 1;
+        }
+        self.errors += other.errors;
+        self.warnings += other.warnings;
+        self.consequences += other.consequences;
+    }
+
+    pub fn report(mut self, root: &Path, gauge: &Gauge) -> Report {
+        // Errors have first call on the room.
+        self.kept.sort_by_key(|fault| fault.severity);
+        self.kept.truncate(self.room);
+        self.kept.sort_by(|a, b| a.place.order().cmp(&b.place.order()));
+        gauge.admits(Limit::Diagnostics, self.errors + self.warnings);
+
+        let places = self
+            .kept
+            .iter()
+            .flat_map(|fault| [Some(&fault.place), fault.related.as_ref().map(|(place, _)| place)]);
+        let mut locations = locate::all(&places.flatten().collect::<Vec<_>>()).into_iter();
+        let diagnostics = self.kept.into_iter().map(
+            |Fault { severity, code, message, help, related, .. }| Diagnostic {
+                severity,
+                code,
+                message,
+                location: locations.next().unwrap_or_default(),
+                help,
+                related: related.as_ref().and_then(|_| locations.next()),
+                related_label: related.map_or("", |(_, label)| label),
+            },
+        );
+        let Self { errors, warnings, .. } = self;
+        Report {
+            ok: errors == 0,
+            diagnostics: diagnostics.collect(),
+            errors,
+            warnings,
+            limits: gauge.uses(),
+            root: root.to_owned(),
+        }
+    }
+}
+
+impl Place {
+    pub(super) fn order(&self) -> (&str, u32) {
+        (&self.source.name, self.span.start)
+    }
+}

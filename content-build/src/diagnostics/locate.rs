@@ -1,0 +1,132 @@
+//! Finds the line, column and path of byte positions, in one pass over each file. The text need
+//! not be valid JSON.
+
+use std::sync::Arc;
+
+use precast_core::finding::{Path, Step};
+use precast_core::value::MAX_DEPTH;
+
+use super::{Location, Place};
+use crate::source::{Span, string_end, unescape};
+
+/// How many bytes of a long line to show on each side.
+const CONTEXT: usize = 48;
+const LONGEST_LINE: usize = 130;
+const LONGEST_PATH: usize = 24;
+
+/// The location of each place, in the order given.
+pub(super) fn all(places: &[&Place]) -> Vec<Location> {
+    let mut order: Vec<_> = (0..places.len()).collect();
+    order.sort_by_key(|&index| places[index].order());
+    let mut locations = vec![Location::default(); places.len()];
+    for in_one_file in order.chunk_by(|&a, &b| Arc::ptr_eq(&places[a].source, &places[b].source)) {
+        let source = &places[in_one_file[0]].source;
+        let (mut lines, mut nesting) = (Lines::default(), Nesting::default());
+        for &index in in_one_file {
+            let span = places[index].span;
+            lines.advance(&source.text, span.start as usize);
+            let (snippet, highlight) = snippet(&source.text, lines.start, span);
+            let path = nesting.path_at(&source.text, span.start as usize);
+            let (line, column) = (lines.line + 1, lines.column + 1);
+            locations[index] =
+                Location { file: source.name.clone(), line, column, path, snippet, highlight };
+        }
+    }
+    locations
+}
+
+#[derive(Default)]
+struct Lines {
+    at: usize,
+    line: usize,
+    column: usize,
+    start: usize,
+}
+
+impl Lines {
+    fn advance(&mut self, text: &str, to: usize) {
+        let passed = &text.as_bytes()[self.at..to];
+        if let Some(last) = memchr::memrchr(b'\n', passed) {
+            self.line += memchr::memchr_iter(b'\n', passed).count();
+            (self.start, self.column) = (self.at + last + 1, 0);
+        }
+        self.column += text[self.at.max(self.start)..to].chars().count();
+        self.at = to;
+    }
+}
+
+fn snippet(text: &str, line_start: usize, span: Span) -> (String, std::ops::Range<usize>) {
+    let at = span.start as usize;
+    let ahead = &text[at..text.floor_char_boundary(at + LONGEST_LINE)];
+    let line_end = at + ahead.find(['\r', '\n']).unwrap_or(ahead.len());
+    let (mut start, mut end) = (line_start, line_end);
+    if end - start >= LONGEST_LINE - 3 {
+        (start, end) = (
+            start.max(text.ceil_char_boundary(at.saturating_sub(CONTEXT))),
+            end.min(text.floor_char_boundary(at + CONTEXT)),
+        );
+    }
+    let [before, after] =
+        [start > line_start, end < line_end].map(|cut| if cut { "..." } else { "" });
+    let shifted = |position: usize| position.min(end) - start + before.len();
+    (format!("{before}{}{after}", &text[start..end]), shifted(at)..shifted(span.end as usize))
+}
+
+enum Open {
+    Array(usize),
+    /// The key of the member that we are in.
+    Object(Option<Span>),
+}
+
+#[derive(Default)]
+struct Nesting {
+    at: usize,
+    open: Vec<Open>,
+    /// Levels that are too deep to keep.
+    beyond: usize,
+}
+
+impl Nesting {
+    fn path_at(&mut self, text: &str, to: usize) -> String {
+        let bytes = text.as_bytes();
+        // A key at the position itself belongs to the path.
+        while self.at < to || (self.at == to && bytes.get(to) == Some(&b'"')) {
+            let start = self.at;
+            self.at += 1;
+            let innermost = self.open.last_mut().filter(|_| self.beyond == 0);
+            match (bytes[start], innermost) {
+                (b'"', innermost) => {
+                    self.at = string_end(bytes, start).0;
+                    if let Some(Open::Object(key @ None)) = innermost {
+                        *key = Some(Span::new(start, self.at));
+                    }
+                }
+                (b',', Some(Open::Array(index))) => *index += 1,
+                (b',', Some(Open::Object(key))) => *key = None,
+                (b'[' | b'{', _) if start < to => self.enter(bytes[start]),
+                (b']' | b'}', _) if self.beyond > 0 => self.beyond -= 1,
+                (b']' | b'}', _) => drop(self.open.pop()),
+                _ => {}
+            }
+        }
+        let steps = self.open.iter().take(LONGEST_PATH).filter_map(|open| match *open {
+            Open::Array(index) => Some(Step::Index(index)),
+            Open::Object(key) => {
+                Some(Step::Key(unescape(key?.of(text))?.chars().take(80).collect()))
+            }
+        });
+        format!(
+            "{}{}",
+            Path(steps.collect()),
+            if self.open.len() > LONGEST_PATH { "..." } else { "" }
+        )
+    }
+
+    fn enter(&mut self, bracket: u8) {
+        if self.open.len() == MAX_DEPTH {
+            self.beyond += 1;
+        } else {
+            self.open.push(if bracket == b'[' { Open::Array(0) } else { Open::Object(None) });
+        }
+    }
+}

@@ -1,0 +1,76 @@
+//! Diagnostics as text.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+
+use super::{Diagnostic, Location, Report, Severity};
+
+/// Text with its control and direction characters escaped, so that content cannot steer a terminal.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control()
+            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+impl Report {
+    /// Every diagnostic as rustc would show it, then how many there are. Empty if there are none.
+    pub fn render(&self, color: bool) -> String {
+        let renderer = if color { Renderer::styled() } else { Renderer::plain() }.term_width(200);
+        let mut text = String::new();
+        for diagnostic in &self.diagnostics {
+            text += &renderer.render(&self.groups(diagnostic));
+            text += "\n\n";
+        }
+        let counts = [(self.errors, "error"), (self.warnings, "warning")]
+            .into_iter()
+            .filter(|&(count, _)| count > 0);
+        let counts: Vec<_> = counts
+            .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }))
+            .collect();
+        if !counts.is_empty() {
+            text += &counts.join(" and ");
+            let hidden = self.errors + self.warnings - self.diagnostics.len();
+            text += &if hidden > 0 {
+                format!(", {hidden} not shown; see more with `--limit diagnostics=N`\n")
+            } else {
+                "\n".into()
+            };
+        }
+        text
+    }
+
+    fn groups<'a>(&self, diagnostic: &'a Diagnostic) -> Vec<Group<'a>> {
+        let level =
+            if diagnostic.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
+        let title = level.primary_title(printable(&diagnostic.message)).id(diagnostic.code.name());
+        let mut first = self.show(Group::with_title(title), &diagnostic.location);
+        if !diagnostic.help.is_empty() {
+            first = first.element(Level::HELP.message(printable(&diagnostic.help)));
+        }
+        let note = Group::with_title(Level::NOTE.secondary_title(diagnostic.related_label));
+        let second = diagnostic.related.as_ref().map(|related| self.show(note, related));
+        std::iter::once(first).chain(second).collect()
+    }
+
+    fn show<'a>(&self, group: Group<'a>, location: &'a Location) -> Group<'a> {
+        let path = printable(&self.root.join(&location.file).to_string_lossy());
+        if location.snippet.is_empty() {
+            return group.element(Origin::path(path));
+        }
+        // The origin is given apart, since a snippet of a long line does not start at column 1.
+        let group =
+            group.element(Origin::path(path).line(location.line).char_column(location.column));
+        let label = (!location.path.is_empty()).then(|| printable(&location.path));
+        let annotation = AnnotationKind::Primary.span(location.highlight.clone()).label(label);
+        group.element(
+            Snippet::source(&location.snippet).line_start(location.line).annotation(annotation),
+        )
+    }
+}

@@ -1,0 +1,47 @@
+//! "Did you mean".
+
+/// No name is longer, and comparing takes time that grows with the square of the length.
+const LONGEST: usize = 128;
+const MOST_LISTED: usize = 8;
+
+/// Text from content, in backticks and cut short if it is long.
+pub(crate) fn quoted(text: &str) -> String {
+    let end = text.floor_char_boundary(80);
+    format!("`{}{}`", &text[..end], if end < text.len() { "..." } else { "" })
+}
+
+/// Each known name and its distance, nearest first. Case is ignored, and a swap is one edit.
+fn ranked<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<(usize, &'a str)> {
+    let fold = |text: &str| text[..text.floor_char_boundary(LONGEST)].to_lowercase();
+    let name = fold(name);
+    let mut ranked: Vec<_> =
+        known.into_iter().map(|known| (strsim::osa_distance(&name, &fold(known)), known)).collect();
+    ranked.sort_unstable();
+    ranked.dedup();
+    ranked
+}
+
+fn is_near(name: &str, distance: usize) -> bool {
+    distance <= name.len().min(LONGEST).div_ceil(3)
+}
+
+/// The known name that `name` is most likely a slip for.
+pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    ranked(name, known)
+        .first()
+        .filter(|(distance, _)| is_near(name, *distance))
+        .map(|&(_, known)| known)
+}
+
+/// Help for an unknown name: the one that was likely meant, or else the nearest few.
+pub fn nearest_help<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let ranked = ranked(name, known);
+    let listed: Vec<_> = ranked.iter().take(MOST_LISTED).map(|(_, known)| quoted(known)).collect();
+    match ranked.as_slice() {
+        [] => String::new(),
+        [(distance, _), ..] if is_near(name, *distance) => format!("did you mean {}?", listed[0]),
+        [_] => format!("the only one is {}", listed[0]),
+        _ if ranked.len() > MOST_LISTED => format!("the nearest are {}", listed.join(", ")),
+        _ => format!("use one of {}", listed.join(", ")),
+    }
+}

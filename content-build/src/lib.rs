@@ -1,0 +1,30 @@
+//! Precast's content compiler: checked JSON in, a pack out.
+//!
+//! ```no_run
+//! let compiled = precast_build::Compiler::new("content").compile()?;
+//! eprint!("{}", compiled.report.render(false));
+//! if let Some(pack) = &compiled.pack {
+//!     precast_build::replace_file("game.pack".as_ref(), pack)?;
+//! }
+//! # Ok::<(), std::io::Error>(())
+//! ```
+//!
+//! Data flows through the modules in this order: `source` turns files into JSON that is known
+//! to be well formed; `content` learns every name, then has `decode` turn each record into bytes;
+//! `diagnostics` gathers what they refuse; `output` writes results.
+#![forbid(unsafe_code)]
+
+mod compiler;
+mod content;
+mod decode;
+mod diagnostics;
+mod embed;
+mod limits;
+mod output;
+mod source;
+
+pub use compiler::{Compiled, Compiler};
+pub use diagnostics::{Code, Diagnostic, Location, Report, Severity, nearest_help, printable};
+pub use embed::embed;
+pub use limits::{Limit, LimitUse, Limits};
+pub use output::{Rewrite, dump, json_schemas, replace_file, schema_json};

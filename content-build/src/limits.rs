@@ -1,0 +1,140 @@
+//! Bounds on what the compiler will take in.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use precast_core::value::MAX_DEPTH;
+use serde::Serialize;
+
+/// One of the compiler's limits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Limit {
+    /// Bytes in one file.
+    FileBytes,
+    /// Arrays and objects inside each other.
+    Nesting,
+    /// Bytes in one string.
+    StringBytes,
+    /// Keys and values in one entity or record, or in the outline of one file.
+    Values,
+    /// Entities in one level.
+    Entities,
+    /// Static boxes in one level.
+    Boxes,
+    /// Records in one table.
+    Records,
+    /// References in one level or table.
+    References,
+    /// Diagnostics shown; the rest are counted.
+    Diagnostics,
+}
+
+const COUNT: usize = 9;
+
+impl Limit {
+    /// Every limit.
+    pub const ALL: &[Self] = &[
+        Self::FileBytes,
+        Self::Nesting,
+        Self::StringBytes,
+        Self::Values,
+        Self::Entities,
+        Self::Boxes,
+        Self::Records,
+        Self::References,
+        Self::Diagnostics,
+    ];
+
+    /// Its name on the command line, its default, and the most that it can be set to.
+    const fn row(self) -> (&'static str, usize, usize) {
+        // Positions in a file are 32 bits, and UTF-16 can grow by half when decoded.
+        const MOST: usize = i32::MAX as usize;
+        match self {
+            Self::FileBytes => ("file-bytes", 1 << 30, MOST),
+            Self::Nesting => ("nesting", 100, MAX_DEPTH - 8),
+            Self::StringBytes => ("string-bytes", 1 << 20, MOST),
+            Self::Values => ("values", 16_000_000, MOST),
+            Self::Entities => ("entities", 4_000_000, MOST),
+            Self::Boxes => ("boxes", 4_000_000, MOST),
+            Self::Records => ("records", 4_000_000, MOST),
+            Self::References => ("references", 16_000_000, MOST),
+            Self::Diagnostics => ("diagnostics", 100, MOST),
+        }
+    }
+
+    /// Its name on the command line.
+    pub const fn name(self) -> &'static str {
+        self.row().0
+    }
+
+    /// The most that it can be set to.
+    pub const fn most(self) -> usize {
+        self.row().2
+    }
+}
+
+/// A value for each [`Limit`].
+#[derive(Clone, Copy, Debug)]
+pub struct Limits([usize; COUNT]);
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self(std::array::from_fn(|index| Limit::ALL[index].row().1))
+    }
+}
+
+impl Limits {
+    /// Sets a limit, to at least 1 and at most [`Limit::most`].
+    #[must_use]
+    pub fn with(mut self, limit: Limit, value: usize) -> Self {
+        self.0[limit as usize] = value.clamp(1, limit.most());
+        self
+    }
+
+    /// A limit's value.
+    pub fn get(&self, limit: Limit) -> usize {
+        self.0[limit as usize]
+    }
+}
+
+/// How near the content came to a limit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct LimitUse {
+    /// The limit's name.
+    pub name: &'static str,
+    /// What it is set to.
+    pub limit: usize,
+    /// The most that was seen.
+    pub high_water: usize,
+}
+
+/// The limits, and the marks that all threads raise.
+pub(crate) struct Gauge {
+    pub limits: Limits,
+    marks: [AtomicUsize; COUNT],
+}
+
+impl Gauge {
+    pub fn new(limits: Limits) -> Self {
+        Self { limits, marks: Default::default() }
+    }
+
+    /// Notes a measurement, and says whether it is within the limit.
+    pub fn admits(&self, limit: Limit, seen: usize) -> bool {
+        let mark = &self.marks[limit as usize];
+        if seen > mark.load(Ordering::Relaxed) {
+            mark.fetch_max(seen, Ordering::Relaxed);
+        }
+        seen <= self.limits.get(limit)
+    }
+
+    pub fn uses(&self) -> Vec<LimitUse> {
+        let used = |(&limit, mark): (&Limit, &AtomicUsize)| LimitUse {
+            name: limit.name(),
+            limit: self.limits.get(limit),
+            high_water: mark.load(Ordering::Relaxed),
+        };
+        Limit::ALL.iter().zip(&self.marks).map(used).collect()
+    }
+}

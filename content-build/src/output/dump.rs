@@ -1,0 +1,98 @@
+//! A pack's values as JSON.
+
+use std::io::{self, Write};
+
+use precast_core::catalog::{Catalog, EntityValues, Level};
+use precast_core::value::Value;
+
+use super::json::JsonWriter;
+
+/// Writes every definition, level and asset, with references as keys and defaults and inherited
+/// fields filled in. Verify the catalog first, or damage ends the output midway.
+pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
+    let (mut json, model) = (JsonWriter::new(&mut out), catalog.model());
+    json.open(b'{')?;
+    json.members(&[("id", catalog.id().into())])?;
+    json.key("definitions")?.open(b'{')?;
+    for index in 0..model.tables().len() {
+        let table = catalog.raw_table(index);
+        json.key(&table.model.record.name.id)?.open(b'{')?;
+        for (row, key) in (0..).map_while(|row| Some((row, table.key(row)?))) {
+            json.key(&key.to_string())?.value(&catalog.export(index, row))?;
+        }
+        json.close()?;
+    }
+    json.close()?;
+
+    json.key("levels")?.open(b'{')?;
+    for (id, name) in catalog.levels() {
+        let level = catalog.level(id).map_err(io::Error::other)?;
+        json.key(name)?.open(b'{')?;
+        level_header(level, &mut json)?;
+        json.key("entities")?.open(b'[')?;
+        for EntityValues { id, kind, tags, components } in
+            level.export(true).map_err(io::Error::other)?
+        {
+            let components = components
+                .into_iter()
+                .map(|(component, fields)| (&model.components()[component].record.name.id, fields));
+            let members = [
+                ("id", id.into()),
+                ("kind", kind.into()),
+                ("tags", Value::list(tags)),
+                ("components", Value::object(components)),
+            ];
+            json.value(&Value::object(members))?;
+        }
+        json.close()?;
+        json.close()?;
+    }
+    json.close()?;
+
+    let assets = catalog.assets().map(|asset| {
+        let members = [
+            ("kind", asset.kind().into()),
+            ("optional", asset.is_optional().into()),
+            ("placeholder", asset.placeholder().map(|other| catalog.asset(other).key()).into()),
+            ("pixels_per_unit", asset.pixels_per_unit().into()),
+            ("bytes", asset.bytes().ok().flatten().map(|bytes| bytes.len() as u64).into()),
+        ];
+        (asset.key(), Value::object(members))
+    });
+    json.members(&[("assets", Value::object(assets))])?;
+    json.close()?;
+    writeln!(out)
+}
+
+/// Writes a level's members from `seed` to `collision`, as the level form has them.
+pub(super) fn level_header(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
+    let (bounds, camera, names) =
+        (level.bounds(), level.camera(), level.names().map_err(io::Error::other)?);
+    json.members(&[("seed", level.seed().into())])?;
+    if let Some(mode) = level.mode() {
+        json.members(&[("mode", mode.into())])?;
+    }
+    if level.preload().len() > 0 {
+        json.members(&[(
+            "preload",
+            Value::list(level.preload().map(|asset| level.catalog().asset(asset).key())),
+        )])?;
+    }
+    let bounds = Value::object([("min", bounds.min.into()), ("max", bounds.max.into())]);
+    let camera = Value::object([
+        ("center", camera.center.into()),
+        ("vertical_extent", camera.vertical_extent.into()),
+    ]);
+    json.members(&[("settings", Value::object([("bounds", bounds), ("camera", camera)]))])?;
+    json.key("collision")?.open(b'[')?;
+    for (index, fixed) in level.boxes().iter().enumerate() {
+        let members = [
+            ("id", names.of_box(index).into()),
+            ("shape", "box".into()),
+            ("center", fixed.center.into()),
+            ("half_extent", fixed.half_extent.into()),
+        ];
+        json.value(&Value::object(members))?;
+    }
+    json.close()
+}

@@ -1,0 +1,219 @@
+//! The canonical form of each source file. It is written from the compiled values, so it cannot
+//! mean anything else than the file did.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use precast_core::catalog::{Catalog, EntityValues, Level};
+use precast_core::pack::PackError;
+use precast_core::value::Value;
+
+use super::dump::level_header;
+use super::json::{JsonWriter, text};
+use crate::content::level::Key;
+use crate::content::{Assembled, Inputs, assets, project};
+use crate::source::{Document, Extent, Node, Sort, Span, Tree};
+
+/// New contents for a file.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rewrite {
+    /// The file, from the content root.
+    pub name: String,
+    /// Where it is.
+    pub path: PathBuf,
+    /// What it should hold.
+    pub text: String,
+}
+
+/// The table and row of each record in a file, by where it starts.
+type Records = BTreeMap<u32, (usize, usize)>;
+
+/// `schema.json` is left alone: a game writes it, or its author orders it.
+pub(crate) fn format(
+    catalog: &Catalog,
+    inputs: &Inputs<'_>,
+    assembled: &Assembled<'_>,
+) -> Result<Vec<Rewrite>, PackError> {
+    let mut rewrites = Vec::new();
+    let mut add = |document: &Document, text: String| {
+        let name = &document.source.name;
+        if !document.source.is_saved_as(&text) {
+            rewrites.push(Rewrite { name: name.clone(), path: inputs.root.path(name), text });
+        }
+    };
+    add(
+        inputs.project.document,
+        text(|json| {
+            ordered(inputs.project.document.root(), &[&project::KEYS, &[], &[], &["files"]], json)
+        }),
+    );
+    if let Some(Ok(manifest)) = &inputs.manifest {
+        add(manifest, text(|json| ordered(manifest.root(), &[&[], &assets::KEYS], json)));
+    }
+
+    let mut records: BTreeMap<&str, Records> = BTreeMap::new();
+    for (table, outline) in assembled.tables.iter().enumerate() {
+        for (row, origin) in outline.rows.iter().enumerate() {
+            records
+                .entry(&origin.document.source.name)
+                .or_default()
+                .insert(origin.span.start, (table, row));
+        }
+    }
+    for (name, document) in inputs
+        .definitions
+        .iter()
+        .filter_map(|(name, document)| Some((name, document.as_ref().ok()?)))
+    {
+        let file = Definitions {
+            catalog,
+            text: &document.source.text,
+            records: records.remove(name.as_str()).unwrap_or_default(),
+        };
+        add(document, text(|json| file.write(document.root().span(), true, json)));
+    }
+
+    for ((id, _), (document, decoded)) in catalog.levels().zip(&assembled.levels) {
+        let level = catalog.level(id)?;
+        let entities = level
+            .export(false)?
+            .zip(&decoded.named)
+            .map(|(values, named)| entity(values, named.map(|named| named as usize), catalog));
+        add(document, text(|json| write_level(level, document.root(), entities, json)));
+    }
+    rewrites.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(rewrites)
+}
+
+fn keep_editor_schema(root: Node<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
+    root.get("$schema").map_or(Ok(()), |value| json.key("$schema")?.raw(value.raw()))
+}
+
+fn write_level(
+    level: Level<'_>,
+    root: Node<'_>,
+    mut entities: impl Iterator<Item = Value>,
+    json: &mut JsonWriter<impl Write>,
+) -> io::Result<()> {
+    json.open(b'{')?;
+    keep_editor_schema(root, json)?;
+    json.members(&[("version", 1.into()), ("id", level.name().into())])?;
+    level_header(level, json)?;
+    json.key("entities")?.open(b'[')?;
+    entities.try_for_each(|entity| json.value(&entity))?;
+    json.close()?;
+    json.close()
+}
+
+fn entity(values: EntityValues<'_>, named: Option<usize>, catalog: &Catalog) -> Value {
+    let model = catalog.model();
+    let id_of = |component: usize| model.components()[component].record.name.id.as_str();
+    let mut members =
+        vec![("id", values.id.into()), ("kind", values.kind.or(named.map(id_of)).into())];
+    members.extend((!values.tags.is_empty()).then(|| ("tags", Value::list(values.tags))));
+    let mut components: Vec<_> = values
+        .components
+        .into_iter()
+        .map(|(component, fields)| (Key::of(model, named, component), component, fields))
+        .collect();
+    components.sort_by_key(|&(key, ..)| key as usize);
+    let further =
+        components.split_off(components.partition_point(|&(key, ..)| key != Key::Components));
+    members.extend(components.into_iter().map(|(key, _, fields)| (key.name(), fields)));
+    if !further.is_empty() {
+        members.push((
+            Key::Components.name(),
+            Value::object(
+                further.into_iter().map(|(_, component, fields)| (id_of(component), fields)),
+            ),
+        ));
+    }
+    Value::object(members)
+}
+
+/// An array of single values as one line, and a single value as it is written.
+fn write_flat(node: Node<'_>, json: &mut JsonWriter<impl Write>) -> Option<io::Result<()>> {
+    let single = |node: Node<'_>| !matches!(node.sort(), Sort::Array | Sort::Object);
+    match node.sort() {
+        Sort::Array if node.items().all(single) => Some(
+            json.raw(&format!("[{}]", node.items().map(Node::raw).collect::<Vec<_>>().join(", "))),
+        ),
+        _ => single(node).then(|| json.raw(node.raw())),
+    }
+}
+
+/// Writes JSON with its keys in order: at each depth those in `orders` first, then the rest by name.
+fn ordered<W: Write>(
+    node: Node<'_>,
+    orders: &[&[&str]],
+    json: &mut JsonWriter<W>,
+) -> io::Result<()> {
+    if let Some(written) = write_flat(node, json) {
+        return written;
+    }
+    let (order, deeper) =
+        orders.split_first().map_or((&[][..], orders), |(order, deeper)| (order, deeper));
+    let mut members: Vec<_> =
+        node.members().map(|(key, value)| (key.string().unwrap_or_default(), value)).collect();
+    members.sort_by_cached_key(|(key, _)| {
+        (
+            key != "$schema",
+            order.iter().position(|known| known == key).unwrap_or(order.len()),
+            key.clone(),
+        )
+    });
+    json.open(node.raw().as_bytes()[0])?;
+    members.into_iter().try_for_each(|(key, value)| ordered(value, deeper, json.key(&key)?))?;
+    node.items().try_for_each(|item| ordered(item, deeper, json))?;
+    json.close()
+}
+
+/// A definitions file. What surrounds its records is not ours, and is kept as written.
+struct Definitions<'a> {
+    catalog: &'a Catalog,
+    text: &'a str,
+    records: Records,
+}
+
+impl Definitions<'_> {
+    fn write<W: Write>(
+        &self,
+        span: Span,
+        is_root: bool,
+        json: &mut JsonWriter<W>,
+    ) -> io::Result<()> {
+        let mut tree = Tree::default();
+        let node = tree.read(self.text, span, Extent::levels(1));
+        if let Some(&(table, row)) = self.records.get(&span.start) {
+            json.open(b'{')?;
+            if is_root {
+                keep_editor_schema(node, json)?;
+            }
+            if let Value::Object(fields) = self.catalog.export(table, row) {
+                json.members(&fields)?;
+            }
+            return json.close();
+        }
+        if let Some(written) = write_flat(node, json) {
+            return written;
+        }
+        json.open(node.raw().as_bytes()[0])?;
+        node.members().try_for_each(|(key, value)| {
+            self.write(value.span(), false, json.key(&key.string().unwrap_or_default())?)
+        })?;
+        let mut items: Vec<_> = node.items().map(Node::span).collect();
+        if self.is_table(&items) {
+            items.sort_by_key(|item| self.records.get(&item.start));
+        }
+        items.into_iter().try_for_each(|item| self.write(item, false, json))?;
+        json.close()
+    }
+
+    /// Whether these are all records of one table. In any other array, a pointer may depend on the order.
+    fn is_table(&self, items: &[Span]) -> bool {
+        let table = |item: &Span| self.records.get(&item.start).map(|&(table, _)| table);
+        items.iter().all(|item| table(item).is_some() && table(item) == table(&items[0]))
+    }
+}

@@ -1,0 +1,381 @@
+//! JSON Schemas, so that an editor completes and checks content. They cover the shape of a file;
+//! references, duplicates and the game's rules need the compiler.
+
+use precast_core::model::{Field, Floats, Form, Integer, Model, RecordShape, Shape, TextLimits};
+use precast_core::schema::{Count, Name};
+use precast_core::value::Value;
+use serde_json::{Map, Value as Json, json};
+
+use super::canonical;
+use crate::content::level::{Key, further_components, kind_names, named_as_kind};
+
+const SLUG: &str = "^[a-z0-9-]{1,64}$";
+const KEY: &str = "^[A-Za-z0-9_.:-]{1,64}$";
+const KEY_OR_NONE: &str = "^[A-Za-z0-9_.:-]{0,64}$";
+
+/// A file name and a draft-07 JSON Schema for each sort of file: `level`, each table, `precast`
+/// (the project) and `assets`.
+pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
+    let export = Export { model };
+    let mut schemas = vec![
+        ("level".to_owned(), export.level()),
+        ("precast".to_owned(), export.project()),
+        ("assets".to_owned(), assets()),
+    ];
+    for table in model.tables() {
+        let mut record = export.record(&table.record);
+        let key = &table.record.fields[table.key];
+        if !matches!(key.shape.form, Form::Integer(_)) {
+            record["properties"][&key.name.id]["allOf"] = json!([{ "pattern": KEY }]);
+        }
+        let schema = json!({ "if": { "type": "array" }, "then": { "items": record }, "else": top_level(record.clone()) });
+        // `:` is allowed in an id, and not in a file name on Windows.
+        schemas.push((format!("table.{}", table.record.name.id.replace(':', "%3A")), schema));
+    }
+    let finish = |(name, mut schema): (String, Json)| {
+        schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+        if !matches!(name.as_str(), "precast" | "assets") {
+            schema["definitions"] = export.named_types();
+        }
+        (format!("{name}.schema.json"), format!("{schema:#}\n"))
+    };
+    schemas.into_iter().map(finish).collect()
+}
+
+fn object<'a>(properties: impl IntoIterator<Item = (&'a str, Json)>, required: &[&str]) -> Json {
+    let properties: Map<_, _> =
+        properties.into_iter().map(|(key, schema)| (key.to_owned(), schema)).collect();
+    json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+}
+
+/// An object that needs all its properties.
+fn complete<const N: usize>(properties: [(&str, Json); N]) -> Json {
+    let required = properties.each_ref().map(|(key, _)| *key);
+    object(properties, &required)
+}
+
+fn top_level(mut schema: Json) -> Json {
+    schema["properties"]["$schema"] = json!({});
+    schema
+}
+
+fn text(pattern: &str) -> Json {
+    json!({ "type": "string", "pattern": pattern })
+}
+
+fn set_of(items: Json) -> Json {
+    json!({ "type": "array", "items": items, "uniqueItems": true })
+}
+
+fn to_json(value: &Value) -> Json {
+    serde_json::from_str(&canonical(value)).unwrap_or_default()
+}
+
+fn described(mut schema: Json, name: &Name) -> Json {
+    for (key, words) in [("title", &name.label), ("description", &name.help)]
+        .into_iter()
+        .filter(|(_, words)| !words.is_empty())
+    {
+        schema[key] = words.as_str().into();
+    }
+    schema
+}
+
+fn counted(mut schema: Json, count: Count, noun: &str) -> Json {
+    for (prefix, bound) in [("min", count.min), ("max", count.max)] {
+        if let Some(bound) = bound {
+            schema[format!("{prefix}{noun}")] = bound.into();
+        }
+    }
+    schema
+}
+
+fn integer(integer: &Integer, size: usize) -> Json {
+    let [min, max] = [integer.min, integer.max].map(|bound| to_json(&bound.into()));
+    if size < 8 {
+        return json!({ "type": "integer", "minimum": min, "maximum": max });
+    }
+    json!({ "type": ["integer", "string"], "minimum": min, "maximum": max, "pattern": if integer.min < 0 { "^-?[0-9]+$" } else { "^[0-9]+$" } })
+}
+
+fn floats(floats: &Floats) -> Json {
+    let (range, most) = (&floats.range, if floats.width == 4 { 3.402_823_5e38 } else { f64::MAX });
+    let mut number = json!({ "type": "number", "minimum": -most, "maximum": most });
+    for (key, bound) in [
+        ("minimum", &range.min),
+        ("maximum", &range.max),
+        ("exclusiveMinimum", &range.above),
+        ("exclusiveMaximum", &range.below),
+    ] {
+        if let Some(bound) =
+            bound.as_ref().filter(|bound| bound.as_f64().is_some_and(|bound| bound.abs() <= most))
+        {
+            number[key] = to_json(bound);
+        }
+    }
+    if floats.lanes == 1 {
+        number
+    } else {
+        json!({ "type": "array", "items": number, "minItems": floats.lanes, "maxItems": floats.lanes })
+    }
+}
+
+fn numbers(lanes: usize, positive: bool) -> Json {
+    floats(&Floats::new(
+        lanes,
+        32,
+        &precast_core::schema::Range { above: positive.then(|| 0.into()), ..Default::default() },
+    ))
+}
+
+fn string(limits: &TextLimits, capacity: Option<usize>) -> Json {
+    let max = limits.length.max.into_iter().chain(capacity.map(|bytes| bytes as u32)).min();
+    counted(
+        limits.pattern.as_deref().map_or(json!({ "type": "string" }), text),
+        Count { max, ..limits.length },
+        "Length",
+    )
+}
+
+fn assets() -> Json {
+    let string = || json!({ "type": "string" });
+    let properties = [
+        ("file", string()),
+        ("kind", string()),
+        ("optional", json!({ "type": "boolean" })),
+        ("placeholder", text(KEY)),
+        ("pixels_per_unit", numbers(1, true)),
+    ];
+    let entry = json!({ "if": string(), "else": object(properties, &["file"]) });
+    top_level(
+        json!({ "type": "object", "patternProperties": { KEY: entry }, "additionalProperties": false }),
+    )
+}
+
+struct Export<'a> {
+    model: &'a Model,
+}
+
+impl Export<'_> {
+    fn project(&self) -> Json {
+        let (path, tables) = (
+            || json!({ "type": "string" }),
+            || self.model.tables().iter().map(|table| table.record.name.id.as_str()),
+        );
+        let files = json!({ "type": "array", "items": { "if": path(), "else": object([("files", path()), ("at", text("^(/.*)?$"))], &["files"]) } });
+        let renames = json!({ "type": "object", "additionalProperties": text(KEY) });
+        let properties = [
+            ("version", json!({ "const": 1 })),
+            ("id", text(KEY)),
+            ("schema", path()),
+            ("start", text(SLUG)),
+            ("levels", json!({ "type": "array", "items": path() })),
+            ("assets", path()),
+            ("definitions", object(tables().map(|id| (id, files.clone())), &[])),
+            ("renames", object(tables().map(|id| (id, renames.clone())), &[])),
+        ];
+        top_level(object(properties, &["version", "id", "schema"]))
+    }
+
+    fn level(&self) -> Json {
+        let (point, modes) = (|| numbers(2, false), &self.model.schema().modes);
+        let bounds = complete([("min", point()), ("max", point())]);
+        let camera = complete([("center", point()), ("vertical_extent", numbers(1, true))]);
+        let fixed = complete([
+            ("id", text(SLUG)),
+            ("shape", json!({ "const": "box" })),
+            ("center", point()),
+            ("half_extent", numbers(2, true)),
+        ]);
+        let mut level = complete([
+            ("version", json!({ "const": 1 })),
+            ("id", text(SLUG)),
+            ("seed", integer(&Integer { signed: false, min: 0, max: u64::MAX.into() }, 8)),
+            ("settings", complete([("bounds", bounds), ("camera", camera)])),
+            ("collision", json!({ "type": "array", "items": fixed })),
+            ("entities", json!({ "type": "array", "items": self.entity() })),
+        ]);
+        level["properties"]["mode"] =
+            if modes.is_empty() { false.into() } else { json!({ "enum": modes }) };
+        level["properties"]["preload"] = set_of(text(KEY));
+        top_level(level)
+    }
+
+    fn entity(&self) -> Json {
+        let kinds = kind_names(self.model).map(|(id, kind)| (id, self.kind(kind)));
+        tagged("kind", kinds.collect())
+    }
+
+    fn kind(&self, kind: usize) -> Json {
+        let (model, named) = (self.model, named_as_kind(self.model, kind));
+        let has = |component: usize| match model.kinds().get(kind) {
+            Some(kind) => kind.components.contains(&component),
+            None => {
+                model.components()[component].required
+                    || Key::of(model, named, component) != Key::Components
+            }
+        };
+        let is_needed = |&component: &usize| {
+            has(component)
+                && !model.components()[component].record.fields.iter().all(Field::may_be_left_out)
+        };
+        let id = |component: usize| model.components()[component].record.name.id.as_str();
+        let further = further_components(model, kind);
+        let needed: Vec<_> = further.iter().copied().filter(is_needed).map(id).collect();
+        let (transform, named) = (
+            model.transform().filter(|&component| has(component)),
+            named.filter(|&named| Some(named) != model.transform()),
+        );
+
+        let mut properties = vec![
+            ("id", text(SLUG)),
+            ("tags", set_of(text(KEY))),
+            ("properties", named.map_or(object([], &[]), |named| self.component(named))),
+            (
+                "components",
+                object(
+                    further.iter().map(|&component| (id(component), self.component(component))),
+                    &needed,
+                ),
+            ),
+        ];
+        properties.extend(transform.map(|transform| ("transform", self.component(transform))));
+        let required = [
+            Some("id"),
+            transform.map(|_| "transform"),
+            named.filter(is_needed).map(|_| "properties"),
+            needed.first().map(|_| "components"),
+        ];
+        object(properties, &required.into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    /// Inherited fields are required only where no definition is named.
+    fn component(&self, component: usize) -> Json {
+        let component = &self.model.components()[component];
+        let mut schema = self.record(&component.record);
+        let Some(inherits) = &component.inherits else { return schema };
+        let fields = component.record.fields.iter().zip(&inherits.offsets);
+        let own: Vec<_> = fields
+            .filter(|(field, offset)| offset.is_none() && !field.may_be_left_out())
+            .map(|(field, _)| &field.name.id)
+            .collect();
+        let (all, source) = (
+            std::mem::replace(&mut schema["required"], json!(own)),
+            &component.record.fields[inherits.source],
+        );
+        let required = if source.default.is_some() { json!([]) } else { json!([source.name.id]) };
+        schema["if"] = json!({ "required": required, "properties": { &source.name.id: { "not": { "type": "null" } } } });
+        schema["else"] = json!({ "required": all });
+        schema
+    }
+
+    fn record(&self, record: &RecordShape) -> Json {
+        let property = |field: &Field| {
+            let mut schema = described(self.shape(&field.shape), &field.name);
+            if let Some(default) = &field.default {
+                schema["default"] = to_json(default);
+            }
+            schema
+        };
+        let required: Vec<_> = record
+            .fields
+            .iter()
+            .filter(|field| !field.may_be_left_out())
+            .map(|field| field.name.id.as_str())
+            .collect();
+        described(
+            object(
+                record.fields.iter().map(|field| (field.name.id.as_str(), property(field))),
+                &required,
+            ),
+            &record.name,
+        )
+    }
+
+    fn named_types(&self) -> Json {
+        let (model, mut types) = (self.model, Map::new());
+        for id in model.schema().stored().types.into_iter().map(|named| named.record.name.id) {
+            let schema = match model.named(&id).map(|shape| &shape.form) {
+                Some(Form::Record(record)) => self.record(&model.records()[*record]),
+                Some(Form::Union(union)) => {
+                    let union = &model.unions()[*union];
+                    let variants = union.variants.iter().map(|&variant| &model.records()[variant]);
+                    described(
+                        tagged(
+                            &union.tag,
+                            variants
+                                .map(|variant| (variant.name.id.as_str(), self.record(variant)))
+                                .collect(),
+                        ),
+                        &union.name,
+                    )
+                }
+                _ => continue,
+            };
+            types.insert(id, schema);
+        }
+        types.into()
+    }
+
+    fn shape(&self, shape: &Shape) -> Json {
+        let model = self.model;
+        // Draft 7 ignores whatever stands beside a `$ref`.
+        let named =
+            |name: &Name| json!({ "allOf": [{ "$ref": format!("#/definitions/{}", name.id) }] });
+        let list = |item: &Shape, count, unique: bool| {
+            counted(
+                json!({ "type": "array", "items": self.shape(item), "uniqueItems": unique }),
+                count,
+                "Items",
+            )
+        };
+        match &shape.form {
+            Form::Boolean => json!({ "type": "boolean" }),
+            Form::Integer(range) => integer(range, shape.size),
+            Form::Floats(lanes) => floats(lanes),
+            Form::Uuid => text("^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$"),
+            Form::Text(limits) => string(limits, None),
+            Form::SmallText(limits) => string(limits, Some(shape.size - 1)),
+            Form::Enum(choices) => json!({ "enum": choices }),
+            Form::Entity { .. } | Form::Asset { .. } | Form::Level => text(KEY),
+            Form::Definition { table } => {
+                let table = &model.tables()[*table];
+                self.shape(&table.record.fields[table.key].shape)
+            }
+            Form::Record(record) => named(&model.records()[*record].name),
+            Form::Union(union) => named(&model.unions()[*union].name),
+            Form::Boxed { pool } => self.shape(&model.pools()[*pool].item),
+            Form::List { pool, count, unique } => list(&model.pools()[*pool].item, *count, *unique),
+            Form::SmallList { item, capacity, count, unique } => list(
+                item,
+                Count { max: count.max.into_iter().chain([*capacity as u32]).min(), ..*count },
+                *unique,
+            ),
+            Form::Array { item, length } => {
+                list(item, Count { min: Some(*length as u32), max: Some(*length as u32) }, false)
+            }
+            Form::Map { pool, count } => counted(
+                json!({ "type": "object", "additionalProperties": self.shape(&model.pools()[*pool].item) }),
+                *count,
+                "Properties",
+            ),
+            Form::Optional(inner) => {
+                let reference = matches!(inner.form, Form::Entity { .. } | Form::Asset { .. });
+                json!({ "anyOf": [if reference { text(KEY_OR_NONE) } else { self.shape(inner) }, { "type": "null" }] })
+            }
+        }
+    }
+}
+
+/// An object whose `tag` chooses its schema. `if` gives editors better messages than `oneOf`.
+fn tagged(tag: &str, variants: Vec<(&str, Json)>) -> Json {
+    if variants.is_empty() {
+        return false.into();
+    }
+    let names: Vec<_> = variants.iter().map(|(name, _)| *name).collect();
+    let cases = variants.into_iter().map(|(name, mut schema)| {
+        schema["properties"][tag] = json!({});
+        json!({ "if": { "properties": { tag: { "const": name } }, "required": [tag] }, "then": schema })
+    });
+    json!({ "type": "object", "properties": { tag: { "enum": names } }, "required": [tag], "allOf": cases.collect::<Vec<_>>() })
+}

@@ -1,0 +1,19 @@
+//! All that the compiler writes, besides diagnostics.
+
+mod dump;
+mod format;
+mod json;
+mod json_schema;
+mod replace;
+
+pub use dump::dump;
+pub use format::Rewrite;
+pub(crate) use format::format;
+pub(crate) use json::canonical;
+pub use json_schema::json_schemas;
+pub use replace::replace_file;
+
+/// The contents of `schema.json` for a model.
+pub fn schema_json(model: &precast_core::model::Model) -> String {
+    canonical(&model.schema().to_value())
+}

@@ -1,0 +1,100 @@
+//! From files to JSON that is known to be well formed and within the limits.
+//!
+//! serde_json judges the syntax. A small scanner then walks the proven text, which gives what
+//! serde cannot: the position of every token, duplicate keys, numbers exactly as written, and a
+//! way to visit records in any order, one at a time.
+
+mod encoding;
+mod number;
+mod reader;
+mod root;
+mod scan;
+mod syntax;
+mod tree;
+
+use std::sync::Arc;
+
+pub(crate) use number::{NotInteger, parse_integer};
+pub(crate) use reader::{Found, Reader};
+pub(crate) use root::Root;
+pub(crate) use scan::{Extent, string_end, unescape};
+pub(crate) use tree::{Node, Sort, Tree};
+
+use crate::diagnostics::{Faults, Place};
+use crate::limits::Gauge;
+
+/// A range of bytes in a source.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    #[inline]
+    pub fn of(self, text: &str) -> &str {
+        &text[self.start as usize..self.end as usize]
+    }
+}
+
+/// A file's text.
+pub(crate) struct Source {
+    /// From the content root, with `/` between folders.
+    pub name: String,
+    pub text: String,
+    /// Whether the file is UTF-16 or has a byte-order mark.
+    marked: bool,
+}
+
+impl Source {
+    pub fn new(name: &str, text: String) -> Arc<Self> {
+        Arc::new(Self { name: name.to_owned(), text, marked: false })
+    }
+
+    /// Whether the file's bytes are exactly this text.
+    pub fn is_saved_as(&self, text: &str) -> bool {
+        !self.marked && self.text == text
+    }
+
+    pub fn place(self: &Arc<Self>, span: Span) -> Place {
+        Place { source: self.clone(), span }
+    }
+}
+
+/// A well-formed file, and its tree down to some depth.
+pub(crate) struct Document {
+    pub source: Arc<Source>,
+    tree: Tree,
+}
+
+/// A file that could not be used, and its text if it has any.
+pub(crate) struct Unusable(pub Option<Arc<Source>>);
+
+impl Document {
+    /// Containers more than `levels` deep are left folded, to be read one at a time.
+    pub fn parse(
+        name: &str,
+        bytes: Vec<u8>,
+        levels: usize,
+        gauge: &Gauge,
+        faults: &mut Faults,
+    ) -> Result<Self, Unusable> {
+        let (source, fault) = encoding::decode(name, bytes);
+        let checked = fault.map_or_else(|| syntax::check(&source), Err);
+        match checked.and_then(|()| Tree::outline(&source, levels, gauge)) {
+            Ok(tree) => Ok(Self { source, tree }),
+            Err(fault) => {
+                faults.error(|| *fault);
+                Err(Unusable(Some(source)))
+            }
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.tree.root(&self.source.text)
+    }
+}

@@ -1,0 +1,390 @@
+//! Takes apart the JSON of one file, and words the faults that all content shares.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt};
+use precast_core::schema::is_key;
+use precast_core::value::Value;
+
+use super::{Node, NotInteger, Sort, Source, Span, parse_integer};
+use crate::diagnostics::{Code, Fault, Faults, Place, nearest, nearest_help, quoted};
+
+/// What an object has for one of its known keys.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Found {
+    Nothing,
+    /// Nothing, but an unknown key looks like a slip for it, and that has been reported.
+    Misspelt,
+    /// The index of its value's node.
+    Value(u32),
+}
+
+/// Whether `text` is 1 to 64 of `a-z0-9-`, as the ids of the level form must be.
+fn is_slug(text: &str) -> bool {
+    (1..=64).contains(&text.len())
+        && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
+}
+
+/// A method that returns `None` has reported why.
+pub(crate) struct Reader<'a> {
+    pub source: &'a Arc<Source>,
+    pub faults: &'a mut Faults,
+    /// Set inside a default, whose faults were reported once, in the schema.
+    pub muted: bool,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(source: &'a Arc<Source>, faults: &'a mut Faults) -> Self {
+        Self { source, faults, muted: false }
+    }
+
+    #[cold]
+    pub fn refuse<T>(&mut self, span: Span, fault: impl FnOnce(Place) -> Fault) -> Option<T> {
+        if self.muted {
+            self.faults.consequence()
+        } else {
+            self.faults.error(|| fault(self.source.place(span)))
+        }
+        None
+    }
+
+    pub fn report(&mut self, span: Span, fault: impl FnOnce(Place) -> Fault) {
+        self.refuse::<()>(span, fault);
+    }
+
+    pub fn wrong_type<T>(&mut self, node: Node<'_>, expected: &str) -> Option<T> {
+        self.refuse(node.span(), |place| {
+            let found = match node.sort() {
+                Sort::Null | Sort::Boolean => quoted(node.raw()),
+                Sort::Number => format!("the number {}", quoted(node.raw())),
+                Sort::String => format!("the string {}", quoted(node.raw())),
+                Sort::Array => "an array".into(),
+                Sort::Object => "an object".into(),
+            };
+            let inside = node
+                .string()
+                .and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
+            let help = match (node.sort(), inside) {
+                (_, Some(inside))
+                    if inside.is_number()
+                        && (expected.contains("number") || expected.contains("integer")) =>
+                {
+                    "remove the quotes"
+                }
+                (_, Some(inside)) if inside.is_boolean() && expected.contains("true") => {
+                    "remove the quotes"
+                }
+                (Sort::Number | Sort::Boolean, _) if expected.contains("string") => {
+                    "put it in double quotes"
+                }
+                (Sort::Null, _) => "only an optional value may be `null`",
+                _ => "",
+            };
+            Fault::new(Code::WrongType, place, format!("expected {expected}, found {found}"))
+                .help(help)
+        })
+    }
+
+    #[inline]
+    pub fn expect<'n>(&mut self, node: Node<'n>, sort: Sort, expected: &str) -> Option<Node<'n>> {
+        if node.sort() == sort { Some(node) } else { self.wrong_type(node, expected) }
+    }
+
+    #[inline]
+    pub fn string<'n>(&mut self, node: Node<'n>, expected: &str) -> Option<Cow<'n, str>> {
+        node.string().or_else(|| self.wrong_type(node, expected))
+    }
+
+    pub fn boolean(&mut self, node: Node<'_>) -> Option<bool> {
+        Some(self.expect(node, Sort::Boolean, "`true` or `false`")?.raw() == "true")
+    }
+
+    /// An array's items, or none if it is not an array.
+    pub fn items<'n>(
+        &mut self,
+        node: Node<'n>,
+    ) -> impl ExactSizeIterator<Item = Node<'n>> + Clone + use<'n> {
+        self.expect(node, Sort::Array, "an array");
+        node.items()
+    }
+
+    /// An integer, clamped to 128 bits. A `wide` one may be a decimal string, since many tools
+    /// round 64-bit numbers.
+    #[inline]
+    pub fn integer(&mut self, node: Node<'_>, wide: bool) -> Option<i128> {
+        let is_decimal = |text: &Cow<'_, str>| {
+            let digits = text.strip_prefix('-').unwrap_or(text);
+            wide && !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit())
+        };
+        let text = match node.string().filter(is_decimal) {
+            Some(text) => text,
+            None => self.expect(node, Sort::Number, "an integer")?.raw().into(),
+        };
+        match parse_integer(&text) {
+            Ok(integer) => Some(integer),
+            Err(NotInteger::TooLarge) => {
+                Some(if text.starts_with('-') { i128::MIN } else { i128::MAX })
+            }
+            Err(NotInteger::Fraction) => self.refuse(node.span(), |place| {
+                Fault::new(
+                    Code::WrongType,
+                    place,
+                    format!("expected an integer, found the fraction {}", quoted(&text)),
+                )
+                .help("use a whole number")
+            }),
+        }
+    }
+
+    /// An id of the level form. A malformed one is reported and still returned, so that
+    /// references to it are not reported too.
+    #[inline]
+    pub fn slug<'n>(&mut self, node: Node<'n>) -> Option<Cow<'n, str>> {
+        self.id(node, is_slug, "use 1 to 64 lower-case letters, digits and `-`")
+    }
+
+    /// A key of a definition or an asset, treated as `slug` treats an id.
+    pub fn key<'n>(&mut self, node: Node<'n>) -> Option<Cow<'n, str>> {
+        self.id(node, is_key, "use 1 to 64 letters, digits, `_`, `.`, `:` and `-`")
+    }
+
+    #[inline]
+    fn id<'n>(
+        &mut self,
+        node: Node<'n>,
+        valid: fn(&str) -> bool,
+        help: &str,
+    ) -> Option<Cow<'n, str>> {
+        let id = self.string(node, "a string")?;
+        if !valid(&id) {
+            self.report(node.span(), |place| {
+                Fault::new(Code::InvalidId, place, format!("{} is not a valid id", quoted(&id)))
+                    .help(help)
+            });
+        }
+        Some(id)
+    }
+
+    /// Checks a file's `version`. After `false`, nothing else in the file can be judged.
+    pub fn version(&mut self, root: Node<'_>, what: &str) -> bool {
+        let Some(node) = root.get("version") else { return true };
+        let unknown = self.integer(node, false).is_some_and(|version| version != 1);
+        if unknown {
+            let message = format!("{what} version {} is not supported", quoted(node.raw()));
+            self.report(node.span(), |place| {
+                Fault::new(Code::UnsupportedVersion, place, message)
+                    .help("this build reads version 1")
+            });
+        }
+        !unknown
+    }
+
+    fn duplicate_key(&mut self, key: Node<'_>, first: Node<'_>) {
+        let source = self.source;
+        self.report(key.span(), |place| {
+            Fault::new(
+                Code::DuplicateKey,
+                place,
+                format!("the key {} appears twice", quoted(&key.string().unwrap_or_default())),
+            )
+            .help("keep one of them")
+            .related(source.place(first.span()), "it first appears here")
+        });
+    }
+
+    /// Finds an object's value for each of the keys that `name` numbers, and refuses unknown and
+    /// duplicate keys. Keys that `ignore` accepts are passed over.
+    #[inline]
+    pub fn match_keys<'k>(
+        &mut self,
+        object: Node<'_>,
+        name: impl Fn(usize) -> &'k str,
+        ignore: Option<&str>,
+        found: &mut [Found],
+    ) {
+        let (mut guess, mut unknown) = (0, false);
+        for (key, value) in object.members() {
+            let text = key.string().unwrap_or_default();
+            // Keys usually come in the schema's order.
+            match (guess..found.len()).chain(0..guess).find(|&index| name(index) == text) {
+                Some(index) => {
+                    match found[index] {
+                        Found::Value(first) => self.duplicate_key(key, object.sibling(first).key()),
+                        _ => found[index] = Found::Value(value.index()),
+                    }
+                    guess = index + 1;
+                }
+                None => unknown = true,
+            }
+        }
+        if unknown {
+            self.unknown_keys(object, &name, ignore, found);
+        }
+    }
+
+    #[cold]
+    fn unknown_keys<'k>(
+        &mut self,
+        object: Node<'_>,
+        name: &dyn Fn(usize) -> &'k str,
+        ignore: Option<&str>,
+        found: &mut [Found],
+    ) {
+        let (all, mut ignored) = ((0..found.len()).map(name), None);
+        for (key, _) in object.members() {
+            let text = key.string().unwrap_or_default();
+            if ignore == Some(&text) {
+                if let Some(first) = ignored.replace(key) {
+                    self.duplicate_key(key, first);
+                }
+            } else if all.clone().all(|known| known != text) {
+                let absent = all
+                    .clone()
+                    .zip(&*found)
+                    .filter(|(_, found)| **found == Found::Nothing)
+                    .map(|(known, _)| known);
+                let meant = nearest(&text, absent);
+                if let Some(index) = all.clone().position(|known| Some(known) == meant) {
+                    found[index] = Found::Misspelt;
+                }
+                self.report(key.span(), |place| {
+                    let help = nearest_help(
+                        &text,
+                        all.clone().filter(|&known| meant.is_none_or(|meant| meant == known)),
+                    );
+                    let help =
+                        if help.is_empty() { "this object takes no fields".into() } else { help };
+                    Fault::new(
+                        Code::UnknownField,
+                        place,
+                        format!("unknown field {}", quoted(&text)),
+                    )
+                    .help(help)
+                });
+            }
+        }
+    }
+
+    /// Reports that the object at `span` lacks a key, unless that follows from a misspelling.
+    pub fn missing(&mut self, span: Span, key: &str, found: Found, help: impl FnOnce() -> String) {
+        if found == Found::Misspelt {
+            return self.faults.consequence();
+        }
+        let brace = Span { end: span.start + 1, ..span };
+        self.report(brace, |place| {
+            Fault::new(Code::MissingField, place, format!("missing field `{key}`")).help(help())
+        });
+    }
+
+    /// An object's value for each of `keys`, of which the first `required` must be there.
+    #[inline]
+    pub fn fields<'n, const N: usize>(
+        &mut self,
+        node: Node<'n>,
+        keys: [&str; N],
+        required: usize,
+    ) -> [Option<Node<'n>>; N] {
+        self.fields_ignoring(node, keys, required, None)
+    }
+
+    /// As `fields`, for the top level of a file, where `$schema` is for editors.
+    pub fn top_fields<'n, const N: usize>(
+        &mut self,
+        node: Node<'n>,
+        keys: [&str; N],
+        required: usize,
+    ) -> [Option<Node<'n>>; N] {
+        self.fields_ignoring(node, keys, required, Some("$schema"))
+    }
+
+    #[inline]
+    fn fields_ignoring<'n, const N: usize>(
+        &mut self,
+        node: Node<'n>,
+        keys: [&str; N],
+        required: usize,
+        ignore: Option<&str>,
+    ) -> [Option<Node<'n>>; N] {
+        let mut found = [Found::Nothing; N];
+        if self.expect(node, Sort::Object, "an object").is_some() {
+            self.match_keys(node, |index| keys[index], ignore, &mut found);
+            for (key, &found) in keys
+                .iter()
+                .zip(&found)
+                .take(required)
+                .filter(|(_, found)| !matches!(found, Found::Value(_)))
+            {
+                self.missing(node.span(), key, found, || {
+                    format!("this object needs `{}`", keys[..required].join("`, `"))
+                });
+            }
+        }
+        found.map(|found| found.node(node))
+    }
+
+    /// The members of an object with free keys, in key order, without duplicates.
+    pub fn entries<'n>(&mut self, node: Node<'n>) -> Vec<(Cow<'n, str>, Node<'n>)> {
+        self.expect(node, Sort::Object, "an object");
+        let mut entries: Vec<_> =
+            node.members().map(|(key, value)| (key.string().unwrap_or_default(), value)).collect();
+        entries.sort_by(|a, b| a.0.cmp(&b.0));
+        entries.dedup_by(|later, first| {
+            let same = later.0 == first.0;
+            if same {
+                self.duplicate_key(later.1.key(), first.1.key());
+            }
+            same
+        });
+        entries
+    }
+
+    /// Refuses each item whose `identity` an earlier one has.
+    pub fn unique<K: std::hash::Hash + Eq>(&mut self, items: impl Iterator<Item = (K, Span)>) {
+        let (mut seen, source) = (HashMap::new(), self.source);
+        for (identity, span) in items {
+            let first = *seen.entry(identity).or_insert(span);
+            if first != span {
+                self.report(span, |place| {
+                    Fault::new(
+                        Code::DuplicateItem,
+                        place,
+                        format!("{} is in this list twice", quoted(span.of(&source.text))),
+                    )
+                    .help("keep one of them")
+                    .related(source.place(first), "it first appears here")
+                });
+            }
+        }
+    }
+
+    /// Any JSON, with its keys in the order written.
+    pub fn value(&mut self, node: Node<'_>) -> Value {
+        match node.sort() {
+            Sort::Null => Value::Null,
+            Sort::Boolean => (node.raw() == "true").into(),
+            Sort::String => node.string().as_deref().into(),
+            Sort::Number => {
+                let number: f64 = node.raw().parse().unwrap_or_default();
+                // Only integers that a 64-bit field could hold need to be exact.
+                let exact = parse_integer(node.raw())
+                    .ok()
+                    .filter(|&integer| integer != 0 && integer.unsigned_abs() <= u64::MAX.into());
+                exact.map_or(number.clamp(f64::MIN, f64::MAX).into(), Value::Integer)
+            }
+            Sort::Array => Value::list(node.items().map(|item| self.value(item))),
+            Sort::Object => {
+                let mut entries = self.entries(node);
+                entries.sort_by_key(|(_, value)| value.index());
+                Value::object(entries.into_iter().map(|(key, value)| (key, self.value(value))))
+            }
+        }
+    }
+}
+
+impl Found {
+    #[inline]
+    pub fn node(self, object: Node<'_>) -> Option<Node<'_>> {
+        if let Self::Value(index) = self { Some(object.sibling(index)) } else { None }
+    }
+}

@@ -1,0 +1,258 @@
+//! Finds and reads the files of a content root, and lets no path or link lead out of it.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use globset::GlobBuilder;
+use walkdir::WalkDir;
+
+use super::{Document, Source, Span, Unusable};
+use crate::diagnostics::{Code, Fault, Faults, Place, nearest, quoted};
+use crate::limits::{Gauge, Limit};
+
+const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+
+pub(crate) struct Root<'a> {
+    folder: PathBuf,
+    pub gauge: &'a Gauge,
+    /// Every file that was asked for and folder that was searched: what a change to can matter.
+    inputs: Mutex<BTreeSet<PathBuf>>,
+}
+
+fn escapes(place: Place, what: &str) -> Fault {
+    Fault::new(Code::PathEscapes, place, format!("{what} leads outside the content root"))
+        .help("copy the file into the content folder")
+}
+
+impl<'a> Root<'a> {
+    pub fn new(folder: &Path, gauge: &'a Gauge) -> io::Result<Self> {
+        Ok(Self { folder: folder.canonicalize()?, gauge, inputs: Mutex::default() })
+    }
+
+    pub fn into_inputs(self) -> Vec<PathBuf> {
+        self.inputs.into_inner().unwrap_or_default().into_iter().collect()
+    }
+
+    fn note(&self, path: &Path) {
+        if let Ok(mut inputs) = self.inputs.lock() {
+            inputs.insert(path.to_owned());
+        }
+    }
+
+    /// A path as written, without `.` and `..`, and with `/` between folders.
+    pub fn name(&self, written: &str, place: &Place, faults: &mut Faults) -> Option<String> {
+        let mut parts = Vec::new();
+        let absolute = written.starts_with(['/', '\\']) || written.as_bytes().get(1) == Some(&b':');
+        let inside = written.split(['/', '\\']).all(|part| match part {
+            "" | "." => true,
+            ".." => parts.pop().is_some(),
+            _ => {
+                parts.push(part);
+                true
+            }
+        });
+        if absolute || !inside {
+            faults.error(|| escapes(place.clone(), &format!("the path {}", quoted(written))));
+            return None;
+        }
+        Some(parts.join("/"))
+    }
+
+    /// The files that a pattern matches, in name order. `None` if some may have been missed.
+    /// Hidden files and Cargo's `target` folder never match a wildcard.
+    pub fn find(&self, written: &str, place: &Place, faults: &mut Faults) -> Option<Vec<String>> {
+        let pattern = self.name(written, place, faults)?;
+        let Some(wildcard) =
+            pattern.find(WILDCARDS).filter(|_| !self.folder.join(&pattern).is_file())
+        else {
+            return Some(vec![pattern]);
+        };
+        let glob =
+            GlobBuilder::new(&pattern).literal_separator(true).build().inspect_err(|error| {
+                faults.error(|| {
+                    Fault::new(
+                        Code::MissingFile,
+                        place.clone(),
+                        format!("this is not a valid pattern: {}", error.kind()),
+                    )
+                });
+            });
+        let matcher = glob.ok()?.compile_matcher();
+        let (base, rest) =
+            pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
+        let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
+        let (mut names, mark) = (Vec::new(), faults.mark());
+        self.note(&self.folder.join(base));
+
+        let mut walk = WalkDir::new(self.folder.join(base))
+            .max_depth(depth)
+            .follow_links(true)
+            .sort_by_file_name()
+            .into_iter();
+        while let Some(entry) = walk.next() {
+            let (path, level, is_folder) = match &entry {
+                Ok(entry) => (entry.path(), entry.depth(), entry.file_type().is_dir()),
+                Err(error) => (error.path().unwrap_or(&self.folder), error.depth(), false),
+            };
+            let parts = path
+                .strip_prefix(&self.folder)
+                .unwrap_or(path)
+                .iter()
+                .map(|part| part.to_string_lossy());
+            let name = parts.collect::<Vec<_>>().join("/");
+            let skipped = level > 0
+                && (name == "target"
+                    || name.rsplit('/').next().is_some_and(|last| last.starts_with('.')));
+            let outside = is_folder
+                && level < depth
+                && !skipped
+                && self.resolve(path).is_ok_and(|real| real.is_none());
+            if outside {
+                faults.error(|| escapes(place.clone(), &format!("the link {}", quoted(&name))));
+            } else if let Some(error) = entry
+                .as_ref()
+                .err()
+                .and_then(|error| error.io_error())
+                .filter(|e| !skipped && e.kind() != io::ErrorKind::NotFound)
+            {
+                faults.error(|| {
+                    Fault::new(
+                        Code::UnreadableFile,
+                        place.clone(),
+                        format!("cannot search {}: {error}", quoted(&name)),
+                    )
+                });
+            } else if !is_folder && !skipped && matcher.is_match(&name) {
+                names.push(name);
+            }
+            if is_folder && (skipped || outside) {
+                walk.skip_current_dir();
+            } else if is_folder && level < depth {
+                self.note(path);
+            }
+        }
+        if names.is_empty() && faults.mark() == mark {
+            faults.warning(|| {
+                Fault::new(
+                    Code::MissingFile,
+                    place.clone(),
+                    format!("no file matches {}", quoted(written)),
+                )
+            });
+        }
+        (faults.mark() == mark).then_some(names)
+    }
+
+    /// The real path, or `None` if it is outside the root.
+    fn resolve(&self, path: &Path) -> io::Result<Option<PathBuf>> {
+        Ok(Some(path.canonicalize()?).filter(|real| real.starts_with(&self.folder)))
+    }
+
+    /// The path of a file that has been read.
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.join(name)
+    }
+
+    /// The path of a file that may not exist yet, unless a link would lead a write to it outside.
+    pub fn destination(&self, name: &str, place: &Place, faults: &mut Faults) -> Option<PathBuf> {
+        let path = self.path(name);
+        let existing = path.ancestors().find(|ancestor| ancestor.symlink_metadata().is_ok())?;
+        if self.resolve(existing).is_ok_and(|real| real.is_some()) {
+            return Some(path);
+        }
+        faults.error(|| escapes(place.clone(), &format!("the path {}", quoted(name))));
+        None
+    }
+
+    /// A file's bytes, or `None` if it does not exist. Its size is checked before it is read.
+    pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, Box<Fault>> {
+        let (path, place) =
+            (self.folder.join(name), Source::new(name, String::new()).place(Span::default()));
+        let unreadable = |error: io::Error| {
+            Fault::new(
+                Code::UnreadableFile,
+                place.clone(),
+                format!("cannot read {}: {error}", quoted(name)),
+            )
+        };
+        self.note(&path);
+        let real = match self.resolve(&path) {
+            Ok(real) => {
+                real.ok_or_else(|| escapes(place.clone(), &format!("the link {}", quoted(name))))?
+            }
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+                return Err(unreadable(error).into());
+            }
+            Err(_) => return Ok(None),
+        };
+        self.note(&real);
+        // Opening a pipe would wait for ever.
+        let Some(metadata) =
+            Some(real.metadata().map_err(unreadable)?).filter(|metadata| metadata.is_file())
+        else {
+            return Ok(None);
+        };
+        let admit = |len: usize| {
+            let over = || {
+                Fault::over(
+                    Limit::FileBytes,
+                    self.gauge,
+                    place.clone(),
+                    format_args!("this file has {len} bytes"),
+                )
+            };
+            if self.gauge.admits(Limit::FileBytes, len) { Ok(len) } else { Err(Box::new(over())) }
+        };
+        let mut bytes = Vec::new();
+        let len = admit(metadata.len().try_into().unwrap_or(usize::MAX))?;
+        bytes.try_reserve_exact(len).map_err(|_| unreadable(io::ErrorKind::OutOfMemory.into()))?;
+        // The file may be growing.
+        let most = self.gauge.limits.get(Limit::FileBytes) as u64 + 1;
+        File::open(real)
+            .and_then(|file| file.take(most).read_to_end(&mut bytes))
+            .map_err(unreadable)?;
+        admit(bytes.len()).map(|_| Some(bytes))
+    }
+
+    /// The fault of naming a file that does not exist, with the nearest that does.
+    pub fn not_found(&self, code: Code, name: &str, place: Place) -> Fault {
+        let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
+        let listing = self
+            .resolve(&self.folder.join(folder))
+            .ok()
+            .flatten()
+            .and_then(|real| real.read_dir().ok());
+        let siblings: Vec<_> = listing
+            .into_iter()
+            .flatten()
+            .take(4096)
+            .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
+            .collect();
+        let near =
+            nearest(file, siblings.iter().map(String::as_str).filter(|&sibling| sibling != file));
+        let help = near
+            .map_or("paths start from the folder that holds precast.json".into(), |near| {
+                format!("did you mean `{folder}{near}`?")
+            });
+        Fault::new(code, place, format!("there is no file {}", quoted(name))).help(help)
+    }
+
+    /// Reads and parses a JSON file that `named_at` names.
+    pub fn document(
+        &self,
+        name: &str,
+        named_at: &Place,
+        levels: usize,
+        faults: &mut Faults,
+    ) -> Result<Document, Unusable> {
+        match self.read(name) {
+            Ok(Some(bytes)) => return Document::parse(name, bytes, levels, self.gauge, faults),
+            Ok(None) => faults.error(|| self.not_found(Code::MissingFile, name, named_at.clone())),
+            Err(fault) => faults.error(|| *fault),
+        }
+        Err(Unusable(None))
+    }
+}
