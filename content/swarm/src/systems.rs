@@ -1,0 +1,133 @@
+//! The game's rules.
+
+use precast::prelude::*;
+use precast::{Bounds, Edit};
+
+use crate::{Breed, Burst, Life, Orbit, Particle, Position, Seeker, Velocity};
+
+pub const BIRTHS: Stream = Stream::new("births");
+
+/// Fills the level from its emitters.
+pub fn emit(world: &mut Edit) -> Result<(), Fault> {
+    let (rng, bounds) = (world.random.stream(BIRTHS), world.level.bounds());
+    for (center, burst) in world.entities.query::<(&Position, &Burst)>() {
+        let seeker = Seeker { breed: burst.breed, target: burst.target };
+        for _ in 0..burst.count {
+            let position =
+                Position((center.0 + rng.in_disc() * burst.radius).clamp(bounds.min, bounds.max));
+            world.commands.spawn(Particle {
+                position,
+                velocity: Velocity(Vec2::ZERO),
+                seeker,
+                life: Life(0),
+            })?;
+        }
+    }
+    Ok(())
+}
+
+pub fn orbit(t: &mut Tick) -> Result<(), Fault> {
+    for (position, orbit) in t.entities.query::<(&mut Position, &Orbit)>() {
+        position.0 =
+            orbit.center + Vec2::from_angle(orbit.rate * t.dt).rotate(position.0 - orbit.center);
+    }
+    Ok(())
+}
+
+/// Steers, moves and ages every particle in one pass, and replaces those that die.
+pub fn fly(t: &mut Tick) -> Result<(), Fault> {
+    let (dt, bounds, breeds) = (t.dt, t.level.bounds(), t.catalog.table::<Breed>());
+    let births = t.random.stream(BIRTHS).fork(t.number);
+    let (particles, others) =
+        t.entities.split::<(Entity, &mut Position, &mut Velocity, &Seeker, &mut Life)>();
+    let attractors = others.lookup::<Position>();
+    particles.par_slices_with(
+        &mut t.commands,
+        &mut t.events,
+        #[inline(always)]
+        move |(handles, positions, velocities, seekers, lives), out| {
+            // Neighbours mostly share a breed and a target, so those are looked up once for each run.
+            let mut start = 0;
+            while let Some(&seeker) = seekers.get(start) {
+                let rows = start..start + run_length(&seekers[start..]);
+                let (breed, goal) = (
+                    &breeds[seeker.breed],
+                    attractors.get(seeker.target.entity()).map_or(Vec2::ZERO, |at| at.0),
+                );
+                steer(
+                    &mut positions[rows.clone()],
+                    &mut velocities[rows.clone()],
+                    goal,
+                    breed,
+                    bounds,
+                    dt,
+                );
+                age(&mut lives[rows.clone()], |row| {
+                    let entity = handles.at(start + row);
+                    let place = goal + births.fork(entity.index() as u64).in_disc() * breed.spread;
+                    let position = Position(place.clamp(bounds.min, bounds.max));
+                    out.despawn(entity);
+                    out.spawn(Particle {
+                        position,
+                        velocity: Velocity(Vec2::ZERO),
+                        seeker,
+                        life: Life(breed.lifetime),
+                    });
+                });
+                start = rows.end;
+            }
+        },
+    )
+}
+
+/// How many seekers are the same as the first. Comparing a block without branches vectorises.
+#[inline(always)]
+fn run_length(seekers: &[Seeker]) -> usize {
+    let first = seekers[0];
+    let same = |seeker: &Seeker| (seeker.breed == first.breed) & (seeker.target == first.target);
+    let blocks = seekers
+        .as_chunks::<32>()
+        .0
+        .iter()
+        .take_while(|block| block.iter().fold(true, |all, seeker| all & same(seeker)));
+    let whole = 32 * blocks.count();
+    whole + seekers[whole..].iter().take_while(|seeker| same(seeker)).count()
+}
+
+#[inline(always)]
+fn steer(
+    positions: &mut [Position],
+    velocities: &mut [Velocity],
+    goal: Vec2,
+    breed: &Breed,
+    bounds: Bounds,
+    dt: f32,
+) {
+    let (speed, turn) = (breed.speed, breed.agility * dt);
+    for (Position(position), Velocity(velocity)) in positions.iter_mut().zip(velocities) {
+        let to_goal = goal - *position;
+        // The constant keeps a particle that sits on its goal from dividing by zero. Std's square
+        // root is exact on every platform, and unlike glam's portable one it vectorises.
+        let wanted = to_goal * (speed / (to_goal.length_squared() + 0.01).sqrt());
+        let steered = *velocity + (wanted - *velocity) * turn;
+        let moved = *position + steered * dt;
+        *position = moved.clamp(bounds.min, bounds.max);
+        *velocity = Vec2::select(position.cmpeq(moved), steered, -steered);
+    }
+}
+
+/// Takes a tick from each life, and calls `died` with the row of each that ends.
+#[inline(always)]
+fn age(lives: &mut [Life], mut died: impl FnMut(usize)) {
+    for (index, block) in lives.chunks_mut(64).enumerate() {
+        let mut ended = 0u64;
+        for (row, life) in block.iter_mut().enumerate() {
+            life.0 = life.0.saturating_sub(1);
+            ended |= u64::from(life.0 == 0) << row;
+        }
+        while ended != 0 {
+            died(64 * index + ended.trailing_zeros() as usize);
+            ended &= ended - 1;
+        }
+    }
+}
