@@ -25,7 +25,7 @@ pub mod random;
 pub mod schema;
 mod simd;
 pub mod storage;
-pub mod type_map;
+mod type_map;
 pub mod value;
 
 /// What the code that the derives write refers to.

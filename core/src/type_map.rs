@@ -3,28 +3,44 @@
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
-/// An open-addressed map from types to indices. It is never iterated, so the order of
+use crate::fault::OutOfMemory;
+use crate::memory::try_collect;
+
+/// An open-addressed map from types to values. It is never iterated, so the order of
 /// `TypeId`s, which differs between builds, reaches no result.
-#[derive(Clone, Debug, Default)]
-pub struct TypeMap {
+#[derive(Clone, Debug)]
+pub(crate) struct TypeMap<V = u32> {
     /// A power of two in length, and at most a quarter full.
-    buckets: Vec<Option<(TypeId, u32)>>,
+    buckets: Vec<Option<(TypeId, V)>>,
 }
 
-impl TypeMap {
-    /// The index of `T`.
+impl<V> Default for TypeMap<V> {
+    fn default() -> Self {
+        Self { buckets: Vec::new() }
+    }
+}
+
+impl<V: Copy> TypeMap<V> {
+    /// The value for `T`.
     #[inline(always)]
-    pub fn get<T: 'static>(&self) -> Option<usize> {
+    pub fn get<T: 'static>(&self) -> Option<V> {
         let wanted = TypeId::of::<T>();
         let mut at = home(wanted);
         loop {
             at &= self.buckets.len().wrapping_sub(1);
-            let (found, index) = (*self.buckets.get(at)?)?;
+            let (found, value) = (*self.buckets.get(at)?)?;
             if found == wanted {
-                return Some(index as usize);
+                return Some(value);
             }
             at += 1;
         }
+    }
+
+    /// The same types, with other values.
+    pub fn map<W>(&self, convert: impl Fn(V) -> W) -> Result<TypeMap<W>, OutOfMemory> {
+        let buckets =
+            self.buckets.iter().map(|bucket| bucket.map(|(id, value)| (id, convert(value))));
+        Ok(TypeMap { buckets: try_collect(buckets)? })
     }
 }
 

@@ -3,11 +3,12 @@
 use precast_core::model::{Floats, Form, Integer, Model, Shape};
 use precast_core::schema::Count;
 
-pub(super) fn integers(integer: &Integer, size: usize) -> String {
-    // The end of a wide type is no help to a designer.
-    let unbounded = size >= 4 && integer.max == (1 << (8 * size - usize::from(integer.signed))) - 1;
+/// Leaves out the end of a wide type, which is no help to a designer, unless it is `wanted`.
+pub(super) fn integers(integer: &Integer, size: usize, wanted: bool) -> String {
+    let unbounded =
+        !wanted && size >= 4 && integer.max == (1 << (8 * size - usize::from(integer.signed))) - 1;
     if unbounded && integer.min >= 0 {
-        format!("at least {} and fit in {} bits", integer.min, 8 * size)
+        format!("at least {}", integer.min)
     } else {
         format!("from {} to {}", integer.min, integer.max)
     }
@@ -45,11 +46,11 @@ pub(super) fn shape(model: &Model, shape: &Shape) -> String {
     match &shape.form {
         Form::Boolean => "`true` or `false`".into(),
         Form::Integer(integer) => {
-            format!("an integer, which must be {}", integers(integer, shape.size))
+            format!("an integer ({})", integers(integer, shape.size, false))
         }
         Form::Floats(lanes) if lanes.lanes > 1 => format!("an array of {} numbers", lanes.lanes),
         Form::Floats(number) => {
-            floats(number).map_or("a number".into(), |range| format!("a number {range}"))
+            floats(number).map_or("a number".into(), |range| format!("a number ({range})"))
         }
         Form::Uuid => "a UUID".into(),
         Form::Text(_) | Form::SmallText(_) => "a string".into(),

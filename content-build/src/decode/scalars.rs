@@ -32,7 +32,7 @@ pub(crate) fn integer(
     if (integer.min..=integer.max).contains(&value) {
         Some(value)
     } else {
-        out_of_range(reader, node, || describe::integers(integer, size))
+        out_of_range(reader, node, || describe::integers(integer, size, value > integer.max))
     }
 }
 

@@ -64,13 +64,16 @@ impl Report {
         if location.snippet.is_empty() {
             return group.element(Origin::path(path));
         }
-        // The origin is given apart, since a snippet of a long line does not start at column 1.
-        let group =
-            group.element(Origin::path(path).line(location.line).char_column(location.column));
         let label = (!location.path.is_empty()).then(|| printable(&location.path));
         let annotation = AnnotationKind::Primary.span(location.highlight.clone()).label(label);
-        group.element(
-            Snippet::source(&location.snippet).line_start(location.line).annotation(annotation),
-        )
+        let snippet =
+            Snippet::source(&location.snippet).line_start(location.line).annotation(annotation);
+        if location.snippet[..location.highlight.start].chars().count() + 1 == location.column {
+            return group.element(snippet.path(path));
+        }
+        // The part of a long line does not start at column 1, so the place is given apart.
+        group
+            .element(Origin::path(path).line(location.line).char_column(location.column))
+            .element(snippet)
     }
 }

@@ -205,9 +205,8 @@ impl<'a> Reader<'a> {
     ) {
         let (mut guess, mut unknown) = (0, false);
         for (key, value) in object.members() {
-            let text = key.string().unwrap_or_default();
             // Keys usually come in the schema's order.
-            match (guess..found.len()).chain(0..guess).find(|&index| name(index) == text) {
+            match (guess..found.len()).chain(0..guess).find(|&index| key.says(name(index))) {
                 Some(index) => {
                     match found[index] {
                         Found::Value(first) => self.duplicate_key(key, object.sibling(first).key()),

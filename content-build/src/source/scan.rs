@@ -35,89 +35,120 @@ impl Extent {
     }
 }
 
-/// Sees every token, folded or not, and can stop the scan.
-pub(super) trait Watch {
-    type Stop;
-    /// `depth` counts the containers around it, and for a container itself.
-    fn value(&mut self, start: usize, depth: usize, kept: bool) -> Result<(), Self::Stop>;
-    fn string(&mut self, span: Span, escaped: bool) -> Result<(), Self::Stop>;
+/// The extremes of a text, or the most that each may be.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Measures {
+    pub depth: usize,
+    pub string_bytes: usize,
+    /// Tokens in the outline, or in one folded container: what a tree may have to hold.
+    pub values: usize,
 }
 
-impl Watch for () {
-    type Stop = std::convert::Infallible;
-    #[inline(always)]
-    fn value(&mut self, _: usize, _: usize, _: bool) -> Result<(), Self::Stop> {
-        Ok(())
-    }
-    #[inline(always)]
-    fn string(&mut self, _: Span, _: bool) -> Result<(), Self::Stop> {
-        Ok(())
-    }
-}
+const NO_PARENT: u32 = u32::MAX;
 
 /// Reads the value that starts at or after `at`.
-pub(super) fn scan<W: Watch>(
-    bytes: &[u8],
+///
+/// With `MEASURE` it also measures the value, folded parts included, and stops at a token that
+/// passes `limits` or is a string with half a character. It returns that token's place.
+pub(super) fn scan<const MEASURE: bool>(
+    text: &str,
     mut at: usize,
     extent: Extent,
+    limits: Measures,
     tokens: &mut Vec<Token>,
-    watch: &mut W,
-) -> Result<(), W::Stop> {
-    const NONE: u32 = u32::MAX;
+) -> (Measures, Option<Span>) {
+    let bytes = text.as_bytes();
     tokens.clear();
-    // While a container is open, its `next` holds the index of the one around it.
-    let (mut open, mut depth) = (NONE, 0);
-    while let Some(&byte) = bytes.get(at) {
-        let (start, mut count) = (at, 0);
-        at += 1;
-        match byte {
-            b' ' | b'\n' | b'\r' | b'\t' | b':' => {
+    // While a container is open, its `next` and `count` hold those of the one around it.
+    let (mut open, mut children, mut depth) = (NO_PARENT, 0, 0);
+    let (mut seen, mut folded) = (Measures::default(), 0);
+    loop {
+        // Comparisons instead of a `match`: some processors never predict its indirect jump.
+        let byte = loop {
+            let Some(&byte) = bytes.get(at) else { return (seen, None) };
+            at += 1;
+            if byte == b'\n' {
                 at += indentation(&bytes[at..]);
-                continue;
+            } else if (byte > b' ') & (byte != b',') & (byte != b':') {
+                break byte;
             }
-            b',' if depth == 1 && tokens[0].count as usize / 2 >= extent.members => break,
-            b',' => continue,
-            b']' | b'}' => {
-                depth -= 1;
-                if depth <= extent.levels {
-                    let next = tokens.len() as u32;
-                    let token = &mut tokens[open as usize];
-                    (open, token.next, token.span.end) = (token.next, next, at as u32);
-                }
-                if depth == 0 { break } else { continue }
+        };
+        let (start, kept, mut escaped) = (at - 1, depth <= extent.levels, false);
+        // Setting this bit turns square brackets into curly ones.
+        let (opens, closes) = (byte | 0x20 == b'{', byte | 0x20 == b'}');
+        if byte == b'"' {
+            (at, escaped) = string_end(bytes, start);
+            if MEASURE {
+                let quoted = Span::new(start, at);
+                let Some(len) = (if escaped {
+                    decoded_len(quoted.of(text), limits)
+                } else {
+                    Some(at - start - 2)
+                }) else {
+                    return (seen, Some(quoted));
+                };
+                seen.string_bytes = seen.string_bytes.max(len);
             }
-            b'[' | b'{' => {}
-            b'"' => {
-                let escaped;
-                (at, escaped) = string_end(bytes, start);
-                count = escaped.into();
-                watch.string(Span::new(start, at), escaped)?;
+        } else if closes {
+            depth -= 1;
+            if depth <= extent.levels {
+                let next = tokens.len() as u32;
+                let token = &mut tokens[open as usize];
+                (open, children, token.next, token.count, token.span.end) =
+                    (token.next, token.count, next, children, at as u32);
             }
-            _ => {
-                at += bytes[at..]
-                    .iter()
-                    .take_while(|&&byte| {
-                        byte > b',' && byte != b']' && byte != b'}' || byte == b'+'
-                    })
-                    .count()
-            }
+        } else if opens {
+            depth += 1;
+        } else {
+            at += bytes[at..]
+                .iter()
+                .take_while(|&&byte| (byte > b',') & (byte | 0x20 != b'}') | (byte == b'+'))
+                .count();
         }
-        let (kept, container) = (depth <= extent.levels, matches!(byte, b'[' | b'{'));
-        depth += usize::from(container);
-        watch.value(start, depth, kept)?;
-        if kept {
-            let index = tokens.len() as u32;
-            if let Some(parent) = tokens.get_mut(open as usize) {
-                parent.count += 1;
+        if !closes {
+            if kept {
+                let (index, span) = (tokens.len() as u32, Span::new(start, at));
+                children += 1;
+                tokens.push(if opens {
+                    Token {
+                        span,
+                        next: std::mem::replace(&mut open, index),
+                        count: std::mem::take(&mut children),
+                    }
+                } else {
+                    Token { span, next: index + 1, count: escaped.into() }
+                });
             }
-            let next = if container { std::mem::replace(&mut open, index) } else { index + 1 };
-            tokens.push(Token { span: Span::new(start, at), next, count });
+            if MEASURE {
+                folded = if kept { 0 } else { folded + 1 };
+                (seen.depth, seen.values) =
+                    (seen.depth.max(depth), seen.values.max(folded).max(tokens.len()));
+                if (seen.depth > limits.depth)
+                    | (seen.values > limits.values)
+                    | (seen.string_bytes > limits.string_bytes)
+                {
+                    return (seen, Some(Span::new(start, at)));
+                }
+            }
         }
         if depth == 0 {
-            break;
+            return (seen, None);
+        }
+        if depth == 1 && children as usize / 2 >= extent.members {
+            tokens[0].count = children;
+            return (seen, None);
         }
     }
-    Ok(())
+}
+
+#[cold]
+fn decoded_len(quoted: &str, limits: Measures) -> Option<usize> {
+    // No escape is more than six bytes for one, so a far longer string need not be copied.
+    if quoted.len() / 6 > limits.string_bytes {
+        Some(quoted.len() - 2)
+    } else {
+        unescape(quoted).map(|text| text.len())
+    }
 }
 
 /// How many spaces `bytes` starts with, up to eight.

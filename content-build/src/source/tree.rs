@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use precast_core::finding::{Path, Step};
 
-use super::scan::{Extent, Token, Watch, scan, unescape};
+use super::scan::{Extent, Measures, Token, scan, unescape};
 use super::{Source, Span};
 use crate::diagnostics::{Code, Fault};
 use crate::limits::{Gauge, Limit};
@@ -21,18 +21,52 @@ impl Tree {
         levels: usize,
         gauge: &Gauge,
     ) -> Result<Self, Box<Fault>> {
-        let mut meter =
-            Meter { source, gauge, deepest: 0, longest: 0, kept: 0, folded: 0, most: 0 };
-        let mut tokens = Vec::new();
-        scan(source.text.as_bytes(), 0, Extent::levels(levels), &mut tokens, &mut meter)?;
-        gauge.admits(Limit::Values, meter.most);
-        Ok(Self(tokens))
+        const LIMITS: [Limit; 3] = [Limit::Nesting, Limit::StringBytes, Limit::Values];
+        let ([depth, string_bytes, values], mut tokens) =
+            (LIMITS.map(|limit| gauge.limits.get(limit)), Vec::new());
+        let (seen, stop) = scan::<true>(
+            &source.text,
+            0,
+            Extent::levels(levels),
+            Measures { depth, string_bytes, values },
+            &mut tokens,
+        );
+        let Measures { depth, string_bytes, values } = seen;
+        let passed = LIMITS
+            .into_iter()
+            .zip([depth, string_bytes, values])
+            .filter(|&(limit, seen)| !gauge.admits(limit, seen))
+            .fold(None, |_, (limit, _)| Some(limit));
+        let Some(place) = stop.map(|span| source.place(span)) else { return Ok(Self(tokens)) };
+        Err(Box::new(match passed {
+            Some(limit @ Limit::Nesting) => {
+                Fault::over(limit, gauge, place, format_args!("this is nested {depth} deep"))
+            }
+            Some(limit @ Limit::StringBytes) => Fault::over(
+                limit,
+                gauge,
+                place,
+                format_args!("this string has {string_bytes} bytes"),
+            ),
+            Some(limit) => Fault::over(
+                limit,
+                gauge,
+                place,
+                format_args!("this is value {values} of one file or record"),
+            ),
+            None => Fault::new(
+                Code::Encoding,
+                place,
+                "this string has a `\\u` escape for half of a character",
+            )
+            .help("type the character itself"),
+        }))
     }
 
     /// Reads the value at `span` of a text that passed `outline`.
     #[inline]
     pub fn read<'a>(&'a mut self, text: &'a str, span: Span, extent: Extent) -> Node<'a> {
-        let Ok(()) = scan(text.as_bytes(), span.start as usize, extent, &mut self.0, &mut ());
+        scan::<false>(text, span.start as usize, extent, Measures::default(), &mut self.0);
         self.root(text)
     }
 
@@ -55,82 +89,6 @@ impl Tree {
 
     pub fn root<'a>(&'a self, text: &'a str) -> Node<'a> {
         Node { text, tokens: &self.0, index: 0 }
-    }
-}
-
-struct Meter<'a> {
-    source: &'a Arc<Source>,
-    gauge: &'a Gauge,
-    deepest: usize,
-    longest: usize,
-    /// Tokens in the outline, and in the current folded container: what a tree may have to hold.
-    kept: usize,
-    folded: usize,
-    most: usize,
-}
-
-impl Meter<'_> {
-    #[cold]
-    fn check(
-        &self,
-        limit: Limit,
-        seen: usize,
-        span: Span,
-        what: std::fmt::Arguments<'_>,
-    ) -> Result<(), Box<Fault>> {
-        if self.gauge.admits(limit, seen) {
-            Ok(())
-        } else {
-            Err(Fault::over(limit, self.gauge, self.source.place(span), what).into())
-        }
-    }
-}
-
-impl Watch for Meter<'_> {
-    type Stop = Box<Fault>;
-
-    #[inline(always)]
-    fn value(&mut self, start: usize, depth: usize, kept: bool) -> Result<(), Self::Stop> {
-        let span = Span::new(start, start + 1);
-        (self.kept, self.folded) =
-            if kept { (self.kept + 1, 0) } else { (self.kept, self.folded + 1) };
-        self.most = self.most.max(self.kept).max(self.folded);
-        if self.most > self.gauge.limits.get(Limit::Values) {
-            self.check(
-                Limit::Values,
-                self.most,
-                span,
-                format_args!("this is value {} of one file or record", self.most),
-            )?;
-        }
-        if depth > self.deepest {
-            self.deepest = depth;
-            self.check(Limit::Nesting, depth, span, format_args!("this is nested {depth} deep"))?;
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn string(&mut self, span: Span, escaped: bool) -> Result<(), Self::Stop> {
-        let mut len = (span.end - span.start - 2) as usize;
-        // No escape is more than six bytes for one, so a far longer string need not be copied.
-        if escaped && len / 6 <= self.gauge.limits.get(Limit::StringBytes) {
-            let half = || {
-                Fault::new(
-                    Code::Encoding,
-                    self.source.place(span),
-                    "this string has a `\\u` escape for half of a character",
-                )
-            };
-            len = unescape(span.of(&self.source.text))
-                .ok_or_else(|| half().help("type the character itself"))?
-                .len();
-        }
-        if len > self.longest {
-            self.longest = len;
-            self.check(Limit::StringBytes, len, span, format_args!("this string has {len} bytes"))?;
-        }
-        Ok(())
     }
 }
 
@@ -166,14 +124,32 @@ impl<'a> Node<'a> {
 
     #[inline]
     pub fn sort(self) -> Sort {
-        match self.text.as_bytes()[self.span().start as usize] {
-            b'{' => Sort::Object,
-            b'[' => Sort::Array,
-            b'"' => Sort::String,
-            b't' | b'f' => Sort::Boolean,
-            b'n' => Sort::Null,
-            _ => Sort::Number,
+        // A table, since a `match` here becomes an indirect jump.
+        const SORTS: [Sort; 256] = {
+            let mut sorts = [Sort::Number; 256];
+            sorts[b'{' as usize] = Sort::Object;
+            sorts[b'[' as usize] = Sort::Array;
+            sorts[b'"' as usize] = Sort::String;
+            sorts[b't' as usize] = Sort::Boolean;
+            sorts[b'f' as usize] = Sort::Boolean;
+            sorts[b'n' as usize] = Sort::Null;
+            sorts
+        };
+        SORTS[usize::from(self.text.as_bytes()[self.span().start as usize])]
+    }
+
+    /// Whether this is a string with these contents.
+    #[inline(always)]
+    pub fn says(self, text: &str) -> bool {
+        let Token { span, count, .. } = self.tokens[self.index];
+        if count != 0 {
+            return self.string().as_deref() == Some(text);
         }
+        // Keys are short, and a loop beats a call to compare them.
+        let quoted = &self.text.as_bytes()[span.start as usize..span.end as usize];
+        quoted.len() == text.len() + 2
+            && quoted[0] == b'"'
+            && quoted[1..].iter().zip(text.bytes()).fold(true, |same, (&a, b)| same & (a == b))
     }
 
     #[inline]
@@ -232,9 +208,7 @@ impl<'a> Node<'a> {
     /// An object's first member with this key.
     #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
-        self.members()
-            .find(|(found, _)| found.string().as_deref() == Some(key))
-            .map(|(_, value)| value)
+        self.members().find(|(found, _)| found.says(key)).map(|(_, value)| value)
     }
 
     /// The node at `path`, or if that is not written out, the nearest one on the way.

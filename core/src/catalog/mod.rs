@@ -41,6 +41,7 @@ pub struct Catalog {
     model: Arc<Model>,
     /// For each table, then each level. Spans name their blob by its place here.
     progress: Vec<AtomicU8>,
+    rows: typed::Rows,
     draft: bool,
 }
 
@@ -71,12 +72,13 @@ impl Catalog {
             .map_err(|cause| PackError::damaged("index", cause))?;
         let sources = model.tables().len() + archive.index().levels.len();
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
-        let catalog = Self { archive, model, progress, draft };
+        let mut catalog = Self { archive, model, progress, rows: typed::Rows::default(), draft };
         for table in 0..catalog.model.tables().len() {
             verify::table(&catalog, table)?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
             verify::keys(&catalog, table)?;
         }
+        catalog.rows = typed::Rows::of(&catalog)?;
         Ok(catalog)
     }
 

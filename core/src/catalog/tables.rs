@@ -129,7 +129,7 @@ impl<T> Index<Def<T>> for Table<'_, T> {
 
 impl<T: Definition> Index<Def<T>> for Catalog {
     type Output = T;
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn index(&self, def: Def<T>) -> &T {
         self.rows().get(def.index()).expect("this `Def` does not come from this catalog")

@@ -5,7 +5,10 @@
 use std::any::TypeId;
 
 use super::{Catalog, Level};
+use crate::fault::OutOfMemory;
+use crate::model::undeclared;
 use crate::plain::{Component, Definition, Entity, Plain, Span, zeroed};
+use crate::type_map::TypeMap;
 
 /// # Safety
 /// `bytes` holds `len` verified values of `T`.
@@ -30,12 +33,34 @@ impl Catalog {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub(super) fn rows<T: Definition>(&self) -> &[T] {
-        let table = self.raw_table(self.model.table_of::<T>());
-        // SAFETY: tables are verified before a catalog is handed out, and this one is `T`'s.
-        unsafe { cast(table.bytes, table.len()) }
+        let Some((start, len)) = self.rows.0.get::<T>() else {
+            undeclared::<T>("definition::<T>()")
+        };
+        // SAFETY: these are the verified, aligned rows of `T`'s table, in a pack that `self` holds.
+        unsafe { std::slice::from_raw_parts(start.cast(), len) }
+    }
+}
+
+/// Where each Rust type's table lies, so that reading a definition is one probe and one index.
+#[derive(Default)]
+pub(super) struct Rows(TypeMap<(*const u8, usize)>);
+
+// SAFETY: it points into the immutable pack of the catalog that holds it.
+unsafe impl Send for Rows {}
+// SAFETY: as above.
+unsafe impl Sync for Rows {}
+
+impl Rows {
+    /// Every table must have been verified.
+    pub fn of(catalog: &Catalog) -> Result<Self, OutOfMemory> {
+        let rows = |table| {
+            let table = catalog.raw_table(table as usize);
+            (table.bytes.as_ptr(), table.len())
+        };
+        catalog.model.table_types.map(rows).map(Self)
     }
 }
 

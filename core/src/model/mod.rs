@@ -28,6 +28,8 @@ pub struct ComponentModel {
     pub runtime: bool,
     pub role: Option<Role>,
     pub inherits: Option<Inheritance>,
+    /// Whether a link in content can require it.
+    pub link_target: bool,
 }
 
 /// How a component takes the fields that an entity leaves out from a definition.
@@ -68,7 +70,7 @@ pub struct Model {
     stored_pools: usize,
     component_types: TypeMap,
     kind_types: TypeMap,
-    table_types: TypeMap,
+    pub(crate) table_types: TypeMap,
     record_types: TypeMap,
     pub(crate) level_rules: Vec<fn(Level<'_>, &mut Review<'_>)>,
 }
@@ -108,14 +110,17 @@ impl Model {
                 .unwrap_or_default();
             tables.push(TableModel { record, key });
         }
+        let (_, link_targets) = schema.reached_from_content();
         // Authored components sort first, so runtime ones cannot shift the pools that a pack holds.
         let (mut components, mut stored_pools) = (Vec::new(), layouter.pools.len());
         for component in &schema.components {
             let index = layouter.root(&component.record, &declared.components)?;
+            let link_target = link_targets.contains(component.record.name.id.as_str());
             components.push(ComponentModel::new(
                 component,
                 layouter.records[index].clone(),
                 &tables,
+                link_target,
             ));
             if !component.runtime {
                 stored_pools = layouter.pools.len();
@@ -240,7 +245,7 @@ impl Model {
         let Some(index) = self.component_types.get::<T>() else {
             undeclared::<T>("component::<T>()")
         };
-        index
+        index as usize
     }
 
     /// # Panics
@@ -251,7 +256,7 @@ impl Model {
         let Some(index) = self.kind_types.get::<T>() else {
             undeclared::<T>("kind::<T>(headroom)")
         };
-        index
+        index as usize
     }
 
     /// # Panics
@@ -260,7 +265,7 @@ impl Model {
     #[track_caller]
     pub fn table_of<T: Definition>(&self) -> usize {
         let Some(index) = self.table_types.get::<T>() else { undeclared::<T>("definition::<T>()") };
-        index
+        index as usize
     }
 
     /// The shape of a named type.
@@ -274,7 +279,7 @@ impl Model {
 
     /// The shape of a declared record.
     pub fn shape_of<T: Record>(&self) -> Option<&Shape> {
-        self.record_types.get::<T>().map(|index| &self.types[index])
+        self.record_types.get::<T>().map(|index| &self.types[index as usize])
     }
 }
 
@@ -294,11 +299,16 @@ fn bind<'a>(ids: impl Iterator<Item = &'a String>, natives: &[Native]) -> TypeMa
 }
 
 impl ComponentModel {
-    fn new(schema: &ComponentSchema, record: RecordShape, tables: &[TableModel]) -> Self {
+    fn new(
+        schema: &ComponentSchema,
+        record: RecordShape,
+        tables: &[TableModel],
+        link_target: bool,
+    ) -> Self {
         let inherits =
             schema.inherits.as_ref().and_then(|id| Inheritance::new(id, &record, tables));
         let ComponentSchema { required, sparse, runtime, role, .. } = *schema;
-        Self { record, required, sparse, runtime, role, inherits }
+        Self { record, required, sparse, runtime, role, inherits, link_target }
     }
 }
 

@@ -82,7 +82,7 @@ impl Schema {
     }
 
     /// The named types that content can hold, and the components that its links require.
-    fn reached_from_content(&self) -> (BTreeSet<&str>, BTreeSet<&str>) {
+    pub(crate) fn reached_from_content(&self) -> (BTreeSet<&str>, BTreeSet<&str>) {
         let authored =
             self.components.iter().filter(|component| !component.runtime).map(|c| &c.record);
         let roots = authored.chain(self.definitions.iter().map(|table| &table.record));

@@ -76,9 +76,12 @@ impl Commands<'_> {
     #[inline(always)]
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
-        let (table, (word, bit)) = (&mut self.pending.tables[table], bit(row));
-        *table.dying[word].get_mut() |= bit;
-        *table.any_dying.get_mut() = true;
+        let pending = &mut *self.pending;
+        if pending.doomed_len == pending.doomed.len() {
+            pending.mark_doomed(self.registry.packing);
+        }
+        pending.doomed[pending.doomed_len] = self.registry.packing.pack(table, row);
+        pending.doomed_len += 1;
         true
     }
 

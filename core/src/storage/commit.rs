@@ -16,6 +16,7 @@ struct Move {
 impl Store {
     /// Adds and removes sparse components, then spawns and despawns.
     pub fn commit(&mut self) {
+        self.pending.mark_doomed(self.registry.packing);
         self.commit_additions();
         for index in 0..self.registry.tables.len() {
             self.commit_removals(index);
@@ -26,6 +27,7 @@ impl Store {
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
     pub fn discard(&mut self) {
+        self.pending.doomed_len = 0;
         self.pending.additions.iter_mut().for_each(|queue| queue.len = 0);
         for (table, pending) in self.registry.tables.iter().zip(&mut self.pending.tables) {
             pending.removing.iter_mut().for_each(|mask| mask.fill(0));

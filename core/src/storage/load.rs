@@ -205,6 +205,8 @@ fn reserve(
         minted: 0,
         additions,
         staging: Staging::new(carver.take(capacities.staging)),
+        doomed: [0; _],
+        doomed_len: 0,
     };
     Ok((registry, pending, capacities.feed.then(|| Feed::new(slots, carver))))
 }

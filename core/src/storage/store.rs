@@ -29,12 +29,14 @@ pub struct Slot {
 pub(super) struct Packing {
     table_bits: u32,
     table_mask: u32,
+    /// Multiplying by this shifts the row to the upper half, in fewer steps than a variable shift takes.
+    row_factor: u64,
 }
 
 impl Packing {
     pub fn new(tables: usize) -> Self {
         let table_bits = tables.next_power_of_two().trailing_zeros().min(31);
-        Self { table_bits, table_mask: (1 << table_bits) - 1 }
+        Self { table_bits, table_mask: (1 << table_bits) - 1, row_factor: 1 << (32 - table_bits) }
     }
 
     /// A row that no table reaches, where exhausted slots are put.
@@ -49,7 +51,10 @@ impl Packing {
 
     #[inline(always)]
     pub fn unpack(self, location: u32) -> (usize, usize) {
-        ((location & self.table_mask) as usize, (location >> self.table_bits) as usize)
+        (
+            (location & self.table_mask) as usize,
+            ((u64::from(location) * self.row_factor) >> 32) as usize,
+        )
     }
 }
 
@@ -119,6 +124,21 @@ pub(super) struct Pending {
     /// One for each sparse component.
     pub additions: Vec<Additions>,
     pub staging: Staging,
+    /// The locations of the latest despawns. Marking them in batches keeps each from waiting for
+    /// the cache miss of the one before.
+    pub doomed: [u32; 64],
+    pub doomed_len: usize,
+}
+
+impl Pending {
+    pub fn mark_doomed(&mut self, packing: Packing) {
+        for &location in &self.doomed[..std::mem::take(&mut self.doomed_len)] {
+            let (table, row) = packing.unpack(location);
+            let (table, (word, bit)) = (&mut self.tables[table], bit(row));
+            *table.dying[word].get_mut() |= bit;
+            *table.any_dying.get_mut() = true;
+        }
+    }
 }
 
 pub(super) struct PendingTable {

@@ -1,14 +1,15 @@
 //! Checks every index, range, enum and reference in a blob, so that no later read can fail.
 
+mod targets;
 mod values;
 mod words;
 
 use std::fmt::Display;
 
-use values::{Targets, Verifier};
+use targets::Targets;
+use values::Verifier;
 
 use super::{Catalog, Level, Settings, StaticBox};
-use crate::memory::try_vec;
 use crate::model::Model;
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedGroup, ArchivedIndex, DATA_ALIGN, NONE};
@@ -92,20 +93,8 @@ pub(super) fn level(level: Level<'_>) -> Result<(), PackError> {
         |cause: &dyn Display| PackError::damaged(format_args!("level `{}`", level.name()), cause);
     outline(level).map_err(|cause| damaged(&cause))?;
 
-    let mut group_of = try_vec(level.entity_count())?;
-    group_of.resize(level.entity_count(), NONE);
-    for (index, group) in blob.groups.iter().enumerate() {
-        // The counts agree and every ordinal is in range, so a repeat leaves a gap.
-        group
-            .ordinals
-            .iter()
-            .for_each(|ordinal| group_of[ordinal.to_native() as usize] = index as u32);
-    }
-    let complete = group_of.iter().fold(true, |complete, &group| complete & (group != NONE));
-    require(complete, "an entity is placed twice").map_err(|cause| damaged(&cause))?;
-
-    let mut verifier =
-        Verifier::new(catalog, level.source(), &blob.pools, Some(Targets { level, group_of }))?;
+    let targets = Targets::of(level)?.ok_or_else(|| damaged(&"an entity is placed twice"))?;
+    let mut verifier = Verifier::new(catalog, level.source(), &blob.pools, Some(targets))?;
     verifier.pools_fit().map_err(|cause| damaged(&cause))?;
     for column in
         blob.groups.iter().chain(blob.sparse.iter()).flat_map(|group| group.columns.iter())
@@ -142,7 +131,10 @@ fn outline(level: Level<'_>) -> Check {
     for ordinals in
         groups.clone().map(|group| &group.ordinals).chain(blob.tags.iter().map(|tag| &tag.ordinals))
     {
-        let sorted = ordinals.windows(2).fold(true, |sorted, pair| sorted & (pair[0] < pair[1]));
+        let sorted = ordinals
+            .iter()
+            .zip(ordinals.get(1..).unwrap_or_default())
+            .fold(true, |sorted, (a, b)| sorted & (a < b));
         require(
             sorted && ordinals.last().is_none_or(|&last| last < blob.entities),
             "its entities are out of order",

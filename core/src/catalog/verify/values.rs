@@ -4,15 +4,16 @@ use std::fmt;
 
 use rkyv::vec::ArchivedVec;
 
+use super::targets::Targets;
 use super::words::{Bound, WordBounds};
 use super::{Check, holds, require};
+use crate::catalog::Catalog;
 use crate::catalog::read::keys_of;
 use crate::catalog::tables::small_text;
-use crate::catalog::{Catalog, Level};
 use crate::fault::OutOfMemory;
 use crate::memory::try_vec;
 use crate::model::{Field, Form, RecordShape, Shape, TEXT_POOL, unsigned};
-use crate::pack::blobs::{ArchivedColumn, NONE};
+use crate::pack::blobs::ArchivedColumn;
 use crate::plain::{Entity, Span};
 use crate::value::MAX_DEPTH;
 
@@ -34,48 +35,12 @@ impl fmt::Display for Flaw<'_> {
     }
 }
 
-/// The entities that links may name.
-pub(super) struct Targets<'a> {
-    pub level: Level<'a>,
-    pub group_of: Vec<u32>,
-}
-
-impl Targets<'_> {
-    fn group_has(&self, group: usize, component: usize) -> bool {
-        let model = &self.level.catalog.model;
-        match model.kinds().get(group) {
-            Some(kind) => {
-                !model.components()[component].sparse && kind.components.contains(&component)
-            }
-            None => self.level.blob.groups[group].column(component).is_some(),
-        }
-    }
-
-    fn has(&self, ordinal: u32, component: usize) -> bool {
-        let mut sparse =
-            self.level.blob.sparse.iter().filter(|group| group.column(component).is_some());
-        self.group_has(self.group_of[ordinal as usize] as usize, component)
-            || sparse.any(|group| group.row_of(ordinal).is_some())
-    }
-
-    /// Whether each link, known to be in range, names a kind that has all of `requires`.
-    fn kinds_have(&self, requires: &[usize], mut links: impl Iterator<Item = usize>) -> bool {
-        let mut last_fit = NONE;
-        requires.is_empty()
-            || links.all(|ordinal| {
-                let group = self.group_of[ordinal];
-                std::mem::replace(&mut last_fit, group) == group
-                    || requires.iter().all(|&component| self.group_has(group as usize, component))
-            })
-    }
-}
-
 /// Verifies the values of one blob.
 pub(super) struct Verifier<'a> {
     catalog: &'a Catalog,
     source: usize,
     pools: &'a [ArchivedVec<u8>],
-    targets: Option<Targets<'a>>,
+    targets: Option<Targets>,
     /// For each pool, the items that some span has covered. Each is covered exactly once, which
     /// verifies them all and rules out cycles.
     claimed: Vec<Vec<bool>>,
@@ -88,7 +53,7 @@ impl<'a> Verifier<'a> {
         catalog: &'a Catalog,
         source: usize,
         pools: &'a [ArchivedVec<u8>],
-        targets: Option<Targets<'a>>,
+        targets: Option<Targets>,
     ) -> Result<Self, OutOfMemory> {
         let mut claimed = try_vec(pools.len())?;
         for (index, (bytes, pool)) in pools.iter().zip(catalog.model.pools()).enumerate() {
@@ -195,10 +160,15 @@ impl<'a> Verifier<'a> {
         std::iter::once(first).chain(std::iter::repeat(rest)).take(words)
     }
 
-    fn sweep_suffices<'b>(&self, shape: &Shape, values: impl Iterator<Item = &'b [u8]>) -> bool {
+    fn sweep_suffices<'b>(
+        &self,
+        shape: &Shape,
+        values: impl Iterator<Item = &'b [u8]> + Clone,
+    ) -> bool {
         match (&shape.form, &self.targets) {
             (Form::Entity { requires }, Some(targets)) => {
-                targets.kinds_have(requires, values.map(|link| unsigned(&link[..4]) as usize))
+                let ordinals = values.map(|link| unsigned(&link[..4]) as usize);
+                requires.iter().all(|&component| targets.all_have(ordinals.clone(), component))
             }
             _ => self.word_bounds(shape).next().is_some(),
         }
@@ -208,9 +178,7 @@ impl<'a> Verifier<'a> {
     fn count(&self, form: &Form) -> usize {
         let index = self.catalog.archive.index();
         match form {
-            Form::Entity { .. } => {
-                self.targets.as_ref().map_or(0, |targets| targets.group_of.len())
-            }
+            Form::Entity { .. } => self.targets.as_ref().map_or(0, |targets| targets.count),
             Form::Asset { .. } => index.assets.len(),
             Form::Definition { table } => index.tables[*table].rows.to_native() as usize,
             _ => index.levels.len(),
@@ -257,9 +225,9 @@ impl<'a> Verifier<'a> {
             Form::Entity { requires } => {
                 names_something(self)?;
                 let has = |&component| {
-                    self.targets
-                        .as_ref()
-                        .is_some_and(|targets| targets.has(unsigned(&bytes[..4]) as u32, component))
+                    self.targets.as_ref().is_some_and(|targets| {
+                        targets.all_have([unsigned(&bytes[..4]) as usize].into_iter(), component)
+                    })
                 };
                 in_range(unsigned(&bytes[4..]) == u64::from(Entity::FIRST_GENERATION))?;
                 require(

@@ -1,0 +1,88 @@
+//! Precast beside other libraries, doing the same work in one run. `docs/performance.md` has the method.
+
+mod churn;
+mod iterate;
+mod load;
+mod lookup;
+mod race;
+
+use std::path::PathBuf;
+
+use clap::{Parser, ValueEnum};
+use race::Row;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Case {
+    Iterate,
+    Parallel,
+    Churn,
+    Lookup,
+    Load,
+    Compile,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Format {
+    Table,
+    Json,
+}
+
+/// Times Precast beside other libraries. Run it with nothing else running.
+#[derive(Parser)]
+struct Arguments {
+    /// The cases to run [default: all]
+    cases: Vec<Case>,
+    #[arg(long, value_enum, default_value_t = Format::Table)]
+    format: Format,
+    /// Time one contender once, in this fresh process
+    #[arg(long, hide = true, requires = "root")]
+    child: Option<String>,
+    #[arg(long, hide = true)]
+    root: Option<PathBuf>,
+}
+
+fn main() {
+    let Arguments { cases, format, child, root } = Arguments::parse();
+    if let Some((contender, root)) = child.zip(root) {
+        return load::child(&contender, &root);
+    }
+    let chosen =
+        Case::value_variants().iter().filter(|case| cases.is_empty() || cases.contains(case));
+    let rows = chosen.flat_map(|case| match case {
+        Case::Iterate => vec![iterate::serial(10_000), iterate::serial(1_000_000)],
+        Case::Parallel => vec![iterate::parallel(1_000_000)],
+        Case::Churn => vec![churn::run(10_000), churn::run(1_000_000)],
+        Case::Lookup => vec![lookup::run(10_000), lookup::run(1_000_000)],
+        Case::Load => vec![load::load(100_000)],
+        Case::Compile => vec![load::compile(100_000)],
+    });
+    if format == Format::Json {
+        return println!("{}", serde_json::json!({ "cases": rows.collect::<Vec<_>>() }));
+    }
+    println!(
+        "| case | entities | unit | Precast | limit | peers | times faster than the fastest |\n|---|--:|---|--:|--:|---|--:|"
+    );
+    for Row { case, n, unit, precast, limit, peers } in rows {
+        let figure = |time: f64| {
+            format!(
+                "{time:.*}",
+                if time < 1.0 {
+                    3
+                } else if time < 10.0 {
+                    2
+                } else {
+                    1
+                }
+            )
+        };
+        let ratio = peers.values().copied().fold(f64::INFINITY, f64::min) / precast;
+        let peers: Vec<_> =
+            peers.iter().map(|(name, &time)| format!("{name} {}", figure(time))).collect();
+        println!(
+            "| {case} | {n} | {unit} | {} | {} | {} | {ratio:.2} |",
+            figure(precast),
+            limit.map(figure).unwrap_or_default(),
+            peers.join(", ")
+        );
+    }
+}

@@ -1,0 +1,99 @@
+//! Times contenders in turn, round after round, so that a slow moment of the machine meets them all.
+
+use std::collections::BTreeMap;
+use std::time::Instant;
+
+use precast_benches::measure::median;
+use serde::Serialize;
+
+/// Median times.
+#[derive(Serialize)]
+pub struct Row {
+    pub case: &'static str,
+    pub n: usize,
+    pub unit: &'static str,
+    pub precast: f64,
+    /// The same work with no library in the way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub limit: Option<f64>,
+    pub peers: BTreeMap<&'static str, f64>,
+}
+
+impl Row {
+    /// `times` names `precast`, perhaps `limit`, and the peers.
+    pub fn new(
+        case: &'static str,
+        n: usize,
+        unit: &'static str,
+        times: impl Iterator<Item = (&'static str, Vec<f64>)>,
+    ) -> Self {
+        let mut peers: BTreeMap<_, _> = times.map(|(name, times)| (name, median(times))).collect();
+        Self {
+            case,
+            n,
+            unit,
+            precast: peers.remove("precast").unwrap(),
+            limit: peers.remove("limit"),
+            peers,
+        }
+    }
+}
+
+trait Runner {
+    fn run(&mut self, steps: usize);
+    fn digest(&mut self) -> u64;
+}
+
+impl<S, Step: FnMut(&mut S), Digest: FnMut(&mut S) -> u64> Runner for (S, Step, Digest) {
+    fn run(&mut self, steps: usize) {
+        (0..steps).for_each(|_| self.1(std::hint::black_box(&mut self.0)));
+    }
+
+    fn digest(&mut self) -> u64 {
+        self.2(&mut self.0)
+    }
+}
+
+#[derive(Default)]
+pub struct Race<'a>(Vec<(&'static str, Box<dyn Runner + 'a>)>);
+
+impl<'a> Race<'a> {
+    /// `digest` sums up the state after the last step. It must be the same for every contender.
+    pub fn add<S: 'a>(
+        &mut self,
+        name: &'static str,
+        state: S,
+        step: impl FnMut(&mut S) + 'a,
+        digest: impl FnMut(&mut S) -> u64 + 'a,
+    ) {
+        self.0.push((name, Box::new((state, step, digest))));
+    }
+
+    /// Each round warms a contender's caches, then times `steps` steps of `items` entities.
+    pub fn run(
+        mut self,
+        case: &'static str,
+        n: usize,
+        items: usize,
+        steps: usize,
+        rounds: usize,
+    ) -> Row {
+        let mut times = vec![Vec::new(); self.0.len()];
+        for round in 0..rounds {
+            for turn in 0..self.0.len() {
+                let index = (round + turn) % self.0.len();
+                self.0[index].1.run(steps.div_ceil(2));
+                let started = Instant::now();
+                self.0[index].1.run(steps);
+                times[index].push(started.elapsed().as_secs_f64() * 1e9 / (steps * items) as f64);
+            }
+        }
+        let digests: Vec<_> =
+            self.0.iter_mut().map(|(name, runner)| (*name, runner.digest())).collect();
+        assert!(
+            digests.iter().all(|digest| digest.1 == digests[0].1),
+            "the contenders in `{case}` disagree: {digests:?}"
+        );
+        Row::new(case, n, "ns/entity", self.0.iter().map(|(name, _)| *name).zip(times))
+    }
+}

@@ -1,0 +1,100 @@
+//! The world of the storage benchmarks: one kind, of four components.
+#![allow(missing_docs)]
+
+use precast::Rng;
+use precast::prelude::*;
+
+/// The engine's own tick length.
+pub const DT: f32 = 1.0 / 60.0;
+
+macro_rules! components {
+    ($($name:ident($ty:ty))*) => {$(
+        #[derive(Clone, Copy, Component)]
+        #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component))]
+        #[precast(runtime)]
+        #[repr(C)]
+        pub struct $name(pub $ty);
+    )*};
+}
+
+components!(Position(Vec2) Velocity(Vec2) Health(u32) Team(u32));
+
+#[derive(Clone, Copy, Component)]
+#[precast(runtime, sparse)]
+#[repr(C)]
+pub struct Stunned(pub u32);
+
+#[derive(Clone, Copy, Kind)]
+pub struct Body(pub Position, pub Velocity, pub Health, pub Team);
+
+/// The components of the `n`th body.
+#[inline(always)]
+pub fn parts(n: u32) -> (Position, Velocity, Health, Team) {
+    let x = (n % 1024) as f32;
+    (Position(Vec2::new(x, -x)), Velocity(Vec2::new(1.0, x)), Health(n), Team(n % 4))
+}
+
+#[inline(always)]
+pub fn body(n: u32) -> Body {
+    let (position, velocity, health, team) = parts(n);
+    Body(position, velocity, health, team)
+}
+
+/// A game with room to replace a tenth of `count` bodies in a tick.
+pub fn game(count: usize) -> Game {
+    Game::new("bodies").kind::<Body>(count + count / 10)
+}
+
+/// An engine with `count` bodies, and their handles.
+pub fn engine(game: &Game, count: usize, threads: usize) -> (Engine, Vec<Entity>) {
+    let root = tempfile::tempdir().unwrap();
+    crate::write_content(root.path(), game, "", None);
+    let pack = Pack::from_bytes(crate::compile(root.path(), game)).unwrap();
+    let mut engine = Engine::new(game, pack, Limits::default().threads(threads)).unwrap();
+    let handles = engine
+        .edit(|world| (0..count as u32).map(|n| world.commands.spawn(body(n))).collect())
+        .unwrap();
+    (engine, handles)
+}
+
+pub fn integrate(t: &mut Tick) -> Result<(), Fault> {
+    let dt = t.dt;
+    t.entities.query::<(&mut Position, &Velocity)>().for_each(move |(at, by)| at.0 += by.0 * dt);
+    Ok(())
+}
+
+pub fn integrate_in_parallel(t: &mut Tick) -> Result<(), Fault> {
+    let dt = t.dt;
+    t.entities
+        .query::<(&mut Position, &Velocity)>()
+        .par_for_each(move |(at, by)| at.0 += by.0 * dt);
+    Ok(())
+}
+
+/// Despawns the entities at `victims` in `handles`, puts a new one in the place of each, and commits.
+pub fn churn(engine: &mut Engine, handles: &mut [Entity], victims: &[u32], serial: u32) {
+    let replace = |world: &mut precast::Edit| {
+        for &victim in victims {
+            world.commands.despawn(handles[victim as usize]);
+        }
+        for (n, &victim) in (serial..).zip(victims) {
+            handles[victim as usize] = world.commands.spawn(body(n))?;
+        }
+        Ok(())
+    };
+    engine.edit(replace).unwrap();
+}
+
+/// Adds up the health of each entity.
+pub fn look_up(engine: &Engine, handles: &[Entity]) -> u64 {
+    let entities = engine.world().entities();
+    let health = entities.lookup::<Health>();
+    handles.iter().map(|&entity| health.get(entity).map_or(0, |health| u64::from(health.0))).sum()
+}
+
+/// The numbers below `count`, in an order that `seed` fixes.
+pub fn shuffled(count: usize, seed: u64) -> Vec<u32> {
+    let (mut rng, mut order) = (Rng::new(seed), Vec::from_iter(0..count as u32));
+    (1..count).rev().for_each(|last| order.swap(last, rng.below(last as u32 + 1) as usize));
+    order
+}

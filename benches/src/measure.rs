@@ -1,0 +1,55 @@
+//! Measuring in a process of its own, where all memory is fresh.
+
+use std::ffi::OsStr;
+use std::process::Command;
+use std::time::Instant;
+
+use serde::{Deserialize, Serialize};
+
+/// What a child process measured.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Sample {
+    /// How long the work took.
+    pub ms: f64,
+    /// The process's peak resident memory. Only Linux reports it.
+    pub peak_bytes: Option<u64>,
+    /// A summary of the result, to compare between contenders.
+    pub digest: u64,
+}
+
+/// In the child: times `work`, and prints the sample.
+pub fn report<T>(work: impl FnOnce() -> T, digest: impl FnOnce(T) -> u64) {
+    let started = Instant::now();
+    let result = work();
+    let ms = started.elapsed().as_secs_f64() * 1e3;
+    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
+    let peak = status.lines().find_map(|line| {
+        line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
+    });
+    println!(
+        "{}",
+        serde_json::to_string(&Sample {
+            ms,
+            peak_bytes: peak.map(|kib| kib * 1024),
+            digest: digest(result)
+        })
+        .unwrap()
+    );
+}
+
+/// Runs this program again, on one thread, and reads the sample that it prints.
+pub fn in_child(arguments: &[&OsStr]) -> Sample {
+    let child = Command::new(std::env::current_exe().unwrap())
+        .args(arguments)
+        .env("RAYON_NUM_THREADS", "1")
+        .output()
+        .unwrap();
+    serde_json::from_slice(&child.stdout)
+        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&child.stderr)))
+}
+
+/// The middle value.
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}
