@@ -255,23 +255,19 @@ fn place(game: &Game, level: Level<'_>, limits: &Limits) -> Result<Store, LoadEr
     Ok(store)
 }
 
-/// Enough for one loop to fill every pool, within reason.
+/// Enough for one loop to fill every kind's headroom and every event queue, within reason.
 fn default_staging(game: &Game, level: Level<'_>, limits: &Limits) -> usize {
+    const LEAST: usize = 8 << 10;
     const MOST: usize = 1 << 20;
     const RECORD_HEADER: usize = 16;
-    // A chunk's last block may be nearly empty, and a chunk may be as short as 64 rows.
-    const SLACK_PER_ROW: usize = 10;
-    const SLACK_PER_POOL: usize = 1024;
     let placed = level.blob().groups.iter().map(|group| group.ordinals.len());
-    let kinds = game
-        .kinds
-        .iter()
-        .zip(placed)
-        .map(|(kind, placed)| (limits.rows(Some(kind), placed), kind.size));
+    let kinds =
+        game.kinds.iter().zip(placed).map(|(kind, placed)| {
+            (limits.rows(Some(kind), placed).saturating_sub(placed), kind.size)
+        });
     let events = game.events.iter().map(|&spec| (limits.event(spec).capacity, spec.size));
-    // A record that does not fit wastes the rest of its block, which is never more than half.
-    let bytes = |(count, size): (usize, usize)| {
-        count.saturating_mul(2 * (size + RECORD_HEADER) + SLACK_PER_ROW).min(MOST) + SLACK_PER_POOL
-    };
-    kinds.chain(events).map(bytes).fold(0, usize::saturating_add).min(MOST)
+    // Blocks are at least half full, except for each chunk's last.
+    let records =
+        kinds.chain(events).map(|(count, size)| count.saturating_mul(2 * (size + RECORD_HEADER)));
+    records.fold(LEAST + level.entity_count() / 8, usize::saturating_add).min(MOST)
 }

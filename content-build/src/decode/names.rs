@@ -9,7 +9,7 @@ use precast_core::pack::blobs::Names;
 use rayon::slice::ParallelSliceMut;
 
 use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
-use crate::source::Unusable;
+use crate::source::{Span, Unusable};
 
 /// Above this many names, a suggestion looks only at likely ones, so that its cost is bounded.
 const FEW: usize = 256;
@@ -55,11 +55,18 @@ impl Doubts {
     }
 }
 
+/// Holds where its name lies, which saves a lookup one cache miss.
+#[derive(Clone, Copy)]
+struct Entry {
+    name: Span,
+    ordinal: u32,
+}
+
 /// Names in canonical order, and a way to find them. The hash's order reaches no result.
 #[derive(Default)]
 pub(crate) struct NameSet {
     pub names: Names,
-    table: HashTable<u32>,
+    table: HashTable<Entry>,
     hasher: RandomState,
     pub doubts: Doubts,
 }
@@ -108,9 +115,11 @@ impl NameSet {
                 }
                 None => {
                     first = Some(index as usize);
-                    let hash =
-                        |&ordinal: &u32| set.hasher.hash_one(set.names.get(ordinal as usize));
-                    set.table.insert_unique(hash(&ordinal), ordinal, hash);
+                    let (end, hash) = (set.names.text.len(), |entry: &Entry| {
+                        set.hasher.hash_one(entry.name.of(&set.names.text))
+                    });
+                    let entry = Entry { name: Span::new(end - name.len(), end), ordinal };
+                    set.table.insert_unique(hash(&entry), entry, hash);
                 }
             }
         }
@@ -125,8 +134,8 @@ impl NameSet {
     pub fn find(&self, name: &str) -> Option<u32> {
         let found = self
             .table
-            .find(self.hasher.hash_one(name), |&ordinal| self.names.get(ordinal as usize) == name);
-        found.copied().filter(|_| !name.is_empty())
+            .find(self.hasher.hash_one(name), |entry| entry.name.of(&self.names.text) == name);
+        found.map(|entry| entry.ordinal).filter(|_| !name.is_empty())
     }
 
     /// Help for a name that is not here.

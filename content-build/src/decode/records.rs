@@ -1,8 +1,8 @@
 //! Records, unions, and components with their inherited fields.
 
-use precast_core::model::{ComponentModel, Field, Inheritance, RecordShape, UnionShape};
+use precast_core::model::{ComponentModel, Field, Form, Inheritance, RecordShape, UnionShape};
 
-use super::{Decoder, choice, describe};
+use super::{Decoder, choice, describe, floats};
 use crate::diagnostics::{Code, Fault, nearest};
 use crate::source::{Found, Node, Sort, Span};
 
@@ -79,7 +79,13 @@ impl Decoder<'_> {
             let found = self.blob.found[base + index];
             let inheritance = inherits.filter(|inherits| inherits.offsets[index].is_some());
             if let Some(value) = found.node(node) {
-                self.value(&field.shape, value, &mut out[field.range()]);
+                // Most fields are floats, and this spares them a call and an indirect jump.
+                match &field.shape.form {
+                    Form::Floats(lanes) => {
+                        floats(&mut self.reader, lanes, value, &mut out[field.range()])
+                    }
+                    _ => self.value(&field.shape, value, &mut out[field.range()]),
+                };
             } else if names_definition && inheritance.is_some() {
                 inherited |= 1 << index;
             } else if field.may_be_left_out() {

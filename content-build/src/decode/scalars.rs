@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use super::{Decoder, describe};
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
-use crate::source::{Node, Reader, Sort};
+use crate::source::{Node, Reader, Sort, parse_f32};
 
 fn out_of_range<T>(
     reader: &mut Reader<'_>,
@@ -68,12 +68,11 @@ pub(crate) fn floats(
     (faulty == 0).then_some(())
 }
 
-#[inline]
+#[inline(always)]
 fn float(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>, out: &mut [u8]) -> Option<()> {
     let text = reader.expect(node, Sort::Number, "a number")?.raw();
-    // Parsed straight to its width: going through an f64 would round twice.
-    let number = if floats.width == 4 { text.parse::<f32>().map(f64::from) } else { text.parse() }
-        .unwrap_or(f64::NAN);
+    let number =
+        if floats.width == 4 { parse_f32(text).into() } else { text.parse().unwrap_or(f64::NAN) };
     if !floats.allows(number) {
         let finite = || format!("small enough for a {}-bit number", floats.width * 8);
         return out_of_range(reader, node, || {

@@ -14,7 +14,7 @@ mod tree;
 
 use std::sync::Arc;
 
-pub(crate) use number::{NotInteger, parse_integer};
+pub(crate) use number::{NotInteger, parse_f32, parse_integer};
 pub(crate) use reader::{Found, Reader};
 pub(crate) use root::Root;
 pub(crate) use scan::{Extent, string_end, unescape};

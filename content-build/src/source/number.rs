@@ -1,4 +1,4 @@
-//! Exact integers from JSON numbers, however they are spelt.
+//! JSON numbers as exact integers and correctly rounded floats, however they are spelt.
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum NotInteger {
@@ -10,6 +10,28 @@ pub(crate) enum NotInteger {
 #[inline]
 pub(crate) fn parse_integer(number: &str) -> Result<i128, NotInteger> {
     number.parse::<i64>().map(i128::from).or_else(|_| parse_decimal(number))
+}
+
+/// The nearest `f32` to a JSON number. Going through an `f64` would round twice.
+#[inline]
+pub(crate) fn parse_f32(number: &str) -> f32 {
+    const POWERS: [f32; 8] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    // Up to seven digits are exact in an f32, as is the power, so one division rounds correctly.
+    let short = || {
+        let digits =
+            Some(number.strip_prefix('-').unwrap_or(number)).filter(|digits| digits.len() <= 8)?;
+        let (mut whole, mut decimals) = (0, 0);
+        for (index, byte) in digits.bytes().enumerate() {
+            match byte {
+                b'0'..=b'9' => whole = 10 * whole + i32::from(byte - b'0'),
+                b'.' => decimals = digits.len() - index - 1,
+                _ => return None,
+            }
+        }
+        let magnitude = (whole < 1 << 24).then(|| whole as f32 / POWERS[decimals])?;
+        Some(if digits.len() < number.len() { -magnitude } else { magnitude })
+    };
+    short().unwrap_or_else(|| number.parse().unwrap_or(f32::NAN))
 }
 
 fn parse_decimal(number: &str) -> Result<i128, NotInteger> {
@@ -39,6 +61,23 @@ fn parse_decimal(number: &str) -> Result<i128, NotInteger> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn short_floats_match_the_standard_parser() {
+        let wholes = (0..100_000_000u32).step_by(9973).chain(16_777_210..16_777_220);
+        for (whole, decimals) in
+            wholes.flat_map(|whole| (0..8).map(move |decimals| (whole, decimals)))
+        {
+            let text = format!("{:.decimals$}", -f64::from(whole) / 10f64.powi(decimals as i32));
+            for text in [&text, &text[1..]] {
+                assert_eq!(
+                    parse_f32(text).to_bits(),
+                    text.parse::<f32>().unwrap().to_bits(),
+                    "{text}"
+                );
+            }
+        }
+    }
 
     #[test]
     fn every_spelling_is_exact() {

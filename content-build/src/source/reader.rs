@@ -206,7 +206,12 @@ impl<'a> Reader<'a> {
         let (mut guess, mut unknown) = (0, false);
         for (key, value) in object.members() {
             // Keys usually come in the schema's order.
-            match (guess..found.len()).chain(0..guess).find(|&index| key.says(name(index))) {
+            let expected = guess < found.len() && key.says(name(guess));
+            match if expected {
+                Some(guess)
+            } else {
+                (0..found.len()).find(|&index| key.says(name(index)))
+            } {
                 Some(index) => {
                     match found[index] {
                         Found::Value(first) => self.duplicate_key(key, object.sibling(first).key()),

@@ -44,100 +44,167 @@ pub(super) struct Measures {
     pub values: usize,
 }
 
+#[derive(Default)]
+pub(super) struct Meter {
+    pub limits: Measures,
+    pub seen: Measures,
+}
+
 const NO_PARENT: u32 = u32::MAX;
+
+const SEPARATOR: u8 = 1;
+const GAP: u8 = 2;
+const QUOTE: u8 = 4;
+const OPEN: u8 = 8;
+const CLOSE: u8 = 16;
+
+/// What each byte is outside a string. Those of numbers and of `true`, `false` and `null` are 0.
+const CLASSES: [u8; 256] = {
+    let (mut classes, mut byte) = ([0; 256], 0);
+    while byte < 256 {
+        classes[byte] = match byte as u8 {
+            b',' | b':' => SEPARATOR | GAP,
+            b' ' | b'\t' | b'\r' | b'\n' => GAP,
+            b'"' => QUOTE,
+            b'[' | b'{' => OPEN,
+            b']' | b'}' => CLOSE,
+            _ => 0,
+        };
+        byte += 1;
+    }
+    classes
+};
 
 /// Reads the value that starts at or after `at`.
 ///
 /// With `MEASURE` it also measures the value, folded parts included, and stops at a token that
-/// passes `limits` or is a string with half a character. It returns that token's place.
+/// passes the meter's limits or is a string with half a character. It returns that token's place.
+///
+/// It compares where a `match` would be natural, since some processors never predict an indirect jump.
 pub(super) fn scan<const MEASURE: bool>(
     text: &str,
     mut at: usize,
     extent: Extent,
-    limits: Measures,
+    meter: &mut Meter,
     tokens: &mut Vec<Token>,
-) -> (Measures, Option<Span>) {
+) -> Result<(), Span> {
     let bytes = text.as_bytes();
     tokens.clear();
     // While a container is open, its `next` and `count` hold those of the one around it.
     let (mut open, mut children, mut depth) = (NO_PARENT, 0, 0);
-    let (mut seen, mut folded) = (Measures::default(), 0);
-    loop {
-        // Comparisons instead of a `match`: some processors never predict its indirect jump.
-        let byte = loop {
-            let Some(&byte) = bytes.get(at) else { return (seen, None) };
-            at += 1;
+    while let Some(&byte) = bytes.get(at) {
+        let (start, class, index) = (at, CLASSES[usize::from(byte)], tokens.len() as u32);
+        at += 1;
+        if class & GAP != 0 {
             if byte == b'\n' {
                 at += indentation(&bytes[at..]);
-            } else if (byte > b' ') & (byte != b',') & (byte != b':') {
-                break byte;
             }
-        };
-        let (start, kept, mut escaped) = (at - 1, depth <= extent.levels, false);
-        // Setting this bit turns square brackets into curly ones.
-        let (opens, closes) = (byte | 0x20 == b'{', byte | 0x20 == b'}');
-        if byte == b'"' {
-            (at, escaped) = string_end(bytes, start);
-            if MEASURE {
-                let quoted = Span::new(start, at);
-                let Some(len) = (if escaped {
-                    decoded_len(quoted.of(text), limits)
-                } else {
-                    Some(at - start - 2)
-                }) else {
-                    return (seen, Some(quoted));
-                };
-                seen.string_bytes = seen.string_bytes.max(len);
+            continue;
+        }
+        let mut count = 0;
+        if class & QUOTE != 0 {
+            let escaped;
+            (at, escaped) = meter.string::<MEASURE>(text, start)?;
+            count = escaped.into();
+        } else if class & (OPEN | CLOSE) == 0 {
+            while bytes.get(at).is_some_and(|&byte| CLASSES[usize::from(byte)] == 0) {
+                at += 1;
             }
-        } else if closes {
+        } else if class & CLOSE != 0 {
+            let token = &mut tokens[open as usize];
+            (open, children, token.next, token.count, token.span.end) =
+                (token.next, token.count, index, children, at as u32);
             depth -= 1;
-            if depth <= extent.levels {
-                let next = tokens.len() as u32;
-                let token = &mut tokens[open as usize];
-                (open, children, token.next, token.count, token.span.end) =
-                    (token.next, token.count, next, children, at as u32);
-            }
-        } else if opens {
-            depth += 1;
+            if depth == 0 { break } else { continue }
+        } else if depth < extent.levels {
+            tokens.push(Token { span: Span::new(start, at), next: open, count: children + 1 });
+            (open, children, depth) = (index, 0, depth + 1);
+            meter.check::<MEASURE>(depth, tokens.len(), start)?;
+            continue;
         } else {
-            at += bytes[at..]
-                .iter()
-                .take_while(|&&byte| (byte > b',') & (byte | 0x20 != b'}') | (byte == b'+'))
-                .count();
+            at = skip::<MEASURE>(text, start, depth, meter)?;
         }
-        if !closes {
-            if kept {
-                let (index, span) = (tokens.len() as u32, Span::new(start, at));
-                children += 1;
-                tokens.push(if opens {
-                    Token {
-                        span,
-                        next: std::mem::replace(&mut open, index),
-                        count: std::mem::take(&mut children),
-                    }
-                } else {
-                    Token { span, next: index + 1, count: escaped.into() }
-                });
+        tokens.push(Token { span: Span::new(start, at), next: index + 1, count });
+        meter.check::<MEASURE>(depth, tokens.len(), start)?;
+        children += 1;
+        if depth <= 1 && (depth == 0 || children as usize / 2 >= extent.members) {
+            tokens[0].count = if depth == 0 { count } else { children };
+            break;
+        }
+    }
+    Ok(())
+}
+
+/// Finds the end of the container that opens at `at`, inside `outside` others.
+fn skip<const MEASURE: bool>(
+    text: &str,
+    mut at: usize,
+    outside: usize,
+    meter: &mut Meter,
+) -> Result<usize, Span> {
+    // Every value but the first of a container follows a comma or a colon.
+    let (bytes, mut depth, mut values) = (text.as_bytes(), outside, 1);
+    while let Some(&byte) = bytes.get(at) {
+        let class = CLASSES[usize::from(byte)];
+        values += usize::from(class & SEPARATOR);
+        at += 1;
+        if class & (QUOTE | OPEN | CLOSE) == 0 {
+            continue;
+        }
+        if class & QUOTE != 0 {
+            at = meter.string::<MEASURE>(text, at - 1)?.0;
+        } else if class & OPEN != 0 {
+            (depth, values) = (depth + 1, values + 1);
+            meter.check::<MEASURE>(depth, values, at - 1)?;
+        } else {
+            depth -= 1;
+            if depth == outside {
+                break;
             }
-            if MEASURE {
-                folded = if kept { 0 } else { folded + 1 };
-                (seen.depth, seen.values) =
-                    (seen.depth.max(depth), seen.values.max(folded).max(tokens.len()));
-                if (seen.depth > limits.depth)
-                    | (seen.values > limits.values)
-                    | (seen.string_bytes > limits.string_bytes)
-                {
-                    return (seen, Some(Span::new(start, at)));
-                }
+        }
+    }
+    meter.check::<MEASURE>(depth, values, at - 1).map(|()| at)
+}
+
+impl Meter {
+    #[inline(always)]
+    fn check<const MEASURE: bool>(
+        &mut self,
+        depth: usize,
+        values: usize,
+        at: usize,
+    ) -> Result<(), Span> {
+        if MEASURE && (depth > self.seen.depth) | (values > self.seen.values) {
+            (self.seen.depth, self.seen.values) =
+                (self.seen.depth.max(depth), self.seen.values.max(values));
+            if depth > self.limits.depth || values > self.limits.values {
+                return Err(Span::new(at, at + 1));
             }
         }
-        if depth == 0 {
-            return (seen, None);
+        Ok(())
+    }
+
+    /// As `string_end`.
+    #[inline(always)]
+    fn string<const MEASURE: bool>(
+        &mut self,
+        text: &str,
+        start: usize,
+    ) -> Result<(usize, bool), Span> {
+        let (end, escaped) = string_end(text.as_bytes(), start);
+        if MEASURE && escaped | (end - start - 2 > self.seen.string_bytes) {
+            let quoted = Span::new(start, end);
+            let len = if escaped {
+                decoded_len(quoted.of(text), self.limits).ok_or(quoted)?
+            } else {
+                end - start - 2
+            };
+            self.seen.string_bytes = self.seen.string_bytes.max(len);
+            if len > self.limits.string_bytes {
+                return Err(quoted);
+            }
         }
-        if depth == 1 && children as usize / 2 >= extent.members {
-            tokens[0].count = children;
-            return (seen, None);
-        }
+        Ok((end, escaped))
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use precast_core::finding::{Path, Step};
 
-use super::scan::{Extent, Measures, Token, scan, unescape};
+use super::scan::{Extent, Measures, Meter, Token, scan, unescape};
 use super::{Source, Span};
 use crate::diagnostics::{Code, Fault};
 use crate::limits::{Gauge, Limit};
@@ -24,14 +24,11 @@ impl Tree {
         const LIMITS: [Limit; 3] = [Limit::Nesting, Limit::StringBytes, Limit::Values];
         let ([depth, string_bytes, values], mut tokens) =
             (LIMITS.map(|limit| gauge.limits.get(limit)), Vec::new());
-        let (seen, stop) = scan::<true>(
-            &source.text,
-            0,
-            Extent::levels(levels),
-            Measures { depth, string_bytes, values },
-            &mut tokens,
-        );
-        let Measures { depth, string_bytes, values } = seen;
+        let mut meter =
+            Meter { limits: Measures { depth, string_bytes, values }, ..Meter::default() };
+        let stop =
+            scan::<true>(&source.text, 0, Extent::levels(levels), &mut meter, &mut tokens).err();
+        let Measures { depth, string_bytes, values } = meter.seen;
         let passed = LIMITS
             .into_iter()
             .zip([depth, string_bytes, values])
@@ -66,7 +63,9 @@ impl Tree {
     /// Reads the value at `span` of a text that passed `outline`.
     #[inline]
     pub fn read<'a>(&'a mut self, text: &'a str, span: Span, extent: Extent) -> Node<'a> {
-        scan::<false>(text, span.start as usize, extent, Measures::default(), &mut self.0);
+        // Only measuring can stop a scan.
+        let _ =
+            scan::<false>(text, span.start as usize, extent, &mut Meter::default(), &mut self.0);
         self.root(text)
     }
 
@@ -145,14 +144,13 @@ impl<'a> Node<'a> {
         if count != 0 {
             return self.string().as_deref() == Some(text);
         }
-        // Keys are short, and a loop beats a call to compare them.
         let quoted = &self.text.as_bytes()[span.start as usize..span.end as usize];
         quoted.len() == text.len() + 2
             && quoted[0] == b'"'
-            && quoted[1..].iter().zip(text.bytes()).fold(true, |same, (&a, b)| same & (a == b))
+            && same(&quoted[1..=text.len()], text.as_bytes())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn string(self) -> Option<Cow<'a, str>> {
         let Token { span, count, .. } = self.tokens[self.index];
         match (self.sort(), count) {
@@ -208,7 +206,12 @@ impl<'a> Node<'a> {
     /// An object's first member with this key.
     #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
-        self.members().find(|(found, _)| found.says(key)).map(|(_, value)| value)
+        for (found, value) in self.members() {
+            if found.says(key) {
+                return Some(value);
+            }
+        }
+        None
     }
 
     /// The node at `path`, or if that is not written out, the nearest one on the way.
@@ -223,5 +226,19 @@ impl<'a> Node<'a> {
             node = next;
         }
         node
+    }
+}
+
+/// Compares bytes of equal length. Keys are short, and two overlapping words beat a call.
+#[inline(always)]
+fn same(a: &[u8], b: &[u8]) -> bool {
+    fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {
+        (a.first_chunk::<N>() == b.first_chunk()) & (a.last_chunk::<N>() == b.last_chunk())
+    }
+    match a.len() {
+        2..4 => ends::<2>(a, b),
+        4..8 => ends::<4>(a, b),
+        8..=16 => ends::<8>(a, b),
+        _ => a == b,
     }
 }

@@ -129,7 +129,9 @@ impl Commands<'_> {
 impl Store {
     /// Runs a kind's recipe over its rows, in order. On failure, gives the entity that it refused.
     pub fn apply_recipe<K: Kind>(&mut self, catalog: &Catalog) -> Result<(), (Entity, Fault)> {
-        let Some(recipe) = K::RECIPE else { return Ok(()) };
+        if K::RECIPE.is_none() {
+            return Ok(());
+        }
         let table = &self.registry.tables[self.registry.model.kind_of::<K>()];
         let refused = self.registry.simd.run(
             &*table.columns,
@@ -140,7 +142,10 @@ impl Store {
                 for row in 0..table.len {
                     // SAFETY: the row is committed, and the store is borrowed exclusively.
                     unsafe { copy_row::<K, false>(&mut components, columns, row) };
-                    recipe(&mut components, catalog).map_err(|fault| (row, fault))?;
+                    // Named here instead of captured, so that it is a constant and can be inlined.
+                    if let Some(recipe) = K::RECIPE {
+                        recipe(&mut components, catalog).map_err(|fault| (row, fault))?;
+                    }
                     // SAFETY: as above.
                     unsafe { copy_row::<K, true>(&mut components, columns, row) };
                 }
