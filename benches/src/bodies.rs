@@ -77,9 +77,9 @@ pub fn churn(engine: &mut Engine, handles: &mut [Entity], victims: &[u32], seria
         for &victim in victims {
             world.commands.despawn(handles[victim as usize]);
         }
-        for (n, &victim) in (serial..).zip(victims) {
-            handles[victim as usize] = world.commands.spawn(body(n))?;
-        }
+        let spawned =
+            world.commands.spawn_batch((serial..serial + victims.len() as u32).map(body))?;
+        spawned.iter().zip(victims).for_each(|(entity, &victim)| handles[victim as usize] = entity);
         Ok(())
     };
     engine.edit(replace).unwrap();

@@ -3,7 +3,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use precast_core::catalog::Catalog;
+use precast_core::catalog::{Catalog, Level};
+use precast_core::pack::PackError;
+use precast_core::plain::LevelId;
 
 use crate::{Game, LoadError, Pack};
 
@@ -16,6 +18,19 @@ impl Revision {
     /// Checks that the pack was built for this game, and verifies its definitions.
     pub fn new(game: &Game, pack: Pack) -> Result<Self, LoadError> {
         Ok(Self(Arc::new(Catalog::mount(pack.0, game.model()?)?)))
+    }
+
+    /// A level. The first call verifies it, which allocates; later ones do not.
+    ///
+    /// # Panics
+    /// If `id` came from another revision, and this one has fewer levels.
+    pub fn level(&self, id: LevelId) -> Result<Level<'_>, PackError> {
+        self.0.verified_level(id)
+    }
+
+    /// Verifies every byte of the pack now, instead of when it is needed.
+    pub fn verify_all(&self) -> Result<(), PackError> {
+        self.0.verify_everything()
     }
 }
 

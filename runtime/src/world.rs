@@ -78,8 +78,9 @@ impl World {
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, Fault> {
-        let Self { revision, resources, streams, .. } = self;
-        let (entities, commands) = self.store.split(revision, &*self.executor);
+        let Self { revision, resources, streams, store, events, .. } = self;
+        let mut open = Transaction { store, events, succeeded: false };
+        let (entities, commands) = open.store.split(revision, &*self.executor);
         let level = verified(revision, self.level);
         let result = edit(&mut Edit {
             entities,
@@ -89,11 +90,7 @@ impl World {
             catalog: revision,
             level,
         });
-        if result.is_ok() {
-            self.store.commit()
-        } else {
-            self.store.discard()
-        }
+        open.succeeded = result.is_ok();
         result
     }
 
@@ -110,15 +107,17 @@ impl World {
         dt: f32,
     ) -> Result<(), FrameError> {
         let (level, number) = (verified(&self.revision, self.level), self.ticks);
+        let mut open =
+            Transaction { store: &mut self.store, events: &mut self.events, succeeded: false };
         let result = systems.iter().try_for_each(|system| {
             let faulted = |cause| FrameError::Faulted { system: system.name, tick: number, cause };
             // Left in place only if the system unwinds.
             self.fault = Some(faulted(Fault::Game("it panicked")));
-            let (entities, commands) = self.store.split(&self.revision, &*self.executor);
+            let (entities, commands) = open.store.split(&self.revision, &*self.executor);
             let mut tick = Tick {
                 entities,
                 commands,
-                events: self.events.for_system(),
+                events: open.events.for_system(),
                 resources: &mut self.resources,
                 random: &mut self.streams,
                 scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
@@ -130,14 +129,8 @@ impl World {
             };
             (system.run)(&mut tick).map_err(faulted)
         });
-        self.fault = result.err();
-        self.events.end_tick(result.is_ok());
+        (self.fault, open.succeeded) = (result.err(), result.is_ok());
         self.ticks += u64::from(result.is_ok());
-        if result.is_ok() {
-            self.store.commit()
-        } else {
-            self.store.discard()
-        }
         result
     }
 
@@ -230,6 +223,20 @@ impl World {
     }
 }
 
+/// Ends a tick or an edit when dropped, so that one that unwinds leaves nothing half made either.
+struct Transaction<'a> {
+    store: &'a mut Store,
+    events: &'a mut EventQueues,
+    succeeded: bool,
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        self.events.end_tick(self.succeeded);
+        if self.succeeded { self.store.commit() } else { self.store.discard() }
+    }
+}
+
 fn verified(revision: &Revision, level: LevelId) -> Level<'_> {
     revision.level(level).expect("a world's level was verified when the world was built")
 }
@@ -242,6 +249,7 @@ fn place(game: &Game, level: Level<'_>, limits: &Limits) -> Result<Store, LoadEr
         rows: &rows,
         additions: limits.additions,
         staging,
+        cosmetic: game.events.iter().any(|spec| spec.cosmetic),
         feed: limits.feed,
         simd: limits.simd,
     };

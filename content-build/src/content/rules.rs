@@ -43,7 +43,7 @@ pub(crate) fn run(
                 }
                 _ => decoded.clean,
             };
-            catalog.level(ids[index])?.review(&sound, &mut |subject, mut finding| {
+            catalog.verified_level(ids[index])?.review(&sound, &mut |subject, mut finding| {
                 let entity = |ordinal: usize| decoded.entities.get(ordinal).copied();
                 let span = match subject {
                     Subject::Component { ordinal, component, .. } => {

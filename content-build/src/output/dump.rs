@@ -26,7 +26,7 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
 
     json.key("levels")?.open(b'{')?;
     for (id, name) in catalog.levels() {
-        let level = catalog.level(id).map_err(io::Error::other)?;
+        let level = catalog.verified_level(id).map_err(io::Error::other)?;
         json.key(name)?.open(b'{')?;
         level_header(level, &mut json)?;
         json.key("entities")?.open(b'[')?;

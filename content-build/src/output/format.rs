@@ -76,7 +76,7 @@ pub(crate) fn format(
     }
 
     for ((id, _), (document, decoded)) in catalog.levels().zip(&assembled.levels) {
-        let level = catalog.level(id)?;
+        let level = catalog.verified_level(id)?;
         let entities = level
             .export(false)?
             .zip(&decoded.named)

@@ -83,10 +83,10 @@ impl<'a> Property<'a> {
             steps.push(quote_spanned!(ty.span()=> __p::attributes::#function::<#ty>(&mut property, #argument);));
         };
         if ["range", "above", "below"].iter().any(|name| options.has(name)) {
-            attribute(quote!(range), range(options)?);
+            attribute(quote!(range), isolated(quote!(__p::Range), range(options)?));
         }
         if let Some(length) = options.value("length") {
-            attribute(quote!(length), count(length));
+            attribute(quote!(length), isolated(quote!(__p::Count), count(length)));
         }
         if let Some(pattern) = options.text("pattern")? {
             attribute(quote!(pattern), quote!(#pattern));
@@ -98,7 +98,9 @@ impl<'a> Property<'a> {
             attribute(quote!(unique), quote!());
         }
         let (name, unit) = (options.name(&self.id)?, options.text("unit")?.unwrap_or_default());
-        let default = optional(options.value("default").map(value));
+        let default = optional(
+            options.value("default").map(|default| isolated(quote!(__p::Value), value(default))),
+        );
         let described = quote_spanned!(ty.span()=> <#ty as __p::Plain>::describe);
         let property = syn::Ident::new("property", ty.span());
         Ok(quote!({
@@ -108,6 +110,16 @@ impl<'a> Property<'a> {
             #property
         }))
     }
+}
+
+/// Wraps a user's expression in a function, where it cannot reach or return from the `unsafe impl` around it.
+fn isolated(ty: TokenStream, expression: TokenStream) -> TokenStream {
+    quote!({
+        fn __evaluate() -> #ty {
+            #expression
+        }
+        __evaluate()
+    })
 }
 
 fn type_name(ty: &Type) -> Option<String> {

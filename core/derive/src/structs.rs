@@ -90,7 +90,7 @@ fn placed(ident: &Ident, property: &Property<'_>) -> TokenStream {
     let Property { member, ty, is_pad, .. } = property;
     let extent = if *is_pad {
         quote!({
-            let _: fn(&#ty) = |pad| __p::is_pad(pad);
+            __p::is_pad(::core::marker::PhantomData::<#ty>);
             __p::Extent { size: ::core::mem::size_of::<#ty>(), align: 1 }
         })
     } else {

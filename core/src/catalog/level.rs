@@ -5,7 +5,9 @@ use glam::Vec2;
 
 use super::Catalog;
 use crate::pack::PackError;
-use crate::pack::blobs::{ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, ArchivedNamesBlob};
+use crate::pack::blobs::{
+    ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, ArchivedNames, ArchivedNamesBlob,
+};
 use crate::plain::{Asset, Entity, LevelId};
 
 /// The rectangle that a level's play stays in.
@@ -68,7 +70,7 @@ impl<'a> Level<'a> {
 
     /// Its id as authored.
     pub fn name(self) -> &'a str {
-        &self.catalog.archive.index().levels[self.id.index()].id
+        self.catalog.level_name(self.id)
     }
 
     /// What its random streams start from.
@@ -186,6 +188,18 @@ impl<'a> Level<'a> {
 pub struct EntityNames<'a>(&'a ArchivedNamesBlob);
 
 impl<'a> EntityNames<'a> {
+    /// A lookup among damaged ids is safe, and only misses, so loading does not pay for this.
+    pub(super) fn verify(self, level: &str) -> Result<(), PackError> {
+        let in_order = |names: &ArchivedNames| {
+            let ids = (0..names.ends.len()).map(|index| names.get(index));
+            std::iter::once(Some("")).chain(ids).is_sorted_by(|a, b| a < b)
+        };
+        let damaged = || {
+            PackError::damaged(format_args!("the ids of level `{level}`"), "they are out of order")
+        };
+        (in_order(&self.0.entities) && in_order(&self.0.boxes)).then_some(()).ok_or_else(damaged)
+    }
+
     /// The id of an entity that the level placed.
     pub fn of(self, entity: Entity) -> Option<&'a str> {
         self.0

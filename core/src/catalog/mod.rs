@@ -119,12 +119,19 @@ impl Catalog {
         Some(self.archive.index().start.to_native()).filter(|&start| start != NONE).map(LevelId)
     }
 
-    /// A level. The first call verifies it, and so may allocate; later ones do not.
+    /// A level's id as authored.
     ///
     /// # Panics
     /// If `id` came from another revision, and this one has fewer levels.
-    pub fn level(&self, id: LevelId) -> Result<Level<'_>, PackError> {
-        let name = self.archive.index().levels[id.index()].id.as_str();
+    pub fn level_name(&self, id: LevelId) -> &str {
+        &self.archive.index().levels[id.index()].id
+    }
+
+    /// Users reach this through `Revision`, which neither a tick nor a rule is given: the first call
+    /// allocates, and runs the rules.
+    #[doc(hidden)]
+    pub fn verified_level(&self, id: LevelId) -> Result<Level<'_>, PackError> {
+        let name = self.level_name(id);
         let blob = self.archive.level(id.index());
         let blob =
             blob.map_err(|cause| PackError::damaged(format_args!("level `{name}`"), cause))?;
@@ -143,10 +150,11 @@ impl Catalog {
     }
 
     /// Verifies every byte of the pack now, instead of when it is needed.
-    pub fn verify_all(&self) -> Result<(), PackError> {
+    #[doc(hidden)]
+    pub fn verify_everything(&self) -> Result<(), PackError> {
         self.archive.schema()?;
-        for (id, _) in self.levels() {
-            self.level(id)?.names()?;
+        for (id, name) in self.levels() {
+            self.verified_level(id)?.names()?.verify(name)?;
         }
         for asset in self.assets() {
             asset.bytes()?;

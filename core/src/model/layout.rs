@@ -98,6 +98,12 @@ impl<'a> Layouter<'a> {
         let (mut end, mut align, mut fields) = (0usize, 1, Vec::new());
         for property in &record.properties {
             let shape = self.property(property)?;
+            if shape.size == 0 {
+                return Err(format!(
+                    "`{}.{}` holds nothing; remove it",
+                    record.name.id, property.name.id
+                ));
+            }
             let offset = end.next_multiple_of(shape.align);
             end = bounded(offset.checked_add(shape.size), &record.name.id)?;
             align = align.max(shape.align);
@@ -178,6 +184,20 @@ impl<'a> Layouter<'a> {
         self.pools.len() - 1
     }
 
+    /// The items of an array or a small list, which lie one level deeper in the same bytes.
+    fn inline_items(&mut self, items: &'a Property) -> Result<Box<Shape>, String> {
+        self.depth += 1;
+        self.deepest = self.deepest.max(self.depth);
+        if self.depth > MAX_INLINE_DEPTH {
+            return Err(format!(
+                "arrays and records nest more than {MAX_INLINE_DEPTH} deep; use a list"
+            ));
+        }
+        let item = holding_something(self.property(items)?)?;
+        self.depth -= 1;
+        Ok(Box::new(item))
+    }
+
     fn property(&mut self, property: &'a Property) -> Result<Shape, String> {
         let value = self.value(property)?;
         Ok(if property.optional {
@@ -253,8 +273,7 @@ impl<'a> Layouter<'a> {
                 unique: *unique,
             }),
             Type::List { items, count, unique, capacity: Some(capacity) } => {
-                let (item, capacity) =
-                    (Box::new(holding_something(self.property(items)?)?), *capacity as usize);
+                let (item, capacity) = (self.inline_items(items)?, *capacity as usize);
                 let size =
                     item.align + bounded(item.size.checked_mul(capacity), &property.name.id)?;
                 shape(
@@ -270,8 +289,7 @@ impl<'a> Layouter<'a> {
                 span(Form::Map { pool, count: *count })
             }
             Type::Array { items, length } => {
-                let (item, length) =
-                    (Box::new(holding_something(self.property(items)?)?), *length as usize);
+                let (item, length) = (self.inline_items(items)?, *length as usize);
                 let size = bounded(item.size.checked_mul(length), &property.name.id)?;
                 shape(size, item.align, Form::Array { item, length })
             }

@@ -73,10 +73,17 @@ impl<R> From<Link<R>> for Entity {
     message = "a `Link` names the components that its target must have, and `{Self}` is not a component",
     note = "add `#[derive(Component)]` to it, or use `Entity` to allow any target"
 )]
-pub trait Requirement: 'static {
+pub trait Requirement: sealed::Sealed + 'static {
     #[doc(hidden)]
     fn components(declarations: &mut Declarations) -> Vec<String>;
 }
+
+/// An implementation could otherwise tamper with the declarations, which typed access trusts.
+mod sealed {
+    pub trait Sealed {}
+}
+
+impl<T: Component> sealed::Sealed for T {}
 
 #[diagnostic::do_not_recommend]
 impl<T: Component> Requirement for T {
@@ -87,6 +94,8 @@ impl<T: Component> Requirement for T {
 
 macro_rules! requirement {
     ($(($($name:ident),*))*) => {$(
+        impl<$($name: Component),*> sealed::Sealed for ($($name,)*) {}
+
         #[diagnostic::do_not_recommend]
         impl<$($name: Component),*> Requirement for ($($name,)*) {
             fn components(declarations: &mut Declarations) -> Vec<String> {

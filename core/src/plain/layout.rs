@@ -24,7 +24,7 @@ impl<const N: usize> Default for Pad<N> {
 }
 
 /// Accepts only the real [`Pad`]; the derive knows the type by its name alone.
-pub const fn is_pad<const N: usize>(_: &Pad<N>) {}
+pub const fn is_pad<const N: usize>(_: std::marker::PhantomData<Pad<N>>) {}
 
 /// An alignment as a type.
 pub struct Align<const N: usize>;

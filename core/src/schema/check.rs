@@ -233,7 +233,9 @@ impl Checker<'_> {
 
     fn union(&mut self, path: &Path, named: &TypeSchema) {
         let variants = path.key("variants");
-        if !named.tag.is_empty() && !(1..=256).contains(&named.variants.len()) {
+        if named.tag.is_empty() && !named.variants.is_empty() {
+            self.invalid(path.key("tag"), "a union's tag cannot be empty");
+        } else if !named.tag.is_empty() && !(1..=256).contains(&named.variants.len()) {
             self.out_of_range(variants.clone(), "a union has 1 to 256 variants");
         }
         self.distinct(

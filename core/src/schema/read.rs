@@ -9,6 +9,9 @@ use super::{
 use crate::finding::{Finding, Path, Problem};
 use crate::value::Value;
 
+/// Bounds the work of checking a schema, some of which is quadratic.
+const MAX_ENTRIES: usize = 4096;
+
 const TYPES: [&str; 18] = [
     "boolean",
     "integer",
@@ -112,8 +115,7 @@ fn named_type(object: &mut Object<'_>) -> Option<TypeSchema> {
 }
 
 fn record(object: &mut Object<'_>) -> RecordSchema {
-    let properties =
-        object.required("properties", |list| list.list(|item| item.object(named_property)));
+    let properties = object.required("properties", |list| list.objects(named_property));
     RecordSchema { name: object.name(), properties: properties.unwrap_or_default() }
 }
 
@@ -263,6 +265,18 @@ impl<'a> Place<'a> {
         Some(items.iter().enumerate().filter_map(|item| read(&place(item))).collect())
     }
 
+    fn objects<T>(&self, read: impl Fn(&mut Object<'a>) -> Option<T>) -> Option<Vec<T>> {
+        if matches!(self.value, Value::List(items) if items.len() > MAX_ENTRIES) {
+            self.report(Finding::new(
+                Problem::OutOfRange,
+                self.path.clone(),
+                format!("this list has more than {MAX_ENTRIES} entries"),
+            ));
+            return None;
+        }
+        self.list(|item| item.object(&read))
+    }
+
     /// Reads an object, then refuses the keys that `read` did not ask for.
     fn object<T>(&self, read: impl FnOnce(&mut Object<'a>) -> Option<T>) -> Option<T> {
         let Value::Object(members) = self.value else { return self.expected("an object") };
@@ -335,7 +349,7 @@ impl<'a> Object<'a> {
     }
 
     fn objects<T>(&mut self, key: &'static str, read: impl Fn(&mut Self) -> Option<T>) -> Vec<T> {
-        self.optional(key, |list| list.list(|item| item.object(&read))).unwrap_or_default()
+        self.optional(key, |list| list.objects(&read)).unwrap_or_default()
     }
 
     fn name(&mut self) -> Name {

@@ -1,8 +1,8 @@
 //! Normal forms of a schema, so that two ways of saying one thing give one pack.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Name, Property, RecordSchema, Schema, Type};
+use super::{Name, Property, RecordSchema, Schema, Type, TypeSchema};
 use crate::value::Value;
 
 impl Schema {
@@ -15,31 +15,26 @@ impl Schema {
         }
         self.records_mut().flat_map(|record| &mut record.properties).for_each(spell_out_none);
 
-        let before = self.clone();
-        for named in &mut self.types {
-            let owner = named.record.name.id.clone();
-            for property in named.records_mut().flat_map(|record| &mut record.properties) {
-                if let Some(Type::Record { of, boxed }) = inline_record_mut(&mut property.ty) {
-                    *boxed = before.holds_inline(of, &owner);
+        let index: BTreeMap<_, _> =
+            self.types.iter().map(|named| named.record.name.id.clone()).zip(0..).collect();
+        let mut held_by = vec![Vec::new(); self.types.len()];
+        for (outer, named) in self.types.iter_mut().enumerate() {
+            inline_records(named)
+                .filter_map(|(of, _)| index.get(of))
+                .for_each(|&inner: &usize| held_by[inner].push(outer));
+        }
+        // A type that would hold itself, however indirectly, must go through the catalog.
+        for (owner, named) in self.types.iter_mut().enumerate() {
+            let (mut holds_owner, mut open) = (vec![false; held_by.len()], vec![owner]);
+            while let Some(next) = open.pop() {
+                if !std::mem::replace(&mut holds_owner[next], true) {
+                    open.extend(&held_by[next]);
                 }
             }
+            inline_records(named).for_each(|(of, boxed)| {
+                *boxed = index.get(of).is_some_and(|&inner| holds_owner[inner])
+            });
         }
-    }
-
-    /// Whether a value of type `outer` is, or has among its own bytes, one of type `inner`.
-    fn holds_inline(&self, outer: &str, inner: &str) -> bool {
-        let (mut seen, mut open) = (BTreeSet::new(), vec![outer.to_owned()]);
-        while let Some(id) = open.pop() {
-            let Some(named) = self.named_type(&id).filter(|_| seen.insert(id.clone())) else {
-                continue;
-            };
-            for property in named.properties() {
-                if let Some(Type::Record { of, .. }) = inline_record_mut(&mut property.ty.clone()) {
-                    open.push(of.clone());
-                }
-            }
-        }
-        seen.contains(inner)
     }
 
     /// The part of the schema that a pack's bytes depend on, in canonical order: no words for
@@ -121,15 +116,21 @@ fn spell_out_none(property: &mut Property) {
     property.ty.items_mut().into_iter().for_each(spell_out_none);
 }
 
-/// The record type that a value of `ty` holds among its own bytes.
-fn inline_record_mut(ty: &mut Type) -> Option<&mut Type> {
-    match ty {
-        Type::Record { boxed: false, .. } => Some(ty),
-        Type::Array { items, .. } | Type::List { items, capacity: Some(_), .. } => {
-            inline_record_mut(&mut items.ty)
+/// The `of` and `boxed` of each record that a type holds among its own bytes.
+fn inline_records(named: &mut TypeSchema) -> impl Iterator<Item = (&str, &mut bool)> {
+    fn inline(ty: &mut Type) -> Option<(&str, &mut bool)> {
+        match ty {
+            Type::Record { of, boxed: boxed @ false } => Some((of, boxed)),
+            Type::Array { items, .. } | Type::List { items, capacity: Some(_), .. } => {
+                inline(&mut items.ty)
+            }
+            _ => None,
         }
-        _ => None,
     }
+    named
+        .records_mut()
+        .flat_map(|record| &mut record.properties)
+        .filter_map(|property| inline(&mut property.ty))
 }
 
 fn strip_name(name: &mut Name) {

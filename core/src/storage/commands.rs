@@ -1,6 +1,10 @@
 //! Structural changes, which wait for commit, and the writing of whole rows.
 #![allow(unsafe_code)]
 
+use std::ops::Range;
+use std::slice::from_raw_parts;
+
+use super::Handles;
 use super::store::{Column, Pending, Registry, Slot, Store, bit};
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Full, Missing, Pool};
@@ -20,7 +24,7 @@ impl Pending {
     #[inline(always)]
     pub(super) fn locate(&self, registry: &Registry, entity: Entity) -> Option<(usize, usize)> {
         // SAFETY: `minted` is within the buffer, and slots are written only through `&mut self`.
-        let slots = unsafe { std::slice::from_raw_parts(registry.slots.start(), self.minted) };
+        let slots = unsafe { from_raw_parts(registry.slots.start(), self.minted) };
         let slot = slots.get(entity.index()).filter(|slot| slot.generation == entity.generation)?;
         let (table, row) = registry.packing.unpack(slot.location);
         (row < self.tables[table].end).then_some((table, row))
@@ -33,36 +37,48 @@ impl Commands<'_> {
     ///
     /// Rows that this tick's despawns free can be spawned into from the next tick on.
     #[inline(always)]
-    pub fn spawn<K: Kind>(&mut self, mut components: K) -> Result<Entity, Fault> {
-        let registry = self.registry;
+    pub fn spawn<K: Kind>(&mut self, components: K) -> Result<Entity, Fault> {
+        self.spawn_batch([components]).map(|spawned| spawned.at(0))
+    }
+
+    /// Spawns all of a batch, or if it does not fit or a recipe fails, none of it. It is faster
+    /// than spawning one at a time.
+    #[inline(always)]
+    pub fn spawn_batch<K: Kind>(
+        &mut self,
+        batch: impl IntoIterator<Item = K, IntoIter: ExactSizeIterator>,
+    ) -> Result<Handles<'_>, Fault> {
+        let (registry, batch) = (self.registry, batch.into_iter());
         let index = registry.model.kind_of::<K>();
-        let (table, pending) = (&registry.tables[index], &mut self.pending.tables[index]);
-        let row = pending.end;
-        if row == table.capacity {
+        let (table, pending, count) =
+            (&registry.tables[index], &mut self.pending.tables[index], batch.len());
+        if count > table.capacity - pending.end {
             return Err(Full { pool: Pool::Kind(K::ID), capacity: table.capacity }.into());
         }
-        if let Some(recipe) = K::RECIPE {
-            recipe(&mut components, self.catalog)?;
-        }
-        pending.end += 1;
-        // SAFETY: the row is within capacity and past the committed ones, so nothing borrows it.
-        // There is a slot for every row of capacity, and an unminted one is not borrowed either.
-        unsafe {
-            let (slot, slots) = (table.slots.start().add(row), registry.slots.start());
-            if row == pending.minted {
-                let location = registry.packing.pack(index, row);
+        let start = pending.end;
+        // SAFETY: these rows are within capacity and past the committed ones, so nothing borrows them.
+        let end = unsafe { write_rows(&table.columns, start..start + count, batch, self.catalog)? };
+        pending.end = end;
+        let (rows, slots) = (table.slots.start(), registry.slots.start());
+        while pending.minted < end {
+            let location = registry.packing.pack(index, pending.minted);
+            // SAFETY: there is a slot for every row of capacity, and nothing borrows an unminted one.
+            unsafe {
                 slots
                     .add(self.pending.minted)
                     .write(Slot { generation: Entity::FIRST_GENERATION, location });
-                slot.write(self.pending.minted as u32);
-                pending.minted += 1;
-                self.pending.minted += 1;
+                rows.add(pending.minted).write(self.pending.minted as u32);
             }
-            let entity =
-                Entity { slot: *slot, generation: (*slots.add(*slot as usize)).generation };
-            copy_row::<K, true>(&mut components, &table.columns, row);
-            Ok(entity)
+            pending.minted += 1;
+            self.pending.minted += 1;
         }
+        // SAFETY: both are filled in this far, and are not written while `self` is borrowed.
+        Ok(unsafe {
+            Handles {
+                rows: from_raw_parts(rows.add(start), end - start),
+                slots: from_raw_parts(slots, self.pending.minted),
+            }
+        })
     }
 
     /// How many more of a kind can be spawned in this tick.
@@ -157,6 +173,29 @@ impl Store {
             (Entity { slot, generation: self.registry.slots[slot as usize].generation }, fault)
         })
     }
+}
+
+/// Completes each of `batch` by its recipe and writes it to the next of `rows`. Returns the row after the last.
+///
+/// # Safety
+/// As for `copy_row`, for each of the rows.
+#[inline(always)]
+unsafe fn write_rows<K: Kind>(
+    columns: &[Column],
+    rows: Range<usize>,
+    batch: impl Iterator<Item = K>,
+    catalog: &Catalog,
+) -> Result<usize, Fault> {
+    let mut end = rows.start;
+    for (row, mut components) in rows.zip(batch) {
+        if let Some(recipe) = K::RECIPE {
+            recipe(&mut components, catalog)?;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { copy_row::<K, true>(&mut components, columns, row) };
+        end = row + 1;
+    }
+    Ok(end)
 }
 
 /// Copies a kind's fields to a row if `WRITE`, and otherwise from it.

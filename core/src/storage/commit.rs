@@ -28,7 +28,9 @@ impl Store {
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
     pub fn discard(&mut self) {
         self.pending.doomed_len = 0;
-        self.pending.additions.iter_mut().for_each(|queue| queue.len = 0);
+        for queue in &mut self.pending.additions {
+            queue.high_water = queue.high_water.max(std::mem::take(&mut queue.len));
+        }
         for (table, pending) in self.registry.tables.iter().zip(&mut self.pending.tables) {
             pending.removing.iter_mut().for_each(|mask| mask.fill(0));
             pending.dying.iter_mut().for_each(|word| *word.get_mut() = 0);
@@ -237,10 +239,11 @@ mod tests {
             rows: &|_, _| capacity,
             additions: 0,
             staging: 0,
+            cosmetic: false,
             feed: false,
             simd: true,
         };
-        (Store::load(catalog.level(LevelId(0)).unwrap(), &capacities).unwrap(), catalog)
+        (Store::load(catalog.verified_level(LevelId(0)).unwrap(), &capacities).unwrap(), catalog)
     }
 
     fn spawn(store: &mut Store, catalog: &Catalog, mark: u32) -> Option<Entity> {

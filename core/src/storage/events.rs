@@ -1,6 +1,7 @@
 //! Bounded queues of events, one for each type.
 
 use std::any::{TypeId, type_name};
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::fault::{Full, OutOfMemory, Pool, Usage};
 use crate::memory::{AnyVec, try_vec};
@@ -21,13 +22,14 @@ pub struct EventSpec {
     pub size: usize,
     /// How many one tick may emit.
     pub capacity: usize,
-    cosmetic: bool,
+    /// Whether a full queue drops and counts, instead of failing.
+    pub cosmetic: bool,
     name: &'static str,
     reserve: fn(usize) -> Result<AnyVec, OutOfMemory>,
 }
 
 impl EventSpec {
-    /// A full `cosmetic` queue drops and counts, where any other reports that it is full.
+    /// The queue of `E`.
     pub fn new<E: Event>(capacity: usize, cosmetic: bool) -> Self {
         let path = type_name::<E>();
         let name = if path.contains(['<', '(', '[']) {
@@ -53,7 +55,7 @@ struct Queue {
     tick_start: usize,
     mark: usize,
     high_water: usize,
-    dropped: u64,
+    dropped: AtomicU64,
 }
 
 /// The events of one frame.
@@ -68,7 +70,14 @@ impl EventQueues {
         let mut queues = try_vec(specs.len())?;
         for spec in specs {
             let items = (spec.reserve)(spec.capacity.saturating_mul(ticks))?;
-            queues.push(Queue { spec, items, tick_start: 0, mark: 0, high_water: 0, dropped: 0 });
+            queues.push(Queue {
+                spec,
+                items,
+                tick_start: 0,
+                mark: 0,
+                high_water: 0,
+                dropped: AtomicU64::new(0),
+            });
         }
         Ok(Self(queues))
     }
@@ -87,6 +96,14 @@ impl EventQueues {
     #[track_caller]
     pub fn all<E: Event>(&self) -> &[E] {
         self.0[self.position::<E>()].items.items()
+    }
+
+    /// The count of dropped events, if this type is cosmetic.
+    #[inline]
+    pub(super) fn cosmetic_drops<E: Event>(&self) -> Option<&AtomicU64> {
+        Some(&self.0[self.position::<E>()])
+            .filter(|queue| queue.spec.cosmetic)
+            .map(|queue| &queue.dropped)
     }
 
     /// Forgets every event, for a new frame.
@@ -116,7 +133,7 @@ impl EventQueues {
     /// How full each queue has been.
     pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
         self.0.iter().map(|queue| Usage {
-            dropped: queue.dropped,
+            dropped: queue.dropped.load(Ordering::Relaxed),
             ..Usage::new(Pool::Events(queue.spec.name), queue.high_water, queue.spec.capacity)
         })
     }
@@ -140,7 +157,7 @@ impl<'a> Events<'a> {
         if items.len() - *tick_start < spec.capacity && items.push(event) {
             return Ok(());
         }
-        *dropped += u64::from(spec.cosmetic);
+        *dropped.get_mut() += u64::from(spec.cosmetic);
         if spec.cosmetic {
             Ok(())
         } else {
@@ -158,11 +175,18 @@ impl<'a> Events<'a> {
         unsafe { &*std::ptr::from_ref(&queue.items.items()[queue.tick_start..]) }
     }
 
+    pub(super) fn queues(&self) -> &EventQueues {
+        self.0
+    }
+
     pub(super) fn mark(&mut self) {
         self.0.0.iter_mut().for_each(|queue| queue.mark = queue.items.len());
     }
 
     pub(super) fn back_to_mark(&mut self) {
-        self.0.0.iter_mut().for_each(|queue| queue.items.truncate(queue.mark));
+        for queue in &mut self.0.0 {
+            queue.high_water = queue.high_water.max(queue.items.len() - queue.tick_start);
+            queue.items.truncate(queue.mark);
+        }
     }
 }

@@ -227,11 +227,11 @@ unsafe impl<K: Kind> Fetch for OfKind<K> {
     }
 }
 
-/// The handles of a run of rows: what [`Entity`] gives in a loop over slices.
+/// The handles of a run of rows: what [`Entity`] gives in a loop over slices, and what a batch spawns.
 #[derive(Clone, Copy)]
 pub struct Handles<'a> {
-    rows: &'a [u32],
-    slots: &'a [Slot],
+    pub(super) rows: &'a [u32],
+    pub(super) slots: &'a [Slot],
 }
 
 impl<'a> Handles<'a> {

@@ -23,6 +23,8 @@ pub struct Capacities<'a> {
     pub additions: usize,
     /// Bytes for one parallel loop's spawns and events.
     pub staging: usize,
+    /// Whether any event is cosmetic, which takes as many bytes again.
+    pub cosmetic: bool,
     /// Whether to track spawns and despawns for the host.
     pub feed: bool,
     /// Whether loops may use more than the baseline instruction set.
@@ -204,7 +206,7 @@ fn reserve(
         tables: pending_tables,
         minted: 0,
         additions,
-        staging: Staging::new(carver.take(capacities.staging)),
+        staging: Staging::new(capacities.staging, capacities.cosmetic, carver),
         doomed: [0; _],
         doomed_len: 0,
     };

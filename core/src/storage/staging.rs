@@ -3,20 +3,25 @@
 //! The buffer starts with one link for each chunk. Chunks claim blocks from the rest and chain
 //! their records through them. How many blocks a chunk takes depends only on what it writes, so
 //! whether the buffer overflows does not depend on the threads.
+//!
+//! Cosmetic events must not cause an overflow, so they go in a second half of the buffer, of which
+//! each chunk has an equal share.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::store::{Pending, Registry, bit};
-use super::{Commands, Event, Events};
+use super::{Commands, Event, EventQueues, Events};
 use crate::fault::{Fault, Full, Pool, Usage};
-use crate::memory::Buffer;
+use crate::memory::{Buffer, Carver};
 use crate::plain::{Entity, Kind};
 
 const BLOCK: usize = 512;
 /// The offset of the next record, or 0 after the last.
-const LINK: usize = size_of::<usize>();
+const LINK: usize = 8;
+/// What a record takes besides its value: the same on every platform, so that overflow is too.
+const HEADER: usize = 16;
 
 /// Replays the value at this address.
 type Apply = unsafe fn(*const u8, &mut Commands<'_>, &mut Events<'_>) -> Result<(), Fault>;
@@ -36,8 +41,13 @@ pub(super) struct Staging {
 }
 
 impl Staging {
-    pub fn new(bytes: Buffer<u8>) -> Self {
-        Self { capacity: bytes.len(), bytes, claimed: AtomicUsize::new(0), high_water: 0 }
+    pub fn new(capacity: usize, cosmetic: bool, carver: &mut Carver) -> Self {
+        let bytes: Buffer<u8> = carver.take(capacity.saturating_mul(1 + usize::from(cosmetic)));
+        Self { capacity, bytes, claimed: AtomicUsize::new(0), high_water: 0 }
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes.len()
     }
 
     pub fn usage(&self) -> Usage<'static> {
@@ -60,6 +70,9 @@ impl Staging {
 pub(super) struct Stage<'a> {
     registry: &'a Registry,
     pending: &'a Pending,
+    events: &'a EventQueues,
+    /// Each chunk's bytes for cosmetic events.
+    share: usize,
 }
 
 impl<'a> Stage<'a> {
@@ -67,7 +80,14 @@ impl<'a> Stage<'a> {
     /// `chunk` is below the count given to [`stage`], and gets no other writer.
     #[inline(always)]
     pub unsafe fn writer(self, chunk: usize) -> Deferred<'a> {
-        Deferred { stage: self, last_link: chunk * LINK, block: 0..0, overflowed: false }
+        let start = self.pending.staging.capacity + chunk * self.share;
+        Deferred {
+            stage: self,
+            last_link: chunk * LINK,
+            block: 0..0,
+            cosmetic: start..start + self.share,
+            overflowed: false,
+        }
     }
 }
 
@@ -82,7 +102,13 @@ pub(super) fn stage(
     *staging.claimed.get_mut() = chunks * LINK;
     staging.fits()?;
     staging.bytes[..chunks * LINK].fill(0);
-    run(Stage { registry: commands.registry, pending: commands.pending });
+    let share = (staging.bytes.len() - staging.capacity) / chunks.max(1);
+    run(Stage {
+        registry: commands.registry,
+        pending: commands.pending,
+        events: events.queues(),
+        share,
+    });
     commands.pending.staging.fits()?;
     join(commands, events, chunks)
 }
@@ -104,7 +130,9 @@ fn join(commands: &mut Commands<'_>, events: &mut Events<'_>, chunks: usize) -> 
     });
     if applied.is_err() {
         // No handle to these spawns was given out, so their slots can simply be used again.
-        commands.pending.tables.iter_mut().for_each(|table| table.end = table.mark);
+        commands.pending.tables.iter_mut().for_each(|table| {
+            (table.high_water, table.end) = (table.high_water.max(table.end), table.mark)
+        });
         events.back_to_mark();
     }
     applied
@@ -116,6 +144,8 @@ pub struct Deferred<'a> {
     last_link: usize,
     /// What is left of this chunk's current block.
     block: Range<usize>,
+    /// What is left of its share for cosmetic events.
+    cosmetic: Range<usize>,
     overflowed: bool,
 }
 
@@ -123,7 +153,7 @@ impl Deferred<'_> {
     /// Despawns an entity, as [`Commands::despawn`] does.
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
-        let Stage { registry, pending } = self.stage;
+        let Stage { registry, pending, .. } = self.stage;
         let Some((table, row)) = pending.locate(registry, entity) else { return false };
         let (table, (word, bit)) = (&pending.tables[table], bit(row));
         table.dying[word].fetch_or(bit, Relaxed);
@@ -138,33 +168,40 @@ impl Deferred<'_> {
     #[inline]
     pub fn spawn<K: Kind>(&mut self, components: K) {
         // SAFETY: `push` stores this function beside a `K`.
-        self.push(components, |at, commands, _| {
+        self.push(components, false, |at, commands, _| {
             commands.spawn(unsafe { at.cast::<K>().read_unaligned() }).map(drop)
         });
     }
 
-    /// Emits an event.
+    /// Emits an event. A cosmetic one is dropped and counted once its chunk has used its share of staging.
     #[inline]
     pub fn emit<E: Event>(&mut self, event: E) {
+        let dropped = self.stage.events.cosmetic_drops::<E>();
+        if let Some(dropped) = dropped.filter(|_| self.cosmetic.len() < HEADER + size_of::<E>()) {
+            dropped.fetch_add(1, Relaxed);
+            return;
+        }
         // SAFETY: `push` stores this function beside an `E`.
-        self.push(event, |at, _, events| {
+        self.push(event, dropped.is_some(), |at, _, events| {
             Ok(events.push(unsafe { at.cast::<E>().read_unaligned() })?)
         });
     }
 
     #[inline]
-    fn push<T: Copy>(&mut self, value: T, apply: Apply) {
-        let size = size_of::<Record<T>>();
-        if self.block.len() < size && !self.claim(size.max(BLOCK)) {
+    fn push<T: Copy>(&mut self, value: T, cosmetic: bool, apply: Apply) {
+        const { assert!(size_of::<Record<()>>() <= HEADER) };
+        let size = HEADER + size_of::<T>();
+        if !cosmetic && self.block.len() < size && !self.claim(size.max(BLOCK)) {
             return;
         }
-        let (start, at) = (self.stage.pending.staging.bytes.start(), self.block.start);
-        // SAFETY: the block and the last link are within the buffer, and this writer's alone.
+        let room = if cosmetic { &mut self.cosmetic } else { &mut self.block };
+        let (start, at) = (self.stage.pending.staging.bytes.start(), room.start);
+        // SAFETY: the room, which has been checked, and the last link are within the buffer, and this writer's alone.
         unsafe {
             start.add(at).cast::<Record<T>>().write(Record { next: 0, apply, value });
             start.add(self.last_link).cast::<usize>().write_unaligned(at);
         }
-        (self.last_link, self.block.start) = (at, at + size);
+        (self.last_link, room.start) = (at, at + size);
     }
 
     #[cold]

@@ -238,9 +238,8 @@ impl Store {
             .iter()
             .map(|queue| size_of_val(&*queue.locations) + queue.values.len())
             .sum();
-        let queues = additions
-            + self.pending.staging.usage().capacity
-            + self.feed.as_ref().map_or(0, Feed::bytes);
+        let queues =
+            additions + self.pending.staging.bytes() + self.feed.as_ref().map_or(0, Feed::bytes);
         Memory { components, queues, overhead: self.region.resident() - components - queues }
     }
 }

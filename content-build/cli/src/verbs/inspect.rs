@@ -66,7 +66,7 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
     let (archive, index) = (catalog.archive(), catalog.archive().index());
     let levels = catalog.levels().zip(index.levels.iter()).map(|((level, id), entry)| {
         let (level, bytes) = (
-            catalog.level(level)?,
+            catalog.verified_level(level)?,
             archive.size_of(entry.blob.into()) + archive.size_of(entry.names.into()),
         );
         Ok(LevelSummary {

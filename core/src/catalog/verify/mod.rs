@@ -175,9 +175,12 @@ fn has_its_columns(model: &Model, index: usize, group: &ArchivedGroup) -> bool {
         stored.count() == group.columns.len()
             && columns.clone().all(|component| kind.contains(&component))
     };
+    let mut required = (0..model.components().len())
+        .filter(|&at| model.components()[at].required && model.is_stored_column(at));
+    let has_required = || required.all(|component| group.column(component).is_some());
     ascending(columns.clone())
         && columns.clone().all(|component| model.is_stored_column(component))
-        && model.kinds().get(index).is_none_or(|kind| exactly(&kind.components))
+        && model.kinds().get(index).map_or_else(has_required, |kind| exactly(&kind.components))
 }
 
 fn geometry_is_valid(level: Level<'_>) -> bool {
