@@ -74,9 +74,7 @@ pub fn integrate_in_parallel(t: &mut Tick) -> Result<(), Fault> {
 /// Despawns the entities at `victims` in `handles`, puts a new one in the place of each, and commits.
 pub fn churn(engine: &mut Engine, handles: &mut [Entity], victims: &[u32], serial: u32) {
     let replace = |world: &mut precast::Edit| {
-        for &victim in victims {
-            world.commands.despawn(handles[victim as usize]);
-        }
+        world.commands.despawn_batch(victims.iter().map(|&victim| handles[victim as usize]));
         let spawned =
             world.commands.spawn_batch((serial..serial + victims.len() as u32).map(body))?;
         spawned.iter().zip(victims).for_each(|(entity, &victim)| handles[victim as usize] = entity);

@@ -37,11 +37,11 @@ pub fn report<T>(work: impl FnOnce() -> T, digest: impl FnOnce(T) -> u64) {
     );
 }
 
-/// Runs this program again, on one thread, and reads the sample that it prints.
-pub fn in_child(arguments: &[&OsStr]) -> Sample {
+/// Runs this program again, with `threads` for the compiler, and reads the sample that it prints.
+pub fn in_child(arguments: &[&OsStr], threads: usize) -> Sample {
     let child = Command::new(std::env::current_exe().unwrap())
         .args(arguments)
-        .env("RAYON_NUM_THREADS", "1")
+        .env("RAYON_NUM_THREADS", threads.to_string())
         .output()
         .unwrap();
     serde_json::from_slice(&child.stdout)

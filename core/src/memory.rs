@@ -47,9 +47,13 @@ impl Region {
     /// Reserves and touches `len` zero bytes.
     pub fn new(len: usize) -> Result<Self, OutOfMemory> {
         let failed = OutOfMemory { bytes: len };
-        let align =
-            if cfg!(target_os = "linux") && len >= HUGE_PAGE / 2 { HUGE_PAGE } else { ALIGN };
-        let resident = len.checked_next_multiple_of(align).ok_or(failed)?;
+        // A huge page is quicker to get than half as much in small ones.
+        let huge = if cfg!(target_os = "linux") {
+            len.saturating_add(HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE
+        } else {
+            0
+        };
+        let (align, resident) = (if huge > 0 { HUGE_PAGE } else { ALIGN }, len.max(huge));
         // Aligning by hand keeps this a `calloc`, which skips zeroing pages fresh from the system.
         let layout = resident
             .checked_add(align)
@@ -60,10 +64,13 @@ impl Region {
         // SAFETY: the allocation has `align` spare bytes.
         let start = unsafe { allocation.add(allocation.addr().get().wrapping_neg() % align) };
         #[cfg(target_os = "linux")]
-        if align == HUGE_PAGE {
-            // SAFETY: the range is ours and the advice changes no contents. If it is refused,
-            // ordinary pages do as well, only slower.
-            unsafe { libc::madvise(start.as_ptr().cast(), resident, libc::MADV_HUGEPAGE) };
+        if huge > 0 {
+            // SAFETY: the ranges are ours, and the advice changes no contents. If it is refused,
+            // the loop below does the same with ordinary pages, only slower.
+            unsafe {
+                libc::madvise(start.as_ptr().cast(), huge, libc::MADV_HUGEPAGE);
+                libc::madvise(start.as_ptr().cast(), resident, libc::MADV_POPULATE_WRITE);
+            }
         }
         for offset in (0..len).step_by(PAGE).chain(len.checked_sub(1)) {
             // SAFETY: in bounds. The write is volatile because it changes nothing else.

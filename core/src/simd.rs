@@ -9,6 +9,18 @@ pub(crate) struct Simd {
     avx2: bool,
 }
 
+/// Asks for a value's cache line. Hardware prefetching stops at the end of each page.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: SSE is part of the baseline, and a prefetch changes nothing.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+    }
+    let _ = value;
+}
+
 impl Simd {
     /// The widest that this processor has, or the baseline if not `wanted`.
     pub fn detect(wanted: bool) -> Self {

@@ -105,3 +105,9 @@ pub mod prelude {
         Limits, Link, List, Maybe, Pack, Record, Stream, Text, Tick, With, Without,
     };
 }
+
+/// Compiles the examples in the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/schema.md")]
+#[doc = include_str!("../../docs/engine.md")]
+struct Manual;

@@ -1,1 +1,155 @@
-//! x
+//! What the tests share.
+
+pub mod things;
+pub mod workshop;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use precast::{Game, Pack};
+use precast_build::{Compiled, Compiler, Report};
+use serde_json::{Value, json};
+
+/// The content of [`workshop::game`].
+pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/workshop");
+/// The content of the arena game.
+pub const ARENA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/arena");
+
+/// A level in the level form, with these entities.
+pub fn level(id: &str, entities: Value) -> Value {
+    let settings = json!({ "bounds": { "min": [-9, -9], "max": [9, 9] }, "camera": { "center": [0, 0], "vertical_extent": 18 } });
+    json!({ "version": 1, "id": id, "seed": 1, "settings": settings, "collision": [], "entities": entities })
+}
+
+/// A content root in a temporary folder.
+pub struct Content {
+    folder: tempfile::TempDir,
+    game: Option<Game>,
+}
+
+impl Content {
+    /// A copy of a content root, compiled with a game's types or else from its `schema.json`.
+    pub fn copy_of(source: &str, game: Option<Game>) -> Self {
+        let content = Self { folder: tempfile::tempdir().unwrap(), game };
+        for entry in walkdir::WalkDir::new(source)
+            .into_iter()
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_type().is_file())
+        {
+            content
+                .write(entry.path().strip_prefix(source).unwrap(), fs::read(entry.path()).unwrap());
+        }
+        content
+    }
+
+    /// A copy of the workshop's content.
+    pub fn workshop() -> Self {
+        Self::copy_of(WORKSHOP, Some(workshop::game()))
+    }
+
+    /// Content with a written schema, whose start level `main` has these entities.
+    pub fn written(schema: &str, entities: Value) -> Self {
+        let content = Self { folder: tempfile::tempdir().unwrap(), game: None };
+        let project = json!({ "version": 1, "id": "test", "schema": "schema.json", "start": "main", "levels": ["levels/*.json"] });
+        content.write("precast.json", project.to_string()).write("schema.json", schema);
+        content.write("levels/main.json", level("main", entities).to_string());
+        content
+    }
+
+    /// Content for a game, whose start level `main` has these entities.
+    pub fn of(game: &Game, entities: Value) -> Self {
+        Self {
+            game: Some(game.clone()),
+            ..Self::written(&precast_build::schema_json(&game.model().unwrap()), entities)
+        }
+    }
+
+    /// The content root.
+    pub fn root(&self) -> PathBuf {
+        self.folder.path().join("content")
+    }
+
+    /// A path beside the content root.
+    pub fn outside(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// A file's text.
+    pub fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.root().join(name)).unwrap()
+    }
+
+    /// Writes a file.
+    pub fn write(&self, name: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> &Self {
+        let path = self.root().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+        self
+    }
+
+    /// Replaces the first `old` in a file.
+    #[track_caller]
+    pub fn edit(&self, name: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(name);
+        assert!(text.contains(old), "{name} has no {old}");
+        self.write(name, text.replacen(old, new, 1))
+    }
+
+    /// A compiler for it.
+    pub fn compiler(&self) -> Compiler {
+        let compiler = Compiler::new(self.root());
+        match &self.game {
+            Some(game) => compiler.game(game.model().unwrap(), "renew"),
+            None => compiler,
+        }
+    }
+
+    /// What the compiler finds.
+    pub fn report(&self) -> Report {
+        self.compiler().compile().unwrap().report
+    }
+
+    /// Each diagnostic as `code path`.
+    pub fn faults(&self) -> Vec<String> {
+        self.report()
+            .diagnostics
+            .iter()
+            .map(|found| {
+                format!("{} {}", found.code.name(), found.location.path).trim_end().to_owned()
+            })
+            .collect()
+    }
+
+    /// The bytes of its pack.
+    #[track_caller]
+    pub fn bytes(&self) -> Vec<u8> {
+        let Compiled { report, pack, .. } = self.compiler().compile().unwrap();
+        assert!(report.ok, "{}", report.render(false));
+        pack.unwrap()
+    }
+
+    /// Its pack.
+    #[track_caller]
+    pub fn pack(&self) -> Pack {
+        Pack::from_bytes(self.bytes()).unwrap()
+    }
+
+    /// Rewrites its files in canonical form, and returns their names.
+    #[track_caller]
+    pub fn format(&self) -> Vec<String> {
+        let (report, rewrites) = self.compiler().format().unwrap();
+        assert!(report.ok, "{}", report.render(false));
+        rewrites
+            .into_iter()
+            .inspect(|rewrite| fs::write(&rewrite.path, &rewrite.text).unwrap())
+            .map(|rewrite| rewrite.name)
+            .collect()
+    }
+}
+
+/// What `dump` prints for a catalog.
+pub fn dump(catalog: &precast::Catalog) -> Value {
+    let mut text = Vec::new();
+    precast_build::dump(catalog, &mut text).unwrap();
+    serde_json::from_slice(&text).unwrap()
+}

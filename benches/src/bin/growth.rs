@@ -63,7 +63,8 @@ fn main() {
 }
 
 fn sample(step: &str, root: &Path) -> Sample {
-    let samples: Vec<_> = (0..RUNS).map(|_| in_child(&[step.as_ref(), root.as_os_str()])).collect();
+    let samples: Vec<_> =
+        (0..RUNS).map(|_| in_child(&[step.as_ref(), root.as_os_str()], 2)).collect();
     Sample { ms: median(samples.iter().map(|sample| sample.ms).collect()), ..samples[0] }
 }
 

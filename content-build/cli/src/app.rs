@@ -95,7 +95,7 @@ impl App {
                 Some(word)
                     if ["--format", "--threads", "--limit"].iter().any(|option| word == option) =>
                 {
-                    drop(rest.next())
+                    rest.next();
                 }
                 Some(word)
                     if ["--format=", "--threads=", "--limit="]

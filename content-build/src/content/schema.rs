@@ -8,6 +8,7 @@ use precast_core::schema::Schema;
 
 use super::project::Named;
 use crate::diagnostics::{Code, Fault, Faults, nearest, nearest_help};
+use crate::limits::{Gauge, Limits};
 use crate::output::schema_json;
 use crate::source::{Document, Node, Reader, Root, Span};
 
@@ -73,8 +74,13 @@ pub(crate) fn of_game(
     }
     let text = schema_json(model).into_bytes();
     let document =
-        Document::parse("<the game's types>", text, usize::MAX, root.gauge, faults).ok()?;
+        Document::parse("<the game's types>", text, usize::MAX, &own_limits(), faults).ok()?;
     Some(LoadedSchema { model: model.clone(), document })
+}
+
+/// A game's schema is not content, so the limits set for content do not bind it.
+fn own_limits() -> Gauge {
+    Gauge::new(Limits::default())
 }
 
 fn check_fresh(model: &Model, renew: &str, file: &Named, root: &Root<'_>, faults: &mut Faults) {
@@ -92,7 +98,7 @@ fn check_fresh(model: &Model, renew: &str, file: &Named, root: &Root<'_>, faults
     };
     // Whatever is wrong with the file, the cure is the same.
     let mut ignored = Faults::new(root.gauge);
-    let document = Document::parse(&file.name, bytes, usize::MAX, root.gauge, &mut ignored).ok();
+    let document = Document::parse(&file.name, bytes, usize::MAX, &own_limits(), &mut ignored).ok();
     let Some((written, document)) =
         document.and_then(|document| Some((parse(&document, &mut ignored)?, document)))
     else {

@@ -4,6 +4,7 @@
 //! serde cannot: the position of every token, duplicate keys, numbers exactly as written, and a
 //! way to visit records in any order, one at a time.
 
+mod ahead;
 mod encoding;
 mod number;
 mod reader;
@@ -14,6 +15,7 @@ mod tree;
 
 use std::sync::Arc;
 
+pub(crate) use ahead::read_ahead;
 pub(crate) use number::{NotInteger, parse_f32, parse_integer};
 pub(crate) use reader::{Found, Reader};
 pub(crate) use root::Root;
@@ -22,6 +24,9 @@ pub(crate) use tree::{Node, Sort, Tree};
 
 use crate::diagnostics::{Faults, Place};
 use crate::limits::Gauge;
+
+/// The bytes of JSON that repay handing work to another thread.
+const WORTH_A_THREAD: usize = 64 << 10;
 
 /// A range of bytes in a source.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -84,8 +89,16 @@ impl Document {
         faults: &mut Faults,
     ) -> Result<Self, Unusable> {
         let (source, fault) = encoding::decode(name, bytes);
-        let checked = fault.map_or_else(|| syntax::check(&source), Err);
-        match checked.and_then(|()| Tree::outline(&source, levels, gauge)) {
+        let (judge, outline) = (
+            || fault.map_or_else(|| syntax::check(&source), Err),
+            || Tree::outline(&source, levels, gauge),
+        );
+        let (checked, tree) = if source.text.len() > WORTH_A_THREAD {
+            rayon::join(judge, outline)
+        } else {
+            (judge(), outline())
+        };
+        match checked.and(tree) {
             Ok(tree) => Ok(Self { source, tree }),
             Err(fault) => {
                 faults.error(|| *fault);

@@ -1,4 +1,4 @@
-//! Splits well-formed JSON into tokens, without recursion.
+//! Splits JSON into tokens, without recursion. Malformed text gives tokens that mean nothing.
 
 use std::borrow::Cow;
 
@@ -111,7 +111,7 @@ pub(super) fn scan<const MEASURE: bool>(
                 at += 1;
             }
         } else if class & CLOSE != 0 {
-            let token = &mut tokens[open as usize];
+            let Some(token) = tokens.get_mut(open as usize) else { break };
             (open, children, token.next, token.count, token.span.end) =
                 (token.next, token.count, index, children, at as u32);
             depth -= 1;
@@ -192,12 +192,13 @@ impl Meter {
         start: usize,
     ) -> Result<(usize, bool), Span> {
         let (end, escaped) = string_end(text.as_bytes(), start);
-        if MEASURE && escaped | (end - start - 2 > self.seen.string_bytes) {
+        let written = (end - start).saturating_sub(2);
+        if MEASURE && escaped | (written > self.seen.string_bytes) {
             let quoted = Span::new(start, end);
             let len = if escaped {
                 decoded_len(quoted.of(text), self.limits).ok_or(quoted)?
             } else {
-                end - start - 2
+                written
             };
             self.seen.string_bytes = self.seen.string_bytes.max(len);
             if len > self.limits.string_bytes {

@@ -52,6 +52,10 @@ fn expand(
             "a schema has no generic types: write one type for each use",
         ))
     };
-    let scoped = |items| quote::quote!(#[allow(unused_qualifications)] const _: () = { use ::precast::__private as __p; #items };);
+    let scoped = |items| {
+        quote::quote!(#[allow(unused_qualifications)] const _: () = { use ::precast::__private as __p;
+#[allow(unused_imports)]
+use ::core::convert::{From as _, Into as _}; #items };)
+    };
     items.map_or_else(Error::into_compile_error, scoped).into()
 }

@@ -12,6 +12,8 @@ pub struct Maybe<T: Plain> {
     /// All zeros when absent, so that every none hashes alike.
     value: T,
     present: T::Flag,
+    /// The compiler judges `Sized` by the last field. Were that the flag, a type could not refer to itself.
+    end: (),
 }
 
 impl<T: Plain> Maybe<T> {
@@ -21,7 +23,7 @@ impl<T: Plain> Maybe<T> {
     /// A value.
     #[inline]
     pub fn some(value: T) -> Self {
-        Self { value, present: flag(1) }
+        Self { value, present: flag(1), end: () }
     }
 
     /// The value, if there is one.

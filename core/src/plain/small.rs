@@ -22,6 +22,8 @@ pub struct TooLong {
 pub struct SmallList<T: Plain, const N: usize> {
     len: T::Flag,
     items: [T; N],
+    /// As in `Maybe`.
+    end: (),
 }
 
 impl<T: Plain, const N: usize> SmallList<T, N> {

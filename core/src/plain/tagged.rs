@@ -9,14 +9,18 @@ use super::{Plain, Union, bytes_of};
 /// Holds an enum with fields. Rust leaves the unused bytes of such an enum undefined; here they
 /// are zero, so the value can be hashed and stored.
 #[derive(Clone, Copy)]
-#[repr(transparent)]
-pub struct Tagged<T: Union>(T::Storage);
+#[repr(C)]
+pub struct Tagged<T: Union> {
+    storage: T::Storage,
+    /// As in `Maybe`.
+    end: (),
+}
 
 impl<T: Union> Tagged<T> {
     /// The enum, to match on.
     #[inline]
     pub fn get(&self) -> T {
-        let (tag, bytes) = bytemuck::bytes_of(&self.0).split_at(size_of::<T::Flag>());
+        let (tag, bytes) = bytemuck::bytes_of(&self.storage).split_at(size_of::<T::Flag>());
         T::unpack(tag[0], &mut Unpacker { bytes, end: 0 })
     }
 }
@@ -27,7 +31,7 @@ impl<T: Union> From<T> for Tagged<T> {
         let mut storage = T::Storage::zeroed();
         let (tag, bytes) = bytemuck::bytes_of_mut(&mut storage).split_at_mut(size_of::<T::Flag>());
         tag[0] = value.pack(&mut Packer { bytes, end: 0 });
-        Self(storage)
+        Self { storage, end: () }
     }
 }
 

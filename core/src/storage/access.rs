@@ -32,6 +32,7 @@ impl Access {
     }
 
     /// Fails the build if a query would borrow a component twice, once mutably.
+    #[track_caller]
     pub(super) const fn assert_no_aliasing(self) {
         if let Self::All([first, rest @ ..]) = self {
             if let Some(id) = first.conflict(Self::All(rest)) {
@@ -45,12 +46,21 @@ impl Access {
     }
 
     /// Fails the build if anything is written.
+    #[track_caller]
     pub(super) const fn assert_read_only(self) {
         if let Some(id) = self.conflict(self) {
             Message::new(id)
                 .text("is `&mut` in a read-only query: use `query` instead of `read`")
                 .fail();
         }
+    }
+}
+
+/// Fails the build if a loop over slices involves a sparse component.
+#[track_caller]
+pub(super) const fn assert_dense(sparse: bool) {
+    if sparse {
+        Message::new("slices").text("cannot involve a sparse component: use `for_each`").fail();
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::slice::from_raw_parts;
 
 use super::Handles;
-use super::store::{Column, Pending, Registry, Slot, Store, bit};
+use super::store::{Column, Pending, Registry, Slot, Store, bit, mark_dying};
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Full, Missing, Pool};
 use crate::plain::{Component, Entity, FieldVisitor, Kind, Sparse, bytes_of};
@@ -99,6 +99,30 @@ impl Commands<'_> {
         pending.doomed[pending.doomed_len] = self.registry.packing.pack(table, row);
         pending.doomed_len += 1;
         true
+    }
+
+    /// Despawns each of a batch, passing over stale handles. It is faster than despawning one at a time.
+    #[inline]
+    pub fn despawn_batch(&mut self, batch: impl IntoIterator<Item = Entity>) {
+        // SAFETY: as in `Pending::locate`. Marking rows writes no slot.
+        let slots = unsafe { from_raw_parts(self.registry.slots.start(), self.pending.minted) };
+        let (mut locations, mut len) = ([0; 256], 0);
+        for entity in batch {
+            if len == locations.len() {
+                mark_dying(
+                    &mut self.pending.tables,
+                    self.registry.packing,
+                    &locations[..std::mem::take(&mut len)],
+                );
+            }
+            if let Some(slot) =
+                slots.get(entity.index()).filter(|slot| slot.generation == entity.generation)
+            {
+                locations[len] = slot.location;
+                len += 1;
+            }
+        }
+        mark_dying(&mut self.pending.tables, self.registry.packing, &locations[..len]);
     }
 
     /// Gives an entity a sparse component, or replaces the one that it has.

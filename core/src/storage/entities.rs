@@ -110,7 +110,10 @@ impl Entities<'_> {
     /// Every entity that matches `Q`. Naming a component twice, once as `&mut`, does not compile.
     #[inline(always)]
     pub fn query<Q: Fetch>(&mut self) -> Query<'_, Q> {
-        self.split().0
+        // Asserted here, and not only in `split`, so that the error points at the caller.
+        const { Q::ACCESS.assert_no_aliasing() };
+        // SAFETY: `self` is borrowed exclusively, and `Q` does not alias itself.
+        unsafe { Query::new(self.registry, self.executor) }
     }
 
     /// A query that writes nothing, so that several can run at once.
@@ -175,11 +178,15 @@ impl<Held: Fetch> Entities<'_, Held> {
     #[inline(always)]
     pub fn lookup<T: Component>(&self) -> Lookup<'_, T, Held> {
         let registry = self.registry;
-        let cells = registry.cells_of(registry.model.component_of::<T>());
+        let component = registry.model.component_of::<T>();
+        let cells = registry.cells_of(component);
+        let only = registry.only_table[component]
+            .and_then(|table| Some((table, *cells.get(table as usize)?)));
         Lookup {
             registry,
             slots: registry.committed_slots(),
             cells,
+            only,
             packing: registry.packing,
             marker: PhantomData,
         }
@@ -191,6 +198,8 @@ pub struct Lookup<'a, T, Held = ()> {
     registry: &'a Registry,
     slots: &'a [Slot],
     cells: &'a [Cell],
+    /// The table and cell, when just one kind has the component.
+    only: Option<(u32, Cell)>,
     packing: Packing,
     marker: PhantomData<fn(Held, T) -> (Held, T)>,
 }
@@ -208,7 +217,15 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
     fn find(&self, entity: Entity, clashes: bool) -> Result<*mut T, Missing> {
         let slot =
             self.slots.get(entity.index()).filter(|slot| slot.generation == entity.generation);
-        let (table, row) = self.packing.unpack(slot.ok_or(Missing::Stale(entity))?.location);
+        let location = slot.ok_or(Missing::Stale(entity))?.location;
+        if let Some((table, cell)) = self.only.filter(|_| !T::SPARSE && !clashes) {
+            let row = self.packing.row_in(table, location);
+            if row < cell.len as u64 {
+                // SAFETY: the row is within the column, which the model binds to `T`.
+                return Ok(unsafe { cell.data.cast::<T>().add(row as usize) });
+            }
+        }
+        let (table, row) = self.packing.unpack(location);
         // SAFETY: a minted slot names a table, and there is a cell for each table.
         let cell = unsafe { self.cells.get_unchecked(table) };
         let (word, bit) = bit(row);

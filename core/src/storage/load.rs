@@ -191,13 +191,19 @@ fn reserve(
         values: column(model, component, capacities.additions, carver).bytes,
     }))?;
 
-    let slots = rows.iter().sum();
+    let (slots, cells) = (rows.iter().sum(), Cell::of_tables(&tables, model.components().len())?);
+    let only_table = |component: usize| {
+        let mut having =
+            (0..rows.len()).filter(|table| !cells[component * rows.len() + table].data.is_null());
+        having.next().filter(|_| having.next().is_none()).map(|table| table as u32)
+    };
     let registry = Registry {
         model: model.clone(),
         slots: carver.take(slots),
         minted: 0,
         packing: Packing::new(rows.len()),
-        cells: Cell::of_tables(&tables, model.components().len())?,
+        only_table: try_collect((0..model.components().len()).map(only_table))?,
+        cells,
         tables,
         sparse_index,
         simd: Simd::detect(capacities.simd),

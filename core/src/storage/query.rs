@@ -4,6 +4,7 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use super::access::assert_dense;
 use super::fetch::Fetch;
 use super::parallel::{DEFAULT_CHUNK_ROWS, Executor, share};
 use super::staging::{self, Deferred};
@@ -62,7 +63,7 @@ impl<'a, Q: Fetch> Run<'a, Q> {
 
     #[inline(always)]
     fn slices(self) -> Q::Slices<'a> {
-        const { assert!(!Q::SPARSE, "a sparse component has no slice: use `for_each`") };
+        assert!(!Q::SPARSE, "each public loop over slices checks this at compile time");
         // SAFETY: the rows are committed, all match, and belong to this run.
         unsafe { Q::slices(self.cursor, self.rows) }
     }
@@ -135,6 +136,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// Visits each kind's columns as slices of equal length, in order.
     #[inline]
     pub fn slices(self, visit: impl FnMut(Q::Slices<'a>)) {
+        const { assert_dense(Q::SPARSE) };
         self.each_run(
             visit,
             #[inline(always)]
@@ -195,6 +197,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// Visits each chunk as slices, on all the engine's threads.
     #[inline]
     pub fn par_slices(self, visit: impl Fn(Q::Slices<'a>) + Sync) {
+        const { assert_dense(Q::SPARSE) };
         self.each_chunk(
             &visit,
             #[inline(always)]
@@ -235,6 +238,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
         events: &mut Events<'_>,
         visit: impl Fn(Q::Slices<'a>, &mut Deferred<'_>) + Sync,
     ) -> Result<(), Fault> {
+        const { assert_dense(Q::SPARSE) };
         self.each_chunk_with(
             commands,
             events,

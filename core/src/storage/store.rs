@@ -49,6 +49,12 @@ impl Packing {
         (row as u32) << self.table_bits | table as u32
     }
 
+    /// The row, or if the location is in another table, a number past any row.
+    #[inline(always)]
+    pub fn row_in(self, table: u32, location: u32) -> u64 {
+        (u64::from(location ^ table) * self.row_factor).rotate_left(32)
+    }
+
     #[inline(always)]
     pub fn unpack(self, location: u32) -> (usize, usize) {
         (
@@ -95,6 +101,8 @@ pub struct Registry {
     pub(super) tables: Vec<Table>,
     /// By component, then table.
     pub(super) cells: Vec<Cell>,
+    /// For each component, its table if it has exactly one.
+    pub(super) only_table: Vec<Option<u32>>,
     /// For each component, its place among the sparse ones.
     pub(super) sparse_index: Vec<usize>,
     pub(super) simd: Simd,
@@ -132,12 +140,27 @@ pub(super) struct Pending {
 
 impl Pending {
     pub fn mark_doomed(&mut self, packing: Packing) {
-        for &location in &self.doomed[..std::mem::take(&mut self.doomed_len)] {
-            let (table, row) = packing.unpack(location);
-            let (table, (word, bit)) = (&mut self.tables[table], bit(row));
-            *table.dying[word].get_mut() |= bit;
-            *table.any_dying.get_mut() = true;
+        mark_dying(&mut self.tables, packing, &self.doomed[..std::mem::take(&mut self.doomed_len)]);
+    }
+}
+
+/// Marks each location that is a row in use.
+pub(super) fn mark_dying(tables: &mut [PendingTable], packing: Packing, mut locations: &[u32]) {
+    while let Some(&first) = locations.first() {
+        let (index, _) = packing.unpack(first);
+        let PendingTable { end, dying, any_dying, .. } = &mut tables[index];
+        let (end, dying) = (*end as u64, &mut **dying);
+        let rows = locations
+            .iter()
+            .map(|&location| packing.row_in(index as u32, location))
+            .take_while(|&row| row < end);
+        let mut marked = 0;
+        for (word, bit) in rows.map(|row| bit(row as usize)) {
+            *dying[word].get_mut() |= bit;
+            marked += 1;
         }
+        *any_dying.get_mut() = true;
+        locations = &locations[marked.max(1)..];
     }
 }
 

@@ -268,15 +268,19 @@ fn race(
     root: &Path,
     contenders: &[&'static str],
     rounds: usize,
+    threads: usize,
 ) -> Row {
     let (mut times, mut agreed) = (vec![Vec::new(); contenders.len()], None);
     for (index, name) in contenders.iter().enumerate().cycle().take(rounds * contenders.len()) {
-        let sample = in_child(&[
-            "--child".as_ref(),
-            format!("{case}/{name}").as_ref(),
-            "--root".as_ref(),
-            root.as_os_str(),
-        ]);
+        let sample = in_child(
+            &[
+                "--child".as_ref(),
+                format!("{case}/{name}").as_ref(),
+                "--root".as_ref(),
+                root.as_os_str(),
+            ],
+            threads,
+        );
         assert_eq!(
             sample.digest,
             *agreed.get_or_insert(sample.digest),
@@ -300,11 +304,13 @@ pub fn load(n: usize) -> Row {
         with_checksum(&rkyv::to_bytes::<rkyv::rancor::Failure>(&cooked).unwrap()),
     )
     .unwrap();
-    race("load", n, root, &["precast", "json", "postcard", "rkyv", "rkyv-bevy"], 31)
+    race("load", n, root, &["precast", "json", "postcard", "rkyv", "rkyv-bevy"], 31, 1)
 }
 
-pub fn compile(n: usize) -> Row {
+pub fn compile(n: usize) -> Vec<Row> {
     let folder = tempfile::tempdir().unwrap();
     units::write_content(folder.path(), n);
-    race("compile", n, folder.path(), &["precast", "limit", "value"], 11)
+    let on =
+        |threads| race("compile", n, folder.path(), &["precast", "limit", "value"], 11, threads);
+    vec![on(2), Row { case: "compile-one-thread", ..on(1) }]
 }

@@ -54,7 +54,7 @@ fn main() {
         Case::Churn => vec![churn::run(10_000), churn::run(1_000_000)],
         Case::Lookup => vec![lookup::run(10_000), lookup::run(1_000_000)],
         Case::Load => vec![load::load(100_000)],
-        Case::Compile => vec![load::compile(100_000)],
+        Case::Compile => load::compile(100_000),
     });
     if format == Format::Json {
         return println!("{}", serde_json::json!({ "cases": rows.collect::<Vec<_>>() }));

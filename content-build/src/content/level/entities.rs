@@ -9,11 +9,10 @@ use precast_core::pack::blobs::{Column, Data, Group, LevelBlob, Tag};
 use super::roster::may_be_added;
 use crate::decode::{Blob, Decoder, Makeup, Roster};
 use crate::diagnostics::{Code, Fault};
-use crate::source::{Extent, Found, Node, Reader, Sort, Span, Tree};
+use crate::source::{Found, Node, Reader, Sort, Span, read_ahead};
 
 pub(super) const KEYS: [&str; 6] = ["id", "kind", "transform", "properties", "components", "tags"];
 pub(super) const REQUIRED_KEYS: usize = 2;
-const READ_AHEAD: usize = 32;
 
 /// The key of an entity under which a component is written.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -91,12 +90,9 @@ pub(super) fn decode(
     let (model, source) = (decoder.scope.model, decoder.reader.source);
     let mut faulty = HashSet::default();
     let Some((plans, mut groups, dense)) = plan(model, roster, decoder.blob) else { return faulty };
-    let (mut tree, mut tags, mut found_further) = (Tree::default(), BTreeMap::new(), Vec::new());
-    for (ordinal, (&span, &makeup)) in spans.iter().zip(&roster.makeup_of).enumerate() {
-        if ordinal % READ_AHEAD == 0 {
-            warm(&source.text, &spans[ordinal..spans.len().min(ordinal + READ_AHEAD)]);
-        }
-        let (entity, plan) = (tree.read(&source.text, span, Extent::ALL), &plans[makeup as usize]);
+    let (mut tags, mut found_further) = (BTreeMap::new(), Vec::new());
+    read_ahead(&source.text, spans, |ordinal, entity| {
+        let (span, plan) = (entity.span(), &plans[roster.makeup_of[ordinal] as usize]);
         let found = read_keys(entity, plan, model, &mut decoder.reader, &mut found_further);
         if let Some(list) = found[KEYS.len() - 1].node(entity) {
             read_tags(list, ordinal as u32, &mut tags, &mut decoder.reader);
@@ -144,17 +140,11 @@ pub(super) fn decode(
                 faulty.insert((ordinal, part.component));
             }
         }
-    }
+    });
     level.sparse = groups.split_off(dense);
     level.groups = groups;
     level.tags = tags.into_iter().map(|(name, ordinals)| Tag { name, ordinals }).collect();
     faulty
-}
-
-/// In id order, entities may lie anywhere in the file. Touching several at once overlaps their cache misses.
-fn warm(text: &str, spans: &[Span]) {
-    let lines = spans.iter().flat_map(|span| span.of(text).as_bytes().iter().step_by(64).take(8));
-    std::hint::black_box(lines.fold(0, |all, byte| all | byte));
 }
 
 /// Checks an entity's own keys and those of its `components`, and finds their values.

@@ -1,7 +1,7 @@
 //! Checks a column as a run of 32-bit words, each against its own bounds, without branches.
 //! Interpreting each field instead would double the time to load a level.
 
-use crate::simd::Simd;
+use crate::simd::{Simd, prefetch};
 
 /// The bounds of several rows are laid end to end, so that one pass is a long vector loop.
 const TILE: usize = 512;
@@ -82,7 +82,9 @@ impl WordBounds {
             #[inline(always)]
             |bounds| {
                 let mut excess = 0;
-                for tile in words.chunks(bounds.tile_words) {
+                for (index, tile) in words.chunks(bounds.tile_words).enumerate() {
+                    let coming = words.get((index + 2) * bounds.tile_words..).unwrap_or_default();
+                    coming.iter().step_by(16).take(TILE / 16).for_each(prefetch);
                     for (((&word, &flip), &low), &span) in
                         tile.iter().zip(&bounds.flip).zip(&bounds.low).zip(&bounds.span)
                     {

@@ -1,0 +1,46 @@
+//! Tokenises the next records on another thread while the last ones are decoded.
+
+use super::{Extent, Node, Span, Tree, WORTH_A_THREAD};
+
+/// Visits the value at each span, in order.
+pub(crate) fn read_ahead(
+    text: &str,
+    spans: &[Span],
+    mut visit: impl FnMut(usize, Node<'_>) + Send,
+) {
+    let (mut ready, mut next, mut rest) = (Vec::new(), Vec::new(), spans);
+    let mut batch = take_batch(&mut rest);
+    tokenise(text, batch, &mut ready);
+    while !batch.is_empty() {
+        let (first, coming) = (spans.len() - rest.len() - batch.len(), take_batch(&mut rest));
+        let mut decode = || {
+            (first..)
+                .zip(&ready[..batch.len()])
+                .for_each(|(index, tree)| visit(index, tree.root(text)))
+        };
+        if coming.is_empty() {
+            return decode();
+        }
+        rayon::join(decode, || tokenise(text, coming, &mut next));
+        (ready, next, batch) = (next, ready, coming);
+    }
+}
+
+fn take_batch<'a>(spans: &mut &'a [Span]) -> &'a [Span] {
+    let mut bytes = 0;
+    let last = spans.iter().position(|span| {
+        bytes += (span.end - span.start) as usize;
+        bytes > WORTH_A_THREAD
+    });
+    spans.split_off(..last.map_or(spans.len(), |last| last + 1)).unwrap_or_default()
+}
+
+fn tokenise(text: &str, spans: &[Span], trees: &mut Vec<Tree>) {
+    // In id order, records may lie anywhere in the file. Touching them all first overlaps the cache misses.
+    let lines = spans.iter().flat_map(|span| span.of(text).as_bytes().iter().step_by(64).take(8));
+    std::hint::black_box(lines.fold(0, |all, byte| all | byte));
+    trees.resize_with(spans.len(), Tree::default);
+    for (tree, &span) in trees.iter_mut().zip(spans) {
+        tree.read(text, span, Extent::ALL);
+    }
+}

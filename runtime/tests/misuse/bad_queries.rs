@@ -1,0 +1,18 @@
+use precast::prelude::*;
+
+#[derive(Clone, Copy, Component)]
+#[repr(C)]
+struct Health(u32);
+
+#[derive(Clone, Copy, Component)]
+#[precast(sparse)]
+struct Stunned;
+
+fn main() {
+    let _ = Game::new("bad").system(|t| {
+        t.entities.query::<(&mut Health, Option<&Health>)>().for_each(|_| {});
+        t.entities.read::<&mut Health>().for_each(|_| {});
+        t.entities.query::<&Stunned>().slices(|_| {});
+        Ok(())
+    });
+}

@@ -1,0 +1,209 @@
+//! No frame allocates, reallocates or frees, on any thread.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::hint::black_box;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::time::Duration;
+
+use precast::prelude::*;
+use precast::{FrameError, Pool, SmallText};
+use precast_tests::things::{self, Curse, Heat, Number, ember, stone};
+use precast_tests::{Content, workshop};
+
+struct Counting;
+
+/// Allocations, reallocations and frees.
+static CALLS: [AtomicUsize; 3] = [const { AtomicUsize::new(0) }; 3];
+
+// SAFETY: it passes every call on to the system's allocator.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        CALLS[0].fetch_add(1, SeqCst);
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+    unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        CALLS[1].fetch_add(1, SeqCst);
+        // SAFETY: the caller's promise.
+        unsafe { System.realloc(old, layout, size) }
+    }
+    unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
+        CALLS[2].fetch_add(1, SeqCst);
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(old, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+fn heap_calls(work: impl FnOnce()) -> [usize; 3] {
+    let before = CALLS.each_ref().map(|calls| calls.load(SeqCst));
+    work();
+    std::array::from_fn(|sort| CALLS[sort].load(SeqCst) - before[sort])
+}
+
+#[derive(Clone, Copy)]
+struct Died(#[expect(dead_code)] Entity);
+#[derive(Clone, Copy)]
+struct Spark;
+
+#[derive(Clone, Copy, Default, Record)]
+#[repr(C)]
+struct Tally {
+    refusals: u32,
+    note: SmallText<11>,
+}
+
+const DICE: Stream = Stream::new("dice");
+
+fn churn(t: &mut Tick) -> Result<(), Fault> {
+    let phase = t.random.stream(DICE).below(10);
+    let things = t.entities.query::<(Entity, &mut Number)>().chunk_rows(256);
+    things.par_for_each_with(&mut t.commands, &mut t.events, move |(entity, number), out| {
+        number.0 += 1;
+        out.emit(Spark);
+        if number.0 % 10 == phase {
+            out.despawn(entity);
+            out.spawn(stone(number.0));
+            out.emit(Died(entity));
+        }
+    })
+}
+
+/// Fills each pool until it refuses, and carries on.
+fn overflow(t: &mut Tick) -> Result<(), Fault> {
+    let embers = t.entities.query::<(Entity, &Heat)>().into_iter().map(|(entity, _)| entity);
+    t.commands.despawn_batch(embers);
+    let victim = t.commands.spawn(ember(0))?;
+    while t.commands.spawn(ember(1)).is_ok() {}
+    while t.commands.add(victim, Curse(1)).is_ok() {}
+    while t.events.push(Died(victim)).is_ok() {}
+    while t.scratch.slice::<u64>(100).is_ok() {}
+    let joined = t.entities.query::<&Number>().par_for_each_with(
+        &mut t.commands,
+        &mut t.events,
+        |_, out| out.spawn(ember(2)),
+    );
+    t.commands.despawn_batch(
+        t.entities.read::<(Entity, With<Curse>)>().into_iter().map(|(entity, ())| entity),
+    );
+    let tally = t.resources.get_mut::<Tally>();
+    *tally = Tally {
+        refusals: tally.refusals + u32::from(joined.is_err()),
+        note: SmallText::new("overflowed")?,
+    };
+    Ok(())
+}
+
+fn frames_make_no_heap_call(threads: usize) {
+    let game = things::game(8000)
+        .event::<Died>(2000)
+        .cosmetic_event::<Spark>(10)
+        .resource(Tally::default())
+        .stream(DICE)
+        .scratch(4096)
+        .system(churn)
+        .system(|t| {
+            if t.number % 2 == 0 {
+                overflow(t)
+            } else {
+                Ok(t.commands.despawn_batch(
+                    t.entities.read::<(Entity, &Heat)>().into_iter().map(|(entity, _)| entity),
+                ))
+            }
+        })
+        .system(|t| if t.number == 40 { Err(Fault::Game("enough")) } else { Ok(()) });
+    let mut engine = things::engine(
+        &game,
+        Limits::default()
+            .threads(threads)
+            .headroom::<things::Stone>(20_000)
+            .headroom::<things::Ember>(50)
+            .with_feed(),
+    );
+    things::fill(&mut engine, 5000, 0);
+
+    let (mut last, mut changes) = (Ok(()), 0);
+    let calls = heap_calls(|| {
+        for frame in 0..40 {
+            let input = [Input::default().button(0, frame % 2 == 0)];
+            last = engine.frame(Duration::from_millis(frame * 7 % 60), &input).map(drop);
+            engine.edit(|world| world.commands.spawn(stone(0))).unwrap();
+            engine.changes(|_| changes += 1);
+            black_box((
+                engine.world().hash(),
+                engine.world().events::<Died>(),
+                engine.world().usage().count(),
+            ));
+        }
+    });
+    assert_eq!(calls, [0; 3], "on {threads} threads");
+    assert!(matches!(last, Err(FrameError::Faulted { tick: 40, .. })), "{last:?}");
+    assert!(changes > 15_000 && engine.world().resources().get::<Tally>().refusals >= 20);
+    let mut filled = engine
+        .world()
+        .usage()
+        .filter(|usage| usage.high_water == usage.capacity)
+        .map(|usage| usage.pool);
+    assert!(
+        [Pool::Kind("ember"), Pool::Additions("curse"), Pool::Events("Died")]
+            .iter()
+            .all(|&pool| filled.any(|found| found == pool))
+    );
+}
+
+fn games_make_no_heap_call() {
+    let swarm = Content::copy_of(
+        concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm"),
+        Some(swarm::game()),
+    );
+    swarm.write("levels/million.json", swarm.read("levels/million.json").replace("250000", "5000"));
+    for (game, content) in [(swarm::game(), swarm), (workshop::game(), Content::workshop())] {
+        let mut engine = Engine::new(&game, content.pack(), Limits::default().threads(2)).unwrap();
+        assert_eq!(heap_calls(|| (0..10).for_each(|_| engine.step(&[]).unwrap())), [0; 3]);
+    }
+}
+
+fn the_guard_sees_each_sort_of_call() {
+    let calls_of = |game: Game| {
+        let mut engine = things::engine(&game, Limits::default().threads(2));
+        things::fill(&mut engine, 128, 0);
+        heap_calls(|| engine.step(&[]).unwrap())
+    };
+    let with = |change: fn(&mut Vec<u8>)| {
+        let kept = Mutex::new(vec![0]);
+        things::game(128).system(move |_| Ok(change(&mut kept.lock().unwrap())))
+    };
+    assert_eq!(calls_of(with(|_| drop(black_box(Box::new(1))))), [1, 0, 1]);
+    assert_eq!(calls_of(with(|kept| kept.reserve(1000))), [0, 1, 0]);
+    assert_eq!(calls_of(with(|kept| *kept = Vec::new())), [0, 0, 1]);
+
+    // The caller holds on to its chunk until a worker has taken the other, and allocated there.
+    let caller = std::thread::current().id();
+    let on_a_worker = things::game(128).system(move |t| {
+        let done = AtomicBool::new(false);
+        t.entities.query::<&Number>().chunk_rows(64).par_slices(|_| {
+            if std::thread::current().id() != caller && !done.swap(true, SeqCst) {
+                drop(black_box(Box::new(1)));
+            }
+            while !done.load(SeqCst) {
+                std::thread::yield_now();
+            }
+        });
+        Ok(())
+    });
+    assert_eq!(calls_of(on_a_worker), [1, 0, 1]);
+}
+
+fn main() {
+    if std::env::args().any(|argument| argument == "--list") {
+        return println!("heap: test");
+    }
+    [1, 2, 4].into_iter().for_each(frames_make_no_heap_call);
+    games_make_no_heap_call();
+    the_guard_sees_each_sort_of_call();
+    println!("no frame made a heap call, and the guard saw those that were planted");
+}

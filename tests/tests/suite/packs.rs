@@ -1,0 +1,210 @@
+//! Opening packs, reading them in place, and refusing damaged ones.
+
+use std::sync::Arc;
+
+use precast::prelude::*;
+use precast::{LoadError, PackError, Revision, Rng};
+use precast_tests::workshop::{self, Chassis, Item};
+use precast_tests::{ARENA, Content, dump};
+use twox_hash::{XxHash3_64, XxHash3_128};
+
+/// Bytes at an offset from an aligned address, whose owner can see when they are let go.
+struct Lent(Arc<Vec<u8>>, std::ops::Range<usize>);
+
+impl AsRef<[u8]> for Lent {
+    fn as_ref(&self) -> &[u8] {
+        &self.0[self.1.clone()]
+    }
+}
+
+fn lend(bytes: &[u8], misalign: usize) -> Lent {
+    let mut buffer = vec![0; bytes.len() + 32];
+    let start = buffer.as_ptr().align_offset(16) + misalign;
+    buffer[start..][..bytes.len()].copy_from_slice(bytes);
+    Lent(Arc::new(buffer), start..start + bytes.len())
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn every_way_of_opening_gives_the_same_world() {
+    let (content, game) = (Content::copy_of(ARENA, Some(arena::game())), arena::game());
+    let (bytes, path) = (content.bytes(), content.outside("arena.pack"));
+    std::fs::write(&path, &bytes).unwrap();
+    // SAFETY: nothing writes to the file again.
+    let mapped = unsafe { Pack::map(&path) }.unwrap();
+    let embedded = precast::include_pack!(concat!(env!("OUT_DIR"), "/arena.pack")).unwrap();
+    let packs = [
+        mapped,
+        embedded,
+        Pack::read(&path).unwrap(),
+        Pack::from_bytes(lend(&bytes, 0)).unwrap(),
+        Pack::from_bytes(lend(&bytes, 3)).unwrap(),
+    ];
+    let hashes = packs.map(|pack| {
+        (pack.content_hash(), Engine::new(&game, pack, Limits::default()).unwrap().world().hash())
+    });
+    assert_eq!(hashes, [hashes[0]; 5]);
+    assert!(
+        Pack::read(content.outside("absent.pack")).unwrap_err().to_string().contains("absent.pack")
+    );
+}
+
+#[test]
+fn content_is_read_in_place_until_the_last_lease_ends() {
+    let lent = lend(&Content::workshop().bytes(), 0);
+    let owner = lent.0.clone();
+    let engine =
+        Engine::new(&workshop::game(), Pack::from_bytes(lent).unwrap(), Limits::default()).unwrap();
+    let program = engine.world().entities().read::<&Chassis>().into_iter().next().unwrap().program;
+    let lease = engine.world().revision().clone();
+    drop(engine);
+
+    let walker = &lease[lease.table::<Item>().find("walker").unwrap()];
+    let icon = lease.asset(lease.find_asset("cog").unwrap()).bytes().unwrap().unwrap();
+    let places = [
+        std::ptr::from_ref(walker).cast(),
+        lease[walker.id].as_ptr(),
+        lease[program].as_ptr().cast(),
+        icon.as_ptr(),
+    ];
+    assert!(places.iter().all(|place| owner.as_ptr_range().contains(place)));
+    assert_eq!((icon, Arc::strong_count(&owner)), (&b"cog pixels"[..], 2));
+    drop(lease);
+    assert_eq!(Arc::strong_count(&owner), 1);
+}
+
+#[test]
+fn damage_is_found_when_its_blob_is_first_needed() {
+    let mut bytes = Content::workshop().bytes();
+    for marker in [&b"Solo"[..], b"cog pixels"] {
+        let at = bytes.windows(marker.len()).position(|window| window == marker).unwrap();
+        bytes[at] ^= 1;
+    }
+    let mut engine =
+        Engine::new(&workshop::game(), Pack::from_bytes(bytes).unwrap(), Limits::default())
+            .unwrap();
+    assert_eq!(
+        engine.load("yard").unwrap_err().to_string(),
+        "the pack is damaged: level `yard`: its checksum is wrong"
+    );
+    let revision = engine.world().revision();
+    assert!(revision.asset(revision.find_asset("cog").unwrap()).bytes().is_err());
+    assert_eq!(engine.step(&[]), Ok(()));
+}
+
+fn verify(game: &Game, bytes: Vec<u8>) -> Result<Revision, LoadError> {
+    let revision = Revision::new(game, Pack::from_bytes(bytes)?)?;
+    revision.verify_all()?;
+    Ok(revision)
+}
+
+#[test]
+fn any_changed_byte_or_cut_is_refused() {
+    let (game, whole) = (workshop::game(), Content::workshop().bytes());
+    assert!(verify(&game, whole.clone()).is_ok());
+    for at in (0..64).chain((64..whole.len()).step_by(37)) {
+        let mut flipped = whole.clone();
+        flipped[at] ^= 1 << (at % 8);
+        assert!(
+            verify(&game, flipped).is_err() && verify(&game, whole[..at].to_vec()).is_err(),
+            "at {at}"
+        );
+    }
+}
+
+/// Makes every checksum of `changed`, a copy of `original`, right again.
+fn reseal(original: &Pack, changed: &mut [u8]) {
+    let index = u64::from_le_bytes(changed[24..32].try_into().unwrap()) as usize;
+    for extent in original.archive().index().blobs.iter() {
+        let blob = &changed[extent.offset.to_native() as usize..]
+            [..(extent.len.to_native() as usize).next_multiple_of(64)];
+        let (old, new) =
+            (extent.checksum.to_native().to_le_bytes(), XxHash3_64::oneshot(blob).to_le_bytes());
+        if let Some(at) = changed[index..].windows(8).position(|window| window == old) {
+            changed[index + at..][..8].copy_from_slice(&new);
+        }
+    }
+    let content_hash = XxHash3_128::oneshot(&changed[index..]).to_le_bytes();
+    changed[40..56].copy_from_slice(&content_hash);
+    let checksum = XxHash3_64::oneshot(&changed[..56]).to_le_bytes();
+    changed[56..64].copy_from_slice(&checksum);
+}
+
+#[test]
+fn whatever_is_accepted_after_forgery_can_be_read_and_ticked() {
+    let (game, content) = (workshop::game(), Content::workshop());
+    let (whole, original, mut rng) = (content.bytes(), content.pack(), Rng::new(1));
+    let index = original.archive().index();
+    let schema = &index.blobs[index.schema.to_native() as usize];
+    let schema = schema.offset.to_native() as usize..(schema.offset + schema.len) as usize;
+    let (mut accepted, mut bad_values) = (0, 0);
+    for at in (64..schema.start).chain(schema.end..whole.len()) {
+        let mut forged = whole.clone();
+        forged[at] = [forged[at] ^ 1, forged[at].wrapping_add(2), 0xff, rng.u64() as u8]
+            [rng.below(4) as usize];
+        reseal(&original, &mut forged);
+        match verify(&game, forged) {
+            Err(error) => bad_values += usize::from(error.to_string().contains(" in row ")),
+            Ok(revision) => {
+                accepted += 1;
+                assert!(dump(&revision).is_object());
+                for mut engine in revision.levels().filter_map(|(_, id)| {
+                    Engine::at_level(&game, &revision, id, Limits::default().threads(1)).ok()
+                }) {
+                    assert_eq!(engine.step(&[]), Ok(()), "at {at}");
+                    engine.world().hash();
+                }
+            }
+        }
+    }
+    assert!(accepted > 200 && bad_values > 200, "{accepted} accepted, {bad_values} bad values");
+}
+
+#[test]
+fn a_newer_format_is_not_called_damaged() {
+    let content = Content::workshop();
+    let mut bytes = content.bytes();
+    bytes[8] = 2;
+    reseal(&content.pack(), &mut bytes);
+    assert_eq!(Pack::from_bytes(bytes).unwrap_err(), PackError::UnsupportedVersion(2));
+    assert_eq!(Pack::from_bytes(b"{}").unwrap_err(), PackError::NotAPack);
+}
+
+#[test]
+fn a_pack_for_another_schema_names_what_differs() {
+    let differences = [
+        (
+            r#""max": 32"#,
+            r#""max": 64"#,
+            "`components.enemy.speed.max` is 64 in the pack and 32 in the game",
+        ),
+        (
+            r#""unit": "rad","#,
+            r#""bits": 64,"#,
+            "`components.transform.rotation.bits` is 64 in the pack and not set in the game",
+        ),
+        (
+            r#""properties": ["#,
+            r#""properties": [{ "id": "luck", "type": "boolean", "default": true },"#,
+            "`components.enemy.luck` is in the pack but not in the game",
+        ),
+    ];
+    for (old, new, expected) in differences {
+        let content = Content::copy_of(ARENA, None);
+        content.write(
+            "schema.json",
+            content.read("schema.json").replacen(old, new, if old.contains("max") { 9 } else { 1 }),
+        );
+        let error = Revision::new(&arena::game(), content.pack()).unwrap_err();
+        assert_eq!(error.to_string(), format!("the pack was built for another schema: {expected}"));
+    }
+}
+
+#[test]
+fn rules_that_the_plain_tool_could_not_run_are_run_at_load() {
+    let content = Content::copy_of(precast_tests::WORKSHOP, None);
+    content.edit("levels/floor.json", r#""high": 4"#, r#""high": 0"#);
+    let error = Engine::new(&workshop::game(), content.pack(), Limits::default()).err().unwrap();
+    let expected = "entity `ada` of level `floor` breaks a rule of the game: program[1].body[0].ticks.high: `high` must be at least `low`, which is 1";
+    assert_eq!(error.to_string(), expected);
+}

@@ -1,0 +1,146 @@
+//! Parallel loops give what one thread would.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use precast::prelude::*;
+use precast::{Executor, FrameError, Pool};
+use precast_tests::things::{self, Number, Stone, ember, numbers, stone};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Split(u32);
+#[derive(Clone, Copy)]
+struct Spark;
+
+fn fate(number: &mut Number) -> u32 {
+    number.0 = number.0.wrapping_mul(747_796_405).wrapping_add(1);
+    number.0 >> 28
+}
+
+fn in_parallel(t: &mut Tick) -> Result<(), Fault> {
+    let things = t.entities.query::<(Entity, &mut Number)>().chunk_rows(64);
+    things.par_for_each_with(&mut t.commands, &mut t.events, |(entity, number), out| {
+        match fate(number) {
+            0 | 1 => _ = out.despawn(entity),
+            2 => {
+                out.spawn(stone(number.0 + 1));
+                out.emit(Split(number.0));
+                out.spawn(ember(number.0 + 2));
+            }
+            _ => {}
+        }
+    })
+}
+
+fn in_turn(t: &mut Tick) -> Result<(), Fault> {
+    for (entity, number) in t.entities.query::<(Entity, &mut Number)>() {
+        match fate(number) {
+            0 | 1 => _ = t.commands.despawn(entity),
+            2 => {
+                t.commands.spawn(stone(number.0 + 1))?;
+                t.events.push(Split(number.0))?;
+                t.commands.spawn(ember(number.0 + 2))?;
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// A host's own threads, which call the job more often than there is work for.
+struct Scoped;
+
+impl Executor for Scoped {
+    fn run(&self, job: &(dyn Fn() + Sync)) {
+        std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(|| (job(), job())))));
+    }
+}
+
+#[test]
+fn spawns_despawns_and_events_match_a_plain_loop_on_any_threads() {
+    let play = |system: fn(&mut Tick) -> Result<(), Fault>, limits: Limits| {
+        let mut engine =
+            things::engine(&things::game(6000).event::<Split>(1000).system(system), limits);
+        things::fill(&mut engine, 3000, 1500);
+        let tick = |_| {
+            engine.step(&[]).unwrap();
+            (engine.world().hash(), engine.world().events::<Split>().to_vec())
+        };
+        (0..20).map(tick).collect::<Vec<_>>()
+    };
+    let expected = play(in_turn, Limits::default());
+    assert!(expected.iter().all(|(_, splits)| splits.len() > 100));
+    let threads = [1, 2, 3, 8].map(|threads| Limits::default().threads(threads));
+    for limits in threads
+        .into_iter()
+        .chain([Limits::default().executor(Arc::new(Scoped)), Limits::default().without_simd()])
+    {
+        assert_eq!(play(in_parallel, limits), expected);
+    }
+}
+
+#[test]
+fn a_loop_that_overflows_lands_none_of_its_spawns_or_events() {
+    let limits = [
+        (Limits::default().capacity::<Stone>(1500), Pool::Kind("stone")),
+        (Limits::default().events::<Split>(999), Pool::Events("Split")),
+        (Limits::default().staging(4096), Pool::Staging),
+    ];
+    for (limits, pool) in limits {
+        let game = things::game(2000).event::<Split>(2000).system(move |t| {
+            t.events.push(Split(0))?;
+            let all = t.entities.query::<&Number>().chunk_rows(64);
+            let joined = all.par_for_each_with(&mut t.commands, &mut t.events, |number, out| {
+                out.spawn(stone(number.0));
+                out.emit(Split(number.0));
+            });
+            assert!(matches!(joined, Err(Fault::Full(full)) if full.pool == pool), "{joined:?}");
+            t.commands.spawn(stone(1000)).map(drop)
+        });
+        let mut engine = things::engine(&game, limits.threads(3));
+        things::fill(&mut engine, 1000, 0);
+        engine.step(&[]).unwrap();
+        assert_eq!(
+            (numbers(&engine), engine.world().events::<Split>()),
+            ((0..=1000).collect(), &[Split(0)][..])
+        );
+    }
+}
+
+#[test]
+fn a_flood_of_cosmetic_events_is_dropped_and_counted() {
+    let game = things::game(50_000).cosmetic_event::<Spark>(8).system(|t| {
+        t.entities
+            .query::<&Number>()
+            .par_for_each_with(&mut t.commands, &mut t.events, |_, out| out.emit(Spark))
+    });
+    let mut engine = things::engine(&game, Limits::default().staging(1024).threads(2));
+    things::fill(&mut engine, 50_000, 0);
+    engine.step(&[]).unwrap();
+    let dropped: u64 = engine.world().usage().map(|usage| usage.dropped).sum();
+    assert_eq!((engine.world().events::<Spark>().len(), dropped), (8, 49_992));
+}
+
+#[test]
+fn a_panic_in_a_loop_faults_the_world_and_leaves_nothing_half_made() {
+    let game = things::game(2000).event::<Split>(1).system(|t| {
+        t.events.push(Split(0))?;
+        t.commands.spawn(stone(0))?;
+        t.entities
+            .query::<&Number>()
+            .chunk_rows(64)
+            .par_for_each(|number| assert_ne!(number.0, 900));
+        Ok(())
+    });
+    let mut engine = things::engine(&game, Limits::default().threads(3));
+    things::fill(&mut engine, 1000, 0);
+    assert!(catch_unwind(AssertUnwindSafe(|| engine.step(&[]))).is_err());
+    engine.edit(|_| Ok(())).unwrap();
+    assert_eq!((engine.world().living(), engine.world().events::<Split>().len()), (1000, 0));
+    assert!(matches!(
+        engine.step(&[]),
+        Err(FrameError::Faulted { cause: Fault::Game("it panicked"), .. })
+    ));
+    engine.restart().unwrap();
+    assert_eq!(engine.step(&[]), Ok(()));
+}

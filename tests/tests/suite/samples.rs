@@ -1,0 +1,69 @@
+//! The sample games.
+
+use precast::prelude::*;
+use precast_tests::{ARENA, Content, WORKSHOP, workshop};
+use swarm::{Life, Position, Seeker};
+
+const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");
+
+#[test]
+fn committed_content_is_clean_and_canonical() {
+    for (root, game) in
+        [(SWARM, swarm::game()), (ARENA, arena::game()), (WORKSHOP, workshop::game())]
+    {
+        let content = Content::copy_of(root, Some(game));
+        assert_eq!((content.faults(), content.format()), (vec![], vec![]), "{root}");
+    }
+}
+
+#[test]
+fn swarm_starts_with_a_million_entities_and_replaces_one_in_a_hundred() {
+    let mut engine = Engine::new(
+        &swarm::game(),
+        Content::copy_of(SWARM, Some(swarm::game())).pack(),
+        Limits::default(),
+    )
+    .unwrap();
+    engine.step(&[]).unwrap();
+    let replaced = engine.world().usage().next().unwrap().high_water - 1_000_000;
+    assert!(
+        engine.world().living() == 1_000_008 && (9000..11_000).contains(&replaced),
+        "{replaced}"
+    );
+}
+
+#[test]
+fn a_generated_swarm_plays_the_same_on_any_threads_and_instructions() {
+    let (content, game, mut text) =
+        (Content::copy_of(SWARM, Some(swarm::game())), swarm::game(), Vec::new());
+    swarm::generate::write_level("million", 9000, 3, &mut text).unwrap();
+    let pack = content.write("levels/million.json", text).bytes();
+    let play = |limits: Limits| {
+        let mut engine = Engine::new(
+            &game,
+            Pack::from_bytes(pack.clone()).unwrap(),
+            limits.headroom::<swarm::Particle>(900),
+        )
+        .unwrap();
+        let mean_distance = |engine: &Engine| {
+            let entities = engine.world().entities();
+            let distance = |(at, seeker): (&Position, &Seeker)| {
+                at.0.distance(entities.get::<Position>(seeker.target.entity()).unwrap().0)
+            };
+            entities.read::<(&Position, &Seeker)>().into_iter().map(distance).sum::<f32>() / 9000.0
+        };
+        let before = mean_distance(&engine);
+        (0..60).for_each(|_| engine.step(&[]).unwrap());
+        assert!(mean_distance(&engine) < 0.7 * before && engine.world().living() == 9000);
+        engine
+            .world()
+            .entities()
+            .read::<(&Position, &Life)>()
+            .for_each(|(at, life)| assert!(at.0.abs().max_element() <= 500.0 && life.0 > 0));
+        engine.world().hash()
+    };
+    assert_eq!(
+        play(Limits::default().threads(1).without_simd()),
+        play(Limits::default().threads(3))
+    );
+}

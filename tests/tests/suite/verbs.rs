@@ -1,0 +1,209 @@
+//! The command line, through a real process.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use precast_tests::Content;
+use serde_json::{Value, json};
+
+pub struct Ran {
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Ran {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
+    }
+}
+
+/// The workshop's binary, or after `tool` the plain one, run beside the content root.
+fn command(content: &Content, line: &str) -> Command {
+    let (program, line) = line
+        .strip_prefix("tool")
+        .map_or((env!("CARGO_BIN_EXE_workshop"), line), |rest| (env!("CARGO_BIN_EXE_tool"), rest));
+    let mut command = Command::new(program);
+    command.args(line.split_whitespace()).current_dir(content.outside("")).env("NO_COLOR", "1");
+    command
+}
+
+pub fn run(content: &Content, line: &str) -> Ran {
+    let output = command(content, line).output().unwrap();
+    let [stdout, stderr] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Ran { status: output.status.code().unwrap(), stdout, stderr }
+}
+
+#[test]
+fn a_pack_is_built_inspected_dumped_and_run_by_either_binary() {
+    let content = Content::workshop();
+    assert_eq!(
+        run(&content, "tool build content -o out/game.pack --format json").json()["ok"],
+        true
+    );
+    for binary in ["tool", ""] {
+        let json = |line: &str| run(&content, &format!("{binary} {line} --format json")).json();
+        let (inspected, ran) = (
+            json("inspect out/game.pack"),
+            json("run out/game.pack --level yard --ticks 3 --threads 2"),
+        );
+        assert_eq!(
+            (&inspected["levels"][0]["links"], &inspected["definitions"]),
+            (&json!(2), &json!({ "item": 3, "shelf": 3 }))
+        );
+        assert_eq!(json("dump out/game.pack")["definitions"]["item"]["cog"]["weight"], 0.1);
+        assert_eq!(
+            json!([ran["level"], ran["ticks"], ran["entities"], ran["faulted"]]),
+            json!(["yard", 3, 1, false])
+        );
+        assert_eq!(json("run content --level yard --ticks 3")["hash"], ran["hash"]);
+    }
+    assert_eq!(run(&content, "--format json --ticks 2").json()["level"], "floor");
+}
+
+#[test]
+fn wrong_usage_and_io_failures_exit_with_2_and_refusals_with_1() {
+    let content = Content::workshop();
+    let cases = [
+        ("chek content", 2, "check"),
+        ("tool", 2, "Usage"),
+        ("tool schema content", 2, "the game's own binary"),
+        ("check nowhere", 2, "nowhere"),
+        ("check content/levels", 2, "no precast.json"),
+        ("check --limit entitys=1", 2, "did you mean `entities`"),
+        ("inspect nothing.pack", 2, "nothing.pack"),
+        ("build content -o content/items.json", 2, "part of the content"),
+        ("build content -o content/levels", 2, "not a file"),
+        ("inspect content/items.json", 1, "not a Precast pack"),
+        ("run content --level yrad", 1, "did you mean `yard`"),
+    ];
+    for (line, status, words) in cases {
+        let ran = run(&content, line);
+        assert!(
+            ran.status == status && ran.stderr.contains(words),
+            "{line}: {} {}",
+            ran.status,
+            ran.stderr
+        );
+    }
+}
+
+#[test]
+#[cfg(unix)]
+fn an_unchanged_or_failed_build_leaves_the_pack_untouched() {
+    use std::os::unix::fs::MetadataExt;
+    let content = Content::workshop();
+    run(&content, "build content -o game.pack");
+    let identity = || {
+        content
+            .outside("game.pack")
+            .metadata()
+            .map(|file| (file.ino(), file.modified().unwrap()))
+            .unwrap()
+    };
+    let before = identity();
+    assert!(run(&content, "build content -o game.pack").stdout.contains("unchanged"));
+
+    // With a limit on file sizes, the write itself fails midway.
+    content.edit("items.json", "40.5", "41");
+    let script = format!(
+        "trap '' XFSZ; ulimit -f 2; exec '{}' build content -o game.pack",
+        env!("CARGO_BIN_EXE_workshop")
+    );
+    let cut_short =
+        Command::new("sh").args(["-c", &script]).current_dir(content.outside("")).output().unwrap();
+    assert_eq!(cut_short.status.code(), Some(2));
+    assert_eq!(
+        run(content.edit("items.json", "41", "410"), "build content -o game.pack").status,
+        1
+    );
+    assert_eq!((identity(), fs::read_dir(content.outside("")).unwrap().count()), (before, 2));
+}
+
+#[test]
+fn schema_renews_a_stale_or_missing_file_and_fmt_leaves_faulty_content_alone() {
+    let content = Content::workshop();
+    let fresh = content.read("schema.json");
+    let checked = run(content.edit("schema.json", "How heavy it is.", "Mass."), "check content");
+    assert!(
+        checked.status == 0
+            && checked.stderr.contains("renew it with `cargo run -p workshop -- schema content`"),
+        "{}",
+        checked.stderr
+    );
+    fs::remove_file(content.root().join("schema.json")).unwrap();
+    assert_eq!(
+        [run(&content, "check content").status, run(&content, "schema content").status],
+        [1, 0]
+    );
+    assert_eq!(content.read("schema.json"), fresh);
+
+    assert_eq!(
+        run(&content, "json-schema content -o editor --format json").json()["written"]
+            .as_array()
+            .unwrap()
+            .len(),
+        5
+    );
+    let faulty = content.edit("items.json", "40.5", "4000.0").read("items.json");
+    assert_eq!((run(&content, "fmt content").status, content.read("items.json")), (1, faulty));
+}
+
+struct Stopped(Child);
+
+impl Drop for Stopped {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
+#[test]
+fn watch_follows_edits_new_folders_and_a_file_that_is_deleted_and_written_again() {
+    let content = Content::workshop();
+    content.edit("precast.json", "levels/*.json", "levels/**/*.json");
+    let mut child = Stopped(
+        command(&content, "build content -o content/game.pack --watch --format json")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap(),
+    );
+    let ((sender, reports), stdout) = (std::sync::mpsc::channel(), child.0.stdout.take().unwrap());
+    std::thread::spawn(move || {
+        BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    // A slow machine may build between two steps of one change, so this waits for the outcome.
+    let settles = |ok: bool| loop {
+        let report: Value =
+            serde_json::from_str(&reports.recv_timeout(Duration::from_secs(60)).unwrap()).unwrap();
+        if report["ok"] == ok
+            && (!ok || fs::read(content.root().join("game.pack")).unwrap() == content.bytes())
+        {
+            break;
+        }
+    };
+    settles(true);
+    let items = content.read("items.json");
+    fs::remove_file(content.root().join("items.json")).unwrap();
+    settles(false);
+    content.write("items.json", items.replace("40.5", "20"));
+    settles(true);
+    let attic = content.read("levels/yard.json").replace("yard", "attic");
+    content.write("levels/upstairs/attic.json", &attic);
+    settles(true);
+    content.write("levels/upstairs/attic.json", attic.replace(r#""seed": 6"#, r#""seed": 7"#));
+    settles(true);
+    content.write("art/cog.bin", "new pixels");
+    settles(true);
+
+    // A burst of saves gives far fewer builds than saves, and a build does not set off another.
+    (0..30).for_each(|weight| {
+        _ = content.write("items.json", items.replace("40.5", &weight.to_string()))
+    });
+    let builds =
+        std::iter::from_fn(|| reports.recv_timeout(Duration::from_secs(1)).ok()).take(10).count();
+    assert!(builds < 10);
+}
