@@ -73,8 +73,8 @@ fn content(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("content");
     group.throughput(Throughput::Elements(COUNT as u64)).sample_size(20);
     group.bench_function("compile", |bencher| bencher.iter(|| compile(root.path(), &game)));
-    group.bench_function("load", |bencher| bencher.iter(|| units::load(&pack)));
-    let mut engine = units::load(&pack);
+    group.bench_function("load", |bencher| bencher.iter(|| units::load(&pack, 2)));
+    let mut engine = units::load(&pack, 2);
     group.bench_function("restart", |bencher| bencher.iter(|| engine.restart().unwrap()));
 }
 

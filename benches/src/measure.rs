@@ -37,7 +37,7 @@ pub fn report<T>(work: impl FnOnce() -> T, digest: impl FnOnce(T) -> u64) {
     );
 }
 
-/// Runs this program again, with `threads` for the compiler, and reads the sample that it prints.
+/// Runs this program again, on this many `threads`, and reads the sample that it prints.
 pub fn in_child(arguments: &[&OsStr], threads: usize) -> Sample {
     let child = Command::new(std::env::current_exe().unwrap())
         .args(arguments)

@@ -87,9 +87,9 @@ pub fn write_content(root: &Path, count: usize) {
     );
 }
 
-/// From a pack file to a world that is ready to tick.
-pub fn load(pack: &Path) -> Engine {
-    Engine::new(&game(), crate::map(pack), Limits::default().threads(1)).unwrap()
+/// From a pack file to a world that is ready to tick, starting the engine's threads included.
+pub fn load(pack: &Path, threads: usize) -> Engine {
+    Engine::new(&game(), crate::map(pack), Limits::default().threads(threads)).unwrap()
 }
 
 /// One unit's part of a digest, which is a sum, so that order does not matter.

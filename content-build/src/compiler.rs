@@ -130,7 +130,11 @@ impl Compiler {
             Ok(None) => {
                 return Err(in_root(io::Error::new(
                     io::ErrorKind::NotFound,
-                    "it has no precast.json",
+                    if self.root.is_dir() {
+                        "it has no precast.json"
+                    } else {
+                        "it is a file; give the folder that holds precast.json"
+                    },
                 )));
             }
             Err(fault) => {

@@ -20,6 +20,7 @@ pub mod finding;
 pub mod memory;
 pub mod model;
 pub mod pack;
+pub mod parallel;
 pub mod plain;
 pub mod random;
 pub mod schema;

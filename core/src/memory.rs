@@ -9,6 +9,7 @@ use std::ptr::NonNull;
 use bytemuck::Zeroable;
 
 use crate::fault::OutOfMemory;
+use crate::parallel::{self, Executor, Serial};
 
 /// Every region and buffer starts on a cache line.
 pub const ALIGN: usize = 64;
@@ -46,13 +47,15 @@ unsafe impl Sync for Region {}
 impl Region {
     /// Reserves and touches `len` zero bytes.
     pub fn new(len: usize) -> Result<Self, OutOfMemory> {
+        Self::touched_on(len, &Serial)
+    }
+
+    fn touched_on(len: usize, executor: &dyn Executor) -> Result<Self, OutOfMemory> {
         let failed = OutOfMemory { bytes: len };
-        // A huge page is quicker to get than half as much in small ones.
-        let huge = if cfg!(target_os = "linux") {
-            len.saturating_add(HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE
-        } else {
-            0
-        };
+        // A huge page is quicker to get than a third as much in small ones, but small worlds stay small.
+        let wanted = cfg!(target_os = "linux") && len >= HUGE_PAGE / 2;
+        let huge =
+            if wanted { len.saturating_add(HUGE_PAGE * 2 / 3) / HUGE_PAGE * HUGE_PAGE } else { 0 };
         let (align, resident) = (if huge > 0 { HUGE_PAGE } else { ALIGN }, len.max(huge));
         // Aligning by hand keeps this a `calloc`, which skips zeroing pages fresh from the system.
         let layout = resident
@@ -65,18 +68,13 @@ impl Region {
         let start = unsafe { allocation.add(allocation.addr().get().wrapping_neg() % align) };
         #[cfg(target_os = "linux")]
         if huge > 0 {
-            // SAFETY: the ranges are ours, and the advice changes no contents. If it is refused,
-            // the loop below does the same with ordinary pages, only slower.
-            unsafe {
-                libc::madvise(start.as_ptr().cast(), huge, libc::MADV_HUGEPAGE);
-                libc::madvise(start.as_ptr().cast(), resident, libc::MADV_POPULATE_WRITE);
-            }
+            // SAFETY: the range is ours, and the advice changes no contents. If it is refused,
+            // ordinary pages do as well, only slower.
+            unsafe { libc::madvise(start.as_ptr().cast(), huge, libc::MADV_HUGEPAGE) };
         }
-        for offset in (0..len).step_by(PAGE).chain(len.checked_sub(1)) {
-            // SAFETY: in bounds. The write is volatile because it changes nothing else.
-            unsafe { start.add(offset).write_volatile(0) };
-        }
-        Ok(Self { allocation, layout, bytes: Buffer { start, len }, resident })
+        let mut region = Self { allocation, layout, bytes: Buffer { start, len }, resident };
+        parallel::each(executor, len, region.chunks_mut(HUGE_PAGE), touch);
+        Ok(region)
     }
 
     /// The memory that it takes up, after rounding to pages.
@@ -94,14 +92,28 @@ impl Region {
     /// # Safety
     /// The buffers must not be used after the region is dropped, nor the region's own bytes at all.
     pub(crate) unsafe fn carve<T>(
+        executor: &dyn Executor,
         mut build: impl FnMut(&mut Carver) -> Result<T, OutOfMemory>,
     ) -> Result<(Self, T), OutOfMemory> {
         let mut measure = Carver { region: None, taken: 0 };
         build(&mut measure)?;
-        let region = Self::new(measure.taken)?;
+        let region = Self::touched_on(measure.taken, executor)?;
         let built =
             build(&mut Carver { region: Some((region.bytes.start, measure.taken)), taken: 0 })?;
         Ok((region, built))
+    }
+}
+
+/// Makes the system back every page of zeroed memory.
+fn touch(bytes: &mut [u8]) {
+    #[cfg(target_os = "linux")]
+    if bytes.as_ptr().addr().is_multiple_of(PAGE) {
+        // SAFETY: the range is ours, and this only saves the loop below a fault for each page.
+        unsafe { libc::madvise(bytes.as_mut_ptr().cast(), bytes.len(), libc::MADV_POPULATE_WRITE) };
+    }
+    for offset in (0..bytes.len()).step_by(PAGE).chain(bytes.len().checked_sub(1)) {
+        // SAFETY: it comes from a reference. The write is volatile because it changes nothing else.
+        unsafe { std::ptr::from_mut(&mut bytes[offset]).write_volatile(0) };
     }
 }
 

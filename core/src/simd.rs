@@ -11,12 +11,12 @@ pub(crate) struct Simd {
 
 /// Asks for a value's cache line. Hardware prefetching stops at the end of each page.
 #[inline(always)]
-pub(crate) fn prefetch<T>(value: &T) {
+pub(crate) fn prefetch<T>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: SSE is part of the baseline, and a prefetch changes nothing.
+    // SAFETY: SSE is part of the baseline, and a prefetch of any address changes nothing.
     unsafe {
         use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T0>(std::ptr::from_ref(value).cast());
+        _mm_prefetch::<_MM_HINT_T0>(value.cast());
     }
     let _ = value;
 }

@@ -138,5 +138,6 @@ macro_rules! convert {
     )*};
 }
 
-convert!(u8, u16, u32, u64, i8, i16, i32, i64, i128 => |integer| Self::Integer(i128::from(integer)));
+convert!(u8, u16, u32, u64, i8, i16, i32, i64 => |integer| Self::Integer(integer.into()));
+convert!(i128 => |integer| Self::Integer(integer));
 convert!(Vec2, Vec3, Vec4, Quat => |vector| Self::list(vector.to_array()));

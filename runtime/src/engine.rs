@@ -4,8 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use precast_core::fault::Fault;
+use precast_core::parallel::Executor;
 use precast_core::plain::LevelId;
-use precast_core::storage::{Change, Executor};
+use precast_core::storage::Change;
 
 use crate::clock::Clock;
 use crate::{

@@ -79,23 +79,32 @@ impl Controls {
 }
 
 /// Every player's controls.
-pub struct Inputs(Vec<Controls>);
+pub struct Inputs {
+    players: Vec<Controls>,
+    /// How many the host has ever given input for. The rest are idle, and need no work.
+    active: usize,
+}
 
 impl Inputs {
     pub(crate) fn new(players: usize) -> Result<Self, OutOfMemory> {
-        try_collect(std::iter::repeat_n(Controls::default(), players)).map(Self)
+        try_collect(std::iter::repeat_n(Controls::default(), players))
+            .map(|players| Self { players, active: 0 })
     }
 
     /// A player's controls. One for whom the host gave nothing is idle.
     pub fn player(&self, player: usize) -> Controls {
-        self.0.get(player).copied().unwrap_or_default()
+        self.players.get(player).copied().unwrap_or_default()
     }
 
     pub(crate) fn latch(&mut self, inputs: &[Input]) -> Result<(), FrameError> {
-        if inputs.len() > self.0.len() {
-            return Err(FrameError::TooManyPlayers { given: inputs.len(), capacity: self.0.len() });
+        if inputs.len() > self.players.len() {
+            return Err(FrameError::TooManyPlayers {
+                given: inputs.len(),
+                capacity: self.players.len(),
+            });
         }
-        for (player, controls) in self.0.iter_mut().enumerate() {
+        self.active = self.active.max(inputs.len());
+        for (player, controls) in self.players[..self.active].iter_mut().enumerate() {
             let now = inputs.get(player).copied().unwrap_or_default();
             controls.pressed |= now.buttons & !controls.now.buttons;
             controls.released |= controls.now.buttons & !now.buttons;
@@ -105,6 +114,8 @@ impl Inputs {
     }
 
     pub(crate) fn consume_edges(&mut self) {
-        self.0.iter_mut().for_each(|controls| (controls.pressed, controls.released) = (0, 0));
+        self.players[..self.active]
+            .iter_mut()
+            .for_each(|controls| (controls.pressed, controls.released) = (0, 0));
     }
 }

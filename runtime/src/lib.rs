@@ -69,14 +69,15 @@ pub use precast_core::catalog::{
 };
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 pub use precast_core::pack::PackError;
+pub use precast_core::parallel::Executor;
 pub use precast_core::plain::{
     Asset, Component, Def, Definition, Entity, Kind, LevelId, Link, List, Map, Maybe, Nested, Pad,
     Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Uuid,
 };
 pub use precast_core::random::{Rng, Stream};
 pub use precast_core::storage::{
-    Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Executor, Fetch, Handles,
-    Iter, Lookup, Memory, OfKind, Query, StoreError, With, Without,
+    Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Fetch, Handles, Iter, Lookup,
+    Memory, OfKind, Query, StoreError, With, Without,
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 

@@ -4,8 +4,9 @@ use std::any::TypeId;
 use std::sync::Arc;
 use std::time::Duration;
 
+use precast_core::parallel::Executor;
 use precast_core::plain::Kind;
-use precast_core::storage::{Event, EventSpec, Executor};
+use precast_core::storage::{Event, EventSpec};
 
 use crate::game::KindSpec;
 
@@ -112,7 +113,7 @@ impl Limits {
         Self { ticks_per_frame: ticks.max(1), time_per_frame: time, ..self }
     }
 
-    /// How many threads parallel loops use, the caller's included. The default is one for each core.
+    /// How many threads parallel loops and large loads use, the caller's included. The default is one for each core.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads: Some(threads), executor: None, ..self }
     }

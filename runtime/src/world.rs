@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing, Pool, Usage};
 use precast_core::memory::Region;
+use precast_core::parallel::Executor;
 use precast_core::plain::{Entity, LevelId};
 use precast_core::storage::{
-    Capacities, Change, EntitiesRef, Event, EventQueues, Executor, Memory, StateHasher, Store,
+    Capacities, Change, EntitiesRef, Event, EventQueues, Memory, StateHasher, Store,
 };
 
 use crate::game::System;
@@ -50,13 +51,13 @@ impl World {
         executor: Arc<dyn Executor>,
     ) -> Result<Self, LoadError> {
         static NEXT_IDENTITY: AtomicU64 = AtomicU64::new(0);
-        let level = revision.level(id)?;
+        let level = revision.verify_level_on(id, &*executor)?;
         let mut world = Self {
             identity: NEXT_IDENTITY.fetch_add(1, Ordering::Relaxed),
             revision: revision.clone(),
             level: id,
+            store: place(game, level, limits, &*executor)?,
             executor,
-            store: place(game, level, limits)?,
             events: EventQueues::new(
                 game.events.iter().map(|&spec| limits.event(spec)),
                 limits.ticks_per_frame as usize,
@@ -203,7 +204,7 @@ impl World {
         let model = self.revision.model();
         let mut hasher = StateHasher::new(model);
         hasher.number(self.ticks);
-        self.store.hash(&mut hasher);
+        self.store.hash_into(&mut hasher);
         self.resources.hash(model, &mut hasher);
         self.streams.hash(&mut hasher);
         hasher.finish()
@@ -237,12 +238,18 @@ impl Drop for Transaction<'_> {
     }
 }
 
+#[inline]
 fn verified(revision: &Revision, level: LevelId) -> Level<'_> {
     revision.level(level).expect("a world's level was verified when the world was built")
 }
 
 /// Copies the level's columns, and completes them with each kind's recipe.
-fn place(game: &Game, level: Level<'_>, limits: &Limits) -> Result<Store, LoadError> {
+fn place(
+    game: &Game,
+    level: Level<'_>,
+    limits: &Limits,
+    executor: &dyn Executor,
+) -> Result<Store, LoadError> {
     let rows = |kind, placed| limits.rows(game.kinds.get(kind), placed);
     let staging = limits.staging.unwrap_or_else(|| default_staging(game, level, limits));
     let capacities = Capacities {
@@ -253,7 +260,7 @@ fn place(game: &Game, level: Level<'_>, limits: &Limits) -> Result<Store, LoadEr
         feed: limits.feed,
         simd: limits.simd,
     };
-    let mut store = Store::load(level, &capacities)?;
+    let mut store = Store::load(level, &capacities, executor)?;
     for kind in &game.kinds {
         if let Err((entity, cause)) = (kind.apply_recipe)(&mut store, level.catalog()) {
             let entity = level.names()?.of(entity).unwrap_or_default().to_owned();

@@ -110,9 +110,10 @@ fn frames_make_no_heap_call(threads: usize) {
             if t.number % 2 == 0 {
                 overflow(t)
             } else {
-                Ok(t.commands.despawn_batch(
+                let _: () = t.commands.despawn_batch(
                     t.entities.read::<(Entity, &Heat)>().into_iter().map(|(entity, _)| entity),
-                ))
+                );
+                Ok(())
             }
         })
         .system(|t| if t.number == 40 { Err(Fault::Game("enough")) } else { Ok(()) });
@@ -175,7 +176,10 @@ fn the_guard_sees_each_sort_of_call() {
     };
     let with = |change: fn(&mut Vec<u8>)| {
         let kept = Mutex::new(vec![0]);
-        things::game(128).system(move |_| Ok(change(&mut kept.lock().unwrap())))
+        things::game(128).system(move |_| {
+            change(&mut kept.lock().unwrap());
+            Ok(())
+        })
     };
     assert_eq!(calls_of(with(|_| drop(black_box(Box::new(1))))), [1, 0, 1]);
     assert_eq!(calls_of(with(|kept| kept.reserve(1000))), [0, 1, 0]);

@@ -78,7 +78,7 @@ fn child(step: &OsStr, root: &Path) {
             |found| found.errors.checked_sub(1).unwrap() as u64,
         );
     } else {
-        let limits = Limits::default().headroom::<swarm::Particle>(0).threads(1);
+        let limits = Limits::default().headroom::<swarm::Particle>(0).threads(2);
         report(
             || Engine::new(&game, map(&pack), limits).unwrap(),
             |engine| engine.world().memory().overhead as u64,

@@ -1,5 +1,6 @@
 //! Runs both passes over all the content, and puts the pack together.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use precast_core::catalog::Catalog;
@@ -15,6 +16,7 @@ use crate::source::{Document, Reader, Span, Unusable};
 pub(crate) struct Assembled<'a> {
     /// With errors, a draft or nothing.
     pub pack: Option<Vec<u8>>,
+    pub asset_files: BTreeSet<String>,
     pub tables: Vec<definitions::Outline<'a>>,
     pub levels: Vec<(&'a Document, level::Decoded)>,
 }
@@ -30,6 +32,7 @@ pub(crate) fn assemble<'a>(inputs: &'a Inputs<'a>, faults: &mut Faults) -> Assem
     let (level_ids, documents) =
         level::outline(&inputs.levels, project.garbled || project.levels.incomplete, faults);
     let (keys, outlines) = outline_tables(inputs, faults);
+    definitions::check_surroundings(&inputs.definitions, &outlines, faults);
     let scope = Scope {
         model,
         gauge,
@@ -40,7 +43,14 @@ pub(crate) fn assemble<'a>(inputs: &'a Inputs<'a>, faults: &mut Faults) -> Assem
         patterns: defaults::patterns(schema, faults),
         defaults: Defaults::new(model),
     };
-    defaults::check(schema, &scope, faults);
+    if !defaults::check(schema, &scope, faults) {
+        return Assembled {
+            pack: None,
+            asset_files: assets.names,
+            tables: outlines,
+            levels: Vec::new(),
+        };
+    }
 
     let mut tables = in_parallel(&outlines, gauge, faults, |table, outline, faults| {
         steps.take(definitions::decode(table, outline, &scope, faults))
@@ -51,7 +61,8 @@ pub(crate) fn assemble<'a>(inputs: &'a Inputs<'a>, faults: &mut Faults) -> Assem
     let levels = in_parallel(&documents, gauge, faults, |ordinal, &document, faults| {
         (document, steps.take(level::decode(document, ordinal, &scope, &faulty_rows, faults)))
     });
-    let mut assembled = Assembled { pack: None, tables: outlines, levels };
+    let mut assembled =
+        Assembled { pack: None, asset_files: assets.names, tables: outlines, levels };
 
     let (mut index, mut writer) = (start_index(inputs, &scope, faults), Writer::default());
     if faults.has_errors() && !model.has_rules() {

@@ -1,5 +1,7 @@
 //! The asset manifest, and the files that it names.
 
+use std::collections::BTreeSet;
+
 use precast_core::model::{Floats, Model};
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{AssetEntry, NONE, Names};
@@ -8,7 +10,7 @@ use precast_core::schema::Range;
 use super::in_parallel;
 use super::project::Named;
 use super::schema::LoadedSchema;
-use crate::decode::{Doubts, NameSet, floats, text_order};
+use crate::decode::{Doubts, NameSet, Noun, floats, text_order};
 use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
 use crate::source::{Document, Node, Reader, Root, Sort, Unusable};
 
@@ -20,11 +22,15 @@ pub(crate) struct Assets {
     pub keys: NameSet,
     pub entries: Vec<AssetEntry>,
     pub files: Vec<Option<Sealed>>,
+    /// Those of the files.
+    pub names: BTreeSet<String>,
 }
 
 struct Declared<'a> {
     entry: AssetEntry,
     place: Place,
+    /// Whether its fields were all understood.
+    sound: bool,
     file: Option<Named>,
     placeholder: Option<Node<'a>>,
 }
@@ -39,7 +45,7 @@ impl Declared<'_> {
             placeholder: NONE,
             pixels_per_unit: 0.0,
         };
-        Self { entry, place, file: None, placeholder: None }
+        Self { entry, place, sound: true, file: None, placeholder: None }
     }
 }
 
@@ -70,7 +76,7 @@ pub(crate) fn read(
         &authored,
         &text_order(&authored),
         doubts,
-        "asset key",
+        Noun::AssetKey,
         |index| declared[index].place.clone(),
         faults,
     );
@@ -85,7 +91,9 @@ pub(crate) fn read(
             declared[index].entry.placeholder = placeholder.unwrap_or(NONE);
         }
     }
-    Assets { keys, entries: declared.into_iter().map(|asset| asset.entry).collect(), files }
+    let names =
+        declared.iter().filter_map(|asset| Some(asset.file.as_ref()?.name.clone())).collect();
+    Assets { keys, names, entries: declared.into_iter().map(|asset| asset.entry).collect(), files }
 }
 
 fn from_host<'a>(model: &Model, document: &Document) -> Vec<Declared<'a>> {
@@ -108,6 +116,7 @@ fn from_host<'a>(model: &Model, document: &Document) -> Vec<Declared<'a>> {
 
 fn declare<'a>(node: Node<'a>, reader: &mut Reader<'_>, root: &Root<'_>) -> Declared<'a> {
     let key = reader.key(node.key()).unwrap_or_default();
+    let mark = reader.faults.mark();
     let [file, kind, optional, placeholder, pixels] = match node.sort() {
         Sort::Object => reader.fields(node, KEYS, 1),
         _ => [reader.expect(node, Sort::String, "a path or an object"), None, None, None, None],
@@ -117,7 +126,11 @@ fn declare<'a>(node: Node<'a>, reader: &mut Reader<'_>, root: &Root<'_>) -> Decl
         placeholder,
         ..Declared::new(&key, &kind, reader.source.place(node.key().span()))
     };
-    asset.entry.optional = optional.and_then(|optional| reader.boolean(optional)).unwrap_or(false);
+    // If a fault may have hidden `optional`, what would follow from its absence is not reported too.
+    asset.entry.optional = optional
+        .and_then(|optional| reader.boolean(optional))
+        .unwrap_or(reader.faults.mark() != mark);
+    asset.sound = reader.faults.mark() == mark;
     if let Some(pixels) = pixels {
         let positive = Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() });
         floats(reader, &positive, pixels, bytemuck::bytes_of_mut(&mut asset.entry.pixels_per_unit));
@@ -162,7 +175,7 @@ fn placeholder(
             "only an optional asset has a placeholder",
             "add `\"optional\": true`, or remove the placeholder",
         )
-    } else if other.optional {
+    } else if other.optional && declared[found as usize].sound {
         ("this placeholder is optional itself", "name an asset that is always there")
     } else if !own.kind.is_empty() && !other.kind.is_empty() && own.kind != other.kind {
         ("this placeholder is of another kind", "name an asset of the same kind")

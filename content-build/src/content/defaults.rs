@@ -82,7 +82,8 @@ pub(crate) fn patterns(schema: &LoadedSchema, faults: &mut Faults) -> HashMap<St
 }
 
 /// Decodes each default where the schema gives it, so that a bad one is reported once.
-pub(crate) fn check(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Faults) {
+/// Returns `false` if one has no end, and so nothing that uses it can be decoded.
+pub(crate) fn check(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Faults) -> bool {
     let source = &schema.document.source;
     for (record, node) in records(&schema.model, schema.document.root()) {
         for (field, property) in
@@ -95,7 +96,10 @@ pub(crate) fn check(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Fault
                 default,
                 &mut vec![0; field.shape.size],
             );
-            blob.finish(scope, "this default", &source.place(default.span()), faults);
+            if blob.finish(scope, "this default", &source.place(default.span()), faults).is_none() {
+                return false;
+            }
         }
     }
+    true
 }

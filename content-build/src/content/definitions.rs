@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
 use precast_core::model::{Form, TableModel};
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, Names, TableBlob};
 
 use super::project::Files;
 use super::seal;
-use crate::decode::{Blob, Decoder, Doubts, NameSet, Scope, text_order};
+use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Scope, text_order};
 use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
 use crate::limits::{Gauge, Limit};
 use crate::source::{Document, Extent, Node, Reader, Sort, Span, Tree, Unusable, parse_integer};
@@ -96,7 +97,7 @@ pub(crate) fn outline<'a>(
         order.sort_by_key(|&index| numbers[index as usize]);
     }
     let key_place = |index: usize| origins[index].document.source.place(key_spans[index]);
-    let names = NameSet::new(&keys, &order, doubts, "key", key_place, faults);
+    let names = NameSet::new(&keys, &order, doubts, Noun::Key, key_place, faults);
     (names, Outline { rows: order.iter().map(|&index| origins[index as usize]).collect(), place })
 }
 
@@ -115,11 +116,11 @@ fn records_at<'a>(
 ) -> Option<Node<'a>> {
     let (mut node, mut reader) = (document.root(), Reader::new(&document.source, faults));
     for step in pointer {
-        let entries = if node.sort() == Sort::Object { reader.entries(node) } else { Vec::new() };
         let next = node.get(step).or_else(|| node.items().nth(step.parse().ok()?));
         node = next.or_else(|| {
             reader.refuse(node.span(), |place| {
-                let help = nearest_help(step, entries.iter().map(|(key, _)| &**key));
+                let keys: Vec<_> = node.members().filter_map(|(key, _)| key.string()).collect();
+                let help = nearest_help(step, keys.iter().map(|key| &**key));
                 Fault::new(
                     Code::MissingField,
                     place,
@@ -133,6 +134,39 @@ fn records_at<'a>(
         Some(node)
     } else {
         reader.wrong_type(node, "a record or an array of them")
+    }
+}
+
+/// Refuses duplicate keys in whatever surrounds the records of each file, which no table reads.
+pub(crate) fn check_surroundings(
+    documents: &Documents,
+    tables: &[Outline<'_>],
+    faults: &mut Faults,
+) {
+    fn walk(span: Span, is_record: &dyn Fn(Span) -> bool, reader: &mut Reader<'_>) {
+        if is_record(span) {
+            return;
+        }
+        let (mut tree, source) = (Tree::default(), reader.source);
+        let node = tree.read(&source.text, span, Extent::levels(1));
+        let members = if node.sort() == Sort::Object { reader.entries(node) } else { Vec::new() };
+        members
+            .into_iter()
+            .map(|(_, value)| value)
+            .chain(node.items())
+            .for_each(|inner| walk(inner.span(), is_record, reader));
+    }
+    let rows = tables
+        .iter()
+        .flat_map(|table| &table.rows)
+        .filter(|origin| origin.document.root().sort() == Sort::Object);
+    let records: HashSet<_> =
+        rows.map(|origin| (&origin.document.source.name, origin.span.start)).collect();
+    for document in
+        documents.values().flatten().filter(|document| document.root().sort() == Sort::Object)
+    {
+        let is_record = |span: Span| records.contains(&(&document.source.name, span.start));
+        walk(document.root().span(), &is_record, &mut Reader::new(&document.source, faults));
     }
 }
 

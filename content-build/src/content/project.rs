@@ -112,7 +112,7 @@ impl Finder<'_> {
             };
             let place = self.reader.source.place(pattern.span());
             let names = self.root.find(&written, &place, self.reader.faults).into_iter().flatten();
-            for name in names.filter(|name| !self.special.contains(name)) {
+            for name in names.filter(|name| *name == written || !self.special.contains(name)) {
                 files.found.entry((name, pointer.clone())).or_insert_with(|| place.clone());
             }
         }

@@ -1,17 +1,14 @@
 //! The project's `renames`: what a definition's key used to be.
 
+use precast_core::model::{Form, Model};
 use precast_core::pack::blobs::Rename;
 
 use crate::decode::Scope;
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
-use crate::source::{Node, Reader};
+use crate::source::{Node, Reader, Sort, parse_integer};
 
 /// The table that a key of the project names.
-pub(crate) fn table(
-    key: Node<'_>,
-    model: &precast_core::model::Model,
-    reader: &mut Reader<'_>,
-) -> Option<usize> {
+pub(crate) fn table(key: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> Option<usize> {
     let (id, ids) =
         (key.string()?, model.tables().iter().map(|table| table.record.name.id.as_str()));
     ids.clone().position(|known| known == id).or_else(|| {
@@ -27,18 +24,36 @@ pub(crate) fn table(
 }
 
 /// Each old key, and the row that it leads to through any later renames.
-pub(crate) fn read(node: Node<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Vec<Rename> {
+pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Vec<Rename> {
     let mut renames = Vec::new();
     for (_, pairs) in reader.entries(node) {
         let Some(table) = table(pairs.key(), scope.model, reader) else { continue };
         let (keys, pairs) = (&scope.tables[table], reader.entries(pairs));
+        let model = &scope.model.tables()[table];
+        let numeric = matches!(model.record.fields[model.key].shape.form, Form::Integer(_));
+        let key_text = |node: Node<'a>| {
+            if numeric && node.sort() == Sort::Number {
+                Some(parse_integer(node.raw()).ok()?.to_string().into())
+            } else {
+                node.string()
+            }
+        };
         let step = |key: &str| {
             pairs.binary_search_by(|(old, _)| (**old).cmp(key)).ok().map(|at| pairs[at].1)
         };
         for (old_key, node) in &pairs {
             reader.key(node.key());
-            let Some(new_key) = reader.string(*node, "the new key, as a string") else { continue };
-            let chain = std::iter::successors(Some(new_key.clone()), |key| step(key)?.string());
+            if numeric && old_key.parse::<i128>().map_or(true, |key| key.to_string() != **old_key) {
+                let message =
+                    format!("{} is not an integer, as the keys of this table are", quoted(old_key));
+                reader
+                    .report(node.key().span(), |place| Fault::new(Code::InvalidId, place, message));
+            }
+            let Some(new_key) = key_text(*node).or_else(|| reader.wrong_type(*node, "the new key"))
+            else {
+                continue;
+            };
+            let chain = std::iter::successors(Some(new_key.clone()), |key| key_text(step(key)?));
             let mut steps = 0;
             let row =
                 chain.take(pairs.len() + 1).inspect(|_| steps += 1).find_map(|key| keys.find(&key));

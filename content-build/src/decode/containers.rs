@@ -78,7 +78,9 @@ impl Decoder<'_> {
             if self.value(item, node, out).is_some() && unique {
                 // Equal text lies at different places in the pool; other equal values have equal bytes.
                 let text = node.string().filter(|_| holds_text(item));
-                identities.push((text.ok_or(&*out), node.span()));
+                // The two zeros are one number.
+                let zero = node.sort() == Sort::Number && node.raw().parse() == Ok(0.0);
+                identities.push((text.ok_or(if zero { &[] } else { &*out }), node.span()));
             }
         }
         self.reader.unique::<Result<Cow<'_, str>, &[u8]>>(identities.into_iter());

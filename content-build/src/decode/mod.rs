@@ -11,12 +11,13 @@ mod references;
 mod scalars;
 mod scope;
 
-pub(crate) use names::{Doubts, NameSet, duplicate, text_order};
+pub(crate) use names::{Doubts, NameSet, Noun, duplicate, text_order};
 use precast_core::model::{Form, Shape};
 use precast_core::pack::MAX_BLOB;
 use precast_core::pack::blobs::Data;
 use precast_core::plain::Span as Items;
 use precast_core::value::MAX_DEPTH;
+pub(crate) use records::needed_fields;
 pub(crate) use scalars::{choice, floats, integer};
 pub(crate) use scope::{Defaults, Makeup, Roster, Scope};
 
@@ -138,6 +139,15 @@ impl<'a> Decoder<'a> {
             Form::Asset { kind } => put(out, self.asset(kind.as_deref(), node)?.into()),
             Form::Level => put(out, self.level(node)?.into()),
             Form::Definition { table } => put(out, self.definition(*table, node)?.into()),
+            Form::Optional(inner)
+                if node.raw() == "\"\""
+                    && matches!(inner.form, Form::Definition { .. } | Form::Level) =>
+            {
+                let help = "write `null` for none, or leave it out";
+                self.reader.refuse(node.span(), |place| {
+                    Fault::new(Code::UnknownReference, place, "this names nothing").help(help)
+                })?
+            }
             Form::Optional(inner) if !is_none(inner, node) => {
                 out[inner.size] = 1;
                 self.value(inner, node, &mut out[..inner.size])?;

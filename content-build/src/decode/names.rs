@@ -9,7 +9,7 @@ use precast_core::pack::blobs::Names;
 use rayon::slice::ParallelSliceMut;
 
 use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
-use crate::source::{Span, Unusable};
+use crate::source::{Span, Unusable, is_slug};
 
 /// Above this many names, a suggestion looks only at likely ones, so that its cost is bounded.
 const FEW: usize = 256;
@@ -55,6 +55,30 @@ impl Doubts {
     }
 }
 
+/// What the names of a set are.
+#[derive(Clone, Copy)]
+pub(crate) enum Noun {
+    Id,
+    LevelId,
+    Key,
+    AssetKey,
+}
+
+impl Noun {
+    fn word(self) -> &'static str {
+        match self {
+            Self::Id => "id",
+            Self::LevelId => "level id",
+            Self::Key => "key",
+            Self::AssetKey => "asset key",
+        }
+    }
+
+    fn is_slug(self) -> bool {
+        matches!(self, Self::Id | Self::LevelId)
+    }
+}
+
 /// Holds where its name lies, which saves a lookup one cache miss.
 #[derive(Clone, Copy)]
 struct Entry {
@@ -93,7 +117,7 @@ impl NameSet {
         authored: &Names,
         order: &[u32],
         doubts: Doubts,
-        noun: &str,
+        noun: Noun,
         place: impl Fn(usize) -> Place,
         faults: &mut Faults,
     ) -> Self {
@@ -107,6 +131,10 @@ impl NameSet {
         for (ordinal, &index) in (0..).zip(order) {
             let name = authored.get(index as usize);
             set.names.push(name);
+            // Ids of the level form are in lower case, so one that is not may be what a reference means.
+            if noun.is_slug() && !is_slug(name) {
+                set.doubts.add_words(&name.to_ascii_lowercase().replace([' ', '_'], "-"));
+            }
             match first.filter(|&first| authored.get(first) == name) {
                 // What has no id has been reported for that.
                 Some(_) if name.is_empty() => {}
@@ -181,8 +209,12 @@ impl NameSet {
     }
 }
 
-pub(crate) fn duplicate(noun: &str, name: &str, place: Place, first: Place) -> Fault {
-    Fault::new(Code::DuplicateId, place, format!("the {noun} {} is used twice", quoted(name)))
-        .help("give one of them another")
-        .related(first, "it is also used here")
+pub(crate) fn duplicate(noun: Noun, name: &str, place: Place, first: Place) -> Fault {
+    Fault::new(
+        Code::DuplicateId,
+        place,
+        format!("the {} {} is used twice", noun.word(), quoted(name)),
+    )
+    .help("give one of them another")
+    .related(first, "it is also used here")
 }

@@ -23,28 +23,22 @@ impl Decoder<'_> {
         self.fields(&component.record, node, None, component.inherits.as_ref(), out).unwrap_or(0)
     }
 
-    /// Fills a component that an entity does not write out, if all its fields may be left out.
-    /// `key` is where in the entity at `owner` it would go.
+    /// As `component` would for `{}`, if that has no fault. `key` is where in the entity at `owner` it would go.
     pub fn absent_component(
         &mut self,
-        record: &RecordShape,
+        component: &ComponentModel,
         owner: Span,
         key: &str,
         found: Found,
         out: &mut [u8],
-    ) {
-        let needed: Vec<_> = record
-            .fields
-            .iter()
-            .filter(|field| !field.may_be_left_out())
-            .map(|field| field.name.id.as_str())
-            .collect();
+    ) -> u64 {
+        let needed: Vec<_> = needed_fields(component).collect();
         if needed.is_empty() {
-            record.fields.iter().for_each(|field| self.default(field, out));
-        } else {
-            self.reader
-                .missing(owner, key, found, || format!("it must give `{}`", needed.join("`, `")));
+            return self.component(component, self.scope.defaults.empty(), out);
         }
+        self.reader
+            .missing(owner, key, found, || format!("it must give `{}`", needed.join("`, `")));
+        0
     }
 
     fn fields(
@@ -129,8 +123,16 @@ impl Decoder<'_> {
         let records = self.scope.model.records();
         let variants = union.variants.iter().map(|&variant| records[variant].name.id.as_str());
         let Some(tag) = node.get(&union.tag) else {
+            let is_field = |key: &str| {
+                union
+                    .variants
+                    .iter()
+                    .flat_map(|&variant| &records[variant].fields)
+                    .any(|field| field.name.id == key)
+            };
             let slip = node.members().find(|(key, _)| {
-                key.string().is_some_and(|key| nearest(&key, [&*union.tag]).is_some())
+                key.string()
+                    .is_some_and(|key| !is_field(&key) && nearest(&key, [&*union.tag]).is_some())
             });
             if let Some((key, _)) = slip {
                 let message = format!("unknown field `{}`", key.string().unwrap_or_default());
@@ -153,4 +155,16 @@ impl Decoder<'_> {
             &mut out[union.align..],
         )
     }
+}
+
+/// The fields that keep a component from being left out altogether.
+pub(crate) fn needed_fields(component: &ComponentModel) -> impl Iterator<Item = &str> {
+    let fields = &component.record.fields;
+    let inherits =
+        component.inherits.as_ref().filter(|inherits| fields[inherits.source].default.is_some());
+    let needed = move |(index, field): &(usize, &Field)| {
+        !field.may_be_left_out()
+            && inherits.is_none_or(|inherits| inherits.offsets[*index].is_none())
+    };
+    fields.iter().enumerate().filter(needed).map(|(_, field)| field.name.id.as_str())
 }

@@ -50,7 +50,7 @@ impl Decoder<'_> {
     ) -> Option<()> {
         let id = self.reader.string(node, "an entity's id, as a string")?;
         let Some(roster) = self.roster else {
-            let message = "only a level can refer to an entity";
+            let message = "only a level can refer to an entity, and not a definition or a default";
             return self.reader.refuse(node.span(), |place| {
                 Fault::new(Code::UnknownReference, place, message)
                     .help("leave it out, or make it optional")
@@ -62,6 +62,10 @@ impl Decoder<'_> {
         };
         if let Some(&lacking) = requires.iter().find(|component| !has(ordinal as usize, component))
         {
+            if roster.makeups[roster.makeup_of[ordinal as usize] as usize].doubtful {
+                self.reader.faults.consequence();
+                return None;
+            }
             let component = &self.scope.model.components()[lacking].record.name.id;
             return self.reader.refuse(node.span(), |place| {
                 let fit = (0..roster.ids.len())

@@ -38,10 +38,17 @@ pub(crate) struct Makeup {
     pub kind: usize,
     /// In index order, runtime and sparse ones included.
     pub components: Vec<usize>,
+    /// Whether a fault in its `components` may have hidden one.
+    pub doubtful: bool,
 }
 
 /// Each default as JSON, so that it is decoded as if it had been written out.
-pub(crate) struct Defaults(HashMap<usize, (String, Tree)>);
+pub(crate) struct Defaults {
+    fields: HashMap<usize, (String, Tree)>,
+    empty: Tree,
+}
+
+const EMPTY: &str = "{}";
 
 /// Fields are told apart by address, which is only ever looked up.
 fn identity(field: &Field) -> usize {
@@ -61,11 +68,18 @@ impl Defaults {
             tree.read(&text, Span::default(), Extent::ALL);
             Some((identity(field), (text, tree)))
         });
-        Self(prepared.collect())
+        let mut empty = Tree::default();
+        empty.read(EMPTY, Span::default(), Extent::ALL);
+        Self { fields: prepared.collect(), empty }
+    }
+
+    /// What a component that is left out stands for.
+    pub fn empty(&self) -> Node<'_> {
+        self.empty.root(EMPTY)
     }
 
     pub fn of(&self, field: &Field) -> Option<Node<'_>> {
         field.default.as_ref()?;
-        self.0.get(&identity(field)).map(|(text, tree)| tree.root(text))
+        self.fields.get(&identity(field)).map(|(text, tree)| tree.root(text))
     }
 }

@@ -7,7 +7,7 @@ const MOST_LISTED: usize = 8;
 /// Text from content, in backticks and cut short if it is long.
 pub(crate) fn quoted(text: &str) -> String {
     let end = text.floor_char_boundary(80);
-    format!("`{}{}`", &text[..end], if end < text.len() { "..." } else { "" })
+    format!("`{}{}`", super::printable(&text[..end]), if end < text.len() { "..." } else { "" })
 }
 
 /// Each known name and its distance, nearest first. Case is ignored, and a swap is one edit.
@@ -15,10 +15,20 @@ fn ranked<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<(usiz
     let fold = |text: &str| text[..text.floor_char_boundary(LONGEST)].to_lowercase();
     let name = fold(name);
     let mut ranked: Vec<_> =
-        known.into_iter().map(|known| (strsim::osa_distance(&name, &fold(known)), known)).collect();
+        known.into_iter().map(|known| (distance(&name, &fold(known)), known)).collect();
     ranked.sort_unstable();
     ranked.dedup();
     ranked
+}
+
+/// A short form, such as `bool` for `boolean`, counts as nearly as close as a single slip.
+fn distance(name: &str, known: &str) -> usize {
+    let edits = strsim::osa_distance(name, known);
+    if name.len() >= 3 && known.starts_with(name) {
+        edits.min(name.len().div_ceil(3).min(2))
+    } else {
+        edits
+    }
 }
 
 fn is_near(name: &str, distance: usize) -> bool {
@@ -39,8 +49,9 @@ pub fn nearest_help<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
     let listed: Vec<_> = ranked.iter().take(MOST_LISTED).map(|(_, known)| quoted(known)).collect();
     match ranked.as_slice() {
         [] => String::new(),
-        [(distance, _), ..] if is_near(name, *distance) => format!("did you mean {}?", listed[0]),
-        [_] => format!("the only one is {}", listed[0]),
+        [(distance, _), rest @ ..] if rest.is_empty() || is_near(name, *distance) => {
+            format!("did you mean {}?", listed[0])
+        }
         _ if ranked.len() > MOST_LISTED => format!("the nearest are {}", listed.join(", ")),
         _ => format!("use one of {}", listed.join(", ")),
     }

@@ -27,10 +27,12 @@ pub struct Rewrite {
     pub text: String,
 }
 
-/// The table and row of each record in a file, by where it starts.
-type Records = BTreeMap<u32, (usize, usize)>;
+/// The table and row of each record in a file, by where it starts. One that several tables read has
+/// no one canonical form, and is kept as written.
+type Records = BTreeMap<u32, Option<(usize, usize)>>;
 
-/// `schema.json` is left alone: a game writes it, or its author orders it.
+/// `schema.json` is left alone, since a game writes it or its author orders it, and so is any file
+/// whose bytes are also an asset.
 pub(crate) fn format(
     catalog: &Catalog,
     inputs: &Inputs<'_>,
@@ -39,7 +41,7 @@ pub(crate) fn format(
     let mut rewrites = Vec::new();
     let mut add = |document: &Document, text: String| {
         let name = &document.source.name;
-        if !document.source.is_saved_as(&text) {
+        if !document.source.is_saved_as(&text) && !assembled.asset_files.contains(name) {
             rewrites.push(Rewrite { name: name.clone(), path: inputs.root.path(name), text });
         }
     };
@@ -59,7 +61,9 @@ pub(crate) fn format(
             records
                 .entry(&origin.document.source.name)
                 .or_default()
-                .insert(origin.span.start, (table, row));
+                .entry(origin.span.start)
+                .and_modify(|shared| *shared = None)
+                .or_insert(Some((table, row)));
         }
     }
     for (name, document) in inputs
@@ -186,7 +190,7 @@ impl Definitions<'_> {
     ) -> io::Result<()> {
         let mut tree = Tree::default();
         let node = tree.read(self.text, span, Extent::levels(1));
-        if let Some(&(table, row)) = self.records.get(&span.start) {
+        if let Some(&Some((table, row))) = self.records.get(&span.start) {
             json.open(b'{')?;
             if is_root {
                 keep_editor_schema(node, json)?;
@@ -213,7 +217,7 @@ impl Definitions<'_> {
 
     /// Whether these are all records of one table. In any other array, a pointer may depend on the order.
     fn is_table(&self, items: &[Span]) -> bool {
-        let table = |item: &Span| self.records.get(&item.start).map(|&(table, _)| table);
+        let table = |item: &Span| self.records.get(&item.start).and_then(|&record| Some(record?.0));
         items.iter().all(|item| table(item).is_some() && table(item) == table(&items[0]))
     }
 }

@@ -8,6 +8,7 @@ use serde_json::{Map, Value as Json, json};
 
 use super::canonical;
 use crate::content::level::{Key, further_components, kind_names, named_as_kind};
+use crate::decode::needed_fields;
 
 const SLUG: &str = "^[a-z0-9-]{1,64}$";
 const KEY: &str = "^[A-Za-z0-9_.:-]{1,64}$";
@@ -216,8 +217,7 @@ impl Export<'_> {
             }
         };
         let is_needed = |&component: &usize| {
-            has(component)
-                && !model.components()[component].record.fields.iter().all(Field::may_be_left_out)
+            has(component) && needed_fields(&model.components()[component]).next().is_some()
         };
         let id = |component: usize| model.components()[component].record.name.id.as_str();
         let further = further_components(model, kind);

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub(crate) use ahead::read_ahead;
 pub(crate) use number::{NotInteger, parse_f32, parse_integer};
-pub(crate) use reader::{Found, Reader};
+pub(crate) use reader::{Found, Reader, is_slug};
 pub(crate) use root::Root;
 pub(crate) use scan::{Extent, string_end, unescape};
 pub(crate) use tree::{Node, Sort, Tree};

@@ -21,7 +21,7 @@ pub(crate) enum Found {
 }
 
 /// Whether `text` is 1 to 64 of `a-z0-9-`, as the ids of the level form must be.
-fn is_slug(text: &str) -> bool {
+pub(crate) fn is_slug(text: &str) -> bool {
     (1..=64).contains(&text.len())
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
@@ -77,6 +77,9 @@ impl<'a> Reader<'a> {
                 }
                 (Sort::Number | Sort::Boolean, _) if expected.contains("string") => {
                     "put it in double quotes"
+                }
+                (Sort::String | Sort::Object, _) if expected == "an array" => {
+                    "put it between `[` and `]`"
                 }
                 (Sort::Null, _) => "only an optional value may be `null`",
                 _ => "",

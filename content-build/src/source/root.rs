@@ -62,7 +62,7 @@ impl<'a> Root<'a> {
     }
 
     /// The files that a pattern matches, in name order. `None` if some may have been missed.
-    /// Hidden files and Cargo's `target` folder never match a wildcard.
+    /// Hidden files, editors' schemas and Cargo's `target` folder never match a wildcard.
     pub fn find(&self, written: &str, place: &Place, faults: &mut Faults) -> Option<Vec<String>> {
         let pattern = self.name(written, place, faults)?;
         let Some(wildcard) =
@@ -125,7 +125,11 @@ impl<'a> Root<'a> {
                         format!("cannot search {}: {error}", quoted(&name)),
                     )
                 });
-            } else if !is_folder && !skipped && matcher.is_match(&name) {
+            } else if !is_folder
+                && !skipped
+                && matcher.is_match(&name)
+                && !name.ends_with(".schema.json")
+            {
                 names.push(name);
             }
             if is_folder && (skipped || outside) {
@@ -237,6 +241,16 @@ impl<'a> Root<'a> {
             .map_or("paths start from the folder that holds precast.json".into(), |near| {
                 format!("did you mean `{folder}{near}`?")
             });
+        let help = if self
+            .resolve(&self.path(name))
+            .is_ok_and(|real| real.is_some_and(|real| real.is_dir()))
+        {
+            format!("it is a folder; for the files in it, write `{name}/*.json`")
+        } else if name.contains(char::is_control) {
+            "a backslash starts an escape in JSON; use `/` between folders".into()
+        } else {
+            help
+        };
         Fault::new(code, place, format!("there is no file {}", quoted(name))).help(help)
     }
 

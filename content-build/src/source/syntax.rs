@@ -168,6 +168,16 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
             message: format!("`{word}` is not a JSON number"),
             help: "numbers must be finite",
         }
+    } else if first == '.' || first == '+' {
+        cause(at, 1, "this is not a JSON number", "start it with a digit or `-`, as in `0.5`")
+    } else if first.is_ascii_alphabetic() && before.ends_with(|c: char| c.is_ascii_digit()) {
+        cause(at, 1, "a JSON number has no suffix or unit", "delete it")
+    } else if first.is_ascii_digit()
+        && before
+            .strip_suffix(',')
+            .is_some_and(|whole| whole.ends_with(|c: char| c.is_ascii_digit()))
+    {
+        cause(at - 1, 1, "a JSON number has no comma", "use `.` for a decimal point")
     } else if matches!(first, ']' | '}') && before.trim_end().ends_with(',') {
         cause(
             before.trim_end().len() - 1,

@@ -23,6 +23,7 @@ use crate::memory::try_collect;
 use crate::model::Model;
 use crate::pack::blobs::NONE;
 use crate::pack::{Archive, PackError};
+use crate::parallel::{self, Executor, Serial};
 use crate::plain::{LevelId, Span};
 
 /// How far a table or level has been checked.
@@ -130,18 +131,42 @@ impl Catalog {
     /// Users reach this through `Revision`, which neither a tick nor a rule is given: the first call
     /// allocates, and runs the rules.
     #[doc(hidden)]
+    #[inline]
     pub fn verified_level(&self, id: LevelId) -> Result<Level<'_>, PackError> {
-        let name = self.level_name(id);
-        let blob = self.archive.level(id.index());
-        let blob =
-            blob.map_err(|cause| PackError::damaged(format_args!("level `{name}`"), cause))?;
-        let level = Level { catalog: self, id, blob };
-        let progress = &self.progress[level.source()];
+        self.verify_level_on(id, &Serial)
+    }
+
+    #[doc(hidden)]
+    pub fn verify_level_on(
+        &self,
+        id: LevelId,
+        executor: &dyn Executor,
+    ) -> Result<Level<'_>, PackError> {
+        let damaged =
+            |cause| PackError::damaged(format_args!("level `{}`", self.level_name(id)), cause);
+        let level_of = |blob: Result<_, _>| {
+            blob.map(|blob| Level { catalog: self, id, blob }).map_err(damaged)
+        };
+        let progress = &self.progress[self.model.tables().len() + id.index()];
         // Two threads may both verify, to the same end. Nothing is published but the verdict.
         if progress.load(Ordering::Relaxed) < SOUND {
-            verify::level(level)?;
+            // The verifier is safe on any bytes, so it can run beside the checksum, whose word comes first.
+            let (blob, mut summed, mut verified) =
+                (self.archive.index().levels[id.index()].blob.to_native(), Ok(()), Ok(()));
+            let tasks: [&mut (dyn FnMut() + Send); 2] =
+                [&mut || summed = self.archive.raw(blob).map(drop).map_err(damaged), &mut || {
+                    verified = level_of(self.archive.unsummed_level(blob)).and_then(verify::level)
+                }];
+            parallel::each(
+                executor,
+                self.archive.size_of(blob) as usize,
+                tasks.into_iter(),
+                |task| task(),
+            );
+            summed.and(verified)?;
             progress.fetch_max(SOUND, Ordering::Relaxed);
         }
+        let level = level_of(self.archive.level(id.index()))?;
         if !self.draft && progress.load(Ordering::Relaxed) < APPROVED {
             rules::first_breach(self, Some(level))?;
             progress.store(APPROVED, Ordering::Relaxed);

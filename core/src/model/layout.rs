@@ -40,9 +40,9 @@ fn span(form: Form) -> Shape {
     shape(size_of::<Span>(), align_of::<Span>(), form)
 }
 
-fn bounded(size: Option<usize>, id: &str) -> Result<usize, String> {
+fn bounded(size: Option<usize>, what: &str) -> Result<usize, String> {
     size.filter(|&size| size <= MAX_SIZE)
-        .ok_or_else(|| format!("`{id}` is larger than {MAX_SIZE} bytes; use a list"))
+        .ok_or_else(|| format!("{what} takes more than {MAX_SIZE} bytes; use a list"))
 }
 
 impl<'a> Layouter<'a> {
@@ -97,7 +97,9 @@ impl<'a> Layouter<'a> {
     fn record(&mut self, record: &'a RecordSchema) -> Result<usize, String> {
         let (mut end, mut align, mut fields) = (0usize, 1, Vec::new());
         for property in &record.properties {
-            let shape = self.property(property)?;
+            let shape = self
+                .property(property)
+                .map_err(|why| format!("in `{}.{}`: {why}", record.name.id, property.name.id))?;
             if shape.size == 0 {
                 return Err(format!(
                     "`{}.{}` holds nothing; remove it",
@@ -105,7 +107,7 @@ impl<'a> Layouter<'a> {
                 ));
             }
             let offset = end.next_multiple_of(shape.align);
-            end = bounded(offset.checked_add(shape.size), &record.name.id)?;
+            end = bounded(offset.checked_add(shape.size), &format!("`{}`", record.name.id))?;
             align = align.max(shape.align);
             fields.push(Field {
                 name: property.name.clone(),
@@ -274,8 +276,7 @@ impl<'a> Layouter<'a> {
             }),
             Type::List { items, count, unique, capacity: Some(capacity) } => {
                 let (item, capacity) = (self.inline_items(items)?, *capacity as usize);
-                let size =
-                    item.align + bounded(item.size.checked_mul(capacity), &property.name.id)?;
+                let size = item.align + bounded(item.size.checked_mul(capacity), "it")?;
                 shape(
                     size,
                     item.align,
@@ -290,7 +291,7 @@ impl<'a> Layouter<'a> {
             }
             Type::Array { items, length } => {
                 let (item, length) = (self.inline_items(items)?, *length as usize);
-                let size = bounded(item.size.checked_mul(length), &property.name.id)?;
+                let size = bounded(item.size.checked_mul(length), "it")?;
                 shape(size, item.align, Form::Array { item, length })
             }
         })

@@ -141,6 +141,17 @@ impl Archive {
         self.blob::<LevelBlob>(self.index().levels[level].blob.to_native())
     }
 
+    /// A level whose structure is checked, and whose checksum is left to the caller.
+    pub(crate) fn unsummed_level(
+        &self,
+        blob: u32,
+    ) -> Result<&rkyv::Archived<LevelBlob>, &'static str> {
+        let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
+        let bytes =
+            &self.bytes[extent.offset.to_native() as usize..][..extent.len.to_native() as usize];
+        rkyv::api::low::access::<_, Failure>(bytes).map_err(|_| "its structure is broken")
+    }
+
     pub(crate) fn names(&self, level: usize) -> Result<&rkyv::Archived<NamesBlob>, &'static str> {
         self.blob::<NamesBlob>(self.index().levels[level].names.to_native())
     }

@@ -34,6 +34,12 @@ impl Schema {
                 record.properties.iter().map(|p| &p.name.id),
             );
             for (index, property) in record.properties.iter().enumerate() {
+                if property.name.id.starts_with('$') {
+                    checker.invalid(
+                        properties.index(index).key("id"),
+                        "ids that start with `$` are reserved",
+                    );
+                }
                 checker.property(&properties.index(index), property);
             }
         }
@@ -285,7 +291,19 @@ impl Checker<'_> {
                 format!("no value fits the limits of this {}", property.ty.id()),
             );
         }
+        let empty_type = |of: &str| {
+            schema.named_type(of).is_some_and(|named| {
+                named.variants.is_empty() && named.record.properties.is_empty()
+            })
+        };
         match &property.ty {
+            Type::Array { length: 0, .. } => {
+                self.out_of_range(path.key("length"), "an array has at least one item")
+            }
+            Type::Record { of, .. } if empty_type(of) => self.invalid(
+                path.key("of"),
+                format!("type `{of}` has no properties, so this would hold nothing"),
+            ),
             Type::Enum { choices } => {
                 if !(1..=1 << 16).contains(&choices.len()) {
                     self.out_of_range(path.key("choices"), "an enum has 1 to 65536 choices");

@@ -33,6 +33,17 @@ const TYPES: [&str; 18] = [
     "array",
 ];
 
+/// What other languages call our types.
+const FAMILIAR_NAMES: [(&str, &str); 7] = [
+    ("float", "number"),
+    ("double", "number"),
+    ("text", "string"),
+    ("object", "record"),
+    ("struct", "record"),
+    ("dict", "map"),
+    ("sprite", "asset"),
+];
+
 impl Schema {
     /// Reads the contents of `schema.json`. [`Model::new`](crate::model::Model::new) checks
     /// that its parts agree.
@@ -246,7 +257,13 @@ impl<'a> Place<'a> {
         let name = self.text()?;
         let index = choices.iter().position(|&choice| choice == name);
         if index.is_none() {
-            let known = choices.iter().copied();
+            let familiar = FAMILIAR_NAMES
+                .iter()
+                .find(|(other, _)| name.eq_ignore_ascii_case(other))
+                .map(|(_, ours)| *ours);
+            let known = choices.iter().copied().filter(|&choice| {
+                familiar.is_none_or(|ours| ours == choice || !choices.contains(&ours))
+            });
             self.report(Finding::unknown(
                 Problem::InvalidSchema,
                 self.path.clone(),

@@ -206,9 +206,10 @@ mod tests {
     use crate::model::Model;
     use crate::pack::blobs::{Data, Group, Index, LevelBlob, LevelEntry, NONE};
     use crate::pack::{Archive, Sealed, Writer};
+    use crate::parallel::Serial;
     use crate::plain::{Entity, LevelId};
     use crate::schema::Declarations;
-    use crate::storage::{Capacities, Serial, Store};
+    use crate::storage::{Capacities, Store};
 
     #[derive(Clone, Copy, Component)]
     #[precast(runtime)]
@@ -243,7 +244,10 @@ mod tests {
             feed: false,
             simd: true,
         };
-        (Store::load(catalog.verified_level(LevelId(0)).unwrap(), &capacities).unwrap(), catalog)
+        (
+            Store::load(catalog.verified_level(LevelId(0)).unwrap(), &capacities, &Serial).unwrap(),
+            catalog,
+        )
     }
 
     fn spawn(store: &mut Store, catalog: &Catalog, mark: u32) -> Option<Entity> {

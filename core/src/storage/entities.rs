@@ -7,10 +7,11 @@ use std::ops::Deref;
 use super::access::Access;
 use super::fetch::{Fetch, matches};
 use super::store::{Column, Packing, Registry, Slot, Store, Table, bit};
-use super::{Commands, Executor, Query};
+use super::{Commands, Query};
 use crate::catalog::Catalog;
 use crate::fault::{Missing, OutOfMemory};
 use crate::memory::try_collect;
+use crate::parallel::Executor;
 use crate::plain::{Component, Entity};
 
 /// Where one component lies in one table: all that a lookup or a query needs, in one place.
@@ -201,7 +202,7 @@ pub struct Lookup<'a, T, Held = ()> {
     /// The table and cell, when just one kind has the component.
     only: Option<(u32, Cell)>,
     packing: Packing,
-    marker: PhantomData<fn(Held, T) -> (Held, T)>,
+    marker: PhantomData<(&'a T, Entities<'a, Held>)>,
 }
 
 impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {

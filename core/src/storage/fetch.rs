@@ -8,6 +8,7 @@ use super::access::Access;
 use super::store::{Registry, Slot, bit};
 use crate::model::Model;
 use crate::plain::{Component, Entity, Kind};
+use crate::simd::prefetch;
 
 /// What a query asks for: `&T`, `&mut T`, [`Entity`], `Option<_>`, the filters [`With`],
 /// [`Without`] and [`OfKind`], or a tuple of these.
@@ -49,6 +50,11 @@ pub unsafe trait Fetch {
         u64::MAX
     }
 
+    /// Asks for the cache lines of `BLOCK` rows, which need not exist.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn prefetch(_: Self::Cursor, _row: usize) {}
+
     /// The row must be committed and match, and the caller must hold `ACCESS` to it for `'a`.
     #[doc(hidden)]
     unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a>;
@@ -57,6 +63,9 @@ pub unsafe trait Fetch {
     #[doc(hidden)]
     unsafe fn slices<'a>(cursor: Self::Cursor, rows: Range<usize>) -> Self::Slices<'a>;
 }
+
+/// The rows that a loop visits between prefetches.
+pub(super) const BLOCK: usize = 128;
 
 /// Whether a committed row matches.
 #[inline(always)]
@@ -78,6 +87,16 @@ impl ColumnCursor {
     fn find(component: usize, registry: &Registry, table: usize) -> Option<Self> {
         let cell = &registry.cells_of(component)[table];
         (!cell.data.is_null()).then_some(Self { data: cell.data, present: cell.present })
+    }
+
+    /// A loop may use only part of a wide component, so those are left to the hardware.
+    #[inline(always)]
+    fn prefetch<T>(self, row: usize) {
+        if size_of::<T>() <= 32 {
+            let start = self.data.wrapping_add(row * size_of::<T>());
+            (0..BLOCK * size_of::<T>() / 64)
+                .for_each(|line| prefetch(start.wrapping_add(64 * line)));
+        }
     }
 
     #[inline(always)]
@@ -131,6 +150,11 @@ unsafe impl<T: Component> Fetch for &T {
     over_column!(Access::Read(T::ID));
 
     #[inline(always)]
+    fn prefetch(cursor: ColumnCursor, row: usize) {
+        cursor.prefetch::<T>(row);
+    }
+
+    #[inline(always)]
     unsafe fn item<'a>(cursor: ColumnCursor, row: usize) -> &'a T {
         // SAFETY: the model binds this column to `T`; the rest is the caller's promise.
         unsafe { &*cursor.data.cast::<T>().add(row) }
@@ -152,6 +176,11 @@ unsafe impl<T: Component> Fetch for &mut T {
     type Item<'a> = &'a mut T;
     type Slices<'a> = &'a mut [T];
     over_column!(Access::Write(T::ID));
+
+    #[inline(always)]
+    fn prefetch(cursor: ColumnCursor, row: usize) {
+        cursor.prefetch::<T>(row);
+    }
 
     #[inline(always)]
     unsafe fn item<'a>(cursor: ColumnCursor, row: usize) -> &'a mut T {
@@ -334,6 +363,10 @@ macro_rules! tuples {
             #[inline(always)]
             fn cursor(ids: Self::Ids, registry: &Registry, table: usize) -> Option<Self::Cursor> {
                 Some(($($term::cursor(ids.$at, registry, table)?,)*))
+            }
+            #[inline(always)]
+            fn prefetch(cursor: Self::Cursor, row: usize) {
+                $($term::prefetch(cursor.$at, row);)*
             }
             #[inline(always)]
             unsafe fn mask(cursor: Self::Cursor, word: usize) -> u64 {

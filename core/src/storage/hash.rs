@@ -94,7 +94,7 @@ impl<'a> StateHasher<'a> {
 
 impl Store {
     /// Writes every living entity's handle and components, in iteration order.
-    pub fn hash(&self, hasher: &mut StateHasher<'_>) {
+    pub fn hash_into(&self, hasher: &mut StateHasher<'_>) {
         let registry = &self.registry;
         let record = |component: usize| &registry.model.components()[component].record;
         for table in &registry.tables {

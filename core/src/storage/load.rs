@@ -12,6 +12,7 @@ use crate::fault::OutOfMemory;
 use crate::memory::{Carver, Region, try_collect, try_vec};
 use crate::model::Model;
 use crate::pack::blobs::ArchivedGroup;
+use crate::parallel::{self, Executor};
 use crate::plain::Entity;
 use crate::simd::Simd;
 
@@ -55,15 +56,21 @@ pub enum StoreError {
 impl Store {
     /// The level's entities, each with the slot of its place in authored-id order, which is what
     /// the pack's links already hold.
-    pub fn load(level: Level<'_>, capacities: &Capacities<'_>) -> Result<Self, StoreError> {
+    pub fn load(
+        level: Level<'_>,
+        capacities: &Capacities<'_>,
+        executor: &dyn Executor,
+    ) -> Result<Self, StoreError> {
         let rows = table_capacities(level, capacities)?;
         #[allow(unsafe_code)]
         // SAFETY: the buffers go into the store beside the region, which is only kept to be dropped.
-        let carved = unsafe { Region::carve(|carver| reserve(level, &rows, capacities, carver)) };
+        let carved =
+            unsafe { Region::carve(executor, |carver| reserve(level, &rows, capacities, carver)) };
         let (region, (registry, pending, feed)) = carved?;
         let mut store = Self { registry, pending, feed, region };
+        store.copy_in(level, executor)?;
         for (index, group) in level.blob().groups.iter().enumerate() {
-            store.place(level, index, group);
+            store.complete(level, index, group);
         }
         level.blob().sparse.iter().for_each(|group| store.place_sparse(level, group));
         (store.registry.minted, store.pending.minted) =
@@ -74,19 +81,59 @@ impl Store {
         Ok(store)
     }
 
-    fn place(&mut self, level: Level<'_>, index: usize, group: &ArchivedGroup) {
-        let Registry { tables, slots, packing, .. } = &mut self.registry;
-        let (table, slots, packing, len) =
-            (&mut tables[index], &mut **slots, *packing, group.ordinals.len());
-        for (row, (slot, ordinal)) in table.slots.iter_mut().zip(group.ordinals.iter()).enumerate()
-        {
-            *slot = ordinal.to_native();
-            slots[*slot as usize] =
-                Slot { generation: Entity::FIRST_GENERATION, location: packing.pack(index, row) };
+    /// Numbers the rows and copies the columns.
+    fn copy_in(&mut self, level: Level<'_>, executor: &dyn Executor) -> Result<(), OutOfMemory> {
+        enum Task<N, C> {
+            Number(N),
+            Copy(C),
         }
-        for column in &mut table.columns {
+        const PIECE: usize = 256 << 10;
+        let (Registry { tables, slots, packing, .. }, groups) =
+            (&mut self.registry, &level.blob().groups);
+        let (mut rows, mut columns) = (
+            try_vec(tables.len())?,
+            try_vec(tables.iter().map(|table| table.columns.len()).sum())?,
+        );
+        for (table, group) in tables.iter_mut().zip(groups.iter()) {
+            rows.push(&mut *table.slots);
+            columns.extend(table.columns.iter_mut().filter_map(|column| {
+                Some((&group.column(column.component)?.rows, &mut *column.bytes))
+            }));
+        }
+        let number_rows = || {
+            let (slots, packing) = (&mut **slots, *packing);
+            for (index, (rows, group)) in rows.iter_mut().zip(groups.iter()).enumerate() {
+                for (row, (slot, ordinal)) in rows.iter_mut().zip(group.ordinals.iter()).enumerate()
+                {
+                    *slot = ordinal.to_native();
+                    slots[*slot as usize] = Slot {
+                        generation: Entity::FIRST_GENERATION,
+                        location: packing.pack(index, row),
+                    };
+                }
+            }
+        };
+        let bytes = columns.iter().map(|(stored, _)| stored.len()).sum();
+        let pieces = columns
+            .into_iter()
+            .flat_map(|(stored, column)| stored.chunks(PIECE).zip(column.chunks_mut(PIECE)));
+        parallel::each(
+            executor,
+            bytes,
+            std::iter::once(Task::Number(number_rows)).chain(pieces.map(Task::Copy)),
+            |task| match task {
+                Task::Copy((stored, column)) => column[..stored.len()].copy_from_slice(stored),
+                Task::Number(mut number_rows) => number_rows(),
+            },
+        );
+        Ok(())
+    }
+
+    /// Fills in a table's inherited fields, and commits its rows.
+    fn complete(&mut self, level: Level<'_>, index: usize, group: &ArchivedGroup) {
+        let len = group.ordinals.len();
+        for column in &mut self.registry.tables[index].columns {
             let Some(stored) = group.column(column.component) else { continue };
-            column.bytes[..stored.rows.len()].copy_from_slice(&stored.rows);
             for (row, fields) in stored.inherited.iter().enumerate() {
                 level.inherit(column.component, fields.to_native(), column.row_mut(row));
             }

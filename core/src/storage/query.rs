@@ -1,16 +1,22 @@
 //! Loops over the entities that match a query.
 #![allow(unsafe_code)]
+#![expect(clippy::redundant_closure, reason = "the closures carry `#[inline(always)]`")]
 
 use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::access::assert_dense;
-use super::fetch::Fetch;
-use super::parallel::{DEFAULT_CHUNK_ROWS, Executor, share};
+use super::fetch::{BLOCK, Fetch};
 use super::staging::{self, Deferred};
 use super::store::{Registry, rows_in};
 use super::{Commands, Events};
 use crate::fault::Fault;
+use crate::parallel::{Executor, share};
+
+const DEFAULT_CHUNK_ROWS: usize = 8192;
+const STREAMING_ROWS: usize = 1 << 17;
+/// How far ahead a loop over a long table prefetches.
+const PREFETCH_ROWS: usize = 384;
 
 /// The entities that match `Q`, ready to be looped over once.
 ///
@@ -31,6 +37,8 @@ pub struct Query<'a, Q: Fetch> {
 struct Run<'a, Q: Fetch> {
     cursor: Q::Cursor,
     rows: Range<usize>,
+    /// Whether the table is too long to stay in the cache.
+    streaming: bool,
     borrows: PhantomData<&'a ()>,
 }
 
@@ -55,8 +63,18 @@ impl<'a, Q: Fetch> Run<'a, Q> {
                 }
             }
         } else {
-            for row in self.rows.clone() {
-                visit(item(row));
+            // One loop serves both cases, so that the closure is inlined once.
+            let (block, mut start) =
+                (if self.streaming { BLOCK } else { self.rows.len() }, self.rows.start);
+            while start < self.rows.end {
+                if self.streaming {
+                    Q::prefetch(self.cursor, start + PREFETCH_ROWS);
+                }
+                let end = self.rows.end.min(start + block);
+                for row in start..end {
+                    visit(item(row));
+                }
+                start = end;
             }
         }
     }
@@ -87,7 +105,12 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     #[inline(always)]
     fn run(&self, table: usize) -> Option<Run<'a, Q>> {
         let rows = Some(0..self.registry.tables[table].len).filter(|rows| !rows.is_empty())?;
-        Some(Run { cursor: Q::cursor(self.ids, self.registry, table)?, rows, borrows: PhantomData })
+        Some(Run {
+            cursor: Q::cursor(self.ids, self.registry, table)?,
+            streaming: rows.len() >= STREAMING_ROWS,
+            rows,
+            borrows: PhantomData,
+        })
     }
 
     #[inline(always)]

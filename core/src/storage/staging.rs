@@ -167,8 +167,8 @@ impl Deferred<'_> {
     /// Spawns an entity. There is no handle, since it depends on what earlier chunks spawn.
     #[inline]
     pub fn spawn<K: Kind>(&mut self, components: K) {
-        // SAFETY: `push` stores this function beside a `K`.
         self.push(components, false, |at, commands, _| {
+            // SAFETY: `push` stores this function beside a `K`.
             commands.spawn(unsafe { at.cast::<K>().read_unaligned() }).map(drop)
         });
     }
@@ -181,8 +181,8 @@ impl Deferred<'_> {
             dropped.fetch_add(1, Relaxed);
             return;
         }
-        // SAFETY: `push` stores this function beside an `E`.
         self.push(event, dropped.is_some(), |at, _, events| {
+            // SAFETY: `push` stores this function beside an `E`.
             Ok(events.push(unsafe { at.cast::<E>().read_unaligned() })?)
         });
     }

@@ -5,7 +5,7 @@ mod pool;
 use std::io;
 use std::sync::Arc;
 
-use precast_core::storage::{Executor, Serial};
+use precast_core::parallel::{Executor, Serial};
 
 use crate::Limits;
 

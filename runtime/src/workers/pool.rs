@@ -115,7 +115,8 @@ impl Mailbox {
         thread::current().unpark();
         thread::park();
         self.state.store(IDLE, Release);
-        let mut spins = 0;
+        // A new thread often shares its creator's core. Parking at once lets the first wake-up move it.
+        let mut spins = SPINS;
         loop {
             match self.state.load(Relaxed) {
                 QUIT => return,

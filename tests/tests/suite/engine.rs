@@ -38,7 +38,10 @@ fn writes_are_seen_at_once_and_structure_changes_at_commit() {
             assert_eq!(t.entities.get::<Number>(spawned), Err(Missing::Stale(spawned)));
             t.commands.add(spawned, Curse(5))
         })
-        .system(|t| Ok(assert!(t.entities.query::<&Number>().into_iter().eq([&Number(10)]))));
+        .system(|t| {
+            let _: () = assert!(t.entities.query::<&Number>().into_iter().eq([&Number(10)]));
+            Ok(())
+        });
     let mut engine = things::engine(&game, Limits::default());
     things::fill(&mut engine, 1, 0);
     engine.step(&[]).unwrap();

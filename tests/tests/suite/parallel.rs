@@ -80,6 +80,19 @@ fn spawns_despawns_and_events_match_a_plain_loop_on_any_threads() {
 }
 
 #[test]
+fn a_table_too_long_for_the_cache_is_still_visited_once() {
+    let game = things::game(140_001).system(|t| {
+        t.entities.query::<&mut Number>().for_each(|number| number.0 += 1);
+        t.entities.query::<&mut Number>().chunk_rows(1000).par_for_each(|number| number.0 += 1);
+        Ok(())
+    });
+    let mut engine = things::engine(&game, Limits::default().threads(2));
+    things::fill(&mut engine, 140_001, 0);
+    engine.step(&[]).unwrap();
+    assert!(numbers(&engine).into_iter().eq(2..140_003));
+}
+
+#[test]
 fn a_loop_that_overflows_lands_none_of_its_spawns_or_events() {
     let limits = [
         (Limits::default().capacity::<Stone>(1500), Pool::Kind("stone")),

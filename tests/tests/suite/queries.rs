@@ -46,10 +46,11 @@ fn optional_components_are_written_where_present() {
     };
     engine
         .edit(|world| {
-            Ok(world
+            let _: () = world
                 .entities
                 .query::<(&mut Number, Option<&Heat>, Option<&mut Curse>)>()
-                .for_each(add_up))
+                .for_each(add_up);
+            Ok(())
         })
         .unwrap();
     assert_eq!(numbers(&engine), [0, 8, 2, 103, 111]);

@@ -33,16 +33,16 @@ fn swarm_starts_with_a_million_entities_and_replaces_one_in_a_hundred() {
 }
 
 #[test]
-fn a_generated_swarm_plays_the_same_on_any_threads_and_instructions() {
+fn a_generated_swarm_loads_and_plays_the_same_on_any_threads_and_instructions() {
     let (content, game, mut text) =
         (Content::copy_of(SWARM, Some(swarm::game())), swarm::game(), Vec::new());
-    swarm::generate::write_level("million", 9000, 3, &mut text).unwrap();
+    swarm::generate::write_level("million", 60_000, 3, &mut text).unwrap();
     let pack = content.write("levels/million.json", text).bytes();
     let play = |limits: Limits| {
         let mut engine = Engine::new(
             &game,
             Pack::from_bytes(pack.clone()).unwrap(),
-            limits.headroom::<swarm::Particle>(900),
+            limits.headroom::<swarm::Particle>(3000),
         )
         .unwrap();
         let mean_distance = |engine: &Engine| {
@@ -50,11 +50,12 @@ fn a_generated_swarm_plays_the_same_on_any_threads_and_instructions() {
             let distance = |(at, seeker): (&Position, &Seeker)| {
                 at.0.distance(entities.get::<Position>(seeker.target.entity()).unwrap().0)
             };
-            entities.read::<(&Position, &Seeker)>().into_iter().map(distance).sum::<f32>() / 9000.0
+            entities.read::<(&Position, &Seeker)>().into_iter().map(distance).sum::<f32>()
+                / 60_000.0
         };
         let before = mean_distance(&engine);
-        (0..60).for_each(|_| engine.step(&[]).unwrap());
-        assert!(mean_distance(&engine) < 0.7 * before && engine.world().living() == 9000);
+        (0..40).for_each(|_| engine.step(&[]).unwrap());
+        assert!(mean_distance(&engine) < 0.8 * before && engine.world().living() == 60_000);
         engine
             .world()
             .entities()

@@ -242,3 +242,21 @@ fn two_types_with_one_id_are_refused() {
         "the game's types do not make a valid schema: component `number` appears twice"
     );
 }
+
+#[test]
+fn a_component_that_is_left_out_still_inherits_and_fmt_spares_what_two_tables_share() {
+    let table = |id, default| json!({ "id": id, "key": "id", "properties": [{ "id": "id", "type": "integer" }, { "id": "x", "type": "integer", "default": default }] });
+    let properties = json!([{ "id": "from", "type": "definition", "of": "a", "default": 1 }, { "id": "x", "type": "integer" }]);
+    let schema = json!({ "version": 1, "id": "s", "definitions": [table("a", 7), table("b", 8)],
+        "components": [{ "id": "m", "inherits": "from", "properties": properties }] });
+    let content = Content::written(&schema.to_string(), json!([{ "id": "e", "kind": "m" }]));
+    let tables = r#"{ "definitions": { "a": ["both.json"], "b": ["both.json"] }, "renames": { "a": { "2": 1 } },"#;
+    let (_, revision) =
+        untyped(content.edit("precast.json", "{", tables).write("both.json", r#"[{ "id": 1 }]"#));
+    assert_eq!(
+        dump(&revision)["levels"]["main"]["entities"][0]["components"],
+        json!({ "m": { "from": 1, "x": 7 } })
+    );
+    content.format();
+    assert_eq!(content.pack().content_hash(), revision.content_hash());
+}

@@ -212,14 +212,16 @@ fn archived(
 
 /// Times one contender. Nothing that it built is freed inside the timed part.
 pub fn child(contender: &str, root: &Path) {
+    let threads = std::env::var("RAYON_NUM_THREADS").unwrap().parse().unwrap();
     let text = || fs::read_to_string(root.join("main.json")).unwrap().leak();
     let owned = |cooked: Cooked| {
         (into_hecs((cooked.places.iter().copied(), cooked.orders.iter().copied())), cooked)
     };
     match contender {
-        "load/precast" => {
-            report(|| units::load(&root.join("main.pack")), |engine| units::digest(&engine))
-        }
+        "load/precast" => report(
+            || units::load(&root.join("main.pack"), threads),
+            |engine| units::digest(&engine),
+        ),
         "load/json" => report(|| owned(cook(text())), |(world, _)| hecs_digest(world)),
         "load/postcard" => {
             let load = || {
@@ -291,7 +293,7 @@ fn race(
     Row::new(case, n, "ms", contenders.iter().copied().zip(times))
 }
 
-pub fn load(n: usize) -> Row {
+pub fn load(n: usize) -> Vec<Row> {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();
     units::write_content(root, n);
@@ -304,7 +306,10 @@ pub fn load(n: usize) -> Row {
         with_checksum(&rkyv::to_bytes::<rkyv::rancor::Failure>(&cooked).unwrap()),
     )
     .unwrap();
-    race("load", n, root, &["precast", "json", "postcard", "rkyv", "rkyv-bevy"], 31, 1)
+    let on = |threads| {
+        race("load", n, root, &["precast", "json", "postcard", "rkyv", "rkyv-bevy"], 21, threads)
+    };
+    vec![on(2), Row { case: "load-one-thread", ..on(1) }]
 }
 
 pub fn compile(n: usize) -> Vec<Row> {

@@ -53,7 +53,7 @@ fn main() {
         Case::Parallel => vec![iterate::parallel(1_000_000)],
         Case::Churn => vec![churn::run(10_000), churn::run(1_000_000)],
         Case::Lookup => vec![lookup::run(10_000), lookup::run(1_000_000)],
-        Case::Load => vec![load::load(100_000)],
+        Case::Load => load::load(100_000),
         Case::Compile => load::compile(100_000),
     });
     if format == Format::Json {

@@ -113,25 +113,25 @@ pub(super) fn decode(
                 Ok(index) => found_further[index],
                 Err(_) => found[part.key.position()],
             };
-            let mut inherited = 0;
-            match written.node(entity) {
-                Some(node) => inherited = decoder.component(component, node, out),
-                None if part.key == Key::Transform => {
+            let inherited = match (written.node(entity), part.key) {
+                (Some(node), _) => decoder.component(component, node, out),
+                (None, Key::Transform) => {
                     decoder.reader.missing(span, "transform", written, || {
                         "every entity of this kind has one".into()
-                    })
+                    });
+                    0
                 }
-                None if part.key == Key::Properties => {
-                    decoder.absent_component(&component.record, span, "properties", written, out)
+                (None, Key::Properties) => {
+                    decoder.absent_component(component, span, "properties", written, out)
                 }
-                None => decoder.absent_component(
-                    &component.record,
+                (None, Key::Components) => decoder.absent_component(
+                    component,
                     span,
                     &format!("components.{}", component.record.name.id),
                     written,
                     out,
                 ),
-            }
+            };
             column.inherited.extend(component.inherits.as_ref().map(|_| inherited));
             let mut used = decoder.blob.definitions_used.iter_mut().flat_map(|used| used.drain(..));
             if used.any(|(table, row)| faulty_rows[table].get(row) != Some(&false))
@@ -190,10 +190,26 @@ fn read_keys(
         },
     );
     if let Some(object) = object {
+        let id = |part: &Part| model.components()[part.component].record.name.id.as_str();
+        let mut elsewhere = plan
+            .parts
+            .iter()
+            .filter(|part| part.key != Key::Components)
+            .filter_map(|part| Some((part, object.get(id(part))?)));
+        let misplaced = elsewhere.next().map(|(part, node)| {
+            let (message, help) = (
+                format!("`{}` does not go under `components`", id(part)),
+                format!("write its fields under `{}`", part.key.name()),
+            );
+            reader.report(node.key().span(), |place| {
+                Fault::new(Code::UnknownField, place, message).help(help)
+            });
+            id(part)
+        });
         reader.match_keys(
             object,
             |index| &model.components()[plan.further[index]].record.name.id,
-            None,
+            misplaced,
             further,
         );
     }

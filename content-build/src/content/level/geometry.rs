@@ -7,7 +7,7 @@ use precast_core::pack::blobs::Names;
 use precast_core::schema::Range;
 
 use super::roster::id_span;
-use crate::decode::{Doubts, NameSet, choice, duplicate, floats, text_order};
+use crate::decode::{Doubts, NameSet, Noun, choice, duplicate, floats, text_order};
 use crate::diagnostics::{Code, Fault};
 use crate::source::{Extent, Node, Reader, Span, Tree};
 
@@ -79,7 +79,7 @@ pub(super) fn boxes(
         if let Some(entity) = entity_ids.find(&id) {
             reader.report(span, |place| {
                 duplicate(
-                    "id",
+                    Noun::Id,
                     &id,
                     place,
                     source.place(id_span(&source.text, entities[entity as usize])),
@@ -101,7 +101,7 @@ pub(super) fn boxes(
         &ids,
         &order,
         Doubts::default(),
-        "id",
+        Noun::Id,
         |index| source.place(id_spans[index]),
         reader.faults,
     );

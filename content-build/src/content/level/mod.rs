@@ -13,7 +13,7 @@ pub(crate) use entities::{Key, further_components, named_as_kind};
 pub(crate) use roster::kind_names;
 
 use super::seal;
-use crate::decode::{Blob, Decoder, Doubts, NameSet, Scope, integer, text_order};
+use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Scope, integer, text_order};
 use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
 use crate::limits::Limit;
 use crate::source::{Document, Node, Reader, Sort, Span, Unusable};
@@ -67,7 +67,7 @@ pub(crate) fn outline<'a>(
     }
     let order = text_order(&ids);
     let names =
-        NameSet::new(&ids, &order, doubts, "level id", |index| id_place(levels[index]), faults);
+        NameSet::new(&ids, &order, doubts, Noun::LevelId, |index| id_place(levels[index]), faults);
     (names, order.iter().map(|&index| levels[index as usize]).collect())
 }
 

@@ -5,9 +5,9 @@ use precast_core::model::Model;
 use precast_core::pack::blobs::Names;
 
 use super::entities::{KEYS, REQUIRED_KEYS};
-use crate::decode::{Blob, Decoder, Doubts, Makeup, NameSet, Roster, Scope, text_order};
+use crate::decode::{Blob, Decoder, Doubts, Makeup, NameSet, Noun, Roster, Scope, text_order};
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
-use crate::source::{Extent, Node, Reader, Span, Tree};
+use crate::source::{Extent, Node, Reader, Sort, Span, Tree};
 
 /// The roster, and where each entity is written, in id order. An entity of no known kind is
 /// reported and left out.
@@ -43,7 +43,7 @@ pub(super) fn read(
         &ids,
         &order,
         doubts,
-        "id",
+        Noun::Id,
         |index| source.place(id_span(&source.text, entities[index].0)),
         reader.faults,
     );
@@ -120,9 +120,11 @@ impl<'a> Makeups<'a> {
         let named = further
             .into_iter()
             .flat_map(Node::members)
-            .filter_map(|(key, _)| model.component(&key.string()?));
+            .map(|(key, _)| model.component(&key.string()?));
+        let doubtful = further.is_some_and(|further| further.sort() != Sort::Object)
+            || named.clone().any(|component| component.is_none());
         let mut components: Vec<_> =
-            named.filter(|&component| may_be_added(model, component)).collect();
+            named.flatten().filter(|&component| may_be_added(model, component)).collect();
         match model.kinds().get(kind) {
             Some(kind) => components.extend(&kind.components),
             None => {
@@ -138,10 +140,11 @@ impl<'a> Makeups<'a> {
         }
         components.sort_unstable();
         components.dedup();
-        let index = *self.known.entry(Makeup { kind, components }).or_insert_with_key(|makeup| {
-            self.all.push(makeup.clone());
-            self.all.len() as u32 - 1
-        });
+        let index =
+            *self.known.entry(Makeup { kind, components, doubtful }).or_insert_with_key(|makeup| {
+                self.all.push(makeup.clone());
+                self.all.len() as u32 - 1
+            });
         if further.is_none() {
             self.plain[kind] = Some(index);
         }

@@ -84,7 +84,7 @@ impl WordBounds {
                 let mut excess = 0;
                 for (index, tile) in words.chunks(bounds.tile_words).enumerate() {
                     let coming = words.get((index + 2) * bounds.tile_words..).unwrap_or_default();
-                    coming.iter().step_by(16).take(TILE / 16).for_each(prefetch);
+                    coming.iter().step_by(16).take(TILE / 16).for_each(|word| prefetch(word));
                     for (((&word, &flip), &low), &span) in
                         tile.iter().zip(&bounds.flip).zip(&bounds.low).zip(&bounds.span)
                     {

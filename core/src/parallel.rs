@@ -1,8 +1,10 @@
-//! Shares numbered chunks of work between whatever threads turn up.
+//! Shares work between whatever threads turn up.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-pub(super) const DEFAULT_CHUNK_ROWS: usize = 8192;
+/// The bytes that repay waking another thread to read or write them.
+const WORTH_A_THREAD: usize = 1 << 20;
 
 /// Threads that parallel loops can run on. Implement it to use a host's own job system.
 pub trait Executor: Send + Sync {
@@ -20,7 +22,7 @@ impl Executor for Serial {
 }
 
 /// The chunks that one thread wins, in ascending order.
-pub(super) struct Claims<'a> {
+pub(crate) struct Claims<'a> {
     next: &'a AtomicUsize,
     count: usize,
 }
@@ -37,10 +39,25 @@ impl Iterator for Claims<'_> {
 }
 
 /// Has each of `count` chunks claimed exactly once, whatever the executor does.
-pub(super) fn share(executor: &dyn Executor, count: usize, work: &(dyn Fn(Claims<'_>) + Sync)) {
+pub(crate) fn share(executor: &dyn Executor, count: usize, work: &(dyn Fn(Claims<'_>) + Sync)) {
     let next = AtomicUsize::new(0);
     let job = || work(Claims { next: &next, count });
     if count > 1 {
+        executor.run(&job);
+    }
+    job();
+}
+
+/// Does each task once, on several threads if they cover enough `bytes`.
+pub(crate) fn each<T>(
+    executor: &dyn Executor,
+    bytes: usize,
+    tasks: impl Iterator<Item = T> + Send,
+    work: impl Fn(T) + Sync,
+) {
+    let tasks = Mutex::new(tasks);
+    let job = || std::iter::from_fn(|| tasks.lock().ok()?.next()).for_each(&work);
+    if bytes >= WORTH_A_THREAD {
         executor.run(&job);
     }
     job();
