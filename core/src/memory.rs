@@ -9,7 +9,6 @@ use std::ptr::NonNull;
 use bytemuck::Zeroable;
 
 use crate::fault::OutOfMemory;
-use crate::parallel::{self, Executor, Serial};
 
 /// Every region and buffer starts on a cache line.
 pub const ALIGN: usize = 64;
@@ -37,6 +36,7 @@ pub struct Region {
     layout: Layout,
     bytes: Buffer<u8>,
     resident: usize,
+    lazy: bool,
 }
 
 // SAFETY: a region owns its bytes, as a `Box<[u8]>` does.
@@ -47,10 +47,13 @@ unsafe impl Sync for Region {}
 impl Region {
     /// Reserves and touches `len` zero bytes.
     pub fn new(len: usize) -> Result<Self, OutOfMemory> {
-        Self::touched_on(len, &Serial)
+        let region = Self::reserve(len)?;
+        region.pages().for_each(Pages::populate);
+        Ok(region)
     }
 
-    fn touched_on(len: usize, executor: &dyn Executor) -> Result<Self, OutOfMemory> {
+    /// As `new`, but the caller must populate the pages.
+    fn reserve(len: usize) -> Result<Self, OutOfMemory> {
         let failed = OutOfMemory { bytes: len };
         // A huge page is quicker to get than a third as much in small ones, but small worlds stay small.
         let wanted = cfg!(target_os = "linux") && len >= HUGE_PAGE / 2;
@@ -72,9 +75,26 @@ impl Region {
             // ordinary pages do as well, only slower.
             unsafe { libc::madvise(start.as_ptr().cast(), huge, libc::MADV_HUGEPAGE) };
         }
-        let mut region = Self { allocation, layout, bytes: Buffer { start, len }, resident };
-        parallel::each(executor, len, region.chunks_mut(HUGE_PAGE), touch);
+        let mut region =
+            Self { allocation, layout, bytes: Buffer { start, len }, resident, lazy: false };
+        // Where pages cannot be populated later, beside other work, they are written to now.
+        region.lazy = huge > 0 && Pages { region: &region, offset: 0, len: 0 }.advise();
+        for offset in (0..len).step_by(PAGE).chain(len.checked_sub(1)).take_while(|_| !region.lazy)
+        {
+            // SAFETY: in bounds. The write is volatile because it changes nothing else.
+            unsafe { start.add(offset).write_volatile(0) };
+        }
         Ok(region)
+    }
+
+    /// The parts that are still to be populated.
+    pub(crate) fn pages(&self) -> impl Iterator<Item = Pages<'_>> {
+        let len = if self.lazy { self.bytes.len } else { 0 };
+        (0..len).step_by(HUGE_PAGE).map(move |offset| Pages {
+            region: self,
+            offset,
+            len: HUGE_PAGE.min(len - offset),
+        })
     }
 
     /// The memory that it takes up, after rounding to pages.
@@ -88,32 +108,43 @@ impl Region {
 
     /// Makes a region just large enough for the buffers that `build` takes from it. `build`
     /// runs twice: the first time its buffers are empty, and only their sizes are added up.
+    /// The caller must populate the region's pages.
     ///
     /// # Safety
     /// The buffers must not be used after the region is dropped, nor the region's own bytes at all.
     pub(crate) unsafe fn carve<T>(
-        executor: &dyn Executor,
         mut build: impl FnMut(&mut Carver) -> Result<T, OutOfMemory>,
     ) -> Result<(Self, T), OutOfMemory> {
         let mut measure = Carver { region: None, taken: 0 };
         build(&mut measure)?;
-        let region = Self::touched_on(measure.taken, executor)?;
+        let region = Self::reserve(measure.taken)?;
         let built =
             build(&mut Carver { region: Some((region.bytes.start, measure.taken)), taken: 0 })?;
         Ok((region, built))
     }
 }
 
-/// Makes the system back every page of zeroed memory.
-fn touch(bytes: &mut [u8]) {
-    #[cfg(target_os = "linux")]
-    if bytes.as_ptr().addr().is_multiple_of(PAGE) {
-        // SAFETY: the range is ours, and this only saves the loop below a fault for each page.
-        unsafe { libc::madvise(bytes.as_mut_ptr().cast(), bytes.len(), libc::MADV_POPULATE_WRITE) };
+/// A part of a region that the system has yet to back with memory.
+pub(crate) struct Pages<'a> {
+    region: &'a Region,
+    offset: usize,
+    len: usize,
+}
+
+impl Pages<'_> {
+    /// Other threads may be writing to the pages meanwhile.
+    pub fn populate(self) {
+        self.advise();
     }
-    for offset in (0..bytes.len()).step_by(PAGE).chain(bytes.len().checked_sub(1)) {
-        // SAFETY: it comes from a reference. The write is volatile because it changes nothing else.
-        unsafe { std::ptr::from_mut(&mut bytes[offset]).write_volatile(0) };
+
+    /// Returns whether the system took the advice.
+    fn advise(&self) -> bool {
+        let (_start, _len) = (self.region.start().wrapping_add(self.offset), self.len);
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range is the region's, and the advice changes no contents.
+        return unsafe { libc::madvise(_start.cast(), _len, libc::MADV_POPULATE_WRITE) } == 0;
+        #[cfg(not(target_os = "linux"))]
+        false
     }
 }
 

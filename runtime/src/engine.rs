@@ -50,10 +50,19 @@ impl Engine {
         level: LevelId,
         limits: Limits,
     ) -> Result<Self, LoadError> {
-        let executor = workers::executor(&limits).map_err(LoadError::Threads)?;
-        let world = World::build(game, revision, level, &limits, executor.clone())?;
+        let build = |executor: Arc<dyn Executor>| {
+            (World::build(game, revision, level, &limits, executor.clone()), executor)
+        };
+        let (world, executor) = workers::start(&limits, build).map_err(LoadError::Threads)?;
         let inputs = Inputs::new(limits.players)?;
-        Ok(Self { game: game.clone(), limits, executor, world, clock: Clock::default(), inputs })
+        Ok(Self {
+            game: game.clone(),
+            limits,
+            executor,
+            world: world?,
+            clock: Clock::default(),
+            inputs,
+        })
     }
 
     /// Replaces the world with a fresh one of this level. If that fails, the old one plays on.

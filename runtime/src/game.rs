@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use precast_core::catalog::{Catalog, Level, Review};
 use precast_core::fault::Fault;
 use precast_core::model::Model;
+use precast_core::parallel::Executor;
 use precast_core::plain::{Component, Definition, Entity, Kind, Record};
 use precast_core::random::Stream;
 use precast_core::schema::Declarations;
@@ -16,7 +17,7 @@ use crate::{Edit, SchemaError, Tick};
 
 type Run = dyn Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync;
 type Populate = dyn Fn(&mut Edit<'_>) -> Result<(), Fault> + Send + Sync;
-type ApplyRecipe = fn(&mut Store, &Catalog) -> Result<(), (Entity, Fault)>;
+type ApplyRecipe = fn(&mut Store, &Catalog, &dyn Executor) -> Result<(), (Entity, Fault)>;
 
 #[derive(Clone)]
 pub(crate) struct System {

@@ -262,7 +262,7 @@ fn place(
     };
     let mut store = Store::load(level, &capacities, executor)?;
     for kind in &game.kinds {
-        if let Err((entity, cause)) = (kind.apply_recipe)(&mut store, level.catalog()) {
+        if let Err((entity, cause)) = (kind.apply_recipe)(&mut store, level.catalog(), executor) {
             let entity = level.names()?.of(entity).unwrap_or_default().to_owned();
             return Err(LoadError::Recipe { kind: kind.id, entity, cause });
         }

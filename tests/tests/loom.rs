@@ -12,6 +12,8 @@ mod sync {
 
     /// One spin reaches both the spinning and the parking path.
     pub const SPINS: u32 = 1;
+
+    pub fn move_away(_: &thread::JoinHandle<()>) {}
 }
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
@@ -59,6 +61,7 @@ fn work_is_ordered_with_the_caller_across_loops() {
         for round in 1..=2 {
             pool.share(&|| chunks.work());
             assert_eq!(chunks.finish(), [round; 2]);
+            pool.finish_starting();
         }
     });
 }

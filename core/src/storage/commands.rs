@@ -3,11 +3,13 @@
 
 use std::ops::Range;
 use std::slice::from_raw_parts;
+use std::sync::Mutex;
 
 use super::Handles;
 use super::store::{Column, Pending, Registry, Slot, Store, bit, mark_dying};
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Full, Missing, Pool};
+use crate::parallel::{self, Executor};
 use crate::plain::{Component, Entity, FieldVisitor, Kind, Sparse, bytes_of};
 
 /// Spawns, despawns, and changes of sparse components. They all land when the tick commits.
@@ -167,36 +169,58 @@ impl Commands<'_> {
 }
 
 impl Store {
-    /// Runs a kind's recipe over its rows, in order. On failure, gives the entity that it refused.
-    pub fn apply_recipe<K: Kind>(&mut self, catalog: &Catalog) -> Result<(), (Entity, Fault)> {
+    /// Runs a kind's recipe over its rows, in order. A long table is shared between threads, which
+    /// a recipe, having no effects, cannot tell. On failure, gives the first entity that it refused.
+    pub fn apply_recipe<K: Kind>(
+        &mut self,
+        catalog: &Catalog,
+        executor: &dyn Executor,
+    ) -> Result<(), (Entity, Fault)> {
+        const CHUNK: usize = 8192;
         if K::RECIPE.is_none() {
             return Ok(());
         }
-        let table = &self.registry.tables[self.registry.model.kind_of::<K>()];
-        let refused = self.registry.simd.run(
-            &*table.columns,
-            #[inline(always)]
-            |columns| {
-                // SAFETY: a kind is made of plain data, for which zeros are valid.
-                let mut components: K = unsafe { std::mem::zeroed() };
-                for row in 0..table.len {
-                    // SAFETY: the row is committed, and the store is borrowed exclusively.
-                    unsafe { copy_row::<K, false>(&mut components, columns, row) };
-                    // Named here instead of captured, so that it is a constant and can be inlined.
-                    if let Some(recipe) = K::RECIPE {
-                        recipe(&mut components, catalog).map_err(|fault| (row, fault))?;
-                    }
-                    // SAFETY: as above.
-                    unsafe { copy_row::<K, true>(&mut components, columns, row) };
-                }
-                Ok(())
-            },
-        );
-        refused.map_err(|(row, fault)| {
-            let slot = table.slots[row];
-            (Entity { slot, generation: self.registry.slots[slot as usize].generation }, fault)
-        })
+        let (table, first_refused) =
+            (&self.registry.tables[self.registry.model.kind_of::<K>()], Mutex::new(None));
+        let chunks = (0..table.len).step_by(CHUNK).map(|start| start..table.len.min(start + CHUNK));
+        parallel::each(executor, table.len * size_of::<K>(), chunks, |rows| {
+            // SAFETY: the rows are committed and this task's alone, and the store is borrowed exclusively.
+            let completed = self.registry.simd.run(
+                catalog,
+                #[inline(always)]
+                |catalog| unsafe { complete_rows::<K>(&table.columns, rows, catalog) },
+            );
+            if let (Err(refused), Ok(mut first)) = (completed, first_refused.lock()) {
+                *first = first.iter().copied().chain([refused]).min_by_key(|&(row, _)| row);
+            }
+        });
+        let Ok(Some((row, fault))) = first_refused.into_inner() else { return Ok(()) };
+        let slot = table.slots[row];
+        Err((Entity { slot, generation: self.registry.slots[slot as usize].generation }, fault))
     }
+}
+
+/// Runs the recipe on each of `rows`, and stops at one that it refuses.
+///
+/// # Safety
+/// As for `copy_row`, for each of the rows.
+#[inline(always)]
+unsafe fn complete_rows<K: Kind>(
+    columns: &[Column],
+    rows: Range<usize>,
+    catalog: &Catalog,
+) -> Result<(), (usize, Fault)> {
+    let Some(recipe) = K::RECIPE else { return Ok(()) };
+    // SAFETY: a kind is made of plain data, for which zeros are valid.
+    let mut components: K = unsafe { std::mem::zeroed() };
+    for row in rows {
+        // SAFETY: the caller's promise.
+        unsafe { copy_row::<K, false>(&mut components, columns, row) };
+        recipe(&mut components, catalog).map_err(|fault| (row, fault))?;
+        // SAFETY: as above.
+        unsafe { copy_row::<K, true>(&mut components, columns, row) };
+    }
+    Ok(())
 }
 
 /// Completes each of `batch` by its recipe and writes it to the next of `rows`. Returns the row after the last.

@@ -64,8 +64,7 @@ impl Store {
         let rows = table_capacities(level, capacities)?;
         #[allow(unsafe_code)]
         // SAFETY: the buffers go into the store beside the region, which is only kept to be dropped.
-        let carved =
-            unsafe { Region::carve(executor, |carver| reserve(level, &rows, capacities, carver)) };
+        let carved = unsafe { Region::carve(|carver| reserve(level, &rows, capacities, carver)) };
         let (region, (registry, pending, feed)) = carved?;
         let mut store = Self { registry, pending, feed, region };
         store.copy_in(level, executor)?;
@@ -81,9 +80,11 @@ impl Store {
         Ok(store)
     }
 
-    /// Numbers the rows and copies the columns.
+    /// Populates the memory, numbers the rows and copies the columns. As one list of tasks, no
+    /// thread waits for another in between.
     fn copy_in(&mut self, level: Level<'_>, executor: &dyn Executor) -> Result<(), OutOfMemory> {
-        enum Task<N, C> {
+        enum Task<P, N, C> {
+            Populate(P),
             Number(N),
             Copy(C),
         }
@@ -113,15 +114,17 @@ impl Store {
                 }
             }
         };
-        let bytes = columns.iter().map(|(stored, _)| stored.len()).sum();
+        // Numbering comes before the copies because it cannot be split.
+        let pages = self.region.pages().map(Task::Populate).chain([Task::Number(number_rows)]);
         let pieces = columns
             .into_iter()
             .flat_map(|(stored, column)| stored.chunks(PIECE).zip(column.chunks_mut(PIECE)));
         parallel::each(
             executor,
-            bytes,
-            std::iter::once(Task::Number(number_rows)).chain(pieces.map(Task::Copy)),
+            self.region.resident(),
+            pages.chain(pieces.map(Task::Copy)),
             |task| match task {
+                Task::Populate(pages) => pages.populate(),
                 Task::Copy((stored, column)) => column[..stored.len()].copy_from_slice(stored),
                 Task::Number(mut number_rows) => number_rows(),
             },
@@ -199,6 +202,7 @@ fn reserve(
             sparse.len().saturating_sub(1)
         }))?;
 
+    let slots = carver.take(rows.iter().sum());
     let (mut tables, mut pending_tables) = (try_vec(rows.len())?, try_vec(rows.len())?);
     for (index, (group, &capacity)) in level.blob().groups.iter().zip(rows).enumerate() {
         let words = capacity.div_ceil(64);
@@ -238,7 +242,7 @@ fn reserve(
         values: column(model, component, capacities.additions, carver).bytes,
     }))?;
 
-    let (slots, cells) = (rows.iter().sum(), Cell::of_tables(&tables, model.components().len())?);
+    let cells = Cell::of_tables(&tables, model.components().len())?;
     let only_table = |component: usize| {
         let mut having =
             (0..rows.len()).filter(|table| !cells[component * rows.len() + table].data.is_null());
@@ -246,7 +250,7 @@ fn reserve(
     };
     let registry = Registry {
         model: model.clone(),
-        slots: carver.take(slots),
+        slots,
         minted: 0,
         packing: Packing::new(rows.len()),
         only_table: try_collect((0..model.components().len()).map(only_table))?,
@@ -263,7 +267,7 @@ fn reserve(
         doomed: [0; _],
         doomed_len: 0,
     };
-    Ok((registry, pending, capacities.feed.then(|| Feed::new(slots, carver))))
+    Ok((registry, pending, capacities.feed.then(|| Feed::new(rows.iter().sum(), carver))))
 }
 
 impl Column {

@@ -10,10 +10,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::PoisonError;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::sync::{Arc, AtomicBool, AtomicPtr, AtomicU8, Mutex, SPINS, spin_loop, thread};
+use super::sync::{
+    Arc, AtomicBool, AtomicPtr, AtomicU8, Mutex, SPINS, move_away, spin_loop, thread,
+};
 
-/// The worker has not finished starting.
-const STARTING: u8 = 0;
 const IDLE: u8 = 1;
 /// Either side may move on from here: the worker to `RUNNING`, the caller back to `IDLE`.
 const OFFERED: u8 = 2;
@@ -30,6 +30,7 @@ struct Job<'a> {
 struct Mailbox {
     state: AtomicU8,
     job: AtomicPtr<Job<'static>>,
+    started: AtomicBool,
     panicked: AtomicBool,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
@@ -48,21 +49,26 @@ impl Pool {
     pub fn new(workers: usize) -> io::Result<Self> {
         let mut pool = Self { workers: Vec::new(), busy: AtomicBool::new(false) };
         for _ in 0..workers {
-            let (state, job) = (AtomicU8::new(STARTING), AtomicPtr::new(std::ptr::null_mut()));
+            let (state, job) = (AtomicU8::new(IDLE), AtomicPtr::new(std::ptr::null_mut()));
             let mailbox = Arc::new(Mailbox {
                 state,
                 job,
+                started: AtomicBool::new(false),
                 panicked: AtomicBool::new(false),
                 panic: Mutex::new(None),
             });
             let theirs = mailbox.clone();
             let thread =
                 thread::Builder::new().name("precast".into()).spawn(move || theirs.serve())?;
-            // Starting a thread allocates, which must be over before the first frame.
-            mailbox.wait_while(STARTING);
+            move_away(&thread);
             pool.workers.push(Worker { mailbox, thread });
         }
         Ok(pool)
+    }
+
+    /// Starting a thread allocates, which must be over before the first frame. Work can be shared sooner.
+    pub fn finish_starting(&self) {
+        self.workers.iter().for_each(|worker| wait_until(|| worker.mailbox.started.load(Acquire)));
     }
 
     /// Runs `run` here, and on each worker that is ready in time. Returns when all are done, and
@@ -82,7 +88,7 @@ impl Pool {
         let mut panic = catch_unwind(AssertUnwindSafe(run)).err();
         for Worker { mailbox, .. } in &self.workers {
             if mailbox.state.compare_exchange(OFFERED, IDLE, Acquire, Acquire).is_err() {
-                mailbox.wait_while(RUNNING);
+                wait_until(|| mailbox.state.load(Acquire) != RUNNING);
             }
         }
         for Worker { mailbox, .. } in
@@ -111,12 +117,10 @@ impl Drop for Pool {
 
 impl Mailbox {
     fn serve(&self) {
-        // A thread's first park may set up its handle.
-        thread::current().unpark();
-        thread::park();
-        self.state.store(IDLE, Release);
-        // A new thread often shares its creator's core. Parking at once lets the first wake-up move it.
-        let mut spins = SPINS;
+        // A thread's first park may set up its handle, so that is done now.
+        drop(thread::current());
+        self.started.store(true, Release);
+        let mut spins = 0;
         loop {
             match self.state.load(Relaxed) {
                 QUIT => return,
@@ -148,16 +152,16 @@ impl Mailbox {
         }
         self.state.store(IDLE, Release);
     }
+}
 
-    fn wait_while(&self, state: u8) {
-        let mut spins = 0;
-        while self.state.load(Acquire) == state {
-            if spins < SPINS {
-                spins += 1;
-                spin_loop();
-            } else {
-                thread::yield_now();
-            }
+fn wait_until(done: impl Fn() -> bool) {
+    let mut spins = 0;
+    while !done() {
+        if spins < SPINS {
+            spins += 1;
+            spin_loop();
+        } else {
+            thread::yield_now();
         }
     }
 }

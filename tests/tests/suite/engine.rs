@@ -264,3 +264,21 @@ fn a_recipe_runs_at_spawn_and_a_batch_that_it_refuses_spawns_nothing() {
         (4, 8.0)
     );
 }
+
+#[test]
+fn a_level_loaded_on_several_threads_names_the_first_entity_that_a_recipe_refuses() {
+    let robot = |n| {
+        serde_json::json!({ "id": format!("r{n:05}"), "kind": "robot", "transform": { "position": [0, 0, 0] },
+        "properties": { "model": "cog", "weight": if n >= 8191 { 100 } else { 1 } } })
+    };
+    let content = Content::workshop();
+    content.write(
+        "levels/floor.json",
+        precast_tests::level("floor", (0..10_000).map(robot).collect()).to_string(),
+    );
+    let error = Engine::new(&workshop::game(), content.pack(), Limits::default().threads(3)).err();
+    assert!(
+        matches!(&error, Some(LoadError::Recipe { entity, .. }) if entity == "r08191"),
+        "{error:?}"
+    );
+}
