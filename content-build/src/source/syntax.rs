@@ -168,6 +168,13 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
             message: format!("`{word}` is not a JSON number"),
             help: "numbers must be finite",
         }
+    } else if rest.starts_with("```") {
+        cause(
+            at,
+            3,
+            "this is a Markdown code fence",
+            "delete the fence lines, and keep what is between them",
+        )
     } else if first == '.' || first == '+' {
         cause(at, 1, "this is not a JSON number", "start it with a digit or `-`, as in `0.5`")
     } else if first.is_ascii_alphabetic() && before.ends_with(|c: char| c.is_ascii_digit()) {
