@@ -30,23 +30,6 @@ pub fn try_collect<T>(items: impl ExactSizeIterator<Item = T>) -> Result<Vec<T>,
     Ok(collected)
 }
 
-/// Maps in all the pages of `bytes` at once, which for a mapped file saves a fault for every few.
-pub(crate) fn will_read(bytes: &[u8]) {
-    #[cfg(target_os = "linux")]
-    if bytes.len() >= HUGE_PAGE / 2 {
-        let before = bytes.as_ptr().addr() % PAGE;
-        // SAFETY: these are the pages that hold `bytes`, and the advice changes no contents.
-        unsafe {
-            libc::madvise(
-                bytes.as_ptr().wrapping_sub(before).cast_mut().cast(),
-                before + bytes.len(),
-                libc::MADV_POPULATE_READ,
-            )
-        };
-    }
-    let _ = bytes;
-}
-
 /// One zeroed allocation, on huge pages where the system offers them.
 pub struct Region {
     allocation: NonNull<u8>,

@@ -12,7 +12,7 @@ use twox_hash::{XxHash3_64, XxHash3_128};
 use super::blobs::{ArchivedIndex, Blob, DATA_ALIGN, LevelBlob, NamesBlob, SchemaBlob, TableBlob};
 use super::header::Header;
 use super::{PackError, tokens};
-use crate::memory::{ALIGN, Region, try_collect, will_read};
+use crate::memory::{ALIGN, Region, try_collect};
 use crate::schema::Schema;
 
 const UNCHECKED: u8 = 0;
@@ -104,7 +104,6 @@ impl Archive {
         let checked = &self.checked[blob as usize];
         // Relaxed is enough: the bytes never change, and the note publishes nothing else.
         if checked.load(Ordering::Relaxed) == UNCHECKED {
-            will_read(&self.bytes[offset..][..len]);
             if XxHash3_64::oneshot(&self.bytes[offset..][..len.next_multiple_of(ALIGN)])
                 != extent.checksum
             {

@@ -221,10 +221,10 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
         let location = slot.ok_or(Missing::Stale(entity))?.location;
         if let Some((table, cell)) = self.only.filter(|_| !T::SPARSE && !clashes) {
             let row = self.packing.row_in(table, location);
-            if row < cell.len as u64 {
-                // SAFETY: the row is within the column, which the model binds to `T`.
-                return Ok(unsafe { cell.data.cast::<T>().add(row as usize) });
-            }
+            // SAFETY: the row is within the column, which the model binds to `T`.
+            let value =
+                (row < cell.len as u64).then(|| unsafe { cell.data.cast::<T>().add(row as usize) });
+            return value.ok_or_else(|| self.absent(entity, location));
         }
         let (table, row) = self.packing.unpack(location);
         // SAFETY: a minted slot names a table, and there is a cell for each table.
@@ -232,12 +232,7 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
         let (word, bit) = bit(row);
         // SAFETY: a sparse column has a bit for every committed row.
         if row >= cell.len || (T::SPARSE && unsafe { *cell.present.add(word) } & bit == 0) {
-            let alive = row < self.registry.tables.get(table).map_or(0, |table| table.len);
-            return Err(if alive {
-                Missing::Component(entity, T::ID)
-            } else {
-                Missing::Stale(entity)
-            });
+            return Err(self.absent(entity, location));
         }
         if clashes && Held::cursor(Held::ids(&self.registry.model), self.registry, table).is_some()
         {
@@ -245,5 +240,13 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
         }
         // SAFETY: the row is within the column, which the model binds to `T`.
         Ok(unsafe { cell.data.cast::<T>().add(row) })
+    }
+
+    /// Why a handle whose generation is current leads to no `T`.
+    #[inline(always)]
+    fn absent(&self, entity: Entity, location: u32) -> Missing {
+        let (table, row) = self.packing.unpack(location);
+        let alive = row < self.registry.tables.get(table).map_or(0, |table| table.len);
+        if alive { Missing::Component(entity, T::ID) } else { Missing::Stale(entity) }
     }
 }
