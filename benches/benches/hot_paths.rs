@@ -75,7 +75,9 @@ fn content(criterion: &mut Criterion) {
     group.bench_function("compile", |bencher| bencher.iter(|| compile(root.path(), &game)));
     group.bench_function("load", |bencher| bencher.iter(|| units::load(&pack, 2)));
     let mut engine = units::load(&pack, 2);
-    group.bench_function("restart", |bencher| bencher.iter(|| engine.restart().unwrap()));
+    group.bench_function("restart", |bencher| {
+        bencher.iter(|| (engine.restart(), engine.activate(&mut ()).unwrap()))
+    });
 }
 
 fn swarm(criterion: &mut Criterion) {
@@ -84,6 +86,9 @@ fn swarm(criterion: &mut Criterion) {
     let mut engine =
         Engine::new(&game, Pack::from_bytes(pack).unwrap(), Limits::default()).unwrap();
     criterion.bench_function("swarm/tick", |bencher| bencher.iter(|| engine.step(&[]).unwrap()));
+    engine.load("boxes").unwrap();
+    engine.activate(&mut ()).unwrap();
+    criterion.bench_function("swarm/boxes", |bencher| bencher.iter(|| engine.step(&[]).unwrap()));
 }
 
 criterion_group!(benches, storage, content, swarm);

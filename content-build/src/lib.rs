@@ -21,6 +21,7 @@ mod diagnostics;
 mod embed;
 mod limits;
 mod output;
+mod script;
 mod source;
 
 pub use compiler::{Compiled, Compiler};
@@ -28,3 +29,4 @@ pub use diagnostics::{Code, Diagnostic, Location, Report, Severity, nearest_help
 pub use embed::embed;
 pub use limits::{Limit, LimitUse, Limits};
 pub use output::{Rewrite, dump, json_schemas, replace_file, schema_json};
+pub use script::{InputChange, read_script};

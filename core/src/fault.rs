@@ -20,6 +20,24 @@ pub enum Fault {
     /// The game's own reason.
     #[error("{0}")]
     Game(&'static str),
+    /// A reason that concerns one entity.
+    #[error("entity {0:?}: {1}")]
+    About(Entity, &'static str),
+}
+
+impl Fault {
+    /// The entity that it concerns.
+    pub fn entity(self) -> Option<Entity> {
+        match self {
+            Self::About(entity, _)
+            | Self::Missing(
+                Missing::Stale(entity)
+                | Missing::Component(entity, _)
+                | Missing::Borrowed(entity, _),
+            ) => Some(entity),
+            _ => None,
+        }
+    }
 }
 
 /// A pool had no room. Nothing was changed.
@@ -54,6 +72,20 @@ pub enum Pool<'a> {
     Staging,
     /// The bytes that one system takes as scratch memory.
     Scratch,
+    /// The timers of this type that are waiting.
+    Timers(&'a str),
+    /// The players that can join.
+    Players,
+    /// Controllers that no player drives.
+    Controllers,
+    /// The pairs of bodies that overlap.
+    Contacts,
+    /// The items of one draw list.
+    DrawItems,
+    /// The draw lists that the host can hold at once.
+    DrawLists,
+    /// A world's own diagnostic sources.
+    Probes,
 }
 
 impl Pool<'_> {
@@ -65,6 +97,13 @@ impl Pool<'_> {
             Self::Additions(_) => "additions",
             Self::Staging => "staging",
             Self::Scratch => "scratch",
+            Self::Timers(_) => "timers",
+            Self::Players => "players",
+            Self::Controllers => "controllers",
+            Self::Contacts => "contacts",
+            Self::DrawItems => "draw_items",
+            Self::DrawLists => "draw_lists",
+            Self::Probes => "probes",
         }
     }
 }
@@ -77,6 +116,13 @@ impl fmt::Display for Pool<'_> {
             Self::Additions(id) => write!(f, "`{id}` additions"),
             Self::Staging => f.write_str("parallel staging bytes"),
             Self::Scratch => f.write_str("scratch bytes"),
+            Self::Timers(id) => write!(f, "`{id}` timers"),
+            Self::Players => f.write_str("players"),
+            Self::Controllers => f.write_str("AI controllers"),
+            Self::Contacts => f.write_str("contacts"),
+            Self::DrawItems => f.write_str("draw items"),
+            Self::DrawLists => f.write_str("draw lists"),
+            Self::Probes => f.write_str("probes"),
         }
     }
 }
@@ -91,7 +137,7 @@ pub struct Usage<'a> {
     pub high_water: usize,
     /// The most that it can hold.
     pub capacity: usize,
-    /// How many events a cosmetic queue has dropped.
+    /// How many items a cosmetic queue or a draw list has dropped.
     pub dropped: u64,
 }
 
@@ -120,6 +166,18 @@ pub enum Missing {
     /// The host's handle was made by another world.
     #[error("the handle belongs to another world")]
     OtherWorld,
+    /// The level places no entity with that id.
+    #[error("the level places no entity with that id")]
+    Id,
+    /// The part of the pack that holds the level's ids is damaged.
+    #[error("the level's ids are damaged; build the pack again")]
+    DamagedIds,
+    /// The controller has been removed.
+    #[error("the controller has been removed")]
+    Controller,
+    /// The pack has no level with that id.
+    #[error("the pack has no level with that id")]
+    Level,
 }
 
 /// The system would not give the memory that a world needs.
@@ -129,4 +187,11 @@ pub enum Missing {
 pub struct OutOfMemory {
     /// What was asked for.
     pub bytes: usize,
+}
+
+impl OutOfMemory {
+    #[doc(hidden)]
+    pub fn of<T>(count: usize) -> Self {
+        Self { bytes: count.saturating_mul(size_of::<T>()) }
+    }
 }

@@ -5,7 +5,7 @@
 //! 1. [`plain`]: the types that game data is made of, which describe themselves.
 //! 2. [`schema`]: that description as data.
 //! 3. [`model`]: the schema with every name resolved and every byte placed.
-//! 4. [`pack`]: the file format.
+//! 4. [`pack`]: the file format, which [`author`] writes from Rust values.
 //! 5. [`catalog`]: a pack verified against a model, and read in place.
 //! 6. [`storage`]: the columns that a level is copied into.
 //!
@@ -14,6 +14,8 @@
 #[cfg(target_endian = "big")]
 compile_error!("Precast reads packs in place, and they are little-endian");
 
+pub mod author;
+pub mod budget;
 pub mod catalog;
 pub mod fault;
 pub mod finding;

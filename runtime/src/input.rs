@@ -2,10 +2,13 @@
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_collect;
+use precast_core::storage::StateHasher;
 
 use crate::FrameError;
 
 const AXES: usize = 8;
+/// An axis nearer to the middle than this counts as let go, since a stick never rests at exactly 0.
+const AT_REST: f32 = 0.25;
 
 /// The state of one player's controls, as the host sees it: 8 axes and 64 buttons. The game
 /// decides what each number means.
@@ -40,6 +43,26 @@ impl Input {
             if down { self.buttons | mask(button) } else { self.buttons & !mask(button) };
         self
     }
+
+    /// Adds to an axis, or presses a button.
+    pub(crate) fn add(self, action: Action, value: f32) -> Self {
+        match action {
+            Action::Axis(axis) if value != 0.0 => {
+                self.axis(axis, (self.axes[axis] + value).clamp(-1.0, 1.0))
+            }
+            Action::Button(button) if value >= 0.5 => self.button(button, true),
+            _ => self,
+        }
+    }
+}
+
+/// One axis or button of an [`Input`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Action {
+    /// The axis with this number.
+    Axis(usize),
+    /// The button with this number.
+    Button(usize),
 }
 
 fn mask(button: usize) -> u64 {
@@ -76,46 +99,93 @@ impl Controls {
     pub fn released(&self, button: usize) -> bool {
         self.released & mask(button) != 0
     }
+
+    pub(crate) fn change_to(&mut self, now: Input) {
+        self.pressed |= now.buttons & !self.now.buttons;
+        self.released |= self.now.buttons & !now.buttons;
+        self.now = now;
+    }
+
+    pub(crate) fn consume_edges(&mut self) {
+        (self.pressed, self.released) = (0, 0);
+    }
+
+    /// Edges last one tick, and so are left out.
+    pub(crate) fn hash(&self, hasher: &mut StateHasher<'_>) {
+        self.now.axes.into_iter().for_each(|axis| hasher.float(axis));
+        hasher.number(self.now.buttons);
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Player {
+    controls: Controls,
+    /// What the host last gave.
+    given: Input,
+    /// What has been held since before the world was published, and so does nothing.
+    disarmed: Input,
+}
+
+impl Player {
+    fn latch(&mut self, given: Input) {
+        let mut armed = given;
+        self.disarmed.buttons &= given.buttons;
+        armed.buttons &= !self.disarmed.buttons;
+        for (axis, disarmed) in armed.axes.iter_mut().zip(&mut self.disarmed.axes) {
+            let still_held = *disarmed != 0.0 && *axis * disarmed.signum() >= AT_REST;
+            *if still_held { axis } else { disarmed } = 0.0;
+        }
+        self.given = given;
+        self.controls.change_to(armed);
+    }
 }
 
 /// Every player's controls.
 pub struct Inputs {
-    players: Vec<Controls>,
+    players: Vec<Player>,
     /// How many the host has ever given input for. The rest are idle, and need no work.
     active: usize,
 }
 
 impl Inputs {
     pub(crate) fn new(players: usize) -> Result<Self, OutOfMemory> {
-        try_collect(std::iter::repeat_n(Controls::default(), players))
+        try_collect(std::iter::repeat_n(Player::default(), players))
             .map(|players| Self { players, active: 0 })
     }
 
     /// A player's controls. One for whom the host gave nothing is idle.
     pub fn player(&self, player: usize) -> Controls {
-        self.players.get(player).copied().unwrap_or_default()
+        self.players.get(player).map(|player| player.controls).unwrap_or_default()
     }
 
-    pub(crate) fn latch(&mut self, inputs: &[Input]) -> Result<(), FrameError> {
-        if inputs.len() > self.players.len() {
-            return Err(FrameError::TooManyPlayers {
-                given: inputs.len(),
-                capacity: self.players.len(),
-            });
+    /// Takes the input of the first `count` players.
+    #[inline]
+    pub(crate) fn latch(
+        &mut self,
+        count: usize,
+        input: impl Fn(usize) -> Input,
+    ) -> Result<(), FrameError> {
+        if count > self.players.len() {
+            return Err(FrameError::TooManyPlayers { given: count, capacity: self.players.len() });
         }
-        self.active = self.active.max(inputs.len());
-        for (player, controls) in self.players[..self.active].iter_mut().enumerate() {
-            let now = inputs.get(player).copied().unwrap_or_default();
-            controls.pressed |= now.buttons & !controls.now.buttons;
-            controls.released |= controls.now.buttons & !now.buttons;
-            controls.now = now;
-        }
+        self.active = self.active.max(count);
+        self.players[..self.active]
+            .iter_mut()
+            .enumerate()
+            .for_each(|(at, player)| player.latch(input(at)));
         Ok(())
     }
 
     pub(crate) fn consume_edges(&mut self) {
-        self.players[..self.active]
-            .iter_mut()
-            .for_each(|controls| (controls.pressed, controls.released) = (0, 0));
+        self.players[..self.active].iter_mut().for_each(|player| player.controls.consume_edges());
+    }
+
+    /// Has whatever is held now do nothing until it has been let go.
+    pub(crate) fn disarm(&mut self) {
+        for player in &mut self.players[..self.active] {
+            let axes = player.given.axes.map(|axis| if axis.abs() >= AT_REST { axis } else { 0.0 });
+            (player.controls, player.disarmed) =
+                (Controls::default(), Input { axes, ..player.given });
+        }
     }
 }

@@ -46,26 +46,27 @@
 //!
 //! The attributes of the derives are listed in `docs/schema.md`.
 
-mod clock;
+// The derives name `precast`, which here is this crate.
+extern crate self as precast;
+
+mod collision;
+mod draw;
 mod engine;
 mod error;
 mod game;
 mod input;
 mod limits;
-mod pack;
-mod resources;
-mod revision;
-mod scratch;
-mod streams;
-mod tick;
+mod loading;
 mod workers;
 mod world;
 
 pub use glam;
 #[doc(hidden)]
 pub use precast_core::__private;
+pub use precast_core::author::{BuildError, LevelBuilder, PackBuilder};
 pub use precast_core::catalog::{
-    AssetInfo, Bounds, Camera, Catalog, EntityNames, Key, Level, MapView, Review, StaticBox, Table,
+    AssetInfo, Bounds, Camera, Catalog, EntityNames, Grid, Key, Level, MapView, Review, StaticBox,
+    Table,
 };
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 pub use precast_core::pack::PackError;
@@ -81,21 +82,26 @@ pub use precast_core::storage::{
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 
-pub use crate::clock::Frame;
-pub use crate::engine::Engine;
-pub use crate::error::{FrameError, LoadError, OpenError, SchemaError};
-pub use crate::game::Game;
-pub use crate::input::{Controls, Input, Inputs};
+pub use crate::collision::{
+    Collider, Collision, Contact, Hits, Obstacle, RayHit, Slide, Space, Surface,
+};
+pub use crate::draw::{Draw, DrawList, Interpolate};
+pub use crate::engine::{
+    Bindings, Cue, Engine, Frame, Notice, Startup, Subscription, UnknownAction,
+};
+pub use crate::error::{AdvanceError, FrameError, LoadError, OpenError, SchemaError};
+pub use crate::game::{Game, Mode};
+pub use crate::input::{Action, Controls, Input, Inputs};
 pub use crate::limits::Limits;
 #[doc(hidden)]
-pub use crate::pack::Aligned;
-pub use crate::pack::Pack;
-pub use crate::resources::Resources;
-pub use crate::revision::Revision;
-pub use crate::scratch::Scratch;
-pub use crate::streams::Streams;
-pub use crate::tick::{Edit, Tick};
-pub use crate::world::{Handle, World};
+pub use crate::loading::Aligned;
+pub use crate::loading::{
+    AssetId, Assets, Finished, Job, Pack, Preparation, Progress, Revision, Source, Stage, Ticket,
+};
+pub use crate::world::{
+    Attachment, Controller, ControllerId, Controllers, Edit, Handle, NamedFault, Phase, Play,
+    Resources, Scratch, Streams, Tick, TimerId, Timers, Timing, World,
+};
 
 /// The names that most games need.
 pub mod prelude {
@@ -111,4 +117,7 @@ pub mod prelude {
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/schema.md")]
 #[doc = include_str!("../../docs/engine.md")]
+#[doc = include_str!("../../docs/loading.md")]
+#[doc = include_str!("../../docs/worlds.md")]
+#[doc = include_str!("../../docs/collision.md")]
 struct Manual;

@@ -1,14 +1,15 @@
-//! The application's policy: capacities, the clock and threads.
+//! The application's policy: capacities, loading, the clock and threads.
 
 use std::any::TypeId;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::{Arc, LazyLock};
+use std::time::{Duration, Instant};
 
 use precast_core::parallel::Executor;
-use precast_core::plain::Kind;
+use precast_core::plain::{Kind, Record};
 use precast_core::storage::{Event, EventSpec};
 
-use crate::game::KindSpec;
+use crate::game::{KindSpec, Rules};
+use crate::world::TimerSpec;
 
 #[derive(Clone, Copy)]
 enum Rows {
@@ -23,10 +24,20 @@ enum Rows {
 pub struct Limits {
     rows: Vec<(TypeId, Rows)>,
     events: Vec<(TypeId, usize)>,
+    timers: Vec<(TypeId, usize)>,
     pub(crate) additions: usize,
     pub(crate) staging: Option<usize>,
     pub(crate) scratch: Option<usize>,
     pub(crate) players: usize,
+    pub(crate) controllers: Option<usize>,
+    pub(crate) contacts: Option<usize>,
+    pub(crate) probes: usize,
+    pub(crate) draw_items: Option<usize>,
+    pub(crate) draw_lists: usize,
+    pub(crate) memory: usize,
+    pub(crate) load_slice: usize,
+    pub(crate) background: bool,
+    pub(crate) clock: Option<fn() -> Duration>,
     pub(crate) feed: bool,
     pub(crate) tick_rate: u32,
     pub(crate) ticks_per_frame: u32,
@@ -41,10 +52,20 @@ impl Default for Limits {
         Self {
             rows: Vec::new(),
             events: Vec::new(),
+            timers: Vec::new(),
             additions: 4096,
             staging: None,
             scratch: None,
             players: 8,
+            controllers: None,
+            contacts: None,
+            probes: 16,
+            draw_items: None,
+            draw_lists: 2,
+            memory: usize::MAX,
+            load_slice: 2 << 20,
+            background: false,
+            clock: None,
             feed: false,
             tick_rate: 60,
             ticks_per_frame: 4,
@@ -75,6 +96,12 @@ impl Limits {
         self
     }
 
+    /// How many timers of this type can wait at once.
+    pub fn timers<T: Record>(mut self, capacity: usize) -> Self {
+        self.timers.push((TypeId::of::<T>(), capacity));
+        self.events::<T>(capacity)
+    }
+
     /// How many of each sparse component one tick may add. The default is 4096.
     pub fn additions(self, additions: usize) -> Self {
         Self { additions, ..self }
@@ -94,6 +121,60 @@ impl Limits {
     /// How many players can have input. The default is 8.
     pub fn players(self, players: usize) -> Self {
         Self { players, ..self }
+    }
+
+    /// How many AI controllers there can be at once.
+    pub fn controllers(self, controllers: usize) -> Self {
+        Self { controllers: Some(controllers), ..self }
+    }
+
+    /// How many pairs of bodies can overlap at once.
+    pub fn contacts(self, contacts: usize) -> Self {
+        Self { contacts: Some(contacts), ..self }
+    }
+
+    /// How many probes a world can have of its own. The default is 16.
+    pub fn probes(self, probes: usize) -> Self {
+        Self { probes, ..self }
+    }
+
+    /// How many items a draw list holds.
+    pub fn draw_items(self, items: usize) -> Self {
+        Self { draw_items: Some(items), ..self }
+    }
+
+    /// How many draw lists of one world the host can hold at once. The default is 2. With none, as on
+    /// a server, nothing is reserved or copied for drawing.
+    pub fn draw_lists(self, lists: usize) -> Self {
+        Self { draw_lists: lists, ..self }
+    }
+
+    /// The most bytes that [`Engine::memory`](crate::Engine::memory) may reach, with the active world and
+    /// the next one both in memory. A load that would pass it fails. The default is no limit.
+    pub fn memory(self, bytes: usize) -> Self {
+        Self { memory: bytes, ..self }
+    }
+
+    /// How much of a load one [`maintain`](crate::Engine::maintain) does, as the bytes that could be copied
+    /// in the same time. The default is 2 MiB.
+    pub fn load_slice(self, bytes: usize) -> Self {
+        Self { load_slice: bytes.max(1), ..self }
+    }
+
+    /// Reads, validates and builds on a thread of its own, which `maintain` only looks in on.
+    pub fn load_in_background(self) -> Self {
+        Self { background: true, ..self }
+    }
+
+    /// Times each system by the system's clock, for [`World::timings`](crate::World::timings).
+    pub fn with_timings(self) -> Self {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        self.timings_by(|| START.elapsed())
+    }
+
+    /// As [`with_timings`](Self::with_timings), by the host's clock, as in a browser.
+    pub fn timings_by(self, now: fn() -> Duration) -> Self {
+        Self { clock: Some(now), ..self }
     }
 
     /// Keeps a feed of spawns and despawns for [`Engine::changes`](crate::Engine::changes), at four
@@ -128,12 +209,18 @@ impl Limits {
         Self { simd: false, ..self }
     }
 
-    pub(crate) fn rows(&self, kind: Option<&KindSpec>, placed: usize) -> usize {
+    pub(crate) fn rows(&self, kind: Option<&KindSpec>, rules: &Rules, placed: usize) -> usize {
         let Some(kind) = kind else { return placed };
-        match last_for(&self.rows, kind.ty).unwrap_or(Rows::Headroom(kind.headroom)) {
+        let declared = last_for(&rules.headroom, kind.ty).unwrap_or(kind.headroom);
+        match last_for(&self.rows, kind.ty).unwrap_or(Rows::Headroom(declared)) {
             Rows::Headroom(more) => placed.saturating_add(more),
             Rows::Exactly(rows) => rows,
         }
+    }
+
+    pub(crate) fn timer(&self, mut spec: TimerSpec) -> TimerSpec {
+        spec.capacity = last_for(&self.timers, spec.ty).unwrap_or(spec.capacity);
+        spec
     }
 
     pub(crate) fn event(&self, mut spec: EventSpec) -> EventSpec {

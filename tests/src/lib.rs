@@ -1,6 +1,8 @@
 //! What the tests share.
 
+pub mod allocator;
 pub mod things;
+pub mod voyage;
 pub mod workshop;
 
 use std::fs;

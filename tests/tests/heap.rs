@@ -1,49 +1,19 @@
 //! No frame allocates, reallocates or frees, on any thread.
-#![allow(unsafe_code)]
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use precast::prelude::*;
 use precast::{FrameError, Pool, SmallText};
+use precast_tests::allocator::{Counting, heap_calls, run_alone};
 use precast_tests::things::{self, Curse, Heat, Number, ember, stone};
+use precast_tests::voyage::{self, Hail, Mark, SAIL};
 use precast_tests::{Content, workshop};
-
-struct Counting;
-
-/// Allocations, reallocations and frees.
-static CALLS: [AtomicUsize; 3] = [const { AtomicUsize::new(0) }; 3];
-
-// SAFETY: it passes every call on to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        CALLS[0].fetch_add(1, SeqCst);
-        // SAFETY: the caller's promise.
-        unsafe { System.alloc(layout) }
-    }
-    unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
-        CALLS[1].fetch_add(1, SeqCst);
-        // SAFETY: the caller's promise.
-        unsafe { System.realloc(old, layout, size) }
-    }
-    unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
-        CALLS[2].fetch_add(1, SeqCst);
-        // SAFETY: the caller's promise.
-        unsafe { System.dealloc(old, layout) }
-    }
-}
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
-
-fn heap_calls(work: impl FnOnce()) -> [usize; 3] {
-    let before = CALLS.each_ref().map(|calls| calls.load(SeqCst));
-    work();
-    std::array::from_fn(|sort| CALLS[sort].load(SeqCst) - before[sort])
-}
 
 #[derive(Clone, Copy)]
 struct Died(#[expect(dead_code)] Entity);
@@ -162,10 +132,60 @@ fn games_make_no_heap_call() {
         Some(swarm::game()),
     );
     swarm.write("levels/million.json", swarm.read("levels/million.json").replace("250000", "5000"));
-    for (game, content) in [(swarm::game(), swarm), (workshop::game(), Content::workshop())] {
-        let mut engine = Engine::new(&game, content.pack(), Limits::default().threads(2)).unwrap();
-        assert_eq!(heap_calls(|| (0..10).for_each(|_| engine.step(&[]).unwrap())), [0; 3]);
+    swarm.edit("levels/boxes.json", "100000", "20000");
+    let arena = Content::copy_of(precast_tests::ARENA, Some(arena::game()));
+    for (game, content, level) in [
+        (swarm::game(), &swarm, "million"),
+        (swarm::game(), &swarm, "boxes"),
+        (arena::game(), &arena, "second-room"),
+        (workshop::game(), &Content::workshop(), "floor"),
+    ] {
+        let mut engine =
+            Engine::at_level(&game, content.pack(), level, Limits::default().threads(2)).unwrap();
+        assert_eq!(heap_calls(|| (0..10).for_each(|_| _ = engine.step(&[]).unwrap())), [0; 3]);
     }
+}
+
+/// Travel, superseding, the swap, drawing, lookups by id and letting go of an old revision.
+fn travel_makes_no_heap_call(game: Game) {
+    let (mut engine, mut dock) =
+        voyage::engine(&game, Limits::default().threads(2).with_timings().with_feed());
+    engine.subscribe(|notice| _ = black_box(notice));
+    let (mut swaps, mut held) = (0, None);
+    for frame in 0..200 {
+        if frame % 7 == 0 {
+            engine.reload(voyage::pack(&game, frame));
+        }
+        if frame % 11 != 0 {
+            engine.maintain(&mut dock).unwrap();
+        }
+        let calls = heap_calls(|| {
+            engine.bindings().set("Space", f32::from(frame % 13 == 0));
+            let input = [Input::default().button(SAIL, frame % 5 == 0)];
+            swaps += u32::from(engine.frame(Duration::from_millis(40), &input).unwrap().swapped);
+            if frame % 17 == 0 {
+                let ticket = engine.restart();
+                engine.cancel(ticket);
+            }
+            let (list, world) = (engine.draw::<Mark>().unwrap(), engine.world());
+            if frame % 3 == 0 {
+                held = Some((list, world.job()));
+            }
+            black_box((
+                world.find("ship-1").map(|ship| world.id_of(ship)).unwrap(),
+                world.space().ray(Vec2::ZERO, Vec2::NEG_Y * 20.0, 1),
+            ));
+            black_box((
+                engine.hash(),
+                engine.events::<Hail>().count(),
+                engine.cues().count(),
+                engine.probes().count(),
+                engine.loading(),
+            ));
+        });
+        assert_eq!(calls, [0; 3], "in frame {frame}");
+    }
+    assert!(swaps > 40 && held.is_some(), "{swaps}");
 }
 
 fn the_guard_sees_each_sort_of_call() {
@@ -203,11 +223,17 @@ fn the_guard_sees_each_sort_of_call() {
 }
 
 fn main() {
-    if std::env::args().any(|argument| argument == "--list") {
-        return println!("heap: test");
-    }
-    [1, 2, 4].into_iter().for_each(frames_make_no_heap_call);
-    games_make_no_heap_call();
-    the_guard_sees_each_sort_of_call();
-    println!("no frame made a heap call, and the guard saw those that were planted");
+    run_alone(
+        "heap",
+        &[
+            ("frames", || [1, 2, 4].into_iter().for_each(frames_make_no_heap_call)),
+            ("games", games_make_no_heap_call),
+            ("travel", || {
+                [voyage::game(), voyage::game().play_while_loading()]
+                    .into_iter()
+                    .for_each(travel_makes_no_heap_call)
+            }),
+            ("the_guard_sees_each_sort_of_call", the_guard_sees_each_sort_of_call),
+        ],
+    );
 }

@@ -89,9 +89,18 @@ pub(crate) struct Run {
     /// The level to load [default: the start level, or the only one]
     #[arg(long, value_name = "ID")]
     pub level: Option<String>,
-    /// How many ticks to run
-    #[arg(long, value_name = "N", default_value_t = 600)]
-    pub ticks: u64,
+    /// How many ticks to run, across levels [default: 600, or no end with --watch]
+    #[arg(long, value_name = "N")]
+    pub ticks: Option<u64>,
+    /// A script of the players' input
+    #[arg(long, value_name = "FILE")]
+    pub input: Option<PathBuf>,
+    /// Play in real time, and reload whenever the content or the pack changes
+    #[arg(long)]
+    pub watch: bool,
+    /// Also show how long each system takes
+    #[arg(long)]
+    pub timings: bool,
 }
 
 fn limit(text: &str) -> Result<(Limit, usize), String> {

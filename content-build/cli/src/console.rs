@@ -69,6 +69,11 @@ impl Console {
         }
     }
 
+    /// Says something on standard error, beside the result.
+    pub fn note(self, message: &str) {
+        let _ = writeln!(io::stderr(), "{message}");
+    }
+
     /// Prints a failure, and gives the exit status.
     pub fn finish(self, outcome: Result<(), Failure>) -> ExitCode {
         match outcome {
@@ -84,7 +89,7 @@ impl Console {
                 ExitCode::from(if unreadable || printed.is_err() { 2 } else { 1 })
             }
             Err(Failure::Io(error)) => {
-                let _ = writeln!(io::stderr(), "error: {}", printable(&error.to_string()));
+                self.note(&format!("error: {}", printable(&error.to_string())));
                 let _ = self.print(&serde_json::json!({ "ok": false, "diagnostics": [], "error": error.to_string() }), |_| Ok(()));
                 ExitCode::from(2)
             }

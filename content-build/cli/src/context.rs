@@ -13,12 +13,14 @@ use crate::arguments::Common;
 use crate::console::{Console, Failure};
 
 /// The game whose binary this is.
+#[derive(Clone)]
 pub(crate) struct Own {
     pub game: Game,
     pub package: &'static str,
     pub content: PathBuf,
 }
 
+#[derive(Clone)]
 pub(crate) struct Context {
     pub own: Option<Own>,
     pub console: Console,
@@ -97,7 +99,16 @@ impl Context {
         #[allow(unsafe_code)]
         // SAFETY: the compiler replaces packs only by rename. Anything else that rewrites one in the
         // moments that a verb runs is outside what any mapping reader can guard against.
-        let pack = unsafe { Pack::map(path) }.map_err(|error| match error {
+        self.mount(unsafe { Pack::map(path) }, path)
+    }
+
+    /// As `open`, for a pack that has been opened some other way.
+    pub fn mount(
+        &self,
+        pack: Result<Pack, OpenError>,
+        path: &Path,
+    ) -> Result<(Game, Revision), Failure> {
+        let pack = pack.map_err(|error| match error {
             OpenError::Pack(error) => refusal(path, error),
             error => io::Error::other(error).into(),
         })?;

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use precast_core::catalog::{Catalog, EntityValues, Level};
+use precast_core::catalog::{Catalog, EntityValues, Grid, Level};
 use precast_core::value::Value;
 
 use super::json::JsonWriter;
@@ -64,7 +64,7 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
     writeln!(out)
 }
 
-/// Writes a level's members from `seed` to `collision`, as the level form has them.
+/// Writes a level's members from `seed` to `grids`, as the level form has them.
 pub(super) fn level_header(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
     let (bounds, camera, names) =
         (level.bounds(), level.camera(), level.names().map_err(io::Error::other)?);
@@ -94,5 +94,26 @@ pub(super) fn level_header(level: Level<'_>, json: &mut JsonWriter<impl Write>) 
         ];
         json.value(&Value::object(members))?;
     }
+    json.close()?;
+    if level.grids().len() > 0 {
+        json.key("grids")?.open(b'[')?;
+        level.grids().try_for_each(|grid| write_grid(grid, json))?;
+        json.close()?;
+    }
+    Ok(())
+}
+
+fn write_grid(grid: Grid<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
+    json.open(b'{')?;
+    json.members(&[
+        ("id", grid.id().into()),
+        ("origin", grid.origin().into()),
+        ("cell_size", grid.cell_size().into()),
+    ])?;
+    json.key("rows")?.open(b'[')?;
+    grid.cells()
+        .rchunks(grid.width().max(1))
+        .try_for_each(|row| json.value(&Value::list(row.iter().copied())))?;
+    json.close()?;
     json.close()
 }

@@ -198,6 +198,15 @@ impl Export<'_> {
         ]);
         level["properties"]["mode"] =
             if modes.is_empty() { false.into() } else { json!({ "enum": modes }) };
+        let cell = integer(&Integer { signed: false, min: 0, max: u32::MAX.into() }, 4);
+        let rows = json!({ "type": "array", "items": { "type": "array", "items": cell } });
+        let grid = complete([
+            ("id", text(SLUG)),
+            ("origin", point()),
+            ("cell_size", numbers(2, true)),
+            ("rows", rows),
+        ]);
+        level["properties"]["grids"] = json!({ "type": "array", "items": grid });
         level["properties"]["preload"] = set_of(text(KEY));
         top_level(level)
     }

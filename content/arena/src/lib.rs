@@ -1,13 +1,45 @@
-//! A player, guards and exits: the worked example of content.
+//! A player, guards and exits: the worked example of content, and of a world's lifecycle.
 
+pub mod controls;
 mod data;
+mod draw;
+mod fight;
+mod menu;
+mod movement;
+mod referee;
 
 pub use data::*;
+pub use draw::{Figure, Look};
+pub use fight::THUD;
 use precast::{Game, Level, Review};
 
 /// The game.
 pub fn game() -> Game {
-    Game::new("arena").kind::<Player>(0).kind::<Enemy>(0).kind::<Exit>(0).level_rule(one_player)
+    let game = Game::new("arena")
+        .kind::<Player>(0)
+        .kind::<Enemy>(0)
+        .kind::<Exit>(0)
+        .kind::<Menu>(1)
+        .level_rule(one_player)
+        .instance(Score(0))
+        .probe("score", |engine| engine.instance().get::<Score>().0.into())
+        .host_asset("thud", "audio")
+        .cue(THUD, "thud")
+        .controllers::<Enemy>()
+        .unpaused::<Menu>()
+        .populate(menu::spawn)
+        .unpaused_system(menu::run)
+        .system(fight::hunt)
+        .system(movement::walk)
+        .system(fight::attack)
+        .system(fight::strike)
+        .system(fight::reap)
+        .collision(movement::collision())
+        .system(movement::leave)
+        .mode(referee::mode())
+        .interpolate::<Transform>()
+        .draw(0, draw::extract);
+    controls::declare(game)
 }
 
 fn one_player(level: Level, review: &mut Review) {

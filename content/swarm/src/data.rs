@@ -29,7 +29,7 @@ pub struct Breed {
 #[repr(C)]
 pub struct Position(#[precast(name = "position", range = -1e6..=1e6)] pub Vec2);
 
-/// How fast a particle moves.
+/// How fast a particle or a box moves.
 #[derive(Clone, Copy, Component)]
 #[precast(runtime)]
 #[repr(C)]
@@ -82,6 +82,31 @@ pub struct Burst {
     pub radius: f32,
 }
 
+/// Half a box's width and height.
+#[derive(Clone, Copy, Component)]
+#[precast(runtime)]
+#[repr(C)]
+pub struct Size(pub Vec2);
+
+/// The boxes that a pile scatters before the first tick.
+#[derive(Clone, Copy, Component)]
+#[precast(name = "pile")]
+#[repr(C)]
+pub struct Scatter {
+    /// How many there are.
+    #[precast(range = 0..=100_000)]
+    pub count: u32,
+    /// Half the width and height of the area that they start in.
+    #[precast(range = 0.0..=10_000.0, unit = "m")]
+    pub half_extent: Vec2,
+    /// Half the width of each.
+    #[precast(above = 0.0, range = ..=100.0, unit = "m")]
+    pub size: f32,
+    /// The most that each starts with.
+    #[precast(range = 0.0..=1000.0, unit = "m/s")]
+    pub speed: f32,
+}
+
 /// One of the swarm.
 #[derive(Clone, Copy, Kind)]
 #[precast(recipe = stagger)]
@@ -100,6 +125,15 @@ pub struct Attractor(pub Position, pub Orbit);
 /// A source of particles.
 #[derive(Clone, Copy, Kind)]
 pub struct Emitter(pub Position, pub Burst);
+
+/// Bounces off the bounds and off others of its kind.
+#[derive(Clone, Copy, Kind)]
+#[precast(name = "box")]
+pub struct Block(pub Position, pub Velocity, pub Size);
+
+/// A source of boxes.
+#[derive(Clone, Copy, Kind)]
+pub struct Pile(pub Position, pub Scatter);
 
 /// Starts a particle that has no life yet partway through one, so that they do not all die at once.
 #[inline]

@@ -1,9 +1,10 @@
 //! A million particles that steer toward moving attractors, bounce off the bounds, age, and are
-//! replaced.
+//! replaced. In the `crowd` mode, a hundred thousand boxes that bounce off one another.
 
+mod crowd;
 mod data;
+mod flock;
 pub mod generate;
-mod systems;
 
 pub use data::*;
 use precast::Game;
@@ -17,8 +18,12 @@ pub fn game() -> Game {
         .kind::<Particle>(PARTICLE_HEADROOM)
         .kind::<Attractor>(0)
         .kind::<Emitter>(0)
-        .stream(systems::BIRTHS)
-        .populate(systems::emit)
-        .system(systems::orbit)
-        .system(systems::fly)
+        .kind::<Block>(0)
+        .kind::<Pile>(0)
+        .mode("flock")
+        .mode(crowd::mode())
+        .stream(flock::BIRTHS)
+        .populate_in_parts(flock::emit)
+        .system(flock::orbit)
+        .system(flock::fly)
 }

@@ -53,9 +53,15 @@ fn expand(
         ))
     };
     let scoped = |items| {
-        quote::quote!(#[allow(unused_qualifications)] const _: () = { use ::precast::__private as __p;
-#[allow(unused_imports)]
-use ::core::convert::{From as _, Into as _}; #items };)
+        quote::quote! {
+            #[allow(unused_qualifications)]
+            const _: () = {
+                use ::precast::__private as __p;
+                #[allow(unused_imports)]
+                use ::core::convert::{From as _, Into as _};
+                #items
+            };
+        }
     };
     items.map_or_else(Error::into_compile_error, scoped).into()
 }

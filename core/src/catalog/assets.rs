@@ -1,6 +1,9 @@
 //! Assets: files in the pack, and keys that the host supplies.
 
+use twox_hash::{XxHash3_64, XxHash3_128};
+
 use super::Catalog;
+use crate::budget::Budget;
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedAssetEntry, NONE};
 use crate::plain::Asset;
@@ -47,9 +50,43 @@ impl<'a> AssetInfo<'a> {
     /// The file's bytes, in place, or `None` if the pack has no file for it. The first call
     /// verifies their checksum.
     pub fn bytes(self) -> Result<Option<&'a [u8]>, PackError> {
-        let blob = Some(self.entry.blob.to_native()).filter(|&blob| blob != NONE);
-        let bytes = blob.map(|blob| self.catalog.archive.raw(blob)).transpose();
-        bytes.map_err(|cause| PackError::damaged(format_args!("asset `{}`", self.key()), cause))
+        let bytes = self.blob().map(|blob| self.catalog.archive.raw(blob)).transpose();
+        bytes.map_err(|cause| self.damaged(cause))
+    }
+
+    /// Whether the pack has a file for it.
+    pub fn has_file(self) -> bool {
+        self.blob().is_some()
+    }
+
+    #[doc(hidden)]
+    pub async fn verify(self, budget: &mut Budget<'_>) -> Result<(), PackError> {
+        let Some(blob) = self.blob() else { return Ok(()) };
+        self.catalog.archive.sum(blob, budget).await.map_err(|cause| self.damaged(cause))
+    }
+
+    /// The same for two assets, of any revisions, if a host would make the same thing of both.
+    #[doc(hidden)]
+    pub fn fingerprint(self) -> u128 {
+        let digest = self.blob().and_then(|blob| self.catalog.archive.digest(blob));
+        let ((len, checksum), text) =
+            (digest.unwrap_or((u64::MAX, 0)), |text: &str| XxHash3_64::oneshot(text.as_bytes()));
+        let pixels = self.entry.pixels_per_unit.to_native().to_bits().into();
+        XxHash3_128::oneshot(bytemuck::cast_slice(&[
+            text(self.key()),
+            text(self.kind()),
+            pixels,
+            len,
+            checksum,
+        ]))
+    }
+
+    fn blob(self) -> Option<u32> {
+        Some(self.entry.blob.to_native()).filter(|&blob| blob != NONE)
+    }
+
+    fn damaged(self, cause: &str) -> PackError {
+        PackError::damaged(format_args!("asset `{}`", self.key()), cause)
     }
 }
 

@@ -39,6 +39,14 @@ pub struct Settings {
     pub camera: Camera,
 }
 
+impl Settings {
+    /// Those of a level that gives none: bounds that hem nothing in, and a view 16 units high.
+    pub const DEFAULT: Self = Self {
+        bounds: Bounds { min: Vec2::splat(-1e9), max: Vec2::splat(1e9) },
+        camera: Camera { center: Vec2::ZERO, vertical_extent: 16.0 },
+    };
+}
+
 /// Static geometry. It stays in the catalog, and is not an entity.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -128,15 +136,18 @@ impl<'a> Level<'a> {
 
     /// Its authored ids. They lie apart from the level; the first call verifies them.
     pub fn names(self) -> Result<EntityNames<'a>, PackError> {
-        let damaged =
-            |cause| PackError::damaged(format_args!("the ids of level `{}`", self.name()), cause);
-        let blob = self.catalog.archive.names(self.id.index()).map_err(damaged)?;
+        self.sound_names().map_err(|cause| {
+            PackError::damaged(format_args!("the ids of level `{}`", self.name()), cause)
+        })
+    }
+
+    /// As `names`, with an error that allocates nothing.
+    #[doc(hidden)]
+    pub fn sound_names(self) -> Result<EntityNames<'a>, &'static str> {
+        let blob = self.catalog.archive.names(self.id.index())?;
         let counts = (blob.entities.ends.len(), blob.boxes.ends.len());
-        if counts == (self.entity_count(), self.boxes().len()) {
-            Ok(EntityNames(blob))
-        } else {
-            Err(damaged("some are missing"))
-        }
+        let whole = counts == (self.entity_count(), self.boxes().len());
+        whole.then_some(EntityNames(blob)).ok_or("some are missing")
     }
 
     #[doc(hidden)]
@@ -149,13 +160,17 @@ impl<'a> Level<'a> {
         self.catalog.model.tables().len() + self.id.index()
     }
 
+    /// Its kinds' groups, then its sparse components'.
+    pub(crate) fn groups(self) -> impl Iterator<Item = &'a ArchivedGroup> + Clone {
+        self.blob.groups.iter().chain(self.blob.sparse.iter())
+    }
+
     /// Every stored column of a component, with the entities that it is for.
     pub(crate) fn columns(
         self,
         component: usize,
     ) -> impl Iterator<Item = (&'a ArchivedGroup, &'a ArchivedColumn)> {
-        let groups = self.blob.groups.iter().chain(self.blob.sparse.iter());
-        groups.filter_map(move |group| Some((group, group.column(component)?)))
+        self.groups().filter_map(move |group| Some((group, group.column(component)?)))
     }
 
     /// Copies one row of a column, with its inherited fields.

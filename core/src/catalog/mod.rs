@@ -2,7 +2,9 @@
 
 mod assets;
 mod export;
+mod grid;
 mod level;
+mod reach;
 mod read;
 mod rules;
 mod tables;
@@ -14,16 +16,18 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 pub use assets::AssetInfo;
 pub use export::EntityValues;
+pub use grid::Grid;
 pub use level::{Bounds, Camera, EntityNames, Level, Settings, StaticBox};
 pub use read::MapView;
 pub use rules::{Review, Subject};
 pub use tables::{Key, RawTable, Table};
 
+use crate::budget::{Budget, finish};
 use crate::memory::try_collect;
 use crate::model::Model;
 use crate::pack::blobs::NONE;
 use crate::pack::{Archive, PackError};
-use crate::parallel::{self, Executor, Serial};
+use crate::parallel;
 use crate::plain::{LevelId, Span};
 
 /// How far a table or level has been checked.
@@ -50,8 +54,17 @@ impl Catalog {
     /// Verifies the definitions, which every world needs. Levels and assets wait until asked for.
     #[doc(hidden)]
     pub fn mount(archive: Archive, model: Arc<Model>) -> Result<Self, PackError> {
-        let catalog = Self::verified(archive, model, false)?;
-        rules::first_breach(&catalog, None)?;
+        finish(Self::mount_within(archive, model, &mut Budget::unlimited()))
+    }
+
+    #[doc(hidden)]
+    pub async fn mount_within(
+        archive: Archive,
+        model: Arc<Model>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, PackError> {
+        let catalog = Self::verified(archive, model, false, budget).await?;
+        rules::approve_definitions(&catalog, budget).await?;
         Ok(catalog)
     }
 
@@ -59,10 +72,15 @@ impl Catalog {
     /// that rules can still look at the records that have no fault.
     #[doc(hidden)]
     pub fn draft(archive: Archive, model: Arc<Model>) -> Result<Self, PackError> {
-        Self::verified(archive, model, true)
+        finish(Self::verified(archive, model, true, &mut Budget::unlimited()))
     }
 
-    fn verified(archive: Archive, model: Arc<Model>, draft: bool) -> Result<Self, PackError> {
+    async fn verified(
+        archive: Archive,
+        model: Arc<Model>,
+        draft: bool,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, PackError> {
         if archive.fingerprint() != model.fingerprint() {
             let difference = archive.schema()?.difference(model.schema(), ["the pack", "the game"]);
             return Err(PackError::OtherSchema(
@@ -75,9 +93,9 @@ impl Catalog {
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
         let mut catalog = Self { archive, model, progress, rows: typed::Rows::default(), draft };
         for table in 0..catalog.model.tables().len() {
-            verify::table(&catalog, table)?;
+            verify::table(&catalog, table, budget).await?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
-            verify::keys(&catalog, table)?;
+            verify::keys(&catalog, table, budget).await?;
         }
         catalog.rows = typed::Rows::of(&catalog)?;
         Ok(catalog)
@@ -133,14 +151,33 @@ impl Catalog {
     #[doc(hidden)]
     #[inline]
     pub fn verified_level(&self, id: LevelId) -> Result<Level<'_>, PackError> {
-        self.verify_level_on(id, &Serial)
+        match self.approved_level(id) {
+            Some(level) => Ok(level),
+            None => finish(self.verify_level(id, &mut Budget::unlimited())),
+        }
+    }
+
+    /// A level that has passed every check already.
+    #[doc(hidden)]
+    #[inline]
+    pub fn approved_level(&self, id: LevelId) -> Option<Level<'_>> {
+        let progress = self.progress.get(self.model.tables().len() + id.index())?;
+        let blob =
+            (progress.load(Ordering::Relaxed) == APPROVED).then(|| self.archive.level(id.index()));
+        Some(Level { catalog: self, id, blob: blob?.ok()? })
+    }
+
+    /// The size of the part of the pack that loading a level reads.
+    #[doc(hidden)]
+    pub fn level_bytes(&self, id: LevelId) -> usize {
+        self.archive.size_of(self.archive.index().levels[id.index()].blob.to_native()) as usize
     }
 
     #[doc(hidden)]
-    pub fn verify_level_on(
+    pub async fn verify_level(
         &self,
         id: LevelId,
-        executor: &dyn Executor,
+        budget: &mut Budget<'_>,
     ) -> Result<Level<'_>, PackError> {
         let damaged =
             |cause| PackError::damaged(format_args!("level `{}`", self.level_name(id)), cause);
@@ -150,25 +187,32 @@ impl Catalog {
         let progress = &self.progress[self.model.tables().len() + id.index()];
         // Two threads may both verify, to the same end. Nothing is published but the verdict.
         if progress.load(Ordering::Relaxed) < SOUND {
-            // The verifier is safe on any bytes, so it can run beside the checksum, whose word comes first.
-            let (blob, mut summed, mut verified) =
-                (self.archive.index().levels[id.index()].blob.to_native(), Ok(()), Ok(()));
-            let tasks: [&mut (dyn FnMut() + Send); 2] =
-                [&mut || summed = self.archive.raw(blob).map(drop).map_err(damaged), &mut || {
-                    verified = level_of(self.archive.unsummed_level(blob)).and_then(verify::level)
-                }];
-            parallel::each(
-                executor,
-                self.archive.size_of(blob) as usize,
-                tasks.into_iter(),
-                |task| task(),
-            );
-            summed.and(verified)?;
+            let (blob, bytes) =
+                (self.archive.index().levels[id.index()].blob.to_native(), self.level_bytes(id));
+            if budget.affords(bytes.saturating_mul(verify::WORST_COST)) {
+                budget.spend(2 * bytes).await;
+                // The verifier is safe on any bytes, so it can run beside the checksum, whose word comes first.
+                let (mut summed, mut verified) = (Ok(()), Ok(()));
+                let tasks: [&mut (dyn FnMut() + Send); 2] = [
+                    &mut || summed = self.archive.raw(blob).map(drop).map_err(damaged),
+                    &mut || {
+                        let level = level_of(self.archive.unsummed_level(blob));
+                        verified = level.and_then(|level| {
+                            finish(verify::level(level, &mut Budget::unlimited()))
+                        });
+                    },
+                ];
+                parallel::each(budget.executor, bytes, tasks.into_iter(), |task| task());
+                summed.and(verified)?;
+            } else {
+                self.archive.sum(blob, budget).await.map_err(damaged)?;
+                verify::level(level_of(self.archive.level(id.index()))?, budget).await?;
+            }
             progress.fetch_max(SOUND, Ordering::Relaxed);
         }
         let level = level_of(self.archive.level(id.index()))?;
         if !self.draft && progress.load(Ordering::Relaxed) < APPROVED {
-            rules::first_breach(self, Some(level))?;
+            rules::approve_level(level, budget).await?;
             progress.store(APPROVED, Ordering::Relaxed);
         }
         Ok(level)

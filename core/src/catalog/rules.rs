@@ -1,13 +1,17 @@
 //! Runs a game's own rules over verified content. The compiler and the loader both call this.
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use super::{Catalog, Level};
+use crate::budget::Budget;
 use crate::finding::{Finding, Path, Problem, Step};
-use crate::memory::try_vec;
+use crate::memory::try_collect;
 use crate::model::{Form, RecordShape, Shape};
 use crate::pack::PackError;
+use crate::pack::blobs::{ArchivedColumn, ArchivedGroup};
 use crate::plain::{Entity, Span};
+use crate::value::MAX_DEPTH;
 
 /// What a rule was looking at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,9 +23,16 @@ pub enum Subject {
     Level,
 }
 
+#[derive(Clone, Copy)]
 enum Crumb<'a> {
     Key(&'a str),
     Index(usize),
+}
+
+/// The path to the value under review. It lies on the stack, so that a review cannot run out of memory.
+struct Trail<'a> {
+    crumbs: [Crumb<'a>; MAX_DEPTH + 1],
+    len: usize,
 }
 
 /// Given to a game's rule, which reports through it what is wrong with content.
@@ -31,7 +42,7 @@ enum Crumb<'a> {
 pub struct Review<'a> {
     catalog: &'a Catalog,
     subject: Subject,
-    trail: Vec<Crumb<'a>>,
+    trail: Trail<'a>,
     nested_rules: bool,
     report: &'a mut dyn FnMut(Subject, Finding),
 }
@@ -63,7 +74,7 @@ impl<'a> Review<'a> {
     }
 
     fn found(&mut self, subject: Subject, problem: Problem, field: &str, message: &dyn Display) {
-        let steps = self.trail.iter().map(|crumb| match *crumb {
+        let steps = self.trail.crumbs.iter().take(self.trail.len).map(|crumb| match *crumb {
             Crumb::Key(key) => Step::Key(key.into()),
             Crumb::Index(index) => Step::Index(index),
         });
@@ -73,11 +84,50 @@ impl<'a> Review<'a> {
 
     fn new(catalog: &'a Catalog, report: &'a mut dyn FnMut(Subject, Finding)) -> Self {
         let nested_rules = catalog.model.has_nested_rules();
-        Self { catalog, subject: Subject::Level, trail: Vec::new(), nested_rules, report }
+        Self {
+            catalog,
+            subject: Subject::Level,
+            trail: Trail { crumbs: [Crumb::Index(0); _], len: 0 },
+            nested_rules,
+            report,
+        }
     }
 
-    fn concerns(&self, record: &RecordShape) -> bool {
-        record.rule.is_some() || self.nested_rules
+    fn definitions(&mut self, table: usize, rows: Range<usize>, include: &dyn Fn(Subject) -> bool) {
+        let raw = self.catalog.raw_table(table);
+        for row in rows {
+            self.subject = Subject::Definition { table, row };
+            if let Some(bytes) = raw.row(row).filter(|_| include(self.subject)) {
+                self.record(&raw.model.record, bytes);
+            }
+        }
+    }
+
+    fn components(
+        &mut self,
+        level: Level<'_>,
+        (group, column): (&ArchivedGroup, &ArchivedColumn),
+        rows: Range<usize>,
+        include: &dyn Fn(Subject) -> bool,
+    ) -> Result<(), PackError> {
+        let component = column.component();
+        let record = &self.catalog.model.components()[component].record;
+        let mut bytes = try_collect(std::iter::repeat_n(0, record.size))?;
+        for row in rows {
+            let (ordinal, inherits) =
+                (group.ordinals[row].to_native() as usize, column.inherited(row) != 0);
+            self.subject = Subject::Component { ordinal, component, inherits };
+            if include(self.subject) {
+                level.read_row(column, row, &mut bytes);
+                self.record(record, &bytes);
+            }
+        }
+        Ok(())
+    }
+
+    fn level(&mut self, level: Level<'_>) {
+        self.subject = Subject::Level;
+        self.catalog.model.level_rules.iter().for_each(|rule| rule(level, self));
     }
 
     fn record(&mut self, record: &'a RecordShape, bytes: &[u8]) {
@@ -92,9 +142,10 @@ impl<'a> Review<'a> {
     }
 
     fn inside(&mut self, crumb: Crumb<'a>, shape: &'a Shape, bytes: &[u8]) {
-        self.trail.push(crumb);
+        self.trail.crumbs[self.trail.len.min(MAX_DEPTH)] = crumb;
+        self.trail.len += 1;
         self.value(shape, bytes);
-        self.trail.pop();
+        self.trail.len -= 1;
     }
 
     fn value(&mut self, shape: &'a Shape, bytes: &[u8]) {
@@ -135,6 +186,17 @@ impl<'a> Review<'a> {
 }
 
 impl Catalog {
+    /// Whether a rule may apply to a record, or to a value in it.
+    fn has_rules_for(&self, record: &RecordShape) -> bool {
+        record.rule.is_some() || self.model.has_nested_rules()
+    }
+
+    /// How many of a table's rows need reviewing: all or none.
+    fn rows_with_rules(&self, table: usize) -> usize {
+        let table = self.raw_table(table);
+        if self.has_rules_for(&table.model.record) { table.len() } else { 0 }
+    }
+
     /// Runs the rules of each definition that `include` accepts.
     #[doc(hidden)]
     pub fn review_definitions(
@@ -143,20 +205,20 @@ impl Catalog {
         report: &mut dyn FnMut(Subject, Finding),
     ) {
         let mut review = Review::new(self, report);
-        for (table, model) in self.model.tables().iter().enumerate() {
-            let rows =
-                if review.concerns(&model.record) { self.raw_table(table).bytes } else { &[] };
-            for (row, bytes) in rows.chunks_exact(model.record.size).enumerate() {
-                review.subject = Subject::Definition { table, row };
-                if include(review.subject) {
-                    review.record(&model.record, bytes);
-                }
-            }
+        for table in 0..self.model.tables().len() {
+            review.definitions(table, 0..self.rows_with_rules(table), include);
         }
     }
 }
 
-impl Level<'_> {
+impl<'a> Level<'a> {
+    fn columns_with_rules(self) -> impl Iterator<Item = (&'a ArchivedGroup, &'a ArchivedColumn)> {
+        let components = self.catalog.model.components().iter().enumerate();
+        let ruled =
+            components.filter(move |(_, component)| self.catalog.has_rules_for(&component.record));
+        ruled.flat_map(move |(component, _)| self.columns(component))
+    }
+
     /// Runs the rules of each component that `include` accepts, then those of the level.
     #[doc(hidden)]
     pub fn review(
@@ -165,40 +227,66 @@ impl Level<'_> {
         report: &mut dyn FnMut(Subject, Finding),
     ) -> Result<(), PackError> {
         let mut review = Review::new(self.catalog, report);
-        for (component, model) in self.catalog.model.components().iter().enumerate() {
-            if !review.concerns(&model.record) {
-                continue;
-            }
-            let mut bytes = try_vec(model.record.size)?;
-            bytes.resize(model.record.size, 0);
-            for (group, column) in self.columns(component) {
-                for (row, ordinal) in group.ordinals.iter().enumerate() {
-                    let (ordinal, inherits) =
-                        (ordinal.to_native() as usize, column.inherited(row) != 0);
-                    review.subject = Subject::Component { ordinal, component, inherits };
-                    if include(review.subject) {
-                        self.read_row(column, row, &mut bytes);
-                        review.record(&model.record, &bytes);
-                    }
-                }
-            }
+        for (group, column) in self.columns_with_rules() {
+            review.components(self, (group, column), 0..group.ordinals.len(), include)?;
         }
-        review.subject = Subject::Level;
         if include(Subject::Level) {
-            self.catalog.model.level_rules.iter().for_each(|rule| rule(self, &mut review));
+            review.level(self);
         }
         Ok(())
     }
 }
 
-/// Refuses a level, or with none the definitions, if any rule is broken.
-pub(super) fn first_breach(catalog: &Catalog, level: Option<Level<'_>>) -> Result<(), PackError> {
-    let mut first = None;
-    let mut keep_first = |subject, finding| _ = first.get_or_insert((subject, finding));
-    match level {
-        Some(level) => level.review(&|_| true, &mut keep_first)?,
-        None => catalog.review_definitions(&|_| true, &mut keep_first),
+/// A rule is game code of unknown cost, so this is a guess at the bytes that could be copied instead.
+const RULE_COST: usize = 256;
+
+/// Refuses the definitions if they break a rule.
+pub(super) async fn approve_definitions(
+    catalog: &Catalog,
+    budget: &mut Budget<'_>,
+) -> Result<(), PackError> {
+    for table in 0..catalog.model.tables().len() {
+        let approve = |rows| {
+            first_breach(catalog, None, |review| {
+                review.definitions(table, rows, &|_| true);
+                Ok(())
+            })
+        };
+        budget.try_rows(catalog.rows_with_rules(table), RULE_COST, approve).await?;
     }
+    Ok(())
+}
+
+/// Refuses a level if it breaks a rule.
+pub(super) async fn approve_level(
+    level: Level<'_>,
+    budget: &mut Budget<'_>,
+) -> Result<(), PackError> {
+    let catalog = level.catalog;
+    for (group, column) in level.columns_with_rules() {
+        let approve = |rows| {
+            first_breach(catalog, Some(level), |review| {
+                review.components(level, (group, column), rows, &|_| true)
+            })
+        };
+        budget.try_rows(group.ordinals.len(), RULE_COST, approve).await?;
+    }
+    budget.spend(catalog.model.level_rules.len() * level.entity_count()).await;
+    first_breach(catalog, Some(level), |review| {
+        review.level(level);
+        Ok(())
+    })
+}
+
+fn first_breach(
+    catalog: &Catalog,
+    level: Option<Level<'_>>,
+    run: impl FnOnce(&mut Review<'_>) -> Result<(), PackError>,
+) -> Result<(), PackError> {
+    let mut first = None;
+    run(&mut Review::new(catalog, &mut |subject, finding| {
+        _ = first.get_or_insert((subject, finding))
+    }))?;
     let Some((subject, finding)) = first else { return Ok(()) };
     let level_name = level.map_or("", Level::name);
     let part = match subject {

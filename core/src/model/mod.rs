@@ -5,6 +5,7 @@
 #![allow(missing_docs)]
 
 mod layout;
+mod references;
 mod shape;
 
 use layout::Layouter;
@@ -277,7 +278,7 @@ impl Model {
             .map(|index| &self.types[index])
     }
 
-    /// The shape of a declared record.
+    /// The shape of a type that was declared as a record.
     pub fn shape_of<T: Record>(&self) -> Option<&Shape> {
         self.record_types.get::<T>().map(|index| &self.types[index as usize])
     }

@@ -119,6 +119,8 @@ pub struct LevelBlob {
     pub settings: Data,
     /// `StaticBox`es, in id order.
     pub boxes: Data,
+    /// In id order.
+    pub grids: Vec<GridBlob>,
     /// One for each kind, or with no kinds one for each distinct set of components.
     pub groups: Vec<Group>,
     /// One, of one column, for each sparse component that is placed.
@@ -126,6 +128,17 @@ pub struct LevelBlob {
     pub tags: Vec<Tag>,
     pub preload: Vec<u32>,
     pub pools: Vec<Data>,
+}
+
+#[derive(Archive, Serialize, Default)]
+pub struct GridBlob {
+    pub id: String,
+    pub origin: [f32; 2],
+    pub cell_size: [f32; 2],
+    pub width: u32,
+    pub height: u32,
+    /// A `u32` for each, a row at a time from the bottom.
+    pub cells: Data,
 }
 
 #[derive(Archive, Serialize, Default)]
@@ -203,6 +216,10 @@ impl ArchivedColumn {
 
     pub fn inherited(&self, row: usize) -> u64 {
         self.inherited.get(row).map_or(0, |mask| mask.to_native())
+    }
+
+    pub fn is_inherited(&self, row: usize, field: usize) -> bool {
+        self.inherited(row).unbounded_shr(field as u32) & 1 == 1
     }
 }
 

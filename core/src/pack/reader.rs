@@ -2,17 +2,20 @@
 #![allow(unsafe_code)]
 
 use std::fmt;
+use std::hash::Hasher;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use rkyv::api::low::LowValidator;
 use rkyv::bytecheck::CheckBytes;
 use rkyv::rancor::Failure;
+use twox_hash::xxhash3_64::{RawHasher, SecretBuffer};
 use twox_hash::{XxHash3_64, XxHash3_128};
 
 use super::blobs::{ArchivedIndex, Blob, DATA_ALIGN, LevelBlob, NamesBlob, SchemaBlob, TableBlob};
 use super::header::Header;
 use super::{PackError, tokens};
-use crate::memory::{ALIGN, Region, try_collect};
+use crate::budget::Budget;
+use crate::memory::{ALIGN, Region, try_box, try_collect};
 use crate::schema::Schema;
 
 const UNCHECKED: u8 = 0;
@@ -62,7 +65,7 @@ impl Archive {
         if !bytes.as_ptr().addr().is_multiple_of(DATA_ALIGN) {
             let mut aligned = Region::new(bytes.len())?;
             aligned.copy_from_slice(bytes);
-            return Self::open(Box::new(aligned));
+            return Self::open(try_box(aligned)?);
         }
         let blobs = check_index(bytes, &archive.header)
             .map_err(|cause| PackError::damaged("index", cause))?;
@@ -112,6 +115,29 @@ impl Archive {
             checked.fetch_max(SUMMED, Ordering::Relaxed);
         }
         Ok(&self.bytes[offset..][..len])
+    }
+
+    /// As `raw`, a slice at a time.
+    pub(crate) async fn sum(&self, blob: u32, budget: &mut Budget<'_>) -> Result<(), &'static str> {
+        let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
+        let (offset, len) = (extent.offset.to_native() as usize, extent.len.to_native() as usize);
+        let (bytes, checked) =
+            (&self.bytes[offset..][..len.next_multiple_of(ALIGN)], &self.checked[blob as usize]);
+        if checked.load(Ordering::Relaxed) == UNCHECKED {
+            let mut hasher = RawHasher::new(SecretBuffer::default());
+            budget.rows(bytes.len(), 1, |part| hasher.write(&bytes[part])).await;
+            if hasher.finish() != extent.checksum {
+                return Err("its checksum is wrong");
+            }
+            checked.fetch_max(SUMMED, Ordering::Relaxed);
+        }
+        Ok(())
+    }
+
+    /// A blob's length and checksum, which tell its bytes from others without reading them.
+    pub(crate) fn digest(&self, blob: u32) -> Option<(u64, u64)> {
+        let extent = self.index().blobs.get(blob as usize)?;
+        Some((extent.len.to_native(), extent.checksum.to_native()))
     }
 
     /// Private, so that only this crate's types, whose roles differ, can be asked for.

@@ -60,15 +60,15 @@ pub struct Text(pub(crate) Span);
 
 /// An array of any length in the catalog: read it with `&catalog[list]`.
 #[repr(transparent)]
-pub struct List<T>(pub(crate) Span, PhantomData<fn() -> T>);
+pub struct List<T>(pub(crate) Span, pub(crate) PhantomData<fn() -> T>);
 
 /// An object with free keys in the catalog: read it with `catalog.map(map)`.
 #[repr(transparent)]
-pub struct Map<T>(pub(crate) Span, PhantomData<fn() -> T>);
+pub struct Map<T>(pub(crate) Span, pub(crate) PhantomData<fn() -> T>);
 
 /// One record in the catalog, which lets a type contain itself: read it with `catalog[nested]`.
 #[repr(transparent)]
-pub struct Nested<T>(pub(crate) Span, PhantomData<fn() -> T>);
+pub struct Nested<T>(pub(crate) Span, pub(crate) PhantomData<fn() -> T>);
 
 /// A row of a definition table: a key in JSON, an index at run time. Read it with `catalog[def]`.
 #[repr(transparent)]

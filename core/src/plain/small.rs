@@ -112,6 +112,18 @@ impl<const N: usize> SmallText<N> {
         small.push_str(text).map(|()| small)
     }
 
+    /// A copy of `text`, or if that does not fit, of its start and `…`.
+    pub fn shortened(text: &str) -> Self {
+        Self::new(text).unwrap_or_else(|_| {
+            let mut start =
+                Self::new(&text[..text.floor_char_boundary(N.saturating_sub("…".len()))])
+                    .unwrap_or_default();
+            // With room for fewer than three bytes, there is no mark either.
+            let _ = start.push_str("…");
+            start
+        })
+    }
+
     /// Adds all of `text` at the end, or none of it.
     pub fn push_str(&mut self, text: &str) -> Result<(), TooLong> {
         self.0.extend_from_slice(text.as_bytes())
@@ -158,5 +170,9 @@ mod tests {
         let mut text = SmallText::<4>::new("abc").unwrap();
         assert_eq!(text.push_str("é"), Err(TooLong { capacity: 4 }));
         assert_eq!(&*text, "abc");
+        assert_eq!(
+            ["aééé", "aé"].map(|text| SmallText::<5>::shortened(text).to_string()),
+            ["a…", "aé"]
+        );
     }
 }

@@ -45,6 +45,10 @@ impl Access {
         }
     }
 
+    pub(super) const fn writes(self) -> bool {
+        self.conflict(self).is_some()
+    }
+
     /// Fails the build if anything is written.
     #[track_caller]
     pub(super) const fn assert_read_only(self) {

@@ -156,6 +156,18 @@ impl Commands<'_> {
         true
     }
 
+    /// Has an entity drawn where it is, with no interpolation from where it was: for a teleport.
+    /// Returns `false` if the handle was stale.
+    pub fn snap(&mut self, entity: Entity) -> bool {
+        let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
+        let (table, (word, bit)) = (&mut self.pending.tables[table], bit(row));
+        if let Some(word) = table.snapping.get_mut(word) {
+            *word |= bit;
+            table.any_removing = true;
+        }
+        true
+    }
+
     #[inline(always)]
     fn sparse_index<T: Sparse>(&self) -> usize {
         const {
@@ -169,21 +181,20 @@ impl Commands<'_> {
 }
 
 impl Store {
-    /// Runs a kind's recipe over its rows, in order. A long table is shared between threads, which
+    /// Runs a kind's recipe over some of its rows, in order. A long run is shared between threads, which
     /// a recipe, having no effects, cannot tell. On failure, gives the first entity that it refused.
     pub fn apply_recipe<K: Kind>(
         &mut self,
+        rows: Range<usize>,
         catalog: &Catalog,
         executor: &dyn Executor,
     ) -> Result<(), (Entity, Fault)> {
         const CHUNK: usize = 8192;
-        if K::RECIPE.is_none() {
-            return Ok(());
-        }
         let (table, first_refused) =
             (&self.registry.tables[self.registry.model.kind_of::<K>()], Mutex::new(None));
-        let chunks = (0..table.len).step_by(CHUNK).map(|start| start..table.len.min(start + CHUNK));
-        parallel::each(executor, table.len * size_of::<K>(), chunks, |rows| {
+        assert!(rows.end <= table.len);
+        let chunks = rows.clone().step_by(CHUNK).map(|start| start..rows.end.min(start + CHUNK));
+        parallel::each(executor, rows.len() * size_of::<K>(), chunks, |rows| {
             // SAFETY: the rows are committed and this task's alone, and the store is borrowed exclusively.
             let completed = self.registry.simd.run(
                 catalog,

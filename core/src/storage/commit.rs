@@ -14,15 +14,18 @@ struct Move {
 }
 
 impl Store {
-    /// Adds and removes sparse components, then spawns and despawns.
-    pub fn commit(&mut self) {
+    /// Adds and removes sparse components, then spawns and despawns. Returns whether any
+    /// entity came or went, or was given a component.
+    pub fn commit(&mut self) -> bool {
         self.pending.mark_doomed(self.registry.packing);
+        let mut changed = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
         for index in 0..self.registry.tables.len() {
             self.commit_removals(index);
-            self.commit_rows(index);
+            changed |= self.commit_rows(index);
         }
         self.registry.minted = self.pending.minted;
+        changed
     }
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
@@ -32,7 +35,11 @@ impl Store {
             queue.high_water = queue.high_water.max(std::mem::take(&mut queue.len));
         }
         for (table, pending) in self.registry.tables.iter().zip(&mut self.pending.tables) {
-            pending.removing.iter_mut().for_each(|mask| mask.fill(0));
+            pending
+                .removing
+                .iter_mut()
+                .chain([&mut pending.snapping])
+                .for_each(|mask| mask.fill(0));
             pending.dying.iter_mut().for_each(|word| *word.get_mut() = 0);
             for (word, bit) in (table.len..pending.end).map(bit) {
                 *pending.dying[word].get_mut() |= bit;
@@ -64,9 +71,16 @@ impl Store {
         if !std::mem::take(&mut pending.any_removing) {
             return;
         }
-        for (sparse, removing) in
-            self.registry.tables[index].sparse.iter_mut().zip(&mut pending.removing)
-        {
+        let table = &mut self.registry.tables[index];
+        for previous in &mut table.previous {
+            previous
+                .present
+                .iter_mut()
+                .zip(&*pending.snapping)
+                .for_each(|(has, snap)| *has &= !snap);
+        }
+        pending.snapping.fill(0);
+        for (sparse, removing) in table.sparse.iter_mut().zip(&mut pending.removing) {
             for (present, removing) in
                 sparse.present.iter_mut().zip(&mut removing[..pending.end.div_ceil(64)])
             {
@@ -75,11 +89,11 @@ impl Store {
         }
     }
 
-    fn commit_rows(&mut self, index: usize) {
+    fn commit_rows(&mut self, index: usize) -> bool {
         let (table, pending) = (&mut self.registry.tables[index], &mut self.pending.tables[index]);
         let (end, any_dying) = (pending.end, std::mem::take(pending.any_dying.get_mut()));
         if end == table.len && !any_dying {
-            return;
+            return false;
         }
         pending.high_water = pending.high_water.max(end);
         let dying = &mut pending.dying[..if any_dying { end.div_ceil(64) } else { 0 }];
@@ -99,6 +113,7 @@ impl Store {
         }
         pending.end = len;
         self.registry.set_len(index, len);
+        true
     }
 }
 
@@ -138,7 +153,9 @@ impl Rows<'_> {
             rows.swap(from as usize, to as usize);
         }
         self.table.columns.iter_mut().for_each(|column| column.move_rows(moves));
-        for SparseColumn { column, present } in &mut self.table.sparse {
+        for SparseColumn { column, present } in
+            self.table.sparse.iter_mut().chain(&mut self.table.previous)
+        {
             for &next in moves {
                 let ((from_word, from_bit), (to_word, to_bit)) =
                     (bit(next.from as usize), bit(next.to as usize));
@@ -154,7 +171,7 @@ impl Rows<'_> {
     /// Frees the slots of `rows`, all dead by now. One that has used every generation retires,
     /// and takes a row of capacity with it.
     fn free(&mut self, rows: std::ops::Range<usize>, minted: &mut usize) {
-        for sparse in &mut self.table.sparse {
+        for sparse in self.table.sparse.iter_mut().chain(&mut self.table.previous) {
             rows.clone().map(bit).for_each(|(word, bit)| sparse.present[word] &= !bit);
         }
         let (free, slots) = (&mut *self.table.slots, &mut *self.slots);
@@ -202,10 +219,11 @@ mod tests {
 
     use precast_derive::{Component, Kind};
 
+    use crate::author::{LevelBuilder, PackBuilder};
+    use crate::budget::{Budget, finish};
     use crate::catalog::Catalog;
     use crate::model::Model;
-    use crate::pack::blobs::{Data, Group, Index, LevelBlob, LevelEntry, NONE};
-    use crate::pack::{Archive, Sealed, Writer};
+    use crate::pack::Archive;
     use crate::parallel::Serial;
     use crate::plain::{Entity, LevelId};
     use crate::schema::Declarations;
@@ -223,29 +241,27 @@ mod tests {
         let mut declarations = Declarations::new("test");
         declarations.kind::<Thing>();
         let model = Arc::new(Model::declared(declarations).unwrap());
-        let (settings, groups, pools) =
-            (Data(vec![0; 28]), vec![Group::default()], vec![Data::default()]);
-        let mut writer = Writer::default();
-        let blob = writer.add(
-            Sealed::new(&LevelBlob { mode: NONE, settings, groups, pools, ..LevelBlob::default() })
-                .unwrap(),
-        );
-        let index = Index {
-            levels: vec![LevelEntry { id: "a".into(), blob, names: NONE }],
-            ..Index::default()
-        };
-        let archive = Archive::open(Box::new(writer.finish(&model, index).unwrap())).unwrap();
-        let catalog = Catalog::draft(archive, model).unwrap();
+        let mut pack = PackBuilder::new("test", model.clone());
+        pack.add_level(LevelBuilder::new("a"));
+        let archive = Archive::open(Box::new(pack.finish().unwrap())).unwrap();
+        let catalog = Catalog::mount(archive, model).unwrap();
         let capacities = Capacities {
             rows: &|_, _| capacity,
             additions: 0,
             staging: 0,
             cosmetic: false,
+            interpolated: &[],
+            sleeps: &|_| true,
             feed: false,
             simd: true,
         };
         (
-            Store::load(catalog.verified_level(LevelId(0)).unwrap(), &capacities, &Serial).unwrap(),
+            finish(Store::load(
+                catalog.verified_level(LevelId(0)).unwrap(),
+                &capacities,
+                &mut Budget::unlimited(),
+            ))
+            .unwrap(),
             catalog,
         )
     }

@@ -3,8 +3,9 @@
 use std::any::{TypeId, type_name};
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use crate::budget::Budget;
 use crate::fault::{Full, OutOfMemory, Pool, Usage};
-use crate::memory::{AnyVec, try_vec};
+use crate::memory::{AnyVec, Region, try_vec};
 use crate::model::undeclared;
 
 /// Any `Copy` type can be an event. Events are not state: they are neither hashed nor kept
@@ -25,7 +26,7 @@ pub struct EventSpec {
     /// Whether a full queue drops and counts, instead of failing.
     pub cosmetic: bool,
     name: &'static str,
-    reserve: fn(usize) -> Result<AnyVec, OutOfMemory>,
+    wrap: fn(Region) -> AnyVec,
 }
 
 impl EventSpec {
@@ -43,7 +44,7 @@ impl EventSpec {
             capacity,
             cosmetic,
             name,
-            reserve: AnyVec::new::<E>,
+            wrap: AnyVec::new::<E>,
         }
     }
 }
@@ -63,13 +64,15 @@ pub struct EventQueues(Vec<Queue>);
 
 impl EventQueues {
     /// Queues with room for `ticks` ticks.
-    pub fn new(
+    pub async fn new(
         specs: impl ExactSizeIterator<Item = EventSpec>,
         ticks: usize,
+        budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
         let mut queues = try_vec(specs.len())?;
         for spec in specs {
-            let items = (spec.reserve)(spec.capacity.saturating_mul(ticks))?;
+            let bytes = spec.capacity.saturating_mul(ticks).saturating_mul(spec.size);
+            let items = (spec.wrap)(Region::within(bytes, budget).await?);
             queues.push(Queue {
                 spec,
                 items,
@@ -98,6 +101,11 @@ impl EventQueues {
         self.0[self.position::<E>()].items.items()
     }
 
+    /// Whether the game declares this type.
+    pub fn has<E: Event>(&self) -> bool {
+        self.0.iter().any(|queue| queue.items.is::<E>())
+    }
+
     /// The count of dropped events, if this type is cosmetic.
     #[inline]
     pub(super) fn cosmetic_drops<E: Event>(&self) -> Option<&AtomicU64> {
@@ -117,11 +125,11 @@ impl EventQueues {
     /// Closes a tick, keeping its events for the host or dropping them.
     pub fn end_tick(&mut self, keep: bool) {
         for queue in &mut self.0 {
-            queue.high_water = queue.high_water.max(queue.items.len() - queue.tick_start);
+            queue.high_water = queue.high_water.max(queue.items.count() - queue.tick_start);
             if !keep {
                 queue.items.truncate(queue.tick_start);
             }
-            queue.tick_start = queue.items.len();
+            queue.tick_start = queue.items.count();
         }
     }
 
@@ -137,11 +145,6 @@ impl EventQueues {
             ..Usage::new(Pool::Events(queue.spec.name), queue.high_water, queue.spec.capacity)
         })
     }
-
-    /// The memory that the queues take up.
-    pub fn resident(&self) -> usize {
-        self.0.iter().map(|queue| queue.items.resident()).sum()
-    }
 }
 
 /// This tick's events. Later systems read them in the same tick, and the host after the frame.
@@ -154,7 +157,7 @@ impl<'a> Events<'a> {
     pub fn push<E: Event>(&mut self, event: E) -> Result<(), Full> {
         let at = self.0.position::<E>();
         let Queue { spec, items, tick_start, dropped, .. } = &mut self.0.0[at];
-        if items.len() - *tick_start < spec.capacity && items.push(event) {
+        if items.count() - *tick_start < spec.capacity && items.push(event) {
             return Ok(());
         }
         *dropped.get_mut() += u64::from(spec.cosmetic);
@@ -180,12 +183,12 @@ impl<'a> Events<'a> {
     }
 
     pub(super) fn mark(&mut self) {
-        self.0.0.iter_mut().for_each(|queue| queue.mark = queue.items.len());
+        self.0.0.iter_mut().for_each(|queue| queue.mark = queue.items.count());
     }
 
     pub(super) fn back_to_mark(&mut self) {
         for queue in &mut self.0.0 {
-            queue.high_water = queue.high_water.max(queue.items.len() - queue.tick_start);
+            queue.high_water = queue.high_water.max(queue.items.count() - queue.tick_start);
             queue.items.truncate(queue.mark);
         }
     }

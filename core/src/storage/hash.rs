@@ -5,7 +5,8 @@ use std::hash::Hasher;
 use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
 use super::store::{Store, rows_in};
-use crate::model::{Form, Model, RecordShape, Shape};
+use crate::model::{Form, Model, RecordShape, Shape, undeclared};
+use crate::plain::{Entity, Record, bytes_of};
 
 /// Hashes values in fixed widths, with every NaN made the same, since their bits vary by
 /// platform. It never allocates.
@@ -30,8 +31,24 @@ impl<'a> StateHasher<'a> {
         self.raw.write(&number.to_le_bytes());
     }
 
+    /// Writes a float.
+    pub fn float(&mut self, number: f32) {
+        self.number(if number.is_nan() { u64::MAX } else { number.to_bits().into() });
+    }
+
+    /// Writes a handle.
+    pub fn entity(&mut self, entity: Entity) {
+        self.raw.write(bytes_of(&entity));
+    }
+
+    /// Writes a value of a type that was declared as a record.
+    pub fn declared<T: Record>(&mut self, value: &T) {
+        let Some(shape) = self.model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
+        self.value(shape, bytes_of(value));
+    }
+
     /// Writes a value of this shape.
-    pub fn value(&mut self, shape: &Shape, bytes: &[u8]) {
+    fn value(&mut self, shape: &Shape, bytes: &[u8]) {
         let model = self.model;
         match &shape.form {
             Form::Floats(floats) => {

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::access::assert_dense;
 use super::fetch::{BLOCK, Fetch};
 use super::staging::{self, Deferred};
-use super::store::{Registry, rows_in};
+use super::store::{Registry, Table, rows_in};
 use super::{Commands, Events};
 use crate::fault::Fault;
 use crate::parallel::{Executor, share};
@@ -30,6 +30,7 @@ pub struct Query<'a, Q: Fetch> {
     executor: &'a dyn Executor,
     ids: Q::Ids,
     chunk_rows: usize,
+    passes_sleepers: bool,
     borrows: PhantomData<fn(Q) -> Q>,
 }
 
@@ -97,6 +98,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
             executor,
             ids: Q::ids(&registry.model),
             chunk_rows: DEFAULT_CHUNK_ROWS,
+            passes_sleepers: const { Q::ACCESS.writes() } && registry.paused,
             borrows: PhantomData,
         }
     }
@@ -104,7 +106,8 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// All the rows of a table, if it has any that may match. The caller visits each row once.
     #[inline(always)]
     fn run(&self, table: usize) -> Option<Run<'a, Q>> {
-        let rows = Some(0..self.registry.tables[table].len).filter(|rows| !rows.is_empty())?;
+        let Table { len, sleeps, .. } = self.registry.tables[table];
+        let rows = (len > 0 && !(self.passes_sleepers && sleeps)).then_some(0..len)?;
         Some(Run {
             cursor: Q::cursor(self.ids, self.registry, table)?,
             streaming: rows.len() >= STREAMING_ROWS,
@@ -116,6 +119,13 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     #[inline(always)]
     fn runs(&self) -> impl Iterator<Item = Run<'a, Q>> {
         (0..self.registry.tables.len()).filter_map(|table| self.run(table))
+    }
+
+    /// The most entities that can ever match.
+    pub fn capacity(&self) -> usize {
+        let tables = self.registry.tables.iter().enumerate();
+        let matching = tables.filter(|&(at, _)| Q::cursor(self.ids, self.registry, at).is_some());
+        matching.map(|(_, table)| table.capacity).sum()
     }
 
     /// How many entities match.

@@ -88,6 +88,10 @@ pub(super) struct Table {
     pub columns: Vec<Column>,
     /// One for each sparse component of the game.
     pub sparse: Vec<SparseColumn>,
+    /// Interpolated components as they were before the last tick. A row that is new has none.
+    pub previous: Vec<SparseColumn>,
+    /// Whether queries that write pass over it while the world is paused.
+    pub sleeps: bool,
 }
 
 /// What stays fixed during a tick, apart from the values in the columns.
@@ -106,6 +110,7 @@ pub struct Registry {
     /// For each component, its place among the sparse ones.
     pub(super) sparse_index: Vec<usize>,
     pub(super) simd: Simd,
+    pub(super) paused: bool,
 }
 
 impl Registry {
@@ -177,6 +182,8 @@ pub(super) struct PendingTable {
     pub any_dying: AtomicBool,
     /// For each sparse component, a bit for each row that loses it.
     pub removing: Vec<Buffer<u64>>,
+    /// A bit for each row that forgets its previous values, if the table keeps any.
+    pub snapping: Buffer<u64>,
     pub any_removing: bool,
 }
 
@@ -204,7 +211,8 @@ pub struct Store {
 pub struct Memory {
     /// Component columns, at full capacity.
     pub components: usize,
-    /// Events, scratch memory, staging, sparse additions and the feed.
+    /// Events, scratch memory, staging, sparse additions, the feed, timers, controllers, collision
+    /// and draw lists.
     pub queues: usize,
     /// The rest: slots, row masks, and rounding to pages.
     pub overhead: usize,
@@ -228,6 +236,17 @@ impl Store {
         self.registry.slots.len()
     }
 
+    /// How many entities of a kind can live at once.
+    pub fn capacity(&self, kind: usize) -> usize {
+        self.registry.tables[kind].capacity
+    }
+
+    /// While this is set, queries that write pass over the kinds that sleep.
+    #[inline]
+    pub fn set_paused(&mut self, paused: bool) {
+        self.registry.paused = paused;
+    }
+
     /// How full each pool has been.
     pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
         let Self { registry, pending, .. } = self;
@@ -249,11 +268,9 @@ impl Store {
 
     /// What it has reserved.
     pub fn memory(&self) -> Memory {
-        let columns = self
-            .registry
-            .tables
-            .iter()
-            .flat_map(|t| t.columns.iter().chain(t.sparse.iter().map(|s| &s.column)));
+        let columns = self.registry.tables.iter().flat_map(|t| {
+            t.columns.iter().chain(t.sparse.iter().chain(&t.previous).map(|s| &s.column))
+        });
         let components: usize = columns.map(|column| column.bytes.len()).sum();
         let additions: usize = self
             .pending

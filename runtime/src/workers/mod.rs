@@ -30,22 +30,30 @@ impl Executor for pool::Pool {
     }
 }
 
-/// Gives `load` the executor that the limits ask for, while its threads are still starting.
-pub(crate) fn start<R>(
-    limits: &Limits,
-    load: impl FnOnce(Arc<dyn Executor>) -> R,
-) -> io::Result<R> {
-    if let Some(executor) = &limits.executor {
-        return Ok(load(executor.clone()));
+/// The executor that the limits ask for. A load can use it while its threads are still starting.
+pub(crate) struct Workers {
+    executor: Arc<dyn Executor>,
+    pool: Option<Arc<pool::Pool>>,
+}
+
+impl Workers {
+    pub fn start(limits: &Limits) -> io::Result<Self> {
+        let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+        let threads =
+            if limits.executor.is_some() { 1 } else { limits.threads.unwrap_or_else(cores) };
+        let pool = (threads > 1).then(|| pool::Pool::new(threads - 1).map(Arc::new)).transpose()?;
+        let own = pool.clone().map(|pool| pool as Arc<dyn Executor>);
+        Ok(Self {
+            executor: own.or_else(|| limits.executor.clone()).unwrap_or_else(|| Arc::new(Serial)),
+            pool,
+        })
     }
-    let threads = limits
-        .threads
-        .unwrap_or_else(|| std::thread::available_parallelism().map_or(1, usize::from));
-    if threads <= 1 {
-        return Ok(load(Arc::new(Serial)));
+
+    pub fn executor(&self) -> Arc<dyn Executor> {
+        self.executor.clone()
     }
-    let pool = Arc::new(pool::Pool::new(threads - 1)?);
-    let loaded = load(pool.clone());
-    pool.finish_starting();
-    Ok(loaded)
+
+    pub fn finish_starting(self) {
+        self.pool.iter().for_each(|pool| pool.finish_starting());
+    }
 }

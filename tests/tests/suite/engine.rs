@@ -88,8 +88,9 @@ fn a_full_pool_faults_the_world_and_names_its_setting() {
         (vec![0, 0], &[Note(0)][..], 1)
     );
     assert_eq!(engine.step(&[]), Err(error));
-    engine.restart().unwrap();
-    assert_eq!((engine.step(&[]), engine.world().living()), (Ok(()), 2));
+    engine.restart();
+    engine.activate(&mut ()).unwrap();
+    assert_eq!((engine.step(&[]).unwrap().ticks, engine.world().living()), (1, 2));
 }
 
 #[test]
@@ -146,7 +147,8 @@ fn streams_are_independent_and_restart_with_the_world() {
         engine.edit(|world| Ok(world.random.stream(stream).u64())).unwrap()
     };
     let first = draw(&mut engine, DICE);
-    engine.restart().unwrap();
+    engine.restart();
+    engine.activate(&mut ()).unwrap();
     assert_ne!(draw(&mut engine, CARDS), first);
     assert_eq!(draw(&mut engine, DICE), first);
 }
@@ -202,7 +204,8 @@ fn a_handle_does_not_outlive_its_entity_or_its_world() {
     let mut engine = things::engine(&things::game(1), Limits::default());
     let entity = things::fill(&mut engine, 1, 0)[0];
     let old = engine.world().handle(entity);
-    engine.restart().unwrap();
+    engine.restart();
+    engine.activate(&mut ()).unwrap();
     assert_eq!(things::fill(&mut engine, 1, 0), [entity]);
     let new = engine.world().handle(entity);
     assert_eq!(
@@ -219,12 +222,13 @@ fn a_failed_load_names_its_cause_and_the_old_world_plays_on() {
     content.edit("levels/yard.json", r#""weight": 7"#, r#""weight": 100"#);
     let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
     let before = engine.world().hash();
+    engine.load("yard").unwrap();
     assert_eq!(
-        engine.load("yard").unwrap_err().to_string(),
+        engine.maintain(&mut ()).unwrap_err().to_string(),
         "the recipe of `robot` refused entity `solo`: it is too heavy to charge"
     );
     assert!(matches!(engine.load("attic"), Err(LoadError::UnknownLevel(_))));
-    assert_eq!((engine.world().hash(), engine.step(&[])), (before, Ok(())));
+    assert_eq!((engine.world().hash(), engine.step(&[]).unwrap().ticks), (before, 1));
 
     let refusal =
         |game: &Game, limits| Engine::new(game, content.pack(), limits).err().unwrap().to_string();

@@ -1,18 +1,26 @@
 //! The tests that can share a process, as one program so that it links once.
+#![expect(clippy::unit_arg, reason = "`Ok(call())` keeps a test's one-line systems on one line")]
 
+mod arena;
+mod builder;
+mod collision;
 mod diagnostics;
+mod drawing;
 mod engine;
 mod faults;
 mod files;
 mod json_schema;
+mod loading;
 mod packs;
 mod parallel;
 mod queries;
 mod round_trip;
 mod samples;
 mod schema;
+mod simulator;
 mod storage;
 mod verbs;
+mod worlds;
 
 use proptest::test_runner::{Config, RngSeed};
 

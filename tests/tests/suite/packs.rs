@@ -76,20 +76,22 @@ fn content_is_read_in_place_until_the_last_lease_ends() {
 #[test]
 fn damage_is_found_when_its_blob_is_first_needed() {
     let mut bytes = Content::workshop().bytes();
-    for marker in [&b"Solo"[..], b"cog pixels"] {
+    let mut spoil = |marker: &[u8]| {
         let at = bytes.windows(marker.len()).position(|window| window == marker).unwrap();
         bytes[at] ^= 1;
-    }
-    let mut engine =
-        Engine::new(&workshop::game(), Pack::from_bytes(bytes).unwrap(), Limits::default())
-            .unwrap();
+        Engine::new(&workshop::game(), Pack::from_bytes(bytes.clone()).unwrap(), Limits::default())
+    };
+    let mut engine = spoil(b"Solo").unwrap();
+    engine.load("yard").unwrap();
     assert_eq!(
-        engine.load("yard").unwrap_err().to_string(),
+        engine.maintain(&mut ()).unwrap_err().to_string(),
         "the pack is damaged: level `yard`: its checksum is wrong"
     );
-    let revision = engine.world().revision();
-    assert!(revision.asset(revision.find_asset("cog").unwrap()).bytes().is_err());
-    assert_eq!(engine.step(&[]), Ok(()));
+    assert_eq!(engine.step(&[]).err(), None);
+    assert_eq!(
+        spoil(b"cog pixels").err().unwrap().to_string(),
+        "the pack is damaged: asset `cog`: its checksum is wrong"
+    );
 }
 
 fn verify(game: &Game, bytes: Vec<u8>) -> Result<Revision, LoadError> {
@@ -151,7 +153,7 @@ fn whatever_is_accepted_after_forgery_can_be_read_and_ticked() {
                 for mut engine in revision.levels().filter_map(|(_, id)| {
                     Engine::at_level(&game, &revision, id, Limits::default().threads(1)).ok()
                 }) {
-                    assert_eq!(engine.step(&[]), Ok(()), "at {at}");
+                    assert_eq!(engine.step(&[]).err(), None, "at {at}");
                     engine.world().hash();
                 }
             }

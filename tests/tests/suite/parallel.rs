@@ -152,8 +152,9 @@ fn a_panic_in_a_loop_faults_the_world_and_leaves_nothing_half_made() {
     assert_eq!((engine.world().living(), engine.world().events::<Split>().len()), (1000, 0));
     assert!(matches!(
         engine.step(&[]),
-        Err(FrameError::Faulted { cause: Fault::Game("it panicked"), .. })
+        Err(FrameError::Faulted { cause, .. }) if cause.fault() == Fault::Game("it panicked")
     ));
-    engine.restart().unwrap();
-    assert_eq!(engine.step(&[]), Ok(()));
+    engine.restart();
+    engine.activate(&mut ()).unwrap();
+    assert_eq!(engine.step(&[]).err(), None);
 }

@@ -54,7 +54,7 @@ fn a_generated_swarm_loads_and_plays_the_same_on_any_threads_and_instructions() 
                 / 60_000.0
         };
         let before = mean_distance(&engine);
-        (0..40).for_each(|_| engine.step(&[]).unwrap());
+        (0..40).for_each(|_| _ = engine.step(&[]).unwrap());
         assert!(mean_distance(&engine) < 0.8 * before && engine.world().living() == 60_000);
         engine
             .world()
@@ -67,4 +67,34 @@ fn a_generated_swarm_loads_and_plays_the_same_on_any_threads_and_instructions() 
         play(Limits::default().threads(1).without_simd()),
         play(Limits::default().threads(3))
     );
+}
+
+#[test]
+fn swarms_hundred_thousand_boxes_collide_and_keep_their_energy() {
+    let (game, content) = (swarm::game(), Content::copy_of(SWARM, Some(swarm::game())));
+    let mut engine = Engine::at_level(&game, content.pack(), "boxes", Limits::default()).unwrap();
+    let velocities = |engine: &Engine| {
+        Vec::from_iter(
+            engine
+                .world()
+                .entities()
+                .read::<&swarm::Velocity>()
+                .into_iter()
+                .map(|velocity| velocity.0),
+        )
+    };
+    let energy = |velocities: &[Vec2]| {
+        velocities.iter().map(|velocity| f64::from(velocity.length_squared())).sum::<f64>()
+    };
+    let before = velocities(&engine);
+    (0..2).for_each(|_| _ = engine.step(&[]).unwrap());
+    let (after, space) = (velocities(&engine), engine.world().space());
+    assert!(
+        after.len() == 100_000
+            && space.contacts().len() > 40_000
+            && !space.began().is_empty()
+            && !space.ended().is_empty()
+    );
+    assert!(before.iter().zip(&after).filter(|(a, b)| a != b).count() > 20_000);
+    assert!((energy(&after) / energy(&before) - 1.0).abs() < 1e-6);
 }

@@ -207,3 +207,29 @@ fn watch_follows_edits_new_folders_and_a_file_that_is_deleted_and_written_again(
         std::iter::from_fn(|| reports.recv_timeout(Duration::from_secs(1)).ok()).take(10).count();
     assert!(builds < 10);
 }
+
+#[test]
+fn a_watched_run_reloads_an_edit_and_plays_on_through_a_broken_one() {
+    let content = Content::workshop();
+    let mut child = Stopped(
+        command(&content, "run content --level yard --watch")
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap(),
+    );
+    let ((sender, lines), stderr) = (std::sync::mpsc::channel(), child.0.stderr.take().unwrap());
+    std::thread::spawn(move || {
+        BufReader::new(stderr).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    let says = |words: &str| {
+        while !lines.recv_timeout(Duration::from_secs(60)).unwrap().contains(words) {}
+    };
+    says("the content has no errors");
+    content.edit("levels/yard.json", r#""weight": 7"#, r#""weight": 700"#);
+    says("error[out-of-range]");
+    says("play goes on");
+    content.edit("levels/yard.json", "700", "100");
+    says("it is too heavy to charge");
+    content.edit("levels/yard.json", "100", "8");
+    says("loaded `yard`");
+}

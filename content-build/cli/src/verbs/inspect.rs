@@ -32,8 +32,9 @@ struct LevelSummary<'a> {
     entities: usize,
     links: u32,
     boxes: usize,
-    /// The level form has neither of these.
+    /// The level form has none.
     tiles: usize,
+    /// Those that are not 0.
     grid_cells: usize,
     bytes: u64,
 }
@@ -75,7 +76,11 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
             links: level.blob().links.into(),
             boxes: level.boxes().len(),
             tiles: 0,
-            grid_cells: 0,
+            grid_cells: level
+                .grids()
+                .flat_map(|grid| grid.cells())
+                .filter(|&&cell| cell != 0)
+                .count(),
             bytes,
         })
     });
@@ -123,9 +128,16 @@ fn show(contents: &Contents<'_>, catalog: &Catalog, out: &mut dyn Write) -> io::
             level.id,
             if contents.start == Some(level.id) { " (start)" } else { "" }
         );
-        [id, grouped(level.entities), grouped(level.links), grouped(level.boxes), size(level.bytes)]
+        [
+            id,
+            grouped(level.entities),
+            grouped(level.links),
+            grouped(level.boxes),
+            grouped(level.grid_cells),
+            size(level.bytes),
+        ]
     });
-    table(["level", "entities", "links", "boxes", "size"], levels, out)?;
+    table(["level", "entities", "links", "boxes", "cells", "size"], levels, out)?;
     let archive = catalog.archive();
     let tables = archive.index().tables.iter().map(|table| {
         [

@@ -2,8 +2,10 @@
 
 mod compile;
 mod inspect;
+mod live;
 mod rewrite;
 mod run;
+mod script;
 mod times;
 mod watch;
 

@@ -1,15 +1,17 @@
 //! `run`.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use precast::{Engine, Limits, Revision, World};
+use precast::{AdvanceError, Engine, Limits, Pack, Revision, World};
 use precast_build::{Code, Report, nearest_help, printable};
 use serde::Serialize;
 
-use super::accept;
+use super::script::{PLAYERS, Script};
 use super::times::Times;
+use super::{accept, live};
 use crate::arguments::Run;
 use crate::console::{Failure, grouped, size, table};
 use crate::context::{Context, refusal};
@@ -25,6 +27,9 @@ struct Outcome<'a> {
     load_ms: f64,
     tick_ms: TickTimes,
     memory_bytes: usize,
+    probes: BTreeMap<&'a str, f64>,
+    /// The mean of each, with `--timings`.
+    system_ms: Vec<(&'a str, f64)>,
     #[serde(flatten)]
     report: Report,
 }
@@ -54,9 +59,19 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     }
 
     let started = Instant::now();
-    let (game, revision) = context.open(compiled.as_ref().map_or(&source, |file| file.path()))?;
+    let (game, revision) = match &compiled {
+        Some(file) => context.open(file.path())?,
+        // Whatever changes a watched pack may write to it in place.
+        None if arguments.watch => context.mount(Pack::read(&source), &source)?,
+        None => context.open(&source)?,
+    };
+    let mut script = Script::read(arguments.input.as_deref(), &game, context)?;
     let level = choose_level(arguments.level.as_deref(), &revision, &source)?;
-    let limits = context.threads.into_iter().fold(Limits::default(), Limits::threads);
+    let limits = context
+        .threads
+        .into_iter()
+        .fold(Limits::default().players(PLAYERS).draw_lists(0), Limits::threads);
+    let limits = if arguments.timings { limits.with_timings() } else { limits };
     let mut engine = Engine::at_level(&game, &revision, level, limits)
         .map_err(|error| refusal(&source, error))?;
     let load_ms = ms(started.elapsed());
@@ -64,12 +79,14 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     let _kept = compiled.filter(|_| cfg!(not(unix)));
 
     let mut times = Times::new();
-    let ticked = (0..arguments.ticks).try_for_each(|_| {
-        let started = Instant::now();
-        engine.step(&[]).map(|()| times.add(started.elapsed()))
-    });
+    let ticked = if arguments.watch {
+        live::play(&mut engine, &source, &mut script, arguments.ticks, context)?;
+        engine.world().fault().map_or(Ok(()), |fault| Err(fault.into()))
+    } else {
+        play(&mut engine, &mut script, arguments.ticks.unwrap_or(600), &mut times)
+    };
     report.ok = true;
-    if let Err(fault) = ticked {
+    if let Err(fault) = &ticked {
         report = Report::of_file(
             &source.to_string_lossy(),
             Code::RunFailed,
@@ -80,10 +97,10 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     }
     let world = engine.world();
     let outcome = Outcome {
-        level,
-        ticks: world.ticks(),
+        level: world.level().name(),
+        ticks: engine.ticks(),
         entities: world.living(),
-        hash: format!("{:016x}", world.hash()),
+        hash: format!("{:016x}", engine.hash()),
         faulted: ticked.is_err(),
         compile_ms,
         load_ms,
@@ -93,10 +110,37 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
             worst: ms(times.worst),
         },
         memory_bytes: world.memory().total(),
+        probes: engine.probes().collect(),
+        system_ms: world
+            .timings()
+            .iter()
+            .map(|timing| (timing.name, ms(timing.total) / timing.calls.max(1) as f64))
+            .collect(),
         report,
     };
     context.console.print(&outcome, |out| show(&outcome, world, out))?;
     ticked.map_err(|_| Failure::Reported)
+}
+
+/// A frame that crosses to another level is left out of `times`.
+fn play(
+    engine: &mut Engine,
+    script: &mut Script,
+    ticks: u64,
+    times: &mut Times,
+) -> Result<(), AdvanceError> {
+    // Worlds that each travel as they begin play would never tick.
+    const MOST_IDLE_FRAMES: u32 = 1000;
+    let mut idle = 0;
+    while engine.ticks() < ticks && idle < MOST_IDLE_FRAMES {
+        let started = Instant::now();
+        let frame = engine.advance(&mut (), script.at(engine.ticks()))?;
+        if !frame.swapped {
+            times.add(started.elapsed());
+        }
+        idle = if frame.ticks == 0 { idle + 1 } else { 0 };
+    }
+    Ok(())
 }
 
 fn choose_level<'a>(
@@ -147,16 +191,26 @@ fn show(outcome: &Outcome<'_>, world: &World, out: &mut dyn Write) -> io::Result
     writeln!(out, "hash     {hash}")?;
     compile_ms.iter().try_for_each(|time| writeln!(out, "compile  {time:.1} ms"))?;
     writeln!(out, "load     {load_ms:.1} ms")?;
-    writeln!(
-        out,
-        "tick     {median:.3} ms median, {p99:.3} ms at the 99th percentile, {worst:.3} ms worst"
-    )?;
+    if *worst > 0.0 {
+        writeln!(
+            out,
+            "tick     {median:.3} ms median, {p99:.3} ms at the 99th percentile, {worst:.3} ms worst"
+        )?;
+    }
     let parts = [memory.total(), memory.components, memory.queues, memory.overhead].map(size);
     writeln!(
         out,
         "memory   {}: {} of components, {} of queues, {} of overhead",
         parts[0], parts[1], parts[2], parts[3]
     )?;
+    for (name, value) in &outcome.probes {
+        writeln!(out, "{name:<8} {value}")?;
+    }
+    let timings = world.timings().iter().zip(&outcome.system_ms);
+    let timings = timings.map(|(timing, (name, mean))| {
+        [name.to_string(), format!("{mean:.3}"), format!("{:.3}", ms(timing.worst))]
+    });
+    table(["system", "mean ms", "worst ms"], timings, out)?;
     let pools = world.usage().filter(|usage| usage.high_water > 0 || usage.dropped > 0);
     let rows = pools.map(|usage| {
         [

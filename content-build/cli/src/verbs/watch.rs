@@ -1,4 +1,4 @@
-//! `build --watch`.
+//! `build --watch`, and the watching of content that `run --watch` shares.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -7,6 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use notify::{Event, RecursiveMode, Watcher};
+use precast_build::Compiled;
 
 use super::compile::build;
 use crate::console::Failure;
@@ -15,11 +16,24 @@ use crate::context::Context;
 /// Long enough for an editor to finish deleting a file and writing it anew.
 const QUIET: Duration = Duration::from_millis(150);
 
-/// Builds, then builds again after each change, until the process is ended.
+pub(super) fn watch(root: &Path, output: &Path, context: &Context) -> Result<(), Failure> {
+    each_build(root, Some(output), context, |compiled| {
+        context.console.finish(
+            compiled.map_err(Failure::from).and_then(|compiled| build(compiled, output, context)),
+        );
+    })
+}
+
+/// Compiles, then compiles again after each change to anything but `output`, until the process is ended.
 ///
 /// Folders are watched instead of files, since a watch on a file ends when it is replaced. They are
 /// watched before each build, so that no change falls between the reading and the watching.
-pub(super) fn watch(root: &Path, output: &Path, context: &Context) -> Result<(), Failure> {
+pub(super) fn each_build(
+    root: &Path,
+    output: Option<&Path>,
+    context: &Context,
+    mut built: impl FnMut(io::Result<Compiled>),
+) -> Result<(), Failure> {
     let mut inputs = BTreeSet::from_iter(context.compile(root)?.inputs);
     loop {
         let (sender, events) = channel();
@@ -43,12 +57,8 @@ pub(super) fn watch(root: &Path, output: &Path, context: &Context) -> Result<(),
             inputs = compiled.inputs.iter().cloned().collect();
         }
         if folders(&inputs).is_subset(&watched) {
-            context.console.finish(
-                compiled
-                    .map_err(Failure::from)
-                    .and_then(|compiled| build(compiled, output, context)),
-            );
-            let output = output.canonicalize().unwrap_or_default();
+            built(compiled);
+            let output = output.and_then(|output| output.canonicalize().ok()).unwrap_or_default();
             wait(&events, |path| path != output && matters(path, &inputs))?;
         }
     }

@@ -12,7 +12,11 @@ use crate::diagnostics::{Code, Fault};
 use crate::source::{Extent, Node, Reader, Span, Tree};
 
 /// Reads an `f32` or a vector of them.
-fn numbers<T: Pod>(node: Option<Node<'_>>, positive: bool, reader: &mut Reader<'_>) -> Option<T> {
+pub(super) fn numbers<T: Pod>(
+    node: Option<Node<'_>>,
+    positive: bool,
+    reader: &mut Reader<'_>,
+) -> Option<T> {
     let (mut value, range) =
         (T::zeroed(), Range { above: positive.then(|| 0.into()), ..Range::default() });
     floats(

@@ -2,6 +2,7 @@
 
 mod entities;
 mod geometry;
+mod grids;
 mod roster;
 
 use foldhash::HashSet;
@@ -22,8 +23,8 @@ use crate::source::{Document, Node, Reader, Sort, Span, Unusable};
 pub(crate) const OUTLINE_LEVELS: usize = 2;
 
 /// The first six are required.
-const KEYS: [&str; 8] =
-    ["version", "id", "seed", "settings", "collision", "entities", "mode", "preload"];
+const KEYS: [&str; 9] =
+    ["version", "id", "seed", "settings", "collision", "entities", "mode", "preload", "grids"];
 
 pub(crate) struct Decoded {
     /// The level, and its ids.
@@ -84,7 +85,7 @@ pub(crate) fn decode(
     faults: &mut Faults,
 ) -> Decoded {
     let (mark, mut reader) = (faults.mark(), Reader::new(&document.source, faults));
-    let [_, id, seed, settings, collision, entities, mode, preload] =
+    let [_, id, seed, settings, collision, entities, mode, preload, grids] =
         reader.top_fields(document.root(), KEYS, 6);
     id.and_then(|id| reader.slug(id));
     let any_seed = Integer { signed: false, min: 0, max: u64::MAX.into() };
@@ -94,6 +95,7 @@ pub(crate) fn decode(
             .unwrap_or(0) as u64,
         mode: mode.and_then(|mode| read_mode(mode, scope, &mut reader)).unwrap_or(NONE),
         settings: Data(bytemuck::bytes_of(&geometry::settings(settings, &mut reader)).to_vec()),
+        grids: grids::read(grids, &mut reader),
         ..LevelBlob::default()
     };
     let entities =

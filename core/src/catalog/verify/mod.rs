@@ -5,14 +5,19 @@ mod values;
 mod words;
 
 use std::fmt::Display;
+use std::ops::Range;
 
 use targets::Targets;
 use values::Verifier;
 
-use super::{Catalog, Level, Settings, StaticBox};
+use super::{Catalog, Grid, Level, Settings, StaticBox};
+use crate::budget::Budget;
 use crate::model::Model;
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedGroup, ArchivedIndex, DATA_ALIGN, NONE};
+
+/// How many times as much as copying its bytes it can cost to check a value.
+pub(super) const WORST_COST: usize = 8;
 
 type Check = Result<(), &'static str>;
 
@@ -65,47 +70,74 @@ pub(super) fn index(index: &ArchivedIndex, model: &Model, draft: bool) -> Check 
     )
 }
 
-pub(super) fn table(catalog: &Catalog, table: usize) -> Result<(), PackError> {
+pub(super) async fn table(
+    catalog: &Catalog,
+    table: usize,
+    budget: &mut Budget<'_>,
+) -> Result<(), PackError> {
     let record = &catalog.model.tables()[table].record;
     let damaged =
         |cause: &dyn Display| PackError::damaged(format_args!("table `{}`", record.name.id), cause);
+    let entry = &catalog.archive.index().tables[table];
+    catalog.archive.sum(entry.blob.to_native(), budget).await.map_err(|cause| damaged(&cause))?;
     let blob = catalog.archive.table(table).map_err(|cause| damaged(&cause))?;
-    let rows = catalog.archive.index().tables[table].rows.to_native() as usize;
+    let rows = entry.rows.to_native() as usize;
     require(holds(&blob.rows, rows, record.size), "its rows have the wrong size")
         .map_err(|cause| damaged(&cause))?;
     let mut verifier = Verifier::new(catalog, table, &blob.pools, None)?;
     verifier.pools_fit().map_err(|cause| damaged(&cause))?;
-    verifier.column(record, &blob.rows).map_err(|flaw| damaged(&flaw))?;
+    let cost = verifier.row_cost(record, rows);
+    budget
+        .try_rows(rows, cost, |rows| verifier.column(record, &blob.rows, rows))
+        .await
+        .map_err(|flaw| damaged(&flaw))?;
     verifier.all_claimed().map_err(|cause| damaged(&cause))
 }
 
 /// Runs once the table is sound, since keys may be text.
-pub(super) fn keys(catalog: &Catalog, table: usize) -> Result<(), PackError> {
+pub(super) async fn keys(
+    catalog: &Catalog,
+    table: usize,
+    budget: &mut Budget<'_>,
+) -> Result<(), PackError> {
     let table = catalog.raw_table(table);
-    let sorted = catalog.draft || ascending((0..table.len()).map(|row| table.key(row)));
-    let part = format_args!("table `{}`", table.model.record.name.id);
-    require(sorted, "its keys are out of order").map_err(|cause| PackError::damaged(part, cause))
+    let sorted = |rows: Range<usize>| {
+        let keys = (rows.start.saturating_sub(1)..rows.end).map(|row| table.key(row));
+        require(catalog.draft || ascending(keys), "its keys are out of order")
+    };
+    let checked = budget.try_rows(table.len(), 128, sorted).await;
+    checked.map_err(|cause| {
+        PackError::damaged(format_args!("table `{}`", table.model.record.name.id), cause)
+    })
 }
 
-pub(super) fn level(level: Level<'_>) -> Result<(), PackError> {
+pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(), PackError> {
     let Level { catalog, blob, .. } = level;
     let damaged =
         |cause: &dyn Display| PackError::damaged(format_args!("level `{}`", level.name()), cause);
-    outline(level).map_err(|cause| damaged(&cause))?;
+    outline(level, budget).await.map_err(|cause| damaged(&cause))?;
 
-    let targets = Targets::of(level)?.ok_or_else(|| damaged(&"an entity is placed twice"))?;
+    let targets =
+        Targets::of(level, budget).await?.ok_or_else(|| damaged(&"an entity is placed twice"))?;
     let mut verifier = Verifier::new(catalog, level.source(), &blob.pools, Some(targets))?;
     verifier.pools_fit().map_err(|cause| damaged(&cause))?;
-    for column in
-        blob.groups.iter().chain(blob.sparse.iter()).flat_map(|group| group.columns.iter())
-    {
-        verifier.component(column).map_err(|flaw| damaged(&flaw))?;
+    for group in level.groups() {
+        for column in group.columns.iter() {
+            let (rows, component) =
+                (group.ordinals.len(), &catalog.model.components()[column.component()]);
+            let inherits =
+                if component.inherits.is_some() { component.record.size * WORST_COST } else { 0 };
+            let cost = verifier.row_cost(&component.record, rows).max(inherits);
+            let checked =
+                budget.try_rows(rows, cost, |rows| verifier.component(column, rows)).await;
+            checked.map_err(|flaw| damaged(&flaw))?;
+        }
     }
     verifier.all_claimed().map_err(|cause| damaged(&cause))
 }
 
 /// Everything but the values of the components.
-fn outline(level: Level<'_>) -> Check {
+async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     let Level { catalog, blob, .. } = level;
     let model = &catalog.model;
     require(
@@ -115,10 +147,11 @@ fn outline(level: Level<'_>) -> Check {
     require(holds(&blob.settings, 1, size_of::<Settings>()), "its settings have the wrong size")?;
     let boxes = blob.boxes.len() / size_of::<StaticBox>();
     require(holds(&blob.boxes, boxes, size_of::<StaticBox>()), "its boxes have the wrong size")?;
-    require(
-        catalog.draft || geometry_is_valid(level),
-        "its bounds, camera or boxes are out of range",
-    )?;
+    require(level.grids().all(Grid::is_valid), "a grid has the wrong size")?;
+    if !catalog.draft {
+        require(ascending(level.grids().map(Grid::id)), "its grids are out of order")?;
+        geometry(level, budget).await?;
+    }
     let assets = catalog.archive.index().assets.len();
     require(
         level.preload().all(|asset| asset.index() < assets),
@@ -127,18 +160,18 @@ fn outline(level: Level<'_>) -> Check {
 
     let placed: usize = blob.groups.iter().map(|group| group.ordinals.len()).sum();
     require(placed == level.entity_count(), "its entity count is wrong")?;
-    let groups = blob.groups.iter().chain(blob.sparse.iter());
     for ordinals in
-        groups.clone().map(|group| &group.ordinals).chain(blob.tags.iter().map(|tag| &tag.ordinals))
+        level.groups().map(|group| &group.ordinals).chain(blob.tags.iter().map(|tag| &tag.ordinals))
     {
-        let sorted = ordinals
-            .iter()
-            .zip(ordinals.get(1..).unwrap_or_default())
-            .fold(true, |sorted, (a, b)| sorted & (a < b));
-        require(
-            sorted && ordinals.last().is_none_or(|&last| last < blob.entities),
-            "its entities are out of order",
-        )?;
+        let in_order = |rows: Range<usize>| {
+            let run = &ordinals[rows.start.saturating_sub(1)..rows.end];
+            let sorted = run.iter().zip(&run[1..]).fold(true, |sorted, (a, b)| sorted & (a < b));
+            require(
+                sorted && ordinals[rows.end - 1] < blob.entities,
+                "its entities are out of order",
+            )
+        };
+        budget.try_rows(ordinals.len(), 4, in_order).await?;
     }
     require(
         model.kinds().is_empty() || blob.groups.len() == model.kinds().len(),
@@ -158,7 +191,7 @@ fn outline(level: Level<'_>) -> Check {
         "a sparse component is wrong",
     )?;
     for (group, column) in
-        groups.flat_map(|group| group.columns.iter().map(move |column| (group, column)))
+        level.groups().flat_map(|group| group.columns.iter().map(move |column| (group, column)))
     {
         let (component, rows) = (&model.components()[column.component()], group.ordinals.len());
         require(holds(&column.rows, rows, component.record.size), "a column has the wrong size")?;
@@ -183,13 +216,19 @@ fn has_its_columns(model: &Model, index: usize, group: &ArchivedGroup) -> bool {
         && model.kinds().get(index).map_or_else(has_required, |kind| exactly(&kind.components))
 }
 
-fn geometry_is_valid(level: Level<'_>) -> bool {
+async fn geometry(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     let Settings { bounds, camera } = level.settings();
     let finite =
-        |bytes| bytemuck::cast_slice::<u8, f32>(bytes).iter().all(|number| number.is_finite());
-    finite(&level.blob.settings)
-        && finite(&level.blob.boxes)
-        && bounds.min.cmplt(bounds.max).all()
-        && camera.vertical_extent > 0.0
-        && level.boxes().iter().all(|fixed| fixed.half_extent.min_element() > 0.0)
+        bytemuck::cast_slice::<u8, f32>(&level.blob.settings).iter().all(|n| n.is_finite());
+    require(
+        finite && bounds.min.cmplt(bounds.max).all() && camera.vertical_extent > 0.0,
+        "its bounds or camera are out of range",
+    )?;
+    let valid = |&StaticBox { center, half_extent }: &StaticBox| {
+        center.is_finite() && half_extent.is_finite() && half_extent.min_element() > 0.0
+    };
+    let in_range = |rows: Range<usize>| {
+        require(level.boxes()[rows].iter().all(valid), "a box is out of range")
+    };
+    budget.try_rows(level.boxes().len(), size_of::<StaticBox>(), in_range).await
 }

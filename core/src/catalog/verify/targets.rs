@@ -1,5 +1,6 @@
 //! The entities that a level's links may name.
 
+use crate::budget::Budget;
 use crate::catalog::Level;
 use crate::fault::OutOfMemory;
 use crate::memory::{try_collect, try_vec};
@@ -14,10 +15,13 @@ pub(super) struct Targets {
 impl Targets {
     /// `None` if an entity is placed twice. The groups' ordinals must ascend, be in range, and be
     /// as many as the entities.
-    pub fn of(level: Level<'_>) -> Result<Option<Self>, OutOfMemory> {
+    pub async fn of(
+        level: Level<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Option<Self>, OutOfMemory> {
         let (model, blob, count) = (&level.catalog.model, level.blob, level.entity_count());
         if blob.groups.iter().all(|group| group.ordinals.len() < count) {
-            let placed = members(blob.groups.iter(), count)?;
+            let placed = members(level, |at, _| at < blob.groups.len(), budget).await?;
             if placed.iter().map(|word| word.count_ones() as usize).sum::<usize>() != count {
                 return Ok(None);
             }
@@ -28,13 +32,11 @@ impl Targets {
                 !component.sparse
                     && model.kinds().get(group).is_some_and(|kind| kind.components.contains(&index))
             };
-            let groups = blob.groups.iter().chain(blob.sparse.iter()).enumerate();
-            let having = groups
-                .filter(|&(at, group)| of_kind(at) || group.column(index).is_some())
-                .map(|(_, group)| group);
-            let lacking = component.link_target
-                && having.clone().map(|group| group.ordinals.len()).sum::<usize>() < count;
-            holders.push(lacking.then(|| members(having, count)).transpose()?);
+            let has = |at, group: &ArchivedGroup| of_kind(at) || group.column(index).is_some();
+            let having = level.groups().enumerate().filter(|&(at, group)| has(at, group));
+            let having: usize = having.map(|(_, group)| group.ordinals.len()).sum();
+            let lacking = component.link_target && having < count;
+            holders.push(if lacking { Some(members(level, has, budget).await?) } else { None });
         }
         Ok(Some(Self { count, holders }))
     }
@@ -48,17 +50,19 @@ impl Targets {
     }
 }
 
-fn members<'a>(
-    groups: impl Iterator<Item = &'a ArchivedGroup>,
-    count: usize,
+/// A bit for each entity of the groups that `chosen` accepts.
+async fn members(
+    level: Level<'_>,
+    chosen: impl Fn(usize, &ArchivedGroup) -> bool,
+    budget: &mut Budget<'_>,
 ) -> Result<Vec<u64>, OutOfMemory> {
-    let mut bits = try_collect(std::iter::repeat_n(0, count.div_ceil(64)))?;
-    for group in groups {
-        group
-            .ordinals
-            .iter()
-            .map(|ordinal| ordinal.to_native() as usize)
-            .for_each(|ordinal| bits[ordinal / 64] |= 1 << (ordinal % 64));
+    let mut bits = try_collect(std::iter::repeat_n(0, level.entity_count().div_ceil(64)))?;
+    for (at, group) in level.groups().enumerate() {
+        let set = |rows: std::ops::Range<usize>| {
+            let ordinals = group.ordinals[rows].iter().map(|ordinal| ordinal.to_native() as usize);
+            ordinals.for_each(|ordinal| bits[ordinal / 64] |= 1 << (ordinal % 64));
+        };
+        budget.rows(if chosen(at, group) { group.ordinals.len() } else { 0 }, 8, set).await;
     }
     Ok(bits)
 }

@@ -1,12 +1,13 @@
 //! Checks values against their shapes.
 
 use std::fmt;
+use std::ops::Range;
 
 use rkyv::vec::ArchivedVec;
 
 use super::targets::Targets;
 use super::words::{Bound, WordBounds};
-use super::{Check, holds, require};
+use super::{Check, WORST_COST, holds, require};
 use crate::catalog::Catalog;
 use crate::catalog::read::keys_of;
 use crate::catalog::tables::small_text;
@@ -81,20 +82,43 @@ impl<'a> Verifier<'a> {
         )
     }
 
-    pub fn component(&mut self, column: &ArchivedColumn) -> Result<(), Flaw<'a>> {
+    /// The work of checking one of `rows` rows, with its share of the pools if it has lists or text.
+    pub fn row_cost(&self, record: &RecordShape, rows: usize) -> usize {
+        let mut cost = 0;
+        for field in &record.fields {
+            leaves(self.catalog, &field.shape, field.offset, &mut |shape, _| {
+                cost += shape.size
+                    * if self.word_bounds(shape).next().is_some() { 1 } else { WORST_COST };
+            });
+        }
+        let has_spans = |form: &Form| form.pool().is_some() || matches!(form, Form::Text(_));
+        let pools =
+            self.pools.iter().filter(|_| self.catalog.model.record_can_hold(record, has_spans));
+        cost + (pools.map(|pool| pool.len()).sum::<usize>() / rows.max(1))
+            .saturating_mul(WORST_COST)
+    }
+
+    pub fn component(
+        &mut self,
+        column: &ArchivedColumn,
+        rows: Range<usize>,
+    ) -> Result<(), Flaw<'a>> {
         let component = &self.catalog.model.components()[column.component()];
         let record = &component.record;
-        let Some(inherits) =
-            component.inherits.as_ref().filter(|_| column.inherited.iter().any(|&mask| mask != 0))
+        let Some(inherits) = component
+            .inherits
+            .as_ref()
+            .filter(|_| column.inherited[rows.clone()].iter().any(|&mask| mask != 0))
         else {
-            return self.column(record, &column.rows);
+            return self.column(record, &column.rows, rows);
         };
-        for (row, bytes) in column.rows.chunks_exact(record.size).enumerate() {
+        for row in rows {
+            let bytes = &column.rows[row * record.size..][..record.size];
             let named = inherits.definition(record, bytes).is_some();
             for (index, (field, offset)) in record.fields.iter().zip(&inherits.offsets).enumerate()
             {
                 let bytes = &bytes[field.range()];
-                let checked = if column.inherited(row) >> index & 1 == 1 {
+                let checked = if column.is_inherited(row, index) {
                     require(
                         is_zero(bytes) && offset.is_some() && (named || self.catalog.draft),
                         "it cannot be inherited",
@@ -109,8 +133,14 @@ impl<'a> Verifier<'a> {
     }
 
     /// Checks all 32-bit fields in one sweep without branches, then the rest a field at a time.
-    pub fn column(&mut self, record: &'a RecordShape, bytes: &[u8]) -> Result<(), Flaw<'a>> {
-        let catalog = self.catalog;
+    pub fn column(
+        &mut self,
+        record: &'a RecordShape,
+        column: &[u8],
+        rows: Range<usize>,
+    ) -> Result<(), Flaw<'a>> {
+        let (catalog, bytes) =
+            (self.catalog, &column[rows.start * record.size..rows.end * record.size]);
         let swept = WordBounds::new(record.size).is_some_and(|mut bounds| {
             for field in &record.fields {
                 leaves(catalog, &field.shape, field.offset, &mut |shape, offset| {
@@ -128,7 +158,7 @@ impl<'a> Verifier<'a> {
                     bytes.chunks_exact(record.size).map(|row| &row[offset..][..shape.size]);
                 if result.is_ok() && !(swept && self.sweep_suffices(shape, values.clone())) {
                     let flaw = |row, cause| Flaw { record, field, row, cause };
-                    result = values.enumerate().try_for_each(|(row, bytes)| {
+                    result = rows.clone().zip(values).try_for_each(|(row, bytes)| {
                         self.value(shape, bytes, 0).map_err(|cause| flaw(row, cause))
                     });
                 }

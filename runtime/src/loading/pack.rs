@@ -4,25 +4,36 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use precast_core::memory::Region;
+use precast_core::budget::{Budget, finish};
+use precast_core::memory::{Region, try_box};
 use precast_core::pack::{Archive, PackError};
 
 use crate::OpenError;
 
 /// Compiled content. Opening checks the header and the index alone; a level or an asset is
 /// verified when it is first needed.
-pub struct Pack(pub(crate) Archive);
+pub struct Pack {
+    pub(super) archive: Archive,
+    /// How many bytes were read into memory of its own.
+    pub(super) copied: usize,
+}
 
 impl Pack {
     /// Reads a file into memory. It is safe to change the file afterwards.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, OpenError> {
-        let io = io_error(path.as_ref());
-        let mut file = open_file(path.as_ref()).map_err(&io)?;
-        let len = file.metadata().map_err(&io)?.len();
-        let mut bytes =
-            Region::new(len.try_into().unwrap_or(usize::MAX)).map_err(PackError::from)?;
-        file.read_exact(&mut bytes).map_err(&io)?;
-        Ok(Self::from_bytes(bytes)?)
+        finish(Self::read_within(path.as_ref(), &mut Budget::unlimited()))
+    }
+
+    pub(super) async fn read_within(
+        path: &Path,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, OpenError> {
+        let io = io_error(path);
+        let mut file = open_file(path).map_err(&io)?;
+        let copied = file.metadata().map_err(&io)?.len().try_into().unwrap_or(usize::MAX);
+        let mut bytes = Region::within(copied, budget).await.map_err(PackError::from)?;
+        budget.try_rows(copied, 1, |part| file.read_exact(&mut bytes[part])).await.map_err(&io)?;
+        Ok(Self { copied, ..Self::from_bytes(bytes)? })
     }
 
     /// Maps a file, so that only the parts in use take up memory. This is the way to ship.
@@ -42,23 +53,23 @@ impl Pack {
     /// Takes bytes from anywhere, such as a `Vec<u8>` or a `&'static [u8]`. They are read in place if
     /// they are aligned to 16, and copied once if not.
     pub fn from_bytes(bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Result<Self, PackError> {
-        Archive::open(Box::new(bytes)).map(Self)
+        Archive::open(try_box(bytes)?).map(|archive| Self { archive, copied: 0 })
     }
 
     /// A hash of all the content.
     pub fn content_hash(&self) -> u128 {
-        self.0.content_hash()
+        self.archive.content_hash()
     }
 
     #[doc(hidden)]
     pub fn archive(&self) -> &Archive {
-        &self.0
+        &self.archive
     }
 }
 
 impl std::fmt::Debug for Pack {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Pack({}, {:032x})", self.0.index().id, self.content_hash())
+        write!(f, "Pack({}, {:032x})", self.archive.index().id, self.content_hash())
     }
 }
 

@@ -1,4 +1,6 @@
-//! The game's rules.
+//! The rules of particles and attractors.
+
+use std::ops::ControlFlow;
 
 use precast::prelude::*;
 use precast::{Bounds, Edit};
@@ -7,23 +9,27 @@ use crate::{Breed, Burst, Life, Orbit, Particle, Position, Seeker, Velocity};
 
 pub const BIRTHS: Stream = Stream::new("births");
 
-/// Fills the level from its emitters.
-pub fn emit(world: &mut Edit) -> Result<(), Fault> {
+/// Fills the level from its emitters, in parts, so that the last world can play on meanwhile.
+pub fn emit(world: &mut Edit, part: usize) -> Result<ControlFlow<()>, Fault> {
+    const PART: usize = 16_384;
     let (rng, bounds) = (world.random.stream(BIRTHS), world.level.bounds());
-    for (center, burst) in world.entities.query::<(&Position, &Burst)>() {
-        let seeker = Seeker { breed: burst.breed, target: burst.target };
-        for _ in 0..burst.count {
-            let position =
-                Position((center.0 + rng.in_disc() * burst.radius).clamp(bounds.min, bounds.max));
-            world.commands.spawn(Particle {
-                position,
+    let (wanted, mut first) = (part * PART..(part + 1) * PART, 0);
+    for (center, burst) in world.entities.read::<(&Position, &Burst)>() {
+        let (seeker, end) =
+            (Seeker { breed: burst.breed, target: burst.target }, first + burst.count as usize);
+        world.commands.spawn_batch((first.max(wanted.start)..end.min(wanted.end)).map(|_| {
+            Particle {
+                position: Position(
+                    (center.0 + rng.in_disc() * burst.radius).clamp(bounds.min, bounds.max),
+                ),
                 velocity: Velocity(Vec2::ZERO),
                 seeker,
                 life: Life(0),
-            })?;
-        }
+            }
+        }))?;
+        first = end;
     }
-    Ok(())
+    Ok(if first > wanted.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
 }
 
 pub fn orbit(t: &mut Tick) -> Result<(), Fault> {

@@ -17,6 +17,15 @@ pub struct Frame {
     pub alpha: f32,
     /// Time that was too much to catch up on, and will never be simulated.
     pub discarded: Duration,
+    /// Whether the world stood still because the next one is loading.
+    pub held: bool,
+    /// Whether a new world was published.
+    pub swapped: bool,
+}
+
+impl Frame {
+    pub(super) const EMPTY: Self =
+        Self { ticks: 0, alpha: 1.0, discarded: Duration::ZERO, held: false, swapped: false };
 }
 
 #[derive(Default)]
@@ -36,6 +45,7 @@ impl Clock {
             ticks: ticks as u32,
             alpha: self.debt as f32 / TICK as f32,
             discarded: (elapsed - taken).saturating_add(skipped),
+            ..Frame::EMPTY
         }
     }
 }

@@ -1,0 +1,105 @@
+//! `run --watch`: plays in real time, and reloads whenever the content changes.
+
+use std::path::Path;
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use precast::{Engine, Frame, Pack};
+use precast_build::printable;
+
+use super::script::Script;
+use super::{accept, watch};
+use crate::console::{Console, Failure, grouped};
+use crate::context::{Context, refusal};
+
+const FRAME: Duration = Duration::from_millis(16);
+
+/// Returns after `ticks` ticks, if there is such a limit. No fault ends it, since an edit may mend that.
+pub(super) fn play(
+    engine: &mut Engine,
+    source: &Path,
+    script: &mut Script,
+    ticks: Option<u64>,
+    context: &Context,
+) -> Result<(), Failure> {
+    let builds = source.is_dir().then(|| compile_on_change(source, context.clone()));
+    if builds.is_none() {
+        engine.watch(source);
+    }
+    let console = context.console;
+    say(
+        console,
+        format_args!(
+            "playing `{}`, and watching {}",
+            engine.world().level().name(),
+            source.display()
+        ),
+    );
+    let mut last = Instant::now();
+    while ticks.is_none_or(|ticks| engine.ticks() < ticks) {
+        match builds.as_ref().and_then(|builds| builds.try_recv().ok()) {
+            Some(Ok(pack))
+                if pack.content_hash() == engine.world().revision().content_hash()
+                    && engine.loading().is_none() =>
+            {
+                say(console, format_args!("the content has no errors, and is what is playing"));
+            }
+            Some(Ok(pack)) => _ = engine.reload(pack),
+            Some(Err(Failure::Refused(report))) => {
+                console.diagnose(&report);
+                say(console, format_args!("play goes on with the old content"));
+            }
+            Some(Err(Failure::Io(error))) => say(console, format_args!("error: {error}")),
+            Some(Err(Failure::Reported)) | None => {}
+        }
+        if let Err(Failure::Refused(report)) =
+            engine.maintain(&mut ()).map_err(|error| refusal(source, error))
+        {
+            console.diagnose(&report);
+        }
+        let (was_faulted, elapsed) = (
+            engine.world().fault().is_some(),
+            std::mem::replace(&mut last, Instant::now()).elapsed(),
+        );
+        match engine.frame(elapsed, script.at(engine.ticks())) {
+            Ok(Frame { swapped: true, .. }) => {
+                let (world, tick) = (engine.world(), grouped(engine.ticks()));
+                say(
+                    console,
+                    format_args!(
+                        "tick {tick}: loaded `{}`, with {} entities",
+                        world.level().name(),
+                        grouped(world.living())
+                    ),
+                );
+            }
+            Err(_) if ticks.is_some() => break,
+            Err(fault) if !was_faulted => say(console, format_args!("error: {fault}")),
+            _ => {}
+        }
+        std::thread::sleep(FRAME.saturating_sub(last.elapsed()));
+    }
+    Ok(())
+}
+
+fn say(console: Console, message: std::fmt::Arguments<'_>) {
+    console.note(&printable(&message.to_string()));
+}
+
+/// The thread is left to end with the process.
+fn compile_on_change(root: &Path, context: Context) -> Receiver<Result<Pack, Failure>> {
+    let ((sender, builds), root) = (channel(), root.to_owned());
+    std::thread::spawn(move || {
+        let watched = watch::each_build(&root, None, &context, |compiled| {
+            let _ = sender.send(compiled.map_err(Failure::from).and_then(|compiled| {
+                accept(compiled.report, &context)?;
+                Pack::from_bytes(compiled.pack.unwrap_or_default())
+                    .map_err(|error| refusal(&root, error))
+            }));
+        });
+        if let Err(failure) = watched {
+            let _ = sender.send(Err(failure));
+        }
+    });
+    builds
+}

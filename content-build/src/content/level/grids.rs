@@ -1,0 +1,79 @@
+//! A level's tile grids.
+
+use precast_core::model::Integer;
+use precast_core::pack::blobs::{Data, GridBlob, Names};
+
+use super::geometry::numbers;
+use crate::decode::{Doubts, NameSet, Noun, integer, text_order};
+use crate::diagnostics::{Code, Fault};
+use crate::source::{Extent, Node, Reader, Sort, Tree};
+
+/// In id order.
+pub(super) fn read(list: Option<Node<'_>>, reader: &mut Reader<'_>) -> Vec<GridBlob> {
+    let (mut tree, source) = (Tree::default(), reader.source);
+    let (mut grids, mut ids, mut id_spans) = (Vec::new(), Names::default(), Vec::new());
+    for item in list.map(|list| reader.items(list)).into_iter().flatten() {
+        let node = tree.read(&source.text, item.span(), Extent::levels(2));
+        let [id, origin, cell_size, rows] =
+            reader.fields(node, ["id", "origin", "cell_size", "rows"], 4);
+        id_spans.push(id.unwrap_or(node).span());
+        let mut grid = GridBlob {
+            id: id.and_then(|id| reader.slug(id)).unwrap_or_default().into(),
+            origin: numbers(origin, false, reader).unwrap_or_default(),
+            cell_size: numbers(cell_size, true, reader).unwrap_or([1.0; 2]),
+            ..GridBlob::default()
+        };
+        rows.and_then(|rows| cells(rows, &mut grid, reader));
+        let far = |axis: usize| {
+            grid.origin[axis] + [grid.width, grid.height][axis] as f32 * grid.cell_size[axis]
+        };
+        if let Some(size) = cell_size.filter(|_| !far(0).is_finite() || !far(1).is_finite()) {
+            reader.report(size.span(), |place| {
+                Fault::new(
+                    Code::OutOfRange,
+                    place,
+                    "this grid reaches further than a 32-bit number can",
+                )
+                .help("make its cells smaller")
+            });
+            grid.cell_size = [1.0; 2];
+        }
+        ids.push(&grid.id);
+        grids.push(grid);
+    }
+    let place = |index: usize| source.place(id_spans[index]);
+    NameSet::new(&ids, &text_order(&ids), Doubts::default(), Noun::Id, place, reader.faults);
+    grids.sort_by(|a, b| a.id.cmp(&b.id));
+    grids
+}
+
+/// Rows are written from the top down, and stored from the bottom up. A faulty grid is left empty.
+fn cells(rows: Node<'_>, grid: &mut GridBlob, reader: &mut Reader<'_>) -> Option<()> {
+    let any_cell = Integer { signed: false, min: 0, max: u32::MAX.into() };
+    let (mut tree, source, mark) = (Tree::default(), reader.source, reader.faults.mark());
+    let (mut cells, mut first) = (Vec::new(), None);
+    for row in reader.items(rows) {
+        let row = tree.read(&source.text, row.span(), Extent::levels(1));
+        let Some(row) = reader.expect(row, Sort::Array, "an array of cells") else { continue };
+        let (len, (width, first)) =
+            (row.items().len(), *first.get_or_insert((row.items().len(), row.span())));
+        if len != width {
+            reader.report(row.span(), |place| {
+                Fault::new(
+                    Code::OutOfRange,
+                    place,
+                    format!("this row has {len} cells, and the first has {width}"),
+                )
+                .help("make every row as long as the first; 0 is an empty cell")
+                .related(source.place(first), "the first row is here")
+            });
+        }
+        cells.extend(
+            row.items().map(|cell| integer(reader, &any_cell, 4, cell).unwrap_or(0) as u32),
+        );
+    }
+    let (width, _) = first.filter(|&(width, _)| width > 0 && reader.faults.mark() == mark)?;
+    (grid.width, grid.height) = (width as u32, (cells.len() / width) as u32);
+    grid.cells = Data(cells.rchunks(width).flat_map(bytemuck::cast_slice).copied().collect());
+    Some(())
+}

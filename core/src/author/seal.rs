@@ -1,0 +1,334 @@
+//! Sorts what the builders gathered, renumbers its references, and writes the blobs.
+
+use std::collections::BTreeMap;
+
+use super::level::Placed;
+use super::{Interned, LevelBuilder, PackBuilder};
+use crate::model::{Form, RecordShape, Shape, TEXT_POOL, unsigned};
+use crate::pack::blobs::{
+    AssetEntry, Column, Data, Group, Index, LevelBlob, LevelEntry, NONE, NamesBlob, TableBlob,
+    TableEntry, Tag,
+};
+use crate::pack::{Sealed, TooLarge, Writer};
+use crate::plain::{Asset, Entity, Span};
+use crate::schema::is_key;
+use crate::value::MAX_DEPTH;
+
+impl From<TooLarge> for String {
+    fn from(error: TooLarge) -> Self {
+        error.to_string()
+    }
+}
+
+/// For each scope, the final number of each handle.
+struct Places {
+    levels: Vec<u32>,
+    assets: Vec<u32>,
+    tables: Vec<Vec<u32>>,
+}
+
+pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
+    let (model, mut levels) = (pack.model.clone(), std::mem::take(&mut pack.levels));
+    levels.sort_by(|a, b| a.id.cmp(&b.id));
+    if let Some([level, _]) = levels.array_windows().find(|[a, b]| a.id == b.id) {
+        return Err(format!("the level `{}` is added twice", level.id));
+    }
+    all_given(&pack.level_ids, "level", |id, _| {
+        levels.binary_search_by(|level| level.id.as_str().cmp(id)).is_ok()
+    })?;
+    all_given(&pack.asset_keys, "asset", |_, number| pack.assets.contains_key(&Asset(number)))?;
+    let orders: Vec<_> =
+        (0..pack.tables.len()).map(|table| key_order(&pack, table)).collect::<Result<_, _>>()?;
+    let tables = orders.iter().map(|order| {
+        let mut places = vec![0; order.len()];
+        (0..).zip(order).for_each(|(place, &row)| places[row] = place);
+        places
+    });
+    let places = Places {
+        levels: pack.level_ids.places(),
+        assets: pack.asset_keys.places(),
+        tables: tables.collect(),
+    };
+
+    let start = pack.start.map_or(NONE, |start| places.levels[start.index()]);
+    let (mut writer, mut index) =
+        (Writer::default(), Index { id: pack.id.clone(), start, ..Index::default() });
+    for (table, order) in orders.iter().enumerate() {
+        let (record, mut blob) =
+            (&model.tables()[table].record, Blob::new(&pack, &places, table, Vec::new()));
+        let mut rows = Vec::new();
+        order.iter().try_for_each(|&row| blob.push(record, &pack.tables[table][row], &mut rows))?;
+        let blob = writer.add(Sealed::new(&TableBlob { rows: Data(rows), pools: blob.pools })?);
+        index.tables.push(TableEntry {
+            id: record.name.id.clone(),
+            rows: order.len() as u32,
+            blob,
+        });
+    }
+    for (ordinal, level) in levels.into_iter().enumerate() {
+        let (id, blob) = (
+            level.id.clone(),
+            Blob::new(&pack, &places, orders.len() + ordinal, level.ids.places()),
+        );
+        let (blob, names) = blob.level(level).map_err(|why| format!("level `{id}`: {why}"))?;
+        index.levels.push(LevelEntry { id, blob: writer.add(blob), names: writer.add(names) });
+    }
+    for (key, &number) in &pack.asset_keys.0 {
+        let draft = pack.assets.remove(&Asset(number)).unwrap_or_default();
+        index.assets.push(AssetEntry {
+            key: key.clone(),
+            kind: draft.kind,
+            blob: draft.file.map_or(NONE, |file| writer.add(Sealed::raw(file))),
+            optional: draft.optional,
+            placeholder: draft
+                .placeholder
+                .map_or(Ok(NONE), |other| place(&places.assets, other.0))?,
+            pixels_per_unit: 0.0,
+        });
+    }
+    Ok(writer.finish(&model, index)?)
+}
+
+fn valid(id: &str, noun: &str) -> Result<(), String> {
+    let why = || {
+        format!(
+            "`{id}` is not a valid {noun} id: use 1 to 64 letters, digits, `_`, `.`, `:` and `-`"
+        )
+    };
+    is_key(id).then_some(()).ok_or_else(why)
+}
+
+fn all_given(
+    names: &Interned,
+    noun: &str,
+    given: impl Fn(&str, u32) -> bool,
+) -> Result<(), String> {
+    names.0.iter().try_for_each(|(name, &number)| {
+        valid(name, noun)?;
+        given(name, number)
+            .then_some(())
+            .ok_or_else(|| format!("the {noun} `{name}` is referred to, and never added"))
+    })
+}
+
+fn place(places: &[u32], number: u32) -> Result<u32, String> {
+    places.get(number as usize).copied().ok_or_else(foreign)
+}
+
+fn foreign() -> String {
+    "a reference did not come from this builder".into()
+}
+
+/// A table's rows, lowest key first.
+fn key_order(pack: &PackBuilder, table: usize) -> Result<Vec<usize>, String> {
+    let model = &pack.model.tables()[table];
+    let field = &model.record.fields[model.key];
+    let key = |row: &Vec<u8>| {
+        let bytes = &row[field.range()];
+        let text = match &field.shape.form {
+            Form::Integer(integer) => return Ok((integer.read(bytes), String::new())),
+            Form::Text(_) => Span::read(bytes).drafted(1, &pack.items)?,
+            _ => &bytes[1..][..bytes[0].into()],
+        };
+        let text = String::from_utf8_lossy(text).into_owned();
+        valid(&text, &model.record.name.id).map(|()| (0, text))
+    };
+    let mut rows = BTreeMap::new();
+    for (number, row) in pack.tables[table].iter().enumerate() {
+        let (integer, text) = key(row)?;
+        if rows.insert((integer, text.clone()), number).is_some() {
+            let key = if text.is_empty() { integer.to_string() } else { text };
+            return Err(format!("the {} `{key}` is defined twice", model.record.name.id));
+        }
+    }
+    Ok(rows.into_values().collect())
+}
+
+impl Span {
+    /// Its items among a builder's.
+    fn drafted(self, size: usize, items: &[u8]) -> Result<&[u8], String> {
+        let len = (self.len as usize).saturating_mul(size);
+        items.get(self.start as usize..).and_then(|items| items.get(..len)).ok_or_else(foreign)
+    }
+}
+
+/// One table or level being written.
+struct Blob<'a> {
+    pack: &'a PackBuilder,
+    places: &'a Places,
+    /// Its place among the tables and levels.
+    ordinal: usize,
+    entities: Vec<u32>,
+    pools: Vec<Data>,
+    links: u32,
+}
+
+impl<'a> Blob<'a> {
+    fn new(pack: &'a PackBuilder, places: &'a Places, ordinal: usize, entities: Vec<u32>) -> Self {
+        let pools = (0..pack.model.stored_pools()).map(|_| Data::default()).collect();
+        Self { pack, places, ordinal, entities, pools, links: 0 }
+    }
+
+    /// Appends a record to `rows`, with its references renumbered.
+    fn push(
+        &mut self,
+        record: &RecordShape,
+        bytes: &[u8],
+        rows: &mut Vec<u8>,
+    ) -> Result<(), String> {
+        let start = rows.len();
+        rows.extend_from_slice(bytes);
+        record.fields.iter().try_for_each(|field| {
+            let settled = self.settle(&field.shape, &mut rows[start..][field.range()], 0);
+            settled.map_err(|why| format!("`{}.{}`: {why}", record.name.id, field.name.id))
+        })
+    }
+
+    fn settle(&mut self, shape: &Shape, mut bytes: &mut [u8], depth: usize) -> Result<(), String> {
+        let mut result = Ok(());
+        self.pack.model.references(shape, &mut bytes, 0, &mut |shape, bytes, at| {
+            if result.is_ok() {
+                result = self.reference(shape, &mut bytes[at..][..shape.size], depth);
+            }
+        });
+        result
+    }
+
+    fn reference(&mut self, shape: &Shape, bytes: &mut [u8], depth: usize) -> Result<(), String> {
+        let places = match shape.form {
+            Form::Level => &self.places.levels,
+            Form::Asset { .. } => &self.places.assets,
+            Form::Definition { table } => &self.places.tables[table],
+            Form::Entity { .. } if unsigned(&bytes[4..]) != u64::from(Entity::FIRST_GENERATION) => {
+                return Err("it names no entity; make it a `Maybe`".into());
+            }
+            Form::Entity { .. } => {
+                self.links += 1;
+                &self.entities
+            }
+            ref form => {
+                let (span, pool) = (Span::read(bytes), form.pool().unwrap_or(TEXT_POOL));
+                if matches!(form, Form::Map { .. }) {
+                    self.keep(pool + 1, Span { start: span.source, ..span }, depth)?;
+                }
+                bytes.copy_from_slice(bytemuck::bytes_of(&self.keep(pool, span, depth)?));
+                return Ok(());
+            }
+        };
+        let number = place(places, unsigned(&bytes[..4]) as u32)?;
+        bytes[..4].copy_from_slice(&number.to_le_bytes());
+        Ok(())
+    }
+
+    /// Copies a span's items to their pool.
+    fn keep(&mut self, pool: usize, span: Span, depth: usize) -> Result<Span, String> {
+        let (model, pack) = (&self.pack.model, self.pack);
+        if depth > MAX_DEPTH {
+            return Err("it nests too deeply".into());
+        }
+        let item = &model.pools()[pool].item;
+        let mut items = span.drafted(item.size, &pack.items)?.to_vec();
+        if items.is_empty() {
+            return Ok(Span::default());
+        }
+        items
+            .chunks_exact_mut(item.size)
+            .try_for_each(|bytes| self.settle(item, bytes, depth + 1))?;
+        let (kept, source) =
+            (&mut self.pools[pool].0, (self.ordinal << model.pool_bits() | pool) as u32);
+        let start = (kept.len() / item.size) as u32;
+        kept.extend(items);
+        Ok(Span { source, start, len: span.len })
+    }
+
+    /// The level's blob, and that of its ids.
+    fn level(mut self, level: LevelBuilder) -> Result<(Sealed, Sealed), String> {
+        level.fault.map_or(Ok(()), Err)?;
+        all_given(&level.ids, "entity", |_, number| {
+            level.entities[number as usize].kind.is_some()
+        })?;
+        level.boxes.keys().try_for_each(|id| valid(id, "box"))?;
+        let model = &self.pack.model;
+        let mode = level.mode.map(|mode| {
+            let found = model.schema().modes.iter().position(|known| *known == mode);
+            found.ok_or_else(|| format!("the game has no mode `{mode}`"))
+        });
+        let preload = level.preload.iter().map(|asset| place(&self.places.assets, asset.0));
+        let group = |components: &[usize]| {
+            let stored = (0..model.components().len()).filter(|at| components.contains(at));
+            let columns = stored.filter(|&at| model.is_stored_column(at));
+            let columns = columns.map(|at| Column { component: at as u32, ..Column::default() });
+            Group { ordinals: Vec::new(), columns: columns.collect() }
+        };
+        let mut blob = LevelBlob {
+            seed: level.seed,
+            mode: mode.transpose()?.map_or(NONE, |mode| mode as u32),
+            entities: level.entities.len() as u32,
+            settings: Data(bytemuck::bytes_of(&level.settings).to_vec()),
+            boxes: Data(level.boxes.values().flat_map(bytemuck::bytes_of).copied().collect()),
+            grids: level.grids.into_values().collect(),
+            groups: model.kinds().iter().map(|kind| group(&kind.components)).collect(),
+            preload: preload.collect::<Result<_, _>>()?,
+            ..LevelBlob::default()
+        };
+        blob.preload.sort_unstable();
+        blob.preload.dedup();
+
+        let (mut names, mut sparse, mut tags) =
+            (NamesBlob::default(), BTreeMap::new(), BTreeMap::new());
+        level.boxes.keys().for_each(|id| names.boxes.push(id));
+        for (ordinal, (id, &number)) in (0..).zip(&level.ids.0) {
+            let placed = &level.entities[number as usize];
+            names.entities.push(id);
+            self.entity(ordinal, placed, &mut blob.groups, &mut sparse)
+                .map_err(|why| format!("entity `{id}`: {why}"))?;
+            for tag in &placed.tags {
+                tags.entry(tag.clone()).or_insert_with(Vec::new).push(ordinal);
+            }
+        }
+        blob.sparse = sparse.into_values().collect();
+        blob.tags = tags.into_iter().map(|(name, ordinals)| Tag { name, ordinals }).collect();
+        (blob.links, blob.pools) = (self.links, self.pools);
+        Ok((Sealed::new(&blob)?, Sealed::new(&names)?))
+    }
+
+    fn entity(
+        &mut self,
+        ordinal: u32,
+        placed: &Placed,
+        groups: &mut [Group],
+        sparse: &mut BTreeMap<usize, Group>,
+    ) -> Result<(), String> {
+        let (model, kind) = (&self.pack.model, placed.kind.unwrap_or_default());
+        let undeclared = |id| format!("the game does not declare `{id}`");
+        let group = model.kinds().iter().position(|known| known.id == kind);
+        let group = &mut groups[group.ok_or_else(|| undeclared(kind))?];
+        group.ordinals.push(ordinal);
+        let mut components = BTreeMap::new();
+        for (id, bytes) in &placed.components {
+            let known =
+                model.component(id).filter(|&at| model.components()[at].record.size == bytes.len());
+            components.insert(known.ok_or_else(|| undeclared(id))?, bytes);
+        }
+        for (index, bytes) in components {
+            let component = &model.components()[index];
+            let column = match (component.runtime, component.sparse) {
+                (true, _) => continue,
+                (false, true) => {
+                    let columns = vec![Column { component: index as u32, ..Column::default() }];
+                    let own =
+                        sparse.entry(index).or_insert(Group { ordinals: Vec::new(), columns });
+                    own.ordinals.push(ordinal);
+                    own.columns.first_mut()
+                }
+                (false, false) => {
+                    group.columns.iter_mut().find(|column| column.component == index as u32)
+                }
+            };
+            let column = column.ok_or_else(|| undeclared(kind))?;
+            self.push(&component.record, bytes, &mut column.rows.0)?;
+            column.inherited.extend(component.inherits.as_ref().map(|_| 0));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,106 @@
+//! The assets that a level needs. They are found at load and not stored, so that they follow the
+//! definitions of the revision that it is loaded from.
+
+use std::ops::Range;
+
+use super::{Catalog, Level};
+use crate::budget::Budget;
+use crate::fault::OutOfMemory;
+use crate::memory::{try_collect, try_push, try_vec};
+use crate::model::{Form, Shape, unsigned};
+use crate::plain::{Asset, Span};
+
+/// Following one value costs about as much as copying this many bytes.
+const VALUE_COST: usize = 64;
+
+fn may_lead_to_assets(form: &Form) -> bool {
+    form.pool().is_some() || matches!(form, Form::Asset { .. } | Form::Definition { .. })
+}
+
+struct Search<'a> {
+    catalog: &'a Catalog,
+    assets: Vec<bool>,
+    /// For each table, the rows that have been met.
+    met: Vec<Vec<bool>>,
+    /// The table and row of each that has been met and not followed.
+    open: Vec<(usize, usize)>,
+    failure: Result<(), OutOfMemory>,
+}
+
+impl Search<'_> {
+    fn follow(&mut self, shape: &Shape, mut bytes: &[u8]) {
+        let (catalog, model) = (self.catalog, &*self.catalog.model);
+        model.references(shape, &mut bytes, 0, &mut |shape, bytes, at| {
+            let bytes = &bytes[at..][..shape.size];
+            match (&shape.form, shape.form.pool().map(|pool| &model.pools()[pool].item)) {
+                (Form::Asset { .. }, _) => self.assets[unsigned(bytes) as usize] = true,
+                (&Form::Definition { table }, _) => {
+                    let row = unsigned(bytes) as usize;
+                    if !std::mem::replace(&mut self.met[table][row], true) {
+                        self.failure = self.failure.and(try_push(&mut self.open, (table, row)));
+                    }
+                }
+                (_, Some(item)) if model.can_hold(item, may_lead_to_assets) => {
+                    let items = catalog.items(Span::read(bytes)).chunks_exact(item.size);
+                    items.for_each(|bytes| self.follow(item, bytes));
+                }
+                _ => {}
+            }
+        });
+    }
+}
+
+impl Level<'_> {
+    /// The assets in its `preload` list and those that its entities name, through definitions too,
+    /// in key order.
+    #[doc(hidden)]
+    pub async fn reached_assets(self, budget: &mut Budget<'_>) -> Result<Vec<Asset>, OutOfMemory> {
+        let (catalog, model) = (self.catalog, &*self.catalog.model);
+        if catalog.assets().len() == 0 {
+            return Ok(Vec::new());
+        }
+        let unset = |len| try_collect(std::iter::repeat_n(false, len));
+        let mut met = try_vec(model.tables().len())?;
+        for table in 0..model.tables().len() {
+            met.push(unset(catalog.raw_table(table).len())?);
+        }
+        let assets = unset(catalog.assets().len())?;
+        let mut search = Search { catalog, assets, met, open: Vec::new(), failure: Ok(()) };
+        self.preload().for_each(|asset| search.assets[asset.index()] = true);
+
+        for column in self.groups().flat_map(|group| group.columns.iter()) {
+            let record = &model.components()[column.component()].record;
+            for (index, field) in record.fields.iter().enumerate() {
+                if !model.can_hold(&field.shape, may_lead_to_assets) {
+                    continue;
+                }
+                let follow = |rows: Range<usize>| {
+                    let mut last = None;
+                    for row in rows.filter(|&row| !column.is_inherited(row, index)) {
+                        let bytes = &column.rows[row * record.size..][field.range()];
+                        // Neighbours mostly name the same thing.
+                        if last.replace(bytes) != Some(bytes) {
+                            search.follow(&field.shape, bytes);
+                        }
+                    }
+                };
+                budget.rows(column.rows.len() / record.size, VALUE_COST, follow).await;
+            }
+        }
+        while let Some((table, row)) = search.open.pop() {
+            let table = catalog.raw_table(table);
+            let (record, bytes) = (&table.model.record, table.row(row).unwrap_or_default());
+            budget.spend(VALUE_COST * record.fields.len()).await;
+            record
+                .fields
+                .iter()
+                .for_each(|field| search.follow(&field.shape, &bytes[field.range()]));
+        }
+        search.failure?;
+        let mut reached = try_vec(search.assets.iter().filter(|&&reached| reached).count())?;
+        reached.extend(
+            catalog.assets().map(|asset| asset.id()).filter(|id| search.assets[id.index()]),
+        );
+        Ok(reached)
+    }
+}

@@ -1,0 +1,83 @@
+//! Vectors whose item type is known only at run time.
+#![allow(unsafe_code)]
+
+use std::any::TypeId;
+
+use super::{ALIGN, Region};
+
+/// A vector of fixed capacity, whose item type is known only at run time. Its methods panic if
+/// given another type than it was made for.
+pub struct AnyVec {
+    region: Region,
+    ty: TypeId,
+    len: usize,
+    capacity: usize,
+}
+
+impl AnyVec {
+    /// An empty vector of as many `T`s as fit in `region`.
+    pub fn new<T: Copy + Send + Sync + 'static>(region: Region) -> Self {
+        const {
+            assert!(
+                align_of::<T>() <= ALIGN,
+                "events, resources and draw items are aligned to 64 bytes at most"
+            )
+        };
+        let capacity = region.len().checked_div(size_of::<T>()).unwrap_or(usize::MAX);
+        Self { region, ty: TypeId::of::<T>(), len: 0, capacity }
+    }
+
+    /// The memory that it takes up.
+    pub fn resident(&self) -> usize {
+        self.region.resident()
+    }
+
+    /// Whether its items are `T`s.
+    #[inline]
+    pub fn is<T: 'static>(&self) -> bool {
+        self.ty == TypeId::of::<T>()
+    }
+
+    /// The number of items.
+    #[inline]
+    pub fn count(&self) -> usize {
+        self.len
+    }
+
+    /// Keeps the first `len` items.
+    pub fn truncate(&mut self, len: usize) {
+        self.len = self.len.min(len);
+    }
+
+    #[inline]
+    fn start<T: 'static>(&self) -> *mut T {
+        assert!(self.is::<T>());
+        self.region.start.as_ptr().cast()
+    }
+
+    /// Adds an item, or returns `false` if there is no room.
+    #[inline]
+    pub fn push<T: 'static>(&mut self, item: T) -> bool {
+        let fits = self.len < self.capacity;
+        if fits {
+            // SAFETY: the region has room for `capacity` items of this type.
+            unsafe { self.start::<T>().add(self.len).write(item) };
+            self.len += 1;
+        }
+        fits
+    }
+
+    /// The items.
+    #[inline]
+    pub fn items<T: 'static>(&self) -> &[T] {
+        // SAFETY: `push` wrote that many items of this type.
+        unsafe { std::slice::from_raw_parts(self.start(), self.len) }
+    }
+
+    /// The items, to change.
+    #[inline]
+    pub fn items_mut<T: 'static>(&mut self) -> &mut [T] {
+        // SAFETY: as above, and the vector is borrowed exclusively.
+        unsafe { std::slice::from_raw_parts_mut(self.start(), self.len) }
+    }
+}

@@ -1,0 +1,63 @@
+//! Components as they were before the last tick, which drawing interpolates from.
+#![allow(unsafe_code)]
+
+use std::marker::PhantomData;
+use std::ops::Range;
+
+use super::Fetch;
+use super::access::Access;
+use super::store::{Registry, SparseColumn, Store, bit};
+use crate::model::Model;
+use crate::plain::Component;
+
+impl Store {
+    /// Keeps every interpolated component as it is now.
+    #[inline]
+    pub fn remember(&mut self) {
+        for table in &mut self.registry.tables {
+            for SparseColumn { column: previous, present } in &mut table.previous {
+                let current = table.columns.iter().find(|own| own.component == previous.component);
+                let Some(current) = current else { continue };
+                let (bytes, (words, last)) = (..table.len * current.size, bit(table.len));
+                previous.bytes[bytes].copy_from_slice(&current.bytes[bytes]);
+                present[..words].fill(u64::MAX);
+                present.get_mut(words).into_iter().for_each(|word| *word = last - 1);
+            }
+        }
+    }
+}
+
+/// In a query, an entity's `T` before the last tick. It is `None` for an entity that has been
+/// spawned or snapped since, and if `T` is not interpolated.
+pub struct Previous<T>(PhantomData<T>);
+
+// SAFETY: it reads only what changes between ticks and at commit.
+unsafe impl<T: Component> Fetch for Previous<T> {
+    type Item<'a> = Option<&'a T>;
+    type Slices<'a> = ();
+    type Ids = usize;
+    type Cursor = Option<(*const T, *const u64)>;
+    const ACCESS: Access = Access::NONE;
+    const SPARSE: bool = false;
+
+    fn ids(model: &Model) -> usize {
+        model.component_of::<T>()
+    }
+
+    fn cursor(component: usize, registry: &Registry, table: usize) -> Option<Self::Cursor> {
+        let mut kept = registry.tables[table].previous.iter();
+        let kept = kept.find(|kept| kept.column.component == component);
+        Some(kept.map(|kept| {
+            (kept.column.bytes.start().cast_const().cast(), kept.present.start().cast_const())
+        }))
+    }
+
+    #[inline(always)]
+    unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
+        let ((values, present), (word, bit)) = (cursor?, bit(row));
+        // SAFETY: the row is committed, so it has a bit and a value, which the model binds to `T`.
+        unsafe { (*present.add(word) & bit != 0).then(|| &*values.add(row)) }
+    }
+
+    unsafe fn slices<'a>(_: Self::Cursor, _: Range<usize>) -> Self::Slices<'a> {}
+}

@@ -1,0 +1,190 @@
+//! Sizes a store's pools, and carves them from one reservation.
+
+use super::entities::Cell;
+use super::feed::Feed;
+use super::staging::Staging;
+use super::store::{
+    Additions, Column, Packing, Pending, PendingTable, Registry, SparseColumn, Store, Table,
+};
+use crate::budget::Budget;
+use crate::catalog::Level;
+use crate::fault::OutOfMemory;
+use crate::memory::{Carver, Region, try_collect, try_vec};
+use crate::model::Model;
+use crate::simd::Simd;
+
+/// The sizes of a store's pools.
+pub struct Capacities<'a> {
+    /// The rows for a kind, given its index and how many the level places.
+    pub rows: &'a (dyn Fn(usize, usize) -> usize + Sync),
+    /// How many of each sparse component one tick may add.
+    pub additions: usize,
+    /// Bytes for one parallel loop's spawns and events.
+    pub staging: usize,
+    /// Whether any event is cosmetic, which takes as many bytes again.
+    pub cosmetic: bool,
+    /// The components whose previous values are kept.
+    pub interpolated: &'a [usize],
+    /// Whether the kind with this index stands still while the world is paused.
+    pub sleeps: &'a (dyn Fn(usize) -> bool + Sync),
+    /// Whether to track spawns and despawns for the host.
+    pub feed: bool,
+    /// Whether loops may use more than the baseline instruction set.
+    pub simd: bool,
+}
+
+/// Why a level's entities could not be stored.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum StoreError {
+    /// The level places more of a kind than its capacity.
+    #[error(
+        "the level places {placed} `{kind}` entities, and their pool holds {capacity}; raise it with `Limits::capacity`"
+    )]
+    #[allow(missing_docs)]
+    TooSmall { kind: String, placed: usize, capacity: usize },
+    /// A capacity is more than handles can address.
+    #[error(
+        "the pool of `{kind}` entities is set to {capacity}, and handles reach {most}; lower it with `Limits::capacity`"
+    )]
+    #[allow(missing_docs)]
+    TooLarge { kind: String, capacity: usize, most: usize },
+    /// The system would not give the memory.
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+}
+
+impl Store {
+    /// An empty store with the level's tables. The caller must populate its pages.
+    pub(super) async fn reserve(
+        level: Level<'_>,
+        capacities: &Capacities<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, StoreError> {
+        let rows = table_capacities(level, capacities)?;
+        #[allow(unsafe_code)]
+        // SAFETY: the buffers go into the store beside the region, which is only kept to be dropped.
+        let carved =
+            unsafe { Region::carve(budget, |carver| carve(level, &rows, capacities, carver)) };
+        let (region, (registry, pending, feed)) = carved.await?;
+        Ok(Self { registry, pending, feed, region })
+    }
+}
+
+fn table_capacities(
+    level: Level<'_>,
+    capacities: &Capacities<'_>,
+) -> Result<Vec<usize>, StoreError> {
+    let groups = &level.blob().groups;
+    let (mut rows, mut slots_left) = (try_vec(groups.len())?, u32::MAX as usize);
+    for (index, placed) in groups.iter().map(|group| group.ordinals.len()).enumerate() {
+        let (capacity, most) = (
+            (capacities.rows)(index, placed),
+            Packing::new(groups.len()).retired_row().min(slots_left),
+        );
+        let kind = || level.catalog().model().kind_id(index).to_owned();
+        if capacity < placed {
+            return Err(StoreError::TooSmall { kind: kind(), placed, capacity });
+        }
+        if capacity > most {
+            return Err(StoreError::TooLarge { kind: kind(), capacity, most });
+        }
+        slots_left -= capacity;
+        rows.push(capacity);
+    }
+    Ok(rows)
+}
+
+fn column(model: &Model, component: usize, rows: usize, carver: &mut Carver) -> Column {
+    let size = model.components()[component].record.size;
+    Column { component, size, bytes: carver.take(rows.saturating_mul(size)) }
+}
+
+fn carve(
+    level: Level<'_>,
+    rows: &[usize],
+    capacities: &Capacities<'_>,
+    carver: &mut Carver,
+) -> Result<(Registry, Pending, Option<Feed>), OutOfMemory> {
+    let model = level.catalog().model();
+    let mut sparse = try_vec(model.components().len())?;
+    let sparse_index =
+        try_collect(model.components().iter().enumerate().map(|(index, component)| {
+            sparse.extend(component.sparse.then_some(index));
+            sparse.len().saturating_sub(1)
+        }))?;
+
+    let slots = carver.take(rows.iter().sum());
+    let (mut tables, mut pending_tables) = (try_vec(rows.len())?, try_vec(rows.len())?);
+    for (index, (group, &capacity)) in level.blob().groups.iter().zip(rows).enumerate() {
+        let words = capacity.div_ceil(64);
+        let mut components = match model.kinds().get(index) {
+            Some(kind) => try_collect(kind.components.iter().copied())?,
+            None => try_collect(group.columns.iter().map(|column| column.component()))?,
+        };
+        components.retain(|component| !sparse.contains(component));
+        let mut interpolated = try_collect(capacities.interpolated.iter().copied())?;
+        interpolated.retain(|component| components.contains(component));
+        let mut masked = |&component: &usize| SparseColumn {
+            column: column(model, component, capacity, carver),
+            present: carver.take(words),
+        };
+        tables.push(Table {
+            sparse: try_collect(sparse.iter().map(&mut masked))?,
+            previous: try_collect(interpolated.iter().map(&mut masked))?,
+            sleeps: (capacities.sleeps)(index),
+            len: 0,
+            capacity,
+            slots: carver.take(capacity),
+            columns: try_collect(
+                components.iter().map(|&component| column(model, component, capacity, carver)),
+            )?,
+        });
+        pending_tables.push(PendingTable {
+            end: 0,
+            minted: 0,
+            mark: 0,
+            high_water: 0,
+            dying: carver.take(words),
+            any_dying: false.into(),
+            removing: try_collect(sparse.iter().map(|_| carver.take(words)))?,
+            snapping: carver.take(if interpolated.is_empty() { 0 } else { words }),
+            any_removing: false,
+        });
+    }
+    let additions = try_collect(sparse.iter().map(|&component| Additions {
+        component,
+        len: 0,
+        high_water: 0,
+        locations: carver.take(capacities.additions),
+        values: column(model, component, capacities.additions, carver).bytes,
+    }))?;
+
+    let cells = Cell::of_tables(&tables, model.components().len())?;
+    let only_table = |component: usize| {
+        let mut having =
+            (0..rows.len()).filter(|table| !cells[component * rows.len() + table].data.is_null());
+        having.next().filter(|_| having.next().is_none()).map(|table| table as u32)
+    };
+    let registry = Registry {
+        model: model.clone(),
+        slots,
+        minted: 0,
+        packing: Packing::new(rows.len()),
+        only_table: try_collect((0..model.components().len()).map(only_table))?,
+        cells,
+        tables,
+        sparse_index,
+        simd: Simd::detect(capacities.simd),
+        paused: false,
+    };
+    let pending = Pending {
+        tables: pending_tables,
+        minted: 0,
+        additions,
+        staging: Staging::new(capacities.staging, capacities.cosmetic, carver),
+        doomed: [0; _],
+        doomed_len: 0,
+    };
+    Ok((registry, pending, capacities.feed.then(|| Feed::new(rows.iter().sum(), carver))))
+}

@@ -1,0 +1,91 @@
+//! 2D collision between boxes and circles, static boxes and tile grids, with no allocation.
+//!
+//! Each pass gathers the bodies into a [`Scene`], sorts them into strips, and finds the pairs that
+//! overlap. A [`Space`] answers queries from the scene as of that pass, and from the level.
+
+mod buckets;
+mod ray;
+mod scene;
+mod shape;
+mod slide;
+mod space;
+mod strips;
+
+use std::sync::Arc;
+
+use precast_core::plain::Entity;
+use precast_core::storage::{Entities, Fetch};
+pub use ray::RayHit;
+use scene::Body;
+pub use scene::Contact;
+pub(crate) use scene::Scene;
+pub use shape::{Collider, Surface};
+pub use slide::Slide;
+pub use space::{Hits, Obstacle, Space};
+
+type Gather = dyn Fn(&Entities<'_>, &mut Vec<Body>) + Send + Sync;
+
+#[derive(Clone)]
+struct Bodies {
+    capacity: fn(&Entities<'_>) -> usize,
+    gather: Arc<Gather>,
+}
+
+#[derive(Clone, Copy)]
+struct Tiles {
+    grid: &'static str,
+    surface: fn(u32) -> Surface,
+}
+
+/// What collides in a game's worlds. Pass it to [`Game::collision`](crate::Game::collision).
+#[derive(Clone)]
+#[must_use]
+pub struct Collision {
+    bodies: Vec<Bodies>,
+    tiles: Vec<Tiles>,
+    boxes: Surface,
+    contacts_per_body: usize,
+}
+
+impl Default for Collision {
+    fn default() -> Self {
+        Self { bodies: Vec::new(), tiles: Vec::new(), boxes: Surface::SOLID, contacts_per_body: 4 }
+    }
+}
+
+impl Collision {
+    /// Makes a body of each entity that matches `Q`, which only reads. Entities that are not bodies cost
+    /// nothing, and can still [`slide`](Space::slide).
+    pub fn bodies<Q: Fetch>(
+        mut self,
+        collider: impl Fn(Q::Item<'_>) -> Collider + Send + Sync + 'static,
+    ) -> Self {
+        let gather = move |entities: &Entities<'_>, bodies: &mut Vec<Body>| {
+            entities
+                .read::<(Entity, Q)>()
+                .for_each(|(entity, item)| bodies.extend(Body::new(entity, collider(item))));
+        };
+        self.bodies.push(Bodies {
+            capacity: |entities| entities.read::<Q>().capacity(),
+            gather: Arc::new(gather),
+        });
+        self
+    }
+
+    /// Makes obstacles of the cells of the grid with this id, in the levels that have one. `surface` is
+    /// given each cell that is not 0.
+    pub fn tiles(mut self, grid: &'static str, surface: fn(u32) -> Surface) -> Self {
+        self.tiles.push(Tiles { grid, surface });
+        self
+    }
+
+    /// Sets the surface of a level's static boxes. The default is [`Surface::SOLID`].
+    pub fn static_boxes(self, surface: Surface) -> Self {
+        Self { boxes: surface, ..self }
+    }
+
+    /// Makes room for this many overlapping pairs for each body that there can be. The default is 4.
+    pub fn contacts_per_body(self, contacts: usize) -> Self {
+        Self { contacts_per_body: contacts, ..self }
+    }
+}

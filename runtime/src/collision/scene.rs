@@ -1,0 +1,200 @@
+//! A world's bodies as of the last pass, and the pairs of them that overlap.
+
+use std::cmp::Ordering;
+
+use precast_core::budget::{Budget, finish};
+use precast_core::catalog::{Level, StaticBox};
+use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
+use precast_core::memory::{try_collect, try_vec};
+use precast_core::plain::Entity;
+use precast_core::storage::{Entities, StateHasher};
+
+use super::shape::{Area, Shape};
+use super::strips::{BATCH, Strips};
+use super::{Bodies, Collider, Collision, Surface, Tiles, buckets};
+
+#[derive(Clone, Copy)]
+pub(super) struct Body {
+    pub entity: Entity,
+    pub shape: Shape,
+    pub surface: Surface,
+    mask: u32,
+}
+
+impl Body {
+    const NONE: Self = Self {
+        entity: Entity::NONE,
+        shape: Shape { core: Area::EMPTY, radius: 0.0 },
+        surface: Surface::NONE,
+        mask: 0,
+    };
+
+    #[inline]
+    pub fn new(entity: Entity, collider: Collider) -> Option<Self> {
+        Some(Self {
+            entity,
+            shape: collider.shape()?,
+            surface: collider.surface,
+            mask: collider.mask,
+        })
+    }
+
+    #[inline]
+    fn overlaps(&self, other: &Self) -> bool {
+        let meets =
+            (self.mask & other.surface.channels) | (other.mask & self.surface.channels) != 0;
+        meets && self.entity != other.entity && self.shape.overlaps(other.shape)
+    }
+}
+
+/// Two entities whose bodies overlap, the lower [`Entity`] first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Contact(pub Entity, pub Entity);
+
+impl Contact {
+    /// The pair both ways round, for a rule that tells its two sides apart.
+    pub fn both_ways(self) -> [(Entity, Entity); 2] {
+        [(self.0, self.1), (self.1, self.0)]
+    }
+}
+
+pub(crate) struct Scene {
+    sources: Vec<Bodies>,
+    pub(super) bodies: Vec<Body>,
+    pub(super) body_strips: Strips,
+    pub(super) box_strips: Strips,
+    pub(super) box_surface: Surface,
+    /// For each grid that collides, its place among the level's, ascending.
+    pub(super) grids: Vec<(usize, Tiles)>,
+    pub(super) contacts: Vec<Contact>,
+    pub(super) began: Vec<Contact>,
+    pub(super) ended: Vec<Contact>,
+    /// The contacts of the pass in progress.
+    found: Vec<Contact>,
+    counts: Vec<u32>,
+    usage: Usage<'static>,
+}
+
+pub(super) fn area_of(fixed: StaticBox) -> Area {
+    let Area { min, max } = Area::around(fixed.center, fixed.half_extent);
+    Area { min: min.max(glam::Vec2::MIN), max: max.min(glam::Vec2::MAX) }
+}
+
+impl Scene {
+    /// It has the level's static geometry, and no bodies yet.
+    pub async fn new(
+        collision: &Collision,
+        contacts: Option<usize>,
+        level: Level<'_>,
+        entities: &Entities<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, OutOfMemory> {
+        let bodies: usize = collision.bodies.iter().map(|source| (source.capacity)(entities)).sum();
+        let contacts = contacts.unwrap_or(bodies.saturating_mul(collision.contacts_per_body));
+        if u32::try_from(contacts).is_err() {
+            return Err(OutOfMemory::of::<Contact>(contacts));
+        }
+        let mut grids = try_vec(level.grids().len())?;
+        grids.extend(level.grids().enumerate().filter_map(|(index, grid)| {
+            Some((index, *collision.tiles.iter().rfind(|tiles| tiles.grid == grid.id())?))
+        }));
+        let mut scene = Self {
+            sources: try_collect(collision.bodies.iter().cloned())?,
+            bodies: budget.room_for(bodies, Body::NONE).await?,
+            body_strips: Strips::new(bodies, budget).await?,
+            box_strips: Strips::new(level.boxes().len(), budget).await?,
+            box_surface: collision.boxes,
+            grids,
+            contacts: budget.room_for(contacts, Contact::default()).await?,
+            began: budget.room_for(contacts, Contact::default()).await?,
+            ended: budget.room_for(contacts, Contact::default()).await?,
+            found: budget.room_for(contacts, Contact::default()).await?,
+            counts: budget.filled(contacts, 0).await?,
+            usage: Usage::new(Pool::Contacts, 0, contacts),
+        };
+        let boxes = level.boxes();
+        scene.box_strips.fill(boxes.len(), |index| area_of(boxes[index]), budget).await;
+        Ok(scene)
+    }
+
+    /// Gathers the bodies, and readies them for queries.
+    pub async fn index(&mut self, entities: &Entities<'_>, budget: &mut Budget<'_>) {
+        budget.spend(self.bodies.capacity().saturating_mul(size_of::<Body>())).await;
+        self.bodies.clear();
+        self.sources.iter().for_each(|source| (source.gather)(entities, &mut self.bodies));
+        let bodies = &self.bodies;
+        self.body_strips.fill(bodies.len(), |index| bodies[index].shape.area(), budget).await;
+    }
+
+    /// If the pairs do not fit, the contacts stay as they were.
+    pub fn pass(&mut self, entities: &Entities<'_>) -> Result<(), Full> {
+        finish(self.index(entities, &mut Budget::unlimited()));
+        let Self { bodies, began: unsorted, found, usage, .. } = self;
+        unsorted.clear();
+        let paired = self.body_strips.pairs(|batch| {
+            // Reading a batch of bodies before testing any lets their cache misses overlap.
+            let mut pairs = [[Body::NONE; 2]; BATCH];
+            pairs
+                .iter_mut()
+                .zip(batch)
+                .for_each(|(pair, indices)| *pair = indices.map(|at| bodies[at as usize]));
+            for [first, second] in
+                pairs[..batch.len()].iter().filter(|[first, second]| first.overlaps(second))
+            {
+                if unsorted.len() == usage.capacity {
+                    return Err(Full::new(Pool::Contacts, usage.capacity));
+                }
+                unsorted.push(Contact(
+                    first.entity.min(second.entity),
+                    first.entity.max(second.entity),
+                ));
+            }
+            Ok(())
+        });
+        usage.high_water = usage.high_water.max(unsorted.len());
+        paired.inspect_err(|_| unsorted.clear())?;
+        let slots = unsorted.iter().map(|contact| contact.0.index()).max().unwrap_or(0) + 1;
+        let scale = unsorted.len() as f32 / slots as f32;
+        found.resize(unsorted.len(), Contact::default());
+        let bucket = |contact: &Contact| (contact.0.index() as u32 as f32 * scale) as u32 as usize;
+        buckets::sort(unsorted.iter().copied(), bucket, &mut self.counts[..unsorted.len()], found);
+        // An entity may have several bodies.
+        found.dedup();
+        self.compare();
+        std::mem::swap(&mut self.contacts, &mut self.found);
+        Ok(())
+    }
+
+    fn compare(&mut self) {
+        self.forget_changes();
+        let (mut old, mut new) = (&self.contacts[..], &self.found[..]);
+        while let (Some(before), Some(now)) = (old.first(), new.first()) {
+            let order = before.cmp(now);
+            match order {
+                Ordering::Less => self.ended.push(*before),
+                Ordering::Greater => self.began.push(*now),
+                Ordering::Equal => {}
+            }
+            (old, new) = (&old[usize::from(order.is_le())..], &new[usize::from(order.is_ge())..]);
+        }
+        self.ended.extend_from_slice(old);
+        self.began.extend_from_slice(new);
+    }
+
+    pub fn forget_changes(&mut self) {
+        self.began.clear();
+        self.ended.clear();
+    }
+
+    pub fn hash(&self, hasher: &mut StateHasher<'_>) {
+        hasher.number(self.contacts.len() as u64);
+        self.contacts
+            .iter()
+            .flat_map(|contact| [contact.0, contact.1])
+            .for_each(|entity| hasher.entity(entity));
+    }
+
+    pub fn usage(&self) -> Usage<'static> {
+        self.usage
+    }
+}

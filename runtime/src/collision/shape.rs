@@ -1,0 +1,153 @@
+//! Shapes, and which of them meet.
+
+use glam::Vec2;
+
+/// Which channels an obstacle is on, and from which side it blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub struct Surface {
+    pub(super) channels: u32,
+    pub(super) one_way: bool,
+}
+
+impl Surface {
+    /// On channel 1, which is where every obstacle is unless it says otherwise.
+    pub const SOLID: Self = Self::on(1);
+    /// On no channel, so that nothing meets it.
+    pub const NONE: Self = Self::on(0);
+
+    /// On these channels, a bit for each.
+    pub const fn on(channels: u32) -> Self {
+        Self { channels, one_way: false }
+    }
+
+    /// Stops only slides and rays that come down on it from above: a platform.
+    pub const fn one_way(self) -> Self {
+        Self { one_way: true, ..self }
+    }
+}
+
+/// A box or a circle, with the channels that it is on and those that it meets. By default it is
+/// [`Surface::SOLID`], and meets every channel. One that is not finite meets nothing.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Collider {
+    pub(super) center: Vec2,
+    pub(super) half_extent: Vec2,
+    pub(super) radius: f32,
+    pub(super) surface: Surface,
+    pub(super) mask: u32,
+}
+
+impl Collider {
+    /// A box whose sides follow the axes.
+    #[inline]
+    pub fn rect(center: Vec2, half_extent: Vec2) -> Self {
+        Self {
+            center,
+            half_extent: half_extent.abs(),
+            radius: 0.0,
+            surface: Surface::SOLID,
+            mask: u32::MAX,
+        }
+    }
+
+    /// A circle.
+    #[inline]
+    pub fn circle(center: Vec2, radius: f32) -> Self {
+        Self { radius: radius.abs(), ..Self::rect(center, Vec2::ZERO) }
+    }
+
+    /// Puts it on these channels.
+    #[inline]
+    pub fn on(self, channels: u32) -> Self {
+        Self { surface: Surface { channels, ..self.surface }, ..self }
+    }
+
+    /// Has it meet only what is on one of these channels. Two bodies overlap if either meets the other.
+    #[inline]
+    pub fn meets(self, mask: u32) -> Self {
+        Self { mask, ..self }
+    }
+
+    /// As [`Surface::one_way`].
+    #[inline]
+    pub fn one_way(self) -> Self {
+        Self { surface: self.surface.one_way(), ..self }
+    }
+
+    #[inline]
+    pub(super) fn shape(self) -> Option<Shape> {
+        let shape =
+            Shape { core: Area::around(self.center, self.half_extent), radius: self.radius };
+        let Area { min, max } = shape.area();
+        (min.is_finite() && max.is_finite()).then_some(shape)
+    }
+}
+
+/// A rectangle that includes its edges.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Area {
+    pub min: Vec2,
+    pub max: Vec2,
+}
+
+impl Area {
+    pub const EMPTY: Self = Self { min: Vec2::INFINITY, max: Vec2::NEG_INFINITY };
+
+    #[inline]
+    pub fn around(center: Vec2, half_extent: Vec2) -> Self {
+        Self { min: center - half_extent, max: center + half_extent }
+    }
+
+    #[inline]
+    pub fn union(self, other: Self) -> Self {
+        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    }
+
+    #[inline]
+    pub fn grown(self, by: f32) -> Self {
+        Self { min: self.min - by, max: self.max + by }
+    }
+
+    /// The distance between the two along each axis, which is negative where they overlap.
+    #[inline]
+    pub fn gap(self, other: Self) -> Vec2 {
+        (self.min - other.max).max(other.min - self.max)
+    }
+
+    /// More than the rounding in any of its coordinates.
+    #[inline]
+    pub fn tolerance(self) -> f32 {
+        8.0 * f32::EPSILON * self.min.abs().max(self.max.abs()).max_element()
+    }
+}
+
+/// All the points within `radius` of a rectangle. A box has no radius, and a circle's core is a point,
+/// so one formula serves every pair.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shape {
+    pub core: Area,
+    pub radius: f32,
+}
+
+impl Shape {
+    #[inline]
+    pub fn area(self) -> Area {
+        self.core.grown(self.radius)
+    }
+
+    /// Shapes that only touch do not overlap.
+    #[inline]
+    pub fn overlaps(self, other: Self) -> bool {
+        let (gap, reach) = (self.core.gap(other.core), self.radius + other.radius);
+        gap.max_element() < 0.0 || gap.max(Vec2::ZERO).length_squared() < reach * reach
+    }
+
+    /// A point on the edge counts, so that none falls between two tiles.
+    #[inline]
+    pub fn contains(self, point: Vec2) -> bool {
+        let gap = self.core.gap(Area { min: point, max: point });
+        gap.max(Vec2::ZERO).length_squared() <= self.radius * self.radius
+    }
+}

@@ -1,0 +1,168 @@
+//! Frames: ticks, then travel, then publication. Nothing here allocates or frees.
+
+use std::time::Duration;
+
+use super::Engine;
+use super::clock::Clock;
+use crate::world::Pass;
+use crate::{Frame, FrameError, Input, Notice, Stage};
+
+/// Frames.
+impl Engine {
+    /// Runs the ticks that are due after `elapsed` more time, then publishes the next world if it is
+    /// ready. `inputs` has an entry for each player, and the [`bindings`](Self::bindings) add to it.
+    pub fn frame(&mut self, elapsed: Duration, inputs: &[Input]) -> Result<Frame, FrameError> {
+        self.begin_frame(inputs)?;
+        let due = match self.is_held() {
+            true => Frame { alpha: self.alpha, ..Frame::EMPTY },
+            false => self.clock.advance(elapsed, &self.world.plan.limits),
+        };
+        self.run_frame(due, false)
+    }
+
+    /// Runs a frame in which exactly one tick is due, whatever the clock says.
+    #[inline]
+    pub fn step(&mut self, inputs: &[Input]) -> Result<Frame, FrameError> {
+        self.begin_frame(inputs)?;
+        self.run_frame(Frame { ticks: 1, ..Frame::EMPTY }, false)
+    }
+
+    /// As [`step`](Self::step), but a paused world runs one whole tick, and stays paused.
+    pub fn single_step(&mut self, inputs: &[Input]) -> Result<Frame, FrameError> {
+        self.begin_frame(inputs)?;
+        self.run_frame(Frame { ticks: 1, ..Frame::EMPTY }, true)
+    }
+
+    #[inline]
+    pub(super) fn begin_frame(&mut self, inputs: &[Input]) -> Result<(), FrameError> {
+        self.clear_events();
+        let bindings = &mut self.instance.bindings;
+        let given = |player| inputs.get(player).copied().unwrap_or_default();
+        self.inputs.latch(inputs.len().max(bindings.players()), |player| {
+            bindings.apply(player, given(player))
+        })?;
+        bindings.forget_taps();
+        self.frames += 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn clear_events(&mut self) {
+        self.outgoing.iter_mut().chain([&mut self.world]).for_each(|world| world.clear_events());
+    }
+
+    /// Whether the world stands still until the next one is published.
+    #[inline]
+    fn is_held(&self) -> bool {
+        let leaving = self.loader.pending().is_some() || self.world.play.destination.is_some();
+        leaving && !self.world.plan.game.parts.plays_while_loading
+    }
+
+    #[inline]
+    pub(super) fn run_frame(
+        &mut self,
+        due: Frame,
+        ignores_pause: bool,
+    ) -> Result<Frame, FrameError> {
+        let mut frame = Frame { ticks: 0, ..due };
+        let ticked = self.run_ticks(due.ticks, ignores_pause, &mut frame);
+        if frame.ticks < due.ticks && !frame.held {
+            frame.alpha = 1.0;
+            frame.discarded += self.world.plan.time_of((due.ticks - frame.ticks).into());
+        }
+        self.alpha = frame.alpha;
+        if self.world.play.destination.is_none() && self.loader.pending().is_none() {
+            return ticked.map(|()| frame);
+        }
+        self.take_travel();
+        let published = self.publish(&mut frame);
+        ticked.and(published).map(|()| frame)
+    }
+
+    /// Stops early at a tick that asks to travel, if the world is then held, so that what it has
+    /// done by the time it ends play does not depend on the frame rate.
+    #[inline]
+    fn run_ticks(
+        &mut self,
+        due: u32,
+        ignores_pause: bool,
+        frame: &mut Frame,
+    ) -> Result<(), FrameError> {
+        frame.held = self.is_held();
+        if let Some(fault) = self.world.fault() {
+            // A world that is on its way out has been reported already.
+            return if self.loader.pending().is_some() { Ok(()) } else { Err(fault) };
+        }
+        if !self.has_begun {
+            self.begin_play()?;
+        }
+        while frame.ticks < due && !self.is_held() {
+            let paused = self.world.play().is_paused() && !ignores_pause;
+            self.run(if paused { Pass::PausedTick } else { Pass::Tick })?;
+            self.inputs.consume_edges();
+            (frame.ticks, self.ticks) = (frame.ticks + 1, self.ticks + 1);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn run(&mut self, pass: Pass) -> Result<(), FrameError> {
+        let result = self.world.run(pass, &self.inputs, &mut self.instance.state);
+        self.tell_changes();
+        result.inspect_err(|&error| self.instance.subscribers.tell(Notice::Faulted(error)))
+    }
+
+    #[inline]
+    pub(super) fn tell_changes(&mut self) {
+        let (paused, phase) = (self.world.play().is_paused(), self.world.play().phase());
+        let (was_paused, old_phase) = std::mem::replace(&mut self.told, (paused, phase));
+        if paused != was_paused {
+            self.instance.subscribers.tell(Notice::Paused(paused));
+        }
+        if phase != old_phase {
+            self.instance.subscribers.tell(Notice::Phase(phase));
+        }
+    }
+
+    pub(super) fn take_travel(&mut self) {
+        if let Some(level) = self.world.play.destination.take() {
+            self.loader.travel(&self.world, level, &mut self.instance.subscribers);
+        }
+    }
+
+    fn begin_play(&mut self) -> Result<(), FrameError> {
+        self.has_begun = true;
+        self.instance.subscribers.tell(Notice::Opened { level: self.world.level().name() });
+        self.run(Pass::BeginPlay)
+    }
+
+    pub(super) fn end_play(&mut self) -> Result<(), FrameError> {
+        if !self.has_begun {
+            return Ok(());
+        }
+        let ended = if self.world.fault().is_none() { self.run(Pass::EndPlay) } else { Ok(()) };
+        self.instance.subscribers.tell(Notice::Closed { level: self.world.level().name() });
+        ended
+    }
+
+    /// Swaps in the next world, if it is ready. A fault in the old one's end-play does not stop that.
+    pub(super) fn publish(&mut self, frame: &mut Frame) -> Result<(), FrameError> {
+        if self.loader.progress().is_none_or(|progress| progress.stage != Stage::ReadyToActivate) {
+            return Ok(());
+        }
+        let ended = self.end_play();
+        let Some(next) = self.loader.take_world() else { return ended };
+        debug_assert!(
+            self.outgoing.len() < self.outgoing.capacity(),
+            "maintain drops old worlds before it builds"
+        );
+        self.told = (next.play().is_paused(), next.play().phase());
+        self.outgoing.push(std::mem::replace(&mut self.world, next));
+        self.loader.end(Stage::Active, &mut self.instance.subscribers);
+        self.inputs.disarm();
+        (self.clock, self.alpha, frame.alpha, frame.swapped) = (Clock::default(), 0.0, 0.0, true);
+        let begun = self.begin_play();
+        self.take_travel();
+        ended.and(begun)
+    }
+}

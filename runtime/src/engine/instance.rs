@@ -1,0 +1,139 @@
+//! The game instance: all that survives travel.
+
+use std::sync::Arc;
+
+use precast_core::budget::{Budget, finish};
+use precast_core::fault::OutOfMemory;
+use precast_core::memory::try_vec;
+
+use super::{Engine, Subscribers};
+use crate::game::replace_or_push;
+use crate::world::ResourceSpec;
+use crate::{AssetId, Bindings, LoadError, Notice, Resources, Subscription};
+
+/// Names a sound or another effect, which the instance's definition of it turns into an asset. Keep
+/// it in a constant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Cue(pub &'static str);
+
+type Probe = (&'static str, Arc<dyn Fn(&Engine) -> f64 + Send + Sync>);
+
+/// What a game declares for its instance.
+#[derive(Clone, Default)]
+pub(crate) struct InstanceSpec {
+    pub state: Vec<ResourceSpec>,
+    pub bindings: Bindings,
+    /// Assets go by key, since the instance outlives revisions.
+    pub held: Vec<Arc<str>>,
+    pub cues: Vec<(Cue, Arc<str>)>,
+    pub probes: Vec<Probe>,
+}
+
+pub(crate) struct Instance {
+    pub state: Resources,
+    pub bindings: Bindings,
+    held: Vec<Arc<str>>,
+    cues: Vec<(Cue, Arc<str>)>,
+    probes: Vec<Probe>,
+    pub subscribers: Subscribers,
+}
+
+impl Instance {
+    pub fn new(spec: &InstanceSpec) -> Result<Self, OutOfMemory> {
+        let InstanceSpec { state, bindings, held, cues, probes } = spec.clone();
+        let state = finish(Resources::new(&state, 1, "instance(value)", &mut Budget::unlimited()))?;
+        Ok(Self { state, bindings, held, cues, probes, subscribers: Subscribers::default() })
+    }
+
+    /// The assets that every world is given.
+    pub fn asset_keys(&self) -> Result<Vec<Arc<str>>, OutOfMemory> {
+        let mut keys = try_vec(self.held.len() + self.cues.len())?;
+        keys.extend(self.held.iter().chain(self.cues.iter().map(|cue| &cue.1)).cloned());
+        Ok(keys)
+    }
+}
+
+/// The game instance.
+impl Engine {
+    /// The values that survive travel.
+    pub fn instance(&self) -> &Resources {
+        &self.instance.state
+    }
+
+    /// The values that survive travel, to change.
+    pub fn instance_mut(&mut self) -> &mut Resources {
+        &mut self.instance.state
+    }
+
+    /// Where the host reports its controls, and changes what they do.
+    pub fn bindings(&mut self) -> &mut Bindings {
+        &mut self.instance.bindings
+    }
+
+    /// Has an asset prepared for every world whose load begins from now on. One that is prepared
+    /// already then stays so, with no gap.
+    pub fn hold(&mut self, asset: &str) -> Result<(), LoadError> {
+        let key = self.asset_key(asset)?;
+        replace_or_push(&mut self.instance.held, key, |known| &**known == asset);
+        Ok(())
+    }
+
+    /// Undoes [`hold`](Self::hold). The asset is released after the last world that was given it.
+    pub fn let_go(&mut self, asset: &str) {
+        self.instance.held.retain(|known| &**known != asset);
+    }
+
+    /// Changes which asset a cue plays, and holds that as [`hold`](Self::hold) does.
+    pub fn define_cue(&mut self, cue: Cue, asset: &str) -> Result<(), LoadError> {
+        let key = self.asset_key(asset)?;
+        replace_or_push(&mut self.instance.cues, (cue, key), |known| known.0 == cue);
+        Ok(())
+    }
+
+    fn asset_key(&self, asset: &str) -> Result<Arc<str>, LoadError> {
+        let found = self.world.revision().find_asset(asset);
+        found.map(|_| asset.into()).ok_or_else(|| LoadError::UnknownAsset(asset.into()))
+    }
+
+    /// The cues that the last frame played, in order, each with what the host prepared for it.
+    pub fn cues(&self) -> impl Iterator<Item = (Cue, Option<AssetId>)> {
+        self.worlds().filter(|world| world.has_events::<Cue>()).flat_map(move |world| {
+            world.events::<Cue>().iter().map(move |&cue| {
+                let key =
+                    self.instance.cues.iter().find(|known| known.0 == cue).map(|known| &known.1);
+                (cue, key.and_then(|key| world.prepared(world.revision().find_asset(key)?)))
+            })
+        })
+    }
+
+    /// Adds a number for [`probes`](Self::probes) to report, or replaces the one of this name.
+    pub fn probe(
+        &mut self,
+        name: &'static str,
+        read: impl Fn(&Self) -> f64 + Send + Sync + 'static,
+    ) {
+        replace_or_push(&mut self.instance.probes, (name, Arc::new(read)), |known| known.0 == name);
+    }
+
+    /// Reads the instance's diagnostic sources, then the world's.
+    pub fn probes(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        self.instance
+            .probes
+            .iter()
+            .map(|(name, read)| (*name, read(self)))
+            .chain(self.world.probes())
+    }
+
+    /// Has `listener` told of each [`Notice`] as it happens, which may be inside a frame.
+    pub fn subscribe(
+        &mut self,
+        listener: impl FnMut(Notice<'_>) + Send + Sync + 'static,
+    ) -> Subscription {
+        self.instance.subscribers.add(Box::new(listener))
+    }
+
+    /// Drops a listener.
+    pub fn unsubscribe(&mut self, subscription: Subscription) {
+        self.instance.subscribers.remove(subscription);
+    }
+}

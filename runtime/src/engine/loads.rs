@@ -1,0 +1,141 @@
+//! Asking for worlds, and the work between frames that builds them.
+
+use std::path::PathBuf;
+
+use super::Engine;
+use crate::loading::{Host, Target, Watch};
+use crate::{
+    AdvanceError, Assets, Frame, FrameError, Input, LoadError, Progress, Source, Stage, Ticket,
+};
+
+/// Loading. A request returns at once, and takes the place of any that is pending. Until its world is
+/// published, the active one is untouched.
+impl Engine {
+    /// Asks for a fresh world of this level.
+    pub fn load(&mut self, level: &str) -> Result<Ticket, LoadError> {
+        let id = self
+            .world
+            .revision()
+            .find_level(level)
+            .ok_or_else(|| LoadError::UnknownLevel(level.into()))?;
+        Ok(self.loader.travel(&self.world, id, &mut self.instance.subscribers))
+    }
+
+    /// Asks for a fresh world of the same level.
+    pub fn restart(&mut self) -> Ticket {
+        self.loader.travel(&self.world, self.world.level().id(), &mut self.instance.subscribers)
+    }
+
+    /// Asks for a fresh world of the same level, from other content: a hot reload.
+    pub fn reload(&mut self, source: impl Into<Source>) -> Ticket {
+        let target = Target::Namesake(self.world.revision().clone(), self.world.level().id());
+        self.loader.request(source.into(), target, &mut self.instance.subscribers)
+    }
+
+    /// Asks for a fresh world of this level, from other content.
+    pub fn load_from(&mut self, source: impl Into<Source>, level: &str) -> Ticket {
+        self.loader.request(
+            source.into(),
+            Target::Named(level.into()),
+            &mut self.instance.subscribers,
+        )
+    }
+
+    /// Has `maintain` look at a pack's file, and [`reload`](Self::reload) whenever it has changed.
+    pub fn watch(&mut self, pack: impl Into<PathBuf>) {
+        self.watch = Some(Watch::new(pack.into()));
+    }
+
+    /// Cancels a request at any pending stage. Returns `false`, and does nothing, if it has ended.
+    pub fn cancel(&mut self, ticket: Ticket) -> bool {
+        let is_pending = self.loader.pending() == Some(ticket);
+        if is_pending {
+            self.loader.end(Stage::Cancelled, &mut self.instance.subscribers);
+        }
+        is_pending
+    }
+
+    /// The pending request, if there is one.
+    pub fn loading(&self) -> Option<Progress> {
+        self.loader.progress()
+    }
+
+    /// Where a request has got to. The last 16 that have ended are remembered.
+    pub fn stage(&self, ticket: Ticket) -> Option<Stage> {
+        self.loader.stage(ticket)
+    }
+
+    /// Does all that allocates or frees: drops replaced worlds, releases the revisions and assets that
+    /// nothing reads any more, and takes a pending load one slice further. Call it between frames.
+    ///
+    /// An error ends that load, and the active world plays on.
+    pub fn maintain(&mut self, assets: &mut impl Assets) -> Result<(), LoadError> {
+        self.outgoing.clear();
+        if let Some(mut watch) = self.watch.take() {
+            if watch.is_due(&self.loader) {
+                watch.reload = Some(self.reload(watch.path.clone()));
+            }
+            self.watch = Some(watch);
+        }
+        self.work(assets, false)
+    }
+
+    fn work(&mut self, assets: &mut dyn Assets, waits: bool) -> Result<(), LoadError> {
+        let world_bytes = self.worlds().map(|world| world.memory().total()).sum();
+        self.loader.maintain(&mut Host { assets, instance: &mut self.instance, world_bytes, waits })
+    }
+
+    /// Waits for the pending load, if there is one, and publishes its world in a frame of no ticks.
+    pub fn activate(&mut self, assets: &mut impl Assets) -> Result<Frame, AdvanceError> {
+        self.outgoing.clear();
+        self.clear_events();
+        let mut frame = Frame::EMPTY;
+        self.cross(assets, &mut frame)?;
+        self.frames += 1;
+        Ok(frame)
+    }
+
+    /// A [`step`](Self::step) that waits out any load before its tick, and any travel after it. A script of
+    /// these crosses from level to level with no other call, the same on every run. It allocates only
+    /// at a crossing, and must not be used where assets cannot arrive while it waits, as in a browser.
+    #[inline]
+    pub fn advance(
+        &mut self,
+        assets: &mut impl Assets,
+        inputs: &[Input],
+    ) -> Result<Frame, AdvanceError> {
+        if !self.outgoing.is_empty() {
+            self.outgoing.clear();
+            self.work(assets, true)?;
+        }
+        self.begin_frame(inputs)?;
+        let mut before = Frame { ticks: 1, ..Frame::EMPTY };
+        self.cross(assets, &mut before)?;
+        let mut frame = self.run_frame(Frame { alpha: 1.0, ..before }, false)?;
+        self.cross(assets, &mut frame)?;
+        Ok(frame)
+    }
+
+    #[inline]
+    fn cross(&mut self, assets: &mut dyn Assets, frame: &mut Frame) -> Result<(), AdvanceError> {
+        if self.loader.pending().is_some() {
+            self.work(assets, true)?;
+            self.publish(frame)?;
+        }
+        Ok(())
+    }
+
+    /// Ends play, and has the host release every asset, so let go of draw lists first. Dropping an engine
+    /// does neither.
+    pub fn close(mut self, assets: &mut impl Assets) -> Result<(), FrameError> {
+        self.clear_events();
+        let ended = self.end_play();
+        self.loader.close(&mut Host {
+            assets,
+            instance: &mut self.instance,
+            world_bytes: 0,
+            waits: false,
+        });
+        ended
+    }
+}

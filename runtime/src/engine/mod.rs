@@ -1,0 +1,144 @@
+//! Runs one world at a time, at a fixed step. The host owns the loop and the clock.
+
+mod bindings;
+mod clock;
+mod frame;
+mod instance;
+mod loads;
+mod notices;
+mod startup;
+
+use std::time::Duration;
+
+pub use bindings::{Bindings, UnknownAction};
+pub use clock::Frame;
+pub use instance::Cue;
+pub(crate) use instance::{Instance, InstanceSpec};
+pub(crate) use notices::Subscribers;
+pub use notices::{Notice, Subscription};
+use precast_core::fault::{Fault, Full, Usage};
+use precast_core::storage::{Change, Event, StateHasher};
+pub use startup::Startup;
+
+use crate::loading::{Loader, Watch};
+use crate::{DrawList, Edit, Inputs, NamedFault, Phase, World};
+
+/// Runs a game. [`frame`](Self::frame) ticks, and never allocates or frees; [`maintain`](Self::maintain)
+/// does all that does.
+pub struct Engine {
+    world: World,
+    has_begun: bool,
+    /// Worlds that have been replaced, until `maintain` drops them.
+    outgoing: Vec<World>,
+    loader: Loader,
+    watch: Option<Watch>,
+    instance: Instance,
+    /// The pause and phase that subscribers know of.
+    told: (bool, Phase),
+    clock: clock::Clock,
+    /// That of the last frame.
+    alpha: f32,
+    inputs: Inputs,
+    frames: u64,
+    ticks: u64,
+}
+
+/// Between frames. None of these allocates.
+impl Engine {
+    /// The active world, to read.
+    pub fn world(&self) -> &World {
+        &self.world
+    }
+
+    /// The worlds that have been replaced since the last `maintain`, then the active one. An entity in
+    /// an event belongs to the world that has the event.
+    pub fn worlds(&self) -> impl Iterator<Item = &World> {
+        self.outgoing.iter().chain([&self.world])
+    }
+
+    /// The last frame's events, in order, those of a world that it replaced included.
+    #[track_caller]
+    pub fn events<E: Event>(&self) -> impl Iterator<Item = &E> {
+        self.outgoing.iter().flat_map(World::events).chain(self.world.events())
+    }
+
+    /// Changes the world. Spawns, despawns and travel land if `edit` succeeds, and are dropped if it fails.
+    pub fn edit<R>(
+        &mut self,
+        edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
+    ) -> Result<R, NamedFault> {
+        let result = self.world.edit(edit);
+        self.tell_changes();
+        self.take_travel();
+        result
+    }
+
+    /// Pauses or resumes the world. The next world starts unpaused.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.world.play.set_paused(paused);
+        self.tell_changes();
+    }
+
+    /// Extracts a picture of the world, interpolated as the last frame says. It fails if the host still
+    /// holds all the lists that there are.
+    ///
+    /// # Panics
+    /// Unless the game declares how to [`draw`](crate::Game::draw) `I`s.
+    #[track_caller]
+    pub fn draw<I: 'static>(&mut self) -> Result<DrawList<I>, Full> {
+        self.loader.canvases(&self.world).extract(&self.world, self.alpha)
+    }
+
+    /// Reports the entities that have come and gone since the last call, so that the host can keep
+    /// data of its own for each, by [`Entity::index`](crate::Entity::index).
+    ///
+    /// Nothing is lost however rarely it is called; an entity that came and went in between is not
+    /// reported. A new world starts afresh by reporting all its entities, so drop the old world's
+    /// data after a swap.
+    ///
+    /// # Panics
+    /// Unless the engine was made with [`Limits::with_feed`](crate::Limits::with_feed).
+    #[track_caller]
+    pub fn changes(&mut self, report: impl FnMut(Change)) {
+        assert!(
+            self.world.drain_feed(report),
+            "there is no feed: make the engine with `Limits::with_feed`"
+        );
+    }
+
+    /// How many frames it has run.
+    pub fn frames(&self) -> u64 {
+        self.frames
+    }
+
+    /// How many ticks it has run, in all its worlds, paused or not.
+    pub fn ticks(&self) -> u64 {
+        self.ticks
+    }
+
+    /// How long those ticks last.
+    pub fn time(&self) -> Duration {
+        self.world.plan.time_of(self.ticks)
+    }
+
+    /// A hash of all simulation state: [the world's](World::hash), and the instance's values.
+    pub fn hash(&self) -> u64 {
+        let mut hasher = StateHasher::new(&self.world.plan.model);
+        hasher.number(self.world.hash());
+        self.instance.state.hash(0, &mut hasher);
+        hasher.finish()
+    }
+
+    /// [The world's pools](World::usage), and that of draw items.
+    pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
+        self.world.usage().chain([self.loader.draw_usage(&self.world)])
+    }
+
+    /// The bytes that count against [`Limits::memory`](crate::Limits::memory): worlds that are built, draw
+    /// lists, prepared assets, and packs that were read and not mapped.
+    pub fn memory(&self) -> usize {
+        self.worlds()
+            .map(|world| world.memory().total())
+            .fold(self.loader.bytes(), usize::saturating_add)
+    }
+}

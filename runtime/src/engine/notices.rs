@@ -1,0 +1,56 @@
+//! What the engine tells its subscribers.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{FrameError, Phase, Stage, Ticket};
+
+/// Something that happened to the engine.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum Notice<'a> {
+    /// A load has entered a stage.
+    Stage { ticket: Ticket, stage: Stage },
+    /// An optional asset could not be prepared, and its placeholder, if it has one, is used.
+    AssetSkipped { key: &'a str, cause: &'a str },
+    /// A world has ended play.
+    Closed { level: &'a str },
+    /// A world has been published, and begins play next.
+    Opened { level: &'a str },
+    /// The world has been paused or resumed.
+    Paused(bool),
+    /// The match has moved on.
+    Phase(Phase),
+    /// A system has faulted the world.
+    Faulted(FrameError),
+}
+
+/// Names a subscriber, to [`unsubscribe`](crate::Engine::unsubscribe).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Subscription(u64);
+
+type Listener = Box<dyn FnMut(Notice<'_>) + Send + Sync>;
+
+#[derive(Default)]
+pub(crate) struct Subscribers(Vec<(Subscription, Listener)>);
+
+impl Subscribers {
+    pub fn add(&mut self, listener: Listener) -> Subscription {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let subscription = Subscription(NEXT.fetch_add(1, Ordering::Relaxed));
+        self.0.push((subscription, listener));
+        subscription
+    }
+
+    pub fn remove(&mut self, subscription: Subscription) {
+        self.0.retain(|known| known.0 != subscription);
+    }
+
+    pub fn tell(&mut self, notice: Notice<'_>) {
+        self.0.iter_mut().for_each(|(_, listener)| listener(notice));
+    }
+
+    pub fn tell_stage(&mut self, ticket: Ticket, stage: Stage) {
+        self.tell(Notice::Stage { ticket, stage });
+    }
+}

@@ -1,0 +1,340 @@
+//! What a game declares: its types, its rules, and the room that they need.
+
+mod plan;
+mod rules;
+
+use std::any::TypeId;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+pub(crate) use plan::Plan;
+use precast_core::author::PackBuilder;
+use precast_core::catalog::{Catalog, Level, Review};
+use precast_core::fault::Fault;
+use precast_core::finding::{Finding, Path, Problem};
+use precast_core::model::Model;
+use precast_core::parallel::Executor;
+use precast_core::plain::{Component, Definition, Entity, Kind, Record};
+use precast_core::random::Stream;
+use precast_core::schema::Declarations;
+use precast_core::storage::{Event, EventSpec, Store};
+pub use rules::Mode;
+pub(crate) use rules::{Rules, Step, Work};
+
+use crate::draw::DrawSpec;
+use crate::engine::InstanceSpec;
+use crate::world::{HierarchySpec, ResourceSpec, TimerSpec};
+use crate::{Action, Attachment, Cue, Draw, Engine, Interpolate, SchemaError};
+
+type ApplyRecipe =
+    fn(&mut Store, Range<usize>, &Catalog, &dyn Executor) -> Result<(), (Entity, Fault)>;
+
+/// In the order of the model's kinds.
+#[derive(Clone, Copy)]
+pub(crate) struct KindSpec {
+    pub id: &'static str,
+    pub ty: TypeId,
+    pub size: usize,
+    pub headroom: usize,
+    pub apply_recipe: Option<ApplyRecipe>,
+}
+
+/// A game: its types, from which its schema follows, and its systems, in order.
+///
+/// Using a type in a tick that is not declared here panics, and names the call to add.
+#[derive(Clone)]
+#[must_use]
+pub struct Game {
+    declarations: Declarations,
+    /// Shared by clones, so that a revision made for one serves them all.
+    model: Arc<OnceLock<Result<Arc<Model>, SchemaError>>>,
+    rules: Rules,
+    pub(crate) modes: Vec<Mode>,
+    pub(crate) kinds: Vec<KindSpec>,
+    pub(crate) instance: InstanceSpec,
+    pub(crate) parts: Parts,
+}
+
+/// What a world has besides entities. Each is empty until a game asks for it.
+#[derive(Clone, Default)]
+pub(crate) struct Parts {
+    pub events: Vec<EventSpec>,
+    pub timers: Vec<TimerSpec>,
+    pub resources: Vec<ResourceSpec>,
+    pub player_states: Vec<ResourceSpec>,
+    pub streams: Vec<Stream>,
+    pub scratch: usize,
+    /// The kinds that tick while the world is paused.
+    pub unpaused: Vec<TypeId>,
+    /// The kinds whose every entity may have an AI controller.
+    pub controlled: Vec<TypeId>,
+    /// The ids of the components whose previous values are kept.
+    pub interpolated: Vec<&'static str>,
+    pub draw: Option<DrawSpec>,
+    pub hierarchy: Option<HierarchySpec>,
+    pub plays_while_loading: bool,
+}
+
+/// Its schema.
+impl Game {
+    /// A game with nothing in it, whose schema has this id.
+    pub fn new(id: &str) -> Self {
+        let (model, rules, modes, kinds, instance, parts) = Default::default();
+        Self { declarations: Declarations::new(id), model, rules, modes, kinds, instance, parts }
+    }
+
+    /// A game with a written schema, and neither Rust types nor systems.
+    #[doc(hidden)]
+    pub fn untyped(model: Arc<Model>) -> Self {
+        let game = Self::new(&model.schema().id);
+        game.model.get_or_init(|| Ok(model));
+        game
+    }
+
+    /// The schema, laid out: what `precast_build` compiles content against.
+    pub fn model(&self) -> Result<Arc<Model>, SchemaError> {
+        let build = || {
+            let model = Model::declared(self.declarations.clone()).map_err(SchemaError)?;
+            let outlived =
+                |id: &&str| model.named(id).is_some_and(|shape| model.can_hold(shape, |_| true));
+            match self.instance.state.iter().map(|spec| spec.id).find(outlived) {
+                Some(id) => {
+                    let message = format!(
+                        "the instance outlives worlds and revisions, so `{id}` cannot hold an entity, a definition, an \
+                         asset, a level, `Text` or a list: keep a key in a `SmallText`"
+                    );
+                    Err(SchemaError(vec![Finding::new(
+                        Problem::InvalidSchema,
+                        Path::default(),
+                        message,
+                    )]))
+                }
+                None => Ok(Arc::new(model)),
+            }
+        };
+        self.model.get_or_init(build).clone()
+    }
+
+    /// Starts a pack, with this content id, that is built from Rust values instead of JSON.
+    pub fn pack_builder(&self, id: &str) -> Result<PackBuilder, SchemaError> {
+        Ok(PackBuilder::new(id, self.model()?))
+    }
+
+    fn declare<R>(mut self, declare: impl FnOnce(&mut Declarations) -> R) -> Self {
+        declare(&mut self.declarations);
+        Self { model: Arc::default(), ..self }
+    }
+
+    /// Declares a kind, its components and all that they refer to. A world has room for what its
+    /// level places and `headroom` more. Queries visit kinds in the order declared.
+    pub fn kind<K: Kind>(mut self, headroom: usize) -> Self {
+        let spec = KindSpec {
+            id: K::ID,
+            ty: TypeId::of::<K>(),
+            size: size_of::<K>(),
+            headroom,
+            apply_recipe: K::RECIPE.map(|_| Store::apply_recipe::<K> as ApplyRecipe),
+        };
+        replace_or_push(&mut self.kinds, spec, |known| known.ty == spec.ty);
+        self.declare(Declarations::kind::<K>)
+    }
+
+    /// Declares a component that no kind has, such as a sparse one.
+    pub fn component<T: Component>(self) -> Self {
+        self.declare(Declarations::component::<T>)
+    }
+
+    /// Declares a table of definitions that no component refers to.
+    pub fn definition<T: Definition>(self) -> Self {
+        self.declare(Declarations::definition::<T>)
+    }
+
+    /// Declares a game mode that levels may name. A level that names none has the first one declared.
+    pub fn mode(mut self, mode: impl Into<Mode>) -> Self {
+        let mode = mode.into();
+        let id = mode.id.clone();
+        self.modes.push(mode);
+        self.declare(|declarations| declarations.mode(&id))
+    }
+
+    /// Declares an asset that the host supplies, with no file in the pack.
+    pub fn host_asset(self, key: &str, kind: &str) -> Self {
+        self.declare(|declarations| declarations.host_asset(key, kind))
+    }
+
+    /// Adds a rule about a whole level. It runs when content is compiled, and once when a
+    /// revision first loads the level.
+    pub fn level_rule(self, rule: fn(Level<'_>, &mut Review<'_>)) -> Self {
+        self.declare(|declarations| declarations.level_rule(rule))
+    }
+}
+
+/// What each world has, and loses when it is replaced.
+impl Game {
+    /// Declares a value that each world has one of, and what it starts as: the state of a match.
+    pub fn resource<T: Record>(mut self, initial: T) -> Self {
+        replace_or_push(
+            &mut self.parts.resources,
+            ResourceSpec::new(initial),
+            ResourceSpec::is::<T>,
+        );
+        self.declare(Declarations::record::<T>)
+    }
+
+    /// Declares a value that each player has one of from when it joins, and what it starts as.
+    pub fn player_state<T: Record>(mut self, initial: T) -> Self {
+        replace_or_push(
+            &mut self.parts.player_states,
+            ResourceSpec::new(initial),
+            ResourceSpec::is::<T>,
+        );
+        self.declare(Declarations::record::<T>)
+    }
+
+    /// Makes room for as many AI controllers as there is for entities of this kind.
+    pub fn controllers<K: Kind>(mut self) -> Self {
+        self.parts.controlled.push(TypeId::of::<K>());
+        self
+    }
+
+    /// Declares a type of event, and how many one tick may emit.
+    pub fn event<E: Event>(self, capacity: usize) -> Self {
+        self.queue(EventSpec::new::<E>(capacity, false))
+    }
+
+    /// Declares a type of event that may be lost: a full queue drops it and counts that.
+    pub fn cosmetic_event<E: Event>(self, capacity: usize) -> Self {
+        self.queue(EventSpec::new::<E>(capacity, true))
+    }
+
+    fn queue(mut self, spec: EventSpec) -> Self {
+        replace_or_push(&mut self.parts.events, spec, |known| known.ty == spec.ty);
+        self
+    }
+
+    /// Declares a type of timer, and how many can wait at once. One that is due becomes an event.
+    pub fn timer<T: Record>(mut self, capacity: usize) -> Self {
+        let spec = TimerSpec::new::<T>(capacity);
+        replace_or_push(&mut self.parts.timers, spec, |known| known.ty == spec.ty);
+        self.event::<T>(capacity).declare(Declarations::record::<T>)
+    }
+
+    /// Declares a random stream, which each world seeds from its level.
+    pub fn stream(mut self, stream: Stream) -> Self {
+        replace_or_push(&mut self.parts.streams, stream, |known| *known == stream);
+        self
+    }
+
+    /// Sets how many bytes of scratch memory one system may take. The default is none.
+    pub fn scratch(mut self, bytes: usize) -> Self {
+        self.parts.scratch = bytes;
+        self
+    }
+
+    /// Lets an [`unpaused_system`](Self::unpaused_system) change this kind while the world is paused.
+    pub fn unpaused<K: Kind>(mut self) -> Self {
+        self.parts.unpaused.push(TypeId::of::<K>());
+        self
+    }
+
+    /// Makes entities with an `A` follow their parents, here in the order of systems, and despawn with them.
+    pub fn hierarchy<A: Attachment>(mut self) -> Self {
+        self.parts.hierarchy = Some(HierarchySpec::new::<A>());
+        self.rules.tick.push(Step::new("hierarchy", Work::Hierarchy));
+        self.component::<A>().component::<A::Transform>()
+    }
+
+    /// Keeps each `T` as it was a tick ago, so that [`Draw::each`] can blend the two.
+    pub fn interpolate<T: Interpolate>(mut self) -> Self {
+        const { assert!(!T::SPARSE, "a sparse component cannot be interpolated") };
+        replace_or_push(&mut self.parts.interpolated, T::ID, |&known| known == T::ID);
+        self
+    }
+
+    /// Says how a world becomes a list of `I`s, for [`Engine::draw`]. The list has room for one item
+    /// for each entity and static box, and `extra` more.
+    pub fn draw<I: Copy + Send + Sync + 'static>(
+        mut self,
+        extra: usize,
+        extract: impl Fn(&mut Draw<'_, I>) + Send + Sync + 'static,
+    ) -> Self {
+        self.parts.draw = Some(DrawSpec::new(extra, extract));
+        self
+    }
+
+    /// Keeps the old world ticking while the next one loads. By default it stands still.
+    pub fn play_while_loading(mut self) -> Self {
+        self.parts.plays_while_loading = true;
+        self
+    }
+}
+
+/// What the game instance starts with. It survives travel.
+impl Game {
+    /// Declares a value that outlives every world, and what it starts as. It cannot hold references.
+    pub fn instance<T: Record>(mut self, initial: T) -> Self {
+        replace_or_push(
+            &mut self.instance.state,
+            ResourceSpec::new(initial),
+            ResourceSpec::is::<T>,
+        );
+        self.declare(Declarations::record::<T>)
+    }
+
+    /// Names an axis or a button, for bindings and scripts.
+    ///
+    /// # Panics
+    /// If [`Input`](crate::Input) has no such axis or button.
+    #[track_caller]
+    pub fn action(mut self, name: &'static str, action: Action) -> Self {
+        self.instance.bindings.declare(name, action);
+        self
+    }
+
+    /// Binds one of the host's controls to the first player's action, as [`Bindings::bind`](crate::Bindings::bind) does.
+    ///
+    /// # Panics
+    /// If the action has not been named.
+    #[track_caller]
+    pub fn bind(mut self, control: &str, action: &str, scale: f32) -> Self {
+        if let Err(why) = self.instance.bindings.bind(control, 0, action, scale) {
+            panic!("{why}; add `.action(...)` to its `Game` first");
+        }
+        self
+    }
+
+    /// Each action's name.
+    pub fn actions(&self) -> &[(&'static str, Action)] {
+        self.instance.bindings.actions()
+    }
+
+    /// Keeps an asset prepared in every level.
+    pub fn hold(mut self, asset: &str) -> Self {
+        self.instance.held.push(asset.into());
+        self
+    }
+
+    /// Says which asset a cue plays, and keeps that prepared. A system plays it by pushing it as an
+    /// event, up to 64 a tick.
+    pub fn cue(mut self, cue: Cue, asset: &str) -> Self {
+        replace_or_push(&mut self.instance.cues, (cue, asset.into()), |known| known.0 == cue);
+        self.cosmetic_event::<Cue>(64)
+    }
+
+    /// Adds a number for [`Engine::probes`] to report, in every world.
+    pub fn probe(
+        mut self,
+        name: &'static str,
+        read: impl Fn(&Engine) -> f64 + Send + Sync + 'static,
+    ) -> Self {
+        self.instance.probes.push((name, Arc::new(read)));
+        self
+    }
+}
+
+pub(crate) fn replace_or_push<T>(items: &mut Vec<T>, item: T, same: impl Fn(&T) -> bool) {
+    match items.iter().position(same) {
+        Some(at) => items[at] = item,
+        None => items.push(item),
+    }
+}

@@ -1,0 +1,192 @@
+//! The code that a game, or one of its modes, runs over a world.
+
+use std::any::{TypeId, type_name};
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use precast_core::fault::Fault;
+use precast_core::plain::Kind;
+
+use crate::collision::Collision;
+use crate::{Edit, Tick, World};
+
+type System = dyn Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync;
+type Populate = dyn Fn(&mut Edit<'_>, usize) -> Result<ControlFlow<()>, Fault> + Send + Sync;
+type Invariant = dyn Fn(&World) -> Result<(), Fault> + Send + Sync;
+
+#[derive(Clone)]
+pub(crate) enum Work {
+    System(Arc<System>),
+    Timers,
+    Hierarchy,
+    Collision,
+}
+
+/// One entry in the order of a tick.
+#[derive(Clone)]
+pub(crate) struct Step {
+    pub name: &'static str,
+    pub work: Work,
+    pub while_paused: bool,
+    pub of_mode: bool,
+}
+
+impl Step {
+    pub fn new(name: &'static str, work: Work) -> Self {
+        Self { name, work, while_paused: false, of_mode: false }
+    }
+
+    pub fn system<F>(system: F) -> Self
+    where
+        F: Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
+    {
+        Self::new(type_name::<F>(), Work::System(Arc::new(system)))
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Rules {
+    pub populate: Vec<Arc<Populate>>,
+    pub invariants: Vec<(&'static str, Arc<Invariant>)>,
+    pub begin_play: Vec<Step>,
+    pub tick: Vec<Step>,
+    pub end_play: Vec<Step>,
+    pub collision: Option<Collision>,
+    /// A mode's, which replaces the game's.
+    pub headroom: Vec<(TypeId, usize)>,
+}
+
+impl Rules {
+    /// A game's rules and a mode's, each list in the order that it runs.
+    pub fn with_mode(&self, mode: &Self) -> Self {
+        let marked = |steps: &[Step]| {
+            Vec::from_iter(steps.iter().map(|step| Step { of_mode: true, ..step.clone() }))
+        };
+        let mut tick = self.tick.clone();
+        tick.retain(|step| mode.collision.is_none() || !matches!(step.work, Work::Collision));
+        Self {
+            populate: [&*self.populate, &mode.populate].concat(),
+            invariants: [&*self.invariants, &mode.invariants].concat(),
+            begin_play: [marked(&mode.begin_play), self.begin_play.clone()].concat(),
+            tick: [tick, marked(&mode.tick)].concat(),
+            end_play: marked(&mode.end_play)
+                .into_iter()
+                .chain(self.end_play.clone())
+                .rev()
+                .collect(),
+            collision: mode.collision.clone().or_else(|| self.collision.clone()),
+            headroom: mode.headroom.clone(),
+        }
+    }
+}
+
+/// The rules of one sort of match, which a level chooses by its id. They add to the game's own: a
+/// mode begins play first, ticks last, and ends play last. Only its code can set the [`Phase`](crate::Phase).
+#[derive(Clone)]
+#[must_use]
+pub struct Mode {
+    pub(crate) id: String,
+    pub(crate) rules: Rules,
+}
+
+impl Mode {
+    /// A mode with no rules of its own.
+    pub fn new(id: &str) -> Self {
+        Self { id: id.into(), rules: Rules::default() }
+    }
+
+    /// Replaces the headroom that the game declares for a kind.
+    pub fn headroom<K: Kind>(mut self, entities: usize) -> Self {
+        self.rules.headroom.push((TypeId::of::<K>(), entities));
+        self
+    }
+}
+
+impl From<&str> for Mode {
+    fn from(id: &str) -> Self {
+        Self::new(id)
+    }
+}
+
+macro_rules! rule_methods {
+    ($($owner:ty),*) => {$(
+        impl $owner {
+            /// Adds a step that runs once a level's entities are placed, and may spawn in bulk. It can
+            /// reach nothing outside the new world. If it fails, so does the load.
+            pub fn populate(
+                self,
+                step: impl Fn(&mut Edit<'_>) -> Result<(), Fault> + Send + Sync + 'static,
+            ) -> Self {
+                self.populate_in_parts(move |world, _| step(world).map(ControlFlow::Break))
+            }
+
+            /// As [`populate`](Self::populate), for more work than one frame should wait for. `step` is
+            /// called with 0, 1, 2 and so on until it breaks, and its spawns land after each call.
+            pub fn populate_in_parts(
+                mut self,
+                step: impl Fn(&mut Edit<'_>, usize) -> Result<ControlFlow<()>, Fault> + Send + Sync + 'static,
+            ) -> Self {
+                self.rules.populate.push(Arc::new(step));
+                self
+            }
+
+            /// Adds a check that each new world must pass, once it is populated, to be published.
+            pub fn invariant<F>(mut self, check: F) -> Self
+            where
+                F: Fn(&World) -> Result<(), Fault> + Send + Sync + 'static,
+            {
+                self.rules.invariants.push((type_name::<F>(), Arc::new(check)));
+                self
+            }
+
+            /// Adds a system that runs once, when a world is published. They run in the order added.
+            pub fn begin_play(
+                mut self,
+                system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
+            ) -> Self {
+                self.rules.begin_play.push(Step::system(system));
+                self
+            }
+
+            /// Adds a system. Each tick runs the systems in the order added.
+            pub fn system(
+                mut self,
+                system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
+            ) -> Self {
+                self.rules.tick.push(Step::system(system));
+                self
+            }
+
+            /// Adds a system that also runs while the world is paused. Its queries that write then
+            /// visit only the kinds declared with [`Game::unpaused`](crate::Game::unpaused).
+            pub fn unpaused_system(
+                mut self,
+                system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
+            ) -> Self {
+                self.rules.tick.push(Step { while_paused: true, ..Step::system(system) });
+                self
+            }
+
+            /// Gives worlds collision, and puts its pass here in the order of systems. A later call, or
+            /// a mode's, replaces it.
+            pub fn collision(mut self, collision: Collision) -> Self {
+                self.rules.tick.retain(|step| !matches!(step.work, Work::Collision));
+                self.rules.tick.push(Step::new("collision", Work::Collision));
+                self.rules.collision = Some(collision);
+                self
+            }
+
+            /// Adds a system that runs once, when a world that has begun play and has not faulted is
+            /// replaced or closed. The last one added runs first.
+            pub fn end_play(
+                mut self,
+                system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
+            ) -> Self {
+                self.rules.end_play.push(Step::system(system));
+                self
+            }
+        }
+    )*};
+}
+
+rule_methods!(super::Game, Mode);

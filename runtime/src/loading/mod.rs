@@ -1,0 +1,271 @@
+//! From a pack to a candidate world that is ready to be published.
+//!
+//! Requests, cancellations and publication only change tickets and move values, so a frame can do
+//! them. All that allocates or frees waits for [`Loader::maintain`].
+
+mod assets;
+mod background;
+mod candidate;
+mod lease;
+mod pack;
+mod request;
+mod revision;
+mod stay;
+mod watch;
+mod work;
+
+use std::sync::Arc;
+
+use assets::Shelf;
+pub use assets::{AssetId, Assets, Preparation};
+use background::Background;
+use candidate::{Candidate, Site};
+pub(crate) use lease::Lease;
+pub use pack::{Aligned, Pack};
+pub use request::{Progress, Source, Stage, Ticket};
+pub use revision::Revision;
+pub(crate) use stay::Stay;
+use stay::Tenancy;
+pub use stay::{Finished, Job};
+pub(crate) use watch::Watch;
+pub(crate) use work::Target;
+
+use crate::draw::Canvases;
+use crate::engine::{Instance, Subscribers};
+use crate::game::Plan;
+use crate::{LoadError, World};
+
+/// What `lease.rs` and `background.rs` are built on. The model check includes those files with loom's
+/// versions of these.
+mod sync {
+    pub use std::sync::{Arc, Condvar, Mutex, MutexGuard};
+    pub use std::thread;
+
+    pub use triomphe::Arc as Shared;
+
+    pub fn try_share<T>(value: T) -> Option<Shared<T>> {
+        Shared::try_new(value).ok()
+    }
+}
+
+/// What the loader is lent for one call.
+pub(crate) struct Host<'a> {
+    pub assets: &'a mut dyn Assets,
+    pub instance: &'a mut Instance,
+    /// The memory of the worlds that the engine has.
+    pub world_bytes: usize,
+    /// Whether the caller can do nothing until the load is over.
+    pub waits: bool,
+}
+
+/// All that worlds have been lent.
+#[derive(Default)]
+struct Holdings {
+    shelf: Shelf,
+    tenancies: Vec<Tenancy>,
+}
+
+impl Holdings {
+    /// Assets, draw lists and copies of packs, `another` among them.
+    fn bytes(&self, another: Option<&Revision>) -> usize {
+        let revisions =
+            || self.tenancies.iter().map(|tenancy| &tenancy.stay.revision).chain(another);
+        let distinct = revisions().enumerate().filter(|&(at, revision)| {
+            !revisions().take(at).any(|earlier| earlier.catalog.is_same_as(&revision.catalog))
+        });
+        let lists = self.tenancies.iter().map(|tenancy| tenancy.canvases.bytes);
+        distinct
+            .map(|(_, revision)| revision.copied)
+            .chain(lists)
+            .fold(self.shelf.bytes, usize::saturating_add)
+    }
+
+    fn position(&self, world: &World) -> usize {
+        let found = self.tenancies.iter().position(|tenancy| tenancy.stay.is_same_as(&world.stay));
+        found.expect("a tenancy lasts as long as any lease on its stay")
+    }
+
+    fn canvases(&mut self, world: &World) -> &mut Canvases {
+        let at = self.position(world);
+        &mut self.tenancies[at].canvases
+    }
+
+    /// Frees whatever no world, draw list or job still reads.
+    fn sweep(&mut self, host: &mut dyn Assets) {
+        for tenancy in self.tenancies.extract_if(.., |tenancy| tenancy.stay.is_last()) {
+            self.shelf.release(tenancy.claims, host);
+        }
+    }
+}
+
+/// How many finished requests are remembered.
+const HISTORY: usize = 16;
+
+pub(crate) struct Loader {
+    plan: Arc<Plan>,
+    /// The one request that is wanted.
+    pending: Option<Ticket>,
+    /// A request that `maintain` has not begun. One that is no longer wanted waits here to be dropped.
+    queued: Option<(Ticket, Source, Target)>,
+    /// As `queued`, for a level of a revision that a tenancy keeps, so that replacing it frees nothing.
+    queued_travel: Option<(Ticket, Revision, Target)>,
+    candidate: Option<Candidate>,
+    /// Newest first.
+    history: [Option<(Ticket, Stage)>; HISTORY],
+    background: Option<Background<work::Work>>,
+    holdings: Holdings,
+}
+
+impl Loader {
+    pub fn new(plan: Arc<Plan>) -> Result<Self, LoadError> {
+        let background =
+            plan.limits.background.then(Background::new).transpose().map_err(LoadError::Threads)?;
+        let (pending, queued, queued_travel, candidate, history, holdings) = Default::default();
+        Ok(Self { plan, pending, queued, queued_travel, candidate, history, background, holdings })
+    }
+
+    pub fn request(
+        &mut self,
+        source: Source,
+        target: Target,
+        subscribers: &mut Subscribers,
+    ) -> Ticket {
+        let ticket = self.supersede(subscribers);
+        self.queued = Some((ticket, source, target));
+        ticket
+    }
+
+    /// As `request`, for a level of the active world's revision, and with no heap call.
+    pub fn travel(
+        &mut self,
+        from: &World,
+        level: crate::LevelId,
+        subscribers: &mut Subscribers,
+    ) -> Ticket {
+        let ticket = self.supersede(subscribers);
+        self.queued_travel = Some((ticket, from.revision().clone(), Target::Id(level)));
+        ticket
+    }
+
+    fn supersede(&mut self, subscribers: &mut Subscribers) -> Ticket {
+        self.end(Stage::Cancelled, subscribers);
+        let ticket = *self.pending.insert(Ticket::new());
+        subscribers.tell_stage(ticket, Stage::Reading);
+        ticket
+    }
+
+    /// Ends the pending request, if there is one.
+    pub fn end(&mut self, stage: Stage, subscribers: &mut Subscribers) {
+        let Some(ticket) = self.pending.take() else { return };
+        self.history.rotate_right(1);
+        self.history[0] = Some((ticket, stage));
+        subscribers.tell_stage(ticket, stage);
+    }
+
+    #[inline]
+    pub fn pending(&self) -> Option<Ticket> {
+        self.pending
+    }
+
+    fn wanted(&self) -> Option<&Candidate> {
+        self.candidate.as_ref().filter(|candidate| Some(candidate.ticket) == self.pending)
+    }
+
+    pub fn progress(&self) -> Option<Progress> {
+        let (stage, of_stage) =
+            self.wanted().map_or((Stage::Reading, 0.0), |wanted| (wanted.stage, wanted.progress()));
+        Some(Progress { ticket: self.pending?, stage, of_stage })
+    }
+
+    pub fn stage(&self, ticket: Ticket) -> Option<Stage> {
+        let pending = self.progress().map(|progress| (progress.ticket, progress.stage));
+        [&pending]
+            .into_iter()
+            .chain(&self.history)
+            .flatten()
+            .find(|known| known.0 == ticket)
+            .map(|known| known.1)
+    }
+
+    /// Frees what is no longer needed, then does a slice of the pending load, or all of it if the host waits.
+    pub fn maintain(&mut self, host: &mut Host<'_>) -> Result<(), LoadError> {
+        self.tidy(host);
+        loop {
+            if let Err(error) = self.advance(host) {
+                self.end(Stage::Failed, &mut host.instance.subscribers);
+                self.tidy(host);
+                return Err(error);
+            }
+            if !host.waits
+                || self.pending.is_none()
+                || self.wanted().is_some_and(|wanted| wanted.world().is_some())
+            {
+                return Ok(());
+            }
+            std::thread::yield_now();
+        }
+    }
+
+    fn tidy(&mut self, host: &mut Host<'_>) {
+        let Self { plan, pending, background, holdings, .. } = self;
+        self.queued.take_if(|queued| Some(queued.0) != *pending);
+        self.queued_travel.take_if(|queued| Some(queued.0) != *pending);
+        if let Some(unwanted) =
+            self.candidate.take_if(|candidate| Some(candidate.ticket) != *pending)
+        {
+            unwanted.abandon(&mut Site { plan, background: background.as_ref(), holdings, host });
+        }
+        holdings.sweep(host.assets);
+    }
+
+    fn advance(&mut self, host: &mut Host<'_>) -> Result<(), LoadError> {
+        let Self { plan, pending, background, holdings, .. } = self;
+        let site = &mut Site { plan, background: background.as_ref(), holdings, host };
+        let travel = self
+            .queued_travel
+            .take()
+            .map(|(ticket, revision, target)| (ticket, revision.into(), target));
+        // If game code or the host unwinds from here, the request is over, and its candidate is not polled again.
+        let wanted = pending.take();
+        let advance = || {
+            if let Some((ticket, source, target)) = self.queued.take().or(travel) {
+                self.candidate = Some(Candidate::new(ticket, source, target, site)?);
+            }
+            self.candidate.as_mut().map_or(Ok(()), |candidate| candidate.advance(site))
+        };
+        let result = advance();
+        *pending = wanted;
+        result
+    }
+
+    /// Takes the world that is ready, with no heap call. The caller ends the request.
+    pub fn take_world(&mut self) -> Option<World> {
+        self.candidate
+            .as_mut()
+            .filter(|candidate| Some(candidate.ticket) == self.pending)?
+            .take_world()
+    }
+
+    pub fn canvases(&mut self, world: &World) -> &mut Canvases {
+        self.holdings.canvases(world)
+    }
+
+    pub fn draw_usage(&self, world: &World) -> crate::Usage<'static> {
+        self.holdings.tenancies[self.holdings.position(world)].canvases.usage
+    }
+
+    /// The memory of all but the engine's own worlds and a candidate that is half built.
+    pub fn bytes(&self) -> usize {
+        let ready = self.candidate.as_ref().and_then(Candidate::world);
+        self.holdings.bytes(None).saturating_add(ready.map_or(0, |world| world.memory().total()))
+    }
+
+    /// Stops all work, and has the host release every asset.
+    pub fn close(mut self, host: &mut Host<'_>) {
+        self.end(Stage::Cancelled, &mut host.instance.subscribers);
+        self.tidy(host);
+        for tenancy in self.holdings.tenancies.drain(..) {
+            self.holdings.shelf.release(tenancy.claims, host.assets);
+        }
+    }
+}

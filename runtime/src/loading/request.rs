@@ -1,0 +1,94 @@
+//! What can be asked of the loader, and what it says back.
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use crate::{Pack, Revision};
+
+/// Names one request for a world. It is never reused, so an old one can cancel nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Ticket(u64);
+
+impl Ticket {
+    pub(super) fn new() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+/// Where a load has got to. The first five are pending, and come in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// The pack is being read, if it is a new one.
+    Reading,
+    /// Checksums, values, references and the game's rules are being checked.
+    Validating,
+    /// The host is preparing the level's assets.
+    PreparingAssets,
+    /// Memory is being reserved and filled, and recipes and `populate` steps run.
+    BuildingWorld,
+    /// The next frame will publish the world.
+    ReadyToActivate,
+    /// The world was published.
+    Active,
+    /// It failed, and `maintain` said why.
+    Failed,
+    /// It was cancelled, or a newer request took its place.
+    Cancelled,
+}
+
+/// What a loading screen shows.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The request.
+    pub ticket: Ticket,
+    /// Its stage, which is a pending one.
+    pub stage: Stage,
+    /// An estimate of how much of that stage is done, from 0 to 1.
+    pub of_stage: f32,
+}
+
+impl Progress {
+    /// An estimate of how much of the whole load is done, from 0 to 1. It never falls.
+    pub fn fraction(self) -> f32 {
+        let (start, end) = match self.stage {
+            Stage::Reading => (0.0, 0.1),
+            Stage::Validating => (0.1, 0.3),
+            Stage::PreparingAssets => (0.3, 0.5),
+            Stage::BuildingWorld => (0.5, 1.0),
+            _ => (1.0, 1.0),
+        };
+        start + (end - start) * self.of_stage
+    }
+}
+
+/// Content to load from. Each of these converts into it.
+#[non_exhaustive]
+pub enum Source {
+    /// A pack's file, which is copied into memory a slice at a time.
+    File(PathBuf),
+    /// A pack that is open.
+    Pack(Pack),
+    /// A revision that was made for the same game.
+    Revision(Revision),
+}
+
+macro_rules! sources {
+    ($($ty:ty => |$it:ident| $source:expr;)*) => {$(
+        impl From<$ty> for Source {
+            fn from($it: $ty) -> Self {
+                $source
+            }
+        }
+    )*};
+}
+
+sources! {
+    PathBuf => |path| Self::File(path);
+    &Path => |path| Self::File(path.into());
+    Pack => |pack| Self::Pack(pack);
+    Revision => |revision| Self::Revision(revision);
+    &Revision => |revision| Self::Revision(revision.clone());
+}

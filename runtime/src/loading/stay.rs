@@ -1,0 +1,64 @@
+//! What a world is lent, and what outlives it while draw lists and jobs still read it.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use precast_core::fault::OutOfMemory;
+use precast_core::plain::Asset;
+
+use super::assets::Claims;
+use super::{Lease, Revision};
+use crate::AssetId;
+use crate::draw::Canvases;
+
+/// One world's revision and assets.
+pub(crate) struct Stay {
+    /// Never reused in this process, and never hashed.
+    pub world: u64,
+    pub revision: Revision,
+    /// In key order, with placeholders put in.
+    assets: Vec<(Asset, Option<AssetId>)>,
+}
+
+impl Stay {
+    pub fn new(
+        revision: Revision,
+        assets: Vec<(Asset, Option<AssetId>)>,
+    ) -> Result<Lease<Self>, OutOfMemory> {
+        static NEXT_WORLD: AtomicU64 = AtomicU64::new(0);
+        Lease::new(Self { world: NEXT_WORLD.fetch_add(1, Ordering::Relaxed), revision, assets })
+    }
+
+    pub fn prepared(&self, asset: Asset) -> Option<AssetId> {
+        self.assets[self.assets.binary_search_by_key(&asset, |entry| entry.0).ok()?].1
+    }
+}
+
+/// The engine's own lease on a stay, and all that must be kept until that is the last one.
+pub(super) struct Tenancy {
+    pub stay: Lease<Stay>,
+    pub claims: Claims,
+    pub canvases: Canvases,
+}
+
+/// A lease on a world's content for work on another thread, from [`World::job`](crate::World::job).
+/// Dropping it frees nothing while the engine lives: `maintain` does that.
+#[derive(Clone)]
+pub struct Job(pub(crate) Lease<Stay>);
+
+impl Job {
+    /// The content, which stays as it is though the world be replaced.
+    pub fn revision(&self) -> &Revision {
+        &self.0.revision
+    }
+
+    /// Lets go of the content, and marks a result as being for its world.
+    pub fn finish<T>(self, result: T) -> Finished<T> {
+        Finished { world: self.0.world, result }
+    }
+}
+
+/// A job's result, which only its own world will [`accept`](crate::World::accept).
+pub struct Finished<T> {
+    pub(crate) world: u64,
+    pub(crate) result: T,
+}

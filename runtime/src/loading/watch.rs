@@ -1,0 +1,48 @@
+//! Notices that a pack's file has changed.
+
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use super::{Loader, Stage, Ticket};
+
+/// A file's time, length and, where there is one, its inode, which replacing it always changes.
+type Stamp = (Option<SystemTime>, u64, u64);
+
+pub(crate) struct Watch {
+    pub path: PathBuf,
+    /// The file as it was when last read.
+    seen: Option<Stamp>,
+    /// The reload that it asked for, until that has ended.
+    pub reload: Option<Ticket>,
+}
+
+impl Watch {
+    pub fn new(path: PathBuf) -> Self {
+        let mut watch = Self { path, seen: None, reload: None };
+        watch.seen = watch.stamp();
+        watch
+    }
+
+    fn stamp(&self) -> Option<Stamp> {
+        let file = self.path.metadata().ok()?;
+        #[cfg(unix)]
+        let inode = std::os::unix::fs::MetadataExt::ino(&file);
+        #[cfg(not(unix))]
+        let inode = 0;
+        Some((file.modified().ok(), file.len(), inode))
+    }
+
+    /// Whether to reload now. It gives way to any other load, and tries again after that.
+    pub fn is_due(&mut self, loader: &Loader) -> bool {
+        if let Some(ended) = self.reload.take_if(|reload| Some(*reload) != loader.pending())
+            && !matches!(loader.stage(ended), Some(Stage::Active | Stage::Failed))
+        {
+            self.seen = None;
+        }
+        if loader.pending() != self.reload {
+            return false;
+        }
+        let now = self.stamp();
+        now.is_some() && std::mem::replace(&mut self.seen, now) != now
+    }
+}

@@ -1,0 +1,166 @@
+//! The stages that need no host: each is a future that does one slice whenever it is polled.
+
+use std::path::PathBuf;
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::task::{Context, Poll, Waker};
+
+use precast_core::budget::Budget;
+use precast_core::fault::OutOfMemory;
+use precast_core::memory::{try_box, try_push};
+use precast_core::parallel::{Executor, Serial};
+use precast_core::plain::{Asset, LevelId};
+
+use super::background::Sliced;
+use super::{Lease, Stay};
+use crate::draw::Canvases;
+use crate::game::Plan;
+use crate::{LoadError, Pack, Revision, World};
+
+/// Which level to load.
+#[derive(Clone)]
+pub(crate) enum Target {
+    Start,
+    Id(LevelId),
+    Named(Arc<str>),
+    /// The one named as this level of another revision is.
+    Namesake(Revision, LevelId),
+}
+
+pub(super) enum Content {
+    Pack(Pack),
+    Revision(Revision),
+}
+
+#[expect(
+    clippy::large_enum_variant,
+    reason = "there is one at a time, and a box could not be had fallibly for free"
+)]
+pub(super) enum Product {
+    Pack(Pack),
+    Validated { revision: Revision, level: LevelId, assets: Vec<Asset> },
+    Built { world: World, canvases: Canvases },
+}
+
+type Outcome = Result<Product, LoadError>;
+
+/// The mutex is never contended. It lets an engine be shared between threads, as a future cannot be.
+pub(super) struct Work(Mutex<Pin<Box<dyn Future<Output = Outcome> + Send>>>);
+
+impl Sliced for Work {
+    type Output = Outcome;
+
+    fn slice(&mut self) -> Option<Outcome> {
+        let future = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
+        match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(outcome) => Some(outcome),
+            Poll::Pending => None,
+        }
+    }
+}
+
+/// What a piece of work may use.
+pub(super) struct Terms {
+    pub plan: Arc<Plan>,
+    pub slice: usize,
+    /// Whether it runs beside frames, and so must leave them the engine's threads.
+    pub alone: bool,
+    /// How much of the memory budget is taken.
+    pub in_use: usize,
+}
+
+impl Terms {
+    fn budget(&self) -> Budget<'_> {
+        let executor: &dyn Executor = if self.alone { &Serial } else { &*self.plan.executor };
+        Budget::new(executor, self.slice, self.plan.limits.memory.saturating_sub(self.in_use))
+    }
+
+    /// Tells a refusal by the budget from one by the system.
+    fn blame(&self, budget: &Budget<'_>, error: LoadError) -> LoadError {
+        let needed = self.in_use.saturating_add(budget.reserved());
+        if budget.is_overdrawn() {
+            LoadError::OverBudget { needed, budget: self.plan.limits.memory }
+        } else {
+            error
+        }
+    }
+}
+
+impl Work {
+    fn new(future: impl Future<Output = Outcome> + Send + 'static) -> Result<Self, OutOfMemory> {
+        Ok(Self(Mutex::new(Box::into_pin(try_box(future)?))))
+    }
+
+    pub fn read(terms: Terms, path: PathBuf) -> Result<Self, OutOfMemory> {
+        Self::new(async move {
+            let mut budget = terms.budget();
+            let read = Pack::read_within(&path, &mut budget).await;
+            read.map(Product::Pack).map_err(|error| terms.blame(&budget, error.into()))
+        })
+    }
+
+    /// `held` are the keys of the assets that the game instance needs.
+    pub fn validate(
+        terms: Terms,
+        content: Content,
+        target: Target,
+        held: Vec<Arc<str>>,
+    ) -> Result<Self, OutOfMemory> {
+        Self::new(async move {
+            let (budget, model) = (&mut terms.budget(), &terms.plan.model);
+            let revision = match content {
+                Content::Pack(pack) => Revision::within(model.clone(), pack, budget).await?,
+                Content::Revision(revision) if Arc::ptr_eq(revision.model(), model) => revision,
+                Content::Revision(_) => return Err(LoadError::OtherGame),
+            };
+            let level = target.find(&revision)?;
+            let mut assets =
+                revision.verify_level(level, budget).await?.reached_assets(budget).await?;
+            for key in &held {
+                try_push(
+                    &mut assets,
+                    revision
+                        .find_asset(key)
+                        .ok_or_else(|| LoadError::UnknownAsset(key.to_string()))?,
+                )?;
+            }
+            assets.sort_unstable();
+            assets.dedup();
+            for &asset in &assets {
+                let fallbacks = std::iter::successors(Some(asset), |&asset| {
+                    revision.asset(asset).placeholder()
+                });
+                for asset in fallbacks.take(revision.assets().len()) {
+                    revision.asset(asset).verify(budget).await?;
+                }
+            }
+            Ok(Product::Validated { revision, level, assets })
+        })
+    }
+
+    pub fn build(terms: Terms, stay: Lease<Stay>, level: LevelId) -> Result<Self, OutOfMemory> {
+        Self::new(async move {
+            let mut budget = terms.budget();
+            let built = async {
+                let world =
+                    World::build(terms.plan.clone(), stay, level, terms.alone, &mut budget).await?;
+                Ok(Product::Built { canvases: Canvases::new(&world, &mut budget).await?, world })
+            };
+            built.await.map_err(|error| terms.blame(&budget, error))
+        })
+    }
+}
+
+impl Target {
+    pub fn find(&self, revision: &Revision) -> Result<LevelId, LoadError> {
+        let named =
+            |id: &str| revision.find_level(id).ok_or_else(|| LoadError::UnknownLevel(id.into()));
+        match self {
+            Self::Start => revision.start().ok_or(LoadError::NoStartLevel),
+            Self::Id(id) if id.index() < revision.levels().len() => Ok(*id),
+            Self::Id(id) => Err(LoadError::UnknownLevel(format!("number {}", id.index()))),
+            Self::Named(id) => named(id),
+            Self::Namesake(other, id) => named(other.level_name(*id)),
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! Builds a world from a level, a slice at a time. Nothing here can reach another world.
+
+use std::sync::Arc;
+
+use precast_core::budget::Budget;
+use precast_core::catalog::Level;
+use precast_core::memory::{Region, try_collect, try_vec};
+use precast_core::parallel::{Executor, Serial};
+use precast_core::plain::LevelId;
+use precast_core::storage::{Capacities, EventQueues, Store};
+
+use super::hierarchy::Hierarchy;
+use super::{NamedFault, Timing, World, names, verified};
+use crate::collision::Scene;
+use crate::game::{Plan, Rules};
+use crate::loading::{Lease, Stay};
+use crate::{Controllers, LoadError, Play, Resources, Streams, Timers};
+
+/// Game code that completes or spawns an entity costs about as much as copying this many bytes.
+const ENTITY_COST: usize = 64;
+
+impl World {
+    /// The level has been verified. With `alone`, the engine's threads are left to the old world.
+    pub(crate) async fn build(
+        plan: Arc<Plan>,
+        stay: Lease<Stay>,
+        id: LevelId,
+        alone: bool,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, LoadError> {
+        let (level, limits, parts) = (verified(&stay.revision, id), &plan.limits, &plan.game.parts);
+        let mode = plan.mode_of(level);
+        let rules = &plan.rules[mode];
+        let store = place(&plan, rules, level, budget).await?;
+        let entities = store.entities(&Serial);
+        let controlled = plan
+            .game
+            .kinds
+            .iter()
+            .enumerate()
+            .filter(|(_, kind)| parts.controlled.contains(&kind.ty));
+        let controlled: usize = controlled.map(|(kind, _)| store.capacity(kind)).sum();
+        let timed = rules.tick.iter().take(if limits.clock.is_some() { usize::MAX } else { 0 });
+        // A frame may also run begin-play and end-play.
+        let passes = limits.ticks_per_frame as usize
+            + usize::from(!rules.begin_play.is_empty())
+            + usize::from(!rules.end_play.is_empty());
+        let mut world = Self {
+            events: EventQueues::new(
+                parts.events.iter().map(|&spec| limits.event(spec)),
+                passes,
+                budget,
+            )
+            .await?,
+            resources: Resources::new(&parts.resources, 1, "resource(value)", budget).await?,
+            play: Play::new(level, !plan.game.modes.is_empty(), limits.probes)?,
+            controllers: Controllers::new(
+                limits.players,
+                limits.controllers.unwrap_or(controlled),
+                &parts.player_states,
+                budget,
+            )
+            .await?,
+            timers: Timers::new(parts.timers.iter().map(|&spec| limits.timer(spec)), budget)
+                .await?,
+            scene: match &rules.collision {
+                Some(collision) => {
+                    Some(Scene::new(collision, limits.contacts, level, &entities, budget).await?)
+                }
+                None => None,
+            },
+            hierarchy: match parts.hierarchy {
+                Some(spec) => Some(Hierarchy::new(spec, &entities, store.slots(), budget).await?),
+                None => None,
+            },
+            streams: Streams::new(&parts.streams, level.seed())?,
+            scratch: Region::within(limits.scratch.unwrap_or(parts.scratch), budget).await?,
+            scratch_high_water: 0,
+            timings: try_collect(
+                timed.map(|step| Timing { name: step.name, ..Timing::default() }),
+            )?,
+            reserved: budget.reserved(),
+            store,
+            executor: if alone { plan.serial.clone() } else { plan.executor.clone() },
+            plan: plan.clone(),
+            stay: stay.clone(),
+            level: id,
+            mode,
+            ticks: 0,
+            running: None,
+            fault: None,
+        };
+        world.populate(rules, budget).await?;
+        for (name, check) in &rules.invariants {
+            budget.spend(world.living()).await;
+            check(&world).map_err(|fault| LoadError::Invariant {
+                name,
+                cause: NamedFault::new(fault, level),
+            })?;
+        }
+        world.executor = plan.executor.clone();
+        Ok(world)
+    }
+
+    async fn populate(&mut self, rules: &Rules, budget: &mut Budget<'_>) -> Result<(), LoadError> {
+        let mut result = Ok(());
+        for step in &rules.populate {
+            // A part is taken to cost what the one before did.
+            let (mut part, mut cost, mut more) = (0, 0, true);
+            while more && result.is_ok() {
+                budget.spend(ENTITY_COST * (cost + 64)).await;
+                let before = self.living();
+                result = self
+                    .edit_unsettled(|world| step(world, part))
+                    .map(|flow| more = flow.is_continue());
+                (part, cost) = (part + 1, self.living().abs_diff(before));
+            }
+        }
+        budget.spend(self.hierarchy.as_ref().map_or(0, |_| ENTITY_COST * self.living())).await;
+        let settled = result.and_then(|()| self.settle(true));
+        settled.map_err(|fault| LoadError::Populate(NamedFault::new(fault, self.level())))?;
+        self.play.destination = None;
+        if let Some(scene) = &mut self.scene {
+            scene.index(&self.store.entities(&Serial), budget).await;
+        }
+        Ok(())
+    }
+}
+
+/// A guess at the work of building a level's world, for showing progress.
+pub(crate) fn expected_work(plan: &Plan, level: Level<'_>) -> usize {
+    let rules = &plan.rules[plan.mode_of(level)];
+    let kinds = plan.game.kinds.iter().zip(placed(level)).map(|(kind, placed)| {
+        let rows = plan.limits.rows(Some(kind), rules, placed);
+        let completed = if rules.populate.is_empty() { placed } else { rows };
+        rows.saturating_mul(kind.size + 12).saturating_add(completed.saturating_mul(ENTITY_COST))
+    });
+    kinds.fold(2 * level.catalog().level_bytes(level.id()), usize::saturating_add)
+}
+
+fn placed(level: Level<'_>) -> impl Iterator<Item = usize> {
+    level.blob().groups.iter().map(|group| group.ordinals.len())
+}
+
+/// Copies the level's columns, and completes them with each kind's recipe.
+async fn place(
+    plan: &Plan,
+    rules: &Rules,
+    level: Level<'_>,
+    budget: &mut Budget<'_>,
+) -> Result<Store, LoadError> {
+    let (game, limits) = (&plan.game, &plan.limits);
+    let mut interpolated = try_vec(game.parts.interpolated.len())?;
+    let drawn = game.parts.interpolated.iter().filter(|_| limits.draw_lists > 0);
+    interpolated.extend(drawn.filter_map(|id| plan.model.component(id)));
+    let capacities = Capacities {
+        rows: &|kind, placed| limits.rows(game.kinds.get(kind), rules, placed),
+        additions: limits.additions,
+        staging: limits.staging.unwrap_or_else(|| default_staging(plan, rules, level)),
+        cosmetic: game.parts.events.iter().any(|spec| spec.cosmetic),
+        interpolated: &interpolated,
+        sleeps: &|kind| {
+            game.kinds.get(kind).is_none_or(|kind| !game.parts.unpaused.contains(&kind.ty))
+        },
+        feed: limits.feed,
+        simd: limits.simd,
+    };
+    let (mut store, executor): (_, &dyn Executor) =
+        (Store::load(level, &capacities, budget).await?, budget.executor);
+    for (kind, placed) in game.kinds.iter().zip(placed(level)) {
+        let Some(apply) = kind.apply_recipe else { continue };
+        let complete = |rows| apply(&mut store, rows, level.catalog(), executor);
+        if let Err((entity, cause)) =
+            budget.try_rows(placed, ENTITY_COST.max(kind.size), complete).await
+        {
+            let entity = names::id_of(level, entity).unwrap_or_default().to_owned();
+            return Err(LoadError::Recipe { kind: kind.id, entity, cause });
+        }
+    }
+    Ok(store)
+}
+
+/// Enough for one loop to fill every kind's headroom and every event queue, within reason.
+fn default_staging(Plan { game, limits, .. }: &Plan, rules: &Rules, level: Level<'_>) -> usize {
+    const LEAST: usize = 8 << 10;
+    const MOST: usize = 1 << 20;
+    const RECORD_HEADER: usize = 16;
+    let kinds = game.kinds.iter().zip(placed(level));
+    let kinds = kinds.map(|(kind, placed)| {
+        (limits.rows(Some(kind), rules, placed).saturating_sub(placed), kind.size)
+    });
+    let events = game.parts.events.iter().map(|&spec| (limits.event(spec).capacity, spec.size));
+    // Blocks are at least half full, except for each chunk's last.
+    let records =
+        kinds.chain(events).map(|(count, size)| count.saturating_mul(2 * (size + RECORD_HEADER)));
+    records.fold(LEAST + level.entity_count() / 8, usize::saturating_add).min(MOST)
+}

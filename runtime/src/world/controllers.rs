@@ -1,0 +1,218 @@
+//! Who drives which entity, and what each player has in this match.
+
+use precast_core::budget::Budget;
+use precast_core::fault::{Full, Missing, OutOfMemory, Pool, Usage};
+use precast_core::plain::{Entity, Record};
+use precast_core::storage::StateHasher;
+
+use super::resources::{ResourceSpec, Resources};
+use crate::{Controls, Input, Inputs};
+
+/// Names a controller of one world. It is never reused, and the default names none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, crate::Record)]
+#[repr(C)]
+pub struct ControllerId(u64);
+
+/// A will that can possess one entity: a player's, or the game's own.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Controller {
+    /// What it goes by.
+    pub id: ControllerId,
+    /// The player whose input it has, or `None` for an AI.
+    pub player: Option<usize>,
+    /// The entity that it possesses.
+    pub pawn: Option<Entity>,
+    /// The player's input in this tick, or what the AI was last steered with.
+    pub controls: Controls,
+}
+
+/// A world's controllers, in the order added. A pawn has at most one, and loses it when it despawns.
+pub struct Controllers {
+    all: Vec<Controller>,
+    /// In entity order.
+    pawns: Vec<(Entity, ControllerId)>,
+    /// For each player, its controller if it has joined.
+    players: Vec<Option<ControllerId>>,
+    states: Resources,
+    ai: Usage<'static>,
+    ai_count: usize,
+    last_id: u64,
+}
+
+impl Controllers {
+    pub(super) async fn new(
+        players: usize,
+        ai: usize,
+        states: &[ResourceSpec],
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, OutOfMemory> {
+        let most = players.saturating_add(ai);
+        Ok(Self {
+            all: budget.room_for(most, Controller::default()).await?,
+            pawns: budget.room_for(most, Default::default()).await?,
+            players: budget.filled(players, None).await?,
+            states: Resources::new(states, players, "player_state(value)", budget).await?,
+            ai: Usage::new(Pool::Controllers, 0, ai),
+            ai_count: 0,
+            last_id: 0,
+        })
+    }
+
+    /// Has a player join, with fresh player states, and returns its controller. If it has joined
+    /// already, nothing changes.
+    pub fn join(&mut self, player: usize) -> Result<ControllerId, Full> {
+        let joined =
+            *self.players.get(player).ok_or(Full::new(Pool::Players, self.players.len()))?;
+        Ok(joined.unwrap_or_else(|| {
+            let id = self.add(Some(player));
+            self.states.reset(player);
+            *self.players[player].insert(id)
+        }))
+    }
+
+    /// Adds a controller for a system to [`steer`](Self::steer).
+    pub fn add_ai(&mut self) -> Result<ControllerId, Full> {
+        if self.ai_count == self.ai.capacity {
+            return Err(Full::new(Pool::Controllers, self.ai.capacity));
+        }
+        self.ai_count += 1;
+        self.ai.high_water = self.ai.high_water.max(self.ai_count);
+        Ok(self.add(None))
+    }
+
+    fn add(&mut self, player: Option<usize>) -> ControllerId {
+        self.last_id += 1;
+        let id = ControllerId(self.last_id);
+        self.all.push(Controller { id, player, ..Controller::default() });
+        id
+    }
+
+    /// Removes a controller, and a player's states with it. Returns `false` if it was gone already.
+    pub fn remove(&mut self, id: ControllerId) -> bool {
+        let Ok(at) = self.position(id) else { return false };
+        self.release_at(at);
+        match self.all.remove(at).player {
+            Some(player) => self.players[player] = None,
+            None => self.ai_count -= 1,
+        }
+        true
+    }
+
+    /// Has a controller leave its pawn and take this one, from another controller if need be.
+    pub fn possess(&mut self, id: ControllerId, pawn: Entity) -> Result<(), Missing> {
+        let at = self.position(id)?;
+        self.release_at(at);
+        if let Some(rival) = self.of(pawn).map(|rival| rival.id) {
+            self.release(rival)?;
+        }
+        self.pawns.insert(self.pawns.partition_point(|&(other, _)| other < pawn), (pawn, id));
+        self.all[at].pawn = Some(pawn);
+        Ok(())
+    }
+
+    /// Has a controller leave its pawn.
+    pub fn release(&mut self, id: ControllerId) -> Result<(), Missing> {
+        self.position(id).map(|at| self.release_at(at))
+    }
+
+    fn release_at(&mut self, at: usize) {
+        if let Some(pawn) = self.all[at].pawn.take() {
+            self.pawns.remove(self.pawns.partition_point(|&(other, _)| other < pawn));
+        }
+    }
+
+    /// Sets the input of each AI controller that has a pawn to what `decide` says for that pawn. It
+    /// stays until it is set again, and later systems of this tick see its presses.
+    pub fn steer(&mut self, mut decide: impl FnMut(Entity) -> Input) {
+        for controller in self.all.iter_mut().filter(|controller| controller.player.is_none()) {
+            controller
+                .pawn
+                .into_iter()
+                .for_each(|pawn| controller.controls.change_to(decide(pawn)));
+        }
+    }
+
+    fn position(&self, id: ControllerId) -> Result<usize, Missing> {
+        self.all
+            .binary_search_by_key(&id, |controller| controller.id)
+            .map_err(|_| Missing::Controller)
+    }
+
+    /// A controller.
+    pub fn get(&self, id: ControllerId) -> Result<&Controller, Missing> {
+        self.position(id).map(|at| &self.all[at])
+    }
+
+    /// The controller of a player that has joined.
+    pub fn player(&self, player: usize) -> Option<&Controller> {
+        self.get((*self.players.get(player)?)?).ok()
+    }
+
+    /// The controller that possesses an entity.
+    pub fn of(&self, pawn: Entity) -> Option<&Controller> {
+        let at = self.pawns.binary_search_by_key(&pawn, |&(pawn, _)| pawn).ok()?;
+        self.get(self.pawns[at].1).ok()
+    }
+
+    /// Every controller.
+    pub fn all(&self) -> &[Controller] {
+        &self.all
+    }
+
+    /// Each possessed entity and its controls, whoever drives it.
+    pub fn driven(&self) -> impl Iterator<Item = (Entity, &Controls)> {
+        self.all.iter().filter_map(|controller| Some((controller.pawn?, &controller.controls)))
+    }
+
+    /// The `T` of a player that has joined.
+    #[track_caller]
+    pub fn state<T: Record>(&self, player: usize) -> Option<&T> {
+        self.states.all().get(player).filter(|_| self.players[player].is_some())
+    }
+
+    /// The `T` of a player that has joined, to change.
+    #[track_caller]
+    pub fn state_mut<T: Record>(&mut self, player: usize) -> Option<&mut T> {
+        self.states.all_mut().get_mut(player).filter(|_| self.players[player].is_some())
+    }
+
+    #[inline]
+    pub(super) fn begin_tick(&mut self, input: &Inputs, paused: bool) {
+        for controller in &mut self.all {
+            match controller.player {
+                Some(player) => controller.controls = input.player(player),
+                None if paused => {}
+                None => controller.controls.consume_edges(),
+            }
+        }
+    }
+
+    pub(super) fn forget_dead_pawns(&mut self, is_alive: impl Fn(Entity) -> bool) {
+        let possessed = self.pawns.len();
+        self.pawns.retain(|&(pawn, _)| is_alive(pawn));
+        if self.pawns.len() < possessed {
+            self.all.iter_mut().for_each(|controller| {
+                controller.pawn = controller.pawn.filter(|&pawn| is_alive(pawn))
+            });
+        }
+    }
+
+    /// A player's controls are input, and not state.
+    pub(super) fn hash(&self, hasher: &mut StateHasher<'_>) {
+        hasher.number(self.last_id);
+        for controller in &self.all {
+            hasher.number(controller.id.0);
+            hasher.entity(controller.pawn.unwrap_or(Entity::NONE));
+            hasher.number(controller.player.map_or(u64::MAX, |player| player as u64));
+            match controller.player {
+                Some(player) => self.states.hash(player, hasher),
+                None => controller.controls.hash(hasher),
+            }
+        }
+    }
+
+    pub(super) fn usage(&self) -> Usage<'static> {
+        self.ai
+    }
+}

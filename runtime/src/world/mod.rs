@@ -1,0 +1,264 @@
+//! Live state, built from a level.
+
+mod build;
+mod controllers;
+mod hierarchy;
+mod names;
+mod play;
+mod resources;
+mod run;
+mod scratch;
+mod streams;
+mod tick;
+mod timers;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+pub(crate) use build::expected_work;
+pub use controllers::{Controller, ControllerId, Controllers};
+pub use hierarchy::Attachment;
+pub(crate) use hierarchy::HierarchySpec;
+pub use names::NamedFault;
+pub use play::{Phase, Play};
+use precast_core::catalog::Level;
+use precast_core::fault::{Fault, Missing, Pool, Usage};
+use precast_core::memory::Region;
+use precast_core::parallel::Executor;
+use precast_core::plain::{Asset, Entity, LevelId};
+use precast_core::storage::{Change, EntitiesRef, Event, EventQueues, Memory, StateHasher, Store};
+pub(crate) use resources::ResourceSpec;
+pub use resources::Resources;
+pub(crate) use run::Pass;
+pub use run::Timing;
+pub use scratch::Scratch;
+pub use streams::Streams;
+pub use tick::{Edit, Tick};
+pub(crate) use timers::TimerSpec;
+pub use timers::{TimerId, Timers};
+
+use crate::collision::Scene;
+use crate::game::Plan;
+use crate::loading::{Lease, Stay};
+use crate::{AssetId, Finished, FrameError, Job, Revision, Space};
+
+/// An entity and the world that it is in: what a host keeps. Unlike a bare [`Entity`], it cannot
+/// name another entity once that world is replaced.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Handle {
+    world: u64,
+    entity: Entity,
+}
+
+/// The live state of one level.
+pub struct World {
+    pub(crate) plan: Arc<Plan>,
+    pub(crate) stay: Lease<Stay>,
+    level: LevelId,
+    /// Indexes the plan's rules.
+    mode: usize,
+    executor: Arc<dyn Executor>,
+    store: Store,
+    events: EventQueues,
+    resources: Resources,
+    pub(crate) play: Play,
+    controllers: Controllers,
+    timers: Timers,
+    scene: Option<Scene>,
+    hierarchy: Option<hierarchy::Hierarchy>,
+    streams: Streams,
+    scratch: Region,
+    scratch_high_water: usize,
+    timings: Vec<Timing>,
+    /// The bytes of all its pools.
+    reserved: usize,
+    ticks: u64,
+    /// Between passes, a system that has unwound.
+    running: Option<&'static str>,
+    fault: Option<FrameError>,
+}
+
+impl World {
+    pub(crate) fn clear_events(&mut self) {
+        self.events.clear();
+    }
+
+    pub(crate) fn drain_feed(&mut self, report: impl FnMut(Change)) -> bool {
+        self.store.drain_feed(report)
+    }
+
+    pub(crate) fn has_events<E: Event>(&self) -> bool {
+        self.events.has::<E>()
+    }
+
+    pub(crate) fn probes(&self) -> impl Iterator<Item = (&'static str, f64)> {
+        self.play.probes.iter().map(|&(name, read)| (name, read(self)))
+    }
+
+    /// The content that it was built from. Clone this to keep reading it after the world is gone.
+    pub fn revision(&self) -> &Revision {
+        &self.stay.revision
+    }
+
+    /// The level that it was built from.
+    pub fn level(&self) -> Level<'_> {
+        verified(self.revision(), self.level)
+    }
+
+    /// The id of its game mode, if the game has any.
+    pub fn mode(&self) -> Option<&str> {
+        self.plan.game.modes.get(self.mode).map(|mode| &*mode.id)
+    }
+
+    /// What the host has prepared for an asset, or for its placeholder. `None` if the level does not
+    /// reach the asset, or does without it.
+    pub fn prepared(&self, asset: Asset) -> Option<AssetId> {
+        self.stay.prepared(asset)
+    }
+
+    /// Its entities, to read. [`Engine::edit`](crate::Engine::edit) can change them.
+    pub fn entities(&self) -> EntitiesRef<'_> {
+        self.store.entities(&*self.executor)
+    }
+
+    /// The living entity that the level placed with this id. The first lookup in a level checks all
+    /// its ids, which takes time and allocates nothing.
+    pub fn find(&self, id: &str) -> Result<Entity, Missing> {
+        names::find(self.level(), &self.entities(), id)
+    }
+
+    /// The id of an entity that the level placed, alive or not.
+    pub fn id_of(&self, entity: Entity) -> Option<&str> {
+        names::id_of(self.level(), entity)
+    }
+
+    /// The living entities that the level placed with this tag, in id order.
+    pub fn tagged(&self, tag: &str) -> impl Iterator<Item = Entity> {
+        self.level().tagged(tag).filter(|&entity| self.entities().contains(entity))
+    }
+
+    /// Its resources.
+    pub fn resources(&self) -> &Resources {
+        &self.resources
+    }
+
+    /// Its phase, pause and camera.
+    pub fn play(&self) -> &Play {
+        &self.play
+    }
+
+    /// Its controllers and player states.
+    pub fn controllers(&self) -> &Controllers {
+        &self.controllers
+    }
+
+    /// Its timers.
+    pub fn timers(&self) -> &Timers {
+        &self.timers
+    }
+
+    /// Collision queries.
+    pub fn space(&self) -> Space<'_> {
+        Space::new(self.scene.as_ref(), self.level())
+    }
+
+    /// The events of every tick that it ran in the last frame, in order.
+    #[track_caller]
+    pub fn events<E: Event>(&self) -> &[E] {
+        self.events.all()
+    }
+
+    /// How many entities are alive.
+    pub fn living(&self) -> usize {
+        self.store.living()
+    }
+
+    /// The most entities that can be alive at once. Every [`Entity::index`] is below it.
+    pub fn slots(&self) -> usize {
+        self.store.slots()
+    }
+
+    /// How many ticks it has completed, paused ones aside.
+    pub fn ticks(&self) -> u64 {
+        self.ticks
+    }
+
+    /// How long those ticks last.
+    pub fn time(&self) -> Duration {
+        self.plan.time_of(self.ticks)
+    }
+
+    /// Why it has stopped, if it has.
+    #[inline]
+    pub fn fault(&self) -> Option<FrameError> {
+        let Some(system) = self.running else { return self.fault };
+        let cause = NamedFault::new(Fault::Game("it panicked"), self.level());
+        Some(FrameError::Faulted { system, tick: self.ticks, cause })
+    }
+
+    /// A handle for the host to keep.
+    pub fn handle(&self, entity: Entity) -> Handle {
+        Handle { world: self.stay.world, entity }
+    }
+
+    /// The entity that a handle names, if it is from this world and alive.
+    pub fn resolve(&self, Handle { world, entity }: Handle) -> Result<Entity, Missing> {
+        if world != self.stay.world {
+            return Err(Missing::OtherWorld);
+        }
+        if self.entities().contains(entity) { Ok(entity) } else { Err(Missing::Stale(entity)) }
+    }
+
+    /// A lease on its content, for work on another thread. It allocates nothing.
+    pub fn job(&self) -> Job {
+        Job(self.stay.clone())
+    }
+
+    /// A job's result, if the job came from this world. One for a world that has been replaced is dropped.
+    pub fn accept<T>(&self, finished: Finished<T>) -> Option<T> {
+        (finished.world == self.stay.world).then_some(finished.result)
+    }
+
+    /// A hash of all its state: the tick count, entities in order, resources, random streams, phase,
+    /// pause, camera, controllers, timers and contacts. It does not depend on capacities, threads or the
+    /// platform, and does not allocate.
+    pub fn hash(&self) -> u64 {
+        let mut hasher = StateHasher::new(&self.plan.model);
+        hasher.number(self.ticks);
+        self.store.hash_into(&mut hasher);
+        self.resources.hash(0, &mut hasher);
+        self.streams.hash(&mut hasher);
+        self.play.hash(&mut hasher);
+        self.controllers.hash(&mut hasher);
+        self.timers.hash(&mut hasher);
+        self.scene.iter().for_each(|scene| scene.hash(&mut hasher));
+        hasher.finish()
+    }
+
+    /// How long each system has taken, in the order of a tick. There are none unless the engine was
+    /// given a clock, as by [`Limits::with_timings`](crate::Limits::with_timings).
+    pub fn timings(&self) -> &[Timing] {
+        &self.timings
+    }
+
+    /// Each pool's capacity and high-water mark.
+    pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
+        let scratch = Usage::new(Pool::Scratch, self.scratch_high_water, self.scratch.len());
+        let pools = self.store.usage().chain(self.events.usage()).chain(self.timers.usage());
+        pools
+            .chain([scratch, self.controllers.usage()])
+            .chain(self.scene.as_ref().map(Scene::usage))
+    }
+
+    /// The memory that it has reserved.
+    pub fn memory(&self) -> Memory {
+        let mut memory = self.store.memory();
+        memory.queues += self.reserved - memory.total();
+        memory
+    }
+}
+
+#[inline]
+fn verified(revision: &Revision, level: LevelId) -> Level<'_> {
+    revision.approved_level(level).expect("a world's level is verified before the world is built")
+}

@@ -1,0 +1,126 @@
+//! The course of a match: its phase, pause, camera and travel.
+
+use precast_core::catalog::{Camera, Level};
+use precast_core::fault::{Fault, Full, OutOfMemory, Pool};
+use precast_core::memory::try_vec;
+use precast_core::plain::LevelId;
+use precast_core::storage::StateHasher;
+
+use super::World;
+
+/// How far a match has got. It has nothing to do with pause: a world ticks in every phase.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Phase {
+    /// Where a world with a [`Mode`](crate::Mode) starts.
+    Waiting,
+    /// Where a world without one starts, and stays.
+    Playing,
+    /// The match is decided.
+    Ended,
+}
+
+type Probe = (&'static str, fn(&World) -> f64);
+
+/// The course of a world's match.
+pub struct Play {
+    /// What is shown. It starts as the level's.
+    pub camera: Camera,
+    /// Before the last tick, unless it has been cut since.
+    pub(super) previous_camera: Option<Camera>,
+    phase: Phase,
+    paused: bool,
+    level: LevelId,
+    pub(crate) destination: Option<LevelId>,
+    pub(super) may_set_phase: bool,
+    pub(super) probes: Vec<Probe>,
+    probe_capacity: usize,
+}
+
+impl Play {
+    pub(super) fn new(
+        level: Level<'_>,
+        has_mode: bool,
+        probes: usize,
+    ) -> Result<Self, OutOfMemory> {
+        Ok(Self {
+            camera: level.camera(),
+            previous_camera: None,
+            phase: if has_mode { Phase::Waiting } else { Phase::Playing },
+            paused: false,
+            level: level.id(),
+            destination: None,
+            may_set_phase: true,
+            probes: try_vec(probes)?,
+            probe_capacity: probes,
+        })
+    }
+
+    /// How far the match has got.
+    pub fn phase(&self) -> Phase {
+        self.phase
+    }
+
+    /// Moves the match on. It is refused in a system that is not the game mode's.
+    pub fn set_phase(&mut self, phase: Phase) -> Result<(), Fault> {
+        if !self.may_set_phase {
+            return Err(Fault::Game(
+                "only the game mode sets the phase; add this system to a `Mode`",
+            ));
+        }
+        self.phase = phase;
+        Ok(())
+    }
+
+    /// Whether the world is paused, or will be from the next tick.
+    pub fn is_paused(&self) -> bool {
+        self.paused
+    }
+
+    /// Pauses or resumes the world, from the next tick on.
+    pub fn set_paused(&mut self, paused: bool) {
+        self.paused = paused;
+    }
+
+    /// Asks for another level. The request is taken when the frame ends, and a later one replaces it.
+    pub fn travel(&mut self, level: LevelId) {
+        self.destination = Some(level);
+    }
+
+    /// Asks for a fresh world of this level, as [`travel`](Self::travel) does.
+    pub fn restart(&mut self) {
+        self.travel(self.level);
+    }
+
+    /// Has the camera drawn where it ends this tick, with no interpolation from where it was.
+    pub fn cut(&mut self) {
+        self.previous_camera = None;
+    }
+
+    /// Adds a number for [`Engine::probes`](crate::Engine::probes) to report while this world lives, or
+    /// replaces the one of this name.
+    pub fn probe(&mut self, name: &'static str, read: fn(&World) -> f64) -> Result<(), Full> {
+        self.probes.retain(|probe| probe.0 != name);
+        if self.probes.len() == self.probe_capacity {
+            return Err(Full::new(Pool::Probes, self.probe_capacity));
+        }
+        self.probes.push((name, read));
+        Ok(())
+    }
+
+    pub(crate) fn camera_at(&self, alpha: f32) -> Camera {
+        let Some(from) = self.previous_camera else { return self.camera };
+        let extent =
+            from.vertical_extent + (self.camera.vertical_extent - from.vertical_extent) * alpha;
+        Camera {
+            center: from.center + (self.camera.center - from.center) * alpha,
+            vertical_extent: extent,
+        }
+    }
+
+    pub(super) fn hash(&self, hasher: &mut StateHasher<'_>) {
+        let Camera { center, vertical_extent } = self.camera;
+        [center.x, center.y, vertical_extent].into_iter().for_each(|number| hasher.float(number));
+        hasher.number((self.phase as u64) << 1 | u64::from(self.paused));
+    }
+}

@@ -1,0 +1,100 @@
+//! What game code is handed. The fields are separate so that they can be borrowed together.
+
+use precast_core::catalog::{Catalog, Level};
+use precast_core::fault::Missing;
+use precast_core::plain::Entity;
+use precast_core::storage::{Commands, Entities, Events};
+
+use super::names;
+use crate::{Controllers, Inputs, Play, Resources, Scratch, Space, Streams, Timers};
+
+/// What a system works with.
+#[non_exhaustive]
+pub struct Tick<'a> {
+    /// Queries and lookups.
+    pub entities: Entities<'a>,
+    /// Spawns, despawns and sparse components, which land when the tick ends.
+    pub commands: Commands<'a>,
+    /// This tick's events.
+    pub events: Events<'a>,
+    /// The world's resources.
+    pub resources: &'a mut Resources,
+    /// The game instance's values, which survive travel.
+    pub instance: &'a mut Resources,
+    /// The phase, pause, camera and travel.
+    pub play: &'a mut Play,
+    /// Players and AI, and the entities that they possess.
+    pub controllers: &'a mut Controllers,
+    /// Events for later ticks.
+    pub timers: &'a mut Timers,
+    /// Collision queries, and the overlaps of the last pass.
+    pub space: Space<'a>,
+    /// The world's random streams.
+    pub random: &'a mut Streams,
+    /// Memory for this system's own use.
+    pub scratch: Scratch<'a>,
+    /// Each player's controls.
+    pub input: &'a Inputs,
+    /// Definitions, text, lists and assets.
+    pub catalog: &'a Catalog,
+    /// The level that the world was built from.
+    pub level: Level<'a>,
+    /// The length of a tick, in seconds.
+    pub dt: f32,
+    /// How many ticks of this world came before this one, paused ones aside.
+    pub number: u64,
+}
+
+/// What the host works with between ticks, and a `populate` step before the first. It reaches
+/// nothing outside its world.
+#[non_exhaustive]
+pub struct Edit<'a> {
+    /// Queries and lookups.
+    pub entities: Entities<'a>,
+    /// Spawns, despawns and sparse components, which land when the edit ends.
+    pub commands: Commands<'a>,
+    /// The world's resources.
+    pub resources: &'a mut Resources,
+    /// The phase, pause, camera and travel.
+    pub play: &'a mut Play,
+    /// Players and AI, and the entities that they possess.
+    pub controllers: &'a mut Controllers,
+    /// Events for later ticks.
+    pub timers: &'a mut Timers,
+    /// Collision queries. While a world is populated, they meet static geometry alone.
+    pub space: Space<'a>,
+    /// The world's random streams.
+    pub random: &'a mut Streams,
+    /// Definitions, text, lists and assets.
+    pub catalog: &'a Catalog,
+    /// The level that the world was built from.
+    pub level: Level<'a>,
+}
+
+macro_rules! by_name {
+    ($($context:ident),*) => {$(
+        impl<'a> $context<'a> {
+            /// As [`World::find`](crate::World::find).
+            pub fn find(&self, id: &str) -> Result<Entity, Missing> {
+                names::find(self.level, &self.entities, id)
+            }
+
+            /// As [`World::id_of`](crate::World::id_of).
+            pub fn id_of(&self, entity: Entity) -> Option<&'a str> {
+                names::id_of(self.level, entity)
+            }
+
+            /// As [`World::tagged`](crate::World::tagged).
+            pub fn tagged(&self, tag: &str) -> impl Iterator<Item = Entity> {
+                self.level.tagged(tag).filter(|&entity| self.entities.contains(entity))
+            }
+
+            /// As [`Play::travel`], to the level with this id.
+            pub fn travel_to(&mut self, level: &str) -> Result<(), Missing> {
+                self.catalog.find_level(level).map(|level| self.play.travel(level)).ok_or(Missing::Level)
+            }
+        }
+    )*};
+}
+
+by_name!(Tick, Edit);

@@ -1,0 +1,94 @@
+//! An allocator that counts its calls, and can refuse them. A test that installs it has its process to itself.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+
+/// Install it with `#[global_allocator]`.
+pub struct Counting;
+
+/// Allocations, reallocations and frees.
+static CALLS: [AtomicUsize; 3] = [const { AtomicUsize::new(0) }; 3];
+static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
+/// How many more requests are granted.
+static GRANTS: AtomicUsize = AtomicUsize::new(usize::MAX);
+static KEEPS_REFUSING: AtomicBool = AtomicBool::new(false);
+static REFUSED: AtomicBool = AtomicBool::new(false);
+
+fn grants(sort: usize, more: usize, fewer: usize) -> bool {
+    CALLS[sort].fetch_add(1, SeqCst);
+    let next = |left: usize| {
+        Some(left.checked_sub(1).unwrap_or(if KEEPS_REFUSING.load(SeqCst) {
+            0
+        } else {
+            usize::MAX
+        }))
+    };
+    let granted = GRANTS.fetch_update(SeqCst, SeqCst, next) != Ok(0);
+    if granted {
+        LIVE_BYTES.fetch_add(more.wrapping_sub(fewer), SeqCst);
+    }
+    REFUSED.fetch_or(!granted, SeqCst);
+    granted
+}
+
+// SAFETY: it passes each call on to the system's allocator, or reports failure.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if !grants(0, layout.size(), 0) {
+            return std::ptr::null_mut();
+        }
+        // SAFETY: the caller's promise.
+        unsafe { System.alloc(layout) }
+    }
+    unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        if !grants(1, size, layout.size()) {
+            return std::ptr::null_mut();
+        }
+        // SAFETY: the caller's promise.
+        unsafe { System.realloc(old, layout, size) }
+    }
+    unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
+        CALLS[2].fetch_add(1, SeqCst);
+        LIVE_BYTES.fetch_sub(layout.size(), SeqCst);
+        // SAFETY: the caller's promise.
+        unsafe { System.dealloc(old, layout) }
+    }
+}
+
+/// The allocations, reallocations and frees that any thread makes during `work`.
+pub fn heap_calls<R>(work: impl FnOnce() -> R) -> [usize; 3] {
+    let before = CALLS.each_ref().map(|calls| calls.load(SeqCst));
+    let _result = work();
+    std::array::from_fn(|sort| CALLS[sort].load(SeqCst) - before[sort])
+}
+
+/// The bytes that are allocated now.
+pub fn live_bytes() -> usize {
+    LIVE_BYTES.load(SeqCst)
+}
+
+/// Refuses the request after the first `granted` of `work`, and if `persistently` all after that.
+/// Also returns whether it came to that.
+pub fn refusing<R>(granted: usize, persistently: bool, work: impl FnOnce() -> R) -> (R, bool) {
+    KEEPS_REFUSING.store(persistently, SeqCst);
+    GRANTS.store(granted, SeqCst);
+    let result = work();
+    GRANTS.store(usize::MAX, SeqCst);
+    (result, REFUSED.swap(false, SeqCst))
+}
+
+/// The `main` of a test with no harness. It passes over being listed or filtered out.
+pub fn run_alone(name: &str, checks: &[(&str, fn())]) {
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    let filters = Vec::from_iter(arguments.iter().filter(|argument| !argument.starts_with('-')));
+    for (check, run) in checks {
+        let path = format!("{name}::{check}");
+        if arguments.iter().any(|argument| argument == "--list") {
+            println!("{path}: test");
+        } else if filters.is_empty() || filters.iter().any(|filter| path.contains(*filter)) {
+            run();
+            println!("test {path} ... ok");
+        }
+    }
+}
