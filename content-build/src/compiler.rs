@@ -1,7 +1,7 @@
 //! Takes a content root through every stage.
 
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use precast_core::catalog::Catalog;
@@ -10,9 +10,10 @@ use precast_core::pack::Archive;
 
 use crate::content::project::{self, Project};
 use crate::content::schema::{self, LoadedSchema};
-use crate::content::{Inputs, Progress, assemble};
+use crate::content::{Inputs, Progress, Purpose, assemble};
 use crate::diagnostics::{Faults, Report};
 use crate::limits::{Gauge, Limits};
+use crate::migrate;
 use crate::output::{Rewrite, format, schema_json};
 use crate::source::{Document, Root};
 
@@ -70,7 +71,9 @@ impl Compiler {
     pub fn compile(&self) -> io::Result<Compiled> {
         let (report, pack, inputs) = self.run(|run| {
             let inputs = run.read()?;
-            assemble(&inputs, run.faults).pack.filter(|_| !run.faults.has_errors())
+            assemble(&inputs, Purpose::Compile, run.faults)
+                .pack
+                .filter(|_| !run.faults.has_errors())
         })?;
         Ok(Compiled { report, pack, inputs })
     }
@@ -79,13 +82,29 @@ impl Compiler {
     pub fn format(&self) -> io::Result<(Report, Vec<Rewrite>)> {
         let (report, rewrites, _) = self.run(|run| {
             let inputs = run.read()?;
-            let mut assembled = assemble(&inputs, run.faults);
+            let mut assembled = assemble(&inputs, Purpose::Format, run.faults);
             let pack = assembled.pack.take().filter(|_| !run.faults.has_errors())?;
             let draft = Archive::open(Box::new(pack))
                 .and_then(|pack| Catalog::draft(pack, inputs.schema.model.clone()));
             Some(draft.and_then(|catalog| format(&catalog, &inputs, &assembled)))
         })?;
         Ok((report, rewrites.transpose().map_err(io::Error::other)?.unwrap_or_default()))
+    }
+
+    /// The manifest, if it is new or extended, and then each level that is not yet a whole World record 2, as
+    /// one. Write them in that order. Content with errors, or a manifest with any, gives none.
+    pub fn migrate(&self, manifest: &Path) -> io::Result<(Report, Vec<Rewrite>)> {
+        let bytes = migrate::read_manifest(manifest)?;
+        let (report, rewrites, _) = self.run(|run| {
+            let inputs = run.read()?;
+            migrate::plan(
+                &inputs,
+                &assemble(&inputs, Purpose::Migrate, run.faults),
+                (manifest, bytes),
+                run.faults,
+            )
+        })?;
+        Ok((report, rewrites.unwrap_or_default()))
     }
 
     /// The model that content is compiled against, unless the schema has errors.

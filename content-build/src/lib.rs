@@ -20,7 +20,9 @@ mod decode;
 mod diagnostics;
 mod embed;
 mod limits;
+mod migrate;
 mod output;
+mod restore;
 mod script;
 mod source;
 
@@ -29,4 +31,5 @@ pub use diagnostics::{Code, Diagnostic, Location, Report, Severity, nearest_help
 pub use embed::embed;
 pub use limits::{Limit, LimitUse, Limits};
 pub use output::{Rewrite, dump, json_schemas, replace_file, schema_json};
+pub use restore::restore;
 pub use script::{InputChange, read_script};

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::identity::InstanceId;
 use crate::plain::{Entity, TooLong};
 
 /// Why a system or a recipe stopped.
@@ -20,6 +21,12 @@ pub enum Fault {
     /// The game's own reason.
     #[error("{0}")]
     Game(&'static str),
+    /// The world has an instance with this id already.
+    #[error("the instance id {0} is in use")]
+    InstanceInUse(InstanceId),
+    /// A level cannot be placed so, for this reason.
+    #[error("the level cannot be placed: {0}")]
+    Unplaceable(&'static str),
     /// A reason that concerns one entity.
     #[error("entity {0:?}: {1}")]
     About(Entity, &'static str),
@@ -86,6 +93,10 @@ pub enum Pool<'a> {
     DrawLists,
     /// A world's own diagnostic sources.
     Probes,
+    /// The copies of levels that are placed.
+    Instances,
+    /// Their objects, alive or not.
+    BoundObjects,
 }
 
 impl Pool<'_> {
@@ -104,6 +115,8 @@ impl Pool<'_> {
             Self::DrawItems => "draw_items",
             Self::DrawLists => "draw_lists",
             Self::Probes => "probes",
+            Self::Instances => "instances",
+            Self::BoundObjects => "bound_objects",
         }
     }
 }
@@ -123,6 +136,8 @@ impl fmt::Display for Pool<'_> {
             Self::DrawItems => f.write_str("draw items"),
             Self::DrawLists => f.write_str("draw lists"),
             Self::Probes => f.write_str("probes"),
+            Self::Instances => f.write_str("placed levels"),
+            Self::BoundObjects => f.write_str("placed objects"),
         }
     }
 }
@@ -178,6 +193,11 @@ pub enum Missing {
     /// The pack has no level with that id.
     #[error("the pack has no level with that id")]
     Level,
+    /// The level is not ready to be placed.
+    #[error(
+        "the level has not been prepared; declare it with `Game::prefab`, or ask with `Play::prepare` and wait"
+    )]
+    Unprepared,
 }
 
 /// The system would not give the memory that a world needs.

@@ -120,6 +120,11 @@ impl Canvases {
         })
     }
 
+    /// Whether the host holds none of them.
+    pub fn are_free(&mut self) -> bool {
+        self.lists.iter_mut().all(Lease::is_last)
+    }
+
     #[track_caller]
     pub fn extract<I: 'static>(&mut self, world: &World, alpha: f32) -> Result<DrawList<I>, Full> {
         let Some(spec) =
@@ -150,7 +155,6 @@ impl Canvases {
 /// world be replaced. Dropping it frees nothing while the engine lives: `maintain` does that.
 #[derive(Clone)]
 pub struct DrawList<I> {
-    /// Dropped before `stay`, so that whoever sees that lease let go can free this.
     items: Lease<AnyVec>,
     stay: Lease<Stay>,
     camera: Camera,

@@ -73,6 +73,9 @@ pub enum LoadError {
     /// One of the game's invariants does not hold in the new world.
     #[error("the world breaks the invariant `{name}`: {cause}")]
     Invariant { name: &'static str, cause: NamedFault },
+    /// A level that was to be prepared for placing has a fault that would show only once placed.
+    #[error("the level `{level}` cannot be placed: {cause}")]
+    Unplaceable { level: String, cause: NamedFault },
     /// A [`Startup`](crate::Startup) was used again after its load had ended.
     #[error("the first load has failed already")]
     Abandoned,
@@ -130,4 +133,15 @@ pub enum AdvanceError {
     /// A system faulted.
     #[error(transparent)]
     Frame(#[from] FrameError),
+}
+
+/// Why the host could not place a level. The world is as it was.
+#[derive(Debug, thiserror::Error)]
+pub enum PlaceError {
+    /// The level could not be prepared.
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    /// The world would not take it.
+    #[error(transparent)]
+    Refused(#[from] NamedFault),
 }

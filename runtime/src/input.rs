@@ -44,15 +44,9 @@ impl Input {
         self
     }
 
-    /// Adds to an axis, or presses a button.
-    pub(crate) fn add(self, action: Action, value: f32) -> Self {
-        match action {
-            Action::Axis(axis) if value != 0.0 => {
-                self.axis(axis, (self.axes[axis] + value).clamp(-1.0, 1.0))
-            }
-            Action::Button(button) if value >= 0.5 => self.button(button, true),
-            _ => self,
-        }
+    /// Adds to an axis, and keeps it within -1 to 1.
+    pub(crate) fn push(self, axis: usize, by: f32) -> Self {
+        self.axis(axis, (self.axes[axis] + by).clamp(-1.0, 1.0))
     }
 }
 
@@ -110,10 +104,11 @@ impl Controls {
         (self.pressed, self.released) = (0, 0);
     }
 
-    /// Edges last one tick, and so are left out.
     pub(crate) fn hash(&self, hasher: &mut StateHasher<'_>) {
         self.now.axes.into_iter().for_each(|axis| hasher.float(axis));
-        hasher.number(self.now.buttons);
+        [self.now.buttons, self.pressed, self.released]
+            .into_iter()
+            .for_each(|bits| hasher.number(bits));
     }
 }
 

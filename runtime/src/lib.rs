@@ -69,16 +69,18 @@ pub use precast_core::catalog::{
     Table,
 };
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
+pub use precast_core::identity::{DocumentId, InstanceId, SourceObjectId};
 pub use precast_core::pack::PackError;
 pub use precast_core::parallel::Executor;
 pub use precast_core::plain::{
-    Asset, Component, Def, Definition, Entity, Kind, LevelId, Link, List, Map, Maybe, Nested, Pad,
-    Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Uuid,
+    Asset, Component, Def, Definition, Entity, FarLink, Kind, LevelId, Link, List, Map, Maybe,
+    Nested, Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Uuid,
 };
 pub use precast_core::random::{Rng, Stream};
+pub use precast_core::restore::{Destination, Placed, RestoreError, RestoreStatus};
 pub use precast_core::storage::{
-    Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Fetch, Handles, Iter, Lookup,
-    Memory, OfKind, Query, StoreError, With, Without,
+    Binding, Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Fetch, Handles,
+    Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, Query, StoreError, With, Without,
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 
@@ -86,10 +88,8 @@ pub use crate::collision::{
     Collider, Collision, Contact, Hits, Obstacle, RayHit, Slide, Space, Surface,
 };
 pub use crate::draw::{Draw, DrawList, Interpolate};
-pub use crate::engine::{
-    Bindings, Cue, Engine, Frame, Notice, Startup, Subscription, UnknownAction,
-};
-pub use crate::error::{AdvanceError, FrameError, LoadError, OpenError, SchemaError};
+pub use crate::engine::{BindError, Bindings, Cue, Engine, Frame, Notice, Startup, Subscription};
+pub use crate::error::{AdvanceError, FrameError, LoadError, OpenError, PlaceError, SchemaError};
 pub use crate::game::{Game, Mode};
 pub use crate::input::{Action, Controls, Input, Inputs};
 pub use crate::limits::Limits;
@@ -120,4 +120,5 @@ pub mod prelude {
 #[doc = include_str!("../../docs/loading.md")]
 #[doc = include_str!("../../docs/worlds.md")]
 #[doc = include_str!("../../docs/collision.md")]
+#[doc = include_str!("../../docs/placing.md")]
 struct Manual;

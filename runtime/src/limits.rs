@@ -31,6 +31,8 @@ pub struct Limits {
     pub(crate) players: usize,
     pub(crate) controllers: Option<usize>,
     pub(crate) contacts: Option<usize>,
+    pub(crate) instances: Option<usize>,
+    pub(crate) bound_objects: Option<usize>,
     pub(crate) probes: usize,
     pub(crate) draw_items: Option<usize>,
     pub(crate) draw_lists: usize,
@@ -59,6 +61,8 @@ impl Default for Limits {
             players: 8,
             controllers: None,
             contacts: None,
+            instances: None,
+            bound_objects: None,
             probes: 16,
             draw_items: None,
             draw_lists: 2,
@@ -131,6 +135,16 @@ impl Limits {
     /// How many pairs of bodies can overlap at once.
     pub fn contacts(self, contacts: usize) -> Self {
         Self { contacts: Some(contacts), ..self }
+    }
+
+    /// How many copies of levels can be placed at once.
+    pub fn instances(self, instances: usize) -> Self {
+        Self { instances: Some(instances), ..self }
+    }
+
+    /// How many objects the placed copies can have between them, alive or not. The default is all the headroom.
+    pub fn bound_objects(self, objects: usize) -> Self {
+        Self { bound_objects: Some(objects), ..self }
     }
 
     /// How many probes a world can have of its own. The default is 16.

@@ -67,6 +67,14 @@ pub(crate) enum Verb {
         #[arg(long)]
         check: bool,
     },
+    /// Give every level and object a UUID, and rewrite levels as World record 2
+    Migrate {
+        /// The folder that holds precast.json
+        dir: Option<PathBuf>,
+        /// The record of every UUID given, which is created or extended; commit it with the content
+        #[arg(long, value_name = "FILE")]
+        manifest: PathBuf,
+    },
     /// Write schema.json from the game's types
     Schema {
         /// The folder that holds precast.json

@@ -4,24 +4,46 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use precast_core::catalog::Catalog;
+use precast_core::model::Model;
 use precast_core::pack::blobs::{Index, LevelEntry, NONE, TableEntry};
 use precast_core::pack::{Archive, Writer};
 
 use super::project::Files;
 use super::{Inputs, assets, defaults, definitions, in_parallel, level, renames, rules};
-use crate::decode::{Blob, Decoder, Defaults, NameSet, Scope};
+use crate::decode::{Blob, Decoder, Defaults, NameSet, Neighbours, Scope};
 use crate::diagnostics::{Code, Fault, Faults};
-use crate::source::{Document, Reader, Span, Unusable};
+use crate::output::Record;
+use crate::source::{Reader, Span, Unusable};
 
 pub(crate) struct Assembled<'a> {
     /// With errors, a draft or nothing.
     pub pack: Option<Vec<u8>>,
     pub asset_files: BTreeSet<String>,
     pub tables: Vec<definitions::Outline<'a>>,
-    pub levels: Vec<(&'a Document, level::Decoded)>,
+    pub levels: Vec<(level::Survey<'a>, level::Decoded)>,
+    pub scope: Scope<'a>,
 }
 
-pub(crate) fn assemble<'a>(inputs: &'a Inputs<'a>, faults: &mut Faults) -> Assembled<'a> {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    Compile,
+    Format,
+    Migrate,
+}
+
+impl Assembled<'_> {
+    /// Each level, ready to be written as a World record.
+    pub fn records<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = Record<'a>> {
+        let levels = self.levels.iter().zip(self.scope.rosters());
+        levels.map(move |((survey, decoded), roster)| Record { model, survey, roster, decoded })
+    }
+}
+
+pub(crate) fn assemble<'a>(
+    inputs: &'a Inputs<'a>,
+    purpose: Purpose,
+    faults: &mut Faults,
+) -> Assembled<'a> {
     let Inputs { root, project, schema, steps, .. } = inputs;
     let (model, gauge) = (&*schema.model, root.gauge);
 
@@ -30,10 +52,10 @@ pub(crate) fn assemble<'a>(inputs: &'a Inputs<'a>, faults: &mut Faults) -> Assem
         assets.keys.doubts.add_file(&Unusable(None));
     }
     let (level_ids, documents) =
-        level::outline(&inputs.levels, project.garbled || project.levels.incomplete, faults);
+        level::outline(&inputs.levels, project.garbled || project.levels.incomplete, model, faults);
     let (keys, outlines) = outline_tables(inputs, faults);
     definitions::check_surroundings(&inputs.definitions, &outlines, faults);
-    let scope = Scope {
+    let mut scope = Scope {
         model,
         gauge,
         levels: level_ids,
@@ -42,13 +64,23 @@ pub(crate) fn assemble<'a>(inputs: &'a Inputs<'a>, faults: &mut Faults) -> Assem
         tables: keys,
         patterns: defaults::patterns(schema, faults),
         defaults: Defaults::new(model),
+        neighbours: Neighbours::Surveyed(Vec::new()),
+        migrating: purpose == Purpose::Migrate,
+        keeps_link_spans: purpose != Purpose::Compile,
     };
+    let surveyed = in_parallel(&documents, gauge, faults, |_, document, faults| {
+        level::survey(document, &scope, faults)
+    });
+    let (surveys, rosters): (Vec<_>, _) = surveyed.into_iter().unzip();
+    scope.neighbours = Neighbours::Surveyed(rosters);
+    level::check_documents(&surveys, faults);
     if !defaults::check(schema, &scope, faults) {
         return Assembled {
             pack: None,
             asset_files: assets.names,
             tables: outlines,
             levels: Vec::new(),
+            scope,
         };
     }
 
@@ -58,13 +90,26 @@ pub(crate) fn assemble<'a>(inputs: &'a Inputs<'a>, faults: &mut Faults) -> Assem
     definitions::spread_faults(&mut tables);
     let table_blobs: Vec<_> = tables.iter_mut().map(|table| table.blob.take()).collect();
     let faulty_rows: Vec<_> = tables.iter().map(|table| &*table.faulty).collect();
-    let levels = in_parallel(&documents, gauge, faults, |ordinal, &document, faults| {
-        (document, steps.take(level::decode(document, ordinal, &scope, &faulty_rows, faults)))
+    let decoded = in_parallel(&surveys, gauge, faults, |ordinal, survey, faults| {
+        steps.take(level::decode(
+            survey,
+            &scope.rosters()[ordinal],
+            ordinal,
+            &scope,
+            &faulty_rows,
+            faults,
+        ))
     });
+    // Only a rewrite needs the names again, and they are much of a large level's memory.
+    if purpose == Purpose::Compile {
+        scope.neighbours = Neighbours::Surveyed(Vec::new());
+    }
+    let levels = surveys.into_iter().zip(decoded).collect();
     let mut assembled =
-        Assembled { pack: None, asset_files: assets.names, tables: outlines, levels };
+        Assembled { pack: None, asset_files: assets.names, tables: outlines, levels, scope };
+    let scope = &assembled.scope;
 
-    let (mut index, mut writer) = (start_index(inputs, &scope, faults), Writer::default());
+    let (mut index, mut writer) = (start_index(inputs, scope, faults), Writer::default());
     if faults.has_errors() && !model.has_rules() {
         return assembled;
     }

@@ -15,7 +15,8 @@ mod renames;
 mod rules;
 pub(crate) mod schema;
 
-pub(crate) use assemble::{Assembled, assemble};
+pub(crate) use assemble::{Assembled, Purpose, assemble};
+pub(crate) use defaults::patterns;
 pub(crate) use inputs::{Inputs, Progress};
 use precast_core::pack::{Sealed, TooLarge};
 use rayon::prelude::*;

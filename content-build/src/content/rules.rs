@@ -13,7 +13,7 @@ use crate::source::{Document, Extent, Reader, Span, Tree};
 pub(crate) struct Sources<'a> {
     pub tables: &'a [definitions::Outline<'a>],
     pub faulty_rows: &'a [&'a [bool]],
-    pub levels: &'a [(&'a Document, level::Decoded)],
+    pub levels: &'a [(level::Survey<'a>, level::Decoded)],
 }
 
 /// A rule sees only values that have no other fault, so that one cause is reported once.
@@ -35,7 +35,8 @@ pub(crate) fn run(
 
     let ids: Vec<_> = catalog.levels().map(|(id, _)| id).collect();
     let reviewed =
-        in_parallel(sources.levels, gauge, faults, |index, (document, decoded), faults| {
+        in_parallel(sources.levels, gauge, faults, |index, (survey, decoded), faults| {
+            let document = survey.document;
             let sound = |subject| match subject {
                 Subject::Component { ordinal, component, inherits } => {
                     !decoded.faulty.contains(&(ordinal, component))
@@ -44,12 +45,12 @@ pub(crate) fn run(
                 _ => decoded.clean,
             };
             catalog.verified_level(ids[index])?.review(&sound, &mut |subject, mut finding| {
-                let entity = |ordinal: usize| decoded.entities.get(ordinal).copied();
+                let entity = |ordinal: usize| survey.entities.get(ordinal).copied();
                 let span = match subject {
                     Subject::Component { ordinal, component, .. } => {
                         let (model, named) =
                             (catalog.model(), decoded.named[ordinal].map(|named| named as usize));
-                        let key = Key::of(model, named, component);
+                        let key = survey.form.key_of(model, named, component);
                         let id = (key == Key::Components).then(|| {
                             Step::Key(model.components()[component].record.name.id.clone())
                         });

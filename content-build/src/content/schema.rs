@@ -19,7 +19,10 @@ pub(crate) struct LoadedSchema {
 }
 
 pub(crate) fn read(file: &Named, root: &Root<'_>, faults: &mut Faults) -> Option<LoadedSchema> {
-    let document = root.document(&file.name, &file.place, usize::MAX, faults).ok()?;
+    load(root.document(&file.name, &file.place, usize::MAX, faults).ok()?, faults)
+}
+
+pub(crate) fn load(document: Document, faults: &mut Faults) -> Option<LoadedSchema> {
     let model = parse(&document, faults)?;
     Some(LoadedSchema { model: Arc::new(model), document })
 }

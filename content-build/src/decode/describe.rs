@@ -57,6 +57,7 @@ pub(super) fn shape(model: &Model, shape: &Shape) -> String {
         Form::Enum(choices) if choices.len() <= 8 => format!("one of `{}`", choices.join("`, `")),
         Form::Enum(choices) => format!("a name such as `{}`", choices[0]),
         Form::Entity { .. } => "the id of an entity in this level".into(),
+        Form::FarEntity { .. } => "a level and an entity, as `\"level/entity\"`".into(),
         Form::Asset { .. } => "the key of an asset".into(),
         Form::Level => "the id of a level".into(),
         Form::Definition { table } => {

@@ -5,6 +5,7 @@
 
 mod containers;
 mod describe;
+mod links;
 mod names;
 mod records;
 mod references;
@@ -18,8 +19,8 @@ use precast_core::pack::blobs::Data;
 use precast_core::plain::Span as Items;
 use precast_core::value::MAX_DEPTH;
 pub(crate) use records::needed_fields;
-pub(crate) use scalars::{choice, floats, integer};
-pub(crate) use scope::{Defaults, Makeup, Roster, Scope};
+pub(crate) use scalars::{choice, floats, integer, uuid_v4};
+pub(crate) use scope::{Defaults, Makeup, Neighbours, Roster, Scope};
 
 use crate::diagnostics::{Code, Fault, Faults, Place};
 use crate::limits::Limit;
@@ -33,6 +34,8 @@ pub(crate) struct Blob {
     bytes: usize,
     references: usize,
     pub links: u32,
+    /// Where each link starts and its target, if the scope asks for them.
+    pub link_spans: Vec<(u32, u32)>,
     /// The table and row of each definition referred to, kept only if the game has rules.
     pub definitions_used: Option<Vec<(usize, usize)>>,
     /// Why decoding has stopped. Defaults can make a little JSON stand for a great deal.
@@ -51,6 +54,7 @@ impl Blob {
             bytes: 0,
             references: 0,
             links: 0,
+            link_spans: Vec::new(),
             definitions_used,
             halted: None,
             found: Vec::new(),
@@ -136,6 +140,7 @@ impl<'a> Decoder<'a> {
             }
             Form::SmallText(limits) => self.small_text(limits, node, out)?,
             Form::Entity { requires } => self.entity(requires, node, out)?,
+            Form::FarEntity { requires } => self.far_entity(requires, node, out)?,
             Form::Asset { kind } => put(out, self.asset(kind.as_deref(), node)?.into()),
             Form::Level => put(out, self.level(node)?.into()),
             Form::Definition { table } => put(out, self.definition(*table, node)?.into()),
@@ -209,5 +214,6 @@ fn put(out: &mut [u8], number: u64) {
 
 fn is_none(shape: &Shape, node: Node<'_>) -> bool {
     node.sort() == Sort::Null
-        || (matches!(shape.form, Form::Entity { .. } | Form::Asset { .. }) && node.raw() == "\"\"")
+        || (matches!(shape.form, Form::Entity { .. } | Form::FarEntity { .. } | Form::Asset { .. })
+            && node.raw() == "\"\"")
 }

@@ -59,6 +59,8 @@ impl Doubts {
 #[derive(Clone, Copy)]
 pub(crate) enum Noun {
     Id,
+    /// The id of a record's object.
+    Label,
     LevelId,
     Key,
     AssetKey,
@@ -67,7 +69,7 @@ pub(crate) enum Noun {
 impl Noun {
     fn word(self) -> &'static str {
         match self {
-            Self::Id => "id",
+            Self::Id | Self::Label => "id",
             Self::LevelId => "level id",
             Self::Key => "key",
             Self::AssetKey => "asset key",

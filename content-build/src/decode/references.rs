@@ -3,7 +3,6 @@
 use std::borrow::Cow;
 
 use precast_core::model::Form;
-use precast_core::plain::{Entity, bytes_of};
 
 use super::{Decoder, NameSet};
 use crate::diagnostics::{Code, Fault, quoted};
@@ -12,7 +11,7 @@ use crate::source::Node;
 impl Decoder<'_> {
     /// Finds `name`. `noun` is what it should name, and `if_none` the help when there are none.
     #[inline]
-    fn resolve(
+    pub(super) fn resolve(
         &mut self,
         names: &NameSet,
         name: &str,
@@ -42,54 +41,6 @@ impl Decoder<'_> {
         })
     }
 
-    pub(super) fn entity(
-        &mut self,
-        requires: &[usize],
-        node: Node<'_>,
-        out: &mut [u8],
-    ) -> Option<()> {
-        let id = self.reader.string(node, "an entity's id, as a string")?;
-        let Some(roster) = self.roster else {
-            let message = "only a level can refer to an entity, and not a definition or a default";
-            return self.reader.refuse(node.span(), |place| {
-                Fault::new(Code::UnknownReference, place, message)
-                    .help("leave it out, or make it optional")
-            });
-        };
-        let ordinal = self.resolve(&roster.ids, &id, node, Code::UnknownReference, "entity", "")?;
-        let has = |ordinal: usize, component| {
-            roster.makeups[roster.makeup_of[ordinal] as usize].components.contains(component)
-        };
-        if let Some(&lacking) = requires.iter().find(|component| !has(ordinal as usize, component))
-        {
-            if roster.makeups[roster.makeup_of[ordinal as usize] as usize].doubtful {
-                self.reader.faults.consequence();
-                return None;
-            }
-            let component = &self.scope.model.components()[lacking].record.name.id;
-            return self.reader.refuse(node.span(), |place| {
-                let fit = (0..roster.ids.len())
-                    .filter(|&other| requires.iter().all(|component| has(other, component)));
-                let fit: Vec<_> =
-                    fit.take(3).map(|other| quoted(roster.ids.names.get(other))).collect();
-                let help = if fit.is_empty() {
-                    "no entity in this level would do".into()
-                } else {
-                    format!("name one that has, such as {}", fit.join(", "))
-                };
-                Fault::new(
-                    Code::IncompatibleReference,
-                    place,
-                    format!("entity {} has no `{component}` component", quoted(&id)),
-                )
-                .help(help)
-            });
-        }
-        self.blob.links += 1;
-        out.copy_from_slice(bytes_of(&Entity::authored(ordinal)));
-        Some(())
-    }
-
     pub fn asset(&mut self, kind: Option<&str>, node: Node<'_>) -> Option<u32> {
         let key = self.reader.string(node, "an asset's key, as a string")?;
         let if_none = "list it in the manifest that `assets` in precast.json names";
@@ -113,9 +64,13 @@ impl Decoder<'_> {
 
     pub fn level(&mut self, node: Node<'_>) -> Option<u32> {
         let id = self.reader.string(node, "a level's id, as a string")?;
+        self.level_named(&id, node)
+    }
+
+    pub(super) fn level_named(&mut self, id: &str, node: Node<'_>) -> Option<u32> {
         self.resolve(
             &self.scope.levels,
-            &id,
+            id,
             node,
             Code::UnknownReference,
             "level",

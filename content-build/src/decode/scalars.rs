@@ -100,6 +100,18 @@ pub(super) fn uuid(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
     )
 }
 
+/// The UUID of a document or an object.
+pub(crate) fn uuid_v4(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
+    let found = uuid(reader, node)?;
+    if found.get_version_num() == 4 && found.get_variant() == uuid::Variant::RFC4122 {
+        return Some(found);
+    }
+    reader.refuse(node.span(), |place| {
+        Fault::new(Code::InvalidId, place, format!("`{found}` is not a version 4 UUID"))
+            .help("its third group must start with `4`, and its fourth with `8`, `9`, `a` or `b`")
+    })
+}
+
 pub(crate) fn choice<'c, T: AsRef<str> + ?Sized + 'c>(
     reader: &mut Reader<'_>,
     choices: impl Iterator<Item = &'c T> + Clone,

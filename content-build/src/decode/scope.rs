@@ -1,8 +1,10 @@
 //! All that a value can refer to.
 
 use foldhash::HashMap;
+use precast_core::catalog::Catalog;
 use precast_core::model::{Field, Model};
 use regex_lite::Regex;
+use uuid::Uuid;
 
 use super::NameSet;
 use crate::limits::Gauge;
@@ -20,15 +22,37 @@ pub(crate) struct Scope<'a> {
     pub tables: Vec<NameSet>,
     pub patterns: HashMap<String, Regex>,
     pub defaults: Defaults,
+    pub neighbours: Neighbours<'a>,
+    /// Whether a World record 2 may lack UUIDs, and link by label, since `migrate` is about to mend that.
+    pub migrating: bool,
+    /// Whether records are to be rewritten, and so where their links are must be noted.
+    pub keeps_link_spans: bool,
 }
 
-/// The entities of the level being decoded.
+/// The levels that far links lead into.
+pub(crate) enum Neighbours<'a> {
+    /// In id order.
+    Surveyed(Vec<Roster>),
+    Compiled(&'a Catalog),
+}
+
+impl Scope<'_> {
+    /// Those of the levels being compiled, in id order.
+    pub fn rosters(&self) -> &[Roster] {
+        if let Neighbours::Surveyed(rosters) = &self.neighbours { rosters } else { &[] }
+    }
+}
+
+/// The entities of one level, in id order.
 #[derive(Default)]
 pub(crate) struct Roster {
     pub ids: NameSet,
     /// For each entity, its index in `makeups`.
     pub makeup_of: Vec<u32>,
     pub makeups: Vec<Makeup>,
+    /// For a World record 2.
+    pub uuids: Option<Vec<Uuid>>,
+    pub by_uuid: HashMap<Uuid, u32>,
 }
 
 /// What an entity is made of.

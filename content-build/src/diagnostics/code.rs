@@ -50,9 +50,11 @@ codes! {
     InvalidSchema "invalid-schema" "The schema contradicts itself.",
     StaleSchema "stale-schema" "`schema.json` no longer matches the game's types.",
     GameRule "game-rule" "The content breaks one of the game's own rules.",
+    UnsortedManifest "unsorted-manifest" "The migration manifest is not in order.",
+    ManifestMismatch "manifest-mismatch" "The migration manifest and a World record disagree about a UUID.",
     Unformatted "unformatted" "`fmt --check` found a file that is not in canonical form.",
     DamagedPack "damaged-pack" "A pack is not as the compiler wrote it.",
-    OtherSchema "other-schema" "A pack was built for another schema than the game's.",
+    OtherSchema "other-schema" "A pack or a World record was made for another schema.",
     RunFailed "run-failed" "A level could not be loaded, or a system faulted.",
 }
 

@@ -76,6 +76,24 @@ impl Faults {
         }
     }
 
+    /// An empty set with the same room.
+    pub fn sibling(&self) -> Self {
+        Self { kept: Vec::new(), errors: 0, warnings: 0, consequences: 0, ..*self }
+    }
+
+    /// Points faults that were found in made-up text at what that was made from.
+    pub fn moved_to(mut self, place: &Place) -> Self {
+        self.kept.iter_mut().for_each(|fault| (fault.place, fault.related) = (place.clone(), None));
+        self
+    }
+
+    pub fn prefixed(mut self, words: &str) -> Self {
+        self.kept
+            .iter_mut()
+            .for_each(|fault| fault.message = format!("{words}: {}", fault.message));
+        self
+    }
+
     /// Counts an error, and words it only if it can be shown.
     #[cold]
     pub fn error(&mut self, fault: impl FnOnce() -> Fault) {

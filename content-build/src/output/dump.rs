@@ -28,9 +28,12 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
     for (id, name) in catalog.levels() {
         let level = catalog.verified_level(id).map_err(io::Error::other)?;
         json.key(name)?.open(b'{')?;
+        if let Some(document) = level.names().map_err(io::Error::other)?.document() {
+            json.members(&[("document", Value::Text(document.to_string()))])?;
+        }
         level_header(level, &mut json)?;
         json.key("entities")?.open(b'[')?;
-        for EntityValues { id, kind, tags, components } in
+        for EntityValues { id, object, kind, tags, components } in
             level.export(true).map_err(io::Error::other)?
         {
             let components = components
@@ -42,7 +45,8 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
                 ("tags", Value::list(tags)),
                 ("components", Value::object(components)),
             ];
-            json.value(&Value::object(members))?;
+            let uuid = object.map(|object| ("uuid", Value::Text(object.to_string())));
+            json.value(&Value::object(uuid.into_iter().chain(members)))?;
         }
         json.close()?;
         json.close()?;

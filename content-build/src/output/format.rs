@@ -1,5 +1,5 @@
-//! The canonical form of each source file. It is written from the compiled values, so it cannot
-//! mean anything else than the file did.
+//! The canonical form of each source file. Definitions and the level form are written from the compiled
+//! values, so they cannot mean anything else than the file did.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use precast_core::value::Value;
 
 use super::dump::level_header;
 use super::json::{JsonWriter, text};
-use crate::content::level::Key;
+use crate::content::level::{Form, Key};
 use crate::content::{Assembled, Inputs, assets, project};
 use crate::source::{Document, Extent, Node, Sort, Span, Tree};
 
@@ -79,7 +79,12 @@ pub(crate) fn format(
         add(document, text(|json| file.write(document.root().span(), true, json)));
     }
 
-    for ((id, _), (document, decoded)) in catalog.levels().zip(&assembled.levels) {
+    for ((id, _), record) in catalog.levels().zip(assembled.records(catalog.model())) {
+        let (document, decoded) = (record.survey.document, record.decoded);
+        if record.survey.form != Form::Level {
+            add(document, record.text(record.survey.uuid, &record.objects()));
+            continue;
+        }
         let level = catalog.verified_level(id)?;
         let entities = level
             .export(false)?

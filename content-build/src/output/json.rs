@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use precast_core::value::Value;
 
 /// Writes a document piece by piece, so that a huge one is never held as values.
-pub(super) struct JsonWriter<W> {
+pub(crate) struct JsonWriter<W> {
     out: W,
     /// The closing bracket of each open container.
     open: Vec<u8>,
@@ -21,7 +21,7 @@ pub(crate) fn canonical(value: &Value) -> String {
 }
 
 /// What `write` writes, ending with a newline.
-pub(super) fn text(write: impl FnOnce(&mut JsonWriter<&mut Vec<u8>>) -> io::Result<()>) -> String {
+pub(crate) fn text(write: impl FnOnce(&mut JsonWriter<&mut Vec<u8>>) -> io::Result<()>) -> String {
     let mut bytes = Vec::new();
     write(&mut JsonWriter::new(&mut bytes)).expect("writing to a vector cannot fail");
     bytes.push(b'\n');

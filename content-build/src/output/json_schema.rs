@@ -7,7 +7,8 @@ use precast_core::value::Value;
 use serde_json::{Map, Value as Json, json};
 
 use super::canonical;
-use crate::content::level::{Key, further_components, kind_names, named_as_kind};
+use crate::content::level::fixtures::{COLLISION, SETTINGS};
+use crate::content::level::{self, Key, further_components, kind_names, named_as_kind};
 use crate::decode::needed_fields;
 
 const SLUG: &str = "^[a-z0-9-]{1,64}$";
@@ -169,7 +170,7 @@ impl Export<'_> {
             ("version", json!({ "const": 1 })),
             ("id", text(KEY)),
             ("schema", path()),
-            ("start", text(SLUG)),
+            ("start", text(KEY)),
             ("levels", json!({ "type": "array", "items": path() })),
             ("assets", path()),
             ("definitions", object(tables().map(|id| (id, files.clone())), &[])),
@@ -208,7 +209,64 @@ impl Export<'_> {
         ]);
         level["properties"]["grids"] = json!({ "type": "array", "items": grid });
         level["properties"]["preload"] = set_of(text(KEY));
-        top_level(level)
+        json!({ "if": { "required": ["schema"] }, "then": self.world_record(&level["properties"]), "else": top_level(level) })
+    }
+
+    /// `parts` are the properties of the level form, which the built-in components share.
+    fn world_record(&self, parts: &Json) -> Json {
+        let (model, uuid) = (self.model, || {
+            text(
+                "^[0-9A-Fa-f]{8}-[0-9A-Fa-f]{4}-4[0-9A-Fa-f]{3}-[89ABab][0-9A-Fa-f]{3}-[0-9A-Fa-f]{12}$",
+            )
+        });
+        let (view, fixed) =
+            (&parts["settings"]["properties"], &parts["collision"]["items"]["properties"]);
+        let settings =
+            ["seed", "mode", "preload", "grids"].map(|key| (key, parts[key].clone())).into_iter();
+        let settings = settings
+            .chain(["bounds", "camera"].map(|key| (key, view[key].clone())))
+            .chain([("id", text(KEY))]);
+        let built_in = [
+            (SETTINGS, object(settings, &[])),
+            (
+                COLLISION,
+                complete(["shape", "center", "half_extent"].map(|key| (key, fixed[key].clone()))),
+            ),
+        ];
+        let authored =
+            model.components().iter().enumerate().filter(|(_, component)| !component.runtime);
+        let components = object(
+            authored
+                .map(|(at, component)| (&*component.record.name.id, self.component(at)))
+                .chain(built_in),
+            &[],
+        );
+        let kind = if model.kinds().is_empty() {
+            false.into()
+        } else {
+            json!({ "enum": Vec::from_iter(model.kinds().iter().map(|kind| &kind.id)) })
+        };
+        let record = |version: u32, ids: &[&'static str], document: &[&'static str]| {
+            let own = ids.iter().map(|&id| (id, if id == "uuid" { uuid() } else { text(KEY) }));
+            let shared = [
+                ("name", json!({ "type": "string" })),
+                ("kind", kind.clone()),
+                ("tags", set_of(text(KEY))),
+                ("components", components.clone()),
+            ];
+            let entities = json!({ "type": "array", "items": object(own.chain(shared), &[ids, &["components"]].concat()) });
+            let members = [
+                ("version", json!({ "const": version })),
+                ("schema", json!({ "const": model.schema().id })),
+                ("entities", entities),
+            ];
+            let required = [&["version", "schema", "entities"], document].concat();
+            top_level(object(
+                members.into_iter().chain(document.iter().map(|&key| (key, uuid()))),
+                &required,
+            ))
+        };
+        json!({ "if": { "properties": { "version": { "const": 2 } } }, "then": record(2, &["uuid", "label"], &["document"]), "else": record(1, &["id"], &[]) })
     }
 
     fn entity(&self) -> Json {
@@ -229,7 +287,7 @@ impl Export<'_> {
             has(component) && needed_fields(&model.components()[component]).next().is_some()
         };
         let id = |component: usize| model.components()[component].record.name.id.as_str();
-        let further = further_components(model, kind);
+        let further = further_components(model, level::Form::Level, kind);
         let needed: Vec<_> = further.iter().copied().filter(is_needed).map(id).collect();
         let (transform, named) = (
             model.transform().filter(|&component| has(component)),
@@ -347,6 +405,7 @@ impl Export<'_> {
             Form::SmallText(limits) => string(limits, Some(shape.size - 1)),
             Form::Enum(choices) => json!({ "enum": choices }),
             Form::Entity { .. } | Form::Asset { .. } | Form::Level => text(KEY),
+            Form::FarEntity { .. } => text("^[A-Za-z0-9_.:-]{1,64}/[A-Za-z0-9_.:-]{1,64}$"),
             Form::Definition { table } => {
                 let table = &model.tables()[*table];
                 self.shape(&table.record.fields[table.key].shape)

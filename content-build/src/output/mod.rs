@@ -4,13 +4,15 @@ mod dump;
 mod format;
 mod json;
 mod json_schema;
+mod record;
 mod replace;
 
 pub use dump::dump;
 pub use format::Rewrite;
 pub(crate) use format::format;
-pub(crate) use json::canonical;
+pub(crate) use json::{JsonWriter, canonical, text};
 pub use json_schema::json_schemas;
+pub(crate) use record::{Object, Record};
 pub use replace::replace_file;
 
 /// The contents of `schema.json` for a model.

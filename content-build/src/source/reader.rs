@@ -171,13 +171,21 @@ impl<'a> Reader<'a> {
 
     /// Checks a file's `version`. After `false`, nothing else in the file can be judged.
     pub fn version(&mut self, root: Node<'_>, what: &str) -> bool {
+        self.version_up_to(root, what, 1)
+    }
+
+    pub fn version_up_to(&mut self, root: Node<'_>, what: &str, newest: i128) -> bool {
         let Some(node) = root.get("version") else { return true };
-        let unknown = self.integer(node, false).is_some_and(|version| version != 1);
+        let unknown =
+            self.integer(node, false).is_some_and(|version| !(1..=newest).contains(&version));
         if unknown {
             let message = format!("{what} version {} is not supported", quoted(node.raw()));
             self.report(node.span(), |place| {
-                Fault::new(Code::UnsupportedVersion, place, message)
-                    .help("this build reads version 1")
+                Fault::new(Code::UnsupportedVersion, place, message).help(if newest == 1 {
+                    "this build reads version 1".into()
+                } else {
+                    format!("this build reads versions 1 to {newest}")
+                })
             });
         }
         !unknown

@@ -16,11 +16,13 @@ pub enum Use {
 }
 
 const RECORD: [Allowed; 4] = [NAME, LABEL, CAMEL_CASE, ("rule", Some("check"))];
-const COMPONENT: [Allowed; 5] = [
+const COMPONENT: [Allowed; 7] = [
     ("sparse", None),
     ("runtime", None),
     ("required", None),
     ("transform", None),
+    ("settings", None),
+    ("collision", None),
     ("inherits", Some("field")),
 ];
 
@@ -104,7 +106,9 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
         ["sparse", "runtime", "required"].map(|flag| options.has(flag));
     let about_content = properties.iter().find_map(|property| property.options.find("default"));
     if let Some(option) = about_content
-        .or(["transform", "inherits", "rule"].iter().find_map(|name| options.find(name)))
+        .or(["transform", "settings", "collision", "inherits", "rule"]
+            .iter()
+            .find_map(|name| options.find(name)))
         .filter(|_| runtime)
     {
         let message = format!(
@@ -131,10 +135,17 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
         })?;
         Ok::<_, Error>(quote!(#id.into()))
     });
-    let (inherits, role) = (
-        optional(source.transpose()?),
-        optional(options.has("transform").then(|| quote!(__p::Role::Transform))),
-    );
+    let roles = [
+        ("transform", quote!(Transform)),
+        ("settings", quote!(Settings)),
+        ("collision", quote!(Collision)),
+    ];
+    let mut roles = roles.into_iter().filter_map(|(name, role)| Some((options.find(name)?, role)));
+    let role = roles.next().map(|(_, role)| quote!(__p::Role::#role));
+    if let Some((second, _)) = roles.next() {
+        return Err(Error::new_spanned(second, "a component has one role: remove this one"));
+    }
+    let (inherits, role) = (optional(source.transpose()?), optional(role));
     let marker = sparse.then(|| quote!(#[automatically_derived] impl __p::Sparse for #ident {}));
     Ok(quote! {
         #[automatically_derived]

@@ -9,7 +9,7 @@ use crate::catalog::Catalog;
 use crate::model::Model;
 use crate::pack::{Archive, PackError};
 use crate::plain::{
-    Asset, Def, Definition, LevelId, List, Map, Nested, Plain, Span, Text, bytes_of,
+    Asset, Def, Definition, FarLink, LevelId, List, Map, Nested, Plain, Span, Text, bytes_of,
 };
 
 #[derive(Default)]
@@ -28,6 +28,8 @@ pub struct PackBuilder {
     pub(super) start: Option<LevelId>,
     pub(super) level_ids: Interned,
     pub(super) levels: Vec<LevelBuilder>,
+    /// The ids that far links name.
+    pub(super) far_ids: Vec<String>,
     pub(super) asset_keys: Interned,
     pub(super) assets: BTreeMap<Asset, AssetDraft>,
     /// For each table, the bytes of each row.
@@ -40,7 +42,7 @@ pub struct PackBuilder {
 impl PackBuilder {
     #[doc(hidden)]
     pub fn new(id: &str, model: Arc<Model>) -> Self {
-        let (start, level_ids, levels, asset_keys, assets, items) = Default::default();
+        let (start, level_ids, levels, far_ids, asset_keys, assets, items) = Default::default();
         let (id, tables) = (id.into(), vec![Vec::new(); model.tables().len()]);
         let mut pack = Self {
             id,
@@ -48,6 +50,7 @@ impl PackBuilder {
             start,
             level_ids,
             levels,
+            far_ids,
             asset_keys,
             assets,
             tables,
@@ -64,6 +67,12 @@ impl PackBuilder {
     /// The level with this id, to refer to. It may be added later.
     pub fn level(&mut self, id: &str) -> LevelId {
         LevelId(self.level_ids.number(id))
+    }
+
+    /// A link to an entity of any level. Both may be added later.
+    pub fn far_link<R>(&mut self, level: &str, id: &str) -> FarLink<R> {
+        self.far_ids.push(id.into());
+        FarLink::new(self.level(level), self.far_ids.len() as u32 - 1)
     }
 
     /// Adds a level. The first one added is the start level.

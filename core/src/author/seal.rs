@@ -25,6 +25,8 @@ struct Places {
     levels: Vec<u32>,
     assets: Vec<u32>,
     tables: Vec<Vec<u32>>,
+    /// For each level in order, each entity's id and components, in order. It is filled in only for far links.
+    rosters: Vec<Vec<(String, Vec<&'static str>)>>,
 }
 
 pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
@@ -48,6 +50,7 @@ pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
         levels: pack.level_ids.places(),
         assets: pack.asset_keys.places(),
         tables: tables.collect(),
+        rosters: levels.iter().filter(|_| !pack.far_ids.is_empty()).map(roster).collect(),
     };
 
     let start = pack.start.map_or(NONE, |start| places.levels[start.index()]);
@@ -87,6 +90,13 @@ pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
         });
     }
     Ok(writer.finish(&model, index)?)
+}
+
+fn roster(level: &LevelBuilder) -> Vec<(String, Vec<&'static str>)> {
+    let components = |number: u32| {
+        level.entities[number as usize].components.iter().map(|(id, _)| *id).collect()
+    };
+    level.ids.0.iter().map(|(id, &number)| (id.clone(), components(number))).collect()
 }
 
 fn valid(id: &str, noun: &str) -> Result<(), String> {
@@ -197,6 +207,11 @@ impl<'a> Blob<'a> {
     fn reference(&mut self, shape: &Shape, bytes: &mut [u8], depth: usize) -> Result<(), String> {
         let places = match shape.form {
             Form::Level => &self.places.levels,
+            Form::FarEntity { ref requires } => {
+                let ordinal = self.far_target(bytes, requires)?;
+                bytes[4..].copy_from_slice(&ordinal.to_le_bytes());
+                &self.places.levels
+            }
             Form::Asset { .. } => &self.places.assets,
             Form::Definition { table } => &self.places.tables[table],
             Form::Entity { .. } if unsigned(&bytes[4..]) != u64::from(Entity::FIRST_GENERATION) => {
@@ -218,6 +233,22 @@ impl<'a> Blob<'a> {
         let number = place(places, unsigned(&bytes[..4]) as u32)?;
         bytes[..4].copy_from_slice(&number.to_le_bytes());
         Ok(())
+    }
+
+    fn far_target(&mut self, link: &[u8], requires: &[usize]) -> Result<u32, String> {
+        let id = self.pack.far_ids.get(unsigned(&link[4..]) as usize).ok_or_else(foreign)?;
+        let roster =
+            &self.places.rosters[place(&self.places.levels, unsigned(&link[..4]) as u32)? as usize];
+        let ordinal = roster
+            .binary_search_by(|entity| entity.0.cmp(id))
+            .map_err(|_| format!("its level has no entity `{id}`"))?;
+        let mut required =
+            requires.iter().map(|&at| self.pack.model.components()[at].record.name.id.as_str());
+        if let Some(lacking) = required.find(|component| !roster[ordinal].1.contains(component)) {
+            return Err(format!("the entity `{id}` has no `{lacking}` component"));
+        }
+        self.links += 1;
+        Ok(ordinal as u32)
     }
 
     /// Copies a span's items to their pool.

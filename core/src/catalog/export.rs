@@ -4,9 +4,10 @@ use uuid::Uuid;
 
 use super::tables::small_text;
 use super::{Catalog, EntityNames, Key, Level};
+use crate::identity::SourceObjectId;
 use crate::model::{Form, RecordShape, Shape, unsigned};
 use crate::pack::PackError;
-use crate::plain::{Entity, Span};
+use crate::plain::{Entity, LevelId, Span};
 use crate::value::Value;
 
 /// One authored entity.
@@ -14,6 +15,7 @@ use crate::value::Value;
 #[allow(missing_docs)]
 pub struct EntityValues<'a> {
     pub id: &'a str,
+    pub object: Option<SourceObjectId>,
     /// `None` when the schema has no kinds.
     pub kind: Option<&'a str>,
     pub tags: Vec<&'a str>,
@@ -61,6 +63,19 @@ impl Exporter<'_> {
             Form::Enum(choices) => choices.get(unsigned(bytes) as usize).into(),
             Form::Entity { .. } => {
                 self.names.and_then(|names| names.of(Entity::authored(reference() as u32))).into()
+            }
+            Form::FarEntity { .. } => {
+                let level = catalog.verified_level(LevelId(reference() as u32)).ok();
+                let target = Entity::authored(unsigned(&bytes[4..]) as u32);
+                level
+                    .and_then(|level| {
+                        Some(Value::Text(format!(
+                            "{}/{}",
+                            level.name(),
+                            level.names().ok()?.of(target)?
+                        )))
+                    })
+                    .into()
             }
             Form::Asset { .. } => {
                 index.assets.get(reference()).map(|entry| entry.key.as_str()).into()
@@ -168,6 +183,7 @@ impl<'a> Level<'a> {
             components.sort_by_key(|&(component, _)| component);
             EntityValues {
                 id: names.of(Entity::authored(ordinal)).unwrap_or_default(),
+                object: names.object_of(Entity::authored(ordinal)),
                 kind: model.kinds().get(group).map(|kind| kind.id.as_str()),
                 tags: std::iter::from_fn(|| Some(tags.next_if(|&(at, _)| at == ordinal)?.1))
                     .collect(),

@@ -4,10 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
 
 use super::Catalog;
-use crate::pack::PackError;
-use crate::pack::blobs::{
-    ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, ArchivedNames, ArchivedNamesBlob,
-};
+use crate::pack::blobs::{ArchivedColumn, ArchivedGroup, ArchivedLevelBlob};
 use crate::plain::{Asset, Entity, LevelId};
 
 /// The rectangle that a level's play stays in.
@@ -134,20 +131,20 @@ impl<'a> Level<'a> {
         self.blob.preload.iter().map(|asset| Asset(asset.to_native()))
     }
 
-    /// Its authored ids. They lie apart from the level; the first call verifies them.
-    pub fn names(self) -> Result<EntityNames<'a>, PackError> {
-        self.sound_names().map_err(|cause| {
-            PackError::damaged(format_args!("the ids of level `{}`", self.name()), cause)
-        })
-    }
-
-    /// As `names`, with an error that allocates nothing.
+    /// Whether the entity that it places at this ordinal has a component.
     #[doc(hidden)]
-    pub fn sound_names(self) -> Result<EntityNames<'a>, &'static str> {
-        let blob = self.catalog.archive.names(self.id.index())?;
-        let counts = (blob.entities.ends.len(), blob.boxes.ends.len());
-        let whole = counts == (self.entity_count(), self.boxes().len());
-        whole.then_some(EntityNames(blob)).ok_or("some are missing")
+    pub fn has(self, ordinal: usize, component: usize) -> bool {
+        let kinds = self.catalog.model.kinds();
+        let of_kind = |at: usize| {
+            at < self.blob.groups.len()
+                && kinds.get(at).is_some_and(|kind| kind.components.contains(&component))
+        };
+        let dense = !self.catalog.model.components()[component].sparse;
+        let mut having = self
+            .groups()
+            .enumerate()
+            .filter(|&(at, group)| group.column(component).is_some() || (dense && of_kind(at)));
+        having.any(|(_, group)| group.row_of(ordinal as u32).is_some())
     }
 
     #[doc(hidden)]
@@ -195,46 +192,5 @@ impl<'a> Level<'a> {
                 bytes[field.range()].copy_from_slice(&definition[offset..][..field.shape.size]);
             }
         }
-    }
-}
-
-/// The authored ids of a level's entities and boxes. No lookup allocates.
-#[derive(Clone, Copy)]
-pub struct EntityNames<'a>(&'a ArchivedNamesBlob);
-
-impl<'a> EntityNames<'a> {
-    /// A lookup among damaged ids is safe, and only misses, so loading does not pay for this.
-    pub(super) fn verify(self, level: &str) -> Result<(), PackError> {
-        let in_order = |names: &ArchivedNames| {
-            let ids = (0..names.ends.len()).map(|index| names.get(index));
-            std::iter::once(Some("")).chain(ids).is_sorted_by(|a, b| a < b)
-        };
-        let damaged = || {
-            PackError::damaged(format_args!("the ids of level `{level}`"), "they are out of order")
-        };
-        (in_order(&self.0.entities) && in_order(&self.0.boxes)).then_some(()).ok_or_else(damaged)
-    }
-
-    /// The id of an entity that the level placed.
-    pub fn of(self, entity: Entity) -> Option<&'a str> {
-        self.0
-            .entities
-            .get(entity.index())
-            .filter(|_| entity.generation == Entity::FIRST_GENERATION)
-    }
-
-    /// The id of the static box at this index.
-    pub fn of_box(self, index: usize) -> Option<&'a str> {
-        self.0.boxes.get(index)
-    }
-
-    /// The entity that the level placed with this id. It may have been despawned since.
-    pub fn find(self, id: &str) -> Option<Entity> {
-        let names = &self.0.entities;
-        let found = names.ends.binary_search_by(|end| {
-            let index = names.ends.element_offset(end).unwrap_or_default();
-            names.get(index).cmp(&Some(id))
-        });
-        found.ok().map(|ordinal| Entity::authored(ordinal as u32))
     }
 }

@@ -1,9 +1,11 @@
 //! A pack verified against a model, and read in place.
 
+mod annex;
 mod assets;
 mod export;
 mod grid;
 mod level;
+mod names;
 mod reach;
 mod read;
 mod rules;
@@ -17,15 +19,17 @@ use std::sync::atomic::{AtomicU8, Ordering};
 pub use assets::AssetInfo;
 pub use export::EntityValues;
 pub use grid::Grid;
-pub use level::{Bounds, Camera, EntityNames, Level, Settings, StaticBox};
+pub use level::{Bounds, Camera, Level, Settings, StaticBox};
+pub use names::EntityNames;
 pub use read::MapView;
 pub use rules::{Review, Subject};
 pub use tables::{Key, RawTable, Table};
 
 use crate::budget::{Budget, finish};
+use crate::fault::OutOfMemory;
 use crate::memory::try_collect;
 use crate::model::Model;
-use crate::pack::blobs::NONE;
+use crate::pack::blobs::{ArchivedLevelBlob, NONE};
 use crate::pack::{Archive, PackError};
 use crate::parallel;
 use crate::plain::{LevelId, Span};
@@ -42,7 +46,8 @@ const APPROVED: u8 = 2;
 /// Index it with a [`Def`](crate::plain::Def), [`Text`](crate::plain::Text),
 /// [`List`](crate::plain::List) or [`Nested`](crate::plain::Nested). No read allocates.
 pub struct Catalog {
-    archive: Archive,
+    archive: triomphe::Arc<Archive>,
+    annexes: Vec<triomphe::Arc<Archive>>,
     model: Arc<Model>,
     /// For each table, then each level. Spans name their blob by its place here.
     progress: Vec<AtomicU8>,
@@ -91,7 +96,8 @@ impl Catalog {
             .map_err(|cause| PackError::damaged("index", cause))?;
         let sources = model.tables().len() + archive.index().levels.len();
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
-        let mut catalog = Self { archive, model, progress, rows: typed::Rows::default(), draft };
+        let (archive, annexes, rows) = (share(archive)?, Vec::new(), typed::Rows::default());
+        let mut catalog = Self { archive, annexes, model, progress, rows, draft };
         for table in 0..catalog.model.tables().len() {
             verify::table(&catalog, table, budget).await?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
@@ -143,7 +149,8 @@ impl Catalog {
     /// # Panics
     /// If `id` came from another revision, and this one has fewer levels.
     pub fn level_name(&self, id: LevelId) -> &str {
-        &self.archive.index().levels[id.index()].id
+        let (archive, level) = self.home(id.index());
+        &archive.index().levels[level].id
     }
 
     /// Users reach this through `Revision`, which neither a tick nor a rule is given: the first call
@@ -163,14 +170,21 @@ impl Catalog {
     pub fn approved_level(&self, id: LevelId) -> Option<Level<'_>> {
         let progress = self.progress.get(self.model.tables().len() + id.index())?;
         let blob =
-            (progress.load(Ordering::Relaxed) == APPROVED).then(|| self.archive.level(id.index()));
+            (progress.load(Ordering::Relaxed) == APPROVED).then(|| self.level_blob(id.index()));
         Some(Level { catalog: self, id, blob: blob?.ok()? })
     }
 
     /// The size of the part of the pack that loading a level reads.
     #[doc(hidden)]
     pub fn level_bytes(&self, id: LevelId) -> usize {
-        self.archive.size_of(self.archive.index().levels[id.index()].blob.to_native()) as usize
+        let (archive, level) = self.home(id.index());
+        archive.size_of(archive.index().levels[level].blob.to_native()) as usize
+    }
+
+    #[inline]
+    fn level_blob(&self, level: usize) -> Result<&ArchivedLevelBlob, &'static str> {
+        let (archive, level) = self.home(level);
+        archive.level(level)
     }
 
     #[doc(hidden)]
@@ -187,30 +201,28 @@ impl Catalog {
         let progress = &self.progress[self.model.tables().len() + id.index()];
         // Two threads may both verify, to the same end. Nothing is published but the verdict.
         if progress.load(Ordering::Relaxed) < SOUND {
-            let (blob, bytes) =
-                (self.archive.index().levels[id.index()].blob.to_native(), self.level_bytes(id));
+            let ((archive, level), bytes) = (self.home(id.index()), self.level_bytes(id));
+            let blob = archive.index().levels[level].blob.to_native();
             if budget.affords(bytes.saturating_mul(verify::WORST_COST)) {
                 budget.spend(2 * bytes).await;
                 // The verifier is safe on any bytes, so it can run beside the checksum, whose word comes first.
                 let (mut summed, mut verified) = (Ok(()), Ok(()));
-                let tasks: [&mut (dyn FnMut() + Send); 2] = [
-                    &mut || summed = self.archive.raw(blob).map(drop).map_err(damaged),
-                    &mut || {
-                        let level = level_of(self.archive.unsummed_level(blob));
+                let tasks: [&mut (dyn FnMut() + Send); 2] =
+                    [&mut || summed = archive.raw(blob).map(drop).map_err(damaged), &mut || {
+                        let level = level_of(archive.unsummed_level(blob));
                         verified = level.and_then(|level| {
                             finish(verify::level(level, &mut Budget::unlimited()))
                         });
-                    },
-                ];
+                    }];
                 parallel::each(budget.executor, bytes, tasks.into_iter(), |task| task());
                 summed.and(verified)?;
             } else {
-                self.archive.sum(blob, budget).await.map_err(damaged)?;
-                verify::level(level_of(self.archive.level(id.index()))?, budget).await?;
+                archive.sum(blob, budget).await.map_err(damaged)?;
+                verify::level(level_of(self.level_blob(id.index()))?, budget).await?;
             }
             progress.fetch_max(SOUND, Ordering::Relaxed);
         }
-        let level = level_of(self.archive.level(id.index()))?;
+        let level = level_of(self.level_blob(id.index()))?;
         if !self.draft && progress.load(Ordering::Relaxed) < APPROVED {
             rules::approve_level(level, budget).await?;
             progress.store(APPROVED, Ordering::Relaxed);
@@ -222,8 +234,8 @@ impl Catalog {
     #[doc(hidden)]
     pub fn verify_everything(&self) -> Result<(), PackError> {
         self.archive.schema()?;
-        for (id, name) in self.levels() {
-            self.verified_level(id)?.names()?.verify(name)?;
+        for (id, _) in self.levels() {
+            self.verified_level(id)?.verify_order_of_names()?;
         }
         for asset in self.assets() {
             asset.bytes()?;
@@ -249,7 +261,7 @@ impl Catalog {
         }
         let pools = match source.checked_sub(self.model.tables().len()) {
             None => &self.archive.table(source).ok()?.pools,
-            Some(level) => &self.archive.level(level).ok()?.pools,
+            Some(level) => &self.level_blob(level).ok()?.pools,
         };
         Some((pool, pools.get(pool)?.get(span.bytes(self.model.pools()[pool].item.size)?)?))
     }
@@ -264,6 +276,10 @@ impl Catalog {
     fn text(&self, span: Span) -> &str {
         str::from_utf8(self.items(span)).unwrap_or_default()
     }
+}
+
+fn share(archive: Archive) -> Result<triomphe::Arc<Archive>, OutOfMemory> {
+    triomphe::Arc::try_new(archive).map_err(|_| OutOfMemory::of::<Archive>(1))
 }
 
 impl std::fmt::Debug for Catalog {

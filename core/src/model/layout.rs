@@ -214,6 +214,10 @@ impl<'a> Layouter<'a> {
         let typed = self.natives.is_some();
         let native = |items: &Property| items.native.filter(|_| typed);
         let scalar = |bits: u32, form| shape(bits as usize / 8, bits as usize / 8, form);
+        let components = |ids: &[String]| {
+            let index = |id| schema.components.iter().position(|known| known.record.name.id == id);
+            ids.iter().map(String::as_str).filter_map(index).collect()
+        };
         Ok(match &property.ty {
             Type::Boolean => scalar(8, Form::Boolean),
             Type::Integer { bits, signed, range } => {
@@ -243,16 +247,10 @@ impl<'a> Layouter<'a> {
                 scalar(if choices.len() <= 256 { 8 } else { 16 }, Form::Enum(choices.clone()))
             }
             Type::Entity { requires } => {
-                let index = |id| {
-                    schema.components.iter().position(|component| component.record.name.id == id)
-                };
-                shape(
-                    8,
-                    4,
-                    Form::Entity {
-                        requires: requires.iter().map(String::as_str).filter_map(index).collect(),
-                    },
-                )
+                shape(8, 4, Form::Entity { requires: components(requires) })
+            }
+            Type::FarEntity { requires } => {
+                shape(8, 4, Form::FarEntity { requires: components(requires) })
             }
             Type::Asset { kind } => scalar(32, Form::Asset { kind: kind.clone() }),
             Type::Level => scalar(32, Form::Level),

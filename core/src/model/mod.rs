@@ -48,6 +48,7 @@ pub struct KindModel {
     pub id: String,
     /// In the order declared, which for a Rust kind is the order of its fields.
     pub components: Vec<usize>,
+    native_id: Option<&'static str>,
 }
 
 #[derive(Debug)]
@@ -137,7 +138,9 @@ impl Model {
                 .components
                 .iter()
                 .filter_map(|id| component_ids().position(|known| known == id));
-            KindModel { id: kind.name.id.clone(), components: components.collect() }
+            let native_id =
+                declared.kinds.iter().map(|native| native.id).find(|&id| id == kind.name.id);
+            KindModel { id: kind.name.id.clone(), components: components.collect(), native_id }
         });
         Ok(Self {
             fingerprint: pack::fingerprint(schema),
@@ -185,6 +188,11 @@ impl Model {
         self.kinds.get(group).map_or("any", |kind| &kind.id)
     }
 
+    /// As `kind_id`, for an error that cannot borrow. A kind with no Rust type goes by one name.
+    pub fn native_kind_id(&self, group: usize) -> &'static str {
+        self.kinds.get(group).and_then(|kind| kind.native_id).unwrap_or("any")
+    }
+
     pub fn tables(&self) -> &[TableModel] {
         &self.tables
     }
@@ -217,6 +225,27 @@ impl Model {
 
     pub fn transform(&self) -> Option<usize> {
         self.components.iter().position(|component| component.role == Some(Role::Transform))
+    }
+
+    /// The bytes of the transform's X, Y and Z: its vector `position`, or else its first vector of two or three
+    /// lanes, or else its numbers `x`, `y` and `z`.
+    pub fn position(&self) -> [Option<std::ops::Range<usize>>; 3] {
+        let fields = self.transform().map_or(&[][..], |at| &self.components[at].record.fields);
+        let lanes = |field: &Field| {
+            if let Form::Floats(floats) = &field.shape.form { floats.lanes } else { 0 }
+        };
+        let mut vectors = fields.iter().filter(|field| (2..=3).contains(&lanes(field)));
+        let named = vectors.clone().find(|field| field.name.id == "position");
+        let number = |id| {
+            fields.iter().find(|field| field.name.id == id && lanes(field) == 1).map(Field::range)
+        };
+        match named.or_else(|| vectors.next().filter(|_| number("x").is_none())) {
+            Some(vector) => [0, 1, 2].map(|lane| {
+                (lane < lanes(vector))
+                    .then(|| vector.offset + 4 * lane..vector.offset + 4 * lane + 4)
+            }),
+            None => ["x", "y", "z"].map(number),
+        }
     }
 
     /// Whether a pack holds a column of this component in each table that has it.

@@ -74,6 +74,7 @@ impl Form {
                 self,
                 Self::Text(_)
                     | Self::Entity { .. }
+                    | Self::FarEntity { .. }
                     | Self::Asset { .. }
                     | Self::Level
                     | Self::Definition { .. }

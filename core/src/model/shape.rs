@@ -30,6 +30,10 @@ pub enum Form {
     Entity {
         requires: Vec<usize>,
     },
+    /// A level, then an entity's place in its id order.
+    FarEntity {
+        requires: Vec<usize>,
+    },
     Asset {
         kind: Option<String>,
     },

@@ -65,7 +65,7 @@ pub struct TableEntry {
 pub struct LevelEntry {
     pub id: String,
     pub blob: u32,
-    /// Authored ids have a blob of their own, which loading never touches.
+    /// Authored ids have a blob of their own, which loading a world does not touch.
     pub names: u32,
 }
 
@@ -168,10 +168,16 @@ pub struct Tag {
 pub struct NamesBlob {
     pub entities: Names,
     pub boxes: Names,
+    /// The level's UUID, or zeros.
+    pub document: [u8; 16],
+    /// Each entity's UUID, if the level has one.
+    pub objects: Vec<[u8; 16]>,
+    /// The entities, in order of UUID.
+    pub by_object: Vec<u32>,
 }
 
 /// Many short strings as one, which is checked eight times faster.
-#[derive(Archive, Serialize, Default)]
+#[derive(Archive, Serialize, Clone, Default)]
 pub struct Names {
     pub text: String,
     pub ends: Vec<u32>,

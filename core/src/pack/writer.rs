@@ -56,6 +56,11 @@ impl Sealed {
         Ok(Self::raw(to_bytes_in(blob, BoundedBytes::default()).map_err(|_| TooLarge)?.0))
     }
 
+    /// The same for two blobs of the same bytes.
+    pub fn checksum(&self) -> u64 {
+        self.checksum
+    }
+
     /// A blob of bytes as they are.
     pub fn raw(mut bytes: Vec<u8>) -> Self {
         let len = bytes.len();

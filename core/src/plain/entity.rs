@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::Component;
+use super::{Component, LevelId};
 use crate::schema::Declarations;
 
 /// Names an entity of one world. Once that entity is despawned, the handle names nothing, for ever.
@@ -24,6 +24,11 @@ impl Entity {
     #[doc(hidden)]
     pub const fn authored(ordinal: u32) -> Self {
         Self { slot: ordinal, generation: Self::FIRST_GENERATION }
+    }
+
+    /// The inverse of `authored`.
+    pub(crate) fn ordinal(self) -> Option<usize> {
+        (self.generation == Self::FIRST_GENERATION).then_some(self.index())
     }
 
     /// A number that no other living entity has, below the world's slot count: an index into a
@@ -60,11 +65,32 @@ impl<R> Link<R> {
     }
 }
 
-super::references::handle_traits!(Link);
+super::references::handle_traits!(Link, FarLink);
 
 impl<R> From<Link<R>> for Entity {
     fn from(link: Link<R>) -> Self {
         link.0
+    }
+}
+
+/// Names an entity of any level, which content may only point at a target with `R`. It is written
+/// `"level/entity"`, and [`Objects::follow`](crate::storage::Objects::follow) resolves it while that level is in the world.
+#[repr(transparent)]
+pub struct FarLink<R = ()>([u32; 2], PhantomData<fn() -> R>);
+
+impl<R> FarLink<R> {
+    pub(crate) const fn new(level: LevelId, number: u32) -> Self {
+        Self([level.0, number], PhantomData)
+    }
+
+    /// The level that its target is in.
+    pub const fn level(self) -> LevelId {
+        LevelId(self.0[0])
+    }
+
+    /// Its target, as a world built from that level has it.
+    pub(crate) const fn authored(self) -> Entity {
+        Entity::authored(self.0[1])
     }
 }
 
@@ -89,6 +115,15 @@ impl<T: Component> sealed::Sealed for T {}
 impl<T: Component> Requirement for T {
     fn components(declarations: &mut Declarations) -> Vec<String> {
         vec![declarations.component::<T>()]
+    }
+}
+
+impl sealed::Sealed for () {}
+
+#[diagnostic::do_not_recommend]
+impl Requirement for () {
+    fn components(_: &mut Declarations) -> Vec<String> {
+        Vec::new()
     }
 }
 

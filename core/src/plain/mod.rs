@@ -15,7 +15,7 @@ pub use contract::{
     Component, Definition, FieldVisitor, Kind, Plain, Record, Sparse, Union, bytes_of, zeroed_slice,
 };
 pub(crate) use contract::{apply_rule, zeroed};
-pub use entity::{Entity, Link, Requirement};
+pub use entity::{Entity, FarLink, Link, Requirement};
 pub use layout::Pad;
 pub use maybe::Maybe;
 pub use references::{Asset, Def, LevelId, List, Map, Nested, Span, Text};

@@ -8,9 +8,10 @@ use uuid::Uuid;
 
 use super::layout::{Flag1, Flag2, Flag4, Flag8, Flag16};
 use super::{
-    Asset, Def, Definition, Entity, LevelId, Link, List, Map, Maybe, Nested, Plain, Record,
-    Requirement, SmallList, SmallText, Tagged, Text, Union,
+    Asset, Def, Definition, Entity, FarLink, LevelId, Link, List, Map, Maybe, Nested, Plain,
+    Record, Requirement, SmallList, SmallText, Tagged, Text, Union,
 };
+use crate::identity::{DocumentId, InstanceId, SourceObjectId};
 use crate::schema::{Count, Declarations, Property, Range, Type, Vector};
 
 macro_rules! plain {
@@ -69,11 +70,15 @@ plain! {
     for Vec4, Flag16 => |_| vector(Vector::Vec4);
     for Quat, Flag16 => |_| vector(Vector::Quat);
     for Uuid, Flag1 => |_| Type::Uuid;
+    for DocumentId, Flag1 => |_| Type::Uuid;
+    for SourceObjectId, Flag1 => |_| Type::Uuid;
+    for InstanceId, Flag1 => |_| Type::Uuid;
     for Text, Flag4 => |_| string(None);
     for Entity, Flag4 => |_| Type::Entity { requires: Vec::new() };
     for Asset, Flag4 => |_| Type::Asset { kind: None };
     for LevelId, Flag4 => |_| Type::Level;
     [R: Requirement] for Link<R>, Flag4 => |d| Type::Entity { requires: R::components(d) };
+    [R: Requirement] for FarLink<R>, Flag4 => |d| Type::FarEntity { requires: R::components(d) };
     [T: Definition] for Def<T>, Flag4 => |d| Type::Definition { of: d.definition::<T>() };
     [T: Plain] for List<T>, Flag4 => |d| list::<T>(d, None);
     [T: Plain] for Map<T>, Flag4 => |d| Type::Map { items: items::<T>(d), count: Count::default() };

@@ -310,7 +310,9 @@ impl Checker<'_> {
                 }
                 self.distinct(&path.key("choices"), None, "choice", choices.iter());
             }
-            Type::Entity { requires } => self.components(&path.key("requires"), requires),
+            Type::Entity { requires } | Type::FarEntity { requires } => {
+                self.components(&path.key("requires"), requires)
+            }
             Type::Definition { of } => {
                 self.known(
                     path.key("of"),

@@ -167,6 +167,10 @@ pub enum Type {
     Entity {
         requires: Vec<String>,
     },
+    /// An entity of any level.
+    FarEntity {
+        requires: Vec<String>,
+    },
     Asset {
         kind: Option<String>,
     },
@@ -211,6 +215,7 @@ impl Type {
             Self::String { .. } => "string",
             Self::Enum { .. } => "enum",
             Self::Entity { .. } => "entity",
+            Self::FarEntity { .. } => "far-entity",
             Self::Asset { .. } => "asset",
             Self::Level => "level",
             Self::Definition { .. } => "definition",

@@ -12,7 +12,7 @@ use crate::value::Value;
 /// Bounds the work of checking a schema, some of which is quadratic.
 const MAX_ENTRIES: usize = 4096;
 
-const TYPES: [&str; 18] = [
+const TYPES: [&str; 19] = [
     "boolean",
     "integer",
     "number",
@@ -24,6 +24,7 @@ const TYPES: [&str; 18] = [
     "string",
     "enum",
     "entity",
+    "far-entity",
     "asset",
     "level",
     "definition",
@@ -184,6 +185,9 @@ fn property_type(id: &str, object: &mut Object<'_>) -> Option<Type> {
         "entity" => {
             Type::Entity { requires: object.optional("requires", Place::texts).unwrap_or_default() }
         }
+        "far-entity" => Type::FarEntity {
+            requires: object.optional("requires", Place::texts).unwrap_or_default(),
+        },
         "asset" => Type::Asset {
             kind: object.optional("asset_kind", Place::text).filter(|kind| !kind.is_empty()),
         },

@@ -90,7 +90,7 @@ impl Schema {
                         self.named_type(of).into_iter().flat_map(|named| named.properties()),
                     );
                 }
-                Type::Entity { requires } => {
+                Type::Entity { requires } | Type::FarEntity { requires } => {
                     link_targets.extend(requires.iter().map(String::as_str))
                 }
                 _ => {}
@@ -108,7 +108,8 @@ impl Schema {
 
 /// A reference whose default is `""` is an optional one, and none needs no default.
 fn spell_out_none(property: &mut Property) {
-    let reference = matches!(property.ty, Type::Entity { .. } | Type::Asset { .. });
+    let reference =
+        matches!(property.ty, Type::Entity { .. } | Type::FarEntity { .. } | Type::Asset { .. });
     let empty = reference && property.default.as_ref().and_then(Value::as_str) == Some("");
     if empty || (property.optional && property.default == Some(Value::Null)) {
         (property.optional, property.default) = (true, None);
@@ -142,7 +143,7 @@ fn strip_property(property: &mut Property) {
     strip_name(&mut property.name);
     property.unit.clear();
     property.default.iter_mut().for_each(Value::sort_keys);
-    if let Type::Entity { requires } = &mut property.ty {
+    if let Type::Entity { requires } | Type::FarEntity { requires } = &mut property.ty {
         requires.sort();
     }
     property.ty.items_mut().into_iter().for_each(strip_property);

@@ -120,7 +120,9 @@ fn property(property: &Property) -> Members {
             .some("pattern", pattern.as_ref())
             .some("capacity", *capacity),
         Type::Enum { choices } => members.put("choices", Value::list(choices)),
-        Type::Entity { requires } => members.list("requires", requires, |id| id),
+        Type::Entity { requires } | Type::FarEntity { requires } => {
+            members.list("requires", requires, |id| id)
+        }
         Type::Asset { kind } => members.some("asset_kind", kind.as_ref()),
         Type::Definition { of } => members.put("of", of),
         Type::Record { of, boxed } => members.put("of", of).flag("boxed", *boxed),

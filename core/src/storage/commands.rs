@@ -3,13 +3,11 @@
 
 use std::ops::Range;
 use std::slice::from_raw_parts;
-use std::sync::Mutex;
 
 use super::Handles;
-use super::store::{Column, Pending, Registry, Slot, Store, bit, mark_dying};
+use super::store::{Column, Pending, Registry, Slot, bit, mark_dying};
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Full, Missing, Pool};
-use crate::parallel::{self, Executor};
 use crate::plain::{Component, Entity, FieldVisitor, Kind, Sparse, bytes_of};
 
 /// Spawns, despawns, and changes of sparse components. They all land when the tick commits.
@@ -152,7 +150,7 @@ impl Commands<'_> {
         let (sparse, (word, bit)) = (self.sparse_index::<T>(), bit(row));
         let table = &mut self.pending.tables[table];
         table.removing[sparse][word] |= bit;
-        table.any_removing = true;
+        table.any_masks = true;
         true
     }
 
@@ -163,7 +161,7 @@ impl Commands<'_> {
         let (table, (word, bit)) = (&mut self.pending.tables[table], bit(row));
         if let Some(word) = table.snapping.get_mut(word) {
             *word |= bit;
-            table.any_removing = true;
+            table.any_masks = true;
         }
         true
     }
@@ -178,60 +176,6 @@ impl Commands<'_> {
         };
         self.registry.sparse_index[self.registry.model.component_of::<T>()]
     }
-}
-
-impl Store {
-    /// Runs a kind's recipe over some of its rows, in order. A long run is shared between threads, which
-    /// a recipe, having no effects, cannot tell. On failure, gives the first entity that it refused.
-    pub fn apply_recipe<K: Kind>(
-        &mut self,
-        rows: Range<usize>,
-        catalog: &Catalog,
-        executor: &dyn Executor,
-    ) -> Result<(), (Entity, Fault)> {
-        const CHUNK: usize = 8192;
-        let (table, first_refused) =
-            (&self.registry.tables[self.registry.model.kind_of::<K>()], Mutex::new(None));
-        assert!(rows.end <= table.len);
-        let chunks = rows.clone().step_by(CHUNK).map(|start| start..rows.end.min(start + CHUNK));
-        parallel::each(executor, rows.len() * size_of::<K>(), chunks, |rows| {
-            // SAFETY: the rows are committed and this task's alone, and the store is borrowed exclusively.
-            let completed = self.registry.simd.run(
-                catalog,
-                #[inline(always)]
-                |catalog| unsafe { complete_rows::<K>(&table.columns, rows, catalog) },
-            );
-            if let (Err(refused), Ok(mut first)) = (completed, first_refused.lock()) {
-                *first = first.iter().copied().chain([refused]).min_by_key(|&(row, _)| row);
-            }
-        });
-        let Ok(Some((row, fault))) = first_refused.into_inner() else { return Ok(()) };
-        let slot = table.slots[row];
-        Err((Entity { slot, generation: self.registry.slots[slot as usize].generation }, fault))
-    }
-}
-
-/// Runs the recipe on each of `rows`, and stops at one that it refuses.
-///
-/// # Safety
-/// As for `copy_row`, for each of the rows.
-#[inline(always)]
-unsafe fn complete_rows<K: Kind>(
-    columns: &[Column],
-    rows: Range<usize>,
-    catalog: &Catalog,
-) -> Result<(), (usize, Fault)> {
-    let Some(recipe) = K::RECIPE else { return Ok(()) };
-    // SAFETY: a kind is made of plain data, for which zeros are valid.
-    let mut components: K = unsafe { std::mem::zeroed() };
-    for row in rows {
-        // SAFETY: the caller's promise.
-        unsafe { copy_row::<K, false>(&mut components, columns, row) };
-        recipe(&mut components, catalog).map_err(|fault| (row, fault))?;
-        // SAFETY: as above.
-        unsafe { copy_row::<K, true>(&mut components, columns, row) };
-    }
-    Ok(())
 }
 
 /// Completes each of `batch` by its recipe and writes it to the next of `rows`. Returns the row after the last.
@@ -262,7 +206,11 @@ unsafe fn write_rows<K: Kind>(
 /// # Safety
 /// These are the columns of `K`'s table, the row is within its capacity, and nothing borrows it.
 #[inline(always)]
-unsafe fn copy_row<K: Kind, const WRITE: bool>(components: &mut K, columns: &[Column], row: usize) {
+pub(super) unsafe fn copy_row<K: Kind, const WRITE: bool>(
+    components: &mut K,
+    columns: &[Column],
+    row: usize,
+) {
     struct Copier<'a, const WRITE: bool>(&'a [Column], usize);
 
     impl<const WRITE: bool> FieldVisitor for Copier<'_, WRITE> {

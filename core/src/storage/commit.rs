@@ -21,16 +21,18 @@ impl Store {
         let mut changed = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
         for index in 0..self.registry.tables.len() {
-            self.commit_removals(index);
+            self.commit_masks(index);
             changed |= self.commit_rows(index);
         }
         self.registry.minted = self.pending.minted;
+        self.registry.bindings.publish(&mut self.pending.staged);
         changed
     }
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
     pub fn discard(&mut self) {
         self.pending.doomed_len = 0;
+        self.pending.staged.clear();
         for queue in &mut self.pending.additions {
             queue.high_water = queue.high_water.max(std::mem::take(&mut queue.len));
         }
@@ -38,6 +40,7 @@ impl Store {
             pending
                 .removing
                 .iter_mut()
+                .chain(&mut pending.placing)
                 .chain([&mut pending.snapping])
                 .for_each(|mask| mask.fill(0));
             pending.dying.iter_mut().for_each(|word| *word.get_mut() = 0);
@@ -66,9 +69,9 @@ impl Store {
         }
     }
 
-    fn commit_removals(&mut self, index: usize) {
+    fn commit_masks(&mut self, index: usize) {
         let pending = &mut self.pending.tables[index];
-        if !std::mem::take(&mut pending.any_removing) {
+        if !std::mem::take(&mut pending.any_masks) {
             return;
         }
         let table = &mut self.registry.tables[index];
@@ -80,6 +83,13 @@ impl Store {
                 .for_each(|(has, snap)| *has &= !snap);
         }
         pending.snapping.fill(0);
+        for (sparse, placing) in table.sparse.iter_mut().zip(&mut pending.placing) {
+            let new = table.len / 64..pending.end.div_ceil(64);
+            sparse.present[new.clone()]
+                .iter_mut()
+                .zip(&mut placing[new])
+                .for_each(|(has, placed)| *has |= std::mem::take(placed));
+        }
         for (sparse, removing) in table.sparse.iter_mut().zip(&mut pending.removing) {
             for (present, removing) in
                 sparse.present.iter_mut().zip(&mut removing[..pending.end.div_ceil(64)])
@@ -252,6 +262,9 @@ mod tests {
             cosmetic: false,
             interpolated: &[],
             sleeps: &|_| true,
+            recipes: &[],
+            instances: 0,
+            bound_objects: None,
             feed: false,
             simd: true,
         };

@@ -56,7 +56,7 @@ impl Registry {
 
     /// The table and row of a living entity.
     #[inline]
-    fn locate(&self, entity: Entity) -> Result<(usize, usize), Missing> {
+    pub(super) fn locate(&self, entity: Entity) -> Result<(usize, usize), Missing> {
         let slot = self
             .committed_slots()
             .get(entity.index())

@@ -110,9 +110,10 @@ impl<'a> StateHasher<'a> {
 }
 
 impl Store {
-    /// Writes every living entity's handle and components, in iteration order.
+    /// Writes the binding table, then every living entity's handle and components, in iteration order.
     pub fn hash_into(&self, hasher: &mut StateHasher<'_>) {
         let registry = &self.registry;
+        registry.bindings.hash(hasher);
         let record = |component: usize| &registry.model.components()[component].record;
         for table in &registry.tables {
             hasher.number(table.len as u64);

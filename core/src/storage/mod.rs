@@ -10,6 +10,7 @@
 //! lowest first, takes the lowest of the surviving rows that lie past the table's new length.
 
 mod access;
+mod bindings;
 mod commands;
 mod commit;
 mod entities;
@@ -18,20 +19,26 @@ mod feed;
 mod fetch;
 mod hash;
 mod load;
+mod objects;
+mod place;
 mod previous;
 mod query;
+mod recipes;
 mod reserve;
 mod staging;
 mod store;
 
+pub use bindings::Instance;
 pub use commands::Commands;
 pub use entities::{Entities, EntitiesRef, Lookup};
 pub use events::{Event, EventQueues, EventSpec, Events};
 pub use feed::Change;
 pub use fetch::{Fetch, Handles, OfKind, With, Without};
 pub use hash::StateHasher;
+pub use objects::{Binding, Objects, Origin};
 pub use previous::Previous;
 pub use query::{Iter, Query};
+pub use recipes::Recipe;
 pub use reserve::{Capacities, StoreError};
 pub use staging::Deferred;
 pub use store::{Memory, Store};

@@ -1,5 +1,7 @@
 //! Sizes a store's pools, and carves them from one reservation.
 
+use super::Recipe;
+use super::bindings::{Bindings, Staged};
 use super::entities::Cell;
 use super::feed::Feed;
 use super::staging::Staging;
@@ -27,6 +29,12 @@ pub struct Capacities<'a> {
     pub interpolated: &'a [usize],
     /// Whether the kind with this index stands still while the world is paused.
     pub sleeps: &'a (dyn Fn(usize) -> bool + Sync),
+    /// Those of the kinds that have one.
+    pub recipes: &'a [Recipe],
+    /// How many copies of levels can be placed at once.
+    pub instances: usize,
+    /// How many objects they can have between them. The default is all the headroom.
+    pub bound_objects: Option<usize>,
     /// Whether to track spawns and despawns for the host.
     pub feed: bool,
     /// Whether loops may use more than the baseline instruction set.
@@ -66,7 +74,15 @@ impl Store {
         // SAFETY: the buffers go into the store beside the region, which is only kept to be dropped.
         let carved =
             unsafe { Region::carve(budget, |carver| carve(level, &rows, capacities, carver)) };
-        let (region, (registry, pending, feed)) = carved.await?;
+        let (region, (mut registry, mut pending, feed)) = carved.await?;
+        if capacities.instances > 0 {
+            let slots = registry.slots.len();
+            let room = [
+                capacities.instances,
+                capacities.bound_objects.unwrap_or(slots - level.entity_count()),
+            ];
+            pending.staged = registry.bindings.reserve(room, slots, budget).await?;
+        }
         Ok(Self { registry, pending, feed, region })
     }
 }
@@ -133,6 +149,7 @@ fn carve(
             sparse: try_collect(sparse.iter().map(&mut masked))?,
             previous: try_collect(interpolated.iter().map(&mut masked))?,
             sleeps: (capacities.sleeps)(index),
+            recipe: capacities.recipes.iter().copied().find(|recipe| (recipe.kind)(model) == index),
             len: 0,
             capacity,
             slots: carver.take(capacity),
@@ -149,7 +166,13 @@ fn carve(
             any_dying: false.into(),
             removing: try_collect(sparse.iter().map(|_| carver.take(words)))?,
             snapping: carver.take(if interpolated.is_empty() { 0 } else { words }),
-            any_removing: false,
+            placing: try_collect(
+                sparse
+                    .iter()
+                    .take(if capacities.instances > 0 { usize::MAX } else { 0 })
+                    .map(|_| carver.take(words)),
+            )?,
+            any_masks: false,
         });
     }
     let additions = try_collect(sparse.iter().map(|&component| Additions {
@@ -177,12 +200,14 @@ fn carve(
         sparse_index,
         simd: Simd::detect(capacities.simd),
         paused: false,
+        bindings: Bindings::new(level.id()),
     };
     let pending = Pending {
         tables: pending_tables,
         minted: 0,
         additions,
         staging: Staging::new(capacities.staging, capacities.cosmetic, carver),
+        staged: Staged::default(),
         doomed: [0; _],
         doomed_len: 0,
     };

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use bytemuck::Zeroable;
 
+use super::Recipe;
+use super::bindings::{Bindings, Staged};
 use super::entities::Cell;
 use super::feed::Feed;
 use super::staging::Staging;
@@ -92,6 +94,7 @@ pub(super) struct Table {
     pub previous: Vec<SparseColumn>,
     /// Whether queries that write pass over it while the world is paused.
     pub sleeps: bool,
+    pub recipe: Option<Recipe>,
 }
 
 /// What stays fixed during a tick, apart from the values in the columns.
@@ -111,6 +114,7 @@ pub struct Registry {
     pub(super) sparse_index: Vec<usize>,
     pub(super) simd: Simd,
     pub(super) paused: bool,
+    pub(super) bindings: Bindings,
 }
 
 impl Registry {
@@ -137,6 +141,7 @@ pub(super) struct Pending {
     /// One for each sparse component.
     pub additions: Vec<Additions>,
     pub staging: Staging,
+    pub staged: Staged,
     /// The locations of the latest despawns. Marking them in batches keeps each from waiting for
     /// the cache miss of the one before.
     pub doomed: [u32; 64],
@@ -184,7 +189,10 @@ pub(super) struct PendingTable {
     pub removing: Vec<Buffer<u64>>,
     /// A bit for each row that forgets its previous values, if the table keeps any.
     pub snapping: Buffer<u64>,
-    pub any_removing: bool,
+    /// For each sparse component, a bit for each row that is placed with it, if any level can be placed.
+    pub placing: Vec<Buffer<u64>>,
+    /// Whether any bit of `removing`, `snapping` or `placing` is set.
+    pub any_masks: bool,
 }
 
 /// Values of a sparse component that wait, since a query may hold the ones that they replace.
@@ -212,7 +220,7 @@ pub struct Memory {
     /// Component columns, at full capacity.
     pub components: usize,
     /// Events, scratch memory, staging, sparse additions, the feed, timers, controllers, collision
-    /// and draw lists.
+    /// and the binding table.
     pub queues: usize,
     /// The rest: slots, row masks, and rounding to pages.
     pub overhead: usize,
@@ -263,7 +271,7 @@ impl Store {
             let id = &registry.model.components()[queue.component].record.name.id;
             Usage::new(Pool::Additions(id), queue.high_water, queue.locations.len())
         });
-        tables.chain(additions).chain([pending.staging.usage()])
+        tables.chain(additions).chain([pending.staging.usage()]).chain(registry.bindings.usage)
     }
 
     /// What it has reserved.

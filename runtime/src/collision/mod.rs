@@ -4,6 +4,7 @@
 //! overlap. A [`Space`] answers queries from the scene as of that pass, and from the level.
 
 mod buckets;
+mod layer;
 mod ray;
 mod scene;
 mod shape;
@@ -13,6 +14,8 @@ mod strips;
 
 use std::sync::Arc;
 
+pub use layer::Obstacle;
+pub(crate) use layer::Walls;
 use precast_core::plain::Entity;
 use precast_core::storage::{Entities, Fetch};
 pub use ray::RayHit;
@@ -21,7 +24,7 @@ pub use scene::Contact;
 pub(crate) use scene::Scene;
 pub use shape::{Collider, Surface};
 pub use slide::Slide;
-pub use space::{Hits, Obstacle, Space};
+pub use space::{Hits, Space};
 
 type Gather = dyn Fn(&Entities<'_>, &mut Vec<Body>) + Send + Sync;
 

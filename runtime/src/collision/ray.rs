@@ -76,16 +76,15 @@ impl Space<'_> {
     /// lies inside is passed over, so an entity can look out from its own body.
     #[track_caller]
     pub fn ray(self, from: Vec2, to: Vec2, mask: u32) -> Option<RayHit> {
-        let (layers, ray) =
-            (self.layers(), Ray { from: from.as_dvec2(), by: to.as_dvec2() - from.as_dvec2() });
+        let ray = Ray { from: from.as_dvec2(), by: to.as_dvec2() - from.as_dvec2() };
         if !ray.by.is_finite() || ray.by == DVec2::ZERO {
             return None;
         }
         let mut best: Option<(f64, Obstacle, DVec2)> = None;
-        for layer in layers {
+        self.each_layer(|layer| {
             let (extent, grain) = layer.extent();
             let Some((enters, leaves, _)) = ray.through(extent.grown(extent.tolerance())) else {
-                continue;
+                return;
             };
             // The area around a long slanting line holds far more than the line meets, so it is walked in pieces.
             let (start, end) = (enters.max(0.0), leaves.min(1.0));
@@ -110,7 +109,7 @@ impl Space<'_> {
                     }
                 });
             }
-        }
+        });
         let (fraction, obstacle, normal) = best?;
         Some(RayHit {
             obstacle,

@@ -3,9 +3,8 @@
 use std::cmp::Ordering;
 
 use precast_core::budget::{Budget, finish};
-use precast_core::catalog::{Level, StaticBox};
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
-use precast_core::memory::{try_collect, try_vec};
+use precast_core::memory::try_collect;
 use precast_core::plain::Entity;
 use precast_core::storage::{Entities, StateHasher};
 
@@ -62,10 +61,8 @@ pub(crate) struct Scene {
     sources: Vec<Bodies>,
     pub(super) bodies: Vec<Body>,
     pub(super) body_strips: Strips,
-    pub(super) box_strips: Strips,
     pub(super) box_surface: Surface,
-    /// For each grid that collides, its place among the level's, ascending.
-    pub(super) grids: Vec<(usize, Tiles)>,
+    pub(super) tiles: Vec<Tiles>,
     pub(super) contacts: Vec<Contact>,
     pub(super) began: Vec<Contact>,
     pub(super) ended: Vec<Contact>,
@@ -75,17 +72,11 @@ pub(crate) struct Scene {
     usage: Usage<'static>,
 }
 
-pub(super) fn area_of(fixed: StaticBox) -> Area {
-    let Area { min, max } = Area::around(fixed.center, fixed.half_extent);
-    Area { min: min.max(glam::Vec2::MIN), max: max.min(glam::Vec2::MAX) }
-}
-
 impl Scene {
-    /// It has the level's static geometry, and no bodies yet.
+    /// It has no bodies yet.
     pub async fn new(
         collision: &Collision,
         contacts: Option<usize>,
-        level: Level<'_>,
         entities: &Entities<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
@@ -94,27 +85,19 @@ impl Scene {
         if u32::try_from(contacts).is_err() {
             return Err(OutOfMemory::of::<Contact>(contacts));
         }
-        let mut grids = try_vec(level.grids().len())?;
-        grids.extend(level.grids().enumerate().filter_map(|(index, grid)| {
-            Some((index, *collision.tiles.iter().rfind(|tiles| tiles.grid == grid.id())?))
-        }));
-        let mut scene = Self {
+        Ok(Self {
             sources: try_collect(collision.bodies.iter().cloned())?,
             bodies: budget.room_for(bodies, Body::NONE).await?,
             body_strips: Strips::new(bodies, budget).await?,
-            box_strips: Strips::new(level.boxes().len(), budget).await?,
             box_surface: collision.boxes,
-            grids,
+            tiles: try_collect(collision.tiles.iter().copied())?,
             contacts: budget.room_for(contacts, Contact::default()).await?,
             began: budget.room_for(contacts, Contact::default()).await?,
             ended: budget.room_for(contacts, Contact::default()).await?,
             found: budget.room_for(contacts, Contact::default()).await?,
             counts: budget.filled(contacts, 0).await?,
             usage: Usage::new(Pool::Contacts, 0, contacts),
-        };
-        let boxes = level.boxes();
-        scene.box_strips.fill(boxes.len(), |index| area_of(boxes[index]), budget).await;
-        Ok(scene)
+        })
     }
 
     /// Gathers the bodies, and readies them for queries.

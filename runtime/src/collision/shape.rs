@@ -106,6 +106,11 @@ impl Area {
     }
 
     #[inline]
+    pub fn moved(self, by: Vec2) -> Self {
+        Self { min: self.min + by, max: self.max + by }
+    }
+
+    #[inline]
     pub fn grown(self, by: f32) -> Self {
         Self { min: self.min - by, max: self.max + by }
     }

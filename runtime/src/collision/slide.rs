@@ -3,7 +3,8 @@
 use glam::Vec2;
 use precast_core::plain::Entity;
 
-use super::{Collider, Obstacle, Space};
+use super::shape::{Area, Shape};
+use super::{Collider, Obstacle, Space, Surface};
 
 /// Where a move ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,43 +37,53 @@ impl Space<'_> {
         distance: f32,
         own: Entity,
     ) -> Option<Obstacle> {
-        let (start, layers, mut moved) = (collider.center[axis], self.layers(), *collider);
+        let (start, mut moved) = (collider.center[axis], *collider);
         moved.center[axis] += distance;
         let (shape, end) = collider.shape().zip(moved.shape()).filter(|_| distance != 0.0)?;
         let (swept, sign) = (shape.area().union(end.area()), distance.signum());
         // Mirrored by `sign`, so that the motion is always upwards.
         let (mut stop, mut blocker) = (sign * moved.center[axis], None);
-        for layer in layers {
-            layer.near(
-                swept.grown(swept.tolerance()),
-                collider.mask,
-                |obstacle, other, surface| {
-                    // What a shape was stopped at must not catch it through rounding, as at the seams of a floor.
-                    let skin = shape.area().tolerance().max(other.area().tolerance());
-                    let (beside, radii) =
-                        (shape.core.gap(other.core)[1 - axis], shape.radius + other.radius);
-                    let face =
-                        sign * if sign > 0.0 { other.core.min[axis] } else { other.core.max[axis] };
-                    let touching = face - collider.half_extent[axis];
-                    let passes = obstacle == Obstacle::Body(own)
-                        || (surface.one_way && (axis == 0 || sign > 0.0));
-                    if passes || beside >= radii - skin || touching < sign * start - skin {
-                        return;
-                    }
-                    let beside = beside.max(0.0);
-                    let at = touching - (radii * radii - beside * beside).max(0.0).sqrt();
-                    if surface.one_way && at < sign * start - skin {
-                        return;
-                    }
-                    let at = at.max(sign * start);
-                    if at < stop || (at == stop && blocker.is_none_or(|known| obstacle < known)) {
-                        (stop, blocker) = (at, Some(obstacle));
-                    }
-                },
-            );
-        }
+        let mut meet = |obstacle, other, surface: Surface| {
+            if obstacle == Obstacle::Body(own) || (surface.one_way && (axis == 0 || sign > 0.0)) {
+                return;
+            }
+            let Some(at) = collider.stop_before(other, axis, sign).map(|at| at.max(sign * start))
+            else {
+                return;
+            };
+            if at < stop || (at == stop && blocker.is_none_or(|known| obstacle < known)) {
+                (stop, blocker) = (at, Some(obstacle));
+            }
+        };
+        self.each_layer(|layer| {
+            layer.near(swept.grown(swept.tolerance()), collider.mask, &mut meet)
+        });
         // Adding zero turns -0 into 0.
         collider.center[axis] = sign * stop + 0.0;
         blocker
+    }
+}
+
+impl Collider {
+    /// Where its middle, times `sign`, would be when it met a shape that lies ahead along an axis.
+    #[inline]
+    fn stop_before(self, other: Shape, axis: usize, sign: f32) -> Option<f32> {
+        // What a shape was stopped at must not catch it through rounding, as at the seams of a floor.
+        let skin = Area::around(self.center, self.half_extent)
+            .grown(self.radius)
+            .tolerance()
+            .max(other.area().tolerance());
+        // Anything thinner than the skin would slip through those seams.
+        let half_extent = self.half_extent.max(Vec2::splat(1.5 * skin - self.radius));
+        let (gap, radii) =
+            (Area::around(self.center, half_extent).gap(other.core), self.radius + other.radius);
+        let (beside, depth) = (gap[1 - axis].max(0.0), (radii - skin).max(0.0));
+        let face = sign * if sign > 0.0 { other.core.min[axis] } else { other.core.max[axis] };
+        let touching = face - half_extent[axis];
+        let is_inside = gap.max(Vec2::ZERO).length_squared() < depth * depth;
+        let passes = gap[1 - axis] >= radii - skin
+            || touching < sign * self.center[axis] - skin
+            || is_inside;
+        (!passes).then(|| touching - (radii * radii - beside * beside).max(0.0).sqrt())
     }
 }

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use glam::Vec2;
 use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
 
@@ -224,8 +225,8 @@ impl Strips {
 
     /// Visits each area that overlaps or touches `area`, once.
     #[inline]
-    pub fn query(&self, area: Area, mut visit: impl FnMut(usize)) {
-        if self.starts.len() < 2 || !self.extent.gap(area).cmple(glam::Vec2::ZERO).all() {
+    pub fn query(&self, area: Area, mut visit: impl FnMut(usize, Area)) {
+        if self.starts.len() < 2 || !self.extent.gap(area).cmple(Vec2::ZERO).all() {
             return;
         }
         let reached = self.strips_of(area, self.starts.len() - 1);
@@ -240,7 +241,11 @@ impl Strips {
                     && self.max_y[entry] >= area.min.y
                     && (item & CONTINUED == 0 || strip == reached.start)
                 {
-                    visit((item & !CONTINUED) as usize);
+                    let (min, max) = (
+                        Vec2::new(self.min_x[entry], self.min_y[entry]),
+                        Vec2::new(self.max_x[entry], self.max_y[entry]),
+                    );
+                    visit((item & !CONTINUED) as usize, Area { min, max });
                 }
             }
         }

@@ -5,10 +5,20 @@ use std::sync::Arc;
 use crate::game::replace_or_push;
 use crate::{Action, Input};
 
-/// A binding named an action that the game does not have.
+/// Why a control could not be bound.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the game has no action `{0}`")]
-pub struct UnknownAction(String);
+#[non_exhaustive]
+pub enum BindError {
+    /// The game names no such action.
+    #[error("the game has no action `{0}`")]
+    UnknownAction(String),
+    /// The engine has no room for this player.
+    #[error("there is no player {0}; raise `Limits::players`")]
+    UnknownPlayer(usize),
+}
+
+/// The most changes that wait for frames. More than two taps between frames count as two.
+const MOST_CHANGES: u8 = 4;
 
 #[derive(Clone)]
 struct Binding {
@@ -16,9 +26,24 @@ struct Binding {
     player: usize,
     action: Action,
     scale: f32,
+    /// Its last value while down.
     value: f32,
-    /// Its greatest value since the last frame, so that a tap between two frames is seen.
-    peak: f32,
+    /// As frames see it.
+    is_down: bool,
+    /// How often it has gone up or down since. Each frame takes one, so that no tap is lost.
+    changes: u8,
+}
+
+impl Binding {
+    fn set(&mut self, value: f32) {
+        let value = Some(value * self.scale).filter(|value| value.is_finite()).unwrap_or(0.0);
+        let is_down = if let Action::Button(_) = self.action { value >= 0.5 } else { value != 0.0 };
+        if is_down != (self.is_down ^ (self.changes % 2 == 1)) {
+            self.changes =
+                if self.changes < MOST_CHANGES { self.changes + 1 } else { self.changes - 1 };
+        }
+        self.value = if is_down { value } else { self.value };
+    }
 }
 
 /// Which of the host's controls work which actions. A control is any name that the host reports;
@@ -28,6 +53,8 @@ struct Binding {
 pub struct Bindings {
     actions: Vec<(&'static str, Action)>,
     bound: Vec<Binding>,
+    /// Known once there is an engine.
+    players: Option<usize>,
 }
 
 impl Bindings {
@@ -39,6 +66,11 @@ impl Bindings {
         };
         assert!(exists, "there are {} axes and {} buttons", Input::AXES, Input::BUTTONS);
         replace_or_push(&mut self.actions, (name, action), |known| known.0 == name);
+    }
+
+    pub(super) fn limit_to(&mut self, players: usize) {
+        self.players = Some(players);
+        self.bound.retain(|binding| binding.player < players);
     }
 
     pub(crate) fn actions(&self) -> &[(&'static str, Action)] {
@@ -53,11 +85,21 @@ impl Bindings {
         player: usize,
         action: &str,
         scale: f32,
-    ) -> Result<(), UnknownAction> {
+    ) -> Result<(), BindError> {
         let named = self.actions.iter().find(|known| known.0 == action);
-        let action = named.ok_or_else(|| UnknownAction(action.into()))?.1;
-        let binding =
-            Binding { control: control.into(), player, action, scale, value: 0.0, peak: 0.0 };
+        let action = named.ok_or_else(|| BindError::UnknownAction(action.into()))?.1;
+        if self.players.is_some_and(|players| player >= players) {
+            return Err(BindError::UnknownPlayer(player));
+        }
+        let binding = Binding {
+            control: control.into(),
+            player,
+            action,
+            scale,
+            value: 0.0,
+            is_down: false,
+            changes: 0,
+        };
         let same = |known: &Binding| {
             (&*known.control, known.player, known.action) == (control, player, action)
         };
@@ -72,44 +114,45 @@ impl Bindings {
 
     /// Reports a control's value: 1 for a key that is down, and 0 for one that is up. It allocates nothing.
     pub fn set(&mut self, control: &str, value: f32) {
-        for binding in self.bound.iter_mut().filter(|binding| &*binding.control == control) {
-            binding.value =
-                Some(value * binding.scale).filter(|value| value.is_finite()).unwrap_or(0.0);
-            binding.peak = binding.peak.max(binding.value);
-        }
+        self.bound
+            .iter_mut()
+            .filter(|binding| &*binding.control == control)
+            .for_each(|binding| binding.set(value));
     }
 
     /// Lets go of every control, as when the window loses focus.
     pub fn release_all(&mut self) {
-        self.bound.iter_mut().for_each(|binding| binding.value = 0.0);
+        self.bound.iter_mut().for_each(|binding| (binding.is_down, binding.changes) = (false, 0));
     }
 
-    /// One more than the last player for whom anything is held or was tapped.
+    /// Returns one more than the last player for whom anything is down.
     #[inline]
-    pub(super) fn players(&self) -> usize {
-        let active =
-            self.bound.iter().filter(|binding| binding.value != 0.0 || binding.peak != 0.0);
-        active.map(|binding| binding.player.saturating_add(1)).max().unwrap_or(0)
+    pub(super) fn begin_frame(&mut self) -> usize {
+        for binding in self.bound.iter_mut().filter(|binding| binding.changes > 0) {
+            (binding.is_down, binding.changes) = (!binding.is_down, binding.changes - 1);
+        }
+        self.bound
+            .iter()
+            .filter(|binding| binding.is_down)
+            .map(|binding| binding.player + 1)
+            .max()
+            .unwrap_or(0)
     }
 
-    pub(super) fn apply(&self, player: usize, input: Input) -> Input {
-        let own = || self.bound.iter().filter(move |binding| binding.player == player);
-        own().fold(input, |input, binding| match binding.action {
-            Action::Button(_) => input.add(binding.action, binding.value.max(binding.peak)),
-            // The sum is added once, so that opposite keys cancel whatever their order.
-            Action::Axis(_) => {
-                let same = || own().filter(|other| other.action == binding.action);
-                let is_first = same().next().is_some_and(|first| std::ptr::eq(first, binding));
-                input.add(
-                    binding.action,
-                    if is_first { same().map(|other| other.value).sum() } else { 0.0 },
-                )
+    pub(super) fn apply(&self, player: usize, mut input: Input) -> Input {
+        // Summed first, so that opposite keys cancel whatever their order.
+        let mut axes = [0.0; Input::AXES];
+        for binding in
+            self.bound.iter().filter(|binding| binding.player == player && binding.is_down)
+        {
+            match binding.action {
+                Action::Axis(axis) => axes[axis] += binding.value,
+                Action::Button(button) => input = input.button(button, true),
             }
-        })
-    }
-
-    #[inline]
-    pub(super) fn forget_taps(&mut self) {
-        self.bound.iter_mut().for_each(|binding| binding.peak = 0.0);
+        }
+        axes.into_iter()
+            .enumerate()
+            .filter(|&(_, sum)| sum != 0.0)
+            .fold(input, |input, (axis, sum)| input.push(axis, sum))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Limits;
+use crate::{FrameError, Limits};
 
 /// One tick, in nanoseconds times the tick rate.
 const TICK: u128 = 1_000_000_000;
@@ -21,11 +21,19 @@ pub struct Frame {
     pub held: bool,
     /// Whether a new world was published.
     pub swapped: bool,
+    /// Why the world that it replaced had stopped, if it had, be that in its end-play.
+    pub parting_fault: Option<FrameError>,
 }
 
 impl Frame {
-    pub(super) const EMPTY: Self =
-        Self { ticks: 0, alpha: 1.0, discarded: Duration::ZERO, held: false, swapped: false };
+    pub(super) const EMPTY: Self = Self {
+        ticks: 0,
+        alpha: 1.0,
+        discarded: Duration::ZERO,
+        held: false,
+        swapped: false,
+        parting_fault: None,
+    };
 }
 
 #[derive(Default)]

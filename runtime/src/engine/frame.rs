@@ -11,6 +11,8 @@ use crate::{Frame, FrameError, Input, Notice, Stage};
 impl Engine {
     /// Runs the ticks that are due after `elapsed` more time, then publishes the next world if it is
     /// ready. `inputs` has an entry for each player, and the [`bindings`](Self::bindings) add to it.
+    ///
+    /// A frame that publishes a world always succeeds. If that world has faulted, the next frame says so.
     pub fn frame(&mut self, elapsed: Duration, inputs: &[Input]) -> Result<Frame, FrameError> {
         self.begin_frame(inputs)?;
         let due = match self.is_held() {
@@ -38,10 +40,9 @@ impl Engine {
         self.clear_events();
         let bindings = &mut self.instance.bindings;
         let given = |player| inputs.get(player).copied().unwrap_or_default();
-        self.inputs.latch(inputs.len().max(bindings.players()), |player| {
-            bindings.apply(player, given(player))
-        })?;
-        bindings.forget_taps();
+        let bound = bindings.begin_frame();
+        self.inputs
+            .latch(inputs.len().max(bound), |player| bindings.apply(player, given(player)))?;
         self.frames += 1;
         Ok(())
     }
@@ -71,12 +72,12 @@ impl Engine {
             frame.discarded += self.world.plan.time_of((due.ticks - frame.ticks).into());
         }
         self.alpha = frame.alpha;
-        if self.world.play.destination.is_none() && self.loader.pending().is_none() {
-            return ticked.map(|()| frame);
+        if self.world.play.destination.is_some() || self.loader.pending().is_some() {
+            self.take_travel();
+            self.publish(&mut frame);
         }
-        self.take_travel();
-        let published = self.publish(&mut frame);
-        ticked.and(published).map(|()| frame)
+        // The host must hear of a swap. If the fault is the active world's, the next frame has it too.
+        if frame.swapped { Ok(frame) } else { ticked.map(|()| frame) }
     }
 
     /// Stops early at a tick that asks to travel, if the world is then held, so that what it has
@@ -125,7 +126,10 @@ impl Engine {
     }
 
     pub(super) fn take_travel(&mut self) {
-        if let Some(level) = self.world.play.destination.take() {
+        // A world that plays on may ask again in every tick, which must not start the load again.
+        if let Some(level) =
+            self.world.play.destination.take().filter(|&level| !self.loader.is_bound_for(level))
+        {
             self.loader.travel(&self.world, level, &mut self.instance.subscribers);
         }
     }
@@ -146,12 +150,13 @@ impl Engine {
     }
 
     /// Swaps in the next world, if it is ready. A fault in the old one's end-play does not stop that.
-    pub(super) fn publish(&mut self, frame: &mut Frame) -> Result<(), FrameError> {
+    pub(super) fn publish(&mut self, frame: &mut Frame) {
         if self.loader.progress().is_none_or(|progress| progress.stage != Stage::ReadyToActivate) {
-            return Ok(());
+            return;
         }
         let ended = self.end_play();
-        let Some(next) = self.loader.take_world() else { return ended };
+        frame.parting_fault = ended.err().or(self.world.fault()).or(frame.parting_fault);
+        let Some(next) = self.loader.take_world() else { return };
         debug_assert!(
             self.outgoing.len() < self.outgoing.capacity(),
             "maintain drops old worlds before it builds"
@@ -161,8 +166,8 @@ impl Engine {
         self.loader.end(Stage::Active, &mut self.instance.subscribers);
         self.inputs.disarm();
         (self.clock, self.alpha, frame.alpha, frame.swapped) = (Clock::default(), 0.0, 0.0, true);
-        let begun = self.begin_play();
-        self.take_travel();
-        ended.and(begun)
+        if self.begin_play().is_ok() {
+            self.take_travel();
+        }
     }
 }

@@ -39,8 +39,9 @@ pub(crate) struct Instance {
 }
 
 impl Instance {
-    pub fn new(spec: &InstanceSpec) -> Result<Self, OutOfMemory> {
-        let InstanceSpec { state, bindings, held, cues, probes } = spec.clone();
+    pub fn new(spec: &InstanceSpec, players: usize) -> Result<Self, OutOfMemory> {
+        let InstanceSpec { state, mut bindings, held, cues, probes } = spec.clone();
+        bindings.limit_to(players);
         let state = finish(Resources::new(&state, 1, "instance(value)", &mut Budget::unlimited()))?;
         Ok(Self { state, bindings, held, cues, probes, subscribers: Subscribers::default() })
     }

@@ -50,6 +50,9 @@ impl Engine {
     pub fn cancel(&mut self, ticket: Ticket) -> bool {
         let is_pending = self.loader.pending() == Some(ticket);
         if is_pending {
+            self.watch
+                .iter_mut()
+                .for_each(|watch| _ = watch.reload.take_if(|reload| *reload == ticket));
             self.loader.end(Stage::Cancelled, &mut self.instance.subscribers);
         }
         is_pending
@@ -66,7 +69,8 @@ impl Engine {
     }
 
     /// Does all that allocates or frees: drops replaced worlds, releases the revisions and assets that
-    /// nothing reads any more, and takes a pending load one slice further. Call it between frames.
+    /// nothing reads any more, and takes a pending load, and the preparing of levels to place, one
+    /// slice further. Call it between frames.
     ///
     /// An error ends that load, and the active world plays on.
     pub fn maintain(&mut self, assets: &mut impl Assets) -> Result<(), LoadError> {
@@ -81,12 +85,18 @@ impl Engine {
     }
 
     fn work(&mut self, assets: &mut dyn Assets, waits: bool) -> Result<(), LoadError> {
-        let world_bytes = self.worlds().map(|world| world.memory().total()).sum();
-        self.loader.maintain(&mut Host { assets, instance: &mut self.instance, world_bytes, waits })
+        let world_bytes = self.world_bytes();
+        let host = &mut Host { assets, instance: &mut self.instance, world_bytes, waits };
+        self.loader.maintain(host)?;
+        self.loader.stream(&mut self.world, host)?;
+        while waits && !self.world.has_the_rooms_it_wants() {
+            self.loader.stream(&mut self.world, host)?;
+        }
+        Ok(())
     }
 
     /// Waits for the pending load, if there is one, and publishes its world in a frame of no ticks.
-    pub fn activate(&mut self, assets: &mut impl Assets) -> Result<Frame, AdvanceError> {
+    pub fn activate(&mut self, assets: &mut impl Assets) -> Result<Frame, LoadError> {
         self.outgoing.clear();
         self.clear_events();
         let mut frame = Frame::EMPTY;
@@ -95,7 +105,8 @@ impl Engine {
         Ok(frame)
     }
 
-    /// A [`step`](Self::step) that waits out any load before its tick, and any travel after it. A script of
+    /// A [`step`](Self::step) that waits out any load, and any level being prepared, before its tick, and any
+    /// travel after it. A script of
     /// these crosses from level to level with no other call, the same on every run. It allocates only
     /// at a crossing, and must not be used where assets cannot arrive while it waits, as in a browser.
     #[inline]
@@ -104,7 +115,7 @@ impl Engine {
         assets: &mut impl Assets,
         inputs: &[Input],
     ) -> Result<Frame, AdvanceError> {
-        if !self.outgoing.is_empty() {
+        if !self.outgoing.is_empty() || !self.world.has_the_rooms_it_wants() {
             self.outgoing.clear();
             self.work(assets, true)?;
         }
@@ -117,10 +128,10 @@ impl Engine {
     }
 
     #[inline]
-    fn cross(&mut self, assets: &mut dyn Assets, frame: &mut Frame) -> Result<(), AdvanceError> {
+    fn cross(&mut self, assets: &mut dyn Assets, frame: &mut Frame) -> Result<(), LoadError> {
         if self.loader.pending().is_some() {
             self.work(assets, true)?;
-            self.publish(frame)?;
+            self.publish(frame);
         }
         Ok(())
     }

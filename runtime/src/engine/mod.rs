@@ -6,11 +6,12 @@ mod frame;
 mod instance;
 mod loads;
 mod notices;
+mod placing;
 mod startup;
 
 use std::time::Duration;
 
-pub use bindings::{Bindings, UnknownAction};
+pub use bindings::{BindError, Bindings};
 pub use clock::Frame;
 pub use instance::Cue;
 pub(crate) use instance::{Instance, InstanceSpec};
@@ -63,6 +64,7 @@ impl Engine {
     }
 
     /// Changes the world. Spawns, despawns and travel land if `edit` succeeds, and are dropped if it fails.
+    /// If what lands has a loop of parents, that is an error too, and faults the world.
     pub fn edit<R>(
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
@@ -137,8 +139,10 @@ impl Engine {
     /// The bytes that count against [`Limits::memory`](crate::Limits::memory): worlds that are built, draw
     /// lists, prepared assets, and packs that were read and not mapped.
     pub fn memory(&self) -> usize {
-        self.worlds()
-            .map(|world| world.memory().total())
-            .fold(self.loader.bytes(), usize::saturating_add)
+        self.world_bytes().saturating_add(self.loader.bytes())
+    }
+
+    fn world_bytes(&self) -> usize {
+        self.worlds().map(|world| world.memory().total()).sum()
     }
 }

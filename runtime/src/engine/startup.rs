@@ -46,7 +46,7 @@ impl Engine {
         let workers = Workers::start(&limits).map_err(LoadError::Threads)?;
         let plan = Arc::new(Plan::new(game, limits, workers.executor())?);
         let (mut loader, mut instance) =
-            (Loader::new(plan.clone())?, Instance::new(&game.instance)?);
+            (Loader::new(plan.clone())?, Instance::new(&game.instance, plan.limits.players)?);
         let target = level.map_or(Target::Start, |level| Target::Named(level.into()));
         loader.request(source.into(), target, &mut instance.subscribers);
         Ok(Startup { plan, workers, loader, instance })

@@ -4,20 +4,17 @@ mod plan;
 mod rules;
 
 use std::any::TypeId;
-use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use plan::Plan;
 use precast_core::author::PackBuilder;
-use precast_core::catalog::{Catalog, Level, Review};
-use precast_core::fault::Fault;
+use precast_core::catalog::{Level, Review};
 use precast_core::finding::{Finding, Path, Problem};
 use precast_core::model::Model;
-use precast_core::parallel::Executor;
-use precast_core::plain::{Component, Definition, Entity, Kind, Record};
+use precast_core::plain::{Component, Definition, Kind, Record};
 use precast_core::random::Stream;
 use precast_core::schema::Declarations;
-use precast_core::storage::{Event, EventSpec, Store};
+use precast_core::storage::{Event, EventSpec, Recipe};
 pub use rules::Mode;
 pub(crate) use rules::{Rules, Step, Work};
 
@@ -26,9 +23,6 @@ use crate::engine::InstanceSpec;
 use crate::world::{HierarchySpec, ResourceSpec, TimerSpec};
 use crate::{Action, Attachment, Cue, Draw, Engine, Interpolate, SchemaError};
 
-type ApplyRecipe =
-    fn(&mut Store, Range<usize>, &Catalog, &dyn Executor) -> Result<(), (Entity, Fault)>;
-
 /// In the order of the model's kinds.
 #[derive(Clone, Copy)]
 pub(crate) struct KindSpec {
@@ -36,7 +30,7 @@ pub(crate) struct KindSpec {
     pub ty: TypeId,
     pub size: usize,
     pub headroom: usize,
-    pub apply_recipe: Option<ApplyRecipe>,
+    pub recipe: Option<Recipe>,
 }
 
 /// A game: its types, from which its schema follows, and its systems, in order.
@@ -72,6 +66,9 @@ pub(crate) struct Parts {
     pub interpolated: Vec<&'static str>,
     pub draw: Option<DrawSpec>,
     pub hierarchy: Option<HierarchySpec>,
+    pub instances: usize,
+    /// The ids of the levels that every world can place from the start.
+    pub prefabs: Vec<Arc<str>>,
     pub plays_while_loading: bool,
 }
 
@@ -133,7 +130,7 @@ impl Game {
             ty: TypeId::of::<K>(),
             size: size_of::<K>(),
             headroom,
-            apply_recipe: K::RECIPE.map(|_| Store::apply_recipe::<K> as ApplyRecipe),
+            recipe: Recipe::of::<K>(),
         };
         replace_or_push(&mut self.kinds, spec, |known| known.ty == spec.ty);
         self.declare(Declarations::kind::<K>)
@@ -237,7 +234,8 @@ impl Game {
         self
     }
 
-    /// Makes entities with an `A` follow their parents, here in the order of systems, and despawn with them.
+    /// Makes entities with an `A` follow their parents, and despawn with them. They are put in place here
+    /// in the order of systems, and again when the tick ends.
     pub fn hierarchy<A: Attachment>(mut self) -> Self {
         self.parts.hierarchy = Some(HierarchySpec::new::<A>());
         self.rules.tick.push(Step::new("hierarchy", Work::Hierarchy));
@@ -259,6 +257,19 @@ impl Game {
         extract: impl Fn(&mut Draw<'_, I>) + Send + Sync + 'static,
     ) -> Self {
         self.parts.draw = Some(DrawSpec::new(extra, extract));
+        self
+    }
+
+    /// Makes room for this many copies of levels to be [placed](crate::Commands::place) at once. Their
+    /// entities come out of each kind's headroom.
+    pub fn instances(mut self, instances: usize) -> Self {
+        self.parts.instances = instances;
+        self
+    }
+
+    /// Has a level prepared with every world, so that it can be placed from the first tick, or by `populate`.
+    pub fn prefab(mut self, level: &str) -> Self {
+        self.parts.prefabs.push(level.into());
         self
     }
 

@@ -32,6 +32,10 @@ impl Plan {
         if rules.is_empty() {
             rules.push(game.rules.with_mode(&Rules::default()));
         }
+        for rules in &mut rules {
+            // The end of a tick does the same.
+            rules.tick.pop_if(|step| matches!(step.work, Work::Hierarchy));
+        }
         if !game.parts.timers.is_empty() {
             rules
                 .iter_mut()
@@ -50,6 +54,10 @@ impl Plan {
     /// The index of a level's mode. A level that names none has the first.
     pub fn mode_of(&self, level: Level<'_>) -> usize {
         self.game.modes.iter().position(|mode| Some(&*mode.id) == level.mode()).unwrap_or(0)
+    }
+
+    pub fn instances(&self) -> usize {
+        self.limits.instances.unwrap_or(self.game.parts.instances)
     }
 
     pub fn time_of(&self, ticks: u64) -> Duration {

@@ -32,7 +32,7 @@ pub enum Preparation {
 /// host that needs nothing. Only [`maintain`](crate::Engine::maintain) and the calls that wait for a load
 /// use it, so it is never called in a frame.
 pub trait Assets {
-    /// Starts or goes on preparing an asset. It is called once in each `maintain` until the answer is
+    /// Starts or goes on preparing an asset. It is called again in later `maintain`s until the answer is
     /// not `Pending`. An asset that two worlds share, or that a reload leaves unchanged, is prepared once.
     fn prepare(&mut self, id: AssetId, asset: AssetInfo<'_>) -> Preparation;
 
@@ -162,16 +162,18 @@ impl Preparing {
         (self.needs.iter().filter(|need| need.settled).count(), self.needs.len())
     }
 
+    /// Asks about each that is not settled, and stops early once the shelf holds more than `most` bytes.
     pub fn poll(
         &mut self,
         catalog: &Catalog,
         shelf: &mut Shelf,
         host: &mut dyn Assets,
         subscribers: &mut Subscribers,
+        most: usize,
     ) -> Result<(), LoadError> {
         shelf.round += 1;
         for (need, (_, prepared)) in self.needs.iter_mut().zip(&mut self.prepared) {
-            while !need.settled {
+            while !need.settled && shelf.bytes <= most {
                 let (asset, fingerprint) =
                     (catalog.asset(need.trying), catalog.asset(need.trying).fingerprint());
                 let cause = if asset.is_optional() && !asset.has_file() {

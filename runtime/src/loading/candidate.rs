@@ -7,11 +7,11 @@ use precast_core::plain::LevelId;
 
 use super::assets::Preparing;
 use super::background::{Background, Sliced};
-use super::work::{Content, Product, Target, Terms, Work};
-use super::{Holdings, Host, Source, Stage, Stay, Ticket};
+use super::stay::Tenancy;
+use super::work::{Content, Needs, Product, Target, Terms, Validated, Work};
+use super::{Extension, Holdings, Host, Lease, Source, Stage, Stay, Ticket};
 use crate::draw::Canvases;
 use crate::game::Plan;
-use crate::loading::stay::Tenancy;
 use crate::world::expected_work;
 use crate::{LoadError, Revision, World};
 
@@ -35,16 +35,19 @@ enum State {
         expected: usize,
     },
     Preparing {
-        revision: Revision,
-        level: LevelId,
+        validated: Validated,
         assets: Preparing,
     },
+    Extended(Lease<Stay>),
     Ready(World),
     Spent,
 }
 
 pub(super) struct Candidate {
-    pub ticket: Ticket,
+    /// None if it extends the active world instead of replacing it.
+    pub ticket: Option<Ticket>,
+    /// The stay that it extends.
+    base: Option<Lease<Stay>>,
     pub stage: Stage,
     target: Target,
     state: State,
@@ -81,35 +84,77 @@ impl Candidate {
         target: Target,
         site: &mut Site<'_, '_>,
     ) -> Result<Self, LoadError> {
-        let mut candidate = Self { ticket, stage: Stage::Reading, target, state: State::Spent };
+        let mut candidate = Self {
+            ticket: Some(ticket),
+            base: None,
+            stage: Stage::Reading,
+            target,
+            state: State::Spent,
+        };
         match source {
             Source::File(path) => {
                 let bytes = path.metadata().map_or(0, |file| file.len() as usize);
                 candidate.state =
                     site.start(Work::read(site.terms(None), path)?, bytes.saturating_mul(2));
             }
-            Source::Pack(pack) => candidate.validate(Content::Pack(pack), site)?,
-            Source::Revision(revision) => candidate.validate(Content::Revision(revision), site)?,
+            Source::Pack(pack) => candidate.validate(Content::Pack(pack), None, site)?,
+            Source::Revision(revision) => {
+                candidate.validate(Content::Revision(revision), None, site)?
+            }
         }
         Ok(candidate)
     }
 
-    fn enter(&mut self, stage: Stage, state: State, site: &mut Site<'_, '_>) {
-        (self.stage, self.state) = (stage, state);
-        site.host.instance.subscribers.tell_stage(self.ticket, stage);
+    /// For a stay with the world's identity, and with rooms for these levels.
+    pub fn extension(
+        world: &World,
+        revision: Revision,
+        levels: Vec<LevelId>,
+        site: &mut Site<'_, '_>,
+    ) -> Result<Self, LoadError> {
+        let (base, target) = (Some(world.stay.clone()), Target::Id(world.level().id()));
+        let mut candidate =
+            Self { ticket: None, base, stage: Stage::Reading, target, state: State::Spent };
+        candidate.validate(Content::Revision(revision), Some(levels), site)?;
+        Ok(candidate)
     }
 
-    fn validate(&mut self, content: Content, site: &mut Site<'_, '_>) -> Result<(), LoadError> {
+    pub fn extends(&self, stay: &Lease<Stay>) -> bool {
+        self.base.as_ref().is_some_and(|base| base.is_same_as(stay))
+    }
+
+    /// As `advance`, for an extension, which it gives once it is ready.
+    pub fn extend(&mut self, site: &mut Site<'_, '_>) -> Result<Option<Extension>, LoadError> {
+        self.advance(site)?;
+        if let State::Extended(stay) = &self.state {
+            Extension::new(stay.clone()).map(Some)
+        } else {
+            Ok(None)
+        }
+    }
+
+    fn enter(&mut self, stage: Stage, state: State, site: &mut Site<'_, '_>) {
+        (self.stage, self.state) = (stage, state);
+        self.ticket
+            .into_iter()
+            .for_each(|ticket| site.host.instance.subscribers.tell_stage(ticket, stage));
+    }
+
+    fn validate(
+        &mut self,
+        content: Content,
+        levels: Option<Vec<LevelId>>,
+        site: &mut Site<'_, '_>,
+    ) -> Result<(), LoadError> {
         let bytes = match &content {
             Content::Pack(pack) => pack.archive().bytes().len(),
             Content::Revision(revision) => revision.level_bytes(self.target.find(revision)?),
         };
-        let work = Work::validate(
-            site.terms(None),
-            content,
-            self.target.clone(),
-            site.host.instance.asset_keys()?,
-        )?;
+        let needs = Needs {
+            held: site.host.instance.asset_keys()?,
+            running: self.base.clone().zip(levels),
+        };
+        let work = Work::validate(site.terms(None), content, self.target.clone(), needs)?;
         self.enter(Stage::Validating, site.start(work, bytes.saturating_mul(4)), site);
         Ok(())
     }
@@ -135,17 +180,22 @@ impl Candidate {
                 self.take(outcome?, site)?;
                 Ok(was_small || site.host.waits || site.background.is_some())
             }
-            State::Preparing { revision, assets, .. } => {
-                let Host { assets: host, instance, .. } = site.host;
+            State::Preparing { validated: Validated { revision, .. }, assets } => {
+                let Terms { in_use, slice, .. } = site.terms(Some(revision));
+                let (budget, before) = (site.plan.limits.memory, site.holdings.shelf.bytes);
+                let (Host { assets: host, instance, .. }, shelf) =
+                    (&mut *site.host, &mut site.holdings.shelf);
+                let enough = slice.min(budget.saturating_sub(in_use));
                 assets.poll(
                     revision,
-                    &mut site.holdings.shelf,
+                    shelf,
                     *host,
                     &mut instance.subscribers,
+                    before.saturating_add(enough),
                 )?;
-                let (in_use, budget) = (site.terms(Some(revision)).in_use, site.plan.limits.memory);
-                if in_use > budget {
-                    return Err(LoadError::OverBudget { needed: in_use, budget });
+                let needed = in_use.saturating_add(shelf.bytes - before);
+                if needed > budget {
+                    return Err(LoadError::OverBudget { needed, budget });
                 }
                 let (settled, all) = assets.progress();
                 if settled == all {
@@ -153,20 +203,16 @@ impl Candidate {
                 }
                 Ok(settled == all)
             }
-            State::Ready(_) | State::Spent => Ok(false),
+            State::Ready(_) | State::Extended(_) | State::Spent => Ok(false),
         }
     }
 
     fn take(&mut self, product: Product, site: &mut Site<'_, '_>) -> Result<(), LoadError> {
         match product {
-            Product::Pack(pack) => self.validate(Content::Pack(pack), site)?,
-            Product::Validated { revision, level, assets } => {
-                let assets = Preparing::new(&assets, &revision)?;
-                self.enter(
-                    Stage::PreparingAssets,
-                    State::Preparing { revision, level, assets },
-                    site,
-                );
+            Product::Pack(pack) => self.validate(Content::Pack(pack), None, site)?,
+            Product::Validated(validated) => {
+                let assets = Preparing::new(&validated.assets, &validated.revision)?;
+                self.enter(Stage::PreparingAssets, State::Preparing { validated, assets }, site);
             }
             Product::Built { world, canvases } => {
                 site.host.assets.admit(&world).map_err(LoadError::NotAdmitted)?;
@@ -178,11 +224,20 @@ impl Candidate {
     }
 
     fn build(&mut self, site: &mut Site<'_, '_>) -> Result<(), LoadError> {
-        let State::Preparing { revision, level, assets } = &mut self.state else { return Ok(()) };
+        let State::Preparing { validated: Validated { revision, level, rooms, .. }, assets } =
+            &mut self.state
+        else {
+            return Ok(());
+        };
         let Holdings { shelf, tenancies } = &mut *site.holdings;
         let unprepared = assets.take_unprepared(shelf)?;
         shelf.release(unprepared, site.host.assets);
-        let stay = Stay::new(revision.clone(), std::mem::take(&mut assets.prepared))?;
+        let stay = Stay::new(
+            self.base.as_ref().map(|base| base.world),
+            revision.clone(),
+            std::mem::take(rooms),
+            std::mem::take(&mut assets.prepared),
+        )?;
         let tenancy = Tenancy {
             stay: stay.clone(),
             claims: Default::default(),
@@ -194,6 +249,10 @@ impl Candidate {
             .last_mut()
             .into_iter()
             .for_each(|tenancy| tenancy.claims = std::mem::take(&mut assets.claims));
+        if self.base.is_some() {
+            self.state = State::Extended(stay);
+            return Ok(());
+        }
         let bytes = expected_work(site.plan, revision.level(*level)?);
         let work = Work::build(site.terms(None), stay, *level)?;
         self.enter(Stage::BuildingWorld, site.start(work, bytes), site);
@@ -205,7 +264,7 @@ impl Candidate {
         let (done, all) = match &self.state {
             State::Working { done, expected, .. } => (*done, (*expected).max(*done + 1)),
             State::Preparing { assets, .. } => assets.progress(),
-            State::Ready(_) | State::Spent => (1, 1),
+            State::Ready(_) | State::Extended(_) | State::Spent => (1, 1),
         };
         done as f32 / all.max(1) as f32
     }

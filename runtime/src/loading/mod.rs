@@ -10,7 +10,9 @@ mod lease;
 mod pack;
 mod request;
 mod revision;
+mod room;
 mod stay;
+mod streaming;
 mod watch;
 mod work;
 
@@ -24,16 +26,18 @@ pub(crate) use lease::Lease;
 pub use pack::{Aligned, Pack};
 pub use request::{Progress, Source, Stage, Ticket};
 pub use revision::Revision;
+pub(crate) use room::Room;
 pub(crate) use stay::Stay;
 use stay::Tenancy;
 pub use stay::{Finished, Job};
+pub(crate) use streaming::Extension;
 pub(crate) use watch::Watch;
 pub(crate) use work::Target;
 
 use crate::draw::Canvases;
 use crate::engine::{Instance, Subscribers};
 use crate::game::Plan;
-use crate::{LoadError, World};
+use crate::{LevelId, LoadError, Usage, World};
 
 /// What `lease.rs` and `background.rs` are built on. The model check includes those files with loom's
 /// versions of these.
@@ -66,17 +70,33 @@ struct Holdings {
 }
 
 impl Holdings {
-    /// Assets, draw lists and copies of packs, `another` among them.
+    /// Assets, draw lists, rooms and copies of packs, `another` among them.
     fn bytes(&self, another: Option<&Revision>) -> usize {
-        let revisions =
-            || self.tenancies.iter().map(|tenancy| &tenancy.stay.revision).chain(another);
-        let distinct = revisions().enumerate().filter(|&(at, revision)| {
-            !revisions().take(at).any(|earlier| earlier.catalog.is_same_as(&revision.catalog))
-        });
+        /// The sum over things that may be met twice, each given as its address and size.
+        fn distinct(things: impl Iterator<Item = (usize, usize)> + Clone) -> usize {
+            let is_first = |&(at, (address, _)): &(usize, (usize, usize))| {
+                things.clone().take(at).all(|earlier| earlier.0 != address)
+            };
+            things
+                .clone()
+                .enumerate()
+                .filter(is_first)
+                .fold(0, |sum, (_, (_, bytes))| sum.saturating_add(bytes))
+        }
+        let revisions = self.tenancies.iter().map(|tenancy| &tenancy.stay.revision).chain(another);
+        let packs = revisions
+            .clone()
+            .map(|revision| (revision.archive().bytes().as_ptr().addr(), revision.copied));
+        let rooms = self
+            .tenancies
+            .iter()
+            .flat_map(|tenancy| &tenancy.stay.rooms)
+            .filter(|room| room.bytes > 0);
+        let rooms = rooms.map(|room| (std::ptr::from_ref::<Room>(room).addr(), room.bytes));
+        let annexes = revisions.map(|revision| revision.annex_bytes()).max().unwrap_or(0);
         let lists = self.tenancies.iter().map(|tenancy| tenancy.canvases.bytes);
-        distinct
-            .map(|(_, revision)| revision.copied)
-            .chain(lists)
+        lists
+            .chain([distinct(packs), distinct(rooms), annexes])
             .fold(self.shelf.bytes, usize::saturating_add)
     }
 
@@ -92,7 +112,10 @@ impl Holdings {
 
     /// Frees whatever no world, draw list or job still reads.
     fn sweep(&mut self, host: &mut dyn Assets) {
-        for tenancy in self.tenancies.extract_if(.., |tenancy| tenancy.stay.is_last()) {
+        for tenancy in self
+            .tenancies
+            .extract_if(.., |tenancy| tenancy.stay.is_last() && tenancy.canvases.are_free())
+        {
             self.shelf.release(tenancy.claims, host);
         }
     }
@@ -110,6 +133,12 @@ pub(crate) struct Loader {
     /// As `queued`, for a level of a revision that a tenancy keeps, so that replacing it frees nothing.
     queued_travel: Option<(Ticket, Revision, Target)>,
     candidate: Option<Candidate>,
+    /// The level that the pending request is for, if it is travel.
+    bound_for: Option<LevelId>,
+    /// The request that is being worked on. It is left here if game code or the host unwinds.
+    working_on: Option<Ticket>,
+    /// Levels on their way into the active world.
+    streaming: Option<Candidate>,
     /// Newest first.
     history: [Option<(Ticket, Stage)>; HISTORY],
     background: Option<Background<work::Work>>,
@@ -121,7 +150,20 @@ impl Loader {
         let background =
             plan.limits.background.then(Background::new).transpose().map_err(LoadError::Threads)?;
         let (pending, queued, queued_travel, candidate, history, holdings) = Default::default();
-        Ok(Self { plan, pending, queued, queued_travel, candidate, history, background, holdings })
+        let (bound_for, working_on, streaming) = Default::default();
+        Ok(Self {
+            plan,
+            pending,
+            queued,
+            queued_travel,
+            candidate,
+            bound_for,
+            working_on,
+            streaming,
+            history,
+            background,
+            holdings,
+        })
     }
 
     pub fn request(
@@ -139,12 +181,17 @@ impl Loader {
     pub fn travel(
         &mut self,
         from: &World,
-        level: crate::LevelId,
+        level: LevelId,
         subscribers: &mut Subscribers,
     ) -> Ticket {
         let ticket = self.supersede(subscribers);
-        self.queued_travel = Some((ticket, from.revision().clone(), Target::Id(level)));
+        self.queued_travel = Some((ticket, from.revision().without_annexes(), Target::Id(level)));
+        self.bound_for = Some(level);
         ticket
+    }
+
+    pub fn is_bound_for(&self, level: LevelId) -> bool {
+        self.bound_for == Some(level)
     }
 
     fn supersede(&mut self, subscribers: &mut Subscribers) -> Ticket {
@@ -156,7 +203,12 @@ impl Loader {
 
     /// Ends the pending request, if there is one.
     pub fn end(&mut self, stage: Stage, subscribers: &mut Subscribers) {
-        let Some(ticket) = self.pending.take() else { return };
+        self.bound_for = None;
+        let failed = self.working_on.take().map(|ticket| (ticket, Stage::Failed));
+        let Some((ticket, stage)) = failed.or(self.pending.take().map(|ticket| (ticket, stage)))
+        else {
+            return;
+        };
         self.history.rotate_right(1);
         self.history[0] = Some((ticket, stage));
         subscribers.tell_stage(ticket, stage);
@@ -168,7 +220,7 @@ impl Loader {
     }
 
     fn wanted(&self) -> Option<&Candidate> {
-        self.candidate.as_ref().filter(|candidate| Some(candidate.ticket) == self.pending)
+        self.candidate.as_ref().filter(|candidate| candidate.ticket == self.pending)
     }
 
     pub fn progress(&self) -> Option<Progress> {
@@ -179,7 +231,7 @@ impl Loader {
 
     pub fn stage(&self, ticket: Ticket) -> Option<Stage> {
         let pending = self.progress().map(|progress| (progress.ticket, progress.stage));
-        [&pending]
+        [&pending, &self.working_on.map(|ticket| (ticket, Stage::Failed))]
             .into_iter()
             .chain(&self.history)
             .flatten()
@@ -189,6 +241,9 @@ impl Loader {
 
     /// Frees what is no longer needed, then does a slice of the pending load, or all of it if the host waits.
     pub fn maintain(&mut self, host: &mut Host<'_>) -> Result<(), LoadError> {
+        if self.working_on.is_some() {
+            self.end(Stage::Failed, &mut host.instance.subscribers);
+        }
         self.tidy(host);
         loop {
             if let Err(error) = self.advance(host) {
@@ -206,13 +261,12 @@ impl Loader {
         }
     }
 
-    fn tidy(&mut self, host: &mut Host<'_>) {
+    /// Frees what is no longer needed.
+    pub fn tidy(&mut self, host: &mut Host<'_>) {
         let Self { plan, pending, background, holdings, .. } = self;
         self.queued.take_if(|queued| Some(queued.0) != *pending);
         self.queued_travel.take_if(|queued| Some(queued.0) != *pending);
-        if let Some(unwanted) =
-            self.candidate.take_if(|candidate| Some(candidate.ticket) != *pending)
-        {
+        if let Some(unwanted) = self.candidate.take_if(|candidate| candidate.ticket != *pending) {
             unwanted.abandon(&mut Site { plan, background: background.as_ref(), holdings, host });
         }
         holdings.sweep(host.assets);
@@ -226,7 +280,7 @@ impl Loader {
             .take()
             .map(|(ticket, revision, target)| (ticket, revision.into(), target));
         // If game code or the host unwinds from here, the request is over, and its candidate is not polled again.
-        let wanted = pending.take();
+        self.working_on = pending.take();
         let advance = || {
             if let Some((ticket, source, target)) = self.queued.take().or(travel) {
                 self.candidate = Some(Candidate::new(ticket, source, target, site)?);
@@ -234,23 +288,20 @@ impl Loader {
             self.candidate.as_mut().map_or(Ok(()), |candidate| candidate.advance(site))
         };
         let result = advance();
-        *pending = wanted;
+        *pending = self.working_on.take();
         result
     }
 
     /// Takes the world that is ready, with no heap call. The caller ends the request.
     pub fn take_world(&mut self) -> Option<World> {
-        self.candidate
-            .as_mut()
-            .filter(|candidate| Some(candidate.ticket) == self.pending)?
-            .take_world()
+        self.candidate.as_mut().filter(|candidate| candidate.ticket == self.pending)?.take_world()
     }
 
     pub fn canvases(&mut self, world: &World) -> &mut Canvases {
         self.holdings.canvases(world)
     }
 
-    pub fn draw_usage(&self, world: &World) -> crate::Usage<'static> {
+    pub fn draw_usage(&self, world: &World) -> Usage<'static> {
         self.holdings.tenancies[self.holdings.position(world)].canvases.usage
     }
 
@@ -263,6 +314,14 @@ impl Loader {
     /// Stops all work, and has the host release every asset.
     pub fn close(mut self, host: &mut Host<'_>) {
         self.end(Stage::Cancelled, &mut host.instance.subscribers);
+        if let Some(streaming) = self.streaming.take() {
+            streaming.abandon(&mut Site {
+                plan: &self.plan,
+                background: None,
+                holdings: &mut self.holdings,
+                host,
+            });
+        }
         self.tidy(host);
         for tenancy in self.holdings.tenancies.drain(..) {
             self.holdings.shelf.release(tenancy.claims, host.assets);

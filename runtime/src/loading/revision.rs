@@ -17,6 +17,8 @@ use crate::{Game, LoadError, Pack};
 #[derive(Clone)]
 pub struct Revision {
     pub(super) catalog: Lease<Catalog>,
+    /// The catalog as its pack alone gives it, if records have been restored into it since.
+    plain: Option<Lease<Catalog>>,
     /// How many bytes of its pack were read into memory.
     pub(super) copied: usize,
 }
@@ -33,7 +35,21 @@ impl Revision {
         budget: &mut Budget<'_>,
     ) -> Result<Self, LoadError> {
         let catalog = Catalog::mount_within(pack.archive, model, budget).await?;
-        Ok(Self { catalog: Lease::new(catalog)?, copied: pack.copied })
+        Ok(Self { catalog: Lease::new(catalog)?, plain: None, copied: pack.copied })
+    }
+
+    pub(crate) fn with_annex(&self, annex: Pack) -> Result<Self, LoadError> {
+        let catalog = Lease::new(self.catalog.with_annex(annex.archive)?)?;
+        Ok(Self { catalog, plain: Some(self.without_annexes().catalog), copied: self.copied })
+    }
+
+    /// What a new world starts from.
+    pub(super) fn without_annexes(&self) -> Self {
+        Self {
+            catalog: self.plain.as_ref().unwrap_or(&self.catalog).clone(),
+            plain: None,
+            copied: self.copied,
+        }
     }
 
     /// A level. The first call verifies it, which allocates; later ones do not.

@@ -3,29 +3,45 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use precast_core::fault::OutOfMemory;
-use precast_core::plain::Asset;
+use precast_core::memory::try_collect;
+use precast_core::plain::{Asset, LevelId};
 
 use super::assets::Claims;
-use super::{Lease, Revision};
+use super::{Lease, Revision, Room};
 use crate::AssetId;
 use crate::draw::Canvases;
 
-/// One world's revision and assets.
+/// One world's revision, levels and assets.
 pub(crate) struct Stay {
     /// Never reused in this process, and never hashed.
     pub world: u64,
     pub revision: Revision,
+    /// Its own level and those that it may place, in order.
+    pub rooms: Vec<Lease<Room>>,
     /// In key order, with placeholders put in.
     assets: Vec<(Asset, Option<AssetId>)>,
 }
 
 impl Stay {
+    /// For a new world, or for the one with this identity.
     pub fn new(
+        world: Option<u64>,
         revision: Revision,
+        rooms: Vec<Lease<Room>>,
         assets: Vec<(Asset, Option<AssetId>)>,
     ) -> Result<Lease<Self>, OutOfMemory> {
         static NEXT_WORLD: AtomicU64 = AtomicU64::new(0);
-        Lease::new(Self { world: NEXT_WORLD.fetch_add(1, Ordering::Relaxed), revision, assets })
+        let world = world.unwrap_or_else(|| NEXT_WORLD.fetch_add(1, Ordering::Relaxed));
+        Lease::new(Self { world, revision, rooms, assets })
+    }
+
+    #[inline]
+    pub fn room(&self, level: LevelId) -> Option<&Lease<Room>> {
+        self.rooms.get(self.rooms.binary_search_by_key(&level, |room| room.level).ok()?)
+    }
+
+    pub fn levels(&self) -> Result<Vec<LevelId>, OutOfMemory> {
+        try_collect(self.rooms.iter().map(|room| room.level))
     }
 
     pub fn prepared(&self, asset: Asset) -> Option<AssetId> {

@@ -32,7 +32,8 @@ impl Watch {
         Some((file.modified().ok(), file.len(), inode))
     }
 
-    /// Whether to reload now. It gives way to any other load, and tries again after that.
+    /// Whether to reload now. It gives way to any other load, and tries again after that. A reload that the
+    /// host cancels is taken out of `reload`, and so is not tried again.
     pub fn is_due(&mut self, loader: &Loader) -> bool {
         if let Some(ended) = self.reload.take_if(|reload| Some(*reload) != loader.pending())
             && !matches!(loader.stage(ended), Some(Stage::Active | Stage::Failed))

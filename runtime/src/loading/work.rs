@@ -7,12 +7,12 @@ use std::task::{Context, Poll, Waker};
 
 use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::{try_box, try_push};
+use precast_core::memory::{try_box, try_push, try_vec};
 use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::{Asset, LevelId};
 
 use super::background::Sliced;
-use super::{Lease, Stay};
+use super::{Lease, Room, Stay};
 use crate::draw::Canvases;
 use crate::game::Plan;
 use crate::{LoadError, Pack, Revision, World};
@@ -38,8 +38,26 @@ pub(super) enum Content {
 )]
 pub(super) enum Product {
     Pack(Pack),
-    Validated { revision: Revision, level: LevelId, assets: Vec<Asset> },
+    Validated(Validated),
     Built { world: World, canvases: Canvases },
+}
+
+pub(super) struct Validated {
+    pub revision: Revision,
+    pub level: LevelId,
+    /// In order, the level's own among them.
+    pub rooms: Vec<Lease<Room>>,
+    /// In key order.
+    pub assets: Vec<Asset>,
+}
+
+/// What a world needs besides its level.
+pub(super) struct Needs {
+    /// The keys of the assets that the game instance holds.
+    pub held: Vec<Arc<str>>,
+    /// For a running world, the stay to take rooms from, and the levels that it wants. A new world
+    /// wants the game's prefabs.
+    pub running: Option<(Lease<Stay>, Vec<LevelId>)>,
 }
 
 type Outcome = Result<Product, LoadError>;
@@ -99,42 +117,16 @@ impl Work {
         })
     }
 
-    /// `held` are the keys of the assets that the game instance needs.
     pub fn validate(
         terms: Terms,
         content: Content,
         target: Target,
-        held: Vec<Arc<str>>,
+        needs: Needs,
     ) -> Result<Self, OutOfMemory> {
         Self::new(async move {
-            let (budget, model) = (&mut terms.budget(), &terms.plan.model);
-            let revision = match content {
-                Content::Pack(pack) => Revision::within(model.clone(), pack, budget).await?,
-                Content::Revision(revision) if Arc::ptr_eq(revision.model(), model) => revision,
-                Content::Revision(_) => return Err(LoadError::OtherGame),
-            };
-            let level = target.find(&revision)?;
-            let mut assets =
-                revision.verify_level(level, budget).await?.reached_assets(budget).await?;
-            for key in &held {
-                try_push(
-                    &mut assets,
-                    revision
-                        .find_asset(key)
-                        .ok_or_else(|| LoadError::UnknownAsset(key.to_string()))?,
-                )?;
-            }
-            assets.sort_unstable();
-            assets.dedup();
-            for &asset in &assets {
-                let fallbacks = std::iter::successors(Some(asset), |&asset| {
-                    revision.asset(asset).placeholder()
-                });
-                for asset in fallbacks.take(revision.assets().len()) {
-                    revision.asset(asset).verify(budget).await?;
-                }
-            }
-            Ok(Product::Validated { revision, level, assets })
+            let mut budget = terms.budget();
+            let validated = validate(&terms.plan, content, target, needs, &mut budget).await;
+            validated.map(Product::Validated).map_err(|error| terms.blame(&budget, error))
         })
     }
 
@@ -149,6 +141,65 @@ impl Work {
             built.await.map_err(|error| terms.blame(&budget, error))
         })
     }
+}
+
+async fn validate(
+    plan: &Plan,
+    content: Content,
+    target: Target,
+    Needs { held, running }: Needs,
+    budget: &mut Budget<'_>,
+) -> Result<Validated, LoadError> {
+    let revision = match content {
+        Content::Pack(pack) => Revision::within(plan.model.clone(), pack, budget).await?,
+        Content::Revision(revision) if running.is_some() => revision,
+        Content::Revision(revision) if Arc::ptr_eq(revision.model(), &plan.model) => {
+            revision.without_annexes()
+        }
+        Content::Revision(_) => return Err(LoadError::OtherGame),
+    };
+    let (level, (known, mut levels)) = (
+        target.find(&revision)?,
+        running.map_or((None, Vec::new()), |(stay, levels)| (Some(stay), levels)),
+    );
+    for prefab in plan.game.parts.prefabs.iter().filter(|_| known.is_none()) {
+        try_push(&mut levels, Target::Named(prefab.clone()).find(&revision)?)?;
+    }
+    try_push(&mut levels, level)?;
+    levels.sort_unstable();
+    levels.dedup();
+
+    let (mut rooms, mut assets) = (try_vec(levels.len())?, Vec::new());
+    for id in levels {
+        let room = match known.as_ref().and_then(|stay| stay.room(id)) {
+            Some(room) => room.clone(),
+            None => {
+                let verified = revision.verify_level(id, budget).await?;
+                if id != level {
+                    Room::check_for_placing(plan, verified, budget).await?;
+                }
+                Room::new(plan, verified, budget).await?
+            }
+        };
+        room.assets.iter().try_for_each(|&asset| try_push(&mut assets, asset))?;
+        rooms.push(room);
+    }
+    for key in &held {
+        try_push(
+            &mut assets,
+            revision.find_asset(key).ok_or_else(|| LoadError::UnknownAsset(key.to_string()))?,
+        )?;
+    }
+    assets.sort_unstable();
+    assets.dedup();
+    for &asset in &assets {
+        let fallbacks =
+            std::iter::successors(Some(asset), |&asset| revision.asset(asset).placeholder());
+        for asset in fallbacks.take(revision.assets().len()) {
+            revision.asset(asset).verify(budget).await?;
+        }
+    }
+    Ok(Validated { revision, level, rooms, assets })
 }
 
 impl Target {

@@ -31,7 +31,8 @@ impl World {
         let (level, limits, parts) = (verified(&stay.revision, id), &plan.limits, &plan.game.parts);
         let mode = plan.mode_of(level);
         let rules = &plan.rules[mode];
-        let store = place(&plan, rules, level, budget).await?;
+        let mut store = place(&plan, rules, level, budget).await?;
+        store.set_prepared(stay.levels()?);
         let entities = store.entities(&Serial);
         let controlled = plan
             .game
@@ -53,7 +54,7 @@ impl World {
             )
             .await?,
             resources: Resources::new(&parts.resources, 1, "resource(value)", budget).await?,
-            play: Play::new(level, !plan.game.modes.is_empty(), limits.probes)?,
+            play: Play::new(level, &plan)?,
             controllers: Controllers::new(
                 limits.players,
                 limits.controllers.unwrap_or(controlled),
@@ -65,7 +66,7 @@ impl World {
                 .await?,
             scene: match &rules.collision {
                 Some(collision) => {
-                    Some(Scene::new(collision, limits.contacts, level, &entities, budget).await?)
+                    Some(Scene::new(collision, limits.contacts, &entities, budget).await?)
                 }
                 None => None,
             },
@@ -95,7 +96,7 @@ impl World {
             budget.spend(world.living()).await;
             check(&world).map_err(|fault| LoadError::Invariant {
                 name,
-                cause: NamedFault::new(fault, level),
+                cause: NamedFault::new(fault, world.objects()),
             })?;
         }
         world.executor = plan.executor.clone();
@@ -117,8 +118,8 @@ impl World {
             }
         }
         budget.spend(self.hierarchy.as_ref().map_or(0, |_| ENTITY_COST * self.living())).await;
-        let settled = result.and_then(|()| self.settle(true));
-        settled.map_err(|fault| LoadError::Populate(NamedFault::new(fault, self.level())))?;
+        let settled = result.and_then(|()| self.settle());
+        settled.map_err(|fault| LoadError::Populate(NamedFault::new(fault, self.objects())))?;
         self.play.destination = None;
         if let Some(scene) = &mut self.scene {
             scene.index(&self.store.entities(&Serial), budget).await;
@@ -153,6 +154,8 @@ async fn place(
     let mut interpolated = try_vec(game.parts.interpolated.len())?;
     let drawn = game.parts.interpolated.iter().filter(|_| limits.draw_lists > 0);
     interpolated.extend(drawn.filter_map(|id| plan.model.component(id)));
+    let mut recipes = try_vec(game.kinds.len())?;
+    recipes.extend(game.kinds.iter().filter_map(|kind| kind.recipe));
     let capacities = Capacities {
         rows: &|kind, placed| limits.rows(game.kinds.get(kind), rules, placed),
         additions: limits.additions,
@@ -162,18 +165,27 @@ async fn place(
         sleeps: &|kind| {
             game.kinds.get(kind).is_none_or(|kind| !game.parts.unpaused.contains(&kind.ty))
         },
+        recipes: &recipes,
+        instances: plan.instances(),
+        bound_objects: limits.bound_objects,
         feed: limits.feed,
         simd: limits.simd,
     };
     let (mut store, executor): (_, &dyn Executor) =
         (Store::load(level, &capacities, budget).await?, budget.executor);
-    for (kind, placed) in game.kinds.iter().zip(placed(level)) {
-        let Some(apply) = kind.apply_recipe else { continue };
-        let complete = |rows| apply(&mut store, rows, level.catalog(), executor);
+    for (index, (kind, placed)) in game
+        .kinds
+        .iter()
+        .zip(placed(level))
+        .enumerate()
+        .filter(|(_, (kind, _))| kind.recipe.is_some())
+    {
+        let complete = |rows| store.complete(index, rows, level.catalog(), executor);
         if let Err((entity, cause)) =
             budget.try_rows(placed, ENTITY_COST.max(kind.size), complete).await
         {
-            let entity = names::id_of(level, entity).unwrap_or_default().to_owned();
+            let entity =
+                names::id_of(store.objects(level.catalog()), entity).unwrap_or_default().to_owned();
             return Err(LoadError::Recipe { kind: kind.id, entity, cause });
         }
     }

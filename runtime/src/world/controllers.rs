@@ -123,7 +123,7 @@ impl Controllers {
     }
 
     /// Sets the input of each AI controller that has a pawn to what `decide` says for that pawn. It
-    /// stays until it is set again, and later systems of this tick see its presses.
+    /// stays until it is set again, and its presses are seen until a tick ends.
     pub fn steer(&mut self, mut decide: impl FnMut(Entity) -> Input) {
         for controller in self.all.iter_mut().filter(|controller| controller.player.is_none()) {
             controller
@@ -178,14 +178,17 @@ impl Controllers {
     }
 
     #[inline]
-    pub(super) fn begin_tick(&mut self, input: &Inputs, paused: bool) {
-        for controller in &mut self.all {
-            match controller.player {
-                Some(player) => controller.controls = input.player(player),
-                None if paused => {}
-                None => controller.controls.consume_edges(),
+    pub(super) fn begin_tick(&mut self, input: &Inputs) {
+        for player in 0..if self.all.len() > self.ai_count { self.players.len() } else { 0 } {
+            if let Some(Ok(at)) = self.players[player].map(|id| self.position(id)) {
+                self.all[at].controls = input.player(player);
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn end_tick(&mut self) {
+        self.all.iter_mut().for_each(|controller| controller.controls.consume_edges());
     }
 
     pub(super) fn forget_dead_pawns(&mut self, is_alive: impl Fn(Entity) -> bool) {

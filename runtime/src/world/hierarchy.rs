@@ -1,8 +1,10 @@
 //! Entities that follow a parent.
 
 use precast_core::budget::Budget;
-use precast_core::fault::{Fault, OutOfMemory};
-use precast_core::plain::{Component, Entity};
+use precast_core::catalog::Level;
+use precast_core::fault::{Fault, Missing, OutOfMemory};
+use precast_core::memory::try_collect;
+use precast_core::plain::{Component, Entity, Record};
 use precast_core::storage::{Commands, Entities};
 
 /// A component that ties its entity to a parent, once declared with [`Game::hierarchy`](crate::Game::hierarchy).
@@ -19,20 +21,28 @@ pub trait Attachment: Component {
     fn transform(&self, parent: &Self::Transform) -> Self::Transform;
 }
 
-/// Returns whether any entity has lost an ancestor. It despawns those if given commands.
-type Propagate = fn(&mut Walk, &mut Entities<'_>, Option<&mut Commands<'_>>) -> Result<bool, Fault>;
+/// It despawns those that have lost an ancestor, if given commands.
+type Propagate = fn(&mut Walk, &mut Entities<'_>, Option<&mut Commands<'_>>) -> Result<(), Fault>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct HierarchySpec {
     capacity: fn(&Entities<'_>) -> usize,
     propagate: Propagate,
+    /// The fault that a level's authored parents would cause.
+    pub check: fn(Level<'_>) -> Result<Option<Fault>, OutOfMemory>,
 }
 
 impl HierarchySpec {
     pub fn new<A: Attachment>() -> Self {
-        Self { capacity: |entities| entities.read::<&A>().capacity(), propagate: propagate::<A> }
+        Self {
+            capacity: |entities| entities.read::<&A>().capacity(),
+            propagate: propagate::<A>,
+            check: check::<A>,
+        }
     }
 }
+
+const LOOP: &str = "it is its own ancestor";
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mark {
@@ -52,8 +62,6 @@ struct Walk {
 pub(super) struct Hierarchy {
     propagate: Propagate,
     walk: Walk,
-    /// Whether the last pass found entities that it could not despawn.
-    pub has_orphans: bool,
 }
 
 impl Hierarchy {
@@ -65,7 +73,7 @@ impl Hierarchy {
     ) -> Result<Self, OutOfMemory> {
         let marks = budget.filled(slots, Mark::Unseen).await?;
         let path = budget.room_for((spec.capacity)(entities), Entity::NONE).await?;
-        Ok(Self { propagate: spec.propagate, walk: Walk { marks, path }, has_orphans: false })
+        Ok(Self { propagate: spec.propagate, walk: Walk { marks, path } })
     }
 
     /// During a tick there are no `commands`, since a parent that is missing may be waiting for commit.
@@ -74,9 +82,7 @@ impl Hierarchy {
         entities: &mut Entities<'_>,
         commands: Option<&mut Commands<'_>>,
     ) -> Result<(), Fault> {
-        let despawns = commands.is_some();
-        self.has_orphans = (self.propagate)(&mut self.walk, entities, commands)? && !despawns;
-        Ok(())
+        (self.propagate)(&mut self.walk, entities, commands)
     }
 }
 
@@ -85,9 +91,9 @@ fn propagate<A: Attachment>(
     Walk { marks, path }: &mut Walk,
     entities: &mut Entities<'_>,
     mut commands: Option<&mut Commands<'_>>,
-) -> Result<bool, Fault> {
+) -> Result<(), Fault> {
     entities.read::<(Entity, &A)>().for_each(|(entity, _)| marks[entity.index()] = Mark::Unseen);
-    let ((attached, mut others), mut any_orphan) = (entities.split::<(Entity, &A)>(), false);
+    let (attached, mut others) = entities.split::<(Entity, &A)>();
     for (entity, _) in attached {
         path.clear();
         let mut next = Some(entity);
@@ -98,13 +104,12 @@ fn propagate<A: Attachment>(
             };
             match marks[ancestor.index()] {
                 Mark::Unseen => marks[ancestor.index()] = Mark::OnPath,
-                Mark::OnPath => return Err(Fault::About(ancestor, "it is its own ancestor")),
+                Mark::OnPath => return Err(Fault::About(ancestor, LOOP)),
                 verdict => break verdict,
             }
             path.push(ancestor);
             next = link.parent();
         };
-        any_orphan |= verdict == Mark::Orphaned;
         for &child in path.iter().rev() {
             marks[child.index()] = verdict;
             let link = *others.get::<A>(child)?;
@@ -117,5 +122,32 @@ fn propagate<A: Attachment>(
             }
         }
     }
-    Ok(any_orphan)
+    Ok(())
+}
+
+fn check<A: Attachment>(level: Level<'_>) -> Result<Option<Fault>, OutOfMemory> {
+    let (count, transform) =
+        (level.entity_count(), level.catalog().model().component_of::<A::Transform>());
+    // For each entity its parent, and the first entity from which a walk reached it.
+    let mut walks = try_collect(std::iter::repeat_n((None, None), count))?;
+    for (child, link) in level.each::<A>() {
+        let Some(parent) = link.parent().filter(|parent| parent.index() < count) else { continue };
+        if let Some(&lacking) =
+            [child, parent].iter().find(|entity| !level.has(entity.index(), transform))
+        {
+            return Ok(Some(Missing::Component(lacking, A::Transform::ID).into()));
+        }
+        walks[child.index()].0 = Some(parent);
+    }
+    for start in 0..count {
+        let mut next = walks[start].0;
+        while let Some(entity) = next {
+            match walks[entity.index()].1.replace(start) {
+                None => next = walks[entity.index()].0,
+                Some(walk) if walk == start => return Ok(Some(Fault::About(entity, LOOP))),
+                Some(_) => break,
+            }
+        }
+    }
+    Ok(None)
 }

@@ -26,7 +26,9 @@ use precast_core::fault::{Fault, Missing, Pool, Usage};
 use precast_core::memory::Region;
 use precast_core::parallel::Executor;
 use precast_core::plain::{Asset, Entity, LevelId};
-use precast_core::storage::{Change, EntitiesRef, Event, EventQueues, Memory, StateHasher, Store};
+use precast_core::storage::{
+    Change, EntitiesRef, Event, EventQueues, Memory, Objects, StateHasher, Store,
+};
 pub(crate) use resources::ResourceSpec;
 pub use resources::Resources;
 pub(crate) use run::Pass;
@@ -39,7 +41,7 @@ pub use timers::{TimerId, Timers};
 
 use crate::collision::Scene;
 use crate::game::Plan;
-use crate::loading::{Lease, Stay};
+use crate::loading::{Extension, Lease, Stay};
 use crate::{AssetId, Finished, FrameError, Job, Revision, Space};
 
 /// An entity and the world that it is in: what a host keeps. Unlike a bare [`Entity`], it cannot
@@ -81,6 +83,28 @@ pub struct World {
 impl World {
     pub(crate) fn clear_events(&mut self) {
         self.events.clear();
+        self.forget_travel_if_unwound();
+    }
+
+    fn forget_travel_if_unwound(&mut self) {
+        self.play.destination.take_if(|_| self.running.is_some());
+    }
+
+    /// Whether its rooms are those that it has asked for and those that it has copies of.
+    #[inline]
+    pub(crate) fn has_the_rooms_it_wants(&self) -> bool {
+        let (wanted, rooms) = (&self.play.wanted, &self.stay.rooms);
+        let is_used = |level| {
+            wanted.contains(&level)
+                || self.objects().instances().any(|placed| placed.level == level)
+        };
+        wanted.iter().all(|&level| self.stay.room(level).is_some())
+            && (rooms.len() == 1 || rooms.iter().all(|room| is_used(room.level)))
+    }
+
+    pub(crate) fn exchange_stay(&mut self, other: &mut Extension) {
+        std::mem::swap(&mut self.stay, &mut other.stay);
+        other.prepared = self.store.set_prepared(std::mem::take(&mut other.prepared));
     }
 
     pub(crate) fn drain_feed(&mut self, report: impl FnMut(Change)) -> bool {
@@ -121,15 +145,20 @@ impl World {
         self.store.entities(&*self.executor)
     }
 
+    /// Its binding table: entities by instance and UUID, and back.
+    pub fn objects(&self) -> Objects<'_> {
+        self.store.objects(self.revision())
+    }
+
     /// The living entity that the level placed with this id. The first lookup in a level checks all
     /// its ids, which takes time and allocates nothing.
     pub fn find(&self, id: &str) -> Result<Entity, Missing> {
         names::find(self.level(), &self.entities(), id)
     }
 
-    /// The id of an entity that the level placed, alive or not.
+    /// The id of an entity that the level, or a copy of any level, placed.
     pub fn id_of(&self, entity: Entity) -> Option<&str> {
-        names::id_of(self.level(), entity)
+        names::id_of(self.objects(), entity)
     }
 
     /// The living entities that the level placed with this tag, in id order.
@@ -159,7 +188,7 @@ impl World {
 
     /// Collision queries.
     pub fn space(&self) -> Space<'_> {
-        Space::new(self.scene.as_ref(), self.level())
+        Space::new(self.scene.as_ref(), &self.stay, self.objects())
     }
 
     /// The events of every tick that it ran in the last frame, in order.
@@ -192,7 +221,7 @@ impl World {
     #[inline]
     pub fn fault(&self) -> Option<FrameError> {
         let Some(system) = self.running else { return self.fault };
-        let cause = NamedFault::new(Fault::Game("it panicked"), self.level());
+        let cause = NamedFault::new(Fault::Game("it panicked"), self.objects());
         Some(FrameError::Faulted { system, tick: self.ticks, cause })
     }
 
@@ -220,7 +249,7 @@ impl World {
     }
 
     /// A hash of all its state: the tick count, entities in order, resources, random streams, phase,
-    /// pause, camera, controllers, timers and contacts. It does not depend on capacities, threads or the
+    /// pause, camera, controllers, timers, contacts and placed levels. It does not depend on capacities, threads or the
     /// platform, and does not allocate.
     pub fn hash(&self) -> u64 {
         let mut hasher = StateHasher::new(&self.plan.model);

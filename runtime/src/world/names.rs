@@ -5,7 +5,7 @@ use std::fmt;
 use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing};
 use precast_core::plain::{Entity, SmallText};
-use precast_core::storage::Entities;
+use precast_core::storage::{Entities, Objects};
 
 pub(super) fn find(level: Level<'_>, entities: &Entities<'_>, id: &str) -> Result<Entity, Missing> {
     let entity =
@@ -13,8 +13,8 @@ pub(super) fn find(level: Level<'_>, entities: &Entities<'_>, id: &str) -> Resul
     if entities.contains(entity) { Ok(entity) } else { Err(Missing::Stale(entity)) }
 }
 
-pub(super) fn id_of(level: Level<'_>, entity: Entity) -> Option<&str> {
-    level.sound_names().ok()?.of(entity)
+pub(super) fn id_of(objects: Objects<'_>, entity: Entity) -> Option<&str> {
+    objects.last_origin(entity).map(|origin| origin.id)
 }
 
 /// As many as keep every error under 128 bytes, above which clippy objects to a game returning it.
@@ -28,9 +28,12 @@ pub struct NamedFault {
 }
 
 impl NamedFault {
-    pub(super) fn new(fault: Fault, level: Level<'_>) -> Self {
-        let id = fault.entity().and_then(|entity| id_of(level, entity)).unwrap_or_default();
-        Self { fault, id: SmallText::shortened(id) }
+    pub(super) fn new(fault: Fault, objects: Objects<'_>) -> Self {
+        Self::with_id(fault, fault.entity().and_then(|entity| id_of(objects, entity)))
+    }
+
+    pub(crate) fn with_id(fault: Fault, id: Option<&str>) -> Self {
+        Self { fault, id: SmallText::shortened(id.unwrap_or_default()) }
     }
 
     /// What went wrong.

@@ -1,12 +1,13 @@
 //! The course of a match: its phase, pause, camera and travel.
 
 use precast_core::catalog::{Camera, Level};
-use precast_core::fault::{Fault, Full, OutOfMemory, Pool};
+use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool};
 use precast_core::memory::try_vec;
 use precast_core::plain::LevelId;
 use precast_core::storage::StateHasher;
 
 use super::World;
+use crate::game::Plan;
 
 /// How far a match has got. It has nothing to do with pause: a world ticks in every phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,17 +33,23 @@ pub struct Play {
     paused: bool,
     level: LevelId,
     pub(crate) destination: Option<LevelId>,
+    /// The levels to keep ready for placing, in order. It has room for all, if any can be placed.
+    pub(crate) wanted: Vec<LevelId>,
+    placeable: usize,
     pub(super) may_set_phase: bool,
     pub(super) probes: Vec<Probe>,
     probe_capacity: usize,
 }
 
 impl Play {
-    pub(super) fn new(
-        level: Level<'_>,
-        has_mode: bool,
-        probes: usize,
-    ) -> Result<Self, OutOfMemory> {
+    pub(super) fn new(level: Level<'_>, plan: &Plan) -> Result<Self, OutOfMemory> {
+        let (catalog, has_mode, probes) =
+            (level.catalog(), !plan.game.modes.is_empty(), plan.limits.probes);
+        let placeable = if plan.instances() > 0 { catalog.levels().len() } else { 0 };
+        let mut wanted = try_vec(placeable + plan.game.parts.prefabs.len())?;
+        wanted.extend(plan.game.parts.prefabs.iter().filter_map(|id| catalog.find_level(id)));
+        wanted.sort_unstable();
+        wanted.dedup();
         Ok(Self {
             camera: level.camera(),
             previous_camera: None,
@@ -50,6 +57,8 @@ impl Play {
             paused: false,
             level: level.id(),
             destination: None,
+            wanted,
+            placeable,
             may_set_phase: true,
             probes: try_vec(probes)?,
             probe_capacity: probes,
@@ -92,6 +101,27 @@ impl Play {
         self.travel(self.level);
     }
 
+    /// Asks for a level to be made ready for [placing](crate::Commands::place): verified, with its assets
+    /// prepared. `maintain` does that, and [`Objects::is_prepared`](crate::Objects::is_prepared) says when.
+    pub fn prepare(&mut self, level: LevelId) -> Result<(), Fault> {
+        if level.index() >= self.placeable {
+            return Err(if self.placeable == 0 {
+                Full::new(Pool::Instances, 0).into()
+            } else {
+                Missing::Level.into()
+            });
+        }
+        if let Err(at) = self.wanted.binary_search(&level) {
+            self.wanted.insert(at, level);
+        }
+        Ok(())
+    }
+
+    /// Undoes [`prepare`](Self::prepare), once no copy of the level is placed. Its assets are then released.
+    pub fn release(&mut self, level: LevelId) {
+        self.wanted.retain(|&wanted| wanted != level);
+    }
+
     /// Has the camera drawn where it ends this tick, with no interpolation from where it was.
     pub fn cut(&mut self) {
         self.previous_camera = None;
@@ -121,6 +151,7 @@ impl Play {
     pub(super) fn hash(&self, hasher: &mut StateHasher<'_>) {
         let Camera { center, vertical_extent } = self.camera;
         [center.x, center.y, vertical_extent].into_iter().for_each(|number| hasher.float(number));
+        self.wanted.iter().for_each(|level| hasher.number(level.index() as u64));
         hasher.number((self.phase as u64) << 1 | u64::from(self.paused));
     }
 }

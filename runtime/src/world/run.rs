@@ -60,9 +60,17 @@ impl World {
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, NamedFault> {
-        let edited =
-            self.edit_unsettled(edit).and_then(|result| self.settle(true).map(|()| result));
-        edited.map_err(|fault| NamedFault::new(fault, self.level()))
+        self.forget_travel_if_unwound();
+        let destination = self.play.destination;
+        let (edited, settled) = (self.edit_unsettled(edit), self.settle());
+        if let (Ok(_), Err(fault)) = (&edited, settled) {
+            self.stop("hierarchy", fault);
+        }
+        let result = edited.and_then(|result| settled.map(|()| result));
+        result.map_err(|fault| {
+            self.play.destination = destination;
+            NamedFault::new(fault, self.objects())
+        })
     }
 
     pub(super) fn edit_unsettled<R>(
@@ -72,23 +80,23 @@ impl World {
         let (catalog, level) = (&*self.stay.revision, verified(&self.stay.revision, self.level));
         let open = Transaction { store: &mut self.store, events: &mut self.events };
         let (entities, commands) = open.store.split(catalog, &*self.executor);
-        let destination = self.play.destination;
+        let objects = commands.objects();
         self.play.may_set_phase = true;
         let result = edit(&mut Edit {
             entities,
             commands,
+            objects,
             resources: &mut self.resources,
             play: &mut self.play,
             controllers: &mut self.controllers,
             timers: &mut self.timers,
-            space: Space::new(self.scene.as_ref(), level),
+            space: Space::new(self.scene.as_ref(), &self.stay, objects),
             random: &mut self.streams,
             catalog,
             level,
         });
-        match result {
-            Ok(_) => _ = open.commit(),
-            Err(_) => self.play.destination = destination,
+        if result.is_ok() {
+            open.commit();
         }
         result
     }
@@ -105,24 +113,28 @@ impl World {
             self.play.previous_camera = Some(self.play.camera);
             self.scene.iter_mut().for_each(|scene| scene.forget_changes());
         }
-        self.controllers.begin_tick(input, pass != Pass::Tick);
+        self.controllers.begin_tick(input);
         let destination = self.play.destination;
         let result = self.run_steps(pass, input, instance).and_then(|changed| {
             self.running = Some("hierarchy");
-            self.settle(changed)
+            if changed || self.hierarchy.is_some() { self.settle() } else { Ok(()) }
         });
         let system = self.running.take().unwrap_or_default();
         if let Err(fault) = result {
-            let error = FrameError::Faulted {
-                system,
-                tick: self.ticks,
-                cause: NamedFault::new(fault, self.level()),
-            };
-            (self.fault, self.play.destination) = (Some(error), destination);
-            return Err(error);
+            self.play.destination = destination;
+            return Err(self.stop(system, fault));
         }
-        self.ticks += u64::from(pass == Pass::Tick);
+        if pass == Pass::Tick {
+            self.ticks += 1;
+            self.controllers.end_tick();
+        }
         Ok(())
+    }
+
+    #[cold]
+    fn stop(&mut self, system: &'static str, fault: Fault) -> FrameError {
+        let cause = NamedFault::new(fault, self.objects());
+        *self.fault.insert(FrameError::Faulted { system, tick: self.ticks, cause })
     }
 
     /// Returns whether any entity came or went.
@@ -142,17 +154,19 @@ impl World {
             let started = clock.map(|now| now());
             (self.running, self.play.may_set_phase) = (Some(step.name), step.of_mode);
             let (mut entities, commands) = open.store.split(catalog, &*self.executor);
+            let objects = commands.objects();
             match (&step.work, &mut self.hierarchy, &mut self.scene) {
                 (Work::System(system), _, scene) => system(&mut Tick {
                     entities,
                     commands,
+                    objects,
                     events: open.events.for_system(),
                     resources: &mut self.resources,
                     instance,
                     play: &mut self.play,
                     controllers: &mut self.controllers,
                     timers: &mut self.timers,
-                    space: Space::new(scene.as_ref(), level),
+                    space: Space::new(scene.as_ref(), &self.stay, objects),
                     random: &mut self.streams,
                     scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
                     input,
@@ -175,12 +189,10 @@ impl World {
         Ok(open.commit())
     }
 
-    /// After a commit: places new children, despawns orphans, and frees the controllers of the dead.
+    /// After a commit: places children, despawns orphans, and frees the controllers of the dead.
     #[inline]
-    pub(super) fn settle(&mut self, changed: bool) -> Result<(), Fault> {
-        if let Some(hierarchy) =
-            self.hierarchy.as_mut().filter(|hierarchy| changed || hierarchy.has_orphans)
-        {
+    pub(super) fn settle(&mut self) -> Result<(), Fault> {
+        if let Some(hierarchy) = &mut self.hierarchy {
             let open = Transaction { store: &mut self.store, events: &mut self.events };
             let (mut entities, mut commands) =
                 open.store.split(&self.stay.revision, &*self.executor);

@@ -3,7 +3,7 @@
 use precast_core::catalog::{Catalog, Level};
 use precast_core::fault::Missing;
 use precast_core::plain::Entity;
-use precast_core::storage::{Commands, Entities, Events};
+use precast_core::storage::{Commands, Entities, Events, Objects};
 
 use super::names;
 use crate::{Controllers, Inputs, Play, Resources, Scratch, Space, Streams, Timers};
@@ -13,10 +13,12 @@ use crate::{Controllers, Inputs, Play, Resources, Scratch, Space, Streams, Timer
 pub struct Tick<'a> {
     /// Queries and lookups.
     pub entities: Entities<'a>,
-    /// Spawns, despawns and sparse components, which land when the tick ends.
+    /// Spawns, despawns, sparse components and placed levels, which land when the tick ends.
     pub commands: Commands<'a>,
     /// This tick's events.
     pub events: Events<'a>,
+    /// Entities by their durable names.
+    pub objects: Objects<'a>,
     /// The world's resources.
     pub resources: &'a mut Resources,
     /// The game instance's values, which survive travel.
@@ -51,8 +53,10 @@ pub struct Tick<'a> {
 pub struct Edit<'a> {
     /// Queries and lookups.
     pub entities: Entities<'a>,
-    /// Spawns, despawns and sparse components, which land when the edit ends.
+    /// Spawns, despawns, sparse components and placed levels, which land when the edit ends.
     pub commands: Commands<'a>,
+    /// Entities by their durable names.
+    pub objects: Objects<'a>,
     /// The world's resources.
     pub resources: &'a mut Resources,
     /// The phase, pause, camera and travel.
@@ -81,7 +85,7 @@ macro_rules! by_name {
 
             /// As [`World::id_of`](crate::World::id_of).
             pub fn id_of(&self, entity: Entity) -> Option<&'a str> {
-                names::id_of(self.level, entity)
+                names::id_of(self.objects, entity)
             }
 
             /// As [`World::tagged`](crate::World::tagged).

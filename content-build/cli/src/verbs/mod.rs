@@ -28,6 +28,7 @@ pub(crate) fn run(verb: Verb, context: &Context) -> Result<(), Failure> {
         Verb::Dump { pack } => inspect::dump(&pack, context),
         Verb::Run(arguments) => run::run(arguments, context),
         Verb::Fmt { dir, check } => rewrite::fmt(&context.root(dir), check, context),
+        Verb::Migrate { dir, manifest } => rewrite::migrate(&context.root(dir), &manifest, context),
         Verb::Schema { dir } => rewrite::schema(&context.root(dir), context),
         Verb::JsonSchema { dir, output } => {
             rewrite::json_schema(&context.root(dir), &output, context)

@@ -1,4 +1,4 @@
-//! `fmt`, `schema` and `json-schema`: the verbs that write text files.
+//! `fmt`, `migrate`, `schema` and `json-schema`: the verbs that write text files.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -57,6 +57,15 @@ pub(super) fn fmt(root: &Path, check: bool, context: &Context) -> Result<(), Fai
         rewrites.into_iter().flat_map(|rewrite| unformatted(rewrite).diagnostics).collect();
     (report.ok, report.errors, report.warnings) = (false, report.diagnostics.len(), 0);
     Err(Failure::Refused(report))
+}
+
+pub(super) fn migrate(root: &Path, manifest: &Path, context: &Context) -> Result<(), Failure> {
+    let (report, rewrites) = context.with_compiler(root, |compiler| compiler.migrate(manifest))?;
+    let shown = |rewrite: Rewrite| match rewrite.path == manifest {
+        true => (rewrite.path.clone(), rewrite.path, rewrite.text),
+        false => under(root)(rewrite),
+    };
+    write(rewrites.into_iter().map(shown), accept(report, context)?, context)
 }
 
 pub(super) fn schema(root: &Path, context: &Context) -> Result<(), Failure> {

@@ -135,12 +135,13 @@ fn play(
     while engine.ticks() < ticks && idle < MOST_IDLE_FRAMES {
         let started = Instant::now();
         let frame = engine.advance(&mut (), script.at(engine.ticks()))?;
+        frame.parting_fault.map_or(Ok(()), Err)?;
         if !frame.swapped {
             times.add(started.elapsed());
         }
         idle = if frame.ticks == 0 { idle + 1 } else { 0 };
     }
-    Ok(())
+    Ok(engine.world().fault().map_or(Ok(()), Err)?)
 }
 
 fn choose_level<'a>(

@@ -6,10 +6,12 @@ use foldhash::HashSet;
 use precast_core::model::Model;
 use precast_core::pack::blobs::{Column, Data, Group, LevelBlob, Tag};
 
+use super::record::is_needed;
 use super::roster::may_be_added;
+use super::{Form, Survey};
 use crate::decode::{Blob, Decoder, Makeup, Roster};
 use crate::diagnostics::{Code, Fault};
-use crate::source::{Found, Node, Reader, Sort, Span, read_ahead};
+use crate::source::{Found, Node, Reader, Sort, read_ahead};
 
 pub(super) const KEYS: [&str; 6] = ["id", "kind", "transform", "properties", "components", "tags"];
 pub(super) const REQUIRED_KEYS: usize = 2;
@@ -50,7 +52,7 @@ pub(crate) fn named_as_kind(model: &Model, kind: usize) -> Option<usize> {
 }
 
 /// The components that an entity of this kind may list under `components`.
-pub(crate) fn further_components(model: &Model, kind: usize) -> Vec<usize> {
+pub(crate) fn further_components(model: &Model, form: Form, kind: usize) -> Vec<usize> {
     let (own, named) = (
         model.kinds().get(kind).map_or(&[][..], |kind| &kind.components),
         named_as_kind(model, kind),
@@ -58,7 +60,7 @@ pub(crate) fn further_components(model: &Model, kind: usize) -> Vec<usize> {
     let allowed = |&component: &usize| {
         let authored = !model.components()[component].runtime
             && (own.contains(&component) || may_be_added(model, component));
-        authored && Key::of(model, named, component) == Key::Components
+        authored && form.key_of(model, named, component) == Key::Components
     };
     (0..model.components().len()).filter(allowed).collect()
 }
@@ -81,7 +83,7 @@ struct Part {
 
 /// Fills the level's groups and tags. Returns the entity and component of each faulty value.
 pub(super) fn decode(
-    spans: &[Span],
+    survey: &Survey<'_>,
     roster: &Roster,
     faulty_rows: &[&[bool]],
     decoder: &mut Decoder<'_>,
@@ -89,11 +91,26 @@ pub(super) fn decode(
 ) -> HashSet<(usize, usize)> {
     let (model, source) = (decoder.scope.model, decoder.reader.source);
     let mut faulty = HashSet::default();
-    let Some((plans, mut groups, dense)) = plan(model, roster, decoder.blob) else { return faulty };
+    let Some((plans, mut groups, dense)) = plan(model, survey.form, roster, decoder.blob) else {
+        return faulty;
+    };
     let (mut tags, mut found_further) = (BTreeMap::new(), Vec::new());
-    read_ahead(&source.text, spans, |ordinal, entity| {
+    read_ahead(&source.text, &survey.entities, |ordinal, entity| {
         let (span, plan) = (entity.span(), &plans[roster.makeup_of[ordinal] as usize]);
-        let found = read_keys(entity, plan, model, &mut decoder.reader, &mut found_further);
+        let found = match survey.form {
+            Form::Level => read_keys(entity, plan, &mut decoder.reader),
+            // A record's own keys were checked in the first pass.
+            _ => [None, None, None, None, entity.get("components"), entity.get("tags")]
+                .map(|node| node.map_or(Found::Nothing, |node| Found::Value(node.index()))),
+        };
+        read_components(
+            entity,
+            found[Key::Components.position()],
+            plan,
+            model,
+            &mut decoder.reader,
+            &mut found_further,
+        );
         if let Some(list) = found[KEYS.len() - 1].node(entity) {
             read_tags(list, ordinal as u32, &mut tags, &mut decoder.reader);
         }
@@ -124,6 +141,15 @@ pub(super) fn decode(
                 (None, Key::Properties) => {
                     decoder.absent_component(component, span, "properties", written, out)
                 }
+                (None, Key::Components)
+                    if survey.form != Form::Level && is_needed(model, part.component) =>
+                {
+                    let list = found[Key::Components.position()].node(entity).unwrap_or(entity);
+                    decoder.reader.missing(list.span(), &component.record.name.id, written, || {
+                        "every entity has this component".into()
+                    });
+                    0
+                }
                 (None, Key::Components) => decoder.absent_component(
                     component,
                     span,
@@ -147,15 +173,9 @@ pub(super) fn decode(
     faulty
 }
 
-/// Checks an entity's own keys and those of its `components`, and finds their values.
+/// Checks the keys of an entity of the level form, and finds their values.
 #[inline]
-fn read_keys(
-    entity: Node<'_>,
-    plan: &Plan,
-    model: &Model,
-    reader: &mut Reader<'_>,
-    further: &mut Vec<Found>,
-) -> [Found; KEYS.len()] {
+fn read_keys(entity: Node<'_>, plan: &Plan, reader: &mut Reader<'_>) -> [Found; KEYS.len()] {
     let mut found = [Found::Nothing; KEYS.len()];
     reader.match_keys(entity, |index| KEYS[index], None, &mut found);
     match found[0].node(entity) {
@@ -176,7 +196,19 @@ fn read_keys(
     if let Some(properties) = unused(Key::Properties) {
         reader.fields(properties, [], 0);
     }
-    let written = found[Key::Components.position()];
+    found
+}
+
+/// Checks the keys of an entity's `components`, and finds the value of each of the plan's `further`.
+#[inline]
+fn read_components(
+    entity: Node<'_>,
+    written: Found,
+    plan: &Plan,
+    model: &Model,
+    reader: &mut Reader<'_>,
+    further: &mut Vec<Found>,
+) {
     let object =
         written.node(entity).and_then(|node| reader.expect(node, Sort::Object, "an object"));
     further.clear();
@@ -213,7 +245,6 @@ fn read_keys(
             further,
         );
     }
-    found
 }
 
 fn read_tags(
@@ -232,7 +263,12 @@ fn read_tags(
 }
 
 /// A plan for each makeup, the groups with room for their rows, and how many of those are dense.
-fn plan(model: &Model, roster: &Roster, blob: &mut Blob) -> Option<(Vec<Plan>, Vec<Group>, usize)> {
+fn plan(
+    model: &Model,
+    form: Form,
+    roster: &Roster,
+    blob: &mut Blob,
+) -> Option<(Vec<Plan>, Vec<Group>, usize)> {
     let stored = |components: &[usize]| {
         let mut stored: Vec<_> = components
             .iter()
@@ -276,7 +312,7 @@ fn plan(model: &Model, roster: &Roster, blob: &mut Blob) -> Option<(Vec<Plan>, V
         };
         rows[own] += count;
         let part = |component: usize| {
-            let key = Key::of(model, named_as_kind(model, makeup.kind), component);
+            let key = form.key_of(model, named_as_kind(model, makeup.kind), component);
             if let Ok(column) = sets[own].binary_search(&component) {
                 return Some(Part { component, key, group: own, column });
             }
@@ -285,7 +321,11 @@ fn plan(model: &Model, roster: &Roster, blob: &mut Blob) -> Option<(Vec<Plan>, V
             Some(Part { component, key, group, column: 0 })
         };
         let parts = authored(makeup).into_iter().map(part).collect::<Option<_>>()?;
-        plans.push(Plan { group: own, further: further_components(model, makeup.kind), parts });
+        plans.push(Plan {
+            group: own,
+            further: further_components(model, form, makeup.kind),
+            parts,
+        });
     }
     let group = |(set, rows): (&Vec<usize>, usize)| {
         let column = |&component: &usize| {

@@ -1,13 +1,14 @@
 //! A level's bounds, camera and static boxes.
 
 use bytemuck::Pod;
+use foldhash::HashMap;
 use precast_core::catalog::{Bounds, Camera, Settings, StaticBox};
 use precast_core::model::Floats;
 use precast_core::pack::blobs::Names;
 use precast_core::schema::Range;
 
-use super::roster::id_span;
-use crate::decode::{Doubts, NameSet, Noun, choice, duplicate, floats, text_order};
+use super::Survey;
+use crate::decode::{Noun, Roster, choice, duplicate, floats, text_order};
 use crate::diagnostics::{Code, Fault};
 use crate::source::{Extent, Node, Reader, Span, Tree};
 
@@ -39,7 +40,7 @@ pub(super) fn settings(node: Option<Node<'_>>, reader: &mut Reader<'_>) -> Setti
     }
 }
 
-fn bounds(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Bounds> {
+pub(super) fn bounds(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Bounds> {
     let corners = reader.fields(node, ["min", "max"], 2);
     let [min, max] = corners.map(|corner| numbers(corner, false, reader));
     let (bounds, source) = (Bounds { min: min?, max: max? }, reader.source);
@@ -59,55 +60,84 @@ fn bounds(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Bounds> {
     Some(bounds)
 }
 
-fn camera(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Camera> {
+pub(super) fn camera(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Camera> {
     let [center, extent] = reader.fields(node, ["center", "vertical_extent"], 2);
     let (center, extent) = (numbers(center, false, reader), numbers(extent, true, reader));
     Some(Camera { center: center?, vertical_extent: extent? })
 }
 
-/// The boxes and their ids, in id order. Boxes and entities share one scope of ids.
+pub(super) fn static_box(
+    shape: Option<Node<'_>>,
+    center: Option<Node<'_>>,
+    half_extent: Option<Node<'_>>,
+    reader: &mut Reader<'_>,
+) -> StaticBox {
+    shape.and_then(|shape| choice(reader, ["box"].into_iter(), shape));
+    let (center, half_extent) =
+        (numbers(center, false, reader), numbers(half_extent, true, reader));
+    StaticBox { center: center.unwrap_or_default(), half_extent: half_extent.unwrap_or_default() }
+}
+
+/// A level's boxes, in the order written.
+#[derive(Default)]
+pub(super) struct Boxes {
+    boxes: Vec<StaticBox>,
+    ids: Names,
+    /// Where each id that is not an entity's was first written.
+    claimed: HashMap<Box<str>, Span>,
+}
+
+impl Boxes {
+    /// Reports an id that something else has. All of a level's objects share one scope of ids.
+    pub fn claim(
+        &mut self,
+        id: &str,
+        span: Span,
+        roster: &Roster,
+        survey: &Survey<'_>,
+        reader: &mut Reader<'_>,
+    ) {
+        let source = reader.source;
+        let entity = roster
+            .ids
+            .find(id)
+            .map(|entity| survey.form.id_span(&source.text, survey.entities[entity as usize]));
+        let first = entity.unwrap_or_else(|| *self.claimed.entry(id.into()).or_insert(span));
+        // What has no id has been reported for that.
+        if first != span && !id.is_empty() {
+            reader.report(span, |place| duplicate(Noun::Id, id, place, source.place(first)));
+        }
+    }
+
+    pub fn add(&mut self, id: &str, fixed: StaticBox) {
+        self.boxes.push(fixed);
+        self.ids.push(id);
+    }
+
+    /// The boxes and their ids, in id order.
+    pub fn sorted(self) -> (Vec<StaticBox>, Names) {
+        let (order, mut ids) = (text_order(&self.ids), Names::default());
+        order.iter().for_each(|&index| ids.push(self.ids.get(index as usize)));
+        (order.iter().map(|&index| self.boxes[index as usize]).collect(), ids)
+    }
+}
+
+/// The level form's `collision`.
 pub(super) fn boxes(
     list: Option<Node<'_>>,
-    entity_ids: &NameSet,
-    entities: &[Span],
+    roster: &Roster,
+    survey: &Survey<'_>,
     reader: &mut Reader<'_>,
-) -> (Vec<StaticBox>, Names) {
-    let (mut tree, source) = (Tree::default(), reader.source);
-    let (mut boxes, mut ids, mut id_spans) = (Vec::new(), Names::default(), Vec::new());
+) -> Boxes {
+    let (mut tree, source, mut boxes) = (Tree::default(), reader.source, Boxes::default());
     for item in list.into_iter().flat_map(Node::items) {
         let node = tree.read(&source.text, item.span(), Extent::ALL);
         let [id, shape, center, half_extent] =
             reader.fields(node, ["id", "shape", "center", "half_extent"], 4);
         let (span, id) =
             (id.unwrap_or(node).span(), id.and_then(|id| reader.slug(id)).unwrap_or_default());
-        if let Some(entity) = entity_ids.find(&id) {
-            reader.report(span, |place| {
-                duplicate(
-                    Noun::Id,
-                    &id,
-                    place,
-                    source.place(id_span(&source.text, entities[entity as usize])),
-                )
-            });
-        }
-        shape.and_then(|shape| choice(reader, ["box"].into_iter(), shape));
-        let (center, half_extent) =
-            (numbers(center, false, reader), numbers(half_extent, true, reader));
-        boxes.push(StaticBox {
-            center: center.unwrap_or_default(),
-            half_extent: half_extent.unwrap_or_default(),
-        });
-        ids.push(&id);
-        id_spans.push(span);
+        boxes.claim(&id, span, roster, survey, reader);
+        boxes.add(&id, static_box(shape, center, half_extent, reader));
     }
-    let order = text_order(&ids);
-    let sorted = NameSet::new(
-        &ids,
-        &order,
-        Doubts::default(),
-        Noun::Id,
-        |index| source.place(id_spans[index]),
-        reader.faults,
-    );
-    (order.iter().map(|&index| boxes[index as usize]).collect(), sorted.names)
+    boxes
 }

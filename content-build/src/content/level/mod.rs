@@ -1,40 +1,49 @@
-//! The level form.
+//! Levels, in each of their forms.
+//!
+//! `outline` learns every level's id, `survey` its entities' names, and only then is any decoded, so
+//! that a link can lead into any level.
 
 mod entities;
+pub(crate) mod fixtures;
+mod form;
 mod geometry;
 mod grids;
+mod header;
+mod record;
 mod roster;
+mod survey;
 
 use foldhash::HashSet;
-use precast_core::model::Integer;
+use precast_core::model::Model;
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, LevelBlob, NONE, Names, NamesBlob};
+use precast_core::schema::is_key;
 
 pub(crate) use entities::{Key, further_components, named_as_kind};
+pub(crate) use form::Form;
 pub(crate) use roster::kind_names;
+pub(crate) use survey::{Survey, survey};
 
 use super::seal;
-use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Scope, integer, text_order};
-use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
+use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Roster, Scope, text_order};
+use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
 use crate::limits::Limit;
-use crate::source::{Document, Node, Reader, Sort, Span, Unusable};
+use crate::source::{Document, Reader, Sort, Span, Unusable};
 
 /// The root, and the arrays in it, are open; each entity and box is read when its turn comes.
 pub(crate) const OUTLINE_LEVELS: usize = 2;
 
-/// The first six are required.
-const KEYS: [&str; 9] =
-    ["version", "id", "seed", "settings", "collision", "entities", "mode", "preload", "grids"];
-
 pub(crate) struct Decoded {
     /// The level, and its ids.
     pub blobs: Option<(Sealed, Sealed)>,
-    /// Where each entity is written, in id order.
-    pub entities: Vec<Span>,
-    /// For each entity, the component that its `properties` fill.
+    /// That of the first.
+    pub checksum: u64,
+    /// For each entity of the level form, the component that its `properties` fill.
     pub named: Vec<Option<u32>>,
     /// The entity and component of each value that is faulty, or leads to a faulty definition.
     pub faulty: HashSet<(usize, usize)>,
+    /// Where each link starts and its target, if the scope asks for them.
+    pub link_spans: Vec<(u32, u32)>,
     pub clean: bool,
 }
 
@@ -42,6 +51,7 @@ pub(crate) struct Decoded {
 pub(crate) fn outline<'a>(
     documents: &'a [Result<Document, Unusable>],
     incomplete: bool,
+    model: &Model,
     faults: &mut Faults,
 ) -> (NameSet, Vec<&'a Document>) {
     let (mut levels, mut ids, mut doubts) = (Vec::new(), Names::default(), Doubts::default());
@@ -54,129 +64,133 @@ pub(crate) fn outline<'a>(
             continue;
         };
         let mut reader = Reader::new(&document.source, faults);
-        let root = reader
-            .expect(document.root(), Sort::Object, "a level, as an object")
-            .filter(|&root| reader.version(root, "level"));
-        let id = root.and_then(|root| root.get("id")?.string());
-        if id.is_none() {
+        let id = is_readable(document, &mut reader).then(|| level_id(document, model, &mut reader));
+        if id.as_ref().is_none_or(|(id, _)| id.is_empty()) {
             doubts.add_file(&Unusable(Some(document.source.clone())));
         }
-        if root.is_some() {
-            ids.push(&id.unwrap_or_default());
-            levels.push(document);
+        if let Some((id, span)) = id {
+            ids.push(&id);
+            levels.push((document, span));
         }
     }
-    let order = text_order(&ids);
-    let names =
-        NameSet::new(&ids, &order, doubts, Noun::LevelId, |index| id_place(levels[index]), faults);
-    (names, order.iter().map(|&index| levels[index as usize]).collect())
+    let (order, place) =
+        (text_order(&ids), |index: usize| levels[index].0.source.place(levels[index].1));
+    let names = NameSet::new(&ids, &order, doubts, Noun::LevelId, place, faults);
+    (names, order.iter().map(|&index| levels[index as usize].0).collect())
 }
 
-fn id_place(document: &Document) -> Place {
-    document.source.place(document.root().get("id").unwrap_or(document.root()).span())
+/// Whether it is an object of a version that this build reads.
+pub(crate) fn is_readable(document: &Document, reader: &mut Reader<'_>) -> bool {
+    let (what, newest) =
+        if Form::of(document) == Form::Level { ("level", 1) } else { ("World record", 2) };
+    let root = reader.expect(document.root(), Sort::Object, "a level, as an object");
+    root.is_some_and(|root| reader.version_up_to(root, what, newest))
+}
+
+/// A level's id, or `""`, and where that is written.
+fn level_id(document: &Document, model: &Model, reader: &mut Reader<'_>) -> (String, Span) {
+    let root = document.root();
+    if Form::of(document) == Form::Level {
+        let id = root.get("id");
+        return (
+            id.and_then(|id| id.string()).unwrap_or_default().into(),
+            id.unwrap_or(root).span(),
+        );
+    }
+    let (id, span) = fixtures::level_id(document, model);
+    if span.start == root.span().start && !is_key(&id) {
+        reader.report(span, |place| {
+            Fault::new(Code::InvalidId, place, format!("this level takes its id from its file's name, and {} is not a valid id", quoted(&id)))
+                .help("start the name with 1 to 64 letters, digits, `_`, `:` and `-`, or give the level an object with its settings")
+        });
+    }
+    (id, span)
+}
+
+/// Reports each World record 2 that has the UUID of an earlier one.
+pub(crate) fn check_documents(surveys: &[Survey<'_>], faults: &mut Faults) {
+    let mut seen = std::collections::BTreeMap::<_, Place>::new();
+    for survey in surveys {
+        let Some((uuid, node)) = survey.uuid.zip(survey.document.root().get("document")) else {
+            continue;
+        };
+        let place = survey.document.source.place(node.span());
+        if let Some(other) = seen.insert(uuid, place.clone()) {
+            faults.error(|| {
+                Fault::new(Code::DuplicateId, place, format!("two levels have the UUID `{uuid}`"))
+                    .help("give the copy another")
+                    .related(other, "it is also used here")
+            });
+        }
+    }
 }
 
 /// `faulty_rows` tells, for each table, the definitions that rules must not read.
 pub(crate) fn decode(
-    document: &Document,
+    survey: &Survey<'_>,
+    roster: &Roster,
     ordinal: usize,
     scope: &Scope<'_>,
     faulty_rows: &[&[bool]],
     faults: &mut Faults,
 ) -> Decoded {
-    let (mark, mut reader) = (faults.mark(), Reader::new(&document.source, faults));
-    let [_, id, seed, settings, collision, entities, mode, preload, grids] =
-        reader.top_fields(document.root(), KEYS, 6);
-    id.and_then(|id| reader.slug(id));
-    let any_seed = Integer { signed: false, min: 0, max: u64::MAX.into() };
-    let mut level = LevelBlob {
-        seed: seed
-            .and_then(|seed| integer(&mut reader, &any_seed, size_of::<u64>(), seed))
-            .unwrap_or(0) as u64,
-        mode: mode.and_then(|mode| read_mode(mode, scope, &mut reader)).unwrap_or(NONE),
-        settings: Data(bytemuck::bytes_of(&geometry::settings(settings, &mut reader)).to_vec()),
-        grids: grids::read(grids, &mut reader),
-        ..LevelBlob::default()
+    let (document, mark, mut blob) =
+        (survey.document, faults.mark(), Blob::new(scope, scope.tables.len() + ordinal));
+    let mut decoder =
+        Decoder::new(Reader::new(&document.source, faults), scope, Some(roster), &mut blob);
+    let mut level =
+        LevelBlob { mode: NONE, entities: survey.entities.len() as u32, ..LevelBlob::default() };
+    let [_, id, seed, settings, collision, _, mode, preload, grids] = survey.fields;
+    let (settings, boxes) = if survey.form == Form::Level {
+        id.and_then(|id| decoder.reader.slug(id));
+        header::read([seed, mode, preload, grids], &mut decoder, &mut level);
+        let collision = collision.and_then(|list| {
+            survey::within(list, Limit::Boxes, "boxes", scope, &mut decoder.reader)
+        });
+        (
+            geometry::settings(settings, &mut decoder.reader),
+            geometry::boxes(collision, roster, survey, &mut decoder.reader),
+        )
+    } else {
+        fixtures::project(survey, roster, &mut decoder, &mut level)
     };
-    let entities =
-        entities.and_then(|node| within(node, Limit::Entities, "entities", scope, &mut reader));
-    let (roster, spans) = roster::read(entities, scope, &mut reader);
-    let collision =
-        collision.and_then(|node| within(node, Limit::Boxes, "boxes", scope, &mut reader));
-    let (boxes, box_ids) = geometry::boxes(collision, &roster.ids, &spans, &mut reader);
+    let (boxes, box_ids) = boxes.sorted();
+    level.settings = Data(bytemuck::bytes_of(&settings).to_vec());
     level.boxes = Data(bytemuck::cast_slice(&boxes).to_vec());
+    let faulty = entities::decode(survey, roster, faulty_rows, &mut decoder, &mut level);
+    level.links = blob.links;
 
-    let mut blob = Blob::new(scope, scope.tables.len() + ordinal);
-    let mut decoder = Decoder::new(reader, scope, Some(&roster), &mut blob);
-    level.preload = preload.map(|list| read_preload(list, &mut decoder)).unwrap_or_default();
-    let faulty = entities::decode(&spans, &roster, faulty_rows, &mut decoder, &mut level);
-    (level.entities, level.links) = (spans.len() as u32, blob.links);
-
-    let named: Vec<_> = roster
+    let named = roster
         .makeups
         .iter()
-        .map(|makeup| named_as_kind(scope.model, makeup.kind).map(|component| component as u32))
-        .collect();
-    let named = roster.makeup_of.iter().map(|&makeup| named[makeup as usize]).collect();
-    let (what, place) = ("this level", id_place(document));
+        .map(|makeup| named_as_kind(scope.model, makeup.kind).map(|component| component as u32));
+    let (named, link_spans) = (Vec::from_iter(named), std::mem::take(&mut blob.link_spans));
+    let (what, place) = ("this level", document.source.place(id.unwrap_or(document.root()).span()));
     let blobs = blob.finish(scope, what, &place, faults).and_then(|pools| {
-        let names = seal(
-            Sealed::new(&NamesBlob { entities: roster.ids.names, boxes: box_ids }),
-            what,
-            &place,
-            faults,
-        )?;
+        let names = seal(Sealed::new(&names(survey, roster, box_ids)), what, &place, faults)?;
         Some((seal(Sealed::new(&LevelBlob { pools, ..level }), what, &place, faults)?, names))
     });
     Decoded {
+        checksum: blobs.as_ref().map_or(0, |blobs| blobs.0.checksum()),
         blobs,
-        entities: spans,
-        named,
-        clean: faults.mark() == mark && faulty.is_empty(),
+        named: roster.makeup_of.iter().map(|&makeup| named[makeup as usize]).collect(),
+        clean: survey.clean && faults.mark() == mark && faulty.is_empty(),
+        link_spans,
         faulty,
     }
 }
 
-/// An array that is no longer than its limit.
-fn within<'n>(
-    node: Node<'n>,
-    limit: Limit,
-    noun: &str,
-    scope: &Scope<'_>,
-    reader: &mut Reader<'_>,
-) -> Option<Node<'n>> {
-    let count = reader.expect(node, Sort::Array, "an array")?.items().len();
-    if scope.gauge.admits(limit, count) {
-        return Some(node);
+fn names(survey: &Survey<'_>, roster: &Roster, boxes: Names) -> NamesBlob {
+    let uuids = roster.uuids.as_deref().filter(|_| survey.uuid.is_some()).unwrap_or_default();
+    let mut by_object = Vec::from_iter(
+        uuids.iter().zip(0u32..).map(|(uuid, ordinal)| (uuid.as_u64_pair(), ordinal)),
+    );
+    by_object.sort_unstable();
+    NamesBlob {
+        entities: roster.ids.names.clone(),
+        boxes,
+        document: survey.uuid.unwrap_or_default().into_bytes(),
+        objects: uuids.iter().map(|uuid| uuid.into_bytes()).collect(),
+        by_object: by_object.into_iter().map(|(_, ordinal)| ordinal).collect(),
     }
-    reader.refuse(node.key().span(), |place| {
-        Fault::over(limit, scope.gauge, place, format_args!("this level has {count} {noun}"))
-    })
-}
-
-fn read_mode(node: Node<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Option<u32> {
-    let (name, modes) = (reader.string(node, "a mode, as a string")?, &scope.model.schema().modes);
-    modes.iter().position(|mode| *mode == name).map(|mode| mode as u32).or_else(|| {
-        reader.refuse(node.span(), |place| {
-            let help = if modes.is_empty() {
-                "this game has no modes".into()
-            } else {
-                nearest_help(&name, modes.iter().map(String::as_str))
-            };
-            Fault::new(Code::UnknownReference, place, format!("unknown mode {}", quoted(&name)))
-                .help(help)
-        })
-    })
-}
-
-fn read_preload(list: Node<'_>, decoder: &mut Decoder<'_>) -> Vec<u32> {
-    let assets: Vec<_> = decoder
-        .reader
-        .items(list)
-        .filter_map(|item| Some((decoder.asset(None, item)?, item.span())))
-        .collect();
-    decoder.reader.unique(assets.iter().copied());
-    let mut assets: Vec<_> = assets.into_iter().map(|(asset, _)| asset).collect();
-    assets.sort_unstable();
-    assets
 }

@@ -1,58 +1,45 @@
-//! The first pass over a level's entities: the id of each, and what it is made of.
+//! The first pass over the entities of the level form: the id of each, and what it is made of.
 
 use foldhash::HashMap;
 use precast_core::model::Model;
-use precast_core::pack::blobs::Names;
 
 use super::entities::{KEYS, REQUIRED_KEYS};
-use crate::decode::{Blob, Decoder, Doubts, Makeup, NameSet, Noun, Roster, Scope, text_order};
+use super::fixtures::role_of;
+use super::record::is_needed;
+use super::survey::Written;
+use crate::decode::{Blob, Decoder, Makeup, Roster, Scope};
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
-use crate::source::{Extent, Node, Reader, Sort, Span, Tree};
+use crate::source::{Extent, Node, Reader, Sort, Tree};
 
-/// The roster, and where each entity is written, in id order. An entity of no known kind is
-/// reported and left out.
-pub(super) fn read(
-    list: Option<Node<'_>>,
-    scope: &Scope<'_>,
-    reader: &mut Reader<'_>,
-) -> (Roster, Vec<Span>) {
+/// An entity of no known kind is reported and left out.
+pub(super) fn read(list: Option<Node<'_>>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Written {
     let (mut tree, source, model) = (Tree::default(), reader.source, scope.model);
-    let kinds: HashMap<_, _> = kind_names(model).collect();
-    let mut makeups = Makeups::new(model);
-    let (mut ids, mut entities, mut doubts) = (Names::default(), Vec::new(), Doubts::default());
+    let (kinds, mut written): (HashMap<_, _>, _) =
+        (kind_names(model).collect(), Written::default());
+    // Whether an entity's `components` can add to those of its kind.
+    let vary = (0..model.components().len()).any(|component| may_be_added(model, component));
+    // For each kind, the makeup with no further components.
+    let mut plain = vec![None; model.kinds().len().max(model.components().len())];
     for span in list.into_iter().flat_map(Node::items).map(Node::span) {
         let [id, kind] = tree.peek(&source.text, span, ["id", "kind"]).map(|node| node?.string());
         let Some(&kind) = kind.and_then(|kind| kinds.get(&*kind)) else {
-            doubts.add_words(id.as_deref().unwrap_or(span.of(&source.text)));
+            written.doubts.add_words(id.as_deref().unwrap_or(span.of(&source.text)));
             refuse(tree.read(&source.text, span, Extent::ALL), scope, reader);
             continue;
         };
         if id.is_none() {
-            doubts.add_words(span.of(&source.text));
+            written.doubts.add_words(span.of(&source.text));
         }
-        ids.push(&id.unwrap_or_default());
-        let further = if makeups.vary {
-            tree.read(&source.text, span, Extent::levels(2)).get("components")
-        } else {
-            None
+        written.ids.push(&id.unwrap_or_default());
+        let further =
+            vary.then(|| tree.read(&source.text, span, Extent::levels(2)).get("components"));
+        let number = match further.flatten() {
+            Some(further) => written.makeup(makeup(model, kind, Some(further))),
+            None => *plain[kind].get_or_insert_with(|| written.makeup(makeup(model, kind, None))),
         };
-        entities.push((span, makeups.of(kind, further)));
+        written.entities.push((span, number));
     }
-    let order = text_order(&ids);
-    let ids = NameSet::new(
-        &ids,
-        &order,
-        doubts,
-        Noun::Id,
-        |index| source.place(id_span(&source.text, entities[index].0)),
-        reader.faults,
-    );
-    let (spans, makeup_of) = order.iter().map(|&index| entities[index as usize]).unzip();
-    (Roster { ids, makeup_of, makeups: makeups.all }, spans)
-}
-
-pub(super) fn id_span(text: &str, entity: Span) -> Span {
-    Tree::default().peek(text, entity, ["id"])[0].map_or(entity, Node::span)
+    written
 }
 
 /// What an entity's `kind` may say. When the schema has no kinds, it names a component.
@@ -61,7 +48,7 @@ pub(crate) fn kind_names(model: &Model) -> impl Iterator<Item = (&str, usize)> {
         .components()
         .iter()
         .enumerate()
-        .filter(|(_, component)| model.kinds().is_empty() && !component.runtime);
+        .filter(|&(index, _)| model.kinds().is_empty() && may_be_added(model, index));
     let kinds = model.kinds().iter().enumerate().map(|(index, kind)| (kind.id.as_str(), index));
     kinds.chain(components.map(|(index, component)| (component.record.name.id.as_str(), index)))
 }
@@ -92,68 +79,27 @@ fn refuse(entity: Node<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) {
     }
 }
 
-/// The distinct makeups of a level's entities.
-struct Makeups<'a> {
-    model: &'a Model,
-    all: Vec<Makeup>,
-    known: HashMap<Makeup, u32>,
-    /// For each kind, the makeup with no further components.
-    plain: Vec<Option<u32>>,
-    /// Whether an entity's `components` can add to those of its kind.
-    vary: bool,
-}
-
-impl<'a> Makeups<'a> {
-    fn new(model: &'a Model) -> Self {
-        let vary = model.kinds().is_empty()
-            || model.components().iter().any(|component| component.sparse && !component.runtime);
-        let plain = vec![None; model.kinds().len().max(model.components().len())];
-        Self { model, all: Vec::new(), known: HashMap::default(), plain, vary }
+fn makeup(model: &Model, kind: usize, further: Option<Node<'_>>) -> Makeup {
+    let named =
+        further.into_iter().flat_map(Node::members).map(|(key, _)| model.component(&key.string()?));
+    let doubtful = further.is_some_and(|further| further.sort() != Sort::Object)
+        || named.clone().any(|component| component.is_none());
+    let mut components: Vec<_> =
+        named.flatten().filter(|&component| may_be_added(model, component)).collect();
+    match model.kinds().get(kind) {
+        Some(kind) => components.extend(&kind.components),
+        None => {
+            let required =
+                (0..model.components().len()).filter(|&component| is_needed(model, component));
+            components.extend(required.chain(model.transform()).chain([kind]));
+        }
     }
-
-    #[inline]
-    fn of(&mut self, kind: usize, further: Option<Node<'_>>) -> u32 {
-        if let (None, Some(plain)) = (further, self.plain[kind]) {
-            return plain;
-        }
-        let model = self.model;
-        let named = further
-            .into_iter()
-            .flat_map(Node::members)
-            .map(|(key, _)| model.component(&key.string()?));
-        let doubtful = further.is_some_and(|further| further.sort() != Sort::Object)
-            || named.clone().any(|component| component.is_none());
-        let mut components: Vec<_> =
-            named.flatten().filter(|&component| may_be_added(model, component)).collect();
-        match model.kinds().get(kind) {
-            Some(kind) => components.extend(&kind.components),
-            None => {
-                let required = model
-                    .components()
-                    .iter()
-                    .enumerate()
-                    .filter(|(_, component)| component.required && !component.runtime);
-                components.extend(
-                    required.map(|(index, _)| index).chain(model.transform()).chain([kind]),
-                );
-            }
-        }
-        components.sort_unstable();
-        components.dedup();
-        let index =
-            *self.known.entry(Makeup { kind, components, doubtful }).or_insert_with_key(|makeup| {
-                self.all.push(makeup.clone());
-                self.all.len() as u32 - 1
-            });
-        if further.is_none() {
-            self.plain[kind] = Some(index);
-        }
-        index
-    }
+    Makeup { kind, components, doubtful }
 }
 
 /// Whether any entity may list this component, whatever its kind.
 pub(super) fn may_be_added(model: &Model, component: usize) -> bool {
     let component = &model.components()[component];
-    !component.runtime && (component.sparse || model.kinds().is_empty())
+    let is_for_entities = !component.runtime && role_of(model, &component.record.name.id).is_none();
+    is_for_entities && (component.sparse || model.kinds().is_empty())
 }

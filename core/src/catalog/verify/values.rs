@@ -244,9 +244,11 @@ impl<'a> Verifier<'a> {
             Form::SmallText(limits) => in_range(
                 small_text(bytes).is_some_and(|text| limits.length.allows(text.chars().count())),
             ),
-            Form::Level | Form::Definition { .. } | Form::Asset { kind: None } => {
-                names_something(self)
-            }
+            // The target of a far link lies in another blob, and is checked when it is followed.
+            Form::Level
+            | Form::FarEntity { .. }
+            | Form::Definition { .. }
+            | Form::Asset { kind: None } => names_something(self),
             Form::Asset { kind: Some(kind) } => {
                 names_something(self)?;
                 let found = &self.catalog.archive.index().assets[unsigned(bytes) as usize].kind;

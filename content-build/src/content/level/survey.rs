@@ -1,0 +1,116 @@
+//! The first pass over a level of any form: its objects, their names, and what each is made of.
+
+use foldhash::HashMap;
+use precast_core::pack::blobs::Names;
+use uuid::Uuid;
+
+use super::{Form, record, roster};
+use crate::decode::{Doubts, Makeup, NameSet, Noun, Roster, Scope, text_order};
+use crate::diagnostics::{Fault, Faults};
+use crate::limits::Limit;
+use crate::source::{Document, Node, Reader, Sort, Span};
+
+/// The first six are required.
+const KEYS: [&str; 9] =
+    ["version", "id", "seed", "settings", "collision", "entities", "mode", "preload", "grids"];
+
+/// A level, as far as other files need to know it.
+pub(crate) struct Survey<'a> {
+    pub document: &'a Document,
+    pub form: Form,
+    /// Where each entity is written, in id order.
+    pub entities: Vec<Span>,
+    /// The level form's value for each of `KEYS`.
+    pub(super) fields: [Option<Node<'a>>; KEYS.len()],
+    /// A record's objects that are not entities.
+    pub(super) fixtures: Vec<record::Fixture>,
+    pub uuid: Option<Uuid>,
+    pub(super) clean: bool,
+}
+
+pub(crate) fn survey<'a>(
+    document: &'a Document,
+    scope: &Scope<'_>,
+    faults: &mut Faults,
+) -> (Survey<'a>, Roster) {
+    let (mark, mut reader) = (faults.mark(), Reader::new(&document.source, faults));
+    let (form, fields) = (Form::of(document), [None; KEYS.len()]);
+    let mut survey = Survey {
+        document,
+        form,
+        entities: Vec::new(),
+        fields,
+        fixtures: Vec::new(),
+        uuid: None,
+        clean: false,
+    };
+    let found = match form {
+        Form::Level => {
+            survey.fields = reader.top_fields(document.root(), KEYS, 6);
+            let list = survey.fields[5]
+                .and_then(|list| within(list, Limit::Entities, "entities", scope, &mut reader));
+            roster::read(list, scope, &mut reader)
+        }
+        Form::Record1 | Form::Record2 => record::read(&mut survey, scope, &mut reader),
+    };
+    let roster = found.sort(&mut survey, &mut reader);
+    (Survey { clean: faults.mark() == mark, ..survey }, roster)
+}
+
+/// An array that is no longer than its limit.
+pub(super) fn within<'n>(
+    node: Node<'n>,
+    limit: Limit,
+    noun: &str,
+    scope: &Scope<'_>,
+    reader: &mut Reader<'_>,
+) -> Option<Node<'n>> {
+    let count = reader.expect(node, Sort::Array, "an array")?.items().len();
+    if scope.gauge.admits(limit, count) {
+        return Some(node);
+    }
+    reader.refuse(node.key().span(), |place| {
+        Fault::over(limit, scope.gauge, place, format_args!("this level has {count} {noun}"))
+    })
+}
+
+/// A level's entities, in the order written.
+#[derive(Default)]
+pub(super) struct Written {
+    pub ids: Names,
+    /// Where each is, and its makeup.
+    pub entities: Vec<(Span, u32)>,
+    /// For a World record 2. One that is faulty is nil.
+    pub uuids: Option<Vec<Uuid>>,
+    pub doubts: Doubts,
+    pub makeups: Vec<Makeup>,
+    known: HashMap<Makeup, u32>,
+}
+
+impl Written {
+    /// The number of a makeup, whose components may be in any order.
+    pub fn makeup(&mut self, mut makeup: Makeup) -> u32 {
+        makeup.components.sort_unstable();
+        makeup.components.dedup();
+        *self.known.entry(makeup).or_insert_with_key(|makeup| {
+            self.makeups.push(makeup.clone());
+            self.makeups.len() as u32 - 1
+        })
+    }
+
+    fn sort(self, survey: &mut Survey<'_>, reader: &mut Reader<'_>) -> Roster {
+        let (order, source, form) = (text_order(&self.ids), reader.source, survey.form);
+        let place = |index: usize| source.place(form.id_span(&source.text, self.entities[index].0));
+        let noun = if form == Form::Level { Noun::Id } else { Noun::Label };
+        let ids = NameSet::new(&self.ids, &order, self.doubts, noun, place, reader.faults);
+        let makeup_of;
+        (survey.entities, makeup_of) =
+            order.iter().map(|&index| self.entities[index as usize]).unzip();
+        let uuids = self
+            .uuids
+            .map(|uuids| Vec::from_iter(order.iter().map(|&index| uuids[index as usize])));
+        let by_uuid =
+            uuids.iter().flatten().copied().zip(0..).filter(|(uuid, _)| !uuid.is_nil()).collect();
+        Roster { ids, makeup_of, makeups: self.makeups, uuids, by_uuid }
+    }
+}

@@ -1,0 +1,187 @@
+//! Links to entities, of the same level or of any.
+
+use precast_core::catalog::Catalog;
+use precast_core::identity::SourceObjectId;
+use precast_core::plain::{Entity, bytes_of};
+use uuid::Uuid;
+
+use super::{Decoder, Neighbours, Roster};
+use crate::diagnostics::{Code, Fault, quoted};
+use crate::source::Node;
+
+fn as_uuid(text: &str) -> Option<Uuid> {
+    Uuid::try_parse(text).ok().filter(|_| text.len() == uuid::fmt::Hyphenated::LENGTH)
+}
+
+impl Decoder<'_> {
+    pub(super) fn entity(
+        &mut self,
+        requires: &[usize],
+        node: Node<'_>,
+        out: &mut [u8],
+    ) -> Option<()> {
+        let id = self.reader.string(node, "an entity's id, as a string")?;
+        let Some(roster) = self.roster else {
+            let message = "only a level can refer to an entity, and not a definition or a default";
+            return self.reader.refuse(node.span(), |place| {
+                Fault::new(Code::UnknownReference, place, message)
+                    .help("leave it out, or make it optional")
+            });
+        };
+        let by_label = roster.uuids.is_none() || (self.scope.migrating && as_uuid(&id).is_none());
+        let ordinal = self.target(roster, &id, by_label, requires, node)?;
+        if self.scope.keeps_link_spans && !self.reader.muted {
+            self.blob.link_spans.push((node.span().start, ordinal));
+        }
+        out.copy_from_slice(bytes_of(&Entity::authored(ordinal)));
+        Some(())
+    }
+
+    pub(super) fn far_entity(
+        &mut self,
+        requires: &[usize],
+        node: Node<'_>,
+        out: &mut [u8],
+    ) -> Option<()> {
+        let text = self.reader.string(node, "a level and an entity, as `\"level/entity\"`")?;
+        let Some((level, id)) = text.split_once('/') else {
+            return self.reader.refuse(node.span(), |place| {
+                Fault::new(
+                    Code::UnknownReference,
+                    place,
+                    format!("{} does not name a level and an entity", quoted(&text)),
+                )
+                .help("write the level's id, `/`, and the entity's id or UUID")
+            });
+        };
+        let level = self.level_named(level, node)?;
+        let ordinal = match &self.scope.neighbours {
+            Neighbours::Surveyed(rosters) => {
+                // While levels are being surveyed, only an entity that has been refused already is decoded.
+                let roster = rosters.get(level as usize)?;
+                self.target(
+                    roster,
+                    id,
+                    roster.uuids.is_none() || as_uuid(id).is_none(),
+                    requires,
+                    node,
+                )?
+            }
+            Neighbours::Compiled(catalog) => {
+                self.compiled_target(catalog, level, id, requires, node)?
+            }
+        };
+        out.copy_from_slice(bytemuck::cast_slice(&[level, ordinal]));
+        Some(())
+    }
+
+    #[inline]
+    fn target(
+        &mut self,
+        roster: &Roster,
+        id: &str,
+        by_label: bool,
+        requires: &[usize],
+        node: Node<'_>,
+    ) -> Option<u32> {
+        let ordinal = match by_label {
+            true => self.resolve(&roster.ids, id, node, Code::UnknownReference, "entity", "")?,
+            false => self.by_uuid(roster, id, node)?,
+        };
+        let makeup = |ordinal: usize| &roster.makeups[roster.makeup_of[ordinal] as usize];
+        let has = |ordinal: usize, component| makeup(ordinal).components.contains(component);
+        let Some(&lacking) = requires.iter().find(|component| !has(ordinal as usize, component))
+        else {
+            self.blob.links += 1;
+            return Some(ordinal);
+        };
+        if makeup(ordinal as usize).doubtful {
+            self.reader.faults.consequence();
+            return None;
+        }
+        let fit = (0..roster.ids.len())
+            .filter(|&other| requires.iter().all(|component| has(other, component)));
+        self.incompatible(roster.ids.names.get(ordinal as usize), lacking, node, || {
+            match Vec::from_iter(fit.take(3).map(|other| quoted(roster.ids.names.get(other))))[..] {
+                [] => "no entity in this level would do".into(),
+                ref fit => format!("name one that has, such as {}", fit.join(", ")),
+            }
+        })
+    }
+
+    fn incompatible(
+        &mut self,
+        id: &str,
+        lacking: usize,
+        node: Node<'_>,
+        help: impl FnOnce() -> String,
+    ) -> Option<u32> {
+        let component = &self.scope.model.components()[lacking].record.name.id;
+        self.reader.refuse(node.span(), |place| {
+            Fault::new(
+                Code::IncompatibleReference,
+                place,
+                format!("entity {} has no `{component}` component", quoted(id)),
+            )
+            .help(help())
+        })
+    }
+
+    fn by_uuid(&mut self, roster: &Roster, text: &str, node: Node<'_>) -> Option<u32> {
+        self.blob.references += 1;
+        as_uuid(text).and_then(|uuid| roster.by_uuid.get(&uuid).copied()).or_else(|| {
+            if !text.is_empty() && roster.ids.doubts.include(&text.to_ascii_lowercase()) {
+                self.reader.faults.consequence();
+                return None;
+            }
+            self.reader.refuse(node.span(), |place| {
+                let labelled = roster
+                    .ids
+                    .find(text)
+                    .and_then(|ordinal| roster.uuids.as_ref()?.get(ordinal as usize));
+                let (message, help) = match (labelled, text) {
+                    (Some(uuid), _) => (
+                        format!("{} is a label, and a World record 2 links by UUID", quoted(text)),
+                        format!("write `{uuid}`, or run `migrate`"),
+                    ),
+                    (None, "") => {
+                        ("this names no entity, and is not optional".into(), String::new())
+                    }
+                    (None, _) => (
+                        format!("no entity of this record has the UUID {}", quoted(text)),
+                        String::new(),
+                    ),
+                };
+                Fault::new(Code::UnknownReference, place, message).help(help)
+            })
+        })
+    }
+
+    fn compiled_target(
+        &mut self,
+        catalog: &Catalog,
+        level: u32,
+        id: &str,
+        requires: &[usize],
+        node: Node<'_>,
+    ) -> Option<u32> {
+        let found = catalog.levels().nth(level as usize).and_then(|(level, _)| {
+            let (level, object) =
+                (catalog.verified_level(level).ok()?, as_uuid(id).map(SourceObjectId::new));
+            let names = level.names().ok()?;
+            Some((
+                level,
+                object.and_then(|object| names.find_object(object)).or_else(|| names.find(id))?,
+            ))
+        });
+        let Some((level, entity)) = found else {
+            return self.reader.refuse(node.span(), |place| {
+                Fault::new(Code::UnknownReference, place, format!("unknown entity {}", quoted(id)))
+            });
+        };
+        match requires.iter().find(|&&component| !level.has(entity.index(), component)) {
+            Some(&lacking) => self.incompatible(id, lacking, node, String::new),
+            None => Some(entity.index() as u32),
+        }
+    }
+}

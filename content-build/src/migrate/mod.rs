@@ -1,0 +1,222 @@
+//! Gives every level and object a UUID, once, and rewrites levels as World record 2.
+
+mod manifest;
+
+use std::io;
+use std::path::Path;
+
+use manifest::{Entry, Manifest};
+use uuid::Uuid;
+
+use crate::content::level::{self, Form};
+use crate::content::{Assembled, Inputs};
+use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::output::{Object, Record, Rewrite};
+use crate::source::{Document, Span};
+
+/// The bytes of the manifest, if there is one yet.
+pub(crate) fn read_manifest(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    let named = |error: io::Error| {
+        io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
+    };
+    match path.metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Ok(file) if !file.is_file() => Err(named(io::Error::other("it is not a file"))),
+        _ => std::fs::read(path).map(Some).map_err(named),
+    }
+}
+
+/// The files to write, in the order to write them. The manifest is first, so that whenever a level has
+/// a UUID the manifest has it too, and an interrupted run is finished by the next with the same UUIDs.
+pub(crate) fn plan(
+    inputs: &Inputs<'_>,
+    assembled: &Assembled<'_>,
+    (path, bytes): (&Path, Option<Vec<u8>>),
+    faults: &mut Faults,
+) -> Option<Vec<Rewrite>> {
+    let (name, gauge) =
+        (std::path::absolute(path).ok()?.to_string_lossy().into_owned(), inputs.root.gauge);
+    let existing = bytes
+        .map(|bytes| Document::parse(&name, bytes, manifest::OUTLINE_LEVELS, gauge, faults))
+        .transpose()
+        .ok()?;
+    let mut manifest =
+        existing.as_ref().map(|document| Manifest::read(document, faults)).unwrap_or_default();
+    if faults.has_errors() {
+        return None;
+    }
+    let given = manifest.places.len();
+    let mut levels = Vec::from_iter(
+        assembled.records(&inputs.schema.model).map(|record| (record.objects(), record)),
+    );
+    // All that exists is adopted before anything is minted.
+    levels.iter().for_each(|(objects, record)| adopt(record, objects, &mut manifest, faults));
+
+    let mut rewrites = Vec::new();
+    for (ordinal, (objects, record)) in
+        levels.iter_mut().enumerate().filter(|_| !faults.has_errors()).collect::<Vec<_>>()
+    {
+        let name = &record.survey.document.source.name;
+        let was_whole = record.survey.form == Form::Record2
+            && objects.iter().all(|object| object.uuid.is_some())
+            && !has_loose_links(record);
+        let document = assign(name, objects, &mut manifest);
+        if !was_whole {
+            let text = record.text(Some(document), objects);
+            verify(&text, ordinal, record, assembled, faults);
+            rewrites.push(Rewrite { name: name.clone(), path: inputs.root.path(name), text });
+        }
+    }
+    if existing.is_none() || manifest.places.len() > given {
+        rewrites.insert(0, Rewrite { name, path: path.into(), text: manifest.text() });
+    }
+    (!faults.has_errors()).then_some(rewrites)
+}
+
+/// Whether a link of a World record 2 names its target by label.
+fn has_loose_links(record: &Record<'_>) -> bool {
+    let text = &record.survey.document.source.text;
+    let is_uuid = |start: usize| {
+        text.get(start + 1..start + 1 + uuid::fmt::Hyphenated::LENGTH)
+            .is_some_and(|link| link.parse::<Uuid>().is_ok())
+    };
+    !record.decoded.link_spans.iter().all(|&(start, _)| is_uuid(start as usize))
+}
+
+/// Checks a World record 2 against the manifest, and adds the UUIDs that an editor has given.
+fn adopt(record: &Record<'_>, objects: &[Object], manifest: &mut Manifest, faults: &mut Faults) {
+    let (source, root) = (&record.survey.document.source, record.survey.document.root());
+    let Some((uuid, node)) = record.survey.uuid.zip(root.get("document")) else { return };
+    let Manifest { documents, places } = manifest;
+    let mut disagree = |span: Span, message: String, help: &str, given: &Option<Place>| {
+        let fault = Fault::new(Code::ManifestMismatch, source.place(span), message).help(help);
+        faults.error(|| {
+            given
+                .iter()
+                .fold(fault, |fault, given| fault.related(given.clone(), "it is given here"))
+        });
+    };
+    const RESTORE: &str = "a UUID never changes; restore whichever file was edited";
+    let entry = documents.entry(source.name.clone()).or_insert_with(|| {
+        if let Some(given) = places.get(&uuid) {
+            let message = format!(
+                "the manifest has this level's UUID, and not under {}",
+                quoted(&source.name)
+            );
+            disagree(
+                node.span(),
+                message,
+                "if the file was moved, change its `path` in the manifest",
+                given,
+            );
+        }
+        places.entry(uuid).or_insert_with(|| Some(source.place(node.span())));
+        Entry { document: uuid, objects: Default::default() }
+    });
+    if entry.document != uuid {
+        let message = format!("the manifest gives this level the UUID `{}`", entry.document);
+        return disagree(node.span(), message, RESTORE, &places[&entry.document]);
+    }
+    let own = foldhash::HashSet::from_iter(entry.objects.values().copied());
+    let in_use =
+        foldhash::HashSet::from_iter(objects.iter().filter_map(|object| Some(object.uuid?.0)));
+    for object in objects {
+        match (object.uuid, entry.objects.get(&object.label)) {
+            (Some((uuid, span)), Some(given)) if uuid != *given => {
+                disagree(
+                    span,
+                    format!("the manifest gives {} the UUID `{given}`", quoted(&object.label)),
+                    RESTORE,
+                    &places[given],
+                );
+            }
+            (None, Some(given)) if in_use.contains(given) => {
+                let message = format!(
+                    "the label {} once named another object, which has kept its UUID",
+                    quoted(&object.label)
+                );
+                disagree(
+                    object.span(),
+                    message,
+                    "give the new object another label",
+                    &places[given],
+                );
+            }
+            // Its label may have changed since, which changes nothing.
+            (Some((uuid, _)), _) if own.contains(&uuid) => {}
+            (Some((uuid, span)), _) => match places.get(&uuid) {
+                Some(given) => disagree(
+                    span,
+                    format!("the UUID `{uuid}` belongs to something else"),
+                    "remove it from the copy, and run `migrate` again",
+                    given,
+                ),
+                None => {
+                    places.insert(uuid, Some(source.place(span)));
+                    entry.objects.insert(object.label.clone(), uuid);
+                }
+            },
+            (None, _) => {}
+        }
+    }
+}
+
+/// Gives a UUID to the level and each of its objects that lacks one: the manifest's, or else a new one.
+fn assign(path: &str, objects: &mut [Object], manifest: &mut Manifest) -> Uuid {
+    let mut entry = manifest
+        .documents
+        .remove(path)
+        .unwrap_or_else(|| Entry { document: manifest.mint(), objects: Default::default() });
+    for object in objects.iter_mut().filter(|object| object.uuid.is_none()) {
+        object.uuid = Some((
+            *entry.objects.entry(object.label.clone()).or_insert_with(|| manifest.mint()),
+            Span::default(),
+        ));
+    }
+    manifest.documents.entry(path.into()).or_insert(entry).document
+}
+
+/// Compiles the new text, and refuses it unless it gives the very level that the old one did.
+fn verify(
+    text: &str,
+    ordinal: usize,
+    record: &Record<'_>,
+    assembled: &Assembled<'_>,
+    faults: &mut Faults,
+) {
+    let (scope, source, mut own) =
+        (&assembled.scope, &record.survey.document.source, faults.sibling());
+    let sound = Vec::from_iter(scope.tables.iter().map(|keys| vec![false; keys.len()]));
+    let document =
+        Document::parse(&source.name, text.into(), level::OUTLINE_LEVELS, scope.gauge, &mut own);
+    let checksum = document.ok().map(|document| {
+        let (survey, roster) = level::survey(&document, scope, &mut own);
+        level::decode(
+            &survey,
+            &roster,
+            ordinal,
+            scope,
+            &Vec::from_iter(sound.iter().map(Vec::as_slice)),
+            &mut own,
+        )
+        .checksum
+    });
+    let start = source.place(Span {
+        end: record.survey.document.root().span().start + 1,
+        ..record.survey.document.root().span()
+    });
+    if own.has_errors() {
+        faults.merge(
+            own.moved_to(&start).prefixed("as a World record 2, this level would be refused"),
+        );
+    } else if checksum != Some(record.decoded.checksum) {
+        faults.error(|| {
+            Fault::new(
+                Code::InvalidSchema,
+                start,
+                "as a World record 2, this level would not be the same",
+            )
+            .help("in a record, an entity with a `settings` or `collision` component is no entity")
+        });
+    }
+}

@@ -1,0 +1,200 @@
+//! Puts a World record into a running world: compiled in memory, then placed as any level is.
+
+use precast_core::catalog::Catalog;
+use precast_core::identity::InstanceId;
+use precast_core::pack::Writer;
+use precast_core::pack::blobs::{Index, LevelEntry, NONE, Names};
+use precast_core::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
+
+use crate::content::level::{self, Form};
+use crate::content::schema;
+use crate::decode::{Defaults, Doubts, NameSet, Neighbours, Noun, Scope};
+use crate::diagnostics::{Code, Diagnostic, Faults, Location};
+use crate::limits::{Gauge, Limit, Limits};
+use crate::source::{Document, Reader};
+
+/// Compiling takes less than this many times a record's size, and this much more.
+const PEAK: (usize, usize) = (5, 1 << 20);
+
+/// Restores a World record 2, with its component values, as a new instance of a running world. `schema` is
+/// the `schema.json` that it was written for, which must be the world's. Its definitions, assets and levels
+/// are those of the world's revision.
+///
+/// The entities are created, their links resolved, and then all of them published at once. On any failure
+/// the world, its hash and its bindings are as they were.
+pub fn restore(
+    record: &[u8],
+    schema: &[u8],
+    instance: InstanceId,
+    world: &mut impl Destination,
+) -> Result<Placed, RestoreError> {
+    // The compiler allocates as ordinary Rust does, so its peak is tried first.
+    let peak =
+        record.len().saturating_add(schema.len()).saturating_mul(PEAK.0).saturating_add(PEAK.1);
+    let mut trial = Vec::<u8>::new();
+    trial.try_reserve_exact(peak).map_err(|_| RestoreError::OUT_OF_MEMORY)?;
+    drop(std::hint::black_box(trial));
+
+    let (catalog, gauge) = (world.catalog(), Gauge::new(Limits::default()));
+    if !gauge.admits(Limit::FileBytes, record.len().max(schema.len())) {
+        return Err(RestoreError::new(
+            RestoreStatus::CapacityExceeded,
+            "a record or a schema may have 1 GiB at most",
+        ));
+    }
+    let patterns = check_schema(schema, catalog, &gauge)?;
+    let key = format!("{:032x}", twox_hash::XxHash3_128::oneshot(record));
+    let annex = match catalog.find_annex(&key) {
+        Some(level) => Annex::Known(level),
+        None => Annex::New(compile(
+            record,
+            key,
+            &Scope { patterns, ..scope_of(catalog, &gauge) },
+            catalog,
+        )?),
+    };
+    world.receive(annex, instance)
+}
+
+type Patterns = foldhash::HashMap<String, regex_lite::Regex>;
+
+fn check_schema(bytes: &[u8], catalog: &Catalog, gauge: &Gauge) -> Result<Patterns, RestoreError> {
+    let mut faults = Faults::new(gauge);
+    let document = Document::parse("schema", bytes.into(), usize::MAX, gauge, &mut faults).ok();
+    let written = document.and_then(|document| schema::load(document, &mut faults));
+    let patterns = written.as_ref().map(|written| crate::content::patterns(written, &mut faults));
+    let Some((written, patterns)) = written.zip(patterns).filter(|_| !faults.has_errors()) else {
+        return Err(refusal(faults, gauge, |_| RestoreStatus::InvalidSchema));
+    };
+    match written
+        .model
+        .schema()
+        .difference(catalog.model().schema(), ["this schema", "the world's"])
+    {
+        Some(difference) => Err(RestoreError::new(RestoreStatus::InvalidSchema, difference)),
+        None => Ok(patterns),
+    }
+}
+
+/// All the names in a catalog.
+fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge) -> Scope<'a> {
+    let set = |names: &mut dyn Iterator<Item = String>, noun| {
+        let mut all = Names::default();
+        names.for_each(|name| all.push(&name));
+        let nowhere = |_| crate::source::Source::new("", String::new()).place(Default::default());
+        NameSet::new(
+            &all,
+            &Vec::from_iter(0..all.ends.len() as u32),
+            Doubts::default(),
+            noun,
+            nowhere,
+            &mut Faults::new(gauge),
+        )
+    };
+    let (model, tables) = (
+        catalog.model(),
+        (0..catalog.model().tables().len()).map(|table| catalog.raw_table(table)),
+    );
+    Scope {
+        model,
+        gauge,
+        levels: set(&mut catalog.levels().map(|(_, id)| id.into()), Noun::Key),
+        assets: set(&mut catalog.assets().map(|asset| asset.key().into()), Noun::AssetKey),
+        asset_kinds: catalog.assets().map(|asset| asset.kind().into()).collect(),
+        tables: tables
+            .map(|table| {
+                set(&mut (0..).map_while(|row| Some(table.key(row)?.to_string())), Noun::Key)
+            })
+            .collect(),
+        patterns: Patterns::default(),
+        defaults: Defaults::new(model),
+        neighbours: Neighbours::Compiled(catalog),
+        migrating: false,
+        keeps_link_spans: false,
+    }
+}
+
+/// A pack of one level, numbered as the catalog's next annex.
+fn compile(
+    record: &[u8],
+    key: String,
+    scope: &Scope<'_>,
+    catalog: &Catalog,
+) -> Result<Vec<u8>, RestoreError> {
+    let (gauge, mut faults) = (scope.gauge, Faults::new(scope.gauge));
+    let document =
+        Document::parse("record", record.into(), level::OUTLINE_LEVELS, gauge, &mut faults).ok();
+    let Some(document) = document.filter(|document| {
+        level::is_readable(document, &mut Reader::new(&document.source, &mut faults))
+    }) else {
+        return Err(refusal(faults, gauge, status_of));
+    };
+    if Form::of(&document) != Form::Record2 {
+        let is_older =
+            document.root().get("version").is_some_and(|version| version.raw().parse() == Ok(1.0));
+        let status =
+            if is_older { RestoreStatus::UnsupportedVersion } else { RestoreStatus::Malformed };
+        return Err(RestoreError::new(
+            status,
+            "only a World record 2 can be restored; `migrate` makes one",
+        ));
+    }
+    let (survey, roster) = level::survey(&document, scope, &mut faults);
+    let sound = Vec::from_iter(scope.tables.iter().map(|keys| vec![false; keys.len()]));
+    let (sound, ordinal) =
+        (Vec::from_iter(sound.iter().map(Vec::as_slice)), catalog.next_annex().index());
+    let decoded = level::decode(&survey, &roster, ordinal, scope, &sound, &mut faults);
+    let Some((blob, names)) = decoded.blobs.filter(|_| !faults.has_errors()) else {
+        return Err(refusal(faults, gauge, status_of));
+    };
+    let mut writer = Writer::default();
+    let entry = LevelEntry {
+        id: survey.uuid.unwrap_or_default().to_string(),
+        blob: writer.add(blob),
+        names: writer.add(names),
+    };
+    let index = Index { id: key, start: NONE, levels: vec![entry], ..Index::default() };
+    writer
+        .finish(scope.model, index)
+        .map_err(|why| RestoreError::new(RestoreStatus::CapacityExceeded, why))
+}
+
+fn status_of(Diagnostic { code, message, location, .. }: &Diagnostic) -> RestoreStatus {
+    let is_uuid = location.path == "document"
+        || (location.path.ends_with("].uuid") && !location.path.contains("components"));
+    match code {
+        Code::UnsupportedVersion => RestoreStatus::UnsupportedVersion,
+        Code::OtherSchema => RestoreStatus::InvalidSchema,
+        Code::Limit => RestoreStatus::CapacityExceeded,
+        Code::UnknownReference | Code::IncompatibleReference | Code::MissingAsset => {
+            RestoreStatus::UnresolvedReference
+        }
+        Code::InvalidId | Code::DuplicateId if is_uuid => RestoreStatus::InvalidIdentity,
+        Code::MissingField
+            if ["`uuid`", "`document`"].iter().any(|key| message.ends_with(key))
+                && !location.path.contains("components") =>
+        {
+            RestoreStatus::InvalidIdentity
+        }
+        _ => RestoreStatus::Malformed,
+    }
+}
+
+/// Tells of the fault whose status comes first, as the passes would meet them.
+fn refusal(
+    faults: Faults,
+    gauge: &Gauge,
+    status_of: fn(&Diagnostic) -> RestoreStatus,
+) -> RestoreError {
+    let report = faults.report("".as_ref(), gauge);
+    let Some(first) = report.diagnostics.iter().min_by_key(|diagnostic| status_of(diagnostic))
+    else {
+        return RestoreError::new(RestoreStatus::Malformed, "the record could not be compiled");
+    };
+    let Location { file, line, column, path, .. } = &first.location;
+    let (at, help) =
+        (if path.is_empty() { "" } else { ": " }, if first.help.is_empty() { "" } else { "; " });
+    let message =
+        format!("{file}:{line}:{column}: {path}{at}{}{help}{}", first.message, first.help);
+    RestoreError::new(status_of(first), crate::printable(&message))
+}

@@ -1,0 +1,111 @@
+//! The authored ids and UUIDs of a level's objects. They lie apart from the level.
+
+use uuid::Uuid;
+
+use super::Level;
+use crate::budget::Budget;
+use crate::identity::{DocumentId, SourceObjectId};
+use crate::pack::PackError;
+use crate::pack::blobs::{ArchivedNames, ArchivedNamesBlob};
+use crate::plain::Entity;
+
+impl<'a> Level<'a> {
+    /// Its authored ids. The first call verifies them.
+    pub fn names(self) -> Result<EntityNames<'a>, PackError> {
+        self.sound_names().map_err(|cause| self.damaged_names(cause))
+    }
+
+    /// As `names`, with an error that allocates nothing.
+    #[doc(hidden)]
+    pub fn sound_names(self) -> Result<EntityNames<'a>, &'static str> {
+        let (archive, level) = self.catalog.home(self.id.index());
+        let blob = archive.names(level)?;
+        let uuids = if blob.document == [0; 16] { 0 } else { self.entity_count() };
+        let counts = [
+            blob.entities.ends.len(),
+            blob.boxes.ends.len(),
+            blob.objects.len(),
+            blob.by_object.len(),
+        ];
+        let whole = counts == [self.entity_count(), self.boxes().len(), uuids, uuids];
+        whole.then_some(EntityNames(blob)).ok_or("some are missing")
+    }
+
+    /// As `names`, a slice at a time.
+    #[doc(hidden)]
+    pub async fn verify_names(self, budget: &mut Budget<'_>) -> Result<(), PackError> {
+        let (archive, level) = self.catalog.home(self.id.index());
+        let summed = archive.sum(archive.index().levels[level].names.to_native(), budget).await;
+        summed
+            .and_then(|()| self.sound_names())
+            .map(drop)
+            .map_err(|cause| self.damaged_names(cause))
+    }
+
+    /// A lookup among ids that are out of order is safe, and only misses, so loading does not pay for this.
+    pub(super) fn verify_order_of_names(self) -> Result<(), PackError> {
+        let EntityNames(blob) = self.names()?;
+        let in_order = |names: &ArchivedNames| {
+            let ids = (0..names.ends.len()).map(|index| names.get(index));
+            std::iter::once(Some("")).chain(ids).is_sorted_by(|a, b| a < b)
+        };
+        let uuids =
+            blob.by_object.iter().map(|ordinal| blob.objects.get(ordinal.to_native() as usize));
+        let sorted = in_order(&blob.entities)
+            && in_order(&blob.boxes)
+            && [None].into_iter().chain(uuids).is_sorted_by(|a, b| a < b);
+        sorted.then_some(()).ok_or_else(|| self.damaged_names("they are out of order"))
+    }
+
+    fn damaged_names(self, cause: &str) -> PackError {
+        PackError::damaged(format_args!("the ids of level `{}`", self.name()), cause)
+    }
+}
+
+/// The ids and UUIDs of a level's entities and boxes. Its entities are those of a world built from the
+/// level; [`Objects`](crate::storage::Objects) knows those of a placed copy. No lookup allocates.
+#[derive(Clone, Copy)]
+pub struct EntityNames<'a>(&'a ArchivedNamesBlob);
+
+impl<'a> EntityNames<'a> {
+    /// The id of an entity that the level placed.
+    pub fn of(self, entity: Entity) -> Option<&'a str> {
+        self.0.entities.get(entity.ordinal()?)
+    }
+
+    /// The id of the static box at this index.
+    pub fn of_box(self, index: usize) -> Option<&'a str> {
+        self.0.boxes.get(index)
+    }
+
+    /// The entity that the level placed with this id. It may have been despawned since.
+    pub fn find(self, id: &str) -> Option<Entity> {
+        let names = &self.0.entities;
+        let found = names.ends.binary_search_by(|end| {
+            let index = names.ends.element_offset(end).unwrap_or_default();
+            names.get(index).cmp(&Some(id))
+        });
+        found.ok().map(|ordinal| Entity::authored(ordinal as u32))
+    }
+
+    /// The level's UUID. Only a World record 2 has one, and then so has each of its entities.
+    pub fn document(self) -> Option<DocumentId> {
+        Some(Uuid::from_bytes(self.0.document)).filter(|uuid| !uuid.is_nil()).map(DocumentId::new)
+    }
+
+    /// The UUID of an entity that the level placed.
+    pub fn object_of(self, entity: Entity) -> Option<SourceObjectId> {
+        self.0
+            .objects
+            .get(entity.ordinal()?)
+            .map(|&bytes| SourceObjectId::new(Uuid::from_bytes(bytes)))
+    }
+
+    /// As [`find`](Self::find), by UUID.
+    pub fn find_object(self, object: SourceObjectId) -> Option<Entity> {
+        let (ordinals, wanted) = (&self.0.by_object, object.uuid().into_bytes());
+        let found = ordinals
+            .binary_search_by(|at| self.0.objects.get(at.to_native() as usize).cmp(&Some(&wanted)));
+        found.ok().map(|at| Entity::authored(ordinals[at].to_native()))
+    }
+}

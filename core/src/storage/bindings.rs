@@ -1,0 +1,183 @@
+//! The binding table: which entity each object of each placed level has become.
+//!
+//! It changes only at commit, where a tick's placements and removals are published all at once. It
+//! keeps the handle of an entity that has died, and a lookup finds that to be stale.
+
+use glam::Vec3;
+
+use super::StateHasher;
+use crate::budget::Budget;
+use crate::fault::{OutOfMemory, Pool, Usage};
+use crate::identity::InstanceId;
+use crate::plain::{Entity, LevelId};
+
+/// One copy of a level in a world.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Instance {
+    /// What whoever placed it calls it.
+    pub id: InstanceId,
+    /// What it is a copy of.
+    pub level: LevelId,
+    /// How far it was moved.
+    pub offset: Vec3,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Placement {
+    pub instance: Instance,
+    /// Rises with each one published.
+    pub serial: u64,
+    /// Where its entities lie, in id order, among all those bound.
+    pub start: usize,
+    pub len: usize,
+}
+
+impl Placement {
+    const BLANK: Self = Self {
+        instance: Instance { id: InstanceId::ROOT, level: LevelId(0), offset: Vec3::ZERO },
+        serial: 0,
+        start: 0,
+        len: 0,
+    };
+}
+
+pub(super) struct Bindings {
+    /// The world's own level, whose entities need no table.
+    pub root: LevelId,
+    /// The levels that may be placed, ascending.
+    pub prepared: Vec<LevelId>,
+    /// In the order placed.
+    pub placed: Vec<Placement>,
+    /// Each one's serial, in id order.
+    by_id: Vec<(InstanceId, u64)>,
+    pub entities: Vec<Entity>,
+    /// For each slot, where in `entities` its last bound entity lies.
+    origins: Vec<u32>,
+    last_serial: u64,
+    pub usage: [Usage<'static>; 2],
+}
+
+/// What waits for commit.
+#[derive(Default)]
+pub(super) struct Staged {
+    pub placed: Vec<Placement>,
+    pub entities: Vec<Entity>,
+    pub leaving: Vec<InstanceId>,
+}
+
+impl Bindings {
+    /// With no room for any instance.
+    pub fn new(root: LevelId) -> Self {
+        let (prepared, placed, by_id, entities, origins, last_serial) = Default::default();
+        let usage = [Pool::Instances, Pool::BoundObjects].map(|pool| Usage::new(pool, 0, 0));
+        Self { root, prepared, placed, by_id, entities, origins, last_serial, usage }
+    }
+
+    pub async fn reserve(
+        &mut self,
+        [instances, objects]: [usize; 2],
+        slots: usize,
+        budget: &mut Budget<'_>,
+    ) -> Result<Staged, OutOfMemory> {
+        let objects = objects.min(u32::MAX as usize);
+        (self.usage[0].capacity, self.usage[1].capacity) = (instances, objects);
+        self.placed = budget.room_for(instances, Placement::BLANK).await?;
+        self.by_id = budget.room_for(instances, (InstanceId::ROOT, 0)).await?;
+        self.entities = budget.room_for(objects, Entity::NONE).await?;
+        self.origins = budget.filled(slots, 0).await?;
+        Ok(Staged {
+            placed: budget.room_for(instances, Placement::BLANK).await?,
+            entities: budget.room_for(objects, Entity::NONE).await?,
+            leaving: budget.room_for(instances, InstanceId::ROOT).await?,
+        })
+    }
+
+    pub fn find(&self, id: InstanceId) -> Option<&Placement> {
+        let (_, serial) = self.by_id[self.by_id.binary_search_by_key(&id, |known| known.0).ok()?];
+        self.placed.get(self.placed.partition_point(|placement| placement.serial < serial))
+    }
+
+    pub fn entities_of(&self, placement: &Placement) -> &[Entity] {
+        &self.entities[placement.start..][..placement.len]
+    }
+
+    /// The placement that made an entity, and the entity's place in that level's id order.
+    pub fn origin(&self, entity: Entity) -> Option<(&Placement, usize)> {
+        let at = Some(*self.origins.get(entity.index())? as usize)
+            .filter(|&at| self.entities.get(at) == Some(&entity))?;
+        let placement = self
+            .placed
+            .get(self.placed.partition_point(|placement| placement.start + placement.len <= at))?;
+        Some((placement, at - placement.start))
+    }
+
+    #[inline]
+    pub fn publish(&mut self, staged: &mut Staged) {
+        if !staged.placed.is_empty() || !staged.leaving.is_empty() {
+            self.apply(staged);
+        }
+    }
+
+    fn apply(&mut self, staged: &mut Staged) {
+        for mut placement in staged.placed.drain(..) {
+            let (id, entities) =
+                (placement.instance.id, &staged.entities[placement.start..][..placement.len]);
+            self.last_serial += 1;
+            (placement.serial, placement.start) = (self.last_serial, self.entities.len());
+            (placement.start..)
+                .zip(entities)
+                .for_each(|(at, entity)| self.origins[entity.index()] = at as u32);
+            self.entities.extend_from_slice(entities);
+            self.by_id
+                .insert(self.by_id.partition_point(|known| known.0 < id), (id, placement.serial));
+            self.placed.push(placement);
+        }
+        for (usage, used) in self.usage.iter_mut().zip([self.placed.len(), self.entities.len()]) {
+            usage.high_water = usage.high_water.max(used);
+        }
+        if !staged.leaving.is_empty() {
+            staged.leaving.sort_unstable();
+            self.remove(|id| staged.leaving.binary_search(&id).is_ok());
+        }
+        staged.clear();
+    }
+
+    /// Closes the gaps in one pass, however many leave.
+    fn remove(&mut self, leaves: impl Fn(InstanceId) -> bool) {
+        self.by_id.retain(|known| !leaves(known.0));
+        self.placed.retain(|placement| !leaves(placement.instance.id));
+        let mut end = 0;
+        for placement in &mut self.placed {
+            let moved = (placement.start..placement.start + placement.len)
+                .take_while(|_| placement.start != end);
+            for (to, from) in (end..).zip(moved) {
+                self.entities[to] = self.entities[from];
+                // A dead entity's slot may have been bound again since.
+                let origin = &mut self.origins[self.entities[to].index()];
+                *origin = if *origin == from as u32 { to as u32 } else { *origin };
+            }
+            (placement.start, end) = (end, end + placement.len);
+        }
+        self.entities.truncate(end);
+    }
+
+    pub fn hash(&self, hasher: &mut StateHasher<'_>) {
+        for placement @ Placement { instance, .. } in &self.placed {
+            let (high, low) = instance.id.uuid().as_u64_pair();
+            [high, low, instance.level.0.into()]
+                .into_iter()
+                .for_each(|number| hasher.number(number));
+            instance.offset.to_array().into_iter().for_each(|lane| hasher.float(lane));
+            self.entities_of(placement).iter().for_each(|&entity| hasher.entity(entity));
+        }
+    }
+}
+
+impl Staged {
+    pub fn clear(&mut self) {
+        self.placed.clear();
+        self.entities.clear();
+        self.leaving.clear();
+    }
+}

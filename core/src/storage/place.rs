@@ -1,0 +1,307 @@
+//! Places a level in a running world, in two passes, and removes it again.
+//!
+//! Both passes write only rows and slots that are not in use. The counts that put those in use move
+//! last, when nothing can fail any more, so a failure has nothing to undo.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use glam::Vec3;
+
+use super::bindings::{Instance, Placement};
+use super::store::{Column, Slot, bit};
+use super::{Commands, Objects};
+use crate::catalog::Level;
+use crate::fault::{Fault, Full, Missing, Pool};
+use crate::identity::InstanceId;
+use crate::model::{Form, Model, Shape, unsigned};
+use crate::pack::blobs::ArchivedGroup;
+use crate::plain::{Entity, LevelId, bytes_of};
+use crate::restore::Placed;
+
+fn is_link(form: &Form) -> bool {
+    matches!(form, Form::Entity { .. })
+}
+
+impl<'a> Commands<'a> {
+    /// The binding table.
+    #[doc(hidden)]
+    #[inline]
+    pub fn objects(&self) -> Objects<'a> {
+        Objects { registry: self.registry, catalog: self.catalog }
+    }
+
+    /// Places a copy of a prepared level, moved by `offset`, with its links leading to its own entities.
+    /// All of it lands when the tick ends, or if this fails, nothing has changed.
+    pub fn place(&mut self, level: LevelId, id: InstanceId, offset: Vec3) -> Result<Placed, Fault> {
+        let prepared =
+            self.catalog.approved_level(level).filter(|_| self.objects().is_prepared(level));
+        let (instance, start) =
+            (Instance { id, level, offset }, self.pending.staged.entities.len());
+        let level = self.admit(prepared, instance)?;
+        let len = level.entity_count();
+        self.pending.staged.entities.resize(start + len, Entity::NONE);
+        self.create(level, start);
+        let resolved = self
+            .fill(level, start, offset)
+            .inspect_err(|_| self.pending.staged.entities.truncate(start))?;
+        self.put_in_use(level, start);
+        self.pending.staged.placed.push(Placement { instance, serial: 0, start, len });
+        let has_uuids = level.sound_names().is_ok_and(|names| names.document().is_some());
+        Ok(Placed { created: len, published: if has_uuids { len } else { 0 }, resolved })
+    }
+
+    /// Despawns what is left of an instance, and has the binding table forget it, when the tick ends. Returns
+    /// `false` if it is not placed. The root cannot be removed.
+    pub fn remove_instance(&mut self, id: InstanceId) -> bool {
+        let (bindings, staged) = (&self.registry.bindings, &self.pending.staged);
+        if let Some(placement) = bindings.find(id) {
+            self.despawn_batch(bindings.entities_of(placement).iter().copied());
+        } else if let Some(&Placement { start, len, .. }) =
+            staged.placed.iter().find(|new| new.instance.id == id)
+        {
+            (start..start + len).for_each(|at| _ = self.despawn(self.pending.staged.entities[at]));
+        } else {
+            return false;
+        }
+        let leaving = &mut self.pending.staged.leaving;
+        leaving.extend((!leaving.contains(&id)).then_some(id));
+        true
+    }
+
+    /// Checks all but the recipes.
+    fn admit(&self, level: Option<Level<'a>>, instance: Instance) -> Result<Level<'a>, Fault> {
+        let (bindings, staged, model) =
+            (&self.registry.bindings, &self.pending.staged, &self.registry.model);
+        let fits = |pool: usize, wanted| {
+            let usage = bindings.usage[pool];
+            (wanted <= usage.capacity).then_some(()).ok_or(Full::new(usage.pool, usage.capacity))
+        };
+        fits(0, bindings.placed.len() + staged.placed.len() + 1)?;
+        let level = level.ok_or(Missing::Unprepared)?;
+        assert!(Arc::ptr_eq(model, self.catalog.model()), "a store is used with its own catalog");
+        if self.objects().instance(instance.id).is_some()
+            || staged.placed.iter().any(|new| new.instance.id == instance.id)
+        {
+            return Err(Fault::InstanceInUse(instance.id));
+        }
+        let mut pools = level.blob().pools.iter().zip(model.pools());
+        if pools.any(|(items, pool)| !items.is_empty() && model.can_hold(&pool.item, is_link)) {
+            return Err(Fault::Unplaceable(
+                "it has links in a list or map, which copies would share; use a list with a capacity",
+            ));
+        }
+        if !instance.offset.is_finite() {
+            return Err(Fault::Unplaceable("its offset is not finite"));
+        }
+        if instance
+            .offset
+            .to_array()
+            .iter()
+            .zip(model.position())
+            .any(|(&by, lane)| by != 0.0 && lane.is_none())
+        {
+            return Err(Fault::Unplaceable(
+                "no `transform` component has a position along each axis of its offset",
+            ));
+        }
+        for (index, group) in level.blob().groups.iter().enumerate() {
+            let table = self.table_for(index, group).ok_or(Fault::Unplaceable(
+                "it has a set of components that the world has no table for; declare kinds in the schema",
+            ))?;
+            let capacity = self.registry.tables[table].capacity;
+            if group.ordinals.len() > capacity - self.pending.tables[table].end {
+                return Err(Full::new(Pool::Kind(model.native_kind_id(table)), capacity).into());
+            }
+        }
+        // Only a forged pack could have two groups for one table, and their rows would overlap.
+        let tables = self.groups(level).map(|(table, ..)| table);
+        if model.kinds().is_empty() && !tables.is_sorted_by(|a, b| a < b) {
+            return Err(Fault::Unplaceable("its sets of components are out of order"));
+        }
+        fits(1, bindings.entities.len() + staged.entities.len() + level.entity_count())?;
+        Ok(level)
+    }
+
+    /// With no kinds, a table is known by its components.
+    fn table_for(&self, index: usize, group: &ArchivedGroup) -> Option<usize> {
+        let stored = || group.columns.iter().map(|column| column.component());
+        match self.registry.model.kinds() {
+            [] => self
+                .registry
+                .tables
+                .iter()
+                .position(|table| table.columns.iter().map(|own| own.component).eq(stored())),
+            _ => Some(index),
+        }
+    }
+
+    /// Each of an admitted level's groups, its table, and the rows there that it will have.
+    fn groups(
+        &self,
+        level: Level<'a>,
+    ) -> impl Iterator<Item = (usize, &'a ArchivedGroup, Range<usize>)> {
+        level.blob().groups.iter().enumerate().filter_map(|(index, group)| {
+            let table = self.table_for(index, group)?;
+            let start = self.pending.tables[table].end;
+            Some((table, group, start..start + group.ordinals.len()))
+        })
+    }
+
+    /// The first pass: finds the handle that each entity will have.
+    fn create(&mut self, level: Level<'a>, start: usize) {
+        let mut entities = std::mem::take(&mut self.pending.staged.entities);
+        let (registry, mut minted) = (self.registry, self.pending.minted);
+        for (table, group, rows) in self.groups(level) {
+            let (numbers, slots) = (registry.tables[table].slots.start(), registry.slots.start());
+            for (row, ordinal) in rows.zip(group.ordinals.iter()) {
+                // SAFETY: the row is within capacity and not in use, and there is a slot for every row of
+                // capacity. Nothing borrows a slot that is not minted.
+                entities[start + ordinal.to_native() as usize] = unsafe {
+                    if row >= self.pending.tables[table].minted {
+                        let location = registry.packing.pack(table, row);
+                        slots
+                            .add(minted)
+                            .write(Slot { generation: Entity::FIRST_GENERATION, location });
+                        numbers.add(row).write(minted as u32);
+                        minted += 1;
+                    }
+                    let slot = *numbers.add(row);
+                    Entity { slot, generation: (*slots.add(slot as usize)).generation }
+                };
+            }
+        }
+        self.pending.staged.entities = entities;
+    }
+
+    /// The second pass: writes the values, resolves their links and runs the recipes. Returns the number of links.
+    fn fill(&self, level: Level<'a>, start: usize, offset: Vec3) -> Result<usize, Fault> {
+        let (registry, entities) = (self.registry, &self.pending.staged.entities[start..]);
+        let mut settler = Settler { model: &registry.model, entities, offset, resolved: 0 };
+        for (table, group, rows) in self.groups(level) {
+            for column in &registry.tables[table].columns {
+                // SAFETY: the rows are within capacity and not in use.
+                let bytes = unsafe { column.spare_rows(rows.clone()) };
+                let Some(stored) = group.column(column.component) else {
+                    bytes.fill(0);
+                    continue;
+                };
+                bytes.copy_from_slice(&stored.rows);
+                for (row, fields) in stored.inherited.iter().enumerate() {
+                    level.inherit(
+                        column.component,
+                        fields.to_native(),
+                        &mut bytes[row * column.size..][..column.size],
+                    );
+                }
+                settler.settle(column, bytes);
+            }
+            // SAFETY: as above.
+            unsafe { registry.complete(table, rows, self.catalog) }.map_err(|(_, fault)| fault)?;
+        }
+        for group in level.blob().sparse.iter() {
+            let stored = &group.columns[0];
+            for (stored_row, ordinal) in group.ordinals.iter().enumerate() {
+                let (table, row) = self.row_of(entities[ordinal.to_native() as usize]);
+                let column = &registry.tables[table].sparse
+                    [registry.sparse_index[stored.component()]]
+                .column;
+                // SAFETY: as above.
+                let bytes = unsafe { column.spare_rows(row..row + 1) };
+                level.read_row(stored, stored_row, bytes);
+                settler.settle(column, bytes);
+            }
+        }
+        Ok(settler.resolved)
+    }
+
+    /// The table and row of an entity that `create` gave.
+    fn row_of(&self, entity: Entity) -> (usize, usize) {
+        // SAFETY: the slot is within the buffer, and slots are written only through `&mut self`.
+        self.registry
+            .packing
+            .unpack(unsafe { (*self.registry.slots.start().add(entity.index())).location })
+    }
+
+    fn put_in_use(&mut self, level: Level<'a>, start: usize) {
+        for (index, group) in level.blob().groups.iter().enumerate() {
+            let Some(table) = self.table_for(index, group) else { continue };
+            let table = &mut self.pending.tables[table];
+            table.end += group.ordinals.len();
+            self.pending.minted += table.end.saturating_sub(table.minted);
+            table.minted = table.minted.max(table.end);
+        }
+        for group in level.blob().sparse.iter() {
+            for ordinal in group.ordinals.iter() {
+                let (table, row) =
+                    self.row_of(self.pending.staged.entities[start + ordinal.to_native() as usize]);
+                let (table, (word, bit)) = (&mut self.pending.tables[table], bit(row));
+                table.placing[self.registry.sparse_index[group.columns[0].component()]][word] |=
+                    bit;
+                table.any_masks = true;
+            }
+        }
+    }
+}
+
+/// Makes a level's values those of one copy.
+struct Settler<'a> {
+    model: &'a Model,
+    entities: &'a [Entity],
+    offset: Vec3,
+    resolved: usize,
+}
+
+impl Settler<'_> {
+    fn settle(&mut self, column: &Column, mut rows: &mut [u8]) {
+        let (model, record) = (self.model, &self.model.components()[column.component].record);
+        let starts = (0..rows.len()).step_by(column.size.max(1));
+        for field in record.fields.iter().filter(|field| model.can_hold(&field.shape, is_link)) {
+            let resolve = &mut |shape: &Shape, rows: &mut &mut [u8], at: usize| {
+                if is_link(&shape.form) {
+                    let link = &mut rows[at..][..size_of::<Entity>()];
+                    link.copy_from_slice(bytes_of(&self.entities[unsigned(&link[..4]) as usize]));
+                    self.resolved += 1;
+                }
+            };
+            starts.clone().for_each(|start| {
+                model.references(&field.shape, &mut rows, start + field.offset, resolve)
+            });
+        }
+        if model.transform() != Some(column.component) {
+            return;
+        }
+        for (by, lane) in self.offset.to_array().into_iter().zip(model.position()) {
+            let Some(lane) = lane.filter(|_| by != 0.0) else { continue };
+            for start in starts.clone() {
+                match &mut rows[start + lane.start..start + lane.end] {
+                    single @ [_, _, _, _] => {
+                        single.copy_from_slice(
+                            &(bytemuck::pod_read_unaligned::<f32>(single) + by).to_le_bytes(),
+                        );
+                    }
+                    double => double.copy_from_slice(
+                        &(bytemuck::pod_read_unaligned::<f64>(double) + f64::from(by))
+                            .to_le_bytes(),
+                    ),
+                }
+            }
+        }
+    }
+}
+
+impl Column {
+    /// # Safety
+    /// The rows are within capacity, and nothing else borrows them. They must be left holding valid values.
+    #[expect(clippy::mut_from_ref, reason = "the buffer is written through its pointer")]
+    unsafe fn spare_rows(&self, rows: Range<usize>) -> &mut [u8] {
+        // SAFETY: the caller's promise.
+        unsafe {
+            std::slice::from_raw_parts_mut(
+                self.bytes.start().add(rows.start * self.size),
+                rows.len() * self.size,
+            )
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Brings other levels, and restored records, into the running world.
+
+use glam::Vec3;
+use precast_core::pack::PackError;
+use precast_core::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
+
+use super::Engine;
+use crate::loading::Host;
+use crate::{Assets, Catalog, Fault, InstanceId, LevelId, LoadError, Pack, PlaceError, Revision};
+
+/// Placing levels. A system does the same with [`Play::prepare`](crate::Play::prepare) and
+/// [`Commands::place`](crate::Commands::place), and never waits.
+impl Engine {
+    /// Prepares a level, waits for that, and places a copy of it. If that fails, the world is as it was.
+    /// The level stays prepared while any copy is placed.
+    pub fn place(
+        &mut self,
+        level: &str,
+        instance: InstanceId,
+        offset: Vec3,
+        assets: &mut impl Assets,
+    ) -> Result<Placed, PlaceError> {
+        let revision = self.world.revision().clone();
+        let id = revision.find_level(level).ok_or_else(|| LoadError::UnknownLevel(level.into()))?;
+        self.place_from(revision, id, instance, offset, assets)
+    }
+
+    /// What `precast_build::restore` puts a World record into.
+    pub fn destination<'a, A: Assets>(&'a mut self, assets: &'a mut A) -> impl Destination + 'a {
+        Receiver { engine: self, assets }
+    }
+
+    /// `revision` is the world's, or that with another annex.
+    fn place_from(
+        &mut self,
+        revision: Revision,
+        level: LevelId,
+        instance: InstanceId,
+        offset: Vec3,
+        assets: &mut dyn Assets,
+    ) -> Result<Placed, PlaceError> {
+        let world_bytes = self.world_bytes();
+        let host = &mut Host { assets, instance: &mut self.instance, world_bytes, waits: true };
+        let (loader, world) = (&mut self.loader, &mut self.world);
+        let placed = loader
+            .extend_now(world, revision, level, host)
+            .map_err(PlaceError::from)
+            .and_then(|mut other| {
+                loader.exchange(world, &mut other);
+                let placed = world.edit(|world| world.commands.place(level, instance, offset));
+                if placed.is_err() {
+                    loader.exchange(world, &mut other);
+                }
+                Ok(placed?)
+            });
+        loader.tidy(host);
+        placed
+    }
+}
+
+struct Receiver<'a> {
+    engine: &'a mut Engine,
+    assets: &'a mut dyn Assets,
+}
+
+impl Receiver<'_> {
+    fn place(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, PlaceError> {
+        let current = self.engine.world.revision();
+        let (revision, level) = match annex {
+            Annex::Known(level) => (current.clone(), level),
+            Annex::New(bytes) => {
+                let pack = Pack::from_bytes(bytes).map_err(LoadError::from)?;
+                (current.with_annex(pack)?, current.next_annex())
+            }
+        };
+        self.engine.place_from(revision, level, instance, Vec3::ZERO, self.assets)
+    }
+}
+
+impl Destination for Receiver<'_> {
+    fn catalog(&self) -> &Catalog {
+        self.engine.world.revision()
+    }
+
+    fn receive(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, RestoreError> {
+        self.place(annex, instance).map_err(|error| {
+            let status = match &error {
+                PlaceError::Load(LoadError::OutOfMemory(_)) => return RestoreError::OUT_OF_MEMORY,
+                PlaceError::Load(LoadError::OverBudget { .. }) => RestoreStatus::OutOfMemory,
+                PlaceError::Load(LoadError::Asset { .. }) => RestoreStatus::UnresolvedReference,
+                PlaceError::Load(LoadError::Pack(PackError::OtherSchema(_))) => {
+                    RestoreStatus::InvalidSchema
+                }
+                PlaceError::Load(_) => RestoreStatus::Malformed,
+                PlaceError::Refused(refusal) => match refusal.fault() {
+                    Fault::Full(_) => RestoreStatus::CapacityExceeded,
+                    Fault::InstanceInUse(_) => RestoreStatus::InvalidIdentity,
+                    Fault::Unplaceable(_) => RestoreStatus::InvalidSchema,
+                    _ => RestoreStatus::Malformed,
+                },
+            };
+            RestoreError::new(status, error)
+        })
+    }
+}

@@ -1,0 +1,55 @@
+//! What is worked out once for a level, however many worlds or copies use it.
+
+use precast_core::budget::Budget;
+use precast_core::catalog::Level;
+use precast_core::plain::{Asset, LevelId};
+
+use super::Lease;
+use crate::collision::Walls;
+use crate::game::Plan;
+use crate::{LoadError, NamedFault};
+
+pub(crate) struct Room {
+    pub level: LevelId,
+    /// All that it reaches, in key order.
+    pub assets: Vec<Asset>,
+    /// Its static boxes, if any mode has collision.
+    pub walls: Option<Walls>,
+    pub bytes: usize,
+}
+
+impl Room {
+    pub async fn new(
+        plan: &Plan,
+        level: Level<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Lease<Self>, LoadError> {
+        let (assets, before) = (level.reached_assets(budget).await?, budget.reserved());
+        let collides =
+            plan.rules.iter().any(|rules| rules.collision.is_some()) && !level.boxes().is_empty();
+        let walls = if collides { Some(Walls::new(level.boxes(), budget).await?) } else { None };
+        Ok(Lease::new(Self {
+            level: level.id(),
+            assets,
+            walls,
+            bytes: budget.reserved() - before,
+        })?)
+    }
+
+    /// Checks now what would otherwise fail only after a copy had landed, or been looked up.
+    pub async fn check_for_placing(
+        plan: &Plan,
+        level: Level<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<(), LoadError> {
+        level.verify_names(budget).await?;
+        let Some(hierarchy) = plan.game.parts.hierarchy else { return Ok(()) };
+        budget.spend(64 * level.entity_count()).await;
+        let Some(fault) = (hierarchy.check)(level)? else { return Ok(()) };
+        let id = fault.entity().and_then(|entity| level.sound_names().ok()?.of(entity));
+        Err(LoadError::Unplaceable {
+            level: level.name().into(),
+            cause: NamedFault::with_id(fault, id),
+        })
+    }
+}

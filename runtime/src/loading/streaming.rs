@@ -1,0 +1,111 @@
+//! Keeps the levels that a running world may place in step with those that it asks for.
+//!
+//! A stay never changes, since draw lists and jobs read it. So the world is given a new one, with the
+//! same identity, and the old one is freed as a replaced world's is.
+
+use precast_core::memory::{try_collect, try_push};
+use precast_core::plain::LevelId;
+
+use super::candidate::{Candidate, Site};
+use super::{Host, Lease, Loader, Stay};
+use crate::{LoadError, Revision, World};
+
+/// A stay, and the levels of its rooms in order.
+pub(crate) struct Extension {
+    pub stay: Lease<Stay>,
+    pub prepared: Vec<LevelId>,
+}
+
+impl Extension {
+    pub(super) fn new(stay: Lease<Stay>) -> Result<Self, LoadError> {
+        Ok(Self { prepared: stay.levels()?, stay })
+    }
+}
+
+impl Loader {
+    /// Does a slice of preparing what the world has asked for, or all of it if the host waits. A level
+    /// that fails is no longer asked for.
+    pub fn stream(&mut self, world: &mut World, host: &mut Host<'_>) -> Result<(), LoadError> {
+        let streamed = self.try_stream(world, host);
+        if streamed.is_err() {
+            world.play.wanted.retain(|&level| world.stay.room(level).is_some());
+        }
+        streamed
+    }
+
+    fn try_stream(&mut self, world: &mut World, host: &mut Host<'_>) -> Result<(), LoadError> {
+        let site =
+            &mut Site { plan: &self.plan, background: None, holdings: &mut self.holdings, host };
+        let mut candidate = match self.streaming.take() {
+            Some(candidate) if candidate.extends(&world.stay) => candidate,
+            stale => {
+                stale.into_iter().for_each(|stale| stale.abandon(site));
+                if world.has_the_rooms_it_wants() {
+                    return Ok(());
+                }
+                Candidate::extension(world, world.revision().clone(), wanted(world, None)?, site)?
+            }
+        };
+        match candidate.extend(site) {
+            Ok(None) => self.streaming = Some(candidate),
+            // A copy may have been placed of a level that was being let go.
+            Ok(Some(mut other))
+                if world
+                    .objects()
+                    .instances()
+                    .all(|placed| other.stay.room(placed.level).is_some()) =>
+            {
+                self.exchange(world, &mut other);
+            }
+            Ok(Some(_)) => {}
+            Err(error) => {
+                candidate.abandon(site);
+                return Err(error);
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits for a stay that has one more level.
+    pub fn extend_now(
+        &mut self,
+        world: &World,
+        revision: Revision,
+        level: LevelId,
+        host: &mut Host<'_>,
+    ) -> Result<Extension, LoadError> {
+        if world.stay.room(level).is_some() {
+            return Extension::new(world.stay.clone());
+        }
+        let site =
+            &mut Site { plan: &self.plan, background: None, holdings: &mut self.holdings, host };
+        let mut candidate =
+            Candidate::extension(world, revision, wanted(world, Some(level))?, site)?;
+        let extended =
+            std::iter::repeat_with(|| candidate.extend(site).transpose()).find_map(|done| done);
+        candidate.abandon(site);
+        extended.unwrap_or(Err(LoadError::Abandoned))
+    }
+
+    /// Trades the world's stay for another, with no heap call. Its draw lists stay with it.
+    pub fn exchange(&mut self, world: &mut World, other: &mut Extension) {
+        let canvases = std::mem::take(self.holdings.canvases(world));
+        world.exchange_stay(other);
+        *self.holdings.canvases(world) = canvases;
+    }
+}
+
+/// With `one_more`, only what is prepared already comes along, so that no other level can be the one to fail.
+fn wanted(world: &World, one_more: Option<LevelId>) -> Result<Vec<LevelId>, LoadError> {
+    let mut levels = match one_more {
+        Some(_) => world.stay.levels()?,
+        None => try_collect(world.play.wanted.iter().copied())?,
+    };
+    let placed = world.objects().instances().map(|instance| instance.level);
+    for level in placed.chain(one_more) {
+        if !levels.contains(&level) {
+            try_push(&mut levels, level)?;
+        }
+    }
+    Ok(levels)
+}
