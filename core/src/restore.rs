@@ -15,7 +15,7 @@ pub enum RestoreStatus {
     Malformed,
     /// It is not a World record 2.
     UnsupportedVersion,
-    /// The schema is faulty, or is not the world's or the record's.
+    /// The schema is faulty, is not the world's or the record's, or gives a level that cannot be placed.
     InvalidSchema,
     /// A UUID is missing, repeated or not version 4, or the instance id is in use.
     InvalidIdentity,

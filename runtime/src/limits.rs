@@ -23,6 +23,7 @@ enum Rows {
 #[must_use]
 pub struct Limits {
     rows: Vec<(TypeId, Rows)>,
+    kindless_headroom: usize,
     events: Vec<(TypeId, usize)>,
     timers: Vec<(TypeId, usize)>,
     pub(crate) additions: usize,
@@ -53,6 +54,7 @@ impl Default for Limits {
     fn default() -> Self {
         Self {
             rows: Vec::new(),
+            kindless_headroom: 0,
             events: Vec::new(),
             timers: Vec::new(),
             additions: 4096,
@@ -135,6 +137,11 @@ impl Limits {
     /// How many pairs of bodies can overlap at once.
     pub fn contacts(self, contacts: usize) -> Self {
         Self { contacts: Some(contacts), ..self }
+    }
+
+    /// In a schema with no kinds, how many more entities each of the level's sets of components has room for.
+    pub fn kindless_headroom(self, entities: usize) -> Self {
+        Self { kindless_headroom: entities, ..self }
     }
 
     /// How many copies of levels can be placed at once.
@@ -224,7 +231,7 @@ impl Limits {
     }
 
     pub(crate) fn rows(&self, kind: Option<&KindSpec>, rules: &Rules, placed: usize) -> usize {
-        let Some(kind) = kind else { return placed };
+        let Some(kind) = kind else { return placed.saturating_add(self.kindless_headroom) };
         let declared = last_for(&rules.headroom, kind.ty).unwrap_or(kind.headroom);
         match last_for(&self.rows, kind.ty).unwrap_or(Rows::Headroom(declared)) {
             Rows::Headroom(more) => placed.saturating_add(more),

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 pub mod allocator;
+pub mod rooms;
 pub mod things;
 pub mod voyage;
 pub mod workshop;

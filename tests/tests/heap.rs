@@ -6,11 +6,11 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
 use precast::prelude::*;
-use precast::{FrameError, Pool, SmallText};
+use precast::{FrameError, InstanceId, Pool, SmallText};
 use precast_tests::allocator::{Counting, heap_calls, run_alone};
 use precast_tests::things::{self, Curse, Heat, Number, ember, stone};
 use precast_tests::voyage::{self, Hail, Mark, SAIL};
-use precast_tests::{Content, workshop};
+use precast_tests::{Content, rooms, workshop};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -222,6 +222,22 @@ fn the_guard_sees_each_sort_of_call() {
     assert_eq!(calls_of(on_a_worker), [1, 0, 1]);
 }
 
+fn placing_and_looking_up_make_no_heap_call() {
+    let game = rooms::game().prefab("vault").system(|t| {
+        let [new, last, old] = [3, 2, 1].map(|age| InstanceId::numbered(t.number + age));
+        t.commands.place(t.catalog.find_level("vault").unwrap(), new, Vec3::X)?;
+        assert_eq!(t.commands.remove_instance(old), t.number > 1);
+        let lever = t.objects.find_id(last, "lever-1").entity();
+        let object = lever.and_then(|lever| t.objects.origin(lever)?.object);
+        assert_eq!(object.and_then(|object| t.objects.find(last, object).entity()), lever);
+        assert_eq!(lever.is_some(), t.number > 0);
+        Ok(())
+    });
+    let mut engine = rooms::engine(&game, Limits::default());
+    assert_eq!(heap_calls(|| (0..500).for_each(|_| _ = engine.step(&[]).unwrap())), [0; 3]);
+    assert_eq!(engine.world().living(), 8);
+}
+
 fn main() {
     run_alone(
         "heap",
@@ -233,6 +249,7 @@ fn main() {
                     .into_iter()
                     .for_each(travel_makes_no_heap_call)
             }),
+            ("placing", placing_and_looking_up_make_no_heap_call),
             ("the_guard_sees_each_sort_of_call", the_guard_sees_each_sort_of_call),
         ],
     );

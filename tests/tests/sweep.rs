@@ -4,10 +4,14 @@
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use precast::prelude::*;
-use precast::{LoadError, Missing, Notice, Stage, Ticket};
+use precast::{
+    Destination, InstanceId, LoadError, Missing, Notice, Placed, RestoreError, RestoreStatus,
+    Stage, Ticket,
+};
+use precast_core::restore::Annex;
 use precast_tests::allocator::{Counting, live_bytes, refusing, run_alone};
 use precast_tests::voyage::{self, Dock, Hail, RECIPES_LEFT};
-use precast_tests::{Content, workshop};
+use precast_tests::{Content, rooms, workshop};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -175,6 +179,82 @@ fn ten_thousand_restarts_leave_memory_flat_and_every_old_handle_dead() {
     assert_eq!((voyage::log(&engine), dock.begun), ((10_001, 10_000), 5));
 }
 
+/// `inject` runs its second argument with fault `n`, and says whether it came to that. Returns how many did.
+fn sweep_restore(status: RestoreStatus, inject: impl Fn(usize, &mut dyn FnMut()) -> bool) -> usize {
+    let (game, record, schema) = (rooms::game(), rooms::ring(5, 500).to_string(), rooms::schema());
+    let bytes = rooms::content(&game).bytes();
+    let start = || {
+        let pack = Pack::from_bytes(bytes.clone()).unwrap();
+        Engine::new(&game, pack, Limits::default().threads(1)).unwrap()
+    };
+    let mut twin = start();
+    rooms::restore(&mut twin, &record, &schema, 1).unwrap();
+    for n in 0.. {
+        let (mut engine, mut outcome) = (start(), RestoreStatus::Success);
+        let before = rooms::state(&engine);
+        let injected = inject(n, &mut || {
+            outcome = RestoreStatus::of(&rooms::restore(&mut engine, &record, &schema, 1));
+        });
+        if !injected {
+            assert_eq!(outcome, RestoreStatus::Success);
+            return n;
+        }
+        assert_eq!((outcome, rooms::state(&engine)), (status, before), "fault {n}");
+        rooms::restore(&mut engine, &record, &schema, 1).unwrap();
+        assert_eq!(rooms::state(&engine), rooms::state(&twin), "fault {n}");
+    }
+    unreachable!()
+}
+
+fn every_recipe_of_a_restore() {
+    let failed = sweep_restore(RestoreStatus::Malformed, |n, restore| {
+        rooms::RECIPES_LEFT.store(n, SeqCst);
+        restore();
+        rooms::RECIPES_LEFT.store(usize::MAX, SeqCst);
+        n < 5
+    });
+    assert_eq!(failed, 5);
+}
+
+/// Refuses the `n`th allocation that a destination makes.
+struct Starved<D>(D, usize, bool);
+
+impl<D: Destination> Destination for Starved<D> {
+    fn catalog(&self) -> &Catalog {
+        self.0.catalog()
+    }
+
+    fn receive(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, RestoreError> {
+        let (result, refused) = refusing(self.1, true, || self.0.receive(annex, instance));
+        self.2 = refused;
+        result
+    }
+}
+
+fn every_allocation_of_a_restore() {
+    // The compiler tries its peak first, and after that cannot fail.
+    let at_once = |n, restore: &mut dyn FnMut()| refusing(n * 1_000_000, true, restore).1;
+    assert_eq!(sweep_restore(RestoreStatus::OutOfMemory, at_once), 1);
+
+    let (record, schema) = (rooms::ring(5, 500).to_string(), rooms::schema());
+    let (mut engine, assets) = (rooms::engine(&rooms::game(), Limits::default()), &mut ());
+    let before = rooms::state(&engine);
+    let failed = (0..).take_while(|&n| {
+        let (id, mut world) =
+            (InstanceId::numbered(1), Starved(engine.destination(assets), n, false));
+        let result = precast_build::restore(record.as_bytes(), schema.as_bytes(), id, &mut world);
+        let refused = world.2;
+        drop(world);
+        let status = if refused { RestoreStatus::OutOfMemory } else { RestoreStatus::Success };
+        assert_eq!(
+            (RestoreStatus::of(&result), rooms::state(&engine) == before),
+            (status, refused)
+        );
+        refused
+    });
+    assert!(failed.count() > 5);
+}
+
 fn main() {
     run_alone(
         "sweep",
@@ -183,6 +263,8 @@ fn main() {
             ("every_allocation_of_the_workshop", every_allocation_of_the_workshop),
             ("every_recipe", every_recipe),
             ("every_asset", every_asset),
+            ("every_recipe_of_a_restore", every_recipe_of_a_restore),
+            ("every_allocation_of_a_restore", every_allocation_of_a_restore),
             ("restarts", ten_thousand_restarts_leave_memory_flat_and_every_old_handle_dead),
         ],
     );

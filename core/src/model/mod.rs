@@ -227,8 +227,8 @@ impl Model {
         self.components.iter().position(|component| component.role == Some(Role::Transform))
     }
 
-    /// The bytes of the transform's X, Y and Z: its vector `position`, or else its first vector of two or three
-    /// lanes, or else its numbers `x`, `y` and `z`.
+    /// The bytes of the transform's X, Y and Z: its vector `position`, or else its numbers `x`, `y` and `z`,
+    /// or else its first vector of two or three lanes.
     pub fn position(&self) -> [Option<std::ops::Range<usize>>; 3] {
         let fields = self.transform().map_or(&[][..], |at| &self.components[at].record.fields);
         let lanes = |field: &Field| {

@@ -89,7 +89,7 @@ impl<'a> Commands<'a> {
         let mut pools = level.blob().pools.iter().zip(model.pools());
         if pools.any(|(items, pool)| !items.is_empty() && model.can_hold(&pool.item, is_link)) {
             return Err(Fault::Unplaceable(
-                "it has links in a list or map, which copies would share; use a list with a capacity",
+                "it has links in a list, map or nested record, which copies would share; use a list with a capacity",
             ));
         }
         if !instance.offset.is_finite() {

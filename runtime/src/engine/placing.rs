@@ -47,8 +47,12 @@ impl Engine {
             .map_err(PlaceError::from)
             .and_then(|mut other| {
                 loader.exchange(world, &mut other);
-                let placed = world.edit(|world| world.commands.place(level, instance, offset));
-                if placed.is_err() {
+                let mut landed = false;
+                let placed = world.edit(|world| {
+                    world.commands.place(level, instance, offset).inspect(|_| landed = true)
+                });
+                // A loop of parents that a recipe made shows only once the copy has landed, and faults the world.
+                if !landed {
                     loader.exchange(world, &mut other);
                 }
                 Ok(placed?)

@@ -23,8 +23,8 @@ impl Extension {
 }
 
 impl Loader {
-    /// Does a slice of preparing what the world has asked for, or all of it if the host waits. A level
-    /// that fails is no longer asked for.
+    /// Does a slice of preparing what the world has asked for, or all of it if the host waits. They are
+    /// prepared together, so after a failure none of them is asked for any more.
     pub fn stream(&mut self, world: &mut World, host: &mut Host<'_>) -> Result<(), LoadError> {
         let streamed = self.try_stream(world, host);
         if streamed.is_err() {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use precast::glam::DVec2;
 use precast::prelude::*;
-use precast::{Collider, Collision, Contact, LevelBuilder, Obstacle, Rng, Surface};
+use precast::{Collider, Collision, Contact, InstanceId, LevelBuilder, Obstacle, Rng, Surface};
 
 #[derive(Clone, Copy, Debug, Component)]
 #[precast(runtime)]
@@ -124,7 +124,10 @@ fn cluttered(
     for index in 0..count {
         let Form { center, half, radius, .. } = form(rng, mixed, clustered);
         level.static_box(&format!("{index:04}"), center, half + radius);
-        fixed.push((Obstacle::Box(index), rect(center, half + radius)));
+        fixed.push((
+            Obstacle::Box { instance: InstanceId::ROOT, index },
+            rect(center, half + radius),
+        ));
     }
     let rows: [[u32; 30]; 20] = [(); _].map(|()| [(); _].map(|()| rng.below(12).saturating_sub(9)));
     let (origin, size) = (Vec2::new(-20.0, -7.5), Vec2::new(1.5, 1.0));
@@ -133,7 +136,7 @@ fn cluttered(
     for (y, x) in (0..20).flat_map(|y| (0..30).map(move |x| (y, x))) {
         let tile = rect(origin + (Vec2::new(x as f32, y as f32) + 0.5) * size, size / 2.0);
         fixed.push((
-            Obstacle::Tile { grid: 1, y, x },
+            Obstacle::Tile { instance: InstanceId::ROOT, grid: 1, y, x },
             Form { channels: rows[19 - y as usize][x as usize], ..tile },
         ));
     }
@@ -379,7 +382,7 @@ fn a_platform_stops_only_what_comes_down_on_it_and_a_body_passes_over_itself() {
     };
     assert_eq!(
         (ray(1e9, -1e9), ray(-5.0, 5.0)),
-        (Some((Obstacle::Tile { grid: 0, y: 0, x: 1 }, 1.0)), None)
+        (Some((Obstacle::Tile { instance: InstanceId::ROOT, grid: 0, y: 0, x: 1 }, 1.0)), None)
     );
 }
 

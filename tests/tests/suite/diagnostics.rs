@@ -1,7 +1,9 @@
 //! For each code: a fixture, the message that the command prints for it, and a line in the docs.
 
 use precast_build::Code;
+use precast_tests::rooms::uuid;
 use precast_tests::{ARENA, Content};
+use serde_json::json;
 
 use crate::verbs::run;
 
@@ -11,6 +13,14 @@ const FLOOR: &str = "levels/floor.json";
 fn fixture(code: Code, content: &Content) -> &'static str {
     let edit = |file, old, new| _ = content.edit(file, old, new);
     let pack = |bytes: &[u8]| std::fs::write(content.outside("game.pack"), bytes).unwrap();
+    let manifest = |paths: &[&str]| {
+        let entry = |(n, path)| json!({ "path": path, "document": uuid(n), "objects": [] });
+        let documents = Vec::from_iter(paths.iter().enumerate().map(entry));
+        let manifest =
+            json!({ "format": "ludus.identity-migration", "version": 1, "documents": documents });
+        content.write("ids.json", format!("{manifest:#}"));
+        "migrate content --manifest content/ids.json"
+    };
     match code {
         Code::MissingFile => edit("precast.json", "items.json", "item.json"),
         #[cfg(unix)]
@@ -71,6 +81,14 @@ fn fixture(code: Code, content: &Content) -> &'static str {
         Code::RunFailed => {
             edit(FLOOR, r#""weight": 12"#, r#""weight": 100"#);
             return "run content";
+        }
+        Code::UnsortedManifest => return manifest(&["levels/yard.json", FLOOR]),
+        Code::ManifestMismatch => {
+            assert_eq!(run(content, "migrate content --manifest other.json").status, 0);
+            let mut record: serde_json::Value = serde_json::from_str(&content.read(FLOOR)).unwrap();
+            record["document"] = json!(uuid(7));
+            content.write(FLOOR, format!("{record:#}"));
+            return manifest(&[FLOOR]);
         }
         _ => panic!("`{}` has no fixture", code.name()),
     }

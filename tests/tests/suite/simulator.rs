@@ -66,13 +66,14 @@ impl Simulation {
         (model.sail_was_down, model.sail_is_armed) = (sail, model.sail_is_armed || !sail);
         model.total_ticks += u64::from(ticks);
         model.ticks += u64::from(ticks && !model.paused);
-        let travels = ticks && !model.paused && sail && model.sail_is_armed;
+        let to = Place { level: (model.at.level + 1) % LEVELS.len(), ..model.at };
+        let is_under_way = model.pending.is_some_and(|pending| pending.1.level == to.level);
+        let travels = ticks && !model.paused && sail && model.sail_is_armed && !is_under_way;
         assert_eq!(
             (frame.ticks, frame.held, frame.swapped),
             (ticks.into(), !ticks, ready && !travels)
         );
         if travels {
-            let to = Place { level: (model.at.level + 1) % LEVELS.len(), ..model.at };
             self.asked(self.engine.loading().unwrap().ticket, to, false);
         } else if ready {
             let (_, to, doomed) = model.pending.unwrap();

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use precast::prelude::*;
-use precast::{Action, FrameError, Missing, Mode, Notice, Phase, Pool, Revision, TimerId};
+use precast::{Action, Missing, Mode, Notice, Phase, Pool, Revision, TimerId};
 use precast_tests::voyage::{
     self, Bell, Bells, Dinghy, HORN, Hail, Hull, Mark, SAIL, Spot, Tow, log,
 };
@@ -310,7 +310,8 @@ fn a_fault_in_end_play_does_not_stop_the_next_world() {
         voyage::engine(&voyage::game().end_play(|_| Err(Fault::Game("no"))), Limits::default());
     engine.load("reef").unwrap();
     engine.maintain(&mut dock).unwrap();
-    assert!(matches!(engine.step(&[]), Err(FrameError::Faulted { .. })));
+    let frame = engine.step(&[]).unwrap();
+    assert!(frame.swapped && frame.parting_fault.is_some());
     assert!(engine.events::<Hail>().eq(&[Hail::Arrived]));
     assert_eq!((engine.step(&[]).unwrap().ticks, engine.world().level().name()), (1, "reef"));
 }
@@ -321,7 +322,7 @@ fn a_paused_world_stands_still_but_for_chosen_systems_and_kinds() {
         if t.play.is_paused() {
             t.entities
                 .query::<(&mut Spot, Option<&mut Tow>)>()
-                .for_each(|(spot, _)| spot.0.y += 1.0);
+                .for_each(|(_, tow)| tow.unwrap().offset.y += 1.0);
         }
         Ok(t.events.push(t.entities.read::<&Spot>().count())?)
     });
@@ -342,6 +343,8 @@ fn a_paused_world_stands_still_but_for_chosen_systems_and_kinds() {
         (Phase::Playing, None, 4)
     );
 
+    let dinghy = engine.world().find("dinghy").unwrap();
+    engine.edit(|world| Ok(world.entities.get_mut::<Tow>(dinghy)?.offset.y = 0.0)).unwrap();
     engine.set_paused(false);
     for engine in [&mut engine, &mut twin] {
         (0..5).for_each(|_| _ = engine.step(&[]).unwrap());

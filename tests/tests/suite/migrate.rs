@@ -1,0 +1,93 @@
+//! `migrate` gives each UUID once, and loses nothing.
+
+use precast_tests::Content;
+use serde_json::{Value, json};
+
+use crate::verbs::run;
+
+const MIGRATE: &str = "migrate content --manifest content/ids.json";
+const FILES: [&str; 3] = ["ids.json", "levels/floor.json", "levels/yard.json"];
+
+fn migrate(content: &Content) -> [String; 3] {
+    let ran = run(content, MIGRATE);
+    assert_eq!(ran.status, 0, "{}", ran.stderr);
+    FILES.map(|name| content.read(name))
+}
+
+fn parse(text: &str) -> Value {
+    serde_json::from_str(text).unwrap()
+}
+
+#[test]
+fn a_second_run_changes_nothing_and_an_interrupted_one_is_finished() {
+    let done = migrate(&Content::workshop());
+    for written in 1..=FILES.len() {
+        let content = Content::workshop();
+        FILES
+            .iter()
+            .zip(&done)
+            .take(written)
+            .for_each(|(name, text)| _ = content.write(name, text));
+        assert!(content.report().ok);
+        assert_eq!(migrate(&content), done);
+        assert_eq!(content.format(), [""; 0]);
+    }
+    let (_, plan) = Content::workshop().compiler().migrate("nowhere.json".as_ref()).unwrap();
+    assert_eq!(plan[0].path.to_str(), Some("nowhere.json"), "the manifest is written first");
+}
+
+#[test]
+fn a_new_object_extends_the_manifest_and_a_removed_one_keeps_its_uuid() {
+    let content = Content::workshop();
+    let [manifest, floor, yard] = migrate(&content);
+    let mut record = parse(&yard);
+    let objects = record["entities"].as_array_mut().unwrap();
+    let solo = objects.iter_mut().find(|object| object["label"] == "solo").unwrap();
+    solo["label"] = json!("twin");
+    let given = solo.as_object_mut().unwrap().remove("uuid").unwrap();
+    let [extended, same_floor, yard] = migrate(content.write(FILES[2], record.to_string()));
+
+    let (mut before, after) = (parse(&manifest), parse(&extended));
+    let twin = after["documents"][1]["objects"].as_array().unwrap().last().unwrap();
+    assert!(twin["legacy_id"] == "twin" && twin["object"] != given);
+    assert!(yard.contains(twin["object"].as_str().unwrap()));
+    before["documents"][1]["objects"].as_array_mut().unwrap().push(twin.clone());
+    assert_eq!((before, floor), (after, same_floor));
+}
+
+#[test]
+fn a_faulty_manifest_is_refused_and_no_file_is_touched() {
+    let content = Content::workshop();
+    let [manifest, ..] = migrate(&content);
+    let (sound, other) = (parse(&manifest), json!(precast_tests::rooms::uuid(1)));
+    let at = |pointer| sound.pointer(pointer).unwrap().clone();
+    for (pointer, value, code) in [
+        ("/format", json!("other"), "unsupported-version"),
+        ("/documents/0/path", json!("z.json"), "unsorted-manifest"),
+        ("/documents/0/objects/0/legacy_id", json!("zz"), "unsorted-manifest"),
+        ("/documents/1/document", at("/documents/0/objects/0/object"), "duplicate-id"),
+        ("/documents/1/document", json!("1"), "invalid-id"),
+        ("/documents/1/document", other.clone(), "manifest-mismatch"),
+        ("/documents/0/objects/1/object", other.clone(), "manifest-mismatch"),
+    ] {
+        let mut manifest = sound.clone();
+        *manifest.pointer_mut(pointer).unwrap() = value;
+        content.write(FILES[0], manifest.to_string());
+        let before = FILES.map(|name| content.read(name));
+        let ran = run(&content, &format!("{MIGRATE} --format json"));
+        assert_eq!(
+            (ran.status, &ran.json()["diagnostics"][0]["code"]),
+            (1, &json!(code)),
+            "{pointer}"
+        );
+        assert_eq!(FILES.map(|name| content.read(name)), before);
+    }
+}
+
+#[test]
+fn content_with_an_error_is_not_migrated() {
+    let content = Content::workshop();
+    let floor = content.edit(FILES[2], r#""weight": 7"#, r#""weight": 700"#).read(FILES[1]);
+    assert_eq!(run(&content, MIGRATE).status, 1);
+    assert!(content.read(FILES[1]) == floor && !content.root().join(FILES[0]).exists());
+}

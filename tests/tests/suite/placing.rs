@@ -1,0 +1,167 @@
+//! Copies of compiled levels in a running world, and the binding table that names their entities.
+
+use precast::prelude::*;
+use precast::{Binding, InstanceId, Obstacle, PlaceError};
+use precast_tests::rooms::{self, Chain, Lever, Place, Wear, object, state};
+use precast_tests::voyage;
+
+const A: InstanceId = InstanceId::numbered(1);
+const B: InstanceId = InstanceId::numbered(2);
+
+fn remove(engine: &mut Engine, instance: InstanceId) -> bool {
+    engine.edit(|world| Ok(world.commands.remove_instance(instance))).unwrap()
+}
+
+#[test]
+fn each_copy_stands_at_its_offset_and_is_linked_to_itself() {
+    let mut engine = rooms::engine(&rooms::game(), Limits::default());
+    for (instance, y) in [(A, 10.0), (B, -4.0)] {
+        let placed = engine.place("vault", instance, Vec3::new(1.0, y, 0.0), &mut ()).unwrap();
+        assert_eq!((placed.created, placed.published, placed.resolved), (3, 3, 4));
+    }
+    let (objects, entities) = (engine.world().objects(), engine.world().entities());
+    for (instance, y) in [(A, 10.0), (B, -4.0)] {
+        let ring = [0, 1, 2].map(|n| objects.find(instance, object(200 + n)).entity().unwrap());
+        for (n, &lever) in ring.iter().enumerate() {
+            assert_eq!(
+                entities.get::<Place>(lever).unwrap().position,
+                Vec2::new(n as f32 + 1.0, y)
+            );
+            assert_eq!(entities.get::<Lever>(lever).unwrap().next.get(), Some(ring[(n + 1) % 3]));
+            assert_eq!(entities.get::<Wear>(lever), Ok(&Wear(n as u32 * 2)));
+            assert_eq!(
+                entities.get::<Chain>(lever).ok(),
+                (n == 0).then_some(&Chain { to: ring[2] })
+            );
+            let origin = objects.origin(lever).unwrap();
+            assert_eq!((origin.instance.id, origin.object), (instance, Some(object(200 + n))));
+            assert_eq!(objects.find_id(instance, origin.id), Binding::Resolved(lever));
+        }
+    }
+}
+
+#[test]
+fn a_lookup_tells_resolved_from_not_resident_and_from_missing() {
+    let mut engine = rooms::engine(&rooms::game(), Limits::default());
+    let find = |engine: &Engine, instance, n| engine.world().objects().find(instance, object(n));
+    assert_eq!(find(&engine, InstanceId::ROOT, 101).entity(), engine.world().find("lever-1").ok());
+    assert_eq!(find(&engine, A, 200), Binding::NotResident);
+    for instance in [A, B] {
+        engine.place("vault", instance, Vec3::ZERO, &mut ()).unwrap();
+    }
+    assert_eq!(find(&engine, A, 100), Binding::Missing);
+
+    let (doomed, kept) = (find(&engine, A, 200).entity().unwrap(), find(&engine, B, 200));
+    engine.edit(|world| Ok(_ = world.commands.despawn(doomed))).unwrap();
+    // Its slot is used again.
+    engine.place("main", InstanceId::numbered(3), Vec3::ZERO, &mut ()).unwrap();
+    assert_eq!(find(&engine, A, 200), Binding::Missing);
+    assert_eq!(engine.world().objects().origin(doomed), None);
+
+    assert_eq!([A, A, InstanceId::ROOT].map(|id| remove(&mut engine, id)), [true, false, false]);
+    assert_eq!((find(&engine, A, 201), find(&engine, B, 200)), (Binding::NotResident, kept));
+    assert_eq!(engine.world().living(), 7);
+}
+
+#[test]
+fn a_far_link_resolves_while_its_level_is_placed() {
+    let mut engine = rooms::engine(&rooms::game(), Limits::default());
+    let lever = engine.world().find("lever-0").unwrap();
+    let link = engine.world().entities().get::<Lever>(lever).unwrap().beyond.get().unwrap();
+    assert_eq!(engine.world().objects().follow(link), Binding::NotResident);
+    engine.place("vault", A, Vec3::ZERO, &mut ()).unwrap();
+    let objects = engine.world().objects();
+    assert_eq!(
+        objects.follow(link),
+        Binding::Resolved(objects.find(A, object(201)).entity().unwrap())
+    );
+    assert_eq!(objects.follow_in(InstanceId::ROOT, link), Binding::Missing);
+    remove(&mut engine, A);
+    assert_eq!(engine.world().objects().follow(link), Binding::NotResident);
+}
+
+#[test]
+fn a_far_link_is_checked_when_it_is_compiled() {
+    for (target, is_sound) in [
+        (&*format!("vault/{}", rooms::uuid(201)), true),
+        ("vault/lever-7", false),
+        ("cellar/lever-1", false),
+        ("lever-1", false),
+    ] {
+        let content = rooms::content(&rooms::game());
+        let faults = content.edit("levels/main.json", "vault/lever-1", target).faults();
+        assert_eq!(faults.len(), usize::from(!is_sound), "{target}: {faults:?}");
+        assert!(faults.iter().all(|fault| fault.ends_with("entities[0].components.lever.beyond")));
+    }
+}
+
+#[test]
+fn a_refused_copy_changes_nothing_and_says_why() {
+    let [mut engine, mut twin] = [(); 2].map(|()| rooms::engine(&rooms::game(), Limits::default()));
+    let mut said = String::new();
+    let mut refuse = |engine: &mut Engine, level, instance, offset| {
+        let before = state(engine);
+        let error: PlaceError = engine.place(level, instance, offset, &mut ()).unwrap_err();
+        assert_eq!(state(engine), before, "{error}");
+        said += &format!("{error}\n");
+    };
+    refuse(&mut engine, "cellar", A, Vec3::ZERO);
+    refuse(&mut engine, "jammed", A, Vec3::ZERO);
+    refuse(&mut engine, "vault", InstanceId::ROOT, Vec3::ZERO);
+    refuse(&mut engine, "vault", A, Vec3::NAN);
+    refuse(&mut engine, "vault", A, Vec3::Z);
+    for engine in [&mut engine, &mut twin] {
+        for n in 1..=4 {
+            engine.place("vault", InstanceId::numbered(n), Vec3::ZERO, &mut ()).unwrap();
+        }
+    }
+    refuse(&mut engine, "vault", InstanceId::numbered(5), Vec3::ZERO);
+    assert_eq!(state(&engine), state(&twin));
+    insta::assert_snapshot!("refusals", said);
+}
+
+#[test]
+fn a_system_streams_a_room_in_and_out_with_its_assets_and_its_walls() {
+    let game = voyage::game().instances(1).system(|t| {
+        let reef = t.catalog.find_level("reef").unwrap();
+        match t.number {
+            0 => t.play.prepare(reef)?,
+            8 => t.play.release(reef),
+            9 => assert!(t.commands.remove_instance(A)),
+            ..8 if t.objects.is_prepared(reef) && t.objects.instance(A).is_none() => {
+                t.commands.place(reef, A, Vec3::new(100.0, 0.0, 0.0))?;
+                assert_eq!(t.objects.find_id(A, "dinghy"), Binding::NotResident);
+            }
+            _ => {}
+        }
+        Ok(())
+    });
+    let (mut engine, mut dock) = voyage::engine(&game, Limits::default());
+    let (keys, memory) = (dock.keys(), engine.memory());
+    dock.delay = 2;
+    let mut play = |engine: &mut Engine, frames| {
+        for _ in 0..frames {
+            engine.maintain(&mut dock).unwrap();
+            engine.step(&[]).unwrap();
+        }
+        let ray = engine.world().space().ray(Vec2::new(100.0, -5.0), Vec2::new(100.0, -20.0), !0);
+        (engine.world().living(), dock.keys(), ray.map(|hit| (hit.obstacle, hit.point.y)))
+    };
+    assert_eq!(play(&mut engine, 1).0, 4);
+    let (living, with_reef, wall) = play(&mut engine, 7);
+    assert_eq!((living, wall), (8, Some((Obstacle::Box { instance: A, index: 0 }, -8.0))));
+    assert!(with_reef.contains(&"reef-sail".into()) && with_reef.len() == keys.len() + 2);
+    assert_eq!(play(&mut engine, 4), (4, keys, None));
+    assert_eq!(engine.memory(), memory);
+}
+
+#[test]
+fn a_level_must_be_prepared_before_a_system_places_it_unless_it_is_a_prefab() {
+    let stamp = |t: &mut Tick| {
+        t.commands.place(t.catalog.find_level("vault").unwrap(), A, Vec3::ZERO).map(drop)
+    };
+    let game = rooms::game().begin_play(stamp);
+    let mut engine = Engine::new(&game, rooms::content(&game).pack(), Limits::default()).unwrap();
+    assert!(engine.step(&[]).unwrap_err().to_string().contains("prepared"));
+    assert_eq!(rooms::engine(&game.prefab("vault"), Limits::default()).world().living(), 5);
+}
