@@ -41,7 +41,7 @@ fn a_schema_with_no_kinds_and_no_rust_types_restores_too() {
     let schema = schema.to_string();
     let content = precast_tests::Content::written(&schema, json!([]));
     let pack = content.write("levels/main.json", ring(2, 100).to_string()).pack();
-    let model = precast_core::model::Model::from_schema(pack.schema().unwrap()).unwrap();
+    let model = precast_core::model::Model::new(pack.archive().schema().unwrap()).unwrap();
     let limits = Limits::default().instances(2).kindless_headroom(2);
     let mut engine = Engine::new(&Game::untyped(model.into()), pack, limits).unwrap();
     let mut status = |id| Status::of(&restore(&mut engine, &ring(3, 500).to_string(), &schema, id));
