@@ -125,11 +125,11 @@ fn compile(
     let document =
         Document::parse("record", record.into(), level::OUTLINE_LEVELS, gauge, &mut faults).ok();
     let Some(document) = document.filter(|document| {
-        level::is_readable(document, &mut Reader::new(&document.source, &mut faults))
+        level::is_readable(document, scope.model, &mut Reader::new(&document.source, &mut faults))
     }) else {
         return Err(refusal(faults, gauge, status_of));
     };
-    if Form::of(&document) != Form::Record2 {
+    if Form::of(&document, scope.model) != Form::Record2 {
         let is_older =
             document.root().get("version").is_some_and(|version| version.raw().parse() == Ok(1.0));
         let status =

@@ -18,6 +18,9 @@ pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/worksh
 /// The content of the arena game.
 pub const ARENA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/arena");
 
+/// The content of the maze game.
+pub const MAZE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/maze");
+
 /// A level in the level form, with these entities.
 pub fn level(id: &str, entities: Value) -> Value {
     let settings = json!({ "bounds": { "min": [-9, -9], "max": [9, 9] }, "camera": { "center": [0, 0], "vertical_extent": 18 } });

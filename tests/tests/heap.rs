@@ -222,6 +222,13 @@ fn the_guard_sees_each_sort_of_call() {
     assert_eq!(calls_of(on_a_worker), [1, 0, 1]);
 }
 
+fn maze_makes_no_heap_call() {
+    let (game, content) = (maze::game(), Content::copy_of(precast_tests::MAZE, Some(maze::game())));
+    let mut engine = Engine::at_level(&game, content.pack(), "7", Limits::default()).unwrap();
+    assert_eq!(heap_calls(|| (0..40).for_each(|_| _ = engine.step(&[]).unwrap())), [0; 3]);
+    assert!(engine.probes().any(|probe| probe == ("won", 1.0)));
+}
+
 fn placing_and_looking_up_make_no_heap_call() {
     let game = rooms::game().prefab("vault").system(|t| {
         let [new, last, old] = [3, 2, 1].map(|age| InstanceId::numbered(t.number + age));
@@ -249,6 +256,7 @@ fn main() {
                     .into_iter()
                     .for_each(travel_makes_no_heap_call)
             }),
+            ("maze", maze_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),
             ("the_guard_sees_each_sort_of_call", the_guard_sees_each_sort_of_call),
         ],

@@ -47,6 +47,7 @@ pub(crate) fn run(
             catalog.verified_level(ids[index])?.review(&sound, &mut |subject, mut finding| {
                 let entity = |ordinal: usize| survey.entities.get(ordinal).copied();
                 let span = match subject {
+                    _ if survey.form == level::Form::Own => None,
                     Subject::Component { ordinal, component, .. } => {
                         let (model, named) =
                             (catalog.model(), decoded.named[ordinal].map(|named| named as usize));

@@ -48,9 +48,9 @@ pub(crate) fn plan(
         return None;
     }
     let given = manifest.places.len();
-    let mut levels = Vec::from_iter(
-        assembled.records(&inputs.schema.model).map(|record| (record.objects(), record)),
-    );
+    // A level of the game's own shape stays in it.
+    let records = assembled.records(&inputs.schema.model).filter(|it| it.survey.form != Form::Own);
+    let mut levels = Vec::from_iter(records.map(|record| (record.objects(), record)));
     // All that exists is adopted before anything is minted.
     levels.iter().for_each(|(objects, record)| adopt(record, objects, &mut manifest, faults));
 

@@ -11,7 +11,7 @@ use precast_core::value::Value;
 
 use super::dump::level_header;
 use super::json::{JsonWriter, text};
-use crate::content::level::{Form, Key};
+use crate::content::level::{Form, Key, own};
 use crate::content::{Assembled, Inputs, assets, project};
 use crate::source::{Document, Extent, Node, Sort, Span, Tree};
 
@@ -81,11 +81,17 @@ pub(crate) fn format(
 
     for ((id, _), record) in catalog.levels().zip(assembled.records(catalog.model())) {
         let (document, decoded) = (record.survey.document, record.decoded);
-        if record.survey.form != Form::Level {
+        if matches!(record.survey.form, Form::Record1 | Form::Record2) {
             add(document, record.text(record.survey.uuid, &record.objects()));
             continue;
         }
         let level = catalog.verified_level(id)?;
+        if let Some(own) = own::component(catalog.model()) {
+            let fields = &catalog.model().components()[own].record.fields;
+            let keys = Vec::from_iter(fields.iter().map(|field| &*field.name.id));
+            add(document, text(|json| as_written(document, &keys, json)));
+            continue;
+        }
         let entities = level
             .export(false)?
             .zip(&decoded.named)
@@ -94,6 +100,16 @@ pub(crate) fn format(
     }
     rewrites.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(rewrites)
+}
+
+/// Other programs read a level of the game's own shape too, so no default is filled in.
+fn as_written(
+    document: &Document,
+    keys: &[&str],
+    json: &mut JsonWriter<impl Write>,
+) -> io::Result<()> {
+    let mut tree = Tree::default();
+    ordered(tree.read(&document.source.text, document.root().span(), Extent::ALL), &[keys], json)
 }
 
 fn keep_editor_schema(root: Node<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {

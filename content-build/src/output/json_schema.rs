@@ -180,6 +180,9 @@ impl Export<'_> {
     }
 
     fn level(&self) -> Json {
+        if let Some(own) = level::own::component(self.model) {
+            return top_level(self.record(&self.model.components()[own].record));
+        }
         let (point, modes) = (|| numbers(2, false), &self.model.schema().modes);
         let bounds = complete([("min", point()), ("max", point())]);
         let camera = complete([("center", point()), ("vertical_extent", numbers(1, true))]);

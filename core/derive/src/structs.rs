@@ -16,7 +16,7 @@ pub enum Use {
 }
 
 const RECORD: [Allowed; 4] = [NAME, LABEL, CAMEL_CASE, ("rule", Some("check"))];
-const COMPONENT: [Allowed; 7] = [
+const COMPONENT: [Allowed; 9] = [
     ("sparse", None),
     ("runtime", None),
     ("required", None),
@@ -24,6 +24,8 @@ const COMPONENT: [Allowed; 7] = [
     ("settings", None),
     ("collision", None),
     ("inherits", Some("field")),
+    ("level_id", Some("field")),
+    ("level_uuid", Some("field")),
 ];
 
 pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
@@ -122,19 +124,25 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
             "a component that comes and goes cannot be `required`: remove one of the two",
         ));
     }
-    let source = options.value("inherits").map(|field| {
-        let named = |Property { member, .. }: &&Property<'_>| {
-            quote!(#member).to_string() == quote!(#field).to_string()
-        };
-        let id = properties.iter().find(named).map(|property| &property.id);
-        let id = id.ok_or_else(|| {
-            Error::new_spanned(
-                field,
-                "`inherits` names a field of this struct that holds a `Def` or a `Maybe<Def>`",
-            )
-        })?;
-        Ok::<_, Error>(quote!(#id.into()))
-    });
+    let field_id = |option: &str, holding: &str| {
+        let id = options.value(option).map(|field| {
+            let named = |Property { member, .. }: &&Property<'_>| {
+                quote!(#member).to_string() == quote!(#field).to_string()
+            };
+            let id = properties.iter().find(named).map(|property| &property.id);
+            let id = id.ok_or_else(|| {
+                Error::new_spanned(
+                    field,
+                    format!("`{option}` names a field of this struct that holds {holding}"),
+                )
+            })?;
+            Ok::<_, Error>(quote!(#id.into()))
+        });
+        id.transpose().map(optional)
+    };
+    let inherits = field_id("inherits", "a `Def` or a `Maybe<Def>`")?;
+    let (level_id, level_uuid) =
+        (field_id("level_id", "text")?, field_id("level_uuid", "a `Uuid`")?);
     let roles = [
         ("transform", quote!(Transform)),
         ("settings", quote!(Settings)),
@@ -145,7 +153,7 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
     if let Some((second, _)) = roles.next() {
         return Err(Error::new_spanned(second, "a component has one role: remove this one"));
     }
-    let (inherits, role) = (optional(source.transpose()?), optional(role));
+    let role = optional(role);
     let marker = sparse.then(|| quote!(#[automatically_derived] impl __p::Sparse for #ident {}));
     Ok(quote! {
         #[automatically_derived]
@@ -153,7 +161,7 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
             const SPARSE: bool = #sparse;
             fn options() -> __p::ComponentSchema {
                 let record = ::core::default::Default::default();
-                __p::ComponentSchema { record, required: #required, sparse: #sparse, runtime: #runtime, role: #role, inherits: #inherits }
+                __p::ComponentSchema { record, required: #required, sparse: #sparse, runtime: #runtime, role: #role, inherits: #inherits, level_id: #level_id, level_uuid: #level_uuid }
             }
         }
         #marker

@@ -167,6 +167,49 @@ impl Checker<'_> {
         }
     }
 
+    fn level_document(&mut self, path: &Path, index: usize, component: &ComponentSchema) {
+        let (schema, id) = (self.schema, &component.record.name.id);
+        let is = |name: &str, fits: fn(&Type) -> bool| {
+            component
+                .record
+                .property(name)
+                .is_some_and(|it| fits(&it.ty) && !it.optional && it.default.is_none())
+        };
+        if let Some(name) = &component.level_uuid
+            && (component.level_id.is_none() || !is(name, |ty| matches!(ty, Type::Uuid)))
+        {
+            self.invalid(path.key("level_uuid"), "`level_uuid` goes with `level_id`, and names a `uuid` property that cannot be left out".to_owned());
+        }
+        let Some(name) = &component.level_id else { return };
+        let mut kinds = schema.kinds.iter().filter(|kind| kind.components.contains(id));
+        let is_unwritten = |other: &String| {
+            other == id || schema.component(other).is_none_or(|other| other.runtime)
+        };
+        let has_its_kind =
+            kinds.next().is_some_and(|kind| kind.components.iter().all(is_unwritten))
+                && kinds.next().is_none();
+        let fault = if !is(name, |ty| matches!(ty, Type::String { .. })) {
+            format!("`{name}` is not a `string` property of `{id}` that cannot be left out")
+        } else if schema.components[..index].iter().any(|other| other.level_id.is_some()) {
+            format!("`{id}` is a second component that levels are written as")
+        } else if component.sparse
+            || component.runtime
+            || component.role.is_some()
+            || component.inherits.is_some()
+        {
+            format!(
+                "levels are written as `{id}`, so it is neither `sparse` nor `runtime`, has no role and inherits nothing"
+            )
+        } else if !has_its_kind && !schema.kinds.is_empty() {
+            format!(
+                "levels are written as `{id}`, so it belongs to one kind, whose other components are `runtime`"
+            )
+        } else {
+            return;
+        };
+        self.invalid(path.key("level_id"), fault);
+    }
+
     fn component(&mut self, path: &Path, index: usize, component: &ComponentSchema) {
         let id = &component.record.name.id;
         let transform = |component: &ComponentSchema| component.role == Some(Role::Transform);
@@ -182,6 +225,7 @@ impl Checker<'_> {
                 format!("`{id}` is never authored, so it has no role and inherits nothing"),
             );
         }
+        self.level_document(path, index, component);
         let Some(source) = &component.inherits else { return };
         let properties = &component.record.properties;
         let Some(Type::Definition { of }) =

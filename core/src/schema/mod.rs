@@ -71,6 +71,10 @@ pub struct ComponentSchema {
     pub role: Option<Role>,
     /// The property naming the definition that supplies whatever an entity leaves out.
     pub inherits: Option<String>,
+    /// Makes it the shape of every level's file, and names the property that is the level's id.
+    pub level_id: Option<String>,
+    /// With `level_id`, the property that is the level's UUID.
+    pub level_uuid: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -106,6 +106,8 @@ fn component(object: &mut Object<'_>) -> Option<ComponentSchema> {
         runtime: object.flag("runtime"),
         role: object.optional("role", role),
         inherits: object.optional("inherits", Place::text),
+        level_id: object.optional("level_id", Place::text),
+        level_uuid: object.optional("level_uuid", Place::text),
     })
 }
 

@@ -71,6 +71,8 @@ impl Schema {
                     .flag("runtime", component.runtime)
                     .some("role", component.role.map(super::Role::id))
                     .some("inherits", component.inherits.as_ref())
+                    .some("level_id", component.level_id.as_ref())
+                    .some("level_uuid", component.level_uuid.as_ref())
                     .properties(&component.record)
             })
             .list("kinds", &self.kinds, |kind| {

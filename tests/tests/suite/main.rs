@@ -11,6 +11,7 @@ mod faults;
 mod files;
 mod json_schema;
 mod loading;
+mod mazes;
 mod migrate;
 mod packs;
 mod parallel;

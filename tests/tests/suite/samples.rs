@@ -1,16 +1,19 @@
 //! The sample games.
 
 use precast::prelude::*;
-use precast_tests::{ARENA, Content, WORKSHOP, workshop};
+use precast_tests::{ARENA, Content, MAZE, WORKSHOP, workshop};
 use swarm::{Life, Position, Seeker};
 
 const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");
 
 #[test]
 fn committed_content_is_clean_and_canonical() {
-    for (root, game) in
-        [(SWARM, swarm::game()), (ARENA, arena::game()), (WORKSHOP, workshop::game())]
-    {
+    for (root, game) in [
+        (SWARM, swarm::game()),
+        (ARENA, arena::game()),
+        (MAZE, maze::game()),
+        (WORKSHOP, workshop::game()),
+    ] {
         let content = Content::copy_of(root, Some(game));
         assert_eq!((content.faults(), content.format()), (vec![], vec![]), "{root}");
     }

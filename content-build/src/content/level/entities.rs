@@ -99,6 +99,7 @@ pub(super) fn decode(
         let (span, plan) = (entity.span(), &plans[roster.makeup_of[ordinal] as usize]);
         let found = match survey.form {
             Form::Level => read_keys(entity, plan, &mut decoder.reader),
+            Form::Own => [Found::Nothing; KEYS.len()],
             // A record's own keys were checked in the first pass.
             _ => [None, None, None, None, entity.get("components"), entity.get("tags")]
                 .map(|node| node.map_or(Found::Nothing, |node| Found::Value(node.index()))),
@@ -132,6 +133,9 @@ pub(super) fn decode(
             };
             let inherited = match (written.node(entity), part.key) {
                 (Some(node), _) => decoder.component(component, node, out),
+                (None, _) if survey.form == Form::Own => decoder
+                    .record(&component.record, entity, Some("$schema"), out)
+                    .map_or(0, |()| 0),
                 (None, Key::Transform) => {
                     decoder.reader.missing(span, "transform", written, || {
                         "every entity of this kind has one".into()

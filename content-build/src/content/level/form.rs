@@ -10,11 +10,16 @@ pub(crate) enum Form {
     Level,
     Record1,
     Record2,
+    /// The game's own shape, which every level then has.
+    Own,
 }
 
 impl Form {
     /// A record is told by its `schema` or `document`, or failing those by how its first object is named.
-    pub fn of(document: &Document) -> Self {
+    pub fn of(document: &Document, model: &Model) -> Self {
+        if super::own::component(model).is_some() {
+            return Self::Own;
+        }
         let root = document.root();
         let has = |keys: &[&str]| keys.iter().any(|key| root.get(key).is_some());
         let first = root.get("entities").and_then(|list| list.items().next());

@@ -9,6 +9,7 @@ mod form;
 mod geometry;
 mod grids;
 mod header;
+pub(crate) mod own;
 mod record;
 mod roster;
 mod survey;
@@ -64,7 +65,8 @@ pub(crate) fn outline<'a>(
             continue;
         };
         let mut reader = Reader::new(&document.source, faults);
-        let id = is_readable(document, &mut reader).then(|| level_id(document, model, &mut reader));
+        let id = is_readable(document, model, &mut reader)
+            .then(|| level_id(document, model, &mut reader));
         if id.as_ref().is_none_or(|(id, _)| id.is_empty()) {
             doubts.add_file(&Unusable(Some(document.source.clone())));
         }
@@ -80,18 +82,18 @@ pub(crate) fn outline<'a>(
 }
 
 /// Whether it is an object of a version that this build reads.
-pub(crate) fn is_readable(document: &Document, reader: &mut Reader<'_>) -> bool {
-    let (what, newest) =
-        if Form::of(document) == Form::Level { ("level", 1) } else { ("World record", 2) };
+pub(crate) fn is_readable(document: &Document, model: &Model, reader: &mut Reader<'_>) -> bool {
+    let form = Form::of(document, model);
+    let (what, newest) = if form == Form::Level { ("level", 1) } else { ("World record", 2) };
     let root = reader.expect(document.root(), Sort::Object, "a level, as an object");
-    root.is_some_and(|root| reader.version_up_to(root, what, newest))
+    root.is_some_and(|root| form == Form::Own || reader.version_up_to(root, what, newest))
 }
 
 /// A level's id, or `""`, and where that is written.
 fn level_id(document: &Document, model: &Model, reader: &mut Reader<'_>) -> (String, Span) {
-    let root = document.root();
-    if Form::of(document) == Form::Level {
-        let id = root.get("id");
+    let (root, form) = (document.root(), Form::of(document, model));
+    if matches!(form, Form::Level | Form::Own) {
+        let id = if form == Form::Own { own::id(document, model) } else { root.get("id") };
         return (
             id.and_then(|id| id.string()).unwrap_or_default().into(),
             id.unwrap_or(root).span(),
@@ -107,14 +109,12 @@ fn level_id(document: &Document, model: &Model, reader: &mut Reader<'_>) -> (Str
     (id, span)
 }
 
-/// Reports each World record 2 that has the UUID of an earlier one.
+/// Reports each level that has the UUID of an earlier one.
 pub(crate) fn check_documents(surveys: &[Survey<'_>], faults: &mut Faults) {
     let mut seen = std::collections::BTreeMap::<_, Place>::new();
     for survey in surveys {
-        let Some((uuid, node)) = survey.uuid.zip(survey.document.root().get("document")) else {
-            continue;
-        };
-        let place = survey.document.source.place(node.span());
+        let Some(uuid) = survey.uuid else { continue };
+        let place = survey.document.source.place(survey.uuid_span);
         if let Some(other) = seen.insert(uuid, place.clone()) {
             faults.error(|| {
                 Fault::new(Code::DuplicateId, place, format!("two levels have the UUID `{uuid}`"))
@@ -158,6 +158,9 @@ pub(crate) fn decode(
     level.settings = Data(bytemuck::bytes_of(&settings).to_vec());
     level.boxes = Data(bytemuck::cast_slice(&boxes).to_vec());
     let faulty = entities::decode(survey, roster, faulty_rows, &mut decoder, &mut level);
+    if survey.form == Form::Own && faulty.is_empty() {
+        own::check_id(document, scope.model, &mut decoder.reader);
+    }
     level.links = blob.links;
 
     let named = roster

@@ -31,6 +31,7 @@ pub(super) fn read(survey: &mut Survey<'_>, scope: &Scope<'_>, reader: &mut Read
         }
     };
     survey.uuid = document.and_then(|document| uuid_v4(reader, document));
+    survey.uuid_span = document.map(Node::span).unwrap_or_default();
     let mut objects = Objects {
         scope,
         form: survey.form,

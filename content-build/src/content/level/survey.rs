@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use precast_core::pack::blobs::Names;
 use uuid::Uuid;
 
-use super::{Form, record, roster};
+use super::{Form, own, record, roster};
 use crate::decode::{Doubts, Makeup, NameSet, Noun, Roster, Scope, text_order};
 use crate::diagnostics::{Fault, Faults};
 use crate::limits::Limit;
@@ -25,6 +25,7 @@ pub(crate) struct Survey<'a> {
     /// A record's objects that are not entities.
     pub(super) fixtures: Vec<record::Fixture>,
     pub uuid: Option<Uuid>,
+    pub(super) uuid_span: Span,
     pub(super) clean: bool,
 }
 
@@ -34,7 +35,7 @@ pub(crate) fn survey<'a>(
     faults: &mut Faults,
 ) -> (Survey<'a>, Roster) {
     let (mark, mut reader) = (faults.mark(), Reader::new(&document.source, faults));
-    let (form, fields) = (Form::of(document), [None; KEYS.len()]);
+    let (form, fields) = (Form::of(document, scope.model), [None; KEYS.len()]);
     let mut survey = Survey {
         document,
         form,
@@ -42,6 +43,7 @@ pub(crate) fn survey<'a>(
         fields,
         fixtures: Vec::new(),
         uuid: None,
+        uuid_span: Span::default(),
         clean: false,
     };
     let found = match form {
@@ -51,6 +53,7 @@ pub(crate) fn survey<'a>(
                 .and_then(|list| within(list, Limit::Entities, "entities", scope, &mut reader));
             roster::read(list, scope, &mut reader)
         }
+        Form::Own => own::read(&mut survey, scope.model, &mut reader),
         Form::Record1 | Form::Record2 => record::read(&mut survey, scope, &mut reader),
     };
     let roster = found.sort(&mut survey, &mut reader);
