@@ -23,6 +23,7 @@ pub struct Compiler {
     root: PathBuf,
     /// A game's own model, and the command that renews its `schema.json`.
     game: Option<(Arc<Model>, String)>,
+    given: Option<(String, PathBuf)>,
     limits: Limits,
     progress: Box<Progress>,
 }
@@ -45,6 +46,7 @@ impl Compiler {
         Self {
             root: root.into(),
             game: None,
+            given: None,
             limits: Limits::default(),
             progress: Box::new(|_, _| {}),
         }
@@ -54,6 +56,12 @@ impl Compiler {
     /// differs is reported, with the command `renew`.
     pub fn game(self, model: Arc<Model>, renew: impl Into<String>) -> Self {
         Self { game: Some((model, renew.into())), ..self }
+    }
+
+    /// Has `compile` add a record with the key `given` to a table that has a text key and one other property.
+    /// The file, which may lie anywhere, holds that property's value.
+    pub fn given(self, table: impl Into<String>, file: impl Into<PathBuf>) -> Self {
+        Self { given: Some((table.into(), file.into())), ..self }
     }
 
     /// Sets the limits.
@@ -69,8 +77,22 @@ impl Compiler {
     /// Checks the content and builds its pack. It is an error only if there is no project here;
     /// faults in the content are in the report.
     pub fn compile(&self) -> io::Result<Compiled> {
+        let given = self.given.as_ref().map(|(table, file)| {
+            let named = |error: io::Error| {
+                io::Error::new(error.kind(), format!("cannot read {}: {error}", file.display()))
+            };
+            io::Result::Ok((
+                table,
+                std::path::absolute(file).map_err(named)?,
+                std::fs::read(file).map_err(named)?,
+            ))
+        });
+        let given = given.transpose()?;
         let (report, pack, inputs) = self.run(|run| {
-            let inputs = run.read()?;
+            let mut inputs = run.read()?;
+            inputs.given = given.and_then(|(table, file, bytes)| {
+                run.given(&inputs.schema.model, table, &file, bytes)
+            });
             assemble(&inputs, Purpose::Compile, run.faults)
                 .pack
                 .filter(|_| !run.faults.has_errors())
@@ -184,6 +206,36 @@ impl<'a> Run<'a, '_> {
             }
             None => schema::read(self.project.schema.as_ref()?, self.root, self.faults),
         }
+    }
+
+    fn given(
+        &mut self,
+        model: &Model,
+        id: &str,
+        file: &Path,
+        bytes: Vec<u8>,
+    ) -> Option<(usize, Document)> {
+        let document =
+            Document::parse(&file.to_string_lossy(), bytes, 0, self.root.gauge, self.faults)
+                .ok()?;
+        let table = model.tables().iter().position(|table| {
+            let fields = &table.record.fields;
+            table.record.name.id == id
+                && fields.len() == 2
+                && !matches!(fields[table.key].shape.form, precast_core::model::Form::Integer(_))
+        });
+        if table.is_none() {
+            let message =
+                format!("there is no table `{id}` with a text key and one other property");
+            self.faults.error(|| {
+                crate::diagnostics::Fault::new(
+                    crate::Code::UnknownReference,
+                    document.source.place(Default::default()),
+                    message,
+                )
+            });
+        }
+        table.zip(Some(document))
     }
 
     fn read(&mut self) -> Option<Inputs<'a>> {

@@ -98,6 +98,7 @@ fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge) -> Scope<'a> {
     Scope {
         model,
         gauge,
+        root: None,
         levels: set(&mut catalog.levels().map(|(_, id)| id.into()), Noun::Key),
         assets: set(&mut catalog.assets().map(|asset| asset.key().into()), Noun::AssetKey),
         asset_kinds: catalog.assets().map(|asset| asset.kind().into()).collect(),

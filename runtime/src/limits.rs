@@ -230,11 +230,19 @@ impl Limits {
         Self { simd: false, ..self }
     }
 
-    pub(crate) fn rows(&self, kind: Option<&KindSpec>, rules: &Rules, placed: usize) -> usize {
+    pub(crate) fn rows(
+        &self,
+        kind: Option<&KindSpec>,
+        rules: &Rules,
+        level: crate::Level<'_>,
+        placed: usize,
+    ) -> usize {
         let Some(kind) = kind else { return placed.saturating_add(self.kindless_headroom) };
         let declared = last_for(&rules.headroom, kind.ty).unwrap_or(kind.headroom);
         match last_for(&self.rows, kind.ty).unwrap_or(Rows::Headroom(declared)) {
-            Rows::Headroom(more) => placed.saturating_add(more),
+            Rows::Headroom(more) => placed
+                .saturating_add(more)
+                .saturating_add(kind.room.map_or(0, |count| count(level))),
             Rows::Exactly(rows) => rows,
         }
     }

@@ -21,6 +21,15 @@ pub const ARENA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/arena")
 /// The content of the maze game.
 pub const MAZE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/maze");
 
+/// The content of the letters game.
+pub const LETTERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/letters");
+
+/// The input at each tick of a playthrough of letters. Level 2 begins at about tick 250.
+pub fn letters_input(tick: u64) -> precast::Input {
+    let input = precast::Input::default().button(letters::JUMP, [110, 130, 312].contains(&tick));
+    input.axis(letters::WALK, f32::from(!(300..310).contains(&tick)))
+}
+
 /// A level in the level form, with these entities.
 pub fn level(id: &str, entities: Value) -> Value {
     let settings = json!({ "bounds": { "min": [-9, -9], "max": [9, 9] }, "camera": { "center": [0, 0], "vertical_extent": 18 } });

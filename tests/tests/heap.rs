@@ -226,7 +226,24 @@ fn maze_makes_no_heap_call() {
     let (game, content) = (maze::game(), Content::copy_of(precast_tests::MAZE, Some(maze::game())));
     let mut engine = Engine::at_level(&game, content.pack(), "7", Limits::default()).unwrap();
     assert_eq!(heap_calls(|| (0..40).for_each(|_| _ = engine.step(&[]).unwrap())), [0; 3]);
-    assert!(engine.probes().any(|probe| probe == ("won", 1.0)));
+    assert_eq!(maze::outcome(&engine), "won");
+}
+
+fn letters_makes_no_heap_call() {
+    let pack = Content::copy_of(precast_tests::LETTERS, Some(letters::game())).pack();
+    let mut engine = Engine::new(&letters::game(), pack, Limits::default()).unwrap();
+    while engine.ticks() < 600 {
+        engine.maintain(&mut ()).unwrap();
+        let input = precast_tests::letters_input(engine.ticks());
+        let frame = || {
+            (
+                engine.step(&[input]).unwrap(),
+                engine.draw::<letters::Sprite>().map(|list| list.len()),
+            )
+        };
+        assert_eq!(heap_calls(frame), [0; 3]);
+    }
+    assert!(engine.instance().get::<letters::Diary>().finished);
 }
 
 fn placing_and_looking_up_make_no_heap_call() {
@@ -257,6 +274,7 @@ fn main() {
                     .for_each(travel_makes_no_heap_call)
             }),
             ("maze", maze_makes_no_heap_call),
+            ("letters", letters_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),
             ("the_guard_sees_each_sort_of_call", the_guard_sees_each_sort_of_call),
         ],

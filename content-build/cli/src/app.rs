@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
-use precast::Game;
+use precast::{Engine, Game};
 
 use crate::arguments::{Common, Verb};
 use crate::console::{Console, Failure};
@@ -30,7 +30,35 @@ impl App {
 
     /// The binary of the game in the Cargo package `package`. [`app!`](crate::app) fills these in.
     pub fn game(game: Game, package: &'static str, content: impl Into<PathBuf>) -> Self {
-        Self { own: Some(Own { game, package, content: content.into() }), verbs: Vec::new() }
+        let own = Own {
+            game,
+            package,
+            content: content.into(),
+            picture: None,
+            outcome: None,
+            record_option: None,
+            record: None,
+        };
+        Self { own: Some(own), verbs: Vec::new() }
+    }
+
+    /// Has `run` show the world as text, after each tick that changes the picture.
+    pub fn picture(mut self, draw: fn(&Engine) -> String) -> Self {
+        self.own.iter_mut().for_each(|own| own.picture = Some(draw));
+        self
+    }
+
+    /// Has `run` report how the game stands at the end, as `outcome`.
+    pub fn outcome(mut self, describe: fn(&Engine) -> String) -> Self {
+        self.own.iter_mut().for_each(|own| own.outcome = Some(describe));
+        self
+    }
+
+    /// Gives `run` the option `--TABLE FILE`, which compiles the content with one more record in that table.
+    /// The table has a text key, which will be `given`, and one other property, whose value the file holds.
+    pub fn record_option(mut self, table: &'static str, help: &'static str) -> Self {
+        self.own.iter_mut().for_each(|own| own.record_option = Some((table, help)));
+        self
     }
 
     /// Adds a verb of the game's own. If it fails, the program exits with status 2.
@@ -48,10 +76,13 @@ impl App {
 
     /// Runs the verb that the command line names. The status is 0 when done, 1 when content or a
     /// pack is refused, and 2 for wrong usage or an I/O failure.
-    pub fn main(self) -> ExitCode {
+    pub fn main(mut self) -> ExitCode {
         let matches = self.command().get_matches_from(self.words());
         let common = Common::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let console = Console::new(common.format);
+        if let Some((own, run)) = self.own.as_mut().zip(matches.subcommand_matches("run")) {
+            own.record = own.record_option.and_then(|(table, _)| run.get_one(table).cloned());
+        }
         let own_verb = matches.subcommand().and_then(|(name, matches)| {
             self.verbs
                 .iter()
@@ -74,6 +105,19 @@ impl App {
             .version(env!("CARGO_PKG_VERSION"))
             .subcommand_required(true)
             .arg_required_else_help(true);
+        let command = match self.own.as_ref().and_then(|own| own.record_option) {
+            Some((table, help)) => command.mut_subcommand("run", |run| {
+                let file = clap::value_parser!(PathBuf);
+                run.arg(
+                    clap::Arg::new(table)
+                        .long(table)
+                        .value_name("FILE")
+                        .value_parser(file)
+                        .help(help),
+                )
+            }),
+            None => command,
+        };
         match &self.own {
             Some(Own { package, .. }) => command.name(package).about(format!(
                 "Compiles and runs the content of {package}; with no verb, runs it"

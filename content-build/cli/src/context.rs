@@ -18,7 +18,15 @@ pub(crate) struct Own {
     pub game: Game,
     pub package: &'static str,
     pub content: PathBuf,
+    pub picture: Option<Describe>,
+    pub outcome: Option<Describe>,
+    /// The table that an option of `run` adds a record to, and the option's help.
+    pub record_option: Option<(&'static str, &'static str)>,
+    /// That option's file.
+    pub record: Option<PathBuf>,
 }
+
+pub(crate) type Describe = fn(&precast::Engine) -> String;
 
 #[derive(Clone)]
 pub(crate) struct Context {
@@ -73,13 +81,16 @@ impl Context {
             shown.set_length(total as u64);
             shown.inc(1);
         });
-        if let Some(Own { game, package, content }) = &self.own {
+        if let Some(Own { game, package, content, record_option, record, .. }) = &self.own {
             let is_own = root.canonicalize().ok() == content.canonicalize().ok();
             let renew = format!(
                 "cargo run -p {package} -- schema{}",
                 if is_own { String::new() } else { format!(" {}", root.display()) }
             );
             compiler = compiler.game(game.model().map_err(io::Error::other)?, renew);
+            if let Some(((table, _), file)) = record_option.zip(record.as_ref()) {
+                compiler = compiler.given(table, file);
+            }
         }
         let pool = rayon::ThreadPoolBuilder::new()
             .num_threads(self.threads.unwrap_or(0))

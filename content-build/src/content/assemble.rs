@@ -58,6 +58,7 @@ pub(crate) fn assemble<'a>(
     let mut scope = Scope {
         model,
         gauge,
+        root: Some(root),
         levels: level_ids,
         assets: assets.keys,
         asset_kinds: assets.entries.iter().map(|entry| entry.kind.clone()).collect(),
@@ -181,6 +182,7 @@ fn outline_tables<'a>(
             table,
             files,
             &inputs.definitions,
+            inputs.given.as_ref().filter(|given| given.0 == index).map(|given| &given.1),
             project.document.source.place(span),
             gauge,
             faults,

@@ -22,7 +22,11 @@ pub(crate) type Documents = BTreeMap<String, Result<Document, Unusable>>;
 pub(crate) struct Origin<'a> {
     pub document: &'a Document,
     pub span: Span,
+    /// Whether only the value of its one property is written, and its key is [`GIVEN`].
+    pub is_bare: bool,
 }
+
+const GIVEN: &str = "given";
 
 /// A table's records, in key order.
 pub(crate) struct Outline<'a> {
@@ -43,6 +47,7 @@ pub(crate) fn outline<'a>(
     table: &TableModel,
     files: &Files,
     documents: &'a Documents,
+    given: Option<&'a Document>,
     place: Place,
     gauge: &Gauge,
     faults: &mut Faults,
@@ -55,14 +60,25 @@ pub(crate) fn outline<'a>(
         match &documents[name] {
             Ok(document) => match records_at(document, pointer, faults) {
                 Some(array) if array.sort() == Sort::Array => {
-                    origins.extend(array.items().map(|item| Origin { document, span: item.span() }))
+                    origins.extend(array.items().map(|item| Origin {
+                        document,
+                        span: item.span(),
+                        is_bare: false,
+                    }))
                 }
-                Some(single) => origins.push(Origin { document, span: single.span() }),
+                Some(single) => {
+                    origins.push(Origin { document, span: single.span(), is_bare: false })
+                }
                 None => doubts.add_words(&document.source.text),
             },
             Err(unusable) => doubts.add_file(unusable),
         }
     }
+    origins.extend(given.map(|document| Origin {
+        document,
+        span: document.root().span(),
+        is_bare: true,
+    }));
     if !gauge.admits(Limit::Records, origins.len()) {
         let what = format!("table `{}` has {} records", table.record.name.id, origins.len());
         faults.error(|| Fault::over(Limit::Records, gauge, place.clone(), what));
@@ -75,6 +91,11 @@ pub(crate) fn outline<'a>(
     let (mut tree, mut keys, mut key_spans, mut numbers) =
         (Tree::default(), Names::default(), Vec::new(), Vec::new());
     for origin in &origins {
+        if origin.is_bare {
+            keys.push(GIVEN);
+            key_spans.push(origin.span);
+            continue;
+        }
         let source = &origin.document.source;
         let [key] = tree.peek(&source.text, origin.span, [&field.name.id]);
         // A key of the wrong type is reported when the record is decoded.
@@ -186,8 +207,19 @@ pub(crate) fn decode(
         let (source, mark) = (&origin.document.source, faults.mark());
         let node = tree.read(&source.text, origin.span, Extent::ALL);
         let ignore = (origin.span == origin.document.root().span()).then_some("$schema");
-        Decoder::new(Reader::new(source, faults), scope, None, &mut blob)
-            .record(record, node, ignore, out);
+        if origin.is_bare {
+            decode_bare(
+                &scope.model.tables()[table],
+                (source, node),
+                scope,
+                &mut blob,
+                out,
+                faults,
+            );
+        } else {
+            Decoder::new(Reader::new(source, faults), scope, None, &mut blob)
+                .record(record, node, ignore, out);
+        }
         faulty.push(faults.mark() != mark);
         uses.extend(
             blob.definitions_used
@@ -204,6 +236,28 @@ pub(crate) fn decode(
         }),
         faulty,
         uses,
+    }
+}
+
+/// The table has a text key and one other property.
+fn decode_bare(
+    table: &TableModel,
+    value: (&std::sync::Arc<crate::source::Source>, Node<'_>),
+    scope: &Scope<'_>,
+    blob: &mut Blob,
+    out: &mut [u8],
+    faults: &mut Faults,
+) {
+    let Ok(key) = Document::parse("", format!("\"{GIVEN}\"").into(), 0, scope.gauge, faults) else {
+        return;
+    };
+    for (index, field) in table.record.fields.iter().enumerate() {
+        let (source, node) = if index == table.key { (&key.source, key.root()) } else { value };
+        Decoder::new(Reader::new(source, faults), scope, None, blob).value(
+            &field.shape,
+            node,
+            &mut out[field.range()],
+        );
     }
 }
 

@@ -18,6 +18,8 @@ pub(crate) struct Inputs<'a> {
     pub schema: LoadedSchema,
     pub manifest: Option<Result<Document, Unusable>>,
     pub definitions: definitions::Documents,
+    /// A table, and the file from outside the project that holds one more record's value.
+    pub given: Option<(usize, Document)>,
     pub levels: Vec<Result<Document, Unusable>>,
     pub steps: Steps<'a>,
 }
@@ -76,6 +78,15 @@ impl<'a> Inputs<'a> {
             root.document(&file.name, &file.place, usize::MAX, faults)
         });
         let definitions = wanted.into_keys().cloned().zip(documents).collect();
-        Some(Self { root, project, schema: schema?, manifest, definitions, levels, steps })
+        Some(Self {
+            root,
+            project,
+            schema: schema?,
+            manifest,
+            definitions,
+            given: None,
+            levels,
+            steps,
+        })
     }
 }

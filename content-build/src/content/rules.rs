@@ -25,11 +25,17 @@ pub(crate) fn run(
 ) -> Result<(), PackError> {
     let mark = faults.mark();
     let sound = |subject| matches!(subject, Subject::Definition { table, row } if !sources.faulty_rows[table][row]);
-    catalog.review_definitions(&sound, &mut |subject, finding| {
-        if let Subject::Definition { table, row } = subject {
+    let of_definition = |subject, mut finding: Finding, faults: &mut Faults| {
+        if let Subject::Definition { table, row } = subject
+            && sound(subject)
+        {
             let origin = sources.tables[table].rows[row];
+            finding.path.0.drain(..usize::from(origin.is_bare).min(finding.path.0.len()));
             report(origin.document, origin.span, &finding, faults);
         }
+    };
+    catalog.review_definitions(&sound, &mut |subject, finding| {
+        of_definition(subject, finding, faults)
     });
     let definitions_hold = faults.mark() == mark;
 
@@ -47,6 +53,7 @@ pub(crate) fn run(
             catalog.verified_level(ids[index])?.review(&sound, &mut |subject, mut finding| {
                 let entity = |ordinal: usize| survey.entities.get(ordinal).copied();
                 let span = match subject {
+                    Subject::Definition { .. } => return of_definition(subject, finding, faults),
                     _ if survey.form == level::Form::Own => None,
                     Subject::Component { ordinal, component, .. } => {
                         let (model, named) =

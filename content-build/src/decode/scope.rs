@@ -15,6 +15,8 @@ use crate::source::{Extent, Node, Span, Tree};
 pub(crate) struct Scope<'a> {
     pub model: &'a Model,
     pub gauge: &'a Gauge,
+    /// A record that is being restored has none.
+    pub root: Option<&'a crate::source::Root<'a>>,
     pub levels: NameSet,
     pub assets: NameSet,
     /// For each asset, its kind or `""`.

@@ -32,6 +32,7 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
             json.members(&[("document", Value::Text(document.to_string()))])?;
         }
         level_header(level, &mut json)?;
+        write_grids(level, &mut json)?;
         json.key("entities")?.open(b'[')?;
         for EntityValues { id, object, kind, tags, components } in
             level.export(true).map_err(io::Error::other)?
@@ -99,6 +100,10 @@ pub(super) fn level_header(level: Level<'_>, json: &mut JsonWriter<impl Write>) 
         json.value(&Value::object(members))?;
     }
     json.close()?;
+    Ok(())
+}
+
+pub(super) fn write_grids(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
     if level.grids().len() > 0 {
         json.key("grids")?.open(b'[')?;
         level.grids().try_for_each(|grid| write_grid(grid, json))?;

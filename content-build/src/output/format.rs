@@ -9,7 +9,7 @@ use precast_core::catalog::{Catalog, EntityValues, Level};
 use precast_core::pack::PackError;
 use precast_core::value::Value;
 
-use super::dump::level_header;
+use super::dump::{level_header, write_grids};
 use super::json::{JsonWriter, text};
 use crate::content::level::{Form, Key, own};
 use crate::content::{Assembled, Inputs, assets, project};
@@ -96,7 +96,7 @@ pub(crate) fn format(
             .export(false)?
             .zip(&decoded.named)
             .map(|(values, named)| entity(values, named.map(|named| named as usize), catalog));
-        add(document, text(|json| write_level(level, document.root(), entities, json)));
+        add(document, text(|json| write_level(level, document, entities, json)));
     }
     rewrites.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(rewrites)
@@ -118,14 +118,26 @@ fn keep_editor_schema(root: Node<'_>, json: &mut JsonWriter<impl Write>) -> io::
 
 fn write_level(
     level: Level<'_>,
-    root: Node<'_>,
+    document: &Document,
     mut entities: impl Iterator<Item = Value>,
     json: &mut JsonWriter<impl Write>,
 ) -> io::Result<()> {
     json.open(b'{')?;
-    keep_editor_schema(root, json)?;
+    keep_editor_schema(document.root(), json)?;
     json.members(&[("version", 1.into()), ("id", level.name().into())])?;
     level_header(level, json)?;
+    let mut tree = Tree::default();
+    let grids = document
+        .root()
+        .get("grids")
+        .map(|grids| tree.read(&document.source.text, grids.span(), Extent::ALL));
+    // The pack does not know which file a grid's cells came from.
+    match grids.filter(|grids| grids.items().any(|grid| grid.get("map").is_some())) {
+        Some(grids) => {
+            ordered(grids, &[&[], &["id", "origin", "cell_size", "map"]], json.key("grids")?)?
+        }
+        None => write_grids(level, json)?,
+    }
     json.key("entities")?.open(b'[')?;
     entities.try_for_each(|entity| json.value(&entity))?;
     json.close()?;

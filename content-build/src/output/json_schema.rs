@@ -204,12 +204,17 @@ impl Export<'_> {
             if modes.is_empty() { false.into() } else { json!({ "enum": modes }) };
         let cell = integer(&Integer { signed: false, min: 0, max: u32::MAX.into() }, 4);
         let rows = json!({ "type": "array", "items": { "type": "array", "items": cell } });
-        let grid = complete([
-            ("id", text(SLUG)),
-            ("origin", point()),
-            ("cell_size", numbers(2, true)),
-            ("rows", rows),
+        let [id, origin, size] =
+            [("id", text(SLUG)), ("origin", point()), ("cell_size", numbers(2, true))];
+        let legend = json!({ "type": "object", "propertyNames": { "minLength": 1, "maxLength": 1 }, "additionalProperties": cell });
+        let drawn = complete([
+            id.clone(),
+            origin.clone(),
+            size.clone(),
+            ("map", json!({ "type": "string" })),
+            ("legend", legend),
         ]);
+        let grid = json!({ "if": { "required": ["map"] }, "then": drawn, "else": complete([id, origin, size, ("rows", rows)]) });
         level["properties"]["grids"] = json!({ "type": "array", "items": grid });
         level["properties"]["preload"] = set_of(text(KEY));
         json!({ "if": { "required": ["schema"] }, "then": self.world_record(&level["properties"]), "else": top_level(level) })

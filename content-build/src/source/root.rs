@@ -262,11 +262,27 @@ impl<'a> Root<'a> {
         levels: usize,
         faults: &mut Faults,
     ) -> Result<Document, Unusable> {
+        let bytes = self.named(name, named_at, faults).ok_or(Unusable(None))?;
+        Document::parse(name, bytes, levels, self.gauge, faults)
+    }
+
+    /// Reads a text file that `named_at` names.
+    pub fn text(
+        &self,
+        name: &str,
+        named_at: &Place,
+        faults: &mut Faults,
+    ) -> Option<std::sync::Arc<Source>> {
+        let (source, fault) = super::encoding::decode(name, self.named(name, named_at, faults)?);
+        fault.map(|fault| faults.error(|| *fault)).is_none().then_some(source)
+    }
+
+    fn named(&self, name: &str, named_at: &Place, faults: &mut Faults) -> Option<Vec<u8>> {
         match self.read(name) {
-            Ok(Some(bytes)) => return Document::parse(name, bytes, levels, self.gauge, faults),
+            Ok(Some(bytes)) => return Some(bytes),
             Ok(None) => faults.error(|| self.not_found(Code::MissingFile, name, named_at.clone())),
             Err(fault) => faults.error(|| *fault),
         }
-        Err(Unusable(None))
+        None
     }
 }

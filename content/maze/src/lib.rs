@@ -4,6 +4,7 @@
 mod board;
 mod level;
 mod machine;
+mod picture;
 mod program;
 mod proof;
 
@@ -12,14 +13,25 @@ use precast::prelude::*;
 pub use board::{Board, Cell, Direction, Pose};
 pub use level::{Looks, Puzzle, Terrain, in_order};
 pub use machine::{Outcome, Run};
-pub use program::count_blocks;
+use picture::read;
+pub use picture::{outcome, picture};
+use program::{Attempt, Program, count_blocks, uses_only};
 
 #[derive(Clone, Copy, Kind)]
 #[precast(recipe = start)]
 struct Mouse(Puzzle, Run);
 
-fn start(Mouse(puzzle, run): &mut Mouse, _: &Catalog) -> Result<(), Fault> {
-    run.start(puzzle.player.pose(), puzzle.optimal_solution);
+fn program_for(puzzle: &Puzzle, catalog: &Catalog) -> Program {
+    let given = catalog.table::<Attempt>().find("given");
+    given.map_or(puzzle.optimal_solution, |given| catalog[given].blocks)
+}
+
+fn start(Mouse(puzzle, run): &mut Mouse, catalog: &Catalog) -> Result<(), Fault> {
+    let program = program_for(puzzle, catalog);
+    if !uses_only(&catalog[puzzle.allowed_actions], program, catalog) {
+        return Err(Fault::Game("the program uses an action that this level does not allow"));
+    }
+    run.start(puzzle.player.pose(), program);
     Ok(())
 }
 
@@ -30,22 +42,15 @@ fn follow_program(t: &mut Tick) -> Result<(), Fault> {
     Ok(())
 }
 
-fn read(engine: &Engine, figure: impl Fn(&Puzzle, &Run) -> u64) -> f64 {
-    let entities = engine.world().entities();
-    let mice = entities.read::<(&Puzzle, &Run)>().into_iter();
-    mice.map(|(puzzle, run)| figure(puzzle, run)).sum::<u64>() as f64
-}
-
-/// The game. Each tick makes one move or turn of the level's solution.
+/// The game. Each tick makes one move or turn of the given program, or else of the level's solution.
 pub fn game() -> Game {
     Game::new("maze")
         .kind::<Mouse>(0)
+        .definition::<Attempt>()
         .system(follow_program)
-        .probe("won", |engine| read(engine, |_, run| (run.outcome() == Some(Outcome::Won)).into()))
-        .probe("cycles", |engine| read(engine, |_, run| run.cycles()))
         .probe("blocks", |engine| {
-            read(engine, |puzzle, _| {
-                count_blocks(puzzle.optimal_solution, engine.world().revision())
-            })
+            let catalog = engine.world().revision();
+            read(engine, |puzzle, _| count_blocks(program_for(puzzle, catalog), catalog)) as f64
         })
+        .probe("cycles", |engine| read(engine, |_, run| run.cycles()) as f64)
 }

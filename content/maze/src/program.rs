@@ -5,6 +5,15 @@ use precast::{Pad, Tagged};
 
 pub type Program = List<Tagged<Block>>;
 
+/// A player's program, which `run --program` gives.
+#[derive(Clone, Copy, Definition)]
+#[precast(name = "program")]
+#[repr(C)]
+pub struct Attempt {
+    id: Text,
+    pub blocks: Program,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Record)]
 #[repr(u8)]
 pub enum Action {
@@ -177,6 +186,14 @@ impl Tree for Starter {
             visit(Body::Branch(index), branch.children);
         }
     }
+}
+
+pub fn uses_only(allowed: &[Action], program: Program, catalog: &Catalog) -> bool {
+    catalog[program].iter().all(|block| {
+        let mut holds = allowed.contains(&block.action());
+        block.each_body(catalog, &mut |_, body| holds &= uses_only(allowed, body, catalog));
+        holds
+    })
 }
 
 /// One for `start`, and one for every action in the tree.

@@ -10,7 +10,7 @@ use crate::memory::try_collect;
 use crate::model::{Form, RecordShape, Shape};
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedColumn, ArchivedGroup};
-use crate::plain::{Entity, Span};
+use crate::plain::{Def, Definition, Entity, Span};
 use crate::value::MAX_DEPTH;
 
 /// What a rule was looking at.
@@ -67,6 +67,24 @@ impl<'a> Review<'a> {
     pub fn refuse_entity(&mut self, entity: Entity, field: &str, message: impl Display) {
         let subject = if self.subject == Subject::Level {
             Subject::Entity { ordinal: entity.index() }
+        } else {
+            self.subject
+        };
+        self.found(subject, Problem::GameRule, field, &message);
+    }
+
+    /// In a level's rule, reports a definition that does not fit the level. `field` is a path from its record.
+    pub fn refuse_definition<T: Definition>(
+        &mut self,
+        definition: Def<T>,
+        field: &str,
+        message: impl Display,
+    ) {
+        let subject = if self.subject == Subject::Level {
+            Subject::Definition {
+                table: self.catalog.model.table_of::<T>(),
+                row: definition.index(),
+            }
         } else {
             self.subject
         };

@@ -30,6 +30,7 @@ pub(crate) struct KindSpec {
     pub ty: TypeId,
     pub size: usize,
     pub headroom: usize,
+    pub room: Option<fn(Level<'_>) -> usize>,
     pub recipe: Option<Recipe>,
 }
 
@@ -130,6 +131,7 @@ impl Game {
             ty: TypeId::of::<K>(),
             size: size_of::<K>(),
             headroom,
+            room: None,
             recipe: Recipe::of::<K>(),
         };
         replace_or_push(&mut self.kinds, spec, |known| known.ty == spec.ty);
@@ -257,6 +259,17 @@ impl Game {
         extract: impl Fn(&mut Draw<'_, I>) + Send + Sync + 'static,
     ) -> Self {
         self.parts.draw = Some(DrawSpec::new(extra, extract));
+        self
+    }
+
+    /// Adds to a kind's headroom a count that depends on the level, for what `populate` spawns from its content.
+    ///
+    /// # Panics
+    /// If the kind has not been declared.
+    #[track_caller]
+    pub fn room_for<K: Kind>(mut self, count: fn(Level<'_>) -> usize) -> Self {
+        let kind = self.kinds.iter_mut().find(|kind| kind.ty == TypeId::of::<K>());
+        kind.expect("`room_for` follows `kind`").room = Some(count);
         self
     }
 

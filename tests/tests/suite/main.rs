@@ -16,6 +16,7 @@ mod migrate;
 mod packs;
 mod parallel;
 mod placing;
+mod platformer;
 mod queries;
 mod records;
 mod restore;

@@ -1,7 +1,7 @@
 //! The sample games.
 
 use precast::prelude::*;
-use precast_tests::{ARENA, Content, MAZE, WORKSHOP, workshop};
+use precast_tests::{ARENA, Content, LETTERS, MAZE, WORKSHOP, workshop};
 use swarm::{Life, Position, Seeker};
 
 const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");
@@ -12,6 +12,7 @@ fn committed_content_is_clean_and_canonical() {
         (SWARM, swarm::game()),
         (ARENA, arena::game()),
         (MAZE, maze::game()),
+        (LETTERS, letters::game()),
         (WORKSHOP, workshop::game()),
     ] {
         let content = Content::copy_of(root, Some(game));

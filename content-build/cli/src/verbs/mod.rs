@@ -3,6 +3,7 @@
 mod compile;
 mod inspect;
 mod live;
+mod pictures;
 mod rewrite;
 mod run;
 mod script;

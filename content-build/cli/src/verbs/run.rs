@@ -9,6 +9,7 @@ use precast::{AdvanceError, Engine, Limits, Pack, Revision, World};
 use precast_build::{Code, Report, nearest_help, printable};
 use serde::Serialize;
 
+use super::pictures::Pictures;
 use super::script::{PLAYERS, Script};
 use super::times::Times;
 use super::{accept, live};
@@ -23,6 +24,8 @@ struct Outcome<'a> {
     entities: usize,
     hash: String,
     faulted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    outcome: Option<String>,
     compile_ms: Option<f64>,
     load_ms: f64,
     tick_ms: TickTimes,
@@ -56,6 +59,10 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
         report = accept(built.report, context)?;
         file.write_all(&built.pack.unwrap_or_default())?;
         compile_ms = Some(ms(started.elapsed()));
+    } else if context.own.as_ref().is_some_and(|own| own.record.is_some()) {
+        return Err(
+            io::Error::other("a record cannot be added to a pack; give the content root").into()
+        );
     }
 
     let started = Instant::now();
@@ -83,7 +90,13 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
         live::play(&mut engine, &source, &mut script, arguments.ticks, context)?;
         engine.world().fault().map_or(Ok(()), |fault| Err(fault.into()))
     } else {
-        play(&mut engine, &mut script, arguments.ticks.unwrap_or(600), &mut times)
+        play(
+            &mut engine,
+            &mut script,
+            arguments.ticks.unwrap_or(600),
+            &mut times,
+            Pictures::new(context),
+        )
     };
     report.ok = true;
     if let Err(fault) = &ticked {
@@ -102,6 +115,7 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
         entities: world.living(),
         hash: format!("{:016x}", engine.hash()),
         faulted: ticked.is_err(),
+        outcome: context.own.as_ref().and_then(|own| Some(own.outcome?(&engine))),
         compile_ms,
         load_ms,
         tick_ms: TickTimes {
@@ -128,10 +142,12 @@ fn play(
     script: &mut Script,
     ticks: u64,
     times: &mut Times,
+    mut pictures: Pictures,
 ) -> Result<(), AdvanceError> {
     // Worlds that each travel as they begin play would never tick.
     const MOST_IDLE_FRAMES: u32 = 1000;
     let mut idle = 0;
+    pictures.show(engine);
     while engine.ticks() < ticks && idle < MOST_IDLE_FRAMES {
         let started = Instant::now();
         let frame = engine.advance(&mut (), script.at(engine.ticks()))?;
@@ -139,6 +155,7 @@ fn play(
         if !frame.swapped {
             times.add(started.elapsed());
         }
+        pictures.show(engine);
         idle = if frame.ticks == 0 { idle + 1 } else { 0 };
     }
     Ok(engine.world().fault().map_or(Ok(()), Err)?)
@@ -182,6 +199,9 @@ fn show(outcome: &Outcome<'_>, world: &World, out: &mut dyn Write) -> io::Result
         ..
     } = outcome;
     let memory = world.memory();
+    if let Some(outcome) = &outcome.outcome {
+        writeln!(out, "outcome  {}", printable(outcome))?;
+    }
     writeln!(
         out,
         "level    {}: {} entities after {} ticks",

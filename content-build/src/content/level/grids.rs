@@ -1,21 +1,34 @@
 //! A level's tile grids.
 
-use precast_core::model::Integer;
 use precast_core::pack::blobs::{Data, GridBlob, Names};
 
 use super::geometry::numbers;
+use super::text_map::{self, ANY_CELL};
 use crate::decode::{Doubts, NameSet, Noun, integer, text_order};
 use crate::diagnostics::{Code, Fault};
-use crate::source::{Extent, Node, Reader, Sort, Tree};
+use crate::source::{Extent, Node, Reader, Root, Sort, Tree};
 
 /// In id order.
-pub(super) fn read(list: Option<Node<'_>>, reader: &mut Reader<'_>) -> Vec<GridBlob> {
+pub(super) fn read(
+    list: Option<Node<'_>>,
+    root: Option<&Root<'_>>,
+    reader: &mut Reader<'_>,
+) -> Vec<GridBlob> {
     let (mut tree, source) = (Tree::default(), reader.source);
     let (mut grids, mut ids, mut id_spans) = (Vec::new(), Names::default(), Vec::new());
     for item in list.map(|list| reader.items(list)).into_iter().flatten() {
         let node = tree.read(&source.text, item.span(), Extent::levels(2));
-        let [id, origin, cell_size, rows] =
-            reader.fields(node, ["id", "origin", "cell_size", "rows"], 4);
+        let ([id, origin, cell_size], drawn) = if node.get("map").or(node.get("legend")).is_some() {
+            let [head @ .., map, legend] =
+                reader.fields(node, ["id", "origin", "cell_size", "map", "legend"], 5);
+            (
+                head,
+                map.zip(legend).and_then(|(map, legend)| text_map::read(map, legend, root, reader)),
+            )
+        } else {
+            let [head @ .., rows] = reader.fields(node, ["id", "origin", "cell_size", "rows"], 4);
+            (head, rows.and_then(|rows| cells(rows, reader)))
+        };
         id_spans.push(id.unwrap_or(node).span());
         let mut grid = GridBlob {
             id: id.and_then(|id| reader.slug(id)).unwrap_or_default().into(),
@@ -23,7 +36,12 @@ pub(super) fn read(list: Option<Node<'_>>, reader: &mut Reader<'_>) -> Vec<GridB
             cell_size: numbers(cell_size, true, reader).unwrap_or([1.0; 2]),
             ..GridBlob::default()
         };
-        rows.and_then(|rows| cells(rows, &mut grid, reader));
+        // Rows are written from the top down, and stored from the bottom up. A faulty grid is left empty.
+        if let Some((cells, width)) = drawn {
+            (grid.width, grid.height) = (width as u32, (cells.len() / width) as u32);
+            grid.cells =
+                Data(cells.rchunks(width).flat_map(bytemuck::cast_slice).copied().collect());
+        }
         let far = |axis: usize| {
             grid.origin[axis] + [grid.width, grid.height][axis] as f32 * grid.cell_size[axis]
         };
@@ -47,9 +65,8 @@ pub(super) fn read(list: Option<Node<'_>>, reader: &mut Reader<'_>) -> Vec<GridB
     grids
 }
 
-/// Rows are written from the top down, and stored from the bottom up. A faulty grid is left empty.
-fn cells(rows: Node<'_>, grid: &mut GridBlob, reader: &mut Reader<'_>) -> Option<()> {
-    let any_cell = Integer { signed: false, min: 0, max: u32::MAX.into() };
+/// The cells from the top row down, and how many a row has.
+fn cells(rows: Node<'_>, reader: &mut Reader<'_>) -> Option<(Vec<u32>, usize)> {
     let (mut tree, source, mark) = (Tree::default(), reader.source, reader.faults.mark());
     let (mut cells, mut first) = (Vec::new(), None);
     for row in reader.items(rows) {
@@ -69,11 +86,9 @@ fn cells(rows: Node<'_>, grid: &mut GridBlob, reader: &mut Reader<'_>) -> Option
             });
         }
         cells.extend(
-            row.items().map(|cell| integer(reader, &any_cell, 4, cell).unwrap_or(0) as u32),
+            row.items().map(|cell| integer(reader, &ANY_CELL, 4, cell).unwrap_or(0) as u32),
         );
     }
     let (width, _) = first.filter(|&(width, _)| width > 0 && reader.faults.mark() == mark)?;
-    (grid.width, grid.height) = (width as u32, (cells.len() / width) as u32);
-    grid.cells = Data(cells.rchunks(width).flat_map(bytemuck::cast_slice).copied().collect());
-    Some(())
+    Some((cells, width))
 }

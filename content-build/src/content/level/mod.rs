@@ -13,6 +13,7 @@ pub(crate) mod own;
 mod record;
 mod roster;
 mod survey;
+mod text_map;
 
 use foldhash::HashSet;
 use precast_core::model::Model;

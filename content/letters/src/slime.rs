@@ -1,0 +1,33 @@
+//! An enemy that paces.
+
+use precast::prelude::*;
+
+use crate::Place;
+use crate::animation::{Clip, Playback};
+
+#[derive(Clone, Copy, Component)]
+#[precast(name = "slime")]
+#[repr(C)]
+pub struct Beat {
+    clip: Def<Clip>,
+    #[precast(above = 0.0, range = ..=30.0, unit = "tiles/s")]
+    speed: f32,
+    /// The X at which it turns right.
+    left: f32,
+    /// The X at which it turns left.
+    right: f32,
+}
+
+#[derive(Clone, Copy, Kind)]
+pub struct Slime(Place, Beat, Playback);
+
+pub fn patrol(t: &mut Tick) -> Result<(), Fault> {
+    for (Place { position }, beat, playback) in
+        t.entities.query::<(&mut Place, &Beat, &mut Playback)>()
+    {
+        playback.flipped = position.x >= beat.right || (playback.flipped && position.x > beat.left);
+        position.x += if playback.flipped { -beat.speed } else { beat.speed } * t.dt;
+        playback.show(beat.clip);
+    }
+    Ok(())
+}
