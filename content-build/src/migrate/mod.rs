@@ -35,8 +35,9 @@ pub(crate) fn plan(
     faults: &mut Faults,
 ) -> Option<Vec<Rewrite>> {
     // Diagnostics name files from the content root, where it need not be.
-    let inside = path.strip_prefix(inputs.root.path("")).map(Path::to_path_buf);
-    let name = inside.or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into());
+    let whole =
+        path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into());
+    let name = whole.strip_prefix(inputs.root.path("")).unwrap_or(&whole);
     let (name, gauge) = (name.to_string_lossy().into_owned(), inputs.root.gauge);
     let existing = bytes
         .map(|bytes| Document::parse(&name, bytes, manifest::OUTLINE_LEVELS, gauge, faults))

@@ -8,7 +8,7 @@ fn run(level: &str, program: &Value, format: &str) -> Output {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, format!("{program:#}")).unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_maze"));
-    command.args(["run", "--level", level, "--format", format, "--limit=nesting=250", "--program"]);
+    command.args(["run", "--level", level, "--format", format, "--limit=nesting=248", "--program"]);
     command.arg(file.path()).output().unwrap()
 }
 

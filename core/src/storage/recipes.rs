@@ -15,12 +15,13 @@ use crate::simd::Simd;
 
 /// The row that a recipe refused, and why.
 type Refusal = (usize, Fault);
+type Run = unsafe fn(Simd, &[Column], Range<usize>, &Catalog) -> Result<(), Refusal>;
 
 /// A kind's recipe, with its type put aside.
 #[derive(Clone, Copy)]
 pub struct Recipe {
     pub(super) kind: fn(&Model) -> usize,
-    run: unsafe fn(Simd, &[Column], Range<usize>, &Catalog) -> Result<(), Refusal>,
+    run: Run,
 }
 
 impl Recipe {

@@ -18,7 +18,7 @@ pub(super) fn id_of(objects: Objects<'_>, entity: Entity) -> Option<&str> {
 }
 
 /// As many as keep every error under 128 bytes, above which clippy objects to a game returning it.
-const ID_BYTES: usize = 55;
+const ID_BYTES: usize = 47;
 
 /// A fault, and the authored id of the entity that it concerns, if it has one.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,7 +41,7 @@ impl NamedFault {
         self.fault
     }
 
-    /// The authored id. One of more than 55 bytes is cut short, and ends in `…`.
+    /// The authored id. One of more than 47 bytes is cut short, and ends in `…`.
     pub fn id(&self) -> Option<&str> {
         Some(&*self.id).filter(|id| !id.is_empty())
     }

@@ -95,7 +95,7 @@ fn billions_of_cycles_are_counted_without_being_run() {
         (json!({ "action": "if", "condition": "path-ahead" }), false),
     ] {
         let ((idle, cycles), content) = (nest(&counts, action), content());
-        assert!(cycles > u64::from(i32::MAX as u32));
+        assert!(cycles > 1 << 31);
         content.write(FILE, level(json!([idle, forward]), 8, cycles + 1).to_string());
         assert_eq!(content.faults(), [""; 0]);
         assert!(is_shown || play(content.pack(), "20") == (1, cycles + 1));

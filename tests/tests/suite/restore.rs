@@ -42,7 +42,7 @@ fn a_schema_with_no_kinds_and_no_rust_types_restores_too() {
     let content = precast_tests::Content::written(&schema, json!([]));
     let pack = content.write("levels/main.json", ring(2, 100).to_string()).pack();
     let model = precast_core::model::Model::new(pack.archive().schema().unwrap()).unwrap();
-    let limits = Limits::default().instances(2).kindless_headroom(2);
+    let limits = Limits::default().instances(2).kindless_headroom(3);
     let mut engine = Engine::new(&Game::untyped(model.into()), pack, limits).unwrap();
     let mut status = |id| Status::of(&restore(&mut engine, &ring(3, 500).to_string(), &schema, id));
     assert_eq!([status(1), status(2)], [Status::Success, Status::CapacityExceeded]);

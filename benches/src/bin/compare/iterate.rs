@@ -35,7 +35,7 @@ fn add_precast(
     race.add(
         "precast",
         engine,
-        |engine| engine.step(&[]).unwrap(),
+        |engine| _ = engine.step(&[]).unwrap(),
         |engine: &mut Engine| digest(engine.world().entities().read::<&Position>()),
     );
 }
