@@ -28,7 +28,7 @@ pub(super) fn read(
     let source = root.text(&root.name(&path, &place, reader.faults)?, &place, reader.faults)?;
     let (mark, mut cells, mut first) = (reader.faults.mark(), Vec::new(), None);
     let legend = legend?;
-    for (start, line) in rows(&source) {
+    for (start, line) in rows(&source, legend.contains_key(&' ')) {
         let at = |from: usize, to: usize| source.place(Span::new(start + from, start + to));
         let (length, mut unknown) = (line.chars().count(), None);
         for (offset, character) in line.char_indices() {
@@ -52,7 +52,7 @@ pub(super) fn read(
             reader.faults.error(|| {
                 let message = format!("this row has {length} cells, and the first has {width}");
                 Fault::new(Code::OutOfRange, at(offset, line.len()), message)
-                    .help("make every row as long as the first; spaces count")
+                    .help("make every row as long as the first")
                     .related(first.clone(), "the first row is here")
             });
         }
@@ -65,11 +65,12 @@ pub(super) fn read(
     (reader.faults.mark() == mark).then_some((cells, width))
 }
 
-/// Each line and where it starts. Empty lines at either end are no rows.
-fn rows(source: &Source) -> impl Iterator<Item = (usize, &str)> {
-    let lines = source.text.trim_end_matches(['\r', '\n']).split_inclusive('\n');
-    let placed = lines.scan(0, |end, line| {
-        Some((std::mem::replace(end, *end + line.len()), line.trim_end_matches(['\r', '\n'])))
+/// Each line and where it starts. Blank lines at either end are no rows.
+fn rows(source: &Source, spaces_count: bool) -> impl Iterator<Item = (usize, &str)> {
+    let blank: &[char] = if spaces_count { &['\r', '\n'] } else { &['\r', '\n', ' ', '\t'] };
+    let lines = source.text.trim_end_matches(blank).split_inclusive('\n');
+    let placed = lines.scan(0, move |end, line| {
+        Some((std::mem::replace(end, *end + line.len()), line.trim_end_matches(blank)))
     });
     placed.skip_while(|(_, line)| line.is_empty())
 }
