@@ -129,7 +129,7 @@ fn adopt(record: &Record<'_>, objects: &[Object], manifest: &mut Manifest, fault
                 disagree(
                     span,
                     format!("the manifest gives {} the UUID `{given}`", quoted(&object.label)),
-                    RESTORE,
+                    "if this is another object than the one that had the label, give it another label; otherwise restore whichever file was edited",
                     &places[given],
                 );
             }
@@ -151,7 +151,7 @@ fn adopt(record: &Record<'_>, objects: &[Object], manifest: &mut Manifest, fault
                 Some(given) => disagree(
                     span,
                     format!("the UUID `{uuid}` belongs to something else"),
-                    "remove it from the copy, and run `migrate` again",
+                    "remove it from the copy, write the links to it as labels, and run `migrate` again",
                     given,
                 ),
                 None => {
