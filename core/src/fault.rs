@@ -97,12 +97,15 @@ pub enum Pool<'a> {
     Instances,
     /// Their objects, alive or not.
     BoundObjects,
+    /// In a schema with no kinds, the sets of components that placing adds to those of the level.
+    Sets,
 }
 
 impl Pool<'_> {
     /// The method of `Limits` that sizes it.
     pub fn setting(self) -> &'static str {
         match self {
+            Self::Kind("any") => "kindless_headroom",
             Self::Kind(_) => "headroom",
             Self::Events(_) => "events",
             Self::Additions(_) => "additions",
@@ -117,6 +120,7 @@ impl Pool<'_> {
             Self::Probes => "probes",
             Self::Instances => "instances",
             Self::BoundObjects => "bound_objects",
+            Self::Sets => "kindless_sets",
         }
     }
 }
@@ -138,6 +142,7 @@ impl fmt::Display for Pool<'_> {
             Self::Probes => f.write_str("probes"),
             Self::Instances => f.write_str("placed levels"),
             Self::BoundObjects => f.write_str("placed objects"),
+            Self::Sets => f.write_str("sets of components"),
         }
     }
 }

@@ -79,8 +79,9 @@ pub use precast_core::plain::{
 pub use precast_core::random::{Rng, Stream};
 pub use precast_core::restore::{Destination, Placed, RestoreError, RestoreStatus};
 pub use precast_core::storage::{
-    Binding, Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Fetch, Handles,
-    Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, Query, StoreError, With, Without,
+    Attachment, Binding, Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Fetch,
+    Handles, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, Query, StoreError, With,
+    Without,
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 
@@ -99,8 +100,8 @@ pub use crate::loading::{
     AssetId, Assets, Finished, Job, Pack, Preparation, Progress, Revision, Source, Stage, Ticket,
 };
 pub use crate::world::{
-    Attachment, Controller, ControllerId, Controllers, Edit, Handle, NamedFault, Phase, Play,
-    Resources, Scratch, Streams, Tick, TimerId, Timers, Timing, World,
+    Controller, ControllerId, Controllers, Edit, Handle, NamedFault, Phase, Play, Resources,
+    Scratch, Streams, Tick, TimerId, Timers, Timing, World,
 };
 
 /// The names that most games need.

@@ -24,6 +24,7 @@ enum Rows {
 pub struct Limits {
     rows: Vec<(TypeId, Rows)>,
     kindless_headroom: usize,
+    pub(crate) kindless_sets: usize,
     events: Vec<(TypeId, usize)>,
     timers: Vec<(TypeId, usize)>,
     pub(crate) additions: usize,
@@ -55,6 +56,7 @@ impl Default for Limits {
         Self {
             rows: Vec::new(),
             kindless_headroom: 0,
+            kindless_sets: 16,
             events: Vec::new(),
             timers: Vec::new(),
             additions: 4096,
@@ -139,9 +141,16 @@ impl Limits {
         Self { contacts: Some(contacts), ..self }
     }
 
-    /// In a schema with no kinds, how many more entities each of the level's sets of components has room for.
+    /// In a schema with no kinds, how many entities each set of components has room for, beyond those that the
+    /// level places.
     pub fn kindless_headroom(self, entities: usize) -> Self {
         Self { kindless_headroom: entities, ..self }
+    }
+
+    /// In a schema with no kinds, how many sets of components placing can add to those of the level. The
+    /// default is 16.
+    pub fn kindless_sets(self, sets: usize) -> Self {
+        Self { kindless_sets: sets, ..self }
     }
 
     /// How many copies of levels can be placed at once.

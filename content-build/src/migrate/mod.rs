@@ -3,7 +3,7 @@
 mod manifest;
 
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use manifest::{Entry, Manifest};
 use uuid::Uuid;
@@ -26,6 +26,22 @@ pub(crate) fn read_manifest(path: &Path) -> io::Result<Option<Vec<u8>>> {
     }
 }
 
+/// A path with its links resolved, as far as it exists.
+fn real_path(path: &Path) -> PathBuf {
+    let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    let resolve = |start: &Path| {
+        Some(
+            start
+                .canonicalize()
+                .ok()?
+                .components()
+                .chain(whole.strip_prefix(start).ok()?.components())
+                .collect(),
+        )
+    };
+    whole.ancestors().find_map(resolve).unwrap_or_else(|| whole.clone())
+}
+
 /// The files to write, in the order to write them. The manifest is first, so that whenever a level has
 /// a UUID the manifest has it too, and an interrupted run is finished by the next with the same UUIDs.
 pub(crate) fn plan(
@@ -35,10 +51,19 @@ pub(crate) fn plan(
     faults: &mut Faults,
 ) -> Option<Vec<Rewrite>> {
     // Diagnostics name files from the content root, where it need not be.
-    let whole =
-        path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into());
-    let name = whole.strip_prefix(inputs.root.path("")).unwrap_or(&whole);
-    let (name, gauge) = (name.to_string_lossy().into_owned(), inputs.root.gauge);
+    let whole = real_path(path);
+    let inside = whole.strip_prefix(inputs.root.path("")).ok();
+    let (name, gauge) = (
+        inside.unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        inputs.root.gauge,
+    );
+    if let Some(pattern) = inside.and_then(|_| inputs.root.pattern_for(&name)) {
+        let message = format!("this pattern would read the manifest {} as content", quoted(&name));
+        faults.error(|| {
+            Fault::new(Code::ManifestMismatch, pattern, message)
+                .help("keep the manifest in another folder")
+        });
+    }
     let existing = bytes
         .map(|bytes| Document::parse(&name, bytes, manifest::OUTLINE_LEVELS, gauge, faults))
         .transpose()

@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
 use super::{Document, Source, Span, Unusable};
@@ -20,6 +20,8 @@ pub(crate) struct Root<'a> {
     pub gauge: &'a Gauge,
     /// Every file that was asked for and folder that was searched: what a change to can matter.
     inputs: Mutex<BTreeSet<PathBuf>>,
+    /// Each pattern that was searched for, and where it is written.
+    patterns: Mutex<Vec<(GlobMatcher, Place)>>,
 }
 
 fn escapes(place: Place, what: &str) -> Fault {
@@ -29,7 +31,12 @@ fn escapes(place: Place, what: &str) -> Fault {
 
 impl<'a> Root<'a> {
     pub fn new(folder: &Path, gauge: &'a Gauge) -> io::Result<Self> {
-        Ok(Self { folder: folder.canonicalize()?, gauge, inputs: Mutex::default() })
+        Ok(Self {
+            folder: folder.canonicalize()?,
+            gauge,
+            inputs: Mutex::default(),
+            patterns: Mutex::default(),
+        })
     }
 
     pub fn into_inputs(self) -> Vec<PathBuf> {
@@ -81,6 +88,7 @@ impl<'a> Root<'a> {
                 });
             });
         let matcher = glob.ok()?.compile_matcher();
+        self.patterns.lock().ok()?.push((matcher.clone(), place.clone()));
         let (base, rest) =
             pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
         let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
@@ -148,6 +156,14 @@ impl<'a> Root<'a> {
             });
         }
         (faults.mark() == mark).then_some(names)
+    }
+
+    /// A pattern that would find a file of this name, if there were one.
+    pub fn pattern_for(&self, name: &str) -> Option<Place> {
+        let is_passed_over =
+            name.ends_with(".schema.json") || name.split('/').any(|part| part.starts_with('.'));
+        let patterns = self.patterns.lock().ok().filter(|_| !is_passed_over)?;
+        patterns.iter().find(|(matcher, _)| matcher.is_match(name)).map(|(_, place)| place.clone())
     }
 
     /// The real path, or `None` if it is outside the root.

@@ -17,6 +17,10 @@ impl Catalog {
         LevelId((self.levels().len() + self.annexes.len()) as u32)
     }
 
+    pub fn is_annex(&self, level: LevelId) -> bool {
+        level.index() >= self.levels().len()
+    }
+
     /// The annex whose pack has this id.
     pub fn find_annex(&self, id: &str) -> Option<LevelId> {
         let found = self.annexes.iter().position(|annex| annex.index().id == id)?;

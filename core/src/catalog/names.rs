@@ -2,12 +2,20 @@
 
 use uuid::Uuid;
 
-use super::Level;
+use super::{Catalog, Level};
 use crate::budget::Budget;
 use crate::identity::{DocumentId, SourceObjectId};
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedNames, ArchivedNamesBlob};
-use crate::plain::Entity;
+use crate::plain::{Entity, LevelId};
+
+impl Catalog {
+    /// The ids of a level that may not have been verified. There may be too few, so a lookup can miss.
+    pub(crate) fn names_of(&self, level: LevelId) -> Option<EntityNames<'_>> {
+        let (archive, level) = (level < self.next_annex()).then(|| self.home(level.index()))?;
+        archive.names(level).ok().map(EntityNames)
+    }
+}
 
 impl<'a> Level<'a> {
     /// Its authored ids. The first call verifies them.

@@ -143,11 +143,18 @@ pub(crate) const fn zeroed<T: Plain>() -> T {
     unsafe { std::mem::zeroed() }
 }
 
+/// # Safety
+/// The bytes are a value of `T`: they came from one, or were verified against its shape.
+pub(crate) unsafe fn read_valid<T: Plain>(bytes: &[u8]) -> T {
+    // SAFETY: the slice is long enough; the rest is the caller's promise.
+    unsafe { bytes[..size_of::<T>()].as_ptr().cast::<T>().read_unaligned() }
+}
+
 /// Only the catalog calls this, on bytes that it verified against `T`'s shape.
 pub(crate) fn apply_rule<T: Record>(verified: &[u8], review: &mut Review<'_>) {
     if let Some(rule) = T::RULE {
-        // SAFETY: the slice is long enough, and verified bytes are a value of a `Plain` type.
-        rule(&unsafe { verified[..size_of::<T>()].as_ptr().cast::<T>().read_unaligned() }, review);
+        // SAFETY: verified bytes are a value of a `Plain` type.
+        rule(&unsafe { read_valid(verified) }, review);
     }
 }
 
@@ -157,7 +164,7 @@ impl Unpacker<'_> {
     pub fn field<T: Plain>(&mut self) -> T {
         // SAFETY: only `Union::unpack` gets an unpacker. It asks for the types that `pack` wrote
         // here, or that the verifier checked here, and `next` returns enough bytes.
-        unsafe { self.next::<T>().as_ptr().cast::<T>().read_unaligned() }
+        unsafe { read_valid(self.next::<T>()) }
     }
 }
 

@@ -14,7 +14,7 @@ mod types;
 pub use contract::{
     Component, Definition, FieldVisitor, Kind, Plain, Record, Sparse, Union, bytes_of, zeroed_slice,
 };
-pub(crate) use contract::{apply_rule, zeroed};
+pub(crate) use contract::{apply_rule, read_valid, zeroed};
 pub use entity::{Entity, FarLink, Link, Requirement};
 pub use layout::Pad;
 pub use maybe::Maybe;

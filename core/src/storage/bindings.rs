@@ -64,6 +64,8 @@ pub(super) struct Staged {
     pub placed: Vec<Placement>,
     pub entities: Vec<Entity>,
     pub leaving: Vec<InstanceId>,
+    /// A mark for each slot, if entities can have parents.
+    pub walks: Vec<u32>,
 }
 
 impl Bindings {
@@ -90,6 +92,7 @@ impl Bindings {
             placed: budget.room_for(instances, Placement::BLANK).await?,
             entities: budget.room_for(objects, Entity::NONE).await?,
             leaving: budget.room_for(instances, InstanceId::ROOT).await?,
+            walks: Vec::new(),
         })
     }
 

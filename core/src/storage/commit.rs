@@ -121,8 +121,7 @@ impl Store {
             rows.close_gaps(dying, len);
             rows.free(len..end, &mut pending.minted);
         }
-        pending.end = len;
-        self.registry.set_len(index, len);
+        self.show(index, len);
         true
     }
 }
@@ -265,6 +264,9 @@ mod tests {
             recipes: &[],
             instances: 0,
             bound_objects: None,
+            spare_tables: 0,
+            parents: None,
+            relinks: false,
             feed: false,
             simd: true,
         };

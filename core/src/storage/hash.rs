@@ -115,7 +115,18 @@ impl Store {
         let registry = &self.registry;
         registry.bindings.hash(hasher);
         let record = |component: usize| &registry.model.components()[component].record;
-        for table in &registry.tables {
+        for (index, (table, pending)) in
+            registry.tables.iter().zip(&self.pending.tables).enumerate()
+        {
+            if pending.spare.is_some() {
+                // How many spare tables there are is a capacity.
+                if pending.minted == 0 {
+                    continue;
+                }
+                self.pending
+                    .set_of(registry, index)
+                    .for_each(|component| hasher.number(component as u64));
+            }
             hasher.number(table.len as u64);
             for slots in table.slots[..table.len].chunks(256) {
                 let mut handles = [[0u32; 2]; 256];

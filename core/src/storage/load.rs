@@ -33,9 +33,8 @@ impl Store {
             };
             budget.rows(len, row_bytes, copy).await;
             store.inherit(level, index, group, budget).await;
-            let pending = &mut store.pending.tables[index];
-            (pending.end, pending.minted, pending.high_water) = (len, len, len);
-            store.registry.set_len(index, len);
+            store.pending.tables[index].minted = len;
+            store.show(index, len);
         }
         if !populated {
             let pages = store.region.pages();

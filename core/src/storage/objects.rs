@@ -99,15 +99,39 @@ impl<'a> Objects<'a> {
         self.look_up(instance, |level| self.names(level)?.find(id))
     }
 
-    /// A far link's target, in the first instance of its level.
+    /// A far link's target, in the first instance of its level. A restored record counts as one if it has
+    /// that level's [`DocumentId`](crate::identity::DocumentId).
     pub fn follow<R>(self, link: FarLink<R>) -> Binding {
-        let first = self.instances().find(|instance| instance.level == link.level());
+        let first = self.instances().find(|instance| {
+            instance.level == link.level() || self.is_twin(instance.level, link.level())
+        });
         first.map_or(Binding::NotResident, |instance| self.follow_in(instance.id, link))
     }
 
     /// A far link's target, in one instance.
     pub fn follow_in<R>(self, instance: InstanceId, link: FarLink<R>) -> Binding {
-        self.look_up(instance, |level| (level == link.level()).then(|| link.authored()))
+        self.look_up(instance, |level| {
+            if !self.is_twin(level, link.level()) {
+                return (level == link.level()).then(|| link.authored());
+            }
+            self.names(level)?
+                .find_object(self.catalog.names_of(link.level())?.object_of(link.authored())?)
+        })
+    }
+
+    /// Whether `level` is a restored record of the document that `original` was compiled from.
+    fn is_twin(self, level: LevelId, original: LevelId) -> bool {
+        let document = |level| self.catalog.names_of(level)?.document();
+        self.catalog.is_annex(level)
+            && document(level).is_some_and(|own| Some(own) == document(original))
+    }
+
+    /// What a link from a [`List`](crate::plain::List), [`Map`](crate::plain::Map) or
+    /// [`Nested`](crate::plain::Nested) names in one instance. Those stay in the catalog, so as they are they
+    /// hold only in a world that was built from their level.
+    pub fn relink(self, instance: InstanceId, link: impl Into<Entity>) -> Binding {
+        let link = link.into();
+        self.look_up(instance, |_| link.ordinal().map(|_| link))
     }
 
     /// `authored` gives the entity as a world built from the instance's level would have it.

@@ -24,6 +24,24 @@ fn is_link(form: &Form) -> bool {
     matches!(form, Form::Entity { .. })
 }
 
+fn set_of(group: &ArchivedGroup) -> impl Iterator<Item = usize> + Clone {
+    group.columns.iter().map(|column| column.component())
+}
+
+/// How many links a level has in its lists, maps and nested records, which stay in the catalog.
+fn shared_links(level: Level<'_>) -> usize {
+    let (model, mut links) = (level.catalog().model(), 0);
+    let pools = level.blob().pools.iter().zip(model.pools());
+    for (items, pool) in pools.filter(|(_, pool)| model.can_hold(&pool.item, is_link)) {
+        for mut item in items.chunks_exact(pool.item.size) {
+            model.references(&pool.item, &mut item, 0, &mut |shape, _, _| {
+                links += usize::from(is_link(&shape.form))
+            });
+        }
+    }
+    links
+}
+
 impl<'a> Commands<'a> {
     /// The binding table.
     #[doc(hidden)]
@@ -40,11 +58,19 @@ impl<'a> Commands<'a> {
         let (instance, start) =
             (Instance { id, level, offset }, self.pending.staged.entities.len());
         let level = self.admit(prepared, instance)?;
+        let shared = shared_links(level);
+        if shared > 0 && !self.registry.relinks {
+            return Err(Fault::Unplaceable(
+                "it has links in a list, map or nested record, which copies share; read them through `Objects::relink`, and say so with `Game::relinks`",
+            ));
+        }
+        self.find_tables(level)?;
         let len = level.entity_count();
         self.pending.staged.entities.resize(start + len, Entity::NONE);
         self.create(level, start);
         let resolved = self
             .fill(level, start, offset)
+            .and_then(|own| self.check_parents(start).map(|()| own + shared))
             .inspect_err(|_| self.pending.staged.entities.truncate(start))?;
         self.put_in_use(level, start);
         self.pending.staged.placed.push(Placement { instance, serial: 0, start, len });
@@ -70,7 +96,7 @@ impl<'a> Commands<'a> {
         true
     }
 
-    /// Checks all but the recipes.
+    /// Checks the request, and the room in the binding table.
     fn admit(&self, level: Option<Level<'a>>, instance: Instance) -> Result<Level<'a>, Fault> {
         let (bindings, staged, model) =
             (&self.registry.bindings, &self.pending.staged, &self.registry.model);
@@ -86,12 +112,6 @@ impl<'a> Commands<'a> {
         {
             return Err(Fault::InstanceInUse(instance.id));
         }
-        let mut pools = level.blob().pools.iter().zip(model.pools());
-        if pools.any(|(items, pool)| !items.is_empty() && model.can_hold(&pool.item, is_link)) {
-            return Err(Fault::Unplaceable(
-                "it has links in a list, map or nested record, which copies would share; use a list with a capacity",
-            ));
-        }
         if !instance.offset.is_finite() {
             return Err(Fault::Unplaceable("its offset is not finite"));
         }
@@ -106,33 +126,37 @@ impl<'a> Commands<'a> {
                 "no `transform` component has a position along each axis of its offset",
             ));
         }
-        for (index, group) in level.blob().groups.iter().enumerate() {
-            let table = self.table_for(index, group).ok_or(Fault::Unplaceable(
-                "it has a set of components that the world has no table for; declare kinds in the schema",
-            ))?;
-            let capacity = self.registry.tables[table].capacity;
-            if group.ordinals.len() > capacity - self.pending.tables[table].end {
-                return Err(Full::new(Pool::Kind(model.native_kind_id(table)), capacity).into());
-            }
-        }
-        // Only a forged pack could have two groups for one table, and their rows would overlap.
-        let tables = self.groups(level).map(|(table, ..)| table);
-        if model.kinds().is_empty() && !tables.is_sorted_by(|a, b| a < b) {
-            return Err(Fault::Unplaceable("its sets of components are out of order"));
-        }
         fits(1, bindings.entities.len() + staged.entities.len() + level.entity_count())?;
         Ok(level)
     }
 
-    /// With no kinds, a table is known by its components.
+    /// Checks that each of a level's groups has a table with room for it.
+    fn find_tables(&mut self, level: Level<'a>) -> Result<(), Fault> {
+        let (model, groups) = (&self.registry.model, &level.blob().groups);
+        self.pending.release_unused();
+        for (index, group) in groups.iter().enumerate() {
+            let table = match model.kinds() {
+                [] => self.pending.claim(self.registry, set_of(group)),
+                _ => Some(index),
+            };
+            let table = table.ok_or_else(|| Full::new(Pool::Sets, self.pending.spare_tables()))?;
+            let capacity = self.registry.tables[table].capacity;
+            if group.ordinals.len() > capacity - self.pending.tables[table].end {
+                return Err(Full::new(Pool::Kind(model.native_kind_id(table)), capacity).into());
+            }
+            // Only a forged pack could have two groups for one table, and their rows would overlap.
+            if model.kinds().is_empty()
+                && groups[..index].iter().any(|other| set_of(other).eq(set_of(group)))
+            {
+                return Err(Fault::Unplaceable("it has one set of components twice"));
+            }
+        }
+        Ok(())
+    }
+
     fn table_for(&self, index: usize, group: &ArchivedGroup) -> Option<usize> {
-        let stored = || group.columns.iter().map(|column| column.component());
         match self.registry.model.kinds() {
-            [] => self
-                .registry
-                .tables
-                .iter()
-                .position(|table| table.columns.iter().map(|own| own.component).eq(stored())),
+            [] => self.pending.table_of(self.registry, set_of(group)),
             _ => Some(index),
         }
     }
@@ -178,7 +202,7 @@ impl<'a> Commands<'a> {
     /// The second pass: writes the values, resolves their links and runs the recipes. Returns the number of links.
     fn fill(&self, level: Level<'a>, start: usize, offset: Vec3) -> Result<usize, Fault> {
         let (registry, entities) = (self.registry, &self.pending.staged.entities[start..]);
-        let mut settler = Settler { model: &registry.model, entities, offset, resolved: 0 };
+        let mut settler = Settler::new(&registry.model, entities, offset);
         for (table, group, rows) in self.groups(level) {
             for column in &registry.tables[table].columns {
                 // SAFETY: the rows are within capacity and not in use.
@@ -195,7 +219,7 @@ impl<'a> Commands<'a> {
                         &mut bytes[row * column.size..][..column.size],
                     );
                 }
-                settler.settle(column, bytes);
+                settler.settle(column.component, bytes);
             }
             // SAFETY: as above.
             unsafe { registry.complete(table, rows, self.catalog) }.map_err(|(_, fault)| fault)?;
@@ -210,18 +234,21 @@ impl<'a> Commands<'a> {
                 // SAFETY: as above.
                 let bytes = unsafe { column.spare_rows(row..row + 1) };
                 level.read_row(stored, stored_row, bytes);
-                settler.settle(column, bytes);
+                settler.settle(column.component, bytes);
             }
         }
         Ok(settler.resolved)
     }
 
     /// The table and row of an entity that `create` gave.
-    fn row_of(&self, entity: Entity) -> (usize, usize) {
+    pub(super) fn row_of(&self, entity: Entity) -> (usize, usize) {
+        self.registry.packing.unpack(self.staged_slot(entity).location)
+    }
+
+    /// The slot of an entity that `create` gave.
+    pub(super) fn staged_slot(&self, entity: Entity) -> Slot {
         // SAFETY: the slot is within the buffer, and slots are written only through `&mut self`.
-        self.registry
-            .packing
-            .unpack(unsafe { (*self.registry.slots.start().add(entity.index())).location })
+        unsafe { *self.registry.slots.start().add(entity.index()) }
     }
 
     fn put_in_use(&mut self, level: Level<'a>, start: usize) {
@@ -246,17 +273,22 @@ impl<'a> Commands<'a> {
 }
 
 /// Makes a level's values those of one copy.
-struct Settler<'a> {
+pub(super) struct Settler<'a> {
     model: &'a Model,
     entities: &'a [Entity],
     offset: Vec3,
     resolved: usize,
 }
 
-impl Settler<'_> {
-    fn settle(&mut self, column: &Column, mut rows: &mut [u8]) {
-        let (model, record) = (self.model, &self.model.components()[column.component].record);
-        let starts = (0..rows.len()).step_by(column.size.max(1));
+impl<'a> Settler<'a> {
+    /// `entities` are those of the copy, in id order.
+    pub fn new(model: &'a Model, entities: &'a [Entity], offset: Vec3) -> Self {
+        Self { model, entities, offset, resolved: 0 }
+    }
+
+    pub fn settle(&mut self, component: usize, mut rows: &mut [u8]) {
+        let (model, record) = (self.model, &self.model.components()[component].record);
+        let starts = (0..rows.len()).step_by(record.size.max(1));
         for field in record.fields.iter().filter(|field| model.can_hold(&field.shape, is_link)) {
             let resolve = &mut |shape: &Shape, rows: &mut &mut [u8], at: usize| {
                 if is_link(&shape.form) {
@@ -269,7 +301,7 @@ impl Settler<'_> {
                 model.references(&field.shape, &mut rows, start + field.offset, resolve)
             });
         }
-        if model.transform() != Some(column.component) {
+        if model.transform() != Some(component) {
             return;
         }
         for (by, lane) in self.offset.to_array().into_iter().zip(model.position()) {
@@ -295,7 +327,7 @@ impl Column {
     /// # Safety
     /// The rows are within capacity, and nothing else borrows them. They must be left holding valid values.
     #[expect(clippy::mut_from_ref, reason = "the buffer is written through its pointer")]
-    unsafe fn spare_rows(&self, rows: Range<usize>) -> &mut [u8] {
+    pub(super) unsafe fn spare_rows(&self, rows: Range<usize>) -> &mut [u8] {
         // SAFETY: the caller's promise.
         unsafe {
             std::slice::from_raw_parts_mut(

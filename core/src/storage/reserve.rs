@@ -1,13 +1,15 @@
 //! Sizes a store's pools, and carves them from one reservation.
 
-use super::Recipe;
 use super::bindings::{Bindings, Staged};
 use super::entities::Cell;
 use super::feed::Feed;
+use super::parents::OUTSIDE;
+use super::sets::Spare;
 use super::staging::Staging;
 use super::store::{
     Additions, Column, Packing, Pending, PendingTable, Registry, SparseColumn, Store, Table,
 };
+use super::{Parents, Recipe};
 use crate::budget::Budget;
 use crate::catalog::Level;
 use crate::fault::OutOfMemory;
@@ -35,6 +37,12 @@ pub struct Capacities<'a> {
     pub instances: usize,
     /// How many objects they can have between them. The default is all the headroom.
     pub bound_objects: Option<usize>,
+    /// With no kinds, how many sets of components placing can add to those of the level.
+    pub spare_tables: usize,
+    /// How entities name their parents, if they have any.
+    pub parents: Option<Parents>,
+    /// Whether levels that have links in the catalog may be placed.
+    pub relinks: bool,
     /// Whether to track spawns and despawns for the host.
     pub feed: bool,
     /// Whether loops may use more than the baseline instruction set.
@@ -82,6 +90,8 @@ impl Store {
                 capacities.bound_objects.unwrap_or(slots - level.entity_count()),
             ];
             pending.staged = registry.bindings.reserve(room, slots, budget).await?;
+            pending.staged.walks =
+                budget.filled(capacities.parents.map_or(0, |_| slots), OUTSIDE).await?;
         }
         Ok(Self { registry, pending, feed, region })
     }
@@ -92,12 +102,12 @@ fn table_capacities(
     capacities: &Capacities<'_>,
 ) -> Result<Vec<usize>, StoreError> {
     let groups = &level.blob().groups;
-    let (mut rows, mut slots_left) = (try_vec(groups.len())?, u32::MAX as usize);
-    for (index, placed) in groups.iter().map(|group| group.ordinals.len()).enumerate() {
-        let (capacity, most) = (
-            (capacities.rows)(index, placed),
-            Packing::new(groups.len()).retired_row().min(slots_left),
-        );
+    let tables = groups.len().saturating_add(capacities.spare_tables);
+    let (mut rows, mut slots_left) = (try_vec(tables)?, u32::MAX as usize);
+    for index in 0..tables {
+        let placed = groups.get(index).map_or(0, |group| group.ordinals.len());
+        let (capacity, most) =
+            ((capacities.rows)(index, placed), Packing::new(tables).retired_row().min(slots_left));
         let kind = || level.catalog().model().kind_id(index).to_owned();
         if capacity < placed {
             return Err(StoreError::TooSmall { kind: kind(), placed, capacity });
@@ -132,11 +142,16 @@ fn carve(
 
     let slots = carver.take(rows.iter().sum());
     let (mut tables, mut pending_tables) = (try_vec(rows.len())?, try_vec(rows.len())?);
-    for (index, (group, &capacity)) in level.blob().groups.iter().zip(rows).enumerate() {
-        let words = capacity.div_ceil(64);
-        let mut components = match model.kinds().get(index) {
-            Some(kind) => try_collect(kind.components.iter().copied())?,
-            None => try_collect(group.columns.iter().map(|column| column.component()))?,
+    for (index, &capacity) in rows.iter().enumerate() {
+        let (words, group) = (capacity.div_ceil(64), level.blob().groups.get(index));
+        let mut components = match (model.kinds().get(index), group) {
+            (Some(kind), _) => try_collect(kind.components.iter().copied())?,
+            (None, Some(group)) => {
+                try_collect(group.columns.iter().map(|column| column.component()))?
+            }
+            (None, None) => try_collect(
+                0..model.components().iter().take_while(|component| !component.runtime).count(),
+            )?,
         };
         components.retain(|component| !sparse.contains(component));
         let mut interpolated = try_collect(capacities.interpolated.iter().copied())?;
@@ -173,6 +188,13 @@ fn carve(
                     .map(|_| carver.take(words)),
             )?,
             any_masks: false,
+            spare: match group {
+                Some(_) => None,
+                None => Some(Spare {
+                    is_claimed: false,
+                    has: try_collect(model.components().iter().map(|_| false))?,
+                }),
+            },
         });
     }
     let additions = try_collect(sparse.iter().map(|&component| Additions {
@@ -201,6 +223,8 @@ fn carve(
         simd: Simd::detect(capacities.simd),
         paused: false,
         bindings: Bindings::new(level.id()),
+        parents: capacities.parents,
+        relinks: capacities.relinks,
     };
     let pending = Pending {
         tables: pending_tables,

@@ -5,11 +5,12 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use bytemuck::Zeroable;
 
-use super::Recipe;
 use super::bindings::{Bindings, Staged};
 use super::entities::Cell;
 use super::feed::Feed;
+use super::sets::Spare;
 use super::staging::Staging;
+use super::{Parents, Recipe};
 use crate::fault::{Pool, Usage};
 use crate::memory::{Buffer, Region};
 use crate::model::Model;
@@ -115,22 +116,15 @@ pub struct Registry {
     pub(super) simd: Simd,
     pub(super) paused: bool,
     pub(super) bindings: Bindings,
+    pub(super) parents: Option<Parents>,
+    /// Whether the game knows that links in the catalog are those of the level, and not of a copy.
+    pub(super) relinks: bool,
 }
 
 impl Registry {
     #[inline(always)]
     pub(super) fn cells_of(&self, component: usize) -> &[Cell] {
         &self.cells[component * self.tables.len()..][..self.tables.len()]
-    }
-
-    /// Sets a table's length, here and in its cells.
-    pub(super) fn set_len(&mut self, index: usize, len: usize) {
-        let tables = self.tables.len();
-        let table = &mut self.tables[index];
-        table.len = len;
-        for column in table.columns.iter().chain(table.sparse.iter().map(|sparse| &sparse.column)) {
-            self.cells[column.component * tables + index].len = len;
-        }
     }
 }
 
@@ -193,6 +187,7 @@ pub(super) struct PendingTable {
     pub placing: Vec<Buffer<u64>>,
     /// Whether any bit of `removing`, `snapping` or `placing` is set.
     pub any_masks: bool,
+    pub spare: Option<Spare>,
 }
 
 /// Values of a sparse component that wait, since a query may hold the ones that they replace.

@@ -51,7 +51,7 @@ impl Engine {
                 let placed = world.edit(|world| {
                     world.commands.place(level, instance, offset).inspect(|_| landed = true)
                 });
-                // A loop of parents that a recipe made shows only once the copy has landed, and faults the world.
+                // A world whose own parents are in a loop fails any edit, even one that has landed.
                 if !landed {
                     loader.exchange(world, &mut other);
                 }

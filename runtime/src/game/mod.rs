@@ -70,6 +70,7 @@ pub(crate) struct Parts {
     pub instances: usize,
     /// The ids of the levels that every world can place from the start.
     pub prefabs: Vec<Arc<str>>,
+    pub relinks: bool,
     pub plays_while_loading: bool,
 }
 
@@ -84,7 +85,7 @@ impl Game {
     /// A game with a written schema, and neither Rust types nor systems.
     #[doc(hidden)]
     pub fn untyped(model: Arc<Model>) -> Self {
-        let game = Self::new(&model.schema().id);
+        let game = Self::new(&model.schema().id).relinks();
         game.model.get_or_init(|| Ok(model));
         game
     }
@@ -283,6 +284,13 @@ impl Game {
     /// Has a level prepared with every world, so that it can be placed from the first tick, or by `populate`.
     pub fn prefab(mut self, level: &str) -> Self {
         self.parts.prefabs.push(level.into());
+        self
+    }
+
+    /// Says that the game reads each link in a list, map or nested record through
+    /// [`Objects::relink`](crate::Objects::relink). Until then, a level that has any cannot be placed.
+    pub fn relinks(mut self) -> Self {
+        self.parts.relinks = true;
         self
     }
 

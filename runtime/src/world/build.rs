@@ -168,6 +168,13 @@ async fn place(
         recipes: &recipes,
         instances: plan.instances(),
         bound_objects: limits.bound_objects,
+        spare_tables: if plan.model.kinds().is_empty() && plan.instances() > 0 {
+            limits.kindless_sets
+        } else {
+            0
+        },
+        parents: game.parts.hierarchy.map(|spec| spec.parents),
+        relinks: game.parts.relinks,
         feed: limits.feed,
         simd: limits.simd,
     };

@@ -4,22 +4,8 @@ use precast_core::budget::Budget;
 use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing, OutOfMemory};
 use precast_core::memory::try_collect;
-use precast_core::plain::{Component, Entity, Record};
-use precast_core::storage::{Commands, Entities};
-
-/// A component that ties its entity to a parent, once declared with [`Game::hierarchy`](crate::Game::hierarchy).
-/// The entity's transform is then worked out from its parent's, and it is despawned in the tick that
-/// its parent is. A loop of parents is a fault.
-pub trait Attachment: Component {
-    /// The component that holds an entity's place in the world.
-    type Transform: Component;
-
-    /// Its parent. With none, its transform is its own.
-    fn parent(&self) -> Option<Entity>;
-
-    /// Its place in the world, given its parent's.
-    fn transform(&self, parent: &Self::Transform) -> Self::Transform;
-}
+use precast_core::plain::{Entity, Record};
+use precast_core::storage::{Attachment, Commands, Entities, Parents};
 
 /// It despawns those that have lost an ancestor, if given commands.
 type Propagate = fn(&mut Walk, &mut Entities<'_>, Option<&mut Commands<'_>>) -> Result<(), Fault>;
@@ -28,6 +14,7 @@ type Propagate = fn(&mut Walk, &mut Entities<'_>, Option<&mut Commands<'_>>) -> 
 pub(crate) struct HierarchySpec {
     capacity: fn(&Entities<'_>) -> usize,
     propagate: Propagate,
+    pub parents: Parents,
     /// The fault that a level's authored parents would cause.
     pub check: fn(Level<'_>) -> Result<Option<Fault>, OutOfMemory>,
 }
@@ -38,6 +25,7 @@ impl HierarchySpec {
             capacity: |entities| entities.read::<&A>().capacity(),
             propagate: propagate::<A>,
             check: check::<A>,
+            parents: Parents::of::<A>(),
         }
     }
 }

@@ -17,7 +17,6 @@ use std::time::Duration;
 
 pub(crate) use build::expected_work;
 pub use controllers::{Controller, ControllerId, Controllers};
-pub use hierarchy::Attachment;
 pub(crate) use hierarchy::HierarchySpec;
 pub use names::NamedFault;
 pub use play::{Phase, Play};

@@ -85,6 +85,14 @@ fn a_faulty_manifest_is_refused_and_no_file_is_touched() {
 }
 
 #[test]
+fn a_manifest_that_would_be_read_as_a_level_is_refused() {
+    let content = Content::workshop();
+    let ran = run(&content, "migrate content --manifest content/levels/ids.json");
+    assert!(ran.status == 1 && ran.stderr.contains("would read the manifest"), "{}", ran.stderr);
+    assert!(content.report().ok);
+}
+
+#[test]
 fn content_with_an_error_is_not_migrated() {
     let content = Content::workshop();
     let floor = content.edit(FILES[2], r#""weight": 7"#, r#""weight": 700"#).read(FILES[1]);

@@ -3,7 +3,8 @@
 use precast::prelude::*;
 use precast::{Binding, InstanceId, Obstacle, PlaceError};
 use precast_tests::rooms::{self, Chain, Lever, Place, Wear, object, state};
-use precast_tests::voyage;
+use precast_tests::{Content, voyage};
+use serde_json::{Value, json};
 
 const A: InstanceId = InstanceId::numbered(1);
 const B: InstanceId = InstanceId::numbered(2);
@@ -164,4 +165,75 @@ fn a_level_must_be_prepared_before_a_system_places_it_unless_it_is_a_prefab() {
     let mut engine = Engine::new(&game, rooms::content(&game).pack(), Limits::default()).unwrap();
     assert!(engine.step(&[]).unwrap_err().to_string().contains("prepared"));
     assert_eq!(rooms::engine(&game.prefab("vault"), Limits::default()).world().living(), 5);
+}
+
+#[derive(Clone, Copy, Component)]
+#[repr(C)]
+struct Patrol {
+    stops: List<Entity>,
+    leader: Maybe<Entity>,
+    /// The recipe makes this the leader.
+    usurper: Maybe<Entity>,
+}
+
+impl precast::Attachment for Patrol {
+    type Transform = Place;
+
+    fn parent(&self) -> Option<Entity> {
+        self.leader.get()
+    }
+
+    fn transform(&self, parent: &Place) -> Place {
+        *parent
+    }
+}
+
+#[derive(Clone, Copy, Kind)]
+#[precast(name = "patrol", recipe = usurp)]
+struct Guard(Place, Patrol);
+
+fn usurp(Guard(_, patrol): &mut Guard, _: &Catalog) -> Result<(), Fault> {
+    Ok(patrol.leader = patrol.usurper.get().or(patrol.leader.get()).into())
+}
+
+/// An empty world, whose level `camp` has guards `a` and `b` with these properties.
+fn with_camp(game: Game, properties: [Value; 2]) -> Engine {
+    let game = game.kind::<Guard>(4).hierarchy::<Patrol>().instances(2);
+    let guard = |(id, properties)| json!({ "id": id, "kind": "patrol", "transform": { "position": [0, 0] }, "properties": properties });
+    let camp =
+        precast_tests::level("camp", ["a", "b"].into_iter().zip(properties).map(guard).collect());
+    let pack = Content::of(&game, json!([])).write("levels/camp.json", camp.to_string()).pack();
+    Engine::new(&game, pack, Limits::default()).unwrap()
+}
+
+#[test]
+fn links_in_a_list_lead_to_each_copy_s_own_entities_once_the_game_relinks() {
+    let stops = || [json!({ "stops": ["b", "a"] }), json!({ "stops": [] })];
+    let refusal =
+        with_camp(Game::new("camps"), stops()).place("camp", A, Vec3::ZERO, &mut ()).unwrap_err();
+    assert!(refusal.to_string().contains("`Game::relinks`"), "{refusal}");
+
+    let mut engine = with_camp(Game::new("camps").relinks(), stops());
+    for instance in [A, B] {
+        assert_eq!(engine.place("camp", instance, Vec3::ZERO, &mut ()).unwrap().resolved, 2);
+        let (world, objects) = (engine.world(), engine.world().objects());
+        let [a, b] = ["a", "b"].map(|id| objects.find_id(instance, id));
+        let stops = world.entities().get::<Patrol>(a.entity().unwrap()).unwrap().stops;
+        let stops = world.revision()[stops].iter().map(|&stop| objects.relink(instance, stop));
+        assert_eq!(Vec::from_iter(stops), [b, a]);
+    }
+}
+
+#[test]
+fn a_loop_of_parents_that_a_recipe_makes_is_refused_before_anything_lands() {
+    let follower = json!({ "stops": [], "leader": "a" });
+    let mut engine =
+        with_camp(Game::new("camps"), [json!({ "stops": [], "usurper": "b" }), follower.clone()]);
+    let before = state(&engine);
+    let refusal = engine.place("camp", A, Vec3::ZERO, &mut ()).unwrap_err();
+    assert!(refusal.to_string().contains("its own ancestor"), "{refusal}");
+    assert!(state(&engine) == before && engine.step(&[]).is_ok());
+
+    let mut engine = with_camp(Game::new("camps"), [json!({ "stops": [] }), follower]);
+    assert_eq!(engine.place("camp", A, Vec3::ZERO, &mut ()).unwrap().created, 2);
 }

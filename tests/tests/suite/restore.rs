@@ -1,7 +1,7 @@
 //! Restoring a World record into a running world.
 
 use precast::prelude::*;
-use precast::{InstanceId, RestoreError, RestoreStatus as Status};
+use precast::{Binding, InstanceId, RestoreError, RestoreStatus as Status};
 use precast_tests::rooms::{
     self, HEADROOM, JAMMED, Lever, Wear, object, restore, ring, state, uuid,
 };
@@ -42,11 +42,46 @@ fn a_schema_with_no_kinds_and_no_rust_types_restores_too() {
     let content = precast_tests::Content::written(&schema, json!([]));
     let pack = content.write("levels/main.json", ring(2, 100).to_string()).pack();
     let model = precast_core::model::Model::new(pack.archive().schema().unwrap()).unwrap();
-    let limits = Limits::default().instances(2).kindless_headroom(3);
+    let limits = Limits::default().instances(9).kindless_headroom(3).kindless_sets(1);
     let mut engine = Engine::new(&Game::untyped(model.into()), pack, limits).unwrap();
-    let mut status = |id| Status::of(&restore(&mut engine, &ring(3, 500).to_string(), &schema, id));
-    assert_eq!([status(1), status(2)], [Status::Success, Status::CapacityExceeded]);
-    assert_eq!(engine.world().living(), 5);
+    let without = |components: &[&str]| {
+        let mut record = ring(3, 500);
+        for (entity, component) in
+            record["entities"].as_array_mut().unwrap().iter_mut().zip(components)
+        {
+            entity["components"].as_object_mut().unwrap().remove(*component);
+        }
+        record.to_string()
+    };
+    let mut status = |id, record: String| {
+        let (before, status) =
+            (state(&engine), Status::of(&restore(&mut engine, &record, &schema, id)));
+        assert_eq!(state(&engine) == before, status != Status::Success);
+        status
+    };
+    // Two new sets do not fit, and the failure does not use up the one spare table.
+    assert_eq!(status(1, without(&["place", "lever"])), Status::CapacityExceeded);
+    assert_eq!(status(1, without(&["lever"; 3])), Status::Success);
+    assert_eq!(status(2, without(&["lever"])), Status::CapacityExceeded);
+    assert_eq!(status(2, without(&[])), Status::Success);
+    assert_eq!(status(3, without(&[])), Status::CapacityExceeded);
+    assert_eq!(engine.world().living(), 8);
+}
+
+#[test]
+fn a_far_link_leads_into_a_restored_record_of_its_document() {
+    let mut engine = engine();
+    let lever = engine.world().find("lever-0").unwrap();
+    let link = engine.world().entities().get::<Lever>(lever).unwrap().beyond.get().unwrap();
+    restore(&mut engine, &ring(3, 500).to_string(), &rooms::schema(), 1).unwrap();
+    assert_eq!(engine.world().objects().follow(link), Binding::NotResident);
+
+    let mut vault = ring(3, 200);
+    vault["entities"][1]["label"] = json!("a-first-in-order");
+    restore(&mut engine, &vault.to_string(), &rooms::schema(), 2).unwrap();
+    let objects = engine.world().objects();
+    let target = objects.find(InstanceId::numbered(2), object(201)).entity().unwrap();
+    assert_eq!(objects.follow(link), Binding::Resolved(target));
 }
 
 #[test]
