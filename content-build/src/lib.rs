@@ -30,6 +30,6 @@ pub use compiler::{Compiled, Compiler};
 pub use diagnostics::{Code, Diagnostic, Location, Report, Severity, nearest_help, printable};
 pub use embed::embed;
 pub use limits::{Limit, LimitUse, Limits};
-pub use output::{Rewrite, dump, json_schemas, replace_file, schema_json};
+pub use output::{Rewrite, dump, dump_save, json_schemas, replace_file, schema_json};
 pub use restore::restore;
 pub use script::{InputChange, read_script};

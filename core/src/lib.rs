@@ -8,6 +8,7 @@
 //! 4. [`pack`]: the file format, which [`author`] writes from Rust values.
 //! 5. [`catalog`]: a pack verified against a model, and read in place.
 //! 6. [`storage`]: the columns that a level is copied into.
+//! 7. [`save`] and [`replay`]: the formats in which live state is kept.
 //!
 //! This crate does no I/O, parses no JSON and starts no threads.
 
@@ -17,16 +18,20 @@ compile_error!("Precast reads packs in place, and they are little-endian");
 pub mod author;
 pub mod budget;
 pub mod catalog;
+mod envelope;
 pub mod fault;
 pub mod finding;
 pub mod identity;
+pub mod math;
 pub mod memory;
 pub mod model;
 pub mod pack;
 pub mod parallel;
 pub mod plain;
 pub mod random;
+pub mod replay;
 pub mod restore;
+pub mod save;
 pub mod schema;
 mod simd;
 pub mod storage;

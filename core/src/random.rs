@@ -77,6 +77,52 @@ impl Rng {
         ((u128::from(self.u64()) * u128::from(bound)) >> 64) as u32
     }
 
+    /// An integer from `min` to `max`, both included, or `min` if that is the greater.
+    #[inline]
+    pub fn range(&mut self, min: i32, max: i32) -> i32 {
+        let count = if min < max { u128::from(max.abs_diff(min)) + 1 } else { 1 };
+        min.wrapping_add_unsigned(((u128::from(self.u64()) * count) >> 64) as u32)
+    }
+
+    /// `true` with this probability.
+    #[inline]
+    pub fn chance(&mut self, probability: f32) -> bool {
+        self.f32() < probability
+    }
+
+    fn index(&mut self, len: usize) -> usize {
+        ((u128::from(self.u64()) * len as u128) >> 64) as usize
+    }
+
+    /// One of the items, unless there are none.
+    pub fn pick<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.index(items.len()))
+    }
+
+    /// As [`pick`](Self::pick), with each as likely as its weight. `None` if all weigh nothing.
+    pub fn pick_weighted<'a, T>(
+        &mut self,
+        items: &'a [T],
+        weight: impl Fn(&T) -> u32,
+    ) -> Option<&'a T> {
+        let total: u64 = items.iter().map(|item| u64::from(weight(item))).sum();
+        let mut left = ((u128::from(self.u64()) * u128::from(total)) >> 64) as u64;
+        items
+            .iter()
+            .find(|item| left.checked_sub(weight(item).into()).map(|rest| left = rest).is_none())
+    }
+
+    /// Puts the items in a random order.
+    pub fn shuffle<T>(&mut self, items: &mut [T]) {
+        (1..items.len()).rev().for_each(|last| items.swap(last, self.index(last + 1)));
+    }
+
+    /// A vector of length 1, in any direction.
+    #[inline]
+    pub fn direction(&mut self) -> Vec2 {
+        Vec2::from_angle(self.f32() * std::f32::consts::TAU)
+    }
+
     /// A float in `0.0..1.0`.
     #[inline]
     pub fn f32(&mut self) -> f32 {
@@ -104,6 +150,26 @@ impl Rng {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_helpers_reach_all_that_they_may_and_nothing_else() {
+        let rng = &mut Rng::new(7);
+        let mut seen = |draw: fn(&mut Rng) -> i32| {
+            Vec::from_iter(std::collections::BTreeSet::from_iter((0..500).map(|_| draw(rng))))
+        };
+        assert_eq!(seen(|rng| rng.range(-2, 1)), [-2, -1, 0, 1]);
+        assert_eq!(seen(|rng| rng.range(5, 3)), [5]);
+        assert_eq!(seen(|rng| rng.range(i32::MIN, i32::MAX).signum()), [-1, 1]);
+        assert_eq!(seen(|rng| *rng.pick(&[4, 6]).unwrap()), [4, 6]);
+        assert_eq!(seen(|rng| *rng.pick_weighted(&[0, 1, 0, 9], |&n| n as u32).unwrap()), [1, 9]);
+        let orders = seen(|rng| {
+            let mut digits = [1, 2, 3];
+            rng.shuffle(&mut digits);
+            digits.iter().fold(0, |number, digit| 10 * number + digit)
+        });
+        assert_eq!(orders, [123, 132, 213, 231, 312, 321]);
+        assert_eq!((rng.pick::<u8>(&[]), rng.pick_weighted(&[1], |_| 0)), (None, None));
+    }
 
     #[test]
     fn golden_vectors() {

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use precast_core::fault::{Fault, OutOfMemory};
 use precast_core::finding::Finding;
 use precast_core::pack::PackError;
+use precast_core::save::SaveError;
 use precast_core::storage::StoreError;
 
 use crate::NamedFault;
@@ -79,6 +80,9 @@ pub enum LoadError {
     /// A [`Startup`](crate::Startup) was used again after its load had ended.
     #[error("the first load has failed already")]
     Abandoned,
+    /// A save could not be carried over.
+    #[error(transparent)]
+    Save(SaveError),
     #[error("could not start a worker thread: {0}")]
     Threads(io::Error),
 }
@@ -95,6 +99,16 @@ impl From<OpenError> for LoadError {
 impl From<PackError> for LoadError {
     fn from(error: PackError) -> Self {
         if let PackError::OutOfMemory(error) = error { error.into() } else { Self::Pack(error) }
+    }
+}
+
+impl From<SaveError> for LoadError {
+    fn from(error: SaveError) -> Self {
+        match error {
+            SaveError::Pack(error) => error.into(),
+            SaveError::OutOfMemory(error) => error.into(),
+            error => Self::Save(error),
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Carries each player's input from frames to ticks.
 
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::try_collect;
+use precast_core::memory::{Tape, try_collect};
+use precast_core::save::format::{SavedControls, SavedInput, SavedPlayer};
 use precast_core::storage::StateHasher;
 
 use crate::FrameError;
@@ -104,11 +105,41 @@ impl Controls {
         (self.pressed, self.released) = (0, 0);
     }
 
+    /// Unlike `==`, this tells the two zeros apart, as game code can.
+    fn has_bits_of(&self, other: &Self) -> bool {
+        self == other && self.now.axes.map(f32::to_bits) == other.now.axes.map(f32::to_bits)
+    }
+
     pub(crate) fn hash(&self, hasher: &mut StateHasher<'_>) {
         self.now.axes.into_iter().for_each(|axis| hasher.float(axis));
         [self.now.buttons, self.pressed, self.released]
             .into_iter()
             .for_each(|bits| hasher.number(bits));
+    }
+}
+
+impl From<Input> for SavedInput {
+    fn from(Input { axes, buttons }: Input) -> Self {
+        Self { axes, buttons }
+    }
+}
+
+impl From<SavedInput> for Input {
+    fn from(SavedInput { axes, buttons }: SavedInput) -> Self {
+        (0..AXES)
+            .fold(Self { buttons, ..Self::default() }, |input, axis| input.axis(axis, axes[axis]))
+    }
+}
+
+impl From<Controls> for SavedControls {
+    fn from(Controls { now, pressed, released }: Controls) -> Self {
+        Self { now: now.into(), pressed, released }
+    }
+}
+
+impl From<SavedControls> for Controls {
+    fn from(SavedControls { now, pressed, released }: SavedControls) -> Self {
+        Self { now: now.into(), pressed, released }
     }
 }
 
@@ -119,6 +150,8 @@ struct Player {
     given: Input,
     /// What has been held since before the world was published, and so does nothing.
     disarmed: Input,
+    /// What a playback of the recording so far would have, if that is known.
+    recorded: Option<Controls>,
 }
 
 impl Player {
@@ -172,7 +205,10 @@ impl Inputs {
     }
 
     pub(crate) fn consume_edges(&mut self) {
-        self.players[..self.active].iter_mut().for_each(|player| player.controls.consume_edges());
+        for player in &mut self.players[..self.active] {
+            player.controls.consume_edges();
+            player.recorded.iter_mut().for_each(Controls::consume_edges);
+        }
     }
 
     /// Has whatever is held now do nothing until it has been let go.
@@ -181,6 +217,66 @@ impl Inputs {
             let axes = player.given.axes.map(|axis| if axis.abs() >= AT_REST { axis } else { 0.0 });
             (player.controls, player.disarmed) =
                 (Controls::default(), Input { axes, ..player.given });
+            player.recorded = None;
         }
+    }
+}
+
+/// Checkpoints, saves and replays.
+impl Inputs {
+    pub(crate) fn keep(&mut self, tape: &mut Tape) {
+        tape.vec(&mut self.players);
+        tape.value(&mut self.active);
+    }
+
+    pub(crate) fn save(&self) -> Vec<SavedPlayer> {
+        let save = |it: &Player| SavedPlayer {
+            controls: it.controls.into(),
+            given: it.given.into(),
+            disarmed: it.disarmed.into(),
+        };
+        self.players[..self.active].iter().map(save).collect()
+    }
+
+    pub(crate) fn revive(players: usize, saved: &[SavedPlayer]) -> Result<Self, OutOfMemory> {
+        let mut inputs = Self { active: players.min(saved.len()), ..Self::new(players)? };
+        for (player, saved) in inputs.players.iter_mut().zip(saved) {
+            *player = Player {
+                controls: saved.controls.into(),
+                given: saved.given.into(),
+                disarmed: saved.disarmed.into(),
+                recorded: None,
+            };
+        }
+        Ok(inputs)
+    }
+
+    pub(crate) fn forget_recorded(&mut self) {
+        self.players.iter_mut().for_each(|player| player.recorded = None);
+    }
+
+    pub(crate) fn each_unrecorded(&mut self, mut record: impl FnMut(u32, SavedControls)) {
+        for (index, Player { controls, recorded, .. }) in
+            (0..).zip(&mut self.players[..self.active])
+        {
+            if !recorded.replace(*controls).is_some_and(|recorded| recorded.has_bits_of(controls)) {
+                record(index, (*controls).into());
+            }
+        }
+    }
+
+    pub(crate) fn play_back(
+        &mut self,
+        player: usize,
+        controls: Controls,
+    ) -> Result<(), FrameError> {
+        let too_many = FrameError::TooManyPlayers {
+            given: player.saturating_add(1),
+            capacity: self.players.len(),
+        };
+        *self.players.get_mut(player).ok_or(too_many)? =
+            Player { controls, given: controls.now, ..Player::default() };
+        self.active = self.active.max(player + 1);
+        Ok(())
     }
 }

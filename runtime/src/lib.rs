@@ -55,6 +55,7 @@ mod engine;
 mod error;
 mod game;
 mod input;
+mod keeping;
 mod limits;
 mod loading;
 mod workers;
@@ -70,6 +71,7 @@ pub use precast_core::catalog::{
 };
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 pub use precast_core::identity::{DocumentId, InstanceId, SourceObjectId};
+pub use precast_core::math;
 pub use precast_core::pack::PackError;
 pub use precast_core::parallel::Executor;
 pub use precast_core::plain::{
@@ -77,7 +79,9 @@ pub use precast_core::plain::{
     Nested, Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Uuid,
 };
 pub use precast_core::random::{Rng, Stream};
+pub use precast_core::replay::{Cut, ReplayError};
 pub use precast_core::restore::{Destination, Placed, RestoreError, RestoreStatus};
+pub use precast_core::save::{Difference, Migration, SaveError};
 pub use precast_core::storage::{
     Attachment, Binding, Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Fetch,
     Handles, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, Query, StoreError, With,
@@ -89,10 +93,14 @@ pub use crate::collision::{
     Collider, Collision, Contact, Hits, Obstacle, RayHit, Slide, Space, Surface,
 };
 pub use crate::draw::{Draw, DrawList, Interpolate};
-pub use crate::engine::{BindError, Bindings, Cue, Engine, Frame, Notice, Startup, Subscription};
+pub use crate::engine::{
+    BindError, Bindings, Checkpoint, CheckpointError, Cue, Engine, Frame, Marked, Notice, Playback,
+    PlaybackError, Startup, Subscription,
+};
 pub use crate::error::{AdvanceError, FrameError, LoadError, OpenError, PlaceError, SchemaError};
 pub use crate::game::{Game, Mode};
 pub use crate::input::{Action, Controls, Input, Inputs};
+pub use crate::keeping::{Replay, Save};
 pub use crate::limits::Limits;
 #[doc(hidden)]
 pub use crate::loading::Aligned;

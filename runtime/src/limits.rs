@@ -43,6 +43,8 @@ pub struct Limits {
     pub(crate) background: bool,
     pub(crate) clock: Option<fn() -> Duration>,
     pub(crate) feed: bool,
+    pub(crate) checkpoints: usize,
+    pub(crate) keeps_state: bool,
     pub(crate) tick_rate: u32,
     pub(crate) ticks_per_frame: u32,
     pub(crate) time_per_frame: Duration,
@@ -75,6 +77,8 @@ impl Default for Limits {
             background: false,
             clock: None,
             feed: false,
+            checkpoints: 0,
+            keeps_state: false,
             tick_rate: 60,
             ticks_per_frame: 4,
             time_per_frame: Duration::from_millis(250),
@@ -211,6 +215,18 @@ impl Limits {
     /// bytes an entity.
     pub fn with_feed(self) -> Self {
         Self { feed: true, ..self }
+    }
+
+    /// How many [checkpoints](crate::Engine::capture) are kept. Each takes about as much memory as a world's
+    /// components at full capacity. The default is none.
+    pub fn checkpoints(self, checkpoints: usize) -> Self {
+        Self { checkpoints, ..self }
+    }
+
+    /// Has a [reload](crate::Engine::reload) carry the live state over to the new content, as loading a save
+    /// does, so that a running game can be tuned.
+    pub fn keep_state_on_reload(self) -> Self {
+        Self { keeps_state: true, ..self }
     }
 
     /// Ticks a second, at least 1. The default is 60.

@@ -13,6 +13,9 @@ use crate::console::{Console, Failure};
 use crate::context::{Context, Own};
 use crate::verbs;
 
+/// The verbs that play content.
+const PLAYING: [&str; 2] = ["run", "replay"];
+
 type OwnVerb = dyn Fn(&ArgMatches) -> io::Result<()>;
 
 /// A command-line program with Precast's verbs.
@@ -54,7 +57,7 @@ impl App {
         self
     }
 
-    /// Gives `run` the option `--TABLE FILE`, which compiles the content with one more record in that table.
+    /// Gives `run` and `replay` the option `--TABLE FILE`, which compiles the content with one more record in that table.
     /// The table has a text key, which will be `given`, and one other property, whose value the file holds.
     pub fn record_option(mut self, table: &'static str, help: &'static str) -> Self {
         self.own.iter_mut().for_each(|own| own.record_option = Some((table, help)));
@@ -80,7 +83,9 @@ impl App {
         let matches = self.command().get_matches_from(self.words());
         let common = Common::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let console = Console::new(common.format);
-        if let Some((own, run)) = self.own.as_mut().zip(matches.subcommand_matches("run")) {
+        if let Some((own, run)) =
+            self.own.as_mut().zip(PLAYING.iter().find_map(|verb| matches.subcommand_matches(verb)))
+        {
             own.record = own.record_option.and_then(|(table, _)| run.get_one(table).cloned());
         }
         let own_verb = matches.subcommand().and_then(|(name, matches)| {
@@ -106,15 +111,17 @@ impl App {
             .subcommand_required(true)
             .arg_required_else_help(true);
         let command = match self.own.as_ref().and_then(|own| own.record_option) {
-            Some((table, help)) => command.mut_subcommand("run", |run| {
-                let file = clap::value_parser!(PathBuf);
-                run.arg(
-                    clap::Arg::new(table)
-                        .long(table)
-                        .value_name("FILE")
-                        .value_parser(file)
-                        .help(help),
-                )
+            Some((table, help)) => PLAYING.iter().fold(command, |command, verb| {
+                command.mut_subcommand(verb, |run| {
+                    let file = clap::value_parser!(PathBuf);
+                    run.arg(
+                        clap::Arg::new(table)
+                            .long(table)
+                            .value_name("FILE")
+                            .value_parser(file)
+                            .help(help),
+                    )
+                })
             }),
             None => command,
         };

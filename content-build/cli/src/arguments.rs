@@ -52,13 +52,29 @@ pub(crate) enum Verb {
         /// The pack
         pack: PathBuf,
     },
-    /// Print the values in a pack, as JSON
+    /// Print the values in a pack or a save, as JSON
     Dump {
-        /// The pack
-        pack: PathBuf,
+        /// The pack or the save
+        file: PathBuf,
     },
     /// Load a level and tick it as fast as possible
     Run(Run),
+    /// Run a recording again, and check its hashes
+    Replay {
+        /// What `run --record` wrote
+        file: PathBuf,
+        /// The content root or the pack that it was recorded with
+        source: Option<PathBuf>,
+        #[command(flatten)]
+        states: StateFiles,
+    },
+    /// Name the first tick, entity, component and field at which two runs differ
+    Desync {
+        /// A folder that `--states` wrote, or one save
+        first: PathBuf,
+        /// Another
+        second: PathBuf,
+    },
     /// Rewrite content files in canonical form
     Fmt {
         /// The folder that holds precast.json
@@ -104,11 +120,41 @@ pub(crate) struct Run {
     #[arg(long, value_name = "FILE")]
     pub input: Option<PathBuf>,
     /// Play in real time, and reload whenever the content or the pack changes
-    #[arg(long)]
+    #[arg(long, conflicts_with = "states")]
     pub watch: bool,
     /// Also show how long each system takes
     #[arg(long)]
     pub timings: bool,
+    /// With --watch, keep the live state when the content changes, instead of restarting the level
+    #[arg(long, requires = "watch")]
+    pub keep_state: bool,
+    /// Start from a save
+    #[arg(long, value_name = "FILE", conflicts_with = "level")]
+    pub load: Option<PathBuf>,
+    /// Write a save at the end
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Write a recording, for `replay`
+    #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+    pub record: Option<PathBuf>,
+    /// How many ticks apart the recording's hashes are
+    #[arg(long, value_name = "N", default_value_t = 60, requires = "record", value_parser = clap::value_parser!(u32).range(1..))]
+    pub hash_every: u32,
+    /// After each tick, roll back this many, run them again and compare
+    #[arg(long, value_name = "N", conflicts_with = "watch", value_parser = clap::value_parser!(u16).range(0..=1024))]
+    pub rollback: Option<u16>,
+    #[command(flatten)]
+    pub states: StateFiles,
+}
+
+#[derive(Args)]
+pub(crate) struct StateFiles {
+    /// Write the state after each tick to this folder, for `desync`
+    #[arg(long, value_name = "DIR")]
+    pub states: Option<PathBuf>,
+    /// Leave out the states before this tick
+    #[arg(long, value_name = "TICK", default_value_t = 0, requires = "states")]
+    pub states_from: u64,
 }
 
 fn limit(text: &str) -> Result<(Limit, usize), String> {

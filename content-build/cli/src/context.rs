@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use precast::{Game, LoadError, OpenError, Pack, PackError, Revision};
+use precast::{Game, LoadError, OpenError, Pack, PackError, ReplayError, Revision, SaveError};
 use precast_build::{Code, Compiled, Compiler, Limits, Report};
 use precast_core::model::Model;
 
@@ -140,7 +140,19 @@ impl Context {
     }
 }
 
-/// The refusal of a pack, or of one of its levels.
+pub(crate) fn refused_replay(file: &Path, error: ReplayError) -> Failure {
+    let (code, help) = match error {
+        ReplayError::Io { .. } | ReplayError::TooLarge => return io::Error::other(error).into(),
+        ReplayError::UnsupportedVersion(_) => {
+            (Code::UnsupportedVersion, "it is from a newer build")
+        }
+        ReplayError::NotAReplay => (Code::DamagedReplay, "`run --record` makes one"),
+        _ => (Code::DamagedReplay, ""),
+    };
+    Failure::Refused(Report::of_file(&file.to_string_lossy(), code, error.to_string(), help.into()))
+}
+
+/// The refusal of a pack, of one of its levels, or of a save.
 pub(crate) fn refusal(source: &Path, error: impl Into<LoadError>) -> Failure {
     const REBUILD: &str = "build it again from its content";
     let error = error.into();
@@ -153,6 +165,15 @@ pub(crate) fn refusal(source: &Path, error: impl Into<LoadError>) -> Failure {
         LoadError::Pack(PackError::OtherSchema(_)) => (Code::OtherSchema, REBUILD),
         LoadError::Pack(PackError::BrokenRule { .. }) => {
             (Code::GameRule, "the game's own `check` shows where")
+        }
+        LoadError::Save(SaveError::Io { .. }) => return io::Error::other(error).into(),
+        LoadError::Save(SaveError::NotASave) => (Code::DamagedSave, "`run --save` makes one"),
+        LoadError::Save(SaveError::Damaged(_)) => (Code::DamagedSave, ""),
+        LoadError::Save(SaveError::UnsupportedVersion(_)) => {
+            (Code::UnsupportedVersion, "it is from a newer build")
+        }
+        LoadError::Save(SaveError::OtherGame(_) | SaveError::Incompatible { .. }) => {
+            (Code::IncompatibleSave, "the save is unchanged")
         }
         _ => (Code::RunFailed, ""),
     };

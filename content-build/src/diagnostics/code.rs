@@ -55,6 +55,11 @@ codes! {
     Unformatted "unformatted" "`fmt --check` found a file that is not in canonical form.",
     DamagedPack "damaged-pack" "A pack is not as the compiler wrote it.",
     OtherSchema "other-schema" "A pack or a World record was made for another schema.",
+    DamagedSave "damaged-save" "A save is not as it was written.",
+    IncompatibleSave "incompatible-save" "Something in a save has no place in today's game or content.",
+    DamagedReplay "damaged-replay" "A replay is not as it was written.",
+    OtherContent "other-content" "A replay was recorded with other content.",
+    Desync "desync" "Two runs with the same input reached different states.",
     RunFailed "run-failed" "A level could not be loaded, or a system faulted.",
 }
 

@@ -1,8 +1,9 @@
-//! A pack's values as JSON.
+//! The values of a pack or a save, as JSON.
 
 use std::io::{self, Write};
 
 use precast_core::catalog::{Catalog, EntityValues, Grid, Level};
+use precast_core::save::Saved;
 use precast_core::value::Value;
 
 use super::json::JsonWriter;
@@ -65,6 +66,19 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
         (asset.key(), Value::object(members))
     });
     json.members(&[("assets", Value::object(assets))])?;
+    json.close()?;
+    writeln!(out)
+}
+
+/// Writes all that a save holds, by name.
+#[doc(hidden)]
+pub fn dump_save(save: &Saved, mut out: impl Write) -> io::Result<()> {
+    let mut json = JsonWriter::new(&mut out);
+    json.open(b'{')?;
+    json.members(&save.outline())?;
+    json.key("entities")?.open(b'[')?;
+    save.entities().try_for_each(|entity| json.value(&entity))?;
+    json.close()?;
     json.close()?;
     writeln!(out)
 }

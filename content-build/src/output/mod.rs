@@ -7,7 +7,7 @@ mod json_schema;
 mod record;
 mod replace;
 
-pub use dump::dump;
+pub use dump::{dump, dump_save};
 pub use format::Rewrite;
 pub(crate) use format::format;
 pub(crate) use json::{JsonWriter, canonical, text};

@@ -27,8 +27,17 @@ impl Catalog {
         Some(LevelId((self.levels().len() + found) as u32))
     }
 
+    /// The level or annex with this index.
+    pub fn level_at(&self, index: usize) -> Option<LevelId> {
+        (index < self.next_annex().index()).then_some(LevelId(index as u32))
+    }
+
+    pub fn annex_packs(&self) -> impl Iterator<Item = &[u8]> {
+        self.annexes.iter().map(|annex| annex.bytes())
+    }
+
     pub fn annex_bytes(&self) -> usize {
-        self.annexes.iter().map(|annex| annex.bytes().len()).sum()
+        self.annex_packs().map(<[u8]>::len).sum()
     }
 
     /// This catalog and one more level, which is verified when it is first needed.

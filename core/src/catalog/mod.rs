@@ -23,6 +23,7 @@ pub use level::{Bounds, Camera, Level, Settings, StaticBox};
 pub use names::EntityNames;
 pub use read::MapView;
 pub use rules::{Review, Subject};
+pub(crate) use tables::small_text;
 pub use tables::{Key, RawTable, Table};
 
 use crate::budget::{Budget, finish};
@@ -268,7 +269,7 @@ impl Catalog {
 
     /// The bytes of a span's items.
     #[inline]
-    fn items(&self, span: Span) -> &[u8] {
+    pub(crate) fn items(&self, span: Span) -> &[u8] {
         self.span(span).map_or(&[], |(_, bytes)| bytes)
     }
 

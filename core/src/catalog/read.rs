@@ -39,7 +39,7 @@ impl Catalog {
     }
 
     /// The items of a list or array of any sort.
-    pub(super) fn sequence<'a: 'b, 'b>(
+    pub(crate) fn sequence<'a: 'b, 'b>(
         &'a self,
         shape: &'a Shape,
         bytes: &'b [u8],
@@ -58,7 +58,7 @@ impl Catalog {
     }
 
     /// The keys and values of a map.
-    pub(super) fn entries(
+    pub(crate) fn entries(
         &self,
         span: Span,
         item: &Shape,

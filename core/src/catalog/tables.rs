@@ -96,7 +96,7 @@ impl<'a> RawTable<'a> {
 }
 
 /// The contents of a `SmallText`'s bytes.
-pub(super) fn small_text(bytes: &[u8]) -> Option<&str> {
+pub(crate) fn small_text(bytes: &[u8]) -> Option<&str> {
     str::from_utf8(bytes[1..].get(..bytes[0].into())?).ok()
 }
 

@@ -3,13 +3,15 @@
 
 use std::any::TypeId;
 
-use super::{ALIGN, Region};
+use super::snapshot::Run;
+use super::{ALIGN, Region, Tape};
 
 /// A vector of fixed capacity, whose item type is known only at run time. Its methods panic if
 /// given another type than it was made for.
 pub struct AnyVec {
     region: Region,
     ty: TypeId,
+    size: usize,
     len: usize,
     capacity: usize,
 }
@@ -24,7 +26,7 @@ impl AnyVec {
             )
         };
         let capacity = region.len().checked_div(size_of::<T>()).unwrap_or(usize::MAX);
-        Self { region, ty: TypeId::of::<T>(), len: 0, capacity }
+        Self { region, ty: TypeId::of::<T>(), size: size_of::<T>(), len: 0, capacity }
     }
 
     /// The memory that it takes up.
@@ -42,6 +44,13 @@ impl AnyVec {
     #[inline]
     pub fn count(&self) -> usize {
         self.len
+    }
+
+    /// Goes through its items.
+    pub fn keep(&mut self, tape: &mut Tape) {
+        let Self { ty, size, len, capacity, .. } = *self;
+        // SAFETY: `new` made the region room for that many items of this type.
+        self.len = unsafe { tape.run(self.region.start.as_ptr(), Run { ty, size, len, capacity }) };
     }
 
     /// Keeps the first `len` items.

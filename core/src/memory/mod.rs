@@ -3,10 +3,12 @@
 mod any_vec;
 mod carve;
 mod region;
+mod snapshot;
 
 pub use any_vec::AnyVec;
 pub(crate) use carve::{Buffer, Carver};
 pub use region::Region;
+pub use snapshot::{Snapshot, Tape};
 
 use crate::fault::OutOfMemory;
 

@@ -5,7 +5,7 @@
 use rkyv::rancor::Fallible;
 use rkyv::ser::{Allocator, Writer, WriterExt};
 use rkyv::vec::{ArchivedVec, VecResolver};
-use rkyv::{Archive, Place, Serialize};
+use rkyv::{Archive, Deserialize, Place, Serialize};
 
 /// Stands for "none" where a field holds an index.
 pub const NONE: u32 = u32::MAX;
@@ -94,7 +94,7 @@ pub struct SchemaBlob {
     pub tokens: Vec<Token>,
 }
 
-#[derive(Archive, Serialize)]
+#[derive(Archive, Serialize, Deserialize)]
 pub struct Token {
     pub sort: u8,
     /// A number's bits, or how many children follow.
@@ -177,7 +177,7 @@ pub struct NamesBlob {
 }
 
 /// Many short strings as one, which is checked eight times faster.
-#[derive(Archive, Serialize, Clone, Default)]
+#[derive(Archive, Serialize, Deserialize, Clone, Default)]
 pub struct Names {
     pub text: String,
     pub ends: Vec<u32>,

@@ -5,12 +5,13 @@ pub mod blobs;
 mod error;
 mod header;
 mod reader;
-mod tokens;
+pub(crate) mod tokens;
 mod writer;
 
 pub use error::PackError;
 pub use header::FORMAT_VERSION;
 pub use reader::{Archive, Backing};
+pub(crate) use writer::BoundedBytes;
 pub use writer::{MAX_BLOB, Sealed, TooLarge, Writer};
 
 use crate::schema::Schema;

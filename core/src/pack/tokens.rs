@@ -1,4 +1,4 @@
-//! A value as a flat list, which is how the schema travels in a pack.
+//! A value as a flat list, which is how the schema travels in a pack and in a save.
 
 use twox_hash::XxHash3_64;
 
@@ -13,7 +13,7 @@ const TEXT: u8 = 4;
 const LIST: u8 = 5;
 const OBJECT: u8 = 6;
 
-pub(super) fn flatten(value: &Value) -> Vec<Token> {
+pub(crate) fn flatten(value: &Value) -> Vec<Token> {
     let mut tokens = Vec::new();
     push("", value, &mut tokens);
     tokens
@@ -41,7 +41,7 @@ fn push(key: &str, value: &Value, tokens: &mut Vec<Token>) {
 }
 
 /// Reads the next key and value. `None` means that the tokens are not a value.
-pub(super) fn rebuild(
+pub(crate) fn rebuild(
     tokens: &mut std::slice::Iter<'_, ArchivedToken>,
     depth: usize,
 ) -> Option<(String, Value)> {

@@ -29,7 +29,7 @@ pub struct Sealed {
 
 /// Refuses to grow past [`MAX_BLOB`].
 #[derive(Default)]
-pub struct BoundedBytes(Vec<u8>);
+pub struct BoundedBytes(pub(crate) Vec<u8>);
 
 impl Positional for BoundedBytes {
     fn pos(&self) -> usize {

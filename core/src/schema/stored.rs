@@ -41,7 +41,7 @@ impl Schema {
     /// people, and nothing that exists only at run time.
     pub fn stored(&self) -> Self {
         let (types, link_targets) = self.reached_from_content();
-        let mut stored = Self { label: String::new(), scene_transform: None, ..self.clone() };
+        let mut stored = self.without_words();
         stored.types.retain(|named| types.contains(named.record.name.id.as_str()));
         // Which kinds have a runtime component matters once a link requires it; its fields never do.
         stored
@@ -55,15 +55,25 @@ impl Schema {
         for kind in &mut stored.kinds {
             kind.components.retain(|id| kept.contains(id));
             kind.components.sort();
-            strip_name(&mut kind.name);
-        }
-        stored.assets.iter_mut().for_each(|asset| strip_name(&mut asset.name));
-        for record in stored.records_mut() {
-            strip_name(&mut record.name);
-            record.properties.iter_mut().for_each(strip_property);
         }
         stored.sort();
         stored
+    }
+
+    /// All that the bytes of a save depend on.
+    pub(crate) fn without_words(&self) -> Self {
+        let mut plain = Self { label: String::new(), scene_transform: None, ..self.clone() };
+        plain.strip_words();
+        plain
+    }
+
+    fn strip_words(&mut self) {
+        self.kinds.iter_mut().for_each(|kind| strip_name(&mut kind.name));
+        self.assets.iter_mut().for_each(|asset| strip_name(&mut asset.name));
+        for record in self.records_mut() {
+            strip_name(&mut record.name);
+            record.properties.iter_mut().for_each(strip_property);
+        }
     }
 
     /// Kinds keep their order, which is the order of iteration.

@@ -9,6 +9,7 @@ use super::StateHasher;
 use crate::budget::Budget;
 use crate::fault::{OutOfMemory, Pool, Usage};
 use crate::identity::InstanceId;
+use crate::memory::Tape;
 use crate::plain::{Entity, LevelId};
 
 /// One copy of a level in a world.
@@ -87,7 +88,7 @@ impl Bindings {
         self.placed = budget.room_for(instances, Placement::BLANK).await?;
         self.by_id = budget.room_for(instances, (InstanceId::ROOT, 0)).await?;
         self.entities = budget.room_for(objects, Entity::NONE).await?;
-        self.origins = budget.filled(slots, 0).await?;
+        self.origins = budget.filled(slots.max(1), 0).await?;
         Ok(Staged {
             placed: budget.room_for(instances, Placement::BLANK).await?,
             entities: budget.room_for(objects, Entity::NONE).await?,
@@ -118,19 +119,22 @@ impl Bindings {
     #[inline]
     pub fn publish(&mut self, staged: &mut Staged) {
         if !staged.placed.is_empty() || !staged.leaving.is_empty() {
-            self.apply(staged);
+            self.publish_some(staged, |_| true);
         }
     }
 
-    fn apply(&mut self, staged: &mut Staged) {
+    /// `is_alive` is given the place of each entity in its level's id order.
+    pub fn publish_some(&mut self, staged: &mut Staged, is_alive: impl Fn(usize) -> bool) {
         for mut placement in staged.placed.drain(..) {
             let (id, entities) =
                 (placement.instance.id, &staged.entities[placement.start..][..placement.len]);
             self.last_serial += 1;
             (placement.serial, placement.start) = (self.last_serial, self.entities.len());
-            (placement.start..)
-                .zip(entities)
-                .for_each(|(at, entity)| self.origins[entity.index()] = at as u32);
+            for (ordinal, entity) in
+                entities.iter().enumerate().filter(|&(ordinal, _)| is_alive(ordinal))
+            {
+                self.origins[entity.index()] = (placement.start + ordinal) as u32;
+            }
             self.entities.extend_from_slice(entities);
             self.by_id
                 .insert(self.by_id.partition_point(|known| known.0 < id), (id, placement.serial));
@@ -163,6 +167,21 @@ impl Bindings {
             (placement.start, end) = (end, end + placement.len);
         }
         self.entities.truncate(end);
+    }
+
+    pub fn clear(&mut self) {
+        self.remove(|_| true);
+    }
+
+    /// `prepared` is left out: it changes only with what the world is lent, which ends its checkpoints.
+    pub fn keep(&mut self, slots: usize, tape: &mut Tape) {
+        let Self { root: _, prepared: _, placed, by_id, entities, origins, last_serial, usage: _ } =
+            self;
+        tape.vec(placed);
+        tape.vec(by_id);
+        tape.vec(entities);
+        tape.first(origins, if entities.is_empty() { 0 } else { slots });
+        tape.value(last_serial);
     }
 
     pub fn hash(&self, hasher: &mut StateHasher<'_>) {

@@ -112,6 +112,11 @@ impl Store {
                 dying.iter_mut().enumerate().flat_map(|(at, word)| rows_in(at, *word.get_mut()));
             rows.chain(table.len..end).for_each(|row| feed.touch(table.slots[row] as usize));
         }
+        if !self.registry.births.is_empty() {
+            table.slots[table.len..end]
+                .iter()
+                .for_each(|&slot| self.registry.births[slot as usize] = self.future);
+        }
         let len =
             end - dying.iter_mut().map(|word| word.get_mut().count_ones() as usize).sum::<usize>();
 
@@ -254,22 +259,7 @@ mod tests {
         pack.add_level(LevelBuilder::new("a"));
         let archive = Archive::open(Box::new(pack.finish().unwrap())).unwrap();
         let catalog = Catalog::mount(archive, model).unwrap();
-        let capacities = Capacities {
-            rows: &|_, _| capacity,
-            additions: 0,
-            staging: 0,
-            cosmetic: false,
-            interpolated: &[],
-            sleeps: &|_| true,
-            recipes: &[],
-            instances: 0,
-            bound_objects: None,
-            spare_tables: 0,
-            parents: None,
-            relinks: false,
-            feed: false,
-            simd: true,
-        };
+        let capacities = Capacities { rows: &|_, _| capacity, ..Capacities::EXACT };
         (
             finish(Store::load(
                 catalog.verified_level(LevelId(0)).unwrap(),

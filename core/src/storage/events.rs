@@ -54,6 +54,8 @@ struct Queue {
     items: AnyVec,
     /// Where this tick's events start, after those of the frame's earlier ticks.
     tick_start: usize,
+    /// How many come from ticks that had been run before. They are the first.
+    repeats: usize,
     mark: usize,
     high_water: usize,
     dropped: AtomicU64,
@@ -77,6 +79,7 @@ impl EventQueues {
                 spec,
                 items,
                 tick_start: 0,
+                repeats: 0,
                 mark: 0,
                 high_water: 0,
                 dropped: AtomicU64::new(0),
@@ -101,6 +104,17 @@ impl EventQueues {
         self.0[self.position::<E>()].items.items()
     }
 
+    /// How many of those, from the first, are repeats.
+    #[track_caller]
+    pub fn repeats<E: Event>(&self) -> usize {
+        self.0[self.position::<E>()].repeats
+    }
+
+    /// Marks every event so far as a repeat.
+    pub fn mark_repeats(&mut self) {
+        self.0.iter_mut().for_each(|queue| queue.repeats = queue.items.count());
+    }
+
     /// Whether the game declares this type.
     pub fn has<E: Event>(&self) -> bool {
         self.0.iter().any(|queue| queue.items.is::<E>())
@@ -117,7 +131,7 @@ impl EventQueues {
     /// Forgets every event, for a new frame.
     pub fn clear(&mut self) {
         for queue in &mut self.0 {
-            queue.tick_start = 0;
+            (queue.tick_start, queue.repeats) = (0, 0);
             queue.items.truncate(0);
         }
     }

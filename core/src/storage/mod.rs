@@ -11,8 +11,10 @@
 
 mod access;
 mod bindings;
+mod checkpoint;
 mod commands;
 mod commit;
+mod contents;
 mod entities;
 mod events;
 mod feed;
@@ -32,6 +34,7 @@ mod store;
 
 pub use bindings::Instance;
 pub use commands::Commands;
+pub(crate) use contents::{Roll, Unauthored};
 pub use entities::{Entities, EntitiesRef, Lookup};
 pub use events::{Event, EventQueues, EventSpec, Events};
 pub use feed::Change;

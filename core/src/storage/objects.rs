@@ -59,7 +59,7 @@ impl Store {
 }
 
 impl<'a> Objects<'a> {
-    fn root(self) -> Instance {
+    pub(crate) fn root(self) -> Instance {
         Instance { id: InstanceId::ROOT, level: self.registry.bindings.root, offset: Vec3::ZERO }
     }
 

@@ -24,7 +24,7 @@ fn is_link(form: &Form) -> bool {
     matches!(form, Form::Entity { .. })
 }
 
-fn set_of(group: &ArchivedGroup) -> impl Iterator<Item = usize> + Clone {
+pub(super) fn set_of(group: &ArchivedGroup) -> impl Iterator<Item = usize> + Clone {
     group.columns.iter().map(|column| column.component())
 }
 

@@ -1,5 +1,7 @@
 //! Sizes a store's pools, and carves them from one reservation.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use super::bindings::{Bindings, Staged};
 use super::entities::Cell;
 use super::feed::Feed;
@@ -43,10 +45,33 @@ pub struct Capacities<'a> {
     pub parents: Option<Parents>,
     /// Whether levels that have links in the catalog may be placed.
     pub relinks: bool,
+    /// Whether there can be checkpoints.
+    pub checkpoints: bool,
     /// Whether to track spawns and despawns for the host.
     pub feed: bool,
     /// Whether loops may use more than the baseline instruction set.
     pub simd: bool,
+}
+
+impl Capacities<'_> {
+    /// Room for what a level places, and for nothing else.
+    pub const EXACT: Self = Self {
+        rows: &|_, placed| placed,
+        additions: 0,
+        staging: 0,
+        cosmetic: false,
+        interpolated: &[],
+        sleeps: &|_| true,
+        recipes: &[],
+        instances: 0,
+        bound_objects: None,
+        spare_tables: 0,
+        parents: None,
+        relinks: false,
+        checkpoints: false,
+        feed: false,
+        simd: true,
+    };
 }
 
 /// Why a level's entities could not be stored.
@@ -93,7 +118,15 @@ impl Store {
             pending.staged.walks =
                 budget.filled(capacities.parents.map_or(0, |_| slots), OUTSIDE).await?;
         }
-        Ok(Self { registry, pending, feed, region })
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Ok(Self {
+            registry,
+            pending,
+            feed,
+            future: 0,
+            identity: NEXT.fetch_add(1, Ordering::Relaxed),
+            region,
+        })
     }
 }
 
@@ -140,7 +173,9 @@ fn carve(
             sparse.len().saturating_sub(1)
         }))?;
 
-    let slots = carver.take(rows.iter().sum());
+    let slot_count = rows.iter().sum();
+    let (slots, births) =
+        (carver.take(slot_count), if capacities.checkpoints { slot_count } else { 0 });
     let (mut tables, mut pending_tables) = (try_vec(rows.len())?, try_vec(rows.len())?);
     for (index, &capacity) in rows.iter().enumerate() {
         let (words, group) = (capacity.div_ceil(64), level.blob().groups.get(index));
@@ -214,6 +249,7 @@ fn carve(
     let registry = Registry {
         model: model.clone(),
         slots,
+        births: carver.take(births),
         minted: 0,
         packing: Packing::new(rows.len()),
         only_table: try_collect((0..model.components().len()).map(only_table))?,
@@ -235,5 +271,5 @@ fn carve(
         doomed: [0; _],
         doomed_len: 0,
     };
-    Ok((registry, pending, capacities.feed.then(|| Feed::new(rows.iter().sum(), carver))))
+    Ok((registry, pending, capacities.feed.then(|| Feed::new(slot_count, births, carver))))
 }

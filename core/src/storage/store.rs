@@ -105,6 +105,8 @@ pub struct Registry {
     /// Slots are first used in order, so that handles do not depend on capacities. This many
     /// were in use at the last commit.
     pub(super) minted: usize,
+    /// For each slot, the `future` in which its entity was spawned, if there can be checkpoints.
+    pub(super) births: Buffer<u32>,
     pub(super) packing: Packing,
     pub(super) tables: Vec<Table>,
     /// By component, then table.
@@ -204,6 +206,10 @@ pub struct Store {
     pub(super) registry: Registry,
     pub(super) pending: Pending,
     pub(super) feed: Option<Feed>,
+    /// How many checkpoints have been restored.
+    pub(super) future: u32,
+    /// No other store of this process has it.
+    pub(super) identity: u64,
     /// Backs every buffer above.
     pub(super) region: Region,
 }

@@ -2,10 +2,13 @@
 
 use std::cmp::Ordering;
 
+use glam::Vec2;
 use precast_core::budget::{Budget, finish};
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
-use precast_core::memory::try_collect;
+use precast_core::memory::{Tape, try_collect};
 use precast_core::plain::Entity;
+use precast_core::save::format::{SavedBody, SavedScene};
+use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::{Entities, StateHasher};
 
 use super::shape::{Area, Shape};
@@ -105,6 +108,10 @@ impl Scene {
         budget.spend(self.bodies.capacity().saturating_mul(size_of::<Body>())).await;
         self.bodies.clear();
         self.sources.iter().for_each(|source| (source.gather)(entities, &mut self.bodies));
+        self.sort_bodies(budget).await;
+    }
+
+    async fn sort_bodies(&mut self, budget: &mut Budget<'_>) {
         let bodies = &self.bodies;
         self.body_strips.fill(bodies.len(), |index| bodies[index].shape.area(), budget).await;
     }
@@ -179,5 +186,110 @@ impl Scene {
 
     pub fn usage(&self) -> Usage<'static> {
         self.usage
+    }
+}
+
+/// Checkpoints and saves. Bodies are state: until the next pass, queries meet them where they were.
+impl Scene {
+    pub fn keep(&mut self, tape: &mut Tape) {
+        let Self {
+            bodies,
+            body_strips,
+            contacts,
+            began,
+            ended,
+            sources: _,
+            box_surface: _,
+            tiles: _,
+            found: _,
+            counts: _,
+            usage: _,
+        } = self;
+        tape.vec(bodies);
+        body_strips.keep(tape);
+        [contacts, began, ended].into_iter().for_each(|pairs| tape.vec(pairs));
+    }
+
+    pub fn save(&self, saver: &mut Saver<'_>) -> SavedScene {
+        let body = |&Body {
+                        entity,
+                        shape: Shape { core: Area { min, max }, radius },
+                        surface: Surface { channels, one_way },
+                        mask,
+                    }: &Body| {
+            SavedBody {
+                entity: saver.entity(entity),
+                core: [min.x, min.y, max.x, max.y],
+                radius,
+                channels,
+                mask,
+                one_way,
+            }
+        };
+        let bodies = self.bodies.iter().map(body).collect();
+        SavedScene {
+            bodies,
+            contacts: self
+                .contacts
+                .iter()
+                .map(|pair| [pair.0, pair.1].map(|entity| saver.entity(entity)))
+                .collect(),
+        }
+    }
+
+    pub fn revive(&mut self, saved: &SavedScene, reviver: &Reviver<'_>) -> Result<(), SaveError> {
+        let body = |&SavedBody {
+                        entity,
+                        core: [left, bottom, right, top],
+                        radius,
+                        channels,
+                        mask,
+                        one_way,
+                    }: &SavedBody| {
+            let shape = Shape {
+                core: Area { min: Vec2::new(left, bottom), max: Vec2::new(right, top) },
+                radius,
+            };
+            Body {
+                entity: reviver.entity(entity),
+                shape,
+                surface: Surface { channels, one_way },
+                mask,
+            }
+        };
+        let is_sound = |Body { shape, .. }: &Body| {
+            shape.radius >= 0.0
+                && shape.core.min.cmple(shape.core.max).all()
+                && shape.area().min.is_finite()
+                && shape.area().max.is_finite()
+        };
+        // A game that now has fewer bodies loses the rest a tick early.
+        let room = self.bodies.capacity();
+        self.bodies.clear();
+        self.bodies.extend(
+            saved
+                .bodies
+                .iter()
+                .map(body)
+                .filter(|body| body.entity != Entity::NONE && is_sound(body))
+                .take(room),
+        );
+        finish(self.sort_bodies(&mut Budget::unlimited()));
+
+        let pairs = saved
+            .contacts
+            .iter()
+            .map(|pair| pair.map(|entity| reviver.entity(entity)))
+            .filter(|pair| !pair.contains(&Entity::NONE));
+        let contacts =
+            std::collections::BTreeSet::from_iter(pairs.map(|[a, b]| Contact(a.min(b), a.max(b))));
+        if contacts.len() > self.usage.capacity {
+            return Err(SaveError::incompatible(
+                "its contacts",
+                Full::new(Pool::Contacts, self.usage.capacity),
+            ));
+        }
+        self.contacts.extend(contacts);
+        Ok(())
     }
 }

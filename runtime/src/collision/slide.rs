@@ -47,7 +47,9 @@ impl Space<'_> {
             if obstacle == Obstacle::Body(own) || (surface.one_way && (axis == 0 || sign > 0.0)) {
                 return;
             }
-            let Some(at) = collider.stop_before(other, axis, sign).map(|at| at.max(sign * start))
+            let Some(at) = collider
+                .stop_before(other, axis, sign)
+                .map(|at| precast_core::math::max(at, sign * start))
             else {
                 return;
             };

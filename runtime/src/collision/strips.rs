@@ -8,6 +8,7 @@ use std::ops::Range;
 use glam::Vec2;
 use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::Tape;
 
 use super::buckets;
 use super::shape::Area;
@@ -177,6 +178,32 @@ impl Strips {
 
     fn entries(&self) -> impl Iterator<Item = Range<usize>> {
         self.starts.array_windows().map(|&[start, end]| start as usize..end as usize)
+    }
+
+    /// Goes through all that a query reads.
+    pub fn keep(&mut self, tape: &mut Tape) {
+        let Self {
+            extent,
+            scale,
+            starts,
+            min_x,
+            max_x,
+            min_y,
+            max_y,
+            reach,
+            items,
+            dealt: _,
+            order: _,
+            counts: _,
+        } = self;
+        tape.value(extent);
+        tape.value(scale);
+        tape.vec(starts);
+        let entries = starts.last().map_or(0, |&end| end as usize);
+        [min_x, max_x, min_y, max_y, reach]
+            .into_iter()
+            .for_each(|values| tape.first(values, entries));
+        tape.first(items, entries);
     }
 
     /// The height of a strip.

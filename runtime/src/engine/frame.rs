@@ -2,6 +2,8 @@
 
 use std::time::Duration;
 
+use precast_core::replay::{Cut, Happening};
+
 use super::Engine;
 use super::clock::Clock;
 use crate::world::Pass;
@@ -56,7 +58,8 @@ impl Engine {
     #[inline]
     fn is_held(&self) -> bool {
         let leaving = self.loader.pending().is_some() || self.world.play.destination.is_some();
-        leaving && !self.world.plan.game.parts.plays_while_loading
+        leaving
+            && (!self.world.plan.game.parts.plays_while_loading || self.loader.is_keeping_state())
     }
 
     #[inline]
@@ -95,20 +98,39 @@ impl Engine {
             return if self.loader.pending().is_some() { Ok(()) } else { Err(fault) };
         }
         if !self.has_begun {
+            self.record_controls();
+            self.record(Happening::BeganPlay);
             self.begin_play()?;
         }
         while frame.ticks < due && !self.is_held() {
-            let paused = self.world.play().is_paused() && !ignores_pause;
-            self.run(if paused { Pass::PausedTick } else { Pass::Tick })?;
-            self.inputs.consume_edges();
-            (frame.ticks, self.ticks) = (frame.ticks + 1, self.ticks + 1);
+            self.tick(ignores_pause)?;
+            frame.ticks += 1;
         }
         Ok(())
     }
 
     #[inline]
-    fn run(&mut self, pass: Pass) -> Result<(), FrameError> {
+    pub(super) fn tick(&mut self, ignores_pause: bool) -> Result<(), FrameError> {
+        self.record_controls();
+        if ignores_pause {
+            self.record(Happening::SingleStep);
+        }
+        let pass = Pass::tick(self.world.play().is_paused() && !ignores_pause);
+        self.run(pass).inspect_err(|_| self.record(Happening::Faulted))?;
+        self.inputs.consume_edges();
+        self.ticks += 1;
+        if self.recorder.is_hash_due(self.ticks) {
+            self.record_hash();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn run(&mut self, pass: Pass) -> Result<(), FrameError> {
         let result = self.world.run(pass, &self.inputs, &mut self.instance.state);
+        if self.ticks < self.furthest_tick && pass != Pass::EndPlay {
+            self.world.mark_repeats();
+        }
         self.tell_changes();
         result.inspect_err(|&error| self.instance.subscribers.tell(Notice::Faulted(error)))
     }
@@ -126,15 +148,22 @@ impl Engine {
     }
 
     pub(super) fn take_travel(&mut self) {
+        if !self.is_travel_confirmed() {
+            return;
+        }
         // A world that plays on may ask again in every tick, which must not start the load again.
-        if let Some(level) =
-            self.world.play.destination.take().filter(|&level| !self.loader.is_bound_for(level))
+        if let Some(level) = self
+            .world
+            .play
+            .destination
+            .take()
+            .filter(|&level| self.loader.bound_for() != Some(level) && !self.is_played_back)
         {
             self.loader.travel(&self.world, level, &mut self.instance.subscribers);
         }
     }
 
-    fn begin_play(&mut self) -> Result<(), FrameError> {
+    pub(super) fn begin_play(&mut self) -> Result<(), FrameError> {
         self.has_begun = true;
         self.instance.subscribers.tell(Notice::Opened { level: self.world.level().name() });
         self.run(Pass::BeginPlay)
@@ -144,15 +173,23 @@ impl Engine {
         if !self.has_begun {
             return Ok(());
         }
-        let ended = if self.world.fault().is_none() { self.run(Pass::EndPlay) } else { Ok(()) };
+        // A world that is reloaded with its state goes on, in another body.
+        let goes_on = self.loader.is_keeping_state() && self.loader.ready().is_some();
+        self.record_controls();
+        let ended =
+            if self.world.fault().is_none() && !goes_on { self.run(Pass::EndPlay) } else { Ok(()) };
         self.instance.subscribers.tell(Notice::Closed { level: self.world.level().name() });
         ended
     }
 
     /// Swaps in the next world, if it is ready. A fault in the old one's end-play does not stop that.
     pub(super) fn publish(&mut self, frame: &mut Frame) {
-        if self.loader.progress().is_none_or(|progress| progress.stage != Stage::ReadyToActivate) {
-            return;
+        let Some(next) = self.loader.ready() else { return };
+        let level = next.level().id().index() as u32;
+        if next.arrival.is_some()
+            || next.revision().content_hash() != self.world.revision().content_hash()
+        {
+            self.cut_recording(Cut::Reloaded);
         }
         let ended = self.end_play();
         frame.parting_fault = ended.err().or(self.world.fault()).or(frame.parting_fault);
@@ -164,10 +201,17 @@ impl Engine {
         self.told = (next.play().is_paused(), next.play().phase());
         self.outgoing.push(std::mem::replace(&mut self.world, next));
         self.loader.end(Stage::Active, &mut self.instance.subscribers);
-        self.inputs.disarm();
+        self.ring.clear();
+        self.furthest_tick = 0;
+        self.record(Happening::Activated { level });
         (self.clock, self.alpha, frame.alpha, frame.swapped) = (Clock::default(), 0.0, 0.0, true);
-        if self.begin_play().is_ok() {
+        if !self.arrive() {
+            self.inputs.disarm();
+            self.has_begun = false;
+        }
+        if self.has_begun || self.begin_play().is_ok() {
             self.take_travel();
         }
+        self.record_hash();
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use precast_core::budget::{Budget, finish};
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_vec;
+use precast_core::replay::Cut;
 
 use super::{Engine, Subscribers};
 use crate::game::replace_or_push;
@@ -29,6 +30,12 @@ pub(crate) struct InstanceSpec {
     pub probes: Vec<Probe>,
 }
 
+impl InstanceSpec {
+    pub fn initial_state(&self) -> Result<Resources, OutOfMemory> {
+        finish(Resources::new(&self.state, 1, "instance(value)", &mut Budget::unlimited()))
+    }
+}
+
 pub(crate) struct Instance {
     pub state: Resources,
     pub bindings: Bindings,
@@ -40,9 +47,9 @@ pub(crate) struct Instance {
 
 impl Instance {
     pub fn new(spec: &InstanceSpec, players: usize) -> Result<Self, OutOfMemory> {
-        let InstanceSpec { state, mut bindings, held, cues, probes } = spec.clone();
+        let InstanceSpec { state: _, mut bindings, held, cues, probes } = spec.clone();
         bindings.limit_to(players);
-        let state = finish(Resources::new(&state, 1, "instance(value)", &mut Budget::unlimited()))?;
+        let state = spec.initial_state()?;
         Ok(Self { state, bindings, held, cues, probes, subscribers: Subscribers::default() })
     }
 
@@ -61,8 +68,9 @@ impl Engine {
         &self.instance.state
     }
 
-    /// The values that survive travel, to change.
+    /// The values that survive travel, to change. This ends a recording.
     pub fn instance_mut(&mut self) -> &mut Resources {
+        self.cut_recording(Cut::Edited);
         &mut self.instance.state
     }
 
@@ -96,10 +104,11 @@ impl Engine {
         found.map(|_| asset.into()).ok_or_else(|| LoadError::UnknownAsset(asset.into()))
     }
 
-    /// The cues that the last frame played, in order, each with what the host prepared for it.
+    /// The cues that the last frame played, in order, each with what the host prepared for it. Those of
+    /// ticks that had been run before a rollback are left out.
     pub fn cues(&self) -> impl Iterator<Item = (Cue, Option<AssetId>)> {
         self.worlds().filter(|world| world.has_events::<Cue>()).flat_map(move |world| {
-            world.events::<Cue>().iter().map(move |&cue| {
+            world.events::<Cue>()[world.repeats::<Cue>()..].iter().map(move |&cue| {
                 let key =
                     self.instance.cues.iter().find(|known| known.0 == cue).map(|known| &known.1);
                 (cue, key.and_then(|key| world.prepared(world.revision().find_asset(key)?)))

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+use precast_core::replay::Happening;
+
 use super::Engine;
 use crate::loading::{Host, Target, Watch};
 use crate::{
@@ -26,9 +28,14 @@ impl Engine {
         self.loader.travel(&self.world, self.world.level().id(), &mut self.instance.subscribers)
     }
 
-    /// Asks for a fresh world of the same level, from other content: a hot reload.
+    /// Asks for a fresh world of the same level, from other content: a hot reload. With
+    /// [`Limits::keep_state_on_reload`](crate::Limits::keep_state_on_reload), the world instead stands still,
+    /// and goes on from where it is, unless it has faulted.
     pub fn reload(&mut self, source: impl Into<Source>) -> Ticket {
-        let target = Target::Namesake(self.world.revision().clone(), self.world.level().id());
+        let target = match self.world.plan.limits.keeps_state.then(|| self.save()) {
+            Some(Ok(save)) => Target::Saved { save, is_reload: true },
+            _ => Target::Namesake(self.world.revision().clone(), self.world.level().id()),
+        };
         self.loader.request(source.into(), target, &mut self.instance.subscribers)
     }
 
@@ -75,6 +82,7 @@ impl Engine {
     /// An error ends that load, and the active world plays on.
     pub fn maintain(&mut self, assets: &mut impl Assets) -> Result<(), LoadError> {
         self.outgoing.clear();
+        self.recorder.make_room();
         if let Some(mut watch) = self.watch.take() {
             if watch.is_due(&self.loader) {
                 watch.reload = Some(self.reload(watch.path.clone()));
@@ -85,22 +93,29 @@ impl Engine {
     }
 
     fn work(&mut self, assets: &mut dyn Assets, waits: bool) -> Result<(), LoadError> {
-        let world_bytes = self.world_bytes();
+        let (world_bytes, stay) = (self.world_bytes(), self.world.stay.serial);
+        let may_stream = self.is_present_confirmed() && !self.is_played_back;
         let host = &mut Host { assets, instance: &mut self.instance, world_bytes, waits };
         self.loader.maintain(host)?;
-        self.loader.stream(&mut self.world, host)?;
-        while waits && !self.world.has_the_rooms_it_wants() {
-            self.loader.stream(&mut self.world, host)?;
+        let mut streamed =
+            if may_stream { self.loader.stream(&mut self.world, host) } else { Ok(()) };
+        while waits && may_stream && streamed.is_ok() && !self.world.has_the_rooms_it_wants() {
+            streamed = self.loader.stream(&mut self.world, host);
         }
-        Ok(())
+        if self.world.stay.serial != stay {
+            self.record_rooms();
+        }
+        streamed.inspect_err(|_| self.record(Happening::PreparingFailed))
     }
 
-    /// Waits for the pending load, if there is one, and publishes its world in a frame of no ticks.
+    /// Waits for the pending load, if there is one, and publishes its world in a frame of no ticks. Otherwise
+    /// it waits for any level that is being prepared.
     pub fn activate(&mut self, assets: &mut impl Assets) -> Result<Frame, LoadError> {
         self.outgoing.clear();
         self.clear_events();
         let mut frame = Frame::EMPTY;
-        self.cross(assets, &mut frame)?;
+        self.work(assets, true)?;
+        self.publish(&mut frame);
         self.frames += 1;
         Ok(frame)
     }
@@ -108,13 +123,14 @@ impl Engine {
     /// A [`step`](Self::step) that waits out any load, and any level being prepared, before its tick, and any
     /// travel after it. A script of
     /// these crosses from level to level with no other call, the same on every run. It allocates only
-    /// at a crossing, and must not be used where assets cannot arrive while it waits, as in a browser.
+    /// at a crossing or for a recording, and must not be used where assets cannot arrive while it waits, as in a browser.
     #[inline]
     pub fn advance(
         &mut self,
         assets: &mut impl Assets,
         inputs: &[Input],
     ) -> Result<Frame, AdvanceError> {
+        self.recorder.make_room();
         if !self.outgoing.is_empty() || !self.world.has_the_rooms_it_wants() {
             self.outgoing.clear();
             self.work(assets, true)?;
@@ -128,7 +144,11 @@ impl Engine {
     }
 
     #[inline]
-    fn cross(&mut self, assets: &mut dyn Assets, frame: &mut Frame) -> Result<(), LoadError> {
+    pub(super) fn cross(
+        &mut self,
+        assets: &mut dyn Assets,
+        frame: &mut Frame,
+    ) -> Result<(), LoadError> {
         if self.loader.pending().is_some() {
             self.work(assets, true)?;
             self.publish(frame);

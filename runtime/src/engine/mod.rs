@@ -1,23 +1,30 @@
 //! Runs one world at a time, at a fixed step. The host owns the loop and the clock.
 
 mod bindings;
+mod checkpoints;
 mod clock;
 mod frame;
 mod instance;
 mod loads;
 mod notices;
 mod placing;
+mod playback;
+mod recorder;
+mod saves;
 mod startup;
 
 use std::time::Duration;
 
 pub use bindings::{BindError, Bindings};
+pub use checkpoints::{Checkpoint, CheckpointError};
 pub use clock::Frame;
 pub use instance::Cue;
 pub(crate) use instance::{Instance, InstanceSpec};
 pub(crate) use notices::Subscribers;
 pub use notices::{Notice, Subscription};
+pub use playback::{Playback, PlaybackError};
 use precast_core::fault::{Fault, Full, Usage};
+use precast_core::replay::{Cut, Happening};
 use precast_core::storage::{Change, Event, StateHasher};
 pub use startup::Startup;
 
@@ -42,6 +49,25 @@ pub struct Engine {
     inputs: Inputs,
     frames: u64,
     ticks: u64,
+    /// The most ticks that it had run before any rollback of this world.
+    furthest_tick: u64,
+    ring: checkpoints::Ring,
+    recorder: recorder::Recorder,
+    /// Whether the host has done nothing yet that changes its state.
+    is_untouched: bool,
+    /// Whether a replay says when it travels and when levels are prepared.
+    is_played_back: bool,
+}
+
+/// An event, and whether it is a repeat.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Marked<E> {
+    /// The event.
+    pub event: E,
+    /// Whether its tick had been run before, and then rolled back. With other input, that run may not have
+    /// had this event.
+    pub is_repeat: bool,
 }
 
 /// Between frames. None of these allocates.
@@ -63,12 +89,26 @@ impl Engine {
         self.outgoing.iter().flat_map(World::events).chain(self.world.events())
     }
 
+    /// As [`events`](Self::events), with those of rerun ticks marked.
+    #[track_caller]
+    pub fn marked_events<E: Event>(&self) -> impl Iterator<Item = Marked<E>> {
+        self.worlds().flat_map(|world| {
+            let repeats = world.repeats::<E>();
+            world
+                .events()
+                .iter()
+                .enumerate()
+                .map(move |(index, &event)| Marked { event, is_repeat: index < repeats })
+        })
+    }
+
     /// Changes the world. Spawns, despawns and travel land if `edit` succeeds, and are dropped if it fails.
-    /// If what lands has a loop of parents, that is an error too, and faults the world.
+    /// If what lands has a loop of parents, that is an error too, and faults the world. This ends a recording.
     pub fn edit<R>(
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, NamedFault> {
+        self.cut_recording(Cut::Edited);
         let result = self.world.edit(edit);
         self.tell_changes();
         self.take_travel();
@@ -77,6 +117,7 @@ impl Engine {
 
     /// Pauses or resumes the world. The next world starts unpaused.
     pub fn set_paused(&mut self, paused: bool) {
+        self.record(Happening::Paused(paused));
         self.world.play.set_paused(paused);
         self.tell_changes();
     }

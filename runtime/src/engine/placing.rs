@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use precast_core::pack::PackError;
+use precast_core::replay::Happening;
 use precast_core::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
 
 use super::Engine;
@@ -20,14 +21,52 @@ impl Engine {
         offset: Vec3,
         assets: &mut impl Assets,
     ) -> Result<Placed, PlaceError> {
-        let revision = self.world.revision().clone();
-        let id = revision.find_level(level).ok_or_else(|| LoadError::UnknownLevel(level.into()))?;
-        self.place_from(revision, id, instance, offset, assets)
+        let id = self
+            .world
+            .revision()
+            .find_level(level)
+            .ok_or_else(|| LoadError::UnknownLevel(level.into()))?;
+        self.place_annex(Annex::Known(id), instance, offset, assets)
+    }
+
+    /// As [`Commands::remove_instance`](crate::Commands::remove_instance), at once. Unlike an
+    /// [`edit`](Self::edit), it does not end a recording.
+    pub fn remove_instance(&mut self, instance: InstanceId) -> bool {
+        self.record(Happening::Removed { instance: instance.uuid().into_bytes() });
+        self.world.edit(|world| Ok(world.commands.remove_instance(instance))).unwrap_or(false)
     }
 
     /// What `precast_build::restore` puts a World record into.
     pub fn destination<'a, A: Assets>(&'a mut self, assets: &'a mut A) -> impl Destination + 'a {
         Receiver { engine: self, assets }
+    }
+
+    pub(super) fn place_annex(
+        &mut self,
+        annex: Annex,
+        instance: InstanceId,
+        offset: Vec3,
+        assets: &mut dyn Assets,
+    ) -> Result<Placed, PlaceError> {
+        let (current, is_new) = (self.world.revision(), matches!(annex, Annex::New(_)));
+        let (revision, level) = match annex {
+            Annex::Known(level) => (current.clone(), level),
+            Annex::New(bytes) => (
+                current.with_annex(Pack::from_bytes(bytes).map_err(LoadError::from)?)?,
+                current.next_annex(),
+            ),
+        };
+        let placed = self.place_from(revision, level, instance, offset, assets)?;
+        let pack =
+            self.world.revision().annex_packs().last().filter(|_| is_new && self.recorder.is_on());
+        let annex = pack.map(|pack| self.recorder.attach(pack.to_vec()));
+        self.record(Happening::Placed {
+            level: level.index() as u32,
+            annex,
+            instance: instance.uuid().into_bytes(),
+            offset: offset.to_array(),
+        });
+        Ok(placed)
     }
 
     /// `revision` is the world's, or that with another annex.
@@ -67,27 +106,13 @@ struct Receiver<'a> {
     assets: &'a mut dyn Assets,
 }
 
-impl Receiver<'_> {
-    fn place(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, PlaceError> {
-        let current = self.engine.world.revision();
-        let (revision, level) = match annex {
-            Annex::Known(level) => (current.clone(), level),
-            Annex::New(bytes) => {
-                let pack = Pack::from_bytes(bytes).map_err(LoadError::from)?;
-                (current.with_annex(pack)?, current.next_annex())
-            }
-        };
-        self.engine.place_from(revision, level, instance, Vec3::ZERO, self.assets)
-    }
-}
-
 impl Destination for Receiver<'_> {
     fn catalog(&self) -> &Catalog {
         self.engine.world.revision()
     }
 
     fn receive(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, RestoreError> {
-        self.place(annex, instance).map_err(|error| {
+        self.engine.place_annex(annex, instance, Vec3::ZERO, self.assets).map_err(|error| {
             let status = match &error {
                 PlaceError::Load(LoadError::OutOfMemory(_)) => return RestoreError::OUT_OF_MEMORY,
                 PlaceError::Load(LoadError::OverBudget { .. }) => RestoreStatus::OutOfMemory,

@@ -4,12 +4,17 @@ use std::sync::Arc;
 
 use precast_core::memory::try_vec;
 
+use super::checkpoints::{Lasting, Ring};
 use super::clock::Clock;
+use super::recorder::Recorder;
 use super::{Engine, Instance};
 use crate::game::Plan;
 use crate::loading::{Host, Loader, Target};
 use crate::workers::Workers;
-use crate::{Assets, Game, Inputs, Limits, LoadError, Pack, Progress, Source, Stage};
+use crate::{
+    Assets, Game, Inputs, Limits, LoadError, OutOfMemory, Pack, Progress, Save, Source, Stage,
+    World,
+};
 
 /// An engine whose first world is still loading, for a host that must not wait, such as a browser.
 pub struct Startup {
@@ -43,17 +48,40 @@ impl Engine {
         level: Option<&str>,
         limits: Limits,
     ) -> Result<Startup, LoadError> {
-        let workers = Workers::start(&limits).map_err(LoadError::Threads)?;
-        let plan = Arc::new(Plan::new(game, limits, workers.executor())?);
-        let (mut loader, mut instance) =
-            (Loader::new(plan.clone())?, Instance::new(&game.instance, plan.limits.players)?);
-        let target = level.map_or(Target::Start, |level| Target::Named(level.into()));
-        loader.request(source.into(), target, &mut instance.subscribers);
-        Ok(Startup { plan, workers, loader, instance })
+        Startup::new(
+            game,
+            source.into(),
+            level.map_or(Target::Start, |level| Target::Named(level.into())),
+            limits,
+        )
+    }
+
+    /// As [`start`](Self::start), for a saved world.
+    pub fn resume(
+        game: &Game,
+        source: impl Into<Source>,
+        save: &Save,
+        limits: Limits,
+    ) -> Result<Startup, LoadError> {
+        Startup::new(
+            game,
+            source.into(),
+            Target::Saved { save: save.clone(), is_reload: false },
+            limits,
+        )
     }
 }
 
 impl Startup {
+    fn new(game: &Game, source: Source, target: Target, limits: Limits) -> Result<Self, LoadError> {
+        let workers = Workers::start(&limits).map_err(LoadError::Threads)?;
+        let plan = Arc::new(Plan::new(game, limits, workers.executor())?);
+        let (mut loader, mut instance) =
+            (Loader::new(plan.clone())?, Instance::new(&game.instance, plan.limits.players)?);
+        loader.request(source, target, &mut instance.subscribers);
+        Ok(Self { plan, workers, loader, instance })
+    }
+
     /// Does a slice of the load, as [`Engine::maintain`] does. Once the stage is
     /// [`ReadyToActivate`](Stage::ReadyToActivate), [`finish`](Self::finish) does not wait.
     pub fn maintain(&mut self, assets: &mut impl Assets) -> Result<Progress, LoadError> {
@@ -68,18 +96,13 @@ impl Startup {
 
     /// Waits for the rest of the load. The world begins play in the engine's first frame.
     pub fn finish(mut self, assets: &mut impl Assets) -> Result<Engine, LoadError> {
-        let limits = &self.plan.limits;
-        // One frame can replace two worlds.
-        let (inputs, outgoing) = (Inputs::new(limits.players), try_vec(2));
+        let room = self.reserve();
         let host = &mut Host { assets, instance: &mut self.instance, world_bytes: 0, waits: true };
-        let loaded = inputs
-            .and_then(|inputs| Ok((inputs, outgoing?)))
-            .map_err(LoadError::from)
-            .and_then(|room| {
-                self.loader.maintain(host)?;
-                Ok((room, self.loader.take_world().ok_or(LoadError::Abandoned)?))
-            });
-        let ((inputs, outgoing), world) = match loaded {
+        let loaded = room.map_err(LoadError::from).and_then(|room| {
+            self.loader.maintain(host)?;
+            Ok((room, self.loader.take_world().ok_or(LoadError::Abandoned)?))
+        });
+        let ((inputs, ring, outgoing), world) = match loaded {
             Ok(loaded) => loaded,
             Err(error) => {
                 self.loader.close(host);
@@ -88,7 +111,7 @@ impl Startup {
         };
         self.loader.end(Stage::Active, &mut self.instance.subscribers);
         self.workers.finish_starting();
-        Ok(Engine {
+        let mut engine = Engine {
             told: (world.play().is_paused(), world.play().phase()),
             world,
             has_begun: false,
@@ -101,7 +124,27 @@ impl Startup {
             inputs,
             frames: 0,
             ticks: 0,
-        })
+            furthest_tick: 0,
+            ring,
+            recorder: Recorder::default(),
+            is_untouched: true,
+            is_played_back: false,
+        };
+        engine.arrive();
+        engine.take_travel();
+        Ok(engine)
+    }
+
+    /// The engine's own pools. One frame can replace two worlds.
+    fn reserve(&mut self) -> Result<(Inputs, Ring, Vec<World>), OutOfMemory> {
+        let mut inputs = Inputs::new(self.plan.limits.players)?;
+        let lasting = Lasting {
+            instance: &mut self.instance.state,
+            inputs: &mut inputs,
+            has_begun: &mut false,
+        };
+        let ring = Ring::new(self.plan.limits.checkpoints, lasting)?;
+        Ok((inputs, ring, try_vec(2)?))
     }
 
     /// Gives up, and has the host release what it has prepared.

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use precast_core::catalog::Level;
+use precast_core::catalog::{Catalog, Level};
 use precast_core::model::Model;
 use precast_core::parallel::{Executor, Serial};
 
 use super::rules::{Rules, Step, Work};
-use crate::{Game, Limits, SchemaError};
+use crate::{Game, LevelId, Limits, SchemaError};
 
 pub(crate) struct Plan {
     pub game: Game,
@@ -54,6 +54,10 @@ impl Plan {
     /// The index of a level's mode. A level that names none has the first.
     pub fn mode_of(&self, level: Level<'_>) -> usize {
         self.game.modes.iter().position(|mode| Some(&*mode.id) == level.mode()).unwrap_or(0)
+    }
+
+    pub fn prefabs(&self, catalog: &Catalog) -> impl Iterator<Item = LevelId> {
+        self.game.parts.prefabs.iter().filter_map(|id| catalog.find_level(id))
     }
 
     pub fn instances(&self) -> usize {

@@ -254,7 +254,7 @@ impl Candidate {
             return Ok(());
         }
         let bytes = expected_work(site.plan, revision.level(*level)?);
-        let work = Work::build(site.terms(None), stay, *level)?;
+        let work = Work::build(site.terms(None), stay, *level, self.target.clone())?;
         self.enter(Stage::BuildingWorld, site.start(work, bytes), site);
         Ok(())
     }

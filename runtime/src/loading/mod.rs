@@ -23,6 +23,7 @@ pub use assets::{AssetId, Assets, Preparation};
 use background::Background;
 use candidate::{Candidate, Site};
 pub(crate) use lease::Lease;
+pub(crate) use pack::open_file;
 pub use pack::{Aligned, Pack};
 pub use request::{Progress, Source, Stage, Ticket};
 pub use revision::Revision;
@@ -135,6 +136,8 @@ pub(crate) struct Loader {
     candidate: Option<Candidate>,
     /// The level that the pending request is for, if it is travel.
     bound_for: Option<LevelId>,
+    /// The last request that was a reload with live state.
+    keeping_state: Option<Ticket>,
     /// The request that is being worked on. It is left here if game code or the host unwinds.
     working_on: Option<Ticket>,
     /// Levels on their way into the active world.
@@ -150,7 +153,7 @@ impl Loader {
         let background =
             plan.limits.background.then(Background::new).transpose().map_err(LoadError::Threads)?;
         let (pending, queued, queued_travel, candidate, history, holdings) = Default::default();
-        let (bound_for, working_on, streaming) = Default::default();
+        let (bound_for, keeping_state, working_on, streaming) = Default::default();
         Ok(Self {
             plan,
             pending,
@@ -158,6 +161,7 @@ impl Loader {
             queued_travel,
             candidate,
             bound_for,
+            keeping_state,
             working_on,
             streaming,
             history,
@@ -173,6 +177,8 @@ impl Loader {
         subscribers: &mut Subscribers,
     ) -> Ticket {
         let ticket = self.supersede(subscribers);
+        self.keeping_state =
+            matches!(target, Target::Saved { is_reload: true, .. }).then_some(ticket);
         self.queued = Some((ticket, source, target));
         ticket
     }
@@ -190,8 +196,14 @@ impl Loader {
         ticket
     }
 
-    pub fn is_bound_for(&self, level: LevelId) -> bool {
-        self.bound_for == Some(level)
+    pub fn bound_for(&self) -> Option<LevelId> {
+        self.bound_for
+    }
+
+    /// Whether the pending request is for the active world's own state, on other content.
+    #[inline]
+    pub fn is_keeping_state(&self) -> bool {
+        self.pending.is_some() && self.pending == self.keeping_state
     }
 
     fn supersede(&mut self, subscribers: &mut Subscribers) -> Ticket {
@@ -251,10 +263,7 @@ impl Loader {
                 self.tidy(host);
                 return Err(error);
             }
-            if !host.waits
-                || self.pending.is_none()
-                || self.wanted().is_some_and(|wanted| wanted.world().is_some())
-            {
+            if !host.waits || self.pending.is_none() || self.ready().is_some() {
                 return Ok(());
             }
             std::thread::yield_now();
@@ -290,6 +299,11 @@ impl Loader {
         let result = advance();
         *pending = self.working_on.take();
         result
+    }
+
+    /// The wanted world, once it is built.
+    pub fn ready(&self) -> Option<&World> {
+        self.wanted()?.world()
     }
 
     /// Takes the world that is ready, with no heap call. The caller ends the request.

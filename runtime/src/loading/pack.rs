@@ -74,7 +74,7 @@ impl std::fmt::Debug for Pack {
 }
 
 /// Refuses a folder, and a pipe, on which opening would wait.
-fn open_file(path: &Path) -> io::Result<File> {
+pub(crate) fn open_file(path: &Path) -> io::Result<File> {
     if path.metadata()?.is_file() {
         File::open(path)
     } else {

@@ -15,6 +15,8 @@ use crate::draw::Canvases;
 pub(crate) struct Stay {
     /// Never reused in this process, and never hashed.
     pub world: u64,
+    /// Tells it from the same world's other stays.
+    pub serial: u64,
     pub revision: Revision,
     /// Its own level and those that it may place, in order.
     pub rooms: Vec<Lease<Room>>,
@@ -30,9 +32,9 @@ impl Stay {
         rooms: Vec<Lease<Room>>,
         assets: Vec<(Asset, Option<AssetId>)>,
     ) -> Result<Lease<Self>, OutOfMemory> {
-        static NEXT_WORLD: AtomicU64 = AtomicU64::new(0);
-        let world = world.unwrap_or_else(|| NEXT_WORLD.fetch_add(1, Ordering::Relaxed));
-        Lease::new(Self { world, revision, rooms, assets })
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let serial = NEXT.fetch_add(1, Ordering::Relaxed);
+        Lease::new(Self { world: world.unwrap_or(serial), serial, revision, rooms, assets })
     }
 
     #[inline]

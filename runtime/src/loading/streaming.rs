@@ -28,7 +28,7 @@ impl Loader {
     pub fn stream(&mut self, world: &mut World, host: &mut Host<'_>) -> Result<(), LoadError> {
         let streamed = self.try_stream(world, host);
         if streamed.is_err() {
-            world.play.wanted.retain(|&level| world.stay.room(level).is_some());
+            world.forget_unprepared();
         }
         streamed
     }
@@ -77,10 +77,20 @@ impl Loader {
         if world.stay.room(level).is_some() {
             return Extension::new(world.stay.clone());
         }
+        self.extend_to(world, revision, wanted(world, Some(level))?, host)
+    }
+
+    /// Waits for a stay that has these levels.
+    pub fn extend_to(
+        &mut self,
+        world: &World,
+        revision: Revision,
+        levels: Vec<LevelId>,
+        host: &mut Host<'_>,
+    ) -> Result<Extension, LoadError> {
         let site =
             &mut Site { plan: &self.plan, background: None, holdings: &mut self.holdings, host };
-        let mut candidate =
-            Candidate::extension(world, revision, wanted(world, Some(level))?, site)?;
+        let mut candidate = Candidate::extension(world, revision, levels, site)?;
         let extended =
             std::iter::repeat_with(|| candidate.extend(site).transpose()).find_map(|done| done);
         candidate.abandon(site);

@@ -15,7 +15,7 @@ use super::background::Sliced;
 use super::{Lease, Room, Stay};
 use crate::draw::Canvases;
 use crate::game::Plan;
-use crate::{LoadError, Pack, Revision, World};
+use crate::{LoadError, Pack, Revision, Save, World};
 
 /// Which level to load.
 #[derive(Clone)]
@@ -25,6 +25,11 @@ pub(crate) enum Target {
     Named(Arc<str>),
     /// The one named as this level of another revision is.
     Namesake(Revision, LevelId),
+    /// That of a save, whose state then takes the place of the fresh world's.
+    Saved {
+        save: Save,
+        is_reload: bool,
+    },
 }
 
 pub(super) enum Content {
@@ -130,12 +135,21 @@ impl Work {
         })
     }
 
-    pub fn build(terms: Terms, stay: Lease<Stay>, level: LevelId) -> Result<Self, OutOfMemory> {
+    pub fn build(
+        terms: Terms,
+        stay: Lease<Stay>,
+        level: LevelId,
+        target: Target,
+    ) -> Result<Self, OutOfMemory> {
         Self::new(async move {
             let mut budget = terms.budget();
             let built = async {
-                let world =
+                let mut world =
                     World::build(terms.plan.clone(), stay, level, terms.alone, &mut budget).await?;
+                if let Target::Saved { save, is_reload } = &target {
+                    budget.spend(usize::MAX).await;
+                    world.revive(&save.0, *is_reload)?;
+                }
                 Ok(Product::Built { canvases: Canvases::new(&world, &mut budget).await?, world })
             };
             built.await.map_err(|error| terms.blame(&budget, error))
@@ -150,7 +164,7 @@ async fn validate(
     Needs { held, running }: Needs,
     budget: &mut Budget<'_>,
 ) -> Result<Validated, LoadError> {
-    let revision = match content {
+    let mut revision = match content {
         Content::Pack(pack) => Revision::within(plan.model.clone(), pack, budget).await?,
         Content::Revision(revision) if running.is_some() => revision,
         Content::Revision(revision) if Arc::ptr_eq(revision.model(), &plan.model) => {
@@ -158,12 +172,24 @@ async fn validate(
         }
         Content::Revision(_) => return Err(LoadError::OtherGame),
     };
+    let save = if let Target::Saved { save, .. } = &target { Some(&*save.0) } else { None };
+    // A restored record was compiled against the content, so it means nothing with any other.
+    for annex in save
+        .filter(|save| save.content_hash() == revision.content_hash())
+        .iter()
+        .flat_map(|save| &save.blob().annexes)
+    {
+        revision = revision.with_annex(Pack::from_bytes(annex.clone())?)?;
+    }
     let (level, (known, mut levels)) = (
         target.find(&revision)?,
         running.map_or((None, Vec::new()), |(stay, levels)| (Some(stay), levels)),
     );
     for prefab in plan.game.parts.prefabs.iter().filter(|_| known.is_none()) {
         try_push(&mut levels, Target::Named(prefab.clone()).find(&revision)?)?;
+    }
+    for room in save.map(|save| save.rooms(&revision)).transpose()?.unwrap_or_default() {
+        try_push(&mut levels, room)?;
     }
     try_push(&mut levels, level)?;
     levels.sort_unstable();
@@ -190,6 +216,10 @@ async fn validate(
             revision.find_asset(key).ok_or_else(|| LoadError::UnknownAsset(key.to_string()))?,
         )?;
     }
+    // The level may no longer reach an asset that a saved value names.
+    if let Some(save) = save.filter(|save| save.content_hash() != revision.content_hash()) {
+        save.assets(&revision).try_for_each(|asset| try_push(&mut assets, asset))?;
+    }
     assets.sort_unstable();
     assets.dedup();
     for &asset in &assets {
@@ -212,6 +242,10 @@ impl Target {
             Self::Id(id) => Err(LoadError::UnknownLevel(format!("number {}", id.index()))),
             Self::Named(id) => named(id),
             Self::Namesake(other, id) => named(other.level_name(*id)),
+            Self::Saved { save, .. } => {
+                save.0.check_game(revision)?;
+                Ok(save.0.find_level(save.0.blob().instances[0].level, revision)?)
+            }
         }
     }
 }

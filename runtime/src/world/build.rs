@@ -90,6 +90,8 @@ impl World {
             ticks: 0,
             running: None,
             fault: None,
+            snapshots: Vec::new(),
+            arrival: None,
         };
         world.populate(rules, budget).await?;
         for (name, check) in &rules.invariants {
@@ -99,6 +101,7 @@ impl World {
                 cause: NamedFault::new(fault, world.objects()),
             })?;
         }
+        world.reserve_checkpoints(budget).await?;
         world.executor = plan.executor.clone();
         Ok(world)
     }
@@ -175,6 +178,7 @@ async fn place(
         },
         parents: game.parts.hierarchy.map(|spec| spec.parents),
         relinks: game.parts.relinks,
+        checkpoints: limits.checkpoints > 0,
         feed: limits.feed,
         simd: limits.simd,
     };

@@ -1,8 +1,11 @@
 //! Who drives which entity, and what each player has in this match.
 
 use precast_core::budget::Budget;
-use precast_core::fault::{Full, Missing, OutOfMemory, Pool, Usage};
+use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
+use precast_core::memory::Tape;
 use precast_core::plain::{Entity, Record};
+use precast_core::save::format::{SavedController, SavedControllers};
+use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::StateHasher;
 
 use super::resources::{ResourceSpec, Resources};
@@ -217,5 +220,83 @@ impl Controllers {
 
     pub(super) fn usage(&self) -> Usage<'static> {
         self.ai
+    }
+}
+
+/// Checkpoints and saves.
+impl Controllers {
+    pub(super) fn keep(&mut self, tape: &mut Tape) {
+        let Self { all, pawns, players, states, ai: _, ai_count, last_id } = self;
+        tape.vec(all);
+        tape.vec(pawns);
+        tape.vec(players);
+        states.keep(tape);
+        tape.value(ai_count);
+        tape.value(last_id);
+    }
+
+    pub(super) fn save(&self, saver: &mut Saver<'_>) -> SavedControllers {
+        let save = |it: &Controller| SavedController {
+            id: it.id.0,
+            player: it.player.map(|player| player as u32),
+            pawn: it.pawn.map_or(0, |pawn| saver.entity(pawn)),
+            controls: it.controls.into(),
+            states: it.player.map_or(Vec::new(), |player| self.states.save(player, saver)),
+        };
+        SavedControllers { last_id: self.last_id, all: self.all.iter().map(save).collect() }
+    }
+
+    /// An entity that the level has gained keeps the controller that `populate` gave it.
+    pub(super) fn revive<'a>(
+        &mut self,
+        saved: &'a SavedControllers,
+        reviver: &mut Reviver<'a>,
+    ) -> Result<(), SaveError> {
+        let no_room = |full| SaveError::incompatible("a controller", full);
+        let newcomers = Vec::from_iter(self.all.drain(..).filter_map(|it| {
+            Some((it.player, it.pawn.filter(|&pawn| reviver.is_newcomer(pawn))?))
+        }));
+        self.pawns.clear();
+        self.players.fill(None);
+        self.ai_count = 0;
+
+        // A level that has fewer entities than it had has less room for controllers, so idle ones give way.
+        let ai = saved.all.iter().filter(|it| it.player.is_none()).count()
+            + newcomers.iter().filter(|it| it.0.is_none()).count();
+        let mut excess = ai.saturating_sub(self.ai.capacity);
+        for controller in &saved.all {
+            let pawn = Some(reviver.entity(controller.pawn)).filter(|&pawn| pawn != Entity::NONE);
+            if excess > 0 && controller.player.is_none() && pawn.is_none() {
+                excess -= 1;
+                reviver.note_removed("idle controller", "AI");
+                continue;
+            }
+            self.last_id = controller.id - 1;
+            let id = self
+                .seat(controller.player.map(|player| player as usize), pawn)
+                .map_err(no_room)?;
+            self.position(id)
+                .into_iter()
+                .for_each(|at| self.all[at].controls = controller.controls.into());
+            controller.player.into_iter().try_for_each(|player| {
+                self.states.revive(player as usize, &controller.states, reviver)
+            })?;
+        }
+        self.last_id = saved.last_id;
+        for (player, pawn) in newcomers {
+            if player.and_then(|player| self.player(player)?.pawn).is_none() {
+                self.seat(player, Some(pawn)).map_err(no_room)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn seat(&mut self, player: Option<usize>, pawn: Option<Entity>) -> Result<ControllerId, Fault> {
+        let id = match player {
+            Some(player) => self.join(player)?,
+            None => self.add_ai()?,
+        };
+        pawn.into_iter().try_for_each(|pawn| self.possess(id, pawn))?;
+        Ok(id)
     }
 }

@@ -1,12 +1,14 @@
 //! Live state, built from a level.
 
 mod build;
+mod checkpoints;
 mod controllers;
 mod hierarchy;
 mod names;
 mod play;
 mod resources;
 mod run;
+mod saves;
 mod scratch;
 mod streams;
 mod tick;
@@ -22,7 +24,7 @@ pub use names::NamedFault;
 pub use play::{Phase, Play};
 use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing, Pool, Usage};
-use precast_core::memory::Region;
+use precast_core::memory::{Region, Snapshot};
 use precast_core::parallel::Executor;
 use precast_core::plain::{Asset, Entity, LevelId};
 use precast_core::storage::{
@@ -44,11 +46,12 @@ use crate::loading::{Extension, Lease, Stay};
 use crate::{AssetId, Finished, FrameError, Job, Revision, Space};
 
 /// An entity and the world that it is in: what a host keeps. Unlike a bare [`Entity`], it cannot
-/// name another entity once that world is replaced.
+/// name another entity once that world is replaced or rolled back.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Handle {
     world: u64,
     entity: Entity,
+    birth: Option<u32>,
 }
 
 /// The live state of one level.
@@ -77,6 +80,8 @@ pub struct World {
     /// Between passes, a system that has unwound.
     running: Option<&'static str>,
     fault: Option<FrameError>,
+    snapshots: Vec<Snapshot>,
+    pub(crate) arrival: Option<saves::Arrival>,
 }
 
 impl World {
@@ -99,6 +104,20 @@ impl World {
         };
         wanted.iter().all(|&level| self.stay.room(level).is_some())
             && (rooms.len() == 1 || rooms.iter().all(|room| is_used(room.level)))
+    }
+
+    /// Stops asking for the levels that are not prepared.
+    pub(crate) fn forget_unprepared(&mut self) {
+        self.play.wanted.retain(|&level| self.stay.room(level).is_some());
+    }
+
+    pub(crate) fn mark_repeats(&mut self) {
+        self.events.mark_repeats();
+    }
+
+    #[track_caller]
+    pub(crate) fn repeats<E: Event>(&self) -> usize {
+        self.events.repeats::<E>()
     }
 
     pub(crate) fn exchange_stay(&mut self, other: &mut Extension) {
@@ -226,15 +245,20 @@ impl World {
 
     /// A handle for the host to keep.
     pub fn handle(&self, entity: Entity) -> Handle {
-        Handle { world: self.stay.world, entity }
+        Handle { world: self.stay.world, entity, birth: self.store.birth(entity) }
     }
 
-    /// The entity that a handle names, if it is from this world and alive.
-    pub fn resolve(&self, Handle { world, entity }: Handle) -> Result<Entity, Missing> {
+    /// The entity that a handle names, if it is from this world and alive. One that was spawned in a tick that
+    /// has been rolled back is not, even if that tick has been run again.
+    pub fn resolve(&self, Handle { world, entity, birth }: Handle) -> Result<Entity, Missing> {
         if world != self.stay.world {
             return Err(Missing::OtherWorld);
         }
-        if self.entities().contains(entity) { Ok(entity) } else { Err(Missing::Stale(entity)) }
+        if birth.is_some() && self.store.birth(entity) == birth {
+            Ok(entity)
+        } else {
+            Err(Missing::Stale(entity))
+        }
     }
 
     /// A lease on its content, for work on another thread. It allocates nothing.

@@ -2,12 +2,15 @@
 
 use precast_core::catalog::{Camera, Level};
 use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool};
-use precast_core::memory::try_vec;
+use precast_core::memory::{Tape, try_vec};
 use precast_core::plain::LevelId;
+use precast_core::save::format::SavedPlay;
+use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::StateHasher;
 
 use super::World;
 use crate::game::Plan;
+use crate::loading::Stay;
 
 /// How far a match has got. It has nothing to do with pause: a world ticks in every phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,6 +22,12 @@ pub enum Phase {
     Playing,
     /// The match is decided.
     Ended,
+}
+
+impl Phase {
+    /// Each, and its name in a save.
+    const ALL: [(Self, &str); 3] =
+        [(Self::Waiting, "waiting"), (Self::Playing, "playing"), (Self::Ended, "ended")];
 }
 
 type Probe = (&'static str, fn(&World) -> f64);
@@ -47,7 +56,7 @@ impl Play {
             (level.catalog(), !plan.game.modes.is_empty(), plan.limits.probes);
         let placeable = if plan.instances() > 0 { catalog.levels().len() } else { 0 };
         let mut wanted = try_vec(placeable + plan.game.parts.prefabs.len())?;
-        wanted.extend(plan.game.parts.prefabs.iter().filter_map(|id| catalog.find_level(id)));
+        wanted.extend(plan.prefabs(catalog));
         wanted.sort_unstable();
         wanted.dedup();
         Ok(Self {
@@ -153,5 +162,82 @@ impl Play {
         [center.x, center.y, vertical_extent].into_iter().for_each(|number| hasher.float(number));
         self.wanted.iter().for_each(|level| hasher.number(level.index() as u64));
         hasher.number((self.phase as u64) << 1 | u64::from(self.paused));
+    }
+}
+
+/// Checkpoints and saves.
+impl Play {
+    pub(super) fn keep(&mut self, tape: &mut Tape) {
+        let Self {
+            camera,
+            previous_camera,
+            phase,
+            paused,
+            destination,
+            wanted,
+            probes,
+            level: _,
+            placeable: _,
+            may_set_phase: _,
+            probe_capacity: _,
+        } = self;
+        tape.value(camera);
+        tape.value(phase);
+        tape.value(paused);
+        tape.value(destination);
+        tape.vec(wanted);
+        tape.vec(probes);
+        previous_camera.take_if(|_| tape.is_restoring());
+    }
+
+    pub(super) fn save(
+        &self,
+        bound_for: Option<LevelId>,
+        stay: &Stay,
+        plan: &Plan,
+        saver: &mut Saver<'_>,
+    ) -> SavedPlay {
+        let prefabs = plan.prefabs(&stay.revision);
+        SavedPlay {
+            camera: [self.camera.center.x, self.camera.center.y, self.camera.vertical_extent],
+            phase: Phase::ALL[self.phase as usize].1.into(),
+            paused: self.paused,
+            destination: self.destination.or(bound_for).map_or(0, |level| saver.level(level)),
+            wanted: self.wanted.iter().map(|&level| saver.level(level)).collect(),
+            prepared: stay.rooms.iter().map(|room| saver.level(room.level)).collect(),
+            released: prefabs
+                .filter(|level| !self.wanted.contains(level))
+                .map(|level| saver.level(level))
+                .collect(),
+        }
+    }
+
+    /// A prefab that the game has gained is wanted, as it would be from the start.
+    pub(super) fn revive(
+        &mut self,
+        saved: &SavedPlay,
+        prefabs: impl Iterator<Item = LevelId>,
+        reviver: &Reviver<'_>,
+    ) -> Result<(), SaveError> {
+        let ([x, y, vertical_extent], phase) =
+            (saved.camera, Phase::ALL.iter().find(|(_, name)| *name == saved.phase));
+        self.phase = phase.ok_or(SaveError::Damaged("its phase is unknown"))?.0;
+        (self.camera, self.paused) =
+            (Camera { center: glam::Vec2::new(x, y), vertical_extent }, saved.paused);
+        self.destination =
+            (saved.destination != 0).then(|| reviver.level(saved.destination)).transpose()?;
+        let levels = |numbers: &[u32]| {
+            Vec::from_iter(numbers.iter().filter_map(|&number| reviver.level(number).ok()))
+        };
+        let (wanted, released) = (
+            levels(&saved.wanted).into_iter().filter(|level| level.index() < self.placeable),
+            levels(&saved.released),
+        );
+        let wanted = std::collections::BTreeSet::from_iter(
+            prefabs.filter(|level| !released.contains(level)).chain(wanted),
+        );
+        self.wanted.clear();
+        self.wanted.extend(wanted);
+        Ok(())
     }
 }

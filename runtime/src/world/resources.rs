@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::{AnyVec, Region, try_vec};
+use precast_core::memory::{AnyVec, Region, Tape, try_vec};
 use precast_core::model::undeclared;
 use precast_core::plain::Record;
+use precast_core::save::format::SavedValue;
+use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::StateHasher;
 
 /// Sets the value at an index to the initial one, or appends it.
@@ -21,6 +23,8 @@ pub(crate) struct ResourceSpec {
     wrap: fn(Region) -> AnyVec,
     reset: Arc<Reset>,
     hash: fn(&AnyVec, usize, &mut StateHasher<'_>),
+    save: fn(&AnyVec, usize, &mut Saver<'_>) -> SavedValue,
+    revive: fn(&mut AnyVec, usize, &SavedValue, &mut Reviver<'_>) -> Result<(), SaveError>,
 }
 
 impl ResourceSpec {
@@ -37,6 +41,11 @@ impl ResourceSpec {
             wrap: AnyVec::new::<T>,
             reset: Arc::new(reset),
             hash: |values, index, hasher| hasher.declared(&values.items::<T>()[index]),
+            save: |values, index, saver| saver.value(&values.items::<T>()[index]),
+            revive: |values, index, saved, reviver| {
+                let value = &mut values.items_mut::<T>()[index];
+                reviver.value(saved, Some(*value)).map(|revived| *value = revived)
+            },
         }
     }
 
@@ -107,5 +116,37 @@ impl Resources {
 
     pub(crate) fn hash(&self, owner: usize, hasher: &mut StateHasher<'_>) {
         self.values.iter().for_each(|(spec, values)| (spec.hash)(values, owner, hasher));
+    }
+}
+
+/// Checkpoints and saves.
+impl Resources {
+    pub(crate) fn keep(&mut self, tape: &mut Tape) {
+        self.values.iter_mut().for_each(|(_, values)| values.keep(tape));
+    }
+
+    pub(crate) fn save(&self, owner: usize, saver: &mut Saver<'_>) -> Vec<SavedValue> {
+        self.values.iter().map(|(spec, values)| (spec.save)(values, owner, saver)).collect()
+    }
+
+    /// One that the save lacks has the value that the game declares, since what `populate` made of it may name
+    /// entities that are gone.
+    pub(crate) fn revive<'a>(
+        &mut self,
+        owner: usize,
+        saved: &'a [SavedValue],
+        reviver: &mut Reviver<'a>,
+    ) -> Result<(), SaveError> {
+        self.reset(owner);
+        for (spec, values) in &mut self.values {
+            match saved.iter().find(|saved| saved.id == spec.id) {
+                Some(saved) => (spec.revive)(values, owner, saved, reviver)?,
+                None => reviver.note_added("value", spec.id),
+            }
+        }
+        let gone =
+            saved.iter().filter(|saved| self.values.iter().all(|(spec, _)| spec.id != saved.id));
+        gone.for_each(|saved| reviver.note_removed("value", &saved.id));
+        Ok(())
     }
 }

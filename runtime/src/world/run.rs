@@ -42,6 +42,10 @@ pub(crate) enum Pass {
 }
 
 impl Pass {
+    pub fn tick(paused: bool) -> Self {
+        if paused { Self::PausedTick } else { Self::Tick }
+    }
+
     fn steps(self, rules: &Rules) -> &[Step] {
         match self {
             Self::BeginPlay => &rules.begin_play,

@@ -1,8 +1,10 @@
 //! A world's random streams.
 
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::try_collect;
+use precast_core::memory::{Tape, try_collect};
 use precast_core::random::{Rng, Stream};
+use precast_core::save::Reviver;
+use precast_core::save::format::SavedStream;
 use precast_core::storage::StateHasher;
 
 /// The random streams that the game declares, seeded from the level.
@@ -23,6 +25,34 @@ impl Streams {
                 stream.name()
             ),
         }
+    }
+
+    pub(super) fn keep(&mut self, tape: &mut Tape) {
+        for (_, rng) in &mut self.0 {
+            let mut state = rng.state();
+            tape.value(&mut state);
+            *rng = Rng::new(state);
+        }
+    }
+
+    pub(super) fn save(&self) -> Vec<SavedStream> {
+        self.0
+            .iter()
+            .map(|(stream, rng)| SavedStream { name: stream.name().into(), state: rng.state() })
+            .collect()
+    }
+
+    pub(super) fn revive<'a>(&mut self, saved: &'a [SavedStream], reviver: &mut Reviver<'a>) {
+        for (stream, rng) in &mut self.0 {
+            match saved.iter().find(|saved| saved.name == stream.name()) {
+                Some(saved) => *rng = Rng::new(saved.state),
+                None => reviver.note_added("random stream", stream.name()),
+            }
+        }
+        let gone = saved
+            .iter()
+            .filter(|saved| self.0.iter().all(|(stream, _)| stream.name() != saved.name));
+        gone.for_each(|saved| reviver.note_removed("random stream", &saved.name));
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher<'_>) {

@@ -4,9 +4,11 @@ use std::any::TypeId;
 
 use precast_core::budget::Budget;
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
-use precast_core::memory::{AnyVec, Region, try_vec};
+use precast_core::memory::{AnyVec, Region, Tape, try_vec};
 use precast_core::model::undeclared;
 use precast_core::plain::Record;
+use precast_core::save::format::{SavedTimer, SavedTimers};
+use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::{Events, StateHasher};
 
 /// Names a timer of one world. It is never reused, and the default names none.
@@ -32,6 +34,8 @@ pub(crate) struct TimerSpec {
     wrap: fn(Region) -> AnyVec,
     fire: fn(&mut AnyVec, u64, &mut Events<'_>) -> Result<(), Full>,
     hash: fn(&AnyVec, &mut StateHasher<'_>),
+    save: fn(&AnyVec, &mut Saver<'_>) -> Vec<SavedTimer>,
+    revive: fn(&mut Queue, &SavedTimer, &mut Reviver<'_>) -> Result<(), SaveError>,
 }
 
 impl TimerSpec {
@@ -45,7 +49,17 @@ impl TimerSpec {
             }
         };
         let (ty, size) = (TypeId::of::<T>(), size_of::<Timer<T>>());
-        Self { ty, capacity, id: T::ID, size, wrap: AnyVec::new::<Timer<T>>, fire: fire::<T>, hash }
+        Self {
+            ty,
+            capacity,
+            id: T::ID,
+            size,
+            wrap: AnyVec::new::<Timer<T>>,
+            fire: fire::<T>,
+            hash,
+            save: save::<T>,
+            revive: revive::<T>,
+        }
     }
 }
 
@@ -54,6 +68,18 @@ struct Queue {
     /// A binary heap, soonest first.
     heap: AnyVec,
     high_water: usize,
+}
+
+impl Queue {
+    fn push<T: Record>(&mut self, timer: Timer<T>) -> Result<(), Full> {
+        if !self.heap.push(timer) {
+            return Err(Full::new(Pool::Timers(T::ID), self.spec.capacity));
+        }
+        let count = self.heap.count();
+        self.high_water = self.high_water.max(count);
+        reorder::<T>(self.heap.items_mut(), count - 1);
+        Ok(())
+    }
 }
 
 /// A world's timers. One that is due is pushed as an event before the tick's first system; those
@@ -93,13 +119,13 @@ impl Timers {
     #[track_caller]
     fn set<T: Record>(&mut self, ticks: u32, period: u32, value: T) -> Result<TimerId, Full> {
         let (at, id) = (self.position::<T>(), TimerId(self.last_id + 1));
-        let Queue { spec, heap, high_water } = &mut self.queues[at];
-        if !heap.push(Timer { due: self.now + u64::from(ticks.max(1)), id, period, value }) {
-            return Err(Full::new(Pool::Timers(T::ID), spec.capacity));
-        }
-        (self.last_id, *high_water) = (id.0, heap.count().max(*high_water));
-        let last = heap.count() - 1;
-        reorder::<T>(heap.items_mut(), last);
+        self.queues[at].push(Timer {
+            due: self.now + u64::from(ticks.max(1)),
+            id,
+            period,
+            value,
+        })?;
+        self.last_id = id.0;
         Ok(id)
     }
 
@@ -148,6 +174,61 @@ impl Timers {
             Usage::new(Pool::Timers(queue.spec.id), queue.high_water, queue.spec.capacity)
         })
     }
+}
+
+/// Checkpoints and saves.
+impl Timers {
+    pub(super) fn keep(&mut self, tape: &mut Tape) {
+        let Self { queues, now, last_id } = self;
+        queues.iter_mut().for_each(|queue| queue.heap.keep(tape));
+        tape.value(now);
+        tape.value(last_id);
+    }
+
+    pub(super) fn save(&self, saver: &mut Saver<'_>) -> SavedTimers {
+        let all = self.queues.iter().flat_map(|queue| (queue.spec.save)(&queue.heap, saver));
+        SavedTimers { now: self.now, last_id: self.last_id, all: all.collect() }
+    }
+
+    pub(super) fn revive<'a>(
+        &mut self,
+        saved: &'a SavedTimers,
+        reviver: &mut Reviver<'a>,
+    ) -> Result<(), SaveError> {
+        (self.now, self.last_id) = (saved.now, saved.last_id);
+        self.queues.iter_mut().for_each(|queue| queue.heap.truncate(0));
+        for timer in &saved.all {
+            match self.queues.iter_mut().find(|queue| queue.spec.id == timer.value.id) {
+                Some(queue) => (queue.spec.revive)(queue, timer, reviver)?,
+                None => reviver.note_removed("timer", &timer.value.id),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn save<T: Record>(heap: &AnyVec, saver: &mut Saver<'_>) -> Vec<SavedTimer> {
+    let save = |it: &Timer<T>| SavedTimer {
+        id: it.id.0,
+        due: it.due,
+        period: it.period,
+        value: saver.value(&it.value),
+    };
+    heap.items().iter().map(save).collect()
+}
+
+fn revive<T: Record>(
+    queue: &mut Queue,
+    saved: &SavedTimer,
+    reviver: &mut Reviver<'_>,
+) -> Result<(), SaveError> {
+    let timer = Timer {
+        due: saved.due,
+        id: TimerId(saved.id),
+        period: saved.period,
+        value: reviver.value::<T>(&saved.value, None)?,
+    };
+    queue.push(timer).map_err(|full| SaveError::incompatible("a timer", full))
 }
 
 fn fire<T: Record>(heap: &mut AnyVec, now: u64, events: &mut Events<'_>) -> Result<(), Full> {

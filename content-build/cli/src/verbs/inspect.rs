@@ -1,12 +1,14 @@
 //! `inspect` and `dump`.
 
 use std::collections::BTreeMap;
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Read, Write};
 use std::path::Path;
 
-use precast::{Catalog, PackError, Revision};
+use precast::{Catalog, PackError, Revision, Save};
 use precast_build::printable;
 use precast_core::pack::FORMAT_VERSION;
+use precast_core::save::Saved;
 use serde::Serialize;
 
 use crate::console::{Failure, grouped, size, table};
@@ -53,6 +55,14 @@ fn verified(path: &Path, context: &Context) -> Result<Revision, Failure> {
 }
 
 pub(super) fn dump(path: &Path, context: &Context) -> Result<(), Failure> {
+    let mut start = [0; 8];
+    if path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && Saved::is_one(&start)
+    {
+        let save = Save::read(path).map_err(|error| refusal(path, error))?;
+        return Ok(context.console.stream(|out| precast_build::dump_save(save.contents(), out))?);
+    }
     let revision = verified(path, context)?;
     Ok(context.console.stream(|out| precast_build::dump(&revision, out))?)
 }

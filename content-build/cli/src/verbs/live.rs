@@ -14,7 +14,7 @@ use crate::context::{Context, refusal};
 
 const FRAME: Duration = Duration::from_millis(16);
 
-/// Returns after `ticks` ticks, if there is such a limit. No fault ends it, since an edit may mend that.
+/// Returns once the engine has run `ticks` ticks, if there is such a limit. No fault ends it, since an edit may mend that.
 pub(super) fn play(
     engine: &mut Engine,
     source: &Path,
@@ -72,6 +72,10 @@ pub(super) fn play(
                         grouped(world.living())
                     ),
                 );
+                world
+                    .migrations()
+                    .iter()
+                    .for_each(|change| say(console, format_args!("migrated: {change}")));
             }
             Err(_) if ticks.is_some() => break,
             Err(fault) if !was_faulted => say(console, format_args!("error: {fault}")),

@@ -1,12 +1,17 @@
 //! One module for each group of verbs.
 
 mod compile;
+mod desync;
 mod inspect;
 mod live;
+mod outcome;
 mod pictures;
+mod replay;
 mod rewrite;
+mod rollback;
 mod run;
 mod script;
+mod source;
 mod times;
 mod watch;
 
@@ -26,8 +31,10 @@ pub(crate) fn run(verb: Verb, context: &Context) -> Result<(), Failure> {
             watch::watch(&context.root(dir), &output, context)
         }
         Verb::Inspect { pack } => inspect::inspect(&pack, context),
-        Verb::Dump { pack } => inspect::dump(&pack, context),
+        Verb::Dump { file } => inspect::dump(&file, context),
         Verb::Run(arguments) => run::run(arguments, context),
+        Verb::Replay { file, source, states } => replay::replay(&file, source, &states, context),
+        Verb::Desync { first, second } => desync::desync([&first, &second], context),
         Verb::Fmt { dir, check } => rewrite::fmt(&context.root(dir), check, context),
         Verb::Migrate { dir, manifest } => rewrite::migrate(&context.root(dir), &manifest, context),
         Verb::Schema { dir } => rewrite::schema(&context.root(dir), context),

@@ -1,0 +1,67 @@
+//! `replay`.
+
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use precast::{Playback, PlaybackError, Replay};
+use precast_build::{Code, Report};
+
+use super::desync::States;
+use super::outcome::{self, Measures, Stop};
+use super::pictures::Pictures;
+use super::source::{self, Opened};
+use super::times::Times;
+use crate::arguments::StateFiles;
+use crate::console::Failure;
+use crate::context::{Context, refused_replay};
+
+pub(super) fn replay(
+    file: &Path,
+    source: Option<PathBuf>,
+    states: &StateFiles,
+    context: &Context,
+) -> Result<(), Failure> {
+    let replay = Replay::read(file).map_err(|error| refused_replay(file, error))?;
+    let mut opened = Opened::new(source, false, context)?;
+    let playback =
+        Playback::new(&opened.game, &opened.revision, &replay, source::limits(context), &mut ());
+    let mut playback = playback.map_err(stop).map_err(|Stop { code, message, help, .. }| {
+        Failure::Refused(Report::of_file(&file.to_string_lossy(), code, message, help.into()))
+    })?;
+    let mut measures =
+        Measures { load: opened.started.elapsed(), times: Times::new(), migrations: Vec::new() };
+    let (states, mut pictures) = (States::new(states)?, Pictures::new(context));
+    let ended = loop {
+        pictures.show(playback.engine());
+        let started = Instant::now();
+        let advanced = playback.advance(&mut ());
+        if !matches!(advanced, Ok(false)) {
+            measures.times.add(started.elapsed());
+            states.write(playback.engine())?;
+        }
+        match advanced {
+            Ok(true) => {}
+            Ok(false) => {
+                break playback.engine().world().fault().map_or(Ok(()), |fault| Err(fault.into()));
+            }
+            Err(error) => break Err(stop(error)),
+        }
+    };
+    opened.path = file.into();
+    outcome::report(playback.engine(), opened, measures, ended, context)
+}
+
+fn stop(error: PlaybackError) -> Stop {
+    let (code, help) = match error {
+        PlaybackError::OtherContent { .. } => {
+            (Code::OtherContent, "give the pack or the content that it was recorded with")
+        }
+        PlaybackError::Diverged { .. } => (
+            Code::Desync,
+            "replay it with `--states DIR` here and where it holds, and give both folders to `desync`",
+        ),
+        PlaybackError::Damaged(_) => (Code::DamagedReplay, ""),
+        _ => (Code::RunFailed, ""),
+    };
+    Stop { code, help, ..error.into() }
+}

@@ -1,0 +1,92 @@
+//! The header that saves and replays share. `docs/save-format.md` specifies it.
+
+use bytemuck::{Pod, Zeroable};
+use rkyv::api::high::{HighSerializer, to_bytes_in};
+use rkyv::rancor::Failure;
+use rkyv::ser::allocator::ArenaHandle;
+use twox_hash::XxHash3_64;
+
+use crate::fault::OutOfMemory;
+use crate::memory::Region;
+use crate::pack::BoundedBytes;
+
+/// Why bytes are not a whole save or replay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Refusal {
+    Foreign,
+    Version(u32),
+    Damaged(&'static str),
+    OutOfMemory(OutOfMemory),
+}
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+struct Header {
+    magic: [u8; 8],
+    version: u32,
+    reserved: u32,
+    length: u64,
+    body_checksum: u64,
+    checksum: u64,
+}
+
+const SIZE: usize = size_of::<Header>();
+
+impl Header {
+    fn checksum(&self) -> u64 {
+        XxHash3_64::oneshot(&bytemuck::bytes_of(self)[..std::mem::offset_of!(Self, checksum)])
+    }
+}
+
+/// One sort of file.
+#[derive(Clone, Copy)]
+pub(crate) struct Envelope {
+    pub magic: [u8; 8],
+    pub version: u32,
+}
+
+impl Envelope {
+    /// `None` if the body would pass 2 GiB.
+    pub fn seal<T>(self, body: &T) -> Option<Vec<u8>>
+    where
+        T: for<'a> rkyv::Serialize<HighSerializer<BoundedBytes, ArenaHandle<'a>, Failure>>,
+    {
+        let (Self { magic, version }, body) =
+            (self, to_bytes_in(body, BoundedBytes::default()).ok()?.0);
+        let (length, body_checksum) = ((SIZE + body.len()) as u64, XxHash3_64::oneshot(&body));
+        let header = Header { magic, version, length, body_checksum, ..Header::zeroed() };
+        Some(
+            [bytemuck::bytes_of(&Header { checksum: header.checksum(), ..header }), &body].concat(),
+        )
+    }
+
+    /// An aligned copy of the body, once its checksum is right.
+    pub fn open(self, file: &[u8]) -> Result<Region, Refusal> {
+        if !file.starts_with(&self.magic) {
+            return Err(Refusal::Foreign);
+        }
+        let (header, body) =
+            file.split_at_checked(SIZE).ok_or(Refusal::Damaged("it is cut short"))?;
+        let header: Header = bytemuck::pod_read_unaligned(header);
+        // Every version keeps this checksum, so damage is never mistaken for a newer file.
+        if header.checksum != header.checksum() {
+            return Err(Refusal::Damaged("its header's checksum is wrong"));
+        }
+        if header.version != self.version {
+            return Err(Refusal::Version(header.version));
+        }
+        if header.length != file.len() as u64 {
+            return Err(Refusal::Damaged(if header.length > file.len() as u64 {
+                "it is cut short"
+            } else {
+                "it has bytes past its end"
+            }));
+        }
+        if header.body_checksum != XxHash3_64::oneshot(body) {
+            return Err(Refusal::Damaged("its checksum is wrong"));
+        }
+        let mut aligned = Region::new(body.len()).map_err(Refusal::OutOfMemory)?;
+        aligned.copy_from_slice(body);
+        Ok(aligned)
+    }
+}

@@ -1,0 +1,167 @@
+//! Exact copies of plain state, in memory that is reserved once.
+//!
+//! A type lists its state once, in a function that is given a [`Tape`]. The same function then measures,
+//! captures and restores, so the three cannot disagree.
+#![allow(unsafe_code)]
+
+use std::any::TypeId;
+
+use super::{ALIGN, Region};
+use crate::budget::Budget;
+use crate::fault::OutOfMemory;
+
+/// Comes before each run of values. Checking it is what makes a restore safe.
+#[derive(Clone, Copy)]
+struct Label {
+    ty: TypeId,
+    len: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Direction {
+    Measure,
+    Capture,
+    Restore,
+}
+
+/// Room for one copy of some state.
+pub struct Snapshot {
+    /// Never read as bytes, since the values in it may have padding.
+    region: Region,
+    room: usize,
+    used: usize,
+}
+
+/// Goes through state in order, to measure, capture or restore it.
+pub struct Tape {
+    direction: Direction,
+    start: *mut u8,
+    end: usize,
+    at: usize,
+}
+
+impl Snapshot {
+    /// The most bytes that `keep` can capture.
+    pub fn measure(keep: impl FnOnce(&mut Tape)) -> usize {
+        let mut tape =
+            Tape { direction: Direction::Measure, start: std::ptr::null_mut(), end: 0, at: 0 };
+        keep(&mut tape);
+        tape.at
+    }
+
+    /// An empty one, of a size that `measure` gave.
+    pub async fn new(room: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
+        Ok(Self { region: Region::within(room, budget).await?, room, used: 0 })
+    }
+
+    /// Copies state in.
+    pub fn capture(&mut self, keep: impl FnOnce(&mut Tape)) {
+        self.used = 0;
+        let mut tape = self.tape(Direction::Capture, self.room);
+        keep(&mut tape);
+        self.used = tape.at;
+    }
+
+    /// Copies it back.
+    ///
+    /// # Panics
+    /// If `keep` goes through other types than were captured.
+    pub fn restore(&self, keep: impl FnOnce(&mut Tape)) {
+        keep(&mut self.tape(Direction::Restore, self.used));
+    }
+
+    fn tape(&self, direction: Direction, end: usize) -> Tape {
+        Tape { direction, start: self.region.start.as_ptr(), end, at: 0 }
+    }
+}
+
+impl Tape {
+    /// Whether values are being overwritten.
+    pub fn is_restoring(&self) -> bool {
+        self.direction == Direction::Restore
+    }
+
+    /// One value.
+    pub fn value<T: Copy + Send + Sync + 'static>(&mut self, value: &mut T) {
+        self.first(std::slice::from_mut(value), 1);
+    }
+
+    /// The first `len` items. A restore brings back as many as were captured.
+    pub fn first<T: Copy + Send + Sync + 'static>(&mut self, items: &mut [T], len: usize) {
+        let run = Run {
+            ty: TypeId::of::<T>(),
+            size: size_of::<T>(),
+            len: len.min(items.len()),
+            capacity: items.len(),
+        };
+        // SAFETY: the slice has that many items of this type.
+        unsafe { self.run(items.as_mut_ptr().cast(), run) };
+    }
+
+    /// A vector that never grows past its capacity.
+    pub fn vec<T: Copy + Send + Sync + 'static>(&mut self, items: &mut Vec<T>) {
+        let run = Run {
+            ty: TypeId::of::<T>(),
+            size: size_of::<T>(),
+            len: items.len(),
+            capacity: items.capacity(),
+        };
+        // SAFETY: the vector has that room, and `run` returns how many items hold values.
+        unsafe {
+            let len = self.run(items.as_mut_ptr().cast(), run);
+            items.set_len(len);
+        }
+    }
+
+    /// Returns the number of items that there are afterwards.
+    ///
+    /// # Safety
+    /// `items` is as `run` describes it, of a type that is `Copy`, `Send` and `Sync`.
+    pub(super) unsafe fn run(
+        &mut self,
+        items: *mut u8,
+        Run { ty, size, len, capacity }: Run,
+    ) -> usize {
+        if self.direction == Direction::Measure {
+            self.at = self
+                .at
+                .saturating_add(size_of::<Label>() + ALIGN)
+                .saturating_add(capacity.saturating_mul(size));
+            return len;
+        }
+        let first = (self.at + size_of::<Label>()).next_multiple_of(ALIGN);
+        assert!(first <= self.end, "there is more state than the snapshot holds");
+        // SAFETY: the label and the items are within the region, as asserted. When restoring, every earlier
+        // label has matched, so a label was written here, and after it that many values of its type.
+        unsafe {
+            let (label, kept) = (self.start.add(self.at).cast::<Label>(), self.start.add(first));
+            let len = if self.is_restoring() {
+                let label = label.read_unaligned();
+                assert!(
+                    label.ty == ty && label.len <= capacity,
+                    "this is not the state that was captured"
+                );
+                items.copy_from_nonoverlapping(kept, label.len * size);
+                label.len
+            } else {
+                assert!(
+                    len * size <= self.end - first,
+                    "there is more state than the snapshot holds"
+                );
+                label.write_unaligned(Label { ty, len });
+                kept.copy_from_nonoverlapping(items, len * size);
+                len
+            };
+            self.at = first + len * size;
+            len
+        }
+    }
+}
+
+/// `len` values of a type, with room for `capacity`.
+pub(super) struct Run {
+    pub ty: TypeId,
+    pub size: usize,
+    pub len: usize,
+    pub capacity: usize,
+}

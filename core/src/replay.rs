@@ -1,0 +1,114 @@
+//! What a replay holds. `docs/save-format.md` specifies it.
+#![allow(missing_docs)]
+
+use std::io;
+use std::path::PathBuf;
+
+use rkyv::rancor::Failure;
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::envelope::{Envelope, Refusal};
+use crate::fault::OutOfMemory;
+use crate::save::format::{SavedControls, stored};
+
+const ENVELOPE: Envelope = Envelope { magic: *b"PCPLAY\r\x1a", version: 1 };
+
+/// Why a replay could not be stored or opened.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReplayError {
+    /// Its file could not be read or written.
+    #[error("{}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("this is not a Precast replay")]
+    NotAReplay,
+    #[error("the replay has format version {0}, and this build reads version {v}", v = ENVELOPE.version)]
+    UnsupportedVersion(u32),
+    #[error("the replay is damaged: {0}")]
+    Damaged(&'static str),
+    #[error("the replay would take more than 2 GiB")]
+    TooLarge,
+    #[error(transparent)]
+    OutOfMemory(#[from] OutOfMemory),
+}
+
+stored! {
+    pub struct ReplayBlob {
+        pub content: String,
+        pub content_hash: [u8; 16],
+        pub tick_rate: u32,
+        pub level: String,
+        /// The state that it starts from, unless that is a fresh world of the level.
+        pub save: Option<Vec<u8>>,
+        /// In order. The first and the last mark where it starts and ends.
+        pub entries: Vec<Entry>,
+        /// What is too large for an entry, which names it by index.
+        pub attachments: Vec<Vec<u8>>,
+    }
+
+    #[derive(Clone, Copy, PartialEq)]
+    pub struct Entry {
+        /// How many ticks the engine had run.
+        pub tick: u64,
+        pub what: Happening,
+    }
+
+    /// Levels go by their index, since the content is the same.
+    #[derive(Clone, Copy, PartialEq)]
+    pub enum Happening {
+        /// What a player's controls are from now on, but that presses and releases last one tick.
+        Controls { player: u32, controls: SavedControls },
+        /// The engine's hash.
+        Hash(u64),
+        /// The first world began play.
+        BeganPlay,
+        /// The host paused or resumed the world.
+        Paused(bool),
+        /// The next tick ran although the world was paused.
+        SingleStep,
+        /// A tick failed.
+        Faulted,
+        Activated { level: u32 },
+        /// The attachment lists the levels that were ready from now on, each as a `u32`.
+        Prepared { levels: u32 },
+        PreparingFailed,
+        /// The host placed a level. The attachment is the pack of a record that it restored for the first time.
+        Placed { level: u32, annex: Option<u32>, instance: [u8; 16], offset: [f32; 3] },
+        Removed { instance: [u8; 16] },
+        CutShort(Cut),
+    }
+
+    /// Why a recording ended before it was finished.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[non_exhaustive]
+    pub enum Cut {
+        /// The host changed the world or the instance itself.
+        Edited,
+        /// Other content, or a save, was loaded.
+        Reloaded,
+        /// A checkpoint was restored that the recording does not lead to.
+        RolledAway,
+        /// `maintain` was not called for thousands of changes of input, or could not get memory.
+        NoRoom,
+    }
+}
+
+impl ReplayBlob {
+    pub fn open(file: &[u8]) -> Result<Self, ReplayError> {
+        let body = ENVELOPE.open(file).map_err(|refusal| match refusal {
+            Refusal::Foreign => ReplayError::NotAReplay,
+            Refusal::Version(version) => ReplayError::UnsupportedVersion(version),
+            Refusal::Damaged(cause) => ReplayError::Damaged(cause),
+            Refusal::OutOfMemory(error) => error.into(),
+        })?;
+        let blob = rkyv::from_bytes::<Self, Failure>(&body)
+            .map_err(|_| ReplayError::Damaged("its structure is broken"))?;
+        let is_in_order =
+            !blob.entries.is_empty() && blob.entries.is_sorted_by_key(|entry| entry.tick);
+        is_in_order.then_some(blob).ok_or(ReplayError::Damaged("its ticks are out of order"))
+    }
+
+    pub fn to_bytes(&self) -> Result<Vec<u8>, ReplayError> {
+        ENVELOPE.seal(self).ok_or(ReplayError::TooLarge)
+    }
+}

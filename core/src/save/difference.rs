@@ -1,0 +1,121 @@
+//! Finds where two states part: the way to the cause of a desync.
+
+use std::fmt;
+
+use super::Saved;
+use crate::value::Value;
+
+/// The first thing that two saves disagree about.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Difference {
+    /// How many ticks the first had run.
+    pub tick: u64,
+    /// The entity, as `dump` names it, if it is in one.
+    pub entity: Option<String>,
+    /// That entity's component, if it is in one.
+    pub component: Option<String>,
+    /// The path to the value from there, such as `position[1]` or `resources.score.points`.
+    pub field: String,
+    /// The value in each save.
+    pub values: [String; 2],
+}
+
+impl fmt::Display for Difference {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { tick, entity, component, field, values: [ours, theirs] } = self;
+        write!(f, "after {tick} ticks, ")?;
+        match (component, field.is_empty()) {
+            (Some(component), false) => write!(f, "`{component}.{field}`")?,
+            (Some(component), true) => write!(f, "`{component}`")?,
+            (None, _) => write!(f, "`{field}`")?,
+        }
+        entity.iter().try_for_each(|entity| write!(f, " of entity `{entity}`"))?;
+        write!(f, " is {ours} in one run and {theirs} in the other")
+    }
+}
+
+impl Saved {
+    /// Which game, content, level and tick they are comes first, then entities in order, and then the rest.
+    pub fn difference(&self, other: &Self) -> Option<Difference> {
+        let tick = self.blob.engine.ticks;
+        let outside = |(ours, theirs): (&(&str, Value), &(&str, Value))| {
+            let (path, values) = first_difference(Some(&ours.1), Some(&theirs.1))?;
+            Some(Difference {
+                tick,
+                entity: None,
+                component: None,
+                field: format!("{}{path}", ours.0),
+                values,
+            })
+        };
+        let (ours, theirs) = (self.outline(), other.outline());
+        let (mut parts, is_heading) = (ours.iter().zip(&theirs), |key: &str| {
+            ["game", "content", "content_hash", "level", "ticks"].contains(&key)
+        });
+        let heading = parts.clone().filter(|(part, _)| is_heading(part.0)).find_map(outside);
+        heading.or_else(|| self.entity_difference(other)).or_else(|| parts.find_map(outside))
+    }
+
+    fn entity_difference(&self, other: &Self) -> Option<Difference> {
+        let (mut ours, mut theirs) = (self.entities(), other.entities());
+        let mut pairs = std::iter::from_fn(|| {
+            Some([ours.next(), theirs.next()]).filter(|pair| pair != &[None, None])
+        })
+        .enumerate();
+        pairs.find_map(|(index, pair)| {
+            let handles = [self, other].map(|save| {
+                save.blob
+                    .handles
+                    .get(index)
+                    .map(|[slot, generation]| format!("{slot}v{generation}"))
+            });
+            let (path, values) = match first_difference(pair[0].as_ref(), pair[1].as_ref()) {
+                Some((path, _)) if path.is_empty() => {
+                    (".alive".into(), pair.each_ref().map(|entity| entity.is_some().to_string()))
+                }
+                Some(found) => found,
+                None if handles[0] != handles[1] => {
+                    (".handle".into(), handles.map(Option::unwrap_or_default))
+                }
+                None => return None,
+            };
+            let components = pair.iter().flatten().filter_map(|entity| {
+                if let Value::Object(all) = entity.get("components")? { Some(all) } else { None }
+            });
+            // A component's id may have dots in it.
+            let inside = path.strip_prefix(".components.").and_then(|rest| {
+                components
+                    .flatten()
+                    .filter_map(|(id, _)| Some((id, rest.strip_prefix(id.as_str())?)))
+                    .min_by_key(|(_, rest)| rest.len())
+            });
+            Some(Difference {
+                tick: self.blob.engine.ticks,
+                entity: pair.iter().flatten().next()?.get("id")?.as_str().map(String::from),
+                component: inside.map(|(id, _)| id.clone()),
+                field: inside.map_or(&*path, |(_, rest)| rest).trim_start_matches('.').into(),
+                values,
+            })
+        })
+    }
+}
+
+/// The path to the first values that differ, and those values.
+fn first_difference(ours: Option<&Value>, theirs: Option<&Value>) -> Option<(String, [String; 2])> {
+    let under = |step: String, (path, values): (String, _)| (step + &path, values);
+    match (ours, theirs) {
+        _ if ours == theirs => None,
+        (Some(a @ Value::Object(first)), Some(b @ Value::Object(second))) => {
+            first.iter().chain(second).find_map(|(key, _)| {
+                Some(under(format!(".{key}"), first_difference(a.get(key), b.get(key))?))
+            })
+        }
+        (Some(Value::List(a)), Some(Value::List(b))) => (0..a.len().max(b.len()))
+            .find_map(|at| Some(under(format!("[{at}]"), first_difference(a.get(at), b.get(at))?))),
+        _ => Some((
+            String::new(),
+            [ours, theirs].map(|value| value.map_or("absent".into(), Value::to_string)),
+        )),
+    }
+}

@@ -1,0 +1,218 @@
+//! What a save holds. `docs/save-format.md` specifies it.
+//!
+//! Values lie as the save's own schema lays them out. In place of each reference is a number from 1 into one
+//! of the lists of names here, or 0 for none.
+#![allow(missing_docs)]
+
+use rkyv::{Archive, Deserialize, Serialize};
+
+use crate::pack::blobs::{Names, Token};
+
+macro_rules! stored {
+    ($($item:item)*) => {$(
+        #[derive(Archive, Serialize, Deserialize)]
+        $item
+    )*};
+}
+pub(crate) use stored;
+
+stored! {
+    #[derive(Default)]
+    pub struct SaveBlob {
+        /// The whole schema, with the types that exist only at run time.
+        pub schema: Vec<Token>,
+        pub content: String,
+        pub content_hash: [u8; 16],
+        pub levels: Vec<SavedLevel>,
+        pub keys: Vec<SavedKey>,
+        pub assets: Vec<String>,
+        pub spans: Vec<SavedSpan>,
+        /// The packs of restored records, in the order restored.
+        pub annexes: Vec<Vec<u8>>,
+        /// The root first.
+        pub instances: Vec<SavedInstance>,
+        /// Their rows are the entities numbered from 1. Later numbers stand for entities that have died.
+        pub tables: Vec<SavedTable>,
+        /// The slot and generation that each number had. Nothing is named by these. They are given again where
+        /// the content allows, so that a loaded game plays on exactly as the saved one would have.
+        pub handles: Vec<[u32; 2]>,
+        pub world: SavedWorld,
+        pub engine: SavedEngine,
+    }
+
+    #[derive(Default)]
+    pub struct SavedLevel {
+        pub id: String,
+        /// Its UUID, or zeros.
+        pub document: [u8; 16],
+        pub annex: Option<u32>,
+        /// The ids of all its entities, if the save names any.
+        pub ids: Names,
+        /// Their UUIDs, if it has one.
+        pub objects: Vec<[u8; 16]>,
+    }
+
+    pub struct SavedKey {
+        pub table: String,
+        pub key: String,
+    }
+
+    /// Text, a list, a map or a nested record, by where content has it.
+    pub struct SavedSpan {
+        pub owner: Owner,
+        pub path: String,
+    }
+
+    #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+    pub enum Owner {
+        Definition { key: u32 },
+        /// `object` indexes the level's `ids`.
+        Object { level: u32, object: u32 },
+    }
+
+    pub struct SavedInstance {
+        pub id: [u8; 16],
+        pub level: u32,
+        pub offset: [f32; 3],
+        /// The entity that each of the level's `ids` has become.
+        pub entities: Vec<u32>,
+    }
+
+    pub struct SavedTable {
+        /// Empty if the schema has no kinds.
+        pub kind: String,
+        pub rows: u32,
+        pub columns: Vec<SavedColumn>,
+        /// As `handles`, for its next spawns.
+        pub free: Vec<[u32; 2]>,
+    }
+
+    pub struct SavedColumn {
+        pub component: String,
+        /// For a sparse component, the rows that have it, ascending.
+        pub rows: Option<Vec<u32>>,
+        pub values: Vec<u8>,
+        /// For each value, a bit for each field that is still as its level made it. Those left out are 0.
+        pub untouched: Vec<u64>,
+    }
+
+    /// A value of one of the schema's named types.
+    pub struct SavedValue {
+        pub id: String,
+        pub bytes: Vec<u8>,
+    }
+
+    #[derive(Default)]
+    pub struct SavedWorld {
+        pub ticks: u64,
+        pub resources: Vec<SavedValue>,
+        pub streams: Vec<SavedStream>,
+        pub play: SavedPlay,
+        pub controllers: SavedControllers,
+        pub timers: SavedTimers,
+        pub scene: Option<SavedScene>,
+    }
+
+    pub struct SavedStream {
+        pub name: String,
+        pub state: u64,
+    }
+
+    #[derive(Default)]
+    pub struct SavedPlay {
+        /// Its centre and vertical extent.
+        pub camera: [f32; 3],
+        pub phase: String,
+        pub paused: bool,
+        pub destination: u32,
+        /// The levels that are asked for, those that are ready, and the prefabs that have been let go.
+        pub wanted: Vec<u32>,
+        pub prepared: Vec<u32>,
+        pub released: Vec<u32>,
+    }
+
+    #[derive(Default)]
+    pub struct SavedControllers {
+        pub last_id: u64,
+        pub all: Vec<SavedController>,
+    }
+
+    pub struct SavedController {
+        pub id: u64,
+        pub player: Option<u32>,
+        pub pawn: u32,
+        pub controls: SavedControls,
+        pub states: Vec<SavedValue>,
+    }
+
+    #[derive(Clone, Copy, PartialEq)]
+    pub struct SavedInput {
+        pub axes: [f32; 8],
+        pub buttons: u64,
+    }
+
+    #[derive(Clone, Copy, PartialEq)]
+    pub struct SavedControls {
+        pub now: SavedInput,
+        pub pressed: u64,
+        pub released: u64,
+    }
+
+    #[derive(Default)]
+    pub struct SavedTimers {
+        pub now: u64,
+        pub last_id: u64,
+        pub all: Vec<SavedTimer>,
+    }
+
+    pub struct SavedTimer {
+        pub id: u64,
+        pub due: u64,
+        pub period: u32,
+        pub value: SavedValue,
+    }
+
+    /// Collision, as of its last pass.
+    pub struct SavedScene {
+        pub bodies: Vec<SavedBody>,
+        pub contacts: Vec<[u32; 2]>,
+    }
+
+    pub struct SavedBody {
+        pub entity: u32,
+        /// The lower left and upper right corners.
+        pub core: [f32; 4],
+        pub radius: f32,
+        pub channels: u32,
+        pub mask: u32,
+        pub one_way: bool,
+    }
+
+    #[derive(Default)]
+    pub struct SavedEngine {
+        pub ticks: u64,
+        pub tick_rate: u32,
+        pub hash: u64,
+        pub has_begun: bool,
+        pub values: Vec<SavedValue>,
+        pub players: Vec<SavedPlayer>,
+    }
+
+    pub struct SavedPlayer {
+        pub controls: SavedControls,
+        pub given: SavedInput,
+        pub disarmed: SavedInput,
+    }
+}
+
+/// The item that a number names.
+pub(crate) fn numbered<T>(items: &[T], number: u32) -> Option<&T> {
+    items.get((number as usize).checked_sub(1)?)
+}
+
+impl SavedColumn {
+    /// The index of a row's value.
+    pub(super) fn find(&self, row: usize) -> Option<usize> {
+        self.rows.as_ref().map_or(Some(row), |rows| rows.binary_search(&(row as u32)).ok())
+    }
+}

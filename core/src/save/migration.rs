@@ -1,0 +1,85 @@
+//! What loading a save had to change.
+
+use std::fmt;
+
+/// One way in which a loaded save differs from what was saved, because the game or its content has changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Migration {
+    /// What happened, as a sentence.
+    pub change: String,
+    /// To how many values or entities.
+    pub count: usize,
+}
+
+impl fmt::Display for Migration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.change)?;
+        if self.count > 1 { write!(f, " ({} times)", self.count) } else { Ok(()) }
+    }
+}
+
+/// A change, which costs nothing to count. A field goes by its record and its id, and an entity by its level
+/// and its id.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Change<'a> {
+    RenamedLevel(&'a str, &'a str),
+    /// The number of a key.
+    RenamedKey(u32),
+    AddedEntity(&'a str, &'a str),
+    RemovedEntity(&'a str, &'a str),
+    OtherKind(&'a str, &'a str),
+    AddedComponent(&'a str),
+    RemovedComponent(&'a str),
+    AddedField(&'a str, &'a str),
+    RemovedField(&'a str, &'a str),
+    Followed(&'a str, &'a str),
+    /// Of something outside the entities, by its sort and its name.
+    Added(&'static str, &'a str),
+    Removed(&'static str, &'a str),
+    TickRate(u32, u32),
+}
+
+impl Change<'_> {
+    /// `key` gives the table, the old key and the new one.
+    pub fn describe(self, key: impl Fn(u32) -> [String; 3]) -> String {
+        match self {
+            Self::RenamedLevel(old, new) => format!("the level `{old}` is now `{new}`"),
+            Self::RenamedKey(number) => {
+                let [table, old, new] = key(number);
+                format!("the {table} `{old}` is now `{new}`")
+            }
+            Self::AddedEntity(level, id) => {
+                format!("`{level}/{id}` is new, and starts as its level has it")
+            }
+            Self::RemovedEntity(level, id) => {
+                format!("`{level}/{id}` is no longer in its level, and is gone")
+            }
+            Self::OtherKind(level, id) => {
+                format!("`{level}/{id}` is now of another kind, and starts afresh")
+            }
+            Self::AddedComponent(id) => {
+                format!("the component `{id}` is new, and has its first value")
+            }
+            Self::RemovedComponent(id) => {
+                format!("the component `{id}` is gone, and its value is dropped")
+            }
+            Self::AddedField(record, id) => {
+                format!("`{record}.{id}` is new, and has its first value")
+            }
+            Self::RemovedField(record, id) => {
+                format!("`{record}.{id}` is gone, and its value is dropped")
+            }
+            Self::Followed(record, id) => {
+                format!("`{record}.{id}` was as its level made it, and has the new content's value")
+            }
+            Self::Added(sort, name) => {
+                format!("the {sort} `{name}` is new, and has its first value")
+            }
+            Self::Removed(sort, name) => format!("the {sort} `{name}` is gone, and is dropped"),
+            Self::TickRate(old, new) => {
+                format!("the tick rate was {old} and is {new}, so timers run at another pace")
+            }
+        }
+    }
+}

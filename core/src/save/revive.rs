@@ -1,0 +1,162 @@
+//! Brings a save's values into another revision.
+
+use std::collections::BTreeMap;
+
+use super::convert::Basis;
+use super::format::{SavedValue, numbered};
+use super::migration::{Change, Migration};
+use super::names::Lookup;
+use super::{SaveError, Saved};
+use crate::catalog::Catalog;
+use crate::model::undeclared;
+use crate::plain::{Entity, LevelId, Record, bytes_of, read_valid, zeroed};
+use crate::storage::Store;
+
+/// A save being loaded. Whatever else holds entities, levels or values asks it what their numbers mean.
+pub struct Reviver<'a> {
+    pub(super) save: &'a Saved,
+    pub(super) catalog: &'a Catalog,
+    pub(super) lookup: Lookup<'a>,
+    /// What each of the save's entities has become.
+    pub(super) entities: Vec<Entity>,
+    /// The entities of the root that the save did not have.
+    pub(super) newcomers: Vec<Entity>,
+    changes: BTreeMap<Change<'a>, usize>,
+    /// Set while values are converted for a second time.
+    pub(super) is_quiet: bool,
+    /// Set while a runtime component is converted, in which whatever is new may start as zeros.
+    pub(super) takes_zeros: bool,
+    /// Whether anything has been left zero so, for a recipe to fill.
+    pub(super) has_left_zeros: bool,
+}
+
+impl<'a> Reviver<'a> {
+    /// Replaces all the entities of a store that was built from the save's level. After an error the store is
+    /// sound, and of no use.
+    pub fn new(
+        save: &'a Saved,
+        store: &mut Store,
+        catalog: &'a Catalog,
+    ) -> Result<Self, SaveError> {
+        save.check_game(catalog)?;
+        let (lookup, (entities, newcomers, changes)) =
+            (Lookup::new(save, catalog)?, Default::default());
+        let mut reviver = Self {
+            save,
+            catalog,
+            lookup,
+            entities,
+            newcomers,
+            changes,
+            is_quiet: false,
+            takes_zeros: false,
+            has_left_zeros: false,
+        };
+        for (saved, found) in save.blob.levels.iter().zip(&reviver.lookup.levels) {
+            if let Some(name) = found
+                .as_ref()
+                .map(|found| catalog.level_name(found.id))
+                .filter(|name| *name != saved.id)
+            {
+                reviver.changes.insert(Change::RenamedLevel(&saved.id, name), 1);
+            }
+        }
+        reviver.replace_entities(store)?;
+        Ok(reviver)
+    }
+
+    /// Whether the content is not what the save was made with.
+    pub fn has_other_content(&self) -> bool {
+        self.save.content_hash() != self.catalog.content_hash()
+    }
+
+    /// The entity with this number. One that has died has a stale handle, or none.
+    pub fn entity(&self, number: u32) -> Entity {
+        numbered(&self.entities, number).copied().unwrap_or(Entity::NONE)
+    }
+
+    /// Whether the world's own level has gained this entity since the save.
+    pub fn is_newcomer(&self, entity: Entity) -> bool {
+        self.newcomers.binary_search(&entity).is_ok()
+    }
+
+    /// The level with this number.
+    pub fn level(&self, number: u32) -> Result<LevelId, SaveError> {
+        match numbered(&self.lookup.levels, number) {
+            Some(Some(found)) => Ok(found.id),
+            _ => self.save.find_level(number, self.catalog),
+        }
+    }
+
+    /// A saved value as today's `T`. A new field that has no default is as in `initial`, if there is one.
+    #[allow(unsafe_code)]
+    pub fn value<T: Record>(
+        &mut self,
+        saved: &SavedValue,
+        initial: Option<T>,
+    ) -> Result<T, SaveError> {
+        let Some(new) = self.catalog.model().shape_of::<T>() else {
+            undeclared::<T>("resource(value)")
+        };
+        let old = self.save.model.named(&saved.id).filter(|old| old.size == saved.bytes.len());
+        let old = old.ok_or(SaveError::Damaged("a value has the wrong size"))?;
+        let (mut bytes, basis) = (
+            bytes_of(&initial.unwrap_or(zeroed())).to_vec(),
+            initial.map_or(Basis::Nothing, |_| Basis::Initial),
+        );
+        self.takes_zeros = false;
+        self.convert(old, &saved.bytes, new, &mut bytes, basis)
+            .map_err(|flaw| flaw.of(T::ID, ""))?;
+        // SAFETY: the bytes were a `T`, and converting to its shape leaves them one.
+        Ok(unsafe { read_valid(&bytes) })
+    }
+
+    /// Notes that the game now has something of this sort and name that the save lacks.
+    pub fn note_added(&mut self, sort: &'static str, name: &'a str) {
+        self.note(Change::Added(sort, name));
+    }
+
+    /// Notes that the save has something that the game now lacks.
+    pub fn note_removed(&mut self, sort: &'static str, name: &'a str) {
+        self.note(Change::Removed(sort, name));
+    }
+
+    pub(super) fn note(&mut self, change: Change<'a>) {
+        if !self.is_quiet {
+            *self.changes.entry(change).or_default() += 1;
+        }
+    }
+
+    /// All that has been changed, for a game that runs at this rate.
+    pub fn finish(mut self, tick_rate: u32) -> Vec<Migration> {
+        if tick_rate != self.save.blob.engine.tick_rate {
+            self.note(Change::TickRate(self.save.blob.engine.tick_rate, tick_rate));
+        }
+        let key = |number: u32| {
+            let (saved, found) =
+                (&self.save.blob.keys[number as usize - 1], self.lookup.keys[number as usize - 1]);
+            let now = found.and_then(|found| self.catalog.raw_table(found.table).key(found.row));
+            [
+                saved.table.clone(),
+                saved.key.clone(),
+                now.map(|key| key.to_string()).unwrap_or_default(),
+            ]
+        };
+        self.changes
+            .iter()
+            .map(|(change, &count)| Migration { change: change.describe(key), count })
+            .collect()
+    }
+}
+
+impl Saved {
+    /// Refuses a catalog whose schema has another id.
+    pub fn check_game(&self, catalog: &Catalog) -> Result<(), SaveError> {
+        let id = &self.model.schema().id;
+        if *id == catalog.model().schema().id {
+            Ok(())
+        } else {
+            Err(SaveError::OtherGame(id.clone()))
+        }
+    }
+}

@@ -1,0 +1,341 @@
+//! Copies a world's values, with names in place of their references.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::format::{
+    Owner, SaveBlob, SavedColumn, SavedEngine, SavedInstance, SavedKey, SavedLevel, SavedSpan,
+    SavedTable, SavedValue, SavedWorld,
+};
+use super::spans::Walk;
+use super::{SaveError, Saved};
+use crate::catalog::Catalog;
+use crate::model::{Form, Shape, undeclared, unsigned};
+use crate::pack::tokens;
+use crate::plain::{Entity, LevelId, Record, Span, bytes_of};
+use crate::storage::{Instance, Store};
+
+/// Things numbered from 1, in the order first met.
+struct Numbering<T>(BTreeMap<T, u32>);
+
+impl<T: Ord + Copy> Numbering<T> {
+    const NEW: Self = Self(BTreeMap::new());
+
+    fn number(&mut self, thing: T) -> u32 {
+        let next = self.0.len() as u32 + 1;
+        *self.0.entry(thing).or_insert(next)
+    }
+
+    fn in_order(&self) -> Vec<T> {
+        let mut things = Vec::from_iter(self.0.keys().copied());
+        things.sort_by_cached_key(|thing| self.0[thing]);
+        things
+    }
+}
+
+/// A save being made. Whatever else holds entities, levels or values asks it for their numbers.
+pub struct Saver<'a> {
+    store: &'a Store,
+    catalog: &'a Catalog,
+    living: Vec<Entity>,
+    /// For each slot, the number of the entity that lives in it.
+    numbers: Vec<u32>,
+    dead: Numbering<Entity>,
+    levels: Numbering<LevelId>,
+    /// The levels whose entities are named.
+    peopled: BTreeSet<LevelId>,
+    keys: Numbering<(usize, usize)>,
+    assets: Numbering<usize>,
+    spans: Numbering<Span>,
+}
+
+impl<'a> Saver<'a> {
+    /// No change may be waiting for commit.
+    pub fn new(store: &'a Store, catalog: &'a Catalog) -> Self {
+        let living =
+            Vec::from_iter((0..store.table_count()).flat_map(|table| store.roll(table).living));
+        let mut numbers = vec![0; store.slots()];
+        (1..).zip(&living).for_each(|(number, entity)| numbers[entity.index()] = number);
+        let (dead, levels, keys, assets, spans) =
+            (Numbering::NEW, Numbering::NEW, Numbering::NEW, Numbering::NEW, Numbering::NEW);
+        Self {
+            store,
+            catalog,
+            living,
+            numbers,
+            dead,
+            levels,
+            peopled: BTreeSet::new(),
+            keys,
+            assets,
+            spans,
+        }
+    }
+
+    /// An entity's number, alive or not.
+    pub fn entity(&mut self, entity: Entity) -> u32 {
+        match self.living_number(entity) {
+            Some(number) => number,
+            None if entity == Entity::NONE => 0,
+            None => self.living.len() as u32 + self.dead.number(entity),
+        }
+    }
+
+    fn living_number(&self, entity: Entity) -> Option<u32> {
+        let number = *self.numbers.get(entity.index())?;
+        (super::format::numbered(&self.living, number) == Some(&entity)).then_some(number)
+    }
+
+    /// A level's number.
+    pub fn level(&mut self, level: LevelId) -> u32 {
+        if level < self.catalog.next_annex() { self.levels.number(level) } else { 0 }
+    }
+
+    fn peopled_level(&mut self, level: LevelId) -> u32 {
+        self.peopled.insert(level);
+        self.level(level)
+    }
+
+    /// A value of a type that was declared as a record.
+    pub fn value<T: Record>(&mut self, value: &T) -> SavedValue {
+        let model = self.catalog.model();
+        let Some(shape) = model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
+        let mut bytes = bytes_of(value).to_vec();
+        model.references(shape, &mut bytes, 0, &mut |shape, bytes, at| {
+            self.name(shape, &mut bytes[at..])
+        });
+        SavedValue { id: T::ID.into(), bytes }
+    }
+
+    /// Replaces a reference by its number. One that a runtime component has left zero may name nothing.
+    fn name(&mut self, shape: &Shape, bytes: &mut [u8]) {
+        let (bytes, catalog) = (&mut bytes[..shape.size], self.catalog);
+        let first = unsigned(&bytes[..4]) as u32;
+        let index = first as usize;
+        let number = match shape.form {
+            Form::FarEntity { .. } => {
+                return bytes[..4]
+                    .copy_from_slice(&self.peopled_level(LevelId(first)).to_le_bytes());
+            }
+            Form::Entity { .. } => {
+                self.entity(Entity { slot: first, generation: unsigned(&bytes[4..]) as u32 })
+            }
+            Form::Level => self.level(LevelId(first)),
+            Form::Asset { .. } if index < catalog.assets().len() => self.assets.number(index),
+            Form::Definition { table } if index < catalog.raw_table(table).len() => {
+                self.keys.number((table, index))
+            }
+            Form::Asset { .. } | Form::Definition { .. } => 0,
+            _ => Some(Span::read(bytes))
+                .filter(|span| span.len > 0)
+                .map_or(0, |span| self.spans.number(span)),
+        };
+        bytes.fill(0);
+        bytes[..4].copy_from_slice(&number.to_le_bytes());
+    }
+
+    /// Adds the entities, and gives everything its name.
+    pub fn finish(mut self, world: SavedWorld, engine: SavedEngine) -> Result<Saved, SaveError> {
+        let (catalog, model) = (self.catalog, self.catalog.model());
+        let mut tables =
+            Vec::from_iter((0..self.store.table_count()).map(|table| self.table(table)));
+        let root = self.store.objects(catalog).root();
+        let mut instances = vec![self.instance(root, None, &mut tables)?];
+        for (instance, entities) in self.store.placements() {
+            instances.push(self.instance(instance, Some(entities), &mut tables)?);
+        }
+        tables.retain(|table| table.rows > 0 || !table.free.is_empty());
+
+        let spans = self.name_spans()?;
+        let levels = self.levels.in_order().into_iter().map(|level| self.saved_level(level));
+        let levels: Vec<_> = levels.collect::<Result<_, _>>()?;
+        let annexes =
+            levels.iter().filter_map(|level| level.annex).max().map_or(0, |last| last as usize + 1);
+        let key = |(table, row)| {
+            let table = catalog.raw_table(table);
+            SavedKey {
+                table: table.model.record.name.id.clone(),
+                key: table.key(row).map(|key| key.to_string()).unwrap_or_default(),
+            }
+        };
+        let blob = SaveBlob {
+            schema: tokens::flatten(&model.schema().without_words().to_value()),
+            content: catalog.id().into(),
+            content_hash: catalog.content_hash().to_le_bytes(),
+            levels,
+            keys: self.keys.in_order().into_iter().map(key).collect(),
+            assets: self
+                .assets
+                .in_order()
+                .into_iter()
+                .map(|asset| catalog.archive().index().assets[asset].key.to_string())
+                .collect(),
+            spans,
+            annexes: catalog.annex_packs().take(annexes).map(<[u8]>::to_vec).collect(),
+            instances,
+            tables,
+            handles: self.living.iter().chain(&self.dead.in_order()).map(handle).collect(),
+            world,
+            engine,
+        };
+        Ok(Saved { blob, model: model.clone() })
+    }
+
+    fn table(&mut self, table: usize) -> SavedTable {
+        let (store, model) = (self.store, self.catalog.model());
+        let roll = store.roll(table);
+        let sparse =
+            (0..model.components().len()).filter(|&component| model.components()[component].sparse);
+        let column = |component: usize| {
+            let (record, mut values) = (&model.components()[component].record, Vec::new());
+            let (mut rows, has_references) = (
+                model.components()[component].sparse.then(Vec::new),
+                model.record_can_hold(record, |_| true),
+            );
+            for (row, bytes) in (0..)
+                .zip(&roll.living)
+                .filter_map(|(row, &entity)| Some((row, store.bytes(entity, component)?)))
+            {
+                let start = values.len();
+                rows.iter_mut().for_each(|rows| rows.push(row));
+                values.extend_from_slice(bytes);
+                if has_references {
+                    model.record_references(record, &mut values, start, &mut |shape, bytes, at| {
+                        self.name(shape, &mut bytes[at..])
+                    });
+                }
+            }
+            SavedColumn { component: record.name.id.clone(), rows, values, untouched: Vec::new() }
+        };
+        let columns = store.components(table).into_iter().chain(sparse).map(column);
+        SavedTable {
+            kind: model.kinds().get(table).map(|kind| kind.id.clone()).unwrap_or_default(),
+            rows: roll.living.len() as u32,
+            columns: columns
+                .filter(|column| column.rows.as_ref().is_none_or(|rows| !rows.is_empty()))
+                .collect(),
+            free: roll.free.iter().map(handle).collect(),
+        }
+    }
+
+    /// `copy` has the entities of any instance but the root.
+    fn instance(
+        &mut self,
+        instance: Instance,
+        copy: Option<&[Entity]>,
+        tables: &mut [SavedTable],
+    ) -> Result<SavedInstance, SaveError> {
+        let level = self.catalog.verified_level(instance.level)?;
+        let entities = match copy {
+            Some(entities) => Vec::from_iter(entities.iter().map(|&entity| self.entity(entity))),
+            None => (0..level.entity_count() as u32)
+                .map(|at| self.living_number(Entity::authored(at)).unwrap_or(0))
+                .collect(),
+        };
+        // If a recipe will not run again, every field counts as changed, which loses nothing.
+        if let Ok(authored) =
+            self.store.as_authored(level, copy.map(|entities| (entities, instance.offset)))
+        {
+            self.mark_untouched(&authored, &entities, tables);
+        }
+        let (id, offset) = (instance.id.uuid().into_bytes(), instance.offset.to_array());
+        Ok(SavedInstance { id, level: self.peopled_level(instance.level), offset, entities })
+    }
+
+    fn mark_untouched(&self, authored: &Store, numbers: &[u32], tables: &mut [SavedTable]) {
+        let (model, mut first) = (self.catalog.model(), 1);
+        for table in tables {
+            let own = first..first + table.rows;
+            for column in &mut table.columns {
+                let Some(component) = model.component(&column.component) else { continue };
+                let fields = &model.components()[component].record.fields;
+                for (ordinal, number) in
+                    (0..).zip(numbers).filter(|(_, number)| own.contains(number))
+                {
+                    let now = self.store.bytes(self.living[*number as usize - 1], component);
+                    let both = now.zip(authored.bytes(Entity::authored(ordinal), component));
+                    let Some(((now, then), at)) = both.zip(column.find((number - first) as usize))
+                    else {
+                        continue;
+                    };
+                    let same = (0..u64::BITS)
+                        .zip(fields)
+                        .filter(|(_, field)| now[field.range()] == then[field.range()]);
+                    column.untouched.resize(column.untouched.len().max(at + 1), 0);
+                    column.untouched[at] = same.fold(0, |mask, (index, _)| mask | 1 << index);
+                }
+            }
+            first = own.end;
+        }
+    }
+
+    /// Searches each table and level that a span lies in.
+    fn name_spans(&mut self) -> Result<Vec<SavedSpan>, SaveError> {
+        let (catalog, tables) = (self.catalog, self.catalog.model().tables().len());
+        let mut found = BTreeMap::new();
+        let source_of = |span: &Span| (span.source >> catalog.model().pool_bits()) as usize;
+        for source in BTreeSet::from_iter(self.spans.0.keys().map(source_of)) {
+            let level = source
+                .checked_sub(tables)
+                .and_then(|level| catalog.approved_level(LevelId(level as u32)));
+            let rows = if source < tables {
+                catalog.raw_table(source).len()
+            } else {
+                level.map_or(0, |level| level.entity_count())
+            };
+            for row in 0..rows {
+                let mut note = |path: &str, span: Span, _: &Form| {
+                    if self.spans.0.contains_key(&span) && source_of(&span) == source {
+                        found.insert(span, (level.map(|level| level.id()), row, path.to_owned()));
+                    }
+                };
+                match level {
+                    Some(level) => Walk::new(catalog, &mut note).object(level, row as u32),
+                    None => Walk::new(catalog, &mut note).definition(source, row),
+                }
+            }
+        }
+        let spans = self.spans.in_order().into_iter().map(|span| {
+            let (level, row, path) = found.remove(&span).ok_or_else(|| {
+                SaveError::incompatible("a text or a list", "it came from another revision")
+            })?;
+            let owner = match level {
+                Some(level) => {
+                    Owner::Object { level: self.peopled_level(level), object: row as u32 }
+                }
+                None => Owner::Definition { key: self.keys.number((source_of(&span), row)) },
+            };
+            Ok(SavedSpan { owner, path })
+        });
+        spans.collect()
+    }
+
+    fn saved_level(&self, id: LevelId) -> Result<SavedLevel, SaveError> {
+        let catalog = self.catalog;
+        let annex = id.index().checked_sub(catalog.levels().len()).map(|annex| annex as u32);
+        let document = catalog
+            .names_of(id)
+            .and_then(|names| names.document())
+            .map_or([0; 16], |it| it.uuid().into_bytes());
+        let mut saved = SavedLevel {
+            id: catalog.level_name(id).into(),
+            document,
+            annex,
+            ..SavedLevel::default()
+        };
+        if self.peopled.contains(&id) {
+            let level = catalog.verified_level(id)?;
+            let names = level.names()?;
+            for entity in (0..level.entity_count() as u32).map(Entity::authored) {
+                saved.ids.push(names.of(entity).unwrap_or_default());
+                saved
+                    .objects
+                    .extend(names.object_of(entity).map(|object| object.uuid().into_bytes()));
+            }
+        }
+        Ok(saved)
+    }
+}
+
+fn handle(entity: &Entity) -> [u32; 2] {
+    [entity.slot, entity.generation]
+}

@@ -1,0 +1,74 @@
+//! A store's part in a checkpoint, and how a host tells an entity from its namesake in another future.
+
+use super::store::{Registry, Store, Table};
+use crate::memory::Tape;
+use crate::plain::Entity;
+
+impl Store {
+    /// Goes through all its state. No change may be waiting for commit.
+    ///
+    /// # Panics
+    /// If what is restored was captured from another store.
+    pub fn keep(&mut self, tape: &mut Tape) {
+        let (mut identity, was_minted) = (self.identity, self.registry.minted);
+        tape.value(&mut identity);
+        assert_eq!(identity, self.identity, "a checkpoint is restored to its own store");
+        if tape.is_restoring() {
+            self.discard();
+        }
+        let Registry { slots, births, minted, bindings, .. } = &mut self.registry;
+        tape.value(minted);
+        tape.first(slots, *minted);
+        tape.first(births, *minted);
+        bindings.keep(*minted, tape);
+        (0..self.registry.tables.len()).for_each(|index| self.keep_table(index, tape));
+        if tape.is_restoring() {
+            (self.pending.minted, self.future) =
+                (self.registry.minted, self.future.wrapping_add(1));
+            self.feed
+                .iter_mut()
+                .for_each(|feed| feed.touch_first(was_minted.max(self.registry.minted)));
+        }
+    }
+
+    fn keep_table(&mut self, index: usize, tape: &mut Tape) {
+        let Table { len, capacity, slots, columns, sparse, previous, sleeps: _, recipe: _ } =
+            &mut self.registry.tables[index];
+        let pending = &mut self.pending.tables[index];
+        tape.value(len);
+        tape.value(capacity);
+        tape.value(&mut pending.minted);
+        tape.first(slots, pending.minted);
+        if let Some(spare) = &mut pending.spare {
+            tape.value(&mut spare.is_claimed);
+            tape.vec(&mut spare.has);
+        }
+        columns.iter_mut().for_each(|column| tape.first(&mut column.bytes, *len * column.size));
+        for sparse in sparse {
+            let last = sparse.present.iter().rposition(|&word| word != 0);
+            tape.first(&mut sparse.present, usize::MAX);
+            tape.first(
+                &mut sparse.column.bytes,
+                last.map_or(0, |word| 64 * (word + 1)) * sparse.column.size,
+            );
+        }
+        if tape.is_restoring() {
+            // The picture jumps, and the next tick remembers afresh.
+            previous.iter_mut().for_each(|previous| previous.present.fill(0));
+            let len = *len;
+            self.show(index, len);
+        }
+    }
+
+    /// How many restores came before a living entity's spawn. An abandoned future may have given the same
+    /// handle to another entity, but never with the same number.
+    pub fn birth(&self, entity: Entity) -> Option<u32> {
+        self.registry.locate(entity).ok().map(|_| self.registry.birth(entity.index()))
+    }
+}
+
+impl Registry {
+    pub(super) fn birth(&self, slot: usize) -> u32 {
+        self.births.get(slot).copied().unwrap_or(0)
+    }
+}

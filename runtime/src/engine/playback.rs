@@ -1,0 +1,215 @@
+//! Runs a replay again. The recording decides when worlds and levels arrive, and not the host's timing.
+
+use precast_core::replay::{Entry, Happening};
+use precast_core::restore::Annex;
+
+use super::Engine;
+use crate::loading::Host;
+use crate::world::Pass;
+use crate::{
+    Assets, DrawList, Frame, FrameError, Full, Game, InstanceId, LevelId, Limits, LoadError,
+    PlaceError, Replay, Revision, Save, Uuid,
+};
+
+/// Why a replay stopped before its end.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum PlaybackError {
+    /// No tick has run.
+    #[error("the replay was recorded with the content {recorded:032x}, and this is {given:032x}")]
+    OtherContent { recorded: u128, given: u128 },
+    /// The hashes agreed after `agreed` ticks, if ever, and not after `tick`.
+    #[error("{}; the game's code or limits are not those that it was recorded with, or do not run alike", parting(*.agreed, *.tick))]
+    Diverged { agreed: Option<u64>, tick: u64 },
+    /// A tick failed that had not when it was recorded.
+    #[error(transparent)]
+    Frame(#[from] FrameError),
+    #[error(transparent)]
+    Load(#[from] LoadError),
+    #[error(transparent)]
+    Place(#[from] PlaceError),
+    /// It names something that it cannot have recorded.
+    #[error("the replay is damaged: {0}")]
+    Damaged(&'static str),
+}
+
+fn parting(agreed: Option<u64>, tick: u64) -> String {
+    match agreed {
+        Some(agreed) => {
+            format!("the state matches the replay after {agreed} ticks, and not after {tick}")
+        }
+        None => "the state does not match the replay even at its start".into(),
+    }
+}
+
+/// An engine that is driven by a [`Replay`], and checks its hashes.
+pub struct Playback {
+    engine: Engine,
+    replay: Replay,
+    next: usize,
+    agreed: Option<u64>,
+    ignores_pause: bool,
+}
+
+impl Playback {
+    /// Loads the replay's first world, and waits for that. The tick rate is the replay's.
+    pub fn new(
+        game: &Game,
+        revision: &Revision,
+        replay: &Replay,
+        limits: Limits,
+        assets: &mut impl Assets,
+    ) -> Result<Self, PlaybackError> {
+        if revision.content_hash() != replay.content_hash() {
+            return Err(PlaybackError::OtherContent {
+                recorded: replay.content_hash(),
+                given: revision.content_hash(),
+            });
+        }
+        let limits = limits.tick_rate(replay.0.tick_rate);
+        let startup = match &replay.0.save {
+            Some(save) => Engine::resume(
+                game,
+                revision,
+                &Save::from_bytes(save).map_err(LoadError::from)?,
+                limits,
+            )?,
+            None => Engine::start(game, revision, Some(&replay.0.level), limits)?,
+        };
+        let engine = Engine { is_played_back: true, ..startup.finish(assets)? };
+        if engine.ticks != replay.ticks().start {
+            return Err(PlaybackError::Damaged("it does not start where its first world does"));
+        }
+        Ok(Self { engine, replay: replay.clone(), next: 0, agreed: None, ignores_pause: false })
+    }
+
+    /// Runs the next tick, and whatever happened around it, waiting for any load. Returns `false` at the end,
+    /// when there was no tick to run.
+    pub fn advance(&mut self, assets: &mut impl Assets) -> Result<bool, PlaybackError> {
+        if !self.engine.outgoing.is_empty() {
+            self.engine.maintain(assets)?;
+        }
+        self.engine.clear_events();
+        self.engine.frames += 1;
+        self.follow(assets)?;
+        if self.next == self.replay.0.entries.len() {
+            return Ok(false);
+        }
+        self.engine.world.fault().map_or(Ok(()), Err)?;
+        self.engine.tick(std::mem::take(&mut self.ignores_pause))?;
+        self.engine.alpha = 1.0;
+        self.follow(assets).map(|()| true)
+    }
+
+    /// The engine, to read.
+    pub fn engine(&self) -> &Engine {
+        &self.engine
+    }
+
+    /// As [`Engine::draw`].
+    #[track_caller]
+    pub fn draw<I: 'static>(&mut self) -> Result<DrawList<I>, Full> {
+        self.engine.draw()
+    }
+
+    /// The engine as it is now, to play on from here or to close.
+    pub fn into_engine(self) -> Engine {
+        Engine { is_played_back: false, ..self.engine }
+    }
+
+    /// Does all that happened before the next tick.
+    fn follow(&mut self, assets: &mut impl Assets) -> Result<(), PlaybackError> {
+        while let Some(&Entry { what, .. }) =
+            self.replay.0.entries.get(self.next).filter(|entry| entry.tick <= self.engine.ticks)
+        {
+            self.apply(what, assets)?;
+            self.next += 1;
+        }
+        Ok(())
+    }
+
+    /// A pass that fails here leaves the world faulted, as it did then.
+    fn apply(&mut self, what: Happening, assets: &mut impl Assets) -> Result<(), PlaybackError> {
+        let (engine, diverged) =
+            (&mut self.engine, |agreed, tick| Err(PlaybackError::Diverged { agreed, tick }));
+        let attachment = |index: u32| {
+            self.replay
+                .0
+                .attachments
+                .get(index as usize)
+                .ok_or(PlaybackError::Damaged("an attachment is missing"))
+        };
+        match what {
+            Happening::Controls { player, controls } => {
+                engine.inputs.play_back(player as usize, controls.into())?
+            }
+            Happening::Hash(hash) if hash == engine.hash() => self.agreed = Some(engine.ticks),
+            Happening::Hash(_) => return diverged(self.agreed, engine.ticks),
+            Happening::BeganPlay if !engine.has_begun => _ = engine.begin_play(),
+            Happening::Paused(paused) => engine.set_paused(paused),
+            Happening::SingleStep => self.ignores_pause = true,
+            Happening::Faulted => {
+                let pass = Pass::tick(
+                    engine.world.play().is_paused() && !std::mem::take(&mut self.ignores_pause),
+                );
+                if engine.world.fault().is_some() || engine.run(pass).is_ok() {
+                    return diverged(self.agreed, engine.ticks);
+                }
+            }
+            Happening::Activated { level } => {
+                engine.outgoing.drain(..engine.outgoing.len().saturating_sub(1));
+                engine.loader.travel(
+                    &engine.world,
+                    level_at(engine, level)?,
+                    &mut engine.instance.subscribers,
+                );
+                engine.cross(assets, &mut { Frame::EMPTY })?;
+            }
+            Happening::Prepared { levels } => {
+                let levels = attachment(levels)?
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&index| level_at(engine, u32::from_le_bytes(index)));
+                let (levels, world_bytes) =
+                    (levels.collect::<Result<_, _>>()?, engine.world_bytes());
+                let host =
+                    &mut Host { assets, instance: &mut engine.instance, world_bytes, waits: true };
+                let mut other = engine.loader.extend_to(
+                    &engine.world,
+                    engine.world.revision().clone(),
+                    levels,
+                    host,
+                )?;
+                engine.loader.exchange(&mut engine.world, &mut other);
+            }
+            Happening::PreparingFailed => engine.world.forget_unprepared(),
+            Happening::Placed { level, annex, instance, offset } => {
+                let annex = match annex {
+                    Some(pack) => Annex::New(attachment(pack)?.clone()),
+                    None => Annex::Known(level_at(engine, level)?),
+                };
+                engine.place_annex(
+                    annex,
+                    InstanceId::new(Uuid::from_bytes(instance)),
+                    offset.into(),
+                    assets,
+                )?;
+            }
+            Happening::Removed { instance } => {
+                _ = engine.remove_instance(InstanceId::new(Uuid::from_bytes(instance)))
+            }
+            Happening::BeganPlay | Happening::CutShort(_) => {}
+        }
+        Ok(())
+    }
+}
+
+fn level_at(engine: &Engine, index: u32) -> Result<LevelId, PlaybackError> {
+    engine
+        .world
+        .revision()
+        .level_at(index as usize)
+        .ok_or(PlaybackError::Damaged("it names a level that is missing"))
+}

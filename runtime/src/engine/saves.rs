@@ -1,0 +1,53 @@
+//! Saving, and asking for a saved world.
+
+use precast_core::save::format::SavedEngine;
+use precast_core::save::{SaveError, Saver};
+
+use super::Engine;
+use crate::loading::Target;
+use crate::{Notice, Save, Source, Ticket};
+
+/// Saves.
+impl Engine {
+    /// Copies the world, the game instance and the players' controls, by name. It allocates, and takes about as
+    /// long as loading the level. The copy can be [written](Save::write) on another thread.
+    pub fn save(&self) -> Result<Save, SaveError> {
+        if self.world.fault().is_some() {
+            return Err(SaveError::Faulted);
+        }
+        let engine = |saver: &mut Saver<'_>| SavedEngine {
+            ticks: self.ticks,
+            tick_rate: self.world.plan.limits.tick_rate,
+            hash: self.hash(),
+            has_begun: self.has_begun,
+            values: self.instance.state.save(0, saver),
+            players: self.inputs.save(),
+        };
+        self.world.save(self.loader.bound_for(), engine).map(|saved| Save(saved.into()))
+    }
+
+    /// Asks for a saved world, from the present content. It is a load like any other, so until it is published
+    /// the active world and the instance are untouched. It does not begin play again, and
+    /// [`World::migrations`](crate::World::migrations) says what had to change.
+    pub fn load_save(&mut self, save: &Save) -> Ticket {
+        let (source, target) = (
+            Source::Revision(self.world.revision().clone()),
+            Target::Saved { save: save.clone(), is_reload: false },
+        );
+        self.loader.request(source, target, &mut self.instance.subscribers)
+    }
+
+    /// Takes from a world that was loaded from a save what is not a world's. Returns `false` for any other.
+    pub(super) fn arrive(&mut self) -> bool {
+        let Some(arrival) = &mut self.world.arrival else { return false };
+        if !arrival.is_reload {
+            std::mem::swap(&mut self.instance.state, &mut arrival.instance);
+            std::mem::swap(&mut self.inputs, &mut arrival.inputs);
+        }
+        (self.ticks, self.has_begun, self.is_untouched) = (arrival.ticks, arrival.has_begun, false);
+        if self.has_begun {
+            self.instance.subscribers.tell(Notice::Opened { level: self.world.level().name() });
+        }
+        true
+    }
+}

@@ -1,0 +1,29 @@
+//! Reads and writes whole files, so that a crash leaves all of the old one or all of the new.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use crate::loading::open_file;
+
+pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open_file(path)?.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // Through a link, the file that it leads to is replaced.
+    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().filter(|_| path.is_file() || !path.exists());
+    let folder = folder.ok_or_else(|| io::Error::other("it is not a file"))?;
+    fs::create_dir_all(folder)?;
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".precast-")
+        .make_in(folder, |path| File::create_new(path))?;
+    temporary.write_all(bytes)?;
+    temporary.as_file().sync_all()?;
+    temporary.persist(&path)?;
+    // This makes the rename itself durable. Not every system can sync a folder.
+    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    Ok(())
+}

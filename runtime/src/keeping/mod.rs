@@ -1,0 +1,8 @@
+//! Saves and replays as a host holds them: in memory, as bytes, and as files.
+
+mod file;
+mod replay;
+mod save;
+
+pub use replay::Replay;
+pub use save::Save;

@@ -1,0 +1,64 @@
+//! A recorded run.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use precast_core::replay::{Cut, Happening, ReplayBlob, ReplayError};
+
+use super::file;
+
+/// The input of each tick and all else that a run depended on, from
+/// [`Engine::finish_recording`](crate::Engine::finish_recording). A [`Playback`](crate::Playback) runs it
+/// again, on the same content. Cloning it copies nothing.
+#[derive(Clone)]
+pub struct Replay(pub(crate) Arc<ReplayBlob>);
+
+impl Replay {
+    /// Reads and checks a file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, ReplayError> {
+        let path = path.as_ref();
+        Self::from_bytes(
+            &file::read(path).map_err(|cause| ReplayError::Io { path: path.into(), cause })?,
+        )
+    }
+
+    /// Replaces a file. If this fails or is interrupted, the old one is whole.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), ReplayError> {
+        let path = path.as_ref();
+        file::replace(path, &self.to_bytes()?)
+            .map_err(|cause| ReplayError::Io { path: path.into(), cause })
+    }
+
+    /// Checks and takes what [`to_bytes`](Self::to_bytes) gave.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReplayError> {
+        ReplayBlob::open(bytes).map(|blob| Self(blob.into()))
+    }
+
+    /// The contents of its file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, ReplayError> {
+        self.0.to_bytes()
+    }
+
+    /// The engine's count of ticks at its start and at its end.
+    pub fn ticks(&self) -> std::ops::Range<u64> {
+        let mut ticks = self.0.entries.iter().map(|entry| entry.tick);
+        let start = ticks.next().unwrap_or(0);
+        start..ticks.next_back().unwrap_or(start)
+    }
+
+    /// The hash of the content that it needs.
+    pub fn content_hash(&self) -> u128 {
+        u128::from_le_bytes(self.0.content_hash)
+    }
+
+    /// Why it ends before the recording was finished, if it does.
+    pub fn cut_short(&self) -> Option<Cut> {
+        if let Happening::CutShort(why) = self.0.entries.last()?.what { Some(why) } else { None }
+    }
+}
+
+impl std::fmt::Debug for Replay {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Replay({}, ticks {:?})", self.0.level, self.ticks())
+    }
+}

@@ -1,0 +1,71 @@
+//! A saved game.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use precast_core::save::{Difference, SaveError, Saved};
+
+use super::file;
+
+/// A world and the game instance, by name, from [`Engine::save`](crate::Engine::save). It can be loaded after
+/// the content and the game's types have changed. Cloning it copies nothing.
+#[derive(Clone)]
+pub struct Save(pub(crate) Arc<Saved>);
+
+impl Save {
+    /// Reads and checks a file.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
+        let path = path.as_ref();
+        Self::from_bytes(
+            &file::read(path).map_err(|cause| SaveError::Io { path: path.into(), cause })?,
+        )
+    }
+
+    /// Replaces a file. If this fails or is interrupted, the old one is whole.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
+        let path = path.as_ref();
+        file::replace(path, &self.to_bytes()?)
+            .map_err(|cause| SaveError::Io { path: path.into(), cause })
+    }
+
+    /// Checks and takes what [`to_bytes`](Self::to_bytes) gave.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
+        Saved::open(bytes).map(|saved| Self(saved.into()))
+    }
+
+    /// The contents of its file, for a host that has storage of its own.
+    pub fn to_bytes(&self) -> Result<Vec<u8>, SaveError> {
+        self.0.to_bytes()
+    }
+
+    /// The id of its world's level.
+    pub fn level(&self) -> &str {
+        self.0.level()
+    }
+
+    /// How many ticks the engine had run.
+    pub fn ticks(&self) -> u64 {
+        self.0.blob().engine.ticks
+    }
+
+    /// What the engine's [hash](crate::Engine::hash) was.
+    pub fn hash(&self) -> u64 {
+        self.0.blob().engine.hash
+    }
+
+    /// The first entity, component and field that differ from another's, or else any other state that does.
+    pub fn difference(&self, other: &Self) -> Option<Difference> {
+        self.0.difference(&other.0)
+    }
+
+    #[doc(hidden)]
+    pub fn contents(&self) -> &Saved {
+        &self.0
+    }
+}
+
+impl std::fmt::Debug for Save {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Save({}, tick {})", self.level(), self.ticks())
+    }
+}

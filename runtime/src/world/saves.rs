@@ -1,0 +1,84 @@
+//! A world into a save, and a save into a candidate world.
+
+use precast_core::budget::{Budget, finish};
+use precast_core::parallel::Serial;
+use precast_core::save::format::{SavedEngine, SavedWorld};
+use precast_core::save::{Migration, Reviver, SaveError, Saved, Saver};
+
+use super::{NamedFault, World};
+use crate::{Inputs, LevelId, Resources};
+
+/// What a save holds besides its world, which waits there until that is published.
+pub(crate) struct Arrival {
+    pub instance: Resources,
+    pub inputs: Inputs,
+    pub ticks: u64,
+    pub has_begun: bool,
+    /// Whether it is the active world again, on other content.
+    pub is_reload: bool,
+    migrations: Vec<Migration>,
+}
+
+impl World {
+    /// What had to change for the save that it was loaded from, if there was one.
+    pub fn migrations(&self) -> &[Migration] {
+        self.arrival.as_ref().map_or(&[], |arrival| &arrival.migrations)
+    }
+
+    /// `bound_for` is travel that the engine has taken up already.
+    pub(crate) fn save(
+        &self,
+        bound_for: Option<LevelId>,
+        engine: impl FnOnce(&mut Saver<'_>) -> SavedEngine,
+    ) -> Result<Saved, SaveError> {
+        let mut saver = Saver::new(&self.store, self.revision());
+        let world = SavedWorld {
+            ticks: self.ticks,
+            resources: self.resources.save(0, &mut saver),
+            streams: self.streams.save(),
+            play: self.play.save(bound_for, &self.stay, &self.plan, &mut saver),
+            controllers: self.controllers.save(&mut saver),
+            timers: self.timers.save(&mut saver),
+            scene: self.scene.as_ref().map(|scene| scene.save(&mut saver)),
+        };
+        let engine = engine(&mut saver);
+        saver.finish(world, engine)
+    }
+
+    /// Puts a save's state in place of that of a fresh world of its level. What the save lacks stays as it is.
+    pub(crate) fn revive(&mut self, save: &Saved, is_reload: bool) -> Result<(), SaveError> {
+        let (plan, stay, world, engine) =
+            (self.plan.clone(), self.stay.clone(), &save.blob().world, &save.blob().engine);
+        let mut reviver = Reviver::new(save, &mut self.store, &stay.revision)?;
+        self.ticks = world.ticks;
+        self.resources.revive(0, &world.resources, &mut reviver)?;
+        self.streams.revive(&world.streams, &mut reviver);
+        self.play.revive(&world.play, plan.prefabs(&stay.revision), &reviver)?;
+        self.controllers.revive(&world.controllers, &mut reviver)?;
+        self.timers.revive(&world.timers, &mut reviver)?;
+        self.settle().map_err(|fault| {
+            SaveError::incompatible("its entities' parents", NamedFault::new(fault, self.objects()))
+        })?;
+        match (&mut self.scene, &world.scene) {
+            (Some(scene), Some(saved)) => scene.revive(saved, &reviver)?,
+            (Some(scene), None) => {
+                finish(scene.index(&self.store.entities(&Serial), &mut Budget::unlimited()))
+            }
+            (None, _) => {}
+        }
+
+        let mut instance = plan.game.instance.initial_state()?;
+        instance.revive(0, &engine.values, &mut reviver)?;
+        let inputs = Inputs::revive(plan.limits.players, &engine.players)?;
+        let migrations = reviver.finish(plan.limits.tick_rate);
+        self.arrival = Some(Arrival {
+            instance,
+            inputs,
+            ticks: engine.ticks,
+            has_begun: engine.has_begun,
+            is_reload,
+            migrations,
+        });
+        Ok(())
+    }
+}
