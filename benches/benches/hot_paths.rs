@@ -37,6 +37,19 @@ fn storage(criterion: &mut Criterion) {
         });
         group.bench_function(id("hash"), |bencher| bencher.iter(|| engine.world().hash()));
 
+        let (mut kept, bodies) =
+            bodies::engine_within(&game, count, Limits::default().checkpoints(1));
+        group.bench_function(id("checkpoint"), |bencher| {
+            bencher.iter(|| bodies::capture_and_restore(&mut kept, bodies[0]))
+        });
+        let save = kept.save().unwrap();
+        group.bench_function(id("save"), |bencher| {
+            bencher.iter(|| kept.save().unwrap().to_bytes().unwrap())
+        });
+        group.bench_function(id("load-save"), |bencher| {
+            bencher.iter(|| (kept.load_save(&save), kept.activate(&mut ()).unwrap()))
+        });
+
         let mut victims = order.chunks(count / 10).cycle();
         group.throughput(Throughput::Elements(count as u64 / 10));
         group.bench_function(id("churn"), |bencher| {

@@ -47,10 +47,14 @@ pub fn game(count: usize) -> Game {
 
 /// An engine with `count` bodies, and their handles.
 pub fn engine(game: &Game, count: usize, threads: usize) -> (Engine, Vec<Entity>) {
+    engine_within(game, count, Limits::default().threads(threads))
+}
+
+pub fn engine_within(game: &Game, count: usize, limits: Limits) -> (Engine, Vec<Entity>) {
     let root = tempfile::tempdir().unwrap();
     crate::write_content(root.path(), game, "", None);
     let pack = Pack::from_bytes(crate::compile(root.path(), game)).unwrap();
-    let mut engine = Engine::new(game, pack, Limits::default().threads(threads)).unwrap();
+    let mut engine = Engine::new(game, pack, limits).unwrap();
     let handles = engine
         .edit(|world| (0..count as u32).map(|n| world.commands.spawn(body(n))).collect())
         .unwrap();
@@ -81,6 +85,15 @@ pub fn churn(engine: &mut Engine, handles: &mut [Entity], victims: &[u32], seria
         Ok(())
     };
     engine.edit(replace).unwrap();
+}
+
+/// In between, it hurts one entity, so that a restore that did nothing would show.
+pub fn capture_and_restore(engine: &mut Engine, victim: Entity) {
+    let checkpoint = engine.capture().unwrap();
+    engine
+        .edit(|world| Ok(world.entities.get_mut::<Health>(victim).map(|health| health.0 += 1)?))
+        .unwrap();
+    engine.roll_back(checkpoint).unwrap();
 }
 
 /// Adds up the health of each entity.

@@ -13,6 +13,9 @@ use crate::save::format::{SavedControls, stored};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"PCPLAY\r\x1a", version: 1 };
 
+/// The most ticks between two hashes. It bounds how long a file of a given size can run.
+pub const MOST_BETWEEN_HASHES: u32 = 1 << 16;
+
 /// Why a replay could not be stored or opened.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -90,6 +93,8 @@ stored! {
         RolledAway,
         /// `maintain` was not called for thousands of changes of input, or could not get memory.
         NoRoom,
+        /// A system panicked.
+        Panicked,
     }
 }
 
@@ -103,8 +108,10 @@ impl ReplayBlob {
         })?;
         let blob = rkyv::from_bytes::<Self, Failure>(&body)
             .map_err(|_| ReplayError::Damaged("its structure is broken"))?;
-        let is_in_order =
-            !blob.entries.is_empty() && blob.entries.is_sorted_by_key(|entry| entry.tick);
+        let is_in_order = !blob.entries.is_empty()
+            && blob.entries.is_sorted_by(|a, b| {
+                b.tick.checked_sub(a.tick).is_some_and(|gap| gap <= MOST_BETWEEN_HASHES.into())
+            });
         is_in_order.then_some(blob).ok_or(ReplayError::Damaged("its ticks are out of order"))
     }
 

@@ -105,11 +105,6 @@ impl Controls {
         (self.pressed, self.released) = (0, 0);
     }
 
-    /// Unlike `==`, this tells the two zeros apart, as game code can.
-    fn has_bits_of(&self, other: &Self) -> bool {
-        self == other && self.now.axes.map(f32::to_bits) == other.now.axes.map(f32::to_bits)
-    }
-
     pub(crate) fn hash(&self, hasher: &mut StateHasher<'_>) {
         self.now.axes.into_iter().for_each(|axis| hasher.float(axis));
         [self.now.buttons, self.pressed, self.released]
@@ -224,7 +219,7 @@ impl Inputs {
 
 /// Checkpoints, saves and replays.
 impl Inputs {
-    pub(crate) fn keep(&mut self, tape: &mut Tape) {
+    pub(crate) fn keep(&mut self, tape: &mut Tape<'_>) {
         tape.vec(&mut self.players);
         tape.value(&mut self.active);
     }
@@ -259,7 +254,7 @@ impl Inputs {
         for (index, Player { controls, recorded, .. }) in
             (0..).zip(&mut self.players[..self.active])
         {
-            if !recorded.replace(*controls).is_some_and(|recorded| recorded.has_bits_of(controls)) {
+            if recorded.replace(*controls).map(SavedControls::from) != Some((*controls).into()) {
                 record(index, (*controls).into());
             }
         }

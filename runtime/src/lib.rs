@@ -130,4 +130,6 @@ pub mod prelude {
 #[doc = include_str!("../../docs/worlds.md")]
 #[doc = include_str!("../../docs/collision.md")]
 #[doc = include_str!("../../docs/placing.md")]
+#[doc = include_str!("../../docs/determinism.md")]
+#[doc = include_str!("../../docs/saves.md")]
 struct Manual;

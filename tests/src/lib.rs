@@ -2,6 +2,7 @@
 
 pub mod allocator;
 pub mod rooms;
+pub mod storm;
 pub mod things;
 pub mod voyage;
 pub mod workshop;
@@ -160,6 +161,16 @@ impl Content {
             .map(|rewrite| rewrite.name)
             .collect()
     }
+}
+
+/// Repairs the checksums of a save or a replay.
+pub fn reseal(mut file: Vec<u8>) -> Vec<u8> {
+    let sum = |bytes: &[u8]| twox_hash::XxHash3_64::oneshot(bytes).to_le_bytes();
+    let body = sum(&file[40..]);
+    file[24..32].copy_from_slice(&body);
+    let header = sum(&file[..32]);
+    file[32..40].copy_from_slice(&header);
+    file
 }
 
 /// What `dump` prints for a catalog.

@@ -10,7 +10,7 @@ use precast::{FrameError, InstanceId, Pool, SmallText};
 use precast_tests::allocator::{Counting, heap_calls, run_alone};
 use precast_tests::things::{self, Curse, Heat, Number, ember, stone};
 use precast_tests::voyage::{self, Hail, Mark, SAIL};
-use precast_tests::{Content, rooms, workshop};
+use precast_tests::{Content, rooms, storm, workshop};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -262,6 +262,34 @@ fn placing_and_looking_up_make_no_heap_call() {
     assert_eq!(engine.world().living(), 8);
 }
 
+/// While recording, and up to the frame that publishes a loaded save.
+fn rollback_makes_no_heap_call() {
+    let mut engine = storm::engine(Limits::default().checkpoints(4).with_feed());
+    engine.start_recording(5).unwrap();
+    let rounds = || {
+        for round in 0..60 {
+            let checkpoint = engine.capture().unwrap();
+            for seed in [round, 7] {
+                engine.roll_back(checkpoint).unwrap();
+                (0..3).for_each(|_| {
+                    _ = engine.step(&storm::inputs(seed, engine.ticks(), false)).unwrap()
+                });
+                engine.changes(|change| _ = black_box(change));
+            }
+            engine.confirm(checkpoint).unwrap();
+        }
+    };
+    assert_eq!(heap_calls(rounds), [0; 3]);
+
+    let (save, hash) = (engine.save().unwrap(), engine.hash());
+    let ticket = engine.load_save(&save);
+    while engine.stage(ticket) != Some(precast::Stage::ReadyToActivate) {
+        engine.maintain(&mut ()).unwrap();
+    }
+    assert_eq!(heap_calls(|| assert!(engine.step(&[]).unwrap().swapped)), [0; 3]);
+    assert_eq!((engine.hash(), engine.finish_recording().unwrap().ticks()), (hash, 0..180));
+}
+
 fn main() {
     run_alone(
         "heap",
@@ -273,6 +301,7 @@ fn main() {
                     .into_iter()
                     .for_each(travel_makes_no_heap_call)
             }),
+            ("rollback", rollback_makes_no_heap_call),
             ("maze", maze_makes_no_heap_call),
             ("letters", letters_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),

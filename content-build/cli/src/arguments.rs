@@ -138,7 +138,7 @@ pub(crate) struct Run {
     #[arg(long, value_name = "FILE", conflicts_with = "watch")]
     pub record: Option<PathBuf>,
     /// How many ticks apart the recording's hashes are
-    #[arg(long, value_name = "N", default_value_t = 60, requires = "record", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 60, requires = "record", value_parser = clap::value_parser!(u32).range(1..=1 << 16))]
     pub hash_every: u32,
     /// After each tick, roll back this many, run them again and compare
     #[arg(long, value_name = "N", conflicts_with = "watch", value_parser = clap::value_parser!(u16).range(0..=1024))]

@@ -28,7 +28,8 @@ fn health(world: &World) -> f64 {
         .read::<(&Fighter, With<Hero>)>()
         .into_iter()
         .map(|(player, ())| f64::from(player.health))
-        .fold(0.0, f64::max)
+        .next()
+        .unwrap_or(0.0)
 }
 
 fn begin(t: &mut Tick) -> Result<(), Fault> {

@@ -47,7 +47,7 @@ impl AnyVec {
     }
 
     /// Goes through its items.
-    pub fn keep(&mut self, tape: &mut Tape) {
+    pub fn keep(&mut self, tape: &mut Tape<'_>) {
         let Self { ty, size, len, capacity, .. } = *self;
         // SAFETY: `new` made the region room for that many items of this type.
         self.len = unsafe { tape.run(self.region.start.as_ptr(), Run { ty, size, len, capacity }) };

@@ -5,6 +5,7 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
+use std::marker::PhantomData;
 
 use super::{ALIGN, Region};
 use crate::budget::Budget;
@@ -33,18 +34,25 @@ pub struct Snapshot {
 }
 
 /// Goes through state in order, to measure, capture or restore it.
-pub struct Tape {
+pub struct Tape<'a> {
     direction: Direction,
     start: *mut u8,
     end: usize,
     at: usize,
+    /// Invariant, so that two tapes cannot be swapped.
+    snapshot: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
 impl Snapshot {
     /// The most bytes that `keep` can capture.
-    pub fn measure(keep: impl FnOnce(&mut Tape)) -> usize {
-        let mut tape =
-            Tape { direction: Direction::Measure, start: std::ptr::null_mut(), end: 0, at: 0 };
+    pub fn measure(keep: impl FnOnce(&mut Tape<'_>)) -> usize {
+        let mut tape = Tape {
+            direction: Direction::Measure,
+            start: std::ptr::null_mut(),
+            end: 0,
+            at: 0,
+            snapshot: PhantomData,
+        };
         keep(&mut tape);
         tape.at
     }
@@ -55,7 +63,7 @@ impl Snapshot {
     }
 
     /// Copies state in.
-    pub fn capture(&mut self, keep: impl FnOnce(&mut Tape)) {
+    pub fn capture(&mut self, keep: impl FnOnce(&mut Tape<'_>)) {
         self.used = 0;
         let mut tape = self.tape(Direction::Capture, self.room);
         keep(&mut tape);
@@ -66,16 +74,16 @@ impl Snapshot {
     ///
     /// # Panics
     /// If `keep` goes through other types than were captured.
-    pub fn restore(&self, keep: impl FnOnce(&mut Tape)) {
+    pub fn restore(&self, keep: impl FnOnce(&mut Tape<'_>)) {
         keep(&mut self.tape(Direction::Restore, self.used));
     }
 
-    fn tape(&self, direction: Direction, end: usize) -> Tape {
-        Tape { direction, start: self.region.start.as_ptr(), end, at: 0 }
+    fn tape(&self, direction: Direction, end: usize) -> Tape<'static> {
+        Tape { direction, start: self.region.start.as_ptr(), end, at: 0, snapshot: PhantomData }
     }
 }
 
-impl Tape {
+impl Tape<'_> {
     /// Whether values are being overwritten.
     pub fn is_restoring(&self) -> bool {
         self.direction == Direction::Restore
@@ -130,8 +138,12 @@ impl Tape {
             return len;
         }
         let first = (self.at + size_of::<Label>()).next_multiple_of(ALIGN);
-        assert!(first <= self.end, "there is more state than the snapshot holds");
-        // SAFETY: the label and the items are within the region, as asserted. When restoring, every earlier
+        if first + if self.is_restoring() { 0 } else { len * size } > self.end {
+            // Half a capture is never restored, even if the panic is caught.
+            (self.at, self.end) = (0, 0);
+            panic!("there is more state than the snapshot holds");
+        }
+        // SAFETY: the label and the items are within the region, as checked. When restoring, every earlier
         // label has matched, so a label was written here, and after it that many values of its type.
         unsafe {
             let (label, kept) = (self.start.add(self.at).cast::<Label>(), self.start.add(first));
@@ -144,10 +156,6 @@ impl Tape {
                 items.copy_from_nonoverlapping(kept, label.len * size);
                 label.len
             } else {
-                assert!(
-                    len * size <= self.end - first,
-                    "there is more state than the snapshot holds"
-                );
                 label.write_unaligned(Label { ty, len });
                 kept.copy_from_nonoverlapping(items, len * size);
                 len

@@ -71,6 +71,10 @@ pub(super) fn check(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> 
             .all(|count| count < MOST_TICKS),
         "a count is out of range",
     )?;
+    require(
+        world.timers.all.iter().all(|timer| timer.due > world.timers.now),
+        "a timer is overdue",
+    )?;
     let ids = world.controllers.all.iter().map(|controller| controller.id);
     require(
         [0].into_iter()

@@ -215,7 +215,11 @@ impl<'a> Reviver<'a> {
     fn reference(&mut self, from: &[u8], form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
         let (number, blob) = (unsigned(&from[..4]) as u32, &self.save.blob);
         if number == 0 {
-            return Ok(());
+            let can_be_empty = matches!(
+                form,
+                Form::Entity { .. } | Form::Text(_) | Form::List { .. } | Form::Map { .. }
+            );
+            return if can_be_empty || self.takes_zeros { Ok(()) } else { Err(INVALID.into()) };
         }
         let level = || {
             let found = numbered(&self.lookup.levels, number).ok_or(INVALID)?.as_ref();

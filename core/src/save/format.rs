@@ -145,7 +145,7 @@ stored! {
         pub states: Vec<SavedValue>,
     }
 
-    #[derive(Clone, Copy, PartialEq)]
+    #[derive(Clone, Copy)]
     pub struct SavedInput {
         pub axes: [f32; 8],
         pub buttons: u64,
@@ -202,6 +202,13 @@ stored! {
         pub controls: SavedControls,
         pub given: SavedInput,
         pub disarmed: SavedInput,
+    }
+}
+
+/// By bits, since game code can tell the two zeros apart.
+impl PartialEq for SavedInput {
+    fn eq(&self, other: &Self) -> bool {
+        (self.axes.map(f32::to_bits), self.buttons) == (other.axes.map(f32::to_bits), other.buttons)
     }
 }
 

@@ -148,8 +148,7 @@ impl<'a> Saver<'a> {
         let spans = self.name_spans()?;
         let levels = self.levels.in_order().into_iter().map(|level| self.saved_level(level));
         let levels: Vec<_> = levels.collect::<Result<_, _>>()?;
-        let annexes =
-            levels.iter().filter_map(|level| level.annex).max().map_or(0, |last| last as usize + 1);
+
         let key = |(table, row)| {
             let table = catalog.raw_table(table);
             SavedKey {
@@ -170,7 +169,7 @@ impl<'a> Saver<'a> {
                 .map(|asset| catalog.archive().index().assets[asset].key.to_string())
                 .collect(),
             spans,
-            annexes: catalog.annex_packs().take(annexes).map(<[u8]>::to_vec).collect(),
+            annexes: catalog.annex_packs().map(<[u8]>::to_vec).collect(),
             instances,
             tables,
             handles: self.living.iter().chain(&self.dead.in_order()).map(handle).collect(),

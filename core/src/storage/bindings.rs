@@ -174,7 +174,7 @@ impl Bindings {
     }
 
     /// `prepared` is left out: it changes only with what the world is lent, which ends its checkpoints.
-    pub fn keep(&mut self, slots: usize, tape: &mut Tape) {
+    pub fn keep(&mut self, slots: usize, tape: &mut Tape<'_>) {
         let Self { root: _, prepared: _, placed, by_id, entities, origins, last_serial, usage: _ } =
             self;
         tape.vec(placed);

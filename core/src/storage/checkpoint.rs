@@ -4,15 +4,19 @@ use super::store::{Registry, Store, Table};
 use crate::memory::Tape;
 use crate::plain::Entity;
 
+/// Private, so that nothing but a store can begin what a store restores.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Identity(u64);
+
 impl Store {
     /// Goes through all its state. No change may be waiting for commit.
     ///
     /// # Panics
     /// If what is restored was captured from another store.
-    pub fn keep(&mut self, tape: &mut Tape) {
-        let (mut identity, was_minted) = (self.identity, self.registry.minted);
+    pub fn keep(&mut self, tape: &mut Tape<'_>) {
+        let (mut identity, was_minted) = (Identity(self.identity), self.registry.minted);
         tape.value(&mut identity);
-        assert_eq!(identity, self.identity, "a checkpoint is restored to its own store");
+        assert_eq!(identity.0, self.identity, "a checkpoint is restored to its own store");
         if tape.is_restoring() {
             self.discard();
         }
@@ -31,7 +35,7 @@ impl Store {
         }
     }
 
-    fn keep_table(&mut self, index: usize, tape: &mut Tape) {
+    fn keep_table(&mut self, index: usize, tape: &mut Tape<'_>) {
         let Table { len, capacity, slots, columns, sparse, previous, sleeps: _, recipe: _ } =
             &mut self.registry.tables[index];
         let pending = &mut self.pending.tables[index];

@@ -191,7 +191,7 @@ impl Scene {
 
 /// Checkpoints and saves. Bodies are state: until the next pass, queries meet them where they were.
 impl Scene {
-    pub fn keep(&mut self, tape: &mut Tape) {
+    pub fn keep(&mut self, tape: &mut Tape<'_>) {
         let Self {
             bodies,
             body_strips,

@@ -181,7 +181,7 @@ impl Strips {
     }
 
     /// Goes through all that a query reads.
-    pub fn keep(&mut self, tape: &mut Tape) {
+    pub fn keep(&mut self, tape: &mut Tape<'_>) {
         let Self {
             extent,
             scale,

@@ -67,7 +67,7 @@ pub(super) struct Lasting<'a> {
 }
 
 impl Lasting<'_> {
-    fn keep(&mut self, tape: &mut Tape) {
+    fn keep(&mut self, tape: &mut Tape<'_>) {
         self.instance.keep(tape);
         self.inputs.keep(tape);
         tape.value(self.has_begun);
@@ -88,6 +88,10 @@ impl Ring {
             });
         }
         Ok(Self { entries, oldest: 0, past: 0, kept: 0 })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.kept == 0
     }
 
     pub fn clear(&mut self) {
@@ -161,9 +165,11 @@ impl Engine {
         Ok(())
     }
 
-    /// Promises never to roll back to before a checkpoint, and drops the older ones.
+    /// Promises never to roll back to before a checkpoint that leads up to the present, and drops the older ones.
     pub fn confirm(&mut self, checkpoint: Checkpoint) -> Result<(), CheckpointError> {
-        let age = self.age_of(checkpoint)?;
+        let age = Some(self.age_of(checkpoint)?)
+            .filter(|&age| age < self.ring.past)
+            .ok_or(CheckpointError::Expired)?;
         self.ring.drop_oldest(age);
         self.take_travel();
         Ok(())

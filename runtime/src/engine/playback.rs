@@ -92,14 +92,15 @@ impl Playback {
         }
         self.engine.clear_events();
         self.engine.frames += 1;
-        self.follow(assets)?;
+        self.follow(assets, |_| true)?;
         if self.next == self.replay.0.entries.len() {
             return Ok(false);
         }
         self.engine.world.fault().map_or(Ok(()), Err)?;
         self.engine.tick(std::mem::take(&mut self.ignores_pause))?;
         self.engine.alpha = 1.0;
-        self.follow(assets).map(|()| true)
+        // A tick that failed needs the event queues to itself.
+        self.follow(assets, |what| what != Happening::Faulted).map(|()| true)
     }
 
     /// The engine, to read.
@@ -119,9 +120,17 @@ impl Playback {
     }
 
     /// Does all that happened before the next tick.
-    fn follow(&mut self, assets: &mut impl Assets) -> Result<(), PlaybackError> {
-        while let Some(&Entry { what, .. }) =
-            self.replay.0.entries.get(self.next).filter(|entry| entry.tick <= self.engine.ticks)
+    fn follow(
+        &mut self,
+        assets: &mut impl Assets,
+        is_wanted: fn(Happening) -> bool,
+    ) -> Result<(), PlaybackError> {
+        while let Some(&Entry { what, .. }) = self
+            .replay
+            .0
+            .entries
+            .get(self.next)
+            .filter(|entry| entry.tick <= self.engine.ticks && is_wanted(entry.what))
         {
             self.apply(what, assets)?;
             self.next += 1;
@@ -151,7 +160,7 @@ impl Playback {
             Happening::SingleStep => self.ignores_pause = true,
             Happening::Faulted => {
                 let pass = Pass::tick(
-                    engine.world.play().is_paused() && !std::mem::take(&mut self.ignores_pause),
+                    !std::mem::take(&mut self.ignores_pause) && engine.world.play().is_paused(),
                 );
                 if engine.world.fault().is_some() || engine.run(pass).is_ok() {
                     return diverged(self.agreed, engine.ticks);
@@ -183,6 +192,8 @@ impl Playback {
                     host,
                 )?;
                 engine.loader.exchange(&mut engine.world, &mut other);
+                drop(other);
+                engine.loader.tidy(host);
             }
             Happening::PreparingFailed => engine.world.forget_unprepared(),
             Happening::Placed { level, annex, instance, offset } => {

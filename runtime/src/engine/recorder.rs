@@ -1,9 +1,8 @@
 //! Notes what a run depends on besides its content, in room that `maintain` makes ahead of the frames.
 
-use std::num::NonZeroU32;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use precast_core::replay::{Cut, Entry, Happening, ReplayBlob};
+use precast_core::replay::{Cut, Entry, Happening, MOST_BETWEEN_HASHES, ReplayBlob};
 
 use super::Engine;
 use crate::{Replay, SaveError};
@@ -24,7 +23,7 @@ struct Recording {
     serials: Vec<u64>,
     /// The entries that lead up to the present. The rest have been rolled back.
     len: usize,
-    hash_every: NonZeroU32,
+    hash_every: u32,
 }
 
 /// It does nothing unless a recording has been started.
@@ -80,7 +79,7 @@ impl Recorder {
     #[inline]
     pub fn is_hash_due(&self, ticks: u64) -> bool {
         self.0.as_ref().is_some_and(|recording| {
-            ticks.is_multiple_of(recording.hash_every.get().into()) && !recording.is_cut()
+            ticks.is_multiple_of(recording.hash_every.into()) && !recording.is_cut()
         })
     }
 
@@ -112,8 +111,8 @@ impl Recorder {
 
 /// Recording.
 impl Engine {
-    /// Starts a recording, in place of any other. It has the engine's hash after every `hash_every` ticks. If
-    /// anything has happened since the engine was made, it starts with a save.
+    /// Starts a recording, in place of any other. It has the engine's hash after every `hash_every` ticks, from 1
+    /// to 65,536. If anything has happened since the engine was made, it starts with a save.
     pub fn start_recording(&mut self, hash_every: u32) -> Result<(), SaveError> {
         let save = if self.is_untouched && !self.has_begun {
             None
@@ -130,7 +129,7 @@ impl Engine {
             entries: Vec::with_capacity(SPARE),
             attachments: Vec::new(),
         };
-        let hash_every = NonZeroU32::new(hash_every).unwrap_or(NonZeroU32::MIN);
+        let hash_every = hash_every.clamp(1, MOST_BETWEEN_HASHES);
         self.recorder = Recorder(Some(Recording {
             blob,
             serials: Vec::with_capacity(SPARE),
@@ -153,7 +152,10 @@ impl Engine {
 
     pub(super) fn record(&mut self, what: Happening) {
         self.is_untouched &= matches!(what, Happening::Hash(_));
-        self.recorder.note(self.ticks, what);
+        self.recorder.note(
+            self.ticks,
+            if self.world.has_unwound() { Happening::CutShort(Cut::Panicked) } else { what },
+        );
     }
 
     pub(super) fn record_hash(&mut self) {
@@ -179,6 +181,7 @@ impl Engine {
     }
 
     pub(super) fn record_rooms(&mut self) {
+        self.is_untouched = false;
         if self.recorder.is_on() {
             let levels = self
                 .world

@@ -294,7 +294,8 @@ impl Game {
         self
     }
 
-    /// Keeps the old world ticking while the next one loads. By default it stands still.
+    /// Keeps the old world ticking while the next one loads. By default it stands still, as it always does while it
+    /// has checkpoints.
     pub fn play_while_loading(mut self) -> Self {
         self.parts.plays_while_loading = true;
         self

@@ -34,7 +34,7 @@ impl World {
     }
 
     /// Every field is named, so that a new one cannot be forgotten.
-    fn keep(&mut self, tape: &mut Tape) {
+    fn keep(&mut self, tape: &mut Tape<'_>) {
         let Self {
             store,
             resources,

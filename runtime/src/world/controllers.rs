@@ -225,7 +225,7 @@ impl Controllers {
 
 /// Checkpoints and saves.
 impl Controllers {
-    pub(super) fn keep(&mut self, tape: &mut Tape) {
+    pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
         let Self { all, pawns, players, states, ai: _, ai_count, last_id } = self;
         tape.vec(all);
         tape.vec(pawns);

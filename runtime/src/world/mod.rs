@@ -102,8 +102,12 @@ impl World {
             wanted.contains(&level)
                 || self.objects().instances().any(|placed| placed.level == level)
         };
-        wanted.iter().all(|&level| self.stay.room(level).is_some())
+        wanted.iter().all(|&level| self.objects().is_prepared(level))
             && (rooms.len() == 1 || rooms.iter().all(|room| is_used(room.level)))
+    }
+
+    pub(crate) fn has_unwound(&self) -> bool {
+        self.running.is_some()
     }
 
     /// Stops asking for the levels that are not prepared.

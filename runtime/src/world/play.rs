@@ -167,7 +167,7 @@ impl Play {
 
 /// Checkpoints and saves.
 impl Play {
-    pub(super) fn keep(&mut self, tape: &mut Tape) {
+    pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
         let Self {
             camera,
             previous_camera,

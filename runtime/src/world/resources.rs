@@ -121,7 +121,7 @@ impl Resources {
 
 /// Checkpoints and saves.
 impl Resources {
-    pub(crate) fn keep(&mut self, tape: &mut Tape) {
+    pub(crate) fn keep(&mut self, tape: &mut Tape<'_>) {
         self.values.iter_mut().for_each(|(_, values)| values.keep(tape));
     }
 

@@ -54,6 +54,10 @@ impl World {
         self.resources.revive(0, &world.resources, &mut reviver)?;
         self.streams.revive(&world.streams, &mut reviver);
         self.play.revive(&world.play, plan.prefabs(&stay.revision), &reviver)?;
+        // A prefab that had been let go was prepared only for `populate`.
+        let (rooms, mut prepared) = (save.rooms(&stay.revision)?, stay.levels()?);
+        prepared.retain(|level| rooms.contains(level) || self.play.wanted.contains(level));
+        self.store.set_prepared(prepared);
         self.controllers.revive(&world.controllers, &mut reviver)?;
         self.timers.revive(&world.timers, &mut reviver)?;
         self.settle().map_err(|fault| {

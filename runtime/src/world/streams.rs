@@ -27,7 +27,7 @@ impl Streams {
         }
     }
 
-    pub(super) fn keep(&mut self, tape: &mut Tape) {
+    pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
         for (_, rng) in &mut self.0 {
             let mut state = rng.state();
             tape.value(&mut state);

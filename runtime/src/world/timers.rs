@@ -178,7 +178,7 @@ impl Timers {
 
 /// Checkpoints and saves.
 impl Timers {
-    pub(super) fn keep(&mut self, tape: &mut Tape) {
+    pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
         let Self { queues, now, last_id } = self;
         queues.iter_mut().for_each(|queue| queue.heap.keep(tape));
         tape.value(now);

@@ -3,6 +3,7 @@
 
 mod arena;
 mod builder;
+mod checkpoints;
 mod collision;
 mod diagnostics;
 mod drawing;
@@ -19,12 +20,15 @@ mod placing;
 mod platformer;
 mod queries;
 mod records;
+mod replays;
 mod restore;
 mod round_trip;
 mod samples;
+mod saves;
 mod schema;
 mod simulator;
 mod storage;
+mod updates;
 mod verbs;
 mod worlds;
 

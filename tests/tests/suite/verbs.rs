@@ -22,7 +22,7 @@ impl Ran {
 }
 
 /// The workshop's binary, or after `tool` the plain one, run beside the content root.
-fn command(content: &Content, line: &str) -> Command {
+pub fn command(content: &Content, line: &str) -> Command {
     let (program, line) = line
         .strip_prefix("tool")
         .map_or((env!("CARGO_BIN_EXE_workshop"), line), |rest| (env!("CARGO_BIN_EXE_tool"), rest));

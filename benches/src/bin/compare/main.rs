@@ -1,5 +1,6 @@
 //! Precast beside other libraries, doing the same work in one run. `docs/performance.md` has the method.
 
+mod checkpoint;
 mod churn;
 mod iterate;
 mod load;
@@ -18,6 +19,7 @@ enum Case {
     Churn,
     Lookup,
     Load,
+    Checkpoint,
     Compile,
 }
 
@@ -54,6 +56,7 @@ fn main() {
         Case::Churn => vec![churn::run(10_000), churn::run(1_000_000)],
         Case::Lookup => vec![lookup::run(10_000), lookup::run(1_000_000)],
         Case::Load => load::load(100_000),
+        Case::Checkpoint => vec![checkpoint::run(100_000)],
         Case::Compile => load::compile(100_000),
     });
     if format == Format::Json {

@@ -1,0 +1,142 @@
+//! Plays each sample game, and compares its hash with the one that every target and build must give.
+//!
+//! wasm32 cannot print, so the exit status has a bit set for each case that failed. After a change to a game, to
+//! its content or to what is hashed, take the new hashes from `cargo run -p precast-golden`.
+
+use std::process::ExitCode;
+
+use precast::prelude::*;
+use precast::{Rng, Save, math};
+
+const GOLDEN: [(&str, Play, u64); 5] = [
+    ("arena", arena, 0x74b1_b6eb_0d87_a250),
+    ("letters", letters, 0x9312_6d4a_f6bf_12b0),
+    ("maze", maze, 0x982b_2bc3_e206_29ff),
+    ("swarm", swarm, 0x1744_b07c_6588_d0cd),
+    ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
+];
+
+type Play = fn(Limits) -> u64;
+
+macro_rules! pack {
+    ($game:literal) => {
+        precast::include_pack!(concat!(env!("OUT_DIR"), "/", $game, ".pack")).unwrap()
+    };
+}
+
+fn mix(hash: u64, next: u64) -> u64 {
+    Rng::new(hash).fork(next).u64()
+}
+
+/// Mixes the hash after every tick. Halfway, the game is rolled back, saved and loaded.
+fn play(
+    game: &Game,
+    pack: Pack,
+    level: &str,
+    limits: Limits,
+    ticks: u64,
+    input: impl Fn(u64) -> Input,
+) -> u64 {
+    let (mut engine, mut hash) =
+        (Engine::at_level(game, pack, level, limits.checkpoints(1)).unwrap(), 0);
+    for tick in 0..ticks {
+        if tick == ticks / 2 {
+            let checkpoint = engine.capture().unwrap();
+            engine.step(&[Input::default().axis(0, -1.0)]).unwrap();
+            engine.roll_back(checkpoint).unwrap();
+            let bytes = engine.save().unwrap().to_bytes().unwrap();
+            hash = bytes
+                .iter()
+                .step_by(bytes.len() / 997 + 1)
+                .chain(&bytes[..40])
+                .fold(hash, |hash, &byte| mix(hash, byte.into()));
+            engine.load_save(&Save::from_bytes(&bytes).unwrap());
+            engine.activate(&mut ()).unwrap();
+        }
+        engine.advance(&mut (), &[input(tick)]).unwrap();
+        hash = mix(hash, engine.hash());
+    }
+    hash
+}
+
+fn arena(limits: Limits) -> u64 {
+    let input = |tick: u64| {
+        Input::default().axis(0, 0.8).axis(1, 0.3 * math::sin(tick as f32 / 9.0)).button(0, true)
+    };
+    play(&arena::game(), pack!("arena"), "first-room", limits, 600, input)
+}
+
+fn letters(limits: Limits) -> u64 {
+    let input = |tick| {
+        Input::default()
+            .axis(letters::WALK, f32::from(!(300..310).contains(&tick)))
+            .button(letters::JUMP, [110, 130, 312].contains(&tick))
+    };
+    play(&letters::game(), pack!("letters"), "1", limits, 600, input)
+}
+
+fn maze(limits: Limits) -> u64 {
+    play(&maze::game(), pack!("maze"), "7", limits, 30, |_| Input::default())
+}
+
+/// The particles are enough for three chunks.
+fn swarm(limits: Limits) -> u64 {
+    let limits = limits.headroom::<swarm::Particle>(21_000).headroom::<swarm::Block>(1000);
+    let level = |level| {
+        play(&swarm::game(), pack!("swarm"), level, limits.clone(), 12, |_| Input::default())
+    };
+    ["few", "few-boxes"].map(level).into_iter().fold(0, mix)
+}
+
+fn helpers(_: Limits) -> u64 {
+    let (mut rng, mut hash, mut deck) = (Rng::new(1), 0, [1, 2, 3, 4, 5, 6, 7]);
+    for _ in 0..2000 {
+        let (x, unit, positive) =
+            (rng.between(-50.0, 50.0), rng.between(-1.0, 1.0), rng.between(0.01, 9.0));
+        let of_any =
+            [math::sin, math::cos, math::tan, math::atan, math::tanh, math::exp, math::cbrt]
+                .map(|f| f(x));
+        let of_unit = [math::asin, math::acos].map(|f| f(unit));
+        let of_positive = [math::ln, math::log2, math::log10].map(|f| f(positive));
+        let of_two =
+            [math::atan2, math::powf, math::hypot, math::min, math::max].map(|f| f(positive, unit));
+        let turned = (precast::glam::Quat::from_rotation_y(x) * rng.direction().extend(unit))
+            .normalize()
+            .to_array();
+        rng.shuffle(&mut deck);
+        let drawn = [
+            rng.range(-9, 9) as u32,
+            *rng.pick(&deck).unwrap(),
+            *rng.pick_weighted(&deck, |&card| card).unwrap(),
+        ];
+        let floats = [&of_any[..], &of_unit, &of_positive, &of_two, &turned].concat();
+        hash = floats.into_iter().map(f32::to_bits).chain(drawn).map(u64::from).fold(hash, mix);
+    }
+    hash
+}
+
+fn main() -> ExitCode {
+    let threads: &[usize] = if cfg!(target_family = "wasm") { &[1] } else { &[1, 2, 3, 8] };
+    let mut failed = 0;
+    for (index, (name, play, golden)) in GOLDEN.into_iter().enumerate() {
+        for &threads in threads {
+            let limits = Limits::default().threads(threads);
+            for (loops, hash) in
+                [("widest", play(limits.clone())), ("baseline", play(limits.without_simd()))]
+            {
+                if hash != golden {
+                    println!(
+                        "{name} gives {hash:#018x} on {threads} threads with the {loops} loops, and should give {golden:#018x}"
+                    );
+                    failed |= 1 << index;
+                }
+            }
+        }
+    }
+    ExitCode::from(failed)
+}
+
+#[test]
+fn every_hash_is_golden() {
+    assert_eq!(main(), ExitCode::SUCCESS);
+}

@@ -1,0 +1,248 @@
+//! Saves of one game and content: exact, and proof against damage.
+
+use std::time::Duration;
+
+use precast::prelude::*;
+use precast::{InstanceId, LoadError, Save, SaveError, Stage};
+use precast_tests::storm::{self, WRECK, play};
+use precast_tests::{Content, reseal, rooms, voyage};
+use proptest::prelude::*;
+use serde_json::json;
+
+use crate::verbs::{command, run};
+
+pub fn through_bytes(engine: &Engine) -> Save {
+    Save::from_bytes(&engine.save().unwrap().to_bytes().unwrap()).unwrap()
+}
+
+fn resume(like: &Engine, game: &Game, save: &Save) -> Result<Engine, LoadError> {
+    let pack = Pack::from_bytes(like.world().revision().archive().bytes().to_vec()).unwrap();
+    Engine::resume(game, pack, save, Limits::default().threads(1))?.finish(&mut ())
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(40))]
+
+    #[test]
+    fn a_run_from_a_save_is_the_uninterrupted_one(seed: u64, before in 0..90u64, in_background: bool) {
+        let mut straight = storm::engine(Limits::default());
+        play(&mut straight, seed, before, true);
+        let (save, hash) = (through_bytes(&straight), straight.hash());
+        let mut resumed = resume(&straight, &storm::game(), &save).unwrap();
+
+        let limits = Limits::default().load_slice(4096).with_feed();
+        let mut loaded = storm::engine(if in_background { limits.load_in_background() } else { limits });
+        play(&mut loaded, !seed, 20, true);
+        let ticket = loaded.load_save(&save);
+        while loaded.stage(ticket) != Some(Stage::ReadyToActivate) {
+            loaded.maintain(&mut ()).unwrap();
+        }
+        loaded.activate(&mut ()).unwrap();
+
+        let expected = play(&mut straight, seed, 50, true);
+        for engine in [&mut resumed, &mut loaded] {
+            prop_assert_eq!((engine.hash(), engine.ticks(), engine.world().migrations()), (hash, before, &[][..]));
+            prop_assert_eq!(&play(engine, seed, 50, true), &expected);
+        }
+    }
+}
+
+#[test]
+fn every_sample_game_plays_on_from_a_save() {
+    for (game, root, level) in [
+        (letters::game(), precast_tests::LETTERS, "1"),
+        (maze::game(), precast_tests::MAZE, "7"),
+        (arena::game(), precast_tests::ARENA, "second-room"),
+    ] {
+        let start = || {
+            Engine::at_level(
+                &game,
+                Content::copy_of(root, Some(game.clone())).pack(),
+                level,
+                Limits::default().threads(1),
+            )
+            .unwrap()
+        };
+        let (mut straight, mut saved) = (start(), start());
+        for tick in 0..320 {
+            if tick % 40 == 5 {
+                saved = resume(&saved, &game, &through_bytes(&saved)).unwrap();
+            }
+            for engine in [&mut straight, &mut saved] {
+                engine.advance(&mut (), &[precast_tests::letters_input(tick)]).unwrap();
+            }
+            assert_eq!(straight.hash(), saved.hash(), "{root} at {tick}");
+        }
+    }
+}
+
+#[test]
+fn a_restored_record_is_saved_with_its_world_and_needs_the_same_content() {
+    let game = rooms::game();
+    let mut engine = rooms::engine(&game, Limits::default());
+    for (instance, first) in [(1, 500), (2, 600)] {
+        rooms::restore(&mut engine, &rooms::ring(3, first).to_string(), &rooms::schema(), instance)
+            .unwrap();
+    }
+    engine.remove_instance(InstanceId::numbered(1));
+    let save = through_bytes(&engine);
+    assert_eq!(rooms::state(&resume(&engine, &game, &save).unwrap()), rooms::state(&engine));
+
+    let other =
+        rooms::content(&game).write("levels/attic.json", rooms::ring(2, 700).to_string()).pack();
+    let refusal = Engine::resume(&game, other, &save, Limits::default())
+        .unwrap()
+        .finish(&mut ())
+        .err()
+        .unwrap();
+    assert!(
+        refusal.to_string().contains(&format!("the restored record `{}`", rooms::uuid(9600))),
+        "{refusal}"
+    );
+}
+
+#[test]
+fn a_world_with_no_kinds_is_saved_and_rolled_back_with_its_new_sets_of_components() {
+    let mut schema: serde_json::Value = serde_json::from_str(&rooms::schema()).unwrap();
+    schema.as_object_mut().unwrap().remove("kinds");
+    let (content, mut attic) =
+        (Content::written(&schema.to_string(), json!([])), rooms::ring(3, 700));
+    attic["entities"][1]["components"].as_object_mut().unwrap().remove("lever");
+    let pack = content
+        .write("levels/main.json", rooms::ring(2, 100).to_string())
+        .write("levels/attic.json", attic.to_string())
+        .pack();
+    let game = Game::untyped(
+        precast_core::model::Model::new(pack.archive().schema().unwrap()).unwrap().into(),
+    );
+    let limits = Limits::default().instances(2).kindless_headroom(4).checkpoints(1);
+    let mut engine = Engine::new(&game.prefab("attic"), pack, limits).unwrap();
+
+    let (before, checkpoint) = (rooms::state(&engine), engine.capture().unwrap());
+    engine.place("attic", InstanceId::numbered(1), Vec3::X, &mut ()).unwrap();
+    let (after, save) = (rooms::state(&engine), through_bytes(&engine));
+    engine.roll_back(checkpoint).unwrap();
+    assert_eq!(rooms::state(&engine), before);
+    engine.load_save(&save);
+    engine.activate(&mut ()).unwrap();
+    assert_eq!(rooms::state(&engine), after);
+}
+
+fn stormy() -> Engine {
+    let mut engine = storm::engine(Limits::default());
+    play(&mut engine, 11, 30, false);
+    engine
+}
+
+#[test]
+fn every_truncation_and_every_flipped_bit_is_refused() {
+    let bytes = stormy().save().unwrap().to_bytes().unwrap();
+    for at in 0..bytes.len() {
+        let mut flipped = bytes.clone();
+        flipped[at] ^= 1 << (at % 8);
+        for damaged in [&bytes[..at], &flipped] {
+            let refusal = Save::from_bytes(damaged).unwrap_err();
+            assert!(
+                matches!((&refusal, at), (SaveError::NotASave, ..8) | (SaveError::Damaged(_), 8..)),
+                "{at}: {refusal}"
+            );
+        }
+    }
+    let mut newer = bytes.clone();
+    newer[8] = 2;
+    assert!(matches!(Save::from_bytes(&reseal(newer)), Err(SaveError::UnsupportedVersion(2))));
+}
+
+#[test]
+fn a_forged_save_is_refused_or_plays() {
+    let (mut engine, mut rng, mut loaded) = (stormy(), precast::Rng::new(5), 0);
+    let sound = engine.save().unwrap();
+    let bytes = sound.to_bytes().unwrap();
+    for _ in 0..1500 {
+        // The schema is the first two thirds, and damage to it is mostly refused at once.
+        let (mut forged, from) =
+            (bytes.clone(), if rng.chance(0.8) { bytes.len() * 2 / 3 } else { 40 });
+        forged[rng.range(from as i32, bytes.len() as i32 - 1) as usize] =
+            *rng.pick(&[0, 1, 2, 3, 9, 0x7f, 0x80, 0xff]).unwrap();
+        let Ok(save) = Save::from_bytes(&reseal(forged)) else { continue };
+        save.difference(&sound);
+        let before = engine.hash();
+        engine.load_save(&save);
+        if engine.activate(&mut ()).is_ok() {
+            loaded += 1;
+            (0..3).for_each(|tick| _ = engine.step(&storm::inputs(1, tick, false)));
+        } else {
+            assert_eq!(engine.hash(), before);
+        }
+    }
+    assert!(loaded > 100, "{loaded}");
+}
+
+#[test]
+fn a_faulted_world_and_another_game_s_save_are_refused() {
+    let mut engine = stormy();
+    engine.load_save(&rooms::engine(&rooms::game(), Limits::default()).save().unwrap());
+    assert_eq!(
+        engine.activate(&mut ()).unwrap_err().to_string(),
+        "the save is of another game, `rooms`"
+    );
+    engine.set_paused(false);
+    engine.step(&[Input::default().button(WRECK, true)]).unwrap_err();
+    assert!(matches!(engine.save(), Err(SaveError::Faulted)));
+}
+
+#[test]
+fn a_save_made_while_travelling_goes_on_to_the_next_level() {
+    let mut engine = storm::engine(Limits::default());
+    engine.step(&[Input::default().button(voyage::SAIL, true)]).unwrap();
+    let mut resumed = resume(&engine, &storm::game(), &through_bytes(&engine)).unwrap();
+    assert_eq!(play(&mut resumed, 1, 3, false), play(&mut engine, 1, 3, false));
+    assert_eq!(resumed.world().level().name(), voyage::LEVELS[1]);
+}
+
+#[test]
+fn killing_a_save_midway_leaves_the_last_one_whole() {
+    let content = Content::copy_of(precast_tests::ARENA, None);
+    let exit = |n| json!({ "id": format!("e{n}"), "kind": "exit", "transform": { "position": [0, 0], "rotation": 0, "scale": [1, 1] }, "properties": { "half_extent": [1, 1], "next_level": "big" } });
+    content.write(
+        "levels/big.json",
+        precast_tests::level("big", (0..20_000).map(exit).collect()).to_string(),
+    );
+    assert_eq!(run(&content, "tool build content -o a.pack").status, 0);
+    let (line, path) = (
+        |ticks| format!("tool run a.pack --level big --ticks {ticks} --save saves/a.save"),
+        content.outside("saves/a.save"),
+    );
+    assert_eq!(run(&content, &line(0)).status, 0);
+
+    let (files, mut interrupted) = (|| content.outside("saves").read_dir().unwrap().count(), 0);
+    for ticks in (1..=40).take_while(|_| files() < 4) {
+        let (last, before) = (Save::read(&path).unwrap().ticks(), files());
+        let mut child =
+            command(&content, &line(ticks)).stdout(std::process::Stdio::null()).spawn().unwrap();
+        while files() == before && child.try_wait().unwrap().is_none() {
+            std::thread::sleep(Duration::from_micros(20));
+        }
+        child.kill().and_then(|()| child.wait()).unwrap();
+        let was_midway = files() > before;
+        assert_eq!(Save::read(&path).unwrap().ticks(), if was_midway { last } else { ticks });
+        interrupted += usize::from(was_midway);
+    }
+    assert!(interrupted > 0);
+}
+
+#[test]
+fn a_failed_write_names_the_file_and_touches_nothing() {
+    let (folder, save) = (tempfile::tempdir().unwrap(), stormy().save().unwrap());
+    let path = folder.path().join("slot/1.save");
+    save.write(&path).unwrap();
+    for blocked in [folder.path().join("slot"), path.join("under-a-file")] {
+        assert!(
+            save.write(&blocked).unwrap_err().to_string().starts_with(blocked.to_str().unwrap())
+        );
+    }
+    assert_eq!(
+        (Save::read(&path).unwrap().hash(), folder.path().join("slot").read_dir().unwrap().count()),
+        (save.hash(), 1)
+    );
+}
