@@ -78,6 +78,37 @@ fn fixture(code: Code, content: &Content) -> &'static str {
             pack(&Content::copy_of(ARENA, None).bytes());
             return "run game.pack";
         }
+        Code::DamagedSave | Code::DamagedReplay => {
+            assert_eq!(
+                run(content, "run content --ticks 2 --save a.save --record a.replay").status,
+                0
+            );
+            for name in ["a.save", "a.replay"] {
+                let mut bytes = std::fs::read(content.outside(name)).unwrap();
+                bytes[70] ^= 1;
+                std::fs::write(content.outside(name), bytes).unwrap();
+            }
+            let is_save = code == Code::DamagedSave;
+            return if is_save { "run content --load a.save" } else { "replay a.replay content" };
+        }
+        Code::IncompatibleSave => {
+            assert_eq!(run(content, "run content --level yard --ticks 2 --save a.save").status, 0);
+            content.write(
+                "levels/yard.json",
+                content.read("levels/yard.json").replace("\"yard\"", "\"lawn\""),
+            );
+            content.write(FLOOR, content.read(FLOOR).replace("\"yard", "\"lawn"));
+            return "run content --load a.save";
+        }
+        Code::OtherContent => {
+            assert_eq!(run(content, "run content --ticks 2 --record a.replay").status, 0);
+            edit(FLOOR, r#""weight": 12"#, r#""weight": 13"#);
+            return "replay a.replay content";
+        }
+        Code::Desync => {
+            assert_eq!(run(content, "run content --ticks 2 --record a.replay").status, 0);
+            return "tool replay a.replay content";
+        }
         Code::RunFailed => {
             edit(FLOOR, r#""weight": 12"#, r#""weight": 100"#);
             return "run content";
