@@ -1,6 +1,7 @@
 //! Takes a content root through every stage.
 
 use std::io;
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -11,11 +12,11 @@ use precast_core::pack::Archive;
 use crate::content::project::{self, Project};
 use crate::content::schema::{self, LoadedSchema};
 use crate::content::{Inputs, Progress, Purpose, assemble};
-use crate::diagnostics::{Faults, Report};
+use crate::diagnostics::{Code, Fault, Faults, Report};
 use crate::limits::{Gauge, Limits};
 use crate::migrate;
 use crate::output::{Rewrite, format, schema_json};
-use crate::source::{Document, Root};
+use crate::source::{Document, Reader, Root};
 
 /// Compiles one content root. Files are read and compiled in parallel, on rayon's current pool.
 #[must_use]
@@ -24,6 +25,7 @@ pub struct Compiler {
     /// A game's own model, and the command that renews its `schema.json`.
     game: Option<(Arc<Model>, String)>,
     given: Option<(String, PathBuf)>,
+    base: Option<Box<dyn Deref<Target = Catalog> + Send + Sync>>,
     limits: Limits,
     progress: Box<Progress>,
 }
@@ -47,6 +49,7 @@ impl Compiler {
             root: root.into(),
             game: None,
             given: None,
+            base: None,
             limits: Limits::default(),
             progress: Box::new(|_, _| {}),
         }
@@ -62,6 +65,12 @@ impl Compiler {
     /// The file, which may lie anywhere, holds that property's value.
     pub fn given(self, table: impl Into<String>, file: impl Into<PathBuf>) -> Self {
         Self { given: Some((table.into(), file.into())), ..self }
+    }
+
+    /// Gives the content that a layer is compiled against: a `Revision` of its base pack, with any layers that it
+    /// needs mounted. The schema and the rules are that revision's.
+    pub fn base(self, base: impl Deref<Target = Catalog> + Send + Sync + 'static) -> Self {
+        Self { base: Some(Box::new(base)), ..self }
     }
 
     /// Sets the limits.
@@ -106,8 +115,7 @@ impl Compiler {
             let inputs = run.read()?;
             let mut assembled = assemble(&inputs, Purpose::Format, run.faults);
             let pack = assembled.pack.take().filter(|_| !run.faults.has_errors())?;
-            let draft = Archive::open(Box::new(pack))
-                .and_then(|pack| Catalog::draft(pack, inputs.schema.model.clone()));
+            let draft = Archive::open(Box::new(pack)).and_then(|pack| inputs.draft(pack));
             Some(draft.and_then(|catalog| format(&catalog, &inputs, &assembled)))
         })?;
         Ok((report, rewrites.transpose().map_err(io::Error::other)?.unwrap_or_default()))
@@ -151,16 +159,31 @@ impl Compiler {
         Ok((report, rewrite))
     }
 
+    /// A `schema.json` and a `precast.json` for these LDtk and Tiled files, which lie in the content root. The
+    /// schema follows their editor's definitions. Files with errors give none.
+    pub fn init(&self, files: &[PathBuf]) -> io::Result<(Report, Vec<Rewrite>)> {
+        let gauge = Gauge::new(self.limits);
+        let (root, mut faults) = (
+            Root::new(&self.root, &gauge).map_err(|error| self.unopened(error))?,
+            Faults::new(&gauge),
+        );
+        let names = files.iter().map(|file| root.name_of(file)).collect::<io::Result<Vec<_>>>()?;
+        let rewrites = crate::editors::init(&root, &names, &mut faults);
+        Ok((faults.report(&self.root, &gauge), rewrites))
+    }
+
+    fn unopened(&self, error: io::Error) -> io::Error {
+        io::Error::new(
+            error.kind(),
+            format!("cannot open the content root {}: {error}", self.root.display()),
+        )
+    }
+
     fn run<R>(
         &self,
         work: impl FnOnce(&mut Run<'_, '_>) -> Option<R>,
     ) -> io::Result<(Report, Option<R>, Vec<PathBuf>)> {
-        let in_root = |error: io::Error| {
-            io::Error::new(
-                error.kind(),
-                format!("cannot open the content root {}: {error}", self.root.display()),
-            )
-        };
+        let in_root = |error| self.unopened(error);
         let gauge = Gauge::new(self.limits);
         let (root, mut faults) =
             (Root::new(&self.root, &gauge).map_err(in_root)?, Faults::new(&gauge));
@@ -200,12 +223,45 @@ struct Run<'a, 'f> {
 
 impl<'a> Run<'a, '_> {
     fn schema(&mut self) -> Option<LoadedSchema> {
+        if self.project.extends.is_some() || self.compiler.base.is_some() {
+            return schema::of_model(self.base()?.model(), "<the base's schema>", self.faults);
+        }
         match &self.compiler.game {
             Some((model, renew)) => {
                 schema::of_game(model, renew, self.project.schema.as_ref(), self.root, self.faults)
             }
             None => schema::read(self.project.schema.as_ref()?, self.root, self.faults),
         }
+    }
+
+    /// The base, unless it is missing, is not the one that the project extends, or the project is no layer.
+    fn base(&mut self) -> Option<&'a Catalog> {
+        let (document, base) =
+            (self.project.document, self.compiler.base.as_ref().map(|base| &***base));
+        let mut reader = Reader::new(&document.source, self.faults);
+        let extends = self.project.extends.map(|node| reader.key(node));
+        let (message, help) = match (extends, base) {
+            (Some(None), _) => return None,
+            (Some(Some(id)), Some(base))
+                if base.layers().chain([base.id()]).any(|known| known == id) =>
+            {
+                return Some(base);
+            }
+            (Some(Some(id)), Some(base)) => (
+                format!("this is a layer for `{id}`, and the base is `{}`", base.id()),
+                "repeat `--base` for each pack that it needs, from the lowest",
+            ),
+            (Some(Some(id)), None) => (
+                format!("this is a layer for `{id}`, and no base is given"),
+                "give that pack with `--base PACK`",
+            ),
+            (None, _) => (
+                "a base is given, and this is no layer".into(),
+                "a layer has `extends` in place of `schema`",
+            ),
+        };
+        let span = self.project.extends.map_or(Default::default(), |node| node.span());
+        reader.refuse(span, |place| Fault::new(Code::IncompatibleLayer, place, message).help(help))
     }
 
     fn given(
@@ -228,8 +284,8 @@ impl<'a> Run<'a, '_> {
             let message =
                 format!("there is no table `{id}` with a text key and one other property");
             self.faults.error(|| {
-                crate::diagnostics::Fault::new(
-                    crate::Code::UnknownReference,
+                Fault::new(
+                    Code::UnknownReference,
                     document.source.place(Default::default()),
                     message,
                 )
@@ -240,6 +296,8 @@ impl<'a> Run<'a, '_> {
 
     fn read(&mut self) -> Option<Inputs<'a>> {
         let schema = self.schema();
-        Inputs::read(self.root, self.project, schema, &*self.compiler.progress, self.faults)
+        let inputs =
+            Inputs::read(self.root, self.project, schema, &*self.compiler.progress, self.faults)?;
+        Some(Inputs { base: self.compiler.base.as_ref().map(|base| &***base), ..inputs })
     }
 }

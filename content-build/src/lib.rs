@@ -10,7 +10,7 @@
 //! ```
 //!
 //! Data flows through the modules in this order: `source` turns files into JSON that is known
-//! to be well formed; `content` learns every name, then has `decode` turn each record into bytes;
+//! to be well formed; `editors` rewrites LDtk and Tiled levels as such JSON; `content` learns every name, then has `decode` turn each record into bytes;
 //! `diagnostics` gathers what they refuse; `output` writes results.
 #![forbid(unsafe_code)]
 
@@ -18,6 +18,7 @@ mod compiler;
 mod content;
 mod decode;
 mod diagnostics;
+mod editors;
 mod embed;
 mod limits;
 mod migrate;
@@ -30,6 +31,9 @@ pub use compiler::{Compiled, Compiler};
 pub use diagnostics::{Code, Diagnostic, Location, Report, Severity, nearest_help, printable};
 pub use embed::embed;
 pub use limits::{Limit, LimitUse, Limits};
-pub use output::{Rewrite, dump, dump_save, json_schemas, replace_file, schema_json};
+pub use output::{
+    Diff, FieldChange, Names, Rewrite, diff, dump, dump_save, json_schemas, json_value,
+    replace_file, schema_json, svg,
+};
 pub use restore::restore;
 pub use script::{InputChange, read_script};

@@ -25,11 +25,13 @@ pub enum Limit {
     Records,
     /// References in one level or table.
     References,
+    /// Cells in the grids of one LDtk project or Tiled map.
+    Cells,
     /// Diagnostics shown; the rest are counted.
     Diagnostics,
 }
 
-const COUNT: usize = 9;
+const COUNT: usize = 10;
 
 impl Limit {
     /// Every limit.
@@ -42,6 +44,7 @@ impl Limit {
         Self::Boxes,
         Self::Records,
         Self::References,
+        Self::Cells,
         Self::Diagnostics,
     ];
 
@@ -58,6 +61,7 @@ impl Limit {
             Self::Boxes => ("boxes", 4_000_000, MOST),
             Self::Records => ("records", 4_000_000, MOST),
             Self::References => ("references", 16_000_000, MOST),
+            Self::Cells => ("cells", 64_000_000, MOST / 4),
             Self::Diagnostics => ("diagnostics", 100, MOST),
         }
     }

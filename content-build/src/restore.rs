@@ -3,12 +3,12 @@
 use precast_core::catalog::Catalog;
 use precast_core::identity::InstanceId;
 use precast_core::pack::Writer;
-use precast_core::pack::blobs::{Index, LevelEntry, NONE, Names};
+use precast_core::pack::blobs::{Index, LevelEntry, NONE};
 use precast_core::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
 
 use crate::content::level::{self, Form};
 use crate::content::schema;
-use crate::decode::{Defaults, Doubts, NameSet, Neighbours, Noun, Scope};
+use crate::decode::{Defaults, Doubts, NameSet, Scope, keys_by_row};
 use crate::diagnostics::{Code, Diagnostic, Faults, Location};
 use crate::limits::{Gauge, Limit, Limits};
 use crate::source::{Document, Reader};
@@ -78,38 +78,21 @@ fn check_schema(bytes: &[u8], catalog: &Catalog, gauge: &Gauge) -> Result<Patter
 
 /// All the names in a catalog.
 fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge) -> Scope<'a> {
-    let set = |names: &mut dyn Iterator<Item = String>, noun| {
-        let mut all = Names::default();
-        names.for_each(|name| all.push(&name));
-        let nowhere = |_| crate::source::Source::new("", String::new()).place(Default::default());
-        NameSet::new(
-            &all,
-            &Vec::from_iter(0..all.ends.len() as u32),
-            Doubts::default(),
-            noun,
-            nowhere,
-            &mut Faults::new(gauge),
-        )
-    };
-    let (model, tables) = (
-        catalog.model(),
-        (0..catalog.model().tables().len()).map(|table| catalog.raw_table(table)),
-    );
+    let (model, sure) = (catalog.model(), Doubts::default);
+    let keys = |table| NameSet::listed(keys_by_row(catalog.raw_table(table)), sure());
     Scope {
         model,
         gauge,
         root: None,
-        levels: set(&mut catalog.levels().map(|(_, id)| id.into()), Noun::Key),
-        assets: set(&mut catalog.assets().map(|asset| asset.key().into()), Noun::AssetKey),
+        levels: NameSet::listed(catalog.levels().map(|(_, id)| id), sure()),
+        assets: NameSet::listed(catalog.assets().map(|asset| asset.key()), sure()),
         asset_kinds: catalog.assets().map(|asset| asset.kind().into()).collect(),
-        tables: tables
-            .map(|table| {
-                set(&mut (0..).map_while(|row| Some(table.key(row)?.to_string())), Noun::Key)
-            })
-            .collect(),
+        tables: (0..model.tables().len()).map(keys).collect(),
         patterns: Patterns::default(),
         defaults: Defaults::new(model),
-        neighbours: Neighbours::Compiled(catalog),
+        base: Some(catalog),
+        far_targets: Default::default(),
+        rosters: Vec::new(),
         migrating: false,
         keeps_link_spans: false,
     }
@@ -142,8 +125,7 @@ fn compile(
     }
     let (survey, roster) = level::survey(&document, scope, &mut faults);
     let sound = Vec::from_iter(scope.tables.iter().map(|keys| vec![false; keys.len()]));
-    let (sound, ordinal) =
-        (Vec::from_iter(sound.iter().map(Vec::as_slice)), catalog.next_annex().index());
+    let ordinal = catalog.next_annex().index();
     let decoded = level::decode(&survey, &roster, ordinal, scope, &sound, &mut faults);
     let Some((blob, names)) = decoded.blobs.filter(|_| !faults.has_errors()) else {
         return Err(refusal(faults, gauge, status_of));

@@ -6,7 +6,7 @@
 //! 2. [`schema`]: that description as data.
 //! 3. [`model`]: the schema with every name resolved and every byte placed.
 //! 4. [`pack`]: the file format, which [`author`] writes from Rust values.
-//! 5. [`catalog`]: a pack verified against a model, and read in place.
+//! 5. [`catalog`]: a pack and its layers, verified against a model, and read in place.
 //! 6. [`storage`]: the columns that a level is copied into.
 //! 7. [`save`] and [`replay`]: the formats in which live state is kept.
 //!
@@ -18,6 +18,7 @@ compile_error!("Precast reads packs in place, and they are little-endian");
 pub mod author;
 pub mod budget;
 pub mod catalog;
+mod convert;
 mod envelope;
 pub mod fault;
 pub mod finding;

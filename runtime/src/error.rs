@@ -61,6 +61,8 @@ pub enum LoadError {
     NotAdmitted(String),
     #[error("the pack has no level `{0}`")]
     UnknownLevel(String),
+    #[error("no layer `{0}` is mounted")]
+    UnknownLayer(String),
     #[error("the pack names no start level; set `start` in precast.json, or choose a level")]
     NoStartLevel,
     #[error("the revision was made for another `Game`")]

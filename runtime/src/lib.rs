@@ -66,8 +66,8 @@ pub use glam;
 pub use precast_core::__private;
 pub use precast_core::author::{BuildError, LevelBuilder, PackBuilder};
 pub use precast_core::catalog::{
-    AssetInfo, Bounds, Camera, Catalog, EntityNames, Grid, Key, Level, MapView, Review, StaticBox,
-    Table,
+    AssetInfo, Bounds, Camera, Catalog, Conflict, EntityNames, Grid, Key, Level, MapView, Picture,
+    Review, StaticBox, Table, Tile, TileLayer, Tileset,
 };
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 pub use precast_core::identity::{DocumentId, InstanceId, SourceObjectId};
@@ -132,4 +132,6 @@ pub mod prelude {
 #[doc = include_str!("../../docs/placing.md")]
 #[doc = include_str!("../../docs/determinism.md")]
 #[doc = include_str!("../../docs/saves.md")]
+#[doc = include_str!("../../docs/editors.md")]
+#[doc = include_str!("../../docs/layers.md")]
 struct Manual;

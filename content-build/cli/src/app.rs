@@ -144,12 +144,14 @@ impl App {
         let first = loop {
             match rest.next() {
                 Some(word)
-                    if ["--format", "--threads", "--limit"].iter().any(|option| word == option) =>
+                    if ["--format", "--threads", "--limit", "--base"]
+                        .iter()
+                        .any(|option| word == option) =>
                 {
                     rest.next();
                 }
                 Some(word)
-                    if ["--format=", "--threads=", "--limit="]
+                    if ["--format=", "--threads=", "--limit=", "--base="]
                         .iter()
                         .any(|option| word.to_string_lossy().starts_with(option)) => {}
                 first => break first,

@@ -18,6 +18,9 @@ pub(crate) struct Common {
     /// Change one of the compiler's limits; `check --show-limits` lists them
     #[arg(long = "limit", global = true, value_name = "NAME=N", value_parser = limit)]
     pub limits: Vec<(Limit, usize)>,
+    /// The pack that a layer is for; repeat it for each layer beneath this one
+    #[arg(long = "base", global = true, value_name = "PACK")]
+    pub bases: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -49,13 +52,51 @@ pub(crate) enum Verb {
     },
     /// Verify every byte of a pack, then list its contents and sizes
     Inspect {
-        /// The pack
-        pack: PathBuf,
+        /// The pack, then any layers
+        #[arg(required = true, value_name = "PACK")]
+        packs: Vec<PathBuf>,
+        /// Draw a level instead, with its grids, entities and links
+        #[arg(long)]
+        svg: bool,
+        /// The level to draw [default: the start level, or the only one]
+        #[arg(long, value_name = "ID", requires = "svg")]
+        level: Option<String>,
+        /// The file to draw to [default: standard output]
+        #[arg(short, long, value_name = "FILE", requires = "svg")]
+        output: Option<PathBuf>,
     },
     /// Print the values in a pack or a save, as JSON
     Dump {
-        /// The pack or the save
-        file: PathBuf,
+        /// A save, or a pack and then any layers
+        #[arg(required = true, value_name = "FILE")]
+        files: Vec<PathBuf>,
+    },
+    /// Say which pack set each field of a record
+    Explain {
+        /// The record
+        #[arg(value_name = "TABLE/KEY")]
+        record: String,
+        /// The pack, then any layers
+        #[arg(required = true, value_name = "PACK")]
+        packs: Vec<PathBuf>,
+    },
+    /// List what an update adds, removes and changes, and say whether old saves will open
+    Diff {
+        /// The pack that players have
+        old: PathBuf,
+        /// The pack that replaces it
+        new: PathBuf,
+    },
+    /// Write precast.json and a schema for LDtk or Tiled files
+    Init {
+        /// The folder that holds them
+        dir: PathBuf,
+        /// The LDtk projects and Tiled maps
+        #[arg(long, required = true, num_args = 1.., value_name = "FILE")]
+        from: Vec<PathBuf>,
+        /// Replace a precast.json or schema.json that is there
+        #[arg(long)]
+        force: bool,
     },
     /// Load a level and tick it as fast as possible
     Run(Run),
@@ -65,6 +106,9 @@ pub(crate) enum Verb {
         file: PathBuf,
         /// The content root or the pack that it was recorded with
         source: Option<PathBuf>,
+        /// A layer to mount on it; repeat it in order
+        #[arg(long = "layer", value_name = "PACK")]
+        layers: Vec<PathBuf>,
         #[command(flatten)]
         states: StateFiles,
     },
@@ -110,6 +154,9 @@ pub(crate) enum Verb {
 pub(crate) struct Run {
     /// A content root, which is compiled first, or a pack
     pub source: Option<PathBuf>,
+    /// A mod or DLC to mount on it, as a pack or a content root; repeat it in order
+    #[arg(long = "layer", value_name = "PACK", conflicts_with = "watch")]
+    pub layers: Vec<PathBuf>,
     /// The level to load [default: the start level, or the only one]
     #[arg(long, value_name = "ID")]
     pub level: Option<String>,

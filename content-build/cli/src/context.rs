@@ -7,7 +7,6 @@ use std::sync::Arc;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use precast::{Game, LoadError, OpenError, Pack, PackError, ReplayError, Revision, SaveError};
 use precast_build::{Code, Compiled, Compiler, Limits, Report};
-use precast_core::model::Model;
 
 use crate::arguments::Common;
 use crate::console::{Console, Failure};
@@ -34,6 +33,8 @@ pub(crate) struct Context {
     pub console: Console,
     pub threads: Option<usize>,
     limits: Limits,
+    /// What packs are mounted on, and content is compiled against.
+    pub base: Option<(Game, Revision)>,
 }
 
 impl Context {
@@ -50,7 +51,17 @@ impl Context {
                 String::new(),
             )));
         }
-        Ok(Self { own, console, threads: common.threads.map(usize::from), limits })
+        let mut context =
+            Self { own, console, threads: common.threads.map(usize::from), limits, base: None };
+        if !common.bases.is_empty() {
+            context.base = Some(context.stack(&common.bases)?);
+        }
+        Ok(context)
+    }
+
+    /// As the plain `precast` command would be.
+    pub fn untyped(&self) -> Self {
+        Self { own: None, ..self.clone() }
     }
 
     /// The folder given, or else the game's content, or else the current one.
@@ -81,6 +92,9 @@ impl Context {
             shown.set_length(total as u64);
             shown.inc(1);
         });
+        if let Some((_, base)) = &self.base {
+            compiler = compiler.base(base.clone());
+        }
         if let Some(Own { game, package, content, record_option, record, .. }) = &self.own {
             let is_own = root.canonicalize().ok() == content.canonicalize().ok();
             let renew = format!(
@@ -105,12 +119,55 @@ impl Context {
         self.with_compiler(root, Compiler::compile)
     }
 
-    /// Maps a pack, and mounts it for this game, or for one made from the pack's own schema.
+    /// Mounts each of some packs or content roots on those before it.
+    pub fn stack(&self, sources: &[PathBuf]) -> Result<(Game, Revision), Failure> {
+        let mut context = self.clone();
+        for source in sources {
+            context.base = Some(match source.is_dir() {
+                true => {
+                    let compiled = context.compile(source)?;
+                    context.accept(compiled.report)?;
+                    context.mount(
+                        Pack::from_bytes(compiled.pack.unwrap_or_default())
+                            .map_err(OpenError::Pack),
+                        source,
+                    )?
+                }
+                false => context.open(source)?,
+            });
+            context.own.iter_mut().for_each(|own| own.record = None);
+        }
+        Ok(context.base.ok_or_else(|| io::Error::other("no pack is given"))?)
+    }
+
+    /// Shows a report's warnings and returns it, or fails with its errors.
+    pub fn accept(&self, report: Report) -> Result<Report, Failure> {
+        if !report.ok {
+            return Err(Failure::Refused(report));
+        }
+        self.console.diagnose(&report);
+        Ok(report)
+    }
+
+    /// Warns of each thing that two layers write.
+    pub fn conflicts(&self, revision: &Revision, report: &mut Report) {
+        let mut own = Report::default();
+        for conflict in revision.conflicts() {
+            for report in [&mut own, &mut *report] {
+                report.warn(
+                    conflict.winner,
+                    Code::LayerConflict,
+                    conflict.to_string(),
+                    String::new(),
+                );
+            }
+        }
+        self.console.diagnose(&own);
+    }
+
+    /// Maps a pack, and mounts it on the base if there is one, or else for this game, or for one made from the pack's own schema.
     pub fn open(&self, path: &Path) -> Result<(Game, Revision), Failure> {
-        #[allow(unsafe_code)]
-        // SAFETY: the compiler replaces packs only by rename. Anything else that rewrites one in the
-        // moments that a verb runs is outside what any mapping reader can guard against.
-        self.mount(unsafe { Pack::map(path) }, path)
+        self.mount(map(path), path)
     }
 
     /// As `open`, for a pack that has been opened some other way.
@@ -123,21 +180,25 @@ impl Context {
             OpenError::Pack(error) => refusal(path, error),
             error => io::Error::other(error).into(),
         })?;
+        if let Some((game, base)) = &self.base {
+            return Ok((game.clone(), base.mount([pack]).map_err(|error| refusal(path, error))?));
+        }
         let game = match &self.own {
             Some(own) => own.game.clone(),
-            None => {
-                let model =
-                    Model::new(pack.archive().schema().map_err(|error| refusal(path, error))?);
-                let damaged = |findings: Vec<_>| PackError::Damaged {
-                    part: "schema".into(),
-                    cause: format!("{}", findings[0]),
-                };
-                Game::untyped(Arc::new(model.map_err(|findings| refusal(path, damaged(findings)))?))
-            }
+            None => Game::untyped(Arc::new(
+                pack.archive().model().map_err(|error| refusal(path, error))?,
+            )),
         };
         let revision = Revision::new(&game, pack).map_err(|error| refusal(path, error))?;
         Ok((game, revision))
     }
+}
+
+#[allow(unsafe_code)]
+pub(crate) fn map(path: &Path) -> Result<Pack, OpenError> {
+    // SAFETY: the compiler replaces packs only by rename. Anything else that rewrites one in the
+    // moments that a verb runs is outside what any mapping reader can guard against.
+    unsafe { Pack::map(path) }
 }
 
 pub(crate) fn refused_replay(file: &Path, error: ReplayError) -> Failure {
@@ -166,6 +227,7 @@ pub(crate) fn refusal(source: &Path, error: impl Into<LoadError>) -> Failure {
         LoadError::Pack(PackError::BrokenRule { .. }) => {
             (Code::GameRule, "the game's own `check` shows where")
         }
+        LoadError::Pack(PackError::Layer { .. }) => (Code::IncompatibleLayer, ""),
         LoadError::Save(SaveError::Io { .. }) => return io::Error::other(error).into(),
         LoadError::Save(SaveError::NotASave) => (Code::DamagedSave, "`run --save` makes one"),
         LoadError::Save(SaveError::Damaged(_)) => (Code::DamagedSave, ""),

@@ -1,19 +1,21 @@
 //! Runs both passes over all the content, and puts the pack together.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use precast_core::catalog::Catalog;
 use precast_core::model::Model;
 use precast_core::pack::blobs::{Index, LevelEntry, NONE, TableEntry};
-use precast_core::pack::{Archive, Writer};
+use precast_core::pack::{PackError, Sealed, Writer};
 
+use super::definitions::Origin;
+use super::layer::Layer;
 use super::project::Files;
-use super::{Inputs, assets, defaults, definitions, in_parallel, level, renames, rules};
-use crate::decode::{Blob, Decoder, Defaults, NameSet, Neighbours, Scope};
+use super::review::{Sources, review};
+use super::{Inputs, assets, defaults, definitions, in_parallel, level, renames};
+use crate::decode::{Blob, Decoder, Defaults, NameSet, Scope};
 use crate::diagnostics::{Code, Fault, Faults};
+use crate::editors::LEVEL_TABLE;
 use crate::output::Record;
-use crate::source::{Reader, Span, Unusable};
+use crate::source::{Document, Reader, Span, Unusable};
 
 pub(crate) struct Assembled<'a> {
     /// With errors, a draft or nothing.
@@ -34,7 +36,7 @@ pub(crate) enum Purpose {
 impl Assembled<'_> {
     /// Each level, ready to be written as a World record.
     pub fn records<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = Record<'a>> {
-        let levels = self.levels.iter().zip(self.scope.rosters());
+        let levels = self.levels.iter().zip(&self.scope.rosters);
         levels.map(move |((survey, decoded), roster)| Record { model, survey, roster, decoded })
     }
 }
@@ -47,33 +49,38 @@ pub(crate) fn assemble<'a>(
     let Inputs { root, project, schema, steps, .. } = inputs;
     let (model, gauge) = (&*schema.model, root.gauge);
 
-    let mut assets = assets::read(inputs.manifest.as_ref(), schema, root, faults);
+    let mut assets = assets::read(inputs.manifest.as_ref(), schema, inputs.base, root, faults);
     if project.garbled {
         assets.keys.doubts.add_file(&Unusable(None));
     }
     let (level_ids, documents) =
         level::outline(&inputs.levels, project.garbled || project.levels.incomplete, model, faults);
-    let (keys, outlines) = outline_tables(inputs, faults);
+    let (keys, mut outlines) = outline_tables(inputs, faults);
     definitions::check_surroundings(&inputs.definitions, &outlines, faults);
     let mut scope = Scope {
         model,
         gauge,
         root: Some(root),
         levels: level_ids,
-        assets: assets.keys,
+        assets: std::mem::take(&mut assets.keys),
         asset_kinds: assets.entries.iter().map(|entry| entry.kind.clone()).collect(),
         tables: keys,
         patterns: defaults::patterns(schema, faults),
         defaults: Defaults::new(model),
-        neighbours: Neighbours::Surveyed(Vec::new()),
+        base: inputs.base,
+        far_targets: Default::default(),
+        rosters: Vec::new(),
         migrating: purpose == Purpose::Migrate,
         keeps_link_spans: purpose != Purpose::Compile,
     };
+    let layer = inputs.base.map(|base| {
+        Layer::new(base, &mut scope, &mut outlines, &documents, &mut assets.entries, faults)
+    });
     let surveyed = in_parallel(&documents, gauge, faults, |_, document, faults| {
         level::survey(document, &scope, faults)
     });
     let (surveys, rosters): (Vec<_>, _) = surveyed.into_iter().unzip();
-    scope.neighbours = Neighbours::Surveyed(rosters);
+    scope.rosters = rosters;
     level::check_documents(&surveys, faults);
     if !defaults::check(schema, &scope, faults) {
         return Assembled {
@@ -85,17 +92,28 @@ pub(crate) fn assemble<'a>(
         };
     }
 
+    if layer.is_some() {
+        Layer::start_noting(&mut scope);
+    }
     let mut tables = in_parallel(&outlines, gauge, faults, |table, outline, faults| {
         steps.take(definitions::decode(table, outline, &scope, faults))
     });
-    definitions::spread_faults(&mut tables);
+    if layer.is_none() {
+        definitions::spread_faults(&mut tables);
+    }
+    let named_by_tables = Vec::from_iter(scope.tables.iter_mut().map(NameSet::take_found));
     let table_blobs: Vec<_> = tables.iter_mut().map(|table| table.blob.take()).collect();
-    let faulty_rows: Vec<_> = tables.iter().map(|table| &*table.faulty).collect();
+    // A layer with any fault is not shown to the rules at all.
+    let faulty_rows =
+        Vec::from_iter(tables.iter_mut().zip(&scope.tables).map(|(table, keys)| match layer {
+            Some(_) => vec![false; keys.len()],
+            None => std::mem::take(&mut table.faulty),
+        }));
     let decoded = in_parallel(&surveys, gauge, faults, |ordinal, survey, faults| {
         steps.take(level::decode(
             survey,
-            &scope.rosters()[ordinal],
-            ordinal,
+            &scope.rosters[ordinal],
+            scope.first_level() + ordinal,
             &scope,
             &faulty_rows,
             faults,
@@ -103,22 +121,24 @@ pub(crate) fn assemble<'a>(
     });
     // Only a rewrite needs the names again, and they are much of a large level's memory.
     if purpose == Purpose::Compile {
-        scope.neighbours = Neighbours::Surveyed(Vec::new());
+        scope.rosters = Vec::new();
     }
+    let placed = Vec::from_iter(scope.tables.iter_mut().map(NameSet::take_found));
     let levels = surveys.into_iter().zip(decoded).collect();
     let mut assembled =
         Assembled { pack: None, asset_files: assets.names, tables: outlines, levels, scope };
-    let scope = &assembled.scope;
 
-    let (mut index, mut writer) = (start_index(inputs, scope, faults), Writer::default());
-    if faults.has_errors() && !model.has_rules() {
+    let (mut index, mut writer) =
+        (start_index(inputs, &assembled.scope, faults), Writer::default());
+    if faults.has_errors() && (layer.is_some() || !model.has_rules()) {
         return assembled;
     }
-    for ((table, blob), keys) in model.tables().iter().zip(table_blobs).zip(&scope.tables) {
+    for (at, (table, blob)) in model.tables().iter().zip(table_blobs).enumerate() {
         let Some(blob) = blob else { return assembled };
         index.tables.push(TableEntry {
             id: table.record.name.id.clone(),
-            rows: keys.len() as u32,
+            rows: assembled.tables[at].rows.len() as u32,
+            placed: placed[at].iter().copied().collect(),
             blob: writer.add(blob),
         });
     }
@@ -127,7 +147,7 @@ pub(crate) fn assemble<'a>(
             return assembled;
         };
         index.levels.push(LevelEntry {
-            id: scope.levels.names.get(ordinal).into(),
+            id: assembled.scope.levels.names.get(assembled.scope.first_level() + ordinal).into(),
             blob: writer.add(blob),
             names: writer.add(names),
         });
@@ -136,22 +156,32 @@ pub(crate) fn assemble<'a>(
         entry.blob = file.map_or(NONE, |file| writer.add(file));
         index.assets.push(entry);
     }
-    let sources = rules::Sources {
-        tables: &assembled.tables,
-        faulty_rows: &faulty_rows,
-        levels: &assembled.levels,
+    let whole =
+        project.document.source.place(project.extends.map_or(Span::default(), |node| node.span()));
+    if let Some(layer) = &layer {
+        let changes = layer.changes(&mut assembled.scope, [named_by_tables, placed], tables);
+        index.layer = super::seal(Sealed::new(&changes), "this layer", &whole, faults)
+            .map(|blob| writer.add(blob));
+        index.extends = project.extends.and_then(|node| node.string()).unwrap_or_default().into();
+    }
+    let Some(pack) = super::seal(writer.finish(model, index), "the index", &whole, faults) else {
+        return assembled;
     };
-    let pack = writer
-        .finish(model, index)
-        .map_err(|why| why.to_string())
-        .and_then(|pack| review(pack, inputs, &sources, faults));
-    let whole = || project.document.source.place(Span::default());
-    assembled.pack = pack
-        .inspect_err(|why| {
-            faults
-                .error(|| Fault::new(Code::Limit, whole(), format!("cannot make the pack: {why}")))
-        })
-        .ok();
+    let sources = Sources {
+        assembled: &assembled,
+        faulty_rows: &faulty_rows,
+        layer: layer.as_ref(),
+        project: whole.clone(),
+    };
+    let refuse = |why: PackError, faults: &mut Faults| {
+        let code = if matches!(why, PackError::Layer { .. }) {
+            Code::IncompatibleLayer
+        } else {
+            Code::DamagedPack
+        };
+        faults.error(|| Fault::new(code, whole.clone(), why.to_string()));
+    };
+    assembled.pack = review(pack, inputs, &sources, faults).map_err(|why| refuse(why, faults)).ok();
     assembled
 }
 
@@ -178,11 +208,23 @@ fn outline_tables<'a>(
             .iter()
             .find(|listed| listed.0 == index)
             .map_or((Span::default(), &unlisted), |&(_, span, files)| (span, files));
+        let whole = |document: &'a Document, is_bare| Origin {
+            document,
+            span: document.root().span(),
+            is_bare,
+        };
+        let given =
+            inputs.given.iter().filter(|given| given.0 == index).map(|given| whole(&given.1, true));
+        let drawn = inputs
+            .level_records
+            .iter()
+            .filter(|_| table.record.name.id == LEVEL_TABLE)
+            .map(|record| whole(record, false));
         definitions::outline(
             table,
             files,
             &inputs.definitions,
-            inputs.given.as_ref().filter(|given| given.0 == index).map(|given| &given.1),
+            given.chain(drawn).collect(),
             project.document.source.place(span),
             gauge,
             faults,
@@ -205,28 +247,4 @@ fn start_index(inputs: &Inputs<'_>, scope: &Scope<'_>, faults: &mut Faults) -> I
             .unwrap_or_default(),
         ..Index::default()
     }
-}
-
-/// Lends the pack to the game's rules, without copying it.
-fn review(
-    pack: Vec<u8>,
-    inputs: &Inputs<'_>,
-    sources: &rules::Sources<'_>,
-    faults: &mut Faults,
-) -> Result<Vec<u8>, String> {
-    struct Shared(Arc<Vec<u8>>);
-    impl AsRef<[u8]> for Shared {
-        fn as_ref(&self) -> &[u8] {
-            &self.0
-        }
-    }
-    let (model, pack) = (&inputs.schema.model, Arc::new(pack));
-    if model.has_rules() {
-        let draft = Archive::open(Box::new(Shared(pack.clone())))
-            .and_then(|archive| Catalog::draft(archive, model.clone()));
-        draft
-            .and_then(|catalog| rules::run(&catalog, sources, inputs.root.gauge, faults))
-            .map_err(|why| why.to_string())?;
-    }
-    Ok(Arc::unwrap_or_clone(pack))
 }

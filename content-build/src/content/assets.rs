@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use precast_core::catalog::Catalog;
 use precast_core::model::{Floats, Model};
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{AssetEntry, NONE, Names};
@@ -17,7 +18,7 @@ use crate::source::{Document, Node, Reader, Root, Sort, Unusable};
 /// In canonical order.
 pub(crate) const KEYS: [&str; 5] = ["file", "kind", "optional", "placeholder", "pixels_per_unit"];
 
-/// Every asset, in key order.
+/// Every asset, in key order. For a layer, only `keys` has the base's too.
 pub(crate) struct Assets {
     pub keys: NameSet,
     pub entries: Vec<AssetEntry>,
@@ -52,11 +53,14 @@ impl Declared<'_> {
 pub(crate) fn read(
     manifest: Option<&Result<Document, Unusable>>,
     schema: &LoadedSchema,
+    base: Option<&Catalog>,
     root: &Root<'_>,
     faults: &mut Faults,
 ) -> Assets {
-    let (mut declared, mut doubts) =
-        (from_host(&schema.model, &schema.document), Doubts::default());
+    let (mut declared, mut doubts) = (
+        base.map_or_else(|| from_host(&schema.model, &schema.document), |_| Vec::new()),
+        Doubts::default(),
+    );
     match manifest {
         Some(Ok(document)) => {
             let mut reader = Reader::new(&document.source, faults);
@@ -69,6 +73,19 @@ pub(crate) fn read(
         }
         Some(Err(unusable)) => doubts.add_file(unusable),
         None => {}
+    }
+    let own = BTreeSet::from_iter(declared.iter().map(|asset| asset.entry.key.clone()));
+    // A layer's placeholders may be the base's assets.
+    for asset in
+        base.into_iter().flat_map(Catalog::assets).filter(|asset| !own.contains(asset.key()))
+    {
+        let mut known = Declared::new(
+            asset.key(),
+            asset.kind(),
+            schema.document.source.place(Default::default()),
+        );
+        known.entry.optional = asset.is_optional();
+        declared.push(known);
     }
     let mut authored = Names::default();
     declared.iter().for_each(|asset| authored.push(&asset.entry.key));
@@ -93,7 +110,9 @@ pub(crate) fn read(
     }
     let names =
         declared.iter().filter_map(|asset| Some(asset.file.as_ref()?.name.clone())).collect();
-    Assets { keys, names, entries: declared.into_iter().map(|asset| asset.entry).collect(), files }
+    let all = declared.into_iter().map(|asset| asset.entry).zip(files);
+    let (entries, files) = all.filter(|(entry, _)| own.contains(&entry.key)).unzip();
+    Assets { keys, names, entries, files }
 }
 
 fn from_host<'a>(model: &Model, document: &Document) -> Vec<Declared<'a>> {
@@ -131,16 +150,20 @@ fn declare<'a>(node: Node<'a>, reader: &mut Reader<'_>, root: &Root<'_>) -> Decl
         .and_then(|optional| reader.boolean(optional))
         .unwrap_or(reader.faults.mark() != mark);
     asset.sound = reader.faults.mark() == mark;
-    if let Some(pixels) = pixels {
-        let positive = Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() });
-        floats(reader, &positive, pixels, bytemuck::bytes_of_mut(&mut asset.entry.pixels_per_unit));
-    }
+    asset.entry.pixels_per_unit =
+        pixels.and_then(|node| pixels_per_unit(node, reader)).unwrap_or(0.0);
     asset.file = file.and_then(|file| {
         let (written, place) =
             (reader.string(file, "a path, as a string")?, reader.source.place(file.span()));
         Some(Named { name: root.name(&written, &place, reader.faults)?, place })
     });
     asset
+}
+
+pub(super) fn pixels_per_unit(node: Node<'_>, reader: &mut Reader<'_>) -> Option<f32> {
+    let (positive, mut pixels) =
+        (Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() }), 0.0);
+    floats(reader, &positive, node, bytemuck::bytes_of_mut(&mut pixels)).map(|()| pixels)
 }
 
 fn load(asset: &Declared<'_>, root: &Root<'_>, faults: &mut Faults) -> Option<Sealed> {

@@ -31,6 +31,8 @@ const GIVEN: &str = "given";
 /// A table's records, in key order.
 pub(crate) struct Outline<'a> {
     pub rows: Vec<Origin<'a>>,
+    /// How many of them, at the end, are a layer's patches.
+    pub patches: usize,
     /// Where the project names the table, for faults of the whole.
     place: Place,
 }
@@ -38,16 +40,18 @@ pub(crate) struct Outline<'a> {
 pub(crate) struct Decoded {
     pub blob: Option<Sealed>,
     pub faulty: Vec<bool>,
+    /// The fields that each patch sets.
+    pub patched: Vec<Vec<u32>>,
     /// Each row, and the table and row of a definition that it refers to.
     pub uses: Vec<(usize, (usize, usize))>,
 }
 
-/// Finds a table's records and their keys.
+/// Finds a table's records and their keys. `others` are those that come from no definitions file.
 pub(crate) fn outline<'a>(
     table: &TableModel,
     files: &Files,
     documents: &'a Documents,
-    given: Option<&'a Document>,
+    others: Vec<Origin<'a>>,
     place: Place,
     gauge: &Gauge,
     faults: &mut Faults,
@@ -74,11 +78,7 @@ pub(crate) fn outline<'a>(
             Err(unusable) => doubts.add_file(unusable),
         }
     }
-    origins.extend(given.map(|document| Origin {
-        document,
-        span: document.root().span(),
-        is_bare: true,
-    }));
+    origins.extend(others);
     if !gauge.admits(Limit::Records, origins.len()) {
         let what = format!("table `{}` has {} records", table.record.name.id, origins.len());
         faults.error(|| Fault::over(Limit::Records, gauge, place.clone(), what));
@@ -119,7 +119,14 @@ pub(crate) fn outline<'a>(
     }
     let key_place = |index: usize| origins[index].document.source.place(key_spans[index]);
     let names = NameSet::new(&keys, &order, doubts, Noun::Key, key_place, faults);
-    (names, Outline { rows: order.iter().map(|&index| origins[index as usize]).collect(), place })
+    (
+        names,
+        Outline {
+            rows: order.iter().map(|&index| origins[index as usize]).collect(),
+            patches: 0,
+            place,
+        },
+    )
 }
 
 fn integer_key(node: Node<'_>) -> Option<i128> {
@@ -200,7 +207,7 @@ pub(crate) fn decode(
     let record = &scope.model.tables()[table].record;
     let (mut blob, mut tree) = (Blob::new(scope, table), Tree::default());
     let mut rows = blob.reserve(outline.rows.len(), record.size).unwrap_or_default();
-    let (mut faulty, mut uses) = (Vec::new(), Vec::new());
+    let (mut faulty, mut uses, mut patched) = (Vec::new(), Vec::new(), Vec::new());
     for (row, (origin, out)) in
         outline.rows.iter().zip(rows.chunks_exact_mut(record.size)).enumerate()
     {
@@ -216,6 +223,9 @@ pub(crate) fn decode(
                 out,
                 faults,
             );
+        } else if row + outline.patches >= outline.rows.len() {
+            let mut decoder = Decoder::new(Reader::new(source, faults), scope, None, &mut blob);
+            patched.push(decoder.patch(&scope.model.tables()[table], node, ignore, out));
         } else {
             Decoder::new(Reader::new(source, faults), scope, None, &mut blob)
                 .record(record, node, ignore, out);
@@ -235,6 +245,7 @@ pub(crate) fn decode(
             seal(Sealed::new(&TableBlob { rows: Data(rows), pools }), &what, &outline.place, faults)
         }),
         faulty,
+        patched,
         uses,
     }
 }

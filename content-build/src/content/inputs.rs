@@ -1,12 +1,16 @@
-//! Reads every JSON file that a project lists.
+//! Reads every file that a project lists.
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
+
+use precast_core::catalog::Catalog;
+use precast_core::pack::{Archive, PackError};
 
 use super::project::Project;
 use super::schema::LoadedSchema;
 use super::{definitions, in_parallel, level};
 use crate::diagnostics::Faults;
+use crate::editors;
 use crate::source::{Document, Root, Unusable};
 
 /// Told how many steps are done, and how many there are.
@@ -16,11 +20,15 @@ pub(crate) struct Inputs<'a> {
     pub root: &'a Root<'a>,
     pub project: &'a Project<'a>,
     pub schema: LoadedSchema,
+    /// What a layer is compiled against.
+    pub base: Option<&'a Catalog>,
     pub manifest: Option<Result<Document, Unusable>>,
     pub definitions: definitions::Documents,
     /// A table, and the file from outside the project that holds one more record's value.
     pub given: Option<(usize, Document)>,
     pub levels: Vec<Result<Document, Unusable>>,
+    /// The records of the table `level` that an editor's levels hold.
+    pub level_records: Vec<Document>,
     pub steps: Steps<'a>,
 }
 
@@ -28,17 +36,28 @@ pub(crate) struct Inputs<'a> {
 pub(crate) struct Steps<'a> {
     progress: &'a Progress,
     done: AtomicUsize,
-    total: usize,
+    total: AtomicUsize,
 }
 
 impl Steps<'_> {
     pub fn take<R>(&self, result: R) -> R {
-        (self.progress)(self.done.fetch_add(1, Ordering::Relaxed) + 1, self.total);
+        (self.progress)(
+            self.done.fetch_add(1, Ordering::Relaxed) + 1,
+            self.total.load(Ordering::Relaxed),
+        );
         result
     }
 }
 
 impl<'a> Inputs<'a> {
+    /// The catalog of a pack that was compiled from these, on which no rule has run.
+    pub fn draft(&self, pack: Archive) -> Result<Catalog, PackError> {
+        match self.base {
+            Some(base) => base.draft_with(pack),
+            None => Catalog::draft(pack, self.schema.model.clone()),
+        }
+    }
+
     /// The syntax of each file is checked even when there is no schema to go further with.
     pub fn read(
         root: &'a Root<'a>,
@@ -54,25 +73,32 @@ impl<'a> Inputs<'a> {
             let (levels, _) = wanted.entry(name).or_insert((0, place));
             *levels = (pointer.len() + 1).max(*levels);
         }
-        let level_files = project
-            .levels
-            .found
-            .iter()
-            .map(|((name, _), place)| (name, (level::OUTLINE_LEVELS, place)));
-        let files: Vec<_> =
-            wanted.iter().map(|(&name, &how)| (name, how)).chain(level_files).collect();
+        let files = Vec::from_iter(wanted.iter().map(|(&name, &how)| (name, how)));
+        let level_files = Vec::from_iter(&project.levels.found);
 
-        let tables = schema.as_ref().map_or(0, |schema| schema.model.tables().len());
-        let steps = Steps {
-            progress,
-            done: AtomicUsize::new(0),
-            total: files.len() + project.levels.found.len() + tables,
-        };
-        let mut documents =
+        let model = schema.as_ref().map(|schema| &*schema.model);
+        let total =
+            files.len() + 2 * level_files.len() + model.map_or(0, |model| model.tables().len());
+        let steps = Steps { progress, done: AtomicUsize::new(0), total: total.into() };
+        let documents =
             in_parallel(&files, root.gauge, faults, |_, &(name, (levels, place)), faults| {
                 steps.take(root.document(name, place, levels, faults))
             });
-        let levels = documents.split_off(wanted.len());
+        let read =
+            in_parallel(&level_files, root.gauge, faults, |_, ((name, _), place), faults| {
+                let file = root.file(name, place, level::OUTLINE_LEVELS, faults);
+                steps.take(editors::levels_in(
+                    file,
+                    place,
+                    root,
+                    project.pixels_per_unit,
+                    model,
+                    faults,
+                ))
+            });
+        let (levels, level_records): (Vec<_>, Vec<_>) = read.into_iter().flatten().unzip();
+        let level_records = level_records.into_iter().flatten().collect();
+        steps.total.store(total + levels.len() - level_files.len(), Ordering::Relaxed);
         let manifest = project.assets.as_ref().map(|file| {
             let file = file.as_ref().ok_or(Unusable(None))?;
             root.document(&file.name, &file.place, usize::MAX, faults)
@@ -84,7 +110,9 @@ impl<'a> Inputs<'a> {
             schema: schema?,
             manifest,
             definitions,
+            base: None,
             given: None,
+            level_records,
             levels,
             steps,
         })

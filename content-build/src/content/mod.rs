@@ -9,16 +9,17 @@ pub(crate) mod assets;
 mod defaults;
 pub(crate) mod definitions;
 mod inputs;
+mod layer;
 pub(crate) mod level;
 pub(crate) mod project;
 mod renames;
-mod rules;
+mod review;
 pub(crate) mod schema;
 
 pub(crate) use assemble::{Assembled, Purpose, assemble};
 pub(crate) use defaults::patterns;
 pub(crate) use inputs::{Inputs, Progress};
-use precast_core::pack::{Sealed, TooLarge};
+use precast_core::pack::TooLarge;
 use rayon::prelude::*;
 
 use crate::diagnostics::{Code, Fault, Faults, Place};
@@ -48,12 +49,12 @@ fn in_parallel<T: Sync, R: Send>(
 }
 
 /// Reports a blob that is too large to write.
-fn seal(
-    sealed: Result<Sealed, TooLarge>,
+fn seal<T>(
+    sealed: Result<T, TooLarge>,
     what: &str,
     place: &Place,
     faults: &mut Faults,
-) -> Option<Sealed> {
+) -> Option<T> {
     sealed
         .inspect_err(|why| {
             faults.error(|| {

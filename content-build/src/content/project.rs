@@ -6,9 +6,19 @@ use crate::diagnostics::{Code, Fault, Faults, Place};
 use crate::source::{Document, Node, Reader, Root, Sort};
 
 pub(crate) const FILE: &str = "precast.json";
-/// In canonical order; the first three are required.
-pub(crate) const KEYS: [&str; 8] =
-    ["version", "id", "schema", "start", "levels", "assets", "definitions", "renames"];
+/// In canonical order. The first three are required, but a layer has `extends` in place of `schema`.
+pub(crate) const KEYS: [&str; 10] = [
+    "version",
+    "id",
+    "schema",
+    "extends",
+    "start",
+    "levels",
+    "pixels_per_unit",
+    "assets",
+    "definitions",
+    "renames",
+];
 
 /// A file's name, and where the project names it.
 #[derive(Clone)]
@@ -29,7 +39,9 @@ pub(crate) struct Project<'a> {
     pub document: &'a Document,
     pub id: String,
     pub schema: Option<Named>,
+    pub extends: Option<Node<'a>>,
     pub start: Option<Node<'a>>,
+    pub pixels_per_unit: Option<f64>,
     pub levels: Files,
     /// `Some(None)` when it is named wrongly.
     pub assets: Option<Option<Named>>,
@@ -47,10 +59,20 @@ impl<'a> Project<'a> {
             .expect(document.root(), Sort::Object, "an object")
             .filter(|&top| reader.version(top, "project"))?;
         let mark = reader.faults.mark();
-        let [_, id, schema, start, levels, assets, definitions, renames] =
-            reader.top_fields(top, KEYS, 3);
+        let [_, id, schema, extends, start, levels, pixels, assets, definitions, renames] =
+            reader.top_fields(top, KEYS, if top.get("extends").is_some() { 2 } else { 3 });
         let garbled = reader.faults.mark() != mark
             || definitions.is_some_and(|tables| tables.sort() != Sort::Object);
+
+        if let Some(schema) = schema.filter(|_| extends.is_some()) {
+            reader.report(schema.key().span(), |place| {
+                Fault::new(Code::UnknownField, place, "a layer has no schema of its own")
+                    .help("remove it; the base pack holds the schema")
+            });
+        }
+        let pixels_per_unit = pixels
+            .and_then(|node| super::assets::pixels_per_unit(node, &mut reader))
+            .map(f64::from);
 
         let mut finder = Finder { reader, root, special: vec![FILE.to_owned()] };
         let (schema, assets) =
@@ -65,7 +87,9 @@ impl<'a> Project<'a> {
                 .collect(),
             document,
             schema,
+            extends,
             start,
+            pixels_per_unit,
             assets,
             renames,
             garbled,

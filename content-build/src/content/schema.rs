@@ -75,9 +75,16 @@ pub(crate) fn of_game(
     if let Some(file) = file {
         check_fresh(model, renew, file, root, faults);
     }
+    of_model(model, "<the game's types>", faults)
+}
+
+pub(crate) fn of_model(
+    model: &Arc<Model>,
+    name: &str,
+    faults: &mut Faults,
+) -> Option<LoadedSchema> {
     let text = schema_json(model).into_bytes();
-    let document =
-        Document::parse("<the game's types>", text, usize::MAX, &own_limits(), faults).ok()?;
+    let document = Document::parse(name, text, usize::MAX, &own_limits(), faults).ok()?;
     Some(LoadedSchema { model: model.clone(), document })
 }
 

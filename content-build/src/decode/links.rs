@@ -5,7 +5,7 @@ use precast_core::identity::SourceObjectId;
 use precast_core::plain::{Entity, bytes_of};
 use uuid::Uuid;
 
-use super::{Decoder, Neighbours, Roster};
+use super::{Decoder, Roster};
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::source::Node;
 
@@ -55,20 +55,18 @@ impl Decoder<'_> {
             });
         };
         let level = self.level_named(level, node)?;
-        let ordinal = match &self.scope.neighbours {
-            Neighbours::Surveyed(rosters) => {
+        let ordinal = match (level as usize).checked_sub(self.scope.first_level()) {
+            Some(own) => {
                 // While levels are being surveyed, only an entity that has been refused already is decoded.
-                let roster = rosters.get(level as usize)?;
-                self.target(
-                    roster,
-                    id,
-                    roster.uuids.is_none() || as_uuid(id).is_none(),
-                    requires,
-                    node,
-                )?
+                let roster = self.scope.rosters.get(own)?;
+                let by_label = roster.uuids.is_none() || as_uuid(id).is_none();
+                self.target(roster, id, by_label, requires, node)?
             }
-            Neighbours::Compiled(catalog) => {
-                self.compiled_target(catalog, level, id, requires, node)?
+            None => {
+                let ordinal = self.compiled_target(self.scope.base?, level, id, requires, node)?;
+                self.scope.far_targets.lock().ok()?.insert((level, ordinal));
+                self.blob.links += 1;
+                ordinal
             }
         };
         out.copy_from_slice(bytemuck::cast_slice(&[level, ordinal]));
@@ -148,7 +146,7 @@ impl Decoder<'_> {
                         ("this names no entity, and is not optional".into(), String::new())
                     }
                     (None, _) => (
-                        format!("no entity of this record has the UUID {}", quoted(text)),
+                        format!("no entity of this level has the UUID {}", quoted(text)),
                         String::new(),
                     ),
                 };
@@ -165,7 +163,7 @@ impl Decoder<'_> {
         requires: &[usize],
         node: Node<'_>,
     ) -> Option<u32> {
-        let found = catalog.levels().nth(level as usize).and_then(|(level, _)| {
+        let found = catalog.level_at(level as usize).and_then(|level| {
             let (level, object) =
                 (catalog.verified_level(level).ok()?, as_uuid(id).map(SourceObjectId::new));
             let names = level.names().ok()?;

@@ -18,9 +18,9 @@ use precast_core::pack::MAX_BLOB;
 use precast_core::pack::blobs::Data;
 use precast_core::plain::Span as Items;
 use precast_core::value::MAX_DEPTH;
-pub(crate) use records::needed_fields;
+pub(crate) use records::{PATCH, needed_fields};
 pub(crate) use scalars::{choice, floats, integer, uuid_v4};
-pub(crate) use scope::{Defaults, Makeup, Neighbours, Roster, Scope};
+pub(crate) use scope::{Defaults, Makeup, Roster, Scope, keys_by_row};
 
 use crate::diagnostics::{Code, Fault, Faults, Place};
 use crate::limits::Limit;

@@ -1,6 +1,7 @@
 //! The names that references can use.
 
 use std::hash::BuildHasher;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use foldhash::HashSet;
 use foldhash::fast::RandomState;
@@ -95,6 +96,8 @@ pub(crate) struct NameSet {
     table: HashTable<Entry>,
     hasher: RandomState,
     pub doubts: Doubts,
+    /// Which have been found, if that is being noted.
+    found: Vec<AtomicBool>,
 }
 
 /// The order of names as text. Of equal names, the earlier stays first.
@@ -130,7 +133,7 @@ impl NameSet {
         let mut set =
             Self { names, table: HashTable::with_capacity(order.len()), doubts, ..Self::default() };
         let mut first = None;
-        for (ordinal, &index) in (0..).zip(order) {
+        for &index in order {
             let name = authored.get(index as usize);
             set.names.push(name);
             // Ids of the level form are in lower case, so one that is not may be what a reference means.
@@ -145,15 +148,45 @@ impl NameSet {
                 }
                 None => {
                     first = Some(index as usize);
-                    let (end, hash) = (set.names.text.len(), |entry: &Entry| {
-                        set.hasher.hash_one(entry.name.of(&set.names.text))
-                    });
-                    let entry = Entry { name: Span::new(end - name.len(), end), ordinal };
-                    set.table.insert_unique(hash(&entry), entry, hash);
+                    set.enter_last();
                 }
             }
         }
         set
+    }
+
+    /// Names that differ, numbered as they come. An empty one only holds its place.
+    pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>, doubts: Doubts) -> Self {
+        let mut set = Self { doubts, ..Self::default() };
+        for name in names {
+            set.names.push(name.as_ref());
+            if !name.as_ref().is_empty() {
+                set.enter_last();
+            }
+        }
+        set
+    }
+
+    #[inline]
+    fn enter_last(&mut self) {
+        let (ordinal, end) = (self.len() - 1, self.names.text.len());
+        let name = Span::new(end - self.names.get(ordinal).len(), end);
+        let (entry, hash) = (Entry { name, ordinal: ordinal as u32 }, |entry: &Entry| {
+            self.hasher.hash_one(entry.name.of(&self.names.text))
+        });
+        self.table.insert_unique(hash(&entry), entry, hash);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.len()).map(|ordinal| self.names.get(ordinal))
+    }
+
+    /// The names that have been found since the last call, which starts the noting.
+    pub fn take_found(&mut self) -> Vec<u32> {
+        let fresh = (0..self.len()).map(|_| AtomicBool::new(false)).collect();
+        let found =
+            std::mem::replace(&mut self.found, fresh).into_iter().map(AtomicBool::into_inner);
+        found.zip(0..).filter_map(|(found, ordinal)| found.then_some(ordinal)).collect()
     }
 
     pub fn len(&self) -> usize {
@@ -165,7 +198,14 @@ impl NameSet {
         let found = self
             .table
             .find(self.hasher.hash_one(name), |entry| entry.name.of(&self.names.text) == name);
-        found.map(|entry| entry.ordinal).filter(|_| !name.is_empty())
+        let ordinal = found.filter(|_| !name.is_empty())?.ordinal;
+        // Reading first keeps threads from fighting over the cache line.
+        if let Some(flag) =
+            self.found.get(ordinal as usize).filter(|flag| !flag.load(Ordering::Relaxed))
+        {
+            flag.store(true, Ordering::Relaxed);
+        }
+        Some(ordinal)
     }
 
     /// Help for a name that is not here.

@@ -1,10 +1,14 @@
 //! Records, unions, and components with their inherited fields.
 
-use precast_core::model::{ComponentModel, Field, Form, Inheritance, RecordShape, UnionShape};
+use precast_core::model::{
+    ComponentModel, Field, Form, Inheritance, RecordShape, TableModel, UnionShape,
+};
 
 use super::{Decoder, choice, describe, floats};
 use crate::diagnostics::{Code, Fault, nearest};
 use crate::source::{Found, Node, Sort, Span};
+
+pub(crate) const PATCH: &str = "$patch";
 
 impl Decoder<'_> {
     /// Decodes an object, passing over the key `ignore`.
@@ -16,6 +20,30 @@ impl Decoder<'_> {
         out: &mut [u8],
     ) -> Option<()> {
         self.fields(record, node, ignore, None, out).map(drop)
+    }
+
+    /// Decodes the fields that a patch gives, and returns which they are, but for its key.
+    pub fn patch(
+        &mut self,
+        table: &TableModel,
+        node: Node<'_>,
+        ignore: Option<&str>,
+        out: &mut [u8],
+    ) -> Vec<u32> {
+        let fields = &table.record.fields;
+        let mut found = vec![Found::Nothing; fields.len() + 1];
+        self.reader.match_keys(
+            node,
+            |index| fields.get(index).map_or(PATCH, |field| &field.name.id),
+            ignore,
+            &mut found,
+        );
+        let given =
+            (0..).zip(fields).zip(found).filter(|&((index, _), _)| index as usize != table.key);
+        let decode = |((index, field), found): ((u32, &Field), Found)| {
+            self.value(&field.shape, found.node(node)?, &mut out[field.range()]).map(|()| index)
+        };
+        given.filter_map(decode).collect()
     }
 
     /// Decodes a component, and returns the mask of the fields left to its definition.

@@ -103,7 +103,11 @@ pub(super) fn uuid(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
 /// The UUID of a document or an object.
 pub(crate) fn uuid_v4(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
     let found = uuid(reader, node)?;
-    if found.get_version_num() == 4 && found.get_variant() == uuid::Variant::RFC4122 {
+    // An editor's own ids may be of any version.
+    let is_an_editors = reader.source.origins.is_some() && !found.is_nil();
+    if is_an_editors
+        || (found.get_version_num() == 4 && found.get_variant() == uuid::Variant::RFC4122)
+    {
         return Some(found);
     }
     reader.refuse(node.span(), |place| {

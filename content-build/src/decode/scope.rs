@@ -1,7 +1,10 @@
 //! All that a value can refer to.
 
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+
 use foldhash::HashMap;
-use precast_core::catalog::Catalog;
+use precast_core::catalog::{Catalog, RawTable};
 use precast_core::model::{Field, Model};
 use regex_lite::Regex;
 use uuid::Uuid;
@@ -24,25 +27,30 @@ pub(crate) struct Scope<'a> {
     pub tables: Vec<NameSet>,
     pub patterns: HashMap<String, Regex>,
     pub defaults: Defaults,
-    pub neighbours: Neighbours<'a>,
+    /// What a layer or a restored record is compiled against. Its names come first in each set.
+    pub base: Option<&'a Catalog>,
+    /// The level and ordinal of each of its entities that a far link names.
+    pub far_targets: Mutex<BTreeSet<(u32, u32)>>,
+    /// Those of the levels being compiled, in id order.
+    pub rosters: Vec<Roster>,
     /// Whether a World record 2 may lack UUIDs, and link by label, since `migrate` is about to mend that.
     pub migrating: bool,
     /// Whether records are to be rewritten, and so where their links are must be noted.
     pub keeps_link_spans: bool,
 }
 
-/// The levels that far links lead into.
-pub(crate) enum Neighbours<'a> {
-    /// In id order.
-    Surveyed(Vec<Roster>),
-    Compiled(&'a Catalog),
+impl Scope<'_> {
+    /// The number of the first level that is being compiled.
+    pub fn first_level(&self) -> usize {
+        self.base.map_or(0, |base| base.levels().len())
+    }
 }
 
-impl Scope<'_> {
-    /// Those of the levels being compiled, in id order.
-    pub fn rosters(&self) -> &[Roster] {
-        if let Neighbours::Surveyed(rosters) = &self.neighbours { rosters } else { &[] }
-    }
+/// The key of each row of a table, or `""` where a layer has removed it.
+pub(crate) fn keys_by_row(table: RawTable<'_>) -> Vec<String> {
+    let mut keys = vec![String::new(); table.len()];
+    table.rows().for_each(|row| keys[row].extend(table.key(row).map(|key| key.to_string())));
+    keys
 }
 
 /// The entities of one level, in id order.

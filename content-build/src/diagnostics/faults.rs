@@ -52,6 +52,22 @@ impl Fault {
     pub fn related(self, place: Place, label: &'static str) -> Self {
         Self { related: Some((place, label)), ..self }
     }
+
+    /// If it was found in text that was made from an editor's file, points it into that file.
+    fn move_to_origin(&mut self) {
+        let origin = |place: &Place| {
+            let (origin, owner) = place.source.origins.as_ref()?.of(place.span.start)?;
+            Some((origin.clone(), owner.to_owned()))
+        };
+        if let Some((place, owner)) = origin(&self.place) {
+            (self.place, self.message) = (place, format!("{owner}: {}", self.message));
+        }
+        if let Some((related, _)) = &mut self.related
+            && let Some((place, _)) = origin(related)
+        {
+            *related = place;
+        }
+    }
 }
 
 /// The faults of one piece of work. Merging them in a fixed order keeps the report the same on
@@ -119,6 +135,10 @@ impl Faults {
         self.errors + self.consequences
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.kept.is_empty()
+    }
+
     pub fn has_errors(&self) -> bool {
         self.errors > 0
     }
@@ -136,6 +156,7 @@ impl Faults {
     }
 
     pub fn report(mut self, root: &Path, gauge: &Gauge) -> Report {
+        self.kept.iter_mut().for_each(Fault::move_to_origin);
         // Errors have first call on the room.
         self.kept.sort_by_key(|fault| fault.severity);
         self.kept.truncate(self.room);

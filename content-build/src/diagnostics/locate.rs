@@ -7,7 +7,7 @@ use precast_core::finding::{Path, Step};
 use precast_core::value::MAX_DEPTH;
 
 use super::{Location, Place};
-use crate::source::{Span, string_end, unescape};
+use crate::source::{Span, string_end, unescape, xml};
 
 /// How many bytes of a long line to show on each side.
 const CONTEXT: usize = 48;
@@ -26,7 +26,12 @@ pub(super) fn all(places: &[&Place]) -> Vec<Location> {
             let span = places[index].span;
             lines.advance(&source.text, span.start as usize);
             let (snippet, highlight) = snippet(&source.text, lines.start, span);
-            let path = nesting.path_at(&source.text, span.start as usize);
+            let is_json = !xml::is_named_as_one(&source.name);
+            let path = if is_json {
+                nesting.path_at(&source.text, span.start as usize)
+            } else {
+                String::new()
+            };
             let (line, column) = (lines.line + 1, lines.column + 1);
             locations[index] =
                 Location { file: source.name.clone(), line, column, path, snippet, highlight };

@@ -104,6 +104,15 @@ impl Report {
         Self { diagnostics: vec![diagnostic], errors: 1, ..Self::default() }
     }
 
+    /// Adds a warning about a whole file.
+    pub fn warn(&mut self, file: &str, code: Code, message: String, help: String) {
+        let diagnostics = Self::of_file(file, code, message, help).diagnostics.into_iter();
+        self.diagnostics.extend(
+            diagnostics.map(|diagnostic| Diagnostic { severity: Severity::Warning, ..diagnostic }),
+        );
+        self.warnings += 1;
+    }
+
     /// Renders paths as if the content root were at `root`.
     #[must_use]
     pub fn rooted_at(self, root: impl Into<PathBuf>) -> Self {

@@ -74,15 +74,18 @@ pub(crate) fn plan(
         return None;
     }
     let given = manifest.places.len();
-    // A level of the game's own shape stays in it.
-    let records = assembled.records(&inputs.schema.model).filter(|it| it.survey.form != Form::Own);
-    let mut levels = Vec::from_iter(records.map(|record| (record.objects(), record)));
+    // A level of the game's own shape stays in it, and an editor's stays the editor's.
+    let records = (assembled.scope.first_level()..).zip(assembled.records(&inputs.schema.model));
+    let records =
+        records.filter(|(_, it)| it.survey.form != Form::Own && it.survey.document.drawn.is_none());
+    let mut levels =
+        Vec::from_iter(records.map(|(ordinal, record)| (ordinal, record.objects(), record)));
     // All that exists is adopted before anything is minted.
-    levels.iter().for_each(|(objects, record)| adopt(record, objects, &mut manifest, faults));
+    levels.iter().for_each(|(_, objects, record)| adopt(record, objects, &mut manifest, faults));
 
     let mut rewrites = Vec::new();
-    for (ordinal, (objects, record)) in
-        levels.iter_mut().enumerate().filter(|_| !faults.has_errors()).collect::<Vec<_>>()
+    for (ordinal, objects, record) in
+        levels.iter_mut().filter(|_| !faults.has_errors()).collect::<Vec<_>>()
     {
         let name = &record.survey.document.source.name;
         let was_whole = record.survey.form == Form::Record2
@@ -91,7 +94,7 @@ pub(crate) fn plan(
         let document = assign(name, objects, &mut manifest);
         if !was_whole {
             let text = record.text(Some(document), objects);
-            verify(&text, ordinal, record, assembled, faults);
+            verify(&text, *ordinal, record, assembled, faults);
             rewrites.push(Rewrite { name: name.clone(), path: inputs.root.path(name), text });
         }
     }
@@ -219,15 +222,7 @@ fn verify(
         Document::parse(&source.name, text.into(), level::OUTLINE_LEVELS, scope.gauge, &mut own);
     let checksum = document.ok().map(|document| {
         let (survey, roster) = level::survey(&document, scope, &mut own);
-        level::decode(
-            &survey,
-            &roster,
-            ordinal,
-            scope,
-            &Vec::from_iter(sound.iter().map(Vec::as_slice)),
-            &mut own,
-        )
-        .checksum
+        level::decode(&survey, &roster, ordinal, scope, &sound, &mut own).checksum
     });
     let start = source.place(Span {
         end: record.survey.document.root().span().start + 1,

@@ -2,7 +2,8 @@
 
 use std::io::{self, Write};
 
-use precast_core::catalog::{Catalog, EntityValues, Grid, Level};
+use precast_core::catalog::{AssetInfo, Catalog, EntityValues, Grid, Level};
+use precast_core::pack::blobs::{ArchivedTilesetBlob, LooseTile};
 use precast_core::save::Saved;
 use precast_core::value::Value;
 
@@ -18,7 +19,7 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
     for index in 0..model.tables().len() {
         let table = catalog.raw_table(index);
         json.key(&table.model.record.name.id)?.open(b'{')?;
-        for (row, key) in (0..).map_while(|row| Some((row, table.key(row)?))) {
+        for (row, key) in table.rows().filter_map(|row| Some((row, table.key(row)?))) {
             json.key(&key.to_string())?.value(&catalog.export(index, row))?;
         }
         json.close()?;
@@ -32,8 +33,11 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
         if let Some(document) = level.names().map_err(io::Error::other)?.document() {
             json.members(&[("document", Value::Text(document.to_string()))])?;
         }
-        level_header(level, &mut json)?;
+        json.members(&level_header(level)?)?;
         write_grids(level, &mut json)?;
+        if level.tilesets().len() > 0 {
+            json.members(&[("tilesets", Value::list(level.blob().tilesets.iter().map(tileset)))])?;
+        }
         json.key("entities")?.open(b'[')?;
         for EntityValues { id, object, kind, tags, components } in
             level.export(true).map_err(io::Error::other)?
@@ -55,16 +59,8 @@ pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
     }
     json.close()?;
 
-    let assets = catalog.assets().map(|asset| {
-        let members = [
-            ("kind", asset.kind().into()),
-            ("optional", asset.is_optional().into()),
-            ("placeholder", asset.placeholder().map(|other| catalog.asset(other).key()).into()),
-            ("pixels_per_unit", asset.pixels_per_unit().into()),
-            ("bytes", asset.bytes().ok().flatten().map(|bytes| bytes.len() as u64).into()),
-        ];
-        (asset.key(), Value::object(members))
-    });
+    let assets =
+        catalog.assets().map(|asset| (asset.key(), Value::object(asset_members(asset, catalog))));
     json.members(&[("assets", Value::object(assets))])?;
     json.close()?;
     writeln!(out)
@@ -83,38 +79,65 @@ pub fn dump_save(save: &Saved, mut out: impl Write) -> io::Result<()> {
     writeln!(out)
 }
 
-/// Writes a level's members from `seed` to `grids`, as the level form has them.
-pub(super) fn level_header(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
+pub(super) fn asset_members(asset: AssetInfo<'_>, catalog: &Catalog) -> [(&'static str, Value); 5] {
+    [
+        ("kind", asset.kind().into()),
+        ("optional", asset.is_optional().into()),
+        ("placeholder", asset.placeholder().map(|other| catalog.asset(other).key()).into()),
+        ("pixels_per_unit", asset.pixels_per_unit().into()),
+        ("bytes", asset.bytes().ok().flatten().map(|bytes| bytes.len() as u64).into()),
+    ]
+}
+
+fn tileset(set: &ArchivedTilesetBlob) -> Value {
+    let pictures = set.pictures.iter().map(|picture| {
+        let rectangle = Value::list(picture.rectangle.map(u32::from));
+        (
+            picture.id.to_string(),
+            Value::object([("image", picture.image.as_str().into()), ("rectangle", rectangle)]),
+        )
+    });
+    Value::object([
+        ("name", set.name.as_str().into()),
+        ("first", set.first.to_native().into()),
+        ("image", set.image.as_str().into()),
+        ("tile_size", Value::list(set.tile_size.map(u32::from))),
+        ("columns", set.columns.to_native().into()),
+        ("margin", set.margin.to_native().into()),
+        ("spacing", set.spacing.to_native().into()),
+        ("offset", Value::list(set.offset.map(f32::from))),
+        ("pictures", Value::object(pictures)),
+    ])
+}
+
+/// A level's members from `seed` to `collision`, as the level form has them.
+pub(super) fn level_header(level: Level<'_>) -> io::Result<Vec<(&'static str, Value)>> {
     let (bounds, camera, names) =
         (level.bounds(), level.camera(), level.names().map_err(io::Error::other)?);
-    json.members(&[("seed", level.seed().into())])?;
-    if let Some(mode) = level.mode() {
-        json.members(&[("mode", mode.into())])?;
-    }
+    let mut members = vec![("seed", level.seed().into())];
+    members.extend(level.mode().map(|mode| ("mode", mode.into())));
     if level.preload().len() > 0 {
-        json.members(&[(
+        members.push((
             "preload",
             Value::list(level.preload().map(|asset| level.catalog().asset(asset).key())),
-        )])?;
+        ));
     }
     let bounds = Value::object([("min", bounds.min.into()), ("max", bounds.max.into())]);
     let camera = Value::object([
         ("center", camera.center.into()),
         ("vertical_extent", camera.vertical_extent.into()),
     ]);
-    json.members(&[("settings", Value::object([("bounds", bounds), ("camera", camera)]))])?;
-    json.key("collision")?.open(b'[')?;
-    for (index, fixed) in level.boxes().iter().enumerate() {
-        let members = [
+    members.push(("settings", Value::object([("bounds", bounds), ("camera", camera)])));
+    let boxes = level.boxes().iter().enumerate().map(|(index, fixed)| {
+        Value::object([
             ("id", names.of_box(index).into()),
             ("shape", "box".into()),
             ("center", fixed.center.into()),
             ("half_extent", fixed.half_extent.into()),
-        ];
-        json.value(&Value::object(members))?;
-    }
-    json.close()?;
-    Ok(())
+        ])
+    });
+    members.push(("collision", Value::list(boxes)));
+    Ok(members)
 }
 
 pub(super) fn write_grids(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
@@ -126,13 +149,30 @@ pub(super) fn write_grids(level: Level<'_>, json: &mut JsonWriter<impl Write>) -
     Ok(())
 }
 
-fn write_grid(grid: Grid<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
+pub(super) fn write_grid(grid: Grid<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
     json.open(b'{')?;
     json.members(&[
         ("id", grid.id().into()),
         ("origin", grid.origin().into()),
         ("cell_size", grid.cell_size().into()),
     ])?;
+    if let Some(layer) = grid.tile_layer() {
+        let loose = |tile: &LooseTile| {
+            Value::object([
+                ("corner", Value::list(tile.corner)),
+                ("cell", tile.cell.into()),
+                ("opacity", tile.opacity.into()),
+            ])
+        };
+        let members = [
+            ("depth", layer.depth().into()),
+            ("visible", layer.is_visible().into()),
+            ("opacity", layer.opacity().into()),
+            ("layout", layer.layout().into()),
+            ("loose", Value::list(layer.loose().iter().map(loose))),
+        ];
+        json.members(&[("tiles", Value::object(members))])?;
+    }
     json.key("rows")?.open(b'[')?;
     grid.cells()
         .rchunks(grid.width().max(1))

@@ -28,11 +28,11 @@ pub struct Rewrite {
 }
 
 /// The table and row of each record in a file, by where it starts. One that several tables read has
-/// no one canonical form, and is kept as written.
+/// no one canonical form, and is kept as written, as are a layer's.
 type Records = BTreeMap<u32, Option<(usize, usize)>>;
 
 /// `schema.json` is left alone, since a game writes it or its author orders it, and so is any file
-/// whose bytes are also an asset.
+/// whose bytes are also an asset, or that an editor writes.
 pub(crate) fn format(
     catalog: &Catalog,
     inputs: &Inputs<'_>,
@@ -63,7 +63,7 @@ pub(crate) fn format(
                 .or_default()
                 .entry(origin.span.start)
                 .and_modify(|shared| *shared = None)
-                .or_insert(Some((table, row)));
+                .or_insert(inputs.base.is_none().then_some((table, row)));
         }
     }
     for (name, document) in inputs
@@ -79,7 +79,11 @@ pub(crate) fn format(
         add(document, text(|json| file.write(document.root().span(), true, json)));
     }
 
-    for ((id, _), record) in catalog.levels().zip(assembled.records(catalog.model())) {
+    let levels = catalog.levels().skip(assembled.scope.first_level());
+    for ((id, _), record) in levels
+        .zip(assembled.records(catalog.model()))
+        .filter(|(_, record)| record.survey.document.drawn.is_none())
+    {
         let (document, decoded) = (record.survey.document, record.decoded);
         if matches!(record.survey.form, Form::Record1 | Form::Record2) {
             add(document, record.text(record.survey.uuid, &record.objects()));
@@ -125,7 +129,7 @@ fn write_level(
     json.open(b'{')?;
     keep_editor_schema(document.root(), json)?;
     json.members(&[("version", 1.into()), ("id", level.name().into())])?;
-    level_header(level, json)?;
+    json.members(&level_header(level)?)?;
     let mut tree = Tree::default();
     let grids = document
         .root()

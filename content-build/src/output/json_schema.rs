@@ -170,13 +170,17 @@ impl Export<'_> {
             ("version", json!({ "const": 1 })),
             ("id", text(KEY)),
             ("schema", path()),
+            ("extends", text(KEY)),
             ("start", text(KEY)),
+            ("pixels_per_unit", numbers(1, true)),
             ("levels", json!({ "type": "array", "items": path() })),
             ("assets", path()),
             ("definitions", object(tables().map(|id| (id, files.clone())), &[])),
             ("renames", object(tables().map(|id| (id, renames.clone())), &[])),
         ];
-        top_level(object(properties, &["version", "id", "schema"]))
+        let mut project = top_level(object(properties, &["version", "id"]));
+        project["oneOf"] = json!([{ "required": ["schema"] }, { "required": ["extends"] }]);
+        project
     }
 
     fn level(&self) -> Json {

@@ -25,7 +25,7 @@ pub(super) fn decode(name: &str, mut bytes: Vec<u8>) -> (Arc<Source>, Option<Box
         }
         _ => utf8(bytes),
     };
-    let source = Arc::new(Source { name: name.to_owned(), text, marked });
+    let source = Arc::new(Source { name: name.to_owned(), text, marked, origins: None });
     let fault = flaw.map(|(at, message)| {
         let span = Span::new(at, source.text.ceil_char_boundary(at + 1));
         Box::new(Fault::new(Code::Encoding, source.place(span), message).help(SAVE_AS))

@@ -7,22 +7,27 @@
 mod ahead;
 mod encoding;
 mod number;
+mod origins;
 mod reader;
 mod root;
 mod scan;
 mod syntax;
 mod tree;
+pub(crate) mod xml;
 
 use std::sync::Arc;
 
+use precast_core::pack::blobs::{GridBlob, TilesetBlob};
+
 pub(crate) use ahead::read_ahead;
 pub(crate) use number::{NotInteger, parse_f32, parse_integer};
+pub(crate) use origins::Origins;
 pub(crate) use reader::{Found, Reader, is_slug};
 pub(crate) use root::Root;
 pub(crate) use scan::{Extent, string_end, unescape};
 pub(crate) use tree::{Node, Sort, Tree};
 
-use crate::diagnostics::{Faults, Place};
+use crate::diagnostics::{Fault, Faults, Place};
 use crate::limits::Gauge;
 
 /// The bytes of JSON that repay handing work to another thread.
@@ -53,11 +58,17 @@ pub(crate) struct Source {
     pub text: String,
     /// Whether the file is UTF-16 or has a byte-order mark.
     marked: bool,
+    /// For text that was made from an editor's files, where each part came from.
+    pub origins: Option<Origins>,
 }
 
 impl Source {
     pub fn new(name: &str, text: String) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), text, marked: false })
+        Arc::new(Self { name: name.to_owned(), text, marked: false, origins: None })
+    }
+
+    pub fn made(name: &str, text: String, origins: Origins) -> Arc<Self> {
+        Arc::new(Self { name: name.to_owned(), text, marked: false, origins: Some(origins) })
     }
 
     /// Whether the file's bytes are exactly this text.
@@ -74,6 +85,19 @@ impl Source {
 pub(crate) struct Document {
     pub source: Arc<Source>,
     tree: Tree,
+    /// For a level that was made from an editor's, what is too bulky to go through JSON.
+    pub drawn: Option<Drawn>,
+}
+
+#[derive(Default)]
+pub(crate) struct Drawn {
+    pub grids: Vec<GridBlob>,
+    pub tilesets: Vec<TilesetBlob>,
+}
+
+pub(crate) enum File {
+    Json(Document),
+    Xml(Arc<Source>),
 }
 
 /// A file that could not be used, and its text if it has any.
@@ -98,8 +122,27 @@ impl Document {
         } else {
             (judge(), outline())
         };
-        match checked.and(tree) {
-            Ok(tree) => Ok(Self { source, tree }),
+        Self::of_tree(source, checked.and(tree), faults)
+    }
+
+    /// As `parse`, for text that is known to be JSON.
+    pub fn well_formed(
+        source: Arc<Source>,
+        levels: usize,
+        gauge: &Gauge,
+        faults: &mut Faults,
+    ) -> Result<Self, Unusable> {
+        let tree = Tree::outline(&source, levels, gauge);
+        Self::of_tree(source, tree, faults)
+    }
+
+    fn of_tree(
+        source: Arc<Source>,
+        tree: Result<Tree, Box<Fault>>,
+        faults: &mut Faults,
+    ) -> Result<Self, Unusable> {
+        match tree {
+            Ok(tree) => Ok(Self { source, tree, drawn: None }),
             Err(fault) => {
                 faults.error(|| *fault);
                 Err(Unusable(Some(source)))

@@ -191,7 +191,7 @@ impl<'a> Reader<'a> {
         !unknown
     }
 
-    fn duplicate_key(&mut self, key: Node<'_>, first: Node<'_>) {
+    pub fn duplicate_key(&mut self, key: Node<'_>, first: Node<'_>) {
         let source = self.source;
         self.report(key.span(), |place| {
             Fault::new(

@@ -1,7 +1,6 @@
 //! Finds and reads the files of a content root, and lets no path or link lead out of it.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
@@ -9,7 +8,7 @@ use std::sync::Mutex;
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
-use super::{Document, Source, Span, Unusable};
+use super::{Document, File, Source, Span, Unusable};
 use crate::diagnostics::{Code, Fault, Faults, Place, nearest, quoted};
 use crate::limits::{Gauge, Limit};
 
@@ -231,7 +230,7 @@ impl<'a> Root<'a> {
         bytes.try_reserve_exact(len).map_err(|_| unreadable(io::ErrorKind::OutOfMemory.into()))?;
         // The file may be growing.
         let most = self.gauge.limits.get(Limit::FileBytes) as u64 + 1;
-        File::open(real)
+        std::fs::File::open(real)
             .and_then(|file| file.take(most).read_to_end(&mut bytes))
             .map_err(unreadable)?;
         admit(bytes.len()).map(|_| Some(bytes))
@@ -280,6 +279,43 @@ impl<'a> Root<'a> {
     ) -> Result<Document, Unusable> {
         let bytes = self.named(name, named_at, faults).ok_or(Unusable(None))?;
         Document::parse(name, bytes, levels, self.gauge, faults)
+    }
+
+    /// Reads a file that `named_at` names, as XML if its name says so and otherwise as JSON.
+    pub fn file(
+        &self,
+        name: &str,
+        named_at: &Place,
+        levels: usize,
+        faults: &mut Faults,
+    ) -> Result<File, Unusable> {
+        match super::xml::is_named_as_one(name) {
+            true => self.text(name, named_at, faults).map(File::Xml).ok_or(Unusable(None)),
+            false => self.document(name, named_at, levels, faults).map(File::Json),
+        }
+    }
+
+    /// Whether there is such a file in the root. It is not opened.
+    pub fn has_file(&self, name: &str) -> bool {
+        self.resolve(&self.path(name)).is_ok_and(|real| real.is_some_and(|real| real.is_file()))
+    }
+
+    /// The name of a file that a command line gives, from the current folder or else from the root.
+    pub fn name_of(&self, path: &Path) -> io::Result<String> {
+        let refuse = |why: &dyn std::fmt::Display| {
+            io::Error::other(format!("cannot use {}: {why}", path.display()))
+        };
+        let real = path
+            .canonicalize()
+            .or_else(|_| self.folder.join(path).canonicalize())
+            .map_err(|error| refuse(&error))?;
+        let inside = real
+            .strip_prefix(&self.folder)
+            .map_err(|_| refuse(&"it is outside the content root"))?;
+        let parts = inside
+            .iter()
+            .map(|part| part.to_str().ok_or_else(|| refuse(&"its name is not Unicode")));
+        Ok(parts.collect::<io::Result<Vec<_>>>()?.join("/"))
     }
 
     /// Reads a text file that `named_at` names.

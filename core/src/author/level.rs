@@ -93,6 +93,7 @@ impl LevelBuilder {
             width: width as u32,
             height: rows.len() as u32,
             cells: Data(cells.copied().collect()),
+            tiling: None,
         };
         let twice = self.grids.insert(id.into(), grid).is_some();
         self.refuse_if(twice, || format!("the grid `{id}` is added twice"));

@@ -1,13 +1,14 @@
 //! Sorts what the builders gathered, renumbers its references, and writes the blobs.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::level::Placed;
 use super::{Interned, LevelBuilder, PackBuilder};
 use crate::model::{Form, RecordShape, Shape, TEXT_POOL, unsigned};
 use crate::pack::blobs::{
-    AssetEntry, Column, Data, Group, Index, LevelBlob, LevelEntry, NONE, NamesBlob, TableBlob,
-    TableEntry, Tag,
+    AssetEntry, Bits, Column, Data, Group, Index, LevelBlob, LevelEntry, NONE, NamesBlob,
+    TableBlob, TableEntry, Tag,
 };
 use crate::pack::{Sealed, TooLarge, Writer};
 use crate::plain::{Asset, Entity, Span};
@@ -27,6 +28,8 @@ struct Places {
     tables: Vec<Vec<u32>>,
     /// For each level in order, each entity's id and components, in order. It is filled in only for far links.
     rosters: Vec<Vec<(String, Vec<&'static str>)>>,
+    /// For each table, the rows that levels have named so far.
+    placed: Vec<RefCell<Bits>>,
 }
 
 pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
@@ -50,6 +53,7 @@ pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
         levels: pack.level_ids.places(),
         assets: pack.asset_keys.places(),
         tables: tables.collect(),
+        placed: orders.iter().map(|_| RefCell::default()).collect(),
         rosters: levels.iter().filter(|_| !pack.far_ids.is_empty()).map(roster).collect(),
     };
 
@@ -66,6 +70,7 @@ pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
             id: record.name.id.clone(),
             rows: order.len() as u32,
             blob,
+            placed: Bits::default(),
         });
     }
     for (ordinal, level) in levels.into_iter().enumerate() {
@@ -89,6 +94,11 @@ pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
             pixels_per_unit: 0.0,
         });
     }
+    index
+        .tables
+        .iter_mut()
+        .zip(&places.placed)
+        .for_each(|(table, rows)| table.placed = rows.take());
     Ok(writer.finish(&model, index)?)
 }
 
@@ -231,6 +241,11 @@ impl<'a> Blob<'a> {
             }
         };
         let number = place(places, unsigned(&bytes[..4]) as u32)?;
+        if let Form::Definition { table } = shape.form
+            && self.ordinal >= self.places.tables.len()
+        {
+            self.places.placed[table].borrow_mut().insert(number);
+        }
         bytes[..4].copy_from_slice(&number.to_le_bytes());
         Ok(())
     }

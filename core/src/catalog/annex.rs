@@ -50,15 +50,27 @@ impl Catalog {
         annexes.extend(self.annexes.iter().cloned().chain([share(annex)?]));
         let known = self.progress.iter().map(|progress| progress.load(Ordering::Relaxed));
         progress.extend(known.chain([UNVERIFIED]).map(AtomicU8::new));
-        let (archive, model) = (self.archive.clone(), self.model.clone());
-        Ok(Self { archive, annexes, model, progress, rows: typed::Rows::of(self)?, draft: false })
+        let (archive, stack, model) =
+            (self.archive.clone(), self.stack.clone(), self.model.clone());
+        Ok(Self {
+            archive,
+            stack,
+            annexes,
+            model,
+            progress,
+            rows: typed::Rows::of(self)?,
+            draft: false,
+        })
     }
 
     /// The pack that a level lies in, and its place among that pack's levels.
     #[inline]
     pub(super) fn home(&self, level: usize) -> (&Archive, usize) {
         match level.checked_sub(self.archive.index().levels.len()) {
-            None => (&self.archive, level),
+            None => self
+                .stack
+                .as_ref()
+                .map_or((&self.archive, level), |stack| stack.home(&stack.levels, level)),
             Some(annex) => (&self.annexes[annex], 0),
         }
     }

@@ -2,10 +2,10 @@
 
 use twox_hash::{XxHash3_64, XxHash3_128};
 
-use super::Catalog;
+use super::{Catalog, search};
 use crate::budget::Budget;
-use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedAssetEntry, NONE};
+use crate::pack::{Archive, PackError};
 use crate::plain::Asset;
 
 /// What the catalog knows of an asset.
@@ -50,7 +50,7 @@ impl<'a> AssetInfo<'a> {
     /// The file's bytes, in place, or `None` if the pack has no file for it. The first call
     /// verifies their checksum.
     pub fn bytes(self) -> Result<Option<&'a [u8]>, PackError> {
-        let bytes = self.blob().map(|blob| self.catalog.archive.raw(blob)).transpose();
+        let bytes = self.blob().map(|blob| self.pack().raw(blob)).transpose();
         bytes.map_err(|cause| self.damaged(cause))
     }
 
@@ -62,13 +62,13 @@ impl<'a> AssetInfo<'a> {
     #[doc(hidden)]
     pub async fn verify(self, budget: &mut Budget<'_>) -> Result<(), PackError> {
         let Some(blob) = self.blob() else { return Ok(()) };
-        self.catalog.archive.sum(blob, budget).await.map_err(|cause| self.damaged(cause))
+        self.pack().sum(blob, budget).await.map_err(|cause| self.damaged(cause))
     }
 
     /// The same for two assets, of any revisions, if a host would make the same thing of both.
     #[doc(hidden)]
     pub fn fingerprint(self) -> u128 {
-        let digest = self.blob().and_then(|blob| self.catalog.archive.digest(blob));
+        let digest = self.blob().and_then(|blob| self.pack().digest(blob));
         let ((len, checksum), text) =
             (digest.unwrap_or((u64::MAX, 0)), |text: &str| XxHash3_64::oneshot(text.as_bytes()));
         let pixels = self.entry.pixels_per_unit.to_native().to_bits().into();
@@ -81,6 +81,11 @@ impl<'a> AssetInfo<'a> {
         ]))
     }
 
+    fn pack(self) -> &'a Archive {
+        let stack = self.catalog.stack.as_ref();
+        stack.map_or(&self.catalog.archive, |stack| stack.home(&stack.assets, self.id.index()).0)
+    }
+
     fn blob(self) -> Option<u32> {
         Some(self.entry.blob.to_native()).filter(|&blob| blob != NONE)
     }
@@ -91,16 +96,17 @@ impl<'a> AssetInfo<'a> {
 }
 
 impl Catalog {
-    /// Every asset, in key order.
+    /// Every asset: the base pack's in key order, then each layer's.
     pub fn assets(&self) -> impl ExactSizeIterator<Item = AssetInfo<'_>> {
         (0..self.archive.index().assets.len()).map(|index| self.asset(Asset(index as u32)))
     }
 
     /// The asset with this key.
     pub fn find_asset(&self, key: &str) -> Option<Asset> {
-        let found =
-            self.archive.index().assets.binary_search_by(|entry| entry.key.as_str().cmp(key));
-        found.ok().map(|index| Asset(index as u32))
+        let (assets, order) =
+            (&self.archive.index().assets, self.stack.as_ref().map(|stack| &*stack.assets.order));
+        search(assets.len(), order, |asset| assets[asset].key.as_str().cmp(key))
+            .map(|asset| Asset(asset as u32))
     }
 
     /// What is known of an asset.

@@ -3,11 +3,11 @@
 use glam::Vec2;
 
 use super::{Bounds, Level};
-use crate::pack::blobs::ArchivedGridBlob;
+use crate::pack::blobs::{ArchivedGridBlob, ArchivedLevelBlob, LooseTile};
 
 /// A rectangle of numbered cells. Cell (0, 0) is the lower left one, and 0 means empty.
 #[derive(Clone, Copy)]
-pub struct Grid<'a>(&'a ArchivedGridBlob);
+pub struct Grid<'a>(pub(super) &'a ArchivedGridBlob, pub(super) &'a ArchivedLevelBlob);
 
 impl<'a> Grid<'a> {
     /// Its id as authored.
@@ -63,13 +63,18 @@ impl<'a> Grid<'a> {
             && self.cell_size().cmpgt(Vec2::ZERO).all()
             && self.cell_size().is_finite()
             && far.is_finite()
+            && self
+                .0
+                .tiling
+                .iter()
+                .all(|tiling| bytemuck::try_cast_slice::<u8, LooseTile>(&tiling.loose).is_ok())
     }
 }
 
 impl<'a> Level<'a> {
     /// Its tile grids, in id order.
     pub fn grids(self) -> impl ExactSizeIterator<Item = Grid<'a>> + Clone + use<'a> {
-        self.blob.grids.iter().map(Grid)
+        self.blob.grids.iter().map(move |grid| Grid(grid, self.blob))
     }
 
     /// The grid with this id.

@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
 
 use super::Catalog;
+use crate::model::{Field, Form};
 use crate::pack::blobs::{ArchivedColumn, ArchivedGroup, ArchivedLevelBlob};
 use crate::plain::{Asset, Entity, LevelId};
 
@@ -168,6 +169,36 @@ impl<'a> Level<'a> {
         component: usize,
     ) -> impl Iterator<Item = (&'a ArchivedGroup, &'a ArchivedColumn)> {
         self.groups().filter_map(move |group| Some((group, group.column(component)?)))
+    }
+
+    /// Visits each field that can hold a form that `wanted` accepts and is not inherited, with its entity's ordinal.
+    #[doc(hidden)]
+    pub fn authored_fields(
+        self,
+        wanted: fn(&Form) -> bool,
+        visit: &mut dyn FnMut(u32, &Field, &[u8]),
+    ) {
+        let model = &self.catalog.model;
+        for (group, column) in
+            self.groups().flat_map(|group| group.columns.iter().map(move |column| (group, column)))
+        {
+            let record = &model.components()[column.component()].record;
+            for (index, field) in record
+                .fields
+                .iter()
+                .enumerate()
+                .filter(|(_, field)| model.can_hold(&field.shape, wanted))
+            {
+                for (row, ordinal) in group
+                    .ordinals
+                    .iter()
+                    .enumerate()
+                    .filter(|&(row, _)| !column.is_inherited(row, index))
+                {
+                    visit(ordinal.into(), field, &column.rows[row * record.size..][field.range()]);
+                }
+            }
+        }
     }
 
     /// Copies one row of a column, with its inherited fields.

@@ -4,12 +4,14 @@ mod annex;
 mod assets;
 mod export;
 mod grid;
+mod layers;
 mod level;
 mod names;
 mod reach;
 mod read;
 mod rules;
 mod tables;
+mod tiles;
 mod typed;
 mod verify;
 
@@ -19,12 +21,14 @@ use std::sync::atomic::{AtomicU8, Ordering};
 pub use assets::AssetInfo;
 pub use export::EntityValues;
 pub use grid::Grid;
+pub use layers::{Conflict, Dangling, Provenance};
 pub use level::{Bounds, Camera, Level, Settings, StaticBox};
 pub use names::EntityNames;
 pub use read::MapView;
 pub use rules::{Review, Subject};
 pub(crate) use tables::small_text;
 pub use tables::{Key, RawTable, Table};
+pub use tiles::{Picture, Tile, TileLayer, Tileset};
 
 use crate::budget::{Budget, finish};
 use crate::fault::OutOfMemory;
@@ -47,7 +51,9 @@ const APPROVED: u8 = 2;
 /// Index it with a [`Def`](crate::plain::Def), [`Text`](crate::plain::Text),
 /// [`List`](crate::plain::List) or [`Nested`](crate::plain::Nested). No read allocates.
 pub struct Catalog {
+    /// With layers, one made here, of the merged index and the tables that they change.
     archive: triomphe::Arc<Archive>,
+    stack: Option<Arc<layers::Stack>>,
     annexes: Vec<triomphe::Arc<Archive>>,
     model: Arc<Model>,
     /// For each table, then each level. Spans name their blob by its place here.
@@ -69,7 +75,7 @@ impl Catalog {
         model: Arc<Model>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, PackError> {
-        let catalog = Self::verified(archive, model, false, budget).await?;
+        let catalog = Self::verified(archive, None, model, false, budget).await?;
         rules::approve_definitions(&catalog, budget).await?;
         Ok(catalog)
     }
@@ -78,27 +84,35 @@ impl Catalog {
     /// that rules can still look at the records that have no fault.
     #[doc(hidden)]
     pub fn draft(archive: Archive, model: Arc<Model>) -> Result<Self, PackError> {
-        finish(Self::verified(archive, model, true, &mut Budget::unlimited()))
+        finish(Self::verified(archive, None, model, true, &mut Budget::unlimited()))
     }
 
     async fn verified(
         archive: Archive,
+        stack: Option<Arc<layers::Stack>>,
         model: Arc<Model>,
         draft: bool,
         budget: &mut Budget<'_>,
     ) -> Result<Self, PackError> {
+        if archive.index().layer.is_some() {
+            let (id, base) = (&archive.index().id, &archive.index().extends);
+            return Err(PackError::layer(
+                id,
+                format_args!("it is a layer, and needs `{base}` beneath it"),
+            ));
+        }
         if archive.fingerprint() != model.fingerprint() {
             let difference = archive.schema()?.difference(model.schema(), ["the pack", "the game"]);
             return Err(PackError::OtherSchema(
                 difference.unwrap_or_else(|| "its fingerprint differs".into()),
             ));
         }
-        verify::index(archive.index(), &model, draft)
+        verify::index(archive.index(), &model, draft || stack.is_some())
             .map_err(|cause| PackError::damaged("index", cause))?;
         let sources = model.tables().len() + archive.index().levels.len();
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
         let (archive, annexes, rows) = (share(archive)?, Vec::new(), typed::Rows::default());
-        let mut catalog = Self { archive, annexes, model, progress, rows, draft };
+        let mut catalog = Self { archive, stack, annexes, model, progress, rows, draft };
         for table in 0..catalog.model.tables().len() {
             verify::table(&catalog, table, budget).await?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
@@ -108,14 +122,14 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// The content's id, from `precast.json`.
+    /// The content's id, from the base pack's `precast.json`.
     pub fn id(&self) -> &str {
         &self.archive.index().id
     }
 
-    /// A hash of all the content. Two machines that agree on it have the same pack.
+    /// A hash of all the content. Two machines that agree on it have the same packs, in the same order.
     pub fn content_hash(&self) -> u128 {
-        self.archive.content_hash()
+        self.stack.as_ref().map_or(self.archive.content_hash(), |stack| stack.hash)
     }
 
     #[doc(hidden)]
@@ -128,7 +142,7 @@ impl Catalog {
         &self.model
     }
 
-    /// Every level and its id, in id order.
+    /// Every level and its id: the base pack's in id order, then each layer's.
     pub fn levels(&self) -> impl ExactSizeIterator<Item = (LevelId, &str)> {
         let levels = self.archive.index().levels.iter().enumerate();
         levels.map(|(index, entry)| (LevelId(index as u32), entry.id.as_str()))
@@ -136,8 +150,10 @@ impl Catalog {
 
     /// The level with this id.
     pub fn find_level(&self, id: &str) -> Option<LevelId> {
-        let found = self.archive.index().levels.binary_search_by(|entry| entry.id.as_str().cmp(id));
-        found.ok().map(|index| LevelId(index as u32))
+        let (levels, order) =
+            (&self.archive.index().levels, self.stack.as_ref().map(|stack| &*stack.levels.order));
+        search(levels.len(), order, |level| levels[level].id.as_str().cmp(id))
+            .map(|level| LevelId(level as u32))
     }
 
     /// The level that `precast.json` names as `start`.
@@ -184,7 +200,7 @@ impl Catalog {
 
     #[inline]
     fn level_blob(&self, level: usize) -> Result<&ArchivedLevelBlob, &'static str> {
-        let (archive, level) = self.home(level);
+        let (archive, level) = self.readable_home(level).ok_or("it is not verified")?;
         archive.level(level)
     }
 
@@ -202,7 +218,8 @@ impl Catalog {
         let progress = &self.progress[self.model.tables().len() + id.index()];
         // Two threads may both verify, to the same end. Nothing is published but the verdict.
         if progress.load(Ordering::Relaxed) < SOUND {
-            let ((archive, level), bytes) = (self.home(id.index()), self.level_bytes(id));
+            let bytes = self.level_bytes(id);
+            let (archive, level) = self.renumbered(id.index(), budget).await?;
             let blob = archive.index().levels[level].blob.to_native();
             if budget.affords(bytes.saturating_mul(verify::WORST_COST)) {
                 budget.spend(2 * bytes).await;
@@ -234,20 +251,14 @@ impl Catalog {
     /// Verifies every byte of the pack now, instead of when it is needed.
     #[doc(hidden)]
     pub fn verify_everything(&self) -> Result<(), PackError> {
-        self.archive.schema()?;
+        self.archives().try_for_each(|pack| pack.schema().map(drop))?;
         for (id, _) in self.levels() {
             self.verified_level(id)?.verify_order_of_names()?;
         }
         for asset in self.assets() {
             asset.bytes()?;
         }
-        let blobs = self.archive.index().blobs.len() as u32;
-        let unnamed = |blob| {
-            self.archive
-                .raw(blob)
-                .map_err(|cause| PackError::damaged(format_args!("blob {blob}"), cause))
-        };
-        (0..blobs).try_for_each(|blob| unnamed(blob).map(drop))
+        self.archives().try_for_each(Archive::sum_all)
     }
 
     /// The pool that a span lies in and its bytes there. `None` if its blob is not verified or
@@ -261,7 +272,7 @@ impl Catalog {
             return None;
         }
         let pools = match source.checked_sub(self.model.tables().len()) {
-            None => &self.archive.table(source).ok()?.pools,
+            None => &self.table_home(source).table(source).ok()?.pools,
             Some(level) => &self.level_blob(level).ok()?.pools,
         };
         Some((pool, pools.get(pool)?.get(span.bytes(self.model.pools()[pool].item.size)?)?))
@@ -277,6 +288,26 @@ impl Catalog {
     fn text(&self, span: Span) -> &str {
         str::from_utf8(self.items(span)).unwrap_or_default()
     }
+}
+
+/// A binary search among `len` things, which are in key order unless `order` lists them so.
+#[inline]
+fn search(
+    len: usize,
+    order: Option<&[u32]>,
+    compare: impl Fn(usize) -> std::cmp::Ordering,
+) -> Option<usize> {
+    let mut range = 0..order.map_or(len, <[u32]>::len);
+    while !range.is_empty() {
+        let middle = range.start.midpoint(range.end);
+        let number = order.map_or(middle, |order| order[middle] as usize);
+        match compare(number) {
+            std::cmp::Ordering::Less => range.start = middle + 1,
+            std::cmp::Ordering::Greater => range.end = middle,
+            std::cmp::Ordering::Equal => return Some(number),
+        }
+    }
+    None
 }
 
 fn share(archive: Archive) -> Result<triomphe::Arc<Archive>, OutOfMemory> {

@@ -73,7 +73,7 @@ impl<'a> Level<'a> {
 /// The ids and UUIDs of a level's entities and boxes. Its entities are those of a world built from the
 /// level; [`Objects`](crate::storage::Objects) knows those of a placed copy. No lookup allocates.
 #[derive(Clone, Copy)]
-pub struct EntityNames<'a>(&'a ArchivedNamesBlob);
+pub struct EntityNames<'a>(pub(super) &'a ArchivedNamesBlob);
 
 impl<'a> EntityNames<'a> {
     /// The id of an entity that the level placed.

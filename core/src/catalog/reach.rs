@@ -8,7 +8,7 @@ use crate::budget::Budget;
 use crate::fault::OutOfMemory;
 use crate::memory::{try_collect, try_push, try_vec};
 use crate::model::{Form, Shape, unsigned};
-use crate::plain::{Asset, Span};
+use crate::plain::Asset;
 
 /// Following one value costs about as much as copying this many bytes.
 const VALUE_COST: usize = 64;
@@ -28,31 +28,23 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn follow(&mut self, shape: &Shape, mut bytes: &[u8]) {
-        let (catalog, model) = (self.catalog, &*self.catalog.model);
-        model.references(shape, &mut bytes, 0, &mut |shape, bytes, at| {
-            let bytes = &bytes[at..][..shape.size];
-            match (&shape.form, shape.form.pool().map(|pool| &model.pools()[pool].item)) {
-                (Form::Asset { .. }, _) => self.assets[unsigned(bytes) as usize] = true,
-                (&Form::Definition { table }, _) => {
-                    let row = unsigned(bytes) as usize;
-                    if !std::mem::replace(&mut self.met[table][row], true) {
-                        self.failure = self.failure.and(try_push(&mut self.open, (table, row)));
-                    }
+    fn follow(&mut self, shape: &Shape, bytes: &[u8]) {
+        self.catalog.follow(shape, bytes, may_lead_to_assets, &mut |form, bytes| match *form {
+            Form::Asset { .. } => self.assets[unsigned(bytes) as usize] = true,
+            Form::Definition { table } => {
+                let row = unsigned(bytes) as usize;
+                if !std::mem::replace(&mut self.met[table][row], true) {
+                    self.failure = self.failure.and(try_push(&mut self.open, (table, row)));
                 }
-                (_, Some(item)) if model.can_hold(item, may_lead_to_assets) => {
-                    let items = catalog.items(Span::read(bytes)).chunks_exact(item.size);
-                    items.for_each(|bytes| self.follow(item, bytes));
-                }
-                _ => {}
             }
+            _ => {}
         });
     }
 }
 
 impl Level<'_> {
     /// The assets in its `preload` list and those that its entities name, through definitions too,
-    /// in key order.
+    /// in order.
     #[doc(hidden)]
     pub async fn reached_assets(self, budget: &mut Budget<'_>) -> Result<Vec<Asset>, OutOfMemory> {
         let (catalog, model) = (self.catalog, &*self.catalog.model);

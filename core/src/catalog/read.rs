@@ -38,6 +38,29 @@ impl Catalog {
         MapView { catalog: self, keys: self.slice(keys_of(map.0)), values: self.slice(map.0) }
     }
 
+    /// Visits each reference in a valid value, and in its lists, maps and boxed records. It looks into those
+    /// only if their items can hold a form that `leads` accepts, which must accept such containers too.
+    #[doc(hidden)]
+    pub fn follow(
+        &self,
+        shape: &Shape,
+        mut bytes: &[u8],
+        leads: fn(&Form) -> bool,
+        visit: &mut dyn FnMut(&Form, &[u8]),
+    ) {
+        self.model.references(shape, &mut bytes, 0, &mut |shape, bytes, at| {
+            let bytes = &bytes[at..][..shape.size];
+            match shape.form.pool().map(|pool| &self.model.pools()[pool].item) {
+                Some(item) if self.model.can_hold(item, leads) => {
+                    let items = self.items(Span::read(bytes)).chunks_exact(item.size);
+                    items.for_each(|bytes| self.follow(item, bytes, leads, visit));
+                }
+                Some(_) => {}
+                None => visit(&shape.form, bytes),
+            }
+        });
+    }
+
     /// The items of a list or array of any sort.
     pub(crate) fn sequence<'a: 'b, 'b>(
         &'a self,

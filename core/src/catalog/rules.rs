@@ -113,7 +113,7 @@ impl<'a> Review<'a> {
 
     fn definitions(&mut self, table: usize, rows: Range<usize>, include: &dyn Fn(Subject) -> bool) {
         let raw = self.catalog.raw_table(table);
-        for row in rows {
+        for row in rows.map(|at| raw.nth(at)) {
             self.subject = Subject::Definition { table, row };
             if let Some(bytes) = raw.row(row).filter(|_| include(self.subject)) {
                 self.record(&raw.model.record, bytes);
@@ -212,7 +212,7 @@ impl Catalog {
     /// How many of a table's rows need reviewing: all or none.
     fn rows_with_rules(&self, table: usize) -> usize {
         let table = self.raw_table(table);
-        if self.has_rules_for(&table.model.record) { table.len() } else { 0 }
+        if self.has_rules_for(&table.model.record) { table.rows().len() } else { 0 }
     }
 
     /// Runs the rules of each definition that `include` accepts.
@@ -308,14 +308,7 @@ fn first_breach(
     let Some((subject, finding)) = first else { return Ok(()) };
     let level_name = level.map_or("", Level::name);
     let part = match subject {
-        Subject::Definition { table, row } => {
-            let table = catalog.raw_table(table);
-            format!(
-                "{} `{}`",
-                table.model.record.name.id,
-                table.key(row).map(|key| key.to_string()).unwrap_or_default()
-            )
-        }
+        Subject::Definition { table, row } => catalog.describe(table, row),
         Subject::Component { ordinal, .. } | Subject::Entity { ordinal } => {
             let id =
                 level.and_then(|level| level.names().ok()?.of(Entity::authored(ordinal as u32)));

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::ops::Index;
 
-use super::Catalog;
+use super::{Catalog, search};
 use crate::model::{Form, TableModel};
 use crate::plain::{Def, Definition, Span};
 
-/// The key of a definition. A table's rows are in key order.
+/// The key of a definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Key<'a> {
     /// Of a table whose key is an integer.
@@ -50,10 +50,12 @@ pub struct RawTable<'a> {
     /// Its shape.
     pub model: &'a TableModel,
     pub(super) bytes: &'a [u8],
+    /// The rows that are left, in key order, if layers have changed the table.
+    order: Option<&'a [u32]>,
 }
 
 impl<'a> RawTable<'a> {
-    /// The number of rows.
+    /// The number of rows, removed ones included.
     #[inline]
     pub fn len(self) -> usize {
         self.bytes.len() / self.model.record.size
@@ -82,16 +84,30 @@ impl<'a> RawTable<'a> {
 
     /// The row with this key.
     pub fn find(self, key: Key<'_>) -> Option<usize> {
-        let mut range = 0..self.len();
-        while !range.is_empty() {
-            let middle = range.start.midpoint(range.end);
-            match self.key(middle)?.cmp(&key) {
-                std::cmp::Ordering::Less => range.start = middle + 1,
-                std::cmp::Ordering::Greater => range.end = middle,
-                std::cmp::Ordering::Equal => return Some(middle),
-            }
+        search(self.len(), self.order, |row| self.key(row).cmp(&Some(key)))
+    }
+
+    /// The row of a key as it is printed.
+    pub fn find_printed(self, key: &str) -> Option<usize> {
+        self.find(self.parse_key(key)?)
+    }
+
+    pub(super) fn parse_key(self, key: &str) -> Option<Key<'_>> {
+        match self.model.record.fields[self.model.key].shape.form {
+            Form::Integer(_) => key.parse().ok().map(Key::Integer),
+            _ => Some(Key::Text(key)),
         }
-        None
+    }
+
+    /// The rows that no layer has removed, in key order.
+    pub fn rows(self) -> impl ExactSizeIterator<Item = usize> + Clone + use<'a> {
+        (0..self.order.map_or(self.len(), <[u32]>::len)).map(move |at| self.nth(at))
+    }
+
+    /// The row at this place in key order.
+    #[inline]
+    pub(super) fn nth(self, at: usize) -> usize {
+        self.order.map_or(at, |order| order[at] as usize)
     }
 }
 
@@ -115,7 +131,8 @@ impl<'a, T> Table<'a, T> {
 
     /// Every definition, in key order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Def<T>, &'a T)> + use<'a, T> {
-        self.rows.iter().enumerate().map(|(row, value)| (Def::new(row), value))
+        let values = self.rows;
+        self.raw.rows().map(move |row| (Def::new(row), &values[row]))
     }
 }
 
@@ -143,10 +160,19 @@ impl Catalog {
         Table { raw: self.raw_table(self.model.table_of::<T>()), rows: self.rows() }
     }
 
+    /// A record as a message names it, such as "item `twig`".
+    #[doc(hidden)]
+    pub fn describe(&self, table: usize, row: usize) -> String {
+        let table = self.raw_table(table);
+        let key = table.key(row).map(|key| key.to_string());
+        format!("{} `{}`", table.model.record.name.id, key.unwrap_or_default())
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn raw_table(&self, table: usize) -> RawTable<'_> {
-        let bytes = self.archive.table(table).map_or(&[][..], |blob| &blob.rows);
-        RawTable { catalog: self, model: &self.model.tables()[table], bytes }
+        let order = self.stack.as_ref().and_then(|stack| stack.tables[table].as_deref());
+        let bytes = self.table_home(table).table(table).map_or(&[][..], |blob| &blob.rows);
+        RawTable { catalog: self, model: &self.model.tables()[table], bytes, order }
     }
 }

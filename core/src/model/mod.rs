@@ -223,6 +223,10 @@ impl Model {
         self.components.iter().position(|component| component.record.name.id == id)
     }
 
+    pub fn table(&self, id: &str) -> Option<usize> {
+        self.tables.iter().position(|table| table.record.name.id == id)
+    }
+
     pub fn transform(&self) -> Option<usize> {
         self.components.iter().position(|component| component.role == Some(Role::Transform))
     }

@@ -1,5 +1,5 @@
-//! What each blob holds. Only structs, vectors and strings are archived, none of them
-//! recursively, so rkyv's check takes bounded stack.
+//! What each blob holds. Nothing is archived recursively,
+//! so rkyv's check takes bounded stack.
 #![allow(missing_docs)]
 
 use rkyv::rancor::Fallible;
@@ -14,7 +14,7 @@ pub const NONE: u32 = u32::MAX;
 pub const DATA_ALIGN: usize = 16;
 
 /// Bytes that start aligned, so that they can be read in place as plain data.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Data(pub Vec<u8>);
 
 impl Archive for Data {
@@ -33,10 +33,20 @@ impl<S: Fallible + Allocator + Writer + ?Sized> Serialize<S> for Data {
     }
 }
 
+impl<D: Fallible + ?Sized> Deserialize<Data, D> for ArchivedVec<u8> {
+    fn deserialize(&self, _: &mut D) -> Result<Data, D::Error> {
+        Ok(Data(self.to_vec()))
+    }
+}
+
 /// Tables, levels and assets are each in key order, and name their blobs by number.
 #[derive(Archive, Serialize, Default)]
 pub struct Index {
     pub id: String,
+    /// For a layer, the id of the pack that it is for, and otherwise empty.
+    pub extends: String,
+    /// For a layer, its `LayerBlob`.
+    pub layer: Option<u32>,
     pub start: u32,
     pub schema: u32,
     pub tables: Vec<TableEntry>,
@@ -59,6 +69,34 @@ pub struct TableEntry {
     pub id: String,
     pub rows: u32,
     pub blob: u32,
+    /// The rows that this pack's levels name, so that a removal is checked without reading them.
+    pub placed: Bits,
+}
+
+/// A set of small numbers.
+#[derive(Archive, Serialize, Default)]
+pub struct Bits(Vec<u8>);
+
+impl Bits {
+    pub fn insert(&mut self, number: u32) {
+        let at = number as usize / 8;
+        self.0.resize(self.0.len().max(at + 1), 0);
+        self.0[at] |= 1 << (number % 8);
+    }
+}
+
+impl FromIterator<u32> for Bits {
+    fn from_iter<T: IntoIterator<Item = u32>>(numbers: T) -> Self {
+        let mut bits = Self::default();
+        numbers.into_iter().for_each(|number| bits.insert(number));
+        bits
+    }
+}
+
+impl ArchivedBits {
+    pub fn contains(&self, number: u32) -> bool {
+        self.0.get(number as usize / 8).is_some_and(|byte| byte >> (number % 8) & 1 == 1)
+    }
 }
 
 #[derive(Archive, Serialize)]
@@ -69,7 +107,7 @@ pub struct LevelEntry {
     pub names: u32,
 }
 
-#[derive(Archive, Serialize)]
+#[derive(Archive, Serialize, Deserialize)]
 pub struct AssetEntry {
     pub key: String,
     pub kind: String,
@@ -86,6 +124,48 @@ pub struct Rename {
     pub table: u32,
     pub old_key: String,
     pub row: u32,
+}
+
+/// What a layer changes, and the key of each number that it uses.
+#[derive(Archive, Serialize, Default)]
+pub struct LayerBlob {
+    pub tables: Vec<TableEdits>,
+    pub levels: Vec<Import>,
+    pub assets: Vec<Import>,
+    /// The entities of other packs that its far links name, in order of level and ordinal.
+    pub objects: Vec<ObjectImport>,
+}
+
+/// The layer's table has a row for each of `added`, then one for each of `patches`.
+#[derive(Archive, Serialize, Default)]
+pub struct TableEdits {
+    pub added: Vec<String>,
+    pub patches: Vec<Patch>,
+    pub removed: Vec<String>,
+    pub imports: Vec<Import>,
+}
+
+/// A list of these is in order of number.
+#[derive(Archive, Serialize)]
+pub struct Import {
+    pub number: u32,
+    pub key: String,
+}
+
+#[derive(Archive, Serialize)]
+pub struct ObjectImport {
+    pub level: u32,
+    pub ordinal: u32,
+    pub id: String,
+    /// Or zeros.
+    pub uuid: [u8; 16],
+}
+
+#[derive(Archive, Serialize)]
+pub struct Patch {
+    pub key: String,
+    /// Those that it sets. The rest of its row is zero.
+    pub fields: Vec<u32>,
 }
 
 /// A value flattened in pre-order.
@@ -121,6 +201,8 @@ pub struct LevelBlob {
     pub boxes: Data,
     /// In id order.
     pub grids: Vec<GridBlob>,
+    /// In order of their first numbers.
+    pub tilesets: Vec<TilesetBlob>,
     /// One for each kind, or with no kinds one for each distinct set of components.
     pub groups: Vec<Group>,
     /// One, of one column, for each sparse component that is placed.
@@ -130,7 +212,7 @@ pub struct LevelBlob {
     pub pools: Vec<Data>,
 }
 
-#[derive(Archive, Serialize, Default)]
+#[derive(Archive, Serialize, Deserialize, Clone, Default)]
 pub struct GridBlob {
     pub id: String,
     pub origin: [f32; 2],
@@ -139,6 +221,60 @@ pub struct GridBlob {
     pub height: u32,
     /// A `u32` for each, a row at a time from the bottom.
     pub cells: Data,
+    /// If its cells are tiles of the level's tilesets.
+    pub tiling: Option<Tiling>,
+}
+
+#[derive(Archive, Serialize, Deserialize, Clone, Default)]
+pub struct Tiling {
+    /// Layers are drawn from the lowest to the highest.
+    pub depth: u32,
+    pub visible: bool,
+    pub opacity: f32,
+    pub layout: String,
+    /// `LooseTile`s, in drawing order.
+    pub loose: Data,
+}
+
+/// A tile that a cell cannot hold: one that lies on another, off the grid, or is translucent.
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct LooseTile {
+    /// The lower left corner of where its cell would be.
+    pub corner: [f32; 2],
+    pub cell: u32,
+    pub opacity: f32,
+}
+
+/// The top four bits of a tile's cell. The rest is its tileset's first number plus its id.
+pub const FLIP_X: u32 = 1 << 31;
+pub const FLIP_Y: u32 = 1 << 30;
+pub const FLIP_DIAGONAL: u32 = 1 << 29;
+pub const TURN_120: u32 = 1 << 28;
+pub const TILE_NUMBER: u32 = TURN_120 - 1;
+
+/// Its lengths are in pixels.
+#[derive(Archive, Serialize, Deserialize, Clone, Default)]
+pub struct TilesetBlob {
+    pub name: String,
+    pub first: u32,
+    /// Empty if each tile has its own.
+    pub image: String,
+    pub tile_size: [u32; 2],
+    pub columns: u32,
+    pub margin: u32,
+    pub spacing: u32,
+    /// In world units.
+    pub offset: [f32; 2],
+    /// In order of id.
+    pub pictures: Vec<TilePicture>,
+}
+
+#[derive(Archive, Serialize, Deserialize, Clone, Default)]
+pub struct TilePicture {
+    pub id: u32,
+    pub image: String,
+    pub rectangle: [u32; 4],
 }
 
 #[derive(Archive, Serialize, Default)]
@@ -158,7 +294,7 @@ pub struct Column {
     pub inherited: Vec<u64>,
 }
 
-#[derive(Archive, Serialize)]
+#[derive(Archive, Serialize, Deserialize)]
 pub struct Tag {
     pub name: String,
     pub ordinals: Vec<u32>,
@@ -246,4 +382,7 @@ impl Blob for LevelBlob {
 }
 impl Blob for NamesBlob {
     const ROLE: u8 = 5;
+}
+impl Blob for LayerBlob {
+    const ROLE: u8 = 6;
 }

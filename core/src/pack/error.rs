@@ -32,12 +32,24 @@ pub enum PackError {
         /// The field and the rule's message.
         cause: String,
     },
+    /// A layer does not fit the packs beneath it.
+    #[error("cannot mount `{layer}`: {cause}")]
+    Layer {
+        /// The layer's id.
+        layer: String,
+        /// What it needs or breaks, and in which other pack.
+        cause: String,
+    },
     /// There was no memory to hold or verify it.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
 }
 
 impl PackError {
+    pub(crate) fn layer(layer: &str, cause: impl ToString) -> Self {
+        Self::Layer { layer: layer.into(), cause: cause.to_string() }
+    }
+
     pub(crate) fn damaged(part: impl ToString, cause: impl ToString) -> Self {
         Self::Damaged { part: part.to_string(), cause: cause.to_string() }
     }

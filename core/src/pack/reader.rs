@@ -11,11 +11,14 @@ use rkyv::rancor::Failure;
 use twox_hash::xxhash3_64::{RawHasher, SecretBuffer};
 use twox_hash::{XxHash3_64, XxHash3_128};
 
-use super::blobs::{ArchivedIndex, Blob, DATA_ALIGN, LevelBlob, NamesBlob, SchemaBlob, TableBlob};
+use super::blobs::{
+    ArchivedIndex, Blob, DATA_ALIGN, LayerBlob, LevelBlob, NamesBlob, SchemaBlob, TableBlob,
+};
 use super::header::Header;
 use super::{PackError, tokens};
 use crate::budget::Budget;
 use crate::memory::{ALIGN, Region, try_box, try_collect};
+use crate::model::Model;
 use crate::schema::Schema;
 
 const UNCHECKED: u8 = 0;
@@ -163,7 +166,7 @@ impl Archive {
     }
 
     #[inline]
-    pub(crate) fn level(&self, level: usize) -> Result<&rkyv::Archived<LevelBlob>, &'static str> {
+    pub fn level(&self, level: usize) -> Result<&rkyv::Archived<LevelBlob>, &'static str> {
         self.blob::<LevelBlob>(self.index().levels[level].blob.to_native())
     }
 
@@ -180,6 +183,25 @@ impl Archive {
 
     pub(crate) fn names(&self, level: usize) -> Result<&rkyv::Archived<NamesBlob>, &'static str> {
         self.blob::<NamesBlob>(self.index().levels[level].names.to_native())
+    }
+
+    /// What it changes, if it is a layer.
+    pub fn layer(&self) -> Result<Option<&rkyv::Archived<LayerBlob>>, PackError> {
+        let blob = self.index().layer.as_ref().map(|blob| self.blob::<LayerBlob>(blob.to_native()));
+        blob.transpose().map_err(|cause| PackError::damaged("its list of changes", cause))
+    }
+
+    /// Checks the checksum of every blob.
+    pub fn sum_all(&self) -> Result<(), PackError> {
+        (0..self.index().blobs.len() as u32).try_for_each(|blob| {
+            let damaged = |cause| PackError::damaged(format_args!("blob {blob}"), cause);
+            self.raw(blob).map(drop).map_err(damaged)
+        })
+    }
+
+    /// The model of the schema that it was built for.
+    pub fn model(&self) -> Result<Model, PackError> {
+        Model::new(self.schema()?).map_err(|findings| PackError::damaged("schema", &findings[0]))
     }
 
     /// The schema that it was built for, without help text or runtime components.

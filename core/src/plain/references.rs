@@ -22,6 +22,10 @@ impl Span {
         bytemuck::pod_read_unaligned(bytes)
     }
 
+    pub(crate) fn write(self, bytes: &mut [u8]) {
+        bytes.copy_from_slice(bytemuck::bytes_of(&self));
+    }
+
     /// The bytes that it covers, in a pool of items of `size`.
     pub(crate) fn bytes(self, size: usize) -> Option<std::ops::Range<usize>> {
         let start = (self.start as usize).checked_mul(size)?;
@@ -105,7 +109,7 @@ impl<T> Def<T> {
         Self(row as u32, PhantomData)
     }
 
-    /// Its place in its table, which is in key order.
+    /// Its place in its table. The base pack's come first, in key order.
     pub const fn index(self) -> usize {
         self.0 as usize
     }
@@ -117,7 +121,7 @@ impl<T> Def<T> {
 pub struct Asset(pub(crate) u32);
 
 impl Asset {
-    /// Its place among the catalog's assets, in key order: an index into a host's own array.
+    /// Its place among the catalog's assets: an index into a host's own array.
     pub const fn index(self) -> usize {
         self.0 as usize
     }
@@ -129,7 +133,7 @@ impl Asset {
 pub struct LevelId(pub(crate) u32);
 
 impl LevelId {
-    /// Its place among the catalog's levels, in id order.
+    /// Its place among the catalog's levels.
     pub const fn index(self) -> usize {
         self.0 as usize
     }

@@ -6,12 +6,12 @@
 use glam::Vec3;
 use uuid::Uuid;
 
-use super::convert::Basis;
 use super::format::{SavedColumn, SavedTable, numbered};
 use super::handles::{Census, Handles, Life};
 use super::migration::Change;
 use super::{Reviver, SaveError};
 use crate::catalog::Level;
+use crate::convert::{Basis, Convert};
 use crate::identity::InstanceId;
 use crate::model::RecordShape;
 use crate::parallel::Serial;

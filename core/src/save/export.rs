@@ -4,8 +4,8 @@
 use uuid::Uuid;
 
 use super::Saved;
-use super::convert::inline_items;
 use super::format::{Owner, SavedControls, SavedInput, SavedScene, SavedValue, numbered};
+use crate::convert::inline_items;
 use crate::model::{Form, RecordShape, Shape, unsigned};
 use crate::value::Value;
 

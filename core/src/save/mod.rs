@@ -5,8 +5,6 @@
 //! that schema to the game's, field by field.
 
 mod check;
-mod convert;
-mod defaults;
 mod difference;
 mod entities;
 mod export;
@@ -14,6 +12,7 @@ pub mod format;
 mod handles;
 mod migration;
 mod names;
+mod references;
 mod revive;
 mod saver;
 mod spans;

@@ -7,7 +7,7 @@ use uuid::Uuid;
 use super::format::{Owner, SavedKey, SavedLevel, numbered};
 use super::spans::Walk;
 use super::{SaveError, Saved};
-use crate::catalog::{Catalog, Key};
+use crate::catalog::Catalog;
 use crate::identity::SourceObjectId;
 use crate::model::Form;
 use crate::plain::{Asset, LevelId, Span};
@@ -170,8 +170,8 @@ fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Found>> {
         )
     }));
     let find = |SavedKey { table, key }: &SavedKey| {
-        let table = model.tables().iter().position(|known| known.record.name.id == *table)?;
-        let own = find_key(catalog, table, key);
+        let table = model.table(table)?;
+        let own = catalog.raw_table(table).find_printed(key);
         Some(Found {
             table,
             row: own.or_else(|| renames.get(&(table, key.as_str())).copied())?,
@@ -179,10 +179,4 @@ fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Found>> {
         })
     };
     keys.iter().map(find).collect()
-}
-
-/// The row of a key as it is printed.
-pub(super) fn find_key(catalog: &Catalog, table: usize, key: &str) -> Option<usize> {
-    let rows = catalog.raw_table(table);
-    rows.find(Key::Text(key)).or_else(|| rows.find(Key::Integer(key.parse().ok()?)))
 }

@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::convert::Basis;
 use super::format::{SavedValue, numbered};
 use super::migration::{Change, Migration};
 use super::names::Lookup;
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
+use crate::convert::{Basis, Convert};
 use crate::model::undeclared;
 use crate::plain::{Entity, LevelId, Record, bytes_of, read_valid, zeroed};
 use crate::storage::Store;

@@ -85,9 +85,7 @@ impl Holdings {
                 .fold(0, |sum, (_, (_, bytes))| sum.saturating_add(bytes))
         }
         let revisions = self.tenancies.iter().map(|tenancy| &tenancy.stay.revision).chain(another);
-        let packs = revisions
-            .clone()
-            .map(|revision| (revision.archive().bytes().as_ptr().addr(), revision.copied));
+        let packs = revisions.clone().flat_map(Revision::memory);
         let rooms = self
             .tenancies
             .iter()

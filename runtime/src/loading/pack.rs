@@ -56,6 +56,16 @@ impl Pack {
         Archive::open(try_box(bytes)?).map(|archive| Self { archive, copied: 0 })
     }
 
+    /// Its id, from `precast.json`.
+    pub fn id(&self) -> &str {
+        &self.archive.index().id
+    }
+
+    /// If it is a layer, the id of the pack that must be beneath it.
+    pub fn extends(&self) -> Option<&str> {
+        self.archive.index().layer.is_some().then(|| self.archive.index().extends.as_str())
+    }
+
     /// A hash of all the content.
     pub fn content_hash(&self) -> u128 {
         self.archive.content_hash()

@@ -20,7 +20,9 @@ pub struct Revision {
     /// The catalog as its pack alone gives it, if records have been restored into it since.
     plain: Option<Lease<Catalog>>,
     /// How many bytes of its pack were read into memory.
-    pub(super) copied: usize,
+    copied: usize,
+    /// The same for each layer.
+    layers_copied: Option<Arc<[usize]>>,
 }
 
 impl Revision {
@@ -35,12 +37,59 @@ impl Revision {
         budget: &mut Budget<'_>,
     ) -> Result<Self, LoadError> {
         let catalog = Catalog::mount_within(pack.archive, model, budget).await?;
-        Ok(Self { catalog: Lease::new(catalog)?, plain: None, copied: pack.copied })
+        Ok(Self {
+            catalog: Lease::new(catalog)?,
+            plain: None,
+            copied: pack.copied,
+            layers_copied: None,
+        })
+    }
+
+    /// Another revision: this one with `layers` on top, each over those before it. Only the tables that they
+    /// change are copied. It takes time in proportion to those, so in a running game call it on another thread,
+    /// and give the result to [`Engine::reload`](crate::Engine::reload).
+    pub fn mount(&self, layers: impl IntoIterator<Item = Pack>) -> Result<Self, LoadError> {
+        let (mut copied, mut archives) =
+            (self.layers_copied.as_deref().unwrap_or_default().to_vec(), Vec::new());
+        for layer in layers {
+            copied.push(layer.copied);
+            archives.push(layer.archive);
+        }
+        self.with_layers(self.remount(&|_| true, archives)?, copied)
+    }
+
+    /// Another revision: this one without the layer of this id. It fails if another layer needs that one.
+    pub fn unmount(&self, layer: &str) -> Result<Self, LoadError> {
+        let place = self
+            .layers()
+            .position(|id| id == layer)
+            .ok_or_else(|| LoadError::UnknownLayer(layer.into()))?;
+        let mut copied = self.layers_copied.as_deref().unwrap_or_default().to_vec();
+        copied.remove(place);
+        self.with_layers(self.remount(&|id| id != layer, Vec::new())?, copied)
+    }
+
+    fn with_layers(&self, catalog: Catalog, copied: Vec<usize>) -> Result<Self, LoadError> {
+        Ok(Self {
+            catalog: Lease::new(catalog)?,
+            plain: None,
+            copied: self.copied,
+            layers_copied: Some(copied.into()),
+        })
+    }
+
+    /// The address and size of each piece of memory that it keeps, and may share with other revisions.
+    pub(super) fn memory(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+        let copied = [self.copied]
+            .into_iter()
+            .chain(self.layers_copied.iter().flat_map(|all| all.iter().copied()));
+        let packs = self.archives().zip(copied).chain([(self.archive(), self.merged_bytes())]);
+        packs.map(|(pack, bytes)| (pack.bytes().as_ptr().addr(), bytes))
     }
 
     pub(crate) fn with_annex(&self, annex: Pack) -> Result<Self, LoadError> {
         let catalog = Lease::new(self.catalog.with_annex(annex.archive)?)?;
-        Ok(Self { catalog, plain: Some(self.without_annexes().catalog), copied: self.copied })
+        Ok(Self { catalog, plain: Some(self.without_annexes().catalog), ..self.clone() })
     }
 
     /// What a new world starts from.
@@ -48,7 +97,7 @@ impl Revision {
         Self {
             catalog: self.plain.as_ref().unwrap_or(&self.catalog).clone(),
             plain: None,
-            copied: self.copied,
+            ..self.clone()
         }
     }
 
@@ -60,7 +109,7 @@ impl Revision {
         self.catalog.verified_level(id)
     }
 
-    /// Verifies every byte of the pack now, instead of when it is needed.
+    /// Verifies every byte of its packs now, instead of when it is needed.
     pub fn verify_all(&self) -> Result<(), PackError> {
         self.catalog.verify_everything()
     }

@@ -5,7 +5,6 @@ use std::path::Path;
 
 use precast_build::{Compiled, replace_file};
 
-use super::accept;
 use crate::console::{Failure, grouped, size, table};
 use crate::context::Context;
 
@@ -20,12 +19,12 @@ pub(super) fn check(root: &Path, show_limits: bool, context: &Context) -> Result
             table(["limit", "most seen", "set to"], rows, out).and_then(|()| writeln!(out))
         })?;
     }
-    let report = accept(report, context)?;
+    let report = context.accept(report)?;
     Ok(context.console.print(&report, |out| writeln!(out, "{}: no errors", root.display()))?)
 }
 
 pub(super) fn build(compiled: Compiled, output: &Path, context: &Context) -> Result<(), Failure> {
-    let (report, pack) = (accept(compiled.report, context)?, compiled.pack.unwrap_or_default());
+    let (report, pack) = (context.accept(compiled.report)?, compiled.pack.unwrap_or_default());
     if output
         .canonicalize()
         .is_ok_and(|output| output.is_file() && compiled.inputs.contains(&output))

@@ -3,16 +3,18 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use precast::{Catalog, PackError, Revision, Save};
-use precast_build::printable;
+use precast_build::{Report, printable, replace_file};
 use precast_core::pack::FORMAT_VERSION;
 use precast_core::save::Saved;
 use serde::Serialize;
 
+use super::layer;
+use super::source::choose_level;
 use crate::console::{Failure, grouped, size, table};
-use crate::context::{Context, refusal};
+use crate::context::{Context, map, refusal};
 
 #[derive(Serialize)]
 struct Contents<'a> {
@@ -22,9 +24,11 @@ struct Contents<'a> {
     schema: &'a str,
     fingerprint: String,
     content_hash: String,
+    layers: Vec<&'a str>,
+    conflicts: Vec<String>,
     start: Option<&'a str>,
     levels: Vec<LevelSummary<'a>>,
-    definitions: BTreeMap<&'a str, u32>,
+    definitions: BTreeMap<&'a str, usize>,
     assets: Vec<AssetSummary<'a>>,
 }
 
@@ -34,11 +38,10 @@ struct LevelSummary<'a> {
     entities: usize,
     links: u32,
     boxes: usize,
-    /// The level form has none.
     tiles: usize,
-    /// Those that are not 0.
+    /// Those that are not 0, of the grids that are no tile layers.
     grid_cells: usize,
-    bytes: u64,
+    bytes: usize,
 }
 
 #[derive(Serialize)]
@@ -48,49 +51,70 @@ struct AssetSummary<'a> {
     bytes: Option<usize>,
 }
 
-fn verified(path: &Path, context: &Context) -> Result<Revision, Failure> {
-    let (_, revision) = context.open(path)?;
-    revision.verify_all().map_err(|error| refusal(path, error))?;
+pub(super) fn verified(sources: &[PathBuf], context: &Context) -> Result<Revision, Failure> {
+    let (_, revision) = context.stack(sources)?;
+    revision.verify_all().map_err(|error| refusal(&sources[0], error))?;
+    context.conflicts(&revision, &mut Report::default());
     Ok(revision)
 }
 
-pub(super) fn dump(path: &Path, context: &Context) -> Result<(), Failure> {
+pub(super) fn draw(
+    sources: &[PathBuf],
+    level: Option<&str>,
+    output: Option<&Path>,
+    context: &Context,
+) -> Result<(), Failure> {
+    let revision = verified(sources, context)?;
+    let id = choose_level(level, &revision, &sources[0])?;
+    let level = revision.find_level(id).and_then(|level| revision.level(level).ok());
+    let mut picture = Vec::new();
+    level.into_iter().try_for_each(|level| precast_build::svg(level, &mut picture))?;
+    let Some(output) = output else {
+        let json = serde_json::json!({ "level": id, "svg": String::from_utf8_lossy(&picture) });
+        return Ok(context.console.print(&json, |out| out.write_all(&picture))?);
+    };
+    replace_file(output, &picture)?;
+    let json = serde_json::json!({ "level": id, "written": [output.to_string_lossy()] });
+    Ok(context.console.print(&json, |out| writeln!(out, "wrote {}", output.display()))?)
+}
+
+pub(super) fn dump(files: &[PathBuf], context: &Context) -> Result<(), Failure> {
+    let path = &files[0];
     let mut start = [0; 8];
-    if path.is_file()
+    if files.len() == 1
+        && path.is_file()
         && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
         && Saved::is_one(&start)
     {
         let save = Save::read(path).map_err(|error| refusal(path, error))?;
         return Ok(context.console.stream(|out| precast_build::dump_save(save.contents(), out))?);
     }
-    let revision = verified(path, context)?;
+    let revision = verified(files, context)?;
     Ok(context.console.stream(|out| precast_build::dump(&revision, out))?)
 }
 
-pub(super) fn inspect(path: &Path, context: &Context) -> Result<(), Failure> {
-    let revision = verified(path, context)?;
-    let contents = contents(&revision).map_err(|error| refusal(path, error))?;
+pub(super) fn inspect(sources: &[PathBuf], context: &Context) -> Result<(), Failure> {
+    if let ([path], None) = (sources, &context.base)
+        && let Some(layer) = map(path).ok().filter(|pack| pack.extends().is_some())
+    {
+        return layer::inspect(&layer, path, context);
+    }
+    let revision = verified(sources, context)?;
+    let contents = contents(&revision).map_err(|error| refusal(&sources[0], error))?;
     Ok(context.console.print(&contents, |out| show(&contents, &revision, out))?)
 }
 
 fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
-    let (archive, index) = (catalog.archive(), catalog.archive().index());
-    let levels = catalog.levels().zip(index.levels.iter()).map(|((level, id), entry)| {
-        let (level, bytes) = (
-            catalog.verified_level(level)?,
-            archive.size_of(entry.blob.into()) + archive.size_of(entry.names.into()),
-        );
+    let levels = catalog.levels().map(|(level, id)| {
+        let (level, bytes) = (catalog.verified_level(level)?, catalog.level_bytes(level));
+        let plain = level.grids().filter(|grid| grid.tile_layer().is_none());
         Ok(LevelSummary {
             id,
             entities: level.entity_count(),
             links: level.blob().links.into(),
             boxes: level.boxes().len(),
-            tiles: 0,
-            grid_cells: level
-                .grids()
-                .flat_map(|grid| grid.cells())
-                .filter(|&&cell| cell != 0)
-                .count(),
+            tiles: level.grids().filter_map(|grid| Some(grid.tile_layer()?.tiles().count())).sum(),
+            grid_cells: plain.flat_map(|grid| grid.cells()).filter(|&&cell| cell != 0).count(),
             bytes,
         })
     });
@@ -104,18 +128,28 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
     Ok(Contents {
         id: catalog.id(),
         format_version: FORMAT_VERSION,
-        bytes: archive.bytes().len(),
+        bytes: catalog.archives().map(|pack| pack.bytes().len()).sum(),
         schema: &catalog.model().schema().id,
-        fingerprint: format!("{:016x}", archive.fingerprint()),
-        content_hash: format!("{:032x}", archive.content_hash()),
-        start: catalog.start().map(|start| index.levels[start.index()].id.as_str()),
+        fingerprint: format!("{:016x}", catalog.model().fingerprint()),
+        content_hash: format!("{:032x}", catalog.content_hash()),
+        layers: catalog.layers().collect(),
+        conflicts: catalog.conflicts().iter().map(ToString::to_string).collect(),
+        start: catalog.start().map(|start| catalog.level_name(start)),
         levels: levels.collect::<Result<_, PackError>>()?,
-        definitions: index
-            .tables
-            .iter()
-            .map(|table| (table.id.as_str(), table.rows.into()))
-            .collect(),
+        definitions: tables(catalog).map(|(id, records, _)| (id, records)).collect(),
         assets: assets.collect::<Result<_, PackError>>()?,
+    })
+}
+
+/// Each one's id, records and bytes.
+fn tables(catalog: &Catalog) -> impl Iterator<Item = (&str, usize, u64)> {
+    catalog.model().tables().iter().enumerate().map(|(index, table)| {
+        let home = catalog.table_home(index);
+        (
+            &*table.record.name.id,
+            catalog.raw_table(index).rows().len(),
+            home.size_of(home.index().tables[index].blob.into()),
+        )
     })
 }
 
@@ -132,6 +166,9 @@ fn show(contents: &Contents<'_>, catalog: &Catalog, out: &mut dyn Write) -> io::
         "schema  {} ({})\ncontent {}",
         contents.schema, contents.fingerprint, contents.content_hash
     )?;
+    if !contents.layers.is_empty() {
+        writeln!(out, "layers  {}", printable(&contents.layers.join(", ")))?;
+    }
     let levels = contents.levels.iter().map(|level| {
         let id = format!(
             "{}{}",
@@ -143,19 +180,14 @@ fn show(contents: &Contents<'_>, catalog: &Catalog, out: &mut dyn Write) -> io::
             grouped(level.entities),
             grouped(level.links),
             grouped(level.boxes),
+            grouped(level.tiles),
             grouped(level.grid_cells),
             size(level.bytes),
         ]
     });
-    table(["level", "entities", "links", "boxes", "cells", "size"], levels, out)?;
-    let archive = catalog.archive();
-    let tables = archive.index().tables.iter().map(|table| {
-        [
-            table.id.to_string(),
-            grouped(table.rows.to_native()),
-            size(archive.size_of(table.blob.into())),
-        ]
-    });
+    table(["level", "entities", "links", "boxes", "tiles", "cells", "size"], levels, out)?;
+    let tables =
+        tables(catalog).map(|(id, records, bytes)| [id.into(), grouped(records), size(bytes)]);
     table(["table", "records", "size"], tables, out)?;
     let assets = contents.assets.iter().map(|asset| {
         [asset.key.into(), asset.kind.into(), asset.bytes.map_or("no file".into(), size)]

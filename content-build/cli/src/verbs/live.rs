@@ -4,11 +4,11 @@ use std::path::Path;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use precast::{Engine, Frame, Pack};
+use precast::{Engine, Frame, Pack, Source};
 use precast_build::printable;
 
 use super::script::Script;
-use super::{accept, watch};
+use super::watch;
 use crate::console::{Console, Failure, grouped};
 use crate::context::{Context, refusal};
 
@@ -23,7 +23,12 @@ pub(super) fn play(
     context: &Context,
 ) -> Result<(), Failure> {
     let builds = source.is_dir().then(|| compile_on_change(source, context.clone()));
-    if builds.is_none() {
+    if builds.is_none() && context.base.is_some() {
+        return Err(std::io::Error::other(
+            "to watch a layer, give its content root and not its pack",
+        )
+        .into());
+    } else if builds.is_none() {
         engine.watch(source);
     }
     let console = context.console;
@@ -38,13 +43,13 @@ pub(super) fn play(
     let mut last = Instant::now();
     while ticks.is_none_or(|ticks| engine.ticks() < ticks) {
         match builds.as_ref().and_then(|builds| builds.try_recv().ok()) {
-            Some(Ok(pack))
-                if pack.content_hash() == engine.world().revision().content_hash()
+            Some(Ok((hash, _)))
+                if hash == engine.world().revision().content_hash()
                     && engine.loading().is_none() =>
             {
                 say(console, format_args!("the content has no errors, and is what is playing"));
             }
-            Some(Ok(pack)) => _ = engine.reload(pack),
+            Some(Ok((_, content))) => _ = engine.reload(content),
             Some(Err(Failure::Refused(report))) => {
                 console.diagnose(&report);
                 say(console, format_args!("play goes on with the old content"));
@@ -90,15 +95,21 @@ fn say(console: Console, message: std::fmt::Arguments<'_>) {
     console.note(&printable(&message.to_string()));
 }
 
-/// The thread is left to end with the process.
-fn compile_on_change(root: &Path, context: Context) -> Receiver<Result<Pack, Failure>> {
+/// Gives each build with its hash. The thread is left to end with the process.
+fn compile_on_change(root: &Path, context: Context) -> Receiver<Result<(u128, Source), Failure>> {
     let ((sender, builds), root) = (channel(), root.to_owned());
     std::thread::spawn(move || {
         let watched = watch::each_build(&root, None, &context, |compiled| {
             let _ = sender.send(compiled.map_err(Failure::from).and_then(|compiled| {
-                accept(compiled.report, &context)?;
-                Pack::from_bytes(compiled.pack.unwrap_or_default())
-                    .map_err(|error| refusal(&root, error))
+                context.accept(compiled.report)?;
+                let pack = Pack::from_bytes(compiled.pack.unwrap_or_default())
+                    .map_err(|error| refusal(&root, error))?;
+                match context.base {
+                    Some(_) => context
+                        .mount(Ok(pack), &root)
+                        .map(|(_, revision)| (revision.content_hash(), revision.into())),
+                    None => Ok((pack.content_hash(), pack.into())),
+                }
             }));
         });
         if let Err(failure) = watched {

@@ -2,7 +2,10 @@
 
 mod compile;
 mod desync;
+mod diff;
+mod explain;
 mod inspect;
+mod layer;
 mod live;
 mod outcome;
 mod pictures;
@@ -30,10 +33,18 @@ pub(crate) fn run(verb: Verb, context: &Context) -> Result<(), Failure> {
         Verb::Build { dir, output, watch: true } => {
             watch::watch(&context.root(dir), &output, context)
         }
-        Verb::Inspect { pack } => inspect::inspect(&pack, context),
-        Verb::Dump { file } => inspect::dump(&file, context),
+        Verb::Inspect { packs, svg: false, .. } => inspect::inspect(&packs, context),
+        Verb::Inspect { packs, level, output, .. } => {
+            inspect::draw(&packs, level.as_deref(), output.as_deref(), context)
+        }
+        Verb::Explain { record, packs } => explain::explain(&record, &packs, context),
+        Verb::Diff { old, new } => diff::diff([old, new], context),
+        Verb::Init { dir, from, force } => rewrite::init(&dir, &from, force, context),
+        Verb::Dump { files } => inspect::dump(&files, context),
         Verb::Run(arguments) => run::run(arguments, context),
-        Verb::Replay { file, source, states } => replay::replay(&file, source, &states, context),
+        Verb::Replay { file, source, layers, states } => {
+            replay::replay(&file, source, &layers, &states, context)
+        }
         Verb::Desync { first, second } => desync::desync([&first, &second], context),
         Verb::Fmt { dir, check } => rewrite::fmt(&context.root(dir), check, context),
         Verb::Migrate { dir, manifest } => rewrite::migrate(&context.root(dir), &manifest, context),
@@ -42,16 +53,4 @@ pub(crate) fn run(verb: Verb, context: &Context) -> Result<(), Failure> {
             rewrite::json_schema(&context.root(dir), &output, context)
         }
     }
-}
-
-/// Shows a report's warnings and returns it, or fails with its errors.
-fn accept(
-    report: precast_build::Report,
-    context: &Context,
-) -> Result<precast_build::Report, Failure> {
-    if !report.ok {
-        return Err(Failure::Refused(report));
-    }
-    context.console.diagnose(&report);
-    Ok(report)
 }

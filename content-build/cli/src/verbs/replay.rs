@@ -18,11 +18,12 @@ use crate::context::{Context, refused_replay};
 pub(super) fn replay(
     file: &Path,
     source: Option<PathBuf>,
+    layers: &[PathBuf],
     states: &StateFiles,
     context: &Context,
 ) -> Result<(), Failure> {
     let replay = Replay::read(file).map_err(|error| refused_replay(file, error))?;
-    let mut opened = Opened::new(source, false, context)?;
+    let mut opened = Opened::new(source, layers, false, context)?;
     let playback =
         Playback::new(&opened.game, &opened.revision, &replay, source::limits(context), &mut ());
     let mut playback = playback.map_err(stop).map_err(|Stop { code, message, help, .. }| {

@@ -1,4 +1,4 @@
-//! `fmt`, `migrate`, `schema` and `json-schema`: the verbs that write text files.
+//! `init`, `fmt`, `migrate`, `schema` and `json-schema`: the verbs that write text files.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use precast_build::{Code, Compiler, Report, Rewrite, json_schemas, printable, replace_file};
 use serde::Serialize;
 
-use super::accept;
 use crate::console::Failure;
 use crate::context::Context;
 
@@ -23,12 +22,21 @@ fn write(
     report: Report,
     context: &Context,
 ) -> Result<(), Failure> {
-    let mut result = Written { report, written: Vec::new() };
+    show(Written { report, written: replace(files)? }, context)
+}
+
+/// Gives the names of those that changed.
+fn replace(files: impl IntoIterator<Item = (PathBuf, PathBuf, String)>) -> io::Result<Vec<String>> {
+    let mut written = Vec::new();
     for (path, shown, text) in files {
         if replace_file(&path, text.as_bytes())? {
-            result.written.push(shown.to_string_lossy().into_owned());
+            written.push(shown.to_string_lossy().into_owned());
         }
     }
+    Ok(written)
+}
+
+fn show(result: Written, context: &Context) -> Result<(), Failure> {
     Ok(context.console.print(&result, |out| match &result.written[..] {
         [] => writeln!(out, "nothing to change"),
         names => names.iter().try_for_each(|name| writeln!(out, "wrote {}", printable(name))),
@@ -39,9 +47,35 @@ fn under(root: &Path) -> impl Fn(Rewrite) -> (PathBuf, PathBuf, String) {
     |Rewrite { name, path, text, .. }| (path, root.join(name), text)
 }
 
+/// The files are written before they are checked, so that a fault in a level can be mended against them.
+pub(super) fn init(
+    root: &Path,
+    files: &[PathBuf],
+    force: bool,
+    context: &Context,
+) -> Result<(), Failure> {
+    let (report, rewrites) = context.with_compiler(root, |compiler| compiler.init(files))?;
+    if !report.ok {
+        return Err(Failure::Refused(report));
+    }
+    let is_anothers = |rewrite: &&Rewrite| {
+        std::fs::read(&rewrite.path).is_ok_and(|bytes| bytes != rewrite.text.as_bytes())
+    };
+    if let Some(kept) = rewrites.iter().find(is_anothers).filter(|_| !force) {
+        return Err(io::Error::other(format!(
+            "{} is there already; `--force` replaces it",
+            root.join(&kept.name).display()
+        ))
+        .into());
+    }
+    let written = replace(rewrites.into_iter().map(under(root)))?;
+    let checked = context.untyped().compile(root)?.report;
+    show(Written { report: context.accept(checked)?, written }, context)
+}
+
 pub(super) fn fmt(root: &Path, check: bool, context: &Context) -> Result<(), Failure> {
     let (report, rewrites) = context.with_compiler(root, Compiler::format)?;
-    let mut report = accept(report, context)?;
+    let mut report = context.accept(report)?;
     if !check || rewrites.is_empty() {
         return write(rewrites.into_iter().map(under(root)), report, context);
     }
@@ -65,7 +99,7 @@ pub(super) fn migrate(root: &Path, manifest: &Path, context: &Context) -> Result
         true => (rewrite.path.clone(), rewrite.path, rewrite.text),
         false => under(root)(rewrite),
     };
-    write(rewrites.into_iter().map(shown), accept(report, context)?, context)
+    write(rewrites.into_iter().map(shown), context.accept(report)?, context)
 }
 
 pub(super) fn schema(root: &Path, context: &Context) -> Result<(), Failure> {
@@ -76,12 +110,12 @@ pub(super) fn schema(root: &Path, context: &Context) -> Result<(), Failure> {
         .into());
     }
     let (report, rewrite) = context.with_compiler(root, Compiler::renew_schema)?;
-    write(rewrite.map(under(root)), accept(report, context)?, context)
+    write(rewrite.map(under(root)), context.accept(report)?, context)
 }
 
 pub(super) fn json_schema(root: &Path, output: &Path, context: &Context) -> Result<(), Failure> {
     let (report, model) = context.with_compiler(root, Compiler::model)?;
-    let report = accept(report, context)?;
+    let report = context.accept(report)?;
     let files = model
         .iter()
         .flat_map(|model| json_schemas(model))

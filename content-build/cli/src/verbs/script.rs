@@ -6,7 +6,6 @@ use std::path::Path;
 use precast::{Action, Game, Input};
 use precast_build::{InputChange, read_script};
 
-use super::accept;
 use crate::console::Failure;
 use crate::context::Context;
 
@@ -28,7 +27,7 @@ impl Script {
         let mut changes = Vec::new();
         if let Some(path) = path {
             let (report, read) = read_script(path, &Vec::from_iter(named), PLAYERS)?;
-            accept(report, context)?;
+            context.accept(report)?;
             changes = read;
         }
         Ok(Self {

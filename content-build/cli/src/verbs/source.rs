@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 use precast::{Game, Limits, Pack, Revision};
 use precast_build::{Code, Report, nearest_help};
 
-use super::accept;
 use super::script::PLAYERS;
 use crate::console::Failure;
 use crate::context::Context;
@@ -28,6 +27,7 @@ impl Opened {
     /// A pack that `may_change` is read and not mapped, since whatever changes it may write to it in place.
     pub fn new(
         source: Option<PathBuf>,
+        layers: &[PathBuf],
         may_change: bool,
         context: &Context,
     ) -> Result<Self, Failure> {
@@ -40,7 +40,7 @@ impl Opened {
                 compiled.insert(tempfile::Builder::new().suffix(".pack").tempfile()?),
             );
             let built = context.compile(&path)?;
-            report = accept(built.report, context)?;
+            report = context.accept(built.report)?;
             file.write_all(&built.pack.unwrap_or_default())?;
             compiling = Some(started.elapsed());
         } else if context.own.as_ref().is_some_and(|own| own.record.is_some()) {
@@ -55,6 +55,11 @@ impl Opened {
             None if may_change => context.mount(Pack::read(&path), &path)?,
             None => context.open(&path)?,
         };
+        let mut beneath = context.clone();
+        beneath.base = Some((game, revision));
+        beneath.own.iter_mut().for_each(|own| own.record = None);
+        let (game, revision) = beneath.stack(layers)?;
+        context.conflicts(&revision, &mut report);
         // Where a mapped file can be deleted, none is left behind if the run is interrupted.
         Ok(Self {
             path,
@@ -86,7 +91,7 @@ pub(super) fn choose_level<'a>(
         Some(id) => {
             (revision.find_level(id).map(|level| level.index()), format!("unknown level `{id}`"))
         }
-        None if ids().len() == 0 => (None, "there is no level to run".into()),
+        None if ids().len() == 0 => (None, "there is no level".into()),
         None => (
             revision.start().map(|level| level.index()).or((ids().len() == 1).then_some(0)),
             "precast.json names no `start`, so choose a level with `--level`".into(),

@@ -85,7 +85,7 @@ struct Part {
 pub(super) fn decode(
     survey: &Survey<'_>,
     roster: &Roster,
-    faulty_rows: &[&[bool]],
+    faulty_rows: &[Vec<bool>],
     decoder: &mut Decoder<'_>,
     level: &mut LevelBlob,
 ) -> HashSet<(usize, usize)> {

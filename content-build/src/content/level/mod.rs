@@ -91,7 +91,11 @@ pub(crate) fn is_readable(document: &Document, model: &Model, reader: &mut Reade
 }
 
 /// A level's id, or `""`, and where that is written.
-fn level_id(document: &Document, model: &Model, reader: &mut Reader<'_>) -> (String, Span) {
+pub(super) fn level_id(
+    document: &Document,
+    model: &Model,
+    reader: &mut Reader<'_>,
+) -> (String, Span) {
     let (root, form) = (document.root(), Form::of(document, model));
     if matches!(form, Form::Level | Form::Own) {
         let id = if form == Form::Own { own::id(document, model) } else { root.get("id") };
@@ -132,7 +136,7 @@ pub(crate) fn decode(
     roster: &Roster,
     ordinal: usize,
     scope: &Scope<'_>,
-    faulty_rows: &[&[bool]],
+    faulty_rows: &[Vec<bool>],
     faults: &mut Faults,
 ) -> Decoded {
     let (document, mark, mut blob) =
@@ -155,6 +159,9 @@ pub(crate) fn decode(
     } else {
         fixtures::project(survey, roster, &mut decoder, &mut level)
     };
+    if let Some(drawn) = &document.drawn {
+        (level.grids, level.tilesets) = (drawn.grids.clone(), drawn.tilesets.clone());
+    }
     let (boxes, box_ids) = boxes.sorted();
     level.settings = Data(bytemuck::bytes_of(&settings).to_vec());
     level.boxes = Data(bytemuck::cast_slice(&boxes).to_vec());

@@ -38,18 +38,18 @@ fn index_or_none(index: u32, len: usize) -> bool {
     index == NONE || (index as usize) < len
 }
 
-pub(super) fn index(index: &ArchivedIndex, model: &Model, draft: bool) -> Check {
+pub(super) fn index(index: &ArchivedIndex, model: &Model, in_any_order: bool) -> Check {
     let tables = model.tables().iter().map(|table| table.record.name.id.as_str());
     require(
         index.tables.iter().map(|entry| entry.id.as_str()).eq(tables),
         "its tables are not the schema's",
     )?;
     require(
-        draft || ascending(index.levels.iter().map(|entry| entry.id.as_str())),
+        in_any_order || ascending(index.levels.iter().map(|entry| entry.id.as_str())),
         "its levels are out of order",
     )?;
     require(
-        draft || ascending(index.assets.iter().map(|entry| entry.key.as_str())),
+        in_any_order || ascending(index.assets.iter().map(|entry| entry.key.as_str())),
         "its assets are out of order",
     )?;
     require(
@@ -78,9 +78,10 @@ pub(super) async fn table(
     let record = &catalog.model.tables()[table].record;
     let damaged =
         |cause: &dyn Display| PackError::damaged(format_args!("table `{}`", record.name.id), cause);
-    let entry = &catalog.archive.index().tables[table];
-    catalog.archive.sum(entry.blob.to_native(), budget).await.map_err(|cause| damaged(&cause))?;
-    let blob = catalog.archive.table(table).map_err(|cause| damaged(&cause))?;
+    let archive = catalog.table_home(table);
+    let entry = &archive.index().tables[table];
+    archive.sum(entry.blob.to_native(), budget).await.map_err(|cause| damaged(&cause))?;
+    let blob = archive.table(table).map_err(|cause| damaged(&cause))?;
     let rows = entry.rows.to_native() as usize;
     require(holds(&blob.rows, rows, record.size), "its rows have the wrong size")
         .map_err(|cause| damaged(&cause))?;
@@ -102,10 +103,10 @@ pub(super) async fn keys(
 ) -> Result<(), PackError> {
     let table = catalog.raw_table(table);
     let sorted = |rows: Range<usize>| {
-        let keys = (rows.start.saturating_sub(1)..rows.end).map(|row| table.key(row));
+        let keys = (rows.start.saturating_sub(1)..rows.end).map(|at| table.key(table.nth(at)));
         require(catalog.draft || ascending(keys), "its keys are out of order")
     };
-    let checked = budget.try_rows(table.len(), 128, sorted).await;
+    let checked = budget.try_rows(table.rows().len(), 128, sorted).await;
     checked.map_err(|cause| {
         PackError::damaged(format_args!("table `{}`", table.model.record.name.id), cause)
     })

@@ -1,18 +1,27 @@
-//! Converts a value from the save's schema to the game's, by the names of its fields, variants and choices.
+//! Converts a value from an older schema to the game's, by the names of its fields, variants and choices.
+//! Saves and layers both outlive the schema that they were written with.
 //!
-//! What it writes is always a value of the new shape, whatever bytes it is given. The ranges of the schema are
-//! about content, and are not applied to live values.
+//! What it writes is always a value of the new shape, whatever bytes it is given. It does not apply the ranges
+//! of the schema, which are about content and not about live values.
 
-use super::format::{Owner, numbered};
-use super::migration::Change;
-use super::names::Found;
-use super::{Reviver, SaveError};
-use crate::model::{Form, RecordShape, Shape, UnionShape, unsigned};
-use crate::plain::bytes_of;
+mod defaults;
+mod hazards;
+
+use crate::catalog::Catalog;
+use crate::model::{Field, Form, Model, RecordShape, Shape, UnionShape, unsigned};
+use crate::value::Value;
+
+/// What became of a field.
+pub(crate) enum Fate {
+    Added,
+    Removed,
+    /// It took the basis's value, which differs from its own.
+    Followed,
+}
 
 /// What the bytes that are converted into hold beforehand, and so what a new field becomes.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Basis {
+pub(crate) enum Basis {
     /// The entity as its level has it now, which a new field keeps.
     Level,
     /// The value that the game starts with, which a new field keeps unless it has a default.
@@ -22,9 +31,9 @@ pub(super) enum Basis {
 }
 
 /// Why a value cannot be converted.
-pub(super) struct Flaw {
-    path: String,
-    cause: String,
+pub(crate) struct Flaw {
+    pub path: String,
+    pub cause: String,
 }
 
 impl<T: Into<String>> From<T> for Flaw {
@@ -34,22 +43,56 @@ impl<T: Into<String>> From<T> for Flaw {
 }
 
 impl Flaw {
-    /// `owner` may be empty.
-    pub fn of(self, record: &str, owner: &str) -> SaveError {
-        let owner = if owner.is_empty() { String::new() } else { format!(" of {owner}") };
-        SaveError::incompatible(format_args!("`{record}{}`{owner}", self.path), self.cause)
-    }
-
-    fn under(self, step: std::fmt::Arguments<'_>) -> Self {
+    pub fn under(self, step: std::fmt::Arguments<'_>) -> Self {
         Self { path: format!("{step}{}", self.path), ..self }
     }
 }
 
-const INVALID: &str = "the save holds no valid value for it";
+pub(crate) const INVALID: &str = "no valid value is stored for it";
 
-impl<'a> Reviver<'a> {
+pub(crate) trait Convert<'a>: Sized {
+    /// The model that the values were written with.
+    fn old_model(&self) -> &'a Model;
+
+    /// It has the new model, and whatever the defaults name.
+    fn catalog(&self) -> &'a Catalog;
+
+    /// Converts a link, a key or a span to one of the same sort.
+    fn reference(
+        &mut self,
+        old: &'a Shape,
+        from: &[u8],
+        new: &'a Shape,
+        to: &mut [u8],
+    ) -> Result<(), Flaw>;
+
+    /// Writes a default that is text, a list, a map or a boxed record.
+    fn default_span(&mut self, value: &Value, shape: &'a Shape, to: &mut [u8]) -> Result<(), Flaw>;
+
+    /// Asked before a new field with no default is refused, and told that it then stays zero.
+    fn leave_zeros(&mut self) -> bool {
+        false
+    }
+
+    fn befell(&mut self, _: Fate, _record: &'a str, _field: &'a str) {}
+
+    /// Gives a new field its first value.
+    fn fill(&mut self, field: &'a Field, to: &mut [u8], basis: Basis) -> Result<(), Flaw> {
+        match (&field.default, basis) {
+            (_, Basis::Level) | (None, Basis::Initial) => {}
+            (Some(default), _) => self.encode(default, &field.shape, to)?,
+            (None, Basis::Nothing) if self.leave_zeros() || field.may_be_left_out() => {}
+            (None, Basis::Nothing) => return Err("it is new, and has no default".into()),
+        }
+        Ok(())
+    }
+
+    fn encode(&mut self, value: &Value, shape: &'a Shape, to: &mut [u8]) -> Result<(), Flaw> {
+        defaults::encode(self, value, shape, to)
+    }
+
     /// `untouched` has a bit for each old field that takes the basis's value instead of its own.
-    pub(super) fn record(
+    fn record(
         &mut self,
         (old, from): (&'a RecordShape, &[u8]),
         (new, to): (&'a RecordShape, &mut [u8]),
@@ -58,13 +101,7 @@ impl<'a> Reviver<'a> {
     ) -> Result<(), Flaw> {
         let mut matched = 0;
         for (index, field) in new.fields.iter().enumerate() {
-            let is_it = |at: &usize| {
-                old.fields.get(*at).is_some_and(|known| known.name.id == field.name.id)
-            };
-            let (found, to) = (
-                [index].into_iter().chain(0..old.fields.len()).find(is_it),
-                &mut to[field.range()],
-            );
+            let (found, to) = (namesake(old, field, index), &mut to[field.range()]);
             matched += usize::from(found.is_some());
             let converted = match found
                 .map(|at| (&old.fields[at], untouched.unbounded_shr(at as u32) & 1 == 1))
@@ -74,13 +111,13 @@ impl<'a> Reviver<'a> {
                 }
                 Some((known, true)) => {
                     if !self.converts_to(&known.shape, &from[known.range()], &field.shape, to) {
-                        self.note(Change::Followed(&new.name.id, &field.name.id));
+                        self.befell(Fate::Followed, &new.name.id, &field.name.id);
                     }
                     Ok(())
                 }
                 None => {
                     if !old.name.id.is_empty() {
-                        self.note(Change::AddedField(&new.name.id, &field.name.id));
+                        self.befell(Fate::Added, &new.name.id, &field.name.id);
                     }
                     self.fill(field, to, basis)
                 }
@@ -89,7 +126,7 @@ impl<'a> Reviver<'a> {
         }
         for known in old.fields.iter().take_while(|_| matched < old.fields.len()) {
             if new.fields.iter().all(|field| field.name.id != known.name.id) {
-                self.note(Change::RemovedField(&old.name.id, &known.name.id));
+                self.befell(Fate::Removed, &old.name.id, &known.name.id);
             }
         }
         Ok(())
@@ -100,7 +137,7 @@ impl<'a> Reviver<'a> {
         self.convert(old, from, new, &mut converted, Basis::Level).is_ok() && converted == wanted
     }
 
-    pub(super) fn convert(
+    fn convert(
         &mut self,
         old: &'a Shape,
         from: &[u8],
@@ -108,7 +145,7 @@ impl<'a> Reviver<'a> {
         to: &mut [u8],
         basis: Basis,
     ) -> Result<(), Flaw> {
-        let (old_model, model) = (&*self.save.model, &**self.catalog.model());
+        let (old_model, model) = (self.old_model(), &**self.catalog().model());
         if let (Form::Record(old), Form::Record(new)) = (&old.form, &new.form) {
             return self.record(
                 (&old_model.records()[*old], from),
@@ -167,7 +204,7 @@ impl<'a> Reviver<'a> {
             (a, b)
                 if a.is_reference() && std::mem::discriminant(a) == std::mem::discriminant(b) =>
             {
-                self.reference(from, b, to)?
+                self.reference(old, from, new, to)?
             }
             _ => return Err("its type has changed".into()),
         }
@@ -180,10 +217,10 @@ impl<'a> Reviver<'a> {
         (new, to): (&'a UnionShape, &mut [u8]),
     ) -> Result<(), Flaw> {
         let (records, saved) = (
-            self.catalog.model().records(),
+            self.catalog().model().records(),
             old.variants.get(usize::from(from[0])).ok_or(INVALID)?,
         );
-        let saved = &self.save.model.records()[*saved];
+        let saved = &self.old_model().records()[*saved];
         let tag =
             new.variants.iter().position(|&variant| records[variant].name.id == saved.name.id);
         let tag = tag.ok_or_else(|| format!("it no longer has the variant `{}`", saved.name.id))?;
@@ -211,96 +248,17 @@ impl<'a> Reviver<'a> {
                 .map_err(|flaw| flaw.under(format_args!("[{index}]")))
         })
     }
+}
 
-    fn reference(&mut self, from: &[u8], form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
-        let (number, blob) = (unsigned(&from[..4]) as u32, &self.save.blob);
-        if number == 0 {
-            let can_be_empty = matches!(
-                form,
-                Form::Entity { .. } | Form::Text(_) | Form::List { .. } | Form::Map { .. }
-            );
-            return if can_be_empty || self.takes_zeros { Ok(()) } else { Err(INVALID.into()) };
-        }
-        let level = || {
-            let found = numbered(&self.lookup.levels, number).ok_or(INVALID)?.as_ref();
-            found.ok_or_else(|| {
-                Flaw::from(format!(
-                    "the content no longer has the level `{}`",
-                    self.save.level_id(number)
-                ))
-            })
-        };
-        match form {
-            Form::Entity { .. } => to.copy_from_slice(bytes_of(&self.entity(number))),
-            Form::Level => to.copy_from_slice(bytes_of(&level()?.id)),
-            Form::FarEntity { .. } => {
-                let (level, object) = (level()?, unsigned(&from[4..]) as u32);
-                // One that a runtime component has left zero may lead past the level's entities.
-                let ordinal = level.ordinals.get(object as usize).copied().unwrap_or(Some(object));
-                let ordinal = ordinal.ok_or_else(|| {
-                    format!("the content no longer has `{}`", self.save.object_name(number, object))
-                })?;
-                to.copy_from_slice(bytemuck::cast_slice(&[level.id.0, ordinal]));
-            }
-            Form::Asset { .. } => {
-                let (key, found) = numbered(&blob.assets, number)
-                    .zip(numbered(&self.lookup.assets, number))
-                    .ok_or(INVALID)?;
-                to.copy_from_slice(bytes_of(
-                    &found.ok_or_else(|| format!("the content no longer has the asset `{key}`"))?,
-                ));
-            }
-            Form::Definition { table } => {
-                let found = self.key(number)?;
-                if found.table != *table {
-                    return Err("it now names another table".into());
-                }
-                to.copy_from_slice(&(found.row as u32).to_le_bytes());
-            }
-            _ => self.span(number, form, to)?,
-        }
-        Ok(())
-    }
-
-    fn key(&mut self, number: u32) -> Result<Found, Flaw> {
-        let (saved, found) = numbered(&self.save.blob.keys, number)
-            .zip(numbered(&self.lookup.keys, number))
-            .ok_or(INVALID)?;
-        let found = found.ok_or_else(|| {
-            format!("the content no longer has the {} `{}`; if it has another key now, list that under `renames`", saved.table, saved.key)
-        })?;
-        if found.is_renamed {
-            self.note(Change::RenamedKey(number));
-        }
-        Ok(found)
-    }
-
-    fn span(&mut self, number: u32, form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
-        if let Owner::Definition { key } =
-            numbered(&self.save.blob.spans, number).ok_or(INVALID)?.owner
-        {
-            self.key(key)?;
-        }
-        let native =
-            |form: &Form| form.pool().and_then(|pool| self.catalog.model().pools()[pool].native);
-        let fits = |(_, found): &(_, &Form)| {
-            std::mem::discriminant(*found) == std::mem::discriminant(form)
-                && native(found) == native(form)
-        };
-        let found = self.lookup.spans[number as usize - 1].filter(fits);
-        let (span, _) = found.ok_or_else(|| {
-            format!(
-                "the content no longer has `{}`",
-                self.save.span_name(number).unwrap_or_default()
-            )
-        })?;
-        to.copy_from_slice(bytemuck::bytes_of(&span));
-        Ok(())
-    }
+/// The old record's field of the same id. It is most likely where the new one is, at `index`.
+pub(crate) fn namesake(old: &RecordShape, field: &Field, index: usize) -> Option<usize> {
+    let is_it =
+        |at: &usize| old.fields.get(*at).is_some_and(|known| known.name.id == field.name.id);
+    [index].into_iter().chain(0..old.fields.len()).find(is_it)
 }
 
 /// The items of an array or a small list, unless its length is not valid.
-pub(super) fn inline_items<'s, 'b>(
+pub(crate) fn inline_items<'s, 'b>(
     shape: &'s Shape,
     bytes: &'b [u8],
 ) -> Option<(&'s Shape, std::slice::ChunksExact<'b, u8>)> {
@@ -315,7 +273,7 @@ pub(super) fn inline_items<'s, 'b>(
 }
 
 /// Sets the length of a small list that is all zeros, or checks that of an array, and gives its items.
-pub(super) fn room_for<'s, 'b>(
+fn room_for<'s, 'b>(
     len: usize,
     shape: &'s Shape,
     to: &'b mut [u8],
@@ -332,7 +290,7 @@ pub(super) fn room_for<'s, 'b>(
     }
 }
 
-pub(super) fn write_float(number: f64, to: &mut [u8]) {
+fn write_float(number: f64, to: &mut [u8]) {
     if to.len() == 4 {
         to.copy_from_slice(&(number as f32).to_le_bytes())
     } else {
@@ -340,7 +298,7 @@ pub(super) fn write_float(number: f64, to: &mut [u8]) {
     }
 }
 
-pub(super) fn write_integer(number: i128, shape: &Shape, to: &mut [u8]) -> Result<(), Flaw> {
+fn write_integer(number: i128, shape: &Shape, to: &mut [u8]) -> Result<(), Flaw> {
     to.copy_from_slice(&number.to_le_bytes()[..shape.size]);
     match &shape.form {
         Form::Integer(integer) if integer.read(to) == number => Ok(()),
@@ -348,7 +306,7 @@ pub(super) fn write_integer(number: i128, shape: &Shape, to: &mut [u8]) -> Resul
     }
 }
 
-pub(super) fn write_choice(choice: &str, shape: &Shape, to: &mut [u8]) -> Result<(), Flaw> {
+fn write_choice(choice: &str, shape: &Shape, to: &mut [u8]) -> Result<(), Flaw> {
     let Form::Enum(choices) = &shape.form else { return Err(INVALID.into()) };
     let index = choices
         .iter()
@@ -359,7 +317,7 @@ pub(super) fn write_choice(choice: &str, shape: &Shape, to: &mut [u8]) -> Result
 }
 
 /// Into a small text that is all zeros.
-pub(super) fn write_text(text: &str, to: &mut [u8]) -> Result<(), Flaw> {
+fn write_text(text: &str, to: &mut [u8]) -> Result<(), Flaw> {
     to[1..]
         .get_mut(..text.len())
         .ok_or_else(|| format!("{text:?} no longer fits"))?

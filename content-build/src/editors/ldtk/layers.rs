@@ -1,0 +1,153 @@
+//! The layers of an LDtk level: its cells, tiles and entities.
+
+use glam::DVec2;
+use precast_core::pack::blobs::{FLIP_X, FLIP_Y, Tiling};
+
+use super::fields::Holder;
+use super::{Project, word};
+use crate::diagnostics::{Code, nearest_help, quoted};
+use crate::editors::canvas::Canvas;
+use crate::editors::element::Element;
+use crate::editors::sketch::{Object, Sketch, Word, key_of};
+
+const TYPES: [&str; 4] = ["IntGrid", "Entities", "Tiles", "AutoLayer"];
+
+pub(super) fn read(
+    project: &Project,
+    layer: Element<'_>,
+    depth: u32,
+    sketch: &mut Sketch,
+) -> Option<()> {
+    let (name, sort) = (word(layer, "__identifier")?.text, word(layer, "__type")?.text);
+    let origin =
+        DVec2::from(["__pxTotalOffsetX", "__pxTotalOffsetY"].map(|key| layer.number_or(key, 0.0)));
+    let grid = f64::from(layer.need("__gridSize")?.size()?);
+    let size = [layer.need("__cWid")?.integer()?, layer.need("__cHei")?.integer()?];
+    let canvas = || Canvas::new(origin, DVec2::splat(grid), size, project.units, layer);
+    let tiles = [layer.children("gridTiles", &[]), layer.children("autoLayerTiles", &[])].concat();
+    let name = match &*sort {
+        "Entities" => {
+            let holder = Holder { project, level: &sketch.id.text, origin, grid };
+            let entities = layer.need("entityInstances")?.items().filter_map(Element::object);
+            sketch.objects.extend(entities.filter_map(|found| entity(found, &holder)));
+            return Some(());
+        }
+        "IntGrid" => {
+            int_grid(layer.need("intGridCsv")?, canvas()?)?.finish(
+                &name,
+                None,
+                &mut sketch.drawn.grids,
+            );
+            if tiles.is_empty() {
+                return Some(());
+            }
+            name + ".tiles"
+        }
+        "Tiles" | "AutoLayer" => name,
+        _ => {
+            return layer.need("__type")?.refuse(
+                Code::EditorFile,
+                format!("unknown layer type {}", quoted(&sort)),
+                nearest_help(&sort, TYPES),
+            );
+        }
+    };
+    let mut canvas = canvas()?;
+    if !tiles.is_empty() {
+        let first = use_tileset(project, layer.need("__tilesetDefUid")?, sketch)?;
+        tiles.into_iter().for_each(|found| _ = tile(found, first, project, &mut canvas));
+    }
+    let tiling = Tiling {
+        depth,
+        visible: layer.flag_or("visible", true),
+        opacity: layer.number_or("__opacity", 1.0).clamp(0.0, 1.0) as f32,
+        layout: "orthogonal".into(),
+        ..Tiling::default()
+    };
+    canvas.finish(&name, Some(tiling), &mut sketch.drawn.grids);
+    Some(())
+}
+
+fn int_grid(values: Element<'_>, mut canvas: Canvas) -> Option<Canvas> {
+    let cells: Vec<u32> = values.items().map(Element::integer).collect::<Option<_>>()?;
+    if cells.len() != canvas.cells.len() {
+        let message =
+            format!("this layer has {} values for its {} cells", cells.len(), canvas.cells.len());
+        return values.refuse(Code::EditorFile, message, "");
+    }
+    canvas.cells = cells;
+    Some(canvas)
+}
+
+/// Adds a tileset to the level's, and gives its first number.
+fn use_tileset(project: &Project, uid: Element<'_>, sketch: &mut Sketch) -> Option<u32> {
+    let Some(tileset) = project.tilesets.get(&uid.integer()?) else {
+        return uid.refuse(Code::UnknownReference, "the project has no tileset with this uid", "");
+    };
+    let used = &mut sketch.drawn.tilesets;
+    if let Err(at) = used.binary_search_by_key(&tileset.first, |known| known.first) {
+        used.insert(at, tileset.clone());
+    }
+    Some(tileset.first)
+}
+
+fn tile(tile: Element<'_>, first: u32, project: &Project, canvas: &mut Canvas) -> Option<()> {
+    // A rule may choose "no tile".
+    let written = tile.get("t")?;
+    let id = Some(written.integer::<u32>()?).filter(|&id| id < project.tile_numbers);
+    let id = id.or_else(|| {
+        written.refuse(
+            Code::OutOfRange,
+            format!("a tile's id must be below {}", project.tile_numbers),
+            "",
+        )
+    })?;
+    let flips: u32 = tile.integer_at("f");
+    let flags = (flips & 1) * FLIP_X + (flips >> 1 & 1) * FLIP_Y;
+    canvas.place(tile.need("px")?.pair()?.into(), (first + id) | flags, tile.number_or("a", 1.0));
+    Some(())
+}
+
+fn entity(entity: Element<'_>, holder: &Holder<'_>) -> Option<Object> {
+    let (class, uuid, project) =
+        (word(entity, "__identifier")?, word(entity, "iid")?, holder.project);
+    let title = format!("{} {}", quoted(&class.text), quoted(&uuid.text).trim_matches('`'));
+    entity.reading.within(
+        || title.clone(),
+        || {
+            let size =
+                DVec2::new(entity.need("width")?.number()?, entity.need("height")?.number()?);
+            let (anchor, pivot) = (
+                DVec2::from(entity.need("px")?.pair()?),
+                DVec2::from(entity.need("__pivot")?.pair()?),
+            );
+            let usual = project
+                .entity_sizes
+                .get(&entity.integer_at("defUid"))
+                .filter(|usual| usual.min_element() > 0.0);
+            let tags =
+                entity.get("__tags").into_iter().flat_map(Element::items).filter_map(Element::text);
+            // An id has at most 64 characters, of which the iid takes 36.
+            let label = format!(
+                "{:.27}-{:.36}",
+                key_of(&class.text),
+                key_of(&uuid.text.to_ascii_lowercase())
+            );
+            Some(Object {
+                label: Word { text: label, place: uuid.place.clone() },
+                uuid: Some(uuid),
+                title: title.clone(),
+                place: class.place.clone(),
+                class,
+                tags: tags.map(|tag| key_of(&tag)).collect(),
+                center: project.units.point(holder.origin + anchor + (0.5 - pivot) * size),
+                size: project.units.size(size),
+                scale: usual.map_or(DVec2::ONE, |&usual| size / usual),
+                rotation: 0.0,
+                tile: None,
+                outline: None,
+                fields: holder.fields(entity),
+            })
+        },
+    )
+}

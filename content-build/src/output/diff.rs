@@ -1,0 +1,231 @@
+//! What an update changes, and whether old saves will open.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use precast_core::catalog::{AssetInfo, Catalog};
+use precast_core::plain::LevelId;
+use precast_core::value::Value;
+use serde::Serialize;
+use twox_hash::XxHash3_64;
+
+use super::dump::{asset_members, level_header, write_grid};
+use super::{json_value, text};
+
+/// How one catalog differs from an older one.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+pub struct Diff {
+    /// Definitions, each as `table/key`. One that was renamed is both removed and added.
+    #[serde(flatten)]
+    pub records: Names,
+    /// Each definition's old name, and its new one.
+    pub renamed: BTreeMap<String, String>,
+    /// Levels, by id.
+    pub levels: Names,
+    /// Assets, by key.
+    pub assets: Names,
+    /// Every value that differs.
+    pub fields: Vec<FieldChange>,
+    /// Whether some old save may be refused.
+    pub breaks_saves: bool,
+    /// Why.
+    pub reasons: Vec<String>,
+}
+
+/// The things of one sort that differ.
+#[derive(Debug, Default, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct Names {
+    pub added: Vec<String>,
+    pub removed: Vec<String>,
+    pub changed: Vec<String>,
+}
+
+/// One value that differs. A side that lacks it has `None`.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub struct FieldChange {
+    /// Such as `item/axe`, `level cave` or `asset door`.
+    pub owner: String,
+    /// Such as `damage` or `entities.hero.player.speed`.
+    pub path: String,
+    pub old: Option<serde_json::Value>,
+    pub new: Option<serde_json::Value>,
+}
+
+/// Compares two catalogs, which need not have the same schema. Verify them first.
+pub fn diff(old: &Catalog, new: &Catalog) -> io::Result<Diff> {
+    let mut diff = Diff { reasons: new.model().hazards_since(old.model()), ..Diff::default() };
+    diff.compare_records([old, new]);
+    diff.compare_levels([old, new])?;
+    let assets = [old, new].map(|catalog| {
+        BTreeMap::from_iter(catalog.assets().map(|asset| (asset.key().to_owned(), asset)))
+    });
+    diff.assets = compare(&assets, |key, [was, now]| {
+        diff.walk(&format!("asset {key}"), "", [Some(&asset(was, old)), Some(&asset(now, new))])
+    });
+    diff.reasons
+        .extend(diff.assets.removed.iter().map(|key| format!("the asset `{key}` was removed")));
+    Ok(Diff { breaks_saves: !diff.reasons.is_empty(), ..diff })
+}
+
+fn compare<T: Copy>(
+    [old, new]: &[BTreeMap<String, T>; 2],
+    mut differ: impl FnMut(&str, [T; 2]) -> bool,
+) -> Names {
+    let only_in = |one: &BTreeMap<String, T>, other: &BTreeMap<_, _>| {
+        one.keys().filter(|name| !other.contains_key(*name)).cloned().collect()
+    };
+    let changed = old
+        .iter()
+        .filter(|&(name, &was)| new.get(name).is_some_and(|&now| differ(name, [was, now])));
+    Names {
+        added: only_in(new, old),
+        removed: only_in(old, new),
+        changed: changed.map(|(name, _)| name.clone()).collect(),
+    }
+}
+
+impl Diff {
+    fn compare_records(&mut self, catalogs @ [old, new]: [&Catalog; 2]) {
+        let name = |catalog: &Catalog, table: usize, key: &dyn std::fmt::Display| {
+            format!("{}/{key}", catalog.model().tables()[table].record.name.id)
+        };
+        let rows = catalogs.map(|catalog| {
+            let tables =
+                (0..catalog.model().tables().len()).map(|table| (table, catalog.raw_table(table)));
+            BTreeMap::from_iter(tables.flat_map(|(table, rows)| {
+                rows.rows().filter_map(move |row| {
+                    Some((name(catalog, table, &rows.key(row)?), (table, row)))
+                })
+            }))
+        });
+        let mut differ = |name: &str, [was, now]: [(usize, usize); 2]| {
+            self.walk(name, "", [Some(&old.export(was.0, was.1)), Some(&new.export(now.0, now.1))])
+        };
+        let records = compare(&rows, &mut differ);
+        let renames = new.archive().index().renames.iter().filter_map(|rename| {
+            let table = rename.table.to_native() as usize;
+            let now = name(new, table, &new.raw_table(table).key(rename.row.to_native() as usize)?);
+            rows[1].contains_key(&now).then(|| (name(new, table, &rename.old_key), now))
+        });
+        let mut renames = BTreeMap::from_iter(renames);
+        for was in &records.removed {
+            match renames.remove(was) {
+                Some(now) => {
+                    self.walk(
+                        &now,
+                        "",
+                        [
+                            Some(&old.export(rows[0][was].0, rows[0][was].1)),
+                            Some(&new.export(rows[1][&now].0, rows[1][&now].1)),
+                        ],
+                    );
+                    self.renamed.insert(was.clone(), now);
+                }
+                None => {
+                    self.reasons.push(format!("`{was}` was removed, and is not under `renames`"))
+                }
+            }
+        }
+        self.records = records;
+    }
+
+    fn compare_levels(&mut self, catalogs @ [old, new]: [&Catalog; 2]) -> io::Result<()> {
+        let levels = catalogs.map(|catalog| {
+            BTreeMap::from_iter(catalog.levels().map(|(level, id)| (id.to_owned(), level)))
+        });
+        let mut outcome = Ok(());
+        self.levels = compare(&levels, |id, [was, now]| {
+            match level(old, was).and_then(|was| Ok((was, level(new, now)?))) {
+                Ok((was, now)) => self.walk(&format!("level {id}"), "", [Some(&was), Some(&now)]),
+                Err(error) => std::mem::replace(&mut outcome, Err(error)).is_err(),
+            }
+        });
+        // A save finds a level by its UUID too.
+        let uuid =
+            |catalog: &Catalog, level| catalog.verified_level(level).ok()?.names().ok()?.document();
+        let kept = BTreeSet::from_iter(levels[1].values().filter_map(|&level| uuid(new, level)));
+        let lost = self
+            .levels
+            .removed
+            .iter()
+            .filter(|id| uuid(old, levels[0][*id]).is_none_or(|uuid| !kept.contains(&uuid)));
+        self.reasons.extend(lost.map(|id| format!("the level `{id}` was removed")));
+        outcome
+    }
+
+    /// Notes each part in which two values differ, and says whether there is one.
+    fn walk(&mut self, owner: &str, path: &str, sides: [Option<&Value>; 2]) -> bool {
+        let before = self.fields.len();
+        match sides {
+            [was, now] if was == now => {}
+            [Some(Value::Object(was)), Some(Value::Object(now))] => {
+                let members = [was, now].map(|members| {
+                    BTreeMap::from_iter(members.iter().map(|(key, value)| (key, value)))
+                });
+                for key in BTreeSet::from_iter(members.iter().flat_map(BTreeMap::keys)) {
+                    let path =
+                        if path.is_empty() { key.to_string() } else { format!("{path}.{key}") };
+                    self.walk(
+                        owner,
+                        &path,
+                        members.each_ref().map(|members| members.get(key).copied()),
+                    );
+                }
+            }
+            [Some(Value::List(was)), Some(Value::List(now))]
+                if was.len() == now.len() && matches!(was[0], Value::Object(_)) =>
+            {
+                for (index, (was, now)) in was.iter().zip(now).enumerate() {
+                    self.walk(owner, &format!("{path}[{index}]"), [Some(was), Some(now)]);
+                }
+            }
+            _ => {
+                let [old, new] = sides.map(|side| side.map(json_value));
+                self.fields.push(FieldChange { owner: owner.into(), path: path.into(), old, new });
+            }
+        }
+        self.fields.len() > before
+    }
+}
+
+fn digest(bytes: &[u8]) -> Value {
+    Value::Text(format!("{:016x}", XxHash3_64::oneshot(bytes)))
+}
+
+fn asset(asset: AssetInfo<'_>, catalog: &Catalog) -> Value {
+    Value::object(
+        asset_members(asset, catalog)
+            .into_iter()
+            .chain([("hash", Value::Text(format!("{:032x}", asset.fingerprint())))]),
+    )
+}
+
+/// Its parts by name. A grid is only a hash.
+fn level(catalog: &Catalog, id: LevelId) -> io::Result<Value> {
+    let level = catalog.verified_level(id).map_err(io::Error::other)?;
+    let entities = level.export(true).map_err(io::Error::other)?.map(|entity| {
+        let components = entity
+            .components
+            .into_iter()
+            .map(|(at, fields)| (&*catalog.model().components()[at].record.name.id, fields));
+        (
+            entity.id,
+            Value::object(
+                [("kind", entity.kind.into()), ("tags", Value::list(entity.tags))]
+                    .into_iter()
+                    .chain(components),
+            ),
+        )
+    });
+    let grids = level
+        .grids()
+        .map(|grid| (grid.id(), digest(text(|json| write_grid(grid, json)).as_bytes())));
+    let mut members = level_header(level)?;
+    members.extend([("grids", Value::object(grids)), ("entities", Value::object(entities))]);
+    Ok(Value::object(members))
+}

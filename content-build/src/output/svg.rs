@@ -1,0 +1,281 @@
+//! A level as a picture.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+
+use glam::Vec2;
+use precast_core::catalog::{Bounds, EntityValues, Grid, Level};
+use precast_core::model::{Form, Model, RecordShape, Shape};
+use precast_core::value::Value;
+
+use crate::diagnostics::printable;
+
+/// The longer side of the level, and the margin around it, in the picture's pixels.
+const SIDE: f32 = 1200.0;
+const MARGIN: f32 = 48.0;
+/// More names than this would hide the level.
+const MOST_LABELS: usize = 200;
+const STYLE: &str = "text{font:12px sans-serif;fill:#f2f2f2;stroke:#14161c;stroke-width:3;paint-order:stroke}\
+.entity{stroke:#f2f2f2;fill-opacity:.75}.entity+text{text-anchor:middle}.link{stroke:#ffd166;stroke-width:1.5;marker-end:url(#arrow)}";
+
+/// Draws a level's bounds, grids, static boxes, entities and links. Each tile, cell value and kind has a colour;
+/// no image is used.
+pub fn svg(level: Level<'_>, mut out: impl Write) -> io::Result<()> {
+    let model = &**level.catalog().model();
+    let marks = Vec::from_iter(
+        level.export(true).map_err(io::Error::other)?.filter_map(|entity| Mark::new(entity, model)),
+    );
+    let corners = marks.iter().map(|mark| mark.center).chain(
+        level
+            .boxes()
+            .iter()
+            .flat_map(|it| [it.center - it.half_extent, it.center + it.half_extent]),
+    );
+    let all = corners
+        .fold(level.bounds(), |all, at| Bounds { min: all.min.min(at), max: all.max.max(at) });
+    let scale = SIDE / (all.max - all.min).max_element();
+    let size = (all.max - all.min) * scale + 2.0 * MARGIN;
+    let mut page = Page { out: &mut out, top_left: Vec2::new(all.min.x, all.max.y), scale };
+    writeln!(
+        page.out,
+        r#"<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0}" height="{1:.0}" viewBox="0 0 {0:.0} {1:.0}">"#,
+        size.x, size.y
+    )?;
+    writeln!(page.out, "<style>{STYLE}</style>")?;
+    writeln!(
+        page.out,
+        r##"<marker id="arrow" viewBox="0 0 8 8" refX="11" refY="4" markerWidth="7" markerHeight="7" orient="auto"><path d="M0 0L8 4L0 8z" fill="#ffd166"/></marker>"##
+    )?;
+    writeln!(
+        page.out,
+        r##"<rect width="100%" height="100%" fill="#14161c"/><text x="{MARGIN}" y="24">{}</text>"##,
+        escaped(level.name())
+    )?;
+    page.rectangle(level.bounds(), r##"fill="#1f232d" stroke="#596273""##)?;
+    let mut grids = Vec::from_iter(level.grids());
+    // Cells that gameplay reads go over the tiles that dress them.
+    grids.sort_by_key(|grid| grid.tile_layer().map_or(u32::MAX, |layer| layer.depth()));
+    grids.into_iter().try_for_each(|grid| page.grid(grid))?;
+    for fixed in level.boxes() {
+        page.rectangle(
+            Bounds { min: fixed.center - fixed.half_extent, max: fixed.center + fixed.half_extent },
+            r##"fill="#596273""##,
+        )?;
+    }
+    page.entities(&marks, level.name())?;
+    writeln!(out, "</svg>")
+}
+
+/// An entity that has a position.
+struct Mark<'a> {
+    id: &'a str,
+    kind: &'a str,
+    center: Vec2,
+    half_extent: Vec2,
+    rotation: f32,
+    /// As `id`, or `level/id`.
+    targets: Vec<String>,
+}
+
+impl<'a> Mark<'a> {
+    fn new(entity: EntityValues<'a>, model: &Model) -> Option<Self> {
+        let transform = &entity.components.iter().find(|(at, _)| Some(*at) == model.transform())?.1;
+        let pair = |value: &Value| match value {
+            Value::List(lanes) => {
+                Some(Vec2::new(lanes.first()?.as_f64()? as f32, lanes.get(1)?.as_f64()? as f32))
+            }
+            _ => None,
+        };
+        let number = |key| Some(transform.get(key)?.as_f64()? as f32);
+        let (fields, [x, ..]) =
+            (&model.components()[model.transform()?].record.fields, model.position());
+        let position =
+            fields.iter().find(|field| Some(field.offset) == x.as_ref().map(|x| x.start))?;
+        let half_extent =
+            entity.components.iter().find_map(|(_, fields)| pair(fields.get("half_extent")?));
+        let mut targets = Vec::new();
+        entity.components.iter().for_each(|(at, fields)| {
+            links_of(model, &model.components()[*at].record, fields, &mut targets)
+        });
+        Some(Self {
+            id: entity.id,
+            kind: entity.kind.unwrap_or_default(),
+            center: pair(transform.get(&position.name.id)?)
+                .or_else(|| Some(Vec2::new(number("x")?, number("y")?)))?,
+            half_extent: half_extent
+                .or_else(|| Some(pair(transform.get("size")?)? / 2.0))
+                .unwrap_or_default()
+                * transform.get("scale").and_then(pair).unwrap_or(Vec2::ONE),
+            rotation: number("rotation").unwrap_or_default(),
+            targets,
+        })
+    }
+}
+
+fn links_of(model: &Model, record: &RecordShape, value: &Value, targets: &mut Vec<String>) {
+    record.fields.iter().for_each(|field| {
+        value
+            .get(&field.name.id)
+            .into_iter()
+            .for_each(|value| links(model, &field.shape, value, targets))
+    });
+}
+
+fn links(model: &Model, shape: &Shape, value: &Value, targets: &mut Vec<String>) {
+    let item = |pool: &usize| &model.pools()[*pool].item;
+    match (&shape.form, value) {
+        (Form::Entity { .. } | Form::FarEntity { .. }, Value::Text(target)) => {
+            targets.push(target.clone())
+        }
+        (Form::Optional(inner), _) => links(model, inner, value, targets),
+        (Form::Boxed { pool }, _) => links(model, item(pool), value, targets),
+        (Form::Record(record), _) => links_of(model, &model.records()[*record], value, targets),
+        (Form::Union(union), _) => {
+            let union = &model.unions()[*union];
+            let mut variants = union.variants.iter().map(|&variant| &model.records()[variant]);
+            let variant = variants.find(|variant| {
+                value.get(&union.tag).and_then(Value::as_str) == Some(&variant.name.id)
+            });
+            variant.into_iter().for_each(|variant| links_of(model, variant, value, targets));
+        }
+        (Form::List { pool, .. }, Value::List(items)) => {
+            items.iter().for_each(|value| links(model, item(pool), value, targets))
+        }
+        (Form::SmallList { item, .. } | Form::Array { item, .. }, Value::List(items)) => {
+            items.iter().for_each(|value| links(model, item, value, targets))
+        }
+        (Form::Map { pool, .. }, Value::Object(members)) => {
+            members.iter().for_each(|(_, value)| links(model, item(pool), value, targets))
+        }
+        _ => {}
+    }
+}
+
+struct Page<W> {
+    out: W,
+    top_left: Vec2,
+    scale: f32,
+}
+
+impl<W: Write> Page<W> {
+    fn point(&self, at: Vec2) -> [f32; 2] {
+        ((at - self.top_left) * Vec2::new(1.0, -1.0) * self.scale + MARGIN).into()
+    }
+
+    fn rectangle(&mut self, Bounds { min, max }: Bounds, attributes: &str) -> io::Result<()> {
+        let ([x, y], [width, height]) =
+            (self.point(Vec2::new(min.x, max.y)), ((max - min) * self.scale).to_array());
+        writeln!(
+            self.out,
+            r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" {attributes}/>"#
+        )
+    }
+
+    fn grid(&mut self, grid: Grid<'_>) -> io::Result<()> {
+        let opacity = grid
+            .tile_layer()
+            .map_or(0.55, |layer| layer.opacity() * if layer.is_visible() { 0.6 } else { 0.1 });
+        writeln!(
+            self.out,
+            r#"<g opacity="{opacity:.2}" shape-rendering="crispEdges"><title>{}</title>"#,
+            escaped(grid.id())
+        )?;
+        if let Some(layer) = grid.tile_layer() {
+            let fill = |id: u32| {
+                format!(
+                    r#"fill="hsl({},14%,{}%)""#,
+                    hue(layer.depth() + 4),
+                    30 + id.wrapping_mul(7) % 30
+                )
+            };
+            layer.tiles().try_for_each(|tile| self.rectangle(tile.bounds, &fill(tile.id)))?;
+        }
+        for (y, row) in grid
+            .cells()
+            .chunks(grid.width().max(1))
+            .enumerate()
+            .filter(|_| grid.tile_layer().is_none())
+        {
+            let mut x = 0;
+            for run in row.chunk_by(|a, b| a == b) {
+                let bounds = Bounds {
+                    min: grid.cell_bounds(x, y).min,
+                    max: grid.cell_bounds(x + run.len() - 1, y).max,
+                };
+                x += run.len();
+                if run[0] != 0 {
+                    self.rectangle(bounds, &format!(r#"fill="hsl({},45%,50%)""#, hue(run[0])))?;
+                }
+            }
+        }
+        writeln!(self.out, "</g>")
+    }
+
+    fn entities(&mut self, marks: &[Mark<'_>], level: &str) -> io::Result<()> {
+        let places =
+            BTreeMap::from_iter(marks.iter().map(|mark| (mark.id, self.point(mark.center))));
+        let mut kinds = BTreeMap::new();
+        for mark in marks {
+            let next = kinds.len() as u32;
+            let ([x, y], color) = (places[mark.id], hue(*kinds.entry(mark.kind).or_insert(next)));
+            let [width, height] =
+                (mark.half_extent * 2.0 * self.scale).max(Vec2::splat(8.0)).to_array();
+            let (left, top, turn) =
+                (x - width / 2.0, y - height / 2.0, 0.0 - mark.rotation.to_degrees());
+            write!(
+                self.out,
+                r#"<rect class="entity" x="{left:.1}" y="{top:.1}" width="{width:.1}" height="{height:.1}" rx="4" transform="rotate({turn:.1} {x:.1} {y:.1})" "#
+            )?;
+            writeln!(
+                self.out,
+                r#"fill="hsl({color},75%,55%)"><title>{}</title></rect>"#,
+                escaped(&format!("{} ({})", mark.id, mark.kind))
+            )?;
+            if marks.len() <= MOST_LABELS {
+                // An editor's ids are numbers and UUIDs, which say less than a kind.
+                let is_readable = mark.id.len() < 24 && mark.id.starts_with(char::is_alphabetic);
+                writeln!(
+                    self.out,
+                    r#"<text x="{x:.1}" y="{:.1}">{}</text>"#,
+                    top - 4.0,
+                    escaped(if is_readable { mark.id } else { mark.kind })
+                )?;
+            }
+        }
+        for (mark, target) in
+            marks.iter().flat_map(|mark| mark.targets.iter().map(move |target| (mark, target)))
+        {
+            let ([x, y], (far, id)) =
+                (places[mark.id], target.split_once('/').unwrap_or((level, target)));
+            match places.get(id) {
+                _ if far != level => writeln!(
+                    self.out,
+                    r#"<text x="{:.1}" y="{:.1}">→ {}</text>"#,
+                    x + 8.0,
+                    y + 16.0,
+                    escaped(far)
+                )?,
+                Some([to_x, to_y]) => writeln!(
+                    self.out,
+                    r#"<line class="link" x1="{x:.1}" y1="{y:.1}" x2="{to_x:.1}" y2="{to_y:.1}"/>"#
+                )?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Steps by the golden angle, so that neighbouring numbers differ most.
+fn hue(number: u32) -> u32 {
+    (number % 360 * 137 + 70) % 360
+}
+
+/// For the text of an element, and not for an attribute.
+fn escaped(text: &str) -> String {
+    printable(text)
+        .replace('&', "&amp;")
+        .replace('<', "&lt;")
+        .replace('>', "&gt;")
+        .replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}

@@ -1,0 +1,104 @@
+//! XML, which Tiled writes.
+
+use std::sync::Arc;
+
+use roxmltree::{Document, ParsingOptions};
+
+use super::{Source, Span};
+use crate::diagnostics::{Code, Fault};
+use crate::limits::{Gauge, Limit};
+
+pub(crate) fn is_named_as_one(name: &str) -> bool {
+    let extension = name.rsplit('.').next().unwrap_or_default();
+    ["tmx", "tsx", "tx", "xml"].iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+pub(crate) fn parse<'a>(
+    source: &'a Arc<Source>,
+    gauge: &Gauge,
+) -> Result<Document<'a>, Box<Fault>> {
+    check_extent(source, gauge)?;
+    // Old maps name a DTD, which is never fetched.
+    let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
+    Document::parse_with_options(&source.text, options).map_err(|error| {
+        let (text, position) = (&source.text, error.pos());
+        let line: usize =
+            text.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
+        let column =
+            text[line..].char_indices().nth(position.col as usize - 1).map_or(0, |(at, _)| at);
+        let span = Span::new(line + column, text.ceil_char_boundary(line + column + 1));
+        let cause = error.to_string().replace(&format!(" at {position}"), "");
+        let (cause, help) = match text[line..].get(..7) {
+            _ if text.trim().is_empty() => ("it is empty", "save it from Tiled again"),
+            Some("<<<<<<<" | "=======" | ">>>>>>>") => {
+                ("it has a merge conflict marker", "finish the merge")
+            }
+            _ => (&*cause, ""),
+        };
+        Fault::new(Code::EditorFile, source.place(span), format!("this file is not XML: {cause}"))
+            .help(help)
+            .into()
+    })
+}
+
+/// The parser recurses, keeps every element, and expands entities, so each is bounded first.
+fn check_extent(source: &Arc<Source>, gauge: &Gauge) -> Result<(), Box<Fault>> {
+    let (text, mut at, mut depth, mut elements) = (&source.text, 0, 0usize, 0);
+    while let Some(start) = text[at..].find('<').map(|found| at + found) {
+        let (rest, place) = (&text[start..], || source.place(Span::new(start, start + 1)));
+        if rest.starts_with("<!ENTITY") {
+            return Err(Fault::new(
+                Code::EditorFile,
+                place(),
+                "this file declares an XML entity, as Tiled never does",
+            )
+            .into());
+        }
+        let skipped = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>"), ("<!", "!")];
+        if let Some((_, end)) = skipped.iter().find(|(start, _)| rest.starts_with(start)) {
+            at = start + rest.find(end).map_or(rest.len(), |found| found + end.len());
+            continue;
+        }
+        let tag = &rest[..tag_length(rest)];
+        at = start + tag.len();
+        if tag.starts_with("</") {
+            depth = depth.saturating_sub(1);
+            continue;
+        }
+        elements += 1;
+        if !gauge.admits(Limit::Nesting, depth + 1) {
+            return Err(Fault::over(
+                Limit::Nesting,
+                gauge,
+                place(),
+                format_args!("this is nested {} deep", depth + 1),
+            )
+            .into());
+        }
+        if !gauge.admits(Limit::Values, elements) {
+            return Err(Fault::over(
+                Limit::Values,
+                gauge,
+                place(),
+                format_args!("this is element {elements} of one file"),
+            )
+            .into());
+        }
+        depth += usize::from(!tag.ends_with("/>"));
+    }
+    Ok(())
+}
+
+/// Up to the first `>` that is outside quotes.
+fn tag_length(text: &str) -> usize {
+    let mut quote = None;
+    let end = text.bytes().position(|byte| {
+        match quote {
+            Some(open) if open == byte => quote = None,
+            None if matches!(byte, b'"' | b'\'') => quote = Some(byte),
+            _ => {}
+        }
+        quote.is_none() && byte == b'>'
+    });
+    end.map_or(text.len(), |end| end + 1)
+}

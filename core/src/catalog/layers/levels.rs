@@ -1,0 +1,186 @@
+//! Writes a layer's level anew, for a catalog whose numbers or schema are not those that it was compiled with.
+
+use super::carry::{Carrier, Donor, zeros};
+use super::roll::owned;
+use super::{Layer, blame, too_large};
+use crate::catalog::Catalog;
+use crate::convert::{Basis, Convert, Flaw, INVALID, namesake};
+use crate::memory::{try_box, try_collect};
+use crate::pack::blobs::{
+    ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, Column, Data, Group, Index, LevelBlob,
+    LevelEntry, NONE,
+};
+use crate::pack::{Archive, PackError, Sealed, Writer};
+
+/// A pack of one level, whose spans name `source`.
+pub(super) fn renumber(
+    base: &Catalog,
+    layer: &Layer,
+    place: usize,
+    source: usize,
+) -> Result<Archive, PackError> {
+    let (pack, id) = (&*layer.archive, &layer.archive.index().levels[place].id);
+    let old = pack
+        .level(place)
+        .map_err(|cause| blame(pack, PackError::damaged(format_args!("level `{id}`"), cause)))?;
+    let donor = Donor { layer: Some(layer), pools: &old.pools };
+    let mut carrier = Carrier::new(base, source, [donor].into_iter());
+    carrier.donor = donor;
+    let level = level(carrier, layer, old).map_err(|Flaw { path, cause }| {
+        let at = if path.is_empty() { String::new() } else { format!("`{path}`: ") };
+        PackError::layer(
+            &pack.index().id,
+            format_args!("its level `{id}` does not fit `{}`: {at}{cause}", base.id()),
+        )
+    })?;
+    let mut writer = Writer::default();
+    let blob = writer.add(Sealed::new(&level).map_err(too_large(pack))?);
+    drop(level);
+    let index = Index {
+        levels: vec![LevelEntry { id: id.to_string(), blob, names: NONE }],
+        ..Index::default()
+    };
+    Archive::open(try_box(writer.finish(&base.model, index).map_err(too_large(pack))?)?)
+}
+
+fn level<'a>(
+    mut carrier: Carrier<'a>,
+    layer: &Layer,
+    old: &'a ArchivedLevelBlob,
+) -> Result<LevelBlob, Flaw> {
+    let (old_model, model) = (carrier.old_model(), &**carrier.catalog().model());
+    let mode = old_model.schema().modes.get(old.mode.to_native() as usize).map(|mode| {
+        let found = model.schema().modes.iter().position(|known| known == mode);
+        found.ok_or_else(|| format!("there is no longer a mode `{mode}`"))
+    });
+    let mut preload =
+        Vec::from_iter(old.preload.iter().map(|asset| layer.numbers.assets.of(asset.into())));
+    preload.sort_unstable();
+    let successor = |column: &ArchivedColumn| {
+        let id = &old_model.components().get(column.component())?.record.name.id;
+        model.component(id).filter(|&new| !model.components()[new].runtime)
+    };
+    for (index, group) in old.groups.iter().chain(old.sparse.iter()).enumerate() {
+        let is_sparse = index >= old.groups.len();
+        let mut components =
+            group.columns.iter().filter_map(successor).map(|new| &model.components()[new]);
+        if let Some(moved) =
+            components.find(|new| new.sparse != is_sparse && !group.ordinals.is_empty())
+        {
+            return Err(format!("whether `{}` is sparse has changed", moved.record.name.id).into());
+        }
+    }
+
+    let mut group = |old: Option<&'a ArchivedGroup>, components: &[usize]| {
+        let ordinals = old.map_or(&[][..], |group| &group.ordinals);
+        let columns =
+            (0..model.components().len()).filter(|new| components.contains(new)).map(|new| {
+                let old = old.and_then(|group| {
+                    group.columns.iter().find(|&column| successor(column) == Some(new))
+                });
+                let id = &model.components()[new].record.name.id;
+                column(&mut carrier, old, new, ordinals.len())
+                    .map_err(|flaw| flaw.under(format_args!("{id}")))
+            });
+        let columns = columns.collect::<Result<_, _>>()?;
+        let ordinals =
+            try_collect(ordinals.iter().map(u32::from)).map_err(|why| why.to_string())?;
+        Ok::<_, Flaw>(Group { ordinals, columns })
+    };
+    let stored = |components: &mut dyn Iterator<Item = usize>| {
+        Vec::from_iter(components.filter(|&new| model.is_stored_column(new)))
+    };
+    let mut groups = Vec::new();
+    for kind in model.kinds() {
+        let found = old_model.kinds().iter().position(|old| old.id == kind.id);
+        groups.push(group(
+            found.and_then(|at| old.groups.get(at)),
+            &stored(&mut kind.components.iter().copied()),
+        )?);
+    }
+    for (index, own) in old.groups.iter().enumerate().filter(|(_, own)| !own.ordinals.is_empty()) {
+        let kind = old_model.kind_id(index);
+        if model.kinds().is_empty() {
+            let required =
+                (0..model.components().len()).filter(|&new| model.components()[new].required);
+            groups.push(group(
+                Some(own),
+                &stored(&mut own.columns.iter().filter_map(successor).chain(required)),
+            )?);
+        } else if model.kinds().iter().all(|new| new.id != kind) {
+            return Err(format!("there is no longer a kind `{kind}`").into());
+        }
+    }
+    let sparse = old.sparse.iter().filter_map(|own| Some((own, successor(own.columns.first()?)?)));
+    let sparse = sparse.map(|(own, new)| group(Some(own), &[new])).collect::<Result<_, _>>()?;
+    Ok(LevelBlob {
+        seed: old.seed.into(),
+        mode: mode.transpose()?.map_or(NONE, |mode| mode as u32),
+        entities: old.entities.into(),
+        links: old.links.into(),
+        settings: owned(&old.settings),
+        boxes: owned(&old.boxes),
+        grids: owned(&old.grids),
+        tilesets: owned(&old.tilesets),
+        tags: owned(&old.tags),
+        groups,
+        sparse,
+        preload,
+        pools: carrier.pools,
+    })
+}
+
+/// A new field is inherited if it can be, as it would be were the level compiled again.
+fn column(
+    carrier: &mut Carrier<'_>,
+    old: Option<&ArchivedColumn>,
+    new: usize,
+    count: usize,
+) -> Result<Column, Flaw> {
+    let component = &carrier.catalog().model().components()[new];
+    let (record, inherits) = (&component.record, component.inherits.as_ref());
+    let old =
+        old.map(|column| (column, &carrier.old_model().components()[column.component()].record));
+    if old.is_some_and(|(column, record)| Some(column.rows.len()) != count.checked_mul(record.size))
+    {
+        return Err(INVALID.into());
+    }
+    // The field that names the definition is first, since it decides what the others may inherit.
+    let mut fields = Vec::from_iter(record.fields.iter().enumerate().map(|(index, field)| {
+        (index, field, old.and_then(|(_, record)| namesake(record, field, index)))
+    }));
+    fields.swap(0, inherits.map_or(0, |inherits| inherits.source));
+    let (mut rows, mut masks) = (zeros(count, record.size)?, Vec::new());
+    for (row, to) in rows.chunks_exact_mut(record.size).enumerate() {
+        let mut mask = 0;
+        for &(index, field, namesake) in &fields {
+            let can_inherit = inherits.is_some_and(|it| {
+                it.offsets[index].is_some() && it.definition(record, to).is_some()
+            });
+            let to = &mut to[field.range()];
+            let carried = match old
+                .zip(namesake)
+                .filter(|((column, _), at)| !column.is_inherited(row, *at))
+            {
+                Some(((column, record), at)) => {
+                    let from = &column.rows[row * record.size..][record.fields[at].range()];
+                    carrier.convert(
+                        &record.fields[at].shape,
+                        from,
+                        &field.shape,
+                        to,
+                        Basis::Nothing,
+                    )
+                }
+                None if can_inherit => {
+                    mask |= 1 << index;
+                    Ok(())
+                }
+                None => carrier.fill(field, to, Basis::Nothing),
+            };
+            carried.map_err(|flaw| flaw.under(format_args!(".{}", field.name.id)))?;
+        }
+        masks.extend(inherits.map(|_| mask));
+    }
+    Ok(Column { component: new as u32, rows: Data(rows), inherited: masks })
+}

@@ -1,0 +1,139 @@
+//! Finds what still names a record that a layer has removed.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use super::{Deed, Stack};
+use crate::catalog::{Catalog, Level};
+use crate::model::{Form, Shape, unsigned};
+use crate::pack::PackError;
+use crate::plain::{Entity, LevelId};
+
+/// A removed record, and the first thing found that needs it.
+#[doc(hidden)]
+pub struct Dangling<'a> {
+    pub table: usize,
+    pub row: usize,
+    pub remover: &'a str,
+    /// The record, as a message names it.
+    record: String,
+    user: String,
+}
+
+impl fmt::Display for Dangling<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "it removes the {}, which {} still names", self.record, self.user)
+    }
+}
+
+struct Search<'a> {
+    catalog: &'a Catalog,
+    stack: &'a Stack,
+    /// The pack that removed each row for which no user has been found.
+    removed: BTreeMap<(usize, usize), usize>,
+    found: Vec<Dangling<'a>>,
+}
+
+fn may_lead_to_records(form: &Form) -> bool {
+    form.pool().is_some() || matches!(form, Form::Definition { .. })
+}
+
+impl<'a> Search<'a> {
+    fn follow(&mut self, shape: &Shape, bytes: &[u8], user: &dyn Fn() -> String) {
+        self.catalog.follow(shape, bytes, may_lead_to_records, &mut |form, bytes| {
+            let Form::Definition { table } = *form else { return };
+            let row = unsigned(bytes) as usize;
+            let Some(pack) = self.removed.remove(&(table, row)) else { return };
+            let (remover, record) = (self.stack.id(pack), self.catalog.describe(table, row));
+            self.found.push(Dangling { table, row, remover, record, user: user() });
+        });
+    }
+
+    fn table(&mut self, table: usize) {
+        let (catalog, stack, rows) = (self.catalog, self.stack, self.catalog.raw_table(table));
+        let fields = rows.model.record.fields.iter().enumerate();
+        for (index, field) in
+            fields.filter(|(_, field)| catalog.model.can_hold(&field.shape, may_lead_to_records))
+        {
+            for (row, bytes) in rows.rows().filter_map(|row| Some((row, rows.row(row)?))) {
+                self.follow(&field.shape, &bytes[field.range()], &|| {
+                    let setter = stack
+                        .writes_to(table, row)
+                        .iter()
+                        .rfind(|write| write.deed.sets(index).is_some());
+                    let pack = stack.id(setter.map_or(0, |write| write.pack));
+                    format!(
+                        "`{}` of the {} in `{pack}`",
+                        field.name.id,
+                        catalog.describe(table, row)
+                    )
+                });
+            }
+        }
+    }
+
+    fn level(&mut self, level: Level<'a>, pack: &str) {
+        level.authored_fields(may_lead_to_records, &mut |ordinal, field, bytes| {
+            self.follow(&field.shape, bytes, &|| {
+                let id = level.names().ok().and_then(|names| names.of(Entity::authored(ordinal)));
+                format!(
+                    "`{}` of the entity `{}/{}` in `{pack}`",
+                    field.name.id,
+                    level.name(),
+                    id.unwrap_or("?")
+                )
+            });
+        });
+    }
+
+    /// Whether a pack's index says that its levels name a removed record.
+    fn places_any(&self, pack: usize) -> bool {
+        let tables = &self.stack.pack(pack).index().tables;
+        let Some(layer) = pack.checked_sub(1).map(|layer| &self.stack.layers[layer]) else {
+            return self
+                .removed
+                .keys()
+                .any(|&(table, row)| tables[table].placed.contains(row as u32));
+        };
+        tables.iter().zip(&layer.numbers.tables).any(|(own, rows)| {
+            let is_removed = |row: u32| {
+                self.catalog
+                    .model
+                    .table(&own.id)
+                    .is_some_and(|table| self.removed.contains_key(&(table, row as usize)))
+            };
+            rows.0.iter().any(|&(old, new)| own.placed.contains(old) && is_removed(new))
+        })
+    }
+}
+
+impl Catalog {
+    /// Each removed record that is still needed. A level is read only if its pack has one that needs any.
+    #[doc(hidden)]
+    pub fn dangling(&self) -> Result<Vec<Dangling<'_>>, PackError> {
+        let Some(stack) = self.stack.as_deref() else { return Ok(Vec::new()) };
+        let last = stack
+            .writes
+            .chunk_by(|a, b| (a.table, a.row) == (b.table, b.row))
+            .filter_map(<[_]>::last);
+        let removed = last
+            .filter(|write| write.deed == Deed::Remove)
+            .map(|write| ((write.table, write.row as usize), write.pack));
+        let mut search =
+            Search { catalog: self, stack, removed: removed.collect(), found: Vec::new() };
+        if search.removed.is_empty() {
+            return Ok(Vec::new());
+        }
+        (0..self.model.tables().len()).for_each(|table| search.table(table));
+        for pack in 0..=stack.layers.len() {
+            let levels = (0..).zip(&stack.levels.places).filter(|(_, place)| place.0 == pack);
+            for (level, _) in levels {
+                if !search.places_any(pack) {
+                    break;
+                }
+                search.level(self.verified_level(LevelId(level))?, stack.id(pack));
+            }
+        }
+        Ok(search.found)
+    }
+}

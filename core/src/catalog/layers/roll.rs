@@ -1,0 +1,429 @@
+//! Applies layers by name: gives each of their things a number, and finds what they take from beneath.
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use rkyv::rancor::Panic;
+use uuid::Uuid;
+
+use super::{Deed, Homes, Layer, Stack, Write};
+use crate::catalog::{Catalog, EntityNames, Key};
+use crate::identity::SourceObjectId;
+use crate::memory::{try_push, try_vec};
+use crate::model::Model;
+use crate::pack::blobs::{
+    ArchivedImport, ArchivedObjectImport, ArchivedTableEdits, AssetEntry, Index, LevelEntry, NONE,
+    Rename,
+};
+use crate::pack::{Archive, PackError};
+
+/// Each number that a layer uses and the one that it has in the catalog, in order of the first.
+#[derive(Default)]
+pub(super) struct Renumbering(pub Vec<(u32, u32)>);
+
+impl Renumbering {
+    /// A number that the layer does not list becomes one that the verifier refuses.
+    pub fn of(&self, number: u32) -> u32 {
+        self.0.binary_search_by_key(&number, |pair| pair.0).map_or(NONE, |at| self.0[at].1)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Numbers {
+    pub levels: Renumbering,
+    pub assets: Renumbering,
+    /// For each of the layer's own tables.
+    pub tables: Vec<Renumbering>,
+    /// The new ordinal of each entity of another pack, by the layer's numbers for its level and for it.
+    pub objects: BTreeMap<(u32, u32), u32>,
+    /// Whether nothing differs from when the layer was compiled, so that its levels are read in place.
+    pub are_kept: bool,
+}
+
+/// Levels or assets.
+#[derive(Default)]
+struct Named<'a> {
+    places: Vec<(usize, usize)>,
+    numbers: BTreeMap<&'a str, u32>,
+}
+
+#[derive(Default)]
+struct Rows<'a> {
+    added: BTreeMap<Key<'a>, u32>,
+    /// With the pack that removed each.
+    removed: BTreeMap<u32, usize>,
+    renamed: BTreeMap<&'a str, u32>,
+}
+
+pub(super) struct Roll<'a> {
+    base: &'a Catalog,
+    /// The last is the one being applied.
+    packs: Vec<&'a Archive>,
+    levels: Named<'a>,
+    assets: Named<'a>,
+    entries: Vec<AssetEntry>,
+    tables: Vec<Rows<'a>>,
+    writes: Vec<Write>,
+    overlaid: Vec<(u32, [usize; 2])>,
+    start: u32,
+}
+
+impl<'a> Named<'a> {
+    fn of_base(keys: impl Iterator<Item = &'a str>) -> Self {
+        let numbers = BTreeMap::from_iter(keys.zip(0..));
+        Self { places: (0..numbers.len()).map(|place| (0, place)).collect(), numbers }
+    }
+
+    /// The number of a key, and the pack that had it before.
+    fn put(&mut self, key: &'a str, place: (usize, usize)) -> (u32, Option<usize>) {
+        let number = *self.numbers.entry(key).or_insert(self.places.len() as u32);
+        let before =
+            self.places.get_mut(number as usize).map(|old| std::mem::replace(old, place).0);
+        self.places.extend(before.is_none().then_some(place));
+        (number, before)
+    }
+
+    fn homes(self) -> Homes {
+        Homes { places: self.places, order: self.numbers.into_values().collect() }
+    }
+}
+
+impl<'a> Roll<'a> {
+    pub fn new(base: &'a Catalog) -> Self {
+        let index = base.archive.index();
+        let mut tables = Vec::from_iter(index.tables.iter().map(|_| Rows::default()));
+        for rename in index.renames.iter() {
+            tables[rename.table.to_native() as usize]
+                .renamed
+                .insert(&rename.old_key, rename.row.into());
+        }
+        Self {
+            base,
+            packs: vec![&base.archive],
+            levels: Named::of_base(base.levels().map(|(_, id)| id)),
+            assets: Named::of_base(base.assets().map(|asset| asset.key())),
+            entries: index.assets.iter().map(owned).collect(),
+            tables,
+            writes: Vec::new(),
+            overlaid: Vec::new(),
+            start: index.start.into(),
+        }
+    }
+
+    fn top(&self) -> usize {
+        self.packs.len() - 1
+    }
+
+    fn id(&self, pack: usize) -> &'a str {
+        &self.packs[pack].index().id
+    }
+
+    fn refuse<T>(&self, cause: impl ToString) -> Result<T, PackError> {
+        Err(PackError::layer(self.id(self.top()), cause))
+    }
+
+    fn lacks<T>(&self, what: impl std::fmt::Display) -> Result<T, PackError> {
+        let beneath = Vec::from_iter((0..self.top()).map(|pack| self.id(pack))).join("` or `");
+        self.refuse(format_args!("it needs {what}, which is not in `{beneath}`"))
+    }
+
+    /// `model` is the one that the layer was compiled with.
+    pub fn apply(&mut self, pack: &'a Archive, model: &Model) -> Result<Numbers, PackError> {
+        self.packs.push(pack);
+        let (index, base) = (pack.index(), self.id(0));
+        let Some(layer) = pack.layer()? else {
+            return self.refuse(format_args!("it is a base pack, and not a layer for `{base}`"));
+        };
+        let is_beneath = |id: &str| (0..self.top()).any(|pack| self.id(pack) == id);
+        if is_beneath(&index.id) {
+            return self.refuse("a pack with that id is mounted already");
+        } else if !is_beneath(&index.extends) {
+            return self.refuse(format_args!(
+                "it extends `{}`, which is not mounted beneath it on `{base}`",
+                index.extends
+            ));
+        } else if [layer.tables.len(), index.tables.len()] != [model.tables().len(); 2] {
+            return Err(PackError::damaged("index", "its tables are not the schema's"));
+        }
+        let tables = model.tables().iter().map(|own| self.base.model.table(&own.record.name.id));
+        let tables = Vec::from_iter(tables);
+        for (own, edits) in layer.tables.iter().enumerate() {
+            let is_used = [edits.added.len(), edits.patches.len(), edits.imports.len()] != [0; 3];
+            match tables[own] {
+                Some(table) => self.edit(table, edits, &model.tables()[own].record)?,
+                None if is_used => {
+                    self.lacks(format_args!("the table `{}`", model.tables()[own].record.name.id))?
+                }
+                None => {}
+            }
+        }
+        for (place, level) in index.levels.iter().enumerate() {
+            if let (_, Some(other)) = self.levels.put(&level.id, (self.top(), place)) {
+                return self.refuse(format_args!(
+                    "it adds the level `{}`, which `{}` has already",
+                    level.id,
+                    self.id(other)
+                ));
+            }
+        }
+        let assets = self.add_assets(pack)?;
+
+        let named = |named: &Named<'_>, noun, imports| {
+            renumbering(imports, |key| {
+                named
+                    .numbers
+                    .get(key)
+                    .map_or_else(|| self.lacks(format_args!("the {noun} `{key}`")), |&it| Ok(it))
+            })
+        };
+        let mut numbers = Numbers {
+            levels: named(&self.levels, "level", &layer.levels)?,
+            assets: named(&self.assets, "asset", &layer.assets)?,
+            ..Numbers::default()
+        };
+        for (edits, table) in layer.tables.iter().zip(&tables) {
+            let rows =
+                table.map(|table| renumbering(&edits.imports, |key| self.needed(table, key)));
+            numbers.tables.push(rows.transpose()?.unwrap_or_default());
+        }
+        for object in layer.objects.iter() {
+            let ordinal = self.find_object(numbers.levels.of(object.level.into()), object)?;
+            numbers.objects.insert((object.level.into(), object.ordinal.into()), ordinal);
+        }
+        numbers.are_kept = model.fingerprint() == self.base.model.fingerprint()
+            && numbers
+                .tables
+                .iter()
+                .chain([&numbers.levels, &numbers.assets])
+                .flat_map(|list| &list.0)
+                .all(|(old, new)| old == new)
+            && numbers.objects.iter().all(|((_, old), new)| old == new);
+
+        for asset in assets {
+            let placeholder = &mut self.entries[asset as usize].placeholder;
+            *placeholder = numbers.assets.of(*placeholder);
+        }
+        if index.start != NONE {
+            self.start = numbers.levels.of(index.start.into());
+        }
+        for rename in index.renames.iter() {
+            let own = rename.table.to_native() as usize;
+            if let Some(&Some(table)) = tables.get(own) {
+                self.tables[table]
+                    .renamed
+                    .insert(&rename.old_key, numbers.tables[own].of(rename.row.into()));
+            }
+        }
+        Ok(numbers)
+    }
+
+    /// An asset with a key that is known takes the other's place. Returns their numbers.
+    fn add_assets(&mut self, pack: &'a Archive) -> Result<Vec<u32>, PackError> {
+        let mut numbers = Vec::new();
+        for (place, asset) in pack.index().assets.iter().enumerate() {
+            let (number, before) = self.assets.put(&asset.key, (self.top(), place));
+            numbers.push(number);
+            let Some(before) = before else {
+                self.entries.push(owned(asset));
+                continue;
+            };
+            let old = std::mem::replace(&mut self.entries[number as usize], owned(asset));
+            if asset.kind.is_empty() {
+                self.entries[number as usize].kind = old.kind;
+            } else if !old.kind.is_empty() && asset.kind != old.kind {
+                return self.refuse(format_args!(
+                    "its asset `{}` is of kind `{}`, and that of `{}` is of kind `{}`",
+                    asset.key,
+                    asset.kind,
+                    self.id(before),
+                    old.kind
+                ));
+            }
+            self.overlaid.extend((before > 0).then_some((number, [before, self.top()])));
+        }
+        Ok(numbers)
+    }
+
+    /// The row of a key, removed or not.
+    fn row(&self, table: usize, key: &str) -> Option<u32> {
+        let (base, rows) = (self.base.raw_table(table), &self.tables[table]);
+        let key = base.parse_key(key)?;
+        base.find(key).map(|row| row as u32).or_else(|| rows.added.get(&key).copied())
+    }
+
+    /// As `row`, through `renames`.
+    fn successor(&self, table: usize, key: &str) -> Option<u32> {
+        let (rows, own) = (&self.tables[table], self.row(table, key));
+        own.filter(|row| !rows.removed.contains_key(row))
+            .or_else(|| rows.renamed.get(key).copied())
+            .or(own)
+    }
+
+    fn needed(&self, table: usize, key: &str) -> Result<u32, PackError> {
+        let noun = &self.base.model.tables()[table].record.name.id;
+        let Some(row) = self.successor(table, key) else {
+            return self.lacks(format_args!("the {noun} `{key}`"));
+        };
+        match self.tables[table].removed.get(&row) {
+            Some(&other) => self.refuse(format_args!(
+                "it needs the {noun} `{key}`, which `{}` removes",
+                self.id(other)
+            )),
+            None => Ok(row),
+        }
+    }
+
+    fn edit(
+        &mut self,
+        table: usize,
+        edits: &'a ArchivedTableEdits,
+        own: &crate::model::RecordShape,
+    ) -> Result<(), PackError> {
+        let (base, pack) = (self.base.raw_table(table), self.top());
+        let (record, damaged) =
+            (&base.model.record, |cause| PackError::damaged("its list of changes", cause));
+        for (from, key) in edits.added.iter().enumerate() {
+            let next = (base.len() + self.tables[table].added.len()) as u32;
+            let row = self.row(table, key).unwrap_or(next);
+            if row == next {
+                let key = base.parse_key(key).ok_or_else(|| damaged("a key is not an integer"))?;
+                self.tables[table].added.insert(key, row);
+            } else if self.tables[table].removed.remove(&row).is_none() {
+                let is_it = |it: &&Write| {
+                    (it.table, it.row) == (table, row) && matches!(it.deed, Deed::Add { .. })
+                };
+                let other = self.id(self.writes.iter().rfind(is_it).map_or(0, |write| write.pack));
+                return self.refuse(format_args!(
+                    "it adds the {} `{key}`, which `{other}` has already",
+                    record.name.id
+                ));
+            }
+            try_push(&mut self.writes, Write { table, row, pack, deed: Deed::Add { from } })?;
+        }
+        for (from, patch) in (edits.added.len()..).zip(edits.patches.iter()) {
+            let row = self.needed(table, &patch.key)?;
+            for field in patch.fields.iter() {
+                let id = &own
+                    .fields
+                    .get(field.to_native() as usize)
+                    .ok_or_else(|| damaged("a field is missing"))?
+                    .name
+                    .id;
+                let Some(field) = record.fields.iter().position(|field| field.name.id == *id)
+                else {
+                    return self.lacks(format_args!("the field `{}.{id}`", record.name.id));
+                };
+                try_push(
+                    &mut self.writes,
+                    Write { table, row, pack, deed: Deed::Patch { from, field } },
+                )?;
+            }
+        }
+        // What is gone already needs no removing.
+        for key in edits.removed.iter() {
+            let Some(row) = self.successor(table, key) else { continue };
+            if *self.tables[table].removed.entry(row).or_insert(pack) == pack {
+                try_push(&mut self.writes, Write { table, row, pack, deed: Deed::Remove })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// By UUID if both have one, and else by id.
+    fn find_object(&self, level: u32, object: &ArchivedObjectImport) -> Result<u32, PackError> {
+        let damaged = |cause| PackError::damaged("a level that it links into", cause);
+        let &(pack, place) =
+            self.levels.places.get(level as usize).ok_or_else(|| damaged("it is missing"))?;
+        let names = EntityNames(self.packs[pack].names(place).map_err(damaged)?);
+        let found = match Uuid::from_bytes(object.uuid) {
+            uuid if !uuid.is_nil() && names.document().is_some() => {
+                names.find_object(SourceObjectId::new(uuid))
+            }
+            _ => names.find(&object.id),
+        };
+        let level = &self.packs[pack].index().levels[place].id;
+        found.map_or_else(
+            || self.lacks(format_args!("the entity `{level}/{}`", object.id)),
+            |entity| Ok(entity.slot),
+        )
+    }
+
+    /// The stack, and the merged index but for its tables.
+    pub fn finish(self, layers: Vec<Layer>, hash: u128) -> Result<(Stack, Index), PackError> {
+        let level = |&(pack, place): &(usize, usize)| LevelEntry {
+            id: self.packs[pack].index().levels[place].id.to_string(),
+            blob: NONE,
+            names: NONE,
+        };
+        let mut index = Index {
+            id: self.id(0).into(),
+            start: self.start,
+            levels: self.levels.places.iter().map(level).collect(),
+            ..Index::default()
+        };
+        let mut tables = Vec::new();
+        for (table, rows) in self.tables.iter().enumerate() {
+            let is_changed = self.writes.iter().any(|write| write.table == table);
+            tables.push(is_changed.then(|| self.order(table)).transpose()?);
+            let renames = rows.renamed.iter().filter(|(_, row)| !rows.removed.contains_key(row));
+            index.renames.extend(renames.map(|(&key, &row)| Rename {
+                table: table as u32,
+                old_key: key.into(),
+                row,
+            }));
+        }
+        index.assets = self.entries;
+        let copies =
+            (self.base.levels().len()..index.levels.len()).map(|_| OnceLock::new()).collect();
+        let (levels, assets, writes, overlaid) =
+            (self.levels.homes(), self.assets.homes(), self.writes, self.overlaid);
+        Ok((
+            Stack {
+                base: self.base.twin()?,
+                layers,
+                hash,
+                levels,
+                assets,
+                tables,
+                writes,
+                overlaid,
+                copies,
+            },
+            index,
+        ))
+    }
+
+    /// The rows that are left, in key order.
+    fn order(&self, table: usize) -> Result<Vec<u32>, PackError> {
+        let (base, rows) = (self.base.raw_table(table), &self.tables[table]);
+        let (mut order, mut added) =
+            (try_vec(base.len() + rows.added.len())?, rows.added.iter().peekable());
+        for row in 0..base.len() {
+            while let Some((_, &earlier)) = added.next_if(|&(&key, _)| Some(key) < base.key(row)) {
+                order.push(earlier);
+            }
+            order.push(row as u32);
+        }
+        order.extend(added.map(|(_, &row)| row));
+        order.retain(|row| !rows.removed.contains_key(row));
+        Ok(order)
+    }
+}
+
+fn renumbering(
+    imports: &[ArchivedImport],
+    find: impl Fn(&str) -> Result<u32, PackError>,
+) -> Result<Renumbering, PackError> {
+    let mut pairs = try_vec(imports.len())?;
+    for import in imports {
+        pairs.push((import.number.into(), find(&import.key)?));
+    }
+    Ok(Renumbering(pairs))
+}
+
+/// A copy of something that is archived.
+pub(super) fn owned<T>(
+    archived: &impl rkyv::Deserialize<T, rkyv::api::low::LowDeserializer<Panic>>,
+) -> T {
+    rkyv::rancor::ResultExt::always_ok(rkyv::api::low::deserialize(archived))
+}
