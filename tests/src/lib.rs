@@ -10,7 +10,7 @@ pub mod workshop;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use precast::{Game, Pack};
+use precast::{Game, Pack, Revision};
 use precast_build::{Compiled, Compiler, Report};
 use serde_json::{Value, json};
 
@@ -19,6 +19,8 @@ pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/worksh
 /// The content of the arena game.
 pub const ARENA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/arena");
 
+/// A layer for it, with a level in each editor's format.
+pub const ARENA_MOD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/arena-mod");
 /// The content of the maze game.
 pub const MAZE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/maze");
 
@@ -41,12 +43,13 @@ pub fn level(id: &str, entities: Value) -> Value {
 pub struct Content {
     folder: tempfile::TempDir,
     game: Option<Game>,
+    base: Option<Revision>,
 }
 
 impl Content {
     /// A copy of a content root, compiled with a game's types or else from its `schema.json`.
     pub fn copy_of(source: &str, game: Option<Game>) -> Self {
-        let content = Self { folder: tempfile::tempdir().unwrap(), game };
+        let content = Self { folder: tempfile::tempdir().unwrap(), game, base: None };
         for entry in walkdir::WalkDir::new(source)
             .into_iter()
             .map(Result::unwrap)
@@ -65,7 +68,7 @@ impl Content {
 
     /// Content with a written schema, whose start level `main` has these entities.
     pub fn written(schema: &str, entities: Value) -> Self {
-        let content = Self { folder: tempfile::tempdir().unwrap(), game: None };
+        let content = Self { folder: tempfile::tempdir().unwrap(), game: None, base: None };
         let project = json!({ "version": 1, "id": "test", "schema": "schema.json", "start": "main", "levels": ["levels/*.json"] });
         content.write("precast.json", project.to_string()).write("schema.json", schema);
         content.write("levels/main.json", level("main", entities).to_string());
@@ -78,6 +81,49 @@ impl Content {
             game: Some(game.clone()),
             ..Self::written(&precast_build::schema_json(&game.model().unwrap()), entities)
         }
+    }
+
+    /// A folder with nothing in it.
+    pub fn empty() -> Self {
+        Self { folder: tempfile::tempdir().unwrap(), game: None, base: None }
+    }
+
+    /// A layer for `base`, with these records for its table `item`.
+    pub fn layer(id: &str, base: &Revision, items: Value) -> Self {
+        let content = Self::empty().over(base);
+        let project = json!({ "version": 1, "id": id, "extends": base.id(), "definitions": { "item": ["items.json"] } });
+        content.write("precast.json", project.to_string()).write("items.json", items.to_string());
+        content
+    }
+
+    /// As a layer that is compiled against `base`.
+    pub fn over(self, base: &Revision) -> Self {
+        Self { base: Some(base.clone()), ..self }
+    }
+
+    /// Writes the project and the schema that `init` gives for this file.
+    #[track_caller]
+    pub fn init(&self, file: &str) -> &Self {
+        let (report, rewrites) = self.compiler().init(&[file.into()]).unwrap();
+        assert!(report.ok, "{}", report.render(false));
+        rewrites.iter().for_each(|rewrite| _ = self.write(&rewrite.name, &rewrite.text));
+        self
+    }
+
+    /// Its verified pack, for its game or else for its own schema.
+    #[track_caller]
+    pub fn revision(&self) -> Revision {
+        let pack = self.pack();
+        let game = self
+            .game
+            .clone()
+            .unwrap_or_else(|| Game::untyped(pack.archive().model().unwrap().into()));
+        let revision = match &self.base {
+            Some(base) => base.mount([pack]).unwrap(),
+            None => Revision::new(&game, pack).unwrap(),
+        };
+        revision.verify_all().unwrap();
+        revision
     }
 
     /// The content root.
@@ -113,7 +159,7 @@ impl Content {
 
     /// A compiler for it.
     pub fn compiler(&self) -> Compiler {
-        let compiler = Compiler::new(self.root());
+        let compiler = self.base.iter().cloned().fold(Compiler::new(self.root()), Compiler::base);
         match &self.game {
             Some(game) => compiler.game(game.model().unwrap(), "renew"),
             None => compiler,

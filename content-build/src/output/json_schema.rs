@@ -30,7 +30,15 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
         if !matches!(key.shape.form, Form::Integer(_)) {
             record["properties"][&key.name.id]["allOf"] = json!([{ "pattern": KEY }]);
         }
-        let schema = json!({ "if": { "type": "array" }, "then": { "items": record }, "else": top_level(record.clone()) });
+        // A layer's patch or removal gives the key, and needs no other field.
+        let mut change = record.clone();
+        change["required"] = json!([key.name.id]);
+        ["$patch", "$remove"]
+            .iter()
+            .for_each(|flag| change["properties"][flag] = json!({ "const": true }));
+        let either = |change, record| json!({ "if": { "anyOf": [{ "required": ["$patch"] }, { "required": ["$remove"] }] }, "then": change, "else": record });
+        let whole_file = either(top_level(change.clone()), top_level(record.clone()));
+        let schema = json!({ "if": { "type": "array" }, "then": { "items": either(change, record) }, "else": whole_file });
         // `:` is allowed in an id, and not in a file name on Windows.
         schemas.push((format!("table.{}", table.record.name.id.replace(':', "%3A")), schema));
     }

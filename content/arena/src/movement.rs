@@ -1,7 +1,7 @@
 //! Walking, walls and exits.
 
 use precast::prelude::*;
-use precast::{Collider, Collision};
+use precast::{Collider, Collision, Surface};
 
 use crate::controls::{MOVE_X, MOVE_Y};
 use crate::{Doorway, Fighter, Hero, Transform};
@@ -20,6 +20,7 @@ fn body(transform: &Transform) -> Collider {
 /// Nothing meets an enemy, so enemies need not be bodies.
 pub fn collision() -> Collision {
     Collision::default()
+        .tiles("walls", |_| Surface::SOLID)
         .bodies::<(&Transform, With<Hero>)>(|(transform, ())| body(transform).on(PLAYERS).meets(0))
         .bodies::<(&Transform, &Doorway)>(|(transform, exit)| {
             Collider::rect(transform.position, exit.half_extent * transform.scale)

@@ -166,6 +166,7 @@ impl Archive {
     }
 
     #[inline]
+    /// A level by its place in the index. Its values are not verified.
     pub fn level(&self, level: usize) -> Result<&rkyv::Archived<LevelBlob>, &'static str> {
         self.blob::<LevelBlob>(self.index().levels[level].blob.to_native())
     }

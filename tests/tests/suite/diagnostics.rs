@@ -113,6 +113,35 @@ fn fixture(code: Code, content: &Content) -> &'static str {
             edit(FLOOR, r#""weight": 12"#, r#""weight": 100"#);
             return "run content";
         }
+        Code::IncompatibleLayer | Code::LayerConflict => {
+            pack(&content.bytes());
+            let change = match code {
+                Code::LayerConflict => json!({ "id": "spring", "$patch": true, "weight": 1 }),
+                _ => json!({ "id": "spring", "$remove": true }),
+            };
+            for id in ["first", "second"] {
+                let project = json!({ "version": 1, "id": id, "extends": "workshop", "definitions": { "item": ["items.json"] } });
+                content
+                    .write(format!("{id}/precast.json"), project.to_string())
+                    .write(format!("{id}/items.json"), format!("{change:#}"));
+            }
+            let conflict = "run game.pack --layer content/first --layer content/second --ticks 1";
+            return if code == Code::LayerConflict {
+                conflict
+            } else {
+                "check content/first --base game.pack"
+            };
+        }
+        Code::EditorFile => {
+            let map = r#"<map orientation="orthogonal" tilewidth="8" tileheight="8">
+ <layer name="ground" width="2" height="2"><data encoding="csv">0,0,0</data></layer>
+</map>"#;
+            content.write("shed.tmx", map).edit(
+                "precast.json",
+                r#""levels/*.json""#,
+                r#""levels/*.json", "shed.tmx""#,
+            );
+        }
         Code::UnsortedManifest => return manifest(&["levels/yard.json", FLOOR]),
         Code::ManifestMismatch => {
             assert_eq!(run(content, "migrate content --manifest other.json").status, 0);
@@ -138,7 +167,11 @@ fn every_code_has_a_fixture_a_golden_message_and_a_line_in_the_docs() {
             (run(&content, command), run(&content, &format!("{command} --format json")));
         assert_eq!(
             text.status,
-            if code == Code::UnreadableFile { 2 } else { 1 },
+            match code {
+                Code::LayerConflict => 0,
+                Code::UnreadableFile => 2,
+                _ => 1,
+            },
             "{}",
             code.name()
         );

@@ -115,7 +115,7 @@ fn any_changed_byte_or_cut_is_refused() {
 }
 
 /// Makes every checksum of `changed`, a copy of `original`, right again.
-fn reseal(original: &Pack, changed: &mut [u8]) {
+pub fn reseal(original: &Pack, changed: &mut [u8]) {
     let index = u64::from_le_bytes(changed[24..32].try_into().unwrap()) as usize;
     for extent in original.archive().index().blobs.iter() {
         let blob = &changed[extent.offset.to_native() as usize..]

@@ -1,0 +1,133 @@
+//! `diff`, and whether its verdict on saves is true.
+
+use precast_tests::Content;
+use serde_json::json;
+
+use crate::verbs::run;
+
+const SCHEMA: &str = r#"{ "version": 1, "id": "zoo",
+  "components": [{ "id": "beast", "properties": [
+    { "id": "breed", "type": "definition", "of": "breed" },
+    { "id": "mood", "type": "enum", "choices": ["calm", "wild"], "default": "calm" },
+    { "id": "age", "type": "integer", "default": 1 }] }],
+  "kinds": [{ "id": "beast", "components": ["beast"] }],
+  "definitions": [{ "id": "breed", "key": "id", "properties": [{ "id": "id", "type": "string" }, { "id": "pace", "type": "number" }] }] }"#;
+
+fn zoo() -> Content {
+    let content = Content::written(
+        SCHEMA,
+        json!([{ "id": "rex", "kind": "beast", "properties": { "breed": "elk" } }]),
+    );
+    content.edit(
+        "precast.json",
+        "{",
+        r#"{ "definitions": { "breed": ["breeds.json"] }, "renames": {},"#,
+    );
+    content.write("breeds.json", r#"[{ "id": "elk", "pace": 2 }, { "id": "yak", "pace": 1 }]"#);
+    content
+}
+
+/// A save in which play has changed every field of the beast, so that none can follow the new level.
+fn played(content: &Content) -> precast::Save {
+    use precast::prelude::*;
+
+    #[derive(Clone, Copy, Definition)]
+    #[repr(C)]
+    struct Breed {
+        id: Text,
+        pace: f32,
+    }
+
+    #[derive(Clone, Copy, Record)]
+    #[repr(u8)]
+    enum Mood {
+        Calm,
+        Wild,
+    }
+
+    #[derive(Clone, Copy, Component)]
+    #[repr(C)]
+    struct Beast {
+        breed: Def<Breed>,
+        #[precast(default = Mood::Calm)]
+        mood: Mood,
+        _pad: precast::Pad<3>,
+        #[precast(default = 1)]
+        age: i32,
+    }
+
+    #[derive(Clone, Copy, Kind)]
+    #[precast(name = "beast")]
+    struct Animal(Beast);
+
+    let mut engine =
+        Engine::new(&Game::new("zoo").kind::<Animal>(0), content.pack(), Limits::default())
+            .unwrap();
+    let age = |world: &mut precast::Edit| {
+        let yak = world.catalog.table::<Breed>().find("yak").unwrap();
+        world
+            .entities
+            .query::<&mut Beast>()
+            .for_each(|beast| (beast.breed, beast.mood, beast.age) = (yak, Mood::Wild, 1000));
+        Ok(())
+    };
+    engine.edit(age).unwrap();
+    engine.save().unwrap()
+}
+
+#[test]
+fn the_verdict_is_what_loading_a_save_finds() {
+    let rename = ("breeds.json", "yak", "ox");
+    let updates: [(&[_], bool); 9] = [
+        (&[("breeds.json", r#""pace": 1"#, r#""pace": 5"#)], false),
+        (&[("breeds.json", "[", r#"[{ "id": "ant", "pace": 9 },"#)], false),
+        (&[rename], true),
+        (&[rename, ("precast.json", "{}", r#"{ "breed": { "yak": "ox" } }"#)], false),
+        (&[("levels/main.json", "main", "park"), ("precast.json", "main", "park")], true),
+        (&[("schema.json", r#""wild""#, r#""shy", "wild""#)], false),
+        (&[("schema.json", r#""wild""#, r#""shy""#)], true),
+        (&[("schema.json", r#""integer""#, r#""number""#)], false),
+        (&[("schema.json", r#""integer""#, r#""integer", "bits": 8"#)], true),
+    ];
+    for (edits, breaks) in updates {
+        let content = zoo();
+        played(&content).write(content.outside("old.save")).unwrap();
+        std::fs::write(content.outside("old.pack"), content.bytes()).unwrap();
+        edits.iter().for_each(|(file, old, new)| _ = content.edit(file, old, new));
+        let (diff, loaded) = (
+            run(&content, "tool diff old.pack content --format json"),
+            run(&content, "tool run content --load old.save --ticks 1"),
+        );
+        assert_eq!(
+            (diff.status, &diff.json()["breaks_saves"], loaded.status),
+            (0, &json!(breaks), i32::from(breaks)),
+            "{edits:?}: {}",
+            loaded.stderr
+        );
+    }
+}
+
+#[test]
+fn changes_are_listed_down_to_the_field() {
+    let content = Content::workshop();
+    std::fs::write(content.outside("old.pack"), content.bytes()).unwrap();
+    assert_eq!(
+        run(&content, "diff old.pack old.pack").stdout,
+        "no record, level or asset differs\nold saves will open\n"
+    );
+    content.write(
+        "items.json",
+        content.read("items.json").replace("\"spring\"", "\"coil\"").replace("歩行機", "歩行者"),
+    );
+    content.edit("levels/floor.json", r#""high": 4"#, r#""high": 5"#).edit(
+        "assets.json",
+        "32",
+        "64",
+    );
+    let diff = run(&content, "diff old.pack content --format json").json();
+    assert_eq!(
+        json!([diff["added"], diff["removed"], diff["changed"]]),
+        json!([["item/coil"], ["item/spring"], ["item/walker"]])
+    );
+    insta::assert_snapshot!("diff", run(&content, "diff old.pack content").stdout);
+}

@@ -1,0 +1,133 @@
+//! Arena's mod, whose levels are in each editor's format, and the verbs for such levels.
+
+use ::arena::controls::{ATTACK, MOVE_X, MOVE_Y};
+use ::arena::{Doorway, Hunter, Transform};
+use precast::Revision;
+use precast::prelude::*;
+use precast_tests::{ARENA, ARENA_MOD, Content, dump};
+use serde_json::{Value, json};
+
+use crate::verbs::run;
+
+fn arena_mod() -> Content {
+    Content::copy_of(ARENA_MOD, None).over(&Content::copy_of(ARENA, Some(arena::game())).revision())
+}
+
+/// The components of the entity whose id starts so.
+pub fn entity(revision: &Revision, level: &str, id: &str) -> Value {
+    let all = dump(revision);
+    let entities = all["levels"][level]["entities"].as_array().unwrap();
+    entities.iter().find(|entity| entity["id"].as_str().unwrap().starts_with(id)).unwrap()["components"].clone()
+}
+
+#[test]
+fn each_format_plays_through_to_the_next() {
+    let (revision, game) = (arena_mod().revision(), arena::game());
+    let mut engine = Engine::at_level(&game, &revision, "cellar", Limits::default()).unwrap();
+    let mut visited = vec![engine.world().level().name().to_owned()];
+    for tick in 0..700 {
+        // What is held through travel must be released before it counts again.
+        let input =
+            Input::default().axis(MOVE_X, f32::from(tick % 10 > 0)).button(ATTACK, tick % 2 == 0);
+        if engine.advance(&mut (), &[input]).unwrap().swapped {
+            visited.push(engine.world().level().name().into());
+        }
+    }
+    assert_eq!(visited[..4], ["cellar", "crypt", "vault", "first-room"]);
+}
+
+#[test]
+fn positions_fields_and_walls_are_as_drawn() {
+    let (revision, game) = (arena_mod().revision(), arena::game());
+    let drawn = [
+        ("cellar", [2.5, -4.5], vec![([12.5, -8.5], 1.0, 1), ([12.5, -1.5], 2.0, 2)]),
+        ("crypt", [2.0, -5.0], vec![([12.5, -8.5], 1.5, 1), ([12.5, -1.5], 2.5, 1)]),
+        ("vault", [2.0, -5.0], vec![([7.5, -1.5], 1.0, 5)]),
+    ];
+    for (level, start, enemies) in drawn {
+        let mut engine = Engine::at_level(&game, &revision, level, Limits::default()).unwrap();
+        let entities = engine.world().entities();
+        let hunters = Vec::from_iter(entities.read::<(&Transform, &Hunter)>());
+        let mut found = Vec::from_iter(
+            hunters.iter().map(|(at, it)| (at.position.to_array(), it.speed, it.health)),
+        );
+        found.sort_by(|a, b| a.0[1].total_cmp(&b.0[1]));
+        assert_eq!(found, enemies, "{level}");
+        let hero = hunters[0].1.target.entity();
+        assert_eq!(entities.get::<Transform>(hero).unwrap().position, start.into());
+        let (at, exit) = entities.read::<(&Transform, &Doorway)>().into_iter().next().unwrap();
+        assert_eq!(
+            (at.position, exit.half_extent * at.scale),
+            (Vec2::new(14.5, -5.0), Vec2::new(0.5, 1.0))
+        );
+
+        (0..60).for_each(|_| {
+            _ = engine.advance(&mut (), &[Input::default().axis(MOVE_Y, 1.0)]).unwrap()
+        });
+        let stopped = engine.world().entities().get::<Transform>(hero).unwrap().position.y;
+        assert!((stopped + 1.4).abs() < 0.01, "{level}: {stopped}");
+    }
+}
+
+#[test]
+fn a_fault_points_into_the_editors_file_and_names_the_level_and_the_object() {
+    let edits = [
+        ("levels/cellar.ldtk", r#""__value": 4"#, r#""__value": 0"#),
+        ("levels/cellar.ldtk", r#""__identifier": "Exit""#, r#""__identifier": "Exitt""#),
+        (
+            "levels/cellar.ldtk",
+            r#""__type": "IntGrid", "__cWid""#,
+            r#""__type": "Voxels", "__cWid""#,
+        ),
+        ("levels/crypt.tmx", r#"name="health""#, r#"name="helth""#),
+        ("levels/crypt.tmx", r#"type="object" value="1""#, r#"type="object" value="9""#),
+        ("levels/crypt.tmx", r#"type="object" value="1""#, r#"type="object" value="4""#),
+        ("levels/crypt.tmx", r#" type="exit""#, ""),
+        ("levels/crypt.tmx", "wraith.tx", "../../wraith.tx"),
+        ("levels/crypt.tmx", "</objectgroup>", "</group>"),
+        ("levels/crypt.tmx", "stone.tsx", "wraith.tx"),
+        ("levels/vault.tmj", "stone.tsx", "stones.tsx"),
+        ("levels/vault.tmj", r#""value": "brute""#, r#""value": 7"#),
+        ("levels/wraith.tx", r#"value="wraith""#, r#"value="wrath""#),
+    ];
+    let rendered = edits.map(|(file, old, new)| {
+        arena_mod().edit(file, old, new).report().rooted_at("mod").render(false)
+    });
+    insta::assert_snapshot!("editor_faults", rendered.concat());
+}
+
+#[test]
+fn tilesets_and_templates_are_inputs_to_watch() {
+    let inputs = arena_mod().compiler().compile().unwrap().inputs;
+    assert!(
+        ["stone.tsx", "wraith.tx"]
+            .iter()
+            .all(|name| inputs.iter().any(|input| input.ends_with(name)))
+    );
+}
+
+#[test]
+fn init_writes_a_project_once_and_a_level_is_drawn_as_text() {
+    let content = Content::copy_of(ARENA_MOD, None);
+    content.edit("levels/crypt.tmx", r#"name="walls""#, r#"name="&lt;script>&amp;""#);
+    let init = "tool init content --from content/levels/crypt.tmx content/levels/cellar.ldtk";
+    assert_eq!(
+        (run(&content, init).status, content.root().join("schema.json").exists()),
+        (2, false)
+    );
+    assert_eq!(run(&content, &format!("{init} --force")).status, 0);
+    let levels = run(&content, "tool inspect content --format json").json()["levels"].clone();
+    let counts =
+        |level: &Value| json!(["entities", "links", "tiles", "grid_cells"].map(|key| &level[key]));
+    assert_eq!(
+        [counts(&levels[0]), counts(&levels[1])],
+        [json!([4, 2, 0, 54]), json!([4, 2, 56, 0])]
+    );
+
+    let svg = run(&content, "tool inspect content --svg --level crypt").stdout;
+    assert_eq!(
+        ["class=\"entity\"", "<line ", "<script", "&lt;script&gt;&amp;"]
+            .map(|part| svg.matches(part).count()),
+        [4, 2, 0, 1]
+    );
+}

@@ -1,0 +1,273 @@
+//! Mods and DLC: compiling against a pack, mounting, and outliving an update.
+
+use precast::prelude::*;
+use precast::{Revision, Rng};
+use precast_tests::workshop::{self, Chassis, Item};
+use precast_tests::{Content, dump, level};
+use serde_json::{Value, json};
+
+use crate::verbs::run;
+
+fn item(id: &str, parts: &[&str]) -> Value {
+    json!({ "id": id, "title": { "en": id }, "price": 9, "weight": 1, "parts": parts })
+}
+
+fn patch(id: &str, weight: u32) -> Value {
+    json!({ "id": id, "$patch": true, "weight": weight })
+}
+
+fn remove(id: &str) -> Value {
+    json!({ "id": id, "$remove": true })
+}
+
+/// The workshop, with an item `bolt` that nothing names.
+fn workshop_with_bolt() -> Content {
+    let content = Content::workshop();
+    content.edit("items.json", "[", &format!("[{},", item("bolt", &[])));
+    content
+}
+
+/// It adds an item, an asset and a level, which all name things of the base, and patches `walker`.
+fn garage(base: &Revision) -> Content {
+    let mut axle = item("axle", &["spring", "cog"]);
+    axle["icon"] = json!("axle");
+    let layer = Content::layer("garage", base, json!([axle, patch("walker", 7)]));
+    let robot = |id, model| json!({ "id": id, "kind": "robot", "transform": { "position": [0, 0, 0] }, "properties": { "model": model, "program": [{ "do": "say", "words": id }] }, "components": { "papers": { "home": "yard" } } });
+    layer.edit("precast.json", "{", r#"{ "levels": ["bay.json"], "assets": "assets.json","#);
+    layer.write("assets.json", r#"{ "axle": "axle.bin" }"#).write("axle.bin", "steel");
+    layer.write(
+        "bay.json",
+        level("bay", json!([robot("a", "axle"), robot("w", "walker")])).to_string(),
+    );
+    layer
+}
+
+fn refusal(base: &Revision, layers: &[&Content]) -> String {
+    base.mount(layers.iter().map(|layer| layer.pack())).unwrap_err().to_string()
+}
+
+#[test]
+fn a_layer_adds_patches_and_removes_and_the_base_is_read_in_place() {
+    let base = workshop_with_bolt().revision();
+    let tidy = Content::layer("tidy", &base, json!([remove("bolt")]));
+    let both = base.mount([garage(&base).pack(), tidy.pack()]).unwrap();
+    let items = both.table::<Item>();
+    assert_eq!(
+        Vec::from_iter(items.iter().map(|(_, item)| &both[item.id])),
+        ["axle", "cog", "spring", "walker"]
+    );
+    assert!(items.find("bolt").is_none());
+    let axle = &items[items.find("axle").unwrap()];
+    assert_eq!(
+        Vec::from_iter(both[axle.parts].iter().map(|&part| &both[items[part].id])),
+        ["spring", "cog"]
+    );
+    assert_eq!(both.asset(axle.icon.get().unwrap()).bytes().unwrap(), Some(&b"steel"[..]));
+
+    let places = |revision: &Revision| {
+        let floor = revision.level(revision.find_level("floor").unwrap()).unwrap();
+        (
+            floor.boxes().as_ptr().addr(),
+            revision
+                .asset(revision.find_asset("cog").unwrap())
+                .bytes()
+                .unwrap()
+                .unwrap()
+                .as_ptr()
+                .addr(),
+        )
+    };
+    assert_eq!(places(&both), places(&base));
+    for (level, id) in [("floor", "ada"), ("bay", "w")] {
+        let mut engine =
+            Engine::at_level(&workshop::game(), &both, level, Limits::default()).unwrap();
+        engine.step(&[]).unwrap();
+        assert_eq!(
+            engine
+                .world()
+                .entities()
+                .get::<Chassis>(engine.world().find(id).unwrap())
+                .unwrap()
+                .weight,
+            7.0
+        );
+    }
+
+    let one = both.unmount("garage").unwrap();
+    assert_eq!((Vec::from_iter(one.layers()), one.find_level("bay")), (vec!["tidy"], None));
+    assert_eq!(one.unmount("tidy").unwrap().content_hash(), base.content_hash());
+    assert_eq!(dump(&base)["definitions"]["item"]["walker"]["weight"], 40.5);
+}
+
+#[test]
+fn a_running_engine_takes_a_mount_and_an_unmount_as_reloads() {
+    let (base, game) = (Content::workshop().revision(), workshop::game());
+    let mut engine = Engine::at_level(&game, &base, "floor", Limits::default()).unwrap();
+    let modded = base.mount([garage(&base).pack()]).unwrap();
+    for (revision, weight) in [(&modded, 7.0), (&modded.unmount("garage").unwrap(), 40.5)] {
+        engine.reload(revision);
+        engine.activate(&mut ()).unwrap();
+        assert_eq!(
+            engine
+                .world()
+                .entities()
+                .get::<Chassis>(engine.world().find("ada").unwrap())
+                .unwrap()
+                .weight,
+            weight
+        );
+    }
+}
+
+#[test]
+fn the_merged_catalog_is_checked_again_and_both_packs_are_named() {
+    let base = workshop_with_bolt().revision();
+    let layer = |id, change| Content::layer(id, &base, json!([change]));
+    let (tidy, frames) = (layer("tidy", remove("bolt")), layer("frames", item("frame", &["bolt"])));
+    let dear = layer("dear", json!({ "id": "bolt", "$patch": true, "price": 10 }));
+    let cases: [(&[&Content], _); 5] = [
+        (&[&frames, &tidy], ["`tidy`", "`frames`", "`bolt`"]),
+        (&[&tidy, &frames], ["`tidy`", "`frames`", "`bolt`"]),
+        (&[&frames, &dear], ["`dear`", "`frames`", "costs more"]),
+        (&[&frames, &layer("twin", item("frame", &[]))], ["`twin`", "`frames`", "`frame`"]),
+        (&[&tidy, &tidy], ["`tidy`", "mounted", "already"]),
+    ];
+    for (layers, words) in cases {
+        let message = refusal(&base, layers);
+        assert!(words.iter().all(|word| message.contains(word)), "{message}");
+    }
+    assert!(
+        Revision::new(&workshop::game(), tidy.pack())
+            .unwrap_err()
+            .to_string()
+            .contains("needs `workshop`")
+    );
+}
+
+#[test]
+fn a_layers_own_faults_are_found_when_it_is_compiled() {
+    let base = Content::workshop().revision();
+    let cases = [
+        (patch("walkr", 1), "unknown-reference [0].id"),
+        (patch("walker", 101), "out-of-range [0].weight"),
+        (item("cog", &[]), "duplicate-id [0].id"),
+        (json!({ "id": "cog", "$patch": true, "wieght": 1 }), "unknown-field [0].wieght"),
+        (remove("spring"), "incompatible-layer [0].id"),
+        // Only a level of the base names it.
+        (remove("walker"), "incompatible-layer [0].id"),
+    ];
+    for (change, fault) in cases {
+        assert_eq!(Content::layer("mod", &base, json!([change])).faults(), [fault]);
+    }
+}
+
+#[test]
+fn a_layer_outlives_an_update_that_keeps_what_it_uses() {
+    let old = Content::copy_of(precast_tests::WORKSHOP, None);
+    let layer = garage(&old.revision());
+    let wanted = dump(&layer.revision());
+
+    // Every number moves, a key is renamed, and the schema gains a field before all others.
+    old.edit("items.json", "[", &format!("[{},", item("anvil", &[]))).edit(
+        "assets.json",
+        "{",
+        r#"{ "aaa": "art/cog.bin","#,
+    );
+    old.write("levels/attic.json", old.read("levels/yard.json").replace("\"yard\"", "\"attic\""));
+    old.write("items.json", old.read("items.json").replace("\"spring\"", "\"coil\"")).edit(
+        "precast.json",
+        r#""gear""#,
+        r#""spring": "coil", "gear""#,
+    );
+    let mut schema: Value = serde_json::from_str(&old.read("schema.json")).unwrap();
+    schema["definitions"][0]["properties"]
+        .as_array_mut()
+        .unwrap()
+        .insert(0, json!({ "id": "lore", "type": "string", "default": "old" }));
+    let updated =
+        old.write("schema.json", schema.to_string()).revision().mount([layer.pack()]).unwrap();
+    updated.verify_all().unwrap();
+    let found = dump(&updated);
+    assert_eq!(found["levels"]["bay"], wanted["levels"]["bay"]);
+    let axle = &found["definitions"]["item"]["axle"];
+    assert_eq!(
+        json!([
+            axle["parts"],
+            axle["icon"],
+            axle["lore"],
+            found["definitions"]["item"]["walker"]["weight"]
+        ]),
+        json!([["coil", "cog"], "axle", "old", 7])
+    );
+
+    let message =
+        refusal(&old.edit("precast.json", r#""spring": "coil","#, "").revision(), &[&layer]);
+    assert!(
+        ["`garage`", "`workshop`", "`spring`"].iter().all(|word| message.contains(word)),
+        "{message}"
+    );
+}
+
+#[test]
+fn whatever_is_mounted_after_forgery_can_be_read_and_ticked() {
+    let (base, game) = (Content::workshop().revision(), workshop::game());
+    let (layer, beneath) =
+        (garage(&base), Content::layer("beneath", &base, json!([item("anvil", &[])])));
+    let (bytes, original, shifted) =
+        (layer.bytes(), layer.pack(), base.mount([beneath.pack()]).unwrap());
+    let (mut rng, mut outcomes) = (Rng::new(8), [0; 2]);
+    for round in 0..4000 {
+        let mut changed = bytes.clone();
+        // The schema is most of the pack, and has a test of its own.
+        let blobs = &original.archive().index().blobs;
+        let skipped = &blobs[original.archive().index().schema.to_native() as usize];
+        let at =
+            64 + rng.below((bytes.len() as u64 - 64 - skipped.len.to_native()) as u32) as usize;
+        let at = if at < skipped.offset.to_native() as usize {
+            at
+        } else {
+            at + skipped.len.to_native() as usize
+        };
+        changed[at] = [0, 1, 2, 0xff, changed[at] ^ 4][rng.below(5) as usize];
+        crate::packs::reseal(&original, &mut changed);
+        let mounted = Pack::from_bytes(changed)
+            .ok()
+            .and_then(|pack| [&base, &shifted][round % 2].mount([pack]).ok());
+        let accepted = mounted.filter(|revision| revision.verify_all().is_ok());
+        outcomes[usize::from(accepted.is_some())] += 1;
+        if let Some(revision) = accepted {
+            precast_build::dump(&revision, std::io::sink()).unwrap();
+            _ = Engine::at_level(&game, &revision, "bay", Limits::default().threads(1))
+                .map(|mut engine| engine.step(&[]).is_ok());
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 400), "{outcomes:?}");
+}
+
+#[test]
+fn explain_says_which_pack_set_each_field() {
+    let content = workshop_with_bolt();
+    let base = content.revision();
+    let changes = [
+        json!([patch("cog", 2), remove("bolt")]),
+        json!([{ "id": "cog", "$patch": true, "weight": 3, "fragile": true }]),
+    ];
+    for (id, changes) in ["one", "two"].into_iter().zip(changes) {
+        std::fs::write(content.outside(id), Content::layer(id, &base, changes).bytes()).unwrap();
+    }
+    let lines = [
+        "explain item/cog content one two",
+        "explain item/bolt content one",
+        "explain item/cgo content",
+        "inspect one",
+        "dump two",
+    ];
+    let said = lines
+        .map(|line| (line, run(&content, line)))
+        .map(|(line, ran)| format!("$ {line}\n{}{}", ran.stdout, ran.stderr));
+    insta::assert_snapshot!("explain", said.concat());
+    assert_eq!(
+        run(&content, "inspect content one two --format json").json()["conflicts"],
+        json!(["`one` and `two` both change `item/cog.weight`, and `two` wins"])
+    );
+}
