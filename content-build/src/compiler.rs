@@ -295,9 +295,7 @@ impl<'a> Run<'a, '_> {
     }
 
     fn read(&mut self) -> Option<Inputs<'a>> {
-        let schema = self.schema();
-        let inputs =
-            Inputs::read(self.root, self.project, schema, &*self.compiler.progress, self.faults)?;
-        Some(Inputs { base: self.compiler.base.as_ref().map(|base| &***base), ..inputs })
+        let (schema, base) = (self.schema(), self.compiler.base.as_ref().map(|base| &***base));
+        Inputs::read(self.root, self.project, schema, base, &*self.compiler.progress, self.faults)
     }
 }

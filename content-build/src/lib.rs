@@ -32,7 +32,7 @@ pub use diagnostics::{Code, Diagnostic, Location, Report, Severity, nearest_help
 pub use embed::embed;
 pub use limits::{Limit, LimitUse, Limits};
 pub use output::{
-    Diff, FieldChange, Names, Rewrite, diff, dump, dump_save, json_schemas, json_value,
+    Diff, FieldChange, Names, Rewrite, c_header, diff, dump, dump_save, json_schemas, json_value,
     replace_file, schema_json, svg,
 };
 pub use restore::restore;

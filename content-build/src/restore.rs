@@ -132,6 +132,7 @@ fn compile(
     };
     let mut writer = Writer::default();
     let entry = LevelEntry {
+        document: survey.uuid.unwrap_or_default().into_bytes(),
         id: survey.uuid.unwrap_or_default().to_string(),
         blob: writer.add(blob),
         names: writer.add(names),

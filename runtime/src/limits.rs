@@ -24,6 +24,8 @@ enum Rows {
 pub struct Limits {
     rows: Vec<(TypeId, Rows)>,
     kindless_headroom: usize,
+    /// By kind, for a game with no Rust types.
+    untyped_headroom: Vec<(usize, usize)>,
     pub(crate) kindless_sets: usize,
     events: Vec<(TypeId, usize)>,
     timers: Vec<(TypeId, usize)>,
@@ -58,6 +60,7 @@ impl Default for Limits {
         Self {
             rows: Vec::new(),
             kindless_headroom: 0,
+            untyped_headroom: Vec::new(),
             kindless_sets: 16,
             events: Vec::new(),
             timers: Vec::new(),
@@ -93,6 +96,12 @@ impl Limits {
     /// Room for this many of a kind beyond those that the level places.
     pub fn headroom<K: Kind>(mut self, entities: usize) -> Self {
         self.rows.push((TypeId::of::<K>(), Rows::Headroom(entities)));
+        self
+    }
+
+    #[doc(hidden)]
+    pub fn untyped_headroom(mut self, kind: usize, entities: usize) -> Self {
+        self.untyped_headroom.push((kind, entities));
         self
     }
 
@@ -255,14 +264,19 @@ impl Limits {
         Self { simd: false, ..self }
     }
 
+    pub(crate) fn untyped_rows(&self, kind: usize, placed: usize) -> usize {
+        placed.saturating_add(
+            last_for(&self.untyped_headroom, kind).unwrap_or(self.kindless_headroom),
+        )
+    }
+
     pub(crate) fn rows(
         &self,
-        kind: Option<&KindSpec>,
+        kind: &KindSpec,
         rules: &Rules,
         level: crate::Level<'_>,
         placed: usize,
     ) -> usize {
-        let Some(kind) = kind else { return placed.saturating_add(self.kindless_headroom) };
         let declared = last_for(&rules.headroom, kind.ty).unwrap_or(kind.headroom);
         match last_for(&self.rows, kind.ty).unwrap_or(Rows::Headroom(declared)) {
             Rows::Headroom(more) => placed
@@ -283,6 +297,6 @@ impl Limits {
     }
 }
 
-fn last_for<T: Copy>(settings: &[(TypeId, T)], ty: TypeId) -> Option<T> {
-    settings.iter().rfind(|setting| setting.0 == ty).map(|setting| setting.1)
+fn last_for<K: PartialEq, T: Copy>(settings: &[(K, T)], key: K) -> Option<T> {
+    settings.iter().rfind(|setting| setting.0 == key).map(|setting| setting.1)
 }

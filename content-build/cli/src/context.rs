@@ -35,6 +35,7 @@ pub(crate) struct Context {
     limits: Limits,
     /// What packs are mounted on, and content is compiled against.
     pub base: Option<(Game, Revision)>,
+    pub base_paths: Vec<PathBuf>,
 }
 
 impl Context {
@@ -51,8 +52,14 @@ impl Context {
                 String::new(),
             )));
         }
-        let mut context =
-            Self { own, console, threads: common.threads.map(usize::from), limits, base: None };
+        let mut context = Self {
+            own,
+            console,
+            threads: common.threads.map(usize::from),
+            limits,
+            base: None,
+            base_paths: common.bases.clone(),
+        };
         if !common.bases.is_empty() {
             context.base = Some(context.stack(&common.bases)?);
         }

@@ -148,6 +148,7 @@ pub(crate) fn assemble<'a>(
         };
         index.levels.push(LevelEntry {
             id: assembled.scope.levels.names.get(assembled.scope.first_level() + ordinal).into(),
+            document: assembled.levels[ordinal].0.uuid.unwrap_or_default().into_bytes(),
             blob: writer.add(blob),
             names: writer.add(names),
         });
@@ -240,6 +241,7 @@ fn start_index(inputs: &Inputs<'_>, scope: &Scope<'_>, faults: &mut Faults) -> I
         Decoder::new(Reader::new(&project.document.source, faults), scope, None, &mut blob);
     Index {
         id: project.id.clone(),
+        pixels_per_unit: project.pixels_per_unit.unwrap_or(0.0) as f32,
         start: project.start.and_then(|start| decoder.level(start)).unwrap_or(NONE),
         renames: project
             .renames

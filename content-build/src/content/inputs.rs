@@ -63,6 +63,7 @@ impl<'a> Inputs<'a> {
         root: &'a Root<'a>,
         project: &'a Project<'a>,
         schema: Option<LoadedSchema>,
+        base: Option<&'a Catalog>,
         progress: &'a Progress,
         faults: &mut Faults,
     ) -> Option<Self> {
@@ -77,6 +78,12 @@ impl<'a> Inputs<'a> {
         let level_files = Vec::from_iter(&project.levels.found);
 
         let model = schema.as_ref().map(|schema| &*schema.model);
+        let beneath = base
+            .into_iter()
+            .flat_map(Catalog::archives)
+            .map(|pack| f64::from(pack.index().pixels_per_unit.to_native()));
+        let pixels_per_unit =
+            project.pixels_per_unit.or(beneath.filter(|&pixels| pixels > 0.0).last());
         let total =
             files.len() + 2 * level_files.len() + model.map_or(0, |model| model.tables().len());
         let steps = Steps { progress, done: AtomicUsize::new(0), total: total.into() };
@@ -87,14 +94,7 @@ impl<'a> Inputs<'a> {
         let read =
             in_parallel(&level_files, root.gauge, faults, |_, ((name, _), place), faults| {
                 let file = root.file(name, place, level::OUTLINE_LEVELS, faults);
-                steps.take(editors::levels_in(
-                    file,
-                    place,
-                    root,
-                    project.pixels_per_unit,
-                    model,
-                    faults,
-                ))
+                steps.take(editors::levels_in(file, place, root, pixels_per_unit, model, faults))
             });
         let (levels, level_records): (Vec<_>, Vec<_>) = read.into_iter().flatten().unzip();
         let level_records = level_records.into_iter().flatten().collect();
@@ -110,7 +110,7 @@ impl<'a> Inputs<'a> {
             schema: schema?,
             manifest,
             definitions,
-            base: None,
+            base,
             given: None,
             level_records,
             levels,

@@ -126,6 +126,11 @@ impl Decoder<'_> {
     }
 
     fn by_uuid(&mut self, roster: &Roster, text: &str, node: Node<'_>) -> Option<u32> {
+        let level = if self.roster.is_some_and(|own| std::ptr::eq(own, roster)) {
+            "this level"
+        } else {
+            "the level that this leads to"
+        };
         self.blob.references += 1;
         as_uuid(text).and_then(|uuid| roster.by_uuid.get(&uuid).copied()).or_else(|| {
             if !text.is_empty() && roster.ids.doubts.include(&text.to_ascii_lowercase()) {
@@ -146,7 +151,7 @@ impl Decoder<'_> {
                         ("this names no entity, and is not optional".into(), String::new())
                     }
                     (None, _) => (
-                        format!("no entity of this level has the UUID {}", quoted(text)),
+                        format!("no entity of {level} has the UUID {}", quoted(text)),
                         String::new(),
                     ),
                 };

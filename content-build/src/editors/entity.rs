@@ -184,12 +184,13 @@ impl<'m> Entity<'m> {
                 .transform()
                 .filter(|at| self.components.iter().any(|(known, _)| known == at)),
         );
-        let is_scaled = transform.is_some_and(|at| {
-            self.properties(at).iter().any(|property| property.name.id == "scale")
+        let scale = transform
+            .and_then(|at| self.properties(at).iter().find(|property| property.name.id == "scale"));
+        let scale = scale.map_or(DVec2::ONE, |scale| {
+            if lanes(&scale.shape.form) == 1 { DVec2::splat(from.scale.x) } else { from.scale }
         });
         // A size is that before any scale.
-        let size = Some(if is_scaled { from.size / from.scale } else { from.size })
-            .filter(|size| size.is_finite());
+        let size = Some(from.size / scale).filter(|size| size.is_finite());
         let position = model.position()[0].as_ref().map(|bytes| bytes.start);
         for at in Vec::from_iter(self.components.iter().map(|&(at, _)| at)) {
             self.offer(at, &from.place, |property| {

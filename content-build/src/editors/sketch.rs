@@ -16,6 +16,8 @@ pub(super) struct Word {
 pub(super) struct Sketch {
     pub id: Word,
     pub uuid: Option<Word>,
+    /// A Tiled map's, or empty.
+    pub class: String,
     pub min: DVec2,
     pub max: DVec2,
     pub fields: Vec<Field>,

@@ -83,7 +83,7 @@ pub(super) fn level(sketch: Sketch, model: &Model, gauge: &Gauge, faults: &mut F
     )
 }
 
-/// The level's settings, and its record if it has other fields.
+/// The level's settings, and its record if the schema has the table.
 fn own_fields(sketch: &Sketch, converter: &mut Converter<'_>) -> (Made, Option<Made>) {
     let (Word { text: id, place }, model) = (&sketch.id, converter.model);
     let table = model.table(LEVEL_TABLE).map(|table| &model.tables()[table]);
@@ -110,8 +110,8 @@ fn own_fields(sketch: &Sketch, converter: &mut Converter<'_>) -> (Made, Option<M
         }
     }
     let record = match (table, others.first()) {
-        (_, None) => None,
-        (Some(table), Some(_)) => {
+        (None, None) => None,
+        (Some(table), _) => {
             let key = Made::value(place, id).under(&properties[table.key].name.id);
             Some(Made::object(
                 place,

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use precast_core::schema::{Count, Name, Property, Range, RecordSchema, Type};
 use precast_core::value::Value;
 
-use super::sketch::{Content, Datum, Field, PLAIN_KIND, Sketch, key_of};
+use super::sketch::{Content, Datum, Field, PLAIN_KIND, Sketch, find, key_of};
+use crate::content::level::fixtures::COLLISION;
 
 /// What has properties.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -39,6 +40,8 @@ pub(super) struct Vocabulary {
     seen: BTreeMap<Owner, BTreeMap<String, BTreeMap<&'static str, Type>>>,
     /// Each one's choices, and whether a value may be several of them.
     enums: BTreeMap<String, (Vec<String>, bool)>,
+    /// The members of each class that no map has used yet.
+    pub map_classes: BTreeMap<String, Vec<Field>>,
     pub has_tiles: bool,
     pub has_shapes: bool,
 }
@@ -76,7 +79,14 @@ pub(super) fn list(item: Property, count: Count) -> Type {
 
 impl Vocabulary {
     /// Where two files declare one owner, what only one of them has is optional.
-    pub fn declare(&mut self, owner: Owner, help: String, properties: Vec<Property>) {
+    pub fn declare(&mut self, owner: Owner, help: String, mut properties: Vec<Property>) {
+        if is_static_box(owner.id()) {
+            return;
+        }
+        // A map that was read before has none of them.
+        properties.iter_mut().for_each(|property| {
+            property.optional |= self.seen.contains_key(&owner) && property.default.is_none()
+        });
         let name = Name::new(owner.id(), &help);
         let known = self
             .declared
@@ -85,7 +95,17 @@ impl Vocabulary {
         let is_in = |list: &[Property], property: &Property| {
             list.iter().any(|other| other.name.id == property.name.id)
         };
-        known.properties.iter_mut().for_each(|own| own.optional |= !is_in(&properties, own));
+        for own in &mut known.properties {
+            match properties.iter().find(|other| other.name.id == own.name.id) {
+                Some(other) => {
+                    own.default.take_if(|default| other.default.as_ref() != Some(default));
+                    own.optional |=
+                        other.optional || (other.default.is_some() && own.default.is_none());
+                    own.ty = wider(Some(own.ty.clone()), other.ty.clone());
+                }
+                None => own.optional = true,
+            }
+        }
         for mut property in properties {
             property.optional = true;
             known.properties.extend((!is_in(&known.properties, &property)).then_some(property));
@@ -100,7 +120,7 @@ impl Vocabulary {
     pub fn declare_with_defaults(&mut self, owner: Owner, members: &[Field]) {
         let property = |Field { name, value }: &Field| {
             let mut property = named(&name.text, self.type_of(value, &owner, &name.text));
-            property.default = default(value, &property.ty);
+            property.default = plain(value);
             property.optional = property.default.is_none();
             property
         };
@@ -110,8 +130,11 @@ impl Vocabulary {
 
     /// Learns from what a level holds, for an editor that need not define it.
     pub fn observe(&mut self, sketch: &Sketch) {
+        if let Some(members) = self.map_classes.remove(&sketch.class) {
+            self.declare_with_defaults(Owner::Level, &members);
+        }
         self.observe_fields(Owner::Level, &sketch.fields);
-        for object in &sketch.objects {
+        for object in sketch.objects.iter().filter(|object| !is_static_box(&object.class.text)) {
             self.observe_fields(Owner::class(&object.class.text), &object.fields);
             self.has_tiles |= object.tile.is_some();
             self.has_shapes |= object.outline.is_some();
@@ -120,6 +143,12 @@ impl Vocabulary {
 
     fn observe_fields(&mut self, owner: Owner, fields: &[Field]) {
         self.seen.entry(owner.clone()).or_default();
+        for property in
+            self.declared.get_mut(&owner).into_iter().flat_map(|record| &mut record.properties)
+        {
+            property.optional |= property.default.is_none()
+                && fields.iter().all(|field| field.name.text != property.name.id);
+        }
         for Field { name, value } in fields {
             if self.declared.get(&owner).is_some_and(|record| record.property(&name.text).is_some())
             {
@@ -202,46 +231,94 @@ impl Vocabulary {
                 }
             }
         }
+        // A schema has no empty type, and a class whose members are all as usual is written with none.
+        for (_, record) in self.declared.iter_mut().filter(|(owner, record)| {
+            matches!(owner, Owner::Type(_)) && record.properties.is_empty()
+        }) {
+            record.properties.push(named("unknown", Type::Boolean));
+            record.properties[0].optional = true;
+        }
+        let types = self.declared.clone();
+        for property in self.declared.values_mut().flat_map(|record| &mut record.properties) {
+            if let Some(default) = property.default.take() {
+                property.default = fitted(default, &property.ty, &types);
+                property.optional |= property.default.is_none();
+            }
+        }
         self.declared
     }
 }
 
-/// The type that holds the values of both, if one of them does.
-fn wider(known: Option<Type>, new: Type) -> Type {
-    let rank = |ty: &Type| match ty.innermost() {
-        Type::Number { .. } => 3,
-        Type::Integer { bits, .. } => bits / 32,
-        // That of an empty list.
-        Type::String { .. } if ty.items().is_some() => 0,
-        _ => 4,
-    };
-    known.filter(|known| rank(known) >= rank(&new)).unwrap_or(new)
+fn is_static_box(class: &str) -> bool {
+    find(class, [COLLISION].into_iter()).is_some()
 }
 
-fn default(datum: &Datum, ty: &Type) -> Option<Value> {
-    Some(match (&datum.content, ty) {
-        (Content::Boolean(boolean), _) => (*boolean).into(),
-        (Content::Integer(index), Type::Enum { choices }) => {
-            choices.get(usize::try_from(*index).ok()?)?.into()
+/// A type that holds the values of both, if there is one.
+fn wider(known: Option<Type>, mut new: Type) -> Type {
+    let Some(mut known) = known.filter(|known| *known != new) else { return new };
+    if let Some((known, new)) = known.items_mut().zip(new.items_mut()) {
+        // An empty list is taken for one of text.
+        let items = if known.ty == text() && !matches!(new.ty, Type::Enum { .. }) {
+            new.ty.clone()
+        } else {
+            wider(Some(known.ty.clone()), new.ty.clone())
+        };
+        let mut item = Property::from(items);
+        item.optional = known.optional || new.optional;
+        return list(item, Count::default());
+    }
+    match (known, new) {
+        (Type::Enum { mut choices }, Type::Enum { choices: more }) => {
+            more.into_iter()
+                .for_each(|choice| choices.extend((!choices.contains(&choice)).then_some(choice)));
+            Type::Enum { choices }
         }
-        (Content::Integer(integer), _) => (*integer).into(),
-        (Content::Number(number), _) => (*number).into(),
-        (Content::Text(text), Type::List { .. }) => {
+        (Type::Enum { .. }, Type::String { .. }) => text(),
+        (Type::Integer { bits, .. }, Type::Integer { bits: more, .. }) => {
+            integer(bits.max(more), true)
+        }
+        (
+            Type::Integer { .. } | Type::Number { .. },
+            Type::Integer { .. } | Type::Number { .. },
+        ) => number(),
+        (Type::Entity { .. }, far @ Type::FarEntity { .. }) => far,
+        (known, _) => known,
+    }
+}
+
+/// A default as Tiled writes it.
+fn plain(datum: &Datum) -> Option<Value> {
+    Some(match &datum.content {
+        Content::Boolean(boolean) => (*boolean).into(),
+        Content::Integer(integer) => (*integer).into(),
+        Content::Number(number) => (*number).into(),
+        Content::Text(text) | Content::Color(text) => text.into(),
+        Content::Record(members) => Value::object(
+            members.iter().filter_map(|member| Some((&member.name.text, plain(&member.value)?))),
+        ),
+        _ => return None,
+    })
+}
+
+/// That, as content would write it.
+fn fitted(default: Value, ty: &Type, types: &BTreeMap<Owner, RecordSchema>) -> Option<Value> {
+    Some(match (default, ty) {
+        (Value::Integer(index), Type::Enum { choices }) => {
+            choices.get(usize::try_from(index).ok()?)?.into()
+        }
+        (Value::Text(text), Type::Enum { choices }) => {
+            choices.iter().find(|choice| **choice == text)?.into()
+        }
+        (Value::Text(text), Type::List { .. }) => {
             Value::list(text.split(',').filter(|flag| !flag.is_empty()))
         }
-        (Content::Text(text), Type::Enum { choices }) => {
-            choices.iter().find(|choice| *choice == text)?.into()
+        (Value::Object(members), Type::Record { of, .. }) => {
+            let record = types.get(&Owner::Type(of.clone()))?;
+            Value::object(members.into_iter().filter_map(|(name, value)| {
+                Some((name.clone(), fitted(value, &record.property(&name)?.ty, types)?))
+            }))
         }
-        (Content::Text(text) | Content::Color(text), _) => text.into(),
-        (Content::Record(members), _) => {
-            let plain =
-                members.iter().filter(|member| !matches!(member.value.content, Content::Link(_)));
-            Value::object(
-                plain.filter_map(|Field { name, value }| {
-                    Some((&name.text, default(value, &text())?))
-                }),
-            )
-        }
-        _ => return None,
+        (_, Type::Entity { .. } | Type::FarEntity { .. }) => return None,
+        (default, _) => default,
     })
 }

@@ -9,7 +9,7 @@ use precast_core::value::Value;
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 
-use super::dump::{asset_members, level_header, write_grid};
+use super::dump::{asset_members, level_header, tileset, write_grid};
 use super::{json_value, text};
 
 /// How one catalog differs from an older one.
@@ -50,7 +50,7 @@ pub struct Names {
 pub struct FieldChange {
     /// Such as `item/axe`, `level cave` or `asset door`.
     pub owner: String,
-    /// Such as `damage` or `entities.hero.player.speed`.
+    /// Such as `damage` or `entities.hero.components.player.speed`.
     pub path: String,
     pub old: Option<serde_json::Value>,
     pub new: Option<serde_json::Value>,
@@ -59,6 +59,10 @@ pub struct FieldChange {
 /// Compares two catalogs, which need not have the same schema. Verify them first.
 pub fn diff(old: &Catalog, new: &Catalog) -> io::Result<Diff> {
     let mut diff = Diff { reasons: new.model().hazards_since(old.model()), ..Diff::default() };
+    let settings = [old, new].map(|catalog| {
+        Value::object([("start", catalog.start().map(|level| catalog.level_name(level)).into())])
+    });
+    diff.walk("project", "", settings.each_ref().map(Some));
     diff.compare_records([old, new]);
     diff.compare_levels([old, new])?;
     let assets = [old, new].map(|catalog| {
@@ -113,6 +117,16 @@ impl Diff {
             rows[1].contains_key(&now).then(|| (name(new, table, &rename.old_key), now))
         });
         let mut renames = BTreeMap::from_iter(renames);
+        let earlier = old
+            .archive()
+            .index()
+            .renames
+            .iter()
+            .map(|rename| name(old, rename.table.to_native() as usize, &rename.old_key));
+        let lost = earlier.filter(|was| !renames.contains_key(was) && !rows[1].contains_key(was));
+        self.reasons.extend(lost.map(|was| {
+            format!("`{was}` is no longer under `renames`, and a save from before that may have it")
+        }));
         for was in &records.removed {
             match renames.remove(was) {
                 Some(now) => {
@@ -215,17 +229,21 @@ fn level(catalog: &Catalog, id: LevelId) -> io::Result<Value> {
             .map(|(at, fields)| (&*catalog.model().components()[at].record.name.id, fields));
         (
             entity.id,
-            Value::object(
-                [("kind", entity.kind.into()), ("tags", Value::list(entity.tags))]
-                    .into_iter()
-                    .chain(components),
-            ),
+            Value::object([
+                ("uuid", entity.object.map(|uuid| Value::Text(uuid.to_string())).into()),
+                ("kind", entity.kind.into()),
+                ("tags", Value::list(entity.tags)),
+                ("components", Value::object(components)),
+            ]),
         )
     });
     let grids = level
         .grids()
         .map(|grid| (grid.id(), digest(text(|json| write_grid(grid, json)).as_bytes())));
     let mut members = level_header(level)?;
+    let document = level.names().map_err(io::Error::other)?.document();
+    members.push(("document", document.map(|uuid| Value::Text(uuid.to_string())).into()));
+    members.push(("tilesets", Value::list(level.blob().tilesets.iter().map(tileset))));
     members.extend([("grids", Value::object(grids)), ("entities", Value::object(entities))]);
     Ok(Value::object(members))
 }

@@ -89,7 +89,7 @@ pub(super) fn asset_members(asset: AssetInfo<'_>, catalog: &Catalog) -> [(&'stat
     ]
 }
 
-fn tileset(set: &ArchivedTilesetBlob) -> Value {
+pub(super) fn tileset(set: &ArchivedTilesetBlob) -> Value {
     let pictures = set.pictures.iter().map(|picture| {
         let rectangle = Value::list(picture.rectangle.map(u32::from));
         (

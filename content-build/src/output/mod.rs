@@ -1,5 +1,6 @@
 //! All that the compiler writes, besides diagnostics.
 
+mod c_header;
 mod diff;
 mod dump;
 mod format;
@@ -9,6 +10,7 @@ mod record;
 mod replace;
 mod svg;
 
+pub use c_header::c_header;
 pub use diff::{Diff, FieldChange, Names, diff};
 pub use dump::{dump, dump_save};
 pub use format::Rewrite;

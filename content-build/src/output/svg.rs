@@ -73,6 +73,8 @@ struct Mark<'a> {
     center: Vec2,
     half_extent: Vec2,
     rotation: f32,
+    /// A polygon or a polyline, from its position.
+    outline: Vec<Vec2>,
     /// As `id`, or `level/id`.
     targets: Vec<String>,
 }
@@ -106,9 +108,41 @@ impl<'a> Mark<'a> {
                 .or_else(|| Some(pair(transform.get("size")?)? / 2.0))
                 .unwrap_or_default()
                 * transform.get("scale").and_then(pair).unwrap_or(Vec2::ONE),
-            rotation: number("rotation").unwrap_or_default(),
+            rotation: number("rotation")
+                .or_else(|| about_z(transform.get("rotation")?))
+                .unwrap_or_default(),
+            outline: entity
+                .components
+                .iter()
+                .filter_map(|(_, fields)| {
+                    if let Value::List(points) = fields.get("form").and(fields.get("points"))? {
+                        Some(points)
+                    } else {
+                        None
+                    }
+                })
+                .flatten()
+                .filter_map(pair)
+                .collect(),
             targets,
         })
+    }
+}
+
+fn about_z(quaternion: &Value) -> Option<f32> {
+    let Value::List(lanes) = quaternion else { return None };
+    Some(2.0 * libm::atan2(lanes.get(2)?.as_f64()?, lanes.get(3)?.as_f64()?) as f32)
+}
+
+/// How far a tile of a staggered or hexagonal layer is drawn from its cell.
+fn stagger(layout: &str, grid: Grid<'_>, cell: Bounds) -> Vec2 {
+    let from_top_left = (cell.min - grid.cell_bounds(0, grid.height().saturating_sub(1)).min).abs()
+        / grid.cell_size();
+    let is_shifted = |index: f32| (index.round() % 2.0 == 1.0) == layout.ends_with("odd");
+    match layout.split('-').nth(1) {
+        Some("x") if is_shifted(from_top_left.x) => grid.cell_size() * Vec2::new(0.0, -0.5),
+        Some("y") if is_shifted(from_top_left.y) => grid.cell_size() * Vec2::new(0.5, 0.0),
+        _ => Vec2::ZERO,
     }
 }
 
@@ -188,7 +222,13 @@ impl<W: Write> Page<W> {
                     30 + id.wrapping_mul(7) % 30
                 )
             };
-            layer.tiles().try_for_each(|tile| self.rectangle(tile.bounds, &fill(tile.id)))?;
+            for tile in layer.tiles() {
+                let shift = stagger(layer.layout(), grid, tile.bounds);
+                self.rectangle(
+                    Bounds { min: tile.bounds.min + shift, max: tile.bounds.max + shift },
+                    &fill(tile.id),
+                )?;
+            }
         }
         for (y, row) in grid
             .cells()
@@ -220,6 +260,16 @@ impl<W: Write> Page<W> {
             let ([x, y], color) = (places[mark.id], hue(*kinds.entry(mark.kind).or_insert(next)));
             let [width, height] =
                 (mark.half_extent * 2.0 * self.scale).max(Vec2::splat(8.0)).to_array();
+            if !mark.outline.is_empty() {
+                let points = mark.outline.iter().map(|&point| {
+                    self.point(mark.center + Vec2::from_angle(mark.rotation).rotate(point))
+                });
+                let points: String = points.map(|[x, y]| format!("{x:.1},{y:.1} ")).collect();
+                writeln!(
+                    self.out,
+                    r#"<polyline points="{points}" fill="none" stroke="hsl({color},75%,55%)" stroke-width="2"/>"#
+                )?;
+            }
             let (left, top, turn) =
                 (x - width / 2.0, y - height / 2.0, 0.0 - mark.rotation.to_degrees());
             write!(

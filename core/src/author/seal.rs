@@ -79,7 +79,12 @@ pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
             Blob::new(&pack, &places, orders.len() + ordinal, level.ids.places()),
         );
         let (blob, names) = blob.level(level).map_err(|why| format!("level `{id}`: {why}"))?;
-        index.levels.push(LevelEntry { id, blob: writer.add(blob), names: writer.add(names) });
+        index.levels.push(LevelEntry {
+            id,
+            document: [0; 16],
+            blob: writer.add(blob),
+            names: writer.add(names),
+        });
     }
     for (key, &number) in &pack.asset_keys.0 {
         let draft = pack.assets.remove(&Asset(number)).unwrap_or_default();

@@ -279,8 +279,9 @@ impl Catalog {
     }
 
     /// The bytes of a span's items.
+    #[doc(hidden)]
     #[inline]
-    pub(crate) fn items(&self, span: Span) -> &[u8] {
+    pub fn items(&self, span: Span) -> &[u8] {
         self.span(span).map_or(&[], |(_, bytes)| bytes)
     }
 

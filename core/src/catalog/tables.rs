@@ -66,6 +66,11 @@ impl<'a> RawTable<'a> {
         self.bytes.is_empty()
     }
 
+    /// All its rows.
+    pub fn bytes(self) -> &'a [u8] {
+        self.bytes
+    }
+
     /// A row's bytes.
     pub fn row(self, row: usize) -> Option<&'a [u8]> {
         self.bytes.chunks_exact(self.model.record.size).nth(row)

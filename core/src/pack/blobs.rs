@@ -48,6 +48,8 @@ pub struct Index {
     /// For a layer, its `LayerBlob`.
     pub layer: Option<u32>,
     pub start: u32,
+    /// As `precast.json` sets it, or zero. It is the default for a layer.
+    pub pixels_per_unit: f32,
     pub schema: u32,
     pub tables: Vec<TableEntry>,
     pub levels: Vec<LevelEntry>,
@@ -102,6 +104,8 @@ impl ArchivedBits {
 #[derive(Archive, Serialize)]
 pub struct LevelEntry {
     pub id: String,
+    /// Its UUID, or zeros.
+    pub document: [u8; 16],
     pub blob: u32,
     /// Authored ids have a blob of their own, which loading a world does not touch.
     pub names: u32,

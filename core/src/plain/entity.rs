@@ -15,6 +15,16 @@ pub struct Entity {
 }
 
 impl Entity {
+    #[doc(hidden)]
+    pub fn from_parts([slot, generation]: [u32; 2]) -> Self {
+        Self { slot, generation }
+    }
+
+    #[doc(hidden)]
+    pub fn parts(self) -> [u32; 2] {
+        [self.slot, self.generation]
+    }
+
     /// Names no entity.
     pub const NONE: Self = Self { slot: 0, generation: 0 };
 

@@ -28,8 +28,7 @@ impl Saved {
             });
         }
         let is_same = |level: &LevelId| {
-            let document = catalog.names_of(*level).and_then(|names| names.document());
-            document.is_some_and(|document| document.uuid().into_bytes() == saved.document)
+            catalog.archive().index().levels[level.index()].document == saved.document
         };
         let (namesake, has_uuid) = (catalog.find_level(&saved.id), saved.document != [0; 16]);
         let mut candidates = namesake

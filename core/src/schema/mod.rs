@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 mod check;
+mod compact;
 mod declare;
 mod difference;
 mod read;

@@ -58,7 +58,26 @@ impl Commands<'_> {
         let start = pending.end;
         // SAFETY: these rows are within capacity and past the committed ones, so nothing borrows them.
         let end = unsafe { write_rows(&table.columns, start..start + count, batch, self.catalog)? };
-        pending.end = end;
+        Ok(self.number(index, end))
+    }
+
+    /// Spawns an entity whose components are all zeros, and runs no recipe. `None` if there is no room.
+    #[doc(hidden)]
+    pub fn spawn_zeroed(&mut self, kind: usize) -> Option<Entity> {
+        let (table, row) = (self.registry.tables.get(kind)?, self.pending.tables[kind].end);
+        for column in (row < table.capacity).then_some(&table.columns)? {
+            // SAFETY: nothing borrows a row that is within capacity and past the committed ones, and zeros are
+            // a value of every component.
+            unsafe { column.bytes.start().add(row * column.size).write_bytes(0, column.size) };
+        }
+        Some(self.number(kind, row + 1).at(0))
+    }
+
+    /// Gives handles to the rows of a table that have been written, up to `end`, which is within its capacity.
+    #[inline(always)]
+    fn number(&mut self, index: usize, end: usize) -> Handles<'_> {
+        let (registry, pending) = (self.registry, &mut self.pending.tables[index]);
+        let (table, start) = (&registry.tables[index], std::mem::replace(&mut pending.end, end));
         let (rows, slots) = (table.slots.start(), registry.slots.start());
         while pending.minted < end {
             let location = registry.packing.pack(index, pending.minted);
@@ -73,12 +92,12 @@ impl Commands<'_> {
             self.pending.minted += 1;
         }
         // SAFETY: both are filled in this far, and are not written while `self` is borrowed.
-        Ok(unsafe {
+        unsafe {
             Handles {
                 rows: from_raw_parts(rows.add(start), end - start),
                 slots: from_raw_parts(slots, self.pending.minted),
             }
-        })
+        }
     }
 
     /// How many more of a kind can be spawned in this tick.
@@ -128,14 +147,37 @@ impl Commands<'_> {
     /// Gives an entity a sparse component, or replaces the one that it has.
     #[inline]
     pub fn add<T: Sparse>(&mut self, entity: Entity, component: T) -> Result<(), Fault> {
+        self.enqueue(entity, self.sparse_index::<T>(), bytes_of(&component), T::ID)
+    }
+
+    /// As `add`, for the sparse component with this number.
+    ///
+    /// # Safety
+    /// The bytes are a value of that component.
+    #[doc(hidden)]
+    pub unsafe fn add_untyped(
+        &mut self,
+        entity: Entity,
+        component: usize,
+        bytes: &[u8],
+    ) -> Result<(), Fault> {
+        self.enqueue(entity, self.registry.sparse_index[component], bytes, "any")
+    }
+
+    #[inline(always)]
+    fn enqueue(
+        &mut self,
+        entity: Entity,
+        sparse: usize,
+        bytes: &[u8],
+        id: &'static str,
+    ) -> Result<(), Fault> {
         let (table, row) =
             self.pending.locate(self.registry, entity).ok_or(Missing::Stale(entity))?;
-        let sparse = self.sparse_index::<T>();
         let queue = &mut self.pending.additions[sparse];
-        let full = Full { pool: Pool::Additions(T::ID), capacity: queue.len };
+        let full = Full { pool: Pool::Additions(id), capacity: queue.len };
         *queue.locations.get_mut(queue.len).ok_or(full)? = self.registry.packing.pack(table, row);
-        queue.values[queue.len * size_of::<T>()..][..size_of::<T>()]
-            .copy_from_slice(bytes_of(&component));
+        queue.values[queue.len * bytes.len()..][..bytes.len()].copy_from_slice(bytes);
         queue.len += 1;
         // Of an addition and a removal in one tick, the later wins.
         let (word, bit) = bit(row);
@@ -146,8 +188,19 @@ impl Commands<'_> {
     /// Takes a sparse component from an entity, if it has one. Returns `false` if the handle was stale.
     #[inline]
     pub fn remove<T: Sparse>(&mut self, entity: Entity) -> bool {
+        self.withdraw(entity, self.sparse_index::<T>())
+    }
+
+    /// As `remove`, for the sparse component with this number.
+    #[doc(hidden)]
+    pub fn remove_untyped(&mut self, entity: Entity, component: usize) -> bool {
+        self.withdraw(entity, self.registry.sparse_index[component])
+    }
+
+    #[inline(always)]
+    fn withdraw(&mut self, entity: Entity, sparse: usize) -> bool {
         let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
-        let (sparse, (word, bit)) = (self.sparse_index::<T>(), bit(row));
+        let (word, bit) = bit(row);
         let table = &mut self.pending.tables[table];
         table.removing[sparse][word] |= bit;
         table.any_masks = true;

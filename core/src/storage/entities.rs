@@ -54,6 +54,13 @@ impl Registry {
         unsafe { std::slice::from_raw_parts(self.slots.start(), self.minted) }
     }
 
+    pub(super) fn entity_in(&self, table: usize, row: usize) -> Option<Entity> {
+        let table = self.tables.get(table).filter(|table| row < table.len)?;
+        // SAFETY: the row is committed, so its slot number changes only at commit.
+        let slot = unsafe { table.slots.start().add(row).read() };
+        Some(Entity { slot, generation: self.committed_slots()[slot as usize].generation })
+    }
+
     /// The table and row of a living entity.
     #[inline]
     pub(super) fn locate(&self, entity: Entity) -> Result<(usize, usize), Missing> {
@@ -91,7 +98,7 @@ impl Store {
 ///
 /// `Held` is the query that runs beside it, after [`split`](Self::split).
 pub struct Entities<'a, Held = ()> {
-    registry: &'a Registry,
+    pub(super) registry: &'a Registry,
     executor: &'a dyn Executor,
     /// Borrowing `self` stands for borrowing every column that `Held` leaves free.
     held: PhantomData<fn(Held) -> Held>,

@@ -31,6 +31,7 @@ mod reserve;
 mod sets;
 mod staging;
 mod store;
+mod untyped;
 
 pub use bindings::Instance;
 pub use commands::Commands;

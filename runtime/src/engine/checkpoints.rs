@@ -20,6 +20,16 @@ pub struct Checkpoint {
 }
 
 impl Checkpoint {
+    #[doc(hidden)]
+    pub fn to_words(self) -> [u64; 4] {
+        [self.serial, self.world, self.stay, self.ticks]
+    }
+
+    #[doc(hidden)]
+    pub fn from_words([serial, world, stay, ticks]: [u64; 4]) -> Self {
+        Self { serial, world, stay, ticks }
+    }
+
     /// How many ticks the engine had run.
     pub fn ticks(self) -> u64 {
         self.ticks

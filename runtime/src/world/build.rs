@@ -135,7 +135,7 @@ impl World {
 pub(crate) fn expected_work(plan: &Plan, level: Level<'_>) -> usize {
     let rules = &plan.rules[plan.mode_of(level)];
     let kinds = plan.game.kinds.iter().zip(placed(level)).map(|(kind, placed)| {
-        let rows = plan.limits.rows(Some(kind), rules, level, placed);
+        let rows = plan.limits.rows(kind, rules, level, placed);
         let completed = if rules.populate.is_empty() { placed } else { rows };
         rows.saturating_mul(kind.size + 12).saturating_add(completed.saturating_mul(ENTITY_COST))
     });
@@ -160,7 +160,10 @@ async fn place(
     let mut recipes = try_vec(game.kinds.len())?;
     recipes.extend(game.kinds.iter().filter_map(|kind| kind.recipe));
     let capacities = Capacities {
-        rows: &|kind, placed| limits.rows(game.kinds.get(kind), rules, level, placed),
+        rows: &|kind, placed| match game.kinds.get(kind) {
+            Some(kind) => limits.rows(kind, rules, level, placed),
+            None => limits.untyped_rows(kind, placed),
+        },
         additions: limits.additions,
         staging: limits.staging.unwrap_or_else(|| default_staging(plan, rules, level)),
         cosmetic: game.parts.events.iter().any(|spec| spec.cosmetic),
@@ -210,7 +213,7 @@ fn default_staging(Plan { game, limits, .. }: &Plan, rules: &Rules, level: Level
     const RECORD_HEADER: usize = 16;
     let kinds = game.kinds.iter().zip(placed(level));
     let kinds = kinds.map(|(kind, placed)| {
-        (limits.rows(Some(kind), rules, level, placed).saturating_sub(placed), kind.size)
+        (limits.rows(kind, rules, level, placed).saturating_sub(placed), kind.size)
     });
     let events = game.parts.events.iter().map(|&spec| (limits.event(spec).capacity, spec.size));
     // Blocks are at least half full, except for each chunk's last.

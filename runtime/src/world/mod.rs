@@ -54,6 +54,22 @@ pub struct Handle {
     birth: Option<u32>,
 }
 
+#[doc(hidden)]
+impl Handle {
+    pub fn to_words(self) -> [u64; 4] {
+        let [slot, generation] = self.entity.parts().map(u64::from);
+        [self.world, slot, generation, self.birth.map_or(u64::MAX, u64::from)]
+    }
+
+    pub fn from_words([world, slot, generation, birth]: [u64; 4]) -> Self {
+        Self {
+            world,
+            entity: Entity::from_parts([slot as u32, generation as u32]),
+            birth: birth.try_into().ok(),
+        }
+    }
+}
+
 /// The live state of one level.
 pub struct World {
     pub(crate) plan: Arc<Plan>,

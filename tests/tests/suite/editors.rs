@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::verbs::run;
 
-fn arena_mod() -> Content {
-    Content::copy_of(ARENA_MOD, None).over(&Content::copy_of(ARENA, Some(arena::game())).revision())
+fn arena_mod(game: &Game) -> Content {
+    Content::copy_of(ARENA_MOD, None).over(&Content::copy_of(ARENA, Some(game.clone())).revision())
 }
 
 /// The components of the entity whose id starts so.
@@ -22,7 +22,8 @@ pub fn entity(revision: &Revision, level: &str, id: &str) -> Value {
 
 #[test]
 fn each_format_plays_through_to_the_next() {
-    let (revision, game) = (arena_mod().revision(), arena::game());
+    let game = arena::game();
+    let revision = arena_mod(&game).revision();
     let mut engine = Engine::at_level(&game, &revision, "cellar", Limits::default()).unwrap();
     let mut visited = vec![engine.world().level().name().to_owned()];
     for tick in 0..700 {
@@ -38,7 +39,8 @@ fn each_format_plays_through_to_the_next() {
 
 #[test]
 fn positions_fields_and_walls_are_as_drawn() {
-    let (revision, game) = (arena_mod().revision(), arena::game());
+    let game = arena::game();
+    let revision = arena_mod(&game).revision();
     let drawn = [
         ("cellar", [2.5, -4.5], vec![([12.5, -8.5], 1.0, 1), ([12.5, -1.5], 2.0, 2)]),
         ("crypt", [2.0, -5.0], vec![([12.5, -8.5], 1.5, 1), ([12.5, -1.5], 2.5, 1)]),
@@ -91,14 +93,14 @@ fn a_fault_points_into_the_editors_file_and_names_the_level_and_the_object() {
         ("levels/wraith.tx", r#"value="wraith""#, r#"value="wrath""#),
     ];
     let rendered = edits.map(|(file, old, new)| {
-        arena_mod().edit(file, old, new).report().rooted_at("mod").render(false)
+        arena_mod(&arena::game()).edit(file, old, new).report().rooted_at("mod").render(false)
     });
     insta::assert_snapshot!("editor_faults", rendered.concat());
 }
 
 #[test]
 fn tilesets_and_templates_are_inputs_to_watch() {
-    let inputs = arena_mod().compiler().compile().unwrap().inputs;
+    let inputs = arena_mod(&arena::game()).compiler().compile().unwrap().inputs;
     assert!(
         ["stone.tsx", "wraith.tx"]
             .iter()

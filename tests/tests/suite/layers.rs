@@ -48,7 +48,8 @@ fn refusal(base: &Revision, layers: &[&Content]) -> String {
 
 #[test]
 fn a_layer_adds_patches_and_removes_and_the_base_is_read_in_place() {
-    let base = workshop_with_bolt().revision();
+    let game = workshop::game();
+    let base = Revision::new(&game, workshop_with_bolt().pack()).unwrap();
     let tidy = Content::layer("tidy", &base, json!([remove("bolt")]));
     let both = base.mount([garage(&base).pack(), tidy.pack()]).unwrap();
     let items = both.table::<Item>();
@@ -79,8 +80,7 @@ fn a_layer_adds_patches_and_removes_and_the_base_is_read_in_place() {
     };
     assert_eq!(places(&both), places(&base));
     for (level, id) in [("floor", "ada"), ("bay", "w")] {
-        let mut engine =
-            Engine::at_level(&workshop::game(), &both, level, Limits::default()).unwrap();
+        let mut engine = Engine::at_level(&game, &both, level, Limits::default()).unwrap();
         engine.step(&[]).unwrap();
         assert_eq!(
             engine
@@ -101,7 +101,8 @@ fn a_layer_adds_patches_and_removes_and_the_base_is_read_in_place() {
 
 #[test]
 fn a_running_engine_takes_a_mount_and_an_unmount_as_reloads() {
-    let (base, game) = (Content::workshop().revision(), workshop::game());
+    let game = workshop::game();
+    let base = Revision::new(&game, Content::workshop().pack()).unwrap();
     let mut engine = Engine::at_level(&game, &base, "floor", Limits::default()).unwrap();
     let modded = base.mount([garage(&base).pack()]).unwrap();
     for (revision, weight) in [(&modded, 7.0), (&modded.unmount("garage").unwrap(), 40.5)] {
@@ -151,6 +152,7 @@ fn a_layers_own_faults_are_found_when_it_is_compiled() {
         (patch("walkr", 1), "unknown-reference [0].id"),
         (patch("walker", 101), "out-of-range [0].weight"),
         (item("cog", &[]), "duplicate-id [0].id"),
+        (item("gear", &[]), "incompatible-layer extends"),
         (json!({ "id": "cog", "$patch": true, "wieght": 1 }), "unknown-field [0].wieght"),
         (remove("spring"), "incompatible-layer [0].id"),
         // Only a level of the base names it.
@@ -209,8 +211,34 @@ fn a_layer_outlives_an_update_that_keeps_what_it_uses() {
 }
 
 #[test]
+fn a_level_that_no_longer_fits_or_has_anothers_uuid_refuses_the_mount() {
+    let old = Content::copy_of(precast_tests::WORKSHOP, None);
+    let layer = garage(&old.revision());
+    layer.edit("bay.json", r#""words":"a""#, r#""words":"twelve words""#);
+    let message = refusal(
+        &old.edit("schema.json", r#""max_length": 12"#, r#""max_length": 6"#).revision(),
+        &[&layer],
+    );
+    assert!(
+        ["`garage`", "`workshop`", "level `bay`"].iter().all(|word| message.contains(word)),
+        "{message}"
+    );
+
+    assert_eq!(run(&old, "tool migrate content --manifest ids.json").status, 0);
+    let layer = layer.over(&old.revision());
+    layer.write("bay.json", old.read("levels/yard.json").replace("\"yard\"", "\"bay\""));
+    assert!(
+        layer
+            .report()
+            .render(false)
+            .contains("its level `bay` has the UUID of `yard` in `workshop`")
+    );
+}
+
+#[test]
 fn whatever_is_mounted_after_forgery_can_be_read_and_ticked() {
-    let (base, game) = (Content::workshop().revision(), workshop::game());
+    let game = workshop::game();
+    let base = Revision::new(&game, Content::workshop().pack()).unwrap();
     let (layer, beneath) =
         (garage(&base), Content::layer("beneath", &base, json!([item("anvil", &[])])));
     let (bytes, original, shifted) =

@@ -219,3 +219,43 @@ fn values_take_the_form_that_the_schema_wants() {
         json!([{ "id": "2", "shape": "box", "center": [1, -0.5], "half_extent": [1, 0.5] }])
     );
 }
+
+#[test]
+fn init_writes_a_valid_schema_for_nested_defaults_empty_classes_and_a_maps_class() {
+    let content = map(
+        r#"class="Room" orientation="isometric" tilewidth="64" tileheight="32""#,
+        r#"<objectgroup><object id="1" type="Boss" x="128" y="128" width="64" height="64" rotation="90"><properties>
+ <property name="mystery" type="class" propertytype="Unknown"/></properties></object><object id="2" type="precast.collision" width="8" height="8"/></objectgroup>"#,
+    );
+    let class = |name, used, member: Value| json!({ "type": "class", "name": name, "useAs": [used], "members": [member] });
+    let types = [
+        json!({ "type": "enum", "name": "Element", "values": ["fire", "ice"] }),
+        class(
+            "Boss",
+            "object",
+            json!({ "name": "stats", "type": "class", "propertyType": "Stats", "value": { "element": 1 } }),
+        ),
+        class(
+            "Stats",
+            "property",
+            json!({ "name": "element", "type": "int", "propertyType": "Element", "value": 0 }),
+        ),
+        class("Room", "map", json!({ "name": "gravity", "type": "float", "value": 9.5 })),
+    ];
+    let revision = content
+        .write("game.tiled-project", json!({ "propertyTypes": types }).to_string())
+        .init("m.tmx")
+        .revision();
+    let (all, boss) = (dump(&revision), entity(&revision, "m", "1"));
+    assert_eq!(
+        json!([boss["Boss"]["stats"], boss["transform"]["position"]]),
+        json!([{ "element": "ice" }, [3.5, -4.5]])
+    );
+    assert_eq!(
+        json!([
+            all["definitions"]["level"]["m"]["gravity"],
+            all["levels"]["m"]["collision"][0]["id"]
+        ]),
+        json!([9.5, "2"])
+    );
+}

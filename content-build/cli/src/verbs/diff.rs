@@ -7,15 +7,20 @@ use precast_build::{Diff, printable};
 
 use super::inspect::verified;
 use crate::console::Failure;
-use crate::context::Context;
+use crate::context::{Context, map};
 
 /// How much of a value is shown as text.
 const LONGEST_VALUE: usize = 60;
 
 pub(super) fn diff(sources: [PathBuf; 2], context: &Context) -> Result<(), Failure> {
     // An old pack may have an old schema, so each is read by its own.
-    let [old, new] = sources.map(|source| verified(&[source], &context.untyped()));
-    let diff = precast_build::diff(&*old?, &*new?)?;
+    let context = &context.untyped();
+    // A layer after a base is compared as mounted on it.
+    let is_layer =
+        context.base.is_none() && map(&sources[1]).is_ok_and(|pack| pack.extends().is_some());
+    let (old, new) =
+        (verified(&sources[..1], context)?, verified(&sources[usize::from(!is_layer)..], context)?);
+    let diff = precast_build::diff(&old, &new)?;
     Ok(context.console.print(&diff, |out| show(&diff, out))?)
 }
 

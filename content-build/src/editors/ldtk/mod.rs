@@ -131,6 +131,7 @@ impl Project {
         };
         let mut sketch = Sketch {
             uuid: Some(word(level, "iid")?),
+            class: String::new(),
             min: self.units.point(size * DVec2::Y),
             max: self.units.point(size * DVec2::X),
             fields: holder.fields(level),

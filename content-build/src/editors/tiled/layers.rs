@@ -48,12 +48,8 @@ impl Map {
     }
 
     fn layer(&mut self, layer: Element<'_>, outer: &Group) -> Option<()> {
-        let mut offset = DVec2::from(["offsetx", "offsety"].map(|key| layer.number_or(key, 0.0)));
-        if self.is_isometric() {
-            // An offset is on the screen, and not along the map's axes.
-            let tiles = offset / self.tile_size;
-            offset = DVec2::new(tiles.y + tiles.x, tiles.y - tiles.x) * self.pitch;
-        }
+        let offset =
+            self.unproject(["offsetx", "offsety"].map(|key| layer.number_or(key, 0.0)).into());
         let group = Group {
             path: format!("{}{}", outer.path, layer.text_at("name")),
             offset: outer.offset + offset,

@@ -89,10 +89,12 @@ impl Map {
         let units = Units { pixels_per_unit: top.reading.pixels_per_unit.unwrap_or(tile_size.y) };
         let size =
             DVec2::from(["width", "height"].map(|key| top.integer_at::<u32>(key).max(1).into()))
-                * pitch;
+                * pitch
+                + overhang(&layout, tile_size, pitch);
         let sketch = Sketch {
             id,
             uuid: None,
+            class: top.text_at("class"),
             min: units.point(size * DVec2::Y),
             max: units.point(size * DVec2::X),
             fields: properties::read(top),
@@ -115,6 +117,27 @@ impl Map {
 
     fn is_isometric(&self) -> bool {
         self.layout == "isometric"
+    }
+
+    /// From a distance on the screen to one along the map's axes.
+    fn unproject(&self, screen: DVec2) -> DVec2 {
+        let tiles = screen / self.tile_size;
+        if self.is_isometric() {
+            DVec2::new(tiles.y + tiles.x, tiles.y - tiles.x) * self.pitch
+        } else {
+            screen
+        }
+    }
+
+    /// Tiled turns an object on the screen.
+    fn turn(&self, along: DVec2, angle: f64) -> DVec2 {
+        let (cells, by) = (along / self.pitch, DVec2::new(libm::cos(angle), libm::sin(angle)));
+        let screen = if self.is_isometric() {
+            DVec2::new(cells.x - cells.y, cells.x + cells.y) * self.tile_size / 2.0
+        } else {
+            along
+        };
+        self.unproject(by.rotate(screen))
     }
 
     fn check_links(&self, top: Element<'_>) {
@@ -142,6 +165,15 @@ impl Map {
         for object in &self.sketch.objects {
             top.reading.within(|| object.title.clone(), || object.fields.iter().for_each(check));
         }
+    }
+}
+
+/// How far shifted rows or columns, and the points of their cells, reach past the grid.
+fn overhang(layout: &str, tile_size: DVec2, pitch: DVec2) -> DVec2 {
+    match layout.split('-').nth(1) {
+        Some("x") => DVec2::new(tile_size.x - pitch.x, pitch.y / 2.0),
+        Some(_) => DVec2::new(pitch.x / 2.0, tile_size.y - pitch.y),
+        None => DVec2::ZERO,
     }
 }
 

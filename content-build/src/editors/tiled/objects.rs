@@ -137,9 +137,7 @@ impl Map {
             place: object.place(),
             class: class.unwrap_or_else(|| Word { text: String::new(), place: object.place() }),
             tags: Vec::from_iter((!name.is_empty()).then(|| key_of(&name))),
-            center: self
-                .units
-                .point(position + DVec2::new(libm::cos(angle), libm::sin(angle)).rotate(to_center)),
+            center: self.units.point(position + self.turn(to_center, angle)),
             size: self.units.size(size),
             scale,
             rotation: 0.0 - angle,

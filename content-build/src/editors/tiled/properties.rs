@@ -112,6 +112,9 @@ pub(in crate::editors) fn declare(project: Element<'_>, vocabulary: &mut Vocabul
         );
         let is_for =
             |wanted: &[&str]| uses.is_empty() || uses.iter().any(|used| wanted.contains(&&**used));
+        if is_for(&["map"]) {
+            vocabulary.map_classes.insert(name.clone(), members.clone());
+        }
         let owners = [
             is_for(&["object", "tile"]).then(|| Owner::class(&name)),
             is_for(&["property"]).then(|| Owner::of_type(&name)),

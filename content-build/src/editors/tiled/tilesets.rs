@@ -1,13 +1,13 @@
 //! Tilesets, in a map or in files of their own.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use glam::DVec2;
 use precast_core::pack::blobs::{TILE_NUMBER, TilePicture, TilesetBlob};
 
 use super::{class, expect, properties};
-use crate::diagnostics::Code;
+use crate::diagnostics::{Code, Fault, quoted};
 use crate::editors::element::Element;
 use crate::editors::sketch::{Field, Units, Word};
 
@@ -17,6 +17,8 @@ pub(super) struct Tileset {
     pub anchor: Option<DVec2>,
     /// In pixels.
     pub offset: DVec2,
+    /// How many tiles its image has. A collection's ids may have gaps, and are not counted.
+    count: Option<u32>,
     /// What a tile object has from its tile, by id.
     pub tiles: BTreeMap<u32, (Option<Word>, Vec<Field>)>,
 }
@@ -56,8 +58,9 @@ impl Tilesets {
 
     /// Refuses cells that hold a tile of no tileset.
     pub fn check(&self, cells: &[u32], data: Element<'_>) -> Option<()> {
-        let least = cells.iter().map(|cell| cell & TILE_NUMBER).filter(|&number| number != 0).min();
-        least.map_or(Some(()), |number| of_number(&self.own, number, data).map(drop))
+        let numbers =
+            BTreeSet::from_iter(cells.chunk_by(|a, b| a == b).map(|run| run[0] & TILE_NUMBER));
+        numbers.range(1..).try_for_each(|&number| of_number(&self.own, number, data).map(drop))
     }
 
     /// The map's own, then those that only its templates use, under numbers that no cell can hold.
@@ -80,7 +83,20 @@ pub(super) fn of_number(
     written: Element<'_>,
 ) -> Option<(Rc<Tileset>, u32)> {
     match tilesets.iter().rfind(|(first, _)| *first <= number) {
-        Some((first, tileset)) => Some((tileset.clone()?, number - first)),
+        Some((first, tileset)) => {
+            let (tileset, id) = (tileset.clone()?, number - first);
+            // Tiled keeps such a tile when an image shrinks.
+            if tileset.count.is_some_and(|count| id >= count) {
+                let message =
+                    format!("the tileset {} has no tile {id}", quoted(&tileset.blob.name));
+                written.reading.warning(Fault::new(
+                    Code::UnknownReference,
+                    written.place(),
+                    message,
+                ));
+            }
+            Some((tileset, id))
+        }
         None => written.refuse(
             Code::UnknownReference,
             format!("tile {number} is in no tileset"),
@@ -143,7 +159,17 @@ fn read(set: Element<'_>, units: Units) -> Option<Rc<Tileset>> {
         }
     }
     blob.pictures.sort_by_key(|picture| picture.id);
-    Some(Rc::new(Tileset { blob, anchor: anchor(&set.text_at("objectalignment")), offset, tiles }))
+    let count = set
+        .get("tilecount")
+        .and_then(Element::integer)
+        .filter(|&count| count > 0 && !blob.image.is_empty());
+    Some(Rc::new(Tileset {
+        blob,
+        count,
+        anchor: anchor(&set.text_at("objectalignment")),
+        offset,
+        tiles,
+    }))
 }
 
 /// Ids may have gaps. Before Tiled 1.2, JSON had them as the keys of an object.

@@ -37,7 +37,7 @@ pub(super) fn renumber(
     let blob = writer.add(Sealed::new(&level).map_err(too_large(pack))?);
     drop(level);
     let index = Index {
-        levels: vec![LevelEntry { id: id.to_string(), blob, names: NONE }],
+        levels: vec![LevelEntry { id: id.to_string(), document: [0; 16], blob, names: NONE }],
         ..Index::default()
     };
     Archive::open(try_box(writer.finish(&base.model, index).map_err(too_large(pack))?)?)

@@ -182,8 +182,21 @@ impl Catalog {
         stack.writes.sort_by_key(|write| (write.table, write.row));
         let merged = Archive::open(try_box(tables::merge(&stack, index)?)?)?;
         let (stack, budget) = (Some(Arc::new(stack)), &mut Budget::unlimited());
-        finish(Self::verified(merged, stack, base.model.clone(), draft, budget))
-            .map_err(|error| blame(&packs[packs.len() - 1], error))
+        let is_outdated = |pack: &Archive| pack.fingerprint() != base.model.fingerprint();
+        let catalog = finish(Self::verified(merged, stack, base.model.clone(), draft, budget))
+            .map_err(|error| match packs.iter().rfind(|pack| is_outdated(pack)) {
+                Some(pack) => misfit(pack, base, error),
+                None => blame(&packs[packs.len() - 1], error),
+            })?;
+        // A level may not fit a changed schema, and a player should not find that out at its door.
+        for pack in packs.iter().filter(|pack| is_outdated(pack)) {
+            for level in
+                pack.index().levels.iter().filter_map(|level| catalog.find_level(&level.id))
+            {
+                catalog.verified_level(level).map_err(|error| misfit(pack, base, error))?;
+            }
+        }
+        Ok(catalog)
     }
 
     fn base(&self) -> &Self {
@@ -261,6 +274,20 @@ fn blame(layer: &Archive, error: PackError) -> PackError {
             PackError::Damaged { part: format!("with `{}`, {part}", layer.index().id), cause }
         }
         error => error,
+    }
+}
+
+/// For a layer that was compiled with another schema, a value that the verifier refuses is no sign of damage.
+fn misfit(layer: &Archive, base: &Catalog, error: PackError) -> PackError {
+    match error {
+        PackError::Damaged { part, cause } if layer.sum_all().is_ok() => PackError::layer(
+            &layer.index().id,
+            format_args!(
+                "the schema of `{}` has changed, and {part} no longer fits: {cause}",
+                base.id()
+            ),
+        ),
+        error => blame(layer, error),
     }
 }
 

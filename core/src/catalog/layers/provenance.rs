@@ -68,8 +68,9 @@ impl Catalog {
                         _ => None,
                     });
                 conflicts.extend(match write.deed {
-                    Deed::Patch { field, .. } => {
-                        patches.find(|earlier| earlier.0 == field).map(|(_, loser)| {
+                    Deed::Patch { field, .. } => patches
+                        .find(|&(other, pack)| other == field && pack != write.pack)
+                        .map(|(_, loser)| {
                             conflict(
                                 format!(
                                     "{}.{}",
@@ -78,8 +79,7 @@ impl Catalog {
                                 ),
                                 [loser, write.pack],
                             )
-                        })
-                    }
+                        }),
                     Deed::Remove => {
                         patches.next().map(|(_, loser)| conflict(record(), [loser, write.pack]))
                     }

@@ -166,6 +166,7 @@ impl<'a> Roll<'a> {
                 ));
             }
         }
+        self.check_documents()?;
         let assets = self.add_assets(pack)?;
 
         let named = |named: &Named<'_>, noun, imports| {
@@ -215,6 +216,24 @@ impl<'a> Roll<'a> {
             }
         }
         Ok(numbers)
+    }
+
+    /// A save finds its level by UUID.
+    fn check_documents(&self) -> Result<(), PackError> {
+        let mut seen = BTreeMap::new();
+        for &(pack, place) in &self.levels.places {
+            let level = &self.packs[pack].index().levels[place];
+            if let Some((other, owner)) =
+                seen.insert(level.document, (&level.id, pack)).filter(|_| level.document != [0; 16])
+            {
+                return self.refuse(format_args!(
+                    "its level `{}` has the UUID of `{other}` in `{}`; give the copy another",
+                    level.id,
+                    self.id(owner)
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// An asset with a key that is known takes the other's place. Returns their numbers.
@@ -285,7 +304,9 @@ impl<'a> Roll<'a> {
         for (from, key) in edits.added.iter().enumerate() {
             let next = (base.len() + self.tables[table].added.len()) as u32;
             let row = self.row(table, key).unwrap_or(next);
-            if row == next {
+            if self.tables[table].renamed.contains_key(key.as_str()) {
+                return self.refuse(format_args!("it adds the {} `{key}`, and that key is under `renames` in `{}` or a layer of it", record.name.id, self.id(0)));
+            } else if row == next {
                 let key = base.parse_key(key).ok_or_else(|| damaged("a key is not an integer"))?;
                 self.tables[table].added.insert(key, row);
             } else if self.tables[table].removed.remove(&row).is_none() {
@@ -352,6 +373,7 @@ impl<'a> Roll<'a> {
     pub fn finish(self, layers: Vec<Layer>, hash: u128) -> Result<(Stack, Index), PackError> {
         let level = |&(pack, place): &(usize, usize)| LevelEntry {
             id: self.packs[pack].index().levels[place].id.to_string(),
+            document: self.packs[pack].index().levels[place].document,
             blob: NONE,
             names: NONE,
         };

@@ -1,0 +1,170 @@
+//! Statuses, and the message that goes with the last one that was an error.
+
+use std::cell::Cell;
+use std::ffi::c_char;
+use std::fmt::{self, Display, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use precast::{CheckpointError, Fault, FrameError, LoadError, Missing};
+
+/// What a call returns. Later releases may add more.
+pub type PrecastStatus = i32;
+
+/// It is done.
+pub const PRECAST_OK: PrecastStatus = 0;
+/// An argument is null, out of range or not UTF-8.
+pub const PRECAST_INVALID_ARGUMENT: PrecastStatus = 1;
+/// A handle, an entity or a checkpoint names nothing any more.
+pub const PRECAST_STALE: PrecastStatus = 2;
+/// There is no such level, key, id or component.
+pub const PRECAST_NOT_FOUND: PrecastStatus = 3;
+/// A pool has no room.
+pub const PRECAST_FULL: PrecastStatus = 4;
+/// A file could not be read.
+pub const PRECAST_IO: PrecastStatus = 5;
+/// A pack is damaged or is for another schema, or a level could not be loaded.
+pub const PRECAST_REFUSED: PrecastStatus = 6;
+/// A system failed. The world ticks no more until it is replaced or rolled back.
+pub const PRECAST_FAULTED: PrecastStatus = 7;
+/// The object is in use by another thread, or by the call that is running this system.
+pub const PRECAST_BUSY: PrecastStatus = 8;
+/// Precast has a bug, or a component holds bytes that are no value of its type.
+pub const PRECAST_PANICKED: PrecastStatus = 9;
+
+const CAPACITY: usize = 1024;
+
+/// Of a fixed size, so that an error in a frame makes no heap call.
+#[derive(Clone, Copy)]
+pub struct Message {
+    bytes: [u8; CAPACITY],
+    len: usize,
+}
+
+impl Message {
+    const EMPTY: Self = Self { bytes: [0; CAPACITY], len: 0 };
+
+    pub fn last() -> Self {
+        LAST.get()
+    }
+}
+
+impl Write for Message {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        let kept = text.floor_char_boundary(CAPACITY - 1 - self.len);
+        self.bytes[self.len..][..kept].copy_from_slice(&text.as_bytes()[..kept]);
+        self.len += kept;
+        Ok(())
+    }
+}
+
+impl Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(str::from_utf8(&self.bytes[..self.len]).unwrap_or_default())
+    }
+}
+
+thread_local! {
+    static LAST: Cell<Message> = const { Cell::new(Message::EMPTY) };
+}
+
+/// A status whose message has been noted.
+pub struct Failed(pub PrecastStatus);
+
+pub fn fail(status: PrecastStatus, why: impl Display) -> Failed {
+    let mut message = Message::EMPTY;
+    let _ = write!(message, "{why}");
+    LAST.set(message);
+    Failed(status)
+}
+
+pub fn forget_message() {
+    // SAFETY: the cell is this thread's, and nothing else refers to it.
+    LAST.with(|last| unsafe { ((*last.as_ptr()).len, (*last.as_ptr()).bytes[0]) = (0, 0) });
+}
+
+pub fn guard(call: impl FnOnce() -> Result<(), Failed>) -> PrecastStatus {
+    let outcome = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| {
+        let why = panic
+            .downcast_ref::<String>()
+            .map(String::as_str)
+            .or(panic.downcast_ref::<&str>().copied());
+        Err(fail(PRECAST_PANICKED, format_args!("Precast panicked: {}", why.unwrap_or_default())))
+    });
+    outcome.map_or_else(|Failed(status)| status, |()| PRECAST_OK)
+}
+
+/// Why the last call on this thread that failed did so. It is never null, and lasts until the thread's next call.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_message() -> *const c_char {
+    // SAFETY: only the address of a field is taken.
+    LAST.with(|last| unsafe { &raw const (*last.as_ptr()).bytes }.cast())
+}
+
+impl From<LoadError> for Failed {
+    fn from(error: LoadError) -> Self {
+        let status = match error {
+            LoadError::Io { .. } => PRECAST_IO,
+            LoadError::UnknownLevel(_) | LoadError::NoStartLevel => PRECAST_NOT_FOUND,
+            _ => PRECAST_REFUSED,
+        };
+        fail(status, error)
+    }
+}
+
+impl From<Missing> for Failed {
+    fn from(missing: Missing) -> Self {
+        fail(
+            if matches!(missing, Missing::Stale(_) | Missing::OtherWorld) {
+                PRECAST_STALE
+            } else {
+                PRECAST_NOT_FOUND
+            },
+            missing,
+        )
+    }
+}
+
+impl From<CheckpointError> for Failed {
+    fn from(error: CheckpointError) -> Self {
+        match error {
+            CheckpointError::NoRoom => {
+                fail(PRECAST_FULL, "there is no room for checkpoints; set PRECAST_CHECKPOINTS")
+            }
+            CheckpointError::Expired => fail(
+                PRECAST_STALE,
+                "the checkpoint is no longer kept; raise PRECAST_CHECKPOINTS to keep more",
+            ),
+            _ => fail(PRECAST_STALE, error),
+        }
+    }
+}
+
+impl From<Fault> for Failed {
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Missing(missing) => missing.into(),
+            Fault::Full(full) => fail(
+                PRECAST_FULL,
+                format_args!(
+                    "this tick has added {} of this component; raise PRECAST_ADDITIONS",
+                    full.capacity
+                ),
+            ),
+            _ => fail(PRECAST_FAULTED, fault),
+        }
+    }
+}
+
+impl From<FrameError> for Failed {
+    /// The system that failed in this call has left its own message.
+    fn from(error: FrameError) -> Self {
+        match (error, Message::last()) {
+            (FrameError::Faulted { tick, .. }, Message { len: 0, .. }) => fail(
+                PRECAST_FAULTED,
+                format_args!("a system failed in tick {tick}, and the world has stopped"),
+            ),
+            (FrameError::Faulted { .. }, _) => Failed(PRECAST_FAULTED),
+            _ => fail(PRECAST_INVALID_ARGUMENT, error),
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! Calls a C function over columns.
+
+use std::ffi::c_void;
+use std::ptr;
+
+use precast::{Fault, Tick};
+use precast_core::model::Model;
+
+use crate::arguments::{below, given};
+use crate::status::{
+    Failed, Message, PRECAST_FAULTED, PRECAST_INVALID_ARGUMENT, PRECAST_OK, PrecastStatus, fail,
+    forget_message,
+};
+use crate::tick::Scope;
+use crate::types::{PrecastBatch, PrecastSystem};
+
+const MOST_COLUMNS: usize = 16;
+
+pub struct System {
+    components: [usize; MOST_COLUMNS],
+    count: usize,
+    call: unsafe extern "C" fn(*const PrecastBatch, *mut c_void) -> PrecastStatus,
+    user: *mut c_void,
+}
+
+// SAFETY: `user` is only handed back to the host, on whichever thread the host itself runs the engine.
+unsafe impl Send for System {}
+// SAFETY: as above.
+unsafe impl Sync for System {}
+
+impl System {
+    pub fn new(
+        model: &Model,
+        asked: &[u32],
+        call: PrecastSystem,
+        user: *mut c_void,
+    ) -> Result<Self, Failed> {
+        let mut components = [0; MOST_COLUMNS];
+        if asked.len() > MOST_COLUMNS {
+            return Err(fail(
+                PRECAST_INVALID_ARGUMENT,
+                format_args!("a system has at most {MOST_COLUMNS} components"),
+            ));
+        }
+        for (kept, &component) in components.iter_mut().zip(asked) {
+            *kept = below(component, model.components().len(), "component")?;
+            let component = &model.components()[*kept];
+            if component.sparse {
+                let id = &component.record.name.id;
+                return Err(fail(
+                    PRECAST_INVALID_ARGUMENT,
+                    format_args!("`{id}` is sparse, and has no column; use `precast_tick_get`"),
+                ));
+            }
+        }
+        Ok(Self { components, count: asked.len(), call: given(call, "system")?, user })
+    }
+
+    pub fn tick(&self, name: &str, tick: &mut Tick<'_>) -> Result<(), Fault> {
+        let Tick { entities, commands, play, input, level, dt, number, .. } = tick;
+        let scope = Scope { entities, commands, play, input: Some(input), level: *level };
+        self.run(scope, *dt, *number).map_err(|Failed(status)| {
+            fail(
+                PRECAST_FAULTED,
+                format_args!(
+                    "system `{name}` returned {status} in tick {number}. {}",
+                    Message::last()
+                ),
+            );
+            Fault::Game("a system failed")
+        })
+    }
+
+    /// Fails with the status that the function returned.
+    pub fn run(&self, scope: Scope<'_, '_>, dt: f32, number: u64) -> Result<(), Failed> {
+        let entities = scope.entities;
+        scope.lend(|tick| {
+            let call = |kind: usize, count, columns: &[*mut c_void]| {
+                let batch = PrecastBatch {
+                    tick,
+                    columns: columns.as_ptr(),
+                    count,
+                    kind: kind as u32,
+                    dt,
+                    number,
+                };
+                forget_message();
+                // SAFETY: the host gave this function for this. Nothing else borrows the columns meanwhile.
+                match unsafe { (self.call)(&batch, self.user) } {
+                    PRECAST_OK => Ok(()),
+                    status => Err(Failed(status)),
+                }
+            };
+            if self.count == 0 {
+                return call(0, 0, &[]);
+            }
+            for (table, count) in
+                entities.table_lengths().enumerate().filter(|&(_, count)| count > 0)
+            {
+                let mut columns = [ptr::null_mut(); MOST_COLUMNS];
+                let mut wanted = columns.iter_mut().zip(&self.components[..self.count]);
+                if wanted.all(|(column, &component)| {
+                    entities
+                        .column(table, component)
+                        .map(|start| *column = start.as_ptr().cast())
+                        .is_some()
+                }) {
+                    call(table, count, &columns)?;
+                }
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,42 @@
+#!/usr/bin/env bash
+# The C API: its headers, its example as C and as C++, misuse, and the heap under valgrind.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+out=$(mktemp -d)
+trap 'rm -rf "$out"' EXIT
+example=runtime/c/examples/fountain
+strict=(-Wall -Wextra -Werror -Iruntime/c/include "-I$out")
+
+cargo run -q --locked -p precast-c --features header --example header | diff runtime/c/include/precast.h -
+cargo build -q --locked -p precast-c -p precast-cli
+precast=target/debug/precast
+$precast build $example -o "$out/fountain.pack"
+$precast build content/arena -o "$out/arena.pack"
+$precast c-header $example -o "$out/fountain.h"
+
+# Every type of the schema language, and names and help that are not valid C.
+for root in content/{arena,letters,maze,swarm} tests/fixtures/{workshop,awkward}; do
+    $precast c-header "$root" -o "$out/types.h" >/dev/null
+    cc -std=c11 "${strict[@]}" -fsyntax-only -x c "$out/types.h"
+    c++ -std=c++17 "${strict[@]}" -fsyntax-only -x c++ "$out/types.h"
+done
+
+cc -std=c11 "${strict[@]}" $example/main.c target/debug/libprecast_c.a -lm -o "$out/static"
+c++ -std=c++17 "${strict[@]}" -x c++ $example/main.c -Ltarget/debug -lprecast_c "-Wl,-rpath,$PWD/target/debug" -o "$out/shared"
+cc -std=c11 "${strict[@]}" tests/hosts/misuse.c target/debug/libprecast_c.a -lm -o "$out/misuse"
+
+for program in static shared; do
+    "$out/$program" "$out/fountain.pack" 60 | diff - <(printf '%s\n' 'Spring water goes plish' \
+        'square: 30 drops, up to x = 0.48' 'garden: 30 drops, up to x = 10.48')
+done
+
+checked() {
+    valgrind --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=all --log-file="$out/valgrind" "$@" >/dev/null ||
+        { cat "$out/valgrind" >&2 && return 1; }
+    grep -o 'total heap usage: .* frees' "$out/valgrind"
+}
+checked "$out/misuse" "$out/fountain.pack" "$out/arena.pack"
+few=$(checked "$out/static" "$out/fountain.pack" 5)
+many=$(checked "$out/static" "$out/fountain.pack" 200)
+echo "10 frames: $few; 400 frames: $many"
+[[ $few == "$many" ]]
