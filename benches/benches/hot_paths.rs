@@ -6,7 +6,7 @@ use std::hint::black_box;
 use criterion::{BenchmarkId, Criterion, Throughput, criterion_group, criterion_main};
 use precast::prelude::*;
 use precast_benches::bodies::{self, Position, Stunned, Velocity};
-use precast_benches::{compile, units};
+use precast_benches::{SWARM, boxes, compile, fragments, units};
 
 fn storage(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("storage");
@@ -59,21 +59,30 @@ fn storage(criterion: &mut Criterion) {
 
     let (mut engine, handles) =
         bodies::engine(&bodies::game(10_000).component::<Stunned>(), 10_000, 1);
-    let chosen = || handles.iter().step_by(10).copied();
+    let chosen = Vec::from_iter(handles.into_iter().step_by(10));
     group.throughput(Throughput::Elements(1000)).bench_function("toggle/10000", |bencher| {
-        bencher.iter(|| {
-            engine
-                .edit(|world| {
-                    chosen().try_for_each(|entity| world.commands.add(entity, Stunned(1)))
-                })
-                .unwrap();
-            engine
-                .edit(|world| {
-                    Ok(chosen().filter(|&entity| world.commands.remove::<Stunned>(entity)).count())
-                })
-                .unwrap()
-        });
+        bencher.iter(|| [bodies::stun, bodies::wake].map(|change| change(&mut engine, &chosen)));
     });
+    group.throughput(Throughput::Elements(10_000)).bench_function(
+        "despawn-and-spawn/10000",
+        |bencher| {
+            bencher.iter(|| {
+                bodies::despawn_all(&mut engine);
+                bodies::spawn(&mut engine, 10_000);
+            });
+        },
+    );
+    let mut engine = fragments::engine(10_000);
+    group.bench_function("fragmented/10000", |bencher| bencher.iter(|| engine.step(&[]).unwrap()));
+}
+
+fn collision(criterion: &mut Criterion) {
+    for (name, all) in
+        [("collision/even", boxes::even(100_000)), ("collision/mixed", boxes::mixed(100_000))]
+    {
+        let mut engine = boxes::engine(all, 1);
+        criterion.bench_function(name, |bencher| bencher.iter(|| engine.step(&[]).unwrap()));
+    }
 }
 
 fn content(criterion: &mut Criterion) {
@@ -88,14 +97,12 @@ fn content(criterion: &mut Criterion) {
     group.bench_function("compile", |bencher| bencher.iter(|| compile(root.path(), &game)));
     group.bench_function("load", |bencher| bencher.iter(|| units::load(&pack, 2)));
     let mut engine = units::load(&pack, 2);
-    group.bench_function("restart", |bencher| {
-        bencher.iter(|| (engine.restart(), engine.activate(&mut ()).unwrap()))
-    });
+    group.bench_function("restart", |bencher| bencher.iter(|| units::restart(&mut engine)));
 }
 
 fn swarm(criterion: &mut Criterion) {
     let game = swarm::game();
-    let pack = compile(concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm").as_ref(), &game);
+    let pack = compile(SWARM.as_ref(), &game);
     let mut engine =
         Engine::new(&game, Pack::from_bytes(pack).unwrap(), Limits::default()).unwrap();
     criterion.bench_function("swarm/tick", |bencher| bencher.iter(|| engine.step(&[]).unwrap()));
@@ -104,5 +111,5 @@ fn swarm(criterion: &mut Criterion) {
     criterion.bench_function("swarm/boxes", |bencher| bencher.iter(|| engine.step(&[]).unwrap()));
 }
 
-criterion_group!(benches, storage, content, swarm);
+criterion_group!(benches, storage, collision, content, swarm);
 criterion_main!(benches);

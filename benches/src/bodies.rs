@@ -10,7 +10,7 @@ pub const DT: f32 = 1.0 / 60.0;
 macro_rules! components {
     ($($name:ident($ty:ty))*) => {$(
         #[derive(Clone, Copy, Component)]
-        #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component))]
+        #[cfg_attr(feature = "peers", derive(bevy_ecs::component::Component, flecs_ecs::macros::Component, shipyard::Component))]
         #[precast(runtime)]
         #[repr(C)]
         pub struct $name(pub $ty);
@@ -20,6 +20,11 @@ macro_rules! components {
 components!(Position(Vec2) Velocity(Vec2) Health(u32) Team(u32));
 
 #[derive(Clone, Copy, Component)]
+#[cfg_attr(
+    feature = "peers",
+    derive(bevy_ecs::component::Component, flecs_ecs::macros::Component, shipyard::Component),
+    component(storage = "SparseSet")
+)]
 #[precast(runtime, sparse)]
 #[repr(C)]
 pub struct Stunned(pub u32);
@@ -51,10 +56,7 @@ pub fn engine(game: &Game, count: usize, threads: usize) -> (Engine, Vec<Entity>
 }
 
 pub fn engine_within(game: &Game, count: usize, limits: Limits) -> (Engine, Vec<Entity>) {
-    let root = tempfile::tempdir().unwrap();
-    crate::write_content(root.path(), game, "", None);
-    let pack = Pack::from_bytes(crate::compile(root.path(), game)).unwrap();
-    let mut engine = Engine::new(game, pack, limits).unwrap();
+    let mut engine = crate::empty_engine(game, limits);
     let handles = engine
         .edit(|world| (0..count as u32).map(|n| world.commands.spawn(body(n))).collect())
         .unwrap();
@@ -108,4 +110,32 @@ pub fn shuffled(count: usize, seed: u64) -> Vec<u32> {
     let (mut rng, mut order) = (Rng::new(seed), Vec::from_iter(0..count as u32));
     (1..count).rev().for_each(|last| order.swap(last, rng.below(last as u32 + 1) as usize));
     order
+}
+
+pub fn spawn(engine: &mut Engine, count: u32) {
+    engine.edit(|world| world.commands.spawn_batch((0..count).map(body)).map(drop)).unwrap();
+}
+
+pub fn despawn_all(engine: &mut Engine) {
+    let despawn = |world: &mut precast::Edit| {
+        world.commands.despawn_batch(world.entities.read::<Entity>());
+        Ok(())
+    };
+    engine.edit(despawn).unwrap();
+}
+
+pub fn stun(engine: &mut Engine, chosen: &[Entity]) {
+    engine
+        .edit(|world| {
+            (0..).zip(chosen).try_for_each(|(n, &entity)| world.commands.add(entity, Stunned(n)))
+        })
+        .unwrap();
+}
+
+pub fn wake(engine: &mut Engine, chosen: &[Entity]) {
+    let wake = |world: &mut precast::Edit| {
+        chosen.iter().for_each(|&entity| _ = world.commands.remove::<Stunned>(entity));
+        Ok(())
+    };
+    engine.edit(wake).unwrap();
 }

@@ -1,14 +1,19 @@
 //! Precast's side of each benchmark, written as a game would write it.
 
 pub mod bodies;
+pub mod boxes;
+pub mod fragments;
 pub mod measure;
 pub mod units;
 
 use std::fs;
 use std::path::Path;
 
-use precast::Game;
+use precast::{Engine, Game, LevelBuilder, Limits, Pack};
 use precast_build::{Compiler, schema_json};
+
+/// The swarm game's content.
+pub const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");
 
 /// The members of a level between its `id` and its `entities`.
 const LEVEL_HEADER: &str = r#""seed": 1,
@@ -39,6 +44,14 @@ pub fn write_content(root: &Path, game: &Game, entities: &str, breeds: Option<&s
 pub fn compile(root: &Path, game: &Game) -> Vec<u8> {
     let compiled = Compiler::new(root).game(game.model().unwrap(), "").compile().unwrap();
     compiled.pack.unwrap_or_else(|| panic!("{}", compiled.report.render(false)))
+}
+
+/// An engine on a level with nothing in it.
+pub fn empty_engine(game: &Game, limits: Limits) -> Engine {
+    let mut pack = game.pack_builder("bench").unwrap();
+    pack.add_level(LevelBuilder::new("main"));
+    Engine::at_level(game, Pack::from_bytes(pack.finish().unwrap()).unwrap(), "main", limits)
+        .unwrap()
 }
 
 /// Maps a pack that the benchmark wrote.

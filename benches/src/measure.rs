@@ -22,19 +22,20 @@ pub fn report<T>(work: impl FnOnce() -> T, digest: impl FnOnce(T) -> u64) {
     let started = Instant::now();
     let result = work();
     let ms = started.elapsed().as_secs_f64() * 1e3;
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| {
-        line.strip_prefix("VmHWM:")?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
-    });
     println!(
         "{}",
-        serde_json::to_string(&Sample {
-            ms,
-            peak_bytes: peak.map(|kib| kib * 1024),
-            digest: digest(result)
-        })
-        .unwrap()
+        serde_json::to_string(&Sample { ms, peak_bytes: memory("VmHWM"), digest: digest(result) })
+            .unwrap()
     );
+}
+
+/// One of the process's sizes, in bytes, such as `VmRSS`. Only Linux reports them.
+pub fn memory(name: &str) -> Option<u64> {
+    let status = std::fs::read_to_string("/proc/self/status").ok()?;
+    let kib = status.lines().find_map(|line| {
+        line.strip_prefix(name)?.strip_prefix(':')?.trim().strip_suffix(" kB")?.parse::<u64>().ok()
+    });
+    Some(kib? * 1024)
 }
 
 /// Runs this program again, on this many `threads`, and reads the sample that it prints.

@@ -92,6 +92,13 @@ pub fn load(pack: &Path, threads: usize) -> Engine {
     Engine::new(&game(), crate::map(pack), Limits::default().threads(threads)).unwrap()
 }
 
+/// Publishes a fresh world of the same level, and drops the old one.
+pub fn restart(engine: &mut Engine) {
+    engine.restart();
+    engine.activate(&mut ()).unwrap();
+    engine.maintain(&mut ()).unwrap();
+}
+
 /// One unit's part of a digest, which is a sum, so that order does not matter.
 pub fn digest_of(own: &Transform, speed: f32, health: Health, target: &Transform) -> u64 {
     let floats = [

@@ -1,87 +1,140 @@
-//! How compiling and loading grow with a level's size, in time and in memory.
+//! How each step grows with a level's size, in time and in memory, and that opening a pack does not.
 
-use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::Path;
 
-use precast::{Engine, Limits};
+use precast::{Engine, Limits, Revision};
 use precast_benches::measure::{Sample, in_child, median, report};
 use precast_benches::{compile, map, write_content};
 
-const SIZES: [usize; 3] = [100_000, 1_000_000, 4_000_000];
+const SIZES: [usize; 4] = [10_000, 100_000, 1_000_000, 4_000_000];
 const RUNS: usize = 3;
+/// How often a step that needs a world is repeated in it.
+const REPEATS: usize = 20;
 
 fn main() {
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
-    if let [step, root] = &arguments[..] {
+    if let [step, root] = &Vec::from_iter(std::env::args().skip(1))[..] {
         return child(step, root.as_ref());
     }
     println!(
-        "| entities | source | compile | per entity | peak ÷ source | all links broken, per entity | load | per entity | overhead per entity |"
+        "| entities | compile | all links broken | load | tick | checkpoint | open | compiler's peak ÷ source | load's peak | overhead |"
     );
-    println!("|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
-    for count in SIZES {
-        let folder = tempfile::tempdir().unwrap();
-        let (root, level) = (folder.path(), folder.path().join("main.json"));
-        write_content(
-            root,
-            &swarm::game(),
-            "",
-            Some(include_str!("../../../content/swarm/breeds.json")),
-        );
-        swarm::generate::write_level(
-            "main",
-            count,
-            1,
-            BufWriter::new(File::create(&level).unwrap()),
-        )
-        .unwrap();
-        let source = level.metadata().unwrap().len() as f64;
-        let [compiled, loaded] = ["compile", "load"].map(|step| sample(step, root));
-        fs::write(
-            &level,
-            fs::read_to_string(&level)
-                .unwrap()
-                .replace(r#""target": "attractor"#, r#""target": "atractor"#),
-        )
-        .unwrap();
-        let broken = sample("refuse", root);
+    println!("|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+    SIZES.into_iter().for_each(grow);
+    println!("\n| pack | open and load a level of 1000 | peak resident |\n|--:|--:|--:|");
+    [0, 16].into_iter().for_each(beside_assets);
+}
 
-        let each = |sample: Sample| format!("{:.0} ns", sample.ms * 1e6 / count as f64);
-        let peak =
-            compiled.peak_bytes.map_or("?".into(), |peak| format!("{:.2}", peak as f64 / source));
-        let (mib, overhead) = (source / f64::from(1 << 20), loaded.digest as f64 / count as f64);
-        let (compile_ms, load_ms) = (compiled.ms, loaded.ms);
-        println!(
-            "| {count} | {mib:.0} MiB | {compile_ms:.0} ms | {} | {peak} | {} | {load_ms:.1} ms | {} | {overhead:.1} B |",
-            each(compiled),
-            each(broken),
-            each(loaded)
-        );
-    }
+fn content(count: usize) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    write_content(
+        folder.path(),
+        &swarm::game(),
+        "",
+        Some(include_str!("../../../content/swarm/breeds.json")),
+    );
+    swarm::generate::write_level(
+        "main",
+        count,
+        1,
+        BufWriter::new(File::create(folder.path().join("main.json")).unwrap()),
+    )
+    .unwrap();
+    folder
+}
+
+fn grow(count: usize) {
+    let folder = content(count);
+    let (root, level) = (folder.path(), folder.path().join("main.json"));
+    let source = level.metadata().unwrap().len() as f64;
+    let [compiled, opened, loaded, ticked, kept] =
+        ["compile", "open", "load", "tick", "checkpoint"].map(|step| sample(step, root));
+    fs::write(
+        &level,
+        fs::read_to_string(&level)
+            .unwrap()
+            .replace(r#""target": "attractor"#, r#""target": "atractor"#),
+    )
+    .unwrap();
+    let each = |total: f64| total / count as f64;
+    let [compile, refuse, load, tick, keep] =
+        [compiled, sample("refuse", root), loaded, ticked, kept]
+            .map(|sample| each(sample.ms * 1e6));
+    println!(
+        "| {count} | {compile:.0} ns | {refuse:.0} ns | {load:.1} ns | {:.2} ns | {:.2} ns | {:.0} µs | {:.2} | {:.0} B | {:.1} B |",
+        tick / REPEATS as f64,
+        keep / REPEATS as f64,
+        opened.ms * 1e3,
+        peak(compiled) / source,
+        each(peak(loaded)),
+        each(loaded.digest as f64)
+    );
+}
+
+/// A small level, in a pack that also has this many assets of 64 MiB.
+fn beside_assets(assets: u8) {
+    let folder = content(1000);
+    let (root, project) = (folder.path(), folder.path().join("precast.json"));
+    let manifest = (0..assets).map(|n| {
+        fs::write(root.join(n.to_string()), vec![n; 64 << 20]).unwrap();
+        (format!("film-{n}"), n.to_string().into())
+    });
+    fs::write(root.join("assets.json"), serde_json::Value::Object(manifest.collect()).to_string())
+        .unwrap();
+    fs::write(
+        &project,
+        fs::read_to_string(&project).unwrap().replacen('{', r#"{ "assets": "assets.json","#, 1),
+    )
+    .unwrap();
+    in_child(&["compile".as_ref(), root.as_os_str()], 2);
+    let (loaded, mib) = (sample("load", root), f64::from(1 << 20));
+    println!(
+        "| {:.2} MiB | {:.2} ms | {:.1} MiB |",
+        root.join("main.pack").metadata().unwrap().len() as f64 / mib,
+        loaded.ms,
+        peak(loaded) / mib
+    );
+}
+
+fn peak(sample: Sample) -> f64 {
+    sample.peak_bytes.map_or(f64::NAN, |peak| peak as f64)
 }
 
 fn sample(step: &str, root: &Path) -> Sample {
-    let samples: Vec<_> =
-        (0..RUNS).map(|_| in_child(&[step.as_ref(), root.as_os_str()], 2)).collect();
-    Sample { ms: median(samples.iter().map(|sample| sample.ms).collect()), ..samples[0] }
+    let samples = [(); RUNS].map(|()| in_child(&[step.as_ref(), root.as_os_str()], 2));
+    Sample { ms: median(samples.map(|sample| sample.ms).into()), ..samples[0] }
 }
 
-fn child(step: &OsStr, root: &Path) {
+fn child(step: &str, root: &Path) {
     let (game, pack) = (swarm::game(), root.join("main.pack"));
-    if step == "compile" {
-        report(|| compile(root, &game), |bytes| fs::write(&pack, bytes).map(|()| 0).unwrap());
-    } else if step == "refuse" {
-        report(
+    let load = |limits: Limits, headroom| {
+        Engine::new(&game, map(&pack), limits.headroom::<swarm::Particle>(headroom).threads(2))
+            .unwrap()
+    };
+    let in_a_world = |limits: Limits, work: fn(&mut Engine)| {
+        let mut engine = load(limits, load(Limits::default(), 0).world().living() / 20);
+        work(&mut engine);
+        report(|| (0..REPEATS).for_each(|_| work(&mut engine)), |()| 0);
+    };
+    match step {
+        "compile" => {
+            report(|| compile(root, &game), |bytes| fs::write(&pack, bytes).map(|()| 0).unwrap())
+        }
+        "refuse" => report(
             || precast_build::Compiler::new(root).compile().unwrap().report,
             |found| found.errors.checked_sub(1).unwrap() as u64,
-        );
-    } else {
-        let limits = Limits::default().headroom::<swarm::Particle>(0).threads(2);
-        report(
-            || Engine::new(&game, map(&pack), limits).unwrap(),
-            |engine| engine.world().memory().overhead as u64,
-        );
+        ),
+        "open" => report(
+            || Revision::new(&game, map(&pack)).unwrap(),
+            |revision| revision.levels().len() as u64,
+        ),
+        "load" => {
+            report(|| load(Limits::default(), 0), |engine| engine.world().memory().overhead as u64)
+        }
+        "tick" => in_a_world(Limits::default(), |engine| _ = engine.step(&[]).unwrap()),
+        _ => in_a_world(Limits::default().checkpoints(1), |engine| {
+            engine.capture().and_then(|checkpoint| engine.roll_back(checkpoint)).unwrap()
+        }),
     }
 }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 use clap::{ArgMatches, Args, Command, FromArgMatches, Subcommand};
 use precast::{Engine, Game};
 
-use crate::arguments::{Common, Verb};
+use crate::arguments::{Common, EXAMPLES, Verb};
 use crate::console::{Console, Failure};
 use crate::context::{Context, Own};
 use crate::verbs;
@@ -39,6 +39,8 @@ impl App {
             content: content.into(),
             picture: None,
             outcome: None,
+            #[cfg(feature = "play")]
+            paint: None,
             record_option: None,
             record: None,
         };
@@ -54,6 +56,13 @@ impl App {
     /// Has `run` report how the game stands at the end, as `outcome`.
     pub fn outcome(mut self, describe: fn(&Engine) -> String) -> Self {
         self.own.iter_mut().for_each(|own| own.outcome = Some(describe));
+        self
+    }
+
+    /// Says how `play` shows the world. Without it, each entity is a dot.
+    #[cfg(feature = "play")]
+    pub fn paint(mut self, paint: fn(&mut Engine, &mut crate::Canvas<'_>)) -> Self {
+        self.own.iter_mut().for_each(|own| own.paint = Some(paint));
         self
     }
 
@@ -95,11 +104,13 @@ impl App {
                 .map(|(_, run)| run(matches))
         });
         console.finish(match own_verb {
+            Some(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             Some(result) => result.map_err(Failure::from),
             None => {
                 let verb = Verb::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+                let command = self.command();
                 Context::new(self.own, &common, console)
-                    .and_then(|context| verbs::run(verb, &context))
+                    .and_then(|context| verbs::run(verb, command, &context))
             }
         })
     }
@@ -125,14 +136,28 @@ impl App {
             }),
             None => command,
         };
-        match &self.own {
-            Some(Own { package, .. }) => command.name(package).about(format!(
-                "Compiles and runs the content of {package}; with no verb, runs it"
-            )),
+        let command = match &self.own {
+            Some(Own { package, .. }) => {
+                command.mut_subcommand("new", |new| new.hide(true)).name(package).about(format!(
+                    "Compiles and runs the content of {package}; with no verb, runs it"
+                ))
+            }
             None => command
                 .about("Compiles game content from JSON to packs")
                 .mut_subcommand("schema", |schema| schema.hide(true)),
-        }
+        };
+        let program = command.get_name().to_owned();
+        let with_examples = |command: Command, verb: &str| {
+            let examples = EXAMPLES.iter().filter(|example| example.0 == verb);
+            let lines: String = examples
+                .map(|(verb, rest)| format!("\n  {program} {}", format!("{verb} {rest}").trim()))
+                .collect();
+            if lines.is_empty() { command } else { command.after_help(format!("Examples:{lines}")) }
+        };
+        with_examples(command, "").mut_subcommands(|verb| {
+            let name = verb.get_name().to_owned();
+            with_examples(verb, &name)
+        })
     }
 
     /// The command line, with `run` put in where a game is given no verb.
@@ -169,5 +194,22 @@ impl App {
             words.insert(words.len().min(1), "run".into());
         }
         words
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_verb_has_an_example_and_every_example_parses() {
+        let command = App::tool().command();
+        assert!(command.get_subcommands().all(|verb| verb.get_after_help().is_some()));
+        for (verb, rest) in EXAMPLES {
+            command
+                .clone()
+                .try_get_matches_from(format!("precast {verb} {rest}").split_whitespace())
+                .unwrap();
+        }
     }
 }

@@ -100,6 +100,8 @@ pub(crate) enum Verb {
     },
     /// Load a level and tick it as fast as possible
     Run(Run),
+    /// Play in a window, and reload whenever the content changes
+    Play(Play),
     /// Run a recording again, and check its hashes
     Replay {
         /// What `run --record` wrote
@@ -140,6 +142,30 @@ pub(crate) enum Verb {
         /// The folder that holds precast.json
         dir: Option<PathBuf>,
     },
+    /// Write the game's structs as a header for C and C++
+    CHeader {
+        /// The folder that holds precast.json
+        dir: Option<PathBuf>,
+        /// The header to write
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+    },
+    /// Start a game, with a level, a test and completion for your editor
+    New {
+        /// The folder to make, whose name is the game's
+        dir: PathBuf,
+        /// Depend on Precast in this git repository
+        #[arg(long, value_name = "URL")]
+        git: Option<String>,
+        /// Depend on Precast in this checkout, or this folder of unpacked packages [default: where this program was built]
+        #[arg(long, value_name = "DIR", conflicts_with = "git")]
+        path: Option<PathBuf>,
+    },
+    /// Print completions for a shell
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
     /// Write JSON Schemas, with which an editor completes and checks content
     JsonSchema {
         /// The folder that holds precast.json
@@ -155,7 +181,7 @@ pub(crate) struct Run {
     /// A content root, which is compiled first, or a pack
     pub source: Option<PathBuf>,
     /// A mod or DLC to mount on it, as a pack or a content root; repeat it in order
-    #[arg(long = "layer", value_name = "PACK", conflicts_with = "watch")]
+    #[arg(long = "layer", value_name = "PACK")]
     pub layers: Vec<PathBuf>,
     /// The level to load [default: the start level, or the only one]
     #[arg(long, value_name = "ID")]
@@ -195,6 +221,21 @@ pub(crate) struct Run {
 }
 
 #[derive(Args)]
+pub(crate) struct Play {
+    /// A content root or a pack
+    pub source: Option<PathBuf>,
+    /// A mod or DLC to mount on it, as a pack or a content root; repeat it in order
+    #[arg(long = "layer", value_name = "PACK")]
+    pub layers: Vec<PathBuf>,
+    /// The level to load [default: the start level, or the only one]
+    #[arg(long, value_name = "ID")]
+    pub level: Option<String>,
+    /// Keep the live state when the content changes, instead of restarting the level
+    #[arg(long)]
+    pub keep_state: bool,
+}
+
+#[derive(Args)]
 pub(crate) struct StateFiles {
     /// Write the state after each tick to this folder, for `desync`
     #[arg(long, value_name = "DIR")]
@@ -221,3 +262,31 @@ fn limit(text: &str) -> Result<(Limit, usize), String> {
             .ok_or_else(|| format!("`{name}` must be a whole number from 1 to {}", limit.most()))?,
     ))
 }
+
+/// A verb, or `""` for the program, and a way to call it.
+pub(crate) const EXAMPLES: &[(&str, &str)] = &[
+    ("", "check my-game"),
+    ("", "run my-game --ticks 60"),
+    ("", "build my-game -o game.pack"),
+    ("check", "my-game --format json"),
+    ("build", "my-game -o game.pack --watch"),
+    ("build", "my-mod --base game.pack -o mod.pack"),
+    ("inspect", "game.pack"),
+    ("inspect", "game.pack --svg --level cave -o cave.svg"),
+    ("dump", "game.pack mod.pack"),
+    ("explain", "item/axe game.pack mod.pack"),
+    ("diff", "v1.pack v2.pack"),
+    ("init", "my-game --from my-game/world.ldtk"),
+    ("run", "my-game --level cave --input script.json --record cave.replay"),
+    ("run", "game.pack --layer mod.pack"),
+    ("play", "my-game --keep-state"),
+    ("replay", "cave.replay game.pack"),
+    ("desync", "states-here states-there"),
+    ("fmt", "my-game --check"),
+    ("migrate", "my-game --manifest my-game/ids.json"),
+    ("schema", "my-game"),
+    ("c-header", "my-game -o game.h"),
+    ("new", "my-game --path ../precast"),
+    ("completions", "bash"),
+    ("json-schema", "my-game -o my-game/schemas"),
+];

@@ -19,6 +19,8 @@ pub(crate) struct Own {
     pub content: PathBuf,
     pub picture: Option<Describe>,
     pub outcome: Option<Describe>,
+    #[cfg(feature = "play")]
+    pub paint: Option<crate::viewer::Paint>,
     /// The table that an option of `run` adds a record to, and the option's help.
     pub record_option: Option<(&'static str, &'static str)>,
     /// That option's file.
@@ -35,6 +37,8 @@ pub(crate) struct Context {
     limits: Limits,
     /// What packs are mounted on, and content is compiled against.
     pub base: Option<(Game, Revision)>,
+    /// What a base pack is mounted for. With none, a game is made from its schema.
+    pub game: Option<Game>,
     pub base_paths: Vec<PathBuf>,
 }
 
@@ -53,6 +57,7 @@ impl Context {
             )));
         }
         let mut context = Self {
+            game: own.as_ref().map(|own| own.game.clone()),
             own,
             console,
             threads: common.threads.map(usize::from),
@@ -66,9 +71,13 @@ impl Context {
         Ok(context)
     }
 
+    pub fn pinned(&self, game: &Game) -> Self {
+        Self { game: Some(game.clone()), ..self.clone() }
+    }
+
     /// As the plain `precast` command would be.
     pub fn untyped(&self) -> Self {
-        Self { own: None, ..self.clone() }
+        Self { own: None, game: None, ..self.clone() }
     }
 
     /// The folder given, or else the game's content, or else the current one.
@@ -128,20 +137,35 @@ impl Context {
 
     /// Mounts each of some packs or content roots on those before it.
     pub fn stack(&self, sources: &[PathBuf]) -> Result<(Game, Revision), Failure> {
+        self.stack_with(sources, map, &mut |compiled| {
+            if compiled.report.ok {
+                self.console.diagnose(&compiled.report)
+            }
+        })
+    }
+
+    /// As `stack`, but `open` opens each pack, and `seen` is shown each compilation.
+    pub fn stack_with(
+        &self,
+        sources: &[PathBuf],
+        open: fn(&Path) -> Result<Pack, OpenError>,
+        seen: &mut dyn FnMut(&Compiled),
+    ) -> Result<(Game, Revision), Failure> {
         let mut context = self.clone();
         for source in sources {
-            context.base = Some(match source.is_dir() {
-                true => {
-                    let compiled = context.compile(source)?;
-                    context.accept(compiled.report)?;
-                    context.mount(
-                        Pack::from_bytes(compiled.pack.unwrap_or_default())
-                            .map_err(OpenError::Pack),
-                        source,
-                    )?
+            let pack = match source
+                .is_dir()
+                .then(|| context.compile(source))
+                .transpose()?
+                .inspect(|compiled| seen(compiled))
+            {
+                Some(Compiled { pack: Some(bytes), .. }) => {
+                    Pack::from_bytes(bytes).map_err(OpenError::Pack)
                 }
-                false => context.open(source)?,
-            });
+                Some(Compiled { report, .. }) => return Err(Failure::Refused(report)),
+                None => open(source),
+            };
+            context.base = Some(context.mount(pack, source)?);
             context.own.iter_mut().for_each(|own| own.record = None);
         }
         Ok(context.base.ok_or_else(|| io::Error::other("no pack is given"))?)
@@ -190,8 +214,8 @@ impl Context {
         if let Some((game, base)) = &self.base {
             return Ok((game.clone(), base.mount([pack]).map_err(|error| refusal(path, error))?));
         }
-        let game = match &self.own {
-            Some(own) => own.game.clone(),
+        let game = match &self.game {
+            Some(game) => game.clone(),
             None => Game::untyped(Arc::new(
                 pack.archive().model().map_err(|error| refusal(path, error))?,
             )),

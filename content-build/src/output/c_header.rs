@@ -125,7 +125,7 @@ impl Header<'_> {
     fn record(&mut self, record: &RecordShape, id: &str) -> String {
         let (name, mut members, mut body, mut checks) =
             (self.type_name(id), Names::default(), String::new(), String::new());
-        for field in record.fields.iter().filter(|field| field.shape.size > 0) {
+        for field in &record.fields {
             let member = members.claim(&field.name.id.to_snake_case());
             let declared = self.declare(&field.shape, &member, &format!("{id} {}", field.name.id));
             body += &format!("{}    {declared};\n", comment(&field.name.help, "    "));
@@ -153,9 +153,7 @@ impl Header<'_> {
         let variants = union.variants.iter().map(|&variant| &records[variant]);
         self.numbers(&union.name.id, variants.clone().map(|variant| &*variant.name.id));
         let mut body = String::new();
-        for variant in
-            variants.filter(|variant| variant.fields.iter().any(|field| field.shape.size > 0))
-        {
+        for variant in variants.filter(|variant| !variant.fields.is_empty()) {
             let name = self.record(variant, &format!("{} {}", union.name.id, variant.name.id));
             body +=
                 &format!("        {name} {};\n", members.claim(&variant.name.id.to_snake_case()));
@@ -209,7 +207,6 @@ impl Header<'_> {
             Form::Array { item, length } => {
                 return self.declare(item, &format!("{member}[{length}]"), owner);
             }
-            Form::Optional(inner) if inner.size == 0 => "struct { bool present; }".into(),
             Form::Optional(inner) => {
                 format!("struct {{ {}; bool present; }}", self.declare(inner, "value", owner))
             }

@@ -6,6 +6,8 @@ mod draw;
 mod fight;
 mod menu;
 mod movement;
+#[cfg(feature = "play")]
+pub mod paint;
 mod referee;
 
 pub use data::*;

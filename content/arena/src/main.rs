@@ -1,5 +1,8 @@
 //! Precast's verbs for arena.
 
 fn main() -> std::process::ExitCode {
-    precast_cli::app!(arena::game()).main()
+    let app = precast_cli::app!(arena::game());
+    #[cfg(feature = "play")]
+    let app = app.paint(arena::paint::paint);
+    app.main()
 }

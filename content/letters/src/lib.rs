@@ -5,6 +5,8 @@ mod animation;
 mod hero;
 mod mail;
 mod map;
+#[cfg(feature = "play")]
+pub mod paint;
 mod slime;
 
 use precast::prelude::*;

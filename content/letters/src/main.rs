@@ -15,5 +15,8 @@ fn last_read(engine: &Engine) -> String {
 }
 
 fn main() -> std::process::ExitCode {
-    precast_cli::app!(letters::game()).outcome(last_read).main()
+    let app = precast_cli::app!(letters::game());
+    #[cfg(feature = "play")]
+    let app = app.paint(letters::paint::paint);
+    app.outcome(last_read).main()
 }

@@ -9,7 +9,7 @@ use crate::hero::Clips;
 pub const GRID: &str = "map";
 
 /// The cells that a legend gives. Any other but 0 is a wall.
-mod cell {
+pub mod cell {
     pub const PLATFORM: u32 = 2;
     pub const BLOCK: u32 = 3;
     pub const VEIL: u32 = 4;

@@ -139,8 +139,8 @@ pub struct Pile(pub Position, pub Scatter);
 #[inline]
 fn stagger(particle: &mut Particle, catalog: &Catalog) -> Result<(), Fault> {
     if particle.life.0 == 0 {
-        let [x, y] = particle.position.0.to_array().map(|lane| u64::from(lane.to_bits()));
-        particle.life.0 = 1 + Rng::new(x << 32 | y).below(catalog[particle.seeker.breed].lifetime);
+        particle.life.0 = 1 + Rng::new(crate::flock::key(particle.position.0))
+            .below(catalog[particle.seeker.breed].lifetime);
     }
     Ok(())
 }

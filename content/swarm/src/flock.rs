@@ -69,8 +69,9 @@ pub fn fly(t: &mut Tick) -> Result<(), Fault> {
                     dt,
                 );
                 age(&mut lives[rows.clone()], |row| {
-                    let entity = handles.at(start + row);
-                    let place = goal + births.fork(entity.index() as u64).in_disc() * breed.spread;
+                    let (entity, Position(last)) =
+                        (handles.at(start + row), positions[start + row]);
+                    let place = goal + births.fork(key(last)).in_disc() * breed.spread;
                     let position = Position(place.clamp(bounds.min, bounds.max));
                     out.despawn(entity);
                     out.spawn(Particle {
@@ -84,6 +85,12 @@ pub fn fly(t: &mut Tick) -> Result<(), Fault> {
             }
         },
     )
+}
+
+/// Tells particles apart by their places, so that a result depends on no handle.
+#[inline(always)]
+pub fn key(position: Vec2) -> u64 {
+    u64::from(position.x.to_bits()) << 32 | u64::from(position.y.to_bits())
 }
 
 /// How many seekers are the same as the first. Comparing a block without branches vectorises.

@@ -5,8 +5,11 @@ mod crowd;
 mod data;
 mod flock;
 pub mod generate;
+#[cfg(feature = "play")]
+pub mod paint;
 
 pub use data::*;
+pub use flock::{BIRTHS, key};
 use precast::Game;
 
 /// Emitters fill most of this; the rest takes one tick's replacements.

@@ -43,5 +43,9 @@ fn generate(Generate { entities, id, seed, output }: Generate) -> io::Result<()>
 }
 
 fn main() -> ExitCode {
-    precast_cli::app!(swarm::game()).verb("generate", generate).main()
+    #[cfg(feature = "play")]
+    let app = precast_cli::app!(swarm::paint::drawn(swarm::game())).paint(swarm::paint::paint);
+    #[cfg(not(feature = "play"))]
+    let app = precast_cli::app!(swarm::game());
+    app.verb("generate", generate).main()
 }

@@ -2,8 +2,10 @@
 
 use std::ptr::NonNull;
 
+use glam::Vec2;
+
 use super::store::bit;
-use super::{Commands, Entities};
+use super::{Commands, Entities, Store};
 use crate::plain::Entity;
 
 #[doc(hidden)]
@@ -50,5 +52,38 @@ impl Commands<'_> {
         let column =
             table.columns.iter().chain(sparse).find(|column| column.component == component)?;
         NonNull::new(column.bytes.start().wrapping_add(row * column.size))
+    }
+}
+
+#[doc(hidden)]
+impl Store {
+    /// Each entity that has a dense transform, with its table and its X and Y.
+    pub fn positions(&self) -> impl Iterator<Item = (Entity, usize, Vec2)> {
+        let (registry, [x, y, _]) = (&self.registry, self.registry.model.position());
+        let tables = registry.tables.iter().enumerate().filter_map(|(index, table)| {
+            Some((
+                index,
+                table
+                    .columns
+                    .iter()
+                    .find(|column| Some(column.component) == registry.model.transform())?,
+            ))
+        });
+        let rows = tables.flat_map(move |(table, column)| {
+            (0..).map_while(move |row| {
+                Some((registry.entity_in(table, row)?, table, &column.bytes[row * column.size..]))
+            })
+        });
+        rows.map(move |(entity, table, bytes)| {
+            let lane = |range: &Option<std::ops::Range<usize>>| match range
+                .clone()
+                .map_or(&[][..], |range| &bytes[range])
+            {
+                bytes @ [_, _, _, _] => bytemuck::pod_read_unaligned(bytes),
+                [] => 0.0,
+                wide => bytemuck::pod_read_unaligned::<f64>(wide) as f32,
+            };
+            (entity, table, Vec2::new(lane(&x), lane(&y)))
+        })
     }
 }

@@ -235,6 +235,12 @@ impl World {
         self.events.all()
     }
 
+    /// Each entity that has a transform, with the number of its kind and its X and Y.
+    #[doc(hidden)]
+    pub fn positions(&self) -> impl Iterator<Item = (Entity, usize, glam::Vec2)> {
+        self.store.positions()
+    }
+
     /// How many entities are alive.
     pub fn living(&self) -> usize {
         self.store.living()

@@ -5,9 +5,9 @@ use bevy_ecs::prelude::{Entity as BevyEntity, World as BevyWorld};
 use precast::Limits;
 use precast_benches::bodies::{self, Health, Position, Team, Velocity};
 
-use crate::churn::{bevy_world, hecs_world};
 use crate::load::fill;
 use crate::race::{Race, Row};
+use crate::worlds;
 
 fn digest(healths: impl Iterator<Item = u32>) -> u64 {
     healths.fold(0, |digest: u64, health| digest.wrapping_mul(31).wrapping_add(health.into()))
@@ -59,7 +59,7 @@ type BevyBody = (Position, Velocity, Health, Team);
 /// bevy cannot spawn at a chosen handle. So this only writes values back, to entities that still exist, which is
 /// less than the others do.
 fn bevy(n: usize, race: &mut Race<'_>) {
-    let (mut world, handles) = bevy_world(n);
+    let (mut world, handles) = worlds::bevy(n);
     let mut read = world.query::<(BevyEntity, &Position, &Velocity, &Health, &Team)>();
     let mut write = world.query::<(&mut Position, &mut Velocity, &mut Health, &mut Team)>();
     let mut kept = Vec::<(BevyEntity, BevyBody)>::new();
@@ -98,7 +98,7 @@ pub fn run(n: usize) -> Row {
         healths,
     );
 
-    let ((world, handles), mut copy) = (hecs_world(n), HecsCopy::default());
+    let ((world, handles), mut copy) = (worlds::hecs(n), HecsCopy::default());
     let step = move |world: &mut hecs::World| {
         copy.capture(world);
         world.get::<&mut Health>(handles[0]).unwrap().0 += 1;

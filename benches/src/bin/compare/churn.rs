@@ -1,9 +1,11 @@
 //! Replaces a random tenth of the entities in each step. Precast defers and commits; the peers are
 //! also timed changing their worlds directly, which is faster than their command buffers.
 
+use flecs_ecs::prelude::EntityViewGet;
 use precast_benches::bodies::{self, Health, Position, Team, Velocity, parts};
 
 use crate::race::{Race, Row};
+use crate::worlds;
 
 /// A world, the handle in each place, and how many steps it has taken.
 struct Churned<W, E> {
@@ -46,18 +48,6 @@ impl<'a> Entry<'a, '_> {
     }
 }
 
-pub fn hecs_world(n: usize) -> (hecs::World, Vec<hecs::Entity>) {
-    let mut world = hecs::World::new();
-    let handles = world.spawn_batch((0..n as u32).map(parts)).collect();
-    (world, handles)
-}
-
-pub fn bevy_world(n: usize) -> (bevy_ecs::world::World, Vec<bevy_ecs::entity::Entity>) {
-    let mut world = bevy_ecs::world::World::new();
-    let handles = world.spawn_batch((0..n as u32).map(parts)).collect();
-    (world, handles)
-}
-
 fn record<E>(handles: &mut [E], victims: &[u32], spawned: impl Iterator<Item = E>) {
     spawned.zip(victims).for_each(|(entity, &victim)| handles[victim as usize] = entity);
 }
@@ -65,19 +55,8 @@ fn record<E>(handles: &mut [E], victims: &[u32], spawned: impl Iterator<Item = E
 fn fresh(
     victims: &[u32],
     serial: u32,
-) -> impl ExactSizeIterator<Item = (Position, Velocity, Health, Team)> + use<> {
+) -> impl ExactSizeIterator<Item = (Position, Velocity, Health, Team)> + Clone + use<> {
     (serial..serial + victims.len() as u32).map(parts)
-}
-
-fn column_batch(victims: &[u32], serial: u32) -> hecs::ColumnBatch {
-    let mut types = hecs::ColumnBatchType::new();
-    types.add::<Position>().add::<Velocity>().add::<Health>().add::<Team>();
-    let batch = types.into_batch(victims.len() as u32);
-    crate::load::fill(&batch, fresh(victims, serial).map(|body| body.0));
-    crate::load::fill(&batch, fresh(victims, serial).map(|body| body.1));
-    crate::load::fill(&batch, fresh(victims, serial).map(|body| body.2));
-    crate::load::fill(&batch, fresh(victims, serial).map(|body| body.3));
-    batch.build().unwrap()
 }
 
 pub fn run(n: usize) -> Row {
@@ -100,12 +79,16 @@ pub fn run(n: usize) -> Row {
         despawn(world, handles, victims);
         record(handles, victims, world.spawn_batch(fresh(victims, serial)));
     };
-    entry.add("hecs", hecs_world(n), by_rows, health);
+    entry.add("hecs", worlds::hecs(n), by_rows, health);
     let by_columns = move |world: &mut hecs::World, handles: &mut [_], victims: &[u32], serial| {
         despawn(world, handles, victims);
-        record(handles, victims, world.spawn_column_batch(column_batch(victims, serial)));
+        record(
+            handles,
+            victims,
+            world.spawn_column_batch(worlds::hecs_columns(fresh(victims, serial))),
+        );
     };
-    entry.add("hecs-columns", hecs_world(n), by_columns, health);
+    entry.add("hecs-columns", worlds::hecs(n), by_columns, health);
     let mut buffer = hecs::CommandBuffer::new();
     let deferred = move |world: &mut hecs::World, handles: &mut [_], victims: &[u32], serial| {
         for (&victim, body) in victims.iter().zip(fresh(victims, serial)) {
@@ -115,7 +98,7 @@ pub fn run(n: usize) -> Row {
         }
         buffer.run_on(world);
     };
-    entry.add("hecs-commands", hecs_world(n), deferred, health);
+    entry.add("hecs-commands", worlds::hecs(n), deferred, health);
 
     let direct =
         |world: &mut bevy_ecs::world::World, handles: &mut [_], victims: &[u32], serial| {
@@ -123,7 +106,24 @@ pub fn run(n: usize) -> Row {
             record(handles, victims, world.spawn_batch(fresh(victims, serial)));
             world.clear_trackers();
         };
-    entry
-        .add("bevy", bevy_world(n), direct, |world, entity| world.get::<Health>(entity).unwrap().0);
+    entry.add("bevy", worlds::bevy(n), direct, |world, entity| {
+        world.get::<Health>(entity).unwrap().0
+    });
+    let bulk = |flecs: &mut worlds::Flecs, handles: &mut [_], victims: &[u32], serial| {
+        victims
+            .iter()
+            .for_each(|&victim| flecs.world.entity_from_id(handles[victim as usize]).destruct());
+        record(handles, victims, flecs.spawn(fresh(victims, serial)).into_iter());
+    };
+    entry.add("flecs", worlds::flecs(n), bulk, |flecs, entity| {
+        flecs.world.entity_from_id(entity).get::<&Health>(|health| health.0)
+    });
+    let bulk = |world: &mut shipyard::World, handles: &mut [_], victims: &[u32], serial| {
+        victims.iter().for_each(|&victim| assert!(world.delete_entity(handles[victim as usize])));
+        record(handles, victims, world.bulk_add_entity(fresh(victims, serial)));
+    };
+    entry.add("shipyard", worlds::shipyard(n), bulk, |world, entity| {
+        world.get::<&Health>(entity).unwrap().0
+    });
     race.run("churn", n, n / 10, (400_000 / n).max(2), 21)
 }

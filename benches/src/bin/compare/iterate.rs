@@ -4,11 +4,14 @@
 use std::hint::black_box;
 
 use bevy_ecs::query::QueryState;
+use flecs_ecs::prelude::{ParSystemAPI, QueryAPI};
 use precast::{Engine, Fault, Tick};
 use precast_benches::bodies::{self, DT, Position, Velocity, parts};
 use rayon::prelude::*;
+use shipyard::{IntoIter, View, ViewMut};
 
 use crate::race::{Race, Row};
+use crate::worlds;
 
 type Bevy = (bevy_ecs::world::World, QueryState<(&'static mut Position, &'static Velocity)>);
 
@@ -46,9 +49,7 @@ fn add_hecs<'a>(
     n: usize,
     step: impl FnMut(&mut hecs::World) + 'a,
 ) {
-    let mut world = hecs::World::new();
-    world.spawn_batch((0..n as u32).map(parts));
-    race.add(name, world, step, |world| digest(world.query_mut::<&Position>()));
+    race.add(name, worlds::hecs(n).0, step, |world| digest(world.query_mut::<&Position>()));
 }
 
 fn hecs_columns(world: &mut hecs::World, mut visit: impl FnMut(&mut [Position], &[Velocity])) {
@@ -62,11 +63,32 @@ fn hecs_columns(world: &mut hecs::World, mut visit: impl FnMut(&mut [Position], 
 }
 
 fn add_bevy<'a>(race: &mut Race<'a>, n: usize, step: impl FnMut(&mut Bevy) + 'a) {
-    let mut world = bevy_ecs::world::World::new();
-    world.spawn_batch((0..n as u32).map(parts));
+    let (mut world, _) = worlds::bevy(n);
     let query = world.query();
     race.add("bevy", (world, query), step, |(world, query)| {
         digest(query.iter(world).map(|(position, _)| position))
+    });
+}
+
+fn flecs_digest(world: &flecs_ecs::core::World) -> u64 {
+    let mut sum = 0;
+    world.new_query::<&Position>().each(|position| sum += digest([position]));
+    sum
+}
+
+fn add_shipyard<'a>(
+    race: &mut Race<'a>,
+    n: usize,
+    mut step: impl FnMut(ViewMut<'_, Position>, View<'_, Velocity>) + 'a,
+) {
+    let step = move |world: &mut shipyard::World| {
+        step(
+            world.borrow::<ViewMut<Position>>().unwrap(),
+            world.borrow::<View<Velocity>>().unwrap(),
+        )
+    };
+    race.add("shipyard", worlds::shipyard(n).0, step, |world| {
+        digest(world.borrow::<View<Position>>().unwrap().as_slice())
     });
 }
 
@@ -86,6 +108,18 @@ pub fn serial(n: usize) -> Row {
             .contiguous_iter_mut(world)
             .unwrap()
             .for_each(move |(mut at, by)| advance(at.bypass_change_detection(), by, dt));
+    });
+    let world = worlds::flecs(n).0.world;
+    let tables = |(query, _): &mut (flecs_ecs::core::Query<(&mut Position, &Velocity)>, _)| {
+        query.run(|mut tables| {
+            while tables.next() {
+                advance(tables.field_mut(0).as_mut_slice(), tables.field(1).as_slice(), dt);
+            }
+        });
+    };
+    race.add("flecs", (world.new_query(), world), tables, |(_, world)| flecs_digest(world));
+    add_shipyard(&mut race, n, move |mut at, by| {
+        (&mut at, &by).iter().for_each(move |(at, by)| at.0 += by.0 * dt)
     });
     race.run("iterate", n, n, (2_000_000 / n).max(8), 101)
 }
@@ -123,14 +157,19 @@ fn add_limit(race: &mut Race<'_>, n: usize, dt: f32) {
     });
 }
 
-pub fn parallel(n: usize) -> Row {
-    const THREADS: usize = 2;
-    const CHUNK: usize = 16_384;
-    // Racing from inside rayon's pool spares it a hand-over.
+const THREADS: usize = 2;
+
+/// Racing from inside rayon's pool spares it a hand-over.
+pub fn on_two_threads(race: impl FnOnce() -> Row + Send) -> Row {
     bevy_tasks::ComputeTaskPool::get_or_init(|| {
         bevy_tasks::TaskPoolBuilder::new().num_threads(THREADS).build()
     });
-    rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap().install(|| {
+    rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap().install(race)
+}
+
+pub fn parallel(n: usize) -> Row {
+    const CHUNK: usize = 16_384;
+    on_two_threads(|| {
         let (mut race, dt) = (Race::default(), black_box(DT));
         add_precast(&mut race, n, THREADS, bodies::integrate_in_parallel);
         add_hecs(&mut race, "hecs-rayon", n, move |world| {
@@ -145,6 +184,13 @@ pub fn parallel(n: usize) -> Row {
                 (query.query_mut(world), bevy_ecs::batching::BatchingStrategy::fixed(4 * CHUNK));
             let chunks = query.contiguous_par_iter_mut().unwrap().batching_strategy(batches);
             chunks.for_each(move |(mut at, by)| advance(at.bypass_change_detection(), by, dt));
+        });
+        let world = worlds::flecs(n).0.world;
+        world.system::<(&mut Position, &Velocity)>().par_each(move |(at, by)| at.0 += by.0 * dt);
+        world.set_threads(THREADS as i32);
+        race.add("flecs", world, |world| _ = world.progress(), |world| flecs_digest(world));
+        add_shipyard(&mut race, n, move |mut at, by| {
+            (&mut at, &by).par_iter().for_each(move |(at, by)| at.0 += by.0 * dt)
         });
         race.run("parallel", n, n, 16, 101)
     })

@@ -15,7 +15,7 @@ use precast_benches::units::{self, BREEDS, FARTHEST, FASTEST, Health, Transform,
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::race::Row;
+use crate::race::{Race, Row};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -144,7 +144,7 @@ fn into_hecs(
     world
 }
 
-fn hecs_digest(world: hecs::World) -> u64 {
+fn hecs_digest(world: &hecs::World) -> u64 {
     let mut units = world.query::<(&Transform, &Orders<hecs::Entity>, &Health)>();
     units
         .iter()
@@ -222,18 +222,18 @@ pub fn child(contender: &str, root: &Path) {
             || units::load(&root.join("main.pack"), threads),
             |engine| units::digest(&engine),
         ),
-        "load/json" => report(|| owned(cook(text())), |(world, _)| hecs_digest(world)),
+        "load/json" => report(|| owned(cook(text())), |(world, _)| hecs_digest(&world)),
         "load/postcard" => {
             let load = || {
                 with_payload(&root.join("main.postcard"), |payload| {
                     owned(postcard::from_bytes(payload).unwrap())
                 })
             };
-            report(load, |((world, _), _)| hecs_digest(world));
+            report(load, |((world, _), _)| hecs_digest(&world));
         }
         "load/rkyv" => report(
             || with_payload(&root.join("main.rkyv"), |payload| into_hecs(archived(payload))),
-            |(world, _)| hecs_digest(world),
+            |(world, _)| hecs_digest(&world),
         ),
         "load/rkyv-bevy" => report(
             || with_payload(&root.join("main.rkyv"), |payload| into_bevy(archived(payload))),
@@ -310,6 +310,35 @@ pub fn load(n: usize) -> Vec<Row> {
         race("load", n, root, &["precast", "json", "postcard", "rkyv", "rkyv-bevy"], 21, threads)
     };
     vec![on(2), Row { case: "load-one-thread", ..on(1) }]
+}
+
+/// Each replaces its world with a new one of the same level, from bytes in memory, with no checksum.
+pub fn restart(n: usize) -> Row {
+    let (folder, mut race) = (tempfile::tempdir().unwrap(), Race::default());
+    units::write_content(folder.path(), n);
+    let (text, pack) = (
+        fs::read_to_string(folder.path().join("main.json")).unwrap(),
+        folder.path().join("main.pack"),
+    );
+    fs::write(&pack, precast_benches::compile(folder.path(), &units::game())).unwrap();
+    race.add("precast", units::load(&pack, 1), units::restart, |engine| units::digest(engine));
+
+    let owned =
+        |cooked: Cooked| into_hecs((cooked.places.iter().copied(), cooked.orders.iter().copied()));
+    let (postcard, rkyv) = (
+        postcard::to_stdvec(&cook(&text)).unwrap(),
+        rkyv::to_bytes::<rkyv::rancor::Failure>(&cook(&text)).unwrap(),
+    );
+    let digest = |world: &mut hecs::World| hecs_digest(world);
+    race.add("json", hecs::World::new(), move |world| *world = owned(cook(&text)), digest);
+    race.add(
+        "postcard",
+        hecs::World::new(),
+        move |world| *world = owned(postcard::from_bytes(&postcard).unwrap()),
+        digest,
+    );
+    race.add("rkyv", hecs::World::new(), move |world| *world = into_hecs(archived(&rkyv)), digest);
+    race.run("restart", n, 1, 2, 11).in_milliseconds()
 }
 
 pub fn compile(n: usize) -> Vec<Row> {

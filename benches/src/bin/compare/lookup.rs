@@ -1,9 +1,11 @@
 //! Reads one component of every entity, by handle, in random order.
 
+use flecs_ecs::prelude::EntityViewGet;
 use precast_benches::bodies::{self, Health};
+use shipyard::Get;
 
-use crate::churn::{bevy_world, hecs_world};
 use crate::race::{Race, Row};
+use crate::worlds;
 
 pub fn run(n: usize) -> Row {
     let mut race = Race::default();
@@ -12,12 +14,12 @@ pub fn run(n: usize) -> Row {
     });
 
     let mut prepared = hecs::PreparedQuery::<&Health>::new();
-    add(&mut race, "hecs", hecs_world(n), move |world, handles| {
+    add(&mut race, "hecs", worlds::hecs(n), move |world, handles| {
         let view = prepared.view_mut(world);
         handles.iter().map(|&entity| view.get(entity).map_or(0, |health| u64::from(health.0))).sum()
     });
 
-    let (mut world, handles) = bevy_world(n);
+    let (mut world, handles) = worlds::bevy(n);
     let mut state = world.query::<&Health>();
     add(&mut race, "bevy", (world, handles), move |world, handles| {
         let query = state.query(world);
@@ -25,6 +27,18 @@ pub fn run(n: usize) -> Row {
             .iter()
             .map(|&entity| query.get(entity).map_or(0, |health| u64::from(health.0)))
             .sum()
+    });
+    add(&mut race, "flecs", worlds::flecs(n), |flecs, handles| {
+        handles
+            .iter()
+            .map(|&entity| {
+                flecs.world.entity_from_id(entity).get::<&Health>(|health| u64::from(health.0))
+            })
+            .sum()
+    });
+    add(&mut race, "shipyard", worlds::shipyard(n), |world, handles| {
+        let view = world.borrow::<shipyard::View<Health>>().unwrap();
+        handles.iter().map(|&entity| view.get(entity).map_or(0, |health| u64::from(health.0))).sum()
     });
     race.run("lookup", n, n, (500_000 / n).max(2), 31)
 }

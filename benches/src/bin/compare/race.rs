@@ -37,14 +37,33 @@ impl Row {
             peers,
         }
     }
+
+    /// For a race in which each step was one item.
+    pub fn in_milliseconds(mut self) -> Self {
+        self.peers.values_mut().chain([&mut self.precast]).for_each(|time| *time /= 1e6);
+        Self { unit: "ms", ..self }
+    }
+
+    /// The fastest peer, and how many times faster Precast is.
+    pub fn lead(&self) -> (&'static str, f64) {
+        let (name, time) = self.peers.iter().min_by(|a, b| a.1.total_cmp(b.1)).unwrap();
+        (name, time / self.precast)
+    }
 }
 
 trait Runner {
     fn run(&mut self, steps: usize);
+    fn reset(&mut self);
     fn digest(&mut self) -> u64;
 }
 
-impl<S, Step: FnMut(&mut S), Digest: FnMut(&mut S) -> u64> Runner for (S, Step, Digest) {
+impl<S, Step: FnMut(&mut S), Digest: FnMut(&mut S) -> u64> Runner
+    for (S, Step, Digest, Option<fn(&mut S)>)
+{
+    fn reset(&mut self) {
+        self.3.into_iter().for_each(|reset| reset(&mut self.0));
+    }
+
     fn run(&mut self, steps: usize) {
         (0..steps).for_each(|_| self.1(std::hint::black_box(&mut self.0)));
     }
@@ -66,7 +85,19 @@ impl<'a> Race<'a> {
         step: impl FnMut(&mut S) + 'a,
         digest: impl FnMut(&mut S) -> u64 + 'a,
     ) {
-        self.0.push((name, Box::new((state, step, digest))));
+        self.0.push((name, Box::new((state, step, digest, None))));
+    }
+
+    /// As `add`, for a race of one step at a time, before each of which `reset` runs untimed.
+    pub fn add_with_reset<S: 'a>(
+        &mut self,
+        name: &'static str,
+        state: S,
+        reset: fn(&mut S),
+        step: impl FnMut(&mut S) + 'a,
+        digest: impl FnMut(&mut S) -> u64 + 'a,
+    ) {
+        self.0.push((name, Box::new((state, step, digest, Some(reset)))));
     }
 
     /// Each round warms a contender's caches, then times `steps` steps of `items` entities.
@@ -82,7 +113,9 @@ impl<'a> Race<'a> {
         for round in 0..rounds {
             for turn in 0..self.0.len() {
                 let index = (round + turn) % self.0.len();
+                self.0[index].1.reset();
                 self.0[index].1.run(steps.div_ceil(2));
+                self.0[index].1.reset();
                 let started = Instant::now();
                 self.0[index].1.run(steps);
                 times[index].push(started.elapsed().as_secs_f64() * 1e9 / (steps * items) as f64);

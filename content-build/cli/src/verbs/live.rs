@@ -1,13 +1,13 @@
 //! `run --watch`: plays in real time, and reloads whenever the content changes.
 
-use std::path::Path;
-use std::sync::mpsc::{Receiver, channel};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use precast::{Engine, Frame, Pack, Source};
+use precast::{Engine, Frame};
 use precast_build::printable;
 
 use super::script::Script;
+use super::source::Opened;
 use super::watch;
 use crate::console::{Console, Failure, grouped};
 use crate::context::{Context, refusal};
@@ -17,20 +17,19 @@ const FRAME: Duration = Duration::from_millis(16);
 /// Returns once the engine has run `ticks` ticks, if there is such a limit. No fault ends it, since an edit may mend that.
 pub(super) fn play(
     engine: &mut Engine,
-    source: &Path,
+    opened: &Opened,
+    layers: &[PathBuf],
     script: &mut Script,
     ticks: Option<u64>,
     context: &Context,
 ) -> Result<(), Failure> {
-    let builds = source.is_dir().then(|| compile_on_change(source, context.clone()));
-    if builds.is_none() && context.base.is_some() {
-        return Err(std::io::Error::other(
-            "to watch a layer, give its content root and not its pack",
-        )
-        .into());
-    } else if builds.is_none() {
-        engine.watch(source);
-    }
+    let (source, builds) = (
+        &opened.path,
+        watch::revisions(
+            [std::slice::from_ref(&opened.path), layers].concat(),
+            context.pinned(&opened.game),
+        ),
+    );
     let console = context.console;
     say(
         console,
@@ -42,14 +41,14 @@ pub(super) fn play(
     );
     let mut last = Instant::now();
     while ticks.is_none_or(|ticks| engine.ticks() < ticks) {
-        match builds.as_ref().and_then(|builds| builds.try_recv().ok()) {
-            Some(Ok((hash, _)))
-                if hash == engine.world().revision().content_hash()
+        match builds.try_recv().ok() {
+            Some(Ok((_, revision)))
+                if revision.content_hash() == engine.world().revision().content_hash()
                     && engine.loading().is_none() =>
             {
                 say(console, format_args!("the content has no errors, and is what is playing"));
             }
-            Some(Ok((_, content))) => _ = engine.reload(content),
+            Some(Ok((_, revision))) => _ = engine.reload(revision),
             Some(Err(Failure::Refused(report))) => {
                 console.diagnose(&report);
                 say(console, format_args!("play goes on with the old content"));
@@ -93,28 +92,4 @@ pub(super) fn play(
 
 fn say(console: Console, message: std::fmt::Arguments<'_>) {
     console.note(&printable(&message.to_string()));
-}
-
-/// Gives each build with its hash. The thread is left to end with the process.
-fn compile_on_change(root: &Path, context: Context) -> Receiver<Result<(u128, Source), Failure>> {
-    let ((sender, builds), root) = (channel(), root.to_owned());
-    std::thread::spawn(move || {
-        let watched = watch::each_build(&root, None, &context, |compiled| {
-            let _ = sender.send(compiled.map_err(Failure::from).and_then(|compiled| {
-                context.accept(compiled.report)?;
-                let pack = Pack::from_bytes(compiled.pack.unwrap_or_default())
-                    .map_err(|error| refusal(&root, error))?;
-                match context.base {
-                    Some(_) => context
-                        .mount(Ok(pack), &root)
-                        .map(|(_, revision)| (revision.content_hash(), revision.into())),
-                    None => Ok((pack.content_hash(), pack.into())),
-                }
-            }));
-        });
-        if let Err(failure) = watched {
-            let _ = sender.send(Err(failure));
-        }
-    });
-    builds
 }

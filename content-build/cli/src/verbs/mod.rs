@@ -7,6 +7,7 @@ mod explain;
 mod inspect;
 mod layer;
 mod live;
+mod new;
 mod outcome;
 mod pictures;
 mod replay;
@@ -22,7 +23,14 @@ use crate::arguments::Verb;
 use crate::console::Failure;
 use crate::context::Context;
 
-pub(crate) fn run(verb: Verb, context: &Context) -> Result<(), Failure> {
+#[cfg(feature = "play")]
+pub(crate) use {source::choose_level, watch::revisions};
+
+pub(crate) fn run(
+    verb: Verb,
+    mut command: clap::Command,
+    context: &Context,
+) -> Result<(), Failure> {
     match verb {
         Verb::Check { dir, show_limits } => {
             compile::check(&context.root(dir), show_limits, context)
@@ -48,6 +56,20 @@ pub(crate) fn run(verb: Verb, context: &Context) -> Result<(), Failure> {
         Verb::Desync { first, second } => desync::desync([&first, &second], context),
         Verb::Fmt { dir, check } => rewrite::fmt(&context.root(dir), check, context),
         Verb::Migrate { dir, manifest } => rewrite::migrate(&context.root(dir), &manifest, context),
+        #[cfg(feature = "play")]
+        Verb::Play(arguments) => crate::viewer::play(arguments, context),
+        #[cfg(not(feature = "play"))]
+        Verb::Play(_) => Err(std::io::Error::other(
+            "this program was built without a window; build it with `--features play`",
+        )
+        .into()),
+        Verb::New { dir, git, path } => new::new(&dir, git, path, context),
+        Verb::CHeader { dir, output } => rewrite::c_header(&context.root(dir), &output, context),
+        Verb::Completions { shell } => {
+            let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+            clap_complete::generate(shell, &mut command, name, &mut script);
+            Ok(context.console.stream(|out| out.write_all(&script))?)
+        }
         Verb::Schema { dir } => rewrite::schema(&context.root(dir), context),
         Verb::JsonSchema { dir, output } => {
             rewrite::json_schema(&context.root(dir), &output, context)

@@ -1,4 +1,4 @@
-//! `init`, `fmt`, `migrate`, `schema` and `json-schema`: the verbs that write text files.
+//! `init`, `fmt`, `migrate`, `schema`, `json-schema` and `c-header`: the verbs that write text files.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -121,4 +121,13 @@ pub(super) fn json_schema(root: &Path, output: &Path, context: &Context) -> Resu
         .flat_map(|model| json_schemas(model))
         .map(|(name, text)| (output.join(&name), output.join(name), text));
     write(files, report, context)
+}
+
+pub(super) fn c_header(root: &Path, output: &Path, context: &Context) -> Result<(), Failure> {
+    let (report, model) = context.with_compiler(root, Compiler::model)?;
+    write(
+        model.map(|model| (output.into(), output.into(), precast_build::c_header(&model))),
+        context.accept(report)?,
+        context,
+    )
 }

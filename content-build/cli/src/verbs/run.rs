@@ -32,7 +32,7 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     let last_tick = |ticks: u64| engine.ticks().saturating_add(ticks);
     let (asked, usual) = (arguments.ticks.map(last_tick), last_tick(600));
     let ended = if arguments.watch {
-        live::play(&mut engine, &opened.path, &mut script, asked, context)?;
+        live::play(&mut engine, &opened, &arguments.layers, &mut script, asked, context)?;
         engine.world().fault().map_or(Ok(()), |fault| Err(fault.into()))
     } else {
         let mut player = Player {

@@ -58,7 +58,10 @@ impl Opened {
         let mut beneath = context.clone();
         beneath.base = Some((game, revision));
         beneath.own.iter_mut().for_each(|own| own.record = None);
-        let (game, revision) = beneath.stack(layers)?;
+        let (game, revision) = match may_change {
+            true => beneath.stack_with(layers, |path| Pack::read(path), &mut |_| {})?,
+            false => beneath.stack(layers)?,
+        };
         context.conflicts(&revision, &mut report);
         // Where a mapped file can be deleted, none is left behind if the run is interrupted.
         Ok(Self {
@@ -81,7 +84,7 @@ pub(super) fn limits(context: &Context) -> Limits {
         .fold(Limits::default().players(PLAYERS).draw_lists(0), Limits::threads)
 }
 
-pub(super) fn choose_level<'a>(
+pub(crate) fn choose_level<'a>(
     asked: Option<&str>,
     revision: &'a Revision,
     source: &Path,

@@ -1,4 +1,4 @@
-//! `build --watch`, and the watching of content that `run --watch` shares.
+//! `build --watch`, and the watching of content that `run --watch` and `play` share.
 
 use std::collections::BTreeSet;
 use std::io;
@@ -7,7 +7,7 @@ use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use notify::{Event, RecursiveMode, Watcher};
-use precast_build::Compiled;
+use precast::{Game, Pack, Revision};
 
 use super::compile::build;
 use crate::console::Failure;
@@ -17,24 +17,67 @@ use crate::context::Context;
 const QUIET: Duration = Duration::from_millis(150);
 
 pub(super) fn watch(root: &Path, output: &Path, context: &Context) -> Result<(), Failure> {
-    each_build(root, Some(output), context, |compiled| {
-        context.console.finish(
-            compiled.map_err(Failure::from).and_then(|compiled| build(compiled, output, context)),
-        );
+    let compile = |inputs: &mut Inputs| {
+        context
+            .compile(root)
+            .inspect(|compiled| inputs.extend(compiled.inputs.iter().cloned()))
+            .map_err(Failure::from)
+    };
+    each_build(Some(output), compile, |compiled| {
+        context.console.finish(compiled.and_then(|compiled| build(compiled, output, context)));
     })
 }
 
-/// Compiles, then compiles again after each change to anything but `output`, until the process is ended.
+/// A base and its layers, as they are after each change to any of them. The thread is left to end with the process.
+pub(crate) fn revisions(
+    sources: Vec<PathBuf>,
+    mut context: Context,
+) -> Receiver<Result<(Game, Revision), Failure>> {
+    let (sender, builds) = channel();
+    std::thread::spawn(move || {
+        let console = context.console;
+        let stack = |inputs: &mut Inputs| {
+            let mut reports = Vec::new();
+            inputs.extend(
+                sources
+                    .iter()
+                    .filter(|source| !source.is_dir())
+                    .filter_map(|pack| pack.canonicalize().ok()),
+            );
+            // Whatever changes a pack may write to it in place, so it is read and not mapped.
+            let (game, revision) =
+                context.stack_with(&sources, |path| Pack::read(path), &mut |compiled| {
+                    inputs.extend(compiled.inputs.iter().cloned());
+                    reports.push(compiled.report.clone());
+                })?;
+            // An engine takes only revisions that were made for its own game.
+            context.game = Some(game.clone());
+            Ok((game, revision, reports))
+        };
+        let watched = each_build(None, stack, |built| {
+            built.iter().flat_map(|built| &built.2).for_each(|report| console.diagnose(report));
+            let _ = sender.send(built.map(|(game, revision, _)| (game, revision)));
+        });
+        let _ = watched.map_err(|failure| sender.send(Err(failure)));
+    });
+    builds
+}
+
+type Inputs = BTreeSet<PathBuf>;
+
+/// Builds, then builds again after each change to an input but `output`, until the process is ended.
 ///
 /// Folders are watched instead of files, since a watch on a file ends when it is replaced. They are
 /// watched before each build, so that no change falls between the reading and the watching.
-pub(super) fn each_build(
-    root: &Path,
+fn each_build<T>(
     output: Option<&Path>,
-    context: &Context,
-    mut built: impl FnMut(io::Result<Compiled>),
+    mut build: impl FnMut(&mut Inputs) -> Result<T, Failure>,
+    mut built: impl FnMut(Result<T, Failure>),
 ) -> Result<(), Failure> {
-    let mut inputs = BTreeSet::from_iter(context.compile(root)?.inputs);
+    let mut inputs = Inputs::new();
+    if let Err(failure @ Failure::Io(_)) = build(&mut inputs) {
+        return Err(failure);
+    }
     loop {
         let (sender, events) = channel();
         let mut watcher = notify::recommended_watcher(sender).map_err(io::Error::other)?;
@@ -52,10 +95,11 @@ pub(super) fn each_build(
                 _ => {}
             }
         }
-        let compiled = context.compile(root);
-        if let Ok(compiled) = &compiled {
-            inputs = compiled.inputs.iter().cloned().collect();
-        }
+        let mut read = Inputs::new();
+        let compiled = build(&mut read);
+        // A build that fails may stop before it has read everything.
+        read.extend(inputs.into_iter().filter(|_| compiled.is_err()));
+        inputs = read;
         if folders(&inputs).is_subset(&watched) {
             built(compiled);
             let output = output.and_then(|output| output.canonicalize().ok()).unwrap_or_default();

@@ -1,0 +1,95 @@
+//! What a player feels of swarm: the wait for the first tick, the spread of tick times, page faults, and the
+//! processor's use between frames. It reads Linux's counters.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use precast::{Engine, Limits};
+use precast_benches::measure::median;
+use precast_benches::{SWARM, compile, map};
+
+const TICKS: usize = 10_000;
+const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
+
+fn start(pack: &Path, level: &str) -> Engine {
+    Engine::at_level(&swarm::game(), map(pack), level, Limits::default()).unwrap()
+}
+
+/// The process's minor and major page faults.
+fn page_faults() -> u64 {
+    let stat = std::fs::read_to_string("/proc/self/stat").unwrap();
+    let fields = Vec::from_iter(stat.rsplit(')').next().unwrap().split_whitespace());
+    [7, 9].map(|at| fields[at].parse::<u64>().unwrap()).iter().sum()
+}
+
+/// How long all its threads have run.
+fn processor_time() -> Duration {
+    let threads = std::fs::read_dir("/proc/self/task")
+        .unwrap()
+        .map(|thread| std::fs::read_to_string(thread.unwrap().path().join("schedstat")).unwrap());
+    threads.map(|stat| Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
+}
+
+/// The share of one core that the process uses between 300 frames at 60 Hz, with the cost of reading that.
+fn idle_share(mut frame: impl FnMut()) -> f64 {
+    let (mut used, mut idle) = (Duration::ZERO, Duration::ZERO);
+    for _ in 0..300 {
+        let started = Instant::now();
+        frame();
+        // The counter of a running thread lags until the system next looks at it.
+        std::thread::yield_now();
+        let (before, resting) = (processor_time(), Instant::now());
+        std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
+        (used, idle) = (used + (processor_time() - before), idle + resting.elapsed());
+    }
+    100.0 * used.div_duration_f64(idle)
+}
+
+fn main() {
+    if let [pack, level] = &Vec::from_iter(std::env::args().skip(1))[..] {
+        let mut engine = start(pack.as_ref(), level);
+        engine.step(&[]).unwrap();
+        std::process::exit(0);
+    }
+    let pack = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&pack, compile(SWARM.as_ref(), &swarm::game())).unwrap();
+    println!(
+        "| level | entities | start to first tick | median tick | 99th percentile | worst | page faults | idle use | with no engine |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+    for level in ["few", "million"] {
+        let whole_process = |_| {
+            let started = Instant::now();
+            assert!(
+                Command::new(std::env::current_exe().unwrap())
+                    .arg(pack.path())
+                    .arg(level)
+                    .status()
+                    .unwrap()
+                    .success()
+            );
+            started.elapsed().as_secs_f64() * 1e3
+        };
+        let (first, mut engine, mut times) = (
+            median((0..11).map(whole_process).collect()),
+            start(pack.path(), level),
+            vec![Duration::MAX; TICKS],
+        );
+        let before = page_faults();
+        for time in &mut times {
+            let started = Instant::now();
+            engine.step(&[]).unwrap();
+            *time = started.elapsed();
+        }
+        let faults = page_faults() - before;
+        times.sort_unstable();
+        let [usual, rare, worst] =
+            [TICKS / 2, TICKS * 99 / 100, TICKS - 1].map(|at| times[at].as_secs_f64() * 1e3);
+        let (idle, floor) = (idle_share(|| _ = engine.step(&[]).unwrap()), idle_share(|| {}));
+        println!(
+            "| {level} | {} | {first:.1} ms | {usual:.3} ms | {rare:.3} ms | {worst:.2} ms | {faults} | {idle:.2}% | {floor:.2}% |",
+            engine.world().living()
+        );
+    }
+}

@@ -1,0 +1,68 @@
+//! Moving boxes, for the broad phase.
+
+#![allow(missing_docs)]
+
+use precast::prelude::*;
+use precast::{Collider, Collision, Rng};
+
+#[derive(Clone, Copy, Component)]
+#[precast(runtime)]
+#[repr(C)]
+pub struct Drifting {
+    pub center: Vec2,
+    pub half_extent: Vec2,
+    pub step: Vec2,
+}
+
+#[derive(Clone, Copy, Kind)]
+pub struct Crate(Drifting);
+
+impl Drifting {
+    /// Each goes out for 60 ticks and then back, so that the crowd stays as dense as it began.
+    #[inline(always)]
+    pub fn advance(&mut self, tick: u64) {
+        self.center += if tick % 120 < 60 { self.step } else { -self.step };
+    }
+}
+
+/// Squares of side 1, spread evenly, so that each touches two others.
+pub fn even(count: usize) -> Vec<Drifting> {
+    let (mut rng, reach) = (Rng::new(3), (2.0 * count as f32).sqrt() / 2.0);
+    let place = |_| Drifting {
+        center: Vec2::new(rng.between(-reach, reach), rng.between(-reach, reach)),
+        half_extent: Vec2::splat(0.5),
+        step: rng.in_disc() * 0.05,
+    };
+    (0..count).map(place).collect()
+}
+
+/// In a hundred clusters, with sides from 1 to 100, of which the small are the most common.
+pub fn mixed(count: usize) -> Vec<Drifting> {
+    let (mut rng, reach) = (Rng::new(4), 1.2 * (count as f32).sqrt());
+    let clusters = [(); 100].map(|()| rng.in_disc() * 12.0 * reach);
+    let place = |_| Drifting {
+        center: clusters[rng.below(100) as usize] + (rng.in_disc() + rng.in_disc()) * 0.3 * reach,
+        half_extent: Vec2::splat(0.5 / rng.between(0.01, 1.0)),
+        step: rng.in_disc() * 0.05,
+    };
+    (0..count).map(place).collect()
+}
+
+/// Each tick moves the boxes and finds their contacts. A box's entity has its index.
+pub fn engine(boxes: Vec<Drifting>, threads: usize) -> Engine {
+    let game = Game::new("boxes")
+        .kind::<Crate>(boxes.len())
+        .populate(move |world| {
+            world.commands.spawn_batch(boxes.iter().copied().map(Crate)).map(drop)
+        })
+        .system(|t| {
+            let tick = t.number;
+            t.entities.query::<&mut Drifting>().for_each(move |it| it.advance(tick));
+            Ok(())
+        })
+        .collision(
+            Collision::default()
+                .bodies::<&Drifting>(|it| Collider::rect(it.center, it.half_extent)),
+        );
+    crate::empty_engine(&game, Limits::default().threads(threads))
+}

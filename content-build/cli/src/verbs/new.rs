@@ -1,0 +1,143 @@
+//! `new`.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use precast_build::{Compiler, json_schemas, replace_file};
+
+use crate::console::Failure;
+use crate::context::Context;
+
+/// Cargo leaves a folder with a `Cargo.toml` out of a package, so each name has a suffix.
+macro_rules! template {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../template/", $name, ".in")))),*] };
+}
+
+const FILES: [(&str, &str); 10] = template![
+    "Cargo.toml",
+    "README.md",
+    ".gitignore",
+    "precast.json",
+    "schema.json",
+    "levels/meadow.json",
+    "src/lib.rs",
+    "src/main.rs",
+    "src/paint.rs",
+    "tests/play.rs"
+];
+const PACKAGES: [(&str, &str); 5] = [
+    ("precast", "runtime"),
+    ("precast-cli", "content-build/cli"),
+    ("precast-build", "content-build"),
+    ("precast-core", "core"),
+    ("precast-derive", "core/derive"),
+];
+/// Names that Rust or Cargo keeps for itself.
+const TAKEN: &str = "abstract alloc as async await become box break build const continue core crate deps do dyn else enum examples extern false final fn \
+for gen if impl in incremental let loop macro match mod move mut override precast precast_build precast_cli precast_core precast_derive priv proc_macro \
+pub ref return self static std struct super test trait true try type typeof unsafe unsized use virtual where while yield";
+
+pub(super) fn new(
+    folder: &Path,
+    git: Option<String>,
+    path: Option<PathBuf>,
+    context: &Context,
+) -> Result<(), Failure> {
+    if folder.exists() && folder.read_dir().map_or(true, |mut entries| entries.next().is_some()) {
+        return Err(io::Error::other(format!(
+            "{} is there already, and is not an empty folder",
+            folder.display()
+        ))
+        .into());
+    }
+    let name = name_of(&std::path::absolute(folder)?);
+    let ([precast, cli, build], patches) = match git {
+        Some(url) => ([(); 3].map(|()| format!("git = {}", quoted(&url))), String::new()),
+        None => local(path)?,
+    };
+    let library = name.replace('-', "_");
+    let values = [
+        ("{{name}}", &name),
+        ("{{library}}", &library),
+        ("{{precast}}", &precast),
+        ("{{cli}}", &cli),
+        ("{{build}}", &build),
+        ("{{patches}}", &patches),
+    ];
+    let mut written = Vec::new();
+    let mut write = |file: String, text: &str| {
+        replace_file(&folder.join(&file), text.as_bytes()).map(|_| written.push(file))
+    };
+    for (file, text) in FILES {
+        write(
+            file.into(),
+            &values.iter().fold(text.to_owned(), |text, (mark, value)| text.replace(mark, value)),
+        )?;
+    }
+    let (report, model) = Compiler::new(folder).model()?;
+    context.accept(report)?;
+    for (file, text) in model.iter().flat_map(|model| json_schemas(model)) {
+        write(format!("schemas/{file}"), &text)?;
+    }
+    let json =
+        serde_json::json!({ "ok": true, "diagnostics": [], "name": name, "written": written });
+    Ok(context.console.print(&json, |out| {
+        writeln!(out, "made `{name}` in {}. In there, try:\n  precast run\n  cargo test\n  cargo run --features play -- play", folder.display())
+    })?)
+}
+
+/// A name for both a Cargo package and a schema.
+fn name_of(folder: &Path) -> String {
+    let written = folder.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
+    let words =
+        written.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
+    let name = format!("{:.56}", Vec::from_iter(words.filter(|word| !word.is_empty())).join("-"));
+    let is_usable = name.starts_with(char::is_alphabetic)
+        && !TAKEN.split(' ').any(|taken| taken == name.replace('-', "_"));
+    if is_usable { name } else { format!("game-{name}") }.trim_end_matches('-').into()
+}
+
+/// Where each package that a game uses is, and any patches. A package asks for the others by version alone, and
+/// must not find them in a registry.
+fn local(given: Option<PathBuf>) -> io::Result<([String; 3], String)> {
+    let built_in = Path::new(env!("CARGO_MANIFEST_DIR"));
+    let candidates = given.clone().map_or_else(
+        || built_in.ancestors().skip(1).take(2).map(Path::to_owned).collect(),
+        |given| vec![given],
+    );
+    for (root, is_unpacked) in candidates.iter().flat_map(|root| [(root, false), (root, true)]) {
+        let place = |(package, folder)| {
+            let folder = root.join(if is_unpacked {
+                format!("{package}-{}", env!("CARGO_PKG_VERSION"))
+            } else {
+                String::from(folder)
+            });
+            let folder =
+                folder.canonicalize().ok().filter(|folder| folder.join("Cargo.toml").is_file())?;
+            Some(format!("path = {}", quoted(folder.to_str()?)))
+        };
+        if let Some(places) = PACKAGES.into_iter().map(place).collect::<Option<Vec<_>>>() {
+            let lines: String = PACKAGES
+                .iter()
+                .zip(&places)
+                .map(|((package, _), place)| format!("{package} = {{ {place} }}\n"))
+                .collect();
+            return Ok((
+                std::array::from_fn(|at| places[at].clone()),
+                if is_unpacked { format!("\n[patch.crates-io]\n{lines}") } else { String::new() },
+            ));
+        }
+    }
+    Err(io::Error::other(match given {
+        Some(given) => format!(
+            "{} holds neither a checkout of Precast nor its unpacked packages",
+            given.display()
+        ),
+        None => "say where Precast is, with `--git URL` or `--path DIR`".into(),
+    }))
+}
+
+/// A JSON string is a TOML one too.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}

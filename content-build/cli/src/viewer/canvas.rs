@@ -1,0 +1,143 @@
+//! What a game draws on.
+
+use macroquad::prelude::{self as quad, Color, DrawTextureParams};
+use precast::glam::Vec2;
+use precast::{AssetId, Bounds, Camera, Grid, World};
+
+use super::glow::Glow;
+use super::panels;
+use super::textures::Textures;
+
+/// The window, in the world's units, with Y up. A colour is `0xRRGGBBAA`.
+pub struct Canvas<'a> {
+    /// In pixels.
+    size: Vec2,
+    bounds: Bounds,
+    center: Vec2,
+    pixels_per_unit: f32,
+    textures: &'a Textures,
+    glow: &'a mut Glow,
+}
+
+pub(super) fn color(rgba: u32) -> Color {
+    let [red, green, blue, alpha] = rgba.to_be_bytes();
+    Color::from_rgba(red, green, blue, alpha)
+}
+
+impl<'a> Canvas<'a> {
+    /// It leaves `margin` pixels at the right, and starts with the level's floor.
+    pub(super) fn new(
+        world: &World,
+        margin: f32,
+        textures: &'a Textures,
+        glow: &'a mut Glow,
+    ) -> Self {
+        let (size, bounds) = (
+            Vec2::new(quad::screen_width() - margin, quad::screen_height()).max(Vec2::ONE),
+            world.level().bounds(),
+        );
+        let mut canvas =
+            Self { size, bounds, center: Vec2::ZERO, pixels_per_unit: 1.0, textures, glow };
+        canvas.look(world.play().camera);
+        canvas.rect(bounds.min.midpoint(bounds.max), (bounds.max - bounds.min) / 2.0, 0x1b1f2aff);
+        canvas
+    }
+
+    /// Sets the camera, such as a draw list's. One that sees a level's whole height is made to see its width too.
+    pub fn look(&mut self, camera: Camera) {
+        let level = self.bounds.max - self.bounds.min;
+        let width = if camera.vertical_extent >= level.y { level.x } else { 0.0 };
+        (self.center, self.pixels_per_unit) = (
+            camera.center,
+            0.96 * (self.size / Vec2::new(width, camera.vertical_extent)).min_element(),
+        );
+    }
+
+    #[inline]
+    fn pixel(&self, at: Vec2) -> Vec2 {
+        self.size / 2.0 + (at - self.center) * Vec2::new(1.0, -1.0) * self.pixels_per_unit
+    }
+
+    /// The top left corner and the size, in pixels.
+    fn frame(&self, center: Vec2, half_extent: Vec2) -> (Vec2, Vec2) {
+        let half = half_extent * self.pixels_per_unit;
+        (self.pixel(center) - half, 2.0 * half)
+    }
+
+    /// Fills a rectangle.
+    pub fn rect(&mut self, center: Vec2, half_extent: Vec2, rgba: u32) {
+        let (corner, size) = self.frame(center, half_extent);
+        quad::draw_rectangle(corner.x, corner.y, size.x, size.y, color(rgba));
+    }
+
+    /// Fills a rectangle, with a light top edge and a dark bottom one.
+    pub fn block(&mut self, center: Vec2, half_extent: Vec2, rgba: u32) {
+        let edge = half_extent.with_y(half_extent.y.min(0.06));
+        self.rect(center, half_extent, rgba);
+        self.rect(center + Vec2::Y * (half_extent - edge), edge, 0xffffff30);
+        self.rect(center - Vec2::Y * (half_extent - edge), edge, 0x00000050);
+    }
+
+    /// Fills a circle.
+    pub fn circle(&mut self, center: Vec2, radius: f32, rgba: u32) {
+        let center = self.pixel(center);
+        quad::draw_poly(center.x, center.y, 40, radius * self.pixels_per_unit, 0.0, color(rgba));
+    }
+
+    /// Draws an image that has been [prepared](precast::World::prepared), or a box if it has not.
+    pub fn sprite(
+        &mut self,
+        image: Option<AssetId>,
+        center: Vec2,
+        half_extent: Vec2,
+        flip_x: bool,
+    ) {
+        let Some(texture) = image.and_then(|image| self.textures.0.get(&image)) else {
+            return self.rect(center, half_extent, 0xff00ffff);
+        };
+        let (corner, size) = self.frame(center, half_extent);
+        let params = DrawTextureParams {
+            dest_size: Some(size.to_array().into()),
+            flip_x,
+            ..Default::default()
+        };
+        quad::draw_texture_ex(texture, corner.x, corner.y, quad::WHITE, params);
+    }
+
+    /// Calls `draw` with the value, the middle and half the size of each cell that is in view and not 0.
+    pub fn cells(&mut self, grid: Grid<'_>, mut draw: impl FnMut(&mut Self, u32, Vec2, Vec2)) {
+        let (reach, half) = (self.size / 2.0 / self.pixels_per_unit, grid.cell_size() / 2.0);
+        let [low, high] = [self.center - reach, self.center + reach]
+            .map(|corner| (corner - grid.origin()) / grid.cell_size());
+        for y in low.y as usize..grid.height().min(high.y.ceil() as usize) {
+            for x in (low.x as usize..grid.width().min(high.x.ceil() as usize))
+                .filter(|&x| grid.cell(x, y) != 0)
+            {
+                draw(self, grid.cell(x, y), grid.cell_bounds(x, y).min + half, half);
+            }
+        }
+    }
+
+    /// Draws very many points, whose light adds up. A colour's alpha is ignored.
+    pub fn points(&mut self, points: impl Iterator<Item = (Vec2, u32)>) {
+        let (origin, scale) = (self.pixel(Vec2::ZERO), Vec2::new(1.0, -1.0) * self.pixels_per_unit);
+        self.glow.draw(self.size, points.map(|(at, rgba)| (origin + at * scale, rgba)));
+    }
+
+    /// Writes a line of text, centred on a point.
+    pub fn label(&mut self, center: Vec2, text: &str, rgba: u32) {
+        panels::centered(text, self.pixel(center), 16, rgba);
+    }
+
+    /// Writes lines of text across the top of the picture.
+    pub fn caption(&mut self, lines: &[&str]) {
+        panels::list(lines, None, Vec2::new(self.size.x / 2.0, 24.0));
+    }
+
+    /// Dims the picture, and shows a menu.
+    pub fn menu(&mut self, title: &str, entries: &[&str], selected: usize) {
+        quad::draw_rectangle(0.0, 0.0, self.size.x, self.size.y, color(0x0d0f14a0));
+        panels::centered(title, self.size / 2.0 - Vec2::Y * 100.0, 64, panels::INK);
+        panels::list(entries, Some(selected), self.size / 2.0 - Vec2::Y * 40.0);
+    }
+}

@@ -1,0 +1,103 @@
+//! Text on the screen: menus, the loading screen and diagnostics. Lengths are in pixels.
+
+use macroquad::prelude as quad;
+use precast::glam::Vec2;
+use precast::{Progress, Stage};
+
+use super::canvas::color;
+
+pub(super) const INK: u32 = 0xe8ecf4ff;
+pub(super) const FAINT: u32 = 0x8a93a6ff;
+pub(super) const ACCENT: u32 = 0xffd166ff;
+const GROUND: u32 = 0x0d0f14ff;
+const ALARM: u32 = 0xff6b6bff;
+
+fn screen() -> Vec2 {
+    Vec2::new(quad::screen_width(), quad::screen_height())
+}
+
+pub(super) fn clear() {
+    quad::clear_background(color(GROUND));
+}
+
+/// The font is sharp at multiples of 16, on whole pixels.
+pub(super) fn write(text: &str, x: f32, baseline: f32, size: u16, rgba: u32) {
+    quad::draw_text(text, x.round(), baseline.round(), size.into(), color(rgba));
+}
+
+pub(super) fn width_of(text: &str, size: u16) -> f32 {
+    quad::measure_text(text, None, size, 1.0).width
+}
+
+pub(super) fn centered(text: &str, center: Vec2, size: u16, rgba: u32) {
+    write(
+        text,
+        center.x - width_of(text, size) / 2.0,
+        center.y + f32::from(size) / 4.0,
+        size,
+        rgba,
+    );
+}
+
+/// Lines in a box that hangs from `top`.
+pub(super) fn list(lines: &[&str], selected: Option<usize>, top: Vec2) {
+    const LINE: f32 = 40.0;
+    let width = lines.iter().map(|line| width_of(line, 32)).fold(160.0, f32::max) + 64.0;
+    quad::draw_rectangle(
+        top.x - width / 2.0,
+        top.y,
+        width,
+        LINE * lines.len() as f32 + 16.0,
+        color(0x0d0f14d8),
+    );
+    for (index, line) in lines.iter().enumerate() {
+        let rgba = if selected == Some(index) {
+            ACCENT
+        } else if selected.is_some() || index > 0 {
+            FAINT
+        } else {
+            INK
+        };
+        centered(line, top + Vec2::Y * (8.0 + LINE * (index as f32 + 0.5)), 32, rgba);
+    }
+}
+
+/// With no progress, the content is still being compiled.
+pub(super) fn loading(progress: Option<Progress>) {
+    let doing = match progress.map(|progress| progress.stage) {
+        None => "Compiling",
+        Some(Stage::Reading | Stage::Validating) => "Verifying",
+        Some(Stage::PreparingAssets) => "Preparing assets",
+        Some(_) => "Building the world",
+    };
+    let (middle, bar) = (screen() / 2.0, Vec2::new(480.0, 8.0));
+    quad::draw_rectangle(0.0, 0.0, screen().x, screen().y, color(0x0d0f14e8));
+    centered(doing, middle - Vec2::Y * 32.0, 32, INK);
+    quad::draw_rectangle(middle.x - bar.x / 2.0, middle.y, bar.x, bar.y, color(0x2a3040ff));
+    quad::draw_rectangle(
+        middle.x - bar.x / 2.0,
+        middle.y,
+        bar.x * progress.map_or(0.0, Progress::fraction),
+        bar.y,
+        color(ACCENT),
+    );
+}
+
+/// The start of a rendered report, along the bottom.
+pub(super) fn trouble(text: &str) {
+    const LINE: f32 = 16.0;
+    let lines = Vec::from_iter(text.trim_end().lines().take((screen().y / 2.0 / LINE) as usize));
+    let top = screen().y - LINE * lines.len() as f32 - 28.0;
+    quad::draw_rectangle(0.0, top, screen().x, screen().y - top, color(0x1c1014f0));
+    quad::draw_rectangle(0.0, top, screen().x, 3.0, color(ALARM));
+    for (index, line) in lines.into_iter().enumerate() {
+        let rgba = if line.starts_with("error") || line.contains('^') {
+            ALARM
+        } else if line.contains("= help") {
+            ACCENT
+        } else {
+            INK
+        };
+        write(line, 20.0, top + 28.0 + LINE * index as f32, 16, rgba);
+    }
+}

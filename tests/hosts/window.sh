@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# `play`, under Xvfb: keys, menus, reloading and a broken edit. The screenshots go to target/screenshots.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+if [[ ${1:-} != --on-display ]]; then
+    cargo build -q --locked -p arena -p letters -p swarm -p precast-cli --features arena/play,letters/play,swarm/play
+    exec xvfb-run --auto-servernum --server-args='-screen 0 1280x720x24' "$0" --on-display
+fi
+out=$(mktemp -d) shots=target/screenshots game=
+trap '[[ -z $game ]] || kill "$game" 2>/dev/null; rm -rf "$out"' EXIT
+mkdir -p $shots
+
+eventually() {
+    for _ in {1..300}; do
+        "$@" && return
+        sleep 0.2
+    done
+    echo "never held: $*" >&2
+    cat "$out/log" >&2
+    return 1
+}
+
+said() { [[ $(grep -c "$1" "$out/log") -ge ${2:-1} ]]; }
+
+# Whether a screenshot, which is kept under this name, has more than 50 pixels of a colour, or more than a third argument.
+shows() {
+    import -window root "$shots/$1.png"
+    (($(convert "$shots/$1.png" -fill black +opaque "$2" -fill white -opaque "$2" -format '%[fx:int(mean*w*h)]' info:) > ${3:-50}))
+}
+
+lacks() { ! shows "$@"; }
+
+has_ended() { ! kill -0 "$game" 2>/dev/null; }
+
+play() {
+    [[ -z $game ]] || { kill "$game" && eventually has_ended; }
+    "target/debug/$1" play "${@:2}" 2>"$out/log" &
+    game=$!
+    eventually said playing
+    xdotool mousemove 640 710
+}
+
+alarm='#ff6b6b' wall='#59627a'
+cp -r content/arena "$out/arena"
+play arena "$out/arena"
+eventually shows arena "$wall"
+xdotool key Escape
+eventually lacks arena-paused "$wall"
+xdotool key Return keydown Right keydown space
+eventually said 'playing .second-room., with 6'
+xdotool keyup Right
+
+sed -i 's/"breed": "brute"/"breed": "brut"/' "$out/arena/levels/second-room.json"
+eventually shows arena-broken "$alarm"
+said 'did you mean .brute.'
+sed -i 's/"breed": "brut"/"breed": "sentry"/' "$out/arena/levels/second-room.json"
+eventually said 'playing .second-room.' 2
+eventually lacks arena-mended "$alarm"
+xdotool keyup space
+
+play arena --layer content/arena-mod
+said 'playing .cellar.'
+eventually shows arena-mod "$wall"
+
+# The first letter makes the player red, and the seals have too little red to count.
+play letters
+lacks letters '#ef476f' 400
+xdotool keydown Right
+eventually shows letters '#ef476f' 400
+xdotool keyup Right
+
+play swarm --level few
+eventually shows swarm '#ffffff'
+
+# The viewer's own menu, of which the last entry quits.
+play precast content/arena
+eventually shows plain '#4a5268'
+xdotool key Escape
+eventually lacks plain-paused '#4a5268'
+xdotool key Up sleep 0.5 key Return
+eventually has_ended
+wait "$game"
+game=
