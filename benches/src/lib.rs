@@ -56,7 +56,7 @@ pub fn empty_engine(game: &Game, limits: Limits) -> Engine {
 
 /// Maps a pack that the benchmark wrote.
 #[allow(unsafe_code)]
-pub fn map(path: &Path) -> precast::Pack {
+pub fn map(path: &Path) -> Pack {
     // SAFETY: the file is in the benchmark's own temporary folder, and is not written again.
-    unsafe { precast::Pack::map(path) }.unwrap()
+    unsafe { Pack::map(path) }.unwrap()
 }

@@ -7,6 +7,7 @@ use precast::{Bounds, Edit};
 
 use crate::{Breed, Burst, Life, Orbit, Particle, Position, Seeker, Velocity};
 
+/// Where particles and boxes start.
 pub const BIRTHS: Stream = Stream::new("births");
 
 /// Fills the level from its emitters, in parts, so that the last world can play on meanwhile.

@@ -25,7 +25,7 @@ pub fn game() -> Game {
         .kind::<Pile>(0)
         .mode("flock")
         .mode(crowd::mode())
-        .stream(flock::BIRTHS)
+        .stream(BIRTHS)
         .populate_in_parts(flock::emit)
         .system(flock::orbit)
         .system(flock::fly)

@@ -59,7 +59,7 @@ pub fn run(n: usize) -> Row {
     let tables = |(query, _): &mut (flecs_ecs::core::Query<&mut Charge>, _)| {
         query.run(|mut tables| {
             while tables.next() {
-                charge(tables.field_mut(0).as_mut_slice());
+                charge(tables.field_mut::<Charge>(0).as_mut_slice());
             }
         });
     };

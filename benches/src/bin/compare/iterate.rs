@@ -113,7 +113,11 @@ pub fn serial(n: usize) -> Row {
     let tables = |(query, _): &mut (flecs_ecs::core::Query<(&mut Position, &Velocity)>, _)| {
         query.run(|mut tables| {
             while tables.next() {
-                advance(tables.field_mut(0).as_mut_slice(), tables.field(1).as_slice(), dt);
+                advance(
+                    tables.field_mut::<Position>(0).as_mut_slice(),
+                    tables.field::<Velocity>(1).as_slice(),
+                    dt,
+                );
             }
         });
     };

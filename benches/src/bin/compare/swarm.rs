@@ -201,8 +201,9 @@ fn add_bevy(race: &mut Race<'_>, (mut rules, particles): (Rules, Vec<Particle>))
     let (mut world, mut deaths) = (World::new(), Mutex::new(Vec::new()));
     world.spawn_batch(particles);
     let mut query = world.query::<(Entity, &mut Position, &mut Velocity, &Seeker, &mut Life)>();
+    let mut all = world.query::<(&Position, &Velocity, &Life)>();
     let step = move |world: &mut World| {
-        let (births, mut particles) = (rules.begin(), query.query_mut(world));
+        let (births, mut particles) = (rules.begin(), query.query_mut(&mut *world));
         let chunks = particles
             .contiguous_par_iter_mut()
             .unwrap()
@@ -223,13 +224,8 @@ fn add_bevy(race: &mut Race<'_>, (mut rules, particles): (Rules, Vec<Particle>))
         deaths.drain(..).rev().for_each(|(entity, _)| assert!(world.despawn(entity)));
         world.clear_trackers();
     };
-    race.add("bevy", world, step, |world| {
-        digest(
-            world
-                .query::<(&Position, &Velocity, &Life)>()
-                .iter(world)
-                .map(|(at, by, life)| (at.0, by.0, life.0)),
-        )
+    race.add("bevy", world, step, move |world| {
+        digest(all.iter(world).map(|(at, by, life)| (at.0, by.0, life.0)))
     });
 }
 
