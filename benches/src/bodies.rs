@@ -125,16 +125,12 @@ pub fn despawn_all(engine: &mut Engine) {
 }
 
 pub fn stun(engine: &mut Engine, chosen: &[Entity]) {
-    engine
-        .edit(|world| {
-            (0..).zip(chosen).try_for_each(|(n, &entity)| world.commands.add(entity, Stunned(n)))
-        })
-        .unwrap();
+    engine.edit(|world| world.commands.add_batch(chosen.iter().copied().zip((0..).map(Stunned)))).unwrap();
 }
 
 pub fn wake(engine: &mut Engine, chosen: &[Entity]) {
     let wake = |world: &mut precast::Edit| {
-        chosen.iter().for_each(|&entity| _ = world.commands.remove::<Stunned>(entity));
+        world.commands.remove_batch::<Stunned>(chosen.iter().copied());
         Ok(())
     };
     engine.edit(wake).unwrap();

@@ -1,7 +1,9 @@
 //! Shares work between whatever threads turn up.
 
+use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The bytes that repay waking another thread to read or write them.
 const WORTH_A_THREAD: usize = 1 << 20;
@@ -21,9 +23,18 @@ impl Executor for Serial {
     fn run(&self, _: &(dyn Fn() + Sync)) {}
 }
 
-/// The chunks that one thread wins, in ascending order.
+/// The chunks are divided into this many lanes, a power of two.
+const LANES: usize = 16;
+
+/// How many of a lane's chunks are taken. Each has a cache line of its own.
+#[derive(Default)]
+#[repr(align(64))]
+struct Lane(AtomicUsize);
+
+/// The chunks that one thread wins. They ascend from its first lane, and wrap round once.
 pub(crate) struct Claims<'a> {
-    next: &'a AtomicUsize,
+    lanes: &'a [Lane; LANES],
+    turns: Range<usize>,
     count: usize,
 }
 
@@ -32,16 +43,30 @@ impl Iterator for Claims<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<usize> {
-        // Relaxed is enough to hand each number out once; the executor's join publishes the work.
-        let advance = |next| (next < self.count).then_some(next + 1);
-        self.next.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance).ok()
+        while !self.turns.is_empty() {
+            let (lane, length) = (self.turns.start % LANES, self.count.div_ceil(LANES));
+            let chunks = lane * length..self.count.min((lane + 1) * length);
+            // Relaxed is enough to hand each number out once; the executor's join publishes the work.
+            let advance = |taken| (taken < chunks.len()).then_some(taken + 1);
+            match self.lanes[lane].0.fetch_update(Relaxed, Relaxed, advance) {
+                Ok(taken) => return Some(chunks.start + taken),
+                Err(_) => self.turns.start += 1,
+            }
+        }
+        None
     }
 }
 
 /// Has each of `count` chunks claimed exactly once, whatever the executor does.
+///
+/// Threads start far apart, in the order that they arrive, so each tends to meet the rows that it had in the last
+/// loop, and has in its cache.
 pub(crate) fn share(executor: &dyn Executor, count: usize, work: &(dyn Fn(Claims<'_>) + Sync)) {
-    let next = AtomicUsize::new(0);
-    let job = || work(Claims { next: &next, count });
+    let (lanes, arrivals) = (Default::default(), AtomicUsize::new(0));
+    let job = || {
+        let first = arrivals.fetch_add(1, Relaxed).reverse_bits() >> (usize::BITS - LANES.ilog2());
+        work(Claims { lanes: &lanes, turns: first..first + LANES, count });
+    };
     if count > 1 {
         executor.run(&job);
     }

@@ -11,7 +11,7 @@ pub(crate) struct Simd {
 
 /// Asks for a value's cache line. Hardware prefetching stops at the end of each page.
 #[inline(always)]
-pub(crate) fn prefetch<T>(value: *const T) {
+pub fn prefetch<T>(value: *const T) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: SSE is part of the baseline, and a prefetch of any address changes nothing.
     unsafe {

@@ -11,6 +11,7 @@ pub use region::Region;
 pub use snapshot::{Snapshot, Tape};
 
 use crate::fault::OutOfMemory;
+pub use crate::simd::prefetch;
 
 /// Every region and buffer starts on a cache line.
 pub const ALIGN: usize = 64;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::slice::from_raw_parts;
 
 use super::Handles;
-use super::store::{Column, Pending, Registry, Slot, bit, mark_dying};
+use super::store::{Column, Packing, Pending, PendingTable, Registry, Slot, bit, mark_dying};
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Full, Missing, Pool};
 use crate::plain::{Component, Entity, FieldVisitor, Kind, Sparse, bytes_of};
@@ -19,15 +19,35 @@ pub struct Commands<'a> {
     pub(super) catalog: &'a Catalog,
 }
 
+/// Finds entities that are alive, or spawned in this tick.
+#[derive(Clone, Copy)]
+struct Locator<'a> {
+    slots: &'a [Slot],
+    packing: Packing,
+}
+
+impl Locator<'_> {
+    /// An entity's location, which is also its table and row.
+    #[inline(always)]
+    fn locate(self, tables: &[PendingTable], entity: Entity) -> Option<(u32, usize, usize)> {
+        let slot = self.slots.get(entity.index()).filter(|slot| slot.generation == entity.generation)?;
+        let (table, row) = self.packing.unpack(slot.location);
+        (row < tables[table].end).then_some((slot.location, table, row))
+    }
+}
+
 impl Pending {
+    #[inline(always)]
+    fn locator<'a>(&self, registry: &'a Registry) -> Locator<'a> {
+        // SAFETY: `minted` is within the buffer, and in a tick a slot is written only before it is minted.
+        let slots = unsafe { from_raw_parts(registry.slots.start(), self.minted) };
+        Locator { slots, packing: registry.packing }
+    }
+
     /// The table and row of an entity that is alive, or spawned in this tick.
     #[inline(always)]
     pub(super) fn locate(&self, registry: &Registry, entity: Entity) -> Option<(usize, usize)> {
-        // SAFETY: `minted` is within the buffer, and slots are written only through `&mut self`.
-        let slots = unsafe { from_raw_parts(registry.slots.start(), self.minted) };
-        let slot = slots.get(entity.index()).filter(|slot| slot.generation == entity.generation)?;
-        let (table, row) = registry.packing.unpack(slot.location);
-        (row < self.tables[table].end).then_some((table, row))
+        self.locator(registry).locate(&self.tables, entity).map(|(_, table, row)| (table, row))
     }
 }
 
@@ -123,8 +143,7 @@ impl Commands<'_> {
     /// Despawns each of a batch, passing over stale handles. It is faster than despawning one at a time.
     #[inline]
     pub fn despawn_batch(&mut self, batch: impl IntoIterator<Item = Entity>) {
-        // SAFETY: as in `Pending::locate`. Marking rows writes no slot.
-        let slots = unsafe { from_raw_parts(self.registry.slots.start(), self.pending.minted) };
+        let slots = self.pending.locator(self.registry).slots;
         let (mut locations, mut len) = ([0; 256], 0);
         for entity in batch {
             if len == locations.len() {
@@ -147,7 +166,14 @@ impl Commands<'_> {
     /// Gives an entity a sparse component, or replaces the one that it has.
     #[inline]
     pub fn add<T: Sparse>(&mut self, entity: Entity, component: T) -> Result<(), Fault> {
-        self.enqueue(entity, self.sparse_index::<T>(), bytes_of(&component), T::ID)
+        self.add_batch([(entity, component)])
+    }
+
+    /// As [`add`](Self::add) for each of a batch, up to the first that fails. It is faster than adding one at a time.
+    #[inline]
+    pub fn add_batch<T: Sparse>(&mut self, batch: impl IntoIterator<Item = (Entity, T)>) -> Result<(), Fault> {
+        let write = |component: T, place: &mut [u8]| place.copy_from_slice(bytes_of(&component));
+        self.enqueue(self.sparse_index::<T>(), (T::ID, size_of::<T>()), batch.into_iter(), write)
     }
 
     /// As `add`, for the sparse component with this number.
@@ -155,56 +181,69 @@ impl Commands<'_> {
     /// # Safety
     /// The bytes are a value of that component.
     #[doc(hidden)]
-    pub unsafe fn add_untyped(
-        &mut self,
-        entity: Entity,
-        component: usize,
-        bytes: &[u8],
-    ) -> Result<(), Fault> {
-        self.enqueue(entity, self.registry.sparse_index[component], bytes, "any")
+    pub unsafe fn add_untyped(&mut self, entity: Entity, component: usize, bytes: &[u8]) -> Result<(), Fault> {
+        let (sparse, batch) = (self.registry.sparse_index[component], std::iter::once((entity, bytes)));
+        self.enqueue(sparse, ("any", bytes.len()), batch, |bytes, place| place.copy_from_slice(bytes))
     }
 
     #[inline(always)]
-    fn enqueue(
+    fn enqueue<T>(
         &mut self,
-        entity: Entity,
         sparse: usize,
-        bytes: &[u8],
-        id: &'static str,
+        (id, size): (&'static str, usize),
+        mut batch: impl Iterator<Item = (Entity, T)>,
+        write: impl Fn(T, &mut [u8]),
     ) -> Result<(), Fault> {
-        let (table, row) =
-            self.pending.locate(self.registry, entity).ok_or(Missing::Stale(entity))?;
-        let queue = &mut self.pending.additions[sparse];
-        let full = Full { pool: Pool::Additions(id), capacity: queue.len };
-        *queue.locations.get_mut(queue.len).ok_or(full)? = self.registry.packing.pack(table, row);
-        queue.values[queue.len * bytes.len()..][..bytes.len()].copy_from_slice(bytes);
-        queue.len += 1;
-        // Of an addition and a removal in one tick, the later wins.
-        let (word, bit) = bit(row);
-        self.pending.tables[table].removing[sparse][word] &= !bit;
-        Ok(())
+        let locator = self.pending.locator(self.registry);
+        let (tables, queue) = (&mut *self.pending.tables, &mut self.pending.additions[sparse]);
+        let (locations, values, mut len) = (&mut *queue.locations, &mut *queue.values, queue.len);
+        let enqueued = batch.try_for_each(|(entity, value)| {
+            let (location, table, row) = locator.locate(tables, entity).ok_or(Missing::Stale(entity))?;
+            *locations.get_mut(len).ok_or(Full { pool: Pool::Additions(id), capacity: len })? = location;
+            write(value, &mut values[len * size..][..size]);
+            len += 1;
+            // Of an addition and a removal in one tick, the later wins.
+            if tables[table].any_masks {
+                let (word, bit) = bit(row);
+                tables[table].removing[sparse][word] &= !bit;
+            }
+            Ok(())
+        });
+        queue.len = len;
+        enqueued
     }
 
     /// Takes a sparse component from an entity, if it has one. Returns `false` if the handle was stale.
     #[inline]
     pub fn remove<T: Sparse>(&mut self, entity: Entity) -> bool {
-        self.withdraw(entity, self.sparse_index::<T>())
+        self.withdraw(self.sparse_index::<T>(), [entity])
+    }
+
+    /// As [`remove`](Self::remove) for each of a batch, passing over stale handles. It is faster than removing one
+    /// at a time.
+    #[inline]
+    pub fn remove_batch<T: Sparse>(&mut self, batch: impl IntoIterator<Item = Entity>) {
+        self.withdraw(self.sparse_index::<T>(), batch);
     }
 
     /// As `remove`, for the sparse component with this number.
     #[doc(hidden)]
     pub fn remove_untyped(&mut self, entity: Entity, component: usize) -> bool {
-        self.withdraw(entity, self.registry.sparse_index[component])
+        self.withdraw(self.registry.sparse_index[component], [entity])
     }
 
+    /// Returns whether any handle was not stale.
     #[inline(always)]
-    fn withdraw(&mut self, entity: Entity, sparse: usize) -> bool {
-        let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
-        let (word, bit) = bit(row);
-        let table = &mut self.pending.tables[table];
-        table.removing[sparse][word] |= bit;
-        table.any_masks = true;
-        true
+    fn withdraw(&mut self, sparse: usize, batch: impl IntoIterator<Item = Entity>) -> bool {
+        let (locator, tables, mut any) = (self.pending.locator(self.registry), &mut *self.pending.tables, false);
+        for entity in batch {
+            if let Some((_, table, row)) = locator.locate(tables, entity) {
+                let (word, bit) = bit(row);
+                tables[table].removing[sparse][word] |= bit;
+                (tables[table].any_masks, any) = (true, true);
+            }
+        }
+        any
     }
 
     /// Has an entity drawn where it is, with no interpolation from where it was: for a teleport.

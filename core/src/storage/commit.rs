@@ -56,15 +56,14 @@ impl Store {
         let Registry { tables, packing, .. } = &mut self.registry;
         for (index, queue) in self.pending.additions.iter_mut().enumerate() {
             queue.high_water = queue.high_water.max(queue.len);
-            for (at, &location) in
-                queue.locations[..std::mem::take(&mut queue.len)].iter().enumerate()
-            {
-                let (table, row) = packing.unpack(location);
-                let SparseColumn { column, present } = &mut tables[table].sparse[index];
-                let size = column.size;
-                column.row_mut(row).copy_from_slice(&queue.values[at * size..][..size]);
-                let (word, bit) = bit(row);
-                present[word] |= bit;
+            let (mut locations, mut values) = (&queue.locations[..std::mem::take(&mut queue.len)], &*queue.values);
+            while let Some(&first) = locations.first() {
+                let (table, _) = packing.unpack(first);
+                let Table { capacity, sparse, .. } = &mut tables[table];
+                let (packing, capacity) = (*packing, *capacity as u64);
+                let rows = locations.iter().map(|&location| packing.row_in(table as u32, location));
+                let added = sparse[index].add(rows.take_while(|&row| row < capacity), values).max(1);
+                (locations, values) = (&locations[added..], &values[added * sparse[index].column.size..]);
             }
         }
     }
@@ -205,25 +204,37 @@ impl Rows<'_> {
     }
 }
 
+/// Evaluates `$work` with `$size` a constant if it is a common one, so that each copy is a few instructions.
+macro_rules! by_size {
+    ($size:ident => $work:expr) => { by_size!($size => $work; 0 1 2 4 8 12 16 20 24 28 32 48 64) };
+    ($size:ident => $work:expr; $($common:literal)*) => {
+        match $size {
+            $($common => { let $size: usize = $common; $work })*
+            _ => $work,
+        }
+    };
+}
+
 impl Column {
     fn move_rows(&mut self, moves: &[Move]) {
-        fn sized<const N: usize>(bytes: &mut [u8], moves: &[Move]) {
-            let (rows, _) = bytes.as_chunks_mut::<N>();
-            moves.iter().for_each(|next| rows[next.to as usize] = rows[next.from as usize]);
-        }
-        macro_rules! by_size {
-            ($($size:literal)*) => {
-                match self.size {
-                    0 => {}
-                    $($size => sized::<$size>(&mut self.bytes, moves),)*
-                    size => moves.iter().for_each(|next| {
-                        let from = next.from as usize * size;
-                        self.bytes.copy_within(from..from + size, next.to as usize * size);
-                    }),
-                }
-            };
-        }
-        by_size!(1 2 4 8 12 16 20 24 28 32 48 64);
+        let (bytes, size) = (&mut *self.bytes, self.size);
+        by_size!(size => for next in moves {
+            let from = next.from as usize * size;
+            bytes.copy_within(from..from + size, next.to as usize * size);
+        });
+    }
+}
+
+impl SparseColumn {
+    /// Gives each of `rows` the next of `values`, and returns how many they were.
+    fn add(&mut self, rows: impl Iterator<Item = u64>, values: &[u8]) -> usize {
+        let (bytes, present, size) = (&mut *self.column.bytes, &mut *self.present, self.column.size);
+        by_size!(size => rows.fold(0, |added, row| {
+            let (row, (word, bit)) = (row as usize, bit(row as usize));
+            bytes[row * size..][..size].copy_from_slice(&values[added * size..][..size]);
+            present[word] |= bit;
+            added + 1
+        }))
     }
 }
 

@@ -192,8 +192,10 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     fn each_chunk<F: Sync>(&self, closure: &F, visit: impl Fn(&F, usize, Run<'a, Q>) + Sync) {
         share(self.executor, self.chunks(), &|claims| {
             let (mut runs, mut current, mut chunks) = (self.runs(), None, 0..0);
-            // A thread's claims ascend, so it passes over the tables once.
             for chunk in claims {
+                if chunk < chunks.start {
+                    (runs, chunks) = (self.runs(), 0..0);
+                }
                 while !chunks.contains(&chunk) {
                     let Some(run) = runs.next() else { return };
                     chunks = chunks.end..chunks.end + run.rows.len().div_ceil(self.chunk_rows);

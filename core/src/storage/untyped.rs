@@ -27,6 +27,13 @@ impl Entities<'_> {
         NonNull::new(column.bytes.start())
     }
 
+    /// Gives the living entity that has an `index`.
+    #[inline]
+    pub fn by_index(&self) -> impl Fn(usize) -> Entity {
+        let slots = &*self.registry.slots;
+        move |index| Entity { slot: index as u32, generation: slots[index].generation }
+    }
+
     /// The entity in a row.
     pub fn in_row(&self, table: usize, row: usize) -> Option<Entity> {
         self.registry.entity_in(table, row)

@@ -75,7 +75,7 @@ impl Layer<'_> {
         };
         match sort {
             Sort::Bodies(scene) => scene.body_strips.query(area, |index, _| {
-                let body = &scene.bodies[index];
+                let body = scene.bodies.get(index);
                 visit(
                     Obstacle::Body(body.entity),
                     body.shape.core,

@@ -3,33 +3,35 @@
 //! Each pass gathers the bodies into a [`Scene`], sorts them into strips, and finds the pairs that
 //! overlap. A [`Space`] answers queries from the scene as of that pass, and from the level.
 
-mod buckets;
+mod bodies;
 mod layer;
+mod radix;
 mod ray;
 mod scene;
 mod shape;
 mod slide;
 mod space;
 mod strips;
+mod sweep;
 
 use std::sync::Arc;
 
+use bodies::{Bodies, Body};
 pub use layer::Obstacle;
 pub(crate) use layer::Walls;
 use precast_core::plain::Entity;
 use precast_core::storage::{Entities, Fetch};
 pub use ray::RayHit;
-use scene::Body;
 pub use scene::Contact;
 pub(crate) use scene::Scene;
 pub use shape::{Collider, Surface};
 pub use slide::Slide;
 pub use space::{Hits, Space};
 
-type Gather = dyn Fn(&Entities<'_>, &mut Vec<Body>) + Send + Sync;
+type Gather = dyn Fn(&Entities<'_>, &mut Bodies) + Send + Sync;
 
 #[derive(Clone)]
-struct Bodies {
+struct Source {
     capacity: fn(&Entities<'_>) -> usize,
     gather: Arc<Gather>,
 }
@@ -44,7 +46,7 @@ struct Tiles {
 #[derive(Clone)]
 #[must_use]
 pub struct Collision {
-    bodies: Vec<Bodies>,
+    bodies: Vec<Source>,
     tiles: Vec<Tiles>,
     boxes: Surface,
     contacts_per_body: usize,
@@ -63,12 +65,11 @@ impl Collision {
         mut self,
         collider: impl Fn(Q::Item<'_>) -> Collider + Send + Sync + 'static,
     ) -> Self {
-        let gather = move |entities: &Entities<'_>, bodies: &mut Vec<Body>| {
-            entities
-                .read::<(Entity, Q)>()
-                .for_each(|(entity, item)| bodies.extend(Body::new(entity, collider(item))));
+        let gather = move |entities: &Entities<'_>, bodies: &mut Bodies| {
+            let matching = entities.read::<(Entity, Q)>().into_iter();
+            bodies.extend(matching.filter_map(|(entity, item)| Body::new(entity, collider(item))));
         };
-        self.bodies.push(Bodies {
+        self.bodies.push(Source {
             capacity: |entities| entities.read::<Q>().capacity(),
             gather: Arc::new(gather),
         });

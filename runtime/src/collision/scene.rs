@@ -1,7 +1,5 @@
 //! A world's bodies as of the last pass, and the pairs of them that overlap.
 
-use std::cmp::Ordering;
-
 use glam::Vec2;
 use precast_core::budget::{Budget, finish};
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
@@ -11,43 +9,11 @@ use precast_core::save::format::{SavedBody, SavedScene};
 use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::{Entities, StateHasher};
 
+use super::bodies::{Bodies, Body};
+use super::radix::Sorter;
 use super::shape::{Area, Shape};
-use super::strips::{BATCH, Strips};
-use super::{Bodies, Collider, Collision, Surface, Tiles, buckets};
-
-#[derive(Clone, Copy)]
-pub(super) struct Body {
-    pub entity: Entity,
-    pub shape: Shape,
-    pub surface: Surface,
-    mask: u32,
-}
-
-impl Body {
-    const NONE: Self = Self {
-        entity: Entity::NONE,
-        shape: Shape { core: Area::EMPTY, radius: 0.0 },
-        surface: Surface::NONE,
-        mask: 0,
-    };
-
-    #[inline]
-    pub fn new(entity: Entity, collider: Collider) -> Option<Self> {
-        Some(Self {
-            entity,
-            shape: collider.shape()?,
-            surface: collider.surface,
-            mask: collider.mask,
-        })
-    }
-
-    #[inline]
-    fn overlaps(&self, other: &Self) -> bool {
-        let meets =
-            (self.mask & other.surface.channels) | (other.mask & self.surface.channels) != 0;
-        meets && self.entity != other.entity && self.shape.overlaps(other.shape)
-    }
-}
+use super::strips::Strips;
+use super::{Collision, Source, Surface, Tiles};
 
 /// Two entities whose bodies overlap, the lower [`Entity`] first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -61,8 +27,8 @@ impl Contact {
 }
 
 pub(crate) struct Scene {
-    sources: Vec<Bodies>,
-    pub(super) bodies: Vec<Body>,
+    sources: Vec<Source>,
+    pub(super) bodies: Bodies,
     pub(super) body_strips: Strips,
     pub(super) box_surface: Surface,
     pub(super) tiles: Vec<Tiles>,
@@ -71,7 +37,8 @@ pub(crate) struct Scene {
     pub(super) ended: Vec<Contact>,
     /// The contacts of the pass in progress.
     found: Vec<Contact>,
-    counts: Vec<u32>,
+    /// The same, as two indices in one number. It has one to spare, for a pair that is written and not kept.
+    pairs: Sorter,
     usage: Usage<'static>,
 }
 
@@ -85,12 +52,12 @@ impl Scene {
     ) -> Result<Self, OutOfMemory> {
         let bodies: usize = collision.bodies.iter().map(|source| (source.capacity)(entities)).sum();
         let contacts = contacts.unwrap_or(bodies.saturating_mul(collision.contacts_per_body));
-        if u32::try_from(contacts).is_err() {
+        if contacts >= u32::MAX as usize {
             return Err(OutOfMemory::of::<Contact>(contacts));
         }
         Ok(Self {
             sources: try_collect(collision.bodies.iter().cloned())?,
-            bodies: budget.room_for(bodies, Body::NONE).await?,
+            bodies: Bodies::new(bodies, budget).await?,
             body_strips: Strips::new(bodies, budget).await?,
             box_surface: collision.boxes,
             tiles: try_collect(collision.tiles.iter().copied())?,
@@ -98,74 +65,81 @@ impl Scene {
             began: budget.room_for(contacts, Contact::default()).await?,
             ended: budget.room_for(contacts, Contact::default()).await?,
             found: budget.room_for(contacts, Contact::default()).await?,
-            counts: budget.filled(contacts, 0).await?,
+            pairs: Sorter::new(contacts + 1, budget).await?,
             usage: Usage::new(Pool::Contacts, 0, contacts),
         })
     }
 
     /// Gathers the bodies, and readies them for queries.
     pub async fn index(&mut self, entities: &Entities<'_>, budget: &mut Budget<'_>) {
-        budget.spend(self.bodies.capacity().saturating_mul(size_of::<Body>())).await;
+        budget.spend(self.bodies.cores.len().saturating_mul(size_of::<Body>())).await;
         self.bodies.clear();
         self.sources.iter().for_each(|source| (source.gather)(entities, &mut self.bodies));
         self.sort_bodies(budget).await;
     }
 
     async fn sort_bodies(&mut self, budget: &mut Budget<'_>) {
-        let bodies = &self.bodies;
-        self.body_strips.fill(bodies.len(), |index| bodies[index].shape.area(), budget).await;
+        let Self { bodies, body_strips, .. } = self;
+        let cores = &bodies.cores[..bodies.tally.len];
+        if bodies.tally.all_boxes() {
+            body_strips.fill(cores.len(), |index| cores[index], budget).await;
+        } else {
+            body_strips.fill(cores.len(), |index| bodies.get(index).shape.area(), budget).await;
+        }
     }
 
     /// If the pairs do not fit, the contacts stay as they were.
     pub fn pass(&mut self, entities: &Entities<'_>) -> Result<(), Full> {
         finish(self.index(entities, &mut Budget::unlimited()));
-        let Self { bodies, began: unsorted, found, usage, .. } = self;
-        unsorted.clear();
-        let paired = self.body_strips.pairs(|batch| {
-            // Reading a batch of bodies before testing any lets their cache misses overlap.
-            let mut pairs = [[Body::NONE; 2]; BATCH];
-            pairs
-                .iter_mut()
-                .zip(batch)
-                .for_each(|(pair, indices)| *pair = indices.map(|at| bodies[at as usize]));
-            for [first, second] in
-                pairs[..batch.len()].iter().filter(|[first, second]| first.overlaps(second))
-            {
-                if unsorted.len() == usage.capacity {
-                    return Err(Full::new(Pool::Contacts, usage.capacity));
-                }
-                unsorted.push(Contact(
-                    first.entity.min(second.entity),
-                    first.entity.max(second.entity),
-                ));
-            }
-            Ok(())
-        });
-        usage.high_water = usage.high_water.max(unsorted.len());
-        paired.inspect_err(|_| unsorted.clear())?;
-        let slots = unsorted.iter().map(|contact| contact.0.index()).max().unwrap_or(0) + 1;
-        let scale = unsorted.len() as f32 / slots as f32;
-        found.resize(unsorted.len(), Contact::default());
-        let bucket = |contact: &Contact| (contact.0.index() as u32 as f32 * scale) as u32 as usize;
-        buckets::sort(unsorted.iter().copied(), bucket, &mut self.counts[..unsorted.len()], found);
+        let count = if self.bodies.tally.all_plain() { self.pair::<false>() } else { self.pair::<true>() };
+        self.usage.high_water = self.usage.high_water.max(count.unwrap_or(self.usage.capacity));
+        let bits = self.bodies.tally.index_bits();
+        let pairs = self.pairs.sort(count?, 0..2 * bits);
+        let (entity, low) = (entities.by_index(), (1 << bits) - 1);
+        self.found.clear();
+        self.found.extend(pairs.iter().map(move |&pair| Contact(entity((pair >> bits) as usize), entity((pair & low) as usize))));
         // An entity may have several bodies.
-        found.dedup();
+        if pairs.array_windows().any(|[pair, next]| pair == next) {
+            self.found.dedup();
+        }
         self.compare();
         std::mem::swap(&mut self.contacts, &mut self.found);
         Ok(())
     }
 
+    /// Fills `pairs`, and returns how many there are. Unless `NARROW`, the areas alone settle it.
+    fn pair<const NARROW: bool>(&mut self) -> Result<usize, Full> {
+        let (bodies, keys, mut count) = (&self.bodies, &mut *self.pairs.keys, 0);
+        let bits = bodies.tally.index_bits();
+        self.body_strips.pairs::<NARROW, _>(|firsts, seconds| {
+            let mut next = count;
+            for pair in firsts.iter().zip(seconds).map(|(&a, &b)| [a as usize, b as usize]) {
+                let Some(key) = keys.get_mut(next) else { break };
+                let [a, b] = pair.map(|at| u64::from(bodies.indices[at]));
+                *key = a.min(b) << bits | a.max(b);
+                let overlap = !NARROW || bodies.get(pair[0]).overlaps(bodies.get(pair[1]));
+                next += usize::from(overlap & (a != b));
+            }
+            count = next;
+            if count < keys.len() { Ok(()) } else { Err(Full::new(Pool::Contacts, keys.len() - 1)) }
+        })?;
+        Ok(count)
+    }
+
     fn compare(&mut self) {
         self.forget_changes();
         let (mut old, mut new) = (&self.contacts[..], &self.found[..]);
-        while let (Some(before), Some(now)) = (old.first(), new.first()) {
-            let order = before.cmp(now);
-            match order {
-                Ordering::Less => self.ended.push(*before),
-                Ordering::Greater => self.began.push(*now),
-                Ordering::Equal => {}
+        loop {
+            let same = old.iter().zip(new).take_while(|(before, now)| before == now).count();
+            (old, new) = (&old[same..], &new[same..]);
+            let (Some(&before), Some(&now)) = (old.first(), new.first()) else { break };
+            if before < now {
+                self.ended.push(before);
+                old = &old[1..];
+            } else {
+                self.began.push(now);
+                new = &new[1..];
             }
-            (old, new) = (&old[usize::from(order.is_le())..], &new[usize::from(order.is_ge())..]);
         }
         self.ended.extend_from_slice(old);
         self.began.extend_from_slice(new);
@@ -202,21 +176,21 @@ impl Scene {
             box_surface: _,
             tiles: _,
             found: _,
-            counts: _,
+            pairs: _,
             usage: _,
         } = self;
-        tape.vec(bodies);
+        bodies.keep(tape);
         body_strips.keep(tape);
         [contacts, began, ended].into_iter().for_each(|pairs| tape.vec(pairs));
     }
 
     pub fn save(&self, saver: &mut Saver<'_>) -> SavedScene {
-        let body = |&Body {
+        let mut body = |Body {
                         entity,
                         shape: Shape { core: Area { min, max }, radius },
                         surface: Surface { channels, one_way },
                         mask,
-                    }: &Body| {
+                    }: Body| {
             SavedBody {
                 entity: saver.entity(entity),
                 core: [min.x, min.y, max.x, max.y],
@@ -226,7 +200,7 @@ impl Scene {
                 one_way,
             }
         };
-        let bodies = self.bodies.iter().map(body).collect();
+        let bodies = (0..self.bodies.tally.len).map(|index| body(self.bodies.get(index))).collect();
         SavedScene {
             bodies,
             contacts: self
@@ -264,15 +238,13 @@ impl Scene {
                 && shape.area().max.is_finite()
         };
         // A game that now has fewer bodies loses the rest a tick early.
-        let room = self.bodies.capacity();
         self.bodies.clear();
         self.bodies.extend(
             saved
                 .bodies
                 .iter()
                 .map(body)
-                .filter(|body| body.entity != Entity::NONE && is_sound(body))
-                .take(room),
+                .filter(|body| body.entity != Entity::NONE && is_sound(body)),
         );
         finish(self.sort_bodies(&mut Budget::unlimited()));
 

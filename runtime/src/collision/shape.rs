@@ -1,6 +1,6 @@
 //! Shapes, and which of them meet.
 
-use glam::Vec2;
+use glam::{Vec2, Vec4};
 
 /// Which channels an obstacle is on, and from which side it blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,8 +80,7 @@ impl Collider {
     pub(super) fn shape(self) -> Option<Shape> {
         let shape =
             Shape { core: Area::around(self.center, self.half_extent), radius: self.radius };
-        let Area { min, max } = shape.area();
-        (min.is_finite() && max.is_finite()).then_some(shape)
+        shape.area().sides().is_finite().then_some(shape)
     }
 }
 
@@ -98,6 +97,12 @@ impl Area {
     #[inline]
     pub fn around(center: Vec2, half_extent: Vec2) -> Self {
         Self { min: center - half_extent, max: center + half_extent }
+    }
+
+    /// Left, bottom, right and top.
+    #[inline]
+    pub fn sides(self) -> Vec4 {
+        Vec4::from((self.min, self.max))
     }
 
     #[inline]
@@ -146,7 +151,7 @@ impl Shape {
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         let (gap, reach) = (self.core.gap(other.core), self.radius + other.radius);
-        gap.max_element() < 0.0 || gap.max(Vec2::ZERO).length_squared() < reach * reach
+        gap.cmplt(Vec2::ZERO).all() | (gap.max(Vec2::ZERO).length_squared() < reach * reach)
     }
 
     /// A point on the edge counts, so that none falls between two tiles.
