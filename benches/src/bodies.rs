@@ -125,7 +125,9 @@ pub fn despawn_all(engine: &mut Engine) {
 }
 
 pub fn stun(engine: &mut Engine, chosen: &[Entity]) {
-    engine.edit(|world| world.commands.add_batch(chosen.iter().copied().zip((0..).map(Stunned)))).unwrap();
+    engine
+        .edit(|world| world.commands.add_batch(chosen.iter().copied().zip((0..).map(Stunned))))
+        .unwrap();
 }
 
 pub fn wake(engine: &mut Engine, chosen: &[Entity]) {

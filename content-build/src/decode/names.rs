@@ -82,11 +82,22 @@ impl Noun {
     }
 }
 
-/// Holds where its name lies, which saves a lookup one cache miss.
+/// Holds the start of its name, so that finding a short one misses the cache once.
 #[derive(Clone, Copy)]
 struct Entry {
+    head: [u8; HEAD],
     name: Span,
     ordinal: u32,
+}
+
+const HEAD: usize = 16;
+
+/// The first bytes of a name, and then zeros.
+#[inline]
+fn head(name: &str) -> [u8; HEAD] {
+    let (mut bytes, len) = ([0; HEAD], name.len().min(HEAD));
+    bytes[..len].copy_from_slice(&name.as_bytes()[..len]);
+    bytes
 }
 
 /// Names in canonical order, and a way to find them. The hash's order reaches no result.
@@ -104,10 +115,8 @@ pub(crate) struct NameSet {
 pub(crate) fn text_order(names: &Names) -> Vec<u32> {
     // Sorting by a prefix saves following a pointer for most comparisons.
     let prefix = |name: &str| {
-        let (mut bytes, len) = ([0; 16], name.len().min(16));
-        bytes[..len].copy_from_slice(&name.as_bytes()[..len]);
-        [&bytes[..8], &bytes[8..]]
-            .map(|half| u64::from_be_bytes(half.try_into().unwrap_or_default()))
+        let head = u128::from_be_bytes(head(name));
+        [(head >> 64) as u64, head as u64]
     };
     let mut keyed: Vec<_> =
         (0..names.ends.len()).map(|index| (prefix(names.get(index)), index as u32)).collect();
@@ -171,9 +180,10 @@ impl NameSet {
     fn enter_last(&mut self) {
         let (ordinal, end) = (self.len() - 1, self.names.text.len());
         let name = Span::new(end - self.names.get(ordinal).len(), end);
-        let (entry, hash) = (Entry { name, ordinal: ordinal as u32 }, |entry: &Entry| {
-            self.hasher.hash_one(entry.name.of(&self.names.text))
-        });
+        let (entry, hash) = (
+            Entry { head: head(name.of(&self.names.text)), name, ordinal: ordinal as u32 },
+            |entry: &Entry| self.hasher.hash_one(entry.name.of(&self.names.text)),
+        );
         self.table.insert_unique(hash(&entry), entry, hash);
     }
 
@@ -195,9 +205,11 @@ impl NameSet {
 
     #[inline]
     pub fn find(&self, name: &str) -> Option<u32> {
-        let found = self
-            .table
-            .find(self.hasher.hash_one(name), |entry| entry.name.of(&self.names.text) == name);
+        let wanted = (head(name), name.len());
+        let found = self.table.find(self.hasher.hash_one(name), |entry| {
+            (entry.head, (entry.name.end - entry.name.start) as usize) == wanted
+                && (name.len() <= HEAD || entry.name.of(&self.names.text) == name)
+        });
         let ordinal = found.filter(|_| !name.is_empty())?.ordinal;
         // Reading first keeps threads from fighting over the cache line.
         if let Some(flag) =

@@ -183,7 +183,7 @@ impl Catalog {
 
     /// A level that has passed every check already.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn approved_level(&self, id: LevelId) -> Option<Level<'_>> {
         let progress = self.progress.get(self.model.tables().len() + id.index())?;
         let blob =
@@ -198,7 +198,7 @@ impl Catalog {
         archive.size_of(archive.index().levels[level].blob.to_native()) as usize
     }
 
-    #[inline]
+    #[inline(always)]
     fn level_blob(&self, level: usize) -> Result<&ArchivedLevelBlob, &'static str> {
         let (archive, level) = self.readable_home(level).ok_or("it is not verified")?;
         archive.level(level)

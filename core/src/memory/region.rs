@@ -4,6 +4,8 @@
 use std::alloc::{self, Layout};
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::ALIGN;
 use crate::budget::Budget;
@@ -11,6 +13,11 @@ use crate::fault::OutOfMemory;
 
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;
+
+/// A region no longer than one that was freed is likely to be given the same memory, up to a size that allocators
+/// return to the system. A wrong guess costs only time.
+static LARGEST_FREED: AtomicUsize = AtomicUsize::new(0);
+const LARGEST_REUSED: usize = 28 << 20;
 
 /// One zeroed allocation, on huge pages where the system offers them.
 pub struct Region {
@@ -70,6 +77,13 @@ impl Region {
 
     /// As `new`, but the caller must populate the pages.
     fn reserve(len: usize) -> Result<Self, OutOfMemory> {
+        if len <= LARGEST_FREED.load(Relaxed).min(LARGEST_REUSED) {
+            // The allocator would zero the padding too.
+            let region = Self::allocate(len, alloc::alloc)?;
+            // SAFETY: in bounds.
+            unsafe { region.start.write_bytes(0, len) };
+            return Ok(region);
+        }
         let mut region = Self::allocate(len, alloc::alloc_zeroed)?;
         // Where pages cannot be populated later, beside other work, they are written to now.
         region.lazy = huge_part(len) > 0 && Pages { region: &region, offset: 0, len: 0 }.advise();
@@ -164,6 +178,7 @@ impl DerefMut for Region {
 
 impl Drop for Region {
     fn drop(&mut self) {
+        LARGEST_FREED.fetch_max(self.len, Relaxed);
         // SAFETY: allocated in `allocate` with this layout.
         unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) }
     }

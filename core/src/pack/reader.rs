@@ -144,20 +144,31 @@ impl Archive {
     }
 
     /// Private, so that only this crate's types, whose roles differ, can be asked for.
-    #[inline]
+    #[inline(always)]
     fn blob<T>(&self, blob: u32) -> Result<&T::Archived, &'static str>
     where
         T: Blob<Archived: for<'a> CheckBytes<LowValidator<'a, Failure>>>,
     {
-        let bytes = self.raw(blob)?;
-        let checked = &self.checked[blob as usize];
-        if checked.load(Ordering::Relaxed) != T::ROLE {
-            rkyv::api::low::access::<T::Archived, Failure>(bytes)
-                .map_err(|_| "its structure is broken")?;
-            checked.store(T::ROLE, Ordering::Relaxed);
+        let role = self.checked.get(blob as usize).map(|checked| checked.load(Ordering::Relaxed));
+        if role != Some(T::ROLE) {
+            self.check::<T>(blob)?;
         }
+        let extent = &self.index().blobs[blob as usize];
+        let bytes =
+            &self.bytes[extent.offset.to_native() as usize..][..extent.len.to_native() as usize];
         // SAFETY: these bytes were checked as this type, just now or earlier.
         Ok(unsafe { rkyv::access_unchecked(bytes) })
+    }
+
+    #[cold]
+    fn check<T>(&self, blob: u32) -> Result<(), &'static str>
+    where
+        T: Blob<Archived: for<'a> CheckBytes<LowValidator<'a, Failure>>>,
+    {
+        rkyv::api::low::access::<T::Archived, Failure>(self.raw(blob)?)
+            .map_err(|_| "its structure is broken")?;
+        self.checked[blob as usize].store(T::ROLE, Ordering::Relaxed);
+        Ok(())
     }
 
     #[inline]
@@ -165,8 +176,8 @@ impl Archive {
         self.blob::<TableBlob>(self.index().tables[table].blob.to_native())
     }
 
-    #[inline]
     /// A level by its place in the index. Its values are not verified.
+    #[inline(always)]
     pub fn level(&self, level: usize) -> Result<&rkyv::Archived<LevelBlob>, &'static str> {
         self.blob::<LevelBlob>(self.index().levels[level].blob.to_native())
     }

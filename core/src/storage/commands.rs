@@ -1,14 +1,14 @@
-//! Structural changes, which wait for commit, and the writing of whole rows.
+//! Structural changes, which wait for commit.
 #![allow(unsafe_code)]
 
-use std::ops::Range;
 use std::slice::from_raw_parts;
 
 use super::Handles;
-use super::store::{Column, Packing, Pending, PendingTable, Registry, Slot, bit, mark_dying};
+use super::rows::write_rows;
+use super::store::{Packing, Pending, PendingTable, Registry, Slot, bit, mark_dying};
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Full, Missing, Pool};
-use crate::plain::{Component, Entity, FieldVisitor, Kind, Sparse, bytes_of};
+use crate::plain::{Entity, Kind, Sparse, bytes_of};
 
 /// Spawns, despawns, and changes of sparse components. They all land when the tick commits.
 ///
@@ -27,12 +27,25 @@ struct Locator<'a> {
 }
 
 impl Locator<'_> {
-    /// An entity's location, which is also its table and row.
     #[inline(always)]
-    fn locate(self, tables: &[PendingTable], entity: Entity) -> Option<(u32, usize, usize)> {
-        let slot = self.slots.get(entity.index()).filter(|slot| slot.generation == entity.generation)?;
-        let (table, row) = self.packing.unpack(slot.location);
-        (row < tables[table].end).then_some((slot.location, table, row))
+    fn location(self, entity: Entity) -> Option<u32> {
+        let slot = self.slots.get(entity.index())?;
+        (slot.generation == entity.generation).then_some(slot.location)
+    }
+
+    /// An entity's table and row.
+    #[inline(always)]
+    fn locate(self, tables: &[PendingTable], entity: Entity) -> Option<(usize, usize)> {
+        let (table, row) = self.packing.unpack(self.location(entity)?);
+        (row < tables[table].end).then_some((table, row))
+    }
+
+    /// An entity's location and row, if it is in this table. A batch's neighbours mostly share one.
+    #[inline(always)]
+    fn locate_in(self, table: usize, end: usize, entity: Entity) -> Option<(u32, usize)> {
+        let location = self.location(entity)?;
+        let row = self.packing.row_in(table as u32, location);
+        (row < end as u64).then_some((location, row as usize))
     }
 }
 
@@ -47,7 +60,7 @@ impl Pending {
     /// The table and row of an entity that is alive, or spawned in this tick.
     #[inline(always)]
     pub(super) fn locate(&self, registry: &Registry, entity: Entity) -> Option<(usize, usize)> {
-        self.locator(registry).locate(&self.tables, entity).map(|(_, table, row)| (table, row))
+        self.locator(registry).locate(&self.tables, entity)
     }
 }
 
@@ -143,7 +156,7 @@ impl Commands<'_> {
     /// Despawns each of a batch, passing over stale handles. It is faster than despawning one at a time.
     #[inline]
     pub fn despawn_batch(&mut self, batch: impl IntoIterator<Item = Entity>) {
-        let slots = self.pending.locator(self.registry).slots;
+        let locator = self.pending.locator(self.registry);
         let (mut locations, mut len) = ([0; 256], 0);
         for entity in batch {
             if len == locations.len() {
@@ -153,10 +166,8 @@ impl Commands<'_> {
                     &locations[..std::mem::take(&mut len)],
                 );
             }
-            if let Some(slot) =
-                slots.get(entity.index()).filter(|slot| slot.generation == entity.generation)
-            {
-                locations[len] = slot.location;
+            if let Some(location) = locator.location(entity) {
+                locations[len] = location;
                 len += 1;
             }
         }
@@ -171,7 +182,10 @@ impl Commands<'_> {
 
     /// As [`add`](Self::add) for each of a batch, up to the first that fails. It is faster than adding one at a time.
     #[inline]
-    pub fn add_batch<T: Sparse>(&mut self, batch: impl IntoIterator<Item = (Entity, T)>) -> Result<(), Fault> {
+    pub fn add_batch<T: Sparse>(
+        &mut self,
+        batch: impl IntoIterator<Item = (Entity, T)>,
+    ) -> Result<(), Fault> {
         let write = |component: T, place: &mut [u8]| place.copy_from_slice(bytes_of(&component));
         self.enqueue(self.sparse_index::<T>(), (T::ID, size_of::<T>()), batch.into_iter(), write)
     }
@@ -181,9 +195,17 @@ impl Commands<'_> {
     /// # Safety
     /// The bytes are a value of that component.
     #[doc(hidden)]
-    pub unsafe fn add_untyped(&mut self, entity: Entity, component: usize, bytes: &[u8]) -> Result<(), Fault> {
-        let (sparse, batch) = (self.registry.sparse_index[component], std::iter::once((entity, bytes)));
-        self.enqueue(sparse, ("any", bytes.len()), batch, |bytes, place| place.copy_from_slice(bytes))
+    pub unsafe fn add_untyped(
+        &mut self,
+        entity: Entity,
+        component: usize,
+        bytes: &[u8],
+    ) -> Result<(), Fault> {
+        let (sparse, batch) =
+            (self.registry.sparse_index[component], std::iter::once((entity, bytes)));
+        self.enqueue(sparse, ("any", bytes.len()), batch, |bytes, place| {
+            place.copy_from_slice(bytes)
+        })
     }
 
     #[inline(always)]
@@ -197,18 +219,31 @@ impl Commands<'_> {
         let locator = self.pending.locator(self.registry);
         let (tables, queue) = (&mut *self.pending.tables, &mut self.pending.additions[sparse]);
         let (locations, values, mut len) = (&mut *queue.locations, &mut *queue.values, queue.len);
-        let enqueued = batch.try_for_each(|(entity, value)| {
-            let (location, table, row) = locator.locate(tables, entity).ok_or(Missing::Stale(entity))?;
-            *locations.get_mut(len).ok_or(Full { pool: Pool::Additions(id), capacity: len })? = location;
-            write(value, &mut values[len * size..][..size]);
-            len += 1;
-            // Of an addition and a removal in one tick, the later wins.
-            if tables[table].any_masks {
-                let (word, bit) = bit(row);
-                tables[table].removing[sparse][word] &= !bit;
+        let mut next = batch.next();
+        let enqueued = 'batch: loop {
+            let Some((first, _)) = next else { break Ok(()) };
+            let Some((table, _)) = locator.locate(tables, first) else {
+                break Err(Missing::Stale(first).into());
+            };
+            let PendingTable { end, any_masks, ref mut removing, .. } = tables[table];
+            let removing = &mut *removing[sparse];
+            while let Some((entity, value)) = next.take() {
+                let Some((location, row)) = locator.locate_in(table, end, entity) else {
+                    next = Some((entity, value));
+                    break;
+                };
+                let Some(place) = locations.get_mut(len) else {
+                    break 'batch Err(Full { pool: Pool::Additions(id), capacity: len }.into());
+                };
+                *place = location;
+                write(value, &mut values[len * size..][..size]);
+                // Of an addition and a removal in one tick, the later wins.
+                if any_masks {
+                    removing[bit(row).0] &= !bit(row).1;
+                }
+                (len, next) = (len + 1, batch.next());
             }
-            Ok(())
-        });
+        };
         queue.len = len;
         enqueued
     }
@@ -235,12 +270,22 @@ impl Commands<'_> {
     /// Returns whether any handle was not stale.
     #[inline(always)]
     fn withdraw(&mut self, sparse: usize, batch: impl IntoIterator<Item = Entity>) -> bool {
-        let (locator, tables, mut any) = (self.pending.locator(self.registry), &mut *self.pending.tables, false);
-        for entity in batch {
-            if let Some((_, table, row)) = locator.locate(tables, entity) {
-                let (word, bit) = bit(row);
-                tables[table].removing[sparse][word] |= bit;
-                (tables[table].any_masks, any) = (true, true);
+        let (locator, tables, mut any) =
+            (self.pending.locator(self.registry), &mut *self.pending.tables, false);
+        let mut batch = batch.into_iter().peekable();
+        while let Some(&first) = batch.peek() {
+            let Some((table, _)) = locator.locate(tables, first) else {
+                batch.next();
+                continue;
+            };
+            let PendingTable { end, any_masks, removing, .. } = &mut tables[table];
+            let (end, removing) = (*end, &mut *removing[sparse]);
+            (*any_masks, any) = (true, true);
+            while let Some((_, row)) =
+                batch.peek().and_then(|&entity| locator.locate_in(table, end, entity))
+            {
+                removing[bit(row).0] |= bit(row).1;
+                batch.next();
             }
         }
         any
@@ -268,52 +313,4 @@ impl Commands<'_> {
         };
         self.registry.sparse_index[self.registry.model.component_of::<T>()]
     }
-}
-
-/// Completes each of `batch` by its recipe and writes it to the next of `rows`. Returns the row after the last.
-///
-/// # Safety
-/// As for `copy_row`, for each of the rows.
-#[inline(always)]
-unsafe fn write_rows<K: Kind>(
-    columns: &[Column],
-    rows: Range<usize>,
-    batch: impl Iterator<Item = K>,
-    catalog: &Catalog,
-) -> Result<usize, Fault> {
-    let mut end = rows.start;
-    for (row, mut components) in rows.zip(batch) {
-        if let Some(recipe) = K::RECIPE {
-            recipe(&mut components, catalog)?;
-        }
-        // SAFETY: the caller's promise.
-        unsafe { copy_row::<K, true>(&mut components, columns, row) };
-        end = row + 1;
-    }
-    Ok(end)
-}
-
-/// Copies a kind's fields to a row if `WRITE`, and otherwise from it.
-///
-/// # Safety
-/// These are the columns of `K`'s table, the row is within its capacity, and nothing borrows it.
-#[inline(always)]
-pub(super) unsafe fn copy_row<K: Kind, const WRITE: bool>(
-    components: &mut K,
-    columns: &[Column],
-    row: usize,
-) {
-    struct Copier<'a, const WRITE: bool>(&'a [Column], usize);
-
-    impl<const WRITE: bool> FieldVisitor for Copier<'_, WRITE> {
-        #[inline(always)]
-        fn field<T: Component>(&mut self, position: usize, value: &mut T) {
-            // SAFETY: `Kind` visits its fields in the order of its table's columns.
-            let stored = unsafe {
-                &mut *self.0.get_unchecked(position).bytes.start().cast::<T>().add(self.1)
-            };
-            if WRITE { *stored = *value } else { *value = *stored }
-        }
-    }
-    components.visit(&mut Copier::<WRITE>(columns, row));
 }

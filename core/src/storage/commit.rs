@@ -56,14 +56,17 @@ impl Store {
         let Registry { tables, packing, .. } = &mut self.registry;
         for (index, queue) in self.pending.additions.iter_mut().enumerate() {
             queue.high_water = queue.high_water.max(queue.len);
-            let (mut locations, mut values) = (&queue.locations[..std::mem::take(&mut queue.len)], &*queue.values);
+            let (mut locations, mut values) =
+                (&queue.locations[..std::mem::take(&mut queue.len)], &*queue.values);
             while let Some(&first) = locations.first() {
                 let (table, _) = packing.unpack(first);
                 let Table { capacity, sparse, .. } = &mut tables[table];
                 let (packing, capacity) = (*packing, *capacity as u64);
                 let rows = locations.iter().map(|&location| packing.row_in(table as u32, location));
-                let added = sparse[index].add(rows.take_while(|&row| row < capacity), values).max(1);
-                (locations, values) = (&locations[added..], &values[added * sparse[index].column.size..]);
+                let added =
+                    sparse[index].add(rows.take_while(|&row| row < capacity), values).max(1);
+                (locations, values) =
+                    (&locations[added..], &values[added * sparse[index].column.size..]);
             }
         }
     }
@@ -228,7 +231,8 @@ impl Column {
 impl SparseColumn {
     /// Gives each of `rows` the next of `values`, and returns how many they were.
     fn add(&mut self, rows: impl Iterator<Item = u64>, values: &[u8]) -> usize {
-        let (bytes, present, size) = (&mut *self.column.bytes, &mut *self.present, self.column.size);
+        let (bytes, present, size) =
+            (&mut *self.column.bytes, &mut *self.present, self.column.size);
         by_size!(size => rows.fold(0, |added, row| {
             let (row, (word, bit)) = (row as usize, bit(row as usize));
             bytes[row * size..][..size].copy_from_slice(&values[added * size..][..size]);

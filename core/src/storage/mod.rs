@@ -28,6 +28,7 @@ mod previous;
 mod query;
 mod recipes;
 mod reserve;
+mod rows;
 mod sets;
 mod staging;
 mod store;

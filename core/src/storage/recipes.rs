@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-use super::commands::copy_row;
+use super::rows::Columns;
 use super::store::{Column, Registry, Store};
 use crate::catalog::Catalog;
 use crate::fault::Fault;
@@ -46,12 +46,13 @@ unsafe fn complete_rows<K: Kind>(
             let Some(recipe) = K::RECIPE else { return Ok(()) };
             // SAFETY: a kind is made of plain data, for which zeros are valid.
             let mut components: K = unsafe { std::mem::zeroed() };
+            let columns = Columns::new(columns);
             for row in rows {
                 // SAFETY: the caller's promise.
-                unsafe { copy_row::<K, false>(&mut components, columns, row) };
+                unsafe { columns.copy_row::<K, false>(&mut components, row) };
                 recipe(&mut components, catalog).map_err(|fault| (row, fault))?;
                 // SAFETY: as above.
-                unsafe { copy_row::<K, true>(&mut components, columns, row) };
+                unsafe { columns.copy_row::<K, true>(&mut components, row) };
             }
             Ok(())
         },

@@ -19,12 +19,18 @@ pub(super) struct Body {
 impl Body {
     #[inline]
     pub fn new(entity: Entity, collider: Collider) -> Option<Self> {
-        Some(Self { entity, shape: collider.shape()?, surface: collider.surface, mask: collider.mask })
+        Some(Self {
+            entity,
+            shape: collider.shape()?,
+            surface: collider.surface,
+            mask: collider.mask,
+        })
     }
 
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
-        let meets = (self.mask & other.surface.channels) | (other.mask & self.surface.channels) != 0;
+        let meets =
+            (self.mask & other.surface.channels) | (other.mask & self.surface.channels) != 0;
         meets & self.shape.overlaps(other.shape)
     }
 }
@@ -95,7 +101,8 @@ impl Bodies {
     #[inline(always)]
     pub fn extend(&mut self, bodies: impl Iterator<Item = Body>) {
         let room = self.indices.len();
-        let (indices, cores, traits) = (&mut *self.indices, &mut self.cores[..room], &mut self.traits[..room]);
+        let (indices, cores, traits) =
+            (&mut *self.indices, &mut self.cores[..room], &mut self.traits[..room]);
         let mut tally = self.tally;
         for Body { entity, shape: Shape { core, radius }, surface, mask } in bodies {
             let at = tally.len;
@@ -103,7 +110,8 @@ impl Bodies {
                 break;
             }
             let [index, generation] = entity.parts();
-(indices[at], cores[at], traits[at]) = (index, core, Traits { generation, radius, surface, mask });
+            (indices[at], cores[at], traits[at]) =
+                (index, core, Traits { generation, radius, surface, mask });
             tally = Tally {
                 len: at + 1,
                 rounding: tally.rounding | radius.to_bits(),
@@ -117,7 +125,12 @@ impl Bodies {
     #[inline]
     pub fn get(&self, index: usize) -> Body {
         let Traits { generation, radius, surface, mask } = self.traits[index];
-        Body { entity: Entity::from_parts([self.indices[index], generation]), shape: Shape { core: self.cores[index], radius }, surface, mask }
+        Body {
+            entity: Entity::from_parts([self.indices[index], generation]),
+            shape: Shape { core: self.cores[index], radius },
+            surface,
+            mask,
+        }
     }
 
     pub fn keep(&mut self, tape: &mut Tape<'_>) {

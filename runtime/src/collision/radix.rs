@@ -40,15 +40,20 @@ impl Sorter {
             let length = bits.end - bits.start;
             let width = length.div_ceil(length.div_ceil(Self::digit(count)));
             let (counts, next_counts) = self.counts.split_at_mut(1 << Self::digit(self.keys.len()));
-            let (mut counts, mut next_counts) = (&mut counts[..1 << width], &mut next_counts[..1 << width]);
+            let (mut counts, mut next_counts) =
+                (&mut counts[..1 << width], &mut next_counts[..1 << width]);
             let mask = counts.len() - 1;
             counts.fill(0);
-            self.keys[..count].iter().for_each(|key| counts[(key >> bits.start) as usize & mask] += 1);
+            self.keys[..count]
+                .iter()
+                .for_each(|key| counts[(key >> bits.start) as usize & mask] += 1);
             for shift in bits.clone().step_by(width as usize) {
                 let (keys, dealt) = (&self.keys[..count], &mut self.spare[..count]);
                 if shift + width < bits.end {
                     next_counts.fill(0);
-                    deal(keys, shift, counts, dealt, |key| next_counts[(key >> (shift + width)) as usize & mask] += 1);
+                    deal(keys, shift, counts, dealt, |key| {
+                        next_counts[(key >> (shift + width)) as usize & mask] += 1
+                    });
                 } else {
                     deal(keys, shift, counts, dealt, |_| {});
                 }
@@ -62,7 +67,13 @@ impl Sorter {
 
 /// `counts` has how many keys have each digit.
 #[inline(always)]
-fn deal(keys: &[u64], shift: u32, counts: &mut [u32], dealt: &mut [u64], mut also: impl FnMut(u64)) {
+fn deal(
+    keys: &[u64],
+    shift: u32,
+    counts: &mut [u32],
+    dealt: &mut [u64],
+    mut also: impl FnMut(u64),
+) {
     let Some(mask) = counts.len().checked_sub(1) else { return };
     counts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
     for &key in keys {

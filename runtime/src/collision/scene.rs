@@ -91,13 +91,16 @@ impl Scene {
     /// If the pairs do not fit, the contacts stay as they were.
     pub fn pass(&mut self, entities: &Entities<'_>) -> Result<(), Full> {
         finish(self.index(entities, &mut Budget::unlimited()));
-        let count = if self.bodies.tally.all_plain() { self.pair::<false>() } else { self.pair::<true>() };
+        let count =
+            if self.bodies.tally.all_plain() { self.pair::<false>() } else { self.pair::<true>() };
         self.usage.high_water = self.usage.high_water.max(count.unwrap_or(self.usage.capacity));
         let bits = self.bodies.tally.index_bits();
         let pairs = self.pairs.sort(count?, 0..2 * bits);
         let (entity, low) = (entities.by_index(), (1 << bits) - 1);
         self.found.clear();
-        self.found.extend(pairs.iter().map(move |&pair| Contact(entity((pair >> bits) as usize), entity((pair & low) as usize))));
+        self.found.extend(pairs.iter().map(move |&pair| {
+            Contact(entity((pair >> bits) as usize), entity((pair & low) as usize))
+        }));
         // An entity may have several bodies.
         if pairs.array_windows().any(|[pair, next]| pair == next) {
             self.found.dedup();
@@ -186,11 +189,11 @@ impl Scene {
 
     pub fn save(&self, saver: &mut Saver<'_>) -> SavedScene {
         let mut body = |Body {
-                        entity,
-                        shape: Shape { core: Area { min, max }, radius },
-                        surface: Surface { channels, one_way },
-                        mask,
-                    }: Body| {
+                            entity,
+                            shape: Shape { core: Area { min, max }, radius },
+                            surface: Surface { channels, one_way },
+                            mask,
+                        }: Body| {
             SavedBody {
                 entity: saver.entity(entity),
                 core: [min.x, min.y, max.x, max.y],

@@ -75,10 +75,11 @@ impl Strips {
     ) {
         let (mut least, mut most, mut heights) = (Vec4::INFINITY, Vec4::NEG_INFINITY, 0.0);
         let measure = |rows: Range<usize>| {
-            (least, most, heights) = rows.map(&area).fold((least, most, heights), |(least, most, heights), area| {
-                let height = f64::from(area.max.y) - f64::from(area.min.y);
-                (least.min(area.sides()), most.max(area.sides()), heights + height)
-            });
+            (least, most, heights) =
+                rows.map(&area).fold((least, most, heights), |(least, most, heights), area| {
+                    let height = f64::from(area.max.y) - f64::from(area.min.y);
+                    (least.min(area.sides()), most.max(area.sides()), heights + height)
+                });
         };
         budget.rows(count, COST / 2, measure).await;
 
@@ -155,7 +156,8 @@ impl Strips {
                 waiting += usize::from(lowest < highest);
             }
             for &(index, second, highest) in &tall[..waiting] {
-                (second..highest + 1).for_each(|strip| enter(strip, area(index), index as u32 | CONTINUED));
+                (second..highest + 1)
+                    .for_each(|strip| enter(strip, area(index), index as u32 | CONTINUED));
             }
         }
     }
@@ -178,10 +180,17 @@ impl Strips {
             order.sort_unstable();
         }
 
-        let [min_x, max_x, min_y, max_y, reaches, floors] =
-            [&mut self.min_x, &mut self.max_x, &mut self.min_y, &mut self.max_y, &mut self.reach, &mut self.floor]
-                .map(|values| &mut values[entries.start..][..order.len()]);
-        let (items, mut reach, mut floor) = (&mut self.items[entries.start..][..order.len()], f32::NEG_INFINITY, f32::INFINITY);
+        let [min_x, max_x, min_y, max_y, reaches, floors] = [
+            &mut self.min_x,
+            &mut self.max_x,
+            &mut self.min_y,
+            &mut self.max_y,
+            &mut self.reach,
+            &mut self.floor,
+        ]
+        .map(|values| &mut values[entries.start..][..order.len()]);
+        let (items, mut reach, mut floor) =
+            (&mut self.items[entries.start..][..order.len()], f32::NEG_INFINITY, f32::INFINITY);
         for (at, &key) in order.iter().enumerate() {
             let (Area { min, max }, item) = dealt[key as u32 as usize];
             reach = if reach > max.x { reach } else { max.x };
@@ -233,13 +242,18 @@ impl Strips {
     /// Visits each pair of areas that overlap, or if `TOUCHING`, that touch, once. They come in batches, as
     /// the first of each pair and the second of each.
     #[inline]
-    pub fn pairs<const TOUCHING: bool, E>(&self, mut visit: impl FnMut(&[u32], &[u32]) -> Result<(), E>) -> Result<(), E> {
+    pub fn pairs<const TOUCHING: bool, E>(
+        &self,
+        mut visit: impl FnMut(&[u32], &[u32]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut batch = Batch::EMPTY;
         self.starts.array_windows().try_for_each(|&[start, end]| {
             let entries = start as usize..end as usize + LANES;
             let [min_x, max_x, min_y, max_y, floor] =
-                [&self.min_x, &self.max_x, &self.min_y, &self.max_y, &self.floor].map(|values| &values[entries.clone()]);
-            Strip { min_x, max_x, min_y, max_y, floor, items: &self.items[entries] }.sweep::<TOUCHING, E>(&mut batch, &mut visit)
+                [&self.min_x, &self.max_x, &self.min_y, &self.max_y, &self.floor]
+                    .map(|values| &values[entries.clone()]);
+            Strip { min_x, max_x, min_y, max_y, floor, items: &self.items[entries] }
+                .sweep::<TOUCHING, E>(&mut batch, &mut visit)
         })
     }
 
@@ -256,7 +270,8 @@ impl Strips {
                 + self.reach[entries.clone()].partition_point(|&reach| reach < area.min.x);
             for entry in (first..entries.end).take_while(|&entry| self.floor[entry] <= area.max.x) {
                 let item = self.items[entry];
-                if self.min_x[entry] <= area.max.x && self.max_x[entry] >= area.min.x
+                if self.min_x[entry] <= area.max.x
+                    && self.max_x[entry] >= area.min.x
                     && self.min_y[entry] <= area.max.y
                     && self.max_y[entry] >= area.min.y
                     && (item & CONTINUED == 0 || strip == lowest)

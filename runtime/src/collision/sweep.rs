@@ -71,17 +71,23 @@ impl Strip<'_> {
     ) -> Result<(), E> {
         let (items, mut batched) = (self.items, 0);
         let [min_x, max_x, min_y, max_y, floor] =
-            [self.min_x, self.max_x, self.min_y, self.max_y, self.floor].map(|it| &it[..items.len()]);
-        let below = |low: Vec4, high: Vec4| if TOUCHING { low.cmple(high) } else { low.cmplt(high) };
+            [self.min_x, self.max_x, self.min_y, self.max_y, self.floor]
+                .map(|it| &it[..items.len()]);
+        let below =
+            |low: Vec4, high: Vec4| if TOUCHING { low.cmple(high) } else { low.cmplt(high) };
         let len = items.len().saturating_sub(LANES);
         for first in 0..len {
-            let [left, right, bottom, top] = [min_x, max_x, min_y, max_y].map(|it| Vec4::splat(it[first]));
+            let [left, right, bottom, top] =
+                [min_x, max_x, min_y, max_y].map(|it| Vec4::splat(it[first]));
             let mut block = first + 1;
             loop {
-                let lanes = |values: &[f32], half: usize| Vec4::from_slice(&values[block..block + LANES][half..]);
+                let lanes = |values: &[f32], half: usize| {
+                    Vec4::from_slice(&values[block..block + LANES][half..])
+                };
                 let meet = |half| {
                     let along = below(lanes(min_x, half), right) & below(left, lanes(max_x, half));
-                    (along & below(lanes(min_y, half), top) & below(bottom, lanes(max_y, half))).bitmask()
+                    (along & below(lanes(min_y, half), top) & below(bottom, lanes(max_y, half)))
+                        .bitmask()
                 };
                 let in_strip = (1 << (len - block).min(LANES)) - 1;
                 let found = usize::from(((meet(0) | meet(4) << 4) & in_strip) as u8);
@@ -89,7 +95,8 @@ impl Strip<'_> {
                     batch.report(std::mem::take(&mut batched), items, visit)?;
                 }
                 batch.firsts[batched..][..LANES].fill(items[first]);
-                batch.seconds[batched..][..LANES].copy_from_slice(&SET_LANES.0[found].map(|lane| lane + block as u32));
+                batch.seconds[batched..][..LANES]
+                    .copy_from_slice(&SET_LANES.0[found].map(|lane| lane + block as u32));
                 batched += usize::from(SET_LANES.1[found]);
                 block += LANES;
                 if block >= len || floor[block] > right.x {

@@ -336,7 +336,7 @@ impl World {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn verified(revision: &Revision, level: LevelId) -> Level<'_> {
     revision.approved_level(level).expect("a world's level is verified before the world is built")
 }

@@ -1,0 +1,83 @@
+//! Reads and writes whole rows, as a kind's struct.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use super::store::Column;
+use crate::catalog::Catalog;
+use crate::fault::Fault;
+use crate::plain::{Component, FieldVisitor, Kind};
+
+/// A table's columns. Where the first few start is read once, since the compiler cannot tell that writing a row
+/// leaves that alone.
+#[derive(Clone, Copy)]
+pub(super) struct Columns<'a> {
+    starts: [*mut u8; 8],
+    all: &'a [Column],
+}
+
+impl<'a> Columns<'a> {
+    #[inline(always)]
+    pub fn new(all: &'a [Column]) -> Self {
+        let start =
+            |at: usize| all.get(at).map_or(std::ptr::null_mut(), |column| column.bytes.start());
+        Self {
+            starts: [
+                start(0),
+                start(1),
+                start(2),
+                start(3),
+                start(4),
+                start(5),
+                start(6),
+                start(7),
+            ],
+            all,
+        }
+    }
+
+    /// Copies a kind's fields to a row if `WRITE`, and otherwise from it.
+    ///
+    /// # Safety
+    /// These are the columns of `K`'s table, the row is within its capacity, and nothing borrows it.
+    #[inline(always)]
+    pub unsafe fn copy_row<K: Kind, const WRITE: bool>(self, components: &mut K, row: usize) {
+        struct Copier<'a, const WRITE: bool>(Columns<'a>, usize);
+
+        impl<const WRITE: bool> FieldVisitor for Copier<'_, WRITE> {
+            #[inline(always)]
+            fn field<T: Component>(&mut self, position: usize, value: &mut T) {
+                let Self(Columns { starts, all }, row) = *self;
+                let start =
+                    starts.get(position).copied().unwrap_or_else(|| all[position].bytes.start());
+                // SAFETY: `Kind` visits its fields in the order of its table's columns.
+                let stored = unsafe { &mut *start.cast::<T>().add(row) };
+                if WRITE { *stored = *value } else { *value = *stored }
+            }
+        }
+        components.visit(&mut Copier::<WRITE>(self, row));
+    }
+}
+
+/// Completes each of `batch` by its recipe and writes it to the next of `rows`. Returns the row after the last.
+///
+/// # Safety
+/// As for `copy_row`, for each of the rows.
+#[inline(always)]
+pub(super) unsafe fn write_rows<K: Kind>(
+    columns: &[Column],
+    rows: Range<usize>,
+    batch: impl Iterator<Item = K>,
+    catalog: &Catalog,
+) -> Result<usize, Fault> {
+    let (columns, mut end) = (Columns::new(columns), rows.start);
+    for (row, mut components) in rows.zip(batch) {
+        if let Some(recipe) = K::RECIPE {
+            recipe(&mut components, catalog)?;
+        }
+        // SAFETY: the caller's promise.
+        unsafe { columns.copy_row::<K, true>(&mut components, row) };
+        end = row + 1;
+    }
+    Ok(end)
+}
