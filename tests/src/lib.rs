@@ -1,6 +1,9 @@
 //! What the tests share.
 
 pub mod allocator;
+pub mod forge;
+pub mod fuzz;
+pub mod garage;
 pub mod rooms;
 pub mod storm;
 pub mod things;
@@ -207,16 +210,6 @@ impl Content {
             .map(|rewrite| rewrite.name)
             .collect()
     }
-}
-
-/// Repairs the checksums of a save or a replay.
-pub fn reseal(mut file: Vec<u8>) -> Vec<u8> {
-    let sum = |bytes: &[u8]| twox_hash::XxHash3_64::oneshot(bytes).to_le_bytes();
-    let body = sum(&file[40..]);
-    file[24..32].copy_from_slice(&body);
-    let header = sum(&file[..32]);
-    file[32..40].copy_from_slice(&header);
-    file
 }
 
 /// What `dump` prints for a catalog.

@@ -225,9 +225,9 @@ impl<'a> Root<'a> {
             };
             if self.gauge.admits(Limit::FileBytes, len) { Ok(len) } else { Err(Box::new(over())) }
         };
-        let mut bytes = Vec::new();
         let len = admit(metadata.len().try_into().unwrap_or(usize::MAX))?;
-        bytes.try_reserve_exact(len).map_err(|_| unreadable(io::ErrorKind::OutOfMemory.into()))?;
+        let mut bytes = precast_core::memory::try_vec(len)
+            .map_err(|_| unreadable(io::ErrorKind::OutOfMemory.into()))?;
         // The file may be growing.
         let most = self.gauge.limits.get(Limit::FileBytes) as u64 + 1;
         std::fs::File::open(real)

@@ -12,7 +12,7 @@ const WALL: u32 = 0x59627aff;
 pub fn paint(engine: &mut Engine, canvas: &mut Canvas) {
     let Ok(figures) = engine.draw::<Figure>() else { return };
     let (level, bounds) = (engine.world().level(), engine.world().level().bounds());
-    let [columns, rows] = (bounds.max - bounds.min).to_array().map(|side| side.min(100.0) as u32);
+    let [columns, rows] = (bounds.max - bounds.min).to_array().map(|side| (side as u32).min(100));
     for (x, y) in (0..rows).flat_map(|y| (y % 2..columns).step_by(2).map(move |x| (x, y))) {
         canvas.rect(bounds.min + Vec2::new(x as f32, y as f32) + 0.5, Vec2::splat(0.5), 0xffffff06);
     }

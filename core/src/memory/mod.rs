@@ -20,6 +20,7 @@ pub const ALIGN: usize = 64;
 pub fn try_vec<T>(capacity: usize) -> Result<Vec<T>, OutOfMemory> {
     let mut items = Vec::new();
     items.try_reserve_exact(capacity).map_err(|_| OutOfMemory::of::<T>(capacity))?;
+    region::prefer_huge_pages(items.spare_capacity_mut());
     Ok(items)
 }
 

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout};
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
@@ -39,6 +40,20 @@ unsafe impl Sync for Region {}
 fn huge_part(len: usize) -> usize {
     let wanted = cfg!(target_os = "linux") && len >= HUGE_PAGE / 2;
     if wanted { len.saturating_add(HUGE_PAGE * 2 / 3) / HUGE_PAGE * HUGE_PAGE } else { 0 }
+}
+
+/// Asks for each huge page that lies wholly in `memory`. If the system refuses, ordinary pages do as well, only slower.
+pub(super) fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+    let start = memory.as_mut_ptr().cast::<u8>();
+    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
+    let len = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range is within the borrow, and the advice changes no contents.
+        unsafe {
+            libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE)
+        };
+    }
 }
 
 impl Region {
@@ -107,12 +122,10 @@ impl Region {
         let allocation = NonNull::new(unsafe { allocate(layout) }).ok_or(failed)?;
         // SAFETY: the allocation has `align` spare bytes.
         let start = unsafe { allocation.add(allocation.addr().get().wrapping_neg() % align) };
-        #[cfg(target_os = "linux")]
-        if huge > 0 {
-            // SAFETY: the range is ours, and the advice changes no contents. If it is refused,
-            // ordinary pages do as well, only slower.
-            unsafe { libc::madvise(start.as_ptr().cast(), huge, libc::MADV_HUGEPAGE) };
-        }
+        // SAFETY: the range is ours, and need not be initialised.
+        prefer_huge_pages(unsafe {
+            std::slice::from_raw_parts_mut(start.as_ptr().cast::<MaybeUninit<u8>>(), huge)
+        });
         Ok(Self { allocation, layout, start, len, resident, lazy: false })
     }
 

@@ -2,45 +2,12 @@
 
 use precast::prelude::*;
 use precast::{Revision, Rng};
+use precast_tests::garage::{garage, item, patch, remove, workshop_with_bolt};
 use precast_tests::workshop::{self, Chassis, Item};
 use precast_tests::{Content, dump, level};
 use serde_json::{Value, json};
 
 use crate::verbs::run;
-
-fn item(id: &str, parts: &[&str]) -> Value {
-    json!({ "id": id, "title": { "en": id }, "price": 9, "weight": 1, "parts": parts })
-}
-
-fn patch(id: &str, weight: u32) -> Value {
-    json!({ "id": id, "$patch": true, "weight": weight })
-}
-
-fn remove(id: &str) -> Value {
-    json!({ "id": id, "$remove": true })
-}
-
-/// The workshop, with an item `bolt` that nothing names.
-fn workshop_with_bolt() -> Content {
-    let content = Content::workshop();
-    content.edit("items.json", "[", &format!("[{},", item("bolt", &[])));
-    content
-}
-
-/// It adds an item, an asset and a level, which all name things of the base, and patches `walker`.
-fn garage(base: &Revision) -> Content {
-    let mut axle = item("axle", &["spring", "cog"]);
-    axle["icon"] = json!("axle");
-    let layer = Content::layer("garage", base, json!([axle, patch("walker", 7)]));
-    let robot = |id, model| json!({ "id": id, "kind": "robot", "transform": { "position": [0, 0, 0] }, "properties": { "model": model, "program": [{ "do": "say", "words": id }] }, "components": { "papers": { "home": "yard" } } });
-    layer.edit("precast.json", "{", r#"{ "levels": ["bay.json"], "assets": "assets.json","#);
-    layer.write("assets.json", r#"{ "axle": "axle.bin" }"#).write("axle.bin", "steel");
-    layer.write(
-        "bay.json",
-        level("bay", json!([robot("a", "axle"), robot("w", "walker")])).to_string(),
-    );
-    layer
-}
 
 fn refusal(base: &Revision, layers: &[&Content]) -> String {
     base.mount(layers.iter().map(|layer| layer.pack())).unwrap_err().to_string()
@@ -257,7 +224,7 @@ fn whatever_is_mounted_after_forgery_can_be_read_and_ticked() {
             at + skipped.len.to_native() as usize
         };
         changed[at] = [0, 1, 2, 0xff, changed[at] ^ 4][rng.below(5) as usize];
-        crate::packs::reseal(&original, &mut changed);
+        let changed = precast_tests::forge::reseal_pack(changed);
         let mounted = Pack::from_bytes(changed)
             .ok()
             .and_then(|pack| [&base, &shifted][round % 2].mount([pack]).ok());

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use precast::prelude::*;
 use precast::{LoadError, PackError, Revision, Rng};
+use precast_tests::forge::reseal_pack;
 use precast_tests::workshop::{self, Chassis, Item};
 use precast_tests::{ARENA, Content, dump};
-use twox_hash::{XxHash3_64, XxHash3_128};
 
 /// Bytes at an offset from an aligned address, whose owner can see when they are let go.
 struct Lent(Arc<Vec<u8>>, std::ops::Range<usize>);
@@ -114,24 +114,6 @@ fn any_changed_byte_or_cut_is_refused() {
     }
 }
 
-/// Makes every checksum of `changed`, a copy of `original`, right again.
-pub fn reseal(original: &Pack, changed: &mut [u8]) {
-    let index = u64::from_le_bytes(changed[24..32].try_into().unwrap()) as usize;
-    for extent in original.archive().index().blobs.iter() {
-        let blob = &changed[extent.offset.to_native() as usize..]
-            [..(extent.len.to_native() as usize).next_multiple_of(64)];
-        let (old, new) =
-            (extent.checksum.to_native().to_le_bytes(), XxHash3_64::oneshot(blob).to_le_bytes());
-        if let Some(at) = changed[index..].windows(8).position(|window| window == old) {
-            changed[index + at..][..8].copy_from_slice(&new);
-        }
-    }
-    let content_hash = XxHash3_128::oneshot(&changed[index..]).to_le_bytes();
-    changed[40..56].copy_from_slice(&content_hash);
-    let checksum = XxHash3_64::oneshot(&changed[..56]).to_le_bytes();
-    changed[56..64].copy_from_slice(&checksum);
-}
-
 #[test]
 fn whatever_is_accepted_after_forgery_can_be_read_and_ticked() {
     let (game, content) = (workshop::game(), Content::workshop());
@@ -144,8 +126,7 @@ fn whatever_is_accepted_after_forgery_can_be_read_and_ticked() {
         let mut forged = whole.clone();
         forged[at] = [forged[at] ^ 1, forged[at].wrapping_add(2), 0xff, rng.u64() as u8]
             [rng.below(4) as usize];
-        reseal(&original, &mut forged);
-        match verify(&game, forged) {
+        match verify(&game, reseal_pack(forged)) {
             Err(error) => bad_values += usize::from(error.to_string().contains(" in row ")),
             Ok(revision) => {
                 accepted += 1;
@@ -164,11 +145,9 @@ fn whatever_is_accepted_after_forgery_can_be_read_and_ticked() {
 
 #[test]
 fn a_newer_format_is_not_called_damaged() {
-    let content = Content::workshop();
-    let mut bytes = content.bytes();
+    let mut bytes = Content::workshop().bytes();
     bytes[8] = 2;
-    reseal(&content.pack(), &mut bytes);
-    assert_eq!(Pack::from_bytes(bytes).unwrap_err(), PackError::UnsupportedVersion(2));
+    assert_eq!(Pack::from_bytes(reseal_pack(bytes)).unwrap_err(), PackError::UnsupportedVersion(2));
     assert_eq!(Pack::from_bytes(b"{}").unwrap_err(), PackError::NotAPack);
 }
 

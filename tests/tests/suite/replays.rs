@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use precast::prelude::*;
 use precast::{Cut, InstanceId, Playback, PlaybackError, Replay, ReplayError, Revision, Rng};
+use precast_tests::forge::reseal;
 use precast_tests::storm::{self, WRECK, play};
 use precast_tests::voyage::{self, Dock, Hull};
-use precast_tests::{Content, reseal, rooms};
+use precast_tests::{Content, rooms};
 use proptest::prelude::*;
 use serde_json::json;
 
@@ -17,6 +18,7 @@ fn finish(engine: &mut Engine) -> Replay {
 }
 
 /// Returns the ticks and the hash at the end.
+#[expect(clippy::result_large_err, reason = "it is returned once")]
 fn play_back(game: &Game, like: &Engine, replay: &Replay) -> Result<(u64, u64), PlaybackError> {
     let revision = Revision::new(
         game,

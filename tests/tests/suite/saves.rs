@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use precast::prelude::*;
 use precast::{InstanceId, LoadError, Save, SaveError, Stage};
+use precast_tests::forge::reseal;
 use precast_tests::storm::{self, WRECK, play};
-use precast_tests::{Content, reseal, rooms, voyage};
+use precast_tests::{Content, rooms, voyage};
 use proptest::prelude::*;
 use serde_json::json;
 

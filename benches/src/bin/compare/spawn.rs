@@ -57,7 +57,7 @@ pub fn run(n: usize) -> Row {
     race.add_with_reset(
         "flecs",
         worlds::flecs(n).0,
-        |flecs| _ = flecs.world.delete_entities_with(Health::entity_id(&flecs.world)),
+        |flecs| flecs.world.delete_entities_with(Health::entity_id(&flecs.world)),
         |flecs| drop(flecs.spawn(all())),
         |flecs| {
             let mut sum = 0;

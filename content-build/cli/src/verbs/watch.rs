@@ -58,7 +58,9 @@ pub(crate) fn revisions(
             built.iter().flat_map(|built| &built.2).for_each(|report| console.diagnose(report));
             let _ = sender.send(built.map(|(game, revision, _)| (game, revision)));
         });
-        let _ = watched.map_err(|failure| sender.send(Err(failure)));
+        if let Err(failure) = watched {
+            let _ = sender.send(Err(failure));
+        }
     });
     builds
 }

@@ -1,4 +1,5 @@
 //! Builds the page into `target/site`, and serves that on this machine. Its one argument is the port.
+#![expect(clippy::disallowed_methods, reason = "this is a host, and no part of the game")]
 
 use std::error::Error;
 use std::path::Path;

@@ -1,0 +1,32 @@
+//! Uses every part of content that was accepted.
+
+use std::io::sink;
+
+use precast::prelude::*;
+use precast::{Revision, Save};
+
+/// A file may ask for any amount of memory, and the fuzzer would count getting it as a fault.
+pub fn limits() -> Limits {
+    Limits::default().threads(1).memory(64 << 20)
+}
+
+/// The game of a pack's own schema.
+pub fn untyped(pack: &Pack) -> Option<Game> {
+    Some(Game::untyped(pack.archive().model().ok()?.into()))
+}
+
+/// Writes each listing of a verified revision, and loads, ticks, saves and resumes each level.
+pub fn exercise(game: &Game, revision: &Revision) {
+    let _ = precast_build::dump(revision, sink());
+    for (id, name) in revision.levels() {
+        let _ = precast_build::svg(revision.level(id).expect("it is verified"), sink());
+        let Ok(mut engine) = Engine::at_level(game, revision, name, limits()) else { continue };
+        let _ = engine.step(&[]);
+        let Ok(save) = engine.save() else { continue };
+        let save = Save::from_bytes(&save.to_bytes().unwrap()).expect("a save opens");
+        engine.load_save(&save);
+        if engine.activate(&mut ()).is_ok() {
+            assert_eq!(engine.hash(), save.hash(), "a save gives back what was saved");
+        }
+    }
+}

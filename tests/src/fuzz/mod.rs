@@ -1,0 +1,31 @@
+//! What the fuzzer runs. Each target takes any bytes, and panics only on a fault of Precast's.
+
+mod binary;
+mod exercise;
+mod text;
+
+/// A parser or a verifier, and whatever uses what it accepts.
+pub struct Target {
+    /// Also that of its program, and of its folder of cases.
+    pub name: &'static str,
+    /// Returns whether the input was accepted.
+    pub run: fn(&[u8]) -> bool,
+    /// Sound inputs, for the fuzzer to start from.
+    pub seeds: fn() -> Vec<Vec<u8>>,
+}
+
+/// All of them.
+pub const TARGETS: [Target; 7] = [
+    text::CONTENT,
+    text::SCHEMA,
+    text::EDITOR,
+    binary::PACK,
+    binary::LAYER,
+    binary::SAVE,
+    binary::REPLAY,
+];
+
+/// Runs the target of this name.
+pub fn run(name: &str, input: &[u8]) {
+    (TARGETS.iter().find(|target| target.name == name).expect("it is a target").run)(input);
+}

@@ -1,0 +1,41 @@
+//! Layers for the workshop.
+#![allow(missing_docs)]
+
+use precast::Revision;
+use serde_json::{Value, json};
+
+use crate::{Content, level};
+
+pub fn item(id: &str, parts: &[&str]) -> Value {
+    json!({ "id": id, "title": { "en": id }, "price": 9, "weight": 1, "parts": parts })
+}
+
+pub fn patch(id: &str, weight: u32) -> Value {
+    json!({ "id": id, "$patch": true, "weight": weight })
+}
+
+pub fn remove(id: &str) -> Value {
+    json!({ "id": id, "$remove": true })
+}
+
+/// The workshop, with an item `bolt` that nothing names.
+pub fn workshop_with_bolt() -> Content {
+    let content = Content::workshop();
+    content.edit("items.json", "[", &format!("[{},", item("bolt", &[])));
+    content
+}
+
+/// It adds an item, an asset and a level, which all name things of the base, and patches `walker`.
+pub fn garage(base: &Revision) -> Content {
+    let mut axle = item("axle", &["spring", "cog"]);
+    axle["icon"] = json!("axle");
+    let layer = Content::layer("garage", base, json!([axle, patch("walker", 7)]));
+    let robot = |id, model| json!({ "id": id, "kind": "robot", "transform": { "position": [0, 0, 0] }, "properties": { "model": model, "program": [{ "do": "say", "words": id }] }, "components": { "papers": { "home": "yard" } } });
+    layer.edit("precast.json", "{", r#"{ "levels": ["bay.json"], "assets": "assets.json","#);
+    layer.write("assets.json", r#"{ "axle": "axle.bin" }"#).write("axle.bin", "steel");
+    layer.write(
+        "bay.json",
+        level("bay", json!([robot("a", "axle"), robot("w", "walker")])).to_string(),
+    );
+    layer
+}
