@@ -13,7 +13,7 @@ use crate::content::project::{self, Project};
 use crate::content::schema::{self, LoadedSchema};
 use crate::content::{Inputs, Progress, Purpose, assemble};
 use crate::diagnostics::{Code, Fault, Faults, Report};
-use crate::limits::{Gauge, Limits};
+use crate::limits::{Gauge, Limit, Limits};
 use crate::migrate;
 use crate::output::{Rewrite, format, schema_json};
 use crate::source::{Document, Reader, Root};
@@ -73,9 +73,9 @@ impl Compiler {
         Self { base: Some(Box::new(base)), ..self }
     }
 
-    /// Sets the limits.
-    pub fn limits(self, limits: Limits) -> Self {
-        Self { limits, ..self }
+    /// Sets a limit, to at least 1 and at most [`Limit::most`], whatever the project says.
+    pub fn limit(self, limit: Limit, value: usize) -> Self {
+        Self { limits: self.limits.with(limit, value), ..self }
     }
 
     /// Has `progress` told, from any thread, how many steps are done and how many there are.
@@ -172,6 +172,16 @@ impl Compiler {
         Ok((faults.report(&self.root, &gauge), rewrites))
     }
 
+    /// Any fault is found again when the project is read under them.
+    fn project_limits(&self) -> Option<Limits> {
+        let gauge = Gauge::new(self.limits);
+        let (root, mut faults) = (Root::new(&self.root, &gauge).ok()?, Faults::new(&gauge));
+        let document =
+            Document::parse(project::FILE, root.read(project::FILE).ok()??, 2, &gauge, &mut faults)
+                .ok()?;
+        Some(project::limits(document.root(), &mut Reader::new(&document.source, &mut faults)))
+    }
+
     fn unopened(&self, error: io::Error) -> io::Error {
         io::Error::new(
             error.kind(),
@@ -184,7 +194,7 @@ impl Compiler {
         work: impl FnOnce(&mut Run<'_, '_>) -> Option<R>,
     ) -> io::Result<(Report, Option<R>, Vec<PathBuf>)> {
         let in_root = |error| self.unopened(error);
-        let gauge = Gauge::new(self.limits);
+        let gauge = Gauge::new(self.limits.or(self.project_limits().unwrap_or_default()));
         let (root, mut faults) =
             (Root::new(&self.root, &gauge).map_err(in_root)?, Faults::new(&gauge));
         let document = match root.read(project::FILE) {

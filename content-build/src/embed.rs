@@ -31,7 +31,10 @@ fn try_embed(root: &Path, name: &str) -> Result<(), Box<dyn std::error::Error>> 
     let out_of_tree =
         |input: &&PathBuf| !out.canonicalize().is_ok_and(|out| out.starts_with(input));
     for input in compiled.inputs.iter().filter(out_of_tree) {
-        println!("cargo::rerun-if-changed={}", input.display());
+        // A line break in a name would start another instruction to Cargo. The folder above covers it.
+        let mut names = input.ancestors().map(Path::to_string_lossy);
+        let name = names.find(|name| !name.contains(char::is_control)).unwrap_or_default();
+        println!("cargo::rerun-if-changed={name}");
     }
     let text = compiled.report.render(false);
     let pack = compiled.pack.ok_or_else(|| text.clone())?;

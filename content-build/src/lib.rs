@@ -28,9 +28,11 @@ mod script;
 mod source;
 
 pub use compiler::{Compiled, Compiler};
-pub use diagnostics::{Code, Diagnostic, Location, Report, Severity, nearest_help, printable};
+pub use diagnostics::{
+    Code, Diagnostic, Location, Report, Severity, nearest_help, printable, steers_terminal,
+};
 pub use embed::embed;
-pub use limits::{Limit, LimitUse, Limits};
+pub use limits::{Limit, LimitUse};
 pub use output::{
     Diff, FieldChange, Names, Rewrite, c_header, diff, dump, dump_save, json_schemas, json_value,
     replace_file, schema_json, svg,

@@ -66,7 +66,7 @@ impl Limit {
         }
     }
 
-    /// Its name on the command line.
+    /// Its name on the command line, and in `precast.json`.
     pub const fn name(self) -> &'static str {
         self.row().0
     }
@@ -77,27 +77,23 @@ impl Limit {
     }
 }
 
-/// A value for each [`Limit`].
-#[derive(Clone, Copy, Debug)]
-pub struct Limits([usize; COUNT]);
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self(std::array::from_fn(|index| Limit::ALL[index].row().1))
-    }
-}
+/// The value of each [`Limit`] that has been set.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Limits([Option<usize>; COUNT]);
 
 impl Limits {
-    /// Sets a limit, to at least 1 and at most [`Limit::most`].
-    #[must_use]
     pub fn with(mut self, limit: Limit, value: usize) -> Self {
-        self.0[limit as usize] = value.clamp(1, limit.most());
+        self.0[limit as usize] = Some(value.clamp(1, limit.most()));
         self
     }
 
-    /// A limit's value.
+    pub fn or(self, other: Self) -> Self {
+        Self(std::array::from_fn(|at| self.0[at].or(other.0[at])))
+    }
+
+    #[inline]
     pub fn get(&self, limit: Limit) -> usize {
-        self.0[limit as usize]
+        self.0[limit as usize].unwrap_or(limit.row().1)
     }
 }
 

@@ -13,7 +13,7 @@ use crate::diagnostics::{Code, Diagnostic, Faults, Location};
 use crate::limits::{Gauge, Limit, Limits};
 use crate::source::{Document, Reader};
 
-/// Compiling takes less than this many times a record's size, and this much more.
+/// Compiling takes less than this many times the size of a record and its rows, and this much more.
 const PEAK: (usize, usize) = (5, 1 << 20);
 
 /// Restores a World record 2, with its component values, as a new instance of a running world. `schema` is
@@ -28,12 +28,9 @@ pub fn restore(
     instance: InstanceId,
     world: &mut impl Destination,
 ) -> Result<Placed, RestoreError> {
-    // The compiler allocates as ordinary Rust does, so its peak is tried first.
     let peak =
         record.len().saturating_add(schema.len()).saturating_mul(PEAK.0).saturating_add(PEAK.1);
-    let mut trial = Vec::<u8>::new();
-    trial.try_reserve_exact(peak).map_err(|_| RestoreError::OUT_OF_MEMORY)?;
-    drop(std::hint::black_box(trial));
+    try_memory(peak)?;
 
     let (catalog, gauge) = (world.catalog(), Gauge::new(Limits::default()));
     if !gauge.admits(Limit::FileBytes, record.len().max(schema.len())) {
@@ -54,6 +51,14 @@ pub fn restore(
         )?),
     };
     world.receive(annex, instance)
+}
+
+/// The compiler allocates as ordinary Rust does, so its peak is tried first.
+fn try_memory(bytes: usize) -> Result<(), RestoreError> {
+    let trial =
+        precast_core::memory::try_vec::<u8>(bytes).map_err(|_| RestoreError::OUT_OF_MEMORY)?;
+    drop(std::hint::black_box(trial));
+    Ok(())
 }
 
 type Patterns = foldhash::HashMap<String, regex_lite::Regex>;
@@ -124,6 +129,13 @@ fn compile(
         ));
     }
     let (survey, roster) = level::survey(&document, scope, &mut faults);
+    // With defaults, rows can be far larger than their text.
+    let components =
+        roster.makeup_of.iter().flat_map(|&makeup| &roster.makeups[makeup as usize].components);
+    let rows = components
+        .map(|&at| scope.model.components()[at].record.size)
+        .fold(record.len(), usize::saturating_add);
+    try_memory(rows.saturating_mul(PEAK.0))?;
     let sound = Vec::from_iter(scope.tables.iter().map(|keys| vec![false; keys.len()]));
     let ordinal = catalog.next_annex().index();
     let decoded = level::decode(&survey, &roster, ordinal, scope, &sound, &mut faults);

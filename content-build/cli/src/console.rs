@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use precast_build::{Report, printable};
+use precast_build::{Report, printable, steers_terminal};
 use serde::Serialize;
 
 use crate::arguments::Format;
@@ -40,7 +40,7 @@ impl Console {
 
     /// Writes to standard output. A reader that has gone away is no error.
     pub fn stream(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        let mut out = BufWriter::new(io::stdout().lock());
+        let mut out = Escaping(BufWriter::new(io::stdout().lock()));
         match write(&mut out).and_then(|()| out.flush()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             result => result,
@@ -94,6 +94,29 @@ impl Console {
                 ExitCode::from(2)
             }
         }
+    }
+}
+
+/// Writes what would steer a terminal as JSON escapes it, which in JSON changes no value.
+struct Escaping<W>(W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let is_kept = |character| matches!(character, '\n' | '\t') || !steers_terminal(character);
+        for chunk in bytes.utf8_chunks() {
+            let mut rest = chunk.valid();
+            while let Some((at, character)) = rest.char_indices().find(|&(_, it)| !is_kept(it)) {
+                write!(self.0, "{}\\u{:04x}", &rest[..at], u32::from(character))?;
+                rest = &rest[at + character.len_utf8()..];
+            }
+            self.0.write_all(rest.as_bytes())?;
+            self.0.write_all(chunk.invalid())?;
+        }
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

@@ -1,12 +1,13 @@
 //! What every verb needs: the game if there is one, a compiler, and a way to open packs.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use precast::{Game, LoadError, OpenError, Pack, PackError, ReplayError, Revision, SaveError};
-use precast_build::{Code, Compiled, Compiler, Limits, Report};
+use precast_build::{Code, Compiled, Compiler, Limit, Report};
 
 use crate::arguments::Common;
 use crate::console::{Console, Failure};
@@ -34,20 +35,17 @@ pub(crate) struct Context {
     pub own: Option<Own>,
     pub console: Console,
     pub threads: Option<usize>,
-    limits: Limits,
+    limits: Vec<(Limit, usize)>,
     /// What packs are mounted on, and content is compiled against.
     pub base: Option<(Game, Revision)>,
     /// What a base pack is mounted for. With none, a game is made from its schema.
     pub game: Option<Game>,
-    pub base_paths: Vec<PathBuf>,
+    /// Every file of content, and every pack, that has been read.
+    inputs: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
 impl Context {
     pub fn new(own: Option<Own>, common: &Common, console: Console) -> Result<Self, Failure> {
-        let limits = common
-            .limits
-            .iter()
-            .fold(Limits::default(), |limits, &(limit, value)| limits.with(limit, value));
         if let Some(Err(why)) = own.as_ref().map(|own| own.game.model()) {
             return Err(Failure::Refused(Report::of_file(
                 "<the game's types>",
@@ -61,12 +59,17 @@ impl Context {
             own,
             console,
             threads: common.threads.map(usize::from),
-            limits,
+            limits: common.limits.clone(),
             base: None,
-            base_paths: common.bases.clone(),
+            inputs: Arc::default(),
         };
         if !common.bases.is_empty() {
-            context.base = Some(context.stack(&common.bases)?);
+            // A verb that watches keeps its base for long enough to see it rewritten, so it is not mapped.
+            context.base = Some(context.stack_with(
+                &common.bases,
+                |path| Pack::read(path),
+                &mut |compiled| context.warn(compiled),
+            )?);
         }
         Ok(context)
     }
@@ -104,7 +107,11 @@ impl Context {
                 .map_err(io::Error::other)?,
         );
         let shown = bar.clone();
-        let mut compiler = Compiler::new(root).limits(self.limits).on_progress(move |_, total| {
+        let limited = self
+            .limits
+            .iter()
+            .fold(Compiler::new(root), |compiler, &(limit, value)| compiler.limit(limit, value));
+        let mut compiler = limited.on_progress(move |_, total| {
             shown.set_length(total as u64);
             shown.inc(1);
         });
@@ -115,7 +122,11 @@ impl Context {
             let is_own = root.canonicalize().ok() == content.canonicalize().ok();
             let renew = format!(
                 "cargo run -p {package} -- schema{}",
-                if is_own { String::new() } else { format!(" {}", root.display()) }
+                if is_own {
+                    String::new()
+                } else {
+                    format!(" {}", shell_word(&root.to_string_lossy()))
+                }
             );
             compiler = compiler.game(game.model().map_err(io::Error::other)?, renew);
             if let Some(((table, _), file)) = record_option.zip(record.as_ref()) {
@@ -133,15 +144,33 @@ impl Context {
 
     pub fn compile(&self, root: &Path) -> io::Result<Compiled> {
         self.with_compiler(root, Compiler::compile)
+            .inspect(|compiled| self.inputs().extend(compiled.inputs.iter().cloned()))
     }
 
     /// Mounts each of some packs or content roots on those before it.
     pub fn stack(&self, sources: &[PathBuf]) -> Result<(Game, Revision), Failure> {
-        self.stack_with(sources, map, &mut |compiled| {
-            if compiled.report.ok {
-                self.console.diagnose(&compiled.report)
-            }
-        })
+        self.stack_with(sources, map, &mut |compiled| self.warn(compiled))
+    }
+
+    fn warn(&self, compiled: &Compiled) {
+        if compiled.report.ok {
+            self.console.diagnose(&compiled.report)
+        }
+    }
+
+    /// Refuses to write over a file that this verb has read.
+    pub fn spare(&self, output: &Path) -> io::Result<()> {
+        if output.canonicalize().is_ok_and(|real| real.is_file() && self.inputs().contains(&real)) {
+            return Err(io::Error::other(format!(
+                "{} is part of the content; choose another file to write",
+                output.display()
+            )));
+        }
+        Ok(())
+    }
+
+    fn inputs(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// As `stack`, but `open` opens each pack, and `seen` is shown each compilation.
@@ -207,6 +236,7 @@ impl Context {
         pack: Result<Pack, OpenError>,
         path: &Path,
     ) -> Result<(Game, Revision), Failure> {
+        self.inputs().extend(path.canonicalize());
         let pack = pack.map_err(|error| match error {
             OpenError::Pack(error) => refusal(path, error),
             error => io::Error::other(error).into(),
@@ -222,6 +252,15 @@ impl Context {
         };
         let revision = Revision::new(&game, pack).map_err(|error| refusal(path, error))?;
         Ok((game, revision))
+    }
+}
+
+/// Text as it can be pasted into a shell.
+fn shell_word(text: &str) -> String {
+    if text.chars().all(|character| character.is_alphanumeric() || "/._-".contains(character)) {
+        text.into()
+    } else {
+        format!("'{}'", text.replace('\'', r"'\''"))
     }
 }
 
@@ -266,7 +305,7 @@ pub(crate) fn refusal(source: &Path, error: impl Into<LoadError>) -> Failure {
             (Code::UnsupportedVersion, "it is from a newer build")
         }
         LoadError::Save(SaveError::OtherGame(_) | SaveError::Incompatible { .. }) => {
-            (Code::IncompatibleSave, "the save is unchanged")
+            (Code::IncompatibleSave, "nothing has been changed")
         }
         _ => (Code::RunFailed, ""),
     };

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnostics::{Code, Fault, Faults, Place};
-use crate::source::{Document, Node, Reader, Root, Sort};
+use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
+use crate::limits::{Limit, Limits};
+use crate::source::{Document, Node, Reader, Root, Sort, parse_integer};
 
 pub(crate) const FILE: &str = "precast.json";
 /// In canonical order. The first three are required, but a layer has `extends` in place of `schema`.
-pub(crate) const KEYS: [&str; 10] = [
+pub(crate) const KEYS: [&str; 11] = [
     "version",
     "id",
     "schema",
@@ -18,6 +19,7 @@ pub(crate) const KEYS: [&str; 10] = [
     "assets",
     "definitions",
     "renames",
+    "limits",
 ];
 
 /// A file's name, and where the project names it.
@@ -59,7 +61,7 @@ impl<'a> Project<'a> {
             .expect(document.root(), Sort::Object, "an object")
             .filter(|&top| reader.version(top, "project"))?;
         let mark = reader.faults.mark();
-        let [_, id, schema, extends, start, levels, pixels, assets, definitions, renames] =
+        let [_, id, schema, extends, start, levels, pixels, assets, definitions, renames, _] =
             reader.top_fields(top, KEYS, if top.get("extends").is_some() { 2 } else { 3 });
         let garbled = reader.faults.mark() != mark
             || definitions.is_some_and(|tables| tables.sort() != Sort::Object);
@@ -70,6 +72,7 @@ impl<'a> Project<'a> {
                     .help("remove it; the base pack holds the schema")
             });
         }
+        limits(top, &mut reader);
         let pixels_per_unit = pixels
             .and_then(|node| super::assets::pixels_per_unit(node, &mut reader))
             .map(f64::from);
@@ -95,6 +98,48 @@ impl<'a> Project<'a> {
             garbled,
         })
     }
+}
+
+/// Those that a project sets. A layer may come from anyone, so it has no say.
+pub(crate) fn limits(top: Node<'_>, reader: &mut Reader<'_>) -> Limits {
+    let (mut limits, names) = (Limits::default(), || Limit::ALL.iter().map(|limit| limit.name()));
+    let Some(written) =
+        Some(top).filter(|top| top.sort() == Sort::Object).and_then(|top| top.get("limits"))
+    else {
+        return limits;
+    };
+    if top.get("extends").is_some() {
+        reader.report(written.key().span(), |place| {
+            Fault::new(Code::UnknownField, place, "a layer sets no limits")
+                .help("whoever compiles it can, with `--limit`")
+        });
+        return limits;
+    }
+    for (name, node) in reader.entries(written) {
+        let Some(&limit) = Limit::ALL.iter().find(|limit| limit.name() == name) else {
+            reader.report(node.key().span(), |place| {
+                Fault::new(Code::UnknownField, place, format!("unknown limit {}", quoted(&name)))
+                    .help(nearest_help(&name, names()))
+            });
+            continue;
+        };
+        let value =
+            reader.expect(node, Sort::Number, "an integer").map(|node| parse_integer(node.raw()));
+        match value.map(|value| {
+            usize::try_from(value.ok()?).ok().filter(|value| (1..=limit.most()).contains(value))
+        }) {
+            Some(Some(value)) => limits = limits.with(limit, value),
+            Some(None) => reader.report(node.span(), |place| {
+                Fault::new(
+                    Code::OutOfRange,
+                    place,
+                    format!("this limit is an integer from 1 to {}", limit.most()),
+                )
+            }),
+            None => {}
+        }
+    }
+    limits
 }
 
 struct Finder<'a> {

@@ -12,7 +12,7 @@ use std::path::PathBuf;
 
 pub use code::Code;
 pub(crate) use faults::{Fault, Faults, Place};
-pub use render::printable;
+pub use render::{printable, steers_terminal};
 use serde::Serialize;
 pub use suggest::nearest_help;
 pub(crate) use suggest::{nearest, quoted};

@@ -4,13 +4,19 @@ use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet}
 
 use super::{Diagnostic, Location, Report, Severity};
 
-/// Text with its control and direction characters escaped, so that content cannot steer a terminal.
+/// Whether a character is a control, breaks a line or changes the direction of text.
+#[doc(hidden)]
+pub fn steers_terminal(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text with those escaped, so that content cannot steer a terminal.
+#[doc(hidden)]
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {
-        if character.is_control()
-            || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        {
+        if steers_terminal(character) {
             shown.extend(character.escape_default());
         } else {
             shown.push(character);
@@ -66,8 +72,15 @@ impl Report {
         }
         let label = (!location.path.is_empty()).then(|| printable(&location.path));
         let annotation = AnnotationKind::Primary.span(location.highlight.clone()).label(label);
-        let snippet =
-            Snippet::source(&location.snippet).line_start(location.line).annotation(annotation);
+        // The renderer shows ASCII's controls. Each stand-in has as many bytes, so that the span holds.
+        let stand_in = |it: char| match it.len_utf8() {
+            2 if steers_terminal(it) => '¿',
+            3 if steers_terminal(it) => char::REPLACEMENT_CHARACTER,
+            _ => it,
+        };
+        let snippet = Snippet::source(String::from_iter(location.snippet.chars().map(stand_in)))
+            .line_start(location.line)
+            .annotation(annotation);
         if location.snippet[..location.highlight.start].chars().count() + 1 == location.column {
             return group.element(snippet.path(path));
         }

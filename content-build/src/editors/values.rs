@@ -99,6 +99,12 @@ impl Converter<'_> {
             (Content::Color(text), Some(Form::Floats(floats))) if floats.lanes > 2 => {
                 color(text, floats.lanes)
             }
+            // Tiled's JSON does not say which members of a class are colours either.
+            (Content::Text(text), Some(Form::Floats(floats)))
+                if floats.lanes > 2 && text.starts_with('#') =>
+            {
+                color(text, floats.lanes)
+            }
             (Content::Text(text) | Content::Color(text), form) => {
                 return self.text(text, shape, form, place);
             }

@@ -30,11 +30,10 @@ typedef struct PrecastFarLink { uint32_t level, ordinal; } PrecastFarLink;
 /// A header with a struct for each component, definition and named type, assertions of their layout, the number of
 /// each component, kind, table and choice, and the schema for `precast_game_create`.
 pub fn c_header(model: &Model) -> String {
-    let prefix = format!(
-        "{}{}",
-        if model.schema().id.starts_with(char::is_alphabetic) { "" } else { "game_" },
-        model.schema().id
-    );
+    let id = &model.schema().id;
+    let is_usable =
+        id.starts_with(char::is_alphabetic) && !id.to_ascii_lowercase().starts_with("precast");
+    let prefix = format!("{}{id}", if is_usable { "" } else { "game_" });
     let mut header = Header {
         model,
         prefix,
@@ -227,8 +226,10 @@ impl Header<'_> {
 
 /// Text from a schema cannot end the comment, or join lines.
 fn comment(help: &str, indent: &str) -> String {
-    let text = help.replace(|character: char| character.is_control() || character == '\\', " ");
-    let text = text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?");
+    let text =
+        help.replace(|character: char| crate::steers_terminal(character) || character == '\\', " ");
+    let text =
+        text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?").replace("??", "? ?");
     if text.is_empty() { text } else { format!("{indent}/* {text} */\n") }
 }
 

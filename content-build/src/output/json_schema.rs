@@ -7,6 +7,7 @@ use precast_core::value::Value;
 use serde_json::{Map, Value as Json, json};
 
 use super::canonical;
+use crate::Limit;
 use crate::content::level::fixtures::{COLLISION, SETTINGS};
 use crate::content::level::{self, Key, further_components, kind_names, named_as_kind};
 use crate::decode::needed_fields;
@@ -131,11 +132,7 @@ fn floats(floats: &Floats) -> Json {
 }
 
 fn numbers(lanes: usize, positive: bool) -> Json {
-    floats(&Floats::new(
-        lanes,
-        32,
-        &precast_core::schema::Range { above: positive.then(|| 0.into()), ..Default::default() },
-    ))
+    floats(&level::measures(lanes, positive))
 }
 
 fn string(limits: &TextLimits, capacity: Option<usize>) -> Json {
@@ -185,6 +182,18 @@ impl Export<'_> {
             ("assets", path()),
             ("definitions", object(tables().map(|id| (id, files.clone())), &[])),
             ("renames", object(tables().map(|id| (id, renames.clone())), &[])),
+            (
+                "limits",
+                object(
+                    Limit::ALL.iter().map(|limit| {
+                        (
+                            limit.name(),
+                            json!({ "type": "integer", "minimum": 1, "maximum": limit.most() }),
+                        )
+                    }),
+                    &[],
+                ),
+            ),
         ];
         let mut project = top_level(object(properties, &["version", "id"]));
         project["oneOf"] = json!([{ "required": ["schema"] }, { "required": ["extends"] }]);

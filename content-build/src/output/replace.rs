@@ -36,7 +36,9 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<bool> {
         temporary.as_file().set_permissions(old.permissions())?;
     }
     temporary.as_file().sync_all()?;
-    temporary.persist(&path)?;
+    // Unlike `persist`, this replaces a file that is open on Windows too.
+    fs::rename(temporary.path(), &path)?;
+    temporary.disable_cleanup(true);
     // This makes the rename itself durable. Not every system can sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(true)

@@ -48,14 +48,14 @@ fn choice(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
     let ids = data.variants.iter().map(id).collect::<Result<Vec<_>>>()?;
     Ok(quote! {
         #[automatically_derived]
-        unsafe impl __p::Plain for #ident {
-            type Flag = <__p::Align<1> as __p::Aligned>::Flag;
-            fn describe(_: &mut __p::Declarations) -> __p::Property {
-                __p::Type::Enum { choices: ::std::vec![#(#ids.into()),*] }.into()
+        unsafe impl ::precast::__private::Plain for #ident {
+            type Flag = <::precast::__private::Align<1> as ::precast::__private::Aligned>::Flag;
+            fn describe(_: &mut ::precast::__private::Declarations) -> ::precast::__private::Property {
+                ::precast::__private::Type::Enum { choices: ::std::vec![#(#ids.into()),*] }.into()
             }
         }
         #[automatically_derived]
-        impl ::core::convert::From<#ident> for __p::Value {
+        impl ::core::convert::From<#ident> for ::precast::__private::Value {
             fn from(choice: #ident) -> Self {
                 [#(#ids),*][choice as usize].into()
             }
@@ -88,29 +88,29 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
         let members: Vec<_> = properties.iter().map(|property| &property.member).collect();
         let locals: Vec<_> =
             (0..members.len()).map(|index| format_ident!("field_{index}")).collect();
-        extents.push(quote!(&[#(__p::Extent::of::<#types>()),*]));
+        extents.push(quote!(&[#(::precast::__private::Extent::of::<#types>()),*]));
         packs.push(quote!(Self::#name { #(#members: #locals),* } => { #(fields.field(#locals);)* #number }));
         unpacks.push(quote!(#number => Self::#name { #(#members: fields.field()),* },));
     }
     let name = options.name(&id)?;
     Ok(quote! {
-        const __EXTENT: __p::Extent = __p::Extent::of_union(&[#(#extents),*]);
+        const __EXTENT: ::precast::__private::Extent = ::precast::__private::Extent::of_union(&[#(#extents),*]);
         #[automatically_derived]
-        unsafe impl __p::Union for #ident {
+        unsafe impl ::precast::__private::Union for #ident {
             const ID: &'static str = #id;
-            type Flag = <__p::Align<{ __EXTENT.align }> as __p::Aligned>::Flag;
+            type Flag = <::precast::__private::Align<{ __EXTENT.align }> as ::precast::__private::Aligned>::Flag;
             type Storage = [Self::Flag; __EXTENT.size / __EXTENT.align];
-            fn union(declarations: &mut __p::Declarations) -> __p::TypeSchema {
-                let record = __p::RecordSchema { name: #name, properties: ::std::vec![] };
-                __p::TypeSchema { record, tag: #tag.into(), variants: ::std::vec![#(#records),*] }
+            fn union(declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::TypeSchema {
+                let record = ::precast::__private::RecordSchema { name: #name, properties: ::std::vec![] };
+                ::precast::__private::TypeSchema { record, tag: #tag.into(), variants: ::std::vec![#(#records),*] }
             }
             #[inline]
-            fn pack(self, fields: &mut __p::Packer<'_>) -> u8 {
+            fn pack(self, fields: &mut ::precast::__private::Packer<'_>) -> u8 {
                 match self { #(#packs)* }
             }
             #[inline]
             #[allow(unreachable_patterns)]
-            fn unpack(tag: u8, fields: &mut __p::Unpacker<'_>) -> Self {
+            fn unpack(tag: u8, fields: &mut ::precast::__private::Unpacker<'_>) -> Self {
                 match tag { #(#unpacks)* _ => ::core::unreachable!("tags are verified") }
             }
         }

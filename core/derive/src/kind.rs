@@ -39,7 +39,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         let message = format!(
             "`{name}` is sparse, so it is not part of a kind: give it to an entity with `commands.add`"
         );
-        checks.push(quote_spanned!(ty.span()=> const _: () = ::core::assert!(!<#ty as __p::Component>::SPARSE, #message);));
+        checks.push(quote_spanned!(ty.span()=> const _: () = ::core::assert!(!<#ty as ::precast::__private::Component>::SPARSE, #message);));
         names.push(name);
     }
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
@@ -47,15 +47,15 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     Ok(quote! {
         #(#checks)*
         #[automatically_derived]
-        unsafe impl __p::Kind for #ident {
+        unsafe impl ::precast::__private::Kind for #ident {
             const ID: &'static str = #id;
             const HELP: &'static str = #help;
-            const RECIPE: ::core::option::Option<fn(&mut Self, &__p::Catalog) -> ::core::result::Result<(), __p::Fault>> = #recipe;
-            fn components(declarations: &mut __p::Declarations) -> ::std::vec::Vec<::std::string::String> {
+            const RECIPE: ::core::option::Option<fn(&mut Self, &::precast::__private::Catalog) -> ::core::result::Result<(), ::precast::__private::Fault>> = #recipe;
+            fn components(declarations: &mut ::precast::__private::Declarations) -> ::std::vec::Vec<::std::string::String> {
                 ::std::vec![#(declarations.component::<#types>()),*]
             }
             #[inline(always)]
-            fn visit(&mut self, visitor: &mut impl __p::FieldVisitor) {
+            fn visit(&mut self, visitor: &mut impl ::precast::__private::FieldVisitor) {
                 #(visitor.field::<#types>(#positions, &mut self.#members);)*
             }
         }

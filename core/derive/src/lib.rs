@@ -56,7 +56,6 @@ fn expand(
         quote::quote! {
             #[allow(unused_qualifications)]
             const _: () = {
-                use ::precast::__private as __p;
                 #[allow(unused_imports)]
                 use ::core::convert::{From as _, Into as _};
                 #items

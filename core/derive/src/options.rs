@@ -85,7 +85,9 @@ impl Options {
     /// An expression for the schema's `Name`.
     pub fn name(&self, id: &str) -> Result<TokenStream> {
         let (label, help) = (self.text("label")?.unwrap_or_default(), &self.help);
-        Ok(quote!(__p::Name { id: #id.into(), label: #label.into(), help: #help.into() }))
+        Ok(
+            quote!(::precast::__private::Name { id: #id.into(), label: #label.into(), help: #help.into() }),
+        )
     }
 }
 

@@ -57,7 +57,9 @@ pub fn record(name: &TokenStream, properties: &[Property<'_>]) -> Result<TokenSt
         .filter(|property| !property.is_pad)
         .map(Property::describe)
         .collect::<Result<Vec<_>>>()?;
-    Ok(quote!(__p::RecordSchema { name: #name, properties: ::std::vec![#(#described),*] }))
+    Ok(
+        quote!(::precast::__private::RecordSchema { name: #name, properties: ::std::vec![#(#described),*] }),
+    )
 }
 
 impl<'a> Property<'a> {
@@ -80,13 +82,16 @@ impl<'a> Property<'a> {
         let Self { ty, options, .. } = self;
         let mut steps = Vec::new();
         let mut attribute = |function: TokenStream, argument: TokenStream| {
-            steps.push(quote_spanned!(ty.span()=> __p::attributes::#function::<#ty>(&mut property, #argument);));
+            steps.push(quote_spanned!(ty.span()=> ::precast::__private::attributes::#function::<#ty>(&mut property, #argument);));
         };
         if ["range", "above", "below"].iter().any(|name| options.has(name)) {
-            attribute(quote!(range), isolated(quote!(__p::Range), range(options)?));
+            attribute(
+                quote!(range),
+                isolated(quote!(::precast::__private::Range), range(options)?),
+            );
         }
         if let Some(length) = options.value("length") {
-            attribute(quote!(length), isolated(quote!(__p::Count), count(length)));
+            attribute(quote!(length), isolated(quote!(::precast::__private::Count), count(length)));
         }
         if let Some(pattern) = options.text("pattern")? {
             attribute(quote!(pattern), quote!(#pattern));
@@ -99,9 +104,11 @@ impl<'a> Property<'a> {
         }
         let (name, unit) = (options.name(&self.id)?, options.text("unit")?.unwrap_or_default());
         let default = optional(
-            options.value("default").map(|default| isolated(quote!(__p::Value), value(default))),
+            options
+                .value("default")
+                .map(|default| isolated(quote!(::precast::__private::Value), value(default))),
         );
-        let described = quote_spanned!(ty.span()=> <#ty as __p::Plain>::describe);
+        let described = quote_spanned!(ty.span()=> <#ty as ::precast::__private::Plain>::describe);
         let property = syn::Ident::new("property", ty.span());
         Ok(quote!({
             let mut #property = #described(declarations);
@@ -169,18 +176,18 @@ pub fn optional(value: Option<TokenStream>) -> TokenStream {
 /// An expression for a `Value`. Arrays may be nested or empty, and `{}` is an empty object.
 fn value(expression: &Expr) -> TokenStream {
     let is_integer = |expression: &Expr| matches!(expression, Expr::Lit(ExprLit { lit: Lit::Int(int), .. }) if int.suffix().is_empty());
-    let wide_integer = quote!(__p::Value::Integer(#expression));
+    let wide_integer = quote!(::precast::__private::Value::Integer(#expression));
     match expression {
         Expr::Array(array) => {
             let items = array.elems.iter().map(value);
-            quote!(__p::Value::List(::std::vec![#(#items),*]))
+            quote!(::precast::__private::Value::List(::std::vec![#(#items),*]))
         }
         Expr::Block(block) if block.block.stmts.is_empty() => {
-            quote!(__p::Value::Object(::std::vec![]))
+            quote!(::precast::__private::Value::Object(::std::vec![]))
         }
         Expr::Unary(ExprUnary { op: UnOp::Neg(_), expr, .. }) if is_integer(expr) => wide_integer,
         _ if is_integer(expression) => wide_integer,
-        _ => quote_spanned!(expression.span()=> __p::Value::from(#expression)),
+        _ => quote_spanned!(expression.span()=> ::precast::__private::Value::from(#expression)),
     }
 }
 
@@ -204,7 +211,7 @@ fn range(options: &Options) -> Result<TokenStream> {
     }
     let [min, max, above, below] =
         [min, max, options.value("above"), below].map(|bound| optional(bound.map(value)));
-    Ok(quote!(__p::Range { min: #min, max: #max, above: #above, below: #below }))
+    Ok(quote!(::precast::__private::Range { min: #min, max: #max, above: #above, below: #below }))
 }
 
 fn count(length: &Expr) -> TokenStream {
@@ -219,5 +226,5 @@ fn count(length: &Expr) -> TokenStream {
         exactly => [Some(quote!(#exactly)), Some(quote!(#exactly))],
     };
     let [min, max] = bounds.map(optional);
-    quote!(__p::Count { min: #min, max: #max })
+    quote!(::precast::__private::Count { min: #min, max: #max })
 }

@@ -63,7 +63,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     let record = record(&options.name(&id)?, &properties)?;
     let rule = optional(options.value("rule").map(|rule| quote!(#rule)));
     let placed = properties.iter().map(|property| placed(ident, property));
-    let assertion = quote_spanned!(ident.span()=> const _: () = __p::assert_layout(#name, __p::Extent::of::<#ident>(), &[#(#placed),*]););
+    let assertion = quote_spanned!(ident.span()=> const _: () = ::precast::__private::assert_layout(#name, ::precast::__private::Extent::of::<#ident>(), &[#(#placed),*]););
     let role = match used_as {
         Use::Record => quote!(),
         Use::Component => component(ident, &options, &properties)?,
@@ -72,17 +72,17 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     Ok(quote! {
         #assertion
         #[automatically_derived]
-        unsafe impl __p::Plain for #ident {
-            type Flag = <__p::Align<{ ::core::mem::align_of::<#ident>() }> as __p::Aligned>::Flag;
-            fn describe(declarations: &mut __p::Declarations) -> __p::Property {
-                __p::Type::Record { of: declarations.record::<Self>(), boxed: false }.into()
+        unsafe impl ::precast::__private::Plain for #ident {
+            type Flag = <::precast::__private::Align<{ ::core::mem::align_of::<#ident>() }> as ::precast::__private::Aligned>::Flag;
+            fn describe(declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::Property {
+                ::precast::__private::Type::Record { of: declarations.record::<Self>(), boxed: false }.into()
             }
         }
         #[automatically_derived]
-        unsafe impl __p::Record for #ident {
+        unsafe impl ::precast::__private::Record for #ident {
             const ID: &'static str = #id;
-            const RULE: ::core::option::Option<fn(&Self, &mut __p::Review<'_>)> = #rule;
-            fn record(declarations: &mut __p::Declarations) -> __p::RecordSchema {
+            const RULE: ::core::option::Option<fn(&Self, &mut ::precast::__private::Review<'_>)> = #rule;
+            fn record(declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::RecordSchema {
                 #record
             }
         }
@@ -94,13 +94,13 @@ fn placed(ident: &Ident, property: &Property<'_>) -> TokenStream {
     let Property { member, ty, is_pad, .. } = property;
     let extent = if *is_pad {
         quote!({
-            __p::is_pad(::core::marker::PhantomData::<#ty>);
-            __p::Extent { size: ::core::mem::size_of::<#ty>(), align: 1 }
+            ::precast::__private::is_pad(::core::marker::PhantomData::<#ty>);
+            ::precast::__private::Extent { size: ::core::mem::size_of::<#ty>(), align: 1 }
         })
     } else {
-        quote_spanned!(ty.span()=> __p::Extent::of::<#ty>())
+        quote_spanned!(ty.span()=> ::precast::__private::Extent::of::<#ty>())
     };
-    quote!(__p::Placed(::core::stringify!(#member), ::core::mem::offset_of!(#ident, #member), #extent, #is_pad))
+    quote!(::precast::__private::Placed(::core::stringify!(#member), ::core::mem::offset_of!(#ident, #member), #extent, #is_pad))
 }
 
 fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> Result<TokenStream> {
@@ -149,19 +149,20 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
         ("collision", quote!(Collision)),
     ];
     let mut roles = roles.into_iter().filter_map(|(name, role)| Some((options.find(name)?, role)));
-    let role = roles.next().map(|(_, role)| quote!(__p::Role::#role));
+    let role = roles.next().map(|(_, role)| quote!(::precast::__private::Role::#role));
     if let Some((second, _)) = roles.next() {
         return Err(Error::new_spanned(second, "a component has one role: remove this one"));
     }
     let role = optional(role);
-    let marker = sparse.then(|| quote!(#[automatically_derived] impl __p::Sparse for #ident {}));
+    let marker = sparse
+        .then(|| quote!(#[automatically_derived] impl ::precast::__private::Sparse for #ident {}));
     Ok(quote! {
         #[automatically_derived]
-        unsafe impl __p::Component for #ident {
+        unsafe impl ::precast::__private::Component for #ident {
             const SPARSE: bool = #sparse;
-            fn options() -> __p::ComponentSchema {
+            fn options() -> ::precast::__private::ComponentSchema {
                 let record = ::core::default::Default::default();
-                __p::ComponentSchema { record, required: #required, sparse: #sparse, runtime: #runtime, role: #role, inherits: #inherits, level_id: #level_id, level_uuid: #level_uuid }
+                ::precast::__private::ComponentSchema { record, required: #required, sparse: #sparse, runtime: #runtime, role: #role, inherits: #inherits, level_id: #level_id, level_uuid: #level_uuid }
             }
         }
         #marker
@@ -183,11 +184,12 @@ fn definition(ident: &Ident, properties: &[Property<'_>]) -> Result<TokenStream>
             format!("`{ident}` needs a key: add `id: Text`, or mark a field `#[precast(key)]`"),
         ));
     };
-    let check = quote_spanned!(ty.span()=> const _: () = __p::attributes::key::<#ty>(););
+    let check =
+        quote_spanned!(ty.span()=> const _: () = ::precast::__private::attributes::key::<#ty>(););
     Ok(quote! {
         #check
         #[automatically_derived]
-        impl __p::Definition for #ident {
+        impl ::precast::__private::Definition for #ident {
             const KEY: &'static str = #id;
         }
     })

@@ -238,10 +238,11 @@ impl<'a> Blob<'a> {
             }
             ref form => {
                 let (span, pool) = (Span::read(bytes), form.pool().unwrap_or(TEXT_POOL));
+                bytes.copy_from_slice(bytemuck::bytes_of(&self.keep(pool, span, depth)?));
+                // Keys and values share a start, so both must come after those of the maps inside.
                 if matches!(form, Form::Map { .. }) {
                     self.keep(pool + 1, Span { start: span.source, ..span }, depth)?;
                 }
-                bytes.copy_from_slice(bytemuck::bytes_of(&self.keep(pool, span, depth)?));
                 return Ok(());
             }
         };

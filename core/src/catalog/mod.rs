@@ -224,16 +224,19 @@ impl Catalog {
             if budget.affords(bytes.saturating_mul(verify::WORST_COST)) {
                 budget.spend(2 * bytes).await;
                 // The verifier is safe on any bytes, so it can run beside the checksum, whose word comes first.
-                let (mut summed, mut verified) = (Ok(()), Ok(()));
-                let tasks: [&mut (dyn FnMut() + Send); 2] =
-                    [&mut || summed = archive.raw(blob).map(drop).map_err(damaged), &mut || {
+                let (mut summed, mut verified) = (None, None);
+                let tasks: [&mut (dyn FnMut() + Send); 2] = [
+                    &mut || summed = Some(archive.raw(blob).map(drop).map_err(damaged)),
+                    &mut || {
                         let level = level_of(archive.unsummed_level(blob));
-                        verified = level.and_then(|level| {
+                        verified = Some(level.and_then(|level| {
                             finish(verify::level(level, &mut Budget::unlimited()))
-                        });
-                    }];
+                        }));
+                    },
+                ];
                 parallel::each(budget.executor, bytes, tasks.into_iter(), |task| task());
-                summed.and(verified)?;
+                let verdict = summed.zip(verified).map(|(summed, verified)| summed.and(verified));
+                verdict.unwrap_or_else(|| Err(damaged("the executor let its check fail")))?;
             } else {
                 archive.sum(blob, budget).await.map_err(damaged)?;
                 verify::level(level_of(self.level_blob(id.index()))?, budget).await?;

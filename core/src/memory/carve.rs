@@ -65,6 +65,12 @@ unsafe impl<T: Send> Send for Buffer<T> {}
 unsafe impl<T: Sync> Sync for Buffer<T> {}
 
 impl<T> Buffer<T> {
+    /// Unlike the slice's, this reads no item, so it serves a buffer that holds padding.
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
     /// A pointer that stays valid for writes however the buffer is borrowed in between.
     #[inline(always)]
     pub fn start(&self) -> *mut T {

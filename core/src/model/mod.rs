@@ -100,6 +100,24 @@ impl Model {
 
     fn lay_out(declared: Declarations, typed: bool) -> Result<Self, String> {
         let schema = &declared.schema;
+        // After a caught panic, a Rust type could be taken for another's shape.
+        let natives = [
+            declared.components.len(),
+            declared.tables.len(),
+            declared.types.len(),
+            declared.kinds.len(),
+        ];
+        if typed
+            && natives
+                != [
+                    schema.components.len(),
+                    schema.definitions.len(),
+                    schema.types.len(),
+                    schema.kinds.len(),
+                ]
+        {
+            return Err("a declaration was interrupted".into());
+        }
         let mut layouter = Layouter::new(schema, typed.then_some(&declared.types));
         let mut tables = Vec::new();
         for table in &schema.definitions {

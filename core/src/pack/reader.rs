@@ -30,8 +30,8 @@ pub type Backing = Box<dyn AsRef<[u8]> + Send + Sync>;
 /// A pack whose header and index are checked. Blobs are checked on demand.
 pub struct Archive {
     /// Borrowed from `owner`, once, so that it cannot answer with other bytes later.
-    bytes: &'static [u8],
-    /// A raw pointer, because moving a `Box` would invalidate that borrow.
+    bytes: *const [u8],
+    /// Both are raw pointers: moving a `Box` would invalidate the borrow, and a reference must outlast the drop.
     owner: *mut (dyn AsRef<[u8]> + Send + Sync),
     header: Header,
     /// For each blob, `UNCHECKED`, `SUMMED`, or the role that its structure was checked as.
@@ -77,8 +77,10 @@ impl Archive {
     }
 
     /// The whole pack.
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
-        self.bytes
+        // SAFETY: the owner lives, shared, for as long as `self`.
+        unsafe { &*self.bytes }
     }
 
     /// The fingerprint of the schema that it was built for.
@@ -95,7 +97,7 @@ impl Archive {
     #[inline]
     pub fn index(&self) -> &ArchivedIndex {
         // SAFETY: `open` checked these bytes as this type.
-        unsafe { rkyv::access_unchecked(&self.bytes[self.header.index_offset as usize..]) }
+        unsafe { rkyv::access_unchecked(&self.bytes()[self.header.index_offset as usize..]) }
     }
 
     /// A blob's size in bytes, or 0 if there is no such blob.
@@ -110,14 +112,14 @@ impl Archive {
         let checked = &self.checked[blob as usize];
         // Relaxed is enough: the bytes never change, and the note publishes nothing else.
         if checked.load(Ordering::Relaxed) == UNCHECKED {
-            if XxHash3_64::oneshot(&self.bytes[offset..][..len.next_multiple_of(ALIGN)])
+            if XxHash3_64::oneshot(&self.bytes()[offset..][..len.next_multiple_of(ALIGN)])
                 != extent.checksum
             {
                 return Err("its checksum is wrong");
             }
             checked.fetch_max(SUMMED, Ordering::Relaxed);
         }
-        Ok(&self.bytes[offset..][..len])
+        Ok(&self.bytes()[offset..][..len])
     }
 
     /// As `raw`, a slice at a time.
@@ -125,7 +127,7 @@ impl Archive {
         let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
         let (offset, len) = (extent.offset.to_native() as usize, extent.len.to_native() as usize);
         let (bytes, checked) =
-            (&self.bytes[offset..][..len.next_multiple_of(ALIGN)], &self.checked[blob as usize]);
+            (&self.bytes()[offset..][..len.next_multiple_of(ALIGN)], &self.checked[blob as usize]);
         if checked.load(Ordering::Relaxed) == UNCHECKED {
             let mut hasher = RawHasher::new(SecretBuffer::default());
             budget.rows(bytes.len(), 1, |part| hasher.write(&bytes[part])).await;
@@ -155,7 +157,7 @@ impl Archive {
         }
         let extent = &self.index().blobs[blob as usize];
         let bytes =
-            &self.bytes[extent.offset.to_native() as usize..][..extent.len.to_native() as usize];
+            &self.bytes()[extent.offset.to_native() as usize..][..extent.len.to_native() as usize];
         // SAFETY: these bytes were checked as this type, just now or earlier.
         Ok(unsafe { rkyv::access_unchecked(bytes) })
     }
@@ -189,7 +191,7 @@ impl Archive {
     ) -> Result<&rkyv::Archived<LevelBlob>, &'static str> {
         let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
         let bytes =
-            &self.bytes[extent.offset.to_native() as usize..][..extent.len.to_native() as usize];
+            &self.bytes()[extent.offset.to_native() as usize..][..extent.len.to_native() as usize];
         rkyv::api::low::access::<_, Failure>(bytes).map_err(|_| "its structure is broken")
     }
 

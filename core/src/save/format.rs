@@ -122,6 +122,8 @@ stored! {
     pub struct SavedPlay {
         /// Its centre and vertical extent.
         pub camera: [f32; 3],
+        /// Whether that is still as its level made it.
+        pub camera_untouched: bool,
         pub phase: String,
         pub paused: bool,
         pub destination: u32,

@@ -36,8 +36,17 @@ impl Store {
     }
 
     fn keep_table(&mut self, index: usize, tape: &mut Tape<'_>) {
-        let Table { len, capacity, slots, columns, sparse, previous, sleeps: _, recipe: _ } =
-            &mut self.registry.tables[index];
+        let Table {
+            len,
+            capacity,
+            slots,
+            columns,
+            sparse,
+            previous,
+            sleeps: _,
+            recipe: _,
+            is_spare: _,
+        } = &mut self.registry.tables[index];
         let pending = &mut self.pending.tables[index];
         tape.value(len);
         tape.value(capacity);

@@ -201,8 +201,7 @@ impl Commands<'_> {
         component: usize,
         bytes: &[u8],
     ) -> Result<(), Fault> {
-        let (sparse, batch) =
-            (self.registry.sparse_index[component], std::iter::once((entity, bytes)));
+        let (sparse, batch) = (self.sparse_numbered(component), std::iter::once((entity, bytes)));
         self.enqueue(sparse, ("any", bytes.len()), batch, |bytes, place| {
             place.copy_from_slice(bytes)
         })
@@ -220,7 +219,7 @@ impl Commands<'_> {
         let (tables, queue) = (&mut *self.pending.tables, &mut self.pending.additions[sparse]);
         let (locations, values, mut len) = (&mut *queue.locations, &mut *queue.values, queue.len);
         let mut next = batch.next();
-        let enqueued = 'batch: loop {
+        'batch: loop {
             let Some((first, _)) = next else { break Ok(()) };
             let Some((table, _)) = locator.locate(tables, first) else {
                 break Err(Missing::Stale(first).into());
@@ -241,11 +240,12 @@ impl Commands<'_> {
                 if any_masks {
                     removing[bit(row).0] &= !bit(row).1;
                 }
-                (len, next) = (len + 1, batch.next());
+                len += 1;
+                // The iterator may panic.
+                queue.len = len;
+                next = batch.next();
             }
-        };
-        queue.len = len;
-        enqueued
+        }
     }
 
     /// Takes a sparse component from an entity, if it has one. Returns `false` if the handle was stale.
@@ -264,7 +264,7 @@ impl Commands<'_> {
     /// As `remove`, for the sparse component with this number.
     #[doc(hidden)]
     pub fn remove_untyped(&mut self, entity: Entity, component: usize) -> bool {
-        self.withdraw(self.registry.sparse_index[component], [entity])
+        self.withdraw(self.sparse_numbered(component), [entity])
     }
 
     /// Returns whether any handle was not stale.
@@ -301,6 +301,11 @@ impl Commands<'_> {
             table.any_masks = true;
         }
         true
+    }
+
+    fn sparse_numbered(&self, component: usize) -> usize {
+        assert!(self.registry.model.components()[component].sparse, "the component is not sparse");
+        self.registry.sparse_index[component]
     }
 
     #[inline(always)]

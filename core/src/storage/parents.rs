@@ -51,6 +51,8 @@ impl Commands<'_> {
     pub(super) fn check_parents(&mut self, start: usize) -> Result<(), Fault> {
         let Some(parents) = self.registry.parents else { return Ok(()) };
         let mut walks = std::mem::take(&mut self.pending.staged.walks);
+        // It is empty only if the game's code panicked here before.
+        walks.resize(self.registry.slots.len(), OUTSIDE);
         let copy = &self.pending.staged.entities[start..];
         copy.iter().for_each(|entity| walks[entity.index()] = UNSEEN);
         let checked = (0..)

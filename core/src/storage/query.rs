@@ -124,7 +124,9 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// The most entities that can ever match.
     pub fn capacity(&self) -> usize {
         let tables = self.registry.tables.iter().enumerate();
-        let matching = tables.filter(|&(at, _)| Q::cursor(self.ids, self.registry, at).is_some());
+        let matching = tables.filter(|&(at, table)| {
+            table.is_spare || Q::cursor(self.ids, self.registry, at).is_some()
+        });
         matching.map(|(_, table)| table.capacity).sum()
     }
 

@@ -200,6 +200,7 @@ fn carve(
             previous: try_collect(interpolated.iter().map(&mut masked))?,
             sleeps: (capacities.sleeps)(index),
             recipe: capacities.recipes.iter().copied().find(|recipe| (recipe.kind)(model) == index),
+            is_spare: group.is_none(),
             len: 0,
             capacity,
             slots: carver.take(capacity),

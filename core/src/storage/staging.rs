@@ -101,7 +101,8 @@ pub(super) fn stage(
     let staging = &mut commands.pending.staging;
     *staging.claimed.get_mut() = chunks * LINK;
     staging.fits()?;
-    staging.bytes[..chunks * LINK].fill(0);
+    // SAFETY: `fits` has checked the length. A slice would span the padding of earlier records.
+    unsafe { staging.bytes.start().write_bytes(0, chunks * LINK) };
     let share = (staging.bytes.len() - staging.capacity) / chunks.max(1);
     run(Stage {
         registry: commands.registry,

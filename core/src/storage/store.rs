@@ -96,6 +96,8 @@ pub(super) struct Table {
     /// Whether queries that write pass over it while the world is paused.
     pub sleeps: bool,
     pub recipe: Option<Recipe>,
+    /// Whether it is for a set of components that a placed level may bring.
+    pub is_spare: bool,
 }
 
 /// What stays fixed during a tick, apart from the values in the columns.

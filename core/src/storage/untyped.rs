@@ -30,7 +30,7 @@ impl Entities<'_> {
     /// Gives the living entity that has an `index`.
     #[inline]
     pub fn by_index(&self) -> impl Fn(usize) -> Entity {
-        let slots = &*self.registry.slots;
+        let slots = self.registry.committed_slots();
         move |index| Entity { slot: index as u32, generation: slots[index].generation }
     }
 

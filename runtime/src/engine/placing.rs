@@ -85,12 +85,15 @@ impl Engine {
             .extend_now(world, revision, level, host)
             .map_err(PlaceError::from)
             .and_then(|mut other| {
+                // A world whose own parents are in a loop fails any edit, even one that has landed.
+                if world.fault().is_some() {
+                    world.edit(|_| Ok(()))?;
+                }
                 loader.exchange(world, &mut other);
                 let mut landed = false;
                 let placed = world.edit(|world| {
                     world.commands.place(level, instance, offset).inspect(|_| landed = true)
                 });
-                // A world whose own parents are in a loop fails any edit, even one that has landed.
                 if !landed {
                     loader.exchange(world, &mut other);
                 }

@@ -12,8 +12,7 @@ use crate::game::Plan;
 use crate::loading::{Host, Loader, Target};
 use crate::workers::Workers;
 use crate::{
-    Assets, Game, Inputs, Limits, LoadError, OutOfMemory, Pack, Progress, Save, Source, Stage,
-    World,
+    Assets, Game, Inputs, Limits, LoadError, OutOfMemory, Progress, Save, Source, Stage, World,
 };
 
 /// An engine whose first world is still loading, for a host that must not wait, such as a browser.
@@ -27,11 +26,11 @@ pub struct Startup {
 impl Engine {
     /// Loads the pack's start level, and waits for that. No assets are prepared; a host that draws uses
     /// [`start`](Self::start).
-    pub fn new(game: &Game, pack: Pack, limits: Limits) -> Result<Self, LoadError> {
-        Self::start(game, pack, None, limits)?.finish(&mut ())
+    pub fn new(game: &Game, source: impl Into<Source>, limits: Limits) -> Result<Self, LoadError> {
+        Self::start(game, source, None, limits)?.finish(&mut ())
     }
 
-    /// As [`new`](Self::new), for a level of any source. Any number of engines can share a revision.
+    /// As [`new`](Self::new), for the level with this id. Any number of engines can share a revision.
     pub fn at_level(
         game: &Game,
         source: impl Into<Source>,
@@ -80,6 +79,14 @@ impl Startup {
             (Loader::new(plan.clone())?, Instance::new(&game.instance, plan.limits.players)?);
         loader.request(source, target, &mut instance.subscribers);
         Ok(Self { plan, workers, loader, instance })
+    }
+
+    /// As [`Engine::subscribe`], so as to hear of the first load too. The listener stays with the engine.
+    pub fn subscribe(
+        &mut self,
+        listener: impl FnMut(crate::Notice<'_>) + Send + Sync + 'static,
+    ) -> crate::Subscription {
+        self.instance.subscribers.add(Box::new(listener))
     }
 
     /// Does a slice of the load, as [`Engine::maintain`] does. Once the stage is

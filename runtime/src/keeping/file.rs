@@ -22,7 +22,9 @@ pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         .make_in(folder, |path| File::create_new(path))?;
     temporary.write_all(bytes)?;
     temporary.as_file().sync_all()?;
-    temporary.persist(&path)?;
+    // Unlike `persist`, this replaces a file that is open on Windows too.
+    fs::rename(temporary.path(), &path)?;
+    temporary.disable_cleanup(true);
     // This makes the rename itself durable. Not every system can sync a folder.
     let _ = File::open(folder).and_then(|folder| folder.sync_all());
     Ok(())

@@ -192,14 +192,18 @@ impl Play {
 
     pub(super) fn save(
         &self,
+        level: Level<'_>,
         bound_for: Option<LevelId>,
         stay: &Stay,
         plan: &Plan,
         saver: &mut Saver<'_>,
     ) -> SavedPlay {
         let prefabs = plan.prefabs(&stay.revision);
+        let [camera, first] =
+            [self.camera, level.camera()].map(|it| it.center.extend(it.vertical_extent).to_array());
         SavedPlay {
-            camera: [self.camera.center.x, self.camera.center.y, self.camera.vertical_extent],
+            camera,
+            camera_untouched: camera.map(f32::to_bits) == first.map(f32::to_bits),
             phase: Phase::ALL[self.phase as usize].1.into(),
             paused: self.paused,
             destination: self.destination.or(bound_for).map_or(0, |level| saver.level(level)),
@@ -222,8 +226,10 @@ impl Play {
         let ([x, y, vertical_extent], phase) =
             (saved.camera, Phase::ALL.iter().find(|(_, name)| *name == saved.phase));
         self.phase = phase.ok_or(SaveError::Damaged("its phase is unknown"))?.0;
-        (self.camera, self.paused) =
-            (Camera { center: glam::Vec2::new(x, y), vertical_extent }, saved.paused);
+        self.paused = saved.paused;
+        if !saved.camera_untouched {
+            self.camera = Camera { center: glam::Vec2::new(x, y), vertical_extent };
+        }
         self.destination =
             (saved.destination != 0).then(|| reviver.level(saved.destination)).transpose()?;
         let levels = |numbers: &[u32]| {

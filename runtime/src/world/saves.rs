@@ -36,7 +36,7 @@ impl World {
             ticks: self.ticks,
             resources: self.resources.save(0, &mut saver),
             streams: self.streams.save(),
-            play: self.play.save(bound_for, &self.stay, &self.plan, &mut saver),
+            play: self.play.save(self.level(), bound_for, &self.stay, &self.plan, &mut saver),
             controllers: self.controllers.save(&mut saver),
             timers: self.timers.save(&mut saver),
             scene: self.scene.as_ref().map(|scene| scene.save(&mut saver)),

@@ -93,9 +93,8 @@ fn saves() -> Vec<Vec<u8>> {
     });
     let mut restored = rooms::engine(&rooms::game(), Limits::default());
     rooms::restore(&mut restored, &rooms::ring(3, 500).to_string(), &rooms::schema(), 1).unwrap();
-    let fresh = GAMES[1..3].iter().map(|(game, revision)| {
-        Engine::start(game, revision, None, limits()).unwrap().finish(&mut ()).unwrap()
-    });
+    let fresh =
+        GAMES[1..3].iter().map(|(game, revision)| Engine::new(game, revision, limits()).unwrap());
     played
         .into_iter()
         .chain([restored])

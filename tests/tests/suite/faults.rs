@@ -1,6 +1,6 @@
 //! Every fault in one run, at every depth, and one report for one cause.
 
-use precast_build::{Limit, Limits};
+use precast_build::Limit;
 use precast_tests::{ARENA, Content, level};
 use serde_json::{Value, json};
 
@@ -207,13 +207,7 @@ fn a_flood_of_faults_is_counted_and_those_shown_still_get_suggestions() {
             .ends_with("5000 errors, 4900 not shown; see more with `--limit diagnostics=N`\n")
     );
     assert_eq!(
-        content
-            .compiler()
-            .limits(Limits::default().with(Limit::Diagnostics, 3))
-            .compile()
-            .unwrap()
-            .report
-            .diagnostics,
+        content.compiler().limit(Limit::Diagnostics, 3).compile().unwrap().report.diagnostics,
         report.diagnostics[..3]
     );
 }

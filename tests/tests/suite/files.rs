@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use precast_build::{Code, Limit, Limits, replace_file};
+use precast_build::{Code, Limit, replace_file};
 use precast_tests::Content;
 use serde_json::Value;
 
@@ -119,12 +119,7 @@ fn each_limit_admits_its_high_water_mark_and_refuses_one_less() {
         .filter(|(limit, _)| ![Limit::Diagnostics, Limit::Cells].contains(limit))
     {
         let codes = |value| {
-            let report = content
-                .compiler()
-                .limits(Limits::default().with(limit, value))
-                .compile()
-                .unwrap()
-                .report;
+            let report = content.compiler().limit(limit, value).compile().unwrap().report;
             report.diagnostics.iter().map(|found| found.code).collect::<Vec<_>>()
         };
         assert_eq!(codes(used.high_water), [], "{used:?}");
@@ -149,18 +144,27 @@ fn a_huge_file_or_deep_nesting_is_refused_without_being_held() {
 
 #[test]
 fn content_as_deep_as_the_limit_allows_compiles_loads_and_formats() {
-    let (content, limits) =
-        (Content::workshop(), Limits::default().with(Limit::Nesting, usize::MAX));
+    let content = Content::workshop();
     let nested = r#"{ "do": "undo", "action": "#.repeat(Limit::Nesting.most() - 6)
         + r#"{ "do": "stop" }"#
         + &"}".repeat(Limit::Nesting.most() - 6);
     let compiler = content
         .edit("levels/yard.json", r#""program": []"#, &format!(r#""program": [{nested}]"#))
-        .compiler()
-        .limits(limits);
+        .edit(
+            "precast.json",
+            "{",
+            &format!(r#"{{ "limits": {{ "nesting": {} }},"#, Limit::Nesting.most()),
+        )
+        .compiler();
     let pack = precast::Pack::from_bytes(compiler.compile().unwrap().pack.unwrap()).unwrap();
     precast::Revision::new(&precast_tests::workshop::game(), pack).unwrap().verify_all().unwrap();
-    assert_eq!(compiler.format().unwrap().1.len(), 1);
+    assert_eq!(compiler.format().unwrap().1.len(), 2);
+    assert!(!compiler.limit(Limit::Nesting, 100).compile().unwrap().report.ok);
+    content.edit("precast.json", r#""limits": {"#, r#""limits": { "entites": 1, "cells": 0,"#);
+    assert_eq!(
+        content.faults()[..2],
+        ["unknown-field limits.entites", "out-of-range limits.cells"]
+    );
 }
 
 #[test]

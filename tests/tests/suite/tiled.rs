@@ -2,7 +2,7 @@
 
 use precast::Revision;
 use precast::glam::Vec2;
-use precast_build::{Code, Limit, Limits};
+use precast_build::{Code, Limit};
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
@@ -65,7 +65,7 @@ fn every_encoding_gives_the_same_tiles_with_all_four_flags() {
 #[test]
 fn unpacking_and_grids_are_bounded() {
     let codes = |content: Content, cells| {
-        let compiler = content.compiler().limits(Limits::default().with(Limit::Cells, cells));
+        let compiler = content.compiler().limit(Limit::Cells, cells);
         Vec::from_iter(
             compiler.init(&["m.tmx".into()]).unwrap().0.diagnostics.iter().map(|found| found.code),
         )

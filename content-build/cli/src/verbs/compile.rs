@@ -1,6 +1,5 @@
 //! `check` and `build`.
 
-use std::io;
 use std::path::Path;
 
 use precast_build::{Compiled, replace_file};
@@ -25,18 +24,7 @@ pub(super) fn check(root: &Path, show_limits: bool, context: &Context) -> Result
 
 pub(super) fn build(compiled: Compiled, output: &Path, context: &Context) -> Result<(), Failure> {
     let (report, pack) = (context.accept(compiled.report)?, compiled.pack.unwrap_or_default());
-    let is_a_base = |output: &Path| {
-        context.base_paths.iter().any(|base| base.canonicalize().is_ok_and(|base| base == *output))
-    };
-    if output.canonicalize().is_ok_and(|output| {
-        output.is_file() && (compiled.inputs.contains(&output) || is_a_base(&output))
-    }) {
-        return Err(io::Error::other(format!(
-            "{} is part of the content; choose another file for the pack",
-            output.display()
-        ))
-        .into());
-    }
+    context.spare(output)?;
     let state = if replace_file(output, &pack)? { "written" } else { "unchanged" };
     Ok(context.console.print(&report, |out| {
         writeln!(out, "{}: {state}, {}", output.display(), size(pack.len()))

@@ -73,6 +73,7 @@ pub(super) fn draw(
         let json = serde_json::json!({ "level": id, "svg": String::from_utf8_lossy(&picture) });
         return Ok(context.console.print(&json, |out| out.write_all(&picture))?);
     };
+    context.spare(output)?;
     replace_file(output, &picture)?;
     let json = serde_json::json!({ "level": id, "written": [output.to_string_lossy()] });
     Ok(context.console.print(&json, |out| writeln!(out, "wrote {}", output.display()))?)

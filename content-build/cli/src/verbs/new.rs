@@ -52,6 +52,11 @@ pub(super) fn new(
     }
     let name = name_of(&std::path::absolute(folder)?);
     let ([precast, cli, build], patches) = match git {
+        Some(url)
+            if url.is_empty() || url.contains(|it: char| it.is_control() || "{}".contains(it)) =>
+        {
+            return Err(io::Error::other(format!("`{url}` is not a git URL")).into());
+        }
         Some(url) => ([(); 3].map(|()| format!("git = {}", quoted(&url))), String::new()),
         None => local(path)?,
     };
@@ -114,7 +119,8 @@ fn local(given: Option<PathBuf>) -> io::Result<([String; 3], String)> {
             });
             let folder =
                 folder.canonicalize().ok().filter(|folder| folder.join("Cargo.toml").is_file())?;
-            Some(format!("path = {}", quoted(folder.to_str()?)))
+            // Cargo cannot follow a relative path from one of Windows's verbatim ones.
+            Some(format!("path = {}", quoted(dunce::simplified(&folder).to_str()?)))
         };
         if let Some(places) = PACKAGES.into_iter().map(place).collect::<Option<Vec<_>>>() {
             let lines: String = PACKAGES

@@ -26,9 +26,11 @@ pub(super) fn replay(
     let mut opened = Opened::new(source, layers, false, context)?;
     let playback =
         Playback::new(&opened.game, &opened.revision, &replay, source::limits(context), &mut ());
-    let mut playback = playback.map_err(stop).map_err(|Stop { code, message, help, .. }| {
-        Failure::Refused(Report::of_file(&file.to_string_lossy(), code, message, help.into()))
-    })?;
+    let mut playback = playback.map_err(|error| stop(error, context)).map_err(
+        |Stop { code, message, help, .. }| {
+            Failure::Refused(Report::of_file(&file.to_string_lossy(), code, message, help.into()))
+        },
+    )?;
     let mut measures =
         Measures { load: opened.started.elapsed(), times: Times::new(), migrations: Vec::new() };
     let (states, mut pictures) = (States::new(states)?, Pictures::new(context));
@@ -45,18 +47,22 @@ pub(super) fn replay(
             Ok(false) => {
                 break playback.engine().world().fault().map_or(Ok(()), |fault| Err(fault.into()));
             }
-            Err(error) => break Err(stop(error)),
+            Err(error) => break Err(stop(error, context)),
         }
     };
     opened.path = file.into();
     outcome::report(playback.engine(), opened, measures, ended, context)
 }
 
-fn stop(error: PlaybackError) -> Stop {
+fn stop(error: PlaybackError, context: &Context) -> Stop {
     let (code, help) = match error {
         PlaybackError::OtherContent { .. } => {
             (Code::OtherContent, "give the pack or the content that it was recorded with")
         }
+        PlaybackError::Diverged { .. } if context.own.is_none() => (
+            Code::Desync,
+            "this command has no game's systems; replay it with the game's own binary",
+        ),
         PlaybackError::Diverged { .. } => (
             Code::Desync,
             "replay it with `--states DIR` here and where it holds, and give both folders to `desync`",

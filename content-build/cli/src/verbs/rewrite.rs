@@ -125,6 +125,10 @@ pub(super) fn json_schema(root: &Path, output: &Path, context: &Context) -> Resu
 
 pub(super) fn c_header(root: &Path, output: &Path, context: &Context) -> Result<(), Failure> {
     let (report, model) = context.with_compiler(root, Compiler::model)?;
+    // Only compiling tells which files are content.
+    if output.exists() {
+        context.compile(root).and_then(|_| context.spare(output))?;
+    }
     write(
         model.map(|model| (output.into(), output.into(), precast_build::c_header(&model))),
         context.accept(report)?,

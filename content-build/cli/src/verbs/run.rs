@@ -19,6 +19,7 @@ use crate::context::{Context, refusal, refused_replay};
 pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     let opened =
         Opened::new(arguments.source.clone(), &arguments.layers, arguments.watch, context)?;
+    arguments.record.iter().chain(&arguments.save).try_for_each(|output| context.spare(output))?;
     let mut script = Script::read(arguments.input.as_deref(), &opened.game, context)?;
     let mut engine = start(&arguments, &opened, context)?;
     let migrations = engine.world().migrations().iter().map(ToString::to_string).collect();

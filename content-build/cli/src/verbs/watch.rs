@@ -67,6 +67,10 @@ pub(crate) fn revisions(
 
 type Inputs = BTreeSet<PathBuf>;
 
+/// macOS allows few watches, but counts none beneath a recursive one.
+const MODE: RecursiveMode =
+    if cfg!(target_os = "macos") { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
+
 /// Builds, then builds again after each change to an input but `output`, until the process is ended.
 ///
 /// Folders are watched instead of files, since a watch on a file ends when it is replaced. They are
@@ -86,7 +90,7 @@ fn each_build<T>(
         let watched = folders(&inputs);
         for folder in &watched {
             // One that has just gone is noticed through its parent, or by the build.
-            match watcher.watch(folder, RecursiveMode::NonRecursive) {
+            match watcher.watch(folder, MODE) {
                 Err(error) if folder.exists() => {
                     return Err(io::Error::other(format!(
                         "cannot watch {}: {error}",

@@ -12,17 +12,23 @@ use crate::decode::{Noun, Roster, choice, duplicate, floats, text_order};
 use crate::diagnostics::{Code, Fault};
 use crate::source::{Extent, Node, Reader, Span, Tree};
 
+/// The range of a level's positions, or if `positive`, of its sizes. No sum of them can overflow.
+pub(crate) fn measures(lanes: usize, positive: bool) -> Floats {
+    const FARTHEST: i32 = 1_000_000_000;
+    let (above, min) = (positive.then(|| 0.into()), (!positive).then(|| (-FARTHEST).into()));
+    Floats::new(lanes, 32, &Range { above, min, max: Some(FARTHEST.into()), ..Range::default() })
+}
+
 /// Reads an `f32` or a vector of them.
 pub(super) fn numbers<T: Pod>(
     node: Option<Node<'_>>,
     positive: bool,
     reader: &mut Reader<'_>,
 ) -> Option<T> {
-    let (mut value, range) =
-        (T::zeroed(), Range { above: positive.then(|| 0.into()), ..Range::default() });
+    let mut value = T::zeroed();
     floats(
         reader,
-        &Floats::new(size_of::<T>() / 4, 32, &range),
+        &measures(size_of::<T>() / 4, positive),
         node?,
         bytemuck::bytes_of_mut(&mut value),
     )?;

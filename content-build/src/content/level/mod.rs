@@ -23,6 +23,7 @@ use precast_core::schema::is_key;
 
 pub(crate) use entities::{Key, further_components, named_as_kind};
 pub(crate) use form::Form;
+pub(crate) use geometry::measures;
 pub(crate) use roster::kind_names;
 pub(crate) use survey::{Survey, survey};
 
