@@ -13,12 +13,20 @@ use crate::content::project::{self, Project};
 use crate::content::schema::{self, LoadedSchema};
 use crate::content::{Inputs, Progress, Purpose, assemble};
 use crate::diagnostics::{Code, Fault, Faults, Report};
+use crate::json::schema_json;
 use crate::limits::{Gauge, Limit, Limits};
 use crate::migrate;
-use crate::output::{Rewrite, format, schema_json};
+use crate::output::{Rewrite, format};
 use crate::source::{Document, Reader, Root};
 
 /// Compiles one content root. Files are read and compiled in parallel, on rayon's current pool.
+///
+/// ```
+/// # fn example() -> std::io::Result<()> {
+/// let compiled = precast_build::Compiler::new("content").compile()?;
+/// eprint!("{}", compiled.report.render(false));
+/// # Ok(()) }
+/// ```
 #[must_use]
 pub struct Compiler {
     root: PathBuf,

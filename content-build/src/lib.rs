@@ -20,6 +20,7 @@ mod decode;
 mod diagnostics;
 mod editors;
 mod embed;
+mod json;
 mod limits;
 mod migrate;
 mod output;
@@ -32,10 +33,11 @@ pub use diagnostics::{
     Code, Diagnostic, Location, Report, Severity, nearest_help, printable, steers_terminal,
 };
 pub use embed::embed;
+pub use json::{json_value, schema_json};
 pub use limits::{Limit, LimitUse};
 pub use output::{
-    Diff, FieldChange, Names, Rewrite, c_header, diff, dump, dump_save, json_schemas, json_value,
-    replace_file, schema_json, svg,
+    Diff, FieldChange, Names, Rewrite, c_header, diff, dump, dump_save, json_schemas, replace_file,
+    svg,
 };
 pub use restore::restore;
 pub use script::{InputChange, read_script};

@@ -14,6 +14,7 @@ use crate::source::{Document, Node, Reader, Sort};
 /// From this tick on, one player's action has this value.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct InputChange {
     /// Counted from 0, across levels.
     pub tick: u64,
@@ -26,6 +27,7 @@ pub struct InputChange {
 }
 
 /// Reads an input script, in order of ticks. `actions` are each one's name, and whether it is a button.
+#[doc(hidden)]
 pub fn read_script(
     path: &Path,
     actions: &[(&str, bool)],

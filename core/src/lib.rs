@@ -16,9 +16,7 @@
 compile_error!("Precast reads packs in place, and they are little-endian");
 
 pub mod author;
-pub mod budget;
 pub mod catalog;
-mod convert;
 mod envelope;
 pub mod fault;
 pub mod finding;

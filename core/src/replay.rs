@@ -23,14 +23,19 @@ pub enum ReplayError {
     /// Its file could not be read or written.
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    /// The bytes are of some other sort.
     #[error("this is not a Precast replay")]
     NotAReplay,
+    /// It is from a newer build.
     #[error("the replay has format version {0}, and this build reads version {v}", v = ENVELOPE.version)]
     UnsupportedVersion(u32),
+    /// It is cut short or changed.
     #[error("the replay is damaged: {0}")]
     Damaged(&'static str),
+    /// The format cannot hold the recording.
     #[error("the replay would take more than 2 GiB")]
     TooLarge,
+    /// The system refused memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
 }

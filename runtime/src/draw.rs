@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use precast_core::budget::Budget;
 use precast_core::catalog::Camera;
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
+use precast_core::memory::budget::Budget;
 use precast_core::memory::{AnyVec, Region, try_vec};
 use precast_core::model::undeclared;
 use precast_core::plain::{Asset, Component};

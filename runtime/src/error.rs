@@ -1,15 +1,14 @@
 //! Why opening, loading or running failed.
 
-use std::io;
 use std::path::PathBuf;
+use std::{fmt, io};
 
 use precast_core::fault::{Fault, OutOfMemory};
 use precast_core::finding::Finding;
 use precast_core::pack::PackError;
+use precast_core::plain::SmallText;
 use precast_core::save::SaveError;
 use precast_core::storage::StoreError;
-
-use crate::NamedFault;
 
 /// Why a pack file could not be opened.
 #[derive(Debug, thiserror::Error)]
@@ -34,15 +33,19 @@ pub struct SchemaError(pub(crate) Vec<Finding>);
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum LoadError {
+    /// The game's types are at fault.
     #[error(transparent)]
     Schema(#[from] SchemaError),
     /// The pack's file could not be read.
     #[error("cannot read {}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    /// The pack is damaged, or is not for this game.
     #[error(transparent)]
     Pack(PackError),
+    /// A kind's capacity does not suit the level.
     #[error(transparent)]
     Capacity(StoreError),
+    /// The system refused memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
     /// The new world and all that is in memory already would take at least `needed` bytes.
@@ -59,12 +62,16 @@ pub enum LoadError {
     /// [`Assets::admit`](crate::Assets::admit) refused the world.
     #[error("the host has no room for the world: {0}")]
     NotAdmitted(String),
+    /// No level has this id.
     #[error("the pack has no level `{0}`")]
     UnknownLevel(String),
+    /// No mounted layer has this id.
     #[error("no layer `{0}` is mounted")]
     UnknownLayer(String),
+    /// No level was named, by the call or by the pack.
     #[error("the pack names no start level; set `start` in precast.json, or choose a level")]
     NoStartLevel,
+    /// A revision serves only the `Game` that it was made for, and its clones.
     #[error("the revision was made for another `Game`")]
     OtherGame,
     /// A kind's recipe refused the entity with this authored id.
@@ -85,6 +92,7 @@ pub enum LoadError {
     /// A save could not be carried over.
     #[error(transparent)]
     Save(SaveError),
+    /// The system refused a thread.
     #[error("could not start a worker thread: {0}")]
     Threads(io::Error),
 }
@@ -142,6 +150,7 @@ pub enum FrameError {
 
 /// Why a call that both loads and plays stopped.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum AdvanceError {
     /// The next world could not be loaded, and the old one is still there.
     #[error(transparent)]
@@ -153,6 +162,7 @@ pub enum AdvanceError {
 
 /// Why the host could not place a level. The world is as it was.
 #[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum PlaceError {
     /// The level could not be prepared.
     #[error(transparent)]
@@ -161,3 +171,42 @@ pub enum PlaceError {
     #[error(transparent)]
     Refused(#[from] NamedFault),
 }
+
+/// As many as keep every error under 128 bytes, above which clippy objects to a game returning it.
+const ID_BYTES: usize = 47;
+
+/// A fault, and the authored id of the entity that it concerns, if it has one.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct NamedFault {
+    fault: Fault,
+    id: SmallText<ID_BYTES>,
+}
+
+impl NamedFault {
+    pub(crate) fn with_id(fault: Fault, id: Option<&str>) -> Self {
+        Self { fault, id: SmallText::shortened(id.unwrap_or_default()) }
+    }
+
+    /// What went wrong.
+    pub fn fault(&self) -> Fault {
+        self.fault
+    }
+
+    /// The authored id. One of more than 47 bytes is cut short, and ends in `…`.
+    pub fn id(&self) -> Option<&str> {
+        Some(&*self.id).filter(|id| !id.is_empty())
+    }
+}
+
+impl fmt::Display for NamedFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.fault.entity().zip(self.id()) {
+            Some((entity, id)) => {
+                write!(f, "{} ({entity:?} is `{}`)", self.fault, id.escape_debug())
+            }
+            None => self.fault.fmt(f),
+        }
+    }
+}
+
+impl std::error::Error for NamedFault {}

@@ -53,6 +53,7 @@ impl Input {
 
 /// One axis or button of an [`Input`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Action {
     /// The axis with this number.
     Axis(usize),

@@ -44,7 +44,8 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! The attributes of the derives are listed in `docs/schema.md`.
+//! The attributes of the derives are listed in `docs/schema.md`, and what stays the same between releases in
+//! `docs/compatibility.md`.
 
 // The derives name `precast`, which here is this crate.
 extern crate self as precast;
@@ -53,6 +54,7 @@ mod collision;
 mod draw;
 mod engine;
 mod error;
+mod file;
 mod game;
 mod input;
 mod keeping;
@@ -65,13 +67,25 @@ pub use glam;
 #[doc(hidden)]
 pub use precast_core::__private;
 pub use precast_core::author::{BuildError, LevelBuilder, PackBuilder};
+/// Immutable content, which a handle indexes.
+///
+/// ```
+/// # use precast::*;
+/// # #[derive(Clone, Copy, Definition)] #[repr(C)] struct Oil { id: Text, heat: f32 }
+/// # fn example(t: &mut Tick) -> Result<(), Box<dyn std::error::Error>> {
+/// let hot = t.catalog.table::<Oil>().find("paraffin").map(|oil| t.catalog[oil].heat > 40.0);
+/// # Ok(()) }
+/// ```
+///
+pub use precast_core::catalog::Catalog;
 pub use precast_core::catalog::{
-    AssetInfo, Bounds, Camera, Catalog, Conflict, EntityNames, Grid, Key, Level, MapView, Picture,
-    Review, StaticBox, Table, Tile, TileLayer, Tileset,
+    AssetInfo, Bounds, Camera, Conflict, EntityNames, Grid, Key, Level, MapView, Picture, Review,
+    StaticBox, Table, Tile, TileLayer, Tileset,
 };
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 pub use precast_core::identity::{DocumentId, InstanceId, SourceObjectId};
 pub use precast_core::math;
+pub use precast_core::model::Model;
 pub use precast_core::pack::PackError;
 pub use precast_core::parallel::Executor;
 pub use precast_core::plain::{
@@ -82,10 +96,35 @@ pub use precast_core::random::{Rng, Stream};
 pub use precast_core::replay::{Cut, ReplayError};
 pub use precast_core::restore::{Destination, Placed, RestoreError, RestoreStatus};
 pub use precast_core::save::{Difference, Migration, SaveError};
+/// Changes which entities there are.
+///
+/// ```
+/// # use precast::*;
+/// # #[derive(Clone, Copy, Component)] #[repr(C)] struct Fuel { litres: f32 }
+/// # #[derive(Clone, Copy, Kind)] struct Lamp(Fuel);
+/// # fn example(t: &mut Tick) -> Result<(), Box<dyn std::error::Error>> {
+/// let lamp = t.commands.spawn(Lamp(Fuel { litres: 1.0 }))?;
+/// t.commands.despawn(lamp);
+/// # Ok(()) }
+/// ```
+///
+pub use precast_core::storage::Commands;
+/// A loop over entities.
+///
+/// ```
+/// # use precast::*;
+/// # #[derive(Clone, Copy, Component)] #[repr(C)] struct Fuel { litres: f32 }
+/// # #[derive(Clone, Copy, Kind)] struct Lamp(Fuel);
+/// # fn example(t: &mut Tick) -> Result<(), Box<dyn std::error::Error>> {
+/// let dt = t.dt;
+/// t.entities.query::<&mut Fuel>().par_for_each(move |fuel| fuel.litres -= dt);
+/// # Ok(()) }
+/// ```
+///
+pub use precast_core::storage::Query;
 pub use precast_core::storage::{
-    Attachment, Binding, Change, Commands, Deferred, Entities, EntitiesRef, Event, Events, Fetch,
-    Handles, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, Query, StoreError, With,
-    Without,
+    Attachment, Binding, Change, Deferred, Entities, EntitiesRef, EntitySlice, Event, Events,
+    Fetch, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, StoreError, With, Without,
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 
@@ -94,10 +133,12 @@ pub use crate::collision::{
 };
 pub use crate::draw::{Draw, DrawList, Interpolate};
 pub use crate::engine::{
-    BindError, Bindings, Checkpoint, CheckpointError, Cue, Engine, Frame, Marked, Notice, Playback,
-    PlaybackError, Startup, Subscription,
+    BindError, Checkpoint, CheckpointError, Cue, Engine, Frame, InputBindings, Marked, Notice,
+    Playback, PlaybackError, Startup, Subscription,
 };
-pub use crate::error::{AdvanceError, FrameError, LoadError, OpenError, PlaceError, SchemaError};
+pub use crate::error::{
+    AdvanceError, FrameError, LoadError, NamedFault, OpenError, PlaceError, SchemaError,
+};
 pub use crate::game::{Game, Mode};
 pub use crate::input::{Action, Controls, Input, Inputs};
 pub use crate::keeping::{Replay, Save};
@@ -108,8 +149,8 @@ pub use crate::loading::{
     AssetId, Assets, Finished, Job, Pack, Preparation, Progress, Revision, Source, Stage, Ticket,
 };
 pub use crate::world::{
-    Controller, ControllerId, Controllers, Edit, Handle, NamedFault, Phase, Play, Resources,
-    Scratch, Streams, Tick, TimerId, Timers, Timing, World,
+    Controller, ControllerId, Controllers, Edit, Handle, Phase, Play, Resources, Scratch, Streams,
+    Tick, TimerId, Timers, Timing, World,
 };
 
 /// The names that most games need.

@@ -19,6 +19,15 @@ enum Rows {
 
 /// Capacities, the clock and threads. Content never chooses these. What is not set here is as the
 /// [`Game`](crate::Game) declares it. While no pool fills, only the tick rate changes a result.
+///
+/// ```
+/// # use precast::*;
+/// # #[derive(Clone, Copy, Component)] #[repr(C)] struct Fuel { litres: f32 }
+/// # #[derive(Clone, Copy, Kind)] struct Lamp(Fuel);
+/// # fn example() -> Result<(), Box<dyn std::error::Error>> {
+/// let limits = Limits::default().headroom::<Lamp>(10_000).tick_rate(120).threads(2);
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Limits {

@@ -4,6 +4,9 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 
 const CRATES = ["precast", "precast_build", "precast_cli"];
+// These are listed elsewhere, or are another crate's.
+const NAMED_ONLY = /^(prelude::|Uuid$)/;
+const INTERNAL = /^(StructuralPartialEq|From<(Saved|Refusal|Problem)|HoldsAsset|Counted|Listed|Ranged|Textual|Key$|Archive|(Des|S)erialize<)/;
 const AUTOMATIC = /^impl.* !?(Send|Sync) for/;
 
 /** @param {string} html */
@@ -19,14 +22,14 @@ const plain = (html) =>
 /** @param {string} html @param {RegExp} pattern */
 const all = (html, pattern) => [...html.matchAll(pattern)].map((found) => plain(found[1]));
 
-/** An item's declaration, its own members, and the traits that it has. @param {string} page */
-function describe(page) {
+/** An item's declaration, its own members, and the traits that it has. @param {string} page @param {string} name */
+function describe(page, name) {
   const [written, automatic = ""] = page.split('<h2 id="blanket-implementations"')[0].split('<h2 id="synthetic-implementations"');
   const [own, traits = ""] = written.split(/<h2 id="(?:trait-implementations|foreign-impls|implementors)"/);
   const heading = /<h3 class="code-header">(.*?)<\/h3>/gs;
   const members = own.split('<h2 id="deref-methods')[0].split('<h2 id="implementations"')[1] ?? "";
   const has = [...all(traits, heading), ...all(automatic, heading).filter((line) => AUTOMATIC.test(line))];
-  const names = has.map((line) => line.replace(/^(unsafe )?impl(<.*?>)? (.*?) for .*/, "$3")).filter((name) => name !== "StructuralPartialEq");
+  const names = has.filter((line) => new RegExp(` for (&('\\w+ )?)?${name}\\b`).test(line)).map((line) => line.replace(/^(unsafe )?impl(<.*?>)? (.*?) for .*/, "$3")).filter((name) => !INTERNAL.test(name));
   return [
     ...all(own, /<pre class="rust item-decl">(.*?)<\/pre>/gs),
     ...all(members, /<h4 class="code-header">(.*?)<\/h4>/gs).map((line) => `    ${line}`),
@@ -38,6 +41,7 @@ for (const crate of CRATES) {
   const folder = join(process.argv[2], crate);
   const items = [...readFileSync(join(folder, "all.html"), "utf8").matchAll(/<li><a href="([^"#]+\.html)">([^<]+)</g)];
   for (const [, file, name] of items.sort((a, b) => (a[2] + a[1] < b[2] + b[1] ? -1 : 1))) {
-    console.log([`// ${crate}::${name}`, ...describe(readFileSync(join(folder, file), "utf8"))].join("\n"));
+    const lines = NAMED_ONLY.test(name) ? [] : describe(readFileSync(join(folder, file), "utf8"), name);
+    console.log([`// ${crate}::${name}`, ...lines].join("\n"));
   }
 }

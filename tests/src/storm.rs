@@ -76,7 +76,7 @@ fn obey(t: &mut Tick) -> Result<(), Fault> {
     // The bodies are those of the last tick's pass.
     let near = t.space.overlapping::<4>(Collider::circle(spot.0, 2.0)).total();
     t.play.camera.center.x += near as f32;
-    t.events.push(Wave(t.number))?;
+    t.events.emit(Wave(t.number))?;
     if keys.pressed(WRECK) { Err(Fault::Game("wrecked")) } else { Ok(()) }
 }
 

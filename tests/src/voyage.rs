@@ -137,7 +137,7 @@ pub fn game() -> Game {
     Game::new("voyage")
         .kind::<Ship>(4)
         .kind::<Dinghy>(4)
-        .instance(Log::default())
+        .instance_state(Log::default())
         .resource(Bells(0))
         .player_state(Bells(7))
         .controllers::<Ship>()
@@ -152,15 +152,15 @@ pub fn game() -> Game {
         .invariant(|world| world.find("dinghy").map(drop).map_err(Fault::from))
         .begin_play(|t| {
             t.instance.get_mut::<Log>().arrivals += 1;
-            t.events.push(HORN)?;
-            Ok(t.events.push(Hail::Arrived)?)
+            t.events.emit(HORN)?;
+            Ok(t.events.emit(Hail::Arrived)?)
         })
         .system(sail)
         .hierarchy::<Tow>()
         .collision(Collision::default().bodies::<&Spot>(|spot| Collider::circle(spot.0, 0.6)))
         .end_play(|t| {
             t.instance.get_mut::<Log>().departures += 1;
-            Ok(t.events.push(Hail::Leaving)?)
+            Ok(t.events.emit(Hail::Leaving)?)
         })
         .mode(convoy)
         .mode("regatta")

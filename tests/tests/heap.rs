@@ -50,7 +50,7 @@ fn overflow(t: &mut Tick) -> Result<(), Fault> {
     let victim = t.commands.spawn(ember(0))?;
     while t.commands.spawn(ember(1)).is_ok() {}
     while t.commands.add(victim, Curse(1)).is_ok() {}
-    while t.events.push(Died(victim)).is_ok() {}
+    while t.events.emit(Died(victim)).is_ok() {}
     while t.scratch.slice::<u64>(100).is_ok() {}
     let joined = t.entities.query::<&Number>().par_for_each_with(
         &mut t.commands,

@@ -13,14 +13,12 @@ mod arguments;
 mod console;
 mod context;
 mod verbs;
-#[cfg(feature = "play")]
-mod viewer;
 
 pub use app::App;
 /// For the arguments of a game's own verbs.
 pub use clap;
 #[cfg(feature = "play")]
-pub use viewer::Canvas;
+pub use verbs::viewer::Canvas;
 
 /// The [`App`] of the game in this package, whose content root is the package's folder.
 #[macro_export]

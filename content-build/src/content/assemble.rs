@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use precast_core::model::Model;
 use precast_core::pack::blobs::{Index, LevelEntry, NONE, TableEntry};
 use precast_core::pack::{PackError, Sealed, Writer};
 
@@ -14,7 +13,6 @@ use super::{Inputs, assets, defaults, definitions, in_parallel, level, renames};
 use crate::decode::{Blob, Decoder, Defaults, NameSet, Scope};
 use crate::diagnostics::{Code, Fault, Faults};
 use crate::editors::LEVEL_TABLE;
-use crate::output::Record;
 use crate::source::{Document, Reader, Span, Unusable};
 
 pub(crate) struct Assembled<'a> {
@@ -31,14 +29,6 @@ pub(crate) enum Purpose {
     Compile,
     Format,
     Migrate,
-}
-
-impl Assembled<'_> {
-    /// Each level, ready to be written as a World record.
-    pub fn records<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = Record<'a>> {
-        let levels = self.levels.iter().zip(&self.scope.rosters);
-        levels.map(move |((survey, decoded), roster)| Record { model, survey, roster, decoded })
-    }
 }
 
 pub(crate) fn assemble<'a>(

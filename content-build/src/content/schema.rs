@@ -8,8 +8,8 @@ use precast_core::schema::Schema;
 
 use super::project::Named;
 use crate::diagnostics::{Code, Fault, Faults, nearest, nearest_help};
+use crate::json::schema_json;
 use crate::limits::{Gauge, Limits};
-use crate::output::schema_json;
 use crate::source::{Document, Node, Reader, Root, Span};
 
 /// A model, and the JSON that faults in it are reported against.

@@ -10,8 +10,8 @@ use regex_lite::Regex;
 use uuid::Uuid;
 
 use super::NameSet;
+use crate::json::canonical;
 use crate::limits::Gauge;
-use crate::output::canonical;
 use crate::source::{Extent, Node, Span, Tree};
 
 /// What is known before any record is decoded, which is why forward references need no patching.

@@ -90,6 +90,7 @@ pub struct Report {
 
 impl Report {
     /// One error about a whole file, such as a pack.
+    #[doc(hidden)]
     pub fn of_file(file: &str, code: Code, message: String, help: String) -> Self {
         let location = Location { file: file.into(), line: 1, column: 1, ..Location::default() };
         let diagnostic = Diagnostic {
@@ -105,6 +106,7 @@ impl Report {
     }
 
     /// Adds a warning about a whole file.
+    #[doc(hidden)]
     pub fn warn(&mut self, file: &str, code: Code, message: String, help: String) {
         let diagnostics = Self::of_file(file, code, message, help).diagnostics.into_iter();
         self.diagnostics.extend(
@@ -115,6 +117,7 @@ impl Report {
 
     /// Renders paths as if the content root were at `root`.
     #[must_use]
+    #[doc(hidden)]
     pub fn rooted_at(self, root: impl Into<PathBuf>) -> Self {
         Self { root: root.into(), ..self }
     }

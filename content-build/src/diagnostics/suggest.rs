@@ -44,6 +44,7 @@ pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) 
 }
 
 /// Help for an unknown name: the one that was likely meant, or else the nearest few.
+#[doc(hidden)]
 pub fn nearest_help<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
     let ranked = ranked(name, known);
     let listed: Vec<_> = ranked.iter().take(MOST_LISTED).map(|(_, known)| quoted(known)).collect();

@@ -12,7 +12,8 @@ use super::sketch::{FLAGS, FORMS, SHAPE, TILE, find, key_of};
 use super::vocabulary::{Owner, Vocabulary, choice, integer, list, named, number, text};
 use crate::content::project;
 use crate::diagnostics::{Code, Fault, Faults};
-use crate::output::{Rewrite, canonical};
+use crate::json::canonical;
+use crate::output::Rewrite;
 use crate::source::{Root, Source, Span};
 
 const SCHEMA_FILE: &str = "schema.json";

@@ -4,8 +4,8 @@ use precast_core::value::Value;
 
 use super::sketch::Word;
 use crate::diagnostics::{Fault, Faults, Place};
+use crate::json::canonical;
 use crate::limits::{Gauge, Limit};
-use crate::output::canonical;
 use crate::source::{Document, Origins, Source, Unusable};
 
 pub(super) struct Made {

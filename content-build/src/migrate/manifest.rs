@@ -8,7 +8,7 @@ use uuid::Uuid;
 
 use crate::decode::uuid_v4;
 use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
-use crate::output::{JsonWriter, text};
+use crate::json::{JsonWriter, text};
 use crate::source::{Document, Extent, Node, Reader, Sort, Span, Tree};
 
 const FORMAT: &str = "ludus.identity-migration";

@@ -10,7 +10,7 @@ use serde::Serialize;
 use twox_hash::XxHash3_64;
 
 use super::dump::{asset_members, level_header, tileset, write_grid};
-use super::{json_value, text};
+use crate::json::{json_value, text};
 
 /// How one catalog differs from an older one.
 #[derive(Debug, Default, Serialize)]
@@ -36,23 +36,26 @@ pub struct Diff {
 /// The things of one sort that differ.
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct Names {
+    /// Only in the new content.
     pub added: Vec<String>,
+    /// Only in the old.
     pub removed: Vec<String>,
+    /// In both, and not the same.
     pub changed: Vec<String>,
 }
 
 /// One value that differs. A side that lacks it has `None`.
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub struct FieldChange {
     /// Such as `item/axe`, `level cave` or `asset door`.
     pub owner: String,
     /// Such as `damage` or `entities.hero.components.player.speed`.
     pub path: String,
+    /// In the old content.
     pub old: Option<serde_json::Value>,
+    /// In the new.
     pub new: Option<serde_json::Value>,
 }
 

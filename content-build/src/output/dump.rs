@@ -7,7 +7,7 @@ use precast_core::pack::blobs::{ArchivedTilesetBlob, LooseTile};
 use precast_core::save::Saved;
 use precast_core::value::Value;
 
-use super::json::JsonWriter;
+use crate::json::JsonWriter;
 
 /// Writes every definition, level and asset, with references as keys and defaults and inherited
 /// fields filled in. Verify the catalog first, or damage ends the output midway.

@@ -10,9 +10,9 @@ use precast_core::pack::PackError;
 use precast_core::value::Value;
 
 use super::dump::{level_header, write_grids};
-use super::json::{JsonWriter, text};
 use crate::content::level::{Form, Key, own};
 use crate::content::{Assembled, Inputs, assets, project};
+use crate::json::{JsonWriter, text};
 use crate::source::{Document, Extent, Node, Sort, Span, Tree};
 
 /// New contents for a file.

@@ -6,11 +6,11 @@ use precast_core::schema::{Count, Name};
 use precast_core::value::Value;
 use serde_json::{Map, Value as Json, json};
 
-use super::canonical;
 use crate::Limit;
 use crate::content::level::fixtures::{COLLISION, SETTINGS};
 use crate::content::level::{self, Key, further_components, kind_names, named_as_kind};
 use crate::decode::needed_fields;
+use crate::json::canonical;
 
 const SLUG: &str = "^[a-z0-9-]{1,64}$";
 const KEY: &str = "^[A-Za-z0-9_.:-]{1,64}$";

@@ -9,10 +9,11 @@ use foldhash::HashMap;
 use precast_core::model::Model;
 use uuid::Uuid;
 
-use super::json::{JsonWriter, text};
+use crate::content::Assembled;
 use crate::content::level::fixtures::{COLLISION, COLLISION_KEYS, SETTINGS, SETTINGS_KEYS};
 use crate::content::level::{Decoded, Form, Survey};
 use crate::decode::Roster;
+use crate::json::{JsonWriter, text};
 use crate::source::{Extent, Node, Sort, Span, Tree};
 
 /// The label of the object that a level form's settings become. No id of that form has a dot.
@@ -49,6 +50,14 @@ pub(crate) struct Record<'a> {
     pub survey: &'a Survey<'a>,
     pub roster: &'a Roster,
     pub decoded: &'a Decoded,
+}
+
+impl Assembled<'_> {
+    /// Each level, ready to be written as a World record.
+    pub fn records<'a>(&'a self, model: &'a Model) -> impl Iterator<Item = Record<'a>> {
+        let levels = self.levels.iter().zip(&self.scope.rosters);
+        levels.map(move |((survey, decoded), roster)| Record { model, survey, roster, decoded })
+    }
 }
 
 impl Record<'_> {

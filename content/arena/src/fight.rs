@@ -58,7 +58,7 @@ pub fn attack(t: &mut Tick) -> Result<(), Fault> {
     for (transform, enemy, ()) in t.entities.query::<(&Transform, &mut Fighter, With<Hunter>)>() {
         if transform.position.distance(position) < PLAYER_REACH {
             enemy.health = enemy.health.saturating_sub(1);
-            t.events.push(THUD)?;
+            t.events.emit(THUD)?;
         }
     }
     Ok(())
@@ -71,7 +71,7 @@ pub fn strike(t: &mut Tick) -> Result<(), Fault> {
         if swings(fighter, t.controllers.of(enemy).is_some_and(|ai| ai.controls.held(ATTACK))) {
             let target = others.get_mut::<Fighter>(hunter.target.entity())?;
             target.health = target.health.saturating_sub(1);
-            t.events.push(THUD)?;
+            t.events.emit(THUD)?;
         }
     }
     Ok(())

@@ -23,7 +23,7 @@ pub fn game() -> Game {
         .kind::<Exit>(0)
         .kind::<Menu>(1)
         .level_rule(one_player)
-        .instance(Score(0))
+        .instance_state(Score(0))
         .probe("score", |engine| engine.instance().get::<Score>().0.into())
         .host_asset("thud", "audio")
         .cue(THUD, "thud")

@@ -66,7 +66,7 @@ pub fn game() -> Game {
         .definition::<mail::Mail>()
         .level_rule(map::check)
         .level_rule(mail::check_positions)
-        .instance(Diary::default())
+        .instance_state(Diary::default())
         .resource(Reading(Maybe::NONE))
         .action("walk", Action::Axis(WALK))
         .action("jump", Action::Button(JUMP))

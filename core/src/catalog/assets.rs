@@ -3,7 +3,7 @@
 use twox_hash::{XxHash3_64, XxHash3_128};
 
 use super::{Catalog, search};
-use crate::budget::Budget;
+use crate::memory::budget::Budget;
 use crate::pack::blobs::{ArchivedAssetEntry, NONE};
 use crate::pack::{Archive, PackError};
 use crate::plain::Asset;

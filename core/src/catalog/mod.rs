@@ -2,6 +2,7 @@
 
 mod annex;
 mod assets;
+pub(crate) mod convert;
 mod export;
 mod grid;
 mod layers;
@@ -30,8 +31,8 @@ pub(crate) use tables::small_text;
 pub use tables::{Key, RawTable, Table};
 pub use tiles::{Picture, Tile, TileLayer, Tileset};
 
-use crate::budget::{Budget, finish};
 use crate::fault::OutOfMemory;
+use crate::memory::budget::{Budget, finish};
 use crate::memory::try_collect;
 use crate::model::Model;
 use crate::pack::blobs::{ArchivedLevelBlob, NONE};

@@ -3,8 +3,8 @@
 use uuid::Uuid;
 
 use super::{Catalog, Level};
-use crate::budget::Budget;
 use crate::identity::{DocumentId, SourceObjectId};
+use crate::memory::budget::Budget;
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedNames, ArchivedNamesBlob};
 use crate::plain::{Entity, LevelId};

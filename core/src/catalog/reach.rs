@@ -4,8 +4,8 @@
 use std::ops::Range;
 
 use super::{Catalog, Level};
-use crate::budget::Budget;
 use crate::fault::OutOfMemory;
+use crate::memory::budget::Budget;
 use crate::memory::{try_collect, try_push, try_vec};
 use crate::model::{Form, Shape, unsigned};
 use crate::plain::Asset;

@@ -4,8 +4,8 @@ use std::fmt::Display;
 use std::ops::Range;
 
 use super::{Catalog, Level};
-use crate::budget::Budget;
 use crate::finding::{Finding, Path, Problem, Step};
+use crate::memory::budget::Budget;
 use crate::memory::try_collect;
 use crate::model::{Form, RecordShape, Shape};
 use crate::pack::PackError;

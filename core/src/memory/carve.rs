@@ -7,8 +7,8 @@ use std::ptr::NonNull;
 use bytemuck::Zeroable;
 
 use super::{ALIGN, Region};
-use crate::budget::Budget;
 use crate::fault::OutOfMemory;
+use crate::memory::budget::Budget;
 
 impl Region {
     /// Makes a region just large enough for the buffers that `build` takes from it. `build`

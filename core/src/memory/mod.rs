@@ -1,6 +1,7 @@
 //! Memory that is reserved fallibly and touched at once, so that a frame never meets a page fault.
 
 mod any_vec;
+pub mod budget;
 mod carve;
 mod region;
 mod snapshot;

@@ -9,8 +9,8 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::ALIGN;
-use crate::budget::Budget;
 use crate::fault::OutOfMemory;
+use crate::memory::budget::Budget;
 
 const PAGE: usize = 4 << 10;
 const HUGE_PAGE: usize = 2 << 20;

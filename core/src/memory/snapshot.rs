@@ -8,8 +8,8 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::{ALIGN, Region};
-use crate::budget::Budget;
 use crate::fault::OutOfMemory;
+use crate::memory::budget::Budget;
 
 /// Comes before each run of values. Checking it is what makes a restore safe.
 #[derive(Clone, Copy)]

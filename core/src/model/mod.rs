@@ -57,7 +57,8 @@ pub struct TableModel {
     pub key: usize,
 }
 
-/// Its fields are private because typed access is sound only while they match the Rust types.
+/// A schema with each name resolved and each byte placed, which a game hands to the compiler.
+// Its fields are private because typed access is sound only while they match the Rust types.
 #[derive(Debug)]
 pub struct Model {
     schema: Schema,
@@ -77,6 +78,7 @@ pub struct Model {
     pub(crate) level_rules: Vec<fn(Level<'_>, &mut Review<'_>)>,
 }
 
+#[doc(hidden)]
 impl Model {
     /// The model of a written schema, which has no Rust types behind it.
     pub fn new(schema: Schema) -> Result<Self, Vec<Finding>> {

@@ -5,6 +5,7 @@ use super::{Form, Model, RecordShape, Shape};
 /// Is given a reference's shape, the whole of the bytes, and the reference's offset in them.
 type Visit<'a, 'm, B> = dyn FnMut(&'m Shape, &mut B, usize) + 'a;
 
+#[doc(hidden)]
 impl Model {
     /// Whether a value of this shape can hold, among its own bytes, a reference that `wanted` accepts.
     pub fn can_hold(&self, shape: &Shape, wanted: fn(&Form) -> bool) -> bool {

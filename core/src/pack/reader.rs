@@ -16,7 +16,7 @@ use super::blobs::{
 };
 use super::header::Header;
 use super::{PackError, tokens};
-use crate::budget::Budget;
+use crate::memory::budget::Budget;
 use crate::memory::{ALIGN, Region, try_box, try_collect};
 use crate::model::Model;
 use crate::schema::Schema;

@@ -11,7 +11,7 @@ use super::handles::{Census, Handles, Life};
 use super::migration::Change;
 use super::{Reviver, SaveError};
 use crate::catalog::Level;
-use crate::convert::{Basis, Convert};
+use crate::catalog::convert::{Basis, Convert};
 use crate::identity::InstanceId;
 use crate::model::RecordShape;
 use crate::parallel::Serial;

@@ -5,7 +5,7 @@ use uuid::Uuid;
 
 use super::Saved;
 use super::format::{Owner, SavedControls, SavedInput, SavedScene, SavedValue, numbered};
-use crate::convert::inline_items;
+use crate::catalog::convert::inline_items;
 use crate::model::{Form, RecordShape, Shape, unsigned};
 use crate::value::Value;
 

@@ -44,10 +44,13 @@ pub enum SaveError {
     /// Its file could not be read or written.
     #[error("{}: {cause}", path.display())]
     Io { path: PathBuf, cause: io::Error },
+    /// The bytes are of some other sort.
     #[error("this is not a Precast save")]
     NotASave,
+    /// It is from a newer build.
     #[error("the save has format version {0}, and this build reads version {v}", v = ENVELOPE.version)]
     UnsupportedVersion(u32),
+    /// It is cut short or changed.
     #[error("the save is damaged: {0}")]
     Damaged(&'static str),
     /// Its schema has this id, which is not the game's.
@@ -59,10 +62,13 @@ pub enum SaveError {
     /// A world that has faulted is halfway through a tick.
     #[error("the world has faulted, and cannot be saved")]
     Faulted,
+    /// The format cannot hold the world.
     #[error("the save would take more than 2 GiB")]
     TooLarge,
+    /// A part of the pack that it needs is damaged.
     #[error(transparent)]
     Pack(#[from] PackError),
+    /// The system refused memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
 }

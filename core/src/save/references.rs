@@ -5,7 +5,7 @@ use super::migration::Change;
 use super::names::Found;
 use super::{Reviver, SaveError};
 use crate::catalog::Catalog;
-use crate::convert::{Convert, Fate, Flaw, INVALID};
+use crate::catalog::convert::{Convert, Fate, Flaw, INVALID};
 use crate::model::{Form, Model, Shape, unsigned};
 use crate::plain::bytes_of;
 use crate::value::Value;

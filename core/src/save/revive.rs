@@ -7,7 +7,7 @@ use super::migration::{Change, Migration};
 use super::names::Lookup;
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
-use crate::convert::{Basis, Convert};
+use crate::catalog::convert::{Basis, Convert};
 use crate::model::undeclared;
 use crate::plain::{Entity, LevelId, Record, bytes_of, read_valid, zeroed};
 use crate::storage::Store;

@@ -6,10 +6,10 @@
 use glam::Vec3;
 
 use super::StateHasher;
-use crate::budget::Budget;
 use crate::fault::{OutOfMemory, Pool, Usage};
 use crate::identity::InstanceId;
 use crate::memory::Tape;
+use crate::memory::budget::Budget;
 use crate::plain::{Entity, LevelId};
 
 /// One copy of a level in a world.

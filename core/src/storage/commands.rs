@@ -3,7 +3,7 @@
 
 use std::slice::from_raw_parts;
 
-use super::Handles;
+use super::EntitySlice;
 use super::rows::write_rows;
 use super::store::{Packing, Pending, PendingTable, Registry, Slot, bit, mark_dying};
 use crate::catalog::Catalog;
@@ -80,7 +80,7 @@ impl Commands<'_> {
     pub fn spawn_batch<K: Kind>(
         &mut self,
         batch: impl IntoIterator<Item = K, IntoIter: ExactSizeIterator>,
-    ) -> Result<Handles<'_>, Fault> {
+    ) -> Result<EntitySlice<'_>, Fault> {
         let (registry, batch) = (self.registry, batch.into_iter());
         let index = registry.model.kind_of::<K>();
         let (table, pending, count) =
@@ -108,7 +108,7 @@ impl Commands<'_> {
 
     /// Gives handles to the rows of a table that have been written, up to `end`, which is within its capacity.
     #[inline(always)]
-    fn number(&mut self, index: usize, end: usize) -> Handles<'_> {
+    fn number(&mut self, index: usize, end: usize) -> EntitySlice<'_> {
         let (registry, pending) = (self.registry, &mut self.pending.tables[index]);
         let (table, start) = (&registry.tables[index], std::mem::replace(&mut pending.end, end));
         let (rows, slots) = (table.slots.start(), registry.slots.start());
@@ -126,7 +126,7 @@ impl Commands<'_> {
         }
         // SAFETY: both are filled in this far, and are not written while `self` is borrowed.
         unsafe {
-            Handles {
+            EntitySlice {
                 rows: from_raw_parts(rows.add(start), end - start),
                 slots: from_raw_parts(slots, self.pending.minted),
             }

@@ -249,8 +249,8 @@ mod tests {
     use precast_derive::{Component, Kind};
 
     use crate::author::{LevelBuilder, PackBuilder};
-    use crate::budget::{Budget, finish};
     use crate::catalog::Catalog;
+    use crate::memory::budget::{Budget, finish};
     use crate::model::Model;
     use crate::pack::Archive;
     use crate::parallel::Serial;

@@ -6,9 +6,9 @@ use super::bindings::Placement;
 use super::place::{Settler, set_of};
 use super::store::{Registry, Slot, Store, bit, rows_in};
 use super::{Capacities, Instance, StoreError};
-use crate::budget::{Budget, finish};
 use crate::catalog::Level;
 use crate::fault::{Fault, Full, Pool};
+use crate::memory::budget::{Budget, finish};
 use crate::parallel::Serial;
 use crate::plain::Entity;
 

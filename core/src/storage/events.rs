@@ -3,8 +3,8 @@
 use std::any::{TypeId, type_name};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::budget::Budget;
 use crate::fault::{Full, OutOfMemory, Pool, Usage};
+use crate::memory::budget::Budget;
 use crate::memory::{AnyVec, Region, try_vec};
 use crate::model::undeclared;
 
@@ -168,7 +168,7 @@ impl<'a> Events<'a> {
     /// Emits an event. A full cosmetic queue drops it and counts that instead of failing.
     #[inline]
     #[track_caller]
-    pub fn push<E: Event>(&mut self, event: E) -> Result<(), Full> {
+    pub fn emit<E: Event>(&mut self, event: E) -> Result<(), Full> {
         let at = self.0.position::<E>();
         let Queue { spec, items, tick_start, dropped, .. } = &mut self.0.0[at];
         if items.count() - *tick_start < spec.capacity && items.push(event) {
@@ -182,7 +182,7 @@ impl<'a> Events<'a> {
         }
     }
 
-    /// The events of this type so far in this tick. More can be pushed while these are read.
+    /// The events of this type so far in this tick. More can be emitted while these are read.
     #[track_caller]
     #[allow(unsafe_code)]
     pub fn read<E: Event>(&self) -> &'a [E] {

@@ -6,6 +6,7 @@ use crate::plain::Entity;
 
 /// A difference between the world and what the host was last told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Change {
     /// It is alive now.
     Spawned(Entity),

@@ -258,12 +258,12 @@ unsafe impl<K: Kind> Fetch for OfKind<K> {
 
 /// The handles of a run of rows: what [`Entity`] gives in a loop over slices, and what a batch spawns.
 #[derive(Clone, Copy)]
-pub struct Handles<'a> {
+pub struct EntitySlice<'a> {
     pub(super) rows: &'a [u32],
     pub(super) slots: &'a [Slot],
 }
 
-impl<'a> Handles<'a> {
+impl<'a> EntitySlice<'a> {
     /// The entity in this row of the run.
     ///
     /// # Panics
@@ -283,7 +283,7 @@ impl<'a> Handles<'a> {
 // SAFETY: it reads only what changes at commit.
 unsafe impl Fetch for Entity {
     type Item<'a> = Entity;
-    type Slices<'a> = Handles<'a>;
+    type Slices<'a> = EntitySlice<'a>;
     type Ids = ();
     type Cursor = (*const u32, *const [Slot]);
     const ACCESS: Access = Access::NONE;
@@ -304,10 +304,10 @@ unsafe impl Fetch for Entity {
         }
     }
     #[inline(always)]
-    unsafe fn slices<'a>((start, slots): Self::Cursor, rows: Range<usize>) -> Handles<'a> {
+    unsafe fn slices<'a>((start, slots): Self::Cursor, rows: Range<usize>) -> EntitySlice<'a> {
         // SAFETY: the rows are committed, and commands write only past those and past these slots.
         unsafe {
-            Handles {
+            EntitySlice {
                 rows: std::slice::from_raw_parts(start.add(rows.start), rows.end - rows.start),
                 slots: &*slots,
             }

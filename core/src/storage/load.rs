@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::reserve::{Capacities, StoreError};
 use super::store::{Column, Registry, Slot, Store, bit};
-use crate::budget::Budget;
 use crate::catalog::Level;
+use crate::memory::budget::Budget;
 use crate::pack::blobs::ArchivedGroup;
 use crate::parallel::{self, Executor};
 use crate::plain::Entity;

@@ -40,7 +40,7 @@ pub(crate) use contents::{Roll, Unauthored};
 pub use entities::{Entities, EntitiesRef, Lookup};
 pub use events::{Event, EventQueues, EventSpec, Events};
 pub use feed::Change;
-pub use fetch::{Fetch, Handles, OfKind, With, Without};
+pub use fetch::{EntitySlice, Fetch, OfKind, With, Without};
 pub use hash::StateHasher;
 pub use objects::{Binding, Objects, Origin};
 pub use parents::{Attachment, Parents};

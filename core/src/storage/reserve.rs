@@ -12,9 +12,9 @@ use super::store::{
     Additions, Column, Packing, Pending, PendingTable, Registry, SparseColumn, Store, Table,
 };
 use super::{Parents, Recipe};
-use crate::budget::Budget;
 use crate::catalog::Level;
 use crate::fault::OutOfMemory;
+use crate::memory::budget::Budget;
 use crate::memory::{Carver, Region, try_collect, try_vec};
 use crate::model::Model;
 use crate::simd::Simd;

@@ -184,7 +184,7 @@ impl Deferred<'_> {
         }
         self.push(event, dropped.is_some(), |at, _, events| {
             // SAFETY: `push` stores this function beside an `E`.
-            Ok(events.push(unsafe { at.cast::<E>().read_unaligned() })?)
+            Ok(events.emit(unsafe { at.cast::<E>().read_unaligned() })?)
         });
     }
 

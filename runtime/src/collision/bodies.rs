@@ -1,8 +1,8 @@
 //! The bodies of a pass, in columns, since most of the pass reads one part of each.
 
-use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::Tape;
+use precast_core::memory::budget::Budget;
 use precast_core::plain::Entity;
 
 use super::shape::{Area, Shape};

@@ -3,10 +3,10 @@
 use std::ops::Range;
 
 use glam::Vec2;
-use precast_core::budget::Budget;
 use precast_core::catalog::{Grid, StaticBox};
 use precast_core::fault::OutOfMemory;
 use precast_core::identity::InstanceId;
+use precast_core::memory::budget::Budget;
 use precast_core::plain::Entity;
 
 use super::Surface;

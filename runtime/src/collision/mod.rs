@@ -43,6 +43,14 @@ struct Tiles {
 }
 
 /// What collides in a game's worlds. Pass it to [`Game::collision`](crate::Game::collision).
+///
+/// ```
+/// # use precast::{*, glam::Vec2};
+/// # #[derive(Clone, Copy, Component)] #[repr(C)] struct Place { position: Vec2 }
+/// let collision = Collision::default()
+///     .bodies::<&Place>(|place| Collider::circle(place.position, 0.5))
+///     .tiles("walls", |_| Surface::SOLID);
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Collision {

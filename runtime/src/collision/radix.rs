@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::Budget;
 use precast_core::memory::prefetch;
 
 /// The most bits that one pass sorts by. With more, the places that it writes to outgrow the cache.

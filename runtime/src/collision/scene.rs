@@ -1,8 +1,8 @@
 //! A world's bodies as of the last pass, and the pairs of them that overlap.
 
 use glam::Vec2;
-use precast_core::budget::{Budget, finish};
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
+use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::{Tape, try_collect};
 use precast_core::plain::Entity;
 use precast_core::save::format::{SavedBody, SavedScene};

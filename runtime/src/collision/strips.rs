@@ -6,8 +6,8 @@
 use std::ops::Range;
 
 use glam::{Vec2, Vec4, Vec4Swizzles};
-use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::Budget;
 use precast_core::memory::{Tape, prefetch};
 
 use super::radix::Sorter;

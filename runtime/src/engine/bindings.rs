@@ -50,14 +50,14 @@ impl Binding {
 /// the samples use those of the web's `KeyboardEvent.code`. Each frame adds what is bound here to the
 /// input that it is given.
 #[derive(Clone, Default)]
-pub struct Bindings {
+pub struct InputBindings {
     actions: Vec<(&'static str, Action)>,
     bound: Vec<Binding>,
     /// Known once there is an engine.
     players: Option<usize>,
 }
 
-impl Bindings {
+impl InputBindings {
     #[track_caller]
     pub(crate) fn declare(&mut self, name: &'static str, action: Action) {
         let exists = match action {

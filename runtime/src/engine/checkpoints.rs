@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use precast_core::budget::{Budget, finish};
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::{Snapshot, Tape, try_vec};
 
 use super::Engine;
@@ -11,6 +11,16 @@ use super::recorder::Mark;
 use crate::{Inputs, LevelId, Resources};
 
 /// Names a copy of the state at one moment, which the engine keeps.
+///
+/// ```
+/// # use precast::*;
+/// # fn example(engine: &mut Engine, guessed: Input, real: Input) -> Result<(), Box<dyn std::error::Error>> {
+/// let before = engine.capture()?;
+/// engine.step(&[guessed])?;
+/// engine.roll_back(before)?;
+/// engine.step(&[real])?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Checkpoint {
     serial: u64,
@@ -41,8 +51,10 @@ impl Checkpoint {
 #[non_exhaustive]
 #[allow(missing_docs)]
 pub enum CheckpointError {
+    /// The engine keeps none.
     #[error("there is no room for checkpoints; make some with `Limits::checkpoints`")]
     NoRoom,
+    /// Another world has been published since, or it is another engine's.
     #[error("the checkpoint is of another world")]
     OtherWorld,
     /// Levels have been prepared or released since, or a record has been restored.

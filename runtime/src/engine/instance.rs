@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use precast_core::budget::{Budget, finish};
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::try_vec;
 use precast_core::replay::Cut;
 
 use super::{Engine, Subscribers};
 use crate::game::replace_or_push;
 use crate::world::ResourceSpec;
-use crate::{AssetId, Bindings, LoadError, Notice, Resources, Subscription};
+use crate::{AssetId, InputBindings, LoadError, Notice, Resources, Subscription};
 
 /// Names a sound or another effect, which the instance's definition of it turns into an asset. Keep
 /// it in a constant.
@@ -23,7 +23,7 @@ type Probe = (&'static str, Arc<dyn Fn(&Engine) -> f64 + Send + Sync>);
 #[derive(Clone, Default)]
 pub(crate) struct InstanceSpec {
     pub state: Vec<ResourceSpec>,
-    pub bindings: Bindings,
+    pub bindings: InputBindings,
     /// Assets go by key, since the instance outlives revisions.
     pub held: Vec<Arc<str>>,
     pub cues: Vec<(Cue, Arc<str>)>,
@@ -32,13 +32,13 @@ pub(crate) struct InstanceSpec {
 
 impl InstanceSpec {
     pub fn initial_state(&self) -> Result<Resources, OutOfMemory> {
-        finish(Resources::new(&self.state, 1, "instance(value)", &mut Budget::unlimited()))
+        finish(Resources::new(&self.state, 1, "instance_state(value)", &mut Budget::unlimited()))
     }
 }
 
 pub(crate) struct Instance {
     pub state: Resources,
-    pub bindings: Bindings,
+    pub bindings: InputBindings,
     held: Vec<Arc<str>>,
     cues: Vec<(Cue, Arc<str>)>,
     probes: Vec<Probe>,
@@ -75,7 +75,7 @@ impl Engine {
     }
 
     /// Where the host reports its controls, and changes what they do.
-    pub fn bindings(&mut self) -> &mut Bindings {
+    pub fn bindings(&mut self) -> &mut InputBindings {
         &mut self.instance.bindings
     }
 

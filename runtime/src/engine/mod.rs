@@ -15,7 +15,7 @@ mod startup;
 
 use std::time::Duration;
 
-pub use bindings::{BindError, Bindings};
+pub use bindings::{BindError, InputBindings};
 pub use checkpoints::{Checkpoint, CheckpointError};
 pub use clock::Frame;
 pub use instance::Cue;
@@ -33,6 +33,17 @@ use crate::{DrawList, Edit, Inputs, NamedFault, Phase, World};
 
 /// Runs a game. [`frame`](Self::frame) ticks, and never allocates or frees; [`maintain`](Self::maintain)
 /// does all that does.
+///
+/// ```
+/// # use precast::*;
+/// # fn example(game: &Game, pack: Pack) -> Result<(), Box<dyn std::error::Error>> {
+/// let mut engine = Engine::new(game, pack, Limits::default())?;
+/// while engine.ticks() < 600 {
+///     engine.maintain(&mut ())?;
+///     engine.frame(std::time::Duration::from_millis(17), &[Input::default().axis(0, 1.0)])?;
+/// }
+/// # Ok(()) }
+/// ```
 pub struct Engine {
     world: World,
     has_begun: bool,

@@ -25,8 +25,10 @@ pub enum PlaybackError {
     /// A tick failed that had not when it was recorded.
     #[error(transparent)]
     Frame(#[from] FrameError),
+    /// A level could not be loaded.
     #[error(transparent)]
     Load(#[from] LoadError),
+    /// A level could not be placed.
     #[error(transparent)]
     Place(#[from] PlaceError),
     /// It names something that it cannot have recorded.

@@ -37,6 +37,25 @@ pub(crate) struct KindSpec {
 /// A game: its types, from which its schema follows, and its systems, in order.
 ///
 /// Using a type in a tick that is not declared here panics, and names the call to add.
+///
+/// ```
+/// use precast::prelude::*;
+///
+/// #[derive(Clone, Copy, Component)]
+/// #[repr(C)]
+/// struct Fuel {
+///     litres: f32,
+/// }
+///
+/// #[derive(Clone, Copy, Kind)]
+/// struct Lamp(Fuel);
+///
+/// let game = Game::new("lamps").kind::<Lamp>(16).system(|t| {
+///     t.entities.query::<&mut Fuel>().for_each(|fuel| fuel.litres *= 0.99);
+///     Ok(())
+/// });
+/// assert!(game.model().is_ok());
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Game {
@@ -305,7 +324,7 @@ impl Game {
 /// What the game instance starts with. It survives travel.
 impl Game {
     /// Declares a value that outlives every world, and what it starts as. It cannot hold references.
-    pub fn instance<T: Record>(mut self, initial: T) -> Self {
+    pub fn instance_state<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
             &mut self.instance.state,
             ResourceSpec::new(initial),
@@ -324,7 +343,7 @@ impl Game {
         self
     }
 
-    /// Binds one of the host's controls to the first player's action, as [`Bindings::bind`](crate::Bindings::bind) does.
+    /// Binds one of the host's controls to the first player's action, as [`InputBindings::bind`](crate::InputBindings::bind) does.
     ///
     /// # Panics
     /// If the action has not been named.

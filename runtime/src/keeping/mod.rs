@@ -1,6 +1,5 @@
 //! Saves and replays as a host holds them: in memory, as bytes, and as files.
 
-mod file;
 mod replay;
 mod save;
 

@@ -5,11 +5,20 @@ use std::sync::Arc;
 
 use precast_core::replay::{Cut, Happening, ReplayBlob, ReplayError};
 
-use super::file;
+use crate::file;
 
 /// The input of each tick and all else that a run depended on, from
 /// [`Engine::finish_recording`](crate::Engine::finish_recording). A [`Playback`](crate::Playback) runs it
 /// again, on the same content. Cloning it copies nothing.
+///
+/// ```
+/// # use precast::*;
+/// # fn example(game: &Game, revision: &Revision) -> Result<(), Box<dyn std::error::Error>> {
+/// let replay = Replay::read("run.replay")?;
+/// let mut playback = Playback::new(game, revision, &replay, Limits::default(), &mut ())?;
+/// while playback.advance(&mut ())? {}
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Replay(pub(crate) Arc<ReplayBlob>);
 

@@ -5,10 +5,19 @@ use std::sync::Arc;
 
 use precast_core::save::{Difference, SaveError, Saved};
 
-use super::file;
+use crate::file;
 
 /// A world and the game instance, by name, from [`Engine::save`](crate::Engine::save). It can be loaded after
 /// the content and the game's types have changed. Cloning it copies nothing.
+///
+/// ```
+/// # use precast::*;
+/// # fn example(engine: &mut Engine) -> Result<(), Box<dyn std::error::Error>> {
+/// engine.save()?.write("slot-1.save")?;
+/// engine.load_save(&Save::read("slot-1.save")?);
+/// engine.activate(&mut ())?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Save(pub(crate) Arc<Saved>);
 

@@ -17,6 +17,7 @@ pub struct AssetId(u64);
 
 /// How far the host has got with an asset.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Preparation {
     /// Ask again in the next `maintain`.
     Pending,

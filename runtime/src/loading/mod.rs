@@ -23,7 +23,6 @@ pub use assets::{AssetId, Assets, Preparation};
 use background::Background;
 use candidate::{Candidate, Site};
 pub(crate) use lease::Lease;
-pub(crate) use pack::open_file;
 pub use pack::{Aligned, Pack};
 pub use request::{Progress, Source, Stage, Ticket};
 pub use revision::Revision;

@@ -1,17 +1,24 @@
 //! The ways to open a pack.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use precast_core::budget::{Budget, finish};
+use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::{Region, try_box};
 use precast_core::pack::{Archive, PackError};
 
 use crate::OpenError;
+use crate::file::open_file;
 
 /// Compiled content. Opening checks the header and the index alone; a level or an asset is
 /// verified when it is first needed.
+///
+/// ```
+/// # use precast::*;
+/// # fn example(game: &Game) -> Result<(), Box<dyn std::error::Error>> {
+/// let engine = Engine::new(game, Pack::read("game.pack")?, Limits::default())?;
+/// # Ok(()) }
+/// ```
 pub struct Pack {
     pub(super) archive: Archive,
     /// How many bytes were read into memory of its own.
@@ -80,15 +87,6 @@ impl Pack {
 impl std::fmt::Debug for Pack {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "Pack({}, {:032x})", self.archive.index().id, self.content_hash())
-    }
-}
-
-/// Refuses a folder, and a pipe, on which opening would wait.
-pub(crate) fn open_file(path: &Path) -> io::Result<File> {
-    if path.metadata()?.is_file() {
-        File::open(path)
-    } else {
-        Err(io::Error::other("it is not a file"))
     }
 }
 

@@ -3,8 +3,8 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use precast_core::budget::{Budget, finish};
 use precast_core::catalog::{Catalog, Level};
+use precast_core::memory::budget::{Budget, finish};
 use precast_core::model::Model;
 use precast_core::pack::PackError;
 use precast_core::plain::LevelId;
@@ -14,6 +14,15 @@ use crate::{Game, LoadError, Pack};
 
 /// A lease on an immutable [`Catalog`], to which it dereferences. Cloning takes another lease,
 /// and the pack stays open until the last one is dropped. Each world holds one.
+///
+/// ```
+/// # use precast::*;
+/// # fn example(game: &Game) -> Result<(), Box<dyn std::error::Error>> {
+/// let base = Revision::new(game, Pack::read("game.pack")?)?;
+/// let modded = base.mount([Pack::read("mod.pack")?])?;
+/// let engine = Engine::new(game, &modded, Limits::default())?;
+/// # Ok(()) }
+/// ```
 #[derive(Clone)]
 pub struct Revision {
     pub(super) catalog: Lease<Catalog>,

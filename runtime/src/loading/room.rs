@@ -1,7 +1,7 @@
 //! What is worked out once for a level, however many worlds or copies use it.
 
-use precast_core::budget::Budget;
 use precast_core::catalog::Level;
+use precast_core::memory::budget::Budget;
 use precast_core::plain::{Asset, LevelId};
 
 use super::Lease;

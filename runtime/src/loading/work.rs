@@ -5,8 +5,8 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
-use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::Budget;
 use precast_core::memory::{try_box, try_push, try_vec};
 use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::{Asset, LevelId};

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use precast_core::budget::Budget;
 use precast_core::catalog::Level;
+use precast_core::memory::budget::Budget;
 use precast_core::memory::{Region, try_collect, try_vec};
 use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::LevelId;

@@ -1,7 +1,7 @@
 //! A world's part in each of the engine's checkpoints.
 
-use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::Budget;
 use precast_core::memory::{Snapshot, Tape, try_vec};
 
 use super::World;

@@ -1,8 +1,8 @@
 //! Who drives which entity, and what each player has in this match.
 
-use precast_core::budget::Budget;
 use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 use precast_core::memory::Tape;
+use precast_core::memory::budget::Budget;
 use precast_core::plain::{Entity, Record};
 use precast_core::save::format::{SavedController, SavedControllers};
 use precast_core::save::{Reviver, SaveError, Saver};

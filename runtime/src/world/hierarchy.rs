@@ -1,8 +1,8 @@
 //! Entities that follow a parent.
 
-use precast_core::budget::Budget;
 use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing, OutOfMemory};
+use precast_core::memory::budget::Budget;
 use precast_core::memory::try_collect;
 use precast_core::plain::{Entity, Record};
 use precast_core::storage::{Attachment, Commands, Entities, Parents};

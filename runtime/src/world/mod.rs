@@ -20,7 +20,6 @@ use std::time::Duration;
 pub(crate) use build::expected_work;
 pub use controllers::{Controller, ControllerId, Controllers};
 pub(crate) use hierarchy::HierarchySpec;
-pub use names::NamedFault;
 pub use play::{Phase, Play};
 use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing, Pool, Usage};
@@ -40,6 +39,7 @@ pub use tick::{Edit, Tick};
 pub(crate) use timers::TimerSpec;
 pub use timers::{TimerId, Timers};
 
+use crate::NamedFault;
 use crate::collision::Scene;
 use crate::game::Plan;
 use crate::loading::{Extension, Lease, Stay};
@@ -71,6 +71,16 @@ impl Handle {
 }
 
 /// The live state of one level.
+///
+/// ```
+/// # use precast::*;
+/// # #[derive(Clone, Copy, Component)] #[repr(C)] struct Fuel { litres: f32 }
+/// # #[derive(Clone, Copy, Kind)] struct Lamp(Fuel);
+/// # fn example(engine: &Engine) -> Result<(), Box<dyn std::error::Error>> {
+/// let world = engine.world();
+/// let litres = world.entities().get::<Fuel>(world.find("porch-lamp")?)?.litres;
+/// # Ok(()) }
+/// ```
 pub struct World {
     pub(crate) plan: Arc<Plan>,
     pub(crate) stay: Lease<Stay>,

@@ -3,8 +3,8 @@
 use std::any::TypeId;
 use std::sync::Arc;
 
-use precast_core::budget::Budget;
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::Budget;
 use precast_core::memory::{AnyVec, Region, Tape, try_vec};
 use precast_core::model::undeclared;
 use precast_core::plain::Record;

@@ -1,6 +1,6 @@
 //! A world into a save, and a save into a candidate world.
 
-use precast_core::budget::{Budget, finish};
+use precast_core::memory::budget::{Budget, finish};
 use precast_core::parallel::Serial;
 use precast_core::save::format::{SavedEngine, SavedWorld};
 use precast_core::save::{Migration, Reviver, SaveError, Saved, Saver};

@@ -9,6 +9,21 @@ use super::names;
 use crate::{Controllers, Inputs, Play, Resources, Scratch, Space, Streams, Timers};
 
 /// What a system works with.
+///
+/// ```
+/// # use precast::*;
+/// # #[derive(Clone, Copy, Component)] #[repr(C)] struct Fuel { litres: f32 }
+/// # #[derive(Clone, Copy, Kind)] struct Lamp(Fuel);
+/// fn burn(t: &mut Tick) -> Result<(), Fault> {
+///     for (lamp, fuel) in t.entities.query::<(Entity, &mut Fuel)>() {
+///         fuel.litres -= t.dt;
+///         if fuel.litres <= 0.0 {
+///             t.commands.despawn(lamp);
+///         }
+///     }
+///     Ok(())
+/// }
+/// ```
 #[non_exhaustive]
 pub struct Tick<'a> {
     /// Queries and lookups.

@@ -2,8 +2,8 @@
 
 use std::any::TypeId;
 
-use precast_core::budget::Budget;
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
+use precast_core::memory::budget::Budget;
 use precast_core::memory::{AnyVec, Region, Tape, try_vec};
 use precast_core::model::undeclared;
 use precast_core::plain::Record;
@@ -235,7 +235,7 @@ fn fire<T: Record>(heap: &mut AnyVec, now: u64, events: &mut Events<'_>) -> Resu
     while let Some(first) =
         heap.items_mut::<Timer<T>>().first_mut().filter(|first| first.due <= now)
     {
-        events.push(first.value)?;
+        events.emit(first.value)?;
         if first.period == 0 {
             remove::<T>(heap, 0);
         } else {

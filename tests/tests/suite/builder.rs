@@ -198,3 +198,30 @@ fn a_faulty_grid_is_located() {
     ];
     assert_eq!(content.write("levels/main.json", level.to_string()).faults(), faults);
 }
+
+#[test]
+fn maps_inside_maps_of_the_same_type_keep_their_keys() {
+    #[derive(Clone, Copy, Record)]
+    #[repr(C)]
+    struct Twig {
+        twigs: precast::Map<Twig>,
+    }
+    #[derive(Clone, Copy, Definition)]
+    #[repr(C)]
+    struct Tree {
+        id: Text,
+        trunk: Twig,
+    }
+    let game = Game::new("wood").definition::<Tree>();
+    let mut pack = game.pack_builder("wood").unwrap();
+    let bud = Twig { twigs: pack.map([]) };
+    let inner = Twig { twigs: pack.map([("x", bud), ("y", bud)]) };
+    let tree = Tree { id: pack.text("oak"), trunk: Twig { twigs: pack.map([("z", inner)]) } };
+    pack.define(tree);
+    let revision = Revision::new(&game, Pack::from_bytes(pack.finish().unwrap()).unwrap()).unwrap();
+    let bud = json!({ "twigs": {} });
+    assert_eq!(
+        dump(&revision)["definitions"]["tree"]["oak"]["trunk"],
+        json!({ "twigs": { "z": { "twigs": { "x": bud, "y": bud } } } })
+    );
+}

@@ -47,6 +47,7 @@ proptest! {
                     match change {
                         Change::Spawned(entity) => prop_assert!(known.insert(entity, engine.world().handle(entity)).is_none()),
                         Change::Despawned(entity) => prop_assert!(known.remove(&entity).is_some()),
+                        _ => unreachable!(),
                     }
                 }
                 let resolved = BTreeSet::from_iter(known.values().map(|&handle| engine.world().resolve(handle).unwrap()));

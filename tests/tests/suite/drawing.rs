@@ -33,8 +33,8 @@ fn entities_and_the_camera_are_drawn_between_ticks_unless_spawned_or_snapped() {
             t.commands.despawn(t.find("ship-1")?);
             t.commands.snap(t.find("ship-0")?);
             t.play.cut();
-            t.events.push(t.commands.spawn(dinghy(None, Vec2::splat(50.0)))?)?;
-            t.events.push(t.commands.spawn(dinghy(t.find("ship-2").ok(), Vec2::ZERO))?)?;
+            t.events.emit(t.commands.spawn(dinghy(None, Vec2::splat(50.0)))?)?;
+            t.events.emit(t.commands.spawn(dinghy(t.find("ship-2").ok(), Vec2::ZERO))?)?;
         }
         Ok(())
     });

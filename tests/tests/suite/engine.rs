@@ -60,9 +60,9 @@ fn systems_read_this_ticks_events_and_the_host_reads_the_frames() {
     let game = things::game(0)
         .event::<Note>(1)
         .event::<Echo>(1)
-        .system(|t| Ok(t.events.push(Note(t.number))?))
+        .system(|t| Ok(t.events.emit(Note(t.number))?))
         .system(|t| {
-            t.events.read::<Note>().iter().try_for_each(|note| Ok(t.events.push(Echo(note.0))?))
+            t.events.read::<Note>().iter().try_for_each(|note| Ok(t.events.emit(Echo(note.0))?))
         });
     let mut engine = things::engine(&game, Limits::default());
     assert_eq!(engine.frame(3 * TICK, &[]).unwrap().ticks, 3);
@@ -74,7 +74,7 @@ fn systems_read_this_ticks_events_and_the_host_reads_the_frames() {
 #[test]
 fn a_full_pool_faults_the_world_and_names_its_setting() {
     fn breed(t: &mut Tick) -> Result<(), Fault> {
-        t.events.push(Note(t.number))?;
+        t.events.emit(Note(t.number))?;
         (0..2).try_for_each(|_| t.commands.spawn(stone(t.number as u32)).map(drop))
     }
     let mut engine =
@@ -99,7 +99,7 @@ fn a_press_waits_for_a_tick_and_is_seen_once() {
         let (idle, controls) = (t.input.player(0), t.input.player(1));
         assert!(!idle.pressed(3) && controls.axis(0) == 0.0);
         let bits = [controls.pressed(3), controls.held(3), controls.released(3)];
-        Ok(t.events.push(Note(bits.iter().fold(0, |note, &bit| 10 * note + u64::from(bit))))?)
+        Ok(t.events.emit(Note(bits.iter().fold(0, |note, &bit| 10 * note + u64::from(bit))))?)
     });
     let mut engine = things::engine(&game, Limits::default().players(2));
     let [up, down] = [false, true]

@@ -4,7 +4,7 @@ use precast::prelude::*;
 use precast::{Revision, Rng};
 use precast_tests::garage::{garage, item, patch, remove, workshop_with_bolt};
 use precast_tests::workshop::{self, Chassis, Item};
-use precast_tests::{Content, dump, level};
+use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
 use crate::verbs::run;

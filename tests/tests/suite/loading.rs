@@ -128,8 +128,16 @@ fn assets_are_reached_through_an_inherited_definition_and_not_through_its_zeros(
 fn an_optional_asset_takes_its_placeholder_and_a_required_one_fails_the_load() {
     let (game, mut dock) = (voyage::game(), Dock::default());
     dock.broken = "gull";
-    let startup = Engine::start(&game, voyage::pack(&game, 9), None, Limits::default()).unwrap();
+    let mut startup =
+        Engine::start(&game, voyage::pack(&game, 9), None, Limits::default()).unwrap();
+    let (sender, skipped) = std::sync::mpsc::channel();
+    startup.subscribe(move |notice| {
+        if let Notice::AssetSkipped { key, cause } = notice {
+            sender.send(format!("{key}: {cause}")).unwrap();
+        }
+    });
     let mut engine = startup.finish(&mut dock).unwrap();
+    assert_eq!(Vec::from_iter(skipped.try_iter()), ["gull: no such luck"]);
     let gull = engine.world().revision().find_asset("gull").unwrap();
     assert_eq!(dock.key_of(engine.world().prepared(gull).unwrap()), Some("blob"));
     assert!(!dock.keys().contains(&"gull".into()));
@@ -291,7 +299,7 @@ fn publication_fires_its_effects_once_and_resets_the_clock_and_held_controls() {
 #[test]
 fn a_held_axis_does_nothing_after_a_swap_until_it_has_come_back() {
     let game =
-        voyage::game().event::<f32>(1).system(|t| Ok(t.events.push(t.input.player(0).axis(0))?));
+        voyage::game().event::<f32>(1).system(|t| Ok(t.events.emit(t.input.player(0).axis(0))?));
     let (mut engine, mut dock) = voyage::engine(&game, Limits::default());
     for (values, seen) in [
         ([0.9, 0.3, 0.1, 0.9], [0.0, 0.0, 0.1, 0.9]),

@@ -38,7 +38,7 @@ fn in_turn(t: &mut Tick) -> Result<(), Fault> {
             0 | 1 => _ = t.commands.despawn(entity),
             2 => {
                 t.commands.spawn(stone(number.0 + 1))?;
-                t.events.push(Split(number.0))?;
+                t.events.emit(Split(number.0))?;
                 t.commands.spawn(ember(number.0 + 2))?;
             }
             _ => {}
@@ -101,7 +101,7 @@ fn a_loop_that_overflows_lands_none_of_its_spawns_or_events() {
     ];
     for (limits, pool) in limits {
         let game = things::game(2000).event::<Split>(2000).system(move |t| {
-            t.events.push(Split(0))?;
+            t.events.emit(Split(0))?;
             let all = t.entities.query::<&Number>().chunk_rows(64);
             let joined = all.par_for_each_with(&mut t.commands, &mut t.events, |number, out| {
                 out.spawn(stone(number.0));
@@ -137,7 +137,7 @@ fn a_flood_of_cosmetic_events_is_dropped_and_counted() {
 #[test]
 fn a_panic_in_a_loop_faults_the_world_and_leaves_nothing_half_made() {
     let game = things::game(2000).event::<Split>(1).system(|t| {
-        t.events.push(Split(0))?;
+        t.events.emit(Split(0))?;
         t.commands.spawn(stone(0))?;
         t.entities
             .query::<&Number>()
@@ -157,4 +157,35 @@ fn a_panic_in_a_loop_faults_the_world_and_leaves_nothing_half_made() {
     engine.restart();
     engine.activate(&mut ()).unwrap();
     assert_eq!(engine.step(&[]).err(), None);
+}
+
+#[test]
+fn a_panic_on_a_worker_reaches_the_host_and_the_pool_works_on() {
+    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
+    let game = Game::new("pool").kind::<Stone>(1000).system(|t| {
+        let host = std::thread::current().id();
+        t.entities.query::<&mut Number>().chunk_rows(64).par_for_each(|number| {
+            assert!(
+                std::thread::current().id() == host || HAS_PANICKED.swap(true, SeqCst),
+                "on a worker"
+            );
+            // The host leaves a worker time to take a chunk.
+            while !HAS_PANICKED.load(SeqCst) {
+                std::thread::yield_now();
+            }
+            number.0 += 1;
+        });
+        Ok(())
+    });
+    let game =
+        game.populate(|world| world.commands.spawn_batch((0..1000).map(|_| stone(0))).map(drop));
+    let pack = precast_tests::Content::of(&game, serde_json::json!([])).pack();
+    let mut engine = Engine::new(&game, pack, Limits::default().threads(2)).unwrap();
+    assert!(catch_unwind(AssertUnwindSafe(|| engine.step(&[]))).is_err());
+    assert!(engine.world().fault().is_some());
+    engine.restart();
+    engine.activate(&mut ()).unwrap();
+    engine.step(&[]).unwrap();
+    assert!(engine.world().entities().read::<&Number>().into_iter().all(|number| number.0 == 1));
 }

@@ -20,6 +20,8 @@ enum Op {
     DespawnEvery(usize),
     Add(usize, u64),
     Remove(usize),
+    AddBatch(Vec<usize>),
+    RemoveEvery(usize),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -80,6 +82,27 @@ impl Model {
                     (Err(Fault::Missing(Missing::Stale(_))), None) => {}
                     unexpected => panic!("{unexpected:?}"),
                 }
+            }
+            Op::AddBatch(ref picks) => {
+                let added = commands.add_batch(picks.iter().map(|&n| (pick(n), Curse(n as u64))));
+                let fitted = picks.iter().all(|&n| {
+                    let fits = self.additions < ADDITIONS;
+                    let added = self
+                        .row(pick(n))
+                        .filter(|_| fits)
+                        .map(|row| row.curse = Some(n as u64))
+                        .is_some();
+                    self.additions += usize::from(added);
+                    added
+                });
+                assert_eq!(added.is_ok(), fitted);
+            }
+            Op::RemoveEvery(step) => {
+                commands.remove_batch::<Curse>(handles.iter().copied().step_by(step));
+                handles
+                    .iter()
+                    .step_by(step)
+                    .for_each(|&entity| _ = self.row(entity).map(|row| row.curse = None));
             }
             Op::Remove(n) => assert_eq!(
                 commands.remove::<Curse>(pick(n)),
@@ -160,6 +183,8 @@ fn op() -> impl Strategy<Value = Op> {
         4 => (0..200usize).prop_map(Op::Despawn),
         1 => (1..9usize).prop_map(Op::DespawnEvery),
         8 => (0..40usize, any::<u64>()).prop_map(|(n, curse)| Op::Add(n, curse)),
+        3 => prop::collection::vec(0..40usize, 0..6).prop_map(Op::AddBatch),
+        3 => (1..9usize).prop_map(Op::RemoveEvery),
         3 => (0..40usize).prop_map(Op::Remove),
     ]
 }
@@ -195,6 +220,7 @@ proptest! {
                 engine.changes(|change| match change {
                     Change::Spawned(entity) => assert_eq!(mirror.insert(entity.index(), entity), None),
                     Change::Despawned(entity) => assert_eq!(mirror.remove(&entity.index()), Some(entity)),
+                    _ => unreachable!(),
                 });
                 let living: BTreeSet<_> = model.tables.iter().flatten().map(|row| row.entity).collect();
                 prop_assert_eq!(mirror.values().copied().collect::<BTreeSet<_>>(), living);

@@ -44,7 +44,7 @@ macro_rules! release {
             pub struct Animal(pub Beast, pub Vigour);
 
             pub fn game() -> Game {
-                Game::new("zoo").kind::<Animal>(4).instance(Purse::default()).instances(1)
+                Game::new("zoo").kind::<Animal>(4).instance_state(Purse::default()).instances(1)
             }
         }
     };
@@ -336,4 +336,22 @@ fn a_reload_that_keeps_state_tunes_a_running_game() {
             .all(|(old, new)| old.0 == new.0 && (new.2 == old.2 || (new.1 && new.2 == 31.0)))
     );
     assert!(after.iter().any(|enemy| enemy.2 == 31.0), "{after:?}");
+}
+
+#[test]
+fn a_camera_that_play_has_not_moved_follows_its_level() {
+    let content = Content::copy_of(ARENA, Some(arena::game()));
+    let mut engine = Engine::new(&arena::game(), content.pack(), Limits::default()).unwrap();
+    let still = engine.save().unwrap();
+    engine.edit(|world| Ok(world.play.camera.vertical_extent = 5.0)).unwrap();
+    let moved = engine.save().unwrap();
+    content.edit("levels/first-room.json", r#""vertical_extent": "#, r#""vertical_extent": 9"#);
+    let extents = [still, moved].map(|save| {
+        let resumed = Engine::resume(&arena::game(), content.pack(), &save, Limits::default())
+            .unwrap()
+            .finish(&mut ())
+            .unwrap();
+        resumed.world().play().camera.vertical_extent
+    });
+    assert!(extents[0] > 90.0 && extents[1] == 5.0, "{extents:?}");
 }

@@ -147,7 +147,8 @@ fn the_instance_is_hashed_and_cannot_hold_a_reference() {
     #[derive(Clone, Copy, Record)]
     #[repr(C)]
     struct Souvenir(Maybe<Entity>);
-    let refusal = voyage::game().instance(Souvenir(Maybe::NONE)).model().unwrap_err().to_string();
+    let refusal =
+        voyage::game().instance_state(Souvenir(Maybe::NONE)).model().unwrap_err().to_string();
     assert!(refusal.contains("`souvenir` cannot hold an entity"), "{refusal}");
 
     let (mut engine, _) = voyage::engine(&voyage::game(), Limits::default());
@@ -324,7 +325,7 @@ fn a_paused_world_stands_still_but_for_chosen_systems_and_kinds() {
                 .query::<(&mut Spot, Option<&mut Tow>)>()
                 .for_each(|(_, tow)| tow.unwrap().offset.y += 1.0);
         }
-        Ok(t.events.push(t.entities.read::<&Spot>().count())?)
+        Ok(t.events.emit(t.entities.read::<&Spot>().count())?)
     });
     let ((mut engine, _), (mut twin, _)) =
         (voyage::engine(&game, Limits::default()), voyage::engine(&game, Limits::default()));
@@ -373,7 +374,7 @@ fn a_pawn_has_one_controller_and_loses_it_when_it_despawns() {
     let game = voyage::game().event::<(Entity, bool, f32)>(4).system(|t| {
         t.controllers.steer(|_| Input::default().axis(0, 0.5).button(1, true));
         t.controllers.driven().try_for_each(|(pawn, controls)| {
-            Ok(t.events.push((pawn, controls.pressed(1), controls.axis(0)))?)
+            Ok(t.events.emit((pawn, controls.pressed(1), controls.axis(0)))?)
         })
     });
     let (mut engine, _) = voyage::engine(&game, Limits::default().controllers(1).players(2));
@@ -428,7 +429,7 @@ fn bindings_sum_axes_and_keep_a_tap_between_frames() {
         .bind("Stick", "turn", 1.0)
         .event::<(f32, bool, bool)>(1)
         .system(|t| {
-            Ok(t.events.push((
+            Ok(t.events.emit((
                 t.input.player(0).axis(1),
                 t.input.player(1).pressed(5),
                 t.input.player(1).held(5),

@@ -17,14 +17,13 @@ mod run;
 mod script;
 mod source;
 mod times;
+#[cfg(feature = "play")]
+pub(crate) mod viewer;
 mod watch;
 
 use crate::arguments::Verb;
 use crate::console::Failure;
 use crate::context::Context;
-
-#[cfg(feature = "play")]
-pub(crate) use {source::choose_level, watch::revisions};
 
 pub(crate) fn run(
     verb: Verb,
@@ -57,7 +56,7 @@ pub(crate) fn run(
         Verb::Fmt { dir, check } => rewrite::fmt(&context.root(dir), check, context),
         Verb::Migrate { dir, manifest } => rewrite::migrate(&context.root(dir), &manifest, context),
         #[cfg(feature = "play")]
-        Verb::Play(arguments) => crate::viewer::play(arguments, context),
+        Verb::Play(arguments) => viewer::play(arguments, context),
         #[cfg(not(feature = "play"))]
         Verb::Play(_) => Err(std::io::Error::other(
             "this program was built without a window; build it with `--features play`",

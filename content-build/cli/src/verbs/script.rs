@@ -49,6 +49,7 @@ impl Script {
             *input = match self.actions[action] {
                 Action::Axis(axis) => input.axis(axis, value),
                 Action::Button(button) => input.button(button, value != 0.0),
+                _ => *input,
             };
         }
         &self.inputs

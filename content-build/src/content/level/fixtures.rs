@@ -14,7 +14,7 @@ use super::record::Fixture;
 use super::{Survey, header};
 use crate::decode::{Blob, Decoder, Roster};
 use crate::diagnostics::{Code, Fault, quoted};
-use crate::output::canonical;
+use crate::json::canonical;
 use crate::source::{Document, Extent, Node, Reader, Source, Span, Tree};
 
 pub(crate) const SETTINGS: &str = "precast.settings";

@@ -4,7 +4,7 @@ use rkyv::vec::ArchivedVec;
 
 use super::Layer;
 use crate::catalog::Catalog;
-use crate::convert::{Basis, Convert, Flaw, INVALID};
+use crate::catalog::convert::{Basis, Convert, Flaw, INVALID};
 use crate::model::{Form, Model, Shape, TEXT_POOL, unsigned};
 use crate::pack::MAX_BLOB;
 use crate::pack::blobs::Data;

@@ -23,7 +23,7 @@ use roll::{Numbers, Roll};
 use twox_hash::XxHash3_128;
 
 use super::{Catalog, rules, share, typed};
-use crate::budget::{Budget, finish};
+use crate::memory::budget::{Budget, finish};
 use crate::memory::{try_box, try_collect};
 use crate::model::Model;
 use crate::pack::{Archive, PackError, TooLarge};

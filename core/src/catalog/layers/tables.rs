@@ -2,7 +2,7 @@
 
 use super::carry::{Carrier, Donor, zeros};
 use super::{Deed, Stack, Write, blame, too_large};
-use crate::convert::{Basis, Convert, Flaw, INVALID, namesake};
+use crate::catalog::convert::{Basis, Convert, Flaw, INVALID, namesake};
 use crate::model::{Field, RecordShape};
 use crate::pack::blobs::{Bits, Data, Index, NONE, TableBlob, TableEntry};
 use crate::pack::{PackError, Sealed, Writer};

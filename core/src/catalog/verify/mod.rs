@@ -11,7 +11,7 @@ use targets::Targets;
 use values::Verifier;
 
 use super::{Catalog, Grid, Level, Settings, StaticBox};
-use crate::budget::Budget;
+use crate::memory::budget::Budget;
 use crate::model::Model;
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedGroup, ArchivedIndex, DATA_ALIGN, NONE};

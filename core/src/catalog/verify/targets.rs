@@ -1,8 +1,8 @@
 //! The entities that a level's links may name.
 
-use crate::budget::Budget;
 use crate::catalog::Level;
 use crate::fault::OutOfMemory;
+use crate::memory::budget::Budget;
 use crate::memory::{try_collect, try_vec};
 use crate::pack::blobs::ArchivedGroup;
 

@@ -1,10 +1,10 @@
 //! The keyboard.
 
 use macroquad::input::{KeyCode, get_keys_pressed, get_keys_released, is_key_down, is_key_pressed};
-use precast::Bindings;
+use precast::InputBindings;
 
 /// Reports keys by the names of the web's `KeyboardEvent.code`, so that a game's bindings serve in a browser too.
-pub(super) fn report(bindings: &mut Bindings) {
+pub(super) fn report(bindings: &mut InputBindings) {
     let (pressed, released) = (get_keys_pressed(), get_keys_released());
     for &key in pressed.union(&released) {
         // A key may have gone both down and up in one frame.

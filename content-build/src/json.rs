@@ -118,3 +118,13 @@ impl<W: Write> JsonWriter<W> {
         }
     }
 }
+
+#[doc(hidden)]
+pub fn json_value(value: &Value) -> serde_json::Value {
+    serde_json::from_str(&canonical(value)).unwrap_or_default()
+}
+
+/// The contents of `schema.json` for a model.
+pub fn schema_json(model: &precast_core::model::Model) -> String {
+    canonical(&model.schema().to_value())
+}

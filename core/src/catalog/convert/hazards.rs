@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::namesake;
 use crate::model::{Form, Model, RecordShape, Shape};
 
+#[doc(hidden)]
 impl Model {
     /// Each change since `old` for which some saved entity would be refused.
     pub fn hazards_since(&self, old: &Self) -> Vec<String> {

@@ -4,14 +4,21 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::Path;
 
-use crate::loading::open_file;
+/// Refuses a folder, and a pipe, on which opening would wait.
+pub(crate) fn open_file(path: &Path) -> io::Result<File> {
+    if path.metadata()?.is_file() {
+        File::open(path)
+    } else {
+        Err(io::Error::other("it is not a file"))
+    }
+}
 
-pub(super) fn read(path: &Path) -> io::Result<Vec<u8>> {
+pub(crate) fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open_file(path)?.read_to_end(&mut bytes).map(|_| bytes)
 }
 
-pub(super) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Through a link, the file that it leads to is replaced.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().filter(|_| path.is_file() || !path.exists());

@@ -15,7 +15,8 @@ use super::{Canvas, keys, panels, plain};
 use crate::arguments::Play;
 use crate::console::Failure;
 use crate::context::{Context, refusal};
-use crate::verbs::{choose_level, revisions};
+use crate::verbs::source::choose_level;
+use crate::verbs::watch::revisions;
 
 const MENU: [&str; 3] = ["Resume", "Restart", "Quit"];
 

@@ -1,0 +1,62 @@
+//! Plays for a long time, with travel, reloads and rollback, and requires that memory stays flat.
+//!
+//! `SOAK_FRAMES` says for how long.
+
+use precast::prelude::*;
+use precast_tests::allocator::{Counting, live_bytes, run_alone};
+use precast_tests::{storm, voyage};
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+const ROUND: u64 = 1000;
+
+fn confirm(engine: &mut Engine) {
+    let now = engine.capture().unwrap();
+    engine.confirm(now).unwrap();
+}
+
+/// Returns how often it travelled.
+fn play_round(engine: &mut Engine, seed: u64) -> usize {
+    let mut travels = 0;
+    for frame in 0..ROUND {
+        let inputs = storm::inputs(seed, frame, frame % 8 == 0);
+        if frame % 16 == 1 && engine.loading().is_none() && !engine.awaits_confirmation() {
+            let before = engine.capture().unwrap();
+            engine.step(&inputs).unwrap();
+            let hash = engine.hash();
+            engine.roll_back(before).unwrap();
+            engine.step(&inputs).unwrap();
+            assert_eq!(engine.hash(), hash);
+        } else {
+            travels += usize::from(engine.advance(&mut (), &inputs).unwrap().swapped);
+        }
+        if engine.awaits_confirmation() {
+            confirm(engine);
+        }
+    }
+    travels
+}
+
+fn memory_stays_flat() {
+    let frames = std::env::var("SOAK_FRAMES").map_or(8 * ROUND, |frames| frames.parse().unwrap());
+    let (game, mut travels, mut settled) = (storm::game(), 0, None);
+    let limits = Limits::default().threads(2).checkpoints(2);
+    let mut engine = Engine::new(&game, voyage::pack(&game, 100), limits).unwrap();
+    for round in 0..frames / ROUND {
+        travels += play_round(&mut engine, round);
+        // Each round ends in the same level, of other content.
+        engine.load_from(voyage::pack(&game, 1 + round as u32 % 90), voyage::LEVELS[0]);
+        engine.activate(&mut ()).unwrap();
+        engine.maintain(&mut ()).unwrap();
+        if round >= 3 {
+            assert_eq!(live_bytes(), *settled.get_or_insert(live_bytes()), "after round {round}");
+        }
+    }
+    assert!(travels as u64 > frames / ROUND, "{travels} travels");
+    println!("{frames} frames and {travels} travels, with {} bytes in use", settled.unwrap());
+}
+
+fn main() {
+    run_alone("soak", &[("memory_stays_flat", memory_stays_flat)]);
+}

@@ -1,0 +1,54 @@
+//! Files that a release has written open whole in every later one. Those under `fixtures/formats` never change:
+//! a new version of a format adds a folder, which `cargo run -p precast-tests --example write_formats` fills.
+
+use precast::prelude::*;
+use precast::{Playback, Replay, Revision, Save};
+use precast_tests::{dump, storm, workshop};
+use serde_json::Value;
+
+const VERSIONS: [&str; 1] = ["1"];
+
+fn file(version: &str, name: &str) -> String {
+    format!("{}/fixtures/formats/{version}/{name}", env!("CARGO_MANIFEST_DIR"))
+}
+
+fn json(version: &str, name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(file(version, name)).unwrap()).unwrap()
+}
+
+#[test]
+fn a_stored_pack_and_layer_have_every_value_and_play() {
+    for version in VERSIONS {
+        let (game, pack) = (workshop::game(), |name| Pack::read(file(version, name)).unwrap());
+        let revision = Revision::new(&game, pack("workshop.pack"))
+            .unwrap()
+            .mount([pack("garage.pack")])
+            .unwrap();
+        revision.verify_all().unwrap();
+        assert_eq!(dump(&revision), json(version, "content.json"));
+        let mut engine = Engine::at_level(&game, revision, "bay", Limits::default()).unwrap();
+        assert_eq!((engine.step(&[]).err(), engine.world().living()), (None, 2));
+    }
+}
+
+#[test]
+fn a_stored_save_resumes_where_its_stored_replay_ends() {
+    for version in VERSIONS {
+        let game = storm::game();
+        let revision =
+            Revision::new(&game, Pack::read(file(version, "storm.pack")).unwrap()).unwrap();
+        let save = Save::read(file(version, "storm.save")).unwrap();
+        let resumed = Engine::resume(&game, &revision, &save, Limits::default())
+            .unwrap()
+            .finish(&mut ())
+            .unwrap();
+        assert_eq!((resumed.hash(), resumed.world().migrations()), (save.hash(), &[][..]));
+
+        let replay = Replay::read(file(version, "storm.replay")).unwrap();
+        let mut playback =
+            Playback::new(&game, &revision, &replay, Limits::default(), &mut ()).unwrap();
+        while playback.advance(&mut ()).unwrap() {}
+        assert_eq!(playback.engine().save().unwrap().difference(&save), None);
+        assert_eq!((playback.engine().ticks(), playback.engine().hash()), (70, save.hash()));
+    }
+}
