@@ -9,10 +9,10 @@ use precast::prelude::*;
 use precast::{Rng, Save, math};
 
 const GOLDEN: [(&str, Play, u64); 5] = [
-    ("arena", arena, 0x74b1_b6eb_0d87_a250),
-    ("letters", letters, 0x9312_6d4a_f6bf_12b0),
-    ("maze", maze, 0x982b_2bc3_e206_29ff),
-    ("swarm", swarm, 0x1744_b07c_6588_d0cd),
+    ("arena", arena, 0xd29c_7d1a_8900_d5f4),
+    ("letters", letters, 0x9e1d_3489_2b66_29c4),
+    ("maze", maze, 0x1a84_3a8c_1370_812d),
+    ("swarm", swarm, 0x342b_8ece_f56a_538a),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
 ];
 

@@ -194,7 +194,7 @@ fn a_faulty_grid_is_located() {
         "wrong-type grids[0].rows[3][1]",
         "out-of-range grids[1].cell_size[0]",
         "duplicate-id grids[1].id",
-        "out-of-range grids[2].cell_size",
+        "out-of-range grids[2].cell_size[0]",
     ];
     assert_eq!(content.write("levels/main.json", level.to_string()).faults(), faults);
 }

@@ -35,7 +35,8 @@ fn nothing_that_a_verb_prints_can_steer_a_terminal() {
 
 #[test]
 fn help_cannot_leave_its_comment_in_a_header() {
-    let header = precast_build::c_header(content(json!("")).revision().model());
+    let header =
+        precast_build::c_header(&content(json!("")).compiler().model().unwrap().1.unwrap());
     let comments = Vec::from_iter(
         header
             .lines()

@@ -42,20 +42,6 @@ pub(super) fn read(
             grid.cells =
                 Data(cells.rchunks(width).flat_map(bytemuck::cast_slice).copied().collect());
         }
-        let far = |axis: usize| {
-            grid.origin[axis] + [grid.width, grid.height][axis] as f32 * grid.cell_size[axis]
-        };
-        if let Some(size) = cell_size.filter(|_| !far(0).is_finite() || !far(1).is_finite()) {
-            reader.report(size.span(), |place| {
-                Fault::new(
-                    Code::OutOfRange,
-                    place,
-                    "this grid reaches further than a 32-bit number can",
-                )
-                .help("make its cells smaller")
-            });
-            grid.cell_size = [1.0; 2];
-        }
         ids.push(&grid.id);
         grids.push(grid);
     }
