@@ -138,7 +138,7 @@ impl Limits {
     }
 
     /// Bytes for one parallel loop's spawns and events. Each takes its size and 16 more, in blocks of
-    /// 512 for each chunk. The default is enough to fill each headroom and event queue, up to 1 MiB.
+    /// 512 for each chunk. The default is enough to fill each headroom and event queue, up to 1 MiB and a byte for each authored entity.
     pub fn staging(self, bytes: usize) -> Self {
         Self { staging: Some(bytes), ..self }
     }

@@ -219,5 +219,7 @@ fn default_staging(Plan { game, limits, .. }: &Plan, rules: &Rules, level: Level
     // Blocks are at least half full, except for each chunk's last.
     let records =
         kinds.chain(events).map(|(count, size)| count.saturating_mul(2 * (size + RECORD_HEADER)));
-    records.fold(LEAST + level.entity_count() / 8, usize::saturating_add).min(MOST)
+    records
+        .fold(LEAST + level.entity_count() / 8, usize::saturating_add)
+        .min(MOST + level.entity_count())
 }
