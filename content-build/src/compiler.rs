@@ -12,6 +12,7 @@ use precast_core::pack::Archive;
 use crate::content::project::{self, Project};
 use crate::content::schema::{self, LoadedSchema};
 use crate::content::{Inputs, Progress, Purpose, assemble};
+use crate::conventions::PROJECT_FILE;
 use crate::diagnostics::{Code, Fault, Faults, Report};
 use crate::json::schema_json;
 use crate::limits::{Gauge, Limit, Limits};
@@ -185,7 +186,7 @@ impl Compiler {
         let gauge = Gauge::new(self.limits);
         let (root, mut faults) = (Root::new(&self.root, &gauge).ok()?, Faults::new(&gauge));
         let document =
-            Document::parse(project::FILE, root.read(project::FILE).ok()??, 2, &gauge, &mut faults)
+            Document::parse(PROJECT_FILE, root.read(PROJECT_FILE).ok()??, 2, &gauge, &mut faults)
                 .ok()?;
         Some(project::limits(document.root(), &mut Reader::new(&document.source, &mut faults)))
     }
@@ -205,9 +206,9 @@ impl Compiler {
         let gauge = Gauge::new(self.limits.or(self.project_limits().unwrap_or_default()));
         let (root, mut faults) =
             (Root::new(&self.root, &gauge).map_err(in_root)?, Faults::new(&gauge));
-        let document = match root.read(project::FILE) {
+        let document = match root.read(PROJECT_FILE) {
             Ok(Some(bytes)) => {
-                Document::parse(project::FILE, bytes, usize::MAX, &gauge, &mut faults).ok()
+                Document::parse(PROJECT_FILE, bytes, usize::MAX, &gauge, &mut faults).ok()
             }
             Ok(None) => {
                 return Err(in_root(io::Error::new(

@@ -1,9 +1,12 @@
 //! The canonical form of JSON: two spaces of indent and one member a line, so that changing one
 //! value changes one line. An array of single values stays on its line.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use precast_core::value::Value;
+
+use crate::source::{Node, Sort};
 
 /// Writes a document piece by piece, so that a huge one is never held as values.
 pub(crate) struct JsonWriter<W> {
@@ -75,6 +78,21 @@ impl<W: Write> JsonWriter<W> {
     pub fn raw(&mut self, json: &str) -> io::Result<()> {
         self.separate()?;
         self.out.write_all(json.as_bytes())
+    }
+
+    /// Writes a single value, or an array of them on one line, each as `spell` gives it. `None` for anything else.
+    pub fn flat<'n>(
+        &mut self,
+        node: Node<'n>,
+        spell: impl Fn(Node<'n>) -> Cow<'n, str>,
+    ) -> Option<io::Result<()>> {
+        let is_single = |node: Node<'_>| !matches!(node.sort(), Sort::Array | Sort::Object);
+        if node.sort() == Sort::Array && node.items().all(is_single) {
+            return Some(
+                self.raw(&format!("[{}]", Vec::from_iter(node.items().map(spell)).join(", "))),
+            );
+        }
+        is_single(node).then(|| self.raw(&spell(node)))
     }
 
     pub fn members<K: AsRef<str>>(&mut self, members: &[(K, Value)]) -> io::Result<()> {

@@ -16,6 +16,7 @@
 
 mod compiler;
 mod content;
+mod conventions;
 mod decode;
 mod diagnostics;
 mod editors;
@@ -27,6 +28,7 @@ mod output;
 mod restore;
 mod script;
 mod source;
+mod text;
 
 pub use compiler::{Compiled, Compiler};
 pub use diagnostics::{

@@ -8,6 +8,7 @@ use precast_core::restore::{Annex, Destination, Placed, RestoreError, RestoreSta
 
 use crate::content::level::{self, Form};
 use crate::content::schema;
+use crate::conventions::OUTLINE_LEVELS;
 use crate::decode::{Defaults, Doubts, NameSet, Scope, keys_by_row};
 use crate::diagnostics::{Code, Diagnostic, Faults, Location};
 use crate::limits::{Gauge, Limit, Limits};
@@ -112,7 +113,7 @@ fn compile(
 ) -> Result<Vec<u8>, RestoreError> {
     let (gauge, mut faults) = (scope.gauge, Faults::new(scope.gauge));
     let document =
-        Document::parse("record", record.into(), level::OUTLINE_LEVELS, gauge, &mut faults).ok();
+        Document::parse("record", record.into(), OUTLINE_LEVELS, gauge, &mut faults).ok();
     let Some(document) = document.filter(|document| {
         level::is_readable(document, scope.model, &mut Reader::new(&document.source, &mut faults))
     }) else {

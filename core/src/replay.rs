@@ -22,7 +22,12 @@ pub const MOST_BETWEEN_HASHES: u32 = 1 << 16;
 pub enum ReplayError {
     /// Its file could not be read or written.
     #[error("{}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// The bytes are of some other sort.
     #[error("this is not a Precast replay")]
     NotAReplay,

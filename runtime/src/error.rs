@@ -13,11 +13,15 @@ use precast_core::storage::StoreError;
 /// Why a pack file could not be opened.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum OpenError {
     /// The file could not be read.
     #[error("cannot read {}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// The file is not a whole pack.
     #[error(transparent)]
     Pack(#[from] PackError),
@@ -31,14 +35,18 @@ pub struct SchemaError(pub(crate) Vec<Finding>);
 /// Why no world was built. A world that was already running is untouched.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum LoadError {
     /// The game's types are at fault.
     #[error(transparent)]
     Schema(#[from] SchemaError),
     /// The pack's file could not be read.
     #[error("cannot read {}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// The pack is damaged, or is not for this game.
     #[error(transparent)]
     Pack(PackError),
@@ -52,10 +60,20 @@ pub enum LoadError {
     #[error(
         "the next world needs at least {needed} bytes with what is loaded already, and the budget is {budget}; raise it with `Limits::memory`"
     )]
-    OverBudget { needed: usize, budget: usize },
+    OverBudget {
+        /// In bytes.
+        needed: usize,
+        /// What `Limits::memory` allows.
+        budget: usize,
+    },
     /// The host could not prepare an asset that is not optional.
     #[error("could not prepare the asset `{key}`: {cause}")]
-    Asset { key: String, cause: String },
+    Asset {
+        /// The asset's key.
+        key: String,
+        /// What the host said.
+        cause: String,
+    },
     /// The game holds an asset, or has a cue for it, that is not in the pack.
     #[error("the pack has no asset `{0}`")]
     UnknownAsset(String),
@@ -76,16 +94,33 @@ pub enum LoadError {
     OtherGame,
     /// A kind's recipe refused the entity with this authored id.
     #[error("the recipe of `{kind}` refused entity `{entity}`: {cause}")]
-    Recipe { kind: &'static str, entity: String, cause: Fault },
+    Recipe {
+        /// The kind's id.
+        kind: &'static str,
+        /// The entity's id.
+        entity: String,
+        /// What the recipe returned.
+        cause: Fault,
+    },
     /// The game's `populate` step failed.
     #[error("could not populate the level: {0}")]
     Populate(NamedFault),
     /// One of the game's invariants does not hold in the new world.
     #[error("the world breaks the invariant `{name}`: {cause}")]
-    Invariant { name: &'static str, cause: NamedFault },
+    Invariant {
+        /// The invariant's path.
+        name: &'static str,
+        /// What it returned.
+        cause: NamedFault,
+    },
     /// A level that was to be prepared for placing has a fault that would show only once placed.
     #[error("the level `{level}` cannot be placed: {cause}")]
-    Unplaceable { level: String, cause: NamedFault },
+    Unplaceable {
+        /// The level's id.
+        level: String,
+        /// The fault.
+        cause: NamedFault,
+    },
     /// A [`Startup`](crate::Startup) was used again after its load had ended.
     #[error("the first load has failed already")]
     Abandoned,
@@ -135,17 +170,28 @@ impl From<StoreError> for LoadError {
 /// Why a frame or a step stopped.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum FrameError {
     /// A system returned a fault. That tick's events, spawns and despawns were dropped; what it
     /// wrote to components stands. The world can be read, and ticks no more until it is replaced.
     #[error("system `{system}` failed in tick {tick}: {cause}")]
-    Faulted { system: &'static str, tick: u64, cause: NamedFault },
+    Faulted {
+        /// The system's path.
+        system: &'static str,
+        /// The world's count of ticks.
+        tick: u64,
+        /// What it returned.
+        cause: NamedFault,
+    },
     /// No tick ran, and the world is unharmed.
     #[error(
         "there is input for {given} players, and room for {capacity}; raise it with `Limits::players`"
     )]
-    TooManyPlayers { given: usize, capacity: usize },
+    TooManyPlayers {
+        /// How many inputs there were.
+        given: usize,
+        /// How many players there is room for.
+        capacity: usize,
+    },
 }
 
 /// Why a call that both loads and plays stopped.

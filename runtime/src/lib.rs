@@ -51,15 +51,18 @@
 extern crate self as precast;
 
 mod collision;
-mod draw;
+mod content;
 mod engine;
 mod error;
 mod file;
 mod game;
 mod input;
+mod instance;
 mod keeping;
 mod limits;
+mod lists;
 mod loading;
+mod progress;
 mod workers;
 mod world;
 
@@ -131,26 +134,26 @@ pub use precast_derive::{Component, Definition, Kind, Record};
 pub use crate::collision::{
     Collider, Collision, Contact, Hits, Obstacle, RayHit, Slide, Space, Surface,
 };
-pub use crate::draw::{Draw, DrawList, Interpolate};
+#[doc(hidden)]
+pub use crate::content::Aligned;
+pub use crate::content::{Pack, Revision};
 pub use crate::engine::{
-    BindError, Checkpoint, CheckpointError, Cue, Engine, Frame, InputBindings, Marked, Notice,
-    Playback, PlaybackError, Startup, Subscription,
+    Checkpoint, CheckpointError, Engine, Frame, Marked, Playback, PlaybackError, Startup,
 };
 pub use crate::error::{
     AdvanceError, FrameError, LoadError, NamedFault, OpenError, PlaceError, SchemaError,
 };
 pub use crate::game::{Game, Mode};
 pub use crate::input::{Action, Controls, Input, Inputs};
+pub use crate::instance::{BindError, Cue, InputBindings, Notice, Subscription};
 pub use crate::keeping::{Replay, Save};
 pub use crate::limits::Limits;
-#[doc(hidden)]
-pub use crate::loading::Aligned;
-pub use crate::loading::{
-    AssetId, Assets, Finished, Job, Pack, Preparation, Progress, Revision, Source, Stage, Ticket,
-};
+pub use crate::loading::{Assets, Preparation, Source};
+pub use crate::progress::{Progress, Stage, Ticket};
 pub use crate::world::{
-    Controller, ControllerId, Controllers, Edit, Handle, Phase, Play, Resources, Scratch, Streams,
-    Tick, TimerId, Timers, Timing, World,
+    AssetId, Controller, ControllerId, Controllers, Draw, DrawList, Edit, Finished, Handle,
+    Interpolate, Job, Phase, Play, Resources, Scratch, Streams, Tick, TimerId, Timers, Timing,
+    World,
 };
 
 /// The names that most games need.

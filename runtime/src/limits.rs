@@ -8,8 +8,7 @@ use precast_core::parallel::Executor;
 use precast_core::plain::{Kind, Record};
 use precast_core::storage::{Event, EventSpec};
 
-use crate::game::{KindSpec, Rules};
-use crate::world::TimerSpec;
+use crate::lists::last_for;
 
 #[derive(Clone, Copy)]
 enum Rows {
@@ -281,31 +280,22 @@ impl Limits {
 
     pub(crate) fn rows(
         &self,
-        kind: &KindSpec,
-        rules: &Rules,
-        level: crate::Level<'_>,
-        placed: usize,
+        kind: TypeId,
+        headroom: usize,
+        needed: impl FnOnce() -> usize,
     ) -> usize {
-        let declared = last_for(&rules.headroom, kind.ty).unwrap_or(kind.headroom);
-        match last_for(&self.rows, kind.ty).unwrap_or(Rows::Headroom(declared)) {
-            Rows::Headroom(more) => placed
-                .saturating_add(more)
-                .saturating_add(kind.room.map_or(0, |count| count(level))),
+        match last_for(&self.rows, kind).unwrap_or(Rows::Headroom(headroom)) {
+            Rows::Headroom(more) => needed().saturating_add(more),
             Rows::Exactly(rows) => rows,
         }
     }
 
-    pub(crate) fn timer(&self, mut spec: TimerSpec) -> TimerSpec {
-        spec.capacity = last_for(&self.timers, spec.ty).unwrap_or(spec.capacity);
-        spec
+    pub(crate) fn timers_of(&self, ty: TypeId) -> Option<usize> {
+        last_for(&self.timers, ty)
     }
 
     pub(crate) fn event(&self, mut spec: EventSpec) -> EventSpec {
         spec.capacity = last_for(&self.events, spec.ty).unwrap_or(spec.capacity);
         spec
     }
-}
-
-fn last_for<K: PartialEq, T: Copy>(settings: &[(K, T)], key: K) -> Option<T> {
-    settings.iter().rfind(|setting| setting.0 == key).map(|setting| setting.1)
 }

@@ -7,7 +7,7 @@ mod pool;
 #[path = "../../runtime/src/loading/background.rs"]
 mod background;
 
-#[path = "../../runtime/src/loading/lease.rs"]
+#[path = "../../runtime/src/content/lease.rs"]
 mod lease;
 
 mod sync {

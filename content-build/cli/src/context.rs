@@ -21,7 +21,7 @@ pub(crate) struct Own {
     pub picture: Option<Describe>,
     pub outcome: Option<Describe>,
     #[cfg(feature = "play")]
-    pub paint: Option<crate::verbs::viewer::Paint>,
+    pub paint: Option<crate::canvas::Paint>,
     /// The table that an option of `run` adds a record to, and the option's help.
     pub record_option: Option<(&'static str, &'static str)>,
     /// That option's file.

@@ -10,15 +10,17 @@
 
 mod app;
 mod arguments;
+#[cfg(feature = "play")]
+mod canvas;
 mod console;
 mod context;
 mod verbs;
 
 pub use app::App;
+#[cfg(feature = "play")]
+pub use canvas::Canvas;
 /// For the arguments of a game's own verbs.
 pub use clap;
-#[cfg(feature = "play")]
-pub use verbs::viewer::Canvas;
 
 /// The [`App`] of the game in this package, whose content root is the package's folder.
 #[macro_export]

@@ -10,10 +10,11 @@ use super::layer::Layer;
 use super::project::Files;
 use super::review::{Sources, review};
 use super::{Inputs, assets, defaults, definitions, in_parallel, level, renames};
+use crate::conventions::LEVEL_TABLE;
 use crate::decode::{Blob, Decoder, Defaults, NameSet, Scope};
 use crate::diagnostics::{Code, Fault, Faults};
-use crate::editors::LEVEL_TABLE;
-use crate::source::{Document, Reader, Span, Unusable};
+use crate::source::{Document, Reader, Unusable};
+use crate::text::Span;
 
 pub(crate) struct Assembled<'a> {
     /// With errors, a draft or nothing.

@@ -12,8 +12,9 @@ use super::in_parallel;
 use super::project::Named;
 use super::schema::LoadedSchema;
 use crate::decode::{Doubts, NameSet, Noun, floats, text_order};
-use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::source::{Document, Node, Reader, Root, Sort, Unusable};
+use crate::text::Place;
 
 /// In canonical order.
 pub(crate) const KEYS: [&str; 5] = ["file", "kind", "optional", "placeholder", "pixels_per_unit"];

@@ -10,9 +10,10 @@ use precast_core::pack::blobs::{Data, Names, TableBlob};
 use super::project::Files;
 use super::seal;
 use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Scope, text_order};
-use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
+use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
 use crate::limits::{Gauge, Limit};
-use crate::source::{Document, Extent, Node, Reader, Sort, Span, Tree, Unusable, parse_integer};
+use crate::source::{Document, Extent, Node, Reader, Sort, Tree, Unusable, parse_integer};
+use crate::text::{Place, Span};
 
 /// Every definitions file, by name. One may serve several tables.
 pub(crate) type Documents = BTreeMap<String, Result<Document, Unusable>>;
@@ -253,7 +254,7 @@ pub(crate) fn decode(
 /// The table has a text key and one other property.
 fn decode_bare(
     table: &TableModel,
-    value: (&std::sync::Arc<crate::source::Source>, Node<'_>),
+    value: (&std::sync::Arc<crate::text::Source>, Node<'_>),
     scope: &Scope<'_>,
     blob: &mut Blob,
     out: &mut [u8],

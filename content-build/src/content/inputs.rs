@@ -8,7 +8,8 @@ use precast_core::pack::{Archive, PackError};
 
 use super::project::Project;
 use super::schema::LoadedSchema;
-use super::{definitions, in_parallel, level};
+use super::{definitions, in_parallel};
+use crate::conventions::OUTLINE_LEVELS;
 use crate::diagnostics::Faults;
 use crate::editors;
 use crate::source::{Document, Root, Unusable};
@@ -93,7 +94,7 @@ impl<'a> Inputs<'a> {
             });
         let read =
             in_parallel(&level_files, root.gauge, faults, |_, ((name, _), place), faults| {
-                let file = root.file(name, place, level::OUTLINE_LEVELS, faults);
+                let file = root.file(name, place, OUTLINE_LEVELS, faults);
                 steps.take(editors::levels_in(file, place, root, pixels_per_unit, model, faults))
             });
         let (levels, level_records): (Vec<_>, Vec<_>) = read.into_iter().flatten().unzip();

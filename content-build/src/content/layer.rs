@@ -14,8 +14,9 @@ use precast_core::plain::Entity;
 use super::definitions::{Decoded, Origin, Outline};
 use super::level;
 use crate::decode::{NameSet, PATCH, Scope, keys_by_row};
-use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::source::{Document, Extent, Node, Reader, Tree};
+use crate::text::Place;
 
 const REMOVE: &str = "$remove";
 

@@ -22,8 +22,9 @@ pub(crate) use inputs::{Inputs, Progress};
 use precast_core::pack::TooLarge;
 use rayon::prelude::*;
 
-use crate::diagnostics::{Code, Fault, Faults, Place};
+use crate::diagnostics::{Code, Fault, Faults};
 use crate::limits::Gauge;
+use crate::text::Place;
 
 /// Does `work` on each item in parallel, and merges the faults in the items' order.
 fn in_parallel<T: Sync, R: Send>(

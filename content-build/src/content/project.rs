@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
+use crate::conventions::PROJECT_FILE;
+use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
 use crate::limits::{Limit, Limits};
 use crate::source::{Document, Node, Reader, Root, Sort, parse_integer};
+use crate::text::Place;
 
-pub(crate) const FILE: &str = "precast.json";
 /// In canonical order. The first three are required, but a layer has `extends` in place of `schema`.
 pub(crate) const KEYS: [&str; 11] = [
     "version",
@@ -77,7 +78,7 @@ impl<'a> Project<'a> {
             .and_then(|node| super::assets::pixels_per_unit(node, &mut reader))
             .map(f64::from);
 
-        let mut finder = Finder { reader, root, special: vec![FILE.to_owned()] };
+        let mut finder = Finder { reader, root, special: vec![PROJECT_FILE.to_owned()] };
         let (schema, assets) =
             (schema.and_then(|node| finder.single(node)), assets.map(|node| finder.single(node)));
         let tables = definitions.map(|node| finder.reader.entries(node)).unwrap_or_default();

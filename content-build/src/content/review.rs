@@ -10,8 +10,9 @@ use super::definitions::Origin;
 use super::layer::Layer;
 use super::level::Key;
 use super::{Assembled, Inputs, in_parallel, level, schema};
-use crate::diagnostics::{Code, Fault, Faults, Place};
-use crate::source::{Document, Extent, Reader, Span, Tree};
+use crate::diagnostics::{Code, Fault, Faults};
+use crate::source::{Document, Extent, Reader, Tree};
+use crate::text::{Place, Span};
 
 pub(super) struct Sources<'a> {
     pub assembled: &'a Assembled<'a>,

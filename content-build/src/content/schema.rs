@@ -10,7 +10,8 @@ use super::project::Named;
 use crate::diagnostics::{Code, Fault, Faults, nearest, nearest_help};
 use crate::json::schema_json;
 use crate::limits::{Gauge, Limits};
-use crate::source::{Document, Node, Reader, Root, Span};
+use crate::source::{Document, Node, Reader, Root};
+use crate::text::Span;
 
 /// A model, and the JSON that faults in it are reported against.
 pub(crate) struct LoadedSchema {

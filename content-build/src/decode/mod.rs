@@ -22,9 +22,10 @@ pub(crate) use records::{PATCH, needed_fields};
 pub(crate) use scalars::{choice, floats, integer, uuid_v4};
 pub(crate) use scope::{Defaults, Makeup, Roster, Scope, keys_by_row};
 
-use crate::diagnostics::{Code, Fault, Faults, Place};
+use crate::diagnostics::{Code, Fault, Faults};
 use crate::limits::Limit;
 use crate::source::{Found, Node, Reader, Sort};
+use crate::text::Place;
 
 /// What one table or level has built up, besides its rows.
 pub(crate) struct Blob {

@@ -9,8 +9,9 @@ use hashbrown::HashTable;
 use precast_core::pack::blobs::Names;
 use rayon::slice::ParallelSliceMut;
 
-use crate::diagnostics::{Code, Fault, Faults, Place, nearest_help, quoted};
-use crate::source::{Span, Unusable, is_slug};
+use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
+use crate::source::{Unusable, is_slug};
+use crate::text::{Place, Span};
 
 /// Above this many names, a suggestion looks only at likely ones, so that its cost is bounded.
 const FEW: usize = 256;

@@ -6,7 +6,8 @@ use precast_core::model::{
 
 use super::{Decoder, choice, describe, floats};
 use crate::diagnostics::{Code, Fault, nearest};
-use crate::source::{Found, Node, Sort, Span};
+use crate::source::{Found, Node, Sort};
+use crate::text::Span;
 
 pub(crate) const PATCH: &str = "$patch";
 

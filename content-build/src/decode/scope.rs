@@ -12,7 +12,8 @@ use uuid::Uuid;
 use super::NameSet;
 use crate::json::canonical;
 use crate::limits::Gauge;
-use crate::source::{Extent, Node, Span, Tree};
+use crate::source::{Extent, Node, Tree};
+use crate::text::Span;
 
 /// What is known before any record is decoded, which is why forward references need no patching.
 pub(crate) struct Scope<'a> {

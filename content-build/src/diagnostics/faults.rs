@@ -1,17 +1,10 @@
 //! Gathers faults while compiling, and turns them into a report.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::{Code, Diagnostic, Report, Severity, locate};
 use crate::limits::{Gauge, Limit};
-use crate::source::{Source, Span};
-
-#[derive(Clone)]
-pub(crate) struct Place {
-    pub source: Arc<Source>,
-    pub span: Span,
-}
+use crate::text::Place;
 
 pub(crate) struct Fault {
     severity: Severity,

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use precast_core::finding::{Path, Step};
 use precast_core::value::MAX_DEPTH;
 
-use super::{Location, Place};
-use crate::source::{Span, string_end, unescape, xml};
+use super::Location;
+use crate::text::{Place, Span, is_xml, string_end, unescape};
 
 /// How many bytes of a long line to show on each side.
 const CONTEXT: usize = 48;
@@ -26,7 +26,7 @@ pub(super) fn all(places: &[&Place]) -> Vec<Location> {
             let span = places[index].span;
             lines.advance(&source.text, span.start as usize);
             let (snippet, highlight) = snippet(&source.text, lines.start, span);
-            let is_json = !xml::is_named_as_one(&source.name);
+            let is_json = !is_xml(&source.name);
             let path = if is_json {
                 nesting.path_at(&source.text, span.start as usize)
             } else {

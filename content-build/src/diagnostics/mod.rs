@@ -11,7 +11,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 pub use code::Code;
-pub(crate) use faults::{Fault, Faults, Place};
+pub(crate) use faults::{Fault, Faults};
 pub use render::{printable, steers_terminal};
 use serde::Serialize;
 pub use suggest::nearest_help;

@@ -7,8 +7,9 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use super::reading::Reading;
-use crate::diagnostics::{Code, Fault, Place, quoted};
-use crate::source::{Node, Reader, Sort, Source, Span, parse_integer};
+use crate::diagnostics::{Code, Fault, quoted};
+use crate::source::{Node, Reader, Sort, parse_integer};
+use crate::text::{Place, Source, Span};
 
 #[derive(Clone, Copy)]
 pub(super) struct Element<'a> {

@@ -11,9 +11,9 @@ use precast_core::value::Value;
 use super::made::Made;
 use super::sketch::{Content, FLAGS, Field, Object, PLAIN_KIND, SHAPE, TILE, Word, find, key_of};
 use super::values::{Converter, property_of};
-use crate::content::level::fixtures::COLLISION;
-use crate::content::level::{kind_names, named_as_kind};
-use crate::diagnostics::{Code, Fault, Place, nearest, quoted};
+use crate::conventions::{COLLISION, kind_names, named_as_kind};
+use crate::diagnostics::{Code, Fault, nearest, quoted};
+use crate::text::Place;
 
 type Members = Vec<(Word, Made)>;
 

@@ -10,11 +10,12 @@ use super::Format;
 use super::reading::Reading;
 use super::sketch::{FLAGS, FORMS, SHAPE, TILE, find, key_of};
 use super::vocabulary::{Owner, Vocabulary, choice, integer, list, named, number, text};
-use crate::content::project;
+use crate::conventions::PROJECT_FILE;
 use crate::diagnostics::{Code, Fault, Faults};
 use crate::json::canonical;
 use crate::output::Rewrite;
-use crate::source::{Root, Source, Span};
+use crate::source::Root;
+use crate::text::{Source, Span};
 
 const SCHEMA_FILE: &str = "schema.json";
 
@@ -59,7 +60,7 @@ pub(crate) fn init(root: &Root<'_>, names: &[String], faults: &mut Faults) -> Ve
         })
     };
     let rewrites = Vec::from_iter(
-        [(SCHEMA_FILE, schema(id, vocabulary).to_value()), (project::FILE, project)]
+        [(SCHEMA_FILE, schema(id, vocabulary).to_value()), (PROJECT_FILE, project)]
             .into_iter()
             .filter_map(rewrite),
     );

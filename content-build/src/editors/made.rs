@@ -3,10 +3,11 @@
 use precast_core::value::Value;
 
 use super::sketch::Word;
-use crate::diagnostics::{Fault, Faults, Place};
+use crate::diagnostics::{Fault, Faults};
 use crate::json::canonical;
 use crate::limits::{Gauge, Limit};
-use crate::source::{Document, Origins, Source, Unusable};
+use crate::source::{Document, Unusable};
+use crate::text::{Origins, Place, Source};
 
 pub(super) struct Made {
     pub origin: Place,

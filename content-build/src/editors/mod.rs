@@ -24,12 +24,10 @@ use reading::Reading;
 use sketch::Sketch;
 use vocabulary::Vocabulary;
 
-use crate::content::level::own;
-use crate::diagnostics::{Code, Faults, Place};
+use crate::conventions::level_component;
+use crate::diagnostics::{Code, Faults};
 use crate::source::{Document, File, Root, Unusable};
-
-/// The table that holds each level's own fields.
-pub(crate) const LEVEL_TABLE: &str = "level";
+use crate::text::Place;
 
 /// A level, and its record in `LEVEL_TABLE`.
 type Level = (Result<Document, Unusable>, Option<Document>);
@@ -96,7 +94,7 @@ pub(crate) fn levels_in(
     model: Option<&Model>,
     faults: &mut Faults,
 ) -> Vec<Level> {
-    let is_own_shape = model.is_some_and(|model| own::component(model).is_some());
+    let is_own_shape = model.is_some_and(|model| level_component(model).is_some());
     let (format, file) = match file.map(|file| (Format::of(&file), file)) {
         Err(unusable) => return vec![(Err(unusable), None)],
         Ok((format, File::Json(document))) if format.is_none() || is_own_shape => {

@@ -4,8 +4,8 @@ use glam::DVec2;
 use precast_core::schema::is_key;
 use twox_hash::XxHash3_64;
 
-use crate::diagnostics::Place;
 use crate::source::Drawn;
+use crate::text::Place;
 
 #[derive(Clone)]
 pub(super) struct Word {

@@ -4,13 +4,12 @@ use glam::DVec2;
 use precast_core::model::Model;
 use precast_core::value::Value;
 
+use super::Level;
 use super::entity;
 use super::made::{Json, Made, Text};
 use super::sketch::{Content, Datum, Field, Sketch, Word, find};
 use super::values::{Converter, property_of};
-use super::{LEVEL_TABLE, Level};
-use crate::content::level::OUTLINE_LEVELS;
-use crate::content::level::fixtures::SETTINGS;
+use crate::conventions::{LEVEL_TABLE, OUTLINE_LEVELS, SETTINGS};
 use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::limits::Gauge;
 use crate::source::{Document, Unusable};

@@ -8,8 +8,9 @@ use precast_core::value::Value;
 use super::element::Element;
 use super::made::{Json, Made};
 use super::sketch::{Content, Datum, Field, Target, Word, find};
-use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::source::{Sort, parse_integer};
+use crate::text::Place;
 
 /// JSON whose type the editor does not say.
 pub(super) fn untyped(value: Element<'_>) -> Option<Datum> {

@@ -6,7 +6,7 @@ use precast_core::schema::{Count, Name, Property, Range, RecordSchema, Type};
 use precast_core::value::Value;
 
 use super::sketch::{Content, Datum, Field, PLAIN_KIND, Sketch, find, key_of};
-use crate::content::level::fixtures::COLLISION;
+use crate::conventions::{COLLISION, LEVEL_TABLE};
 
 /// What has properties.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,7 +28,7 @@ impl Owner {
     fn id(&self) -> &str {
         match self {
             Self::Class(id) | Self::Type(id) => id,
-            Self::Level => super::LEVEL_TABLE,
+            Self::Level => LEVEL_TABLE,
         }
     }
 }

@@ -7,9 +7,10 @@ use precast_core::value::Value;
 use uuid::Uuid;
 
 use crate::decode::uuid_v4;
-use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::json::{JsonWriter, text};
-use crate::source::{Document, Extent, Node, Reader, Sort, Span, Tree};
+use crate::source::{Document, Extent, Node, Reader, Sort, Tree};
+use crate::text::{Place, Span};
 
 const FORMAT: &str = "ludus.identity-migration";
 /// Down to each list of objects.

@@ -10,9 +10,11 @@ use uuid::Uuid;
 
 use crate::content::level::{self, Form};
 use crate::content::{Assembled, Inputs};
-use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::conventions::OUTLINE_LEVELS;
+use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::output::{Object, Record, Rewrite};
-use crate::source::{Document, Span};
+use crate::source::Document;
+use crate::text::{Place, Span};
 
 /// The bytes of the manifest, if there is one yet.
 pub(crate) fn read_manifest(path: &Path) -> io::Result<Option<Vec<u8>>> {
@@ -219,7 +221,7 @@ fn verify(
         (&assembled.scope, &record.survey.document.source, faults.sibling());
     let sound = Vec::from_iter(scope.tables.iter().map(|keys| vec![false; keys.len()]));
     let document =
-        Document::parse(&source.name, text.into(), level::OUTLINE_LEVELS, scope.gauge, &mut own);
+        Document::parse(&source.name, text.into(), OUTLINE_LEVELS, scope.gauge, &mut own);
     let checksum = document.ok().map(|document| {
         let (survey, roster) = level::survey(&document, scope, &mut own);
         level::decode(&survey, &roster, ordinal, scope, &sound, &mut own).checksum

@@ -10,10 +10,12 @@ use precast_core::pack::PackError;
 use precast_core::value::Value;
 
 use super::dump::{level_header, write_grids};
-use crate::content::level::{Form, Key, own};
+use crate::content::level::{Form, Key};
 use crate::content::{Assembled, Inputs, assets, project};
+use crate::conventions::level_component;
 use crate::json::{JsonWriter, text};
-use crate::source::{Document, Extent, Node, Sort, Span, Tree};
+use crate::source::{Document, Extent, Node, Tree};
+use crate::text::Span;
 
 /// New contents for a file.
 #[derive(Debug)]
@@ -90,7 +92,7 @@ pub(crate) fn format(
             continue;
         }
         let level = catalog.verified_level(id)?;
-        if let Some(own) = own::component(catalog.model()) {
+        if let Some(own) = level_component(catalog.model()) {
             let fields = &catalog.model().components()[own].record.fields;
             let keys = Vec::from_iter(fields.iter().map(|field| &*field.name.id));
             add(document, text(|json| as_written(document, &keys, json)));
@@ -174,24 +176,13 @@ fn entity(values: EntityValues<'_>, named: Option<usize>, catalog: &Catalog) -> 
     Value::object(members)
 }
 
-/// An array of single values as one line, and a single value as it is written.
-fn write_flat(node: Node<'_>, json: &mut JsonWriter<impl Write>) -> Option<io::Result<()>> {
-    let single = |node: Node<'_>| !matches!(node.sort(), Sort::Array | Sort::Object);
-    match node.sort() {
-        Sort::Array if node.items().all(single) => Some(
-            json.raw(&format!("[{}]", node.items().map(Node::raw).collect::<Vec<_>>().join(", "))),
-        ),
-        _ => single(node).then(|| json.raw(node.raw())),
-    }
-}
-
 /// Writes JSON with its keys in order: at each depth those in `orders` first, then the rest by name.
 fn ordered<W: Write>(
     node: Node<'_>,
     orders: &[&[&str]],
     json: &mut JsonWriter<W>,
 ) -> io::Result<()> {
-    if let Some(written) = write_flat(node, json) {
+    if let Some(written) = json.flat(node, |single| single.raw().into()) {
         return written;
     }
     let (order, deeper) =
@@ -237,7 +228,7 @@ impl Definitions<'_> {
             }
             return json.close();
         }
-        if let Some(written) = write_flat(node, json) {
+        if let Some(written) = json.flat(node, |single| single.raw().into()) {
             return written;
         }
         json.open(node.raw().as_bytes()[0])?;

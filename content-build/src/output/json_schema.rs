@@ -7,8 +7,8 @@ use precast_core::value::Value;
 use serde_json::{Map, Value as Json, json};
 
 use crate::Limit;
-use crate::content::level::fixtures::{COLLISION, SETTINGS};
-use crate::content::level::{self, Key, further_components, kind_names, named_as_kind};
+use crate::content::level::{self, Key, further_components};
+use crate::conventions::{COLLISION, SETTINGS, kind_names, level_component, named_as_kind};
 use crate::decode::needed_fields;
 use crate::json::canonical;
 
@@ -201,7 +201,7 @@ impl Export<'_> {
     }
 
     fn level(&self) -> Json {
-        if let Some(own) = level::own::component(self.model) {
+        if let Some(own) = level_component(self.model) {
             return top_level(self.record(&self.model.components()[own].record));
         }
         let (point, modes) = (|| numbers(2, false), &self.model.schema().modes);
@@ -457,8 +457,14 @@ impl Export<'_> {
                 "Properties",
             ),
             Form::Optional(inner) => {
-                let reference = matches!(inner.form, Form::Entity { .. } | Form::Asset { .. });
-                json!({ "anyOf": [if reference { text(KEY_OR_NONE) } else { self.shape(inner) }, { "type": "null" }] })
+                let given = match inner.form {
+                    Form::Entity { .. } | Form::Asset { .. } => text(KEY_OR_NONE),
+                    Form::FarEntity { .. } => {
+                        json!({ "anyOf": [self.shape(inner), { "const": "" }] })
+                    }
+                    _ => self.shape(inner),
+                };
+                json!({ "anyOf": [given, { "type": "null" }] })
             }
         }
     }

@@ -10,11 +10,13 @@ use precast_core::model::Model;
 use uuid::Uuid;
 
 use crate::content::Assembled;
-use crate::content::level::fixtures::{COLLISION, COLLISION_KEYS, SETTINGS, SETTINGS_KEYS};
+use crate::content::level::fixtures::{COLLISION_KEYS, SETTINGS_KEYS};
 use crate::content::level::{Decoded, Form, Survey};
+use crate::conventions::{COLLISION, SETTINGS};
 use crate::decode::Roster;
 use crate::json::{JsonWriter, text};
-use crate::source::{Extent, Node, Sort, Span, Tree};
+use crate::source::{Extent, Node, Tree};
+use crate::text::Span;
 
 /// The label of the object that a level form's settings become. No id of that form has a dot.
 const SETTINGS_LABEL: &str = "level.settings";
@@ -255,17 +257,12 @@ impl Writer<'_> {
         order: &[&str],
         json: &mut JsonWriter<W>,
     ) -> io::Result<()> {
-        let is_single = |node: Node<'_>| !matches!(node.sort(), Sort::Array | Sort::Object);
-        let single = |node: Node<'_>| {
-            self.links
-                .get(&node.span().start)
-                .map_or_else(|| node.raw().into(), |uuid| format!("\"{uuid}\""))
-        };
-        if is_single(node) {
-            return json.raw(&single(node));
-        }
-        if node.sort() == Sort::Array && node.items().all(is_single) {
-            return json.raw(&format!("[{}]", Vec::from_iter(node.items().map(single)).join(", ")));
+        let written = json.flat(node, |single| match self.links.get(&single.span().start) {
+            Some(uuid) => format!("\"{uuid}\"").into(),
+            None => single.raw().into(),
+        });
+        if let Some(written) = written {
+            return written;
         }
         let mut members = Vec::from_iter(node.members());
         members.sort_by_key(|(key, _)| order.iter().position(|known| key.says(known)));

@@ -1,6 +1,7 @@
 //! Tokenises the next records on another thread while the last ones are decoded.
 
-use super::{Extent, Node, Span, Tree, WORTH_A_THREAD};
+use super::{Extent, Node, Tree, WORTH_A_THREAD};
+use crate::text::Span;
 
 /// Visits the value at each span, in order.
 pub(crate) fn read_ahead(

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Source, Span};
 use crate::diagnostics::{Code, Fault};
+use crate::text::{Source, Span};
 
 const SAVE_AS: &str = "save the file as UTF-8";
 

@@ -7,7 +7,6 @@
 mod ahead;
 mod encoding;
 mod number;
-mod origins;
 mod reader;
 mod root;
 mod scan;
@@ -21,65 +20,17 @@ use precast_core::pack::blobs::{GridBlob, TilesetBlob};
 
 pub(crate) use ahead::read_ahead;
 pub(crate) use number::{NotInteger, parse_f32, parse_integer};
-pub(crate) use origins::Origins;
 pub(crate) use reader::{Found, Reader, is_slug};
 pub(crate) use root::Root;
-pub(crate) use scan::{Extent, string_end, unescape};
+pub(crate) use scan::Extent;
 pub(crate) use tree::{Node, Sort, Tree};
 
-use crate::diagnostics::{Fault, Faults, Place};
+use crate::diagnostics::{Fault, Faults};
 use crate::limits::Gauge;
+use crate::text::Source;
 
 /// The bytes of JSON that repay handing work to another thread.
 const WORTH_A_THREAD: usize = 64 << 10;
-
-/// A range of bytes in a source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
-    }
-
-    #[inline]
-    pub fn of(self, text: &str) -> &str {
-        &text[self.start as usize..self.end as usize]
-    }
-}
-
-/// A file's text.
-pub(crate) struct Source {
-    /// From the content root, with `/` between folders.
-    pub name: String,
-    pub text: String,
-    /// Whether the file is UTF-16 or has a byte-order mark.
-    marked: bool,
-    /// For text that was made from an editor's files, where each part came from.
-    pub origins: Option<Origins>,
-}
-
-impl Source {
-    pub fn new(name: &str, text: String) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), text, marked: false, origins: None })
-    }
-
-    pub fn made(name: &str, text: String, origins: Origins) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), text, marked: false, origins: Some(origins) })
-    }
-
-    /// Whether the file's bytes are exactly this text.
-    pub fn is_saved_as(&self, text: &str) -> bool {
-        !self.marked && self.text == text
-    }
-
-    pub fn place(self: &Arc<Self>, span: Span) -> Place {
-        Place { source: self.clone(), span }
-    }
-}
 
 /// A well-formed file, and its tree down to some depth.
 pub(crate) struct Document {

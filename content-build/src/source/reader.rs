@@ -7,8 +7,9 @@ use foldhash::{HashMap, HashMapExt};
 use precast_core::schema::is_key;
 use precast_core::value::Value;
 
-use super::{Node, NotInteger, Sort, Source, Span, parse_integer};
-use crate::diagnostics::{Code, Fault, Faults, Place, nearest, nearest_help, quoted};
+use super::{Node, NotInteger, Sort, parse_integer};
+use crate::diagnostics::{Code, Fault, Faults, nearest, nearest_help, quoted};
+use crate::text::{Place, Source, Span};
 
 /// What an object has for one of its known keys.
 #[derive(Clone, Copy, PartialEq, Eq)]

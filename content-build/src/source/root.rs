@@ -8,9 +8,10 @@ use std::sync::Mutex;
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
-use super::{Document, File, Source, Span, Unusable};
-use crate::diagnostics::{Code, Fault, Faults, Place, nearest, quoted};
+use super::{Document, File, Unusable};
+use crate::diagnostics::{Code, Fault, Faults, nearest, quoted};
 use crate::limits::{Gauge, Limit};
+use crate::text::{Place, Source, Span, is_xml};
 
 const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
@@ -289,7 +290,7 @@ impl<'a> Root<'a> {
         levels: usize,
         faults: &mut Faults,
     ) -> Result<File, Unusable> {
-        match super::xml::is_named_as_one(name) {
+        match is_xml(name) {
             true => self.text(name, named_at, faults).map(File::Xml).ok_or(Unusable(None)),
             false => self.document(name, named_at, levels, faults).map(File::Json),
         }

@@ -1,8 +1,6 @@
 //! Splits JSON into tokens, without recursion. Malformed text gives tokens that mean nothing.
 
-use std::borrow::Cow;
-
-use super::Span;
+use crate::text::{Span, repeated, string_end, unescape};
 
 /// A value or a key. A container is followed by its contents, unless it is folded.
 #[derive(Clone, Copy)]
@@ -225,40 +223,4 @@ fn indentation(bytes: &[u8]) -> usize {
     bytes.first_chunk().map_or(0, |&word| {
         (u64::from_le_bytes(word) ^ repeated(b' ')).trailing_zeros() as usize / 8
     })
-}
-
-const fn repeated(byte: u8) -> u64 {
-    u64::from_le_bytes([byte; 8])
-}
-
-/// Where the string that opens at `start` ends, or the text does, and whether it has escapes.
-#[inline(always)]
-pub(crate) fn string_end(bytes: &[u8], start: usize) -> (usize, bool) {
-    let (mut at, mut escaped) = (start + 1, false);
-    loop {
-        // Eight bytes at a time: most strings are too short to repay a call to memchr.
-        if let Some(&word) = bytes.get(at..).and_then(<[u8]>::first_chunk) {
-            let zeros = |word: u64| word.wrapping_sub(repeated(1)) & !word & repeated(0x80);
-            let word = u64::from_le_bytes(word);
-            let found = zeros(word ^ repeated(b'"')) | zeros(word ^ repeated(b'\\'));
-            at += found.trailing_zeros() as usize / 8;
-            if found == 0 {
-                continue;
-            }
-        }
-        match bytes.get(at) {
-            None => return (bytes.len(), escaped),
-            Some(b'"') => return (at + 1, escaped),
-            Some(b'\\') => (at, escaped) = (at + 2, true),
-            Some(_) => at += 1,
-        }
-    }
-}
-
-/// The contents of a quoted string. `None` if it is malformed, or holds half a character.
-pub(crate) fn unescape(quoted: &str) -> Option<Cow<'_, str>> {
-    if quoted.contains('\\') {
-        return serde_json::from_str(quoted).ok().map(Cow::Owned);
-    }
-    quoted.strip_prefix('"')?.strip_suffix('"').map(Cow::Borrowed)
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 
-use super::{Source, Span};
 use crate::diagnostics::{Code, Fault};
+use crate::text::{Source, Span};
 
 const CURLY_QUOTES: [char; 5] = ['\u{201c}', '\u{201d}', '\u{201e}', '\u{2018}', '\u{2019}'];
 const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use precast_core::finding::{Path, Step};
 
-use super::scan::{Extent, Measures, Meter, Token, scan, unescape};
-use super::{Source, Span};
+use super::scan::{Extent, Measures, Meter, Token, scan};
 use crate::diagnostics::{Code, Fault};
 use crate::limits::{Gauge, Limit};
+use crate::text::{Source, Span, unescape};
 
 /// Tokens. One tree is reused for record after record.
 #[derive(Default)]

@@ -4,14 +4,9 @@ use std::sync::Arc;
 
 use roxmltree::{Document, ParsingOptions};
 
-use super::{Source, Span};
 use crate::diagnostics::{Code, Fault};
 use crate::limits::{Gauge, Limit};
-
-pub(crate) fn is_named_as_one(name: &str) -> bool {
-    let extension = name.rsplit('.').next().unwrap_or_default();
-    ["tmx", "tsx", "tx", "xml"].iter().any(|known| known.eq_ignore_ascii_case(extension))
-}
+use crate::text::{Source, Span};
 
 pub(crate) fn parse<'a>(
     source: &'a Arc<Source>,

@@ -31,9 +31,10 @@ pub struct Camera {
 /// A level's `settings`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
-#[allow(missing_docs)]
 pub struct Settings {
+    /// The playable area.
     pub bounds: Bounds,
+    /// Where the view starts.
     pub camera: Camera,
 }
 

@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, VecDeque};
 use super::shape::{
     Field, Floats, Form, Integer, PoolShape, RecordShape, Shape, TextLimits, UnionShape,
 };
-use crate::plain::{Span, Text};
-use crate::schema::{Native, Property, RecordSchema, Schema, Type, TypeSchema, Vector};
+use crate::plain::{Native, Span, Text};
+use crate::schema::{Property, RecordSchema, Schema, Type, TypeSchema, Vector};
 
 const MAX_SIZE: usize = 1 << 20;
 const MAX_INLINE_DEPTH: usize = 32;

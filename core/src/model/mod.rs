@@ -14,11 +14,9 @@ pub use shape::{
     unsigned,
 };
 
-use crate::catalog::{Level, Review};
 use crate::finding::{Finding, Path, Problem};
-use crate::pack;
-use crate::plain::{Component, Definition, Kind, Record};
-use crate::schema::{ComponentSchema, Declarations, Native, Role, Schema};
+use crate::plain::{Component, Declarations, Definition, Kind, LevelRule, Native, Record};
+use crate::schema::{ComponentSchema, Role, Schema, tokens};
 use crate::type_map::TypeMap;
 
 #[derive(Debug)]
@@ -75,7 +73,7 @@ pub struct Model {
     kind_types: TypeMap,
     pub(crate) table_types: TypeMap,
     record_types: TypeMap,
-    pub(crate) level_rules: Vec<fn(Level<'_>, &mut Review<'_>)>,
+    pub(crate) level_rules: Vec<LevelRule>,
 }
 
 #[doc(hidden)]
@@ -163,7 +161,7 @@ impl Model {
             KindModel { id: kind.name.id.clone(), components: components.collect(), native_id }
         });
         Ok(Self {
-            fingerprint: pack::fingerprint(schema),
+            fingerprint: tokens::hash(&schema.stored().to_value()),
             kinds: kinds.collect(),
             component_types: bind(component_ids(), &declared.components),
             kind_types: bind(schema.kinds.iter().map(|kind| &kind.name.id), &declared.kinds),

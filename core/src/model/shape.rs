@@ -3,7 +3,8 @@
 
 use std::any::TypeId;
 
-use crate::schema::{Count, Name, Range, RuleFn};
+use crate::plain::RuleFn;
+use crate::schema::{Count, Name, Range};
 use crate::value::Value;
 
 /// The pool in which every blob keeps its text.

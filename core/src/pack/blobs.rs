@@ -2,6 +2,7 @@
 //! so rkyv's check takes bounded stack.
 #![allow(missing_docs)]
 
+use crate::schema::tokens::Token;
 use rkyv::rancor::Fallible;
 use rkyv::ser::{Allocator, Writer, WriterExt};
 use rkyv::vec::{ArchivedVec, VecResolver};
@@ -176,15 +177,6 @@ pub struct Patch {
 #[derive(Archive, Serialize)]
 pub struct SchemaBlob {
     pub tokens: Vec<Token>,
-}
-
-#[derive(Archive, Serialize, Deserialize)]
-pub struct Token {
-    pub sort: u8,
-    /// A number's bits, or how many children follow.
-    pub bits: [u8; 16],
-    pub key: String,
-    pub text: String,
 }
 
 #[derive(Archive, Serialize)]

@@ -5,7 +5,6 @@ pub mod blobs;
 mod error;
 mod header;
 mod reader;
-pub(crate) mod tokens;
 mod writer;
 
 pub use error::PackError;
@@ -13,10 +12,3 @@ pub use header::FORMAT_VERSION;
 pub use reader::{Archive, Backing};
 pub(crate) use writer::BoundedBytes;
 pub use writer::{MAX_BLOB, Sealed, TooLarge, Writer};
-
-use crate::schema::Schema;
-
-/// A hash of all that the bytes of a pack depend on in a schema.
-pub fn fingerprint(schema: &Schema) -> u64 {
-    tokens::hash(&schema.stored().to_value())
-}

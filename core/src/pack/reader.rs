@@ -11,15 +11,15 @@ use rkyv::rancor::Failure;
 use twox_hash::xxhash3_64::{RawHasher, SecretBuffer};
 use twox_hash::{XxHash3_64, XxHash3_128};
 
+use super::PackError;
 use super::blobs::{
     ArchivedIndex, Blob, DATA_ALIGN, LayerBlob, LevelBlob, NamesBlob, SchemaBlob, TableBlob,
 };
 use super::header::Header;
-use super::{PackError, tokens};
 use crate::memory::budget::Budget;
 use crate::memory::{ALIGN, Region, try_box, try_collect};
 use crate::model::Model;
-use crate::schema::Schema;
+use crate::schema::{Schema, tokens};
 
 const UNCHECKED: u8 = 0;
 const SUMMED: u8 = 1;

@@ -8,9 +8,9 @@ use twox_hash::{XxHash3_64, XxHash3_128};
 
 use super::blobs::{Extent, Index, SchemaBlob};
 use super::header::Header;
-use super::tokens;
 use crate::memory::ALIGN;
 use crate::model::Model;
+use crate::schema::tokens;
 
 /// The largest blob. rkyv's offsets are signed 32-bit numbers, and it panics when one overflows.
 pub const MAX_BLOB: usize = i32::MAX as usize - 4096;

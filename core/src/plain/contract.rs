@@ -4,10 +4,10 @@
 
 use bytemuck::Pod;
 
-use super::{Packer, Unpacker};
-use crate::catalog::{Catalog, Review};
+use super::{Declarations, Packer, Unpacker};
+use crate::catalog::{Catalog, Level, Review};
 use crate::fault::Fault;
-use crate::schema::{ComponentSchema, Declarations, Property, RecordSchema, TypeSchema};
+use crate::schema::{ComponentSchema, Property, RecordSchema, TypeSchema};
 
 /// Data that can live in a pack, a column and the state hash.
 ///
@@ -124,6 +124,9 @@ pub unsafe trait Kind: Copy + Send + 'static {
     fn visit(&mut self, visitor: &mut impl FieldVisitor);
 }
 
+// A game's callbacks are given content that is made of plain data, so their types alone look ahead to `catalog`.
+pub(crate) type RuleFn = fn(&[u8], &mut Review<'_>);
+pub(crate) type LevelRule = fn(Level<'_>, &mut Review<'_>);
 type Recipe<K> = fn(&mut K, &Catalog) -> Result<(), Fault>;
 
 /// Reads or writes the fields of a kind.

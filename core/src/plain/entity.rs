@@ -3,8 +3,8 @@
 use std::fmt;
 use std::marker::PhantomData;
 
+use super::Declarations;
 use super::{Component, LevelId};
-use crate::schema::Declarations;
 
 /// Names an entity of one world. Once that entity is despawned, the handle names nothing, for ever.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -3,6 +3,7 @@
 
 pub mod attributes;
 mod contract;
+mod declare;
 mod entity;
 pub mod layout;
 mod maybe;
@@ -14,7 +15,9 @@ mod types;
 pub use contract::{
     Component, Definition, FieldVisitor, Kind, Plain, Record, Sparse, Union, bytes_of, zeroed_slice,
 };
-pub(crate) use contract::{apply_rule, read_valid, zeroed};
+pub(crate) use contract::{LevelRule, RuleFn, apply_rule, read_valid, zeroed};
+pub use declare::Declarations;
+pub(crate) use declare::Native;
 pub use entity::{Entity, FarLink, Link, Requirement};
 pub use layout::Pad;
 pub use maybe::Maybe;

@@ -6,13 +6,14 @@ use std::any::TypeId;
 use glam::{Quat, Vec2, Vec3, Vec4};
 use uuid::Uuid;
 
+use super::Declarations;
 use super::layout::{Flag1, Flag2, Flag4, Flag8, Flag16};
 use super::{
     Asset, Def, Definition, Entity, FarLink, LevelId, Link, List, Map, Maybe, Nested, Plain,
     Record, Requirement, SmallList, SmallText, Tagged, Text, Union,
 };
 use crate::identity::{DocumentId, InstanceId, SourceObjectId};
-use crate::schema::{Count, Declarations, Property, Range, Type, Vector};
+use crate::schema::{Count, Property, Range, Type, Vector};
 
 macro_rules! plain {
     ($($([$($generics:tt)*])? for $ty:ty, $flag:ty => |$declarations:pat_param| $described:expr;)*) => {$(

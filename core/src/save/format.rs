@@ -6,7 +6,8 @@
 
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::pack::blobs::{Names, Token};
+use crate::pack::blobs::Names;
+use crate::schema::tokens::Token;
 
 macro_rules! stored {
     ($($item:item)*) => {$(

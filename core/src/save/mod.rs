@@ -31,19 +31,24 @@ pub use saver::Saver;
 use crate::envelope::{Envelope, Refusal};
 use crate::fault::OutOfMemory;
 use crate::model::Model;
-use crate::pack::{PackError, tokens};
+use crate::pack::PackError;
 use crate::schema::Schema;
+use crate::schema::tokens;
 
 const ENVELOPE: Envelope = Envelope { magic: *b"PCSAVE\r\x1a", version: 1 };
 
 /// Why a save could not be made, stored, opened or loaded.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum SaveError {
     /// Its file could not be read or written.
     #[error("{}: {cause}", path.display())]
-    Io { path: PathBuf, cause: io::Error },
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        cause: io::Error,
+    },
     /// The bytes are of some other sort.
     #[error("this is not a Precast save")]
     NotASave,
@@ -58,7 +63,12 @@ pub enum SaveError {
     OtherGame(String),
     /// A part of it has no place in today's game or content.
     #[error("cannot carry over {what}: {cause}")]
-    Incompatible { what: String, cause: String },
+    Incompatible {
+        /// The part.
+        what: String,
+        /// Why it has no place.
+        cause: String,
+    },
     /// A world that has faulted is halfway through a tick.
     #[error("the world has faulted, and cannot be saved")]
     Faulted,

@@ -10,8 +10,8 @@ use super::spans::Walk;
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
 use crate::model::{Form, Shape, undeclared, unsigned};
-use crate::pack::tokens;
 use crate::plain::{Entity, LevelId, Record, Span, bytes_of};
+use crate::schema::tokens;
 use crate::storage::{Instance, Store};
 
 /// Things numbered from 1, in the order first met.

@@ -5,17 +5,15 @@
 
 mod check;
 mod compact;
-mod declare;
 mod difference;
 mod read;
 mod stored;
+pub(crate) mod tokens;
 mod write;
 
 use std::any::TypeId;
 
 pub use check::is_key;
-pub use declare::Declarations;
-pub(crate) use declare::{Native, RuleFn};
 
 use crate::value::Value;
 

@@ -254,8 +254,8 @@ mod tests {
     use crate::model::Model;
     use crate::pack::Archive;
     use crate::parallel::Serial;
+    use crate::plain::Declarations;
     use crate::plain::{Entity, LevelId};
-    use crate::schema::Declarations;
     use crate::storage::{Capacities, Store};
 
     #[derive(Clone, Copy, Component)]

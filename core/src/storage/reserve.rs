@@ -82,14 +82,26 @@ pub enum StoreError {
     #[error(
         "the level places {placed} `{kind}` entities, and their pool holds {capacity}; raise it with `Limits::capacity`"
     )]
-    #[allow(missing_docs)]
-    TooSmall { kind: String, placed: usize, capacity: usize },
+    TooSmall {
+        /// The kind's id.
+        kind: String,
+        /// How many the level has.
+        placed: usize,
+        /// The pool's size.
+        capacity: usize,
+    },
     /// A capacity is more than handles can address.
     #[error(
         "the pool of `{kind}` entities is set to {capacity}, and handles reach {most}; lower it with `Limits::capacity`"
     )]
-    #[allow(missing_docs)]
-    TooLarge { kind: String, capacity: usize, most: usize },
+    TooLarge {
+        /// The kind's id.
+        kind: String,
+        /// The pool's size.
+        capacity: usize,
+        /// The largest that it may be.
+        most: usize,
+    },
     /// The system would not give the memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),

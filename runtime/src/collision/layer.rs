@@ -17,14 +17,27 @@ use super::strips::Strips;
 /// Something that a query met. Its order is that of results, and settles ties: bodies, boxes, then tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Obstacle {
     /// An entity's body. The entity may have been despawned since the last pass.
     Body(Entity),
     /// The static box at this index of an instance's [`Level::boxes`](crate::Level::boxes).
-    Box { instance: InstanceId, index: usize },
+    Box {
+        /// The copy of the level.
+        instance: InstanceId,
+        /// Among the boxes.
+        index: usize,
+    },
     /// A cell of the grid at this index of an instance's [`Level::grids`](crate::Level::grids).
-    Tile { instance: InstanceId, grid: usize, y: u32, x: u32 },
+    Tile {
+        /// The copy of the level.
+        instance: InstanceId,
+        /// Among the grids.
+        grid: usize,
+        /// The row.
+        y: u32,
+        /// The column.
+        x: u32,
+    },
 }
 
 /// A level's static boxes, ready for queries.

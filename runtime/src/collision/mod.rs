@@ -26,6 +26,7 @@ pub use scene::Contact;
 pub(crate) use scene::Scene;
 pub use shape::{Collider, Surface};
 pub use slide::Slide;
+pub(crate) use space::Scenery;
 pub use space::{Hits, Space};
 
 type Gather = dyn Fn(&Entities<'_>, &mut Bodies) + Send + Sync;

@@ -9,9 +9,14 @@ use precast_core::storage::Objects;
 use super::layer::{Layer, Sort};
 use super::scene::Scene;
 use super::shape::{Area, Shape};
-use super::{Collider, Contact, Obstacle};
-use crate::InstanceId;
-use crate::loading::Stay;
+use super::{Collider, Contact, Obstacle, Walls};
+use crate::{InstanceId, Level, LevelId};
+
+/// What does not move, of each level that a world has prepared.
+pub(crate) trait Scenery: Sync {
+    fn walls(&self, level: LevelId) -> Option<&Walls>;
+    fn level(&self, level: LevelId) -> Option<Level<'_>>;
+}
 
 /// The first `N` obstacles that a query met, in order. It dereferences to a slice.
 #[derive(Clone, Copy, Debug)]
@@ -51,14 +56,18 @@ impl<const N: usize> Deref for Hits<N> {
 #[derive(Clone, Copy)]
 pub struct Space<'a> {
     scene: Option<&'a Scene>,
-    stay: &'a Stay,
+    scenery: &'a dyn Scenery,
     objects: Objects<'a>,
 }
 
 impl<'a> Space<'a> {
     #[inline]
-    pub(crate) fn new(scene: Option<&'a Scene>, stay: &'a Stay, objects: Objects<'a>) -> Self {
-        Self { scene, stay, objects }
+    pub(crate) fn new(
+        scene: Option<&'a Scene>,
+        scenery: &'a dyn Scenery,
+        objects: Objects<'a>,
+    ) -> Self {
+        Self { scene, scenery, objects }
     }
 
     #[inline]
@@ -78,10 +87,11 @@ impl<'a> Space<'a> {
             if instance.id == InstanceId::ROOT {
                 visit(Sort::Bodies(scene));
             }
-            let Some(room) = self.stay.room(instance.level) else { continue };
-            room.walls.iter().for_each(|walls| visit(Sort::Boxes(walls, scene.box_surface)));
-            let level = (!scene.tiles.is_empty())
-                .then(|| self.stay.revision.approved_level(instance.level));
+            self.scenery
+                .walls(instance.level)
+                .into_iter()
+                .for_each(|walls| visit(Sort::Boxes(walls, scene.box_surface)));
+            let level = (!scene.tiles.is_empty()).then(|| self.scenery.level(instance.level));
             for (index, grid) in
                 level.flatten().into_iter().flat_map(|level| level.grids().enumerate())
             {

@@ -49,7 +49,6 @@ impl Checkpoint {
 /// Why a checkpoint could not be made or used. Nothing has changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum CheckpointError {
     /// The engine keeps none.
     #[error("there is no room for checkpoints; make some with `Limits::checkpoints`")]

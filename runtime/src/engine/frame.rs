@@ -60,7 +60,7 @@ impl Engine {
         let leaving = self.loader.pending().is_some() || self.world.play.destination.is_some();
         // Ticks that may be rolled back, or that a reload would lose, must not be the world's last.
         leaving
-            && (!self.world.plan.game.parts.plays_while_loading
+            && (!self.world.plan.parts.plays_while_loading
                 || self.loader.is_keeping_state()
                 || !self.ring.is_empty())
     }

@@ -1,65 +1,14 @@
-//! The game instance: all that survives travel.
+//! What a host can do with the game instance.
 
 use std::sync::Arc;
 
-use precast_core::fault::OutOfMemory;
-use precast_core::memory::budget::{Budget, finish};
-use precast_core::memory::try_vec;
 use precast_core::replay::Cut;
 
-use super::{Engine, Subscribers};
-use crate::game::replace_or_push;
-use crate::world::ResourceSpec;
-use crate::{AssetId, InputBindings, LoadError, Notice, Resources, Subscription};
+use super::Engine;
+use crate::lists::replace_or_push;
+use crate::{AssetId, Cue, InputBindings, LoadError, Notice, Resources, Subscription};
 
-/// Names a sound or another effect, which the instance's definition of it turns into an asset. Keep
-/// it in a constant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Cue(pub &'static str);
-
-type Probe = (&'static str, Arc<dyn Fn(&Engine) -> f64 + Send + Sync>);
-
-/// What a game declares for its instance.
-#[derive(Clone, Default)]
-pub(crate) struct InstanceSpec {
-    pub state: Vec<ResourceSpec>,
-    pub bindings: InputBindings,
-    /// Assets go by key, since the instance outlives revisions.
-    pub held: Vec<Arc<str>>,
-    pub cues: Vec<(Cue, Arc<str>)>,
-    pub probes: Vec<Probe>,
-}
-
-impl InstanceSpec {
-    pub fn initial_state(&self) -> Result<Resources, OutOfMemory> {
-        finish(Resources::new(&self.state, 1, "instance_state(value)", &mut Budget::unlimited()))
-    }
-}
-
-pub(crate) struct Instance {
-    pub state: Resources,
-    pub bindings: InputBindings,
-    held: Vec<Arc<str>>,
-    cues: Vec<(Cue, Arc<str>)>,
-    probes: Vec<Probe>,
-    pub subscribers: Subscribers,
-}
-
-impl Instance {
-    pub fn new(spec: &InstanceSpec, players: usize) -> Result<Self, OutOfMemory> {
-        let InstanceSpec { state: _, mut bindings, held, cues, probes } = spec.clone();
-        bindings.limit_to(players);
-        let state = spec.initial_state()?;
-        Ok(Self { state, bindings, held, cues, probes, subscribers: Subscribers::default() })
-    }
-
-    /// The assets that every world is given.
-    pub fn asset_keys(&self) -> Result<Vec<Arc<str>>, OutOfMemory> {
-        let mut keys = try_vec(self.held.len() + self.cues.len())?;
-        keys.extend(self.held.iter().chain(self.cues.iter().map(|cue| &cue.1)).cloned());
-        Ok(keys)
-    }
-}
+pub(crate) type Probe = (&'static str, Arc<dyn Fn(&Engine) -> f64 + Send + Sync>);
 
 /// The game instance.
 impl Engine {
@@ -122,16 +71,12 @@ impl Engine {
         name: &'static str,
         read: impl Fn(&Self) -> f64 + Send + Sync + 'static,
     ) {
-        replace_or_push(&mut self.instance.probes, (name, Arc::new(read)), |known| known.0 == name);
+        replace_or_push(&mut self.probes, (name, Arc::new(read)), |known| known.0 == name);
     }
 
     /// Reads the instance's diagnostic sources, then the world's.
     pub fn probes(&self) -> impl Iterator<Item = (&'static str, f64)> {
-        self.instance
-            .probes
-            .iter()
-            .map(|(name, read)| (*name, read(self)))
-            .chain(self.world.probes())
+        self.probes.iter().map(|(name, read)| (*name, read(self))).chain(self.world.probes())
     }
 
     /// Has `listener` told of each [`Notice`] as it happens, which may be inside a frame.

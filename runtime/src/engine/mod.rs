@@ -1,12 +1,10 @@
 //! Runs one world at a time, at a fixed step. The host owns the loop and the clock.
 
-mod bindings;
 mod checkpoints;
 mod clock;
 mod frame;
 mod instance;
 mod loads;
-mod notices;
 mod placing;
 mod playback;
 mod recorder;
@@ -15,19 +13,16 @@ mod startup;
 
 use std::time::Duration;
 
-pub use bindings::{BindError, InputBindings};
 pub use checkpoints::{Checkpoint, CheckpointError};
 pub use clock::Frame;
-pub use instance::Cue;
-pub(crate) use instance::{Instance, InstanceSpec};
-pub(crate) use notices::Subscribers;
-pub use notices::{Notice, Subscription};
+pub(crate) use instance::Probe;
 pub use playback::{Playback, PlaybackError};
 use precast_core::fault::{Fault, Full, Usage};
 use precast_core::replay::{Cut, Happening};
 use precast_core::storage::{Change, Event, StateHasher};
 pub use startup::Startup;
 
+use crate::instance::Instance;
 use crate::loading::{Loader, Watch};
 use crate::{DrawList, Edit, Inputs, NamedFault, Phase, World};
 
@@ -52,6 +47,7 @@ pub struct Engine {
     loader: Loader,
     watch: Option<Watch>,
     instance: Instance,
+    probes: Vec<Probe>,
     /// The pause and phase that subscribers know of.
     told: (bool, Phase),
     clock: clock::Clock,

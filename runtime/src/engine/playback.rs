@@ -7,21 +7,30 @@ use super::Engine;
 use crate::loading::Host;
 use crate::world::Pass;
 use crate::{
-    Assets, DrawList, Frame, FrameError, Full, Game, InstanceId, LevelId, Limits, LoadError,
-    PlaceError, Replay, Revision, Save, Uuid,
+    Assets, DrawList, Frame, FrameError, Full, InstanceId, LevelId, LoadError, PlaceError, Replay,
+    Uuid,
 };
 
 /// Why a replay stopped before its end.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum PlaybackError {
     /// No tick has run.
     #[error("the replay was recorded with the content {recorded:032x}, and this is {given:032x}")]
-    OtherContent { recorded: u128, given: u128 },
+    OtherContent {
+        /// The replay's content hash.
+        recorded: u128,
+        /// The revision's.
+        given: u128,
+    },
     /// The hashes agreed after `agreed` ticks, if ever, and not after `tick`.
     #[error("{}; the game's code or limits are not those that it was recorded with, or do not run alike", parting(*.agreed, *.tick))]
-    Diverged { agreed: Option<u64>, tick: u64 },
+    Diverged {
+        /// The last count of ticks at which they agreed.
+        agreed: Option<u64>,
+        /// The first at which they did not.
+        tick: u64,
+    },
     /// A tick failed that had not when it was recorded.
     #[error(transparent)]
     Frame(#[from] FrameError),
@@ -55,31 +64,8 @@ pub struct Playback {
 }
 
 impl Playback {
-    /// Loads the replay's first world, and waits for that. The tick rate is the replay's.
-    pub fn new(
-        game: &Game,
-        revision: &Revision,
-        replay: &Replay,
-        limits: Limits,
-        assets: &mut impl Assets,
-    ) -> Result<Self, PlaybackError> {
-        if revision.content_hash() != replay.content_hash() {
-            return Err(PlaybackError::OtherContent {
-                recorded: replay.content_hash(),
-                given: revision.content_hash(),
-            });
-        }
-        let limits = limits.tick_rate(replay.0.tick_rate);
-        let startup = match &replay.0.save {
-            Some(save) => Engine::resume(
-                game,
-                revision,
-                &Save::from_bytes(save).map_err(LoadError::from)?,
-                limits,
-            )?,
-            None => Engine::start(game, revision, Some(&replay.0.level), limits)?,
-        };
-        let engine = Engine { is_played_back: true, ..startup.finish(assets)? };
+    pub(crate) fn of(first: Engine, replay: &Replay) -> Result<Self, PlaybackError> {
+        let engine = Engine { is_played_back: true, ..first };
         if engine.ticks != replay.ticks().start {
             return Err(PlaybackError::Damaged("it does not start where its first world does"));
         }

@@ -7,13 +7,12 @@ use precast_core::memory::try_vec;
 use super::checkpoints::{Lasting, Ring};
 use super::clock::Clock;
 use super::recorder::Recorder;
-use super::{Engine, Instance};
-use crate::game::Plan;
+use super::{Engine, Probe};
+use crate::instance::{Instance, InstanceSpec};
 use crate::loading::{Host, Loader, Target};
 use crate::workers::Workers;
-use crate::{
-    Assets, Game, Inputs, Limits, LoadError, OutOfMemory, Progress, Save, Source, Stage, World,
-};
+use crate::world::Plan;
+use crate::{Assets, Inputs, LoadError, OutOfMemory, Progress, Source, Stage, World};
 
 /// An engine whose first world is still loading, for a host that must not wait, such as a browser.
 pub struct Startup {
@@ -21,64 +20,23 @@ pub struct Startup {
     workers: Workers,
     loader: Loader,
     instance: Instance,
-}
-
-impl Engine {
-    /// Loads the pack's start level, and waits for that. No assets are prepared; a host that draws uses
-    /// [`start`](Self::start).
-    pub fn new(game: &Game, source: impl Into<Source>, limits: Limits) -> Result<Self, LoadError> {
-        Self::start(game, source, None, limits)?.finish(&mut ())
-    }
-
-    /// As [`new`](Self::new), for the level with this id. Any number of engines can share a revision.
-    pub fn at_level(
-        game: &Game,
-        source: impl Into<Source>,
-        level: &str,
-        limits: Limits,
-    ) -> Result<Self, LoadError> {
-        Self::start(game, source, Some(level), limits)?.finish(&mut ())
-    }
-
-    /// Asks for a level, or with none for the start level, and returns at once.
-    pub fn start(
-        game: &Game,
-        source: impl Into<Source>,
-        level: Option<&str>,
-        limits: Limits,
-    ) -> Result<Startup, LoadError> {
-        Startup::new(
-            game,
-            source.into(),
-            level.map_or(Target::Start, |level| Target::Named(level.into())),
-            limits,
-        )
-    }
-
-    /// As [`start`](Self::start), for a saved world.
-    pub fn resume(
-        game: &Game,
-        source: impl Into<Source>,
-        save: &Save,
-        limits: Limits,
-    ) -> Result<Startup, LoadError> {
-        Startup::new(
-            game,
-            source.into(),
-            Target::Saved { save: save.clone(), is_reload: false },
-            limits,
-        )
-    }
+    probes: Vec<Probe>,
 }
 
 impl Startup {
-    fn new(game: &Game, source: Source, target: Target, limits: Limits) -> Result<Self, LoadError> {
-        let workers = Workers::start(&limits).map_err(LoadError::Threads)?;
-        let plan = Arc::new(Plan::new(game, limits, workers.executor())?);
+    pub(crate) fn new(
+        plan: Plan,
+        workers: Workers,
+        instance: InstanceSpec,
+        probes: Vec<Probe>,
+        source: Source,
+        target: Target,
+    ) -> Result<Self, LoadError> {
+        let plan = Arc::new(plan);
         let (mut loader, mut instance) =
-            (Loader::new(plan.clone())?, Instance::new(&game.instance, plan.limits.players)?);
+            (Loader::new(plan.clone())?, Instance::new(instance, &plan)?);
         loader.request(source, target, &mut instance.subscribers);
-        Ok(Self { plan, workers, loader, instance })
+        Ok(Self { plan, workers, loader, instance, probes })
     }
 
     /// As [`Engine::subscribe`], so as to hear of the first load too. The listener stays with the engine.
@@ -126,6 +84,7 @@ impl Startup {
             loader: self.loader,
             watch: None,
             instance: self.instance,
+            probes: self.probes,
             clock: Clock::default(),
             alpha: 1.0,
             inputs,

@@ -1,38 +1,27 @@
 //! What a game declares: its types, its rules, and the room that they need.
 
-mod plan;
-mod rules;
+mod mode;
+mod start;
 
 use std::any::TypeId;
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use plan::Plan;
+pub use mode::Mode;
 use precast_core::author::PackBuilder;
 use precast_core::catalog::{Level, Review};
 use precast_core::finding::{Finding, Path, Problem};
 use precast_core::model::Model;
-use precast_core::plain::{Component, Definition, Kind, Record};
+use precast_core::plain::{Component, Declarations, Definition, Kind, Record};
 use precast_core::random::Stream;
-use precast_core::schema::Declarations;
 use precast_core::storage::{Event, EventSpec, Recipe};
-pub use rules::Mode;
-pub(crate) use rules::{Rules, Step, Work};
 
-use crate::draw::DrawSpec;
-use crate::engine::InstanceSpec;
-use crate::world::{HierarchySpec, ResourceSpec, TimerSpec};
+use crate::engine::Probe;
+use crate::instance::InstanceSpec;
+use crate::lists::replace_or_push;
+use crate::world::{
+    DrawSpec, HierarchySpec, KindSpec, Parts, ResourceSpec, Rules, Step, TimerSpec, Work,
+};
 use crate::{Action, Attachment, Cue, Draw, Engine, Interpolate, SchemaError};
-
-/// In the order of the model's kinds.
-#[derive(Clone, Copy)]
-pub(crate) struct KindSpec {
-    pub id: &'static str,
-    pub ty: TypeId,
-    pub size: usize,
-    pub headroom: usize,
-    pub room: Option<fn(Level<'_>) -> usize>,
-    pub recipe: Option<Recipe>,
-}
 
 /// A game: its types, from which its schema follows, and its systems, in order.
 ///
@@ -63,42 +52,18 @@ pub struct Game {
     /// Shared by clones, so that a revision made for one serves them all.
     model: Arc<OnceLock<Result<Arc<Model>, SchemaError>>>,
     rules: Rules,
-    pub(crate) modes: Vec<Mode>,
-    pub(crate) kinds: Vec<KindSpec>,
-    pub(crate) instance: InstanceSpec,
-    pub(crate) parts: Parts,
-}
-
-/// What a world has besides entities. Each is empty until a game asks for it.
-#[derive(Clone, Default)]
-pub(crate) struct Parts {
-    pub events: Vec<EventSpec>,
-    pub timers: Vec<TimerSpec>,
-    pub resources: Vec<ResourceSpec>,
-    pub player_states: Vec<ResourceSpec>,
-    pub streams: Vec<Stream>,
-    pub scratch: usize,
-    /// The kinds that tick while the world is paused.
-    pub unpaused: Vec<TypeId>,
-    /// The kinds whose every entity may have an AI controller.
-    pub controlled: Vec<TypeId>,
-    /// The ids of the components whose previous values are kept.
-    pub interpolated: Vec<&'static str>,
-    pub draw: Option<DrawSpec>,
-    pub hierarchy: Option<HierarchySpec>,
-    pub instances: usize,
-    /// The ids of the levels that every world can place from the start.
-    pub prefabs: Vec<Arc<str>>,
-    pub relinks: bool,
-    pub plays_while_loading: bool,
+    modes: Vec<Mode>,
+    parts: Parts,
+    instance: InstanceSpec,
+    probes: Vec<Probe>,
 }
 
 /// Its schema.
 impl Game {
     /// A game with nothing in it, whose schema has this id.
     pub fn new(id: &str) -> Self {
-        let (model, rules, modes, kinds, instance, parts) = Default::default();
-        Self { declarations: Declarations::new(id), model, rules, modes, kinds, instance, parts }
+        let (model, rules, modes, probes, instance, parts) = Default::default();
+        Self { declarations: Declarations::new(id), model, rules, modes, probes, instance, parts }
     }
 
     /// A game with a written schema, and neither Rust types nor systems.
@@ -115,7 +80,7 @@ impl Game {
             let model = Model::declared(self.declarations.clone()).map_err(SchemaError)?;
             let outlived =
                 |id: &&str| model.named(id).is_some_and(|shape| model.can_hold(shape, |_| true));
-            match self.instance.state.iter().map(|spec| spec.id).find(outlived) {
+            match self.parts.instance_state.iter().map(|spec| spec.id).find(outlived) {
                 Some(id) => {
                     let message = format!(
                         "the instance outlives worlds and revisions, so `{id}` cannot hold an entity, a definition, an \
@@ -154,7 +119,7 @@ impl Game {
             room: None,
             recipe: Recipe::of::<K>(),
         };
-        replace_or_push(&mut self.kinds, spec, |known| known.ty == spec.ty);
+        replace_or_push(&mut self.parts.kinds, spec, |known| known.ty == spec.ty);
         self.declare(Declarations::kind::<K>)
     }
 
@@ -288,7 +253,7 @@ impl Game {
     /// If the kind has not been declared.
     #[track_caller]
     pub fn room_for<K: Kind>(mut self, count: fn(Level<'_>) -> usize) -> Self {
-        let kind = self.kinds.iter_mut().find(|kind| kind.ty == TypeId::of::<K>());
+        let kind = self.parts.kinds.iter_mut().find(|kind| kind.ty == TypeId::of::<K>());
         kind.expect("`room_for` follows `kind`").room = Some(count);
         self
     }
@@ -326,7 +291,7 @@ impl Game {
     /// Declares a value that outlives every world, and what it starts as. It cannot hold references.
     pub fn instance_state<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
-            &mut self.instance.state,
+            &mut self.parts.instance_state,
             ResourceSpec::new(initial),
             ResourceSpec::is::<T>,
         );
@@ -379,14 +344,7 @@ impl Game {
         name: &'static str,
         read: impl Fn(&Engine) -> f64 + Send + Sync + 'static,
     ) -> Self {
-        self.instance.probes.push((name, Arc::new(read)));
+        self.probes.push((name, Arc::new(read)));
         self
-    }
-}
-
-pub(crate) fn replace_or_push<T>(items: &mut Vec<T>, item: T, same: impl Fn(&T) -> bool) {
-    match items.iter().position(same) {
-        Some(at) => items[at] = item,
-        None => items.push(item),
     }
 }

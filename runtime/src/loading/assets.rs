@@ -7,13 +7,8 @@ use precast_core::fault::OutOfMemory;
 use precast_core::memory::{try_collect, try_push};
 use precast_core::plain::Asset;
 
-use crate::engine::Subscribers;
-use crate::{LoadError, Notice, World};
-
-/// Names one thing that the host was asked to prepare. It is never reused, so a callback that comes
-/// after its [`release`](Assets::release) can be mistaken for nothing else.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct AssetId(u64);
+use crate::instance::Subscribers;
+use crate::{AssetId, LoadError, Notice, World};
 
 /// How far the host has got with an asset.
 #[derive(Clone, Debug, PartialEq, Eq)]

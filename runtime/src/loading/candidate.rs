@@ -7,13 +7,11 @@ use precast_core::plain::LevelId;
 
 use super::assets::Preparing;
 use super::background::{Background, Sliced};
-use super::stay::Tenancy;
 use super::work::{Content, Needs, Product, Target, Terms, Validated, Work};
-use super::{Extension, Holdings, Host, Lease, Source, Stage, Stay, Ticket};
-use crate::draw::Canvases;
-use crate::game::Plan;
-use crate::world::expected_work;
-use crate::{LoadError, Revision, World};
+use super::{Holdings, Host, Source, Tenancy};
+use crate::content::Lease;
+use crate::world::{Canvases, Extension, Plan, Stay, expected_work};
+use crate::{LoadError, Revision, Stage, Ticket, World};
 
 /// What a candidate works with during one call.
 pub(super) struct Site<'a, 'h> {
@@ -127,7 +125,7 @@ impl Candidate {
     pub fn extend(&mut self, site: &mut Site<'_, '_>) -> Result<Option<Extension>, LoadError> {
         self.advance(site)?;
         if let State::Extended(stay) = &self.state {
-            Extension::new(stay.clone()).map(Some)
+            Ok(Some(Extension::new(stay.clone())?))
         } else {
             Ok(None)
         }

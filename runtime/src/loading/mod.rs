@@ -6,50 +6,30 @@
 mod assets;
 mod background;
 mod candidate;
-mod lease;
-mod pack;
-mod request;
-mod revision;
-mod room;
-mod stay;
+mod source;
 mod streaming;
 mod watch;
 mod work;
 
 use std::sync::Arc;
 
-use assets::Shelf;
-pub use assets::{AssetId, Assets, Preparation};
+pub use assets::{Assets, Preparation};
+use assets::{Claims, Shelf};
 use background::Background;
 use candidate::{Candidate, Site};
-pub(crate) use lease::Lease;
-pub use pack::{Aligned, Pack};
-pub use request::{Progress, Source, Stage, Ticket};
-pub use revision::Revision;
-pub(crate) use room::Room;
-pub(crate) use stay::Stay;
-use stay::Tenancy;
-pub use stay::{Finished, Job};
-pub(crate) use streaming::Extension;
+pub use source::Source;
 pub(crate) use watch::Watch;
 pub(crate) use work::Target;
 
-use crate::draw::Canvases;
-use crate::engine::{Instance, Subscribers};
-use crate::game::Plan;
-use crate::{LevelId, LoadError, Usage, World};
+use crate::content::{Lease, Revision};
+use crate::instance::{Instance, Subscribers};
+use crate::world::{Canvases, Plan, Room, Stay};
+use crate::{LevelId, LoadError, Progress, Stage, Ticket, Usage, World};
 
-/// What `lease.rs` and `background.rs` are built on. The model check includes those files with loom's
-/// versions of these.
+/// What `background.rs` is built on. The model check includes that file with loom's version of this.
 mod sync {
     pub use std::sync::{Arc, Condvar, Mutex, MutexGuard};
     pub use std::thread;
-
-    pub use triomphe::Arc as Shared;
-
-    pub fn try_share<T>(value: T) -> Option<Shared<T>> {
-        Shared::try_new(value).ok()
-    }
 }
 
 /// What the loader is lent for one call.
@@ -60,6 +40,13 @@ pub(crate) struct Host<'a> {
     pub world_bytes: usize,
     /// Whether the caller can do nothing until the load is over.
     pub waits: bool,
+}
+
+/// The engine's own lease on a stay, and all that must be kept until that is the last one.
+struct Tenancy {
+    stay: Lease<Stay>,
+    claims: Claims,
+    canvases: Canvases,
 }
 
 /// All that worlds have been lent.

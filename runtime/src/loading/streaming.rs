@@ -7,20 +7,9 @@ use precast_core::memory::{try_collect, try_push};
 use precast_core::plain::LevelId;
 
 use super::candidate::{Candidate, Site};
-use super::{Host, Lease, Loader, Stay};
+use super::{Host, Loader};
+use crate::world::Extension;
 use crate::{LoadError, Revision, World};
-
-/// A stay, and the levels of its rooms in order.
-pub(crate) struct Extension {
-    pub stay: Lease<Stay>,
-    pub prepared: Vec<LevelId>,
-}
-
-impl Extension {
-    pub(super) fn new(stay: Lease<Stay>) -> Result<Self, LoadError> {
-        Ok(Self { prepared: stay.levels()?, stay })
-    }
-}
 
 impl Loader {
     /// Does a slice of preparing what the world has asked for, or all of it if the host waits. They are
@@ -75,7 +64,7 @@ impl Loader {
         host: &mut Host<'_>,
     ) -> Result<Extension, LoadError> {
         if world.stay.room(level).is_some() {
-            return Extension::new(world.stay.clone());
+            return Ok(Extension::new(world.stay.clone())?);
         }
         self.extend_to(world, revision, wanted(world, Some(level))?, host)
     }

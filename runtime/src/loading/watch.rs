@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::{Loader, Stage, Ticket};
+use super::Loader;
+use crate::{Stage, Ticket};
 
 /// A file's time, length and, where there is one, its inode, which replacing it always changes.
 type Stamp = (Option<SystemTime>, u64, u64);

@@ -12,9 +12,8 @@ use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::{Asset, LevelId};
 
 use super::background::Sliced;
-use super::{Lease, Room, Stay};
-use crate::draw::Canvases;
-use crate::game::Plan;
+use crate::content::Lease;
+use crate::world::{Canvases, Plan, Room, Stay};
 use crate::{LoadError, Pack, Revision, Save, World};
 
 /// Which level to load.
@@ -185,7 +184,7 @@ async fn validate(
         target.find(&revision)?,
         running.map_or((None, Vec::new()), |(stay, levels)| (Some(stay), levels)),
     );
-    for prefab in plan.game.parts.prefabs.iter().filter(|_| known.is_none()) {
+    for prefab in plan.parts.prefabs.iter().filter(|_| known.is_none()) {
         try_push(&mut levels, Target::Named(prefab.clone()).find(&revision)?)?;
     }
     for room in save.map(|save| save.rooms(&revision)).transpose()?.unwrap_or_default() {

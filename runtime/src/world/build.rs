@@ -9,11 +9,12 @@ use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::LevelId;
 use precast_core::storage::{Capacities, EventQueues, Store};
 
+use super::Stay;
 use super::hierarchy::Hierarchy;
 use super::{NamedFault, Timing, World, names, verified};
+use super::{Plan, Rules};
 use crate::collision::Scene;
-use crate::game::{Plan, Rules};
-use crate::loading::{Lease, Stay};
+use crate::content::Lease;
 use crate::{Controllers, LoadError, Play, Resources, Streams, Timers};
 
 /// Game code that completes or spawns an entity costs about as much as copying this many bytes.
@@ -28,18 +29,14 @@ impl World {
         alone: bool,
         budget: &mut Budget<'_>,
     ) -> Result<Self, LoadError> {
-        let (level, limits, parts) = (verified(&stay.revision, id), &plan.limits, &plan.game.parts);
+        let (level, limits, parts) = (verified(&stay.revision, id), &plan.limits, &plan.parts);
         let mode = plan.mode_of(level);
         let rules = &plan.rules[mode];
         let mut store = place(&plan, rules, level, budget).await?;
         store.set_prepared(stay.levels()?);
         let entities = store.entities(&Serial);
-        let controlled = plan
-            .game
-            .kinds
-            .iter()
-            .enumerate()
-            .filter(|(_, kind)| parts.controlled.contains(&kind.ty));
+        let controlled =
+            parts.kinds.iter().enumerate().filter(|(_, kind)| parts.controlled.contains(&kind.ty));
         let controlled: usize = controlled.map(|(kind, _)| store.capacity(kind)).sum();
         let timed = rules.tick.iter().take(if limits.clock.is_some() { usize::MAX } else { 0 });
         // A frame may also run begin-play and end-play.
@@ -62,7 +59,7 @@ impl World {
                 budget,
             )
             .await?,
-            timers: Timers::new(parts.timers.iter().map(|&spec| limits.timer(spec)), budget)
+            timers: Timers::new(parts.timers.iter().map(|&spec| spec.within(limits)), budget)
                 .await?,
             scene: match &rules.collision {
                 Some(collision) => {
@@ -134,8 +131,8 @@ impl World {
 /// A guess at the work of building a level's world, for showing progress.
 pub(crate) fn expected_work(plan: &Plan, level: Level<'_>) -> usize {
     let rules = &plan.rules[plan.mode_of(level)];
-    let kinds = plan.game.kinds.iter().zip(placed(level)).map(|(kind, placed)| {
-        let rows = plan.limits.rows(kind, rules, level, placed);
+    let kinds = plan.parts.kinds.iter().zip(placed(level)).map(|(kind, placed)| {
+        let rows = plan.rows(kind, rules, level, placed);
         let completed = if rules.populate.is_empty() { placed } else { rows };
         rows.saturating_mul(kind.size + 12).saturating_add(completed.saturating_mul(ENTITY_COST))
     });
@@ -153,24 +150,22 @@ async fn place(
     level: Level<'_>,
     budget: &mut Budget<'_>,
 ) -> Result<Store, LoadError> {
-    let (game, limits) = (&plan.game, &plan.limits);
-    let mut interpolated = try_vec(game.parts.interpolated.len())?;
-    let drawn = game.parts.interpolated.iter().filter(|_| limits.draw_lists > 0);
+    let (parts, limits) = (&plan.parts, &plan.limits);
+    let mut interpolated = try_vec(parts.interpolated.len())?;
+    let drawn = parts.interpolated.iter().filter(|_| limits.draw_lists > 0);
     interpolated.extend(drawn.filter_map(|id| plan.model.component(id)));
-    let mut recipes = try_vec(game.kinds.len())?;
-    recipes.extend(game.kinds.iter().filter_map(|kind| kind.recipe));
+    let mut recipes = try_vec(parts.kinds.len())?;
+    recipes.extend(parts.kinds.iter().filter_map(|kind| kind.recipe));
     let capacities = Capacities {
-        rows: &|kind, placed| match game.kinds.get(kind) {
-            Some(kind) => limits.rows(kind, rules, level, placed),
+        rows: &|kind, placed| match parts.kinds.get(kind) {
+            Some(kind) => plan.rows(kind, rules, level, placed),
             None => limits.untyped_rows(kind, placed),
         },
         additions: limits.additions,
         staging: limits.staging.unwrap_or_else(|| default_staging(plan, rules, level)),
-        cosmetic: game.parts.events.iter().any(|spec| spec.cosmetic),
+        cosmetic: parts.events.iter().any(|spec| spec.cosmetic),
         interpolated: &interpolated,
-        sleeps: &|kind| {
-            game.kinds.get(kind).is_none_or(|kind| !game.parts.unpaused.contains(&kind.ty))
-        },
+        sleeps: &|kind| parts.kinds.get(kind).is_none_or(|kind| !parts.unpaused.contains(&kind.ty)),
         recipes: &recipes,
         instances: plan.instances(),
         bound_objects: limits.bound_objects,
@@ -179,15 +174,15 @@ async fn place(
         } else {
             0
         },
-        parents: game.parts.hierarchy.map(|spec| spec.parents),
-        relinks: game.parts.relinks,
+        parents: parts.hierarchy.map(|spec| spec.parents),
+        relinks: parts.relinks,
         checkpoints: limits.checkpoints > 0,
         feed: limits.feed,
         simd: limits.simd,
     };
     let (mut store, executor): (_, &dyn Executor) =
         (Store::load(level, &capacities, budget).await?, budget.executor);
-    for (index, (kind, placed)) in game
+    for (index, (kind, placed)) in parts
         .kinds
         .iter()
         .zip(placed(level))
@@ -207,15 +202,16 @@ async fn place(
 }
 
 /// Enough for one loop to fill every kind's headroom and every event queue, within reason.
-fn default_staging(Plan { game, limits, .. }: &Plan, rules: &Rules, level: Level<'_>) -> usize {
+fn default_staging(plan: &Plan, rules: &Rules, level: Level<'_>) -> usize {
     const LEAST: usize = 8 << 10;
     const MOST: usize = 1 << 20;
     const RECORD_HEADER: usize = 16;
-    let kinds = game.kinds.iter().zip(placed(level));
+    let Plan { parts, limits, .. } = plan;
+    let kinds = parts.kinds.iter().zip(placed(level));
     let kinds = kinds.map(|(kind, placed)| {
-        (limits.rows(kind, rules, level, placed).saturating_sub(placed), kind.size)
+        (plan.rows(kind, rules, level, placed).saturating_sub(placed), kind.size)
     });
-    let events = game.parts.events.iter().map(|&spec| (limits.event(spec).capacity, spec.size));
+    let events = parts.events.iter().map(|&spec| (limits.event(spec).capacity, spec.size));
     // Blocks are at least half full, except for each chunk's last.
     let records =
         kinds.chain(events).map(|(count, size)| count.saturating_mul(2 * (size + RECORD_HEADER)));

@@ -3,13 +3,19 @@
 mod build;
 mod checkpoints;
 mod controllers;
+mod draw;
 mod hierarchy;
 mod names;
+mod parts;
+mod plan;
 mod play;
 mod resources;
+mod room;
+mod rules;
 mod run;
 mod saves;
 mod scratch;
+mod stay;
 mod streams;
 mod tick;
 mod timers;
@@ -19,7 +25,11 @@ use std::time::Duration;
 
 pub(crate) use build::expected_work;
 pub use controllers::{Controller, ControllerId, Controllers};
+pub(crate) use draw::{Canvases, DrawSpec};
+pub use draw::{Draw, DrawList, Interpolate};
 pub(crate) use hierarchy::HierarchySpec;
+pub(crate) use parts::{KindSpec, Parts};
+pub(crate) use plan::Plan;
 pub use play::{Phase, Play};
 use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing, Pool, Usage};
@@ -31,19 +41,21 @@ use precast_core::storage::{
 };
 pub(crate) use resources::ResourceSpec;
 pub use resources::Resources;
+pub(crate) use room::Room;
+pub(crate) use rules::{Rules, Step, Work};
 pub(crate) use run::Pass;
 pub use run::Timing;
 pub use scratch::Scratch;
+pub use stay::{AssetId, Finished, Job};
+pub(crate) use stay::{Extension, Stay};
 pub use streams::Streams;
 pub use tick::{Edit, Tick};
 pub(crate) use timers::TimerSpec;
 pub use timers::{TimerId, Timers};
 
-use crate::NamedFault;
 use crate::collision::Scene;
-use crate::game::Plan;
-use crate::loading::{Extension, Lease, Stay};
-use crate::{AssetId, Finished, FrameError, Job, Revision, Space};
+use crate::content::Lease;
+use crate::{FrameError, NamedFault, Revision, Space};
 
 /// An entity and the world that it is in: what a host keeps. Unlike a bare [`Entity`], it cannot
 /// name another entity once that world is replaced or rolled back.
@@ -179,7 +191,7 @@ impl World {
 
     /// The id of its game mode, if the game has any.
     pub fn mode(&self) -> Option<&str> {
-        self.plan.game.modes.get(self.mode).map(|mode| &*mode.id)
+        self.plan.modes.get(self.mode).map(String::as_str)
     }
 
     /// What the host has prepared for an asset, or for its placeholder. `None` if the level does not
@@ -236,7 +248,7 @@ impl World {
 
     /// Collision queries.
     pub fn space(&self) -> Space<'_> {
-        Space::new(self.scene.as_ref(), &self.stay, self.objects())
+        Space::new(self.scene.as_ref(), &*self.stay, self.objects())
     }
 
     /// The events of every tick that it ran in the last frame, in order.

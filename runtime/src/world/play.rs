@@ -8,9 +8,9 @@ use precast_core::save::format::SavedPlay;
 use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::StateHasher;
 
+use super::Plan;
+use super::Stay;
 use super::World;
-use crate::game::Plan;
-use crate::loading::Stay;
 
 /// How far a match has got. It has nothing to do with pause: a world ticks in every phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,9 +53,9 @@ pub struct Play {
 impl Play {
     pub(super) fn new(level: Level<'_>, plan: &Plan) -> Result<Self, OutOfMemory> {
         let (catalog, has_mode, probes) =
-            (level.catalog(), !plan.game.modes.is_empty(), plan.limits.probes);
+            (level.catalog(), !plan.modes.is_empty(), plan.limits.probes);
         let placeable = if plan.instances() > 0 { catalog.levels().len() } else { 0 };
-        let mut wanted = try_vec(placeable + plan.game.parts.prefabs.len())?;
+        let mut wanted = try_vec(placeable + plan.parts.prefabs.len())?;
         wanted.extend(plan.prefabs(catalog));
         wanted.sort_unstable();
         wanted.dedup();

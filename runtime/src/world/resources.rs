@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::budget::Budget;
+use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::{AnyVec, Region, Tape, try_vec};
 use precast_core::model::undeclared;
 use precast_core::plain::Record;
@@ -63,6 +63,10 @@ pub struct Resources {
 }
 
 impl Resources {
+    pub(crate) fn of_instance(specs: &[ResourceSpec]) -> Result<Self, OutOfMemory> {
+        finish(Self::new(specs, 1, "instance_state(value)", &mut Budget::unlimited()))
+    }
+
     pub(crate) async fn new(
         specs: &[ResourceSpec],
         owners: usize,

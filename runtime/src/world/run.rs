@@ -6,7 +6,7 @@ use precast_core::fault::Fault;
 use precast_core::storage::{EventQueues, Store};
 
 use super::{NamedFault, World, verified};
-use crate::game::{Rules, Step, Work};
+use super::{Rules, Step, Work};
 use crate::{Edit, FrameError, Inputs, Resources, Scratch, Space, Tick};
 
 /// How long one system has taken in this world.
@@ -94,7 +94,7 @@ impl World {
             play: &mut self.play,
             controllers: &mut self.controllers,
             timers: &mut self.timers,
-            space: Space::new(self.scene.as_ref(), &self.stay, objects),
+            space: Space::new(self.scene.as_ref(), &*self.stay, objects),
             random: &mut self.streams,
             catalog,
             level,
@@ -170,7 +170,7 @@ impl World {
                     play: &mut self.play,
                     controllers: &mut self.controllers,
                     timers: &mut self.timers,
-                    space: Space::new(scene.as_ref(), &self.stay, objects),
+                    space: Space::new(scene.as_ref(), &*self.stay, objects),
                     random: &mut self.streams,
                     scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
                     input,

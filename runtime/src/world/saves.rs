@@ -71,7 +71,7 @@ impl World {
             (None, _) => {}
         }
 
-        let mut instance = plan.game.instance.initial_state()?;
+        let mut instance = Resources::of_instance(&plan.parts.instance_state)?;
         instance.revive(0, &engine.values, &mut reviver)?;
         let inputs = Inputs::revive(plan.limits.players, &engine.players)?;
         let migrations = reviver.finish(plan.limits.tick_rate);

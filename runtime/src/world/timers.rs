@@ -39,6 +39,10 @@ pub(crate) struct TimerSpec {
 }
 
 impl TimerSpec {
+    pub fn within(self, limits: &crate::Limits) -> Self {
+        Self { capacity: limits.timers_of(self.ty).unwrap_or(self.capacity), ..self }
+    }
+
     pub fn new<T: Record>(capacity: usize) -> Self {
         let hash = |heap: &AnyVec, hasher: &mut StateHasher<'_>| {
             for timer in heap.items::<Timer<T>>() {

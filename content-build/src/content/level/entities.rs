@@ -7,8 +7,8 @@ use precast_core::model::Model;
 use precast_core::pack::blobs::{Column, Data, Group, LevelBlob, Tag};
 
 use super::record::is_needed;
-use super::roster::may_be_added;
 use super::{Form, Survey};
+use crate::conventions::{may_be_added, named_as_kind};
 use crate::decode::{Blob, Decoder, Makeup, Roster};
 use crate::diagnostics::{Code, Fault};
 use crate::source::{Found, Node, Reader, Sort, read_ahead};
@@ -41,14 +41,6 @@ impl Key {
     fn position(self) -> usize {
         REQUIRED_KEYS + self as usize
     }
-}
-
-/// The component that a kind's `properties` fill.
-pub(crate) fn named_as_kind(model: &Model, kind: usize) -> Option<usize> {
-    let Some(kind) = model.kinds().get(kind) else { return Some(kind) };
-    model.component(&kind.id).filter(|component| {
-        kind.components.contains(component) && !model.components()[*component].runtime
-    })
 }
 
 /// The components that an entity of this kind may list under `components`.

@@ -12,26 +12,17 @@ use precast_core::value::Value;
 use super::geometry::{self, Boxes};
 use super::record::Fixture;
 use super::{Survey, header};
+use crate::conventions::{COLLISION, SETTINGS, role_of};
 use crate::decode::{Blob, Decoder, Roster};
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::json::canonical;
-use crate::source::{Document, Extent, Node, Reader, Source, Span, Tree};
+use crate::source::{Document, Extent, Node, Reader, Tree};
+use crate::text::{Source, Span};
 
-pub(crate) const SETTINGS: &str = "precast.settings";
-pub(crate) const COLLISION: &str = "precast.collision";
 pub(super) const BUILT_IN: [&str; 2] = [SETTINGS, COLLISION];
 pub(crate) const SETTINGS_KEYS: [&str; 7] =
     ["id", "seed", "mode", "preload", "bounds", "camera", "grids"];
 pub(crate) const COLLISION_KEYS: [&str; 3] = ["shape", "center", "half_extent"];
-
-/// The role that a component of this id gives its object, if that is then no entity.
-pub(super) fn role_of(model: &Model, id: &str) -> Option<Role> {
-    match id {
-        SETTINGS => Some(Role::Settings),
-        COLLISION => Some(Role::Collision),
-        _ => model.components()[model.component(id)?].role.filter(|&role| role != Role::Transform),
-    }
-}
 
 /// A record's level id, and where it is written: in its settings, or else it is the start of the file's name.
 pub(super) fn level_id(document: &Document, model: &Model) -> (String, Span) {

@@ -3,7 +3,9 @@
 use precast_core::model::Model;
 
 use super::entities::Key;
-use crate::source::{Document, Span, Tree};
+use crate::conventions::level_component;
+use crate::source::{Document, Tree};
+use crate::text::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {
@@ -17,7 +19,7 @@ pub(crate) enum Form {
 impl Form {
     /// A record is told by its `schema` or `document`, or failing those by how its first object is named.
     pub fn of(document: &Document, model: &Model) -> Self {
-        if super::own::component(model).is_some() {
+        if level_component(model).is_some() {
             return Self::Own;
         }
         let root = document.root();

@@ -10,7 +10,8 @@ use precast_core::schema::Range;
 use super::Survey;
 use crate::decode::{Noun, Roster, choice, duplicate, floats, text_order};
 use crate::diagnostics::{Code, Fault};
-use crate::source::{Extent, Node, Reader, Span, Tree};
+use crate::source::{Extent, Node, Reader, Tree};
+use crate::text::Span;
 
 /// The range of a level's positions, or if `positive`, of its sizes. No sum of them can overflow.
 pub(crate) fn measures(lanes: usize, positive: bool) -> Floats {

@@ -21,20 +21,18 @@ use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, LevelBlob, NONE, Names, NamesBlob};
 use precast_core::schema::is_key;
 
-pub(crate) use entities::{Key, further_components, named_as_kind};
+pub(crate) use entities::{Key, further_components};
 pub(crate) use form::Form;
 pub(crate) use geometry::measures;
-pub(crate) use roster::kind_names;
 pub(crate) use survey::{Survey, survey};
 
 use super::seal;
+use crate::conventions::named_as_kind;
 use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Roster, Scope, text_order};
-use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::limits::Limit;
-use crate::source::{Document, Reader, Sort, Span, Unusable};
-
-/// The root, and the arrays in it, are open; each entity and box is read when its turn comes.
-pub(crate) const OUTLINE_LEVELS: usize = 2;
+use crate::source::{Document, Reader, Sort, Unusable};
+use crate::text::{Place, Span};
 
 pub(crate) struct Decoded {
     /// The level, and its ids.

@@ -5,6 +5,7 @@ use precast_core::model::Model;
 use precast_core::schema::{ComponentSchema, is_key};
 
 use super::survey::{Survey, Written};
+use crate::conventions::level_component;
 use crate::decode::{Makeup, uuid_v4};
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::source::{Document, Node, Reader};
@@ -14,11 +15,6 @@ const ENTITY: &str = "level";
 
 fn declared(model: &Model) -> Option<&ComponentSchema> {
     model.schema().components.iter().find(|component| component.level_id.is_some())
-}
-
-/// The component that levels are written as, if the schema has one.
-pub(crate) fn component(model: &Model) -> Option<usize> {
-    model.component(&declared(model)?.record.name.id)
 }
 
 /// Where the level's id is written.
@@ -36,7 +32,7 @@ pub(super) fn read(survey: &mut Survey<'_>, model: &Model, reader: &mut Reader<'
     survey.uuid = node.and_then(|node| uuid_v4(reader, node));
     survey.uuid_span = node.map(Node::span).unwrap_or_default();
 
-    let own = Vec::from_iter(component(model));
+    let own = Vec::from_iter(level_component(model));
     let kind =
         model.kinds().iter().position(|kind| kind.components.iter().any(|it| own.contains(it)));
     let components = kind.map_or(own, |kind| model.kinds()[kind].components.clone());

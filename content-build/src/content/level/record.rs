@@ -10,7 +10,8 @@ use super::{Form, fixtures};
 use crate::decode::{Makeup, Scope, uuid_v4};
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
 use crate::limits::Limit;
-use crate::source::{Extent, Found, Node, Reader, Sort, Span, Tree, Unusable};
+use crate::source::{Extent, Found, Node, Reader, Sort, Tree, Unusable};
+use crate::text::Span;
 
 /// An object that carries the level's settings, or is static geometry.
 #[derive(Clone, Copy)]
@@ -90,7 +91,9 @@ impl Objects<'_> {
         let components =
             components.and_then(|components| reader.expect(components, Sort::Object, "an object"));
         let keys = components.into_iter().flat_map(Node::members).map(|(key, _)| key);
-        if let Some(role) = keys.clone().find_map(|key| fixtures::role_of(model, &key.string()?)) {
+        if let Some(role) =
+            keys.clone().find_map(|key| crate::conventions::role_of(model, &key.string()?))
+        {
             return Some(role);
         }
         let makeup = components.and_then(|components| self.makeup(components, kind, reader));

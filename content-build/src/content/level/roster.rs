@@ -4,9 +4,9 @@ use foldhash::HashMap;
 use precast_core::model::Model;
 
 use super::entities::{KEYS, REQUIRED_KEYS};
-use super::fixtures::role_of;
 use super::record::is_needed;
 use super::survey::Written;
+use crate::conventions::{kind_names, may_be_added};
 use crate::decode::{Blob, Decoder, Makeup, Roster, Scope};
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
 use crate::source::{Extent, Node, Reader, Sort, Tree};
@@ -40,17 +40,6 @@ pub(super) fn read(list: Option<Node<'_>>, scope: &Scope<'_>, reader: &mut Reade
         written.entities.push((span, number));
     }
     written
-}
-
-/// What an entity's `kind` may say. When the schema has no kinds, it names a component.
-pub(crate) fn kind_names(model: &Model) -> impl Iterator<Item = (&str, usize)> {
-    let components = model
-        .components()
-        .iter()
-        .enumerate()
-        .filter(|&(index, _)| model.kinds().is_empty() && may_be_added(model, index));
-    let kinds = model.kinds().iter().enumerate().map(|(index, kind)| (kind.id.as_str(), index));
-    kinds.chain(components.map(|(index, component)| (component.record.name.id.as_str(), index)))
 }
 
 /// Reports why an entity has no known kind, and checks what does not depend on its kind.
@@ -95,11 +84,4 @@ fn makeup(model: &Model, kind: usize, further: Option<Node<'_>>) -> Makeup {
         }
     }
     Makeup { kind, components, doubtful }
-}
-
-/// Whether any entity may list this component, whatever its kind.
-pub(super) fn may_be_added(model: &Model, component: usize) -> bool {
-    let component = &model.components()[component];
-    let is_for_entities = !component.runtime && role_of(model, &component.record.name.id).is_none();
-    is_for_entities && (component.sparse || model.kinds().is_empty())
 }

@@ -8,7 +8,8 @@ use super::{Form, own, record, roster};
 use crate::decode::{Doubts, Makeup, NameSet, Noun, Roster, Scope, text_order};
 use crate::diagnostics::{Fault, Faults};
 use crate::limits::Limit;
-use crate::source::{Document, Node, Reader, Sort, Span};
+use crate::source::{Document, Node, Reader, Sort};
+use crate::text::Span;
 
 /// The first six are required.
 const KEYS: [&str; 9] =

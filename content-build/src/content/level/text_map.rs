@@ -6,7 +6,8 @@ use precast_core::model::Integer;
 
 use crate::decode::integer;
 use crate::diagnostics::{Code, Fault, quoted};
-use crate::source::{Node, Reader, Root, Source, Span};
+use crate::source::{Node, Reader, Root};
+use crate::text::{Source, Span};
 
 pub(super) const ANY_CELL: Integer = Integer { signed: false, min: 0, max: u32::MAX as i128 };
 

@@ -15,8 +15,9 @@ pub(super) use properties::declare;
 
 use super::element::Element;
 use super::sketch::{Field, Sketch, Target, Units, Word, key_of};
-use crate::diagnostics::{Code, Fault, Place, nearest_help, quoted};
+use crate::diagnostics::{Code, Fault, nearest_help, quoted};
 use crate::source::Drawn;
+use crate::text::Place;
 
 const ORIENTATIONS: [&str; 5] = ["orthogonal", "isometric", "oblique", "staggered", "hexagonal"];
 

@@ -1,29 +1,21 @@
 //! `play`: a window on any game. It is a host like any other, and uses only the engine's public API.
 
-mod canvas;
-mod glow;
 mod keys;
 mod overlay;
-mod panels;
 mod plain;
 mod session;
-mod textures;
 
 use std::cell::Cell;
 use std::io;
 use std::rc::Rc;
 
-pub use canvas::Canvas;
 use macroquad::conf::Conf;
 use macroquad::window::next_frame;
-use precast::Engine;
 use session::Session;
 
 use crate::arguments::Play;
 use crate::console::Failure;
 use crate::context::Context;
-
-pub(crate) type Paint = fn(&mut Engine, &mut Canvas<'_>);
 
 pub(crate) fn play(arguments: Play, context: &Context) -> Result<(), Failure> {
     if cfg!(target_os = "linux") && std::env::var_os("DISPLAY").is_none() {

@@ -6,8 +6,7 @@ use std::time::Duration;
 use macroquad::prelude::{self as quad, KeyCode};
 use precast::Engine;
 
-use super::canvas::color;
-use super::panels::{ACCENT, FAINT, INK, width_of, write};
+use crate::canvas::panels::{ACCENT, FAINT, INK, color, width_of, write};
 use crate::console::{grouped, size};
 
 const WIDTH: f32 = 280.0;

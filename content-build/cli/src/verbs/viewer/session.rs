@@ -8,11 +8,10 @@ use macroquad::input::{KeyCode, is_key_pressed};
 use precast::{Engine, Game, Limits, Revision, Stage, Startup};
 use precast_build::printable;
 
-use super::glow::Glow;
 use super::overlay::Overlay;
-use super::textures::Textures;
-use super::{Canvas, keys, panels, plain};
+use super::{keys, plain};
 use crate::arguments::Play;
+use crate::canvas::{Canvas, Glow, Textures, panels};
 use crate::console::Failure;
 use crate::context::{Context, refusal};
 use crate::verbs::source::choose_level;

@@ -2,14 +2,19 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use precast_core::catalog::Level;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_collect;
 use precast_core::plain::{Asset, LevelId};
 
-use super::assets::Claims;
-use super::{Lease, Revision, Room};
-use crate::AssetId;
-use crate::draw::Canvases;
+use super::Room;
+use crate::collision::{Scenery, Walls};
+use crate::content::{Lease, Revision};
+
+/// Names one thing that the host was asked to prepare. It is never reused, so a callback that comes
+/// after its [`release`](crate::Assets::release) can be mistaken for nothing else.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct AssetId(pub(crate) u64);
 
 /// One world's revision, levels and assets.
 pub(crate) struct Stay {
@@ -51,11 +56,26 @@ impl Stay {
     }
 }
 
-/// The engine's own lease on a stay, and all that must be kept until that is the last one.
-pub(super) struct Tenancy {
+impl Scenery for Stay {
+    fn walls(&self, level: LevelId) -> Option<&Walls> {
+        self.room(level)?.walls.as_ref()
+    }
+
+    fn level(&self, level: LevelId) -> Option<Level<'_>> {
+        self.room(level).and_then(|_| self.revision.approved_level(level))
+    }
+}
+
+/// A stay, and the levels of its rooms in order.
+pub(crate) struct Extension {
     pub stay: Lease<Stay>,
-    pub claims: Claims,
-    pub canvases: Canvases,
+    pub prepared: Vec<LevelId>,
+}
+
+impl Extension {
+    pub fn new(stay: Lease<Stay>) -> Result<Self, OutOfMemory> {
+        Ok(Self { prepared: stay.levels()?, stay })
+    }
 }
 
 /// A lease on a world's content for work on another thread, from [`World::job`](crate::World::job).

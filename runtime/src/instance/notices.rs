@@ -7,16 +7,31 @@ use crate::{FrameError, Phase, Stage, Ticket};
 /// Something that happened to the engine.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum Notice<'a> {
     /// A load has entered a stage.
-    Stage { ticket: Ticket, stage: Stage },
+    Stage {
+        /// The load.
+        ticket: Ticket,
+        /// Where it has got to.
+        stage: Stage,
+    },
     /// An optional asset could not be prepared, and its placeholder, if it has one, is used.
-    AssetSkipped { key: &'a str, cause: &'a str },
+    AssetSkipped {
+        /// The asset's key.
+        key: &'a str,
+        /// Why not.
+        cause: &'a str,
+    },
     /// A world has ended play.
-    Closed { level: &'a str },
+    Closed {
+        /// The level's id.
+        level: &'a str,
+    },
     /// A world has been published, and begins play next.
-    Opened { level: &'a str },
+    Opened {
+        /// The level's id.
+        level: &'a str,
+    },
     /// The world has been paused or resumed.
     Paused(bool),
     /// The match has moved on.

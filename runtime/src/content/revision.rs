@@ -4,13 +4,13 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use precast_core::catalog::{Catalog, Level};
-use precast_core::memory::budget::{Budget, finish};
+use precast_core::memory::budget::Budget;
 use precast_core::model::Model;
 use precast_core::pack::PackError;
 use precast_core::plain::LevelId;
 
-use super::Lease;
-use crate::{Game, LoadError, Pack};
+use super::{Lease, Pack};
+use crate::LoadError;
 
 /// A lease on an immutable [`Catalog`], to which it dereferences. Cloning takes another lease,
 /// and the pack stays open until the last one is dropped. Each world holds one.
@@ -25,7 +25,7 @@ use crate::{Game, LoadError, Pack};
 /// ```
 #[derive(Clone)]
 pub struct Revision {
-    pub(super) catalog: Lease<Catalog>,
+    pub(crate) catalog: Lease<Catalog>,
     /// The catalog as its pack alone gives it, if records have been restored into it since.
     plain: Option<Lease<Catalog>>,
     /// How many bytes of its pack were read into memory.
@@ -35,12 +35,7 @@ pub struct Revision {
 }
 
 impl Revision {
-    /// Checks that the pack was built for this game, and verifies its definitions.
-    pub fn new(game: &Game, pack: Pack) -> Result<Self, LoadError> {
-        finish(Self::within(game.model()?, pack, &mut Budget::unlimited()))
-    }
-
-    pub(super) async fn within(
+    pub(crate) async fn within(
         model: Arc<Model>,
         pack: Pack,
         budget: &mut Budget<'_>,
@@ -88,7 +83,7 @@ impl Revision {
     }
 
     /// The address and size of each piece of memory that it keeps, and may share with other revisions.
-    pub(super) fn memory(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
+    pub(crate) fn memory(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
         let copied = [self.copied]
             .into_iter()
             .chain(self.layers_copied.iter().flat_map(|all| all.iter().copied()));
@@ -102,7 +97,7 @@ impl Revision {
     }
 
     /// What a new world starts from.
-    pub(super) fn without_annexes(&self) -> Self {
+    pub(crate) fn without_annexes(&self) -> Self {
         Self {
             catalog: self.plain.as_ref().unwrap_or(&self.catalog).clone(),
             plain: None,

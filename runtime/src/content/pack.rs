@@ -20,9 +20,9 @@ use crate::file::open_file;
 /// # Ok(()) }
 /// ```
 pub struct Pack {
-    pub(super) archive: Archive,
+    pub(crate) archive: Archive,
     /// How many bytes were read into memory of its own.
-    pub(super) copied: usize,
+    pub(crate) copied: usize,
 }
 
 impl Pack {
@@ -31,7 +31,7 @@ impl Pack {
         finish(Self::read_within(path.as_ref(), &mut Budget::unlimited()))
     }
 
-    pub(super) async fn read_within(
+    pub(crate) async fn read_within(
         path: &Path,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OpenError> {

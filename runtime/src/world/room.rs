@@ -4,9 +4,9 @@ use precast_core::catalog::Level;
 use precast_core::memory::budget::Budget;
 use precast_core::plain::{Asset, LevelId};
 
-use super::Lease;
+use super::Plan;
 use crate::collision::Walls;
-use crate::game::Plan;
+use crate::content::Lease;
 use crate::{LoadError, NamedFault};
 
 pub(crate) struct Room {
@@ -43,7 +43,7 @@ impl Room {
         budget: &mut Budget<'_>,
     ) -> Result<(), LoadError> {
         level.verify_names(budget).await?;
-        let Some(hierarchy) = plan.game.parts.hierarchy else { return Ok(()) };
+        let Some(hierarchy) = plan.parts.hierarchy else { return Ok(()) };
         budget.spend(64 * level.entity_count()).await;
         let Some(fault) = (hierarchy.check)(level)? else { return Ok(()) };
         let id = fault.entity().and_then(|entity| level.sound_names().ok()?.of(entity));

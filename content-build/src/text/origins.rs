@@ -1,6 +1,6 @@
 //! Leads from text that was made from an editor's files back to those files.
 
-use crate::diagnostics::Place;
+use super::Place;
 
 #[derive(Default)]
 pub(crate) struct Origins {

@@ -7,7 +7,7 @@ use precast::glam::Vec2;
 const KNEE: u32 = 500;
 
 #[derive(Default)]
-pub(super) struct Glow {
+pub(crate) struct Glow {
     /// Red, green and blue, for each pixel.
     light: Vec<[u16; 3]>,
     picture: Option<(Image, Texture2D)>,

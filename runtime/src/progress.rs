@@ -1,16 +1,13 @@
-//! What can be asked of the loader, and what it says back.
+//! How a load is named, and how far it has got.
 
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-
-use crate::{Pack, Revision};
 
 /// Names one request for a world. It is never reused, so an old one can cancel nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Ticket(u64);
 
 impl Ticket {
-    pub(super) fn new() -> Self {
+    pub(crate) fn new() -> Self {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         Self(NEXT.fetch_add(1, Ordering::Relaxed))
     }
@@ -62,33 +59,4 @@ impl Progress {
         };
         start + (end - start) * self.of_stage
     }
-}
-
-/// Content to load from. Each of these converts into it.
-#[non_exhaustive]
-pub enum Source {
-    /// A pack's file, which is copied into memory a slice at a time.
-    File(PathBuf),
-    /// A pack that is open.
-    Pack(Pack),
-    /// A revision that was made for the same game.
-    Revision(Revision),
-}
-
-macro_rules! sources {
-    ($($ty:ty => |$it:ident| $source:expr;)*) => {$(
-        impl From<$ty> for Source {
-            fn from($it: $ty) -> Self {
-                $source
-            }
-        }
-    )*};
-}
-
-sources! {
-    PathBuf => |path| Self::File(path);
-    &Path => |path| Self::File(path.into());
-    Pack => |pack| Self::Pack(pack);
-    Revision => |revision| Self::Revision(revision);
-    &Revision => |revision| Self::Revision(revision.clone());
 }

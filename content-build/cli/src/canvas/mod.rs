@@ -1,12 +1,18 @@
 //! What a game draws on.
 
-use macroquad::prelude::{self as quad, Color, DrawTextureParams};
-use precast::glam::Vec2;
-use precast::{AssetId, Bounds, Camera, Grid, World};
+mod glow;
+pub(crate) mod panels;
+mod textures;
 
-use super::glow::Glow;
-use super::panels;
-use super::textures::Textures;
+use macroquad::prelude::{self as quad, DrawTextureParams};
+use precast::glam::Vec2;
+use precast::{AssetId, Bounds, Camera, Engine, Grid, World};
+
+pub(crate) use glow::Glow;
+use panels::color;
+pub(crate) use textures::Textures;
+
+pub(crate) type Paint = fn(&mut Engine, &mut Canvas<'_>);
 
 /// The window, in the world's units, with Y up. A colour is `0xRRGGBBAA`.
 pub struct Canvas<'a> {
@@ -19,14 +25,9 @@ pub struct Canvas<'a> {
     glow: &'a mut Glow,
 }
 
-pub(super) fn color(rgba: u32) -> Color {
-    let [red, green, blue, alpha] = rgba.to_be_bytes();
-    Color::from_rgba(red, green, blue, alpha)
-}
-
 impl<'a> Canvas<'a> {
     /// It leaves `margin` pixels at the right, and starts with the level's floor.
-    pub(super) fn new(
+    pub(crate) fn new(
         world: &World,
         margin: f32,
         textures: &'a Textures,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::game::replace_or_push;
+use crate::lists::replace_or_push;
 use crate::{Action, Input};
 
 /// Why a control could not be bound.
@@ -68,7 +68,7 @@ impl InputBindings {
         replace_or_push(&mut self.actions, (name, action), |known| known.0 == name);
     }
 
-    pub(super) fn limit_to(&mut self, players: usize) {
+    pub(crate) fn limit_to(&mut self, players: usize) {
         self.players = Some(players);
         self.bound.retain(|binding| binding.player < players);
     }
@@ -127,7 +127,7 @@ impl InputBindings {
 
     /// Returns one more than the last player for whom anything is down.
     #[inline]
-    pub(super) fn begin_frame(&mut self) -> usize {
+    pub(crate) fn begin_frame(&mut self) -> usize {
         for binding in self.bound.iter_mut().filter(|binding| binding.changes > 0) {
             (binding.is_down, binding.changes) = (!binding.is_down, binding.changes - 1);
         }
@@ -139,7 +139,7 @@ impl InputBindings {
             .unwrap_or(0)
     }
 
-    pub(super) fn apply(&self, player: usize, mut input: Input) -> Input {
+    pub(crate) fn apply(&self, player: usize, mut input: Input) -> Input {
         // Summed first, so that opposite keys cancel whatever their order.
         let mut axes = [0.0; Input::AXES];
         for binding in

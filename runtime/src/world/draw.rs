@@ -13,7 +13,8 @@ use precast_core::model::undeclared;
 use precast_core::plain::{Asset, Component};
 use precast_core::storage::{Fetch, Previous};
 
-use crate::loading::{Lease, Stay};
+use super::Stay;
+use crate::content::Lease;
 use crate::{AssetId, Revision, World};
 
 /// A component that can be drawn between two ticks.
@@ -45,7 +46,7 @@ impl<I: 'static> Draw<'_, I> {
     /// interpolated; an entity that has just been spawned or snapped is where it is.
     #[track_caller]
     pub fn each<T: Interpolate, Q: Fetch>(&mut self, mut item: impl FnMut(T, Q::Item<'_>) -> I) {
-        if !self.world.plan.game.parts.interpolated.contains(&T::ID) {
+        if !self.world.plan.parts.interpolated.contains(&T::ID) {
             undeclared::<T>("interpolate::<T>()");
         }
         let (entities, alpha) = (self.world.entities(), self.alpha);
@@ -102,8 +103,7 @@ impl Default for Canvases {
 impl Canvases {
     pub async fn new(world: &World, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
         let (limits, before) = (&world.plan.limits, budget.reserved());
-        let Some(spec) = world.plan.game.parts.draw.as_ref().filter(|_| limits.draw_lists > 0)
-        else {
+        let Some(spec) = world.plan.parts.draw.as_ref().filter(|_| limits.draw_lists > 0) else {
             return Ok(Self::default());
         };
         let usual = (world.slots() + world.level().boxes().len()).saturating_add(spec.extra);
@@ -127,8 +127,7 @@ impl Canvases {
 
     #[track_caller]
     pub fn extract<I: 'static>(&mut self, world: &World, alpha: f32) -> Result<DrawList<I>, Full> {
-        let Some(spec) =
-            world.plan.game.parts.draw.as_ref().filter(|spec| spec.ty == TypeId::of::<I>())
+        let Some(spec) = world.plan.parts.draw.as_ref().filter(|spec| spec.ty == TypeId::of::<I>())
         else {
             panic!("the game does not draw `{}`; add `.draw(...)` to its `Game`", type_name::<I>())
         };

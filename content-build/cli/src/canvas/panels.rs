@@ -4,32 +4,35 @@ use macroquad::prelude as quad;
 use precast::glam::Vec2;
 use precast::{Progress, Stage};
 
-use super::canvas::color;
-
-pub(super) const INK: u32 = 0xe8ecf4ff;
-pub(super) const FAINT: u32 = 0x8a93a6ff;
-pub(super) const ACCENT: u32 = 0xffd166ff;
+pub(crate) const INK: u32 = 0xe8ecf4ff;
+pub(crate) const FAINT: u32 = 0x8a93a6ff;
+pub(crate) const ACCENT: u32 = 0xffd166ff;
 const GROUND: u32 = 0x0d0f14ff;
 const ALARM: u32 = 0xff6b6bff;
+
+pub(crate) fn color(rgba: u32) -> quad::Color {
+    let [red, green, blue, alpha] = rgba.to_be_bytes();
+    quad::Color::from_rgba(red, green, blue, alpha)
+}
 
 fn screen() -> Vec2 {
     Vec2::new(quad::screen_width(), quad::screen_height())
 }
 
-pub(super) fn clear() {
+pub(crate) fn clear() {
     quad::clear_background(color(GROUND));
 }
 
 /// The font is sharp at multiples of 16, on whole pixels.
-pub(super) fn write(text: &str, x: f32, baseline: f32, size: u16, rgba: u32) {
+pub(crate) fn write(text: &str, x: f32, baseline: f32, size: u16, rgba: u32) {
     quad::draw_text(text, x.round(), baseline.round(), size.into(), color(rgba));
 }
 
-pub(super) fn width_of(text: &str, size: u16) -> f32 {
+pub(crate) fn width_of(text: &str, size: u16) -> f32 {
     quad::measure_text(text, None, size, 1.0).width
 }
 
-pub(super) fn centered(text: &str, center: Vec2, size: u16, rgba: u32) {
+pub(crate) fn centered(text: &str, center: Vec2, size: u16, rgba: u32) {
     write(
         text,
         center.x - width_of(text, size) / 2.0,
@@ -40,7 +43,7 @@ pub(super) fn centered(text: &str, center: Vec2, size: u16, rgba: u32) {
 }
 
 /// Lines in a box that hangs from `top`.
-pub(super) fn list(lines: &[&str], selected: Option<usize>, top: Vec2) {
+pub(crate) fn list(lines: &[&str], selected: Option<usize>, top: Vec2) {
     const LINE: f32 = 40.0;
     let width = lines.iter().map(|line| width_of(line, 32)).fold(160.0, f32::max) + 64.0;
     quad::draw_rectangle(
@@ -63,7 +66,7 @@ pub(super) fn list(lines: &[&str], selected: Option<usize>, top: Vec2) {
 }
 
 /// With no progress, the content is still being compiled.
-pub(super) fn loading(progress: Option<Progress>) {
+pub(crate) fn loading(progress: Option<Progress>) {
     let doing = match progress.map(|progress| progress.stage) {
         None => "Compiling",
         Some(Stage::Reading | Stage::Validating) => "Verifying",
@@ -84,7 +87,7 @@ pub(super) fn loading(progress: Option<Progress>) {
 }
 
 /// The start of a rendered report, along the bottom.
-pub(super) fn trouble(text: &str) {
+pub(crate) fn trouble(text: &str) {
     const LINE: f32 = 16.0;
     let lines = Vec::from_iter(text.trim_end().lines().take((screen().y / 2.0 / LINE) as usize));
     let top = screen().y - LINE * lines.len() as f32 - 28.0;

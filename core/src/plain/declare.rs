@@ -1,12 +1,12 @@
 //! Gathers a schema from Rust types.
+#![allow(missing_docs, reason = "only the derives and `Game` call these")]
 
 use std::any::TypeId;
 
-use super::{ComponentSchema, HostAsset, KindSchema, Name, Schema, TableSchema, TypeSchema};
-use crate::catalog::{Level, Review};
-use crate::plain::{self, Component, Definition, Kind, Record, Tagged, Union};
-
-pub(crate) type RuleFn = fn(&[u8], &mut Review<'_>);
+use super::{Component, Definition, Kind, LevelRule, Record, RuleFn, Tagged, Union, apply_rule};
+use crate::schema::{
+    ComponentSchema, HostAsset, KindSchema, Name, Schema, TableSchema, TypeSchema,
+};
 
 /// The Rust type behind an id in the schema.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ impl Native {
     }
 
     fn record<T: Record>() -> Self {
-        Self { rule: T::RULE.map(|_| plain::apply_rule::<T> as RuleFn), ..Self::of::<T>(T::ID) }
+        Self { rule: T::RULE.map(|_| apply_rule::<T> as RuleFn), ..Self::of::<T>(T::ID) }
     }
 }
 
@@ -36,7 +36,7 @@ pub struct Declarations {
     pub(crate) kinds: Vec<Native>,
     pub(crate) tables: Vec<Native>,
     pub(crate) types: Vec<Native>,
-    pub(crate) level_rules: Vec<fn(Level<'_>, &mut Review<'_>)>,
+    pub(crate) level_rules: Vec<LevelRule>,
 }
 
 /// Notes a type before it is described, so that a recursive one is described once.
@@ -100,7 +100,7 @@ impl Declarations {
         self.schema.assets.push(HostAsset { name: Name::new(key, ""), kind: kind.into() });
     }
 
-    pub fn level_rule(&mut self, rule: fn(Level<'_>, &mut Review<'_>)) {
+    pub fn level_rule(&mut self, rule: LevelRule) {
         self.level_rules.push(rule);
     }
 }

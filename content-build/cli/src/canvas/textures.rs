@@ -6,7 +6,7 @@ use macroquad::texture::{FilterMode, Image, Texture2D};
 use precast::{AssetId, AssetInfo, Assets, Preparation};
 
 #[derive(Default)]
-pub(super) struct Textures(pub BTreeMap<AssetId, Texture2D>);
+pub(crate) struct Textures(pub BTreeMap<AssetId, Texture2D>);
 
 impl Assets for Textures {
     fn prepare(&mut self, id: AssetId, asset: AssetInfo<'_>) -> Preparation {

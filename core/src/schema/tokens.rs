@@ -1,9 +1,18 @@
 //! A value as a flat list, which is how the schema travels in a pack and in a save.
 
+use rkyv::{Archive, Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use super::blobs::{ArchivedToken, Token};
 use crate::value::{MAX_DEPTH, Value};
+
+#[derive(Archive, Serialize, Deserialize)]
+pub struct Token {
+    pub sort: u8,
+    /// A number's bits, or how many children follow.
+    pub bits: [u8; 16],
+    pub key: String,
+    pub text: String,
+}
 
 const NULL: u8 = 0;
 const BOOLEAN: u8 = 1;
@@ -61,7 +70,7 @@ pub(crate) fn rebuild(
     Some((token.key.to_string(), value))
 }
 
-pub(super) fn hash(value: &Value) -> u64 {
+pub(crate) fn hash(value: &Value) -> u64 {
     let mut bytes = Vec::new();
     for token in flatten(value) {
         bytes.push(token.sort);

@@ -1,4 +1,4 @@
-//! The code that a game, or one of its modes, runs over a world.
+//! Modes, and the methods by which they and a game add rules.
 
 use std::any::{TypeId, type_name};
 use std::ops::ControlFlow;
@@ -8,77 +8,8 @@ use precast_core::fault::Fault;
 use precast_core::plain::Kind;
 
 use crate::collision::Collision;
+use crate::world::{Rules, Step, Work};
 use crate::{Edit, Tick, World};
-
-type System = dyn Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync;
-type Populate = dyn Fn(&mut Edit<'_>, usize) -> Result<ControlFlow<()>, Fault> + Send + Sync;
-type Invariant = dyn Fn(&World) -> Result<(), Fault> + Send + Sync;
-
-#[derive(Clone)]
-pub(crate) enum Work {
-    System(Arc<System>),
-    Timers,
-    Hierarchy,
-    Collision,
-}
-
-/// One entry in the order of a tick.
-#[derive(Clone)]
-pub(crate) struct Step {
-    pub name: &'static str,
-    pub work: Work,
-    pub while_paused: bool,
-    pub of_mode: bool,
-}
-
-impl Step {
-    pub fn new(name: &'static str, work: Work) -> Self {
-        Self { name, work, while_paused: false, of_mode: false }
-    }
-
-    pub fn system<F>(system: F) -> Self
-    where
-        F: Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
-    {
-        Self::new(type_name::<F>(), Work::System(Arc::new(system)))
-    }
-}
-
-#[derive(Clone, Default)]
-pub(crate) struct Rules {
-    pub populate: Vec<Arc<Populate>>,
-    pub invariants: Vec<(&'static str, Arc<Invariant>)>,
-    pub begin_play: Vec<Step>,
-    pub tick: Vec<Step>,
-    pub end_play: Vec<Step>,
-    pub collision: Option<Collision>,
-    /// A mode's, which replaces the game's.
-    pub headroom: Vec<(TypeId, usize)>,
-}
-
-impl Rules {
-    /// A game's rules and a mode's, each list in the order that it runs.
-    pub fn with_mode(&self, mode: &Self) -> Self {
-        let marked = |steps: &[Step]| {
-            Vec::from_iter(steps.iter().map(|step| Step { of_mode: true, ..step.clone() }))
-        };
-        let mut tick = self.tick.clone();
-        tick.retain(|step| mode.collision.is_none() || !matches!(step.work, Work::Collision));
-        Self {
-            populate: [&*self.populate, &mode.populate].concat(),
-            invariants: [&*self.invariants, &mode.invariants].concat(),
-            begin_play: [marked(&mode.begin_play), self.begin_play.clone()].concat(),
-            tick: [tick, marked(&mode.tick)].concat(),
-            end_play: marked(&mode.end_play)
-                .into_iter()
-                .chain(self.end_play.clone())
-                .rev()
-                .collect(),
-            collision: mode.collision.clone().or_else(|| self.collision.clone()),
-            headroom: mode.headroom.clone(),
-        }
-    }
-}
 
 /// The rules of one sort of match, which a level chooses by its id. They add to the game's own: a
 /// mode begins play first, ticks last, and ends play last. Only its code can set the [`Phase`](crate::Phase).

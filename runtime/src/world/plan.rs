@@ -7,11 +7,14 @@ use precast_core::catalog::{Catalog, Level};
 use precast_core::model::Model;
 use precast_core::parallel::{Executor, Serial};
 
-use super::rules::{Rules, Step, Work};
-use crate::{Game, LevelId, Limits, SchemaError};
+use super::{KindSpec, Parts, Rules, Step, Work};
+use crate::lists::last_for;
+use crate::{LevelId, Limits};
 
 pub(crate) struct Plan {
-    pub game: Game,
+    pub parts: Parts,
+    /// The ids of the game's modes.
+    pub modes: Vec<String>,
     pub model: Arc<Model>,
     pub limits: Limits,
     pub executor: Arc<dyn Executor>,
@@ -23,45 +26,44 @@ pub(crate) struct Plan {
 
 impl Plan {
     pub fn new(
-        game: &Game,
+        model: Arc<Model>,
+        parts: Parts,
+        modes: Vec<String>,
+        mut rules: Vec<Rules>,
         limits: Limits,
         executor: Arc<dyn Executor>,
-    ) -> Result<Self, SchemaError> {
-        let mut rules: Vec<_> =
-            game.modes.iter().map(|mode| game.rules.with_mode(&mode.rules)).collect();
-        if rules.is_empty() {
-            rules.push(game.rules.with_mode(&Rules::default()));
-        }
+    ) -> Self {
         for rules in &mut rules {
             // The end of a tick does the same.
             rules.tick.pop_if(|step| matches!(step.work, Work::Hierarchy));
         }
-        if !game.parts.timers.is_empty() {
+        if !parts.timers.is_empty() {
             rules
                 .iter_mut()
                 .for_each(|rules| rules.tick.insert(0, Step::new("timers", Work::Timers)));
         }
-        Ok(Self {
-            game: game.clone(),
-            model: game.model()?,
-            limits,
-            executor,
-            serial: Arc::new(Serial),
-            rules,
+        Self { parts, modes, model, limits, executor, serial: Arc::new(Serial), rules }
+    }
+
+    /// How many entities of a kind a world has room for, when its level places `placed`.
+    pub fn rows(&self, kind: &KindSpec, rules: &Rules, level: Level<'_>, placed: usize) -> usize {
+        let declared = last_for(&rules.headroom, kind.ty).unwrap_or(kind.headroom);
+        self.limits.rows(kind.ty, declared, || {
+            placed.saturating_add(kind.room.map_or(0, |count| count(level)))
         })
     }
 
     /// The index of a level's mode. A level that names none has the first.
     pub fn mode_of(&self, level: Level<'_>) -> usize {
-        self.game.modes.iter().position(|mode| Some(&*mode.id) == level.mode()).unwrap_or(0)
+        self.modes.iter().position(|mode| Some(&**mode) == level.mode()).unwrap_or(0)
     }
 
     pub fn prefabs(&self, catalog: &Catalog) -> impl Iterator<Item = LevelId> {
-        self.game.parts.prefabs.iter().filter_map(|id| catalog.find_level(id))
+        self.parts.prefabs.iter().filter_map(|id| catalog.find_level(id))
     }
 
     pub fn instances(&self) -> usize {
-        self.limits.instances.unwrap_or(self.game.parts.instances)
+        self.limits.instances.unwrap_or(self.parts.instances)
     }
 
     pub fn time_of(&self, ticks: u64) -> Duration {

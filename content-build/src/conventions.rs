@@ -1,0 +1,54 @@
+//! The names that content has built in, and how a schema's kinds are written. Readers and writers share them.
+
+use precast_core::model::Model;
+use precast_core::schema::Role;
+
+pub(crate) const PROJECT_FILE: &str = "precast.json";
+/// A level's root, and the arrays in it, are open; each entity and box is read when its turn comes.
+pub(crate) const OUTLINE_LEVELS: usize = 2;
+
+pub(crate) const SETTINGS: &str = "precast.settings";
+pub(crate) const COLLISION: &str = "precast.collision";
+/// The table that holds each level's own fields.
+pub(crate) const LEVEL_TABLE: &str = "level";
+
+/// The role that a component of this id gives its object, if that is then no entity.
+pub(crate) fn role_of(model: &Model, id: &str) -> Option<Role> {
+    match id {
+        SETTINGS => Some(Role::Settings),
+        COLLISION => Some(Role::Collision),
+        _ => model.components()[model.component(id)?].role.filter(|&role| role != Role::Transform),
+    }
+}
+
+/// What an entity's `kind` may say. When the schema has no kinds, it names a component.
+pub(crate) fn kind_names(model: &Model) -> impl Iterator<Item = (&str, usize)> {
+    let components = model
+        .components()
+        .iter()
+        .enumerate()
+        .filter(|&(index, _)| model.kinds().is_empty() && may_be_added(model, index));
+    let kinds = model.kinds().iter().enumerate().map(|(index, kind)| (kind.id.as_str(), index));
+    kinds.chain(components.map(|(index, component)| (component.record.name.id.as_str(), index)))
+}
+
+/// Whether any entity may list this component, whatever its kind.
+pub(crate) fn may_be_added(model: &Model, component: usize) -> bool {
+    let component = &model.components()[component];
+    let is_for_entities = !component.runtime && role_of(model, &component.record.name.id).is_none();
+    is_for_entities && (component.sparse || model.kinds().is_empty())
+}
+
+/// The component that a kind's `properties` fill.
+pub(crate) fn named_as_kind(model: &Model, kind: usize) -> Option<usize> {
+    let Some(kind) = model.kinds().get(kind) else { return Some(kind) };
+    model.component(&kind.id).filter(|component| {
+        kind.components.contains(component) && !model.components()[*component].runtime
+    })
+}
+
+/// The component that levels are written as, if the schema has one.
+pub(crate) fn level_component(model: &Model) -> Option<usize> {
+    let own = model.schema().components.iter().find(|component| component.level_id.is_some())?;
+    model.component(&own.record.name.id)
+}

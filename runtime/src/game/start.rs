@@ -1,0 +1,105 @@
+//! All that is made from a game.
+
+use precast_core::memory::budget::{Budget, finish};
+
+use super::Game;
+use crate::loading::Target;
+use crate::workers::Workers;
+use crate::world::{Plan, Rules};
+use crate::{
+    Assets, Engine, Limits, LoadError, Pack, Playback, PlaybackError, Replay, Revision, Save,
+    Source, Startup,
+};
+
+impl Revision {
+    /// Checks that the pack was built for this game, and verifies its definitions.
+    pub fn new(game: &Game, pack: Pack) -> Result<Self, LoadError> {
+        finish(Self::within(game.model()?, pack, &mut Budget::unlimited()))
+    }
+}
+
+impl Engine {
+    /// Loads the pack's start level, and waits for that. No assets are prepared; a host that draws uses
+    /// [`start`](Self::start).
+    pub fn new(game: &Game, source: impl Into<Source>, limits: Limits) -> Result<Self, LoadError> {
+        Self::start(game, source, None, limits)?.finish(&mut ())
+    }
+
+    /// As [`new`](Self::new), for the level with this id. Any number of engines can share a revision.
+    pub fn at_level(
+        game: &Game,
+        source: impl Into<Source>,
+        level: &str,
+        limits: Limits,
+    ) -> Result<Self, LoadError> {
+        Self::start(game, source, Some(level), limits)?.finish(&mut ())
+    }
+
+    /// Asks for a level, or with none for the start level, and returns at once.
+    pub fn start(
+        game: &Game,
+        source: impl Into<Source>,
+        level: Option<&str>,
+        limits: Limits,
+    ) -> Result<Startup, LoadError> {
+        game.start(
+            source.into(),
+            level.map_or(Target::Start, |level| Target::Named(level.into())),
+            limits,
+        )
+    }
+
+    /// As [`start`](Self::start), for a saved world.
+    pub fn resume(
+        game: &Game,
+        source: impl Into<Source>,
+        save: &Save,
+        limits: Limits,
+    ) -> Result<Startup, LoadError> {
+        game.start(source.into(), Target::Saved { save: save.clone(), is_reload: false }, limits)
+    }
+}
+
+impl Playback {
+    /// Loads the replay's first world, and waits for that. The tick rate is the replay's.
+    pub fn new(
+        game: &Game,
+        revision: &Revision,
+        replay: &Replay,
+        limits: Limits,
+        assets: &mut impl Assets,
+    ) -> Result<Self, PlaybackError> {
+        if revision.content_hash() != replay.content_hash() {
+            return Err(PlaybackError::OtherContent {
+                recorded: replay.content_hash(),
+                given: revision.content_hash(),
+            });
+        }
+        let limits = limits.tick_rate(replay.0.tick_rate);
+        let startup = match &replay.0.save {
+            Some(save) => Engine::resume(
+                game,
+                revision,
+                &Save::from_bytes(save).map_err(LoadError::from)?,
+                limits,
+            )?,
+            None => Engine::start(game, revision, Some(&replay.0.level), limits)?,
+        };
+        Self::of(startup.finish(assets)?, replay)
+    }
+}
+
+impl Game {
+    fn start(&self, source: Source, target: Target, limits: Limits) -> Result<Startup, LoadError> {
+        let (model, workers) =
+            (self.model()?, Workers::start(&limits).map_err(LoadError::Threads)?);
+        let mut rules =
+            Vec::from_iter(self.modes.iter().map(|mode| self.rules.with_mode(&mode.rules)));
+        if rules.is_empty() {
+            rules.push(self.rules.with_mode(&Rules::default()));
+        }
+        let modes = self.modes.iter().map(|mode| mode.id.clone()).collect();
+        let plan = Plan::new(model, self.parts.clone(), modes, rules, limits, workers.executor());
+        Startup::new(plan, workers, self.instance.clone(), self.probes.clone(), source, target)
+    }
+}
