@@ -70,11 +70,10 @@ pub fn fly(t: &mut Tick) -> Result<(), Fault> {
                     dt,
                 );
                 age(&mut lives[rows.clone()], |row| {
-                    let (entity, Position(last)) =
-                        (handles.at(start + row), positions[start + row]);
+                    let Position(last) = positions[start + row];
                     let place = goal + births.fork(key(last)).in_disc() * breed.spread;
                     let position = Position(place.clamp(bounds.min, bounds.max));
-                    out.despawn(entity);
+                    out.despawn_at(handles, start + row);
                     out.spawn(Particle {
                         position,
                         velocity: Velocity(Vec2::ZERO),

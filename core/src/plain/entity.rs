@@ -3,11 +3,11 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use super::Declarations;
-use super::{Component, LevelId};
+use super::{Component, Declarations, LevelId};
 
 /// Names an entity of one world. Once that entity is despawned, the handle names nothing, for ever.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, Eq, PartialOrd, Ord, Hash)]
+#[expect(clippy::derived_hash_with_manual_eq, reason = "equality is that of the fields")]
 #[repr(C)]
 pub struct Entity {
     pub(crate) slot: u32,
@@ -45,6 +45,14 @@ impl Entity {
     /// host's own array.
     pub const fn index(self) -> usize {
         self.slot as usize
+    }
+}
+
+/// The derived comparison branches, which keeps a loop over links from vectorising.
+impl PartialEq for Entity {
+    #[inline(always)]
+    fn eq(&self, other: &Self) -> bool {
+        (self.slot ^ other.slot) | (self.generation ^ other.generation) == 0
     }
 }
 

@@ -12,7 +12,7 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::store::{Pending, Registry, bit};
-use super::{Commands, Event, EventQueues, Events};
+use super::{Commands, EntitySlice, Event, EventQueues, Events};
 use crate::fault::{Fault, Full, Pool, Usage};
 use crate::memory::{Buffer, Carver};
 use crate::plain::{Entity, Kind};
@@ -155,14 +155,31 @@ impl Deferred<'_> {
     #[inline]
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let Stage { registry, pending, .. } = self.stage;
-        let Some((table, row)) = pending.locate(registry, entity) else { return false };
-        let (table, (word, bit)) = (&pending.tables[table], bit(row));
+        pending.locate(registry, entity).map(|(table, row)| self.doom(table, row)).is_some()
+    }
+
+    /// As `despawn(handles.at(row))`, but it reads no handle, which in a large world saves two cache misses.
+    /// The entities of another world are passed over.
+    ///
+    /// # Panics
+    /// If the run is shorter.
+    #[inline]
+    pub fn despawn_at(&mut self, handles: EntitySlice<'_>, row: usize) {
+        let found = self.stage.registry.tables.iter().enumerate().find_map(|(index, table)| {
+            let offset = std::ptr::from_ref(&handles.rows[row]).addr().wrapping_sub(table.slots.start().addr());
+            Some((index, offset / size_of::<u32>())).filter(|&(_, row)| row < table.len)
+        });
+        found.into_iter().for_each(|(table, row)| self.doom(table, row));
+    }
+
+    #[inline]
+    fn doom(&mut self, table: usize, row: usize) {
+        let (table, (word, bit)) = (&self.stage.pending.tables[table], bit(row));
         table.dying[word].fetch_or(bit, Relaxed);
         // Reading first keeps threads from trading the cache line.
         if !table.any_dying.load(Relaxed) {
             table.any_dying.store(true, Relaxed);
         }
-        true
     }
 
     /// Spawns an entity. There is no handle, since it depends on what earlier chunks spawn.
