@@ -15,6 +15,8 @@ pub(crate) fn read_ahead(
     while !batch.is_empty() {
         let (first, coming) = (spans.len() - rest.len() - batch.len(), take_batch(&mut rest));
         let mut decode = || {
+ touch(text, batch);
+ ready[..batch.len()].iter().for_each(Tree::touch);
             (first..)
                 .zip(&ready[..batch.len()])
                 .for_each(|(index, tree)| visit(index, tree.root(text)))
@@ -36,10 +38,14 @@ fn take_batch<'a>(spans: &mut &'a [Span]) -> &'a [Span] {
     spans.split_off(..last.map_or(spans.len(), |last| last + 1)).unwrap_or_default()
 }
 
-fn tokenise(text: &str, spans: &[Span], trees: &mut Vec<Tree>) {
-    // In id order, records may lie anywhere in the file. Touching them all first overlaps the cache misses.
-    let lines = spans.iter().flat_map(|span| span.of(text).as_bytes().iter().step_by(64).take(8));
+/// In id order, records may lie anywhere in the file. Touching them all first overlaps the cache misses.
+fn touch(text: &str, spans: &[Span]) {
+    let lines = spans.iter().flat_map(|span| text.as_bytes()[span.start as usize..span.end as usize].iter().step_by(64).take(8));
     std::hint::black_box(lines.fold(0, |all, byte| all | byte));
+}
+
+fn tokenise(text: &str, spans: &[Span], trees: &mut Vec<Tree>) {
+    touch(text, spans);
     trees.resize_with(spans.len(), Tree::default);
     for (tree, &span) in trees.iter_mut().zip(spans) {
         tree.read(text, span, Extent::ALL);

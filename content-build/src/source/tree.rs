@@ -86,6 +86,12 @@ impl Tree {
         found.map(|index| Some(self.root(text).sibling(index?)))
     }
 
+    /// Brings tokens that another core wrote into this one's cache, with the misses overlapped.
+    pub(super) fn touch(&self) {
+        let lines = self.0.iter().step_by(64 / size_of::<Token>());
+        std::hint::black_box(lines.fold(0, |all, token| all | token.span.start));
+    }
+
     pub fn root<'a>(&'a self, text: &'a str) -> Node<'a> {
         Node { text, tokens: &self.0, index: 0 }
     }

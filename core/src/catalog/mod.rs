@@ -187,9 +187,10 @@ impl Catalog {
     #[inline(always)]
     pub fn approved_level(&self, id: LevelId) -> Option<Level<'_>> {
         let progress = self.progress.get(self.model.tables().len() + id.index())?;
-        let blob =
-            (progress.load(Ordering::Relaxed) == APPROVED).then(|| self.level_blob(id.index()));
-        Some(Level { catalog: self, id, blob: blob?.ok()? })
+        if progress.load(Ordering::Relaxed) != APPROVED {
+            return None;
+        }
+        Some(Level { catalog: self, id, blob: self.level_blob(id.index()).ok()? })
     }
 
     /// The size of the part of the pack that loading a level reads.

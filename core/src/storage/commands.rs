@@ -109,6 +109,7 @@ impl Commands<'_> {
     /// Gives handles to the rows of a table that have been written, up to `end`, which is within its capacity.
     #[inline(always)]
     fn number(&mut self, index: usize, end: usize) -> EntitySlice<'_> {
+ self.pending.touches_tables = true;
         let (registry, pending) = (self.registry, &mut self.pending.tables[index]);
         let (table, start) = (&registry.tables[index], std::mem::replace(&mut pending.end, end));
         let (rows, slots) = (table.slots.start(), registry.slots.start());
@@ -150,12 +151,14 @@ impl Commands<'_> {
         }
         pending.doomed[pending.doomed_len] = self.registry.packing.pack(table, row);
         pending.doomed_len += 1;
+pending.touches_tables = true;
         true
     }
 
     /// Despawns each of a batch, passing over stale handles. It is faster than despawning one at a time.
     #[inline]
     pub fn despawn_batch(&mut self, batch: impl IntoIterator<Item = Entity>) {
+self.pending.touches_tables = true;
         let locator = self.pending.locator(self.registry);
         let (mut locations, mut len) = ([0; 256], 0);
         for entity in batch {
@@ -270,6 +273,7 @@ impl Commands<'_> {
     /// Returns whether any handle was not stale.
     #[inline(always)]
     fn withdraw(&mut self, sparse: usize, batch: impl IntoIterator<Item = Entity>) -> bool {
+self.pending.touches_tables = true;
         let (locator, tables, mut any) =
             (self.pending.locator(self.registry), &mut *self.pending.tables, false);
         let mut batch = batch.into_iter().peekable();
@@ -298,7 +302,7 @@ impl Commands<'_> {
         let (table, (word, bit)) = (&mut self.pending.tables[table], bit(row));
         if let Some(word) = table.snapping.get_mut(word) {
             *word |= bit;
-            table.any_masks = true;
+            (table.any_masks, self.pending.touches_tables) = (true, true);
         }
         true
     }

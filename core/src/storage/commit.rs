@@ -20,10 +20,15 @@ impl Store {
         self.pending.mark_doomed(self.registry.packing);
         let mut changed = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
+        if std::mem::take(&mut self.pending.touches_tables) {
         for index in 0..self.registry.tables.len() {
             self.commit_masks(index);
             changed |= self.commit_rows(index);
         }
+        }
+        debug_assert!(self.pending.tables.iter_mut().zip(&self.registry.tables).all(|(pending, table)| {
+            pending.end == table.len && !pending.any_masks && !*pending.any_dying.get_mut()
+        }));
         self.registry.minted = self.pending.minted;
         self.registry.bindings.publish(&mut self.pending.staged);
         changed
@@ -31,7 +36,7 @@ impl Store {
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
     pub fn discard(&mut self) {
-        self.pending.doomed_len = 0;
+        (self.pending.doomed_len, self.pending.touches_tables) = (0, true);
         self.pending.staged.clear();
         for queue in &mut self.pending.additions {
             queue.high_water = queue.high_water.max(std::mem::take(&mut queue.len));
@@ -233,12 +238,15 @@ impl SparseColumn {
     fn add(&mut self, rows: impl Iterator<Item = u64>, values: &[u8]) -> usize {
         let (bytes, present, size) =
             (&mut *self.column.bytes, &mut *self.present, self.column.size);
-        by_size!(size => rows.fold(0, |added, row| {
+        let mut added = 0;
+        // A closure would take the size by reference, and it would no longer be a constant.
+        by_size!(size => for row in rows {
             let (row, (word, bit)) = (row as usize, bit(row as usize));
             bytes[row * size..][..size].copy_from_slice(&values[added * size..][..size]);
             present[word] |= bit;
-            added + 1
-        }))
+            added += 1;
+        });
+        added
     }
 }
 

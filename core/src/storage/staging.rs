@@ -98,6 +98,7 @@ pub(super) fn stage(
     chunks: usize,
     run: impl FnOnce(Stage<'_>),
 ) -> Result<(), Fault> {
+commands.pending.touches_tables = true;
     let staging = &mut commands.pending.staging;
     *staging.claimed.get_mut() = chunks * LINK;
     staging.fits()?;

@@ -144,6 +144,8 @@ pub(super) struct Pending {
     /// the cache miss of the one before.
     pub doomed: [u32; 64],
     pub doomed_len: usize,
+    /// Whether any table may have changes that wait. If none has, commit does not visit them.
+    pub touches_tables: bool,
 }
 
 impl Pending {
