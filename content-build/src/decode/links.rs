@@ -90,9 +90,12 @@ impl Decoder<'_> {
         let has = |ordinal: usize, component| makeup(ordinal).components.contains(component);
         // In a large level, asking each of a few makeups is cheaper than the cache miss for the target's own.
         let all_have = |component| {
-            roster.makeups.len() <= 8 && roster.makeups.iter().all(|makeup| makeup.components.contains(component))
+            roster.makeups.len() <= 8
+                && roster.makeups.iter().all(|makeup| makeup.components.contains(component))
         };
-        let Some(&lacking) = requires.iter().find(|component| !all_have(*component) && !has(ordinal as usize, component))
+        let Some(&lacking) = requires
+            .iter()
+            .find(|component| !all_have(*component) && !has(ordinal as usize, component))
         else {
             self.blob.links += 1;
             return Some(ordinal);

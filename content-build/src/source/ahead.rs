@@ -15,8 +15,8 @@ pub(crate) fn read_ahead(
     while !batch.is_empty() {
         let (first, coming) = (spans.len() - rest.len() - batch.len(), take_batch(&mut rest));
         let mut decode = || {
- touch(text, batch);
- ready[..batch.len()].iter().for_each(Tree::touch);
+            touch(text, batch);
+            ready[..batch.len()].iter().for_each(Tree::touch);
             (first..)
                 .zip(&ready[..batch.len()])
                 .for_each(|(index, tree)| visit(index, tree.root(text)))
@@ -40,7 +40,9 @@ fn take_batch<'a>(spans: &mut &'a [Span]) -> &'a [Span] {
 
 /// In id order, records may lie anywhere in the file. Touching them all first overlaps the cache misses.
 fn touch(text: &str, spans: &[Span]) {
-    let lines = spans.iter().flat_map(|span| text.as_bytes()[span.start as usize..span.end as usize].iter().step_by(64).take(8));
+    let lines = spans.iter().flat_map(|span| {
+        text.as_bytes()[span.start as usize..span.end as usize].iter().step_by(64).take(8)
+    });
     std::hint::black_box(lines.fold(0, |all, byte| all | byte));
 }
 

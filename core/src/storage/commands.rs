@@ -109,7 +109,7 @@ impl Commands<'_> {
     /// Gives handles to the rows of a table that have been written, up to `end`, which is within its capacity.
     #[inline(always)]
     fn number(&mut self, index: usize, end: usize) -> EntitySlice<'_> {
- self.pending.touches_tables = true;
+        self.pending.touches_tables = true;
         let (registry, pending) = (self.registry, &mut self.pending.tables[index]);
         let (table, start) = (&registry.tables[index], std::mem::replace(&mut pending.end, end));
         let (rows, slots) = (table.slots.start(), registry.slots.start());
@@ -151,14 +151,14 @@ impl Commands<'_> {
         }
         pending.doomed[pending.doomed_len] = self.registry.packing.pack(table, row);
         pending.doomed_len += 1;
-pending.touches_tables = true;
+        pending.touches_tables = true;
         true
     }
 
     /// Despawns each of a batch, passing over stale handles. It is faster than despawning one at a time.
     #[inline]
     pub fn despawn_batch(&mut self, batch: impl IntoIterator<Item = Entity>) {
-self.pending.touches_tables = true;
+        self.pending.touches_tables = true;
         let locator = self.pending.locator(self.registry);
         let (mut locations, mut len) = ([0; 256], 0);
         for entity in batch {
@@ -273,7 +273,7 @@ self.pending.touches_tables = true;
     /// Returns whether any handle was not stale.
     #[inline(always)]
     fn withdraw(&mut self, sparse: usize, batch: impl IntoIterator<Item = Entity>) -> bool {
-self.pending.touches_tables = true;
+        self.pending.touches_tables = true;
         let (locator, tables, mut any) =
             (self.pending.locator(self.registry), &mut *self.pending.tables, false);
         let mut batch = batch.into_iter().peekable();

@@ -21,14 +21,16 @@ impl Store {
         let mut changed = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
         if std::mem::take(&mut self.pending.touches_tables) {
-        for index in 0..self.registry.tables.len() {
-            self.commit_masks(index);
-            changed |= self.commit_rows(index);
+            for index in 0..self.registry.tables.len() {
+                self.commit_masks(index);
+                changed |= self.commit_rows(index);
+            }
         }
-        }
-        debug_assert!(self.pending.tables.iter_mut().zip(&self.registry.tables).all(|(pending, table)| {
-            pending.end == table.len && !pending.any_masks && !*pending.any_dying.get_mut()
-        }));
+        debug_assert!(self.pending.tables.iter_mut().zip(&self.registry.tables).all(
+            |(pending, table)| {
+                pending.end == table.len && !pending.any_masks && !*pending.any_dying.get_mut()
+            }
+        ));
         self.registry.minted = self.pending.minted;
         self.registry.bindings.publish(&mut self.pending.staged);
         changed

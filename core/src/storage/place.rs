@@ -252,7 +252,7 @@ impl<'a> Commands<'a> {
     }
 
     fn put_in_use(&mut self, level: Level<'a>, start: usize) {
-self.pending.touches_tables = true;
+        self.pending.touches_tables = true;
         for (index, group) in level.blob().groups.iter().enumerate() {
             let Some(table) = self.table_for(index, group) else { continue };
             let table = &mut self.pending.tables[table];

@@ -283,7 +283,7 @@ fn carve(
         staged: Staged::default(),
         doomed: [0; _],
         doomed_len: 0,
-touches_tables: false,
+        touches_tables: false,
     };
     Ok((registry, pending, capacities.feed.then(|| Feed::new(slot_count, births, carver))))
 }

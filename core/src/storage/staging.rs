@@ -98,7 +98,7 @@ pub(super) fn stage(
     chunks: usize,
     run: impl FnOnce(Stage<'_>),
 ) -> Result<(), Fault> {
-commands.pending.touches_tables = true;
+    commands.pending.touches_tables = true;
     let staging = &mut commands.pending.staging;
     *staging.claimed.get_mut() = chunks * LINK;
     staging.fits()?;
@@ -167,7 +167,9 @@ impl Deferred<'_> {
     #[inline]
     pub fn despawn_at(&mut self, handles: EntitySlice<'_>, row: usize) {
         let found = self.stage.registry.tables.iter().enumerate().find_map(|(index, table)| {
-            let offset = std::ptr::from_ref(&handles.rows[row]).addr().wrapping_sub(table.slots.start().addr());
+            let offset = std::ptr::from_ref(&handles.rows[row])
+                .addr()
+                .wrapping_sub(table.slots.start().addr());
             Some((index, offset / size_of::<u32>())).filter(|&(_, row)| row < table.len)
         });
         found.into_iter().for_each(|(table, row)| self.doom(table, row));

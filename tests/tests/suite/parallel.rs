@@ -80,6 +80,40 @@ fn spawns_despawns_and_events_match_a_plain_loop_on_any_threads() {
 }
 
 #[test]
+fn despawning_by_row_is_despawning_by_handle_and_spares_another_world() {
+    let play = |by_row: bool| {
+        let game = things::game(3000).system(move |t| {
+            let things = t.entities.query::<(Entity, &Number)>().chunk_rows(64);
+            things.par_slices_with(&mut t.commands, &mut t.events, |(handles, numbers), out| {
+                for row in (0..numbers.len()).filter(|&row| numbers[row].0 % 3 == 0) {
+                    if by_row {
+                        out.despawn_at(handles, row)
+                    } else {
+                        _ = out.despawn(handles.at(row))
+                    }
+                }
+            })
+        });
+        let mut engine = things::engine(&game, Limits::default().threads(2));
+        things::fill(&mut engine, 1500, 600);
+        engine.step(&[]).unwrap();
+        engine
+    };
+    let other = play(true);
+    assert_eq!((other.world().living(), other.world().hash()), (1400, play(false).world().hash()));
+
+    let game = things::game(10).system(move |t| {
+        t.entities.query::<&Number>().par_slices_with(&mut t.commands, &mut t.events, |_, out| {
+            other.world().entities().read::<Entity>().slices(|handles| out.despawn_at(handles, 0));
+        })
+    });
+    let mut engine = things::engine(&game, Limits::default());
+    things::fill(&mut engine, 5, 5);
+    engine.step(&[]).unwrap();
+    assert_eq!(engine.world().living(), 10);
+}
+
+#[test]
 fn a_table_too_long_for_the_cache_is_still_visited_once() {
     let game = things::game(140_001).system(|t| {
         t.entities.query::<&mut Number>().for_each(|number| number.0 += 1);

@@ -247,3 +247,13 @@ fn a_failed_write_names_the_file_and_touches_nothing() {
         (save.hash(), 1)
     );
 }
+
+#[cfg(unix)]
+#[test]
+fn a_private_save_stays_private_when_it_is_replaced() {
+    use std::os::unix::fs::PermissionsExt;
+    let (file, save) = (tempfile::NamedTempFile::new().unwrap(), stormy().save().unwrap());
+    std::fs::set_permissions(&file, PermissionsExt::from_mode(0o600)).unwrap();
+    save.write(file.path()).unwrap();
+    assert_eq!(file.path().metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
