@@ -17,8 +17,9 @@ use crate::diagnostics::{Code, Fault, Faults, Report};
 use crate::json::schema_json;
 use crate::limits::{Gauge, Limit, Limits};
 use crate::migrate;
-use crate::output::{Rewrite, format};
-use crate::source::{Document, Reader, Root};
+use crate::output::format;
+use crate::source::{Document, Node, Reader, Root};
+use crate::text::Rewrite;
 
 /// Compiles one content root. Files are read and compiled in parallel, on rayon's current pool.
 ///
@@ -181,14 +182,20 @@ impl Compiler {
         Ok((faults.report(&self.root, &gauge), rewrites))
     }
 
-    /// Any fault is found again when the project is read under them.
-    fn project_limits(&self) -> Option<Limits> {
+    /// Whether its project extends another.
+    #[doc(hidden)]
+    pub fn is_layer(&self) -> bool {
+        self.peek(|project, _| project.get("extends").is_some()) == Some(true)
+    }
+
+    /// A first look at the project's file. Any fault is found again when that is read in earnest.
+    fn peek<R>(&self, read: impl FnOnce(Node<'_>, &mut Reader<'_>) -> R) -> Option<R> {
         let gauge = Gauge::new(self.limits);
         let (root, mut faults) = (Root::new(&self.root, &gauge).ok()?, Faults::new(&gauge));
         let document =
             Document::parse(PROJECT_FILE, root.read(PROJECT_FILE).ok()??, 2, &gauge, &mut faults)
                 .ok()?;
-        Some(project::limits(document.root(), &mut Reader::new(&document.source, &mut faults)))
+        Some(read(document.root(), &mut Reader::new(&document.source, &mut faults)))
     }
 
     fn unopened(&self, error: io::Error) -> io::Error {
@@ -203,7 +210,7 @@ impl Compiler {
         work: impl FnOnce(&mut Run<'_, '_>) -> Option<R>,
     ) -> io::Result<(Report, Option<R>, Vec<PathBuf>)> {
         let in_root = |error| self.unopened(error);
-        let gauge = Gauge::new(self.limits.or(self.project_limits().unwrap_or_default()));
+        let gauge = Gauge::new(self.limits.or(self.peek(project::limits).unwrap_or_default()));
         let (root, mut faults) =
             (Root::new(&self.root, &gauge).map_err(in_root)?, Faults::new(&gauge));
         let document = match root.read(PROJECT_FILE) {

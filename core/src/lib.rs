@@ -2,8 +2,8 @@
 //!
 //! The modules, in the order that data flows through them:
 //!
-//! 1. [`plain`]: the types that game data is made of, which describe themselves.
-//! 2. [`schema`]: that description as data.
+//! 1. [`schema`]: a description of a game's data, as data.
+//! 2. [`plain`]: the types that game data is made of, which describe themselves in those terms.
 //! 3. [`model`]: the schema with every name resolved and every byte placed.
 //! 4. [`pack`]: the file format, which [`author`] writes from Rust values.
 //! 5. [`catalog`]: a pack and its layers, verified against a model, and read in place.

@@ -8,7 +8,7 @@ use precast_core::finding::Finding;
 use precast_core::pack::PackError;
 use precast_core::plain::SmallText;
 use precast_core::save::SaveError;
-use precast_core::storage::StoreError;
+use precast_core::storage::CapacityError;
 
 /// Why a pack file could not be opened.
 #[derive(Debug, thiserror::Error)]
@@ -52,7 +52,7 @@ pub enum LoadError {
     Pack(PackError),
     /// A kind's capacity does not suit the level.
     #[error(transparent)]
-    Capacity(StoreError),
+    Capacity(CapacityError),
     /// The system refused memory.
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
@@ -60,6 +60,7 @@ pub enum LoadError {
     #[error(
         "the next world needs at least {needed} bytes with what is loaded already, and the budget is {budget}; raise it with `Limits::memory`"
     )]
+    #[non_exhaustive]
     OverBudget {
         /// In bytes.
         needed: usize,
@@ -68,6 +69,7 @@ pub enum LoadError {
     },
     /// The host could not prepare an asset that is not optional.
     #[error("could not prepare the asset `{key}`: {cause}")]
+    #[non_exhaustive]
     Asset {
         /// The asset's key.
         key: String,
@@ -94,6 +96,7 @@ pub enum LoadError {
     OtherGame,
     /// A kind's recipe refused the entity with this authored id.
     #[error("the recipe of `{kind}` refused entity `{entity}`: {cause}")]
+    #[non_exhaustive]
     Recipe {
         /// The kind's id.
         kind: &'static str,
@@ -107,6 +110,7 @@ pub enum LoadError {
     Populate(NamedFault),
     /// One of the game's invariants does not hold in the new world.
     #[error("the world breaks the invariant `{name}`: {cause}")]
+    #[non_exhaustive]
     Invariant {
         /// The invariant's path.
         name: &'static str,
@@ -115,6 +119,7 @@ pub enum LoadError {
     },
     /// A level that was to be prepared for placing has a fault that would show only once placed.
     #[error("the level `{level}` cannot be placed: {cause}")]
+    #[non_exhaustive]
     Unplaceable {
         /// The level's id.
         level: String,
@@ -157,9 +162,9 @@ impl From<SaveError> for LoadError {
     }
 }
 
-impl From<StoreError> for LoadError {
-    fn from(error: StoreError) -> Self {
-        if let StoreError::OutOfMemory(error) = error {
+impl From<CapacityError> for LoadError {
+    fn from(error: CapacityError) -> Self {
+        if let CapacityError::OutOfMemory(error) = error {
             error.into()
         } else {
             Self::Capacity(error)
@@ -174,6 +179,7 @@ pub enum FrameError {
     /// A system returned a fault. That tick's events, spawns and despawns were dropped; what it
     /// wrote to components stands. The world can be read, and ticks no more until it is replaced.
     #[error("system `{system}` failed in tick {tick}: {cause}")]
+    #[non_exhaustive]
     Faulted {
         /// The system's path.
         system: &'static str,

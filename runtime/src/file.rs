@@ -27,10 +27,10 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut temporary = tempfile::Builder::new()
         .prefix(".precast-")
         .make_in(folder, |path| File::create_new(path))?;
-    temporary.write_all(bytes)?;
     if let Ok(old) = path.metadata() {
         temporary.as_file().set_permissions(old.permissions())?;
     }
+    temporary.write_all(bytes)?;
     temporary.as_file().sync_all()?;
     // Unlike `persist`, this replaces a file that is open on Windows too.
     fs::rename(temporary.path(), &path)?;

@@ -93,7 +93,7 @@ pub use precast_core::pack::PackError;
 pub use precast_core::parallel::Executor;
 pub use precast_core::plain::{
     Asset, Component, Def, Definition, Entity, FarLink, Kind, LevelId, Link, List, Map, Maybe,
-    Nested, Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Uuid,
+    Nested, Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Union, Uuid,
 };
 pub use precast_core::random::{Rng, Stream};
 pub use precast_core::replay::{Cut, ReplayError};
@@ -126,8 +126,8 @@ pub use precast_core::storage::Commands;
 ///
 pub use precast_core::storage::Query;
 pub use precast_core::storage::{
-    Attachment, Binding, Change, Deferred, Entities, EntitiesRef, EntitySlice, Event, Events,
-    Fetch, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, StoreError, With, Without,
+    Attachment, Binding, CapacityError, Change, Deferred, Entities, EntitiesRef, EntitySlice,
+    Event, Events, Fetch, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, With, Without,
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 

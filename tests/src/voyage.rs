@@ -151,7 +151,7 @@ pub fn game() -> Game {
         .populate(|world| Ok(world.timers.every(3, Bell(0)).map(drop)?))
         .invariant(|world| world.find("dinghy").map(drop).map_err(Fault::from))
         .begin_play(|t| {
-            t.instance.get_mut::<Log>().arrivals += 1;
+            t.instance_state.get_mut::<Log>().arrivals += 1;
             t.events.emit(HORN)?;
             Ok(t.events.emit(Hail::Arrived)?)
         })
@@ -159,7 +159,7 @@ pub fn game() -> Game {
         .hierarchy::<Tow>()
         .collision(Collision::default().bodies::<&Spot>(|spot| Collider::circle(spot.0, 0.6)))
         .end_play(|t| {
-            t.instance.get_mut::<Log>().departures += 1;
+            t.instance_state.get_mut::<Log>().departures += 1;
             Ok(t.events.emit(Hail::Leaving)?)
         })
         .mode(convoy)
@@ -228,7 +228,7 @@ pub fn reach(engine: &mut Engine, dock: &mut Dock, ticket: Ticket, stage: Stage)
 }
 
 pub fn log(engine: &Engine) -> (u32, u32) {
-    let Log { arrivals, departures } = *engine.instance().get();
+    let Log { arrivals, departures } = *engine.instance_state().get();
     (arrivals, departures)
 }
 

@@ -243,7 +243,7 @@ fn letters_makes_no_heap_call() {
         };
         assert_eq!(heap_calls(frame), [0; 3]);
     }
-    assert!(engine.instance().get::<letters::Diary>().finished);
+    assert!(engine.instance_state().get::<letters::Diary>().finished);
 }
 
 fn placing_and_looking_up_make_no_heap_call() {

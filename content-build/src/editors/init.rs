@@ -13,8 +13,8 @@ use super::vocabulary::{Owner, Vocabulary, choice, integer, list, named, number,
 use crate::conventions::PROJECT_FILE;
 use crate::diagnostics::{Code, Fault, Faults};
 use crate::json::canonical;
-use crate::output::Rewrite;
 use crate::source::Root;
+use crate::text::Rewrite;
 use crate::text::{Source, Span};
 
 const SCHEMA_FILE: &str = "schema.json";

@@ -4,11 +4,10 @@ use glam::DVec2;
 use precast_core::model::Model;
 use precast_core::value::Value;
 
-use super::Level;
-use super::entity;
 use super::made::{Json, Made, Text};
 use super::sketch::{Content, Datum, Field, Sketch, Word, find};
 use super::values::{Converter, property_of};
+use super::{Level, entity};
 use crate::conventions::{LEVEL_TABLE, OUTLINE_LEVELS, SETTINGS};
 use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::limits::Gauge;

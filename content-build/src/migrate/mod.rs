@@ -12,9 +12,9 @@ use crate::content::level::{self, Form};
 use crate::content::{Assembled, Inputs};
 use crate::conventions::OUTLINE_LEVELS;
 use crate::diagnostics::{Code, Fault, Faults, quoted};
-use crate::output::{Object, Record, Rewrite};
+use crate::output::{Object, Record};
 use crate::source::Document;
-use crate::text::{Place, Span};
+use crate::text::{Place, Rewrite, Span};
 
 /// The bytes of the manifest, if there is one yet.
 pub(crate) fn read_manifest(path: &Path) -> io::Result<Option<Vec<u8>>> {

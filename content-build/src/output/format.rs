@@ -3,7 +3,6 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use precast_core::catalog::{Catalog, EntityValues, Level};
 use precast_core::pack::PackError;
@@ -15,19 +14,7 @@ use crate::content::{Assembled, Inputs, assets, project};
 use crate::conventions::level_component;
 use crate::json::{JsonWriter, text};
 use crate::source::{Document, Extent, Node, Tree};
-use crate::text::Span;
-
-/// New contents for a file.
-#[derive(Debug)]
-#[non_exhaustive]
-pub struct Rewrite {
-    /// The file, from the content root.
-    pub name: String,
-    /// Where it is.
-    pub path: PathBuf,
-    /// What it should hold.
-    pub text: String,
-}
+use crate::text::{Rewrite, Span};
 
 /// The table and row of each record in a file, by where it starts. One that several tables read has
 /// no one canonical form, and is kept as written, as are a layer's.

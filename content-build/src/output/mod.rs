@@ -12,7 +12,6 @@ mod svg;
 pub use c_header::c_header;
 pub use diff::{Diff, FieldChange, Names, diff};
 pub use dump::{dump, dump_save};
-pub use format::Rewrite;
 pub(crate) use format::format;
 pub use json_schema::json_schemas;
 pub(crate) use record::{Object, Record};

@@ -31,10 +31,10 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<bool> {
     let mut temporary = tempfile::Builder::new()
         .prefix(".precast-")
         .make_in(folder, |path| File::create_new(path))?;
-    temporary.as_file_mut().write_all(bytes)?;
     if let Some(old) = old {
         temporary.as_file().set_permissions(old.permissions())?;
     }
+    temporary.as_file_mut().write_all(bytes)?;
     temporary.as_file().sync_all()?;
     // Unlike `persist`, this replaces a file that is open on Windows too.
     fs::rename(temporary.path(), &path)?;

@@ -3,6 +3,7 @@
 mod origins;
 mod strings;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use origins::Origins;
@@ -66,4 +67,16 @@ pub(crate) struct Place {
 pub(crate) fn is_xml(name: &str) -> bool {
     let extension = name.rsplit('.').next().unwrap_or_default();
     ["tmx", "tsx", "tx", "xml"].iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
+
+/// New contents for a file.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rewrite {
+    /// The file, from the content root.
+    pub name: String,
+    /// Where it is.
+    pub path: PathBuf,
+    /// What it should hold.
+    pub text: String,
 }

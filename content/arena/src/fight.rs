@@ -81,7 +81,7 @@ pub fn reap(t: &mut Tick) -> Result<(), Fault> {
     for (entity, fighter, player) in t.entities.read::<(Entity, &Fighter, Option<With<Hero>>)>() {
         if fighter.health == 0 {
             t.commands.despawn(entity);
-            let score = t.instance.get_mut::<Score>();
+            let score = t.instance_state.get_mut::<Score>();
             score.0 = score.0.saturating_add(player.is_none().into());
         }
     }

@@ -24,7 +24,7 @@ pub fn game() -> Game {
         .kind::<Menu>(1)
         .level_rule(one_player)
         .instance_state(Score(0))
-        .probe("score", |engine| engine.instance().get::<Score>().0.into())
+        .probe("score", |engine| engine.instance_state().get::<Score>().0.into())
         .host_asset("thud", "audio")
         .cue(THUD, "thud")
         .controllers::<Enemy>()

@@ -105,7 +105,7 @@ pub fn steer(t: &mut Tick) -> Result<(), Fault> {
 
 pub fn touch(t: &mut Tick) -> Result<(), Fault> {
     let (players, things) = t.entities.split::<(&mut Place, &mut Motion)>();
-    let (diary, mut destination) = (t.instance.get_mut::<Diary>(), None);
+    let (diary, mut destination) = (t.instance_state.get_mut::<Diary>(), None);
     for (place, motion) in players {
         let mut is_set_back = place.position.y < t.level.bounds().min.y;
         let touched = t.space.overlapping::<16>(body(place.position).meets(channel::THINGS));

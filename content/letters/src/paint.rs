@@ -58,7 +58,7 @@ pub fn paint(engine: &mut Engine, canvas: &mut Canvas) {
         });
     }
     match world.resources().get::<Reading>().0.get() {
-        _ if engine.instance().get::<Diary>().finished => canvas.caption(&["The end"]),
+        _ if engine.instance_state().get::<Diary>().finished => canvas.caption(&["The end"]),
         Some(letter) => {
             canvas.caption(&[&world.revision()[letter.content], &world.revision()[letter.response]])
         }

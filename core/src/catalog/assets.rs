@@ -18,7 +18,7 @@ pub struct AssetInfo<'a> {
 
 impl<'a> AssetInfo<'a> {
     /// The value that components hold for it.
-    pub fn id(self) -> Asset {
+    pub fn asset(self) -> Asset {
         self.id
     }
 

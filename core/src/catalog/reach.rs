@@ -91,7 +91,7 @@ impl Level<'_> {
         search.failure?;
         let mut reached = try_vec(search.assets.iter().filter(|&&reached| reached).count())?;
         reached.extend(
-            catalog.assets().map(|asset| asset.id()).filter(|id| search.assets[id.index()]),
+            catalog.assets().map(|info| info.asset()).filter(|id| search.assets[id.index()]),
         );
         Ok(reached)
     }

@@ -9,6 +9,7 @@ use crate::plain::{Def, Definition, Span};
 
 /// The key of a definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub enum Key<'a> {
     /// Of a table whose key is an integer.
     Integer(i128),

@@ -2,11 +2,12 @@
 //! so rkyv's check takes bounded stack.
 #![allow(missing_docs)]
 
-use crate::schema::tokens::Token;
 use rkyv::rancor::Fallible;
 use rkyv::ser::{Allocator, Writer, WriterExt};
 use rkyv::vec::{ArchivedVec, VecResolver};
 use rkyv::{Archive, Deserialize, Place, Serialize};
+
+use crate::schema::tokens::Token;
 
 /// Stands for "none" where a field holds an index.
 pub const NONE: u32 = u32::MAX;

@@ -25,7 +25,7 @@ impl Entity {
         [self.slot, self.generation]
     }
 
-    /// Names no entity.
+    /// Names no entity. Compare with `==`, since it cannot be a pattern.
     pub const NONE: Self = Self { slot: 0, generation: 0 };
 
     pub(crate) const FIRST_GENERATION: u32 = 1;

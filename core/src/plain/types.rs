@@ -6,11 +6,10 @@ use std::any::TypeId;
 use glam::{Quat, Vec2, Vec3, Vec4};
 use uuid::Uuid;
 
-use super::Declarations;
 use super::layout::{Flag1, Flag2, Flag4, Flag8, Flag16};
 use super::{
-    Asset, Def, Definition, Entity, FarLink, LevelId, Link, List, Map, Maybe, Nested, Plain,
-    Record, Requirement, SmallList, SmallText, Tagged, Text, Union,
+    Asset, Declarations, Def, Definition, Entity, FarLink, LevelId, Link, List, Map, Maybe, Nested,
+    Plain, Record, Requirement, SmallList, SmallText, Tagged, Text, Union,
 };
 use crate::identity::{DocumentId, InstanceId, SourceObjectId};
 use crate::schema::{Count, Property, Range, Type, Vector};

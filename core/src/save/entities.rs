@@ -345,7 +345,7 @@ fn write_newcomers(
 
 fn unauthored(why: Unauthored, level: Level<'_>) -> SaveError {
     match why {
-        Unauthored::Store(crate::storage::StoreError::OutOfMemory(error)) => error.into(),
+        Unauthored::Store(crate::storage::CapacityError::OutOfMemory(error)) => error.into(),
         Unauthored::Store(error) => {
             SaveError::incompatible(format_args!("`{}`", level.name()), error)
         }

@@ -32,8 +32,7 @@ use crate::envelope::{Envelope, Refusal};
 use crate::fault::OutOfMemory;
 use crate::model::Model;
 use crate::pack::PackError;
-use crate::schema::Schema;
-use crate::schema::tokens;
+use crate::schema::{Schema, tokens};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"PCSAVE\r\x1a", version: 1 };
 

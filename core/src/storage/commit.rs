@@ -264,8 +264,7 @@ mod tests {
     use crate::model::Model;
     use crate::pack::Archive;
     use crate::parallel::Serial;
-    use crate::plain::Declarations;
-    use crate::plain::{Entity, LevelId};
+    use crate::plain::{Declarations, Entity, LevelId};
     use crate::storage::{Capacities, Store};
 
     #[derive(Clone, Copy, Component)]

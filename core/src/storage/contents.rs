@@ -5,7 +5,7 @@ use glam::Vec3;
 use super::bindings::Placement;
 use super::place::{Settler, set_of};
 use super::store::{Registry, Slot, Store, bit, rows_in};
-use super::{Capacities, Instance, StoreError};
+use super::{Capacities, CapacityError, Instance};
 use crate::catalog::Level;
 use crate::fault::{Fault, Full, Pool};
 use crate::memory::budget::{Budget, finish};
@@ -23,7 +23,7 @@ pub(crate) struct Roll {
 
 /// Why a level's own values could not be worked out.
 pub(crate) enum Unauthored {
-    Store(StoreError),
+    Store(CapacityError),
     /// The entity, as the level numbers it, that a recipe refused.
     Recipe(Entity, Fault),
 }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::reserve::{Capacities, StoreError};
+use super::reserve::{Capacities, CapacityError};
 use super::store::{Column, Registry, Slot, Store, bit};
 use crate::catalog::Level;
 use crate::memory::budget::Budget;
@@ -20,7 +20,7 @@ impl Store {
         level: Level<'_>,
         capacities: &Capacities<'_>,
         budget: &mut Budget<'_>,
-    ) -> Result<Self, StoreError> {
+    ) -> Result<Self, CapacityError> {
         let (mut store, executor) =
             (Self::reserve(level, capacities, budget).await?, budget.executor);
         let mut populated = false;

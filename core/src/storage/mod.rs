@@ -47,6 +47,6 @@ pub use parents::{Attachment, Parents};
 pub use previous::Previous;
 pub use query::{Iter, Query};
 pub use recipes::Recipe;
-pub use reserve::{Capacities, StoreError};
+pub use reserve::{Capacities, CapacityError};
 pub use staging::Deferred;
 pub use store::{Memory, Store};

@@ -77,7 +77,7 @@ impl Capacities<'_> {
 /// Why a level's entities could not be stored.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
-pub enum StoreError {
+pub enum CapacityError {
     /// The level places more of a kind than its capacity.
     #[error(
         "the level places {placed} `{kind}` entities, and their pool holds {capacity}; raise it with `Limits::capacity`"
@@ -113,7 +113,7 @@ impl Store {
         level: Level<'_>,
         capacities: &Capacities<'_>,
         budget: &mut Budget<'_>,
-    ) -> Result<Self, StoreError> {
+    ) -> Result<Self, CapacityError> {
         let rows = table_capacities(level, capacities)?;
         #[allow(unsafe_code)]
         // SAFETY: the buffers go into the store beside the region, which is only kept to be dropped.
@@ -145,7 +145,7 @@ impl Store {
 fn table_capacities(
     level: Level<'_>,
     capacities: &Capacities<'_>,
-) -> Result<Vec<usize>, StoreError> {
+) -> Result<Vec<usize>, CapacityError> {
     let groups = &level.blob().groups;
     let tables = groups.len().saturating_add(capacities.spare_tables);
     let (mut rows, mut slots_left) = (try_vec(tables)?, u32::MAX as usize);
@@ -155,10 +155,10 @@ fn table_capacities(
             ((capacities.rows)(index, placed), Packing::new(tables).retired_row().min(slots_left));
         let kind = || level.catalog().model().kind_id(index).to_owned();
         if capacity < placed {
-            return Err(StoreError::TooSmall { kind: kind(), placed, capacity });
+            return Err(CapacityError::TooSmall { kind: kind(), placed, capacity });
         }
         if capacity > most {
-            return Err(StoreError::TooLarge { kind: kind(), capacity, most });
+            return Err(CapacityError::TooLarge { kind: kind(), capacity, most });
         }
         slots_left -= capacity;
         rows.push(capacity);

@@ -13,12 +13,12 @@ pub(crate) type Probe = (&'static str, Arc<dyn Fn(&Engine) -> f64 + Send + Sync>
 /// The game instance.
 impl Engine {
     /// The values that survive travel.
-    pub fn instance(&self) -> &Resources {
+    pub fn instance_state(&self) -> &Resources {
         &self.instance.state
     }
 
     /// The values that survive travel, to change. This ends a recording.
-    pub fn instance_mut(&mut self) -> &mut Resources {
+    pub fn instance_state_mut(&mut self) -> &mut Resources {
         self.cut_recording(Cut::Edited);
         &mut self.instance.state
     }

@@ -25,6 +25,7 @@ pub enum PlaybackError {
     },
     /// The hashes agreed after `agreed` ticks, if ever, and not after `tick`.
     #[error("{}; the game's code or limits are not those that it was recorded with, or do not run alike", parting(*.agreed, *.tick))]
+    #[non_exhaustive]
     Diverged {
         /// The last count of ticks at which they agreed.
         agreed: Option<u64>,

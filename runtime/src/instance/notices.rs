@@ -9,6 +9,7 @@ use crate::{FrameError, Phase, Stage, Ticket};
 #[non_exhaustive]
 pub enum Notice<'a> {
     /// A load has entered a stage.
+    #[non_exhaustive]
     Stage {
         /// The load.
         ticket: Ticket,
@@ -16,6 +17,7 @@ pub enum Notice<'a> {
         stage: Stage,
     },
     /// An optional asset could not be prepared, and its placeholder, if it has one, is used.
+    #[non_exhaustive]
     AssetSkipped {
         /// The asset's key.
         key: &'a str,
@@ -23,11 +25,13 @@ pub enum Notice<'a> {
         cause: &'a str,
     },
     /// A world has ended play.
+    #[non_exhaustive]
     Closed {
         /// The level's id.
         level: &'a str,
     },
     /// A world has been published, and begins play next.
+    #[non_exhaustive]
     Opened {
         /// The level's id.
         level: &'a str,

@@ -9,10 +9,8 @@ use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::LevelId;
 use precast_core::storage::{Capacities, EventQueues, Store};
 
-use super::Stay;
 use super::hierarchy::Hierarchy;
-use super::{NamedFault, Timing, World, names, verified};
-use super::{Plan, Rules};
+use super::{NamedFault, Plan, Rules, Stay, Timing, World, names, verified};
 use crate::collision::Scene;
 use crate::content::Lease;
 use crate::{Controllers, LoadError, Play, Resources, Streams, Timers};

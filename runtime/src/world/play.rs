@@ -8,9 +8,7 @@ use precast_core::save::format::SavedPlay;
 use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::StateHasher;
 
-use super::Plan;
-use super::Stay;
-use super::World;
+use super::{Plan, Stay, World};
 
 /// How far a match has got. It has nothing to do with pause: a world ticks in every phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -5,8 +5,7 @@ use std::time::Duration;
 use precast_core::fault::Fault;
 use precast_core::storage::{EventQueues, Store};
 
-use super::{NamedFault, World, verified};
-use super::{Rules, Step, Work};
+use super::{NamedFault, Rules, Step, Work, World, verified};
 use crate::{Edit, FrameError, Inputs, Resources, Scratch, Space, Tick};
 
 /// How long one system has taken in this world.
@@ -166,7 +165,7 @@ impl World {
                     objects,
                     events: open.events.for_system(),
                     resources: &mut self.resources,
-                    instance,
+                    instance_state: instance,
                     play: &mut self.play,
                     controllers: &mut self.controllers,
                     timers: &mut self.timers,

@@ -37,7 +37,7 @@ pub struct Tick<'a> {
     /// The world's resources.
     pub resources: &'a mut Resources,
     /// The game instance's values, which survive travel.
-    pub instance: &'a mut Resources,
+    pub instance_state: &'a mut Resources,
     /// The phase, pause, camera and travel.
     pub play: &'a mut Play,
     /// Players and AI, and the entities that they possess.

@@ -11,6 +11,8 @@ use precast_core::save::format::{SavedTimer, SavedTimers};
 use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::{Events, StateHasher};
 
+use crate::Limits;
+
 /// Names a timer of one world. It is never reused, and the default names none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, crate::Record)]
 #[repr(C)]
@@ -39,7 +41,7 @@ pub(crate) struct TimerSpec {
 }
 
 impl TimerSpec {
-    pub fn within(self, limits: &crate::Limits) -> Self {
+    pub fn within(self, limits: &Limits) -> Self {
         Self { capacity: limits.timers_of(self.ty).unwrap_or(self.capacity), ..self }
     }
 

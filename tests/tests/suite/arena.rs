@@ -99,7 +99,7 @@ fn an_attack_hits_all_in_reach_then_waits_and_the_killed_do_not_strike() {
     play(&mut engine, 30, attack);
     assert_eq!(health(&engine, "tough"), 1);
     play(&mut engine, 1, attack);
-    assert_eq!((health(&engine, "tough"), *engine.instance().get::<Score>()), (0, Score(2)));
+    assert_eq!((health(&engine, "tough"), *engine.instance_state().get::<Score>()), (0, Score(2)));
 }
 
 #[test]
@@ -118,7 +118,11 @@ fn an_exit_travels_once_and_the_score_comes_along() {
     assert_eq!(engine.world().level().name(), "first-room");
     play(&mut engine, 6, charge);
     assert_eq!(
-        (engine.world().level().name(), engine.world().ticks(), *engine.instance().get::<Score>()),
+        (
+            engine.world().level().name(),
+            engine.world().ticks(),
+            *engine.instance_state().get::<Score>()
+        ),
         ("second-room", 5, Score(1))
     );
 }

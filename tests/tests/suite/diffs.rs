@@ -131,3 +131,12 @@ fn changes_are_listed_down_to_the_field() {
     );
     insta::assert_snapshot!("diff", run(&content, "diff old.pack content").stdout);
 }
+
+#[test]
+fn a_layer_s_content_root_is_compared_as_mounted() {
+    let arena = Content::copy_of(precast_tests::ARENA, None);
+    let layer = Content::copy_of(precast_tests::ARENA_MOD, None);
+    let diff =
+        run(&arena, &format!("diff content {} --format json", layer.root().display())).json();
+    assert_eq!(diff["levels"]["added"], json!(["cellar"]), "{diff}");
+}

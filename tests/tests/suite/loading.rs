@@ -132,7 +132,7 @@ fn an_optional_asset_takes_its_placeholder_and_a_required_one_fails_the_load() {
         Engine::start(&game, voyage::pack(&game, 9), None, Limits::default()).unwrap();
     let (sender, skipped) = std::sync::mpsc::channel();
     startup.subscribe(move |notice| {
-        if let Notice::AssetSkipped { key, cause } = notice {
+        if let Notice::AssetSkipped { key, cause, .. } = notice {
             sender.send(format!("{key}: {cause}")).unwrap();
         }
     });

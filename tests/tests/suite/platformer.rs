@@ -42,7 +42,7 @@ fn a_playthrough_collects_every_letter() {
         ["Out of my way.", "I could do that.", "I feel like a ghost.", "On my way."]
     );
     assert_eq!(
-        *engine.instance().get::<Diary>(),
+        *engine.instance_state().get::<Diary>(),
         Diary { letters: 4, setbacks: 0, finished: true }
     );
 }
@@ -77,7 +77,7 @@ fn the_slime_is_animated_and_sends_back_a_player_who_keeps_off_the_platform() {
     }
     assert!([2, 5, 8, 9, 10].iter().all(|frame| frames.contains(frame)), "{frames:?}");
     assert_eq!(
-        *engine.instance().get::<Diary>(),
+        *engine.instance_state().get::<Diary>(),
         Diary { letters: 0, setbacks: 1, finished: false }
     );
 }

@@ -146,7 +146,7 @@ fn other_content_is_refused_before_the_first_tick_and_other_code_at_the_next_has
     });
     let diverged = play_back(&patched, &engine, &replay).unwrap_err();
     assert!(
-        matches!(diverged, PlaybackError::Diverged { agreed: Some(0), tick: 3..=10 }),
+        matches!(diverged, PlaybackError::Diverged { agreed: Some(0), tick: 3..=10, .. }),
         "{diverged}"
     );
 }
@@ -184,7 +184,7 @@ fn two_states_differ_first_at_an_entity_s_field() {
     };
     [&mut ours, &mut theirs].into_iter().for_each(|engine| _ = engine.step(&[]).unwrap());
     assert_eq!(difference(&ours, &theirs), None);
-    theirs.instance_mut().get_mut::<voyage::Log>().arrivals = 5;
+    theirs.instance_state_mut().get_mut::<voyage::Log>().arrivals = 5;
     assert_eq!(
         difference(&ours, &theirs).unwrap(),
         "after 1 ticks, `instance.log.arrivals` is 1 in one run and 5 in the other"

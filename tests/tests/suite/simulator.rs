@@ -156,7 +156,8 @@ impl Simulation {
             world.revision().find_asset(&format!("{}-sail", LEVELS[model.at.level])).unwrap();
         assert!(dock.key_of(world.prepared(sail).unwrap()).is_some());
         for (list, items, hull) in &self.lists {
-            let mut assets = list.revision().assets().filter_map(|asset| list.prepared(asset.id()));
+            let mut assets =
+                list.revision().assets().filter_map(|info| list.prepared(info.asset()));
             assert!(
                 **list == *items
                     && hull_of(list.revision()) == *hull

@@ -128,7 +128,7 @@ fn played() -> Save {
     let mut engine =
         Engine::new(&old::game(), pack, Limits::default().headroom::<old::Animal>(5)).unwrap();
     engine.place("pen", PEN, Vec3::ZERO, &mut ()).unwrap();
-    engine.instance_mut().get_mut::<old::Purse>().coins = 40_000;
+    engine.instance_state_mut().get_mut::<old::Purse>().coins = 40_000;
     let play = |world: &mut precast::Edit| {
         let (bo, fay, friend) = (
             world.find("bo")?,
@@ -187,7 +187,7 @@ fn a_save_opens_after_definitions_fields_and_entities_have_changed() {
             &catalog[*cry]
         );
     }
-    said += &format!("{:?}\n\n", engine.instance().get::<new::Purse>());
+    said += &format!("{:?}\n\n", engine.instance_state().get::<new::Purse>());
     world.migrations().iter().for_each(|change| said += &format!("{change}\n"));
     insta::assert_snapshot!("carried_over", said);
     assert!(world.find("fay").is_err() && world.find("al").is_ok());

@@ -27,8 +27,8 @@ impl Journal {
         engine.subscribe(move |notice| {
             let said = match notice {
                 Notice::Stage { .. } => return,
-                Notice::Opened { level } => format!("opened {level}"),
-                Notice::Closed { level } => format!("closed {level}"),
+                Notice::Opened { level, .. } => format!("opened {level}"),
+                Notice::Closed { level, .. } => format!("closed {level}"),
                 Notice::Faulted(_) => "faulted".into(),
                 other => format!("{other:?}"),
             };
@@ -153,7 +153,7 @@ fn the_instance_is_hashed_and_cannot_hold_a_reference() {
 
     let (mut engine, _) = voyage::engine(&voyage::game(), Limits::default());
     let before = (engine.hash(), engine.world().hash());
-    engine.instance_mut().get_mut::<voyage::Log>().arrivals += 1;
+    engine.instance_state_mut().get_mut::<voyage::Log>().arrivals += 1;
     assert!(engine.hash() != before.0 && engine.world().hash() == before.1);
 }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use precast_build::{Diff, printable};
+use precast_build::{Compiler, Diff, printable};
 
 use super::inspect::verified;
 use crate::console::Failure;
@@ -16,8 +16,9 @@ pub(super) fn diff(sources: [PathBuf; 2], context: &Context) -> Result<(), Failu
     // An old pack may have an old schema, so each is read by its own.
     let context = &context.untyped();
     // A layer after a base is compared as mounted on it.
-    let is_layer =
-        context.base.is_none() && map(&sources[1]).is_ok_and(|pack| pack.extends().is_some());
+    let is_layer = context.base.is_none()
+        && (map(&sources[1]).is_ok_and(|pack| pack.extends().is_some())
+            || Compiler::new(&sources[1]).is_layer());
     let (old, new) =
         (verified(&sources[..1], context)?, verified(&sources[usize::from(!is_layer)..], context)?);
     let diff = precast_build::diff(&old, &new)?;

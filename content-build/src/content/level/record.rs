@@ -7,6 +7,7 @@ use uuid::Uuid;
 
 use super::survey::{Survey, Written, within};
 use super::{Form, fixtures};
+use crate::conventions::role_of;
 use crate::decode::{Makeup, Scope, uuid_v4};
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
 use crate::limits::Limit;
@@ -91,9 +92,7 @@ impl Objects<'_> {
         let components =
             components.and_then(|components| reader.expect(components, Sort::Object, "an object"));
         let keys = components.into_iter().flat_map(Node::members).map(|(key, _)| key);
-        if let Some(role) =
-            keys.clone().find_map(|key| crate::conventions::role_of(model, &key.string()?))
-        {
+        if let Some(role) = keys.clone().find_map(|key| role_of(model, &key.string()?)) {
             return Some(role);
         }
         let makeup = components.and_then(|components| self.makeup(components, kind, reader));
