@@ -7,6 +7,8 @@
 pub(crate) struct Simd {
     #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
     avx2: bool,
+    /// Whether a long loop should prefetch. That speeds one up on Intel's processors, and slows it on AMD's.
+    pub prefetches: bool,
 }
 
 /// Asks for a value's cache line. Hardware prefetching stops at the end of each page.
@@ -21,12 +23,28 @@ pub fn prefetch<T>(value: *const T) {
     let _ = value;
 }
 
+#[cfg(target_arch = "x86_64")]
+fn is_intel() -> bool {
+    // In a virtual machine, asking is slow.
+    static ANSWER: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| {
+        std::arch::x86_64::__cpuid(0).ebx == u32::from_le_bytes(*b"Genu")
+    });
+    *ANSWER
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn is_intel() -> bool {
+    false
+}
+
 impl Simd {
     /// The widest that this processor has, or the baseline if not `wanted`.
     pub fn detect(wanted: bool) -> Self {
+        // The baseline prefetches too, so that every machine can test both ways.
+        let prefetches = !wanted || is_intel();
         #[cfg(target_arch = "x86_64")]
         let wanted = wanted && is_x86_feature_detected!("avx2");
-        Self { avx2: wanted }
+        Self { avx2: wanted, prefetches }
     }
 
     /// Runs `body`, which must be `#[inline(always)]` to be compiled both ways.

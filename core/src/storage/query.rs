@@ -38,7 +38,7 @@ pub struct Query<'a, Q: Fetch> {
 struct Run<'a, Q: Fetch> {
     cursor: Q::Cursor,
     rows: Range<usize>,
-    /// Whether the table is too long to stay in the cache.
+    /// Whether to prefetch, as for a table too long to stay in the cache.
     streaming: bool,
     borrows: PhantomData<&'a ()>,
 }
@@ -110,7 +110,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
         let rows = (len > 0 && !(self.passes_sleepers && sleeps)).then_some(0..len)?;
         Some(Run {
             cursor: Q::cursor(self.ids, self.registry, table)?,
-            streaming: rows.len() >= STREAMING_ROWS,
+            streaming: rows.len() >= STREAMING_ROWS && self.registry.simd.prefetches,
             rows,
             borrows: PhantomData,
         })

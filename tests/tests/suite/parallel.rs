@@ -120,10 +120,12 @@ fn a_table_too_long_for_the_cache_is_still_visited_once() {
         t.entities.query::<&mut Number>().chunk_rows(1000).par_for_each(|number| number.0 += 1);
         Ok(())
     });
-    let mut engine = things::engine(&game, Limits::default().threads(2));
-    things::fill(&mut engine, 140_001, 0);
-    engine.step(&[]).unwrap();
-    assert!(numbers(&engine).into_iter().eq(2..140_003));
+    for limits in [Limits::default(), Limits::default().without_simd()] {
+        let mut engine = things::engine(&game, limits.threads(2));
+        things::fill(&mut engine, 140_001, 0);
+        engine.step(&[]).unwrap();
+        assert!(numbers(&engine).into_iter().eq(2..140_003));
+    }
 }
 
 #[test]
