@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::hint::black_box;
+use std::sync::atomic::{Ordering, compiler_fence};
 
 use bevy_ecs::query::QueryState;
 use flecs_ecs::prelude::{ParSystemAPI, QueryAPI};
@@ -138,6 +139,8 @@ fn add_limit(race: &mut Race<'_>, n: usize, dt: f32) {
     unsafe fn wide(positions: &mut [Line], velocities: &[Line], dt: f32) {
         for (at, by) in positions.iter_mut().zip(velocities) {
             *at = Line(std::array::from_fn(|lane| at.0[lane] + by.0[lane] * dt));
+            // This emits nothing. Without it, a build for AVX-512 gathers each lane from several lines.
+            compiler_fence(Ordering::SeqCst);
         }
     }
     #[cfg(target_arch = "x86_64")]
