@@ -138,5 +138,5 @@ fn a_layer_s_content_root_is_compared_as_mounted() {
     let layer = Content::copy_of(precast_tests::ARENA_MOD, None);
     let diff =
         run(&arena, &format!("diff content {} --format json", layer.root().display())).json();
-    assert_eq!(diff["levels"]["added"], json!(["cellar"]), "{diff}");
+    assert_eq!(diff["levels"]["added"], json!(["cellar", "crypt", "vault"]), "{diff}");
 }
