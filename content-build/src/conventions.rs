@@ -1,7 +1,7 @@
 //! The names that content has built in, and how a schema's kinds are written. Readers and writers share them.
 
 use precast_core::model::Model;
-use precast_core::schema::Role;
+use precast_core::schema::{ComponentSchema, Role};
 
 pub(crate) const PROJECT_FILE: &str = "precast.json";
 /// A level's root, and the arrays in it, are open; each entity and box is read when its turn comes.
@@ -48,7 +48,10 @@ pub(crate) fn named_as_kind(model: &Model, kind: usize) -> Option<usize> {
 }
 
 /// The component that levels are written as, if the schema has one.
+pub(crate) fn level_schema(model: &Model) -> Option<&ComponentSchema> {
+    model.schema().components.iter().find(|component| component.level_id.is_some())
+}
+
 pub(crate) fn level_component(model: &Model) -> Option<usize> {
-    let own = model.schema().components.iter().find(|component| component.level_id.is_some())?;
-    model.component(&own.record.name.id)
+    model.component(&level_schema(model)?.record.name.id)
 }

@@ -1,5 +1,4 @@
 //! What a replay holds. `docs/save-format.md` specifies it.
-#![allow(missing_docs)]
 
 use std::io;
 use std::path::PathBuf;
@@ -46,6 +45,7 @@ pub enum ReplayError {
 }
 
 stored! {
+    #[allow(missing_docs)]
     pub struct ReplayBlob {
         pub content: String,
         pub content_hash: [u8; 16],
@@ -60,6 +60,7 @@ stored! {
     }
 
     #[derive(Clone, Copy, PartialEq)]
+    #[allow(missing_docs)]
     pub struct Entry {
         /// How many ticks the engine had run.
         pub tick: u64,
@@ -68,6 +69,7 @@ stored! {
 
     /// Levels go by their index, since the content is the same.
     #[derive(Clone, Copy, PartialEq)]
+    #[allow(missing_docs)]
     pub enum Happening {
         /// What a player's controls are from now on, but that presses and releases last one tick.
         Controls { player: u32, controls: SavedControls },
@@ -109,6 +111,7 @@ stored! {
 }
 
 impl ReplayBlob {
+    /// Checks a file, and reads all of it.
     pub fn open(file: &[u8]) -> Result<Self, ReplayError> {
         let body = ENVELOPE.open(file).map_err(|refusal| match refusal {
             Refusal::Foreign => ReplayError::NotAReplay,
@@ -125,6 +128,7 @@ impl ReplayBlob {
         is_in_order.then_some(blob).ok_or(ReplayError::Damaged("its ticks are out of order"))
     }
 
+    /// The file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, ReplayError> {
         ENVELOPE.seal(self).ok_or(ReplayError::TooLarge)
     }

@@ -21,7 +21,8 @@ pub(super) fn all(places: &[&Place]) -> Vec<Location> {
     let mut locations = vec![Location::default(); places.len()];
     for in_one_file in order.chunk_by(|&a, &b| Arc::ptr_eq(&places[a].source, &places[b].source)) {
         let source = &places[in_one_file[0]].source;
-        let (mut lines, mut nesting) = (Lines::default(), Nesting::default());
+        let (mut lines, mut nesting) =
+            (Lines { end: source.line_end(), ..Lines::default() }, Nesting::default());
         for &index in in_one_file {
             let span = places[index].span;
             lines.advance(&source.text, span.start as usize);
@@ -42,6 +43,7 @@ pub(super) fn all(places: &[&Place]) -> Vec<Location> {
 
 #[derive(Default)]
 struct Lines {
+    end: u8,
     at: usize,
     line: usize,
     column: usize,
@@ -51,8 +53,8 @@ struct Lines {
 impl Lines {
     fn advance(&mut self, text: &str, to: usize) {
         let passed = &text.as_bytes()[self.at..to];
-        if let Some(last) = memchr::memrchr(b'\n', passed) {
-            self.line += memchr::memchr_iter(b'\n', passed).count();
+        if let Some(last) = memchr::memrchr(self.end, passed) {
+            self.line += memchr::memchr_iter(self.end, passed).count();
             (self.start, self.column) = (self.at + last + 1, 0);
         }
         self.column += text[self.at.max(self.start)..to].chars().count();

@@ -52,6 +52,11 @@ impl Source {
         !self.marked && self.text == text
     }
 
+    /// What its lines end in. A carriage return counts only in a file that has no line feed.
+    pub fn line_end(&self) -> u8 {
+        if self.text.contains('\n') { b'\n' } else { b'\r' }
+    }
+
     pub fn place(self: &Arc<Self>, span: Span) -> Place {
         Place { source: self.clone(), span }
     }

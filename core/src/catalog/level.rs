@@ -21,11 +21,19 @@ pub struct Bounds {
 /// Where a level's camera starts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
 #[repr(C)]
+#[non_exhaustive]
 pub struct Camera {
     /// The point that it looks at.
     pub center: Vec2,
     /// The full height that it shows, in world units.
     pub vertical_extent: f32,
+}
+
+impl Camera {
+    /// One that looks at `center`, and shows this height.
+    pub const fn new(center: Vec2, vertical_extent: f32) -> Self {
+        Self { center, vertical_extent }
+    }
 }
 
 /// A level's `settings`.

@@ -166,10 +166,9 @@ impl Deferred<'_> {
     /// If the run is shorter.
     #[inline]
     pub fn despawn_at(&mut self, handles: EntitySlice<'_>, row: usize) {
+        let address = std::ptr::from_ref(&handles.rows[row]).addr();
         let found = self.stage.registry.tables.iter().enumerate().find_map(|(index, table)| {
-            let offset = std::ptr::from_ref(&handles.rows[row])
-                .addr()
-                .wrapping_sub(table.slots.start().addr());
+            let offset = address.wrapping_sub(table.slots.start().addr());
             Some((index, offset / size_of::<u32>())).filter(|&(_, row)| row < table.len)
         });
         found.into_iter().for_each(|(table, row)| self.doom(table, row));

@@ -59,7 +59,7 @@ impl Revision {
             copied.push(layer.copied);
             archives.push(layer.archive);
         }
-        self.with_layers(self.remount(&|_| true, archives)?, copied)
+        self.with_layers(self.remount(self, &|_| true, archives)?, copied)
     }
 
     /// Another revision: this one without the layer of this id. It fails if another layer needs that one.
@@ -70,7 +70,12 @@ impl Revision {
             .ok_or_else(|| LoadError::UnknownLayer(layer.into()))?;
         let mut copied = self.layers_copied.as_deref().unwrap_or_default().to_vec();
         copied.remove(place);
-        self.with_layers(self.remount(&|id| id != layer, Vec::new())?, copied)
+        self.with_layers(self.remount(self, &|id| id != layer, Vec::new())?, copied)
+    }
+
+    pub(crate) fn with_layers_of(&self, donor: &Self) -> Result<Self, LoadError> {
+        let copied = donor.layers_copied.as_deref().unwrap_or_default().to_vec();
+        self.with_layers(self.remount(donor, &|_| true, Vec::new())?, copied)
     }
 
     fn with_layers(&self, catalog: Catalog, copied: Vec<usize>) -> Result<Self, LoadError> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use precast_core::replay::Happening;
 
 use super::Engine;
-use crate::loading::{Host, Target, Watch};
+use crate::loading::{Host, Request, Target, Watch};
 use crate::{
     AdvanceError, Assets, Frame, FrameError, Input, LoadError, Progress, Source, Stage, Ticket,
 };
@@ -32,23 +32,25 @@ impl Engine {
     /// [`Limits::keep_state_on_reload`](crate::Limits::keep_state_on_reload), the world instead stands still,
     /// and goes on from where it is, unless it has faulted.
     pub fn reload(&mut self, source: impl Into<Source>) -> Ticket {
+        self.loader.request(self.reloading(source), &mut self.instance.subscribers)
+    }
+
+    fn reloading(&self, source: impl Into<Source>) -> Request {
         let target = match self.world.plan.limits.keeps_state.then(|| self.save()) {
             Some(Ok(save)) => Target::Saved { save, is_reload: true },
             _ => Target::Namesake(self.world.revision().clone(), self.world.level().id()),
         };
-        self.loader.request(source.into(), target, &mut self.instance.subscribers)
+        Request::new(source, target)
     }
 
     /// Asks for a fresh world of this level, from other content.
     pub fn load_from(&mut self, source: impl Into<Source>, level: &str) -> Ticket {
-        self.loader.request(
-            source.into(),
-            Target::Named(level.into()),
-            &mut self.instance.subscribers,
-        )
+        let request = Request::new(source, Target::Named(level.into()));
+        self.loader.request(request, &mut self.instance.subscribers)
     }
 
-    /// Has `maintain` look at a pack's file, and [`reload`](Self::reload) whenever it has changed.
+    /// Has `maintain` look at a pack's file, and [`reload`](Self::reload) whenever it has changed. The
+    /// active world's layers are mounted on the new pack, in one slice.
     pub fn watch(&mut self, pack: impl Into<PathBuf>) {
         self.watch = Some(Watch::new(pack.into()));
     }
@@ -85,7 +87,10 @@ impl Engine {
         self.recorder.make_room();
         if let Some(mut watch) = self.watch.take() {
             if watch.is_due(&self.loader) {
-                watch.reload = Some(self.reload(watch.path.clone()));
+                let revision = self.world.revision();
+                let layers_of = revision.layers().next().map(|_| revision.clone());
+                let request = Request { layers_of, ..self.reloading(watch.path.clone()) };
+                watch.reload = Some(self.loader.request(request, &mut self.instance.subscribers));
             }
             self.watch = Some(watch);
         }

@@ -4,8 +4,8 @@ use precast_core::save::format::SavedEngine;
 use precast_core::save::{SaveError, Saver};
 
 use super::Engine;
-use crate::loading::Target;
-use crate::{Notice, Save, Source, Ticket};
+use crate::loading::{Request, Target};
+use crate::{Notice, Save, Ticket};
 
 /// Saves.
 impl Engine {
@@ -30,11 +30,9 @@ impl Engine {
     /// the active world and the instance are untouched. It does not begin play again, and
     /// [`World::migrations`](crate::World::migrations) says what had to change.
     pub fn load_save(&mut self, save: &Save) -> Ticket {
-        let (source, target) = (
-            Source::Revision(self.world.revision().clone()),
-            Target::Saved { save: save.clone(), is_reload: false },
-        );
-        self.loader.request(source, target, &mut self.instance.subscribers)
+        let target = Target::Saved { save: save.clone(), is_reload: false };
+        self.loader
+            .request(Request::new(self.world.revision(), target), &mut self.instance.subscribers)
     }
 
     /// Takes from a world that was loaded from a save what is not a world's. Returns `false` for any other.

@@ -9,7 +9,7 @@ use super::clock::Clock;
 use super::recorder::Recorder;
 use super::{Engine, Probe};
 use crate::instance::{Instance, InstanceSpec};
-use crate::loading::{Host, Loader, Target};
+use crate::loading::{Host, Loader, Request, Target};
 use crate::workers::Workers;
 use crate::world::Plan;
 use crate::{Assets, Inputs, LoadError, OutOfMemory, Progress, Source, Stage, World};
@@ -35,7 +35,7 @@ impl Startup {
         let plan = Arc::new(plan);
         let (mut loader, mut instance) =
             (Loader::new(plan.clone())?, Instance::new(instance, &plan)?);
-        loader.request(source, target, &mut instance.subscribers);
+        loader.request(Request::new(source, target), &mut instance.subscribers);
         Ok(Self { plan, workers, loader, instance, probes })
     }
 

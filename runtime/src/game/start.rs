@@ -5,7 +5,7 @@ use precast_core::memory::budget::{Budget, finish};
 use super::Game;
 use crate::loading::Target;
 use crate::workers::Workers;
-use crate::world::{Plan, Rules};
+use crate::world::Plan;
 use crate::{
     Assets, Engine, Limits, LoadError, Pack, Playback, PlaybackError, Replay, Revision, Save,
     Source, Startup,
@@ -93,13 +93,9 @@ impl Game {
     fn start(&self, source: Source, target: Target, limits: Limits) -> Result<Startup, LoadError> {
         let (model, workers) =
             (self.model()?, Workers::start(&limits).map_err(LoadError::Threads)?);
-        let mut rules =
-            Vec::from_iter(self.modes.iter().map(|mode| self.rules.with_mode(&mode.rules)));
-        if rules.is_empty() {
-            rules.push(self.rules.with_mode(&Rules::default()));
-        }
-        let modes = self.modes.iter().map(|mode| mode.id.clone()).collect();
-        let plan = Plan::new(model, self.parts.clone(), modes, rules, limits, workers.executor());
+        let modes = Vec::from_iter(self.modes.iter().map(|mode| (&*mode.id, &mode.rules)));
+        let plan =
+            Plan::new(model, self.parts.clone(), &self.rules, &modes, limits, workers.executor());
         Startup::new(plan, workers, self.instance.clone(), self.probes.clone(), source, target)
     }
 }

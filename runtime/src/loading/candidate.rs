@@ -8,7 +8,7 @@ use precast_core::plain::LevelId;
 use super::assets::Preparing;
 use super::background::{Background, Sliced};
 use super::work::{Content, Needs, Product, Target, Terms, Validated, Work};
-use super::{Holdings, Host, Source, Tenancy};
+use super::{Holdings, Host, Request, Source, Tenancy};
 use crate::content::Lease;
 use crate::world::{Canvases, Extension, Plan, Stay, expected_work};
 use crate::{LoadError, Revision, Stage, Ticket, World};
@@ -48,6 +48,8 @@ pub(super) struct Candidate {
     base: Option<Lease<Stay>>,
     pub stage: Stage,
     target: Target,
+    /// The request's, until it is validated.
+    layers_of: Option<Revision>,
     state: State,
 }
 
@@ -78,8 +80,7 @@ impl Site<'_, '_> {
 impl Candidate {
     pub fn new(
         ticket: Ticket,
-        source: Source,
-        target: Target,
+        Request { source, target, layers_of }: Request,
         site: &mut Site<'_, '_>,
     ) -> Result<Self, LoadError> {
         let mut candidate = Self {
@@ -87,6 +88,7 @@ impl Candidate {
             base: None,
             stage: Stage::Reading,
             target,
+            layers_of,
             state: State::Spent,
         };
         match source {
@@ -111,8 +113,14 @@ impl Candidate {
         site: &mut Site<'_, '_>,
     ) -> Result<Self, LoadError> {
         let (base, target) = (Some(world.stay.clone()), Target::Id(world.level().id()));
-        let mut candidate =
-            Self { ticket: None, base, stage: Stage::Reading, target, state: State::Spent };
+        let mut candidate = Self {
+            ticket: None,
+            base,
+            stage: Stage::Reading,
+            target,
+            layers_of: None,
+            state: State::Spent,
+        };
         candidate.validate(Content::Revision(revision), Some(levels), site)?;
         Ok(candidate)
     }
@@ -151,6 +159,7 @@ impl Candidate {
         let needs = Needs {
             held: site.host.instance.asset_keys()?,
             running: self.base.clone().zip(levels),
+            layers_of: self.layers_of.take(),
         };
         let work = Work::validate(site.terms(None), content, self.target.clone(), needs)?;
         self.enter(Stage::Validating, site.start(work, bytes.saturating_mul(4)), site);

@@ -17,6 +17,7 @@ pub use assets::{Assets, Preparation};
 use assets::{Claims, Shelf};
 use background::Background;
 use candidate::{Candidate, Site};
+pub(crate) use source::Request;
 pub use source::Source;
 pub(crate) use watch::Watch;
 pub(crate) use work::Target;
@@ -114,7 +115,7 @@ pub(crate) struct Loader {
     /// The one request that is wanted.
     pending: Option<Ticket>,
     /// A request that `maintain` has not begun. One that is no longer wanted waits here to be dropped.
-    queued: Option<(Ticket, Source, Target)>,
+    queued: Option<(Ticket, Request)>,
     /// As `queued`, for a level of a revision that a tenancy keeps, so that replacing it frees nothing.
     queued_travel: Option<(Ticket, Revision, Target)>,
     candidate: Option<Candidate>,
@@ -154,16 +155,11 @@ impl Loader {
         })
     }
 
-    pub fn request(
-        &mut self,
-        source: Source,
-        target: Target,
-        subscribers: &mut Subscribers,
-    ) -> Ticket {
+    pub fn request(&mut self, request: Request, subscribers: &mut Subscribers) -> Ticket {
         let ticket = self.supersede(subscribers);
         self.keeping_state =
-            matches!(target, Target::Saved { is_reload: true, .. }).then_some(ticket);
-        self.queued = Some((ticket, source, target));
+            matches!(request.target, Target::Saved { is_reload: true, .. }).then_some(ticket);
+        self.queued = Some((ticket, request));
         ticket
     }
 
@@ -271,12 +267,12 @@ impl Loader {
         let travel = self
             .queued_travel
             .take()
-            .map(|(ticket, revision, target)| (ticket, revision.into(), target));
+            .map(|(ticket, revision, target)| (ticket, Request::new(revision, target)));
         // If game code or the host unwinds from here, the request is over, and its candidate is not polled again.
         self.working_on = pending.take();
         let advance = || {
-            if let Some((ticket, source, target)) = self.queued.take().or(travel) {
-                self.candidate = Some(Candidate::new(ticket, source, target, site)?);
+            if let Some((ticket, request)) = self.queued.take().or(travel) {
+                self.candidate = Some(Candidate::new(ticket, request, site)?);
             }
             self.candidate.as_mut().map_or(Ok(()), |candidate| candidate.advance(site))
         };

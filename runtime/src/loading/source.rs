@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Target;
 use crate::{Pack, Revision};
 
 /// Content to load from. Each of these converts into it.
@@ -13,6 +14,20 @@ pub enum Source {
     Pack(Pack),
     /// A revision that was made for the same game.
     Revision(Revision),
+}
+
+/// All that a load is asked for.
+pub(crate) struct Request {
+    pub source: Source,
+    pub target: Target,
+    /// A revision whose layers are to lie on the source.
+    pub layers_of: Option<Revision>,
+}
+
+impl Request {
+    pub fn new(source: impl Into<Source>, target: Target) -> Self {
+        Self { source: source.into(), target, layers_of: None }
+    }
 }
 
 macro_rules! sources {

@@ -62,6 +62,8 @@ pub(super) struct Needs {
     /// For a running world, the stay to take rooms from, and the levels that it wants. A new world
     /// wants the game's prefabs.
     pub running: Option<(Lease<Stay>, Vec<LevelId>)>,
+    /// A revision whose layers are to lie on the content.
+    pub layers_of: Option<Revision>,
 }
 
 type Outcome = Result<Product, LoadError>;
@@ -160,7 +162,7 @@ async fn validate(
     plan: &Plan,
     content: Content,
     target: Target,
-    Needs { held, running }: Needs,
+    Needs { held, running, layers_of }: Needs,
     budget: &mut Budget<'_>,
 ) -> Result<Validated, LoadError> {
     let mut revision = match content {
@@ -171,6 +173,10 @@ async fn validate(
         }
         Content::Revision(_) => return Err(LoadError::OtherGame),
     };
+    if let Some(donor) = layers_of {
+        budget.spend(usize::MAX).await;
+        revision = revision.with_layers_of(&donor)?;
+    }
     let save = if let Target::Saved { save, .. } = &target { Some(&*save.0) } else { None };
     // A restored record was compiled against the content, so it means nothing with any other.
     for annex in save

@@ -28,20 +28,23 @@ impl Plan {
     pub fn new(
         model: Arc<Model>,
         parts: Parts,
-        modes: Vec<String>,
-        mut rules: Vec<Rules>,
+        of_game: &Rules,
+        modes: &[(&str, &Rules)],
         limits: Limits,
         executor: Arc<dyn Executor>,
     ) -> Self {
-        for rules in &mut rules {
+        let mut rules = Vec::from_iter(modes.iter().map(|(_, mode)| of_game.with_mode(mode)));
+        if rules.is_empty() {
+            rules.push(of_game.with_mode(&Rules::default()));
+        }
+        for Rules { tick, .. } in &mut rules {
             // The end of a tick does the same.
-            rules.tick.pop_if(|step| matches!(step.work, Work::Hierarchy));
+            tick.pop_if(|step| matches!(step.work, Work::Hierarchy));
+            if !parts.timers.is_empty() {
+                tick.insert(0, Step::new("timers", Work::Timers));
+            }
         }
-        if !parts.timers.is_empty() {
-            rules
-                .iter_mut()
-                .for_each(|rules| rules.tick.insert(0, Step::new("timers", Work::Timers)));
-        }
+        let modes = modes.iter().map(|&(id, _)| id.into()).collect();
         Self { parts, modes, model, limits, executor, serial: Arc::new(Serial), rules }
     }
 

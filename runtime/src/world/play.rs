@@ -149,14 +149,11 @@ impl Play {
         let Some(from) = self.previous_camera else { return self.camera };
         let extent =
             from.vertical_extent + (self.camera.vertical_extent - from.vertical_extent) * alpha;
-        Camera {
-            center: from.center + (self.camera.center - from.center) * alpha,
-            vertical_extent: extent,
-        }
+        Camera::new(from.center + (self.camera.center - from.center) * alpha, extent)
     }
 
     pub(super) fn hash(&self, hasher: &mut StateHasher<'_>) {
-        let Camera { center, vertical_extent } = self.camera;
+        let Camera { center, vertical_extent, .. } = self.camera;
         [center.x, center.y, vertical_extent].into_iter().for_each(|number| hasher.float(number));
         self.wanted.iter().for_each(|level| hasher.number(level.index() as u64));
         hasher.number((self.phase as u64) << 1 | u64::from(self.paused));
@@ -226,7 +223,7 @@ impl Play {
         self.phase = phase.ok_or(SaveError::Damaged("its phase is unknown"))?.0;
         self.paused = saved.paused;
         if !saved.camera_untouched {
-            self.camera = Camera { center: glam::Vec2::new(x, y), vertical_extent };
+            self.camera = Camera::new(glam::Vec2::new(x, y), vertical_extent);
         }
         self.destination =
             (saved.destination != 0).then(|| reviver.level(saved.destination)).transpose()?;

@@ -46,7 +46,7 @@ fn pack(input: &[u8]) -> bool {
     let accepts = |game: Game| {
         let revision = Revision::new(&game, open()?).ok()?;
         revision.verify_all().ok()?;
-        exercise(&game, &revision, true);
+        exercise(&game, &revision);
         known.map(|(_, known)| precast_build::diff(known, &revision));
         Some(())
     };
@@ -77,7 +77,7 @@ fn layer(input: &[u8]) -> bool {
     let accepts = |(game, base): (&Game, &Revision)| {
         let revision = base.mount([Pack::from_bytes(bytes.clone()).ok()?]).ok()?;
         revision.verify_all().ok()?;
-        exercise(game, &revision, true);
+        exercise(game, &revision);
         Some(precast_build::diff(base, &revision))
     };
     let [_, (workshop, plain), (arena, rooms), ..] = &*GAMES;

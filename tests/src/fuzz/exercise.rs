@@ -16,7 +16,7 @@ pub fn untyped(pack: &Pack) -> Option<Game> {
 }
 
 /// Writes each listing of a verified revision, and loads, ticks, saves and resumes each level.
-pub fn exercise(game: &Game, revision: &Revision, is_forged: bool) {
+pub fn exercise(game: &Game, revision: &Revision) {
     let _ = precast_build::dump(revision, sink());
     for (id, name) in revision.levels() {
         let _ = precast_build::svg(revision.level(id).expect("it is verified"), sink());
@@ -26,12 +26,7 @@ pub fn exercise(game: &Game, revision: &Revision, is_forged: bool) {
         let save = Save::from_bytes(&save.to_bytes().unwrap()).expect("a save opens");
         engine.load_save(&save);
         if engine.activate(&mut ()).is_ok() {
-            // A forged pack may have padding that is not zero, which is hashed and not saved.
-            let lost = engine
-                .save()
-                .unwrap()
-                .difference(&save)
-                .filter(|it| !(is_forged && it.field == "hash"));
+            let lost = engine.save().unwrap().difference(&save);
             assert_eq!(lost, None, "a save gives back what was saved");
         }
     }

@@ -106,7 +106,7 @@ fn run(samples: &[Sample], input: &[u8]) -> bool {
     };
     let revision = revision.expect("a compiled pack mounts");
     revision.verify_all().expect("a compiled pack verifies");
-    exercise(&game, &revision, false);
+    exercise(&game, &revision);
     precast_build::c_header(revision.model());
     precast_build::json_schemas(revision.model());
 

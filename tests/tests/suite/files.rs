@@ -253,3 +253,19 @@ fn replacing_a_file_keeps_its_mode_and_leaves_open_readers_the_old_one() {
         (0o640, 1)
     );
 }
+
+#[test]
+fn a_fault_has_the_same_line_and_column_however_lines_end() {
+    let content = Content::workshop();
+    let text = content.read("levels/floor.json").replace(r#""high": 4"#, r#""high": "4x""#);
+    let places = ["\n", "\r\n", "\r"].map(|end| {
+        let found = content
+            .write("levels/floor.json", text.replace('\n', end))
+            .report()
+            .diagnostics
+            .remove(0)
+            .location;
+        (found.line, found.column, found.snippet)
+    });
+    assert!(places[0].0 > 1 && places.iter().all(|place| *place == places[0]), "{places:?}");
+}

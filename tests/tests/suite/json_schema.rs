@@ -106,3 +106,13 @@ fn the_validator_and_the_compiler_agree_on_the_other_files() {
         &[("levels/first-room.json", "level"), ("precast.json", "precast")],
     );
 }
+
+#[test]
+fn the_validator_and_the_compiler_agree_on_a_far_link() {
+    let lever = json!({ "pulls": 1, "beyond": "main/one" });
+    let one = json!({ "id": "one", "kind": "switch", "transform": { "position": [0, 0] }, "components": { "lever": lever } });
+    agrees(
+        &Content::of(&precast_tests::rooms::game(), json!([one])),
+        &[("levels/main.json", "level")],
+    );
+}

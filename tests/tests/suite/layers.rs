@@ -88,6 +88,44 @@ fn a_running_engine_takes_a_mount_and_an_unmount_as_reloads() {
 }
 
 #[test]
+fn a_watched_pack_is_reloaded_beneath_the_layers_in_use() {
+    let (game, content) = (workshop::game(), Content::workshop());
+    let (base, path) = (Revision::new(&game, content.pack()).unwrap(), content.outside("pack"));
+    let modded = base.mount([garage(&base).pack()]).unwrap();
+    let mut engine = Engine::at_level(&game, &modded, "bay", Limits::default()).unwrap();
+    engine.watch(&path);
+    let mut reload = |content: &Content| {
+        precast_build::replace_file(&path, &content.bytes()).unwrap();
+        let loaded = engine.maintain(&mut ()).and_then(|()| engine.activate(&mut ()));
+        (loaded, dump(engine.world().revision())["definitions"]["item"].take())
+    };
+
+    let (loaded, items) =
+        reload(content.edit("items.json", "[", &format!("[{},", item("anvil", &[]))));
+    assert!(loaded.unwrap().swapped);
+    assert_eq!([&items["anvil"]["price"], &items["walker"]["weight"]], [9, 7]);
+
+    let (loaded, kept) = reload(content.edit("items.json", "anvil", "axle"));
+    assert!(loaded.unwrap_err().to_string().contains("`garage`"));
+    assert_eq!(kept, items);
+}
+
+#[test]
+fn layers_that_start_at_different_levels_conflict() {
+    let base = Content::workshop().revision();
+    let starting = |(id, level): (&str, &str)| {
+        Content::layer(id, &base, json!([]))
+            .edit("precast.json", "{", &format!(r#"{{ "start": "{level}","#))
+            .pack()
+    };
+    let all =
+        base.mount([("one", "yard"), ("two", "yard"), ("three", "floor")].map(starting)).unwrap();
+    let conflicts = Vec::from_iter(all.conflicts().iter().map(ToString::to_string));
+    assert_eq!(conflicts, ["`two` and `three` both change `start`, and `three` wins"]);
+    assert_eq!(all.start(), all.find_level("floor"));
+}
+
+#[test]
 fn the_merged_catalog_is_checked_again_and_both_packs_are_named() {
     let base = workshop_with_bolt().revision();
     let layer = |id, change| Content::layer(id, &base, json!([change]));

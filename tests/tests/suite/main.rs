@@ -21,6 +21,7 @@ mod ldtk;
 mod loading;
 mod mazes;
 mod migrate;
+mod modules;
 mod packs;
 mod parallel;
 mod placing;

@@ -7,6 +7,7 @@ use precast::{LoadError, PackError, Revision, Rng};
 use precast_tests::forge::reseal_pack;
 use precast_tests::workshop::{self, Chassis, Item};
 use precast_tests::{ARENA, Content, dump};
+use serde_json::json;
 
 /// Bytes at an offset from an aligned address, whose owner can see when they are let go.
 struct Lent(Arc<Vec<u8>>, std::ops::Range<usize>);
@@ -141,6 +142,44 @@ fn whatever_is_accepted_after_forgery_can_be_read_and_ticked() {
         }
     }
     assert!(accepted > 200 && bad_values > 200, "{accepted} accepted, {bad_values} bad values");
+}
+
+#[test]
+fn no_byte_of_a_row_changes_without_a_value_or_a_refusal() {
+    let small = json!({ "id": "small", "type": "integer", "bits": 8 });
+    let wide = json!({ "id": "wide", "type": "integer" });
+    let properties = json!([
+        { "id": "mark", "type": "integer" },
+        small,
+        { "id": "pair", "type": "record", "of": "pair" },
+        { "id": "maybe", "type": "record", "of": "pair", "optional": true },
+        { "id": "few", "type": "list", "items": { "type": "integer" }, "capacity": 2 },
+        { "id": "either", "type": "record", "of": "either" },
+        { "id": "word", "type": "string", "capacity": 4 },
+    ]);
+    let variants =
+        json!([{ "id": "short", "properties": [small] }, { "id": "long", "properties": [wide] }]);
+    let types = json!([{ "id": "pair", "properties": [wide, small] }, { "id": "either", "tag": "is", "variants": variants }]);
+    let schema = json!({ "version": 1, "id": "test", "components": [{ "id": "gappy", "properties": properties }], "types": types });
+    let pair = json!({ "wide": 1, "small": 2 });
+    let values = json!({ "mark": 0x7654_3210, "small": 1, "pair": pair, "maybe": pair, "few": [3], "either": { "is": "short", "small": 4 }, "word": "a" });
+    let content = Content::written(
+        &schema.to_string(),
+        json!([{ "id": "one", "kind": "gappy", "properties": values }]),
+    );
+    let (whole, original) = (content.bytes(), content.revision());
+    let (game, values) = (Game::untyped(original.model().clone()), dump(&original));
+    let row = whole.windows(4).position(|word| word == 0x7654_3210_u32.to_le_bytes()).unwrap();
+    let mut refused_as_padding = 0;
+    for at in row..row + original.model().components()[0].record.size {
+        let mut forged = whole.clone();
+        forged[at] ^= 0x40;
+        match verify(&game, reseal_pack(forged)) {
+            Ok(revision) => assert_ne!(dump(&revision), values, "byte {}", at - row),
+            Err(error) => refused_as_padding += usize::from(error.to_string().contains("padding")),
+        }
+    }
+    assert_eq!(refused_as_padding, 3 + 3 + 6 + 7 + 6 + 6);
 }
 
 #[test]

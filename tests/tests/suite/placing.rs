@@ -237,3 +237,29 @@ fn a_loop_of_parents_that_a_recipe_makes_is_refused_before_anything_lands() {
     let mut engine = with_camp(Game::new("camps"), [json!({ "stops": [] }), follower]);
     assert_eq!(engine.place("camp", A, Vec3::ZERO, &mut ()).unwrap().created, 2);
 }
+
+#[test]
+fn nothing_lands_in_a_world_that_a_loop_of_parents_has_faulted() {
+    let game = Game::new("camps").system(|t| {
+        let guards = t.entities.query::<(Entity, &mut Patrol)>();
+        Ok(guards.for_each(|(guard, patrol)| patrol.leader = Some(guard).into()))
+    });
+    let mut engine = with_camp(game, [json!({ "stops": [] }), json!({ "stops": [] })]);
+    engine.place("camp", A, Vec3::ZERO, &mut ()).unwrap();
+    assert!(engine.step(&[]).unwrap_err().to_string().contains("its own ancestor"));
+    let before = state(&engine);
+    assert!(engine.place("camp", B, Vec3::ZERO, &mut ()).is_err());
+    assert_eq!(state(&engine), before);
+}
+
+#[test]
+fn with_no_kinds_a_querys_capacity_covers_sets_of_components_yet_to_be_placed() {
+    let game = Game::new("rooms").component::<Place>().component::<Lever>().instances(1);
+    let (content, mut attic) = (Content::of(&game, json!([])), rooms::ring(3, 700));
+    attic["entities"][0]["components"].as_object_mut().unwrap().remove("chain");
+    let pack = content.write("levels/attic.json", attic.to_string()).pack();
+    let mut engine = Engine::new(&game, pack, Limits::default().kindless_headroom(4)).unwrap();
+    let capacity = engine.world().entities().read::<&Lever>().capacity();
+    engine.place("attic", A, Vec3::ZERO, &mut ()).unwrap();
+    assert!((3..=capacity).contains(&engine.world().entities().read::<&Lever>().count()));
+}

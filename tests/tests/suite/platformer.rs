@@ -96,7 +96,9 @@ fn a_level_has_room_for_any_number_of_letters_or_none() {
 fn a_map_means_the_same_however_it_is_saved_and_survives_migration() {
     let (content, bytes) = (content(), content().bytes());
     let text = format!("\u{feff}\n{}\n", content.read("maps/2.txt")).replace('\n', " \r\n");
-    assert_eq!(content.write("maps/2.txt", text).bytes(), bytes);
+    for text in [text.replace('\n', ""), text] {
+        assert_eq!(content.write("maps/2.txt", text).bytes(), bytes);
+    }
     let hash = start(&content).hash();
     assert_eq!(crate::verbs::run(&content, "tool migrate content --manifest ids.json").status, 0);
     assert_eq!(start(&content).hash(), hash);

@@ -70,7 +70,7 @@ pub(super) fn bounds(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Bounds> 
 pub(super) fn camera(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Camera> {
     let [center, extent] = reader.fields(node, ["center", "vertical_extent"], 2);
     let (center, extent) = (numbers(center, false, reader), numbers(extent, true, reader));
-    Some(Camera { center: center?, vertical_extent: extent? })
+    Some(Camera::new(center?, extent?))
 }
 
 pub(super) fn static_box(

@@ -2,10 +2,10 @@
 //! level's only entity.
 
 use precast_core::model::Model;
-use precast_core::schema::{ComponentSchema, is_key};
+use precast_core::schema::is_key;
 
 use super::survey::{Survey, Written};
-use crate::conventions::level_component;
+use crate::conventions::{level_component, level_schema};
 use crate::decode::{Makeup, uuid_v4};
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::source::{Document, Node, Reader};
@@ -13,13 +13,9 @@ use crate::source::{Document, Node, Reader};
 /// The id of the entity.
 const ENTITY: &str = "level";
 
-fn declared(model: &Model) -> Option<&ComponentSchema> {
-    model.schema().components.iter().find(|component| component.level_id.is_some())
-}
-
 /// Where the level's id is written.
 pub(super) fn id<'d>(document: &'d Document, model: &Model) -> Option<Node<'d>> {
-    document.root().get(declared(model)?.level_id.as_ref()?)
+    document.root().get(level_schema(model)?.level_id.as_ref()?)
 }
 
 pub(super) fn read(survey: &mut Survey<'_>, model: &Model, reader: &mut Reader<'_>) -> Written {
@@ -28,7 +24,8 @@ pub(super) fn read(survey: &mut Survey<'_>, model: &Model, reader: &mut Reader<'
     let is_uuid = |node: &Node<'_>| {
         node.string().is_some_and(|text| text.parse::<uuid::fmt::Hyphenated>().is_ok())
     };
-    let node = declared(model).and_then(|own| root.get(own.level_uuid.as_ref()?)).filter(is_uuid);
+    let node =
+        level_schema(model).and_then(|own| root.get(own.level_uuid.as_ref()?)).filter(is_uuid);
     survey.uuid = node.and_then(|node| uuid_v4(reader, node));
     survey.uuid_span = node.map(Node::span).unwrap_or_default();
 

@@ -69,7 +69,7 @@ pub(super) fn read(
 /// Each line and where it starts. Blank lines at either end are no rows.
 fn rows(source: &Source, spaces_count: bool) -> impl Iterator<Item = (usize, &str)> {
     let blank: &[char] = if spaces_count { &['\r', '\n'] } else { &['\r', '\n', ' ', '\t'] };
-    let lines = source.text.trim_end_matches(blank).split_inclusive('\n');
+    let lines = source.text.trim_end_matches(blank).split_inclusive(char::from(source.line_end()));
     let placed = lines.scan(0, move |end, line| {
         Some((std::mem::replace(end, *end + line.len()), line.trim_end_matches(blank)))
     });

@@ -41,8 +41,8 @@ pub(super) struct Stack {
     pub tables: Vec<Option<Vec<u32>>>,
     /// In order of table and row, then as they were applied.
     writes: Vec<Write>,
-    /// Each asset that one layer replaced after another, and those two.
-    overlaid: Vec<(u32, [usize; 2])>,
+    /// What one layer replaced after another, and those two.
+    overlaid: Vec<(Overlaid, [usize; 2])>,
     /// For each level after the base's, its renumbered copy once it needs one.
     copies: Vec<OnceLock<Archive>>,
 }
@@ -60,6 +60,12 @@ struct Layer {
     /// The one that it was compiled with.
     model: Arc<Model>,
     numbers: Numbers,
+}
+
+#[derive(Clone, Copy)]
+enum Overlaid {
+    Asset(u32),
+    Start,
 }
 
 /// One thing that a layer did to one record.
@@ -118,14 +124,15 @@ impl Catalog {
             .map(|pack| &**pack)
     }
 
-    /// The base with those of its layers that `keep` accepts, and then `more`.
+    /// The base with those layers of `donor` that `keep` accepts, and then `more`.
     #[doc(hidden)]
     pub fn remount(
         &self,
+        donor: &Self,
         keep: &dyn Fn(&str) -> bool,
         more: Vec<Archive>,
     ) -> Result<Self, PackError> {
-        let catalog = self.stacked(keep, more, false)?;
+        let catalog = self.stacked(donor, keep, more, false)?;
         if let Some(dangling) = catalog.dangling()?.first() {
             return Err(PackError::layer(dangling.remover, dangling));
         }
@@ -147,16 +154,17 @@ impl Catalog {
     /// For the compiler: with one more layer, and neither its removals nor any rule checked.
     #[doc(hidden)]
     pub fn draft_with(&self, layer: Archive) -> Result<Self, PackError> {
-        self.stacked(&|_| true, vec![layer], true)
+        self.stacked(self, &|_| true, vec![layer], true)
     }
 
     fn stacked(
         &self,
+        donor: &Self,
         keep: &dyn Fn(&str) -> bool,
         more: Vec<Archive>,
         draft: bool,
     ) -> Result<Self, PackError> {
-        let kept = self.stack.iter().flat_map(|stack| &stack.layers).map(|layer| &layer.archive);
+        let kept = donor.stack.iter().flat_map(|stack| &stack.layers).map(|layer| &layer.archive);
         let mut packs = Vec::from_iter(kept.filter(|pack| keep(&pack.index().id)).cloned());
         more.into_iter().try_for_each(|pack| share(pack).map(|pack| packs.push(pack)))?;
         let base = self.base();

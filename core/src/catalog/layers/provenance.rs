@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Deed, Stack, Write};
+use super::{Deed, Overlaid, Stack, Write};
 use crate::catalog::{Catalog, Key};
 use crate::plain::Asset;
 
@@ -10,7 +10,7 @@ use crate::plain::Asset;
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Conflict<'a> {
-    /// A field as `item/axe.damage`, a record that is patched and then removed as `item/axe`, or an asset's key.
+    /// A field as `item/axe.damage`, a record that is patched and then removed as `item/axe`, an asset's key, or `start`.
     pub subject: String,
     /// The id of the layer that is overruled.
     pub loser: &'a str,
@@ -43,7 +43,7 @@ impl Stack {
 }
 
 impl Catalog {
-    /// Each field or asset that two layers write.
+    /// Each thing that two layers write.
     pub fn conflicts(&self) -> Vec<Conflict<'_>> {
         let Some(stack) = self.stack.as_deref() else { return Vec::new() };
         let conflict = |subject, [loser, winner]: [usize; 2]| Conflict {
@@ -87,12 +87,10 @@ impl Catalog {
                 });
             }
         }
-        conflicts.extend(
-            stack
-                .overlaid
-                .iter()
-                .map(|&(asset, packs)| conflict(self.asset(Asset(asset)).key().into(), packs)),
-        );
+        conflicts.extend(stack.overlaid.iter().map(|&(what, packs)| match what {
+            Overlaid::Asset(asset) => conflict(self.asset(Asset(asset)).key().into(), packs),
+            Overlaid::Start => conflict("start".into(), packs),
+        }));
         conflicts
     }
 

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rkyv::rancor::Panic;
 use uuid::Uuid;
 
-use super::{Deed, Homes, Layer, Stack, Write};
+use super::{Deed, Homes, Layer, Overlaid, Stack, Write};
 use crate::catalog::{Catalog, EntityNames, Key};
 use crate::identity::SourceObjectId;
 use crate::memory::{try_push, try_vec};
@@ -64,8 +64,10 @@ pub(super) struct Roll<'a> {
     entries: Vec<AssetEntry>,
     tables: Vec<Rows<'a>>,
     writes: Vec<Write>,
-    overlaid: Vec<(u32, [usize; 2])>,
+    overlaid: Vec<(Overlaid, [usize; 2])>,
     start: u32,
+    /// The pack that set `start`.
+    starter: usize,
 }
 
 impl<'a> Named<'a> {
@@ -107,6 +109,7 @@ impl<'a> Roll<'a> {
             writes: Vec::new(),
             overlaid: Vec::new(),
             start: index.start.into(),
+            starter: 0,
         }
     }
 
@@ -205,7 +208,11 @@ impl<'a> Roll<'a> {
             *placeholder = numbers.assets.of(*placeholder);
         }
         if index.start != NONE {
-            self.start = numbers.levels.of(index.start.into());
+            let (start, top) = (numbers.levels.of(index.start.into()), self.top());
+            if self.starter > 0 && start != self.start {
+                self.overlaid.push((Overlaid::Start, [self.starter, top]));
+            }
+            (self.start, self.starter) = (start, top);
         }
         for rename in index.renames.iter() {
             let own = rename.table.to_native() as usize;
@@ -258,7 +265,8 @@ impl<'a> Roll<'a> {
                     old.kind
                 ));
             }
-            self.overlaid.extend((before > 0).then_some((number, [before, self.top()])));
+            self.overlaid
+                .extend((before > 0).then_some((Overlaid::Asset(number), [before, self.top()])));
         }
         Ok(numbers)
     }

@@ -18,6 +18,8 @@ use crate::pack::blobs::ArchivedColumn;
 use crate::plain::{Entity, Span};
 use crate::value::MAX_DEPTH;
 
+const PADDING: &str = "its padding is not zero";
+
 /// A bad value, and where it is.
 pub(super) struct Flaw<'a> {
     record: &'a RecordShape,
@@ -114,6 +116,9 @@ impl<'a> Verifier<'a> {
         };
         for row in rows {
             let bytes = &column.rows[row * record.size..][..record.size];
+            if let Some((field, _)) = gaps(record).find(|(_, gap)| !is_zero(&bytes[gap.clone()])) {
+                return Err(Flaw { record, field, row, cause: PADDING });
+            }
             let named = inherits.definition(record, bytes).is_some();
             for (index, (field, offset)) in record.fields.iter().zip(&inherits.offsets).enumerate()
             {
@@ -151,9 +156,21 @@ impl<'a> Verifier<'a> {
             }
             bounds.hold_for(bytes)
         });
-        for field in &record.fields {
-            let mut result = Ok(());
+        for (field, gap) in gaps(record) {
+            let (mut result, mut end) = (Ok(()), field.offset);
+            let padding_of_rows = |gap: Range<usize>| {
+                let mut rows = rows.clone().zip(bytes.chunks_exact(record.size));
+                let found =
+                    (!gap.is_empty()).then(|| rows.find(|row| !is_zero(&row.1[gap.clone()])));
+                found
+                    .flatten()
+                    .map_or(Ok(()), |(row, _)| Err(Flaw { record, field, row, cause: PADDING }))
+            };
             leaves(catalog, &field.shape, field.offset, &mut |shape, offset| {
+                if result.is_ok() {
+                    result =
+                        padding_of_rows(std::mem::replace(&mut end, offset + shape.size)..offset);
+                }
                 let values =
                     bytes.chunks_exact(record.size).map(|row| &row[offset..][..shape.size]);
                 if result.is_ok() && !(swept && self.sweep_suffices(shape, values.clone())) {
@@ -164,6 +181,7 @@ impl<'a> Verifier<'a> {
                 }
             });
             result?;
+            padding_of_rows(end..gap.end)?;
         }
         Ok(())
     }
@@ -241,9 +259,13 @@ impl<'a> Verifier<'a> {
             Form::Text(limits) => {
                 in_range(limits.length.allows(self.text(Span::read(bytes))?.chars().count()))
             }
-            Form::SmallText(limits) => in_range(
-                small_text(bytes).is_some_and(|text| limits.length.allows(text.chars().count())),
-            ),
+            Form::SmallText(limits) => {
+                in_range(
+                    small_text(bytes)
+                        .is_some_and(|text| limits.length.allows(text.chars().count())),
+                )?;
+                padding(&bytes[1 + usize::from(bytes[0])..])
+            }
             // The target of a far link lies in another blob, and is checked when it is followed.
             Form::Level
             | Form::FarEntity { .. }
@@ -272,10 +294,16 @@ impl<'a> Verifier<'a> {
                 let union = &model.unions()[*union];
                 let variant =
                     union.variants.get(usize::from(bytes[0])).ok_or("its variant is unknown")?;
-                self.record(&model.records()[*variant], &bytes[union.align..], depth)
+                let variant = &model.records()[*variant];
+                padding(&bytes[1..union.align])?;
+                padding(&bytes[union.align + variant.size..])?;
+                self.record(variant, &bytes[union.align..], depth)
             }
             Form::Optional(inner) => match bytes[inner.size] {
-                1 => self.value(inner, &bytes[..inner.size], depth),
+                1 => {
+                    padding(&bytes[inner.size + 1..])?;
+                    self.value(inner, &bytes[..inner.size], depth)
+                }
                 _ => require(is_zero(bytes), "it is neither present nor absent"),
             },
             Form::Array { item, .. } => self.items(item, bytes, depth + 1),
@@ -284,7 +312,9 @@ impl<'a> Verifier<'a> {
                 let (used, spare) = bytes[shape.align..]
                     .split_at_checked(len * item.size)
                     .ok_or("it is too long")?;
-                in_range(count.allows(len) && is_zero(spare))?;
+                in_range(count.allows(len))?;
+                padding(&bytes[1..shape.align])?;
+                padding(spare)?;
                 self.items(item, used, depth + 1)
             }
             Form::Boxed { pool } => {
@@ -305,10 +335,10 @@ impl<'a> Verifier<'a> {
     }
 
     fn record(&mut self, record: &'a RecordShape, bytes: &[u8], depth: usize) -> Check {
-        record
-            .fields
-            .iter()
-            .try_for_each(|field| self.value(&field.shape, &bytes[field.range()], depth + 1))
+        gaps(record).try_for_each(|(field, gap)| {
+            padding(&bytes[gap])?;
+            self.value(&field.shape, &bytes[field.range()], depth + 1)
+        })
     }
 
     fn items(&mut self, item: &'a Shape, bytes: &[u8], depth: usize) -> Check {
@@ -358,7 +388,18 @@ fn is_zero(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte == 0)
 }
 
-/// Visits the parts of a value that lie at fixed offsets and are not records or arrays.
+/// The state hash covers padding and a save does not keep it, so only zero survives both.
+fn padding(bytes: &[u8]) -> Check {
+    require(is_zero(bytes), PADDING)
+}
+
+/// Each field, and the padding that follows it.
+fn gaps(record: &RecordShape) -> impl Iterator<Item = (&Field, Range<usize>)> {
+    let ends = record.fields.iter().skip(1).map(|next| next.offset).chain([record.size]);
+    record.fields.iter().zip(ends).map(|(field, end)| (field, field.range().end..end))
+}
+
+/// Visits, in order, the parts of a value that lie at fixed offsets and are not records or arrays.
 fn leaves<'a>(
     catalog: &'a Catalog,
     shape: &'a Shape,
