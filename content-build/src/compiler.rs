@@ -18,7 +18,7 @@ use crate::json::schema_json;
 use crate::limits::{Gauge, Limit, Limits};
 use crate::migrate;
 use crate::output::format;
-use crate::source::{Document, Node, Reader, Root};
+use crate::source::{Document, Node, Reader, Root, unreadable};
 use crate::text::Rewrite;
 
 /// Compiles one content root. Files are read and compiled in parallel, on rayon's current pool.
@@ -97,9 +97,7 @@ impl Compiler {
     /// faults in the content are in the report.
     pub fn compile(&self) -> io::Result<Compiled> {
         let given = self.given.as_ref().map(|(table, file)| {
-            let named = |error: io::Error| {
-                io::Error::new(error.kind(), format!("cannot read {}: {error}", file.display()))
-            };
+            let named = |error| unreadable(file, error);
             io::Result::Ok((
                 table,
                 std::path::absolute(file).map_err(named)?,

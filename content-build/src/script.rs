@@ -9,7 +9,7 @@ use precast_core::schema::Range;
 use crate::decode::{floats, integer};
 use crate::diagnostics::{Code, Fault, Faults, Report, nearest_help, quoted};
 use crate::limits::{Gauge, Limits};
-use crate::source::{Document, Node, Reader, Sort};
+use crate::source::{Document, Node, Reader, Sort, unreadable};
 
 /// From this tick on, one player's action has this value.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,9 +33,7 @@ pub fn read_script(
     actions: &[(&str, bool)],
     players: usize,
 ) -> io::Result<(Report, Vec<InputChange>)> {
-    let named = |error: io::Error| {
-        io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
-    };
+    let named = |error| unreadable(path, error);
     let (bytes, gauge) = (std::fs::read(path).map_err(named)?, Gauge::new(Limits::default()));
     let (mut faults, mut changes) = (Faults::new(&gauge), Vec::new());
     if let Ok(document) =

@@ -1,4 +1,5 @@
 //! What a replay holds. `docs/save-format.md` specifies it.
+#![allow(missing_docs, reason = "rkyv derives fields that have none")]
 
 use std::io;
 use std::path::PathBuf;
@@ -45,7 +46,6 @@ pub enum ReplayError {
 }
 
 stored! {
-    #[allow(missing_docs)]
     pub struct ReplayBlob {
         pub content: String,
         pub content_hash: [u8; 16],
@@ -60,7 +60,6 @@ stored! {
     }
 
     #[derive(Clone, Copy, PartialEq)]
-    #[allow(missing_docs)]
     pub struct Entry {
         /// How many ticks the engine had run.
         pub tick: u64,
@@ -69,7 +68,6 @@ stored! {
 
     /// Levels go by their index, since the content is the same.
     #[derive(Clone, Copy, PartialEq)]
-    #[allow(missing_docs)]
     pub enum Happening {
         /// What a player's controls are from now on, but that presses and releases last one tick.
         Controls { player: u32, controls: SavedControls },

@@ -21,7 +21,8 @@ for root in content/{arena,letters,maze,swarm} tests/fixtures/{workshop,awkward}
     c++ -std=c++17 "${strict[@]}" -fsyntax-only -x c++ "$out/types.h"
 done
 
-cc -std=c11 "${strict[@]}" $example/main.c target/debug/libprecast_c.a -lm -o "$out/static"
+# As C, with the header that the first release wrote.
+cc -std=c11 -Itests/fixtures/formats/1 "${strict[@]}" $example/main.c target/debug/libprecast_c.a -lm -o "$out/static"
 c++ -std=c++17 "${strict[@]}" -x c++ $example/main.c -Ltarget/debug -lprecast_c "-Wl,-rpath,$PWD/target/debug" -o "$out/shared"
 cc -std=c11 "${strict[@]}" tests/hosts/misuse.c target/debug/libprecast_c.a -lm -o "$out/misuse"
 

@@ -15,6 +15,9 @@ static void expect(PrecastStatus found, PrecastStatus wanted, const char *words,
 #define WORKS(call) FAILS(call, PRECAST_OK, "")
 #define HOLDS(condition) WORKS(!(condition))
 
+/* A header of format version 255, with its checksum. */
+static const unsigned char NEWER[64] = {'P', 'R', 'E', 'C', 'A', 'S', 'T', 0x1a, 255, [56] = 170, 104, 113, 23, 53, 43, 52, 34};
+
 static PrecastEngine engine;
 static PrecastTick old_tick;
 static PrecastEntity spout, drop;
@@ -28,6 +31,7 @@ static PrecastStatus overflow(const PrecastBatch *batch, void *user) {
     (void)user;
     old_tick = batch->tick;
     FAILS(precast_engine_step(engine, &frame), PRECAST_BUSY, "in use");
+    FAILS(precast_engine_destroy(engine), PRECAST_BUSY, "in use");
     FAILS(precast_tick_find(batch->tick, "nobody", &spout), PRECAST_NOT_FOUND, "");
     WORKS(precast_tick_find(batch->tick, "spout", &spout));
     FAILS(precast_tick_get(batch->tick, none, FOUNTAIN_COMPONENT_PLACE, &value), PRECAST_STALE, "");
@@ -47,7 +51,7 @@ static PrecastStatus overflow(const PrecastBatch *batch, void *user) {
 static PrecastStatus stop(const PrecastBatch *batch, void *user) {
     (void)user;
     WORKS(precast_tick_despawn(batch->tick, spout));
-    return 77;
+    return -77;
 }
 
 int main(int count, char **arguments) {
@@ -62,7 +66,7 @@ int main(int count, char **arguments) {
     PrecastInput input = {{0.5f}, 4};
     PrecastSpan forged = {{0, 9999}, 3};
     uint32_t number;
-    HOLDS(count == 3);
+    HOLDS(count == 3 && precast_api_version() == PRECAST_API_VERSION);
 
     FAILS(precast_game_create(NULL, 3, &game), PRECAST_INVALID_ARGUMENT, "`schema` is null");
     FAILS(precast_game_create(FOUNTAIN_SCHEMA, 40, &game), PRECAST_INVALID_ARGUMENT, "c-header");
@@ -80,6 +84,7 @@ int main(int count, char **arguments) {
     FAILS(precast_content_open(game, "\xff", &content), PRECAST_INVALID_ARGUMENT, "UTF-8");
     FAILS(precast_content_open(game, other_pack, &content), PRECAST_REFUSED, "schema");
     FAILS(precast_content_from_bytes(game, "junk", 4, &content), PRECAST_REFUSED, "pack");
+    FAILS(precast_content_from_bytes(game, NEWER, sizeof NEWER, &content), PRECAST_UNSUPPORTED_VERSION, "version 255");
     WORKS(precast_content_open(game, pack, &content));
     FAILS(precast_content_mount(content, pack, &content), PRECAST_REFUSED, "not a layer");
     FAILS(precast_content_items(content, forged, &bytes), PRECAST_STALE, "span");
@@ -95,7 +100,7 @@ int main(int count, char **arguments) {
     HOLDS(controls.axes[0] == 0.5f && controls.held == 4 && controls.pressed == 4);
     FAILS(precast_tick_despawn(old_tick, drop), PRECAST_STALE, "no system");
     WORKS(precast_engine_keep(engine, drop, &kept));
-    HOLDS(precast_engine_each(engine, NULL, 0, stop, NULL) == 77);
+    HOLDS(precast_engine_each(engine, NULL, 0, stop, NULL) == -77);
     FAILS(precast_engine_frame(engine, 60000000, &frame), PRECAST_FAULTED, "system `overflow` returned 4 in tick 2. the pool of `drop` is full");
     FAILS(precast_engine_step(engine, &frame), PRECAST_FAULTED, "has stopped");
     WORKS(precast_engine_roll_back(engine, start));

@@ -16,6 +16,8 @@ use crate::verbs;
 /// The verbs that play content.
 const PLAYING: [&str; 2] = ["run", "replay"];
 
+const RECORD_OPTION: &str = "record-option";
+
 type OwnVerb = dyn Fn(&ArgMatches) -> io::Result<()>;
 
 /// A command-line program with Precast's verbs.
@@ -68,12 +70,13 @@ impl App {
 
     /// Gives `run` and `replay` the option `--TABLE FILE`, which compiles the content with one more record in that table.
     /// The table has a text key, which will be `given`, and one other property, whose value the file holds.
+    /// An option that the verb has already becomes `--precast-TABLE`.
     pub fn record_option(mut self, table: &'static str, help: &'static str) -> Self {
         self.own.iter_mut().for_each(|own| own.record_option = Some((table, help)));
         self
     }
 
-    /// Adds a verb of the game's own. If it fails, the program exits with status 2.
+    /// Adds a verb of the game's own, in place of any built-in one of that name. If it fails, the program exits with status 2.
     pub fn verb<A: Args>(
         mut self,
         name: &'static str,
@@ -95,7 +98,7 @@ impl App {
         if let Some((own, run)) =
             self.own.as_mut().zip(PLAYING.iter().find_map(|verb| matches.subcommand_matches(verb)))
         {
-            own.record = own.record_option.and_then(|(table, _)| run.get_one(table).cloned());
+            own.record = run.try_get_one(RECORD_OPTION).ok().flatten().cloned();
         }
         let own_verb = matches.subcommand().and_then(|(name, matches)| {
             self.verbs
@@ -117,7 +120,6 @@ impl App {
 
     fn command(&self) -> Command {
         let command = Common::augment_args(Verb::augment_subcommands(Command::new("precast")))
-            .subcommands(self.verbs.iter().map(|(command, _)| command.clone()))
             .version(env!("CARGO_PKG_VERSION"))
             .subcommand_required(true)
             .arg_required_else_help(true);
@@ -125,8 +127,12 @@ impl App {
             Some((table, help)) => PLAYING.iter().fold(command, |command, verb| {
                 command.mut_subcommand(verb, |run| {
                     let file = clap::value_parser!(PathBuf);
-                    run.arg(
-                        clap::Arg::new(table)
+                    let give_way = |built_in: clap::Arg| match built_in.get_long() == Some(table) {
+                        true => built_in.long(format!("precast-{table}")),
+                        false => built_in,
+                    };
+                    run.mut_args(give_way).arg(
+                        clap::Arg::new(RECORD_OPTION)
                             .long(table)
                             .value_name("FILE")
                             .value_parser(file)
@@ -154,9 +160,15 @@ impl App {
                 .collect();
             if lines.is_empty() { command } else { command.after_help(format!("Examples:{lines}")) }
         };
-        with_examples(command, "").mut_subcommands(|verb| {
+        let command = with_examples(command, "").mut_subcommands(|verb| {
             let name = verb.get_name().to_owned();
             with_examples(verb, &name)
+        });
+        self.verbs.iter().fold(command, |command, (own, _)| {
+            match command.find_subcommand(own.get_name()) {
+                Some(_) => command.mut_subcommand(own.get_name(), |_| own.clone()),
+                None => command.subcommand(own.clone()),
+            }
         })
     }
 
@@ -200,6 +212,30 @@ impl App {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_games_own_names_take_the_place_of_built_in_ones() {
+        #[derive(Args)]
+        struct Own {
+            #[arg(long)]
+            mine: bool,
+        }
+        let app = App::game(Game::new("g"), "g", "")
+            .record_option("level", "")
+            .verb("dump", |_: Own| Ok(()));
+        let parse = |line: &str| {
+            app.command()
+                .try_get_matches_from(line.split(' '))
+                .unwrap()
+                .remove_subcommand()
+                .unwrap()
+                .1
+        };
+        assert!(parse("g dump --mine").get_flag("mine"));
+        let run = parse("g run --level file --precast-level id");
+        assert_eq!(run.get_one::<PathBuf>(RECORD_OPTION).unwrap(), "file");
+        assert_eq!(run.get_one::<String>("level").unwrap(), "id");
+    }
 
     #[test]
     fn every_verb_has_an_example_and_every_example_parses() {

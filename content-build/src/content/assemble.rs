@@ -1,7 +1,5 @@
 //! Runs both passes over all the content, and puts the pack together.
 
-use std::collections::BTreeSet;
-
 use precast_core::pack::blobs::{Index, LevelEntry, NONE, TableEntry};
 use precast_core::pack::{PackError, Sealed, Writer};
 
@@ -9,21 +7,12 @@ use super::definitions::Origin;
 use super::layer::Layer;
 use super::project::Files;
 use super::review::{Sources, review};
-use super::{Inputs, assets, defaults, definitions, in_parallel, level, renames};
+use super::{Assembled, Inputs, assets, defaults, definitions, in_parallel, level, renames};
 use crate::conventions::LEVEL_TABLE;
 use crate::decode::{Blob, Decoder, Defaults, NameSet, Scope};
 use crate::diagnostics::{Code, Fault, Faults};
 use crate::source::{Document, Reader, Unusable};
 use crate::text::Span;
-
-pub(crate) struct Assembled<'a> {
-    /// With errors, a draft or nothing.
-    pub pack: Option<Vec<u8>>,
-    pub asset_files: BTreeSet<String>,
-    pub tables: Vec<definitions::Outline<'a>>,
-    pub levels: Vec<(level::Survey<'a>, level::Decoded)>,
-    pub scope: Scope<'a>,
-}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Purpose {

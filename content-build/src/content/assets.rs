@@ -3,15 +3,14 @@
 use std::collections::BTreeSet;
 
 use precast_core::catalog::Catalog;
-use precast_core::model::{Floats, Model};
+use precast_core::model::Model;
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{AssetEntry, NONE, Names};
-use precast_core::schema::Range;
 
 use super::in_parallel;
-use super::project::Named;
+use super::project::{Named, pixels_per_unit};
 use super::schema::LoadedSchema;
-use crate::decode::{Doubts, NameSet, Noun, floats, text_order};
+use crate::decode::{Doubts, NameSet, Noun, text_order};
 use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::source::{Document, Node, Reader, Root, Sort, Unusable};
 use crate::text::Place;
@@ -159,12 +158,6 @@ fn declare<'a>(node: Node<'a>, reader: &mut Reader<'_>, root: &Root<'_>) -> Decl
         Some(Named { name: root.name(&written, &place, reader.faults)?, place })
     });
     asset
-}
-
-pub(super) fn pixels_per_unit(node: Node<'_>, reader: &mut Reader<'_>) -> Option<f32> {
-    let (positive, mut pixels) =
-        (Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() }), 0.0);
-    floats(reader, &positive, node, bytemuck::bytes_of_mut(&mut pixels)).map(|()| pixels)
 }
 
 fn load(asset: &Declared<'_>, root: &Root<'_>, faults: &mut Faults) -> Option<Sealed> {

@@ -5,6 +5,7 @@
 //! direction resolve at once and the order of files and records leaves no trace.
 
 mod assemble;
+mod assembled;
 pub(crate) mod assets;
 mod defaults;
 pub(crate) mod definitions;
@@ -16,7 +17,8 @@ mod renames;
 mod review;
 pub(crate) mod schema;
 
-pub(crate) use assemble::{Assembled, Purpose, assemble};
+pub(crate) use assemble::{Purpose, assemble};
+pub(crate) use assembled::Assembled;
 pub(crate) use defaults::patterns;
 pub(crate) use inputs::{Inputs, Progress};
 use precast_core::pack::TooLarge;

@@ -2,7 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use precast_core::model::Floats;
+use precast_core::schema::Range;
+
 use crate::conventions::PROJECT_FILE;
+use crate::decode::floats;
 use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
 use crate::limits::{Limit, Limits};
 use crate::source::{Document, Node, Reader, Root, Sort, parse_integer};
@@ -74,9 +78,8 @@ impl<'a> Project<'a> {
             });
         }
         limits(top, &mut reader);
-        let pixels_per_unit = pixels
-            .and_then(|node| super::assets::pixels_per_unit(node, &mut reader))
-            .map(f64::from);
+        let pixels_per_unit =
+            pixels.and_then(|node| pixels_per_unit(node, &mut reader)).map(f64::from);
 
         let mut finder = Finder { reader, root, special: vec![PROJECT_FILE.to_owned()] };
         let (schema, assets) =
@@ -205,4 +208,10 @@ impl Finder<'_> {
                 .collect(),
         )
     }
+}
+
+pub(super) fn pixels_per_unit(node: Node<'_>, reader: &mut Reader<'_>) -> Option<f32> {
+    let (positive, mut pixels) =
+        (Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() }), 0.0);
+    floats(reader, &positive, node, bytemuck::bytes_of_mut(&mut pixels)).map(|()| pixels)
 }

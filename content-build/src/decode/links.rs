@@ -3,15 +3,11 @@
 use precast_core::catalog::Catalog;
 use precast_core::identity::SourceObjectId;
 use precast_core::plain::{Entity, bytes_of};
-use uuid::Uuid;
 
+use super::scalars::as_uuid;
 use super::{Decoder, Roster};
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::source::Node;
-
-fn as_uuid(text: &str) -> Option<Uuid> {
-    Uuid::try_parse(text).ok().filter(|_| text.len() == uuid::fmt::Hyphenated::LENGTH)
-}
 
 impl Decoder<'_> {
     pub(super) fn entity(

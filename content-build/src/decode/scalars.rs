@@ -87,17 +87,19 @@ fn float(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>, out: &mut [u8
     Some(())
 }
 
+pub(super) fn as_uuid(text: &str) -> Option<Uuid> {
+    Uuid::try_parse(text).ok().filter(|_| text.len() == uuid::fmt::Hyphenated::LENGTH)
+}
+
 pub(super) fn uuid(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
     let text = reader.string(node, "a UUID, as a string")?;
-    Uuid::try_parse(&text).ok().filter(|_| text.len() == uuid::fmt::Hyphenated::LENGTH).or_else(
-        || {
-            let help = "write 32 hexadecimal digits, as in `0859160a-82e5-4ecd-a582-c200cc4fce36`";
-            reader.refuse(node.span(), |place| {
-                Fault::new(Code::InvalidId, place, format!("{} is not a UUID", quoted(&text)))
-                    .help(help)
-            })
-        },
-    )
+    as_uuid(&text).or_else(|| {
+        let help = "write 32 hexadecimal digits, as in `0859160a-82e5-4ecd-a582-c200cc4fce36`";
+        reader.refuse(node.span(), |place| {
+            Fault::new(Code::InvalidId, place, format!("{} is not a UUID", quoted(&text)))
+                .help(help)
+        })
+    })
 }
 
 /// The UUID of a document or an object.

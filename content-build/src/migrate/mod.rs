@@ -13,14 +13,12 @@ use crate::content::{Assembled, Inputs};
 use crate::conventions::OUTLINE_LEVELS;
 use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::output::{Object, Record};
-use crate::source::Document;
+use crate::source::{Document, unreadable};
 use crate::text::{Place, Rewrite, Span};
 
 /// The bytes of the manifest, if there is one yet.
 pub(crate) fn read_manifest(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    let named = |error: io::Error| {
-        io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
-    };
+    let named = |error| unreadable(path, error);
     match path.metadata() {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         Ok(file) if !file.is_file() => Err(named(io::Error::other("it is not a file"))),

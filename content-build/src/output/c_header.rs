@@ -13,20 +13,6 @@ namespace near new noexcept not not_eq nullptr offsetof operator or or_eq privat
 return short signed size_t sizeof static static_assert static_cast stderr stdin stdout struct switch template this thread_local throw true try \
 typedef typeid typename typeof uint16_t uint32_t uint64_t uint8_t union unix unsigned using virtual void volatile wchar_t while xor xor_eq";
 
-const SHARED: &str = "#include <assert.h>
-#include <stdalign.h>
-
-#include \"precast.h\"
-
-#ifndef PRECAST_VALUES
-#define PRECAST_VALUES
-typedef struct PrecastVec2 { float x, y; } PrecastVec2;
-typedef struct PrecastVec3 { float x, y, z; } PrecastVec3;
-typedef struct PrecastVec4 { alignas(16) float x; float y, z, w; } PrecastVec4;
-typedef struct PrecastFarLink { uint32_t level, ordinal; } PrecastFarLink;
-#endif
-";
-
 /// A header with a struct for each component, definition and named type, assertions of their layout, the number of
 /// each component, kind, table and choice, and the schema for `precast_game_create`.
 pub fn c_header(model: &Model) -> String {
@@ -39,11 +25,12 @@ pub fn c_header(model: &Model) -> String {
         prefix,
         names: Names::default(),
         structs: BTreeMap::new(),
+        pools: BTreeMap::new(),
         text: String::new(),
     };
     let [guard, schema] = ["H", "SCHEMA"].map(|name| header.constant(name));
     header.text = format!(
-        "/* Written by `precast c-header` from a schema. Do not edit it. */\n#ifndef {guard}\n#define {guard}\n\n{SHARED}"
+        "/* Written by `precast c-header` from a schema. Do not edit it. */\n#ifndef {guard}\n#define {guard}\n\n#include <assert.h>\n\n#include \"precast.h\"\n"
     );
     header.numbers(
         "component",
@@ -57,8 +44,9 @@ pub fn c_header(model: &Model) -> String {
         .map(|component| &component.record)
         .chain(model.tables().iter().map(|table| &table.record));
     roots.for_each(|record| _ = header.record(record, &record.name.id));
-    // What lies in a list is reached through no field.
-    model.pools().iter().for_each(|pool| _ = header.declare(&pool.item, "", "item"));
+    while let Some((pool, owner)) = header.pools.pop_first() {
+        header.declare(&model.pools()[pool].item, "", &owner);
+    }
     let literal = model
         .schema()
         .to_compact()
@@ -96,6 +84,8 @@ struct Header<'a> {
     names: Names,
     /// The name of each record and union that has been written.
     structs: BTreeMap<(bool, usize), String>,
+    /// The owner of each pool whose items are still to be written. They wait, since they may be of the type that holds them.
+    pools: BTreeMap<usize, String>,
     text: String,
 }
 
@@ -191,6 +181,7 @@ impl Header<'_> {
             }
             Form::Uuid => return format!("uint8_t {member}[16]"),
             Form::Text(_) | Form::List { .. } | Form::Map { .. } | Form::Boxed { .. } => {
+                self.pools.extend(shape.form.pool().map(|pool| (pool, owner.into())));
                 "PrecastSpan".into()
             }
             Form::Entity { .. } => "PrecastEntity".into(),

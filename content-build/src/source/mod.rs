@@ -105,3 +105,8 @@ impl Document {
         self.tree.root(&self.source.text)
     }
 }
+
+/// An error in reading a file that a caller has named.
+pub(crate) fn unreadable(path: &std::path::Path, error: std::io::Error) -> std::io::Error {
+    std::io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
+}

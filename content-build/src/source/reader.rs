@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
-use precast_core::schema::is_key;
+use precast_core::schema::{KEY_HELP, is_key};
 use precast_core::value::Value;
 
 use super::{Node, NotInteger, Sort, parse_integer};
@@ -150,7 +150,7 @@ impl<'a> Reader<'a> {
 
     /// A key of a definition or an asset, treated as `slug` treats an id.
     pub fn key<'n>(&mut self, node: Node<'n>) -> Option<Cow<'n, str>> {
-        self.id(node, is_key, "use 1 to 64 letters, digits, `_`, `.`, `:` and `-`")
+        self.id(node, is_key, KEY_HELP)
     }
 
     #[inline]

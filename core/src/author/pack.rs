@@ -4,10 +4,8 @@ use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::{BuildError, Interned, LevelBuilder, seal};
-use crate::catalog::Catalog;
+use super::{Interned, LevelBuilder};
 use crate::model::Model;
-use crate::pack::{Archive, PackError};
 use crate::plain::{
     Asset, Def, Definition, FarLink, LevelId, List, Map, Nested, Plain, Span, Text, bytes_of,
 };
@@ -140,18 +138,5 @@ impl PackBuilder {
         let start = u32::try_from(self.items.len()).unwrap_or(u32::MAX);
         self.items.extend(items.iter().flat_map(bytes_of));
         Span { source: 0, start, len: u32::try_from(items.len()).unwrap_or(u32::MAX) }
-    }
-
-    /// Checks every value and runs the game's rules, and returns the pack's bytes.
-    pub fn finish(self) -> Result<Vec<u8>, BuildError> {
-        let model = self.model.clone();
-        let bytes = seal::pack(self).map_err(BuildError)?;
-        let checked = Archive::open(Box::new(bytes.clone()))
-            .and_then(|archive| Catalog::mount(archive, model)?.verify_everything());
-        match checked {
-            Ok(()) => Ok(bytes),
-            Err(PackError::Damaged { part, cause }) => Err(BuildError(format!("{part}: {cause}"))),
-            Err(other) => Err(BuildError(other.to_string())),
-        }
     }
 }

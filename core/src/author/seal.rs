@@ -4,15 +4,16 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 
 use super::level::Placed;
-use super::{Interned, LevelBuilder, PackBuilder};
+use super::{BuildError, Interned, LevelBuilder, PackBuilder};
+use crate::catalog::Catalog;
 use crate::model::{Form, RecordShape, Shape, TEXT_POOL, unsigned};
 use crate::pack::blobs::{
     AssetEntry, Bits, Column, Data, Group, Index, LevelBlob, LevelEntry, NONE, NamesBlob,
     TableBlob, TableEntry, Tag,
 };
-use crate::pack::{Sealed, TooLarge, Writer};
+use crate::pack::{Archive, PackError, Sealed, TooLarge, Writer};
 use crate::plain::{Asset, Entity, Span};
-use crate::schema::is_key;
+use crate::schema::{KEY_HELP, is_key};
 use crate::value::MAX_DEPTH;
 
 impl From<TooLarge> for String {
@@ -32,7 +33,22 @@ struct Places {
     placed: Vec<RefCell<Bits>>,
 }
 
-pub(super) fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
+impl PackBuilder {
+    /// Checks every value and runs the game's rules, and returns the pack's bytes.
+    pub fn finish(self) -> Result<Vec<u8>, BuildError> {
+        let model = self.model.clone();
+        let bytes = pack(self).map_err(BuildError)?;
+        let checked = Archive::open(Box::new(bytes.clone()))
+            .and_then(|archive| Catalog::mount(archive, model)?.verify_everything());
+        match checked {
+            Ok(()) => Ok(bytes),
+            Err(PackError::Damaged { part, cause }) => Err(BuildError(format!("{part}: {cause}"))),
+            Err(other) => Err(BuildError(other.to_string())),
+        }
+    }
+}
+
+fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
     let (model, mut levels) = (pack.model.clone(), std::mem::take(&mut pack.levels));
     levels.sort_by(|a, b| a.id.cmp(&b.id));
     if let Some([level, _]) = levels.array_windows().find(|[a, b]| a.id == b.id) {
@@ -115,11 +131,7 @@ fn roster(level: &LevelBuilder) -> Vec<(String, Vec<&'static str>)> {
 }
 
 fn valid(id: &str, noun: &str) -> Result<(), String> {
-    let why = || {
-        format!(
-            "`{id}` is not a valid {noun} id: use 1 to 64 letters, digits, `_`, `.`, `:` and `-`"
-        )
-    };
+    let why = || format!("`{id}` is not a valid {noun} id: {KEY_HELP}");
     is_key(id).then_some(()).ok_or_else(why)
 }
 

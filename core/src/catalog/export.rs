@@ -84,14 +84,9 @@ impl Exporter<'_> {
             Form::Definition { table } => catalog.raw_table(*table).key(reference()).into(),
             Form::Record(record) => Value::Object(self.fields(&model.records()[*record], bytes, 0)),
             Form::Union(union) => {
-                let union = &model.unions()[*union];
-                let variant = &model.records()[union.variants[usize::from(bytes[0])]];
-                let tag = (union.tag.clone(), Value::from(&variant.name.id));
-                Value::object(std::iter::once(tag).chain(self.fields(
-                    variant,
-                    &bytes[union.align..],
-                    0,
-                )))
+                let (variant, at) = model.variant(*union, bytes[0]);
+                let tag = (model.unions()[*union].tag.clone(), Value::from(&variant.name.id));
+                Value::object(std::iter::once(tag).chain(self.fields(variant, &bytes[at..], 0)))
             }
             Form::Optional(inner) => {
                 (bytes[inner.size] != 0).then(|| self.value(inner, &bytes[..inner.size])).into()

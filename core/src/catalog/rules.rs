@@ -171,11 +171,8 @@ impl<'a> Review<'a> {
         match &shape.form {
             Form::Record(record) => self.record(&model.records()[*record], bytes),
             Form::Union(union) => {
-                let union = &model.unions()[*union];
-                self.record(
-                    &model.records()[union.variants[usize::from(bytes[0])]],
-                    &bytes[union.align..],
-                );
+                let (variant, at) = model.variant(*union, bytes[0]);
+                self.record(variant, &bytes[at..]);
             }
             Form::Optional(inner) if bytes[inner.size] != 0 => {
                 self.value(inner, &bytes[..inner.size])

@@ -29,11 +29,6 @@ impl AnyVec {
         Self { region, ty: TypeId::of::<T>(), size: size_of::<T>(), len: 0, capacity }
     }
 
-    /// The memory that it takes up.
-    pub fn resident(&self) -> usize {
-        self.region.resident()
-    }
-
     /// Whether its items are `T`s.
     #[inline]
     pub fn is<T: 'static>(&self) -> bool {

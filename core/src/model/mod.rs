@@ -93,6 +93,9 @@ impl Model {
         if !findings.is_empty() {
             return Err(findings);
         }
+        if typed {
+            declared.schema.settle()?;
+        }
         declared.schema.sort();
         Self::lay_out(declared, typed)
             .map_err(|why| vec![Finding::new(Problem::InvalidSchema, Path::default(), why)])
@@ -221,6 +224,12 @@ impl Model {
 
     pub fn unions(&self) -> &[UnionShape] {
         &self.unions
+    }
+
+    /// The variant that a union's tag names, and the offset of its fields.
+    pub fn variant(&self, union: usize, tag: u8) -> (&RecordShape, usize) {
+        let union = &self.unions[union];
+        (&self.records[union.variants[usize::from(tag)]], union.align)
     }
 
     pub fn pools(&self) -> &[PoolShape] {

@@ -15,6 +15,7 @@ pub enum PackError {
     UnsupportedVersion(u32),
     /// Some bytes are not those that the compiler wrote.
     #[error("the pack is damaged: {part}: {cause}")]
+    #[non_exhaustive]
     Damaged {
         /// The part, such as a level or a table.
         part: String,
@@ -26,6 +27,7 @@ pub enum PackError {
     OtherSchema(String),
     /// The content breaks one of the game's own rules.
     #[error("{part} breaks a rule of the game: {cause}")]
+    #[non_exhaustive]
     BrokenRule {
         /// The entity, record or level.
         part: String,
@@ -34,6 +36,7 @@ pub enum PackError {
     },
     /// A layer does not fit the packs beneath it.
     #[error("cannot mount `{layer}`: {cause}")]
+    #[non_exhaustive]
     Layer {
         /// The layer's id.
         layer: String,
@@ -50,7 +53,8 @@ impl PackError {
         Self::Layer { layer: layer.into(), cause: cause.to_string() }
     }
 
-    pub(crate) fn damaged(part: impl ToString, cause: impl ToString) -> Self {
+    #[doc(hidden)]
+    pub fn damaged(part: impl ToString, cause: impl ToString) -> Self {
         Self::Damaged { part: part.to_string(), cause: cause.to_string() }
     }
 }

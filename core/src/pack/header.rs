@@ -3,10 +3,8 @@
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
 
-use super::PackError;
+use super::{FORMAT_VERSION, PackError};
 
-/// The version of the pack format that this build reads and writes.
-pub const FORMAT_VERSION: u32 = 1;
 const MAGIC: [u8; 8] = *b"PRECAST\x1a";
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]

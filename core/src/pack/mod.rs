@@ -8,7 +8,9 @@ mod reader;
 mod writer;
 
 pub use error::PackError;
-pub use header::FORMAT_VERSION;
 pub use reader::{Archive, Backing};
 pub(crate) use writer::BoundedBytes;
 pub use writer::{MAX_BLOB, Sealed, TooLarge, Writer};
+
+/// The version of the pack format that this build reads and writes.
+pub const FORMAT_VERSION: u32 = 1;

@@ -105,33 +105,36 @@ impl Archive {
         self.index().blobs.get(blob as usize).map_or(0, |extent| extent.len.to_native())
     }
 
-    /// A blob's bytes, once their checksum is right.
-    pub fn raw(&self, blob: u32) -> Result<&[u8], &'static str> {
+    /// A blob's bytes with their padding, its length without, and its checksum.
+    #[inline(always)]
+    fn extent(&self, blob: u32) -> Result<(&[u8], usize, u64), &'static str> {
         let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
         let (offset, len) = (extent.offset.to_native() as usize, extent.len.to_native() as usize);
+        Ok((&self.bytes()[offset..][..len.next_multiple_of(ALIGN)], len, extent.checksum.into()))
+    }
+
+    /// A blob's bytes, once their checksum is right.
+    pub fn raw(&self, blob: u32) -> Result<&[u8], &'static str> {
+        let (bytes, len, checksum) = self.extent(blob)?;
         let checked = &self.checked[blob as usize];
         // Relaxed is enough: the bytes never change, and the note publishes nothing else.
         if checked.load(Ordering::Relaxed) == UNCHECKED {
-            if XxHash3_64::oneshot(&self.bytes()[offset..][..len.next_multiple_of(ALIGN)])
-                != extent.checksum
-            {
+            if XxHash3_64::oneshot(bytes) != checksum {
                 return Err("its checksum is wrong");
             }
             checked.fetch_max(SUMMED, Ordering::Relaxed);
         }
-        Ok(&self.bytes()[offset..][..len])
+        Ok(&bytes[..len])
     }
 
     /// As `raw`, a slice at a time.
     pub(crate) async fn sum(&self, blob: u32, budget: &mut Budget<'_>) -> Result<(), &'static str> {
-        let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
-        let (offset, len) = (extent.offset.to_native() as usize, extent.len.to_native() as usize);
-        let (bytes, checked) =
-            (&self.bytes()[offset..][..len.next_multiple_of(ALIGN)], &self.checked[blob as usize]);
+        let (bytes, _, checksum) = self.extent(blob)?;
+        let checked = &self.checked[blob as usize];
         if checked.load(Ordering::Relaxed) == UNCHECKED {
             let mut hasher = RawHasher::new(SecretBuffer::default());
             budget.rows(bytes.len(), 1, |part| hasher.write(&bytes[part])).await;
-            if hasher.finish() != extent.checksum {
+            if hasher.finish() != checksum {
                 return Err("its checksum is wrong");
             }
             checked.fetch_max(SUMMED, Ordering::Relaxed);
@@ -155,11 +158,9 @@ impl Archive {
         if role != Some(T::ROLE) {
             self.check::<T>(blob)?;
         }
-        let extent = &self.index().blobs[blob as usize];
-        let bytes =
-            &self.bytes()[extent.offset.to_native() as usize..][..extent.len.to_native() as usize];
+        let (bytes, len, _) = self.extent(blob)?;
         // SAFETY: these bytes were checked as this type, just now or earlier.
-        Ok(unsafe { rkyv::access_unchecked(bytes) })
+        Ok(unsafe { rkyv::access_unchecked(&bytes[..len]) })
     }
 
     #[cold]
@@ -189,10 +190,8 @@ impl Archive {
         &self,
         blob: u32,
     ) -> Result<&rkyv::Archived<LevelBlob>, &'static str> {
-        let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
-        let bytes =
-            &self.bytes()[extent.offset.to_native() as usize..][..extent.len.to_native() as usize];
-        rkyv::api::low::access::<_, Failure>(bytes).map_err(|_| "its structure is broken")
+        let (bytes, len, _) = self.extent(blob)?;
+        rkyv::api::low::access::<_, Failure>(&bytes[..len]).map_err(|_| "its structure is broken")
     }
 
     pub(crate) fn names(&self, level: usize) -> Result<&rkyv::Archived<NamesBlob>, &'static str> {

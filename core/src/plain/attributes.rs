@@ -58,7 +58,17 @@ fn innermost(mut ty: &mut Type) -> &mut Type {
     ty
 }
 
-pub fn range<T: Ranged>(property: &mut Property, bounds: Range) {
+pub fn range<T: Ranged>(property: &mut Property, mut bounds: Range) {
+    // JSON has no infinity, and a bound there bounds nothing.
+    let Range { min, above, max, below } = &mut bounds;
+    for (bound, open) in [
+        (min, -f64::INFINITY),
+        (above, -f64::INFINITY),
+        (max, f64::INFINITY),
+        (below, f64::INFINITY),
+    ] {
+        bound.take_if(|bound| bound.as_f64() == Some(open));
+    }
     if let Type::Integer { range, .. } | Type::Number { range, .. } | Type::Vector { range, .. } =
         innermost(&mut property.ty)
     {

@@ -62,6 +62,7 @@ pub enum SaveError {
     OtherGame(String),
     /// A part of it has no place in today's game or content.
     #[error("cannot carry over {what}: {cause}")]
+    #[non_exhaustive]
     Incompatible {
         /// The part.
         what: String,

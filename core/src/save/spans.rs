@@ -70,11 +70,8 @@ impl<'a, 'v> Walk<'a, 'v> {
             (_, Some(item)) if !model.can_hold(item, is_span) => {}
             (Form::Record(record), _) => self.record(&model.records()[*record], bytes),
             (Form::Union(union), _) => {
-                let union = &model.unions()[*union];
-                self.record(
-                    &model.records()[union.variants[usize::from(bytes[0])]],
-                    &bytes[union.align..],
-                );
+                let (variant, at) = model.variant(*union, bytes[0]);
+                self.record(variant, &bytes[at..]);
             }
             (Form::Optional(inner), _) if bytes[inner.size] != 0 => {
                 self.value(inner, &bytes[..inner.size])

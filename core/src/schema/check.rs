@@ -10,6 +10,9 @@ const MAX_INHERITING_FIELDS: usize = 64;
 /// Small lists and strings keep their length in one byte.
 const MAX_CAPACITY: u32 = 255;
 
+/// What to tell someone whose key is not one.
+pub const KEY_HELP: &str = "use 1 to 64 letters, digits, `_`, `.`, `:` and `-`";
+
 /// Whether `text` is 1 to 64 of `A-Za-z0-9_.:-`, as keys and ids must be.
 pub fn is_key(text: &str) -> bool {
     (1..=64).contains(&text.len())
@@ -147,9 +150,7 @@ impl Checker<'_> {
             keys.extend(named.map(|(index, id)| (list.index(index).key("id"), id)));
         }
         for (path, id) in keys.into_iter().filter(|(_, id)| !is_key(id)) {
-            let message = format!(
-                "`{id}` is not a valid id: use 1 to 64 of A-Z, a-z, 0-9, `_`, `.`, `:` and `-`"
-            );
+            let message = format!("`{id}` is not a valid id: {KEY_HELP}");
             self.findings.push(Finding::new(Problem::InvalidId, path, message));
         }
         self.distinct(&Path::default().key("modes"), None, "mode", schema.modes.iter());

@@ -13,7 +13,7 @@ mod write;
 
 use std::any::TypeId;
 
-pub use check::is_key;
+pub use check::{KEY_HELP, is_key};
 
 use crate::value::Value;
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Name, Property, RecordSchema, Schema, Type, TypeSchema};
+use crate::finding::{Finding, Path, Problem};
 use crate::value::Value;
 
 impl Schema {
@@ -35,6 +36,25 @@ impl Schema {
                 *boxed = index.get(of).is_some_and(|&inner| holds_owner[inner])
             });
         }
+    }
+
+    /// Gives a schema of Rust types the form in which it will be read back from a save or from `schema.json`.
+    /// It fails if it could not be read, or would then lie otherwise.
+    pub(crate) fn settle(&mut self) -> Result<(), Vec<Finding>> {
+        for RecordSchema { name, properties, .. } in self.records_mut() {
+            for property in properties {
+                let was_optional = property.optional;
+                spell_out_none(property);
+                if property.optional != was_optional {
+                    let why = format!(
+                        "`{}.{}` has the default \"\", which is none, so it must be a `Maybe`",
+                        name.id, property.name.id
+                    );
+                    return Err(vec![Finding::new(Problem::InvalidSchema, Path::default(), why)]);
+                }
+            }
+        }
+        Self::from_value(&self.to_value()).map(drop)
     }
 
     /// The part of the schema that a pack's bytes depend on, in canonical order: no words for

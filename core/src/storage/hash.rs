@@ -62,12 +62,9 @@ impl<'a> StateHasher<'a> {
             }
             Form::Record(record) => self.record(&model.records()[*record], bytes),
             Form::Union(union) => {
-                let union = &model.unions()[*union];
-                self.raw.write(&bytes[..union.align]);
-                self.record(
-                    &model.records()[union.variants[usize::from(bytes[0])]],
-                    &bytes[union.align..],
-                );
+                let (variant, at) = model.variant(*union, bytes[0]);
+                self.raw.write(&bytes[..at]);
+                self.record(variant, &bytes[at..]);
             }
             Form::Optional(inner) => {
                 self.value(inner, &bytes[..inner.size]);

@@ -82,6 +82,7 @@ pub enum CapacityError {
     #[error(
         "the level places {placed} `{kind}` entities, and their pool holds {capacity}; raise it with `Limits::capacity`"
     )]
+    #[non_exhaustive]
     TooSmall {
         /// The kind's id.
         kind: String,
@@ -94,6 +95,7 @@ pub enum CapacityError {
     #[error(
         "the pool of `{kind}` entities is set to {capacity}, and handles reach {most}; lower it with `Limits::capacity`"
     )]
+    #[non_exhaustive]
     TooLarge {
         /// The kind's id.
         kind: String,

@@ -5,9 +5,19 @@
 
 /* This is what `cargo run -p precast-c --features header --example header` prints. Do not edit it. */
 
+#include <stdalign.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+// Values that the structs of `precast c-header` hold.
+typedef struct PrecastVec2 { float x, y; } PrecastVec2;
+typedef struct PrecastVec3 { float x, y, z; } PrecastVec3;
+typedef struct PrecastVec4 { alignas(16) float x; float y, z, w; } PrecastVec4;
+typedef struct PrecastFarLink { uint32_t level, ordinal; } PrecastFarLink;
+
+// Rises with each release that adds to this header.
+#define PRECAST_API_VERSION 1
 
 // Ticks a second. The default is 60.
 #define PRECAST_TICK_RATE 0
@@ -21,7 +31,7 @@
 // How much of a load one `precast_engine_maintain` does, as the bytes that could be copied. The default is 2 MiB.
 #define PRECAST_LOAD_SLICE 3
 
-// What a call returns. Later releases may add more.
+// What a call returns. Later releases may add more, but never a negative one, so a system can return those for its own ends.
 typedef int32_t PrecastStatus;
 
 // A schema, its systems and its capacities.
@@ -149,9 +159,18 @@ typedef struct PrecastControls {
 // Precast has a bug, or a component holds bytes that are no value of its type.
 #define PRECAST_PANICKED 9
 
+// A pack is from a newer release.
+#define PRECAST_UNSUPPORTED_VERSION 10
+
+// The system refused memory.
+#define PRECAST_OUT_OF_MEMORY 11
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
+
+// The library's `PRECAST_API_VERSION`. A host that loads it at run time needs it to be at least the header's.
+uint32_t precast_api_version(void);
 
 // Maps a pack. Nothing may write to the file while it is open; replacing it by rename, as the compiler does, is fine.
 PrecastStatus precast_content_open(struct PrecastGame game, const char *path, struct PrecastContent *out);

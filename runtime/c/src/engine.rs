@@ -81,7 +81,7 @@ pub unsafe extern "C" fn precast_engine_create(
 /// Frees its world.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_engine_destroy(engine: PrecastEngine) -> PrecastStatus {
-    guard(|| ENGINES.remove(engine.id))
+    guard(|| ENGINES.remove_if_idle(engine.id))
 }
 
 /// Asks for a fresh world of a level, from this or other content. It is built by `precast_engine_maintain`, and published

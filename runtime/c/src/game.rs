@@ -126,5 +126,5 @@ pub extern "C" fn precast_game_set(game: PrecastGame, setting: u32, value: u32) 
 /// Its content and its engines go on without it.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_game_destroy(game: PrecastGame) -> PrecastStatus {
-    guard(|| GAMES.remove(game.id))
+    guard(|| GAMES.remove_if_idle(game.id))
 }

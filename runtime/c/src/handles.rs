@@ -55,6 +55,10 @@ impl<T> Registry<T> {
 }
 
 impl<T> Registry<Mutex<T>> {
+    pub fn remove_if_idle(&self, id: u64) -> Result<(), Failed> {
+        self.with(id, |_| self.remove(id))
+    }
+
     /// It never waits, since a system that calls its own engine would wait for ever.
     pub fn with<R>(
         &self,

@@ -16,3 +16,12 @@ mod status;
 mod systems;
 mod tick;
 mod types;
+
+/// Rises with each release that adds to this header.
+pub const PRECAST_API_VERSION: u32 = 1;
+
+/// The library's `PRECAST_API_VERSION`. A host that loads it at run time needs it to be at least the header's.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_api_version() -> u32 {
+    PRECAST_API_VERSION
+}

@@ -5,9 +5,9 @@ use std::ffi::c_char;
 use std::fmt::{self, Display, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use precast::{CheckpointError, Fault, FrameError, LoadError, Missing};
+use precast::{CapacityError, CheckpointError, Fault, FrameError, LoadError, Missing, PackError};
 
-/// What a call returns. Later releases may add more.
+/// What a call returns. Later releases may add more, but never a negative one, so a system can return those for its own ends.
 pub type PrecastStatus = i32;
 
 /// It is done.
@@ -30,6 +30,10 @@ pub const PRECAST_FAULTED: PrecastStatus = 7;
 pub const PRECAST_BUSY: PrecastStatus = 8;
 /// Precast has a bug, or a component holds bytes that are no value of its type.
 pub const PRECAST_PANICKED: PrecastStatus = 9;
+/// A pack is from a newer release.
+pub const PRECAST_UNSUPPORTED_VERSION: PrecastStatus = 10;
+/// The system refused memory.
+pub const PRECAST_OUT_OF_MEMORY: PrecastStatus = 11;
 
 const CAPACITY: usize = 1024;
 
@@ -105,6 +109,10 @@ impl From<LoadError> for Failed {
         let status = match error {
             LoadError::Io { .. } => PRECAST_IO,
             LoadError::UnknownLevel(_) | LoadError::NoStartLevel => PRECAST_NOT_FOUND,
+            LoadError::Pack(PackError::UnsupportedVersion(_)) => PRECAST_UNSUPPORTED_VERSION,
+            LoadError::OutOfMemory(_)
+            | LoadError::Pack(PackError::OutOfMemory(_))
+            | LoadError::Capacity(CapacityError::OutOfMemory(_)) => PRECAST_OUT_OF_MEMORY,
             _ => PRECAST_REFUSED,
         };
         fail(status, error)

@@ -118,6 +118,10 @@ impl Revision {
         self.catalog.verified_level(id)
     }
 
+    pub(crate) fn level_named(&self, id: &str) -> Result<LevelId, LoadError> {
+        self.find_level(id).ok_or_else(|| LoadError::UnknownLevel(id.into()))
+    }
+
     /// Verifies every byte of its packs now, instead of when it is needed.
     pub fn verify_all(&self) -> Result<(), PackError> {
         self.catalog.verify_everything()

@@ -15,11 +15,7 @@ use crate::{
 impl Engine {
     /// Asks for a fresh world of this level.
     pub fn load(&mut self, level: &str) -> Result<Ticket, LoadError> {
-        let id = self
-            .world
-            .revision()
-            .find_level(level)
-            .ok_or_else(|| LoadError::UnknownLevel(level.into()))?;
+        let id = self.world.revision().level_named(level)?;
         Ok(self.loader.travel(&self.world, id, &mut self.instance.subscribers))
     }
 
@@ -166,12 +162,7 @@ impl Engine {
     pub fn close(mut self, assets: &mut impl Assets) -> Result<(), FrameError> {
         self.clear_events();
         let ended = self.end_play();
-        self.loader.close(&mut Host {
-            assets,
-            instance: &mut self.instance,
-            world_bytes: 0,
-            waits: false,
-        });
+        self.loader.close(&mut Host::new(assets, &mut self.instance));
         ended
     }
 }

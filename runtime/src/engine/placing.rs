@@ -21,11 +21,7 @@ impl Engine {
         offset: Vec3,
         assets: &mut impl Assets,
     ) -> Result<Placed, PlaceError> {
-        let id = self
-            .world
-            .revision()
-            .find_level(level)
-            .ok_or_else(|| LoadError::UnknownLevel(level.into()))?;
+        let id = self.world.revision().level_named(level)?;
         self.place_annex(Annex::Known(id), instance, offset, assets)
     }
 

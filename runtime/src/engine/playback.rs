@@ -17,6 +17,7 @@ use crate::{
 pub enum PlaybackError {
     /// No tick has run.
     #[error("the replay was recorded with the content {recorded:032x}, and this is {given:032x}")]
+    #[non_exhaustive]
     OtherContent {
         /// The replay's content hash.
         recorded: u128,

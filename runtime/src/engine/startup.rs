@@ -50,12 +50,7 @@ impl Startup {
     /// Does a slice of the load, as [`Engine::maintain`] does. Once the stage is
     /// [`ReadyToActivate`](Stage::ReadyToActivate), [`finish`](Self::finish) does not wait.
     pub fn maintain(&mut self, assets: &mut impl Assets) -> Result<Progress, LoadError> {
-        self.loader.maintain(&mut Host {
-            assets,
-            instance: &mut self.instance,
-            world_bytes: 0,
-            waits: false,
-        })?;
+        self.loader.maintain(&mut Host::new(assets, &mut self.instance))?;
         self.loader.progress().ok_or(LoadError::Abandoned)
     }
 
@@ -115,11 +110,6 @@ impl Startup {
 
     /// Gives up, and has the host release what it has prepared.
     pub fn cancel(mut self, assets: &mut impl Assets) {
-        self.loader.close(&mut Host {
-            assets,
-            instance: &mut self.instance,
-            world_bytes: 0,
-            waits: false,
-        });
+        self.loader.close(&mut Host::new(assets, &mut self.instance));
     }
 }

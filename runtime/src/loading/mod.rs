@@ -43,6 +43,13 @@ pub(crate) struct Host<'a> {
     pub waits: bool,
 }
 
+impl<'a> Host<'a> {
+    /// For a caller with no world to count, that does not wait.
+    pub fn new(assets: &'a mut dyn Assets, instance: &'a mut Instance) -> Self {
+        Self { assets, instance, world_bytes: 0, waits: false }
+    }
+}
+
 /// The engine's own lease on a stay, and all that must be kept until that is the last one.
 struct Tenancy {
     stay: Lease<Stay>,

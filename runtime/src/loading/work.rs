@@ -191,7 +191,7 @@ async fn validate(
         running.map_or((None, Vec::new()), |(stay, levels)| (Some(stay), levels)),
     );
     for prefab in plan.parts.prefabs.iter().filter(|_| known.is_none()) {
-        try_push(&mut levels, Target::Named(prefab.clone()).find(&revision)?)?;
+        try_push(&mut levels, revision.level_named(prefab)?)?;
     }
     for room in save.map(|save| save.rooms(&revision)).transpose()?.unwrap_or_default() {
         try_push(&mut levels, room)?;
@@ -239,14 +239,12 @@ async fn validate(
 
 impl Target {
     pub fn find(&self, revision: &Revision) -> Result<LevelId, LoadError> {
-        let named =
-            |id: &str| revision.find_level(id).ok_or_else(|| LoadError::UnknownLevel(id.into()));
         match self {
             Self::Start => revision.start().ok_or(LoadError::NoStartLevel),
             Self::Id(id) if id.index() < revision.levels().len() => Ok(*id),
             Self::Id(id) => Err(LoadError::UnknownLevel(format!("number {}", id.index()))),
-            Self::Named(id) => named(id),
-            Self::Namesake(other, id) => named(other.level_name(*id)),
+            Self::Named(id) => revision.level_named(id),
+            Self::Namesake(other, id) => revision.level_named(other.level_name(*id)),
             Self::Saved { save, .. } => {
                 save.0.check_game(revision)?;
                 Ok(save.0.find_level(save.0.blob().instances[0].level, revision)?)

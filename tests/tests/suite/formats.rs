@@ -3,6 +3,7 @@
 
 use precast::prelude::*;
 use precast::{Playback, Replay, Revision, Save};
+use precast_tests::garage::{garage, workshop_with_bolt};
 use precast_tests::{dump, storm, workshop};
 use serde_json::Value;
 
@@ -29,6 +30,15 @@ fn a_stored_pack_and_layer_have_every_value_and_play() {
         let mut engine = Engine::at_level(&game, revision, "bay", Limits::default()).unwrap();
         assert_eq!((engine.step(&[]).err(), engine.world().living()), (None, 2));
     }
+}
+
+/// Replays name their content by its pack's hash, and are often played against a fresh build of it.
+#[test]
+fn unchanged_content_compiles_to_the_stored_bytes() {
+    let stored = |name| std::fs::read(file(VERSIONS[VERSIONS.len() - 1], name)).unwrap();
+    let base = workshop_with_bolt().revision();
+    assert!(base.archive().bytes() == stored("workshop.pack"));
+    assert!(garage(&base).bytes() == stored("garage.pack"));
 }
 
 #[test]

@@ -260,3 +260,52 @@ fn a_component_that_is_left_out_still_inherits_and_fmt_spares_what_two_tables_sh
     content.format();
     assert_eq!(content.pack().content_hash(), revision.content_hash());
 }
+
+#[test]
+fn types_that_a_save_could_not_describe_are_mended_or_refused() {
+    #[derive(Clone, Copy, Record)]
+    #[repr(C)]
+    struct Aim {
+        #[precast(range = 0.0..f32::INFINITY)]
+        reach: f32,
+        #[precast(default = "")]
+        at: Maybe<Entity>,
+    }
+    let game = precast_tests::rooms::game().resource(Aim { reach: 1.0, at: Maybe::NONE });
+    let save = precast_tests::rooms::engine(&game, Limits::default()).save().unwrap();
+    assert_eq!(
+        precast::Save::from_bytes(&save.to_bytes().unwrap()).unwrap().difference(&save),
+        None
+    );
+
+    #[derive(Clone, Copy, Record)]
+    #[repr(C)]
+    struct Grudge {
+        #[precast(default = "")]
+        against: Entity,
+    }
+    #[derive(Clone, Copy, Record)]
+    #[repr(C)]
+    struct Odd {
+        #[precast(range = f32::NAN..)]
+        size: f32,
+    }
+    let refusal = |game: Game| game.model().unwrap_err().to_string();
+    let grudge = refusal(Game::new("g").resource(Grudge { against: Entity::NONE }));
+    assert!(grudge.contains("`grudge.against`") && grudge.contains("`Maybe`"), "{grudge}");
+    assert!(refusal(Game::new("g").resource(Odd { size: 0.0 })).contains("finite"));
+}
+
+#[test]
+fn a_c_constant_for_a_choice_in_a_list_is_named_after_the_list() {
+    let list = |id, choices| json!({ "id": id, "type": "list", "items": { "type": "enum", "choices": choices } });
+    let properties = [list("weak", ["fire", "ice"]), list("immune", ["ice", "fire"])];
+    let schema = json!({ "version": 1, "id": "zoo", "components": [{ "id": "hide", "properties": properties }] });
+    let header = precast_build::c_header(
+        Content::written(&schema.to_string(), json!([])).revision().model(),
+    );
+    assert!(
+        header.contains("ZOO_HIDE_WEAK_FIRE = 0,") && header.contains("ZOO_HIDE_IMMUNE_FIRE = 1,"),
+        "{header}"
+    );
+}

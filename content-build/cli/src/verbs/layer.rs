@@ -38,8 +38,7 @@ pub(super) fn inspect(layer: &Pack, path: &Path, context: &Context) -> Result<()
 
 fn contents(layer: &Pack) -> Result<Contents<'_>, PackError> {
     let (archive, index) = (layer.archive(), layer.archive().index());
-    let damaged =
-        |cause: &str| PackError::Damaged { part: "this layer".into(), cause: cause.into() };
+    let damaged = |cause: &str| PackError::damaged("this layer", cause);
     archive.sum_all()?;
     let tables = index
         .tables

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use precast::{Engine, Frame};
+use precast::{Engine, Frame, Revision};
 use precast_build::printable;
 
 use super::script::Script;
@@ -42,10 +42,7 @@ pub(super) fn play(
     let mut last = Instant::now();
     while ticks.is_none_or(|ticks| engine.ticks() < ticks) {
         match builds.try_recv().ok() {
-            Some(Ok((_, revision)))
-                if revision.content_hash() == engine.world().revision().content_hash()
-                    && engine.loading().is_none() =>
-            {
+            Some(Ok((_, revision))) if is_playing(&engine, &revision) => {
                 say(console, format_args!("the content has no errors, and is what is playing"));
             }
             Some(Ok((_, revision))) => _ = engine.reload(revision),
@@ -92,4 +89,9 @@ pub(super) fn play(
 
 fn say(console: Console, message: std::fmt::Arguments<'_>) {
     console.note(&printable(&message.to_string()));
+}
+
+pub(super) fn is_playing(engine: &Engine, revision: &Revision) -> bool {
+    revision.content_hash() == engine.world().revision().content_hash()
+        && engine.loading().is_none()
 }

@@ -6,42 +6,13 @@ use foldhash::HashSet;
 use precast_core::model::Model;
 use precast_core::pack::blobs::{Column, Data, Group, LevelBlob, Tag};
 
+use super::form::{KEYS, Key};
 use super::record::is_needed;
 use super::{Form, Survey};
 use crate::conventions::{may_be_added, named_as_kind};
 use crate::decode::{Blob, Decoder, Makeup, Roster};
 use crate::diagnostics::{Code, Fault};
 use crate::source::{Found, Node, Reader, Sort, read_ahead};
-
-pub(super) const KEYS: [&str; 6] = ["id", "kind", "transform", "properties", "components", "tags"];
-pub(super) const REQUIRED_KEYS: usize = 2;
-
-/// The key of an entity under which a component is written.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Key {
-    Transform,
-    Properties,
-    Components,
-}
-
-impl Key {
-    /// `named` is the component named as the entity's kind.
-    pub fn of(model: &Model, named: Option<usize>, component: usize) -> Self {
-        match Some(component) {
-            found if found == model.transform() => Self::Transform,
-            found if found == named => Self::Properties,
-            _ => Self::Components,
-        }
-    }
-
-    pub fn name(self) -> &'static str {
-        KEYS[self.position()]
-    }
-
-    fn position(self) -> usize {
-        REQUIRED_KEYS + self as usize
-    }
-}
 
 /// The components that an entity of this kind may list under `components`.
 pub(crate) fn further_components(model: &Model, form: Form, kind: usize) -> Vec<usize> {

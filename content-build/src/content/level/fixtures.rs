@@ -10,7 +10,7 @@ use precast_core::schema::Role;
 use precast_core::value::Value;
 
 use super::geometry::{self, Boxes};
-use super::record::Fixture;
+use super::survey::Fixture;
 use super::{Survey, header};
 use crate::conventions::{COLLISION, SETTINGS, role_of};
 use crate::decode::{Blob, Decoder, Roster};

@@ -2,10 +2,40 @@
 
 use precast_core::model::Model;
 
-use super::entities::Key;
 use crate::conventions::level_component;
 use crate::source::{Document, Tree};
 use crate::text::Span;
+
+/// Those of an entity in the level form.
+pub(super) const KEYS: [&str; 6] = ["id", "kind", "transform", "properties", "components", "tags"];
+pub(super) const REQUIRED_KEYS: usize = 2;
+
+/// The key of an entity under which a component is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Key {
+    Transform,
+    Properties,
+    Components,
+}
+
+impl Key {
+    /// `named` is the component named as the entity's kind.
+    pub fn of(model: &Model, named: Option<usize>, component: usize) -> Self {
+        match Some(component) {
+            found if found == model.transform() => Self::Transform,
+            found if found == named => Self::Properties,
+            _ => Self::Components,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        KEYS[self.position()]
+    }
+
+    pub(super) fn position(self) -> usize {
+        REQUIRED_KEYS + self as usize
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Form {

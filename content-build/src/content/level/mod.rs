@@ -4,6 +4,7 @@
 //! that a link can lead into any level.
 
 mod entities;
+mod first_pass;
 pub(crate) mod fixtures;
 mod form;
 mod geometry;
@@ -21,10 +22,11 @@ use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, LevelBlob, NONE, Names, NamesBlob};
 use precast_core::schema::is_key;
 
-pub(crate) use entities::{Key, further_components};
-pub(crate) use form::Form;
+pub(crate) use entities::further_components;
+pub(crate) use first_pass::survey;
+pub(crate) use form::{Form, Key};
 pub(crate) use geometry::measures;
-pub(crate) use survey::{Survey, survey};
+pub(crate) use survey::Survey;
 
 use super::seal;
 use crate::conventions::named_as_kind;

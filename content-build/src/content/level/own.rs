@@ -2,7 +2,7 @@
 //! level's only entity.
 
 use precast_core::model::Model;
-use precast_core::schema::is_key;
+use precast_core::schema::{KEY_HELP, is_key};
 
 use super::survey::{Survey, Written};
 use crate::conventions::{level_component, level_schema};
@@ -46,6 +46,6 @@ pub(super) fn check_id(document: &Document, model: &Model, reader: &mut Reader<'
     let id = node.string().filter(|id| !is_key(id))?;
     reader.refuse(node.span(), |place| {
         Fault::new(Code::InvalidId, place, format!("{} is not a valid level id", quoted(&id)))
-            .help("use 1 to 64 letters, digits, `_`, `.`, `:` and `-`")
+            .help(KEY_HELP)
     })
 }

@@ -5,7 +5,7 @@ use precast_core::model::Model;
 use precast_core::schema::Role;
 use uuid::Uuid;
 
-use super::survey::{Survey, Written, within};
+use super::survey::{Fixture, Survey, Written, within};
 use super::{Form, fixtures};
 use crate::conventions::role_of;
 use crate::decode::{Makeup, Scope, uuid_v4};
@@ -13,13 +13,6 @@ use crate::diagnostics::{Code, Fault, nearest_help, quoted};
 use crate::limits::Limit;
 use crate::source::{Extent, Found, Node, Reader, Sort, Tree, Unusable};
 use crate::text::Span;
-
-/// An object that carries the level's settings, or is static geometry.
-#[derive(Clone, Copy)]
-pub(super) struct Fixture {
-    pub span: Span,
-    pub role: Role,
-}
 
 pub(super) fn read(survey: &mut Survey<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Written {
     let (root, source, has_uuids) =

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use precast_core::model::Model;
 
-use super::entities::{KEYS, REQUIRED_KEYS};
+use super::form::{KEYS, REQUIRED_KEYS};
 use super::record::is_needed;
 use super::survey::Written;
 use crate::conventions::{kind_names, may_be_added};

@@ -1,18 +1,19 @@
-//! The first pass over a level of any form: its objects, their names, and what each is made of.
+//! What the first pass learns of a level of any form: its objects, their names, and what each is made of.
 
 use foldhash::HashMap;
 use precast_core::pack::blobs::Names;
+use precast_core::schema::Role;
 use uuid::Uuid;
 
-use super::{Form, own, record, roster};
+use super::Form;
 use crate::decode::{Doubts, Makeup, NameSet, Noun, Roster, Scope, text_order};
-use crate::diagnostics::{Fault, Faults};
+use crate::diagnostics::Fault;
 use crate::limits::Limit;
 use crate::source::{Document, Node, Reader, Sort};
 use crate::text::Span;
 
 /// The first six are required.
-const KEYS: [&str; 9] =
+pub(super) const KEYS: [&str; 9] =
     ["version", "id", "seed", "settings", "collision", "entities", "mode", "preload", "grids"];
 
 /// A level, as far as other files need to know it.
@@ -24,41 +25,17 @@ pub(crate) struct Survey<'a> {
     /// The level form's value for each of `KEYS`.
     pub(super) fields: [Option<Node<'a>>; KEYS.len()],
     /// A record's objects that are not entities.
-    pub(super) fixtures: Vec<record::Fixture>,
+    pub(super) fixtures: Vec<Fixture>,
     pub uuid: Option<Uuid>,
     pub(super) uuid_span: Span,
     pub(super) clean: bool,
 }
 
-pub(crate) fn survey<'a>(
-    document: &'a Document,
-    scope: &Scope<'_>,
-    faults: &mut Faults,
-) -> (Survey<'a>, Roster) {
-    let (mark, mut reader) = (faults.mark(), Reader::new(&document.source, faults));
-    let (form, fields) = (Form::of(document, scope.model), [None; KEYS.len()]);
-    let mut survey = Survey {
-        document,
-        form,
-        entities: Vec::new(),
-        fields,
-        fixtures: Vec::new(),
-        uuid: None,
-        uuid_span: Span::default(),
-        clean: false,
-    };
-    let found = match form {
-        Form::Level => {
-            survey.fields = reader.top_fields(document.root(), KEYS, 6);
-            let list = survey.fields[5]
-                .and_then(|list| within(list, Limit::Entities, "entities", scope, &mut reader));
-            roster::read(list, scope, &mut reader)
-        }
-        Form::Own => own::read(&mut survey, scope.model, &mut reader),
-        Form::Record1 | Form::Record2 => record::read(&mut survey, scope, &mut reader),
-    };
-    let roster = found.sort(&mut survey, &mut reader);
-    (Survey { clean: faults.mark() == mark, ..survey }, roster)
+/// An object that carries the level's settings, or is static geometry.
+#[derive(Clone, Copy)]
+pub(super) struct Fixture {
+    pub span: Span,
+    pub role: Role,
 }
 
 /// An array that is no longer than its limit.
@@ -102,7 +79,7 @@ impl Written {
         })
     }
 
-    fn sort(self, survey: &mut Survey<'_>, reader: &mut Reader<'_>) -> Roster {
+    pub fn sort(self, survey: &mut Survey<'_>, reader: &mut Reader<'_>) -> Roster {
         let (order, source, form) = (text_order(&self.ids), reader.source, survey.form);
         let place = |index: usize| source.place(form.id_span(&source.text, self.entities[index].0));
         let noun = if form == Form::Level { Noun::Id } else { Noun::Label };

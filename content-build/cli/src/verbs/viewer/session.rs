@@ -14,6 +14,7 @@ use crate::arguments::Play;
 use crate::canvas::{Canvas, Glow, Textures, panels};
 use crate::console::Failure;
 use crate::context::{Context, refusal};
+use crate::verbs::live::is_playing;
 use crate::verbs::source::choose_level;
 use crate::verbs::watch::revisions;
 
@@ -114,9 +115,7 @@ impl Session {
 
     fn take(&mut self, game: &Game, revision: Revision) -> Result<(), Failure> {
         match &mut self.engine {
-            Some(engine)
-                if revision.content_hash() == engine.world().revision().content_hash()
-                    && engine.loading().is_none() => {}
+            Some(engine) if is_playing(engine, &revision) => {}
             Some(engine) => _ = engine.reload(revision),
             None => {
                 let limits = self
