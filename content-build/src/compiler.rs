@@ -180,10 +180,10 @@ impl Compiler {
         Ok((faults.report(&self.root, &gauge), rewrites))
     }
 
-    /// Whether its project extends another.
+    /// The id of the content that its project extends, if it is a layer.
     #[doc(hidden)]
-    pub fn is_layer(&self) -> bool {
-        self.peek(|project, _| project.get("extends").is_some()) == Some(true)
+    pub fn extends(&self) -> Option<String> {
+        self.peek(|project, _| Some(project.get("extends")?.string().unwrap_or_default().into()))?
     }
 
     /// A first look at the project's file. Any fault is found again when that is read in earnest.

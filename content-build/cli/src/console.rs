@@ -65,8 +65,13 @@ impl Console {
     /// Shows diagnostics on standard error, in colour where that is wanted. JSON output carries its own.
     pub fn diagnose(self, report: &Report) {
         if self.is_text() {
-            let _ = write!(anstream::stderr(), "{}", report.render(true));
+            self.render(report);
         }
+    }
+
+    /// As `diagnose`, for a report that will not be part of the JSON.
+    pub fn render(self, report: &Report) {
+        let _ = write!(anstream::stderr(), "{}", report.render(true));
     }
 
     /// Says something on standard error, beside the result.

@@ -183,7 +183,7 @@ fn placeholder(
     let Some(found) = keys.find(&key) else {
         return reader.refuse(node.span(), |place| {
             Fault::new(Code::MissingAsset, place, format!("unknown asset {}", quoted(&key)))
-                .help(keys.help(&key))
+                .help(keys.help(&key).unwrap_or_default())
         });
     };
     let other = &declared[found as usize].entry;

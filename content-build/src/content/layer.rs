@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use precast_core::catalog::Catalog;
-use precast_core::model::TableModel;
+use precast_core::model::{Form, TableModel};
 use precast_core::pack::PackError;
 use precast_core::pack::blobs::{
     AssetEntry, Import, LayerBlob, NONE, ObjectImport, Patch, TableEdits,
@@ -204,7 +204,15 @@ impl Edits {
             let record = tree.read(&origin.document.source.text, origin.span, Extent::levels(1));
             let written = record.get(&rows.model.record.fields[rows.model.key].name.id);
             let span = written.unwrap_or(record).span();
-            match (verb(record, origin, rows.model, &mut reader), rows.find_printed(key)) {
+            let verb = verb(record, origin, rows.model, &mut reader);
+            // Only an added record has its key decoded with its other fields.
+            let shape = &rows.model.record.fields[rows.model.key].shape;
+            if let (Some(Verb::Patch | Verb::Remove), Form::Integer(_), Some(written)) =
+                (&verb, &shape.form, written.filter(|_| !key.is_empty()))
+            {
+                reader.integer(written, shape.size == 8);
+            }
+            match (verb, rows.find_printed(key)) {
                 (None, _) => doubts.add_words(key),
                 (Some(Verb::Add), None) => {
                     // One that a layer beneath has removed gets its row back.
@@ -248,7 +256,7 @@ impl Edits {
                             place,
                             format!("the base has no {noun} {}", quoted(key)),
                         )
-                        .help(known.help(key)),
+                        .help(known.help(key).unwrap_or_default()),
                     }
                 }),
             }
@@ -260,6 +268,8 @@ impl Edits {
             outline.rows.push(origin);
         }
         *keys = NameSet::listed(names, doubts);
+        keys.barred.1 = "this layer removes it";
+        edits.removed.values().for_each(|(key, _)| keys.barred.0.push(key));
         edits
     }
 }

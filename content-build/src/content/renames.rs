@@ -77,7 +77,8 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
                     quoted(&new_key)
                 );
                 reader.report(node.span(), |place| {
-                    Fault::new(Code::UnknownReference, place, message).help(keys.help(&new_key))
+                    Fault::new(Code::UnknownReference, place, message)
+                        .help(keys.help(&new_key).unwrap_or_default())
                 });
             }
         }

@@ -108,6 +108,8 @@ pub(crate) struct NameSet {
     table: HashTable<Entry>,
     hasher: RandomState,
     pub doubts: Doubts,
+    /// Names that are written and cannot be referred to, and the help that says why.
+    pub barred: (Names, &'static str),
     /// Which have been found, if that is being noted.
     found: Vec<AtomicBool>,
 }
@@ -221,8 +223,16 @@ impl NameSet {
         Some(ordinal)
     }
 
-    /// Help for a name that is not here.
-    pub fn help(&self, name: &str) -> String {
+    /// Help for a name that is not here, unless there are no names to offer.
+    pub fn help(&self, name: &str) -> Option<String> {
+        let (barred, why) = &self.barred;
+        if (0..barred.ends.len()).any(|at| barred.get(at) == name) {
+            return Some((*why).into());
+        }
+        (self.len() > 0).then(|| self.suggestion(name))
+    }
+
+    fn suggestion(&self, name: &str) -> String {
         let ordinals: Vec<_> =
             if self.len() <= FEW { (0..self.len()).collect() } else { self.likely(name) };
         nearest_help(

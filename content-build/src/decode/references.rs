@@ -32,11 +32,8 @@ impl Decoder<'_> {
                 } else {
                     format!("unknown {noun} {}", quoted(name))
                 };
-                Fault::new(code, place, message).help(if names.len() == 0 {
-                    if_none.into()
-                } else {
-                    names.help(name)
-                })
+                Fault::new(code, place, message)
+                    .help(names.help(name).unwrap_or_else(|| if_none.into()))
             })
         })
     }

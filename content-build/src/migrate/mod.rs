@@ -89,6 +89,7 @@ pub(crate) fn plan(
     {
         let name = &record.survey.document.source.name;
         let was_whole = record.survey.form == Form::Record2
+            && record.survey.uuid.is_some()
             && objects.iter().all(|object| object.uuid.is_some())
             && !has_loose_links(record);
         let document = assign(name, objects, &mut manifest);
@@ -117,7 +118,14 @@ fn has_loose_links(record: &Record<'_>) -> bool {
 /// Checks a World record 2 against the manifest, and adds the UUIDs that an editor has given.
 fn adopt(record: &Record<'_>, objects: &[Object], manifest: &mut Manifest, faults: &mut Faults) {
     let (source, root) = (&record.survey.document.source, record.survey.document.root());
-    let Some((uuid, node)) = record.survey.uuid.zip(root.get("document")) else { return };
+    if record.survey.form != Form::Record2 {
+        return;
+    }
+    // A record that has no UUID yet may have objects that do.
+    let listed = manifest.documents.get(&source.name).map(|entry| entry.document);
+    let uuid = record.survey.uuid.or(listed).unwrap_or_else(|| manifest.mint());
+    let is_minted = record.survey.uuid.or(listed).is_none();
+    let node = root.get("document").unwrap_or(root);
     let Manifest { documents, places } = manifest;
     let mut disagree = |span: Span, message: String, help: &str, given: &Option<Place>| {
         let fault = Fault::new(Code::ManifestMismatch, source.place(span), message).help(help);
@@ -128,20 +136,14 @@ fn adopt(record: &Record<'_>, objects: &[Object], manifest: &mut Manifest, fault
         });
     };
     const RESTORE: &str = "a UUID never changes; restore whichever file was edited";
+    if let Some(given) = places.get(&uuid).filter(|_| listed.is_none() && !is_minted) {
+        let message =
+            format!("the manifest has this level's UUID, and not under {}", quoted(&source.name));
+        let help = "if the file was moved, change its `path` in the manifest";
+        return disagree(node.span(), message, help, given);
+    }
     let entry = documents.entry(source.name.clone()).or_insert_with(|| {
-        if let Some(given) = places.get(&uuid) {
-            let message = format!(
-                "the manifest has this level's UUID, and not under {}",
-                quoted(&source.name)
-            );
-            disagree(
-                node.span(),
-                message,
-                "if the file was moved, change its `path` in the manifest",
-                given,
-            );
-        }
-        places.entry(uuid).or_insert_with(|| Some(source.place(node.span())));
+        places.insert(uuid, Some(source.place(node.span())));
         Entry { document: uuid, objects: Default::default() }
     });
     if entry.document != uuid {

@@ -9,6 +9,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
 use super::{Document, File, Unusable};
+use crate::conventions::PROJECT_FILE;
 use crate::diagnostics::{Code, Fault, Faults, nearest, quoted};
 use crate::limits::{Gauge, Limit};
 use crate::text::{Place, Source, Span, is_xml};
@@ -253,15 +254,18 @@ impl<'a> Root<'a> {
             .collect();
         let near =
             nearest(file, siblings.iter().map(String::as_str).filter(|&sibling| sibling != file));
-        let help = near
-            .map_or("paths start from the folder that holds precast.json".into(), |near| {
-                format!("did you mean `{folder}{near}`?")
-            });
+        let help = match near {
+            Some(near) => format!("did you mean `{folder}{near}`?"),
+            None => "that is its path from the folder that holds precast.json".into(),
+        };
         let help = if self
             .resolve(&self.path(name))
             .is_ok_and(|real| real.is_some_and(|real| real.is_dir()))
         {
-            format!("it is a folder; for the files in it, write `{name}/*.json`")
+            match place.source.name == PROJECT_FILE {
+                true => format!("it is a folder; for the files in it, write `{name}/*.json`"),
+                false => "it is a folder; name one file".into(),
+            }
         } else if name.contains(char::is_control) {
             "a backslash starts an escape in JSON; use `/` between folders".into()
         } else {

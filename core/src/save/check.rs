@@ -95,5 +95,6 @@ fn fits(column: &SavedColumn, rows: u32, model: &Model) -> bool {
     let values = column.rows.as_ref().map_or(rows as usize, Vec::len);
     let size = model.component(&column.component).map(|at| model.components()[at].record.size);
     size.and_then(|size| size.checked_mul(values)) == Some(column.values.len())
-        && column.rows.iter().all(|having| having.iter().chain([&rows]).is_sorted_by(|a, b| a < b))
+        && (column.rows.iter().chain([&column.toggled]))
+            .all(|list| list.iter().chain([&rows]).is_sorted_by(|a, b| a < b))
 }

@@ -228,20 +228,17 @@ impl<'a> Reviver<'a> {
         dense: Vec<usize>,
     ) -> (Vec<Part<'a>>, Vec<&'a SavedColumn>) {
         let (old, model) = (&*self.save.model, self.catalog.model());
-        let (mut parts, mut dropped) = (
-            Vec::from_iter(dense.into_iter().map(|component| Part { component, saved: None })),
-            Vec::new(),
-        );
+        let sparse = (0..model.components().len()).filter(|&at| model.components()[at].sparse);
+        let parts =
+            dense.into_iter().chain(sparse).map(|component| Part { component, saved: None });
+        let (mut parts, mut dropped) = (Vec::from_iter(parts), Vec::new());
         for column in &saved.columns {
             let saved =
                 old.component(&column.component).map(|at| (column, &old.components()[at].record));
             let component = model.component(&column.component);
-            match (component, parts.iter_mut().find(|part| Some(part.component) == component)) {
-                (_, Some(part)) => part.saved = saved,
-                (Some(component), None) if model.components()[component].sparse => {
-                    parts.push(Part { component, saved })
-                }
-                _ => dropped.push(column),
+            match parts.iter_mut().find(|part| Some(part.component) == component) {
+                Some(part) => part.saved = saved,
+                None => dropped.push(column),
             }
         }
         (parts, dropped)
@@ -274,6 +271,22 @@ impl<'a> Reviver<'a> {
         Ok(())
     }
 
+    /// Whether an entity is to have a sparse component. Its level decides, unless play has had a hand in it.
+    fn has_sparse(&mut self, passage: Passage<'_>, part: &Part<'a>) -> bool {
+        let row = passage.saved_row;
+        let saved = part.saved.and_then(|(column, old)| Some((column, old, column.find(row)?)));
+        let is_played = part.saved.is_some_and(|(column, _)| column.is_toggled(row))
+            || saved.is_some_and(|(column, old, at)| !column.is_untouched(at, old.fields.len()));
+        let level = passage.authored.filter(|_| self.has_other_content() && !is_played);
+        let Some((level, entity)) = level else { return saved.is_some() };
+        let has = level.bytes(entity, part.component).is_some();
+        if saved.is_some() && !has {
+            let id = &self.catalog.model().components()[part.component].record.name.id;
+            self.note(Change::RemovedComponent(id));
+        }
+        has
+    }
+
     fn write_part(
         &mut self,
         passage: Passage<'_>,
@@ -285,7 +298,7 @@ impl<'a> Reviver<'a> {
         let saved = part
             .saved
             .and_then(|(column, old)| Some((column, old, column.find(passage.saved_row)?)));
-        if saved.is_none() && new.sparse {
+        if new.sparse && !self.has_sparse(passage, part) {
             return Ok(());
         }
         let basis = match passage.authored {

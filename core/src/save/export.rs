@@ -261,6 +261,9 @@ impl<'a> Exporter<'a> {
             Form::Asset { .. } => numbered(&blob.assets, number())?.into(),
             Form::Level => self.level(number()),
             Form::Definition { .. } => (&numbered(&blob.keys, number())?.key).into(),
+            Form::Text(_) if number() == 0 => text(""),
+            Form::List { .. } if number() == 0 => Value::List(Vec::new()),
+            Form::Map { .. } if number() == 0 => Value::Object(Vec::new()),
             Form::Text(_) | Form::List { .. } | Form::Map { .. } | Form::Boxed { .. } => {
                 Value::object([("from", text(self.save.span_name(number())?))])
             }

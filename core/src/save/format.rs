@@ -95,6 +95,8 @@ stored! {
         pub values: Vec<u8>,
         /// For each value, a bit for each field that is still as its level made it. Those left out are 0.
         pub untouched: Vec<u64>,
+        /// For a sparse component, the rows of a level's entities that play gave it to or took it from, ascending.
+        pub toggled: Vec<u32>,
     }
 
     /// A value of one of the schema's named types.
@@ -224,5 +226,19 @@ impl SavedColumn {
     /// The index of a row's value.
     pub(super) fn find(&self, row: usize) -> Option<usize> {
         self.rows.as_ref().map_or(Some(row), |rows| rows.binary_search(&(row as u32)).ok())
+    }
+
+    pub(super) fn is_toggled(&self, row: usize) -> bool {
+        self.toggled.binary_search(&(row as u32)).is_ok()
+    }
+
+    /// Whether each field of a value is as its level made it.
+    pub(super) fn is_untouched(&self, value: usize, fields: usize) -> bool {
+        self.untouched.get(value).map_or(0, |mask| mask.count_ones() as usize) == fields
+    }
+
+    /// Whether it says nothing of any row.
+    pub(super) fn is_blank(&self) -> bool {
+        self.rows.as_ref().is_some_and(Vec::is_empty) && self.toggled.is_empty()
     }
 }

@@ -144,6 +144,10 @@ impl<'a> Saver<'a> {
             instances.push(self.instance(instance, Some(entities), &mut tables)?);
         }
         tables.retain(|table| table.rows > 0 || !table.free.is_empty());
+        for table in &mut tables {
+            table.columns.retain(|column| !column.is_blank());
+            table.columns.iter_mut().for_each(|column| column.toggled.sort_unstable());
+        }
 
         let spans = self.name_spans()?;
         let levels = self.levels.in_order().into_iter().map(|level| self.saved_level(level));
@@ -203,15 +207,14 @@ impl<'a> Saver<'a> {
                     });
                 }
             }
-            SavedColumn { component: record.name.id.clone(), rows, values, untouched: Vec::new() }
+            let (untouched, toggled) = (Vec::new(), Vec::new());
+            SavedColumn { component: record.name.id.clone(), rows, values, untouched, toggled }
         };
         let columns = store.components(table).into_iter().chain(sparse).map(column);
         SavedTable {
             kind: model.kinds().get(table).map(|kind| kind.id.clone()).unwrap_or_default(),
             rows: roll.living.len() as u32,
-            columns: columns
-                .filter(|column| column.rows.as_ref().is_none_or(|rows| !rows.is_empty()))
-                .collect(),
+            columns: columns.collect(),
             free: roll.free.iter().map(handle).collect(),
         }
     }
@@ -230,17 +233,16 @@ impl<'a> Saver<'a> {
                 .map(|at| self.living_number(Entity::authored(at)).unwrap_or(0))
                 .collect(),
         };
-        // If a recipe will not run again, every field counts as changed, which loses nothing.
-        if let Ok(authored) =
-            self.store.as_authored(level, copy.map(|entities| (entities, instance.offset)))
-        {
-            self.mark_untouched(&authored, &entities, tables);
-        }
+        let authored =
+            self.store.as_authored(level, copy.map(|entities| (entities, instance.offset)));
+        self.mark_play(authored.ok().as_ref(), &entities, tables);
         let (id, offset) = (instance.id.uuid().into_bytes(), instance.offset.to_array());
         Ok(SavedInstance { id, level: self.peopled_level(instance.level), offset, entities })
     }
 
-    fn mark_untouched(&self, authored: &Store, numbers: &[u32], tables: &mut [SavedTable]) {
+    /// Marks what play has changed in a level's entities. `authored` is missing if a recipe will not run again.
+    /// Then everything counts as changed, which loses nothing.
+    fn mark_play(&self, authored: Option<&Store>, numbers: &[u32], tables: &mut [SavedTable]) {
         let (model, mut first) = (self.catalog.model(), 1);
         for table in tables {
             let own = first..first + table.rows;
@@ -251,7 +253,11 @@ impl<'a> Saver<'a> {
                     (0..).zip(numbers).filter(|(_, number)| own.contains(number))
                 {
                     let now = self.store.bytes(self.living[*number as usize - 1], component);
-                    let both = now.zip(authored.bytes(Entity::authored(ordinal), component));
+                    let then = authored.map(|it| it.bytes(Entity::authored(ordinal), component));
+                    if column.rows.is_some() && then.map(|it| it.is_some()) != Some(now.is_some()) {
+                        column.toggled.push(number - first);
+                    }
+                    let both = now.zip(then.flatten());
                     let Some(((now, then), at)) = both.zip(column.find((number - first) as usize))
                     else {
                         continue;

@@ -235,6 +235,23 @@ fn what_is_not_json_is_refused_with_its_cause() {
 }
 
 #[test]
+fn help_fits_what_was_named() {
+    let help = |content: &Content| content.report().render(false);
+    let content = Content::workshop();
+    let floor: serde_json::Value =
+        serde_json::from_str(&content.read("levels/floor.json")).unwrap();
+    let link = format!(r#""friend": {}"#, floor["collision"][0]["id"]);
+    assert!(
+        help(content.edit("levels/floor.json", r#""friend": "zed""#, &link))
+            .contains("not entities")
+    );
+    assert!(
+        help(Content::workshop().edit("assets.json", "art/cog.bin", "art"))
+            .contains("name one file")
+    );
+}
+
+#[test]
 fn a_long_line_is_cut_and_content_cannot_steer_the_terminal() {
     let content = Content::workshop();
     let minified: serde_json::Value = serde_json::from_str(&content.read(FLOOR)).unwrap();

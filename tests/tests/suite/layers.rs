@@ -216,6 +216,65 @@ fn a_layer_outlives_an_update_that_keeps_what_it_uses() {
 }
 
 #[test]
+fn a_marker_in_a_layers_level_outlives_an_update() {
+    let schema = json!({ "id": "test", "components": [{ "id": "mark", "properties": [] }] });
+    let marked = json!([{ "id": "a", "kind": "mark" }]);
+    let base = Content::written(&schema.to_string(), marked.clone());
+    let layer = Content::empty().over(&base.revision());
+    let project = json!({ "version": 1, "id": "mod", "extends": "test", "levels": ["own.json"] });
+    layer.write("precast.json", project.to_string());
+    layer.write("own.json", precast_tests::level("own", marked.clone()).to_string());
+    let wanted = dump(&layer.revision());
+
+    base.write("levels/attic.json", precast_tests::level("attic", marked).to_string());
+    let updated = base.revision().mount([layer.pack()]).unwrap();
+    updated.verify_all().unwrap();
+    assert_eq!(dump(&updated)["levels"]["own"], wanted["levels"]["own"]);
+}
+
+#[test]
+fn a_reference_to_what_the_layer_removes_says_so() {
+    let base = workshop_with_bolt().revision();
+    let layer = Content::layer("mod", &base, json!([remove("bolt"), item("nut", &["bolt"])]));
+    let message = layer.report().render(false);
+    assert!(message.contains("this layer removes it"), "{message}");
+}
+
+#[test]
+fn a_layers_integer_key_is_written_as_the_base_writes_it() {
+    let table = json!({ "id": "item", "key": "id", "properties": [{ "id": "id", "type": "u16" }] });
+    let base =
+        Content::written(&json!({ "id": "test", "definitions": [table] }).to_string(), json!([]));
+    base.edit("precast.json", "{", r#"{ "definitions": { "item": ["items.json"] },"#);
+    let base = base.write("items.json", r#"[{ "id": 7 }]"#).revision();
+    for verb in ["$patch", "$remove"] {
+        let faults =
+            |key: Value| Content::layer("mod", &base, json!([{ "id": key, verb: true }])).faults();
+        assert_eq!(
+            (faults(json!(7)).len(), faults(json!("7"))),
+            (0, vec!["wrong-type [0].id".into()])
+        );
+    }
+}
+
+#[test]
+fn diff_mounts_a_layer_on_the_layer_that_it_extends() {
+    let content = Content::workshop();
+    let first = garage(&content.revision());
+    let second = Content::layer("second", &first.revision(), json!([patch("axle", 3)]));
+    second.edit("precast.json", r#""workshop""#, r#""garage""#);
+    std::fs::write(content.outside("first.pack"), first.bytes()).unwrap();
+    std::fs::write(content.outside("second.pack"), second.bytes()).unwrap();
+    let ran = run(&content, "diff first.pack second.pack --base content");
+    assert!(
+        ran.stdout.starts_with("~ item/axle\n    weight: 1 -> 3\nold saves"),
+        "{}{}",
+        ran.stdout,
+        ran.stderr
+    );
+}
+
+#[test]
 fn a_level_that_no_longer_fits_or_has_anothers_uuid_refuses_the_mount() {
     let old = Content::copy_of(precast_tests::WORKSHOP, None);
     let layer = garage(&old.revision());

@@ -56,6 +56,30 @@ fn a_new_object_extends_the_manifest_and_a_removed_one_keeps_its_uuid() {
 }
 
 #[test]
+fn a_record_without_a_document_is_given_one_and_its_objects_keep_theirs() {
+    let content = Content::workshop();
+    let done = migrate(&content);
+    let mut record = parse(&done[2]);
+    record.as_object_mut().unwrap().remove("document");
+    assert_eq!(migrate(content.write(FILES[2], record.to_string())), done);
+
+    std::fs::remove_file(content.root().join(FILES[0])).unwrap();
+    let [manifest, _, yard] = migrate(content.write(FILES[2], record.to_string()));
+    let (entry, yard) = (&parse(&manifest)["documents"][1], parse(&yard));
+    assert_eq!(entry["objects"], parse(&done[0])["documents"][1]["objects"]);
+    assert_eq!((&entry["document"], &yard["entities"]), (&yard["document"], &record["entities"]));
+}
+
+#[test]
+fn a_moved_level_and_a_stray_key_are_each_one_fault() {
+    let content = Content::workshop();
+    let [manifest, ..] = migrate(&content);
+    content.write(FILES[0], manifest.replace("yard.json", "yurt.json"));
+    assert_eq!(run(&content, &format!("{MIGRATE} --format json")).json()["errors"], 1);
+    assert_eq!(content.edit(FILES[2], "{", r#"{ "seed": 1,"#).faults(), ["unknown-field seed"]);
+}
+
+#[test]
 fn a_faulty_manifest_is_refused_and_no_file_is_touched() {
     let content = Content::workshop();
     let [manifest, ..] = migrate(&content);

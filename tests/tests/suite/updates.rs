@@ -355,3 +355,52 @@ fn a_camera_that_play_has_not_moved_follows_its_level() {
     });
     assert!(extents[0] > 90.0 && extents[1] == 5.0, "{extents:?}");
 }
+
+#[test]
+fn a_sparse_component_follows_its_level_unless_play_has_had_a_hand_in_it() {
+    #[derive(Clone, Copy, Component)]
+    #[repr(C)]
+    struct Post {
+        height: u32,
+    }
+
+    #[derive(Clone, Copy, Component)]
+    #[precast(sparse)]
+    #[repr(C)]
+    struct Flag {
+        colour: u32,
+    }
+
+    #[derive(Clone, Copy, Kind)]
+    struct Pole(Post);
+
+    const IDS: [&str; 6] = ["gains", "given", "loses", "painted", "robbed", "same"];
+    let game = Game::new("poles").kind::<Pole>(0).component::<Flag>();
+    let pack = |colours: [Option<u32>; 6]| {
+        let pole = |(id, colour): (&str, Option<u32>)| {
+            let mut components = json!({ "post": { "height": 1 } });
+            colour.inspect(|colour| components["flag"] = json!({ "colour": colour }));
+            json!({ "id": id, "kind": "pole", "components": components })
+        };
+        Content::of(&game, IDS.into_iter().zip(colours).map(pole).collect()).pack()
+    };
+    let find = |engine: &Engine, id| engine.world().level().names().unwrap().find(id).unwrap();
+    let old = pack([None, None, Some(1), Some(1), Some(1), Some(1)]);
+    let mut engine = Engine::new(&game, old, Limits::default()).unwrap();
+    let [given, painted, robbed] = ["given", "painted", "robbed"].map(|id| find(&engine, id));
+    engine
+        .edit(|world| {
+            world.commands.remove::<Flag>(robbed);
+            world.entities.get_mut::<Flag>(painted)?.colour = 8;
+            world.commands.add(given, Flag { colour: 9 })
+        })
+        .unwrap();
+    let save = through_bytes(&engine);
+
+    let new = pack([Some(2), None, None, None, Some(2), Some(1)]);
+    let resumed =
+        Engine::resume(&game, new, &save, Limits::default()).unwrap().finish(&mut ()).unwrap();
+    let colour = |id| Some(resumed.world().entities().get::<Flag>(find(&resumed, id)).ok()?.colour);
+    assert_eq!(IDS.map(colour), [Some(2), Some(9), None, Some(8), None, Some(1)]);
+    assert_eq!(resumed.world().migrations().len(), 2, "{:?}", resumed.world().migrations());
+}

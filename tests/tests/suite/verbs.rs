@@ -78,6 +78,10 @@ fn wrong_usage_and_io_failures_exit_with_2_and_refusals_with_1() {
         ("inspect nothing.pack", 2, "nothing.pack"),
         ("build content -o content/items.json", 2, "part of the content"),
         ("build content -o content/levels", 2, "not a file"),
+        ("run content --input moves --save ./moves", 2, "--input and --save both name"),
+        ("run content --input moves --record moves", 2, "--input and --record both name"),
+        ("run content --load old --record old", 2, "--load and --record both name"),
+        ("run content --save out --record out", 2, "--save and --record both name"),
         ("inspect content/items.json", 1, "not a Precast pack"),
         ("run content --level yrad", 1, "did you mean `yard`"),
     ];

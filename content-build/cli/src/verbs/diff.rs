@@ -15,12 +15,15 @@ const LONGEST_VALUE: usize = 60;
 pub(super) fn diff(sources: [PathBuf; 2], context: &Context) -> Result<(), Failure> {
     // An old pack may have an old schema, so each is read by its own.
     let context = &context.untyped();
-    // A layer after a base is compared as mounted on it.
-    let is_layer = context.base.is_none()
-        && (map(&sources[1]).is_ok_and(|pack| pack.extends().is_some())
-            || Compiler::new(&sources[1]).is_layer());
-    let (old, new) =
-        (verified(&sources[..1], context)?, verified(&sources[usize::from(!is_layer)..], context)?);
+    let old = verified(&sources[..1], context)?;
+    let extends = match map(&sources[1]) {
+        Ok(pack) => pack.extends().map(String::from),
+        Err(_) => Compiler::new(&sources[1]).extends(),
+    };
+    // A layer is compared as mounted on the first, unless both are layers of `--base`.
+    let is_on_first =
+        extends.is_some_and(|id| context.base.is_none() || old.layers().last() == Some(&id));
+    let new = verified(&sources[usize::from(!is_on_first)..], context)?;
     let diff = precast_build::diff(&old, &new)?;
     Ok(context.console.print(&diff, |out| show(&diff, out))?)
 }

@@ -8,6 +8,7 @@ use precast_build::printable;
 
 use super::script::Script;
 use super::source::Opened;
+use super::times::Times;
 use super::watch;
 use crate::console::{Console, Failure, grouped};
 use crate::context::{Context, refusal};
@@ -21,6 +22,7 @@ pub(super) fn play(
     layers: &[PathBuf],
     script: &mut Script,
     ticks: Option<u64>,
+    times: &mut Times,
     context: &Context,
 ) -> Result<(), Failure> {
     let (source, builds) = (
@@ -42,12 +44,12 @@ pub(super) fn play(
     let mut last = Instant::now();
     while ticks.is_none_or(|ticks| engine.ticks() < ticks) {
         match builds.try_recv().ok() {
-            Some(Ok((_, revision))) if is_playing(&engine, &revision) => {
+            Some(Ok((_, revision))) if is_playing(engine, &revision) => {
                 say(console, format_args!("the content has no errors, and is what is playing"));
             }
             Some(Ok((_, revision))) => _ = engine.reload(revision),
             Some(Err(Failure::Refused(report))) => {
-                console.diagnose(&report);
+                console.render(&report);
                 say(console, format_args!("play goes on with the old content"));
             }
             Some(Err(Failure::Io(error))) => say(console, format_args!("error: {error}")),
@@ -56,13 +58,14 @@ pub(super) fn play(
         if let Err(Failure::Refused(report)) =
             engine.maintain(&mut ()).map_err(|error| refusal(source, error))
         {
-            console.diagnose(&report);
+            console.render(&report);
         }
         let (was_faulted, elapsed) = (
             engine.world().fault().is_some(),
             std::mem::replace(&mut last, Instant::now()).elapsed(),
         );
-        match engine.frame(elapsed, script.at(engine.ticks())) {
+        let before = engine.ticks();
+        match engine.frame(elapsed, script.at(before)) {
             Ok(Frame { swapped: true, .. }) => {
                 let (world, tick) = (engine.world(), grouped(engine.ticks()));
                 say(
@@ -78,9 +81,13 @@ pub(super) fn play(
                     .iter()
                     .for_each(|change| say(console, format_args!("migrated: {change}")));
             }
+            Ok(_) => {
+                let (ran, spent) = (engine.ticks().saturating_sub(before) as u32, last.elapsed());
+                (0..ran).for_each(|_| times.add(spent / ran));
+            }
             Err(_) if ticks.is_some() => break,
             Err(fault) if !was_faulted => say(console, format_args!("error: {fault}")),
-            _ => {}
+            Err(_) => {}
         }
         std::thread::sleep(FRAME.saturating_sub(last.elapsed()));
     }

@@ -1,5 +1,7 @@
 //! `run`.
 
+use std::io;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use precast::{Engine, Save};
@@ -19,7 +21,7 @@ use crate::context::{Context, refusal, refused_replay};
 pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     let opened =
         Opened::new(arguments.source.clone(), &arguments.layers, arguments.watch, context)?;
-    arguments.record.iter().chain(&arguments.save).try_for_each(|output| context.spare(output))?;
+    spare_inputs(&arguments, context)?;
     let mut script = Script::read(arguments.input.as_deref(), &opened.game, context)?;
     let mut engine = start(&arguments, &opened, context)?;
     let migrations = engine.world().migrations().iter().map(ToString::to_string).collect();
@@ -33,7 +35,15 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     let last_tick = |ticks: u64| engine.ticks().saturating_add(ticks);
     let (asked, usual) = (arguments.ticks.map(last_tick), last_tick(600));
     let ended = if arguments.watch {
-        live::play(&mut engine, &opened, &arguments.layers, &mut script, asked, context)?;
+        live::play(
+            &mut engine,
+            &opened,
+            &arguments.layers,
+            &mut script,
+            asked,
+            &mut measures.times,
+            context,
+        )?;
         engine.world().fault().map_or(Ok(()), |fault| Err(fault.into()))
     } else {
         let mut player = Player {
@@ -53,6 +63,28 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
         engine.save().and_then(|save| save.write(&path)).map_err(|error| refusal(&path, error))?;
     }
     outcome::report(&engine, opened, measures, ended, context)
+}
+
+/// Refuses to write over a file that the run reads, or one output over the other. A save may replace the one loaded.
+fn spare_inputs(Run { input, load, record, save, .. }: &Run, context: &Context) -> io::Result<()> {
+    record.iter().chain(save).try_for_each(|output| context.spare(output))?;
+    let real = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+    for (options, first, second) in [
+        ("--input and --save", input, save),
+        ("--input and --record", input, record),
+        ("--load and --record", load, record),
+        ("--save and --record", save, record),
+    ] {
+        if let (Some(first), Some(second)) = (first, second)
+            && real(first) == real(second)
+        {
+            let file = second.display();
+            return Err(io::Error::other(format!(
+                "{options} both name {file}; choose another file to write"
+            )));
+        }
+    }
+    Ok(())
 }
 
 fn start(

@@ -63,8 +63,12 @@ impl Form {
                     .any(Option::is_some)
             })
         };
-        let is_record = !has(&["seed", "settings", "collision"])
-            && (has(&["schema", "document"]) || (!has(&["id"]) && is_named()));
+        let is_marked = has(&["schema", "document"]);
+        // One stray key of the other form should be reported as that, and not change how all else is read.
+        let is_record = match has(&["seed", "settings", "collision"]) {
+            true => is_marked && !has(&["id"]),
+            false => is_marked || (!has(&["id"]) && is_named()),
+        };
         let version = root.get("version").and_then(|version| version.raw().parse::<f64>().ok());
         match (is_record, version.map_or(has(&["document"]), |version| version == 2.0)) {
             (false, _) => Self::Level,

@@ -18,7 +18,11 @@ pub(super) fn read(survey: &mut Survey<'_>, scope: &Scope<'_>, reader: &mut Read
     let (root, source, has_uuids) =
         (survey.document.root(), reader.source, survey.form == Form::Record2);
     let [_, schema, entities, document] = match has_uuids {
-        true => reader.top_fields(root, ["version", "schema", "entities", "document"], 4),
+        true => reader.top_fields(
+            root,
+            ["version", "schema", "entities", "document"],
+            if scope.migrating { 3 } else { 4 },
+        ),
         false => {
             let [version, schema, entities] =
                 reader.top_fields(root, ["version", "schema", "entities"], 3);
@@ -122,9 +126,13 @@ impl Objects<'_> {
         let (uuid, source) = (uuid_v4(reader, node)?, reader.source);
         let first = *self.uuids.entry(uuid).or_insert(node.span());
         if first != node.span() {
+            let help = match source.origins {
+                Some(_) => "delete the copy in its editor, and place it again",
+                None => "remove it from the copy, and run `migrate` to give that another",
+            };
             reader.report(node.span(), |place| {
                 Fault::new(Code::DuplicateId, place, format!("the UUID `{uuid}` is used twice"))
-                    .help("remove it from the copy, and run `migrate` to give that another")
+                    .help(help)
                     .related(source.place(first), "it is also used here")
             });
         }

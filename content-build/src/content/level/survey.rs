@@ -9,7 +9,7 @@ use super::Form;
 use crate::decode::{Doubts, Makeup, NameSet, Noun, Roster, Scope, text_order};
 use crate::diagnostics::Fault;
 use crate::limits::Limit;
-use crate::source::{Document, Node, Reader, Sort};
+use crate::source::{Document, Node, Reader, Sort, Tree};
 use crate::text::Span;
 
 /// The first six are required.
@@ -29,6 +29,21 @@ pub(crate) struct Survey<'a> {
     pub uuid: Option<Uuid>,
     pub(super) uuid_span: Span,
     pub(super) clean: bool,
+}
+
+impl Survey<'_> {
+    /// The ids of its objects that are not entities.
+    fn fixture_ids(&self) -> Names {
+        let [_, _, _, _, collision, ..] = self.fields;
+        let boxes =
+            collision.filter(|list| list.sort() == Sort::Array).into_iter().flat_map(Node::items);
+        let (mut ids, mut tree) = (Names::default(), Tree::default());
+        for span in boxes.map(Node::span).chain(self.fixtures.iter().map(|fixture| fixture.span)) {
+            let [id] = tree.peek(&self.document.source.text, span, [self.form.id_key()]);
+            id.and_then(|id| id.string()).inspect(|id| ids.push(id));
+        }
+        ids
+    }
 }
 
 /// An object that carries the level's settings, or is static geometry.
@@ -83,7 +98,11 @@ impl Written {
         let (order, source, form) = (text_order(&self.ids), reader.source, survey.form);
         let place = |index: usize| source.place(form.id_span(&source.text, self.entities[index].0));
         let noun = if form == Form::Level { Noun::Id } else { Noun::Label };
-        let ids = NameSet::new(&self.ids, &order, self.doubts, noun, place, reader.faults);
+        let mut ids = NameSet::new(&self.ids, &order, self.doubts, noun, place, reader.faults);
+        ids.barred = (
+            survey.fixture_ids(),
+            "settings and collision boxes are not entities, so nothing can link to them",
+        );
         let makeup_of;
         (survey.entities, makeup_of) =
             order.iter().map(|&index| self.entities[index as usize]).unzip();

@@ -149,9 +149,12 @@ fn column(
     let mut fields = Vec::from_iter(record.fields.iter().enumerate().map(|(index, field)| {
         (index, field, old.and_then(|(_, record)| namesake(record, field, index)))
     }));
-    fields.swap(0, inherits.map_or(0, |inherits| inherits.source));
+    if let Some(inherits) = inherits {
+        fields.swap(0, inherits.source);
+    }
     let (mut rows, mut masks) = (zeros(count, record.size)?, Vec::new());
-    for (row, to) in rows.chunks_exact_mut(record.size).enumerate() {
+    for row in 0..count {
+        let to = &mut rows[row * record.size..][..record.size];
         let mut mask = 0;
         for &(index, field, namesake) in &fields {
             let can_inherit = inherits.is_some_and(|it| {
