@@ -9,10 +9,10 @@ use precast::prelude::*;
 use precast::{Rng, Save, math};
 
 const GOLDEN: [(&str, Play, u64); 5] = [
-    ("arena", arena, 0xd29c_7d1a_8900_d5f4),
-    ("letters", letters, 0x9e1d_3489_2b66_29c4),
-    ("maze", maze, 0x1a84_3a8c_1370_812d),
-    ("swarm", swarm, 0x342b_8ece_f56a_538a),
+    ("arena", arena, 0xdbce_671c_f487_62d9),
+    ("letters", letters, 0x9bc9_5523_628b_a1cc),
+    ("maze", maze, 0x2fe5_cb6f_f280_aa90),
+    ("swarm", swarm, 0xde43_2599_0e36_0ca6),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
 ];
 

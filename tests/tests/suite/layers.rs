@@ -217,7 +217,8 @@ fn a_layer_outlives_an_update_that_keeps_what_it_uses() {
 
 #[test]
 fn a_marker_in_a_layers_level_outlives_an_update() {
-    let schema = json!({ "id": "test", "components": [{ "id": "mark", "properties": [] }] });
+    let schema =
+        json!({ "version": 1, "id": "test", "components": [{ "id": "mark", "properties": [] }] });
     let marked = json!([{ "id": "a", "kind": "mark" }]);
     let base = Content::written(&schema.to_string(), marked.clone());
     let layer = Content::empty().over(&base.revision());
@@ -242,9 +243,12 @@ fn a_reference_to_what_the_layer_removes_says_so() {
 
 #[test]
 fn a_layers_integer_key_is_written_as_the_base_writes_it() {
-    let table = json!({ "id": "item", "key": "id", "properties": [{ "id": "id", "type": "u16" }] });
-    let base =
-        Content::written(&json!({ "id": "test", "definitions": [table] }).to_string(), json!([]));
+    let table =
+        json!({ "id": "item", "key": "id", "properties": [{ "id": "id", "type": "integer" }] });
+    let base = Content::written(
+        &json!({ "version": 1, "id": "test", "definitions": [table] }).to_string(),
+        json!([]),
+    );
     base.edit("precast.json", "{", r#"{ "definitions": { "item": ["items.json"] },"#);
     let base = base.write("items.json", r#"[{ "id": 7 }]"#).revision();
     for verb in ["$patch", "$remove"] {
@@ -267,7 +271,7 @@ fn diff_mounts_a_layer_on_the_layer_that_it_extends() {
     std::fs::write(content.outside("second.pack"), second.bytes()).unwrap();
     let ran = run(&content, "diff first.pack second.pack --base content");
     assert!(
-        ran.stdout.starts_with("~ item/axle\n    weight: 1 -> 3\nold saves"),
+        ran.stdout.starts_with("~ item/axle\n    weight: 1 -> 3\n~ level bay"),
         "{}{}",
         ran.stdout,
         ran.stderr

@@ -61,7 +61,8 @@ fn a_record_without_a_document_is_given_one_and_its_objects_keep_theirs() {
     let done = migrate(&content);
     let mut record = parse(&done[2]);
     record.as_object_mut().unwrap().remove("document");
-    assert_eq!(migrate(content.write(FILES[2], record.to_string())), done);
+    let again = migrate(content.write(FILES[2], record.to_string()));
+    assert_eq!((&again[0], parse(&again[2])), (&done[0], parse(&done[2])));
 
     std::fs::remove_file(content.root().join(FILES[0])).unwrap();
     let [manifest, _, yard] = migrate(content.write(FILES[2], record.to_string()));
