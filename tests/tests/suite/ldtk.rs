@@ -103,6 +103,19 @@ fn entities_keep_their_iids_and_link_across_worlds() {
 }
 
 #[test]
+fn a_repeated_iid_is_mended_in_the_editor() {
+    let content = project();
+    let unset = [("path", "Array<Point>", json!([]))];
+    let mut things = doors(20, &unset);
+    let door = things["entityInstances"][0].clone();
+    things["entityInstances"] = json!([door, door]);
+    let report =
+        content.write("game/hall.ldtkl", level("Hall", 2, json!([things])).to_string()).report();
+    let mut helps = report.diagnostics.iter().map(|fault| &fault.help);
+    assert!(helps.any(|help| help.contains("in its editor")), "{}", report.render(false));
+}
+
+#[test]
 fn stacked_and_offset_tiles_keep_their_order() {
     let revision = project().revision();
     let flips = |x, y| [x, y, false, false];

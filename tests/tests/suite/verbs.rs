@@ -216,7 +216,7 @@ fn watch_follows_edits_new_folders_and_a_file_that_is_deleted_and_written_again(
 fn a_watched_run_reloads_an_edit_and_plays_on_through_a_broken_one() {
     let content = Content::workshop();
     let mut child = Stopped(
-        command(&content, "run content --level yard --watch")
+        command(&content, "run content --level yard --watch --format json")
             .stderr(Stdio::piped())
             .spawn()
             .unwrap(),
@@ -236,4 +236,12 @@ fn a_watched_run_reloads_an_edit_and_plays_on_through_a_broken_one() {
     says("it is too heavy to charge");
     content.edit("levels/yard.json", "100", "8");
     says("loaded `yard`");
+}
+
+#[test]
+fn a_watched_run_ends_at_its_last_tick_and_has_timed_them() {
+    let line = "run content --level yard --watch --ticks 5 --format json";
+    let ran = run(&Content::workshop(), line).json();
+    assert!(ran["ticks"].as_u64() >= Some(5), "{ran}");
+    assert!(ran["tick_ms"]["worst"].as_f64() > Some(0.0), "{ran}");
 }
