@@ -218,7 +218,7 @@ impl<W: Write> Page<W> {
             let fill = |id: u32| {
                 format!(
                     r#"fill="hsl({},14%,{}%)""#,
-                    hue(layer.depth() + 4),
+                    hue(layer.depth().wrapping_add(4)),
                     30 + id.wrapping_mul(7) % 30
                 )
             };

@@ -25,7 +25,12 @@ pub const TARGETS: [Target; 7] = [
     binary::REPLAY,
 ];
 
+/// The target of this name.
+pub fn target(name: &str) -> &'static Target {
+    TARGETS.iter().find(|target| target.name == name).expect("it is a target")
+}
+
 /// Runs the target of this name.
 pub fn run(name: &str, input: &[u8]) {
-    (TARGETS.iter().find(|target| target.name == name).expect("it is a target").run)(input);
+    (target(name).run)(input);
 }

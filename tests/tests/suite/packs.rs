@@ -183,6 +183,33 @@ fn no_byte_of_a_row_changes_without_a_value_or_a_refusal() {
 }
 
 #[test]
+fn an_empty_text_list_or_map_has_one_form() {
+    let properties = json!([
+        { "id": "mark", "type": "integer" },
+        { "id": "text", "type": "string" },
+        { "id": "list", "type": "list", "items": { "type": "integer" } },
+        { "id": "map", "type": "map", "values": { "type": "integer" } },
+        { "id": "filler", "type": "string" },
+    ]);
+    let components = json!([{ "id": "bare", "properties": properties }]);
+    let values = json!({ "mark": 0x7654_3210, "text": "", "list": [], "map": {}, "filler": "abc" });
+    let content = Content::written(
+        &json!({ "version": 1, "id": "test", "components": components }).to_string(),
+        json!([{ "id": "one", "kind": "bare", "properties": values }]),
+    );
+    let (whole, game) = (content.bytes(), Game::untyped(content.revision().model().clone()));
+    let row = whole.windows(4).position(|word| word == 0x7654_3210_u32.to_le_bytes()).unwrap();
+    for source_or_start in [4, 8, 16, 20, 28, 32] {
+        for value in 1..4 {
+            let mut forged = whole.clone();
+            forged[row + source_or_start] = value;
+            let error = verify(&game, reseal_pack(forged)).unwrap_err().to_string();
+            assert!(error.contains("it is empty, and not all zeros"), "{error}");
+        }
+    }
+}
+
+#[test]
 fn a_newer_format_is_not_called_damaged() {
     let mut bytes = Content::workshop().bytes();
     bytes[8] = 2;

@@ -356,7 +356,9 @@ impl<'a> Verifier<'a> {
 
     /// A span's bytes, if it lies in `pool` of this blob.
     fn locate(&self, pool: usize, span: Span) -> Result<&'a [u8], &'static str> {
-        if span == Span::default() {
+        if span.len == 0 {
+            // As with padding, a save would not keep the rest.
+            require(span == Span::default(), "it is empty, and not all zeros")?;
             return Ok(&[]);
         }
         let model = &self.catalog.model;
