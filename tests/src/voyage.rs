@@ -151,7 +151,8 @@ pub fn game() -> Game {
         .populate(|world| Ok(world.timers.every(3, Bell(0)).map(drop)?))
         .invariant(|world| world.find("dinghy").map(drop).map_err(Fault::from))
         .begin_play(|t| {
-            t.instance_state.get_mut::<Log>().arrivals += 1;
+            let log = t.instance_state.get_mut::<Log>();
+            log.arrivals = log.arrivals.wrapping_add(1);
             t.events.emit(HORN)?;
             Ok(t.events.emit(Hail::Arrived)?)
         })

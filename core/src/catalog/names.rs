@@ -28,6 +28,10 @@ impl<'a> Level<'a> {
     pub fn sound_names(self) -> Result<EntityNames<'a>, &'static str> {
         let (archive, level) = self.catalog.home(self.id.index());
         let blob = archive.names(level)?;
+        // A save takes the UUID from here, and looks for it in the index.
+        if blob.document != archive.index().levels[level].document {
+            return Err("they are another level's");
+        }
         let uuids = if blob.document == [0; 16] { 0 } else { self.entity_count() };
         let counts = [
             blob.entities.ends.len(),

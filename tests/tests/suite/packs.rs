@@ -188,7 +188,7 @@ fn an_empty_text_list_or_map_has_one_form() {
         { "id": "mark", "type": "integer" },
         { "id": "text", "type": "string" },
         { "id": "list", "type": "list", "items": { "type": "integer" } },
-        { "id": "map", "type": "map", "values": { "type": "integer" } },
+        { "id": "map", "type": "map", "items": { "type": "integer" } },
         { "id": "filler", "type": "string" },
     ]);
     let components = json!([{ "id": "bare", "properties": properties }]);
