@@ -5,6 +5,7 @@ use precast_core::memory::Tape;
 use precast_core::memory::budget::Budget;
 use precast_core::plain::Entity;
 
+use super::ruler::Spread;
 use super::shape::{Area, Shape};
 use super::{Collider, Surface};
 
@@ -61,10 +62,12 @@ pub(super) struct Tally {
     shared: u32,
     /// Every bit of any entity's index.
     indices: u32,
+    pub spread: Spread,
 }
 
 impl Tally {
-    const NONE: Self = Self { len: 0, rounding: 0, shared: u32::MAX, indices: 0 };
+    const NONE: Self =
+        Self { len: 0, rounding: 0, shared: u32::MAX, indices: 0, spread: Spread::NONE };
 
     /// Whether each one's area is its core.
     pub fn all_boxes(self) -> bool {
@@ -117,6 +120,7 @@ impl Bodies {
                 rounding: tally.rounding | radius.to_bits(),
                 shared: tally.shared & surface.channels & mask,
                 indices: tally.indices | index,
+                spread: tally.spread.with(Shape { core, radius }.area()),
             };
         }
         self.tally = tally;

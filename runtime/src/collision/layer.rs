@@ -10,6 +10,8 @@ use precast_core::memory::budget::Budget;
 use precast_core::plain::Entity;
 
 use super::Surface;
+use super::radix::Sorter;
+use super::ruler::Spread;
 use super::scene::Scene;
 use super::shape::{Area, Shape};
 use super::strips::Strips;
@@ -50,7 +52,11 @@ impl Walls {
             Area { min: min.max(Vec2::MIN), max: max.min(Vec2::MAX) }
         };
         let mut strips = Strips::new(boxes.len(), budget).await?;
-        strips.fill(boxes.len(), area, budget).await;
+        let mut sorter = Sorter::new(Strips::entries(boxes.len()), budget).await?;
+        let mut spread = Spread::NONE;
+        let measure = |rows: Range<usize>| spread = rows.map(area).fold(spread, Spread::with);
+        budget.rows(boxes.len(), size_of::<StaticBox>(), measure).await;
+        strips.fill(boxes.len(), spread, area, &mut sorter, budget).await;
         Ok(Self(strips))
     }
 }

@@ -4,9 +4,11 @@
 //! overlap. A [`Space`] answers queries from the scene as of that pass, and from the level.
 
 mod bodies;
+mod contacts;
 mod layer;
 mod radix;
 mod ray;
+mod ruler;
 mod scene;
 mod shape;
 mod slide;
@@ -17,12 +19,12 @@ mod sweep;
 use std::sync::Arc;
 
 use bodies::{Bodies, Body};
+pub use contacts::Contact;
 pub use layer::Obstacle;
 pub(crate) use layer::Walls;
 use precast_core::plain::Entity;
 use precast_core::storage::{Entities, Fetch};
 pub use ray::RayHit;
-pub use scene::Contact;
 pub(crate) use scene::Scene;
 pub use shape::{Collider, Surface};
 pub use slide::Slide;

@@ -10,21 +10,11 @@ use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::{Entities, StateHasher};
 
 use super::bodies::{Bodies, Body};
+use super::contacts::{Contact, Contacts};
 use super::radix::Sorter;
 use super::shape::{Area, Shape};
 use super::strips::Strips;
 use super::{Collision, Source, Surface, Tiles};
-
-/// Two entities whose bodies overlap, the lower [`Entity`] first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Contact(pub Entity, pub Entity);
-
-impl Contact {
-    /// The pair both ways round, for a rule that tells its two sides apart.
-    pub fn both_ways(self) -> [(Entity, Entity); 2] {
-        [(self.0, self.1), (self.1, self.0)]
-    }
-}
 
 pub(crate) struct Scene {
     sources: Vec<Source>,
@@ -32,13 +22,9 @@ pub(crate) struct Scene {
     pub(super) body_strips: Strips,
     pub(super) box_surface: Surface,
     pub(super) tiles: Vec<Tiles>,
-    pub(super) contacts: Vec<Contact>,
-    pub(super) began: Vec<Contact>,
-    pub(super) ended: Vec<Contact>,
-    /// The contacts of the pass in progress.
-    found: Vec<Contact>,
-    /// The same, as two indices in one number. It has one to spare, for a pair that is written and not kept.
-    pairs: Sorter,
+    pub(super) contacts: Contacts,
+    /// For the strips' entries, and then the pairs, with one to spare for a pair that is written and not kept.
+    sorter: Sorter,
     usage: Usage<'static>,
 }
 
@@ -61,11 +47,8 @@ impl Scene {
             body_strips: Strips::new(bodies, budget).await?,
             box_surface: collision.boxes,
             tiles: try_collect(collision.tiles.iter().copied())?,
-            contacts: budget.room_for(contacts, Contact::default()).await?,
-            began: budget.room_for(contacts, Contact::default()).await?,
-            ended: budget.room_for(contacts, Contact::default()).await?,
-            found: budget.room_for(contacts, Contact::default()).await?,
-            pairs: Sorter::new(contacts + 1, budget).await?,
+            contacts: Contacts::new(contacts, budget).await?,
+            sorter: Sorter::new(Strips::entries(bodies).max(contacts + 1), budget).await?,
             usage: Usage::new(Pool::Contacts, 0, contacts),
         })
     }
@@ -79,12 +62,13 @@ impl Scene {
     }
 
     async fn sort_bodies(&mut self, budget: &mut Budget<'_>) {
-        let Self { bodies, body_strips, .. } = self;
-        let cores = &bodies.cores[..bodies.tally.len];
+        let Self { ref bodies, ref mut body_strips, ref mut sorter, .. } = *self;
+        let (cores, spread) = (&bodies.cores[..bodies.tally.len], bodies.tally.spread);
         if bodies.tally.all_boxes() {
-            body_strips.fill(cores.len(), |index| cores[index], budget).await;
+            body_strips.fill(cores.len(), spread, move |index| cores[index], sorter, budget).await;
         } else {
-            body_strips.fill(cores.len(), |index| bodies.get(index).shape.area(), budget).await;
+            let area = move |index| bodies.get(index).shape.area();
+            body_strips.fill(cores.len(), spread, area, sorter, budget).await;
         }
     }
 
@@ -95,67 +79,39 @@ impl Scene {
             if self.bodies.tally.all_plain() { self.pair::<false>() } else { self.pair::<true>() };
         self.usage.high_water = self.usage.high_water.max(count.unwrap_or(self.usage.capacity));
         let bits = self.bodies.tally.index_bits();
-        let pairs = self.pairs.sort(count?, 0..2 * bits);
-        let (entity, low) = (entities.by_index(), (1 << bits) - 1);
-        self.found.clear();
-        self.found.extend(pairs.iter().map(move |&pair| {
-            Contact(entity((pair >> bits) as usize), entity((pair & low) as usize))
-        }));
-        // An entity may have several bodies.
-        if pairs.array_windows().any(|[pair, next]| pair == next) {
-            self.found.dedup();
-        }
-        self.compare();
-        std::mem::swap(&mut self.contacts, &mut self.found);
+        self.contacts.replace(&mut self.sorter, count?, bits, entities.by_index());
         Ok(())
     }
 
-    /// Fills `pairs`, and returns how many there are. Unless `NARROW`, the areas alone settle it.
+    /// Gives the sorter each pair as a key, and returns how many there are. Unless `NARROW`, the areas alone
+    /// settle it.
     fn pair<const NARROW: bool>(&mut self) -> Result<usize, Full> {
-        let (bodies, keys, mut count) = (&self.bodies, &mut *self.pairs.keys, 0);
-        let bits = bodies.tally.index_bits();
-        self.body_strips.pairs::<NARROW, _>(|firsts, seconds| {
-            let mut next = count;
-            for pair in firsts.iter().zip(seconds).map(|(&a, &b)| [a as usize, b as usize]) {
+        let (bodies, capacity, mut count) = (&self.bodies, self.usage.capacity, 0);
+        self.body_strips.pairs::<NARROW, _>(|pairs| {
+            let (keys, indices) = (&mut self.sorter.keys[..=capacity], &*bodies.indices);
+            let (bits, mut next) = (bodies.tally.index_bits(), count);
+            for &[first, second] in pairs {
                 let Some(key) = keys.get_mut(next) else { break };
-                let [a, b] = pair.map(|at| u64::from(bodies.indices[at]));
+                let (first, second) = (first as usize, second as usize);
+                let (a, b) = (u64::from(indices[first]), u64::from(indices[second]));
                 *key = a.min(b) << bits | a.max(b);
-                let overlap = !NARROW || bodies.get(pair[0]).overlaps(bodies.get(pair[1]));
+                let overlap = !NARROW || bodies.get(first).overlaps(bodies.get(second));
                 next += usize::from(overlap & (a != b));
             }
             count = next;
-            if count < keys.len() { Ok(()) } else { Err(Full::new(Pool::Contacts, keys.len() - 1)) }
+            if count <= capacity { Ok(()) } else { Err(Full::new(Pool::Contacts, capacity)) }
         })?;
         Ok(count)
     }
 
-    fn compare(&mut self) {
-        self.forget_changes();
-        let (mut old, mut new) = (&self.contacts[..], &self.found[..]);
-        loop {
-            let same = old.iter().zip(new).take_while(|(before, now)| before == now).count();
-            (old, new) = (&old[same..], &new[same..]);
-            let (Some(&before), Some(&now)) = (old.first(), new.first()) else { break };
-            if before < now {
-                self.ended.push(before);
-                old = &old[1..];
-            } else {
-                self.began.push(now);
-                new = &new[1..];
-            }
-        }
-        self.ended.extend_from_slice(old);
-        self.began.extend_from_slice(new);
-    }
-
     pub fn forget_changes(&mut self) {
-        self.began.clear();
-        self.ended.clear();
+        self.contacts.forget_changes();
     }
 
     pub fn hash(&self, hasher: &mut StateHasher<'_>) {
-        hasher.number(self.contacts.len() as u64);
+        hasher.number(self.contacts.current.len() as u64);
         self.contacts
+            .current
             .iter()
             .flat_map(|contact| [contact.0, contact.1])
             .for_each(|entity| hasher.entity(entity));
@@ -173,18 +129,15 @@ impl Scene {
             bodies,
             body_strips,
             contacts,
-            began,
-            ended,
             sources: _,
             box_surface: _,
             tiles: _,
-            found: _,
-            pairs: _,
+            sorter: _,
             usage: _,
         } = self;
         bodies.keep(tape);
         body_strips.keep(tape);
-        [contacts, began, ended].into_iter().for_each(|pairs| tape.vec(pairs));
+        contacts.keep(tape);
     }
 
     pub fn save(&self, saver: &mut Saver<'_>) -> SavedScene {
@@ -208,6 +161,7 @@ impl Scene {
             bodies,
             contacts: self
                 .contacts
+                .current
                 .iter()
                 .map(|pair| [pair.0, pair.1].map(|entity| saver.entity(entity)))
                 .collect(),
@@ -264,7 +218,7 @@ impl Scene {
                 Full::new(Pool::Contacts, self.usage.capacity),
             ));
         }
-        self.contacts.extend(contacts);
+        self.contacts.current.extend(contacts);
         Ok(())
     }
 }

@@ -104,19 +104,19 @@ impl<'a> Space<'a> {
     /// Every pair of bodies that overlap, in order. Shapes that only touch do not.
     #[track_caller]
     pub fn contacts(self) -> &'a [Contact] {
-        &self.scene().contacts
+        &self.scene().contacts.current
     }
 
     /// The pairs that began to overlap in this tick's pass, in order. Before the pass there are none.
     #[track_caller]
     pub fn began(self) -> &'a [Contact] {
-        &self.scene().began
+        &self.scene().contacts.began
     }
 
     /// The pairs that ceased to overlap in this tick's pass, by moving apart or by a despawn.
     #[track_caller]
     pub fn ended(self) -> &'a [Contact] {
-        &self.scene().ended
+        &self.scene().contacts.ended
     }
 
     /// What a box or a circle overlaps, on the channels that it meets.

@@ -3,21 +3,16 @@
 //! A strip is a few areas tall on average, so a sweep along one meets few that it does not overlap,
 //! however the sizes are mixed. An area has an entry in each strip that it reaches.
 
-use std::ops::Range;
-
-use glam::{Vec2, Vec4, Vec4Swizzles};
+use glam::Vec2;
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::Tape;
 use precast_core::memory::budget::Budget;
-use precast_core::memory::{Tape, prefetch};
 
 use super::radix::Sorter;
+use super::ruler::{AREAS_PER_STRIP, Ruler, Spread};
 use super::shape::Area;
-use super::sweep::{Batch, CONTINUED, LANES, Strip};
+use super::sweep::{CONTINUED, SPARE, Strip, Sweep};
 
-/// A strip's height, in mean heights of an area.
-const TALLNESS: f64 = 7.0;
-/// The least areas that a strip has on average, which bounds the number of strips.
-const AREAS_PER_STRIP: usize = 4;
 /// A strip is sorted exactly if about this many entries in a row seem to start at one place.
 const CROWDED: usize = 16;
 /// Placing one area costs about as much as copying this many bytes.
@@ -26,8 +21,7 @@ const COST: usize = 64;
 pub(super) struct Strips {
     /// Around every area.
     pub extent: Area,
-    /// Strips to a unit of height.
-    scale: f32,
+    ruler: Ruler,
     /// Where each strip's entries start, and where the last one's end.
     starts: Vec<u32>,
     min_x: Vec<f32>,
@@ -39,21 +33,23 @@ pub(super) struct Strips {
     /// The least `min_x` from here to the end of the strip, which tells a query or a sweep where to stop.
     floor: Vec<f32>,
     items: Vec<u32>,
-    /// The entries before each strip is sorted. Sorting after dealing keeps the work in the cache.
-    dealt: Vec<(Area, u32)>,
-    order: Sorter,
 }
 
 impl Strips {
+    /// The room for entries that this many areas get. `fill` needs a sorter with as many keys.
+    pub fn entries(capacity: usize) -> usize {
+        capacity.saturating_mul(2).saturating_add(SPARE)
+    }
+
     pub async fn new(capacity: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
         if capacity >= CONTINUED as usize / 2 {
             return Err(OutOfMemory::of::<Area>(capacity));
         }
-        let entries = 2 * capacity + LANES;
+        let entries = Self::entries(capacity);
         Ok(Self {
             extent: Area::EMPTY,
-            scale: 0.0,
-            starts: budget.room_for(capacity / AREAS_PER_STRIP + 4, 0).await?,
+            ruler: Ruler::new(Area::EMPTY, 1, 0),
+            starts: budget.room_for(capacity / AREAS_PER_STRIP + 2, 0).await?,
             min_x: budget.filled(entries, 0.0).await?,
             max_x: budget.filled(entries, 0.0).await?,
             min_y: budget.filled(entries, 0.0).await?,
@@ -61,8 +57,6 @@ impl Strips {
             reach: budget.filled(entries, 0.0).await?,
             floor: budget.filled(entries, 0.0).await?,
             items: budget.filled(entries, 0).await?,
-            dealt: budget.filled(entries, (Area::EMPTY, 0)).await?,
-            order: Sorter::new(capacity, budget).await?,
         })
     }
 
@@ -70,132 +64,61 @@ impl Strips {
     pub async fn fill(
         &mut self,
         count: usize,
-        area: impl Fn(usize) -> Area,
+        spread: Spread,
+        area: impl Fn(usize) -> Area + Copy,
+        sorter: &mut Sorter,
         budget: &mut Budget<'_>,
     ) {
-        let (mut least, mut most, mut heights) = (Vec4::INFINITY, Vec4::NEG_INFINITY, 0.0);
-        let measure = |rows: Range<usize>| {
-            (least, most, heights) =
-                rows.map(&area).fold((least, most, heights), |(least, most, heights), area| {
-                    let height = f64::from(area.max.y) - f64::from(area.min.y);
-                    (least.min(area.sides()), most.max(area.sides()), heights + height)
-                });
-        };
-        budget.rows(count, COST / 2, measure).await;
-
-        let extent = Area { min: least.xy(), max: most.zw() };
-        let span = f64::from(extent.max.y) - f64::from(extent.min.y);
-        let wanted = span * count as f64 / (TALLNESS * heights);
-        let mut strips = (wanted as usize).min(count / AREAS_PER_STRIP).clamp(1, WHOLE as usize);
-        self.extent = extent;
+        self.extent = spread.extent();
+        let (mut strips, room) = (spread.strips(count), self.items.len() - SPARE);
         // With one strip every area has one entry, so this ends.
-        while !self.count_entries(strips, span, count, &area, budget).await {
-            strips = strips.div_ceil(2);
-        }
-        budget.rows(count, COST, |rows| self.deal(rows, &area)).await;
-        self.starts.pop();
-        for strip in 0..strips {
-            let entries = self.starts[strip] as usize..self.starts[strip + 1] as usize;
-            budget.spend(2 * COST * entries.len()).await;
-            self.sort(entries);
-        }
-    }
-
-    /// Leaves the start of strip `n` in `starts[n + 1]`. Returns whether the entries fit.
-    async fn count_entries(
-        &mut self,
-        strips: usize,
-        span: f64,
-        count: usize,
-        area: &impl Fn(usize) -> Area,
-        budget: &mut Budget<'_>,
-    ) -> bool {
-        self.scale =
-            if strips > 1 { ((strips - 1) as f64 / span).min(f32::MAX.into()) as f32 } else { 0.0 };
+        let entries = loop {
+            self.ruler = Ruler::new(self.extent, strips, count);
+            let (keys, mut entries) = (&mut sorter.keys[..=room], 0);
+            let add = |areas| {
+                entries = self.ruler.add_keys(areas, area, keys, entries).ok_or(())?;
+                Ok(())
+            };
+            match budget.try_rows(count, COST / 2, add).await {
+                Ok(()) => break entries,
+                Err(()) => strips = strips.div_ceil(2),
+            }
+        };
+        let keys = sorter.sort_by_bits(entries, self.ruler.cell_bits(), budget).await;
         self.starts.clear();
-        self.starts.resize(strips + 3, 0);
-        // Each strip notes how many more entries it has than the one below.
-        let (ruler, steps) = (self.ruler(strips), &mut self.starts[2..]);
-        let tally = |rows: Range<usize>| {
-            for (lowest, highest) in rows.map(area).map(|area| ruler.strips_of(area)) {
-                steps[lowest] = steps[lowest].wrapping_add(1);
-                steps[highest + 1] = steps[highest + 1].wrapping_sub(1);
-            }
-        };
-        budget.rows(count, COST / 2, tally).await;
-        self.starts.pop();
-        let (mut entries, mut total) = (0u32, 0u64);
-        for start in &mut self.starts {
-            entries = entries.wrapping_add(*start);
-            total += u64::from(entries);
-            *start = total as u32;
-        }
-        total <= (self.items.len() - LANES) as u64
-    }
-
-    /// Moves each of `starts` on, so that it ends as the start of the next strip.
-    fn deal(&mut self, areas: Range<usize>, area: &impl Fn(usize) -> Area) {
-        const RUN: usize = 128;
-        let ruler = self.ruler(self.starts.len() - 2);
-        let (starts, dealt) = (&mut self.starts[1..], &mut *self.dealt);
-        let mut enter = |strip: usize, area, item| {
-            // There are too many strips for the hardware to follow.
-            prefetch(dealt.as_ptr().wrapping_add(starts[strip] as usize + 6));
-            dealt[starts[strip] as usize] = (area, item);
-            starts[strip] += 1;
-        };
-        // Those that reach further wait for the end of a run, which spares a branch that is hard to predict.
-        let mut tall = [(0, 0, 0); RUN];
-        for first in areas.clone().step_by(RUN) {
-            let mut waiting = 0;
-            for index in first..areas.end.min(first + RUN) {
-                let area = area(index);
-                let (lowest, highest) = ruler.strips_of(area);
-                enter(lowest, area, index as u32);
-                tall[waiting % RUN] = (index, lowest + 1, highest);
-                waiting += usize::from(lowest < highest);
-            }
-            for &(index, second, highest) in &tall[..waiting] {
-                (second..highest + 1)
-                    .for_each(|strip| enter(strip, area(index), index as u32 | CONTINUED));
-            }
+        self.starts.push(0);
+        let mut start = 0;
+        for strip in 0..strips {
+            let end = start + leading(&keys[start..], |key| self.ruler.strip_of(key) == strip);
+            budget.spend(2 * COST * (end - start)).await;
+            self.lay_out(start, &mut keys[start..end], area);
+            self.starts.push(end as u32);
+            start = end;
         }
     }
 
     /// Any order would give the same results, thanks to `reach` and `floor`, so a rough key serves.
-    fn sort(&mut self, entries: Range<usize>) {
-        let (dealt, left) = (&self.dealt[entries.clone()], self.extent.min.x);
-        let bits = 2 * Sorter::digit(dealt.len()).min(8);
-        let last = ((1 << bits) - 1) as f32;
-        let scale = last / (self.extent.max.x - left);
-        for ((key, (area, _)), at) in self.order.keys.iter_mut().zip(dealt).zip(0..) {
-            *key = u64::from(whole((area.min.x - left) * scale, last)) << 32 | at;
-        }
-        let order = self.order.sort(dealt.len(), 32..32 + bits);
-        if order.chunks_exact(CROWDED).any(|run| run[0] >> 32 == run[CROWDED - 1] >> 32) {
-            for key in &mut *order {
-                let at = *key as u32;
-                *key = u64::from(ordered(dealt[at as usize].0.min.x)) << 32 | u64::from(at);
+    #[inline(never)]
+    fn lay_out(&mut self, start: usize, keys: &mut [u64], area: impl Fn(usize) -> Area) {
+        let area = |key: u64| area((key as u32 & !CONTINUED) as usize);
+        if keys.chunks_exact(CROWDED).any(|run| run[0] >> 32 == run[CROWDED - 1] >> 32) {
+            for key in &mut *keys {
+                *key = u64::from(ordered(area(*key).min.x)) << 32 | u64::from(*key as u32);
             }
-            order.sort_unstable();
+            keys.sort_unstable();
         }
 
-        let [min_x, max_x, min_y, max_y, reaches, floors] = [
-            &mut self.min_x,
-            &mut self.max_x,
-            &mut self.min_y,
-            &mut self.max_y,
-            &mut self.reach,
-            &mut self.floor,
-        ]
-        .map(|values| &mut values[entries.start..][..order.len()]);
+        let entries = start..start + keys.len();
+        let (min_x, max_x) = (&mut self.min_x[entries.clone()], &mut self.max_x[entries.clone()]);
+        let (min_y, max_y) = (&mut self.min_y[entries.clone()], &mut self.max_y[entries.clone()]);
+        let (reaches, floors) = (&mut self.reach[entries.clone()], &mut self.floor[entries]);
         let (items, mut reach, mut floor) =
-            (&mut self.items[entries.start..][..order.len()], f32::NEG_INFINITY, f32::INFINITY);
-        for (at, &key) in order.iter().enumerate() {
-            let (Area { min, max }, item) = dealt[key as u32 as usize];
+            (&mut self.items[start..][..keys.len()], f32::NEG_INFINITY, f32::INFINITY);
+        for (at, &key) in keys.iter().enumerate() {
+            let Area { min, max } = area(key);
             reach = if reach > max.x { reach } else { max.x };
             (min_x[at], max_x[at], min_y[at], max_y[at]) = (min.x, max.x, min.y, max.y);
-            (reaches[at], items[at]) = (reach, item);
+            (reaches[at], items[at]) = (reach, key as u32);
         }
         for (kept, &left) in floors.iter_mut().zip(&*min_x).rev() {
             floor = if floor < left { floor } else { left };
@@ -203,29 +126,11 @@ impl Strips {
         }
     }
 
-    #[inline]
-    fn ruler(&self, strips: usize) -> Ruler {
-        Ruler { bottom: self.extent.min.y, scale: self.scale, last: (strips - 1) as f32 }
-    }
-
     /// Goes through all that a query reads.
     pub fn keep(&mut self, tape: &mut Tape<'_>) {
-        let Self {
-            extent,
-            scale,
-            starts,
-            min_x,
-            max_x,
-            min_y,
-            max_y,
-            reach,
-            floor,
-            items,
-            dealt: _,
-            order: _,
-        } = self;
+        let Self { extent, ruler, starts, min_x, max_x, min_y, max_y, reach, floor, items } = self;
         tape.value(extent);
-        tape.value(scale);
+        tape.value(ruler);
         tape.vec(starts);
         let entries = starts.last().map_or(0, |&end| end as usize);
         [min_x, max_x, min_y, max_y, reach, floor]
@@ -239,22 +144,28 @@ impl Strips {
         (self.extent.max.y - self.extent.min.y) / self.starts.len().saturating_sub(1).max(1) as f32
     }
 
-    /// Visits each pair of areas that overlap, or if `TOUCHING`, that touch, once. They come in batches, as
-    /// the first of each pair and the second of each.
+    /// Visits each pair of areas that overlap, or if `TOUCHING`, that touch, once. They come in batches.
     #[inline]
     pub fn pairs<const TOUCHING: bool, E>(
         &self,
-        mut visit: impl FnMut(&[u32], &[u32]) -> Result<(), E>,
+        visit: impl FnMut(&[[u32; 2]]) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut batch = Batch::EMPTY;
-        self.starts.array_windows().try_for_each(|&[start, end]| {
-            let entries = start as usize..end as usize + LANES;
+        let mut sweep = Sweep::<TOUCHING, _>::new(visit);
+        for &[start, end] in self.starts.array_windows().filter(|[start, end]| end - start > 1) {
+            let entries = start as usize..end as usize + SPARE;
             let [min_x, max_x, min_y, max_y, floor] =
                 [&self.min_x, &self.max_x, &self.min_y, &self.max_y, &self.floor]
                     .map(|values| &values[entries.clone()]);
-            Strip { min_x, max_x, min_y, max_y, floor, items: &self.items[entries] }
-                .sweep::<TOUCHING, E>(&mut batch, &mut visit)
-        })
+            sweep.along(&Strip {
+                min_x,
+                max_x,
+                min_y,
+                max_y,
+                floor,
+                items: &self.items[entries],
+            })?;
+        }
+        sweep.report()
     }
 
     /// Visits each area that overlaps or touches `area`, once.
@@ -263,7 +174,7 @@ impl Strips {
         if self.starts.len() < 2 || !self.extent.gap(area).cmple(Vec2::ZERO).all() {
             return;
         }
-        let (lowest, highest) = self.ruler(self.starts.len() - 1).strips_of(area);
+        let [_, lowest, _, highest] = self.ruler.cells(area).map(|cell| cell as usize);
         for strip in lowest..=highest {
             let entries = self.starts[strip] as usize..self.starts[strip + 1] as usize;
             let first = entries.start
@@ -287,32 +198,13 @@ impl Strips {
     }
 }
 
-/// Tells which strip a height is in.
-#[derive(Clone, Copy)]
-struct Ruler {
-    bottom: f32,
-    scale: f32,
-    last: f32,
-}
-
-impl Ruler {
-    /// The lowest and the highest that an area reaches. Any function that never falls as `y` rises would be
-    /// right, so rounding does no harm.
-    #[inline]
-    fn strips_of(self, area: Area) -> (usize, usize) {
-        let strip = |y: f32| whole((y - self.bottom) * self.scale, self.last) as usize;
-        (strip(area.min.y), strip(area.max.y))
+/// As `partition_point`, but in a time that follows the answer and not the length.
+fn leading(keys: &[u64], holds: impl Fn(u64) -> bool) -> usize {
+    let mut bound = 8;
+    while keys.get(bound).is_some_and(|&key| holds(key)) {
+        bound *= 2;
     }
-}
-
-/// From here on, the last bit of a float is worth 1.
-const WHOLE: f32 = (1 << 23) as f32;
-
-/// The nearest whole number from 0 to `last`, which is below `WHOLE`. NaN gives 0. A cast takes twice as long.
-#[inline]
-fn whole(number: f32, last: f32) -> u32 {
-    let number = if number > 0.0 { number } else { 0.0 };
-    ((if number < last { number } else { last }) + WHOLE).to_bits() - WHOLE.to_bits()
+    keys[..bound.min(keys.len())].partition_point(|&key| holds(key))
 }
 
 /// Orders floats as integers.

@@ -1,30 +1,22 @@
-//! Finds the pairs of areas that overlap in a strip, eight at a time. Whether two overlap is never a
+//! Finds the pairs of areas that overlap in a strip. Whether two overlap is a bit in a mask and never a
 //! branch, since no processor could predict it.
 
-use glam::Vec4;
+use glam::{BVec4A, Vec4};
 
 /// Marks an entry whose area starts in a lower strip.
 pub(super) const CONTINUED: u32 = 1 << 31;
-/// The sweep tests this many entries at once, so each array has this many to spare.
-pub(super) const LANES: usize = 8;
-/// About how many pairs are reported at once.
+/// The entries whose results share a byte.
+const BLOCK: usize = 8;
+/// Each entry is tested against this many after it, and against more only if they may be in reach.
+const NEAR: usize = 7;
+/// The sweep reads past a strip's end, so each array has this many entries to spare.
+pub(super) const SPARE: usize = 2 * BLOCK;
+/// The blocks that are tested before any result is read, so that a wrong branch never waits for a test.
+const RUN: usize = 32;
+/// About how many pairs are reported at once. One block adds fewer.
 const BATCH: usize = 256;
 
-/// For each mask of lanes, those that are set, and how many they are.
-static SET_LANES: ([[u32; LANES]; 256], [u8; 256]) = {
-    let (mut lanes, mut counts, mut at) = ([[0; LANES]; 256], [0; 256], 0);
-    while at < 256 * LANES {
-        let (mask, lane) = (at / LANES, at % LANES);
-        if mask >> lane & 1 == 1 {
-            lanes[mask][counts[mask] as usize] = lane as u32;
-            counts[mask] += 1;
-        }
-        at += 1;
-    }
-    (lanes, counts)
-};
-
-/// The entries of one strip, and `LANES` more that mean nothing.
+/// The entries of one strip, and `SPARE` more that mean nothing.
 pub(super) struct Strip<'a> {
     pub min_x: &'a [f32],
     pub max_x: &'a [f32],
@@ -34,76 +26,161 @@ pub(super) struct Strip<'a> {
     pub items: &'a [u32],
 }
 
-/// Pairs that wait to be reported: the first by its item, the second by its entry.
-pub(super) struct Batch {
-    firsts: [u32; BATCH + LANES],
-    seconds: [u32; BATCH + LANES],
+/// Visits the items of each pair that overlaps, or if `TOUCHING`, that touches, in batches.
+pub(super) struct Sweep<const TOUCHING: bool, Visit> {
+    visit: Visit,
+    batch: [[u32; 2]; 2 * BATCH],
+    batched: usize,
+    masks: [u64; RUN],
 }
 
-impl Batch {
-    pub const EMPTY: Self = Self { firsts: [0; _], seconds: [0; _] };
-
-    #[inline]
-    fn report<E>(
-        &mut self,
-        len: usize,
-        items: &[u32],
-        visit: &mut impl FnMut(&[u32], &[u32]) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let mut kept = 0;
-        for at in 0..len {
-            let (first, second) = (self.firsts[at], items[self.seconds[at] as usize]);
-            (self.firsts[kept], self.seconds[kept]) = (first & !CONTINUED, second & !CONTINUED);
-            // Two that both start lower have met already.
-            kept += usize::from(first & second & CONTINUED == 0);
-        }
-        visit(&self.firsts[..kept], &self.seconds[..kept])
+impl<const TOUCHING: bool, E, Visit> Sweep<TOUCHING, Visit>
+where
+    Visit: FnMut(&[[u32; 2]]) -> Result<(), E>,
+{
+    pub fn new(visit: Visit) -> Self {
+        Self { visit, batch: [[0; 2]; _], batched: 0, masks: [0; _] }
     }
-}
 
-impl Strip<'_> {
-    /// Visits the items of each pair that overlaps, or if `TOUCHING`, that touches.
-    #[inline]
-    pub fn sweep<const TOUCHING: bool, E>(
-        self,
-        batch: &mut Batch,
-        visit: &mut impl FnMut(&[u32], &[u32]) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let (items, mut batched) = (self.items, 0);
-        let [min_x, max_x, min_y, max_y, floor] =
-            [self.min_x, self.max_x, self.min_y, self.max_y, self.floor]
-                .map(|it| &it[..items.len()]);
-        let below =
-            |low: Vec4, high: Vec4| if TOUCHING { low.cmple(high) } else { low.cmplt(high) };
-        let len = items.len().saturating_sub(LANES);
-        for first in 0..len {
-            let [left, right, bottom, top] =
-                [min_x, max_x, min_y, max_y].map(|it| Vec4::splat(it[first]));
-            let mut block = first + 1;
-            loop {
-                let lanes = |values: &[f32], half: usize| {
-                    Vec4::from_slice(&values[block..block + LANES][half..])
-                };
-                let meet = |half| {
-                    let along = below(lanes(min_x, half), right) & below(left, lanes(max_x, half));
-                    (along & below(lanes(min_y, half), top) & below(bottom, lanes(max_y, half)))
-                        .bitmask()
-                };
-                let in_strip = (1 << (len - block).min(LANES)) - 1;
-                let found = usize::from(((meet(0) | meet(4) << 4) & in_strip) as u8);
-                if batched > BATCH {
-                    batch.report(std::mem::take(&mut batched), items, visit)?;
-                }
-                batch.firsts[batched..][..LANES].fill(items[first]);
-                batch.seconds[batched..][..LANES]
-                    .copy_from_slice(&SET_LANES.0[found].map(|lane| lane + block as u32));
-                batched += usize::from(SET_LANES.1[found]);
-                block += LANES;
-                if block >= len || floor[block] > right.x {
-                    break;
+    /// Visits the pairs that still wait.
+    #[inline(never)]
+    pub fn report(&mut self) -> Result<(), E> {
+        (self.visit)(&self.batch[..std::mem::take(&mut self.batched)])
+    }
+
+    /// The last of its pairs may wait for the next strip, or for `report`.
+    #[inline(never)]
+    pub fn along(&mut self, strip: &Strip<'_>) -> Result<(), E> {
+        let len = strip.items.len() - SPARE;
+        for run in (0..len).step_by(RUN * BLOCK) {
+            let blocks = (len - run).div_ceil(BLOCK).min(RUN);
+            for (block, mask) in self.masks[..blocks].iter_mut().enumerate() {
+                let start = run + block * BLOCK;
+                *mask = Self::near(strip, start) & WITHIN[(len - start).min(SPARE)];
+            }
+            for block in 0..blocks {
+                let (start, mask) = (run + block * BLOCK, self.masks[block]);
+                let items = &strip.items[start..][..SPARE];
+                let pair = |bit| [items[bit % BLOCK], items[bit % BLOCK + bit / BLOCK + 1]];
+                self.add(mask & (u64::MAX >> BLOCK), pair)?;
+                let mut far = mask >> (NEAR * BLOCK);
+                while far != 0 {
+                    self.far(strip, start + far.trailing_zeros() as usize)?;
+                    far &= far - 1;
                 }
             }
         }
-        batch.report(batched, items, visit)
+        Ok(())
+    }
+
+    /// Byte `n` tells which entries of a block meet the one `n + 1` after them. The last byte tells which
+    /// may meet more.
+    #[inline(always)]
+    fn near(strip: &Strip<'_>, start: usize) -> u64 {
+        let (window, mut mask) = (strip.window(start), 0);
+        for half in [0, 4] {
+            let firsts = window.four(half);
+            for ahead in 0..NEAR {
+                let meet = Self::meet(firsts, window.four(half + ahead + 1));
+                mask |= u64::from(meet.bitmask()) << (ahead * BLOCK + half);
+            }
+            let beyond = Vec4::from_slice(&window.floor[half + NEAR + 1..]).cmple(firsts.max_x);
+            mask |= u64::from(beyond.bitmask()) << (NEAR * BLOCK + half);
+        }
+        mask
+    }
+
+    /// Tests one entry against those in its reach that `near` left out.
+    #[inline(never)]
+    fn far(&mut self, strip: &Strip<'_>, first: usize) -> Result<(), E> {
+        let (len, item, right) =
+            (strip.items.len() - SPARE, strip.items[first], strip.max_x[first]);
+        let firsts = Four {
+            min_x: Vec4::splat(strip.min_x[first]),
+            max_x: Vec4::splat(right),
+            min_y: Vec4::splat(strip.min_y[first]),
+            max_y: Vec4::splat(strip.max_y[first]),
+        };
+        let mut start = first + NEAR + 1;
+        while start < len && strip.floor[start] <= right {
+            let window = strip.window(start);
+            let mut mask = 0;
+            for at in [0, 4, 8, 12] {
+                mask |= u64::from(Self::meet(firsts, window.four(at)).bitmask()) << at;
+            }
+            mask &= (1 << (len - start).min(SPARE)) - 1;
+            self.add(mask, |bit| [item, window.items[bit % SPARE]])?;
+            start += SPARE;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn meet(a: Four, b: Four) -> BVec4A {
+        let below = if TOUCHING { Vec4::cmple } else { Vec4::cmplt };
+        below(b.min_x, a.max_x)
+            & below(a.min_x, b.max_x)
+            & below(b.min_y, a.max_y)
+            & below(a.min_y, b.max_y)
+    }
+
+    /// Adds a pair to the batch for each bit that is set.
+    #[inline(always)]
+    fn add(&mut self, mut mask: u64, pair: impl Fn(usize) -> [u32; 2]) -> Result<(), E> {
+        let mut batched = self.batched;
+        while mask != 0 {
+            let [a, b] = pair(mask.trailing_zeros() as usize);
+            self.batch[batched % (2 * BATCH)] = [a & !CONTINUED, b & !CONTINUED];
+            // Two that both start lower have met already.
+            batched += usize::from(a & b & CONTINUED == 0);
+            mask &= mask - 1;
+        }
+        self.batched = batched;
+        if batched < BATCH { Ok(()) } else { self.report() }
+    }
+}
+
+/// The bits of a block's mask that are about the strip's own entries, by how many of those are left.
+static WITHIN: [u64; SPARE + 1] = {
+    let (mut masks, mut at) = ([0; _], 0);
+    while at < (SPARE + 1) * 64 {
+        let (left, bit) = (at / 64, at % 64);
+        masks[left] |= ((bit % BLOCK + bit / BLOCK + 1 < left) as u64) << bit;
+        at += 1;
+    }
+    masks
+};
+
+/// The sides of four entries.
+#[derive(Clone, Copy)]
+struct Four {
+    min_x: Vec4,
+    max_x: Vec4,
+    min_y: Vec4,
+    max_y: Vec4,
+}
+
+impl Strip<'_> {
+    /// `SPARE` entries. Their number is a constant, so reading them needs no more bounds checks.
+    #[inline(always)]
+    fn window(&self, start: usize) -> Self {
+        Self {
+            min_x: &self.min_x[start..start + SPARE],
+            max_x: &self.max_x[start..start + SPARE],
+            min_y: &self.min_y[start..start + SPARE],
+            max_y: &self.max_y[start..start + SPARE],
+            floor: &self.floor[start..start + SPARE],
+            items: &self.items[start..start + SPARE],
+        }
+    }
+
+    #[inline(always)]
+    fn four(&self, start: usize) -> Four {
+        Four {
+            min_x: Vec4::from_slice(&self.min_x[start..]),
+            max_x: Vec4::from_slice(&self.max_x[start..]),
+            min_y: Vec4::from_slice(&self.min_y[start..]),
+            max_y: Vec4::from_slice(&self.max_y[start..]),
+        }
     }
 }

@@ -204,6 +204,41 @@ fn contacts_begin_and_end_in_order_as_bodies_move_spawn_and_despawn() {
 }
 
 #[test]
+fn thousands_of_plain_boxes_meet_as_brute_force_says_whatever_their_proportions() {
+    // Long ones reach past their near neighbours, and tall ones through many strips.
+    for (seed, most) in (0..).zip([[0.5, 0.5], [40.0, 0.25], [0.25, 40.0], [2.0, 0.0]]) {
+        let mut rng = Rng::new(seed);
+        let forms = Vec::from_iter((0..2000).map(|_| {
+            let scale = if rng.below(8) == 0 { Vec2::from(most) } else { Vec2::splat(0.5) };
+            let half = (eighths(&mut rng, 1.0).abs() * scale * 8.0).round() / 8.0;
+            rect(eighths(&mut rng, 30.0), half)
+        }));
+        let mut engine = engine(LevelBuilder::new("empty"), &forms, Limits::default());
+        engine.step(&[]).unwrap();
+        let (all, mut expected) = (bodies(&engine), Vec::new());
+        for (at, a) in all.iter().enumerate() {
+            let meeting = all[at + 1..].iter().filter(|b| a.1.overlaps(b.1));
+            expected.extend(meeting.map(|b| Contact(a.0, b.0)));
+        }
+        assert!(expected.len() > 300 && engine.world().space().contacts() == expected, "{most:?}");
+    }
+}
+
+#[test]
+fn entities_with_two_bodies_each_meet_once_and_never_themselves() {
+    let collision = Collision::default()
+        .bodies::<&Form>(|form| form.collider())
+        .bodies::<&Form>(|form| Collider::rect(form.center, form.half * 0.9));
+    let game = Game::new("twins").kind::<Thing>(300).collision(collision);
+    let mut engine = precast_tests::things::engine(&game, Limits::default());
+    let row = (0..300).map(|at| Thing(rect(Vec2::X * at as f32, Vec2::splat(0.75))));
+    engine.edit(|world| world.commands.spawn_batch(row).map(drop)).unwrap();
+    engine.step(&[]).unwrap();
+    let neighbours = Vec::from_iter(bodies(&engine).windows(2).map(|it| Contact(it[0].0, it[1].0)));
+    assert_eq!(engine.world().space().contacts(), neighbours);
+}
+
+#[test]
 fn point_box_and_circle_queries_give_the_first_obstacles_in_order() {
     let mut total = 0;
     for (mut rng, count, mixed, clustered) in scenes() {

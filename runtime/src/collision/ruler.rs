@@ -1,0 +1,127 @@
+//! Cuts the plane into strips and columns, and gives each area a key for each strip that it reaches.
+
+use std::ops::Range;
+
+use glam::{Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
+
+use super::radix::Sorter;
+use super::shape::Area;
+use super::sweep::CONTINUED;
+
+/// The least areas that a strip has on average, which bounds the number of strips.
+pub(super) const AREAS_PER_STRIP: usize = 4;
+/// A strip's height, in mean heights of an area.
+const TALLNESS: f64 = 5.5;
+/// With more, a strip and a column would not fit in half a key.
+const MOST_STRIPS: usize = 1 << 20;
+/// From here on, the last bit of a float is worth 1.
+const WHOLE: f32 = (1 << 23) as f32;
+
+/// Where some areas lie, and how tall they are.
+#[derive(Clone, Copy)]
+pub(super) struct Spread {
+    least: Vec4,
+    most: Vec4,
+    heights: f32,
+}
+
+impl Spread {
+    pub const NONE: Self = Self { least: Vec4::INFINITY, most: Vec4::NEG_INFINITY, heights: 0.0 };
+
+    #[inline]
+    pub fn with(self, area: Area) -> Self {
+        Self {
+            least: self.least.min(area.sides()),
+            most: self.most.max(area.sides()),
+            heights: self.heights + (area.max.y - area.min.y),
+        }
+    }
+
+    pub fn extent(self) -> Area {
+        Area { min: self.least.xy(), max: self.most.zw() }
+    }
+
+    /// How many strips suit these `count` areas.
+    pub fn strips(self, count: usize) -> usize {
+        let span = f64::from(self.most.w) - f64::from(self.least.y);
+        let wanted = span * count as f64 / (TALLNESS * f64::from(self.heights));
+        (wanted as usize).min(count / AREAS_PER_STRIP).clamp(1, MOST_STRIPS)
+    }
+}
+
+/// From its top, a key holds a strip, a column, and in its lower half the area's index and `CONTINUED`.
+#[derive(Clone, Copy)]
+pub(super) struct Ruler {
+    origin: Vec4,
+    scale: Vec4,
+    last: Vec4,
+    strip_bits: u32,
+    column_bits: u32,
+}
+
+impl Ruler {
+    /// It has as many columns as two passes over `count` keys can sort, unless the strips leave too few.
+    pub fn new(extent: Area, strips: usize, count: usize) -> Self {
+        let (strip_bits, digit) = (strips.next_power_of_two().ilog2(), Sorter::digit(count));
+        let column_bits = (2 * digit).saturating_sub(strip_bits).clamp(digit, 16);
+        let last = Vec2::new(((1 << column_bits) - 1) as f32, (strips - 1) as f32);
+        // Halves, since the whole extent may be too wide for a float.
+        let scale = 0.5 * last / (0.5 * extent.max - 0.5 * extent.min);
+        Self {
+            origin: extent.min.xyxy(),
+            scale: scale.xyxy(),
+            last: last.xyxy(),
+            strip_bits,
+            column_bits,
+        }
+    }
+
+    /// The bits of a key that tell its strip and column.
+    pub fn cell_bits(self) -> Range<u32> {
+        32..32 + self.column_bits + self.strip_bits
+    }
+
+    #[inline]
+    pub fn strip_of(self, key: u64) -> usize {
+        (key >> (32 + self.column_bits)) as usize
+    }
+
+    /// The column or the strip of each of an area's sides. Any function that never falls as a side rises
+    /// would be right, so rounding does no harm.
+    #[inline]
+    pub fn cells(self, area: Area) -> [u32; 4] {
+        let cells = (area.sides() - self.origin) * self.scale;
+        // Unlike `max`, this turns NaN into 0 on every processor.
+        let cells = Vec4::select(cells.cmpgt(Vec4::ZERO), cells, Vec4::ZERO).min(self.last);
+        // A cast takes twice as long.
+        (cells + WHOLE).to_array().map(|cell| cell.to_bits() - WHOLE.to_bits())
+    }
+
+    /// Adds the keys of `areas` after the first `len`, and returns the new length, if they fit with one to spare.
+    #[inline(never)]
+    pub fn add_keys(
+        self,
+        areas: Range<usize>,
+        area: impl Fn(usize) -> Area,
+        keys: &mut [u64],
+        mut len: usize,
+    ) -> Option<usize> {
+        let one_strip = 1u64 << (32 + self.column_bits);
+        for index in areas {
+            let [column, lowest, _, highest] = self.cells(area(index));
+            let key = (u64::from(lowest) * one_strip) | u64::from(column) << 32 | index as u64;
+            let above = |strips: u64| (key | u64::from(CONTINUED)) + strips * one_strip;
+            // The second is written even if it is not kept, which spares a branch that is hard to predict.
+            *keys.get_mut(len..)?.first_chunk_mut()? = [key, above(1)];
+            let end = len + 1 + highest.saturating_sub(lowest) as usize;
+            if end > len + 2 {
+                keys.get_mut(len + 2..end)?
+                    .iter_mut()
+                    .zip(2..)
+                    .for_each(|(key, n)| *key = above(n));
+            }
+            len = end;
+        }
+        (len < keys.len()).then_some(len)
+    }
+}
