@@ -25,12 +25,21 @@ enum Direction {
     Restore,
 }
 
+/// Whole runs in a snapshot, and the stamp of the state that they hold.
+#[derive(Clone, Copy)]
+struct Stamped {
+    stamp: [u64; 2],
+    start: usize,
+    end: usize,
+}
+
 /// Room for one copy of some state.
 pub struct Snapshot {
     /// Never read as bytes, since the values in it may have padding.
     region: Region,
     room: usize,
     used: usize,
+    stamped: Option<Stamped>,
 }
 
 /// Goes through state in order, to measure, capture or restore it.
@@ -39,6 +48,9 @@ pub struct Tape<'a> {
     start: *mut u8,
     end: usize,
     at: usize,
+    /// What the snapshot held when the tape began.
+    held: Option<Stamped>,
+    captured: Option<Stamped>,
     /// Invariant, so that two tapes cannot be swapped.
     snapshot: PhantomData<fn(&'a ()) -> &'a ()>,
 }
@@ -51,6 +63,8 @@ impl Snapshot {
             start: std::ptr::null_mut(),
             end: 0,
             at: 0,
+            held: None,
+            captured: None,
             snapshot: PhantomData,
         };
         keep(&mut tape);
@@ -59,15 +73,15 @@ impl Snapshot {
 
     /// An empty one, of a size that `measure` gave.
     pub async fn new(room: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
-        Ok(Self { region: Region::within(room, budget).await?, room, used: 0 })
+        Ok(Self { region: Region::within(room, budget).await?, room, used: 0, stamped: None })
     }
 
     /// Copies state in.
     pub fn capture(&mut self, keep: impl FnOnce(&mut Tape<'_>)) {
-        self.used = 0;
         let mut tape = self.tape(Direction::Capture, self.room);
+        (self.used, self.stamped) = (0, None);
         keep(&mut tape);
-        self.used = tape.at;
+        (self.used, self.stamped) = (tape.at, tape.captured);
     }
 
     /// Copies it back.
@@ -79,7 +93,15 @@ impl Snapshot {
     }
 
     fn tape(&self, direction: Direction, end: usize) -> Tape<'static> {
-        Tape { direction, start: self.region.start.as_ptr(), end, at: 0, snapshot: PhantomData }
+        Tape {
+            direction,
+            start: self.region.start.as_ptr(),
+            end,
+            at: 0,
+            held: self.stamped,
+            captured: None,
+            snapshot: PhantomData,
+        }
     }
 }
 
@@ -121,6 +143,17 @@ impl Tape<'_> {
         }
     }
 
+    /// State that has a new `stamp` after each change. It is not copied if the snapshot has it already.
+    pub(crate) fn stamped(&mut self, stamp: [u64; 2], keep: impl FnOnce(&mut Self)) {
+        let start = self.at;
+        // Nothing from `start` on has been written yet, so the runs there are whole.
+        match self.held.take().filter(|held| (held.stamp, held.start) == (stamp, start)) {
+            Some(held) => self.at = held.end,
+            None => keep(self),
+        }
+        self.captured = (self.end > 0).then_some(Stamped { stamp, start, end: self.at });
+    }
+
     /// Returns the number of items that there are afterwards.
     ///
     /// # Safety
@@ -140,7 +173,7 @@ impl Tape<'_> {
         let first = (self.at + size_of::<Label>()).next_multiple_of(ALIGN);
         if first + if self.is_restoring() { 0 } else { len * size } > self.end {
             // Half a capture is never restored, even if the panic is caught.
-            (self.at, self.end) = (0, 0);
+            (self.at, self.end, self.held, self.captured) = (0, 0, None, None);
             panic!("there is more state than the snapshot holds");
         }
         // SAFETY: the label and the items are within the region, as checked. When restoring, every earlier

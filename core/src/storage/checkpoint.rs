@@ -8,6 +8,22 @@ use crate::plain::Entity;
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Identity(u64);
 
+/// Numbers each state of a store's slots, births and rows' slots. No number is given twice, even after a restore.
+#[derive(Default)]
+pub(super) struct Edition {
+    current: u64,
+    latest: u64,
+}
+
+impl Edition {
+    /// Whenever those may have changed.
+    #[inline]
+    pub fn renew(&mut self) {
+        self.latest += 1;
+        self.current = self.latest;
+    }
+}
+
 impl Store {
     /// Goes through all its state. No change may be waiting for commit.
     ///
@@ -17,13 +33,23 @@ impl Store {
         let (mut identity, was_minted) = (Identity(self.identity), self.registry.minted);
         tape.value(&mut identity);
         assert_eq!(identity.0, self.identity, "a checkpoint is restored to its own store");
+        if self.pending.touches_tables {
+            self.edition.renew();
+        }
+        let stamp = [self.identity, self.edition.current];
         if tape.is_restoring() {
             self.discard();
         }
-        let Registry { slots, births, minted, bindings, .. } = &mut self.registry;
+        let Registry { slots, births, minted, bindings, tables, .. } = &mut self.registry;
+        tape.stamped(stamp, |tape| {
+            tape.first(slots, *minted);
+            tape.first(births, *minted);
+            for (table, pending) in tables.iter_mut().zip(&self.pending.tables) {
+                tape.first(&mut table.slots, pending.minted);
+            }
+        });
+        tape.value(&mut self.edition.current);
         tape.value(minted);
-        tape.first(slots, *minted);
-        tape.first(births, *minted);
         bindings.keep(*minted, tape);
         (0..self.registry.tables.len()).for_each(|index| self.keep_table(index, tape));
         if tape.is_restoring() {
@@ -39,10 +65,10 @@ impl Store {
         let Table {
             len,
             capacity,
-            slots,
             columns,
             sparse,
             previous,
+            slots: _,
             sleeps: _,
             recipe: _,
             is_spare: _,
@@ -51,7 +77,6 @@ impl Store {
         tape.value(len);
         tape.value(capacity);
         tape.value(&mut pending.minted);
-        tape.first(slots, pending.minted);
         if let Some(spare) = &mut pending.spare {
             tape.value(&mut spare.is_claimed);
             tape.vec(&mut spare.has);

@@ -21,6 +21,7 @@ impl Store {
         let mut changed = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
         if std::mem::take(&mut self.pending.touches_tables) {
+            self.edition.renew();
             for index in 0..self.registry.tables.len() {
                 self.commit_masks(index);
                 changed |= self.commit_rows(index);

@@ -165,6 +165,7 @@ impl Store {
     /// Gives an empty store these entities, whose values are yet to be written.
     pub(crate) fn enrol(&mut self, rolls: &[Roll]) {
         assert!(self.pending.minted == 0 && self.can_hold(rolls));
+        self.edition.renew();
         for (index, Roll { living, free }) in rolls.iter().enumerate() {
             let Registry { tables, slots, packing, .. } = &mut self.registry;
             for (row, entity) in living.iter().chain(free).enumerate() {

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::bindings::{Bindings, Staged};
+use super::checkpoint::Edition;
 use super::entities::Cell;
 use super::feed::Feed;
 use super::parents::OUTSIDE;
@@ -138,6 +139,7 @@ impl Store {
             pending,
             feed,
             future: 0,
+            edition: Edition::default(),
             identity: NEXT.fetch_add(1, Ordering::Relaxed),
             region,
         })

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use bytemuck::Zeroable;
 
 use super::bindings::{Bindings, Staged};
+use super::checkpoint::Edition;
 use super::entities::Cell;
 use super::feed::Feed;
 use super::sets::Spare;
@@ -214,6 +215,7 @@ pub struct Store {
     pub(super) future: u32,
     /// No other store of this process has it.
     pub(super) identity: u64,
+    pub(super) edition: Edition,
     /// Backs every buffer above.
     pub(super) region: Region,
 }

@@ -34,6 +34,35 @@ proptest! {
     }
 
     #[test]
+    fn any_checkpoint_brings_back_its_handles_whether_or_not_entities_came_and_went(seed: u64) {
+        let (mut rng, mut kept) = (precast::Rng::new(seed), Vec::new());
+        let mut engine = things::engine(&things::game(200), Limits::default().checkpoints(3));
+        let handles = |engine: &Engine| {
+            let world = engine.world();
+            Vec::from_iter(world.entities().read::<Entity>().into_iter().map(|it| (it, world.handle(it))))
+        };
+        for number in 0..150 {
+            let living = handles(&engine);
+            match rng.below(8) {
+                0 => _ = engine.edit(|world| world.commands.spawn(stone(number))).unwrap(),
+                1 if !living.is_empty() => {
+                    let (victim, _) = living[rng.below(living.len() as u32) as usize];
+                    engine.edit(|world| Ok(world.commands.despawn(victim))).unwrap();
+                }
+                2 | 3 if !kept.is_empty() => {
+                    let back = rng.below(kept.len().min(4) as u32) as usize;
+                    let (checkpoint, hash, expected) = &kept[kept.len() - 1 - back];
+                    if engine.roll_back(*checkpoint).is_ok() {
+                        prop_assert_eq!((engine.hash(), &handles(&engine)), (*hash, expected));
+                    }
+                }
+                4 => _ = engine.step(&[]).unwrap(),
+                _ => kept.push((engine.capture().unwrap(), engine.hash(), living)),
+            }
+        }
+    }
+
+    #[test]
     fn the_feed_keeps_a_host_in_step_through_rollbacks(seed: u64) {
         let (mut engine, mut known) = (storm::engine(Limits::default().checkpoints(1).with_feed()), std::collections::BTreeMap::new());
         for round in 0..12 {
