@@ -143,7 +143,8 @@ impl Tape<'_> {
         }
     }
 
-    /// State that has a new `stamp` after each change. It is not copied if the snapshot has it already.
+    /// State that has a new `stamp` after each change. It is copied neither way while the snapshot has that
+    /// stamp. A tape has at most one such part.
     pub(crate) fn stamped(&mut self, stamp: [u64; 2], keep: impl FnOnce(&mut Self)) {
         let start = self.at;
         // Nothing from `start` on has been written yet, so the runs there are whole.
@@ -151,7 +152,8 @@ impl Tape<'_> {
             Some(held) => self.at = held.end,
             None => keep(self),
         }
-        self.captured = (self.end > 0).then_some(Stamped { stamp, start, end: self.at });
+        let has_overflowed = self.end == 0;
+        self.captured = (!has_overflowed).then_some(Stamped { stamp, start, end: self.at });
     }
 
     /// Returns the number of items that there are afterwards.
@@ -177,7 +179,8 @@ impl Tape<'_> {
             panic!("there is more state than the snapshot holds");
         }
         // SAFETY: the label and the items are within the region, as checked. When restoring, every earlier
-        // label has matched, so a label was written here, and after it that many values of its type.
+        // label has matched or been skipped with its run, so a label was written here, and after it that many
+        // values of its type.
         unsafe {
             let (label, kept) = (self.start.add(self.at).cast::<Label>(), self.start.add(first));
             let len = if self.is_restoring() {

@@ -33,13 +33,14 @@ impl Store {
         let (mut identity, was_minted) = (Identity(self.identity), self.registry.minted);
         tape.value(&mut identity);
         assert_eq!(identity.0, self.identity, "a checkpoint is restored to its own store");
+        // A spawn that waits has written its slot already.
         if self.pending.touches_tables {
             self.edition.renew();
         }
-        let stamp = [self.identity, self.edition.current];
         if tape.is_restoring() {
             self.discard();
         }
+        let stamp = [self.identity, self.edition.current];
         let Registry { slots, births, minted, bindings, tables, .. } = &mut self.registry;
         tape.stamped(stamp, |tape| {
             tape.first(slots, *minted);

@@ -18,14 +18,18 @@ impl Store {
     /// entity came or went, or was given a component.
     pub fn commit(&mut self) -> bool {
         self.pending.mark_doomed(self.registry.packing);
-        let mut changed = self.pending.additions.iter().any(|queue| queue.len > 0);
+        let added = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
+        // A parallel loop that failed may have minted slots for rows that it gave up.
+        let (minted, mut moved) = (self.registry.minted != self.pending.minted, false);
         if std::mem::take(&mut self.pending.touches_tables) {
-            self.edition.renew();
             for index in 0..self.registry.tables.len() {
                 self.commit_masks(index);
-                changed |= self.commit_rows(index);
+                moved |= self.commit_rows(index);
             }
+        }
+        if minted || moved {
+            self.edition.renew();
         }
         debug_assert!(self.pending.tables.iter_mut().zip(&self.registry.tables).all(
             |(pending, table)| {
@@ -34,7 +38,7 @@ impl Store {
         ));
         self.registry.minted = self.pending.minted;
         self.registry.bindings.publish(&mut self.pending.staged);
-        changed
+        added || moved
     }
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
