@@ -9,11 +9,11 @@ use super::shape::Area;
 use super::sweep::CONTINUED;
 
 /// The least areas that a strip has on average, which bounds the number of strips.
-pub(super) const AREAS_PER_STRIP: usize = 4;
+pub(super) const LEAST_PER_STRIP: usize = 4;
 /// A strip's height, in mean heights of an area.
 const TALLNESS: f64 = 5.5;
-/// With more, a strip and a column would not fit in half a key.
-const MOST_STRIPS: usize = 1 << 20;
+/// With more, a column and the strip above the last would not fit in half a key.
+const MOST_STRIPS: usize = (1 << 20) - 1;
 /// From here on, the last bit of a float is worth 1.
 const WHOLE: f32 = (1 << 23) as f32;
 
@@ -45,7 +45,7 @@ impl Spread {
     pub fn strips(self, count: usize) -> usize {
         let span = f64::from(self.most.w) - f64::from(self.least.y);
         let wanted = span * count as f64 / (TALLNESS * f64::from(self.heights));
-        (wanted as usize).min(count / AREAS_PER_STRIP).clamp(1, MOST_STRIPS)
+        (wanted as usize).min(count / LEAST_PER_STRIP).clamp(1, MOST_STRIPS)
     }
 }
 
@@ -123,5 +123,21 @@ impl Ruler {
             len = end;
         }
         (len < keys.len()).then_some(len)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_last_of_the_most_strips_has_a_key() {
+        let point = |at: Vec2| Area { min: at, max: at };
+        let (spread, count) =
+            (Spread::NONE.with(point(Vec2::ZERO)).with(point(Vec2::ONE)), 1 << 24);
+        let (strips, mut keys) = (spread.strips(count), [0; 2]);
+        let ruler = Ruler::new(spread.extent(), strips, count);
+        assert_eq!(ruler.add_keys(0..1, |_| point(Vec2::ONE), &mut keys, 0), Some(1));
+        assert_eq!((strips, ruler.strip_of(keys[0])), (MOST_STRIPS, MOST_STRIPS - 1));
     }
 }

@@ -23,7 +23,7 @@ pub(crate) struct Scene {
     pub(super) box_surface: Surface,
     pub(super) tiles: Vec<Tiles>,
     pub(super) contacts: Contacts,
-    /// For the strips' entries, and then the pairs, with one to spare for a pair that is written and not kept.
+    /// For the strips' entries, and then the pairs. Those need one more, for a pair that is written and not kept.
     sorter: Sorter,
     usage: Usage<'static>,
 }

@@ -9,7 +9,7 @@ use precast_core::memory::Tape;
 use precast_core::memory::budget::Budget;
 
 use super::radix::Sorter;
-use super::ruler::{AREAS_PER_STRIP, Ruler, Spread};
+use super::ruler::{LEAST_PER_STRIP, Ruler, Spread};
 use super::shape::Area;
 use super::sweep::{CONTINUED, SPARE, Strip, Sweep};
 
@@ -49,7 +49,7 @@ impl Strips {
         Ok(Self {
             extent: Area::EMPTY,
             ruler: Ruler::new(Area::EMPTY, 1, 0),
-            starts: budget.room_for(capacity / AREAS_PER_STRIP + 2, 0).await?,
+            starts: budget.room_for(capacity / LEAST_PER_STRIP + 2, 0).await?,
             min_x: budget.filled(entries, 0.0).await?,
             max_x: budget.filled(entries, 0.0).await?,
             min_y: budget.filled(entries, 0.0).await?,
