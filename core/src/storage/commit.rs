@@ -133,6 +133,7 @@ impl Store {
         }
         let len =
             end - dying.iter_mut().map(|word| word.get_mut().count_ones() as usize).sum::<usize>();
+        let changed = table.len < end || len < end;
 
         let mut rows =
             Rows { table, index, slots: &mut self.registry.slots, packing: self.registry.packing };
@@ -141,7 +142,7 @@ impl Store {
             rows.free(len..end, &mut pending.minted);
         }
         self.show(index, len);
-        true
+        changed
     }
 }
 
@@ -265,6 +266,7 @@ mod tests {
 
     use crate::author::{LevelBuilder, PackBuilder};
     use crate::catalog::Catalog;
+    use crate::memory::Snapshot;
     use crate::memory::budget::{Budget, finish};
     use crate::model::Model;
     use crate::pack::Archive;
@@ -304,6 +306,24 @@ mod tests {
         let spawned = store.split(catalog, &Serial).1.spawn(Thing(Mark(mark))).ok();
         store.commit();
         spawned
+    }
+
+    #[test]
+    fn a_checkpoint_copies_handles_only_after_an_entity_came_or_went() {
+        let (mut store, catalog) = empty_store(3);
+        let slot = spawn(&mut store, &catalog, 1).unwrap().index();
+        let room = Snapshot::measure(|tape| store.keep(tape));
+        let mut snapshot = finish(Snapshot::new(room, &mut Budget::unlimited())).unwrap();
+        snapshot.capture(|tape| store.keep(tape));
+        // A change that the store does not know of shows whether the slot is copied.
+        let generation = std::mem::replace(&mut store.registry.slots[slot].generation, 99);
+        snapshot.capture(|tape| store.keep(tape));
+        snapshot.restore(|tape| store.keep(tape));
+        assert_eq!(store.registry.slots[slot].generation, 99);
+
+        spawn(&mut store, &catalog, 2).unwrap();
+        snapshot.restore(|tape| store.keep(tape));
+        assert_eq!(store.registry.slots[slot].generation, generation);
     }
 
     #[test]
