@@ -59,6 +59,7 @@ impl Catalog {
             model,
             progress,
             rows: typed::Rows::of(self)?,
+            approved: typed::Approved::new(self.next_annex().index() + 1)?,
             draft: false,
         })
     }

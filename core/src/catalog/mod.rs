@@ -60,6 +60,7 @@ pub struct Catalog {
     /// For each table, then each level. Spans name their blob by its place here.
     progress: Vec<AtomicU8>,
     rows: typed::Rows,
+    approved: typed::Approved,
     draft: bool,
 }
 
@@ -113,7 +114,8 @@ impl Catalog {
         let sources = model.tables().len() + archive.index().levels.len();
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
         let (archive, annexes, rows) = (share(archive)?, Vec::new(), typed::Rows::default());
-        let mut catalog = Self { archive, stack, annexes, model, progress, rows, draft };
+        let approved = typed::Approved::new(archive.index().levels.len())?;
+        let mut catalog = Self { archive, stack, annexes, model, progress, rows, approved, draft };
         for table in 0..catalog.model.tables().len() {
             verify::table(&catalog, table, budget).await?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
@@ -180,17 +182,6 @@ impl Catalog {
             Some(level) => Ok(level),
             None => finish(self.verify_level(id, &mut Budget::unlimited())),
         }
-    }
-
-    /// A level that has passed every check already.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn approved_level(&self, id: LevelId) -> Option<Level<'_>> {
-        let progress = self.progress.get(self.model.tables().len() + id.index())?;
-        if progress.load(Ordering::Relaxed) != APPROVED {
-            return None;
-        }
-        Some(Level { catalog: self, id, blob: self.level_blob(id.index()).ok()? })
     }
 
     /// The size of the part of the pack that loading a level reads.

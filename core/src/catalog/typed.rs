@@ -3,11 +3,14 @@
 #![allow(unsafe_code)]
 
 use std::any::TypeId;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
-use super::{Catalog, Level};
+use super::{APPROVED, Catalog, Level};
 use crate::fault::OutOfMemory;
+use crate::memory::try_collect;
 use crate::model::undeclared;
-use crate::plain::{Component, Definition, Entity, Plain, Span, zeroed};
+use crate::pack::blobs::ArchivedLevelBlob;
+use crate::plain::{Component, Definition, Entity, LevelId, Plain, Span, zeroed};
 use crate::type_map::TypeMap;
 
 /// # Safety
@@ -61,6 +64,37 @@ impl Rows {
             (table.bytes.as_ptr(), table.len())
         };
         catalog.model.table_types.map(rows).map(Self)
+    }
+}
+
+/// Where each approved level lies, once it has been asked for. Every tick asks, and the way through the index is long.
+pub(super) struct Approved(Vec<AtomicPtr<ArchivedLevelBlob>>);
+
+impl Approved {
+    pub fn new(levels: usize) -> Result<Self, OutOfMemory> {
+        try_collect((0..levels).map(|_| AtomicPtr::default())).map(Self)
+    }
+}
+
+impl Catalog {
+    /// A level that has passed every check already.
+    #[doc(hidden)]
+    #[inline]
+    pub fn approved_level(&self, id: LevelId) -> Option<Level<'_>> {
+        let known = self.approved.0.get(id.index())?.load(Ordering::Acquire);
+        // SAFETY: null, or a blob that `find_approved` borrowed from a pack that `self` holds.
+        let blob = unsafe { known.as_ref() }.or_else(|| self.find_approved(id.index()))?;
+        Some(Level { catalog: self, id, blob })
+    }
+
+    #[cold]
+    fn find_approved(&self, level: usize) -> Option<&ArchivedLevelBlob> {
+        if self.progress[self.model.tables().len() + level].load(Ordering::Relaxed) != APPROVED {
+            return None;
+        }
+        let blob = self.level_blob(level).ok()?;
+        self.approved.0[level].store(std::ptr::from_ref(blob).cast_mut(), Ordering::Release);
+        Some(blob)
     }
 }
 

@@ -221,6 +221,7 @@ impl Catalog {
             model: self.model.clone(),
             progress: try_collect(known.map(|known| AtomicU8::new(known.load(Ordering::Relaxed))))?,
             rows: typed::Rows::of(self)?,
+            approved: typed::Approved::new(self.levels().len())?,
             draft: self.draft,
         })
     }
