@@ -18,17 +18,18 @@ impl Store {
     /// entity came or went, or was given a component.
     pub fn commit(&mut self) -> bool {
         self.pending.mark_doomed(self.registry.packing);
-        let added = self.pending.additions.iter().any(|queue| queue.len > 0);
+        let any_added = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
         // A parallel loop that failed may have minted slots for rows that it gave up.
-        let (minted, mut moved) = (self.registry.minted != self.pending.minted, false);
+        let (any_minted, mut any_came_or_went) =
+            (self.registry.minted != self.pending.minted, false);
         if std::mem::take(&mut self.pending.touches_tables) {
             for index in 0..self.registry.tables.len() {
                 self.commit_masks(index);
-                moved |= self.commit_rows(index);
+                any_came_or_went |= self.commit_rows(index);
             }
         }
-        if minted || moved {
+        if any_minted || any_came_or_went {
             self.edition.renew();
         }
         debug_assert!(self.pending.tables.iter_mut().zip(&self.registry.tables).all(
@@ -38,7 +39,7 @@ impl Store {
         ));
         self.registry.minted = self.pending.minted;
         self.registry.bindings.publish(&mut self.pending.staged);
-        added || moved
+        any_added || any_came_or_went
     }
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
