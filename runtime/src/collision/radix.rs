@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
+use precast_core::memory::{ALIGN, prefetch};
 
 /// The most bits that one pass sorts by. With more, the places that it writes to outgrow the cache.
 const WIDEST: u32 = 12;
 /// Fewer keys than this do not repay the counting.
 const FEW: usize = 48;
+const KEYS_PER_LINE: usize = ALIGN / size_of::<u64>();
 /// One pass over a key costs about as much as copying this many bytes.
 const COST: usize = 32;
 
@@ -24,7 +26,7 @@ impl Sorter {
         Ok(Self {
             keys: budget.filled(capacity, 0).await?,
             spare: budget.filled(capacity, 0).await?,
-            counts: budget.filled(1 << Self::digit(capacity), 0).await?,
+            counts: budget.filled(2 << Self::digit(capacity), 0).await?,
         })
     }
 
@@ -45,24 +47,36 @@ impl Sorter {
         } else if !bits.is_empty() {
             let length = bits.end - bits.start;
             let width = length.div_ceil(length.div_ceil(Self::digit(count)));
-            let counts = &mut self.counts[..1 << width];
-            for shift in bits.step_by(width as usize) {
-                let (keys, dealt) = (&self.keys, &mut self.spare);
+            let counts = &mut self.counts[..2 << width];
+            for low in bits.clone().step_by(2 * width as usize) {
                 counts.fill(0);
-                budget.rows(count, COST / 2, |rows| tally(&keys[rows], shift, counts)).await;
-                counts.iter_mut().fold(0, |start, count| start + std::mem::replace(count, start));
-                budget.rows(count, COST, |rows| deal(&keys[rows], shift, counts, dealt)).await;
-                std::mem::swap(&mut self.keys, &mut self.spare);
+                budget.rows(count, COST, |rows| tally(&self.keys[rows], low, counts)).await;
+                let shifts = (low..bits.end).step_by(width as usize);
+                for (shift, places) in shifts.zip(counts.chunks_exact_mut(1 << width)) {
+                    let (keys, dealt) = (&self.keys, &mut self.spare);
+                    places
+                        .iter_mut()
+                        .fold(0, |start, count| start + std::mem::replace(count, start));
+                    budget.rows(count, COST, |rows| deal(&keys[rows], shift, places, dealt)).await;
+                    std::mem::swap(&mut self.keys, &mut self.spare);
+                }
             }
         }
         &mut self.keys[..count]
     }
 }
 
+/// Counts two digits at once, the lower in the first half of `counts`.
 #[inline(never)]
 fn tally(keys: &[u64], shift: u32, counts: &mut [u32]) {
-    let Some(mask) = counts.len().checked_sub(1) else { return };
-    keys.iter().for_each(|key| counts[(key >> shift) as usize & mask] += 1);
+    let digits = counts.len() / 2;
+    let Some(mask) = digits.checked_sub(1) else { return };
+    let (lower, upper) = counts.split_at_mut(digits);
+    let upper = &mut upper[..digits];
+    for key in keys.iter().map(|key| key >> shift) {
+        lower[key as usize & mask] += 1;
+        upper[(key >> digits.ilog2()) as usize & mask] += 1;
+    }
 }
 
 /// `places` has where the next key with each digit goes.
@@ -78,7 +92,11 @@ fn deal(keys: &[u64], shift: u32, places: &mut [u32], dealt: &mut [u64]) {
     let (fours, rest) = keys.as_chunks::<4>();
     for &keys in fours {
         let places = keys.map(digit).map(&mut place);
-        places.into_iter().zip(keys).for_each(|(at, key)| dealt[at] = key);
+        for (at, key) in places.into_iter().zip(keys) {
+            // There are too many runs for the processor to follow by itself.
+            prefetch(dealt.as_ptr().wrapping_add(at + KEYS_PER_LINE));
+            dealt[at] = key;
+        }
     }
     rest.iter().for_each(|&key| dealt[place(digit(key))] = key);
 }

@@ -3,7 +3,9 @@
 //! A strip is a few areas tall on average, so a sweep along one meets few that it does not overlap,
 //! however the sizes are mixed. An area has an entry in each strip that it reaches.
 
-use glam::Vec2;
+use std::array::from_fn;
+
+use glam::{Mat4, Vec2};
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::Tape;
 use precast_core::memory::budget::Budget;
@@ -108,21 +110,29 @@ impl Strips {
             keys.sort_unstable();
         }
 
-        let entries = start..start + keys.len();
-        let (min_x, max_x) = (&mut self.min_x[entries.clone()], &mut self.max_x[entries.clone()]);
-        let (min_y, max_y) = (&mut self.min_y[entries.clone()], &mut self.max_y[entries.clone()]);
-        let (reaches, floors) = (&mut self.reach[entries.clone()], &mut self.floor[entries]);
-        let (items, mut reach, mut floor) =
-            (&mut self.items[start..][..keys.len()], f32::NEG_INFINITY, f32::INFINITY);
-        for (at, &key) in keys.iter().enumerate() {
-            let Area { min, max } = area(key);
-            reach = if reach > max.x { reach } else { max.x };
-            (min_x[at], max_x[at], min_y[at], max_y[at]) = (min.x, max.x, min.y, max.y);
-            (reaches[at], items[at]) = (reach, key as u32);
+        // Four at a time take fewer stores, so more cache misses are in flight. The last four may pass the
+        // strip's end, where the next strip overwrites them.
+        let padded = start..start + keys.len().next_multiple_of(4);
+        let [min_x, max_x, min_y, max_y] =
+            [&mut self.min_x, &mut self.max_x, &mut self.min_y, &mut self.max_y]
+                .map(|values| values[padded.clone()].as_chunks_mut().0);
+        let (fours, rest) = keys.as_chunks::<4>();
+        let last = rest.first().map(|&first| from_fn(|at| rest.get(at).copied().unwrap_or(first)));
+        for (at, keys) in fours.iter().chain(&last).enumerate() {
+            let [a, b, c, d] = keys.map(|key| area(key).sides());
+            [min_x[at], min_y[at], max_x[at], max_y[at]] =
+                Mat4::from_cols(a, b, c, d).transpose().to_cols_array_2d();
         }
-        for (kept, &left) in floors.iter_mut().zip(&*min_x).rev() {
+        self.items[start..].iter_mut().zip(&*keys).for_each(|(item, &key)| *item = key as u32);
+
+        let entries = start..start + keys.len();
+        let rights = self.reach[entries.clone()].iter_mut().zip(&self.max_x[entries.clone()]);
+        let lefts = self.floor[entries.clone()].iter_mut().zip(&self.min_x[entries]).rev();
+        let (mut reach, mut floor) = (f32::NEG_INFINITY, f32::INFINITY);
+        for ((kept_reach, &right), (kept_floor, &left)) in rights.zip(lefts) {
+            reach = if reach > right { reach } else { right };
             floor = if floor < left { floor } else { left };
-            *kept = floor;
+            (*kept_reach, *kept_floor) = (reach, floor);
         }
     }
 
