@@ -81,7 +81,12 @@ impl<'a> Budget<'a> {
         if self.is_overdrawn() { Err(OutOfMemory { bytes }) } else { Ok(()) }
     }
 
-    /// The memory asked for so far, a refused request included.
+    /// Gives back the room of memory that was reserved, and has been freed.
+    pub fn release(&mut self, bytes: usize) {
+        self.reserved = self.reserved.saturating_sub(bytes);
+    }
+
+    /// The memory asked for and not released, a refused request included.
     pub fn reserved(&self) -> usize {
         self.reserved
     }

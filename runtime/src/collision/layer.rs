@@ -52,11 +52,13 @@ impl Walls {
             Area { min: min.max(Vec2::MIN), max: max.min(Vec2::MAX) }
         };
         let mut strips = Strips::new(boxes.len(), budget).await?;
+        let kept = budget.reserved();
         let mut sorter = Sorter::new(Strips::entries(boxes.len()), budget).await?;
         let mut spread = Spread::NONE;
         let measure = |rows: Range<usize>| spread = rows.map(area).fold(spread, Spread::with);
         budget.rows(boxes.len(), size_of::<StaticBox>(), measure).await;
         strips.fill(boxes.len(), spread, area, &mut sorter, budget).await;
+        budget.release(budget.reserved() - kept);
         Ok(Self(strips))
     }
 }
@@ -143,4 +145,19 @@ fn cells_near(grid: Grid<'_>, area: Area) -> [Range<usize>; 2] {
         [area.min, area.max].map(|corner| (corner - grid.origin()) / grid.cell_size());
     [(0, grid.width()), (1, grid.height())]
         .map(|(axis, cells)| low[axis] as usize..((high[axis] + 1.0) as usize).min(cells))
+}
+
+#[cfg(test)]
+mod tests {
+    use precast_core::memory::budget::finish;
+
+    use super::*;
+
+    #[test]
+    fn walls_are_charged_only_for_the_memory_that_they_keep() {
+        let (mut for_walls, mut for_strips) = (Budget::unlimited(), Budget::unlimited());
+        finish(Walls::new(&[], &mut for_walls)).unwrap();
+        finish(Strips::new(0, &mut for_strips)).unwrap();
+        assert_eq!(for_walls.reserved(), for_strips.reserved());
+    }
 }
