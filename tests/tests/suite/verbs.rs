@@ -242,6 +242,23 @@ fn a_watched_run_reloads_an_edit_and_plays_on_through_a_broken_one() {
 fn a_watched_run_ends_at_its_last_tick_and_has_timed_them() {
     let line = "run content --level yard --watch --ticks 5 --format json";
     let ran = run(&Content::workshop(), line).json();
-    assert!(ran["ticks"].as_u64() >= Some(5), "{ran}");
+    assert_eq!(ran["ticks"], 5, "{ran}");
     assert!(ran["tick_ms"]["worst"].as_f64() > Some(0.0), "{ran}");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_watched_run_that_falls_behind_does_not_pass_its_last_tick() {
+    let content = Content::workshop();
+    let mut child = command(&content, "run content --level yard --watch --ticks 3 --format json")
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let mut stderr = BufReader::new(child.stderr.take().unwrap());
+    stderr.read_line(&mut String::new()).unwrap();
+    let stall = format!("kill -STOP {0}; sleep 0.3; kill -CONT {0}", child.id());
+    Command::new("sh").args(["-c", &stall]).status().unwrap();
+    let ran: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
+    assert_eq!(ran["ticks"], 3, "{ran}");
 }

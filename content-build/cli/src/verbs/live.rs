@@ -13,6 +13,7 @@ use super::watch;
 use crate::console::{Console, Failure, grouped};
 use crate::context::{Context, refusal};
 
+/// A little shorter than a tick.
 const FRAME: Duration = Duration::from_millis(16);
 
 /// Returns once the engine has run `ticks` ticks, if there is such a limit. No fault ends it, since an edit may mend that.
@@ -65,7 +66,9 @@ pub(super) fn play(
             std::mem::replace(&mut last, Instant::now()).elapsed(),
         );
         let before = engine.ticks();
-        match engine.frame(elapsed, script.at(before)) {
+        // A late frame must not catch up past the last tick.
+        let left = ticks.and_then(|ticks| u32::try_from(ticks.saturating_sub(before)).ok());
+        match engine.frame(elapsed.min(FRAME * left.unwrap_or(u32::MAX)), script.at(before)) {
             Ok(Frame { swapped: true, .. }) => {
                 let (world, tick) = (engine.world(), grouped(engine.ticks()));
                 say(
