@@ -6,7 +6,7 @@ checkout=$PWD out=$(mktemp -d)
 trap 'rm -rf "$out"' EXIT
 export CARGO_TARGET_DIR=$checkout/target/newcomer
 
-packages=(precast precast-build precast-cli precast-core precast-derive)
+packages=(precast precast-build precast-cli precast-core precast-derive precast-file)
 cargo package -q --locked --allow-dirty --no-verify "${packages[@]/#/-p}"
 mkdir "$out/packages"
 patches=()

@@ -34,7 +34,7 @@ impl Replay {
     /// Replaces a file. If this fails or is interrupted, the old one is whole.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), ReplayError> {
         let path = path.as_ref();
-        file::replace(path, &self.to_bytes()?)
+        precast_file::replace(path, &self.to_bytes()?)
             .map_err(|cause| ReplayError::Io { path: path.into(), cause })
     }
 

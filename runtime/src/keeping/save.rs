@@ -33,7 +33,7 @@ impl Save {
     /// Replaces a file. If this fails or is interrupted, the old one is whole.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), SaveError> {
         let path = path.as_ref();
-        file::replace(path, &self.to_bytes()?)
+        precast_file::replace(path, &self.to_bytes()?)
             .map_err(|cause| SaveError::Io { path: path.into(), cause })
     }
 

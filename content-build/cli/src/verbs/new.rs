@@ -25,16 +25,17 @@ const FILES: [(&str, &str); 10] = template![
     "src/paint.rs",
     "tests/play.rs"
 ];
-const PACKAGES: [(&str, &str); 5] = [
+const PACKAGES: [(&str, &str); 6] = [
     ("precast", "runtime"),
     ("precast-cli", "content-build/cli"),
     ("precast-build", "content-build"),
     ("precast-core", "core"),
     ("precast-derive", "core/derive"),
+    ("precast-file", "core/file"),
 ];
 /// Names that Rust or Cargo keeps for itself.
 const TAKEN: &str = "abstract alloc as async await become box break build const continue core crate deps do dyn else enum examples extern false final fn \
-for gen if impl in incremental let loop macro match mod move mut override precast precast_build precast_cli precast_core precast_derive priv proc_macro \
+for gen if impl in incremental let loop macro match mod move mut override precast precast_build precast_cli precast_core precast_derive precast_file priv proc_macro \
 pub ref return self static std struct super test trait true try type typeof unsafe unsized use virtual where while yield";
 
 pub(super) fn new(
