@@ -7,7 +7,7 @@
 //! 3. [`model`]: the schema with every name resolved and every byte placed.
 //! 4. [`pack`]: the file format, which [`author`] writes from Rust values.
 //! 5. [`catalog`]: a pack and its layers, verified against a model, and read in place.
-//! 6. [`storage`]: the columns that a level is copied into.
+//! 6. [`storage`]: the columns that a level is copied into, in a table for each [`kind`].
 //! 7. [`save`] and [`replay`]: the formats in which live state is kept.
 //!
 //! This crate does no I/O, parses no JSON and starts no threads.
@@ -21,6 +21,7 @@ mod envelope;
 pub mod fault;
 pub mod finding;
 pub mod identity;
+pub mod kind;
 pub mod math;
 pub mod memory;
 pub mod model;
@@ -40,8 +41,9 @@ pub mod value;
 /// What the code that the derives write refers to.
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::catalog::{Catalog, Review};
+    pub use crate::catalog::Catalog;
     pub use crate::fault::Fault;
+    pub use crate::kind::{FieldVisitor, Kind};
     pub use crate::plain::layout::{Align, Aligned, Extent, Placed, assert_layout, is_pad};
     pub use crate::plain::*;
     pub use crate::schema::*;

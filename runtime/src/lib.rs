@@ -87,13 +87,14 @@ pub use precast_core::catalog::{
 };
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 pub use precast_core::identity::{DocumentId, InstanceId, SourceObjectId};
+pub use precast_core::kind::Kind;
 pub use precast_core::math;
 pub use precast_core::model::Model;
 pub use precast_core::pack::PackError;
 pub use precast_core::parallel::Executor;
 pub use precast_core::plain::{
-    Asset, Component, Def, Definition, Entity, FarLink, Kind, LevelId, Link, List, Map, Maybe,
-    Nested, Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Union, Uuid,
+    Asset, Component, Def, Definition, Entity, FarLink, LevelId, Link, List, Map, Maybe, Nested,
+    Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Union, Uuid,
 };
 pub use precast_core::random::{Rng, Stream};
 pub use precast_core::replay::{Cut, ReplayError};

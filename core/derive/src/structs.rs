@@ -61,7 +61,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     }
     let id = options.type_id(ident)?;
     let record = record(&options.name(&id)?, &properties)?;
-    let rule = optional(options.value("rule").map(|rule| quote!(#rule)));
+    let rule = options.value("rule").map(|rule| quote!(declarations.record_rule::<Self>(#rule);));
     let placed = properties.iter().map(|property| placed(ident, property));
     let assertion = quote_spanned!(ident.span()=> const _: () = ::precast::__private::assert_layout(#name, ::precast::__private::Extent::of::<#ident>(), &[#(#placed),*]););
     let role = match used_as {
@@ -81,8 +81,8 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
         #[automatically_derived]
         unsafe impl ::precast::__private::Record for #ident {
             const ID: &'static str = #id;
-            const RULE: ::core::option::Option<fn(&Self, &mut ::precast::__private::Review<'_>)> = #rule;
             fn record(declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::RecordSchema {
+                #rule
                 #record
             }
         }

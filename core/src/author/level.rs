@@ -6,8 +6,9 @@ use glam::Vec2;
 
 use super::Interned;
 use crate::catalog::{Bounds, Camera, Settings, StaticBox};
+use crate::kind::{FieldVisitor, Kind};
 use crate::pack::blobs::{Data, GridBlob};
-use crate::plain::{Asset, Component, Entity, FieldVisitor, Kind, Sparse, bytes_of};
+use crate::plain::{Asset, Component, Entity, Sparse, bytes_of};
 
 /// What was said about one id.
 #[derive(Default)]

@@ -2,7 +2,9 @@
 
 use std::fmt::Display;
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::typed::on_verified;
 use super::{Catalog, Level};
 use crate::finding::{Finding, Path, Problem, Step};
 use crate::memory::budget::Budget;
@@ -10,8 +12,27 @@ use crate::memory::try_collect;
 use crate::model::{Form, RecordShape, Shape};
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedColumn, ArchivedGroup};
-use crate::plain::{Def, Definition, Entity, Span};
+use crate::plain::{Declarations, Def, Definition, Entity, Record, Rule, Span};
 use crate::value::MAX_DEPTH;
+
+type RecordRule = Box<dyn Fn(&[u8], &mut Review<'_>) + Send + Sync>;
+type LevelRule = fn(Level<'_>, &mut Review<'_>);
+
+impl Declarations {
+    /// Gives a rule to a record that is declared already.
+    pub fn record_rule<T: Record>(&mut self, rule: fn(&T, &mut Review<'_>)) {
+        self.attach::<T>(&(Arc::<RecordRule>::new(Box::new(on_verified(rule))) as Rule));
+    }
+
+    /// Adds a rule for every level.
+    pub fn level_rule(&mut self, rule: LevelRule) {
+        self.level_rules.push(Arc::<LevelRule>::new(rule));
+    }
+}
+
+fn unwrapped<F: 'static>(rule: &Rule) -> &F {
+    rule.downcast_ref().expect("rules are made in this file alone")
+}
 
 /// What a rule was looking at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,12 +166,16 @@ impl<'a> Review<'a> {
 
     fn level(&mut self, level: Level<'_>) {
         self.subject = Subject::Level;
-        self.catalog.model.level_rules.iter().for_each(|rule| rule(level, self));
+        self.catalog
+            .model
+            .level_rules
+            .iter()
+            .for_each(|rule| unwrapped::<LevelRule>(rule)(level, self));
     }
 
     fn record(&mut self, record: &'a RecordShape, bytes: &[u8]) {
-        if let Some(rule) = record.rule {
-            rule(bytes, self);
+        if let Some(rule) = &record.rule {
+            unwrapped::<RecordRule>(rule)(bytes, self);
         }
         if self.nested_rules {
             record.fields.iter().for_each(|field| {

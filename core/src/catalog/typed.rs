@@ -5,12 +5,12 @@
 use std::any::TypeId;
 use std::sync::atomic::{AtomicPtr, Ordering};
 
-use super::{APPROVED, Catalog, Level};
+use super::{APPROVED, Catalog, Level, Review};
 use crate::fault::OutOfMemory;
 use crate::memory::try_collect;
 use crate::model::undeclared;
 use crate::pack::blobs::ArchivedLevelBlob;
-use crate::plain::{Component, Definition, Entity, LevelId, Plain, Span, zeroed};
+use crate::plain::{Component, Definition, Entity, LevelId, Plain, Span, read_valid, zeroed};
 use crate::type_map::TypeMap;
 
 /// # Safety
@@ -21,6 +21,14 @@ unsafe fn cast<T: Plain>(bytes: &[u8], len: usize) -> &[T] {
     assert!(start.is_aligned() && bytes.len() == len * size_of::<T>());
     // SAFETY: aligned and of the right size, as asserted; valid, by the caller's promise.
     unsafe { std::slice::from_raw_parts(start, len) }
+}
+
+/// `rule`, for a review to call on bytes that were verified against `T`'s shape.
+pub(super) fn on_verified<T: Plain>(
+    rule: fn(&T, &mut Review<'_>),
+) -> impl Fn(&[u8], &mut Review<'_>) {
+    // SAFETY: verified bytes are a value of a `Plain` type.
+    move |verified, review| rule(&unsafe { read_valid(verified) }, review)
 }
 
 impl Catalog {

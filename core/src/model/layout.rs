@@ -70,7 +70,7 @@ impl<'a> Layouter<'a> {
         let index = self.record(record)?;
         if let Some(native) = natives.iter().find(|native| native.id == record.name.id) {
             agrees(native, self.records[index].size)?;
-            self.records[index].rule = native.rule;
+            self.records[index].rule = native.rule.clone();
         }
         self.fill_pools()?;
         Ok(index)
@@ -146,7 +146,7 @@ impl<'a> Layouter<'a> {
         let shape = if named.variants.is_empty() {
             let index = self.record(&named.record)?;
             let record = &mut self.records[index];
-            record.rule = native.and_then(|native| native.rule);
+            record.rule = native.and_then(|native| native.rule.clone());
             shape(record.size, record.align, Form::Record(index))
         } else {
             self.union(named)?

@@ -15,7 +15,7 @@ pub use shape::{
 };
 
 use crate::finding::{Finding, Path, Problem};
-use crate::plain::{Component, Declarations, Definition, Kind, LevelRule, Native, Record};
+use crate::plain::{Component, Declarations, Definition, Native, Record, Rule};
 use crate::schema::{ComponentSchema, Role, Schema, tokens};
 use crate::type_map::TypeMap;
 
@@ -70,10 +70,10 @@ pub struct Model {
     pools: Vec<PoolShape>,
     stored_pools: usize,
     component_types: TypeMap,
-    kind_types: TypeMap,
+    pub(crate) kind_types: TypeMap,
     pub(crate) table_types: TypeMap,
     record_types: TypeMap,
-    pub(crate) level_rules: Vec<LevelRule>,
+    pub(crate) level_rules: Vec<Rule>,
 }
 
 #[doc(hidden)]
@@ -305,17 +305,6 @@ impl Model {
     pub fn component_of<T: Component>(&self) -> usize {
         let Some(index) = self.component_types.get::<T>() else {
             undeclared::<T>("component::<T>()")
-        };
-        index as usize
-    }
-
-    /// # Panics
-    /// If the game did not declare `T`.
-    #[inline(always)]
-    #[track_caller]
-    pub fn kind_of<T: Kind>(&self) -> usize {
-        let Some(index) = self.kind_types.get::<T>() else {
-            undeclared::<T>("kind::<T>(headroom)")
         };
         index as usize
     }

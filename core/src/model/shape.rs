@@ -3,7 +3,7 @@
 
 use std::any::TypeId;
 
-use crate::plain::RuleFn;
+use crate::plain::Rule;
 use crate::schema::{Count, Name, Range};
 use crate::value::Value;
 
@@ -131,7 +131,7 @@ pub struct RecordShape {
     pub size: usize,
     pub align: usize,
     pub fields: Vec<Field>,
-    pub(crate) rule: Option<RuleFn>,
+    pub(crate) rule: Option<Rule>,
 }
 
 #[derive(Clone, Debug)]

@@ -5,8 +5,6 @@
 use bytemuck::Pod;
 
 use super::{Declarations, Packer, Unpacker};
-use crate::catalog::{Catalog, Level, Review};
-use crate::fault::Fault;
 use crate::schema::{ComponentSchema, Property, RecordSchema, TypeSchema};
 
 /// Data that can live in a pack, a column and the state hash.
@@ -41,8 +39,6 @@ pub unsafe trait Plain: Copy + Send + Sync + 'static {
 pub unsafe trait Record: Plain {
     /// Its id in the schema.
     const ID: &'static str;
-    #[doc(hidden)]
-    const RULE: Option<fn(&Self, &mut Review<'_>)>;
     #[doc(hidden)]
     fn record(declarations: &mut Declarations) -> RecordSchema;
 }
@@ -103,38 +99,6 @@ pub unsafe trait Union: Copy + Send + Sync + 'static {
     fn unpack(tag: u8, fields: &mut Unpacker<'_>) -> Self;
 }
 
-/// The components that one sort of entity has. Each kind is one table of columns.
-///
-/// # Safety
-/// The fields are dense components, and `visit` visits them all, in the order of `components`.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is not a kind",
-    note = "add `#[derive(Kind)]` to a struct of components"
-)]
-pub unsafe trait Kind: Copy + Send + 'static {
-    /// Its id in the schema.
-    const ID: &'static str;
-    #[doc(hidden)]
-    const HELP: &'static str;
-    #[doc(hidden)]
-    const RECIPE: Option<Recipe<Self>>;
-    #[doc(hidden)]
-    fn components(declarations: &mut Declarations) -> Vec<String>;
-    #[doc(hidden)]
-    fn visit(&mut self, visitor: &mut impl FieldVisitor);
-}
-
-// A game's callbacks are given content that is made of plain data, so their types alone look ahead to `catalog`.
-pub(crate) type RuleFn = fn(&[u8], &mut Review<'_>);
-pub(crate) type LevelRule = fn(Level<'_>, &mut Review<'_>);
-type Recipe<K> = fn(&mut K, &Catalog) -> Result<(), Fault>;
-
-/// Reads or writes the fields of a kind.
-pub trait FieldVisitor {
-    /// Visits the field at `position`.
-    fn field<T: Component>(&mut self, position: usize, value: &mut T);
-}
-
 /// A value's bytes.
 pub fn bytes_of<T: Plain>(value: &T) -> &[u8] {
     // SAFETY: `Plain` has no padding, so every byte is initialised.
@@ -151,14 +115,6 @@ pub(crate) const fn zeroed<T: Plain>() -> T {
 pub(crate) unsafe fn read_valid<T: Plain>(bytes: &[u8]) -> T {
     // SAFETY: the slice is long enough; the rest is the caller's promise.
     unsafe { bytes[..size_of::<T>()].as_ptr().cast::<T>().read_unaligned() }
-}
-
-/// Only the catalog calls this, on bytes that it verified against `T`'s shape.
-pub(crate) fn apply_rule<T: Record>(verified: &[u8], review: &mut Review<'_>) {
-    if let Some(rule) = T::RULE {
-        // SAFETY: verified bytes are a value of a `Plain` type.
-        rule(&unsafe { read_valid(verified) }, review);
-    }
 }
 
 impl Unpacker<'_> {

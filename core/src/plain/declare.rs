@@ -1,29 +1,29 @@
 //! Gathers a schema from Rust types.
 #![allow(missing_docs, reason = "only the derives and `Game` call these")]
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
+use std::sync::Arc;
 
-use super::{Component, Definition, Kind, LevelRule, Record, RuleFn, Tagged, Union, apply_rule};
+use super::{Component, Definition, Record, Tagged, Union};
 use crate::schema::{
     ComponentSchema, HostAsset, KindSchema, Name, Schema, TableSchema, TypeSchema,
 };
 
+/// A game's check of content. A model only carries it; the catalog makes it and runs it.
+pub(crate) type Rule = Arc<dyn Any + Send + Sync>;
+
 /// The Rust type behind an id in the schema.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Native {
     pub id: &'static str,
     pub ty: TypeId,
     pub size: usize,
-    pub rule: Option<RuleFn>,
+    pub rule: Option<Rule>,
 }
 
 impl Native {
     fn of<T: 'static>(id: &'static str) -> Self {
         Self { id, ty: TypeId::of::<T>(), size: size_of::<T>(), rule: None }
-    }
-
-    fn record<T: Record>() -> Self {
-        Self { rule: T::RULE.map(|_| apply_rule::<T> as RuleFn), ..Self::of::<T>(T::ID) }
     }
 }
 
@@ -36,7 +36,7 @@ pub struct Declarations {
     pub(crate) kinds: Vec<Native>,
     pub(crate) tables: Vec<Native>,
     pub(crate) types: Vec<Native>,
-    pub(crate) level_rules: Vec<LevelRule>,
+    pub(crate) level_rules: Vec<Rule>,
 }
 
 /// Notes a type before it is described, so that a recursive one is described once.
@@ -53,7 +53,7 @@ impl Declarations {
 
     /// Adds a component and all that it refers to, and returns its id. The rest do likewise.
     pub fn component<T: Component>(&mut self) -> String {
-        if is_new(&mut self.components, Native::record::<T>()) {
+        if is_new(&mut self.components, Native::of::<T>(T::ID)) {
             let component = ComponentSchema { record: T::record(self), ..T::options() };
             self.schema.components.push(component);
         }
@@ -61,7 +61,7 @@ impl Declarations {
     }
 
     pub fn definition<T: Definition>(&mut self) -> String {
-        if is_new(&mut self.tables, Native::record::<T>()) {
+        if is_new(&mut self.tables, Native::of::<T>(T::ID)) {
             let table = TableSchema { record: T::record(self), key: T::KEY.into() };
             self.schema.definitions.push(table);
         }
@@ -69,7 +69,7 @@ impl Declarations {
     }
 
     pub fn record<T: Record>(&mut self) -> String {
-        if is_new(&mut self.types, Native::record::<T>()) {
+        if is_new(&mut self.types, Native::of::<T>(T::ID)) {
             let named = TypeSchema { record: T::record(self), ..TypeSchema::default() };
             self.schema.types.push(named);
         }
@@ -84,10 +84,13 @@ impl Declarations {
         T::ID.into()
     }
 
-    pub fn kind<T: Kind>(&mut self) {
-        if is_new(&mut self.kinds, Native::of::<T>(T::ID)) {
-            let kind =
-                KindSchema { name: Name::new(T::ID, T::HELP), components: T::components(self) };
+    pub(crate) fn kind_with<T: 'static>(
+        &mut self,
+        id: &'static str,
+        describe: fn(&mut Self) -> KindSchema,
+    ) {
+        if is_new(&mut self.kinds, Native::of::<T>(id)) {
+            let kind = describe(self);
             self.schema.kinds.push(kind);
         }
     }
@@ -100,7 +103,12 @@ impl Declarations {
         self.schema.assets.push(HostAsset { name: Name::new(key, ""), kind: kind.into() });
     }
 
-    pub fn level_rule(&mut self, rule: LevelRule) {
-        self.level_rules.push(rule);
+    /// Gives `T` a rule, in each use that it has been declared for.
+    pub(crate) fn attach<T: Record>(&mut self, rule: &Rule) {
+        let natives =
+            [&mut self.components, &mut self.tables, &mut self.types].into_iter().flatten();
+        for native in natives.filter(|native| native.ty == TypeId::of::<T>()) {
+            native.rule = Some(rule.clone());
+        }
     }
 }

@@ -12,12 +12,10 @@ mod small;
 mod tagged;
 mod types;
 
-pub use contract::{
-    Component, Definition, FieldVisitor, Kind, Plain, Record, Sparse, Union, bytes_of, zeroed_slice,
-};
-pub(crate) use contract::{LevelRule, RuleFn, apply_rule, read_valid, zeroed};
+pub use contract::{Component, Definition, Plain, Record, Sparse, Union, bytes_of, zeroed_slice};
+pub(crate) use contract::{read_valid, zeroed};
 pub use declare::Declarations;
-pub(crate) use declare::Native;
+pub(crate) use declare::{Native, Rule};
 pub use entity::{Entity, FarLink, Link, Requirement};
 pub use layout::Pad;
 pub use maybe::Maybe;

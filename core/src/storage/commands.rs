@@ -8,7 +8,8 @@ use super::rows::write_rows;
 use super::store::{Packing, Pending, PendingTable, Registry, Slot, bit, mark_dying};
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Full, Missing, Pool};
-use crate::plain::{Entity, Kind, Sparse, bytes_of};
+use crate::kind::Kind;
+use crate::plain::{Entity, Sparse, bytes_of};
 
 /// Spawns, despawns, and changes of sparse components. They all land when the tick commits.
 ///

@@ -6,8 +6,9 @@ use std::ops::Range;
 
 use super::access::Access;
 use super::store::{Registry, Slot, bit};
+use crate::kind::Kind;
 use crate::model::Model;
-use crate::plain::{Component, Entity, Kind};
+use crate::plain::{Component, Entity};
 use crate::simd::prefetch;
 
 /// What a query asks for: `&T`, `&mut T`, [`Entity`], `Option<_>`, the filters [`With`],

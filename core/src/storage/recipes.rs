@@ -8,9 +8,10 @@ use super::rows::Columns;
 use super::store::{Column, Registry, Store};
 use crate::catalog::Catalog;
 use crate::fault::Fault;
+use crate::kind::Kind;
 use crate::model::Model;
 use crate::parallel::{self, Executor};
-use crate::plain::{Entity, Kind};
+use crate::plain::Entity;
 use crate::simd::Simd;
 
 /// The row that a recipe refused, and why.

@@ -6,7 +6,8 @@ use std::ops::Range;
 use super::store::Column;
 use crate::catalog::Catalog;
 use crate::fault::Fault;
-use crate::plain::{Component, FieldVisitor, Kind};
+use crate::kind::{FieldVisitor, Kind};
+use crate::plain::Component;
 
 /// A table's columns. Where the first few start is read once, since the compiler cannot tell that writing a row
 /// leaves that alone.

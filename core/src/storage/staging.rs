@@ -14,8 +14,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use super::store::{Pending, Registry, bit};
 use super::{Commands, EntitySlice, Event, EventQueues, Events};
 use crate::fault::{Fault, Full, Pool, Usage};
+use crate::kind::Kind;
 use crate::memory::{Buffer, Carver};
-use crate::plain::{Entity, Kind};
+use crate::plain::Entity;
 
 const BLOCK: usize = 512;
 /// The offset of the next record, or 0 after the last.

@@ -10,8 +10,9 @@ pub use mode::Mode;
 use precast_core::author::PackBuilder;
 use precast_core::catalog::{Level, Review};
 use precast_core::finding::{Finding, Path, Problem};
+use precast_core::kind::Kind;
 use precast_core::model::Model;
-use precast_core::plain::{Component, Declarations, Definition, Kind, Record};
+use precast_core::plain::{Component, Declarations, Definition, Record};
 use precast_core::random::Stream;
 use precast_core::storage::{Event, EventSpec, Recipe};
 

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use precast_core::fault::Fault;
-use precast_core::plain::Kind;
+use precast_core::kind::Kind;
 
 use crate::collision::Collision;
 use crate::world::{Rules, Step, Work};

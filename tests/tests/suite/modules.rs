@@ -6,9 +6,6 @@ use std::path::Path;
 
 use regex_lite::Regex;
 
-/// The types of a game's rules and recipes name the catalog that they are given.
-const EXCEPTION: &str = "plain/contract.rs";
-
 /// For each module at the top of a crate, the others that it names.
 fn uses(source: &Path) -> BTreeMap<String, BTreeSet<String>> {
     let pattern = |text| Regex::new(text).unwrap();
@@ -30,9 +27,7 @@ fn uses(source: &Path) -> BTreeMap<String, BTreeSet<String>> {
     for file in walkdir::WalkDir::new(source).into_iter().map(|entry| entry.unwrap().into_path()) {
         let top = file.strip_prefix(source).unwrap().iter().next().unwrap_or_default();
         let module = top.to_str().unwrap().trim_end_matches(".rs");
-        let Some(used) =
-            uses.get_mut(module).filter(|_| file.is_file() && !file.ends_with(EXCEPTION))
-        else {
+        let Some(used) = uses.get_mut(module).filter(|_| file.is_file()) else {
             continue;
         };
         let text = fs::read_to_string(&file).unwrap();
