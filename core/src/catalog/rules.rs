@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::typed::on_verified;
 use super::{Catalog, Level};
@@ -21,17 +20,13 @@ type LevelRule = fn(Level<'_>, &mut Review<'_>);
 impl Declarations {
     /// Gives a rule to a record that is declared already.
     pub fn record_rule<T: Record>(&mut self, rule: fn(&T, &mut Review<'_>)) {
-        self.attach::<T>(&(Arc::<RecordRule>::new(Box::new(on_verified(rule))) as Rule));
+        self.attach::<T>(&Rule::new::<RecordRule>(Box::new(on_verified(rule))));
     }
 
     /// Adds a rule for every level.
     pub fn level_rule(&mut self, rule: LevelRule) {
-        self.level_rules.push(Arc::<LevelRule>::new(rule));
+        self.level_rules.push(Rule::new(rule));
     }
-}
-
-fn unwrapped<F: 'static>(rule: &Rule) -> &F {
-    rule.downcast_ref().expect("rules are made in this file alone")
 }
 
 /// What a rule was looking at.
@@ -170,12 +165,12 @@ impl<'a> Review<'a> {
             .model
             .level_rules
             .iter()
-            .for_each(|rule| unwrapped::<LevelRule>(rule)(level, self));
+            .for_each(|rule| rule.check::<LevelRule>()(level, self));
     }
 
     fn record(&mut self, record: &'a RecordShape, bytes: &[u8]) {
         if let Some(rule) = &record.rule {
-            unwrapped::<RecordRule>(rule)(bytes, self);
+            rule.check::<RecordRule>()(bytes, self);
         }
         if self.nested_rules {
             record.fields.iter().for_each(|field| {

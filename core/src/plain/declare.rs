@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "only the derives and `Game` call these")]
 
 use std::any::{Any, TypeId};
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
 use super::{Component, Definition, Record, Tagged, Union};
@@ -10,7 +11,19 @@ use crate::schema::{
 };
 
 /// A game's check of content. A model only carries it; the catalog makes it and runs it.
-pub(crate) type Rule = Arc<dyn Any + Send + Sync>;
+#[derive(Clone, Debug)]
+pub(crate) struct Rule(Arc<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>);
+
+impl Rule {
+    /// `check` has no state for a panic to spoil.
+    pub fn new<F: Any + Send + Sync>(check: F) -> Self {
+        Self(Arc::new(AssertUnwindSafe(Box::new(check))))
+    }
+
+    pub fn check<F: Any>(&self) -> &F {
+        self.0.downcast_ref().expect("a rule is run as the type that it was made from")
+    }
+}
 
 /// The Rust type behind an id in the schema.
 #[derive(Clone, Debug)]

@@ -1,7 +1,7 @@
 //! Finds the pairs of areas that overlap in a strip. Whether two overlap is a bit in a mask and never a
 //! branch, since no processor could predict it.
 
-use glam::{BVec4A, Vec4};
+use glam::Vec4;
 
 /// Marks an entry whose area starts in a lower strip.
 pub(super) const CONTINUED: u32 = 1 << 31;
@@ -82,7 +82,7 @@ where
             let firsts = window.four(half);
             for ahead in 0..NEAR {
                 let meet = Self::meet(firsts, window.four(half + ahead + 1));
-                mask |= u64::from(meet.bitmask()) << (ahead * BLOCK + half);
+                mask |= u64::from(meet) << (ahead * BLOCK + half);
             }
             let beyond = Vec4::from_slice(&window.floor[half + NEAR + 1..]).cmple(firsts.max_x);
             mask |= u64::from(beyond.bitmask()) << (NEAR * BLOCK + half);
@@ -106,7 +106,7 @@ where
             let window = strip.window(start);
             let mut mask = 0;
             for at in [0, 4, 8, 12] {
-                mask |= u64::from(Self::meet(firsts, window.four(at)).bitmask()) << at;
+                mask |= u64::from(Self::meet(firsts, window.four(at))) << at;
             }
             mask &= (1 << (len - start).min(SPARE)) - 1;
             self.add(mask, |bit| [item, window.items[bit % SPARE]])?;
@@ -115,13 +115,12 @@ where
         Ok(())
     }
 
+    /// A bit for each of the four pairs.
     #[inline(always)]
-    fn meet(a: Four, b: Four) -> BVec4A {
+    fn meet(a: Four, b: Four) -> u32 {
         let below = if TOUCHING { Vec4::cmple } else { Vec4::cmplt };
-        below(b.min_x, a.max_x)
-            & below(a.min_x, b.max_x)
-            & below(b.min_y, a.max_y)
-            & below(a.min_y, b.max_y)
+        let across = below(b.min_x, a.max_x) & below(a.min_x, b.max_x);
+        (across & below(b.min_y, a.max_y) & below(a.min_y, b.max_y)).bitmask()
     }
 
     /// Adds a pair to the batch for each bit that is set.
