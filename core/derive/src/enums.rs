@@ -100,9 +100,9 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
             const ID: &'static str = #id;
             type Flag = <::precast::__private::Align<{ __EXTENT.align }> as ::precast::__private::Aligned>::Flag;
             type Storage = [Self::Flag; __EXTENT.size / __EXTENT.align];
-            fn union(declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::TypeSchema {
-                let record = ::precast::__private::RecordSchema { name: #name, properties: ::std::vec![] };
-                ::precast::__private::TypeSchema { record, tag: #tag.into(), variants: ::std::vec![#(#records),*] }
+            fn union(__declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::TypeSchema {
+                let __record = ::precast::__private::RecordSchema { name: #name, properties: ::std::vec![] };
+                ::precast::__private::TypeSchema { record: __record, tag: #tag.into(), variants: ::std::vec![#(#records),*] }
             }
             #[inline]
             fn pack(self, fields: &mut ::precast::__private::Packer<'_>) -> u8 {

@@ -51,8 +51,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
             const ID: &'static str = #id;
             const HELP: &'static str = #help;
             const RECIPE: ::core::option::Option<fn(&mut Self, &::precast::__private::Catalog) -> ::core::result::Result<(), ::precast::__private::Fault>> = #recipe;
-            fn components(declarations: &mut ::precast::__private::Declarations) -> ::std::vec::Vec<::std::string::String> {
-                ::std::vec![#(declarations.component::<#types>()),*]
+            fn components(__declarations: &mut ::precast::__private::Declarations) -> ::std::vec::Vec<::std::string::String> {
+                ::std::vec![#(__declarations.component::<#types>()),*]
             }
             #[inline(always)]
             fn visit(&mut self, visitor: &mut impl ::precast::__private::FieldVisitor) {

@@ -50,7 +50,7 @@ pub fn properties(fields: &Fields, camel_case: bool) -> Result<Vec<Property<'_>>
     Ok(properties)
 }
 
-/// An expression for the `RecordSchema` with these properties. It uses `declarations`.
+/// An expression for the `RecordSchema` with these properties. It uses `__declarations`.
 pub fn record(name: &TokenStream, properties: &[Property<'_>]) -> Result<TokenStream> {
     let described = properties
         .iter()
@@ -82,7 +82,7 @@ impl<'a> Property<'a> {
         let Self { ty, options, .. } = self;
         let mut steps = Vec::new();
         let mut attribute = |function: TokenStream, argument: TokenStream| {
-            steps.push(quote_spanned!(ty.span()=> ::precast::__private::attributes::#function::<#ty>(&mut property, #argument);));
+            steps.push(quote_spanned!(ty.span()=> ::precast::__private::attributes::#function::<#ty>(&mut __property, #argument);));
         };
         if ["range", "above", "below"].iter().any(|name| options.has(name)) {
             attribute(
@@ -109,9 +109,9 @@ impl<'a> Property<'a> {
                 .map(|default| isolated(quote!(::precast::__private::Value), value(default))),
         );
         let described = quote_spanned!(ty.span()=> <#ty as ::precast::__private::Plain>::describe);
-        let property = syn::Ident::new("property", ty.span());
+        let property = syn::Ident::new("__property", ty.span());
         Ok(quote!({
-            let mut #property = #described(declarations);
+            let mut #property = #described(__declarations);
             (#property.name, #property.unit, #property.default) = (#name, #unit.into(), #default);
             #(#steps)*
             #property

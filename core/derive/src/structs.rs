@@ -61,7 +61,10 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     }
     let id = options.type_id(ident)?;
     let record = record(&options.name(&id)?, &properties)?;
-    let rule = options.value("rule").map(|rule| quote!(declarations.record_rule::<Self>(#rule);));
+    // As a constant, the user's expression cannot return from the `unsafe impl` around it.
+    let rule = options
+        .value("rule")
+        .map(|rule| quote!(__declarations.record_rule::<Self>(const { #rule });));
     let placed = properties.iter().map(|property| placed(ident, property));
     let assertion = quote_spanned!(ident.span()=> const _: () = ::precast::__private::assert_layout(#name, ::precast::__private::Extent::of::<#ident>(), &[#(#placed),*]););
     let role = match used_as {
@@ -74,14 +77,14 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
         #[automatically_derived]
         unsafe impl ::precast::__private::Plain for #ident {
             type Flag = <::precast::__private::Align<{ ::core::mem::align_of::<#ident>() }> as ::precast::__private::Aligned>::Flag;
-            fn describe(declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::Property {
-                ::precast::__private::Type::Record { of: declarations.record::<Self>(), boxed: false }.into()
+            fn describe(__declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::Property {
+                ::precast::__private::Type::Record { of: __declarations.record::<Self>(), boxed: false }.into()
             }
         }
         #[automatically_derived]
         unsafe impl ::precast::__private::Record for #ident {
             const ID: &'static str = #id;
-            fn record(declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::RecordSchema {
+            fn record(__declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::RecordSchema {
                 #rule
                 #record
             }

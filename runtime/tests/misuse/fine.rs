@@ -1,4 +1,4 @@
-//! The derives need no prelude, and no leave to use `unsafe`.
+//! The derives need no prelude and no leave to use `unsafe`, and their own names hide none of ours.
 #![no_implicit_prelude]
 #![forbid(unsafe_code)]
 
@@ -11,10 +11,11 @@ enum Mood {
 #[derive(Clone, Copy, ::precast::Record)]
 enum Shape {
     Dot,
-    Ring(f32),
+    Ring(#[precast(default = record())] f32),
 }
 
 #[derive(Clone, Copy, ::precast::Definition)]
+#[precast(rule = |breed, _| ::core::assert!(breed.next.get().is_none()))]
 #[repr(C)]
 struct Breed {
     id: ::precast::Text,
@@ -22,7 +23,7 @@ struct Breed {
 }
 
 #[derive(Clone, Copy, ::precast::Component)]
-#[precast(inherits = breed)]
+#[precast(inherits = breed, rule = declarations)]
 #[repr(C)]
 struct Pet {
     breed: ::precast::Def<Breed>,
@@ -30,12 +31,22 @@ struct Pet {
     #[precast(default = Mood::Calm)]
     mood: Mood,
     _pad: ::precast::Pad<1>,
-    #[precast(range = 1..=9, default = 3)]
+    #[precast(range = 1..=9, default = property())]
     lives: u16,
 }
 
 #[derive(Clone, Copy, ::precast::Kind)]
 struct Cat(Pet);
+
+fn declarations(_: &Pet, _: &mut ::precast::Review) {}
+
+fn record() -> f32 {
+    1.0
+}
+
+fn property() -> u16 {
+    3
+}
 
 fn main() {
     ::precast::Game::new("pets").kind::<Cat>(1).model().unwrap();
