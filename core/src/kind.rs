@@ -21,6 +21,8 @@ pub unsafe trait Kind: Copy + Send + 'static {
     #[doc(hidden)]
     const HELP: &'static str;
     #[doc(hidden)]
+    const WAS: &'static [&'static str];
+    #[doc(hidden)]
     const RECIPE: Option<Recipe<Self>>;
     #[doc(hidden)]
     fn components(declarations: &mut Declarations) -> Vec<String>;
@@ -40,7 +42,10 @@ impl Declarations {
     /// Adds a kind and its components.
     pub fn kind<K: Kind>(&mut self) {
         self.kind_with::<K>(K::ID, |declarations| KindSchema {
-            name: Name::new(K::ID, K::HELP),
+            name: Name {
+                was: K::WAS.iter().map(|&id| id.into()).collect(),
+                ..Name::new(K::ID, K::HELP)
+            },
             components: K::components(declarations),
         });
     }

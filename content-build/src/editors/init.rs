@@ -74,7 +74,7 @@ fn schema(id: String, vocabulary: Vocabulary) -> Schema {
         range: Range::default(),
     });
     let component = |id: &str, help: &str, properties: Vec<Property>| ComponentSchema {
-        record: RecordSchema { name: Name::new(id, help), properties },
+        record: RecordSchema::new(Name::new(id, help), properties),
         sparse: true,
         ..ComponentSchema::default()
     };
@@ -128,7 +128,11 @@ fn schema(id: String, vocabulary: Vocabulary) -> Schema {
                 };
                 let key = ["id", "level_id"].into_iter().find(is_free).unwrap_or("precast.level");
                 record.properties.insert(0, named(key, text()));
-                schema.definitions.push(TableSchema { record, key: key.into() });
+                schema.definitions.push(TableSchema {
+                    record,
+                    key: key.into(),
+                    ..TableSchema::default()
+                });
             }
         }
     }

@@ -70,7 +70,7 @@ pub(super) fn choice(choices: &[String]) -> Type {
     let is_sound = !choices.is_empty()
         && choices.iter().all(|choice| !choice.is_empty())
         && BTreeSet::from_iter(choices).len() == choices.len();
-    if is_sound { Type::Enum { choices: choices.into() } } else { text() }
+    if is_sound { Type::Enum { choices: choices.to_vec().into() } } else { text() }
 }
 
 pub(super) fn list(item: Property, count: Count) -> Type {
@@ -91,7 +91,7 @@ impl Vocabulary {
         let known = self
             .declared
             .entry(owner)
-            .or_insert_with(|| RecordSchema { name, properties: properties.clone() });
+            .or_insert_with(|| RecordSchema::new(name, properties.clone()));
         let is_in = |list: &[Property], property: &Property| {
             list.iter().any(|other| other.name.id == property.name.id)
         };
@@ -215,8 +215,7 @@ impl Vocabulary {
     pub fn into_records(mut self) -> BTreeMap<Owner, RecordSchema> {
         for (owner, seen) in self.seen {
             let name = Name::new(owner.id(), "");
-            let record =
-                self.declared.entry(owner).or_insert(RecordSchema { name, properties: Vec::new() });
+            let record = self.declared.entry(owner).or_insert(RecordSchema::new(name, Vec::new()));
             for (name, types) in seen {
                 let is_ambiguous = types.len() > 1;
                 for (sort, ty) in types {
@@ -269,8 +268,9 @@ fn wider(known: Option<Type>, mut new: Type) -> Type {
     }
     match (known, new) {
         (Type::Enum { mut choices }, Type::Enum { choices: more }) => {
-            more.into_iter()
-                .for_each(|choice| choices.extend((!choices.contains(&choice)).then_some(choice)));
+            for choice in more.ids {
+                choices.ids.extend((!choices.contains(&choice)).then_some(choice));
+            }
             Type::Enum { choices }
         }
         (Type::Enum { .. }, Type::String { .. }) => text(),

@@ -432,7 +432,7 @@ impl Export<'_> {
             Form::Uuid => text("^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$"),
             Form::Text(limits) => string(limits, None),
             Form::SmallText(limits) => string(limits, Some(shape.size - 1)),
-            Form::Enum(choices) => json!({ "enum": choices }),
+            Form::Enum(choices) => json!({ "enum": choices.ids }),
             Form::Entity { .. } | Form::Asset { .. } | Form::Level => text(KEY),
             Form::FarEntity { .. } => text("^[A-Za-z0-9_.:-]{1,64}/[A-Za-z0-9_.:-]{1,64}$"),
             Form::Definition { table } => {

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{DataEnum, DeriveInput, Error, Result};
 
-use crate::options::{CAMEL_CASE, LABEL, NAME, Options, has_repr};
+use crate::options::{CAMEL_CASE, LABEL, NAME, Options, RETIRED, WAS, has_repr};
 use crate::property::{properties, record};
 
 pub fn derive(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
@@ -42,16 +42,20 @@ fn choice(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
             "an enum without fields has no options: put `name` on a variant instead",
         ));
     }
-    let id = |variant: &syn::Variant| {
-        Options::parse(&variant.attrs, "a variant", &[NAME])?.type_id(&variant.ident)
-    };
-    let ids = data.variants.iter().map(id).collect::<Result<Vec<_>>>()?;
+    let mut ids = Vec::new();
+    let mut was = Vec::new();
+    for (position, variant) in data.variants.iter().enumerate() {
+        let options = Options::parse(&variant.attrs, "a variant", &[NAME, WAS])?;
+        ids.push(options.type_id(&variant.ident)?);
+        was.extend(options.ids("was")?.iter().map(|old| quote!((#position, #old.into()))));
+    }
     Ok(quote! {
         #[automatically_derived]
         unsafe impl ::precast::__private::Plain for #ident {
             type Flag = <::precast::__private::Align<1> as ::precast::__private::Aligned>::Flag;
             fn describe(_: &mut ::precast::__private::Declarations) -> ::precast::__private::Property {
-                ::precast::__private::Type::Enum { choices: ::std::vec![#(#ids.into()),*] }.into()
+                let choices = ::precast::__private::Choices { ids: ::std::vec![#(#ids.into()),*], was: ::std::vec![#(#was),*] };
+                ::precast::__private::Type::Enum { choices }.into()
             }
         }
         #[automatically_derived]
@@ -68,13 +72,13 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
     let options = Options::parse(
         &input.attrs,
         "an enum with fields",
-        &[NAME, LABEL, CAMEL_CASE, ("tag", Some("\"type\""))],
+        &[NAME, WAS, LABEL, CAMEL_CASE, ("tag", Some("\"type\""))],
     )?;
     let (id, tag) = (options.type_id(ident)?, options.text("tag")?.unwrap_or("type".into()));
     let (mut records, mut extents, mut packs, mut unpacks) =
         (Vec::new(), Vec::new(), Vec::new(), Vec::new());
     for (number, variant) in (0..=u8::MAX).zip(&data.variants) {
-        let own = Options::parse(&variant.attrs, "a variant", &[NAME, LABEL])?;
+        let own = Options::parse(&variant.attrs, "a variant", &[NAME, WAS, RETIRED, LABEL])?;
         let properties = properties(&variant.fields, options.has("camel_case"))?;
         if let Some(pad) = properties.iter().find(|property| property.is_pad) {
             return Err(Error::new_spanned(
@@ -82,7 +86,7 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
                 "`Tagged` pads a variant itself: remove this field",
             ));
         }
-        records.push(record(&own.name(&own.type_id(&variant.ident)?)?, &properties)?);
+        records.push(record(&own.type_id(&variant.ident)?, &own, &properties)?);
 
         let (name, types) = (&variant.ident, properties.iter().map(|property| property.ty));
         let members: Vec<_> = properties.iter().map(|property| &property.member).collect();
@@ -101,8 +105,8 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
             type Flag = <::precast::__private::Align<{ __EXTENT.align }> as ::precast::__private::Aligned>::Flag;
             type Storage = [Self::Flag; __EXTENT.size / __EXTENT.align];
             fn union(__declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::TypeSchema {
-                let __record = ::precast::__private::RecordSchema { name: #name, properties: ::std::vec![] };
-                ::precast::__private::TypeSchema { record: __record, tag: #tag.into(), variants: ::std::vec![#(#records),*] }
+                let __record = ::precast::__private::RecordSchema::new(#name, ::std::vec![]);
+                ::precast::__private::TypeSchema { record: __record, tag: #tag.into(), variants: ::std::vec![#(#records),*], state: ::std::vec![] }
             }
             #[inline]
             fn pack(self, fields: &mut ::precast::__private::Packer<'_>) -> u8 {

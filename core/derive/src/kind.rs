@@ -5,7 +5,7 @@ use quote::{ToTokens, quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Result};
 
-use crate::options::{NAME, Options};
+use crate::options::{NAME, Options, WAS};
 use crate::property::optional;
 
 pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
@@ -13,8 +13,10 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     let Data::Struct(data) = &input.data else {
         return Err(Error::new_spanned(ident, "a kind is a struct whose fields are components"));
     };
-    let options = Options::parse(&input.attrs, "a kind", &[NAME, ("recipe", Some("complete"))])?;
+    let options =
+        Options::parse(&input.attrs, "a kind", &[NAME, WAS, ("recipe", Some("complete"))])?;
     let (id, help) = (options.type_id(ident)?, &options.help);
+    let was = options.ids("was")?;
     let recipe = optional(options.value("recipe").map(ToTokens::to_token_stream));
 
     let (mut names, mut checks) = (Vec::new(), Vec::new());
@@ -50,6 +52,7 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         unsafe impl ::precast::__private::Kind for #ident {
             const ID: &'static str = #id;
             const HELP: &'static str = #help;
+            const WAS: &'static [&'static str] = &[#(#was),*];
             const RECIPE: ::core::option::Option<fn(&mut Self, &::precast::__private::Catalog) -> ::core::result::Result<(), ::precast::__private::Fault>> = #recipe;
             fn components(__declarations: &mut ::precast::__private::Declarations) -> ::std::vec::Vec<::std::string::String> {
                 ::std::vec![#(__declarations.component::<#types>()),*]

@@ -10,6 +10,8 @@ use syn::{Attribute, Error, Expr, ExprLit, Ident, Lit, Meta, Result};
 pub type Allowed = (&'static str, Option<&'static str>);
 
 pub const NAME: Allowed = ("name", Some("\"id\""));
+pub const WAS: Allowed = ("was", Some("\"old-id\""));
+pub const RETIRED: Allowed = ("retired", Some("\"old_field\""));
 pub const LABEL: Allowed = ("label", Some("\"Shown in editors\""));
 pub const CAMEL_CASE: Allowed = ("camel_case", None);
 
@@ -69,6 +71,22 @@ impl Options {
         self.value(name).map(text).transpose()
     }
 
+    /// The ids that an option gives, as one string or an array of them.
+    pub fn ids(&self, name: &str) -> Result<Vec<String>> {
+        let given = match self.value(name) {
+            Some(Expr::Array(array)) => array.elems.iter().collect(),
+            other => Vec::from_iter(other),
+        };
+        let id = |value| {
+            string(value).ok_or_else(|| {
+                let message =
+                    format!("`{name}` takes an id in quotes, or several, as in `[\"a\", \"b\"]`");
+                Error::new_spanned(value, message)
+            })
+        };
+        given.into_iter().map(id).collect()
+    }
+
     /// The id of a type or a variant: `PlayerStart` becomes `player-start`.
     pub fn type_id(&self, ident: &Ident) -> Result<String> {
         Ok(self.text("name")?.unwrap_or_else(|| ident.unraw().to_string().to_kebab_case()))
@@ -85,8 +103,9 @@ impl Options {
     /// An expression for the schema's `Name`.
     pub fn name(&self, id: &str) -> Result<TokenStream> {
         let (label, help) = (self.text("label")?.unwrap_or_default(), &self.help);
+        let was = self.ids("was")?;
         Ok(
-            quote!(::precast::__private::Name { id: #id.into(), label: #label.into(), help: #help.into() }),
+            quote!(::precast::__private::Name { id: #id.into(), label: #label.into(), help: #help.into(), was: ::std::vec![#(#was.into()),*] }),
         )
     }
 }

@@ -7,10 +7,11 @@ use syn::{
     Error, Expr, ExprLit, ExprUnary, Field, Fields, Lit, Member, RangeLimits, Result, Type, UnOp,
 };
 
-use crate::options::{Allowed, LABEL, NAME, Options};
+use crate::options::{Allowed, LABEL, NAME, Options, WAS};
 
-const OPTIONS: [Allowed; 12] = [
+const OPTIONS: [Allowed; 13] = [
     NAME,
+    WAS,
     LABEL,
     ("unit", Some("\"m/s\"")),
     ("default", Some("3")),
@@ -51,14 +52,16 @@ pub fn properties(fields: &Fields, camel_case: bool) -> Result<Vec<Property<'_>>
 }
 
 /// An expression for the `RecordSchema` with these properties. It uses `__declarations`.
-pub fn record(name: &TokenStream, properties: &[Property<'_>]) -> Result<TokenStream> {
+pub fn record(id: &str, options: &Options, properties: &[Property<'_>]) -> Result<TokenStream> {
+    let name = options.name(id)?;
+    let retired = options.ids("retired")?;
     let described = properties
         .iter()
         .filter(|property| !property.is_pad)
         .map(Property::describe)
         .collect::<Result<Vec<_>>>()?;
     Ok(
-        quote!(::precast::__private::RecordSchema { name: #name, properties: ::std::vec![#(#described),*] }),
+        quote!(::precast::__private::RecordSchema { name: #name, properties: ::std::vec![#(#described),*], retired: ::std::vec![#(#retired.into()),*] }),
     )
 }
 
@@ -120,7 +123,7 @@ impl<'a> Property<'a> {
 }
 
 /// Wraps a user's expression in a function, where it cannot reach or return from the `unsafe impl` around it.
-fn isolated(ty: TokenStream, expression: TokenStream) -> TokenStream {
+pub fn isolated(ty: TokenStream, expression: TokenStream) -> TokenStream {
     quote!({
         fn __evaluate() -> #ty {
             #expression
@@ -174,7 +177,7 @@ pub fn optional(value: Option<TokenStream>) -> TokenStream {
 }
 
 /// An expression for a `Value`. Arrays may be nested or empty, and `{}` is an empty object.
-fn value(expression: &Expr) -> TokenStream {
+pub fn value(expression: &Expr) -> TokenStream {
     let is_integer = |expression: &Expr| matches!(expression, Expr::Lit(ExprLit { lit: Lit::Int(int), .. }) if int.suffix().is_empty());
     let wide_integer = quote!(::precast::__private::Value::Integer(#expression));
     match expression {

@@ -3,10 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
-use syn::{Data, DeriveInput, Error, Ident, Result};
+use syn::{Data, DeriveInput, Error, Expr, Ident, Result};
 
-use crate::options::{Allowed, CAMEL_CASE, LABEL, NAME, Options, has_repr};
-use crate::property::{Property, optional, properties, record};
+use crate::options::{Allowed, CAMEL_CASE, LABEL, NAME, Options, RETIRED, WAS, has_repr};
+use crate::property::{Property, isolated, optional, properties, record, value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
@@ -15,7 +15,7 @@ pub enum Use {
     Definition,
 }
 
-const RECORD: [Allowed; 4] = [NAME, LABEL, CAMEL_CASE, ("rule", Some("check"))];
+const RECORD: [Allowed; 6] = [NAME, WAS, RETIRED, LABEL, CAMEL_CASE, ("rule", Some("check"))];
 const COMPONENT: [Allowed; 9] = [
     ("sparse", None),
     ("runtime", None),
@@ -33,7 +33,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     let (place, extra): (_, &[_]) = match used_as {
         Use::Record => ("a record", &[]),
         Use::Component => ("a component", &COMPONENT),
-        Use::Definition => ("a definition", &[]),
+        Use::Definition => ("a definition", &[("if_gone", Some("drop"))]),
     };
     let Data::Struct(data) = &input.data else {
         return Err(Error::new_spanned(
@@ -60,7 +60,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
         ));
     }
     let id = options.type_id(ident)?;
-    let record = record(&options.name(&id)?, &properties)?;
+    let record = record(&id, &options, &properties)?;
     // As a constant, the user's expression cannot return from the `unsafe impl` around it.
     let rule = options
         .value("rule")
@@ -70,7 +70,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     let role = match used_as {
         Use::Record => quote!(),
         Use::Component => component(ident, &options, &properties)?,
-        Use::Definition => definition(ident, &properties)?,
+        Use::Definition => definition(ident, &options, &properties)?,
     };
     Ok(quote! {
         #assertion
@@ -172,7 +172,11 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
     })
 }
 
-fn definition(ident: &Ident, properties: &[Property<'_>]) -> Result<TokenStream> {
+fn definition(
+    ident: &Ident,
+    options: &Options,
+    properties: &[Property<'_>],
+) -> Result<TokenStream> {
     let mut marked = properties.iter().filter(|property| property.options.has("key"));
     let key = marked.next().or_else(|| properties.iter().find(|property| property.id == "id"));
     if let Some(second) = marked.next() {
@@ -189,11 +193,33 @@ fn definition(ident: &Ident, properties: &[Property<'_>]) -> Result<TokenStream>
     };
     let check =
         quote_spanned!(ty.span()=> const _: () = ::precast::__private::attributes::key::<#ty>(););
+    let if_gone = if_gone(options)?;
     Ok(quote! {
         #check
         #[automatically_derived]
         impl ::precast::__private::Definition for #ident {
             const KEY: &'static str = #id;
+            fn if_gone() -> ::precast::__private::IfGone {
+                ::precast::__private::IfGone::#if_gone
+            }
         }
     })
+}
+
+/// The variant of `IfGone` that the option asks for.
+fn if_gone(options: &Options) -> Result<TokenStream> {
+    let is =
+        |expression: &Expr, word| matches!(expression, Expr::Path(it) if it.path.is_ident(word));
+    match options.value("if_gone") {
+        None => Ok(quote!(Refuse)),
+        Some(word) if is(word, "refuse") => Ok(quote!(Refuse)),
+        Some(word) if is(word, "drop") => Ok(quote!(Drop)),
+        Some(Expr::Call(call)) if is(&call.func, "replace") && call.args.len() == 1 => {
+            let key = isolated(quote!(::precast::__private::Value), value(&call.args[0]));
+            Ok(quote!(Replace(#key)))
+        }
+        Some(other) => {
+            Err(Error::new_spanned(other, "`if_gone` is `refuse`, `drop` or `replace(\"key\")`"))
+        }
+    }
 }

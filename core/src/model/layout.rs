@@ -122,6 +122,7 @@ impl<'a> Layouter<'a> {
             size,
             align,
             fields,
+            retired: record.retired.clone(),
             rule: None,
         });
         Ok(self.records.len() - 1)

@@ -254,6 +254,21 @@ impl Model {
         self.tables.iter().position(|table| table.record.name.id == id)
     }
 
+    /// The component that has this id, or had it.
+    pub fn component_successor(&self, id: &str) -> Option<usize> {
+        self.components.iter().position(|component| component.record.name.answers_to(id))
+    }
+
+    /// The table that has this id, or had it.
+    pub fn table_successor(&self, id: &str) -> Option<usize> {
+        self.tables.iter().position(|table| table.record.name.answers_to(id))
+    }
+
+    /// The kind that has this id, or had it.
+    pub fn kind_successor(&self, id: &str) -> Option<usize> {
+        self.schema.kinds.iter().position(|kind| kind.name.answers_to(id))
+    }
+
     pub fn transform(&self) -> Option<usize> {
         self.components.iter().position(|component| component.role == Some(Role::Transform))
     }

@@ -4,7 +4,7 @@
 use std::any::TypeId;
 
 use crate::plain::Rule;
-use crate::schema::{Count, Name, Range};
+use crate::schema::{Choices, Count, Name, Range};
 use crate::value::Value;
 
 /// The pool in which every blob keeps its text.
@@ -27,7 +27,7 @@ pub enum Form {
     Text(TextLimits),
     /// A length byte, then the text.
     SmallText(TextLimits),
-    Enum(Vec<String>),
+    Enum(Choices),
     Entity {
         requires: Vec<usize>,
     },
@@ -131,6 +131,8 @@ pub struct RecordShape {
     pub size: usize,
     pub align: usize,
     pub fields: Vec<Field>,
+    /// The ids of fields that are gone for good.
+    pub retired: Vec<String>,
     pub(crate) rule: Option<Rule>,
 }
 

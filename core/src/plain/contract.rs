@@ -5,7 +5,7 @@
 use bytemuck::Pod;
 
 use super::{Declarations, Packer, Unpacker};
-use crate::schema::{ComponentSchema, Property, RecordSchema, TypeSchema};
+use crate::schema::{ComponentSchema, IfGone, Property, RecordSchema, TypeSchema};
 
 /// Data that can live in a pack, a column and the state hash.
 ///
@@ -73,6 +73,8 @@ pub trait Sparse: Component {}
 pub trait Definition: Record {
     #[doc(hidden)]
     const KEY: &'static str;
+    #[doc(hidden)]
+    fn if_gone() -> IfGone;
 }
 
 /// An enum with fields, stored in a [`Tagged`](super::Tagged).

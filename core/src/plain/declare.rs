@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::{Component, Definition, Record, Tagged, Union};
 use crate::schema::{
-    ComponentSchema, HostAsset, KindSchema, Name, Schema, TableSchema, TypeSchema,
+    ComponentSchema, HostAsset, KindSchema, Name, Schema, State, TableSchema, TypeSchema,
 };
 
 /// A game's check of content. A model only carries it; the catalog makes it and runs it.
@@ -75,7 +75,8 @@ impl Declarations {
 
     pub fn definition<T: Definition>(&mut self) -> String {
         if is_new(&mut self.tables, Native::of::<T>(T::ID)) {
-            let table = TableSchema { record: T::record(self), key: T::KEY.into() };
+            let table =
+                TableSchema { record: T::record(self), key: T::KEY.into(), if_gone: T::if_gone() };
             self.schema.definitions.push(table);
         }
         T::ID.into()
@@ -87,6 +88,20 @@ impl Declarations {
             self.schema.types.push(named);
         }
         T::ID.into()
+    }
+
+    /// Adds a record, and notes that the game keeps values of it in this way.
+    pub fn state<T: Record>(&mut self, state: State) {
+        self.record::<T>();
+        for named in self.schema.types.iter_mut().filter(|named| named.record.name.id == T::ID) {
+            if let Err(at) = named.state.binary_search(&state) {
+                named.state.insert(at, state);
+            }
+        }
+    }
+
+    pub fn retire(&mut self, id: &str) {
+        self.schema.retired.push(id.into());
     }
 
     pub fn union<T: Union>(&mut self) -> String {

@@ -67,6 +67,7 @@ impl Schema {
         for (index, named) in self.types.iter().enumerate() {
             checker.union(&section("types").index(index), named);
         }
+        self.check_history(&mut checker.findings);
         checker.findings
     }
 }
@@ -402,6 +403,9 @@ fn is_empty_count(count: Count) -> bool {
 fn same_type(a: &Property, b: &Property) -> bool {
     fn bare(property: &mut Property) {
         (property.name, property.unit, property.default) = Default::default();
+        if let Type::Enum { choices } = &mut property.ty {
+            choices.was.clear();
+        }
         property.ty.items_mut().into_iter().for_each(bare);
     }
     let mut both = [a.clone(), b.clone()];

@@ -6,6 +6,7 @@
 mod check;
 mod compact;
 mod difference;
+mod history;
 mod read;
 mod stored;
 pub(crate) mod tokens;
@@ -14,6 +15,7 @@ mod write;
 use std::any::TypeId;
 
 pub use check::{KEY_HELP, is_key};
+pub use history::{Choices, IfGone, State};
 
 use crate::value::Value;
 
@@ -31,6 +33,8 @@ pub struct Schema {
     pub definitions: Vec<TableSchema>,
     pub types: Vec<TypeSchema>,
     pub assets: Vec<HostAsset>,
+    /// The ids of components, kinds and saved types that are gone for good.
+    pub retired: Vec<String>,
     pub scene_transform: Option<Value>,
 }
 
@@ -40,11 +44,13 @@ pub struct Name {
     pub id: String,
     pub label: String,
     pub help: String,
+    /// The ids that it had before.
+    pub was: Vec<String>,
 }
 
 impl Name {
     pub fn new(id: &str, help: &str) -> Self {
-        Self { id: id.into(), label: String::new(), help: help.into() }
+        Self { id: id.into(), help: help.into(), ..Self::default() }
     }
 }
 
@@ -52,9 +58,15 @@ impl Name {
 pub struct RecordSchema {
     pub name: Name,
     pub properties: Vec<Property>,
+    /// The ids of properties that are gone for good.
+    pub retired: Vec<String>,
 }
 
 impl RecordSchema {
+    pub fn new(name: Name, properties: Vec<Property>) -> Self {
+        Self { name, properties, retired: Vec::new() }
+    }
+
     pub fn property(&self, id: &str) -> Option<&Property> {
         self.properties.iter().find(|property| property.name.id == id)
     }
@@ -105,6 +117,7 @@ pub struct KindSchema {
 pub struct TableSchema {
     pub record: RecordSchema,
     pub key: String,
+    pub if_gone: IfGone,
 }
 
 /// A named record, or with variants a tagged union.
@@ -113,6 +126,8 @@ pub struct TypeSchema {
     pub record: RecordSchema,
     pub tag: String,
     pub variants: Vec<RecordSchema>,
+    /// How the game keeps values of it, in order.
+    pub state: Vec<State>,
 }
 
 /// An asset key that the host supplies, with no file in the pack.
@@ -165,7 +180,7 @@ pub enum Type {
         capacity: Option<u32>,
     },
     Enum {
-        choices: Vec<String>,
+        choices: Choices,
     },
     Entity {
         requires: Vec<String>,

@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 
 use super::{
-    ComponentSchema, Count, HostAsset, KindSchema, Name, Property, Range, RecordSchema, Role,
-    Schema, TableSchema, Type, TypeSchema, VERSION, Vector,
+    ComponentSchema, Count, HostAsset, IfGone, KindSchema, Name, Property, Range, RecordSchema,
+    Role, Schema, State, TableSchema, Type, TypeSchema, VERSION, Vector,
 };
 use crate::finding::{Finding, Path, Problem};
 use crate::value::Value;
@@ -85,14 +85,17 @@ fn schema(root: &mut Object<'_>) -> Option<Schema> {
             let name = kind.name();
             Some(KindSchema { name, components: kind.required("components", Place::texts)? })
         }),
-        modes: root.optional("modes", Place::texts).unwrap_or_default(),
+        modes: root.texts("modes"),
         definitions: root.objects("definitions", |table| {
-            Some(TableSchema { record: record(table), key: table.required("key", Place::text)? })
+            let record = record(table);
+            let if_gone = table.optional("if_gone", if_gone).unwrap_or_default();
+            Some(TableSchema { record, key: table.required("key", Place::text)?, if_gone })
         }),
         types: root.objects("types", named_type),
         assets: root.objects("assets", |asset| {
-            Some(HostAsset { name: asset.name(), kind: asset.required("kind", Place::text)? })
+            Some(HostAsset { name: asset.words(), kind: asset.required("kind", Place::text)? })
         }),
+        retired: root.texts("retired"),
         scene_transform: root.optional("scene_transform", |place| Some(place.value.clone())),
     })
 }
@@ -111,37 +114,64 @@ fn component(object: &mut Object<'_>) -> Option<ComponentSchema> {
     })
 }
 
+fn if_gone(place: &Place<'_>) -> Option<IfGone> {
+    let key = |place: &Place<'_>| match place.value {
+        Value::Text(_) | Value::Integer(_) => Some(place.value.clone()),
+        _ => place.expected("a key"),
+    };
+    match place.value {
+        Value::Text(word) if word == "refuse" => Some(IfGone::Refuse),
+        Value::Text(word) if word == "drop" => Some(IfGone::Drop),
+        Value::Object(_) => place.object(|it| it.required("replace", key)).map(IfGone::Replace),
+        _ => place.expected(r#""refuse", "drop" or { "replace": key }"#),
+    }
+}
+
 fn named_type(object: &mut Object<'_>) -> Option<TypeSchema> {
     if object.place.value.get("variants").is_none() {
-        return Some(TypeSchema { record: record(object), ..TypeSchema::default() });
+        let one = |place: &Place<'_>| {
+            Some(State::ALL[place.choice("state", &State::ALL.map(State::id))?])
+        };
+        let mut state = object.optional("state", |list| list.list(one)).unwrap_or_default();
+        state.sort();
+        state.dedup();
+        return Some(TypeSchema { record: record(object), state, ..TypeSchema::default() });
     }
     let variant = |variant: &mut Object<'_>| {
         Some(RecordSchema {
             name: variant.name(),
             properties: variant.objects("properties", named_property),
+            retired: variant.texts("retired"),
         })
     };
     Some(TypeSchema {
-        record: RecordSchema { name: object.name(), properties: Vec::new() },
+        record: RecordSchema::new(object.name(), Vec::new()),
         variants: object.objects("variants", variant),
         tag: object.required("tag", Place::text)?,
+        state: Vec::new(),
     })
 }
 
 fn record(object: &mut Object<'_>) -> RecordSchema {
     let properties = object.required("properties", |list| list.objects(named_property));
-    RecordSchema { name: object.name(), properties: properties.unwrap_or_default() }
+    RecordSchema {
+        name: object.name(),
+        properties: properties.unwrap_or_default(),
+        retired: object.texts("retired"),
+    }
 }
 
 fn named_property(object: &mut Object<'_>) -> Option<Property> {
     let id = object.required("id", Place::text);
+    let was = object.texts("was");
     let mut property = property(object)?;
+    property.name.was = was;
     property.name.id = id?;
     Some(property)
 }
 
 fn property(object: &mut Object<'_>) -> Option<Property> {
-    let name = Name { id: String::new(), label: object.text("label"), help: object.text("help") };
+    let name = Name { label: object.text("label"), help: object.text("help"), ..Name::default() };
     let (unit, optional) = (object.text("unit"), object.flag("optional"));
     let default = object.optional("default", |place| Some(place.value.clone()));
     let Some(index) = object.required("type", |place| place.choice("type", &TYPES)) else {
@@ -183,13 +213,12 @@ fn property_type(id: &str, object: &mut Object<'_>) -> Option<Type> {
             pattern: object.optional("pattern", Place::text),
             capacity: object.optional("capacity", Place::count),
         },
-        "enum" => Type::Enum { choices: object.required("choices", Place::texts)? },
-        "entity" => {
-            Type::Entity { requires: object.optional("requires", Place::texts).unwrap_or_default() }
+        "enum" => {
+            let choices = object.required("choices", |list| list.list(choice))?;
+            Type::Enum { choices: choices.into_iter().collect() }
         }
-        "far-entity" => Type::FarEntity {
-            requires: object.optional("requires", Place::texts).unwrap_or_default(),
-        },
+        "entity" => Type::Entity { requires: object.texts("requires") },
+        "far-entity" => Type::FarEntity { requires: object.texts("requires") },
         "asset" => Type::Asset {
             kind: object.optional("asset_kind", Place::text).filter(|kind| !kind.is_empty()),
         },
@@ -209,6 +238,14 @@ fn property_type(id: &str, object: &mut Object<'_>) -> Option<Type> {
             let length = object.required("length", Place::count);
             Type::Array { items: items(object)?, length: length? }
         }
+    })
+}
+
+fn choice(place: &Place<'_>) -> Option<Name> {
+    let Value::Object(_) = place.value else { return Some(Name::new(&place.text()?, "")) };
+    place.object(|choice| {
+        let was = choice.texts("was");
+        Some(Name { id: choice.required("id", Place::text)?, was, ..Name::default() })
     })
 }
 
@@ -367,6 +404,10 @@ impl<'a> Object<'a> {
         self.optional(key, Place::text).unwrap_or_default()
     }
 
+    fn texts(&mut self, key: &'static str) -> Vec<String> {
+        self.optional(key, Place::texts).unwrap_or_default()
+    }
+
     fn flag(&mut self, key: &'static str) -> bool {
         self.optional(key, Place::boolean).unwrap_or(false)
     }
@@ -376,8 +417,13 @@ impl<'a> Object<'a> {
     }
 
     fn name(&mut self) -> Name {
+        Name { was: self.texts("was"), ..self.words() }
+    }
+
+    /// The name of something that cannot be renamed.
+    fn words(&mut self) -> Name {
         let id = self.required("id", Place::text).unwrap_or_default();
-        Name { id, label: self.text("label"), help: self.text("help") }
+        Name { id, label: self.text("label"), help: self.text("help"), was: Vec::new() }
     }
 
     fn range(&mut self) -> Range {

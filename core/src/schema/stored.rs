@@ -63,12 +63,13 @@ impl Schema {
         let (types, link_targets) = self.reached_from_content();
         let mut stored = self.without_words();
         stored.types.retain(|named| types.contains(named.record.name.id.as_str()));
+        stored.types.iter_mut().for_each(|named| named.state.clear());
         // Which kinds have a runtime component matters once a link requires it; its fields never do.
         stored
             .components
             .retain(|c| !c.runtime || link_targets.contains(c.record.name.id.as_str()));
         for component in stored.components.iter_mut().filter(|component| component.runtime) {
-            component.record.properties.clear();
+            component.record = RecordSchema::new(component.record.name.clone(), Vec::new());
         }
         let kept: BTreeSet<_> =
             stored.components.iter().map(|c| c.record.name.id.clone()).collect();
@@ -104,6 +105,7 @@ impl Schema {
         self.types.sort_by(|a, b| a.record.name.id.cmp(&b.record.name.id));
         self.assets.sort_by(|a, b| a.name.id.cmp(&b.name.id));
         self.modes.sort();
+        self.retired.sort();
     }
 
     /// The named types that content can hold, and the components that its links require.

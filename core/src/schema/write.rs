@@ -1,7 +1,7 @@
 //! A schema as a value. Whatever has its default is left out, so that adding a key to the
 //! language changes no existing fingerprint.
 
-use super::{Name, Property, Range, RecordSchema, Schema, Type, VERSION};
+use super::{IfGone, Name, Property, Range, RecordSchema, Schema, Type, VERSION};
 use crate::value::Value;
 
 #[derive(Default)]
@@ -9,7 +9,11 @@ struct Members(Vec<(String, Value)>);
 
 impl Members {
     fn named(name: &Name) -> Self {
-        Self::default().text("id", &name.id).text("label", &name.label).text("help", &name.help)
+        Self::default()
+            .text("id", &name.id)
+            .list("was", &name.was, |id| id)
+            .text("label", &name.label)
+            .text("help", &name.help)
     }
 
     fn put(mut self, key: &str, value: impl Into<Value>) -> Self {
@@ -47,7 +51,8 @@ impl Members {
     }
 
     fn properties(self, record: &RecordSchema) -> Self {
-        self.put("properties", Value::list(record.properties.iter().map(property)))
+        self.list("retired", &record.retired, |id| id)
+            .put("properties", Value::list(record.properties.iter().map(property)))
     }
 }
 
@@ -80,10 +85,22 @@ impl Schema {
             })
             .list("modes", &self.modes, |mode| mode)
             .list("definitions", &self.definitions, |table| {
-                Members::named(&table.record.name).put("key", &table.key).properties(&table.record)
+                let if_gone = match &table.if_gone {
+                    IfGone::Refuse => None,
+                    IfGone::Drop => Some(Value::from("drop")),
+                    IfGone::Replace(key) => {
+                        Some(Members::default().put("replace", key.clone()).into())
+                    }
+                };
+                Members::named(&table.record.name)
+                    .put("key", &table.key)
+                    .some("if_gone", if_gone)
+                    .properties(&table.record)
             })
             .list("types", &self.types, |named| {
-                let members = Members::named(&named.record.name);
+                let members =
+                    Members::named(&named.record.name)
+                        .list("state", &named.state, |state| state.id());
                 if named.variants.is_empty() {
                     return members.properties(&named.record);
                 }
@@ -94,15 +111,21 @@ impl Schema {
             .list("assets", &self.assets, |asset| {
                 Members::named(&asset.name).put("kind", &asset.kind)
             })
+            .list("retired", &self.retired, |id| id)
             .some("scene_transform", self.scene_transform.clone())
             .into()
     }
 }
 
+fn choice(name: &Name) -> Value {
+    if name.was.is_empty() { (&name.id).into() } else { Members::named(name).into() }
+}
+
 fn property(property: &Property) -> Members {
-    let Name { id, label, help } = &property.name;
+    let Name { id, label, help, was } = &property.name;
     let members = Members::default()
         .text("id", id)
+        .list("was", was, |id| id)
         .put("type", property.ty.id())
         .text("label", label)
         .text("help", help)
@@ -121,7 +144,9 @@ fn property(property: &Property) -> Members {
             .some("max_length", length.max)
             .some("pattern", pattern.as_ref())
             .some("capacity", *capacity),
-        Type::Enum { choices } => members.put("choices", Value::list(choices)),
+        Type::Enum { choices } => {
+            members.put("choices", Value::list(choices.names().iter().map(choice)))
+        }
         Type::Entity { requires } | Type::FarEntity { requires } => {
             members.list("requires", requires, |id| id)
         }

@@ -14,6 +14,7 @@ use precast_core::kind::Kind;
 use precast_core::model::Model;
 use precast_core::plain::{Component, Declarations, Definition, Record};
 use precast_core::random::Stream;
+use precast_core::schema::State;
 use precast_core::storage::{Event, EventSpec, Recipe};
 
 use crate::engine::Probe;
@@ -147,6 +148,12 @@ impl Game {
         self.declare(|declarations| declarations.host_asset(key, kind))
     }
 
+    /// Says that a component, a kind, or the type of a resource, a timer or other state is gone for good, so that
+    /// what an old save holds of it may be dropped. If it has only been renamed, give it `#[precast(was = "...")]`.
+    pub fn retired(self, id: &str) -> Self {
+        self.declare(|declarations| declarations.retire(id))
+    }
+
     /// Adds a rule about a whole level. It runs when content is compiled, and once when a
     /// revision first loads the level.
     pub fn level_rule(self, rule: fn(Level<'_>, &mut Review<'_>)) -> Self {
@@ -163,7 +170,7 @@ impl Game {
             ResourceSpec::new(initial),
             ResourceSpec::is::<T>,
         );
-        self.declare(Declarations::record::<T>)
+        self.declare(|declarations| declarations.state::<T>(State::Resource))
     }
 
     /// Declares a value that each player has one of from when it joins, and what it starts as.
@@ -173,7 +180,7 @@ impl Game {
             ResourceSpec::new(initial),
             ResourceSpec::is::<T>,
         );
-        self.declare(Declarations::record::<T>)
+        self.declare(|declarations| declarations.state::<T>(State::Player))
     }
 
     /// Makes room for as many AI controllers as there is for entities of this kind.
@@ -201,7 +208,7 @@ impl Game {
     pub fn timer<T: Record>(mut self, capacity: usize) -> Self {
         let spec = TimerSpec::new::<T>(capacity);
         replace_or_push(&mut self.parts.timers, spec, |known| known.ty == spec.ty);
-        self.event::<T>(capacity).declare(Declarations::record::<T>)
+        self.event::<T>(capacity).declare(|declarations| declarations.state::<T>(State::Timer))
     }
 
     /// Declares a random stream, which each world seeds from its level.
@@ -296,7 +303,7 @@ impl Game {
             ResourceSpec::new(initial),
             ResourceSpec::is::<T>,
         );
-        self.declare(Declarations::record::<T>)
+        self.declare(|declarations| declarations.state::<T>(State::Instance))
     }
 
     /// Names an axis or a button, for bindings and scripts.

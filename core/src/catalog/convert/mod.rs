@@ -125,7 +125,7 @@ pub(crate) trait Convert<'a>: Sized {
             converted.map_err(|flaw| flaw.under(format_args!(".{}", field.name.id)))?;
         }
         for known in old.fields.iter().take_while(|_| matched < old.fields.len()) {
-            if new.fields.iter().all(|field| field.name.id != known.name.id) {
+            if new.fields.iter().all(|field| !field.name.answers_to(&known.name.id)) {
                 self.befell(Fate::Removed, &old.name.id, &known.name.id);
             }
         }
@@ -221,8 +221,10 @@ pub(crate) trait Convert<'a>: Sized {
             old.variants.get(usize::from(from[0])).ok_or(INVALID)?,
         );
         let saved = &self.old_model().records()[*saved];
-        let tag =
-            new.variants.iter().position(|&variant| records[variant].name.id == saved.name.id);
+        let tag = new
+            .variants
+            .iter()
+            .position(|&variant| records[variant].name.answers_to(&saved.name.id));
         let tag = tag.ok_or_else(|| format!("it no longer has the variant `{}`", saved.name.id))?;
         to[0] = tag as u8;
         self.record(
@@ -253,7 +255,7 @@ pub(crate) trait Convert<'a>: Sized {
 /// The old record's field of the same id. It is most likely where the new one is, at `index`.
 pub(crate) fn namesake(old: &RecordShape, field: &Field, index: usize) -> Option<usize> {
     let is_it =
-        |at: &usize| old.fields.get(*at).is_some_and(|known| known.name.id == field.name.id);
+        |at: &usize| old.fields.get(*at).is_some_and(|known| field.name.answers_to(&known.name.id));
     [index].into_iter().chain(0..old.fields.len()).find(is_it)
 }
 
@@ -309,8 +311,7 @@ fn write_integer(number: i128, shape: &Shape, to: &mut [u8]) -> Result<(), Flaw>
 fn write_choice(choice: &str, shape: &Shape, to: &mut [u8]) -> Result<(), Flaw> {
     let Form::Enum(choices) = &shape.form else { return Err(INVALID.into()) };
     let index = choices
-        .iter()
-        .position(|known| known == choice)
+        .successor(choice)
         .ok_or_else(|| format!("it no longer has the choice `{choice}`"))?;
     to.copy_from_slice(&index.to_le_bytes()[..shape.size]);
     Ok(())
