@@ -292,7 +292,9 @@ pub(crate) fn refusal(source: &Path, error: impl Into<LoadError>) -> Failure {
             (Code::DamagedPack, "`build` makes a pack from a content root")
         }
         LoadError::Pack(PackError::Damaged { .. }) => (Code::DamagedPack, REBUILD),
-        LoadError::Pack(PackError::UnsupportedVersion(_)) => (Code::UnsupportedVersion, REBUILD),
+        LoadError::Pack(PackError::UnsupportedVersion(_) | PackError::UnknownSection(_)) => {
+            (Code::UnsupportedVersion, REBUILD)
+        }
         LoadError::Pack(PackError::OtherSchema(_)) => (Code::OtherSchema, REBUILD),
         LoadError::Pack(PackError::BrokenRule { .. }) => {
             (Code::GameRule, "the game's own `check` shows where")

@@ -144,6 +144,8 @@ pub(crate) fn assemble<'a>(
         index.layer = super::seal(Sealed::new(&changes), "this layer", &whole, faults)
             .map(|blob| writer.add(blob));
         index.extends = project.extends.and_then(|node| node.string()).unwrap_or_default().into();
+    } else {
+        writer.add_whole_schema(model);
     }
     let Some(pack) = super::seal(writer.finish(model, index), "the index", &whole, faults) else {
         return assembled;

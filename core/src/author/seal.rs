@@ -120,6 +120,7 @@ fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
         .iter_mut()
         .zip(&places.placed)
         .for_each(|(table, rows)| table.placed = rows.take());
+    writer.add_whole_schema(&model);
     Ok(writer.finish(&model, index)?)
 }
 

@@ -11,8 +11,15 @@ pub enum PackError {
     #[error("this is not a Precast pack")]
     NotAPack,
     /// The pack has this format version, which this build does not read.
-    #[error("the pack has format version {0}, and this build reads version {FORMAT_VERSION}")]
+    #[error(
+        "the pack is from a newer release: it has format version {0}, and this build reads versions 1 to {FORMAT_VERSION}"
+    )]
     UnsupportedVersion(u32),
+    /// The pack needs the section of this name, which only a newer release reads.
+    #[error(
+        "the pack is from a newer release: it needs the section `{0}`, which this build does not read"
+    )]
+    UnknownSection(String),
     /// Some bytes are not those that the compiler wrote.
     #[error("the pack is damaged: {part}: {cause}")]
     #[non_exhaustive]

@@ -1,4 +1,4 @@
-//! The first 64 bytes of a pack.
+//! The first 64 bytes of a pack. Only this module tells the versions apart.
 
 use bytemuck::{Pod, Zeroable};
 use twox_hash::XxHash3_64;
@@ -11,12 +11,12 @@ const MAGIC: [u8; 8] = *b"PRECAST\x1a";
 #[repr(C)]
 pub(super) struct Header {
     magic: [u8; 8],
-    version: u32,
-    reserved: u32,
+    pub version: u32,
+    sections: u32,
     length: u64,
     pub index_offset: u64,
     pub fingerprint: u64,
-    /// The hash of the index, which holds the checksum of every blob.
+    /// The hash of the table of sections and the index, which holds the checksum of every blob.
     pub content_hash: [u8; 16],
     checksum: u64,
 }
@@ -24,10 +24,17 @@ pub(super) struct Header {
 impl Header {
     pub const SIZE: usize = size_of::<Self>();
 
-    pub fn new(length: u64, index_offset: u64, fingerprint: u64, content_hash: [u8; 16]) -> Self {
+    pub fn new(
+        length: u64,
+        index_offset: u64,
+        sections: u32,
+        fingerprint: u64,
+        content_hash: [u8; 16],
+    ) -> Self {
         let header = Self {
             magic: MAGIC,
             version: FORMAT_VERSION,
+            sections,
             length,
             index_offset,
             fingerprint,
@@ -35,6 +42,16 @@ impl Header {
             ..Self::zeroed()
         };
         Self { checksum: header.checksum(), ..header }
+    }
+
+    /// How many sections the pack has. Version 1 is version 2 with none, and did not use the field.
+    pub fn sections(&self) -> usize {
+        if self.version == 1 { 0 } else { self.sections as usize }
+    }
+
+    /// Whether anything may lie between the blobs and the table of sections.
+    pub fn allows_metadata(&self) -> bool {
+        self.version > 1
     }
 
     fn checksum(&self) -> u64 {
@@ -53,7 +70,10 @@ impl Header {
         if header.checksum != header.checksum() {
             return Err(PackError::damaged("header", "its checksum is wrong"));
         }
-        if header.version != FORMAT_VERSION {
+        if header.version == 0 {
+            return Err(PackError::damaged("header", "its version is 0"));
+        }
+        if header.version > FORMAT_VERSION {
             return Err(PackError::UnsupportedVersion(header.version));
         }
         if header.length != pack.len() as u64 {

@@ -1,16 +1,19 @@
-//! The pack: a fixed header, then independently checksummed blobs, then their index.
+//! The pack: a fixed header, then independently checksummed blobs and metadata, then a table of sections and the index.
 //! `docs/pack-format.md` specifies it.
 
 pub mod blobs;
 mod error;
 mod header;
+mod metadata;
 mod reader;
+mod sections;
 mod writer;
 
 pub use error::PackError;
 pub use reader::{Archive, Backing};
+pub use sections::IfUnknown;
 pub(crate) use writer::BoundedBytes;
 pub use writer::{MAX_BLOB, Sealed, TooLarge, Writer};
 
-/// The version of the pack format that this build reads and writes.
-pub const FORMAT_VERSION: u32 = 1;
+/// The version of the pack format that this build writes. It reads every earlier one too.
+pub const FORMAT_VERSION: u32 = 2;

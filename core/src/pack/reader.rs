@@ -16,6 +16,8 @@ use super::blobs::{
     ArchivedIndex, Blob, DATA_ALIGN, LayerBlob, LevelBlob, NamesBlob, SchemaBlob, TableBlob,
 };
 use super::header::Header;
+use super::metadata;
+use super::sections::{self, Section};
 use crate::memory::budget::Budget;
 use crate::memory::{ALIGN, Region, try_box, try_collect};
 use crate::model::Model;
@@ -72,6 +74,7 @@ impl Archive {
         }
         let blobs = check_index(bytes, &archive.header)
             .map_err(|cause| PackError::damaged("index", cause))?;
+        sections::check(archive.sections())?;
         archive.checked = try_collect((0..blobs).map(|_| AtomicU8::new(UNCHECKED)))?;
         Ok(archive)
     }
@@ -81,6 +84,25 @@ impl Archive {
     pub fn bytes(&self) -> &[u8] {
         // SAFETY: the owner lives, shared, for as long as `self`.
         unsafe { &*self.bytes }
+    }
+
+    /// The version of the format that it is written in.
+    pub fn version(&self) -> u32 {
+        self.header.version
+    }
+
+    fn sections(&self) -> &[Section] {
+        let bytes = &self.bytes()[self.header.index_offset as usize..];
+        sections::table(bytes, self.header.sections()).unwrap_or_default()
+    }
+
+    /// Checks all the metadata, and gives the entry with this name.
+    fn metadata(&self, name: &str) -> Result<Option<&[u8]>, PackError> {
+        let start = self.index().blobs.last().map_or(Header::SIZE, |last| {
+            (last.offset.to_native() + last.len.to_native()).next_multiple_of(ALIGN as u64) as usize
+        });
+        metadata::find(&self.bytes()[start..self.header.index_offset as usize], name)
+            .map_err(|cause| PackError::damaged("metadata", cause))
     }
 
     /// The fingerprint of the schema that it was built for.
@@ -204,8 +226,9 @@ impl Archive {
         blob.transpose().map_err(|cause| PackError::damaged("its list of changes", cause))
     }
 
-    /// Checks the checksum of every blob.
+    /// Checks the checksum of every blob, and of the metadata.
     pub fn sum_all(&self) -> Result<(), PackError> {
+        self.metadata(metadata::WHOLE_SCHEMA)?;
         (0..self.index().blobs.len() as u32).try_for_each(|blob| {
             let damaged = |cause| PackError::damaged(format_args!("blob {blob}"), cause);
             self.raw(blob).map(drop).map_err(damaged)
@@ -230,22 +253,40 @@ impl Archive {
         }
         Schema::from_value(&value).map_err(|findings| damaged(&findings[0]))
     }
+
+    /// The game's schema as the compiler knew it, with runtime components and the types of resources and other
+    /// state, and without help text. Layers and packs of version 1 have none.
+    pub fn whole_schema(&self) -> Result<Option<Schema>, PackError> {
+        let Some(bytes) = self.metadata(metadata::WHOLE_SCHEMA)? else { return Ok(None) };
+        let damaged = |cause| PackError::damaged("whole schema", cause);
+        let schema = str::from_utf8(bytes).ok().and_then(Schema::from_compact);
+        let schema = schema.ok_or_else(|| damaged("it is not a schema"))?;
+        if tokens::hash(&schema.stored().to_value()) != self.fingerprint() {
+            return Err(damaged("it does not match the header's fingerprint"));
+        }
+        Ok(Some(schema))
+    }
 }
 
-/// Returns the number of blobs, which must fill the pack from the header to the index.
+/// Returns the number of blobs, which must fill the pack from the header to the metadata.
 fn check_index(pack: &[u8], header: &Header) -> Result<usize, &'static str> {
     let bytes = usize::try_from(header.index_offset).ok().and_then(|offset| pack.get(offset..));
     let bytes = bytes.ok_or("it lies outside the pack")?;
+    if !header.index_offset.is_multiple_of(ALIGN as u64) {
+        return Err("it is not aligned");
+    }
     if XxHash3_128::oneshot(bytes).to_le_bytes() != header.content_hash {
         return Err("its checksum is wrong");
     }
     let index = rkyv::api::low::access::<ArchivedIndex, Failure>(bytes)
         .map_err(|_| "its structure is broken")?;
+    sections::table(bytes, header.sections()).ok_or("its table of sections is cut short")?;
     let end = index.blobs.iter().try_fold(Header::SIZE as u64, |end, extent| {
         let padded = extent.len.to_native().checked_next_multiple_of(ALIGN as u64)?;
         end.checked_add(padded).filter(|_| extent.offset == end)
     });
-    if end == Some(header.index_offset) {
+    let metadata = end.and_then(|end| header.index_offset.checked_sub(end));
+    if metadata.is_some_and(|len| len == 0 || header.allows_metadata()) {
         Ok(index.blobs.len())
     } else {
         Err("its blobs do not fill the pack")

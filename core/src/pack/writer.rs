@@ -8,6 +8,8 @@ use twox_hash::{XxHash3_64, XxHash3_128};
 
 use super::blobs::{Extent, Index, SchemaBlob};
 use super::header::Header;
+use super::metadata;
+use super::sections::{IfUnknown, Section};
 use crate::memory::ALIGN;
 use crate::model::Model;
 use crate::schema::tokens;
@@ -74,6 +76,8 @@ impl Sealed {
 #[derive(Default)]
 pub struct Writer {
     blobs: Vec<Sealed>,
+    sections: Vec<Section>,
+    metadata: Vec<u8>,
 }
 
 impl Writer {
@@ -81,6 +85,18 @@ impl Writer {
     pub fn add(&mut self, blob: Sealed) -> u32 {
         self.blobs.push(blob);
         self.blobs.len() as u32 - 1
+    }
+
+    /// Adds a blob as a section, whose name has at most 16 bytes.
+    pub fn add_section(&mut self, name: &str, blob: Sealed, if_unknown: IfUnknown) {
+        let blob = self.add(blob);
+        self.sections.push(Section::new(name, blob, if_unknown));
+    }
+
+    /// Adds what [`Archive::whole_schema`](super::Archive::whole_schema) reads.
+    pub fn add_whole_schema(&mut self, model: &Model) {
+        let text = model.schema().whole().to_compact();
+        self.metadata.extend(metadata::entry(metadata::WHOLE_SCHEMA, text.as_bytes()));
     }
 
     /// Adds the schema, completes the index, and returns the pack's bytes.
@@ -96,12 +112,14 @@ impl Writer {
             });
             index_offset += blob.padded.len() as u64;
         }
+        index_offset += self.metadata.len() as u64;
         let Sealed { padded, len, .. } = Sealed::new(&index)?;
-        let index = &padded[..len];
-        let length = index_offset + len as u64;
+        let index = &[bytemuck::cast_slice(&self.sections), &padded[..len]].concat();
+        let length = index_offset + index.len() as u64;
         let header = Header::new(
             length,
             index_offset,
+            self.sections.len() as u32,
             model.fingerprint(),
             XxHash3_128::oneshot(index).to_le_bytes(),
         );
@@ -109,6 +127,7 @@ impl Writer {
         let mut pack = Vec::with_capacity(length as usize);
         pack.extend_from_slice(bytemuck::bytes_of(&header));
         self.blobs.into_iter().for_each(|blob| pack.extend_from_slice(&blob.padded));
+        pack.extend_from_slice(&self.metadata);
         pack.extend_from_slice(index);
         Ok(pack)
     }

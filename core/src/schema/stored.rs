@@ -81,6 +81,14 @@ impl Schema {
         stored
     }
 
+    /// All of the schema but its words for people, in canonical order.
+    pub(crate) fn whole(&self) -> Self {
+        let mut whole = self.without_words();
+        whole.kinds.iter_mut().for_each(|kind| kind.components.sort());
+        whole.sort();
+        whole
+    }
+
     /// All that the bytes of a save depend on.
     pub(crate) fn without_words(&self) -> Self {
         let mut plain = Self { label: String::new(), scene_transform: None, ..self.clone() };

@@ -109,7 +109,9 @@ impl From<LoadError> for Failed {
         let status = match error {
             LoadError::Io { .. } => PRECAST_IO,
             LoadError::UnknownLevel(_) | LoadError::NoStartLevel => PRECAST_NOT_FOUND,
-            LoadError::Pack(PackError::UnsupportedVersion(_)) => PRECAST_UNSUPPORTED_VERSION,
+            LoadError::Pack(PackError::UnsupportedVersion(_) | PackError::UnknownSection(_)) => {
+                PRECAST_UNSUPPORTED_VERSION
+            }
             LoadError::OutOfMemory(_)
             | LoadError::Pack(PackError::OutOfMemory(_))
             | LoadError::Capacity(CapacityError::OutOfMemory(_)) => PRECAST_OUT_OF_MEMORY,

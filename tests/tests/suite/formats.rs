@@ -34,11 +34,13 @@ fn a_stored_pack_and_layer_have_every_value_and_play() {
 
 /// Replays name their content by its pack's hash, and are often played against a fresh build of it.
 #[test]
-fn unchanged_content_compiles_to_the_stored_bytes() {
-    let stored = |name| std::fs::read(file(VERSIONS[VERSIONS.len() - 1], name)).unwrap();
+fn content_that_needs_no_section_keeps_the_hash_of_version_1() {
+    let stored = |name| Pack::read(file("1", name)).unwrap();
     let base = workshop_with_bolt().revision();
-    assert!(base.archive().bytes() == stored("workshop.pack"));
-    assert!(garage(&base).bytes() == stored("garage.pack"));
+    assert_eq!(base.content_hash(), stored("workshop.pack").content_hash());
+    assert_eq!(garage(&base).pack().content_hash(), stored("garage.pack").content_hash());
+    assert_eq!(stored("workshop.pack").archive().version(), 1);
+    assert_eq!(base.archive().version(), 2);
 }
 
 #[test]

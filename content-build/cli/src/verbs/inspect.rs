@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use precast::{Catalog, PackError, Revision, Save};
 use precast_build::{Report, printable, replace_file};
-use precast_core::pack::FORMAT_VERSION;
+use precast_core::pack::Archive;
 use precast_core::save::Saved;
 use serde::Serialize;
 
@@ -128,7 +128,7 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
     });
     Ok(Contents {
         id: catalog.id(),
-        format_version: FORMAT_VERSION,
+        format_version: catalog.archives().map(Archive::version).max().unwrap_or_default(),
         bytes: catalog.archives().map(|pack| pack.bytes().len()).sum(),
         schema: &catalog.model().schema().id,
         fingerprint: format!("{:016x}", catalog.model().fingerprint()),
