@@ -30,6 +30,11 @@ pub enum Fault {
     /// A reason that concerns one entity.
     #[error("entity {0:?}: {1}")]
     About(Entity, &'static str),
+    /// An entity of the kind with this id would start with a reference that nobody chose, or a default that cannot be used.
+    #[error(
+        "a runtime component of `{0}` has a field with no value; give each reference in it a valid default, make it optional, or set it in the recipe"
+    )]
+    Unset(&'static str),
 }
 
 impl Fault {

@@ -105,6 +105,17 @@ pub enum LoadError {
         /// What the recipe returned.
         cause: Fault,
     },
+    /// A field of a runtime component has no value to start with, such as a `Def` that no default or recipe sets.
+    #[error("`{field}` of entity `{entity}` has no value: {cause}")]
+    #[non_exhaustive]
+    Unset {
+        /// The entity's id.
+        entity: String,
+        /// The ids of the component and its field, with a dot between.
+        field: String,
+        /// Why it has none.
+        cause: &'static str,
+    },
     /// The game's `populate` step failed.
     #[error("could not populate the level: {0}")]
     Populate(NamedFault),

@@ -26,6 +26,11 @@ cc -std=c11 -Itests/fixtures/formats/1 "${strict[@]}" $example/main.c target/deb
 c++ -std=c++17 "${strict[@]}" -x c++ $example/main.c -Ltarget/debug -lprecast_c "-Wl,-rpath,$PWD/target/debug" -o "$out/shared"
 cc -std=c11 "${strict[@]}" tests/hosts/misuse.c target/debug/libprecast_c.a -lm -o "$out/misuse"
 
+$precast build tests/fixtures/defaults -o "$out/defaults.pack"
+$precast c-header tests/fixtures/defaults -o "$out/camp.h"
+cc -std=c11 "${strict[@]}" tests/hosts/defaults.c target/debug/libprecast_c.a -lm -o "$out/defaults"
+"$out/defaults" "$out/defaults.pack"
+
 for program in static shared; do
     "$out/$program" "$out/fountain.pack" 60 | diff - <(printf '%s\n' 'Spring water goes plish' \
         'square: 30 drops, up to x = 0.48' 'garden: 30 drops, up to x = 10.48')

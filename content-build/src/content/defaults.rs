@@ -10,7 +10,7 @@ use crate::decode::{Blob, Decoder, Scope};
 use crate::diagnostics::{Code, Fault, Faults};
 use crate::source::{Node, Reader};
 
-/// Each record of the schema that content can hold, with its JSON.
+/// Each record of the schema, with its JSON.
 fn records<'a>(model: &'a Model, root: Node<'a>) -> Vec<(&'a RecordShape, Node<'a>)> {
     let section = |key| {
         root.get(key)
@@ -20,11 +20,8 @@ fn records<'a>(model: &'a Model, root: Node<'a>) -> Vec<(&'a RecordShape, Node<'
     };
     let mut records = Vec::new();
     for (id, node) in section("components") {
-        let authored = model
-            .component(&id)
-            .map(|index| &model.components()[index])
-            .filter(|component| !component.runtime);
-        records.extend(authored.map(|component| (&component.record, node)));
+        let component = model.component(&id).map(|index| &model.components()[index]);
+        records.extend(component.map(|component| (&component.record, node)));
     }
     for (id, node) in section("definitions") {
         records.extend(

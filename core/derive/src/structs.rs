@@ -109,15 +109,12 @@ fn placed(ident: &Ident, property: &Property<'_>) -> TokenStream {
 fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> Result<TokenStream> {
     let [sparse, runtime, required] =
         ["sparse", "runtime", "required"].map(|flag| options.has(flag));
-    let about_content = properties.iter().find_map(|property| property.options.find("default"));
-    if let Some(option) = about_content
-        .or(["transform", "settings", "collision", "inherits", "rule"]
-            .iter()
-            .find_map(|name| options.find(name)))
-        .filter(|_| runtime)
+    let about_content = ["transform", "settings", "collision", "inherits", "rule"];
+    if let Some(option) =
+        about_content.iter().find_map(|name| options.find(name)).filter(|_| runtime)
     {
         let message = format!(
-            "`{option}` is about content, and a `runtime` component is never authored: it starts as zeros, for a recipe to fill"
+            "`{option}` is about content, and a `runtime` component is never authored: it starts with its defaults, for a recipe to fill"
         );
         return Err(Error::new_spanned(option, message));
     }

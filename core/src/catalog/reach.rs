@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use super::{Catalog, Level};
+use super::{Catalog, Level, StartingValues};
 use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
 use crate::memory::{try_collect, try_push, try_vec};
@@ -43,8 +43,8 @@ impl Search<'_> {
 }
 
 impl Level<'_> {
-    /// The assets in its `preload` list and those that its entities name, through definitions too,
-    /// in order.
+    /// The assets in its `preload` list and those that its entities or the defaults of runtime components name,
+    /// through definitions too, in order.
     #[doc(hidden)]
     pub async fn reached_assets(self, budget: &mut Budget<'_>) -> Result<Vec<Asset>, OutOfMemory> {
         let (catalog, model) = (self.catalog, &*self.catalog.model);
@@ -78,6 +78,20 @@ impl Level<'_> {
                 };
                 budget.rows(column.rows.len() / record.size, VALUE_COST, follow).await;
             }
+        }
+        let starting_values = StartingValues::of(self)?;
+        let runtime = model.components().iter().enumerate().filter(|(_, it)| it.runtime);
+        for (index, component) in runtime {
+            let value = starting_values.get(index);
+            if value.bytes.is_empty() || value.flaw.is_some() {
+                continue;
+            }
+            let mut bytes = &value.bytes[..];
+            model.record_references(&component.record, &mut bytes, 0, &mut |shape, bytes, at| {
+                if value.blanks.binary_search_by_key(&at, |blank| blank.bytes.start).is_err() {
+                    search.follow(shape, &bytes[at..][..shape.size]);
+                }
+            });
         }
         while let Some((table, row)) = search.open.pop() {
             let table = catalog.raw_table(table);

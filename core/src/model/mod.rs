@@ -61,6 +61,7 @@ pub struct TableModel {
 pub struct Model {
     schema: Schema,
     fingerprint: u64,
+    typed: bool,
     components: Vec<ComponentModel>,
     kinds: Vec<KindModel>,
     tables: Vec<TableModel>,
@@ -165,6 +166,7 @@ impl Model {
         });
         Ok(Self {
             fingerprint: tokens::hash(&schema.stored().to_value()),
+            typed,
             kinds: kinds.collect(),
             component_types: bind(component_ids(), &declared.components),
             kind_types: bind(schema.kinds.iter().map(|kind| &kind.name.id), &declared.kinds),
@@ -190,6 +192,11 @@ impl Model {
 
     pub fn schema(&self) -> &Schema {
         &self.schema
+    }
+
+    /// Whether it comes from a game's Rust types, and not from a written schema.
+    pub fn is_typed(&self) -> bool {
+        self.typed
     }
 
     pub fn fingerprint(&self) -> u64 {

@@ -11,10 +11,9 @@ use super::handles::{Census, Handles, Life};
 use super::migration::Change;
 use super::{Reviver, SaveError};
 use crate::catalog::Level;
-use crate::catalog::convert::{Basis, Convert};
+use crate::catalog::convert::{Basis, Convert, namesake};
 use crate::identity::InstanceId;
 use crate::model::RecordShape;
-use crate::parallel::Serial;
 use crate::plain::Entity;
 use crate::storage::{Instance, Store, Unauthored};
 
@@ -256,9 +255,14 @@ impl<'a> Reviver<'a> {
         self.has_left_zeros = false;
         parts.iter().try_for_each(|part| self.write_part(passage, part, value, store))?;
         if self.has_left_zeros && passage.authored.is_none() {
-            let completed =
-                store.complete(passage.table, passage.row..passage.row + 1, self.catalog, &Serial);
-            completed.map_err(|(_, fault)| {
+            let components = self.catalog.model().components();
+            let is_new = |component: usize, field: usize| {
+                let part = parts.iter().find(|part| part.component == component);
+                let new = &components[component].record.fields[field];
+                part.and_then(|part| namesake(part.saved?.1, new, field)).is_none()
+            };
+            let completed = store.complete(passage.table, passage.row, &is_new, self.catalog);
+            completed.map_err(|fault| {
                 SaveError::incompatible(
                     self.save.describe_entity(passage.index),
                     format_args!("its recipe refused it: {fault}"),

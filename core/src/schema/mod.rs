@@ -77,7 +77,7 @@ pub struct ComponentSchema {
     pub record: RecordSchema,
     pub required: bool,
     pub sparse: bool,
-    /// Never authored: it starts as zeros, and recipes and systems fill it.
+    /// Never authored: it starts with its defaults, and recipes and systems fill it.
     pub runtime: bool,
     pub role: Option<Role>,
     /// The property naming the definition that supplies whatever an entity leaves out.

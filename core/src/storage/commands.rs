@@ -3,9 +3,9 @@
 
 use std::slice::from_raw_parts;
 
-use super::EntitySlice;
 use super::rows::write_rows;
 use super::store::{Packing, Pending, PendingTable, Registry, Slot, bit, mark_dying};
+use super::{EntitySlice, Refusal};
 use crate::catalog::Catalog;
 use crate::fault::{Fault, Full, Missing, Pool};
 use crate::kind::Kind;
@@ -95,16 +95,27 @@ impl Commands<'_> {
         Ok(self.number(index, end))
     }
 
-    /// Spawns an entity whose components are all zeros, and runs no recipe. `None` if there is no room.
+    /// Spawns an entity whose components have their defaults, and runs no recipe. `None` if there is no room.
     #[doc(hidden)]
-    pub fn spawn_zeroed(&mut self, kind: usize) -> Option<Entity> {
-        let (table, row) = (self.registry.tables.get(kind)?, self.pending.tables[kind].end);
-        for column in (row < table.capacity).then_some(&table.columns)? {
-            // SAFETY: nothing borrows a row that is within capacity and past the committed ones, and zeros are
-            // a value of every component.
-            unsafe { column.bytes.start().add(row * column.size).write_bytes(0, column.size) };
+    pub fn spawn_untyped(&mut self, kind: usize) -> Result<Option<Entity>, Refusal> {
+        let Registry { tables, starting_values, .. } = self.registry;
+        let table = &tables[kind];
+        let row = self.pending.tables[kind].end;
+        if row == table.capacity {
+            return Ok(None);
         }
-        Some(self.number(kind, row + 1).at(0))
+        for column in &table.columns {
+            let value = starting_values.get(column.component);
+            let hopeless = value.blanks.iter().find(|blank| blank.is_hopeless);
+            let hopeless = hopeless.map(|blank| (blank.field, Refusal::NOTHING_TO_NAME));
+            if let Some((field, cause)) = value.flaw.or(hopeless) {
+                return Err(Refusal::Unset { component: column.component, field, cause });
+            }
+            // SAFETY: nothing borrows a row that is within capacity and past the committed ones, and a
+            // starting value is a value of its component.
+            value.fill(unsafe { column.spare_rows(row..row + 1) });
+        }
+        Ok(Some(self.number(kind, row + 1).at(0)))
     }
 
     /// Gives handles to the rows of a table that have been written, up to `end`, which is within its capacity.

@@ -238,9 +238,9 @@ impl Store {
                 }
             }
             let rows = 0..table.len;
-            store
-                .complete(index, rows, level.catalog(), &Serial)
-                .map_err(|(entity, fault)| Unauthored::Recipe(entity, fault))?;
+            store.start(index, rows, level.catalog(), &Serial).map_err(|(entity, refusal)| {
+                Unauthored::Recipe(entity, refusal.fault(model, index))
+            })?;
         }
         Ok(store)
     }

@@ -46,7 +46,7 @@ pub use objects::{Binding, Objects, Origin};
 pub use parents::{Attachment, Parents};
 pub use previous::Previous;
 pub use query::{Iter, Query};
-pub use recipes::Recipe;
+pub use recipes::{Recipe, Refusal};
 pub use reserve::{Capacities, CapacityError};
 pub use staging::Deferred;
 pub use store::{Memory, Store};

@@ -222,7 +222,8 @@ impl<'a> Commands<'a> {
                 settler.settle(column.component, bytes);
             }
             // SAFETY: as above.
-            unsafe { registry.complete(table, rows, self.catalog) }.map_err(|(_, fault)| fault)?;
+            unsafe { registry.start(table, rows, self.catalog) }
+                .map_err(|(_, refusal)| refusal.fault(&registry.model, table))?;
         }
         for group in level.blob().sparse.iter() {
             let stored = &group.columns[0];

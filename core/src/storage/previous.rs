@@ -4,11 +4,11 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
-use super::Fetch;
 use super::access::Access;
 use super::store::{Registry, SparseColumn, Store, bit};
+use super::{Commands, Fetch};
 use crate::model::Model;
-use crate::plain::Component;
+use crate::plain::{Component, Entity};
 
 impl Store {
     /// Keeps every interpolated component as it is now.
@@ -24,6 +24,18 @@ impl Store {
                 present.get_mut(words).into_iter().for_each(|word| *word = last - 1);
             }
         }
+    }
+}
+
+impl Commands<'_> {
+    /// Whether an entity has interpolated components, and will be drawn where it is all the same.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_snapped(&self, entity: Entity) -> bool {
+        let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
+        let Some(previous) = self.registry.tables[table].previous.first() else { return false };
+        let (word, bit) = bit(row);
+        previous.present[word] & !self.pending.tables[table].snapping[word] & bit == 0
     }
 }
 

@@ -13,7 +13,7 @@ use super::store::{
     Additions, Column, Packing, Pending, PendingTable, Registry, SparseColumn, Store, Table,
 };
 use super::{Parents, Recipe};
-use crate::catalog::Level;
+use crate::catalog::{Level, StartingValues};
 use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
 use crate::memory::{Carver, Region, try_collect, try_vec};
@@ -123,6 +123,7 @@ impl Store {
         let carved =
             unsafe { Region::carve(budget, |carver| carve(level, &rows, capacities, carver)) };
         let (region, (mut registry, mut pending, feed)) = carved.await?;
+        registry.starting_values = StartingValues::of(level)?;
         if capacities.instances > 0 {
             let slots = registry.slots.len();
             let room = [
@@ -273,6 +274,7 @@ fn carve(
         cells,
         tables,
         sparse_index,
+        starting_values: StartingValues::default(),
         simd: Simd::detect(capacities.simd),
         paused: false,
         bindings: Bindings::new(level.id()),

@@ -12,6 +12,7 @@ use super::feed::Feed;
 use super::sets::Spare;
 use super::staging::Staging;
 use super::{Parents, Recipe};
+use crate::catalog::StartingValues;
 use crate::fault::{Pool, Usage};
 use crate::memory::{Buffer, Region};
 use crate::model::Model;
@@ -118,6 +119,7 @@ pub struct Registry {
     pub(super) only_table: Vec<Option<u32>>,
     /// For each component, its place among the sparse ones.
     pub(super) sparse_index: Vec<usize>,
+    pub(super) starting_values: StartingValues,
     pub(super) simd: Simd,
     pub(super) paused: bool,
     pub(super) bindings: Bindings,

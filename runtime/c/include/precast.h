@@ -303,7 +303,8 @@ PrecastStatus precast_tick_find(struct PrecastTick tick, const char *id, struct 
 // A component of an entity that is alive or has just been spawned. The pointer lasts until the system returns.
 PrecastStatus precast_tick_get(struct PrecastTick tick, struct PrecastEntity entity, uint32_t component, void **out);
 
-// Spawns an entity whose components are all zeros, to be filled through `precast_tick_get`. Batches have it from the next tick.
+// Spawns an entity with the schema's defaults. A field that has none is zeros, to be filled through `precast_tick_get`.
+// Batches have the entity from the next tick.
 PrecastStatus precast_tick_spawn(struct PrecastTick tick,
                                  uint32_t kind,
                                  struct PrecastEntity *out);

@@ -4,7 +4,7 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
 use precast::{LoadError, Pack, Revision};
-use precast_core::catalog::RawTable;
+use precast_core::catalog::{DefaultItems, RawTable};
 use precast_core::plain::Span;
 
 use crate::arguments::{answer, below, items, text};
@@ -13,11 +13,21 @@ use crate::handles::Registry;
 use crate::status::{Failed, PRECAST_NOT_FOUND, PRECAST_STALE, PrecastStatus, fail, guard};
 use crate::types::{PrecastBytes, PrecastContent, PrecastGame, PrecastSpan};
 
-pub static CONTENT: Registry<Revision> = Registry::new("content");
+pub static CONTENT: Registry<Content> = Registry::new("content");
+
+pub struct Content {
+    pub revision: Revision,
+    defaults: DefaultItems,
+}
+
+fn add(revision: Revision) -> Result<PrecastContent, Failed> {
+    let defaults = DefaultItems::of(&revision).map_err(LoadError::from)?;
+    Ok(PrecastContent { id: CONTENT.add(Content { revision, defaults }) })
+}
 
 fn for_game(game: PrecastGame, pack: Pack) -> Result<PrecastContent, Failed> {
     let game = GAMES.with(game.id, |declared| Ok(declared.game.clone()))?;
-    Ok(PrecastContent { id: CONTENT.add(Revision::new(&game, pack)?) })
+    add(Revision::new(&game, pack)?)
 }
 
 /// # Safety
@@ -32,7 +42,7 @@ fn in_table<R>(
     table: u32,
     read: impl FnOnce(RawTable<'_>) -> Result<R, Failed>,
 ) -> Result<R, Failed> {
-    let revision = CONTENT.get(content.id)?;
+    let revision = &CONTENT.get(content.id)?.revision;
     read(revision.raw_table(below(table, revision.model().tables().len(), "table")?))
 }
 
@@ -43,8 +53,9 @@ fn found(number: Option<usize>, noun: &str, key: &str) -> Result<u32, Failed> {
 }
 
 fn read(content: PrecastContent, span: Span) -> Result<PrecastBytes, Failed> {
-    let revision = CONTENT.get(content.id)?;
-    let bytes = Some(revision.items(span)).filter(|bytes| bytes.is_empty() == (span.len == 0));
+    let Content { revision, defaults } = &*CONTENT.get(content.id)?;
+    let bytes = defaults.get(span).unwrap_or_else(|| revision.items(span));
+    let bytes = Some(bytes).filter(|bytes| bytes.is_empty() == (span.len == 0));
     bytes.map(Into::into).ok_or_else(|| fail(PRECAST_STALE, "this span is not from this content"))
 }
 
@@ -91,7 +102,7 @@ pub unsafe extern "C" fn precast_content_mount(
         answer(out, || {
             // SAFETY: the caller's promise.
             let layer = unsafe { map(path) }?;
-            Ok(PrecastContent { id: CONTENT.add(CONTENT.get(content.id)?.mount([layer])?) })
+            add(CONTENT.get(content.id)?.revision.mount([layer])?)
         })
     })
 }
@@ -177,7 +188,11 @@ pub unsafe extern "C" fn precast_content_find_level(
         answer(out, || {
             // SAFETY: the caller's promise.
             let id = unsafe { text(id, "id") }?;
-            found(CONTENT.get(content.id)?.find_level(id).map(|level| level.index()), "level", id)
+            found(
+                CONTENT.get(content.id)?.revision.find_level(id).map(|level| level.index()),
+                "level",
+                id,
+            )
         })
     })
 }
@@ -193,7 +208,11 @@ pub unsafe extern "C" fn precast_content_find_asset(
         answer(out, || {
             // SAFETY: the caller's promise.
             let key = unsafe { text(key, "key") }?;
-            found(CONTENT.get(content.id)?.find_asset(key).map(|asset| asset.index()), "asset", key)
+            found(
+                CONTENT.get(content.id)?.revision.find_asset(key).map(|asset| asset.index()),
+                "asset",
+                key,
+            )
         })
     })
 }
@@ -207,7 +226,7 @@ pub extern "C" fn precast_content_asset(
 ) -> PrecastStatus {
     guard(|| {
         answer(out, || {
-            let revision = CONTENT.get(content.id)?;
+            let revision = &CONTENT.get(content.id)?.revision;
             let asset = revision.assets().nth(asset as usize).ok_or_else(|| {
                 fail(PRECAST_NOT_FOUND, format_args!("there is no asset {asset}"))
             })?;

@@ -64,11 +64,11 @@ pub unsafe extern "C" fn precast_engine_create(
         answer(out, || {
             // SAFETY: the caller's promise.
             let level = unsafe { text(level, "level") }?;
-            let (declared, revision) =
+            let (declared, content) =
                 (GAMES.with(game.id, |declared| Ok(declared.clone()))?, CONTENT.get(content.id)?);
             let startup = Engine::start(
                 &declared.game,
-                &*revision,
+                &content.revision,
                 Some(level).filter(|id| !id.is_empty()),
                 declared.limits,
             )?;
@@ -95,9 +95,9 @@ pub unsafe extern "C" fn precast_engine_load(
     guard(|| {
         // SAFETY: the caller's promise.
         let level = unsafe { text(level, "level") }?;
-        let revision = CONTENT.get(content.id)?;
+        let content = CONTENT.get(content.id)?;
         with(engine, |engine| {
-            engine.load_from(&*revision, level);
+            engine.load_from(&content.revision, level);
             Ok(())
         })
     })

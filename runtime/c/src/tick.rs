@@ -7,6 +7,7 @@ use std::ptr;
 
 use precast::{Commands, Entities, Entity, Inputs, Level, Missing, Play};
 use precast_core::model::RecordShape;
+use precast_core::storage::Refusal;
 
 use crate::arguments::{answer, below, items, text};
 use crate::handles::next_id;
@@ -150,7 +151,8 @@ pub extern "C" fn precast_tick_get(
     })
 }
 
-/// Spawns an entity whose components are all zeros, to be filled through `precast_tick_get`. Batches have it from the next tick.
+/// Spawns an entity with the schema's defaults. A field that has none is zeros, to be filled through `precast_tick_get`.
+/// Batches have the entity from the next tick.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_tick_spawn(
     tick: PrecastTick,
@@ -160,7 +162,8 @@ pub extern "C" fn precast_tick_spawn(
     guard(|| {
         answer(out, || {
             within(tick, |scope| {
-                let kinds = scope.level.catalog().model().kinds();
+                let model = scope.level.catalog().model();
+                let kinds = model.kinds();
                 let kind = below(kind, kinds.len(), "kind")?;
                 let full = || {
                     fail(
@@ -171,7 +174,18 @@ pub extern "C" fn precast_tick_spawn(
                         ),
                     )
                 };
-                scope.commands.spawn_zeroed(kind).map(Into::into).ok_or_else(full)
+                match scope.commands.spawn_untyped(kind) {
+                    Ok(entity) => entity.map(Into::into).ok_or_else(full),
+                    Err(Refusal::Recipe(fault)) => Err(fault.into()),
+                    Err(Refusal::Unset { component, field, cause }) => {
+                        let record = &model.components()[component].record;
+                        let field = &record.fields[field].name.id;
+                        Err(fail(
+                            PRECAST_NOT_FOUND,
+                            format_args!("`{}.{field}` has no value: {cause}", record.name.id),
+                        ))
+                    }
+                }
             })
         })
     })

@@ -114,7 +114,6 @@ impl Game {
     /// level places and `headroom` more. Queries visit kinds in the order declared.
     pub fn kind<K: Kind>(mut self, headroom: usize) -> Self {
         let spec = KindSpec {
-            id: K::ID,
             ty: TypeId::of::<K>(),
             size: size_of::<K>(),
             headroom,

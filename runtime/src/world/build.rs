@@ -7,7 +7,7 @@ use precast_core::memory::budget::Budget;
 use precast_core::memory::{Region, try_collect, try_vec};
 use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::LevelId;
-use precast_core::storage::{Capacities, EventQueues, Store};
+use precast_core::storage::{Capacities, EventQueues, Refusal, Store};
 
 use super::hierarchy::Hierarchy;
 use super::{NamedFault, Plan, Rules, Stay, Timing, World, names, verified};
@@ -141,7 +141,7 @@ fn placed(level: Level<'_>) -> impl Iterator<Item = usize> {
     level.blob().groups.iter().map(|group| group.ordinals.len())
 }
 
-/// Copies the level's columns, and completes them with each kind's recipe.
+/// Copies the level's columns, and completes them with runtime defaults and each kind's recipe.
 async fn place(
     plan: &Plan,
     rules: &Rules,
@@ -180,20 +180,25 @@ async fn place(
     };
     let (mut store, executor): (_, &dyn Executor) =
         (Store::load(level, &capacities, budget).await?, budget.executor);
-    for (index, (kind, placed)) in parts
-        .kinds
-        .iter()
-        .zip(placed(level))
-        .enumerate()
-        .filter(|(_, (kind, _))| kind.recipe.is_some())
-    {
-        let complete = |rows| store.complete(index, rows, level.catalog(), executor);
-        if let Err((entity, cause)) =
-            budget.try_rows(placed, ENTITY_COST.max(kind.size), complete).await
-        {
+    for (index, placed) in placed(level).enumerate() {
+        if !store.needs_starting(index) {
+            continue;
+        }
+        let cost = ENTITY_COST.max(parts.kinds.get(index).map_or(0, |kind| kind.size));
+        let start = |rows| store.start(index, rows, level.catalog(), executor);
+        if let Err((entity, refusal)) = budget.try_rows(placed, cost, start).await {
             let entity =
                 names::id_of(store.objects(level.catalog()), entity).unwrap_or_default().to_owned();
-            return Err(LoadError::Recipe { kind: kind.id, entity, cause });
+            return Err(match refusal {
+                Refusal::Recipe(cause) => {
+                    LoadError::Recipe { kind: plan.model.native_kind_id(index), entity, cause }
+                }
+                Refusal::Unset { component, field, cause } => {
+                    let record = &plan.model.components()[component].record;
+                    let field = format!("{}.{}", record.name.id, record.fields[field].name.id);
+                    LoadError::Unset { entity, field, cause }
+                }
+            });
         }
     }
     Ok(store)

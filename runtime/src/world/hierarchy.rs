@@ -7,7 +7,7 @@ use precast_core::memory::try_collect;
 use precast_core::plain::{Entity, Record};
 use precast_core::storage::{Attachment, Commands, Entities, Parents};
 
-/// It despawns those that have lost an ancestor, if given commands.
+/// If given commands, it despawns those that have lost an ancestor, and snaps those whose parent has been snapped.
 type Propagate = fn(&mut Walk, &mut Entities<'_>, Option<&mut Commands<'_>>) -> Result<(), Fault>;
 
 #[derive(Clone, Copy)]
@@ -102,8 +102,11 @@ fn propagate<A: Attachment>(
             marks[child.index()] = verdict;
             let link = *others.get::<A>(child)?;
             match (verdict, link.parent(), &mut commands) {
-                (Mark::Placed, Some(parent), _) => {
-                    *others.get_mut(child)? = link.transform(others.get(parent)?)
+                (Mark::Placed, Some(parent), commands) => {
+                    *others.get_mut(child)? = link.transform(others.get(parent)?);
+                    if let Some(commands) = commands.as_mut().filter(|it| it.is_snapped(parent)) {
+                        commands.snap(child);
+                    }
                 }
                 (Mark::Orphaned, _, Some(commands)) => _ = commands.despawn(child),
                 _ => {}

@@ -12,7 +12,6 @@ use super::{DrawSpec, HierarchySpec, ResourceSpec, TimerSpec};
 /// In the order of the model's kinds.
 #[derive(Clone, Copy)]
 pub(crate) struct KindSpec {
-    pub id: &'static str,
     pub ty: TypeId,
     pub size: usize,
     pub headroom: usize,

@@ -9,9 +9,9 @@ struct Misspelt(#[precast(rnage = 0..9)] u32);
 struct NotANumber(#[precast(range = 0..9)] bool);
 
 #[derive(Clone, Copy, Component)]
-#[precast(runtime)]
+#[precast(runtime, transform)]
 #[repr(C)]
-struct NeverAuthored(#[precast(default = 1)] u32);
+struct NeverAuthored(u32);
 
 #[derive(Clone, Copy, Component)]
 #[precast(inherits = bread)]

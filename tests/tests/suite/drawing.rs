@@ -62,6 +62,28 @@ fn entities_and_the_camera_are_drawn_between_ticks_unless_spawned_or_snapped() {
 }
 
 #[test]
+fn what_follows_a_teleported_entity_is_not_drawn_on_the_way() {
+    let mut engine = engine(&voyage::game().system(|t| {
+        let ship = t.find("ship-0")?;
+        if t.number == 1 {
+            t.entities.get_mut::<Spot>(ship)?.0 = Vec2::new(80.0, 0.0);
+            t.commands.snap(ship);
+        }
+        Ok(())
+    }));
+    let ship = engine.world().find("ship-0").unwrap();
+    let mut tow = |by| engine.edit(|world| world.commands.spawn(dinghy(Some(by), Vec2::ZERO)));
+    let child = tow(ship).unwrap();
+    let grandchild = tow(child).unwrap();
+    let mut places_after = |time| {
+        engine.frame(time, &[]).unwrap();
+        [ship, child, grandchild].map(|entity| drawn(&mut engine, entity).unwrap())
+    };
+    assert_eq!(places_after(5 * HALF_TICK), [[80.0, 0.0], [80.0, 1.0], [80.0, 2.0]]);
+    assert_eq!(places_after(2 * HALF_TICK), [[80.5, 0.0], [80.5, 1.0], [80.5, 2.0]]);
+}
+
+#[test]
 fn a_held_list_is_never_overwritten_and_a_full_one_counts_what_it_drops() {
     let (mut engine, _) = voyage::engine(&voyage::game(), Limits::default().draw_items(3));
     let old = engine.draw::<Mark>().unwrap();
