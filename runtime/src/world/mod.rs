@@ -18,6 +18,7 @@ mod scratch;
 mod stay;
 mod streams;
 mod tick;
+mod timer_heap;
 mod timers;
 
 use std::sync::Arc;

@@ -11,6 +11,7 @@ use precast_core::save::format::{SavedTimer, SavedTimers};
 use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::storage::{Events, StateHasher};
 
+use super::timer_heap::{Timer, TimerHeap};
 use crate::Limits;
 
 /// Names a timer of one world. It is never reused, and the default names none.
@@ -19,24 +20,16 @@ use crate::Limits;
 pub struct TimerId(u64);
 
 #[derive(Clone, Copy)]
-struct Timer<T> {
-    due: u64,
-    id: TimerId,
-    /// Zero if it fires once.
-    period: u32,
-    value: T,
-}
-
-#[derive(Clone, Copy)]
 pub(crate) struct TimerSpec {
     pub ty: TypeId,
     pub capacity: usize,
     id: &'static str,
     size: usize,
     wrap: fn(Region) -> AnyVec,
-    fire: fn(&mut AnyVec, u64, &mut Events<'_>) -> Result<(), Full>,
-    hash: fn(&AnyVec, &mut StateHasher<'_>),
-    save: fn(&AnyVec, &mut Saver<'_>) -> Vec<SavedTimer>,
+    keep: fn(&mut TimerHeap, &mut Tape<'_>),
+    fire: fn(&mut TimerHeap, u64, &mut Events<'_>) -> Result<(), Full>,
+    hash: fn(&TimerHeap, &mut StateHasher<'_>),
+    save: fn(&TimerHeap, &mut Saver<'_>) -> Vec<SavedTimer>,
     revive: fn(&mut Queue, &SavedTimer, &mut Reviver<'_>) -> Result<(), SaveError>,
 }
 
@@ -46,9 +39,9 @@ impl TimerSpec {
     }
 
     pub fn new<T: Record>(capacity: usize) -> Self {
-        let hash = |heap: &AnyVec, hasher: &mut StateHasher<'_>| {
-            for timer in heap.items::<Timer<T>>() {
-                [timer.due, timer.id.0, timer.period.into()]
+        let hash = |heap: &TimerHeap, hasher: &mut StateHasher<'_>| {
+            for timer in heap.timers::<T>() {
+                [timer.due, timer.id, timer.period.into()]
                     .into_iter()
                     .for_each(|n| hasher.number(n));
                 hasher.declared(&timer.value);
@@ -61,6 +54,7 @@ impl TimerSpec {
             id: T::ID,
             size,
             wrap: AnyVec::new::<Timer<T>>,
+            keep: TimerHeap::keep::<T>,
             fire: fire::<T>,
             hash,
             save: save::<T>,
@@ -71,8 +65,7 @@ impl TimerSpec {
 
 struct Queue {
     spec: TimerSpec,
-    /// A binary heap, soonest first.
-    heap: AnyVec,
+    heap: TimerHeap,
     high_water: usize,
 }
 
@@ -81,9 +74,7 @@ impl Queue {
         if !self.heap.push(timer) {
             return Err(Full::new(Pool::Timers(T::ID), self.spec.capacity));
         }
-        let count = self.heap.count();
-        self.high_water = self.high_water.max(count);
-        reorder::<T>(self.heap.items_mut(), count - 1);
+        self.high_water = self.high_water.max(self.heap.count());
         Ok(())
     }
 }
@@ -105,7 +96,8 @@ impl Timers {
         let mut queues = try_vec(specs.len())?;
         for spec in specs {
             let region = Region::within(spec.capacity.saturating_mul(spec.size), budget).await?;
-            queues.push(Queue { spec, heap: (spec.wrap)(region), high_water: 0 });
+            let heap = TimerHeap::new((spec.wrap)(region), spec.capacity, budget).await?;
+            queues.push(Queue { spec, heap, high_water: 0 });
         }
         Ok(Self { queues, now: 0, last_id: 0 })
     }
@@ -124,31 +116,28 @@ impl Timers {
 
     #[track_caller]
     fn set<T: Record>(&mut self, ticks: u32, period: u32, value: T) -> Result<TimerId, Full> {
-        let (at, id) = (self.position::<T>(), TimerId(self.last_id + 1));
-        self.queues[at].push(Timer {
-            due: self.now + u64::from(ticks.max(1)),
-            id,
-            period,
-            value,
-        })?;
-        self.last_id = id.0;
-        Ok(id)
+        let at = self.position::<T>();
+        let id = self.last_id + 1;
+        let due = self.now + u64::from(ticks.max(1));
+        self.queues[at].push(Timer::new(due, id, period, value))?;
+        self.last_id = id;
+        Ok(TimerId(id))
     }
 
-    /// Stops a timer, and returns its value if it was waiting. This searches the timers of its type.
+    /// Stops a timer, and returns its value if it was waiting.
     #[track_caller]
     pub fn cancel<T: Record>(&mut self, id: TimerId) -> Option<T> {
         let at = self.position::<T>();
         let heap = &mut self.queues[at].heap;
-        let found = heap.items::<Timer<T>>().iter().position(|timer| timer.id == id)?;
-        Some(remove(heap, found))
+        heap.find::<T>(id.0).map(|found| heap.remove(found))
     }
 
     /// In how many ticks a timer fires, if it is waiting.
     #[track_caller]
     pub fn remaining<T: Record>(&self, id: TimerId) -> Option<u32> {
-        let mut timers = self.queues[self.position::<T>()].heap.items::<Timer<T>>().iter();
-        timers.find(|timer| timer.id == id).map(|timer| timer.due.saturating_sub(self.now) as u32)
+        let heap = &self.queues[self.position::<T>()].heap;
+        let timer = &heap.timers::<T>()[heap.find::<T>(id.0)?];
+        Some(timer.due.saturating_sub(self.now) as u32)
     }
 
     #[track_caller]
@@ -186,7 +175,7 @@ impl Timers {
 impl Timers {
     pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
         let Self { queues, now, last_id } = self;
-        queues.iter_mut().for_each(|queue| queue.heap.keep(tape));
+        queues.iter_mut().for_each(|queue| (queue.spec.keep)(&mut queue.heap, tape));
         tape.value(now);
         tape.value(last_id);
     }
@@ -202,7 +191,7 @@ impl Timers {
         reviver: &mut Reviver<'a>,
     ) -> Result<(), SaveError> {
         (self.now, self.last_id) = (saved.now, saved.last_id);
-        self.queues.iter_mut().for_each(|queue| queue.heap.truncate(0));
+        self.queues.iter_mut().for_each(|queue| queue.heap.clear());
         for timer in &saved.all {
             match self.queues.iter_mut().find(|queue| queue.spec.id == timer.value.id) {
                 Some(queue) => (queue.spec.revive)(queue, timer, reviver)?,
@@ -213,14 +202,14 @@ impl Timers {
     }
 }
 
-fn save<T: Record>(heap: &AnyVec, saver: &mut Saver<'_>) -> Vec<SavedTimer> {
+fn save<T: Record>(heap: &TimerHeap, saver: &mut Saver<'_>) -> Vec<SavedTimer> {
     let save = |it: &Timer<T>| SavedTimer {
-        id: it.id.0,
+        id: it.id,
         due: it.due,
         period: it.period,
         value: saver.value(&it.value),
     };
-    heap.items().iter().map(save).collect()
+    heap.timers().iter().map(save).collect()
 }
 
 fn revive<T: Record>(
@@ -228,52 +217,19 @@ fn revive<T: Record>(
     saved: &SavedTimer,
     reviver: &mut Reviver<'_>,
 ) -> Result<(), SaveError> {
-    let timer = Timer {
-        due: saved.due,
-        id: TimerId(saved.id),
-        period: saved.period,
-        value: reviver.value::<T>(&saved.value, None)?,
-    };
+    let value = reviver.value::<T>(&saved.value, None)?;
+    let timer = Timer::new(saved.due, saved.id, saved.period, value);
     queue.push(timer).map_err(|full| SaveError::incompatible("a timer", full))
 }
 
-fn fire<T: Record>(heap: &mut AnyVec, now: u64, events: &mut Events<'_>) -> Result<(), Full> {
-    while let Some(first) =
-        heap.items_mut::<Timer<T>>().first_mut().filter(|first| first.due <= now)
-    {
+fn fire<T: Record>(heap: &mut TimerHeap, now: u64, events: &mut Events<'_>) -> Result<(), Full> {
+    while let Some(first) = heap.timers::<T>().first().filter(|first| first.due <= now) {
         events.emit(first.value)?;
         if first.period == 0 {
-            remove::<T>(heap, 0);
+            heap.remove::<T>(0);
         } else {
-            first.due += u64::from(first.period);
-            reorder::<T>(heap.items_mut(), 0);
+            heap.repeat_first::<T>();
         }
     }
     Ok(())
-}
-
-fn remove<T: Record>(heap: &mut AnyVec, at: usize) -> T {
-    let (timers, last) = (heap.count(), heap.count() - 1);
-    let value = heap.items::<Timer<T>>()[at].value;
-    heap.items_mut::<Timer<T>>().copy_within(last..timers, at);
-    heap.truncate(last);
-    if at < last {
-        reorder::<T>(heap.items_mut(), at);
-    }
-    value
-}
-
-/// Moves the timer at `at` up or down to where it belongs.
-fn reorder<T>(heap: &mut [Timer<T>], mut at: usize) {
-    let key = |timer: &Timer<T>| (timer.due, timer.id);
-    loop {
-        let parent = at.checked_sub(1).map(|before| before / 2);
-        let child = (2 * at + 1..heap.len()).take(2).min_by_key(|&child| key(&heap[child]));
-        let above = parent.filter(|&parent| key(&heap[parent]) > key(&heap[at]));
-        let Some(next) = above.or(child.filter(|&child| key(&heap[child]) < key(&heap[at]))) else {
-            return;
-        };
-        heap.swap(at, next);
-        at = next;
-    }
 }
