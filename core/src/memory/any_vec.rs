@@ -71,6 +71,17 @@ impl AnyVec {
         fits
     }
 
+    /// As [`push`](Self::push), for an item that may be too large for the stack.
+    pub fn push_from<T: Copy + 'static>(&mut self, item: &T) -> bool {
+        let fits = self.len < self.capacity;
+        if fits {
+            // SAFETY: as above. The vector is borrowed exclusively, so `item` lies elsewhere.
+            unsafe { self.start::<T>().add(self.len).copy_from_nonoverlapping(item, 1) };
+            self.len += 1;
+        }
+        fits
+    }
+
     /// The items.
     #[inline]
     pub fn items<T: 'static>(&self) -> &[T] {

@@ -166,7 +166,7 @@ impl Game {
     pub fn resource<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
             &mut self.parts.resources,
-            ResourceSpec::new(initial),
+            ResourceSpec::new(&initial),
             ResourceSpec::is::<T>,
         );
         self.declare(|declarations| declarations.state::<T>(State::Resource))
@@ -176,7 +176,7 @@ impl Game {
     pub fn player_state<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
             &mut self.parts.player_states,
-            ResourceSpec::new(initial),
+            ResourceSpec::new(&initial),
             ResourceSpec::is::<T>,
         );
         self.declare(|declarations| declarations.state::<T>(State::Player))
@@ -299,7 +299,7 @@ impl Game {
     pub fn instance_state<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
             &mut self.parts.instance_state,
-            ResourceSpec::new(initial),
+            ResourceSpec::new(&initial),
             ResourceSpec::is::<T>,
         );
         self.declare(|declarations| declarations.state::<T>(State::Instance))

@@ -1,6 +1,7 @@
 //! Values that are found by their type.
 
 use std::any::TypeId;
+use std::slice;
 use std::sync::Arc;
 
 use precast_core::fault::OutOfMemory;
@@ -28,11 +29,15 @@ pub(crate) struct ResourceSpec {
 }
 
 impl ResourceSpec {
-    pub fn new<T: Record>(initial: T) -> Self {
-        let reset = move |values: &mut AnyVec, index: usize| match values.items_mut().get_mut(index)
+    /// A value may take a megabyte, so nothing here holds one on the stack.
+    pub fn new<T: Record>(initial: &T) -> Self {
+        let initial = Box::<[T]>::from(slice::from_ref(initial));
+        let reset = move |values: &mut AnyVec, index: usize| match values
+            .items_mut()
+            .get_mut(index..=index)
         {
-            Some(value) => *value = initial,
-            None => _ = values.push(initial),
+            Some(value) => value.copy_from_slice(&initial),
+            None => _ = values.push_from(&initial[0]),
         };
         Self {
             id: T::ID,

@@ -18,6 +18,7 @@ mod formats;
 mod fuzzed;
 mod interruptions;
 mod json_schema;
+mod large_values;
 mod layers;
 mod ldtk;
 mod loading;
