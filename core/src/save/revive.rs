@@ -9,7 +9,7 @@ use super::{SaveError, Saved};
 use crate::catalog::Catalog;
 use crate::catalog::convert::{Basis, Convert};
 use crate::model::undeclared;
-use crate::plain::{Entity, LevelId, Record, bytes_of, read_valid, zeroed};
+use crate::plain::{Entity, LevelId, Record, bytes_of, read_valid};
 use crate::storage::Store;
 
 /// A save being loaded. Whatever else holds entities, levels or values asks it what their numbers mean.
@@ -88,27 +88,48 @@ impl<'a> Reviver<'a> {
         }
     }
 
-    /// A saved value as today's `T`. A new field that has no default is as in `initial`, if there is one.
+    /// A saved value as today's `T`.
     #[allow(unsafe_code)]
-    pub fn value<T: Record>(
+    pub fn value<T: Record>(&mut self, saved: &SavedValue) -> Result<T, SaveError> {
+        let bytes = self.converted::<T>(saved, None)?;
+        // SAFETY: `converted` gives the bytes of a `T`.
+        Ok(unsafe { read_valid(&bytes) })
+    }
+
+    /// Replaces `value` with the saved one, which may be too large for the stack. A new field that has no default
+    /// stays as it is.
+    #[allow(unsafe_code)]
+    pub fn overwrite<T: Record>(
+        &mut self,
+        value: &mut T,
+        saved: &SavedValue,
+    ) -> Result<(), SaveError> {
+        let bytes = self.converted(saved, Some(&*value))?;
+        let to = std::ptr::from_mut(value).cast::<u8>();
+        // SAFETY: `converted` gives the bytes of a `T`, in memory of their own.
+        unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), size_of::<T>()) };
+        Ok(())
+    }
+
+    /// The bytes start as a `T`, and converting to its shape leaves them one.
+    fn converted<T: Record>(
         &mut self,
         saved: &SavedValue,
-        initial: Option<T>,
-    ) -> Result<T, SaveError> {
+        initial: Option<&T>,
+    ) -> Result<Vec<u8>, SaveError> {
         let Some(new) = self.catalog.model().shape_of::<T>() else {
             undeclared::<T>("resource(value)")
         };
         let old = self.save.model.named(&saved.id).filter(|old| old.size == saved.bytes.len());
         let old = old.ok_or(SaveError::Damaged("a value has the wrong size"))?;
-        let (mut bytes, basis) = (
-            bytes_of(&initial.unwrap_or(zeroed())).to_vec(),
-            initial.map_or(Basis::Nothing, |_| Basis::Initial),
-        );
+        let (mut bytes, basis) = match initial {
+            Some(initial) => (bytes_of(initial).to_vec(), Basis::Initial),
+            None => (vec![0; size_of::<T>()], Basis::Nothing),
+        };
         self.takes_zeros = false;
         self.convert(old, &saved.bytes, new, &mut bytes, basis)
             .map_err(|flaw| flaw.of(T::ID, ""))?;
-        // SAFETY: the bytes were a `T`, and converting to its shape leaves them one.
-        Ok(unsafe { read_valid(&bytes) })
+        Ok(bytes)
     }
 
     /// Notes that the game now has something of this sort and name that the save lacks.

@@ -48,8 +48,7 @@ impl ResourceSpec {
             hash: |values, index, hasher| hasher.declared(&values.items::<T>()[index]),
             save: |values, index, saver| saver.value(&values.items::<T>()[index]),
             revive: |values, index, saved, reviver| {
-                let value = &mut values.items_mut::<T>()[index];
-                reviver.value(saved, Some(*value)).map(|revived| *value = revived)
+                reviver.overwrite(&mut values.items_mut::<T>()[index], saved)
             },
         }
     }

@@ -217,7 +217,7 @@ fn revive<T: Record>(
     saved: &SavedTimer,
     reviver: &mut Reviver<'_>,
 ) -> Result<(), SaveError> {
-    let value = reviver.value::<T>(&saved.value, None)?;
+    let value = reviver.value::<T>(&saved.value)?;
     let timer = Timer::new(saved.due, saved.id, saved.period, value);
     queue.push(timer).map_err(|full| SaveError::incompatible("a timer", full))
 }

@@ -37,10 +37,27 @@ fn the_largest_resource_is_never_on_the_stack() {
         engine.edit(lift).unwrap();
         engine.roll_back(checkpoint).unwrap();
         assert_eq!(engine.world().resources().get::<Fog>().0[98..101], [7, 8, 7]);
-        Save::from_bytes(&engine.save().unwrap().to_bytes().unwrap()).unwrap();
+        let save = Save::from_bytes(&engine.save().unwrap().to_bytes().unwrap()).unwrap();
+        let hash = engine.hash();
 
         engine.restart();
         engine.activate(&mut ()).unwrap();
         assert_eq!(engine.world().resources().get::<Fog>().0[98..101], [7, 7, 7]);
+
+        engine.load_save(&save);
+        engine.activate(&mut ()).unwrap();
+        assert_eq!(engine.world().resources().get::<Fog>().0[98..101], [7, 8, 7]);
+        assert_eq!(engine.hash(), hash);
     });
+}
+
+/// Rust gives a test's thread 2 MiB.
+#[test]
+fn the_largest_resource_can_be_declared_and_played_in_a_plain_test() {
+    const CLEAR: Fog = Fog([0; _]);
+    let lift = |t: &mut Tick| Ok(t.resources.get_mut::<Fog>().0[5] += 1);
+    let mut engine =
+        things::engine(&things::game(1).resource(CLEAR).system(lift), Limits::default());
+    engine.step(&[]).unwrap();
+    assert_eq!(engine.world().resources().get::<Fog>().0[4..7], [0, 1, 0]);
 }
