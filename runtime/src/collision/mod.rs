@@ -31,6 +31,11 @@ pub use slide::Slide;
 pub(crate) use space::Scenery;
 pub use space::{Hits, Space};
 
+/// Circles of one size that are packed side by side have 3 pairs each.
+const CONTACTS_PER_BODY: usize = 4;
+/// How many bodies can share one spot by default, as at a spawn point. Their pairs grow as the square of this.
+const PILE: usize = 256;
+
 type Gather = dyn Fn(&Entities<'_>, &mut Bodies) + Send + Sync;
 
 #[derive(Clone)]
@@ -60,12 +65,17 @@ pub struct Collision {
     bodies: Vec<Source>,
     tiles: Vec<Tiles>,
     boxes: Surface,
-    contacts_per_body: usize,
+    contacts_per_body: Option<usize>,
 }
 
 impl Default for Collision {
     fn default() -> Self {
-        Self { bodies: Vec::new(), tiles: Vec::new(), boxes: Surface::SOLID, contacts_per_body: 4 }
+        Self {
+            bodies: Vec::new(),
+            tiles: Vec::new(),
+            boxes: Surface::SOLID,
+            contacts_per_body: None,
+        }
     }
 }
 
@@ -99,8 +109,21 @@ impl Collision {
         Self { boxes: surface, ..self }
     }
 
-    /// Makes room for this many overlapping pairs for each body that there can be. The default is 4.
+    /// Makes room for this many overlapping pairs for each body that there can be, and no more. By default there
+    /// is room for 4 each, and for 256 bodies on one spot besides.
     pub fn contacts_per_body(self, contacts: usize) -> Self {
-        Self { contacts_per_body: contacts, ..self }
+        Self { contacts_per_body: Some(contacts), ..self }
+    }
+
+    /// How many pairs a world with room for this many bodies has room for.
+    fn contact_capacity(&self, bodies: usize) -> usize {
+        let pairs_among = |bodies: usize| bodies.saturating_mul(bodies.saturating_sub(1)) / 2;
+        match self.contacts_per_body {
+            Some(each) => bodies.saturating_mul(each),
+            None => {
+                let scattered = bodies.saturating_mul(CONTACTS_PER_BODY);
+                scattered.saturating_add(pairs_among(PILE)).min(pairs_among(bodies))
+            }
+        }
     }
 }

@@ -37,7 +37,7 @@ impl Scene {
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
         let bodies: usize = collision.bodies.iter().map(|source| (source.capacity)(entities)).sum();
-        let contacts = contacts.unwrap_or(bodies.saturating_mul(collision.contacts_per_body));
+        let contacts = contacts.unwrap_or(collision.contact_capacity(bodies));
         if contacts >= u32::MAX as usize {
             return Err(OutOfMemory::of::<Contact>(contacts));
         }

@@ -422,6 +422,25 @@ fn a_platform_stops_only_what_comes_down_on_it_and_a_body_passes_over_itself() {
 }
 
 #[test]
+fn by_default_there_is_room_for_a_pile_on_one_spot_beside_a_crowd() {
+    let pile = rect(Vec2::splat(-9.0), Vec2::ONE);
+    // Each overlaps the next three.
+    let queuing = |place: usize| rect(Vec2::new(place as f32, 0.0), Vec2::splat(1.75));
+    for (piled, queued) in [(1, 0), (2, 0), (10, 0), (256, 0), (256, 3000)] {
+        let collision = Collision::default().bodies::<&Form>(|form| form.collider());
+        let game = Game::new("pile").kind::<Thing>(piled + queued).collision(collision);
+        let mut engine = precast_tests::things::engine(&game, Limits::default());
+        let forms = Vec::from_iter(vec![pile; piled].into_iter().chain((0..queued).map(queuing)));
+        engine
+            .edit(|world| world.commands.spawn_batch(forms.into_iter().map(Thing)).map(drop))
+            .unwrap();
+        engine.step(&[]).unwrap();
+        let pairs = piled * (piled - 1) / 2 + (3 * queued).saturating_sub(6);
+        assert_eq!(engine.world().space().contacts().len(), pairs);
+    }
+}
+
+#[test]
 fn too_many_contacts_name_their_setting_and_wild_numbers_meet_nothing() {
     let heap = [rect(Vec2::ZERO, Vec2::ONE); 4];
     let error = engine(LevelBuilder::new("heap"), &heap, Limits::default().contacts(5))
