@@ -2,7 +2,7 @@
 //!
 //! The standard library's trigonometry, logarithms and powers call the system's own, whose last digits vary.
 //! Its `min` and `max` may give either of two zeros. Arithmetic, `sqrt`, `abs`, `clamp` and rounding are exact
-//! everywhere, and so are glam's methods.
+//! everywhere, and so are the methods of `precast::glam`, which is built with `scalar-math`.
 
 macro_rules! from_libm {
     ($($(#[$doc:meta])* $name:ident($($argument:ident),*) = $libm:ident;)*) => {$(

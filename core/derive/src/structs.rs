@@ -66,7 +66,10 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
         .value("rule")
         .map(|rule| quote!(__declarations.record_rule::<Self>(const { #rule });));
     let placed = properties.iter().map(|property| placed(ident, property));
-    let assertion = quote_spanned!(ident.span()=> const _: () = ::precast::__private::assert_layout(#name, ::precast::__private::Extent::of::<#ident>(), &[#(#placed),*]););
+    let assertion = quote_spanned!(ident.span()=> const _: () = ::precast::__private::assert_layout(#name, ::precast::__private::Extent { size: ::core::mem::size_of::<#ident>(), align: ::core::mem::align_of::<#ident>() }, &[#(#placed),*]););
+    let aligns = properties.iter().filter(|property| !property.is_pad).map(|Property { ty, .. }| {
+        quote_spanned!(ty.span()=> ::precast::__private::Extent::of::<#ty>().align)
+    });
     let role = match used_as {
         Use::Record => quote!(),
         Use::Component => component(ident, &options, &properties)?,
@@ -76,7 +79,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
         #assertion
         #[automatically_derived]
         unsafe impl ::precast::__private::Plain for #ident {
-            type Flag = <::precast::__private::Align<{ ::core::mem::align_of::<#ident>() }> as ::precast::__private::Aligned>::Flag;
+            type Flag = <::precast::__private::Align<{ ::precast::__private::Extent::align_of_record(&[#(#aligns),*]) }> as ::precast::__private::Aligned>::Flag;
             fn describe(__declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::Property {
                 ::precast::__private::Type::Record { of: __declarations.record::<Self>(), boxed: false }.into()
             }

@@ -19,7 +19,7 @@ use crate::schema::{ComponentSchema, IfGone, Property, RecordSchema, TypeSchema}
     note = "an enum with fields goes in `Tagged<_>`"
 )]
 pub unsafe trait Plain: Copy + Send + Sync + 'static {
-    /// As many bytes as the type's alignment, so that it can sit beside one with no padding.
+    /// As many bytes as the type's alignment in a pack, so that it can sit beside one with no padding.
     #[doc(hidden)]
     type Flag: Pod + Send + Sync;
     #[doc(hidden)]

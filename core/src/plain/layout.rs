@@ -77,6 +77,16 @@ impl Extent {
         Self { size: size_of::<T>(), align: size_of::<T::Flag>() }
     }
 
+    /// The alignment of a record whose fields have these.
+    pub const fn align_of_record(fields: &[usize]) -> usize {
+        let (mut align, mut field) = (1, 0);
+        while field < fields.len() {
+            align = if fields[field] > align { fields[field] } else { align };
+            field += 1;
+        }
+        align
+    }
+
     /// The extent of a union whose variants have these fields.
     pub const fn of_union(variants: &[&[Self]]) -> Self {
         let (mut size, mut align, mut variant) = (0usize, 1, 0);
@@ -99,17 +109,21 @@ impl Extent {
 pub struct Placed(pub &'static str, pub usize, pub Extent, pub bool);
 
 /// Fails the build unless the struct has no hidden padding and lies as its schema says.
+///
+/// `whole` is as Rust has it. That may be less aligned than in a pack, where a `Quat` or a `Vec4` always lies on
+/// 16 bytes, so a gap is judged by where the pack has each field.
 #[track_caller]
 pub const fn assert_layout(name: &str, whole: Extent, fields: &[Placed]) {
     let (mut end, mut data_end, mut align, mut index) = (0, 0usize, 1, 0);
     while index < fields.len() {
         let Placed(field, offset, extent, is_pad) = fields[index];
-        if offset > end {
-            Message::padding(name, offset - end).text("before `").text(field).text("`").fail();
+        let packed = data_end.next_multiple_of(extent.align);
+        if packed > end {
+            Message::padding(name, packed - end).text("before `").text(field).text("`").fail();
         }
         end = offset + extent.size;
         if !is_pad {
-            if offset != data_end.next_multiple_of(extent.align) {
+            if offset != packed {
                 Message::new(name)
                     .text("has more `Pad` before `")
                     .text(field)
@@ -121,13 +135,14 @@ pub const fn assert_layout(name: &str, whole: Extent, fields: &[Placed]) {
         }
         index += 1;
     }
-    if whole.align != align {
+    if whole.align > align {
         Message::new(name).text("has an alignment of its own: use `#[repr(C)]` alone").fail();
     }
-    if whole.size > end {
-        Message::padding(name, whole.size - end).text("at the end").fail();
+    let size = data_end.next_multiple_of(align);
+    if size > end {
+        Message::padding(name, size - end).text("at the end").fail();
     }
-    if whole.size != data_end.next_multiple_of(align) {
+    if whole.size != size {
         Message::new(name).text("has more `Pad` at the end than it needs: remove it").fail();
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use glam::{Vec2, Vec2Swizzles, Vec4, Vec4Swizzles};
+use glam::Vec2;
+use wide::f32x4;
 
 use super::radix::Sorter;
 use super::shape::Area;
@@ -20,30 +21,33 @@ const WHOLE: f32 = (1 << 23) as f32;
 /// Where some areas lie, and how tall they are.
 #[derive(Clone, Copy)]
 pub(super) struct Spread {
-    least: Vec4,
-    most: Vec4,
+    least: f32x4,
+    most: f32x4,
     heights: f32,
 }
 
 impl Spread {
-    pub const NONE: Self = Self { least: Vec4::INFINITY, most: Vec4::NEG_INFINITY, heights: 0.0 };
+    pub const NONE: Self = Self { least: f32x4::INFINITY, most: f32x4::NEG_INFINITY, heights: 0.0 };
 
     #[inline]
     pub fn with(self, area: Area) -> Self {
         Self {
-            least: self.least.min(area.sides()),
-            most: self.most.max(area.sides()),
+            least: self.least.fast_min(area.sides()),
+            most: self.most.fast_max(area.sides()),
             heights: self.heights + (area.max.y - area.min.y),
         }
     }
 
     pub fn extent(self) -> Area {
-        Area { min: self.least.xy(), max: self.most.zw() }
+        let [left, bottom, ..] = self.least.to_array();
+        let [.., right, top] = self.most.to_array();
+        Area { min: Vec2::new(left, bottom), max: Vec2::new(right, top) }
     }
 
     /// How many strips suit these `count` areas.
     pub fn strips(self, count: usize) -> usize {
-        let span = f64::from(self.most.w) - f64::from(self.least.y);
+        let Area { min, max } = self.extent();
+        let span = f64::from(max.y) - f64::from(min.y);
         let wanted = span * count as f64 / (TALLNESS * f64::from(self.heights));
         (wanted as usize).min(count / LEAST_PER_STRIP).clamp(1, MOST_STRIPS)
     }
@@ -52,9 +56,9 @@ impl Spread {
 /// From its top, a key holds a strip, a column, and in its lower half the area's index and `CONTINUED`.
 #[derive(Clone, Copy)]
 pub(super) struct Ruler {
-    origin: Vec4,
-    scale: Vec4,
-    last: Vec4,
+    origin: f32x4,
+    scale: f32x4,
+    last: f32x4,
     strip_bits: u32,
     column_bits: u32,
 }
@@ -67,10 +71,11 @@ impl Ruler {
         let last = Vec2::new(((1 << column_bits) - 1) as f32, (strips - 1) as f32);
         // Halves, since the whole extent may be too wide for a float.
         let scale = 0.5 * last / (0.5 * extent.max - 0.5 * extent.min);
+        let twice = |Vec2 { x, y }| f32x4::from_array([x, y, x, y]);
         Self {
-            origin: extent.min.xyxy(),
-            scale: scale.xyxy(),
-            last: last.xyxy(),
+            origin: twice(extent.min),
+            scale: twice(scale),
+            last: twice(last),
             strip_bits,
             column_bits,
         }
@@ -91,8 +96,8 @@ impl Ruler {
     #[inline]
     pub fn cells(self, area: Area) -> [u32; 4] {
         let cells = (area.sides() - self.origin) * self.scale;
-        // Unlike `max`, this turns NaN into 0 on every processor.
-        let cells = Vec4::select(cells.cmpgt(Vec4::ZERO), cells, Vec4::ZERO).min(self.last);
+        // Unlike `fast_max`, this turns NaN into 0 on every processor.
+        let cells = (cells.simd_gt(f32x4::ZERO) & cells).fast_min(self.last);
         // A cast takes twice as long.
         (cells + WHOLE).to_array().map(|cell| cell.to_bits() - WHOLE.to_bits())
     }

@@ -1,6 +1,7 @@
 //! Shapes, and which of them meet.
 
-use glam::{Vec2, Vec4};
+use glam::Vec2;
+use wide::f32x4;
 
 /// Which channels an obstacle is on, and from which side it blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,7 +81,7 @@ impl Collider {
     pub(super) fn shape(self) -> Option<Shape> {
         let shape =
             Shape { core: Area::around(self.center, self.half_extent), radius: self.radius };
-        shape.area().sides().is_finite().then_some(shape)
+        shape.area().sides().is_finite().all().then_some(shape)
     }
 }
 
@@ -101,8 +102,8 @@ impl Area {
 
     /// Left, bottom, right and top.
     #[inline]
-    pub fn sides(self) -> Vec4 {
-        Vec4::from((self.min, self.max))
+    pub fn sides(self) -> f32x4 {
+        f32x4::from_array([self.min.x, self.min.y, self.max.x, self.max.y])
     }
 
     #[inline]

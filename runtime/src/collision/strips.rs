@@ -5,10 +5,11 @@
 
 use std::array::from_fn;
 
-use glam::{Mat4, Vec2};
+use glam::Vec2;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::Tape;
 use precast_core::memory::budget::Budget;
+use wide::f32x4;
 
 use super::radix::Sorter;
 use super::ruler::{LEAST_PER_STRIP, Ruler, Spread};
@@ -119,9 +120,9 @@ impl Strips {
         let (fours, rest) = keys.as_chunks::<4>();
         let last = rest.first().map(|&first| from_fn(|at| rest.get(at).copied().unwrap_or(first)));
         for (at, keys) in fours.iter().chain(&last).enumerate() {
-            let [a, b, c, d] = keys.map(|key| area(key).sides());
+            let sides = keys.map(|key| area(key).sides());
             [min_x[at], min_y[at], max_x[at], max_y[at]] =
-                Mat4::from_cols(a, b, c, d).transpose().to_cols_array_2d();
+                f32x4::transpose(sides).map(f32x4::to_array);
         }
         self.items[start..].iter_mut().zip(&*keys).for_each(|(item, &key)| *item = key as u32);
 

@@ -1,7 +1,7 @@
 //! Finds the pairs of areas that overlap in a strip. Whether two overlap is a bit in a mask and never a
 //! branch, since no processor could predict it.
 
-use glam::Vec4;
+use wide::f32x4;
 
 /// Marks an entry whose area starts in a lower strip.
 pub(super) const CONTINUED: u32 = 1 << 31;
@@ -84,8 +84,8 @@ where
                 let meet = Self::meet(firsts, window.four(half + ahead + 1));
                 mask |= u64::from(meet) << (ahead * BLOCK + half);
             }
-            let beyond = Vec4::from_slice(&window.floor[half + NEAR + 1..]).cmple(firsts.max_x);
-            mask |= u64::from(beyond.bitmask()) << (NEAR * BLOCK + half);
+            let beyond = load(window.floor, half + NEAR + 1).simd_le(firsts.max_x);
+            mask |= u64::from(beyond.to_bitmask()) << (NEAR * BLOCK + half);
         }
         mask
     }
@@ -96,10 +96,10 @@ where
         let (len, item, right) =
             (strip.items.len() - SPARE, strip.items[first], strip.max_x[first]);
         let firsts = Four {
-            min_x: Vec4::splat(strip.min_x[first]),
-            max_x: Vec4::splat(right),
-            min_y: Vec4::splat(strip.min_y[first]),
-            max_y: Vec4::splat(strip.max_y[first]),
+            min_x: f32x4::splat(strip.min_x[first]),
+            max_x: f32x4::splat(right),
+            min_y: f32x4::splat(strip.min_y[first]),
+            max_y: f32x4::splat(strip.max_y[first]),
         };
         let mut start = first + NEAR + 1;
         while start < len && strip.floor[start] <= right {
@@ -118,9 +118,10 @@ where
     /// A bit for each of the four pairs.
     #[inline(always)]
     fn meet(a: Four, b: Four) -> u32 {
-        let below = if TOUCHING { Vec4::cmple } else { Vec4::cmplt };
+        let below =
+            |low: f32x4, high: f32x4| if TOUCHING { low.simd_le(high) } else { low.simd_lt(high) };
         let across = below(b.min_x, a.max_x) & below(a.min_x, b.max_x);
-        (across & below(b.min_y, a.max_y) & below(a.min_y, b.max_y)).bitmask()
+        (across & below(b.min_y, a.max_y) & below(a.min_y, b.max_y)).to_bitmask()
     }
 
     /// Adds a pair to the batch for each bit that is set.
@@ -153,10 +154,10 @@ static WITHIN: [u64; SPARE + 1] = {
 /// The sides of four entries.
 #[derive(Clone, Copy)]
 struct Four {
-    min_x: Vec4,
-    max_x: Vec4,
-    min_y: Vec4,
-    max_y: Vec4,
+    min_x: f32x4,
+    max_x: f32x4,
+    min_y: f32x4,
+    max_y: f32x4,
 }
 
 impl Strip<'_> {
@@ -176,10 +177,16 @@ impl Strip<'_> {
     #[inline(always)]
     fn four(&self, start: usize) -> Four {
         Four {
-            min_x: Vec4::from_slice(&self.min_x[start..]),
-            max_x: Vec4::from_slice(&self.max_x[start..]),
-            min_y: Vec4::from_slice(&self.min_y[start..]),
-            max_y: Vec4::from_slice(&self.max_y[start..]),
+            min_x: load(self.min_x, start),
+            max_x: load(self.max_x, start),
+            min_y: load(self.min_y, start),
+            max_y: load(self.max_y, start),
         }
     }
+}
+
+#[inline(always)]
+fn load(values: &[f32], start: usize) -> f32x4 {
+    let four = &values[start..start + 4];
+    f32x4::from_array([four[0], four[1], four[2], four[3]])
 }
