@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use precast_core::catalog::Catalog;
+use precast_core::float_mode::StandardFloats;
 use precast_core::model::Model;
 use precast_core::pack::Archive;
 
@@ -207,6 +208,7 @@ impl Compiler {
         &self,
         work: impl FnOnce(&mut Run<'_, '_>) -> Option<R>,
     ) -> io::Result<(Report, Option<R>, Vec<PathBuf>)> {
+        let _mode = StandardFloats::enter();
         let in_root = |error| self.unopened(error);
         let gauge = Gauge::new(self.limits.or(self.peek(project::limits).unwrap_or_default()));
         let (root, mut faults) =

@@ -1,6 +1,7 @@
 //! Puts a World record into a running world: compiled in memory, then placed as any level is.
 
 use precast_core::catalog::Catalog;
+use precast_core::float_mode::StandardFloats;
 use precast_core::identity::InstanceId;
 use precast_core::pack::Writer;
 use precast_core::pack::blobs::{Index, LevelEntry, NONE};
@@ -29,6 +30,7 @@ pub fn restore(
     instance: InstanceId,
     world: &mut impl Destination,
 ) -> Result<Placed, RestoreError> {
+    let _mode = StandardFloats::enter();
     let peak =
         record.len().saturating_add(schema.len()).saturating_mul(PEAK.0).saturating_add(PEAK.1);
     try_memory(peak)?;

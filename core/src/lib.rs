@@ -20,6 +20,7 @@ pub mod catalog;
 mod envelope;
 pub mod fault;
 pub mod finding;
+pub mod float_mode;
 pub mod identity;
 pub mod kind;
 pub mod math;

@@ -5,6 +5,8 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
+use crate::float_mode::StandardFloats;
+
 /// The bytes that repay waking another thread to read or write them.
 const WORTH_A_THREAD: usize = 1 << 20;
 
@@ -12,7 +14,7 @@ const WORTH_A_THREAD: usize = 1 << 20;
 pub trait Executor: Send + Sync {
     /// Calls `job` on any number of threads at once, the caller's among them if it likes, and
     /// returns when those calls have. Each call takes chunks until none is left, so no number of
-    /// calls, zero included, changes a result.
+    /// calls, zero included, changes a result. Each sets its thread's floating-point mode, and puts it back.
     fn run(&self, job: &(dyn Fn() + Sync));
 }
 
@@ -64,6 +66,7 @@ impl Iterator for Claims<'_> {
 pub(crate) fn share(executor: &dyn Executor, count: usize, work: &(dyn Fn(Claims<'_>) + Sync)) {
     let (lanes, arrivals) = (Default::default(), AtomicUsize::new(0));
     let job = || {
+        let _mode = StandardFloats::enter();
         let first = arrivals.fetch_add(1, Relaxed).reverse_bits() >> (usize::BITS - LANES.ilog2());
         work(Claims { lanes: &lanes, turns: first..first + LANES, count });
     };
@@ -81,7 +84,10 @@ pub(crate) fn each<T>(
     work: impl Fn(T) + Sync,
 ) {
     let tasks = Mutex::new(tasks);
-    let job = || std::iter::from_fn(|| tasks.lock().ok()?.next()).for_each(&work);
+    let job = || {
+        let _mode = StandardFloats::enter();
+        std::iter::from_fn(|| tasks.lock().ok()?.next()).for_each(&work);
+    };
     if bytes >= WORTH_A_THREAD {
         executor.run(&job);
     }

@@ -21,6 +21,7 @@ pub(crate) use assemble::{Purpose, assemble};
 pub(crate) use assembled::Assembled;
 pub(crate) use defaults::patterns;
 pub(crate) use inputs::{Inputs, Progress};
+use precast_core::float_mode::StandardFloats;
 use precast_core::pack::TooLarge;
 use rayon::prelude::*;
 
@@ -36,6 +37,7 @@ fn in_parallel<T: Sync, R: Send>(
     work: impl Fn(usize, &T, &mut Faults) -> R + Sync,
 ) -> Vec<R> {
     let one = |(index, item)| {
+        let _mode = StandardFloats::enter();
         let mut own = Faults::new(gauge);
         (work(index, item, &mut own), own)
     };

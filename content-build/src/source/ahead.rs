@@ -1,5 +1,7 @@
 //! Tokenises the next records on another thread while the last ones are decoded.
 
+use precast_core::float_mode::StandardFloats;
+
 use super::{Extent, Node, Tree, WORTH_A_THREAD};
 use crate::text::Span;
 
@@ -15,6 +17,7 @@ pub(crate) fn read_ahead(
     while !batch.is_empty() {
         let (first, coming) = (spans.len() - rest.len() - batch.len(), take_batch(&mut rest));
         let mut decode = || {
+            let _mode = StandardFloats::enter();
             touch(text, batch);
             ready[..batch.len()].iter().for_each(Tree::touch);
             (first..)

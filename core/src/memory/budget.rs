@@ -9,6 +9,7 @@ use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
 use crate::fault::OutOfMemory;
+use crate::float_mode::StandardFloats;
 use crate::memory::try_vec;
 use crate::parallel::{Executor, Serial};
 
@@ -127,6 +128,7 @@ async fn end_slice() {
 
 /// Runs every slice of some work, here and now.
 pub fn finish<T>(work: impl Future<Output = T>) -> T {
+    let _mode = StandardFloats::enter();
     let mut work = pin!(work);
     loop {
         if let Poll::Ready(done) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {

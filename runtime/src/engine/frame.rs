@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use precast_core::float_mode::StandardFloats;
 use precast_core::replay::{Cut, Happening};
 
 use super::Engine;
@@ -39,6 +40,7 @@ impl Engine {
 
     #[inline]
     pub(super) fn begin_frame(&mut self, inputs: &[Input]) -> Result<(), FrameError> {
+        let _mode = StandardFloats::enter();
         self.clear_events();
         let bindings = &mut self.instance.bindings;
         let given = |player| inputs.get(player).copied().unwrap_or_default();
@@ -71,6 +73,7 @@ impl Engine {
         due: Frame,
         ignores_pause: bool,
     ) -> Result<Frame, FrameError> {
+        let _mode = StandardFloats::enter();
         let mut frame = Frame { ticks: 0, ..due };
         let ticked = self.run_ticks(due.ticks, ignores_pause, &mut frame);
         if frame.ticks < due.ticks && !frame.held {

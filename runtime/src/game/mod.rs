@@ -10,6 +10,7 @@ pub use mode::Mode;
 use precast_core::author::PackBuilder;
 use precast_core::catalog::{Level, Review};
 use precast_core::finding::{Finding, Path, Problem};
+use precast_core::float_mode::StandardFloats;
 use precast_core::kind::Kind;
 use precast_core::model::Model;
 use precast_core::plain::{Component, Declarations, Definition, Record};
@@ -79,6 +80,7 @@ impl Game {
     /// The schema, laid out: what `precast_build` compiles content against.
     pub fn model(&self) -> Result<Arc<Model>, SchemaError> {
         let build = || {
+            let _mode = StandardFloats::enter();
             let model = Model::declared(self.declarations.clone()).map_err(SchemaError)?;
             let outlived =
                 |id: &&str| model.named(id).is_some_and(|shape| model.can_hold(shape, |_| true));

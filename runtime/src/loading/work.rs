@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
 use precast_core::fault::OutOfMemory;
+use precast_core::float_mode::StandardFloats;
 use precast_core::memory::budget::Budget;
 use precast_core::memory::{try_box, try_push, try_vec};
 use precast_core::parallel::{Executor, Serial};
@@ -75,6 +76,7 @@ impl Sliced for Work {
     type Output = Outcome;
 
     fn slice(&mut self) -> Option<Outcome> {
+        let _mode = StandardFloats::enter();
         let future = self.0.get_mut().unwrap_or_else(PoisonError::into_inner);
         match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
             Poll::Ready(outcome) => Some(outcome),

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use precast_core::fault::Fault;
+use precast_core::float_mode::StandardFloats;
 use precast_core::storage::{EventQueues, Store};
 
 use super::{NamedFault, Rules, Step, Work, World, verified};
@@ -63,6 +64,7 @@ impl World {
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, NamedFault> {
+        let _mode = StandardFloats::enter();
         self.forget_travel_if_unwound();
         let destination = self.play.destination;
         let (edited, settled) = (self.edit_unsettled(edit), self.settle());
@@ -76,6 +78,8 @@ impl World {
         })
     }
 
+    /// Were this inlined, the arithmetic of `edit` could be moved out to where the host's floating-point mode holds.
+    #[inline(never)]
     pub(super) fn edit_unsettled<R>(
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
@@ -111,6 +115,7 @@ impl World {
         input: &Inputs,
         instance: &mut Resources,
     ) -> Result<(), FrameError> {
+        let _mode = StandardFloats::enter();
         if pass.is_tick() {
             self.store.remember();
             self.play.previous_camera = Some(self.play.camera);

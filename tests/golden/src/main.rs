@@ -3,17 +3,22 @@
 //! wasm32 cannot print, so the exit status has a bit set for each case that failed. After a change to a game, to
 //! its content or to what is hashed, take the new hashes from `cargo run -p precast-golden`.
 
+mod host_mode;
+mod three_d;
+
 use std::process::ExitCode;
 
 use precast::prelude::*;
 use precast::{Rng, Save, math};
 
-const GOLDEN: [(&str, Play, u64); 5] = [
+const GOLDEN: [(&str, Play, u64); 7] = [
     ("arena", arena, 0xdbce_671c_f487_62d9),
     ("letters", letters, 0x9bc9_5523_628b_a1cc),
     ("maze", maze, 0x2fe5_cb6f_f280_aa90),
     ("swarm", swarm, 0xde43_2599_0e36_0ca6),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
+    ("geometry", three_d::geometry, 0x56da_738e_279d_748b),
+    ("tops", three_d::tops, 0x453b_cfd5_4af0_eddc),
 ];
 
 type Play = fn(Limits) -> u64;
