@@ -119,7 +119,8 @@ pub const fn assert_layout(name: &str, whole: Extent, fields: &[Placed]) {
         let Placed(field, offset, extent, is_pad) = fields[index];
         let packed = data_end.next_multiple_of(extent.align);
         if packed > end {
-            Message::padding(name, packed - end).text("before `").text(field).text("`").fail();
+            let message = Message::padding(name, packed - end, extent.align);
+            message.text("before `").text(field).text("`").fail();
         }
         end = offset + extent.size;
         if !is_pad {
@@ -140,7 +141,7 @@ pub const fn assert_layout(name: &str, whole: Extent, fields: &[Placed]) {
     }
     let size = data_end.next_multiple_of(align);
     if size > end {
-        Message::padding(name, size - end).text("at the end").fail();
+        Message::padding(name, size - end, align).text("at the end").fail();
     }
     if whole.size != size {
         Message::new(name).text("has more `Pad` at the end than it needs: remove it").fail();
@@ -158,9 +159,15 @@ impl Message {
         Self { bytes: [0; 512], len: 0 }.text("`").text(subject).text("` ")
     }
 
-    const fn padding(name: &str, bytes: usize) -> Self {
+    const fn padding(name: &str, bytes: usize, align: usize) -> Self {
+        // Rust may see no gap there.
+        let cause = match align {
+            16 => "needs padding, since a pack aligns a `Quat` or a `Vec4` to 16 bytes",
+            _ => "has padding",
+        };
         Self::new(name)
-            .text("has padding: reorder its fields, or add `_pad: Pad<")
+            .text(cause)
+            .text(": reorder its fields, or add `_pad: Pad<")
             .number(bytes)
             .text(">` ")
     }
@@ -190,5 +197,21 @@ impl Message {
             Ok(message) => panic!("{}", message),
             Err(_) => unreachable!(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use glam::{Quat, Vec3};
+
+    use super::*;
+
+    #[test]
+    #[should_panic = "`Pose` needs padding, since a pack aligns a `Quat` or a `Vec4` to 16 bytes: \
+                      reorder its fields, or add `_pad: Pad<4>` before `rotation`"]
+    fn a_gap_that_only_a_pack_has_is_explained() {
+        let position = Placed("position", 0, Extent::of::<Vec3>(), false);
+        let rotation = Placed("rotation", 12, Extent::of::<Quat>(), false);
+        assert_layout("Pose", Extent { size: 28, align: 4 }, &[position, rotation]);
     }
 }
