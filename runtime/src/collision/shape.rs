@@ -152,13 +152,31 @@ impl Shape {
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         let (gap, reach) = (self.core.gap(other.core), self.radius + other.radius);
-        gap.cmplt(Vec2::ZERO).all() | (gap.max(Vec2::ZERO).length_squared() < reach * reach)
+        let (distance, reach) = squares(gap, reach);
+        gap.cmplt(Vec2::ZERO).all() | (distance < reach)
     }
 
     /// A point on the edge counts, so that none falls between two tiles.
     #[inline]
     pub fn contains(self, point: Vec2) -> bool {
         let gap = self.core.gap(Area { min: point, max: point });
-        gap.max(Vec2::ZERO).length_squared() <= self.radius * self.radius
+        let (distance, reach) = squares(gap, self.radius);
+        distance <= reach
     }
+}
+
+/// A power of two that brings a length to where its square neither overflows nor rounds to zero.
+#[inline]
+pub(super) fn scale_for(length: f32) -> f32 {
+    const UP: f32 = (1u128 << 90) as f32;
+    const DOWN: f32 = 1.0 / (1u128 << 66) as f32;
+    let unless_large = if length < 1e-18 { UP } else { 1.0 };
+    if length > 1e18 { DOWN } else { unless_large }
+}
+
+/// The squares of the distance across a gap and of `reach`, in a unit that suits `reach`.
+#[inline]
+pub(super) fn squares(gap: Vec2, reach: f32) -> (f32, f32) {
+    let scale = scale_for(reach);
+    ((gap.max(Vec2::ZERO) * scale).length_squared(), (reach * scale) * (reach * scale))
 }

@@ -3,7 +3,7 @@
 use glam::Vec2;
 use precast_core::plain::Entity;
 
-use super::shape::{Area, Shape};
+use super::shape::{Area, Shape, scale_for, squares};
 use super::{Collider, Obstacle, Space, Surface};
 
 /// Where a move ended.
@@ -82,10 +82,14 @@ impl Collider {
         let (beside, depth) = (gap[1 - axis].max(0.0), (radii - skin).max(0.0));
         let face = sign * if sign > 0.0 { other.core.min[axis] } else { other.core.max[axis] };
         let touching = face - half_extent[axis];
-        let is_inside = gap.max(Vec2::ZERO).length_squared() < depth * depth;
+        let (distance, inside) = squares(gap, depth);
         let passes = gap[1 - axis] >= radii - skin
             || touching < sign * self.center[axis] - skin
-            || is_inside;
-        (!passes).then(|| touching - (radii * radii - beside * beside).max(0.0).sqrt())
+            || distance < inside;
+        (!passes).then(|| {
+            let scale = scale_for(radii);
+            let (radii, beside) = (radii * scale, beside * scale);
+            touching - (radii * radii - beside * beside).max(0.0).sqrt() / scale
+        })
     }
 }

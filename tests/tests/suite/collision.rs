@@ -441,6 +441,24 @@ fn by_default_there_is_room_for_a_pile_on_one_spot_beside_a_crowd() {
 }
 
 #[test]
+fn circles_meet_alike_at_any_scale() {
+    for unit in [1e-36, 1e-25, 1e-18, 1.0, 1e18, 1e25, 1e36] {
+        let at = |x: f32, y: f32| Vec2::new(x, y) * unit;
+        let circle = |center| Form { radius: unit, ..rect(center, Vec2::ZERO) };
+        // The areas of all three overlap, and only the first two circles do.
+        let circles = [at(0.0, 0.0), at(-1.2, 1.2), at(1.6, 1.6)].map(circle);
+        let mut engine = engine(LevelBuilder::new("circles"), &circles, Limits::default());
+        engine.step(&[]).unwrap();
+        let space = engine.world().space();
+        assert_eq!(space.contacts().len(), 1, "{unit}");
+        assert_eq!(space.at_point::<1>(at(0.6, -0.6), 1).total(), 1, "{unit}");
+        assert_eq!(space.at_point::<1>(at(0.8, -0.8), 1).total(), 0, "{unit}");
+        let slide = space.slide(circle(at(1.2, -5.0)).collider(), at(0.0, 5.0), Entity::NONE);
+        assert!((slide.center / unit).abs_diff_eq(Vec2::new(1.2, -1.6), 1e-4), "{unit}: {slide:?}");
+    }
+}
+
+#[test]
 fn too_many_contacts_name_their_setting_and_wild_numbers_meet_nothing() {
     let heap = [rect(Vec2::ZERO, Vec2::ONE); 4];
     let error = engine(LevelBuilder::new("heap"), &heap, Limits::default().contacts(5))
