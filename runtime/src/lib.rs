@@ -66,6 +66,7 @@ mod progress;
 mod workers;
 mod world;
 
+/// Vectors, quaternions and matrices. With the default feature `exact-glam`, they give the same bits everywhere.
 pub use glam;
 #[doc(hidden)]
 pub use precast_core::__private;

@@ -8,6 +8,9 @@ use bevy_ecs::prelude::{NonSendMut, Result};
 use bevy_time::{Fixed, Time, TimePlugin, TimeUpdateStrategy};
 use precast::{Engine, Input, Limits, Pack};
 
+// Bevy's glam is another version than Precast's, so `scalar-math` does not reach it, and it keeps its SIMD.
+const _: () = assert!(align_of::<bevy_math::Vec4>() == 16);
+
 fn tick(mut engine: NonSendMut<Engine>) -> Result {
     let input = Input::default().axis(MOVE_X, 1.0).button(ATTACK, true);
     if engine.step(&[input])?.swapped {

@@ -165,6 +165,8 @@ impl Game {
 /// What each world has, and loses when it is replaced.
 impl Game {
     /// Declares a value that each world has one of, and what it starts as: the state of a match.
+    ///
+    /// Write a large one in a `const` block. A debug build would put a plain literal on the caller's stack twice.
     pub fn resource<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
             &mut self.parts.resources,
