@@ -21,6 +21,10 @@ for root in content/{arena,letters,maze,swarm} tests/fixtures/{workshop,awkward}
     c++ -std=c++17 "${strict[@]}" -fsyntax-only -x c++ "$out/types.h"
 done
 
+$precast c-header tests/fixtures/awkward -o "$out/awkward.h"
+cc -std=c11 "${strict[@]}" -fsyntax-only tests/hosts/names.c
+c++ -std=c++17 "${strict[@]}" -fsyntax-only -x c++ tests/hosts/names.c
+
 # As C, with the header that the first release wrote.
 cc -std=c11 -Itests/fixtures/formats/1 "${strict[@]}" $example/main.c target/debug/libprecast_c.a -lm -o "$out/static"
 c++ -std=c++17 "${strict[@]}" -x c++ $example/main.c -Ltarget/debug -lprecast_c "-Wl,-rpath,$PWD/target/debug" -o "$out/shared"

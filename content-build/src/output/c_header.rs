@@ -5,13 +5,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use precast_core::model::{Form, Model, RecordShape, Shape};
 
-/// Words of C or C++, and macros of their standard headers, that an id may well be.
+/// Words of C or C++, which an id may well be, and the oldest macros.
 const RESERVED: &str = "alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char16_t char32_t char8_t class \
 co_await co_return co_yield compl complex concept const const_cast consteval constexpr constinit continue decltype default delete do double \
 dynamic_cast else enum errno explicit export extern false far float for friend goto if inline int int16_t int32_t int64_t int8_t linux long mutable \
 namespace near new noexcept not not_eq nullptr offsetof operator or or_eq private protected public register reinterpret_cast requires restrict \
 return short signed size_t sizeof static static_assert static_cast stderr stdin stdout struct switch template this thread_local throw true try \
 typedef typeid typename typeof uint16_t uint32_t uint64_t uint8_t union unix unsigned using virtual void volatile wchar_t while xor xor_eq";
+
+/// Macros of standard C, POSIX, Windows and compilers. A host that has one could not name a field that is called so.
+const SYSTEM_MACROS: &str = "cdecl h_addr h_errno hyper i386 imaginary interface math_errhandling noreturn pascal s_addr s_host \
+sa_handler sa_sigaction small st_atime st_ctime st_mtime typeof_unqual";
 
 /// A header with a struct for each component, definition and named type, assertions of their layout, the number of
 /// each component, kind, table and choice, and the schema for `precast_game_create`.
@@ -26,12 +30,12 @@ pub fn c_header(model: &Model) -> String {
         names: Names::default(),
         structs: BTreeMap::new(),
         pools: BTreeMap::new(),
+        members: BTreeSet::new(),
         text: String::new(),
     };
-    let [guard, schema] = ["H", "SCHEMA"].map(|name| header.constant(name));
-    header.text = format!(
-        "/* Written by `precast c-header` from a schema. Do not edit it. */\n#ifndef {guard}\n#define {guard}\n\n#include <assert.h>\n\n#include \"precast.h\"\n"
-    );
+    let schema = header.constant("SCHEMA");
+    // A host's own `game.h` is likely to have the guard `GAME_H`.
+    let guard = format!("PRECAST_GENERATED_{}_H", schema.trim_end_matches("_SCHEMA"));
     header.numbers(
         "component",
         model.components().iter().map(|component| &*component.record.name.id),
@@ -54,10 +58,35 @@ pub fn c_header(model: &Model) -> String {
         .chunks(100)
         .map(|line| format!(" \\\n    \"{}\"", escaped(line)))
         .collect::<String>();
+    let (hide, restore) = macro_shield(&header.members);
+    let declarations = header.text;
     format!(
-        "{}\n/* For `precast_game_create({schema}, sizeof {schema} - 1, &game)`. */\n#define {schema}{literal}\n\n#endif\n",
-        header.text
+        "/* Written by `precast c-header` from a schema. Do not edit it. */
+#ifndef {guard}
+#define {guard}
+
+#include <assert.h>
+
+#include \"precast.h\"
+
+/* A macro of the host's that is named as a field is set aside until the end. */
+{hide}{declarations}
+{restore}
+/* For `precast_game_create({schema}, sizeof {schema} - 1, &game)`. */
+#define {schema}{literal}
+
+#endif
+"
     )
+}
+
+/// The lines that set aside any macros with these names, and those that bring them back.
+fn macro_shield(names: &BTreeSet<String>) -> (String, String) {
+    // No macro can have this name, and `#undef` refuses it.
+    let names = || names.iter().filter(|name| *name != "defined");
+    let hide = names().map(|name| format!("#pragma push_macro(\"{name}\")\n#undef {name}\n"));
+    let restore = names().map(|name| format!("#pragma pop_macro(\"{name}\")\n"));
+    (hide.collect(), restore.collect())
 }
 
 /// The identifiers of one scope.
@@ -71,7 +100,8 @@ impl Names {
         if !name.starts_with(char::is_alphabetic) {
             name.insert_str(0, "field_");
         }
-        while RESERVED.split(' ').any(|word| word == name) || !self.0.insert(name.clone()) {
+        let taken = || RESERVED.split(' ').chain(SYSTEM_MACROS.split(' '));
+        while taken().any(|word| word == name) || !self.0.insert(name.clone()) {
             name.push('_');
         }
         name
@@ -86,6 +116,8 @@ struct Header<'a> {
     structs: BTreeMap<(bool, usize), String>,
     /// The owner of each pool whose items are still to be written. They wait, since they may be of the type that holds them.
     pools: BTreeMap<usize, String>,
+    /// The name of every field and variant.
+    members: BTreeSet<String>,
     text: String,
 }
 
@@ -96,6 +128,12 @@ impl Header<'_> {
 
     fn type_name(&mut self, id: &str) -> String {
         self.names.claim(&format!("{} {id}", self.prefix).to_upper_camel_case())
+    }
+
+    fn member(&mut self, scope: &mut Names, id: &str) -> String {
+        let name = scope.claim(&id.to_snake_case());
+        self.members.insert(name.clone());
+        name
     }
 
     fn numbers<'n>(&mut self, group: &str, ids: impl Iterator<Item = &'n str>) {
@@ -115,7 +153,7 @@ impl Header<'_> {
         let (name, mut members, mut body, mut checks) =
             (self.type_name(id), Names::default(), String::new(), String::new());
         for field in &record.fields {
-            let member = members.claim(&field.name.id.to_snake_case());
+            let member = self.member(&mut members, &field.name.id);
             let declared = self.declare(&field.shape, &member, &format!("{id} {}", field.name.id));
             body += &format!("{}    {declared};\n", comment(&field.name.help, "    "));
             checks += &format!(
@@ -144,8 +182,7 @@ impl Header<'_> {
         let mut body = String::new();
         for variant in variants.filter(|variant| !variant.fields.is_empty()) {
             let name = self.record(variant, &format!("{} {}", union.name.id, variant.name.id));
-            body +=
-                &format!("        {name} {};\n", members.claim(&variant.name.id.to_snake_case()));
+            body += &format!("        {name} {};\n", self.member(&mut members, &variant.name.id));
         }
         let name = self.type_name(&union.name.id);
         let (body, check) = match body.is_empty() {

@@ -47,5 +47,5 @@ fn help_cannot_leave_its_comment_in_a_header() {
         assert_eq!(comment.find("*/"), Some(comment.len() - 2));
         assert!(!comment.contains("??") && !comment.contains(precast_build::steers_terminal));
     }
-    assert!(header.contains("#ifndef GAME_PRECAST_H"));
+    assert!(header.contains("#ifndef PRECAST_GENERATED_GAME_PRECAST_H"));
 }
