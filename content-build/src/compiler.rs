@@ -51,6 +51,8 @@ pub struct Compiled {
     pub pack: Option<Vec<u8>>,
     /// The files that were read and the folders that were searched.
     pub inputs: Vec<PathBuf>,
+    /// Whether the game has rules that were not run, since the compiler was not given its types.
+    pub rules_skipped: bool,
 }
 
 impl Compiler {
@@ -106,8 +108,10 @@ impl Compiler {
             ))
         });
         let given = given.transpose()?;
+        let mut rules_skipped = false;
         let (report, pack, inputs) = self.run(|run| {
             let mut inputs = run.read()?;
+            rules_skipped = inputs.lacks_rules();
             inputs.given = given.and_then(|(table, file, bytes)| {
                 run.given(&inputs.schema.model, table, &file, bytes)
             });
@@ -115,7 +119,7 @@ impl Compiler {
                 .pack
                 .filter(|_| !run.faults.has_errors())
         })?;
-        Ok(Compiled { report, pack, inputs })
+        Ok(Compiled { report, pack, inputs, rules_skipped })
     }
 
     /// The files that are not in canonical form, with that form. Content with errors gives none.

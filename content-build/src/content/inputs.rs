@@ -51,6 +51,13 @@ impl Steps<'_> {
 }
 
 impl<'a> Inputs<'a> {
+    /// Whether the game has rules that the model lacks, because it comes from `schema.json` or from a pack.
+    pub fn lacks_rules(&self) -> bool {
+        let model = &self.schema.model;
+        let of_base = || self.base?.archive().whole_schema().ok()?;
+        !model.is_typed() && (model.schema().rules || of_base().is_some_and(|schema| schema.rules))
+    }
+
     /// The catalog of a pack that was compiled from these, on which no rule has run.
     pub fn draft(&self, pack: Archive) -> Result<Catalog, PackError> {
         match self.base {

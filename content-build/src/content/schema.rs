@@ -122,7 +122,7 @@ fn check_fresh(model: &Model, renew: &str, file: &Named, root: &Root<'_>, faults
         faults.error(|| stale(place, format!("the schema is out of date: {difference}")));
     } else if schema_json(&written) != schema_json(model) {
         faults.warning(|| {
-            stale(place, "the schema's help text or runtime types are out of date".into())
+            stale(place, "the schema's help text, runtime types or `rules` are out of date".into())
         });
     }
 }

@@ -98,8 +98,10 @@ impl Model {
             declared.schema.settle()?;
         }
         declared.schema.sort();
-        Self::lay_out(declared, typed)
-            .map_err(|why| vec![Finding::new(Problem::InvalidSchema, Path::default(), why)])
+        let mut model = Self::lay_out(declared, typed)
+            .map_err(|why| vec![Finding::new(Problem::InvalidSchema, Path::default(), why)])?;
+        model.schema.rules |= model.has_rules();
+        Ok(model)
     }
 
     fn lay_out(declared: Declarations, typed: bool) -> Result<Self, String> {

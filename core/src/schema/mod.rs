@@ -35,6 +35,8 @@ pub struct Schema {
     pub assets: Vec<HostAsset>,
     /// The ids of components, kinds and saved types that are gone for good.
     pub retired: Vec<String>,
+    /// Whether the game has rules in Rust, which only its own binary can run.
+    pub rules: bool,
     pub scene_transform: Option<Value>,
 }
 

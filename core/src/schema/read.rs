@@ -96,6 +96,7 @@ fn schema(root: &mut Object<'_>) -> Option<Schema> {
             Some(HostAsset { name: asset.words(), kind: asset.required("kind", Place::text)? })
         }),
         retired: root.texts("retired"),
+        rules: root.flag("rules"),
         scene_transform: root.optional("scene_transform", |place| Some(place.value.clone())),
     })
 }

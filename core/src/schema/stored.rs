@@ -83,7 +83,7 @@ impl Schema {
 
     /// All of the schema but its words for people, in canonical order.
     pub(crate) fn whole(&self) -> Self {
-        let mut whole = self.without_words();
+        let mut whole = Self { rules: self.rules, ..self.without_words() };
         whole.kinds.iter_mut().for_each(|kind| kind.components.sort());
         whole.sort();
         whole
@@ -91,7 +91,8 @@ impl Schema {
 
     /// All that the bytes of a save depend on.
     pub(crate) fn without_words(&self) -> Self {
-        let mut plain = Self { label: String::new(), scene_transform: None, ..self.clone() };
+        let mut plain =
+            Self { label: String::new(), rules: false, scene_transform: None, ..self.clone() };
         plain.strip_words();
         plain
     }

@@ -112,6 +112,7 @@ impl Schema {
                 Members::named(&asset.name).put("kind", &asset.kind)
             })
             .list("retired", &self.retired, |id| id)
+            .flag("rules", self.rules)
             .some("scene_transform", self.scene_transform.clone())
             .into()
     }
