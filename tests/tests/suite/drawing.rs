@@ -65,7 +65,7 @@ fn entities_and_the_camera_are_drawn_between_ticks_unless_spawned_or_snapped() {
 fn what_follows_a_teleported_entity_is_not_drawn_on_the_way() {
     let mut engine = engine(&voyage::game().system(|t| {
         let ship = t.find("ship-0")?;
-        if t.number == 1 {
+        if t.number == 2 {
             t.entities.get_mut::<Spot>(ship)?.0 = Vec2::new(80.0, 0.0);
             t.commands.snap(ship);
         }
