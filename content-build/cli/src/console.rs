@@ -7,6 +7,7 @@ use precast_build::{Report, printable, steers_terminal};
 use serde::Serialize;
 
 use crate::arguments::Format;
+use crate::mapped;
 
 /// Why a verb did not finish.
 pub(crate) enum Failure {
@@ -40,8 +41,12 @@ impl Console {
 
     /// Writes to standard output. A reader that has gone away is no error.
     pub fn stream(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        mapped::stop_if_changed();
         let mut out = Escaping(BufWriter::new(io::stdout().lock()));
-        match write(&mut out).and_then(|()| out.flush()) {
+        let written = write(&mut out);
+        // What is written may be read from a pack as it goes.
+        mapped::stop_if_changed();
+        match written.and_then(|()| out.flush()) {
             Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
             result => result,
         }
@@ -71,6 +76,7 @@ impl Console {
 
     /// As `diagnose`, for a report that will not be part of the JSON.
     pub fn render(self, report: &Report) {
+        mapped::stop_if_changed();
         let _ = write!(anstream::stderr(), "{}", report.render(true));
     }
 

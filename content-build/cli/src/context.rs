@@ -11,6 +11,7 @@ use precast_build::{Code, Compiled, Compiler, Limit, Report};
 
 use crate::arguments::Common;
 use crate::console::{Console, Failure};
+use crate::mapped;
 
 /// The game whose binary this is.
 #[derive(Clone)]
@@ -149,7 +150,7 @@ impl Context {
 
     /// Mounts each of some packs or content roots on those before it.
     pub fn stack(&self, sources: &[PathBuf]) -> Result<(Game, Revision), Failure> {
-        self.stack_with(sources, map, &mut |compiled| self.warn(compiled))
+        self.stack_with(sources, |path| self.map(path), &mut |compiled| self.warn(compiled))
     }
 
     fn warn(&self, compiled: &Compiled) {
@@ -177,7 +178,7 @@ impl Context {
     pub fn stack_with(
         &self,
         sources: &[PathBuf],
-        open: fn(&Path) -> Result<Pack, OpenError>,
+        open: impl Fn(&Path) -> Result<Pack, OpenError>,
         seen: &mut dyn FnMut(&Compiled),
     ) -> Result<(Game, Revision), Failure> {
         let mut context = self.clone();
@@ -225,12 +226,12 @@ impl Context {
         self.console.diagnose(&own);
     }
 
-    /// Maps a pack, and mounts it on the base if there is one, or else for this game, or for one made from the pack's own schema.
-    pub fn open(&self, path: &Path) -> Result<(Game, Revision), Failure> {
-        self.mount(map(path), path)
+    /// Maps a pack. The verb stops with a message if the file is then written to.
+    pub fn map(&self, path: &Path) -> Result<Pack, OpenError> {
+        mapped::open(path, !self.console.is_text())
     }
 
-    /// As `open`, for a pack that has been opened some other way.
+    /// Mounts a pack on the base if there is one, or else for this game, or for one made from the pack's own schema.
     pub fn mount(
         &self,
         pack: Result<Pack, OpenError>,
@@ -262,13 +263,6 @@ fn shell_word(text: &str) -> String {
     } else {
         format!("'{}'", text.replace('\'', r"'\''"))
     }
-}
-
-#[allow(unsafe_code)]
-pub(crate) fn map(path: &Path) -> Result<Pack, OpenError> {
-    // SAFETY: the compiler replaces packs only by rename. Anything else that rewrites one in the
-    // moments that a verb runs is outside what any mapping reader can guard against.
-    unsafe { Pack::map(path) }
 }
 
 pub(crate) fn refused_replay(file: &Path, error: ReplayError) -> Failure {

@@ -14,6 +14,7 @@ mod arguments;
 mod canvas;
 mod console;
 mod context;
+mod mapped;
 mod verbs;
 
 pub use app::App;

@@ -6,6 +6,7 @@ use precast_core::schema::{Count, Name};
 use precast_core::value::Value;
 use serde_json::{Map, Value as Json, json};
 
+use super::ecma_pattern::ecma_pattern;
 use crate::Limit;
 use crate::content::level::{self, Key, further_components};
 use crate::conventions::{COLLISION, SETTINGS, kind_names, level_component, named_as_kind};
@@ -137,8 +138,9 @@ fn numbers(lanes: usize, positive: bool) -> Json {
 
 fn string(limits: &TextLimits, capacity: Option<usize>) -> Json {
     let max = limits.length.max.into_iter().chain(capacity.map(|bytes| bytes as u32)).min();
+    let pattern = limits.pattern.as_deref().and_then(ecma_pattern);
     counted(
-        limits.pattern.as_deref().map_or(json!({ "type": "string" }), text),
+        pattern.as_deref().map_or(json!({ "type": "string" }), text),
         Count { max, ..limits.length },
         "Length",
     )

@@ -3,6 +3,7 @@
 mod c_header;
 mod diff;
 mod dump;
+mod ecma_pattern;
 mod format;
 mod json_schema;
 mod record;

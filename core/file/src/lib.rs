@@ -2,30 +2,140 @@
 //!
 //! The compiler and the runtime both need this, and the core that they share does no I/O. It is not for games to use.
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+mod sync;
+mod temporary;
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, ErrorKind, Write};
 use std::path::Path;
 
-/// Replaces a file through a synced temporary one beside it, keeping its permissions.
+use sync::sync;
+
+/// Replaces a file through a synced temporary one beside it, keeping its permissions. A read-only file is refused.
+///
+/// It first removes the temporary files that killed writes have left in that folder.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    const RETRIES: usize = 8;
     // Through a link, the file that it leads to is replaced.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().filter(|_| path.is_file() || !path.exists());
     let folder = folder.ok_or_else(|| io::Error::other("it is not a file"))?;
+    let permissions = writable_permissions(&path)?;
     fs::create_dir_all(folder)?;
-    // The leading dot keeps it from matching a wildcard. `create_new` gives the usual permissions.
-    let mut temporary = tempfile::Builder::new()
-        .prefix(".precast-")
-        .make_in(folder, |path| File::create_new(path))?;
-    if let Ok(old) = path.metadata() {
-        temporary.as_file().set_permissions(old.permissions())?;
+    temporary::remove_abandoned(folder);
+
+    let attempt = || write_and_rename(folder, &path, bytes, permissions.as_ref());
+    let mut written = attempt();
+    // Another writer can take the temporary file for an abandoned one in the moments that it is not locked.
+    for _ in 0..RETRIES {
+        if written.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotFound) {
+            written = attempt();
+        }
     }
-    temporary.write_all(bytes)?;
-    temporary.as_file().sync_all()?;
-    // Unlike `persist`, this replaces a file that is open on Windows too.
-    fs::rename(temporary.path(), &path)?;
-    temporary.disable_cleanup(true);
+    written?;
     // This makes the rename itself durable. Not every system can sync a folder.
-    let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    let _ = File::open(folder).and_then(|folder| sync(&folder));
     Ok(())
+}
+
+/// The permissions of the file, if there is one. A rename asks only the folder's, so the file's are checked here.
+fn writable_permissions(path: &Path) -> io::Result<Option<Permissions>> {
+    let Ok(old) = path.metadata() else { return Ok(None) };
+    // The flag binds an administrator too. Opening finds what ownership and access lists forbid.
+    let is_denied = |error: io::Error| error.kind() == ErrorKind::PermissionDenied;
+    if old.permissions().readonly() || File::options().write(true).open(path).is_err_and(is_denied)
+    {
+        return Err(io::Error::new(ErrorKind::PermissionDenied, "it is read-only"));
+    }
+    Ok(Some(old.permissions()))
+}
+
+fn write_and_rename(
+    folder: &Path,
+    path: &Path,
+    bytes: &[u8],
+    permissions: Option<&Permissions>,
+) -> io::Result<()> {
+    let mut temporary = temporary::create_locked(folder)?;
+    let mut file = temporary.as_file();
+    // A drive that gives all files the same permissions may refuse to set any.
+    if let Some(permissions) = permissions
+        && *permissions != file.metadata()?.permissions()
+    {
+        file.set_permissions(permissions.clone())?;
+    }
+    file.write_all(bytes)?;
+    sync(file)?;
+    // On Windows and SMB the lock would keep readers out of the renamed file.
+    let _ = file.unlock();
+    // Unlike `persist`, this replaces a file that is open on Windows too.
+    fs::rename(temporary.path(), path)?;
+    temporary.disable_cleanup(true);
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn count(folder: &Path) -> usize {
+        folder.read_dir().unwrap().count()
+    }
+
+    fn abandon(folder: &Path) {
+        temporary::create_locked(folder).unwrap().keep().unwrap();
+    }
+
+    #[test]
+    fn a_read_only_file_is_refused_and_kept() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("slot");
+        replace(&path, b"old").unwrap();
+        let mut permissions = path.metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        fs::set_permissions(&path, permissions).unwrap();
+        assert_eq!(replace(&path, b"new").unwrap_err().kind(), ErrorKind::PermissionDenied);
+        assert_eq!((fs::read(&path).unwrap(), count(folder.path())), (b"old".to_vec(), 1));
+    }
+
+    #[test]
+    fn a_write_removes_abandoned_files_and_no_others() {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        let own = [".precast-backup", ".precast-notes.tmp", "slot.tmp"];
+        own.iter().for_each(|name| fs::write(folder.join(name), "mine").unwrap());
+        let in_use = temporary::create_locked(folder).unwrap();
+        (0..3).for_each(|_| abandon(folder));
+        replace(&folder.join("slot"), b"new").unwrap();
+        assert!(in_use.path().exists() && own.iter().all(|name| folder.join(name).exists()));
+        assert_eq!(count(folder), own.len() + 2);
+    }
+
+    #[test]
+    fn a_large_folder_is_cleared_within_a_few_writes() {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        (0..600).for_each(|name| fs::write(folder.join(name.to_string()), "").unwrap());
+        replace(&folder.join("0"), b"").unwrap();
+        abandon(folder);
+        (0..3).for_each(|_| replace(&folder.join("0"), b"").unwrap());
+        assert_eq!(count(folder), 600);
+    }
+
+    #[test]
+    fn writers_that_share_a_folder_all_succeed() {
+        let folder = tempfile::tempdir().unwrap();
+        std::thread::scope(|scope| {
+            for writer in 0..8 {
+                let path = folder.path().join(writer.to_string());
+                scope.spawn(move || {
+                    for round in 0..25 {
+                        replace(&path, &[writer, round]).unwrap();
+                        assert_eq!(fs::read(&path).unwrap(), [writer, round]);
+                    }
+                });
+            }
+        });
+        assert_eq!(count(folder.path()), 8);
+    }
 }

@@ -162,3 +162,92 @@ fn no_verb_writes_over_what_it_reads() {
     }
     assert!(files(&content) == old);
 }
+
+#[test]
+#[cfg(unix)]
+fn the_next_write_removes_what_killed_ones_have_left() {
+    let content = stale();
+    let count = || fs::read_dir(content.outside("")).unwrap().count();
+    let (before, line) = (count(), "run game.pack --ticks 2 --save game.save");
+    for _ in 0..3 {
+        // The system kills it at the 513th byte.
+        let script = format!("ulimit -c 0; ulimit -f 1; exec \"$0\" {line}");
+        let killed = Command::new("sh")
+            .args(["-c", &script, env!("CARGO_BIN_EXE_workshop")])
+            .current_dir(content.outside(""))
+            .output()
+            .unwrap();
+        assert_eq!((killed.status.code(), count()), (None, before + 1));
+    }
+    assert_eq!((run(&content, line).status, count()), (0, before));
+}
+
+#[test]
+fn no_verb_replaces_a_read_only_file() {
+    let content = stale();
+    let old = files(&content);
+    for path in old.keys() {
+        let mut permissions = path.metadata().unwrap().permissions();
+        permissions.set_readonly(true);
+        fs::set_permissions(path, permissions).unwrap();
+    }
+    for line in [BUILD, "fmt content", "run game.pack --ticks 2 --save game.save"] {
+        let ran = run(&content, line);
+        assert!(ran.status == 2 && ran.stderr.contains("read-only"), "{line}: {}", ran.stderr);
+    }
+    assert!(files(&content) == old);
+}
+
+/// Runs `game.pack`, and makes a change once that is mapped. Gives the exit status and the JSON.
+#[cfg(target_os = "linux")]
+fn run_through(content: &Content, ticks: u64, change: impl FnOnce()) -> (i32, serde_json::Value) {
+    use std::io::Write;
+    // The script is read after the pack is opened, so the run waits for it there.
+    let line = format!("run game.pack --input /dev/stdin --ticks {ticks} --save out --format json");
+    let mut command = command(content, &line);
+    let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    let mut child = piped.spawn().unwrap();
+    let mut script = child.stdin.take().unwrap();
+    // This is more than a pipe holds, so it returns only once the run is reading.
+    script.write_all(&vec![b' '; 2 << 20]).unwrap();
+    let mapped = fs::read_to_string(format!("/proc/{}/maps", child.id())).unwrap();
+    assert!(mapped.contains("game.pack"));
+    change();
+    script.write_all(br#"{ "version": 1, "steps": [] }"#).unwrap();
+    drop(script);
+    let output = child.wait_with_output().unwrap();
+    (output.status.code().unwrap(), serde_json::from_slice(&output.stdout).unwrap())
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_whose_pack_is_overwritten_stops_with_a_message_and_saves_nothing() {
+    let content = stale();
+    let path = content.outside("game.pack");
+    let (old, new) = (fs::read(&path).unwrap(), content.bytes());
+    let mut longer = old.clone();
+    longer.push(0);
+    for bytes in [Vec::new(), new, vec![0xff; old.len()], longer] {
+        for ticks in [1, u64::MAX] {
+            fs::write(&path, &old).unwrap();
+            let (status, result) =
+                run_through(&content, ticks, || fs::write(&path, &bytes).unwrap());
+            let why = result["error"].as_str().unwrap_or_default();
+            assert!(status == 2 && why.contains("game.pack was overwritten"), "{result}");
+            assert!(!content.outside("out").exists());
+        }
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_run_carries_on_when_its_pack_is_rebuilt_or_deleted() {
+    let content = stale();
+    let rebuild = || assert_eq!(run(&content, BUILD).status, 0);
+    let delete = || fs::remove_file(content.outside("game.pack")).unwrap();
+    for change in [&rebuild as &dyn Fn(), &delete] {
+        let (_, undisturbed) = run_through(&content, 300, || {});
+        let (status, result) = run_through(&content, 300, change);
+        assert_eq!((status, &result["hash"]), (0, &undisturbed["hash"]));
+    }
+}

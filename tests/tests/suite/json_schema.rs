@@ -116,3 +116,64 @@ fn the_validator_and_the_compiler_agree_on_a_far_link() {
         &[("levels/main.json", "level")],
     );
 }
+
+fn schema_with_pattern(pattern: &str) -> Value {
+    let properties = json!([
+        { "id": "id", "type": "integer" },
+        { "id": "code", "type": "string", "pattern": pattern },
+    ]);
+    let table = json!({ "id": "item", "key": "id", "properties": properties });
+    let schema = json!({ "version": 1, "id": "test", "definitions": [table] });
+    let content = Content::written(&schema.to_string(), json!([]));
+    let model = content.compiler().model().unwrap().1.unwrap();
+    let exported = precast_build::json_schemas(&model);
+    let (_, text) = exported.iter().find(|(name, _)| name.starts_with("table.")).unwrap();
+    serde_json::from_str::<Value>(text).unwrap()["else"]["else"]["properties"]["code"].take()
+}
+
+#[test]
+fn a_pattern_is_exported_as_ecma_262() {
+    for (written, exported) in [
+        ("^[a-z]+$", "^[a-z]+$"),
+        ("(?i)^ab[c-e]$", "^[Aa][Bb][C-Ec-e]$"),
+        ("(?i:a)b|(?P<n>c(?i)d|e)f", "(?:[Aa])b|(?:c[Dd]|[Ee])f"),
+        ("^[[:alpha:]]+[^[:digit:]]", "^[A-Za-z]+[^0-9]"),
+        (r"\A\#\-\.\z", r"^#-\.$"),
+        (r"a.(?s).\s", r"a[^\n][\s\S][\x09-\x0D ]"),
+        ("(?x) a b # note", "ab"),
+        (r"[]a-]}a**^?", r"[\-\]a]\}(?:a*)*(?:^)?"),
+        (r"\x{1F600}\U000000e9", "\u{1f600}\u{e9}"),
+        (r"(?m)^\<a\>$", r"(?:^|(?<=\n))\b(?=\w)a\b(?!\w)(?=\n|$)"),
+    ] {
+        assert_eq!(schema_with_pattern(written)["pattern"], exported, "{written}");
+    }
+}
+
+/// The validator has no look-around, so the parts that need it are left out.
+#[test]
+fn the_validator_and_the_compiler_agree_on_random_patterns() {
+    let parts = r"a B k é ^ $ \A \z . * +? {1,2} | ( ) (?i) (?-i) (?s) (?R) (?i: \d \S \s \W \- \x41 [a-c] [^a] [^\W_] [[:upper:]] [[:^lower:]] [\s\S]";
+    let parts = Vec::from_iter(parts.split(' '));
+    let letters =
+        ['a', 'A', 'b', 'B', 'K', '\u{212a}', 'é', 'É', '7', '_', '-', '\n', '\r', '\u{a0}'];
+    let mut rng = precast::Rng::new(1);
+    let mut below = |count: usize| rng.between(0.0, count as f32) as usize % count;
+    let mut outcomes = [0; 2];
+    for _ in 0..400 {
+        let pattern = String::from_iter((0..1 + below(5)).map(|_| parts[below(parts.len())]));
+        let Ok(compiled) = regex_lite::Regex::new(&pattern) else { continue };
+        let exported = schema_with_pattern(&pattern);
+        let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+        compiler.add_resource("code.json", exported.clone()).unwrap();
+        let schema = compiler.compile("code.json", &mut schemas).unwrap();
+        for _ in 0..30 {
+            let text = String::from_iter((0..below(4)).map(|_| letters[below(letters.len())]));
+            let is_valid = schemas.validate(&json!(text), schema).is_ok();
+            // A pattern that cannot be rewritten is left to the compiler.
+            let expected = compiled.is_match(&text) || exported["pattern"].is_null();
+            assert_eq!(is_valid, expected, "{pattern} as {exported} on {text:?}");
+            outcomes[usize::from(is_valid)] += 1;
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 1000), "{outcomes:?}");
+}

@@ -157,6 +157,34 @@ fn schema_renews_a_stale_or_missing_file_and_fmt_leaves_faulty_content_alone() {
     assert_eq!((run(&content, "fmt content").status, content.read("items.json")), (1, faulty));
 }
 
+#[test]
+fn the_plain_command_says_when_it_has_skipped_a_games_rules() {
+    let content = Content::workshop();
+    let skips = |line: &str| {
+        let said = run(&content, line).stdout;
+        let skipped =
+            run(&content, &format!("{line} --format json")).json()["rules_skipped"] == true;
+        assert_eq!(said.contains("rules were not run"), skipped, "{line}: {said}");
+        assert!(!said.is_empty() && (!skipped || !said.contains("no errors")), "{line}: {said}");
+        skipped
+    };
+    let layer = Content::layer("more", &content.revision(), json!([]));
+    let check_layer = format!("check {} --base game.pack", layer.root().display());
+    for line in ["check content", "build content -o game.pack", &check_layer] {
+        assert!(!skips(line) && skips(&format!("tool {line}")), "{line}");
+    }
+
+    // The key is no part of what a pack is built for.
+    let hash = content.pack().content_hash();
+    content.edit("schema.json", r#""rules": true"#, r#""rules": false"#);
+    assert!(!skips("tool check content"));
+    assert_eq!(
+        Content::copy_of(content.root().to_str().unwrap(), None).pack().content_hash(),
+        hash
+    );
+    assert_eq!(content.faults(), ["stale-schema"]);
+}
+
 struct Stopped(Child);
 
 impl Drop for Stopped {
@@ -201,6 +229,11 @@ fn watch_follows_edits_new_folders_and_a_file_that_is_deleted_and_written_again(
     content.write("levels/upstairs/attic.json", attic.replace(r#""seed": 6"#, r#""seed": 7"#));
     settles(true);
     content.write("art/cog.bin", "new pixels");
+    settles(true);
+
+    // A write through a link in another folder raises no event in this one, as on a network drive.
+    fs::hard_link(content.root().join("items.json"), content.outside("items.json")).unwrap();
+    fs::write(content.outside("items.json"), items.replace("40.5", "21")).unwrap();
     settles(true);
 
     // A burst of saves gives far fewer builds than saves, and a build does not set off another.

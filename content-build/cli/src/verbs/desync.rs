@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::arguments::StateFiles;
 use crate::console::{Failure, grouped};
 use crate::context::{Context, refusal};
+use crate::mapped;
 
 pub(super) struct States {
     folder: Option<PathBuf>,
@@ -34,6 +35,7 @@ impl States {
     pub fn write(&self, engine: &Engine) -> Result<(), Failure> {
         let is_wanted = engine.ticks() >= self.from && engine.world().fault().is_none();
         let Some(folder) = self.folder.as_ref().filter(|_| is_wanted) else { return Ok(()) };
+        mapped::stop_if_changed();
         let path = folder.join(format!("{:010}.save", engine.ticks()));
         engine.save().and_then(|save| save.write(&path)).map_err(|error| refusal(&path, error))
     }

@@ -7,7 +7,7 @@ use precast_build::{Compiler, Diff, printable};
 
 use super::inspect::verified;
 use crate::console::Failure;
-use crate::context::{Context, map};
+use crate::context::Context;
 
 /// How much of a value is shown as text.
 const LONGEST_VALUE: usize = 60;
@@ -16,7 +16,7 @@ pub(super) fn diff(sources: [PathBuf; 2], context: &Context) -> Result<(), Failu
     // An old pack may have an old schema, so each is read by its own.
     let context = &context.untyped();
     let old = verified(&sources[..1], context)?;
-    let extends = match map(&sources[1]) {
+    let extends = match context.map(&sources[1]) {
         Ok(pack) => pack.extends().map(String::from),
         Err(_) => Compiler::new(&sources[1]).extends(),
     };

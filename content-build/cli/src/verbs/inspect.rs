@@ -14,7 +14,8 @@ use serde::Serialize;
 use super::layer;
 use super::source::choose_level;
 use crate::console::{Failure, grouped, size, table};
-use crate::context::{Context, map, refusal};
+use crate::context::{Context, refusal};
+use crate::mapped;
 
 #[derive(Serialize)]
 struct Contents<'a> {
@@ -74,6 +75,7 @@ pub(super) fn draw(
         return Ok(context.console.print(&json, |out| out.write_all(&picture))?);
     };
     context.spare(output)?;
+    mapped::stop_if_changed();
     replace_file(output, &picture)?;
     let json = serde_json::json!({ "level": id, "written": [output.to_string_lossy()] });
     Ok(context.console.print(&json, |out| writeln!(out, "wrote {}", output.display()))?)
@@ -96,7 +98,7 @@ pub(super) fn dump(files: &[PathBuf], context: &Context) -> Result<(), Failure> 
 
 pub(super) fn inspect(sources: &[PathBuf], context: &Context) -> Result<(), Failure> {
     if let ([path], None) = (sources, &context.base)
-        && let Some(layer) = map(path).ok().filter(|pack| pack.extends().is_some())
+        && let Some(layer) = context.map(path).ok().filter(|pack| pack.extends().is_some())
     {
         return layer::inspect(&layer, path, context);
     }

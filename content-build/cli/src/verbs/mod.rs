@@ -15,6 +15,7 @@ mod rewrite;
 mod rollback;
 mod run;
 mod script;
+mod snapshot;
 mod source;
 mod times;
 #[cfg(feature = "play")]

@@ -14,6 +14,7 @@ use super::times::Times;
 use crate::arguments::StateFiles;
 use crate::console::Failure;
 use crate::context::{Context, refused_replay};
+use crate::mapped;
 
 pub(super) fn replay(
     file: &Path,
@@ -40,6 +41,7 @@ pub(super) fn replay(
         let advanced = playback.advance(&mut ());
         if !matches!(advanced, Ok(false)) {
             measures.times.add(started.elapsed());
+            mapped::poll(playback.engine().ticks());
             states.write(playback.engine())?;
         }
         match advanced {

@@ -17,6 +17,7 @@ use super::times::Times;
 use crate::arguments::Run;
 use crate::console::Failure;
 use crate::context::{Context, refusal, refused_replay};
+use crate::mapped;
 
 pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     let opened =
@@ -55,6 +56,7 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
         player.play(&mut engine, asked.unwrap_or(usual), &mut measures.times)?
     };
 
+    mapped::stop_if_changed();
     // A run that has failed is the one most worth replaying.
     if let Some((path, replay)) = arguments.record.zip(engine.finish_recording()) {
         replay.write(&path).map_err(|error| refused_replay(&path, error))?;
@@ -131,6 +133,7 @@ impl Player {
             if let Err(stop) = self.advance(engine, times) {
                 return Ok(Err(stop));
             }
+            mapped::poll(engine.ticks());
             self.states.write(engine)?;
             self.pictures.show(engine);
             idle = if engine.ticks() == before { idle + 1 } else { 0 };

@@ -10,6 +10,7 @@ use precast_build::{Code, Report, nearest_help};
 use super::script::PLAYERS;
 use crate::console::Failure;
 use crate::context::Context;
+use crate::mapped;
 
 pub(super) struct Opened {
     pub path: PathBuf,
@@ -20,7 +21,6 @@ pub(super) struct Opened {
     pub compiling: Option<Duration>,
     /// When the pack began to be opened.
     pub started: Instant,
-    _compiled: Option<tempfile::NamedTempFile>,
 }
 
 impl Opened {
@@ -35,13 +35,11 @@ impl Opened {
         // The compiled pack is mapped from a file, as a shipped game's would be.
         let (mut compiled, mut compiling) = (None, None);
         if path.is_dir() {
-            let (started, file) = (
-                Instant::now(),
-                compiled.insert(tempfile::Builder::new().suffix(".pack").tempfile()?),
-            );
+            let started = Instant::now();
             let built = context.compile(&path)?;
             report = context.accept(built.report)?;
-            file.write_all(&built.pack.unwrap_or_default())?;
+            // It has no name, so a run that is killed leaves nothing behind.
+            compiled.insert(tempfile::tempfile()?).write_all(&built.pack.unwrap_or_default())?;
             compiling = Some(started.elapsed());
         } else if context.own.as_ref().is_some_and(|own| own.record.is_some()) {
             return Err(io::Error::other(
@@ -50,11 +48,12 @@ impl Opened {
             .into());
         }
         let started = Instant::now();
-        let (game, revision) = match &compiled {
-            Some(file) => context.open(file.path())?,
-            None if may_change => context.mount(Pack::read(&path), &path)?,
-            None => context.open(&path)?,
+        let pack = match compiled {
+            Some(file) => mapped::map(file, &path, !context.console.is_text()),
+            None if may_change => Pack::read(&path),
+            None => context.map(&path),
         };
+        let (game, revision) = context.mount(pack, &path)?;
         let mut beneath = context.clone();
         beneath.base = Some((game, revision));
         beneath.own.iter_mut().for_each(|own| own.record = None);
@@ -63,16 +62,7 @@ impl Opened {
             false => beneath.stack(layers)?,
         };
         context.conflicts(&revision, &mut report);
-        // Where a mapped file can be deleted, none is left behind if the run is interrupted.
-        Ok(Self {
-            path,
-            game,
-            revision,
-            report,
-            compiling,
-            started,
-            _compiled: compiled.filter(|_| cfg!(not(unix))),
-        })
+        Ok(Self { path, game, revision, report, compiling, started })
     }
 }
 

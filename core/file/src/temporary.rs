@@ -1,0 +1,76 @@
+//! Temporary files, and the removal of those whose writer was killed.
+//!
+//! A writer locks its file, and the system drops the lock when the process ends, however that happens.
+
+use std::fs::{self, DirEntry, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+use tempfile::NamedTempFile;
+
+/// The leading dot keeps it from matching a wildcard.
+const PREFIX: &str = ".precast-";
+/// So many that no name of a user's has the same form.
+const RANDOM_CHARACTERS: usize = 16;
+const SUFFIX: &str = ".tmp";
+
+/// On a drive that has no locks, a file is abandoned once it is this old.
+const LONGEST_WRITE: Duration = Duration::from_secs(60 * 60);
+
+/// A folder with more entries is not listed at every write, or filling it would take quadratic time.
+const ENTRIES_PER_WRITE: usize = 256;
+/// The last such folder, and how many writes to it may pass before it is listed again.
+static LARGE_FOLDER: Mutex<Option<(PathBuf, usize)>> = Mutex::new(None);
+
+pub(crate) fn create_locked(folder: &Path) -> io::Result<NamedTempFile> {
+    // `create_new` gives the usual permissions.
+    let temporary = tempfile::Builder::new()
+        .prefix(PREFIX)
+        .rand_bytes(RANDOM_CHARACTERS)
+        .suffix(SUFFIX)
+        .make_in(folder, |path| File::create_new(path))?;
+    let _ = temporary.as_file().try_lock();
+    Ok(temporary)
+}
+
+/// A failure here is no reason to fail a write, so none is reported.
+pub(crate) fn remove_abandoned(folder: &Path) {
+    let large_folder = || LARGE_FOLDER.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((large, writes_left @ 1..)) = &mut *large_folder()
+        && large == folder
+    {
+        *writes_left -= 1;
+        return;
+    }
+    let mut entries = 0;
+    for entry in folder.read_dir().into_iter().flatten().map_while(Result::ok) {
+        entries += 1;
+        if is_temporary(&entry) && is_abandoned(&entry.path()).unwrap_or(false) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+    if entries > ENTRIES_PER_WRITE {
+        *large_folder() = Some((folder.to_owned(), entries / ENTRIES_PER_WRITE));
+    }
+}
+
+fn is_temporary(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    let random = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX));
+    random.is_some_and(|random| {
+        random.len() == RANDOM_CHARACTERS && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    }) && entry.file_type().is_ok_and(|sort| sort.is_file())
+}
+
+fn is_abandoned(path: &Path) -> io::Result<bool> {
+    let file = File::open(path)?;
+    Ok(match file.try_lock_shared() {
+        Ok(()) => true,
+        Err(TryLockError::WouldBlock) => false,
+        Err(TryLockError::Error(_)) => {
+            file.metadata()?.modified()?.elapsed().is_ok_and(|age| age > LONGEST_WRITE)
+        }
+    })
+}
