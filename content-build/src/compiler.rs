@@ -173,7 +173,8 @@ impl Compiler {
     }
 
     /// A `schema.json` and a `precast.json` for these LDtk and Tiled files, which lie in the content root. The
-    /// schema follows their editor's definitions. Files with errors give none.
+    /// schema follows their editor's definitions. Levels that a `precast.json` there lists already keep their ids
+    /// if they can. Files with errors give none.
     pub fn init(&self, files: &[PathBuf]) -> io::Result<(Report, Vec<Rewrite>)> {
         let gauge = Gauge::new(self.limits);
         let (root, mut faults) = (
@@ -181,7 +182,13 @@ impl Compiler {
             Faults::new(&gauge),
         );
         let names = files.iter().map(|file| root.name_of(file)).collect::<io::Result<Vec<_>>>()?;
-        let rewrites = crate::editors::init(&root, &names, &mut faults);
+        let earlier = self.run(|run| {
+            let listed = run.project.levels.found.keys();
+            let namings = listed.map(|(name, _)| (name.clone(), run.project.naming(name)));
+            Some(namings.collect())
+        });
+        let earlier = earlier.ok().and_then(|(_, namings, _)| namings).unwrap_or_default();
+        let rewrites = crate::editors::init(&root, &names, &earlier, &mut faults);
         Ok((faults.report(&self.root, &gauge), rewrites))
     }
 

@@ -12,6 +12,32 @@ pub(crate) const COLLISION: &str = "precast.collision";
 /// The table that holds each level's own fields.
 pub(crate) const LEVEL_TABLE: &str = "level";
 
+/// How the levels of one file get their ids. No other file has a say, so adding one renames nothing.
+#[derive(Clone, Default)]
+pub(crate) struct Naming {
+    /// The project's `level_root`, as a name in the content root.
+    pub root: Option<String>,
+    pub prefix: String,
+}
+
+impl Naming {
+    /// The id of a level that is named after its file.
+    pub fn id_of_file(&self, name: &str) -> String {
+        let (folder, file) = split_name(name);
+        let Some(root) = &self.root else {
+            return format!("{}{}", self.prefix, file.split('.').next().unwrap_or_default());
+        };
+        let below = folder.strip_prefix(root.as_str()).and_then(|rest| rest.strip_prefix('/'));
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        format!("{}{}{stem}", self.prefix, below.unwrap_or(folder).replace('/', "."))
+    }
+}
+
+/// A name in the content root, as its folder with the last `/`, and the rest.
+pub(crate) fn split_name(name: &str) -> (&str, &str) {
+    name.split_at(name.rfind('/').map_or(0, |slash| slash + 1))
+}
+
 /// The role that a component of this id gives its object, if that is then no entity.
 pub(crate) fn role_of(model: &Model, id: &str) -> Option<Role> {
     match id {

@@ -25,7 +25,7 @@ pub enum Limit {
     Records,
     /// References in one level or table.
     References,
-    /// Cells in the grids of one LDtk project or Tiled map.
+    /// Cells in the grids of all LDtk projects and Tiled maps together.
     Cells,
     /// Diagnostics shown; the rest are counted.
     Diagnostics,

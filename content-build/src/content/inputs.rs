@@ -11,7 +11,7 @@ use super::schema::LoadedSchema;
 use super::{definitions, in_parallel};
 use crate::conventions::OUTLINE_LEVELS;
 use crate::diagnostics::Faults;
-use crate::editors;
+use crate::editors::Import;
 use crate::source::{Document, Root, Unusable};
 
 /// Told how many steps are done, and how many there are.
@@ -99,11 +99,16 @@ impl<'a> Inputs<'a> {
             in_parallel(&files, root.gauge, faults, |_, &(name, (levels, place)), faults| {
                 steps.take(root.document(name, place, levels, faults))
             });
-        let read =
-            in_parallel(&level_files, root.gauge, faults, |_, ((name, _), place), faults| {
-                let file = root.file(name, place, OUTLINE_LEVELS, faults);
-                steps.take(editors::levels_in(file, place, root, pixels_per_unit, model, faults))
-            });
+        let named =
+            project.tiled_project.as_ref().map(|file| (file.name.clone(), file.place.clone()));
+        let import = Import::new(root, pixels_per_unit, named);
+        let mut level_faults = faults.sibling();
+        let read = in_parallel(&level_files, root.gauge, &mut level_faults, |_, listed, faults| {
+            let ((name, _), place) = listed;
+            let file = root.file(name, place, OUTLINE_LEVELS, faults);
+            steps.take(import.levels_in(file, place, &project.naming(name), model, faults))
+        });
+        import.finish(level_faults, faults)?;
         let (levels, level_records): (Vec<_>, Vec<_>) = read.into_iter().flatten().unzip();
         let level_records = level_records.into_iter().flatten().collect();
         steps.total.store(total + levels.len() - level_files.len(), Ordering::Relaxed);

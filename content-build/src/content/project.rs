@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use precast_core::model::Floats;
 use precast_core::schema::Range;
 
-use crate::conventions::PROJECT_FILE;
+use crate::conventions::{Naming, PROJECT_FILE};
 use crate::decode::floats;
 use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
 use crate::limits::{Limit, Limits};
@@ -13,13 +13,15 @@ use crate::source::{Document, Node, Reader, Root, Sort, parse_integer};
 use crate::text::Place;
 
 /// In canonical order. The first three are required, but a layer has `extends` in place of `schema`.
-pub(crate) const KEYS: [&str; 11] = [
+pub(crate) const KEYS: [&str; 13] = [
     "version",
     "id",
     "schema",
     "extends",
     "start",
     "levels",
+    "level_root",
+    "tiled_project",
     "pixels_per_unit",
     "assets",
     "definitions",
@@ -38,6 +40,8 @@ pub(crate) struct Named {
 pub(crate) struct Files {
     /// In name order, with the JSON pointer to the records in each.
     pub found: BTreeMap<(String, Vec<String>), Place>,
+    /// What the ids of a file's levels start with.
+    pub prefixes: BTreeMap<String, String>,
     /// Whether a fault may have hidden some.
     pub incomplete: bool,
 }
@@ -50,6 +54,8 @@ pub(crate) struct Project<'a> {
     pub start: Option<Node<'a>>,
     pub pixels_per_unit: Option<f64>,
     pub levels: Files,
+    pub level_root: Option<String>,
+    pub tiled_project: Option<Named>,
     /// `Some(None)` when it is named wrongly.
     pub assets: Option<Option<Named>>,
     /// Each table's key in the project, and its files.
@@ -66,8 +72,21 @@ impl<'a> Project<'a> {
             .expect(document.root(), Sort::Object, "an object")
             .filter(|&top| reader.version(top, "project"))?;
         let mark = reader.faults.mark();
-        let [_, id, schema, extends, start, levels, pixels, assets, definitions, renames, _] =
-            reader.top_fields(top, KEYS, if top.get("extends").is_some() { 2 } else { 3 });
+        let [
+            _,
+            id,
+            schema,
+            extends,
+            start,
+            levels,
+            level_root,
+            tiled_project,
+            pixels,
+            assets,
+            definitions,
+            renames,
+            _,
+        ] = reader.top_fields(top, KEYS, if top.get("extends").is_some() { 2 } else { 3 });
         let garbled = reader.faults.mark() != mark
             || definitions.is_some_and(|tables| tables.sort() != Sort::Object);
 
@@ -84,23 +103,33 @@ impl<'a> Project<'a> {
         let mut finder = Finder { reader, root, special: vec![PROJECT_FILE.to_owned()] };
         let (schema, assets) =
             (schema.and_then(|node| finder.single(node)), assets.map(|node| finder.single(node)));
+        let tiled_project = tiled_project.and_then(|node| finder.single(node));
+        let level_root = level_root.and_then(|node| finder.folder(node));
         let tables = definitions.map(|node| finder.reader.entries(node)).unwrap_or_default();
         Some(Self {
             id: id.and_then(|id| finder.reader.key(id)).unwrap_or_default().into_owned(),
-            levels: levels.map(|list| finder.files(list, false)).unwrap_or_default(),
+            levels: levels.map(|list| finder.files(list, Listing::Levels)).unwrap_or_default(),
             definitions: tables
                 .into_iter()
-                .map(|(_, list)| (list.key(), finder.files(list, true)))
+                .map(|(_, list)| (list.key(), finder.files(list, Listing::Definitions)))
                 .collect(),
             document,
             schema,
             extends,
             start,
+            level_root,
+            tiled_project,
             pixels_per_unit,
             assets,
             renames,
             garbled,
         })
+    }
+
+    /// How the levels of a file that it lists get their ids.
+    pub fn naming(&self, file: &str) -> Naming {
+        let prefix = self.levels.prefixes.get(file).cloned().unwrap_or_default();
+        Naming { root: self.level_root.clone(), prefix }
     }
 }
 
@@ -146,6 +175,12 @@ pub(crate) fn limits(top: Node<'_>, reader: &mut Reader<'_>) -> Limits {
     limits
 }
 
+#[derive(Clone, Copy)]
+enum Listing {
+    Levels,
+    Definitions,
+}
+
 struct Finder<'a> {
     reader: Reader<'a>,
     root: &'a Root<'a>,
@@ -164,14 +199,33 @@ impl Finder<'_> {
         Some(Named { name, place })
     }
 
-    fn files(&mut self, list: Node<'_>, with_pointers: bool) -> Files {
+    /// A slip in its name would rename every level, so it must be there.
+    fn folder(&mut self, node: Node<'_>) -> Option<String> {
+        let written = self.reader.string(node, "a folder, as a string")?;
+        let place = self.reader.source.place(node.span());
+        let name = self.root.name(&written, &place, self.reader.faults)?;
+        if self.root.path(&name).is_dir() {
+            return Some(name);
+        }
+        self.reader.refuse(node.span(), |place| {
+            Fault::new(Code::MissingFile, place, format!("there is no folder {}", quoted(&name)))
+        })
+    }
+
+    fn files(&mut self, list: Node<'_>, listing: Listing) -> Files {
         let (mut files, mark) = (Files::default(), self.reader.faults.mark());
         for item in self.reader.items(list) {
             let before = self.reader.faults.mark();
-            let [pattern, at] = if with_pointers && item.sort() == Sort::Object {
-                self.reader.fields(item, ["files", "at"], 1)
-            } else {
-                [Some(item), None]
+            let (pattern, at, prefix) = match (item.sort(), listing) {
+                (Sort::Object, Listing::Definitions) => {
+                    let [pattern, at] = self.reader.fields(item, ["files", "at"], 1);
+                    (pattern, at, None)
+                }
+                (Sort::Object, Listing::Levels) => {
+                    let [pattern, prefix] = self.reader.fields(item, ["files", "prefix"], 1);
+                    (pattern, None, prefix.and_then(|prefix| self.reader.key(prefix)))
+                }
+                _ => (Some(item), None, None),
             };
             let pointer = at.map_or(Some(Vec::new()), |at| self.pointer(at));
             let Some((pattern, pointer)) =
@@ -186,6 +240,9 @@ impl Finder<'_> {
             let place = self.reader.source.place(pattern.span());
             let names = self.root.find(&written, &place, self.reader.faults).into_iter().flatten();
             for name in names.filter(|name| *name == written || !self.special.contains(name)) {
+                if let Some(prefix) = &prefix {
+                    files.prefixes.entry(name.clone()).or_insert_with(|| prefix.to_string());
+                }
                 files.found.entry((name, pointer.clone())).or_insert_with(|| place.clone());
             }
         }

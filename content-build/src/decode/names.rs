@@ -280,6 +280,9 @@ pub(crate) fn duplicate(noun: Noun, name: &str, place: Place, first: Place) -> F
         place,
         format!("the {} {} is used twice", noun.word(), quoted(name)),
     )
-    .help("give one of them another")
+    .help(match noun {
+        Noun::LevelId => "give one of them another; in precast.json, `level_root` names levels by their whole paths, and a `prefix` sets some files apart",
+        _ => "give one of them another",
+    })
     .related(first, "it is also used here")
 }

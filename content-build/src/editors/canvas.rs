@@ -29,7 +29,11 @@ impl Canvas {
         layer: Element<'_>,
     ) -> Option<Self> {
         let size = if size.contains(&0) { [0; 2] } else { size };
-        let cells = vec![0; layer.reading.take_cells(size, layer)?];
+        let Some(count) = layer.reading.import.take_cells(size, layer.place()) else {
+            layer.reading.faults.borrow_mut().consequence();
+            return None;
+        };
+        let cells = vec![0; count];
         let canvas = Self {
             top_left,
             cell_size,
@@ -93,14 +97,14 @@ impl Canvas {
             }
             id = format!("{name} ({number})");
         };
-        let rows = self.cells.rchunks(self.size[0].max(1));
+        let rows = self.cells.rchunks(self.size[0].max(1)).map(bytemuck::cast_slice::<u32, u8>);
         let grid = GridBlob {
             id,
             origin: self.units.point(self.top_left + self.extent() * DVec2::Y).as_vec2().into(),
             cell_size: self.units.size(self.cell_size).as_vec2().into(),
             width: self.size[0] as u32,
             height: self.size[1] as u32,
-            cells: Data(rows.flat_map(bytemuck::cast_slice).copied().collect()),
+            cells: Data(Vec::from_iter(rows).concat()),
             tiling: tiling.map(|tiling| Tiling {
                 loose: Data(bytemuck::cast_slice(&self.loose).to_vec()),
                 ..tiling

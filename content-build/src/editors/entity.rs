@@ -9,7 +9,10 @@ use precast_core::schema::Role;
 use precast_core::value::Value;
 
 use super::made::Made;
-use super::sketch::{Content, FLAGS, Field, Object, PLAIN_KIND, SHAPE, TILE, Word, find, key_of};
+use super::sketch::{
+    Content, FLAGS, Field, Footprint, Object, PLAIN_KIND, SHAPE, TILE, Word, find, key_of,
+};
+use super::static_box;
 use super::values::{Converter, property_of};
 use crate::conventions::{COLLISION, kind_names, named_as_kind};
 use crate::diagnostics::{Code, Fault, nearest, quoted};
@@ -40,10 +43,11 @@ pub(super) fn translate(from: &Object, converter: &mut Converter<'_>) -> Made {
     let kinds = Vec::from_iter(kind_names(model));
     let kind = find(&name, kinds.iter().map(|kind| kind.0)).map(|at| kinds[at]);
     if kind.is_none() && is_static_box(&name, model) {
+        let Footprint { center, size } = footprint(from, converter);
         let fixed = Value::object([
             ("shape", "box".into()),
-            ("center", pair(from.center)),
-            ("half_extent", pair(from.size / 2.0)),
+            ("center", pair(center)),
+            ("half_extent", pair(size / 2.0)),
         ]);
         let mut members = vec![Made::value(place, fixed).under(COLLISION)];
         members.extend(converter.members(&from.fields, &[]));
@@ -72,11 +76,22 @@ pub(super) fn translate(from: &Object, converter: &mut Converter<'_>) -> Made {
     }
     let mut entity = Entity::new(model, kind.map(|(_, kind)| kind));
     from.fields.iter().for_each(|field| entity.fill(field, converter));
-    entity.fill_geometry(from);
+    entity.fill_defaults();
+    let is_box = |&(at, _): &(usize, _)| model.components()[at].role == Some(Role::Collision);
+    let upright = entity.components.iter().any(is_box).then(|| footprint(from, converter));
+    entity.fill_geometry(from, upright);
     let component = |(at, fields): (usize, _)| {
         Made::object(place, fields).under(&model.components()[at].record.name.id)
     };
     finish(members, entity.components.into_iter().map(component).collect())
+}
+
+/// The static box that an object is.
+fn footprint(from: &Object, converter: &mut Converter<'_>) -> Footprint {
+    static_box::of(from).unwrap_or_else(|fault| {
+        converter.faults.error(|| *fault);
+        Footprint { center: from.center, size: from.size }
+    })
 }
 
 /// Whether a class is named as a component with the collision role.
@@ -93,6 +108,8 @@ struct Entity<'m> {
     model: &'m Model,
     /// What each component has so far, in the order in which a field looks for its property.
     components: Vec<(usize, Members)>,
+    /// What classes have for each, which counts only where no field gives the property under any name.
+    defaults: Vec<(usize, (Word, Made))>,
 }
 
 impl<'m> Entity<'m> {
@@ -106,7 +123,7 @@ impl<'m> Entity<'m> {
                 required.chain(model.transform()).collect()
             }
         };
-        let mut entity = Self { model, components: Vec::new() };
+        let mut entity = Self { model, components: Vec::new(), defaults: Vec::new() };
         let all = kind.and_then(|kind| named_as_kind(model, kind)).into_iter().chain(listed);
         all.filter(|&at| !model.components()[at].runtime).for_each(|at| _ = entity.members(at));
         entity
@@ -154,11 +171,17 @@ impl<'m> Entity<'m> {
         {
             let member = converter.member(field, Some(property));
             // An unset field adds no sparse component.
-            member.into_iter().for_each(|member| self.members(at).push(member));
+            member.into_iter().for_each(|member| self.add(at, member, field.is_default));
         } else if let (Content::Record(fields), Some(at)) = (&field.value.content, component(name))
         {
-            let members = converter.members(fields, self.properties(at));
-            self.members(at).extend(members);
+            self.members(at);
+            for inner in fields {
+                for member in converter.members(std::slice::from_ref(inner), self.properties(at)) {
+                    self.add(at, member, field.is_default || inner.is_default);
+                }
+            }
+        } else if field.is_default {
+            converter.pass_over(field);
         } else {
             // The validator refuses it, and in the right component it knows which property is then not missing too.
             let near = nearest(name, known.iter().map(|known| &*known.1.name.id));
@@ -176,8 +199,24 @@ impl<'m> Entity<'m> {
         }
     }
 
-    /// Fills in what the editor shows by place and size, wherever no field has.
-    fn fill_geometry(&mut self, from: &Object) {
+    fn add(&mut self, component: usize, member: (Word, Made), is_default: bool) {
+        match is_default {
+            true => self.defaults.push((component, member)),
+            false => self.members(component).push(member),
+        }
+    }
+
+    fn fill_defaults(&mut self) {
+        for (component, member) in std::mem::take(&mut self.defaults) {
+            let members = self.members(component);
+            if members.iter().all(|(key, _)| key.text != member.0.text) {
+                members.push(member);
+            }
+        }
+    }
+
+    /// Fills in what the editor shows by place and size, wherever no field has. A static box is `upright`.
+    fn fill_geometry(&mut self, from: &Object, upright: Option<Footprint>) {
         let (model, transform) = (
             self.model,
             self.model
@@ -191,6 +230,17 @@ impl<'m> Entity<'m> {
         });
         // A size is that before any scale.
         let size = Some(from.size / scale).filter(|size| size.is_finite());
+        // Where no rotation is kept, a box that is turned on its side must be given as it lies.
+        let keeps_rotation = transform.is_some_and(|at| {
+            self.properties(at).iter().any(|property| property.name.id == "rotation")
+        });
+        let lying = from.footprint.filter(|_| !keeps_rotation && from.outline.is_none());
+        let extent = match (upright, lying) {
+            (Some(upright), _) => Some(upright.size),
+            (None, Some(lying)) if from.rotation != 0.0 => size.map(|_| lying.size / scale),
+            _ => size,
+        };
+        let center = upright.map_or(from.center, |upright| upright.center);
         let position = model.position()[0].as_ref().map(|bytes| bytes.start);
         for at in Vec::from_iter(self.components.iter().map(|&(at, _)| at)) {
             self.offer(at, &from.place, |property| {
@@ -202,12 +252,12 @@ impl<'m> Entity<'m> {
                 };
                 match (&*property.name.id, lanes) {
                     ("half_extent", _) => {
-                        vector(size.filter(|size| size.min_element() > 0.0)? / 2.0, 0.0)
+                        vector(extent.filter(|size| size.min_element() > 0.0)? / 2.0, 0.0)
                     }
                     _ if Some(at) != transform => None,
-                    (_, 2..) if Some(property.offset) == position => vector(from.center, 0.0),
-                    ("x", 1) => Some(from.center.x.into()),
-                    ("y", 1) => Some(from.center.y.into()),
+                    (_, 2..) if Some(property.offset) == position => vector(center, 0.0),
+                    ("x", 1) => Some(center.x.into()),
+                    ("y", 1) => Some(center.y.into()),
                     ("z", 1) if property.default.is_none() => Some(0.into()),
                     ("rotation", 1) => Some(from.rotation.into()),
                     ("rotation", 4) => Some(Value::list([

@@ -4,23 +4,31 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 
 use super::element::Element;
+use super::import::Import;
+use crate::conventions::split_name;
 use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::limits::Limit;
 use crate::source::{Document, File, Root, xml};
+use crate::text::Place;
 
 pub(super) struct Reading<'a> {
+    pub import: &'a Import<'a>,
     root: &'a Root<'a>,
-    /// As `precast.json` sets it.
-    pub pixels_per_unit: Option<f64>,
     pub faults: RefCell<Faults>,
-    cells: Cell<usize>,
+    /// The bytes of the values that have been copied from classes, tiles and templates.
+    inherited: Cell<usize>,
     missing_images: RefCell<BTreeSet<String>>,
 }
 
 impl<'a> Reading<'a> {
-    pub fn new(root: &'a Root<'a>, pixels_per_unit: Option<f64>, faults: &Faults) -> Self {
-        let (cells, missing_images) = Default::default();
-        Self { root, pixels_per_unit, faults: faults.sibling().into(), cells, missing_images }
+    pub fn new(import: &'a Import<'a>, faults: &Faults) -> Self {
+        Self {
+            import,
+            root: import.root,
+            faults: faults.sibling().into(),
+            inherited: Cell::new(0),
+            missing_images: RefCell::default(),
+        }
     }
 
     /// What `read` makes of a file, unless it or any that it names has an error.
@@ -30,7 +38,7 @@ impl<'a> Reading<'a> {
         faults: &mut Faults,
         read: impl FnOnce(Element<'_>) -> Option<R>,
     ) -> Option<R> {
-        let result = self.parse(file, read).filter(|_| !self.faults.borrow().has_errors());
+        let result = self.parse(file, read).filter(|_| self.faults.borrow().mark() == 0);
         faults.merge(self.faults.into_inner());
         result
     }
@@ -45,7 +53,7 @@ impl<'a> Reading<'a> {
                     &mut self.faults.borrow_mut(),
                 )
                 .ok()?;
-                read(Element::json(self, &whole.source, whole.root()).object()?)
+                read(Element::json(self, &whole.source, whole.root()))
             }
             File::Xml(source) => {
                 let parsed = xml::parse(&source, self.root.gauge)
@@ -109,24 +117,48 @@ impl<'a> Reading<'a> {
         name
     }
 
-    /// The number of cells in a grid, if there is room for them.
-    pub fn take_cells(&self, [width, height]: [usize; 2], grid: Element<'_>) -> Option<usize> {
-        let (gauge, count) = (self.root.gauge, width.saturating_mul(height));
-        let total = self.cells.get().saturating_add(count);
-        if !gauge.admits(Limit::Cells, total) {
-            let what = format!("with these {width} by {height}, the file has {total} cells");
-            self.error(Fault::over(Limit::Cells, gauge, grid.place(), what));
-            return None;
+    /// Counts the bytes of a value that is about to be inherited, since a small file can copy one many times.
+    pub fn inherit(&self, bytes: usize, place: &Place) -> Option<()> {
+        let gauge = self.root.gauge;
+        let before = self.inherited.replace(self.inherited.get().saturating_add(bytes));
+        if gauge.admits(Limit::FileBytes, self.inherited.get()) {
+            return Some(());
         }
-        self.cells.set(total);
-        Some(count)
+        if before <= gauge.limits.get(Limit::FileBytes) {
+            let what =
+                format!("with all that it inherits, this map has {} bytes", self.inherited.get());
+            self.error(Fault::over(Limit::FileBytes, gauge, place.clone(), what));
+        }
+        None
     }
 }
 
 /// An editor's paths start from the folder of the file that holds them.
-fn from_root(path: Element<'_>) -> Option<String> {
-    let (written, holder) = (path.text()?, &path.source.name);
-    let is_absolute = written.starts_with(['/', '\\']) || written.contains(':');
-    let folder = holder.rfind('/').filter(|_| !is_absolute).map_or("", |slash| &holder[..=slash]);
+pub(super) fn from_root(path: Element<'_>) -> Option<String> {
+    let written = path.text()?;
+    let folder = if is_absolute(&written) { "" } else { split_name(&path.source.name).0 };
     Some(format!("{folder}{written}"))
+}
+
+fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || path.contains(':')
+}
+
+/// A path that the file `holder` gives, as the file `reader` would have to write it.
+pub(super) fn rebased(path: &str, holder: &str, reader: &str) -> String {
+    let (from, to) = (split_name(holder).0, split_name(reader).0);
+    if from == to || path.is_empty() || is_absolute(path) {
+        return path.into();
+    }
+    let mut parts = Vec::new();
+    for part in from.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." if parts.last().is_some_and(|&last| last != "..") => _ = parts.pop(),
+            _ => parts.push(part),
+        }
+    }
+    let folders = Vec::from_iter(to.split_terminator('/'));
+    let shared = folders.iter().zip(&parts).take_while(|(a, b)| a == b).count();
+    "../".repeat(folders.len() - shared) + &parts[shared..].join("/")
 }

@@ -20,7 +20,7 @@ pub(super) fn level(sketch: Sketch, model: &Model, gauge: &Gauge, faults: &mut F
     let Sketch { id, uuid, .. } = &sketch;
     let (title, file, mark) =
         (format!("level {}", quoted(&id.text)), &id.place.source.name, faults.mark());
-    let mut converter = Converter { model, level: &id.text, faults: faults.sibling() };
+    let mut converter = Converter::new(model, &sketch, faults.sibling());
     let mut take_faults = |converter: &mut Converter<'_>, title: &str| {
         let sibling = converter.faults.sibling();
         faults.merge(std::mem::replace(&mut converter.faults, sibling).prefixed(title));
@@ -102,14 +102,24 @@ fn own_fields(sketch: &Sketch, converter: &mut Converter<'_>) -> (Made, Option<M
             .filter(|_| property_of(field, &field.name.text, properties.iter()).is_none())
         {
             Some(setting) => {
-                settings.extend(self::setting(SETTING_FIELDS[setting], field, converter))
+                let key = SETTING_FIELDS[setting];
+                if !field.is_default || settings.iter().all(|(known, _)| known.text != key) {
+                    settings.extend(self::setting(key, field, converter));
+                }
             }
             None => others.push(field.clone()),
         }
     }
-    let record = match (table, others.first()) {
-        (None, None) => None,
+    let record = match (table, others.iter().find(|field| !field.is_default)) {
+        (None, None) => {
+            others.iter().for_each(|field| converter.pass_over(field));
+            None
+        }
         (Some(table), _) => {
+            let fills_key = |field: &Field| {
+                property_of(field, &field.name.text, properties.iter()) == Some(table.key)
+            };
+            others.retain(|field| !(field.is_default && fills_key(field)));
             let key = Made::value(place, id).under(&properties[table.key].name.id);
             Some(Made::object(
                 place,

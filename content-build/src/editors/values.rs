@@ -2,12 +2,17 @@
 //!
 //! Nothing is judged here that the validator can judge: a value that does not fit is passed on as it is.
 
-use precast_core::model::{self, Form, Model, Shape};
+use std::collections::BTreeSet;
+
+use precast_core::model::{self, Form, Model, Shape, UnionShape};
 use precast_core::value::Value;
 
 use super::element::Element;
 use super::made::{Json, Made};
-use super::sketch::{Content, Datum, Field, Target, Word, find};
+use super::reading::rebased;
+use super::sketch::{
+    Content, Datum, Definition, Field, Sketch, Target, Word, ambiguous_link, find,
+};
 use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::source::{Sort, parse_integer};
 use crate::text::Place;
@@ -16,10 +21,7 @@ use crate::text::Place;
 pub(super) fn untyped(value: Element<'_>) -> Option<Datum> {
     let node = value.node()?;
     let field = |(key, value): (Element<'_>, _)| {
-        Some(Field {
-            name: Word { text: key.text()?.into(), place: key.place() },
-            value: untyped(value)?,
-        })
+        Some(Field::new(Word { text: key.text()?.into(), place: key.place() }, untyped(value)?))
     };
     let content = match node.sort() {
         Sort::Null => Content::Null,
@@ -42,17 +44,57 @@ pub(super) fn property_of<'m>(
     properties: impl Iterator<Item = &'m model::Field> + Clone,
 ) -> Option<usize> {
     let ids = properties.map(|property| property.name.id.as_str());
-    let typed = format!("{name}:{}", field.value.content.sort());
-    ids.clone().position(|id| id == typed).or_else(|| find(name, ids))
+    let typed = |sort: &str| ids.clone().position(|id| id.rsplit_once(':') == Some((name, sort)));
+    let any_sort = || match field.value.content {
+        Content::Null => {
+            ["boolean", "number", "vec2", "entity", "record", "list"].into_iter().find_map(typed)
+        }
+        _ => None,
+    };
+    (typed(field.value.sort()).or_else(|| typed(field.value.content.sort())))
+        .or_else(|| find(name, ids.clone()))
+        .or_else(any_sort)
 }
 
 pub(super) struct Converter<'a> {
     pub model: &'a Model,
-    pub level: &'a str,
+    pub sketch: &'a Sketch,
     pub faults: Faults,
+    /// The warnings that would be the same for every object of the level.
+    warned: BTreeSet<String>,
 }
 
-impl Converter<'_> {
+impl<'a> Converter<'a> {
+    pub fn new(model: &'a Model, sketch: &'a Sketch, faults: Faults) -> Self {
+        Self { model, sketch, faults, warned: BTreeSet::new() }
+    }
+
+    fn warn_once(&mut self, code: Code, place: &Place, message: String, help: &str) {
+        if self.warned.insert(message.clone()) {
+            self.faults.warning(|| Fault::new(code, place.clone(), message).help(help));
+        }
+    }
+
+    /// A class may have members for the editor's use alone, so a default with no property is no error.
+    pub fn pass_over(&mut self, Field { name, .. }: &Field) {
+        let message =
+            format!("the schema has no property for the default of {}", quoted(&name.text));
+        let help = "add the property, or remove the member from its class in Tiled";
+        self.warn_once(Code::UnknownField, &name.place, message, help);
+    }
+
+    /// Warns if Tiled has a definition for this value that the content root lacks. `so` says what is done instead.
+    fn warn_if_undefined(&mut self, datum: &Datum, so: &str) {
+        if matches!(datum.definition, Definition::None) && !datum.type_name.is_empty() {
+            let message = format!(
+                "no Tiled project in the content root defines {}, so {so}",
+                quoted(&datum.type_name)
+            );
+            let help = "move the `.tiled-project` file into the content root";
+            self.warn_once(Code::UnknownReference, &datum.place, message, help);
+        }
+    }
+
     /// A member for a field, unless it has no value and is left to its default.
     pub fn member(
         &mut self,
@@ -71,44 +113,65 @@ impl Converter<'_> {
     }
 
     pub fn members(&mut self, fields: &[Field], properties: &[model::Field]) -> Vec<(Word, Made)> {
-        let property = |field: &Field| {
-            property_of(field, &field.name.text, properties.iter()).map(|at| &properties[at])
-        };
-        fields.iter().filter_map(|field| self.member(field, property(field))).collect()
+        let mut members = Vec::<(Word, Made)>::new();
+        for field in fields {
+            let is_set = |property: &model::Field| {
+                members.iter().any(|(key, _)| key.text == property.name.id)
+            };
+            match property_of(field, &field.name.text, properties.iter()).map(|at| &properties[at])
+            {
+                None if field.is_default => self.pass_over(field),
+                Some(property) if field.is_default && is_set(property) => {}
+                property => members.extend(self.member(field, property)),
+            }
+        }
+        members
     }
 
     pub fn convert(&mut self, datum: &Datum, shape: Option<&Shape>) -> Made {
         let (model, place) = (self.model, &datum.place);
-        let value = match (&datum.content, shape.map(|shape| &shape.form)) {
+        let form = shape.map(|shape| &shape.form);
+        let is_text = matches!(form, Some(Form::Text(_) | Form::SmallText(_)));
+        let value = match (&datum.content, form) {
             (_, Some(Form::Optional(inner))) => return self.convert(datum, Some(inner)),
             (_, Some(Form::Boxed { pool })) => {
                 return self.convert(datum, Some(&model.pools()[*pool].item));
             }
+            _ if matches!(datum.definition, Definition::Enum(_)) => {
+                return self.of_enum(datum, shape);
+            }
             (Content::Null | Content::Link(None), _) => Value::Null,
             (Content::Link(Some(target)), form) => self.link(target, form, place),
-            // Tiled's JSON does not say which members of a class are links.
+            // Without its project, Tiled's JSON does not say which members of a class are links.
             (Content::Integer(id), form @ Some(Form::Entity { .. } | Form::FarEntity { .. })) => {
                 match id {
                     0 => Value::Null,
                     _ => self.link(&Target { level: None, object: id.to_string() }, form, place),
                 }
             }
-            (Content::Integer(index), Some(Form::Enum(choices))) => usize::try_from(*index)
-                .ok()
-                .and_then(|index| choices.get(index))
-                .map_or((*index).into(), Into::into),
+            (Content::Integer(index), Some(Form::Enum(choices))) => {
+                self.warn_if_undefined(datum, "its numbers follow the schema's order");
+                let choice = usize::try_from(*index).ok().and_then(|index| choices.get(index));
+                choice.map_or((*index).into(), Into::into)
+            }
             (Content::Color(text), Some(Form::Floats(floats))) if floats.lanes > 2 => {
                 color(text, floats.lanes)
             }
-            // Tiled's JSON does not say which members of a class are colours either.
+            // Nor which are colours.
             (Content::Text(text), Some(Form::Floats(floats)))
                 if floats.lanes > 2 && text.starts_with('#') =>
             {
                 color(text, floats.lanes)
             }
-            (Content::Text(text) | Content::Color(text), form) => {
+            (Content::Path(path), _) if is_text => {
+                Value::Text(rebased(path, &place.source.name, &self.sketch.id.place.source.name))
+            }
+            (Content::Text(text) | Content::Color(text) | Content::Path(text), form) => {
                 return self.text(text, shape, form, place);
             }
+            (Content::Boolean(boolean), _) if is_text => Value::Text(boolean.to_string()),
+            (Content::Integer(integer), _) if is_text => Value::Text(integer.to_string()),
+            (Content::Number(number), _) if is_text => Value::Text(number.to_string()),
             (Content::Boolean(boolean), _) => (*boolean).into(),
             (Content::Integer(integer), _) => (*integer).into(),
             (Content::Number(number), _) => (*number).into(),
@@ -118,14 +181,70 @@ impl Converter<'_> {
             (Content::Point(point), _) => Value::list(point.to_array()),
             (Content::List(items), _) => {
                 let item = shape.and_then(|shape| item(model, shape));
-                return Made {
-                    origin: place.clone(),
-                    json: Json::List(items.iter().map(|datum| self.convert(datum, item)).collect()),
-                };
+                let items = items.iter().map(|datum| self.item(datum, item)).collect();
+                return Made { origin: place.clone(), json: Json::List(items) };
             }
-            (Content::Record(fields), form) => return self.record(fields, form, place),
+            (Content::Record(fields), form) => return self.record(datum, fields, form),
         };
         Made::value(place, value)
+    }
+
+    fn item(&mut self, datum: &Datum, shape: Option<&Shape>) -> Made {
+        let mark = self.faults.mark();
+        let made = self.convert(datum, shape);
+        // To leave it out would move the items after it.
+        if matches!(made.json, Json::Value(Value::Null))
+            && self.faults.mark() == mark
+            && shape.is_some_and(|shape| !matches!(shape.form, Form::Optional(_)))
+        {
+            self.faults.error(|| {
+                Fault::new(Code::WrongType, datum.place.clone(), "this slot of the list is empty")
+                    .help("fill or remove it, or make the list's `items` optional")
+            });
+        }
+        made
+    }
+
+    /// A value of one of Tiled's enums, by Tiled's names and in Tiled's order, however it is stored.
+    fn of_enum(&mut self, datum: &Datum, shape: Option<&Shape>) -> Made {
+        let place = &datum.place;
+        let plain = |content| Datum::new(place.clone(), content);
+        let form = shape.map(|shape| &shape.form);
+        let wants_number = matches!(form, Some(Form::Integer(_) | Form::Floats(_)));
+        let content = match (datum.choices(), &datum.content) {
+            (_, number @ Content::Integer(_)) if wants_number => number.clone(),
+            (Some((known, names)), stored) if wants_number => {
+                known.number_of(&names).map_or(stored.clone(), Content::Integer)
+            }
+            (Some((_, names)), _) => match shape.and_then(|shape| item(self.model, shape)) {
+                Some(item) => {
+                    let items = names.iter().map(|name| self.name(name, Some(item), place));
+                    return Made { origin: place.clone(), json: Json::List(items.collect()) };
+                }
+                None => return self.name(&names.join(","), shape, place),
+            },
+            (None, _) => {
+                let message =
+                    format!("the enum {} has no name for this number", quoted(&datum.type_name));
+                self.faults.error(|| {
+                    Fault::new(Code::UnknownChoice, place.clone(), message)
+                        .help("pick the value again in Tiled")
+                });
+                Content::Null
+            }
+        };
+        self.convert(&plain(content), shape)
+    }
+
+    /// One of the names of a Tiled enum, in which a space is no slip.
+    fn name(&mut self, name: &str, shape: Option<&Shape>, place: &Place) -> Made {
+        match shape.map(|shape| &shape.form) {
+            Some(Form::Optional(inner)) => self.name(name, Some(inner), place),
+            Some(Form::Enum(choices)) if !name.is_empty() => {
+                Made::value(place, matching(name, choices).unwrap_or(name))
+            }
+            _ => self.convert(&Datum::new(place.clone(), Content::Text(name.into())), shape),
+        }
     }
 
     /// Tiled has no vectors, and writes several flags as one string, so a list may be words between commas.
@@ -153,16 +272,30 @@ impl Converter<'_> {
                 numbers.collect::<Option<Vec<_>>>().map_or(text.into(), Value::list)
             }
             Some(Form::Enum(choices)) => self.choice(text, choices, place).into(),
+            // A property has no type unless the designer picks one, and before Tiled 0.16 none had.
+            Some(form @ (Form::Integer(_) | Form::Floats(_) | Form::Boolean)) => {
+                let parse = if matches!(form, Form::Boolean) {
+                    Content::boolean_in
+                } else {
+                    Content::number_in
+                };
+                match parse(text) {
+                    Some(content) => {
+                        return self.convert(&Datum::new(place.clone(), content), shape);
+                    }
+                    None => text.into(),
+                }
+            }
+            Some(Form::Entity { .. }) => {
+                self.link(&Target { level: None, object: text.into() }, form, place)
+            }
             Some(_) => text.into(),
         };
         Made::value(place, value)
     }
 
     fn choice<'c>(&mut self, text: &'c str, choices: &'c [String], place: &Place) -> &'c str {
-        let Some(choice) = find(text, choices.iter().map(String::as_str)).map(|at| &choices[at])
-        else {
-            return text;
-        };
+        let Some(choice) = matching(text, choices) else { return text };
         if choice != text && text.contains(' ') {
             let message = format!("{} is taken as the choice {}", quoted(text), quoted(choice));
             self.faults.warning(|| {
@@ -180,9 +313,14 @@ impl Converter<'_> {
         place: &Place,
     ) -> Value {
         match (level, form) {
-            (_, Some(Form::FarEntity { .. })) => {
-                Value::Text(format!("{}/{object}", level.as_deref().unwrap_or(self.level)))
+            (None, _) if self.sketch.repeated.contains(object) => {
+                self.faults.error(|| ambiguous_link(object, place));
+                Value::Null
             }
+            (_, Some(Form::FarEntity { .. })) => Value::Text(format!(
+                "{}/{object}",
+                level.as_deref().unwrap_or(&self.sketch.id.text)
+            )),
             (None, Some(Form::Entity { .. })) | (_, None) => object.into(),
             (Some(level), Some(Form::Entity { .. })) => {
                 let message = format!(
@@ -208,27 +346,28 @@ impl Converter<'_> {
         }
     }
 
-    fn record(&mut self, fields: &[Field], form: Option<&Form>, place: &Place) -> Made {
+    fn record(&mut self, datum: &Datum, fields: &[Field], form: Option<&Form>) -> Made {
         const LANES: [&str; 4] = ["x", "y", "z", "w"];
-        let model = self.model;
+        let (model, place) = (self.model, &datum.place);
+        let lane_of =
+            |field: &Field, lanes: usize| find(&field.name.text, LANES[..lanes].iter().copied());
         let members = match form {
-            Some(Form::Record(record)) => self.members(fields, &model.records()[*record].fields),
-            Some(Form::Union(union)) => {
-                let union = &model.unions()[*union];
-                let mut variants = union.variants.iter().map(|&variant| &model.records()[variant]);
-                let names = |id: &str| {
-                    fields.iter().any(|field| {
-                        field.name.text == union.tag
-                            && matches!(&field.value.content, Content::Text(tag) if tag == id)
-                    })
-                };
-                self.members(
-                    fields,
-                    variants
-                        .find(|variant| names(&variant.name.id))
-                        .map_or(&[], |variant| &variant.fields),
-                )
+            Some(Form::Record(record)) => {
+                let properties = &model.records()[*record].fields;
+                let members = self.members(fields, properties);
+                let is_unset = |id: &str| members.iter().all(|(key, _)| key.text != id);
+                if properties
+                    .iter()
+                    .any(|property| property.default.is_some() && is_unset(&property.name.id))
+                {
+                    self.warn_if_undefined(
+                        datum,
+                        "the members that are left out have the schema's defaults",
+                    );
+                }
+                members
             }
+            Some(Form::Union(union)) => self.variant(fields, &model.unions()[*union]),
             Some(Form::Map { pool, .. }) => fields
                 .iter()
                 .map(|field| {
@@ -240,25 +379,61 @@ impl Converter<'_> {
                 .collect(),
             Some(Form::Floats(floats))
                 if floats.lanes > 1
-                    && fields
-                        .iter()
-                        .all(|field| LANES[..floats.lanes].contains(&&*field.name.text)) =>
+                    && fields.iter().all(|field| {
+                        field.is_default || lane_of(field, floats.lanes).is_some()
+                    }) =>
             {
-                let lane = |name: &&str| {
-                    fields
-                        .iter()
-                        .find(|field| field.name.text == *name)
-                        .map_or(Made::value(place, 0), |field| self.convert(&field.value, None))
+                let lane = |lane| {
+                    let Some(field) =
+                        fields.iter().find(|field| lane_of(field, floats.lanes) == Some(lane))
+                    else {
+                        self.warn_if_undefined(datum, "the members that are left out are 0");
+                        return Made::value(place, 0);
+                    };
+                    let typed = match &field.value.content {
+                        Content::Text(text) => Content::number_in(text),
+                        _ => None,
+                    };
+                    let typed = typed.map(|number| Datum::new(field.value.place.clone(), number));
+                    self.convert(typed.as_ref().unwrap_or(&field.value), None)
                 };
                 return Made {
                     origin: place.clone(),
-                    json: Json::List(LANES[..floats.lanes].iter().map(lane).collect()),
+                    json: Json::List((0..floats.lanes).map(lane).collect()),
                 };
             }
-            _ => self.members(fields, &[]),
+            _ => fields.iter().filter_map(|field| self.member(field, None)).collect(),
         };
         Made::object(place, members)
     }
+
+    /// One class holds the members of every variant, so the defaults of the others are passed over.
+    fn variant(&mut self, fields: &[Field], union: &UnionShape) -> Vec<(Word, Made)> {
+        let model = self.model;
+        let (tags, mut rest): (Vec<_>, Vec<_>) =
+            fields.iter().cloned().partition(|field| field.name.text == union.tag);
+        let mut members = Vec::from_iter(tags.iter().filter_map(|tag| self.member(tag, None)));
+        let variants = union.variants.iter().map(|&variant| &model.records()[variant]);
+        let mut properties = &[][..];
+        if let Some((_, Made { json: Json::Value(Value::Text(tag)), .. })) = members.first_mut()
+            && let Some(variant) = find(tag, variants.clone().map(|variant| &*variant.name.id))
+                .and_then(|at| variants.clone().nth(at))
+        {
+            tag.clone_from(&variant.name.id);
+            properties = &variant.fields;
+        }
+        rest.retain(|field| {
+            !field.is_default || property_of(field, &field.name.text, properties.iter()).is_some()
+        });
+        members.extend(self.members(&rest, properties));
+        members
+    }
+}
+
+/// The choice that an editor's text names. One of punctuation alone, such as `<`, must be exact.
+pub(super) fn matching<'c>(text: &str, choices: &'c [String]) -> Option<&'c str> {
+    let choice = &choices[find(text, choices.iter().map(String::as_str))?];
+    (choice == text || text.contains(char::is_alphanumeric)).then_some(choice)
 }
 
 /// Red, green, blue and perhaps alpha, each from 0 to 1.

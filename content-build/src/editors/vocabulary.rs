@@ -6,6 +6,7 @@ use precast_core::schema::{Count, Name, Property, Range, RecordSchema, Type};
 use precast_core::value::Value;
 
 use super::sketch::{Content, Datum, Field, PLAIN_KIND, Sketch, find, key_of};
+use super::widen::{UNSEEN, merge, sort_of, widen};
 use crate::conventions::{COLLISION, LEVEL_TABLE};
 
 /// What has properties.
@@ -25,7 +26,7 @@ impl Owner {
         Self::Type(key_of(name))
     }
 
-    fn id(&self) -> &str {
+    pub fn id(&self) -> &str {
         match self {
             Self::Class(id) | Self::Type(id) => id,
             Self::Level => LEVEL_TABLE,
@@ -35,22 +36,17 @@ impl Owner {
 
 #[derive(Default)]
 pub(super) struct Vocabulary {
-    declared: BTreeMap<Owner, RecordSchema>,
-    /// The properties that are used and not declared, by name and then by sort.
-    seen: BTreeMap<Owner, BTreeMap<String, BTreeMap<&'static str, Type>>>,
-    /// Each one's choices, and whether a value may be several of them.
-    enums: BTreeMap<String, (Vec<String>, bool)>,
-    /// The members of each class that no map has used yet.
-    pub map_classes: BTreeMap<String, Vec<Field>>,
+    /// A property has the editor's name, and there is one for each sort of value that the name is used for.
+    records: BTreeMap<Owner, RecordSchema>,
+    /// The values that classes give, which a schema must hold as it does a level's.
+    defaults: BTreeMap<Owner, Vec<Field>>,
     pub has_tiles: bool,
     pub has_shapes: bool,
 }
 
 pub(super) fn named(id: &str, ty: Type) -> Property {
     let mut property = Property::from(ty);
-    // A schema reserves `$`. A field finds its property whatever the punctuation.
-    property.name.id =
-        if id.is_empty() || id.starts_with('$') { format!("_{id}") } else { id.into() };
+    property.name.id = id.into();
     property
 }
 
@@ -78,247 +74,190 @@ pub(super) fn list(item: Property, count: Count) -> Type {
 }
 
 impl Vocabulary {
-    /// Where two files declare one owner, what only one of them has is optional.
-    pub fn declare(&mut self, owner: Owner, help: String, mut properties: Vec<Property>) {
+    /// Adds what an editor defines. Several files may define one owner.
+    pub fn declare(&mut self, owner: Owner, help: String, properties: Vec<Property>) {
         if is_static_box(owner.id()) {
             return;
         }
-        // A map that was read before has none of them.
-        properties.iter_mut().for_each(|property| {
-            property.optional |= self.seen.contains_key(&owner) && property.default.is_none()
-        });
-        let name = Name::new(owner.id(), &help);
-        let known = self
-            .declared
-            .entry(owner)
-            .or_insert_with(|| RecordSchema::new(name, properties.clone()));
-        let is_in = |list: &[Property], property: &Property| {
-            list.iter().any(|other| other.name.id == property.name.id)
-        };
-        for own in &mut known.properties {
-            match properties.iter().find(|other| other.name.id == own.name.id) {
-                Some(other) => {
-                    own.default.take_if(|default| other.default.as_ref() != Some(default));
-                    own.optional |=
-                        other.optional || (other.default.is_some() && own.default.is_none());
-                    own.ty = wider(Some(own.ty.clone()), other.ty.clone());
-                }
-                None => own.optional = true,
+        let record = self.record(&owner);
+        if record.name.help.is_empty() {
+            record.name.help = help;
+        }
+        for property in properties {
+            match position(record, &property.name.id, sort_of(&property.ty)) {
+                Some(at) => merge(&mut record.properties[at], property),
+                None => record.properties.push(property),
             }
         }
-        for mut property in properties {
-            property.optional = true;
-            known.properties.extend((!is_in(&known.properties, &property)).then_some(property));
-        }
     }
 
-    pub fn declare_enum(&mut self, name: String, choices: Vec<String>, are_flags: bool) {
-        self.enums.insert(name, (choices, are_flags));
-    }
-
-    /// Tiled writes only the members that differ from their class's.
-    pub fn declare_with_defaults(&mut self, owner: Owner, members: &[Field]) {
-        let property = |Field { name, value }: &Field| {
-            let mut property = named(&name.text, self.type_of(value, &owner, &name.text));
-            property.default = plain(value);
-            property.optional = property.default.is_none();
+    /// Adds a Tiled class, whose members have their defaults.
+    pub fn declare_class(&mut self, owner: Owner, members: &[Field]) {
+        let property = |Field { name, value, .. }: &Field| {
+            let mut property = unseen(&name.text);
+            widen(&mut property, value, &owner, &name.text, &mut Vec::new());
+            property.default = default(value);
             property
         };
         let properties = members.iter().map(property).collect();
+        if !is_static_box(owner.id()) {
+            self.defaults.entry(owner.clone()).or_insert_with(|| members.to_vec());
+        }
         self.declare(owner, String::new(), properties);
     }
 
-    /// Learns from what a level holds, for an editor that need not define it.
-    pub fn observe(&mut self, sketch: &Sketch) {
-        if let Some(members) = self.map_classes.remove(&sketch.class) {
-            self.declare_with_defaults(Owner::Level, &members);
-        }
-        self.observe_fields(Owner::Level, &sketch.fields);
-        for object in sketch.objects.iter().filter(|object| !is_static_box(&object.class.text)) {
-            self.observe_fields(Owner::class(&object.class.text), &object.fields);
-            self.has_tiles |= object.tile.is_some();
-            self.has_shapes |= object.outline.is_some();
+    /// Widens what is declared until it holds every value in these levels. An editor keeps values that its
+    /// definitions no longer allow, and Tiled needs no definitions at all.
+    pub fn observe(&mut self, sketches: &[Sketch]) {
+        let defaults = std::mem::take(&mut self.defaults);
+        // A type that one value changes must still hold the values before it.
+        for _ in 0..2 {
+            for (owner, members) in &defaults {
+                self.observe_fields(owner.clone(), members);
+            }
+            for sketch in sketches {
+                self.observe_fields(Owner::Level, &sketch.fields);
+                for object in
+                    sketch.objects.iter().filter(|object| !is_static_box(&object.class.text))
+                {
+                    self.observe_fields(Owner::class(&object.class.text), &object.fields);
+                    self.has_tiles |= object.tile.is_some();
+                    self.has_shapes |= object.outline.is_some();
+                }
+            }
         }
     }
 
     fn observe_fields(&mut self, owner: Owner, fields: &[Field]) {
-        self.seen.entry(owner.clone()).or_default();
-        for property in
-            self.declared.get_mut(&owner).into_iter().flat_map(|record| &mut record.properties)
-        {
-            property.optional |= property.default.is_none()
-                && fields.iter().all(|field| field.name.text != property.name.id);
-        }
-        for Field { name, value } in fields {
-            if self.declared.get(&owner).is_some_and(|record| record.property(&name.text).is_some())
-            {
-                continue;
-            }
-            let seen = |vocabulary: &mut Self| {
-                vocabulary.seen.get_mut(&owner)?.get_mut(&name.text)?.remove(value.content.sort())
-            };
-            let ty = match (seen(self), &value.content) {
-                // Values of two classes under one name share a type.
-                (Some(Type::Record { of, boxed }), Content::Record(members)) => {
-                    self.observe_fields(Owner::Type(of.clone()), members);
-                    Type::Record { of, boxed }
-                }
-                (known, _) => wider(known, self.type_of(value, &owner, &name.text)),
-            };
-            self.seen
-                .entry(owner.clone())
-                .or_default()
-                .entry(name.text.clone())
-                .or_default()
-                .insert(value.content.sort(), ty);
-        }
-    }
-
-    fn type_of(&mut self, datum: &Datum, owner: &Owner, field: &str) -> Type {
-        match (&datum.content, self.enums.get(&datum.type_name)) {
-            (Content::Text(_), Some((choices, true))) => {
-                list(choice(choices).into(), Count::default())
-            }
-            (Content::Text(_) | Content::Integer(_), Some((choices, false))) => choice(choices),
-            (Content::Boolean(_), _) => Type::Boolean,
-            (Content::Integer(whole), _) => {
-                integer(if i32::try_from(*whole).is_ok() { 32 } else { 64 }, true)
-            }
-            (Content::Number(_), _) => number(),
-            // A named type may be in a level's record, where only a far link can be.
-            (Content::Link(_), _) if matches!(owner, Owner::Class(_)) => {
-                Type::Entity { requires: Vec::new() }
-            }
-            (Content::Link(_), _) => Type::FarEntity { requires: Vec::new() },
-            (Content::Record(members), _) => {
-                let of = if datum.type_name.is_empty() {
-                    key_of(&format!("{}.{field}", owner.id()))
-                } else {
-                    key_of(&datum.type_name)
-                };
-                self.observe_fields(Owner::Type(of.clone()), members);
-                Type::Record { of, boxed: false }
-            }
-            (Content::List(items), _) => {
-                let ty = items
-                    .iter()
-                    .fold(None, |known, item| Some(wider(known, self.type_of(item, owner, field))));
-                let mut item = Property::from(ty.unwrap_or_else(text));
-                item.optional = matches!(item.ty, Type::Entity { .. } | Type::FarEntity { .. });
-                list(item, Count::default())
-            }
-            _ => text(),
-        }
-    }
-
-    /// Each owner's properties. One name that is used with several types gives a property for each.
-    pub fn into_records(mut self) -> BTreeMap<Owner, RecordSchema> {
-        for (owner, seen) in self.seen {
-            let name = Name::new(owner.id(), "");
-            let record = self.declared.entry(owner).or_insert(RecordSchema::new(name, Vec::new()));
-            for (name, types) in seen {
-                let is_ambiguous = types.len() > 1;
-                for (sort, ty) in types {
-                    let mut property = named(
-                        &if is_ambiguous { format!("{name}:{sort}") } else { name.clone() },
-                        ty,
-                    );
+        let mut pending = vec![(owner, fields)];
+        while let Some((owner, fields)) = pending.pop() {
+            let record = self.record(&owner);
+            let mut filled = BTreeSet::new();
+            for Field { name, value, .. } in fields {
+                let is_null = matches!(value.content, Content::Null);
+                let namesake =
+                    || record.properties.iter().position(|known| known.name.id == name.text);
+                let known = position(record, &name.text, value.sort())
+                    .or_else(|| namesake().filter(|_| is_null));
+                let at = known.unwrap_or_else(|| {
+                    let mut property = unseen(&name.text);
                     property.optional = true;
-                    record
-                        .properties
-                        .extend(record.property(&property.name.id).is_none().then_some(property));
+                    record.properties.push(property);
+                    record.properties.len() - 1
+                });
+                widen(&mut record.properties[at], value, &owner, &name.text, &mut pending);
+                filled.insert(at);
+            }
+            // The editor shows nothing for these, so neither may a default.
+            for (_, property) in
+                record.properties.iter_mut().enumerate().filter(|(at, _)| !filled.contains(at))
+            {
+                property.optional = true;
+                property.default = None;
+            }
+        }
+    }
+
+    fn record(&mut self, owner: &Owner) -> &mut RecordSchema {
+        let new = || RecordSchema::new(Name::new(owner.id(), ""), Vec::new());
+        self.records.entry(owner.clone()).or_insert_with(new)
+    }
+
+    /// Each owner's properties, under the ids that a schema needs.
+    pub fn into_records(mut self) -> BTreeMap<Owner, RecordSchema> {
+        for (owner, record) in &mut self.records {
+            let names =
+                Vec::from_iter(record.properties.iter().map(|property| property.name.id.clone()));
+            for property in &mut record.properties {
+                settle(&mut property.ty);
+                let id = &mut property.name.id;
+                if names.iter().filter(|name| *name == id).count() > 1 {
+                    *id = format!("{id}:{}", sort_of(&property.ty));
+                    property.optional |= property.default.is_none();
+                }
+                // A schema reserves `$`. A field finds its property whatever the punctuation.
+                if id.is_empty() || id.starts_with('$') {
+                    id.insert(0, '_');
                 }
             }
-        }
-        // A schema has no empty type, and a class whose members are all as usual is written with none.
-        for (_, record) in self.declared.iter_mut().filter(|(owner, record)| {
-            matches!(owner, Owner::Type(_)) && record.properties.is_empty()
-        }) {
-            record.properties.push(named("unknown", Type::Boolean));
-            record.properties[0].optional = true;
-        }
-        let types = self.declared.clone();
-        for property in self.declared.values_mut().flat_map(|record| &mut record.properties) {
-            if let Some(default) = property.default.take() {
-                property.default = fitted(default, &property.ty, &types);
-                property.optional |= property.default.is_none();
+            // A schema has no empty type.
+            if matches!(owner, Owner::Type(_)) && record.properties.is_empty() {
+                record.properties.push(named("unknown", Type::Boolean));
+                record.properties[0].optional = true;
             }
         }
-        self.declared
+        let types = self.records.clone();
+        for property in self.records.values_mut().flat_map(|record| &mut record.properties) {
+            if property.default.take_if(|default| !fits(default, &property.ty, &types)).is_some() {
+                property.optional = true;
+            }
+        }
+        self.records
     }
 }
 
-fn is_static_box(class: &str) -> bool {
+pub(super) fn is_static_box(class: &str) -> bool {
     find(class, [COLLISION].into_iter()).is_some()
 }
 
-/// A type that holds the values of both, if there is one.
-fn wider(known: Option<Type>, mut new: Type) -> Type {
-    let Some(mut known) = known.filter(|known| *known != new) else { return new };
-    if let Some((known, new)) = known.items_mut().zip(new.items_mut()) {
-        // An empty list is taken for one of text.
-        let items = if known.ty == text() && !matches!(new.ty, Type::Enum { .. }) {
-            new.ty.clone()
-        } else {
-            wider(Some(known.ty.clone()), new.ty.clone())
-        };
-        let mut item = Property::from(items);
-        item.optional = known.optional || new.optional;
-        return list(item, Count::default());
-    }
-    match (known, new) {
-        (Type::Enum { mut choices }, Type::Enum { choices: more }) => {
-            for choice in more.ids {
-                choices.ids.extend((!choices.contains(&choice)).then_some(choice));
-            }
-            Type::Enum { choices }
-        }
-        (Type::Enum { .. }, Type::String { .. }) => text(),
-        (Type::Integer { bits, .. }, Type::Integer { bits: more, .. }) => {
-            integer(bits.max(more), true)
-        }
-        (
-            Type::Integer { .. } | Type::Number { .. },
-            Type::Integer { .. } | Type::Number { .. },
-        ) => number(),
-        (Type::Entity { .. }, far @ Type::FarEntity { .. }) => far,
-        (known, _) => known,
-    }
+fn unseen(name: &str) -> Property {
+    named(name, UNSEEN)
 }
 
-/// A default as Tiled writes it.
-fn plain(datum: &Datum) -> Option<Value> {
+fn position(record: &RecordSchema, name: &str, sort: &str) -> Option<usize> {
+    let is_it = |known: &Property| {
+        known.name.id == name && (known.ty == UNSEEN || sort_of(&known.ty) == sort)
+    };
+    record.properties.iter().position(is_it)
+}
+
+/// What has never held a value is taken for text.
+fn settle(ty: &mut Type) {
+    if *ty == UNSEEN {
+        *ty = text();
+    }
+    ty.items_mut().into_iter().for_each(|item| settle(&mut item.ty));
+}
+
+/// A class's default, as content would write it.
+fn default(datum: &Datum) -> Option<Value> {
+    match datum.choices() {
+        Some((known, names)) if known.are_flags => return Some(Value::list(names)),
+        Some((_, names)) => return Some((*names.first()?).into()),
+        None => {}
+    }
     Some(match &datum.content {
         Content::Boolean(boolean) => (*boolean).into(),
         Content::Integer(integer) => (*integer).into(),
         Content::Number(number) => (*number).into(),
-        Content::Text(text) | Content::Color(text) => text.into(),
+        Content::Text(text) | Content::Color(text) | Content::Path(text) => text.into(),
         Content::Record(members) => Value::object(
-            members.iter().filter_map(|member| Some((&member.name.text, plain(&member.value)?))),
+            members.iter().filter_map(|member| Some((&member.name.text, default(&member.value)?))),
         ),
+        Content::List(items) => Value::List(items.iter().map(default).collect::<Option<_>>()?),
         _ => return None,
     })
 }
 
-/// That, as content would write it.
-fn fitted(default: Value, ty: &Type, types: &BTreeMap<Owner, RecordSchema>) -> Option<Value> {
-    Some(match (default, ty) {
-        (Value::Integer(index), Type::Enum { choices }) => {
-            choices.get(usize::try_from(index).ok()?)?.into()
-        }
-        (Value::Text(text), Type::Enum { choices }) => {
-            choices.iter().find(|choice| **choice == text)?.into()
-        }
-        (Value::Text(text), Type::List { .. }) => {
-            Value::list(text.split(',').filter(|flag| !flag.is_empty()))
+/// Whether a default is still a value of its type, now that other values have had their say.
+fn fits(default: &Value, ty: &Type, types: &BTreeMap<Owner, RecordSchema>) -> bool {
+    match (default, ty) {
+        (Value::Boolean(_), Type::Boolean)
+        | (Value::Integer(_), Type::Integer { .. })
+        | (Value::Integer(_) | Value::Number(_), Type::Number { .. })
+        | (Value::Text(_), Type::String { .. }) => true,
+        (Value::Text(text), Type::Enum { choices }) => choices.contains(text),
+        (Value::List(values), Type::List { items, .. }) => {
+            values.iter().all(|value| fits(value, &items.ty, types))
         }
         (Value::Object(members), Type::Record { of, .. }) => {
-            let record = types.get(&Owner::Type(of.clone()))?;
-            Value::object(members.into_iter().filter_map(|(name, value)| {
-                Some((name.clone(), fitted(value, &record.property(&name)?.ty, types)?))
-            }))
+            types.get(&Owner::Type(of.clone())).is_some_and(|record| {
+                let fit = |(name, value): &(String, Value)| {
+                    record.property(name).is_some_and(|property| fits(value, &property.ty, types))
+                };
+                members.iter().all(fit)
+            })
         }
-        (_, Type::Entity { .. } | Type::FarEntity { .. }) => return None,
-        (default, _) => default,
-    })
+        _ => false,
+    }
 }

@@ -172,6 +172,8 @@ impl Export<'_> {
             || self.model.tables().iter().map(|table| table.record.name.id.as_str()),
         );
         let files = json!({ "type": "array", "items": { "if": path(), "else": object([("files", path()), ("at", text("^(/.*)?$"))], &["files"]) } });
+        let prefixed = object([("files", path()), ("prefix", text(KEY))], &["files"]);
+        let levels = json!({ "type": "array", "items": { "if": path(), "else": prefixed } });
         let renames = json!({ "type": "object", "additionalProperties": text(KEY) });
         let properties = [
             ("version", json!({ "const": 1 })),
@@ -180,7 +182,9 @@ impl Export<'_> {
             ("extends", text(KEY)),
             ("start", text(KEY)),
             ("pixels_per_unit", numbers(1, true)),
-            ("levels", json!({ "type": "array", "items": path() })),
+            ("levels", levels),
+            ("level_root", path()),
+            ("tiled_project", path()),
             ("assets", path()),
             ("definitions", object(tables().map(|id| (id, files.clone())), &[])),
             ("renames", object(tables().map(|id| (id, renames.clone())), &[])),

@@ -38,6 +38,8 @@ pub(crate) struct Document {
     tree: Tree,
     /// For a level that was made from an editor's, what is too bulky to go through JSON.
     pub drawn: Option<Drawn>,
+    /// For a level that a project lists, the id that it has unless it gives its own.
+    pub file_id: Option<String>,
 }
 
 #[derive(Default)]
@@ -93,7 +95,7 @@ impl Document {
         faults: &mut Faults,
     ) -> Result<Self, Unusable> {
         match tree {
-            Ok(tree) => Ok(Self { source, tree, drawn: None }),
+            Ok(tree) => Ok(Self { source, tree, drawn: None, file_id: None }),
             Err(fault) => {
                 faults.error(|| *fault);
                 Err(Unusable(Some(source)))

@@ -30,6 +30,24 @@ fn escapes(place: Place, what: &str) -> Fault {
         .help("copy the file into the content folder")
 }
 
+/// A name or a pattern with its extension in another case, if that is plain letters and digits.
+fn with_extension(name: &str, recase: fn(&str) -> String) -> String {
+    match name.rsplit_once('.') {
+        Some((stem, extension)) if extension.chars().all(char::is_alphanumeric) => {
+            format!("{stem}.{}", recase(extension))
+        }
+        _ => name.into(),
+    }
+}
+
+/// Whether a pattern finds a file, whatever the case of its extension.
+fn matches(matcher: &GlobMatcher, name: &str) -> bool {
+    let lower = with_extension(name, str::to_ascii_lowercase);
+    let upper = with_extension(name, str::to_ascii_uppercase);
+    !lower.ends_with(".schema.json")
+        && [name, &lower, &upper].into_iter().any(|name| matcher.is_match(name))
+}
+
 impl<'a> Root<'a> {
     pub fn new(folder: &Path, gauge: &'a Gauge) -> io::Result<Self> {
         Ok(Self {
@@ -78,16 +96,16 @@ impl<'a> Root<'a> {
         else {
             return Some(vec![pattern]);
         };
-        let glob =
-            GlobBuilder::new(&pattern).literal_separator(true).build().inspect_err(|error| {
-                faults.error(|| {
-                    Fault::new(
-                        Code::MissingFile,
-                        place.clone(),
-                        format!("this is not a valid pattern: {}", error.kind()),
-                    )
-                });
+        let glob = with_extension(&pattern, str::to_ascii_lowercase);
+        let glob = GlobBuilder::new(&glob).literal_separator(true).build().inspect_err(|error| {
+            faults.error(|| {
+                Fault::new(
+                    Code::MissingFile,
+                    place.clone(),
+                    format!("this is not a valid pattern: {}", error.kind()),
+                )
             });
+        });
         let matcher = glob.ok()?.compile_matcher();
         self.patterns.lock().ok()?.push((matcher.clone(), place.clone()));
         let (base, rest) =
@@ -134,11 +152,7 @@ impl<'a> Root<'a> {
                         format!("cannot search {}: {error}", quoted(&name)),
                     )
                 });
-            } else if !is_folder
-                && !skipped
-                && matcher.is_match(&name)
-                && !name.ends_with(".schema.json")
-            {
+            } else if !is_folder && !skipped && matches(&matcher, &name) {
                 names.push(name);
             }
             if is_folder && (skipped || outside) {
@@ -161,10 +175,27 @@ impl<'a> Root<'a> {
 
     /// A pattern that would find a file of this name, if there were one.
     pub fn pattern_for(&self, name: &str) -> Option<Place> {
-        let is_passed_over =
-            name.ends_with(".schema.json") || name.split('/').any(|part| part.starts_with('.'));
-        let patterns = self.patterns.lock().ok().filter(|_| !is_passed_over)?;
-        patterns.iter().find(|(matcher, _)| matcher.is_match(name)).map(|(_, place)| place.clone())
+        let is_hidden = name.split('/').any(|part| part.starts_with('.'));
+        let patterns = self.patterns.lock().ok().filter(|_| !is_hidden)?;
+        patterns.iter().find(|(matcher, _)| matches(matcher, name)).map(|(_, place)| place.clone())
+    }
+
+    /// The files anywhere in the root whose own names are `wanted`, in name order. The folders do not
+    /// become inputs, or any file that a game wrote there would start a build.
+    pub fn discover(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
+        let is_searched = |entry: &walkdir::DirEntry| {
+            let name = entry.file_name().to_string_lossy();
+            let is_skipped = name.starts_with('.') || (entry.depth() == 1 && name == "target");
+            !(entry.file_type().is_dir() && is_skipped)
+        };
+        let walk = WalkDir::new(&self.folder).min_depth(1).sort_by_file_name();
+        walk.into_iter()
+            .filter_entry(is_searched)
+            .flatten()
+            .filter(|entry| entry.file_name().to_str().is_some_and(&wanted))
+            .filter_map(|entry| self.name_of(entry.path()).ok())
+            .filter(|name| self.has_file(name))
+            .collect()
     }
 
     /// The real path, or `None` if it is outside the root.
@@ -303,6 +334,12 @@ impl<'a> Root<'a> {
     /// Whether there is such a file in the root. It is not opened.
     pub fn has_file(&self, name: &str) -> bool {
         self.resolve(&self.path(name)).is_ok_and(|real| real.is_some_and(|real| real.is_file()))
+    }
+
+    /// As `has_file`, for one whose coming would change the build.
+    pub fn expects(&self, name: &str) -> bool {
+        self.note(&self.path(name));
+        self.has_file(name)
     }
 
     /// The name of a file that a command line gives, from the current folder or else from the root.

@@ -157,7 +157,7 @@ fn a_template_has_its_own_numbers_and_lies_between_the_tile_and_the_instance() {
     let chest = entity(&revision, "m", "1");
     assert_eq!(
         chest["Chest"],
-        json!({ "gold": 9, "heavy": true, "wood": "oak", "lock": { "pins": 5, "rusty": true } })
+        json!({ "gold": 9, "heavy": true, "wood": "oak", "lock": { "pins": 5 } })
     );
     assert_eq!(
         json!([

@@ -12,7 +12,7 @@ use precast_core::value::Value;
 use super::geometry::{self, Boxes};
 use super::survey::Fixture;
 use super::{Survey, header};
-use crate::conventions::{COLLISION, SETTINGS, role_of};
+use crate::conventions::{COLLISION, Naming, SETTINGS, role_of};
 use crate::decode::{Blob, Decoder, Roster};
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::json::canonical;
@@ -24,7 +24,7 @@ pub(crate) const SETTINGS_KEYS: [&str; 7] =
     ["id", "seed", "mode", "preload", "bounds", "camera", "grids"];
 pub(crate) const COLLISION_KEYS: [&str; 3] = ["shape", "center", "half_extent"];
 
-/// A record's level id, and where it is written: in its settings, or else it is the start of the file's name.
+/// A record's level id, and where it is written: in its settings, or else it comes from the file's name.
 pub(super) fn level_id(document: &Document, model: &Model) -> (String, Span) {
     let (source, mut tree) = (&document.source, Tree::default());
     let roles =
@@ -63,9 +63,8 @@ pub(super) fn level_id(document: &Document, model: &Model) -> (String, Span) {
         }
         break;
     }
-    let file = source.name.rsplit('/').next().unwrap_or_default();
     (
-        file.split('.').next().unwrap_or_default().into(),
+        document.file_id.clone().unwrap_or_else(|| Naming::default().id_of_file(&source.name)),
         Span { end: document.root().span().start + 1, ..document.root().span() },
     )
 }

@@ -41,9 +41,12 @@ fn property(
     enums: &BTreeMap<String, Vec<String>>,
     vocabulary: &mut Vocabulary,
 ) -> Property {
-    let (sort, bound) =
-        (field.text_at("__type"), |key| field.get(key).and_then(Element::number).map(Into::into));
-    let range = Range { min: bound("min"), max: bound("max"), ..Range::default() };
+    let (sort, bound) = (field.text_at("__type"), |key| field.get(key).and_then(Element::number));
+    let (min, max) = (bound("min"), bound("max"));
+    let range = match min.zip(max) {
+        Some((min, max)) if min > max => Range::default(),
+        _ => Range { min: min.map(Into::into), max: max.map(Into::into), ..Range::default() },
+    };
     let mut property = Property::from(match item_type(&sort).unwrap_or(&sort) {
         "Bool" => Type::Boolean,
         "Int" => Type::Integer { bits: 32, signed: true, range },

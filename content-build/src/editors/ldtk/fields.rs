@@ -29,10 +29,8 @@ impl Holder<'_> {
     pub fn fields(&self, holder: Element<'_>) -> Vec<Field> {
         let field = |field: Element<'_>| {
             let value = field.member("__value").or_else(|| field.need("__value"))?;
-            Some(Field {
-                name: word(field, "__identifier")?,
-                value: self.datum(&word(field, "__type")?.text, value)?,
-            })
+            let name = word(field, "__identifier")?;
+            Some(Field::new(name, self.datum(&word(field, "__type")?.text, value)?))
         };
         holder.children("fieldInstances", &[]).into_iter().filter_map(field).collect()
     }
@@ -76,9 +74,9 @@ impl Holder<'_> {
         let tileset =
             self.project.tilesets.get(&value.integer_at("tilesetUid")).map(|set| set.name.clone());
         let numbers = RECTANGLE.map(|key| (key, Content::Integer(value.integer_at(key))));
-        let field = |(name, content): (&str, _)| Field {
-            name: Word { text: name.into(), place: value.place() },
-            value: Datum::new(value.place(), content),
+        let field = |(name, content): (&str, _)| {
+            let name = Word { text: name.into(), place: value.place() };
+            Field::new(name, Datum::new(value.place(), content))
         };
         Some(
             [("tileset", Content::Text(tileset.unwrap_or_default()))]

@@ -1,14 +1,14 @@
 //! The layers of an LDtk level: its cells, tiles and entities.
 
 use glam::DVec2;
-use precast_core::pack::blobs::{FLIP_X, FLIP_Y, Tiling};
+use precast_core::pack::blobs::{FLIP_X, FLIP_Y, TILE_NUMBER, TilesetBlob, Tiling};
 
 use super::fields::Holder;
 use super::{Project, word};
 use crate::diagnostics::{Code, nearest_help, quoted};
 use crate::editors::canvas::Canvas;
 use crate::editors::element::Element;
-use crate::editors::sketch::{Object, Sketch, Word, key_of};
+use crate::editors::sketch::{Footprint, Object, Sketch, Word, key_of};
 
 const TYPES: [&str; 4] = ["IntGrid", "Entities", "Tiles", "AutoLayer"];
 
@@ -25,7 +25,7 @@ pub(super) fn read(
     let size = [layer.need("__cWid")?.integer()?, layer.need("__cHei")?.integer()?];
     let canvas = || Canvas::new(origin, DVec2::splat(grid), size, project.units, layer);
     let tiles = [layer.children("gridTiles", &[]), layer.children("autoLayerTiles", &[])].concat();
-    let name = match &*sort {
+    let (name, mut canvas) = match &*sort {
         "Entities" => {
             let holder = Holder { project, level: &sketch.id.text, origin, grid };
             let entities = layer.need("entityInstances")?.items().filter_map(Element::object);
@@ -33,7 +33,10 @@ pub(super) fn read(
             return Some(());
         }
         "IntGrid" => {
-            int_grid(layer.need("intGridCsv")?, canvas()?)?.finish(
+            // Both grids are counted before either can fail, so that the total never varies.
+            let values = canvas();
+            let drawn = if tiles.is_empty() { None } else { canvas() };
+            int_grid(layer.need("intGridCsv")?, values?)?.finish(
                 &name,
                 None,
                 &mut sketch.drawn.grids,
@@ -41,9 +44,9 @@ pub(super) fn read(
             if tiles.is_empty() {
                 return Some(());
             }
-            name + ".tiles"
+            (name + ".tiles", drawn?)
         }
-        "Tiles" | "AutoLayer" => name,
+        "Tiles" | "AutoLayer" => (name, canvas()?),
         _ => {
             return layer.need("__type")?.refuse(
                 Code::EditorFile,
@@ -52,9 +55,8 @@ pub(super) fn read(
             );
         }
     };
-    let mut canvas = canvas()?;
     if !tiles.is_empty() {
-        let first = use_tileset(project, layer.need("__tilesetDefUid")?, sketch)?;
+        let first = use_tileset(project, layer, grid, sketch)?;
         tiles.into_iter().for_each(|found| _ = tile(found, first, project, &mut canvas));
     }
     let tiling = Tiling {
@@ -79,16 +81,45 @@ fn int_grid(values: Element<'_>, mut canvas: Canvas) -> Option<Canvas> {
     Some(canvas)
 }
 
-/// Adds a tileset to the level's, and gives its first number.
-fn use_tileset(project: &Project, uid: Element<'_>, sketch: &mut Sketch) -> Option<u32> {
+/// Adds a layer's tileset to the level's, and gives its first number.
+fn use_tileset(
+    project: &Project,
+    layer: Element<'_>,
+    grid: f64,
+    sketch: &mut Sketch,
+) -> Option<u32> {
+    let uid = layer.need("__tilesetDefUid")?;
     let Some(tileset) = project.tilesets.get(&uid.integer()?) else {
         return uid.refuse(Code::UnknownReference, "the project has no tileset with this uid", "");
     };
+    // LDtk pins a tile of another size to its layer's pivot, and a game draws from the lower left corner.
+    let pivot =
+        project.tile_pivots.get(&layer.integer_at("layerDefUid")).copied().unwrap_or_default();
+    let spare = grid - f64::from(tileset.tile_size[0]);
+    let offset = DVec2::new(pivot.x * spare, (1.0 - pivot.y) * spare) + 0.0;
+    let mut wanted =
+        TilesetBlob { offset: project.units.size(offset).as_vec2().into(), ..tileset.clone() };
+
     let used = &mut sketch.drawn.tilesets;
-    if let Err(at) = used.binary_search_by_key(&tileset.first, |known| known.first) {
-        used.insert(at, tileset.clone());
+    let is_same = |known: &&TilesetBlob| {
+        (&known.name, &known.image, known.offset) == (&wanted.name, &wanted.image, wanted.offset)
+    };
+    if let Some(known) = used.iter().find(is_same) {
+        return Some(known.first);
     }
-    Some(tileset.first)
+    // An offset is a tileset's, so a second one needs the tileset again under numbers of its own.
+    if used.iter().any(|known| known.first == wanted.first) {
+        let last = project.tilesets.values().chain(&*used).map(|known| known.first).max()?;
+        wanted.first = last + project.tile_numbers;
+        if wanted.first + project.tile_numbers > TILE_NUMBER {
+            let message =
+                "there are no tile numbers left for this tileset with another pivot or grid";
+            return uid.refuse(Code::OutOfRange, message, "remove unused tilesets");
+        }
+    }
+    let first = wanted.first;
+    used.insert(used.partition_point(|known| known.first < first), wanted);
+    Some(first)
 }
 
 fn tile(tile: Element<'_>, first: u32, project: &Project, canvas: &mut Canvas) -> Option<()> {
@@ -133,6 +164,10 @@ fn entity(entity: Element<'_>, holder: &Holder<'_>) -> Option<Object> {
                 key_of(&class.text),
                 key_of(&uuid.text.to_ascii_lowercase())
             );
+            let footprint = Footprint {
+                center: project.units.point(holder.origin + anchor + (0.5 - pivot) * size),
+                size: project.units.size(size),
+            };
             Some(Object {
                 label: Word { text: label, place: uuid.place.clone() },
                 uuid: Some(uuid),
@@ -140,8 +175,9 @@ fn entity(entity: Element<'_>, holder: &Holder<'_>) -> Option<Object> {
                 place: class.place.clone(),
                 class,
                 tags: tags.map(|tag| key_of(&tag)).collect(),
-                center: project.units.point(holder.origin + anchor + (0.5 - pivot) * size),
-                size: project.units.size(size),
+                center: footprint.center,
+                size: footprint.size,
+                footprint: Some(footprint),
                 scale: usual.map_or(DVec2::ONE, |&usual| size / usual),
                 rotation: 0.0,
                 tile: None,

@@ -28,10 +28,17 @@ struct Project {
     tile_numbers: u32,
     /// In pixels, by uid.
     entity_sizes: BTreeMap<i64, DVec2>,
+    /// The point of a cell that its tile is pinned to, by the uid of a layer's definition.
+    tile_pivots: BTreeMap<i64, DVec2>,
 }
 
-pub(super) fn read(top: Element<'_>, vocabulary: Option<&mut Vocabulary>) -> Option<Vec<Sketch>> {
-    let version = top.need("jsonVersion")?;
+/// Each level's id starts with `prefix`.
+pub(super) fn read(
+    top: Element<'_>,
+    prefix: &str,
+    vocabulary: Option<&mut Vocabulary>,
+) -> Option<Vec<Sketch>> {
+    let version = top.object()?.need("jsonVersion")?;
     if !version.text()?.starts_with("1.") {
         let message = format!("LDtk version {} is not supported", quoted(&version.text()?));
         return version.refuse(
@@ -40,15 +47,24 @@ pub(super) fn read(top: Element<'_>, vocabulary: Option<&mut Vocabulary>) -> Opt
             "save it from LDtk 1.0 or a later 1.x",
         );
     }
-    let (levels, definitions) = (levels(top), top.need("defs")?.object()?);
+    let (levels, definitions) = (levels(top, prefix), top.need("defs")?.object()?);
     let default_grid = f64::from(top.need("defaultGridSize")?.size()?);
     let (tilesets, entities) =
         (definitions.children("tilesets", &[]), definitions.children("entities", &[]));
     let tile_numbers = (TILE_NUMBER / tilesets.len().max(1) as u32).min(1 << 20);
     let size =
         |entity: &Element<'_>| ["width", "height"].map(|key| entity.number_or(key, 0.0)).into();
+    let pivot = |layer: &Element<'_>| {
+        (
+            layer.integer_at("uid"),
+            ["tilePivotX", "tilePivotY"].map(|key| layer.number_or(key, 0.0)).into(),
+        )
+    };
     let project = Project {
-        units: Units { pixels_per_unit: top.reading.pixels_per_unit.unwrap_or(default_grid) },
+        tile_pivots: definitions.children("layers", &[]).iter().map(pivot).collect(),
+        units: Units {
+            pixels_per_unit: top.reading.import.pixels_per_unit.unwrap_or(default_grid),
+        },
         default_grid,
         levels: levels.iter().map(|(id, level)| (level.text_at("iid"), id.text.clone())).collect(),
         tilesets: (0..)
@@ -70,9 +86,9 @@ pub(super) fn read(top: Element<'_>, vocabulary: Option<&mut Vocabulary>) -> Opt
             || title,
             || match level.get("externalRelPath").filter(|_| level.get("layerInstances").is_none())
             {
-                Some(path) => top
-                    .reading
-                    .open(&top.reading.name(path)?, path, |file| project.sketch(id, file)),
+                Some(path) => top.reading.open(&top.reading.name(path)?, path, |file| {
+                    project.sketch(id, file.object()?)
+                }),
                 None => project.sketch(id, level),
             },
         )
@@ -81,21 +97,21 @@ pub(super) fn read(top: Element<'_>, vocabulary: Option<&mut Vocabulary>) -> Opt
 }
 
 /// Where there are several worlds, a level's id starts with its world's.
-fn levels(top: Element<'_>) -> Vec<(Word, Element<'_>)> {
+fn levels<'a>(top: Element<'a>, prefix: &str) -> Vec<(Word, Element<'a>)> {
     let worlds = top.children("worlds", &[]);
     if worlds.is_empty() {
         top.need("levels");
     }
     let mut levels = Vec::new();
     for (index, &holder) in [top].iter().chain(&worlds).enumerate() {
-        let prefix = if index > 0 && worlds.len() > 1 {
+        let world = if index > 0 && worlds.len() > 1 {
             holder.text_at("identifier") + "."
         } else {
             String::new()
         };
         levels.extend(holder.children("levels", &[]).into_iter().filter_map(|level| {
             let name = word(level, "identifier")?;
-            Some((Word { text: key_of(&format!("{prefix}{}", name.text)), ..name }, level))
+            Some((Word { text: key_of(&format!("{prefix}{world}{}", name.text)), ..name }, level))
         }));
     }
     levels
@@ -131,11 +147,11 @@ impl Project {
         };
         let mut sketch = Sketch {
             uuid: Some(word(level, "iid")?),
-            class: String::new(),
             min: self.units.point(size * DVec2::Y),
             max: self.units.point(size * DVec2::X),
             fields: holder.fields(level),
             objects: Vec::new(),
+            repeated: Default::default(),
             drawn: Drawn::default(),
             id,
         };

@@ -1,8 +1,10 @@
 //! Tiled maps, in JSON or XML.
 
 mod cells;
+mod classes;
 mod layers;
 mod objects;
+mod project;
 mod properties;
 mod tilesets;
 
@@ -11,11 +13,15 @@ use std::rc::Rc;
 
 use foldhash::HashSet;
 use glam::DVec2;
-pub(super) use properties::declare;
+pub(super) use project::{Projects, is_object_types};
 
 use super::element::Element;
-use super::sketch::{Field, Sketch, Target, Units, Word, key_of};
-use crate::diagnostics::{Code, Fault, nearest_help, quoted};
+use super::import::Import;
+use super::reading::Reading;
+use super::sketch::{Field, Sketch, Target, Units, Word, ambiguous_link, key_of};
+use super::vocabulary::Vocabulary;
+use crate::conventions::Naming;
+use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
 use crate::source::Drawn;
 use crate::text::Place;
 
@@ -29,6 +35,11 @@ struct Map {
     tile_size: DVec2,
     /// From one cell to the next.
     pitch: DVec2,
+    /// How far the points of the last staggered row or column reach past its cells.
+    points: DVec2,
+    classes: classes::Classes,
+    /// How many objects have each id.
+    ids: foldhash::HashMap<u32, u32>,
     tilesets: tilesets::Tilesets,
     /// By file. One that could not be read has been reported.
     templates: BTreeMap<String, Option<Rc<objects::Settings>>>,
@@ -37,10 +48,14 @@ struct Map {
     depth: u32,
 }
 
-pub(super) fn read(top: Element<'_>) -> Option<Sketch> {
+/// The classes that the map can use go to `vocabulary`, if there is one.
+pub(super) fn read(
+    top: Element<'_>,
+    naming: &Naming,
+    vocabulary: Option<&mut Vocabulary>,
+) -> Option<Sketch> {
     expect(top, "map", "tilewidth")?;
-    let file = top.source.name.rsplit('/').next()?;
-    let id = Word { text: key_of(file.split('.').next()?), place: top.place() };
+    let id = Word { text: key_of(&naming.id_of_file(&top.source.name)), place: top.place() };
     let title = format!("level {}", quoted(&id.text));
     top.reading.within(
         || title,
@@ -53,16 +68,41 @@ pub(super) fn read(top: Element<'_>) -> Option<Sketch> {
                 top.need("layers")?;
             }
             map.layers(top, &layers::Group::default());
-            map.sketch.drawn.tilesets = map.tilesets.blobs();
+            // Tiled stands a picture on the lowest point of its cell, which lies in the next row.
+            map.sketch.drawn.tilesets = map.tilesets.blobs(map.units.point(map.points * DVec2::Y));
+            let class = top.text_at("class");
+            map.classes.complete(
+                &mut map.sketch.fields,
+                &class,
+                &["map"],
+                &top.place(),
+                top.reading,
+            )?;
+            if let Some(vocabulary) = vocabulary {
+                map.classes.declare(&class, vocabulary, top.reading)?;
+            }
             map.check_links(top);
             Some(map.sketch)
         },
     )
 }
 
+/// Tells `vocabulary` of the classes in a project that comes with no map.
+pub(super) fn declare(
+    project: &str,
+    import: &Import<'_>,
+    vocabulary: &mut Vocabulary,
+    faults: &mut Faults,
+) {
+    let reading = Reading::new(import, faults);
+    let projects = import.projects.of_map(project, import).unwrap_or_default();
+    classes::Classes::new(projects).declare("", vocabulary, &reading);
+    faults.merge(reading.faults.into_inner());
+}
+
 /// Checks what a file holds. Old JSON files do not say, and are known by a key.
 fn expect(top: Element<'_>, sort: &str, key: &str) -> Option<()> {
-    let said = top.tag().map_or_else(|| top.text_at("type"), Into::into);
+    let said = top.object()?.tag().map_or_else(|| top.text_at("type"), Into::into);
     if said == sort || (said.is_empty() && top.get(key).is_some()) {
         return Some(());
     }
@@ -86,20 +126,26 @@ impl Map {
             top.need("tilewidth")?.size()?.into(),
             top.need("tileheight")?.size()?.into(),
         );
-        let (layout, pitch) = layout(top, tile_size)?;
-        let units = Units { pixels_per_unit: top.reading.pixels_per_unit.unwrap_or(tile_size.y) };
+        let (layout, pitch, points) = layout(top, tile_size)?;
+        let import = top.reading.import;
+        let units = Units { pixels_per_unit: import.pixels_per_unit.unwrap_or(tile_size.y) };
+        let projects = import.projects.of_map(&top.source.name, import).unwrap_or_else(|| {
+            top.reading.faults.borrow_mut().consequence();
+            Vec::new()
+        });
         let size =
             DVec2::from(["width", "height"].map(|key| top.integer_at::<u32>(key).max(1).into()))
                 * pitch
-                + overhang(&layout, tile_size, pitch);
+                + points
+                + shift(&layout, pitch);
         let sketch = Sketch {
             id,
             uuid: None,
-            class: top.text_at("class"),
             min: units.point(size * DVec2::Y),
             max: units.point(size * DVec2::X),
             fields: properties::read(top),
             objects: Vec::new(),
+            repeated: Default::default(),
             drawn: Drawn::default(),
         };
         let (tilesets, templates, layer_fields, depth) = Default::default();
@@ -109,6 +155,9 @@ impl Map {
             layout,
             tile_size,
             pitch,
+            points,
+            classes: classes::Classes::new(projects),
+            ids: Default::default(),
             tilesets,
             templates,
             layer_fields,
@@ -130,9 +179,12 @@ impl Map {
         }
     }
 
-    /// Tiled turns an object on the screen.
-    fn turn(&self, along: DVec2, angle: f64) -> DVec2 {
-        let (cells, by) = (along / self.pitch, DVec2::new(libm::cos(angle), libm::sin(angle)));
+    /// Tiled turns an object on the screen, by degrees clockwise.
+    fn turn(&self, along: DVec2, degrees: f64) -> DVec2 {
+        let cells = along / self.pitch;
+        let by = DVec2::new(libm::cos(degrees.to_radians()), libm::sin(degrees.to_radians()));
+        // A right angle is exact, though its radians are not.
+        let by = if degrees % 90.0 == 0.0 { by.round() } else { by };
         let screen = if self.is_isometric() {
             DVec2::new(cells.x - cells.y, cells.x + cells.y) * self.tile_size / 2.0
         } else {
@@ -150,7 +202,9 @@ impl Map {
             HashSet::from_iter(self.sketch.objects.iter().map(|object| &object.label.text));
         let check = |field: &Field| {
             field.value.each_link(&mut |Target { object, .. }, place: &Place| {
-                if !labels.contains(object) {
+                if self.sketch.repeated.contains(object) {
+                    top.reading.error(ambiguous_link(object, place));
+                } else if !labels.contains(object) {
                     let message = format!(
                         "{} names object {object}, which the map does not have",
                         quoted(&field.name.text)
@@ -169,23 +223,23 @@ impl Map {
     }
 }
 
-/// How far shifted rows or columns, and the points of their cells, reach past the grid.
-fn overhang(layout: &str, tile_size: DVec2, pitch: DVec2) -> DVec2 {
+/// How far every other row or column is shifted.
+fn shift(layout: &str, pitch: DVec2) -> DVec2 {
     match layout.split('-').nth(1) {
-        Some("x") => DVec2::new(tile_size.x - pitch.x, pitch.y / 2.0),
-        Some(_) => DVec2::new(pitch.x / 2.0, tile_size.y - pitch.y),
+        Some("x") => DVec2::new(0.0, pitch.y / 2.0),
+        Some(_) => DVec2::new(pitch.x / 2.0, 0.0),
         None => DVec2::ZERO,
     }
 }
 
-/// The name of a map's layout, and the distance between its cells.
-fn layout(top: Element<'_>, tile_size: DVec2) -> Option<(String, DVec2)> {
+/// The name of a map's layout, its `pitch` and its `points`.
+fn layout(top: Element<'_>, tile_size: DVec2) -> Option<(String, DVec2, DVec2)> {
     let written = top.need("orientation")?;
     let orientation = written.text()?;
     let side = match &*orientation {
-        "orthogonal" | "oblique" => return Some((orientation.into(), tile_size)),
+        "orthogonal" | "oblique" => return Some((orientation.into(), tile_size, DVec2::ZERO)),
         // Tiled places objects on such a map as if each cell were a square of the tile's height.
-        "isometric" => return Some((orientation.into(), DVec2::splat(tile_size.y))),
+        "isometric" => return Some((orientation.into(), DVec2::splat(tile_size.y), DVec2::ZERO)),
         "staggered" => 0.0,
         "hexagonal" => top.integer_at::<u32>("hexsidelength").into(),
         _ => {
@@ -196,8 +250,12 @@ fn layout(top: Element<'_>, tile_size: DVec2) -> Option<(String, DVec2)> {
             );
         }
     };
-    let (axis, mut pitch) = (usize::from(top.text_at("staggeraxis") != "x"), tile_size);
-    pitch[axis] = (pitch[axis] + side) / 2.0;
+    // Tiled halves in whole pixels, across the rows as well as along them.
+    let axis = usize::from(top.text_at("staggeraxis") != "x");
+    let mut points = DVec2::ZERO;
+    points[axis] = ((tile_size[axis] - side) / 2.0).trunc();
+    let mut pitch = (tile_size / 2.0).trunc() * 2.0;
+    pitch[axis] = points[axis] + side;
     let shifted = if top.text_at("staggerindex") == "even" { "even" } else { "odd" };
-    Some((format!("{orientation}-{}-{shifted}", ["x", "y"][axis]), pitch))
+    Some((format!("{orientation}-{}-{shifted}", ["x", "y"][axis]), pitch, points))
 }

@@ -9,7 +9,7 @@ use super::tilesets::{Numbered, Tileset, of_number};
 use super::{Map, class, expect, properties};
 use crate::diagnostics::{Code, quoted};
 use crate::editors::element::Element;
-use crate::editors::sketch::{FORMS, Field, Object, Outline, Word, key_of};
+use crate::editors::sketch::{FORMS, Field, Footprint, Object, Outline, Word, key_of};
 
 /// What an object or a template says. Its lengths are in pixels.
 #[derive(Clone, Default)]
@@ -58,7 +58,7 @@ impl Map {
         // Objects had no ids before Tiled 0.11.
         let label = match object.integer_at::<u32>("id") {
             0 => format!("unnumbered-{}", self.sketch.objects.len()),
-            id => id.to_string(),
+            id => self.label(id),
         };
         let settings = object.reading.within(
             || format!("object {label}"),
@@ -66,13 +66,45 @@ impl Map {
                 let template = object
                     .get("template")
                     .map_or(Some(Rc::default()), |path| self.template(path))?;
-                Settings::clone(&template).under(object, &self.tilesets.own)
+                object.reading.inherit(properties::bytes(&template.fields), &object.place())?;
+                let mut settings = Settings::clone(&template).under(object, &self.tilesets.own)?;
+                self.inherit(&mut settings, object)?;
+                Some(settings)
             },
         )?;
         let label = Word { text: label, place: object.get("id").unwrap_or(object).place() };
         let position = offset + DVec2::from(["x", "y"].map(|key| object.number_or(key, 0.0)));
         self.sketch.objects.push(self.placed(settings, label, position, object));
         Some(())
+    }
+
+    /// Tiled keeps ids that a merge has repeated. The first object keeps its own, and the rest are numbered.
+    fn label(&mut self, id: u32) -> String {
+        let count = self.ids.entry(id).or_default();
+        *count += 1;
+        if *count == 1 {
+            return id.to_string();
+        }
+        self.sketch.repeated.insert(id.to_string());
+        format!("{id}-{count}")
+    }
+
+    /// Adds what an object has from its tile, and then from its class.
+    fn inherit(&mut self, settings: &mut Settings, object: Element<'_>) -> Option<()> {
+        let Settings { tile, class, fields, .. } = settings;
+        let mut uses = &["object"][..];
+        let of_tile = tile.as_ref().and_then(|(set, cell)| set.tiles.get(&(cell & TILE_NUMBER)));
+        if let Some((tile_class, tile_fields)) = of_tile {
+            object.reading.inherit(properties::bytes(tile_fields), &object.place())?;
+            let own = std::mem::replace(fields, tile_fields.clone());
+            properties::overlay(fields, own);
+            if class.is_none() {
+                *class = tile_class.clone();
+                uses = &["object", "tile"];
+            }
+        }
+        let name = class.as_ref().map_or("", |class| &class.text);
+        self.classes.complete(fields, name, uses, &object.place(), object.reading)
     }
 
     fn template(&mut self, path: Element<'_>) -> Option<Rc<Settings>> {
@@ -100,7 +132,7 @@ impl Map {
         position: DVec2,
         object: Element<'_>,
     ) -> Object {
-        let Settings { name, mut class, mut size, rotation, tile, outline, mut fields } = settings;
+        let Settings { name, class, mut size, rotation, tile, outline, fields } = settings;
         let (mut scale, mut to_center) = (DVec2::ONE, size / 2.0);
         if let Some((tileset, cell)) = &tile {
             let usual = tileset.size_of(cell & TILE_NUMBER);
@@ -112,16 +144,23 @@ impl Map {
             } else {
                 (0.5 - tileset.anchor.unwrap_or(DVec2::Y)) * size + tileset.offset * scale
             };
-            if let Some((tile_class, tile_fields)) = tileset.tiles.get(&(cell & TILE_NUMBER)) {
-                let own = std::mem::replace(&mut fields, tile_fields.clone());
-                properties::overlay(&mut fields, own);
-                class = class.or_else(|| tile_class.clone());
-            }
         } else if outline.as_ref().is_some_and(|outline| outline.form.starts_with("po")) {
             // The points of a polygon or a polyline, and a point itself, start from its position.
             to_center = DVec2::ZERO;
         }
-        let angle = rotation.to_radians();
+        let center = position + self.turn(to_center, rotation);
+        let corners = match &outline {
+            None => [DVec2::NEG_ONE, DVec2::new(1.0, -1.0), DVec2::ONE, DVec2::new(-1.0, 1.0)]
+                .map(|corner| corner * size / 2.0)
+                .into(),
+            Some(outline) if outline.form == "polygon" => outline.points.clone(),
+            Some(_) => Vec::new(),
+        };
+        let turned = Vec::from_iter(corners.into_iter().map(|corner| self.turn(corner, rotation)));
+        let footprint = upright_rectangle(&turned).map(|(min, max)| Footprint {
+            center: self.units.point(center + min.midpoint(max)),
+            size: self.units.size(max - min),
+        });
         let points = |outline: Outline| Outline {
             points: outline.points.iter().map(|&point| self.units.point(point)).collect(),
             ..outline
@@ -137,15 +176,27 @@ impl Map {
             place: object.place(),
             class: class.unwrap_or_else(|| Word { text: String::new(), place: object.place() }),
             tags: Vec::from_iter((!name.is_empty()).then(|| key_of(&name))),
-            center: self.units.point(position + self.turn(to_center, angle)),
+            center: self.units.point(center),
             size: self.units.size(size),
             scale,
-            rotation: 0.0 - angle,
+            rotation: 0.0 - rotation.to_radians(),
+            footprint,
             tile: tile.map(|(tileset, cell)| (tileset.blob.name.clone(), cell)),
             outline: outline.map(points),
             fields,
         }
     }
+}
+
+/// The least and the greatest corner of the upright rectangle that a polygon is, if it is one.
+fn upright_rectangle(points: &[DVec2]) -> Option<(DVec2, DVec2)> {
+    let min = points.iter().copied().reduce(DVec2::min)?;
+    let max = points.iter().copied().reduce(DVec2::max)?;
+    // No other outline has all the area of its bounds.
+    let edges = points.iter().zip(points.iter().cycle().skip(1));
+    let area = edges.map(|(&from, &to)| (from - min).perp_dot(to - min)).sum::<f64>().abs() / 2.0;
+    let whole = (max - min).element_product();
+    ((area - whole).abs() <= whole * 1e-6).then_some((min, max))
 }
 
 fn outline(object: Element<'_>) -> Option<Outline> {

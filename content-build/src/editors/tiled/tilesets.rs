@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use glam::DVec2;
+use glam::{DVec2, Vec2};
 use precast_core::pack::blobs::{TILE_NUMBER, TilePicture, TilesetBlob};
 
 use super::{class, expect, properties};
@@ -64,7 +64,8 @@ impl Tilesets {
     }
 
     /// The map's own, then those that only its templates use, under numbers that no cell can hold.
-    pub fn blobs(&self) -> Vec<TilesetBlob> {
+    /// Their tiles are drawn a further `offset` from their cells.
+    pub fn blobs(&self, offset: DVec2) -> Vec<TilesetBlob> {
         let own = self.own.iter().filter_map(|(first, set)| Some((*first, set.as_ref()?)));
         let others = self
             .files
@@ -72,7 +73,13 @@ impl Tilesets {
             .flatten()
             .filter(|set| !own.clone().any(|(_, own)| Rc::ptr_eq(own, set)));
         let all = own.clone().chain(others.map(|set| (u32::MAX, set)));
-        all.map(|(first, set)| TilesetBlob { first, ..set.blob.clone() }).collect()
+        let moved = |own: [f32; 2]| (Vec2::from(own) + offset.as_vec2()).into();
+        all.map(|(first, set)| TilesetBlob {
+            first,
+            offset: moved(set.blob.offset),
+            ..set.blob.clone()
+        })
+        .collect()
     }
 }
 
@@ -141,7 +148,7 @@ fn read(set: Element<'_>, units: Units) -> Option<Rc<Tileset>> {
         spacing,
         ..TilesetBlob::default()
     };
-    let mut tiles = BTreeMap::new();
+    let mut tiles = BTreeMap::<_, (_, _)>::new();
     for (id, tile) in listed_tiles(set) {
         tiles.insert(id, (class(tile), properties::read(tile)));
         if let Some((image, [width, height])) = self::image(tile) {
@@ -156,6 +163,12 @@ fn read(set: Element<'_>, units: Units) -> Option<Rc<Tileset>> {
                     side("height", height),
                 ],
             });
+        }
+    }
+    // Before Tiled 1.2, JSON had the tiles' properties apart from the tiles.
+    for (id, fields) in set.get("tileproperties").into_iter().flat_map(Element::members) {
+        if let Ok(id) = id.text()?.parse() {
+            tiles.entry(id).or_default().1 = properties::members(fields);
         }
     }
     blob.pictures.sort_by_key(|picture| picture.id);
