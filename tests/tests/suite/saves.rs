@@ -216,18 +216,26 @@ fn killing_a_save_midway_leaves_the_last_one_whole() {
     );
     assert_eq!(run(&content, &line(0)).status, 0);
 
-    let (files, mut interrupted) = (|| content.outside("saves").read_dir().unwrap().count(), 0);
-    for ticks in (1..=40).take_while(|_| files() < 4) {
-        let (last, before) = (Save::read(&path).unwrap().ticks(), files());
+    // Each write removes the temporary file that the last one left, so they are told apart by name.
+    let temporary = || {
+        let entries = content.outside("saves").read_dir().unwrap();
+        entries.map(|entry| entry.unwrap().path()).find(|file| *file != path)
+    };
+    let mut interrupted = 0;
+    for ticks in 1..=40 {
+        let (last, before) = (Save::read(&path).unwrap().ticks(), temporary());
+        let is_midway = || temporary().is_some_and(|file| Some(file) != before);
         let mut child =
             command(&content, &line(ticks)).stdout(std::process::Stdio::null()).spawn().unwrap();
-        while files() == before && child.try_wait().unwrap().is_none() {
+        while !is_midway() && child.try_wait().unwrap().is_none() {
             std::thread::sleep(Duration::from_micros(20));
         }
         child.kill().and_then(|()| child.wait()).unwrap();
-        let was_midway = files() > before;
-        assert_eq!(Save::read(&path).unwrap().ticks(), if was_midway { last } else { ticks });
-        interrupted += usize::from(was_midway);
+        assert_eq!(Save::read(&path).unwrap().ticks(), if is_midway() { last } else { ticks });
+        interrupted += usize::from(is_midway());
+        if interrupted == 3 {
+            break;
+        }
     }
     assert!(interrupted > 0);
 }
