@@ -116,17 +116,20 @@ fn inherited_fields_come_from_the_definition_at_load() {
 }
 
 #[test]
-fn words_order_and_runtime_components_leave_the_pack_as_it_is() {
+fn words_order_and_runtime_components_leave_the_content_as_it_is() {
     let content = Content::copy_of(WORKSHOP, None);
     let before = content.bytes();
-    let mut schema: serde_json::Value =
-        serde_json::from_str(&content.read("schema.json").replace("How heavy it is.", "Mass."))
-            .unwrap();
+    content.edit("schema.json", "How heavy it is.", "Mass.");
+    let mut schema: serde_json::Value = serde_json::from_str(&content.read("schema.json")).unwrap();
+    schema["components"].as_array_mut().unwrap().reverse();
+    assert!(content.write("schema.json", schema.to_string()).bytes() == before);
+
+    // Only the pack's metadata knows of runtime components.
+    let before = content.pack().content_hash();
     let components = schema["components"].as_array_mut().unwrap();
     components.push(json!({ "id": "aaa", "runtime": true, "properties": [{ "id": "log", "type": "list", "items": { "type": "string" } }] }));
-    components.reverse();
     schema["kinds"][0]["components"].as_array_mut().unwrap().insert(0, "aaa".into());
-    assert_eq!(content.write("schema.json", schema.to_string()).bytes(), before);
+    assert_eq!(content.write("schema.json", schema.to_string()).pack().content_hash(), before);
 }
 
 fn untyped(content: &Content) -> (Game, Revision) {
