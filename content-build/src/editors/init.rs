@@ -65,6 +65,13 @@ pub(crate) fn init(
     ];
     let project = Value::object(members.into_iter().filter(|(_, value)| *value != Value::Null));
     vocabulary.observe(&Vec::from_iter(listed.into_iter().flat_map(|file| file.sketches)));
+    if let Some(place) = vocabulary.misfit.take() {
+        let message = "this item is of another sort than the rest in lists of its name";
+        faults.error(|| {
+            Fault::new(Code::WrongType, place, message)
+                .help("a schema's list has items of one type; move this to a list of its own")
+        });
+    }
     let rewrite = |(name, value): (&str, Value)| {
         Some(Rewrite {
             name: name.into(),

@@ -1,5 +1,6 @@
 //! A level as either editor has it, already in world units and not yet matched with a schema.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -271,6 +272,11 @@ pub(super) fn key_of(name: &str) -> String {
         key += &format!("-{:08x}", XxHash3_64::oneshot(name.as_bytes()) as u32);
     }
     key
+}
+
+/// A valid id for a property of any name. A schema reserves `$`.
+pub(super) fn property_id(name: &str) -> Cow<'_, str> {
+    if name.is_empty() || name.starts_with('$') { format!("_{name}").into() } else { name.into() }
 }
 
 /// The place of `name` among `ids`: exactly, or else but for case and punctuation, in which editors have

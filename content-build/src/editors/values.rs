@@ -11,7 +11,7 @@ use super::element::Element;
 use super::made::{Json, Made};
 use super::reading::rebased;
 use super::sketch::{
-    Content, Datum, Definition, Field, Sketch, Target, Word, ambiguous_link, find,
+    Content, Datum, Definition, Field, Sketch, Target, Word, ambiguous_link, find, property_id,
 };
 use crate::diagnostics::{Code, Fault, Faults, quoted};
 use crate::source::{Sort, parse_integer};
@@ -44,6 +44,7 @@ pub(super) fn property_of<'m>(
     properties: impl Iterator<Item = &'m model::Field> + Clone,
 ) -> Option<usize> {
     let ids = properties.map(|property| property.name.id.as_str());
+    let name = &*property_id(name);
     let typed = |sort: &str| ids.clone().position(|id| id.rsplit_once(':') == Some((name, sort)));
     let any_sort = || match field.value.content {
         Content::Null => {
@@ -223,6 +224,9 @@ impl<'a> Converter<'a> {
                 }
                 None => return self.name(&names.join(","), shape, place),
             },
+            (None, number) if matches!(form, Some(Form::Text(_) | Form::SmallText(_))) => {
+                number.clone()
+            }
             (None, _) => {
                 let message =
                     format!("the enum {} has no name for this number", quoted(&datum.type_name));

@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use precast_core::schema::{Count, Name, Property, Range, RecordSchema, Type};
 use precast_core::value::Value;
 
-use super::sketch::{Content, Datum, Field, PLAIN_KIND, Sketch, find, key_of};
-use super::widen::{UNSEEN, merge, sort_of, widen};
+use super::sketch::{Content, Datum, Field, PLAIN_KIND, Sketch, find, key_of, property_id};
+use super::widen::{Rest, UNSEEN, merge, sort_of, widen};
 use crate::conventions::{COLLISION, LEVEL_TABLE};
+use crate::text::Place;
 
 /// What has properties.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -40,6 +41,8 @@ pub(super) struct Vocabulary {
     records: BTreeMap<Owner, RecordSchema>,
     /// The values that classes give, which a schema must hold as it does a level's.
     defaults: BTreeMap<Owner, Vec<Field>>,
+    /// The first item of a list that no schema can hold.
+    pub misfit: Option<Place>,
     pub has_tiles: bool,
     pub has_shapes: bool,
 }
@@ -95,8 +98,9 @@ impl Vocabulary {
     pub fn declare_class(&mut self, owner: Owner, members: &[Field]) {
         let property = |Field { name, value, .. }: &Field| {
             let mut property = unseen(&name.text);
-            widen(&mut property, value, &owner, &name.text, &mut Vec::new());
+            widen(&mut property, value, &owner, &name.text, &mut Rest::default());
             property.default = default(value);
+            property.optional |= property.default.is_none();
             property
         };
         let properties = members.iter().map(property).collect();
@@ -129,8 +133,8 @@ impl Vocabulary {
     }
 
     fn observe_fields(&mut self, owner: Owner, fields: &[Field]) {
-        let mut pending = vec![(owner, fields)];
-        while let Some((owner, fields)) = pending.pop() {
+        let mut rest = Rest { records: vec![(owner, fields)], misfit: None };
+        while let Some((owner, fields)) = rest.records.pop() {
             let record = self.record(&owner);
             let mut filled = BTreeSet::new();
             for Field { name, value, .. } in fields {
@@ -145,7 +149,7 @@ impl Vocabulary {
                     record.properties.push(property);
                     record.properties.len() - 1
                 });
-                widen(&mut record.properties[at], value, &owner, &name.text, &mut pending);
+                widen(&mut record.properties[at], value, &owner, &name.text, &mut rest);
                 filled.insert(at);
             }
             // The editor shows nothing for these, so neither may a default.
@@ -156,6 +160,7 @@ impl Vocabulary {
                 property.default = None;
             }
         }
+        self.misfit = self.misfit.take().or(rest.misfit.cloned());
     }
 
     fn record(&mut self, owner: &Owner) -> &mut RecordSchema {
@@ -170,14 +175,11 @@ impl Vocabulary {
                 Vec::from_iter(record.properties.iter().map(|property| property.name.id.clone()));
             for property in &mut record.properties {
                 settle(&mut property.ty);
-                let id = &mut property.name.id;
-                if names.iter().filter(|name| *name == id).count() > 1 {
-                    *id = format!("{id}:{}", sort_of(&property.ty));
+                let name = std::mem::take(&mut property.name.id);
+                property.name.id = property_id(&name).into();
+                if names.iter().filter(|other| **other == name).count() > 1 {
+                    property.name.id += &format!(":{}", sort_of(&property.ty));
                     property.optional |= property.default.is_none();
-                }
-                // A schema reserves `$`. A field finds its property whatever the punctuation.
-                if id.is_empty() || id.starts_with('$') {
-                    id.insert(0, '_');
                 }
             }
             // A schema has no empty type.
@@ -231,9 +233,11 @@ fn default(datum: &Datum) -> Option<Value> {
         Content::Integer(integer) => (*integer).into(),
         Content::Number(number) => (*number).into(),
         Content::Text(text) | Content::Color(text) | Content::Path(text) => text.into(),
-        Content::Record(members) => Value::object(
-            members.iter().filter_map(|member| Some((&member.name.text, default(&member.value)?))),
-        ),
+        Content::Record(members) => {
+            Value::object(members.iter().filter_map(|member| {
+                Some((property_id(&member.name.text), default(&member.value)?))
+            }))
+        }
         Content::List(items) => Value::List(items.iter().map(default).collect::<Option<_>>()?),
         _ => return None,
     })

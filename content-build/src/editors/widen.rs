@@ -5,6 +5,7 @@ use precast_core::schema::{Count, Property, Range, Type, Vector};
 use super::sketch::{Content, Datum, Field, key_of};
 use super::values::matching;
 use super::vocabulary::{Owner, choice, integer, list, number, text};
+use crate::text::Place;
 
 /// The type of what has held no value yet. No editor has a UUID of its own.
 pub(super) const UNSEEN: Type = Type::Uuid;
@@ -22,13 +23,22 @@ pub(super) fn sort_of(ty: &Type) -> &'static str {
     }
 }
 
-/// Makes a property of `owner` hold a value of its field. The members of any record in it go to `pending`.
+/// What widening leaves to its caller.
+#[derive(Default)]
+pub(super) struct Rest<'a> {
+    /// The values of classes, whose members are still to be held.
+    pub records: Vec<(Owner, &'a [Field])>,
+    /// The first item that no list can hold beside the others.
+    pub misfit: Option<&'a Place>,
+}
+
+/// Makes a property of `owner` hold a value of its field.
 pub(super) fn widen<'a>(
     property: &mut Property,
     datum: &'a Datum,
     owner: &Owner,
     field: &str,
-    pending: &mut Vec<(Owner, &'a [Field])>,
+    rest: &mut Rest<'a>,
 ) {
     property.optional |= matches!(datum.content, Content::Null | Content::Link(None));
     if matches!(datum.content, Content::Null) {
@@ -37,15 +47,13 @@ pub(super) fn widen<'a>(
     if property.ty == UNSEEN {
         property.ty = narrowest(datum, owner, field);
     }
-    // The items of one of Tiled's lists may differ, and text holds any single value.
     if sort_of(&property.ty) != datum.sort() {
-        property.ty = text();
-        return;
+        return mix(property, datum.sort(), datum, rest);
     }
     match (&mut property.ty, datum.choices(), &datum.content) {
         (Type::List { items, .. }, Some((_, names)), _) => {
-            if items.ty == UNSEEN {
-                items.ty = text();
+            if items.ty == UNSEEN || sort_of(&items.ty) != "string" {
+                mix(items, "string", datum, rest);
             }
             names.iter().for_each(|name| add_choice(items, name));
         }
@@ -53,11 +61,13 @@ pub(super) fn widen<'a>(
         (_, _, Content::Text(name) | Content::Color(name) | Content::Path(name)) => {
             add_choice(property, name)
         }
-        (Type::Integer { bits, range, .. }, _, &Content::Integer(whole)) => {
+        (Type::Integer { bits, range, .. }, _, &Content::Integer(whole))
+            if i64::try_from(whole).is_ok() =>
+        {
             *bits = if i32::try_from(whole).is_ok() { *bits } else { 64 };
             admit(range, whole as f64);
         }
-        (Type::Integer { range, .. }, _, Content::Number(_)) => {
+        (Type::Integer { range, .. }, _, Content::Integer(_) | Content::Number(_)) => {
             property.ty = Type::Number { bits: 32, range: range.clone() };
         }
         (Type::Number { bits, range }, _, &Content::Integer(whole)) => {
@@ -68,13 +78,23 @@ pub(super) fn widen<'a>(
             property.ty = Type::FarEntity { requires: Vec::new() };
         }
         (Type::Record { of, .. }, _, Content::Record(members)) => {
-            pending.push((Owner::Type(of.clone()), members));
+            rest.records.push((Owner::Type(of.clone()), members));
         }
         (Type::List { items, count, .. }, _, Content::List(values)) => {
             count.max.take_if(|max| values.len() > *max as usize);
-            values.iter().for_each(|value| widen(items, value, owner, field, pending));
+            values.iter().for_each(|value| widen(items, value, owner, field, rest));
         }
         _ => {}
+    }
+}
+
+/// The items of Tiled's lists may differ in sort. Text holds any that is one plain value.
+fn mix<'a>(items: &mut Property, sort: &str, datum: &'a Datum, rest: &mut Rest<'a>) {
+    let is_plain = |sort| matches!(sort, "boolean" | "number" | "string");
+    if is_plain(sort) && is_plain(sort_of(&items.ty)) {
+        items.ty = text();
+    } else {
+        rest.misfit.get_or_insert(&datum.place);
     }
 }
 

@@ -531,6 +531,10 @@ fn init_holds_values_that_their_definitions_no_longer_allow() {
     };
     assert_eq!(values("1"), json!(["2", null, "chief", 16777217, ["1", "two"]]));
     assert_eq!(values("2"), json!([null, -1, "grunt", 1, null]));
+
+    content.edit("m.tmx", r#"<item value="two"/>"#, r#"<item type="object" value="2"/>"#);
+    let (report, written) = content.compiler().init(&["m.tmx".into()]).unwrap();
+    assert_eq!((report.diagnostics[0].code, written.len()), (Code::WrongType, 0));
 }
 
 /// A project of one level, whose iids start with `number`.
