@@ -38,7 +38,8 @@ pub use embed::embed;
 pub use json::{json_value, schema_json};
 pub use limits::{Limit, LimitUse};
 pub use output::{
-    Diff, FieldChange, Names, c_header, diff, dump, dump_save, json_schemas, replace_file, svg,
+    Diff, FieldChange, Names, c_header, diff, diff_for, dump, dump_save, json_schemas,
+    replace_file, svg,
 };
 pub use restore::restore;
 pub use script::{InputChange, read_script};

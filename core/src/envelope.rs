@@ -1,4 +1,5 @@
-//! The header that saves and replays share. `docs/save-format.md` specifies it.
+//! The header and the sections that saves and replays share. `docs/save-format.md` specifies them.
+#![allow(missing_docs, reason = "rkyv derives fields that have none")]
 
 use bytemuck::{Pod, Zeroable};
 use rkyv::api::high::{HighSerializer, to_bytes_in};
@@ -11,10 +12,11 @@ use crate::memory::Region;
 use crate::pack::BoundedBytes;
 
 /// Why bytes are not a whole save or replay.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Refusal {
     Foreign,
     Version(u32),
+    Section(String),
     Damaged(&'static str),
     OutOfMemory(OutOfMemory),
 }
@@ -38,10 +40,28 @@ impl Header {
     }
 }
 
+/// Something that a later release has added to a save or a replay, with no new version of the format.
+#[derive(rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
+pub struct Section {
+    pub name: String,
+    /// Whether a reader that does not know it must refuse the file.
+    pub is_required: bool,
+    pub bytes: Vec<u8>,
+}
+
+/// This release knows no section.
+pub(crate) fn check_sections(sections: &[Section]) -> Result<(), Refusal> {
+    match sections.iter().find(|section| section.is_required) {
+        Some(section) => Err(Refusal::Section(section.name.clone())),
+        None => Ok(()),
+    }
+}
+
 /// One sort of file.
 #[derive(Clone, Copy)]
 pub(crate) struct Envelope {
     pub magic: [u8; 8],
+    /// The one that is written. Every earlier one is read too.
     pub version: u32,
 }
 
@@ -60,8 +80,8 @@ impl Envelope {
         )
     }
 
-    /// An aligned copy of the body, once its checksum is right.
-    pub fn open(self, file: &[u8]) -> Result<Region, Refusal> {
+    /// The file's version and an aligned copy of its body, once its checksum is right.
+    pub fn open(self, file: &[u8]) -> Result<(u32, Region), Refusal> {
         if !file.starts_with(&self.magic) {
             return Err(Refusal::Foreign);
         }
@@ -72,7 +92,7 @@ impl Envelope {
         if header.checksum != header.checksum() {
             return Err(Refusal::Damaged("its header's checksum is wrong"));
         }
-        if header.version != self.version {
+        if !(1..=self.version).contains(&header.version) {
             return Err(Refusal::Version(header.version));
         }
         if header.length != file.len() as u64 {
@@ -87,6 +107,6 @@ impl Envelope {
         }
         let mut aligned = Region::new(body.len()).map_err(Refusal::OutOfMemory)?;
         aligned.copy_from_slice(body);
-        Ok(aligned)
+        Ok((header.version, aligned))
     }
 }

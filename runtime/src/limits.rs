@@ -279,6 +279,11 @@ impl Limits {
         )
     }
 
+    /// Whether the host has given a kind's pool an exact size.
+    pub(crate) fn is_fixed(&self, kind: TypeId) -> bool {
+        matches!(last_for(&self.rows, kind), Some(Rows::Exactly(_)))
+    }
+
     pub(crate) fn rows(
         &self,
         kind: TypeId,

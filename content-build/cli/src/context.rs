@@ -268,7 +268,7 @@ fn shell_word(text: &str) -> String {
 pub(crate) fn refused_replay(file: &Path, error: ReplayError) -> Failure {
     let (code, help) = match error {
         ReplayError::Io { .. } | ReplayError::TooLarge => return io::Error::other(error).into(),
-        ReplayError::UnsupportedVersion(_) => {
+        ReplayError::UnsupportedVersion(_) | ReplayError::UnknownSection(_) => {
             (Code::UnsupportedVersion, "it is from a newer build")
         }
         ReplayError::NotAReplay => (Code::DamagedReplay, "`run --record` makes one"),
@@ -297,7 +297,7 @@ pub(crate) fn refusal(source: &Path, error: impl Into<LoadError>) -> Failure {
         LoadError::Save(SaveError::Io { .. }) => return io::Error::other(error).into(),
         LoadError::Save(SaveError::NotASave) => (Code::DamagedSave, "`run --save` makes one"),
         LoadError::Save(SaveError::Damaged(_)) => (Code::DamagedSave, ""),
-        LoadError::Save(SaveError::UnsupportedVersion(_)) => {
+        LoadError::Save(SaveError::UnsupportedVersion(_) | SaveError::UnknownSection(_)) => {
             (Code::UnsupportedVersion, "it is from a newer build")
         }
         LoadError::Save(SaveError::OtherGame(_) | SaveError::Incompatible { .. }) => {

@@ -2,9 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
+use std::sync::Arc;
 
 use precast_core::catalog::{AssetInfo, Catalog};
+use precast_core::model::Model;
 use precast_core::plain::LevelId;
+use precast_core::save::Update;
+use precast_core::schema::{IfGone, Schema};
 use precast_core::value::Value;
 use serde::Serialize;
 use twox_hash::XxHash3_64;
@@ -27,10 +31,12 @@ pub struct Diff {
     pub assets: Names,
     /// Every value that differs.
     pub fields: Vec<FieldChange>,
-    /// Whether some old save may be refused.
+    /// Whether some old save may be refused, or have a played value reset.
     pub breaks_saves: bool,
     /// Why.
     pub reasons: Vec<String>,
+    /// Whether runtime components and resources were judged too. A pack of format version 1 does not know them.
+    pub covers_runtime: bool,
 }
 
 /// The things of one sort that differ.
@@ -60,8 +66,25 @@ pub struct FieldChange {
 }
 
 /// Compares two catalogs, which need not have the same schema. Verify them first.
+///
+/// Runtime components and resources are judged by the schemas that the packs carry, or by the game that `new` is
+/// mounted for.
 pub fn diff(old: &Catalog, new: &Catalog) -> io::Result<Diff> {
-    let mut diff = Diff { reasons: new.model().hazards_since(old.model()), ..Diff::default() };
+    diff_for(Some(new.model()).filter(|model| model.is_typed()), old, new)
+}
+
+/// As `diff`, for the game that is to load the saves.
+#[doc(hidden)]
+pub fn diff_for(game: Option<&Arc<Model>>, old: &Catalog, new: &Catalog) -> io::Result<Diff> {
+    let whole = carried_model(old)?.zip(game.cloned().or(carried_model(new)?));
+    let stored = |catalog: &Catalog| model_of(catalog.model().schema().stored());
+    let (was, now) = match &whole {
+        Some(both) => both.clone(),
+        None => (stored(old)?, stored(new)?),
+    };
+    let mut reasons = Update::between(&was, &now).hazards;
+    reasons.extend(Update::content_hazards(old, new).map_err(io::Error::other)?);
+    let mut diff = Diff { reasons, covers_runtime: whole.is_some(), ..Diff::default() };
     let settings = [old, new].map(|catalog| {
         Value::object([("start", catalog.start().map(|level| catalog.level_name(level)).into())])
     });
@@ -77,6 +100,16 @@ pub fn diff(old: &Catalog, new: &Catalog) -> io::Result<Diff> {
     diff.reasons
         .extend(diff.assets.removed.iter().map(|key| format!("the asset `{key}` was removed")));
     Ok(Diff { breaks_saves: !diff.reasons.is_empty(), ..diff })
+}
+
+/// The model with runtime components and resources, if the base pack carries it.
+fn carried_model(catalog: &Catalog) -> io::Result<Option<Arc<Model>>> {
+    let carried = catalog.archives().next().map(|base| base.whole_schema()).transpose();
+    carried.map_err(io::Error::other)?.flatten().map(model_of).transpose()
+}
+
+fn model_of(schema: Schema) -> io::Result<Arc<Model>> {
+    Model::new(schema).map(Arc::new).map_err(|findings| io::Error::other(findings[0].to_string()))
 }
 
 fn compare<T: Copy>(
@@ -99,7 +132,11 @@ fn compare<T: Copy>(
 impl Diff {
     fn compare_records(&mut self, catalogs @ [old, new]: [&Catalog; 2]) {
         let name = |catalog: &Catalog, table: usize, key: &dyn std::fmt::Display| {
-            format!("{}/{key}", catalog.model().tables()[table].record.name.id)
+            // A table that was renamed goes by its new id on both sides.
+            let id = &catalog.model().tables()[table].record.name.id;
+            let now =
+                new.model().table_successor(id).map(|at| &new.model().tables()[at].record.name.id);
+            format!("{}/{key}", now.unwrap_or(id))
         };
         let rows = catalogs.map(|catalog| {
             let tables =
@@ -126,7 +163,16 @@ impl Diff {
             .renames
             .iter()
             .map(|rename| name(old, rename.table.to_native() as usize, &rename.old_key));
-        let lost = earlier.filter(|was| !renames.contains_key(was) && !rows[1].contains_key(was));
+        let is_provided_for = |name: &str| {
+            let tables = new.model().schema().definitions.iter();
+            let mut lenient = tables.filter(|table| table.if_gone != IfGone::Refuse);
+            lenient.any(|it| {
+                name.strip_prefix(&*it.record.name.id).is_some_and(|key| key.starts_with('/'))
+            })
+        };
+        let lost = earlier.filter(|was| {
+            !renames.contains_key(was) && !rows[1].contains_key(was) && !is_provided_for(was)
+        });
         self.reasons.extend(lost.map(|was| {
             format!("`{was}` is no longer under `renames`, and a save from before that may have it")
         }));
@@ -143,6 +189,7 @@ impl Diff {
                     );
                     self.renamed.insert(was.clone(), now);
                 }
+                None if is_provided_for(was) => {}
                 None => {
                     self.reasons.push(format!("`{was}` was removed, and is not under `renames`"))
                 }

@@ -11,7 +11,7 @@ mod replace;
 mod svg;
 
 pub use c_header::c_header;
-pub use diff::{Diff, FieldChange, Names, diff};
+pub use diff::{Diff, FieldChange, Names, diff, diff_for};
 pub use dump::{dump, dump_save};
 pub(crate) use format::format;
 pub use json_schema::json_schemas;

@@ -3,6 +3,7 @@
 mod annex;
 mod assets;
 pub(crate) mod convert;
+mod copies;
 mod export;
 mod grid;
 mod layers;
@@ -20,6 +21,7 @@ mod verify;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
+pub(crate) use annex::MOST_ANNEXES;
 pub use assets::AssetInfo;
 pub use export::EntityValues;
 pub use grid::Grid;
@@ -58,7 +60,9 @@ pub struct Catalog {
     /// With layers, one made here, of the merged index and the tables that they change.
     archive: triomphe::Arc<Archive>,
     stack: Option<Arc<layers::Stack>>,
-    annexes: Vec<triomphe::Arc<Archive>>,
+    /// By number. One that has been let go leaves a gap.
+    annexes: Vec<Option<triomphe::Arc<Archive>>>,
+    copies: triomphe::Arc<copies::Copies>,
     model: Arc<Model>,
     /// For each table, then each level. Spans name their blob by its place here.
     progress: Vec<AtomicU8>,
@@ -118,7 +122,9 @@ impl Catalog {
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
         let (archive, annexes, rows) = (share(archive)?, Vec::new(), typed::Rows::default());
         let approved = typed::Approved::new(archive.index().levels.len())?;
-        let mut catalog = Self { archive, stack, annexes, model, progress, rows, approved, draft };
+        let copies = share(copies::Copies::default())?;
+        let mut catalog =
+            Self { archive, stack, annexes, copies, model, progress, rows, approved, draft };
         for table in 0..catalog.model.tables().len() {
             verify::table(&catalog, table, budget).await?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
@@ -263,11 +269,12 @@ impl Catalog {
     /// The pool that a span lies in and its bytes there. `None` if its blob is not verified or
     /// it does not fit, as when it came from another revision.
     #[inline]
-    fn span(&self, span: Span) -> Option<(usize, &[u8])> {
+    pub(crate) fn span(&self, span: Span) -> Option<(usize, &[u8])> {
         let bits = self.model.pool_bits();
         let (source, pool) =
             ((span.source >> bits) as usize, span.source as usize & ((1 << bits) - 1));
-        if self.progress.get(source)?.load(Ordering::Relaxed) < SOUND {
+        let Some(progress) = self.progress.get(source) else { return self.copies.span(span) };
+        if progress.load(Ordering::Relaxed) < SOUND {
             return None;
         }
         let pools = match source.checked_sub(self.model.tables().len()) {
@@ -310,8 +317,8 @@ fn search(
     None
 }
 
-fn share(archive: Archive) -> Result<triomphe::Arc<Archive>, OutOfMemory> {
-    triomphe::Arc::try_new(archive).map_err(|_| OutOfMemory::of::<Archive>(1))
+fn share<T>(value: T) -> Result<triomphe::Arc<T>, OutOfMemory> {
+    triomphe::Arc::try_new(value).map_err(|_| OutOfMemory::of::<T>(1))
 }
 
 impl std::fmt::Debug for Catalog {

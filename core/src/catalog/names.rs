@@ -7,13 +7,23 @@ use crate::identity::{DocumentId, SourceObjectId};
 use crate::memory::budget::Budget;
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedNames, ArchivedNamesBlob};
-use crate::plain::{Entity, LevelId};
+use crate::plain::{Entity, FarLink, LevelId};
 
 impl Catalog {
     /// The ids of a level that may not have been verified. There may be too few, so a lookup can miss.
     pub(crate) fn names_of(&self, level: LevelId) -> Option<EntityNames<'_>> {
-        let (archive, level) = (level < self.next_annex()).then(|| self.home(level.index()))?;
+        let (archive, level) = self.home(self.level_at(level.index())?.index());
         archive.names(level).ok().map(EntityNames)
+    }
+
+    /// A far link as a default writes it: `level/entity`.
+    pub(crate) fn far_link(&self, text: &str) -> Option<FarLink> {
+        let (level, id) = text.split_once('/')?;
+        let level = self.find_level(level)?;
+        let names = self.names_of(level)?;
+        let object = Uuid::try_parse(id).ok().map(SourceObjectId::new);
+        let entity = object.and_then(|object| names.find_object(object)).or(names.find(id))?;
+        Some(FarLink::new(level, entity.slot))
     }
 }
 

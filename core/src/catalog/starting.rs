@@ -11,7 +11,7 @@ use crate::fault::OutOfMemory;
 use crate::identity::SourceObjectId;
 use crate::memory::{Region, try_collect, try_push, try_vec};
 use crate::model::{ComponentModel, Field, Form, Model, RecordShape, Shape, TEXT_POOL};
-use crate::plain::{Entity, FarLink, Span, bytes_of};
+use crate::plain::{Entity, Span, bytes_of};
 use crate::value::{MAX_DEPTH, Value};
 
 /// The `source` of a span in the first pool of defaults. No blob has a number so high.
@@ -293,15 +293,6 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn far_link(&self, text: &str) -> Option<FarLink> {
-        let (level, id) = text.split_once('/')?;
-        let level = self.catalog.find_level(level)?;
-        let names = self.catalog.names_of(level)?;
-        let object = Uuid::try_parse(id).ok().map(SourceObjectId::new);
-        let entity = object.and_then(|object| names.find_object(object)).or(names.find(id))?;
-        Some(FarLink::new(level, entity.slot))
-    }
-
     /// In a level that does not have the target, a link leads nowhere.
     fn link(&self, id: &str) -> Entity {
         let find = |level: Level<'_>| {
@@ -376,7 +367,7 @@ impl<'a> Convert<'a> for Writer<'a> {
         match (&shape.form, value) {
             (Form::Entity { .. }, Value::Text(id)) => to.copy_from_slice(bytes_of(&self.link(id))),
             (Form::FarEntity { .. }, Value::Text(text)) => {
-                to.copy_from_slice(bytes_of(&self.far_link(text).ok_or(INVALID)?))
+                to.copy_from_slice(bytes_of(&self.catalog.far_link(text).ok_or(INVALID)?))
             }
             // A save could not say where it came from.
             _ if self.old_model().is_typed() => {

@@ -1,6 +1,7 @@
 //! Checks that a save's parts agree. Its values are checked as they are converted.
 
 use super::format::{SaveBlob, SavedColumn, SavedLevel, SavedValue, numbered};
+use crate::catalog::MOST_ANNEXES;
 use crate::model::Model;
 
 /// No game runs this long, and nothing that is added to such a count overflows.
@@ -16,6 +17,13 @@ pub(super) fn check(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> 
     require(root.is_some_and(|root| root.annex.is_none()), "it has no level")?;
     let living: u64 = blob.tables.iter().map(|table| u64::from(table.rows)).sum();
     require(living <= blob.handles.len() as u64, "its entity count is wrong")?;
+
+    require(blob.capacities.len() == blob.tables.len(), "a table has no capacity")?;
+    require(
+        blob.annexes.is_sorted_by(|a, b| a.number < b.number)
+            && blob.annexes.last().is_none_or(|last| (last.number as usize) < MOST_ANNEXES),
+        "its restored records are out of order",
+    )?;
 
     let mut is_named = vec![false; living as usize + 1];
     for instance in &blob.instances {

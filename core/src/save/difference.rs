@@ -51,7 +51,7 @@ impl Saved {
         };
         let (ours, theirs) = (self.outline(), other.outline());
         let (mut parts, is_heading) = (ours.iter().zip(&theirs), |key: &str| {
-            ["game", "content", "content_hash", "level", "ticks"].contains(&key)
+            ["game", "content", "content_hash", "layers", "level", "ticks"].contains(&key)
         });
         let heading = parts.clone().filter(|(part, _)| is_heading(part.0)).find_map(outside);
         heading.or_else(|| self.entity_difference(other)).or_else(|| parts.find_map(outside))

@@ -3,17 +3,19 @@
 //! An entity of a level starts from what that level has now, and takes from the save the fields that play had
 //! changed. So a changed definition or level reaches a saved game, and nothing that was played is undone.
 
+use std::collections::BTreeMap;
+
 use glam::Vec3;
 use uuid::Uuid;
 
-use super::format::{SavedColumn, SavedTable, numbered};
+use super::format::{SavedColumn, SavedTable, mask_words, numbered};
 use super::handles::{Census, Handles, Life};
 use super::migration::Change;
 use super::{Reviver, SaveError};
 use crate::catalog::Level;
-use crate::catalog::convert::{Basis, Convert, namesake};
+use crate::catalog::convert::{Basis, Convert, Flaw, namesake};
 use crate::identity::InstanceId;
-use crate::model::RecordShape;
+use crate::model::{ComponentModel, Inheritance, RecordShape, unsigned};
 use crate::plain::Entity;
 use crate::storage::{Instance, Store, Unauthored};
 
@@ -62,7 +64,7 @@ impl<'a> Reviver<'a> {
             return Err(SaveError::incompatible(
                 what,
                 format_args!(
-                    "their pool holds {}; raise it with `Limits::headroom`",
+                    "their pool is fixed at {}; raise it in the `Limits`",
                     store.capacity(table)
                 ),
             ));
@@ -93,136 +95,44 @@ impl<'a> Reviver<'a> {
         Ok(())
     }
 
-    /// Matches the save's tables and objects with today's.
-    fn census(&mut self, levels: &[Level<'a>], store: &mut Store) -> Result<Census, SaveError> {
-        let blob = &self.save.blob;
-        let successors: Vec<_> = blob
-            .tables
-            .iter()
-            .map(|table| self.successor(table, store))
-            .collect::<Result<_, _>>()?;
-        let rows = blob
-            .tables
-            .iter()
-            .zip(&successors)
-            .flat_map(|(saved, &table)| std::iter::repeat_n(table, saved.rows as usize));
-        let mut census = Census { tables: rows.collect(), successors, objects: Vec::new() };
-        let mut is_named = vec![false; census.tables.len()];
-        for (saved, &level) in blob.instances.iter().zip(levels) {
-            let tables = store.tables_for(level).map_err(|full| {
-                SaveError::incompatible(format_args!("`{}`", level.name()), full)
-            })?;
-            let (mut lives, mut is_known) =
-                (vec![Life::New; tables.len()], vec![false; tables.len()]);
-            let (ids, names) = (&blob.levels[saved.level as usize - 1].ids, level.names()?);
-            for (object, &number) in saved.entities.iter().enumerate() {
-                let found = numbered(&self.lookup.levels, saved.level).and_then(Option::as_ref);
-                let ordinal =
-                    found.and_then(|found| found.ordinals[object]).map(|ordinal| ordinal as usize);
-                let index =
-                    (number as usize).checked_sub(1).filter(|&index| index < is_named.len());
-                ordinal.into_iter().for_each(|ordinal| is_known[ordinal] = true);
-                index.into_iter().for_each(|index| is_named[index] = true);
-                match (ordinal, index) {
-                    (Some(ordinal), Some(index))
-                        if census.tables[index] == Some(tables[ordinal]) =>
-                    {
-                        lives[ordinal] = Life::Alive(index)
-                    }
-                    (Some(ordinal), None) => lives[ordinal] = Life::Dead(number),
-                    (_, Some(index)) => {
-                        census.tables[index] = None;
-                        let change = if ordinal.is_some() {
-                            Change::OtherKind
-                        } else {
-                            Change::RemovedEntity
-                        };
-                        self.note(change(level.name(), ids.get(object)));
-                    }
-                    (None, None) => {}
-                }
-            }
-            for ordinal in
-                (0..).zip(is_known).filter_map(|(ordinal, is_known)| (!is_known).then_some(ordinal))
-            {
-                self.note(Change::AddedEntity(
-                    level.name(),
-                    names.of(Entity::authored(ordinal)).unwrap_or_default(),
-                ));
-            }
-            census.objects.push(lives.into_iter().zip(tables).collect());
-        }
-        let mut is_named = is_named.into_iter();
-        for (saved, successor) in blob.tables.iter().zip(&census.successors) {
-            let spawned =
-                is_named.by_ref().take(saved.rows as usize).filter(|is_named| !is_named).count();
-            if spawned > 0 && successor.is_none() {
-                return Err(SaveError::incompatible(
-                    format_args!("{spawned} spawned `{}` entities", saved.kind),
-                    "the game no longer has that kind",
-                ));
-            }
-        }
-        Ok(census)
-    }
-
-    fn successor(&self, saved: &SavedTable, store: &mut Store) -> Result<Option<usize>, SaveError> {
-        let model = self.catalog.model();
-        if !model.kinds().is_empty() {
-            return Ok(model.kinds().iter().position(|kind| kind.id == saved.kind));
-        }
-        let set = saved
-            .columns
-            .iter()
-            .filter(|column| column.rows.is_none())
-            .filter_map(|column| model.component(&column.component));
-        let set = std::collections::BTreeSet::from_iter(
-            set.filter(|&component| model.is_stored_column(component)),
-        );
-        store
-            .claim(set.iter().copied())
-            .map(Some)
-            .map_err(|full| SaveError::incompatible("a set of components", full))
-    }
-
     fn write_values(
         &mut self,
         census: &Census,
-        authored: &[Store],
+        authored: &[Option<Store>],
         store: &mut Store,
     ) -> Result<(), SaveError> {
         let mut origins = vec![None; census.tables.len()];
         for (lives, level) in census.objects.iter().zip(authored) {
             for (ordinal, (life, _)) in (0..).zip(lives) {
                 if let Life::Alive(index) = *life {
-                    origins[index] = Some((level, Entity::authored(ordinal)));
+                    origins[index] = level.as_ref().map(|level| (level, Entity::authored(ordinal)));
                 }
             }
         }
         let (mut first, mut rows, mut value) = (0, vec![0; store.table_count()], Vec::new());
-        for (saved, successor) in self.save.blob.tables.iter().zip(&census.successors) {
-            let own = first..first + saved.rows as usize;
-            first = own.end;
-            let Some(table) = *successor else { continue };
-            let (parts, dropped) = self.parts(saved, store.components(table));
-            for (saved_row, index) in
-                own.enumerate().filter(|&(_, index)| census.tables[index].is_some())
-            {
+        for saved in &self.save.blob.tables {
+            // A level may have given some of its entities another kind.
+            let mut by_table = BTreeMap::new();
+            for saved_row in 0..saved.rows as usize {
+                let index = first + saved_row;
+                let Some(table) = census.tables[index] else { continue };
+                let (parts, dropped) = by_table
+                    .entry(table)
+                    .or_insert_with(|| self.parts(saved, store.components(table)));
                 let passage =
                     Passage { index, saved_row, table, row: rows[table], authored: origins[index] };
                 rows[table] += 1;
-                for column in dropped.iter().filter(|column| column.find(saved_row).is_some()) {
-                    self.note(Change::RemovedComponent(&column.component));
-                }
-                self.write_entity(passage, &parts, &mut value, store)?;
+                dropped.iter().try_for_each(|column| self.drop_column(passage, column))?;
+                self.write_entity(passage, parts, &mut value, store)?;
             }
+            first += saved.rows as usize;
         }
         Ok(())
     }
 
     /// What a table's entities are to have, and the columns that have no place.
     fn parts(
-        &self,
+        &mut self,
         saved: &'a SavedTable,
         dense: Vec<usize>,
     ) -> (Vec<Part<'a>>, Vec<&'a SavedColumn>) {
@@ -234,13 +144,41 @@ impl<'a> Reviver<'a> {
         for column in &saved.columns {
             let saved =
                 old.component(&column.component).map(|at| (column, &old.components()[at].record));
-            let component = model.component(&column.component);
-            match parts.iter_mut().find(|part| Some(part.component) == component) {
-                Some(part) => part.saved = saved,
-                None => dropped.push(column),
+            let component = model.component_successor(&column.component);
+            let part = parts.iter_mut().find(|part| Some(part.component) == component);
+            let Some(part) = part.filter(|part| part.saved.is_none()) else {
+                dropped.push(column);
+                continue;
+            };
+            part.saved = saved;
+            let id = &model.components()[part.component].record.name.id;
+            if *id != column.component {
+                self.note(Change::Renamed("component", &column.component, id));
             }
         }
         (parts, dropped)
+    }
+
+    /// Lets an entity lose a component, unless play has had a hand in it and it may only have been renamed.
+    fn drop_column(
+        &mut self,
+        passage: Passage<'_>,
+        column: &'a SavedColumn,
+    ) -> Result<(), SaveError> {
+        let (old, row) = (&*self.save.model, passage.saved_row);
+        let Some(component) = old.component(&column.component) else { return Ok(()) };
+        let (at, fields) = (column.find(row), old.components()[component].record.fields.len());
+        let is_played = column.is_toggled(row)
+            || at.is_some_and(|at| passage.authored.is_none() || !column.is_untouched(at, fields));
+        if let Some(doubt) = self.update.doubt_about_component(component).filter(|_| is_played) {
+            return Err(
+                Flaw::from(doubt).of(&column.component, &self.save.describe_entity(passage.index))
+            );
+        }
+        if at.is_some() {
+            self.note(Change::RemovedComponent(&column.component));
+        }
+        Ok(())
     }
 
     /// If a spawned entity has gained runtime state, its recipe fills that in, and what was saved is then
@@ -315,32 +253,69 @@ impl<'a> Reviver<'a> {
         value.clear();
         value.extend_from_slice(basis.unwrap_or_default());
         value.resize(new.record.size, 0);
-        let (old, untouched) = match saved {
+        let (old, mut untouched) = match saved {
             Some((column, old, at)) => {
                 let follows =
                     basis.is_some() && passage.authored.is_some() && self.has_other_content();
-                (
-                    (old, &column.values[at * old.size..][..old.size]),
-                    column.untouched.get(at).filter(|_| follows),
-                )
+                let untouched =
+                    if follows { column.untouched_fields(at, old.fields.len()) } else { &[] };
+                ((old, &column.values[at * old.size..][..old.size]), untouched)
             }
             None => {
                 self.note(Change::AddedComponent(&new.record.name.id));
-                ((&*NO_FIELDS, &[][..]), None)
+                ((&*NO_FIELDS, &[][..]), &[][..])
             }
         };
+        let basis = basis.map_or(Basis::Nothing, |_| Basis::Level);
+        let inherited;
+        if passage.authored.is_none() {
+            inherited = self.inherit_from_replacement(old, new, value);
+            untouched = &inherited;
+        }
         self.takes_zeros = new.runtime;
-        let converted = self.record(
-            old,
-            (&new.record, value),
-            basis.map_or(Basis::Nothing, |_| Basis::Level),
-            untouched.copied().unwrap_or(0),
-        );
-        converted.map_err(|flaw| {
-            flaw.of(&new.record.name.id, &self.save.describe_entity(passage.index))
-        })?;
-        store.write(passage.table, passage.row, part.component, value);
+        match self.record(old, (&new.record, value), basis, untouched) {
+            Ok(()) => store.write(passage.table, passage.row, part.component, value),
+            Err(flaw) if flaw.can_go && new.sparse => {}
+            Err(flaw) => {
+                return Err(flaw.of(&new.record.name.id, &self.save.describe_entity(passage.index)));
+            }
+        }
         Ok(())
+    }
+
+    /// If a component's definition has been replaced, the references that it inherited may have gone with it, so it
+    /// takes the replacement's. Returns a bit for each old field that has, as for those that are untouched.
+    fn inherit_from_replacement(
+        &self,
+        (old, from): (&RecordShape, &[u8]),
+        new: &ComponentModel,
+        to: &mut [u8],
+    ) -> Vec<u64> {
+        let replacement = |inherits: &Inheritance| {
+            let source =
+                &old.fields[namesake(old, &new.record.fields[inherits.source], inherits.source)?];
+            let number = unsigned(from[source.range()].get(..4)?) as u32;
+            numbered(&self.lookup.keys, number)?.is_none().then_some(())?;
+            let found = self.replacement(numbered(&self.save.blob.keys, number)?)?;
+            self.catalog
+                .raw_table(inherits.table)
+                .row(found.row)
+                .filter(|_| found.table == inherits.table)
+        };
+        let found = new.inherits.as_ref().and_then(|it| Some((it, replacement(it)?)));
+        let Some((inherits, definition)) = found else { return Vec::new() };
+        let mut mask = vec![0; mask_words(old.fields.len())];
+        for (index, (field, offset)) in new.record.fields.iter().zip(&inherits.offsets).enumerate()
+        {
+            let is_reference = self.catalog.model().can_hold(&field.shape, |_| true);
+            if let Some((offset, at)) =
+                offset.zip(namesake(old, field, index)).filter(|_| is_reference)
+            {
+                to[field.range()].copy_from_slice(&definition[offset..][..field.shape.size]);
+                mask[at / 64] |= 1 << (at % 64);
+            }
+        }
+        mask
     }
 }
 
@@ -348,10 +323,11 @@ impl<'a> Reviver<'a> {
 fn write_newcomers(
     census: &Census,
     objects: &[Vec<Entity>],
-    authored: &[Store],
+    authored: &[Option<Store>],
     store: &mut Store,
 ) {
     for ((lives, entities), level) in census.objects.iter().zip(objects).zip(authored) {
+        let Some(level) = level else { continue };
         for (ordinal, (_, &entity)) in
             (0..).zip(lives.iter().zip(entities)).filter(|(_, (life, _))| life.0 == Life::New)
         {

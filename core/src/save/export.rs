@@ -1,10 +1,12 @@
 //! A save as values, with references as names: what `dump` prints. It takes any bytes, and shows `null` for
 //! those that are not valid.
 
+use std::cell::Cell;
+
 use uuid::Uuid;
 
 use super::Saved;
-use super::format::{Owner, SavedControls, SavedInput, SavedScene, SavedValue, numbered};
+use super::format::{Origin, Owner, SavedControls, SavedInput, SavedScene, SavedValue, numbered};
 use crate::catalog::convert::inline_items;
 use crate::model::{Form, RecordShape, Shape, unsigned};
 use crate::value::Value;
@@ -19,13 +21,16 @@ impl Saved {
     }
 
     pub(super) fn span_name(&self, number: u32) -> Option<String> {
-        let span = numbered(&self.blob.spans, number)?;
-        let owner = match span.owner {
+        let Origin::Content { owner, path, .. } = &numbered(&self.blob.spans, number)?.origin
+        else {
+            return None;
+        };
+        let owner = match *owner {
             Owner::Definition { key } => numbered(&self.blob.keys, key)
                 .map(|saved| format!("{}/{}", saved.table, saved.key))?,
             Owner::Object { level, object } => self.object_name(level, object),
         };
-        Some(owner + &span.path)
+        Some(owner + path)
     }
 
     /// For an error.
@@ -108,6 +113,8 @@ struct Exporter<'a> {
     save: &'a Saved,
     /// For each living entity, its instance and object, unless it was spawned.
     origins: Vec<Option<(usize, u32)>>,
+    /// How many copies of lists the value in hand lies in.
+    depth: Cell<usize>,
 }
 
 impl<'a> Exporter<'a> {
@@ -121,7 +128,7 @@ impl<'a> Exporter<'a> {
                     .for_each(|origin| *origin = Some((index, object)));
             }
         }
-        Self { save, origins }
+        Self { save, origins, depth: Cell::new(0) }
     }
 
     fn entity_name(&self, number: u32) -> String {
@@ -177,6 +184,7 @@ impl<'a> Exporter<'a> {
             ("game", text(&self.save.model.schema().id)),
             ("content", text(&blob.content)),
             ("content_hash", text(format_args!("{:032x}", self.save.content_hash()))),
+            ("layers", Value::list(&blob.layers)),
             ("level", self.save.level().into()),
             ("ticks", blob.engine.ticks.into()),
             ("world_ticks", world.ticks.into()),
@@ -239,6 +247,27 @@ impl<'a> Exporter<'a> {
             .map(|field| (&field.name.id, self.value(&field.shape, &bytes[field.range()]).into()))
     }
 
+    /// What a span holds that content no longer has.
+    fn copy(&self, number: u32, form: &Form) -> Option<Value> {
+        /// A forged save could make lists hold each other without end.
+        const DEEPEST: usize = 2;
+        let copy = numbered(&self.save.blob.spans, number)?.copy.as_ref()?;
+        let Some(pool) = form.pool() else { return str::from_utf8(&copy.items).ok().map(text) };
+        let (item, depth) = (&self.save.model.pools()[pool].item, self.depth.get());
+        if depth == DEEPEST {
+            return None;
+        }
+        self.depth.set(depth + 1);
+        let mut items = copy.items.chunks_exact(item.size).map(|bytes| self.value(item, bytes));
+        let value = match form {
+            Form::Map { .. } => Some(Value::object(copy.keys.iter().zip(items.map(Value::from)))),
+            Form::Boxed { .. } => items.next().flatten(),
+            _ => Some(Value::list(items)),
+        };
+        self.depth.set(depth);
+        value
+    }
+
     fn value(&self, shape: &Shape, bytes: &[u8]) -> Option<Value> {
         let (blob, model, number) =
             (&self.save.blob, &*self.save.model, || unsigned(&bytes[..4]) as u32);
@@ -254,8 +283,8 @@ impl<'a> Exporter<'a> {
             Form::Uuid => text(Uuid::from_slice(bytes).ok()?),
             Form::SmallText(_) => crate::catalog::small_text(bytes)?.into(),
             Form::Enum(choices) => choices.get(unsigned(bytes) as usize)?.into(),
-            Form::Entity { .. } => self.entity(number()),
-            Form::FarEntity { .. } => {
+            Form::Entity { .. } if self.depth.get() == 0 || number() == 0 => self.entity(number()),
+            Form::Entity { .. } | Form::FarEntity { .. } => {
                 text(self.save.object_name(number(), unsigned(&bytes[4..]) as u32))
             }
             Form::Asset { .. } => numbered(&blob.assets, number())?.into(),
@@ -265,7 +294,10 @@ impl<'a> Exporter<'a> {
             Form::List { .. } if number() == 0 => Value::List(Vec::new()),
             Form::Map { .. } if number() == 0 => Value::Object(Vec::new()),
             Form::Text(_) | Form::List { .. } | Form::Map { .. } | Form::Boxed { .. } => {
-                Value::object([("from", text(self.save.span_name(number())?))])
+                match self.save.span_name(number()) {
+                    Some(name) => Value::object([("from", text(name))]),
+                    None => Value::object([("kept", self.copy(number(), &shape.form).into())]),
+                }
             }
             Form::Record(record) => self.record(&model.records()[*record], bytes),
             Form::Union(union) => {

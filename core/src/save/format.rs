@@ -6,6 +6,7 @@
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+pub use crate::envelope::Section;
 use crate::pack::blobs::Names;
 use crate::schema::tokens::Token;
 
@@ -24,21 +25,32 @@ stored! {
         pub schema: Vec<Token>,
         pub content: String,
         pub content_hash: [u8; 16],
+        /// The ids of the layers that were mounted, from the lowest.
+        pub layers: Vec<String>,
         pub levels: Vec<SavedLevel>,
         pub keys: Vec<SavedKey>,
         pub assets: Vec<String>,
         pub spans: Vec<SavedSpan>,
-        /// The packs of restored records, in the order restored.
-        pub annexes: Vec<Vec<u8>>,
+        /// The restored records that the world still uses, in order of their numbers.
+        pub annexes: Vec<SavedAnnex>,
         /// The root first.
         pub instances: Vec<SavedInstance>,
         /// Their rows are the entities numbered from 1. Later numbers stand for entities that have died.
         pub tables: Vec<SavedTable>,
+        /// How many entities each of those had room for.
+        pub capacities: Vec<u32>,
         /// The slot and generation that each number had. Nothing is named by these. They are given again where
         /// the content allows, so that a loaded game plays on exactly as the saved one would have.
         pub handles: Vec<[u32; 2]>,
         pub world: SavedWorld,
         pub engine: SavedEngine,
+        pub sections: Vec<Section>,
+    }
+
+    pub struct SavedAnnex {
+        /// Its place after the content's levels.
+        pub number: u32,
+        pub pack: Vec<u8>,
     }
 
     #[derive(Default)]
@@ -58,10 +70,25 @@ stored! {
         pub key: String,
     }
 
-    /// Text, a list, a map or a nested record, by where content has it.
+    /// Text, a list, a map or a nested record.
     pub struct SavedSpan {
-        pub owner: Owner,
-        pub path: String,
+        pub origin: Origin,
+        /// What it held. Version 1 did not keep this.
+        pub copy: Option<SavedCopy>,
+    }
+
+    pub enum Origin {
+        /// `path` counts the items of lists, and `route` names them by their ids. It is empty if it is the same.
+        Content { owner: Owner, path: String, route: String },
+        /// Content no longer had it, so the world held a copy, with this number.
+        Copy { slot: u32 },
+    }
+
+    pub struct SavedCopy {
+        /// A link among them is stored as a far link is.
+        pub items: Vec<u8>,
+        /// For a map, the key of each item.
+        pub keys: Vec<String>,
     }
 
     #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -93,7 +120,8 @@ stored! {
         /// For a sparse component, the rows that have it, ascending.
         pub rows: Option<Vec<u32>>,
         pub values: Vec<u8>,
-        /// For each value, a bit for each field that is still as its level made it. Those left out are 0.
+        /// For each value, a bit for each field that is still as its level made it, in as many words as its
+        /// fields need. Those left out are 0.
         pub untouched: Vec<u64>,
         /// For a sparse component, the rows of a level's entities that play gave it to or took it from, ascending.
         pub toggled: Vec<u32>,
@@ -222,6 +250,11 @@ pub(crate) fn numbered<T>(items: &[T], number: u32) -> Option<&T> {
     items.get((number as usize).checked_sub(1)?)
 }
 
+/// How many words of `untouched` each value has.
+pub(super) fn mask_words(fields: usize) -> usize {
+    fields.div_ceil(u64::BITS as usize)
+}
+
 impl SavedColumn {
     /// The index of a row's value.
     pub(super) fn find(&self, row: usize) -> Option<usize> {
@@ -232,9 +265,16 @@ impl SavedColumn {
         self.toggled.binary_search(&(row as u32)).is_ok()
     }
 
+    /// The bits of one value, of a component with so many fields.
+    pub(super) fn untouched_fields(&self, value: usize, fields: usize) -> &[u64] {
+        let words = mask_words(fields);
+        self.untouched.get(value * words..(value + 1) * words).unwrap_or_default()
+    }
+
     /// Whether each field of a value is as its level made it.
     pub(super) fn is_untouched(&self, value: usize, fields: usize) -> bool {
-        self.untouched.get(value).map_or(0, |mask| mask.count_ones() as usize) == fields
+        let words = self.untouched_fields(value, fields).iter();
+        words.map(|word| word.count_ones() as usize).sum::<usize>() == fields
     }
 
     /// Whether it says nothing of any row.

@@ -127,6 +127,8 @@ impl Census {
             mint.free[successor].extend(saved.free.iter().map(entity));
             for (entity, table) in entities[own.clone()].iter_mut().zip(&self.tables[own.clone()]) {
                 if table.is_some() {
+                    // A slot belongs to one table.
+                    (*table == Some(successor)).then_some(())?;
                     mint.enrol(successor, Some(*entity));
                 } else {
                     let Entity { slot, generation } = std::mem::take(entity);

@@ -23,9 +23,19 @@ impl fmt::Display for Migration {
 /// and its id.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Change<'a> {
+    MissingLayer(&'a str),
     RenamedLevel(&'a str, &'a str),
     /// The number of a key.
     RenamedKey(u32),
+    DroppedKey(u32),
+    ReplacedKey(u32),
+    /// The number of a span.
+    KeptCopy(u32),
+    ByPosition,
+    /// Of a component, a kind or a type: its sort, its old id and its new one.
+    Renamed(&'static str, &'a str, &'a str),
+    RetiredKind(&'a str),
+    DroppedEntity(&'a str),
     AddedEntity(&'a str, &'a str),
     RemovedEntity(&'a str, &'a str),
     OtherKind(&'a str, &'a str),
@@ -41,9 +51,38 @@ pub(super) enum Change<'a> {
 }
 
 impl Change<'_> {
-    /// `key` gives the table, the old key and the new one.
-    pub fn describe(self, key: impl Fn(u32) -> [String; 3]) -> String {
+    /// `key` gives the table, the old key and the new one, and `span` where content had a span.
+    pub fn describe(
+        self,
+        key: impl Fn(u32) -> [String; 3],
+        span: impl Fn(u32) -> String,
+    ) -> String {
         match self {
+            Self::MissingLayer(id) => {
+                format!("the save was made with the layer `{id}`, which is not mounted")
+            }
+            Self::DroppedKey(number) => {
+                let [table, old, _] = key(number);
+                format!("the {table} `{old}` is gone, and what named it is dropped")
+            }
+            Self::ReplacedKey(number) => {
+                let [table, old, new] = key(number);
+                format!("the {table} `{old}` is gone, and `{new}` takes its place")
+            }
+            Self::KeptCopy(number) => format!(
+                "`{}` has changed or is gone, so the save's own copy of it is kept",
+                span(number)
+            ),
+            Self::ByPosition => {
+                "the save is of format version 1, which names the items of a list by their positions".into()
+            }
+            Self::Renamed(sort, old, new) => format!("the {sort} `{old}` is now `{new}`"),
+            Self::RetiredKind(id) => {
+                format!("the kind `{id}` is retired, and a spawned entity of it is dropped")
+            }
+            Self::DroppedEntity(kind) => {
+                format!("a spawned `{kind}` needs a definition that is gone, and is dropped")
+            }
             Self::RenamedLevel(old, new) => format!("the level `{old}` is now `{new}`"),
             Self::RenamedKey(number) => {
                 let [table, old, new] = key(number);
@@ -56,7 +95,7 @@ impl Change<'_> {
                 format!("`{level}/{id}` is no longer in its level, and is gone")
             }
             Self::OtherKind(level, id) => {
-                format!("`{level}/{id}` is now of another kind, and starts afresh")
+                format!("`{level}/{id}` is now of another kind, and keeps the components that both have")
             }
             Self::AddedComponent(id) => {
                 format!("the component `{id}` is new, and has its first value")
@@ -71,7 +110,7 @@ impl Change<'_> {
                 format!("`{record}.{id}` is gone, and its value is dropped")
             }
             Self::Followed(record, id) => {
-                format!("`{record}.{id}` was as its level made it, and has the new content's value")
+                format!("`{record}.{id}` came from content, and has the new content's value")
             }
             Self::Added(sort, name) => {
                 format!("the {sort} `{name}` is new, and has its first value")

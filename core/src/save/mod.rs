@@ -4,7 +4,9 @@
 //! that it was written with. A [`Reviver`] looks the names up in another catalog, and converts each value from
 //! that schema to the game's, field by field.
 
+mod census;
 mod check;
+mod demand;
 mod difference;
 mod entities;
 mod export;
@@ -14,27 +16,35 @@ mod migration;
 mod names;
 mod references;
 mod revive;
+
 mod saver;
 mod spans;
+mod state;
+mod update;
+mod version1;
 
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use demand::Demand;
 pub use difference::Difference;
 use format::{ArchivedSaveBlob, SaveBlob};
 pub use migration::Migration;
 pub use revive::Reviver;
 use rkyv::rancor::Failure;
 pub use saver::Saver;
+pub use update::Update;
 
-use crate::envelope::{Envelope, Refusal};
+use crate::catalog::Catalog;
+use crate::envelope::{Envelope, Refusal, check_sections};
 use crate::fault::OutOfMemory;
 use crate::model::Model;
 use crate::pack::PackError;
-use crate::schema::{Schema, tokens};
+use crate::schema::Schema;
+use crate::schema::tokens::{self, Token};
 
-const ENVELOPE: Envelope = Envelope { magic: *b"PCSAVE\r\x1a", version: 1 };
+const ENVELOPE: Envelope = Envelope { magic: *b"PCSAVE\r\x1a", version: 2 };
 
 /// Why a save could not be made, stored, opened or loaded.
 #[derive(Debug, thiserror::Error)]
@@ -52,8 +62,11 @@ pub enum SaveError {
     #[error("this is not a Precast save")]
     NotASave,
     /// It is from a newer build.
-    #[error("the save has format version {0}, and this build reads version {v}", v = ENVELOPE.version)]
+    #[error("the save has format version {0}, and this build reads up to version {v}", v = ENVELOPE.version)]
     UnsupportedVersion(u32),
+    /// It is from a newer build, and cannot be loaded without the section of this name.
+    #[error("the save needs a newer build, which knows its section {0:?}")]
+    UnknownSection(String),
     /// It is cut short or changed.
     #[error("the save is damaged: {0}")]
     Damaged(&'static str),
@@ -84,6 +97,8 @@ pub enum SaveError {
 }
 
 impl SaveError {
+    const BROKEN: Self = Self::Damaged("its structure is broken");
+
     #[doc(hidden)]
     pub fn incompatible(what: impl ToString, cause: impl ToString) -> Self {
         Self::Incompatible { what: what.to_string(), cause: cause.to_string() }
@@ -95,6 +110,7 @@ impl From<Refusal> for SaveError {
         match refusal {
             Refusal::Foreign => Self::NotASave,
             Refusal::Version(version) => Self::UnsupportedVersion(version),
+            Refusal::Section(name) => Self::UnknownSection(name),
             Refusal::Damaged(cause) => Self::Damaged(cause),
             Refusal::OutOfMemory(error) => error.into(),
         }
@@ -116,15 +132,12 @@ impl Saved {
 
     /// Checks and reads a save's bytes.
     pub fn open(file: &[u8]) -> Result<Self, SaveError> {
-        const BROKEN: SaveError = SaveError::Damaged("its structure is broken");
-        let body = ENVELOPE.open(file)?;
-        let archived = rkyv::access::<ArchivedSaveBlob, Failure>(&body).map_err(|_| BROKEN)?;
-        let schema = tokens::rebuild(&mut archived.schema.iter(), 0)
-            .and_then(|(_, value)| Schema::from_value(&value).ok());
-        let model = schema
-            .and_then(|schema| Model::new(schema).ok())
-            .ok_or(SaveError::Damaged("its schema is not valid"))?;
-        let blob = rkyv::deserialize::<_, Failure>(archived).map_err(|_| BROKEN)?;
+        let (blob, schema) = match ENVELOPE.open(file)? {
+            (1, body) => version1::read(&body)?,
+            (_, body) => read(&body)?,
+        };
+        check_sections(&blob.sections)?;
+        let model = Model::new(schema).map_err(|_| INVALID_SCHEMA)?;
         check::check(&blob, &model).map_err(SaveError::Damaged)?;
         Ok(Self { blob, model: Arc::new(model) })
     }
@@ -157,4 +170,40 @@ impl Saved {
     pub fn content_hash(&self) -> u128 {
         u128::from_le_bytes(self.blob.content_hash)
     }
+
+    /// The layers that it was made with, and the catalog lacks.
+    fn missing_layers(&self, catalog: &Catalog) -> impl Iterator<Item = &str> {
+        let layers = self.blob.layers.iter().map(String::as_str);
+        layers.filter(|layer| catalog.layers().all(|mounted| mounted != *layer))
+    }
+
+    /// Adds the layers that are missing to a refusal, as its likeliest cause.
+    pub fn blame_layers(&self, catalog: &Catalog, error: SaveError) -> SaveError {
+        let missing = Vec::from_iter(self.missing_layers(catalog));
+        let SaveError::Incompatible { what, cause } = &error else { return error };
+        let (noun, verb) = match missing.len() {
+            0 => return error,
+            1 => ("layer", "is"),
+            _ => ("layers", "are"),
+        };
+        let ids = missing.join("`, `");
+        let cause =
+            format!("{cause}; the save was made with the {noun} `{ids}`, which {verb} not mounted");
+        SaveError::incompatible(what, cause)
+    }
+}
+
+fn read(body: &[u8]) -> Result<(SaveBlob, Schema), SaveError> {
+    let archived =
+        rkyv::access::<ArchivedSaveBlob, Failure>(body).map_err(|_| SaveError::BROKEN)?;
+    let schema = schema_of(&archived.schema)?;
+    let blob = rkyv::deserialize::<_, Failure>(archived).map_err(|_| SaveError::BROKEN)?;
+    Ok((blob, schema))
+}
+
+const INVALID_SCHEMA: SaveError = SaveError::Damaged("its schema is not valid");
+
+fn schema_of(tokens: &[rkyv::Archived<Token>]) -> Result<Schema, SaveError> {
+    let (_, value) = tokens::rebuild(&mut tokens.iter(), 0).ok_or(INVALID_SCHEMA)?;
+    Schema::from_value(&value).map_err(|_| INVALID_SCHEMA)
 }

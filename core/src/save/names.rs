@@ -4,15 +4,27 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uuid::Uuid;
 
-use super::format::{Owner, SavedKey, SavedLevel, numbered};
-use super::spans::Walk;
+use super::format::{SavedAnnex, SavedKey, SavedLevel, numbered};
 use super::{SaveError, Saved};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, EntityNames};
 use crate::identity::SourceObjectId;
-use crate::model::Form;
-use crate::plain::{Asset, LevelId, Span};
+use crate::memory::{Region, try_box};
+use crate::pack::{Archive, PackError};
+use crate::plain::{Asset, LevelId};
 
 impl Saved {
+    /// The catalog to load it into: that content, with the save's restored records and room for its copies.
+    pub fn catalog_on(&self, content: &Catalog) -> Result<Catalog, PackError> {
+        let open = |SavedAnnex { number, pack }: &SavedAnnex| {
+            let mut aligned = Region::new(pack.len())?;
+            aligned.copy_from_slice(pack);
+            let pack = Archive::open(try_box(aligned)?)?;
+            let is_current = self.content_hash() == content.content_hash();
+            Ok((*number, if is_current { pack } else { content.roster_of(&pack)? }))
+        };
+        content.for_save(self.blob.annexes.iter().map(open).collect::<Result<_, PackError>>()?)
+    }
+
     /// The level that a number names: the one with its UUID, or else the one with its id. A restored record
     /// is found only among annexes that came from this save.
     pub fn find_level(&self, number: u32, catalog: &Catalog) -> Result<LevelId, SaveError> {
@@ -20,22 +32,9 @@ impl Saved {
             .ok_or(SaveError::Damaged("it names a level that it does not list"))?;
         if let Some(annex) = saved.annex {
             let found = catalog.level_at(catalog.levels().len().saturating_add(annex as usize));
-            return found.ok_or_else(|| {
-                SaveError::incompatible(
-                    format_args!("the restored record `{}`", saved.id),
-                    "it was compiled against other content",
-                )
-            });
+            return found.ok_or(SaveError::Damaged("a restored record is missing"));
         }
-        let is_same = |level: &LevelId| {
-            catalog.archive().index().levels[level.index()].document == saved.document
-        };
-        let (namesake, has_uuid) = (catalog.find_level(&saved.id), saved.document != [0; 16]);
-        let mut candidates = namesake
-            .into_iter()
-            .chain(catalog.levels().map(|(level, _)| level))
-            .take_while(|_| has_uuid);
-        candidates.find(is_same).or(namesake).ok_or_else(|| {
+        find_document(catalog, &saved.id, saved.document).ok_or_else(|| {
             SaveError::incompatible(
                 format_args!("the level `{}`", saved.id),
                 "the content no longer has it",
@@ -78,58 +77,52 @@ pub(super) struct FoundLevel {
 }
 
 /// For each of a save's names, what it means in a catalog.
-pub(super) struct Lookup<'a> {
+pub(super) struct Lookup {
     pub levels: Vec<Option<FoundLevel>>,
     pub keys: Vec<Option<Found>>,
     pub assets: Vec<Option<Asset>>,
-    pub spans: Vec<Option<(Span, &'a Form)>>,
 }
 
-impl<'a> Lookup<'a> {
-    pub fn new(save: &Saved, catalog: &'a Catalog) -> Result<Self, SaveError> {
+impl Lookup {
+    pub fn new(save: &Saved, catalog: &Catalog) -> Result<Self, SaveError> {
         let level = |(number, saved)| {
             save.find_level(number, catalog)
                 .ok()
                 .map(|id| find_objects(saved, id, catalog))
                 .transpose()
         };
-        let mut lookup = Self {
+        Ok(Self {
             levels: (1..).zip(&save.blob.levels).map(level).collect::<Result<_, _>>()?,
             keys: find_keys(&save.blob.keys, catalog),
             assets: save.blob.assets.iter().map(|key| catalog.find_asset(key)).collect(),
-            spans: vec![None; save.blob.spans.len()],
-        };
-        let mut by_owner = BTreeMap::<_, BTreeMap<_, _>>::new();
-        for (index, span) in save.blob.spans.iter().enumerate() {
-            by_owner.entry(span.owner).or_default().insert(span.path.as_str(), index);
-        }
-        for (owner, paths) in by_owner {
-            let spans = &mut lookup.spans;
-            let mut note = |path: &str, span, form| {
-                paths.get(path).into_iter().for_each(|&at| spans[at] = Some((span, form)))
-            };
-            let mut walk = Walk::new(catalog, &mut note);
-            match owner {
-                Owner::Definition { key } => {
-                    numbered(&lookup.keys, key)
-                        .into_iter()
-                        .flatten()
-                        .for_each(|found| walk.definition(found.table, found.row));
-                }
-                Owner::Object { level, object } => {
-                    let Some(Some(level)) = numbered(&lookup.levels, level) else { continue };
-                    let Some(&Some(ordinal)) = level.ordinals.get(object as usize) else {
-                        continue;
-                    };
-                    walk.object(catalog.verified_level(level.id)?, ordinal);
-                }
-            }
-        }
-        Ok(lookup)
+        })
+    }
+
+    /// The level and the ordinal of an entity, by its level's number and its index in that level's ids.
+    pub fn object(&self, level: u32, object: u32) -> Option<(LevelId, u32)> {
+        let level = numbered(&self.levels, level)?.as_ref()?;
+        Some((level.id, (*level.ordinals.get(object as usize)?)?))
     }
 }
 
+/// The level with this UUID, unless that is zeros, or else the one with this id.
+pub(super) fn find_document(catalog: &Catalog, id: &str, document: [u8; 16]) -> Option<LevelId> {
+    let is_same =
+        |level: &LevelId| catalog.archive().index().levels[level.index()].document == document;
+    let namesake = catalog.find_level(id);
+    let candidates = namesake.into_iter().chain(catalog.levels().map(|(level, _)| level));
+    candidates.take_while(|_| document != [0; 16]).find(is_same).or(namesake)
+}
+
 /// By UUID if both have them, so that labels can change, and else by id, so that a level can be migrated.
+pub(super) fn find_object(names: EntityNames<'_>, id: &str, uuid: Option<[u8; 16]>) -> Option<u32> {
+    let found = match uuid.filter(|_| names.document().is_some()) {
+        Some(uuid) => names.find_object(SourceObjectId::new(Uuid::from_bytes(uuid))),
+        None => names.find(id),
+    };
+    found.map(|entity| entity.slot)
+}
+
 fn find_objects(
     saved: &SavedLevel,
     id: LevelId,
@@ -141,14 +134,11 @@ fn find_objects(
     let level = catalog.verified_level(id)?;
     let (names, mut is_taken) = (level.names()?, vec![false; level.entity_count()]);
     let find = |index: usize| {
-        let found = match saved.objects.get(index).filter(|_| names.document().is_some()) {
-            Some(&uuid) => names.find_object(SourceObjectId::new(Uuid::from_bytes(uuid))),
-            None => names.find(saved.ids.get(index)),
-        };
+        let found = find_object(names, saved.ids.get(index), saved.objects.get(index).copied());
         let is_first = |ordinal: &u32| {
             is_taken.get_mut(*ordinal as usize).is_some_and(|taken| !std::mem::replace(taken, true))
         };
-        found.map(|entity| entity.slot).filter(is_first)
+        found.filter(is_first)
     };
     Ok(FoundLevel { id, ordinals: (0..saved.ids.ends.len()).map(find).collect() })
 }
@@ -169,7 +159,7 @@ fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Found>> {
         )
     }));
     let find = |SavedKey { table, key }: &SavedKey| {
-        let table = model.table(table)?;
+        let table = model.table_successor(table)?;
         let own = catalog.raw_table(table).find_printed(key);
         Some(Found {
             table,

@@ -1,13 +1,14 @@
 //! Turns the numbers in a save's values back into links, keys and spans.
 
-use super::format::{Owner, numbered};
+use super::format::{SavedKey, numbered};
 use super::migration::Change;
 use super::names::Found;
 use super::{Reviver, SaveError};
 use crate::catalog::Catalog;
-use crate::catalog::convert::{Convert, Fate, Flaw, INVALID};
-use crate::model::{Form, Model, Shape, unsigned};
+use crate::catalog::convert::{Basis, Convert, Fate, Flaw, INVALID};
+use crate::model::{Field, Form, Model, Shape, unsigned};
 use crate::plain::bytes_of;
+use crate::schema::IfGone;
 use crate::value::Value;
 
 impl Flaw {
@@ -19,6 +20,8 @@ impl Flaw {
 }
 
 impl<'a> Convert<'a> for Reviver<'a> {
+    const IS_PLAYED: bool = true;
+
     fn old_model(&self) -> &'a Model {
         &self.save.model
     }
@@ -29,17 +32,42 @@ impl<'a> Convert<'a> for Reviver<'a> {
 
     fn reference(
         &mut self,
-        _: &Shape,
+        old: &Shape,
         from: &[u8],
         new: &Shape,
         to: &mut [u8],
     ) -> Result<(), Flaw> {
-        self.look_up(from, &new.form, to)
+        self.look_up(&old.form, from, &new.form, to)
     }
 
-    /// It would have to lie in the catalog.
-    fn default_span(&mut self, _: &Value, _: &Shape, _: &mut [u8]) -> Result<(), Flaw> {
-        Err("it is new, and its default cannot be used outside content".into())
+    fn default_span(&mut self, value: &Value, shape: &Shape, to: &mut [u8]) -> Result<(), Flaw> {
+        match &shape.form {
+            // What was spawned belongs to no level in which a link's default could be looked up.
+            Form::Entity { .. } => Ok(()),
+            Form::FarEntity { .. } => {
+                let link = value.as_str().and_then(|text| self.catalog.far_link(text));
+                link.map(|link| to.copy_from_slice(bytes_of(&link))).ok_or(INVALID.into())
+            }
+            form => self.keep_default(value, form, to),
+        }
+    }
+
+    /// A value that is only compared leaves no notes.
+    fn converts_to(&mut self, old: &'a Shape, from: &[u8], new: &'a Shape, wanted: &[u8]) -> bool {
+        let (was_quiet, mut converted) =
+            (std::mem::replace(&mut self.is_quiet, true), wanted.to_vec());
+        let is_same = self.convert(old, from, new, &mut converted, Basis::Level).is_ok()
+            && converted == wanted;
+        self.is_quiet = was_quiet;
+        is_same
+    }
+
+    fn may_drop(&self, field: &Field) -> Result<(), Flaw> {
+        self.update.doubt_about(field).map_or(Ok(()), |doubt| Err(doubt.into()))
+    }
+
+    fn drops_definitions(&self) -> bool {
+        self.drops_definitions
     }
 
     fn leave_zeros(&mut self) -> bool {
@@ -57,7 +85,7 @@ impl<'a> Convert<'a> for Reviver<'a> {
 }
 
 impl Reviver<'_> {
-    fn look_up(&mut self, from: &[u8], form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
+    fn look_up(&mut self, old: &Form, from: &[u8], form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
         let (number, blob) = (unsigned(&from[..4]) as u32, &self.save.blob);
         if number == 0 {
             let can_be_empty = matches!(
@@ -76,6 +104,9 @@ impl Reviver<'_> {
             })
         };
         match form {
+            Form::Entity { .. } if self.spans.is_in_copy() => {
+                to.copy_from_slice(bytes_of(&self.shared_link(number, unsigned(&from[4..]) as u32)))
+            }
             Form::Entity { .. } => to.copy_from_slice(bytes_of(&self.entity(number))),
             Form::Level => to.copy_from_slice(bytes_of(&level()?.id)),
             Form::FarEntity { .. } => {
@@ -102,44 +133,54 @@ impl Reviver<'_> {
                 }
                 to.copy_from_slice(&(found.row as u32).to_le_bytes());
             }
-            _ => self.span(number, form, to)?,
+            _ => self.span(number, old, form)?.write(to),
         }
         Ok(())
     }
 
+    /// The row that a key leads to now, which the game's `if_gone` decides if the content lacks it.
     fn key(&mut self, number: u32) -> Result<Found, Flaw> {
-        let (saved, found) = numbered(&self.save.blob.keys, number)
-            .zip(numbered(&self.lookup.keys, number))
-            .ok_or(INVALID)?;
-        let found = found.ok_or_else(|| {
-            format!("the content no longer has the {} `{}`; if it has another key now, list that under `renames`", saved.table, saved.key)
-        })?;
-        if found.is_renamed {
+        let saved = numbered(&self.save.blob.keys, number).ok_or(INVALID)?;
+        if let Some(found) = self.lookup.keys[number as usize - 1] {
+            self.note_key(number);
+            return Ok(found);
+        }
+        if let Some(found) = self.replacement(saved) {
+            self.note(Change::ReplacedKey(number));
+            return Ok(found);
+        }
+        let can_go = self.if_gone(saved).is_some_and(|(_, if_gone)| *if_gone == IfGone::Drop);
+        if can_go {
+            self.note(Change::DroppedKey(number));
+        }
+        let cause = format!(
+            "the content no longer has the {} `{}`; if it has another key now, list that under `renames`, or else give its table an `if_gone`",
+            saved.table, saved.key
+        );
+        Err(Flaw { can_go, ..cause.into() })
+    }
+
+    pub(super) fn note_key(&mut self, number: u32) {
+        if let Some(Some(Found { is_renamed: true, .. })) = numbered(&self.lookup.keys, number) {
             self.note(Change::RenamedKey(number));
         }
-        Ok(found)
     }
 
-    fn span(&mut self, number: u32, form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
-        if let Owner::Definition { key } =
-            numbered(&self.save.blob.spans, number).ok_or(INVALID)?.owner
-        {
-            self.key(key)?;
-        }
-        let native =
-            |form: &Form| form.pool().and_then(|pool| self.catalog.model().pools()[pool].native);
-        let fits = |(_, found): &(_, &Form)| {
-            std::mem::discriminant(*found) == std::mem::discriminant(form)
-                && native(found) == native(form)
-        };
-        let found = self.lookup.spans[number as usize - 1].filter(fits);
-        let (span, _) = found.ok_or_else(|| {
-            format!(
-                "the content no longer has `{}`",
-                self.save.span_name(number).unwrap_or_default()
-            )
-        })?;
-        to.copy_from_slice(bytemuck::bytes_of(&span));
-        Ok(())
+    /// A key's table as it is now, and what that says of keys that are gone.
+    pub(super) fn if_gone(&self, saved: &SavedKey) -> Option<(usize, &IfGone)> {
+        let model = self.catalog.model();
+        let table = model.table_successor(&saved.table)?;
+        Some((table, &model.schema().definitions[table].if_gone))
+    }
+
+    /// What stands in for a key if it is gone.
+    pub(super) fn replacement(&self, saved: &SavedKey) -> Option<Found> {
+        let (table, IfGone::Replace(key)) = self.if_gone(saved)? else { return None };
+        let key = key.as_str().map_or_else(|| key.to_string(), String::from);
+        Some(Found {
+            table,
+            row: self.catalog.raw_table(table).find_printed(&key)?,
+            is_renamed: false,
+        })
     }
 }

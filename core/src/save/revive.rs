@@ -5,23 +5,29 @@ use std::collections::BTreeMap;
 use super::format::{SavedValue, numbered};
 use super::migration::{Change, Migration};
 use super::names::Lookup;
-use super::{SaveError, Saved};
+use super::spans::Spans;
+use super::{SaveError, Saved, Update};
 use crate::catalog::Catalog;
 use crate::catalog::convert::{Basis, Convert};
 use crate::model::undeclared;
 use crate::plain::{Entity, LevelId, Record, bytes_of, read_valid};
+use crate::schema::IfGone;
 use crate::storage::Store;
 
 /// A save being loaded. Whatever else holds entities, levels or values asks it what their numbers mean.
 pub struct Reviver<'a> {
     pub(super) save: &'a Saved,
     pub(super) catalog: &'a Catalog,
-    pub(super) lookup: Lookup<'a>,
+    pub(super) lookup: Lookup,
+    pub(super) spans: Spans<'a>,
+    pub(super) update: Update,
     /// What each of the save's entities has become.
     pub(super) entities: Vec<Entity>,
     /// The entities of the root that the save did not have.
     pub(super) newcomers: Vec<Entity>,
     changes: BTreeMap<Change<'a>, usize>,
+    /// Whether the save names a definition that is gone, of a table whose `if_gone` is to drop.
+    pub(super) drops_definitions: bool,
     /// Set while values are converted for a second time.
     pub(super) is_quiet: bool,
     /// Set while a runtime component is converted, in which whatever is new may start as zeros.
@@ -32,26 +38,44 @@ pub struct Reviver<'a> {
 
 impl<'a> Reviver<'a> {
     /// Replaces all the entities of a store that was built from the save's level. After an error the store is
-    /// sound, and of no use.
+    /// sound, and of no use. The catalog is one from [`Saved::catalog_on`].
     pub fn new(
         save: &'a Saved,
         store: &mut Store,
         catalog: &'a Catalog,
     ) -> Result<Self, SaveError> {
         save.check_game(catalog)?;
-        let (lookup, (entities, newcomers, changes)) =
-            (Lookup::new(save, catalog)?, Default::default());
+        // Values are laid out by the catalog's model, and the store takes them for its own.
+        if !store.has_model(catalog.model()) {
+            return Err(SaveError::incompatible(
+                "its entities",
+                "the store is of another game's model",
+            ));
+        }
+        let lookup = Lookup::new(save, catalog)?;
         let mut reviver = Self {
             save,
             catalog,
+            spans: Spans::new(save, catalog, &lookup)?,
             lookup,
-            entities,
-            newcomers,
-            changes,
+            update: Update::between(&save.model, catalog.model()),
+            entities: Vec::new(),
+            newcomers: Vec::new(),
+            changes: BTreeMap::new(),
+            drops_definitions: false,
             is_quiet: false,
             takes_zeros: false,
             has_left_zeros: false,
         };
+        let mut gone =
+            save.blob.keys.iter().zip(&reviver.lookup.keys).filter(|(_, found)| found.is_none());
+        reviver.drops_definitions =
+            gone.any(|(key, _)| matches!(reviver.if_gone(key), Some((_, IfGone::Drop))));
+        save.missing_layers(catalog).for_each(|layer| reviver.note(Change::MissingLayer(layer)));
+        save.blob
+            .sections
+            .iter()
+            .for_each(|section| reviver.note_removed("section", &section.name));
         for (saved, found) in save.blob.levels.iter().zip(&reviver.lookup.levels) {
             if let Some(name) = found
                 .as_ref()
@@ -88,12 +112,12 @@ impl<'a> Reviver<'a> {
         }
     }
 
-    /// A saved value as today's `T`.
+    /// A saved value as today's `T`, unless it goes with a definition that is gone.
     #[allow(unsafe_code)]
-    pub fn value<T: Record>(&mut self, saved: &SavedValue) -> Result<T, SaveError> {
-        let bytes = self.converted::<T>(saved, None)?;
+    pub fn value<T: Record>(&mut self, saved: &SavedValue) -> Result<Option<T>, SaveError> {
+        let Some(bytes) = self.converted::<T>(saved, None)? else { return Ok(None) };
         // SAFETY: `converted` gives the bytes of a `T`.
-        Ok(unsafe { read_valid(&bytes) })
+        Ok(Some(unsafe { read_valid(&bytes) }))
     }
 
     /// Replaces `value` with the saved one, which may be too large for the stack. A new field that has no default
@@ -104,7 +128,7 @@ impl<'a> Reviver<'a> {
         value: &mut T,
         saved: &SavedValue,
     ) -> Result<(), SaveError> {
-        let bytes = self.converted(saved, Some(&*value))?;
+        let Some(bytes) = self.converted(saved, Some(&*value))? else { return Ok(()) };
         let to = std::ptr::from_mut(value).cast::<u8>();
         // SAFETY: `converted` gives the bytes of a `T`, in memory of their own.
         unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), size_of::<T>()) };
@@ -116,7 +140,7 @@ impl<'a> Reviver<'a> {
         &mut self,
         saved: &SavedValue,
         initial: Option<&T>,
-    ) -> Result<Vec<u8>, SaveError> {
+    ) -> Result<Option<Vec<u8>>, SaveError> {
         let Some(new) = self.catalog.model().shape_of::<T>() else {
             undeclared::<T>("resource(value)")
         };
@@ -127,9 +151,11 @@ impl<'a> Reviver<'a> {
             None => (vec![0; size_of::<T>()], Basis::Nothing),
         };
         self.takes_zeros = false;
-        self.convert(old, &saved.bytes, new, &mut bytes, basis)
-            .map_err(|flaw| flaw.of(T::ID, ""))?;
-        Ok(bytes)
+        match self.convert(old, &saved.bytes, new, &mut bytes, basis) {
+            Ok(()) => Ok(Some(bytes)),
+            Err(flaw) if flaw.can_go => Ok(None),
+            Err(flaw) => Err(flaw.of(T::ID, "")),
+        }
     }
 
     /// Notes that the game now has something of this sort and name that the save lacks.
@@ -156,6 +182,7 @@ impl<'a> Reviver<'a> {
         let key = |number: u32| {
             let (saved, found) =
                 (&self.save.blob.keys[number as usize - 1], self.lookup.keys[number as usize - 1]);
+            let found = found.or_else(|| self.replacement(saved));
             let now = found.and_then(|found| self.catalog.raw_table(found.table).key(found.row));
             [
                 saved.table.clone(),
@@ -163,9 +190,10 @@ impl<'a> Reviver<'a> {
                 now.map(|key| key.to_string()).unwrap_or_default(),
             ]
         };
+        let span = |number| self.save.span_name(number).unwrap_or_default();
         self.changes
             .iter()
-            .map(|(change, &count)| Migration { change: change.describe(key), count })
+            .map(|(change, &count)| Migration { change: change.describe(key, span), count })
             .collect()
     }
 }

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::format::{
-    Owner, SaveBlob, SavedColumn, SavedEngine, SavedInstance, SavedKey, SavedLevel, SavedSpan,
-    SavedTable, SavedValue, SavedWorld,
+    SaveBlob, SavedAnnex, SavedColumn, SavedEngine, SavedInstance, SavedKey, SavedLevel,
+    SavedTable, SavedValue, SavedWorld, mask_words,
 };
-use super::spans::Walk;
+use super::spans::is_span;
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
 use crate::model::{Form, Shape, undeclared, unsigned};
@@ -15,27 +15,34 @@ use crate::schema::tokens;
 use crate::storage::{Instance, Store};
 
 /// Things numbered from 1, in the order first met.
-struct Numbering<T>(BTreeMap<T, u32>);
+pub(super) struct Numbering<T> {
+    numbers: BTreeMap<T, u32>,
+    things: Vec<T>,
+}
 
 impl<T: Ord + Copy> Numbering<T> {
-    const NEW: Self = Self(BTreeMap::new());
+    const NEW: Self = Self { numbers: BTreeMap::new(), things: Vec::new() };
 
-    fn number(&mut self, thing: T) -> u32 {
-        let next = self.0.len() as u32 + 1;
-        *self.0.entry(thing).or_insert(next)
+    pub fn number(&mut self, thing: T) -> u32 {
+        *self.numbers.entry(thing).or_insert_with(|| {
+            self.things.push(thing);
+            self.things.len() as u32
+        })
     }
 
-    fn in_order(&self) -> Vec<T> {
-        let mut things = Vec::from_iter(self.0.keys().copied());
-        things.sort_by_cached_key(|thing| self.0[thing]);
-        things
+    pub fn contains(&self, thing: T) -> bool {
+        self.numbers.contains_key(&thing)
+    }
+
+    pub fn in_order(&self) -> &[T] {
+        &self.things
     }
 }
 
 /// A save being made. Whatever else holds entities, levels or values asks it for their numbers.
 pub struct Saver<'a> {
     store: &'a Store,
-    catalog: &'a Catalog,
+    pub(super) catalog: &'a Catalog,
     living: Vec<Entity>,
     /// For each slot, the number of the entity that lives in it.
     numbers: Vec<u32>,
@@ -43,9 +50,11 @@ pub struct Saver<'a> {
     levels: Numbering<LevelId>,
     /// The levels whose entities are named.
     peopled: BTreeSet<LevelId>,
-    keys: Numbering<(usize, usize)>,
+    pub(super) keys: Numbering<(usize, usize)>,
     assets: Numbering<usize>,
-    spans: Numbering<Span>,
+    pub(super) spans: Numbering<Span>,
+    /// The spans that have keys.
+    pub(super) maps: BTreeSet<Span>,
 }
 
 impl<'a> Saver<'a> {
@@ -55,19 +64,18 @@ impl<'a> Saver<'a> {
             Vec::from_iter((0..store.table_count()).flat_map(|table| store.roll(table).living));
         let mut numbers = vec![0; store.slots()];
         (1..).zip(&living).for_each(|(number, entity)| numbers[entity.index()] = number);
-        let (dead, levels, keys, assets, spans) =
-            (Numbering::NEW, Numbering::NEW, Numbering::NEW, Numbering::NEW, Numbering::NEW);
         Self {
             store,
             catalog,
             living,
             numbers,
-            dead,
-            levels,
+            dead: Numbering::NEW,
+            levels: Numbering::NEW,
             peopled: BTreeSet::new(),
-            keys,
-            assets,
-            spans,
+            keys: Numbering::NEW,
+            assets: Numbering::NEW,
+            spans: Numbering::NEW,
+            maps: BTreeSet::new(),
         }
     }
 
@@ -87,10 +95,10 @@ impl<'a> Saver<'a> {
 
     /// A level's number.
     pub fn level(&mut self, level: LevelId) -> u32 {
-        if level < self.catalog.next_annex() { self.levels.number(level) } else { 0 }
+        self.catalog.level_at(level.index()).map_or(0, |level| self.levels.number(level))
     }
 
-    fn peopled_level(&mut self, level: LevelId) -> u32 {
+    pub(super) fn peopled_level(&mut self, level: LevelId) -> u32 {
         self.peopled.insert(level);
         self.level(level)
     }
@@ -107,7 +115,7 @@ impl<'a> Saver<'a> {
     }
 
     /// Replaces a reference by its number. One that a runtime component has left zero may name nothing.
-    fn name(&mut self, shape: &Shape, bytes: &mut [u8]) {
+    pub(super) fn name(&mut self, shape: &Shape, bytes: &mut [u8]) {
         let (bytes, catalog) = (&mut bytes[..shape.size], self.catalog);
         let first = unsigned(&bytes[..4]) as u32;
         let index = first as usize;
@@ -125,9 +133,11 @@ impl<'a> Saver<'a> {
                 self.keys.number((table, index))
             }
             Form::Asset { .. } | Form::Definition { .. } => 0,
-            _ => Some(Span::read(bytes))
-                .filter(|span| span.len > 0)
-                .map_or(0, |span| self.spans.number(span)),
+            _ if Span::read(bytes).len == 0 => 0,
+            _ => {
+                self.maps.extend(matches!(shape.form, Form::Map { .. }).then(|| Span::read(bytes)));
+                self.spans.number(Span::read(bytes))
+            }
         };
         bytes.fill(0);
         bytes[..4].copy_from_slice(&number.to_le_bytes());
@@ -143,17 +153,25 @@ impl<'a> Saver<'a> {
         for (instance, entities) in self.store.placements() {
             instances.push(self.instance(instance, Some(entities), &mut tables)?);
         }
-        tables.retain(|table| table.rows > 0 || !table.free.is_empty());
+        let is_used = |table: &SavedTable| table.rows > 0 || !table.free.is_empty();
+        let used = (0..tables.len()).filter(|&table| is_used(&tables[table]));
+        let capacities = used.map(|table| self.store.capacity(table) as u32).collect();
+        tables.retain(is_used);
         for table in &mut tables {
             table.columns.retain(|column| !column.is_blank());
             table.columns.iter_mut().for_each(|column| column.toggled.sort_unstable());
         }
 
-        let spans = self.name_spans()?;
-        let levels = self.levels.in_order().into_iter().map(|level| self.saved_level(level));
+        let spans = self.save_spans()?;
+        let annexes = catalog.annexes().filter(|&(level, _)| self.levels.contains(level));
+        let annexes = annexes.map(|(level, pack)| SavedAnnex {
+            number: (level.index() - catalog.levels().len()) as u32,
+            pack: pack.bytes().to_vec(),
+        });
+        let levels = self.levels.in_order().iter().map(|&level| self.saved_level(level));
         let levels: Vec<_> = levels.collect::<Result<_, _>>()?;
 
-        let key = |(table, row)| {
+        let key = |&(table, row): &(usize, usize)| {
             let table = catalog.raw_table(table);
             SavedKey {
                 table: table.model.record.name.id.clone(),
@@ -164,23 +182,58 @@ impl<'a> Saver<'a> {
             schema: tokens::flatten(&model.schema().without_words().to_value()),
             content: catalog.id().into(),
             content_hash: catalog.content_hash().to_le_bytes(),
+            layers: catalog.layers().map(String::from).collect(),
             levels,
-            keys: self.keys.in_order().into_iter().map(key).collect(),
+            keys: self.keys.in_order().iter().map(key).collect(),
             assets: self
                 .assets
                 .in_order()
-                .into_iter()
-                .map(|asset| catalog.archive().index().assets[asset].key.to_string())
+                .iter()
+                .map(|&asset| catalog.archive().index().assets[asset].key.to_string())
                 .collect(),
             spans,
-            annexes: catalog.annex_packs().map(<[u8]>::to_vec).collect(),
+            annexes: annexes.collect(),
             instances,
             tables,
-            handles: self.living.iter().chain(&self.dead.in_order()).map(handle).collect(),
+            capacities,
+            handles: self.living.iter().chain(self.dead.in_order()).map(handle).collect(),
             world,
             engine,
+            sections: Vec::new(),
         };
         Ok(Saved { blob, model: model.clone() })
+    }
+
+    /// Instead of a save, the restored records that one would leave out: nothing is a copy of them, or points into
+    /// them.
+    pub fn unused_annexes(mut self) -> Vec<LevelId> {
+        let (store, model) = (self.store, self.catalog.model());
+        let leads_to_level =
+            |form: &Form| is_span(form) || matches!(form, Form::Level | Form::FarEntity { .. });
+        for (component, its) in model.components().iter().enumerate() {
+            if !model.record_can_hold(&its.record, leads_to_level) {
+                continue;
+            }
+            for number in 0..self.living.len() {
+                let Some(bytes) = store.bytes(self.living[number], component) else { continue };
+                model.record_references(
+                    &its.record,
+                    &mut bytes.to_vec(),
+                    0,
+                    &mut |shape, bytes, at| self.name(shape, &mut bytes[at..]),
+                );
+            }
+        }
+        // A span of another revision leads to no annex, so it does not matter here.
+        _ = self.copy_spans();
+        let mut used = BTreeSet::from_iter(self.levels.in_order().iter().copied());
+        used.extend(self.spans.in_order().iter().filter_map(|&span| self.catalog.level_of(span)));
+        used.extend(store.placements().map(|(instance, _)| instance.level));
+        self.catalog
+            .annexes()
+            .map(|(level, _)| level)
+            .filter(|level| !used.contains(level))
+            .collect()
     }
 
     fn table(&mut self, table: usize) -> SavedTable {
@@ -235,7 +288,7 @@ impl<'a> Saver<'a> {
         };
         let authored =
             self.store.as_authored(level, copy.map(|entities| (entities, instance.offset)));
-        self.mark_play(authored.ok().as_ref(), &entities, tables);
+        self.mark_play(authored.ok().flatten().as_ref(), &entities, tables);
         let (id, offset) = (instance.id.uuid().into_bytes(), instance.offset.to_array());
         Ok(SavedInstance { id, level: self.peopled_level(instance.level), offset, entities })
     }
@@ -262,56 +315,17 @@ impl<'a> Saver<'a> {
                     else {
                         continue;
                     };
-                    let same = (0..u64::BITS)
-                        .zip(fields)
-                        .filter(|(_, field)| now[field.range()] == then[field.range()]);
-                    column.untouched.resize(column.untouched.len().max(at + 1), 0);
-                    column.untouched[at] = same.fold(0, |mask, (index, _)| mask | 1 << index);
+                    let words = mask_words(fields.len());
+                    column.untouched.resize(column.untouched.len().max((at + 1) * words), 0);
+                    for (index, field) in fields.iter().enumerate() {
+                        let is_same = now[field.range()] == then[field.range()];
+                        column.untouched[at * words + index / 64] |=
+                            u64::from(is_same) << (index % 64);
+                    }
                 }
             }
             first = own.end;
         }
-    }
-
-    /// Searches each table and level that a span lies in.
-    fn name_spans(&mut self) -> Result<Vec<SavedSpan>, SaveError> {
-        let (catalog, tables) = (self.catalog, self.catalog.model().tables().len());
-        let mut found = BTreeMap::new();
-        let source_of = |span: &Span| (span.source >> catalog.model().pool_bits()) as usize;
-        for source in BTreeSet::from_iter(self.spans.0.keys().map(source_of)) {
-            let level = source
-                .checked_sub(tables)
-                .and_then(|level| catalog.approved_level(LevelId(level as u32)));
-            let rows = if source < tables {
-                catalog.raw_table(source).len()
-            } else {
-                level.map_or(0, |level| level.entity_count())
-            };
-            for row in 0..rows {
-                let mut note = |path: &str, span: Span, _: &Form| {
-                    if self.spans.0.contains_key(&span) && source_of(&span) == source {
-                        found.insert(span, (level.map(|level| level.id()), row, path.to_owned()));
-                    }
-                };
-                match level {
-                    Some(level) => Walk::new(catalog, &mut note).object(level, row as u32),
-                    None => Walk::new(catalog, &mut note).definition(source, row),
-                }
-            }
-        }
-        let spans = self.spans.in_order().into_iter().map(|span| {
-            let (level, row, path) = found.remove(&span).ok_or_else(|| {
-                SaveError::incompatible("a text or a list", "it came from another revision")
-            })?;
-            let owner = match level {
-                Some(level) => {
-                    Owner::Object { level: self.peopled_level(level), object: row as u32 }
-                }
-                None => Owner::Definition { key: self.keys.number((source_of(&span), row)) },
-            };
-            Ok(SavedSpan { owner, path })
-        });
-        spans.collect()
     }
 
     fn saved_level(&self, id: LevelId) -> Result<SavedLevel, SaveError> {

@@ -9,6 +9,7 @@ use super::{Capacities, CapacityError, Instance};
 use crate::catalog::Level;
 use crate::fault::{Fault, Full, Pool};
 use crate::memory::budget::{Budget, finish};
+use crate::model::Model;
 use crate::parallel::Serial;
 use crate::plain::Entity;
 
@@ -29,6 +30,10 @@ pub(crate) enum Unauthored {
 }
 
 impl Store {
+    pub(crate) fn has_model(&self, model: &Model) -> bool {
+        std::ptr::eq(&*self.registry.model, model)
+    }
+
     pub(crate) fn table_count(&self) -> usize {
         self.registry.tables.len()
     }
@@ -207,12 +212,15 @@ impl Store {
     }
 
     /// A store of a level's entities as this one would have started with them, recipes included. It numbers
-    /// them as the level does. For a copy, their links lead to `copy`, and they are moved by its offset.
+    /// them as the level does. For a copy, their links lead to `copy`, and they are moved by its offset. A roster has no values to give.
     pub(crate) fn as_authored(
         &self,
         level: Level<'_>,
         copy: Option<(&[Entity], Vec3)>,
-    ) -> Result<Self, Unauthored> {
+    ) -> Result<Option<Self>, Unauthored> {
+        if level.is_roster() {
+            return Ok(None);
+        }
         let recipes = Vec::from_iter(self.registry.tables.iter().filter_map(|table| table.recipe));
         let capacities = Capacities { recipes: &recipes, ..Capacities::EXACT };
         let mut store = finish(Self::load(level, &capacities, &mut Budget::unlimited()))
@@ -242,6 +250,6 @@ impl Store {
                 Unauthored::Recipe(entity, refusal.fault(model, index))
             })?;
         }
-        Ok(store)
+        Ok(Some(store))
     }
 }

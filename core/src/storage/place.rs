@@ -58,6 +58,11 @@ impl<'a> Commands<'a> {
         let (instance, start) =
             (Instance { id, level, offset }, self.pending.staged.entities.len());
         let level = self.admit(prepared, instance)?;
+        if level.is_roster() {
+            return Err(Fault::Unplaceable(
+                "it is a record that was restored into other content; restore it again",
+            ));
+        }
         let shared = shared_links(level);
         if shared > 0 && !self.registry.relinks {
             return Err(Fault::Unplaceable(

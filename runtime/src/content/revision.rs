@@ -7,7 +7,8 @@ use precast_core::catalog::{Catalog, Level};
 use precast_core::memory::budget::Budget;
 use precast_core::model::Model;
 use precast_core::pack::PackError;
-use precast_core::plain::LevelId;
+use precast_core::plain::{Asset, LevelId};
+use precast_core::save::Saved;
 
 use super::{Lease, Pack};
 use crate::LoadError;
@@ -26,8 +27,10 @@ use crate::LoadError;
 #[derive(Clone)]
 pub struct Revision {
     pub(crate) catalog: Lease<Catalog>,
-    /// The catalog as its pack alone gives it, if records have been restored into it since.
+    /// The catalog as its packs alone give it, if a save or a restored record has added to it since.
     plain: Option<Lease<Catalog>>,
+    /// The assets that a loaded save names, which its levels may not reach.
+    pub(crate) saved_assets: Option<Arc<[Asset]>>,
     /// How many bytes of its pack were read into memory.
     copied: usize,
     /// The same for each layer.
@@ -44,6 +47,7 @@ impl Revision {
         Ok(Self {
             catalog: Lease::new(catalog)?,
             plain: None,
+            saved_assets: None,
             copied: pack.copied,
             layers_copied: None,
         })
@@ -82,6 +86,7 @@ impl Revision {
         Ok(Self {
             catalog: Lease::new(catalog)?,
             plain: None,
+            saved_assets: None,
             copied: self.copied,
             layers_copied: Some(copied.into()),
         })
@@ -96,16 +101,31 @@ impl Revision {
         packs.map(|(pack, bytes)| (pack.bytes().as_ptr().addr(), bytes))
     }
 
-    pub(crate) fn with_annex(&self, annex: Pack) -> Result<Self, LoadError> {
-        let catalog = Lease::new(self.catalog.with_annex(annex.archive)?)?;
-        Ok(Self { catalog, plain: Some(self.without_annexes().catalog), ..self.clone() })
+    pub(crate) fn with_annex(&self, index: usize, annex: Pack) -> Result<Self, LoadError> {
+        self.extended(self.catalog.with_annex(index, annex.archive)?)
     }
 
-    /// What a new world starts from.
-    pub(crate) fn without_annexes(&self) -> Self {
+    pub(crate) fn without_annexes(&self, unused: &[LevelId]) -> Result<Self, LoadError> {
+        self.extended(self.catalog.without_annexes(unused)?)
+    }
+
+    /// What a save is loaded into.
+    pub(crate) fn for_save(&self, save: &Saved) -> Result<Self, LoadError> {
+        let revision = self.extended(save.catalog_on(self)?)?;
+        Ok(Self { saved_assets: Some(save.assets(self).collect()), ..revision })
+    }
+
+    fn extended(&self, catalog: Catalog) -> Result<Self, LoadError> {
+        let catalog = Lease::new(catalog)?;
+        Ok(Self { catalog, plain: Some(self.plain().catalog), ..self.clone() })
+    }
+
+    /// What a new world starts from: the content, with nothing that a save or a restored record has added.
+    pub(crate) fn plain(&self) -> Self {
         Self {
             catalog: self.plain.as_ref().unwrap_or(&self.catalog).clone(),
             plain: None,
+            saved_assets: None,
             ..self.clone()
         }
     }

@@ -34,6 +34,9 @@ impl Engine {
     fn reloading(&self, source: impl Into<Source>) -> Request {
         let target = match self.world.plan.limits.keeps_state.then(|| self.save()) {
             Some(Ok(save)) => Target::Saved { save, is_reload: true },
+            Some(Err(why)) if self.world.fault().is_none() => {
+                Target::Unsaved(why.to_string().into())
+            }
             _ => Target::Namesake(self.world.revision().clone(), self.world.level().id()),
         };
         Request::new(source, target)

@@ -1,5 +1,7 @@
 //! Brings other levels, and restored records, into the running world.
 
+use std::cell::OnceCell;
+
 use glam::Vec3;
 use precast_core::pack::PackError;
 use precast_core::replay::Happening;
@@ -22,7 +24,7 @@ impl Engine {
         assets: &mut impl Assets,
     ) -> Result<Placed, PlaceError> {
         let id = self.world.revision().level_named(level)?;
-        self.place_annex(Annex::Known(id), instance, offset, assets)
+        self.place_level(self.world.revision().clone(), id, instance, offset, assets)
     }
 
     /// As [`Commands::remove_instance`](crate::Commands::remove_instance), at once. Unlike an
@@ -34,28 +36,23 @@ impl Engine {
 
     /// What `precast_build::restore` puts a World record into.
     pub fn destination<'a, A: Assets>(&'a mut self, assets: &'a mut A) -> impl Destination + 'a {
-        Receiver { engine: self, assets }
+        Receiver { engine: self, assets, in_use: OnceCell::new() }
     }
 
-    pub(super) fn place_annex(
+    /// Places a level of `revision`, which is the world's with any annexes, and records that.
+    pub(super) fn place_level(
         &mut self,
-        annex: Annex,
+        revision: Revision,
+        level: LevelId,
         instance: InstanceId,
         offset: Vec3,
         assets: &mut dyn Assets,
     ) -> Result<Placed, PlaceError> {
-        let (current, is_new) = (self.world.revision(), matches!(annex, Annex::New(_)));
-        let (revision, level) = match annex {
-            Annex::Known(level) => (current.clone(), level),
-            Annex::New(bytes) => (
-                current.with_annex(Pack::from_bytes(bytes).map_err(LoadError::from)?)?,
-                current.next_annex(),
-            ),
-        };
+        let pack = |revision: &Revision| revision.annex(level).map(std::ptr::from_ref);
+        let is_new = pack(&revision) != pack(self.world.revision());
         let placed = self.place_from(revision, level, instance, offset, assets)?;
-        let pack =
-            self.world.revision().annex_packs().last().filter(|_| is_new && self.recorder.is_on());
-        let annex = pack.map(|pack| self.recorder.attach(pack.to_vec()));
+        let pack = self.world.revision().annex(level).filter(|_| is_new && self.recorder.is_on());
+        let annex = pack.map(|pack| self.recorder.attach(pack.bytes().to_vec()));
         self.record(Happening::Placed {
             level: level.index() as u32,
             annex,
@@ -65,7 +62,6 @@ impl Engine {
         Ok(placed)
     }
 
-    /// `revision` is the world's, or that with another annex.
     fn place_from(
         &mut self,
         revision: Revision,
@@ -103,15 +99,35 @@ impl Engine {
 struct Receiver<'a> {
     engine: &'a mut Engine,
     assets: &'a mut dyn Assets,
+    /// The world's revision without the records that it no longer uses. A new one takes the lowest number that is
+    /// free there, so its number, which is hashed, does not depend on when `maintain` lets the others go.
+    in_use: OnceCell<Result<Revision, LoadError>>,
+}
+
+impl Receiver<'_> {
+    fn place(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, PlaceError> {
+        let mut revision =
+            self.in_use.take().unwrap_or_else(|| self.engine.world.revision_in_use())?;
+        let level = match annex {
+            Annex::Known(level) => level,
+            Annex::New(bytes) => {
+                let (level, pack) = (revision.next_annex(), Pack::from_bytes(bytes));
+                revision = revision.with_annex(level.index(), pack.map_err(LoadError::from)?)?;
+                level
+            }
+        };
+        self.engine.place_level(revision, level, instance, Vec3::ZERO, self.assets)
+    }
 }
 
 impl Destination for Receiver<'_> {
     fn catalog(&self) -> &Catalog {
-        self.engine.world.revision()
+        let world = &self.engine.world;
+        self.in_use.get_or_init(|| world.revision_in_use()).as_ref().unwrap_or(world.revision())
     }
 
     fn receive(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, RestoreError> {
-        self.engine.place_annex(annex, instance, Vec3::ZERO, self.assets).map_err(|error| {
+        self.place(annex, instance).map_err(|error| {
             let status = match &error {
                 PlaceError::Load(LoadError::OutOfMemory(_)) => return RestoreError::OUT_OF_MEMORY,
                 PlaceError::Load(LoadError::OverBudget { .. }) => RestoreStatus::OutOfMemory,

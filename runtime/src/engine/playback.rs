@@ -1,14 +1,13 @@
 //! Runs a replay again. The recording decides when worlds and levels arrive, and not the host's timing.
 
 use precast_core::replay::{Entry, Happening};
-use precast_core::restore::Annex;
 
 use super::Engine;
 use crate::loading::Host;
 use crate::world::Pass;
 use crate::{
-    Assets, DrawList, Frame, FrameError, Full, InstanceId, LevelId, LoadError, PlaceError, Replay,
-    Uuid,
+    Assets, DrawList, Frame, FrameError, Full, InstanceId, LevelId, LoadError, Pack, PlaceError,
+    Replay, Uuid,
 };
 
 /// Why a replay stopped before its end.
@@ -16,13 +15,15 @@ use crate::{
 #[non_exhaustive]
 pub enum PlaybackError {
     /// No tick has run.
-    #[error("the replay was recorded with the content {recorded:032x}, and this is {given:032x}")]
+    #[error("the replay was recorded with the content {recorded:032x}, and this is {given:032x}{}", with_layers(.layers))]
     #[non_exhaustive]
     OtherContent {
         /// The replay's content hash.
         recorded: u128,
         /// The revision's.
         given: u128,
+        /// The ids of the layers that the replay was recorded with, from the lowest.
+        layers: Vec<String>,
     },
     /// The hashes agreed after `agreed` ticks, if ever, and not after `tick`.
     #[error("{}; the game's code or limits are not those that it was recorded with, or do not run alike", parting(*.agreed, *.tick))]
@@ -187,12 +188,16 @@ impl Playback {
             }
             Happening::PreparingFailed => engine.world.forget_unprepared(),
             Happening::Placed { level, annex, instance, offset } => {
-                let annex = match annex {
-                    Some(pack) => Annex::New(attachment(pack)?.clone()),
-                    None => Annex::Known(level_at(engine, level)?),
-                };
-                engine.place_annex(
-                    annex,
+                let mut revision = engine.world.revision().clone();
+                if let Some(pack) = annex {
+                    let pack =
+                        Pack::from_bytes(attachment(pack)?.clone()).map_err(LoadError::from)?;
+                    revision = revision.with_annex(level as usize, pack)?;
+                }
+                let level = revision.level_at(level as usize).ok_or(MISSING_LEVEL)?;
+                engine.place_level(
+                    revision,
+                    level,
                     InstanceId::new(Uuid::from_bytes(instance)),
                     offset.into(),
                     assets,
@@ -207,10 +212,12 @@ impl Playback {
     }
 }
 
+fn with_layers(ids: &[String]) -> String {
+    if ids.is_empty() { String::new() } else { format!("; its layers were `{}`", ids.join("`, `")) }
+}
+
+const MISSING_LEVEL: PlaybackError = PlaybackError::Damaged("it names a level that is missing");
+
 fn level_at(engine: &Engine, index: u32) -> Result<LevelId, PlaybackError> {
-    engine
-        .world
-        .revision()
-        .level_at(index as usize)
-        .ok_or(PlaybackError::Damaged("it names a level that is missing"))
+    engine.world.revision().level_at(index as usize).ok_or(MISSING_LEVEL)
 }

@@ -123,11 +123,13 @@ impl Engine {
         let blob = ReplayBlob {
             content: revision.id().into(),
             content_hash: revision.content_hash().to_le_bytes(),
+            layers: revision.layers().map(String::from).collect(),
             tick_rate: self.world.plan.limits.tick_rate,
             level: self.world.level().name().into(),
             save,
             entries: Vec::with_capacity(SPARE),
             attachments: Vec::new(),
+            sections: Vec::new(),
         };
         let hash_every = hash_every.clamp(1, MOST_BETWEEN_HASHES);
         self.recorder = Recorder(Some(Recording {

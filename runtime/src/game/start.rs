@@ -73,6 +73,7 @@ impl Playback {
             return Err(PlaybackError::OtherContent {
                 recorded: replay.content_hash(),
                 given: revision.content_hash(),
+                layers: replay.0.layers.clone(),
             });
         }
         let limits = limits.tick_rate(replay.0.tick_rate);

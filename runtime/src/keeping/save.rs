@@ -52,6 +52,11 @@ impl Save {
         self.0.level()
     }
 
+    /// The ids of the layers that were mounted, from the lowest. A game can check them before it loads the save.
+    pub fn layers(&self) -> impl Iterator<Item = &str> {
+        self.0.blob().layers.iter().map(String::as_str)
+    }
+
     /// How many ticks the engine had run.
     pub fn ticks(&self) -> u64 {
         self.0.blob().engine.ticks

@@ -86,7 +86,7 @@ impl Holdings {
             .flat_map(|tenancy| &tenancy.stay.rooms)
             .filter(|room| room.bytes > 0);
         let rooms = rooms.map(|room| (std::ptr::from_ref::<Room>(room).addr(), room.bytes));
-        let annexes = revisions.map(|revision| revision.annex_bytes()).max().unwrap_or(0);
+        let annexes = revisions.map(|revision| revision.added_bytes()).max().unwrap_or(0);
         let lists = self.tenancies.iter().map(|tenancy| tenancy.canvases.bytes);
         lists
             .chain([distinct(packs), distinct(rooms), annexes])
@@ -178,7 +178,7 @@ impl Loader {
         subscribers: &mut Subscribers,
     ) -> Ticket {
         let ticket = self.supersede(subscribers);
-        self.queued_travel = Some((ticket, from.revision().without_annexes(), Target::Id(level)));
+        self.queued_travel = Some((ticket, from.revision().plain(), Target::Id(level)));
         self.bound_for = Some(level);
         ticket
     }

@@ -8,7 +8,7 @@ use precast_core::plain::LevelId;
 
 use super::candidate::{Candidate, Site};
 use super::{Host, Loader};
-use crate::world::Extension;
+use crate::world::{Extension, Stay};
 use crate::{LoadError, Revision, World};
 
 impl Loader {
@@ -32,20 +32,12 @@ impl Loader {
                 if world.has_the_rooms_it_wants() {
                     return Ok(());
                 }
-                Candidate::extension(world, world.revision().clone(), wanted(world, None)?, site)?
+                Candidate::extension(world, world.revision_in_use()?, wanted(world, None)?, site)?
             }
         };
         match candidate.extend(site) {
             Ok(None) => self.streaming = Some(candidate),
-            // A copy may have been placed of a level that was being let go.
-            Ok(Some(mut other))
-                if world
-                    .objects()
-                    .instances()
-                    .all(|placed| other.stay.room(placed.level).is_some()) =>
-            {
-                self.exchange(world, &mut other);
-            }
+            Ok(Some(mut other)) if serves(&other.stay, world) => self.exchange(world, &mut other),
             Ok(Some(_)) => {}
             Err(error) => {
                 candidate.abandon(site);
@@ -63,10 +55,12 @@ impl Loader {
         level: LevelId,
         host: &mut Host<'_>,
     ) -> Result<Extension, LoadError> {
-        if world.stay.room(level).is_some() {
+        if world.stay.same_room(&revision, level).is_some() {
             return Ok(Extension::new(world.stay.clone())?);
         }
-        self.extend_to(world, revision, wanted(world, Some(level))?, host)
+        let mut levels = wanted(world, Some(level))?;
+        levels.retain(|level| revision.level_at(level.index()).is_some());
+        self.extend_to(world, revision, levels, host)
     }
 
     /// Waits for a stay that has these levels.
@@ -92,6 +86,15 @@ impl Loader {
         world.exchange_stay(other);
         *self.holdings.canvases(world) = canvases;
     }
+}
+
+/// While a stay was being prepared, the world may have come to need a level or an annex that it lets go.
+fn serves(stay: &Stay, world: &World) -> bool {
+    let annexes = world.revision().annexes().map(|(level, _)| level);
+    let mut let_go = annexes.filter(|&level| stay.revision.annex(level).is_none()).peekable();
+    let unused = if let_go.peek().is_some() { world.unused_annexes() } else { Vec::new() };
+    let_go.all(|level| unused.binary_search(&level).is_ok())
+        && world.objects().instances().all(|placed| stay.room(placed.level).is_some())
 }
 
 /// With `one_more`, only what is prepared already comes along, so that no other level can be the one to fail.

@@ -11,6 +11,7 @@ use precast_core::memory::budget::Budget;
 use precast_core::memory::{try_box, try_push, try_vec};
 use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::{Asset, LevelId};
+use precast_core::save::SaveError;
 
 use super::background::Sliced;
 use crate::content::Lease;
@@ -30,6 +31,8 @@ pub(crate) enum Target {
         save: Save,
         is_reload: bool,
     },
+    /// None, as the world was to keep its state and could not be saved, for this reason.
+    Unsaved(Arc<str>),
 }
 
 pub(super) enum Content {
@@ -147,11 +150,15 @@ impl Work {
         Self::new(async move {
             let mut budget = terms.budget();
             let built = async {
+                let save =
+                    if let Target::Saved { save, .. } = &target { Some(&*save.0) } else { None };
+                let plan = terms.plan.clone();
                 let mut world =
-                    World::build(terms.plan.clone(), stay, level, terms.alone, &mut budget).await?;
+                    World::build(plan, stay, (level, save), terms.alone, &mut budget).await?;
                 if let Target::Saved { save, is_reload } = &target {
                     budget.spend(usize::MAX).await;
-                    world.revive(&save.0, *is_reload)?;
+                    let revived = world.revive(&save.0, *is_reload);
+                    revived.map_err(|why| save.0.blame_layers(world.revision(), why))?;
                 }
                 Ok(Product::Built { canvases: Canvases::new(&world, &mut budget).await?, world })
             };
@@ -171,7 +178,7 @@ async fn validate(
         Content::Pack(pack) => Revision::within(plan.model.clone(), pack, budget).await?,
         Content::Revision(revision) if running.is_some() => revision,
         Content::Revision(revision) if Arc::ptr_eq(revision.model(), &plan.model) => {
-            revision.without_annexes()
+            revision.plain()
         }
         Content::Revision(_) => return Err(LoadError::OtherGame),
     };
@@ -180,13 +187,9 @@ async fn validate(
         revision = revision.with_layers_of(&donor)?;
     }
     let save = if let Target::Saved { save, .. } = &target { Some(&*save.0) } else { None };
-    // A restored record was compiled against the content, so it means nothing with any other.
-    for annex in save
-        .filter(|save| save.content_hash() == revision.content_hash())
-        .iter()
-        .flat_map(|save| &save.blob().annexes)
-    {
-        revision = revision.with_annex(Pack::from_bytes(annex.clone())?)?;
+    if let Some(save) = save {
+        save.check_game(&revision)?;
+        revision = revision.for_save(save)?;
     }
     let (level, (known, mut levels)) = (
         target.find(&revision)?,
@@ -195,7 +198,9 @@ async fn validate(
     for prefab in plan.parts.prefabs.iter().filter(|_| known.is_none()) {
         try_push(&mut levels, revision.level_named(prefab)?)?;
     }
-    for room in save.map(|save| save.rooms(&revision)).transpose()?.unwrap_or_default() {
+    let rooms =
+        save.map(|save| save.rooms(&revision).map_err(|why| save.blame_layers(&revision, why)));
+    for room in rooms.transpose()?.unwrap_or_default() {
         try_push(&mut levels, room)?;
     }
     try_push(&mut levels, level)?;
@@ -204,7 +209,7 @@ async fn validate(
 
     let (mut rooms, mut assets) = (try_vec(levels.len())?, Vec::new());
     for id in levels {
-        let room = match known.as_ref().and_then(|stay| stay.room(id)) {
+        let room = match known.as_ref().and_then(|stay| stay.same_room(&revision, id)) {
             Some(room) => room.clone(),
             None => {
                 let verified = revision.verify_level(id, budget).await?;
@@ -223,9 +228,8 @@ async fn validate(
             revision.find_asset(key).ok_or_else(|| LoadError::UnknownAsset(key.to_string()))?,
         )?;
     }
-    // The level may no longer reach an asset that a saved value names.
-    if let Some(save) = save.filter(|save| save.content_hash() != revision.content_hash()) {
-        save.assets(&revision).try_for_each(|asset| try_push(&mut assets, asset))?;
+    for &asset in revision.saved_assets.as_deref().unwrap_or_default() {
+        try_push(&mut assets, asset)?;
     }
     assets.sort_unstable();
     assets.dedup();
@@ -247,9 +251,11 @@ impl Target {
             Self::Id(id) => Err(LoadError::UnknownLevel(format!("number {}", id.index()))),
             Self::Named(id) => revision.level_named(id),
             Self::Namesake(other, id) => revision.level_named(other.level_name(*id)),
+            Self::Unsaved(why) => Err(SaveError::incompatible("the running world", why).into()),
             Self::Saved { save, .. } => {
                 save.0.check_game(revision)?;
-                Ok(save.0.find_level(save.0.blob().instances[0].level, revision)?)
+                let level = save.0.find_level(save.0.blob().instances[0].level, revision);
+                Ok(level.map_err(|why| save.0.blame_layers(revision, why))?)
             }
         }
     }

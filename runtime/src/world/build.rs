@@ -7,9 +7,11 @@ use precast_core::memory::budget::Budget;
 use precast_core::memory::{Region, try_collect, try_vec};
 use precast_core::parallel::{Executor, Serial};
 use precast_core::plain::LevelId;
+use precast_core::save::Saved;
 use precast_core::storage::{Capacities, EventQueues, Refusal, Store};
 
 use super::hierarchy::Hierarchy;
+use super::timers::TimerSpec;
 use super::{NamedFault, Plan, Rules, Stay, Timing, World, names, verified};
 use crate::collision::Scene;
 use crate::content::Lease;
@@ -19,18 +21,19 @@ use crate::{Controllers, LoadError, Play, Resources, Streams, Timers};
 const ENTITY_COST: usize = 64;
 
 impl World {
-    /// The level has been verified. With `alone`, the engine's threads are left to the old world.
+    /// The level has been verified. With `alone`, the engine's threads are left to the old world. Pools have
+    /// room for the save, if one is to be loaded into it.
     pub(crate) async fn build(
         plan: Arc<Plan>,
         stay: Lease<Stay>,
-        id: LevelId,
+        (id, save): (LevelId, Option<&Saved>),
         alone: bool,
         budget: &mut Budget<'_>,
     ) -> Result<Self, LoadError> {
         let (level, limits, parts) = (verified(&stay.revision, id), &plan.limits, &plan.parts);
         let mode = plan.mode_of(level);
         let rules = &plan.rules[mode];
-        let mut store = place(&plan, rules, level, budget).await?;
+        let mut store = place(&plan, rules, (level, save), budget).await?;
         store.set_prepared(stay.levels()?);
         let entities = store.entities(&Serial);
         let controlled =
@@ -41,6 +44,9 @@ impl World {
         let passes = limits.ticks_per_frame as usize
             + usize::from(!rules.begin_play.is_empty())
             + usize::from(!rules.end_play.is_empty());
+        let timers = |spec: &TimerSpec| {
+            spec.within(limits, save.map_or(0, |save| save.timers_of(&plan.model, spec.id)))
+        };
         let mut world = Self {
             events: EventQueues::new(
                 parts.events.iter().map(|&spec| limits.event(spec)),
@@ -57,8 +63,7 @@ impl World {
                 budget,
             )
             .await?,
-            timers: Timers::new(parts.timers.iter().map(|&spec| spec.within(limits)), budget)
-                .await?,
+            timers: Timers::new(parts.timers.iter().map(timers), budget).await?,
             scene: match &rules.collision {
                 Some(collision) => {
                     Some(Scene::new(collision, limits.contacts, &entities, budget).await?)
@@ -145,7 +150,7 @@ fn placed(level: Level<'_>) -> impl Iterator<Item = usize> {
 async fn place(
     plan: &Plan,
     rules: &Rules,
-    level: Level<'_>,
+    (level, save): (Level<'_>, Option<&Saved>),
     budget: &mut Budget<'_>,
 ) -> Result<Store, LoadError> {
     let (parts, limits) = (&plan.parts, &plan.limits);
@@ -154,10 +159,16 @@ async fn place(
     interpolated.extend(drawn.filter_map(|id| plan.model.component(id)));
     let mut recipes = try_vec(parts.kinds.len())?;
     recipes.extend(parts.kinds.iter().filter_map(|kind| kind.recipe));
+    let demands = save.map(|save| save.demands(level.catalog())).transpose()?.unwrap_or_default();
+    let copies = save.map_or(&[][..], |save| &save.blob().instances[1..]);
     let capacities = Capacities {
-        rows: &|kind, placed| match parts.kinds.get(kind) {
-            Some(kind) => plan.rows(kind, rules, level, placed),
-            None => limits.untyped_rows(kind, placed),
+        rows: &|index, placed| {
+            let demand = demands.get(index).copied().unwrap_or_default();
+            match parts.kinds.get(index) {
+                Some(kind) if limits.is_fixed(kind.ty) => plan.rows(kind, rules, level, placed),
+                Some(kind) => demand.capacity(plan.rows(kind, rules, level, placed)),
+                None => demand.capacity(limits.untyped_rows(index, placed)),
+            }
         },
         additions: limits.additions,
         staging: limits.staging.unwrap_or_else(|| default_staging(plan, rules, level)),
@@ -165,7 +176,7 @@ async fn place(
         interpolated: &interpolated,
         sleeps: &|kind| parts.kinds.get(kind).is_none_or(|kind| !parts.unpaused.contains(&kind.ty)),
         recipes: &recipes,
-        instances: plan.instances(),
+        instances: plan.instances().max(copies.len()),
         bound_objects: limits.bound_objects,
         spare_tables: if plan.model.kinds().is_empty() && plan.instances() > 0 {
             limits.kindless_sets

@@ -6,6 +6,7 @@ use precast_core::memory::budget::Budget;
 use precast_core::plain::{Entity, Record};
 use precast_core::save::format::{SavedController, SavedControllers};
 use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::schema::State;
 use precast_core::storage::StateHasher;
 
 use super::resources::{ResourceSpec, Resources};
@@ -279,7 +280,7 @@ impl Controllers {
                 .into_iter()
                 .for_each(|at| self.all[at].controls = controller.controls.into());
             controller.player.into_iter().try_for_each(|player| {
-                self.states.revive(player as usize, &controller.states, reviver)
+                self.states.revive((State::Player, player as usize), &controller.states, reviver)
             })?;
         }
         self.last_id = saved.last_id;

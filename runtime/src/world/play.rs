@@ -194,6 +194,9 @@ impl Play {
         saver: &mut Saver<'_>,
     ) -> SavedPlay {
         let prefabs = plan.prefabs(&stay.revision);
+        // A restored record is prepared only for its copies, which name it themselves.
+        let prepared = stay.rooms.iter().map(|room| room.level);
+        let prepared = prepared.filter(|&level| !stay.revision.is_annex(level));
         let [camera, first] =
             [self.camera, level.camera()].map(|it| it.center.extend(it.vertical_extent).to_array());
         SavedPlay {
@@ -203,7 +206,7 @@ impl Play {
             paused: self.paused,
             destination: self.destination.or(bound_for).map_or(0, |level| saver.level(level)),
             wanted: self.wanted.iter().map(|&level| saver.level(level)).collect(),
-            prepared: stay.rooms.iter().map(|room| saver.level(room.level)).collect(),
+            prepared: prepared.map(|level| saver.level(level)).collect(),
             released: prefabs
                 .filter(|level| !self.wanted.contains(level))
                 .map(|level| saver.level(level))

@@ -11,6 +11,7 @@ use precast_core::model::undeclared;
 use precast_core::plain::Record;
 use precast_core::save::format::SavedValue;
 use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::schema::State;
 use precast_core::storage::StateHasher;
 
 /// Sets the value at an index to the initial one, or appends it.
@@ -141,20 +142,18 @@ impl Resources {
     /// entities that are gone.
     pub(crate) fn revive<'a>(
         &mut self,
-        owner: usize,
+        (state, owner): (State, usize),
         saved: &'a [SavedValue],
         reviver: &mut Reviver<'a>,
     ) -> Result<(), SaveError> {
         self.reset(owner);
+        let heirs = reviver.heirs(state, saved)?;
         for (spec, values) in &mut self.values {
-            match saved.iter().find(|saved| saved.id == spec.id) {
-                Some(saved) => (spec.revive)(values, owner, saved, reviver)?,
-                None => reviver.note_added("value", spec.id),
+            match heirs.iter().find(|(id, _)| *id == spec.id) {
+                Some((_, saved)) => (spec.revive)(values, owner, saved, reviver)?,
+                None => reviver.note_added_state(state, spec.id),
             }
         }
-        let gone =
-            saved.iter().filter(|saved| self.values.iter().all(|(spec, _)| spec.id != saved.id));
-        gone.for_each(|saved| reviver.note_removed("value", &saved.id));
         Ok(())
     }
 }

@@ -4,9 +4,10 @@ use precast_core::memory::budget::{Budget, finish};
 use precast_core::parallel::Serial;
 use precast_core::save::format::{SavedEngine, SavedWorld};
 use precast_core::save::{Migration, Reviver, SaveError, Saved, Saver};
+use precast_core::schema::State;
 
 use super::{NamedFault, World};
-use crate::{Inputs, LevelId, Resources};
+use crate::{Inputs, LevelId, LoadError, Resources, Revision};
 
 /// What a save holds besides its world, which waits there until that is published.
 pub(crate) struct Arrival {
@@ -45,13 +46,34 @@ impl World {
         saver.finish(world, engine)
     }
 
+    /// The restored records that nothing in the world is a copy of or points into, in order.
+    pub(crate) fn unused_annexes(&self) -> Vec<LevelId> {
+        let is_placed = |level| self.objects().instances().any(|placed| placed.level == level);
+        if self.revision().annexes().all(|(level, _)| is_placed(level)) {
+            return Vec::new();
+        }
+        let mut saver = Saver::new(&self.store, self.revision());
+        self.resources.save(0, &mut saver);
+        self.controllers.save(&mut saver);
+        self.timers.save(&mut saver);
+        saver.unused_annexes()
+    }
+
+    /// Its revision, without those.
+    pub(crate) fn revision_in_use(&self) -> Result<Revision, LoadError> {
+        match &*self.unused_annexes() {
+            [] => Ok(self.revision().clone()),
+            unused => self.revision().without_annexes(unused),
+        }
+    }
+
     /// Puts a save's state in place of that of a fresh world of its level. What the save lacks stays as it is.
     pub(crate) fn revive(&mut self, save: &Saved, is_reload: bool) -> Result<(), SaveError> {
         let (plan, stay, world, engine) =
             (self.plan.clone(), self.stay.clone(), &save.blob().world, &save.blob().engine);
         let mut reviver = Reviver::new(save, &mut self.store, &stay.revision)?;
         self.ticks = world.ticks;
-        self.resources.revive(0, &world.resources, &mut reviver)?;
+        self.resources.revive((State::Resource, 0), &world.resources, &mut reviver)?;
         self.streams.revive(&world.streams, &mut reviver);
         self.play.revive(&world.play, plan.prefabs(&stay.revision), &reviver)?;
         // A prefab that had been let go was prepared only for `populate`.
@@ -72,7 +94,7 @@ impl World {
         }
 
         let mut instance = Resources::of_instance(&plan.parts.instance_state)?;
-        instance.revive(0, &engine.values, &mut reviver)?;
+        instance.revive((State::Instance, 0), &engine.values, &mut reviver)?;
         let inputs = Inputs::revive(plan.limits.players, &engine.players)?;
         let migrations = reviver.finish(plan.limits.tick_rate);
         self.arrival = Some(Arrival {

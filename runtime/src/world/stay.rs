@@ -47,6 +47,12 @@ impl Stay {
         self.rooms.get(self.rooms.binary_search_by_key(&level, |room| room.level).ok()?)
     }
 
+    /// As `room`, if the level is the same in a revision that has other annexes.
+    pub fn same_room(&self, revision: &Revision, level: LevelId) -> Option<&Lease<Room>> {
+        let pack = |revision: &Revision| revision.annex(level).map(std::ptr::from_ref);
+        self.room(level).filter(|_| pack(&self.revision) == pack(revision))
+    }
+
     pub fn levels(&self) -> Result<Vec<LevelId>, OutOfMemory> {
         try_collect(self.rooms.iter().map(|room| room.level))
     }

@@ -9,6 +9,7 @@ use precast_core::model::undeclared;
 use precast_core::plain::Record;
 use precast_core::save::format::{SavedTimer, SavedTimers};
 use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::schema::State;
 use precast_core::storage::{Events, StateHasher};
 
 use super::timer_heap::{Timer, TimerHeap};
@@ -23,7 +24,7 @@ pub struct TimerId(u64);
 pub(crate) struct TimerSpec {
     pub ty: TypeId,
     pub capacity: usize,
-    id: &'static str,
+    pub id: &'static str,
     size: usize,
     wrap: fn(Region) -> AnyVec,
     keep: fn(&mut TimerHeap, &mut Tape<'_>),
@@ -34,8 +35,9 @@ pub(crate) struct TimerSpec {
 }
 
 impl TimerSpec {
-    pub fn within(self, limits: &Limits) -> Self {
-        Self { capacity: limits.timers_of(self.ty).unwrap_or(self.capacity), ..self }
+    /// With the capacity that the host or the game gives it, or room for `saved` timers if that is more.
+    pub fn within(self, limits: &Limits, saved: usize) -> Self {
+        Self { capacity: limits.timers_of(self.ty).unwrap_or(self.capacity).max(saved), ..self }
     }
 
     pub fn new<T: Record>(capacity: usize) -> Self {
@@ -193,9 +195,9 @@ impl Timers {
         (self.now, self.last_id) = (saved.now, saved.last_id);
         self.queues.iter_mut().for_each(|queue| queue.heap.clear());
         for timer in &saved.all {
-            match self.queues.iter_mut().find(|queue| queue.spec.id == timer.value.id) {
-                Some(queue) => (queue.spec.revive)(queue, timer, reviver)?,
-                None => reviver.note_removed("timer", &timer.value.id),
+            let id = reviver.heir(State::Timer, &timer.value)?;
+            if let Some(queue) = self.queues.iter_mut().find(|queue| Some(queue.spec.id) == id) {
+                (queue.spec.revive)(queue, timer, reviver)?;
             }
         }
         Ok(())
@@ -217,7 +219,7 @@ fn revive<T: Record>(
     saved: &SavedTimer,
     reviver: &mut Reviver<'_>,
 ) -> Result<(), SaveError> {
-    let value = reviver.value::<T>(&saved.value)?;
+    let Some(value) = reviver.value::<T>(&saved.value)? else { return Ok(()) };
     let timer = Timer::new(saved.due, saved.id, saved.period, value);
     queue.push(timer).map_err(|full| SaveError::incompatible("a timer", full))
 }

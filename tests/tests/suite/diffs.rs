@@ -1,6 +1,7 @@
 //! `diff`, and whether its verdict on saves is true.
 
-use precast_tests::Content;
+use precast_tests::garage::workshop_with_bolt;
+use precast_tests::{Content, rooms, workshop};
 use serde_json::json;
 
 use crate::verbs::run;
@@ -86,7 +87,7 @@ fn the_verdict_is_what_loading_a_save_finds() {
         (&[("levels/main.json", "main", "park"), ("precast.json", "main", "park")], true),
         (&[("schema.json", r#""wild""#, r#""shy", "wild""#)], false),
         (&[("schema.json", r#""wild""#, r#""shy""#)], true),
-        (&[("schema.json", r#""integer""#, r#""number""#)], false),
+        (&[("schema.json", r#""integer""#, r#""number", "bits": 64"#)], false),
         (&[("schema.json", r#""integer""#, r#""integer", "bits": 8"#)], true),
     ];
     for (edits, breaks) in updates {
@@ -139,4 +140,58 @@ fn a_layer_s_content_root_is_compared_as_mounted() {
     let diff =
         run(&arena, &format!("diff content {} --format json", layer.root().display())).json();
     assert_eq!(diff["levels"]["added"], json!(["cellar", "crypt", "vault"]), "{diff}");
+}
+
+fn reasons(old: &precast::Revision, new: &Content) -> Vec<String> {
+    precast_build::diff(old, &new.revision()).unwrap().reasons
+}
+
+#[test]
+fn an_entity_counts_if_it_seems_renamed_or_a_far_link_leads_to_it() {
+    let (content, old) = (zoo(), zoo().revision());
+    let renamed = reasons(&old, content.edit("levels/main.json", "rex", "max"));
+    assert!(renamed[0].starts_with("`main/rex` seems to have become `main/max`"), "{renamed:?}");
+
+    let content = rooms::content(&rooms::game());
+    let (old, mut vault) = (content.revision(), rooms::ring(2, 200));
+    assert_eq!(reasons(&old, content.write("levels/vault.json", vault.to_string())), [""; 0]);
+    vault = rooms::ring(1, 200);
+    content.write("levels/main.json", rooms::ring(2, 100).to_string());
+    assert_eq!(
+        reasons(&old, content.write("levels/vault.json", vault.to_string())),
+        ["`vault/lever-1` was removed, and a far link may lead to it"]
+    );
+}
+
+#[test]
+fn a_pack_of_version_1_had_saves_that_know_an_item_only_by_its_position() {
+    let content = workshop_with_bolt();
+    let stored = format!("{}/fixtures/formats/1/workshop.pack", env!("CARGO_MANIFEST_DIR"));
+    let first =
+        precast::Revision::new(&workshop::game(), precast::Pack::read(stored).unwrap()).unwrap();
+    let second = content.revision();
+    let unchanged = precast_build::diff(&first, &second).unwrap();
+    assert_eq!((unchanged.breaks_saves, unchanged.covers_runtime), (false, false));
+
+    content.edit(
+        "levels/floor.json",
+        r#""program": ["#,
+        r#""program": [{"do": "say", "words": "h\u00e9llo"},"#,
+    );
+    assert_eq!(reasons(&second, &content), [""; 0]);
+    assert!(reasons(&first, &content)[0].contains("knows it only by its position"));
+}
+
+#[test]
+fn a_game_s_own_binary_judges_by_its_runtime_components() {
+    let content = Content::workshop();
+    let mut schema: serde_json::Value = serde_json::from_str(&content.read("schema.json")).unwrap();
+    let charge = schema["components"].as_array_mut().unwrap().last_mut().unwrap();
+    charge["properties"][0]["id"] = json!("volts");
+    content.write("schema.json", schema.to_string());
+    assert_eq!(run(&content, "tool build content -o old.pack").status, 0);
+    let verdict =
+        |program| run(&content, &format!("{program} diff old.pack old.pack --format json")).json();
+    assert_eq!(verdict("tool")["reasons"], json!([]));
+    assert!(verdict("")["reasons"][0].as_str().unwrap().starts_with("`charge.volts` is gone"));
 }

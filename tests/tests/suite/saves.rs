@@ -78,7 +78,7 @@ fn every_sample_game_plays_on_from_a_save() {
 }
 
 #[test]
-fn a_restored_record_is_saved_with_its_world_and_needs_the_same_content() {
+fn a_restored_record_is_saved_with_its_world_and_loads_on_other_content() {
     let game = rooms::game();
     let mut engine = rooms::engine(&game, Limits::default());
     for (instance, first) in [(1, 500), (2, 600)] {
@@ -91,14 +91,11 @@ fn a_restored_record_is_saved_with_its_world_and_needs_the_same_content() {
 
     let other =
         rooms::content(&game).write("levels/attic.json", rooms::ring(2, 700).to_string()).pack();
-    let refusal = Engine::resume(&game, other, &save, Limits::default())
-        .unwrap()
-        .finish(&mut ())
-        .err()
-        .unwrap();
-    assert!(
-        refusal.to_string().contains(&format!("the restored record `{}`", rooms::uuid(9600))),
-        "{refusal}"
+    let updated =
+        Engine::resume(&game, other, &save, Limits::default()).unwrap().finish(&mut ()).unwrap();
+    assert_eq!(
+        updated.save().unwrap().contents().entities().collect::<Vec<_>>(),
+        save.contents().entities().collect::<Vec<_>>()
     );
 }
 
@@ -150,8 +147,8 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
         }
     }
     let mut newer = bytes.clone();
-    newer[8] = 2;
-    assert!(matches!(Save::from_bytes(&reseal(newer)), Err(SaveError::UnsupportedVersion(2))));
+    newer[8] = 3;
+    assert!(matches!(Save::from_bytes(&reseal(newer)), Err(SaveError::UnsupportedVersion(3))));
 }
 
 #[test]
@@ -264,4 +261,58 @@ fn a_private_save_stays_private_when_it_is_replaced() {
     std::fs::set_permissions(&file, PermissionsExt::from_mode(0o600)).unwrap();
     save.write(file.path()).unwrap();
     assert_eq!(file.path().metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn a_section_from_a_later_release_is_passed_over_or_refused_by_name() {
+    use precast_core::save::format::{SaveBlob, Section};
+    use rkyv::rancor::Failure;
+
+    let mut engine = stormy();
+    let bytes = engine.save().unwrap().to_bytes().unwrap();
+    let with_section = |is_required| {
+        let mut body = rkyv::util::AlignedVec::<16>::new();
+        body.extend_from_slice(&bytes[40..]);
+        let mut blob = rkyv::from_bytes::<SaveBlob, Failure>(&body).unwrap();
+        blob.sections.push(Section { name: "weather".into(), is_required, bytes: vec![1] });
+        let mut file = [&bytes[..40], &rkyv::to_bytes::<Failure>(&blob).unwrap()].concat();
+        let length = file.len() as u64;
+        file[16..24].copy_from_slice(&length.to_le_bytes());
+        Save::from_bytes(&reseal(file))
+    };
+    assert!(
+        matches!(with_section(true), Err(SaveError::UnknownSection(name)) if name == "weather")
+    );
+    engine.load_save(&with_section(false).unwrap());
+    engine.activate(&mut ()).unwrap();
+    assert_eq!(
+        engine.world().migrations()[0].change,
+        "the section `weather` is gone, and is dropped"
+    );
+}
+
+#[test]
+fn the_plain_command_does_not_save_a_game_without_the_game_s_own_state() {
+    let content = Content::workshop();
+    let status = |line| run(&content, line).status;
+    assert_eq!(
+        [status("build content -o a.pack"), status("run a.pack --ticks 2 --save s")],
+        [0, 0]
+    );
+    let before = std::fs::read(content.outside("s")).unwrap();
+    let refused = run(&content, "tool run a.pack --ticks 1 --load s --save s");
+    assert!(
+        refused.status == 1 && refused.stderr.contains("the component `charge`"),
+        "{}",
+        refused.stderr
+    );
+    assert_eq!(std::fs::read(content.outside("s")).unwrap(), before);
+    assert_eq!(status("tool run a.pack --ticks 1 --load s"), 0);
+    assert_eq!(
+        [
+            status("tool run a.pack --ticks 1 --save own"),
+            status("tool run a.pack --ticks 1 --load own --save own")
+        ],
+        [0, 0]
+    );
 }

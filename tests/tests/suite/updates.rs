@@ -211,7 +211,7 @@ fn what_cannot_be_carried_over_is_named_and_the_active_world_is_untouched() {
     let mut engine = Engine::new(
         &old::game(),
         zoo(&old::game(), &old_beasts(), both(), json!({})),
-        Limits::default().headroom::<old::Animal>(1),
+        Limits::default().capacity::<old::Animal>(5),
     )
     .unwrap();
     let before = engine.hash();

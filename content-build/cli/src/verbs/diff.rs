@@ -14,7 +14,7 @@ const LONGEST_VALUE: usize = 60;
 
 pub(super) fn diff(sources: [PathBuf; 2], context: &Context) -> Result<(), Failure> {
     // An old pack may have an old schema, so each is read by its own.
-    let context = &context.untyped();
+    let (typed, context) = (context, &context.untyped());
     let old = verified(&sources[..1], context)?;
     let extends = match context.map(&sources[1]) {
         Ok(pack) => pack.extends().map(String::from),
@@ -24,7 +24,10 @@ pub(super) fn diff(sources: [PathBuf; 2], context: &Context) -> Result<(), Failu
     let is_on_first =
         extends.is_some_and(|id| context.base.is_none() || old.layers().last() == Some(&id));
     let new = verified(&sources[usize::from(!is_on_first)..], context)?;
-    let diff = precast_build::diff(&old, &new)?;
+    // The game's own types are what will load the saves, whatever a pack or `schema.json` remembers of them.
+    let game = typed.game.as_ref().and_then(|game| game.model().ok());
+    let game = game.filter(|game| game.fingerprint() == new.model().fingerprint());
+    let diff = precast_build::diff_for(game.as_ref(), &old, &new)?;
     Ok(context.console.print(&diff, |out| show(&diff, out))?)
 }
 
@@ -57,9 +60,13 @@ fn show(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
     if lines.is_empty() {
         lines.push("no record, level or asset differs".into());
     }
-    lines.push(
-        if diff.breaks_saves { "old saves may not open:" } else { "old saves will open" }.into(),
-    );
+    lines.push(match (diff.breaks_saves, diff.covers_runtime) {
+        (true, _) => "old saves may be refused, or lose what was played:".into(),
+        (false, true) => "old saves will open".into(),
+        (false, false) => {
+            "old saves will open, unless a runtime component or a resource has changed, which a pack of format version 1 cannot show".into()
+        }
+    });
     lines.extend(diff.reasons.iter().map(|reason| format!("  {reason}")));
     lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))
 }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use precast::{Engine, Save};
+use precast_build::{Code, Report};
 
 use super::desync::States;
 use super::live;
@@ -104,6 +105,19 @@ fn start(
             .map_err(|error| refusal(path, error));
     };
     let save = Save::read(file).map_err(|error| refusal(file, error))?;
+    let lost = save.contents().state_beyond(revision.model());
+    if let Some(lost) = lost.filter(|_| arguments.save.is_some() && context.own.is_none()) {
+        let why = format!(
+            "it holds {lost}, which only its game knows, so saving it again would lose that"
+        );
+        let help = "run the game's own binary, or leave out `--save`".into();
+        return Err(Failure::Refused(Report::of_file(
+            &file.to_string_lossy(),
+            Code::IncompatibleSave,
+            why,
+            help,
+        )));
+    }
     Engine::resume(game, revision, &save, limits)
         .and_then(|startup| startup.finish(&mut ()))
         .map_err(|error| refusal(file, error))

@@ -2,7 +2,8 @@
 
 use uuid::Uuid;
 
-use super::{Basis, Convert, Flaw, room_for, write_choice, write_float, write_integer, write_text};
+use super::sequences::room_for;
+use super::{Basis, Convert, Flaw, write_choice, write_float, write_integer, write_text};
 use crate::model::{Form, RecordShape, Shape};
 use crate::plain::bytes_of;
 use crate::value::Value;

@@ -5,7 +5,9 @@
 //! of the schema, which are about content and not about live values.
 
 mod defaults;
-mod hazards;
+mod sequences;
+
+pub(crate) use sequences::{can_be_blank, inline_items};
 
 use crate::catalog::Catalog;
 use crate::model::{Field, Form, Model, RecordShape, Shape, UnionShape, unsigned};
@@ -34,11 +36,13 @@ pub(crate) enum Basis {
 pub(crate) struct Flaw {
     pub path: String,
     pub cause: String,
+    /// Whether it names a definition that is gone, and the game would rather lose the value than the save.
+    pub can_go: bool,
 }
 
 impl<T: Into<String>> From<T> for Flaw {
     fn from(cause: T) -> Self {
-        Self { path: String::new(), cause: cause.into() }
+        Self { path: String::new(), cause: cause.into(), can_go: false }
     }
 }
 
@@ -51,6 +55,10 @@ impl Flaw {
 pub(crate) const INVALID: &str = "no valid value is stored for it";
 
 pub(crate) trait Convert<'a>: Sized {
+    /// Whether the values were played, and so are never rounded, and may fill only part of a longer array.
+    /// Content comes out as compiling it again would give it.
+    const IS_PLAYED: bool = false;
+
     /// The model that the values were written with.
     fn old_model(&self) -> &'a Model;
 
@@ -76,6 +84,16 @@ pub(crate) trait Convert<'a>: Sized {
 
     fn befell(&mut self, _: Fate, _record: &'a str, _field: &'a str) {}
 
+    /// Asked before the value of an old field is dropped.
+    fn may_drop(&self, _: &Field) -> Result<(), Flaw> {
+        Ok(())
+    }
+
+    /// Whether any flaw [can go](Flaw::can_go).
+    fn drops_definitions(&self) -> bool {
+        false
+    }
+
     /// Gives a new field its first value.
     fn fill(&mut self, field: &'a Field, to: &mut [u8], basis: Basis) -> Result<(), Flaw> {
         match (&field.default, basis) {
@@ -97,18 +115,22 @@ pub(crate) trait Convert<'a>: Sized {
         (old, from): (&'a RecordShape, &[u8]),
         (new, to): (&'a RecordShape, &mut [u8]),
         basis: Basis,
-        untouched: u64,
+        untouched: &[u64],
     ) -> Result<(), Flaw> {
+        let is_untouched =
+            |at: usize| untouched.get(at / 64).is_some_and(|word| word >> (at % 64) & 1 == 1);
         let mut matched = 0;
         for (index, field) in new.fields.iter().enumerate() {
             let (found, to) = (namesake(old, field, index), &mut to[field.range()]);
             matched += usize::from(found.is_some());
-            let converted = match found
-                .map(|at| (&old.fields[at], untouched.unbounded_shr(at as u32) & 1 == 1))
-            {
-                Some((known, false)) => {
-                    self.convert(&known.shape, &from[known.range()], &field.shape, to, basis)
-                }
+            let converted = match found.map(|at| (&old.fields[at], is_untouched(at))) {
+                Some((known, false)) => self.convert_or_keep(
+                    &known.shape,
+                    &from[known.range()],
+                    &field.shape,
+                    to,
+                    basis,
+                ),
                 Some((known, true)) => {
                     if !self.converts_to(&known.shape, &from[known.range()], &field.shape, to) {
                         self.befell(Fate::Followed, &new.name.id, &field.name.id);
@@ -124,17 +146,62 @@ pub(crate) trait Convert<'a>: Sized {
             };
             converted.map_err(|flaw| flaw.under(format_args!(".{}", field.name.id)))?;
         }
-        for known in old.fields.iter().take_while(|_| matched < old.fields.len()) {
+        for (at, known) in old.fields.iter().enumerate().take_while(|_| matched < old.fields.len())
+        {
             if new.fields.iter().all(|field| !field.name.answers_to(&known.name.id)) {
+                if !is_untouched(at) {
+                    let step = format_args!(".{}", known.name.id);
+                    self.may_drop(known).map_err(|flaw| flaw.under(step))?;
+                }
                 self.befell(Fate::Removed, &old.name.id, &known.name.id);
             }
         }
         Ok(())
     }
 
-    fn converts_to(&mut self, old: &'a Shape, from: &[u8], new: &'a Shape, wanted: &[u8]) -> bool {
-        let mut converted = wanted.to_vec();
-        self.convert(old, from, new, &mut converted, Basis::Level).is_ok() && converted == wanted
+    /// As `convert`, but a value that can go gives way to the basis's, if there is one.
+    fn convert_or_keep(
+        &mut self,
+        old: &'a Shape,
+        from: &[u8],
+        new: &'a Shape,
+        to: &mut [u8],
+        basis: Basis,
+    ) -> Result<(), Flaw> {
+        let kept = (basis != Basis::Nothing && self.drops_definitions()).then(|| to.to_vec());
+        match (self.convert(old, from, new, to, basis), kept) {
+            (Err(flaw), Some(kept)) if flaw.can_go => to.copy_from_slice(&kept),
+            (converted, _) => converted?,
+        }
+        Ok(())
+    }
+
+    /// Converts an item that its holder can do without. Returns `false`, and leaves zeros, if it has gone.
+    fn convert_or_drop(
+        &mut self,
+        old: &'a Shape,
+        from: &[u8],
+        new: &'a Shape,
+        to: &mut [u8],
+    ) -> Result<bool, Flaw> {
+        match self.convert(old, from, new, to, Basis::Nothing) {
+            Err(flaw) if flaw.can_go => {
+                to.fill(0);
+                Ok(false)
+            }
+            converted => converted.map(|()| true),
+        }
+    }
+
+    /// Whether an untouched field, which takes the basis's value, had that already.
+    fn converts_to(
+        &mut self,
+        _old: &'a Shape,
+        _from: &[u8],
+        _new: &'a Shape,
+        _wanted: &[u8],
+    ) -> bool {
+        true
     }
 
     fn convert(
@@ -151,11 +218,11 @@ pub(crate) trait Convert<'a>: Sized {
                 (&old_model.records()[*old], from),
                 (&model.records()[*new], to),
                 basis,
-                0,
+                &[],
             );
         }
         if let (Form::Array { .. }, Form::Array { .. }) = (&old.form, &new.form) {
-            return self.items(old, from, new, to, basis);
+            return sequences::convert(self, (old, from), (new, to), basis);
         }
         to.fill(0);
         match (&old.form, &new.form) {
@@ -167,8 +234,8 @@ pub(crate) trait Convert<'a>: Sized {
                 self.convert(inner, &from[..inner.size], new, to, Basis::Nothing)?
             }
             (_, Form::Optional(inner)) => {
-                to[inner.size] = 1;
-                self.convert(old, from, inner, &mut to[..inner.size], Basis::Nothing)?;
+                to[inner.size] =
+                    self.convert_or_drop(old, from, inner, &mut to[..inner.size])?.into();
             }
             (Form::Boolean, Form::Boolean) => to[0] = u8::from(from[0] != 0),
             (Form::Uuid, Form::Uuid) => to.copy_from_slice(from),
@@ -176,12 +243,20 @@ pub(crate) trait Convert<'a>: Sized {
                 to.copy_from_slice(from)
             }
             (Form::Floats(a), Form::Floats(b)) if a.lanes == b.lanes => {
-                from.chunks_exact(a.width)
-                    .zip(to.chunks_exact_mut(b.width))
-                    .for_each(|(from, to)| write_float(a.read(from), to));
+                for (from, to) in from.chunks_exact(a.width).zip(to.chunks_exact_mut(b.width)) {
+                    let number = a.read(from);
+                    write_float(number, to);
+                    if Self::IS_PLAYED && b.read(to) != number && !number.is_nan() {
+                        return Err(format!("{number} no longer fits its type").into());
+                    }
+                }
             }
             (Form::Integer(integer), Form::Floats(floats)) if floats.lanes == 1 => {
-                write_float(integer.read(from) as f64, to)
+                let number = integer.read(from);
+                write_float(number as f64, to);
+                if Self::IS_PLAYED && floats.read(to) as i128 != number {
+                    return Err(format!("{number} no longer fits its type").into());
+                }
             }
             (Form::Integer(integer), Form::Integer(_)) => {
                 write_integer(integer.read(from), new, to)?
@@ -199,7 +274,7 @@ pub(crate) trait Convert<'a>: Sized {
                 Form::Array { .. } | Form::SmallList { .. },
                 Form::Array { .. } | Form::SmallList { .. },
             ) => {
-                self.items(old, from, new, to, Basis::Nothing)?;
+                sequences::convert(self, (old, from), (new, to), Basis::Nothing)?;
             }
             (a, b)
                 if a.is_reference() && std::mem::discriminant(a) == std::mem::discriminant(b) =>
@@ -231,24 +306,8 @@ pub(crate) trait Convert<'a>: Sized {
             (saved, &from[old.align..]),
             (&records[new.variants[tag]], &mut to[new.align..]),
             Basis::Nothing,
-            0,
+            &[],
         )
-    }
-
-    fn items(
-        &mut self,
-        old: &'a Shape,
-        from: &[u8],
-        new: &'a Shape,
-        to: &mut [u8],
-        basis: Basis,
-    ) -> Result<(), Flaw> {
-        let (old_item, from) = inline_items(old, from).ok_or(INVALID)?;
-        let (item, to) = room_for(from.len(), new, to)?;
-        from.zip(to).enumerate().try_for_each(|(index, (from, to))| {
-            self.convert(old_item, from, item, to, basis)
-                .map_err(|flaw| flaw.under(format_args!("[{index}]")))
-        })
     }
 }
 
@@ -257,39 +316,6 @@ pub(crate) fn namesake(old: &RecordShape, field: &Field, index: usize) -> Option
     let is_it =
         |at: &usize| old.fields.get(*at).is_some_and(|known| field.name.answers_to(&known.name.id));
     [index].into_iter().chain(0..old.fields.len()).find(is_it)
-}
-
-/// The items of an array or a small list, unless its length is not valid.
-pub(crate) fn inline_items<'s, 'b>(
-    shape: &'s Shape,
-    bytes: &'b [u8],
-) -> Option<(&'s Shape, std::slice::ChunksExact<'b, u8>)> {
-    match &shape.form {
-        Form::Array { item, .. } => Some((item, bytes.chunks_exact(item.size))),
-        Form::SmallList { item, .. } => Some((
-            item,
-            bytes[shape.align..].get(..usize::from(bytes[0]) * item.size)?.chunks_exact(item.size),
-        )),
-        _ => None,
-    }
-}
-
-/// Sets the length of a small list that is all zeros, or checks that of an array, and gives its items.
-fn room_for<'s, 'b>(
-    len: usize,
-    shape: &'s Shape,
-    to: &'b mut [u8],
-) -> Result<(&'s Shape, std::slice::ChunksExactMut<'b, u8>), Flaw> {
-    match &shape.form {
-        Form::Array { item, length } if len == *length => {
-            Ok((item, to.chunks_exact_mut(item.size)))
-        }
-        Form::SmallList { item, capacity, .. } if len <= *capacity => {
-            to[0] = len as u8;
-            Ok((item, to[shape.align..][..len * item.size].chunks_exact_mut(item.size)))
-        }
-        _ => Err(format!("its {len} items no longer fit").into()),
-    }
 }
 
 fn write_float(number: f64, to: &mut [u8]) {

@@ -26,7 +26,7 @@ pub(super) fn renumber(
     let donor = Donor { layer: Some(layer), pools: &old.pools };
     let mut carrier = Carrier::new(base, source, [donor].into_iter());
     carrier.donor = donor;
-    let level = level(carrier, layer, old).map_err(|Flaw { path, cause }| {
+    let level = level(carrier, layer, old).map_err(|Flaw { path, cause, .. }| {
         let at = if path.is_empty() { String::new() } else { format!("`{path}`: ") };
         PackError::layer(
             &pack.index().id,

@@ -19,6 +19,7 @@ use std::sync::{Arc, OnceLock};
 
 pub use provenance::{Conflict, Provenance};
 pub use removals::Dangling;
+pub(super) use roll::owned;
 use roll::{Numbers, Roll};
 use twox_hash::XxHash3_128;
 
@@ -218,6 +219,7 @@ impl Catalog {
             archive: self.archive.clone(),
             stack: None,
             annexes: Vec::new(),
+            copies: share(Default::default())?,
             model: self.model.clone(),
             progress: try_collect(known.map(|known| AtomicU8::new(known.load(Ordering::Relaxed))))?,
             rows: typed::Rows::of(self)?,

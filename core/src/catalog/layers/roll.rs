@@ -452,7 +452,7 @@ fn renumbering(
 }
 
 /// A copy of something that is archived.
-pub(super) fn owned<T>(
+pub(crate) fn owned<T>(
     archived: &impl rkyv::Deserialize<T, rkyv::api::low::LowDeserializer<Panic>>,
 ) -> T {
     rkyv::rancor::ResultExt::always_ok(rkyv::api::low::deserialize(archived))

@@ -67,7 +67,7 @@ fn merge_table(
     let (noun, packs) = (&record.name.id, rows_of(stack, &record.name.id)?);
     let mut carrier =
         Carrier::new(&stack.base, table, packs.iter().flatten().map(|rows| rows.donor));
-    let refuse = |pack: usize, field: &str, Flaw { path, cause }| {
+    let refuse = |pack: usize, field: &str, Flaw { path, cause, .. }| {
         let cause = format!("its `{noun}{field}{path}` does not fit `{}`: {cause}", stack.id(0));
         PackError::layer(stack.id(pack.max(1)), cause)
     };

@@ -117,6 +117,9 @@ pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(
     let damaged =
         |cause: &dyn Display| PackError::damaged(format_args!("level `{}`", level.name()), cause);
     outline(level, budget).await.map_err(|cause| damaged(&cause))?;
+    if level.is_roster() {
+        return level.verify_names(budget).await;
+    }
 
     let targets =
         Targets::of(level, budget).await?.ok_or_else(|| damaged(&"an entity is placed twice"))?;
@@ -160,7 +163,7 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     )?;
 
     let placed: usize = blob.groups.iter().map(|group| group.ordinals.len()).sum();
-    require(placed == level.entity_count(), "its entity count is wrong")?;
+    require(placed == level.entity_count() || level.is_roster(), "its entity count is wrong")?;
     for ordinals in
         level.groups().map(|group| &group.ordinals).chain(blob.tags.iter().map(|tag| &tag.ordinals))
     {
@@ -175,7 +178,7 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
         budget.try_rows(ordinals.len(), 4, in_order).await?;
     }
     require(
-        model.kinds().is_empty() || blob.groups.len() == model.kinds().len(),
+        model.kinds().is_empty() || blob.groups.len() == model.kinds().len() || level.is_roster(),
         "its kinds are not the schema's",
     )?;
     for (index, group) in blob.groups.iter().enumerate() {

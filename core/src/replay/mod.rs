@@ -1,17 +1,19 @@
 //! What a replay holds. `docs/save-format.md` specifies it.
 #![allow(missing_docs, reason = "rkyv derives fields that have none")]
 
+mod version1;
+
 use std::io;
 use std::path::PathBuf;
 
 use rkyv::rancor::Failure;
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::envelope::{Envelope, Refusal};
+use crate::envelope::{Envelope, Refusal, Section, check_sections};
 use crate::fault::OutOfMemory;
 use crate::save::format::{SavedControls, stored};
 
-const ENVELOPE: Envelope = Envelope { magic: *b"PCPLAY\r\x1a", version: 1 };
+const ENVELOPE: Envelope = Envelope { magic: *b"PCPLAY\r\x1a", version: 2 };
 
 /// The most ticks between two hashes. It bounds how long a file of a given size can run.
 pub const MOST_BETWEEN_HASHES: u32 = 1 << 16;
@@ -32,8 +34,11 @@ pub enum ReplayError {
     #[error("this is not a Precast replay")]
     NotAReplay,
     /// It is from a newer build.
-    #[error("the replay has format version {0}, and this build reads version {v}", v = ENVELOPE.version)]
+    #[error("the replay has format version {0}, and this build reads up to version {v}", v = ENVELOPE.version)]
     UnsupportedVersion(u32),
+    /// It is from a newer build, and cannot be played without the section of this name.
+    #[error("the replay needs a newer build, which knows its section {0:?}")]
+    UnknownSection(String),
     /// It is cut short or changed.
     #[error("the replay is damaged: {0}")]
     Damaged(&'static str),
@@ -49,6 +54,8 @@ stored! {
     pub struct ReplayBlob {
         pub content: String,
         pub content_hash: [u8; 16],
+        /// The ids of the layers that were mounted, from the lowest.
+        pub layers: Vec<String>,
         pub tick_rate: u32,
         pub level: String,
         /// The state that it starts from, unless that is a fresh world of the level.
@@ -57,6 +64,7 @@ stored! {
         pub entries: Vec<Entry>,
         /// What is too large for an entry, which names it by index.
         pub attachments: Vec<Vec<u8>>,
+        pub sections: Vec<Section>,
     }
 
     #[derive(Clone, Copy, PartialEq)]
@@ -85,7 +93,7 @@ stored! {
         /// The attachment lists the levels that were ready from now on, each as a `u32`.
         Prepared { levels: u32 },
         PreparingFailed,
-        /// The host placed a level. The attachment is the pack of a record that it restored for the first time.
+        /// The host placed a level. The attachment is the pack of a restored record, which takes the number `level`.
         Placed { level: u32, annex: Option<u32>, instance: [u8; 16], offset: [f32; 3] },
         Removed { instance: [u8; 16] },
         CutShort(Cut),
@@ -108,17 +116,27 @@ stored! {
     }
 }
 
+impl From<Refusal> for ReplayError {
+    fn from(refusal: Refusal) -> Self {
+        match refusal {
+            Refusal::Foreign => Self::NotAReplay,
+            Refusal::Version(version) => Self::UnsupportedVersion(version),
+            Refusal::Section(name) => Self::UnknownSection(name),
+            Refusal::Damaged(cause) => Self::Damaged(cause),
+            Refusal::OutOfMemory(error) => error.into(),
+        }
+    }
+}
+
 impl ReplayBlob {
     /// Checks a file, and reads all of it.
     pub fn open(file: &[u8]) -> Result<Self, ReplayError> {
-        let body = ENVELOPE.open(file).map_err(|refusal| match refusal {
-            Refusal::Foreign => ReplayError::NotAReplay,
-            Refusal::Version(version) => ReplayError::UnsupportedVersion(version),
-            Refusal::Damaged(cause) => ReplayError::Damaged(cause),
-            Refusal::OutOfMemory(error) => error.into(),
-        })?;
-        let blob = rkyv::from_bytes::<Self, Failure>(&body)
-            .map_err(|_| ReplayError::Damaged("its structure is broken"))?;
+        let blob = match ENVELOPE.open(file)? {
+            (1, body) => version1::read(&body),
+            (_, body) => rkyv::from_bytes::<Self, Failure>(&body),
+        };
+        let blob = blob.map_err(|_| ReplayError::Damaged("its structure is broken"))?;
+        check_sections(&blob.sections)?;
         let is_in_order = !blob.entries.is_empty()
             && blob.entries.is_sorted_by(|a, b| {
                 b.tick.checked_sub(a.tick).is_some_and(|gap| gap <= MOST_BETWEEN_HASHES.into())

@@ -1,0 +1,85 @@
+//! Text, lists, maps and nested records that a loaded save points to, and the content no longer has.
+//!
+//! Each copy has a slot, which its span holds in place of a start. Loading the save adds them, and nothing changes
+//! or removes one, so a borrow of one lasts as long as the catalog.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use elsa::sync::FrozenBTreeMap;
+
+use super::Catalog;
+use crate::fault::OutOfMemory;
+use crate::memory::Region;
+use crate::plain::{LevelId, Span};
+
+/// The `source` of a copy in the first pool. No blob has a number so high.
+const FIRST_SOURCE: u32 = 0xe000_0000;
+
+#[derive(Default)]
+pub(super) struct Copies {
+    /// By pool and slot.
+    all: FrozenBTreeMap<(u32, u32), Box<Kept>>,
+    bytes: AtomicUsize,
+}
+
+struct Kept {
+    items: Region,
+    len: u32,
+    /// The level whose entities its links lead to.
+    level: Option<LevelId>,
+}
+
+impl Copies {
+    fn get(&self, span: Span) -> Option<(usize, &Kept)> {
+        let pool = span.source.checked_sub(FIRST_SOURCE)?;
+        let kept = self.all.get(&(pool, span.start)).filter(|kept| kept.len == span.len)?;
+        Some((pool as usize, kept))
+    }
+
+    /// As `Catalog::span`.
+    #[cold]
+    pub fn span(&self, span: Span) -> Option<(usize, &[u8])> {
+        self.get(span).map(|(pool, kept)| (pool, &*kept.items))
+    }
+}
+
+impl Catalog {
+    /// Keeps a copy of some items, which must be valid values of the pool's shape. `None` if the slot is taken.
+    pub(crate) fn keep_copy(
+        &self,
+        (pool, slot): (usize, u32),
+        items: &[u8],
+        level: Option<LevelId>,
+    ) -> Result<Option<Span>, OutOfMemory> {
+        let len = (items.len() / self.model.pools()[pool].item.size) as u32;
+        let mut kept = Kept { items: Region::new(items.len())?, len, level };
+        kept.items.copy_from_slice(items);
+        if self.copies.all.get(&(pool as u32, slot)).is_some() {
+            return Ok(None);
+        }
+        self.copies.all.insert((pool as u32, slot), Box::new(kept));
+        self.copies.bytes.fetch_add(items.len() + size_of::<Kept>(), Ordering::Relaxed);
+        Ok(Some(Span { source: FIRST_SOURCE + pool as u32, start: slot, len }))
+    }
+
+    /// The slot of a span that is a copy.
+    pub(crate) fn slot_of(&self, span: Span) -> Option<u32> {
+        self.copies.get(span).map(|_| span.start)
+    }
+
+    /// The level that a span lies in, or that a copy's links lead into.
+    pub(crate) fn level_of(&self, span: Span) -> Option<LevelId> {
+        if let Some((_, kept)) = self.copies.get(span) {
+            return kept.level;
+        }
+        let source = (span.source >> self.model.pool_bits()) as usize;
+        self.level_at(source.checked_sub(self.model.tables().len())?)
+    }
+
+    /// The memory that restored records and a save's copies take.
+    #[doc(hidden)]
+    pub fn added_bytes(&self) -> usize {
+        let annexes = self.annexes.iter().flatten().map(|annex| annex.bytes().len());
+        annexes.sum::<usize>() + self.copies.bytes.load(Ordering::Relaxed)
+    }
+}

@@ -1,0 +1,167 @@
+//! Decides which of a save's entities live on, and as what kind.
+
+use std::collections::BTreeSet;
+
+use super::format::{SavedColumn, SavedTable};
+use super::handles::{Census, Life};
+use super::migration::Change;
+use super::update::KIND_ADVICE;
+use super::{Reviver, SaveError};
+use crate::catalog::Level;
+use crate::catalog::convert::{Basis, Convert, namesake};
+use crate::plain::Entity;
+use crate::storage::Store;
+
+impl<'a> Reviver<'a> {
+    /// Matches the save's tables and objects with today's. `levels` has the level of each instance.
+    pub(super) fn census(
+        &mut self,
+        levels: &[Level<'a>],
+        store: &mut Store,
+    ) -> Result<Census, SaveError> {
+        let blob = &self.save.blob;
+        let successors =
+            Vec::from_iter(blob.tables.iter().map(|table| self.table_successor(table, store)));
+        let rows = blob
+            .tables
+            .iter()
+            .zip(&successors)
+            .flat_map(|(saved, &table)| std::iter::repeat_n(table, saved.rows as usize));
+        let mut census = Census { tables: rows.collect(), successors, objects: Vec::new() };
+        let mut is_authored = vec![false; census.tables.len()];
+        for (instance, &level) in levels.iter().enumerate() {
+            let lives = match level.is_roster() {
+                true => self.count_roster(instance, level, census.tables.len()),
+                false => self.count_level(instance, level, &mut census, &mut is_authored, store)?,
+            };
+            census.objects.push(lives);
+        }
+        let mut first = 0;
+        for (saved, &successor) in blob.tables.iter().zip(&census.successors) {
+            let spawned = (0..saved.rows as usize).filter(|row| !is_authored[first + row]);
+            for row in spawned {
+                match successor {
+                    None => self.retire(saved)?,
+                    Some(table)
+                        if self.drops_definitions
+                            && self.must_go(saved, row, &store.components(table)) =>
+                    {
+                        self.note(Change::DroppedEntity(&saved.kind));
+                        census.tables[first + row] = None;
+                    }
+                    Some(_) => {}
+                }
+            }
+            first += saved.rows as usize;
+        }
+        Ok(census)
+    }
+
+    fn table_successor(&mut self, saved: &'a SavedTable, store: &mut Store) -> Option<usize> {
+        let model = self.catalog.model();
+        if !model.kinds().is_empty() {
+            let kind = model.kind_successor(&saved.kind)?;
+            if model.kinds()[kind].id != saved.kind && saved.rows > 0 {
+                self.note(Change::Renamed("kind", &saved.kind, &model.kinds()[kind].id));
+            }
+            return Some(kind);
+        }
+        let dense = saved.columns.iter().filter(|column| column.rows.is_none());
+        let set = dense.filter_map(|column| model.component_successor(&column.component));
+        let set = BTreeSet::from_iter(set.filter(|&component| model.is_stored_column(component)));
+        store.claim(set.iter().copied()).ok()
+    }
+
+    /// What has become of each entity that a level has now.
+    fn count_level(
+        &mut self,
+        instance: usize,
+        level: Level<'a>,
+        census: &mut Census,
+        is_authored: &mut [bool],
+        store: &mut Store,
+    ) -> Result<Vec<(Life, usize)>, SaveError> {
+        let saved = &self.save.blob.instances[instance];
+        let tables = store
+            .tables_for(level)
+            .map_err(|full| SaveError::incompatible(format_args!("`{}`", level.name()), full))?;
+        let (ids, names) = (&self.save.blob.levels[saved.level as usize - 1].ids, level.names()?);
+        let mut lives = vec![Life::New; tables.len()];
+        for (object, &number) in saved.entities.iter().enumerate() {
+            let ordinal =
+                self.lookup.object(saved.level, object as u32).map(|found| found.1 as usize);
+            let index = (number as usize).checked_sub(1).filter(|&index| index < is_authored.len());
+            let Some(index) = index else {
+                ordinal.into_iter().for_each(|ordinal| lives[ordinal] = Life::Dead(number));
+                continue;
+            };
+            let table = ordinal.map(|ordinal| tables[ordinal]);
+            if table.is_none() {
+                self.note(Change::RemovedEntity(level.name(), ids.get(object)));
+            } else if table != census.tables[index] && !self.catalog.model().kinds().is_empty() {
+                self.note(Change::OtherKind(level.name(), ids.get(object)));
+            }
+            ordinal.into_iter().for_each(|ordinal| lives[ordinal] = Life::Alive(index));
+            (census.tables[index], is_authored[index]) = (table, true);
+        }
+        for (ordinal, _) in (0..).zip(&lives).filter(|(_, life)| **life == Life::New) {
+            let id = names.of(Entity::authored(ordinal)).unwrap_or_default();
+            self.note(Change::AddedEntity(level.name(), id));
+        }
+        Ok(lives.into_iter().zip(tables).collect())
+    }
+
+    /// A roster's entities keep their names, and are otherwise as spawned ones are.
+    fn count_roster(&self, instance: usize, level: Level<'a>, living: usize) -> Vec<(Life, usize)> {
+        let saved = &self.save.blob.instances[instance];
+        let mut lives = vec![(Life::Dead(0), 0); level.entity_count()];
+        for (object, &number) in (0..).zip(&saved.entities) {
+            let Some((_, ordinal)) = self.lookup.object(saved.level, object) else { continue };
+            let index = (number as usize).checked_sub(1).filter(|&index| index < living);
+            lives[ordinal as usize].0 = index.map_or(Life::Dead(number), Life::Alive);
+        }
+        lives
+    }
+
+    /// Lets a spawned entity go with its kind, if the game has said that it may.
+    fn retire(&mut self, saved: &'a SavedTable) -> Result<(), SaveError> {
+        let (model, kind) = (self.catalog.model(), &saved.kind);
+        if model.kinds().is_empty() {
+            let cause = "the world has no room for it; raise `Limits::kindless_sets`";
+            return Err(SaveError::incompatible("a set of components", cause));
+        }
+        if !model.schema().has_retired("kind", kind) {
+            let cause = format_args!("the game no longer has that kind; {KIND_ADVICE}");
+            return Err(SaveError::incompatible(format_args!("spawned `{kind}` entities"), cause));
+        }
+        self.note(Change::RetiredKind(kind));
+        Ok(())
+    }
+
+    /// Whether a spawned entity cannot do without a definition that is gone. `dense` is what its kind has now.
+    fn must_go(&mut self, saved: &'a SavedTable, row: usize, dense: &[usize]) -> bool {
+        let (old, model) = (&*self.save.model, self.catalog.model());
+        self.is_quiet = true;
+        let needs_one = |column: &'a SavedColumn| {
+            let was = &old.components()[old.component(&column.component)?].record;
+            let now =
+                model.component_successor(&column.component).filter(|it| dense.contains(it))?;
+            let from = &column.values[column.find(row)? * was.size..];
+            self.takes_zeros = model.components()[now].runtime;
+            // Each field is tried alone, since another that came from the same mod may be refused first.
+            let mut fields = model.components()[now].record.fields.iter().enumerate();
+            fields.find(|&(index, field)| {
+                let Some(known) = namesake(was, field, index).map(|at| &was.fields[at]) else {
+                    return false;
+                };
+                let (from, mut to) = (&from[known.range()], vec![0; field.shape.size]);
+                let converted =
+                    self.convert(&known.shape, from, &field.shape, &mut to, Basis::Nothing);
+                converted.is_err_and(|flaw| flaw.can_go)
+            })
+        };
+        let found = saved.columns.iter().find_map(needs_one).is_some();
+        self.is_quiet = false;
+        found
+    }
+}

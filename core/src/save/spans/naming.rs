@@ -1,0 +1,115 @@
+//! Copies each span that a save points to, and finds where content has it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Place, Walk};
+use crate::model::Form;
+use crate::plain::{LevelId, Span};
+use crate::save::format::{Origin, Owner, SavedCopy, SavedSpan};
+use crate::save::{SaveError, Saver};
+
+fn foreign() -> SaveError {
+    SaveError::incompatible("a text or a list", "it came from another revision")
+}
+
+/// A definition's table and row, or an entity's level and ordinal.
+#[derive(Clone, Copy)]
+enum Holder {
+    Definition(usize, usize),
+    Object(LevelId, u32),
+}
+
+impl Saver<'_> {
+    pub(in crate::save) fn save_spans(&mut self) -> Result<Vec<SavedSpan>, SaveError> {
+        let copies = self.copy_spans()?;
+        let mut places = self.find_places();
+        let spans = self.spans.in_order().to_vec().into_iter().zip(copies).map(|(span, copy)| {
+            let origin = match places.remove(&span) {
+                Some((holder, path, route)) => {
+                    Origin::Content { owner: self.owner(holder), path, route }
+                }
+                None => Origin::Copy { slot: self.catalog.slot_of(span).ok_or_else(foreign)? },
+            };
+            Ok(SavedSpan { origin, copy: Some(copy) })
+        });
+        spans.collect()
+    }
+
+    /// The spans in a list are numbered as it is copied, and so are copied in their turn.
+    pub(in crate::save) fn copy_spans(&mut self) -> Result<Vec<SavedCopy>, SaveError> {
+        let (catalog, model) = (self.catalog, self.catalog.model());
+        let mut copies = Vec::new();
+        while let Some(&span) = self.spans.in_order().get(copies.len()) {
+            let (pool, items) = catalog.span(span).ok_or_else(foreign)?;
+            let (item, mut items) = (&model.pools()[pool].item, items.to_vec());
+            let level = catalog.level_of(span);
+            let has_references = model.can_hold(item, |_| true);
+            for start in (0..items.len()).step_by(item.size).take_while(|_| has_references) {
+                model.references(item, &mut items, start, &mut |shape, bytes, at| {
+                    let bytes = &mut bytes[at..][..shape.size];
+                    match shape.form {
+                        Form::Entity { .. } => self.name_shared_link(level, bytes),
+                        _ => self.name(shape, bytes),
+                    }
+                });
+            }
+            let keys = catalog.entries(span, item).take_while(|_| self.maps.contains(&span));
+            copies.push(SavedCopy { items, keys: keys.map(|(key, _)| key.into()).collect() });
+        }
+        Ok(copies)
+    }
+
+    /// A link in a list is an entity's place in its level, which every copy of that level shares.
+    fn name_shared_link(&mut self, level: Option<LevelId>, bytes: &mut [u8]) {
+        let [slot, generation]: [u32; 2] = bytemuck::pod_read_unaligned(bytes);
+        let named = match level.filter(|_| generation != 0) {
+            Some(level) => [self.peopled_level(level), slot],
+            None => [0, 0],
+        };
+        bytes.copy_from_slice(bytemuck::bytes_of(&named));
+    }
+
+    /// Searches each table and level that a span lies in. A route that is the same as its path is left empty.
+    fn find_places(&self) -> BTreeMap<Span, (Holder, String, String)> {
+        let (catalog, tables) = (self.catalog, self.catalog.model().tables().len());
+        let source_of = |span: &Span| (span.source >> catalog.model().pool_bits()) as usize;
+        let mut found = BTreeMap::new();
+        for source in BTreeSet::from_iter(self.spans.in_order().iter().map(source_of)) {
+            let level = source
+                .checked_sub(tables)
+                .and_then(|level| catalog.approved_level(LevelId(level as u32)));
+            let rows = if source < tables {
+                catalog.raw_table(source).len()
+            } else {
+                level.map_or(0, |level| level.entity_count())
+            };
+            for row in 0..rows {
+                let holder = level.map_or(Holder::Definition(source, row), |level| {
+                    Holder::Object(level.id(), row as u32)
+                });
+                let mut note = |Place { path, route }: &Place, span: Span, _: &Form| {
+                    if self.spans.contains(span) && source_of(&span) == source {
+                        let route = if route == path { String::new() } else { route.clone() };
+                        found.insert(span, (holder, path.clone(), route));
+                    }
+                };
+                match level {
+                    Some(level) => Walk::new(catalog, &mut note).object(level, row as u32),
+                    None => Walk::new(catalog, &mut note).definition(source, row),
+                }
+            }
+        }
+        found
+    }
+
+    fn owner(&mut self, holder: Holder) -> Owner {
+        match holder {
+            Holder::Definition(table, row) => {
+                Owner::Definition { key: self.keys.number((table, row)) }
+            }
+            Holder::Object(level, object) => {
+                Owner::Object { level: self.peopled_level(level), object }
+            }
+        }
+    }
+}

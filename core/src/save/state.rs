@@ -1,0 +1,101 @@
+//! Matches a save's resources, timers and other state with the types that the game has now.
+
+use super::format::SavedValue;
+use super::migration::Change;
+use super::update::{noun, state_successor};
+use super::{Reviver, SaveError, Saved};
+use crate::model::Model;
+use crate::schema::State;
+
+impl<'a> Reviver<'a> {
+    /// The id of the type that a value of `state` is to become. `None` if it has gone from the game, or from that
+    /// sort of state, and an error if it may only have been renamed.
+    pub fn heir(
+        &mut self,
+        state: State,
+        saved: &'a SavedValue,
+    ) -> Result<Option<&'a str>, SaveError> {
+        match self.successor(state, saved) {
+            Some((now, id)) => {
+                if id != saved.id {
+                    self.note(Change::Renamed(noun(state), &saved.id, id));
+                }
+                Ok((now == state).then_some(id))
+            }
+            None => {
+                if let Some(doubt) = self.update.doubt_about_state(state, &saved.id) {
+                    let what = format_args!("the {} `{}`", noun(state), saved.id);
+                    return Err(SaveError::incompatible(what, doubt));
+                }
+                self.note(Change::Removed(noun(state), &saved.id));
+                Ok(None)
+            }
+        }
+    }
+
+    /// Each value that is to be kept as `state` now, with the id of its type. `saved` are those that were.
+    pub fn heirs(
+        &mut self,
+        state: State,
+        saved: &'a [SavedValue],
+    ) -> Result<Vec<(&'a str, &'a SavedValue)>, SaveError> {
+        let mut heirs = Vec::new();
+        for value in saved {
+            heirs.extend(self.heir(state, value)?.map(|id| (id, value)));
+        }
+        let blob = &self.save.blob;
+        let (other, others) = match state {
+            State::Resource => (State::Instance, &blob.engine.values),
+            State::Instance => (State::Resource, &blob.world.resources),
+            State::Player | State::Timer => return Ok(heirs),
+        };
+        for value in others {
+            let moved = self.successor(other, value).filter(|&(now, _)| now == state);
+            heirs.extend(moved.map(|(_, id)| (id, value)));
+        }
+        Ok(heirs)
+    }
+
+    fn successor(&self, state: State, saved: &SavedValue) -> Option<(State, &'a str)> {
+        state_successor([&self.save.model, self.catalog.model()], state, &saved.id)
+    }
+
+    /// Notes that the game now has state of this type, and the save has none.
+    pub fn note_added_state(&mut self, state: State, id: &'a str) {
+        self.note(Change::Added(noun(state), id));
+    }
+}
+
+impl Saved {
+    /// The first thing in it that only a game's own code keeps, and so that a program with no more than this model
+    /// would lose.
+    pub fn state_beyond(&self, model: &Model) -> Option<String> {
+        let (world, old) = (&self.blob.world, &*self.model);
+        let values =
+            [(State::Resource, &world.resources), (State::Instance, &self.blob.engine.values)];
+        let values =
+            values.into_iter().filter_map(|(state, values)| Some((state, values.first()?)));
+        let timers = world.timers.all.iter().map(|timer| (State::Timer, &timer.value));
+        let states = values
+            .chain(timers)
+            .map(|(state, value)| format!("the {} `{}`", noun(state), value.id));
+
+        let is_lost = |id: &&String| {
+            let Some(saved) = old.component(id).map(|at| &old.components()[at]) else {
+                return false;
+            };
+            let now = model.component_successor(id).map(|at| &model.components()[at].record);
+            // A pack keeps the id of a runtime component that a link requires, and none of its fields.
+            saved.runtime && now.is_none_or(|now| now.fields.is_empty() && saved.record.size > 0)
+        };
+        let columns = self.blob.tables.iter().flat_map(|table| &table.columns);
+        let components = columns.map(|column| &column.component).filter(is_lost);
+        (components.map(|id| format!("the component `{id}`")).chain(states))
+            .chain(
+                world.streams.iter().map(|stream| format!("the random stream `{}`", stream.name)),
+            )
+            .chain(world.controllers.all.iter().map(|_| "a controller".into()))
+            .chain(world.scene.iter().map(|_| "collision contacts".into()))
+            .next()
+    }
+}

@@ -1,0 +1,385 @@
+//! What a load makes of things that were renamed, retired or resized, and of definitions that are gone.
+
+use precast::prelude::*;
+use precast::{LoadError, Revision, Save, SmallList};
+use precast_tests::Content;
+use serde_json::{Value, json};
+
+use crate::saves::through_bytes;
+
+#[derive(Clone, Copy, Component)]
+#[repr(C)]
+struct Post {
+    height: u32,
+}
+
+#[derive(Clone, Copy, Kind)]
+struct Pole(Post);
+
+fn game() -> Game {
+    Game::new("g").kind::<Pole>(0)
+}
+
+fn revision(game: &Game) -> Revision {
+    Content::of(game, json!([])).revision()
+}
+
+fn start(game: &Game) -> Engine {
+    Engine::new(game, revision(game), Limits::default()).unwrap()
+}
+
+fn load_on(game: &Game, revision: Revision, save: &Save) -> Result<Engine, LoadError> {
+    Engine::resume(game, revision, save, Limits::default())?.finish(&mut ())
+}
+
+/// Loads a save of `old` in `new`, and checks that `diff` foretells whether that works.
+#[track_caller]
+fn update(old: &Engine, new: &Game) -> Result<Engine, String> {
+    let content = revision(new);
+    let diff = precast_build::diff(old.world().revision(), &content).unwrap();
+    let loaded = load_on(new, content, &through_bytes(old)).map_err(|why| why.to_string());
+    assert_eq!(
+        diff.breaks_saves,
+        loaded.is_err(),
+        "{:?}, {:?}",
+        diff.reasons,
+        loaded.as_ref().err()
+    );
+    loaded
+}
+
+fn notes(engine: &Engine) -> Vec<String> {
+    engine.world().migrations().iter().map(ToString::to_string).collect()
+}
+
+macro_rules! records {
+    ($($(#[$($option:tt)*])* $name:ident { $($fields:tt)* })*) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Record)]
+        $(#[$($option)*])*
+        #[repr(C)]
+        struct $name { $($fields)* }
+    )*};
+}
+
+records! {
+    Purse { gold: u32 }
+    #[precast(name = "purse")]
+    Undeclared { coins: u64 }
+    #[precast(name = "purse")]
+    Declared { #[precast(was = "gold")] coins: u64 }
+    #[precast(name = "purse", retired = "gold")]
+    Retired { coins: u32 }
+    #[precast(name = "purse")]
+    Unrelated { home: Vec2 }
+    #[precast(name = "purse")]
+    Nesting { inner: Wallet }
+    Wallet { gold: u32 }
+    #[precast(was = "purse")]
+    Pouch { gold: u32 }
+    Weather { wind: Vec2 }
+}
+
+fn rich() -> Engine {
+    let mut engine = start(&game().resource(Purse::default()));
+    engine.edit(|world| Ok(world.resources.get_mut::<Purse>().gold = 9999)).unwrap();
+    engine
+}
+
+#[test]
+fn a_field_that_may_have_been_renamed_is_refused_until_the_game_says_which() {
+    let mut said = String::new();
+    for game in [game().resource(Undeclared::default()), game().resource(Nesting::default())] {
+        said += &format!("{}\n", update(&rich(), &game).err().unwrap());
+    }
+    insta::assert_snapshot!("doubtful_fields", said);
+
+    let declared = update(&rich(), &game().resource(Declared::default())).unwrap();
+    assert_eq!(declared.world().resources().get::<Declared>().coins, 9999);
+    let retired = update(&rich(), &game().resource(Retired { coins: 5 })).unwrap();
+    assert_eq!(retired.world().resources().get::<Retired>().coins, 5);
+    let unrelated = update(&rich(), &game().resource(Unrelated::default())).unwrap();
+    assert!(notes(&unrelated).contains(&"`purse.gold` is gone, and its value is dropped".into()));
+}
+
+#[test]
+fn so_is_the_type_of_a_resource_and_a_value_follows_its_type_to_the_instance() {
+    let why = update(&rich(), &game().resource(Wallet::default())).err().unwrap();
+    assert!(why.contains("the resource `purse`") && why.contains("the resource `wallet`"), "{why}");
+    assert!(update(&rich(), &game().player_state(Purse::default())).is_err());
+
+    let renamed = update(&rich(), &game().resource(Pouch::default())).unwrap();
+    assert_eq!(renamed.world().resources().get::<Pouch>().gold, 9999);
+    let moved = update(&rich(), &game().instance_state(Purse::default())).unwrap();
+    assert_eq!(moved.instance_state().get::<Purse>().gold, 9999);
+    for game in [
+        game().resource(Wallet::default()).retired("purse"),
+        game().resource(Weather::default()),
+        game(),
+    ] {
+        let notes = notes(&update(&rich(), &game).unwrap());
+        assert!(
+            notes.contains(&"the resource `purse` is gone, and is dropped".into()),
+            "{notes:?}"
+        );
+    }
+}
+
+#[test]
+fn timers_follow_their_type_and_outgrow_a_smaller_pool() {
+    let mut engine = start(&game().timer::<Purse>(3));
+    let set = |world: &mut precast::Edit| {
+        Ok([1, 2, 3].map(|gold| world.timers.after(9, Purse { gold }).unwrap()))
+    };
+    let ids = engine.edit(set).unwrap();
+    assert!(update(&engine, &game().timer::<Wallet>(3)).is_err());
+    let mut renamed = update(&engine, &game().timer::<Pouch>(1)).unwrap();
+    let left =
+        renamed.edit(|world| Ok(ids.map(|id| world.timers.cancel::<Pouch>(id).unwrap().gold)));
+    assert_eq!(left.unwrap(), [1, 2, 3]);
+}
+
+records! {
+    Seen { cells: [[u8; 2]; 2], count: u32 }
+    #[precast(name = "seen")]
+    Wider { cells: [[u8; 4]; 3], count: u32 }
+    #[precast(name = "seen")]
+    Rounded { cells: [[u8; 2]; 2], count: f32 }
+}
+
+#[test]
+fn an_array_grows_and_a_number_is_never_rounded() {
+    let seen = Seen { cells: [[1, 2], [3, 4]], count: (1 << 24) + 1 };
+    let mut engine = start(&game().resource(seen).timer::<Seen>(1));
+    let timer = engine.edit(|world| Ok(world.timers.after(9, seen)?)).unwrap();
+
+    let initial = Wider { cells: [[9; 4]; 3], count: 0 };
+    let mut wider = update(&engine, &game().resource(initial).timer::<Wider>(1)).unwrap();
+    assert_eq!(
+        wider.world().resources().get::<Wider>().cells,
+        [[1, 2, 9, 9], [3, 4, 9, 9], [9; 4]]
+    );
+    let timed = wider.edit(|world| Ok(world.timers.cancel::<Wider>(timer))).unwrap();
+    assert_eq!(timed.unwrap().cells, [[1, 2, 0, 0], [3, 4, 0, 0], [0; 4]]);
+
+    let why = update(&engine, &game().resource(Rounded::default())).err().unwrap();
+    assert_eq!(why, "cannot carry over `seen.count`: 16777217 no longer fits its type");
+    assert!(update(&wider, &game().resource(seen)).err().unwrap().contains("no longer fit"));
+}
+
+macro_rules! kinds {
+    ($($(#[$($option:tt)*])* $kind:ident($(#[$($part_option:tt)*])* $part:ident))*) => {$(
+        #[derive(Clone, Copy, Component)]
+        #[precast(runtime)]
+        $(#[$($part_option)*])*
+        #[repr(C)]
+        struct $part { points: u32 }
+
+        #[derive(Clone, Copy, Kind)]
+        $(#[$($option)*])*
+        struct $kind(Post, $part);
+    )*};
+}
+
+kinds! {
+    Orc(Health)
+    #[precast(name = "orc")] SameKind(Vigour)
+    #[precast(was = "orc")] Ogre(#[precast(was = "health")] Life)
+}
+
+#[test]
+fn runtime_components_and_kinds_are_renamed_replaced_or_retired_only_as_declared() {
+    let mut engine = start(&game().kind::<Orc>(1));
+    engine
+        .edit(|world| world.commands.spawn(Orc(Post { height: 2 }, Health { points: 7 })))
+        .unwrap();
+    let mut said = String::new();
+    for game in [game().kind::<SameKind>(1), game()] {
+        said += &format!("{}\n", update(&engine, &game).err().unwrap());
+    }
+    let ogres = update(&engine, &game().kind::<Ogre>(0)).unwrap();
+    let lives =
+        Vec::from_iter(ogres.world().entities().read::<&Life>().into_iter().map(|it| it.points));
+    assert_eq!(lives, [7]);
+    let retired = update(&engine, &game().retired("orc")).unwrap();
+    assert_eq!(retired.world().living(), 0);
+    insta::assert_snapshot!(
+        "doubtful_kinds",
+        [said, notes(&ogres).join("\n"), notes(&retired).join("\n")].join("\n")
+    );
+}
+
+#[test]
+fn an_entity_that_its_level_gives_another_kind_keeps_what_was_played() {
+    let game = game().kind::<Orc>(0);
+    let content = |kind| {
+        Content::of(
+            &game,
+            json!([{ "id": "it", "kind": kind, "components": { "post": { "height": 1 } } }]),
+        )
+        .revision()
+    };
+    let mut engine = Engine::new(&game, content("pole"), Limits::default()).unwrap();
+    engine.edit(|world| Ok(world.entities.get_mut::<Post>(world.find("it")?)?.height = 5)).unwrap();
+    let loaded = load_on(&game, content("orc"), &through_bytes(&engine)).unwrap();
+    let (entities, it) = (loaded.world().entities(), loaded.world().find("it").unwrap());
+    assert_eq!(
+        (entities.get::<Post>(it).unwrap().height, entities.get::<Health>(it).unwrap().points),
+        (5, 0)
+    );
+}
+
+#[test]
+fn every_untouched_field_follows_an_update_however_many_there_are() {
+    let version = |value: u32| {
+        let ids = || (0..130).map(|at| format!("f{at}"));
+        let properties = Vec::from_iter(ids().map(|id| json!({ "id": id, "type": "integer" })));
+        let schema = json!({ "version": 1, "id": "g", "components": [{ "id": "c", "properties": properties }], "kinds": [{ "id": "c", "components": ["c"] }] });
+        let entity = |id| json!({ "id": id, "kind": "c", "properties": Value::from_iter(ids().map(|id| (id, value))) });
+        let revision =
+            Content::written(&schema.to_string(), json!([entity("a"), entity("b")])).revision();
+        (Game::untyped(revision.model().clone()), revision)
+    };
+    let ((old_game, old), (game, new)) = (version(1), version(2));
+    let save = through_bytes(&Engine::new(&old_game, old, Limits::default()).unwrap());
+    let fresh = Engine::new(&game, &new, Limits::default()).unwrap();
+    assert_eq!(load_on(&game, new, &save).unwrap().hash(), fresh.hash());
+}
+
+#[test]
+fn a_pool_that_the_game_sizes_from_content_has_room_for_the_save() {
+    let game = game().room_for::<Pole>(|level| level.seed() as usize);
+    let content = |blocks: u64| {
+        let content = Content::of(&game, json!([]));
+        content.edit("levels/main.json", r#""seed":1"#, &format!(r#""seed":{blocks}"#)).revision()
+    };
+    let spawn = |engine: &mut Engine| {
+        engine.edit(|world| world.commands.spawn(Pole(Post { height: 1 }))).is_ok()
+    };
+    let mut engine = Engine::new(&game, content(5), Limits::default()).unwrap();
+    assert!((0..4).all(|_| spawn(&mut engine)));
+    let loaded = load_on(&game, content(2), &through_bytes(&engine)).unwrap();
+    let mut again = load_on(&game, content(2), &through_bytes(&loaded)).unwrap();
+    assert_eq!(
+        [spawn(&mut again), spawn(&mut again)],
+        [true, false],
+        "it has the room that it had"
+    );
+}
+
+/// A game whose table `item` has this `if_gone`, and a save that has a mod's item wherever one can be.
+macro_rules! modded {
+    ($module:ident, $($if_gone:tt)*) => {
+        mod $module {
+            use super::*;
+
+            #[derive(Clone, Copy, Definition)]
+            #[precast(if_gone = $($if_gone)*)]
+            #[repr(C)]
+            struct Item {
+                id: Text,
+                blurb: Text,
+            }
+
+            #[derive(Clone, Copy, Component)]
+            #[precast(inherits = item)]
+            #[repr(C)]
+            struct Holds {
+                item: Def<Item>,
+                blurb: Text,
+                #[precast(default = 1)]
+                count: u32,
+            }
+
+            #[derive(Clone, Copy, Component)]
+            #[precast(sparse, runtime)]
+            #[repr(C)]
+            struct Wants(Def<Item>);
+
+            #[derive(Clone, Copy, Kind)]
+            struct Holder(Holds);
+
+            #[derive(Clone, Copy, Default, Record)]
+            #[repr(C)]
+            struct Bag {
+                items: SmallList<Def<Item>, 3>,
+                best: Maybe<Def<Item>>,
+            }
+
+            #[derive(Clone, Copy, Record)]
+            #[repr(C)]
+            struct Gift(Def<Item>);
+
+            /// What is left of it without the mod.
+            pub fn without_the_mod() -> String {
+                let game = Game::new("g").kind::<Holder>(1).component::<Wants>().resource(Bag::default()).timer::<Gift>(1);
+                let content = Content::of(&game, json!([{ "id": "hero", "kind": "holder", "components": { "holds": { "item": "axe" } } }]));
+                content.edit("precast.json", "{", r#"{ "definitions": { "item": ["items.json"] },"#);
+                let items = json!([{ "id": "axe", "blurb": "Sharp." }, { "id": "junk", "blurb": "Dull." }]);
+                let base = content.write("items.json", items.to_string()).revision();
+                let with_mod = Content::layer("magic", &base, json!([{ "id": "magic:wand", "blurb": "Odd." }])).revision();
+
+                let mut engine = Engine::new(&game, &with_mod, Limits::default()).unwrap();
+                let play = |world: &mut precast::Edit| {
+                    let [axe, wand] = ["axe", "magic:wand"].map(|key| world.catalog.table::<Item>().find(key).unwrap());
+                    let (hero, holds) = (world.find("hero")?, Holds { item: wand, blurb: world.catalog[wand].blurb, count: 9 });
+                    let held = world.entities.get_mut::<Holds>(hero)?;
+                    (held.item, held.count) = (wand, 4);
+                    world.commands.add(hero, Wants(wand))?;
+                    world.commands.spawn(Holder(holds))?;
+                    let bag = world.resources.get_mut::<Bag>();
+                    bag.items.extend_from_slice(&[wand, axe, wand])?;
+                    bag.best = Some(wand).into();
+                    Ok(world.timers.after(5, Gift(wand))?)
+                };
+                let timer = engine.edit(play).unwrap();
+                let save = through_bytes(&engine);
+                assert_eq!(Vec::from_iter(save.layers()), ["magic"]);
+
+                let breaks_saves = precast_build::diff(&with_mod, &base).unwrap().breaks_saves;
+                let loaded = load_on(&game, base, &save);
+                assert_eq!(breaks_saves, loaded.is_err());
+                let mut engine = match loaded {
+                    Ok(engine) => engine,
+                    Err(why) => return format!("{why}\n"),
+                };
+                let gift = engine.edit(|world| Ok(world.timers.cancel::<Gift>(timer))).unwrap();
+                let (world, catalog) = (engine.world(), engine.world().revision());
+                let key = |item: Def<Item>| &catalog[catalog[item].id];
+                let (bag, mut said) = (world.resources().get::<Bag>(), notes(&engine));
+                for (entity, holds) in world.entities().read::<(Entity, &Holds)>() {
+                    let wants = world.entities().get::<Wants>(entity).ok().map(|it| key(it.0));
+                    said.push(format!("holds {} {} ({}), wants {wants:?}", holds.count, key(holds.item), &catalog[holds.blurb]));
+                }
+                let items = Vec::from_iter(bag.items.iter().map(|&item| key(item)));
+                said.push(format!("bag {items:?}, best {:?}, gift {:?}\n", bag.best.get().map(key), gift.map(|it| key(it.0))));
+                said.join("\n")
+            }
+        }
+    };
+}
+
+modded!(refusing, refuse);
+modded!(dropping, drop);
+modded!(replacing, replace("junk"));
+
+#[test]
+fn a_game_says_what_becomes_of_an_item_from_a_mod_that_is_gone() {
+    let said =
+        [refusing::without_the_mod(), dropping::without_the_mod(), replacing::without_the_mod()];
+    insta::assert_snapshot!("mod_removed", said.join("\n"));
+}
+
+#[test]
+fn a_reviver_refuses_a_store_of_another_model() {
+    use precast_core::memory::budget::{Budget, finish};
+    use precast_core::storage::{Capacities, Store};
+
+    let (engine, other) = (start(&game()), revision(&game().kind::<Orc>(0)));
+    let level = other.level(other.start().unwrap()).unwrap();
+    let mut store =
+        finish(Store::load(level, &Capacities::EXACT, &mut Budget::unlimited())).unwrap();
+    let save = engine.save().unwrap();
+    let refused =
+        precast_core::save::Reviver::new(save.contents(), &mut store, engine.world().revision());
+    assert!(refused.err().unwrap().to_string().contains("another game's model"));
+}
