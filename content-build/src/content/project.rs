@@ -204,12 +204,16 @@ impl Finder<'_> {
         let written = self.reader.string(node, "a folder, as a string")?;
         let place = self.reader.source.place(node.span());
         let name = self.root.name(&written, &place, self.reader.faults)?;
-        if self.root.path(&name).is_dir() {
-            return Some(name);
+        if !self.root.path(&name).is_dir() {
+            self.reader.report(node.span(), |place| {
+                Fault::new(
+                    Code::MissingFile,
+                    place,
+                    format!("there is no folder {}", quoted(&name)),
+                )
+            });
         }
-        self.reader.refuse(node.span(), |place| {
-            Fault::new(Code::MissingFile, place, format!("there is no folder {}", quoted(&name)))
-        })
+        Some(name)
     }
 
     fn files(&mut self, list: Node<'_>, listing: Listing) -> Files {

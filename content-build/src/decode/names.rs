@@ -275,13 +275,17 @@ impl NameSet {
 }
 
 pub(crate) fn duplicate(noun: Noun, name: &str, place: Place, first: Place) -> Fault {
+    // A level that is named after its file is marked by its start.
+    let is_named_by_project =
+        |place: &Place| place.source.origins.is_some() || place.span.of(&place.source.text) == "{";
+    let has_no_own_id = is_named_by_project(&place) || is_named_by_project(&first);
     Fault::new(
         Code::DuplicateId,
         place,
         format!("the {} {} is used twice", noun.word(), quoted(name)),
     )
     .help(match noun {
-        Noun::LevelId => "give one of them another; in precast.json, `level_root` names levels by their whole paths, and a `prefix` sets some files apart",
+        Noun::LevelId if has_no_own_id => "in precast.json, give the newer file a `prefix`, or have `level_root` name maps by their whole paths",
         _ => "give one of them another",
     })
     .related(first, "it is also used here")

@@ -40,8 +40,11 @@ pub(in crate::editors) struct Projects {
     named: Option<(String, Place)>,
     found: OnceLock<Vec<String>>,
     /// By name. The faults are kept apart, so that they are reported once whichever map came first.
-    read: Mutex<BTreeMap<String, (Option<Arc<Project>>, Faults)>>,
+    read: Mutex<BTreeMap<String, Outcome>>,
 }
+
+/// A project, unless it has errors, and all its faults.
+type Outcome = (Option<Arc<Project>>, Faults);
 
 /// Whether this is Tiled's usual name for the file that held classes before projects did.
 pub(in crate::editors) fn is_object_types(file: &str) -> bool {
