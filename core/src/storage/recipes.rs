@@ -47,6 +47,7 @@ impl Refusal {
 
 /// A row, and why it was refused.
 type Refused = (usize, Refusal);
+type Run = unsafe fn(Simd, &[Column], Range<usize>, &Catalog) -> Result<(), Refused>;
 /// Says which fields hold their starting values, given a component and a field of it.
 type IsFresh<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
 
@@ -82,7 +83,7 @@ impl<'a> Blanks<'a> {
 #[derive(Clone, Copy)]
 pub struct Recipe {
     pub(super) kind: fn(&Model) -> usize,
-    run: unsafe fn(Simd, &[Column], Range<usize>, &Catalog) -> Result<(), Refused>,
+    run: Run,
     run_checked: unsafe fn(Blanks<'_>, usize, &Catalog) -> Result<(), Refusal>,
 }
 

@@ -305,9 +305,7 @@ PrecastStatus precast_tick_get(struct PrecastTick tick, struct PrecastEntity ent
 
 // Spawns an entity with the schema's defaults. A field that has none is zeros, to be filled through `precast_tick_get`.
 // Batches have the entity from the next tick.
-PrecastStatus precast_tick_spawn(struct PrecastTick tick,
-                                 uint32_t kind,
-                                 struct PrecastEntity *out);
+PrecastStatus precast_tick_spawn(struct PrecastTick tick, uint32_t kind, struct PrecastEntity *out);
 
 // Despawns an entity when the tick ends.
 PrecastStatus precast_tick_despawn(struct PrecastTick tick, struct PrecastEntity entity);
