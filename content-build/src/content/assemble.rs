@@ -1,7 +1,7 @@
 //! Runs both passes over all the content, and puts the pack together.
 
-use precast_core::pack::blobs::{Index, LevelEntry, NONE, TableEntry};
-use precast_core::pack::{PackError, Sealed, Writer};
+use precast_core::pack::blobs::{Index, LevelEntry, MergesBlob, NONE, TableEntry};
+use precast_core::pack::{IfUnknown, PackError, Sealed, Writer};
 
 use super::definitions::Origin;
 use super::layer::Layer;
@@ -62,6 +62,9 @@ pub(crate) fn assemble<'a>(
     let (surveys, rosters): (Vec<_>, _) = surveyed.into_iter().unzip();
     scope.rosters = rosters;
     level::check_documents(&surveys, faults);
+    if layer.is_none() {
+        defaults::check_replacements(schema, &scope, faults);
+    }
     if !defaults::check(schema, &scope, faults) {
         return Assembled {
             pack: None,
@@ -140,6 +143,12 @@ pub(crate) fn assemble<'a>(
     let whole =
         project.document.source.place(project.extends.map_or(Span::default(), |node| node.span()));
     if let Some(layer) = &layer {
+        if let Some(merges) = Layer::merges(&mut tables) {
+            let Some(blob) = super::seal(Sealed::new(&merges), "this layer", &whole, faults) else {
+                return assembled;
+            };
+            writer.add_section(MergesBlob::SECTION, blob, IfUnknown::Refuse);
+        }
         let changes = layer.changes(&mut assembled.scope, [named_by_tables, placed], tables);
         index.layer = super::seal(Sealed::new(&changes), "this layer", &whole, faults)
             .map(|blob| writer.add(blob));

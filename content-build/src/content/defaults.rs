@@ -1,4 +1,4 @@
-//! The parts of a schema that need the compiler to judge: patterns, and defaults, which may
+//! The parts of a schema that need the compiler to judge: patterns, and defaults and `if_gone`, which may
 //! refer to content.
 
 use foldhash::HashMap;
@@ -76,6 +76,19 @@ pub(crate) fn patterns(schema: &LoadedSchema, faults: &mut Faults) -> HashMap<St
         }
     }
     patterns
+}
+
+/// Checks that the record which each table's `if_gone` names is there, so that no player's load finds it missing.
+pub(crate) fn check_replacements(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Faults) {
+    for declared in schema.document.root().get("definitions").into_iter().flat_map(Node::items) {
+        let table = declared.get("id").and_then(|id| schema.model.table(&id.string()?));
+        let key = declared.get("if_gone").and_then(|if_gone| if_gone.get("replace"));
+        if let Some((table, key)) = table.zip(key) {
+            let mut blob = Blob::new(scope, 0);
+            let reader = Reader::new(&schema.document.source, faults);
+            Decoder::new(reader, scope, None, &mut blob).definition(table, key);
+        }
+    }
 }
 
 /// Decodes each default where the schema gives it, so that a bad one is reported once.

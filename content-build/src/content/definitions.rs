@@ -9,7 +9,7 @@ use precast_core::pack::blobs::{Data, Names, TableBlob};
 
 use super::project::Files;
 use super::seal;
-use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Scope, text_order};
+use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Patched, Scope, text_order};
 use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
 use crate::limits::{Gauge, Limit};
 use crate::source::{Document, Extent, Node, Reader, Sort, Tree, Unusable, parse_integer};
@@ -32,8 +32,8 @@ const GIVEN: &str = "given";
 /// A table's records, in key order.
 pub(crate) struct Outline<'a> {
     pub rows: Vec<Origin<'a>>,
-    /// How many of them, at the end, are a layer's patches.
-    pub patches: usize,
+    /// The last of them are a layer's patches, of these rows of the base.
+    pub patches: Vec<usize>,
     /// Where the project names the table, for faults of the whole.
     place: Place,
 }
@@ -41,8 +41,7 @@ pub(crate) struct Outline<'a> {
 pub(crate) struct Decoded {
     pub blob: Option<Sealed>,
     pub faulty: Vec<bool>,
-    /// The fields that each patch sets.
-    pub patched: Vec<Vec<u32>>,
+    pub patched: Vec<Patched>,
     /// Each row, and the table and row of a definition that it refers to.
     pub uses: Vec<(usize, (usize, usize))>,
 }
@@ -124,7 +123,7 @@ pub(crate) fn outline<'a>(
         names,
         Outline {
             rows: order.iter().map(|&index| origins[index as usize]).collect(),
-            patches: 0,
+            patches: Vec::new(),
             place,
         },
     )
@@ -209,6 +208,7 @@ pub(crate) fn decode(
     let (mut blob, mut tree) = (Blob::new(scope, table), Tree::default());
     let mut rows = blob.reserve(outline.rows.len(), record.size).unwrap_or_default();
     let (mut faulty, mut uses, mut patched) = (Vec::new(), Vec::new(), Vec::new());
+    let first_patch = outline.rows.len() - outline.patches.len();
     for (row, (origin, out)) in
         outline.rows.iter().zip(rows.chunks_exact_mut(record.size)).enumerate()
     {
@@ -224,9 +224,10 @@ pub(crate) fn decode(
                 out,
                 faults,
             );
-        } else if row + outline.patches >= outline.rows.len() {
+        } else if let Some((base, patch)) = scope.base.zip(row.checked_sub(first_patch)) {
+            let beneath = base.export(table, outline.patches[patch]);
             let mut decoder = Decoder::new(Reader::new(source, faults), scope, None, &mut blob);
-            patched.push(decoder.patch(&scope.model.tables()[table], node, ignore, out));
+            patched.push(decoder.patch(&scope.model.tables()[table], node, &beneath, ignore, out));
         } else {
             Decoder::new(Reader::new(source, faults), scope, None, &mut blob)
                 .record(record, node, ignore, out);

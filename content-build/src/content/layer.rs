@@ -7,7 +7,7 @@ use precast_core::catalog::Catalog;
 use precast_core::model::{Form, TableModel};
 use precast_core::pack::PackError;
 use precast_core::pack::blobs::{
-    AssetEntry, Import, LayerBlob, NONE, ObjectImport, Patch, TableEdits,
+    AssetEntry, Import, LayerBlob, Merge, MergesBlob, NONE, ObjectImport, Patch, TableEdits,
 };
 use precast_core::plain::Entity;
 
@@ -128,7 +128,7 @@ impl<'a> Layer<'a> {
                         .iter()
                         .cloned()
                         .zip(decoded.patched)
-                        .map(|(key, fields)| Patch { key, fields })
+                        .map(|(key, patched)| Patch { key, fields: patched.fields })
                         .collect(),
                     removed: edits.removed.values().map(|(key, _)| key.clone()).collect(),
                     imports: imports(
@@ -159,6 +159,18 @@ impl<'a> Layer<'a> {
                 .filter_map(object)
                 .collect(),
         }
+    }
+
+    /// Takes the fields that patches give in part. `None` if there are none, and so no section is needed.
+    pub fn merges(decoded: &mut [Decoded]) -> Option<MergesBlob> {
+        let mut merges = Vec::new();
+        for (table, decoded) in (0..).zip(decoded) {
+            for (patch, patched) in (0..).zip(&mut decoded.patched) {
+                let fields = patched.merges.drain(..);
+                merges.extend(fields.map(|members| Merge { table, patch, members }));
+            }
+        }
+        (!merges.is_empty()).then_some(MergesBlob { merges })
     }
 
     pub fn own_row(&self, table: usize, row: usize) -> Option<usize> {
@@ -261,8 +273,8 @@ impl Edits {
                 }),
             }
         }
-        outline.patches = patches.len();
         for (row, key, origin) in patches {
+            outline.patches.push(row);
             edits.own_rows.insert(row, outline.rows.len());
             edits.patched.push(key.into());
             outline.rows.push(origin);

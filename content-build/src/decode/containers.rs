@@ -114,11 +114,22 @@ impl Decoder<'_> {
             return self.only_for_faults(item, nodes);
         }
         let values = self.items(item, nodes, false)?;
+        self.keep_map(pool, &entries, &values, out)
+    }
+
+    /// `values` are those of `entries`, decoded.
+    pub(super) fn keep_map(
+        &mut self,
+        pool: usize,
+        entries: &[(Cow<'_, str>, Node<'_>)],
+        values: &[u8],
+        out: &mut [u8],
+    ) -> Option<()> {
         self.blob.grow(entries.len() * size_of::<Items>())?;
         let keys =
             entries.iter().map(|(key, _)| self.keep_text(key)).collect::<Option<Vec<_>>>()?;
         self.keep(pool + 1, bytemuck::cast_slice(&keys));
-        put_span(out, self.keep(pool, &values));
+        put_span(out, self.keep(pool, values));
         Some(())
     }
 
@@ -130,7 +141,7 @@ impl Decoder<'_> {
     }
 }
 
-fn put_span(out: &mut [u8], span: Items) {
+pub(super) fn put_span(out: &mut [u8], span: Items) {
     out.copy_from_slice(bytemuck::bytes_of(&span));
 }
 

@@ -7,18 +7,20 @@ mod containers;
 mod describe;
 mod links;
 mod names;
+mod patches;
 mod records;
 mod references;
 mod scalars;
 mod scope;
 
 pub(crate) use names::{Doubts, NameSet, Noun, duplicate, text_order};
+pub(crate) use patches::{PATCH, Patched, REPLACE};
 use precast_core::model::{Form, Shape};
 use precast_core::pack::MAX_BLOB;
 use precast_core::pack::blobs::Data;
 use precast_core::plain::Span as Items;
 use precast_core::value::MAX_DEPTH;
-pub(crate) use records::{PATCH, needed_fields};
+pub(crate) use records::needed_fields;
 pub(crate) use scalars::{choice, floats, integer, uuid_v4};
 pub(crate) use scope::{Defaults, Makeup, Roster, Scope, keys_by_row};
 

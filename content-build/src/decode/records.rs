@@ -1,15 +1,11 @@
 //! Records, unions, and components with their inherited fields.
 
-use precast_core::model::{
-    ComponentModel, Field, Form, Inheritance, RecordShape, TableModel, UnionShape,
-};
+use precast_core::model::{ComponentModel, Field, Form, Inheritance, RecordShape, UnionShape};
 
 use super::{Decoder, choice, describe, floats};
 use crate::diagnostics::{Code, Fault, nearest};
 use crate::source::{Found, Node, Sort};
 use crate::text::Span;
-
-pub(crate) const PATCH: &str = "$patch";
 
 impl Decoder<'_> {
     /// Decodes an object, passing over the key `ignore`.
@@ -21,30 +17,6 @@ impl Decoder<'_> {
         out: &mut [u8],
     ) -> Option<()> {
         self.fields(record, node, ignore, None, out).map(drop)
-    }
-
-    /// Decodes the fields that a patch gives, and returns which they are, but for its key.
-    pub fn patch(
-        &mut self,
-        table: &TableModel,
-        node: Node<'_>,
-        ignore: Option<&str>,
-        out: &mut [u8],
-    ) -> Vec<u32> {
-        let fields = &table.record.fields;
-        let mut found = vec![Found::Nothing; fields.len() + 1];
-        self.reader.match_keys(
-            node,
-            |index| fields.get(index).map_or(PATCH, |field| &field.name.id),
-            ignore,
-            &mut found,
-        );
-        let given =
-            (0..).zip(fields).zip(found).filter(|&((index, _), _)| index as usize != table.key);
-        let decode = |((index, field), found): ((u32, &Field), Found)| {
-            self.value(&field.shape, found.node(node)?, &mut out[field.range()]).map(|()| index)
-        };
-        given.filter_map(decode).collect()
     }
 
     /// Decodes a component, and returns the mask of the fields left to its definition.
@@ -114,28 +86,37 @@ impl Decoder<'_> {
             } else if field.may_be_left_out() {
                 self.default(field, out);
             } else {
-                let (model, source) = (
-                    self.scope.model,
-                    inheritance.map(|inherits| &record.fields[inherits.source].name.id),
-                );
-                self.reader.missing(node.span(), &field.name.id, found, || {
-                    let instead = source
-                        .map(|source| format!(", or name a `{source}` to take it from"))
-                        .unwrap_or_default();
-                    let about = if field.name.help.is_empty() {
-                        String::new()
-                    } else {
-                        format!(". {}", field.name.help)
-                    };
-                    format!("give it {}{instead}{about}", describe::shape(model, &field.shape))
-                });
+                let source = inheritance.map(|inherits| &*record.fields[inherits.source].name.id);
+                self.missing_field(field, node, found, source);
             }
         }
         self.blob.found.truncate(base);
         Some(inherited)
     }
 
-    fn default(&mut self, field: &Field, record: &mut [u8]) {
+    /// `source` is the field that could name a definition to inherit it from.
+    pub(super) fn missing_field(
+        &mut self,
+        field: &Field,
+        object: Node<'_>,
+        found: Found,
+        source: Option<&str>,
+    ) {
+        let model = self.scope.model;
+        self.reader.missing(object.span(), &field.name.id, found, || {
+            let instead = source
+                .map(|source| format!(", or name a `{source}` to take it from"))
+                .unwrap_or_default();
+            let about = if field.name.help.is_empty() {
+                String::new()
+            } else {
+                format!(". {}", field.name.help)
+            };
+            format!("give it {}{instead}{about}", describe::shape(model, &field.shape))
+        });
+    }
+
+    pub(super) fn default(&mut self, field: &Field, record: &mut [u8]) {
         let Some(default) = self.scope.defaults.of(field) else { return };
         let muted = std::mem::replace(&mut self.reader.muted, true);
         self.value(&field.shape, default, &mut record[field.range()]);
@@ -148,6 +129,14 @@ impl Decoder<'_> {
         node: Node<'_>,
         out: &mut [u8],
     ) -> Option<()> {
+        let variant = self.variant(union, node)?;
+        out[0] = variant as u8;
+        let record = &self.scope.model.records()[union.variants[variant]];
+        self.record(record, node, Some(&union.tag), &mut out[union.align..])
+    }
+
+    /// The position of the variant that an object's tag names.
+    pub(super) fn variant(&mut self, union: &UnionShape, node: Node<'_>) -> Option<usize> {
         self.reader.expect(node, Sort::Object, "an object")?;
         let records = self.scope.model.records();
         let variants = union.variants.iter().map(|&variant| records[variant].name.id.as_str());
@@ -175,14 +164,7 @@ impl Decoder<'_> {
             });
             return None;
         };
-        let variant = choice(&mut self.reader, variants, tag)?;
-        out[0] = variant as u8;
-        self.record(
-            &records[union.variants[variant]],
-            node,
-            Some(&union.tag),
-            &mut out[union.align..],
-        )
+        choice(&mut self.reader, variants, tag)
     }
 }
 

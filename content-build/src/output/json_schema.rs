@@ -10,11 +10,13 @@ use super::ecma_pattern::ecma_pattern;
 use crate::Limit;
 use crate::content::level::{self, Key, further_components};
 use crate::conventions::{COLLISION, SETTINGS, kind_names, level_component, named_as_kind};
-use crate::decode::needed_fields;
+use crate::decode::{REPLACE, needed_fields};
 use crate::json::canonical;
 
 const SLUG: &str = "^[a-z0-9-]{1,64}$";
 const KEY: &str = "^[A-Za-z0-9_.:-]{1,64}$";
+/// Starts the name of a type as a patch gives it. No id has a `$`.
+const PART: &str = "$patch.";
 const KEY_OR_NONE: &str = "^[A-Za-z0-9_.:-]{0,64}$";
 
 /// A file name and a draft-07 JSON Schema for each sort of file: `level`, each table, `precast`
@@ -35,6 +37,10 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
         // A layer's patch or removal gives the key, and needs no other field.
         let mut change = record.clone();
         change["required"] = json!([key.name.id]);
+        for field in table.record.fields.iter().filter(|field| field.name.id != key.name.id) {
+            change["properties"][&field.name.id] =
+                described(export.change(&field.shape), &field.name);
+        }
         ["$patch", "$remove"]
             .iter()
             .for_each(|flag| change["properties"][flag] = json!({ "const": true }));
@@ -47,7 +53,7 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
     let finish = |(name, mut schema): (String, Json)| {
         schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
         if !matches!(name.as_str(), "precast" | "assets") {
-            schema["definitions"] = export.named_types();
+            schema["definitions"] = export.named_types(name.starts_with("table."));
         }
         (format!("{name}.schema.json"), format!("{schema:#}\n"))
     };
@@ -394,7 +400,53 @@ impl Export<'_> {
         )
     }
 
-    fn named_types(&self) -> Json {
+    /// What a patch may give for a value. Whether a new record is complete needs the base, and so the compiler.
+    fn change(&self, shape: &Shape) -> Json {
+        let whole = complete([(REPLACE, self.shape(shape))]);
+        json!({ "if": { "type": "object", "required": [REPLACE] }, "then": whole, "else": self.part(shape) })
+    }
+
+    fn part(&self, shape: &Shape) -> Json {
+        let model = self.model;
+        let named = |name: &Name| json!({ "$ref": format!("#/definitions/{PART}{}", name.id) });
+        match &shape.form {
+            Form::Record(record) => named(&model.records()[*record].name),
+            Form::Union(union) => named(&model.unions()[*union].name),
+            Form::Boxed { pool } => self.part(&model.pools()[*pool].item),
+            Form::Map { pool, .. } => {
+                json!({ "type": "object", "additionalProperties": self.change(&model.pools()[*pool].item) })
+            }
+            Form::Optional(inner) => {
+                json!({ "if": { "type": "object" }, "then": self.part(inner), "else": self.shape(shape) })
+            }
+            _ => self.shape(shape),
+        }
+    }
+
+    /// Any members of a named type.
+    fn part_of_named(&self, shape: &Shape) -> Json {
+        let members = |record: usize| {
+            let fields = self.model.records()[record].fields.iter();
+            object(
+                fields.map(|it| (&*it.name.id, described(self.change(&it.shape), &it.name))),
+                &[],
+            )
+        };
+        match shape.form {
+            Form::Record(record) => members(record),
+            Form::Union(union) => {
+                let union = &self.model.unions()[union];
+                let variant = |&at: &usize| (&*self.model.records()[at].name.id, members(at));
+                let mut schema = tagged(&union.tag, union.variants.iter().map(variant).collect());
+                schema["required"] = json!([]);
+                schema
+            }
+            _ => false.into(),
+        }
+    }
+
+    /// With `parts`, also each type as a patch may give it.
+    fn named_types(&self, parts: bool) -> Json {
         let (model, mut types) = (self.model, Map::new());
         for id in model.schema().stored().types.into_iter().map(|named| named.record.name.id) {
             let schema = match model.named(&id).map(|shape| &shape.form) {
@@ -414,6 +466,9 @@ impl Export<'_> {
                 }
                 _ => continue,
             };
+            if let Some(shape) = model.named(&id).filter(|_| parts) {
+                types.insert(format!("{PART}{id}"), self.part_of_named(shape));
+            }
             types.insert(id, schema);
         }
         types.into()

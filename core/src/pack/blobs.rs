@@ -170,8 +170,48 @@ pub struct ObjectImport {
 #[derive(Archive, Serialize)]
 pub struct Patch {
     pub key: String,
-    /// Those that it sets. The rest of its row is zero.
+    /// Those that it replaces whole. The rest of its row is zero, but for what a [`Merge`] lists.
     pub fields: Vec<u32>,
+}
+
+/// The section of a layer whose patches change members of records or maps.
+#[derive(Archive, Serialize, Default)]
+pub struct MergesBlob {
+    /// In order of table, patch and field.
+    pub merges: Vec<Merge>,
+}
+
+impl MergesBlob {
+    pub const SECTION: &str = "merges";
+}
+
+/// A field that a patch gives in part. The values lie in the patch's row.
+#[derive(Archive, Serialize)]
+pub struct Merge {
+    pub table: u32,
+    pub patch: u32,
+    /// The field itself, then what is given of it, in pre-order.
+    pub members: Vec<Member>,
+}
+
+#[derive(Archive, Serialize)]
+pub struct Member {
+    /// A field's id or a map's key.
+    pub name: String,
+    pub change: Change,
+    /// How many of the members that follow lie inside it.
+    pub inside: u32,
+}
+
+/// What a patch does to a member.
+#[derive(Archive, Serialize, Clone, Copy, PartialEq, Eq)]
+#[rkyv(derive(Clone, Copy, PartialEq, Eq))]
+pub enum Change {
+    Replace,
+    /// Its other members are zero in the row, so they must come from a pack beneath.
+    Merge,
+    /// Its other members have their defaults in the row, which are used if no pack beneath has a value.
+    MergeOrAdd,
 }
 
 /// A value flattened in pre-order.
@@ -382,4 +422,7 @@ impl Blob for NamesBlob {
 }
 impl Blob for LayerBlob {
     const ROLE: u8 = 6;
+}
+impl Blob for MergesBlob {
+    const ROLE: u8 = 7;
 }

@@ -13,7 +13,8 @@ use twox_hash::{XxHash3_64, XxHash3_128};
 
 use super::PackError;
 use super::blobs::{
-    ArchivedIndex, Blob, DATA_ALIGN, LayerBlob, LevelBlob, NamesBlob, SchemaBlob, TableBlob,
+    ArchivedIndex, ArchivedMerge, Blob, DATA_ALIGN, LayerBlob, LevelBlob, MergesBlob, NamesBlob,
+    SchemaBlob, TableBlob,
 };
 use super::header::Header;
 use super::metadata;
@@ -224,6 +225,16 @@ impl Archive {
     pub fn layer(&self) -> Result<Option<&rkyv::Archived<LayerBlob>>, PackError> {
         let blob = self.index().layer.as_ref().map(|blob| self.blob::<LayerBlob>(blob.to_native()));
         blob.transpose().map_err(|cause| PackError::damaged("its list of changes", cause))
+    }
+
+    /// The fields that its patches give in part.
+    pub(crate) fn merges(&self) -> Result<&[ArchivedMerge], PackError> {
+        let name = MergesBlob::SECTION.as_bytes();
+        let Some(section) = self.sections().iter().find(|section| section.name() == name) else {
+            return Ok(&[]);
+        };
+        let blob = self.blob::<MergesBlob>(section.blob);
+        Ok(&blob.map_err(|cause| PackError::damaged("its list of changes", cause))?.merges)
     }
 
     /// Checks the checksum of every blob, and of the metadata.

@@ -3,9 +3,10 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::PackError;
+use super::blobs::MergesBlob;
 
 /// The sections that this release reads.
-const KNOWN: &[&str] = &[];
+const KNOWN: &[&str] = &[MergesBlob::SECTION];
 
 /// ASCII, padded with zeros.
 pub(super) type Name = [u8; 16];

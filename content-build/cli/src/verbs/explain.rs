@@ -20,7 +20,8 @@ struct Explanation<'a> {
 
 #[derive(Serialize)]
 struct Field<'a> {
-    field: &'a str,
+    /// A field's id, or the path of a member, as `stats.damage`.
+    field: String,
     value: serde_json::Value,
     /// The pack whose value it has.
     set_by: &'a str,
@@ -60,22 +61,15 @@ fn explanation<'a>(
         let keys = Vec::from_iter(rows.rows().filter_map(|row| Some(rows.key(row)?.to_string())));
         (format!("unknown {table} `{key}`"), nearest_help(key, keys.iter().map(String::as_str)))
     })?;
-    let values = catalog.export(index, history.row);
-    let fields =
-        rows.model.record.fields.iter().zip(history.fields).filter_map(|(field, mut overrides)| {
-            let field = &*field.name.id;
-            Some(Field {
-                field,
-                value: json_value(values.get(field)?),
-                set_by: overrides.pop()?,
-                overrides,
-            })
-        });
-    Ok(Explanation {
-        record,
-        removed_by: history.removed_by,
-        fields: fields.filter(|_| history.removed_by.is_none()).collect(),
-    })
+    let fields = history.settings.into_iter().filter_map(|mut setting| {
+        Some(Field {
+            field: setting.path,
+            value: json_value(&setting.value),
+            set_by: setting.packs.pop()?,
+            overrides: setting.packs,
+        })
+    });
+    Ok(Explanation { record, removed_by: history.removed_by, fields: fields.collect() })
 }
 
 fn show(explanation: &Explanation<'_>, out: &mut dyn Write) -> io::Result<()> {

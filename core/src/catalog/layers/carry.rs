@@ -38,7 +38,7 @@ impl<'a> Carrier<'a> {
     }
 
     /// The bytes of a span in one of the donor's pools.
-    fn take(&mut self, pool: usize, span: Span) -> Result<&'a [u8], Flaw> {
+    pub fn take(&mut self, pool: usize, span: Span) -> Result<&'a [u8], Flaw> {
         let range = span.bytes(self.old_model().pools()[pool].item.size);
         let bytes =
             range.and_then(|range| self.donor.pools.get(pool)?.get(range)).ok_or(INVALID)?;
@@ -46,7 +46,7 @@ impl<'a> Carrier<'a> {
         Ok(bytes)
     }
 
-    fn keep(&mut self, pool: usize, bytes: &[u8]) -> Result<Span, Flaw> {
+    pub fn keep(&mut self, pool: usize, bytes: &[u8]) -> Result<Span, Flaw> {
         let model = &self.base.model;
         let (kept, size) =
             (&mut self.pools.get_mut(pool).ok_or(INVALID)?.0, model.pools()[pool].item.size);
@@ -61,6 +61,60 @@ impl<'a> Carrier<'a> {
             Span { source, start: (kept.len() / size) as u32, len: (bytes.len() / size) as u32 };
         kept.extend_from_slice(bytes);
         Ok(span)
+    }
+
+    /// The bytes of a span that `keep` gave.
+    pub fn kept(&self, pool: usize, span: Span) -> Result<&[u8], Flaw> {
+        in_pools(&self.base.model, &self.pools, pool, span)
+    }
+
+    /// Lets `write` make a value in scratch pools, and keeps only the items that it holds in the end.
+    /// The verifier refuses an item that belongs to no list, as one that was replaced would.
+    pub fn without_garbage<E>(
+        &mut self,
+        shape: &Shape,
+        to: &mut [u8],
+        write: impl FnOnce(&mut Self, &mut [u8]) -> Result<(), E>,
+    ) -> Result<Result<(), Flaw>, E> {
+        let scratch = vec![Data::default(); self.pools.len()];
+        let pools = std::mem::replace(&mut self.pools, scratch);
+        write(self, to)?;
+        let scratch = std::mem::replace(&mut self.pools, pools);
+        Ok(self.adopt(&scratch, shape, to))
+    }
+
+    /// Copies what a value holds from `scratch`, and points the value at the copies.
+    fn adopt(&mut self, scratch: &[Data], shape: &Shape, mut value: &mut [u8]) -> Result<(), Flaw> {
+        let (base, mut result) = (self.base, Ok(()));
+        base.model.references(shape, &mut value, 0, &mut |shape, value, at| {
+            if result.is_ok() {
+                result = self.adopt_span(scratch, &shape.form, &mut value[at..][..shape.size]);
+            }
+        });
+        result
+    }
+
+    fn adopt_span(&mut self, scratch: &[Data], form: &Form, value: &mut [u8]) -> Result<(), Flaw> {
+        let model = &*self.base.model;
+        if let Form::Text(_) = form {
+            let text = in_pools(model, scratch, TEXT_POOL, Span::read(value))?;
+            self.keep(TEXT_POOL, text)?.write(value);
+        }
+        let Some(pool) = form.pool() else { return Ok(()) };
+        let span = Span::read(value);
+        let mut adopt_items = |pool: usize| {
+            let item = &model.pools()[pool].item;
+            let mut items = in_pools(model, scratch, pool, span)?.to_vec();
+            for bytes in items.chunks_exact_mut(item.size) {
+                self.adopt(scratch, item, bytes)?;
+            }
+            self.keep(pool, &items)
+        };
+        adopt_items(pool)?.write(value);
+        if let Form::Map { .. } = form {
+            adopt_items(pool + 1)?;
+        }
+        Ok(())
     }
 
     /// Adds an item to a pool for each of `values`. What they hold is added first, since it may share the pool.
@@ -90,6 +144,16 @@ impl<'a> Carrier<'a> {
             carrier.convert(item, from, shape, to, Basis::Nothing)
         })
     }
+}
+
+fn in_pools<'p>(
+    model: &Model,
+    pools: &'p [Data],
+    pool: usize,
+    span: Span,
+) -> Result<&'p [u8], Flaw> {
+    let range = span.bytes(model.pools()[pool].item.size);
+    Ok(range.and_then(|range| pools.get(pool)?.0.get(range)).ok_or(INVALID)?)
 }
 
 const NO_ROOM: &str = "there is no room for it";
@@ -136,9 +200,7 @@ impl<'a> Convert<'a> for Carrier<'a> {
                 return Ok(());
             }
             (&Form::Definition { table: old }, &Form::Definition { table: new }, Some(numbers)) => {
-                if self.base.model.table(&self.old_model().tables()[old].record.name.id)
-                    != Some(new)
-                {
+                if numbers.successors[old] != Some(new) {
                     return Err("it now names a record of another table".into());
                 }
                 &numbers.tables[old]

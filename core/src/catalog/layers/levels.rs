@@ -58,7 +58,7 @@ fn level<'a>(
     preload.sort_unstable();
     let successor = |column: &ArchivedColumn| {
         let id = &old_model.components().get(column.component())?.record.name.id;
-        model.component(id).filter(|&new| !model.components()[new].runtime)
+        model.component_successor(id).filter(|&new| !model.components()[new].runtime)
     };
     for (index, group) in old.groups.iter().chain(old.sparse.iter()).enumerate() {
         let is_sparse = index >= old.groups.len();
@@ -91,8 +91,13 @@ fn level<'a>(
         Vec::from_iter(components.filter(|&new| model.is_stored_column(new)))
     };
     let mut groups = Vec::new();
-    for kind in model.kinds() {
-        let found = old_model.kinds().iter().position(|old| old.id == kind.id);
+    let mut carried = Vec::new();
+    for (kind, declared) in model.kinds().iter().zip(&model.schema().kinds) {
+        let mut old_kinds = old_model.kinds().iter().zip(old.groups.iter());
+        let found = old_kinds.position(|(kind, group)| {
+            declared.name.answers_to(&kind.id) && !group.ordinals.is_empty()
+        });
+        carried.extend(found);
         groups.push(group(
             found.and_then(|at| old.groups.get(at)),
             &stored(&mut kind.components.iter().copied()),
@@ -107,7 +112,7 @@ fn level<'a>(
                 Some(own),
                 &stored(&mut own.columns.iter().filter_map(successor).chain(required)),
             )?);
-        } else if model.kinds().iter().all(|new| new.id != kind) {
+        } else if !carried.contains(&index) {
             return Err(format!("there is no longer a kind `{kind}`").into());
         }
     }

@@ -3,20 +3,24 @@
 //! Whatever the base has keeps its number, and a removed record keeps its row, so the base's levels are read
 //! in place. Each layer's additions are numbered after those of the packs beneath it.
 //!
-//! `roll` gives out the numbers, `tables` merges the tables that change, and `levels` renumbers a layer's
-//! level when it is first needed. Both copy values with `carry`, which trusts nothing; the usual verifier
-//! then checks what they made. `removals` finds what still names a removed record.
+//! `roll` gives out the numbers, `tables` writes the tables that change, `members` applies a patch to the members
+//! of one field, and `levels` renumbers a layer's level when it is first needed. They copy values with `carry`,
+//! which trusts nothing; the usual verifier then checks what they made. `removals` finds what still names a
+//! removed record.
 
 mod carry;
 mod levels;
+mod members;
 mod provenance;
 mod removals;
 mod roll;
 mod tables;
 
+use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU8, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use members::MemberWrite;
 pub use provenance::{Conflict, Provenance};
 pub use removals::Dangling;
 pub(super) use roll::owned;
@@ -42,6 +46,8 @@ pub(super) struct Stack {
     pub tables: Vec<Option<Vec<u32>>>,
     /// In order of table and row, then as they were applied.
     writes: Vec<Write>,
+    /// For each of `writes` that is a merge, by its index, the members that it wrote.
+    member_writes: BTreeMap<usize, Vec<MemberWrite>>,
     /// What one layer replaced after another, and those two.
     overlaid: Vec<(Overlaid, [usize; 2])>,
     /// For each level after the base's, its renumbered copy once it needs one.
@@ -63,6 +69,13 @@ struct Layer {
     numbers: Numbers,
 }
 
+impl Layer {
+    /// Its own table for one of the catalog's, which may have been renamed since.
+    fn own_table(&self, table: usize) -> Option<usize> {
+        self.numbers.successors.iter().position(|&successor| successor == Some(table))
+    }
+}
+
 #[derive(Clone, Copy)]
 enum Overlaid {
     Asset(u32),
@@ -81,9 +94,32 @@ struct Write {
 /// `from` is a row of the layer's own table.
 #[derive(Clone, Copy, PartialEq)]
 enum Deed {
-    Add { from: usize },
-    Patch { from: usize, field: usize },
+    Add {
+        from: usize,
+    },
+    /// Replaces a field whole.
+    Patch {
+        from: usize,
+        field: usize,
+    },
+    /// Changes members of a field, as that entry of the layer's merges lists them.
+    Merge {
+        from: usize,
+        field: usize,
+        merge: usize,
+    },
     Remove,
+}
+
+impl Deed {
+    /// Whether it gives this field a value, or part of one.
+    fn changes(self, index: usize) -> bool {
+        match self {
+            Self::Add { .. } => true,
+            Self::Patch { field, .. } | Self::Merge { field, .. } => field == index,
+            Self::Remove => false,
+        }
+    }
 }
 
 impl Stack {
@@ -189,7 +225,9 @@ impl Catalog {
         let hash = XxHash3_128::oneshot(Vec::from_iter(hashes).as_flattened());
         let (mut stack, index) = roll.finish(layers, hash)?;
         stack.writes.sort_by_key(|write| (write.table, write.row));
-        let merged = Archive::open(try_box(tables::merge(&stack, index)?)?)?;
+        let mut member_writes = BTreeMap::new();
+        let merged = Archive::open(try_box(tables::merge(&stack, index, &mut member_writes)?)?)?;
+        stack.member_writes = member_writes;
         let (stack, budget) = (Some(Arc::new(stack)), &mut Budget::unlimited());
         let is_outdated = |pack: &Archive| pack.fingerprint() != base.model.fingerprint();
         let catalog = finish(Self::verified(merged, stack, base.model.clone(), draft, budget))

@@ -1,16 +1,20 @@
 //! Which pack set what.
 
+use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 
-use super::{Deed, Overlaid, Stack, Write};
+use super::members::Effect;
+use super::{Deed, Overlaid, Stack};
 use crate::catalog::{Catalog, Key};
 use crate::plain::Asset;
+use crate::value::Value;
 
 /// Two layers that write one thing. The later one wins.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Conflict<'a> {
-    /// A field as `item/axe.damage`, a record that is patched and then removed as `item/axe`, an asset's key, or `start`.
+    /// A field or a member as `item/axe.stats.damage`, a record that is patched and then removed as `item/axe`, an asset's key, or `start`.
     pub subject: String,
     /// The id of the layer that is overruled.
     pub loser: &'a str,
@@ -28,17 +32,79 @@ impl fmt::Display for Conflict<'_> {
 /// The history of a record.
 #[doc(hidden)]
 pub struct Provenance<'a> {
-    pub row: usize,
-    /// For each field, the packs that set it, from the lowest.
-    pub fields: Vec<Vec<&'a str>>,
+    /// Each field, or its members if a layer has patched some of them.
+    pub settings: Vec<Setting<'a>>,
     pub removed_by: Option<&'a str>,
 }
 
+/// The history of one value.
+#[doc(hidden)]
+pub struct Setting<'a> {
+    /// From the record down, as `stats.damage`.
+    pub path: String,
+    pub value: Value,
+    /// The packs that set it, from the lowest.
+    pub packs: Vec<&'a str>,
+}
+
+/// Something that a pack did at one place in a record.
+#[derive(Clone)]
+struct Edit<'a> {
+    pack: usize,
+    /// Empty for the whole record.
+    path: Vec<&'a str>,
+    effect: Effect,
+}
+
 impl Stack {
-    pub(super) fn writes_to(&self, table: usize, row: usize) -> &[Write] {
-        let place = |write: &Write| (write.table, write.row as usize);
-        let rest = &self.writes[self.writes.partition_point(|write| place(write) < (table, row))..];
-        &rest[..rest.partition_point(|write| place(write) == (table, row))]
+    /// The indices of a row's writes.
+    pub(super) fn writes_to(&self, table: usize, row: usize) -> Range<usize> {
+        let before =
+            |row| self.writes.partition_point(|it| (it.table, it.row as usize) < (table, row));
+        before(row)..before(row + 1)
+    }
+
+    /// What the write with this index did. A removal counts as setting the whole record.
+    fn edits(&self, index: usize) -> Vec<Edit<'_>> {
+        let write = self.writes[index];
+        let fields = &self.base.model.tables()[write.table].record.fields;
+        let edit = |path, effect| Edit { pack: write.pack, path, effect };
+        match write.deed {
+            Deed::Add { .. } | Deed::Remove => vec![edit(Vec::new(), Effect::Set)],
+            Deed::Patch { field, .. } => vec![edit(vec![&fields[field].name.id], Effect::Set)],
+            Deed::Merge { field, .. } => {
+                let members = self.member_writes.get(&index).into_iter().flatten();
+                Vec::from_iter(members.map(|member| {
+                    let path = [&fields[field].name.id].into_iter().chain(&member.path);
+                    edit(path.map(String::as_str).collect(), member.effect)
+                }))
+            }
+        }
+    }
+}
+
+/// The edits of one record that no later one has replaced, by path.
+#[derive(Default)]
+struct Standing<'a>(BTreeMap<Vec<&'a str>, (usize, Effect)>);
+
+impl<'a> Standing<'a> {
+    /// Applies an edit, and returns the other packs that it overrules.
+    fn overrule(&mut self, Edit { pack, path, effect }: Edit<'a>) -> Vec<usize> {
+        let mut losers = Vec::new();
+        // A new key takes the place of nothing that the map's author wrote.
+        if effect != Effect::AddKey {
+            let nearest = (0..=path.len()).rev().find_map(|len| self.0.get(&path[..len]));
+            losers.extend(nearest.filter(|(_, effect)| *effect == Effect::Set).map(|it| it.0));
+        }
+        let inside = self.0.range(path.clone()..).take_while(|(at, _)| at.starts_with(&path));
+        for at in Vec::from_iter(inside.map(|(at, _)| at.clone())) {
+            losers.extend(self.0.remove(&at).map(|(loser, _)| loser));
+        }
+        self.0.insert(path, (pack, effect));
+        losers.retain(|&loser| loser != pack);
+        losers.sort_unstable();
+        losers.dedup();
+        losers
     }
 }
 
@@ -52,39 +118,25 @@ impl Catalog {
             winner: stack.id(winner),
         };
         let mut conflicts = Vec::new();
-        for writes in stack.writes.chunk_by(|a, b| (a.table, a.row) == (b.table, b.row)) {
-            let table = self.raw_table(writes[0].table);
-            let record = || {
-                format!(
-                    "{}/{}",
-                    table.model.record.name.id,
-                    table.key(writes[0].row as usize).unwrap_or(Key::Text(""))
-                )
-            };
-            for (at, write) in writes.iter().enumerate() {
-                let mut patches =
-                    writes[..at].iter().rev().map_while(|earlier| match earlier.deed {
-                        Deed::Patch { field, .. } => Some((field, earlier.pack)),
-                        _ => None,
-                    });
-                conflicts.extend(match write.deed {
-                    Deed::Patch { field, .. } => patches
-                        .find(|&(other, pack)| other == field && pack != write.pack)
-                        .map(|(_, loser)| {
-                            conflict(
-                                format!(
-                                    "{}.{}",
-                                    record(),
-                                    table.model.record.fields[field].name.id
-                                ),
-                                [loser, write.pack],
-                            )
-                        }),
-                    Deed::Remove => {
-                        patches.next().map(|(_, loser)| conflict(record(), [loser, write.pack]))
-                    }
-                    Deed::Add { .. } => None,
-                });
+        let (mut place, mut standing) = (None, Standing::default());
+        for (index, write) in stack.writes.iter().enumerate() {
+            let is_next_record = place.replace((write.table, write.row)) != place;
+            // A patch of a record that another layer adds is meant for it, and is no conflict.
+            let is_added = matches!(write.deed, Deed::Add { .. });
+            if is_next_record || is_added {
+                standing = Standing::default();
+            }
+            if is_added {
+                continue;
+            }
+            let table = self.raw_table(write.table);
+            let key = table.key(write.row as usize).unwrap_or(Key::Text(""));
+            for edit in stack.edits(index) {
+                for loser in standing.overrule(edit.clone()) {
+                    let record = format!("{}/{key}", table.model.record.name.id);
+                    let subject = [&[record.as_str()], &edit.path[..]].concat().join(".");
+                    conflicts.push(conflict(subject, [loser, write.pack]));
+                }
             }
         }
         conflicts.extend(stack.overlaid.iter().map(|&(what, packs)| match what {
@@ -97,24 +149,68 @@ impl Catalog {
     /// The history of the record with this key, which may have been removed.
     #[doc(hidden)]
     pub fn provenance(&self, table: usize, key: &str) -> Option<Provenance<'_>> {
-        let (rows, stack) = (self.raw_table(table), self.stack.as_deref());
+        let rows = self.raw_table(table);
         let key = rows.parse_key(key)?;
         let row =
             rows.find(key).or_else(|| (0..rows.len()).find(|&row| rows.key(row) == Some(key)))?;
-        let (writes, id) =
-            (stack.map_or(&[][..], |stack| stack.writes_to(table, row)), |write: &Write| {
-                Some(stack?.id(write.pack))
-            });
-        let base = (row < self.base().raw_table(table).len()).then(|| self.id());
-        let setters = |field| {
-            writes.iter().filter(move |write| write.deed.sets(field).is_some()).filter_map(id)
-        };
-        Some(Provenance {
-            row,
-            fields: (0..rows.model.record.fields.len())
-                .map(|field| base.into_iter().chain(setters(field)).collect())
-                .collect(),
-            removed_by: writes.last().filter(|write| write.deed == Deed::Remove).and_then(id),
-        })
+        let ids = Vec::from_iter(self.archives().map(|pack| pack.index().id.as_str()));
+        let mut provenance = Provenance { settings: Vec::new(), removed_by: None };
+        let mut edits = Vec::new();
+        if row < self.base().raw_table(table).len() {
+            edits.push(Edit { pack: 0, path: Vec::new(), effect: Effect::Set });
+        }
+        if let Some(stack) = self.stack.as_deref() {
+            for index in stack.writes_to(table, row) {
+                let write = stack.writes[index];
+                provenance.removed_by = (write.deed == Deed::Remove).then_some(ids[write.pack]);
+                if provenance.removed_by.is_none() {
+                    edits.extend(stack.edits(index));
+                }
+            }
+        }
+        if provenance.removed_by.is_none() {
+            let edits = Vec::from_iter(&edits);
+            settings(
+                &mut Vec::new(),
+                self.export(table, row),
+                &edits,
+                &ids,
+                &mut provenance.settings,
+            );
+        }
+        Some(provenance)
+    }
+}
+
+/// Adds the history of the value at `path`. `edits` are those at it, around it or inside it.
+fn settings<'a>(
+    path: &mut Vec<String>,
+    value: Value,
+    edits: &[&Edit<'_>],
+    ids: &[&'a str],
+    out: &mut Vec<Setting<'a>>,
+) {
+    let depth = path.len();
+    let is_split = depth == 0 || edits.iter().any(|edit| edit.path.len() > depth);
+    match value {
+        Value::Object(members) if is_split && !members.is_empty() => {
+            for (name, value) in members {
+                let bears_on_it =
+                    |edit: &&Edit<'_>| edit.path.get(depth).is_none_or(|&step| step == name);
+                let edits = Vec::from_iter(edits.iter().copied().filter(bears_on_it));
+                path.push(name);
+                settings(path, value, &edits, ids, out);
+                path.pop();
+            }
+        }
+        value => {
+            // The packs beneath the one that made room for the value never had it.
+            let made_room =
+                |edit: &&Edit<'_>| edit.effect != Effect::Set && edit.path.len() <= depth;
+            let first = edits.iter().rposition(made_room).unwrap_or(0);
+            let mut packs = Vec::from_iter(edits[first..].iter().map(|edit| ids[edit.pack]));
+            packs.dedup();
+            out.push(Setting { path: path.join("."), value, packs });
+        }
     }
 }

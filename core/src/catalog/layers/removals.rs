@@ -8,6 +8,7 @@ use crate::catalog::{Catalog, Level};
 use crate::model::{Form, Shape, unsigned};
 use crate::pack::PackError;
 use crate::plain::{Entity, LevelId};
+use crate::schema::IfGone;
 
 /// A removed record, and the first thing found that needs it.
 #[doc(hidden)]
@@ -38,6 +39,22 @@ fn may_lead_to_records(form: &Form) -> bool {
     form.pool().is_some() || matches!(form, Form::Definition { .. })
 }
 
+impl Stack {
+    /// The pack that last set a field whole, and those that changed its members since.
+    fn authors(&self, table: usize, row: usize, field: usize) -> Vec<&str> {
+        let mut authors = vec![self.id(0)];
+        for write in &self.writes[self.writes_to(table, row)] {
+            if write.deed.changes(field) {
+                if !matches!(write.deed, Deed::Merge { .. }) {
+                    authors.clear();
+                }
+                authors.push(self.id(write.pack));
+            }
+        }
+        authors
+    }
+}
+
 impl<'a> Search<'a> {
     fn follow(&mut self, shape: &Shape, bytes: &[u8], user: &dyn Fn() -> String) {
         self.catalog.follow(shape, bytes, may_lead_to_records, &mut |form, bytes| {
@@ -57,11 +74,7 @@ impl<'a> Search<'a> {
         {
             for (row, bytes) in rows.rows().filter_map(|row| Some((row, rows.row(row)?))) {
                 self.follow(&field.shape, &bytes[field.range()], &|| {
-                    let setter = stack
-                        .writes_to(table, row)
-                        .iter()
-                        .rfind(|write| write.deed.sets(index).is_some());
-                    let pack = stack.id(setter.map_or(0, |write| write.pack));
+                    let pack = stack.authors(table, row, index).join("` with `");
                     format!(
                         "`{}` of the {} in `{pack}`",
                         field.name.id,
@@ -69,6 +82,20 @@ impl<'a> Search<'a> {
                     )
                 });
             }
+        }
+    }
+
+    /// A save needs the record that takes the place of any that is gone.
+    fn replacement(&mut self, table: usize) {
+        let IfGone::Replace(key) = &self.catalog.model.schema().definitions[table].if_gone else {
+            return;
+        };
+        let key = key.as_str().map_or_else(|| key.to_string(), String::from);
+        let Some(row) = self.stack.base.raw_table(table).find_printed(&key) else { return };
+        if let Some(pack) = self.removed.remove(&(table, row)) {
+            let (remover, record) = (self.stack.id(pack), self.catalog.describe(table, row));
+            let user = format!("the table's `if_gone` in `{}`", self.stack.id(0));
+            self.found.push(Dangling { table, row, remover, record, user });
         }
     }
 
@@ -95,12 +122,10 @@ impl<'a> Search<'a> {
                 .keys()
                 .any(|&(table, row)| tables[table].placed.contains(row as u32));
         };
-        tables.iter().zip(&layer.numbers.tables).any(|(own, rows)| {
+        let numbers = layer.numbers.tables.iter().zip(&layer.numbers.successors);
+        tables.iter().zip(numbers).any(|(own, (rows, successor))| {
             let is_removed = |row: u32| {
-                self.catalog
-                    .model
-                    .table(&own.id)
-                    .is_some_and(|table| self.removed.contains_key(&(table, row as usize)))
+                successor.is_some_and(|table| self.removed.contains_key(&(table, row as usize)))
             };
             rows.0.iter().any(|&(old, new)| own.placed.contains(old) && is_removed(new))
         })
@@ -124,7 +149,10 @@ impl Catalog {
         if search.removed.is_empty() {
             return Ok(Vec::new());
         }
-        (0..self.model.tables().len()).for_each(|table| search.table(table));
+        for table in 0..self.model.tables().len() {
+            search.table(table);
+            search.replacement(table);
+        }
         for pack in 0..=stack.layers.len() {
             let levels = (0..).zip(&stack.levels.places).filter(|(_, place)| place.0 == pack);
             for (level, _) in levels {

@@ -10,7 +10,7 @@ use super::{Deed, Homes, Layer, Overlaid, Stack, Write};
 use crate::catalog::{Catalog, EntityNames, Key};
 use crate::identity::SourceObjectId;
 use crate::memory::{try_push, try_vec};
-use crate::model::Model;
+use crate::model::{Model, RecordShape};
 use crate::pack::blobs::{
     ArchivedImport, ArchivedObjectImport, ArchivedTableEdits, AssetEntry, Index, LevelEntry, NONE,
     Rename,
@@ -34,6 +34,8 @@ pub(super) struct Numbers {
     pub assets: Renumbering,
     /// For each of the layer's own tables.
     pub tables: Vec<Renumbering>,
+    /// For each of the layer's own tables, the one that it is in the catalog.
+    pub successors: Vec<Option<usize>>,
     /// The new ordinal of each entity of another pack, by the layer's numbers for its level and for it.
     pub objects: BTreeMap<(u32, u32), u32>,
     /// Whether nothing differs from when the layer was compiled, so that its levels are read in place.
@@ -148,12 +150,11 @@ impl<'a> Roll<'a> {
         } else if [layer.tables.len(), index.tables.len()] != [model.tables().len(); 2] {
             return Err(PackError::damaged("index", "its tables are not the schema's"));
         }
-        let tables = model.tables().iter().map(|own| self.base.model.table(&own.record.name.id));
-        let tables = Vec::from_iter(tables);
+        let tables = successors(model, &self.base.model);
         for (own, edits) in layer.tables.iter().enumerate() {
             let is_used = [edits.added.len(), edits.patches.len(), edits.imports.len()] != [0; 3];
             match tables[own] {
-                Some(table) => self.edit(table, edits, &model.tables()[own].record)?,
+                Some(table) => self.edit(table, own, edits, &model.tables()[own].record)?,
                 None if is_used => {
                     self.lacks(format_args!("the table `{}`", model.tables()[own].record.name.id))?
                 }
@@ -183,6 +184,7 @@ impl<'a> Roll<'a> {
         let mut numbers = Numbers {
             levels: named(&self.levels, "level", &layer.levels)?,
             assets: named(&self.assets, "asset", &layer.assets)?,
+            successors: tables.clone(),
             ..Numbers::default()
         };
         for (edits, table) in layer.tables.iter().zip(&tables) {
@@ -303,8 +305,9 @@ impl<'a> Roll<'a> {
     fn edit(
         &mut self,
         table: usize,
+        own_table: usize,
         edits: &'a ArchivedTableEdits,
-        own: &crate::model::RecordShape,
+        own: &RecordShape,
     ) -> Result<(), PackError> {
         let (base, pack) = (self.base.raw_table(table), self.top());
         let (record, damaged) =
@@ -338,14 +341,23 @@ impl<'a> Roll<'a> {
                     .ok_or_else(|| damaged("a field is missing"))?
                     .name
                     .id;
-                let Some(field) = record.fields.iter().position(|field| field.name.id == *id)
-                else {
-                    return self.lacks(format_args!("the field `{}.{id}`", record.name.id));
-                };
-                try_push(
-                    &mut self.writes,
-                    Write { table, row, pack, deed: Deed::Patch { from, field } },
-                )?;
+                if let Some(field) = self.patched_field(record, id)? {
+                    let deed = Deed::Patch { from, field };
+                    try_push(&mut self.writes, Write { table, row, pack, deed })?;
+                }
+            }
+        }
+        let merges = self.packs[pack].merges()?.iter().enumerate();
+        for (merge, entry) in merges.filter(|(_, entry)| entry.table == own_table as u32) {
+            let patch = entry.patch.to_native() as usize;
+            let (Some(patched), Some(root)) = (edits.patches.get(patch), entry.members.first())
+            else {
+                return Err(damaged("a patch is missing"));
+            };
+            let row = self.needed(table, &patched.key)?;
+            if let Some(field) = self.patched_field(record, &root.name)? {
+                let deed = Deed::Merge { from: edits.added.len() + patch, field, merge };
+                try_push(&mut self.writes, Write { table, row, pack, deed })?;
             }
         }
         // What is gone already needs no removing.
@@ -356,6 +368,16 @@ impl<'a> Roll<'a> {
             }
         }
         Ok(())
+    }
+
+    /// The field that a patch of `id` now changes. `None` if the game has retired it.
+    fn patched_field(&self, record: &RecordShape, id: &str) -> Result<Option<usize>, PackError> {
+        match record.fields.iter().position(|field| field.name.answers_to(id)) {
+            None if !record.retired.iter().any(|retired| retired == id) => {
+                self.lacks(format_args!("the field `{}.{id}`", record.name.id))
+            }
+            found => Ok(found),
+        }
     }
 
     /// By UUID if both have one, and else by id.
@@ -416,6 +438,7 @@ impl<'a> Roll<'a> {
                 assets,
                 tables,
                 writes,
+                member_writes: BTreeMap::new(),
                 overlaid,
                 copies,
             },
@@ -438,6 +461,18 @@ impl<'a> Roll<'a> {
         order.retain(|row| !rows.removed.contains_key(row));
         Ok(order)
     }
+}
+
+/// For each table of `old`, the one of `new` that has its id or had it. No two get the same one.
+fn successors(old: &Model, new: &Model) -> Vec<Option<usize>> {
+    let mut successors = vec![None; old.tables().len()];
+    for (table, model) in new.tables().iter().enumerate() {
+        let name = &model.record.name;
+        if let Some(own) = [&name.id].into_iter().chain(&name.was).find_map(|id| old.table(id)) {
+            successors[own] = Some(table);
+        }
+    }
+    successors
 }
 
 fn renumbering(

@@ -1,10 +1,15 @@
-//! Writes each table that a layer changes anew. Every field comes from the last pack that set it.
+//! Writes each table that a layer changes anew. A field comes from the last pack that set it, with the members
+//! that later packs changed.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use super::carry::{Carrier, Donor, zeros};
-use super::{Deed, Stack, Write, blame, too_large};
+use super::members::{self, MemberWrite};
+use super::{Deed, Stack, blame, too_large};
 use crate::catalog::convert::{Basis, Convert, Flaw, INVALID, namesake};
 use crate::model::{Field, RecordShape};
-use crate::pack::blobs::{Bits, Data, Index, NONE, TableBlob, TableEntry};
+use crate::pack::blobs::{ArchivedMerge, Bits, Data, Index, NONE, TableBlob, TableEntry};
 use crate::pack::{PackError, Sealed, Writer};
 
 /// One pack's rows of a table.
@@ -15,22 +20,25 @@ struct Rows<'a> {
     bytes: &'a [u8],
 }
 
-/// The bytes of a pack that holds the merged index and tables.
-pub(super) fn merge(stack: &Stack, mut index: Index) -> Result<Vec<u8>, PackError> {
+/// The bytes of a pack that holds the merged index and tables. Fills `member_writes`.
+pub(super) fn merge(
+    stack: &Stack,
+    mut index: Index,
+    member_writes: &mut BTreeMap<usize, Vec<MemberWrite>>,
+) -> Result<Vec<u8>, PackError> {
     let (mut writer, top) = (Writer::default(), stack.pack(stack.layers.len()));
     for (table, model) in stack.base.model.tables().iter().enumerate() {
         let start = stack.writes.partition_point(|write| write.table < table);
-        let writes =
-            &stack.writes[start..stack.writes.partition_point(|write| write.table <= table)];
-        let rows = writes
+        let end = stack.writes.partition_point(|write| write.table <= table);
+        let rows = stack.writes[start..end]
             .last()
             .map_or(0, |write| write.row + 1)
             .max(stack.base.raw_table(table).len() as u32);
-        let blob = match writes {
-            [] => NONE,
-            _ => writer.add(
-                Sealed::new(&merge_table(stack, table, rows, writes)?).map_err(too_large(top))?,
-            ),
+        let blob = if start == end {
+            NONE
+        } else {
+            let merged = merge_table(stack, table, rows, start..end, member_writes)?;
+            writer.add(Sealed::new(&merged).map_err(too_large(top))?)
         };
         index.tables.push(TableEntry {
             id: model.record.name.id.clone(),
@@ -43,12 +51,15 @@ pub(super) fn merge(stack: &Stack, mut index: Index) -> Result<Vec<u8>, PackErro
 }
 
 /// For each pack, its rows if it has the table.
-fn rows_of<'a>(stack: &'a Stack, id: &str) -> Result<Vec<Option<Rows<'a>>>, PackError> {
+fn rows_of(stack: &Stack, table: usize) -> Result<Vec<Option<Rows<'_>>>, PackError> {
+    let id = &stack.base.model.tables()[table].record.name.id;
     let layers = [None].into_iter().chain(stack.layers.iter().map(Some));
     let rows = layers.enumerate().map(|(pack, layer)| {
         let (archive, model) =
             (stack.pack(pack), layer.map_or(&stack.base.model, |layer| &layer.model));
-        let Some(own) = model.table(id) else { return Ok(None) };
+        let Some(own) = layer.map_or(Some(table), |layer| layer.own_table(table)) else {
+            return Ok(None);
+        };
         let damaged =
             |cause| blame(archive, PackError::damaged(format_args!("table `{id}`"), cause));
         let (blob, record) = (archive.table(own).map_err(damaged)?, &model.tables()[own].record);
@@ -57,66 +68,170 @@ fn rows_of<'a>(stack: &'a Stack, id: &str) -> Result<Vec<Option<Rows<'a>>>, Pack
     rows.collect()
 }
 
+/// `writes` are the table's, among those of the stack.
 fn merge_table(
     stack: &Stack,
     table: usize,
     count: u32,
-    mut writes: &[Write],
+    mut writes: Range<usize>,
+    member_writes: &mut BTreeMap<usize, Vec<MemberWrite>>,
 ) -> Result<TableBlob, PackError> {
     let record = &stack.base.model.tables()[table].record;
-    let (noun, packs) = (&record.name.id, rows_of(stack, &record.name.id)?);
-    let mut carrier =
-        Carrier::new(&stack.base, table, packs.iter().flatten().map(|rows| rows.donor));
-    let refuse = |pack: usize, field: &str, Flaw { path, cause, .. }| {
-        let cause = format!("its `{noun}{field}{path}` does not fit `{}`: {cause}", stack.id(0));
-        PackError::layer(stack.id(pack.max(1)), cause)
-    };
-    let mut rows = zeros(count as usize, record.size).map_err(|flaw| refuse(0, "", flaw))?;
+    let packs = rows_of(stack, table)?;
+    let donors = packs.iter().flatten().map(|rows| rows.donor);
+    let mut carrier = Carrier::new(&stack.base, table, donors);
+    let mut merger = Table { stack, table, record, packs, member_writes };
+    let mut rows = zeros(count as usize, record.size).map_err(|flaw| merger.refuse(0, "", flaw))?;
     for (row, to) in (0..).zip(rows.chunks_exact_mut(record.size)) {
-        let own;
-        (own, writes) = writes.split_at(writes.iter().take_while(|write| write.row == row).count());
+        let own = stack.writes[writes.clone()].iter().take_while(|write| write.row == row).count();
+        let own = writes.start..writes.start + own;
+        writes.start = own.end;
         for (index, field) in record.fields.iter().enumerate() {
-            let (pack, from) = own
-                .iter()
-                .rev()
-                .find_map(|write| Some((write.pack, write.deed.sets(index)?)))
-                .unwrap_or((0, row as usize));
-            carry(&mut carrier, packs[pack], from, (index, field), &mut to[field.range()])
-                .map_err(|flaw| refuse(pack, &format!(".{}", field.name.id), flaw))?;
+            merger.field(&mut carrier, row as usize, index, own.clone(), &mut to[field.range()])?;
         }
     }
     Ok(TableBlob { rows: Data(rows), pools: carrier.pools })
 }
 
-fn carry<'a>(
-    carrier: &mut Carrier<'a>,
-    rows: Option<Rows<'a>>,
-    row: usize,
-    (index, field): (usize, &'a Field),
-    to: &mut [u8],
-) -> Result<(), Flaw> {
-    let Rows { donor, record, bytes } = rows.ok_or(INVALID)?;
-    let from = bytes.chunks_exact(record.size).nth(row).ok_or(INVALID)?;
-    carrier.donor = donor;
-    match donor
-        .layer
-        .map_or(Some(index), |_| namesake(record, field, index))
-        .map(|old| &record.fields[old])
-    {
-        Some(old) => {
-            carrier.convert(&old.shape, &from[old.range()], &field.shape, to, Basis::Nothing)
-        }
-        None => carrier.fill(field, to, Basis::Nothing),
-    }
+/// A table that is being written.
+struct Table<'a, 'w> {
+    stack: &'a Stack,
+    table: usize,
+    record: &'a RecordShape,
+    packs: Vec<Option<Rows<'a>>>,
+    member_writes: &'w mut BTreeMap<usize, Vec<MemberWrite>>,
 }
 
-impl Deed {
-    /// The layer's row that has a value for this field.
-    pub(super) fn sets(self, index: usize) -> Option<usize> {
-        match self {
-            Self::Add { from } => Some(from),
-            Self::Patch { from, field } => (field == index).then_some(from),
-            Self::Remove => None,
+impl<'a> Table<'a, '_> {
+    /// Writes one field of one row. `writes` are the row's.
+    fn field(
+        &mut self,
+        carrier: &mut Carrier<'a>,
+        row: usize,
+        index: usize,
+        writes: Range<usize>,
+        to: &mut [u8],
+    ) -> Result<(), PackError> {
+        let stack = self.stack;
+        let mut writes =
+            writes.map(|at| (at, stack.writes[at])).filter(|(_, write)| write.deed.changes(index));
+        if !writes.clone().any(|(_, write)| matches!(write.deed, Deed::Merge { .. })) {
+            let (pack, from) = match writes.next_back().map(|(_, write)| (write.pack, write.deed)) {
+                Some((pack, Deed::Add { from } | Deed::Patch { from, .. })) => (pack, from),
+                _ => (0, row),
+            };
+            return self.replace(carrier, pack, from, index, to);
         }
+        let field = &self.record.fields[index];
+        let kept = carrier.without_garbage(&field.shape, to, |carrier, to| {
+            let mut beneath = Vec::new();
+            if row < stack.base.raw_table(self.table).len() {
+                self.replace(carrier, 0, row, index, to)?;
+                beneath.push(stack.id(0));
+            }
+            for (at, write) in writes {
+                match write.deed {
+                    Deed::Add { from } | Deed::Patch { from, .. } => {
+                        self.replace(carrier, write.pack, from, index, to)?
+                    }
+                    Deed::Merge { from, merge, .. } => {
+                        let merge = &stack.pack(write.pack).merges()?[merge];
+                        let written = self
+                            .merge(carrier, write.pack, from, merge, field, to)
+                            .map_err(|flaw| self.refuse_merge(write.pack, merge, &beneath, flaw))?;
+                        self.member_writes.insert(at, written);
+                    }
+                    Deed::Remove => {}
+                }
+                beneath.push(stack.id(write.pack));
+            }
+            Ok::<_, PackError>(())
+        })?;
+        kept.map_err(|flaw| self.refuse(stack.layers.len(), &format!(".{}", field.name.id), flaw))
+    }
+
+    /// Makes a pack the donor, and gives the shape and the bytes of one of its rows.
+    fn row(
+        &self,
+        carrier: &mut Carrier<'a>,
+        pack: usize,
+        row: usize,
+    ) -> Result<(&'a RecordShape, &'a [u8]), Flaw> {
+        let Rows { donor, record, bytes } = self.packs[pack].ok_or(INVALID)?;
+        carrier.donor = donor;
+        Ok((record, bytes.chunks_exact(record.size).nth(row).ok_or(INVALID)?))
+    }
+
+    /// Takes a field whole from a row of a pack.
+    fn replace(
+        &self,
+        carrier: &mut Carrier<'a>,
+        pack: usize,
+        row: usize,
+        index: usize,
+        to: &mut [u8],
+    ) -> Result<(), PackError> {
+        let field = &self.record.fields[index];
+        to.fill(0);
+        let carried = self.row(carrier, pack, row).and_then(|(record, from)| {
+            let old = if pack == 0 { Some(index) } else { namesake(record, field, index) };
+            match old.map(|old| &record.fields[old]) {
+                Some(old) => {
+                    let from = &from[old.range()];
+                    carrier.convert(&old.shape, from, &field.shape, to, Basis::Nothing)
+                }
+                None => carrier.fill(field, to, Basis::Nothing),
+            }
+        });
+        carried.map_err(|flaw| self.refuse(pack, &format!(".{}", field.name.id), flaw))
+    }
+
+    fn merge(
+        &self,
+        carrier: &mut Carrier<'a>,
+        pack: usize,
+        row: usize,
+        merge: &'a ArchivedMerge,
+        field: &'a Field,
+        to: &mut [u8],
+    ) -> Result<Vec<MemberWrite>, Flaw> {
+        let (record, from) = self.row(carrier, pack, row)?;
+        let id = merge.members[0].name.as_str();
+        let old = record.fields.iter().find(|old| old.name.id == id).ok_or(INVALID)?;
+        members::apply(
+            carrier,
+            &merge.members,
+            (&old.shape, &from[old.range()]),
+            (&field.shape, to),
+        )
+    }
+
+    fn refuse(&self, pack: usize, field: &str, Flaw { path, cause, .. }: Flaw) -> PackError {
+        let noun = &self.record.name.id;
+        let cause =
+            format!("its `{noun}{field}{path}` does not fit `{}`: {cause}", self.stack.id(0));
+        PackError::layer(self.stack.id(pack.max(1)), cause)
+    }
+
+    /// `beneath` are the packs that made the value which the patch met.
+    fn refuse_merge(
+        &self,
+        pack: usize,
+        merge: &ArchivedMerge,
+        beneath: &[&str],
+        Flaw { path, cause, .. }: Flaw,
+    ) -> PackError {
+        let edits = self.stack.pack(pack).layer().ok().flatten();
+        let key = edits.map_or("", |edits| {
+            let patches = &edits.tables[merge.table.to_native() as usize].patches;
+            &patches[merge.patch.to_native() as usize].key
+        });
+        let cause = format!(
+            "its patch of `{}/{key}.{}{path}` does not fit `{}`: {cause}",
+            self.record.name.id,
+            merge.members[0].name,
+            beneath.join("` with `")
+        );
+        PackError::layer(self.stack.id(pack), cause)
     }
 }
