@@ -21,6 +21,7 @@ mod decode;
 mod diagnostics;
 mod editors;
 mod embed;
+mod expansion;
 mod json;
 mod limits;
 mod migrate;

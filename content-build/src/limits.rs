@@ -27,11 +27,13 @@ pub enum Limit {
     References,
     /// Cells in the grids of all LDtk projects and Tiled maps together.
     Cells,
+    /// Bytes that the content expands to, beyond 32 for each byte of its sources.
+    Expansion,
     /// Diagnostics shown; the rest are counted.
     Diagnostics,
 }
 
-const COUNT: usize = 10;
+const COUNT: usize = Limit::ALL.len();
 
 impl Limit {
     /// Every limit.
@@ -45,6 +47,7 @@ impl Limit {
         Self::Records,
         Self::References,
         Self::Cells,
+        Self::Expansion,
         Self::Diagnostics,
     ];
 
@@ -62,6 +65,7 @@ impl Limit {
             Self::Records => ("records", 4_000_000, MOST),
             Self::References => ("references", 16_000_000, MOST),
             Self::Cells => ("cells", 64_000_000, MOST / 4),
+            Self::Expansion => ("expansion", 128 << 20, isize::MAX as usize),
             Self::Diagnostics => ("diagnostics", 100, MOST),
         }
     }

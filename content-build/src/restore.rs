@@ -12,6 +12,7 @@ use crate::content::schema;
 use crate::conventions::OUTLINE_LEVELS;
 use crate::decode::{Defaults, Doubts, NameSet, Scope, keys_by_row};
 use crate::diagnostics::{Code, Diagnostic, Faults, Location};
+use crate::expansion::Expansion;
 use crate::limits::{Gauge, Limit, Limits};
 use crate::source::{Document, Reader};
 
@@ -49,7 +50,7 @@ pub fn restore(
         None => Annex::New(compile(
             record,
             key,
-            &Scope { patterns, ..scope_of(catalog, &gauge) },
+            &Scope { patterns, ..scope_of(catalog, &gauge, record.len()) },
             catalog,
         )?),
     };
@@ -70,7 +71,10 @@ fn check_schema(bytes: &[u8], catalog: &Catalog, gauge: &Gauge) -> Result<Patter
     let mut faults = Faults::new(gauge);
     let document = Document::parse("schema", bytes.into(), usize::MAX, gauge, &mut faults).ok();
     let written = document.and_then(|document| schema::load(document, &mut faults));
-    let patterns = written.as_ref().map(|written| crate::content::patterns(written, &mut faults));
+    let expansion = Expansion::new(gauge, bytes.len());
+    let patterns = written
+        .as_ref()
+        .map(|written| crate::content::patterns(written, gauge, &expansion, &mut faults));
     let Some((written, patterns)) = written.zip(patterns).filter(|_| !faults.has_errors()) else {
         return Err(refusal(faults, gauge, |_| RestoreStatus::InvalidSchema));
     };
@@ -85,12 +89,13 @@ fn check_schema(bytes: &[u8], catalog: &Catalog, gauge: &Gauge) -> Result<Patter
 }
 
 /// All the names in a catalog.
-fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge) -> Scope<'a> {
+fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge, source_bytes: usize) -> Scope<'a> {
     let (model, sure) = (catalog.model(), Doubts::default);
     let keys = |table| NameSet::listed(keys_by_row(catalog.raw_table(table)), sure());
     Scope {
         model,
         gauge,
+        expansion: Expansion::new(gauge, source_bytes).into(),
         root: None,
         levels: NameSet::listed(catalog.levels().map(|(_, id)| id), sure()),
         assets: NameSet::listed(catalog.assets().map(|asset| asset.key()), sure()),

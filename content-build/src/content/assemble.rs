@@ -1,5 +1,7 @@
 //! Runs both passes over all the content, and puts the pack together.
 
+use std::sync::Arc;
+
 use precast_core::pack::blobs::{Index, LevelEntry, MergesBlob, NONE, TableEntry};
 use precast_core::pack::{IfUnknown, PackError, Sealed, Writer};
 
@@ -7,10 +9,14 @@ use super::definitions::Origin;
 use super::layer::Layer;
 use super::project::Files;
 use super::review::{Sources, review};
-use super::{Assembled, Inputs, assets, defaults, definitions, in_parallel, level, renames};
+use super::{
+    Assembled, Inputs, assets, defaults, definitions, expand_in_parallel, in_parallel, level,
+    renames,
+};
 use crate::conventions::LEVEL_TABLE;
 use crate::decode::{Blob, Decoder, Defaults, NameSet, Scope};
 use crate::diagnostics::{Code, Fault, Faults};
+use crate::expansion::Expansion;
 use crate::source::{Document, Reader, Unusable};
 use crate::text::Span;
 
@@ -29,13 +35,15 @@ pub(crate) fn assemble<'a>(
     let Inputs { root, project, schema, steps, .. } = inputs;
     let (model, gauge) = (&*schema.model, root.gauge);
 
-    let mut assets = assets::read(inputs.manifest.as_ref(), schema, inputs.base, root, faults);
+    let expansion = Arc::new(Expansion::new(gauge, inputs.source_bytes()));
+    let mut assets =
+        assets::read(inputs.manifest.as_ref(), schema, inputs.base, root, &expansion, faults);
     if project.garbled {
         assets.keys.doubts.add_file(&Unusable(None));
     }
     let (level_ids, documents) =
         level::outline(&inputs.levels, project.garbled || project.levels.incomplete, model, faults);
-    let (keys, mut outlines) = outline_tables(inputs, faults);
+    let (keys, mut outlines) = outline_tables(inputs, &expansion, faults);
     definitions::check_surroundings(&inputs.definitions, &outlines, faults);
     let mut scope = Scope {
         model,
@@ -45,7 +53,8 @@ pub(crate) fn assemble<'a>(
         assets: std::mem::take(&mut assets.keys),
         asset_kinds: assets.entries.iter().map(|entry| entry.kind.clone()).collect(),
         tables: keys,
-        patterns: defaults::patterns(schema, faults),
+        patterns: defaults::patterns(schema, gauge, &expansion, faults),
+        expansion: expansion.clone(),
         defaults: Defaults::new(model),
         base: inputs.base,
         far_targets: Default::default(),
@@ -78,9 +87,12 @@ pub(crate) fn assemble<'a>(
     if layer.is_some() {
         Layer::start_noting(&mut scope);
     }
-    let mut tables = in_parallel(&outlines, gauge, faults, |table, outline, faults| {
-        steps.take(definitions::decode(table, outline, &scope, faults))
-    });
+    let bounds = (gauge, &*expansion);
+    let step = || steps.take(());
+    let mut tables =
+        expand_in_parallel(&outlines, bounds, faults, step, |table, outline, faults| {
+            definitions::decode(table, outline, &scope, faults)
+        });
     if layer.is_none() {
         definitions::spread_faults(&mut tables);
     }
@@ -92,15 +104,15 @@ pub(crate) fn assemble<'a>(
             Some(_) => vec![false; keys.len()],
             None => std::mem::take(&mut table.faulty),
         }));
-    let decoded = in_parallel(&surveys, gauge, faults, |ordinal, survey, faults| {
-        steps.take(level::decode(
+    let decoded = expand_in_parallel(&surveys, bounds, faults, step, |ordinal, survey, faults| {
+        level::decode(
             survey,
             &scope.rosters[ordinal],
             scope.first_level() + ordinal,
             &scope,
             &faulty_rows,
             faults,
-        ))
+        )
     });
     // Only a rewrite needs the names again, and they are much of a large level's memory.
     if purpose == Purpose::Compile {
@@ -179,6 +191,7 @@ pub(crate) fn assemble<'a>(
 
 fn outline_tables<'a>(
     inputs: &'a Inputs<'a>,
+    expansion: &Expansion,
     faults: &mut Faults,
 ) -> (Vec<NameSet>, Vec<definitions::Outline<'a>>) {
     let (project, model, gauge) = (inputs.project, &inputs.schema.model, inputs.root.gauge);
@@ -195,33 +208,43 @@ fn outline_tables<'a>(
         incomplete: project.garbled || listed.len() < project.definitions.len(),
         ..Files::default()
     };
-    let outlined = in_parallel(model.tables(), gauge, faults, |index, table, faults| {
-        let (span, files) = listed
-            .iter()
-            .find(|listed| listed.0 == index)
-            .map_or((Span::default(), &unlisted), |&(_, span, files)| (span, files));
-        let whole = |document: &'a Document, is_bare| Origin {
-            document,
-            span: document.root().span(),
-            is_bare,
-        };
-        let given =
-            inputs.given.iter().filter(|given| given.0 == index).map(|given| whole(&given.1, true));
-        let drawn = inputs
-            .level_records
-            .iter()
-            .filter(|_| table.record.name.id == LEVEL_TABLE)
-            .map(|record| whole(record, false));
-        definitions::outline(
-            table,
-            files,
-            &inputs.definitions,
-            given.chain(drawn).collect(),
-            project.document.source.place(span),
-            gauge,
-            faults,
-        )
-    });
+    let bounds = (gauge, expansion);
+    let outlined = expand_in_parallel(
+        model.tables(),
+        bounds,
+        faults,
+        || (),
+        |index, table, faults| {
+            let (span, files) = listed
+                .iter()
+                .find(|listed| listed.0 == index)
+                .map_or((Span::default(), &unlisted), |&(_, span, files)| (span, files));
+            let whole = |document: &'a Document, is_bare| Origin {
+                document,
+                span: document.root().span(),
+                is_bare,
+            };
+            let given = inputs
+                .given
+                .iter()
+                .filter(|given| given.0 == index)
+                .map(|given| whole(&given.1, true));
+            let drawn = inputs
+                .level_records
+                .iter()
+                .filter(|_| table.record.name.id == LEVEL_TABLE)
+                .map(|record| whole(record, false));
+            definitions::outline(
+                table,
+                files,
+                &inputs.definitions,
+                given.chain(drawn).collect(),
+                project.document.source.place(span),
+                bounds,
+                faults,
+            )
+        },
+    );
     outlined.into_iter().unzip()
 }
 

@@ -1,6 +1,6 @@
 //! The asset manifest, and the files that it names.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use precast_core::catalog::Catalog;
 use precast_core::model::Model;
@@ -12,6 +12,7 @@ use super::project::{Named, pixels_per_unit};
 use super::schema::LoadedSchema;
 use crate::decode::{Doubts, NameSet, Noun, text_order};
 use crate::diagnostics::{Code, Fault, Faults, quoted};
+use crate::expansion::Expansion;
 use crate::source::{Document, Node, Reader, Root, Sort, Unusable};
 use crate::text::Place;
 
@@ -55,6 +56,7 @@ pub(crate) fn read(
     schema: &LoadedSchema,
     base: Option<&Catalog>,
     root: &Root<'_>,
+    expansion: &Expansion,
     faults: &mut Faults,
 ) -> Assets {
     let (mut declared, mut doubts) = (
@@ -99,8 +101,7 @@ pub(crate) fn read(
     );
     declared.sort_by(|a, b| a.entry.key.cmp(&b.entry.key));
 
-    let files =
-        in_parallel(&declared, root.gauge, faults, |_, asset, faults| load(asset, root, faults));
+    let files = load_all(&declared, root, expansion, faults);
     if let Some(Ok(document)) = manifest {
         for index in 0..declared.len() {
             let placeholder =
@@ -158,6 +159,31 @@ fn declare<'a>(node: Node<'a>, reader: &mut Reader<'_>, root: &Root<'_>) -> Decl
         Some(Named { name: root.name(&written, &place, reader.faults)?, place })
     });
     asset
+}
+
+/// A file that several keys name is stored for each, so its copies count as expansion.
+fn load_all(
+    declared: &[Declared<'_>],
+    root: &Root<'_>,
+    expansion: &Expansion,
+    faults: &mut Faults,
+) -> Vec<Option<Sealed>> {
+    let mut seen = BTreeMap::new();
+    let first_uses = Vec::from_iter(declared.iter().enumerate().map(|(index, asset)| {
+        let file = asset.file.as_ref().map(|file| root.identity(&file.name));
+        file.map_or(index, |file| *seen.entry(file).or_insert(index))
+    }));
+    let mut files = in_parallel(declared, root.gauge, faults, |index, asset, faults| {
+        if first_uses[index] == index { load(asset, root, faults) } else { None }
+    });
+    expansion.add_source(files.iter().flatten().map(Sealed::size).sum());
+    for (index, asset) in declared.iter().enumerate().filter(|&(at, _)| first_uses[at] != at) {
+        expansion.spend(files[first_uses[index]].as_ref().map_or(0, Sealed::size));
+        if expansion.check(root.gauge, "one more key for this file", &asset.place, faults) {
+            files[index] = load(asset, root, faults);
+        }
+    }
+    files
 }
 
 fn load(asset: &Declared<'_>, root: &Root<'_>, faults: &mut Faults) -> Option<Sealed> {

@@ -3,11 +3,13 @@
 
 use foldhash::HashMap;
 use precast_core::model::{Form, Model, RecordShape};
-use regex_lite::Regex;
+use regex_lite::{Regex, RegexBuilder};
 
 use super::schema::LoadedSchema;
 use crate::decode::{Blob, Decoder, Scope};
 use crate::diagnostics::{Code, Fault, Faults};
+use crate::expansion::Expansion;
+use crate::limits::Gauge;
 use crate::source::{Node, Reader};
 
 /// Each record of the schema, with its JSON.
@@ -53,7 +55,12 @@ fn properties(record: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     record.get("properties").into_iter().flat_map(Node::items)
 }
 
-pub(crate) fn patterns(schema: &LoadedSchema, faults: &mut Faults) -> HashMap<String, Regex> {
+pub(crate) fn patterns(
+    schema: &LoadedSchema,
+    gauge: &Gauge,
+    expansion: &Expansion,
+    faults: &mut Faults,
+) -> HashMap<String, Regex> {
     let (mut patterns, mut reader) =
         (HashMap::default(), Reader::new(&schema.document.source, faults));
     let declared = records(&schema.model, schema.document.root())
@@ -64,8 +71,18 @@ pub(crate) fn patterns(schema: &LoadedSchema, faults: &mut Faults) -> HashMap<St
     });
     for node in with_items.filter_map(|property| property.get("pattern")) {
         let pattern = node.string().unwrap_or_default();
-        match Regex::new(&pattern) {
-            Ok(regex) => drop(patterns.insert(pattern.into_owned(), regex)),
+        if patterns.contains_key(&*pattern) {
+            continue;
+        }
+        match compile_pattern(&pattern) {
+            Ok((regex, bytes)) => {
+                expansion.spend(bytes);
+                let place = reader.source.place(node.span());
+                if !expansion.check(gauge, "this pattern", &place, reader.faults) {
+                    break;
+                }
+                patterns.insert(pattern.into_owned(), regex);
+            }
             Err(why) => reader.report(node.span(), |place| {
                 Fault::new(
                     Code::InvalidSchema,
@@ -78,6 +95,23 @@ pub(crate) fn patterns(schema: &LoadedSchema, faults: &mut Faults) -> HashMap<St
     patterns
 }
 
+/// Also gives a bound on the memory that it takes. The crate does not tell, so rising caps are tried.
+fn compile_pattern(pattern: &str) -> Result<(Regex, usize), regex_lite::Error> {
+    const LARGEST: usize = 10 << 20;
+    let mut cap = 1 << 10;
+    loop {
+        match RegexBuilder::new(pattern).size_limit(cap).build() {
+            // Matching keeps the position of each group for each state.
+            Ok(regex) => {
+                let bytes = cap.saturating_mul(1 + regex.captures_len());
+                return Ok((regex, bytes));
+            }
+            Err(why) if cap == LARGEST => return Err(why),
+            Err(_) => cap = LARGEST.min(cap * 4),
+        }
+    }
+}
+
 /// Checks that the record which each table's `if_gone` names is there, so that no player's load finds it missing.
 pub(crate) fn check_replacements(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Faults) {
     for declared in schema.document.root().get("definitions").into_iter().flat_map(Node::items) {
@@ -85,8 +119,10 @@ pub(crate) fn check_replacements(schema: &LoadedSchema, scope: &Scope<'_>, fault
         let key = declared.get("if_gone").and_then(|if_gone| if_gone.get("replace"));
         if let Some((table, key)) = table.zip(key) {
             let mut blob = Blob::new(scope, 0);
-            let reader = Reader::new(&schema.document.source, faults);
+            let mut found = faults.sibling();
+            let reader = Reader::new(&schema.document.source, &mut found);
             Decoder::new(reader, scope, None, &mut blob).definition(table, key);
+            faults.merge(found.prefixed("`if_gone` must name a record of its table"));
         }
     }
 }
@@ -101,6 +137,7 @@ pub(crate) fn check(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Fault
         {
             let Some(default) = property.get("default") else { continue };
             let mut blob = Blob::new(scope, 0);
+            blob.spend(field.shape.size);
             Decoder::new(Reader::new(source, faults), scope, None, &mut blob).value(
                 &field.shape,
                 default,

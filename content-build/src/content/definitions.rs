@@ -11,6 +11,7 @@ use super::project::Files;
 use super::seal;
 use crate::decode::{Blob, Decoder, Doubts, NameSet, Noun, Patched, Scope, text_order};
 use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
+use crate::expansion::Expansion;
 use crate::limits::{Gauge, Limit};
 use crate::source::{Document, Extent, Node, Reader, Sort, Tree, Unusable, parse_integer};
 use crate::text::{Place, Span};
@@ -53,7 +54,7 @@ pub(crate) fn outline<'a>(
     documents: &'a Documents,
     others: Vec<Origin<'a>>,
     place: Place,
-    gauge: &Gauge,
+    (gauge, expansion): (&Gauge, &Expansion),
     faults: &mut Faults,
 ) -> (NameSet, Outline<'a>) {
     let (mut origins, mut doubts) = (Vec::new(), Doubts::default());
@@ -83,6 +84,12 @@ pub(crate) fn outline<'a>(
         let what = format!("table `{}` has {} records", table.record.name.id, origins.len());
         faults.error(|| Fault::over(Limit::Records, gauge, place.clone(), what));
         origins.clear();
+        doubts.add_file(&Unusable(None));
+    }
+    // Any number of tables can read one file.
+    expansion.spend(size_of_val(&*origins));
+    if !expansion.check(gauge, format_args!("table `{}`", table.record.name.id), &place, faults) {
+        origins = Vec::new();
         doubts.add_file(&Unusable(None));
     }
 

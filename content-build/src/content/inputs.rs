@@ -66,6 +66,14 @@ impl<'a> Inputs<'a> {
         }
     }
 
+    /// The size of the schema, the definitions and the levels.
+    pub fn source_bytes(&self) -> usize {
+        let files = self.definitions.values().chain(&self.levels).flatten();
+        let given = self.given.iter().map(|(_, document)| document);
+        let all = files.chain(given).chain(&self.level_records).chain([&self.schema.document]);
+        all.map(|document| document.source.text.len()).sum()
+    }
+
     /// The syntax of each file is checked even when there is no schema to go further with.
     pub fn read(
         root: &'a Root<'a>,

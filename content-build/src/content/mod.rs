@@ -26,6 +26,7 @@ use precast_core::pack::TooLarge;
 use rayon::prelude::*;
 
 use crate::diagnostics::{Code, Fault, Faults};
+use crate::expansion::Expansion;
 use crate::limits::Gauge;
 use crate::text::Place;
 
@@ -51,6 +52,32 @@ fn in_parallel<T: Sync, R: Send>(
         result
     };
     done.into_iter().map(merge).collect()
+}
+
+/// As `in_parallel`, for work that counts against `expansion`. `step` is called once for each item.
+fn expand_in_parallel<T: Sync, R: Send>(
+    items: &[T],
+    (gauge, expansion): (&Gauge, &Expansion),
+    faults: &mut Faults,
+    step: impl Fn() + Sync,
+    work: impl Fn(usize, &T, &mut Faults) -> R + Sync,
+) -> Vec<R> {
+    let before = expansion.checkpoint();
+    let is_blame_settled = items.len() < 2 || expansion.is_over();
+    let mut found = faults.sibling();
+    let results = in_parallel(items, gauge, &mut found, |index, item, faults| {
+        let result = work(index, item, faults);
+        step();
+        result
+    });
+    if is_blame_settled || !expansion.is_over() {
+        faults.merge(found);
+        return results;
+    }
+    // Which item passed the limit was a race, so the work is done again in order.
+    drop(results);
+    expansion.roll_back(before);
+    items.iter().enumerate().map(|(index, item)| work(index, item, faults)).collect()
 }
 
 /// Reports a blob that is too large to write.

@@ -54,14 +54,16 @@ impl Decoder<'_> {
         if self.count(allowed, len, ("list", "item"), node).is_none() {
             return self.only_for_faults(item, nodes);
         }
-        let bytes = self.items(item, nodes, unique)?;
         match shape.form {
-            Form::List { pool, .. } => put_span(out, self.keep(pool, &bytes)),
+            Form::List { pool, .. } => {
+                let bytes = self.items(item, nodes, unique)?;
+                put_span(out, self.keep(pool, &bytes));
+            }
             Form::SmallList { .. } => {
                 out[0] = len as u8;
-                out[shape.align..][..bytes.len()].copy_from_slice(&bytes);
+                self.items_in_place(item, nodes, unique, &mut out[shape.align..]);
             }
-            _ => out.copy_from_slice(&bytes),
+            _ => self.items_in_place(item, nodes, unique, out),
         }
         Some(())
     }
@@ -73,6 +75,17 @@ impl Decoder<'_> {
         unique: bool,
     ) -> Option<Vec<u8>> {
         let mut bytes = self.blob.reserve(nodes.len(), item.size)?;
+        self.items_in_place(item, nodes, unique, &mut bytes);
+        Some(bytes)
+    }
+
+    fn items_in_place<'n>(
+        &mut self,
+        item: &Shape,
+        nodes: impl Iterator<Item = Node<'n>>,
+        unique: bool,
+        bytes: &mut [u8],
+    ) {
         let mut identities = Vec::new();
         for (node, out) in nodes.zip(bytes.chunks_exact_mut(item.size)) {
             if self.value(item, node, out).is_some() && unique {
@@ -84,7 +97,6 @@ impl Decoder<'_> {
             }
         }
         self.reader.unique::<Result<Cow<'_, str>, &[u8]>>(identities.into_iter());
-        Some(bytes)
     }
 
     /// Checks the items of a refused container, and leaves nothing of them in the pools.

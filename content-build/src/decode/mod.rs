@@ -13,6 +13,8 @@ mod references;
 mod scalars;
 mod scope;
 
+use std::sync::Arc;
+
 pub(crate) use names::{Doubts, NameSet, Noun, duplicate, text_order};
 pub(crate) use patches::{PATCH, Patched, REPLACE};
 use precast_core::model::{Form, Shape};
@@ -25,9 +27,12 @@ pub(crate) use scalars::{choice, floats, integer, uuid_v4};
 pub(crate) use scope::{Defaults, Makeup, Roster, Scope, keys_by_row};
 
 use crate::diagnostics::{Code, Fault, Faults};
+use crate::expansion::Expansion;
 use crate::limits::Limit;
 use crate::source::{Found, Node, Reader, Sort};
 use crate::text::Place;
+
+const EXPANDS: &str = "expands the content by too many bytes";
 
 /// What one table or level has built up, besides its rows.
 pub(crate) struct Blob {
@@ -41,8 +46,13 @@ pub(crate) struct Blob {
     pub link_spans: Vec<(u32, u32)>,
     /// The table and row of each definition referred to, kept only if the game has rules.
     pub definitions_used: Option<Vec<(usize, usize)>>,
+    expansion: Arc<Expansion>,
+    /// What `expansion` has yet to be told of.
+    uncounted: usize,
     /// Why decoding has stopped. Defaults can make a little JSON stand for a great deal.
     halted: Option<&'static str>,
+    /// The field whose default was being filled in then.
+    halted_in: Option<String>,
     /// A stack of what each open record has for its fields.
     found: Vec<Found>,
 }
@@ -59,7 +69,10 @@ impl Blob {
             links: 0,
             link_spans: Vec::new(),
             definitions_used,
-            halted: None,
+            expansion: scope.expansion.clone(),
+            uncounted: 0,
+            halted: scope.expansion.is_over().then_some(EXPANDS),
+            halted_in: None,
             found: Vec::new(),
         }
     }
@@ -74,7 +87,24 @@ impl Blob {
         if self.bytes > MAX_BLOB {
             self.halted = Some("compiles to more than 2 GiB");
         }
-        self.halted.is_none().then_some(bytes)
+        self.spend(bytes).map(|()| bytes)
+    }
+
+    /// Counts bytes against the limit on expansion. `None` if decoding has stopped.
+    #[inline]
+    pub fn spend(&mut self, bytes: usize) -> Option<()> {
+        // Threads share the count, so it is raised in batches.
+        const BATCH: usize = 64 << 10;
+        self.uncounted = self.uncounted.saturating_add(bytes);
+        if self.uncounted >= BATCH && !self.expansion.spend(std::mem::take(&mut self.uncounted)) {
+            self.halted.get_or_insert(EXPANDS);
+        }
+        self.halted.is_none().then_some(())
+    }
+
+    /// Takes over what a blob that is thrown away has yet to count.
+    pub fn absorb(&mut self, other: &Self) -> Option<()> {
+        self.spend(other.uncounted)
     }
 
     /// Reports what is wrong with the blob as a whole. Returns its pools, unless decoding stopped.
@@ -97,6 +127,12 @@ impl Blob {
         }
         if u32::try_from((self.ordinal as u64 + 1) << scope.model.pool_bits()).is_err() {
             self.halted = Some("is one too many for a schema with this many lists");
+        }
+        self.expansion.spend(self.uncounted.saturating_add(size_of_val(&*self.pools)));
+        let with =
+            self.halted_in.map(|id| format!("with the default of `{id}`, ")).unwrap_or_default();
+        if !self.expansion.check(scope.gauge, format_args!("{with}{what}"), place, faults) {
+            return None;
         }
         if let Some(why) = self.halted {
             faults.error(|| Fault::new(Code::Limit, place.clone(), format!("{what} {why}")));

@@ -118,9 +118,18 @@ impl Decoder<'_> {
 
     pub(super) fn default(&mut self, field: &Field, record: &mut [u8]) {
         let Some(default) = self.scope.defaults.of(field) else { return };
+        if self.blob.halted.is_some() {
+            return;
+        }
+        // Decoding it takes as long as if it were written out, even where it adds no byte.
         let muted = std::mem::replace(&mut self.reader.muted, true);
-        self.value(&field.shape, default, &mut record[field.range()]);
+        if self.blob.spend(r#""k":"#.len() + default.raw().len()).is_some() {
+            self.value(&field.shape, default, &mut record[field.range()]);
+        }
         self.reader.muted = muted;
+        if self.blob.halted.is_some() {
+            self.blob.halted_in = Some(field.name.id.clone());
+        }
     }
 
     pub(super) fn union(

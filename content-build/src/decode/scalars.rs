@@ -141,7 +141,12 @@ impl Decoder<'_> {
     pub(super) fn text<'n>(&mut self, limits: &TextLimits, node: Node<'n>) -> Option<Cow<'n, str>> {
         let text = self.reader.string(node, "a string")?;
         self.count(limits.length, text.chars().count(), ("string", "character"), node)?;
-        let pattern = limits.pattern.as_ref().and_then(|pattern| self.scope.patterns.get(pattern));
+        // A default was matched once, in the schema, and matching is slow.
+        let pattern = limits
+            .pattern
+            .as_ref()
+            .filter(|_| !self.reader.muted)
+            .and_then(|pattern| self.scope.patterns.get(pattern));
         if let Some(pattern) = pattern.filter(|pattern| !pattern.is_match(&text)) {
             return self.reader.refuse(node.span(), |place| {
                 Fault::new(

@@ -1,7 +1,7 @@
 //! All that a value can refer to.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use precast_core::catalog::{Catalog, RawTable};
@@ -10,6 +10,7 @@ use regex_lite::Regex;
 use uuid::Uuid;
 
 use super::NameSet;
+use crate::expansion::Expansion;
 use crate::json::canonical;
 use crate::limits::Gauge;
 use crate::source::{Extent, Node, Tree};
@@ -19,6 +20,7 @@ use crate::text::Span;
 pub(crate) struct Scope<'a> {
     pub model: &'a Model,
     pub gauge: &'a Gauge,
+    pub expansion: Arc<Expansion>,
     /// A record that is being restored has none.
     pub root: Option<&'a crate::source::Root<'a>>,
     pub levels: NameSet,

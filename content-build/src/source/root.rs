@@ -269,6 +269,12 @@ impl<'a> Root<'a> {
         admit(bytes.len()).map(|_| Some(bytes))
     }
 
+    /// The same for all the names and links by which one file is reached.
+    pub fn identity(&self, name: &str) -> PathBuf {
+        let path = self.path(name);
+        self.resolve(&path).ok().flatten().unwrap_or(path)
+    }
+
     /// The fault of naming a file that does not exist, with the nearest that does.
     pub fn not_found(&self, code: Code, name: &str, place: Place) -> Fault {
         let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));

@@ -63,6 +63,11 @@ impl Sealed {
         self.checksum
     }
 
+    /// In bytes, without its padding.
+    pub fn size(&self) -> usize {
+        self.len
+    }
+
     /// A blob of bytes as they are.
     pub fn raw(mut bytes: Vec<u8>) -> Self {
         let len = bytes.len();

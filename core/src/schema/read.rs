@@ -54,6 +54,7 @@ impl Schema {
         let findings: Vec<Finding> = findings.into_inner();
         match read {
             Some(mut schema) if findings.is_empty() => {
+                schema.check_required().map_err(|finding| vec![finding])?;
                 schema.spell_out();
                 Ok(schema)
             }

@@ -7,6 +7,20 @@ use crate::finding::{Finding, Path, Problem};
 use crate::value::Value;
 
 impl Schema {
+    /// Each kind gets each required component, so two short lists can stand for a very long one.
+    pub(super) fn check_required(&self) -> Result<(), Finding> {
+        const MOST: usize = 1 << 16;
+        let required = self.components.iter().filter(|component| component.required).count();
+        let kinds = self.kinds.len();
+        if required.saturating_mul(kinds) <= MOST {
+            return Ok(());
+        }
+        let why = format!(
+            "{kinds} kinds times {required} required components is more than {MOST}; require fewer"
+        );
+        Err(Finding::new(Problem::InvalidSchema, Path::default().key("kinds"), why))
+    }
+
     /// Makes explicit what a written schema may leave implied and Rust types always state.
     pub(super) fn spell_out(&mut self) {
         let required = self.components.iter().filter(|component| component.required);

@@ -12,6 +12,7 @@ mod editor_values;
 mod editors;
 mod engine;
 mod exact;
+mod expansion;
 mod faults;
 mod files;
 mod formats;

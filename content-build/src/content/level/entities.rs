@@ -287,7 +287,8 @@ fn plan(
             rows[group] += count;
             Some(Part { component, key, group, column: 0 })
         };
-        let parts = authored(makeup).into_iter().map(part).collect::<Option<_>>()?;
+        let parts: Vec<_> = authored(makeup).into_iter().map(part).collect::<Option<_>>()?;
+        blob.spend(size_of_val(&*parts))?;
         plans.push(Plan {
             group: own,
             further: further_components(model, form, makeup.kind),
@@ -296,6 +297,7 @@ fn plan(
     }
     let group = |(set, rows): (&Vec<usize>, usize)| {
         let column = |&component: &usize| {
+            blob.spend(size_of::<Column>())?;
             let bytes = blob.reserve(rows, model.components()[component].record.size)?;
             Some(Column { component: component as u32, rows: Data(bytes), inherited: Vec::new() })
         };

@@ -158,6 +158,8 @@ fn own_component<'n>(object: Node<'n>, role: Role, decoder: &mut Decoder<'_>) ->
                 node,
                 &mut vec![0; component.record.size],
             );
+            decoder.blob.absorb(&unused);
+            decoder.blob.spend(component.record.size)?;
             decoder.blob.link_spans.extend(unused.link_spans);
         }
     }

@@ -4,14 +4,14 @@ use precast_core::pack::blobs::{Data, GridBlob, Names};
 
 use super::geometry::numbers;
 use super::text_map::{self, ANY_CELL};
-use crate::decode::{Doubts, NameSet, Noun, integer, text_order};
+use crate::decode::{Doubts, NameSet, Noun, Scope, integer, text_order};
 use crate::diagnostics::{Code, Fault};
-use crate::source::{Extent, Node, Reader, Root, Sort, Tree};
+use crate::source::{Extent, Node, Reader, Sort, Tree};
 
 /// In id order.
 pub(super) fn read(
     list: Option<Node<'_>>,
-    root: Option<&Root<'_>>,
+    scope: &Scope<'_>,
     reader: &mut Reader<'_>,
 ) -> Vec<GridBlob> {
     let (mut tree, source) = (Tree::default(), reader.source);
@@ -23,7 +23,8 @@ pub(super) fn read(
                 reader.fields(node, ["id", "origin", "cell_size", "map", "legend"], 5);
             (
                 head,
-                map.zip(legend).and_then(|(map, legend)| text_map::read(map, legend, root, reader)),
+                map.zip(legend)
+                    .and_then(|(map, legend)| text_map::read(map, legend, scope, reader)),
             )
         } else {
             let [head @ .., rows] = reader.fields(node, ["id", "origin", "cell_size", "rows"], 4);

@@ -19,7 +19,7 @@ pub(super) fn read(
         .unwrap_or(0) as u64;
     level.mode = mode.and_then(|mode| read_mode(mode, decoder)).unwrap_or(NONE);
     level.preload = preload.map(|list| read_preload(list, decoder)).unwrap_or_default();
-    level.grids = grids::read(grids, decoder.scope.root, &mut decoder.reader);
+    level.grids = grids::read(grids, decoder.scope, &mut decoder.reader);
 }
 
 fn read_mode(node: Node<'_>, decoder: &mut Decoder<'_>) -> Option<u32> {

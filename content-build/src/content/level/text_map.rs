@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 
 use precast_core::model::Integer;
 
-use crate::decode::integer;
+use crate::decode::{Scope, integer};
 use crate::diagnostics::{Code, Fault, quoted};
-use crate::source::{Node, Reader, Root};
+use crate::source::{Node, Reader};
 use crate::text::{Source, Span};
 
 pub(super) const ANY_CELL: Integer = Integer { signed: false, min: 0, max: u32::MAX as i128 };
@@ -15,18 +15,24 @@ pub(super) const ANY_CELL: Integer = Integer { signed: false, min: 0, max: u32::
 pub(super) fn read(
     map: Node<'_>,
     legend: Node<'_>,
-    root: Option<&Root<'_>>,
+    scope: &Scope<'_>,
     reader: &mut Reader<'_>,
 ) -> Option<(Vec<u32>, usize)> {
     let (path, legend) = (reader.string(map, "a path, as a string"), read_legend(legend, reader));
     let (path, place) = (path?, reader.source.place(map.span()));
-    let Some(root) = root else {
+    let Some(root) = scope.root else {
         return reader.refuse(map.span(), |place| {
             Fault::new(Code::MissingFile, place, "a restored record has no files beside it")
                 .help("write the cells as `rows`")
         });
     };
-    let source = root.text(&root.name(&path, &place, reader.faults)?, &place, reader.faults)?;
+    let name = root.name(&path, &place, reader.faults)?;
+    let Scope { expansion, gauge, .. } = scope;
+    let what = "one more use of this map";
+    expansion.check(gauge, what, &place, reader.faults).then_some(())?;
+    let source = root.text(&name, &place, reader.faults)?;
+    expansion.spend_on_file(root.identity(&name), source.text.len() * size_of::<u32>());
+    expansion.check(gauge, what, &place, reader.faults).then_some(())?;
     let (mark, mut cells, mut first) = (reader.faults.mark(), Vec::new(), None);
     let legend = legend?;
     for (start, line) in rows(&source, legend.contains_key(&' ')) {
