@@ -342,6 +342,35 @@ fn a_layer_follows_every_sort_of_rename() {
 }
 
 #[test]
+fn a_rename_that_is_not_declared_refuses_the_mount() {
+    let bow = json!([{ "id": "bow", "price": 6, "modes": { "aim": { "damage": 7 } } }]);
+    let layers = [Content::layer("bows", &base(), bow), armoury(&base())];
+    let cases =
+        [(0, "/definitions/0", "price"), (0, "/types/0", "damage"), (1, "/components/0", "count")];
+    let items = json!([{ "id": "axe", "effect": { "type": "burn" } }]);
+    let mount = |schema: &Value, layer: usize| {
+        let mounted = content(schema, "item", &items).revision().mount([layers[layer].pack()]);
+        mounted.map(drop).map_err(|why| why.to_string())
+    };
+    for (layer, record, id) in cases {
+        let renamed = schema().to_string().replace(&format!("\"{id}\""), "\"other\"");
+        let mut schema: Value = serde_json::from_str(&renamed).unwrap();
+        let message = mount(&schema, layer).unwrap_err();
+        assert!(message.contains(&format!("`{id}` is gone, and `other` is new")), "{message}");
+        schema.pointer_mut(record).unwrap()["retired"] = json!([id]);
+        assert_eq!(mount(&schema, layer), Ok(()));
+    }
+
+    let mut schema = schema();
+    schema["components"][0]["id"] = "loot".into();
+    schema["components"][0]["properties"][0]["default"] = "axe".into();
+    schema["kinds"][0]["components"] = json!(["loot"]);
+    assert!(mount(&schema, 1).unwrap_err().contains("`pickup` is gone, and `loot` is new"));
+    schema["retired"] = json!(["component/pickup"]);
+    assert_eq!(mount(&schema, 1), Ok(()));
+}
+
+#[test]
 fn a_patched_member_that_is_gone_refuses_the_mount_unless_it_is_retired() {
     let layer = patch("mod", &base(), json!({ "price": 2, "effect": { "heat": 2, "ticks": 3 } }));
     let (mut schema, mut items) = (schema(), items());

@@ -5,7 +5,7 @@ use rkyv::vec::ArchivedVec;
 use super::Layer;
 use crate::catalog::Catalog;
 use crate::catalog::convert::{Basis, Convert, Flaw, INVALID};
-use crate::model::{Form, Model, Shape, TEXT_POOL, unsigned};
+use crate::model::{Field, Form, Model, Shape, TEXT_POOL, unsigned};
 use crate::pack::MAX_BLOB;
 use crate::pack::blobs::Data;
 use crate::plain::Span;
@@ -173,6 +173,10 @@ impl<'a> Convert<'a> for Carrier<'a> {
 
     fn catalog(&self) -> &'a Catalog {
         self.base
+    }
+
+    fn may_drop(&self, field: &Field) -> Result<(), Flaw> {
+        self.donor.layer.map_or(Ok(()), |layer| layer.undeclared.may_drop(field))
     }
 
     fn reference(

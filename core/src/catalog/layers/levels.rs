@@ -1,6 +1,7 @@
 //! Writes a layer's level anew, for a catalog whose numbers or schema are not those that it was compiled with.
 
 use super::carry::{Carrier, Donor, zeros};
+use super::renames::may_drop_component;
 use super::roll::owned;
 use super::{Layer, blame, too_large};
 use crate::catalog::Catalog;
@@ -62,6 +63,14 @@ fn level<'a>(
     };
     for (index, group) in old.groups.iter().chain(old.sparse.iter()).enumerate() {
         let is_sparse = index >= old.groups.len();
+        for column in group.columns.iter().filter(|_| !group.ordinals.is_empty()) {
+            let record = &old_model.components().get(column.component()).ok_or(INVALID)?.record;
+            match successor(column) {
+                Some(_) => layer.undeclared.may_drop_any(record),
+                None => may_drop_component(record, old_model, model),
+            }
+            .map_err(|flaw| flaw.under(format_args!("{}", record.name.id)))?;
+        }
         let mut components =
             group.columns.iter().filter_map(successor).map(|new| &model.components()[new]);
         if let Some(moved) =

@@ -6,13 +6,14 @@
 //! `roll` gives out the numbers, `tables` writes the tables that change, `members` applies a patch to the members
 //! of one field, and `levels` renumbers a layer's level when it is first needed. They copy values with `carry`,
 //! which trusts nothing; the usual verifier then checks what they made. `removals` finds what still names a
-//! removed record.
+//! removed record, and `renames` what a newer schema may have renamed without saying so.
 
 mod carry;
 mod levels;
 mod members;
 mod provenance;
 mod removals;
+mod renames;
 mod roll;
 mod tables;
 
@@ -23,6 +24,7 @@ use std::sync::{Arc, OnceLock};
 use members::MemberWrite;
 pub use provenance::{Conflict, Provenance};
 pub use removals::Dangling;
+use renames::UndeclaredRenames;
 pub(super) use roll::owned;
 use roll::{Numbers, Roll};
 use twox_hash::XxHash3_128;
@@ -67,6 +69,7 @@ struct Layer {
     /// The one that it was compiled with.
     model: Arc<Model>,
     numbers: Numbers,
+    undeclared: UndeclaredRenames,
 }
 
 impl Layer {
@@ -218,7 +221,8 @@ impl Catalog {
                 Arc::new(archive.model().map_err(blamed)?)
             };
             let numbers = roll.apply(archive, &model).map_err(blamed)?;
-            layers.push(Layer { archive: archive.clone(), model, numbers });
+            let undeclared = UndeclaredRenames::between(&model, &base.model, &numbers.successors);
+            layers.push(Layer { archive: archive.clone(), model, numbers, undeclared });
         }
         let hashes =
             [&base.archive].into_iter().chain(&packs).map(|pack| pack.content_hash().to_le_bytes());

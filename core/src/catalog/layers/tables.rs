@@ -180,7 +180,11 @@ impl<'a> Table<'a, '_> {
                     let from = &from[old.range()];
                     carrier.convert(&old.shape, from, &field.shape, to, Basis::Nothing)
                 }
-                None => carrier.fill(field, to, Basis::Nothing),
+                None => {
+                    let layer = carrier.donor.layer;
+                    layer.map_or(Ok(()), |layer| layer.undeclared.may_drop_any(record))?;
+                    carrier.fill(field, to, Basis::Nothing)
+                }
             }
         });
         carried.map_err(|flaw| self.refuse(pack, &format!(".{}", field.name.id), flaw))

@@ -1,0 +1,162 @@
+//! Finds what a schema may have renamed without saying so. A layer's values would then give way to defaults.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::discriminant;
+
+use crate::catalog::convert::{Flaw, namesake};
+use crate::model::{Field, Form, Model, RecordShape, Shape};
+
+/// Each field of a layer's schema that is gone, by its address, and the new field that could be it.
+#[derive(Default)]
+pub(super) struct UndeclaredRenames(BTreeMap<usize, String>);
+
+impl UndeclaredRenames {
+    /// `tables` has the successor of each table of `old`.
+    pub fn between(old: &Model, new: &Model, tables: &[Option<usize>]) -> Self {
+        let mut walk = Walk { old, new, open: Vec::new(), found: Self::default() };
+        if old.fingerprint() == new.fingerprint() {
+            return walk.found;
+        }
+        for (own, table) in old.tables().iter().zip(tables) {
+            walk.open.extend(table.map(|table| (&own.record, &new.tables()[table].record)));
+        }
+        for own in old.components() {
+            let successor = new.component_successor(&own.record.name.id);
+            walk.open.extend(successor.map(|at| (&own.record, &new.components()[at].record)));
+        }
+        let mut seen = BTreeSet::new();
+        while let Some((old, new)) = walk.open.pop() {
+            if seen.insert([address(old), address(new)]) {
+                walk.record(old, new);
+            }
+        }
+        walk.found
+    }
+
+    /// Refuses to drop the value of a field that may only have been renamed.
+    pub fn may_drop(&self, field: &Field) -> Result<(), Flaw> {
+        match self.0.get(&address(field)) {
+            Some(new) => Err(undeclared(&field.name.id, new)),
+            None => Ok(()),
+        }
+    }
+
+    /// As `may_drop`, for each field of a record.
+    pub fn may_drop_any(&self, record: &RecordShape) -> Result<(), Flaw> {
+        record.fields.iter().try_for_each(|field| self.may_drop(field))
+    }
+}
+
+/// As [`UndeclaredRenames::may_drop`], for a component of `old` that has no successor.
+pub(super) fn may_drop_component(gone: &RecordShape, old: &Model, new: &Model) -> Result<(), Flaw> {
+    if new.schema().has_retired("component", &gone.name.id) {
+        return Ok(());
+    }
+    let is_new = |came: &&RecordShape| {
+        old.components().iter().all(|known| !came.name.answers_to(&known.record.name.id))
+    };
+    let could_be_it = |came: &&RecordShape| {
+        let has_like =
+            |was: &Field| came.fields.iter().any(|now| are_alike(&was.shape, &now.shape));
+        let is_shared =
+            |was: &Field| came.fields.iter().any(|now| now.name.answers_to(&was.name.id));
+        gone.fields.is_empty() == came.fields.is_empty()
+            && (gone.fields.iter().all(has_like) || gone.fields.iter().any(is_shared))
+    };
+    let authored = new.components().iter().filter(|it| !it.runtime).map(|it| &it.record);
+    match authored.filter(is_new).find(could_be_it) {
+        Some(came) => Err(undeclared(&gone.name.id, &came.name.id)),
+        None => Ok(()),
+    }
+}
+
+fn undeclared(old: &str, new: &str) -> Flaw {
+    format!(
+        "`{old}` is gone, and `{new}` is new and could be it; the game must give that \
+         `was: \"{old}\"` or list `{old}` as `retired`, or the layer must be built again"
+    )
+    .into()
+}
+
+/// Only ever looked up, so no result depends on it.
+fn address<T>(thing: &T) -> usize {
+    std::ptr::from_ref(thing).addr()
+}
+
+struct Walk<'a> {
+    old: &'a Model,
+    new: &'a Model,
+    /// Old records and their successors, which have yet to be compared.
+    open: Vec<(&'a RecordShape, &'a RecordShape)>,
+    found: UndeclaredRenames,
+}
+
+impl<'a> Walk<'a> {
+    fn record(&mut self, old: &'a RecordShape, new: &'a RecordShape) {
+        let mut is_kept = vec![false; old.fields.len()];
+        let mut added = Vec::new();
+        for (index, field) in new.fields.iter().enumerate() {
+            match namesake(old, field, index) {
+                Some(at) => {
+                    is_kept[at] = true;
+                    self.shape(&old.fields[at].shape, &field.shape);
+                }
+                None => added.push(field),
+            }
+        }
+        for (gone, is_kept) in old.fields.iter().zip(is_kept) {
+            if !is_kept
+                && !new.retired.contains(&gone.name.id)
+                && let Some(came) = added.iter().find(|came| are_alike(&gone.shape, &came.shape))
+            {
+                self.found.0.insert(address(gone), came.name.id.clone());
+            }
+        }
+    }
+
+    fn shape(&mut self, old: &'a Shape, new: &'a Shape) {
+        let (before, now) = (self.old, self.new);
+        match (&innermost(before, old).form, &innermost(now, new).form) {
+            (&Form::Record(old), &Form::Record(new)) => {
+                self.open.push((&before.records()[old], &now.records()[new]));
+            }
+            (&Form::Union(old), &Form::Union(new)) => {
+                for old in before.unions()[old].variants.iter().map(|&at| &before.records()[at]) {
+                    let mut variants =
+                        now.unions()[new].variants.iter().map(|&at| &now.records()[at]);
+                    let successor = variants.find(|new| new.name.answers_to(&old.name.id));
+                    self.open.extend(successor.map(|new| (old, new)));
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// What a value holds, through any containers.
+fn innermost<'a>(model: &'a Model, shape: &'a Shape) -> &'a Shape {
+    match &shape.form {
+        Form::Optional(item) | Form::Array { item, .. } | Form::SmallList { item, .. } => {
+            innermost(model, item)
+        }
+        form => form.pool().map_or(shape, |pool| innermost(model, &model.pools()[pool].item)),
+    }
+}
+
+/// Whether both hold the same sort of thing, such as a number or a text.
+fn are_alike(old: &Shape, new: &Shape) -> bool {
+    match (&old.form, &new.form) {
+        (Form::Optional(old), _) => are_alike(old, new),
+        (_, Form::Optional(new)) => are_alike(old, new),
+        (Form::Integer(_), Form::Floats(floats)) | (Form::Floats(floats), Form::Integer(_)) => {
+            floats.lanes == 1
+        }
+        (Form::Floats(old), Form::Floats(new)) => old.lanes == new.lanes,
+        (Form::Text(_) | Form::SmallText(_), Form::Text(_) | Form::SmallText(_)) => true,
+        (
+            Form::List { .. } | Form::SmallList { .. } | Form::Array { .. },
+            Form::List { .. } | Form::SmallList { .. } | Form::Array { .. },
+        ) => true,
+        (old, new) => discriminant(old) == discriminant(new),
+    }
+}
