@@ -24,11 +24,13 @@ static void expect_items(PrecastSpan span, const void *items, size_t size) {
 
 static void expect_defaults(PrecastTick tick, PrecastEntity entity) {
     const int32_t rolls[] = {4, 6};
-    PrecastEntity chief;
+    PrecastEntity ann;
     uint32_t saw;
     void *value;
-    WORKS(precast_tick_find(tick, "chief", &chief));
+    WORKS(precast_tick_find(tick, "ann", &ann));
     WORKS(precast_content_find_definition(content, CAMP_TABLE_TOOL, "saw", &saw));
+    WORKS(precast_tick_get(tick, ann, CAMP_COMPONENT_ORC, &value));
+    const PrecastFarLink chief = ((const CampOrc *)value)->leader;
     WORKS(precast_tick_get(tick, entity, CAMP_COMPONENT_ORC, &value));
     const CampOrc *orc = value;
     HOLDS(orc->health == 30 && orc->facing.y == -1 && orc->mood == CAMP_ORC_MOOD_CROSS);

@@ -79,7 +79,7 @@ impl Level<'_> {
                 budget.rows(column.rows.len() / record.size, VALUE_COST, follow).await;
             }
         }
-        let starting_values = StartingValues::of(self)?;
+        let starting_values = StartingValues::of(catalog)?;
         let runtime = model.components().iter().enumerate().filter(|(_, it)| it.runtime);
         for (index, component) in runtime {
             let value = starting_values.get(index);

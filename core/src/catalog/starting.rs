@@ -3,15 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use uuid::Uuid;
-
+use super::Catalog;
 use super::convert::{Convert, Flaw, INVALID};
-use super::{Catalog, Level};
 use crate::fault::OutOfMemory;
-use crate::identity::SourceObjectId;
 use crate::memory::{Region, try_collect, try_push, try_vec};
 use crate::model::{ComponentModel, Field, Form, Model, RecordShape, Shape, TEXT_POOL};
-use crate::plain::{Entity, Span, bytes_of};
+use crate::plain::{Span, bytes_of};
 use crate::value::{MAX_DEPTH, Value};
 
 /// The `source` of a span in the first pool of defaults. No blob has a number so high.
@@ -46,9 +43,8 @@ pub(crate) struct Blank {
 }
 
 impl StartingValues {
-    /// A default that links to an entity leads to that of `level`.
-    pub fn of(level: Level<'_>) -> Result<Self, OutOfMemory> {
-        Writer::new(level.catalog(), Some(level)).components()
+    pub fn of(catalog: &Catalog) -> Result<Self, OutOfMemory> {
+        Writer::new(catalog).components()
     }
 
     pub fn get(&self, component: usize) -> &StartingValue {
@@ -76,9 +72,9 @@ pub struct DefaultItems {
 }
 
 impl DefaultItems {
-    /// The spans in the starting values of every level of this catalog lead here.
+    /// The spans in the starting values of this catalog lead here.
     pub fn of(catalog: &Catalog) -> Result<Self, OutOfMemory> {
-        let mut writer = Writer::new(catalog, None);
+        let mut writer = Writer::new(catalog);
         writer.components()?;
         let mut pools = try_vec(writer.pools.len())?;
         for (pool, items) in writer.pools {
@@ -110,7 +106,6 @@ fn has_no_empty_value(form: &Form) -> bool {
 
 struct Writer<'a> {
     catalog: &'a Catalog,
-    level: Option<Level<'a>>,
     pools: BTreeMap<usize, Vec<u8>>,
     /// Where each default's items lie, by its address, so that one that is used twice is kept once.
     kept: BTreeMap<*const Value, Span>,
@@ -128,10 +123,9 @@ impl<'a> Writer<'a> {
     const NOT_FOUND: &'static str =
         "its default is not valid, or names what the content does not have";
 
-    fn new(catalog: &'a Catalog, level: Option<Level<'a>>) -> Self {
+    fn new(catalog: &'a Catalog) -> Self {
         Self {
             catalog,
-            level,
             pools: BTreeMap::new(),
             kept: BTreeMap::new(),
             bytes_left: MOST_BYTES,
@@ -293,16 +287,6 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    /// In a level that does not have the target, a link leads nowhere.
-    fn link(&self, id: &str) -> Entity {
-        let find = |level: Level<'_>| {
-            let names = level.sound_names().ok()?;
-            let object = Uuid::try_parse(id).ok().map(SourceObjectId::new);
-            object.and_then(|object| names.find_object(object)).or(names.find(id))
-        };
-        self.level.and_then(find).unwrap_or(Entity::NONE)
-    }
-
     fn keep(&mut self, pool: usize, items: &[u8]) -> Span {
         if items.is_empty() {
             return Span::default();
@@ -365,7 +349,6 @@ impl<'a> Convert<'a> for Writer<'a> {
 
     fn default_span(&mut self, value: &Value, shape: &'a Shape, to: &mut [u8]) -> Result<(), Flaw> {
         match (&shape.form, value) {
-            (Form::Entity { .. }, Value::Text(id)) => to.copy_from_slice(bytes_of(&self.link(id))),
             (Form::FarEntity { .. }, Value::Text(text)) => {
                 to.copy_from_slice(bytes_of(&self.catalog.far_link(text).ok_or(INVALID)?))
             }

@@ -123,7 +123,7 @@ impl Store {
         let carved =
             unsafe { Region::carve(budget, |carver| carve(level, &rows, capacities, carver)) };
         let (region, (mut registry, mut pending, feed)) = carved.await?;
-        registry.starting_values = StartingValues::of(level)?;
+        registry.starting_values = StartingValues::of(level.catalog())?;
         if capacities.instances > 0 {
             let slots = registry.slots.len();
             let room = [

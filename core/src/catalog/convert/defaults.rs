@@ -85,7 +85,7 @@ pub(super) fn encode<'a>(
         (Form::Text(_) | Form::List { .. } | Form::Map { .. } | Form::Boxed { .. }, _) => {
             into.default_span(value, shape, to)?
         }
-        (Form::Entity { .. } | Form::FarEntity { .. }, Value::Text(id)) if !id.is_empty() => {
+        (Form::FarEntity { .. }, Value::Text(id)) if !id.is_empty() => {
             into.default_span(value, shape, to)?
         }
         _ => return Err(UNUSABLE.into()),
