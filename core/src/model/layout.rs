@@ -11,12 +11,16 @@ use crate::schema::{Property, RecordSchema, Schema, Type, TypeSchema, Vector};
 
 const MAX_SIZE: usize = 1 << 20;
 const MAX_INLINE_DEPTH: usize = 32;
+/// Variants share their bytes, so a small union of unions could make a walk over its type take years.
+const MAX_INLINE_FIELDS: usize = 1 << 22;
 
 pub(super) struct Layouter<'a> {
     schema: &'a Schema,
     /// The named types. `None` unless the schema came straight from Rust types, and can be trusted to match them.
     natives: Option<&'a [Native]>,
     pub records: Vec<RecordShape>,
+    /// For each record, its fields and those of every record and variant in its bytes.
+    inline_fields: Vec<usize>,
     pub unions: Vec<UnionShape>,
     pub pools: Vec<PoolShape>,
     /// Each finished type, with how many records deep it goes.
@@ -56,6 +60,7 @@ impl<'a> Layouter<'a> {
             schema,
             natives,
             records,
+            inline_fields: Vec::new(),
             unions,
             pools: vec![text],
             named,
@@ -116,6 +121,15 @@ impl<'a> Layouter<'a> {
                 default: property.default.clone(),
             });
         }
+        let inline_fields = fields.iter().map(|field| 1 + self.fields_inside(&field.shape));
+        let inline_fields = inline_fields.fold(0, usize::saturating_add);
+        if inline_fields > MAX_INLINE_FIELDS {
+            return Err(format!(
+                "with every variant counted, `{}` holds more than {MAX_INLINE_FIELDS} fields; box a union",
+                record.name.id
+            ));
+        }
+        self.inline_fields.push(inline_fields);
         let size = end.next_multiple_of(align);
         self.records.push(RecordShape {
             name: record.name.clone(),
@@ -126,6 +140,20 @@ impl<'a> Layouter<'a> {
             rule: None,
         });
         Ok(self.records.len() - 1)
+    }
+
+    fn fields_inside(&self, shape: &Shape) -> usize {
+        match &shape.form {
+            Form::Record(record) => self.inline_fields[*record],
+            Form::Union(union) => {
+                let variants = self.unions[*union].variants.iter();
+                variants.map(|&variant| 1 + self.inline_fields[variant]).sum()
+            }
+            Form::Optional(item) | Form::Array { item, .. } | Form::SmallList { item, .. } => {
+                self.fields_inside(item)
+            }
+            _ => 0,
+        }
     }
 
     fn named(&mut self, id: &'a str) -> Result<Shape, String> {

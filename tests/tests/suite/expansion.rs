@@ -122,3 +122,18 @@ fn patterns_and_required_components_cannot_multiply_a_schema() {
     let schema = json!({ "version": 1, "id": "test", "components": components, "kinds": Value::from_iter((0..4000).map(kind)) });
     assert_eq!(Content::written(&schema.to_string(), json!([])).faults(), ["invalid-schema kinds"]);
 }
+
+#[test]
+fn unions_of_unions_cannot_make_a_type_too_long_to_walk() {
+    let mut schema =
+        one_kind(json!({ "id": "a", "type": "record", "of": "t29", "optional": true }));
+    let mut types = vec![json!({ "id": "t0", "properties": [{ "id": "v", "type": "integer" }] })];
+    for depth in 1..30 {
+        let inner = json!({ "id": "v", "type": "record", "of": format!("t{}", depth - 1) });
+        let variants = ["a", "b", "c", "d"].map(|id| json!({ "id": id, "properties": [inner] }));
+        types.push(json!({ "id": format!("t{depth}"), "tag": "is", "variants": variants }));
+    }
+    schema["types"] = types.into();
+    let message = Content::written(&schema.to_string(), entities(1)).report().render(false);
+    assert!(message.contains("with every variant counted"), "{message}");
+}
