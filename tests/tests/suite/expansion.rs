@@ -59,7 +59,9 @@ fn a_default_counts_each_time_that_it_is_used_and_the_limit_can_be_raised() {
     let content = Content::written(&long_default(), entities(500));
     let message = refusal(&content);
     assert!(message.contains("main.json") && message.contains("`lore`"), "{message}");
-    assert!(diagnostics(&content, 16 * LIMIT).is_empty());
+    let used = content.report().limits.into_iter().find(|used| used.name == "expansion").unwrap();
+    assert!(diagnostics(&content, used.high_water).is_empty());
+    assert_eq!(diagnostics(&content, used.high_water - 1).len(), 1);
 }
 
 #[test]

@@ -116,7 +116,7 @@ fn each_limit_admits_its_high_water_mark_and_refuses_one_less() {
     for (&limit, used) in Limit::ALL
         .iter()
         .zip(content.report().limits)
-        .filter(|(limit, _)| ![Limit::Diagnostics, Limit::Cells].contains(limit))
+        .filter(|(limit, _)| ![Limit::Diagnostics, Limit::Cells, Limit::Expansion].contains(limit))
     {
         let codes = |value| {
             let report = content.compiler().limit(limit, value).compile().unwrap().report;
