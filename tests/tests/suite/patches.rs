@@ -151,7 +151,7 @@ fn layers_conflict_only_where_they_write_the_same_member() {
     let range = json!({ "stats": { "range": 9 } });
     let whole = json!({ "stats": { "$replace": { "damage": 3 } } });
     let parry = |member: &str| json!({ "modes": { "parry": { member: 2 } } });
-    let cases: [(&[Value], &[(&str, Value)], &[&str]); 9] = [
+    let cases: [(&[Value], &[_], &[&str]); 9] = [
         (
             &[damage(60), range.clone()],
             &[("stats.damage", json!(60)), ("stats.range", json!(9))],
