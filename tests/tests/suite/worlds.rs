@@ -514,7 +514,8 @@ fn each_system_is_timed_by_the_hosts_clock_and_each_pool_reports_its_use() {
             .map(|usage| (usage.high_water, usage.capacity))
     };
     let pools = [Pool::Timers("bell"), Pool::Contacts, Pool::DrawItems, Pool::Controllers];
-    assert_eq!(pools.map(used), [(1, 64), (2, 48), (4, 13), (0, 7)].map(Some));
+    // There is room for 12 bodies, which can make 66 pairs.
+    assert_eq!(pools.map(used), [(1, 64), (2, 66), (4, 13), (0, 7)].map(Some));
 }
 
 #[test]
