@@ -44,16 +44,17 @@ impl World {
         let passes = limits.ticks_per_frame as usize
             + usize::from(!rules.begin_play.is_empty())
             + usize::from(!rules.end_play.is_empty());
-        let timers = |spec: &TimerSpec| {
-            spec.within(limits, save.map_or(0, |save| save.timers_of(&plan.model, spec.id)))
-        };
+        let saved = |spec: &TimerSpec| save.map_or(0, |save| save.timers_of(&plan.model, spec.id));
+        let timers = |spec: &TimerSpec| spec.within(limits, saved(spec));
+        // Every saved timer of a type may be due in the same tick.
+        let events = parts.events.iter().map(|&spec| {
+            let (mut spec, timer) =
+                (limits.event(spec), parts.timers.iter().find(|it| it.ty == spec.ty));
+            spec.capacity = spec.capacity.max(timer.map_or(0, saved));
+            spec
+        });
         let mut world = Self {
-            events: EventQueues::new(
-                parts.events.iter().map(|&spec| limits.event(spec)),
-                passes,
-                budget,
-            )
-            .await?,
+            events: EventQueues::new(events, passes, budget).await?,
             resources: Resources::new(&parts.resources, 1, "resource(value)", budget).await?,
             play: Play::new(level, &plan)?,
             controllers: Controllers::new(

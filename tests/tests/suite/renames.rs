@@ -133,6 +133,8 @@ fn timers_follow_their_type_and_outgrow_a_smaller_pool() {
     let ids = engine.edit(set).unwrap();
     assert!(update(&engine, &game().timer::<Wallet>(3)).is_err());
     let mut renamed = update(&engine, &game().timer::<Pouch>(1)).unwrap();
+    assert!((0..9).all(|_| renamed.step(&[]).is_ok()), "all three can go off at once");
+    let mut renamed = update(&engine, &game().timer::<Pouch>(1)).unwrap();
     let left =
         renamed.edit(|world| Ok(ids.map(|id| world.timers.cancel::<Pouch>(id).unwrap().gold)));
     assert_eq!(left.unwrap(), [1, 2, 3]);
