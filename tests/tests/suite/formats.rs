@@ -1,5 +1,5 @@
-//! Files that a release has written open whole in every later one. Those under `fixtures/formats` never change:
-//! a new version of a format adds a folder, which `cargo run -p precast-tests --example write_formats` fills.
+//! Files that a release has written open whole in every later one. Those under `fixtures/formats` never change
+//! once their version is released. A new version of a format adds a folder, which `cargo run -p precast-tests --example write_formats` fills.
 
 use precast::prelude::*;
 use precast::{Playback, Replay, Revision, Save};
@@ -7,7 +7,7 @@ use precast_tests::garage::{garage, workshop_with_bolt};
 use precast_tests::{dump, storm, workshop};
 use serde_json::Value;
 
-const VERSIONS: [&str; 1] = ["1"];
+const VERSIONS: [&str; 2] = ["1", "2"];
 
 fn file(version: &str, name: &str) -> String {
     format!("{}/fixtures/formats/{version}/{name}", env!("CARGO_MANIFEST_DIR"))

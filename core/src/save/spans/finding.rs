@@ -134,6 +134,22 @@ impl<'a> Spans<'a> {
     }
 }
 
+/// What a span holds.
+#[derive(Default)]
+struct Contents<'a> {
+    items: Vec<u8>,
+    /// For a map, the key of each item.
+    keys: Vec<&'a str>,
+    /// The level that its links lead into.
+    level: Option<LevelId>,
+}
+
+impl Contents<'_> {
+    fn text(text: &str) -> Self {
+        Self { items: text.into(), ..Self::default() }
+    }
+}
+
 fn pool_of(form: &Form) -> usize {
     form.pool().unwrap_or(TEXT_POOL)
 }
@@ -169,11 +185,11 @@ impl<'a> Reviver<'a> {
         let name = || self.save.span_name(number).unwrap_or_default();
         let copy =
             saved.copy.as_ref().ok_or_else(|| format!("the content no longer has `{}`", name()))?;
-        let (items, keys, level) = self.convert_copy(copy, old, new)?;
+        let contents = self.convert_copy(copy, old, new)?;
         // A slot is hashed, so a copy gets the same one again.
         let slot = if let Origin::Copy { slot } = saved.origin { Some(slot) } else { None };
-        let same = self.find_same(lead, saved, new, (&items, &keys));
-        same.map_or_else(|| self.keep(new, slot, (&items, &keys), level), Ok)
+        let same = self.find_same(lead, saved, new, &contents);
+        same.map_or_else(|| self.keep(new, slot, &contents), Ok)
     }
 
     fn note_followed(&mut self, saved: &SavedSpan) {
@@ -196,16 +212,16 @@ impl<'a> Reviver<'a> {
         std::mem::discriminant(found) == std::mem::discriminant(new) && items(found) == items(new)
     }
 
-    /// The items and keys of a copy as the game has them now, and the level that its links lead into.
+    /// A copy as the game's types have it now.
     fn convert_copy(
         &mut self,
         copy: &'a SavedCopy,
         old: &Form,
         new: &Form,
-    ) -> Result<(Vec<u8>, Vec<&'a str>, Option<LevelId>), Flaw> {
+    ) -> Result<Contents<'a>, Flaw> {
         if let Form::Text(_) = new {
             let text = str::from_utf8(&copy.items).map_err(|_| INVALID)?;
-            return Ok((text.into(), Vec::new(), None));
+            return Ok(Contents::text(text));
         }
         let old_item = &self.save.model.pools()[pool_of(old)].item;
         let from = copy.items.chunks_exact(old_item.size);
@@ -236,7 +252,7 @@ impl<'a> Reviver<'a> {
             }
             Ok(())
         })?;
-        Ok((items, keys, level))
+        Ok(Contents { items, keys, level })
     }
 
     /// Writes the items of a copy, which no recipe will complete.
@@ -268,7 +284,7 @@ impl<'a> Reviver<'a> {
         lead: Lead<'a>,
         saved: &SavedSpan,
         new: &Form,
-        (items, keys): (&[u8], &[&str]),
+        Contents { items, keys, .. }: &Contents<'_>,
     ) -> Option<Span> {
         let (Lead::Among(group), Origin::Content { path, .. }) = (lead, &saved.origin) else {
             return None;
@@ -281,7 +297,12 @@ impl<'a> Reviver<'a> {
                 && self.catalog.items(span) == items
                 && (keys.is_empty() || its_keys.eq(keys.iter().copied()))
         };
-        by_path.get(path).into_iter().chain(by_items.get(items)).find(is_same).map(|found| found.0)
+        by_path
+            .get(path)
+            .into_iter()
+            .chain(by_items.get(&**items))
+            .find(is_same)
+            .map(|found| found.0)
     }
 
     /// Adds a copy to the catalog.
@@ -289,22 +310,21 @@ impl<'a> Reviver<'a> {
         &mut self,
         form: &Form,
         slot: Option<u32>,
-        (items, keys): (&[u8], &[&str]),
-        level: Option<LevelId>,
+        Contents { items, keys, level }: &Contents<'_>,
     ) -> Result<Span, Flaw> {
         if items.is_empty() {
             return Ok(Span::default());
         }
         let slot = slot.map_or_else(|| self.new_slot(), Ok)?;
         let put = |this: &Self, at, items: &[u8]| {
-            let kept = this.catalog.keep_copy(at, items, level);
+            let kept = this.catalog.keep_copy(at, items, *level);
             kept.map_err(|error| error.to_string())?.ok_or(Flaw::from(INVALID))
         };
         if let Form::Map { pool, .. } = form {
             let mut spans = Vec::new();
             for key in keys {
                 let text = Form::Text(Default::default());
-                spans.push(self.keep(&text, None, (key.as_bytes(), &[]), None)?);
+                spans.push(self.keep(&text, None, &Contents::text(key))?);
             }
             put(self, (pool + 1, slot), bytemuck::cast_slice(&spans))?;
         }
@@ -336,7 +356,7 @@ impl<'a> Reviver<'a> {
     fn encode_default(&mut self, value: &Value, form: &Form) -> Result<Span, Flaw> {
         let (keys, values): (Vec<&str>, Vec<&Value>) = match (form, value) {
             (Form::Text(_), Value::Text(text)) => {
-                return self.keep(form, None, (text.as_bytes(), &[]), None);
+                return self.keep(form, None, &Contents::text(text));
             }
             (Form::Boxed { .. }, _) => (Vec::new(), vec![value]),
             (Form::List { .. }, Value::List(items)) => (Vec::new(), items.iter().collect()),
@@ -352,6 +372,6 @@ impl<'a> Reviver<'a> {
             let mut pairs = values.iter().zip(items.chunks_exact_mut(item.size));
             pairs.try_for_each(|(value, to)| this.encode(value, item, to))
         })?;
-        self.keep(form, None, (&items, &keys), None)
+        self.keep(form, None, &Contents { items, keys, level: None })
     }
 }
