@@ -12,10 +12,10 @@ use precast::prelude::*;
 use precast::{Rng, Save, math};
 
 const GOLDEN: [(&str, Play, u64); 7] = [
-    ("arena", arena, 0xdbce_671c_f487_62d9),
-    ("letters", letters, 0x9bc9_5523_628b_a1cc),
-    ("maze", maze, 0x2fe5_cb6f_f280_aa90),
-    ("swarm", swarm, 0xde43_2599_0e36_0ca6),
+    ("arena", arena, 0xdaf8_c857_0f86_d0e9),
+    ("letters", letters, 0xc5df_dfcd_47aa_83df),
+    ("maze", maze, 0x61b2_66c7_cb24_dc32),
+    ("swarm", swarm, 0x9ceb_e5c7_cec0_5748),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
     ("geometry", three_d::geometry, 0x56da_738e_279d_748b),
     ("tops", three_d::tops, 0x453b_cfd5_4af0_eddc),
