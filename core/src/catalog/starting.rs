@@ -93,17 +93,6 @@ impl DefaultItems {
     }
 }
 
-fn has_no_empty_value(form: &Form) -> bool {
-    matches!(
-        form,
-        Form::Definition { .. }
-            | Form::Asset { .. }
-            | Form::Level
-            | Form::FarEntity { .. }
-            | Form::Boxed { .. }
-    )
-}
-
 struct Writer<'a> {
     catalog: &'a Catalog,
     pools: BTreeMap<usize, Vec<u8>>,
@@ -160,7 +149,7 @@ impl<'a> Writer<'a> {
         let record = &component.record;
         let is_more_than_zeros = || {
             record.fields.iter().any(|field| field.default.is_some())
-                || model.record_can_hold(record, has_no_empty_value)
+                || model.record_can_hold(record, Form::has_no_empty_value)
         };
         !model.is_typed() || (component.runtime && is_more_than_zeros())
     }
@@ -241,7 +230,7 @@ impl<'a> Writer<'a> {
             Form::Array { item, length } => (0..*length).try_for_each(|index| {
                 self.without_default(item, outer, bytes, at + index * item.size)
             }),
-            form if has_no_empty_value(form) => {
+            form if form.has_no_empty_value() => {
                 let has_none = match *form {
                     Form::Definition { table } => self.catalog.raw_table(table).rows().len() == 0,
                     Form::Asset { .. } => self.catalog.assets().len() == 0,
@@ -267,7 +256,7 @@ impl<'a> Writer<'a> {
         let model = self.old_model();
         record.fields.iter().try_for_each(|field| {
             // A Rust record's defaults are often meant for content, and games rely on its zeros here.
-            if model.is_typed() && !model.can_hold(&field.shape, has_no_empty_value) {
+            if model.is_typed() && !model.can_hold(&field.shape, Form::has_no_empty_value) {
                 return Ok(());
             }
             self.field(field, outer, bytes, at + field.offset)

@@ -82,6 +82,18 @@ impl Form {
             )
     }
 
+    /// Whether it must name something, so that zeros would name the first of its sort.
+    pub(crate) fn has_no_empty_value(&self) -> bool {
+        matches!(
+            self,
+            Self::Definition { .. }
+                | Self::Asset { .. }
+                | Self::Level
+                | Self::FarEntity { .. }
+                | Self::Boxed { .. }
+        )
+    }
+
     /// The pool of the items that it leads to, if it is a list, a map or a boxed record.
     pub fn pool(&self) -> Option<usize> {
         match *self {

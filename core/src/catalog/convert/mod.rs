@@ -5,8 +5,10 @@
 //! of the schema, which are about content and not about live values.
 
 mod defaults;
+mod likeness;
 mod sequences;
 
+pub(crate) use likeness::Likeness;
 pub(crate) use sequences::{can_be_blank, inline_items};
 
 use crate::catalog::Catalog;

@@ -74,14 +74,7 @@ pub(crate) fn can_be_blank(model: &Model, shape: &Shape) -> bool {
         Form::Record(record) => fields(&model.records()[*record]),
         Form::Union(union) => fields(model.variant(*union, 0).0),
         Form::Array { item, .. } => can_be_blank(model, item),
-        form => !matches!(
-            form,
-            Form::Definition { .. }
-                | Form::Asset { .. }
-                | Form::Level
-                | Form::FarEntity { .. }
-                | Form::Boxed { .. }
-        ),
+        form => !form.has_no_empty_value(),
     }
 }
 

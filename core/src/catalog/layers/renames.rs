@@ -1,9 +1,8 @@
 //! Finds what a schema may have renamed without saying so. A layer's values would then give way to defaults.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::mem::discriminant;
 
-use crate::catalog::convert::{Flaw, namesake};
+use crate::catalog::convert::{Flaw, Likeness, namesake};
 use crate::model::{Field, Form, Model, RecordShape, Shape};
 
 /// Each field of a layer's schema that is gone, by its address, and the new field that could be it.
@@ -13,7 +12,8 @@ pub(super) struct UndeclaredRenames(BTreeMap<usize, String>);
 impl UndeclaredRenames {
     /// `tables` has the successor of each table of `old`.
     pub fn between(old: &Model, new: &Model, tables: &[Option<usize>]) -> Self {
-        let mut walk = Walk { old, new, open: Vec::new(), found: Self::default() };
+        let mut walk =
+            Walk { likeness: Likeness::new(old, new), open: Vec::new(), found: Self::default() };
         if old.fingerprint() == new.fingerprint() {
             return walk.found;
         }
@@ -55,16 +55,9 @@ pub(super) fn may_drop_component(gone: &RecordShape, old: &Model, new: &Model) -
     let is_new = |came: &&RecordShape| {
         old.components().iter().all(|known| !came.name.answers_to(&known.record.name.id))
     };
-    let could_be_it = |came: &&RecordShape| {
-        let has_like =
-            |was: &Field| came.fields.iter().any(|now| are_alike(&was.shape, &now.shape));
-        let is_shared =
-            |was: &Field| came.fields.iter().any(|now| now.name.answers_to(&was.name.id));
-        gone.fields.is_empty() == came.fields.is_empty()
-            && (gone.fields.iter().all(has_like) || gone.fields.iter().any(is_shared))
-    };
+    let mut likeness = Likeness::new(old, new);
     let authored = new.components().iter().filter(|it| !it.runtime).map(|it| &it.record);
-    match authored.filter(is_new).find(could_be_it) {
+    match authored.filter(is_new).find(|came| likeness.record_may_be(gone, came)) {
         Some(came) => Err(undeclared(&gone.name.id, &came.name.id)),
         None => Ok(()),
     }
@@ -84,8 +77,7 @@ fn address<T>(thing: &T) -> usize {
 }
 
 struct Walk<'a> {
-    old: &'a Model,
-    new: &'a Model,
+    likeness: Likeness<'a>,
     /// Old records and their successors, which have yet to be compared.
     open: Vec<(&'a RecordShape, &'a RecordShape)>,
     found: UndeclaredRenames,
@@ -107,7 +99,8 @@ impl<'a> Walk<'a> {
         for (gone, is_kept) in old.fields.iter().zip(is_kept) {
             if !is_kept
                 && !new.retired.contains(&gone.name.id)
-                && let Some(came) = added.iter().find(|came| are_alike(&gone.shape, &came.shape))
+                && let Some(came) =
+                    added.iter().find(|came| self.likeness.may_be(&gone.shape, &came.shape))
             {
                 self.found.0.insert(address(gone), came.name.id.clone());
             }
@@ -115,7 +108,7 @@ impl<'a> Walk<'a> {
     }
 
     fn shape(&mut self, old: &'a Shape, new: &'a Shape) {
-        let (before, now) = (self.old, self.new);
+        let (before, now) = (self.likeness.old, self.likeness.new);
         match (&innermost(before, old).form, &innermost(now, new).form) {
             (&Form::Record(old), &Form::Record(new)) => {
                 self.open.push((&before.records()[old], &now.records()[new]));
@@ -140,23 +133,5 @@ fn innermost<'a>(model: &'a Model, shape: &'a Shape) -> &'a Shape {
             innermost(model, item)
         }
         form => form.pool().map_or(shape, |pool| innermost(model, &model.pools()[pool].item)),
-    }
-}
-
-/// Whether both hold the same sort of thing, such as a number or a text.
-fn are_alike(old: &Shape, new: &Shape) -> bool {
-    match (&old.form, &new.form) {
-        (Form::Optional(old), _) => are_alike(old, new),
-        (_, Form::Optional(new)) => are_alike(old, new),
-        (Form::Integer(_), Form::Floats(floats)) | (Form::Floats(floats), Form::Integer(_)) => {
-            floats.lanes == 1
-        }
-        (Form::Floats(old), Form::Floats(new)) => old.lanes == new.lanes,
-        (Form::Text(_) | Form::SmallText(_), Form::Text(_) | Form::SmallText(_)) => true,
-        (
-            Form::List { .. } | Form::SmallList { .. } | Form::Array { .. },
-            Form::List { .. } | Form::SmallList { .. } | Form::Array { .. },
-        ) => true,
-        (old, new) => discriminant(old) == discriminant(new),
     }
 }

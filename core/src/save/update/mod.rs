@@ -1,18 +1,18 @@
 //! What an update means for saves.
 //!
 //! `diff` and a load both ask this of the two schemas, so that whatever would refuse a save is known before it ships. `values` compares
-//! each saved type with its successor, and `likeness` decides whether something new may be something old, renamed.
+//! each saved type with its successor, and `doubts` decides whether something new may be something old, renamed.
 //! `content` adds what only `diff` can know, since it has the old content at hand.
 
 mod content;
-mod likeness;
+mod doubts;
 mod values;
 
 use std::collections::BTreeMap;
 
-use likeness::Likeness;
 use values::{Comparison, Start};
 
+use crate::catalog::convert::Likeness;
 use crate::model::{Field, Form, Model, RecordShape, Shape};
 use crate::schema::State;
 

@@ -1,25 +1,15 @@
-//! Decides whether something that is new may be something that is gone, renamed or moved.
+//! Pairs what a save has and the game has lost with what the game has gained, and says how to settle the doubt.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use super::{Holder, Orphan};
-use crate::model::{Field, Form, Model, RecordShape, Shape};
+use crate::catalog::convert::Likeness;
+use crate::model::{Field, Form, Model};
 use crate::schema::State;
 
-pub(super) struct Likeness<'a> {
-    old: &'a Model,
-    new: &'a Model,
-    /// By the addresses of a pair of records. A pair that is being compared counts as unlike.
-    records: BTreeMap<[usize; 2], bool>,
-}
-
 impl<'a> Likeness<'a> {
-    pub fn new(old: &'a Model, new: &'a Model) -> Self {
-        Self { old, new, records: BTreeMap::new() }
-    }
-
     /// Why `came` may be `gone`, and what settles it.
-    pub fn doubt(&mut self, gone: &Orphan<'a>, came: &Orphan<'a>) -> Option<String> {
+    pub(super) fn doubt(&mut self, gone: &Orphan<'a>, came: &Orphan<'a>) -> Option<String> {
         if !self.are_near(gone.holder, came.holder) {
             return None;
         }
@@ -79,68 +69,6 @@ impl<'a> Likeness<'a> {
             || self.new.components()[new].sparse
             || self.old.kinds().is_empty()
             || self.old.kinds().iter().any(has_both)
-    }
-
-    /// Records are alike if they share a field, or if each field of one has a like field in the other.
-    fn record_may_be(&mut self, old: &'a RecordShape, new: &'a RecordShape) -> bool {
-        let key = [old, new].map(|record| std::ptr::from_ref(record).addr());
-        if let Some(&known) = self.records.get(&key) {
-            return known;
-        }
-        self.records.insert(key, false);
-        let (mut old_has_like, mut new_has_like) =
-            (vec![false; old.fields.len()], vec![false; new.fields.len()]);
-        let mut shares_a_field = false;
-        for (old_at, was) in old.fields.iter().enumerate() {
-            for (new_at, now) in new.fields.iter().enumerate() {
-                if self.may_be(&was.shape, &now.shape) {
-                    (old_has_like[old_at], new_has_like[new_at]) = (true, true);
-                    shares_a_field |= now.name.answers_to(&was.name.id);
-                }
-            }
-        }
-        let is_alike = shares_a_field
-            || !old_has_like.contains(&false)
-            || (!new.fields.is_empty() && !new_has_like.contains(&false));
-        self.records.insert(key, is_alike);
-        is_alike
-    }
-
-    /// Whether both hold the same sort of thing, such as a number or a text.
-    fn may_be(&mut self, old: &'a Shape, new: &'a Shape) -> bool {
-        let (before, now) = (self.old, self.new);
-        match (&old.form, &new.form) {
-            (Form::Optional(old), _) => self.may_be(old, new),
-            (_, Form::Optional(new)) => self.may_be(old, new),
-            (Form::Integer(_), Form::Floats(floats)) | (Form::Floats(floats), Form::Integer(_)) => {
-                floats.lanes == 1
-            }
-            (Form::Text(_), Form::SmallText(_)) | (Form::SmallText(_), Form::Text(_)) => true,
-            (Form::Floats(old), Form::Floats(new)) => old.lanes == new.lanes,
-            (Form::Enum(old), Form::Enum(new)) => {
-                old.iter().any(|choice| new.successor(choice).is_some())
-            }
-            (Form::Definition { table: old }, Form::Definition { table: new }) => {
-                now.table_successor(&before.tables()[*old].record.name.id) == Some(*new)
-            }
-            (Form::Record(old), Form::Record(new)) => {
-                self.record_may_be(&before.records()[*old], &now.records()[*new])
-            }
-            (Form::Union(old), Form::Union(new)) => {
-                before.unions()[*old].variants.iter().any(|&old| {
-                    let id = &before.records()[old].name.id;
-                    now.unions()[*new]
-                        .variants
-                        .iter()
-                        .any(|&new| now.records()[new].name.answers_to(id))
-                })
-            }
-            (
-                Form::Array { item: old, .. } | Form::SmallList { item: old, .. },
-                Form::Array { item: new, .. } | Form::SmallList { item: new, .. },
-            ) => self.may_be(old, new),
-            (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
-        }
     }
 }
 
