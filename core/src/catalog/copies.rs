@@ -62,9 +62,9 @@ impl Catalog {
         Ok(Some(Span { source: FIRST_SOURCE + pool as u32, start: slot, len }))
     }
 
-    /// The slot of a span that is a copy.
-    pub(crate) fn slot_of(&self, span: Span) -> Option<u32> {
-        self.copies.get(span).map(|_| span.start)
+    /// The pool and the slot of a span that is a copy.
+    pub(crate) fn slot_of(&self, span: Span) -> Option<(u32, u32)> {
+        self.copies.get(span).map(|(pool, _)| (pool as u32, span.start))
     }
 
     /// The level that a span lies in, or that a copy's links lead into.

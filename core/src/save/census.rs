@@ -8,7 +8,7 @@ use super::migration::Change;
 use super::update::KIND_ADVICE;
 use super::{Reviver, SaveError};
 use crate::catalog::Level;
-use crate::catalog::convert::{Basis, Convert, namesake};
+use crate::catalog::convert::{Basis, Convert};
 use crate::plain::Entity;
 use crate::storage::Store;
 
@@ -148,17 +148,10 @@ impl<'a> Reviver<'a> {
                 model.component_successor(&column.component).filter(|it| dense.contains(it))?;
             let from = &column.values[column.find(row)? * was.size..];
             self.takes_zeros = model.components()[now].runtime;
-            // Each field is tried alone, since another that came from the same mod may be refused first.
-            let mut fields = model.components()[now].record.fields.iter().enumerate();
-            fields.find(|&(index, field)| {
-                let Some(known) = namesake(was, field, index).map(|at| &was.fields[at]) else {
-                    return false;
-                };
-                let (from, mut to) = (&from[known.range()], vec![0; field.shape.size]);
-                let converted =
-                    self.convert(&known.shape, from, &field.shape, &mut to, Basis::Nothing);
-                converted.is_err_and(|flaw| flaw.can_go)
-            })
+            let now = &model.components()[now].record;
+            let converted =
+                self.record((was, from), (now, &mut vec![0; now.size]), Basis::Nothing, &[]);
+            converted.err().filter(|flaw| flaw.can_go)
         };
         let found = saved.columns.iter().find_map(needs_one).is_some();
         self.is_quiet = false;

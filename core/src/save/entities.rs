@@ -15,7 +15,7 @@ use super::{Reviver, SaveError};
 use crate::catalog::Level;
 use crate::catalog::convert::{Basis, Convert, Flaw, namesake};
 use crate::identity::InstanceId;
-use crate::model::{ComponentModel, Inheritance, RecordShape, unsigned};
+use crate::model::{ComponentModel, Form, Inheritance, RecordShape, unsigned};
 use crate::plain::Entity;
 use crate::storage::{Instance, Store, Unauthored};
 
@@ -122,7 +122,9 @@ impl<'a> Reviver<'a> {
                 let passage =
                     Passage { index, saved_row, table, row: rows[table], authored: origins[index] };
                 rows[table] += 1;
-                dropped.iter().try_for_each(|column| self.drop_column(passage, column))?;
+                dropped
+                    .iter()
+                    .try_for_each(|column| self.drop_column(passage, &saved.kind, column))?;
                 self.write_entity(passage, parts, &mut value, store)?;
             }
             first += saved.rows as usize;
@@ -163,6 +165,7 @@ impl<'a> Reviver<'a> {
     fn drop_column(
         &mut self,
         passage: Passage<'_>,
+        kind: &str,
         column: &'a SavedColumn,
     ) -> Result<(), SaveError> {
         let (old, row) = (&*self.save.model, passage.saved_row);
@@ -170,7 +173,9 @@ impl<'a> Reviver<'a> {
         let (at, fields) = (column.find(row), old.components()[component].record.fields.len());
         let is_played = column.is_toggled(row)
             || at.is_some_and(|at| passage.authored.is_none() || !column.is_untouched(at, fields));
-        if let Some(doubt) = self.update.doubt_about_component(component).filter(|_| is_played) {
+        if let Some(doubt) =
+            self.update.doubt_about_component(kind, component).filter(|_| is_played)
+        {
             return Err(
                 Flaw::from(doubt).of(&column.component, &self.save.describe_entity(passage.index))
             );
@@ -307,7 +312,10 @@ impl<'a> Reviver<'a> {
         let mut mask = vec![0; mask_words(old.fields.len())];
         for (index, (field, offset)) in new.record.fields.iter().zip(&inherits.offsets).enumerate()
         {
-            let is_reference = self.catalog.model().can_hold(&field.shape, |_| true);
+            let is_reference = match &field.shape.form {
+                Form::Optional(inner) => inner.form.is_reference(),
+                form => form.is_reference(),
+            };
             if let Some((offset, at)) =
                 offset.zip(namesake(old, field, index)).filter(|_| is_reference)
             {

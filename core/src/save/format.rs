@@ -80,8 +80,8 @@ stored! {
     pub enum Origin {
         /// `path` counts the items of lists, and `route` names them by their ids. It is empty if it is the same.
         Content { owner: Owner, path: String, route: String },
-        /// Content no longer had it, so the world held a copy, with this number.
-        Copy { slot: u32 },
+        /// Content no longer had it, so the world held a copy, in this pool and slot.
+        Copy { pool: u32, slot: u32 },
     }
 
     pub struct SavedCopy {

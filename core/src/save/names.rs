@@ -143,7 +143,7 @@ fn find_objects(
     Ok(FoundLevel { id, ordinals: (0..saved.ids.ends.len()).map(find).collect() })
 }
 
-fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Found>> {
+pub(super) fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Found>> {
     let (model, wanted) =
         (catalog.model(), BTreeSet::from_iter(keys.iter().map(|saved| saved.key.as_str())));
     let renames = catalog

@@ -75,6 +75,12 @@ impl<'a> Convert<'a> for Reviver<'a> {
         self.takes_zeros
     }
 
+    fn is_left_to_recipe(&self, field: &Field) -> bool {
+        let mut dense =
+            self.catalog.model().components().iter().filter(|it| it.runtime && !it.sparse);
+        dense.any(|it| it.record.fields.as_ptr_range().contains(&std::ptr::from_ref(field)))
+    }
+
     fn befell(&mut self, fate: Fate, record: &'a str, field: &'a str) {
         self.note(match fate {
             Fate::Added => Change::AddedField(record, field),

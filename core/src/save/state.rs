@@ -15,6 +15,10 @@ impl<'a> Reviver<'a> {
         state: State,
         saved: &'a SavedValue,
     ) -> Result<Option<&'a str>, SaveError> {
+        if let Some(doubt) = self.update.doubt_about_state(state, &saved.id) {
+            let what = format_args!("the {} `{}`", noun(state), saved.id);
+            return Err(SaveError::incompatible(what, doubt));
+        }
         match self.successor(state, saved) {
             Some((now, id)) => {
                 if id != saved.id {
@@ -23,10 +27,6 @@ impl<'a> Reviver<'a> {
                 Ok((now == state).then_some(id))
             }
             None => {
-                if let Some(doubt) = self.update.doubt_about_state(state, &saved.id) {
-                    let what = format_args!("the {} `{}`", noun(state), saved.id);
-                    return Err(SaveError::incompatible(what, doubt));
-                }
                 self.note(Change::Removed(noun(state), &saved.id));
                 Ok(None)
             }

@@ -96,7 +96,8 @@ impl Name {
 }
 
 impl Schema {
-    /// Whether the game has said that this is gone for good. `sort` is `component`, `kind` or a [`State`]'s id.
+    /// Whether the game has said that this is gone for good. `sort` is `component`, `kind`, a [`State`]'s id, or
+    /// the id of a kind that no longer has the component.
     pub fn has_retired(&self, sort: &str, id: &str) -> bool {
         self.retired.iter().any(|entry| entry == id || entry.split_once('/') == Some((sort, id)))
     }
@@ -148,7 +149,8 @@ impl Schema {
     }
 
     fn check_retired(&self, in_use: &[(&str, &Name)], findings: &mut Vec<Finding>) {
-        let sorts = [&["component", "kind"][..], &State::ALL.map(State::id)].concat();
+        let mut sorts = [&["component", "kind"][..], &State::ALL.map(State::id)].concat();
+        sorts.extend(self.kinds.iter().map(|kind| &*kind.name.id));
         for (index, entry) in self.retired.iter().enumerate() {
             let path = Path::default().key("retired").index(index);
             let (sort, id) = entry.split_once('/').unwrap_or(("", entry));

@@ -1,7 +1,7 @@
 //! What a load makes of things that were renamed, retired or resized, and of definitions that are gone.
 
 use precast::prelude::*;
-use precast::{LoadError, Revision, Save, SmallList};
+use precast::{LevelId, LoadError, Revision, Save, SmallList};
 use precast_tests::Content;
 use serde_json::{Value, json};
 
@@ -165,6 +165,11 @@ fn an_array_grows_and_a_number_is_never_rounded() {
 
     let why = update(&engine, &game().resource(Rounded::default())).err().unwrap();
     assert_eq!(why, "cannot carry over `seen.count`: 16777217 no longer fits its type");
+    let whole = start(&game().resource(Rounded { count: 100.0, ..Rounded::default() }));
+    let game_of_integers = game().resource(seen);
+    let counted =
+        load_on(&game_of_integers, revision(&game_of_integers), &through_bytes(&whole)).unwrap();
+    assert_eq!(counted.world().resources().get::<Seen>().count, 100);
     assert!(update(&wider, &game().resource(seen)).err().unwrap().contains("no longer fit"));
 }
 
@@ -384,4 +389,134 @@ fn a_reviver_refuses_a_store_of_another_model() {
     let refused =
         precast_core::save::Reviver::new(save.contents(), &mut store, engine.world().revision());
     assert!(refused.err().unwrap().to_string().contains("another game's model"));
+}
+
+records! {
+    Both { gold: u32, coins: u32 }
+    #[precast(name = "both")]
+    Merged { #[precast(was = "gold")] coins: u32 }
+    #[precast(name = "purse")]
+    Wrapped { savings: Both }
+    #[precast(was = ["purse", "wallet"])]
+    Vault { gold: u32 }
+}
+
+#[test]
+fn two_values_cannot_become_one_and_a_wrapped_value_is_not_taken_for_a_new_one() {
+    let fields =
+        update(&start(&game().resource(Both::default())), &game().resource(Merged::default()));
+    assert!(
+        fields.err().unwrap().contains("`both.gold`: it shares `coins` with another old value")
+    );
+    let two = start(&game().resource(Purse::default()).resource(Wallet::default()));
+    assert!(
+        update(&two, &game().resource(Vault::default())).err().unwrap().contains("shares `vault`")
+    );
+
+    #[derive(Clone, Copy, Default, Record)]
+    #[repr(C)]
+    struct Coins(u32);
+
+    #[derive(Clone, Copy, Default, Record)]
+    #[precast(name = "purse")]
+    #[repr(C)]
+    struct Newtype {
+        coins: Coins,
+    }
+
+    for game in [game().resource(Newtype::default()), game().resource(Wrapped::default())] {
+        assert!(update(&rich(), &game).err().unwrap().contains("`purse.gold`"));
+    }
+}
+
+#[test]
+fn a_kind_that_trades_a_component_for_a_like_one_must_say_so() {
+    #[derive(Clone, Copy, Kind)]
+    struct Troll(Post, Health, Vigour);
+
+    let mut engine = start(&game().kind::<Orc>(1).kind::<Troll>(0));
+    engine
+        .edit(|world| world.commands.spawn(Orc(Post { height: 2 }, Health { points: 7 })))
+        .unwrap();
+    let traded = || game().kind::<SameKind>(1).kind::<Troll>(0);
+    let why = update(&engine, &traded()).err().unwrap();
+    assert!(why.contains("the kind `orc` has lost `health` and gained `vigour`"), "{why}");
+    assert_eq!(update(&engine, &traded().retired("orc/health")).unwrap().world().living(), 1);
+}
+
+/// Two releases of a runtime component, of which the second has more that must name something.
+#[test]
+fn a_new_reference_never_starts_as_the_first_of_its_sort() {
+    macro_rules! release {
+        ($stack:ident { $($more:tt)* }, $bag:ident, $levels:literal, $kind:ident) => {
+            #[derive(Clone, Copy, Record)]
+            #[precast(name = "stack")]
+            #[repr(C)]
+            struct $stack { count: u32, $($more)* }
+
+            #[derive(Clone, Copy, Component)]
+            #[precast(runtime, name = "bag")]
+            #[repr(C)]
+            struct $bag { stack: Maybe<$stack>, visited: [LevelId; $levels] }
+
+            #[derive(Clone, Copy, Kind)]
+            #[precast(name = "porter")]
+            struct $kind(Post, $bag);
+        };
+    }
+    release!(Stack {}, Bag, 1, Porter);
+    release!(Marked { from: LevelId }, MarkedBag, 1, MarkedPorter);
+    release!(Same {}, LongBag, 2, LongPorter);
+
+    let mut engine = start(&game().kind::<Porter>(1));
+    let bag =
+        Bag { stack: Some(Stack { count: 3 }).into(), visited: [engine.world().level().id()] };
+    engine.edit(|world| world.commands.spawn(Porter(Post { height: 1 }, bag))).unwrap();
+    for (game, path) in [
+        (game().kind::<MarkedPorter>(1), "`bag.stack.from`"),
+        (game().kind::<LongPorter>(1), "`bag.visited[1]`"),
+    ] {
+        let why = update(&engine, &game).err().unwrap();
+        assert!(why.contains(path) && why.contains("must name something"), "{why}");
+    }
+}
+
+#[test]
+fn an_item_that_is_dropped_takes_its_mod_s_other_things_with_it() {
+    #[derive(Clone, Copy, Definition)]
+    #[precast(if_gone = drop)]
+    #[repr(C)]
+    struct Item {
+        id: Text,
+    }
+
+    #[derive(Clone, Copy, Record)]
+    #[repr(C)]
+    struct Find {
+        level: LevelId,
+        item: Def<Item>,
+    }
+
+    #[derive(Clone, Copy, Default, Record)]
+    #[repr(C)]
+    struct Finds(SmallList<Find, 2>);
+
+    let game = game().resource(Finds::default());
+    let content = Content::of(&game, json!([]));
+    content.edit("precast.json", "{", r#"{ "definitions": { "item": ["items.json"] },"#);
+    let base = content.write("items.json", r#"[{ "id": "axe" }]"#).revision();
+    content.write("levels/cave.json", precast_tests::level("cave", json!([])).to_string());
+    let more = content.write("items.json", r#"[{ "id": "axe" }, { "id": "orb" }]"#).revision();
+
+    let mut engine = Engine::new(&game, more, Limits::default()).unwrap();
+    let find = |world: &mut precast::Edit| {
+        let finds = [("cave", "orb"), ("main", "axe")].map(|(level, item)| Find {
+            level: world.catalog.find_level(level).unwrap(),
+            item: world.catalog.table::<Item>().find(item).unwrap(),
+        });
+        Ok(world.resources.get_mut::<Finds>().0.extend_from_slice(&finds)?)
+    };
+    engine.edit(find).unwrap();
+    let loaded = load_on(&game, base, &through_bytes(&engine)).unwrap();
+    assert_eq!(loaded.world().resources().get::<Finds>().0.len(), 1);
 }

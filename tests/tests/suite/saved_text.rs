@@ -43,6 +43,7 @@ struct Reading {
     page: Maybe<Page>,
     sign: Text,
     route: List<Entity>,
+    notes: List<Text>,
 }
 
 #[derive(Clone, Copy, Component)]
@@ -133,6 +134,11 @@ fn a_copy_lasts_through_later_saves_replays_and_updates() {
         library(&[page("a", "one")], json!([])),
     );
     let mut loaded = load(&shorter, &save);
+    let assign = |world: &mut precast::Edit| {
+        let reading = world.resources.get_mut::<Reading>();
+        Ok(reading.notes = reading.page.get().unwrap().notes)
+    };
+    loaded.edit(assign).unwrap();
     loaded.start_recording(1).unwrap();
     (0..3).for_each(|_| _ = loaded.step(&[]).unwrap());
     let (save, replay) = (through_bytes(&loaded), loaded.finish_recording().unwrap());
@@ -189,6 +195,7 @@ fn a_new_field_can_default_to_text_or_a_list() {
         sign: Text,
         page: Maybe<Page>,
         route: List<Entity>,
+        notes: List<Text>,
     }
 
     let game = Game::new("library").kind::<Post>(8).definition::<Book>().resource(Later::default());

@@ -84,6 +84,11 @@ pub(crate) trait Convert<'a>: Sized {
         false
     }
 
+    /// Whether such a field will be refused later if it must name something, and nothing has set it.
+    fn is_left_to_recipe(&self, _: &Field) -> bool {
+        false
+    }
+
     fn befell(&mut self, _: Fate, _record: &'a str, _field: &'a str) {}
 
     /// Asked before the value of an old field is dropped.
@@ -101,7 +106,12 @@ pub(crate) trait Convert<'a>: Sized {
         match (&field.default, basis) {
             (_, Basis::Level) | (None, Basis::Initial) => {}
             (Some(default), _) => self.encode(default, &field.shape, to)?,
-            (None, Basis::Nothing) if self.leave_zeros() || field.may_be_left_out() => {}
+            (None, Basis::Nothing) if self.leave_zeros() => {
+                if !self.is_left_to_recipe(field) {
+                    sequences::blank(self, &field.shape, to)?
+                }
+            }
+            (None, Basis::Nothing) if field.may_be_left_out() => {}
             (None, Basis::Nothing) => return Err("it is new, and has no default".into()),
         }
         Ok(())
@@ -122,6 +132,7 @@ pub(crate) trait Convert<'a>: Sized {
         let is_untouched =
             |at: usize| untouched.get(at / 64).is_some_and(|word| word >> (at % 64) & 1 == 1);
         let mut matched = 0;
+        let mut refusal = None;
         for (index, field) in new.fields.iter().enumerate() {
             let (found, to) = (namesake(old, field, index), &mut to[field.range()]);
             matched += usize::from(found.is_some());
@@ -146,11 +157,21 @@ pub(crate) trait Convert<'a>: Sized {
                     self.fill(field, to, basis)
                 }
             };
-            converted.map_err(|flaw| flaw.under(format_args!(".{}", field.name.id)))?;
+            match converted.map_err(|flaw| flaw.under(format_args!(".{}", field.name.id))) {
+                // A later field may let the whole record go, as an item does the icon that came with it.
+                Err(flaw) if !flaw.can_go && self.drops_definitions() => {
+                    _ = refusal.get_or_insert(flaw)
+                }
+                converted => converted?,
+            }
         }
+        refusal.map_or(Ok(()), Err)?;
         for (at, known) in old.fields.iter().enumerate().take_while(|_| matched < old.fields.len())
         {
-            if new.fields.iter().all(|field| !field.name.answers_to(&known.name.id)) {
+            let takes_it = |(index, field): (usize, &Field)| {
+                field.name.answers_to(&known.name.id) && namesake(old, field, index) == Some(at)
+            };
+            if !new.fields.iter().enumerate().any(takes_it) {
                 if !is_untouched(at) {
                     let step = format_args!(".{}", known.name.id);
                     self.may_drop(known).map_err(|flaw| flaw.under(step))?;
@@ -260,6 +281,13 @@ pub(crate) trait Convert<'a>: Sized {
                     return Err(format!("{number} no longer fits its type").into());
                 }
             }
+            (Form::Floats(floats), Form::Integer(_)) if Self::IS_PLAYED && floats.lanes == 1 => {
+                let number = floats.read(from);
+                if number.fract() != 0.0 {
+                    return Err(format!("{number} no longer fits its type").into());
+                }
+                write_integer(number as i128, new, to)?
+            }
             (Form::Integer(integer), Form::Integer(_)) => {
                 write_integer(integer.read(from), new, to)?
             }
@@ -313,11 +341,13 @@ pub(crate) trait Convert<'a>: Sized {
     }
 }
 
-/// The old record's field of the same id. It is most likely where the new one is, at `index`.
+/// The old record's field of the same id, or else of an id that the field had. It is most likely at `index`.
 pub(crate) fn namesake(old: &RecordShape, field: &Field, index: usize) -> Option<usize> {
-    let is_it =
-        |at: &usize| old.fields.get(*at).is_some_and(|known| field.name.answers_to(&known.name.id));
-    [index].into_iter().chain(0..old.fields.len()).find(is_it)
+    let find = |id: &String| {
+        let is_it = |at: &usize| old.fields.get(*at).is_some_and(|known| known.name.id == *id);
+        [index].into_iter().chain(0..old.fields.len()).find(is_it)
+    };
+    find(&field.name.id).or_else(|| field.name.was.iter().find_map(find))
 }
 
 fn write_float(number: f64, to: &mut [u8]) {

@@ -23,7 +23,9 @@ pub(super) fn convert<'a, C: Convert<'a>>(
         for (index, (from, to)) in from.zip(kept.chunks_exact_mut(item.size)).enumerate() {
             converter.convert_or_keep(old_item, from, item, to, basis).map_err(at(index))?;
         }
-        if basis == Basis::Nothing && !added.is_empty() && !converter.leave_zeros() {
+        if basis == Basis::Nothing && !added.is_empty() {
+            // A recipe may still give the new items other values.
+            converter.leave_zeros();
             for to in added.chunks_exact_mut(item.size) {
                 blank(converter, item, to).map_err(at(len))?;
             }
@@ -41,7 +43,7 @@ pub(super) fn convert<'a, C: Convert<'a>>(
 }
 
 /// Makes a new item of zeros and its fields' defaults.
-fn blank<'a>(
+pub(super) fn blank<'a>(
     converter: &mut impl Convert<'a>,
     shape: &'a Shape,
     to: &mut [u8],
@@ -54,7 +56,12 @@ fn blank<'a>(
             return to.chunks_exact_mut(item.size).try_for_each(|to| blank(converter, item, to));
         }
         _ if can_be_blank(model, shape) => return Ok(()),
-        _ => return Err("it is new, and must name something".into()),
+        _ => {
+            return Err(
+                "it is new, and must name something, so give it a default or make it optional"
+                    .into(),
+            );
+        }
     };
     record.fields.iter().try_for_each(|field| {
         let to = &mut to[start..][field.range()];

@@ -75,7 +75,7 @@ impl<'a> Spans<'a> {
                     };
                     wanted.entry(name).or_default().push(index);
                 }
-                Origin::Copy { slot } => {
+                Origin::Copy { slot, .. } => {
                     spans.next_slot = spans.next_slot.max(slot.saturating_add(1))
                 }
             }
@@ -169,27 +169,46 @@ impl<'a> Reviver<'a> {
             self.note_followed(saved);
             return Ok(span);
         }
-        let known = self.spans.settled.get(&(number, pool_of(new))).copied();
-        let span = known.map_or_else(|| self.settle(number, old, new), Ok)?;
-        self.spans.settled.insert((number, pool_of(new)), span);
+        let place = self.place_of_copy(saved, new);
+        let key = (number, place.map_or(pool_of(new), |(pool, _)| pool));
+        let known = self.spans.settled.get(&key).copied();
+        let span = known.map_or_else(|| self.settle(number, [old, new], place), Ok)?;
+        self.spans.settled.insert(key, span);
         if matches!(saved.origin, Origin::Content { .. }) && self.catalog.slot_of(span).is_some() {
             self.note(Change::KeptCopy(number));
         }
         Ok(span)
     }
 
+    /// The pool and slot of a copy that the saved world had already. Both are hashed, so it gets them again if the
+    /// pool still holds the same type, though play may have assigned it to a field that has another pool.
+    fn place_of_copy(&self, saved: &SavedSpan, new: &Form) -> Option<(usize, u32)> {
+        let Origin::Copy { pool, slot } = saved.origin else { return None };
+        let (had, own) = (pool as usize, pool_of(new));
+        let native = |pool: usize| self.catalog.model().pools().get(pool)?.native;
+        // A map's keys lie in the pool after its values.
+        let mut pools = 0..=usize::from(matches!(new, Form::Map { .. }));
+        let is_alike = pools.all(|next| {
+            native(own + next).is_some_and(|ty| native(had.saturating_add(next)) == Some(ty))
+        });
+        Some((if is_alike && !matches!(new, Form::Text(_)) { had } else { own }, slot))
+    }
+
     /// What a span that is not sure becomes: a candidate that holds the same, or else its copy.
-    fn settle(&mut self, number: u32, old: &Form, new: &Form) -> Result<Span, Flaw> {
+    fn settle(
+        &mut self,
+        number: u32,
+        [old, new]: [&Form; 2],
+        place: Option<(usize, u32)>,
+    ) -> Result<Span, Flaw> {
         let (saved, lead) =
             (&self.save.blob.spans[number as usize - 1], self.spans.leads[number as usize - 1]);
         let name = || self.save.span_name(number).unwrap_or_default();
         let copy =
             saved.copy.as_ref().ok_or_else(|| format!("the content no longer has `{}`", name()))?;
         let contents = self.convert_copy(copy, old, new)?;
-        // A slot is hashed, so a copy gets the same one again.
-        let slot = if let Origin::Copy { slot } = saved.origin { Some(slot) } else { None };
         let same = self.find_same(lead, saved, new, &contents);
-        same.map_or_else(|| self.keep(new, slot, &contents), Ok)
+        same.map_or_else(|| self.keep(new, place, &contents), Ok)
     }
 
     fn note_followed(&mut self, saved: &SavedSpan) {
@@ -309,18 +328,19 @@ impl<'a> Reviver<'a> {
     fn keep(
         &mut self,
         form: &Form,
-        slot: Option<u32>,
+        place: Option<(usize, u32)>,
         Contents { items, keys, level }: &Contents<'_>,
     ) -> Result<Span, Flaw> {
         if items.is_empty() {
             return Ok(Span::default());
         }
-        let slot = slot.map_or_else(|| self.new_slot(), Ok)?;
+        let (pool, slot) =
+            place.map_or_else(|| self.new_slot().map(|slot| (pool_of(form), slot)), Ok)?;
         let put = |this: &Self, at, items: &[u8]| {
             let kept = this.catalog.keep_copy(at, items, *level);
             kept.map_err(|error| error.to_string())?.ok_or(Flaw::from(INVALID))
         };
-        if let Form::Map { pool, .. } = form {
+        if let Form::Map { .. } = form {
             let mut spans = Vec::new();
             for key in keys {
                 let text = Form::Text(Default::default());
@@ -328,7 +348,7 @@ impl<'a> Reviver<'a> {
             }
             put(self, (pool + 1, slot), bytemuck::cast_slice(&spans))?;
         }
-        put(self, (pool_of(form), slot), items)
+        put(self, (pool, slot), items)
     }
 
     fn new_slot(&mut self) -> Result<u32, Flaw> {

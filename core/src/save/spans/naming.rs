@@ -28,7 +28,10 @@ impl Saver<'_> {
                 Some((holder, path, route)) => {
                     Origin::Content { owner: self.owner(holder), path, route }
                 }
-                None => Origin::Copy { slot: self.catalog.slot_of(span).ok_or_else(foreign)? },
+                None => {
+                    let (pool, slot) = self.catalog.slot_of(span).ok_or_else(foreign)?;
+                    Origin::Copy { pool, slot }
+                }
             };
             Ok(SavedSpan { origin, copy: Some(copy) })
         });

@@ -7,7 +7,8 @@ use crate::catalog::{Catalog, Level};
 use crate::model::{Form, RecordShape};
 use crate::pack::PackError;
 use crate::plain::{Entity, LevelId, Span};
-use crate::save::names::{find_document, find_object};
+use crate::save::format::SavedKey;
+use crate::save::names::{find_document, find_keys, find_object};
 use crate::save::spans::{Place, Walk};
 
 /// A level of the old content, and what it has become.
@@ -49,13 +50,15 @@ impl Update {
         }
         for table in (0..old.model().tables().len()).take_while(|_| has_first_saves) {
             let (rows, id) = (old.raw_table(table), &old.model().tables()[table].record.name.id);
-            let Some(successor) = new.model().table_successor(id) else { continue };
-            hazards.extend(rows.rows().find_map(|row| {
-                let key = rows.key(row)?.to_string();
-                let now = new.raw_table(successor).find_printed(&key)?;
-                let path = first_moved([old, new], &|side, walk| match side {
-                    0 => walk.definition(table, row),
-                    _ => walk.definition(successor, now),
+            let rows = rows.rows().filter_map(|row| Some((row, rows.key(row)?.to_string())));
+            let (rows, keys): (Vec<_>, Vec<_>) =
+                rows.map(|(row, key)| (row, SavedKey { table: id.clone(), key })).unzip();
+            let mut found = rows.into_iter().zip(find_keys(&keys, new)).zip(&keys);
+            hazards.extend(found.find_map(|((row, now), SavedKey { key, .. })| {
+                let path = first_moved([old, new], &|side, walk| match (side, now) {
+                    (0, _) => walk.definition(table, row),
+                    (_, Some(now)) => walk.definition(now.table, now.row),
+                    (_, None) => {}
                 })?;
                 Some(moved(&format!("{id}/{key}"), &path))
             }));

@@ -22,8 +22,13 @@ impl<'a> Likeness<'a> {
         let (old, new) = (inner_fields(self.old, gone), inner_fields(self.new, came));
         // Two components may well both have an `x`, so wholes are judged by all their fields.
         let is_whole = gone.parent.is_none() && came.parent.is_none();
+        // A value that is wrapped in a record where it was, or taken out of one, may well have a new id too.
+        let parents = gone.parent.as_ref().zip(came.parent.as_ref());
+        let is_wrapped = parents.is_some_and(|(was, now)| was.0 == now.0)
+            && (old.len() == 1) != (new.len() == 1);
         let moved = old.iter().filter(|_| !is_whole).find(|old| {
-            new.iter().any(|new| new.name.id == old.name.id && self.may_be(&old.shape, &new.shape))
+            let mut named = new.iter().filter(|new| is_wrapped || new.name.id == old.name.id);
+            named.any(|new| self.may_be(&old.shape, &new.shape))
         })?;
         let part =
             if moved.name.id == id { String::new() } else { format!("its `{}` ", moved.name.id) };

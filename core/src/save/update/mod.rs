@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use values::{Comparison, Start};
 
 use crate::catalog::convert::Likeness;
-use crate::model::{Field, Form, Model, RecordShape, Shape};
+use crate::model::{Field, Form, KindModel, Model, RecordShape, Shape};
 use crate::schema::State;
 
 /// The verdict on one change of schema.
@@ -24,7 +24,8 @@ pub struct Update {
     pub hazards: Vec<String>,
     /// Why an old field may have been renamed, by its address. The same for a component and for a type of state.
     fields: BTreeMap<usize, String>,
-    components: BTreeMap<usize, String>,
+    /// By the id of an old kind, or by none for every kind.
+    components: BTreeMap<(Option<String>, usize), String>,
     states: BTreeMap<(State, String), String>,
 }
 
@@ -74,23 +75,28 @@ impl Update {
         compare_components(&mut comparison);
         compare_states(&mut comparison);
 
-        let Comparison { hazards, gone, came, .. } = comparison;
+        let Comparison { hazards, gone, came, merged, .. } = comparison;
         let mut update = Self { hazards, ..Self::default() };
         let mut likeness = Likeness::new(old, new);
-        for orphan in &gone {
-            let Some(doubt) = came.iter().find_map(|new| likeness.doubt(orphan, new)) else {
-                continue;
-            };
-            update.hazards.push(format!("{} is gone, {doubt}", orphan.name()));
-            let doubt = format!("it is gone, {doubt}");
+        let doubts = gone.iter().filter_map(|orphan| {
+            let doubt = came.iter().find_map(|new| likeness.doubt(orphan, new))?;
+            Some((orphan, format!("is gone, {doubt}")))
+        });
+        let merges = merged.iter().map(|(orphan, heir)| (orphan, merge_doubt(heir)));
+        for (orphan, doubt) in doubts.chain(merges) {
+            update.hazards.push(format!("{} {doubt}", orphan.name()));
+            let doubt = format!("it {doubt}");
             match (&orphan.parent, orphan.holder) {
                 (Some((_, field)), _) => update.fields.insert(address(field), doubt),
-                (None, Holder::Component(component)) => update.components.insert(component, doubt),
+                (None, Holder::Component(component)) => {
+                    update.components.insert((None, component), doubt)
+                }
                 (None, Holder::State(state)) => {
                     update.states.insert((state, orphan.id.into()), doubt)
                 }
             };
         }
+        old.kinds().iter().for_each(|kind| update.find_swaps(kind, &mut likeness));
         let mut seen = std::collections::BTreeSet::new();
         update.hazards.retain(|hazard| seen.insert(hazard.clone()));
         update
@@ -100,13 +106,59 @@ impl Update {
         self.fields.get(&address(field)).map(String::as_str)
     }
 
-    pub(super) fn doubt_about_component(&self, component: usize) -> Option<&str> {
-        self.components.get(&component).map(String::as_str)
+    pub(super) fn doubt_about_component(&self, kind: &str, component: usize) -> Option<&str> {
+        let keys = [None, Some(kind.to_owned())];
+        keys.into_iter()
+            .find_map(|kind| self.components.get(&(kind, component)))
+            .map(String::as_str)
+    }
+
+    /// Doubts each component that a kind has lost for a like one, though other kinds may have had both all along.
+    fn find_swaps<'a>(&mut self, kind: &KindModel, likeness: &mut Likeness<'a>) {
+        let (old, new) = (likeness.old, likeness.new);
+        let Some(successor) = new.kind_successor(&kind.id).map(|at| &new.kinds()[at]) else {
+            return;
+        };
+        let heir =
+            |component: usize| new.component_successor(&old.components()[component].record.name.id);
+        let kept = Vec::from_iter(kind.components.iter().filter_map(|&component| heir(component)));
+        for &component in &kind.components {
+            let record = &old.components()[component].record;
+            let (id, kind_id) = (&record.name.id, &successor.id);
+            let has_place = heir(component).is_some_and(|at| {
+                new.components()[at].sparse || successor.components.contains(&at)
+            });
+            let is_settled =
+                new.schema().has_retired("component", id) || new.schema().has_retired(kind_id, id);
+            if has_place
+                || is_settled
+                || record.size == 0
+                || self.components.contains_key(&(None, component))
+            {
+                continue;
+            }
+            let gained = successor.components.iter().filter(|it| !kept.contains(it));
+            let mut gained = gained.map(|&at| &new.components()[at].record);
+            if let Some(other) = gained.find(|other| likeness.record_may_be(record, other)) {
+                let doubt = format!(
+                    "the kind `{kind_id}` has lost `{id}` and gained `{}`, which could be it; give that `was: \"{id}\"` if it is, or else list `{kind_id}/{id}` as `retired`",
+                    other.name.id
+                );
+                self.hazards.push(doubt.clone());
+                self.components.insert((Some(kind.id.clone()), component), doubt);
+            }
+        }
     }
 
     pub(super) fn doubt_about_state(&self, state: State, id: &str) -> Option<&str> {
         self.states.get(&(state, id.into())).map(String::as_str)
     }
+}
+
+fn merge_doubt(heir: &str) -> String {
+    format!(
+        "shares `{heir}` with another old value, and only one fits; take one out of `was`, and list it as `retired`"
+    )
 }
 
 fn address(field: &Field) -> usize {
@@ -129,8 +181,9 @@ fn compare_kinds(comparison: &mut Comparison<'_>) {
         };
         for &gained in new.kinds()[successor].components.iter().filter(|&&it| !had(it)) {
             let component = &new.components()[gained];
-            if !component.runtime {
-                comparison.needs_defaults(&component.record.name.id, &component.record.fields);
+            let start = if component.runtime { Start::Recipe } else { Start::Nothing };
+            for field in &component.record.fields {
+                comparison.new_field(&component.record.name.id, field, start);
             }
         }
     }
@@ -157,6 +210,22 @@ fn compare_components(comparison: &mut Comparison<'_>) {
         };
         is_new[successor] = false;
         let now = &new.components()[successor];
+        let is_rival = |other: usize| {
+            let its = &old.components()[other];
+            let is_together =
+                |kind: &KindModel| [index, other].iter().all(|it| kind.components.contains(it));
+            other != index
+                && now.record.name.answers_to(&its.record.name.id)
+                && (component.sparse
+                    || its.sparse
+                    || old.kinds().is_empty()
+                    || old.kinds().iter().any(is_together))
+        };
+        if !now.record.name.was.is_empty() && (0..old.components().len()).any(is_rival) {
+            let orphan =
+                Orphan { holder: Holder::Component(index), parent: None, record: Some(record), id };
+            comparison.merged.push((orphan, &now.record.name.id));
+        }
         let start = if now.runtime { Start::Recipe } else { Start::Nothing };
         comparison.holders = [Holder::Component(index), Holder::Component(successor)];
         comparison.record(&now.record.name.id, record, &now.record, start);
@@ -202,6 +271,10 @@ pub(super) fn state_successor<'m>(
     Some((now?, &named.record.name.id))
 }
 
+fn start_of(state: State) -> Start {
+    if state == State::Timer { Start::Nothing } else { Start::Initial }
+}
+
 fn compare_states<'a>(comparison: &mut Comparison<'a>) {
     let (old, new) = (comparison.old, comparison.new);
     let orphan = |model: &'a Model, (state, id, shape): (State, &'a str, &Shape)| {
@@ -214,13 +287,25 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
         let successor = state_successor([old, new], state, id);
         match successor.and_then(|(now, id)| Some((now, id, new.named(id)?))) {
             Some((now, id, new_shape)) => {
+                if now != State::Timer && successors.contains(&(now, id)) {
+                    comparison.merged.push((orphan(old, saved), id));
+                }
                 successors.push((now, id));
-                let start = if now == State::Timer { Start::Nothing } else { Start::Initial };
                 comparison.holders = [Holder::State(state), Holder::State(now)];
-                comparison.shape(id, shape, new_shape, start);
+                comparison.shape(id, shape, new_shape, start_of(now));
             }
             None if new.schema().has_retired(state.id(), id) => {}
             None => comparison.gone.push(orphan(old, saved)),
+        }
+    }
+    // A `schema.json` from before it listed state has the types all the same.
+    for (state, id, shape) in
+        states(new).filter(|&(state, id, _)| !successors.contains(&(state, id)))
+    {
+        let unmarked = old.schema().named_type(id).filter(|_| states(old).next().is_none());
+        if let Some(old_shape) = unmarked.and_then(|_| old.named(id)) {
+            comparison.holders = [Holder::State(state); 2];
+            comparison.shape(id, old_shape, shape, start_of(state));
         }
     }
     // A save of format version 1 knows a type for a timer only if one was running.

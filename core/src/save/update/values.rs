@@ -9,7 +9,7 @@ use crate::model::{Field, Form, Model, RecordShape, Shape};
 /// What a new field with no default starts as.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Start {
-    /// What the kind's recipe gives it, however deep it lies.
+    /// Zeros, and then what the kind's recipe gives it.
     Recipe,
     /// As in the value that the game declares, which says nothing of the inside of an optional, a union or a list.
     Initial,
@@ -30,6 +30,8 @@ pub(super) struct Comparison<'a> {
     pub hazards: Vec<String>,
     pub gone: Vec<Orphan<'a>>,
     pub came: Vec<Orphan<'a>>,
+    /// What has a successor that something else has too, and that one's id.
+    pub merged: Vec<(Orphan<'a>, &'a str)>,
     /// The pairs of records that have been compared, since types can be shared many times over, or hold themselves.
     seen: BTreeSet<([Holder; 2], [usize; 2], Start)>,
     /// Lists can nest as deeply as a schema has types, so they wait here and not on the stack.
@@ -45,15 +47,23 @@ impl<'a> Comparison<'a> {
             hazards: Vec::new(),
             gone: Vec::new(),
             came: Vec::new(),
+            merged: Vec::new(),
             seen: BTreeSet::new(),
             lists: Vec::new(),
         }
     }
 
-    pub fn needs_defaults(&mut self, path: &str, fields: impl IntoIterator<Item = &'a Field>) {
-        for field in fields.into_iter().filter(|field| !field.may_be_left_out()) {
-            self.hazards.push(format!("`{path}.{}` is new, and has no default", field.name.id));
-        }
+    /// Checks that a field which old values lack has something to start from.
+    pub fn new_field(&mut self, path: &str, field: &Field, start: Start) {
+        let lack = match start {
+            _ if field.may_be_left_out() => return,
+            Start::Nothing => "has no default",
+            Start::Recipe if !can_be_blank(self.new, &field.shape) => {
+                "must name something, and has no default"
+            }
+            Start::Recipe | Start::Initial => return,
+        };
+        self.hazards.push(format!("`{path}.{}` is new, and {lack}", field.name.id));
     }
 
     pub fn record(&mut self, path: &str, old: &'a RecordShape, new: &'a RecordShape, start: Start) {
@@ -94,12 +104,12 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             self.came.push(orphan(self.holders[1], field));
-            if start == Start::Nothing {
-                self.needs_defaults(path, [field]);
-            }
+            self.new_field(path, field, start);
         }
         for (field, _) in old.fields.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
-            if !new.retired.contains(&field.name.id) {
+            if let Some(heir) = new.fields.iter().find(|it| it.name.answers_to(&field.name.id)) {
+                self.merged.push((orphan(self.holders[0], field), &heir.name.id));
+            } else if !new.retired.contains(&field.name.id) {
                 self.gone.push(orphan(self.holders[0], field));
             }
         }
@@ -154,7 +164,7 @@ impl<'a> Comparison<'a> {
             }
             (Form::Array { item: old, length: was }, Form::Array { item, length }) => {
                 self.value(path, old, item, start);
-                if was < length && start == Start::Nothing && !can_be_blank(now, item) {
+                if was < length && start != Start::Initial && !can_be_blank(now, item) {
                     let hazard =
                         format!("`{path}` has grown, and its new items must name something");
                     self.hazards.push(hazard);
