@@ -11,7 +11,8 @@ use precast_benches::{SWARM, boxes, compile, fragments, units};
 fn storage(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("storage");
     for count in [10_000, 1_000_000] {
-        let (game, id) = (bodies::game(count), |name| BenchmarkId::new(name, count));
+        let game = bodies::game(count);
+        let id = |name| BenchmarkId::new(name, count);
         group.throughput(Throughput::Elements(count as u64));
         let plain_for = |t: &mut Tick| {
             for (at, by) in t.entities.query::<(&mut Position, &Velocity)>() {
@@ -29,8 +30,8 @@ fn storage(criterion: &mut Criterion) {
             group.bench_function(id(name), |bencher| bencher.iter(|| engine.step(&[]).unwrap()));
         }
 
-        let ((mut engine, mut handles), order) =
-            (bodies::engine(&game, count, 1), bodies::shuffled(count, 1));
+        let (mut engine, mut handles) = bodies::engine(&game, count, 1);
+        let order = bodies::shuffled(count, 1);
         let scattered: Vec<_> = order.iter().map(|&index| handles[index as usize]).collect();
         group.bench_function(id("lookup"), |bencher| {
             bencher.iter(|| bodies::look_up(&engine, black_box(&scattered)))
@@ -87,7 +88,8 @@ fn collision(criterion: &mut Criterion) {
 
 fn content(criterion: &mut Criterion) {
     const COUNT: usize = 100_000;
-    let (root, game) = (tempfile::tempdir().unwrap(), units::game());
+    let root = tempfile::tempdir().unwrap();
+    let game = units::game();
     let pack = root.path().join("main.pack");
     units::write_content(root.path(), COUNT);
     std::fs::write(&pack, compile(root.path(), &game)).unwrap();

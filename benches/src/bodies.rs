@@ -107,7 +107,8 @@ pub fn look_up(engine: &Engine, handles: &[Entity]) -> u64 {
 
 /// The numbers below `count`, in an order that `seed` fixes.
 pub fn shuffled(count: usize, seed: u64) -> Vec<u32> {
-    let (mut rng, mut order) = (Rng::new(seed), Vec::from_iter(0..count as u32));
+    let mut rng = Rng::new(seed);
+    let mut order = Vec::from_iter(0..count as u32);
     (1..count).rev().for_each(|last| order.swap(last, rng.below(last as u32 + 1) as usize));
     order
 }

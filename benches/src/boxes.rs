@@ -27,7 +27,8 @@ impl Drifting {
 
 /// Squares of side 1, spread evenly, so that each touches two others.
 pub fn even(count: usize) -> Vec<Drifting> {
-    let (mut rng, reach) = (Rng::new(3), (2.0 * count as f32).sqrt() / 2.0);
+    let mut rng = Rng::new(3);
+    let reach = (2.0 * count as f32).sqrt() / 2.0;
     let place = |_| Drifting {
         center: Vec2::new(rng.between(-reach, reach), rng.between(-reach, reach)),
         half_extent: Vec2::splat(0.5),
@@ -38,7 +39,8 @@ pub fn even(count: usize) -> Vec<Drifting> {
 
 /// In a hundred clusters, with sides from 1 to 100, of which the small are the most common.
 pub fn mixed(count: usize) -> Vec<Drifting> {
-    let (mut rng, reach) = (Rng::new(4), 1.2 * (count as f32).sqrt());
+    let mut rng = Rng::new(4);
+    let reach = 1.2 * (count as f32).sqrt();
     let clusters = [(); 100].map(|()| rng.in_disc() * 12.0 * reach);
     let place = |_| Drifting {
         center: clusters[rng.below(100) as usize] + (rng.in_disc() + rng.in_disc()) * 0.3 * reach,

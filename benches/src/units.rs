@@ -65,11 +65,13 @@ pub fn game() -> Game {
 
 /// Writes a content root with `count` units, in shuffled order, each linked to a random other.
 pub fn write_content(root: &Path, count: usize) {
-    let (mut rng, mut entities) = (Rng::new(7), String::new());
+    let mut rng = Rng::new(7);
+    let mut entities = String::new();
     for id in crate::bodies::shuffled(count, 7) {
         let [x, y, angle] = [FARTHEST, FARTHEST, 3.0].map(|most| rng.between(-most, most));
-        let (speed, breed, target) =
-            (rng.between(0.0, FASTEST), BREEDS[rng.below(4) as usize].0, rng.below(count as u32));
+        let speed = rng.between(0.0, FASTEST);
+        let breed = BREEDS[rng.below(4) as usize].0;
+        let target = rng.below(count as u32);
         let transform = format_args!(
             r#"{{ "position": [{x:.2}, {y:.2}], "rotation": {angle:.3}, "scale": [1, 1] }}"#
         );

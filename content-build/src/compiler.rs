@@ -159,7 +159,8 @@ impl Compiler {
     /// The project's `schema.json` as the game's types would have it, unless it is so already.
     pub fn renew_schema(&self) -> io::Result<(Report, Option<Rewrite>)> {
         let (report, rewrite, _) = self.run(|run| {
-            let (text, file) = (schema_json(&self.game.as_ref()?.0), run.project.schema.as_ref()?);
+            let text = schema_json(&self.game.as_ref()?.0);
+            let file = run.project.schema.as_ref()?;
             let current =
                 run.root.read(&file.name).map_err(|fault| run.faults.error(|| *fault)).ok()?;
             let path = run.root.destination(&file.name, &file.place, run.faults)?;
@@ -177,10 +178,8 @@ impl Compiler {
     /// if they can. Files with errors give none.
     pub fn init(&self, files: &[PathBuf]) -> io::Result<(Report, Vec<Rewrite>)> {
         let gauge = Gauge::new(self.limits);
-        let (root, mut faults) = (
-            Root::new(&self.root, &gauge).map_err(|error| self.unopened(error))?,
-            Faults::new(&gauge),
-        );
+        let root = Root::new(&self.root, &gauge).map_err(|error| self.unopened(error))?;
+        let mut faults = Faults::new(&gauge);
         let names = files.iter().map(|file| root.name_of(file)).collect::<io::Result<Vec<_>>>()?;
         let earlier = self.run(|run| {
             let listed = run.project.levels.found.keys();
@@ -201,7 +200,8 @@ impl Compiler {
     /// A first look at the project's file. Any fault is found again when that is read in earnest.
     fn peek<R>(&self, read: impl FnOnce(Node<'_>, &mut Reader<'_>) -> R) -> Option<R> {
         let gauge = Gauge::new(self.limits);
-        let (root, mut faults) = (Root::new(&self.root, &gauge).ok()?, Faults::new(&gauge));
+        let root = Root::new(&self.root, &gauge).ok()?;
+        let mut faults = Faults::new(&gauge);
         let document =
             Document::parse(PROJECT_FILE, root.read(PROJECT_FILE).ok()??, 2, &gauge, &mut faults)
                 .ok()?;
@@ -222,8 +222,8 @@ impl Compiler {
         let _mode = StandardFloats::enter();
         let in_root = |error| self.unopened(error);
         let gauge = Gauge::new(self.limits.or(self.peek(project::limits).unwrap_or_default()));
-        let (root, mut faults) =
-            (Root::new(&self.root, &gauge).map_err(in_root)?, Faults::new(&gauge));
+        let root = Root::new(&self.root, &gauge).map_err(in_root)?;
+        let mut faults = Faults::new(&gauge);
         let document = match root.read(PROJECT_FILE) {
             Ok(Some(bytes)) => {
                 Document::parse(PROJECT_FILE, bytes, usize::MAX, &gauge, &mut faults).ok()
@@ -273,8 +273,8 @@ impl<'a> Run<'a, '_> {
 
     /// The base, unless it is missing, is not the one that the project extends, or the project is no layer.
     fn base(&mut self) -> Option<&'a Catalog> {
-        let (document, base) =
-            (self.project.document, self.compiler.base.as_ref().map(|base| &***base));
+        let document = self.project.document;
+        let base = self.compiler.base.as_ref().map(|base| &***base);
         let mut reader = Reader::new(&document.source, self.faults);
         let extends = self.project.extends.map(|node| reader.key(node));
         let (message, help) = match (extends, base) {
@@ -332,7 +332,8 @@ impl<'a> Run<'a, '_> {
     }
 
     fn read(&mut self) -> Option<Inputs<'a>> {
-        let (schema, base) = (self.schema(), self.compiler.base.as_ref().map(|base| &***base));
+        let schema = self.schema();
+        let base = self.compiler.base.as_ref().map(|base| &***base);
         Inputs::read(self.root, self.project, schema, base, &*self.compiler.progress, self.faults)
     }
 }

@@ -36,7 +36,8 @@ pub fn restore(
         record.len().saturating_add(schema.len()).saturating_mul(PEAK.0).saturating_add(PEAK.1);
     try_memory(peak)?;
 
-    let (catalog, gauge) = (world.catalog(), Gauge::new(Limits::default()));
+    let catalog = world.catalog();
+    let gauge = Gauge::new(Limits::default());
     if !gauge.admits(Limit::FileBytes, record.len().max(schema.len())) {
         return Err(RestoreError::new(
             RestoreStatus::CapacityExceeded,
@@ -90,7 +91,8 @@ fn check_schema(bytes: &[u8], catalog: &Catalog, gauge: &Gauge) -> Result<Patter
 
 /// All the names in a catalog.
 fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge, source_bytes: usize) -> Scope<'a> {
-    let (model, sure) = (catalog.model(), Doubts::default);
+    let model = catalog.model();
+    let sure = Doubts::default;
     let keys = |table| NameSet::listed(keys_by_row(catalog.raw_table(table)), sure());
     Scope {
         model,
@@ -118,7 +120,8 @@ fn compile(
     scope: &Scope<'_>,
     catalog: &Catalog,
 ) -> Result<Vec<u8>, RestoreError> {
-    let (gauge, mut faults) = (scope.gauge, Faults::new(scope.gauge));
+    let gauge = scope.gauge;
+    let mut faults = Faults::new(scope.gauge);
     let document =
         Document::parse("record", record.into(), OUTLINE_LEVELS, gauge, &mut faults).ok();
     let Some(document) = document.filter(|document| {
@@ -196,8 +199,8 @@ fn refusal(
         return RestoreError::new(RestoreStatus::Malformed, "the record could not be compiled");
     };
     let Location { file, line, column, path, .. } = &first.location;
-    let (at, help) =
-        (if path.is_empty() { "" } else { ": " }, if first.help.is_empty() { "" } else { "; " });
+    let at = if path.is_empty() { "" } else { ": " };
+    let help = if first.help.is_empty() { "" } else { "; " };
     let message =
         format!("{file}:{line}:{column}: {path}{at}{}{help}{}", first.message, first.help);
     RestoreError::new(status_of(first), crate::printable(&message))

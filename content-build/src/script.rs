@@ -34,8 +34,10 @@ pub fn read_script(
     players: usize,
 ) -> io::Result<(Report, Vec<InputChange>)> {
     let named = |error| unreadable(path, error);
-    let (bytes, gauge) = (std::fs::read(path).map_err(named)?, Gauge::new(Limits::default()));
-    let (mut faults, mut changes) = (Faults::new(&gauge), Vec::new());
+    let bytes = std::fs::read(path).map_err(named)?;
+    let gauge = Gauge::new(Limits::default());
+    let mut faults = Faults::new(&gauge);
+    let mut changes = Vec::new();
     if let Ok(document) =
         Document::parse(&path.to_string_lossy(), bytes, usize::MAX, &gauge, &mut faults)
     {
@@ -98,8 +100,8 @@ impl Script<'_> {
         if self.actions[action].1 {
             return Some((action, self.reader.boolean(node)?.into()));
         }
-        let (mut value, range) =
-            (0.0, Range { min: Some((-1).into()), max: Some(1.into()), ..Range::default() });
+        let mut value = 0.0;
+        let range = Range { min: Some((-1).into()), max: Some(1.into()), ..Range::default() };
         floats(
             &mut self.reader,
             &Floats::new(1, 32, &range),

@@ -71,9 +71,10 @@ impl Envelope {
     where
         T: for<'a> rkyv::Serialize<HighSerializer<BoundedBytes, ArenaHandle<'a>, Failure>>,
     {
-        let (Self { magic, version }, body) =
-            (self, to_bytes_in(body, BoundedBytes::default()).ok()?.0);
-        let (length, body_checksum) = ((SIZE + body.len()) as u64, XxHash3_64::oneshot(&body));
+        let Self { magic, version } = self;
+        let body = to_bytes_in(body, BoundedBytes::default()).ok()?.0;
+        let length = (SIZE + body.len()) as u64;
+        let body_checksum = XxHash3_64::oneshot(&body);
         let header = Header { magic, version, length, body_checksum, ..Header::zeroed() };
         Some(
             [bytemuck::bytes_of(&Header { checksum: header.checksum(), ..header }), &body].concat(),

@@ -46,7 +46,8 @@ impl Iterator for Claims<'_> {
     #[inline]
     fn next(&mut self) -> Option<usize> {
         while !self.turns.is_empty() {
-            let (lane, length) = (self.turns.start % LANES, self.count.div_ceil(LANES));
+            let lane = self.turns.start % LANES;
+            let length = self.count.div_ceil(LANES);
             let chunks = lane * length..self.count.min((lane + 1) * length);
             // Relaxed is enough to hand each number out once; the executor's join publishes the work.
             let advance = |taken| (taken < chunks.len()).then_some(taken + 1);
@@ -64,7 +65,8 @@ impl Iterator for Claims<'_> {
 /// Threads start far apart, in the order that they arrive, so each tends to meet the rows that it had in the last
 /// loop, and has in its cache.
 pub(crate) fn share(executor: &dyn Executor, count: usize, work: &(dyn Fn(Claims<'_>) + Sync)) {
-    let (lanes, arrivals) = (Default::default(), AtomicUsize::new(0));
+    let lanes = Default::default();
+    let arrivals = AtomicUsize::new(0);
     let job = || {
         let _mode = StandardFloats::enter();
         let first = arrivals.fetch_add(1, Relaxed).reverse_bits() >> (usize::BITS - LANES.ilog2());

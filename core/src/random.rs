@@ -14,7 +14,8 @@ impl Stream {
     /// The stream with this name. Keep it in a constant.
     pub const fn new(name: &'static str) -> Self {
         // FNV-1a, because it runs at compile time.
-        let (mut key, mut index) = (0xcbf2_9ce4_8422_2325_u64, 0);
+        let mut key = 0xcbf2_9ce4_8422_2325_u64;
+        let mut index = 0;
         while index < name.len() {
             key = (key ^ name.as_bytes()[index] as u64).wrapping_mul(0x100_0000_01b3);
             index += 1;

@@ -61,7 +61,8 @@ struct Satellite(Place, Orbit);
 struct Doom(Entity);
 
 fn turn(t: &mut Tick) -> Result<(), Fault> {
-    let (dt, sorts) = (t.dt, t.catalog.table::<Sort>());
+    let dt = t.dt;
+    let sorts = t.catalog.table::<Sort>();
     t.entities.query::<&mut Orbit>().for_each(move |orbit| {
         orbit.offset =
             Quat::from_axis_angle(orbit.axis, sorts[orbit.sort].rate * dt) * orbit.offset;

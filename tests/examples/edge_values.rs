@@ -15,7 +15,9 @@ fn edges(word: u32) -> BTreeSet<u32> {
 }
 
 fn count_panics(target: &Target) -> usize {
-    let (mut runs, mut accepted, mut panics) = (0, 0, 0);
+    let mut runs = 0;
+    let mut accepted = 0;
+    let mut panics = 0;
     for (number, seed) in (target.seeds)().iter().enumerate() {
         for (at, word) in (0..).step_by(4).zip(seed.as_chunks().0) {
             for edge in edges(u32::from_le_bytes(*word)) {

@@ -40,7 +40,8 @@ pub fn reseal_pack(mut pack: Vec<u8>) -> Vec<u8> {
         let checksum = sum(blob.unwrap_or_default());
         set(&mut pack, index + at, &checksum);
     }
-    let (length, content_hash) = (pack.len() as u64, XxHash3_128::oneshot(&pack[index..]));
+    let length = pack.len() as u64;
+    let content_hash = XxHash3_128::oneshot(&pack[index..]);
     set(&mut pack, 16, &length.to_le_bytes());
     set(&mut pack, 40, &content_hash.to_le_bytes());
     let header = sum(&pack[..56]);

@@ -87,8 +87,9 @@ pub fn ring(levers: usize, first: usize) -> Value {
 /// `main` is a ring of 2 from UUID 100, whose first lever refers to `vault/lever-1`. `vault` is a ring
 /// of 3 from 200, and `jammed` a ring of 2 whose last recipe fails.
 pub fn content(game: &Game) -> Content {
-    let (content, mut main, mut jammed) =
-        (Content::of(game, json!([])), ring(2, 100), ring(2, 300));
+    let content = Content::of(game, json!([]));
+    let mut main = ring(2, 100);
+    let mut jammed = ring(2, 300);
     main["entities"][0]["components"]["lever"]["beyond"] = json!("vault/lever-1");
     jammed["entities"][1]["components"]["lever"]["pulls"] = json!(JAMMED);
     for (id, record) in [("main", main), ("vault", ring(3, 200)), ("jammed", jammed)] {
@@ -114,7 +115,8 @@ pub fn restore(
     schema: &str,
     instance: u64,
 ) -> Result<Placed, RestoreError> {
-    let (instance, assets) = (InstanceId::numbered(instance), &mut ());
+    let instance = InstanceId::numbered(instance);
+    let assets = &mut ();
     precast_build::restore(
         record.as_bytes(),
         schema.as_bytes(),

@@ -36,7 +36,8 @@ pub struct Wave(pub u64);
 
 /// A refusal for want of room is part of the game.
 fn obey(t: &mut Tick) -> Result<(), Fault> {
-    let (keys, wind) = (t.input.player(0), t.random.stream(WIND));
+    let keys = t.input.player(0);
+    let wind = t.random.stream(WIND);
     let ships = || t.entities.read::<(Entity, &Rig, &Spot)>();
     let Some((ship, &rig, &spot)) =
         ships().into_iter().nth(wind.below(ships().count() as u32) as usize)
@@ -51,8 +52,8 @@ fn obey(t: &mut Tick) -> Result<(), Fault> {
         t.commands.despawn(ship);
     }
     if keys.pressed(LOAD) {
-        let (Class { id: name, flags, .. }, mut hold) =
-            (t.catalog[rig.class], SmallList::default());
+        let Class { id: name, flags, .. } = t.catalog[rig.class];
+        let mut hold = SmallList::default();
         hold.extend_from_slice(&[
             Freight::Flags { flags, name }.into(),
             Freight::Stolen { from: ship }.into(),
@@ -81,7 +82,8 @@ fn obey(t: &mut Tick) -> Result<(), Fault> {
 }
 
 fn moor(t: &mut Tick) -> Result<(), Fault> {
-    let (keys, instance) = (t.input.player(0), InstanceId::numbered(1 + t.number % 2));
+    let keys = t.input.player(0);
+    let instance = InstanceId::numbered(1 + t.number % 2);
     let level = |id| t.catalog.find_level(id).expect("the voyage has it");
     if keys.pressed(SIGHT) {
         t.play.prepare(level(LEVELS[0]))?;
@@ -134,7 +136,8 @@ pub fn engine(limits: Limits) -> Engine {
 
 /// Two players' input for a tick. With `roams`, it also travels and streams levels.
 pub fn inputs(seed: u64, tick: u64, roams: bool) -> [Input; 2] {
-    let (mut rng, roams) = (Rng::new(seed).fork(tick), f32::from(roams));
+    let mut rng = Rng::new(seed).fork(tick);
+    let roams = f32::from(roams);
     let odds = [
         (LAUNCH, 0.3),
         (SINK, 0.3),

@@ -179,7 +179,8 @@ pub fn bytes(game: &Game, ships: usize, hull: u32) -> Vec<u8> {
     let [pennant, gull, blob, ..] =
         ["pennant", "gull", "blob", "horn", "anchor"].map(|key| pack.add_asset(key, "image", key));
     pack.make_optional(gull, Some(blob));
-    let (id, flags) = (pack.text("sloop"), pack.list(&[pennant, gull]));
+    let id = pack.text("sloop");
+    let flags = pack.list(&[pennant, gull]);
     let class = pack.define(Class { id, hull, flags });
     for (seed, id) in (0..).zip(LEVELS) {
         let mut level = LevelBuilder::new(id);

@@ -97,7 +97,8 @@ fn frames_make_no_heap_call(threads: usize) {
     );
     things::fill(&mut engine, 5000, 0);
 
-    let (mut last, mut changes) = (Ok(()), 0);
+    let mut last = Ok(());
+    let mut changes = 0;
     let calls = heap_calls(|| {
         for frame in 0..40 {
             let input = [Input::default().button(0, frame % 2 == 0)];
@@ -151,7 +152,8 @@ fn travel_makes_no_heap_call(game: Game) {
     let (mut engine, mut dock) =
         voyage::engine(&game, Limits::default().threads(2).with_timings().with_feed());
     engine.subscribe(|notice| _ = black_box(notice));
-    let (mut swaps, mut held) = (0, None);
+    let mut swaps = 0;
+    let mut held = None;
     for frame in 0..200 {
         if frame % 7 == 0 {
             engine.reload(voyage::pack(&game, frame));
@@ -167,7 +169,8 @@ fn travel_makes_no_heap_call(game: Game) {
                 let ticket = engine.restart();
                 engine.cancel(ticket);
             }
-            let (list, world) = (engine.draw::<Mark>().unwrap(), engine.world());
+            let list = engine.draw::<Mark>().unwrap();
+            let world = engine.world();
             if frame % 3 == 0 {
                 held = Some((list, world.job()));
             }
@@ -281,7 +284,8 @@ fn rollback_makes_no_heap_call() {
     };
     assert_eq!(heap_calls(rounds), [0; 3]);
 
-    let (save, hash) = (engine.save().unwrap(), engine.hash());
+    let save = engine.save().unwrap();
+    let hash = engine.hash();
     let ticket = engine.load_save(&save);
     while engine.stage(ticket) != Some(precast::Stage::ReadyToActivate) {
         engine.maintain(&mut ()).unwrap();

@@ -69,7 +69,8 @@ fn check(preemptions: usize, scenario: impl Fn() + Send + Sync + 'static) {
 #[test]
 fn work_is_ordered_with_the_caller_across_loops() {
     check(3, || {
-        let (pool, chunks) = (Pool::new(1).unwrap(), Chunks::default());
+        let pool = Pool::new(1).unwrap();
+        let chunks = Chunks::default();
         for round in 1..=2 {
             pool.share(&|| chunks.work());
             assert_eq!(chunks.finish(), [round; 2]);
@@ -81,7 +82,8 @@ fn work_is_ordered_with_the_caller_across_loops() {
 #[test]
 fn two_workers_are_both_waited_for() {
     check(2, || {
-        let (pool, chunks) = (Pool::new(2).unwrap(), Chunks::default());
+        let pool = Pool::new(2).unwrap();
+        let chunks = Chunks::default();
         pool.share(&|| chunks.work());
         assert_eq!(chunks.finish(), [1; 2]);
     });
@@ -90,7 +92,9 @@ fn two_workers_are_both_waited_for() {
 #[test]
 fn a_panic_waits_for_the_workers_and_reaches_the_caller() {
     check(3, || {
-        let (pool, chunks, calls) = (Pool::new(1).unwrap(), Chunks::default(), AtomicUsize::new(0));
+        let pool = Pool::new(1).unwrap();
+        let chunks = Chunks::default();
+        let calls = AtomicUsize::new(0);
         let first_call_panics = || {
             if calls.fetch_add(1, Relaxed) == 0 {
                 resume_unwind(Box::new(()))
@@ -108,7 +112,8 @@ fn a_panic_waits_for_the_workers_and_reaches_the_caller() {
 #[test]
 fn a_loop_inside_a_loop_runs_on_its_own_thread() {
     check(3, || {
-        let (pool, chunks) = (Pool::new(1).unwrap(), Chunks::default());
+        let pool = Pool::new(1).unwrap();
+        let chunks = Chunks::default();
         pool.share(&|| pool.share(&|| chunks.work()));
         assert_eq!(chunks.finish(), [1; 2]);
     });
@@ -170,7 +175,8 @@ fn a_published_world_is_whole_and_is_that_of_the_last_request() {
 #[test]
 fn a_cancelled_build_gives_nothing_however_late_it_ends() {
     check(3, || {
-        let (mut content, loader) = (Content::lease(1), Background::new().unwrap());
+        let mut content = Content::lease(1);
+        let loader = Background::new().unwrap();
         loader.post(Some(Build(content.clone(), None)));
         loader.post(None);
         assert_eq!(loader.take(false).err(), Some(0));

@@ -40,7 +40,9 @@ fn play_round(engine: &mut Engine, seed: u64) -> usize {
 
 fn memory_stays_flat() {
     let frames = std::env::var("SOAK_FRAMES").map_or(8 * ROUND, |frames| frames.parse().unwrap());
-    let (game, mut travels, mut settled) = (storm::game(), 0, None);
+    let game = storm::game();
+    let mut travels = 0;
+    let mut settled = None;
     let limits = Limits::default().threads(2).checkpoints(2);
     let mut engine = Engine::new(&game, voyage::pack(&game, 100), limits).unwrap();
     for round in 0..frames / ROUND {

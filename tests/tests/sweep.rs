@@ -95,15 +95,18 @@ fn sweep_allocations(start: &dyn Fn() -> (Engine, Dock), request: Request<'_>) -
 }
 
 fn every_allocation() {
-    let (game, folder) = (voyage::game(), tempfile::tempdir().unwrap());
-    let (path, bytes) = (folder.path().join("next.pack"), voyage::bytes(&game, 3, 100));
+    let game = voyage::game();
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("next.pack");
+    let bytes = voyage::bytes(&game, 3, 100);
     std::fs::write(&path, voyage::bytes(&game, 5, 50)).unwrap();
     let one_thread = Limits::default().threads(1).with_feed().with_timings();
     for limits in
         [one_thread.clone(), one_thread.clone().load_slice(2000), one_thread.load_in_background()]
     {
         let start = || {
-            let (pack, mut dock) = (Pack::from_bytes(bytes.clone()).unwrap(), Dock::default());
+            let pack = Pack::from_bytes(bytes.clone()).unwrap();
+            let mut dock = Dock::default();
             let mut engine = Engine::start(&game, pack, None, limits.clone())
                 .unwrap()
                 .finish(&mut dock)
@@ -119,7 +122,8 @@ fn every_allocation() {
 
 /// Its content has every type, inheritance, sparse components and rules.
 fn every_allocation_of_the_workshop() {
-    let (game, bytes) = (workshop::game(), Content::workshop().bytes());
+    let game = workshop::game();
+    let bytes = Content::workshop().bytes();
     let pack = || Pack::from_bytes(bytes.clone()).unwrap();
     let start =
         || (Engine::new(&game, pack(), Limits::default().threads(1)).unwrap(), Dock::default());
@@ -162,9 +166,11 @@ fn every_asset() {
 
 fn ten_thousand_restarts_leave_memory_flat_and_every_old_handle_dead() {
     let (mut engine, mut dock) = voyage::engine(&voyage::game(), Limits::default().threads(1));
-    let (mut handles, mut bytes) = (Vec::with_capacity(10_000), None);
+    let mut handles = Vec::with_capacity(10_000);
+    let mut bytes = None;
     for _ in 0..10_000 {
-        let (ship, job) = (engine.world().find("ship-0").unwrap(), engine.world().job());
+        let ship = engine.world().find("ship-0").unwrap();
+        let job = engine.world().job();
         handles.push(engine.world().handle(ship));
         engine.restart();
         engine.activate(&mut dock).unwrap();
@@ -181,7 +187,9 @@ fn ten_thousand_restarts_leave_memory_flat_and_every_old_handle_dead() {
 
 /// `inject` runs its second argument with fault `n`, and says whether it came to that. Returns how many did.
 fn sweep_restore(status: RestoreStatus, inject: impl Fn(usize, &mut dyn FnMut()) -> bool) -> usize {
-    let (game, record, schema) = (rooms::game(), rooms::ring(5, 500).to_string(), rooms::schema());
+    let game = rooms::game();
+    let record = rooms::ring(5, 500).to_string();
+    let schema = rooms::schema();
     let bytes = rooms::content(&game).bytes();
     let start = || {
         let pack = Pack::from_bytes(bytes.clone()).unwrap();
@@ -190,7 +198,8 @@ fn sweep_restore(status: RestoreStatus, inject: impl Fn(usize, &mut dyn FnMut())
     let mut twin = start();
     rooms::restore(&mut twin, &record, &schema, 1).unwrap();
     for n in 0.. {
-        let (mut engine, mut outcome) = (start(), RestoreStatus::Success);
+        let mut engine = start();
+        let mut outcome = RestoreStatus::Success;
         let before = rooms::state(&engine);
         let injected = inject(n, &mut || {
             outcome = RestoreStatus::of(&rooms::restore(&mut engine, &record, &schema, 1));
@@ -236,12 +245,14 @@ fn every_allocation_of_a_restore() {
     let at_once = |n, restore: &mut dyn FnMut()| refusing(n * 1_000_000, true, restore).1;
     assert_eq!(sweep_restore(RestoreStatus::OutOfMemory, at_once), 1);
 
-    let (record, schema) = (rooms::ring(5, 500).to_string(), rooms::schema());
-    let (mut engine, assets) = (rooms::engine(&rooms::game(), Limits::default()), &mut ());
+    let record = rooms::ring(5, 500).to_string();
+    let schema = rooms::schema();
+    let mut engine = rooms::engine(&rooms::game(), Limits::default());
+    let assets = &mut ();
     let before = rooms::state(&engine);
     let failed = (0..).take_while(|&n| {
-        let (id, mut world) =
-            (InstanceId::numbered(1), Starved(engine.destination(assets), n, false));
+        let id = InstanceId::numbered(1);
+        let mut world = Starved(engine.destination(assets), n, false);
         let result = precast_build::restore(record.as_bytes(), schema.as_bytes(), id, &mut world);
         let refused = world.2;
         drop(world);

@@ -33,13 +33,15 @@ fn processor_time() -> Duration {
 
 /// The share of one core that the process uses between 300 frames at 60 Hz, with the cost of reading that.
 fn idle_share(mut frame: impl FnMut()) -> f64 {
-    let (mut used, mut idle) = (Duration::ZERO, Duration::ZERO);
+    let mut used = Duration::ZERO;
+    let mut idle = Duration::ZERO;
     for _ in 0..300 {
         let started = Instant::now();
         frame();
         // The counter of a running thread lags until the system next looks at it.
         std::thread::yield_now();
-        let (before, resting) = (processor_time(), Instant::now());
+        let before = processor_time();
+        let resting = Instant::now();
         std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
         (used, idle) = (used + (processor_time() - before), idle + resting.elapsed());
     }
@@ -71,11 +73,9 @@ fn main() {
             );
             started.elapsed().as_secs_f64() * 1e3
         };
-        let (first, mut engine, mut times) = (
-            median((0..11).map(whole_process).collect()),
-            start(pack.path(), level),
-            vec![Duration::MAX; TICKS],
-        );
+        let first = median((0..11).map(whole_process).collect());
+        let mut engine = start(pack.path(), level);
+        let mut times = vec![Duration::MAX; TICKS];
         let before = page_faults();
         for time in &mut times {
             let started = Instant::now();
@@ -86,7 +86,8 @@ fn main() {
         times.sort_unstable();
         let [usual, rare, worst] =
             [TICKS / 2, TICKS * 99 / 100, TICKS - 1].map(|at| times[at].as_secs_f64() * 1e3);
-        let (idle, floor) = (idle_share(|| _ = engine.step(&[]).unwrap()), idle_share(|| {}));
+        let idle = idle_share(|| _ = engine.step(&[]).unwrap());
+        let floor = idle_share(|| {});
         println!(
             "| {level} | {} | {first:.1} ms | {usual:.3} ms | {rare:.3} ms | {worst:.2} ms | {faults} | {idle:.2}% | {floor:.2}% |",
             engine.world().living()

@@ -46,7 +46,8 @@ fn content(count: usize) -> tempfile::TempDir {
 
 fn grow(count: usize) {
     let folder = content(count);
-    let (root, level) = (folder.path(), folder.path().join("main.json"));
+    let root = folder.path();
+    let level = folder.path().join("main.json");
     let source = level.metadata().unwrap().len() as f64;
     let [compiled, opened, loaded, ticked, kept] =
         ["compile", "open", "load", "tick", "checkpoint"].map(|step| sample(step, root));
@@ -75,7 +76,8 @@ fn grow(count: usize) {
 /// A small level, in a pack that also has this many assets of 64 MiB.
 fn beside_assets(assets: u8) {
     let folder = content(1000);
-    let (root, project) = (folder.path(), folder.path().join("precast.json"));
+    let root = folder.path();
+    let project = folder.path().join("precast.json");
     let manifest = (0..assets).map(|n| {
         fs::write(root.join(n.to_string()), vec![n; 64 << 20]).unwrap();
         (format!("film-{n}"), n.to_string().into())
@@ -88,7 +90,8 @@ fn beside_assets(assets: u8) {
     )
     .unwrap();
     in_child(&["compile".as_ref(), root.as_os_str()], 2);
-    let (loaded, mib) = (sample("load", root), f64::from(1 << 20));
+    let loaded = sample("load", root);
+    let mib = f64::from(1 << 20);
     println!(
         "| {:.2} MiB | {:.2} ms | {:.1} MiB |",
         root.join("main.pack").metadata().unwrap().len() as f64 / mib,
@@ -107,7 +110,8 @@ fn sample(step: &str, root: &Path) -> Sample {
 }
 
 fn child(step: &str, root: &Path) {
-    let (game, pack) = (swarm::game(), root.join("main.pack"));
+    let game = swarm::game();
+    let pack = root.join("main.pack");
     let load = |limits: Limits, headroom| {
         Engine::new(&game, map(&pack), limits.headroom::<swarm::Particle>(headroom).threads(2))
             .unwrap()

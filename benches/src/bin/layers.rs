@@ -47,8 +47,10 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
 }
 
 fn main() {
-    let (game, folder) = (Game::new("shop").definition::<Item>(), tempfile::tempdir().unwrap());
-    let (root, open) = (folder.path(), |bytes: &Vec<u8>| Pack::from_bytes(bytes.clone()).unwrap());
+    let game = Game::new("shop").definition::<Item>();
+    let folder = tempfile::tempdir().unwrap();
+    let root = folder.path();
+    let open = |bytes: &Vec<u8>| Pack::from_bytes(bytes.clone()).unwrap();
     std::fs::write(root.join("schema.json"), precast_build::schema_json(&game.model().unwrap()))
         .unwrap();
     println!(
@@ -74,11 +76,12 @@ fn main() {
             compile(root, project, changes.collect(), |compiler| compiler.base(base.clone())).0
         }));
         let runs = [(); RUNS].map(|()| {
-            let (pack, one, all) =
-                (open(&pack), open(&layers[0]), Vec::from_iter(layers.iter().map(open)));
+            let pack = open(&pack);
+            let one = open(&layers[0]);
+            let all = Vec::from_iter(layers.iter().map(open));
             let (base, opening) = timed(|| Revision::new(&game, pack).unwrap());
-            let ((_, one), (mounted, all)) =
-                (timed(|| base.mount([one]).unwrap()), timed(|| base.mount(all).unwrap()));
+            let (_, one) = timed(|| base.mount([one]).unwrap());
+            let (mounted, all) = timed(|| base.mount(all).unwrap());
             let items = mounted.table::<Item>();
             assert_eq!(
                 (items.iter().len(), items[items.find("item-130").unwrap()].price),

@@ -30,7 +30,8 @@ fn record(entities: usize) -> String {
     let mut text =
         format!(r#"{{"version":2,"schema":"peers","document":"{document}","entities":["#);
     for n in 0..entities {
-        let (own, next) = (uuid(n), uuid((n * 7919 + 1) % entities));
+        let own = uuid(n);
+        let next = uuid((n * 7919 + 1) % entities);
         let peer = format!(r#"{{"number":{n},"next":"{next}"}}"#);
         writeln!(text, r#"{{"uuid":"{own}","label":"n{n}","components":{{"peer":{peer}}}}},"#)
             .unwrap();
@@ -67,8 +68,8 @@ fn measure(game: &Game, pack: &[u8], record: &str, entities: usize) -> [f64; 2] 
 }
 
 fn main() {
-    let (game, root) =
-        (Game::new("peers").kind::<Node>(0).instances(2), tempfile::tempdir().unwrap());
+    let game = Game::new("peers").kind::<Node>(0).instances(2);
+    let root = tempfile::tempdir().unwrap();
     precast_benches::write_content(root.path(), &game, "", None);
     let pack = precast_benches::compile(root.path(), &game);
     println!("| entities | record | restore | each | place | each |\n|--:|--:|--:|--:|--:|--:|");

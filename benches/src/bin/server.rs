@@ -21,7 +21,8 @@ fn input(world: usize, tick: u64) -> Input {
 
 /// Gives the time that it took, in seconds.
 fn play(engines: &mut [Engine], threads: usize) -> f64 {
-    let (started, share) = (Instant::now(), engines.len().div_ceil(threads));
+    let started = Instant::now();
+    let share = engines.len().div_ceil(threads);
     std::thread::scope(|scope| {
         for (index, engines) in engines.chunks_mut(share).enumerate() {
             scope.spawn(move || {
@@ -37,7 +38,8 @@ fn play(engines: &mut [Engine], threads: usize) -> f64 {
 }
 
 fn main() {
-    let (game, file) = (arena::game(), tempfile::NamedTempFile::new().unwrap());
+    let game = arena::game();
+    let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(
         &file,
         precast_benches::compile(
@@ -56,10 +58,11 @@ fn main() {
             }))
         };
 
-    let (before, started) = (memory("VmRSS"), Instant::now());
+    let before = memory("VmRSS");
+    let started = Instant::now();
     let mut shared = start();
-    let (starting, threads) =
-        (started.elapsed(), std::thread::available_parallelism().map_or(1, usize::from));
+    let starting = started.elapsed();
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
     let together = play(&mut shared, threads);
     let resident =
         memory("VmRSS").zip(before).map_or(f64::NAN, |(now, before)| (now - before) as f64);
@@ -67,7 +70,8 @@ fn main() {
     let serial = play(&mut alone, 1);
     assert!(shared.iter().map(Engine::hash).eq(alone.iter().map(Engine::hash)));
 
-    let (each, ticks) = (|total: f64| total / WORLDS as f64, (WORLDS as u64 * TICKS) as f64);
+    let each = |total: f64| total / WORLDS as f64;
+    let ticks = (WORLDS as u64 * TICKS) as f64;
     let reserved: usize = shared.iter().map(Engine::memory).sum();
     println!(
         "| worlds | resident, each | of which pools | start, each | a world's tick, 1 thread | {threads} threads |\n|--:|--:|--:|--:|--:|--:|"

@@ -33,7 +33,8 @@ pub(crate) fn assemble<'a>(
     faults: &mut Faults,
 ) -> Assembled<'a> {
     let Inputs { root, project, schema, steps, .. } = inputs;
-    let (model, gauge) = (&*schema.model, root.gauge);
+    let model = &*schema.model;
+    let gauge = root.gauge;
 
     let expansion = Arc::new(Expansion::new(gauge, inputs.source_bytes()));
     let mut assets =
@@ -123,8 +124,8 @@ pub(crate) fn assemble<'a>(
     let mut assembled =
         Assembled { pack: None, asset_files: assets.names, tables: outlines, levels, scope };
 
-    let (mut index, mut writer) =
-        (start_index(inputs, &assembled.scope, faults), Writer::default());
+    let mut index = start_index(inputs, &assembled.scope, faults);
+    let mut writer = Writer::default();
     if faults.has_errors() && (layer.is_some() || !model.has_rules()) {
         return assembled;
     }
@@ -194,7 +195,9 @@ fn outline_tables<'a>(
     expansion: &Expansion,
     faults: &mut Faults,
 ) -> (Vec<NameSet>, Vec<definitions::Outline<'a>>) {
-    let (project, model, gauge) = (inputs.project, &inputs.schema.model, inputs.root.gauge);
+    let project = inputs.project;
+    let model = &inputs.schema.model;
+    let gauge = inputs.root.gauge;
     let mut reader = Reader::new(&project.document.source, faults);
     let listed: Vec<_> = project
         .definitions
@@ -250,7 +253,8 @@ fn outline_tables<'a>(
 
 /// The parts of the index that come from `precast.json`.
 fn start_index(inputs: &Inputs<'_>, scope: &Scope<'_>, faults: &mut Faults) -> Index {
-    let (project, mut blob) = (inputs.project, Blob::new(scope, 0));
+    let project = inputs.project;
+    let mut blob = Blob::new(scope, 0);
     let mut decoder =
         Decoder::new(Reader::new(&project.document.source, faults), scope, None, &mut blob);
     Index {

@@ -59,10 +59,9 @@ pub(crate) fn read(
     expansion: &Expansion,
     faults: &mut Faults,
 ) -> Assets {
-    let (mut declared, mut doubts) = (
-        base.map_or_else(|| from_host(&schema.model, &schema.document), |_| Vec::new()),
-        Doubts::default(),
-    );
+    let mut declared =
+        base.map_or_else(|| from_host(&schema.model, &schema.document), |_| Vec::new());
+    let mut doubts = Doubts::default();
     match manifest {
         Some(Ok(document)) => {
             let mut reader = Reader::new(&document.source, faults);
@@ -154,8 +153,8 @@ fn declare<'a>(node: Node<'a>, reader: &mut Reader<'_>, root: &Root<'_>) -> Decl
     asset.entry.pixels_per_unit =
         pixels.and_then(|node| pixels_per_unit(node, reader)).unwrap_or(0.0);
     asset.file = file.and_then(|file| {
-        let (written, place) =
-            (reader.string(file, "a path, as a string")?, reader.source.place(file.span()));
+        let written = reader.string(file, "a path, as a string")?;
+        let place = reader.source.place(file.span());
         Some(Named { name: root.name(&written, &place, reader.faults)?, place })
     });
     asset
@@ -204,7 +203,8 @@ fn placeholder(
     keys: &NameSet,
     reader: &mut Reader<'_>,
 ) -> Option<u32> {
-    let (own, node) = (&declared[index].entry, declared[index].placeholder?);
+    let own = &declared[index].entry;
+    let node = declared[index].placeholder?;
     let key = reader.string(node, "an asset's key, as a string")?;
     let Some(found) = keys.find(&key) else {
         return reader.refuse(node.span(), |place| {

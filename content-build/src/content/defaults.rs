@@ -61,8 +61,8 @@ pub(crate) fn patterns(
     expansion: &Expansion,
     faults: &mut Faults,
 ) -> HashMap<String, Regex> {
-    let (mut patterns, mut reader) =
-        (HashMap::default(), Reader::new(&schema.document.source, faults));
+    let mut patterns = HashMap::default();
+    let mut reader = Reader::new(&schema.document.source, faults);
     let declared = records(&schema.model, schema.document.root())
         .into_iter()
         .flat_map(|(_, node)| properties(node));

@@ -57,7 +57,8 @@ pub(crate) fn outline<'a>(
     (gauge, expansion): (&Gauge, &Expansion),
     faults: &mut Faults,
 ) -> (NameSet, Outline<'a>) {
-    let (mut origins, mut doubts) = (Vec::new(), Doubts::default());
+    let mut origins = Vec::new();
+    let mut doubts = Doubts::default();
     if files.incomplete {
         doubts.add_file(&Unusable(None));
     }
@@ -95,8 +96,10 @@ pub(crate) fn outline<'a>(
 
     let field = &table.record.fields[table.key];
     let numeric = matches!(field.shape.form, Form::Integer(_));
-    let (mut tree, mut keys, mut key_spans, mut numbers) =
-        (Tree::default(), Names::default(), Vec::new(), Vec::new());
+    let mut tree = Tree::default();
+    let mut keys = Names::default();
+    let mut key_spans = Vec::new();
+    let mut numbers = Vec::new();
     for origin in &origins {
         if origin.is_bare {
             keys.push(GIVEN);
@@ -149,7 +152,8 @@ fn records_at<'a>(
     pointer: &[String],
     faults: &mut Faults,
 ) -> Option<Node<'a>> {
-    let (mut node, mut reader) = (document.root(), Reader::new(&document.source, faults));
+    let mut node = document.root();
+    let mut reader = Reader::new(&document.source, faults);
     for step in pointer {
         let next = node.get(step).or_else(|| node.items().nth(step.parse().ok()?));
         node = next.or_else(|| {
@@ -182,7 +186,8 @@ pub(crate) fn check_surroundings(
         if is_record(span) {
             return;
         }
-        let (mut tree, source) = (Tree::default(), reader.source);
+        let mut tree = Tree::default();
+        let source = reader.source;
         let node = tree.read(&source.text, span, Extent::levels(1));
         let members = if node.sort() == Sort::Object { reader.entries(node) } else { Vec::new() };
         members
@@ -212,14 +217,18 @@ pub(crate) fn decode(
     faults: &mut Faults,
 ) -> Decoded {
     let record = &scope.model.tables()[table].record;
-    let (mut blob, mut tree) = (Blob::new(scope, table), Tree::default());
+    let mut blob = Blob::new(scope, table);
+    let mut tree = Tree::default();
     let mut rows = blob.reserve(outline.rows.len(), record.size).unwrap_or_default();
-    let (mut faulty, mut uses, mut patched) = (Vec::new(), Vec::new(), Vec::new());
+    let mut faulty = Vec::new();
+    let mut uses = Vec::new();
+    let mut patched = Vec::new();
     let first_patch = outline.rows.len() - outline.patches.len();
     for (row, (origin, out)) in
         outline.rows.iter().zip(rows.chunks_exact_mut(record.size)).enumerate()
     {
-        let (source, mark) = (&origin.document.source, faults.mark());
+        let source = &origin.document.source;
+        let mark = faults.mark();
         let node = tree.read(&source.text, origin.span, Extent::ALL);
         let ignore = (origin.span == origin.document.root().span()).then_some("$schema");
         if origin.is_bare {

@@ -73,10 +73,8 @@ impl<'a> Layer<'a> {
         scope.levels = NameSet::listed(base.levels().map(|(_, id)| id).chain(own.iter()), doubts);
 
         let mut sorted = std::mem::take(&mut scope.assets);
-        let (new, doubts) = (
-            assets.iter().filter(|asset| base.find_asset(&asset.key).is_none()),
-            std::mem::take(&mut sorted.doubts),
-        );
+        let new = assets.iter().filter(|asset| base.find_asset(&asset.key).is_none());
+        let doubts = std::mem::take(&mut sorted.doubts);
         let all = base
             .assets()
             .map(|asset| (asset.key(), asset.kind()))
@@ -204,10 +202,14 @@ impl Edits {
         outline: &mut Outline<'_>,
         faults: &mut Faults,
     ) -> Self {
-        let (rows, mut edits, mut tree) = (base.raw_table(table), Self::default(), Tree::default());
-        let (mut names, noun, mut patches) =
-            (keys_by_row(rows), &rows.model.record.name.id, Vec::new());
-        let (mut doubts, known) = (std::mem::take(&mut keys.doubts), std::cell::OnceCell::new());
+        let rows = base.raw_table(table);
+        let mut edits = Self::default();
+        let mut tree = Tree::default();
+        let mut names = keys_by_row(rows);
+        let noun = &rows.model.record.name.id;
+        let mut patches = Vec::new();
+        let mut doubts = std::mem::take(&mut keys.doubts);
+        let known = std::cell::OnceCell::new();
         let vacant = (0..names.len()).filter(|&row| names[row].is_empty());
         let vacant =
             BTreeMap::from_iter(vacant.filter_map(|row| Some((rows.key(row)?.to_string(), row))));

@@ -101,8 +101,8 @@ impl<'a> Project<'a> {
             pixels.and_then(|node| pixels_per_unit(node, &mut reader)).map(f64::from);
 
         let mut finder = Finder { reader, root, special: vec![PROJECT_FILE.to_owned()] };
-        let (schema, assets) =
-            (schema.and_then(|node| finder.single(node)), assets.map(|node| finder.single(node)));
+        let schema = schema.and_then(|node| finder.single(node));
+        let assets = assets.map(|node| finder.single(node));
         let tiled_project = tiled_project.and_then(|node| finder.single(node));
         let level_root = level_root.and_then(|node| finder.folder(node));
         let tables = definitions.map(|node| finder.reader.entries(node)).unwrap_or_default();
@@ -135,7 +135,8 @@ impl<'a> Project<'a> {
 
 /// Those that a project sets. A layer may come from anyone, so it has no say.
 pub(crate) fn limits(top: Node<'_>, reader: &mut Reader<'_>) -> Limits {
-    let (mut limits, names) = (Limits::default(), || Limit::ALL.iter().map(|limit| limit.name()));
+    let mut limits = Limits::default();
+    let names = || Limit::ALL.iter().map(|limit| limit.name());
     let Some(written) =
         Some(top).filter(|top| top.sort() == Sort::Object).and_then(|top| top.get("limits"))
     else {
@@ -190,10 +191,8 @@ struct Finder<'a> {
 
 impl Finder<'_> {
     fn single(&mut self, node: Node<'_>) -> Option<Named> {
-        let (written, place) = (
-            self.reader.string(node, "a path, as a string")?,
-            self.reader.source.place(node.span()),
-        );
+        let written = self.reader.string(node, "a path, as a string")?;
+        let place = self.reader.source.place(node.span());
         let name = self.root.name(&written, &place, self.reader.faults)?;
         self.special.push(name.clone());
         Some(Named { name, place })
@@ -217,7 +216,8 @@ impl Finder<'_> {
     }
 
     fn files(&mut self, list: Node<'_>, listing: Listing) -> Files {
-        let (mut files, mark) = (Files::default(), self.reader.faults.mark());
+        let mut files = Files::default();
+        let mark = self.reader.faults.mark();
         for item in self.reader.items(list) {
             let before = self.reader.faults.mark();
             let (pattern, at, prefix) = match (item.sort(), listing) {
@@ -272,7 +272,7 @@ impl Finder<'_> {
 }
 
 pub(super) fn pixels_per_unit(node: Node<'_>, reader: &mut Reader<'_>) -> Option<f32> {
-    let (positive, mut pixels) =
-        (Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() }), 0.0);
+    let positive = Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() });
+    let mut pixels = 0.0;
     floats(reader, &positive, node, bytemuck::bytes_of_mut(&mut pixels)).map(|()| pixels)
 }

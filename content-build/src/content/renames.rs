@@ -9,8 +9,8 @@ use crate::source::{Node, Reader, Sort, parse_integer};
 
 /// The table that a key of the project names.
 pub(crate) fn table(key: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> Option<usize> {
-    let (id, ids) =
-        (key.string()?, model.tables().iter().map(|table| table.record.name.id.as_str()));
+    let id = key.string()?;
+    let ids = model.tables().iter().map(|table| table.record.name.id.as_str());
     ids.clone().position(|known| known == id).or_else(|| {
         reader.refuse(key.span(), |place| {
             Fault::new(
@@ -28,7 +28,8 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
     let mut renames = Vec::new();
     for (_, pairs) in reader.entries(node) {
         let Some(table) = table(pairs.key(), scope.model, reader) else { continue };
-        let (keys, pairs) = (&scope.tables[table], reader.entries(pairs));
+        let keys = &scope.tables[table];
+        let pairs = reader.entries(pairs);
         let model = &scope.model.tables()[table];
         let numeric = matches!(model.record.fields[model.key].shape.form, Form::Integer(_));
         let key_text = |node: Node<'a>| {

@@ -37,7 +37,8 @@ pub(super) fn review(
     sources: &Sources<'_>,
     faults: &mut Faults,
 ) -> Result<Vec<u8>, PackError> {
-    let (model, pack) = (&inputs.schema.model, Arc::new(pack));
+    let model = &inputs.schema.model;
+    let pack = Arc::new(pack);
     if model.has_rules() || inputs.base.is_some() {
         let catalog = inputs.draft(Archive::open(Box::new(Shared(pack.clone())))?)?;
         if let Some(layer) = sources.layer {
@@ -69,7 +70,8 @@ fn run_rules(
     sources: &Sources<'_>,
     faults: &mut Faults,
 ) -> Result<(), PackError> {
-    let (mark, Assembled { levels, scope, .. }) = (faults.mark(), sources.assembled);
+    let mark = faults.mark();
+    let Assembled { levels, scope, .. } = sources.assembled;
     let sound = |subject| matches!(subject, Subject::Definition { table, row } if !sources.faulty_rows[table][row]);
     let of_definition = |subject, mut finding: Finding, faults: &mut Faults| {
         if let Subject::Definition { table, row } = subject
@@ -109,8 +111,8 @@ fn run_rules(
                 Subject::Definition { .. } => return of_definition(subject, finding, faults),
                 _ if survey.form == level::Form::Own => None,
                 Subject::Component { ordinal, component, .. } => {
-                    let (model, named) =
-                        (catalog.model(), decoded.named[ordinal].map(|named| named as usize));
+                    let model = catalog.model();
+                    let named = decoded.named[ordinal].map(|named| named as usize);
                     let key = survey.form.key_of(model, named, component);
                     let id = (key == Key::Components)
                         .then(|| Step::Key(model.components()[component].record.name.id.clone()));
@@ -128,7 +130,8 @@ fn run_rules(
 
 fn report(document: &Document, span: Span, finding: &Finding, faults: &mut Faults) {
     // Reading no deeper than the path keeps a finding about a huge level cheap.
-    let (mut tree, extent) = (Tree::default(), Extent::levels(finding.path.0.len()));
+    let mut tree = Tree::default();
+    let extent = Extent::levels(finding.path.0.len());
     schema::report(
         &mut Reader::new(&document.source, faults),
         tree.read(&document.source.text, span, extent),

@@ -29,7 +29,8 @@ pub(crate) fn load(document: Document, faults: &mut Faults) -> Option<LoadedSche
 }
 
 fn parse(document: &Document, faults: &mut Faults) -> Option<Model> {
-    let (mark, mut reader) = (faults.mark(), Reader::new(&document.source, faults));
+    let mark = faults.mark();
+    let mut reader = Reader::new(&document.source, faults);
     let findings = match Schema::from_value(&reader.value(document.root())).and_then(Model::new) {
         Ok(model) => return (faults.mark() == mark).then_some(model),
         Err(findings) => findings,
@@ -116,7 +117,8 @@ fn check_fresh(model: &Model, renew: &str, file: &Named, root: &Root<'_>, faults
         return faults
             .error(|| stale(file.place.clone(), format!("`{}` is not a valid schema", file.name)));
     };
-    let (start, names) = (document.root().span().start, [file.name.as_str(), "the game"]);
+    let start = document.root().span().start;
+    let names = [file.name.as_str(), "the game"];
     let place = document.source.place(Span { start, end: start + 1 });
     if let Some(difference) = written.schema().difference(model.schema(), names) {
         faults.error(|| stale(place, format!("the schema is out of date: {difference}")));

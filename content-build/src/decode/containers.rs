@@ -120,8 +120,8 @@ impl Decoder<'_> {
     ) -> Option<()> {
         self.reader.expect(node, Sort::Object, "an object")?;
         let entries = self.reader.entries(node);
-        let (item, nodes) =
-            (&self.scope.model.pools()[pool].item, entries.iter().map(|&(_, value)| value));
+        let item = &self.scope.model.pools()[pool].item;
+        let nodes = entries.iter().map(|&(_, value)| value);
         if self.count(allowed, entries.len(), ("object", "key"), node).is_none() {
             return self.only_for_faults(item, nodes);
         }

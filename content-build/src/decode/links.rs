@@ -172,8 +172,8 @@ impl Decoder<'_> {
         node: Node<'_>,
     ) -> Option<u32> {
         let found = catalog.level_at(level as usize).and_then(|level| {
-            let (level, object) =
-                (catalog.verified_level(level).ok()?, as_uuid(id).map(SourceObjectId::new));
+            let level = catalog.verified_level(level).ok()?;
+            let object = as_uuid(id).map(SourceObjectId::new);
             let names = level.names().ok()?;
             Some((
                 level,

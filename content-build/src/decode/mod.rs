@@ -59,8 +59,8 @@ pub(crate) struct Blob {
 
 impl Blob {
     pub fn new(scope: &Scope<'_>, ordinal: usize) -> Self {
-        let (pools, definitions_used) =
-            (vec![Vec::new(); scope.model.pools().len()], scope.model.has_rules().then(Vec::new));
+        let pools = vec![Vec::new(); scope.model.pools().len()];
+        let definitions_used = scope.model.has_rules().then(Vec::new);
         Self {
             ordinal,
             pools,
@@ -232,7 +232,8 @@ impl<'a> Decoder<'a> {
         if bytes.is_empty() {
             return Items::default();
         }
-        let (model, kept) = (self.scope.model, &mut self.blob.pools[pool]);
+        let model = self.scope.model;
+        let kept = &mut self.blob.pools[pool];
         let size = model.pools()[pool].item.size;
         let source = (self.blob.ordinal << model.pool_bits() | pool) as u32;
         let span =

@@ -96,7 +96,8 @@ const HEAD: usize = 16;
 /// The first bytes of a name, and then zeros.
 #[inline]
 fn head(name: &str) -> [u8; HEAD] {
-    let (mut bytes, len) = ([0; HEAD], name.len().min(HEAD));
+    let mut bytes = [0; HEAD];
+    let len = name.len().min(HEAD);
     bytes[..len].copy_from_slice(&name.as_bytes()[..len]);
     bytes
 }
@@ -181,7 +182,8 @@ impl NameSet {
 
     #[inline]
     fn enter_last(&mut self) {
-        let (ordinal, end) = (self.len() - 1, self.names.text.len());
+        let ordinal = self.len() - 1;
+        let end = self.names.text.len();
         let name = Span::new(end - self.names.get(ordinal).len(), end);
         let (entry, hash) = (
             Entry { head: head(name.of(&self.names.text)), name, ordinal: ordinal as u32 },

@@ -171,7 +171,8 @@ impl Decoder<'_> {
         node: Node<'_>,
         out: &mut [u8],
     ) -> Option<()> {
-        let (text, capacity) = (self.text(limits, node)?, out.len() - 1);
+        let text = self.text(limits, node)?;
+        let capacity = out.len() - 1;
         if text.len() > capacity {
             return self.reader.refuse(node.span(), |place| {
                 Fault::new(

@@ -101,7 +101,8 @@ impl Defaults {
             .chain(model.tables().iter().map(|t| &t.record));
         let fields = roots.chain(model.records()).flat_map(|record| &record.fields);
         let prepared = fields.filter_map(|field| {
-            let (text, mut tree) = (canonical(field.default.as_ref()?), Tree::default());
+            let text = canonical(field.default.as_ref()?);
+            let mut tree = Tree::default();
             tree.read(&text, Span::default(), Extent::ALL);
             Some((identity(field), (text, tree)))
         });

@@ -29,7 +29,8 @@ impl Fault {
 
     /// `what` says how much was found, as in "this level has 5 entities".
     pub fn over(limit: Limit, gauge: &Gauge, place: Place, what: impl std::fmt::Display) -> Self {
-        let (name, value) = (limit.name(), gauge.limits.get(limit));
+        let name = limit.name();
+        let value = gauge.limits.get(limit);
         let help = if value < limit.most() {
             format!("raise it with `--limit {name}=N`")
         } else {

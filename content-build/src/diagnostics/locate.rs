@@ -21,8 +21,8 @@ pub(super) fn all(places: &[&Place]) -> Vec<Location> {
     let mut locations = vec![Location::default(); places.len()];
     for in_one_file in order.chunk_by(|&a, &b| Arc::ptr_eq(&places[a].source, &places[b].source)) {
         let source = &places[in_one_file[0]].source;
-        let (mut lines, mut nesting) =
-            (Lines { end: source.line_end(), ..Lines::default() }, Nesting::default());
+        let mut lines = Lines { end: source.line_end(), ..Lines::default() };
+        let mut nesting = Nesting::default();
         for &index in in_one_file {
             let span = places[index].span;
             lines.advance(&source.text, span.start as usize);
@@ -33,7 +33,8 @@ pub(super) fn all(places: &[&Place]) -> Vec<Location> {
             } else {
                 String::new()
             };
-            let (line, column) = (lines.line + 1, lines.column + 1);
+            let line = lines.line + 1;
+            let column = lines.column + 1;
             locations[index] =
                 Location { file: source.name.clone(), line, column, path, snippet, highlight };
         }
@@ -66,7 +67,8 @@ fn snippet(text: &str, line_start: usize, span: Span) -> (String, std::ops::Rang
     let at = span.start as usize;
     let ahead = &text[at..text.floor_char_boundary(at + LONGEST_LINE)];
     let line_end = at + ahead.find(['\r', '\n']).unwrap_or(ahead.len());
-    let (mut start, mut end) = (line_start, line_end);
+    let mut start = line_start;
+    let mut end = line_end;
     if end - start >= LONGEST_LINE - 3 {
         (start, end) = (
             start.max(text.ceil_char_boundary(at.saturating_sub(CONTEXT))),

@@ -60,7 +60,8 @@ impl Canvas {
 
     /// Adds a tile on top of those so far. `corner` is its top left, from the grid's.
     pub fn place(&mut self, corner: DVec2, cell: u32, opacity: f64) {
-        let (at, [width, height]) = (corner / self.cell_size, self.size);
+        let at = corner / self.cell_size;
+        let [width, height] = self.size;
         let index = |at: DVec2| {
             let is_inside = at.min_element() >= 0.0 && at.x < width as f64 && at.y < height as f64;
             is_inside.then(|| at.y as usize * width + at.x as usize)
@@ -89,7 +90,8 @@ impl Canvas {
     /// Adds it to a level's grids. A name that is taken gets a number.
     pub fn finish(self, name: &str, tiling: Option<Tiling>, grids: &mut Vec<GridBlob>) {
         let place_of = |id: &str| grids.binary_search_by(|grid| grid.id.as_str().cmp(id)).err();
-        let (mut id, mut number) = (name.to_owned(), 1);
+        let mut id = name.to_owned();
+        let mut number = 1;
         let at = loop {
             match place_of(&id) {
                 Some(at) => break at,

@@ -36,7 +36,8 @@ pub(super) fn object(
 }
 
 pub(super) fn translate(from: &Object, converter: &mut Converter<'_>) -> Made {
-    let (model, Object { place, class, .. }) = (converter.model, from);
+    let model = converter.model;
+    let Object { place, class, .. } = from;
     let finish =
         |members, components| object(&from.label, from.uuid.as_ref(), place, members, components);
     let name = if class.text.is_empty() { PLAIN_KIND.into() } else { key_of(&class.text) };
@@ -145,7 +146,8 @@ impl<'m> Entity<'m> {
 
     /// A field is a property of one of the entity's components, `component.property`, or a whole component.
     fn fill(&mut self, field: &Field, converter: &mut Converter<'_>) {
-        let (name, model) = (&*field.name.text, self.model);
+        let name = &*field.name.text;
+        let model = self.model;
         let known =
             Vec::from_iter(self.components.iter().flat_map(|&(at, _)| {
                 self.properties(at).iter().map(move |property| (at, property))
@@ -217,12 +219,11 @@ impl<'m> Entity<'m> {
 
     /// Fills in what the editor shows by place and size, wherever no field has. A static box is `upright`.
     fn fill_geometry(&mut self, from: &Object, upright: Option<Footprint>) {
-        let (model, transform) = (
-            self.model,
-            self.model
-                .transform()
-                .filter(|at| self.components.iter().any(|(known, _)| known == at)),
-        );
+        let model = self.model;
+        let transform = self
+            .model
+            .transform()
+            .filter(|at| self.components.iter().any(|(known, _)| known == at));
         let scale = transform
             .and_then(|at| self.properties(at).iter().find(|property| property.name.id == "scale"));
         let scale = scale.map_or(DVec2::ONE, |scale| {
@@ -308,7 +309,8 @@ impl<'m> Entity<'m> {
         origin: &Place,
         value_of: impl Fn(&model::Field) -> Option<Value>,
     ) {
-        let (properties, members) = (self.properties(component), self.members(component));
+        let properties = self.properties(component);
+        let members = self.members(component);
         for property in properties {
             if members.iter().all(|(key, _)| key.text != property.name.id) {
                 members.extend(

@@ -95,7 +95,8 @@ fn read<'a>(
     faults: &mut Faults,
 ) -> Option<(Vec<Listed<'a>>, Option<&'a str>)> {
     let mut seen = BTreeSet::new();
-    let (mut files, mut projects) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
+    let mut projects = Vec::new();
     for name in names.iter().filter(|name| seen.insert(*name)) {
         let Ok(file) = root.file(name, &whole(name), 1, faults) else { continue };
         match Format::of(&file) {
@@ -195,11 +196,10 @@ fn common_folder(listed: &[Listed<'_>]) -> String {
 }
 
 fn schema(id: String, vocabulary: Vocabulary) -> Schema {
-    let (has_tiles, has_shapes) = (vocabulary.has_tiles, vocabulary.has_shapes);
-    let (records, vec2) = (vocabulary.into_records(), || Type::Vector {
-        sort: Vector::Vec2,
-        range: Range::default(),
-    });
+    let has_tiles = vocabulary.has_tiles;
+    let has_shapes = vocabulary.has_shapes;
+    let records = vocabulary.into_records();
+    let vec2 = || Type::Vector { sort: Vector::Vec2, range: Range::default() };
     let component = |id: &str, help: &str, properties: Vec<Property>| ComponentSchema {
         record: RecordSchema::new(Name::new(id, help), properties),
         sparse: true,

@@ -84,10 +84,8 @@ impl Text {
         faults: &mut Faults,
     ) -> Result<Document, Unusable> {
         if !gauge.admits(Limit::FileBytes, self.text.len()) {
-            let (place, what) = (
-                Source::new(name, String::new()).place(Default::default()),
-                "as a World record, this level is too large",
-            );
+            let place = Source::new(name, String::new()).place(Default::default());
+            let what = "as a World record, this level is too large";
             faults.error(|| Fault::over(Limit::FileBytes, gauge, place, what));
             return Err(Unusable(None));
         }

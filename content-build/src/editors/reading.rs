@@ -146,7 +146,8 @@ fn is_absolute(path: &str) -> bool {
 
 /// A path that the file `holder` gives, as the file `reader` would have to write it.
 pub(super) fn rebased(path: &str, holder: &str, reader: &str) -> String {
-    let (from, to) = (split_name(holder).0, split_name(reader).0);
+    let from = split_name(holder).0;
+    let to = split_name(reader).0;
     if from == to || path.is_empty() || is_absolute(path) {
         return path.into();
     }

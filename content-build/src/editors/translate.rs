@@ -18,8 +18,9 @@ const SETTING_FIELDS: [&str; 3] = ["seed", "mode", "preload"];
 
 pub(super) fn level(sketch: Sketch, model: &Model, gauge: &Gauge, faults: &mut Faults) -> Level {
     let Sketch { id, uuid, .. } = &sketch;
-    let (title, file, mark) =
-        (format!("level {}", quoted(&id.text)), &id.place.source.name, faults.mark());
+    let title = format!("level {}", quoted(&id.text));
+    let file = &id.place.source.name;
+    let mark = faults.mark();
     let mut converter = Converter::new(model, &sketch, faults.sibling());
     let mut take_faults = |converter: &mut Converter<'_>, title: &str| {
         let sibling = converter.faults.sibling();
@@ -83,7 +84,8 @@ pub(super) fn level(sketch: Sketch, model: &Model, gauge: &Gauge, faults: &mut F
 
 /// The level's settings, and its record if the schema has the table.
 fn own_fields(sketch: &Sketch, converter: &mut Converter<'_>) -> (Made, Option<Made>) {
-    let (Word { text: id, place }, model) = (&sketch.id, converter.model);
+    let Word { text: id, place } = &sketch.id;
+    let model = converter.model;
     let table = model.table(LEVEL_TABLE).map(|table| &model.tables()[table]);
     let properties = table.map_or(&[][..], |table| &table.record.fields);
     let pair = |point: DVec2| Value::list(point.to_array());

@@ -130,7 +130,8 @@ impl<'a> Converter<'a> {
     }
 
     pub fn convert(&mut self, datum: &Datum, shape: Option<&Shape>) -> Made {
-        let (model, place) = (self.model, &datum.place);
+        let model = self.model;
+        let place = &datum.place;
         let form = shape.map(|shape| &shape.form);
         let is_text = matches!(form, Some(Form::Text(_) | Form::SmallText(_)));
         let value = match (&datum.content, form) {
@@ -352,7 +353,8 @@ impl<'a> Converter<'a> {
 
     fn record(&mut self, datum: &Datum, fields: &[Field], form: Option<&Form>) -> Made {
         const LANES: [&str; 4] = ["x", "y", "z", "w"];
-        let (model, place) = (self.model, &datum.place);
+        let model = self.model;
+        let place = &datum.place;
         let lane_of =
             |field: &Field, lanes: usize| find(&field.name.text, LANES[..lanes].iter().copied());
         let members = match form {

@@ -51,13 +51,16 @@ impl Manifest {
         }
         reader.version(root, "manifest").then_some(())?;
         let [_, _, documents] = reader.top_fields(root, ["format", "version", "documents"], 3);
-        let (mut previous, mut tree, source) = (None, Tree::default(), reader.source);
+        let mut previous = None;
+        let mut tree = Tree::default();
+        let source = reader.source;
         for item in reader.items(documents?) {
             let [path, document, objects] = reader.fields(item, ["path", "document", "objects"], 3);
-            let (path, document) =
-                (next_name(path, &mut previous, "path", reader), self.uuid(document, reader));
-            let (mut entry, mut previous) =
-                (Entry { document: document.unwrap_or_default(), objects: BTreeMap::new() }, None);
+            let path = next_name(path, &mut previous, "path", reader);
+            let document = self.uuid(document, reader);
+            let mut entry =
+                Entry { document: document.unwrap_or_default(), objects: BTreeMap::new() };
+            let mut previous = None;
             for object in objects.map(|objects| reader.items(objects)).into_iter().flatten() {
                 let [id, uuid] = reader.fields(
                     tree.read(&source.text, object.span(), Extent::ALL),
@@ -74,7 +77,8 @@ impl Manifest {
     }
 
     fn uuid(&mut self, node: Option<Node<'_>>, reader: &mut Reader<'_>) -> Option<Uuid> {
-        let (uuid, span) = (uuid_v4(reader, node?)?, node?.span());
+        let uuid = uuid_v4(reader, node?)?;
+        let span = node?.span();
         let Some(first) = self.places.insert(uuid, Some(reader.source.place(span))).flatten()
         else {
             return Some(uuid);
@@ -131,8 +135,9 @@ fn next_name(
     key: &str,
     reader: &mut Reader<'_>,
 ) -> Option<String> {
-    let (name, span, source) =
-        (reader.string(node?, "a string")?.into_owned(), node?.span(), reader.source);
+    let name = reader.string(node?, "a string")?.into_owned();
+    let span = node?.span();
+    let source = reader.source;
     if let Some((before, at)) =
         previous.replace((name.clone(), span)).filter(|(before, _)| *before >= name)
     {

@@ -53,10 +53,8 @@ pub(crate) fn plan(
     // Diagnostics name files from the content root, where it need not be.
     let whole = real_path(path);
     let inside = whole.strip_prefix(inputs.root.path("")).ok();
-    let (name, gauge) = (
-        inside.unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
-        inputs.root.gauge,
-    );
+    let name = inside.unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let gauge = inputs.root.gauge;
     if let Some(pattern) = inside.and_then(|_| inputs.root.pattern_for(&name)) {
         let message = format!("this pattern would read the manifest {} as content", quoted(&name));
         faults.error(|| {
@@ -117,7 +115,8 @@ fn has_loose_links(record: &Record<'_>) -> bool {
 
 /// Checks a World record 2 against the manifest, and adds the UUIDs that an editor has given.
 fn adopt(record: &Record<'_>, objects: &[Object], manifest: &mut Manifest, faults: &mut Faults) {
-    let (source, root) = (&record.survey.document.source, record.survey.document.root());
+    let source = &record.survey.document.source;
+    let root = record.survey.document.root();
     if record.survey.form != Form::Record2 {
         return;
     }
@@ -217,8 +216,9 @@ fn verify(
     assembled: &Assembled<'_>,
     faults: &mut Faults,
 ) {
-    let (scope, source, mut own) =
-        (&assembled.scope, &record.survey.document.source, faults.sibling());
+    let scope = &assembled.scope;
+    let source = &record.survey.document.source;
+    let mut own = faults.sibling();
     let sound = Vec::from_iter(scope.tables.iter().map(|keys| vec![false; keys.len()]));
     let document =
         Document::parse(&source.name, text.into(), OUTLINE_LEVELS, scope.gauge, &mut own);

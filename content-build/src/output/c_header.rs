@@ -150,8 +150,10 @@ impl Header<'_> {
 
     /// C has no empty struct, so a record of no size is left out.
     fn record(&mut self, record: &RecordShape, id: &str) -> String {
-        let (name, mut members, mut body, mut checks) =
-            (self.type_name(id), Names::default(), String::new(), String::new());
+        let name = self.type_name(id);
+        let mut members = Names::default();
+        let mut body = String::new();
+        let mut checks = String::new();
         for field in &record.fields {
             let member = self.member(&mut members, &field.name.id);
             let declared = self.declare(&field.shape, &member, &format!("{id} {}", field.name.id));
@@ -175,8 +177,9 @@ impl Header<'_> {
     }
 
     fn union(&mut self, index: usize, size: usize) -> String {
-        let (union, records, mut members) =
-            (&self.model.unions()[index], self.model.records(), Names::default());
+        let union = &self.model.unions()[index];
+        let records = self.model.records();
+        let mut members = Names::default();
         let variants = union.variants.iter().map(|&variant| &records[variant]);
         self.numbers(&union.name.id, variants.clone().map(|variant| &*variant.name.id));
         let mut body = String::new();
@@ -204,7 +207,8 @@ impl Header<'_> {
 
     /// A declaration of `member`. The constants of an enum in it are named after `owner`.
     fn declare(&mut self, shape: &Shape, member: &str, owner: &str) -> String {
-        let (bits, model) = (8 * shape.size, self.model);
+        let bits = 8 * shape.size;
+        let model = self.model;
         let ty = match &shape.form {
             Form::Boolean => "bool".into(),
             Form::Integer(integer) => {

@@ -12,7 +12,8 @@ use crate::json::JsonWriter;
 /// Writes every definition, level and asset, with references as keys and defaults and inherited
 /// fields filled in. Verify the catalog first, or damage ends the output midway.
 pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
-    let (mut json, model) = (JsonWriter::new(&mut out), catalog.model());
+    let mut json = JsonWriter::new(&mut out);
+    let model = catalog.model();
     json.open(b'{')?;
     json.members(&[("id", catalog.id().into())])?;
     json.key("definitions")?.open(b'{')?;
@@ -112,8 +113,9 @@ pub(super) fn tileset(set: &ArchivedTilesetBlob) -> Value {
 
 /// A level's members from `seed` to `collision`, as the level form has them.
 pub(super) fn level_header(level: Level<'_>) -> io::Result<Vec<(&'static str, Value)>> {
-    let (bounds, camera, names) =
-        (level.bounds(), level.camera(), level.names().map_err(io::Error::other)?);
+    let bounds = level.bounds();
+    let camera = level.camera();
+    let names = level.names().map_err(io::Error::other)?;
     let mut members = vec![("seed", level.seed().into())];
     members.extend(level.mode().map(|mode| ("mode", mode.into())));
     if level.preload().len() > 0 {

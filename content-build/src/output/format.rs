@@ -73,7 +73,8 @@ pub(crate) fn format(
         .zip(assembled.records(catalog.model()))
         .filter(|(_, record)| record.survey.document.drawn.is_none())
     {
-        let (document, decoded) = (record.survey.document, record.decoded);
+        let document = record.survey.document;
+        let decoded = record.decoded;
         if matches!(record.survey.form, Form::Record1 | Form::Record2) {
             add(document, record.text(record.survey.uuid, &record.objects()));
             continue;

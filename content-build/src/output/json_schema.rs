@@ -117,7 +117,8 @@ fn integer(integer: &Integer, size: usize) -> Json {
 }
 
 fn floats(floats: &Floats) -> Json {
-    let (range, most) = (&floats.range, if floats.width == 4 { 3.402_823_5e38 } else { f64::MAX });
+    let range = &floats.range;
+    let most = if floats.width == 4 { 3.402_823_5e38 } else { f64::MAX };
     let mut number = json!({ "type": "number", "minimum": -most, "maximum": most });
     for (key, bound) in [
         ("minimum", &range.min),
@@ -173,10 +174,8 @@ struct Export<'a> {
 
 impl Export<'_> {
     fn project(&self) -> Json {
-        let (path, tables) = (
-            || json!({ "type": "string" }),
-            || self.model.tables().iter().map(|table| table.record.name.id.as_str()),
-        );
+        let path = || json!({ "type": "string" });
+        let tables = || self.model.tables().iter().map(|table| table.record.name.id.as_str());
         let files = json!({ "type": "array", "items": { "if": path(), "else": object([("files", path()), ("at", text("^(/.*)?$"))], &["files"]) } });
         let prefixed = object([("files", path()), ("prefix", text(KEY))], &["files"]);
         let levels = json!({ "type": "array", "items": { "if": path(), "else": prefixed } });
@@ -216,7 +215,8 @@ impl Export<'_> {
         if let Some(own) = level_component(self.model) {
             return top_level(self.record(&self.model.components()[own].record));
         }
-        let (point, modes) = (|| numbers(2, false), &self.model.schema().modes);
+        let point = || numbers(2, false);
+        let modes = &self.model.schema().modes;
         let bounds = complete([("min", point()), ("max", point())]);
         let camera = complete([("center", point()), ("vertical_extent", numbers(1, true))]);
         let fixed = complete([
@@ -255,13 +255,14 @@ impl Export<'_> {
 
     /// `parts` are the properties of the level form, which the built-in components share.
     fn world_record(&self, parts: &Json) -> Json {
-        let (model, uuid) = (self.model, || {
+        let model = self.model;
+        let uuid = || {
             text(
                 "^[0-9A-Fa-f]{8}-[0-9A-Fa-f]{4}-4[0-9A-Fa-f]{3}-[89ABab][0-9A-Fa-f]{3}-[0-9A-Fa-f]{12}$",
             )
-        });
-        let (view, fixed) =
-            (&parts["settings"]["properties"], &parts["collision"]["items"]["properties"]);
+        };
+        let view = &parts["settings"]["properties"];
+        let fixed = &parts["collision"]["items"]["properties"];
         let settings =
             ["seed", "mode", "preload", "grids"].map(|key| (key, parts[key].clone())).into_iter();
         let settings = settings
@@ -316,7 +317,8 @@ impl Export<'_> {
     }
 
     fn kind(&self, kind: usize) -> Json {
-        let (model, named) = (self.model, named_as_kind(self.model, kind));
+        let model = self.model;
+        let named = named_as_kind(self.model, kind);
         let has = |component: usize| match model.kinds().get(kind) {
             Some(kind) => kind.components.contains(&component),
             None => {
@@ -330,10 +332,8 @@ impl Export<'_> {
         let id = |component: usize| model.components()[component].record.name.id.as_str();
         let further = further_components(model, level::Form::Level, kind);
         let needed: Vec<_> = further.iter().copied().filter(is_needed).map(id).collect();
-        let (transform, named) = (
-            model.transform().filter(|&component| has(component)),
-            named.filter(|&named| Some(named) != model.transform()),
-        );
+        let transform = model.transform().filter(|&component| has(component));
+        let named = named.filter(|&named| Some(named) != model.transform());
 
         let mut properties = vec![
             ("id", text(SLUG)),
@@ -367,10 +367,8 @@ impl Export<'_> {
             .filter(|(field, offset)| offset.is_none() && !field.may_be_left_out())
             .map(|(field, _)| &field.name.id)
             .collect();
-        let (all, source) = (
-            std::mem::replace(&mut schema["required"], json!(own)),
-            &component.record.fields[inherits.source],
-        );
+        let all = std::mem::replace(&mut schema["required"], json!(own));
+        let source = &component.record.fields[inherits.source];
         let required = if source.default.is_some() { json!([]) } else { json!([source.name.id]) };
         schema["if"] = json!({ "required": required, "properties": { &source.name.id: { "not": { "type": "null" } } } });
         schema["else"] = json!({ "required": all });
@@ -447,7 +445,8 @@ impl Export<'_> {
 
     /// With `parts`, also each type as a patch may give it.
     fn named_types(&self, parts: bool) -> Json {
-        let (model, mut types) = (self.model, Map::new());
+        let model = self.model;
+        let mut types = Map::new();
         for id in model.schema().stored().types.into_iter().map(|named| named.record.name.id) {
             let schema = match model.named(&id).map(|shape| &shape.form) {
                 Some(Form::Record(record)) => self.record(&model.records()[*record]),

@@ -65,7 +65,9 @@ impl Assembled<'_> {
 impl Record<'_> {
     /// In label order.
     pub fn objects(&self) -> Vec<Object> {
-        let (document, form, mut tree) = (self.survey.document, self.survey.form, Tree::default());
+        let document = self.survey.document;
+        let form = self.survey.form;
+        let mut tree = Tree::default();
         let mut object = |span, from| {
             let [label, uuid] = tree.peek(&document.source.text, span, [form.id_key(), "uuid"]);
             let uuid = uuid.and_then(|uuid| Some((uuid.string()?.parse().ok()?, uuid.span())));
@@ -109,8 +111,8 @@ impl Record<'_> {
         let links = links.filter_map(|&(start, target)| {
             Some((start, by_label(self.roster.ids.names.get(target as usize))?.0))
         });
-        let (writer, root) =
-            (Writer { record: self, links: links.collect() }, self.survey.document.root());
+        let writer = Writer { record: self, links: links.collect() };
+        let root = self.survey.document.root();
         text(|json| {
             json.open(b'{')?;
             root.get("$schema").map_or(Ok(()), |value| json.key("$schema")?.raw(value.raw()))?;
@@ -146,10 +148,8 @@ impl Writer<'_> {
     ) -> io::Result<()> {
         let extent =
             if matches!(object.from, Part::Header) { Extent::levels(1) } else { Extent::ALL };
-        let (model, node) = (
-            self.record.model,
-            tree.read(&self.record.survey.document.source.text, object.span, extent),
-        );
+        let model = self.record.model;
+        let node = tree.read(&self.record.survey.document.source.text, object.span, extent);
         json.open(b'{')?;
         match object.uuid {
             Some((uuid, _)) => json.members(&[
@@ -207,10 +207,8 @@ impl Writer<'_> {
         if let Part::Entity(ordinal) = from {
             let named = decoded.named[ordinal].map(|named| named as usize);
             for &index in &roster.makeups[roster.makeup_of[ordinal] as usize].components {
-                let (id, key) = (
-                    &model.components()[index].record.name.id,
-                    Form::Level.key_of(model, named, index).name(),
-                );
+                let id = &model.components()[index].record.name.id;
+                let key = Form::Level.key_of(model, named, index).name();
                 if !model.components()[index].runtime
                     && components.iter().all(|known| known.0 != *id)
                 {
@@ -223,8 +221,8 @@ impl Writer<'_> {
     }
 
     fn settings<W: Write>(&self, root: Node<'_>, json: &mut JsonWriter<W>) -> io::Result<()> {
-        let (text, mut trees) =
-            (&self.record.survey.document.source.text, [(); 2].map(|()| Tree::default()));
+        let text = &self.record.survey.document.source.text;
+        let mut trees = [(); 2].map(|()| Tree::default());
         let [outer, inner] = &mut trees;
         let settings =
             root.get("settings").map(|settings| outer.read(text, settings.span(), Extent::ALL));

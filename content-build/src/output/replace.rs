@@ -22,7 +22,8 @@ fn holds(path: &Path, mut bytes: &[u8]) -> io::Result<bool> {
     let mut file = BufReader::with_capacity(1 << 16, File::open(path)?);
     loop {
         let read = file.fill_buf()?;
-        let (len, rest) = (read.len(), bytes.strip_prefix(read));
+        let len = read.len();
+        let rest = bytes.strip_prefix(read);
         match rest {
             Some(rest) if len > 0 => bytes = rest,
             _ => return Ok(len == 0 && bytes.is_empty()),

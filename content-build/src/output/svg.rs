@@ -89,8 +89,8 @@ impl<'a> Mark<'a> {
             _ => None,
         };
         let number = |key| Some(transform.get(key)?.as_f64()? as f32);
-        let (fields, [x, ..]) =
-            (&model.components()[model.transform()?].record.fields, model.position());
+        let fields = &model.components()[model.transform()?].record.fields;
+        let [x, ..] = model.position();
         let position =
             fields.iter().find(|field| Some(field.offset) == x.as_ref().map(|x| x.start))?;
         let half_extent =
@@ -197,8 +197,8 @@ impl<W: Write> Page<W> {
     }
 
     fn rectangle(&mut self, Bounds { min, max }: Bounds, attributes: &str) -> io::Result<()> {
-        let ([x, y], [width, height]) =
-            (self.point(Vec2::new(min.x, max.y)), ((max - min) * self.scale).to_array());
+        let [x, y] = self.point(Vec2::new(min.x, max.y));
+        let [width, height] = ((max - min) * self.scale).to_array();
         writeln!(
             self.out,
             r#"<rect x="{x:.1}" y="{y:.1}" width="{width:.1}" height="{height:.1}" {attributes}/>"#
@@ -257,7 +257,8 @@ impl<W: Write> Page<W> {
         let mut kinds = BTreeMap::new();
         for mark in marks {
             let next = kinds.len() as u32;
-            let ([x, y], color) = (places[mark.id], hue(*kinds.entry(mark.kind).or_insert(next)));
+            let [x, y] = places[mark.id];
+            let color = hue(*kinds.entry(mark.kind).or_insert(next));
             let [width, height] =
                 (mark.half_extent * 2.0 * self.scale).max(Vec2::splat(8.0)).to_array();
             if !mark.outline.is_empty() {
@@ -270,8 +271,9 @@ impl<W: Write> Page<W> {
                     r#"<polyline points="{points}" fill="none" stroke="hsl({color},75%,55%)" stroke-width="2"/>"#
                 )?;
             }
-            let (left, top, turn) =
-                (x - width / 2.0, y - height / 2.0, 0.0 - mark.rotation.to_degrees());
+            let left = x - width / 2.0;
+            let top = y - height / 2.0;
+            let turn = 0.0 - mark.rotation.to_degrees();
             write!(
                 self.out,
                 r#"<rect class="entity" x="{left:.1}" y="{top:.1}" width="{width:.1}" height="{height:.1}" rx="4" transform="rotate({turn:.1} {x:.1} {y:.1})" "#
@@ -295,8 +297,8 @@ impl<W: Write> Page<W> {
         for (mark, target) in
             marks.iter().flat_map(|mark| mark.targets.iter().map(move |target| (mark, target)))
         {
-            let ([x, y], (far, id)) =
-                (places[mark.id], target.split_once('/').unwrap_or((level, target)));
+            let [x, y] = places[mark.id];
+            let (far, id) = target.split_once('/').unwrap_or((level, target));
             match places.get(id) {
                 _ if far != level => writeln!(
                     self.out,

@@ -11,11 +11,14 @@ pub(crate) fn read_ahead(
     spans: &[Span],
     mut visit: impl FnMut(usize, Node<'_>) + Send,
 ) {
-    let (mut ready, mut next, mut rest) = (Vec::new(), Vec::new(), spans);
+    let mut ready = Vec::new();
+    let mut next = Vec::new();
+    let mut rest = spans;
     let mut batch = take_batch(&mut rest);
     tokenise(text, batch, &mut ready);
     while !batch.is_empty() {
-        let (first, coming) = (spans.len() - rest.len() - batch.len(), take_batch(&mut rest));
+        let first = spans.len() - rest.len() - batch.len();
+        let coming = take_batch(&mut rest);
         let mut decode = || {
             let _mode = StandardFloats::enter();
             touch(text, batch);

@@ -40,7 +40,8 @@ fn utf8(bytes: Vec<u8>) -> Decoded {
         Ok(text) => return (text, None),
         Err(error) => error,
     };
-    let (valid, bytes) = (error.utf8_error().valid_up_to(), error.as_bytes());
+    let valid = error.utf8_error().valid_up_to();
+    let bytes = error.as_bytes();
     // Replacement can triple the length, so it is kept from passing what a span can hold.
     let text = String::from_utf8_lossy(&bytes[..bytes.len().min(valid + (64 << 20))]).into_owned();
     (text, Some((valid, "this byte is not UTF-8; the file may be in a Windows code page")))
@@ -48,7 +49,8 @@ fn utf8(bytes: Vec<u8>) -> Decoded {
 
 fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Decoded {
     let (units, odd) = bytes.as_chunks();
-    let (mut text, mut flaw) = (String::with_capacity(units.len()), None);
+    let mut text = String::with_capacity(units.len());
+    let mut flaw = None;
     for decoded in char::decode_utf16(units.iter().map(|&pair| unit(pair))) {
         if decoded.is_err() {
             flaw.get_or_insert((text.len(), "this is half of a UTF-16 character"));

@@ -66,10 +66,8 @@ impl Document {
         faults: &mut Faults,
     ) -> Result<Self, Unusable> {
         let (source, fault) = encoding::decode(name, bytes);
-        let (judge, outline) = (
-            || fault.map_or_else(|| syntax::check(&source), Err),
-            || Tree::outline(&source, levels, gauge),
-        );
+        let judge = || fault.map_or_else(|| syntax::check(&source), Err);
+        let outline = || Tree::outline(&source, levels, gauge);
         let (checked, tree) = if source.text.len() > WORTH_A_THREAD {
             rayon::join(judge, outline)
         } else {

@@ -20,7 +20,8 @@ pub(crate) fn parse_f32(number: &str) -> f32 {
     let short = || {
         let digits =
             Some(number.strip_prefix('-').unwrap_or(number)).filter(|digits| digits.len() <= 8)?;
-        let (mut whole, mut decimals) = (0, 0);
+        let mut whole = 0;
+        let mut decimals = 0;
         for (index, byte) in digits.bytes().enumerate() {
             match byte {
                 b'0'..=b'9' => whole = 10 * whole + i32::from(byte - b'0'),

@@ -215,7 +215,8 @@ impl<'a> Reader<'a> {
         ignore: Option<&str>,
         found: &mut [Found],
     ) {
-        let (mut guess, mut unknown) = (0, false);
+        let mut guess = 0;
+        let mut unknown = false;
         for (key, value) in object.members() {
             // Keys usually come in the schema's order.
             let expected = guess < found.len() && key.says(name(guess));
@@ -247,7 +248,8 @@ impl<'a> Reader<'a> {
         ignore: Option<&str>,
         found: &mut [Found],
     ) {
-        let (all, mut ignored) = ((0..found.len()).map(name), None);
+        let all = (0..found.len()).map(name);
+        let mut ignored = None;
         for (key, _) in object.members() {
             let text = key.string().unwrap_or_default();
             if ignore == Some(&text) {
@@ -357,7 +359,8 @@ impl<'a> Reader<'a> {
 
     /// Refuses each item whose `identity` an earlier one has.
     pub fn unique<K: std::hash::Hash + Eq>(&mut self, items: impl Iterator<Item = (K, Span)>) {
-        let (mut seen, source) = (HashMap::new(), self.source);
+        let mut seen = HashMap::new();
+        let source = self.source;
         for (identity, span) in items {
             let first = *seen.entry(identity).or_insert(span);
             if first != span {

@@ -111,7 +111,8 @@ impl<'a> Root<'a> {
         let (base, rest) =
             pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
         let depth = if rest.contains("**") { usize::MAX } else { rest.split('/').count() };
-        let (mut names, mark) = (Vec::new(), faults.mark());
+        let mut names = Vec::new();
+        let mark = faults.mark();
         self.note(&self.folder.join(base));
 
         let mut walk = WalkDir::new(self.folder.join(base))
@@ -221,8 +222,8 @@ impl<'a> Root<'a> {
 
     /// A file's bytes, or `None` if it does not exist. Its size is checked before it is read.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, Box<Fault>> {
-        let (path, place) =
-            (self.folder.join(name), Source::new(name, String::new()).place(Span::default()));
+        let path = self.folder.join(name);
+        let place = Source::new(name, String::new()).place(Span::default());
         let unreadable = |error: io::Error| {
             Fault::new(
                 Code::UnreadableFile,

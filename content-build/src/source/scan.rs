@@ -58,7 +58,8 @@ const CLOSE: u8 = 16;
 
 /// What each byte is outside a string. Those of numbers and of `true`, `false` and `null` are 0.
 const CLASSES: [u8; 256] = {
-    let (mut classes, mut byte) = ([0; 256], 0);
+    let mut classes = [0; 256];
+    let mut byte = 0;
     while byte < 256 {
         classes[byte] = match byte as u8 {
             b',' | b':' => SEPARATOR | GAP,
@@ -89,9 +90,13 @@ pub(super) fn scan<const MEASURE: bool>(
     let bytes = text.as_bytes();
     tokens.clear();
     // While a container is open, its `next` and `count` hold those of the one around it.
-    let (mut open, mut children, mut depth) = (NO_PARENT, 0, 0);
+    let mut open = NO_PARENT;
+    let mut children = 0;
+    let mut depth = 0;
     while let Some(&byte) = bytes.get(at) {
-        let (start, class, index) = (at, CLASSES[usize::from(byte)], tokens.len() as u32);
+        let start = at;
+        let class = CLASSES[usize::from(byte)];
+        let index = tokens.len() as u32;
         at += 1;
         if class & GAP != 0 {
             if byte == b'\n' {
@@ -141,7 +146,9 @@ fn skip<const MEASURE: bool>(
     meter: &mut Meter,
 ) -> Result<usize, Span> {
     // Every value but the first of a container follows a comma or a colon.
-    let (bytes, mut depth, mut values) = (text.as_bytes(), outside, 1);
+    let bytes = text.as_bytes();
+    let mut depth = outside;
+    let mut values = 1;
     while let Some(&byte) = bytes.get(at) {
         let class = CLASSES[usize::from(byte)];
         values += usize::from(class & SEPARATOR);

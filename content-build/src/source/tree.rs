@@ -22,8 +22,8 @@ impl Tree {
         gauge: &Gauge,
     ) -> Result<Self, Box<Fault>> {
         const LIMITS: [Limit; 3] = [Limit::Nesting, Limit::StringBytes, Limit::Values];
-        let ([depth, string_bytes, values], mut tokens) =
-            (LIMITS.map(|limit| gauge.limits.get(limit)), Vec::new());
+        let [depth, string_bytes, values] = LIMITS.map(|limit| gauge.limits.get(limit));
+        let mut tokens = Vec::new();
         let mut meter =
             Meter { limits: Measures { depth, string_bytes, values }, ..Meter::default() };
         let stop =
@@ -170,8 +170,8 @@ impl<'a> Node<'a> {
 
     #[inline]
     fn children(self, sort: Sort) -> impl ExactSizeIterator<Item = Self> + Clone {
-        let (count, mut index) =
-            (if self.sort() == sort { self.tokens[self.index].count } else { 0 }, self.index + 1);
+        let count = if self.sort() == sort { self.tokens[self.index].count } else { 0 };
+        let mut index = self.index + 1;
         (0..count).map(move |_| {
             let child = Self { index, ..self };
             index = self.tokens[index].next as usize;

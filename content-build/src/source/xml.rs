@@ -16,7 +16,8 @@ pub(crate) fn parse<'a>(
     // Old maps name a DTD, which is never fetched.
     let options = ParsingOptions { allow_dtd: true, ..ParsingOptions::default() };
     Document::parse_with_options(&source.text, options).map_err(|error| {
-        let (text, position) = (&source.text, error.pos());
+        let text = &source.text;
+        let position = error.pos();
         let line: usize =
             text.split_inclusive('\n').take(position.row as usize - 1).map(str::len).sum();
         let column =
@@ -38,9 +39,13 @@ pub(crate) fn parse<'a>(
 
 /// The parser recurses, keeps every element, and expands entities, so each is bounded first.
 fn check_extent(source: &Arc<Source>, gauge: &Gauge) -> Result<(), Box<Fault>> {
-    let (text, mut at, mut depth, mut elements) = (&source.text, 0, 0usize, 0);
+    let text = &source.text;
+    let mut at = 0;
+    let mut depth = 0usize;
+    let mut elements = 0;
     while let Some(start) = text[at..].find('<').map(|found| at + found) {
-        let (rest, place) = (&text[start..], || source.place(Span::new(start, start + 1)));
+        let rest = &text[start..];
+        let place = || source.place(Span::new(start, start + 1));
         if rest.starts_with("<!ENTITY") {
             return Err(Fault::new(
                 Code::EditorFile,

@@ -9,7 +9,8 @@ pub(crate) const fn repeated(byte: u8) -> u64 {
 /// Where the string that opens at `start` ends, or the text does, and whether it has escapes.
 #[inline(always)]
 pub(crate) fn string_end(bytes: &[u8], start: usize) -> (usize, bool) {
-    let (mut at, mut escaped) = (start + 1, false);
+    let mut at = start + 1;
+    let mut escaped = false;
     loop {
         // Eight bytes at a time: most strings are too short to repay a call to memchr.
         if let Some(&word) = bytes.get(at..).and_then(<[u8]>::first_chunk) {

@@ -18,7 +18,8 @@ pub fn spawn(world: &mut Edit) -> Result<(), Fault> {
 pub fn run(t: &mut Tick) -> Result<(), Fault> {
     let menu = t.entities.query::<&mut Selected>().into_iter().next();
     let Some((Selected(choice), player)) = menu.zip(t.controllers.player(0)) else { return Ok(()) };
-    let (controls, paused) = (player.controls, t.play.is_paused());
+    let controls = player.controls;
+    let paused = t.play.is_paused();
     if controls.pressed(PAUSE) {
         t.play.set_paused(!paused);
         *choice = Choice::Resume;

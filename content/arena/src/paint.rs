@@ -11,7 +11,8 @@ const WALL: u32 = 0x59627aff;
 /// Draws the floor and the walls of the level, then the draw list.
 pub fn paint(engine: &mut Engine, canvas: &mut Canvas) {
     let Ok(figures) = engine.draw::<Figure>() else { return };
-    let (level, bounds) = (engine.world().level(), engine.world().level().bounds());
+    let level = engine.world().level();
+    let bounds = engine.world().level().bounds();
     let [columns, rows] = (bounds.max - bounds.min).to_array().map(|side| (side as u32).min(100));
     for (x, y) in (0..rows).flat_map(|y| (y % 2..columns).step_by(2).map(move |x| (x, y))) {
         canvas.rect(bounds.min + Vec2::new(x as f32, y as f32) + 0.5, Vec2::splat(0.5), 0xffffff06);

@@ -77,8 +77,8 @@ pub fn steer(t: &mut Tick) -> Result<(), Fault> {
             motion.jump();
         }
         motion.rise -= GRAVITY * t.dt;
-        let (walk, veils) =
-            (controls.axis(WALK), if motion.is(Mood::Sad) { 0 } else { channel::VEILS });
+        let walk = controls.axis(WALK);
+        let veils = if motion.is(Mood::Sad) { 0 } else { channel::VEILS };
         let shape = body(place.position).meets(channel::WALLS | veils);
         let slid = t.space.slide(shape, Vec2::new(walk * SPEED, motion.rise) * t.dt, player);
         place.position = slid.center;
@@ -105,7 +105,8 @@ pub fn steer(t: &mut Tick) -> Result<(), Fault> {
 
 pub fn touch(t: &mut Tick) -> Result<(), Fault> {
     let (players, things) = t.entities.split::<(&mut Place, &mut Motion)>();
-    let (diary, mut destination) = (t.instance_state.get_mut::<Diary>(), None);
+    let diary = t.instance_state.get_mut::<Diary>();
+    let mut destination = None;
     for (place, motion) in players {
         let mut is_set_back = place.position.y < t.level.bounds().min.y;
         let touched = t.space.overlapping::<16>(body(place.position).meets(channel::THINGS));

@@ -90,7 +90,8 @@ pub fn deliver(world: &mut Edit) -> Result<(), Fault> {
 }
 
 fn check_mail(mail: &Mail, review: &mut Review) {
-    let (catalog, id) = (review.catalog(), mail.level_id);
+    let catalog = review.catalog();
+    let id = mail.level_id;
     if catalog.find_level(&id.to_string()).is_none() {
         review.refuse("level_id", format_args!("there is no level `{id}` for these letters"));
     }

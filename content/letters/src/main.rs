@@ -3,7 +3,8 @@
 use precast::Engine;
 
 fn last_read(engine: &Engine) -> String {
-    let (world, read) = (engine.world(), engine.instance_state().get::<letters::Diary>().letters);
+    let world = engine.world();
+    let read = engine.instance_state().get::<letters::Diary>().letters;
     let Some(letter) = world.resources().get::<letters::Reading>().0.get() else {
         return format!("{read} letters read");
     };

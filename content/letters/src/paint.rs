@@ -19,7 +19,8 @@ fn tint(mood: Option<Mood>) -> u32 {
 /// Draws the map, what is on it, and the last letter.
 pub fn paint(engine: &mut Engine, canvas: &mut Canvas) {
     let Ok(sprites) = engine.draw::<Sprite>() else { return };
-    let (world, entities) = (engine.world(), engine.world().entities());
+    let world = engine.world();
+    let entities = engine.world().entities();
     if let Some(map) = world.level().grid(GRID) {
         canvas.cells(map, |canvas, value, center, half| match value {
             cell::PLATFORM => canvas.block(center + Vec2::Y * 0.35, half.with_y(0.15), 0x8d6e4aff),
@@ -42,8 +43,8 @@ pub fn paint(engine: &mut Engine, canvas: &mut Canvas) {
     // The player's kind is declared first.
     let colors = entities.read::<&Motion>().into_iter().map(|motion| tint(motion.mood.get()));
     for (sprite, rgba) in sprites.iter().zip(colors.chain(std::iter::repeat(0x06d6a0ff))) {
-        let (squash, facing) =
-            (0.04 * f32::from(sprite.frame % 2), if sprite.flipped { -1.0 } else { 1.0 });
+        let squash = 0.04 * f32::from(sprite.frame % 2);
+        let facing = if sprite.flipped { -1.0 } else { 1.0 };
         canvas.block(
             sprite.position - Vec2::Y * squash,
             Vec2::new(0.36 + squash, 0.4 - squash),

@@ -150,7 +150,8 @@ impl Run {
     }
 
     fn execute(&mut self, block: Block, board: &Board<'_>) -> Result<(), Outcome> {
-        let (pose, is_frozen) = (self.pose, board.is_target(self.pose));
+        let pose = self.pose;
+        let is_frozen = board.is_target(self.pose);
         self.charge(if matches!(block, Block::For { .. }) { 2 } else { 1 });
         match block {
             Block::MoveForward | Block::TurnLeft | Block::TurnRight if is_frozen => {}
@@ -214,8 +215,8 @@ impl Run {
 
     fn see(&mut self, board: &Board<'_>) -> Result<(), Outcome> {
         let Pose { x, y, facing, .. } = self.pose;
-        let (cell, shift) =
-            (&mut self.seen[(y * board.puzzle.width + x) as usize], 2 * facing as u8);
+        let cell = &mut self.seen[(y * board.puzzle.width + x) as usize];
+        let shift = 2 * facing as u8;
         *cell += 1 << shift;
         if *cell >> shift & 3 == 3 { Err(Outcome::InfiniteLoop) } else { Ok(()) }
     }

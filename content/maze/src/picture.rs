@@ -13,7 +13,8 @@ pub(crate) fn read<R: Default>(engine: &Engine, read: impl FnOnce(&Puzzle, &Run)
 /// The title, and the map with the mouse and the cheese.
 pub fn picture(engine: &Engine) -> String {
     read(engine, |puzzle, run| {
-        let (catalog, pose) = (engine.world().revision(), run.pose());
+        let catalog = engine.world().revision();
+        let pose = run.pose();
         let board = Board::new(puzzle, catalog);
         let glyph = |x, y| match board.cell(x, y) {
             _ if (x, y) == (pose.x, pose.y) => ["^", ">", "v", "<"][pose.facing as usize],

@@ -59,9 +59,11 @@ fn check_actions<T: Tree>(blocks: List<T>, path: &str, allowed: &[Action], revie
 }
 
 fn has_its_size(puzzle: &Puzzle, review: &mut Review) -> bool {
-    let (catalog, width, height) =
-        (review.catalog(), puzzle.width as usize, puzzle.height as usize);
-    let (rows, mut fits) = (&catalog[puzzle.map], true);
+    let catalog = review.catalog();
+    let width = puzzle.width as usize;
+    let height = puzzle.height as usize;
+    let rows = &catalog[puzzle.map];
+    let mut fits = true;
     let mut refuse = |field: &str, message: String| {
         review.out_of_range(field, message);
         fits = false;

@@ -31,8 +31,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Ok(engine.hash())
     };
     let jobs = Arc::new(Jobs(rayon::ThreadPoolBuilder::new().num_threads(4).build()?));
-    let (shared, alone) =
-        (hash_with(Limits::default().executor(jobs))?, hash_with(Limits::default().threads(1))?);
+    let shared = hash_with(Limits::default().executor(jobs))?;
+    let alone = hash_with(Limits::default().threads(1))?;
     println!("on the host's threads: {shared:016x}\non one thread:         {alone:016x}");
     assert_eq!(shared, alone);
     Ok(())

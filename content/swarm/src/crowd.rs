@@ -35,7 +35,8 @@ fn scatter(world: &mut Edit) -> Result<(), Fault> {
 }
 
 fn glide(t: &mut Tick) -> Result<(), Fault> {
-    let (dt, bounds) = (t.dt, t.level.bounds());
+    let dt = t.dt;
+    let bounds = t.level.bounds();
     t.entities.query::<(&mut Position, &mut Velocity, With<Size>)>().par_for_each(
         move |(at, velocity, ())| {
             let moved = at.0 + velocity.0 * dt;
@@ -54,7 +55,8 @@ fn rebound(t: &mut Tick) -> Result<(), Fault> {
                 .fetch::<(&Position, &Velocity, &Size)>(entity)
                 .map(|(at, velocity, size)| (at.0, velocity.0, size.0))
         };
-        let ((a, a_velocity, a_size), (b, b_velocity, b_size)) = (state(first)?, state(second)?);
+        let (a, a_velocity, a_size) = state(first)?;
+        let (b, b_velocity, b_size) = state(second)?;
         let axis = (a_size + b_size - (b - a).abs()).min_position();
         if (b_velocity[axis] - a_velocity[axis]) * (b[axis] - a[axis]) < 0.0 {
             t.entities.get_mut::<Velocity>(first)?.0[axis] = b_velocity[axis];

@@ -13,11 +13,13 @@ pub const BIRTHS: Stream = Stream::new("births");
 /// Fills the level from its emitters, in parts, so that the last world can play on meanwhile.
 pub fn emit(world: &mut Edit, part: usize) -> Result<ControlFlow<()>, Fault> {
     const PART: usize = 16_384;
-    let (rng, bounds) = (world.random.stream(BIRTHS), world.level.bounds());
-    let (wanted, mut first) = (part * PART..(part + 1) * PART, 0);
+    let rng = world.random.stream(BIRTHS);
+    let bounds = world.level.bounds();
+    let wanted = part * PART..(part + 1) * PART;
+    let mut first = 0;
     for (center, burst) in world.entities.read::<(&Position, &Burst)>() {
-        let (seeker, end) =
-            (Seeker { breed: burst.breed, target: burst.target }, first + burst.count as usize);
+        let seeker = Seeker { breed: burst.breed, target: burst.target };
+        let end = first + burst.count as usize;
         world.commands.spawn_batch((first.max(wanted.start)..end.min(wanted.end)).map(|_| {
             Particle {
                 position: Position(
@@ -43,7 +45,9 @@ pub fn orbit(t: &mut Tick) -> Result<(), Fault> {
 
 /// Steers, moves and ages every particle in one pass, and replaces those that die.
 pub fn fly(t: &mut Tick) -> Result<(), Fault> {
-    let (dt, bounds, breeds) = (t.dt, t.level.bounds(), t.catalog.table::<Breed>());
+    let dt = t.dt;
+    let bounds = t.level.bounds();
+    let breeds = t.catalog.table::<Breed>();
     let births = t.random.stream(BIRTHS).fork(t.number);
     let (particles, others) =
         t.entities.split::<(Entity, &mut Position, &mut Velocity, &Seeker, &mut Life)>();
@@ -57,10 +61,8 @@ pub fn fly(t: &mut Tick) -> Result<(), Fault> {
             let mut start = 0;
             while let Some(&seeker) = seekers.get(start) {
                 let rows = start..start + run_length(&seekers[start..]);
-                let (breed, goal) = (
-                    &breeds[seeker.breed],
-                    attractors.get(seeker.target.entity()).map_or(Vec2::ZERO, |at| at.0),
-                );
+                let breed = &breeds[seeker.breed];
+                let goal = attractors.get(seeker.target.entity()).map_or(Vec2::ZERO, |at| at.0);
                 steer(
                     &mut positions[rows.clone()],
                     &mut velocities[rows.clone()],
@@ -116,7 +118,8 @@ fn steer(
     bounds: Bounds,
     dt: f32,
 ) {
-    let (speed, turn) = (breed.speed, breed.agility * dt);
+    let speed = breed.speed;
+    let turn = breed.agility * dt;
     for (Position(position), Velocity(velocity)) in positions.iter_mut().zip(velocities) {
         let to_goal = goal - *position;
         // The constant keeps a particle that sits on its goal from dividing by zero. Std's square

@@ -10,7 +10,8 @@ const HALF_SIZE: f32 = 500.0;
 /// Writes a level of exactly `entities` entities: up to four attractors, and the rest particles.
 /// `id` must be a valid level id.
 pub fn write_level(id: &str, entities: usize, seed: u64, mut out: impl Write) -> io::Result<()> {
-    let (mut rng, attractors) = (Rng::new(seed), entities.min(BREEDS.len()));
+    let mut rng = Rng::new(seed);
+    let attractors = entities.min(BREEDS.len());
     let bounds =
         format!(r#"{{ "min": [-{HALF_SIZE}, -{HALF_SIZE}], "max": [{HALF_SIZE}, {HALF_SIZE}] }}"#);
     let camera = format!(r#"{{ "center": [0, 0], "vertical_extent": {} }}"#, 2.0 * HALF_SIZE);
@@ -37,10 +38,8 @@ pub fn write_level(id: &str, entities: usize, seed: u64, mut out: impl Write) ->
                 format!(r#""breed": "{}", "target": "attractor-{}""#, BREEDS[flock / 4], flock % 4),
             )
         };
-        let (comma, transform) = (
-            if index == 0 { "" } else { "," },
-            format_args!(r#"{{ "position": [{x:.3}, {y:.3}] }}"#),
-        );
+        let comma = if index == 0 { "" } else { "," };
+        let transform = format_args!(r#"{{ "position": [{x:.3}, {y:.3}] }}"#);
         write!(
             out,
             "{comma}\n    {{ \"id\": \"{name}\", \"kind\": \"{kind}\", \"transform\": {transform}, \"properties\": {{ {properties} }} }}"

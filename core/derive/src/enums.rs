@@ -74,9 +74,12 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
         "an enum with fields",
         &[NAME, WAS, LABEL, CAMEL_CASE, ("tag", Some("\"type\""))],
     )?;
-    let (id, tag) = (options.type_id(ident)?, options.text("tag")?.unwrap_or("type".into()));
-    let (mut records, mut extents, mut packs, mut unpacks) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new());
+    let id = options.type_id(ident)?;
+    let tag = options.text("tag")?.unwrap_or("type".into());
+    let mut records = Vec::new();
+    let mut extents = Vec::new();
+    let mut packs = Vec::new();
+    let mut unpacks = Vec::new();
     for (number, variant) in (0..=u8::MAX).zip(&data.variants) {
         let own = Options::parse(&variant.attrs, "a variant", &[NAME, WAS, RETIRED, LABEL])?;
         let properties = properties(&variant.fields, options.has("camel_case"))?;
@@ -88,7 +91,8 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
         }
         records.push(record(&own.type_id(&variant.ident)?, &own, &properties)?);
 
-        let (name, types) = (&variant.ident, properties.iter().map(|property| property.ty));
+        let name = &variant.ident;
+        let types = properties.iter().map(|property| property.ty);
         let members: Vec<_> = properties.iter().map(|property| &property.member).collect();
         let locals: Vec<_> =
             (0..members.len()).map(|index| format_ident!("field_{index}")).collect();

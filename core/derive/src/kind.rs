@@ -15,13 +15,16 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
     };
     let options =
         Options::parse(&input.attrs, "a kind", &[NAME, WAS, ("recipe", Some("complete"))])?;
-    let (id, help) = (options.type_id(ident)?, &options.help);
+    let id = options.type_id(ident)?;
+    let help = &options.help;
     let was = options.ids("was")?;
     let recipe = optional(options.value("recipe").map(ToTokens::to_token_stream));
 
-    let (mut names, mut checks) = (Vec::new(), Vec::new());
+    let mut names = Vec::new();
+    let mut checks = Vec::new();
     for field in &data.fields {
-        let (ty, name) = (&field.ty, field.ty.to_token_stream().to_string());
+        let ty = &field.ty;
+        let name = field.ty.to_token_stream().to_string();
         if names.contains(&name) {
             return Err(Error::new_spanned(
                 ty,
@@ -45,7 +48,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         names.push(name);
     }
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();
-    let (members, positions) = (data.fields.members(), 0..data.fields.len());
+    let members = data.fields.members();
+    let positions = 0..data.fields.len();
     Ok(quote! {
         #(#checks)*
         #[automatically_derived]

@@ -102,7 +102,8 @@ impl Options {
 
     /// An expression for the schema's `Name`.
     pub fn name(&self, id: &str) -> Result<TokenStream> {
-        let (label, help) = (self.text("label")?.unwrap_or_default(), &self.help);
+        let label = self.text("label")?.unwrap_or_default();
+        let help = &self.help;
         let was = self.ids("was")?;
         Ok(
             quote!(::precast::__private::Name { id: #id.into(), label: #label.into(), help: #help.into(), was: ::std::vec![#(#was.into()),*] }),

@@ -105,7 +105,8 @@ impl<'a> Property<'a> {
         if options.has("unique") {
             attribute(quote!(unique), quote!());
         }
-        let (name, unit) = (options.name(&self.id)?, options.text("unit")?.unwrap_or_default());
+        let name = options.name(&self.id)?;
+        let unit = options.text("unit")?.unwrap_or_default();
         let default = optional(
             options
                 .value("default")
@@ -195,7 +196,9 @@ pub fn value(expression: &Expr) -> TokenStream {
 }
 
 fn range(options: &Options) -> Result<TokenStream> {
-    let (mut min, mut max, mut below) = (None, None, options.value("below"));
+    let mut min = None;
+    let mut max = None;
+    let mut below = options.value("below");
     match options.value("range") {
         Some(Expr::Range(range)) => {
             min = range.start.as_deref();

@@ -29,7 +29,8 @@ const COMPONENT: [Allowed; 9] = [
 ];
 
 pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
-    let (ident, name) = (&input.ident, input.ident.to_string());
+    let ident = &input.ident;
+    let name = input.ident.to_string();
     let (place, extra): (_, &[_]) = match used_as {
         Use::Record => ("a record", &[]),
         Use::Component => ("a component", &COMPONENT),
@@ -144,8 +145,8 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
         id.transpose().map(optional)
     };
     let inherits = field_id("inherits", "a `Def` or a `Maybe<Def>`")?;
-    let (level_id, level_uuid) =
-        (field_id("level_id", "text")?, field_id("level_uuid", "a `Uuid`")?);
+    let level_id = field_id("level_id", "text")?;
+    let level_uuid = field_id("level_uuid", "a `Uuid`")?;
     let roles = [
         ("transform", quote!(Transform)),
         ("settings", quote!(Settings)),

@@ -46,7 +46,8 @@ impl LevelBuilder {
     /// An empty level, with seed 0 and the default bounds and camera.
     pub fn new(id: &str) -> Self {
         let (mode, boxes, grids, preload, ids, entities, fault) = Default::default();
-        let (id, settings) = (id.into(), Settings::DEFAULT);
+        let id = id.into();
+        let settings = Settings::DEFAULT;
         Self { id, seed: 0, mode, settings, boxes, grids, preload, ids, entities, fault }
     }
 

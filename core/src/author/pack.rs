@@ -41,7 +41,8 @@ impl PackBuilder {
     #[doc(hidden)]
     pub fn new(id: &str, model: Arc<Model>) -> Self {
         let (start, level_ids, levels, far_ids, asset_keys, assets, items) = Default::default();
-        let (id, tables) = (id.into(), vec![Vec::new(); model.tables().len()]);
+        let id = id.into();
+        let tables = vec![Vec::new(); model.tables().len()];
         let mut pack = Self {
             id,
             model: model.clone(),

@@ -49,7 +49,8 @@ impl PackBuilder {
 }
 
 fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
-    let (model, mut levels) = (pack.model.clone(), std::mem::take(&mut pack.levels));
+    let model = pack.model.clone();
+    let mut levels = std::mem::take(&mut pack.levels);
     levels.sort_by(|a, b| a.id.cmp(&b.id));
     if let Some([level, _]) = levels.array_windows().find(|[a, b]| a.id == b.id) {
         return Err(format!("the level `{}` is added twice", level.id));
@@ -74,11 +75,11 @@ fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
     };
 
     let start = pack.start.map_or(NONE, |start| places.levels[start.index()]);
-    let (mut writer, mut index) =
-        (Writer::default(), Index { id: pack.id.clone(), start, ..Index::default() });
+    let mut writer = Writer::default();
+    let mut index = Index { id: pack.id.clone(), start, ..Index::default() };
     for (table, order) in orders.iter().enumerate() {
-        let (record, mut blob) =
-            (&model.tables()[table].record, Blob::new(&pack, &places, table, Vec::new()));
+        let record = &model.tables()[table].record;
+        let mut blob = Blob::new(&pack, &places, table, Vec::new());
         let mut rows = Vec::new();
         order.iter().try_for_each(|&row| blob.push(record, &pack.tables[table][row], &mut rows))?;
         let blob = writer.add(Sealed::new(&TableBlob { rows: Data(rows), pools: blob.pools })?);
@@ -90,10 +91,8 @@ fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
         });
     }
     for (ordinal, level) in levels.into_iter().enumerate() {
-        let (id, blob) = (
-            level.id.clone(),
-            Blob::new(&pack, &places, orders.len() + ordinal, level.ids.places()),
-        );
+        let id = level.id.clone();
+        let blob = Blob::new(&pack, &places, orders.len() + ordinal, level.ids.places());
         let (blob, names) = blob.level(level).map_err(|why| format!("level `{id}`: {why}"))?;
         index.levels.push(LevelEntry {
             id,
@@ -250,7 +249,8 @@ impl<'a> Blob<'a> {
                 &self.entities
             }
             ref form => {
-                let (span, pool) = (Span::read(bytes), form.pool().unwrap_or(TEXT_POOL));
+                let span = Span::read(bytes);
+                let pool = form.pool().unwrap_or(TEXT_POOL);
                 bytes.copy_from_slice(bytemuck::bytes_of(&self.keep(pool, span, depth)?));
                 // Keys and values share a start, so both must come after those of the maps inside.
                 if matches!(form, Form::Map { .. }) {
@@ -287,7 +287,8 @@ impl<'a> Blob<'a> {
 
     /// Copies a span's items to their pool.
     fn keep(&mut self, pool: usize, span: Span, depth: usize) -> Result<Span, String> {
-        let (model, pack) = (&self.pack.model, self.pack);
+        let model = &self.pack.model;
+        let pack = self.pack;
         if depth > MAX_DEPTH {
             return Err("it nests too deeply".into());
         }
@@ -299,8 +300,8 @@ impl<'a> Blob<'a> {
         items
             .chunks_exact_mut(item.size)
             .try_for_each(|bytes| self.settle(item, bytes, depth + 1))?;
-        let (kept, source) =
-            (&mut self.pools[pool].0, (self.ordinal << model.pool_bits() | pool) as u32);
+        let kept = &mut self.pools[pool].0;
+        let source = (self.ordinal << model.pool_bits() | pool) as u32;
         let start = (kept.len() / item.size) as u32;
         kept.extend(items);
         Ok(Span { source, start, len: span.len })
@@ -339,8 +340,9 @@ impl<'a> Blob<'a> {
         blob.preload.sort_unstable();
         blob.preload.dedup();
 
-        let (mut names, mut sparse, mut tags) =
-            (NamesBlob::default(), BTreeMap::new(), BTreeMap::new());
+        let mut names = NamesBlob::default();
+        let mut sparse = BTreeMap::new();
+        let mut tags = BTreeMap::new();
         level.boxes.keys().for_each(|id| names.boxes.push(id));
         for (ordinal, (id, &number)) in (0..).zip(&level.ids.0) {
             let placed = &level.entities[number as usize];
@@ -364,7 +366,8 @@ impl<'a> Blob<'a> {
         groups: &mut [Group],
         sparse: &mut BTreeMap<usize, Group>,
     ) -> Result<(), String> {
-        let (model, kind) = (&self.pack.model, placed.kind.unwrap_or_default());
+        let model = &self.pack.model;
+        let kind = placed.kind.unwrap_or_default();
         let undeclared = |id| format!("the game does not declare `{id}`");
         let group = model.kinds().iter().position(|known| known.id == kind);
         let group = &mut groups[group.ok_or_else(|| undeclared(kind))?];

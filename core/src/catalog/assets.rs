@@ -69,8 +69,8 @@ impl<'a> AssetInfo<'a> {
     #[doc(hidden)]
     pub fn fingerprint(self) -> u128 {
         let digest = self.blob().and_then(|blob| self.pack().digest(blob));
-        let ((len, checksum), text) =
-            (digest.unwrap_or((u64::MAX, 0)), |text: &str| XxHash3_64::oneshot(text.as_bytes()));
+        let (len, checksum) = digest.unwrap_or((u64::MAX, 0));
+        let text = |text: &str| XxHash3_64::oneshot(text.as_bytes());
         let pixels = self.entry.pixels_per_unit.to_native().to_bits().into();
         XxHash3_128::oneshot(bytemuck::cast_slice(&[
             text(self.key()),
@@ -103,8 +103,8 @@ impl Catalog {
 
     /// The asset with this key.
     pub fn find_asset(&self, key: &str) -> Option<Asset> {
-        let (assets, order) =
-            (&self.archive.index().assets, self.stack.as_ref().map(|stack| &*stack.assets.order));
+        let assets = &self.archive.index().assets;
+        let order = self.stack.as_ref().map(|stack| &*stack.assets.order);
         search(assets.len(), order, |asset| assets[asset].key.as_str().cmp(key))
             .map(|asset| Asset(asset as u32))
     }

@@ -44,8 +44,9 @@ impl Exporter<'_> {
     }
 
     fn value(self, shape: &Shape, bytes: &[u8]) -> Value {
-        let (catalog, model, index) =
-            (self.catalog, &*self.catalog.model, self.catalog.archive.index());
+        let catalog = self.catalog;
+        let model = &*self.catalog.model;
+        let index = self.catalog.archive.index();
         let reference = || unsigned(&bytes[..4]) as usize;
         match &shape.form {
             Form::Boolean => (bytes[0] != 0).into(),
@@ -126,7 +127,8 @@ impl Catalog {
     /// A definition's fields.
     #[doc(hidden)]
     pub fn export(&self, table: usize, row: usize) -> Value {
-        let (table, exporter) = (self.raw_table(table), Exporter { catalog: self, names: None });
+        let table = self.raw_table(table);
+        let exporter = Exporter { catalog: self, names: None };
         table
             .row(row)
             .map(|bytes| Value::Object(exporter.fields(&table.model.record, bytes, 0)))
@@ -141,7 +143,9 @@ impl<'a> Level<'a> {
         self,
         resolved: bool,
     ) -> Result<impl Iterator<Item = EntityValues<'a>>, PackError> {
-        let (names, blob, model) = (self.names()?, self.blob, &*self.catalog.model);
+        let names = self.names()?;
+        let blob = self.blob;
+        let model = &*self.catalog.model;
         let exporter = Exporter { catalog: self.catalog, names: Some(names) };
         let mut places = vec![(0, 0); self.entity_count()];
         for (index, group) in blob.groups.iter().enumerate() {

@@ -104,7 +104,8 @@ impl Catalog {
         budget: &mut Budget<'_>,
     ) -> Result<Self, PackError> {
         if archive.index().layer.is_some() {
-            let (id, base) = (&archive.index().id, &archive.index().extends);
+            let id = &archive.index().id;
+            let base = &archive.index().extends;
             return Err(PackError::layer(
                 id,
                 format_args!("it is a layer, and needs `{base}` beneath it"),
@@ -120,7 +121,9 @@ impl Catalog {
             .map_err(|cause| PackError::damaged("index", cause))?;
         let sources = model.tables().len() + archive.index().levels.len();
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
-        let (archive, annexes, rows) = (share(archive)?, Vec::new(), typed::Rows::default());
+        let archive = share(archive)?;
+        let annexes = Vec::new();
+        let rows = typed::Rows::default();
         let approved = typed::Approved::new(archive.index().levels.len())?;
         let copies = share(copies::Copies::default())?;
         let mut catalog =
@@ -162,8 +165,8 @@ impl Catalog {
 
     /// The level with this id.
     pub fn find_level(&self, id: &str) -> Option<LevelId> {
-        let (levels, order) =
-            (&self.archive.index().levels, self.stack.as_ref().map(|stack| &*stack.levels.order));
+        let levels = &self.archive.index().levels;
+        let order = self.stack.as_ref().map(|stack| &*stack.levels.order);
         search(levels.len(), order, |level| levels[level].id.as_str().cmp(id))
             .map(|level| LevelId(level as u32))
     }
@@ -226,7 +229,8 @@ impl Catalog {
             if budget.affords(bytes.saturating_mul(verify::WORST_COST)) {
                 budget.spend(2 * bytes).await;
                 // The verifier is safe on any bytes, so it can run beside the checksum, whose word comes first.
-                let (mut summed, mut verified) = (None, None);
+                let mut summed = None;
+                let mut verified = None;
                 let tasks: [&mut (dyn FnMut() + Send); 2] = [
                     &mut || summed = Some(archive.raw(blob).map(drop).map_err(damaged)),
                     &mut || {
@@ -271,8 +275,8 @@ impl Catalog {
     #[inline]
     pub(crate) fn span(&self, span: Span) -> Option<(usize, &[u8])> {
         let bits = self.model.pool_bits();
-        let (source, pool) =
-            ((span.source >> bits) as usize, span.source as usize & ((1 << bits) - 1));
+        let source = (span.source >> bits) as usize;
+        let pool = span.source as usize & ((1 << bits) - 1);
         let Some(progress) = self.progress.get(source) else { return self.copies.span(span) };
         if progress.load(Ordering::Relaxed) < SOUND {
             return None;

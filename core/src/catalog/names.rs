@@ -125,7 +125,8 @@ impl<'a> EntityNames<'a> {
 
     /// As [`find`](Self::find), by UUID.
     pub fn find_object(self, object: SourceObjectId) -> Option<Entity> {
-        let (ordinals, wanted) = (&self.0.by_object, object.uuid().into_bytes());
+        let ordinals = &self.0.by_object;
+        let wanted = object.uuid().into_bytes();
         let found = ordinals
             .binary_search_by(|at| self.0.objects.get(at.to_native() as usize).cmp(&Some(&wanted)));
         found.ok().map(|at| Entity::authored(ordinals[at].to_native()))

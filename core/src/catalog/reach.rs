@@ -47,7 +47,8 @@ impl Level<'_> {
     /// through definitions too, in order.
     #[doc(hidden)]
     pub async fn reached_assets(self, budget: &mut Budget<'_>) -> Result<Vec<Asset>, OutOfMemory> {
-        let (catalog, model) = (self.catalog, &*self.catalog.model);
+        let catalog = self.catalog;
+        let model = &*self.catalog.model;
         if catalog.assets().len() == 0 {
             return Ok(Vec::new());
         }
@@ -95,7 +96,8 @@ impl Level<'_> {
         }
         while let Some((table, row)) = search.open.pop() {
             let table = catalog.raw_table(table);
-            let (record, bytes) = (&table.model.record, table.row(row).unwrap_or_default());
+            let record = &table.model.record;
+            let bytes = table.row(row).unwrap_or_default();
             budget.spend(VALUE_COST * record.fields.len()).await;
             record
                 .fields

@@ -148,8 +148,8 @@ impl<'a> Review<'a> {
         let record = &self.catalog.model.components()[component].record;
         let mut bytes = try_collect(std::iter::repeat_n(0, record.size))?;
         for row in rows {
-            let (ordinal, inherits) =
-                (group.ordinals[row].to_native() as usize, column.inherited(row) != 0);
+            let ordinal = group.ordinals[row].to_native() as usize;
+            let inherits = column.inherited(row) != 0;
             self.subject = Subject::Component { ordinal, component, inherits };
             if include(self.subject) {
                 level.read_row(column, row, &mut bytes);
@@ -187,7 +187,8 @@ impl<'a> Review<'a> {
     }
 
     fn value(&mut self, shape: &'a Shape, bytes: &[u8]) {
-        let (catalog, model) = (self.catalog, &*self.catalog.model);
+        let catalog = self.catalog;
+        let model = &*self.catalog.model;
         match &shape.form {
             Form::Record(record) => self.record(&model.records()[*record], bytes),
             Form::Union(union) => {

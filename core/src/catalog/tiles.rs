@@ -88,7 +88,8 @@ impl<'a> TileLayer<'a> {
 
     /// Every tile in drawing order: those of the cells from the top row down, then those that lie on them.
     pub fn tiles(self) -> impl Iterator<Item = Tile<'a>> {
-        let (grid, loose) = (self.grid, self.loose());
+        let grid = self.grid;
+        let loose = self.loose();
         let row = move |y| (0..grid.width()).filter_map(move |x| self.tile(x, y));
         (0..grid.height()).rev().flat_map(row).chain(loose.iter().filter_map(move |tile| {
             let min = Vec2::from(tile.corner);
@@ -106,7 +107,8 @@ impl<'a> TileLayer<'a> {
         let tileset = self.grid.1.tilesets.iter().rfind(|tileset| tileset.first <= number)?;
         let [flip_x, flip_y, flip_diagonal, turn_120] =
             [FLIP_X, FLIP_Y, FLIP_DIAGONAL, TURN_120].map(|flag| cell & flag != 0);
-        let (id, tileset) = (number - tileset.first.to_native(), Tileset(tileset));
+        let id = number - tileset.first.to_native();
+        let tileset = Tileset(tileset);
         Some(Tile { bounds, tileset, id, flip_x, flip_y, flip_diagonal, turn_120, opacity })
     }
 }
@@ -126,11 +128,12 @@ impl<'a> Tileset<'a> {
     pub fn picture(self, id: u32) -> Option<Picture<'a>> {
         let set = self.0;
         if let Ok(at) = set.pictures.binary_search_by_key(&id, |picture| picture.id.to_native()) {
-            let (image, [x, y, width, height]) =
-                (&set.pictures[at].image, set.pictures[at].rectangle.map(u32::from));
+            let image = &set.pictures[at].image;
+            let [x, y, width, height] = set.pictures[at].rectangle.map(u32::from);
             return Some(Picture { image, corner: [x, y], size: [width, height] });
         }
-        let (size, columns) = (set.tile_size.map(u32::from), set.columns.to_native());
+        let size = set.tile_size.map(u32::from);
+        let columns = set.columns.to_native();
         let start = |cell: u32, size: u32| {
             cell.checked_mul(size.checked_add(set.spacing.into())?)?.checked_add(set.margin.into())
         };

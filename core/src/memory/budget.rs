@@ -56,7 +56,8 @@ impl<'a> Budget<'a> {
         cost: usize,
         mut work: impl FnMut(Range<usize>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (mut start, cost) = (0, cost.max(1));
+        let mut start = 0;
+        let cost = cost.max(1);
         while start < count {
             self.spend(cost).await;
             let more = (self.left / cost).min(count - start - 1);
@@ -143,7 +144,8 @@ mod tests {
 
     #[test]
     fn rows_come_once_in_order_and_no_slice_passes_its_budget() {
-        let (mut budget, runs) = (Budget::new(&Serial, 100, 0), std::sync::Mutex::new(Vec::new()));
+        let mut budget = Budget::new(&Serial, 100, 0);
+        let runs = std::sync::Mutex::new(Vec::new());
         let mut work = pin!(async {
             budget.spend(50).await;
             budget.rows(9, 30, |rows| runs.lock().unwrap().push(rows)).await;

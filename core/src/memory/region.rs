@@ -111,8 +111,10 @@ impl Region {
     }
 
     fn allocate(len: usize, allocate: unsafe fn(Layout) -> *mut u8) -> Result<Self, OutOfMemory> {
-        let (failed, huge) = (OutOfMemory { bytes: len }, huge_part(len));
-        let (align, resident) = (if huge > 0 { HUGE_PAGE } else { ALIGN }, len.max(huge));
+        let failed = OutOfMemory { bytes: len };
+        let huge = huge_part(len);
+        let align = if huge > 0 { HUGE_PAGE } else { ALIGN };
+        let resident = len.max(huge);
         // Aligning by hand allows a `calloc`, which skips zeroing pages fresh from the system.
         let layout = resident
             .checked_add(align)
@@ -165,7 +167,8 @@ impl Pages<'_> {
 
     /// Returns whether the system took the advice.
     fn advise(&self) -> bool {
-        let (_start, _len) = (self.region.start.as_ptr().wrapping_add(self.offset), self.len);
+        let _start = self.region.start.as_ptr().wrapping_add(self.offset);
+        let _len = self.len;
         #[cfg(target_os = "linux")]
         // SAFETY: the range is the region's, and the advice changes no contents.
         return unsafe { libc::madvise(_start.cast(), _len, libc::MADV_POPULATE_WRITE) } == 0;

@@ -182,7 +182,8 @@ impl Tape<'_> {
         // label has matched or been skipped with its run, so a label was written here, and after it that many
         // values of its type.
         unsafe {
-            let (label, kept) = (self.start.add(self.at).cast::<Label>(), self.start.add(first));
+            let label = self.start.add(self.at).cast::<Label>();
+            let kept = self.start.add(first);
             let len = if self.is_restoring() {
                 let label = label.read_unaligned();
                 assert!(

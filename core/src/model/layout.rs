@@ -100,7 +100,9 @@ impl<'a> Layouter<'a> {
     }
 
     fn record(&mut self, record: &'a RecordSchema) -> Result<usize, String> {
-        let (mut end, mut align, mut fields) = (0usize, 1, Vec::new());
+        let mut end = 0usize;
+        let mut align = 1;
+        let mut fields = Vec::new();
         for property in &record.properties {
             let shape = self
                 .property(property)
@@ -302,7 +304,8 @@ impl<'a> Layouter<'a> {
                 unique: *unique,
             }),
             Type::List { items, count, unique, capacity: Some(capacity) } => {
-                let (item, capacity) = (self.inline_items(items)?, *capacity as usize);
+                let item = self.inline_items(items)?;
+                let capacity = *capacity as usize;
                 let size = item.align + bounded(item.size.checked_mul(capacity), "it")?;
                 shape(
                     size,
@@ -317,7 +320,8 @@ impl<'a> Layouter<'a> {
                 span(Form::Map { pool, count: *count })
             }
             Type::Array { items, length } => {
-                let (item, length) = (self.inline_items(items)?, *length as usize);
+                let item = self.inline_items(items)?;
+                let length = *length as usize;
                 let size = bounded(item.size.checked_mul(length), "it")?;
                 shape(size, item.align, Form::Array { item, length })
             }

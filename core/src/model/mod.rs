@@ -138,7 +138,8 @@ impl Model {
         }
         let (_, link_targets) = schema.reached_from_content();
         // Authored components sort first, so runtime ones cannot shift the pools that a pack holds.
-        let (mut components, mut stored_pools) = (Vec::new(), layouter.pools.len());
+        let mut components = Vec::new();
+        let mut stored_pools = layouter.pools.len();
         for component in &schema.components {
             let index = layouter.root(&component.record, &declared.components)?;
             let link_target = link_targets.contains(component.record.name.id.as_str());

@@ -132,7 +132,8 @@ impl Archive {
     #[inline(always)]
     fn extent(&self, blob: u32) -> Result<(&[u8], usize, u64), &'static str> {
         let extent = self.index().blobs.get(blob as usize).ok_or("its blob is missing")?;
-        let (offset, len) = (extent.offset.to_native() as usize, extent.len.to_native() as usize);
+        let offset = extent.offset.to_native() as usize;
+        let len = extent.len.to_native() as usize;
         Ok((&self.bytes()[offset..][..len.next_multiple_of(ALIGN)], len, extent.checksum.into()))
     }
 

@@ -79,7 +79,8 @@ impl Extent {
 
     /// The alignment of a record whose fields have these.
     pub const fn align_of_record(fields: &[usize]) -> usize {
-        let (mut align, mut field) = (1, 0);
+        let mut align = 1;
+        let mut field = 0;
         while field < fields.len() {
             align = if fields[field] > align { fields[field] } else { align };
             field += 1;
@@ -89,9 +90,12 @@ impl Extent {
 
     /// The extent of a union whose variants have these fields.
     pub const fn of_union(variants: &[&[Self]]) -> Self {
-        let (mut size, mut align, mut variant) = (0usize, 1, 0);
+        let mut size = 0usize;
+        let mut align = 1;
+        let mut variant = 0;
         while variant < variants.len() {
-            let (mut end, mut field) = (0usize, 0);
+            let mut end = 0usize;
+            let mut field = 0;
             while field < variants[variant].len() {
                 let next = variants[variant][field];
                 end = end.next_multiple_of(next.align) + next.size;
@@ -114,7 +118,10 @@ pub struct Placed(pub &'static str, pub usize, pub Extent, pub bool);
 /// 16 bytes, so a gap is judged by where the pack has each field.
 #[track_caller]
 pub const fn assert_layout(name: &str, whole: Extent, fields: &[Placed]) {
-    let (mut end, mut data_end, mut align, mut index) = (0, 0usize, 1, 0);
+    let mut end = 0;
+    let mut data_end = 0usize;
+    let mut align = 1;
+    let mut index = 0;
     while index < fields.len() {
         let Placed(field, offset, extent, is_pad) = fields[index];
         let packed = data_end.next_multiple_of(extent.align);

@@ -156,8 +156,8 @@ mod tests {
 
     #[test]
     fn equal_contents_have_equal_bytes() {
-        let (mut shrunk, mut direct) =
-            (SmallList::<u32, 4>::default(), SmallList::<u32, 4>::default());
+        let mut shrunk = SmallList::<u32, 4>::default();
+        let mut direct = SmallList::<u32, 4>::default();
         shrunk.extend_from_slice(&[7, 8, 9, 10]).unwrap();
         assert_eq!(shrunk.pop(), Some(10));
         shrunk.retain(|&item| item != 7);

@@ -85,7 +85,8 @@ impl<'a> Reviver<'a> {
         let tables = store
             .tables_for(level)
             .map_err(|full| SaveError::incompatible(format_args!("`{}`", level.name()), full))?;
-        let (ids, names) = (&self.save.blob.levels[saved.level as usize - 1].ids, level.names()?);
+        let ids = &self.save.blob.levels[saved.level as usize - 1].ids;
+        let names = level.names()?;
         let mut lives = vec![Life::New; tables.len()];
         for (object, &number) in saved.entities.iter().enumerate() {
             let ordinal =
@@ -125,7 +126,8 @@ impl<'a> Reviver<'a> {
 
     /// Lets a spawned entity go with its kind, if the game has said that it may.
     fn retire(&mut self, saved: &'a SavedTable) -> Result<(), SaveError> {
-        let (model, kind) = (self.catalog.model(), &saved.kind);
+        let model = self.catalog.model();
+        let kind = &saved.kind;
         if model.kinds().is_empty() {
             let cause = "the world has no room for it; raise `Limits::kindless_sets`";
             return Err(SaveError::incompatible("a set of components", cause));
@@ -140,7 +142,8 @@ impl<'a> Reviver<'a> {
 
     /// Whether a spawned entity cannot do without a definition that is gone. `dense` is what its kind has now.
     fn must_go(&mut self, saved: &'a SavedTable, row: usize, dense: &[usize]) -> bool {
-        let (old, model) = (&*self.save.model, self.catalog.model());
+        let old = &*self.save.model;
+        let model = self.catalog.model();
         self.is_quiet = true;
         let needs_one = |column: &'a SavedColumn| {
             let was = &old.components()[old.component(&column.component)?].record;

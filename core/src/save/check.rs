@@ -49,9 +49,10 @@ pub(super) fn check(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> 
         )?;
     }
 
-    let (world, has_its_size) = (&blob.world, |value: &SavedValue| {
+    let world = &blob.world;
+    let has_its_size = |value: &SavedValue| {
         model.named(&value.id).is_some_and(|shape| shape.size == value.bytes.len())
-    });
+    };
     let states = world.controllers.all.iter().flat_map(|controller| &controller.states);
     let timers = world.timers.all.iter().map(|timer| &timer.value);
     require(

@@ -24,7 +24,8 @@ impl Demand {
 impl Saved {
     /// For each of the catalog's kinds.
     pub fn demands(&self, catalog: &Catalog) -> Result<Vec<Demand>, SaveError> {
-        let (blob, model) = (&self.blob, catalog.model());
+        let blob = &self.blob;
+        let model = catalog.model();
         let mut demands = vec![Demand::default(); model.kinds().len()];
         let mut is_placed = vec![false; self.living()];
         // On other content, a level's entities are counted as it has them now.

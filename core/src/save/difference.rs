@@ -49,16 +49,19 @@ impl Saved {
                 values,
             })
         };
-        let (ours, theirs) = (self.outline(), other.outline());
-        let (mut parts, is_heading) = (ours.iter().zip(&theirs), |key: &str| {
+        let ours = self.outline();
+        let theirs = other.outline();
+        let mut parts = ours.iter().zip(&theirs);
+        let is_heading = |key: &str| {
             ["game", "content", "content_hash", "layers", "level", "ticks"].contains(&key)
-        });
+        };
         let heading = parts.clone().filter(|(part, _)| is_heading(part.0)).find_map(outside);
         heading.or_else(|| self.entity_difference(other)).or_else(|| parts.find_map(outside))
     }
 
     fn entity_difference(&self, other: &Self) -> Option<Difference> {
-        let (mut ours, mut theirs) = (self.entities(), other.entities());
+        let mut ours = self.entities();
+        let mut theirs = other.entities();
         let mut pairs = std::iter::from_fn(|| {
             Some([ours.next(), theirs.next()]).filter(|pair| pair != &[None, None])
         })

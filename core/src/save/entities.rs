@@ -109,7 +109,9 @@ impl<'a> Reviver<'a> {
                 }
             }
         }
-        let (mut first, mut rows, mut value) = (0, vec![0; store.table_count()], Vec::new());
+        let mut first = 0;
+        let mut rows = vec![0; store.table_count()];
+        let mut value = Vec::new();
         for saved in &self.save.blob.tables {
             // A level may have given some of its entities another kind.
             let mut by_table = BTreeMap::new();
@@ -138,11 +140,13 @@ impl<'a> Reviver<'a> {
         saved: &'a SavedTable,
         dense: Vec<usize>,
     ) -> (Vec<Part<'a>>, Vec<&'a SavedColumn>) {
-        let (old, model) = (&*self.save.model, self.catalog.model());
+        let old = &*self.save.model;
+        let model = self.catalog.model();
         let sparse = (0..model.components().len()).filter(|&at| model.components()[at].sparse);
         let parts =
             dense.into_iter().chain(sparse).map(|component| Part { component, saved: None });
-        let (mut parts, mut dropped) = (Vec::from_iter(parts), Vec::new());
+        let mut parts = Vec::from_iter(parts);
+        let mut dropped = Vec::new();
         for column in &saved.columns {
             let saved =
                 old.component(&column.component).map(|at| (column, &old.components()[at].record));
@@ -168,9 +172,11 @@ impl<'a> Reviver<'a> {
         kind: &str,
         column: &'a SavedColumn,
     ) -> Result<(), SaveError> {
-        let (old, row) = (&*self.save.model, passage.saved_row);
+        let old = &*self.save.model;
+        let row = passage.saved_row;
         let Some(component) = old.component(&column.component) else { return Ok(()) };
-        let (at, fields) = (column.find(row), old.components()[component].record.fields.len());
+        let at = column.find(row);
+        let fields = old.components()[component].record.fields.len();
         let is_played = column.is_toggled(row)
             || at.is_some_and(|at| passage.authored.is_none() || !column.is_untouched(at, fields));
         if let Some(doubt) =

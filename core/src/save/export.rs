@@ -45,7 +45,8 @@ impl Saved {
 
     /// Each living entity, in the order of iteration.
     pub fn entities(&self) -> impl Iterator<Item = Value> {
-        let (exporter, mut number) = (Exporter::new(self), 0);
+        let exporter = Exporter::new(self);
+        let mut number = 0;
         let rows = self
             .blob
             .tables
@@ -148,8 +149,9 @@ impl<'a> Exporter<'a> {
     }
 
     fn outline(&self) -> Vec<(&'static str, Value)> {
-        let (blob, world, play) =
-            (&self.save.blob, &self.save.blob.world, &self.save.blob.world.play);
+        let blob = &self.save.blob;
+        let world = &self.save.blob.world;
+        let play = &self.save.blob.world.play;
         let instances = blob.instances[1..].iter().map(|it| {
             Value::object([
                 ("id", text(Uuid::from_bytes(it.id))),
@@ -253,7 +255,8 @@ impl<'a> Exporter<'a> {
         const DEEPEST: usize = 2;
         let copy = numbered(&self.save.blob.spans, number)?.copy.as_ref()?;
         let Some(pool) = form.pool() else { return str::from_utf8(&copy.items).ok().map(text) };
-        let (item, depth) = (&self.save.model.pools()[pool].item, self.depth.get());
+        let item = &self.save.model.pools()[pool].item;
+        let depth = self.depth.get();
         if depth == DEEPEST {
             return None;
         }
@@ -269,8 +272,9 @@ impl<'a> Exporter<'a> {
     }
 
     fn value(&self, shape: &Shape, bytes: &[u8]) -> Option<Value> {
-        let (blob, model, number) =
-            (&self.save.blob, &*self.save.model, || unsigned(&bytes[..4]) as u32);
+        let blob = &self.save.blob;
+        let model = &*self.save.model;
+        let number = || unsigned(&bytes[..4]) as u32;
         Some(match &shape.form {
             Form::Boolean => (bytes[0] != 0).into(),
             Form::Integer(integer) => integer.read(bytes).into(),

@@ -97,10 +97,8 @@ impl Census {
     fn old_handles(&self, blob: &SaveBlob, tables: usize) -> Option<Handles> {
         let entity = |&[slot, generation]: &[u32; 2]| Entity { slot, generation };
         let free = blob.tables.iter().flat_map(|table| &table.free);
-        let (mut entities, slots) = (
-            Vec::from_iter(blob.handles.iter().map(entity)),
-            self.tables.len() + free.clone().count(),
-        );
+        let mut entities = Vec::from_iter(blob.handles.iter().map(entity));
+        let slots = self.tables.len() + free.clone().count();
 
         let root = &self.objects[0];
         let is_roots =
@@ -121,9 +119,11 @@ impl Census {
         }
         (alive == in_roots_slots && root.len() <= slots).then_some(())?;
 
-        let (mut mint, mut first) = (Mint::new(tables, slots), 0);
+        let mut mint = Mint::new(tables, slots);
+        let mut first = 0;
         for (saved, &successor) in blob.tables.iter().zip(&self.successors) {
-            let (successor, own) = (successor?, first..first + saved.rows as usize);
+            let successor = successor?;
+            let own = first..first + saved.rows as usize;
             mint.free[successor].extend(saved.free.iter().map(entity));
             for (entity, table) in entities[own.clone()].iter_mut().zip(&self.tables[own.clone()]) {
                 if table.is_some() {
@@ -147,8 +147,8 @@ impl Census {
     }
 
     fn new_handles(&self, blob: &SaveBlob, tables: usize) -> Handles {
-        let (mut mint, mut entities) =
-            (Mint::new(tables, self.objects[0].len()), vec![Entity::NONE; blob.handles.len()]);
+        let mut mint = Mint::new(tables, self.objects[0].len());
+        let mut entities = vec![Entity::NONE; blob.handles.len()];
         for (slot, &(life, table)) in (0..).zip(&self.objects[0]) {
             match life {
                 Life::Alive(index) => entities[index] = Entity::authored(slot),

@@ -132,7 +132,8 @@ fn find_objects(
         return Ok(FoundLevel { id, ordinals: Vec::new() });
     }
     let level = catalog.verified_level(id)?;
-    let (names, mut is_taken) = (level.names()?, vec![false; level.entity_count()]);
+    let names = level.names()?;
+    let mut is_taken = vec![false; level.entity_count()];
     let find = |index: usize| {
         let found = find_object(names, saved.ids.get(index), saved.objects.get(index).copied());
         let is_first = |ordinal: &u32| {
@@ -144,8 +145,8 @@ fn find_objects(
 }
 
 pub(super) fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Found>> {
-    let (model, wanted) =
-        (catalog.model(), BTreeSet::from_iter(keys.iter().map(|saved| saved.key.as_str())));
+    let model = catalog.model();
+    let wanted = BTreeSet::from_iter(keys.iter().map(|saved| saved.key.as_str()));
     let renames = catalog
         .archive()
         .index()

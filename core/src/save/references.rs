@@ -54,8 +54,8 @@ impl<'a> Convert<'a> for Reviver<'a> {
 
     /// A value that is only compared leaves no notes.
     fn converts_to(&mut self, old: &'a Shape, from: &[u8], new: &'a Shape, wanted: &[u8]) -> bool {
-        let (was_quiet, mut converted) =
-            (std::mem::replace(&mut self.is_quiet, true), wanted.to_vec());
+        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
+        let mut converted = wanted.to_vec();
         let is_same = self.convert(old, from, new, &mut converted, Basis::Level).is_ok()
             && converted == wanted;
         self.is_quiet = was_quiet;
@@ -92,7 +92,8 @@ impl<'a> Convert<'a> for Reviver<'a> {
 
 impl Reviver<'_> {
     fn look_up(&mut self, old: &Form, from: &[u8], form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
-        let (number, blob) = (unsigned(&from[..4]) as u32, &self.save.blob);
+        let number = unsigned(&from[..4]) as u32;
+        let blob = &self.save.blob;
         if number == 0 {
             let can_be_empty = matches!(
                 form,
@@ -116,7 +117,8 @@ impl Reviver<'_> {
             Form::Entity { .. } => to.copy_from_slice(bytes_of(&self.entity(number))),
             Form::Level => to.copy_from_slice(bytes_of(&level()?.id)),
             Form::FarEntity { .. } => {
-                let (level, object) = (level()?, unsigned(&from[4..]) as u32);
+                let level = level()?;
+                let object = unsigned(&from[4..]) as u32;
                 // One that a runtime component has left zero may lead past the level's entities.
                 let ordinal = level.ordinals.get(object as usize).copied().unwrap_or(Some(object));
                 let ordinal = ordinal.ok_or_else(|| {

@@ -180,8 +180,8 @@ impl<'a> Reviver<'a> {
             self.note(Change::TickRate(self.save.blob.engine.tick_rate, tick_rate));
         }
         let key = |number: u32| {
-            let (saved, found) =
-                (&self.save.blob.keys[number as usize - 1], self.lookup.keys[number as usize - 1]);
+            let saved = &self.save.blob.keys[number as usize - 1];
+            let found = self.lookup.keys[number as usize - 1];
             let found = found.or_else(|| self.replacement(saved));
             let now = found.and_then(|found| self.catalog.raw_table(found.table).key(found.row));
             [

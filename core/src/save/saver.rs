@@ -116,7 +116,8 @@ impl<'a> Saver<'a> {
 
     /// Replaces a reference by its number. One that a runtime component has left zero may name nothing.
     pub(super) fn name(&mut self, shape: &Shape, bytes: &mut [u8]) {
-        let (bytes, catalog) = (&mut bytes[..shape.size], self.catalog);
+        let bytes = &mut bytes[..shape.size];
+        let catalog = self.catalog;
         let first = unsigned(&bytes[..4]) as u32;
         let index = first as usize;
         let number = match shape.form {
@@ -145,7 +146,8 @@ impl<'a> Saver<'a> {
 
     /// Adds the entities, and gives everything its name.
     pub fn finish(mut self, world: SavedWorld, engine: SavedEngine) -> Result<Saved, SaveError> {
-        let (catalog, model) = (self.catalog, self.catalog.model());
+        let catalog = self.catalog;
+        let model = self.catalog.model();
         let mut tables =
             Vec::from_iter((0..self.store.table_count()).map(|table| self.table(table)));
         let root = self.store.objects(catalog).root();
@@ -207,7 +209,8 @@ impl<'a> Saver<'a> {
     /// Instead of a save, the restored records that one would leave out: nothing is a copy of them, or points into
     /// them.
     pub fn unused_annexes(mut self) -> Vec<LevelId> {
-        let (store, model) = (self.store, self.catalog.model());
+        let store = self.store;
+        let model = self.catalog.model();
         let leads_to_level =
             |form: &Form| is_span(form) || matches!(form, Form::Level | Form::FarEntity { .. });
         for (component, its) in model.components().iter().enumerate() {
@@ -237,16 +240,16 @@ impl<'a> Saver<'a> {
     }
 
     fn table(&mut self, table: usize) -> SavedTable {
-        let (store, model) = (self.store, self.catalog.model());
+        let store = self.store;
+        let model = self.catalog.model();
         let roll = store.roll(table);
         let sparse =
             (0..model.components().len()).filter(|&component| model.components()[component].sparse);
         let column = |component: usize| {
-            let (record, mut values) = (&model.components()[component].record, Vec::new());
-            let (mut rows, has_references) = (
-                model.components()[component].sparse.then(Vec::new),
-                model.record_can_hold(record, |_| true),
-            );
+            let record = &model.components()[component].record;
+            let mut values = Vec::new();
+            let mut rows = model.components()[component].sparse.then(Vec::new);
+            let has_references = model.record_can_hold(record, |_| true);
             for (row, bytes) in (0..)
                 .zip(&roll.living)
                 .filter_map(|(row, &entity)| Some((row, store.bytes(entity, component)?)))
@@ -260,7 +263,8 @@ impl<'a> Saver<'a> {
                     });
                 }
             }
-            let (untouched, toggled) = (Vec::new(), Vec::new());
+            let untouched = Vec::new();
+            let toggled = Vec::new();
             SavedColumn { component: record.name.id.clone(), rows, values, untouched, toggled }
         };
         let columns = store.components(table).into_iter().chain(sparse).map(column);
@@ -289,14 +293,16 @@ impl<'a> Saver<'a> {
         let authored =
             self.store.as_authored(level, copy.map(|entities| (entities, instance.offset)));
         self.mark_play(authored.ok().flatten().as_ref(), &entities, tables);
-        let (id, offset) = (instance.id.uuid().into_bytes(), instance.offset.to_array());
+        let id = instance.id.uuid().into_bytes();
+        let offset = instance.offset.to_array();
         Ok(SavedInstance { id, level: self.peopled_level(instance.level), offset, entities })
     }
 
     /// Marks what play has changed in a level's entities. `authored` is missing if a recipe will not run again.
     /// Then everything counts as changed, which loses nothing.
     fn mark_play(&self, authored: Option<&Store>, numbers: &[u32], tables: &mut [SavedTable]) {
-        let (model, mut first) = (self.catalog.model(), 1);
+        let model = self.catalog.model();
+        let mut first = 1;
         for table in tables {
             let own = first..first + table.rows;
             for column in &mut table.columns {

@@ -70,7 +70,8 @@ impl Saved {
     /// The first thing in it that only a game's own code keeps, and so that a program with no more than this model
     /// would lose.
     pub fn state_beyond(&self, model: &Model) -> Option<String> {
-        let (world, old) = (&self.blob.world, &*self.model);
+        let world = &self.blob.world;
+        let old = &*self.model;
         let values =
             [(State::Resource, &world.resources), (State::Instance, &self.blob.engine.values)];
         let values =

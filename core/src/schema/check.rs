@@ -170,7 +170,8 @@ impl Checker<'_> {
     }
 
     fn level_document(&mut self, path: &Path, index: usize, component: &ComponentSchema) {
-        let (schema, id) = (self.schema, &component.record.name.id);
+        let schema = self.schema;
+        let id = &component.record.name.id;
         let is = |name: &str, fits: fn(&Type) -> bool| {
             component
                 .record

@@ -174,7 +174,8 @@ fn named_property(object: &mut Object<'_>) -> Option<Property> {
 
 fn property(object: &mut Object<'_>) -> Option<Property> {
     let name = Name { label: object.text("label"), help: object.text("help"), ..Name::default() };
-    let (unit, optional) = (object.text("unit"), object.flag("optional"));
+    let unit = object.text("unit");
+    let optional = object.flag("optional");
     let default = object.optional("default", |place| Some(place.value.clone()));
     let Some(index) = object.required("type", |place| place.choice("type", &TYPES)) else {
         return object.give_up();

@@ -40,7 +40,8 @@ impl Schema {
         }
         // A type that would hold itself, however indirectly, must go through the catalog.
         for (owner, named) in self.types.iter_mut().enumerate() {
-            let (mut holds_owner, mut open) = (vec![false; held_by.len()], vec![owner]);
+            let mut holds_owner = vec![false; held_by.len()];
+            let mut open = vec![owner];
             while let Some(next) = open.pop() {
                 if !std::mem::replace(&mut holds_owner[next], true) {
                     open.extend(&held_by[next]);
@@ -137,7 +138,8 @@ impl Schema {
             self.components.iter().filter(|component| !component.runtime).map(|c| &c.record);
         let roots = authored.chain(self.definitions.iter().map(|table| &table.record));
         let mut open: Vec<_> = roots.flat_map(|record| &record.properties).collect();
-        let (mut types, mut link_targets) = (BTreeSet::new(), BTreeSet::new());
+        let mut types = BTreeSet::new();
+        let mut link_targets = BTreeSet::new();
         while let Some(property) = open.pop() {
             match property.ty.innermost() {
                 Type::Record { of, .. } if types.insert(of.as_str()) => {

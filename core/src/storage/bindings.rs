@@ -126,8 +126,8 @@ impl Bindings {
     /// `is_alive` is given the place of each entity in its level's id order.
     pub fn publish_some(&mut self, staged: &mut Staged, is_alive: impl Fn(usize) -> bool) {
         for mut placement in staged.placed.drain(..) {
-            let (id, entities) =
-                (placement.instance.id, &staged.entities[placement.start..][..placement.len]);
+            let id = placement.instance.id;
+            let entities = &staged.entities[placement.start..][..placement.len];
             self.last_serial += 1;
             (placement.serial, placement.start) = (self.last_serial, self.entities.len());
             for (ordinal, entity) in

@@ -30,7 +30,8 @@ impl Store {
     /// # Panics
     /// If what is restored was captured from another store.
     pub fn keep(&mut self, tape: &mut Tape<'_>) {
-        let (mut identity, was_minted) = (Identity(self.identity), self.registry.minted);
+        let mut identity = Identity(self.identity);
+        let was_minted = self.registry.minted;
         tape.value(&mut identity);
         assert_eq!(identity.0, self.identity, "a checkpoint is restored to its own store");
         // A spawn that waits has written its slot already.

@@ -82,10 +82,12 @@ impl Commands<'_> {
         &mut self,
         batch: impl IntoIterator<Item = K, IntoIter: ExactSizeIterator>,
     ) -> Result<EntitySlice<'_>, Fault> {
-        let (registry, batch) = (self.registry, batch.into_iter());
+        let registry = self.registry;
+        let batch = batch.into_iter();
         let index = registry.model.kind_of::<K>();
-        let (table, pending, count) =
-            (&registry.tables[index], &mut self.pending.tables[index], batch.len());
+        let table = &registry.tables[index];
+        let pending = &mut self.pending.tables[index];
+        let count = batch.len();
         if count > table.capacity - pending.end {
             return Err(Full { pool: Pool::Kind(K::ID), capacity: table.capacity }.into());
         }
@@ -122,9 +124,12 @@ impl Commands<'_> {
     #[inline(always)]
     fn number(&mut self, index: usize, end: usize) -> EntitySlice<'_> {
         self.pending.touches_tables = true;
-        let (registry, pending) = (self.registry, &mut self.pending.tables[index]);
-        let (table, start) = (&registry.tables[index], std::mem::replace(&mut pending.end, end));
-        let (rows, slots) = (table.slots.start(), registry.slots.start());
+        let registry = self.registry;
+        let pending = &mut self.pending.tables[index];
+        let table = &registry.tables[index];
+        let start = std::mem::replace(&mut pending.end, end);
+        let rows = table.slots.start();
+        let slots = registry.slots.start();
         while pending.minted < end {
             let location = registry.packing.pack(index, pending.minted);
             // SAFETY: there is a slot for every row of capacity, and nothing borrows an unminted one.
@@ -172,7 +177,8 @@ impl Commands<'_> {
     pub fn despawn_batch(&mut self, batch: impl IntoIterator<Item = Entity>) {
         self.pending.touches_tables = true;
         let locator = self.pending.locator(self.registry);
-        let (mut locations, mut len) = ([0; 256], 0);
+        let mut locations = [0; 256];
+        let mut len = 0;
         for entity in batch {
             if len == locations.len() {
                 mark_dying(
@@ -216,7 +222,8 @@ impl Commands<'_> {
         component: usize,
         bytes: &[u8],
     ) -> Result<(), Fault> {
-        let (sparse, batch) = (self.sparse_numbered(component), std::iter::once((entity, bytes)));
+        let sparse = self.sparse_numbered(component);
+        let batch = std::iter::once((entity, bytes));
         self.enqueue(sparse, ("any", bytes.len()), batch, |bytes, place| {
             place.copy_from_slice(bytes)
         })
@@ -231,8 +238,11 @@ impl Commands<'_> {
         write: impl Fn(T, &mut [u8]),
     ) -> Result<(), Fault> {
         let locator = self.pending.locator(self.registry);
-        let (tables, queue) = (&mut *self.pending.tables, &mut self.pending.additions[sparse]);
-        let (locations, values, mut len) = (&mut *queue.locations, &mut *queue.values, queue.len);
+        let tables = &mut *self.pending.tables;
+        let queue = &mut self.pending.additions[sparse];
+        let locations = &mut *queue.locations;
+        let values = &mut *queue.values;
+        let mut len = queue.len;
         let mut next = batch.next();
         'batch: loop {
             let Some((first, _)) = next else { break Ok(()) };
@@ -286,8 +296,9 @@ impl Commands<'_> {
     #[inline(always)]
     fn withdraw(&mut self, sparse: usize, batch: impl IntoIterator<Item = Entity>) -> bool {
         self.pending.touches_tables = true;
-        let (locator, tables, mut any) =
-            (self.pending.locator(self.registry), &mut *self.pending.tables, false);
+        let locator = self.pending.locator(self.registry);
+        let tables = &mut *self.pending.tables;
+        let mut any = false;
         let mut batch = batch.into_iter().peekable();
         while let Some(&first) = batch.peek() {
             let Some((table, _)) = locator.locate(tables, first) else {
@@ -295,7 +306,8 @@ impl Commands<'_> {
                 continue;
             };
             let PendingTable { end, any_masks, removing, .. } = &mut tables[table];
-            let (end, removing) = (*end, &mut *removing[sparse]);
+            let end = *end;
+            let removing = &mut *removing[sparse];
             (*any_masks, any) = (true, true);
             while let Some((_, row)) =
                 batch.peek().and_then(|&entity| locator.locate_in(table, end, entity))
@@ -311,7 +323,8 @@ impl Commands<'_> {
     /// Returns `false` if the handle was stale.
     pub fn snap(&mut self, entity: Entity) -> bool {
         let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
-        let (table, (word, bit)) = (&mut self.pending.tables[table], bit(row));
+        let table = &mut self.pending.tables[table];
+        let (word, bit) = bit(row);
         if let Some(word) = table.snapping.get_mut(word) {
             *word |= bit;
             (table.any_masks, self.pending.touches_tables) = (true, true);

@@ -21,8 +21,8 @@ impl Store {
         let any_added = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
         // A parallel loop that failed may have minted slots for rows that it gave up.
-        let (any_minted, mut any_came_or_went) =
-            (self.registry.minted != self.pending.minted, false);
+        let any_minted = self.registry.minted != self.pending.minted;
+        let mut any_came_or_went = false;
         if std::mem::take(&mut self.pending.touches_tables) {
             for index in 0..self.registry.tables.len() {
                 self.commit_masks(index);
@@ -69,12 +69,13 @@ impl Store {
         let Registry { tables, packing, .. } = &mut self.registry;
         for (index, queue) in self.pending.additions.iter_mut().enumerate() {
             queue.high_water = queue.high_water.max(queue.len);
-            let (mut locations, mut values) =
-                (&queue.locations[..std::mem::take(&mut queue.len)], &*queue.values);
+            let mut locations = &queue.locations[..std::mem::take(&mut queue.len)];
+            let mut values = &*queue.values;
             while let Some(&first) = locations.first() {
                 let (table, _) = packing.unpack(first);
                 let Table { capacity, sparse, .. } = &mut tables[table];
-                let (packing, capacity) = (*packing, *capacity as u64);
+                let packing = *packing;
+                let capacity = *capacity as u64;
                 let rows = locations.iter().map(|&location| packing.row_in(table as u32, location));
                 let added =
                     sparse[index].add(rows.take_while(|&row| row < capacity), values).max(1);
@@ -115,8 +116,10 @@ impl Store {
     }
 
     fn commit_rows(&mut self, index: usize) -> bool {
-        let (table, pending) = (&mut self.registry.tables[index], &mut self.pending.tables[index]);
-        let (end, any_dying) = (pending.end, std::mem::take(pending.any_dying.get_mut()));
+        let table = &mut self.registry.tables[index];
+        let pending = &mut self.pending.tables[index];
+        let end = pending.end;
+        let any_dying = std::mem::take(pending.any_dying.get_mut());
         if end == table.len && !any_dying {
             return false;
         }
@@ -158,7 +161,9 @@ impl Rows<'_> {
     /// Swaps each dying row below `len` with a surviving one past it, and clears the mask.
     /// This tick's spawns are the last rows, so they are the ones that fill the gaps.
     fn close_gaps(&mut self, dying: &mut [AtomicU64], len: usize) {
-        let (mut batch, mut batched, mut survivor) = ([Move::default(); BATCH], 0, len);
+        let mut batch = [Move::default(); BATCH];
+        let mut batched = 0;
+        let mut survivor = len;
         for at in 0..len.div_ceil(64) {
             for gap in rows_in(at, *dying[at].get_mut()).take_while(|&row| row < len) {
                 while *dying[survivor / 64].get_mut() & bit(survivor).1 != 0 {
@@ -176,7 +181,8 @@ impl Rows<'_> {
     }
 
     fn move_rows(&mut self, moves: &[Move]) {
-        let (rows, slots) = (&mut *self.table.slots, &mut *self.slots);
+        let rows = &mut *self.table.slots;
+        let slots = &mut *self.slots;
         for &Move { from, to } in moves {
             slots[rows[from as usize] as usize].location =
                 self.packing.pack(self.index, to as usize);
@@ -187,8 +193,8 @@ impl Rows<'_> {
             self.table.sparse.iter_mut().chain(&mut self.table.previous)
         {
             for &next in moves {
-                let ((from_word, from_bit), (to_word, to_bit)) =
-                    (bit(next.from as usize), bit(next.to as usize));
+                let (from_word, from_bit) = bit(next.from as usize);
+                let (to_word, to_bit) = bit(next.to as usize);
                 present[to_word] &= !to_bit;
                 if present[from_word] & from_bit != 0 {
                     present[to_word] |= to_bit;
@@ -204,7 +210,8 @@ impl Rows<'_> {
         for sparse in self.table.sparse.iter_mut().chain(&mut self.table.previous) {
             rows.clone().map(bit).for_each(|(word, bit)| sparse.present[word] &= !bit);
         }
-        let (free, slots) = (&mut *self.table.slots, &mut *self.slots);
+        let free = &mut *self.table.slots;
+        let slots = &mut *self.slots;
         for row in rows.rev() {
             let slot = &mut slots[free[row] as usize];
             if let Some(generation) = slot.generation.checked_add(1) {
@@ -234,7 +241,8 @@ macro_rules! by_size {
 
 impl Column {
     fn move_rows(&mut self, moves: &[Move]) {
-        let (bytes, size) = (&mut *self.bytes, self.size);
+        let bytes = &mut *self.bytes;
+        let size = self.size;
         by_size!(size => for next in moves {
             let from = next.from as usize * size;
             bytes.copy_within(from..from + size, next.to as usize * size);
@@ -245,8 +253,9 @@ impl Column {
 impl SparseColumn {
     /// Gives each of `rows` the next of `values`, and returns how many they were.
     fn add(&mut self, rows: impl Iterator<Item = u64>, values: &[u8]) -> usize {
-        let (bytes, present, size) =
-            (&mut *self.column.bytes, &mut *self.present, self.column.size);
+        let bytes = &mut *self.column.bytes;
+        let present = &mut *self.present;
+        let size = self.column.size;
         let mut added = 0;
         // A closure would take the size by reference, and it would no longer be a constant.
         by_size!(size => for row in rows {

@@ -39,7 +39,8 @@ impl Store {
     }
 
     pub(crate) fn roll(&self, table: usize) -> Roll {
-        let (slots, len) = (&self.registry.tables[table].slots, self.registry.tables[table].len);
+        let slots = &self.registry.tables[table].slots;
+        let len = self.registry.tables[table].len;
         let entity = |&slot: &u32| Entity {
             slot,
             generation: self.registry.slots[slot as usize].generation,
@@ -188,7 +189,8 @@ impl Store {
 
     /// Enters a copy of a level in the binding table. Its entities are enrolled, or dead.
     pub(crate) fn bind(&mut self, instance: Instance, entities: &[Entity]) -> Result<(), Fault> {
-        let (registry, staged) = (&mut self.registry, &mut self.pending.staged);
+        let registry = &mut self.registry;
+        let staged = &mut self.pending.staged;
         let Registry { bindings, .. } = &*registry;
         for (usage, wanted) in bindings
             .usage
@@ -226,7 +228,8 @@ impl Store {
         let mut store = finish(Self::load(level, &capacities, &mut Budget::unlimited()))
             .map_err(Unauthored::Store)?;
         for index in 0..store.registry.tables.len() {
-            let (model, table) = (&*self.registry.model, &mut store.registry.tables[index]);
+            let model = &*self.registry.model;
+            let table = &mut store.registry.tables[index];
             if let Some(mut settler) =
                 copy.map(|(entities, offset)| Settler::new(model, entities, offset))
             {

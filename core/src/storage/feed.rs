@@ -58,8 +58,8 @@ impl Store {
             let entity = |generation| Entity { slot: index as u32, generation };
             let holder = entity(self.registry.slots[index].generation);
             let now = self.registry.locate(holder).map_or(0, |_| holder.generation);
-            let (before, birth) =
-                (std::mem::replace(&mut told[index], now), self.registry.birth(index));
+            let before = std::mem::replace(&mut told[index], now);
+            let birth = self.registry.birth(index);
             let is_reborn = told_births
                 .get_mut(index)
                 .is_some_and(|told| std::mem::replace(told, birth) != birth);

@@ -136,8 +136,8 @@ impl Store {
                 hasher.rows(record(column.component), &column.bytes[..table.len * column.size]);
             }
             for sparse in &table.sparse {
-                let (present, size) =
-                    (&sparse.present[..table.len.div_ceil(64)], sparse.column.size);
+                let present = &sparse.present[..table.len.div_ceil(64)];
+                let size = sparse.column.size;
                 hasher.raw.write(bytemuck::cast_slice(present));
                 for row in present.iter().enumerate().flat_map(|(at, &word)| rows_in(at, word)) {
                     hasher.rows(

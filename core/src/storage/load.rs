@@ -21,11 +21,12 @@ impl Store {
         capacities: &Capacities<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, CapacityError> {
-        let (mut store, executor) =
-            (Self::reserve(level, capacities, budget).await?, budget.executor);
+        let mut store = Self::reserve(level, capacities, budget).await?;
+        let executor = budget.executor;
         let mut populated = false;
         for (index, group) in level.blob().groups.iter().enumerate() {
-            let (len, columns) = (group.ordinals.len(), &store.registry.tables[index].columns);
+            let len = group.ordinals.len();
+            let columns = &store.registry.tables[index].columns;
             let row_bytes = columns.iter().fold(size_of::<Slot>(), |bytes, next| bytes + next.size);
             let copy = |rows: Range<usize>| {
                 let populate = !std::mem::replace(&mut populated, true);
@@ -70,7 +71,9 @@ impl Store {
         const PIECE: usize = 256 << 10;
         let Registry { tables, slots, packing, .. } = &mut self.registry;
         let table = &mut tables[index];
-        let (slots, packing, numbers) = (&mut **slots, *packing, &mut table.slots[rows.clone()]);
+        let slots = &mut **slots;
+        let packing = *packing;
+        let numbers = &mut table.slots[rows.clone()];
         let number_rows = || {
             let ordinals = numbers.iter_mut().zip(&group.ordinals[rows.clone()]);
             for (row, (slot, ordinal)) in rows.clone().zip(ordinals) {

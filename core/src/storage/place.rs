@@ -30,7 +30,8 @@ pub(super) fn set_of(group: &ArchivedGroup) -> impl Iterator<Item = usize> + Clo
 
 /// How many links a level has in its lists, maps and nested records, which stay in the catalog.
 fn shared_links(level: Level<'_>) -> usize {
-    let (model, mut links) = (level.catalog().model(), 0);
+    let model = level.catalog().model();
+    let mut links = 0;
     let pools = level.blob().pools.iter().zip(model.pools());
     for (items, pool) in pools.filter(|(_, pool)| model.can_hold(&pool.item, is_link)) {
         for mut item in items.chunks_exact(pool.item.size) {
@@ -55,8 +56,8 @@ impl<'a> Commands<'a> {
     pub fn place(&mut self, level: LevelId, id: InstanceId, offset: Vec3) -> Result<Placed, Fault> {
         let prepared =
             self.catalog.approved_level(level).filter(|_| self.objects().is_prepared(level));
-        let (instance, start) =
-            (Instance { id, level, offset }, self.pending.staged.entities.len());
+        let instance = Instance { id, level, offset };
+        let start = self.pending.staged.entities.len();
         let level = self.admit(prepared, instance)?;
         if level.is_roster() {
             return Err(Fault::Unplaceable(
@@ -86,7 +87,8 @@ impl<'a> Commands<'a> {
     /// Despawns what is left of an instance, and has the binding table forget it, when the tick ends. Returns
     /// `false` if it is not placed. The root cannot be removed.
     pub fn remove_instance(&mut self, id: InstanceId) -> bool {
-        let (bindings, staged) = (&self.registry.bindings, &self.pending.staged);
+        let bindings = &self.registry.bindings;
+        let staged = &self.pending.staged;
         if let Some(placement) = bindings.find(id) {
             self.despawn_batch(bindings.entities_of(placement).iter().copied());
         } else if let Some(&Placement { start, len, .. }) =
@@ -103,8 +105,9 @@ impl<'a> Commands<'a> {
 
     /// Checks the request, and the room in the binding table.
     fn admit(&self, level: Option<Level<'a>>, instance: Instance) -> Result<Level<'a>, Fault> {
-        let (bindings, staged, model) =
-            (&self.registry.bindings, &self.pending.staged, &self.registry.model);
+        let bindings = &self.registry.bindings;
+        let staged = &self.pending.staged;
+        let model = &self.registry.model;
         let fits = |pool: usize, wanted| {
             let usage = bindings.usage[pool];
             (wanted <= usage.capacity).then_some(()).ok_or(Full::new(usage.pool, usage.capacity))
@@ -137,7 +140,8 @@ impl<'a> Commands<'a> {
 
     /// Checks that each of a level's groups has a table with room for it.
     fn find_tables(&mut self, level: Level<'a>) -> Result<(), Fault> {
-        let (model, groups) = (&self.registry.model, &level.blob().groups);
+        let model = &self.registry.model;
+        let groups = &level.blob().groups;
         self.pending.release_unused();
         for (index, group) in groups.iter().enumerate() {
             let table = match model.kinds() {
@@ -181,9 +185,11 @@ impl<'a> Commands<'a> {
     /// The first pass: finds the handle that each entity will have.
     fn create(&mut self, level: Level<'a>, start: usize) {
         let mut entities = std::mem::take(&mut self.pending.staged.entities);
-        let (registry, mut minted) = (self.registry, self.pending.minted);
+        let registry = self.registry;
+        let mut minted = self.pending.minted;
         for (table, group, rows) in self.groups(level) {
-            let (numbers, slots) = (registry.tables[table].slots.start(), registry.slots.start());
+            let numbers = registry.tables[table].slots.start();
+            let slots = registry.slots.start();
             for (row, ordinal) in rows.zip(group.ordinals.iter()) {
                 // SAFETY: the row is within capacity and not in use, and there is a slot for every row of
                 // capacity. Nothing borrows a slot that is not minted.
@@ -206,7 +212,8 @@ impl<'a> Commands<'a> {
 
     /// The second pass: writes the values, resolves their links and runs the recipes. Returns the number of links.
     fn fill(&self, level: Level<'a>, start: usize, offset: Vec3) -> Result<usize, Fault> {
-        let (registry, entities) = (self.registry, &self.pending.staged.entities[start..]);
+        let registry = self.registry;
+        let entities = &self.pending.staged.entities[start..];
         let mut settler = Settler::new(&registry.model, entities, offset);
         for (table, group, rows) in self.groups(level) {
             for column in &registry.tables[table].columns {
@@ -270,7 +277,8 @@ impl<'a> Commands<'a> {
             for ordinal in group.ordinals.iter() {
                 let (table, row) =
                     self.row_of(self.pending.staged.entities[start + ordinal.to_native() as usize]);
-                let (table, (word, bit)) = (&mut self.pending.tables[table], bit(row));
+                let table = &mut self.pending.tables[table];
+                let (word, bit) = bit(row);
                 table.placing[self.registry.sparse_index[group.columns[0].component()]][word] |=
                     bit;
                 table.any_masks = true;
@@ -294,7 +302,8 @@ impl<'a> Settler<'a> {
     }
 
     pub fn settle(&mut self, component: usize, mut rows: &mut [u8]) {
-        let (model, record) = (self.model, &self.model.components()[component].record);
+        let model = self.model;
+        let record = &self.model.components()[component].record;
         let starts = (0..rows.len()).step_by(record.size.max(1));
         for field in record.fields.iter().filter(|field| model.can_hold(&field.shape, is_link)) {
             let resolve = &mut |shape: &Shape, rows: &mut &mut [u8], at: usize| {

@@ -18,7 +18,8 @@ impl Store {
             for SparseColumn { column: previous, present } in &mut table.previous {
                 let current = table.columns.iter().find(|own| own.component == previous.component);
                 let Some(current) = current else { continue };
-                let (bytes, (words, last)) = (..table.len * current.size, bit(table.len));
+                let bytes = ..table.len * current.size;
+                let (words, last) = bit(table.len);
                 previous.bytes[bytes].copy_from_slice(&current.bytes[bytes]);
                 present[..words].fill(u64::MAX);
                 present.get_mut(words).into_iter().for_each(|word| *word = last - 1);
@@ -66,7 +67,8 @@ unsafe impl<T: Component> Fetch for Previous<T> {
 
     #[inline(always)]
     unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
-        let ((values, present), (word, bit)) = (cursor?, bit(row));
+        let (values, present) = cursor?;
+        let (word, bit) = bit(row);
         // SAFETY: the row is committed, so it has a bit and a value, which the model binds to `T`.
         unsafe { (*present.add(word) & bit != 0).then(|| &*values.add(row)) }
     }

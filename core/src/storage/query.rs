@@ -65,8 +65,8 @@ impl<'a, Q: Fetch> Run<'a, Q> {
             }
         } else {
             // One loop serves both cases, so that the closure is inlined once.
-            let (block, mut start) =
-                (if self.streaming { BLOCK } else { self.rows.len() }, self.rows.start);
+            let block = if self.streaming { BLOCK } else { self.rows.len() };
+            let mut start = self.rows.start;
             while start < self.rows.end {
                 if self.streaming {
                     Q::prefetch(self.cursor, start + PREFETCH_ROWS);
@@ -193,7 +193,9 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     #[inline(always)]
     fn each_chunk<F: Sync>(&self, closure: &F, visit: impl Fn(&F, usize, Run<'a, Q>) + Sync) {
         share(self.executor, self.chunks(), &|claims| {
-            let (mut runs, mut current, mut chunks) = (self.runs(), None, 0..0);
+            let mut runs = self.runs();
+            let mut current = None;
+            let mut chunks = 0..0;
             for chunk in claims {
                 if chunk < chunks.start {
                     (runs, chunks) = (self.runs(), 0..0);

@@ -153,11 +153,12 @@ fn table_capacities(
 ) -> Result<Vec<usize>, CapacityError> {
     let groups = &level.blob().groups;
     let tables = groups.len().saturating_add(capacities.spare_tables);
-    let (mut rows, mut slots_left) = (try_vec(tables)?, u32::MAX as usize);
+    let mut rows = try_vec(tables)?;
+    let mut slots_left = u32::MAX as usize;
     for index in 0..tables {
         let placed = groups.get(index).map_or(0, |group| group.ordinals.len());
-        let (capacity, most) =
-            ((capacities.rows)(index, placed), Packing::new(tables).retired_row().min(slots_left));
+        let capacity = (capacities.rows)(index, placed);
+        let most = Packing::new(tables).retired_row().min(slots_left);
         let kind = || level.catalog().model().kind_id(index).to_owned();
         if capacity < placed {
             return Err(CapacityError::TooSmall { kind: kind(), placed, capacity });
@@ -191,11 +192,13 @@ fn carve(
         }))?;
 
     let slot_count = rows.iter().sum();
-    let (slots, births) =
-        (carver.take(slot_count), if capacities.checkpoints { slot_count } else { 0 });
-    let (mut tables, mut pending_tables) = (try_vec(rows.len())?, try_vec(rows.len())?);
+    let slots = carver.take(slot_count);
+    let births = if capacities.checkpoints { slot_count } else { 0 };
+    let mut tables = try_vec(rows.len())?;
+    let mut pending_tables = try_vec(rows.len())?;
     for (index, &capacity) in rows.iter().enumerate() {
-        let (words, group) = (capacity.div_ceil(64), level.blob().groups.get(index));
+        let words = capacity.div_ceil(64);
+        let group = level.blob().groups.get(index);
         let mut components = match (model.kinds().get(index), group) {
             (Some(kind), _) => try_collect(kind.components.iter().copied())?,
             (None, Some(group)) => {

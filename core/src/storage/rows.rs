@@ -71,7 +71,8 @@ pub(super) unsafe fn write_rows<K: Kind>(
     batch: impl Iterator<Item = K>,
     catalog: &Catalog,
 ) -> Result<usize, Fault> {
-    let (columns, mut end) = (Columns::new(columns), rows.start);
+    let columns = Columns::new(columns);
+    let mut end = rows.start;
     for (row, mut components) in rows.zip(batch) {
         if let Some(recipe) = K::RECIPE {
             recipe(&mut components, catalog)?;

@@ -71,7 +71,8 @@ impl Store {
     /// Makes a table's first `len` rows, and no others, those that queries and lookups see.
     pub(super) fn show(&mut self, index: usize, len: usize) {
         let Registry { tables, cells, .. } = &mut self.registry;
-        let (count, pending) = (tables.len(), &mut self.pending.tables[index]);
+        let count = tables.len();
+        let pending = &mut self.pending.tables[index];
         let table = &mut tables[index];
         (table.len, pending.end, pending.high_water) = (len, len, pending.high_water.max(len));
         for column in &table.columns {

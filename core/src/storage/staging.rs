@@ -177,7 +177,8 @@ impl Deferred<'_> {
 
     #[inline]
     fn doom(&mut self, table: usize, row: usize) {
-        let (table, (word, bit)) = (&self.stage.pending.tables[table], bit(row));
+        let table = &self.stage.pending.tables[table];
+        let (word, bit) = bit(row);
         table.dying[word].fetch_or(bit, Relaxed);
         // Reading first keeps threads from trading the cache line.
         if !table.any_dying.load(Relaxed) {
@@ -216,7 +217,8 @@ impl Deferred<'_> {
             return;
         }
         let room = if cosmetic { &mut self.cosmetic } else { &mut self.block };
-        let (start, at) = (self.stage.pending.staging.bytes.start(), room.start);
+        let start = self.stage.pending.staging.bytes.start();
+        let at = room.start;
         // SAFETY: the room, which has been checked, and the last link are within the buffer, and this writer's alone.
         unsafe {
             start.add(at).cast::<Record<T>>().write(Record { next: 0, apply, value });

@@ -162,7 +162,8 @@ pub(super) fn mark_dying(tables: &mut [PendingTable], packing: Packing, mut loca
     while let Some(&first) = locations.first() {
         let (index, _) = packing.unpack(first);
         let PendingTable { end, dying, any_dying, .. } = &mut tables[index];
-        let (end, dying) = (*end as u64, &mut **dying);
+        let end = *end as u64;
+        let dying = &mut **dying;
         let rows = locations
             .iter()
             .map(|&location| packing.row_in(index as u32, location))

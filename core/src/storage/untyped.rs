@@ -50,7 +50,8 @@ impl Commands<'_> {
     /// A component of such an entity.
     pub fn component(&self, entity: Entity, component: usize) -> Option<NonNull<u8>> {
         let (table, row) = self.pending.locate(self.registry, entity)?;
-        let (table, (word, bit)) = (&self.registry.tables[table], bit(row));
+        let table = &self.registry.tables[table];
+        let (word, bit) = bit(row);
         let sparse = table
             .sparse
             .iter()
@@ -66,7 +67,8 @@ impl Commands<'_> {
 impl Store {
     /// Each entity that has a dense transform, with its table and its X and Y.
     pub fn positions(&self) -> impl Iterator<Item = (Entity, usize, Vec2)> {
-        let (registry, [x, y, _]) = (&self.registry, self.registry.model.position());
+        let registry = &self.registry;
+        let [x, y, _] = self.registry.model.position();
         let tables = registry.tables.iter().enumerate().filter_map(|(index, table)| {
             Some((
                 index,

@@ -64,8 +64,8 @@ pub unsafe extern "C" fn precast_engine_create(
         answer(out, || {
             // SAFETY: the caller's promise.
             let level = unsafe { text(level, "level") }?;
-            let (declared, content) =
-                (GAMES.with(game.id, |declared| Ok(declared.clone()))?, CONTENT.get(content.id)?);
+            let declared = GAMES.with(game.id, |declared| Ok(declared.clone()))?;
+            let content = CONTENT.get(content.id)?;
             let startup = Engine::start(
                 &declared.game,
                 &content.revision,
@@ -118,8 +118,8 @@ pub extern "C" fn precast_engine_set_input(
     input: Option<&PrecastInput>,
 ) -> PrecastStatus {
     guard(|| {
-        let (PrecastInput { axes, buttons }, player) =
-            (given(input, "input")?, below(player, PLAYERS, "player")?);
+        let PrecastInput { axes, buttons } = given(input, "input")?;
+        let player = below(player, PLAYERS, "player")?;
         let input = axes
             .iter()
             .enumerate()
@@ -169,10 +169,8 @@ pub unsafe extern "C" fn precast_engine_each(
         // SAFETY: the caller's promise.
         let components = unsafe { items(components, count, "components") }?;
         with(engine, |engine| {
-            let (system, number) = (
-                System::new(engine.world().revision().model(), components, system, user)?,
-                engine.world().ticks(),
-            );
+            let system = System::new(engine.world().revision().model(), components, system, user)?;
+            let number = engine.world().ticks();
             let mut outcome = Ok(());
             let _ = engine.edit(|Edit { entities, commands, play, level, .. }| {
                 outcome = system.run(
@@ -215,7 +213,8 @@ pub extern "C" fn precast_engine_keep(
     guard(|| {
         answer(out, || {
             with(engine, |engine| {
-                let (world, entity) = (engine.world(), entity.into());
+                let world = engine.world();
+                let entity = entity.into();
                 let handle = world
                     .entities()
                     .contains(entity)

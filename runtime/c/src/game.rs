@@ -50,8 +50,8 @@ pub unsafe extern "C" fn precast_game_create(
             let model = Arc::new(model.ok_or_else(|| {
                 fail(PRECAST_INVALID_ARGUMENT, "`schema` is not what `precast c-header` wrote")
             })?);
-            let (game, limits) =
-                (Game::untyped(model.clone()), Limits::default().threads(1).draw_lists(0));
+            let game = Game::untyped(model.clone());
+            let limits = Limits::default().threads(1).draw_lists(0);
             Ok(PrecastGame { id: GAMES.add(Mutex::new(Declared { game, model, limits })) })
         })
     })
@@ -74,8 +74,8 @@ pub unsafe extern "C" fn precast_game_add_system(
         // SAFETY: the caller's promise.
         let components = unsafe { items(components, count, "components") }?;
         GAMES.with(game.id, |declared| {
-            let (system, name) =
-                (System::new(&declared.model, components, system, user)?, name.to_owned());
+            let system = System::new(&declared.model, components, system, user)?;
+            let name = name.to_owned();
             declared.game = declared.game.clone().system(move |tick| system.tick(&name, tick));
             Ok(())
         })

@@ -132,8 +132,8 @@ pub extern "C" fn precast_tick_get(
     guard(|| {
         answer(out, || {
             within(tick, |scope| {
-                let (entity, components) =
-                    (entity.into(), scope.level.catalog().model().components());
+                let entity = entity.into();
+                let components = scope.level.catalog().model().components();
                 let component = below(component, components.len(), "component")?;
                 alive(scope.commands.knows(entity), entity)?;
                 let lacks = || {

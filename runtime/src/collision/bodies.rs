@@ -104,8 +104,9 @@ impl Bodies {
     #[inline(always)]
     pub fn extend(&mut self, bodies: impl Iterator<Item = Body>) {
         let room = self.indices.len();
-        let (indices, cores, traits) =
-            (&mut *self.indices, &mut self.cores[..room], &mut self.traits[..room]);
+        let indices = &mut *self.indices;
+        let cores = &mut self.cores[..room];
+        let traits = &mut self.traits[..room];
         let mut tally = self.tally;
         for Body { entity, shape: Shape { core, radius }, surface, mask } in bodies {
             let at = tally.len;

@@ -65,7 +65,8 @@ impl Contacts {
 
     fn compare(&mut self) {
         self.forget_changes();
-        let (mut old, mut new) = (&self.current[..], &self.found[..]);
+        let mut old = &self.current[..];
+        let mut new = &self.found[..];
         loop {
             let same = old.iter().zip(new).take_while(|(before, now)| before == now).count();
             (old, new) = (&old[same..], &new[same..]);

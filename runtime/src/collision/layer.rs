@@ -155,7 +155,8 @@ mod tests {
 
     #[test]
     fn walls_are_charged_only_for_the_memory_that_they_keep() {
-        let (mut for_walls, mut for_strips) = (Budget::unlimited(), Budget::unlimited());
+        let mut for_walls = Budget::unlimited();
+        let mut for_strips = Budget::unlimited();
         finish(Walls::new(&[], &mut for_walls)).unwrap();
         finish(Strips::new(0, &mut for_strips)).unwrap();
         assert_eq!(for_walls.reserved(), for_strips.reserved());

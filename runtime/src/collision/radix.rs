@@ -53,7 +53,8 @@ impl Sorter {
                 budget.rows(count, COST, |rows| tally(&self.keys[rows], low, counts)).await;
                 let shifts = (low..bits.end).step_by(width as usize);
                 for (shift, places) in shifts.zip(counts.chunks_exact_mut(1 << width)) {
-                    let (keys, dealt) = (&self.keys, &mut self.spare);
+                    let keys = &self.keys;
+                    let dealt = &mut self.spare;
                     places
                         .iter_mut()
                         .fold(0, |start, count| start + std::mem::replace(count, start));

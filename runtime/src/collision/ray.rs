@@ -36,7 +36,9 @@ impl Ray {
 
     /// Where its line enters and leaves an area, and the axis that it enters on.
     fn through(self, area: Area) -> Option<(f64, f64, usize)> {
-        let (mut enters, mut leaves, mut side) = (f64::NEG_INFINITY, f64::INFINITY, 0);
+        let mut enters = f64::NEG_INFINITY;
+        let mut leaves = f64::INFINITY;
+        let mut side = 0;
         for axis in 0..2 {
             let [low, high] =
                 [area.min, area.max].map(|corner| f64::from(corner[axis]) - self.from[axis]);
@@ -61,7 +63,8 @@ impl Ray {
                 self.through(shape.core).filter(|&(_, leaves, _)| leaves > 0.0)?;
             (enters, DVec2::AXES[axis] * -self.by[axis].signum() + 0.0)
         } else {
-            let (center, radius) = (shape.core.min.as_dvec2(), f64::from(shape.radius));
+            let center = shape.core.min.as_dvec2();
+            let radius = f64::from(shape.radius);
             let nearest = (center - self.from).dot(self.by) / self.by.length_squared();
             let inside = radius * radius - self.at(nearest).distance_squared(center);
             let fraction = nearest - (inside / self.by.length_squared()).sqrt();
@@ -87,7 +90,8 @@ impl Space<'_> {
                 return;
             };
             // The area around a long slanting line holds far more than the line meets, so it is walked in pieces.
-            let (start, end) = (enters.max(0.0), leaves.min(1.0));
+            let start = enters.max(0.0);
+            let end = leaves.min(1.0);
             let pieces = ((end - start) * ray.by.length() / f64::from(grain))
                 .ceil()
                 .clamp(1.0, MOST_PIECES) as u32;

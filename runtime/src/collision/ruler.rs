@@ -66,7 +66,8 @@ pub(super) struct Ruler {
 impl Ruler {
     /// It has as many columns as two passes over `count` keys can sort, unless the strips leave too few.
     pub fn new(extent: Area, strips: usize, count: usize) -> Self {
-        let (strip_bits, digit) = (strips.next_power_of_two().ilog2(), Sorter::digit(count));
+        let strip_bits = strips.next_power_of_two().ilog2();
+        let digit = Sorter::digit(count);
         let column_bits = (2 * digit).saturating_sub(strip_bits).clamp(digit, 16);
         let last = Vec2::new(((1 << column_bits) - 1) as f32, (strips - 1) as f32);
         // Halves, since the whole extent may be too wide for a float.
@@ -138,9 +139,10 @@ mod tests {
     #[test]
     fn the_last_of_the_most_strips_has_a_key() {
         let point = |at: Vec2| Area { min: at, max: at };
-        let (spread, count) =
-            (Spread::NONE.with(point(Vec2::ZERO)).with(point(Vec2::ONE)), 1 << 24);
-        let (strips, mut keys) = (spread.strips(count), [0; 2]);
+        let spread = Spread::NONE.with(point(Vec2::ZERO)).with(point(Vec2::ONE));
+        let count = 1 << 24;
+        let strips = spread.strips(count);
+        let mut keys = [0; 2];
         let ruler = Ruler::new(spread.extent(), strips, count);
         assert_eq!(ruler.add_keys(0..1, |_| point(Vec2::ONE), &mut keys, 0), Some(1));
         assert_eq!((strips, ruler.strip_of(keys[0])), (MOST_STRIPS, MOST_STRIPS - 1));

@@ -63,7 +63,8 @@ impl Scene {
 
     async fn sort_bodies(&mut self, budget: &mut Budget<'_>) {
         let Self { ref bodies, ref mut body_strips, ref mut sorter, .. } = *self;
-        let (cores, spread) = (&bodies.cores[..bodies.tally.len], bodies.tally.spread);
+        let cores = &bodies.cores[..bodies.tally.len];
+        let spread = bodies.tally.spread;
         if bodies.tally.all_boxes() {
             body_strips.fill(cores.len(), spread, move |index| cores[index], sorter, budget).await;
         } else {
@@ -86,14 +87,20 @@ impl Scene {
     /// Gives the sorter each pair as a key, and returns how many there are. Unless `NARROW`, the areas alone
     /// settle it.
     fn pair<const NARROW: bool>(&mut self) -> Result<usize, Full> {
-        let (bodies, capacity, mut count) = (&self.bodies, self.usage.capacity, 0);
+        let bodies = &self.bodies;
+        let capacity = self.usage.capacity;
+        let mut count = 0;
         self.body_strips.pairs::<NARROW, _>(|pairs| {
-            let (keys, indices) = (&mut self.sorter.keys[..=capacity], &*bodies.indices);
-            let (bits, mut next) = (bodies.tally.index_bits(), count);
+            let keys = &mut self.sorter.keys[..=capacity];
+            let indices = &*bodies.indices;
+            let bits = bodies.tally.index_bits();
+            let mut next = count;
             for &[first, second] in pairs {
                 let Some(key) = keys.get_mut(next) else { break };
-                let (first, second) = (first as usize, second as usize);
-                let (a, b) = (u64::from(indices[first]), u64::from(indices[second]));
+                let first = first as usize;
+                let second = second as usize;
+                let a = u64::from(indices[first]);
+                let b = u64::from(indices[second]);
                 *key = a.min(b) << bits | a.max(b);
                 let overlap = !NARROW || bodies.get(first).overlaps(bodies.get(second));
                 next += usize::from(overlap & (a != b));

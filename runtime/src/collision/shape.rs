@@ -151,7 +151,8 @@ impl Shape {
     /// Shapes that only touch do not overlap.
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
-        let (gap, reach) = (self.core.gap(other.core), self.radius + other.radius);
+        let gap = self.core.gap(other.core);
+        let reach = self.radius + other.radius;
         let (distance, reach) = squares(gap, reach);
         gap.cmplt(Vec2::ZERO).all() | (distance < reach)
     }

@@ -37,12 +37,15 @@ impl Space<'_> {
         distance: f32,
         own: Entity,
     ) -> Option<Obstacle> {
-        let (start, mut moved) = (collider.center[axis], *collider);
+        let start = collider.center[axis];
+        let mut moved = *collider;
         moved.center[axis] += distance;
         let (shape, end) = collider.shape().zip(moved.shape()).filter(|_| distance != 0.0)?;
-        let (swept, sign) = (shape.area().union(end.area()), distance.signum());
+        let swept = shape.area().union(end.area());
+        let sign = distance.signum();
         // Mirrored by `sign`, so that the motion is always upwards.
-        let (mut stop, mut blocker) = (sign * moved.center[axis], None);
+        let mut stop = sign * moved.center[axis];
+        let mut blocker = None;
         let mut meet = |obstacle, other, surface: Surface| {
             if obstacle == Obstacle::Body(own) || (surface.one_way && (axis == 0 || sign > 0.0)) {
                 return;
@@ -77,9 +80,10 @@ impl Collider {
             .max(other.area().tolerance());
         // Anything thinner than the skin would slip through those seams.
         let half_extent = self.half_extent.max(Vec2::splat(1.5 * skin - self.radius));
-        let (gap, radii) =
-            (Area::around(self.center, half_extent).gap(other.core), self.radius + other.radius);
-        let (beside, depth) = (gap[1 - axis].max(0.0), (radii - skin).max(0.0));
+        let gap = Area::around(self.center, half_extent).gap(other.core);
+        let radii = self.radius + other.radius;
+        let beside = gap[1 - axis].max(0.0);
+        let depth = (radii - skin).max(0.0);
         let face = sign * if sign > 0.0 { other.core.min[axis] } else { other.core.max[axis] };
         let touching = face - half_extent[axis];
         let (distance, inside) = squares(gap, depth);
@@ -88,7 +92,8 @@ impl Collider {
             || distance < inside;
         (!passes).then(|| {
             let scale = scale_for(radii);
-            let (radii, beside) = (radii * scale, beside * scale);
+            let radii = radii * scale;
+            let beside = beside * scale;
             touching - (radii * radii - beside * beside).max(0.0).sqrt() / scale
         })
     }

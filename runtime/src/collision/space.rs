@@ -32,8 +32,8 @@ impl<const N: usize> Hits<N> {
     }
 
     fn add(&mut self, obstacle: Obstacle) {
-        let (at, kept) =
-            (self.partition_point(|known| *known <= obstacle), (self.len() + 1).min(N));
+        let at = self.partition_point(|known| *known <= obstacle);
+        let kept = (self.len() + 1).min(N);
         if at < N {
             self.first.copy_within(at..kept - 1, at + 1);
             self.first[at] = obstacle;

@@ -73,11 +73,13 @@ impl Strips {
         budget: &mut Budget<'_>,
     ) {
         self.extent = spread.extent();
-        let (mut strips, room) = (spread.strips(count), self.items.len() - SPARE);
+        let mut strips = spread.strips(count);
+        let room = self.items.len() - SPARE;
         // With one strip every area has one entry, so this ends.
         let entries = loop {
             self.ruler = Ruler::new(self.extent, strips, count);
-            let (keys, mut entries) = (&mut sorter.keys[..=room], 0);
+            let keys = &mut sorter.keys[..=room];
+            let mut entries = 0;
             let add = |areas| {
                 entries = self.ruler.add_keys(areas, area, keys, entries).ok_or(())?;
                 Ok(())
@@ -129,7 +131,8 @@ impl Strips {
         let entries = start..start + keys.len();
         let rights = self.reach[entries.clone()].iter_mut().zip(&self.max_x[entries.clone()]);
         let lefts = self.floor[entries.clone()].iter_mut().zip(&self.min_x[entries]).rev();
-        let (mut reach, mut floor) = (f32::NEG_INFINITY, f32::INFINITY);
+        let mut reach = f32::NEG_INFINITY;
+        let mut floor = f32::INFINITY;
         for ((kept_reach, &right), (kept_floor, &left)) in rights.zip(lefts) {
             reach = if reach > right { reach } else { right };
             floor = if floor < left { floor } else { left };
@@ -198,10 +201,8 @@ impl Strips {
                     && self.max_y[entry] >= area.min.y
                     && (item & CONTINUED == 0 || strip == lowest)
                 {
-                    let (min, max) = (
-                        Vec2::new(self.min_x[entry], self.min_y[entry]),
-                        Vec2::new(self.max_x[entry], self.max_y[entry]),
-                    );
+                    let min = Vec2::new(self.min_x[entry], self.min_y[entry]);
+                    let max = Vec2::new(self.max_x[entry], self.max_y[entry]);
                     visit((item & !CONTINUED) as usize, Area { min, max });
                 }
             }

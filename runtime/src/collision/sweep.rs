@@ -59,7 +59,8 @@ where
                 *mask = Self::near(strip, start) & WITHIN[(len - start).min(SPARE)];
             }
             for block in 0..blocks {
-                let (start, mask) = (run + block * BLOCK, self.masks[block]);
+                let start = run + block * BLOCK;
+                let mask = self.masks[block];
                 let items = &strip.items[start..][..SPARE];
                 let pair = |bit| [items[bit % BLOCK], items[bit % BLOCK + bit / BLOCK + 1]];
                 self.add(mask & (u64::MAX >> BLOCK), pair)?;
@@ -77,7 +78,8 @@ where
     /// may meet more.
     #[inline(always)]
     fn near(strip: &Strip<'_>, start: usize) -> u64 {
-        let (window, mut mask) = (strip.window(start), 0);
+        let window = strip.window(start);
+        let mut mask = 0;
         for half in [0, 4] {
             let firsts = window.four(half);
             for ahead in 0..NEAR {
@@ -93,8 +95,9 @@ where
     /// Tests one entry against those in its reach that `near` left out.
     #[inline(never)]
     fn far(&mut self, strip: &Strip<'_>, first: usize) -> Result<(), E> {
-        let (len, item, right) =
-            (strip.items.len() - SPARE, strip.items[first], strip.max_x[first]);
+        let len = strip.items.len() - SPARE;
+        let item = strip.items[first];
+        let right = strip.max_x[first];
         let firsts = Four {
             min_x: f32x4::splat(strip.min_x[first]),
             max_x: f32x4::splat(right),
@@ -142,9 +145,11 @@ where
 
 /// The bits of a block's mask that are about the strip's own entries, by how many of those are left.
 static WITHIN: [u64; SPARE + 1] = {
-    let (mut masks, mut at) = ([0; _], 0);
+    let mut masks = [0; _];
+    let mut at = 0;
     while at < (SPARE + 1) * 64 {
-        let (left, bit) = (at / 64, at % 64);
+        let left = at / 64;
+        let bit = at % 64;
         masks[left] |= ((bit % BLOCK + bit / BLOCK + 1 < left) as u64) << bit;
         at += 1;
     }

@@ -57,8 +57,8 @@ impl Revision {
     /// change are copied. It takes time in proportion to those, so in a running game call it on another thread,
     /// and give the result to [`Engine::reload`](crate::Engine::reload).
     pub fn mount(&self, layers: impl IntoIterator<Item = Pack>) -> Result<Self, LoadError> {
-        let (mut copied, mut archives) =
-            (self.layers_copied.as_deref().unwrap_or_default().to_vec(), Vec::new());
+        let mut copied = self.layers_copied.as_deref().unwrap_or_default().to_vec();
+        let mut archives = Vec::new();
         for layer in layers {
             copied.push(layer.copied);
             archives.push(layer.archive);

@@ -97,8 +97,8 @@ impl Lasting<'_> {
 
 impl Ring {
     pub fn new(capacity: usize, mut lasting: Lasting<'_>) -> Result<Self, OutOfMemory> {
-        let (mut entries, room) =
-            (try_vec(capacity)?, Snapshot::measure(|tape| lasting.keep(tape)));
+        let mut entries = try_vec(capacity)?;
+        let room = Snapshot::measure(|tape| lasting.keep(tape));
         for _ in 0..capacity {
             let checkpoint = Checkpoint { serial: 0, world: 0, stay: 0, ticks: 0 };
             entries.push(Entry {
@@ -147,7 +147,8 @@ impl Engine {
         let index = ring.index(ring.past);
         (ring.kept, ring.past) = (ring.past + 1, ring.past + 1);
 
-        let (entry, serial) = (&mut ring.entries[index], NEXT.fetch_add(1, Ordering::Relaxed));
+        let entry = &mut ring.entries[index];
+        let serial = NEXT.fetch_add(1, Ordering::Relaxed);
         let mut lasting = Lasting {
             instance: &mut self.instance.state,
             inputs: &mut self.inputs,

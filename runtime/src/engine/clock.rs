@@ -44,7 +44,8 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub fn advance(&mut self, elapsed: Duration, limits: &Limits) -> Frame {
-        let (taken, rate) = (elapsed.min(limits.time_per_frame), u128::from(limits.tick_rate));
+        let taken = elapsed.min(limits.time_per_frame);
+        let rate = u128::from(limits.tick_rate);
         let debt = self.debt + taken.as_nanos() * rate;
         let ticks = (debt / TICK).min(limits.ticks_per_frame.into());
         self.debt = debt % TICK;
@@ -64,7 +65,8 @@ mod tests {
 
     #[test]
     fn an_hour_of_uneven_frames_loses_no_tick() {
-        let (mut clock, limits) = (Clock::default(), Limits::default());
+        let mut clock = Clock::default();
+        let limits = Limits::default();
         let frames = [7, 13, 30].into_iter().cycle().take(3 * 72_000);
         let ticks: u32 =
             frames.map(|ms| clock.advance(Duration::from_millis(ms), &limits).ticks).sum();
@@ -73,7 +75,8 @@ mod tests {
 
     #[test]
     fn a_stall_is_discarded_and_counted() {
-        let (mut clock, limits) = (Clock::default(), Limits::default().tick_rate(50));
+        let mut clock = Clock::default();
+        let limits = Limits::default().tick_rate(50);
         let frame = clock.advance(Duration::from_secs(10), &limits);
         assert_eq!(
             (frame.ticks, frame.alpha, frame.discarded),

@@ -143,7 +143,8 @@ impl Engine {
 
     #[inline]
     pub(super) fn tell_changes(&mut self) {
-        let (paused, phase) = (self.world.play().is_paused(), self.world.play().phase());
+        let paused = self.world.play().is_paused();
+        let phase = self.world.play().phase();
         let (was_paused, old_phase) = std::mem::replace(&mut self.told, (paused, phase));
         if paused != was_paused {
             self.instance.subscribers.tell(Notice::Paused(paused));

@@ -97,7 +97,8 @@ impl Engine {
     }
 
     fn work(&mut self, assets: &mut dyn Assets, waits: bool) -> Result<(), LoadError> {
-        let (world_bytes, stay) = (self.world_bytes(), self.world.stay.serial);
+        let world_bytes = self.world_bytes();
+        let stay = self.world.stay.serial;
         let may_stream = self.is_present_confirmed() && !self.is_played_back;
         let host = &mut Host { assets, instance: &mut self.instance, world_bytes, waits };
         self.loader.maintain(host)?;

@@ -72,7 +72,8 @@ impl Engine {
     ) -> Result<Placed, PlaceError> {
         let world_bytes = self.world_bytes();
         let host = &mut Host { assets, instance: &mut self.instance, world_bytes, waits: true };
-        let (loader, world) = (&mut self.loader, &mut self.world);
+        let loader = &mut self.loader;
+        let world = &mut self.world;
         let placed = loader
             .extend_now(world, revision, level, host)
             .map_err(PlaceError::from)
@@ -111,7 +112,8 @@ impl Receiver<'_> {
         let level = match annex {
             Annex::Known(level) => level,
             Annex::New(bytes) => {
-                let (level, pack) = (revision.next_annex(), Pack::from_bytes(bytes));
+                let level = revision.next_annex();
+                let pack = Pack::from_bytes(bytes);
                 revision = revision.with_annex(level.index(), pack.map_err(LoadError::from)?)?;
                 level
             }

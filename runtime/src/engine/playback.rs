@@ -172,8 +172,8 @@ impl Playback {
                     .0
                     .iter()
                     .map(|&index| level_at(engine, u32::from_le_bytes(index)));
-                let (levels, world_bytes) =
-                    (levels.collect::<Result<_, _>>()?, engine.world_bytes());
+                let levels = levels.collect::<Result<_, _>>()?;
+                let world_bytes = engine.world_bytes();
                 let host =
                     &mut Host { assets, instance: &mut engine.instance, world_bytes, waits: true };
                 let mut other = engine.loader.extend_to(

@@ -33,8 +33,8 @@ impl Startup {
         target: Target,
     ) -> Result<Self, LoadError> {
         let plan = Arc::new(plan);
-        let (mut loader, mut instance) =
-            (Loader::new(plan.clone())?, Instance::new(instance, &plan)?);
+        let mut loader = Loader::new(plan.clone())?;
+        let mut instance = Instance::new(instance, &plan)?;
         loader.request(Request::new(source, target), &mut instance.subscribers);
         Ok(Self { plan, workers, loader, instance, probes })
     }

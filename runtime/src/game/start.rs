@@ -92,8 +92,8 @@ impl Playback {
 
 impl Game {
     fn start(&self, source: Source, target: Target, limits: Limits) -> Result<Startup, LoadError> {
-        let (model, workers) =
-            (self.model()?, Workers::start(&limits).map_err(LoadError::Threads)?);
+        let model = self.model()?;
+        let workers = Workers::start(&limits).map_err(LoadError::Threads)?;
         let modes = Vec::from_iter(self.modes.iter().map(|mode| (&*mode.id, &mode.rules)));
         let plan =
             Plan::new(model, self.parts.clone(), &self.rules, &modes, limits, workers.executor());

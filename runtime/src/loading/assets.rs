@@ -170,8 +170,8 @@ impl Preparing {
         shelf.round += 1;
         for (need, (_, prepared)) in self.needs.iter_mut().zip(&mut self.prepared) {
             while !need.settled && shelf.bytes <= most {
-                let (asset, fingerprint) =
-                    (catalog.asset(need.trying), catalog.asset(need.trying).fingerprint());
+                let asset = catalog.asset(need.trying);
+                let fingerprint = catalog.asset(need.trying).fingerprint();
                 let cause = if asset.is_optional() && !asset.has_file() {
                     "the pack has no file for it"
                 } else {

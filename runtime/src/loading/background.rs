@@ -62,7 +62,8 @@ impl<W: Sliced> Background<W> {
     /// be such work. A panic in it goes on from here.
     pub fn take(&self, wait: bool) -> Result<W::Output, usize> {
         let mut desk = self.office.wait_until(|desk| desk.done.is_some() || !wait);
-        let (done, slices) = (desk.done.take(), desk.slices);
+        let done = desk.done.take();
+        let slices = desk.slices;
         drop(desk);
         Ok(done.ok_or(slices)?.unwrap_or_else(|panic| resume_unwind(panic)))
     }

@@ -112,7 +112,8 @@ impl Candidate {
         levels: Vec<LevelId>,
         site: &mut Site<'_, '_>,
     ) -> Result<Self, LoadError> {
-        let (base, target) = (Some(world.stay.clone()), Target::Id(world.level().id()));
+        let base = Some(world.stay.clone());
+        let target = Target::Id(world.level().id());
         let mut candidate = Self {
             ticket: None,
             base,
@@ -189,9 +190,10 @@ impl Candidate {
             }
             State::Preparing { validated: Validated { revision, .. }, assets } => {
                 let Terms { in_use, slice, .. } = site.terms(Some(revision));
-                let (budget, before) = (site.plan.limits.memory, site.holdings.shelf.bytes);
-                let (Host { assets: host, instance, .. }, shelf) =
-                    (&mut *site.host, &mut site.holdings.shelf);
+                let budget = site.plan.limits.memory;
+                let before = site.holdings.shelf.bytes;
+                let Host { assets: host, instance, .. } = &mut *site.host;
+                let shelf = &mut site.holdings.shelf;
                 let enough = slice.min(budget.saturating_sub(in_use));
                 assets.poll(
                     revision,

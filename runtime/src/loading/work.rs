@@ -191,10 +191,9 @@ async fn validate(
         save.check_game(&revision)?;
         revision = revision.for_save(save)?;
     }
-    let (level, (known, mut levels)) = (
-        target.find(&revision)?,
-        running.map_or((None, Vec::new()), |(stay, levels)| (Some(stay), levels)),
-    );
+    let level = target.find(&revision)?;
+    let (known, mut levels) =
+        running.map_or((None, Vec::new()), |(stay, levels)| (Some(stay), levels));
     for prefab in plan.parts.prefabs.iter().filter(|_| known.is_none()) {
         try_push(&mut levels, revision.level_named(prefab)?)?;
     }
@@ -207,7 +206,8 @@ async fn validate(
     levels.sort_unstable();
     levels.dedup();
 
-    let (mut rooms, mut assets) = (try_vec(levels.len())?, Vec::new());
+    let mut rooms = try_vec(levels.len())?;
+    let mut assets = Vec::new();
     for id in levels {
         let room = match known.as_ref().and_then(|stay| stay.same_room(&revision, id)) {
             Some(room) => room.clone(),

@@ -12,8 +12,8 @@ pub fn move_away(thread: &std::thread::JoinHandle<()>) {
     // SAFETY: the handle keeps the thread's id valid, and the sets are plain bits of this size. If a
     // call fails, the thread only stays where the system put it.
     unsafe {
-        let (thread, mut allowed) =
-            (thread.as_pthread_t() as libc::pthread_t, std::mem::zeroed::<libc::cpu_set_t>());
+        let thread = thread.as_pthread_t() as libc::pthread_t;
+        let mut allowed = std::mem::zeroed::<libc::cpu_set_t>();
         let here = usize::try_from(libc::sched_getcpu()).ok().filter(|&core| core < 8 * SIZE);
         let Some(here) =
             here.filter(|_| libc::pthread_getaffinity_np(thread, SIZE, &mut allowed) == 0)

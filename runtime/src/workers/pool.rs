@@ -49,7 +49,8 @@ impl Pool {
     pub fn new(workers: usize) -> io::Result<Self> {
         let mut pool = Self { workers: Vec::new(), busy: AtomicBool::new(false) };
         for _ in 0..workers {
-            let (state, job) = (AtomicU8::new(IDLE), AtomicPtr::new(std::ptr::null_mut()));
+            let state = AtomicU8::new(IDLE);
+            let job = AtomicPtr::new(std::ptr::null_mut());
             let mailbox = Arc::new(Mailbox {
                 state,
                 job,

@@ -30,7 +30,9 @@ impl World {
         alone: bool,
         budget: &mut Budget<'_>,
     ) -> Result<Self, LoadError> {
-        let (level, limits, parts) = (verified(&stay.revision, id), &plan.limits, &plan.parts);
+        let level = verified(&stay.revision, id);
+        let limits = &plan.limits;
+        let parts = &plan.parts;
         let mode = plan.mode_of(level);
         let rules = &plan.rules[mode];
         let mut store = place(&plan, rules, (level, save), budget).await?;
@@ -111,7 +113,9 @@ impl World {
         let mut result = Ok(());
         for step in &rules.populate {
             // A part is taken to cost what the one before did.
-            let (mut part, mut cost, mut more) = (0, 0, true);
+            let mut part = 0;
+            let mut cost = 0;
+            let mut more = true;
             while more && result.is_ok() {
                 budget.spend(ENTITY_COST * (cost + 64)).await;
                 let before = self.living();
@@ -154,7 +158,8 @@ async fn place(
     (level, save): (Level<'_>, Option<&Saved>),
     budget: &mut Budget<'_>,
 ) -> Result<Store, LoadError> {
-    let (parts, limits) = (&plan.parts, &plan.limits);
+    let parts = &plan.parts;
+    let limits = &plan.limits;
     let mut interpolated = try_vec(parts.interpolated.len())?;
     let drawn = parts.interpolated.iter().filter(|_| limits.draw_lists > 0);
     interpolated.extend(drawn.filter_map(|id| plan.model.component(id)));

@@ -11,8 +11,8 @@ impl World {
         &mut self,
         budget: &mut Budget<'_>,
     ) -> Result<(), OutOfMemory> {
-        let (count, room) =
-            (self.plan.limits.checkpoints, Snapshot::measure(|tape| self.keep(tape)));
+        let count = self.plan.limits.checkpoints;
+        let room = Snapshot::measure(|tape| self.keep(tape));
         self.snapshots = try_vec(count)?;
         for _ in 0..count {
             self.snapshots.push(Snapshot::new(room, budget).await?);

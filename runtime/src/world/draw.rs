@@ -49,7 +49,8 @@ impl<I: 'static> Draw<'_, I> {
         if !self.world.plan.parts.interpolated.contains(&T::ID) {
             undeclared::<T>("interpolate::<T>()");
         }
-        let (entities, alpha) = (self.world.entities(), self.alpha);
+        let entities = self.world.entities();
+        let alpha = self.alpha;
         entities.read::<(Previous<T>, &T, Q)>().for_each(|(previous, current, rest)| {
             let blended =
                 previous.map_or(*current, |previous| previous.interpolate(current, alpha));
@@ -102,13 +103,14 @@ impl Default for Canvases {
 
 impl Canvases {
     pub async fn new(world: &World, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
-        let (limits, before) = (&world.plan.limits, budget.reserved());
+        let limits = &world.plan.limits;
+        let before = budget.reserved();
         let Some(spec) = world.plan.parts.draw.as_ref().filter(|_| limits.draw_lists > 0) else {
             return Ok(Self::default());
         };
         let usual = (world.slots() + world.level().boxes().len()).saturating_add(spec.extra);
-        let (capacity, mut lists) =
-            (limits.draw_items.unwrap_or(usual), try_vec(limits.draw_lists)?);
+        let capacity = limits.draw_items.unwrap_or(usual);
+        let mut lists = try_vec(limits.draw_lists)?;
         for _ in 0..limits.draw_lists {
             let region = Region::within(capacity.saturating_mul(spec.size), budget).await?;
             lists.push(Lease::new((spec.wrap)(region))?);

@@ -117,8 +117,8 @@ fn propagate<A: Attachment>(
 }
 
 fn check<A: Attachment>(level: Level<'_>) -> Result<Option<Fault>, OutOfMemory> {
-    let (count, transform) =
-        (level.entity_count(), level.catalog().model().component_of::<A::Transform>());
+    let count = level.entity_count();
+    let transform = level.catalog().model().component_of::<A::Transform>();
     // For each entity its parent, and the first entity from which a walk reached it.
     let mut walks = try_collect(std::iter::repeat_n((None, None), count))?;
     for (child, link) in level.each::<A>() {

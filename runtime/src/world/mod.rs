@@ -136,7 +136,8 @@ impl World {
     /// Whether its rooms are those that it has asked for and those that it has copies of.
     #[inline]
     pub(crate) fn has_the_rooms_it_wants(&self) -> bool {
-        let (wanted, rooms) = (&self.play.wanted, &self.stay.rooms);
+        let wanted = &self.play.wanted;
+        let rooms = &self.stay.rooms;
         let is_used = |level| {
             wanted.contains(&level)
                 || self.objects().instances().any(|placed| placed.level == level)

@@ -50,8 +50,9 @@ pub struct Play {
 
 impl Play {
     pub(super) fn new(level: Level<'_>, plan: &Plan) -> Result<Self, OutOfMemory> {
-        let (catalog, has_mode, probes) =
-            (level.catalog(), !plan.modes.is_empty(), plan.limits.probes);
+        let catalog = level.catalog();
+        let has_mode = !plan.modes.is_empty();
+        let probes = plan.limits.probes;
         let placeable = if plan.instances() > 0 { catalog.levels().len() } else { 0 };
         let mut wanted = try_vec(placeable + plan.parts.prefabs.len())?;
         wanted.extend(plan.prefabs(catalog));
@@ -221,8 +222,8 @@ impl Play {
         prefabs: impl Iterator<Item = LevelId>,
         reviver: &Reviver<'_>,
     ) -> Result<(), SaveError> {
-        let ([x, y, vertical_extent], phase) =
-            (saved.camera, Phase::ALL.iter().find(|(_, name)| *name == saved.phase));
+        let [x, y, vertical_extent] = saved.camera;
+        let phase = Phase::ALL.iter().find(|(_, name)| *name == saved.phase);
         self.phase = phase.ok_or(SaveError::Damaged("its phase is unknown"))?.0;
         self.paused = saved.paused;
         if !saved.camera_untouched {
@@ -233,10 +234,9 @@ impl Play {
         let levels = |numbers: &[u32]| {
             Vec::from_iter(numbers.iter().filter_map(|&number| reviver.level(number).ok()))
         };
-        let (wanted, released) = (
-            levels(&saved.wanted).into_iter().filter(|level| level.index() < self.placeable),
-            levels(&saved.released),
-        );
+        let wanted =
+            levels(&saved.wanted).into_iter().filter(|level| level.index() < self.placeable);
+        let released = levels(&saved.released);
         let wanted = std::collections::BTreeSet::from_iter(
             prefabs.filter(|level| !released.contains(level)).chain(wanted),
         );

@@ -24,7 +24,8 @@ impl Room {
         level: Level<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Lease<Self>, LoadError> {
-        let (assets, before) = (level.reached_assets(budget).await?, budget.reserved());
+        let assets = level.reached_assets(budget).await?;
+        let before = budget.reserved();
         let collides =
             plan.rules.iter().any(|rules| rules.collision.is_some()) && !level.boxes().is_empty();
         let walls = if collides { Some(Walls::new(level.boxes(), budget).await?) } else { None };

@@ -67,7 +67,8 @@ impl World {
         let _mode = StandardFloats::enter();
         self.forget_travel_if_unwound();
         let destination = self.play.destination;
-        let (edited, settled) = (self.edit_unsettled(edit), self.settle());
+        let edited = self.edit_unsettled(edit);
+        let settled = self.settle();
         if let (Ok(_), Err(fault)) = (&edited, settled) {
             self.stop("hierarchy", fault);
         }
@@ -84,7 +85,8 @@ impl World {
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, Fault> {
-        let (catalog, level) = (&*self.stay.revision, verified(&self.stay.revision, self.level));
+        let catalog = &*self.stay.revision;
+        let level = verified(&self.stay.revision, self.level);
         let open = Transaction { store: &mut self.store, events: &mut self.events };
         let (entities, commands) = open.store.split(catalog, &*self.executor);
         let objects = commands.objects();
@@ -152,8 +154,10 @@ impl World {
         input: &Inputs,
         instance: &mut Resources,
     ) -> Result<bool, Fault> {
-        let (catalog, level) = (&*self.stay.revision, verified(&self.stay.revision, self.level));
-        let (limits, paused) = (&self.plan.limits, pass == Pass::PausedTick);
+        let catalog = &*self.stay.revision;
+        let level = verified(&self.stay.revision, self.level);
+        let limits = &self.plan.limits;
+        let paused = pass == Pass::PausedTick;
         let clock = limits.clock.filter(|_| pass.is_tick());
         let open = Transaction { store: &mut self.store, events: &mut self.events };
         open.store.set_paused(paused);

@@ -69,15 +69,18 @@ impl World {
 
     /// Puts a save's state in place of that of a fresh world of its level. What the save lacks stays as it is.
     pub(crate) fn revive(&mut self, save: &Saved, is_reload: bool) -> Result<(), SaveError> {
-        let (plan, stay, world, engine) =
-            (self.plan.clone(), self.stay.clone(), &save.blob().world, &save.blob().engine);
+        let plan = self.plan.clone();
+        let stay = self.stay.clone();
+        let world = &save.blob().world;
+        let engine = &save.blob().engine;
         let mut reviver = Reviver::new(save, &mut self.store, &stay.revision)?;
         self.ticks = world.ticks;
         self.resources.revive((State::Resource, 0), &world.resources, &mut reviver)?;
         self.streams.revive(&world.streams, &mut reviver);
         self.play.revive(&world.play, plan.prefabs(&stay.revision), &reviver)?;
         // A prefab that had been let go was prepared only for `populate`.
-        let (rooms, mut prepared) = (save.rooms(&stay.revision)?, stay.levels()?);
+        let rooms = save.rooms(&stay.revision)?;
+        let mut prepared = stay.levels()?;
         prepared.retain(|level| rooms.contains(level) || self.play.wanted.contains(level));
         self.store.set_prepared(prepared);
         self.controllers.revive(&world.controllers, &mut reviver)?;

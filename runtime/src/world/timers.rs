@@ -49,7 +49,8 @@ impl TimerSpec {
                 hasher.declared(&timer.value);
             }
         };
-        let (ty, size) = (TypeId::of::<T>(), size_of::<Timer<T>>());
+        let ty = TypeId::of::<T>();
+        let size = size_of::<Timer<T>>();
         Self {
             ty,
             capacity,

@@ -42,8 +42,8 @@ fn play(
     ticks: u64,
     input: impl Fn(u64) -> Input,
 ) -> u64 {
-    let (mut engine, mut hash) =
-        (Engine::at_level(game, pack, level, limits.checkpoints(1)).unwrap(), 0);
+    let mut engine = Engine::at_level(game, pack, level, limits.checkpoints(1)).unwrap();
+    let mut hash = 0;
     for tick in 0..ticks {
         if tick == ticks / 2 {
             let checkpoint = engine.capture().unwrap();
@@ -94,10 +94,13 @@ fn swarm(limits: Limits) -> u64 {
 }
 
 fn helpers(_: Limits) -> u64 {
-    let (mut rng, mut hash, mut deck) = (Rng::new(1), 0, [1, 2, 3, 4, 5, 6, 7]);
+    let mut rng = Rng::new(1);
+    let mut hash = 0;
+    let mut deck = [1, 2, 3, 4, 5, 6, 7];
     for _ in 0..2000 {
-        let (x, unit, positive) =
-            (rng.between(-50.0, 50.0), rng.between(-1.0, 1.0), rng.between(0.01, 9.0));
+        let x = rng.between(-50.0, 50.0);
+        let unit = rng.between(-1.0, 1.0);
+        let positive = rng.between(0.01, 9.0);
         let of_any =
             [math::sin, math::cos, math::tan, math::atan, math::tanh, math::exp, math::cbrt]
                 .map(|f| f(x));

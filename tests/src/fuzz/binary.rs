@@ -70,7 +70,8 @@ fn layers() -> Vec<Vec<u8>> {
 fn layer(input: &[u8]) -> bool {
     /// With this beneath it, a layer's levels have to be renumbered.
     static LOWER: LazyLock<Revision> = LazyLock::new(|| {
-        let (base, item) = (&GAMES[1].1, crate::garage::item("anvil", &[]));
+        let base = &GAMES[1].1;
+        let item = crate::garage::item("anvil", &[]);
         base.mount([Content::layer("lower", base, json!([item])).pack()]).unwrap()
     });
     let bytes = reseal_pack(input.to_vec());

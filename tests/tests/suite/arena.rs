@@ -22,10 +22,9 @@ fn enemy(id: &str, at: [f32; 2], health: u32) -> Value {
 
 /// A room from -9 to 9 with a wall above the middle, and a player of speed 6 and health 3 at the origin.
 fn room(others: &[Value]) -> Engine {
-    let (game, hero) = (
-        arena::game(),
-        entity("hero", "player", [0.0; 2], json!({ "speed": 6, "health": 3, "sprite": "player" })),
-    );
+    let game = arena::game();
+    let hero =
+        entity("hero", "player", [0.0; 2], json!({ "speed": 6, "health": 3, "sprite": "player" }));
     let mut level = precast_tests::level("first-room", [&[hero], others].concat().into());
     level["collision"] =
         json!([{ "id": "wall", "shape": "box", "center": [0, 3], "half_extent": [4, 0.5] }]);
@@ -61,7 +60,8 @@ fn place(engine: &Engine, id: &str) -> [f32; 2] {
 
 #[test]
 fn the_player_slides_along_a_wall_and_stays_in_bounds() {
-    let (mut engine, diagonal) = (room(&[]), Input::default().axis(MOVE_X, 0.5).axis(MOVE_Y, 7.0));
+    let mut engine = room(&[]);
+    let diagonal = Input::default().axis(MOVE_X, 0.5).axis(MOVE_Y, 7.0);
     play(&mut engine, 60, diagonal);
     assert_eq!(place(&engine, "hero"), [3.0, 2.1]);
     play(&mut engine, 300, diagonal);
@@ -70,7 +70,8 @@ fn the_player_slides_along_a_wall_and_stays_in_bounds() {
 
 #[test]
 fn an_enemy_closes_in_strikes_every_31_ticks_and_idles_once_its_target_is_gone() {
-    let (mut engine, mut blows) = (room(&[enemy("guard", [3.01, 0.0], 2)]), Vec::new());
+    let mut engine = room(&[enemy("guard", [3.01, 0.0], 2)]);
+    let mut blows = Vec::new();
     for tick in 1..=200 {
         play(&mut engine, 1, Input::default());
         blows.extend(engine.cues().map(|_| (tick, health(&engine, "hero"))));
@@ -90,10 +91,8 @@ fn an_attack_hits_all_in_reach_then_waits_and_the_killed_do_not_strike() {
         [-2.01, 0.0],
         json!({ "breed": "brute", "speed": 0.001, "target": "hero" }),
     );
-    let (mut engine, attack) = (
-        room(&[enemy("near", [0.5, 0.0], 1), enemy("tough", [0.0, -1.99], 2), far]),
-        Input::default().button(ATTACK, true),
-    );
+    let mut engine = room(&[enemy("near", [0.5, 0.0], 1), enemy("tough", [0.0, -1.99], 2), far]);
+    let attack = Input::default().button(ATTACK, true);
     play(&mut engine, 1, attack);
     assert_eq!(["hero", "near", "tough", "far"].map(|id| health(&engine, id)), [3, 0, 1, 5]);
     play(&mut engine, 30, attack);
@@ -110,10 +109,8 @@ fn an_exit_travels_once_and_the_score_comes_along() {
         [3.0, 0.0],
         json!({ "half_extent": [0.55, 1], "next_level": "second-room" }),
     );
-    let (mut engine, charge) = (
-        room(&[enemy("guard", [1.0, 0.0], 1), exit]),
-        Input::default().axis(MOVE_X, 1.0).button(ATTACK, true),
-    );
+    let mut engine = room(&[enemy("guard", [1.0, 0.0], 1), exit]);
+    let charge = Input::default().axis(MOVE_X, 1.0).button(ATTACK, true);
     play(&mut engine, 20, charge);
     assert_eq!(engine.world().level().name(), "first-room");
     play(&mut engine, 6, charge);
@@ -129,8 +126,8 @@ fn an_exit_travels_once_and_the_score_comes_along() {
 
 #[test]
 fn the_menu_runs_while_nothing_else_does_and_can_restart() {
-    let (mut engine, button) =
-        (room(&[enemy("guard", [5.0, 0.0], 2)]), |button| Input::default().button(button, true));
+    let mut engine = room(&[enemy("guard", [5.0, 0.0], 2)]);
+    let button = |button| Input::default().button(button, true);
     let menu = |engine: &mut Engine| engine.draw::<Figure>().unwrap().last().unwrap().look;
     play(&mut engine, 30, Input::default());
     play(&mut engine, 1, button(PAUSE));

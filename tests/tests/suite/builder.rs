@@ -12,9 +12,10 @@ use serde_json::json;
 const PLACE: Place = Place { rotation: Quat::IDENTITY, position: Vec3::ZERO, _pad: Pad::ZERO };
 
 fn item(pack: &mut PackBuilder, id: &str, price: u64, parts: &[Def<Item>]) -> Def<Item> {
-    let (id, parts) = (pack.text(id), pack.list(parts));
-    let (title, (rarity, code, icon)) =
-        (pack.map([("sv", id), ("en", id)]), (Rarity::Common, Maybe::NONE, Maybe::NONE));
+    let id = pack.text(id);
+    let parts = pack.list(parts);
+    let title = pack.map([("sv", id), ("en", id)]);
+    let (rarity, code, icon) = (Rarity::Common, Maybe::NONE, Maybe::NONE);
     pack.define(Item {
         id,
         title,
@@ -36,10 +37,12 @@ fn robot(
     friend: Option<Entity>,
     weight: f32,
 ) -> Robot {
-    let (words, home) = (pack.text("hello"), Maybe::some(pack.level("floor")));
+    let words = pack.text("hello");
+    let home = Maybe::some(pack.level("floor"));
     let undo = Action::Undo { action: pack.nested(Action::Say(words).into()) };
     let repeat = Action::Repeat { count: 3, body: pack.list(&[undo.into(), Action::Stop.into()]) };
-    let (title, program) = (pack.map([("en", words)]), pack.list(&[repeat.into()]));
+    let title = pack.map([("en", words)]);
+    let program = pack.list(&[repeat.into()]);
     let chassis = Chassis {
         model: model.into(),
         title,
@@ -64,10 +67,12 @@ fn robot(
 #[test]
 fn values_in_any_order_give_the_content_that_json_does() {
     let game = workshop::game();
-    let (mut pack, mut level) = (game.pack_builder("test").unwrap(), LevelBuilder::new("floor"));
+    let mut pack = game.pack_builder("test").unwrap();
+    let mut level = LevelBuilder::new("floor");
     let wheel = item(&mut pack, "wheel", 1, &[]);
     let cart = item(&mut pack, "cart", 5, &[wheel]);
-    let (friend, text) = (level.entity("ann"), pack.text("fragile"));
+    let friend = level.entity("ann");
+    let text = pack.text("fragile");
     level.place("zed", robot(&mut pack, Some(cart), Some(friend), 2.0));
     level.place("box", Crate(PLACE));
     level.place("ann", robot(&mut pack, None, None, 3.0));
@@ -115,7 +120,8 @@ fn values_in_any_order_give_the_content_that_json_does() {
     );
 
     let revision = |bytes| Revision::new(&game, Pack::from_bytes(bytes).unwrap()).unwrap();
-    let (ours, theirs) = (revision(built), revision(content.bytes()));
+    let ours = revision(built);
+    let theirs = revision(content.bytes());
     assert_eq!(dump(&ours), dump(&theirs));
     assert_eq!(dump(&ours)["levels"]["floor"]["grids"], level["grids"]);
     assert_eq!(
@@ -167,8 +173,8 @@ fn what_is_wrong_with_values_is_named() {
         ),
     ];
     for (spoil, message) in cases {
-        let (mut pack, mut level) =
-            (workshop::game().pack_builder("test").unwrap(), LevelBuilder::new("floor"));
+        let mut pack = workshop::game().pack_builder("test").unwrap();
+        let mut level = LevelBuilder::new("floor");
         level.place("ann", robot(&mut pack, None, None, 1.0));
         spoil(&mut pack, &mut level);
         pack.add_level(level);

@@ -22,10 +22,12 @@ proptest! {
 
     #[test]
     fn a_run_after_any_abandoned_future_is_the_uninterrupted_one(seed: u64, before in 0..60u64, wasted in 0..40u64) {
-        let (mut straight, mut rolled) = (engine(0), engine(1));
+        let mut straight = engine(0);
+        let mut rolled = engine(1);
         let expected = play(&mut straight, seed, before + 40, false);
         play(&mut rolled, seed, before, false);
-        let (checkpoint, hash) = (rolled.capture().unwrap(), rolled.hash());
+        let checkpoint = rolled.capture().unwrap();
+        let hash = rolled.hash();
         play(&mut rolled, !seed, wasted, false);
         rolled.roll_back(checkpoint).unwrap();
         prop_assert_eq!((rolled.hash(), rolled.ticks()), (hash, before));
@@ -35,7 +37,8 @@ proptest! {
 
     #[test]
     fn any_checkpoint_brings_back_its_handles_whether_or_not_entities_came_and_went(seed: u64) {
-        let (mut rng, mut kept) = (precast::Rng::new(seed), Vec::new());
+        let mut rng = precast::Rng::new(seed);
+        let mut kept = Vec::new();
         let mut engine = things::engine(&things::game(200), Limits::default().checkpoints(3));
         let handles = |engine: &Engine| {
             let world = engine.world();
@@ -64,7 +67,8 @@ proptest! {
 
     #[test]
     fn the_feed_keeps_a_host_in_step_through_rollbacks(seed: u64) {
-        let (mut engine, mut known) = (storm::engine(Limits::default().checkpoints(1).with_feed()), std::collections::BTreeMap::new());
+        let mut engine = storm::engine(Limits::default().checkpoints(1).with_feed());
+        let mut known = std::collections::BTreeMap::new();
         for round in 0..12 {
             let checkpoint = engine.capture().unwrap();
             for future in [round, 99] {
@@ -186,8 +190,8 @@ fn levels_are_prepared_only_while_the_present_is_confirmed() {
     let mut engine =
         Engine::at_level(&game, voyage::pack(&game, 9), "reef", Limits::default().checkpoints(4))
             .unwrap();
-    let (before, cove) =
-        (engine.capture().unwrap(), engine.world().revision().find_level("cove").unwrap());
+    let before = engine.capture().unwrap();
+    let cove = engine.world().revision().find_level("cove").unwrap();
     (0..3).for_each(|_| _ = engine.advance(&mut (), &press(SIGHT)).unwrap());
     assert!(engine.awaits_confirmation() && !engine.world().objects().is_prepared(cove));
     engine.confirm(before).unwrap();

@@ -75,7 +75,8 @@ fn form(rng: &mut Rng, mixed: bool, clustered: bool) -> Form {
         0.0
     };
     let half = eighths(rng, most).abs() + if mixed { 0.125 } else { 0.5 };
-    let (channels, mask) = (1 << rng.below(3), rng.below(8));
+    let channels = 1 << rng.below(3);
+    let mask = rng.below(8);
     if rng.below(3) == 0 {
         Form { radius: half.x, channels, mask, ..rect(center, Vec2::ZERO) }
     } else {
@@ -120,7 +121,8 @@ fn cluttered(
     mixed: bool,
     clustered: bool,
 ) -> (Engine, Vec<(Obstacle, Form)>) {
-    let (mut level, mut fixed) = (LevelBuilder::new("clutter"), Vec::new());
+    let mut level = LevelBuilder::new("clutter");
+    let mut fixed = Vec::new();
     for index in 0..count {
         let Form { center, half, radius, .. } = form(rng, mixed, clustered);
         level.static_box(&format!("{index:04}"), center, half + radius);
@@ -130,7 +132,8 @@ fn cluttered(
         ));
     }
     let rows: [[u32; 30]; 20] = [(); _].map(|()| [(); _].map(|()| rng.below(12).saturating_sub(9)));
-    let (origin, size) = (Vec2::new(-20.0, -7.5), Vec2::new(1.5, 1.0));
+    let origin = Vec2::new(-20.0, -7.5);
+    let size = Vec2::new(1.5, 1.0);
     level.grid("decor", origin, size, &[[1; 30]; 20]);
     level.grid("walls", origin, size, &rows);
     for (y, x) in (0..20).flat_map(|y| (0..30).map(move |x| (y, x))) {
@@ -168,8 +171,8 @@ fn contacts_begin_and_end_in_order_as_bodies_move_spawn_and_despawn() {
     let mut total = 0;
     for (mut rng, count, mixed, clustered) in scenes() {
         let forms = Vec::from_iter((0..count).map(|_| form(&mut rng, mixed, clustered)));
-        let (mut engine, mut before) =
-            (engine(LevelBuilder::new("empty"), &forms, Limits::default()), BTreeSet::new());
+        let mut engine = engine(LevelBuilder::new("empty"), &forms, Limits::default());
+        let mut before = BTreeSet::new();
         for _ in 0..4 {
             engine.step(&[]).unwrap();
             let all = bodies(&engine);
@@ -179,10 +182,8 @@ fn contacts_begin_and_end_in_order_as_bodies_move_spawn_and_despawn() {
                     && (a.1.mask & b.1.channels | b.1.mask & a.1.channels) != 0
                     && a.1.overlaps(b.1)
             });
-            let (now, space) = (
-                BTreeSet::from_iter(meeting.map(|(a, b)| Contact(a.0, b.0))),
-                engine.world().space(),
-            );
+            let now = BTreeSet::from_iter(meeting.map(|(a, b)| Contact(a.0, b.0)));
+            let space = engine.world().space();
             assert!(
                 space.contacts().iter().eq(&now)
                     && space.began().iter().eq(now.difference(&before))
@@ -215,7 +216,8 @@ fn thousands_of_plain_boxes_meet_as_brute_force_says_whatever_their_proportions(
         }));
         let mut engine = engine(LevelBuilder::new("empty"), &forms, Limits::default());
         engine.step(&[]).unwrap();
-        let (all, mut expected) = (bodies(&engine), Vec::new());
+        let all = bodies(&engine);
+        let mut expected = Vec::new();
         for (at, a) in all.iter().enumerate() {
             let meeting = all[at + 1..].iter().filter(|b| a.1.overlaps(b.1));
             expected.extend(meeting.map(|b| Contact(a.0, b.0)));
@@ -245,8 +247,8 @@ fn point_box_and_circle_queries_give_the_first_obstacles_in_order() {
         let (engine, all) = cluttered(&mut rng, count, mixed, clustered);
         for _ in 0..60 {
             let near_tiles = rng.below(2) == 0;
-            let (probe, space) =
-                (form(&mut rng, true, clustered && !near_tiles), engine.world().space());
+            let probe = form(&mut rng, true, clustered && !near_tiles);
+            let space = engine.world().space();
             let met = |meets: &dyn Fn(Form) -> bool| {
                 Vec::from_iter(
                     all.iter()
@@ -254,14 +256,10 @@ fn point_box_and_circle_queries_give_the_first_obstacles_in_order() {
                         .map(|other| other.0),
                 )
             };
-            let (overlapping, containing) = (
-                met(&|other| other.overlaps(probe)),
-                met(&|other| other.distance(probe.center.as_dvec2()) <= 0.0),
-            );
-            let (few, at_point) = (
-                space.overlapping::<5>(probe.collider()),
-                space.at_point::<999>(probe.center, probe.mask),
-            );
+            let overlapping = met(&|other| other.overlaps(probe));
+            let containing = met(&|other| other.distance(probe.center.as_dvec2()) <= 0.0);
+            let few = space.overlapping::<5>(probe.collider());
+            let at_point = space.at_point::<999>(probe.center, probe.mask);
             assert_eq!(
                 (&*few, few.total()),
                 (&overlapping[..overlapping.len().min(5)], overlapping.len())
@@ -280,7 +278,8 @@ fn a_ray_stops_at_the_first_surface_that_it_enters() {
         let (engine, all) = cluttered(&mut rng, count, mixed, clustered);
         for _ in 0..40 {
             // Off the eighths, so that no ray starts on an edge or runs along one.
-            let (from, mask) = (form(&mut rng, false, clustered).center + 0.03, 1 + rng.below(7));
+            let from = form(&mut rng, false, clustered).center + 0.03;
+            let mask = 1 + rng.below(7);
             let to =
                 [Vec2::new(from.x, -30.0), Vec2::new(30.0, from.y), eighths(&mut rng, 60.0) + 0.07]
                     [rng.below(3) as usize];
@@ -288,7 +287,8 @@ fn a_ray_stops_at_the_first_surface_that_it_enters() {
             // The distance to a convex shape has one minimum along a line.
             let enters = |form: Form| {
                 let narrow = |(low, high): (f64, f64), _| {
-                    let (a, b) = (low + (high - low) / 3.0, high - (high - low) / 3.0);
+                    let a = low + (high - low) / 3.0;
+                    let b = high - (high - low) / 3.0;
                     if form.distance(at(a)) <= form.distance(at(b)) { (low, b) } else { (a, high) }
                 };
                 let deepest = (0..45).fold((0.0, 1.0), narrow).1;
@@ -305,14 +305,12 @@ fn a_ray_stops_at_the_first_surface_that_it_enters() {
             let reach = rect(from.midpoint(to), (to - from).abs() / 2.0 + 0.1);
             let near =
                 all.iter().filter(|other| other.1.channels & mask != 0 && other.1.overlaps(reach));
-            let (expected, hit) = (
-                near.filter_map(|other| enters(other.1)).reduce(f64::min),
-                engine.world().space().ray(from, to, mask),
-            );
+            let expected = near.filter_map(|other| enters(other.1)).reduce(f64::min);
+            let hit = engine.world().space().ray(from, to, mask);
             assert_eq!(hit.is_some(), expected.is_some(), "{from} to {to}");
             let Some((hit, expected)) = hit.zip(expected) else { continue };
-            let (form, point) =
-                (all.iter().find(|other| other.0 == hit.obstacle).unwrap().1, at(expected));
+            let form = all.iter().find(|other| other.0 == hit.obstacle).unwrap().1;
+            let point = at(expected);
             assert!(
                 (f64::from(hit.fraction) - expected).abs() < 1e-5
                     && form.distance(point).abs() < 1e-4
@@ -333,7 +331,8 @@ fn a_slide_goes_along_x_then_y_as_far_as_small_steps_would() {
     for (mut rng, count, mixed, clustered) in scenes().filter(|scene| scene.1 <= 120) {
         let (engine, all) = cluttered(&mut rng, count, mixed, clustered);
         for _ in 0..120 {
-            let (mover, motion) = (form(&mut rng, false, clustered), eighths(&mut rng, 6.0));
+            let mover = form(&mut rng, false, clustered);
+            let motion = eighths(&mut rng, 6.0);
             let solid = Vec::from_iter(all.iter().filter(|other| {
                 other.1.channels & mover.mask != 0
                     && other.1.overlaps(rect(mover.center, Vec2::splat(8.0)))
@@ -399,7 +398,8 @@ fn a_platform_stops_only_what_comes_down_on_it_and_a_body_passes_over_itself() {
     level.grid("walls", Vec2::ZERO, Vec2::ONE, &[[PLATFORM; 3]]);
     let mut engine = engine(level, &[rect(Vec2::new(20.0, 0.0), Vec2::ONE)], Limits::default());
     engine.step(&[]).unwrap();
-    let (space, body) = (engine.world().space(), bodies(&engine)[0].0);
+    let space = engine.world().space();
+    let body = bodies(&engine)[0].0;
     let slide = |from: [f32; 2], by: [f32; 2], own| {
         space.slide(Collider::rect(from.into(), Vec2::splat(0.5)), by.into(), own).center.to_array()
     };

@@ -163,8 +163,8 @@ fn every_code_has_a_fixture_a_golden_message_and_a_line_in_the_docs() {
     for &code in Code::ALL {
         let content = Content::workshop();
         let command = fixture(code, &content);
-        let (text, json) =
-            (run(&content, command), run(&content, &format!("{command} --format json")));
+        let text = run(&content, command);
+        let json = run(&content, &format!("{command} --format json"));
         assert_eq!(
             text.status,
             match code {

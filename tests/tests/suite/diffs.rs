@@ -95,10 +95,8 @@ fn the_verdict_is_what_loading_a_save_finds() {
         played(&content).write(content.outside("old.save")).unwrap();
         std::fs::write(content.outside("old.pack"), content.bytes()).unwrap();
         edits.iter().for_each(|(file, old, new)| _ = content.edit(file, old, new));
-        let (diff, loaded) = (
-            run(&content, "tool diff old.pack content --format json"),
-            run(&content, "tool run content --load old.save --ticks 1"),
-        );
+        let diff = run(&content, "tool diff old.pack content --format json");
+        let loaded = run(&content, "tool run content --load old.save --ticks 1");
         assert_eq!(
             (diff.status, &diff.json()["breaks_saves"], loaded.status),
             (0, &json!(breaks), i32::from(breaks)),
@@ -148,12 +146,14 @@ fn reasons(old: &precast::Revision, new: &Content) -> Vec<String> {
 
 #[test]
 fn an_entity_counts_if_it_seems_renamed_or_a_far_link_leads_to_it() {
-    let (content, old) = (zoo(), zoo().revision());
+    let content = zoo();
+    let old = zoo().revision();
     let renamed = reasons(&old, content.edit("levels/main.json", "rex", "max"));
     assert!(renamed[0].starts_with("`main/rex` seems to have become `main/max`"), "{renamed:?}");
 
     let content = rooms::content(&rooms::game());
-    let (old, mut vault) = (content.revision(), rooms::ring(2, 200));
+    let old = content.revision();
+    let mut vault = rooms::ring(2, 200);
     assert_eq!(reasons(&old, content.write("levels/vault.json", vault.to_string())), [""; 0]);
     vault = rooms::ring(1, 200);
     content.write("levels/main.json", rooms::ring(2, 100).to_string());

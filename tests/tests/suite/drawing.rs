@@ -48,8 +48,8 @@ fn entities_and_the_camera_are_drawn_between_ticks_unless_spawned_or_snapped() {
     );
     assert_eq!(engine.draw::<Mark>().unwrap().camera().center.y, 3.0);
 
-    let (hash, _) =
-        (engine.frame(2 * HALF_TICK, &[]).map(|_| engine.hash()).unwrap(), engine.draw::<Mark>());
+    let hash = engine.frame(2 * HALF_TICK, &[]).map(|_| engine.hash()).unwrap();
+    let _ = engine.draw::<Mark>();
     let &[free, child] = engine.world().events::<Entity>() else { panic!() };
     // The last ship has moved into the despawned one's row, and kept its past.
     let places = [first, last, free, child].map(|entity| drawn(&mut engine, entity).unwrap());

@@ -96,7 +96,8 @@ fn a_full_pool_faults_the_world_and_names_its_setting() {
 #[test]
 fn a_press_waits_for_a_tick_and_is_seen_once() {
     let game = things::game(0).event::<Note>(1).system(|t| {
-        let (idle, controls) = (t.input.player(0), t.input.player(1));
+        let idle = t.input.player(0);
+        let controls = t.input.player(1);
         assert!(!idle.pressed(3) && controls.axis(0) == 0.0);
         let bits = [controls.pressed(3), controls.held(3), controls.released(3)];
         Ok(t.events.emit(Note(bits.iter().fold(0, |note, &bit| 10 * note + u64::from(bit))))?)
@@ -119,7 +120,8 @@ fn a_press_waits_for_a_tick_and_is_seen_once() {
 #[test]
 fn scratch_is_zeroed_and_fresh_for_each_system() {
     fn scribble(t: &mut Tick) -> Result<(), Fault> {
-        let (bytes, words) = (t.scratch.slice::<u8>(3)?, t.scratch.slice::<u64>(7)?);
+        let bytes = t.scratch.slice::<u8>(3)?;
+        let words = t.scratch.slice::<u64>(7)?;
         assert_eq!((&*bytes, &*words), (&[0; 3][..], &[0; 7][..]));
         bytes.fill(9);
         words.fill(9);
@@ -218,7 +220,8 @@ fn a_handle_does_not_outlive_its_entity_or_its_world() {
 
 #[test]
 fn a_failed_load_names_its_cause_and_the_old_world_plays_on() {
-    let (content, game) = (Content::workshop(), workshop::game());
+    let content = Content::workshop();
+    let game = workshop::game();
     content.edit("levels/yard.json", r#""weight": 7"#, r#""weight": 100"#);
     let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
     let before = engine.world().hash();

@@ -226,7 +226,8 @@ fn content_compiles_to_the_same_bytes_in_any_mode() {
 fn a_record_is_restored_to_the_same_world_in_any_mode() {
     let mut record = rooms::ring(3, 500);
     record["entities"][0]["components"]["place"]["position"][0] = json!(0.1);
-    let (record, schema) = (record.to_string(), rooms::schema());
+    let record = record.to_string();
+    let schema = rooms::schema();
     let restored = || {
         let mut engine = rooms::engine(&rooms::game(), Limits::default());
         rooms::restore(&mut engine, &record, &schema, 1).unwrap();

@@ -32,7 +32,8 @@ fn path_of(pointer: &str) -> String {
 fn each_value_of_the_wrong_type_and_each_stray_or_repeated_key_gives_one_error_there() {
     let content = Content::workshop();
     for file in [FLOOR, "items.json", "assets.json", "precast.json"] {
-        let (text, mut all) = (content.read(file), Vec::new());
+        let text = content.read(file);
+        let mut all = Vec::new();
         let whole: Value = serde_json::from_str(&text).unwrap();
         pointers(&whole, "", &mut all);
         for pointer in all {
@@ -41,7 +42,8 @@ fn each_value_of_the_wrong_type_and_each_stray_or_repeated_key_gives_one_error_t
                 *changed.pointer_mut(&pointer).unwrap() = "@".into();
                 content.write(file, changed.to_string().replace(r#""@""#, json)).faults()
             };
-            let (old, path) = (whole.pointer(&pointer).unwrap(), path_of(&pointer));
+            let old = whole.pointer(&pointer).unwrap();
+            let path = path_of(&pointer);
             let wrong = if old.is_boolean() { "1" } else { "true" };
             let mut faults = faults_with(wrong);
             // Overwriting an id, or all that holds one, rightly breaks the references to it.

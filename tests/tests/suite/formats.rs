@@ -20,7 +20,8 @@ fn json(version: &str, name: &str) -> Value {
 #[test]
 fn a_stored_pack_and_layer_have_every_value_and_play() {
     for version in VERSIONS {
-        let (game, pack) = (workshop::game(), |name| Pack::read(file(version, name)).unwrap());
+        let game = workshop::game();
+        let pack = |name| Pack::read(file(version, name)).unwrap();
         let revision = Revision::new(&game, pack("workshop.pack"))
             .unwrap()
             .mount([pack("garage.pack")])

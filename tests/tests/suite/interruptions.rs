@@ -46,7 +46,8 @@ fn put_back(content: &Content, old: &BTreeMap<PathBuf, Vec<u8>>) {
 
 #[test]
 fn a_verb_that_is_killed_leaves_each_file_old_or_new_and_can_be_run_again() {
-    let (content, mut rng) = (stale(), Rng::new(1));
+    let content = stale();
+    let mut rng = Rng::new(1);
     let old = files(&content);
     for line in WRITERS {
         put_back(&content, &old);
@@ -107,9 +108,11 @@ fn a_write_that_fails_midway_is_reported_and_leaves_no_trace() {
 
 #[test]
 fn builds_that_race_leave_one_whole_pack_and_a_reader_never_sees_less() {
-    let (content, other) = (stale(), Content::workshop());
+    let content = stale();
+    let other = Content::workshop();
     let lines = [BUILD.to_owned(), format!("build {} -o game.pack", other.root().display())];
-    let (whole, path) = ([content.bytes(), other.bytes()], content.outside("game.pack"));
+    let whole = [content.bytes(), other.bytes()];
+    let path = content.outside("game.pack");
     for _ in 0..4 {
         let mut children = lines
             .each_ref()
@@ -126,7 +129,8 @@ fn builds_that_race_leave_one_whole_pack_and_a_reader_never_sees_less() {
 #[cfg(unix)]
 #[allow(unsafe_code)]
 fn a_mapped_pack_stays_as_it_was_when_a_build_replaces_it() {
-    let (content, game) = (stale(), workshop::game());
+    let content = stale();
+    let game = workshop::game();
     let path = content.outside("game.pack");
     // SAFETY: a build replaces the file by renaming another.
     let mut engine =
@@ -168,7 +172,8 @@ fn no_verb_writes_over_what_it_reads() {
 fn the_next_write_removes_what_killed_ones_have_left() {
     let content = stale();
     let count = || fs::read_dir(content.outside("")).unwrap().count();
-    let (before, line) = (count(), "run game.pack --ticks 2 --save game.save");
+    let before = count();
+    let line = "run game.pack --ticks 2 --save game.save";
     for _ in 0..3 {
         // The system kills it at the 513th byte.
         let script = format!("ulimit -c 0; ulimit -f 1; exec \"$0\" {line}");
@@ -224,7 +229,8 @@ fn run_through(content: &Content, ticks: u64, change: impl FnOnce()) -> (i32, se
 fn a_run_whose_pack_is_overwritten_stops_with_a_message_and_saves_nothing() {
     let content = stale();
     let path = content.outside("game.pack");
-    let (old, new) = (fs::read(&path).unwrap(), content.bytes());
+    let old = fs::read(&path).unwrap();
+    let new = content.bytes();
     let mut longer = old.clone();
     longer.push(0);
     for bytes in [Vec::new(), new, vec![0xff; old.len()], longer] {

@@ -26,7 +26,8 @@ fn needs_the_compiler(found: &precast_build::Diagnostic) -> bool {
 
 /// Each value replaced in turn, each member removed, and each object given a stray key.
 fn variants(whole: &Value) -> Vec<Value> {
-    let (mut all, mut variants) = (Vec::new(), Vec::new());
+    let mut all = Vec::new();
+    let mut variants = Vec::new();
     pointers(whole, "", &mut all);
     for pointer in all {
         let old = whole.pointer(&pointer).unwrap();
@@ -66,7 +67,8 @@ fn variants(whole: &Value) -> Vec<Value> {
 fn agrees(content: &Content, files: &[(&str, &str)]) {
     let exported = precast_build::json_schemas(&content.compiler().model().unwrap().1.unwrap());
     for &(file, name) in files {
-        let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+        let mut schemas = boon::Schemas::new();
+        let mut compiler = boon::Compiler::new();
         let (name, text) =
             exported.iter().find(|schema| schema.0 == format!("{name}.schema.json")).unwrap();
         compiler.add_resource(name, serde_json::from_str(text).unwrap()).unwrap();
@@ -76,10 +78,8 @@ fn agrees(content: &Content, files: &[(&str, &str)]) {
         schemas.validate(&whole, schema).unwrap();
         let mut refused = 0;
         for variant in variants(&whole) {
-            let (valid, report) = (
-                schemas.validate(&variant, schema).is_ok(),
-                content.write(file, variant.to_string()).report(),
-            );
+            let valid = schemas.validate(&variant, schema).is_ok();
+            let report = content.write(file, variant.to_string()).report();
             assert!(valid || !report.ok, "the schema alone refuses {variant}");
             assert!(
                 !valid || report.diagnostics.iter().all(needs_the_compiler),
@@ -163,7 +163,8 @@ fn the_validator_and_the_compiler_agree_on_random_patterns() {
         let pattern = String::from_iter((0..1 + below(5)).map(|_| parts[below(parts.len())]));
         let Ok(compiled) = regex_lite::Regex::new(&pattern) else { continue };
         let exported = schema_with_pattern(&pattern);
-        let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+        let mut schemas = boon::Schemas::new();
+        let mut compiler = boon::Compiler::new();
         compiler.add_resource("code.json", exported.clone()).unwrap();
         let schema = compiler.compile("code.json", &mut schemas).unwrap();
         for _ in 0..30 {

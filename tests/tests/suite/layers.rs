@@ -89,8 +89,10 @@ fn a_running_engine_takes_a_mount_and_an_unmount_as_reloads() {
 
 #[test]
 fn a_watched_pack_is_reloaded_beneath_the_layers_in_use() {
-    let (game, content) = (workshop::game(), Content::workshop());
-    let (base, path) = (Revision::new(&game, content.pack()).unwrap(), content.outside("pack"));
+    let game = workshop::game();
+    let content = Content::workshop();
+    let base = Revision::new(&game, content.pack()).unwrap();
+    let path = content.outside("pack");
     let modded = base.mount([garage(&base).pack()]).unwrap();
     let mut engine = Engine::at_level(&game, &modded, "bay", Limits::default()).unwrap();
     engine.watch(&path);
@@ -129,7 +131,8 @@ fn layers_that_start_at_different_levels_conflict() {
 fn the_merged_catalog_is_checked_again_and_both_packs_are_named() {
     let base = workshop_with_bolt().revision();
     let layer = |id, change| Content::layer(id, &base, json!([change]));
-    let (tidy, frames) = (layer("tidy", remove("bolt")), layer("frames", item("frame", &["bolt"])));
+    let tidy = layer("tidy", remove("bolt"));
+    let frames = layer("frames", item("frame", &["bolt"]));
     let dear = layer("dear", json!({ "id": "bolt", "$patch": true, "price": 10 }));
     let cases: [(&[&Content], _); 5] = [
         (&[&frames, &tidy], ["`tidy`", "`frames`", "`bolt`"]),
@@ -309,9 +312,11 @@ fn whatever_is_mounted_after_forgery_can_be_read_and_ticked() {
     let base = Revision::new(&game, Content::workshop().pack()).unwrap();
     let (layer, beneath) =
         (garage(&base), Content::layer("beneath", &base, json!([item("anvil", &[])])));
-    let (bytes, original, shifted) =
-        (layer.bytes(), layer.pack(), base.mount([beneath.pack()]).unwrap());
-    let (mut rng, mut outcomes) = (Rng::new(8), [0; 2]);
+    let bytes = layer.bytes();
+    let original = layer.pack();
+    let shifted = base.mount([beneath.pack()]).unwrap();
+    let mut rng = Rng::new(8);
+    let mut outcomes = [0; 2];
     for round in 0..4000 {
         let mut changed = bytes.clone();
         // The schema is most of the pack, and has a test of its own.

@@ -133,7 +133,8 @@ fn stacked_and_offset_tiles_keep_their_order() {
 #[test]
 fn a_pattern_passes_over_the_parts_of_a_project_and_fmt_leaves_it_alone() {
     let content = project();
-    let (pack, before) = (content.bytes(), content.read("game.ldtk"));
+    let pack = content.bytes();
+    let before = content.read("game.ldtk");
     assert_eq!(content.edit("precast.json", "game.ldtk", "**/*.ldtk*").bytes(), pack);
     content.format();
     assert_eq!(content.read("game.ldtk"), before);

@@ -32,8 +32,10 @@ fn hull(engine: &Engine) -> u32 {
 
 #[test]
 fn a_load_goes_through_each_stage_with_rising_progress_while_the_old_world_is_held() {
-    let (game, folder) = (voyage::game(), tempfile::tempdir().unwrap());
-    let ((mut engine, mut dock), path) = (slow_engine(&game), folder.path().join("a.pack"));
+    let game = voyage::game();
+    let folder = tempfile::tempdir().unwrap();
+    let (mut engine, mut dock) = slow_engine(&game);
+    let path = folder.path().join("a.pack");
     std::fs::write(&path, voyage::bytes(&game, 3, 50)).unwrap();
     let told = Arc::new(Mutex::new(Vec::new()));
     let theirs = told.clone();
@@ -42,7 +44,9 @@ fn a_load_goes_through_each_stage_with_rising_progress_while_the_old_world_is_he
             theirs.lock().unwrap().push(stage);
         }
     });
-    let (before, ticket, mut seen) = (engine.hash(), engine.reload(path), Vec::new());
+    let before = engine.hash();
+    let ticket = engine.reload(path);
+    let mut seen = Vec::new();
     while let Some(progress) = engine.loading() {
         assert_eq!((progress.ticket, engine.hash()), (ticket, before));
         seen.push((progress.stage, progress.fraction()));
@@ -68,8 +72,9 @@ fn every_pending_stage_can_be_cancelled_or_superseded() {
     for (stage, superseded) in PENDING.into_iter().flat_map(|stage| [(stage, false), (stage, true)])
     {
         let (mut engine, mut dock) = slow_engine(&game);
-        let (before, memory, old) =
-            (engine.hash(), engine.memory(), engine.load("harbour").unwrap());
+        let before = engine.hash();
+        let memory = engine.memory();
+        let old = engine.load("harbour").unwrap();
         reach(&mut engine, &mut dock, old, stage);
         let new = superseded.then(|| engine.load("reef").unwrap());
         assert_eq!(engine.cancel(old), !superseded);
@@ -111,7 +116,8 @@ fn a_level_prepares_what_it_reaches_once_and_releases_it_after() {
 
 #[test]
 fn assets_are_reached_through_an_inherited_definition_and_not_through_its_zeros() {
-    let (game, mut dock) = (arena::game(), Dock::default());
+    let game = arena::game();
+    let mut dock = Dock::default();
     let content = Content::copy_of(precast_tests::ARENA, Some(game.clone()));
     let mut level: serde_json::Value =
         serde_json::from_str(&content.read("levels/first-room.json")).unwrap();
@@ -126,7 +132,8 @@ fn assets_are_reached_through_an_inherited_definition_and_not_through_its_zeros(
 
 #[test]
 fn an_optional_asset_takes_its_placeholder_and_a_required_one_fails_the_load() {
-    let (game, mut dock) = (voyage::game(), Dock::default());
+    let game = voyage::game();
+    let mut dock = Dock::default();
     dock.broken = "gull";
     let mut startup =
         Engine::start(&game, voyage::pack(&game, 9), None, Limits::default()).unwrap();
@@ -161,7 +168,8 @@ fn an_optional_asset_takes_its_placeholder_and_a_required_one_fails_the_load() {
 
 #[test]
 fn the_first_world_can_load_without_waiting() {
-    let (game, mut dock) = (voyage::game(), Dock::default());
+    let game = voyage::game();
+    let mut dock = Dock::default();
     dock.delay = 5;
     let start =
         || Engine::start(&game, voyage::pack(&game, 9), Some("reef"), Limits::default()).unwrap();
@@ -205,7 +213,8 @@ fn a_world_is_the_same_however_its_load_is_sliced_or_threaded() {
 #[test]
 fn damage_is_found_in_whichever_slice_it_lies() {
     let game = voyage::game();
-    let (bytes, (mut engine, mut dock)) = (voyage::bytes(&game, 40, 100), slow_engine(&game));
+    let bytes = voyage::bytes(&game, 40, 100);
+    let (mut engine, mut dock) = slow_engine(&game);
     let whole = |bytes: Vec<u8>| {
         Engine::at_level(&game, Pack::from_bytes(bytes)?, "cove", Limits::default().threads(1))
     };
@@ -235,7 +244,8 @@ fn the_memory_budget_covers_both_worlds_and_their_assets() {
     let travel = |budget, asset_bytes| {
         let (mut engine, mut dock) = voyage::engine(&game, Limits::default().memory(budget));
         dock.bytes = asset_bytes;
-        let (before, _) = (engine.hash(), engine.load("reef").unwrap());
+        let before = engine.hash();
+        let _ = engine.load("reef").unwrap();
         let result = engine.maintain(&mut dock);
         assert!(engine.hash() == before && engine.memory() <= budget);
         result
@@ -341,9 +351,10 @@ fn a_restart_is_the_level_as_it_first_was_and_instances_share_no_state() {
 
 #[test]
 fn a_changed_pack_is_reloaded_and_a_broken_one_is_reported_once() {
-    let (game, folder) = (voyage::game(), tempfile::tempdir().unwrap());
-    let ((mut engine, mut dock), path) =
-        (voyage::engine(&game, Limits::default()), folder.path().join("a.pack"));
+    let game = voyage::game();
+    let folder = tempfile::tempdir().unwrap();
+    let (mut engine, mut dock) = voyage::engine(&game, Limits::default());
+    let path = folder.path().join("a.pack");
     let save = |bytes: &[u8]| precast_build::replace_file(&path, bytes).unwrap();
     let frame = |engine: &mut Engine, dock: &mut Dock| {
         engine.maintain(dock).map(|()| engine.step(&[]).unwrap().swapped)
@@ -408,12 +419,15 @@ fn draw_lists_and_jobs_keep_their_revision_and_assets_until_maintain_after_they_
             &self.0
         }
     }
-    let (game, open, mut dock) = (voyage::game(), Arc::new(()), Dock::default());
+    let game = voyage::game();
+    let open = Arc::new(());
+    let mut dock = Dock::default();
     let pack = Pack::from_bytes(Tracked(voyage::bytes(&game, 3, 100), open.clone())).unwrap();
     let mut engine =
         Engine::start(&game, pack, None, Limits::default()).unwrap().finish(&mut dock).unwrap();
-    let (list, job, in_time) =
-        (engine.draw::<Mark>().unwrap(), engine.world().job(), engine.world().job());
+    let list = engine.draw::<Mark>().unwrap();
+    let job = engine.world().job();
+    let in_time = engine.world().job();
     assert_eq!(engine.world().accept(in_time.finish(3)), Some(3));
     engine.load_from(voyage::pack(&game, 1), "reef");
     engine.activate(&mut dock).unwrap();
@@ -448,7 +462,8 @@ fn the_old_world_plays_on_while_the_background_builds_and_a_late_result_is_dropp
         Ok(())
     });
     let (mut engine, mut dock) = voyage::engine(&game, Limits::default().load_in_background());
-    let (closed, slow) = (gate.0.lock().unwrap(), engine.load("harbour").unwrap());
+    let closed = gate.0.lock().unwrap();
+    let slow = engine.load("harbour").unwrap();
     reach(&mut engine, &mut dock, slow, Stage::BuildingWorld);
     gate.1.wait();
     for _ in 0..10 {

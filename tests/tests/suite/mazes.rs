@@ -89,12 +89,14 @@ fn billions_of_cycles_are_counted_without_being_run() {
         };
         counts.iter().fold((action, 1), wrap)
     };
-    let (counts, forward) = ([99, 99, 99, 99, 8], json!({ "action": "move-forward" }));
+    let counts = [99, 99, 99, 99, 8];
+    let forward = json!({ "action": "move-forward" });
     for (action, is_shown) in [
         (json!({ "action": "turn-left" }), true),
         (json!({ "action": "if", "condition": "path-ahead" }), false),
     ] {
-        let ((idle, cycles), content) = (nest(&counts, action), content());
+        let (idle, cycles) = nest(&counts, action);
+        let content = content();
         assert!(cycles > 1 << 31);
         content.write(FILE, level(json!([idle, forward]), 8, cycles + 1).to_string());
         assert_eq!(content.faults(), [""; 0]);

@@ -47,7 +47,8 @@ fn a_new_object_extends_the_manifest_and_a_removed_one_keeps_its_uuid() {
     let given = solo.as_object_mut().unwrap().remove("uuid").unwrap();
     let [extended, same_floor, yard] = migrate(content.write(FILES[2], record.to_string()));
 
-    let (mut before, after) = (parse(&manifest), parse(&extended));
+    let mut before = parse(&manifest);
+    let after = parse(&extended);
     let twin = after["documents"][1]["objects"].as_array().unwrap().last().unwrap();
     assert!(twin["legacy_id"] == "twin" && twin["object"] != given);
     assert!(yard.contains(twin["object"].as_str().unwrap()));
@@ -66,7 +67,8 @@ fn a_record_without_a_document_is_given_one_and_its_objects_keep_theirs() {
 
     std::fs::remove_file(content.root().join(FILES[0])).unwrap();
     let [manifest, _, yard] = migrate(content.write(FILES[2], record.to_string()));
-    let (entry, yard) = (&parse(&manifest)["documents"][1], parse(&yard));
+    let entry = &parse(&manifest)["documents"][1];
+    let yard = parse(&yard);
     assert_eq!(entry["objects"], parse(&done[0])["documents"][1]["objects"]);
     assert_eq!((&entry["document"], &yard["entities"]), (&yard["document"], &record["entities"]));
 }
@@ -84,7 +86,8 @@ fn a_moved_level_and_a_stray_key_are_each_one_fault() {
 fn a_faulty_manifest_is_refused_and_no_file_is_touched() {
     let content = Content::workshop();
     let [manifest, ..] = migrate(&content);
-    let (sound, other) = (parse(&manifest), json!(precast_tests::rooms::uuid(1)));
+    let sound = parse(&manifest);
+    let other = json!(precast_tests::rooms::uuid(1));
     let at = |pointer| sound.pointer(pointer).unwrap().clone();
     for (pointer, value, code) in [
         ("/format", json!("other"), "unsupported-version"),

@@ -9,9 +9,10 @@ use regex_lite::Regex;
 /// For each module at the top of a crate, the others that it names.
 fn uses(source: &Path) -> BTreeMap<String, BTreeSet<String>> {
     let pattern = |text| Regex::new(text).unwrap();
-    let (word, comment) = (pattern(r"\w+"), pattern("//.*"));
-    let (export, path) =
-        (pattern(r"pub use (?:crate::)?(\w+)::([^;]*);"), pattern(r"crate::(\w+|\{[^;]*)"));
+    let word = pattern(r"\w+");
+    let comment = pattern("//.*");
+    let export = pattern(r"pub use (?:crate::)?(\w+)::([^;]*);");
+    let path = pattern(r"crate::(\w+|\{[^;]*)");
     let root = fs::read_to_string(source.join("lib.rs")).unwrap();
     let modules = pattern(r"(?m)^(?:pub )?mod (\w+);");
     let mut homes = BTreeMap::from_iter(

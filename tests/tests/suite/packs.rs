@@ -31,8 +31,10 @@ fn lend(bytes: &[u8], misalign: usize) -> Lent {
 #[test]
 #[allow(unsafe_code)]
 fn every_way_of_opening_gives_the_same_world() {
-    let (content, game) = (Content::copy_of(ARENA, Some(arena::game())), arena::game());
-    let (bytes, path) = (content.bytes(), content.outside("arena.pack"));
+    let content = Content::copy_of(ARENA, Some(arena::game()));
+    let game = arena::game();
+    let bytes = content.bytes();
+    let path = content.outside("arena.pack");
     std::fs::write(&path, &bytes).unwrap();
     // SAFETY: nothing writes to the file again.
     let mapped = unsafe { Pack::map(&path) }.unwrap();
@@ -106,7 +108,8 @@ fn verify(game: &Game, bytes: Vec<u8>) -> Result<Revision, LoadError> {
 
 #[test]
 fn any_changed_byte_or_cut_is_refused() {
-    let (game, whole) = (workshop::game(), Content::workshop().bytes());
+    let game = workshop::game();
+    let whole = Content::workshop().bytes();
     assert!(verify(&game, whole.clone()).is_ok());
     for at in (0..64).chain((64..whole.len()).step_by(37)) {
         let mut flipped = whole.clone();
@@ -120,12 +123,16 @@ fn any_changed_byte_or_cut_is_refused() {
 
 #[test]
 fn whatever_is_accepted_after_forgery_can_be_read_and_ticked() {
-    let (game, content) = (workshop::game(), Content::workshop());
-    let (whole, original, mut rng) = (content.bytes(), content.pack(), Rng::new(1));
+    let game = workshop::game();
+    let content = Content::workshop();
+    let whole = content.bytes();
+    let original = content.pack();
+    let mut rng = Rng::new(1);
     let index = original.archive().index();
     let schema = &index.blobs[index.schema.to_native() as usize];
     let schema = schema.offset.to_native() as usize..(schema.offset + schema.len) as usize;
-    let (mut accepted, mut bad_values) = (0, 0);
+    let mut accepted = 0;
+    let mut bad_values = 0;
     for at in (64..schema.start).chain(schema.end..whole.len()) {
         let mut forged = whole.clone();
         forged[at] = [forged[at] ^ 1, forged[at].wrapping_add(2), 0xff, rng.u64() as u8]
@@ -170,8 +177,10 @@ fn no_byte_of_a_row_changes_without_a_value_or_a_refusal() {
         &schema.to_string(),
         json!([{ "id": "one", "kind": "gappy", "properties": values }]),
     );
-    let (whole, original) = (content.bytes(), content.revision());
-    let (game, values) = (Game::untyped(original.model().clone()), dump(&original));
+    let whole = content.bytes();
+    let original = content.revision();
+    let game = Game::untyped(original.model().clone());
+    let values = dump(&original);
     let row = whole.windows(4).position(|word| word == 0x7654_3210_u32.to_le_bytes()).unwrap();
     let mut refused_as_padding = 0;
     for at in row..row + original.model().components()[0].record.size {
@@ -200,7 +209,8 @@ fn an_empty_text_list_or_map_has_one_form() {
         &json!({ "version": 1, "id": "test", "components": components }).to_string(),
         json!([{ "id": "one", "kind": "bare", "properties": values }]),
     );
-    let (whole, game) = (content.bytes(), Game::untyped(content.revision().model().clone()));
+    let whole = content.bytes();
+    let game = Game::untyped(content.revision().model().clone());
     let row = whole.windows(4).position(|word| word == 0x7654_3210_u32.to_le_bytes()).unwrap();
     for source_or_start in [4, 8, 16, 20, 28, 32] {
         for value in 1..4 {

@@ -130,7 +130,8 @@ fn a_patch_changes_only_the_members_that_it_gives() {
     ];
     let exported = precast_build::json_schemas(base.model());
     let (_, text) = exported.iter().find(|(name, _)| name == "table.item.schema.json").unwrap();
-    let (mut schemas, mut compiler) = (boon::Schemas::new(), boon::Compiler::new());
+    let mut schemas = boon::Schemas::new();
+    let mut compiler = boon::Compiler::new();
     compiler.add_resource("item.json", serde_json::from_str(text).unwrap()).unwrap();
     let table = compiler.compile("item.json", &mut schemas).unwrap();
     let editor_accepts = |layer: &Content| {
@@ -336,7 +337,8 @@ fn a_layer_follows_every_sort_of_rename() {
     let updated = content(&serde_json::from_str(&schema).unwrap(), "ware", &renamed(&items()));
     let mounted = updated.revision().mount([layer.pack()]).unwrap();
     mounted.verify_all().unwrap();
-    let (found, wanted) = (dump(&mounted), renamed(&dump(&layer.revision())));
+    let found = dump(&mounted);
+    let wanted = renamed(&dump(&layer.revision()));
     assert_eq!(found["definitions"], wanted["definitions"]);
     assert_eq!(found["levels"], wanted["levels"]);
 }
@@ -373,7 +375,8 @@ fn a_rename_that_is_not_declared_refuses_the_mount() {
 #[test]
 fn a_patched_member_that_is_gone_refuses_the_mount_unless_it_is_retired() {
     let layer = patch("mod", &base(), json!({ "price": 2, "effect": { "heat": 2, "ticks": 3 } }));
-    let (mut schema, mut items) = (schema(), items());
+    let mut schema = schema();
+    let mut items = items();
     schema["definitions"][0]["properties"].as_array_mut().unwrap().remove(1);
     schema["types"][1]["variants"][0]["properties"].as_array_mut().unwrap().remove(0);
     items[1]["effect"] = json!({ "type": "burn" });
@@ -408,10 +411,12 @@ fn the_record_that_if_gone_names_must_be_there_and_stay() {
 fn a_forged_merge_is_refused_or_can_be_read() {
     let base = base();
     let layer = armoury(&base);
-    let (bytes, original) = (layer.bytes(), layer.pack());
+    let bytes = layer.bytes();
+    let original = layer.pack();
     let index = original.archive().index();
     let end = index.blobs[index.schema.to_native() as usize].offset.to_native() as u32;
-    let (mut rng, mut outcomes) = (Rng::new(3), [0; 2]);
+    let mut rng = Rng::new(3);
+    let mut outcomes = [0; 2];
     for _ in 0..3000 {
         let mut changed = bytes.clone();
         let at = 64 + rng.below(end - 64) as usize;

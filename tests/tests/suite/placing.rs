@@ -20,7 +20,8 @@ fn each_copy_stands_at_its_offset_and_is_linked_to_itself() {
         let placed = engine.place("vault", instance, Vec3::new(1.0, y, 0.0), &mut ()).unwrap();
         assert_eq!((placed.created, placed.published, placed.resolved), (3, 3, 4));
     }
-    let (objects, entities) = (engine.world().objects(), engine.world().entities());
+    let objects = engine.world().objects();
+    let entities = engine.world().entities();
     for (instance, y) in [(A, 10.0), (B, -4.0)] {
         let ring = [0, 1, 2].map(|n| objects.find(instance, object(200 + n)).entity().unwrap());
         for (n, &lever) in ring.iter().enumerate() {
@@ -52,7 +53,8 @@ fn a_lookup_tells_resolved_from_not_resident_and_from_missing() {
     }
     assert_eq!(find(&engine, A, 100), Binding::Missing);
 
-    let (doomed, kept) = (find(&engine, A, 200).entity().unwrap(), find(&engine, B, 200));
+    let doomed = find(&engine, A, 200).entity().unwrap();
+    let kept = find(&engine, B, 200);
     engine.edit(|world| Ok(_ = world.commands.despawn(doomed))).unwrap();
     // Its slot is used again.
     engine.place("main", InstanceId::numbered(3), Vec3::ZERO, &mut ()).unwrap();
@@ -138,7 +140,8 @@ fn a_system_streams_a_room_in_and_out_with_its_assets_and_its_walls() {
         Ok(())
     });
     let (mut engine, mut dock) = voyage::engine(&game, Limits::default());
-    let (keys, memory) = (dock.keys(), engine.memory());
+    let keys = dock.keys();
+    let memory = engine.memory();
     dock.delay = 2;
     let mut play = |engine: &mut Engine, frames| {
         for _ in 0..frames {
@@ -216,7 +219,8 @@ fn links_in_a_list_lead_to_each_copy_s_own_entities_once_the_game_relinks() {
     let mut engine = with_camp(Game::new("camps").relinks(), stops());
     for instance in [A, B] {
         assert_eq!(engine.place("camp", instance, Vec3::ZERO, &mut ()).unwrap().resolved, 2);
-        let (world, objects) = (engine.world(), engine.world().objects());
+        let world = engine.world();
+        let objects = engine.world().objects();
         let [a, b] = ["a", "b"].map(|id| objects.find_id(instance, id));
         let stops = world.entities().get::<Patrol>(a.entity().unwrap()).unwrap().stops;
         let stops = world.revision()[stops].iter().map(|&stop| objects.relink(instance, stop));
@@ -255,7 +259,8 @@ fn nothing_lands_in_a_world_that_a_loop_of_parents_has_faulted() {
 #[test]
 fn with_no_kinds_a_querys_capacity_covers_sets_of_components_yet_to_be_placed() {
     let game = Game::new("rooms").component::<Place>().component::<Lever>().instances(1);
-    let (content, mut attic) = (Content::of(&game, json!([])), rooms::ring(3, 700));
+    let content = Content::of(&game, json!([]));
+    let mut attic = rooms::ring(3, 700);
     attic["entities"][0]["components"].as_object_mut().unwrap().remove("chain");
     let pack = content.write("levels/attic.json", attic.to_string()).pack();
     let mut engine = Engine::new(&game, pack, Limits::default().kindless_headroom(4)).unwrap();

@@ -18,7 +18,8 @@ fn content(value: serde_json::Value) -> Content {
 
 #[test]
 fn nothing_that_a_verb_prints_can_steer_a_terminal() {
-    let (sound, faulty) = (content(json!(ODD)), content(json!([ODD])));
+    let sound = content(json!(ODD));
+    let faulty = content(json!([ODD]));
     let lines =
         ["dump content", "inspect content --svg", "check content", "check content --format json"];
     for (content, line) in

@@ -14,7 +14,8 @@ fn start(content: &Content) -> Engine {
 }
 
 fn player(engine: &Engine) -> (Vec2, Option<Mood>) {
-    let (entities, player) = (engine.world().entities(), engine.world().find("player").unwrap());
+    let entities = engine.world().entities();
+    let player = engine.world().find("player").unwrap();
     (
         entities.get::<Place>(player).unwrap().position,
         entities.get::<Motion>(player).unwrap().mood.get(),

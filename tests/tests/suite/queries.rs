@@ -59,7 +59,8 @@ fn optional_components_are_written_where_present() {
 
 #[test]
 fn slices_come_a_kind_at_a_time() {
-    let ((engine, handles), mut seen) = (world(), Vec::new());
+    let (engine, handles) = world();
+    let mut seen = Vec::new();
     let entities = engine.world().entities();
     entities.read::<(Entity, &Number, Option<&Heat>)>().slices(|(rows, numbers, heat)| {
         seen.push((rows.iter().collect::<Vec<_>>(), numbers.len(), heat))
@@ -76,7 +77,8 @@ fn slices_come_a_kind_at_a_time() {
 #[test]
 fn a_lookup_beside_a_query_is_refused_only_where_it_would_alias() {
     let (mut engine, handles) = world();
-    let (stone, ember) = (handles[2], handles[3]);
+    let stone = handles[2];
+    let ember = handles[3];
     let run = |world: &mut precast::Edit| {
         let (embers, mut others) = world.entities.split::<(&mut Number, &Heat)>();
         for (number, _) in embers {

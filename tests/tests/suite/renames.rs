@@ -228,7 +228,8 @@ fn an_entity_that_its_level_gives_another_kind_keeps_what_was_played() {
     let mut engine = Engine::new(&game, content("pole"), Limits::default()).unwrap();
     engine.edit(|world| Ok(world.entities.get_mut::<Post>(world.find("it")?)?.height = 5)).unwrap();
     let loaded = load_on(&game, content("orc"), &through_bytes(&engine)).unwrap();
-    let (entities, it) = (loaded.world().entities(), loaded.world().find("it").unwrap());
+    let entities = loaded.world().entities();
+    let it = loaded.world().find("it").unwrap();
     assert_eq!(
         (entities.get::<Post>(it).unwrap().height, entities.get::<Health>(it).unwrap().points),
         (5, 0)
@@ -246,7 +247,8 @@ fn every_untouched_field_follows_an_update_however_many_there_are() {
             Content::written(&schema.to_string(), json!([entity("a"), entity("b")])).revision();
         (Game::untyped(revision.model().clone()), revision)
     };
-    let ((old_game, old), (game, new)) = (version(1), version(2));
+    let (old_game, old) = version(1);
+    let (game, new) = version(2);
     let save = through_bytes(&Engine::new(&old_game, old, Limits::default()).unwrap());
     let fresh = Engine::new(&game, &new, Limits::default()).unwrap();
     assert_eq!(load_on(&game, new, &save).unwrap().hash(), fresh.hash());
@@ -328,7 +330,8 @@ macro_rules! modded {
                 let mut engine = Engine::new(&game, &with_mod, Limits::default()).unwrap();
                 let play = |world: &mut precast::Edit| {
                     let [axe, wand] = ["axe", "magic:wand"].map(|key| world.catalog.table::<Item>().find(key).unwrap());
-                    let (hero, holds) = (world.find("hero")?, Holds { item: wand, blurb: world.catalog[wand].blurb, count: 9 });
+                    let hero = world.find("hero")?;
+                    let holds = Holds { item: wand, blurb: world.catalog[wand].blurb, count: 9 };
                     let held = world.entities.get_mut::<Holds>(hero)?;
                     (held.item, held.count) = (wand, 4);
                     world.commands.add(hero, Wants(wand))?;
@@ -350,9 +353,11 @@ macro_rules! modded {
                     Err(why) => return format!("{why}\n"),
                 };
                 let gift = engine.edit(|world| Ok(world.timers.cancel::<Gift>(timer))).unwrap();
-                let (world, catalog) = (engine.world(), engine.world().revision());
+                let world = engine.world();
+                let catalog = engine.world().revision();
                 let key = |item: Def<Item>| &catalog[catalog[item].id];
-                let (bag, mut said) = (world.resources().get::<Bag>(), notes(&engine));
+                let bag = world.resources().get::<Bag>();
+                let mut said = notes(&engine);
                 for (entity, holds) in world.entities().read::<(Entity, &Holds)>() {
                     let wants = world.entities().get::<Wants>(entity).ok().map(|it| key(it.0));
                     said.push(format!("holds {} {} ({}), wants {wants:?}", holds.count, key(holds.item), &catalog[holds.blurb]));
@@ -381,7 +386,8 @@ fn a_reviver_refuses_a_store_of_another_model() {
     use precast_core::memory::budget::{Budget, finish};
     use precast_core::storage::{Capacities, Store};
 
-    let (engine, other) = (start(&game()), revision(&game().kind::<Orc>(0)));
+    let engine = start(&game());
+    let other = revision(&game().kind::<Orc>(0));
     let level = other.level(other.start().unwrap()).unwrap();
     let mut store =
         finish(Store::load(level, &Capacities::EXACT, &mut Budget::unlimited())).unwrap();

@@ -44,7 +44,8 @@ proptest! {
     #[test]
     fn a_host_with_uneven_frames_and_slow_loads_is_replayed_exactly(seed: u64, plays_on: bool, starts_at in prop::sample::select(&[0, 0, 25])) {
         let game = if plays_on { storm::game().play_while_loading() } else { storm::game() };
-        let (mut rng, mut dock) = (Rng::new(seed), Dock::default());
+        let mut rng = Rng::new(seed);
+        let mut dock = Dock::default();
         let limits = Limits::default().threads(1).load_slice(20_000).tick_rate(50);
         let mut engine = Engine::start(&game, voyage::pack(&game, 100), None, limits).unwrap().finish(&mut dock).unwrap();
         for frame in 0..200 {
@@ -134,7 +135,8 @@ fn a_recording_ends_where_it_could_not_follow_and_is_good_up_to_there() {
 
 #[test]
 fn other_content_is_refused_before_the_first_tick_and_other_code_at_the_next_hash() {
-    let ((engine, replay), game) = (recorded(40, 10), storm::game());
+    let (engine, replay) = recorded(40, 10);
+    let game = storm::game();
     let other = Revision::new(&game, voyage::pack(&game, 99)).unwrap();
     assert!(matches!(
         Playback::new(&game, &other, &replay, Limits::default(), &mut ()),

@@ -13,7 +13,8 @@ fn engine() -> Engine {
 
 #[test]
 fn a_record_is_restored_with_its_values_and_forward_links_as_often_as_wanted() {
-    let (mut engine, mut record) = (engine(), ring(3, 500));
+    let mut engine = engine();
+    let mut record = ring(3, 500);
     record["entities"][0]["components"]["lever"]["beyond"] = json!("main/lever-1");
     for instance in [1, 2] {
         let result = restore(&mut engine, &record.to_string(), &rooms::schema(), instance);
@@ -23,7 +24,8 @@ fn a_record_is_restored_with_its_values_and_forward_links_as_often_as_wanted() {
     }
     engine.maintain(&mut ()).unwrap();
     engine.step(&[]).unwrap();
-    let (objects, entities) = (engine.world().objects(), engine.world().entities());
+    let objects = engine.world().objects();
+    let entities = engine.world().entities();
     for instance in [1, 2].map(InstanceId::numbered) {
         let ring = [500, 501, 502].map(|n| objects.find(instance, object(n)).entity().unwrap());
         let levers = ring.map(|lever| entities.get::<Lever>(lever).unwrap());
@@ -54,8 +56,8 @@ fn a_schema_with_no_kinds_and_no_rust_types_restores_too() {
         record.to_string()
     };
     let mut status = |id, record: String| {
-        let (before, status) =
-            (state(&engine), Status::of(&restore(&mut engine, &record, &schema, id)));
+        let before = state(&engine);
+        let status = Status::of(&restore(&mut engine, &record, &schema, id));
         assert_eq!(state(&engine) == before, status != Status::Success);
         status
     };
@@ -86,8 +88,10 @@ fn a_far_link_leads_into_a_restored_record_of_its_document() {
 
 #[test]
 fn each_failure_has_its_status_and_leaves_the_world_alone() {
-    let ([mut engine, mut twin], schema) = ([(); 2].map(|()| engine()), rooms::schema());
-    let (sound, mut said) = (ring(3, 500).to_string(), String::new());
+    let [mut engine, mut twin] = [(); 2].map(|()| engine());
+    let schema = rooms::schema();
+    let sound = ring(3, 500).to_string();
+    let mut said = String::new();
     for engine in [&mut engine, &mut twin] {
         restore(engine, &sound, &schema, 1).unwrap();
     }

@@ -47,7 +47,8 @@ fn robot() -> impl Strategy<Value = Value> {
     let papers =
         (collection::vec(any::<u16>(), 0..=3), option::of(any::<u128>()), option::of(Just("yard")));
     ([finite(), finite(), finite()], chassis, papers).prop_map(|(position, (title, weight, program, friend), (stamps, serial, home))| {
-        let (friend, serial) = (friend.map(|n| format!("r{n}")), serial.map(|bits| precast::Uuid::from_u128(bits).to_string()));
+        let friend = friend.map(|n| format!("r{n}"));
+        let serial = serial.map(|bits| precast::Uuid::from_u128(bits).to_string());
         json!({
             "place": { "rotation": [0, 0, 0, 1], "position": position },
             "robot": { "model": null, "title": title, "weight": weight, "program": program, "friend": friend },
@@ -91,7 +92,8 @@ proptest! {
         let entities = robots.iter().enumerate().rev().map(|(n, robot)| {
             json!({ "id": format!("r{n}"), "kind": "robot", "transform": robot["place"], "properties": robot["robot"], "components": { "papers": robot["papers"] } })
         });
-        let (content, mut floor) = (Content::workshop(), level("floor", entities.collect()));
+        let content = Content::workshop();
+        let mut floor = level("floor", entities.collect());
         floor["seed"] = seed.to_string().into();
         let pack = content.write("levels/floor.json", floor.to_string()).write("items.json", item.to_string()).bytes();
 

@@ -38,8 +38,9 @@ fn swarm_starts_with_a_million_entities_and_replaces_one_in_a_hundred() {
 
 #[test]
 fn a_generated_swarm_loads_and_plays_the_same_on_any_threads_and_instructions() {
-    let (content, game, mut text) =
-        (Content::copy_of(SWARM, Some(swarm::game())), swarm::game(), Vec::new());
+    let content = Content::copy_of(SWARM, Some(swarm::game()));
+    let game = swarm::game();
+    let mut text = Vec::new();
     swarm::generate::write_level("million", 60_000, 3, &mut text).unwrap();
     let pack = content.write("levels/million.json", text).bytes();
     let play = |limits: Limits| {
@@ -92,7 +93,8 @@ fn swarms_hundred_thousand_boxes_collide_and_keep_their_energy() {
     };
     let before = velocities(&engine);
     (0..2).for_each(|_| _ = engine.step(&[]).unwrap());
-    let (after, space) = (velocities(&engine), engine.world().space());
+    let after = velocities(&engine);
+    let space = engine.world().space();
     assert!(
         after.len() == 100_000
             && space.contacts().len() > 40_000

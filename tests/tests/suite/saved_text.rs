@@ -129,10 +129,8 @@ fn an_item_with_no_id_of_its_own_reads_as_it_did() {
 
 #[test]
 fn a_copy_lasts_through_later_saves_replays_and_updates() {
-    let (save, shorter) = (
-        reading_from(&[page("a", "one"), page("b", "two")]),
-        library(&[page("a", "one")], json!([])),
-    );
+    let save = reading_from(&[page("a", "one"), page("b", "two")]);
+    let shorter = library(&[page("a", "one")], json!([]));
     let mut loaded = load(&shorter, &save);
     let assign = |world: &mut precast::Edit| {
         let reading = world.resources.get_mut::<Reading>();
@@ -141,7 +139,8 @@ fn a_copy_lasts_through_later_saves_replays_and_updates() {
     loaded.edit(assign).unwrap();
     loaded.start_recording(1).unwrap();
     (0..3).for_each(|_| _ = loaded.step(&[]).unwrap());
-    let (save, replay) = (through_bytes(&loaded), loaded.finish_recording().unwrap());
+    let save = through_bytes(&loaded);
+    let replay = loaded.finish_recording().unwrap();
 
     let again = load(&shorter, &save);
     assert_reads(&again, "two");
@@ -203,7 +202,8 @@ fn a_new_field_can_default_to_text_or_a_list() {
     let save = reading_from(&[page("a", "one"), page("b", "two")]);
     let engine =
         Engine::resume(&game, pack, &save, Limits::default()).unwrap().finish(&mut ()).unwrap();
-    let (catalog, later) = (engine.world().revision(), engine.world().resources().get::<Later>());
+    let catalog = engine.world().revision();
+    let later = engine.world().resources().get::<Later>();
     assert_eq!(Vec::from_iter(catalog[later.chores].iter().map(|&it| &catalog[it])), ["to", "do"]);
 }
 
@@ -213,7 +213,8 @@ fn restore(engine: &mut Engine, words: &str, instance: InstanceId) {
     let entity = |n| json!({ "uuid": uuid(n), "label": format!("p{n}"), "components": { "sign": { "words": words } } });
     let record = json!({ "version": 2, "schema": "library", "document": uuid(9), "entities": [entity(1), entity(2)] });
     let schema = precast_build::schema_json(&game().model().unwrap());
-    let (record, assets) = (record.to_string(), &mut ());
+    let record = record.to_string();
+    let assets = &mut ();
     precast_build::restore(
         record.as_bytes(),
         schema.as_bytes(),

@@ -28,7 +28,8 @@ proptest! {
     fn a_run_from_a_save_is_the_uninterrupted_one(seed: u64, before in 0..90u64, in_background: bool) {
         let mut straight = storm::engine(Limits::default());
         play(&mut straight, seed, before, true);
-        let (save, hash) = (through_bytes(&straight), straight.hash());
+        let save = through_bytes(&straight);
+        let hash = straight.hash();
         let mut resumed = resume(&straight, &storm::game(), &save).unwrap();
 
         let limits = Limits::default().load_slice(4096).with_feed();
@@ -64,7 +65,8 @@ fn every_sample_game_plays_on_from_a_save() {
             )
             .unwrap()
         };
-        let (mut straight, mut saved) = (start(), start());
+        let mut straight = start();
+        let mut saved = start();
         for tick in 0..320 {
             if tick % 40 == 5 {
                 saved = resume(&saved, &game, &through_bytes(&saved)).unwrap();
@@ -103,8 +105,8 @@ fn a_restored_record_is_saved_with_its_world_and_loads_on_other_content() {
 fn a_world_with_no_kinds_is_saved_and_rolled_back_with_its_new_sets_of_components() {
     let mut schema: serde_json::Value = serde_json::from_str(&rooms::schema()).unwrap();
     schema.as_object_mut().unwrap().remove("kinds");
-    let (content, mut attic) =
-        (Content::written(&schema.to_string(), json!([])), rooms::ring(3, 700));
+    let content = Content::written(&schema.to_string(), json!([]));
+    let mut attic = rooms::ring(3, 700);
     attic["entities"][1]["components"].as_object_mut().unwrap().remove("lever");
     let pack = content
         .write("levels/main.json", rooms::ring(2, 100).to_string())
@@ -116,9 +118,11 @@ fn a_world_with_no_kinds_is_saved_and_rolled_back_with_its_new_sets_of_component
     let limits = Limits::default().instances(2).kindless_headroom(4).checkpoints(1);
     let mut engine = Engine::new(&game.prefab("attic"), pack, limits).unwrap();
 
-    let (before, checkpoint) = (rooms::state(&engine), engine.capture().unwrap());
+    let before = rooms::state(&engine);
+    let checkpoint = engine.capture().unwrap();
     engine.place("attic", InstanceId::numbered(1), Vec3::X, &mut ()).unwrap();
-    let (after, save) = (rooms::state(&engine), through_bytes(&engine));
+    let after = rooms::state(&engine);
+    let save = through_bytes(&engine);
     engine.roll_back(checkpoint).unwrap();
     assert_eq!(rooms::state(&engine), before);
     engine.load_save(&save);
@@ -153,13 +157,15 @@ fn every_truncation_and_every_flipped_bit_is_refused() {
 
 #[test]
 fn a_forged_save_is_refused_or_plays() {
-    let (mut engine, mut rng, mut loaded) = (stormy(), precast::Rng::new(5), 0);
+    let mut engine = stormy();
+    let mut rng = precast::Rng::new(5);
+    let mut loaded = 0;
     let sound = engine.save().unwrap();
     let bytes = sound.to_bytes().unwrap();
     for _ in 0..1500 {
         // The schema is the first two thirds, and damage to it is mostly refused at once.
-        let (mut forged, from) =
-            (bytes.clone(), if rng.chance(0.8) { bytes.len() * 2 / 3 } else { 40 });
+        let mut forged = bytes.clone();
+        let from = if rng.chance(0.8) { bytes.len() * 2 / 3 } else { 40 };
         forged[rng.range(from as i32, bytes.len() as i32 - 1) as usize] =
             *rng.pick(&[0, 1, 2, 3, 9, 0x7f, 0x80, 0xff]).unwrap();
         let Ok(save) = Save::from_bytes(&reseal(forged)) else { continue };
@@ -207,10 +213,8 @@ fn killing_a_save_midway_leaves_the_last_one_whole() {
         precast_tests::level("big", (0..20_000).map(exit).collect()).to_string(),
     );
     assert_eq!(run(&content, "tool build content -o a.pack").status, 0);
-    let (line, path) = (
-        |ticks| format!("tool run a.pack --level big --ticks {ticks} --save saves/a.save"),
-        content.outside("saves/a.save"),
-    );
+    let line = |ticks| format!("tool run a.pack --level big --ticks {ticks} --save saves/a.save");
+    let path = content.outside("saves/a.save");
     assert_eq!(run(&content, &line(0)).status, 0);
 
     // Each write removes the temporary file that the last one left, so they are told apart by name.
@@ -220,7 +224,8 @@ fn killing_a_save_midway_leaves_the_last_one_whole() {
     };
     let mut interrupted = 0;
     for ticks in 1..=40 {
-        let (last, before) = (Save::read(&path).unwrap().ticks(), temporary());
+        let last = Save::read(&path).unwrap().ticks();
+        let before = temporary();
         let is_midway = || temporary().is_some_and(|file| Some(file) != before);
         let mut child =
             command(&content, &line(ticks)).stdout(std::process::Stdio::null()).spawn().unwrap();
@@ -239,7 +244,8 @@ fn killing_a_save_midway_leaves_the_last_one_whole() {
 
 #[test]
 fn a_failed_write_names_the_file_and_touches_nothing() {
-    let (folder, save) = (tempfile::tempdir().unwrap(), stormy().save().unwrap());
+    let folder = tempfile::tempdir().unwrap();
+    let save = stormy().save().unwrap();
     let path = folder.path().join("slot/1.save");
     save.write(&path).unwrap();
     for blocked in [folder.path().join("slot"), path.join("under-a-file")] {
@@ -257,7 +263,8 @@ fn a_failed_write_names_the_file_and_touches_nothing() {
 #[test]
 fn a_private_save_stays_private_when_it_is_replaced() {
     use std::os::unix::fs::PermissionsExt;
-    let (file, save) = (tempfile::NamedTempFile::new().unwrap(), stormy().save().unwrap());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let save = stormy().save().unwrap();
     std::fs::set_permissions(&file, PermissionsExt::from_mode(0o600)).unwrap();
     save.write(file.path()).unwrap();
     assert_eq!(file.path().metadata().unwrap().permissions().mode() & 0o777, 0o600);

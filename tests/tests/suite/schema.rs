@@ -20,16 +20,15 @@ fn derives_and_their_schema_json_give_the_same_pack() {
 fn every_type_reads_back_as_its_rust_value() {
     let engine =
         Engine::new(&workshop::game(), Content::workshop().pack(), Limits::default()).unwrap();
-    let (catalog, level, entities) =
-        (engine.world().revision(), engine.world().level(), engine.world().entities());
+    let catalog = engine.world().revision();
+    let level = engine.world().level();
+    let entities = engine.world().entities();
     let [ada, box_1, zed] =
         ["ada", "box-1", "zed"].map(|id| level.names().unwrap().find(id).unwrap());
 
-    let (place, chassis, papers) = (
-        entities.get::<Place>(ada).unwrap(),
-        entities.get::<Chassis>(ada).unwrap(),
-        entities.get::<Papers>(ada).unwrap(),
-    );
+    let place = entities.get::<Place>(ada).unwrap();
+    let chassis = entities.get::<Chassis>(ada).unwrap();
+    let papers = entities.get::<Papers>(ada).unwrap();
     assert_eq!(
         (place.position, place.rotation, chassis.friend.get()),
         (Vec3::new(1.0, 2.0, 3.0), Quat::IDENTITY, Some(Link::to(zed)))
@@ -90,7 +89,8 @@ fn every_type_reads_back_as_its_rust_value() {
 fn inherited_fields_come_from_the_definition_at_load() {
     let robots = |content: &Content| {
         let engine = Engine::new(&workshop::game(), content.pack(), Limits::default()).unwrap();
-        let (catalog, entities) = (engine.world().revision(), engine.world().entities());
+        let catalog = engine.world().revision();
+        let entities = engine.world().entities();
         let robot = |(chassis, charge): (&Chassis, &Charge)| {
             (
                 chassis.weight,

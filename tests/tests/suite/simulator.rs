@@ -85,7 +85,8 @@ impl Simulation {
     }
 
     fn act(&mut self, rng: &mut Rng) {
-        let (level, at) = (rng.below(3) as usize, self.model.at);
+        let level = rng.below(3) as usize;
+        let at = self.model.at;
         match rng.below(100) {
             0..2 => {
                 let ticket = self.engine.load(LEVELS[level]).unwrap();
@@ -96,7 +97,8 @@ impl Simulation {
                 self.asked(ticket, at, false);
             }
             3..6 => {
-                let (hull, doomed) = (1 + rng.below(4), rng.below(3) == 0);
+                let hull = 1 + rng.below(4);
+                let doomed = rng.below(3) == 0;
                 let mut bytes = voyage::bytes(&self.game, 3, hull);
                 // The first blob is the table of classes.
                 bytes[70] ^= u8::from(doomed);
@@ -127,7 +129,8 @@ impl Simulation {
     }
 
     fn check(&self) {
-        let (Self { engine, model, dock, .. }, world) = (self, self.engine.world());
+        let Self { engine, model, dock, .. } = self;
+        let world = self.engine.world();
         assert_eq!(
             Place { level: world.level().id().index(), hull: hull_of(world.revision()) },
             model.at
@@ -171,14 +174,16 @@ impl Simulation {
 fn the_engine_agrees_with_a_simple_model_and_recovers_once_faults_stop() {
     let mut outcomes = std::collections::BTreeMap::new();
     for seed in 0..24 {
-        let (mut rng, plays_on) = (Rng::new(seed), seed % 2 == 0);
+        let mut rng = Rng::new(seed);
+        let plays_on = seed % 2 == 0;
         let game = if plays_on { voyage::game().play_while_loading() } else { voyage::game() };
         let limits =
             Limits::default().threads(1).load_slice([6000, 30_000, 1 << 20][seed as usize % 3]);
         let (engine, mut dock) =
             voyage::engine(&game, if seed % 8 >= 6 { limits.load_in_background() } else { limits });
         dock.delay = rng.below(3) as usize;
-        let (at, memory) = (Place { level: 0, hull: 100 }, engine.memory());
+        let at = Place { level: 0, hull: 100 };
+        let memory = engine.memory();
         let model = Model {
             at,
             ticks: 1,

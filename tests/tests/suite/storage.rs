@@ -73,7 +73,8 @@ impl Model {
                 self.dying.extend(handles.iter().step_by(step));
             }
             Op::Add(n, curse) => {
-                let (fits, next) = (self.additions < ADDITIONS, self.additions + 1);
+                let fits = self.additions < ADDITIONS;
+                let next = self.additions + 1;
                 match (commands.add(pick(n), Curse(curse)), self.row(pick(n))) {
                     (Ok(()), Some(row)) if fits => {
                         (row.curse, self.additions) = (Some(curse), next)
@@ -204,7 +205,9 @@ proptest! {
     ) {
         let limits = Limits::default().additions(ADDITIONS).threads(1).with_feed();
         let mut engine = Engine::at_level(&EMPTY.0, &EMPTY.1, "main", limits).unwrap();
-        let (mut model, mut handles, mut mirror) = (Model::default(), vec![Entity::NONE], BTreeMap::new());
+        let mut model = Model::default();
+        let mut handles = vec![Entity::NONE];
+        let mut mirror = BTreeMap::new();
         for (ops, succeeds, reads_feed) in ticks {
             let mut next = model.clone();
             let edited = engine.edit(|world| {
@@ -232,7 +235,8 @@ proptest! {
 #[test]
 fn a_million_entities_take_at_most_16_bytes_each_beyond_components_and_queues() {
     let engine = things::engine(&things::game(500_000), Limits::default().threads(1));
-    let (memory, slots) = (engine.world().memory(), engine.world().slots());
+    let memory = engine.world().memory();
+    let slots = engine.world().slots();
     assert_eq!((slots, memory.components), (1_000_000, 500_000 * (11 + 8 + 2 * 8)));
     assert!(memory.overhead <= 16 * slots, "{memory:?}");
 }

@@ -13,8 +13,8 @@ const SHEET: &str = r#"<tileset firstgid="1" name="sheet" tilewidth="8" tileheig
 </tileset>"#;
 
 fn map(attributes: &str, body: &str) -> Content {
-    let (content, usual) =
-        (Content::empty(), r#"orientation="orthogonal" tilewidth="8" tileheight="8""#);
+    let content = Content::empty();
+    let usual = r#"orientation="orthogonal" tilewidth="8" tileheight="8""#;
     let attributes = if attributes.is_empty() { usual } else { attributes };
     content
         .write("m.tmx", format!(r#"<map width="2" height="2" {attributes}>{SHEET}{body}</map>"#))
@@ -246,7 +246,8 @@ fn init_writes_a_valid_schema_for_nested_defaults_empty_classes_and_a_maps_class
         .write("game.tiled-project", json!({ "propertyTypes": types }).to_string())
         .init("m.tmx")
         .revision();
-    let (all, boss) = (dump(&revision), entity(&revision, "m", "1"));
+    let all = dump(&revision);
+    let boss = entity(&revision, "m", "1");
     assert_eq!(
         json!([boss["Boss"]["stats"], boss["transform"]["position"]]),
         json!([{ "element": "ice" }, [3.5, -4.5]])

@@ -130,15 +130,14 @@ fn played() -> Save {
     engine.place("pen", PEN, Vec3::ZERO, &mut ()).unwrap();
     engine.instance_state_mut().get_mut::<old::Purse>().coins = 40_000;
     let play = |world: &mut precast::Edit| {
-        let (bo, fay, friend) = (
-            world.find("bo")?,
-            world.find("fay")?,
-            world.objects.find_id(PEN, "dee").entity().into(),
-        );
+        let bo = world.find("bo")?;
+        let fay = world.find("fay")?;
+        let friend = world.objects.find_id(PEN, "dee").entity().into();
         let vigour = world.entities.get_mut::<old::Vigour>(bo)?;
         vigour.stamina = 3;
         vigour.moods.extend_from_slice(&[old::Mood::Wild, old::Mood::Calm])?;
-        let (vigour, breed) = (*vigour, world.catalog.table::<old::Breed>().find("yak").unwrap());
+        let vigour = *vigour;
+        let breed = world.catalog.table::<old::Breed>().find("yak").unwrap();
         world.commands.despawn(fay);
         world.commands.spawn(old::Animal(old::Beast { breed, pace: 7, spots: 0, friend }, vigour))
     };
@@ -168,7 +167,8 @@ fn a_save_opens_after_definitions_fields_and_entities_have_changed() {
         json!({ "yak": "bison" }),
     );
     let engine = load(&new::game(), pack, &played()).unwrap();
-    let (world, catalog) = (engine.world(), engine.world().revision());
+    let world = engine.world();
+    let catalog = engine.world().revision();
     let name = |entity| {
         world.objects().origin(entity).map_or("born".into(), |it| {
             format!("{}/{}", catalog.level_name(it.instance.level), it.id)
@@ -177,10 +177,10 @@ fn a_save_opens_after_definitions_fields_and_entities_have_changed() {
 
     let mut said = String::new();
     for (entity, beast, vigour) in world.entities().read::<(Entity, &new::Beast, &new::Vigour)>() {
-        let (breed, friend) =
-            (&catalog[catalog[beast.breed].id], name(beast.friend.get().unwrap()));
-        let (new::Beast { pace, size, .. }, new::Vigour { moods, cry, thirst, stamina }) =
-            (beast, vigour);
+        let breed = &catalog[catalog[beast.breed].id];
+        let friend = name(beast.friend.get().unwrap());
+        let new::Beast { pace, size, .. } = beast;
+        let new::Vigour { moods, cry, thirst, stamina } = vigour;
         said += &format!(
             "{}: {breed} {} pace {pace} size {size} friend {friend} stamina {stamina} thirst {thirst} {moods:?}\n",
             name(entity),
@@ -195,7 +195,9 @@ fn a_save_opens_after_definitions_fields_and_entities_have_changed() {
 
 #[test]
 fn what_cannot_be_carried_over_is_named_and_the_active_world_is_untouched() {
-    let (save, both, mut said) = (played(), || breeds(&[("ox", 1), ("yak", 2)]), String::new());
+    let save = played();
+    let both = || breeds(&[("ox", 1), ("yak", 2)]);
+    let mut said = String::new();
     let horned =
         old_beasts().map(|(id, _)| (id, json!({ "breed": "ox", "spots": 2, "horns": "long" })));
     for (game, beasts, breeds) in [
@@ -320,8 +322,8 @@ fn a_reload_that_keeps_state_tunes_a_running_game() {
                 .map(state),
         )
     };
-    let (before, mut breeds) =
-        (enemies(&engine), serde_json::from_str::<Value>(&content.read("breeds.json")).unwrap());
+    let before = enemies(&engine);
+    let mut breeds = serde_json::from_str::<Value>(&content.read("breeds.json")).unwrap();
     breeds.as_array_mut().unwrap().iter_mut().for_each(|breed| breed["speed"] = json!(31));
     engine.reload(content.write("breeds.json", breeds.to_string()).pack());
     while !engine.step(&[]).unwrap().swapped {

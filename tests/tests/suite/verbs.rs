@@ -47,10 +47,8 @@ fn a_pack_is_built_inspected_dumped_and_run_by_either_binary() {
     );
     for binary in ["tool", ""] {
         let json = |line: &str| run(&content, &format!("{binary} {line} --format json")).json();
-        let (inspected, ran) = (
-            json("inspect out/game.pack"),
-            json("run out/game.pack --level yard --ticks 3 --threads 2"),
-        );
+        let inspected = json("inspect out/game.pack");
+        let ran = json("run out/game.pack --level yard --ticks 3 --threads 2");
         assert_eq!(
             (&inspected["levels"][0]["links"], &inspected["definitions"]),
             (&json!(2), &json!({ "item": 3, "shelf": 3 }))
@@ -203,7 +201,8 @@ fn watch_follows_edits_new_folders_and_a_file_that_is_deleted_and_written_again(
             .spawn()
             .unwrap(),
     );
-    let ((sender, reports), stdout) = (std::sync::mpsc::channel(), child.0.stdout.take().unwrap());
+    let (sender, reports) = std::sync::mpsc::channel();
+    let stdout = child.0.stdout.take().unwrap();
     std::thread::spawn(move || {
         BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
     });
@@ -254,7 +253,8 @@ fn a_watched_run_reloads_an_edit_and_plays_on_through_a_broken_one() {
             .spawn()
             .unwrap(),
     );
-    let ((sender, lines), stderr) = (std::sync::mpsc::channel(), child.0.stderr.take().unwrap());
+    let (sender, lines) = std::sync::mpsc::channel();
+    let stderr = child.0.stderr.take().unwrap();
     std::thread::spawn(move || {
         BufReader::new(stderr).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
     });

@@ -184,7 +184,8 @@ impl Release {
                 self.parts[part].retired.extend(is_declared.then_some(id));
             }
             Change::AddField(has_default) => {
-                let (name, ty) = (Name::new(&format!("new{step}")), *second.get(&TYPES));
+                let name = Name::new(&format!("new{step}"));
+                let ty = *second.get(&TYPES);
                 fields.insert(0, Field { origin: None, name, ty, is_optional: false, has_default });
             }
             Change::Retype => fields[field].ty = *first.get(&TYPES),
@@ -308,7 +309,8 @@ fn game_of(revision: &Revision) -> Game {
 }
 
 fn play(revision: &Revision) -> Save {
-    let (model, limits) = (revision.model(), Limits::default().untyped_headroom(0, 1));
+    let model = revision.model();
+    let limits = Limits::default().untyped_headroom(0, 1);
     let mut engine = Engine::new(&game_of(revision), revision, limits).unwrap();
     let axe = revision.raw_table(0).row(0).unwrap();
     let second_line = &revision.items(Span::read(&axe[..12]))[24..36];
@@ -340,8 +342,8 @@ fn bytes<'a>(
     component: usize,
 ) -> &'a [u8] {
     let row = (0..).find(|&row| entities.in_row(0, row).unwrap() == entity).unwrap();
-    let (start, size) =
-        (entities.column(0, component).unwrap(), model.components()[component].record.size);
+    let start = entities.column(0, component).unwrap();
+    let size = model.components()[component].record.size;
     // SAFETY: the column holds values of this size, and is borrowed.
     unsafe { std::slice::from_raw_parts(start.as_ptr().add(row * size), size) }
 }
@@ -367,8 +369,10 @@ fn read(catalog: &Catalog, shape: &Shape, bytes: &[u8]) -> Value {
 }
 
 fn assert_intact(engine: &Engine, types: &[Type], release: &Release) {
-    let (world, catalog) = (engine.world(), engine.world().revision());
-    let (entities, model) = (world.entities(), catalog.model());
+    let world = engine.world();
+    let catalog = engine.world().revision();
+    let entities = world.entities();
+    let model = catalog.model();
     let living = Vec::from_iter((0..).map_while(|row| entities.in_row(0, row)));
     let spawned = living.iter().find(|&&entity| world.objects().origin(entity).is_none());
     assert_eq!(living.len(), 3 + release.extras);
@@ -392,7 +396,8 @@ fn assert_intact(engine: &Engine, types: &[Type], release: &Release) {
 
 #[test]
 fn whenever_diff_passes_a_save_loads_and_whenever_one_loads_it_is_intact() {
-    let (passed, refused) = (Cell::new(0), Cell::new(0));
+    let passed = Cell::new(0);
+    let refused = Cell::new(0);
     let types = prop::collection::vec(prop::sample::select(&TYPES[..]), 3..10);
     proptest!(crate::seeded(250), |(types in types, has_ids: bool, changes in changes())| {
         let mut release = Release::first(&types, has_ids);

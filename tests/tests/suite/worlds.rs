@@ -81,8 +81,8 @@ fn begin_play_ticks_and_end_play_run_in_the_documented_order() {
 
 #[test]
 fn the_instance_survives_travel_and_all_that_the_world_owns_is_rebuilt() {
-    let ((mut engine, mut dock), journal) =
-        (voyage::engine(&voyage::game(), Limits::default()), Journal::default());
+    let (mut engine, mut dock) = voyage::engine(&voyage::game(), Limits::default());
+    let journal = Journal::default();
     let subscription = journal.listen(&mut engine);
     engine.bindings().bind("KeyQ", 0, "sail", 1.0).unwrap();
     engine.hold("cove-sail").unwrap();
@@ -286,8 +286,8 @@ fn a_fault_drops_that_ticks_travel_names_the_entity_and_a_restart_mends_it() {
         }
         Ok(())
     });
-    let ((mut engine, mut dock), journal) =
-        (voyage::engine(&game, Limits::default()), Journal::default());
+    let (mut engine, mut dock) = voyage::engine(&game, Limits::default());
+    let journal = Journal::default();
     journal.listen(&mut engine);
     let error = engine.step(&[]).unwrap_err();
     assert!(
@@ -380,7 +380,8 @@ fn a_pawn_has_one_controller_and_loses_it_when_it_despawns() {
     let (mut engine, _) = voyage::engine(&game, Limits::default().controllers(1).players(2));
     let [first, second] = ["ship-0", "ship-1"].map(|id| engine.world().find(id).unwrap());
     let possess = |world: &mut precast::Edit| {
-        let (player, ai) = (world.controllers.join(0)?, world.controllers.add_ai()?);
+        let player = world.controllers.join(0)?;
+        let ai = world.controllers.add_ai()?;
         assert_eq!(world.controllers.add_ai().unwrap_err().pool, Pool::Controllers);
         assert_eq!(world.controllers.join(2).unwrap_err().pool, Pool::Players);
         world.controllers.possess(ai, first)?;

@@ -8,13 +8,16 @@ const EVEN: f64 = 330.0;
 const DOUBLING: f64 = 110.0;
 
 pub fn svg(rows: &[Row]) -> String {
-    let (height, x) = (LINE * (rows.len() + 3), |ratio: f64| EVEN + DOUBLING * ratio.log2());
+    let height = LINE * (rows.len() + 3);
+    let x = |ratio: f64| EVEN + DOUBLING * ratio.log2();
     let axis = [0.5, 1.0, 2.0, 4.0, 8.0].map(|ratio| {
-        let (x, bottom) = (x(ratio), height - LINE);
+        let x = x(ratio);
+        let bottom = height - LINE;
         format!(r##"<path d="M{x} 36V{bottom}" stroke="#{}"/><text x="{x}" y="{}" text-anchor="middle">{ratio}×</text>"##, if ratio == 1.0 { "555" } else { "ddd" }, bottom + 16)
     });
     let bars = rows.iter().enumerate().map(|(index, row)| {
-        let ((peer, ratio), y) = (row.lead(), LINE * (index + 2) + 8);
+        let (peer, ratio) = row.lead();
+        let y = LINE * (index + 2) + 8;
         let count = if row.n < 1_000_000 { format!("{}k", row.n / 1000) } else { format!("{}M", row.n / 1_000_000) };
         let (left, right, fill) = if ratio < 1.0 { (x(ratio), EVEN, "#d1495b") } else { (EVEN, x(ratio), "#00798c") };
         let bar = format!(r#"<rect x="{left:.0}" y="{}" width="{:.0}" height="16" fill="{fill}"/>"#, y - 13, right - left);

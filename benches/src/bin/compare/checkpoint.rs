@@ -98,7 +98,8 @@ pub fn run(n: usize) -> Row {
         healths,
     );
 
-    let ((world, handles), mut copy) = (worlds::hecs(n), HecsCopy::default());
+    let (world, handles) = worlds::hecs(n);
+    let mut copy = HecsCopy::default();
     let step = move |world: &mut hecs::World| {
         copy.capture(world);
         world.get::<&mut Health>(handles[0]).unwrap().0 += 1;

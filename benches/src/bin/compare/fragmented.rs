@@ -17,12 +17,10 @@ fn charge(charges: &mut [Charge]) {
 }
 
 pub fn run(n: usize) -> Row {
-    let (mut hecs, mut bevy, flecs, mut shipyard) = (
-        hecs::World::new(),
-        bevy_ecs::world::World::new(),
-        flecs_ecs::core::World::new(),
-        shipyard::World::new(),
-    );
+    let mut hecs = hecs::World::new();
+    let mut bevy = bevy_ecs::world::World::new();
+    let flecs = flecs_ecs::core::World::new();
+    let mut shipyard = shipyard::World::new();
     macro_rules! spawn {
         ($($number:literal $kind:ident $own:ident)*) => {$(
             let parts = || charges($number, n).map(|charge| (charge, fragments::$own(0.0)));

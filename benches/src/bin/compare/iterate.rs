@@ -94,7 +94,8 @@ fn add_shipyard<'a>(
 }
 
 pub fn serial(n: usize) -> Row {
-    let (mut race, dt) = (Race::default(), black_box(DT));
+    let mut race = Race::default();
+    let dt = black_box(DT);
     add_precast(&mut race, n, 1, bodies::integrate);
     add_limit(&mut race, n, dt);
     let mut prepared = hecs::PreparedQuery::<(&mut Position, &Velocity)>::new();
@@ -177,7 +178,8 @@ pub fn on_two_threads(race: impl FnOnce() -> Row + Send) -> Row {
 pub fn parallel(n: usize) -> Row {
     const CHUNK: usize = 16_384;
     on_two_threads(|| {
-        let (mut race, dt) = (Race::default(), black_box(DT));
+        let mut race = Race::default();
+        let dt = black_box(DT);
         add_precast(&mut race, n, THREADS, bodies::integrate_in_parallel);
         add_hecs(&mut race, "hecs-rayon", n, move |world| {
             hecs_columns(world, |at, by| {
@@ -187,8 +189,8 @@ pub fn parallel(n: usize) -> Row {
             });
         });
         add_bevy(&mut race, n, move |(world, query)| {
-            let (mut query, batches) =
-                (query.query_mut(world), bevy_ecs::batching::BatchingStrategy::fixed(4 * CHUNK));
+            let mut query = query.query_mut(world);
+            let batches = bevy_ecs::batching::BatchingStrategy::fixed(4 * CHUNK);
             let chunks = query.contiguous_par_iter_mut().unwrap().batching_strategy(batches);
             chunks.for_each(move |(mut at, by)| advance(at.bypass_change_detection(), by, dt));
         });

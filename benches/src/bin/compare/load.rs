@@ -94,7 +94,8 @@ fn cook(text: &str) -> Cooked {
 
 #[inline(always)]
 fn checked_transform(place: Place) -> Transform {
-    let (position, scale) = (Vec2::from(place.position), Vec2::from(place.scale));
+    let position = Vec2::from(place.position);
+    let scale = Vec2::from(place.scale);
     assert!(
         position.abs().cmple(Vec2::splat(FARTHEST)).all()
             & place.rotation.is_finite()
@@ -131,8 +132,9 @@ fn into_hecs(
         impl Iterator<Item = CookedOrders> + Clone,
     ),
 ) -> hecs::World {
-    let (mut world, mut types, count) =
-        (hecs::World::new(), hecs::ColumnBatchType::new(), places.len());
+    let mut world = hecs::World::new();
+    let mut types = hecs::ColumnBatchType::new();
+    let count = places.len();
     types.add::<Transform>().add::<Orders<hecs::Entity>>().add::<Health>();
     let batch = types.into_batch(count as u32);
     // A new world numbers its entities in order, so links need no second pass. The digest checks this.
@@ -157,7 +159,8 @@ fn hecs_digest(world: &hecs::World) -> u64 {
 fn into_bevy(
     (places, orders): (impl ExactSizeIterator<Item = Place>, impl Iterator<Item = CookedOrders>),
 ) -> bevy_ecs::world::World {
-    let (mut world, count) = (bevy_ecs::world::World::new(), places.len());
+    let mut world = bevy_ecs::world::World::new();
+    let count = places.len();
     let entities: Vec<_> = world.spawn_batch(places.map(checked_transform)).collect();
     let rest =
         orders.map(|orders| checked_orders(orders, count, |ordinal| entities[ordinal as usize]));
@@ -272,7 +275,8 @@ fn race(
     rounds: usize,
     threads: usize,
 ) -> Row {
-    let (mut times, mut agreed) = (vec![Vec::new(); contenders.len()], None);
+    let mut times = vec![Vec::new(); contenders.len()];
+    let mut agreed = None;
     for (index, name) in contenders.iter().enumerate().cycle().take(rounds * contenders.len()) {
         let sample = in_child(
             &[
@@ -314,21 +318,18 @@ pub fn load(n: usize) -> Vec<Row> {
 
 /// Each replaces its world with a new one of the same level, from bytes in memory, with no checksum.
 pub fn restart(n: usize) -> Row {
-    let (folder, mut race) = (tempfile::tempdir().unwrap(), Race::default());
+    let folder = tempfile::tempdir().unwrap();
+    let mut race = Race::default();
     units::write_content(folder.path(), n);
-    let (text, pack) = (
-        fs::read_to_string(folder.path().join("main.json")).unwrap(),
-        folder.path().join("main.pack"),
-    );
+    let text = fs::read_to_string(folder.path().join("main.json")).unwrap();
+    let pack = folder.path().join("main.pack");
     fs::write(&pack, precast_benches::compile(folder.path(), &units::game())).unwrap();
     race.add("precast", units::load(&pack, 1), units::restart, |engine| units::digest(engine));
 
     let owned =
         |cooked: Cooked| into_hecs((cooked.places.iter().copied(), cooked.orders.iter().copied()));
-    let (postcard, rkyv) = (
-        postcard::to_stdvec(&cook(&text)).unwrap(),
-        rkyv::to_bytes::<rkyv::rancor::Failure>(&cook(&text)).unwrap(),
-    );
+    let postcard = postcard::to_stdvec(&cook(&text)).unwrap();
+    let rkyv = rkyv::to_bytes::<rkyv::rancor::Failure>(&cook(&text)).unwrap();
     let digest = |world: &mut hecs::World| hecs_digest(world);
     race.add("json", hecs::World::new(), move |world| *world = owned(cook(&text)), digest);
     race.add(

@@ -11,7 +11,8 @@ fn digest<'a>(healths: impl IntoIterator<Item = &'a Health>) -> u64 {
 }
 
 pub fn run(n: usize) -> Row {
-    let (mut race, all) = (Race::default(), || (0..n as u32).map(parts));
+    let mut race = Race::default();
+    let all = || (0..n as u32).map(parts);
     let (engine, _) = bodies::engine(&bodies::game(n), n, 1);
     race.add_with_reset(
         "precast",

@@ -60,7 +60,8 @@ impl Rules {
         (positions, velocities, seekers, lives): Columns<'_>,
         mut died: impl FnMut(usize, Particle),
     ) {
-        let (Bounds { min, max }, mut start) = (self.bounds, 0);
+        let Bounds { min, max } = self.bounds;
+        let mut start = 0;
         while let Some(&seeker) = seekers.get(start) {
             let is_like = |other: &Seeker| (other.0 == seeker.0) & (other.1 == seeker.1);
             let blocks = seekers[start..]
@@ -70,8 +71,8 @@ impl Rules {
                 .take_while(|block| block.iter().fold(true, |all, it| all & is_like(it)));
             let whole = start + 32 * blocks.count();
             let end = whole + seekers[whole..].iter().take_while(|it| is_like(it)).count();
-            let (Breed { speed, agility, lifetime, spread, .. }, goal) =
-                (self.breeds[seeker.0 as usize], self.attractors[seeker.1 as usize].0);
+            let Breed { speed, agility, lifetime, spread, .. } = self.breeds[seeker.0 as usize];
+            let goal = self.attractors[seeker.1 as usize].0;
             for (Position(at), Velocity(by)) in
                 positions[start..end].iter_mut().zip(&mut velocities[start..end])
             {
@@ -118,7 +119,8 @@ fn digest(particles: impl Iterator<Item = (Vec2, Vec2, u32)>) -> u64 {
 /// The rules and the particles of a world that has not ticked.
 fn copy_of(engine: &mut Engine) -> (Rules, Vec<Particle>) {
     let births = engine.edit(|world| Ok(world.random.stream(swarm::BIRTHS).clone())).unwrap();
-    let (world, entities) = (engine.world(), engine.world().entities());
+    let world = engine.world();
+    let entities = engine.world().entities();
     let (handles, attractors): (Vec<_>, _) = entities
         .read::<(precast::Entity, &swarm::Position, &Orbit)>()
         .into_iter()
@@ -145,17 +147,18 @@ fn copy_of(engine: &mut Engine) -> (Rules, Vec<Particle>) {
 }
 
 fn add_hecs(race: &mut Race<'_>, (mut rules, particles): (Rules, Vec<Particle>)) {
-    let (mut world, mut deaths, mut dead) =
-        (hecs::World::new(), vec![Vec::new(); particles.len().div_ceil(CHUNK)], Vec::new());
+    let mut world = hecs::World::new();
+    let mut deaths = vec![Vec::new(); particles.len().div_ceil(CHUNK)];
+    let mut dead = Vec::new();
     world.spawn_batch(particles);
     let step = move |world: &mut hecs::World| {
-        let (births, table) =
-            (rules.begin(), world.archetypes().find(|table| table.has::<Life>()).unwrap());
+        let births = rules.begin();
+        let table = world.archetypes().find(|table| table.has::<Life>()).unwrap();
         {
-            let (mut at, mut by) =
-                (table.get::<&mut Position>().unwrap(), table.get::<&mut Velocity>().unwrap());
-            let (seekers, mut lives) =
-                (table.get::<&Seeker>().unwrap(), table.get::<&mut Life>().unwrap());
+            let mut at = table.get::<&mut Position>().unwrap();
+            let mut by = table.get::<&mut Velocity>().unwrap();
+            let seekers = table.get::<&Seeker>().unwrap();
+            let mut lives = table.get::<&mut Life>().unwrap();
             let chunks = (
                 at.par_chunks_mut(CHUNK),
                 by.par_chunks_mut(CHUNK),
@@ -176,8 +179,8 @@ fn add_hecs(race: &mut Race<'_>, (mut rules, particles): (Rules, Vec<Particle>))
         );
         let mut types = hecs::ColumnBatchType::new();
         types.add_bundle::<Particle>();
-        let (batch, born) =
-            (types.into_batch(dead.len() as u32), deaths.iter().flatten().map(|death| death.1));
+        let batch = types.into_batch(dead.len() as u32);
+        let born = deaths.iter().flatten().map(|death| death.1);
         fill(&batch, born.clone().map(|it| it.0));
         fill(&batch, born.clone().map(|it| it.1));
         fill(&batch, born.clone().map(|it| it.2));
@@ -198,12 +201,14 @@ fn add_hecs(race: &mut Race<'_>, (mut rules, particles): (Rules, Vec<Particle>))
 fn add_bevy(race: &mut Race<'_>, (mut rules, particles): (Rules, Vec<Particle>)) {
     use bevy_ecs::prelude::{Entity, World};
 
-    let (mut world, mut deaths) = (World::new(), Mutex::new(Vec::new()));
+    let mut world = World::new();
+    let mut deaths = Mutex::new(Vec::new());
     world.spawn_batch(particles);
     let mut query = world.query::<(Entity, &mut Position, &mut Velocity, &Seeker, &mut Life)>();
     let mut all = world.query::<(&Position, &Velocity, &Life)>();
     let step = move |world: &mut World| {
-        let (births, mut particles) = (rules.begin(), query.query_mut(&mut *world));
+        let births = rules.begin();
+        let mut particles = query.query_mut(&mut *world);
         let chunks = particles
             .contiguous_par_iter_mut()
             .unwrap()
@@ -238,7 +243,8 @@ pub fn run(n: usize) -> Row {
             Limits::default().threads(2),
         )
         .unwrap();
-        let (mut race, start) = (Race::default(), copy_of(&mut engine));
+        let mut race = Race::default();
+        let start = copy_of(&mut engine);
         assert_eq!(start.1.len(), n);
         race.add(
             "precast",

@@ -47,7 +47,8 @@ impl Flecs {
         &mut self,
         bodies: impl ExactSizeIterator<Item = Parts>,
     ) -> Vec<flecs_ecs::core::Entity> {
-        let (count, columns) = (bodies.len() as u32, &mut self.columns);
+        let count = bodies.len() as u32;
+        let columns = &mut self.columns;
         columns.0.clear();
         columns.1.clear();
         columns.2.clear();

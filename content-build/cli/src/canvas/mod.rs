@@ -33,10 +33,8 @@ impl<'a> Canvas<'a> {
         textures: &'a Textures,
         glow: &'a mut Glow,
     ) -> Self {
-        let (size, bounds) = (
-            Vec2::new(quad::screen_width() - margin, quad::screen_height()).max(Vec2::ONE),
-            world.level().bounds(),
-        );
+        let size = Vec2::new(quad::screen_width() - margin, quad::screen_height()).max(Vec2::ONE);
+        let bounds = world.level().bounds();
         let mut canvas =
             Self { size, bounds, center: Vec2::ZERO, pixels_per_unit: 1.0, textures, glow };
         canvas.look(world.play().camera);
@@ -107,7 +105,8 @@ impl<'a> Canvas<'a> {
 
     /// Calls `draw` with the value, the middle and half the size of each cell that is in view and not 0.
     pub fn cells(&mut self, grid: Grid<'_>, mut draw: impl FnMut(&mut Self, u32, Vec2, Vec2)) {
-        let (reach, half) = (self.size / 2.0 / self.pixels_per_unit, grid.cell_size() / 2.0);
+        let reach = self.size / 2.0 / self.pixels_per_unit;
+        let half = grid.cell_size() / 2.0;
         let [low, high] = [self.center - reach, self.center + reach]
             .map(|corner| (corner - grid.origin()) / grid.cell_size());
         for y in low.y as usize..grid.height().min(high.y.ceil() as usize) {
@@ -121,7 +120,8 @@ impl<'a> Canvas<'a> {
 
     /// Draws very many points, whose light adds up. A colour's alpha is ignored.
     pub fn points(&mut self, points: impl Iterator<Item = (Vec2, u32)>) {
-        let (origin, scale) = (self.pixel(Vec2::ZERO), Vec2::new(1.0, -1.0) * self.pixels_per_unit);
+        let origin = self.pixel(Vec2::ZERO);
+        let scale = Vec2::new(1.0, -1.0) * self.pixels_per_unit;
         self.glow.draw(self.size, points.map(|(at, rgba)| (origin + at * scale, rgba)));
     }
 

@@ -73,7 +73,8 @@ pub(crate) fn loading(progress: Option<Progress>) {
         Some(Stage::PreparingAssets) => "Preparing assets",
         Some(_) => "Building the world",
     };
-    let (middle, bar) = (screen() / 2.0, Vec2::new(480.0, 8.0));
+    let middle = screen() / 2.0;
+    let bar = Vec2::new(480.0, 8.0);
     quad::draw_rectangle(0.0, 0.0, screen().x, screen().y, color(0x0d0f14e8));
     centered(doing, middle - Vec2::Y * 32.0, 32, INK);
     quad::draw_rectangle(middle.x - bar.x / 2.0, middle.y, bar.x, bar.y, color(0x2a3040ff));

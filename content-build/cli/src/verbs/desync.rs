@@ -58,7 +58,8 @@ pub(super) fn as_json(
 
 pub(super) fn desync(sides: [&Path; 2], context: &Context) -> Result<(), Failure> {
     let pairs = if sides.iter().all(|side| side.is_dir()) {
-        let (ours, theirs) = (state_files(sides[0])?, state_files(sides[1])?);
+        let ours = state_files(sides[0])?;
+        let theirs = state_files(sides[1])?;
         ours.intersection(&theirs).map(|name| sides.map(|side| side.join(name))).collect()
     } else {
         vec![sides.map(Path::to_owned)]
@@ -69,10 +70,12 @@ pub(super) fn desync(sides: [&Path; 2], context: &Context) -> Result<(), Failure
         )
         .into());
     }
-    let (mut compared, mut difference) = (0usize, None);
+    let mut compared = 0usize;
+    let mut difference = None;
     for [ours, theirs] in &pairs {
         let read = |path: &PathBuf| Save::read(path).map_err(|error| refusal(path, error));
-        let (ours, theirs) = (read(ours)?, read(theirs)?);
+        let ours = read(ours)?;
+        let theirs = read(theirs)?;
         compared += 1;
         difference = (ours.hash() != theirs.hash()).then(|| ours.difference(&theirs)).flatten();
         if difference.is_some() {

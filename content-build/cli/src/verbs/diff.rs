@@ -14,7 +14,8 @@ const LONGEST_VALUE: usize = 60;
 
 pub(super) fn diff(sources: [PathBuf; 2], context: &Context) -> Result<(), Failure> {
     // An old pack may have an old schema, so each is read by its own.
-    let (typed, context) = (context, &context.untyped());
+    let typed = context;
+    let context = &context.untyped();
     let old = verified(&sources[..1], context)?;
     let extends = match context.map(&sources[1]) {
         Ok(pack) => pack.extends().map(String::from),

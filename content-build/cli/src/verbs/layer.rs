@@ -37,7 +37,8 @@ pub(super) fn inspect(layer: &Pack, path: &Path, context: &Context) -> Result<()
 }
 
 fn contents(layer: &Pack) -> Result<Contents<'_>, PackError> {
-    let (archive, index) = (layer.archive(), layer.archive().index());
+    let archive = layer.archive();
+    let index = layer.archive().index();
     let damaged = |cause: &str| PackError::damaged("this layer", cause);
     archive.sum_all()?;
     let tables = index

@@ -26,12 +26,10 @@ pub(super) fn play(
     times: &mut Times,
     context: &Context,
 ) -> Result<(), Failure> {
-    let (source, builds) = (
-        &opened.path,
-        watch::revisions(
-            [std::slice::from_ref(&opened.path), layers].concat(),
-            context.pinned(&opened.game),
-        ),
+    let source = &opened.path;
+    let builds = watch::revisions(
+        [std::slice::from_ref(&opened.path), layers].concat(),
+        context.pinned(&opened.game),
     );
     let console = context.console;
     say(
@@ -61,16 +59,15 @@ pub(super) fn play(
         {
             console.render(&report);
         }
-        let (was_faulted, elapsed) = (
-            engine.world().fault().is_some(),
-            std::mem::replace(&mut last, Instant::now()).elapsed(),
-        );
+        let was_faulted = engine.world().fault().is_some();
+        let elapsed = std::mem::replace(&mut last, Instant::now()).elapsed();
         let before = engine.ticks();
         // A late frame must not catch up past the last tick.
         let left = ticks.and_then(|ticks| u32::try_from(ticks.saturating_sub(before)).ok());
         match engine.frame(elapsed.min(FRAME * left.unwrap_or(u32::MAX)), script.at(before)) {
             Ok(Frame { swapped: true, .. }) => {
-                let (world, tick) = (engine.world(), grouped(engine.ticks()));
+                let world = engine.world();
+                let tick = grouped(engine.ticks());
                 say(
                     console,
                     format_args!(
@@ -85,7 +82,8 @@ pub(super) fn play(
                     .for_each(|change| say(console, format_args!("migrated: {change}")));
             }
             Ok(_) => {
-                let (ran, spent) = (engine.ticks().saturating_sub(before) as u32, last.elapsed());
+                let ran = engine.ticks().saturating_sub(before) as u32;
+                let spent = last.elapsed();
                 (0..ran).for_each(|_| times.add(spent / ran));
             }
             Err(_) if ticks.is_some() => break,

@@ -66,7 +66,8 @@ pub(crate) fn run(
         Verb::New { dir, git, path } => new::new(&dir, git, path, context),
         Verb::CHeader { dir, output } => rewrite::c_header(&context.root(dir), &output, context),
         Verb::Completions { shell } => {
-            let (name, mut script) = (command.get_name().to_owned(), Vec::new());
+            let name = command.get_name().to_owned();
+            let mut script = Vec::new();
             clap_complete::generate(shell, &mut command, name, &mut script);
             Ok(context.console.stream(|out| out.write_all(&script))?)
         }

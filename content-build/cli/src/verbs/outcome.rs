@@ -77,8 +77,9 @@ pub(super) fn report(
     ended: Result<(), Stop>,
     context: &Context,
 ) -> Result<(), Failure> {
-    let (world, Measures { load, times, migrations }, stop) =
-        (engine.world(), measures, ended.err());
+    let world = engine.world();
+    let Measures { load, times, migrations } = measures;
+    let stop = ended.err();
     let mut report = opened.report;
     report.ok = true;
     if let Some(Stop { code, message, help, .. }) = &stop {

@@ -34,7 +34,8 @@ pub(super) fn replay(
     )?;
     let mut measures =
         Measures { load: opened.started.elapsed(), times: Times::new(), migrations: Vec::new() };
-    let (states, mut pictures) = (States::new(states)?, Pictures::new(context));
+    let states = States::new(states)?;
+    let mut pictures = Pictures::new(context);
     let ended = loop {
         pictures.show(playback.engine());
         let started = Instant::now();

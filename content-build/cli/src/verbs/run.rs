@@ -35,7 +35,8 @@ pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
     }
 
     let last_tick = |ticks: u64| engine.ticks().saturating_add(ticks);
-    let (asked, usual) = (arguments.ticks.map(last_tick), last_tick(600));
+    let asked = arguments.ticks.map(last_tick);
+    let usual = last_tick(600);
     let ended = if arguments.watch {
         live::play(
             &mut engine,
@@ -156,7 +157,8 @@ impl Player {
     }
 
     fn advance(&mut self, engine: &mut Engine, times: &mut Times) -> Result<(), Stop> {
-        let (inputs, started) = (self.script.at(engine.ticks()), Instant::now());
+        let inputs = self.script.at(engine.ticks());
+        let started = Instant::now();
         let frame = match &mut self.rollback {
             Some(rollback) => rollback.advance(engine, inputs)?,
             None => engine.advance(&mut (), inputs)?,

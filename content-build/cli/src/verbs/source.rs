@@ -31,9 +31,11 @@ impl Opened {
         may_change: bool,
         context: &Context,
     ) -> Result<Self, Failure> {
-        let (path, mut report) = (context.root(source), Report::default());
+        let path = context.root(source);
+        let mut report = Report::default();
         // The compiled pack is mapped from a file, as a shipped game's would be.
-        let (mut compiled, mut compiling) = (None, None);
+        let mut compiled = None;
+        let mut compiling = None;
         if path.is_dir() {
             let started = Instant::now();
             let built = context.compile(&path)?;

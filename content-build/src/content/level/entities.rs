@@ -16,10 +16,8 @@ use crate::source::{Found, Node, Reader, Sort, read_ahead};
 
 /// The components that an entity of this kind may list under `components`.
 pub(crate) fn further_components(model: &Model, form: Form, kind: usize) -> Vec<usize> {
-    let (own, named) = (
-        model.kinds().get(kind).map_or(&[][..], |kind| &kind.components),
-        named_as_kind(model, kind),
-    );
+    let own = model.kinds().get(kind).map_or(&[][..], |kind| &kind.components);
+    let named = named_as_kind(model, kind);
     let allowed = |&component: &usize| {
         let authored = !model.components()[component].runtime
             && (own.contains(&component) || may_be_added(model, component));
@@ -52,14 +50,17 @@ pub(super) fn decode(
     decoder: &mut Decoder<'_>,
     level: &mut LevelBlob,
 ) -> HashSet<(usize, usize)> {
-    let (model, source) = (decoder.scope.model, decoder.reader.source);
+    let model = decoder.scope.model;
+    let source = decoder.reader.source;
     let mut faulty = HashSet::default();
     let Some((plans, mut groups, dense)) = plan(model, survey.form, roster, decoder.blob) else {
         return faulty;
     };
-    let (mut tags, mut found_further) = (BTreeMap::new(), Vec::new());
+    let mut tags = BTreeMap::new();
+    let mut found_further = Vec::new();
     read_ahead(&source.text, &survey.entities, |ordinal, entity| {
-        let (span, plan) = (entity.span(), &plans[roster.makeup_of[ordinal] as usize]);
+        let span = entity.span();
+        let plan = &plans[roster.makeup_of[ordinal] as usize];
         let found = match survey.form {
             Form::Level => read_keys(entity, plan, &mut decoder.reader),
             Form::Own => [Found::Nothing; KEYS.len()],
@@ -80,15 +81,14 @@ pub(super) fn decode(
         }
         groups[plan.group].ordinals.push(ordinal as u32);
         for part in &plan.parts {
-            let (component, group) = (&model.components()[part.component], &mut groups[part.group]);
+            let component = &model.components()[part.component];
+            let group = &mut groups[part.group];
             if component.sparse {
                 group.ordinals.push(ordinal as u32);
             }
-            let (row, column, mark) = (
-                group.ordinals.len() - 1,
-                &mut group.columns[part.column],
-                decoder.reader.faults.mark(),
-            );
+            let row = group.ordinals.len() - 1;
+            let column = &mut group.columns[part.column];
+            let mark = decoder.reader.faults.mark();
             let out = &mut column.rows.0[row * component.record.size..][..component.record.size];
             let written = match plan.further.binary_search(&part.component) {
                 Ok(index) => found_further[index],
@@ -196,10 +196,8 @@ fn read_components(
             .filter(|part| part.key != Key::Components)
             .filter_map(|part| Some((part, object.get(id(part))?)));
         let misplaced = elsewhere.next().map(|(part, node)| {
-            let (message, help) = (
-                format!("`{}` does not go under `components`", id(part)),
-                format!("write its fields under `{}`", part.key.name()),
-            );
+            let message = format!("`{}` does not go under `components`", id(part));
+            let help = format!("write its fields under `{}`", part.key.name());
             reader.report(node.key().span(), |place| {
                 Fault::new(Code::UnknownField, place, message).help(help)
             });
@@ -270,7 +268,8 @@ fn plan(
 
     let mut counts = vec![0; roster.makeups.len()];
     roster.makeup_of.iter().for_each(|&makeup| counts[makeup as usize] += 1);
-    let (mut plans, mut rows) = (Vec::new(), vec![0; sets.len()]);
+    let mut plans = Vec::new();
+    let mut rows = vec![0; sets.len()];
     for (makeup, count) in roster.makeups.iter().zip(counts) {
         let own = if model.kinds().is_empty() {
             sets[..dense].binary_search(&stored(&makeup.components)).ok()?

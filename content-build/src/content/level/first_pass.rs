@@ -13,8 +13,10 @@ pub(crate) fn survey<'a>(
     scope: &Scope<'_>,
     faults: &mut Faults,
 ) -> (Survey<'a>, Roster) {
-    let (mark, mut reader) = (faults.mark(), Reader::new(&document.source, faults));
-    let (form, fields) = (Form::of(document, scope.model), [None; KEYS.len()]);
+    let mark = faults.mark();
+    let mut reader = Reader::new(&document.source, faults);
+    let form = Form::of(document, scope.model);
+    let fields = [None; KEYS.len()];
     let mut survey = Survey {
         document,
         form,

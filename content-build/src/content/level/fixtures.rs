@@ -26,7 +26,8 @@ pub(crate) const COLLISION_KEYS: [&str; 3] = ["shape", "center", "half_extent"];
 
 /// A record's level id, and where it is written: in its settings, or else it comes from the file's name.
 pub(super) fn level_id(document: &Document, model: &Model) -> (String, Span) {
-    let (source, mut tree) = (&document.source, Tree::default());
+    let source = &document.source;
+    let mut tree = Tree::default();
     let roles =
         model.components().iter().filter(|component| component.role == Some(Role::Settings));
     let ids = Vec::from_iter(roles.map(|component| &*component.record.name.id).chain([SETTINGS]));
@@ -76,8 +77,11 @@ pub(super) fn project(
     decoder: &mut Decoder<'_>,
     level: &mut LevelBlob,
 ) -> (Settings, Boxes) {
-    let (mut tree, source, mut first_settings) = (Tree::default(), decoder.reader.source, None);
-    let (mut settings, mut boxes) = (Settings::DEFAULT, Boxes::default());
+    let mut tree = Tree::default();
+    let source = decoder.reader.source;
+    let mut first_settings = None;
+    let mut settings = Settings::DEFAULT;
+    let mut boxes = Boxes::default();
     for &Fixture { span, role } in &survey.fixtures {
         let object = tree.read(&source.text, span, Extent::ALL);
         let id = object.get(survey.form.id_key()).unwrap_or(object);
@@ -127,8 +131,10 @@ fn read_settings(node: Node<'_>, decoder: &mut Decoder<'_>, level: &mut LevelBlo
 /// Checks each of the object's components, and gives the one with its role unless any has a fault.
 /// Besides that one it may have those that an editor gives every object.
 fn own_component<'n>(object: Node<'n>, role: Role, decoder: &mut Decoder<'_>) -> Option<Node<'n>> {
-    let (scope, model, mark, mut own) =
-        (decoder.scope, decoder.scope.model, decoder.reader.faults.mark(), None);
+    let scope = decoder.scope;
+    let model = decoder.scope.model;
+    let mark = decoder.reader.faults.mark();
+    let mut own = None;
     for (id, node) in decoder.reader.entries(object.get("components")?) {
         let component = model
             .component(&id)
@@ -151,8 +157,8 @@ fn own_component<'n>(object: Node<'n>, role: Role, decoder: &mut Decoder<'_>) ->
             });
         } else if let Some(component) = component {
             // Only what is projected reaches the pack.
-            let (reader, mut unused) =
-                (Reader::new(decoder.reader.source, decoder.reader.faults), Blob::new(scope, 0));
+            let reader = Reader::new(decoder.reader.source, decoder.reader.faults);
+            let mut unused = Blob::new(scope, 0);
             Decoder::new(reader, scope, decoder.roster, &mut unused).component(
                 component,
                 node,
@@ -179,10 +185,8 @@ fn as_built_in(
     let Some(component) = model.component(&id).filter(|_| !BUILT_IN.contains(&&*id)) else {
         return read(node, decoder);
     };
-    let (component, transform) = (
-        &model.components()[component],
-        model.transform().map(|at| &model.components()[at].record),
-    );
+    let component = &model.components()[component];
+    let transform = model.transform().map(|at| &model.components()[at].record);
     let own = filled(&component.record, Some(node), &mut decoder.reader);
     let placed = transform.map(|record| {
         filled(
@@ -197,8 +201,10 @@ fn as_built_in(
         collision_words(&own, &placed.unwrap_or_default())
     };
 
-    let (source, mut tree) = (Source::new("", canonical(&words)), Tree::default());
-    let (mut faults, mut blob) = (decoder.reader.faults.sibling(), Blob::new(decoder.scope, 0));
+    let source = Source::new("", canonical(&words));
+    let mut tree = Tree::default();
+    let mut faults = decoder.reader.faults.sibling();
+    let mut blob = Blob::new(decoder.scope, 0);
     let translated = tree.read(&source.text, Span::default(), Extent::ALL);
     read(
         translated,

@@ -16,7 +16,8 @@ use crate::text::Span;
 /// The range of a level's positions, or if `positive`, of its sizes. No sum of them can overflow.
 pub(crate) fn measures(lanes: usize, positive: bool) -> Floats {
     const FARTHEST: i32 = 1_000_000_000;
-    let (above, min) = (positive.then(|| 0.into()), (!positive).then(|| (-FARTHEST).into()));
+    let above = positive.then(|| 0.into());
+    let min = (!positive).then(|| (-FARTHEST).into());
     Floats::new(lanes, 32, &Range { above, min, max: Some(FARTHEST.into()), ..Range::default() })
 }
 
@@ -38,7 +39,8 @@ pub(super) fn numbers<T: Pod>(
 
 pub(super) fn settings(node: Option<Node<'_>>, reader: &mut Reader<'_>) -> Settings {
     let Some(node) = node else { return Settings::default() };
-    let (mut tree, source) = (Tree::default(), reader.source);
+    let mut tree = Tree::default();
+    let source = reader.source;
     let [bounds, camera] =
         reader.fields(tree.read(&source.text, node.span(), Extent::ALL), ["bounds", "camera"], 2);
     Settings {
@@ -50,7 +52,8 @@ pub(super) fn settings(node: Option<Node<'_>>, reader: &mut Reader<'_>) -> Setti
 pub(super) fn bounds(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Bounds> {
     let corners = reader.fields(node, ["min", "max"], 2);
     let [min, max] = corners.map(|corner| numbers(corner, false, reader));
-    let (bounds, source) = (Bounds { min: min?, max: max? }, reader.source);
+    let bounds = Bounds { min: min?, max: max? };
+    let source = reader.source;
     for (axis, (low, high)) in corners[0]?.items().zip(corners[1]?.items()).enumerate() {
         if bounds.min[axis] >= bounds.max[axis] {
             reader.report(high.span(), |place| {
@@ -69,7 +72,8 @@ pub(super) fn bounds(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Bounds> 
 
 pub(super) fn camera(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Camera> {
     let [center, extent] = reader.fields(node, ["center", "vertical_extent"], 2);
-    let (center, extent) = (numbers(center, false, reader), numbers(extent, true, reader));
+    let center = numbers(center, false, reader);
+    let extent = numbers(extent, true, reader);
     Some(Camera::new(center?, extent?))
 }
 
@@ -80,8 +84,8 @@ pub(super) fn static_box(
     reader: &mut Reader<'_>,
 ) -> StaticBox {
     shape.and_then(|shape| choice(reader, ["box"].into_iter(), shape));
-    let (center, half_extent) =
-        (numbers(center, false, reader), numbers(half_extent, true, reader));
+    let center = numbers(center, false, reader);
+    let half_extent = numbers(half_extent, true, reader);
     StaticBox { center: center.unwrap_or_default(), half_extent: half_extent.unwrap_or_default() }
 }
 
@@ -123,7 +127,8 @@ impl Boxes {
 
     /// The boxes and their ids, in id order.
     pub fn sorted(self) -> (Vec<StaticBox>, Names) {
-        let (order, mut ids) = (text_order(&self.ids), Names::default());
+        let order = text_order(&self.ids);
+        let mut ids = Names::default();
         order.iter().for_each(|&index| ids.push(self.ids.get(index as usize)));
         (order.iter().map(|&index| self.boxes[index as usize]).collect(), ids)
     }
@@ -136,13 +141,15 @@ pub(super) fn boxes(
     survey: &Survey<'_>,
     reader: &mut Reader<'_>,
 ) -> Boxes {
-    let (mut tree, source, mut boxes) = (Tree::default(), reader.source, Boxes::default());
+    let mut tree = Tree::default();
+    let source = reader.source;
+    let mut boxes = Boxes::default();
     for item in list.into_iter().flat_map(Node::items) {
         let node = tree.read(&source.text, item.span(), Extent::ALL);
         let [id, shape, center, half_extent] =
             reader.fields(node, ["id", "shape", "center", "half_extent"], 4);
-        let (span, id) =
-            (id.unwrap_or(node).span(), id.and_then(|id| reader.slug(id)).unwrap_or_default());
+        let span = id.unwrap_or(node).span();
+        let id = id.and_then(|id| reader.slug(id)).unwrap_or_default();
         boxes.claim(&id, span, roster, survey, reader);
         boxes.add(&id, static_box(shape, center, half_extent, reader));
     }

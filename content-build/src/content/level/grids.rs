@@ -14,8 +14,11 @@ pub(super) fn read(
     scope: &Scope<'_>,
     reader: &mut Reader<'_>,
 ) -> Vec<GridBlob> {
-    let (mut tree, source) = (Tree::default(), reader.source);
-    let (mut grids, mut ids, mut id_spans) = (Vec::new(), Names::default(), Vec::new());
+    let mut tree = Tree::default();
+    let source = reader.source;
+    let mut grids = Vec::new();
+    let mut ids = Names::default();
+    let mut id_spans = Vec::new();
     for item in list.map(|list| reader.items(list)).into_iter().flatten() {
         let node = tree.read(&source.text, item.span(), Extent::levels(2));
         let ([id, origin, cell_size], drawn) = if node.get("map").or(node.get("legend")).is_some() {
@@ -54,13 +57,16 @@ pub(super) fn read(
 
 /// The cells from the top row down, and how many a row has.
 fn cells(rows: Node<'_>, reader: &mut Reader<'_>) -> Option<(Vec<u32>, usize)> {
-    let (mut tree, source, mark) = (Tree::default(), reader.source, reader.faults.mark());
-    let (mut cells, mut first) = (Vec::new(), None);
+    let mut tree = Tree::default();
+    let source = reader.source;
+    let mark = reader.faults.mark();
+    let mut cells = Vec::new();
+    let mut first = None;
     for row in reader.items(rows) {
         let row = tree.read(&source.text, row.span(), Extent::levels(1));
         let Some(row) = reader.expect(row, Sort::Array, "an array of cells") else { continue };
-        let (len, (width, first)) =
-            (row.items().len(), *first.get_or_insert((row.items().len(), row.span())));
+        let len = row.items().len();
+        let (width, first) = *first.get_or_insert((row.items().len(), row.span()));
         if len != width {
             reader.report(row.span(), |place| {
                 Fault::new(

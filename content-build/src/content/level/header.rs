@@ -23,8 +23,8 @@ pub(super) fn read(
 }
 
 fn read_mode(node: Node<'_>, decoder: &mut Decoder<'_>) -> Option<u32> {
-    let (name, modes) =
-        (decoder.reader.string(node, "a mode, as a string")?, &decoder.scope.model.schema().modes);
+    let name = decoder.reader.string(node, "a mode, as a string")?;
+    let modes = &decoder.scope.model.schema().modes;
     modes.iter().position(|mode| *mode == name).map(|mode| mode as u32).or_else(|| {
         decoder.reader.refuse(node.span(), |place| {
             let help = if modes.is_empty() {

@@ -57,7 +57,9 @@ pub(crate) fn outline<'a>(
     model: &Model,
     faults: &mut Faults,
 ) -> (NameSet, Vec<&'a Document>) {
-    let (mut levels, mut ids, mut doubts) = (Vec::new(), Names::default(), Doubts::default());
+    let mut levels = Vec::new();
+    let mut ids = Names::default();
+    let mut doubts = Doubts::default();
     if incomplete {
         doubts.add_file(&Unusable(None));
     }
@@ -77,8 +79,8 @@ pub(crate) fn outline<'a>(
             levels.push((document, span));
         }
     }
-    let (order, place) =
-        (text_order(&ids), |index: usize| levels[index].0.source.place(levels[index].1));
+    let order = text_order(&ids);
+    let place = |index: usize| levels[index].0.source.place(levels[index].1);
     let names = NameSet::new(&ids, &order, doubts, Noun::LevelId, place, faults);
     (names, order.iter().map(|&index| levels[index as usize].0).collect())
 }
@@ -97,7 +99,8 @@ pub(super) fn level_id(
     model: &Model,
     reader: &mut Reader<'_>,
 ) -> (String, Span) {
-    let (root, form) = (document.root(), Form::of(document, model));
+    let root = document.root();
+    let form = Form::of(document, model);
     if matches!(form, Form::Level | Form::Own) {
         let id = if form == Form::Own { own::id(document, model) } else { root.get("id") };
         return (
@@ -140,8 +143,9 @@ pub(crate) fn decode(
     faulty_rows: &[Vec<bool>],
     faults: &mut Faults,
 ) -> Decoded {
-    let (document, mark, mut blob) =
-        (survey.document, faults.mark(), Blob::new(scope, scope.tables.len() + ordinal));
+    let document = survey.document;
+    let mark = faults.mark();
+    let mut blob = Blob::new(scope, scope.tables.len() + ordinal);
     let mut decoder =
         Decoder::new(Reader::new(&document.source, faults), scope, Some(roster), &mut blob);
     let mut level =
@@ -176,8 +180,10 @@ pub(crate) fn decode(
         .makeups
         .iter()
         .map(|makeup| named_as_kind(scope.model, makeup.kind).map(|component| component as u32));
-    let (named, link_spans) = (Vec::from_iter(named), std::mem::take(&mut blob.link_spans));
-    let (what, place) = ("this level", document.source.place(id.unwrap_or(document.root()).span()));
+    let named = Vec::from_iter(named);
+    let link_spans = std::mem::take(&mut blob.link_spans);
+    let what = "this level";
+    let place = document.source.place(id.unwrap_or(document.root()).span());
     let blobs = blob.finish(scope, what, &place, faults).and_then(|pools| {
         let names = seal(Sealed::new(&names(survey, roster, box_ids)), what, &place, faults)?;
         Some((seal(Sealed::new(&LevelBlob { pools, ..level }), what, &place, faults)?, names))

@@ -19,7 +19,8 @@ pub(super) fn id<'d>(document: &'d Document, model: &Model) -> Option<Node<'d>> 
 }
 
 pub(super) fn read(survey: &mut Survey<'_>, model: &Model, reader: &mut Reader<'_>) -> Written {
-    let (root, mut written) = (survey.document.root(), Written::default());
+    let root = survey.document.root();
+    let mut written = Written::default();
     // Any other fault of the UUID is reported when the component is decoded.
     let is_uuid = |node: &Node<'_>| {
         node.string().is_some_and(|text| text.parse::<uuid::fmt::Hyphenated>().is_ok())

@@ -15,8 +15,9 @@ use crate::source::{Extent, Found, Node, Reader, Sort, Tree, Unusable};
 use crate::text::Span;
 
 pub(super) fn read(survey: &mut Survey<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Written {
-    let (root, source, has_uuids) =
-        (survey.document.root(), reader.source, survey.form == Form::Record2);
+    let root = survey.document.root();
+    let source = reader.source;
+    let has_uuids = survey.form == Form::Record2;
     let [_, schema, entities, document] = match has_uuids {
         true => reader.top_fields(
             root,
@@ -56,7 +57,8 @@ pub(super) fn read(survey: &mut Survey<'_>, scope: &Scope<'_>, reader: &mut Read
 
 /// What such a record holds would only give faults that follow from this one.
 fn is_for_another(node: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> bool {
-    let (own, id) = (&model.schema().id, reader.string(node, "the schema's id, as a string"));
+    let own = &model.schema().id;
+    let id = reader.string(node, "the schema's id, as a string");
     let Some(id) = id.filter(|id| id != own) else { return false };
     reader.report(node.span(), |place| {
         Fault::new(
@@ -81,11 +83,11 @@ struct Objects<'a> {
 impl Objects<'_> {
     /// Notes an entity, or returns the role of an object that is none.
     fn read(&mut self, object: Node<'_>, reader: &mut Reader<'_>) -> Option<Role> {
-        let ([id, components, name, kind, _, uuid], model) =
-            (self.fields(object, reader), self.scope.model);
+        let [id, components, name, kind, _, uuid] = self.fields(object, reader);
+        let model = self.scope.model;
         name.and_then(|name| reader.string(name, "a string"));
-        let (id, uuid) =
-            (id.and_then(|id| reader.key(id)), uuid.and_then(|uuid| self.uuid(uuid, reader)));
+        let id = id.and_then(|id| reader.key(id));
+        let uuid = uuid.and_then(|uuid| self.uuid(uuid, reader));
         let components =
             components.and_then(|components| reader.expect(components, Sort::Object, "an object"));
         let keys = components.into_iter().flat_map(Node::members).map(|(key, _)| key);
@@ -123,7 +125,8 @@ impl Objects<'_> {
     }
 
     fn uuid(&mut self, node: Node<'_>, reader: &mut Reader<'_>) -> Option<Uuid> {
-        let (uuid, source) = (uuid_v4(reader, node)?, reader.source);
+        let uuid = uuid_v4(reader, node)?;
+        let source = reader.source;
         let first = *self.uuids.entry(uuid).or_insert(node.span());
         if first != node.span() {
             let help = match source.origins {
@@ -231,8 +234,8 @@ pub(super) fn is_needed(model: &Model, component: usize) -> bool {
 }
 
 fn named_kind(node: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> Option<usize> {
-    let (name, ids) =
-        (reader.string(node, "a kind, as a string")?, model.kinds().iter().map(|kind| &*kind.id));
+    let name = reader.string(node, "a kind, as a string")?;
+    let ids = model.kinds().iter().map(|kind| &*kind.id);
     ids.clone().position(|id| id == name).or_else(|| {
         let help = if model.kinds().is_empty() {
             "this schema has no kinds; leave it out".into()

@@ -13,7 +13,9 @@ use crate::source::{Extent, Node, Reader, Sort, Tree};
 
 /// An entity of no known kind is reported and left out.
 pub(super) fn read(list: Option<Node<'_>>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Written {
-    let (mut tree, source, model) = (Tree::default(), reader.source, scope.model);
+    let mut tree = Tree::default();
+    let source = reader.source;
+    let model = scope.model;
     let (kinds, mut written): (HashMap<_, _>, _) =
         (kind_names(model).collect(), Written::default());
     // Whether an entity's `components` can add to those of its kind.
@@ -57,7 +59,8 @@ fn refuse(entity: Node<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) {
     }
     if let Some((node, component)) = transform.zip(scope.model.transform()) {
         let component = &scope.model.components()[component];
-        let (mut blob, mut anyone) = (Blob::new(scope, 0), Roster::default());
+        let mut blob = Blob::new(scope, 0);
+        let mut anyone = Roster::default();
         anyone.ids.doubts.add_words(node.raw());
         let reader = Reader::new(reader.source, reader.faults);
         Decoder::new(reader, scope, Some(&anyone), &mut blob).component(

@@ -37,7 +37,8 @@ impl Survey<'_> {
         let [_, _, _, _, collision, ..] = self.fields;
         let boxes =
             collision.filter(|list| list.sort() == Sort::Array).into_iter().flat_map(Node::items);
-        let (mut ids, mut tree) = (Names::default(), Tree::default());
+        let mut ids = Names::default();
+        let mut tree = Tree::default();
         for span in boxes.map(Node::span).chain(self.fixtures.iter().map(|fixture| fixture.span)) {
             let [id] = tree.peek(&self.document.source.text, span, [self.form.id_key()]);
             id.and_then(|id| id.string()).inspect(|id| ids.push(id));
@@ -95,7 +96,9 @@ impl Written {
     }
 
     pub fn sort(self, survey: &mut Survey<'_>, reader: &mut Reader<'_>) -> Roster {
-        let (order, source, form) = (text_order(&self.ids), reader.source, survey.form);
+        let order = text_order(&self.ids);
+        let source = reader.source;
+        let form = survey.form;
         let place = |index: usize| source.place(form.id_span(&source.text, self.entities[index].0));
         let noun = if form == Form::Level { Noun::Id } else { Noun::Label };
         let mut ids = NameSet::new(&self.ids, &order, self.doubts, noun, place, reader.faults);

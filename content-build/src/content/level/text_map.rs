@@ -18,8 +18,10 @@ pub(super) fn read(
     scope: &Scope<'_>,
     reader: &mut Reader<'_>,
 ) -> Option<(Vec<u32>, usize)> {
-    let (path, legend) = (reader.string(map, "a path, as a string"), read_legend(legend, reader));
-    let (path, place) = (path?, reader.source.place(map.span()));
+    let path = reader.string(map, "a path, as a string");
+    let legend = read_legend(legend, reader);
+    let path = path?;
+    let place = reader.source.place(map.span());
     let Some(root) = scope.root else {
         return reader.refuse(map.span(), |place| {
             Fault::new(Code::MissingFile, place, "a restored record has no files beside it")
@@ -33,11 +35,14 @@ pub(super) fn read(
     let source = root.text(&name, &place, reader.faults)?;
     expansion.spend_on_file(root.identity(&name), source.text.len() * size_of::<u32>());
     expansion.check(gauge, what, &place, reader.faults).then_some(())?;
-    let (mark, mut cells, mut first) = (reader.faults.mark(), Vec::new(), None);
+    let mark = reader.faults.mark();
+    let mut cells = Vec::new();
+    let mut first = None;
     let legend = legend?;
     for (start, line) in rows(&source, legend.contains_key(&' ')) {
         let at = |from: usize, to: usize| source.place(Span::new(start + from, start + to));
-        let (length, mut unknown) = (line.chars().count(), None);
+        let length = line.chars().count();
+        let mut unknown = None;
         for (offset, character) in line.char_indices() {
             cells.push(legend.get(&character).copied().unwrap_or_else(|| {
                 unknown.get_or_insert((offset, character));
@@ -83,7 +88,8 @@ fn rows(source: &Source, spaces_count: bool) -> impl Iterator<Item = (usize, &st
 }
 
 fn read_legend(node: Node<'_>, reader: &mut Reader<'_>) -> Option<BTreeMap<char, u32>> {
-    let (mark, mut legend) = (reader.faults.mark(), BTreeMap::new());
+    let mark = reader.faults.mark();
+    let mut legend = BTreeMap::new();
     for (key, value) in reader.entries(node) {
         let cell = integer(reader, &ANY_CELL, 4, value).unwrap_or(0) as u32;
         match key.parse() {

@@ -41,7 +41,8 @@ fn property(
     enums: &BTreeMap<String, Vec<String>>,
     vocabulary: &mut Vocabulary,
 ) -> Property {
-    let (sort, bound) = (field.text_at("__type"), |key| field.get(key).and_then(Element::number));
+    let sort = field.text_at("__type");
+    let bound = |key| field.get(key).and_then(Element::number);
     let (min, max) = (bound("min"), bound("max"));
     let range = match min.zip(max) {
         Some((min, max)) if min > max => Range::default(),

@@ -18,7 +18,8 @@ pub(super) fn read(
     depth: u32,
     sketch: &mut Sketch,
 ) -> Option<()> {
-    let (name, sort) = (word(layer, "__identifier")?.text, word(layer, "__type")?.text);
+    let name = word(layer, "__identifier")?.text;
+    let sort = word(layer, "__type")?.text;
     let origin =
         DVec2::from(["__pxTotalOffsetX", "__pxTotalOffsetY"].map(|key| layer.number_or(key, 0.0)));
     let grid = f64::from(layer.need("__gridSize")?.size()?);
@@ -140,18 +141,17 @@ fn tile(tile: Element<'_>, first: u32, project: &Project, canvas: &mut Canvas) -
 }
 
 fn entity(entity: Element<'_>, holder: &Holder<'_>) -> Option<Object> {
-    let (class, uuid, project) =
-        (word(entity, "__identifier")?, word(entity, "iid")?, holder.project);
+    let class = word(entity, "__identifier")?;
+    let uuid = word(entity, "iid")?;
+    let project = holder.project;
     let title = format!("{} {}", quoted(&class.text), quoted(&uuid.text).trim_matches('`'));
     entity.reading.within(
         || title.clone(),
         || {
             let size =
                 DVec2::new(entity.need("width")?.number()?, entity.need("height")?.number()?);
-            let (anchor, pivot) = (
-                DVec2::from(entity.need("px")?.pair()?),
-                DVec2::from(entity.need("__pivot")?.pair()?),
-            );
+            let anchor = DVec2::from(entity.need("px")?.pair()?);
+            let pivot = DVec2::from(entity.need("__pivot")?.pair()?);
             let usual = project
                 .entity_sizes
                 .get(&entity.integer_at("defUid"))

@@ -47,10 +47,11 @@ pub(super) fn read(
             "save it from LDtk 1.0 or a later 1.x",
         );
     }
-    let (levels, definitions) = (levels(top, prefix), top.need("defs")?.object()?);
+    let levels = levels(top, prefix);
+    let definitions = top.need("defs")?.object()?;
     let default_grid = f64::from(top.need("defaultGridSize")?.size()?);
-    let (tilesets, entities) =
-        (definitions.children("tilesets", &[]), definitions.children("entities", &[]));
+    let tilesets = definitions.children("tilesets", &[]);
+    let entities = definitions.children("entities", &[]);
     let tile_numbers = (TILE_NUMBER / tilesets.len().max(1) as u32).min(1 << 20);
     let size =
         |entity: &Element<'_>| ["width", "height"].map(|key| entity.number_or(key, 0.0)).into();

@@ -55,7 +55,8 @@ pub(super) fn chunks(layer: Element<'_>) -> Option<Vec<Chunk<'_>>> {
 impl Chunk<'_> {
     /// Its cells, from the top row down. The layer that it is in must be within the limit on cells.
     pub fn read(&self) -> Option<Vec<u32>> {
-        let (data, count) = (self.data, self.size[0] * self.size[1]);
+        let data = self.data;
+        let count = self.size[0] * self.size[1];
         let cells = match (&*self.format.text_at("encoding"), data.tag()) {
             ("" | "csv", None) => data.items().map(Element::integer).collect::<Option<_>>()?,
             ("", Some(_)) => {
@@ -90,7 +91,8 @@ impl Chunk<'_> {
             Ok(packed) => packed,
             Err(error) => return self.damaged(format!("these tiles are not base64: {error}")),
         };
-        let (compression, packed) = (self.format.text_at("compression"), &packed[..]);
+        let compression = self.format.text_at("compression");
+        let packed = &packed[..];
         let mut bytes = Vec::new();
         let mut unpack =
             |reader: &mut dyn Read| reader.take(4 * (count as u64 + 1)).read_to_end(&mut bytes);

@@ -120,7 +120,8 @@ impl Map {
                     (self.sketch.min.min(corner), self.sketch.max.max(corner));
             }
         }
-        let (depth, layout) = (self.depth, self.layout.clone());
+        let depth = self.depth;
+        let layout = self.layout.clone();
         let tiling = Tiling {
             depth,
             visible: group.visible,

@@ -133,7 +133,8 @@ impl Map {
         object: Element<'_>,
     ) -> Object {
         let Settings { name, class, mut size, rotation, tile, outline, fields } = settings;
-        let (mut scale, mut to_center) = (DVec2::ONE, size / 2.0);
+        let mut scale = DVec2::ONE;
+        let mut to_center = size / 2.0;
         if let Some((tileset, cell)) = &tile {
             let usual = tileset.size_of(cell & TILE_NUMBER);
             size = DVec2::select(size.cmpeq(DVec2::ZERO), usual, size);

@@ -91,7 +91,8 @@ pub(super) fn of_number(
 ) -> Option<(Rc<Tileset>, u32)> {
     match tilesets.iter().rfind(|(first, _)| *first <= number) {
         Some((first, tileset)) => {
-            let (tileset, id) = (tileset.clone()?, number - first);
+            let tileset = tileset.clone()?;
+            let id = number - first;
             // Tiled keeps such a tile when an image shrinks.
             if tileset.count.is_some_and(|count| id >= count) {
                 let message =

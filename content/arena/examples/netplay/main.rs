@@ -50,8 +50,8 @@ fn alone(pack: &[u8]) -> Driver {
 
 /// ggrs rolls back in every frame, and fails if any checksum changes.
 fn sync_test(pack: &[u8]) -> Result<Driver, GgrsError> {
-    let (mut session, mut driver) =
-        (builder().with_check_distance(WINDOW - 1).start_synctest_session()?, Driver::new(pack));
+    let mut session = builder().with_check_distance(WINDOW - 1).start_synctest_session()?;
+    let mut driver = Driver::new(pack);
     for frame in 0..FRAMES {
         (0..2).try_for_each(|player| session.add_local_input(player, script(player, frame)))?;
         session.advance_frame()?.into_iter().for_each(|request| driver.handle(request));
@@ -61,7 +61,8 @@ fn sync_test(pack: &[u8]) -> Result<Driver, GgrsError> {
 
 /// Also returns how many messages were lost.
 fn two_peers(pack: &[u8], seed: u64) -> Result<([Driver; 2], usize), GgrsError> {
-    let ((sockets, network), mut sessions) = (link::link(seed), Vec::new());
+    let (sockets, network) = link::link(seed);
+    let mut sessions = Vec::new();
     for (own, socket) in sockets.into_iter().enumerate() {
         let builder = builder()
             .with_desync_detection_mode(DesyncDetection::On { interval: 10 })
@@ -120,7 +121,8 @@ fn main() -> Result<(), GgrsError> {
 
 #[test]
 fn the_sync_test_passes_across_a_change_of_level() {
-    let (alone, tested) = (alone(&compile()).engine, sync_test(&compile()).unwrap());
+    let alone = alone(&compile()).engine;
+    let tested = sync_test(&compile()).unwrap();
     assert_eq!(
         (tested.engine.hash(), tested.engine.world().level().name()),
         (alone.hash(), "second-room")

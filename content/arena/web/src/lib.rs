@@ -129,7 +129,8 @@ impl Arena {
         else {
             return Vec::new();
         };
-        let (level, bounds) = (engine.world().level(), engine.world().level().bounds());
+        let level = engine.world().level();
+        let bounds = engine.world().level().bounds();
         let cells = level.grid("walls").into_iter().flat_map(|grid| {
             let cells =
                 (0..grid.height()).flat_map(move |y| (0..grid.width()).map(move |x| (x, y)));

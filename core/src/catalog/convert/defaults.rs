@@ -16,7 +16,8 @@ pub(super) fn encode<'a>(
     shape: &'a Shape,
     to: &mut [u8],
 ) -> Result<(), Flaw> {
-    let (catalog, model) = (into.catalog(), into.catalog().model());
+    let catalog = into.catalog();
+    let model = into.catalog().model();
     let missing =
         || Flaw::from(format!("it is new, and the content does not have its default, {value}"));
     to.fill(0);

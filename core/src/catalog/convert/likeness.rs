@@ -23,8 +23,8 @@ impl<'a> Likeness<'a> {
             return known;
         }
         self.records.insert(key, false);
-        let (mut old_has_like, mut new_has_like) =
-            (vec![false; old.fields.len()], vec![false; new.fields.len()]);
+        let mut old_has_like = vec![false; old.fields.len()];
+        let mut new_has_like = vec![false; new.fields.len()];
         let mut shares_a_field = false;
         for (old_at, was) in old.fields.iter().enumerate() {
             for (new_at, now) in new.fields.iter().enumerate() {
@@ -43,7 +43,8 @@ impl<'a> Likeness<'a> {
 
     /// Whether both hold the same sort of thing, such as a number or a text.
     pub fn may_be(&mut self, old: &'a Shape, new: &'a Shape) -> bool {
-        let (before, now) = (self.old, self.new);
+        let before = self.old;
+        let now = self.new;
         match (&old.form, &new.form) {
             (Form::Optional(old), _) => self.may_be(old, new),
             (_, Form::Optional(new)) => self.may_be(old, new),

@@ -134,7 +134,8 @@ pub(crate) trait Convert<'a>: Sized {
         let mut matched = 0;
         let mut refusal = None;
         for (index, field) in new.fields.iter().enumerate() {
-            let (found, to) = (namesake(old, field, index), &mut to[field.range()]);
+            let found = namesake(old, field, index);
+            let to = &mut to[field.range()];
             matched += usize::from(found.is_some());
             let converted = match found.map(|at| (&old.fields[at], is_untouched(at))) {
                 Some((known, false)) => self.convert_or_keep(
@@ -235,7 +236,8 @@ pub(crate) trait Convert<'a>: Sized {
         to: &mut [u8],
         basis: Basis,
     ) -> Result<(), Flaw> {
-        let (old_model, model) = (self.old_model(), &**self.catalog().model());
+        let old_model = self.old_model();
+        let model = &**self.catalog().model();
         if let (Form::Record(old), Form::Record(new)) = (&old.form, &new.form) {
             return self.record(
                 (&old_model.records()[*old], from),
@@ -321,10 +323,8 @@ pub(crate) trait Convert<'a>: Sized {
         (old, from): (&'a UnionShape, &[u8]),
         (new, to): (&'a UnionShape, &mut [u8]),
     ) -> Result<(), Flaw> {
-        let (records, saved) = (
-            self.catalog().model().records(),
-            old.variants.get(usize::from(from[0])).ok_or(INVALID)?,
-        );
+        let records = self.catalog().model().records();
+        let saved = old.variants.get(usize::from(from[0])).ok_or(INVALID)?;
         let saved = &self.old_model().records()[*saved];
         let tag = new
             .variants

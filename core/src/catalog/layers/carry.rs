@@ -48,8 +48,8 @@ impl<'a> Carrier<'a> {
 
     pub fn keep(&mut self, pool: usize, bytes: &[u8]) -> Result<Span, Flaw> {
         let model = &self.base.model;
-        let (kept, size) =
-            (&mut self.pools.get_mut(pool).ok_or(INVALID)?.0, model.pools()[pool].item.size);
+        let kept = &mut self.pools.get_mut(pool).ok_or(INVALID)?.0;
+        let size = model.pools()[pool].item.size;
         if bytes.is_empty() {
             return Ok(Span::default());
         } else if kept.len() + bytes.len() > MAX_BLOB || kept.try_reserve(bytes.len()).is_err() {
@@ -85,7 +85,8 @@ impl<'a> Carrier<'a> {
 
     /// Copies what a value holds from `scratch`, and points the value at the copies.
     fn adopt(&mut self, scratch: &[Data], shape: &Shape, mut value: &mut [u8]) -> Result<(), Flaw> {
-        let (base, mut result) = (self.base, Ok(()));
+        let base = self.base;
+        let mut result = Ok(());
         base.model.references(shape, &mut value, 0, &mut |shape, value, at| {
             if result.is_ok() {
                 result = self.adopt_span(scratch, &shape.form, &mut value[at..][..shape.size]);
@@ -187,16 +188,16 @@ impl<'a> Convert<'a> for Carrier<'a> {
         to: &mut [u8],
     ) -> Result<(), Flaw> {
         to.copy_from_slice(from);
-        let (number, numbers) =
-            (unsigned(&from[..4]) as u32, self.donor.layer.map(|layer| &layer.numbers));
+        let number = unsigned(&from[..4]) as u32;
+        let numbers = self.donor.layer.map(|layer| &layer.numbers);
         let renumbering = match (&old.form, &new.form, numbers) {
             (Form::Text(_), ..) => {
                 let text = self.take(TEXT_POOL, Span::read(from))?;
                 return self.keep(TEXT_POOL, text).map(|span| span.write(to));
             }
             (old, new, _) if old.pool().is_some() => {
-                let (pools, span) =
-                    ([old, new].map(|form| form.pool().unwrap_or_default()), Span::read(from));
+                let pools = [old, new].map(|form| form.pool().unwrap_or_default());
+                let span = Span::read(from);
                 self.carry_items(pools, span)?.write(to);
                 if matches!(old, Form::Map { .. }) {
                     self.carry_items(pools.map(|pool| pool + 1), span)?;

@@ -20,7 +20,8 @@ pub(super) fn renumber(
     place: usize,
     source: usize,
 ) -> Result<Archive, PackError> {
-    let (pack, id) = (&*layer.archive, &layer.archive.index().levels[place].id);
+    let pack = &*layer.archive;
+    let id = &layer.archive.index().levels[place].id;
     let old = pack
         .level(place)
         .map_err(|cause| blame(pack, PackError::damaged(format_args!("level `{id}`"), cause)))?;
@@ -49,7 +50,8 @@ fn level<'a>(
     layer: &Layer,
     old: &'a ArchivedLevelBlob,
 ) -> Result<LevelBlob, Flaw> {
-    let (old_model, model) = (carrier.old_model(), &**carrier.catalog().model());
+    let old_model = carrier.old_model();
+    let model = &**carrier.catalog().model();
     let mode = old_model.schema().modes.get(old.mode.to_native() as usize).map(|mode| {
         let found = model.schema().modes.iter().position(|known| known == mode);
         found.ok_or_else(|| format!("there is no longer a mode `{mode}`"))
@@ -152,7 +154,8 @@ fn column(
     count: usize,
 ) -> Result<Column, Flaw> {
     let component = &carrier.catalog().model().components()[new];
-    let (record, inherits) = (&component.record, component.inherits.as_ref());
+    let record = &component.record;
+    let inherits = component.inherits.as_ref();
     let old =
         old.map(|column| (column, &carrier.old_model().components()[column.component()].record));
     if old.is_some_and(|(column, record)| Some(column.rows.len()) != count.checked_mul(record.size))
@@ -166,7 +169,8 @@ fn column(
     if let Some(inherits) = inherits {
         fields.swap(0, inherits.source);
     }
-    let (mut rows, mut masks) = (zeros(count, record.size)?, Vec::new());
+    let mut rows = zeros(count, record.size)?;
+    let mut masks = Vec::new();
     for row in 0..count {
         let to = &mut rows[row * record.size..][..record.size];
         let mut mask = 0;

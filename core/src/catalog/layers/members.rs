@@ -182,7 +182,9 @@ impl<'a> Merger<'a, '_> {
                 let Some(known) = known else {
                     return merger.carrier.fill(field, to, Basis::Nothing);
                 };
-                let (old, new, from) = (&known.shape, &field.shape, &from[known.range()]);
+                let old = &known.shape;
+                let new = &field.shape;
+                let from = &from[known.range()];
                 match member {
                     Some(member) => merger.value(member, (old, from), (new, to), is_new),
                     None => merger.carrier.convert(old, from, new, to, Basis::Nothing),

@@ -211,7 +211,8 @@ impl Catalog {
         if packs.is_empty() {
             return base.twin();
         }
-        let (mut roll, mut layers) = (Roll::new(base), Vec::new());
+        let mut roll = Roll::new(base);
+        let mut layers = Vec::new();
         for archive in &packs {
             let blamed = |error| blame(archive, error);
             let is_current = archive.fingerprint() == base.model.fingerprint();
@@ -232,7 +233,8 @@ impl Catalog {
         let mut member_writes = BTreeMap::new();
         let merged = Archive::open(try_box(tables::merge(&stack, index, &mut member_writes)?)?)?;
         stack.member_writes = member_writes;
-        let (stack, budget) = (Some(Arc::new(stack)), &mut Budget::unlimited());
+        let stack = Some(Arc::new(stack));
+        let budget = &mut Budget::unlimited();
         let is_outdated = |pack: &Archive| pack.fingerprint() != base.model.fingerprint();
         let catalog = finish(Self::verified(merged, stack, base.model.clone(), draft, budget))
             .map_err(|error| match packs.iter().rfind(|pack| is_outdated(pack)) {

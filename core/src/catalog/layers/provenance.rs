@@ -118,7 +118,8 @@ impl Catalog {
             winner: stack.id(winner),
         };
         let mut conflicts = Vec::new();
-        let (mut place, mut standing) = (None, Standing::default());
+        let mut place = None;
+        let mut standing = Standing::default();
         for (index, write) in stack.writes.iter().enumerate() {
             let is_next_record = place.replace((write.table, write.row)) != place;
             // A patch of a record that another layer adds is meant for it, and is no conflict.

@@ -61,13 +61,16 @@ impl<'a> Search<'a> {
             let Form::Definition { table } = *form else { return };
             let row = unsigned(bytes) as usize;
             let Some(pack) = self.removed.remove(&(table, row)) else { return };
-            let (remover, record) = (self.stack.id(pack), self.catalog.describe(table, row));
+            let remover = self.stack.id(pack);
+            let record = self.catalog.describe(table, row);
             self.found.push(Dangling { table, row, remover, record, user: user() });
         });
     }
 
     fn table(&mut self, table: usize) {
-        let (catalog, stack, rows) = (self.catalog, self.stack, self.catalog.raw_table(table));
+        let catalog = self.catalog;
+        let stack = self.stack;
+        let rows = self.catalog.raw_table(table);
         let fields = rows.model.record.fields.iter().enumerate();
         for (index, field) in
             fields.filter(|(_, field)| catalog.model.can_hold(&field.shape, may_lead_to_records))
@@ -93,7 +96,8 @@ impl<'a> Search<'a> {
         let key = key.as_str().map_or_else(|| key.to_string(), String::from);
         let Some(row) = self.stack.base.raw_table(table).find_printed(&key) else { return };
         if let Some(pack) = self.removed.remove(&(table, row)) {
-            let (remover, record) = (self.stack.id(pack), self.catalog.describe(table, row));
+            let remover = self.stack.id(pack);
+            let record = self.catalog.describe(table, row);
             let user = format!("the table's `if_gone` in `{}`", self.stack.id(0));
             self.found.push(Dangling { table, row, remover, record, user });
         }

@@ -108,7 +108,8 @@ impl<'a> Walk<'a> {
     }
 
     fn shape(&mut self, old: &'a Shape, new: &'a Shape) {
-        let (before, now) = (self.likeness.old, self.likeness.new);
+        let before = self.likeness.old;
+        let now = self.likeness.new;
         match (&innermost(before, old).form, &innermost(now, new).form) {
             (&Form::Record(old), &Form::Record(new)) => {
                 self.open.push((&before.records()[old], &now.records()[new]));

@@ -135,7 +135,8 @@ impl<'a> Roll<'a> {
     /// `model` is the one that the layer was compiled with.
     pub fn apply(&mut self, pack: &'a Archive, model: &Model) -> Result<Numbers, PackError> {
         self.packs.push(pack);
-        let (index, base) = (pack.index(), self.id(0));
+        let index = pack.index();
+        let base = self.id(0);
         let Some(layer) = pack.layer()? else {
             return self.refuse(format_args!("it is a base pack, and not a layer for `{base}`"));
         };
@@ -210,7 +211,8 @@ impl<'a> Roll<'a> {
             *placeholder = numbers.assets.of(*placeholder);
         }
         if index.start != NONE {
-            let (start, top) = (numbers.levels.of(index.start.into()), self.top());
+            let start = numbers.levels.of(index.start.into());
+            let top = self.top();
             if self.starter > 0 && start != self.start {
                 self.overlaid.push((Overlaid::Start, [self.starter, top]));
             }
@@ -275,14 +277,16 @@ impl<'a> Roll<'a> {
 
     /// The row of a key, removed or not.
     fn row(&self, table: usize, key: &str) -> Option<u32> {
-        let (base, rows) = (self.base.raw_table(table), &self.tables[table]);
+        let base = self.base.raw_table(table);
+        let rows = &self.tables[table];
         let key = base.parse_key(key)?;
         base.find(key).map(|row| row as u32).or_else(|| rows.added.get(&key).copied())
     }
 
     /// As `row`, through `renames`.
     fn successor(&self, table: usize, key: &str) -> Option<u32> {
-        let (rows, own) = (&self.tables[table], self.row(table, key));
+        let rows = &self.tables[table];
+        let own = self.row(table, key);
         own.filter(|row| !rows.removed.contains_key(row))
             .or_else(|| rows.renamed.get(key).copied())
             .or(own)
@@ -309,9 +313,10 @@ impl<'a> Roll<'a> {
         edits: &'a ArchivedTableEdits,
         own: &RecordShape,
     ) -> Result<(), PackError> {
-        let (base, pack) = (self.base.raw_table(table), self.top());
-        let (record, damaged) =
-            (&base.model.record, |cause| PackError::damaged("its list of changes", cause));
+        let base = self.base.raw_table(table);
+        let pack = self.top();
+        let record = &base.model.record;
+        let damaged = |cause| PackError::damaged("its list of changes", cause);
         for (from, key) in edits.added.iter().enumerate() {
             let next = (base.len() + self.tables[table].added.len()) as u32;
             let row = self.row(table, key).unwrap_or(next);
@@ -427,8 +432,10 @@ impl<'a> Roll<'a> {
         index.assets = self.entries;
         let copies =
             (self.base.levels().len()..index.levels.len()).map(|_| OnceLock::new()).collect();
-        let (levels, assets, writes, overlaid) =
-            (self.levels.homes(), self.assets.homes(), self.writes, self.overlaid);
+        let levels = self.levels.homes();
+        let assets = self.assets.homes();
+        let writes = self.writes;
+        let overlaid = self.overlaid;
         Ok((
             Stack {
                 base: self.base.twin()?,
@@ -448,9 +455,10 @@ impl<'a> Roll<'a> {
 
     /// The rows that are left, in key order.
     fn order(&self, table: usize) -> Result<Vec<u32>, PackError> {
-        let (base, rows) = (self.base.raw_table(table), &self.tables[table]);
-        let (mut order, mut added) =
-            (try_vec(base.len() + rows.added.len())?, rows.added.iter().peekable());
+        let base = self.base.raw_table(table);
+        let rows = &self.tables[table];
+        let mut order = try_vec(base.len() + rows.added.len())?;
+        let mut added = rows.added.iter().peekable();
         for row in 0..base.len() {
             while let Some((_, &earlier)) = added.next_if(|&(&key, _)| Some(key) < base.key(row)) {
                 order.push(earlier);

@@ -26,7 +26,8 @@ pub(super) fn merge(
     mut index: Index,
     member_writes: &mut BTreeMap<usize, Vec<MemberWrite>>,
 ) -> Result<Vec<u8>, PackError> {
-    let (mut writer, top) = (Writer::default(), stack.pack(stack.layers.len()));
+    let mut writer = Writer::default();
+    let top = stack.pack(stack.layers.len());
     for (table, model) in stack.base.model.tables().iter().enumerate() {
         let start = stack.writes.partition_point(|write| write.table < table);
         let end = stack.writes.partition_point(|write| write.table <= table);
@@ -55,14 +56,15 @@ fn rows_of(stack: &Stack, table: usize) -> Result<Vec<Option<Rows<'_>>>, PackErr
     let id = &stack.base.model.tables()[table].record.name.id;
     let layers = [None].into_iter().chain(stack.layers.iter().map(Some));
     let rows = layers.enumerate().map(|(pack, layer)| {
-        let (archive, model) =
-            (stack.pack(pack), layer.map_or(&stack.base.model, |layer| &layer.model));
+        let archive = stack.pack(pack);
+        let model = layer.map_or(&stack.base.model, |layer| &layer.model);
         let Some(own) = layer.map_or(Some(table), |layer| layer.own_table(table)) else {
             return Ok(None);
         };
         let damaged =
             |cause| blame(archive, PackError::damaged(format_args!("table `{id}`"), cause));
-        let (blob, record) = (archive.table(own).map_err(damaged)?, &model.tables()[own].record);
+        let blob = archive.table(own).map_err(damaged)?;
+        let record = &model.tables()[own].record;
         Ok(Some(Rows { donor: Donor { layer, pools: &blob.pools }, record, bytes: &blob.rows }))
     });
     rows.collect()

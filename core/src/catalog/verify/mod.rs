@@ -127,8 +127,8 @@ pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(
     verifier.pools_fit().map_err(|cause| damaged(&cause))?;
     for group in level.groups() {
         for column in group.columns.iter() {
-            let (rows, component) =
-                (group.ordinals.len(), &catalog.model.components()[column.component()]);
+            let rows = group.ordinals.len();
+            let component = &catalog.model.components()[column.component()];
             let inherits =
                 if component.inherits.is_some() { component.record.size * WORST_COST } else { 0 };
             let cost = verifier.row_cost(&component.record, rows).max(inherits);
@@ -197,7 +197,8 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     for (group, column) in
         level.groups().flat_map(|group| group.columns.iter().map(move |column| (group, column)))
     {
-        let (component, rows) = (&model.components()[column.component()], group.ordinals.len());
+        let component = &model.components()[column.component()];
+        let rows = group.ordinals.len();
         require(holds(&column.rows, rows, component.record.size), "a column has the wrong size")?;
         let masks = if component.inherits.is_some() { rows } else { 0 };
         require(column.inherited.len() == masks, "a column's inherited fields are wrong")?;

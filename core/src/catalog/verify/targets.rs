@@ -19,7 +19,9 @@ impl Targets {
         level: Level<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Option<Self>, OutOfMemory> {
-        let (model, blob, count) = (&level.catalog.model, level.blob, level.entity_count());
+        let model = &level.catalog.model;
+        let blob = level.blob;
+        let count = level.entity_count();
         if blob.groups.iter().all(|group| group.ordinals.len() < count) {
             let placed = members(level, |at, _| at < blob.groups.len(), budget).await?;
             if placed.iter().map(|word| word.count_ones() as usize).sum::<usize>() != count {

@@ -144,8 +144,8 @@ impl<'a> Verifier<'a> {
         column: &[u8],
         rows: Range<usize>,
     ) -> Result<(), Flaw<'a>> {
-        let (catalog, bytes) =
-            (self.catalog, &column[rows.start * record.size..rows.end * record.size]);
+        let catalog = self.catalog;
+        let bytes = &column[rows.start * record.size..rows.end * record.size];
         let swept = WordBounds::new(record.size).is_some_and(|mut bounds| {
             for field in &record.fields {
                 leaves(catalog, &field.shape, field.offset, &mut |shape, offset| {
@@ -157,7 +157,8 @@ impl<'a> Verifier<'a> {
             bounds.hold_for(bytes)
         });
         for (field, gap) in gaps(record) {
-            let (mut result, mut end) = (Ok(()), field.offset);
+            let mut result = Ok(());
+            let mut end = field.offset;
             let padding_of_rows = |gap: Range<usize>| {
                 let mut rows = rows.clone().zip(bytes.chunks_exact(record.size));
                 let found =

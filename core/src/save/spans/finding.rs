@@ -184,7 +184,8 @@ impl<'a> Reviver<'a> {
     /// pool still holds the same type, though play may have assigned it to a field that has another pool.
     fn place_of_copy(&self, saved: &SavedSpan, new: &Form) -> Option<(usize, u32)> {
         let Origin::Copy { pool, slot } = saved.origin else { return None };
-        let (had, own) = (pool as usize, pool_of(new));
+        let had = pool as usize;
+        let own = pool_of(new);
         let native = |pool: usize| self.catalog.model().pools().get(pool)?.native;
         // A map's keys lie in the pool after its values.
         let mut pools = 0..=usize::from(matches!(new, Form::Map { .. }));
@@ -201,8 +202,8 @@ impl<'a> Reviver<'a> {
         [old, new]: [&Form; 2],
         place: Option<(usize, u32)>,
     ) -> Result<Span, Flaw> {
-        let (saved, lead) =
-            (&self.save.blob.spans[number as usize - 1], self.spans.leads[number as usize - 1]);
+        let saved = &self.save.blob.spans[number as usize - 1];
+        let lead = self.spans.leads[number as usize - 1];
         let name = || self.save.span_name(number).unwrap_or_default();
         let copy =
             saved.copy.as_ref().ok_or_else(|| format!("the content no longer has `{}`", name()))?;
@@ -254,7 +255,8 @@ impl<'a> Reviver<'a> {
             return Err(INVALID.into());
         }
         let item = &self.catalog.model().pools()[pool_of(new)].item;
-        let (mut items, mut keys) = (Vec::new(), Vec::new());
+        let mut items = Vec::new();
+        let mut keys = Vec::new();
         let level = self.within_copy(|this| {
             for (index, from) in from.enumerate() {
                 let start = items.len();

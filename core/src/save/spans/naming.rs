@@ -40,11 +40,13 @@ impl Saver<'_> {
 
     /// The spans in a list are numbered as it is copied, and so are copied in their turn.
     pub(in crate::save) fn copy_spans(&mut self) -> Result<Vec<SavedCopy>, SaveError> {
-        let (catalog, model) = (self.catalog, self.catalog.model());
+        let catalog = self.catalog;
+        let model = self.catalog.model();
         let mut copies = Vec::new();
         while let Some(&span) = self.spans.in_order().get(copies.len()) {
             let (pool, items) = catalog.span(span).ok_or_else(foreign)?;
-            let (item, mut items) = (&model.pools()[pool].item, items.to_vec());
+            let item = &model.pools()[pool].item;
+            let mut items = items.to_vec();
             let level = catalog.level_of(span);
             let has_references = model.can_hold(item, |_| true);
             for start in (0..items.len()).step_by(item.size).take_while(|_| has_references) {
@@ -74,7 +76,8 @@ impl Saver<'_> {
 
     /// Searches each table and level that a span lies in. A route that is the same as its path is left empty.
     fn find_places(&self) -> BTreeMap<Span, (Holder, String, String)> {
-        let (catalog, tables) = (self.catalog, self.catalog.model().tables().len());
+        let catalog = self.catalog;
+        let tables = self.catalog.model().tables().len();
         let source_of = |span: &Span| (span.source >> catalog.model().pool_bits()) as usize;
         let mut found = BTreeMap::new();
         for source in BTreeSet::from_iter(self.spans.in_order().iter().map(source_of)) {

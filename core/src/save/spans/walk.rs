@@ -78,7 +78,8 @@ impl<'a, 'v> Walk<'a, 'v> {
     }
 
     fn inside(&mut self, [path, route]: [Arguments<'_>; 2], walk: impl FnOnce(&mut Self)) {
-        let (path_len, route_len) = (self.place.path.len(), self.place.route.len());
+        let path_len = self.place.path.len();
+        let route_len = self.place.route.len();
         let written = self.place.path.write_fmt(path).and(self.place.route.write_fmt(route));
         written.expect("writing to a string cannot fail");
         if self.leads_on.is_none_or(|leads_on| leads_on(&self.place)) {
@@ -107,7 +108,8 @@ impl<'a, 'v> Walk<'a, 'v> {
     }
 
     fn value(&mut self, shape: &'a Shape, bytes: &[u8]) {
-        let (catalog, model) = (self.catalog, self.catalog.model());
+        let catalog = self.catalog;
+        let model = self.catalog.model();
         if is_span(&shape.form) {
             (self.visit)(&self.place, Span::read(bytes), &shape.form);
         }

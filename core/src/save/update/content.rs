@@ -22,7 +22,8 @@ struct Pair<'a> {
 impl Update {
     /// Hazards besides those of the schema, and of definitions, levels and assets that are gone.
     pub fn content_hazards(old: &Catalog, new: &Catalog) -> Result<Vec<String>, PackError> {
-        let (mut hazards, far_targets) = (Vec::new(), far_targets(old)?);
+        let mut hazards = Vec::new();
+        let far_targets = far_targets(old)?;
         let has_first_saves = old.archives().any(|pack| pack.version() == 1);
         for (level, _) in old.levels() {
             let Some(pair) = Pair::new(old.verified_level(level)?, new)? else { continue };
@@ -49,7 +50,8 @@ impl Update {
             }));
         }
         for table in (0..old.model().tables().len()).take_while(|_| has_first_saves) {
-            let (rows, id) = (old.raw_table(table), &old.model().tables()[table].record.name.id);
+            let rows = old.raw_table(table);
+            let id = &old.model().tables()[table].record.name.id;
             let rows = rows.rows().filter_map(|row| Some((row, rows.key(row)?.to_string())));
             let (rows, keys): (Vec<_>, Vec<_>) =
                 rows.map(|(row, key)| (row, SavedKey { table: id.clone(), key })).unzip();
@@ -93,7 +95,8 @@ impl<'a> Pair<'a> {
         if kept.len() == self.ordinals.len() || kept.len() == self.new.entity_count() {
             return Ok(Vec::new());
         }
-        let (old, new) = (describe(self.old)?, describe(self.new)?);
+        let old = describe(self.old)?;
+        let new = describe(self.new)?;
         let added = new.iter().zip(0..).filter(|(_, ordinal)| !kept.contains(ordinal));
         let by_likeness = BTreeMap::from_iter(
             added.flat_map(|((id, likenesses), _)| likenesses.iter().map(move |it| (it, id))),
@@ -126,7 +129,8 @@ fn describe(level: Level<'_>) -> Result<Vec<(String, Vec<String>)>, PackError> {
 
 /// Every entity that content links to from afar. A game has no other way to come by a far link.
 fn far_targets(catalog: &Catalog) -> Result<BTreeSet<(LevelId, u32)>, PackError> {
-    let (model, mut targets) = (catalog.model(), BTreeSet::new());
+    let model = catalog.model();
+    let mut targets = BTreeSet::new();
     let leads = |form: &Form| matches!(form, Form::FarEntity { .. }) || form.pool().is_some();
     let mut search = |record: &RecordShape, bytes: &[u8]| {
         for field in record.fields.iter().filter(|field| model.can_hold(&field.shape, leads)) {
@@ -177,7 +181,8 @@ fn first_moved<'a>(
         }
     };
     visit(0, &mut Walk::new(catalogs[0], &mut note));
-    let (paths, mut found) = (BTreeSet::from_iter(wanted.keys().cloned()), BTreeSet::new());
+    let paths = BTreeSet::from_iter(wanted.keys().cloned());
+    let mut found = BTreeSet::new();
     let leads_on = |place: &Place| {
         paths.range(place.path.clone()..).next().is_some_and(|path| path.starts_with(&place.path))
     };

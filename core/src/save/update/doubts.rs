@@ -13,13 +13,15 @@ impl<'a> Likeness<'a> {
         if !self.are_near(gone.holder, came.holder) {
             return None;
         }
-        let (id, name) = (gone.id, came.name());
+        let id = gone.id;
+        let name = came.name();
         if self.may_be_renamed(gone, came) {
             return Some(format!(
                 "and {name} is new and could be it; give that `was: \"{id}\"` if it is, or else list `{id}` as `retired`"
             ));
         }
-        let (old, new) = (inner_fields(self.old, gone), inner_fields(self.new, came));
+        let old = inner_fields(self.old, gone);
+        let new = inner_fields(self.new, came);
         // Two components may well both have an `x`, so wholes are judged by all their fields.
         let is_whole = gone.parent.is_none() && came.parent.is_none();
         // A value that is wrapped in a record where it was, or taken out of one, may well have a new id too.
@@ -81,7 +83,8 @@ impl<'a> Likeness<'a> {
 fn inner_fields<'a>(model: &'a Model, orphan: &Orphan<'a>) -> Vec<&'a Field> {
     let mut fields = Vec::from_iter(orphan.parent.iter().map(|&(_, field)| field));
     fields.extend(orphan.record.iter().flat_map(|record| &record.fields));
-    let (mut seen, mut next) = (BTreeSet::new(), 0);
+    let mut seen = BTreeSet::new();
+    let mut next = 0;
     while let Some(field) = fields.get(next) {
         let shape =
             if let Form::Optional(inner) = &field.shape.form { inner } else { &field.shape };

@@ -115,7 +115,8 @@ impl Update {
 
     /// Doubts each component that a kind has lost for a like one, though other kinds may have had both all along.
     fn find_swaps<'a>(&mut self, kind: &KindModel, likeness: &mut Likeness<'a>) {
-        let (old, new) = (likeness.old, likeness.new);
+        let old = likeness.old;
+        let new = likeness.new;
         let Some(successor) = new.kind_successor(&kind.id).map(|at| &new.kinds()[at]) else {
             return;
         };
@@ -124,7 +125,8 @@ impl Update {
         let kept = Vec::from_iter(kind.components.iter().filter_map(|&component| heir(component)));
         for &component in &kind.components {
             let record = &old.components()[component].record;
-            let (id, kind_id) = (&record.name.id, &successor.id);
+            let id = &record.name.id;
+            let kind_id = &successor.id;
             let has_place = heir(component).is_some_and(|at| {
                 new.components()[at].sparse || successor.components.contains(&at)
             });
@@ -166,7 +168,8 @@ fn address(field: &Field) -> usize {
 }
 
 fn compare_kinds(comparison: &mut Comparison<'_>) {
-    let (old, new) = (comparison.old, comparison.new);
+    let old = comparison.old;
+    let new = comparison.new;
     for kind in old.kinds().iter().filter(|_| !new.kinds().is_empty()) {
         let Some(successor) = new.kind_successor(&kind.id) else {
             if !new.schema().has_retired("kind", &kind.id) {
@@ -196,10 +199,12 @@ pub(super) const KIND_ADVICE: &str =
     "give it as another kind's `was` to replace its entities, or as `retired` to drop them";
 
 fn compare_components(comparison: &mut Comparison<'_>) {
-    let (old, new) = (comparison.old, comparison.new);
+    let old = comparison.old;
+    let new = comparison.new;
     let mut is_new = vec![true; new.components().len()];
     for (index, component) in old.components().iter().enumerate() {
-        let (record, id) = (&component.record, &*component.record.name.id);
+        let record = &component.record;
+        let id = &*component.record.name.id;
         let Some(successor) = new.component_successor(id) else {
             // A marker that every entity of a kind has holds nothing.
             if !new.schema().has_retired("component", id) && (component.sparse || record.size > 0) {
@@ -231,7 +236,8 @@ fn compare_components(comparison: &mut Comparison<'_>) {
         comparison.record(&now.record.name.id, record, &now.record, start);
     }
     for (index, component) in new.components().iter().enumerate().filter(|&(at, _)| is_new[at]) {
-        let (holder, record) = (Holder::Component(index), &component.record);
+        let holder = Holder::Component(index);
+        let record = &component.record;
         comparison.came.push(Orphan {
             holder,
             parent: None,
@@ -276,7 +282,8 @@ fn start_of(state: State) -> Start {
 }
 
 fn compare_states<'a>(comparison: &mut Comparison<'a>) {
-    let (old, new) = (comparison.old, comparison.new);
+    let old = comparison.old;
+    let new = comparison.new;
     let orphan = |model: &'a Model, (state, id, shape): (State, &'a str, &Shape)| {
         let record =
             if let Form::Record(at) = shape.form { Some(&model.records()[at]) } else { None };

@@ -122,7 +122,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn value(&mut self, path: &str, old: &'a Shape, new: &'a Shape, start: Start) {
-        let (before, now) = (self.old, self.new);
+        let before = self.old;
+        let now = self.new;
         let holds_all = match (&old.form, &new.form) {
             (Form::Optional(old), Form::Optional(new)) => {
                 return self.value(path, old, new, start.inside());

@@ -5,7 +5,8 @@ use precast::InputBindings;
 
 /// Reports keys by the names of the web's `KeyboardEvent.code`, so that a game's bindings serve in a browser too.
 pub(super) fn report(bindings: &mut InputBindings) {
-    let (pressed, released) = (get_keys_pressed(), get_keys_released());
+    let pressed = get_keys_pressed();
+    let released = get_keys_released();
     for &key in pressed.union(&released) {
         // A key may have gone both down and up in one frame.
         for is_down in [!is_key_down(key), is_key_down(key)]

@@ -29,7 +29,8 @@ pub(crate) fn play(arguments: Play, context: &Context) -> Result<(), Failure> {
     window.window_title = context.own.as_ref().map_or("precast", |own| own.package).into();
     (window.window_width, window.window_height) = (1280, 720);
 
-    let (outcome, context) = (Rc::new(Cell::new(Ok(()))), context.clone());
+    let outcome = Rc::new(Cell::new(Ok(())));
+    let context = context.clone();
     let ended = outcome.clone();
     macroquad::Window::from_config(conf, async move {
         let mut session = Session::new(arguments, context);

@@ -37,8 +37,8 @@ impl Overlay {
         if self.is_hidden {
             return;
         }
-        let (world, mut pen) =
-            (engine.world(), Pen { left: quad::screen_width() - WIDTH + PADDING, y: 44.0 });
+        let world = engine.world();
+        let mut pen = Pen { left: quad::screen_width() - WIDTH + PADDING, y: 44.0 };
         quad::draw_rectangle(
             pen.left - PADDING,
             0.0,
@@ -59,10 +59,8 @@ impl Overlay {
             .map(|time| time.copied().unwrap_or_default());
         pen.y += 52.0;
         for (index, time) in self.times.iter().enumerate() {
-            let (height, step) = (
-                1.0 + 40.0 * time.div_duration_f32(worst.max(Duration::from_nanos(1))),
-                INNER / FRAMES as f32,
-            );
+            let height = 1.0 + 40.0 * time.div_duration_f32(worst.max(Duration::from_nanos(1)));
+            let step = INNER / FRAMES as f32;
             quad::draw_rectangle(
                 pen.left + step * index as f32,
                 pen.y - height,

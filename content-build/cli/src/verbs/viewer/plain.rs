@@ -10,7 +10,8 @@ const COLORS: [u32; 6] = [0x06d6a0ff, 0xffd166ff, 0xef476fff, 0x4cc9f0ff, 0xc77d
 const MOST_DISCS: usize = 2000;
 
 pub(super) fn paint(engine: &mut Engine, canvas: &mut Canvas<'_>) {
-    let (world, level) = (engine.world(), engine.world().level());
+    let world = engine.world();
+    let level = engine.world().level();
     for grid in level.grids() {
         canvas.cells(grid, |canvas, cell, center, half| {
             canvas.rect(center, half, 0x4a526880 + 0x0a0a0a00 * (cell % 5))

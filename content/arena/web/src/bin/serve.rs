@@ -64,10 +64,8 @@ fn serve(site: &Path) -> Outcome {
             .iter()
             .find(|(end, _)| name.ends_with(end))
             .map_or("application/octet-stream", |known| known.1);
-        let (status, header) = (
-            if file.is_some() { 200 } else { 404 },
-            Header::from_bytes("Content-Type", sort).map_err(|()| "a bad header")?,
-        );
+        let status = if file.is_some() { 200 } else { 404 };
+        let header = Header::from_bytes("Content-Type", sort).map_err(|()| "a bad header")?;
         // A browser that has gone away is no error.
         let _ = request.respond(
             Response::from_data(file.unwrap_or_default())
