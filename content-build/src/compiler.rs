@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use precast_core::catalog::Catalog;
-use precast_core::float_mode::StandardFloats;
+use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::model::Model;
 use precast_core::pack::Archive;
 

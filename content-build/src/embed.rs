@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::{env, process};
 
-use crate::{Compiler, replace_file};
+use crate::compiler::Compiler;
+use crate::output::replace_file;
 
 /// For a `build.rs`: compiles the content at `root` to `OUT_DIR/<name>`, and has Cargo do so again
 /// when it changes. It works from `schema.json`; the game's own rules run when the pack is loaded.

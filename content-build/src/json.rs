@@ -4,7 +4,7 @@
 use std::borrow::Cow;
 use std::io::{self, Write};
 
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use crate::source::{Node, Sort};
 

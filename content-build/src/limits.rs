@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use precast_core::value::MAX_DEPTH;
+use precast_core::schema::value::MAX_DEPTH;
 use serde::Serialize;
 
 /// One of the compiler's limits.

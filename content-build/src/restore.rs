@@ -1,11 +1,11 @@
 //! Puts a World record into a running world: compiled in memory, then placed as any level is.
 
 use precast_core::catalog::Catalog;
-use precast_core::float_mode::StandardFloats;
-use precast_core::identity::InstanceId;
+use precast_core::catalog::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
+use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::pack::Writer;
 use precast_core::pack::blobs::{Index, LevelEntry, NONE};
-use precast_core::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
+use precast_core::schema::identity::InstanceId;
 
 use crate::content::level::{self, Form};
 use crate::content::schema;

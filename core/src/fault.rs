@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::identity::InstanceId;
-use crate::plain::{Entity, TooLong};
+use crate::schema::identity::InstanceId;
+use crate::schema::plain::{Entity, TooLong};
 
 /// Why a system or a recipe stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 use std::{fmt, io};
 
 use precast_core::fault::{Fault, OutOfMemory};
-use precast_core::finding::Finding;
 use precast_core::pack::PackError;
-use precast_core::plain::SmallText;
 use precast_core::save::SaveError;
+use precast_core::schema::finding::Finding;
+use precast_core::schema::plain::SmallText;
 use precast_core::storage::CapacityError;
 
 /// Why a pack file could not be opened.

@@ -5,7 +5,7 @@ use precast_core::memory::{Tape, try_collect};
 use precast_core::save::format::{SavedControls, SavedInput, SavedPlayer};
 use precast_core::storage::StateHasher;
 
-use crate::FrameError;
+use crate::error::FrameError;
 
 const AXES: usize = 8;
 /// An axis nearer to the middle than this counts as let go, since a stick never rests at exactly 0.

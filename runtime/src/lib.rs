@@ -70,7 +70,6 @@ mod world;
 pub use glam;
 #[doc(hidden)]
 pub use precast_core::__private;
-pub use precast_core::author::{BuildError, LevelBuilder, PackBuilder};
 /// Immutable content, which a handle indexes.
 ///
 /// ```
@@ -82,25 +81,26 @@ pub use precast_core::author::{BuildError, LevelBuilder, PackBuilder};
 /// ```
 ///
 pub use precast_core::catalog::Catalog;
+pub use precast_core::catalog::builder::{BuildError, LevelBuilder, PackBuilder};
+pub use precast_core::catalog::kind::Kind;
+pub use precast_core::catalog::restore::{Destination, Placed, RestoreError, RestoreStatus};
 pub use precast_core::catalog::{
     AssetInfo, Bounds, Camera, Conflict, EntityNames, Grid, Key, Level, MapView, Picture, Review,
     StaticBox, Table, Tile, TileLayer, Tileset,
 };
+pub use precast_core::determinism::math;
+pub use precast_core::determinism::parallel::Executor;
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
-pub use precast_core::identity::{DocumentId, InstanceId, SourceObjectId};
-pub use precast_core::kind::Kind;
-pub use precast_core::math;
 pub use precast_core::model::Model;
 pub use precast_core::pack::PackError;
-pub use precast_core::parallel::Executor;
-pub use precast_core::plain::{
+pub use precast_core::save::replay::{Cut, ReplayError};
+pub use precast_core::save::{Difference, Migration, SaveError};
+pub use precast_core::schema::identity::{DocumentId, InstanceId, SourceObjectId};
+pub use precast_core::schema::plain::random::{Rng, Stream};
+pub use precast_core::schema::plain::{
     Asset, Component, Def, Definition, Entity, FarLink, LevelId, Link, List, Map, Maybe, Nested,
     Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Union, Uuid,
 };
-pub use precast_core::random::{Rng, Stream};
-pub use precast_core::replay::{Cut, ReplayError};
-pub use precast_core::restore::{Destination, Placed, RestoreError, RestoreStatus};
-pub use precast_core::save::{Difference, Migration, SaveError};
 /// Changes which entities there are.
 ///
 /// ```

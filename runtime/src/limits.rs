@@ -4,9 +4,9 @@ use std::any::TypeId;
 use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
-use precast_core::kind::Kind;
-use precast_core::parallel::Executor;
-use precast_core::plain::Record;
+use precast_core::catalog::kind::Kind;
+use precast_core::determinism::parallel::Executor;
+use precast_core::schema::plain::Record;
 use precast_core::storage::{Event, EventSpec};
 
 use crate::lists::last_for;

@@ -1,7 +1,8 @@
 //! A game of linked levers, for the tests of placing and restoring.
 #![allow(missing_docs)]
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use precast::prelude::*;
 use precast::{FarLink, InstanceId, Placed, RestoreError, SourceObjectId};

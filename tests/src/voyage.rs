@@ -1,7 +1,8 @@
 //! A game that uses every part of a world, and a host for it, for the tests of loading and travel.
 #![allow(missing_docs)]
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use precast::prelude::*;
 use precast::{

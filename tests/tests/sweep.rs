@@ -1,14 +1,15 @@
 //! Fails each allocation, recipe and asset of a load in turn. The active world is untouched, no effect
 //! escapes, and nothing leaks.
 
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::SeqCst;
 
 use precast::prelude::*;
 use precast::{
     Destination, InstanceId, LoadError, Missing, Notice, Placed, RestoreError, RestoreStatus,
     Stage, Ticket,
 };
-use precast_core::restore::Annex;
+use precast_core::catalog::restore::Annex;
 use precast_tests::allocator::{Counting, live_bytes, refusing, run_alone};
 use precast_tests::voyage::{self, Dock, Hail, RECIPES_LEFT};
 use precast_tests::{Content, rooms, workshop};

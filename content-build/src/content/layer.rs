@@ -9,7 +9,7 @@ use precast_core::pack::PackError;
 use precast_core::pack::blobs::{
     AssetEntry, Import, LayerBlob, Merge, MergesBlob, NONE, ObjectImport, Patch, TableEdits,
 };
-use precast_core::plain::Entity;
+use precast_core::schema::plain::Entity;
 
 use super::definitions::{Decoded, Origin, Outline};
 use super::level;

@@ -21,7 +21,7 @@ pub(crate) use assemble::{Purpose, assemble};
 pub(crate) use assembled::Assembled;
 pub(crate) use defaults::patterns;
 pub(crate) use inputs::{Inputs, Progress};
-use precast_core::float_mode::StandardFloats;
+use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::pack::TooLarge;
 use rayon::prelude::*;
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use precast_core::catalog::{Catalog, Subject};
-use precast_core::finding::{Finding, Path, Step};
 use precast_core::pack::{Archive, PackError};
+use precast_core::schema::finding::{Finding, Path, Step};
 
 use super::definitions::Origin;
 use super::layer::Layer;

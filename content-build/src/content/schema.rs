@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use precast_core::finding::{Finding, Problem};
 use precast_core::model::Model;
 use precast_core::schema::Schema;
+use precast_core::schema::finding::{Finding, Problem};
 
 use super::project::Named;
 use crate::diagnostics::{Code, Fault, Faults, nearest, nearest_help};

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use precast_core::model::{Form, Shape};
-use precast_core::plain::Span as Items;
 use precast_core::schema::Count;
+use precast_core::schema::plain::Span as Items;
 
 use super::{Decoder, describe};
 use crate::diagnostics::{Code, Fault};

@@ -1,8 +1,8 @@
 //! Links to entities, of the same level or of any.
 
 use precast_core::catalog::Catalog;
-use precast_core::identity::SourceObjectId;
-use precast_core::plain::{Entity, bytes_of};
+use precast_core::schema::identity::SourceObjectId;
+use precast_core::schema::plain::{Entity, bytes_of};
 
 use super::scalars::as_uuid;
 use super::{Decoder, Roster};

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use precast_core::model::{Field, Form, RecordShape, Shape, TableModel, UnionShape};
 use precast_core::pack::blobs::{Change, Member};
 use precast_core::schema::Count;
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use super::Decoder;
 use super::containers::put_span;

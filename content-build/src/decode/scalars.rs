@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use precast_core::model::{Floats, Integer, TEXT_POOL, TextLimits};
-use precast_core::plain::Span as Items;
+use precast_core::schema::plain::Span as Items;
 use uuid::Uuid;
 
 use super::{Decoder, describe};

@@ -1,6 +1,6 @@
 //! The stable code of each sort of fault. `docs/diagnostics.md` explains them.
 
-use precast_core::finding::Problem;
+use precast_core::schema::finding::Problem;
 
 macro_rules! codes {
     ($($variant:ident $name:literal $meaning:literal,)*) => {

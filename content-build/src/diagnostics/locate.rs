@@ -3,8 +3,8 @@
 
 use std::sync::Arc;
 
-use precast_core::finding::{Path, Step};
-use precast_core::value::MAX_DEPTH;
+use precast_core::schema::finding::{Path, Step};
+use precast_core::schema::value::MAX_DEPTH;
 
 use super::Location;
 use crate::text::{Place, Span, is_xml, string_end, unescape};

@@ -17,7 +17,7 @@ use serde::Serialize;
 pub use suggest::nearest_help;
 pub(crate) use suggest::{nearest, quoted};
 
-use crate::LimitUse;
+use crate::limits::LimitUse;
 
 /// Whether a diagnostic stops the build.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -6,7 +6,7 @@ use glam::DVec2;
 use precast_core::model::{self, Form, Model};
 use precast_core::pack::blobs::{FLIP_X, TILE_NUMBER};
 use precast_core::schema::Role;
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use super::made::Made;
 use super::sketch::{

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use precast_core::schema::value::Value;
 use precast_core::schema::{
     ComponentSchema, Count, KindSchema, Name, Property, Range, RecordSchema, Role, Schema,
     TableSchema, Type, TypeSchema, Vector,
 };
-use precast_core::value::Value;
 
 use super::reading::Reading;
 use super::sketch::{FLAGS, FORMS, SHAPE, Sketch, TILE, find, key_of};

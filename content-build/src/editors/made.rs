@@ -1,6 +1,6 @@
 //! JSON that is made from an editor's files, and remembers where each part came from.
 
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use super::sketch::Word;
 use crate::diagnostics::{Fault, Faults};

@@ -2,7 +2,7 @@
 
 use glam::DVec2;
 use precast_core::model::Model;
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use super::made::{Json, Made, Text};
 use super::sketch::{Content, Datum, Field, Sketch, Word, find};

@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use precast_core::model::{self, Form, Model, Shape, UnionShape};
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use super::element::Element;
 use super::made::{Json, Made};

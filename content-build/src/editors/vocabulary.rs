@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use precast_core::schema::value::Value;
 use precast_core::schema::{Count, Name, Property, Range, RecordSchema, Type};
-use precast_core::value::Value;
 
 use super::sketch::{Content, Datum, Field, PLAIN_KIND, Sketch, find, key_of, property_id};
 use super::widen::{Rest, UNSEEN, merge, sort_of, widen};

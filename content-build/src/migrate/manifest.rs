@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 use uuid::Uuid;
 
 use crate::decode::uuid_v4;

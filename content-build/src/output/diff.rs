@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use precast_core::catalog::{AssetInfo, Catalog};
 use precast_core::model::Model;
-use precast_core::plain::LevelId;
 use precast_core::save::Update;
+use precast_core::schema::plain::LevelId;
+use precast_core::schema::value::Value;
 use precast_core::schema::{IfGone, Schema};
-use precast_core::value::Value;
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use precast_core::catalog::{AssetInfo, Catalog, EntityValues, Grid, Level};
 use precast_core::pack::blobs::{ArchivedTilesetBlob, LooseTile};
 use precast_core::save::Saved;
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use crate::json::JsonWriter;
 

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 
 use precast_core::catalog::{Catalog, EntityValues, Level};
 use precast_core::pack::PackError;
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use super::dump::{level_header, write_grids};
 use crate::content::level::{Form, Key};

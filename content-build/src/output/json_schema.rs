@@ -2,16 +2,16 @@
 //! references, duplicates and the game's rules need the compiler.
 
 use precast_core::model::{Field, Floats, Form, Integer, Model, RecordShape, Shape, TextLimits};
+use precast_core::schema::value::Value;
 use precast_core::schema::{Count, Name};
-use precast_core::value::Value;
 use serde_json::{Map, Value as Json, json};
 
 use super::ecma_pattern::ecma_pattern;
-use crate::Limit;
 use crate::content::level::{self, Key, further_components};
 use crate::conventions::{COLLISION, SETTINGS, kind_names, level_component, named_as_kind};
 use crate::decode::{REPLACE, needed_fields};
 use crate::json::canonical;
+use crate::limits::Limit;
 
 const SLUG: &str = "^[a-z0-9-]{1,64}$";
 const KEY: &str = "^[A-Za-z0-9_.:-]{1,64}$";

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use glam::Vec2;
 use precast_core::catalog::{Bounds, EntityValues, Grid, Level};
 use precast_core::model::{Form, Model, RecordShape, Shape};
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use crate::diagnostics::printable;
 

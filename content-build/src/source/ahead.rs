@@ -1,6 +1,6 @@
 //! Tokenises the next records on another thread while the last ones are decoded.
 
-use precast_core::float_mode::StandardFloats;
+use precast_core::determinism::float_mode::StandardFloats;
 
 use super::{Extent, Node, Tree, WORTH_A_THREAD};
 use crate::text::Span;

@@ -16,10 +16,9 @@ pub(crate) mod xml;
 
 use std::sync::Arc;
 
-use precast_core::pack::blobs::{GridBlob, TilesetBlob};
-
 pub(crate) use ahead::read_ahead;
 pub(crate) use number::{NotInteger, parse_f32, parse_integer};
+use precast_core::pack::blobs::{GridBlob, TilesetBlob};
 pub(crate) use reader::{Found, Reader, is_slug};
 pub(crate) use root::Root;
 pub(crate) use scan::Extent;

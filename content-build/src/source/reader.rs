@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
+use precast_core::schema::value::Value;
 use precast_core::schema::{KEY_HELP, is_key};
-use precast_core::value::Value;
 
 use super::{Node, NotInteger, Sort, parse_integer};
 use crate::diagnostics::{Code, Fault, Faults, nearest, nearest_help, quoted};

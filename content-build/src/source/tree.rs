@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use precast_core::finding::{Path, Step};
+use precast_core::schema::finding::{Path, Step};
 
 use super::scan::{Extent, Measures, Meter, Token, scan};
 use crate::diagnostics::{Code, Fault};

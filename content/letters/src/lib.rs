@@ -9,12 +9,11 @@ mod map;
 pub mod paint;
 mod slime;
 
-use precast::prelude::*;
-use precast::{Action, Draw, Interpolate, LevelId};
-
 pub use animation::Playback;
 pub use hero::{JUMP, Motion, WALK};
 pub use mail::{Diary, Letter, Mood, Reading};
+use precast::prelude::*;
+use precast::{Action, Draw, Interpolate, LevelId};
 
 /// The middle of an entity, in tiles.
 #[derive(Clone, Copy, Component)]

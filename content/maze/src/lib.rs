@@ -8,13 +8,12 @@ mod picture;
 mod program;
 mod proof;
 
-use precast::prelude::*;
-
 pub use board::{Board, Cell, Direction, Pose};
 pub use level::{Looks, Puzzle, Terrain, in_order};
 pub use machine::{Outcome, Run};
 use picture::read;
 pub use picture::{outcome, picture};
+use precast::prelude::*;
 use program::{Attempt, Program, count_blocks, uses_only};
 
 #[derive(Clone, Copy, Kind)]

@@ -8,9 +8,8 @@ mod property;
 mod structs;
 
 use proc_macro::TokenStream;
-use syn::{Data, DeriveInput, Error, Result, parse_macro_input};
-
 use structs::Use;
+use syn::{Data, DeriveInput, Error, Result, parse_macro_input};
 
 /// Makes a struct or an enum plain data, for use as a field, a list item or a world resource.
 #[proc_macro_derive(Record, attributes(precast))]

@@ -11,7 +11,7 @@ use super::{Catalog, Level, UNVERIFIED, share, typed};
 use crate::memory::{try_box, try_collect};
 use crate::pack::blobs::{Index, LevelBlob, LevelEntry, NONE};
 use crate::pack::{Archive, PackError, Sealed, Writer};
-use crate::plain::LevelId;
+use crate::schema::plain::LevelId;
 
 pub(crate) const MOST_ANNEXES: usize = 1 << 20;
 

@@ -6,7 +6,7 @@ use super::{Catalog, search};
 use crate::memory::budget::Budget;
 use crate::pack::blobs::{ArchivedAssetEntry, NONE};
 use crate::pack::{Archive, PackError};
-use crate::plain::Asset;
+use crate::schema::plain::Asset;
 
 /// What the catalog knows of an asset.
 #[derive(Clone, Copy)]

@@ -10,7 +10,7 @@ use elsa::sync::FrozenBTreeMap;
 use super::Catalog;
 use crate::fault::OutOfMemory;
 use crate::memory::Region;
-use crate::plain::{LevelId, Span};
+use crate::schema::plain::{LevelId, Span};
 
 /// The `source` of a copy in the first pool. No blob has a number so high.
 const FIRST_SOURCE: u32 = 0xe000_0000;

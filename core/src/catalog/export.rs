@@ -4,11 +4,11 @@ use uuid::Uuid;
 
 use super::tables::small_text;
 use super::{Catalog, EntityNames, Key, Level};
-use crate::identity::SourceObjectId;
 use crate::model::{Form, RecordShape, Shape, unsigned};
 use crate::pack::PackError;
-use crate::plain::{Entity, LevelId, Span};
-use crate::value::Value;
+use crate::schema::identity::SourceObjectId;
+use crate::schema::plain::{Entity, LevelId, Span};
+use crate::schema::value::Value;
 
 /// One authored entity.
 #[derive(Debug)]

@@ -6,7 +6,7 @@ use glam::Vec2;
 use super::Catalog;
 use crate::model::{Field, Form};
 use crate::pack::blobs::{ArchivedColumn, ArchivedGroup, ArchivedLevelBlob};
-use crate::plain::{Asset, Entity, LevelId};
+use crate::schema::plain::{Asset, Entity, LevelId};
 
 /// The rectangle that a level's play stays in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]

@@ -2,15 +2,17 @@
 
 mod annex;
 mod assets;
-pub(crate) mod convert;
+pub mod builder;
 mod copies;
 mod export;
 mod grid;
+pub mod kind;
 mod layers;
 mod level;
 mod names;
 mod reach;
 mod read;
+pub mod restore;
 mod rules;
 mod starting;
 mod tables;
@@ -36,14 +38,14 @@ pub(crate) use tables::small_text;
 pub use tables::{Key, RawTable, Table};
 pub use tiles::{Picture, Tile, TileLayer, Tileset};
 
+use crate::determinism::parallel;
 use crate::fault::OutOfMemory;
 use crate::memory::budget::{Budget, finish};
 use crate::memory::try_collect;
 use crate::model::Model;
 use crate::pack::blobs::{ArchivedLevelBlob, NONE};
 use crate::pack::{Archive, PackError};
-use crate::parallel;
-use crate::plain::{LevelId, Span};
+use crate::schema::plain::{LevelId, Span};
 
 /// How far a table or level has been checked.
 const UNVERIFIED: u8 = 0;
@@ -54,8 +56,8 @@ const APPROVED: u8 = 2;
 
 /// Immutable content: definitions, text, lists, levels and assets, all read where they lie.
 ///
-/// Index it with a [`Def`](crate::plain::Def), [`Text`](crate::plain::Text),
-/// [`List`](crate::plain::List) or [`Nested`](crate::plain::Nested). No read allocates.
+/// Index it with a [`Def`](crate::schema::plain::Def), [`Text`](crate::schema::plain::Text),
+/// [`List`](crate::schema::plain::List) or [`Nested`](crate::schema::plain::Nested). No read allocates.
 pub struct Catalog {
     /// With layers, one made here, of the merged index and the tables that they change.
     archive: triomphe::Arc<Archive>,

@@ -3,11 +3,11 @@
 use uuid::Uuid;
 
 use super::{Catalog, Level};
-use crate::identity::{DocumentId, SourceObjectId};
 use crate::memory::budget::Budget;
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedNames, ArchivedNamesBlob};
-use crate::plain::{Entity, FarLink, LevelId};
+use crate::schema::identity::{DocumentId, SourceObjectId};
+use crate::schema::plain::{Entity, FarLink, LevelId};
 
 impl Catalog {
     /// The ids of a level that may not have been verified. There may be too few, so a lookup can miss.

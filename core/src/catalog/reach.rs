@@ -8,7 +8,7 @@ use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
 use crate::memory::{try_collect, try_push, try_vec};
 use crate::model::{Form, Shape, unsigned};
-use crate::plain::Asset;
+use crate::schema::plain::Asset;
 
 /// Following one value costs about as much as copying this many bytes.
 const VALUE_COST: usize = 64;

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use super::Catalog;
 use crate::model::{Form, Shape};
-use crate::plain::{List, Map, Nested, Plain, Span, Text};
+use crate::schema::plain::{List, Map, Nested, Plain, Span, Text};
 
 impl Index<Text> for Catalog {
     type Output = str;

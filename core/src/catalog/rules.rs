@@ -5,14 +5,14 @@ use std::ops::Range;
 
 use super::typed::on_verified;
 use super::{Catalog, Level};
-use crate::finding::{Finding, Path, Problem, Step};
 use crate::memory::budget::Budget;
 use crate::memory::try_collect;
 use crate::model::{Form, RecordShape, Shape};
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedColumn, ArchivedGroup};
-use crate::plain::{Declarations, Def, Definition, Entity, Record, Rule, Span};
-use crate::value::MAX_DEPTH;
+use crate::schema::finding::{Finding, Path, Problem, Step};
+use crate::schema::plain::{Declarations, Def, Definition, Entity, Record, Rule, Span};
+use crate::schema::value::MAX_DEPTH;
 
 type RecordRule = Box<dyn Fn(&[u8], &mut Review<'_>) + Send + Sync>;
 type LevelRule = fn(Level<'_>, &mut Review<'_>);

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Catalog;
-use super::convert::{Convert, Flaw, INVALID};
+use crate::convert::{Convert, Flaw, INVALID};
 use crate::fault::OutOfMemory;
 use crate::memory::{Region, try_collect, try_push, try_vec};
 use crate::model::{ComponentModel, Field, Form, Model, RecordShape, Shape, TEXT_POOL};
-use crate::plain::{Span, bytes_of};
-use crate::value::{MAX_DEPTH, Value};
+use crate::schema::plain::{Span, bytes_of};
+use crate::schema::value::{MAX_DEPTH, Value};
 
 /// The `source` of a span in the first pool of defaults. No blob has a number so high.
 const FIRST_SOURCE: u32 = 0xf000_0000;

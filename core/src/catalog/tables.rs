@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use super::{Catalog, search};
 use crate::model::{Form, TableModel};
-use crate::plain::{Def, Definition, Span};
+use crate::schema::plain::{Def, Definition, Span};
 
 /// The key of a definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

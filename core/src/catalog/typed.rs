@@ -8,10 +8,12 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use super::{APPROVED, Catalog, Level, Review};
 use crate::fault::OutOfMemory;
 use crate::memory::try_collect;
+use crate::memory::type_map::TypeMap;
 use crate::model::undeclared;
 use crate::pack::blobs::ArchivedLevelBlob;
-use crate::plain::{Component, Definition, Entity, LevelId, Plain, Span, read_valid, zeroed};
-use crate::type_map::TypeMap;
+use crate::schema::plain::{
+    Component, Definition, Entity, LevelId, Plain, Span, read_valid, zeroed,
+};
 
 /// # Safety
 /// `bytes` holds `len` verified values of `T`.

@@ -5,14 +5,15 @@ pub mod budget;
 mod carve;
 mod region;
 mod snapshot;
+pub(crate) mod type_map;
 
 pub use any_vec::AnyVec;
 pub(crate) use carve::{Buffer, Carver};
 pub use region::Region;
 pub use snapshot::{Snapshot, Tape};
 
+pub use crate::determinism::simd::prefetch;
 use crate::fault::OutOfMemory;
-pub use crate::simd::prefetch;
 
 /// Every region and buffer starts on a cache line.
 pub const ALIGN: usize = 64;

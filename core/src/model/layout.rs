@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, VecDeque};
 use super::shape::{
     Field, Floats, Form, Integer, PoolShape, RecordShape, Shape, TextLimits, UnionShape,
 };
-use crate::plain::{Native, Span, Text};
+use crate::schema::plain::{Native, Span, Text};
 use crate::schema::{Property, RecordSchema, Schema, Type, TypeSchema, Vector};
 
 const MAX_SIZE: usize = 1 << 20;

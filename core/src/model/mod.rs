@@ -14,10 +14,10 @@ pub use shape::{
     unsigned,
 };
 
-use crate::finding::{Finding, Path, Problem};
-use crate::plain::{Component, Declarations, Definition, Native, Record, Rule};
+use crate::memory::type_map::TypeMap;
+use crate::schema::finding::{Finding, Path, Problem};
+use crate::schema::plain::{Component, Declarations, Definition, Native, Record, Rule};
 use crate::schema::{ComponentSchema, Role, Schema, tokens};
-use crate::type_map::TypeMap;
 
 #[derive(Debug)]
 pub struct ComponentModel {

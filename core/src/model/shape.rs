@@ -3,9 +3,9 @@
 
 use std::any::TypeId;
 
-use crate::plain::Rule;
+use crate::schema::plain::Rule;
+use crate::schema::value::Value;
 use crate::schema::{Choices, Count, Name, Range};
-use crate::value::Value;
 
 /// The pool in which every blob keeps its text.
 pub const TEXT_POOL: usize = 0;

@@ -11,14 +11,13 @@ use rkyv::rancor::Failure;
 use twox_hash::xxhash3_64::{RawHasher, SecretBuffer};
 use twox_hash::{XxHash3_64, XxHash3_128};
 
-use super::PackError;
 use super::blobs::{
     ArchivedIndex, ArchivedMerge, Blob, DATA_ALIGN, LayerBlob, LevelBlob, MergesBlob, NamesBlob,
     SchemaBlob, TableBlob,
 };
 use super::header::Header;
-use super::metadata;
 use super::sections::{self, Section};
+use super::{PackError, metadata};
 use crate::memory::budget::Budget;
 use crate::memory::{ALIGN, Region, try_box, try_collect};
 use crate::model::Model;

@@ -8,8 +8,8 @@ use super::migration::Change;
 use super::update::KIND_ADVICE;
 use super::{Reviver, SaveError};
 use crate::catalog::Level;
-use crate::catalog::convert::{Basis, Convert};
-use crate::plain::Entity;
+use crate::convert::{Basis, Convert};
+use crate::schema::plain::Entity;
 use crate::storage::Store;
 
 impl<'a> Reviver<'a> {

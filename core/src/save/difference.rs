@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Saved;
-use crate::value::Value;
+use crate::schema::value::Value;
 
 /// The first thing that two saves disagree about.
 #[derive(Clone, Debug, PartialEq, Eq)]

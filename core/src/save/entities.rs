@@ -13,10 +13,10 @@ use super::handles::{Census, Handles, Life};
 use super::migration::Change;
 use super::{Reviver, SaveError};
 use crate::catalog::Level;
-use crate::catalog::convert::{Basis, Convert, Flaw, namesake};
-use crate::identity::InstanceId;
+use crate::convert::{Basis, Convert, Flaw, namesake};
 use crate::model::{ComponentModel, Form, Inheritance, RecordShape, unsigned};
-use crate::plain::Entity;
+use crate::schema::identity::InstanceId;
+use crate::schema::plain::Entity;
 use crate::storage::{Instance, Store, Unauthored};
 
 /// Stands for a component that the save lacks.

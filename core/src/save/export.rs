@@ -7,9 +7,9 @@ use uuid::Uuid;
 
 use super::Saved;
 use super::format::{Origin, Owner, SavedControls, SavedInput, SavedScene, SavedValue, numbered};
-use crate::catalog::convert::inline_items;
+use crate::convert::inline_items;
 use crate::model::{Form, RecordShape, Shape, unsigned};
-use crate::value::Value;
+use crate::schema::value::Value;
 
 impl Saved {
     /// As a far link is written.

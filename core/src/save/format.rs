@@ -6,8 +6,8 @@
 
 use rkyv::{Archive, Deserialize, Serialize};
 
-pub use crate::envelope::Section;
 use crate::pack::blobs::Names;
+pub use crate::save::envelope::Section;
 use crate::schema::tokens::Token;
 
 macro_rules! stored {

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 
 use super::format::SaveBlob;
-use crate::plain::Entity;
+use crate::schema::plain::Entity;
 use crate::storage::{Roll, Store};
 
 /// What has become of one of the objects that a level has now.

@@ -9,12 +9,14 @@ mod check;
 mod demand;
 mod difference;
 mod entities;
+mod envelope;
 mod export;
 pub mod format;
 mod handles;
 mod migration;
 mod names;
 mod references;
+pub mod replay;
 mod revive;
 
 mod saver;
@@ -37,10 +39,10 @@ pub use saver::Saver;
 pub use update::Update;
 
 use crate::catalog::Catalog;
-use crate::envelope::{Envelope, Refusal, check_sections};
 use crate::fault::OutOfMemory;
 use crate::model::Model;
 use crate::pack::PackError;
+use crate::save::envelope::{Envelope, Refusal, check_sections};
 use crate::schema::Schema;
 use crate::schema::tokens::{self, Token};
 

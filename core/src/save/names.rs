@@ -7,10 +7,10 @@ use uuid::Uuid;
 use super::format::{SavedAnnex, SavedKey, SavedLevel, numbered};
 use super::{SaveError, Saved};
 use crate::catalog::{Catalog, EntityNames};
-use crate::identity::SourceObjectId;
 use crate::memory::{Region, try_box};
 use crate::pack::{Archive, PackError};
-use crate::plain::{Asset, LevelId};
+use crate::schema::identity::SourceObjectId;
+use crate::schema::plain::{Asset, LevelId};
 
 impl Saved {
     /// The catalog to load it into: that content, with the save's restored records and room for its copies.

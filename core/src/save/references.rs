@@ -5,11 +5,11 @@ use super::migration::Change;
 use super::names::Found;
 use super::{Reviver, SaveError};
 use crate::catalog::Catalog;
-use crate::catalog::convert::{Basis, Convert, Fate, Flaw, INVALID};
+use crate::convert::{Basis, Convert, Fate, Flaw, INVALID};
 use crate::model::{Field, Form, Model, Shape, unsigned};
-use crate::plain::bytes_of;
 use crate::schema::IfGone;
-use crate::value::Value;
+use crate::schema::plain::bytes_of;
+use crate::schema::value::Value;
 
 impl Flaw {
     /// `owner` may be empty.

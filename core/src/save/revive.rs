@@ -8,10 +8,10 @@ use super::names::Lookup;
 use super::spans::Spans;
 use super::{SaveError, Saved, Update};
 use crate::catalog::Catalog;
-use crate::catalog::convert::{Basis, Convert};
+use crate::convert::{Basis, Convert};
 use crate::model::undeclared;
-use crate::plain::{Entity, LevelId, Record, bytes_of, read_valid};
 use crate::schema::IfGone;
+use crate::schema::plain::{Entity, LevelId, Record, bytes_of, read_valid};
 use crate::storage::Store;
 
 /// A save being loaded. Whatever else holds entities, levels or values asks it what their numbers mean.

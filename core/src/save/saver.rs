@@ -10,7 +10,7 @@ use super::spans::is_span;
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
 use crate::model::{Form, Shape, undeclared, unsigned};
-use crate::plain::{Entity, LevelId, Record, Span, bytes_of};
+use crate::schema::plain::{Entity, LevelId, Record, Span, bytes_of};
 use crate::schema::tokens;
 use crate::storage::{Instance, Store};
 

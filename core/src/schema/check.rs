@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{ComponentSchema, Count, Property, Role, Schema, TableSchema, Type, TypeSchema};
-use crate::finding::{Finding, Path, Problem};
+use crate::schema::finding::{Finding, Path, Problem};
 
 /// Which inherited fields an entity leaves to its definition is stored as a 64-bit mask.
 const MAX_INHERITING_FIELDS: usize = 64;

@@ -4,7 +4,7 @@
 //! values, and an object by that many keys and values.
 
 use super::Schema;
-use crate::value::{MAX_DEPTH, Value};
+use crate::schema::value::{MAX_DEPTH, Value};
 
 impl Schema {
     pub fn to_compact(&self) -> String {

@@ -1,7 +1,7 @@
 //! Says how two schemas differ, for a pack that was built for another version of a game.
 
 use super::Schema;
-use crate::value::Value;
+use crate::schema::value::Value;
 
 impl Schema {
     /// The first way in which `other` would store content differently, as a sentence that

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::{Name, Schema, Type};
-use crate::finding::{Finding, Path, Problem};
-use crate::value::Value;
+use crate::schema::finding::{Finding, Path, Problem};
+use crate::schema::value::Value;
 
 /// The choices of an enum, which it derefs to.
 #[derive(Clone, Debug, Default, PartialEq)]

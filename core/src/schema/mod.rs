@@ -6,10 +6,14 @@
 mod check;
 mod compact;
 mod difference;
+pub mod finding;
 mod history;
+pub mod identity;
+pub mod plain;
 mod read;
 mod stored;
 pub(crate) mod tokens;
+pub mod value;
 mod write;
 
 use std::any::TypeId;
@@ -17,7 +21,7 @@ use std::any::TypeId;
 pub use check::{KEY_HELP, is_key};
 pub use history::{Choices, IfGone, State};
 
-use crate::value::Value;
+use crate::schema::value::Value;
 
 /// The version of `schema.json` that this build reads and writes.
 pub const VERSION: u32 = 1;
@@ -351,8 +355,8 @@ impl Schema {
     }
 
     /// Every record, variants included, with its path in `schema.json`.
-    pub fn records(&self) -> Vec<(crate::finding::Path, &RecordSchema)> {
-        let at = |section: &str, index| crate::finding::Path::default().key(section).index(index);
+    pub fn records(&self) -> Vec<(finding::Path, &RecordSchema)> {
+        let at = |section: &str, index| finding::Path::default().key(section).index(index);
         let mut records = Vec::new();
         records.extend(
             self.components.iter().enumerate().map(|(i, c)| (at("components", i), &c.record)),

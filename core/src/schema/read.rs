@@ -6,8 +6,8 @@ use super::{
     ComponentSchema, Count, HostAsset, IfGone, KindSchema, Name, Property, Range, RecordSchema,
     Role, Schema, State, TableSchema, Type, TypeSchema, VERSION, Vector,
 };
-use crate::finding::{Finding, Path, Problem};
-use crate::value::Value;
+use crate::schema::finding::{Finding, Path, Problem};
+use crate::schema::value::Value;
 
 /// Bounds the work of checking a schema, some of which is quadratic.
 const MAX_ENTRIES: usize = 4096;

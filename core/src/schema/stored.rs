@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Name, Property, RecordSchema, Schema, Type, TypeSchema};
-use crate::finding::{Finding, Path, Problem};
-use crate::value::Value;
+use crate::schema::finding::{Finding, Path, Problem};
+use crate::schema::value::Value;
 
 impl Schema {
     /// Each kind gets each required component, so two short lists can stand for a very long one.

@@ -3,7 +3,7 @@
 use rkyv::{Archive, Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
-use crate::value::{MAX_DEPTH, Value};
+use crate::schema::value::{MAX_DEPTH, Value};
 
 #[derive(Archive, Serialize, Deserialize)]
 pub struct Token {

@@ -2,7 +2,7 @@
 //! language changes no existing fingerprint.
 
 use super::{IfGone, Name, Property, Range, RecordSchema, Schema, Type, VERSION};
-use crate::value::Value;
+use crate::schema::value::Value;
 
 #[derive(Default)]
 struct Members(Vec<(String, Value)>);

@@ -1,6 +1,6 @@
 //! What a query reads and writes, worked out at compile time.
 
-use crate::plain::layout::Message;
+use crate::schema::plain::layout::Message;
 
 /// Components go by their schema ids, because `TypeId`s cannot be compared in a constant.
 /// No two components of a game share an id.

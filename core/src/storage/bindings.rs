@@ -7,10 +7,10 @@ use glam::Vec3;
 
 use super::StateHasher;
 use crate::fault::{OutOfMemory, Pool, Usage};
-use crate::identity::InstanceId;
 use crate::memory::Tape;
 use crate::memory::budget::Budget;
-use crate::plain::{Entity, LevelId};
+use crate::schema::identity::InstanceId;
+use crate::schema::plain::{Entity, LevelId};
 
 /// One copy of a level in a world.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use super::store::{Registry, Store, Table};
 use crate::memory::Tape;
-use crate::plain::Entity;
+use crate::schema::plain::Entity;
 
 /// Private, so that nothing but a store can begin what a store restores.
 #[derive(Clone, Copy, Debug, PartialEq)]

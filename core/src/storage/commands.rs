@@ -7,9 +7,9 @@ use super::rows::write_rows;
 use super::store::{Packing, Pending, PendingTable, Registry, Slot, bit, mark_dying};
 use super::{EntitySlice, Refusal};
 use crate::catalog::Catalog;
+use crate::catalog::kind::Kind;
 use crate::fault::{Fault, Full, Missing, Pool};
-use crate::kind::Kind;
-use crate::plain::{Entity, Sparse, bytes_of};
+use crate::schema::plain::{Entity, Sparse, bytes_of};
 
 /// Spawns, despawns, and changes of sparse components. They all land when the tick commits.
 ///

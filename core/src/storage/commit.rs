@@ -274,14 +274,14 @@ mod tests {
 
     use precast_derive::{Component, Kind};
 
-    use crate::author::{LevelBuilder, PackBuilder};
     use crate::catalog::Catalog;
+    use crate::catalog::builder::{LevelBuilder, PackBuilder};
+    use crate::determinism::parallel::Serial;
     use crate::memory::Snapshot;
     use crate::memory::budget::{Budget, finish};
     use crate::model::Model;
     use crate::pack::Archive;
-    use crate::parallel::Serial;
-    use crate::plain::{Declarations, Entity, LevelId};
+    use crate::schema::plain::{Declarations, Entity, LevelId};
     use crate::storage::{Capacities, Store};
 
     #[derive(Clone, Copy, Component)]

@@ -7,11 +7,11 @@ use super::place::{Settler, set_of};
 use super::store::{Registry, Slot, Store, bit, rows_in};
 use super::{Capacities, CapacityError, Instance};
 use crate::catalog::Level;
+use crate::determinism::parallel::Serial;
 use crate::fault::{Fault, Full, Pool};
 use crate::memory::budget::{Budget, finish};
 use crate::model::Model;
-use crate::parallel::Serial;
-use crate::plain::Entity;
+use crate::schema::plain::Entity;
 
 /// The entities of one table.
 #[derive(Clone, Default)]
@@ -201,7 +201,8 @@ impl Store {
                 return Err(Full::new(usage.pool, usage.capacity).into());
             }
         }
-        if instance.id == crate::identity::InstanceId::ROOT || bindings.find(instance.id).is_some()
+        if instance.id == crate::schema::identity::InstanceId::ROOT
+            || bindings.find(instance.id).is_some()
         {
             return Err(Fault::InstanceInUse(instance.id));
         }

@@ -9,10 +9,10 @@ use super::fetch::{Fetch, matches};
 use super::store::{Column, Packing, Registry, Slot, Store, Table, bit};
 use super::{Commands, Query};
 use crate::catalog::Catalog;
+use crate::determinism::parallel::Executor;
 use crate::fault::{Missing, OutOfMemory};
 use crate::memory::try_collect;
-use crate::parallel::Executor;
-use crate::plain::{Component, Entity};
+use crate::schema::plain::{Component, Entity};
 
 /// Where one component lies in one table: all that a lookup or a query needs, in one place.
 #[derive(Clone, Copy)]

@@ -2,7 +2,7 @@
 
 use super::store::{Store, bit, rows_in};
 use crate::memory::{Buffer, Carver};
-use crate::plain::Entity;
+use crate::schema::plain::Entity;
 
 /// A difference between the world and what the host was last told.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

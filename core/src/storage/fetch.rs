@@ -6,10 +6,10 @@ use std::ops::Range;
 
 use super::access::Access;
 use super::store::{Registry, Slot, bit};
-use crate::kind::Kind;
+use crate::catalog::kind::Kind;
+use crate::determinism::simd::prefetch;
 use crate::model::Model;
-use crate::plain::{Component, Entity};
-use crate::simd::prefetch;
+use crate::schema::plain::{Component, Entity};
 
 /// What a query asks for: `&T`, `&mut T`, [`Entity`], `Option<_>`, the filters [`With`],
 /// [`Without`] and [`OfKind`], or a tuple of these.

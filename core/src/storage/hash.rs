@@ -6,7 +6,7 @@ use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
 use super::store::{Store, rows_in};
 use crate::model::{Form, Model, RecordShape, Shape, undeclared};
-use crate::plain::{Entity, Record, bytes_of};
+use crate::schema::plain::{Entity, Record, bytes_of};
 
 /// Hashes values in fixed widths, with every NaN made the same, since their bits vary by
 /// platform. It never allocates.

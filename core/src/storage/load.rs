@@ -5,10 +5,10 @@ use std::ops::Range;
 use super::reserve::{Capacities, CapacityError};
 use super::store::{Column, Registry, Slot, Store, bit};
 use crate::catalog::Level;
+use crate::determinism::parallel::{self, Executor};
 use crate::memory::budget::Budget;
 use crate::pack::blobs::ArchivedGroup;
-use crate::parallel::{self, Executor};
-use crate::plain::Entity;
+use crate::schema::plain::Entity;
 
 /// Work on a row through the model costs about as much as copying this many bytes.
 const INTERPRETED_ROW: usize = 64;

@@ -5,8 +5,8 @@ use glam::Vec3;
 use super::Instance;
 use super::store::{Registry, Store};
 use crate::catalog::{Catalog, EntityNames};
-use crate::identity::{InstanceId, SourceObjectId};
-use crate::plain::{Entity, FarLink, LevelId};
+use crate::schema::identity::{InstanceId, SourceObjectId};
+use crate::schema::plain::{Entity, FarLink, LevelId};
 
 /// What a durable name leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +100,7 @@ impl<'a> Objects<'a> {
     }
 
     /// A far link's target, in the first instance of its level. A restored record counts as one if it has
-    /// that level's [`DocumentId`](crate::identity::DocumentId).
+    /// that level's [`DocumentId`](crate::schema::identity::DocumentId).
     pub fn follow<R>(self, link: FarLink<R>) -> Binding {
         let first = self.instances().find(|instance| {
             instance.level == link.level() || self.is_twin(instance.level, link.level())
@@ -126,8 +126,8 @@ impl<'a> Objects<'a> {
             && document(level).is_some_and(|own| Some(own) == document(original))
     }
 
-    /// What a link from a [`List`](crate::plain::List), [`Map`](crate::plain::Map) or
-    /// [`Nested`](crate::plain::Nested) names in one instance. Those stay in the catalog, so as they are they
+    /// What a link from a [`List`](crate::schema::plain::List), [`Map`](crate::schema::plain::Map) or
+    /// [`Nested`](crate::schema::plain::Nested) names in one instance. Those stay in the catalog, so as they are they
     /// hold only in a world that was built from their level.
     pub fn relink(self, instance: InstanceId, link: impl Into<Entity>) -> Binding {
         let link = link.into();

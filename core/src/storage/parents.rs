@@ -4,7 +4,7 @@
 use super::Commands;
 use crate::fault::{Fault, Missing};
 use crate::model::Model;
-use crate::plain::{Component, Entity, Record, read_valid};
+use crate::schema::plain::{Component, Entity, Record, read_valid};
 
 /// A component that ties its entity to a parent, once declared with `Game::hierarchy`. The entity's
 /// transform is then worked out from its parent's, and it is despawned in the tick that its parent is. A

@@ -13,12 +13,12 @@ use super::bindings::{Instance, Placement};
 use super::store::{Column, Slot, bit};
 use super::{Commands, Objects};
 use crate::catalog::Level;
+use crate::catalog::restore::Placed;
 use crate::fault::{Fault, Full, Missing, Pool};
-use crate::identity::InstanceId;
 use crate::model::{Form, Model, Shape, unsigned};
 use crate::pack::blobs::ArchivedGroup;
-use crate::plain::{Entity, LevelId, bytes_of};
-use crate::restore::Placed;
+use crate::schema::identity::InstanceId;
+use crate::schema::plain::{Entity, LevelId, bytes_of};
 
 fn is_link(form: &Form) -> bool {
     matches!(form, Form::Entity { .. })

@@ -8,7 +8,7 @@ use super::access::Access;
 use super::store::{Registry, SparseColumn, Store, bit};
 use super::{Commands, Fetch};
 use crate::model::Model;
-use crate::plain::{Component, Entity};
+use crate::schema::plain::{Component, Entity};
 
 impl Store {
     /// Keeps every interpolated component as it is now.

@@ -10,8 +10,8 @@ use super::fetch::{BLOCK, Fetch};
 use super::staging::{self, Deferred};
 use super::store::{Registry, Table, rows_in};
 use super::{Commands, Events};
+use crate::determinism::parallel::{Executor, share};
 use crate::fault::Fault;
-use crate::parallel::{Executor, share};
 
 const DEFAULT_CHUNK_ROWS: usize = 8192;
 const STREAMING_ROWS: usize = 1 << 17;

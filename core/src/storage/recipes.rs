@@ -8,13 +8,13 @@ use std::sync::Mutex;
 
 use super::rows::Columns;
 use super::store::{Column, Registry, Store};
+use crate::catalog::kind::{FieldVisitor, Kind};
 use crate::catalog::{Blank, Catalog, StartingValues};
+use crate::determinism::parallel::{self, Executor};
+use crate::determinism::simd::Simd;
 use crate::fault::Fault;
-use crate::kind::{FieldVisitor, Kind};
 use crate::model::Model;
-use crate::parallel::{self, Executor};
-use crate::plain::{Component, Entity};
-use crate::simd::Simd;
+use crate::schema::plain::{Component, Entity};
 
 /// Why an entity could not be completed.
 #[derive(Clone, Copy, Debug)]

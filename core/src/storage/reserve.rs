@@ -14,11 +14,11 @@ use super::store::{
 };
 use super::{Parents, Recipe};
 use crate::catalog::{Level, StartingValues};
+use crate::determinism::simd::Simd;
 use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
 use crate::memory::{Carver, Region, try_collect, try_vec};
 use crate::model::Model;
-use crate::simd::Simd;
 
 /// The sizes of a store's pools.
 pub struct Capacities<'a> {

@@ -5,9 +5,9 @@ use std::ops::Range;
 
 use super::store::Column;
 use crate::catalog::Catalog;
+use crate::catalog::kind::{FieldVisitor, Kind};
 use crate::fault::Fault;
-use crate::kind::{FieldVisitor, Kind};
-use crate::plain::Component;
+use crate::schema::plain::Component;
 
 /// A table's columns. Where the first few start is read once, since the compiler cannot tell that writing a row
 /// leaves that alone.

@@ -9,14 +9,15 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::store::{Pending, Registry, bit};
 use super::{Commands, EntitySlice, Event, EventQueues, Events};
+use crate::catalog::kind::Kind;
 use crate::fault::{Fault, Full, Pool, Usage};
-use crate::kind::Kind;
 use crate::memory::{Buffer, Carver};
-use crate::plain::Entity;
+use crate::schema::plain::Entity;
 
 const BLOCK: usize = 512;
 /// The offset of the next record, or 0 after the last.

@@ -13,10 +13,10 @@ use super::sets::Spare;
 use super::staging::Staging;
 use super::{Parents, Recipe};
 use crate::catalog::StartingValues;
+use crate::determinism::simd::Simd;
 use crate::fault::{Pool, Usage};
 use crate::memory::{Buffer, Region};
 use crate::model::Model;
-use crate::simd::Simd;
 
 /// A slot stays with one table for life. While free it waits in that table's `slots`, past the
 /// committed rows, so there is no free list, and a spawn only reads it.

@@ -6,7 +6,7 @@ use glam::Vec2;
 
 use super::store::bit;
 use super::{Commands, Entities, Store};
-use crate::plain::Entity;
+use crate::schema::plain::Entity;
 
 #[doc(hidden)]
 impl Entities<'_> {

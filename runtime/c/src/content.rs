@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 
 use precast::{LoadError, Pack, Revision};
 use precast_core::catalog::{DefaultItems, RawTable};
-use precast_core::plain::Span;
+use precast_core::schema::plain::Span;
 
 use crate::arguments::{answer, below, items, text};
 use crate::game::GAMES;

@@ -3,7 +3,7 @@
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::Tape;
 use precast_core::memory::budget::{Budget, finish};
-use precast_core::plain::Entity;
+use precast_core::schema::plain::Entity;
 
 use super::radix::Sorter;
 

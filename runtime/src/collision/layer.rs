@@ -5,9 +5,9 @@ use std::ops::Range;
 use glam::Vec2;
 use precast_core::catalog::{Grid, StaticBox};
 use precast_core::fault::OutOfMemory;
-use precast_core::identity::InstanceId;
 use precast_core::memory::budget::Budget;
-use precast_core::plain::Entity;
+use precast_core::schema::identity::InstanceId;
+use precast_core::schema::plain::Entity;
 
 use super::Surface;
 use super::radix::Sorter;

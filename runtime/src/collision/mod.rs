@@ -22,7 +22,7 @@ use bodies::{Bodies, Body};
 pub use contacts::Contact;
 pub use layer::Obstacle;
 pub(crate) use layer::Walls;
-use precast_core::plain::Entity;
+use precast_core::schema::plain::Entity;
 use precast_core::storage::{Entities, Fetch};
 pub use ray::RayHit;
 pub(crate) use scene::Scene;

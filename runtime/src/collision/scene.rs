@@ -4,9 +4,9 @@ use glam::Vec2;
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
 use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::{Tape, try_collect};
-use precast_core::plain::Entity;
 use precast_core::save::format::{SavedBody, SavedScene};
 use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::schema::plain::Entity;
 use precast_core::storage::{Entities, StateHasher};
 
 use super::bodies::{Bodies, Body};

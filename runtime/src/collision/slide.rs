@@ -1,7 +1,7 @@
 //! Moves a shape as far as it can go.
 
 use glam::Vec2;
-use precast_core::plain::Entity;
+use precast_core::schema::plain::Entity;
 
 use super::shape::{Area, Shape, scale_for, squares};
 use super::{Collider, Obstacle, Space, Surface};
@@ -52,7 +52,7 @@ impl Space<'_> {
             }
             let Some(at) = collider
                 .stop_before(other, axis, sign)
-                .map(|at| precast_core::math::max(at, sign * start))
+                .map(|at| precast_core::determinism::math::max(at, sign * start))
             else {
                 return;
             };

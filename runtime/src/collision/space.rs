@@ -3,14 +3,15 @@
 use std::ops::Deref;
 
 use glam::Vec2;
-use precast_core::plain::Entity;
+use precast_core::catalog::Level;
+use precast_core::schema::identity::InstanceId;
+use precast_core::schema::plain::{Entity, LevelId};
 use precast_core::storage::Objects;
 
 use super::layer::{Layer, Sort};
 use super::scene::Scene;
 use super::shape::{Area, Shape};
 use super::{Collider, Contact, Obstacle, Walls};
-use crate::{InstanceId, Level, LevelId};
 
 /// What does not move, of each level that a world has prepared.
 pub(crate) trait Scenery: Sync {

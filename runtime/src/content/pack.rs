@@ -7,7 +7,7 @@ use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::{Region, try_box};
 use precast_core::pack::{Archive, PackError};
 
-use crate::OpenError;
+use crate::error::OpenError;
 use crate::file::open_file;
 
 /// Compiled content. Opening checks the header and the index alone; a level or an asset is

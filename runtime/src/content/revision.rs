@@ -7,11 +7,11 @@ use precast_core::catalog::{Catalog, Level};
 use precast_core::memory::budget::Budget;
 use precast_core::model::Model;
 use precast_core::pack::PackError;
-use precast_core::plain::{Asset, LevelId};
 use precast_core::save::Saved;
+use precast_core::schema::plain::{Asset, LevelId};
 
 use super::{Lease, Pack};
-use crate::LoadError;
+use crate::error::LoadError;
 
 /// A lease on an immutable [`Catalog`], to which it dereferences. Cloning takes another lease,
 /// and the pack stays open until the last one is dropped. Each world holds one.

@@ -5,10 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::{Snapshot, Tape, try_vec};
+use precast_core::schema::plain::LevelId;
 
 use super::Engine;
 use super::recorder::Mark;
-use crate::{Inputs, LevelId, Resources};
+use crate::input::Inputs;
+use crate::world::Resources;
 
 /// Names a copy of the state at one moment, which the engine keeps.
 ///

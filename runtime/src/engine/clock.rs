@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use crate::{FrameError, Limits};
+use crate::error::FrameError;
+use crate::limits::Limits;
 
 /// One tick, in nanoseconds times the tick rate.
 const TICK: u128 = 1_000_000_000;

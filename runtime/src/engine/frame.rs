@@ -2,13 +2,17 @@
 
 use std::time::Duration;
 
-use precast_core::float_mode::StandardFloats;
-use precast_core::replay::{Cut, Happening};
+use precast_core::determinism::float_mode::StandardFloats;
+use precast_core::save::replay::{Cut, Happening};
 
 use super::Engine;
 use super::clock::Clock;
+use crate::engine::Frame;
+use crate::error::FrameError;
+use crate::input::Input;
+use crate::instance::Notice;
+use crate::progress::Stage;
 use crate::world::Pass;
-use crate::{Frame, FrameError, Input, Notice, Stage};
 
 /// Frames.
 impl Engine {

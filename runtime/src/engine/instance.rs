@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use precast_core::replay::Cut;
+use precast_core::save::replay::Cut;
 
 use super::Engine;
+use crate::error::LoadError;
+use crate::instance::{Cue, InputBindings, Notice, Subscription};
 use crate::lists::replace_or_push;
-use crate::{AssetId, Cue, InputBindings, LoadError, Notice, Resources, Subscription};
+use crate::world::{AssetId, Resources};
 
 pub(crate) type Probe = (&'static str, Arc<dyn Fn(&Engine) -> f64 + Send + Sync>);
 

@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use precast_core::replay::Happening;
+use precast_core::save::replay::Happening;
 
 use super::Engine;
-use crate::loading::{Host, Request, Target, Watch};
-use crate::{
-    AdvanceError, Assets, Frame, FrameError, Input, LoadError, Progress, Source, Stage, Ticket,
-};
+use crate::engine::Frame;
+use crate::error::{AdvanceError, FrameError, LoadError};
+use crate::input::Input;
+use crate::loading::{Assets, Host, Request, Source, Target, Watch};
+use crate::progress::{Progress, Stage, Ticket};
 
 /// Loading. A request returns at once, and takes the place of any that is pending. Until its world is
 /// published, the active one is untouched.

@@ -18,13 +18,15 @@ pub use clock::Frame;
 pub(crate) use instance::Probe;
 pub use playback::{Playback, PlaybackError};
 use precast_core::fault::{Fault, Full, Usage};
-use precast_core::replay::{Cut, Happening};
+use precast_core::save::replay::{Cut, Happening};
 use precast_core::storage::{Change, Event, StateHasher};
 pub use startup::Startup;
 
+use crate::error::NamedFault;
+use crate::input::Inputs;
 use crate::instance::Instance;
 use crate::loading::{Loader, Watch};
-use crate::{DrawList, Edit, Inputs, NamedFault, Phase, World};
+use crate::world::{DrawList, Edit, Phase, World};
 
 /// Runs a game. [`frame`](Self::frame) ticks, and never allocates or frees; [`maintain`](Self::maintain)
 /// does all that does.

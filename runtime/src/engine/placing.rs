@@ -3,13 +3,18 @@
 use std::cell::OnceCell;
 
 use glam::Vec3;
+use precast_core::catalog::Catalog;
+use precast_core::catalog::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
+use precast_core::fault::Fault;
 use precast_core::pack::PackError;
-use precast_core::replay::Happening;
-use precast_core::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
+use precast_core::save::replay::Happening;
+use precast_core::schema::identity::InstanceId;
+use precast_core::schema::plain::LevelId;
 
 use super::Engine;
-use crate::loading::Host;
-use crate::{Assets, Catalog, Fault, InstanceId, LevelId, LoadError, Pack, PlaceError, Revision};
+use crate::content::{Pack, Revision};
+use crate::error::{LoadError, PlaceError};
+use crate::loading::{Assets, Host};
 
 /// Placing levels. A system does the same with [`Play::prepare`](crate::Play::prepare) and
 /// [`Commands::place`](crate::Commands::place), and never waits.

@@ -1,14 +1,17 @@
 //! Runs a replay again. The recording decides when worlds and levels arrive, and not the host's timing.
 
-use precast_core::replay::{Entry, Happening};
+use precast_core::fault::Full;
+use precast_core::save::replay::{Entry, Happening};
+use precast_core::schema::identity::InstanceId;
+use precast_core::schema::plain::{LevelId, Uuid};
 
 use super::Engine;
-use crate::loading::Host;
-use crate::world::Pass;
-use crate::{
-    Assets, DrawList, Frame, FrameError, Full, InstanceId, LevelId, LoadError, Pack, PlaceError,
-    Replay, Uuid,
-};
+use crate::content::Pack;
+use crate::engine::Frame;
+use crate::error::{FrameError, LoadError, PlaceError};
+use crate::keeping::Replay;
+use crate::loading::{Assets, Host};
+use crate::world::{DrawList, Pass};
 
 /// Why a replay stopped before its end.
 #[derive(Debug, thiserror::Error)]

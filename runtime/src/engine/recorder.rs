@@ -2,10 +2,11 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use precast_core::replay::{Cut, Entry, Happening, MOST_BETWEEN_HASHES, ReplayBlob};
+use precast_core::save::SaveError;
+use precast_core::save::replay::{Cut, Entry, Happening, MOST_BETWEEN_HASHES, ReplayBlob};
 
 use super::Engine;
-use crate::{Replay, SaveError};
+use crate::keeping::Replay;
 
 /// How many entries frames can add between two `maintain`s, at the least.
 const SPARE: usize = 4096;

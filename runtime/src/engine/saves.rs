@@ -4,8 +4,10 @@ use precast_core::save::format::SavedEngine;
 use precast_core::save::{SaveError, Saver};
 
 use super::Engine;
+use crate::instance::Notice;
+use crate::keeping::Save;
 use crate::loading::{Request, Target};
-use crate::{Notice, Save, Ticket};
+use crate::progress::Ticket;
 
 /// Saves.
 impl Engine {

@@ -2,17 +2,20 @@
 
 use std::sync::Arc;
 
+use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_vec;
 
 use super::checkpoints::{Lasting, Ring};
 use super::clock::Clock;
 use super::recorder::Recorder;
 use super::{Engine, Probe};
+use crate::error::LoadError;
+use crate::input::Inputs;
 use crate::instance::{Instance, InstanceSpec};
-use crate::loading::{Host, Loader, Request, Target};
+use crate::loading::{Assets, Host, Loader, Request, Source, Target};
+use crate::progress::{Progress, Stage};
 use crate::workers::Workers;
-use crate::world::Plan;
-use crate::{Assets, Inputs, LoadError, OutOfMemory, Progress, Source, Stage, World};
+use crate::world::{Plan, World};
 
 /// An engine whose first world is still loading, for a host that must not wait, such as a browser.
 pub struct Startup {
@@ -42,8 +45,8 @@ impl Startup {
     /// As [`Engine::subscribe`], so as to hear of the first load too. The listener stays with the engine.
     pub fn subscribe(
         &mut self,
-        listener: impl FnMut(crate::Notice<'_>) + Send + Sync + 'static,
-    ) -> crate::Subscription {
+        listener: impl FnMut(crate::instance::Notice<'_>) + Send + Sync + 'static,
+    ) -> crate::instance::Subscription {
         self.instance.subscribers.add(Box::new(listener))
     }
 

@@ -7,24 +7,26 @@ use std::any::TypeId;
 use std::sync::{Arc, OnceLock};
 
 pub use mode::Mode;
-use precast_core::author::PackBuilder;
+use precast_core::catalog::builder::PackBuilder;
+use precast_core::catalog::kind::Kind;
 use precast_core::catalog::{Level, Review};
-use precast_core::finding::{Finding, Path, Problem};
-use precast_core::float_mode::StandardFloats;
-use precast_core::kind::Kind;
+use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::model::Model;
-use precast_core::plain::{Component, Declarations, Definition, Record};
-use precast_core::random::Stream;
 use precast_core::schema::State;
-use precast_core::storage::{Event, EventSpec, Recipe};
+use precast_core::schema::finding::{Finding, Path, Problem};
+use precast_core::schema::plain::random::Stream;
+use precast_core::schema::plain::{Component, Declarations, Definition, Record};
+use precast_core::storage::{Attachment, Event, EventSpec, Recipe};
 
-use crate::engine::Probe;
-use crate::instance::InstanceSpec;
+use crate::engine::{Engine, Probe};
+use crate::error::SchemaError;
+use crate::input::Action;
+use crate::instance::{Cue, InstanceSpec};
 use crate::lists::replace_or_push;
 use crate::world::{
-    DrawSpec, HierarchySpec, KindSpec, Parts, ResourceSpec, Rules, Step, TimerSpec, Work,
+    Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, Parts, ResourceSpec, Rules, Step,
+    TimerSpec, Work,
 };
-use crate::{Action, Attachment, Cue, Draw, Engine, Interpolate, SchemaError};
 
 /// A game: its types, from which its schema follows, and its systems, in order.
 ///

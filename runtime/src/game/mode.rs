@@ -4,12 +4,11 @@ use std::any::{TypeId, type_name};
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use precast_core::catalog::kind::Kind;
 use precast_core::fault::Fault;
-use precast_core::kind::Kind;
 
 use crate::collision::Collision;
-use crate::world::{Rules, Step, Work};
-use crate::{Edit, Tick, World};
+use crate::world::{Edit, Rules, Step, Tick, Work, World};
 
 /// The rules of one sort of match, which a level chooses by its id. They add to the game's own: a
 /// mode begins play first, ticks last, and ends play last. Only its code can set the [`Phase`](crate::Phase).

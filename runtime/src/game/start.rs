@@ -3,13 +3,14 @@
 use precast_core::memory::budget::{Budget, finish};
 
 use super::Game;
-use crate::loading::Target;
+use crate::content::{Pack, Revision};
+use crate::engine::{Engine, Playback, PlaybackError, Startup};
+use crate::error::LoadError;
+use crate::keeping::{Replay, Save};
+use crate::limits::Limits;
+use crate::loading::{Assets, Source, Target};
 use crate::workers::Workers;
 use crate::world::Plan;
-use crate::{
-    Assets, Engine, Limits, LoadError, Pack, Playback, PlaybackError, Replay, Revision, Save,
-    Source, Startup,
-};
 
 impl Revision {
     /// Checks that the pack was built for this game, and verifies its definitions.

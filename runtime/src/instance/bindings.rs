@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use crate::input::{Action, Input};
 use crate::lists::replace_or_push;
-use crate::{Action, Input};
 
 /// Why a control could not be bound.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

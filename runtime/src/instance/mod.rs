@@ -11,8 +11,7 @@ pub use notices::{Notice, Subscription};
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_vec;
 
-use crate::Resources;
-use crate::world::Plan;
+use crate::world::{Plan, Resources};
 
 /// Names a sound or another effect, which the instance's definition of it turns into an asset. Keep
 /// it in a constant.

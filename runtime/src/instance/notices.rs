@@ -2,7 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::{FrameError, Phase, Stage, Ticket};
+use crate::error::FrameError;
+use crate::progress::{Stage, Ticket};
+use crate::world::Phase;
 
 /// Something that happened to the engine.
 #[derive(Clone, Copy, Debug, PartialEq)]

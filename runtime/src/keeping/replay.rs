@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use precast_core::replay::{Cut, Happening, ReplayBlob, ReplayError};
+use precast_core::save::replay::{Cut, Happening, ReplayBlob, ReplayError};
 
 use crate::file;
 

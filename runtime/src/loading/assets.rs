@@ -5,10 +5,11 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use precast_core::catalog::{AssetInfo, Catalog};
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::{try_collect, try_push};
-use precast_core::plain::Asset;
+use precast_core::schema::plain::Asset;
 
-use crate::instance::Subscribers;
-use crate::{AssetId, LoadError, Notice, World};
+use crate::error::LoadError;
+use crate::instance::{Notice, Subscribers};
+use crate::world::{AssetId, World};
 
 /// How far the host has got with an asset.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use precast_core::memory::try_push;
-use precast_core::plain::LevelId;
+use precast_core::schema::plain::LevelId;
 
 use super::assets::Preparing;
 use super::background::{Background, Sliced};
 use super::work::{Content, Needs, Product, Target, Terms, Validated, Work};
 use super::{Holdings, Host, Request, Source, Tenancy};
-use crate::content::Lease;
-use crate::world::{Canvases, Extension, Plan, Stay, expected_work};
-use crate::{LoadError, Revision, Stage, Ticket, World};
+use crate::content::{Lease, Revision};
+use crate::error::LoadError;
+use crate::progress::{Stage, Ticket};
+use crate::world::{Canvases, Extension, Plan, Stay, World, expected_work};
 
 /// What a candidate works with during one call.
 pub(super) struct Site<'a, 'h> {

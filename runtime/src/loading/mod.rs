@@ -17,15 +17,18 @@ pub use assets::{Assets, Preparation};
 use assets::{Claims, Shelf};
 use background::Background;
 use candidate::{Candidate, Site};
+use precast_core::fault::Usage;
+use precast_core::schema::plain::LevelId;
 pub(crate) use source::Request;
 pub use source::Source;
 pub(crate) use watch::Watch;
 pub(crate) use work::Target;
 
 use crate::content::{Lease, Revision};
+use crate::error::LoadError;
 use crate::instance::{Instance, Subscribers};
-use crate::world::{Canvases, Plan, Room, Stay};
-use crate::{LevelId, LoadError, Progress, Stage, Ticket, Usage, World};
+use crate::progress::{Progress, Stage, Ticket};
+use crate::world::{Canvases, Plan, Room, Stay, World};
 
 /// What `background.rs` is built on. The model check includes that file with loom's version of this.
 mod sync {

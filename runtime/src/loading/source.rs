@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Target;
-use crate::{Pack, Revision};
+use crate::content::{Pack, Revision};
 
 /// Content to load from. Each of these converts into it.
 #[non_exhaustive]

@@ -4,12 +4,13 @@
 //! same identity, and the old one is freed as a replaced world's is.
 
 use precast_core::memory::{try_collect, try_push};
-use precast_core::plain::LevelId;
+use precast_core::schema::plain::LevelId;
 
 use super::candidate::{Candidate, Site};
 use super::{Host, Loader};
-use crate::world::{Extension, Stay};
-use crate::{LoadError, Revision, World};
+use crate::content::Revision;
+use crate::error::LoadError;
+use crate::world::{Extension, Stay, World};
 
 impl Loader {
     /// Does a slice of preparing what the world has asked for, or all of it if the host waits. They are

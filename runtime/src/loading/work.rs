@@ -5,18 +5,19 @@ use std::pin::Pin;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::task::{Context, Poll, Waker};
 
+use precast_core::determinism::float_mode::StandardFloats;
+use precast_core::determinism::parallel::{Executor, Serial};
 use precast_core::fault::OutOfMemory;
-use precast_core::float_mode::StandardFloats;
 use precast_core::memory::budget::Budget;
 use precast_core::memory::{try_box, try_push, try_vec};
-use precast_core::parallel::{Executor, Serial};
-use precast_core::plain::{Asset, LevelId};
 use precast_core::save::SaveError;
+use precast_core::schema::plain::{Asset, LevelId};
 
 use super::background::Sliced;
-use crate::content::Lease;
-use crate::world::{Canvases, Plan, Room, Stay};
-use crate::{LoadError, Pack, Revision, Save, World};
+use crate::content::{Lease, Pack, Revision};
+use crate::error::LoadError;
+use crate::keeping::Save;
+use crate::world::{Canvases, Plan, Room, Stay, World};
 
 /// Which level to load.
 #[derive(Clone)]

@@ -6,9 +6,9 @@ mod pool;
 use std::io;
 use std::sync::Arc;
 
-use precast_core::parallel::{Executor, Serial};
+use precast_core::determinism::parallel::{Executor, Serial};
 
-use crate::Limits;
+use crate::limits::Limits;
 
 /// What `pool.rs` is built on. The model check includes that file with loom's versions of these.
 mod sync {

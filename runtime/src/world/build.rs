@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use precast_core::catalog::Level;
+use precast_core::determinism::parallel::{Executor, Serial};
 use precast_core::memory::budget::Budget;
 use precast_core::memory::{Region, try_collect, try_vec};
-use precast_core::parallel::{Executor, Serial};
-use precast_core::plain::LevelId;
 use precast_core::save::Saved;
+use precast_core::schema::plain::LevelId;
 use precast_core::storage::{Capacities, EventQueues, Refusal, Store};
 
 use super::hierarchy::Hierarchy;
@@ -15,7 +15,8 @@ use super::timers::TimerSpec;
 use super::{NamedFault, Plan, Rules, Stay, Timing, World, names, verified};
 use crate::collision::Scene;
 use crate::content::Lease;
-use crate::{Controllers, LoadError, Play, Resources, Streams, Timers};
+use crate::error::LoadError;
+use crate::world::{Controllers, Play, Resources, Streams, Timers};
 
 /// Game code that completes or spawns an entity costs about as much as copying this many bytes.
 const ENTITY_COST: usize = 64;

@@ -3,17 +3,17 @@
 use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 use precast_core::memory::Tape;
 use precast_core::memory::budget::Budget;
-use precast_core::plain::{Entity, Record};
 use precast_core::save::format::{SavedController, SavedControllers};
 use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::schema::State;
+use precast_core::schema::plain::{Entity, Record};
 use precast_core::storage::StateHasher;
 
 use super::resources::{ResourceSpec, Resources};
-use crate::{Controls, Input, Inputs};
+use crate::input::{Controls, Input, Inputs};
 
 /// Names a controller of one world. It is never reused, and the default names none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, crate::Record)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, precast_derive::Record)]
 #[repr(C)]
 pub struct ControllerId(u64);
 

@@ -10,12 +10,12 @@ use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
 use precast_core::memory::budget::Budget;
 use precast_core::memory::{AnyVec, Region, try_vec};
 use precast_core::model::undeclared;
-use precast_core::plain::{Asset, Component};
+use precast_core::schema::plain::{Asset, Component};
 use precast_core::storage::{Fetch, Previous};
 
 use super::Stay;
-use crate::content::Lease;
-use crate::{AssetId, Revision, World};
+use crate::content::{Lease, Revision};
+use crate::world::{AssetId, World};
 
 /// A component that can be drawn between two ticks.
 pub trait Interpolate: Component {

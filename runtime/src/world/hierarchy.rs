@@ -4,7 +4,7 @@ use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing, OutOfMemory};
 use precast_core::memory::budget::Budget;
 use precast_core::memory::try_collect;
-use precast_core::plain::{Entity, Record};
+use precast_core::schema::plain::{Entity, Record};
 use precast_core::storage::{Attachment, Commands, Entities, Parents};
 
 /// If given commands, it despawns those that have lost an ancestor, and snaps those whose parent has been snapped.

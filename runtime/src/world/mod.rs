@@ -33,10 +33,10 @@ pub(crate) use parts::{KindSpec, Parts};
 pub(crate) use plan::Plan;
 pub use play::{Phase, Play};
 use precast_core::catalog::Level;
+use precast_core::determinism::parallel::Executor;
 use precast_core::fault::{Fault, Missing, Pool, Usage};
 use precast_core::memory::{Region, Snapshot};
-use precast_core::parallel::Executor;
-use precast_core::plain::{Asset, Entity, LevelId};
+use precast_core::schema::plain::{Asset, Entity, LevelId};
 use precast_core::storage::{
     Change, EntitiesRef, Event, EventQueues, Memory, Objects, StateHasher, Store,
 };
@@ -54,9 +54,9 @@ pub use tick::{Edit, Tick};
 pub(crate) use timers::TimerSpec;
 pub use timers::{TimerId, Timers};
 
-use crate::collision::Scene;
-use crate::content::Lease;
-use crate::{FrameError, NamedFault, Revision, Space};
+use crate::collision::{Scene, Space};
+use crate::content::{Lease, Revision};
+use crate::error::{FrameError, NamedFault};
 
 /// An entity and the world that it is in: what a host keeps. Unlike a bare [`Entity`], it cannot
 /// name another entity once that world is replaced or rolled back.

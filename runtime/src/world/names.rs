@@ -2,10 +2,10 @@
 
 use precast_core::catalog::Level;
 use precast_core::fault::{Fault, Missing};
-use precast_core::plain::Entity;
+use precast_core::schema::plain::Entity;
 use precast_core::storage::{Entities, Objects};
 
-use crate::NamedFault;
+use crate::error::NamedFault;
 
 pub(super) fn find(level: Level<'_>, entities: &Entities<'_>, id: &str) -> Result<Entity, Missing> {
     let entity =

@@ -4,7 +4,7 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use precast_core::catalog::Level;
-use precast_core::random::Stream;
+use precast_core::schema::plain::random::Stream;
 use precast_core::storage::{EventSpec, Recipe};
 
 use super::{DrawSpec, HierarchySpec, ResourceSpec, TimerSpec};

@@ -4,12 +4,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use precast_core::catalog::{Catalog, Level};
+use precast_core::determinism::parallel::{Executor, Serial};
 use precast_core::model::Model;
-use precast_core::parallel::{Executor, Serial};
+use precast_core::schema::plain::LevelId;
 
 use super::{KindSpec, Parts, Rules, Step, Work};
+use crate::limits::Limits;
 use crate::lists::last_for;
-use crate::{LevelId, Limits};
 
 pub(crate) struct Plan {
     pub parts: Parts,

@@ -3,9 +3,9 @@
 use precast_core::catalog::{Camera, Level};
 use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool};
 use precast_core::memory::{Tape, try_vec};
-use precast_core::plain::LevelId;
 use precast_core::save::format::SavedPlay;
 use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::schema::plain::LevelId;
 use precast_core::storage::StateHasher;
 
 use super::{Plan, Stay, World};

@@ -8,10 +8,10 @@ use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::{Budget, finish};
 use precast_core::memory::{AnyVec, Region, Tape, try_vec};
 use precast_core::model::undeclared;
-use precast_core::plain::Record;
 use precast_core::save::format::SavedValue;
 use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::schema::State;
+use precast_core::schema::plain::Record;
 use precast_core::storage::StateHasher;
 
 /// Sets the value at an index to the initial one, or appends it.

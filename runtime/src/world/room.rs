@@ -2,12 +2,12 @@
 
 use precast_core::catalog::Level;
 use precast_core::memory::budget::Budget;
-use precast_core::plain::{Asset, LevelId};
+use precast_core::schema::plain::{Asset, LevelId};
 
 use super::Plan;
 use crate::collision::Walls;
 use crate::content::Lease;
-use crate::{LoadError, NamedFault};
+use crate::error::{LoadError, NamedFault};
 
 pub(crate) struct Room {
     pub level: LevelId,

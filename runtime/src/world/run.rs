@@ -2,12 +2,15 @@
 
 use std::time::Duration;
 
+use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::fault::Fault;
-use precast_core::float_mode::StandardFloats;
 use precast_core::storage::{EventQueues, Store};
 
 use super::{NamedFault, Rules, Step, Work, World, verified};
-use crate::{Edit, FrameError, Inputs, Resources, Scratch, Space, Tick};
+use crate::collision::Space;
+use crate::error::FrameError;
+use crate::input::Inputs;
+use crate::world::{Edit, Resources, Scratch, Tick};
 
 /// How long one system has taken in this world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,13 +1,17 @@
 //! A world into a save, and a save into a candidate world.
 
+use precast_core::determinism::parallel::Serial;
 use precast_core::memory::budget::{Budget, finish};
-use precast_core::parallel::Serial;
 use precast_core::save::format::{SavedEngine, SavedWorld};
 use precast_core::save::{Migration, Reviver, SaveError, Saved, Saver};
 use precast_core::schema::State;
+use precast_core::schema::plain::LevelId;
 
 use super::{NamedFault, World};
-use crate::{Inputs, LevelId, LoadError, Resources, Revision};
+use crate::content::Revision;
+use crate::error::LoadError;
+use crate::input::Inputs;
+use crate::world::Resources;
 
 /// What a save holds besides its world, which waits there until that is published.
 pub(crate) struct Arrival {

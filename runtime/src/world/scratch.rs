@@ -1,7 +1,7 @@
 //! Temporary memory for one system.
 
 use precast_core::fault::{Full, Pool};
-use precast_core::plain::{Plain, zeroed_slice};
+use precast_core::schema::plain::{Plain, zeroed_slice};
 
 /// Preallocated memory that a system may use until it returns. Declare how much with
 /// [`Game::scratch`](crate::Game::scratch).

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use precast_core::catalog::Level;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_collect;
-use precast_core::plain::{Asset, LevelId};
+use precast_core::schema::plain::{Asset, LevelId};
 
 use super::Room;
 use crate::collision::{Scenery, Walls};

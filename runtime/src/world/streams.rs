@@ -2,9 +2,9 @@
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::{Tape, try_collect};
-use precast_core::random::{Rng, Stream};
 use precast_core::save::Reviver;
 use precast_core::save::format::SavedStream;
+use precast_core::schema::plain::random::{Rng, Stream};
 use precast_core::storage::StateHasher;
 
 /// The random streams that the game declares, seeded from the level.

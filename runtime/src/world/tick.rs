@@ -2,11 +2,13 @@
 
 use precast_core::catalog::{Catalog, Level};
 use precast_core::fault::Missing;
-use precast_core::plain::Entity;
+use precast_core::schema::plain::Entity;
 use precast_core::storage::{Commands, Entities, Events, Objects};
 
 use super::names;
-use crate::{Controllers, Inputs, Play, Resources, Scratch, Space, Streams, Timers};
+use crate::collision::Space;
+use crate::input::Inputs;
+use crate::world::{Controllers, Play, Resources, Scratch, Streams, Timers};
 
 /// What a system works with.
 ///

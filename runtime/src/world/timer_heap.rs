@@ -166,7 +166,7 @@ impl TimerHeap {
 mod tests {
     use precast_core::memory::budget::finish;
     use precast_core::memory::{Region, Snapshot};
-    use precast_core::random::Rng;
+    use precast_core::schema::plain::random::Rng;
 
     use super::*;
 

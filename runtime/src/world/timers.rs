@@ -6,17 +6,17 @@ use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
 use precast_core::memory::budget::Budget;
 use precast_core::memory::{AnyVec, Region, Tape, try_vec};
 use precast_core::model::undeclared;
-use precast_core::plain::Record;
 use precast_core::save::format::{SavedTimer, SavedTimers};
 use precast_core::save::{Reviver, SaveError, Saver};
 use precast_core::schema::State;
+use precast_core::schema::plain::Record;
 use precast_core::storage::{Events, StateHasher};
 
 use super::timer_heap::{Timer, TimerHeap};
-use crate::Limits;
+use crate::limits::Limits;
 
 /// Names a timer of one world. It is never reused, and the default names none.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, crate::Record)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, precast_derive::Record)]
 #[repr(C)]
 pub struct TimerId(u64);
 

@@ -197,7 +197,8 @@ fn a_panic_in_a_loop_faults_the_world_and_leaves_nothing_half_made() {
 
 #[test]
 fn a_panic_on_a_worker_reaches_the_host_and_the_pool_works_on() {
-    use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+    use std::sync::atomic::AtomicBool;
+    use std::sync::atomic::Ordering::SeqCst;
     static HAS_PANICKED: AtomicBool = AtomicBool::new(false);
     let game = Game::new("pool").kind::<Stone>(1000).system(|t| {
         let host = std::thread::current().id();

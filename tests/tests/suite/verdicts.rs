@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use precast::prelude::*;
 use precast::{Revision, Save};
 use precast_core::model::{Form, Model, Shape, unsigned};
-use precast_core::plain::Span;
+use precast_core::schema::plain::Span;
 use precast_tests::Content;
 use proptest::prelude::*;
 use proptest::sample::Index;

@@ -4,12 +4,11 @@ mod glow;
 pub(crate) mod panels;
 mod textures;
 
+pub(crate) use glow::Glow;
 use macroquad::prelude::{self as quad, DrawTextureParams};
+use panels::color;
 use precast::glam::Vec2;
 use precast::{AssetId, Bounds, Camera, Engine, Grid, World};
-
-pub(crate) use glow::Glow;
-use panels::color;
 pub(crate) use textures::Textures;
 
 pub(crate) type Paint = fn(&mut Engine, &mut Canvas<'_>);

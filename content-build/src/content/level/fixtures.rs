@@ -7,7 +7,7 @@ use precast_core::catalog::Settings;
 use precast_core::model::{Model, RecordShape};
 use precast_core::pack::blobs::LevelBlob;
 use precast_core::schema::Role;
-use precast_core::value::Value;
+use precast_core::schema::value::Value;
 
 use super::geometry::{self, Boxes};
 use super::survey::Fixture;

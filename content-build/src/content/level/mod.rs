@@ -16,16 +16,15 @@ mod roster;
 mod survey;
 mod text_map;
 
+pub(crate) use entities::further_components;
+pub(crate) use first_pass::survey;
 use foldhash::HashSet;
+pub(crate) use form::{Form, Key};
+pub(crate) use geometry::measures;
 use precast_core::model::Model;
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, LevelBlob, NONE, Names, NamesBlob};
 use precast_core::schema::is_key;
-
-pub(crate) use entities::further_components;
-pub(crate) use first_pass::survey;
-pub(crate) use form::{Form, Key};
-pub(crate) use geometry::measures;
 pub(crate) use survey::Survey;
 
 use super::seal;

@@ -4,12 +4,12 @@ use rkyv::vec::ArchivedVec;
 
 use super::Layer;
 use crate::catalog::Catalog;
-use crate::catalog::convert::{Basis, Convert, Flaw, INVALID};
+use crate::convert::{Basis, Convert, Flaw, INVALID};
 use crate::model::{Field, Form, Model, Shape, TEXT_POOL, unsigned};
 use crate::pack::MAX_BLOB;
 use crate::pack::blobs::Data;
-use crate::plain::Span;
-use crate::value::{MAX_DEPTH, Value};
+use crate::schema::plain::Span;
+use crate::schema::value::{MAX_DEPTH, Value};
 
 /// A blob that values are taken from.
 #[derive(Clone, Copy, Default)]

@@ -5,7 +5,7 @@ use super::renames::may_drop_component;
 use super::roll::owned;
 use super::{Layer, blame, too_large};
 use crate::catalog::Catalog;
-use crate::catalog::convert::{Basis, Convert, Flaw, INVALID, namesake};
+use crate::convert::{Basis, Convert, Flaw, INVALID, namesake};
 use crate::memory::{try_box, try_collect};
 use crate::pack::blobs::{
     ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, Column, Data, Group, Index, LevelBlob,

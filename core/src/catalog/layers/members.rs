@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::carry::{Carrier, zeros};
-use crate::catalog::convert::{Basis, Convert, Flaw, INVALID, namesake};
+use crate::convert::{Basis, Convert, Flaw, INVALID, namesake};
 use crate::model::{Form, RecordShape, Shape, TEXT_POOL};
 use crate::pack::blobs::{ArchivedChange as Change, ArchivedMember};
-use crate::plain::Span;
 use crate::schema::Count;
-use crate::value::MAX_DEPTH;
+use crate::schema::plain::Span;
+use crate::schema::value::MAX_DEPTH;
 
 /// One thing that a patch did inside a field.
 pub(super) struct MemberWrite {

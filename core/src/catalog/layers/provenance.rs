@@ -7,8 +7,8 @@ use std::ops::Range;
 use super::members::Effect;
 use super::{Deed, Overlaid, Stack};
 use crate::catalog::{Catalog, Key};
-use crate::plain::Asset;
-use crate::value::Value;
+use crate::schema::plain::Asset;
+use crate::schema::value::Value;
 
 /// Two layers that write one thing. The later one wins.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -7,8 +7,8 @@ use super::{Deed, Stack};
 use crate::catalog::{Catalog, Level};
 use crate::model::{Form, Shape, unsigned};
 use crate::pack::PackError;
-use crate::plain::{Entity, LevelId};
 use crate::schema::IfGone;
+use crate::schema::plain::{Entity, LevelId};
 
 /// A removed record, and the first thing found that needs it.
 #[doc(hidden)]

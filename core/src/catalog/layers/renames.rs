@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::catalog::convert::{Flaw, Likeness, namesake};
+use crate::convert::{Flaw, Likeness, namesake};
 use crate::model::{Field, Form, Model, RecordShape, Shape};
 
 /// Each field of a layer's schema that is gone, by its address, and the new field that could be it.

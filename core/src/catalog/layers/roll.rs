@@ -8,7 +8,6 @@ use uuid::Uuid;
 
 use super::{Deed, Homes, Layer, Overlaid, Stack, Write};
 use crate::catalog::{Catalog, EntityNames, Key};
-use crate::identity::SourceObjectId;
 use crate::memory::{try_push, try_vec};
 use crate::model::{Model, RecordShape};
 use crate::pack::blobs::{
@@ -16,6 +15,7 @@ use crate::pack::blobs::{
     Rename,
 };
 use crate::pack::{Archive, PackError};
+use crate::schema::identity::SourceObjectId;
 
 /// Each number that a layer uses and the one that it has in the catalog, in order of the first.
 #[derive(Default)]

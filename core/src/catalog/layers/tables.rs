@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::carry::{Carrier, Donor, zeros};
 use super::members::{self, MemberWrite};
 use super::{Deed, Stack, blame, too_large};
-use crate::catalog::convert::{Basis, Convert, Flaw, INVALID, namesake};
+use crate::convert::{Basis, Convert, Flaw, INVALID, namesake};
 use crate::model::{Field, RecordShape};
 use crate::pack::blobs::{ArchivedMerge, Bits, Data, Index, NONE, TableBlob, TableEntry};
 use crate::pack::{PackError, Sealed, Writer};

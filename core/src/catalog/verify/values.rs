@@ -15,8 +15,8 @@ use crate::fault::OutOfMemory;
 use crate::memory::try_vec;
 use crate::model::{Field, Form, RecordShape, Shape, TEXT_POOL, unsigned};
 use crate::pack::blobs::ArchivedColumn;
-use crate::plain::{Entity, Span};
-use crate::value::MAX_DEPTH;
+use crate::schema::plain::{Entity, Span};
+use crate::schema::value::MAX_DEPTH;
 
 const PADDING: &str = "its padding is not zero";
 

@@ -1,7 +1,7 @@
 //! Checks a column as a run of 32-bit words, each against its own bounds, without branches.
 //! Interpreting each field instead would double the time to load a level.
 
-use crate::simd::{Simd, prefetch};
+use crate::determinism::simd::{Simd, prefetch};
 
 /// The bounds of several rows are laid end to end, so that one pass is a long vector loop.
 const TILE: usize = 512;

@@ -5,14 +5,14 @@ use std::ops::Bound;
 
 use super::{Place, Walk};
 use crate::catalog::Catalog;
-use crate::catalog::convert::{Basis, Convert, Flaw, INVALID};
+use crate::convert::{Basis, Convert, Flaw, INVALID};
 use crate::model::{Form, Shape, TEXT_POOL};
-use crate::plain::{Entity, LevelId, Span};
 use crate::save::format::{Origin, Owner, SavedCopy, SavedSpan, numbered};
 use crate::save::migration::Change;
 use crate::save::names::Lookup;
 use crate::save::{Reviver, SaveError, Saved};
-use crate::value::{MAX_DEPTH, Value};
+use crate::schema::plain::{Entity, LevelId, Span};
+use crate::schema::value::{MAX_DEPTH, Value};
 
 type Found<'a> = (Span, &'a Form);
 

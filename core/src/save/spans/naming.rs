@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Place, Walk};
 use crate::model::Form;
-use crate::plain::{LevelId, Span};
 use crate::save::format::{Origin, Owner, SavedCopy, SavedSpan};
 use crate::save::{SaveError, Saver};
+use crate::schema::plain::{LevelId, Span};
 
 fn foreign() -> SaveError {
     SaveError::incompatible("a text or a list", "it came from another revision")

@@ -5,8 +5,8 @@ use std::fmt::{Arguments, Write};
 
 use crate::catalog::{Catalog, Level, small_text};
 use crate::model::{Form, RecordShape, Shape};
-use crate::plain::Span;
 use crate::schema::Name;
+use crate::schema::plain::Span;
 
 /// A route's step to an item that has no id.
 const ANY_ITEM: &str = "[]";

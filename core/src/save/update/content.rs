@@ -6,10 +6,10 @@ use super::Update;
 use crate::catalog::{Catalog, Level};
 use crate::model::{Form, RecordShape};
 use crate::pack::PackError;
-use crate::plain::{Entity, LevelId, Span};
 use crate::save::format::SavedKey;
 use crate::save::names::{find_document, find_keys, find_object};
 use crate::save::spans::{Place, Walk};
+use crate::schema::plain::{Entity, LevelId, Span};
 
 /// A level of the old content, and what it has become.
 struct Pair<'a> {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Holder, Orphan};
-use crate::catalog::convert::Likeness;
+use crate::convert::Likeness;
 use crate::model::{Field, Form, Model};
 use crate::schema::State;
 

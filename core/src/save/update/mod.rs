@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 
 use values::{Comparison, Start};
 
-use crate::catalog::convert::Likeness;
+use crate::convert::Likeness;
 use crate::model::{Field, Form, KindModel, Model, RecordShape, Shape};
 use crate::schema::State;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Holder, Orphan};
-use crate::catalog::convert::{can_be_blank, namesake};
+use crate::convert::{can_be_blank, namesake};
 use crate::model::{Field, Form, Model, RecordShape, Shape};
 
 /// What a new field with no default starts as.

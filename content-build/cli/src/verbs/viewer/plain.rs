@@ -3,7 +3,7 @@
 use precast::Engine;
 use precast::glam::Vec2;
 
-use crate::Canvas;
+use crate::canvas::Canvas;
 
 const COLORS: [u32; 6] = [0x06d6a0ff, 0xffd166ff, 0xef476fff, 0x4cc9f0ff, 0xc77dffff, 0xf78c6bff];
 /// Beyond this many, each entity is a point.

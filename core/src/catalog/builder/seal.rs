@@ -12,9 +12,9 @@ use crate::pack::blobs::{
     TableBlob, TableEntry, Tag,
 };
 use crate::pack::{Archive, PackError, Sealed, TooLarge, Writer};
-use crate::plain::{Asset, Entity, Span};
+use crate::schema::plain::{Asset, Entity, Span};
+use crate::schema::value::MAX_DEPTH;
 use crate::schema::{KEY_HELP, is_key};
-use crate::value::MAX_DEPTH;
 
 impl From<TooLarge> for String {
     fn from(error: TooLarge) -> Self {

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::float_mode::StandardFloats;
+use crate::determinism::float_mode::StandardFloats;
 
 /// The bytes that repay waking another thread to read or write them.
 const WORTH_A_THREAD: usize = 1 << 20;

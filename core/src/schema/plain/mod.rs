@@ -7,6 +7,7 @@ mod declare;
 mod entity;
 pub mod layout;
 mod maybe;
+pub mod random;
 mod references;
 mod small;
 mod tagged;

@@ -4,7 +4,7 @@
 use crate::catalog::Catalog;
 use crate::fault::Fault;
 use crate::model::{Model, undeclared};
-use crate::plain::{Component, Declarations};
+use crate::schema::plain::{Component, Declarations};
 use crate::schema::{KindSchema, Name};
 
 /// The components that one sort of entity has. Each kind is one table of columns.

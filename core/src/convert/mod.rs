@@ -13,7 +13,7 @@ pub(crate) use sequences::{can_be_blank, inline_items};
 
 use crate::catalog::Catalog;
 use crate::model::{Field, Form, Model, RecordShape, Shape, UnionShape, unsigned};
-use crate::value::Value;
+use crate::schema::value::Value;
 
 /// What became of a field.
 pub(crate) enum Fate {

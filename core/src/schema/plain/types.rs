@@ -11,7 +11,7 @@ use super::{
     Asset, Declarations, Def, Definition, Entity, FarLink, LevelId, Link, List, Map, Maybe, Nested,
     Plain, Record, Requirement, SmallList, SmallText, Tagged, Text, Union,
 };
-use crate::identity::{DocumentId, InstanceId, SourceObjectId};
+use crate::schema::identity::{DocumentId, InstanceId, SourceObjectId};
 use crate::schema::{Count, Property, Range, Type, Vector};
 
 macro_rules! plain {

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use glam::Vec2;
 
 use super::Interned;
+use crate::catalog::kind::{FieldVisitor, Kind};
 use crate::catalog::{Bounds, Camera, Settings, StaticBox};
-use crate::kind::{FieldVisitor, Kind};
 use crate::pack::blobs::{Data, GridBlob};
-use crate::plain::{Asset, Component, Entity, Sparse, bytes_of};
+use crate::schema::plain::{Asset, Component, Entity, Sparse, bytes_of};
 
 /// What was said about one id.
 #[derive(Default)]

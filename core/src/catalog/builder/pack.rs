@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Interned, LevelBuilder};
 use crate::model::Model;
-use crate::plain::{
+use crate::schema::plain::{
     Asset, Def, Definition, FarLink, LevelId, List, Map, Nested, Plain, Span, Text, bytes_of,
 };
 

@@ -152,7 +152,7 @@ impl<const N: usize> fmt::Debug for SmallText<N> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::plain::bytes_of;
+    use crate::schema::plain::bytes_of;
 
     #[test]
     fn equal_contents_have_equal_bytes() {

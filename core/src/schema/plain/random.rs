@@ -57,7 +57,7 @@ impl Rng {
     }
 
     /// A separate generator for each `key`, leaving this one as it is. In a parallel loop, fork
-    /// by [`Entity::index`](crate::plain::Entity::index) to draw the same on any thread count.
+    /// by [`Entity::index`](crate::schema::plain::Entity::index) to draw the same on any thread count.
     #[inline]
     pub fn fork(&self, key: u64) -> Self {
         Self(Self(self.0 ^ Self(key).u64()).u64())

@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use crate::catalog::Catalog;
-use crate::identity::InstanceId;
-use crate::plain::LevelId;
+use crate::schema::identity::InstanceId;
+use crate::schema::plain::LevelId;
 
 /// How a restore ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -9,8 +9,8 @@ use std::path::PathBuf;
 use rkyv::rancor::Failure;
 use rkyv::{Archive, Deserialize, Serialize};
 
-use crate::envelope::{Envelope, Refusal, Section, check_sections};
 use crate::fault::OutOfMemory;
+use crate::save::envelope::{Envelope, Refusal, Section, check_sections};
 use crate::save::format::{SavedControls, stored};
 
 const ENVELOPE: Envelope = Envelope { magic: *b"PCPLAY\r\x1a", version: 2 };

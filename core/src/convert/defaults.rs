@@ -5,8 +5,8 @@ use uuid::Uuid;
 use super::sequences::room_for;
 use super::{Basis, Convert, Flaw, write_choice, write_float, write_integer, write_text};
 use crate::model::{Form, RecordShape, Shape};
-use crate::plain::bytes_of;
-use crate::value::Value;
+use crate::schema::plain::bytes_of;
+use crate::schema::value::Value;
 
 const UNUSABLE: &str = "it is new, and its default is not valid";
 
