@@ -54,15 +54,10 @@ mod collision;
 mod content;
 mod engine;
 mod error;
-mod file;
 mod game;
-mod input;
-mod instance;
-mod keeping;
-mod limits;
-mod lists;
+mod game_instance;
 mod loading;
-mod progress;
+mod persistence;
 mod workers;
 mod world;
 
@@ -146,16 +141,15 @@ pub use crate::error::{
     AdvanceError, FrameError, LoadError, NamedFault, OpenError, PlaceError, SchemaError,
 };
 pub use crate::game::{Game, Mode};
-pub use crate::input::{Action, Controls, Input, Inputs};
-pub use crate::instance::{BindError, Cue, InputBindings, Notice, Subscription};
-pub use crate::keeping::{Replay, Save};
-pub use crate::limits::Limits;
+pub use crate::game_instance::{
+    BindError, Cue, InputBindings, Notice, Progress, Stage, Subscription, Ticket,
+};
 pub use crate::loading::{Assets, Preparation, Source};
-pub use crate::progress::{Progress, Stage, Ticket};
+pub use crate::persistence::{Replay, Save};
 pub use crate::world::{
-    AssetId, Controller, ControllerId, Controllers, Draw, DrawList, Edit, Finished, Handle,
-    Interpolate, Job, Phase, Play, Resources, Scratch, Streams, Tick, TimerId, Timers, Timing,
-    World,
+    Action, AssetId, Controller, ControllerId, Controllers, Controls, Draw, DrawList, Edit,
+    Finished, Handle, Input, Inputs, Interpolate, Job, Limits, Phase, Play, Resources, Scratch,
+    Streams, Tick, TimerId, Timers, Timing, World,
 };
 
 /// The names that most games need.

@@ -1,4 +1,4 @@
-//! Replaces a file so that a reader, or a crash, sees all of the old one or all of the new.
+//! Opens ordinary files, and replaces one so that a reader, or a crash, sees all of the old one or all of the new.
 //!
 //! The compiler and the runtime both need this, and the core that they share does no I/O. It is not for games to use.
 
@@ -6,10 +6,25 @@ mod sync;
 mod temporary;
 
 use std::fs::{self, File, Permissions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
 use sync::sync;
+
+/// Opens an ordinary file. It refuses a folder, and a pipe, on which opening would wait.
+pub fn open(path: &Path) -> io::Result<File> {
+    if path.metadata()?.is_file() { File::open(path) } else { Err(not_a_file()) }
+}
+
+/// Reads the whole of a file that [`open`] accepts.
+pub fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    open(path)?.read_to_end(&mut bytes).map(|_| bytes)
+}
+
+fn not_a_file() -> io::Error {
+    io::Error::other("it is not a file")
+}
 
 /// Replaces a file through a synced temporary one beside it, keeping its permissions. A read-only file is refused.
 ///
@@ -19,7 +34,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     // Through a link, the file that it leads to is replaced.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().filter(|_| path.is_file() || !path.exists());
-    let folder = folder.ok_or_else(|| io::Error::other("it is not a file"))?;
+    let folder = folder.ok_or_else(not_a_file)?;
     let permissions = writable_permissions(&path)?;
     fs::create_dir_all(folder)?;
     temporary::remove_abandoned(folder);

@@ -8,7 +8,6 @@ use precast_core::memory::{Region, try_box};
 use precast_core::pack::{Archive, PackError};
 
 use crate::error::OpenError;
-use crate::file::open_file;
 
 /// Compiled content. Opening checks the header and the index alone; a level or an asset is
 /// verified when it is first needed.
@@ -36,7 +35,7 @@ impl Pack {
         budget: &mut Budget<'_>,
     ) -> Result<Self, OpenError> {
         let io = io_error(path);
-        let mut file = open_file(path).map_err(&io)?;
+        let mut file = precast_file::open(path).map_err(&io)?;
         let copied = file.metadata().map_err(&io)?.len().try_into().unwrap_or(usize::MAX);
         let mut bytes = Region::within(copied, budget).await.map_err(PackError::from)?;
         budget.try_rows(copied, 1, |part| file.read_exact(&mut bytes[part])).await.map_err(&io)?;
@@ -52,7 +51,7 @@ impl Pack {
     #[allow(unsafe_code)]
     pub unsafe fn map(path: impl AsRef<Path>) -> Result<Self, OpenError> {
         let io = io_error(path.as_ref());
-        let file = open_file(path.as_ref()).map_err(&io)?;
+        let file = precast_file::open(path.as_ref()).map_err(&io)?;
         // SAFETY: the caller's promise.
         Ok(Self::from_bytes(unsafe { memmap2::Mmap::map(&file) }.map_err(&io)?)?)
     }

@@ -9,8 +9,7 @@ use precast_core::schema::plain::LevelId;
 
 use super::Engine;
 use super::recorder::Mark;
-use crate::input::Inputs;
-use crate::world::Resources;
+use crate::world::{Inputs, Resources};
 
 /// Names a copy of the state at one moment, which the engine keeps.
 ///

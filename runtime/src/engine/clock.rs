@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::error::FrameError;
-use crate::limits::Limits;
+use crate::world::Limits;
 
 /// One tick, in nanoseconds times the tick rate.
 const TICK: u128 = 1_000_000_000;

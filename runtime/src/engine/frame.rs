@@ -9,10 +9,8 @@ use super::Engine;
 use super::clock::Clock;
 use crate::engine::Frame;
 use crate::error::FrameError;
-use crate::input::Input;
-use crate::instance::Notice;
-use crate::progress::Stage;
-use crate::world::Pass;
+use crate::game_instance::{Notice, Stage};
+use crate::world::{Input, Pass};
 
 /// Frames.
 impl Engine {

@@ -7,9 +7,9 @@ use precast_core::save::replay::Happening;
 use super::Engine;
 use crate::engine::Frame;
 use crate::error::{AdvanceError, FrameError, LoadError};
-use crate::input::Input;
+use crate::game_instance::{Progress, Stage, Ticket};
 use crate::loading::{Assets, Host, Request, Source, Target, Watch};
-use crate::progress::{Progress, Stage, Ticket};
+use crate::world::Input;
 
 /// Loading. A request returns at once, and takes the place of any that is pending. Until its world is
 /// published, the active one is untouched.
@@ -34,7 +34,7 @@ impl Engine {
 
     fn reloading(&self, source: impl Into<Source>) -> Request {
         let target = match self.world.plan.limits.keeps_state.then(|| self.save()) {
-            Some(Ok(save)) => Target::Saved { save, is_reload: true },
+            Some(Ok(save)) => Target::Saved { save: save.0, is_reload: true },
             Some(Err(why)) if self.world.fault().is_none() => {
                 Target::Unsaved(why.to_string().into())
             }

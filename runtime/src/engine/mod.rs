@@ -3,7 +3,7 @@
 mod checkpoints;
 mod clock;
 mod frame;
-mod instance;
+mod game_instance;
 mod loads;
 mod placing;
 mod playback;
@@ -15,7 +15,7 @@ use std::time::Duration;
 
 pub use checkpoints::{Checkpoint, CheckpointError};
 pub use clock::Frame;
-pub(crate) use instance::Probe;
+pub(crate) use game_instance::Probe;
 pub use playback::{Playback, PlaybackError};
 use precast_core::fault::{Fault, Full, Usage};
 use precast_core::save::replay::{Cut, Happening};
@@ -23,10 +23,9 @@ use precast_core::storage::{Change, Event, StateHasher};
 pub use startup::Startup;
 
 use crate::error::NamedFault;
-use crate::input::Inputs;
-use crate::instance::Instance;
+use crate::game_instance::Instance;
 use crate::loading::{Loader, Watch};
-use crate::world::{DrawList, Edit, Phase, World};
+use crate::world::{DrawList, Edit, Inputs, Phase, World};
 
 /// Runs a game. [`frame`](Self::frame) ticks, and never allocates or frees; [`maintain`](Self::maintain)
 /// does all that does.

@@ -9,8 +9,8 @@ use super::Engine;
 use crate::content::Pack;
 use crate::engine::Frame;
 use crate::error::{FrameError, LoadError, PlaceError};
-use crate::keeping::Replay;
 use crate::loading::{Assets, Host};
+use crate::persistence::Replay;
 use crate::world::{DrawList, Pass};
 
 /// Why a replay stopped before its end.

@@ -6,7 +6,7 @@ use precast_core::save::SaveError;
 use precast_core::save::replay::{Cut, Entry, Happening, MOST_BETWEEN_HASHES, ReplayBlob};
 
 use super::Engine;
-use crate::keeping::Replay;
+use crate::persistence::Replay;
 
 /// How many entries frames can add between two `maintain`s, at the least.
 const SPARE: usize = 4096;

@@ -4,10 +4,9 @@ use precast_core::save::format::SavedEngine;
 use precast_core::save::{SaveError, Saver};
 
 use super::Engine;
-use crate::instance::Notice;
-use crate::keeping::Save;
+use crate::game_instance::{Notice, Ticket};
 use crate::loading::{Request, Target};
-use crate::progress::Ticket;
+use crate::persistence::Save;
 
 /// Saves.
 impl Engine {
@@ -32,7 +31,7 @@ impl Engine {
     /// the active world and the instance are untouched. It does not begin play again, and
     /// [`World::migrations`](crate::World::migrations) says what had to change.
     pub fn load_save(&mut self, save: &Save) -> Ticket {
-        let target = Target::Saved { save: save.clone(), is_reload: false };
+        let target = Target::Saved { save: save.0.clone(), is_reload: false };
         self.loader
             .request(Request::new(self.world.revision(), target), &mut self.instance.subscribers)
     }

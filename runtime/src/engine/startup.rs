@@ -10,12 +10,10 @@ use super::clock::Clock;
 use super::recorder::Recorder;
 use super::{Engine, Probe};
 use crate::error::LoadError;
-use crate::input::Inputs;
-use crate::instance::{Instance, InstanceSpec};
+use crate::game_instance::{Instance, InstanceSpec, Progress, Stage};
 use crate::loading::{Assets, Host, Loader, Request, Source, Target};
-use crate::progress::{Progress, Stage};
 use crate::workers::Workers;
-use crate::world::{Plan, World};
+use crate::world::{Inputs, Plan, World};
 
 /// An engine whose first world is still loading, for a host that must not wait, such as a browser.
 pub struct Startup {
@@ -45,8 +43,8 @@ impl Startup {
     /// As [`Engine::subscribe`], so as to hear of the first load too. The listener stays with the engine.
     pub fn subscribe(
         &mut self,
-        listener: impl FnMut(crate::instance::Notice<'_>) + Send + Sync + 'static,
-    ) -> crate::instance::Subscription {
+        listener: impl FnMut(crate::game_instance::Notice<'_>) + Send + Sync + 'static,
+    ) -> crate::game_instance::Subscription {
         self.instance.subscribers.add(Box::new(listener))
     }
 

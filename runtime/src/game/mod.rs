@@ -20,12 +20,10 @@ use precast_core::storage::{Attachment, Event, EventSpec, Recipe};
 
 use crate::engine::{Engine, Probe};
 use crate::error::SchemaError;
-use crate::input::Action;
-use crate::instance::{Cue, InstanceSpec};
-use crate::lists::replace_or_push;
+use crate::game_instance::{Cue, InstanceSpec};
 use crate::world::{
-    Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, Parts, ResourceSpec, Rules, Step,
-    TimerSpec, Work,
+    Action, Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, Parts, ResourceSpec, Rules, Step,
+    TimerSpec, Work, replace_or_push,
 };
 
 /// A game: its types, from which its schema follows, and its systems, in order.

@@ -6,11 +6,10 @@ use super::Game;
 use crate::content::{Pack, Revision};
 use crate::engine::{Engine, Playback, PlaybackError, Startup};
 use crate::error::LoadError;
-use crate::keeping::{Replay, Save};
-use crate::limits::Limits;
 use crate::loading::{Assets, Source, Target};
+use crate::persistence::{Replay, Save};
 use crate::workers::Workers;
-use crate::world::Plan;
+use crate::world::{Limits, Plan};
 
 impl Revision {
     /// Checks that the pack was built for this game, and verifies its definitions.
@@ -57,7 +56,7 @@ impl Engine {
         save: &Save,
         limits: Limits,
     ) -> Result<Startup, LoadError> {
-        game.start(source.into(), Target::Saved { save: save.clone(), is_reload: false }, limits)
+        game.start(source.into(), Target::Saved { save: save.0.clone(), is_reload: false }, limits)
     }
 }
 
@@ -94,7 +93,8 @@ impl Playback {
 impl Game {
     fn start(&self, source: Source, target: Target, limits: Limits) -> Result<Startup, LoadError> {
         let model = self.model()?;
-        let workers = Workers::start(&limits).map_err(LoadError::Threads)?;
+        let workers =
+            Workers::start(limits.executor.clone(), limits.threads).map_err(LoadError::Threads)?;
         let modes = Vec::from_iter(self.modes.iter().map(|mode| (&*mode.id, &mode.rules)));
         let plan =
             Plan::new(model, self.parts.clone(), &self.rules, &modes, limits, workers.executor());

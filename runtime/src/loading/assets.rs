@@ -8,7 +8,7 @@ use precast_core::memory::{try_collect, try_push};
 use precast_core::schema::plain::Asset;
 
 use crate::error::LoadError;
-use crate::instance::{Notice, Subscribers};
+use crate::game_instance::{Notice, Subscribers};
 use crate::world::{AssetId, World};
 
 /// How far the host has got with an asset.

@@ -11,7 +11,7 @@ use super::work::{Content, Needs, Product, Target, Terms, Validated, Work};
 use super::{Holdings, Host, Request, Source, Tenancy};
 use crate::content::{Lease, Revision};
 use crate::error::LoadError;
-use crate::progress::{Stage, Ticket};
+use crate::game_instance::{Stage, Ticket};
 use crate::world::{Canvases, Extension, Plan, Stay, World, expected_work};
 
 /// What a candidate works with during one call.

@@ -26,8 +26,7 @@ pub(crate) use work::Target;
 
 use crate::content::{Lease, Revision};
 use crate::error::LoadError;
-use crate::instance::{Instance, Subscribers};
-use crate::progress::{Progress, Stage, Ticket};
+use crate::game_instance::{Instance, Progress, Stage, Subscribers, Ticket};
 use crate::world::{Canvases, Plan, Room, Stay, World};
 
 /// What `background.rs` is built on. The model check includes that file with loom's version of this.

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use super::Loader;
-use crate::progress::{Stage, Ticket};
+use crate::game_instance::{Stage, Ticket};
 
 /// A file's time, length and, where there is one, its inode, which replacing it always changes.
 type Stamp = (Option<SystemTime>, u64, u64);

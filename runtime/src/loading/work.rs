@@ -10,13 +10,12 @@ use precast_core::determinism::parallel::{Executor, Serial};
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
 use precast_core::memory::{try_box, try_push, try_vec};
-use precast_core::save::SaveError;
+use precast_core::save::{SaveError, Saved};
 use precast_core::schema::plain::{Asset, LevelId};
 
 use super::background::Sliced;
 use crate::content::{Lease, Pack, Revision};
 use crate::error::LoadError;
-use crate::keeping::Save;
 use crate::world::{Canvases, Plan, Room, Stay, World};
 
 /// Which level to load.
@@ -29,7 +28,7 @@ pub(crate) enum Target {
     Namesake(Revision, LevelId),
     /// That of a save, whose state then takes the place of the fresh world's.
     Saved {
-        save: Save,
+        save: Arc<Saved>,
         is_reload: bool,
     },
     /// None, as the world was to keep its state and could not be saved, for this reason.
@@ -152,14 +151,14 @@ impl Work {
             let mut budget = terms.budget();
             let built = async {
                 let save =
-                    if let Target::Saved { save, .. } = &target { Some(&*save.0) } else { None };
+                    if let Target::Saved { save, .. } = &target { Some(&**save) } else { None };
                 let plan = terms.plan.clone();
                 let mut world =
                     World::build(plan, stay, (level, save), terms.alone, &mut budget).await?;
                 if let Target::Saved { save, is_reload } = &target {
                     budget.spend(usize::MAX).await;
-                    let revived = world.revive(&save.0, *is_reload);
-                    revived.map_err(|why| save.0.blame_layers(world.revision(), why))?;
+                    let revived = world.revive(save, *is_reload);
+                    revived.map_err(|why| save.blame_layers(world.revision(), why))?;
                 }
                 Ok(Product::Built { canvases: Canvases::new(&world, &mut budget).await?, world })
             };
@@ -187,7 +186,7 @@ async fn validate(
         budget.spend(usize::MAX).await;
         revision = revision.with_layers_of(&donor)?;
     }
-    let save = if let Target::Saved { save, .. } = &target { Some(&*save.0) } else { None };
+    let save = if let Target::Saved { save, .. } = &target { Some(&**save) } else { None };
     if let Some(save) = save {
         save.check_game(&revision)?;
         revision = revision.for_save(save)?;
@@ -254,9 +253,9 @@ impl Target {
             Self::Namesake(other, id) => revision.level_named(other.level_name(*id)),
             Self::Unsaved(why) => Err(SaveError::incompatible("the running world", why).into()),
             Self::Saved { save, .. } => {
-                save.0.check_game(revision)?;
-                let level = save.0.find_level(save.0.blob().instances[0].level, revision);
-                Ok(level.map_err(|why| save.0.blame_layers(revision, why))?)
+                save.check_game(revision)?;
+                let level = save.find_level(save.blob().instances[0].level, revision);
+                Ok(level.map_err(|why| save.blame_layers(revision, why))?)
             }
         }
     }

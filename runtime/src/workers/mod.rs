@@ -8,8 +8,6 @@ use std::sync::Arc;
 
 use precast_core::determinism::parallel::{Executor, Serial};
 
-use crate::limits::Limits;
-
 /// What `pool.rs` is built on. The model check includes that file with loom's versions of these.
 mod sync {
     pub use std::hint::spin_loop;
@@ -30,23 +28,27 @@ impl Executor for pool::Pool {
     }
 }
 
-/// The executor that the limits ask for. A load can use it while its threads are still starting.
+/// An engine's executor. A load can use it while its threads are still starting.
 pub(crate) struct Workers {
     executor: Arc<dyn Executor>,
+    /// The engine's own threads, if it has any.
     pool: Option<Arc<pool::Pool>>,
 }
 
 impl Workers {
-    pub fn start(limits: &Limits) -> io::Result<Self> {
+    /// Uses the host's executor if there is one. Otherwise it starts a pool, so that there are `threads` threads with
+    /// the caller's, or by default one for each core.
+    pub fn start(of_host: Option<Arc<dyn Executor>>, threads: Option<usize>) -> io::Result<Self> {
+        if let Some(executor) = of_host {
+            return Ok(Self { executor, pool: None });
+        }
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
-        let threads =
-            if limits.executor.is_some() { 1 } else { limits.threads.unwrap_or_else(cores) };
-        let pool = (threads > 1).then(|| pool::Pool::new(threads - 1).map(Arc::new)).transpose()?;
-        let own = pool.clone().map(|pool| pool as Arc<dyn Executor>);
-        Ok(Self {
-            executor: own.or_else(|| limits.executor.clone()).unwrap_or_else(|| Arc::new(Serial)),
-            pool,
-        })
+        let threads = threads.unwrap_or_else(cores);
+        if threads <= 1 {
+            return Ok(Self { executor: Arc::new(Serial), pool: None });
+        }
+        let pool = Arc::new(pool::Pool::new(threads - 1)?);
+        Ok(Self { executor: pool.clone(), pool: Some(pool) })
     }
 
     pub fn executor(&self) -> Arc<dyn Executor> {

@@ -9,8 +9,8 @@ use precast_core::schema::State;
 use precast_core::schema::plain::{Entity, Record};
 use precast_core::storage::StateHasher;
 
+use super::input::{Controls, Input, Inputs};
 use super::resources::{ResourceSpec, Resources};
-use crate::input::{Controls, Input, Inputs};
 
 /// Names a controller of one world. It is never reused, and the default names none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, precast_derive::Record)]

@@ -8,9 +8,9 @@ use precast_core::determinism::parallel::{Executor, Serial};
 use precast_core::model::Model;
 use precast_core::schema::plain::LevelId;
 
+use super::limits::Limits;
+use super::overrides::last_for;
 use super::{KindSpec, Parts, Rules, Step, Work};
-use crate::limits::Limits;
-use crate::lists::last_for;
 
 pub(crate) struct Plan {
     pub parts: Parts,

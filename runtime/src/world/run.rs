@@ -6,10 +6,10 @@ use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::fault::Fault;
 use precast_core::storage::{EventQueues, Store};
 
+use super::input::Inputs;
 use super::{NamedFault, Rules, Step, Work, World, verified};
 use crate::collision::Space;
 use crate::error::FrameError;
-use crate::input::Inputs;
 use crate::world::{Edit, Resources, Scratch, Tick};
 
 /// How long one system has taken in this world.

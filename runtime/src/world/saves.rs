@@ -7,10 +7,10 @@ use precast_core::save::{Migration, Reviver, SaveError, Saved, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::LevelId;
 
+use super::input::Inputs;
 use super::{NamedFault, World};
 use crate::content::Revision;
 use crate::error::LoadError;
-use crate::input::Inputs;
 use crate::world::Resources;
 
 /// What a save holds besides its world, which waits there until that is published.

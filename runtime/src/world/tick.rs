@@ -5,9 +5,9 @@ use precast_core::fault::Missing;
 use precast_core::schema::plain::Entity;
 use precast_core::storage::{Commands, Entities, Events, Objects};
 
+use super::input::Inputs;
 use super::names;
 use crate::collision::Space;
-use crate::input::Inputs;
 use crate::world::{Controllers, Play, Resources, Scratch, Streams, Timers};
 
 /// What a system works with.

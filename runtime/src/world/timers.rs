@@ -12,8 +12,8 @@ use precast_core::schema::State;
 use precast_core::schema::plain::Record;
 use precast_core::storage::{Events, StateHasher};
 
+use super::limits::Limits;
 use super::timer_heap::{Timer, TimerHeap};
-use crate::limits::Limits;
 
 /// Names a timer of one world. It is never reused, and the default names none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, precast_derive::Record)]

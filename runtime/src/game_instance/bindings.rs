@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::input::{Action, Input};
-use crate::lists::replace_or_push;
+use crate::world::{Action, Input, replace_or_push};
 
 /// Why a control could not be bound.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -2,6 +2,7 @@
 
 mod bindings;
 mod notices;
+mod progress;
 
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ pub(crate) use notices::Subscribers;
 pub use notices::{Notice, Subscription};
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_vec;
+pub use progress::{Progress, Stage, Ticket};
 
 use crate::world::{Plan, Resources};
 

@@ -2,8 +2,8 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use super::progress::{Stage, Ticket};
 use crate::error::FrameError;
-use crate::progress::{Stage, Ticket};
 use crate::world::Phase;
 
 /// Something that happened to the engine.

@@ -9,7 +9,7 @@ use precast_core::determinism::parallel::Executor;
 use precast_core::schema::plain::Record;
 use precast_core::storage::{Event, EventSpec};
 
-use crate::lists::last_for;
+use super::overrides::last_for;
 
 #[derive(Clone, Copy)]
 enum Rows {

@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use precast_core::save::replay::{Cut, Happening, ReplayBlob, ReplayError};
 
-use crate::file;
-
 /// The input of each tick and all else that a run depended on, from
 /// [`Engine::finish_recording`](crate::Engine::finish_recording). A [`Playback`](crate::Playback) runs it
 /// again, on the same content. Cloning it copies nothing.
@@ -27,7 +25,8 @@ impl Replay {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, ReplayError> {
         let path = path.as_ref();
         Self::from_bytes(
-            &file::read(path).map_err(|cause| ReplayError::Io { path: path.into(), cause })?,
+            &precast_file::read(path)
+                .map_err(|cause| ReplayError::Io { path: path.into(), cause })?,
         )
     }
 

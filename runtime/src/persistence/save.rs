@@ -5,8 +5,6 @@ use std::sync::Arc;
 
 use precast_core::save::{Difference, SaveError, Saved};
 
-use crate::file;
-
 /// A world and the game instance, by name, from [`Engine::save`](crate::Engine::save). It can be loaded after
 /// the content and the game's types have changed. Cloning it copies nothing.
 ///
@@ -26,7 +24,8 @@ impl Save {
     pub fn read(path: impl AsRef<Path>) -> Result<Self, SaveError> {
         let path = path.as_ref();
         Self::from_bytes(
-            &file::read(path).map_err(|cause| SaveError::Io { path: path.into(), cause })?,
+            &precast_file::read(path)
+                .map_err(|cause| SaveError::Io { path: path.into(), cause })?,
         )
     }
 

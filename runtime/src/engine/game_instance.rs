@@ -6,9 +6,8 @@ use precast_core::save::replay::Cut;
 
 use super::Engine;
 use crate::error::LoadError;
-use crate::instance::{Cue, InputBindings, Notice, Subscription};
-use crate::lists::replace_or_push;
-use crate::world::{AssetId, Resources};
+use crate::game_instance::{Cue, InputBindings, Notice, Subscription};
+use crate::world::{AssetId, Resources, replace_or_push};
 
 pub(crate) type Probe = (&'static str, Arc<dyn Fn(&Engine) -> f64 + Send + Sync>);
 
