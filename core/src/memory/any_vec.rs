@@ -4,7 +4,7 @@
 use std::any::TypeId;
 
 use super::snapshot::Run;
-use super::{ALIGN, Region, Tape};
+use super::{ALIGN, Region, SnapshotCopier};
 
 /// A vector of fixed capacity, whose item type is known only at run time. Its methods panic if
 /// given another type than it was made for.
@@ -42,10 +42,11 @@ impl AnyVec {
     }
 
     /// Goes through its items.
-    pub fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self { ty, size, len, capacity, .. } = *self;
         // SAFETY: `new` made the region room for that many items of this type.
-        self.len = unsafe { tape.run(self.region.start.as_ptr(), Run { ty, size, len, capacity }) };
+        self.len =
+            unsafe { copier.run(self.region.start.as_ptr(), Run { ty, size, len, capacity }) };
     }
 
     /// Keeps the first `len` items.

@@ -108,7 +108,7 @@ impl<'a> Budget<'a> {
     }
 
     /// An empty vector whose room for `len` items has been touched, by filling it with `value`.
-    pub async fn room_for<T: Clone>(
+    pub async fn empty_vec<T: Clone>(
         &mut self,
         len: usize,
         value: T,

@@ -10,7 +10,7 @@ pub(crate) mod type_map;
 pub use any_vec::AnyVec;
 pub(crate) use carve::{Buffer, Carver};
 pub use region::Region;
-pub use snapshot::{Snapshot, Tape};
+pub use snapshot::{Snapshot, SnapshotCopier};
 
 pub use crate::determinism::simd::prefetch;
 use crate::fault::OutOfMemory;

@@ -1,6 +1,6 @@
 //! Exact copies of plain state, in memory that is reserved once.
 //!
-//! A type lists its state once, in a function that is given a [`Tape`]. The same function then measures,
+//! A type lists its state once, in a function that is given a [`SnapshotCopier`]. The same function then measures,
 //! captures and restores, so the three cannot disagree.
 #![allow(unsafe_code)]
 
@@ -43,7 +43,7 @@ pub struct Snapshot {
 }
 
 /// Goes through state in order, to measure, capture or restore it.
-pub struct Tape<'a> {
+pub struct SnapshotCopier<'a> {
     direction: Direction,
     start: *mut u8,
     end: usize,
@@ -57,8 +57,8 @@ pub struct Tape<'a> {
 
 impl Snapshot {
     /// The most bytes that `keep` can capture.
-    pub fn measure(keep: impl FnOnce(&mut Tape<'_>)) -> usize {
-        let mut tape = Tape {
+    pub fn measure(visit: impl FnOnce(&mut SnapshotCopier<'_>)) -> usize {
+        let mut copier = SnapshotCopier {
             direction: Direction::Measure,
             start: std::ptr::null_mut(),
             end: 0,
@@ -67,8 +67,8 @@ impl Snapshot {
             captured: None,
             snapshot: PhantomData,
         };
-        keep(&mut tape);
-        tape.at
+        visit(&mut copier);
+        copier.at
     }
 
     /// An empty one, of a size that `measure` gave.
@@ -77,23 +77,23 @@ impl Snapshot {
     }
 
     /// Copies state in.
-    pub fn capture(&mut self, keep: impl FnOnce(&mut Tape<'_>)) {
-        let mut tape = self.tape(Direction::Capture, self.room);
+    pub fn capture(&mut self, visit: impl FnOnce(&mut SnapshotCopier<'_>)) {
+        let mut copier = self.copier(Direction::Capture, self.room);
         (self.used, self.stamped) = (0, None);
-        keep(&mut tape);
-        (self.used, self.stamped) = (tape.at, tape.captured);
+        visit(&mut copier);
+        (self.used, self.stamped) = (copier.at, copier.captured);
     }
 
     /// Copies it back.
     ///
     /// # Panics
     /// If `keep` goes through other types than were captured.
-    pub fn restore(&self, keep: impl FnOnce(&mut Tape<'_>)) {
-        keep(&mut self.tape(Direction::Restore, self.used));
+    pub fn restore(&self, visit: impl FnOnce(&mut SnapshotCopier<'_>)) {
+        visit(&mut self.copier(Direction::Restore, self.used));
     }
 
-    fn tape(&self, direction: Direction, end: usize) -> Tape<'static> {
-        Tape {
+    fn copier(&self, direction: Direction, end: usize) -> SnapshotCopier<'static> {
+        SnapshotCopier {
             direction,
             start: self.region.start.as_ptr(),
             end,
@@ -105,7 +105,7 @@ impl Snapshot {
     }
 }
 
-impl Tape<'_> {
+impl SnapshotCopier<'_> {
     /// Whether values are being overwritten.
     pub fn is_restoring(&self) -> bool {
         self.direction == Direction::Restore
@@ -145,12 +145,12 @@ impl Tape<'_> {
 
     /// State that has a new `stamp` after each change. It is copied neither way while the snapshot has that
     /// stamp. A tape has at most one such part.
-    pub(crate) fn stamped(&mut self, stamp: [u64; 2], keep: impl FnOnce(&mut Self)) {
+    pub(crate) fn stamped(&mut self, stamp: [u64; 2], visit: impl FnOnce(&mut Self)) {
         let start = self.at;
         // Nothing from `start` on has been written yet, so the runs there are whole.
         match self.held.take().filter(|held| (held.stamp, held.start) == (stamp, start)) {
             Some(held) => self.at = held.end,
-            None => keep(self),
+            None => visit(self),
         }
         let has_overflowed = self.end == 0;
         self.captured = (!has_overflowed).then_some(Stamped { stamp, start, end: self.at });

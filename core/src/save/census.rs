@@ -6,13 +6,13 @@ use super::format::{SavedColumn, SavedTable};
 use super::handles::{Census, Life};
 use super::migration::Change;
 use super::update::KIND_ADVICE;
-use super::{Reviver, SaveError};
+use super::{SaveError, SaveLoader};
 use crate::catalog::Level;
 use crate::convert::{Basis, Convert};
 use crate::schema::plain::Entity;
 use crate::storage::Store;
 
-impl<'a> Reviver<'a> {
+impl<'a> SaveLoader<'a> {
     /// Matches the save's tables and objects with today's. `levels` has the level of each instance.
     pub(super) fn census(
         &mut self,

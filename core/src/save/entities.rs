@@ -11,7 +11,7 @@ use uuid::Uuid;
 use super::format::{SavedColumn, SavedTable, mask_words, numbered};
 use super::handles::{Census, Handles, Life};
 use super::migration::Change;
-use super::{Reviver, SaveError};
+use super::{SaveError, SaveLoader};
 use crate::catalog::Level;
 use crate::convert::{Basis, Convert, Flaw, namesake};
 use crate::model::{ComponentModel, Form, Inheritance, RecordShape, unsigned};
@@ -39,7 +39,7 @@ struct Passage<'s> {
     authored: Option<(&'s Store, Entity)>,
 }
 
-impl<'a> Reviver<'a> {
+impl<'a> SaveLoader<'a> {
     pub(super) fn replace_entities(&mut self, store: &mut Store) -> Result<(), SaveError> {
         let blob = &self.save.blob;
         let levels = blob

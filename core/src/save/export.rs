@@ -1,4 +1,4 @@
-//! A save as values, with references as names: what `dump` prints. It takes any bytes, and shows `null` for
+//! A save's typed bytes as values, with references as names. It takes any bytes, and shows `null` for
 //! those that are not valid.
 
 use std::cell::Cell;
@@ -6,7 +6,7 @@ use std::cell::Cell;
 use uuid::Uuid;
 
 use super::Saved;
-use super::format::{Origin, Owner, SavedControls, SavedInput, SavedScene, SavedValue, numbered};
+use super::format::{Origin, Owner, SavedValue, numbered};
 use crate::convert::inline_items;
 use crate::model::{Form, RecordShape, Shape, unsigned};
 use crate::schema::value::Value;
@@ -37,53 +37,14 @@ impl Saved {
     pub(super) fn describe_entity(&self, index: usize) -> String {
         format!("entity `{}`", Exporter::new(self).entity_name(index as u32 + 1))
     }
-
-    /// All but its entities.
-    pub fn outline(&self) -> Vec<(&'static str, Value)> {
-        Exporter::new(self).outline()
-    }
-
-    /// Each living entity, in the order of iteration.
-    pub fn entities(&self) -> impl Iterator<Item = Value> {
-        let exporter = Exporter::new(self);
-        let mut number = 0;
-        let rows = self
-            .blob
-            .tables
-            .iter()
-            .flat_map(|table| (0..table.rows as usize).map(move |row| (table, row)));
-        rows.map(move |(table, row)| {
-            number += 1;
-            let components = table.columns.iter().filter_map(|column| {
-                let record =
-                    &self.model.components()[self.model.component(&column.component)?].record;
-                Some((
-                    &column.component,
-                    exporter.record(record, &column.values[column.find(row)? * record.size..]),
-                ))
-            });
-            let uuid = exporter.origins[number as usize - 1].and_then(|(instance, object)| {
-                numbered(&self.blob.levels, self.blob.instances[instance].level)?
-                    .objects
-                    .get(object as usize)
-            });
-            let members = [("id", exporter.entity(number))]
-                .into_iter()
-                .chain(uuid.map(|&uuid| ("uuid", text(Uuid::from_bytes(uuid)))));
-            let kind = Some(&table.kind).filter(|kind| !kind.is_empty());
-            Value::object(
-                members.chain([("kind", kind.into()), ("components", Value::object(components))]),
-            )
-        })
-    }
 }
 
-fn text(value: impl ToString) -> Value {
+pub(super) fn text(value: impl ToString) -> Value {
     Value::Text(value.to_string())
 }
 
 /// JSON has no NaN or infinity.
-fn float(number: f64, is_single: bool) -> Value {
+pub(super) fn float(number: f64, is_single: bool) -> Value {
     match number.is_finite() {
         true if is_single => (number as f32).into(),
         true => number.into(),
@@ -91,35 +52,16 @@ fn float(number: f64, is_single: bool) -> Value {
     }
 }
 
-fn floats(numbers: &[f32]) -> Value {
-    Value::list(numbers.iter().map(|&number| float(number.into(), true)))
-}
-
-fn buttons(bits: u64) -> Value {
-    Value::list((0..u64::BITS).filter(|button| bits >> button & 1 == 1))
-}
-
-fn controls(
-    SavedControls { now: SavedInput { axes, buttons: held }, pressed, released }: SavedControls,
-) -> Value {
-    Value::object([
-        ("axes", floats(&axes)),
-        ("held", buttons(held)),
-        ("pressed", buttons(pressed)),
-        ("released", buttons(released)),
-    ])
-}
-
-struct Exporter<'a> {
+pub(super) struct Exporter<'a> {
     save: &'a Saved,
     /// For each living entity, its instance and object, unless it was spawned.
-    origins: Vec<Option<(usize, u32)>>,
+    pub origins: Vec<Option<(usize, u32)>>,
     /// How many copies of lists the value in hand lies in.
     depth: Cell<usize>,
 }
 
 impl<'a> Exporter<'a> {
-    fn new(save: &'a Saved) -> Self {
+    pub fn new(save: &'a Saved) -> Self {
         let mut origins = vec![None; save.living()];
         for (index, instance) in save.blob.instances.iter().enumerate() {
             for (object, &number) in (0..).zip(&instance.entities) {
@@ -140,92 +82,15 @@ impl<'a> Exporter<'a> {
         if index == 0 { name } else { format!("{name}@{}", Uuid::from_bytes(instance.id)) }
     }
 
-    fn entity(&self, number: u32) -> Value {
+    pub fn entity(&self, number: u32) -> Value {
         (number != 0).then(|| text(self.entity_name(number))).into()
     }
 
-    fn level(&self, number: u32) -> Value {
+    pub fn level(&self, number: u32) -> Value {
         numbered(&self.save.blob.levels, number).map(|level| &level.id).into()
     }
 
-    fn outline(&self) -> Vec<(&'static str, Value)> {
-        let blob = &self.save.blob;
-        let world = &self.save.blob.world;
-        let play = &self.save.blob.world.play;
-        let instances = blob.instances[1..].iter().map(|it| {
-            Value::object([
-                ("id", text(Uuid::from_bytes(it.id))),
-                ("level", self.level(it.level)),
-                ("offset", floats(&it.offset)),
-            ])
-        });
-        let controllers =
-            world.controllers.all.iter().map(|it| {
-                let own = [
-                    ("id", it.id.into()),
-                    ("player", it.player.into()),
-                    ("pawn", self.entity(it.pawn)),
-                ];
-                Value::object(own.into_iter().chain([
-                    ("controls", controls(it.controls)),
-                    ("states", self.values(&it.states)),
-                ]))
-            });
-        let timers = world.timers.all.iter().map(|it| {
-            let own = [
-                ("id", it.id.into()),
-                ("in_ticks", it.due.saturating_sub(world.timers.now).into()),
-                ("period", it.period.into()),
-            ];
-            Value::object(
-                own.into_iter().chain([("value", self.values(std::slice::from_ref(&it.value)))]),
-            )
-        });
-        let contacts = world.scene.iter().flat_map(|SavedScene { contacts, .. }| contacts);
-        vec![
-            ("game", text(&self.save.model.schema().id)),
-            ("content", text(&blob.content)),
-            ("content_hash", text(format_args!("{:032x}", self.save.content_hash()))),
-            ("layers", Value::list(&blob.layers)),
-            ("level", self.save.level().into()),
-            ("ticks", blob.engine.ticks.into()),
-            ("world_ticks", world.ticks.into()),
-            ("instance", self.values(&blob.engine.values)),
-            ("resources", self.values(&world.resources)),
-            (
-                "streams",
-                Value::object(
-                    world
-                        .streams
-                        .iter()
-                        .map(|it| (&it.name, text(format_args!("{:016x}", it.state)))),
-                ),
-            ),
-            ("phase", text(&play.phase)),
-            ("paused", play.paused.into()),
-            (
-                "camera",
-                Value::object([
-                    ("center", floats(&play.camera[..2])),
-                    ("vertical_extent", float(play.camera[2].into(), true)),
-                ]),
-            ),
-            ("destination", self.level(play.destination)),
-            ("wanted", Value::list(play.wanted.iter().map(|&level| self.level(level)))),
-            ("placed", Value::list(instances)),
-            ("controllers", Value::list(controllers)),
-            ("timers", Value::list(timers)),
-            (
-                "contacts",
-                Value::list(
-                    contacts.map(|pair| Value::list(pair.map(|entity| self.entity(entity)))),
-                ),
-            ),
-            ("hash", text(format_args!("{:016x}", blob.engine.hash))),
-        ]
-    }
-
-    fn values(&self, values: &[SavedValue]) -> Value {
+    pub fn values(&self, values: &[SavedValue]) -> Value {
         Value::object(values.iter().map(|it| {
             (
                 &it.id,
@@ -234,7 +99,7 @@ impl<'a> Exporter<'a> {
         }))
     }
 
-    fn record(&self, record: &RecordShape, bytes: &[u8]) -> Value {
+    pub fn record(&self, record: &RecordShape, bytes: &[u8]) -> Value {
         Value::object(self.fields(record, bytes))
     }
 

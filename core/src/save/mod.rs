@@ -1,23 +1,24 @@
 //! Live state by name, so that it outlasts changes to content and to the schema.
 //!
 //! A [`Saver`] copies a world's values and puts names in place of their references. A save carries the schema
-//! that it was written with. A [`Reviver`] looks the names up in another catalog, and converts each value from
+//! that it was written with. A [`SaveLoader`] looks the names up in another catalog, and converts each value from
 //! that schema to the game's, field by field.
 
 mod census;
 mod check;
 mod demand;
 mod difference;
+mod dump;
 mod entities;
 mod envelope;
 mod export;
 pub mod format;
 mod handles;
+mod loader;
 mod migration;
 mod names;
 mod references;
 pub mod replay;
-mod revive;
 
 mod saver;
 mod spans;
@@ -32,8 +33,8 @@ use std::sync::Arc;
 pub use demand::Demand;
 pub use difference::Difference;
 use format::{ArchivedSaveBlob, SaveBlob};
+pub use loader::SaveLoader;
 pub use migration::Migration;
-pub use revive::Reviver;
 use rkyv::rancor::Failure;
 pub use saver::Saver;
 pub use update::Update;

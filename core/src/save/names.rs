@@ -43,7 +43,7 @@ impl Saved {
     }
 
     /// The levels that its world has copies of, or had ready.
-    pub fn rooms(&self, catalog: &Catalog) -> Result<Vec<LevelId>, SaveError> {
+    pub fn prepared_levels(&self, catalog: &Catalog) -> Result<Vec<LevelId>, SaveError> {
         let placed =
             self.blob.instances.iter().map(|instance| self.find_level(instance.level, catalog));
         let ready = self

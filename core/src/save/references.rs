@@ -3,7 +3,7 @@
 use super::format::{SavedKey, numbered};
 use super::migration::Change;
 use super::names::Found;
-use super::{Reviver, SaveError};
+use super::{SaveError, SaveLoader};
 use crate::catalog::Catalog;
 use crate::convert::{Basis, Convert, Fate, Flaw, INVALID};
 use crate::model::{Field, Form, Model, Shape, unsigned};
@@ -19,7 +19,7 @@ impl Flaw {
     }
 }
 
-impl<'a> Convert<'a> for Reviver<'a> {
+impl<'a> Convert<'a> for SaveLoader<'a> {
     const IS_PLAYED: bool = true;
 
     fn old_model(&self) -> &'a Model {
@@ -90,7 +90,7 @@ impl<'a> Convert<'a> for Reviver<'a> {
     }
 }
 
-impl Reviver<'_> {
+impl SaveLoader<'_> {
     fn look_up(&mut self, old: &Form, from: &[u8], form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
         let number = unsigned(&from[..4]) as u32;
         let blob = &self.save.blob;

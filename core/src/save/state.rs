@@ -3,11 +3,11 @@
 use super::format::SavedValue;
 use super::migration::Change;
 use super::update::{noun, state_successor};
-use super::{Reviver, SaveError, Saved};
+use super::{SaveError, SaveLoader, Saved};
 use crate::model::Model;
 use crate::schema::State;
 
-impl<'a> Reviver<'a> {
+impl<'a> SaveLoader<'a> {
     /// The id of the type that a value of `state` is to become. `None` if it has gone from the game, or from that
     /// sort of state, and an error if it may only have been renamed.
     pub fn heir(

@@ -7,7 +7,7 @@ use glam::Vec3;
 
 use super::StateHasher;
 use crate::fault::{OutOfMemory, Pool, Usage};
-use crate::memory::Tape;
+use crate::memory::SnapshotCopier;
 use crate::memory::budget::Budget;
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::{Entity, LevelId};
@@ -85,14 +85,14 @@ impl Bindings {
     ) -> Result<Staged, OutOfMemory> {
         let objects = objects.min(u32::MAX as usize);
         (self.usage[0].capacity, self.usage[1].capacity) = (instances, objects);
-        self.placed = budget.room_for(instances, Placement::BLANK).await?;
-        self.by_id = budget.room_for(instances, (InstanceId::ROOT, 0)).await?;
-        self.entities = budget.room_for(objects, Entity::NONE).await?;
+        self.placed = budget.empty_vec(instances, Placement::BLANK).await?;
+        self.by_id = budget.empty_vec(instances, (InstanceId::ROOT, 0)).await?;
+        self.entities = budget.empty_vec(objects, Entity::NONE).await?;
         self.origins = budget.filled(slots.max(1), 0).await?;
         Ok(Staged {
-            placed: budget.room_for(instances, Placement::BLANK).await?,
-            entities: budget.room_for(objects, Entity::NONE).await?,
-            leaving: budget.room_for(instances, InstanceId::ROOT).await?,
+            placed: budget.empty_vec(instances, Placement::BLANK).await?,
+            entities: budget.empty_vec(objects, Entity::NONE).await?,
+            leaving: budget.empty_vec(instances, InstanceId::ROOT).await?,
             walks: Vec::new(),
         })
     }
@@ -174,14 +174,14 @@ impl Bindings {
     }
 
     /// `prepared` is left out: it changes only with what the world is lent, which ends its checkpoints.
-    pub fn keep(&mut self, slots: usize, tape: &mut Tape<'_>) {
+    pub fn checkpoint(&mut self, slots: usize, copier: &mut SnapshotCopier<'_>) {
         let Self { root: _, prepared: _, placed, by_id, entities, origins, last_serial, usage: _ } =
             self;
-        tape.vec(placed);
-        tape.vec(by_id);
-        tape.vec(entities);
-        tape.first(origins, if entities.is_empty() { 0 } else { slots });
-        tape.value(last_serial);
+        copier.vec(placed);
+        copier.vec(by_id);
+        copier.vec(entities);
+        copier.first(origins, if entities.is_empty() { 0 } else { slots });
+        copier.value(last_serial);
     }
 
     pub fn hash(&self, hasher: &mut StateHasher<'_>) {

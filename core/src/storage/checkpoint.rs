@@ -1,7 +1,7 @@
 //! A store's part in a checkpoint, and how a host tells an entity from its namesake in another future.
 
 use super::store::{Registry, Store, Table};
-use crate::memory::Tape;
+use crate::memory::SnapshotCopier;
 use crate::schema::plain::Entity;
 
 /// Private, so that nothing but a store can begin what a store restores.
@@ -29,32 +29,32 @@ impl Store {
     ///
     /// # Panics
     /// If what is restored was captured from another store.
-    pub fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let mut identity = Identity(self.identity);
         let was_minted = self.registry.minted;
-        tape.value(&mut identity);
+        copier.value(&mut identity);
         assert_eq!(identity.0, self.identity, "a checkpoint is restored to its own store");
         // A spawn that waits has written its slot already.
         if self.pending.touches_tables {
             self.edition.renew();
         }
-        if tape.is_restoring() {
+        if copier.is_restoring() {
             self.discard();
         }
         let stamp = [self.identity, self.edition.current];
         let Registry { slots, births, minted, bindings, tables, .. } = &mut self.registry;
-        tape.stamped(stamp, |tape| {
-            tape.first(slots, *minted);
-            tape.first(births, *minted);
+        copier.stamped(stamp, |copier| {
+            copier.first(slots, *minted);
+            copier.first(births, *minted);
             for (table, pending) in tables.iter_mut().zip(&self.pending.tables) {
-                tape.first(&mut table.slots, pending.minted);
+                copier.first(&mut table.slots, pending.minted);
             }
         });
-        tape.value(&mut self.edition.current);
-        tape.value(minted);
-        bindings.keep(*minted, tape);
-        (0..self.registry.tables.len()).for_each(|index| self.keep_table(index, tape));
-        if tape.is_restoring() {
+        copier.value(&mut self.edition.current);
+        copier.value(minted);
+        bindings.checkpoint(*minted, copier);
+        (0..self.registry.tables.len()).for_each(|index| self.checkpoint_table(index, copier));
+        if copier.is_restoring() {
             (self.pending.minted, self.future) =
                 (self.registry.minted, self.future.wrapping_add(1));
             self.feed
@@ -63,7 +63,7 @@ impl Store {
         }
     }
 
-    fn keep_table(&mut self, index: usize, tape: &mut Tape<'_>) {
+    fn checkpoint_table(&mut self, index: usize, copier: &mut SnapshotCopier<'_>) {
         let Table {
             len,
             capacity,
@@ -76,23 +76,23 @@ impl Store {
             is_spare: _,
         } = &mut self.registry.tables[index];
         let pending = &mut self.pending.tables[index];
-        tape.value(len);
-        tape.value(capacity);
-        tape.value(&mut pending.minted);
+        copier.value(len);
+        copier.value(capacity);
+        copier.value(&mut pending.minted);
         if let Some(spare) = &mut pending.spare {
-            tape.value(&mut spare.is_claimed);
-            tape.vec(&mut spare.has);
+            copier.value(&mut spare.is_claimed);
+            copier.vec(&mut spare.has);
         }
-        columns.iter_mut().for_each(|column| tape.first(&mut column.bytes, *len * column.size));
+        columns.iter_mut().for_each(|column| copier.first(&mut column.bytes, *len * column.size));
         for sparse in sparse {
             let last = sparse.present.iter().rposition(|&word| word != 0);
-            tape.first(&mut sparse.present, usize::MAX);
-            tape.first(
+            copier.first(&mut sparse.present, usize::MAX);
+            copier.first(
                 &mut sparse.column.bytes,
                 last.map_or(0, |word| 64 * (word + 1)) * sparse.column.size,
             );
         }
-        if tape.is_restoring() {
+        if copier.is_restoring() {
             // The picture jumps, and the next tick remembers afresh.
             previous.iter_mut().for_each(|previous| previous.present.fill(0));
             let len = *len;

@@ -322,17 +322,17 @@ mod tests {
     fn a_checkpoint_copies_handles_only_after_an_entity_came_or_went() {
         let (mut store, catalog) = empty_store(3);
         let slot = spawn(&mut store, &catalog, 1).unwrap().index();
-        let room = Snapshot::measure(|tape| store.keep(tape));
+        let room = Snapshot::measure(|copier| store.checkpoint(copier));
         let mut snapshot = finish(Snapshot::new(room, &mut Budget::unlimited())).unwrap();
-        snapshot.capture(|tape| store.keep(tape));
+        snapshot.capture(|copier| store.checkpoint(copier));
         // A change that the store does not know of shows whether the slot is copied.
         let generation = std::mem::replace(&mut store.registry.slots[slot].generation, 99);
-        snapshot.capture(|tape| store.keep(tape));
-        snapshot.restore(|tape| store.keep(tape));
+        snapshot.capture(|copier| store.checkpoint(copier));
+        snapshot.restore(|copier| store.checkpoint(copier));
         assert_eq!(store.registry.slots[slot].generation, 99);
 
         spawn(&mut store, &catalog, 2).unwrap();
-        snapshot.restore(|tape| store.keep(tape));
+        snapshot.restore(|copier| store.checkpoint(copier));
         assert_eq!(store.registry.slots[slot].generation, generation);
     }
 

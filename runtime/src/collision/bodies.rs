@@ -1,7 +1,7 @@
 //! The bodies of a pass, in columns, since most of the pass reads one part of each.
 
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::Tape;
+use precast_core::memory::SnapshotCopier;
 use precast_core::memory::budget::Budget;
 use precast_core::schema::plain::Entity;
 
@@ -138,11 +138,11 @@ impl Bodies {
         }
     }
 
-    pub fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self { indices, cores, traits, tally } = self;
-        tape.value(tally);
-        tape.first(indices, tally.len);
-        tape.first(cores, tally.len);
-        tape.first(traits, tally.len);
+        copier.value(tally);
+        copier.first(indices, tally.len);
+        copier.first(cores, tally.len);
+        copier.first(traits, tally.len);
     }
 }

@@ -1,7 +1,7 @@
 //! The pairs that overlap, in order, and how they changed in the last pass.
 
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::Tape;
+use precast_core::memory::SnapshotCopier;
 use precast_core::memory::budget::{Budget, finish};
 use precast_core::schema::plain::Entity;
 
@@ -29,10 +29,10 @@ pub(super) struct Contacts {
 impl Contacts {
     pub async fn new(capacity: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
         Ok(Self {
-            current: budget.room_for(capacity, Contact::default()).await?,
-            began: budget.room_for(capacity, Contact::default()).await?,
-            ended: budget.room_for(capacity, Contact::default()).await?,
-            found: budget.room_for(capacity, Contact::default()).await?,
+            current: budget.empty_vec(capacity, Contact::default()).await?,
+            began: budget.empty_vec(capacity, Contact::default()).await?,
+            ended: budget.empty_vec(capacity, Contact::default()).await?,
+            found: budget.empty_vec(capacity, Contact::default()).await?,
         })
     }
 
@@ -88,9 +88,9 @@ impl Contacts {
         self.ended.clear();
     }
 
-    pub fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self { current, began, ended, found: _ } = self;
-        [current, began, ended].into_iter().for_each(|pairs| tape.vec(pairs));
+        [current, began, ended].into_iter().for_each(|pairs| copier.vec(pairs));
     }
 }
 

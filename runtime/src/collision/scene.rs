@@ -3,9 +3,9 @@
 use glam::Vec2;
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
 use precast_core::memory::budget::{Budget, finish};
-use precast_core::memory::{Tape, try_collect};
+use precast_core::memory::{SnapshotCopier, try_collect};
 use precast_core::save::format::{SavedBody, SavedScene};
-use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::plain::Entity;
 use precast_core::storage::{Entities, StateHasher};
 
@@ -131,7 +131,7 @@ impl Scene {
 
 /// Checkpoints and saves. Bodies are state: until the next pass, queries meet them where they were.
 impl Scene {
-    pub fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self {
             bodies,
             body_strips,
@@ -142,9 +142,9 @@ impl Scene {
             sorter: _,
             usage: _,
         } = self;
-        bodies.keep(tape);
-        body_strips.keep(tape);
-        contacts.keep(tape);
+        bodies.checkpoint(copier);
+        body_strips.checkpoint(copier);
+        contacts.checkpoint(copier);
     }
 
     pub fn save(&self, saver: &mut Saver<'_>) -> SavedScene {
@@ -175,7 +175,7 @@ impl Scene {
         }
     }
 
-    pub fn revive(&mut self, saved: &SavedScene, reviver: &Reviver<'_>) -> Result<(), SaveError> {
+    pub fn load(&mut self, saved: &SavedScene, loader: &SaveLoader<'_>) -> Result<(), SaveError> {
         let body = |&SavedBody {
                         entity,
                         core: [left, bottom, right, top],
@@ -189,7 +189,7 @@ impl Scene {
                 radius,
             };
             Body {
-                entity: reviver.entity(entity),
+                entity: loader.entity(entity),
                 shape,
                 surface: Surface { channels, one_way },
                 mask,
@@ -215,7 +215,7 @@ impl Scene {
         let pairs = saved
             .contacts
             .iter()
-            .map(|pair| pair.map(|entity| reviver.entity(entity)))
+            .map(|pair| pair.map(|entity| loader.entity(entity)))
             .filter(|pair| !pair.contains(&Entity::NONE));
         let contacts =
             std::collections::BTreeSet::from_iter(pairs.map(|[a, b]| Contact(a.min(b), a.max(b))));

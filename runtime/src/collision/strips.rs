@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use glam::Vec2;
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::Tape;
+use precast_core::memory::SnapshotCopier;
 use precast_core::memory::budget::Budget;
 use wide::f32x4;
 
@@ -52,7 +52,7 @@ impl Strips {
         Ok(Self {
             extent: Area::EMPTY,
             ruler: Ruler::new(Area::EMPTY, 1, 0),
-            starts: budget.room_for(capacity / LEAST_PER_STRIP + 2, 0).await?,
+            starts: budget.empty_vec(capacity / LEAST_PER_STRIP + 2, 0).await?,
             min_x: budget.filled(entries, 0.0).await?,
             max_x: budget.filled(entries, 0.0).await?,
             min_y: budget.filled(entries, 0.0).await?,
@@ -141,16 +141,16 @@ impl Strips {
     }
 
     /// Goes through all that a query reads.
-    pub fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self { extent, ruler, starts, min_x, max_x, min_y, max_y, reach, floor, items } = self;
-        tape.value(extent);
-        tape.value(ruler);
-        tape.vec(starts);
+        copier.value(extent);
+        copier.value(ruler);
+        copier.vec(starts);
         let entries = starts.last().map_or(0, |&end| end as usize);
         [min_x, max_x, min_y, max_y, reach, floor]
             .into_iter()
-            .for_each(|values| tape.first(values, entries));
-        tape.first(items, entries);
+            .for_each(|values| copier.first(values, entries));
+        copier.first(items, entries);
     }
 
     /// The height of a strip.

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::{Budget, finish};
-use precast_core::memory::{Snapshot, Tape, try_vec};
+use precast_core::memory::{Snapshot, SnapshotCopier, try_vec};
 use precast_core::schema::plain::LevelId;
 
 use super::Engine;
@@ -26,19 +26,19 @@ use crate::world::{Inputs, Resources};
 pub struct Checkpoint {
     serial: u64,
     world: u64,
-    stay: u64,
+    content: u64,
     ticks: u64,
 }
 
 impl Checkpoint {
     #[doc(hidden)]
     pub fn to_words(self) -> [u64; 4] {
-        [self.serial, self.world, self.stay, self.ticks]
+        [self.serial, self.world, self.content, self.ticks]
     }
 
     #[doc(hidden)]
-    pub fn from_words([serial, world, stay, ticks]: [u64; 4]) -> Self {
-        Self { serial, world, stay, ticks }
+    pub fn from_words([serial, world, content, ticks]: [u64; 4]) -> Self {
+        Self { serial, world, content, ticks }
     }
 
     /// How many ticks the engine had run.
@@ -89,19 +89,19 @@ pub(super) struct Lasting<'a> {
 }
 
 impl Lasting<'_> {
-    fn keep(&mut self, tape: &mut Tape<'_>) {
-        self.instance.keep(tape);
-        self.inputs.keep(tape);
-        tape.value(self.has_begun);
+    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+        self.instance.checkpoint(copier);
+        self.inputs.checkpoint(copier);
+        copier.value(self.has_begun);
     }
 }
 
 impl Ring {
     pub fn new(capacity: usize, mut lasting: Lasting<'_>) -> Result<Self, OutOfMemory> {
         let mut entries = try_vec(capacity)?;
-        let room = Snapshot::measure(|tape| lasting.keep(tape));
+        let room = Snapshot::measure(|copier| lasting.checkpoint(copier));
         for _ in 0..capacity {
-            let checkpoint = Checkpoint { serial: 0, world: 0, stay: 0, ticks: 0 };
+            let checkpoint = Checkpoint { serial: 0, world: 0, content: 0, ticks: 0 };
             entries.push(Entry {
                 checkpoint,
                 destination: None,
@@ -155,12 +155,12 @@ impl Engine {
             inputs: &mut self.inputs,
             has_begun: &mut self.has_begun,
         };
-        entry.engine.capture(|tape| lasting.keep(tape));
+        entry.engine.capture(|copier| lasting.checkpoint(copier));
         world.capture(index);
         entry.checkpoint = Checkpoint {
             serial,
-            world: world.stay.world,
-            stay: world.stay.serial,
+            world: world.content.world,
+            content: world.content.serial,
             ticks: self.ticks,
         };
         (entry.destination, entry.recorded) = (world.play.destination, self.recorder.mark());
@@ -179,7 +179,7 @@ impl Engine {
             inputs: &mut self.inputs,
             has_begun: &mut self.has_begun,
         };
-        entry.engine.restore(|tape| lasting.keep(tape));
+        entry.engine.restore(|copier| lasting.checkpoint(copier));
         self.world.roll_back(index);
         (self.ring.past, self.furthest_tick, self.ticks) =
             (age + 1, self.furthest_tick.max(self.ticks), checkpoint.ticks);
@@ -203,7 +203,7 @@ impl Engine {
     /// [confirmed](Self::confirm). The levels change while one of the present tick is.
     pub fn awaits_confirmation(&self) -> bool {
         (self.world.play.destination.is_some() && !self.is_travel_confirmed())
-            || (!self.world.has_the_rooms_it_wants() && !self.is_present_confirmed())
+            || (!self.world.has_wanted_levels() && !self.is_present_confirmed())
     }
 
     pub(super) fn is_travel_confirmed(&self) -> bool {
@@ -212,15 +212,16 @@ impl Engine {
 
     pub(super) fn is_present_confirmed(&self) -> bool {
         self.ring.all_past(|entry| {
-            entry.checkpoint.ticks == self.ticks || entry.checkpoint.stay != self.world.stay.serial
+            entry.checkpoint.ticks == self.ticks
+                || entry.checkpoint.content != self.world.content.serial
         })
     }
 
     fn age_of(&self, checkpoint: Checkpoint) -> Result<usize, CheckpointError> {
-        if checkpoint.world != self.world.stay.world {
+        if checkpoint.world != self.world.content.world {
             return Err(CheckpointError::OtherWorld);
         }
-        if checkpoint.stay != self.world.stay.serial {
+        if checkpoint.content != self.world.content.serial {
             return Err(CheckpointError::OtherRevision);
         }
         let ring = &self.ring;

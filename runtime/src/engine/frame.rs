@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use precast_core::determinism::float_mode::StandardFloats;
-use precast_core::save::replay::{Cut, Happening};
+use precast_core::save::replay::{Cut, ReplayEvent};
 
 use super::Engine;
 use super::clock::Clock;
@@ -64,7 +64,7 @@ impl Engine {
         let leaving = self.loader.pending().is_some() || self.world.play.destination.is_some();
         // Ticks that may be rolled back, or that a reload would lose, must not be the world's last.
         leaving
-            && (!self.world.plan.parts.plays_while_loading
+            && (!self.world.plan.spec.plays_while_loading
                 || self.loader.is_keeping_state()
                 || !self.ring.is_empty())
     }
@@ -107,7 +107,7 @@ impl Engine {
         }
         if !self.has_begun {
             self.record_controls();
-            self.record(Happening::BeganPlay);
+            self.record(ReplayEvent::BeganPlay);
             self.begin_play()?;
         }
         while frame.ticks < due && !self.is_held() {
@@ -121,10 +121,10 @@ impl Engine {
     pub(super) fn tick(&mut self, ignores_pause: bool) -> Result<(), FrameError> {
         self.record_controls();
         if ignores_pause {
-            self.record(Happening::SingleStep);
+            self.record(ReplayEvent::SingleStep);
         }
         let pass = Pass::tick(self.world.play().is_paused() && !ignores_pause);
-        self.run(pass).inspect_err(|_| self.record(Happening::Faulted))?;
+        self.run(pass).inspect_err(|_| self.record(ReplayEvent::Faulted))?;
         self.inputs.consume_edges();
         self.ticks += 1;
         if self.recorder.is_hash_due(self.ticks) {
@@ -195,7 +195,7 @@ impl Engine {
     pub(super) fn publish(&mut self, frame: &mut Frame) {
         let Some(next) = self.loader.ready() else { return };
         let level = next.level().id().index() as u32;
-        if next.arrival.is_some()
+        if next.loaded_save.is_some()
             || next.revision().content_hash() != self.world.revision().content_hash()
         {
             self.cut_recording(Cut::Reloaded);
@@ -212,7 +212,7 @@ impl Engine {
         self.loader.end(Stage::Active, &mut self.instance.subscribers);
         self.ring.clear();
         self.furthest_tick = 0;
-        self.record(Happening::Activated { level });
+        self.record(ReplayEvent::Activated { level });
         (self.clock, self.alpha, frame.alpha, frame.swapped) = (Clock::default(), 0.0, 0.0, true);
         if !self.arrive() {
             self.inputs.disarm();

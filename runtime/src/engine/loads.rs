@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use precast_core::save::replay::Happening;
+use precast_core::save::replay::ReplayEvent;
 
 use super::Engine;
 use crate::engine::Frame;
@@ -99,19 +99,19 @@ impl Engine {
 
     fn work(&mut self, assets: &mut dyn Assets, waits: bool) -> Result<(), LoadError> {
         let world_bytes = self.world_bytes();
-        let stay = self.world.stay.serial;
+        let content = self.world.content.serial;
         let may_stream = self.is_present_confirmed() && !self.is_played_back;
         let host = &mut Host { assets, instance: &mut self.instance, world_bytes, waits };
         self.loader.maintain(host)?;
         let mut streamed =
             if may_stream { self.loader.stream(&mut self.world, host) } else { Ok(()) };
-        while waits && may_stream && streamed.is_ok() && !self.world.has_the_rooms_it_wants() {
+        while waits && may_stream && streamed.is_ok() && !self.world.has_wanted_levels() {
             streamed = self.loader.stream(&mut self.world, host);
         }
-        if self.world.stay.serial != stay {
-            self.record_rooms();
+        if self.world.content.serial != content {
+            self.record_prepared_levels();
         }
-        streamed.inspect_err(|_| self.record(Happening::PreparingFailed))
+        streamed.inspect_err(|_| self.record(ReplayEvent::PreparingFailed))
     }
 
     /// Waits for the pending load, if there is one, and publishes its world in a frame of no ticks. Otherwise
@@ -137,7 +137,7 @@ impl Engine {
         inputs: &[Input],
     ) -> Result<Frame, AdvanceError> {
         self.recorder.make_room();
-        if !self.outgoing.is_empty() || !self.world.has_the_rooms_it_wants() {
+        if !self.outgoing.is_empty() || !self.world.has_wanted_levels() {
             self.outgoing.clear();
             self.work(assets, true)?;
         }

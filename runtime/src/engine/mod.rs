@@ -18,7 +18,7 @@ pub use clock::Frame;
 pub(crate) use game_instance::Probe;
 pub use playback::{Playback, PlaybackError};
 use precast_core::fault::{Fault, Full, Usage};
-use precast_core::save::replay::{Cut, Happening};
+use precast_core::save::replay::{Cut, ReplayEvent};
 use precast_core::storage::{Change, Event, StateHasher};
 pub use startup::Startup;
 
@@ -125,7 +125,7 @@ impl Engine {
 
     /// Pauses or resumes the world. The next world starts unpaused.
     pub fn set_paused(&mut self, paused: bool) {
-        self.record(Happening::Paused(paused));
+        self.record(ReplayEvent::Paused(paused));
         self.world.play.set_paused(paused);
         self.tell_changes();
     }
@@ -137,7 +137,7 @@ impl Engine {
     /// Unless the game declares how to [`draw`](crate::Game::draw) `I`s.
     #[track_caller]
     pub fn draw<I: 'static>(&mut self) -> Result<DrawList<I>, Full> {
-        self.loader.canvases(&self.world).extract(&self.world, self.alpha)
+        self.loader.draw_buffers(&self.world).extract(&self.world, self.alpha)
     }
 
     /// Reports the entities that have come and gone since the last call, so that the host can keep

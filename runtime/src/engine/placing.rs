@@ -7,7 +7,7 @@ use precast_core::catalog::Catalog;
 use precast_core::catalog::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
 use precast_core::fault::Fault;
 use precast_core::pack::PackError;
-use precast_core::save::replay::Happening;
+use precast_core::save::replay::ReplayEvent;
 use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::LevelId;
 
@@ -35,7 +35,7 @@ impl Engine {
     /// As [`Commands::remove_instance`](crate::Commands::remove_instance), at once. Unlike an
     /// [`edit`](Self::edit), it does not end a recording.
     pub fn remove_instance(&mut self, instance: InstanceId) -> bool {
-        self.record(Happening::Removed { instance: instance.uuid().into_bytes() });
+        self.record(ReplayEvent::Removed { instance: instance.uuid().into_bytes() });
         self.world.edit(|world| Ok(world.commands.remove_instance(instance))).unwrap_or(false)
     }
 
@@ -58,7 +58,7 @@ impl Engine {
         let placed = self.place_from(revision, level, instance, offset, assets)?;
         let pack = self.world.revision().annex(level).filter(|_| is_new && self.recorder.is_on());
         let annex = pack.map(|pack| self.recorder.attach(pack.bytes().to_vec()));
-        self.record(Happening::Placed {
+        self.record(ReplayEvent::Placed {
             level: level.index() as u32,
             annex,
             instance: instance.uuid().into_bytes(),

@@ -1,7 +1,7 @@
 //! Runs a replay again. The recording decides when worlds and levels arrive, and not the host's timing.
 
 use precast_core::fault::Full;
-use precast_core::save::replay::{Entry, Happening};
+use precast_core::save::replay::{Entry, ReplayEvent};
 use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::{LevelId, Uuid};
 
@@ -94,7 +94,7 @@ impl Playback {
         self.engine.tick(std::mem::take(&mut self.ignores_pause))?;
         self.engine.alpha = 1.0;
         // A tick that failed needs the event queues to itself.
-        self.follow(assets, |what| what != Happening::Faulted).map(|()| true)
+        self.follow(assets, |what| what != ReplayEvent::Faulted).map(|()| true)
     }
 
     /// The engine, to read.
@@ -117,7 +117,7 @@ impl Playback {
     fn follow(
         &mut self,
         assets: &mut impl Assets,
-        is_wanted: fn(Happening) -> bool,
+        is_wanted: fn(ReplayEvent) -> bool,
     ) -> Result<(), PlaybackError> {
         while let Some(&Entry { what, .. }) = self
             .replay
@@ -133,7 +133,7 @@ impl Playback {
     }
 
     /// A pass that fails here leaves the world faulted, as it did then.
-    fn apply(&mut self, what: Happening, assets: &mut impl Assets) -> Result<(), PlaybackError> {
+    fn apply(&mut self, what: ReplayEvent, assets: &mut impl Assets) -> Result<(), PlaybackError> {
         let (engine, diverged) =
             (&mut self.engine, |agreed, tick| Err(PlaybackError::Diverged { agreed, tick }));
         let attachment = |index: u32| {
@@ -144,15 +144,15 @@ impl Playback {
                 .ok_or(PlaybackError::Damaged("an attachment is missing"))
         };
         match what {
-            Happening::Controls { player, controls } => {
+            ReplayEvent::Controls { player, controls } => {
                 engine.inputs.play_back(player as usize, controls.into())?
             }
-            Happening::Hash(hash) if hash == engine.hash() => self.agreed = Some(engine.ticks),
-            Happening::Hash(_) => return diverged(self.agreed, engine.ticks),
-            Happening::BeganPlay if !engine.has_begun => _ = engine.begin_play(),
-            Happening::Paused(paused) => engine.set_paused(paused),
-            Happening::SingleStep => self.ignores_pause = true,
-            Happening::Faulted => {
+            ReplayEvent::Hash(hash) if hash == engine.hash() => self.agreed = Some(engine.ticks),
+            ReplayEvent::Hash(_) => return diverged(self.agreed, engine.ticks),
+            ReplayEvent::BeganPlay if !engine.has_begun => _ = engine.begin_play(),
+            ReplayEvent::Paused(paused) => engine.set_paused(paused),
+            ReplayEvent::SingleStep => self.ignores_pause = true,
+            ReplayEvent::Faulted => {
                 let pass = Pass::tick(
                     !std::mem::take(&mut self.ignores_pause) && engine.world.play().is_paused(),
                 );
@@ -160,7 +160,7 @@ impl Playback {
                     return diverged(self.agreed, engine.ticks);
                 }
             }
-            Happening::Activated { level } => {
+            ReplayEvent::Activated { level } => {
                 engine.outgoing.drain(..engine.outgoing.len().saturating_sub(1));
                 engine.loader.travel(
                     &engine.world,
@@ -169,7 +169,7 @@ impl Playback {
                 );
                 engine.cross(assets, &mut { Frame::EMPTY })?;
             }
-            Happening::Prepared { levels } => {
+            ReplayEvent::Prepared { levels } => {
                 let levels = attachment(levels)?
                     .as_chunks()
                     .0
@@ -189,8 +189,8 @@ impl Playback {
                 drop(other);
                 engine.loader.tidy(host);
             }
-            Happening::PreparingFailed => engine.world.forget_unprepared(),
-            Happening::Placed { level, annex, instance, offset } => {
+            ReplayEvent::PreparingFailed => engine.world.forget_unprepared(),
+            ReplayEvent::Placed { level, annex, instance, offset } => {
                 let mut revision = engine.world.revision().clone();
                 if let Some(pack) = annex {
                     let pack =
@@ -206,10 +206,10 @@ impl Playback {
                     assets,
                 )?;
             }
-            Happening::Removed { instance } => {
+            ReplayEvent::Removed { instance } => {
                 _ = engine.remove_instance(InstanceId::new(Uuid::from_bytes(instance)))
             }
-            Happening::BeganPlay | Happening::CutShort(_) => {}
+            ReplayEvent::BeganPlay | ReplayEvent::CutShort(_) => {}
         }
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use precast_core::save::SaveError;
-use precast_core::save::replay::{Cut, Entry, Happening, MOST_BETWEEN_HASHES, ReplayBlob};
+use precast_core::save::replay::{Cut, Entry, MOST_BETWEEN_HASHES, ReplayBlob, ReplayEvent};
 
 use super::Engine;
 use crate::persistence::Replay;
@@ -35,7 +35,7 @@ impl Recording {
     fn is_cut(&self) -> bool {
         matches!(
             self.blob.entries[..self.len].last(),
-            Some(Entry { what: Happening::CutShort(_), .. })
+            Some(Entry { what: ReplayEvent::CutShort(_), .. })
         )
     }
 
@@ -50,14 +50,14 @@ impl Recorder {
         self.0.as_ref().is_some_and(|recording| !recording.is_cut())
     }
 
-    pub fn note(&mut self, tick: u64, what: Happening) {
+    pub fn note(&mut self, tick: u64, what: ReplayEvent) {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let Some(recording) = self.0.as_mut().filter(|recording| !recording.is_cut()) else {
             return;
         };
         let entry = Entry {
             tick,
-            what: if recording.room() > 1 { what } else { Happening::CutShort(Cut::NoRoom) },
+            what: if recording.room() > 1 { what } else { ReplayEvent::CutShort(Cut::NoRoom) },
         };
         // A rerun that does the same again leaves the checkpoints of the first run their places.
         if recording.blob.entries.get(recording.len) != Some(&entry) {
@@ -105,7 +105,7 @@ impl Recorder {
         let Some(recording) = &mut self.0 else { return };
         match mark.filter(|mark| recording.serials.get(mark.len - 1) == Some(&mark.serial)) {
             Some(mark) => recording.len = mark.len,
-            None => self.note(tick, Happening::CutShort(Cut::RolledAway)),
+            None => self.note(tick, ReplayEvent::CutShort(Cut::RolledAway)),
         }
     }
 }
@@ -153,17 +153,17 @@ impl Engine {
         Some(Replay(blob.into()))
     }
 
-    pub(super) fn record(&mut self, what: Happening) {
-        self.is_untouched &= matches!(what, Happening::Hash(_));
+    pub(super) fn record(&mut self, what: ReplayEvent) {
+        self.is_untouched &= matches!(what, ReplayEvent::Hash(_));
         self.recorder.note(
             self.ticks,
-            if self.world.has_unwound() { Happening::CutShort(Cut::Panicked) } else { what },
+            if self.world.has_unwound() { ReplayEvent::CutShort(Cut::Panicked) } else { what },
         );
     }
 
     pub(super) fn record_hash(&mut self) {
         if self.recorder.is_on() {
-            self.record(Happening::Hash(self.hash()));
+            self.record(ReplayEvent::Hash(self.hash()));
         }
     }
 
@@ -171,29 +171,29 @@ impl Engine {
     #[inline]
     pub(super) fn cut_recording(&mut self, why: Cut) {
         self.record_hash();
-        self.record(Happening::CutShort(why));
+        self.record(ReplayEvent::CutShort(why));
     }
 
     #[inline]
     pub(super) fn record_controls(&mut self) {
         if self.recorder.is_on() {
             self.inputs.each_unrecorded(|player, controls| {
-                self.recorder.note(self.ticks, Happening::Controls { player, controls })
+                self.recorder.note(self.ticks, ReplayEvent::Controls { player, controls })
             });
         }
     }
 
-    pub(super) fn record_rooms(&mut self) {
+    pub(super) fn record_prepared_levels(&mut self) {
         self.is_untouched = false;
         if self.recorder.is_on() {
             let levels = self
                 .world
-                .stay
-                .rooms
+                .content
+                .prepared_levels
                 .iter()
-                .flat_map(|room| (room.level.index() as u32).to_le_bytes());
+                .flat_map(|prepared| (prepared.level.index() as u32).to_le_bytes());
             let levels = self.recorder.attach(levels.collect());
-            self.record(Happening::Prepared { levels });
+            self.record(ReplayEvent::Prepared { levels });
         }
     }
 }

@@ -38,12 +38,13 @@ impl Engine {
 
     /// Takes from a world that was loaded from a save what is not a world's. Returns `false` for any other.
     pub(super) fn arrive(&mut self) -> bool {
-        let Some(arrival) = &mut self.world.arrival else { return false };
-        if !arrival.is_reload {
-            std::mem::swap(&mut self.instance.state, &mut arrival.instance);
-            std::mem::swap(&mut self.inputs, &mut arrival.inputs);
+        let Some(loaded_save) = &mut self.world.loaded_save else { return false };
+        if !loaded_save.is_reload {
+            std::mem::swap(&mut self.instance.state, &mut loaded_save.instance);
+            std::mem::swap(&mut self.inputs, &mut loaded_save.inputs);
         }
-        (self.ticks, self.has_begun, self.is_untouched) = (arrival.ticks, arrival.has_begun, false);
+        (self.ticks, self.has_begun, self.is_untouched) =
+            (loaded_save.ticks, loaded_save.has_begun, false);
         if self.has_begun {
             self.instance.subscribers.tell(Notice::Opened { level: self.world.level().name() });
         }

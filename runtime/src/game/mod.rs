@@ -22,8 +22,8 @@ use crate::engine::{Engine, Probe};
 use crate::error::SchemaError;
 use crate::game_instance::{Cue, InstanceSpec};
 use crate::world::{
-    Action, Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, Parts, ResourceSpec, Rules, Step,
-    TimerSpec, Work, replace_or_push,
+    Action, Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, ResourceSpec, Rules, Step,
+    TimerSpec, Work, WorldSpec, replace_or_push,
 };
 
 /// A game: its types, from which its schema follows, and its systems, in order.
@@ -56,7 +56,7 @@ pub struct Game {
     model: Arc<OnceLock<Result<Arc<Model>, SchemaError>>>,
     rules: Rules,
     modes: Vec<Mode>,
-    parts: Parts,
+    spec: WorldSpec,
     instance: InstanceSpec,
     probes: Vec<Probe>,
 }
@@ -65,8 +65,8 @@ pub struct Game {
 impl Game {
     /// A game with nothing in it, whose schema has this id.
     pub fn new(id: &str) -> Self {
-        let (model, rules, modes, probes, instance, parts) = Default::default();
-        Self { declarations: Declarations::new(id), model, rules, modes, probes, instance, parts }
+        let (model, rules, modes, probes, instance, spec) = Default::default();
+        Self { declarations: Declarations::new(id), model, rules, modes, probes, instance, spec }
     }
 
     /// A game with a written schema, and neither Rust types nor systems.
@@ -84,7 +84,7 @@ impl Game {
             let model = Model::declared(self.declarations.clone()).map_err(SchemaError)?;
             let outlived =
                 |id: &&str| model.named(id).is_some_and(|shape| model.can_hold(shape, |_| true));
-            match self.parts.instance_state.iter().map(|spec| spec.id).find(outlived) {
+            match self.spec.instance_state.iter().map(|spec| spec.id).find(outlived) {
                 Some(id) => {
                     let message = format!(
                         "the instance outlives worlds and revisions, so `{id}` cannot hold an entity, a definition, an \
@@ -122,7 +122,7 @@ impl Game {
             room: None,
             recipe: Recipe::of::<K>(),
         };
-        replace_or_push(&mut self.parts.kinds, spec, |known| known.ty == spec.ty);
+        replace_or_push(&mut self.spec.kinds, spec, |known| known.ty == spec.ty);
         self.declare(Declarations::kind::<K>)
     }
 
@@ -169,7 +169,7 @@ impl Game {
     /// Write a large one in a `const` block. A debug build would put a plain literal on the caller's stack twice.
     pub fn resource<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
-            &mut self.parts.resources,
+            &mut self.spec.resources,
             ResourceSpec::new(&initial),
             ResourceSpec::is::<T>,
         );
@@ -179,7 +179,7 @@ impl Game {
     /// Declares a value that each player has one of from when it joins, and what it starts as.
     pub fn player_state<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
-            &mut self.parts.player_states,
+            &mut self.spec.player_states,
             ResourceSpec::new(&initial),
             ResourceSpec::is::<T>,
         );
@@ -188,7 +188,7 @@ impl Game {
 
     /// Makes room for as many AI controllers as there is for entities of this kind.
     pub fn controllers<K: Kind>(mut self) -> Self {
-        self.parts.controlled.push(TypeId::of::<K>());
+        self.spec.controlled.push(TypeId::of::<K>());
         self
     }
 
@@ -203,39 +203,39 @@ impl Game {
     }
 
     fn queue(mut self, spec: EventSpec) -> Self {
-        replace_or_push(&mut self.parts.events, spec, |known| known.ty == spec.ty);
+        replace_or_push(&mut self.spec.events, spec, |known| known.ty == spec.ty);
         self
     }
 
     /// Declares a type of timer, and how many can wait at once. One that is due becomes an event.
     pub fn timer<T: Record>(mut self, capacity: usize) -> Self {
         let spec = TimerSpec::new::<T>(capacity);
-        replace_or_push(&mut self.parts.timers, spec, |known| known.ty == spec.ty);
+        replace_or_push(&mut self.spec.timers, spec, |known| known.ty == spec.ty);
         self.event::<T>(capacity).declare(|declarations| declarations.state::<T>(State::Timer))
     }
 
     /// Declares a random stream, which each world seeds from its level.
     pub fn stream(mut self, stream: Stream) -> Self {
-        replace_or_push(&mut self.parts.streams, stream, |known| *known == stream);
+        replace_or_push(&mut self.spec.streams, stream, |known| *known == stream);
         self
     }
 
     /// Sets how many bytes of scratch memory one system may take. The default is none.
     pub fn scratch(mut self, bytes: usize) -> Self {
-        self.parts.scratch = bytes;
+        self.spec.scratch = bytes;
         self
     }
 
     /// Lets an [`unpaused_system`](Self::unpaused_system) change this kind while the world is paused.
     pub fn unpaused<K: Kind>(mut self) -> Self {
-        self.parts.unpaused.push(TypeId::of::<K>());
+        self.spec.unpaused.push(TypeId::of::<K>());
         self
     }
 
     /// Makes entities with an `A` follow their parents, and despawn with them. They are put in place here
     /// in the order of systems, and again when the tick ends.
     pub fn hierarchy<A: Attachment>(mut self) -> Self {
-        self.parts.hierarchy = Some(HierarchySpec::new::<A>());
+        self.spec.hierarchy = Some(HierarchySpec::new::<A>());
         self.rules.tick.push(Step::new("hierarchy", Work::Hierarchy));
         self.component::<A>().component::<A::Transform>()
     }
@@ -243,7 +243,7 @@ impl Game {
     /// Keeps each `T` as it was a tick ago, so that [`Draw::each`] can blend the two.
     pub fn interpolate<T: Interpolate>(mut self) -> Self {
         const { assert!(!T::SPARSE, "a sparse component cannot be interpolated") };
-        replace_or_push(&mut self.parts.interpolated, T::ID, |&known| known == T::ID);
+        replace_or_push(&mut self.spec.interpolated, T::ID, |&known| known == T::ID);
         self
     }
 
@@ -254,7 +254,7 @@ impl Game {
         extra: usize,
         extract: impl Fn(&mut Draw<'_, I>) + Send + Sync + 'static,
     ) -> Self {
-        self.parts.draw = Some(DrawSpec::new(extra, extract));
+        self.spec.draw = Some(DrawSpec::new(extra, extract));
         self
     }
 
@@ -264,7 +264,7 @@ impl Game {
     /// If the kind has not been declared.
     #[track_caller]
     pub fn room_for<K: Kind>(mut self, count: fn(Level<'_>) -> usize) -> Self {
-        let kind = self.parts.kinds.iter_mut().find(|kind| kind.ty == TypeId::of::<K>());
+        let kind = self.spec.kinds.iter_mut().find(|kind| kind.ty == TypeId::of::<K>());
         kind.expect("`room_for` follows `kind`").room = Some(count);
         self
     }
@@ -272,27 +272,27 @@ impl Game {
     /// Makes room for this many copies of levels to be [placed](crate::Commands::place) at once. Their
     /// entities come out of each kind's headroom.
     pub fn instances(mut self, instances: usize) -> Self {
-        self.parts.instances = instances;
+        self.spec.instances = instances;
         self
     }
 
     /// Has a level prepared with every world, so that it can be placed from the first tick, or by `populate`.
     pub fn prefab(mut self, level: &str) -> Self {
-        self.parts.prefabs.push(level.into());
+        self.spec.prefabs.push(level.into());
         self
     }
 
     /// Says that the game reads each link in a list, map or nested record through
     /// [`Objects::relink`](crate::Objects::relink). Until then, a level that has any cannot be placed.
     pub fn relinks(mut self) -> Self {
-        self.parts.relinks = true;
+        self.spec.relinks = true;
         self
     }
 
     /// Keeps the old world ticking while the next one loads. By default it stands still, as it always does while it
     /// has checkpoints.
     pub fn play_while_loading(mut self) -> Self {
-        self.parts.plays_while_loading = true;
+        self.spec.plays_while_loading = true;
         self
     }
 }
@@ -302,7 +302,7 @@ impl Game {
     /// Declares a value that outlives every world, and what it starts as. It cannot hold references.
     pub fn instance_state<T: Record>(mut self, initial: T) -> Self {
         replace_or_push(
-            &mut self.parts.instance_state,
+            &mut self.spec.instance_state,
             ResourceSpec::new(&initial),
             ResourceSpec::is::<T>,
         );

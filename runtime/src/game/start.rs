@@ -97,7 +97,7 @@ impl Game {
             Workers::start(limits.executor.clone(), limits.threads).map_err(LoadError::Threads)?;
         let modes = Vec::from_iter(self.modes.iter().map(|mode| (&*mode.id, &mode.rules)));
         let plan =
-            Plan::new(model, self.parts.clone(), &self.rules, &modes, limits, workers.executor());
+            Plan::new(model, self.spec.clone(), &self.rules, &modes, limits, workers.executor());
         Startup::new(plan, workers, self.instance.clone(), self.probes.clone(), source, target)
     }
 }

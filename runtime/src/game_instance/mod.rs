@@ -41,7 +41,7 @@ impl Instance {
     pub fn new(spec: InstanceSpec, plan: &Plan) -> Result<Self, OutOfMemory> {
         let InstanceSpec { mut bindings, held, cues } = spec;
         bindings.limit_to(plan.limits.players);
-        let state = Resources::of_instance(&plan.parts.instance_state)?;
+        let state = Resources::of_instance(&plan.spec.instance_state)?;
         Ok(Self { state, bindings, held, cues, subscribers: Subscribers::default() })
     }
 

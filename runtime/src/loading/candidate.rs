@@ -12,7 +12,7 @@ use super::{Holdings, Host, Request, Source, Tenancy};
 use crate::content::{Lease, Revision};
 use crate::error::LoadError;
 use crate::game_instance::{Stage, Ticket};
-use crate::world::{Canvases, Extension, Plan, Stay, World, expected_work};
+use crate::world::{DrawBuffers, Extension, Plan, World, WorldContent, expected_work};
 
 /// What a candidate works with during one call.
 pub(super) struct Site<'a, 'h> {
@@ -37,7 +37,7 @@ enum State {
         validated: Validated,
         assets: Preparing,
     },
-    Extended(Lease<Stay>),
+    Extended(Lease<WorldContent>),
     Ready(World),
     Spent,
 }
@@ -46,7 +46,7 @@ pub(super) struct Candidate {
     /// None if it extends the active world instead of replacing it.
     pub ticket: Option<Ticket>,
     /// The stay that it extends.
-    base: Option<Lease<Stay>>,
+    base: Option<Lease<WorldContent>>,
     pub stage: Stage,
     target: Target,
     /// The request's, until it is validated.
@@ -113,7 +113,7 @@ impl Candidate {
         levels: Vec<LevelId>,
         site: &mut Site<'_, '_>,
     ) -> Result<Self, LoadError> {
-        let base = Some(world.stay.clone());
+        let base = Some(world.content.clone());
         let target = Target::Id(world.level().id());
         let mut candidate = Self {
             ticket: None,
@@ -127,15 +127,15 @@ impl Candidate {
         Ok(candidate)
     }
 
-    pub fn extends(&self, stay: &Lease<Stay>) -> bool {
-        self.base.as_ref().is_some_and(|base| base.is_same_as(stay))
+    pub fn extends(&self, content: &Lease<WorldContent>) -> bool {
+        self.base.as_ref().is_some_and(|base| base.is_same_as(content))
     }
 
     /// As `advance`, for an extension, which it gives once it is ready.
     pub fn extend(&mut self, site: &mut Site<'_, '_>) -> Result<Option<Extension>, LoadError> {
         self.advance(site)?;
-        if let State::Extended(stay) = &self.state {
-            Ok(Some(Extension::new(stay.clone())?))
+        if let State::Extended(content) = &self.state {
+            Ok(Some(Extension::new(content.clone())?))
         } else {
             Ok(None)
         }
@@ -224,9 +224,9 @@ impl Candidate {
                 let assets = Preparing::new(&validated.assets, &validated.revision)?;
                 self.enter(Stage::PreparingAssets, State::Preparing { validated, assets }, site);
             }
-            Product::Built { world, canvases } => {
+            Product::Built { world, draw_buffers } => {
                 site.host.assets.admit(&world).map_err(LoadError::NotAdmitted)?;
-                *site.holdings.canvases(&world) = canvases;
+                *site.holdings.draw_buffers(&world) = draw_buffers;
                 self.enter(Stage::ReadyToActivate, State::Ready(world), site);
             }
         }
@@ -234,24 +234,26 @@ impl Candidate {
     }
 
     fn build(&mut self, site: &mut Site<'_, '_>) -> Result<(), LoadError> {
-        let State::Preparing { validated: Validated { revision, level, rooms, .. }, assets } =
-            &mut self.state
+        let State::Preparing {
+            validated: Validated { revision, level, prepared_levels, .. },
+            assets,
+        } = &mut self.state
         else {
             return Ok(());
         };
         let Holdings { shelf, tenancies } = &mut *site.holdings;
         let unprepared = assets.take_unprepared(shelf)?;
         shelf.release(unprepared, site.host.assets);
-        let stay = Stay::new(
+        let content = WorldContent::new(
             self.base.as_ref().map(|base| base.world),
             revision.clone(),
-            std::mem::take(rooms),
+            std::mem::take(prepared_levels),
             std::mem::take(&mut assets.prepared),
         )?;
         let tenancy = Tenancy {
-            stay: stay.clone(),
+            content: content.clone(),
             claims: Default::default(),
-            canvases: Canvases::default(),
+            draw_buffers: DrawBuffers::default(),
         };
         try_push(tenancies, tenancy)?;
         // The claims move only once nothing can lose them.
@@ -260,11 +262,11 @@ impl Candidate {
             .into_iter()
             .for_each(|tenancy| tenancy.claims = std::mem::take(&mut assets.claims));
         if self.base.is_some() {
-            self.state = State::Extended(stay);
+            self.state = State::Extended(content);
             return Ok(());
         }
         let bytes = expected_work(site.plan, revision.level(*level)?);
-        let work = Work::build(site.terms(None), stay, *level, self.target.clone())?;
+        let work = Work::build(site.terms(None), content, *level, self.target.clone())?;
         self.enter(Stage::BuildingWorld, site.start(work, bytes), site);
         Ok(())
     }

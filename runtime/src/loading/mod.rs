@@ -27,7 +27,7 @@ pub(crate) use work::Target;
 use crate::content::{Lease, Revision};
 use crate::error::LoadError;
 use crate::game_instance::{Instance, Progress, Stage, Subscribers, Ticket};
-use crate::world::{Canvases, Plan, Room, Stay, World};
+use crate::world::{DrawBuffers, Plan, PreparedLevel, World, WorldContent};
 
 /// What `background.rs` is built on. The model check includes that file with loom's version of this.
 mod sync {
@@ -54,9 +54,9 @@ impl<'a> Host<'a> {
 
 /// The engine's own lease on a stay, and all that must be kept until that is the last one.
 struct Tenancy {
-    stay: Lease<Stay>,
+    content: Lease<WorldContent>,
     claims: Claims,
-    canvases: Canvases,
+    draw_buffers: DrawBuffers,
 }
 
 /// All that worlds have been lent.
@@ -80,36 +80,39 @@ impl Holdings {
                 .filter(is_first)
                 .fold(0, |sum, (_, (_, bytes))| sum.saturating_add(bytes))
         }
-        let revisions = self.tenancies.iter().map(|tenancy| &tenancy.stay.revision).chain(another);
+        let revisions =
+            self.tenancies.iter().map(|tenancy| &tenancy.content.revision).chain(another);
         let packs = revisions.clone().flat_map(Revision::memory);
-        let rooms = self
+        let prepared_levels = self
             .tenancies
             .iter()
-            .flat_map(|tenancy| &tenancy.stay.rooms)
-            .filter(|room| room.bytes > 0);
-        let rooms = rooms.map(|room| (std::ptr::from_ref::<Room>(room).addr(), room.bytes));
+            .flat_map(|tenancy| &tenancy.content.prepared_levels)
+            .filter(|prepared| prepared.bytes > 0);
+        let prepared_levels = prepared_levels
+            .map(|prepared| (std::ptr::from_ref::<PreparedLevel>(prepared).addr(), prepared.bytes));
         let annexes = revisions.map(|revision| revision.added_bytes()).max().unwrap_or(0);
-        let lists = self.tenancies.iter().map(|tenancy| tenancy.canvases.bytes);
+        let lists = self.tenancies.iter().map(|tenancy| tenancy.draw_buffers.bytes);
         lists
-            .chain([distinct(packs), distinct(rooms), annexes])
+            .chain([distinct(packs), distinct(prepared_levels), annexes])
             .fold(self.shelf.bytes, usize::saturating_add)
     }
 
     fn position(&self, world: &World) -> usize {
-        let found = self.tenancies.iter().position(|tenancy| tenancy.stay.is_same_as(&world.stay));
-        found.expect("a tenancy lasts as long as any lease on its stay")
+        let found =
+            self.tenancies.iter().position(|tenancy| tenancy.content.is_same_as(&world.content));
+        found.expect("a tenancy lasts as long as any lease on its content")
     }
 
-    fn canvases(&mut self, world: &World) -> &mut Canvases {
+    fn draw_buffers(&mut self, world: &World) -> &mut DrawBuffers {
         let at = self.position(world);
-        &mut self.tenancies[at].canvases
+        &mut self.tenancies[at].draw_buffers
     }
 
     /// Frees whatever no world, draw list or job still reads.
     fn sweep(&mut self, host: &mut dyn Assets) {
         for tenancy in self
             .tenancies
-            .extract_if(.., |tenancy| tenancy.stay.is_last() && tenancy.canvases.are_free())
+            .extract_if(.., |tenancy| tenancy.content.is_last() && tenancy.draw_buffers.are_free())
         {
             self.shelf.release(tenancy.claims, host);
         }
@@ -300,12 +303,12 @@ impl Loader {
         self.candidate.as_mut().filter(|candidate| candidate.ticket == self.pending)?.take_world()
     }
 
-    pub fn canvases(&mut self, world: &World) -> &mut Canvases {
-        self.holdings.canvases(world)
+    pub fn draw_buffers(&mut self, world: &World) -> &mut DrawBuffers {
+        self.holdings.draw_buffers(world)
     }
 
     pub fn draw_usage(&self, world: &World) -> Usage<'static> {
-        self.holdings.tenancies[self.holdings.position(world)].canvases.usage
+        self.holdings.tenancies[self.holdings.position(world)].draw_buffers.usage
     }
 
     /// The memory of all but the engine's own worlds and a candidate that is half built.

@@ -10,7 +10,7 @@ use super::candidate::{Candidate, Site};
 use super::{Host, Loader};
 use crate::content::Revision;
 use crate::error::LoadError;
-use crate::world::{Extension, Stay, World};
+use crate::world::{Extension, World, WorldContent};
 
 impl Loader {
     /// Does a slice of preparing what the world has asked for, or all of it if the host waits. They are
@@ -27,10 +27,10 @@ impl Loader {
         let site =
             &mut Site { plan: &self.plan, background: None, holdings: &mut self.holdings, host };
         let mut candidate = match self.streaming.take() {
-            Some(candidate) if candidate.extends(&world.stay) => candidate,
+            Some(candidate) if candidate.extends(&world.content) => candidate,
             stale => {
                 stale.into_iter().for_each(|stale| stale.abandon(site));
-                if world.has_the_rooms_it_wants() {
+                if world.has_wanted_levels() {
                     return Ok(());
                 }
                 Candidate::extension(world, world.revision_in_use()?, wanted(world, None)?, site)?
@@ -38,7 +38,9 @@ impl Loader {
         };
         match candidate.extend(site) {
             Ok(None) => self.streaming = Some(candidate),
-            Ok(Some(mut other)) if serves(&other.stay, world) => self.exchange(world, &mut other),
+            Ok(Some(mut other)) if serves(&other.content, world) => {
+                self.exchange(world, &mut other)
+            }
             Ok(Some(_)) => {}
             Err(error) => {
                 candidate.abandon(site);
@@ -56,8 +58,8 @@ impl Loader {
         level: LevelId,
         host: &mut Host<'_>,
     ) -> Result<Extension, LoadError> {
-        if world.stay.same_room(&revision, level).is_some() {
-            return Ok(Extension::new(world.stay.clone())?);
+        if world.content.reusable_level(&revision, level).is_some() {
+            return Ok(Extension::new(world.content.clone())?);
         }
         let mut levels = wanted(world, Some(level))?;
         levels.retain(|level| revision.level_at(level.index()).is_some());
@@ -83,25 +85,25 @@ impl Loader {
 
     /// Trades the world's stay for another, with no heap call. Its draw lists stay with it.
     pub fn exchange(&mut self, world: &mut World, other: &mut Extension) {
-        let canvases = std::mem::take(self.holdings.canvases(world));
-        world.exchange_stay(other);
-        *self.holdings.canvases(world) = canvases;
+        let draw_buffers = std::mem::take(self.holdings.draw_buffers(world));
+        world.exchange_content(other);
+        *self.holdings.draw_buffers(world) = draw_buffers;
     }
 }
 
 /// While a stay was being prepared, the world may have come to need a level or an annex that it lets go.
-fn serves(stay: &Stay, world: &World) -> bool {
+fn serves(content: &WorldContent, world: &World) -> bool {
     let annexes = world.revision().annexes().map(|(level, _)| level);
-    let mut let_go = annexes.filter(|&level| stay.revision.annex(level).is_none()).peekable();
+    let mut let_go = annexes.filter(|&level| content.revision.annex(level).is_none()).peekable();
     let unused = if let_go.peek().is_some() { world.unused_annexes() } else { Vec::new() };
     let_go.all(|level| unused.binary_search(&level).is_ok())
-        && world.objects().instances().all(|placed| stay.room(placed.level).is_some())
+        && world.objects().instances().all(|placed| content.prepared_level(placed.level).is_some())
 }
 
 /// With `one_more`, only what is prepared already comes along, so that no other level can be the one to fail.
 fn wanted(world: &World, one_more: Option<LevelId>) -> Result<Vec<LevelId>, LoadError> {
     let mut levels = match one_more {
-        Some(_) => world.stay.levels()?,
+        Some(_) => world.content.levels()?,
         None => try_collect(world.play.wanted.iter().copied())?,
     };
     let placed = world.objects().instances().map(|instance| instance.level);

@@ -16,7 +16,7 @@ use precast_core::schema::plain::{Asset, LevelId};
 use super::background::Sliced;
 use crate::content::{Lease, Pack, Revision};
 use crate::error::LoadError;
-use crate::world::{Canvases, Plan, Room, Stay, World};
+use crate::world::{DrawBuffers, Plan, PreparedLevel, World, WorldContent};
 
 /// Which level to load.
 #[derive(Clone)]
@@ -47,14 +47,14 @@ pub(super) enum Content {
 pub(super) enum Product {
     Pack(Pack),
     Validated(Validated),
-    Built { world: World, canvases: Canvases },
+    Built { world: World, draw_buffers: DrawBuffers },
 }
 
 pub(super) struct Validated {
     pub revision: Revision,
     pub level: LevelId,
     /// In order, the level's own among them.
-    pub rooms: Vec<Lease<Room>>,
+    pub prepared_levels: Vec<Lease<PreparedLevel>>,
     /// In key order.
     pub assets: Vec<Asset>,
 }
@@ -65,7 +65,7 @@ pub(super) struct Needs {
     pub held: Vec<Arc<str>>,
     /// For a running world, the stay to take rooms from, and the levels that it wants. A new world
     /// wants the game's prefabs.
-    pub running: Option<(Lease<Stay>, Vec<LevelId>)>,
+    pub running: Option<(Lease<WorldContent>, Vec<LevelId>)>,
     /// A revision whose layers are to lie on the content.
     pub layers_of: Option<Revision>,
 }
@@ -143,7 +143,7 @@ impl Work {
 
     pub fn build(
         terms: Terms,
-        stay: Lease<Stay>,
+        content: Lease<WorldContent>,
         level: LevelId,
         target: Target,
     ) -> Result<Self, OutOfMemory> {
@@ -154,13 +154,16 @@ impl Work {
                     if let Target::Saved { save, .. } = &target { Some(&**save) } else { None };
                 let plan = terms.plan.clone();
                 let mut world =
-                    World::build(plan, stay, (level, save), terms.alone, &mut budget).await?;
+                    World::build(plan, content, (level, save), terms.alone, &mut budget).await?;
                 if let Target::Saved { save, is_reload } = &target {
                     budget.spend(usize::MAX).await;
-                    let revived = world.revive(save, *is_reload);
-                    revived.map_err(|why| save.blame_layers(world.revision(), why))?;
+                    let loaded = world.load_save(save, *is_reload);
+                    loaded.map_err(|why| save.blame_layers(world.revision(), why))?;
                 }
-                Ok(Product::Built { canvases: Canvases::new(&world, &mut budget).await?, world })
+                Ok(Product::Built {
+                    draw_buffers: DrawBuffers::new(&world, &mut budget).await?,
+                    world,
+                })
             };
             built.await.map_err(|error| terms.blame(&budget, error))
         })
@@ -193,34 +196,36 @@ async fn validate(
     }
     let level = target.find(&revision)?;
     let (known, mut levels) =
-        running.map_or((None, Vec::new()), |(stay, levels)| (Some(stay), levels));
-    for prefab in plan.parts.prefabs.iter().filter(|_| known.is_none()) {
+        running.map_or((None, Vec::new()), |(content, levels)| (Some(content), levels));
+    for prefab in plan.spec.prefabs.iter().filter(|_| known.is_none()) {
         try_push(&mut levels, revision.level_named(prefab)?)?;
     }
-    let rooms =
-        save.map(|save| save.rooms(&revision).map_err(|why| save.blame_layers(&revision, why)));
-    for room in rooms.transpose()?.unwrap_or_default() {
-        try_push(&mut levels, room)?;
+    let prepared_levels = save.map(|save| {
+        save.prepared_levels(&revision).map_err(|why| save.blame_layers(&revision, why))
+    });
+    for prepared in prepared_levels.transpose()?.unwrap_or_default() {
+        try_push(&mut levels, prepared)?;
     }
     try_push(&mut levels, level)?;
     levels.sort_unstable();
     levels.dedup();
 
-    let mut rooms = try_vec(levels.len())?;
+    let mut prepared_levels = try_vec(levels.len())?;
     let mut assets = Vec::new();
     for id in levels {
-        let room = match known.as_ref().and_then(|stay| stay.same_room(&revision, id)) {
-            Some(room) => room.clone(),
-            None => {
-                let verified = revision.verify_level(id, budget).await?;
-                if id != level {
-                    Room::check_for_placing(plan, verified, budget).await?;
+        let prepared =
+            match known.as_ref().and_then(|content| content.reusable_level(&revision, id)) {
+                Some(prepared) => prepared.clone(),
+                None => {
+                    let verified = revision.verify_level(id, budget).await?;
+                    if id != level {
+                        PreparedLevel::check_for_placing(plan, verified, budget).await?;
+                    }
+                    PreparedLevel::new(plan, verified, budget).await?
                 }
-                Room::new(plan, verified, budget).await?
-            }
-        };
-        room.assets.iter().try_for_each(|&asset| try_push(&mut assets, asset))?;
-        rooms.push(room);
+            };
+        prepared.assets.iter().try_for_each(|&asset| try_push(&mut assets, asset))?;
+        prepared_levels.push(prepared);
     }
     for key in &held {
         try_push(
@@ -240,7 +245,7 @@ async fn validate(
             revision.asset(asset).verify(budget).await?;
         }
     }
-    Ok(Validated { revision, level, rooms, assets })
+    Ok(Validated { revision, level, prepared_levels, assets })
 }
 
 impl Target {

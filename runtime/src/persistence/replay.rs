@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use precast_core::save::replay::{Cut, Happening, ReplayBlob, ReplayError};
+use precast_core::save::replay::{Cut, ReplayBlob, ReplayError, ReplayEvent};
 
 /// The input of each tick and all else that a run depended on, from
 /// [`Engine::finish_recording`](crate::Engine::finish_recording). A [`Playback`](crate::Playback) runs it
@@ -61,7 +61,7 @@ impl Replay {
 
     /// Why it ends before the recording was finished, if it does.
     pub fn cut_short(&self) -> Option<Cut> {
-        if let Happening::CutShort(why) = self.0.entries.last()?.what { Some(why) } else { None }
+        if let ReplayEvent::CutShort(why) = self.0.entries.last()?.what { Some(why) } else { None }
     }
 }
 

@@ -12,7 +12,7 @@ use precast_core::storage::{Capacities, EventQueues, Refusal, Store};
 
 use super::hierarchy::Hierarchy;
 use super::timers::TimerSpec;
-use super::{NamedFault, Plan, Rules, Stay, Timing, World, names, verified};
+use super::{NamedFault, Plan, Rules, Timing, World, WorldContent, names, verified};
 use crate::collision::Scene;
 use crate::content::Lease;
 use crate::error::LoadError;
@@ -26,60 +26,60 @@ impl World {
     /// room for the save, if one is to be loaded into it.
     pub(crate) async fn build(
         plan: Arc<Plan>,
-        stay: Lease<Stay>,
+        content: Lease<WorldContent>,
         (id, save): (LevelId, Option<&Saved>),
         alone: bool,
         budget: &mut Budget<'_>,
     ) -> Result<Self, LoadError> {
-        let level = verified(&stay.revision, id);
+        let level = verified(&content.revision, id);
         let limits = &plan.limits;
-        let parts = &plan.parts;
+        let spec = &plan.spec;
         let mode = plan.mode_of(level);
         let rules = &plan.rules[mode];
         let mut store = place(&plan, rules, (level, save), budget).await?;
-        store.set_prepared(stay.levels()?);
+        store.set_prepared(content.levels()?);
         let entities = store.entities(&Serial);
         let controlled =
-            parts.kinds.iter().enumerate().filter(|(_, kind)| parts.controlled.contains(&kind.ty));
+            spec.kinds.iter().enumerate().filter(|(_, kind)| spec.controlled.contains(&kind.ty));
         let controlled: usize = controlled.map(|(kind, _)| store.capacity(kind)).sum();
         let timed = rules.tick.iter().take(if limits.clock.is_some() { usize::MAX } else { 0 });
         // A frame may also run begin-play and end-play.
         let passes = limits.ticks_per_frame as usize
             + usize::from(!rules.begin_play.is_empty())
             + usize::from(!rules.end_play.is_empty());
-        let saved = |spec: &TimerSpec| save.map_or(0, |save| save.timers_of(&plan.model, spec.id));
-        let timers = |spec: &TimerSpec| spec.within(limits, saved(spec));
+        let saved = |it: &TimerSpec| save.map_or(0, |save| save.timers_of(&plan.model, it.id));
+        let timers = |it: &TimerSpec| it.within(limits, saved(it));
         // Every saved timer of a type may be due in the same tick.
-        let events = parts.events.iter().map(|&spec| {
-            let (mut spec, timer) =
-                (limits.event(spec), parts.timers.iter().find(|it| it.ty == spec.ty));
-            spec.capacity = spec.capacity.max(timer.map_or(0, saved));
-            spec
+        let events = spec.events.iter().map(|&it| {
+            let mut event = limits.event(it);
+            let timer = spec.timers.iter().find(|timer| timer.ty == event.ty);
+            event.capacity = event.capacity.max(timer.map_or(0, saved));
+            event
         });
         let mut world = Self {
             events: EventQueues::new(events, passes, budget).await?,
-            resources: Resources::new(&parts.resources, 1, "resource(value)", budget).await?,
+            resources: Resources::new(&spec.resources, 1, "resource(value)", budget).await?,
             play: Play::new(level, &plan)?,
             controllers: Controllers::new(
                 limits.players,
                 limits.controllers.unwrap_or(controlled),
-                &parts.player_states,
+                &spec.player_states,
                 budget,
             )
             .await?,
-            timers: Timers::new(parts.timers.iter().map(timers), budget).await?,
+            timers: Timers::new(spec.timers.iter().map(timers), budget).await?,
             scene: match &rules.collision {
                 Some(collision) => {
                     Some(Scene::new(collision, limits.contacts, &entities, budget).await?)
                 }
                 None => None,
             },
-            hierarchy: match parts.hierarchy {
-                Some(spec) => Some(Hierarchy::new(spec, &entities, store.slots(), budget).await?),
+            hierarchy: match spec.hierarchy {
+                Some(it) => Some(Hierarchy::new(it, &entities, store.slots(), budget).await?),
                 None => None,
             },
-            streams: Streams::new(&parts.streams, level.seed())?,
-            scratch: Region::within(limits.scratch.unwrap_or(parts.scratch), budget).await?,
+            streams: Streams::new(&spec.streams, level.seed())?,
+            scratch: Region::within(limits.scratch.unwrap_or(spec.scratch), budget).await?,
             scratch_high_water: 0,
             timings: try_collect(
                 timed.map(|step| Timing { name: step.name, ..Timing::default() }),
@@ -88,14 +88,14 @@ impl World {
             store,
             executor: if alone { plan.serial.clone() } else { plan.executor.clone() },
             plan: plan.clone(),
-            stay: stay.clone(),
+            content: content.clone(),
             level: id,
             mode,
             ticks: 0,
             running: None,
             fault: None,
             snapshots: Vec::new(),
-            arrival: None,
+            loaded_save: None,
         };
         world.populate(rules, budget).await?;
         for (name, check) in &rules.invariants {
@@ -140,7 +140,7 @@ impl World {
 /// A guess at the work of building a level's world, for showing progress.
 pub(crate) fn expected_work(plan: &Plan, level: Level<'_>) -> usize {
     let rules = &plan.rules[plan.mode_of(level)];
-    let kinds = plan.parts.kinds.iter().zip(placed(level)).map(|(kind, placed)| {
+    let kinds = plan.spec.kinds.iter().zip(placed(level)).map(|(kind, placed)| {
         let rows = plan.rows(kind, rules, level, placed);
         let completed = if rules.populate.is_empty() { placed } else { rows };
         rows.saturating_mul(kind.size + 12).saturating_add(completed.saturating_mul(ENTITY_COST))
@@ -159,19 +159,19 @@ async fn place(
     (level, save): (Level<'_>, Option<&Saved>),
     budget: &mut Budget<'_>,
 ) -> Result<Store, LoadError> {
-    let parts = &plan.parts;
+    let spec = &plan.spec;
     let limits = &plan.limits;
-    let mut interpolated = try_vec(parts.interpolated.len())?;
-    let drawn = parts.interpolated.iter().filter(|_| limits.draw_lists > 0);
+    let mut interpolated = try_vec(spec.interpolated.len())?;
+    let drawn = spec.interpolated.iter().filter(|_| limits.draw_lists > 0);
     interpolated.extend(drawn.filter_map(|id| plan.model.component(id)));
-    let mut recipes = try_vec(parts.kinds.len())?;
-    recipes.extend(parts.kinds.iter().filter_map(|kind| kind.recipe));
+    let mut recipes = try_vec(spec.kinds.len())?;
+    recipes.extend(spec.kinds.iter().filter_map(|kind| kind.recipe));
     let demands = save.map(|save| save.demands(level.catalog())).transpose()?.unwrap_or_default();
     let copies = save.map_or(&[][..], |save| &save.blob().instances[1..]);
     let capacities = Capacities {
         rows: &|index, placed| {
             let demand = demands.get(index).copied().unwrap_or_default();
-            match parts.kinds.get(index) {
+            match spec.kinds.get(index) {
                 Some(kind) if limits.is_fixed(kind.ty) => plan.rows(kind, rules, level, placed),
                 Some(kind) => demand.capacity(plan.rows(kind, rules, level, placed)),
                 None => demand.capacity(limits.untyped_rows(index, placed)),
@@ -179,9 +179,9 @@ async fn place(
         },
         additions: limits.additions,
         staging: limits.staging.unwrap_or_else(|| default_staging(plan, rules, level)),
-        cosmetic: parts.events.iter().any(|spec| spec.cosmetic),
+        cosmetic: spec.events.iter().any(|it| it.cosmetic),
         interpolated: &interpolated,
-        sleeps: &|kind| parts.kinds.get(kind).is_none_or(|kind| !parts.unpaused.contains(&kind.ty)),
+        sleeps: &|kind| spec.kinds.get(kind).is_none_or(|kind| !spec.unpaused.contains(&kind.ty)),
         recipes: &recipes,
         instances: plan.instances().max(copies.len()),
         bound_objects: limits.bound_objects,
@@ -190,8 +190,8 @@ async fn place(
         } else {
             0
         },
-        parents: parts.hierarchy.map(|spec| spec.parents),
-        relinks: parts.relinks,
+        parents: spec.hierarchy.map(|it| it.parents),
+        relinks: spec.relinks,
         checkpoints: limits.checkpoints > 0,
         feed: limits.feed,
         simd: limits.simd,
@@ -202,7 +202,7 @@ async fn place(
         if !store.needs_starting(index) {
             continue;
         }
-        let cost = ENTITY_COST.max(parts.kinds.get(index).map_or(0, |kind| kind.size));
+        let cost = ENTITY_COST.max(spec.kinds.get(index).map_or(0, |kind| kind.size));
         let start = |rows| store.start(index, rows, level.catalog(), executor);
         if let Err((entity, refusal)) = budget.try_rows(placed, cost, start).await {
             let entity =
@@ -227,12 +227,12 @@ fn default_staging(plan: &Plan, rules: &Rules, level: Level<'_>) -> usize {
     const LEAST: usize = 8 << 10;
     const MOST: usize = 1 << 20;
     const RECORD_HEADER: usize = 16;
-    let Plan { parts, limits, .. } = plan;
-    let kinds = parts.kinds.iter().zip(placed(level));
+    let Plan { spec, limits, .. } = plan;
+    let kinds = spec.kinds.iter().zip(placed(level));
     let kinds = kinds.map(|(kind, placed)| {
         (plan.rows(kind, rules, level, placed).saturating_sub(placed), kind.size)
     });
-    let events = parts.events.iter().map(|&spec| (limits.event(spec).capacity, spec.size));
+    let events = spec.events.iter().map(|&it| (limits.event(it).capacity, it.size));
     // Blocks are at least half full, except for each chunk's last.
     let records =
         kinds.chain(events).map(|(count, size)| count.saturating_mul(2 * (size + RECORD_HEADER)));

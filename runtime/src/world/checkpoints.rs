@@ -2,7 +2,7 @@
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
-use precast_core::memory::{Snapshot, Tape, try_vec};
+use precast_core::memory::{Snapshot, SnapshotCopier, try_vec};
 
 use super::World;
 
@@ -12,7 +12,7 @@ impl World {
         budget: &mut Budget<'_>,
     ) -> Result<(), OutOfMemory> {
         let count = self.plan.limits.checkpoints;
-        let room = Snapshot::measure(|tape| self.keep(tape));
+        let room = Snapshot::measure(|copier| self.checkpoint(copier));
         self.snapshots = try_vec(count)?;
         for _ in 0..count {
             self.snapshots.push(Snapshot::new(room, budget).await?);
@@ -23,18 +23,18 @@ impl World {
 
     pub(crate) fn capture(&mut self, index: usize) {
         let mut snapshots = std::mem::take(&mut self.snapshots);
-        snapshots[index].capture(|tape| self.keep(tape));
+        snapshots[index].capture(|copier| self.checkpoint(copier));
         self.snapshots = snapshots;
     }
 
     pub(crate) fn roll_back(&mut self, index: usize) {
         let snapshots = std::mem::take(&mut self.snapshots);
-        snapshots[index].restore(|tape| self.keep(tape));
+        snapshots[index].restore(|copier| self.checkpoint(copier));
         self.snapshots = snapshots;
     }
 
     /// Every field is named, so that a new one cannot be forgotten.
-    fn keep(&mut self, tape: &mut Tape<'_>) {
+    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self {
             store,
             resources,
@@ -48,13 +48,13 @@ impl World {
             fault,
             // These are fixed for a stay.
             plan: _,
-            stay: _,
+            content: _,
             level: _,
             mode: _,
             executor: _,
             reserved: _,
             snapshots: _,
-            arrival: _,
+            loaded_save: _,
             // No tick reads what an earlier one left in these.
             events: _,
             hierarchy: _,
@@ -62,15 +62,15 @@ impl World {
             scratch_high_water: _,
             timings: _,
         } = self;
-        store.keep(tape);
-        resources.keep(tape);
-        play.keep(tape);
-        controllers.keep(tape);
-        timers.keep(tape);
-        scene.iter_mut().for_each(|scene| scene.keep(tape));
-        streams.keep(tape);
-        tape.value(ticks);
-        tape.value(running);
-        tape.value(fault);
+        store.checkpoint(copier);
+        resources.checkpoint(copier);
+        play.checkpoint(copier);
+        controllers.checkpoint(copier);
+        timers.checkpoint(copier);
+        scene.iter_mut().for_each(|scene| scene.checkpoint(copier));
+        streams.checkpoint(copier);
+        copier.value(ticks);
+        copier.value(running);
+        copier.value(fault);
     }
 }

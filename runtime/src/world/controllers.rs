@@ -1,10 +1,10 @@
 //! Who drives which entity, and what each player has in this match.
 
 use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
-use precast_core::memory::Tape;
+use precast_core::memory::SnapshotCopier;
 use precast_core::memory::budget::Budget;
 use precast_core::save::format::{SavedController, SavedControllers};
-use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::{Entity, Record};
 use precast_core::storage::StateHasher;
@@ -53,8 +53,8 @@ impl Controllers {
     ) -> Result<Self, OutOfMemory> {
         let most = players.saturating_add(ai);
         Ok(Self {
-            all: budget.room_for(most, Controller::default()).await?,
-            pawns: budget.room_for(most, Default::default()).await?,
+            all: budget.empty_vec(most, Controller::default()).await?,
+            pawns: budget.empty_vec(most, Default::default()).await?,
             players: budget.filled(players, None).await?,
             states: Resources::new(states, players, "player_state(value)", budget).await?,
             ai: Usage::new(Pool::Controllers, 0, ai),
@@ -226,14 +226,14 @@ impl Controllers {
 
 /// Checkpoints and saves.
 impl Controllers {
-    pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub(super) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self { all, pawns, players, states, ai: _, ai_count, last_id } = self;
-        tape.vec(all);
-        tape.vec(pawns);
-        tape.vec(players);
-        states.keep(tape);
-        tape.value(ai_count);
-        tape.value(last_id);
+        copier.vec(all);
+        copier.vec(pawns);
+        copier.vec(players);
+        states.checkpoint(copier);
+        copier.value(ai_count);
+        copier.value(last_id);
     }
 
     pub(super) fn save(&self, saver: &mut Saver<'_>) -> SavedControllers {
@@ -248,15 +248,16 @@ impl Controllers {
     }
 
     /// An entity that the level has gained keeps the controller that `populate` gave it.
-    pub(super) fn revive<'a>(
+    pub(super) fn load<'a>(
         &mut self,
         saved: &'a SavedControllers,
-        reviver: &mut Reviver<'a>,
+        loader: &mut SaveLoader<'a>,
     ) -> Result<(), SaveError> {
         let no_room = |full| SaveError::incompatible("a controller", full);
-        let newcomers = Vec::from_iter(self.all.drain(..).filter_map(|it| {
-            Some((it.player, it.pawn.filter(|&pawn| reviver.is_newcomer(pawn))?))
-        }));
+        let newcomers =
+            Vec::from_iter(self.all.drain(..).filter_map(|it| {
+                Some((it.player, it.pawn.filter(|&pawn| loader.is_newcomer(pawn))?))
+            }));
         self.pawns.clear();
         self.players.fill(None);
         self.ai_count = 0;
@@ -266,10 +267,10 @@ impl Controllers {
             + newcomers.iter().filter(|it| it.0.is_none()).count();
         let mut excess = ai.saturating_sub(self.ai.capacity);
         for controller in &saved.all {
-            let pawn = Some(reviver.entity(controller.pawn)).filter(|&pawn| pawn != Entity::NONE);
+            let pawn = Some(loader.entity(controller.pawn)).filter(|&pawn| pawn != Entity::NONE);
             if excess > 0 && controller.player.is_none() && pawn.is_none() {
                 excess -= 1;
-                reviver.note_removed("idle controller", "AI");
+                loader.note_removed("idle controller", "AI");
                 continue;
             }
             self.last_id = controller.id - 1;
@@ -280,7 +281,7 @@ impl Controllers {
                 .into_iter()
                 .for_each(|at| self.all[at].controls = controller.controls.into());
             controller.player.into_iter().try_for_each(|player| {
-                self.states.revive((State::Player, player as usize), &controller.states, reviver)
+                self.states.load((State::Player, player as usize), &controller.states, loader)
             })?;
         }
         self.last_id = saved.last_id;

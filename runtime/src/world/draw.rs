@@ -13,7 +13,7 @@ use precast_core::model::undeclared;
 use precast_core::schema::plain::{Asset, Component};
 use precast_core::storage::{Fetch, Previous};
 
-use super::Stay;
+use super::WorldContent;
 use crate::content::{Lease, Revision};
 use crate::world::{AssetId, World};
 
@@ -46,7 +46,7 @@ impl<I: 'static> Draw<'_, I> {
     /// interpolated; an entity that has just been spawned or snapped is where it is.
     #[track_caller]
     pub fn each<T: Interpolate, Q: Fetch>(&mut self, mut item: impl FnMut(T, Q::Item<'_>) -> I) {
-        if !self.world.plan.parts.interpolated.contains(&T::ID) {
+        if !self.world.plan.spec.interpolated.contains(&T::ID) {
             undeclared::<T>("interpolate::<T>()");
         }
         let entities = self.world.entities();
@@ -89,23 +89,23 @@ impl DrawSpec {
 }
 
 /// The lists of one world. They outlive it for as long as the host holds any.
-pub(crate) struct Canvases {
+pub(crate) struct DrawBuffers {
     lists: Vec<Lease<AnyVec>>,
     pub usage: Usage<'static>,
     pub bytes: usize,
 }
 
-impl Default for Canvases {
+impl Default for DrawBuffers {
     fn default() -> Self {
         Self { lists: Vec::new(), usage: Usage::new(Pool::DrawItems, 0, 0), bytes: 0 }
     }
 }
 
-impl Canvases {
+impl DrawBuffers {
     pub async fn new(world: &World, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
         let limits = &world.plan.limits;
         let before = budget.reserved();
-        let Some(spec) = world.plan.parts.draw.as_ref().filter(|_| limits.draw_lists > 0) else {
+        let Some(spec) = world.plan.spec.draw.as_ref().filter(|_| limits.draw_lists > 0) else {
             return Ok(Self::default());
         };
         let usual = (world.slots() + world.level().boxes().len()).saturating_add(spec.extra);
@@ -129,7 +129,7 @@ impl Canvases {
 
     #[track_caller]
     pub fn extract<I: 'static>(&mut self, world: &World, alpha: f32) -> Result<DrawList<I>, Full> {
-        let Some(spec) = world.plan.parts.draw.as_ref().filter(|spec| spec.ty == TypeId::of::<I>())
+        let Some(spec) = world.plan.spec.draw.as_ref().filter(|spec| spec.ty == TypeId::of::<I>())
         else {
             panic!("the game does not draw `{}`; add `.draw(...)` to its `Game`", type_name::<I>())
         };
@@ -141,7 +141,7 @@ impl Canvases {
             let camera = world.play().camera_at(alpha);
             return Ok(DrawList {
                 items: list.clone(),
-                stay: world.stay.clone(),
+                content: world.content.clone(),
                 camera,
                 item: PhantomData,
             });
@@ -157,7 +157,7 @@ impl Canvases {
 #[derive(Clone)]
 pub struct DrawList<I> {
     items: Lease<AnyVec>,
-    stay: Lease<Stay>,
+    content: Lease<WorldContent>,
     camera: Camera,
     item: PhantomData<I>,
 }
@@ -170,12 +170,12 @@ impl<I> DrawList<I> {
 
     /// The content that its items' text, definitions and assets belong to.
     pub fn revision(&self) -> &Revision {
-        &self.stay.revision
+        &self.content.revision
     }
 
     /// As [`World::prepared`], for the world that it shows.
     pub fn prepared(&self, asset: Asset) -> Option<AssetId> {
-        self.stay.prepared(asset)
+        self.content.prepared(asset)
     }
 }
 

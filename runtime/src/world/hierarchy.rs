@@ -60,7 +60,7 @@ impl Hierarchy {
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
         let marks = budget.filled(slots, Mark::Unseen).await?;
-        let path = budget.room_for((spec.capacity)(entities), Entity::NONE).await?;
+        let path = budget.empty_vec((spec.capacity)(entities), Entity::NONE).await?;
         Ok(Self { propagate: spec.propagate, walk: Walk { marks, path } })
     }
 

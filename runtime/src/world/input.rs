@@ -1,7 +1,7 @@
 //! Carries each player's input from frames to ticks.
 
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::{Tape, try_collect};
+use precast_core::memory::{SnapshotCopier, try_collect};
 use precast_core::save::format::{SavedControls, SavedInput, SavedPlayer};
 use precast_core::storage::StateHasher;
 
@@ -220,9 +220,9 @@ impl Inputs {
 
 /// Checkpoints, saves and replays.
 impl Inputs {
-    pub(crate) fn keep(&mut self, tape: &mut Tape<'_>) {
-        tape.vec(&mut self.players);
-        tape.value(&mut self.active);
+    pub(crate) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+        copier.vec(&mut self.players);
+        copier.value(&mut self.active);
     }
 
     pub(crate) fn save(&self) -> Vec<SavedPlayer> {
@@ -234,7 +234,7 @@ impl Inputs {
         self.players[..self.active].iter().map(save).collect()
     }
 
-    pub(crate) fn revive(players: usize, saved: &[SavedPlayer]) -> Result<Self, OutOfMemory> {
+    pub(crate) fn load(players: usize, saved: &[SavedPlayer]) -> Result<Self, OutOfMemory> {
         let mut inputs = Self { active: players.min(saved.len()), ..Self::new(players)? };
         for (player, saved) in inputs.players.iter_mut().zip(saved) {
             *player = Player {

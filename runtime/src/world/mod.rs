@@ -2,6 +2,7 @@
 
 mod build;
 mod checkpoints;
+mod content;
 mod controllers;
 mod draw;
 mod hierarchy;
@@ -9,16 +10,15 @@ mod input;
 mod limits;
 mod names;
 mod overrides;
-mod parts;
 mod plan;
 mod play;
+mod prepared_level;
 mod resources;
-mod room;
 mod rules;
 mod run;
 mod saves;
 mod scratch;
-mod stay;
+mod spec;
 mod streams;
 mod tick;
 mod timer_heap;
@@ -28,14 +28,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub(crate) use build::expected_work;
+pub use content::{AssetId, Finished, Job};
+pub(crate) use content::{Extension, WorldContent};
 pub use controllers::{Controller, ControllerId, Controllers};
-pub(crate) use draw::{Canvases, DrawSpec};
 pub use draw::{Draw, DrawList, Interpolate};
+pub(crate) use draw::{DrawBuffers, DrawSpec};
 pub(crate) use hierarchy::HierarchySpec;
 pub use input::{Action, Controls, Input, Inputs};
 pub use limits::Limits;
 pub(crate) use overrides::replace_or_push;
-pub(crate) use parts::{KindSpec, Parts};
 pub(crate) use plan::Plan;
 pub use play::{Phase, Play};
 use precast_core::catalog::Level;
@@ -46,15 +47,14 @@ use precast_core::schema::plain::{Asset, Entity, LevelId};
 use precast_core::storage::{
     Change, EntitiesRef, Event, EventQueues, Memory, Objects, StateHasher, Store,
 };
+pub(crate) use prepared_level::PreparedLevel;
 pub(crate) use resources::ResourceSpec;
 pub use resources::Resources;
-pub(crate) use room::Room;
 pub(crate) use rules::{Rules, Step, Work};
 pub(crate) use run::Pass;
 pub use run::Timing;
 pub use scratch::Scratch;
-pub use stay::{AssetId, Finished, Job};
-pub(crate) use stay::{Extension, Stay};
+pub(crate) use spec::{KindSpec, WorldSpec};
 pub use streams::Streams;
 pub use tick::{Edit, Tick};
 pub(crate) use timers::TimerSpec;
@@ -102,7 +102,7 @@ impl Handle {
 /// ```
 pub struct World {
     pub(crate) plan: Arc<Plan>,
-    pub(crate) stay: Lease<Stay>,
+    pub(crate) content: Lease<WorldContent>,
     level: LevelId,
     /// Indexes the plan's rules.
     mode: usize,
@@ -126,7 +126,7 @@ pub struct World {
     running: Option<&'static str>,
     fault: Option<FrameError>,
     snapshots: Vec<Snapshot>,
-    pub(crate) arrival: Option<saves::Arrival>,
+    pub(crate) loaded_save: Option<saves::LoadedSave>,
 }
 
 impl World {
@@ -141,15 +141,16 @@ impl World {
 
     /// Whether its rooms are those that it has asked for and those that it has copies of.
     #[inline]
-    pub(crate) fn has_the_rooms_it_wants(&self) -> bool {
+    pub(crate) fn has_wanted_levels(&self) -> bool {
         let wanted = &self.play.wanted;
-        let rooms = &self.stay.rooms;
+        let prepared_levels = &self.content.prepared_levels;
         let is_used = |level| {
             wanted.contains(&level)
                 || self.objects().instances().any(|placed| placed.level == level)
         };
         wanted.iter().all(|&level| self.objects().is_prepared(level))
-            && (rooms.len() == 1 || rooms.iter().all(|room| is_used(room.level)))
+            && (prepared_levels.len() == 1
+                || prepared_levels.iter().all(|prepared| is_used(prepared.level)))
     }
 
     pub(crate) fn has_unwound(&self) -> bool {
@@ -158,7 +159,7 @@ impl World {
 
     /// Stops asking for the levels that are not prepared.
     pub(crate) fn forget_unprepared(&mut self) {
-        self.play.wanted.retain(|&level| self.stay.room(level).is_some());
+        self.play.wanted.retain(|&level| self.content.prepared_level(level).is_some());
     }
 
     pub(crate) fn mark_repeats(&mut self) {
@@ -170,8 +171,8 @@ impl World {
         self.events.repeats::<E>()
     }
 
-    pub(crate) fn exchange_stay(&mut self, other: &mut Extension) {
-        std::mem::swap(&mut self.stay, &mut other.stay);
+    pub(crate) fn exchange_content(&mut self, other: &mut Extension) {
+        std::mem::swap(&mut self.content, &mut other.content);
         other.prepared = self.store.set_prepared(std::mem::take(&mut other.prepared));
     }
 
@@ -189,7 +190,7 @@ impl World {
 
     /// The content that it was built from. Clone this to keep reading it after the world is gone.
     pub fn revision(&self) -> &Revision {
-        &self.stay.revision
+        &self.content.revision
     }
 
     /// The level that it was built from.
@@ -205,7 +206,7 @@ impl World {
     /// What the host has prepared for an asset, or for its placeholder. `None` if the level does not
     /// reach the asset, or does without it.
     pub fn prepared(&self, asset: Asset) -> Option<AssetId> {
-        self.stay.prepared(asset)
+        self.content.prepared(asset)
     }
 
     /// Its entities, to read. [`Engine::edit`](crate::Engine::edit) can change them.
@@ -256,7 +257,7 @@ impl World {
 
     /// Collision queries.
     pub fn space(&self) -> Space<'_> {
-        Space::new(self.scene.as_ref(), &*self.stay, self.objects())
+        Space::new(self.scene.as_ref(), &*self.content, self.objects())
     }
 
     /// The events of every tick that it ran in the last frame, in order.
@@ -301,13 +302,13 @@ impl World {
 
     /// A handle for the host to keep.
     pub fn handle(&self, entity: Entity) -> Handle {
-        Handle { world: self.stay.world, entity, birth: self.store.birth(entity) }
+        Handle { world: self.content.world, entity, birth: self.store.birth(entity) }
     }
 
     /// The entity that a handle names, if it is from this world and alive. One that was spawned in a tick that
     /// has been rolled back is not, even if that tick has been run again.
     pub fn resolve(&self, Handle { world, entity, birth }: Handle) -> Result<Entity, Missing> {
-        if world != self.stay.world {
+        if world != self.content.world {
             return Err(Missing::OtherWorld);
         }
         if birth.is_some() && self.store.birth(entity) == birth {
@@ -319,12 +320,12 @@ impl World {
 
     /// A lease on its content, for work on another thread. It allocates nothing.
     pub fn job(&self) -> Job {
-        Job(self.stay.clone())
+        Job(self.content.clone())
     }
 
     /// A job's result, if the job came from this world. One for a world that has been replaced is dropped.
     pub fn accept<T>(&self, finished: Finished<T>) -> Option<T> {
-        (finished.world == self.stay.world).then_some(finished.result)
+        (finished.world == self.content.world).then_some(finished.result)
     }
 
     /// A hash of all its state: the tick count, entities in order, resources, random streams, phase,

@@ -10,10 +10,10 @@ use precast_core::schema::plain::LevelId;
 
 use super::limits::Limits;
 use super::overrides::last_for;
-use super::{KindSpec, Parts, Rules, Step, Work};
+use super::{KindSpec, Rules, Step, Work, WorldSpec};
 
 pub(crate) struct Plan {
-    pub parts: Parts,
+    pub spec: WorldSpec,
     /// The ids of the game's modes.
     pub modes: Vec<String>,
     pub model: Arc<Model>,
@@ -28,7 +28,7 @@ pub(crate) struct Plan {
 impl Plan {
     pub fn new(
         model: Arc<Model>,
-        parts: Parts,
+        spec: WorldSpec,
         of_game: &Rules,
         modes: &[(&str, &Rules)],
         limits: Limits,
@@ -41,12 +41,12 @@ impl Plan {
         for Rules { tick, .. } in &mut rules {
             // The end of a tick does the same.
             tick.pop_if(|step| matches!(step.work, Work::Hierarchy));
-            if !parts.timers.is_empty() {
+            if !spec.timers.is_empty() {
                 tick.insert(0, Step::new("timers", Work::Timers));
             }
         }
         let modes = modes.iter().map(|&(id, _)| id.into()).collect();
-        Self { parts, modes, model, limits, executor, serial: Arc::new(Serial), rules }
+        Self { spec, modes, model, limits, executor, serial: Arc::new(Serial), rules }
     }
 
     /// How many entities of a kind a world has room for, when its level places `placed`.
@@ -63,11 +63,11 @@ impl Plan {
     }
 
     pub fn prefabs(&self, catalog: &Catalog) -> impl Iterator<Item = LevelId> {
-        self.parts.prefabs.iter().filter_map(|id| catalog.find_level(id))
+        self.spec.prefabs.iter().filter_map(|id| catalog.find_level(id))
     }
 
     pub fn instances(&self) -> usize {
-        self.limits.instances.unwrap_or(self.parts.instances)
+        self.limits.instances.unwrap_or(self.spec.instances)
     }
 
     pub fn time_of(&self, ticks: u64) -> Duration {

@@ -2,13 +2,13 @@
 
 use precast_core::catalog::{Camera, Level};
 use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool};
-use precast_core::memory::{Tape, try_vec};
+use precast_core::memory::{SnapshotCopier, try_vec};
 use precast_core::save::format::SavedPlay;
-use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::plain::LevelId;
 use precast_core::storage::StateHasher;
 
-use super::{Plan, Stay, World};
+use super::{Plan, World, WorldContent};
 
 /// How far a match has got. It has nothing to do with pause: a world ticks in every phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +54,7 @@ impl Play {
         let has_mode = !plan.modes.is_empty();
         let probes = plan.limits.probes;
         let placeable = if plan.instances() > 0 { catalog.levels().len() } else { 0 };
-        let mut wanted = try_vec(placeable + plan.parts.prefabs.len())?;
+        let mut wanted = try_vec(placeable + plan.spec.prefabs.len())?;
         wanted.extend(plan.prefabs(catalog));
         wanted.sort_unstable();
         wanted.dedup();
@@ -163,7 +163,7 @@ impl Play {
 
 /// Checkpoints and saves.
 impl Play {
-    pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub(super) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self {
             camera,
             previous_camera,
@@ -177,27 +177,27 @@ impl Play {
             may_set_phase: _,
             probe_capacity: _,
         } = self;
-        tape.value(camera);
-        tape.value(phase);
-        tape.value(paused);
-        tape.value(destination);
-        tape.vec(wanted);
-        tape.vec(probes);
-        previous_camera.take_if(|_| tape.is_restoring());
+        copier.value(camera);
+        copier.value(phase);
+        copier.value(paused);
+        copier.value(destination);
+        copier.vec(wanted);
+        copier.vec(probes);
+        previous_camera.take_if(|_| copier.is_restoring());
     }
 
     pub(super) fn save(
         &self,
         level: Level<'_>,
         bound_for: Option<LevelId>,
-        stay: &Stay,
+        content: &WorldContent,
         plan: &Plan,
         saver: &mut Saver<'_>,
     ) -> SavedPlay {
-        let prefabs = plan.prefabs(&stay.revision);
+        let prefabs = plan.prefabs(&content.revision);
         // A restored record is prepared only for its copies, which name it themselves.
-        let prepared = stay.rooms.iter().map(|room| room.level);
-        let prepared = prepared.filter(|&level| !stay.revision.is_annex(level));
+        let prepared = content.prepared_levels.iter().map(|prepared| prepared.level);
+        let prepared = prepared.filter(|&level| !content.revision.is_annex(level));
         let [camera, first] =
             [self.camera, level.camera()].map(|it| it.center.extend(it.vertical_extent).to_array());
         SavedPlay {
@@ -216,11 +216,11 @@ impl Play {
     }
 
     /// A prefab that the game has gained is wanted, as it would be from the start.
-    pub(super) fn revive(
+    pub(super) fn load(
         &mut self,
         saved: &SavedPlay,
         prefabs: impl Iterator<Item = LevelId>,
-        reviver: &Reviver<'_>,
+        loader: &SaveLoader<'_>,
     ) -> Result<(), SaveError> {
         let [x, y, vertical_extent] = saved.camera;
         let phase = Phase::ALL.iter().find(|(_, name)| *name == saved.phase);
@@ -230,9 +230,9 @@ impl Play {
             self.camera = Camera::new(glam::Vec2::new(x, y), vertical_extent);
         }
         self.destination =
-            (saved.destination != 0).then(|| reviver.level(saved.destination)).transpose()?;
+            (saved.destination != 0).then(|| loader.level(saved.destination)).transpose()?;
         let levels = |numbers: &[u32]| {
-            Vec::from_iter(numbers.iter().filter_map(|&number| reviver.level(number).ok()))
+            Vec::from_iter(numbers.iter().filter_map(|&number| loader.level(number).ok()))
         };
         let wanted =
             levels(&saved.wanted).into_iter().filter(|level| level.index() < self.placeable);

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::{Budget, finish};
-use precast_core::memory::{AnyVec, Region, Tape, try_vec};
+use precast_core::memory::{AnyVec, Region, SnapshotCopier, try_vec};
 use precast_core::model::undeclared;
 use precast_core::save::format::SavedValue;
-use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::Record;
 use precast_core::storage::StateHasher;
@@ -26,7 +26,7 @@ pub(crate) struct ResourceSpec {
     reset: Arc<Reset>,
     hash: fn(&AnyVec, usize, &mut StateHasher<'_>),
     save: fn(&AnyVec, usize, &mut Saver<'_>) -> SavedValue,
-    revive: fn(&mut AnyVec, usize, &SavedValue, &mut Reviver<'_>) -> Result<(), SaveError>,
+    load: fn(&mut AnyVec, usize, &SavedValue, &mut SaveLoader<'_>) -> Result<(), SaveError>,
 }
 
 impl ResourceSpec {
@@ -48,8 +48,8 @@ impl ResourceSpec {
             reset: Arc::new(reset),
             hash: |values, index, hasher| hasher.declared(&values.items::<T>()[index]),
             save: |values, index, saver| saver.value(&values.items::<T>()[index]),
-            revive: |values, index, saved, reviver| {
-                reviver.overwrite(&mut values.items_mut::<T>()[index], saved)
+            load: |values, index, saved, loader| {
+                loader.overwrite(&mut values.items_mut::<T>()[index], saved)
             },
         }
     }
@@ -130,8 +130,8 @@ impl Resources {
 
 /// Checkpoints and saves.
 impl Resources {
-    pub(crate) fn keep(&mut self, tape: &mut Tape<'_>) {
-        self.values.iter_mut().for_each(|(_, values)| values.keep(tape));
+    pub(crate) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+        self.values.iter_mut().for_each(|(_, values)| values.checkpoint(copier));
     }
 
     pub(crate) fn save(&self, owner: usize, saver: &mut Saver<'_>) -> Vec<SavedValue> {
@@ -140,18 +140,18 @@ impl Resources {
 
     /// One that the save lacks has the value that the game declares, since what `populate` made of it may name
     /// entities that are gone.
-    pub(crate) fn revive<'a>(
+    pub(crate) fn load<'a>(
         &mut self,
         (state, owner): (State, usize),
         saved: &'a [SavedValue],
-        reviver: &mut Reviver<'a>,
+        loader: &mut SaveLoader<'a>,
     ) -> Result<(), SaveError> {
         self.reset(owner);
-        let heirs = reviver.heirs(state, saved)?;
+        let heirs = loader.heirs(state, saved)?;
         for (spec, values) in &mut self.values {
             match heirs.iter().find(|(id, _)| *id == spec.id) {
-                Some((_, saved)) => (spec.revive)(values, owner, saved, reviver)?,
-                None => reviver.note_added_state(state, spec.id),
+                Some((_, saved)) => (spec.load)(values, owner, saved, loader)?,
+                None => loader.note_added_state(state, spec.id),
             }
         }
         Ok(())

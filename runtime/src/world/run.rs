@@ -88,8 +88,8 @@ impl World {
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, Fault> {
-        let catalog = &*self.stay.revision;
-        let level = verified(&self.stay.revision, self.level);
+        let catalog = &*self.content.revision;
+        let level = verified(&self.content.revision, self.level);
         let open = Transaction { store: &mut self.store, events: &mut self.events };
         let (entities, commands) = open.store.split(catalog, &*self.executor);
         let objects = commands.objects();
@@ -102,7 +102,7 @@ impl World {
             play: &mut self.play,
             controllers: &mut self.controllers,
             timers: &mut self.timers,
-            space: Space::new(self.scene.as_ref(), &*self.stay, objects),
+            space: Space::new(self.scene.as_ref(), &*self.content, objects),
             random: &mut self.streams,
             catalog,
             level,
@@ -157,8 +157,8 @@ impl World {
         input: &Inputs,
         instance: &mut Resources,
     ) -> Result<bool, Fault> {
-        let catalog = &*self.stay.revision;
-        let level = verified(&self.stay.revision, self.level);
+        let catalog = &*self.content.revision;
+        let level = verified(&self.content.revision, self.level);
         let limits = &self.plan.limits;
         let paused = pass == Pass::PausedTick;
         let clock = limits.clock.filter(|_| pass.is_tick());
@@ -181,7 +181,7 @@ impl World {
                     play: &mut self.play,
                     controllers: &mut self.controllers,
                     timers: &mut self.timers,
-                    space: Space::new(scene.as_ref(), &*self.stay, objects),
+                    space: Space::new(scene.as_ref(), &*self.content, objects),
                     random: &mut self.streams,
                     scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
                     input,
@@ -210,7 +210,7 @@ impl World {
         if let Some(hierarchy) = &mut self.hierarchy {
             let open = Transaction { store: &mut self.store, events: &mut self.events };
             let (mut entities, mut commands) =
-                open.store.split(&self.stay.revision, &*self.executor);
+                open.store.split(&self.content.revision, &*self.executor);
             hierarchy.propagate(&mut entities, Some(&mut commands))?;
             open.commit();
         }

@@ -3,7 +3,7 @@
 use precast_core::determinism::parallel::Serial;
 use precast_core::memory::budget::{Budget, finish};
 use precast_core::save::format::{SavedEngine, SavedWorld};
-use precast_core::save::{Migration, Reviver, SaveError, Saved, Saver};
+use precast_core::save::{Migration, SaveError, SaveLoader, Saved, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::LevelId;
 
@@ -14,7 +14,7 @@ use crate::error::LoadError;
 use crate::world::Resources;
 
 /// What a save holds besides its world, which waits there until that is published.
-pub(crate) struct Arrival {
+pub(crate) struct LoadedSave {
     pub instance: Resources,
     pub inputs: Inputs,
     pub ticks: u64,
@@ -27,7 +27,7 @@ pub(crate) struct Arrival {
 impl World {
     /// What had to change for the save that it was loaded from, if there was one.
     pub fn migrations(&self) -> &[Migration] {
-        self.arrival.as_ref().map_or(&[], |arrival| &arrival.migrations)
+        self.loaded_save.as_ref().map_or(&[], |loaded_save| &loaded_save.migrations)
     }
 
     /// `bound_for` is travel that the engine has taken up already.
@@ -41,7 +41,7 @@ impl World {
             ticks: self.ticks,
             resources: self.resources.save(0, &mut saver),
             streams: self.streams.save(),
-            play: self.play.save(self.level(), bound_for, &self.stay, &self.plan, &mut saver),
+            play: self.play.save(self.level(), bound_for, &self.content, &self.plan, &mut saver),
             controllers: self.controllers.save(&mut saver),
             timers: self.timers.save(&mut saver),
             scene: self.scene.as_ref().map(|scene| scene.save(&mut saver)),
@@ -72,39 +72,40 @@ impl World {
     }
 
     /// Puts a save's state in place of that of a fresh world of its level. What the save lacks stays as it is.
-    pub(crate) fn revive(&mut self, save: &Saved, is_reload: bool) -> Result<(), SaveError> {
+    pub(crate) fn load_save(&mut self, save: &Saved, is_reload: bool) -> Result<(), SaveError> {
         let plan = self.plan.clone();
-        let stay = self.stay.clone();
+        let content = self.content.clone();
         let world = &save.blob().world;
         let engine = &save.blob().engine;
-        let mut reviver = Reviver::new(save, &mut self.store, &stay.revision)?;
+        let mut loader = SaveLoader::new(save, &mut self.store, &content.revision)?;
         self.ticks = world.ticks;
-        self.resources.revive((State::Resource, 0), &world.resources, &mut reviver)?;
-        self.streams.revive(&world.streams, &mut reviver);
-        self.play.revive(&world.play, plan.prefabs(&stay.revision), &reviver)?;
+        self.resources.load((State::Resource, 0), &world.resources, &mut loader)?;
+        self.streams.load(&world.streams, &mut loader);
+        self.play.load(&world.play, plan.prefabs(&content.revision), &loader)?;
         // A prefab that had been let go was prepared only for `populate`.
-        let rooms = save.rooms(&stay.revision)?;
-        let mut prepared = stay.levels()?;
-        prepared.retain(|level| rooms.contains(level) || self.play.wanted.contains(level));
+        let prepared_levels = save.prepared_levels(&content.revision)?;
+        let mut prepared = content.levels()?;
+        prepared
+            .retain(|level| prepared_levels.contains(level) || self.play.wanted.contains(level));
         self.store.set_prepared(prepared);
-        self.controllers.revive(&world.controllers, &mut reviver)?;
-        self.timers.revive(&world.timers, &mut reviver)?;
+        self.controllers.load(&world.controllers, &mut loader)?;
+        self.timers.load(&world.timers, &mut loader)?;
         self.settle().map_err(|fault| {
             SaveError::incompatible("its entities' parents", NamedFault::new(fault, self.objects()))
         })?;
         match (&mut self.scene, &world.scene) {
-            (Some(scene), Some(saved)) => scene.revive(saved, &reviver)?,
+            (Some(scene), Some(saved)) => scene.load(saved, &loader)?,
             (Some(scene), None) => {
                 finish(scene.index(&self.store.entities(&Serial), &mut Budget::unlimited()))
             }
             (None, _) => {}
         }
 
-        let mut instance = Resources::of_instance(&plan.parts.instance_state)?;
-        instance.revive((State::Instance, 0), &engine.values, &mut reviver)?;
-        let inputs = Inputs::revive(plan.limits.players, &engine.players)?;
-        let migrations = reviver.finish(plan.limits.tick_rate);
-        self.arrival = Some(Arrival {
+        let mut instance = Resources::of_instance(&plan.spec.instance_state)?;
+        instance.load((State::Instance, 0), &engine.values, &mut loader)?;
+        let inputs = Inputs::load(plan.limits.players, &engine.players)?;
+        let migrations = loader.finish(plan.limits.tick_rate);
+        self.loaded_save = Some(LoadedSave {
             instance,
             inputs,
             ticks: engine.ticks,

@@ -1,8 +1,8 @@
 //! A world's random streams.
 
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::{Tape, try_collect};
-use precast_core::save::Reviver;
+use precast_core::memory::{SnapshotCopier, try_collect};
+use precast_core::save::SaveLoader;
 use precast_core::save::format::SavedStream;
 use precast_core::schema::plain::random::{Rng, Stream};
 use precast_core::storage::StateHasher;
@@ -27,10 +27,10 @@ impl Streams {
         }
     }
 
-    pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub(super) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         for (_, rng) in &mut self.0 {
             let mut state = rng.state();
-            tape.value(&mut state);
+            copier.value(&mut state);
             *rng = Rng::new(state);
         }
     }
@@ -42,17 +42,17 @@ impl Streams {
             .collect()
     }
 
-    pub(super) fn revive<'a>(&mut self, saved: &'a [SavedStream], reviver: &mut Reviver<'a>) {
+    pub(super) fn load<'a>(&mut self, saved: &'a [SavedStream], loader: &mut SaveLoader<'a>) {
         for (stream, rng) in &mut self.0 {
             match saved.iter().find(|saved| saved.name == stream.name()) {
                 Some(saved) => *rng = Rng::new(saved.state),
-                None => reviver.note_added("random stream", stream.name()),
+                None => loader.note_added("random stream", stream.name()),
             }
         }
         let gone = saved
             .iter()
             .filter(|saved| self.0.iter().all(|(stream, _)| stream.name() != saved.name));
-        gone.for_each(|saved| reviver.note_removed("random stream", &saved.name));
+        gone.for_each(|saved| loader.note_removed("random stream", &saved.name));
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher<'_>) {

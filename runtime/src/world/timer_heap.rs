@@ -2,7 +2,7 @@
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
-use precast_core::memory::{AnyVec, Tape};
+use precast_core::memory::{AnyVec, SnapshotCopier};
 
 const VACANT: u32 = u32::MAX;
 
@@ -102,14 +102,14 @@ impl TimerHeap {
     }
 
     /// The buckets follow from the timers, so a checkpoint costs those that wait and not the capacity.
-    pub fn keep<T: 'static>(&mut self, tape: &mut Tape<'_>) {
-        if !tape.is_restoring() {
-            return self.timers.keep(tape);
+    pub fn checkpoint<T: 'static>(&mut self, copier: &mut SnapshotCopier<'_>) {
+        if !copier.is_restoring() {
+            return self.timers.checkpoint(copier);
         }
         for timer in self.timers.items::<Timer<T>>() {
             self.buckets[timer.bucket as usize] = VACANT;
         }
-        self.timers.keep(tape);
+        self.timers.checkpoint(copier);
         for (at, timer) in (0..).zip(self.timers.items::<Timer<T>>()) {
             self.buckets[timer.bucket as usize] = at;
         }
@@ -181,14 +181,14 @@ mod tests {
         for capacity in [0, 1, 2, 16, 21] {
             let mut heap = heap(capacity);
             let mut rng = Rng::new(7);
-            let room = Snapshot::measure(|tape| heap.keep::<u64>(tape));
+            let room = Snapshot::measure(|copier| heap.checkpoint::<u64>(copier));
             let mut snapshot = finish(Snapshot::new(room, &mut Budget::unlimited())).unwrap();
-            snapshot.capture(|tape| heap.keep::<u64>(tape));
+            snapshot.capture(|copier| heap.checkpoint::<u64>(copier));
             for id in 1..400 {
                 let count = heap.count();
                 match rng.range(0, 16) {
-                    0 => snapshot.capture(|tape| heap.keep::<u64>(tape)),
-                    1 => snapshot.restore(|tape| heap.keep::<u64>(tape)),
+                    0 => snapshot.capture(|copier| heap.checkpoint::<u64>(copier)),
+                    1 => snapshot.restore(|copier| heap.checkpoint::<u64>(copier)),
                     2 if count > 0 => heap.repeat_first::<u64>(),
                     3..8 if count > 0 => _ = heap.remove::<u64>(rng.u64() as usize % count),
                     _ => {

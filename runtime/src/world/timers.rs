@@ -4,10 +4,10 @@ use std::any::TypeId;
 
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
 use precast_core::memory::budget::Budget;
-use precast_core::memory::{AnyVec, Region, Tape, try_vec};
+use precast_core::memory::{AnyVec, Region, SnapshotCopier, try_vec};
 use precast_core::model::undeclared;
 use precast_core::save::format::{SavedTimer, SavedTimers};
-use precast_core::save::{Reviver, SaveError, Saver};
+use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::Record;
 use precast_core::storage::{Events, StateHasher};
@@ -27,11 +27,11 @@ pub(crate) struct TimerSpec {
     pub id: &'static str,
     size: usize,
     wrap: fn(Region) -> AnyVec,
-    keep: fn(&mut TimerHeap, &mut Tape<'_>),
+    checkpoint: fn(&mut TimerHeap, &mut SnapshotCopier<'_>),
     fire: fn(&mut TimerHeap, u64, &mut Events<'_>) -> Result<(), Full>,
     hash: fn(&TimerHeap, &mut StateHasher<'_>),
     save: fn(&TimerHeap, &mut Saver<'_>) -> Vec<SavedTimer>,
-    revive: fn(&mut Queue, &SavedTimer, &mut Reviver<'_>) -> Result<(), SaveError>,
+    load: fn(&mut Queue, &SavedTimer, &mut SaveLoader<'_>) -> Result<(), SaveError>,
 }
 
 impl TimerSpec {
@@ -57,11 +57,11 @@ impl TimerSpec {
             id: T::ID,
             size,
             wrap: AnyVec::new::<Timer<T>>,
-            keep: TimerHeap::keep::<T>,
+            checkpoint: TimerHeap::checkpoint::<T>,
             fire: fire::<T>,
             hash,
             save: save::<T>,
-            revive: revive::<T>,
+            load: load::<T>,
         }
     }
 }
@@ -176,11 +176,11 @@ impl Timers {
 
 /// Checkpoints and saves.
 impl Timers {
-    pub(super) fn keep(&mut self, tape: &mut Tape<'_>) {
+    pub(super) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self { queues, now, last_id } = self;
-        queues.iter_mut().for_each(|queue| (queue.spec.keep)(&mut queue.heap, tape));
-        tape.value(now);
-        tape.value(last_id);
+        queues.iter_mut().for_each(|queue| (queue.spec.checkpoint)(&mut queue.heap, copier));
+        copier.value(now);
+        copier.value(last_id);
     }
 
     pub(super) fn save(&self, saver: &mut Saver<'_>) -> SavedTimers {
@@ -188,17 +188,17 @@ impl Timers {
         SavedTimers { now: self.now, last_id: self.last_id, all: all.collect() }
     }
 
-    pub(super) fn revive<'a>(
+    pub(super) fn load<'a>(
         &mut self,
         saved: &'a SavedTimers,
-        reviver: &mut Reviver<'a>,
+        loader: &mut SaveLoader<'a>,
     ) -> Result<(), SaveError> {
         (self.now, self.last_id) = (saved.now, saved.last_id);
         self.queues.iter_mut().for_each(|queue| queue.heap.clear());
         for timer in &saved.all {
-            let id = reviver.heir(State::Timer, &timer.value)?;
+            let id = loader.heir(State::Timer, &timer.value)?;
             if let Some(queue) = self.queues.iter_mut().find(|queue| Some(queue.spec.id) == id) {
-                (queue.spec.revive)(queue, timer, reviver)?;
+                (queue.spec.load)(queue, timer, loader)?;
             }
         }
         Ok(())
@@ -215,12 +215,12 @@ fn save<T: Record>(heap: &TimerHeap, saver: &mut Saver<'_>) -> Vec<SavedTimer> {
     heap.timers().iter().map(save).collect()
 }
 
-fn revive<T: Record>(
+fn load<T: Record>(
     queue: &mut Queue,
     saved: &SavedTimer,
-    reviver: &mut Reviver<'_>,
+    loader: &mut SaveLoader<'_>,
 ) -> Result<(), SaveError> {
-    let Some(value) = reviver.value::<T>(&saved.value)? else { return Ok(()) };
+    let Some(value) = loader.value::<T>(&saved.value)? else { return Ok(()) };
     let timer = Timer::new(saved.due, saved.id, saved.period, value);
     queue.push(timer).map_err(|full| SaveError::incompatible("a timer", full))
 }

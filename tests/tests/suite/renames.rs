@@ -393,7 +393,7 @@ fn a_reviver_refuses_a_store_of_another_model() {
         finish(Store::load(level, &Capacities::EXACT, &mut Budget::unlimited())).unwrap();
     let save = engine.save().unwrap();
     let refused =
-        precast_core::save::Reviver::new(save.contents(), &mut store, engine.world().revision());
+        precast_core::save::SaveLoader::new(save.contents(), &mut store, engine.world().revision());
     assert!(refused.err().unwrap().to_string().contains("another game's model"));
 }
 

@@ -71,12 +71,12 @@ stored! {
     pub struct Entry {
         /// How many ticks the engine had run.
         pub tick: u64,
-        pub what: Happening,
+        pub what: ReplayEvent,
     }
 
     /// Levels go by their index, since the content is the same.
     #[derive(Clone, Copy, PartialEq)]
-    pub enum Happening {
+    pub enum ReplayEvent {
         /// What a player's controls are from now on, but that presses and releases last one tick.
         Controls { player: u32, controls: SavedControls },
         /// The engine's hash.

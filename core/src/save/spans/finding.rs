@@ -10,7 +10,7 @@ use crate::model::{Form, Shape, TEXT_POOL};
 use crate::save::format::{Origin, Owner, SavedCopy, SavedSpan, numbered};
 use crate::save::migration::Change;
 use crate::save::names::Lookup;
-use crate::save::{Reviver, SaveError, Saved};
+use crate::save::{SaveError, SaveLoader, Saved};
 use crate::schema::plain::{Entity, LevelId, Span};
 use crate::schema::value::{MAX_DEPTH, Value};
 
@@ -154,7 +154,7 @@ fn pool_of(form: &Form) -> usize {
     form.pool().unwrap_or(TEXT_POOL)
 }
 
-impl<'a> Reviver<'a> {
+impl<'a> SaveLoader<'a> {
     /// The span with this number, for a field that had the form `old` and has the form `new`.
     pub(in crate::save) fn span(
         &mut self,

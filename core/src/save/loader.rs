@@ -15,7 +15,7 @@ use crate::schema::plain::{Entity, LevelId, Record, bytes_of, read_valid};
 use crate::storage::Store;
 
 /// A save being loaded. Whatever else holds entities, levels or values asks it what their numbers mean.
-pub struct Reviver<'a> {
+pub struct SaveLoader<'a> {
     pub(super) save: &'a Saved,
     pub(super) catalog: &'a Catalog,
     pub(super) lookup: Lookup,
@@ -36,7 +36,7 @@ pub struct Reviver<'a> {
     pub(super) has_left_zeros: bool,
 }
 
-impl<'a> Reviver<'a> {
+impl<'a> SaveLoader<'a> {
     /// Replaces all the entities of a store that was built from the save's level. After an error the store is
     /// sound, and of no use. The catalog is one from [`Saved::catalog_on`].
     pub fn new(
@@ -53,7 +53,7 @@ impl<'a> Reviver<'a> {
             ));
         }
         let lookup = Lookup::new(save, catalog)?;
-        let mut reviver = Self {
+        let mut loader = Self {
             save,
             catalog,
             spans: Spans::new(save, catalog, &lookup)?,
@@ -68,25 +68,22 @@ impl<'a> Reviver<'a> {
             has_left_zeros: false,
         };
         let mut gone =
-            save.blob.keys.iter().zip(&reviver.lookup.keys).filter(|(_, found)| found.is_none());
-        reviver.drops_definitions =
-            gone.any(|(key, _)| matches!(reviver.if_gone(key), Some((_, IfGone::Drop))));
-        save.missing_layers(catalog).for_each(|layer| reviver.note(Change::MissingLayer(layer)));
-        save.blob
-            .sections
-            .iter()
-            .for_each(|section| reviver.note_removed("section", &section.name));
-        for (saved, found) in save.blob.levels.iter().zip(&reviver.lookup.levels) {
+            save.blob.keys.iter().zip(&loader.lookup.keys).filter(|(_, found)| found.is_none());
+        loader.drops_definitions =
+            gone.any(|(key, _)| matches!(loader.if_gone(key), Some((_, IfGone::Drop))));
+        save.missing_layers(catalog).for_each(|layer| loader.note(Change::MissingLayer(layer)));
+        save.blob.sections.iter().for_each(|section| loader.note_removed("section", &section.name));
+        for (saved, found) in save.blob.levels.iter().zip(&loader.lookup.levels) {
             if let Some(name) = found
                 .as_ref()
                 .map(|found| catalog.level_name(found.id))
                 .filter(|name| *name != saved.id)
             {
-                reviver.changes.insert(Change::RenamedLevel(&saved.id, name), 1);
+                loader.changes.insert(Change::RenamedLevel(&saved.id, name), 1);
             }
         }
-        reviver.replace_entities(store)?;
-        Ok(reviver)
+        loader.replace_entities(store)?;
+        Ok(loader)
     }
 
     /// Whether the content is not what the save was made with.

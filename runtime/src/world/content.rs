@@ -7,7 +7,7 @@ use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_collect;
 use precast_core::schema::plain::{Asset, LevelId};
 
-use super::Room;
+use super::PreparedLevel;
 use crate::collision::{Scenery, Walls};
 use crate::content::{Lease, Revision};
 
@@ -17,44 +17,56 @@ use crate::content::{Lease, Revision};
 pub struct AssetId(pub(crate) u64);
 
 /// One world's revision, levels and assets.
-pub(crate) struct Stay {
+pub(crate) struct WorldContent {
     /// Never reused in this process, and never hashed.
     pub world: u64,
     /// Tells it from the same world's other stays.
     pub serial: u64,
     pub revision: Revision,
     /// Its own level and those that it may place, in order.
-    pub rooms: Vec<Lease<Room>>,
+    pub prepared_levels: Vec<Lease<PreparedLevel>>,
     /// In key order, with placeholders put in.
     assets: Vec<(Asset, Option<AssetId>)>,
 }
 
-impl Stay {
+impl WorldContent {
     /// For a new world, or for the one with this identity.
     pub fn new(
         world: Option<u64>,
         revision: Revision,
-        rooms: Vec<Lease<Room>>,
+        prepared_levels: Vec<Lease<PreparedLevel>>,
         assets: Vec<(Asset, Option<AssetId>)>,
     ) -> Result<Lease<Self>, OutOfMemory> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let serial = NEXT.fetch_add(1, Ordering::Relaxed);
-        Lease::new(Self { world: world.unwrap_or(serial), serial, revision, rooms, assets })
+        Lease::new(Self {
+            world: world.unwrap_or(serial),
+            serial,
+            revision,
+            prepared_levels,
+            assets,
+        })
     }
 
     #[inline]
-    pub fn room(&self, level: LevelId) -> Option<&Lease<Room>> {
-        self.rooms.get(self.rooms.binary_search_by_key(&level, |room| room.level).ok()?)
+    pub fn prepared_level(&self, level: LevelId) -> Option<&Lease<PreparedLevel>> {
+        self.prepared_levels.get(
+            self.prepared_levels.binary_search_by_key(&level, |prepared| prepared.level).ok()?,
+        )
     }
 
     /// As `room`, if the level is the same in a revision that has other annexes.
-    pub fn same_room(&self, revision: &Revision, level: LevelId) -> Option<&Lease<Room>> {
+    pub fn reusable_level(
+        &self,
+        revision: &Revision,
+        level: LevelId,
+    ) -> Option<&Lease<PreparedLevel>> {
         let pack = |revision: &Revision| revision.annex(level).map(std::ptr::from_ref);
-        self.room(level).filter(|_| pack(&self.revision) == pack(revision))
+        self.prepared_level(level).filter(|_| pack(&self.revision) == pack(revision))
     }
 
     pub fn levels(&self) -> Result<Vec<LevelId>, OutOfMemory> {
-        try_collect(self.rooms.iter().map(|room| room.level))
+        try_collect(self.prepared_levels.iter().map(|prepared| prepared.level))
     }
 
     pub fn prepared(&self, asset: Asset) -> Option<AssetId> {
@@ -62,32 +74,32 @@ impl Stay {
     }
 }
 
-impl Scenery for Stay {
+impl Scenery for WorldContent {
     fn walls(&self, level: LevelId) -> Option<&Walls> {
-        self.room(level)?.walls.as_ref()
+        self.prepared_level(level)?.walls.as_ref()
     }
 
     fn level(&self, level: LevelId) -> Option<Level<'_>> {
-        self.room(level).and_then(|_| self.revision.approved_level(level))
+        self.prepared_level(level).and_then(|_| self.revision.approved_level(level))
     }
 }
 
 /// A stay, and the levels of its rooms in order.
 pub(crate) struct Extension {
-    pub stay: Lease<Stay>,
+    pub content: Lease<WorldContent>,
     pub prepared: Vec<LevelId>,
 }
 
 impl Extension {
-    pub fn new(stay: Lease<Stay>) -> Result<Self, OutOfMemory> {
-        Ok(Self { prepared: stay.levels()?, stay })
+    pub fn new(content: Lease<WorldContent>) -> Result<Self, OutOfMemory> {
+        Ok(Self { prepared: content.levels()?, content })
     }
 }
 
 /// A lease on a world's content for work on another thread, from [`World::job`](crate::World::job).
 /// Dropping it frees nothing while the engine lives: `maintain` does that.
 #[derive(Clone)]
-pub struct Job(pub(crate) Lease<Stay>);
+pub struct Job(pub(crate) Lease<WorldContent>);
 
 impl Job {
     /// The content, which stays as it is though the world be replaced.

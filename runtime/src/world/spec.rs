@@ -21,7 +21,7 @@ pub(crate) struct KindSpec {
 
 /// What a world has. Each is empty until a game asks for it.
 #[derive(Clone, Default)]
-pub(crate) struct Parts {
+pub(crate) struct WorldSpec {
     pub kinds: Vec<KindSpec>,
     pub events: Vec<EventSpec>,
     pub timers: Vec<TimerSpec>,

@@ -9,7 +9,7 @@ use crate::collision::Walls;
 use crate::content::Lease;
 use crate::error::{LoadError, NamedFault};
 
-pub(crate) struct Room {
+pub(crate) struct PreparedLevel {
     pub level: LevelId,
     /// All that it reaches, in key order.
     pub assets: Vec<Asset>,
@@ -18,7 +18,7 @@ pub(crate) struct Room {
     pub bytes: usize,
 }
 
-impl Room {
+impl PreparedLevel {
     pub async fn new(
         plan: &Plan,
         level: Level<'_>,
@@ -44,7 +44,7 @@ impl Room {
         budget: &mut Budget<'_>,
     ) -> Result<(), LoadError> {
         level.verify_names(budget).await?;
-        let Some(hierarchy) = plan.parts.hierarchy else { return Ok(()) };
+        let Some(hierarchy) = plan.spec.hierarchy else { return Ok(()) };
         budget.spend(64 * level.entity_count()).await;
         let Some(fault) = (hierarchy.check)(level)? else { return Ok(()) };
         let id = fault.entity().and_then(|entity| level.sound_names().ok()?.of(entity));
