@@ -1,5 +1,5 @@
-//! The verbs of the `precast` command, as a library for a game's own binary. There they work from
-//! the game's types and rules, default to its content, and no verb means `run`.
+//! The verbs of the `precast` command, as a library for a game's own binary. In such a binary
+//! the verbs use the game's types and rules, default to its content, and no verb means `run`.
 //!
 //! ```no_run
 //! # fn game() -> precast::Game { precast::Game::new("mine") }
@@ -9,13 +9,15 @@
 //! ```
 
 mod app;
-mod arguments;
 #[cfg(feature = "play")]
 mod canvas;
-mod console;
 mod context;
-mod mapped;
+mod output;
+mod playing;
 mod verbs;
+#[cfg(feature = "play")]
+mod viewer;
+mod watch;
 
 pub use app::App;
 #[cfg(feature = "play")]

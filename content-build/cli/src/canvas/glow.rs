@@ -3,7 +3,7 @@
 use macroquad::prelude::{self as quad, Image, Texture2D};
 use precast::glam::Vec2;
 
-/// The light at which a channel is half bright: that of about two points.
+/// The sum of light at which a channel is half bright, which about two points give.
 const KNEE: u32 = 500;
 
 #[derive(Default)]
@@ -14,7 +14,7 @@ pub(crate) struct Glow {
 }
 
 impl Glow {
-    /// Its lengths are in pixels.
+    /// Draws coloured points. `size` and the positions are in pixels.
     pub fn draw(&mut self, size: Vec2, points: impl Iterator<Item = (Vec2, u32)>) {
         let [width, height] = size.to_array().map(|side| side as u16);
         self.light.resize(usize::from(width) * usize::from(height), [0; 3]);
@@ -41,7 +41,8 @@ impl Glow {
     }
 }
 
-/// Light over a dark ground: its colour at full brightness, and its brightness as alpha.
+/// Turns summed light into a pixel to blend over a dark ground: the colour at full brightness, with the brightness
+/// as alpha.
 fn tone(light: [u16; 3]) -> [u8; 4] {
     let [red, green, blue] = light.map(|sum| 255 * u32::from(sum) / (u32::from(sum) + KNEE));
     let alpha = red.max(green).max(blue).max(1);

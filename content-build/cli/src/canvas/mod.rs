@@ -4,11 +4,12 @@ mod glow;
 pub(crate) mod panels;
 mod textures;
 
-pub(crate) use glow::Glow;
 use macroquad::prelude::{self as quad, DrawTextureParams};
-use panels::color;
 use precast::glam::Vec2;
 use precast::{AssetId, Bounds, Camera, Engine, Grid, World};
+
+pub(crate) use glow::Glow;
+use panels::color;
 pub(crate) use textures::Textures;
 
 pub(crate) type Paint = fn(&mut Engine, &mut Canvas<'_>);
@@ -25,7 +26,7 @@ pub struct Canvas<'a> {
 }
 
 impl<'a> Canvas<'a> {
-    /// It leaves `margin` pixels at the right, and starts with the level's floor.
+    /// A canvas over the window, less `margin` pixels at the right, with the level's floor drawn on it.
     pub(crate) fn new(
         world: &World,
         margin: f32,
@@ -41,14 +42,14 @@ impl<'a> Canvas<'a> {
         canvas
     }
 
-    /// Sets the camera, such as a draw list's. One that sees a level's whole height is made to see its width too.
+    /// Sets the camera, such as a draw list's. A camera that sees the level's whole height is zoomed out to see its
+    /// whole width too.
     pub fn look(&mut self, camera: Camera) {
         let level = self.bounds.max - self.bounds.min;
         let width = if camera.vertical_extent >= level.y { level.x } else { 0.0 };
-        (self.center, self.pixels_per_unit) = (
-            camera.center,
-            0.96 * (self.size / Vec2::new(width, camera.vertical_extent)).min_element(),
-        );
+        self.center = camera.center;
+        self.pixels_per_unit =
+            0.96 * (self.size / Vec2::new(width, camera.vertical_extent)).min_element();
     }
 
     #[inline]

@@ -23,7 +23,7 @@ pub(crate) fn clear() {
     quad::clear_background(color(GROUND));
 }
 
-/// The font is sharp at multiples of 16, on whole pixels.
+/// Draws a line of text. The font is sharp at sizes that are multiples of 16, on whole pixels.
 pub(crate) fn write(text: &str, x: f32, baseline: f32, size: u16, rgba: u32) {
     quad::draw_text(text, x.round(), baseline.round(), size.into(), color(rgba));
 }
@@ -42,7 +42,7 @@ pub(crate) fn centered(text: &str, center: Vec2, size: u16, rgba: u32) {
     );
 }
 
-/// Lines in a box that hangs from `top`.
+/// Draws lines in a box whose top edge is centred on `top`.
 pub(crate) fn list(lines: &[&str], selected: Option<usize>, top: Vec2) {
     const LINE: f32 = 40.0;
     let width = lines.iter().map(|line| width_of(line, 32)).fold(160.0, f32::max) + 64.0;
@@ -65,7 +65,7 @@ pub(crate) fn list(lines: &[&str], selected: Option<usize>, top: Vec2) {
     }
 }
 
-/// With no progress, the content is still being compiled.
+/// Draws the loading screen. `None` means that the content is still being compiled.
 pub(crate) fn loading(progress: Option<Progress>) {
     let doing = match progress.map(|progress| progress.stage) {
         None => "Compiling",
@@ -87,8 +87,8 @@ pub(crate) fn loading(progress: Option<Progress>) {
     );
 }
 
-/// The start of a rendered report, along the bottom.
-pub(crate) fn trouble(text: &str) {
+/// Draws the first lines of a rendered report along the bottom of the screen.
+pub(crate) fn error(text: &str) {
     const LINE: f32 = 16.0;
     let lines = Vec::from_iter(text.trim_end().lines().take((screen().y / 2.0 / LINE) as usize));
     let top = screen().y - LINE * lines.len() as f32 - 28.0;

@@ -1,38 +1,50 @@
-//! `diff`.
+//! `diff`: compares two versions of some content.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use precast_build::{Compiler, Diff, printable};
+use clap::Args;
+use precast_build::{Compiler, Diff as Changes, printable};
 
-use super::inspect::verified;
-use crate::console::Failure;
+use super::verb::Verb;
 use crate::context::Context;
+use crate::output::{Failure, shortened};
 
-/// How much of a value is shown as text.
-const LONGEST_VALUE: usize = 60;
-
-pub(super) fn diff(sources: [PathBuf; 2], context: &Context) -> Result<(), Failure> {
-    // An old pack may have an old schema, so each is read by its own.
-    let typed = context;
-    let context = &context.untyped();
-    let old = verified(&sources[..1], context)?;
-    let extends = match context.map(&sources[1]) {
-        Ok(pack) => pack.extends().map(String::from),
-        Err(_) => Compiler::new(&sources[1]).extends(),
-    };
-    // A layer is compared as mounted on the first, unless both are layers of `--base`.
-    let is_on_first =
-        extends.is_some_and(|id| context.base.is_none() || old.layers().last() == Some(&id));
-    let new = verified(&sources[usize::from(!is_on_first)..], context)?;
-    // The game's own types are what will load the saves, whatever a pack or `schema.json` remembers of them.
-    let game = typed.game.as_ref().and_then(|game| game.model().ok());
-    let game = game.filter(|game| game.fingerprint() == new.model().fingerprint());
-    let diff = precast_build::diff_for(game.as_ref(), &old, &new)?;
-    Ok(context.console.print(&diff, |out| show(&diff, out))?)
+/// List what an update adds, removes and changes, and say whether old saves will open
+#[derive(Args)]
+pub(super) struct Diff {
+    /// The pack that players have
+    old: PathBuf,
+    /// The pack that replaces it
+    new: PathBuf,
 }
 
-fn show(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
+impl Verb for Diff {
+    const NAME: &str = "diff";
+    const EXAMPLES: &[&str] = &["v1.pack v2.pack"];
+
+    fn run(self, context: &Context) -> Result<(), Failure> {
+        let sources = [self.old, self.new];
+        // An old pack may have an old schema, so each pack is read by its own schema and not by the game's types.
+        let untyped = context.untyped();
+        let old = untyped.mount_verified(&sources[..1])?;
+        let extends = match untyped.map(&sources[1]) {
+            Ok(pack) => pack.extends().map(String::from),
+            Err(_) => Compiler::new(&sources[1]).extends(),
+        };
+        // If the new pack is a layer, it is mounted on the old one, unless both are layers of `--base`.
+        let is_on_old =
+            extends.is_some_and(|id| context.base.is_none() || old.layers().last() == Some(&id));
+        let new = untyped.mount_verified(if is_on_old { &sources } else { &sources[1..] })?;
+        // The game's own types are what will load the saves, so they are preferred to the new pack's schema.
+        let game = context.game.as_ref().and_then(|game| game.model().ok());
+        let game = game.filter(|game| game.fingerprint() == new.model().fingerprint());
+        let diff = precast_build::diff_for(game.as_ref(), &old, &new)?;
+        Ok(context.console.print(&diff, |out| show(&diff, out))?)
+    }
+}
+
+fn show(diff: &Changes, out: &mut dyn Write) -> io::Result<()> {
     let renamed = std::collections::BTreeSet::from_iter(
         diff.renamed.iter().flat_map(|(old, new)| [old, new]),
     );
@@ -52,9 +64,9 @@ fn show(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
         lines.push(format!("~ {}", changes[0].owner));
         lines.extend(changes.iter().map(|change| match (&change.old, &change.new) {
             (Some(old), Some(new)) => {
-                format!("    {}: {} -> {}", change.path, short(old), short(new))
+                format!("    {}: {} -> {}", change.path, shortened(old), shortened(new))
             }
-            (None, Some(new)) => format!("  + {}: {}", change.path, short(new)),
+            (None, Some(new)) => format!("  + {}: {}", change.path, shortened(new)),
             _ => format!("  - {}", change.path),
         }));
     }
@@ -70,10 +82,4 @@ fn show(diff: &Diff, out: &mut dyn Write) -> io::Result<()> {
     });
     lines.extend(diff.reasons.iter().map(|reason| format!("  {reason}")));
     lines.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))
-}
-
-pub(super) fn short(value: &serde_json::Value) -> String {
-    let text = value.to_string();
-    let end = text.floor_char_boundary(LONGEST_VALUE);
-    format!("{}{}", &text[..end], if end < text.len() { "..." } else { "" })
 }

@@ -1,15 +1,45 @@
-//! `explain`.
+//! `explain`: shows which pack or layer set each field of a definition.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use clap::Args;
 use precast::Catalog;
-use precast_build::{Code, Report, json_value, nearest_help, printable};
+use precast_build::{Code, json_value, nearest_help, printable};
 use serde::Serialize;
 
-use super::diff::short;
-use crate::console::Failure;
+use super::verb::Verb;
 use crate::context::Context;
+use crate::output::{Failure, shortened};
+
+/// Say which pack set each field of a record
+#[derive(Args)]
+pub(super) struct Explain {
+    /// The record
+    #[arg(value_name = "TABLE/KEY")]
+    record: String,
+    /// The pack, then any layers
+    #[arg(required = true, value_name = "PACK")]
+    packs: Vec<PathBuf>,
+}
+
+impl Verb for Explain {
+    const NAME: &str = "explain";
+    const EXAMPLES: &[&str] = &["item/axe game.pack mod.pack"];
+
+    fn run(self, context: &Context) -> Result<(), Failure> {
+        let Self { record, packs } = self;
+        let (table, key) = record
+            .split_once('/')
+            .ok_or_else(|| Failure::usage("name the record as TABLE/KEY, such as `item/axe`"))?;
+        let (_, revision) = context.mount_all(&packs)?;
+        let explanation =
+            explanation(&record, table, key, &revision).map_err(|(message, help)| {
+                Failure::refused(&packs[0], Code::UnknownReference, message, &help)
+            })?;
+        Ok(context.console.print(&explanation, |out| show(&explanation, out))?)
+    }
+}
 
 #[derive(Serialize)]
 struct Explanation<'a> {
@@ -23,28 +53,13 @@ struct Field<'a> {
     /// A field's id, or the path of a member, as `stats.damage`.
     field: String,
     value: serde_json::Value,
-    /// The pack whose value it has.
+    /// The pack that set the value.
     set_by: &'a str,
-    /// The packs that set it before, from the lowest.
+    /// The packs beneath that one which also set the field, from the lowest.
     overrides: Vec<&'a str>,
 }
 
-pub(super) fn explain(record: &str, packs: &[PathBuf], context: &Context) -> Result<(), Failure> {
-    let (table, key) = record
-        .split_once('/')
-        .ok_or_else(|| io::Error::other("name the record as TABLE/KEY, such as `item/axe`"))?;
-    let (_, revision) = context.stack(packs)?;
-    let explanation = explanation(record, table, key, &revision).map_err(|(message, help)| {
-        Failure::Refused(Report::of_file(
-            &packs[0].to_string_lossy(),
-            Code::UnknownReference,
-            message,
-            help,
-        ))
-    })?;
-    Ok(context.console.print(&explanation, |out| show(&explanation, out))?)
-}
-
+/// The error is a message and its help.
 fn explanation<'a>(
     record: &'a str,
     table: &str,
@@ -80,7 +95,7 @@ fn show(explanation: &Explanation<'_>, out: &mut dyn Write) -> io::Result<()> {
         explanation
             .fields
             .iter()
-            .map(|field| printable(&format!("{} = {}", field.field, short(&field.value)))),
+            .map(|field| printable(&format!("{} = {}", field.field, shortened(&field.value)))),
     );
     let width = settings.iter().map(|setting| setting.chars().count()).max().unwrap_or(0).min(100);
     explanation.fields.iter().zip(settings).try_for_each(

@@ -1,21 +1,50 @@
-//! `inspect` and `dump`.
+//! `inspect`: lists what a pack holds, or draws one of its levels.
 
 use std::collections::BTreeMap;
-use std::fs::File;
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use precast::{Catalog, PackError, Revision, Save};
-use precast_build::{Report, printable, replace_file};
+use clap::Args;
+use precast::{Catalog, PackError};
+use precast_build::{printable, replace_file};
 use precast_core::pack::Archive;
-use precast_core::save::Saved;
 use serde::Serialize;
 
-use super::layer;
-use super::source::choose_level;
-use crate::console::{Failure, grouped, size, table};
-use crate::context::{Context, refusal};
-use crate::mapped;
+use super::inspect_layer;
+use super::verb::Verb;
+use crate::context::Context;
+use crate::output::{Failure, grouped, mapped, refused_load, size, table};
+use crate::playing::choose_level;
+
+/// Verify every byte of a pack, then list its contents and sizes
+#[derive(Args)]
+pub(super) struct Inspect {
+    /// The pack, then any layers
+    #[arg(required = true, value_name = "PACK")]
+    packs: Vec<PathBuf>,
+    /// Draw a level instead, with its grids, entities and links
+    #[arg(long)]
+    svg: bool,
+    /// The level to draw [default: the start level, or the only one]
+    #[arg(long, value_name = "ID", requires = "svg")]
+    level: Option<String>,
+    /// The file to draw to [default: standard output]
+    #[arg(short, long, value_name = "FILE", requires = "svg")]
+    output: Option<PathBuf>,
+}
+
+impl Verb for Inspect {
+    const NAME: &str = "inspect";
+    const EXAMPLES: &[&str] = &["game.pack", "game.pack --svg --level cave -o cave.svg"];
+
+    fn run(self, context: &Context) -> Result<(), Failure> {
+        if self.svg {
+            draw(&self.packs, self.level.as_deref(), self.output.as_deref(), context)
+        } else {
+            list(&self.packs, context)
+        }
+    }
+}
 
 #[derive(Serialize)]
 struct Contents<'a> {
@@ -40,7 +69,7 @@ struct LevelSummary<'a> {
     links: u32,
     boxes: usize,
     tiles: usize,
-    /// Those that are not 0, of the grids that are no tile layers.
+    /// How many cells are not 0, in the grids that are not tile layers.
     grid_cells: usize,
     bytes: usize,
 }
@@ -52,20 +81,13 @@ struct AssetSummary<'a> {
     bytes: Option<usize>,
 }
 
-pub(super) fn verified(sources: &[PathBuf], context: &Context) -> Result<Revision, Failure> {
-    let (_, revision) = context.stack(sources)?;
-    revision.verify_all().map_err(|error| refusal(&sources[0], error))?;
-    context.conflicts(&revision, &mut Report::default());
-    Ok(revision)
-}
-
-pub(super) fn draw(
+fn draw(
     sources: &[PathBuf],
     level: Option<&str>,
     output: Option<&Path>,
     context: &Context,
 ) -> Result<(), Failure> {
-    let revision = verified(sources, context)?;
+    let revision = context.mount_verified(sources)?;
     let id = choose_level(level, &revision, &sources[0])?;
     let level = revision.find_level(id).and_then(|level| revision.level(level).ok());
     let mut picture = Vec::new();
@@ -74,42 +96,28 @@ pub(super) fn draw(
         let json = serde_json::json!({ "level": id, "svg": String::from_utf8_lossy(&picture) });
         return Ok(context.console.print(&json, |out| out.write_all(&picture))?);
     };
-    context.spare(output)?;
+    context.check_output(output)?;
     mapped::stop_if_changed();
     replace_file(output, &picture)?;
     let json = serde_json::json!({ "level": id, "written": [output.to_string_lossy()] });
     Ok(context.console.print(&json, |out| writeln!(out, "wrote {}", output.display()))?)
 }
 
-pub(super) fn dump(files: &[PathBuf], context: &Context) -> Result<(), Failure> {
-    let path = &files[0];
-    let mut start = [0; 8];
-    if files.len() == 1
-        && path.is_file()
-        && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && Saved::is_one(&start)
-    {
-        let save = Save::read(path).map_err(|error| refusal(path, error))?;
-        return Ok(context.console.stream(|out| precast_build::dump_save(save.contents(), out))?);
-    }
-    let revision = verified(files, context)?;
-    Ok(context.console.stream(|out| precast_build::dump(&revision, out))?)
-}
-
-pub(super) fn inspect(sources: &[PathBuf], context: &Context) -> Result<(), Failure> {
+fn list(sources: &[PathBuf], context: &Context) -> Result<(), Failure> {
     if let ([path], None) = (sources, &context.base)
         && let Some(layer) = context.map(path).ok().filter(|pack| pack.extends().is_some())
     {
-        return layer::inspect(&layer, path, context);
+        return inspect_layer::inspect(&layer, path, context);
     }
-    let revision = verified(sources, context)?;
-    let contents = contents(&revision).map_err(|error| refusal(&sources[0], error))?;
+    let revision = context.mount_verified(sources)?;
+    let contents = contents(&revision).map_err(|error| refused_load(&sources[0], error))?;
     Ok(context.console.print(&contents, |out| show(&contents, &revision, out))?)
 }
 
 fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
     let levels = catalog.levels().map(|(level, id)| {
-        let (level, bytes) = (catalog.verified_level(level)?, catalog.level_bytes(level));
+        let bytes = catalog.level_bytes(level);
+        let level = catalog.verified_level(level)?;
         let plain = level.grids().filter(|grid| grid.tile_layer().is_none());
         Ok(LevelSummary {
             id,
@@ -144,7 +152,7 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
     })
 }
 
-/// Each one's id, records and bytes.
+/// The id of each table of definitions, its number of records, and its size in bytes.
 fn tables(catalog: &Catalog) -> impl Iterator<Item = (&str, usize, u64)> {
     catalog.model().tables().iter().enumerate().map(|(index, table)| {
         let home = catalog.table_home(index);

@@ -1,14 +1,88 @@
-//! `new`.
+//! `new`: makes a Cargo package and a content root from the template.
 
 use std::io;
 use std::path::{Path, PathBuf};
 
+use clap::Args;
 use precast_build::{Compiler, json_schemas, replace_file};
 
-use crate::console::Failure;
+use super::verb::Verb;
 use crate::context::Context;
+use crate::output::Failure;
 
-/// Cargo leaves a folder with a `Cargo.toml` out of a package, so each name has a suffix.
+/// Start a game, with a level, a test and completion for your editor
+#[derive(Args)]
+pub(super) struct New {
+    /// The folder to make, whose name is the game's
+    dir: PathBuf,
+    /// Depend on Precast in this git repository
+    #[arg(long, value_name = "URL")]
+    git: Option<String>,
+    /// Depend on Precast in this checkout, or this folder of unpacked packages [default: where this program was built]
+    #[arg(long, value_name = "DIR", conflicts_with = "git")]
+    path: Option<PathBuf>,
+}
+
+impl Verb for New {
+    const NAME: &str = "new";
+    const EXAMPLES: &[&str] = &["my-game --path ../precast"];
+
+    fn run(self, context: &Context) -> Result<(), Failure> {
+        let folder = &self.dir;
+        if folder.exists() && folder.read_dir().map_or(true, |mut entries| entries.next().is_some())
+        {
+            return Err(Failure::usage(format!(
+                "{} is there already, and is not an empty folder",
+                folder.display()
+            )));
+        }
+        let name = name_of(&std::path::absolute(folder)?);
+        let ([precast, cli, build], patches) = match self.git {
+            Some(url)
+                if url.is_empty()
+                    || url.contains(|it: char| it.is_control() || "{}".contains(it)) =>
+            {
+                return Err(Failure::usage(format!("`{url}` is not a git URL")));
+            }
+            Some(url) => ([(); 3].map(|()| format!("git = {}", quoted(&url))), String::new()),
+            None => local_dependencies(self.path)?,
+        };
+        let library = name.replace('-', "_");
+        let values = [
+            ("{{name}}", &name),
+            ("{{library}}", &library),
+            ("{{precast}}", &precast),
+            ("{{cli}}", &cli),
+            ("{{build}}", &build),
+            ("{{patches}}", &patches),
+        ];
+        let mut written = Vec::new();
+        let mut write = |file: String, text: &str| {
+            replace_file(&folder.join(&file), text.as_bytes()).map(|_| written.push(file))
+        };
+        for (file, text) in FILES {
+            write(
+                file.into(),
+                &values
+                    .iter()
+                    .fold(text.to_owned(), |text, (mark, value)| text.replace(mark, value)),
+            )?;
+        }
+        let (report, model) = Compiler::new(folder).model()?;
+        context.accept(report)?;
+        for (file, text) in model.iter().flat_map(|model| json_schemas(model)) {
+            write(format!("schemas/{file}"), &text)?;
+        }
+        let json =
+            serde_json::json!({ "ok": true, "diagnostics": [], "name": name, "written": written });
+        Ok(context.console.print(&json, |out| {
+        writeln!(out, "made `{name}` in {}. In there, try:\n  precast run\n  cargo test\n  cargo run --features play -- play", folder.display())
+    })?)
+    }
+}
+
+/// Pairs each name with the text of its template. The files end in `.in`, since Cargo leaves a folder that has a
+/// `Cargo.toml` out of a package.
 macro_rules! template {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../../template/", $name, ".in")))),*] };
 }
@@ -25,6 +99,7 @@ const FILES: [(&str, &str); 10] = template![
     "src/paint.rs",
     "tests/play.rs"
 ];
+/// Each of Precast's packages, and its folder in a checkout. A game depends on the first three.
 const PACKAGES: [(&str, &str); 6] = [
     ("precast", "runtime"),
     ("precast-cli", "content-build/cli"),
@@ -34,78 +109,24 @@ const PACKAGES: [(&str, &str); 6] = [
     ("precast-file", "core/file"),
 ];
 /// Names that Rust or Cargo keeps for itself.
-const TAKEN: &str = "abstract alloc as async await become box break build const continue core crate deps do dyn else enum examples extern false final fn \
+const RESERVED_NAMES: &str = "abstract alloc as async await become box break build const continue core crate deps do dyn else enum examples extern false final fn \
 for gen if impl in incremental let loop macro match mod move mut override precast precast_build precast_cli precast_core precast_derive precast_file priv proc_macro \
 pub ref return self static std struct super test trait true try type typeof unsafe unsized use virtual where while yield";
 
-pub(super) fn new(
-    folder: &Path,
-    git: Option<String>,
-    path: Option<PathBuf>,
-    context: &Context,
-) -> Result<(), Failure> {
-    if folder.exists() && folder.read_dir().map_or(true, |mut entries| entries.next().is_some()) {
-        return Err(io::Error::other(format!(
-            "{} is there already, and is not an empty folder",
-            folder.display()
-        ))
-        .into());
-    }
-    let name = name_of(&std::path::absolute(folder)?);
-    let ([precast, cli, build], patches) = match git {
-        Some(url)
-            if url.is_empty() || url.contains(|it: char| it.is_control() || "{}".contains(it)) =>
-        {
-            return Err(io::Error::other(format!("`{url}` is not a git URL")).into());
-        }
-        Some(url) => ([(); 3].map(|()| format!("git = {}", quoted(&url))), String::new()),
-        None => local(path)?,
-    };
-    let library = name.replace('-', "_");
-    let values = [
-        ("{{name}}", &name),
-        ("{{library}}", &library),
-        ("{{precast}}", &precast),
-        ("{{cli}}", &cli),
-        ("{{build}}", &build),
-        ("{{patches}}", &patches),
-    ];
-    let mut written = Vec::new();
-    let mut write = |file: String, text: &str| {
-        replace_file(&folder.join(&file), text.as_bytes()).map(|_| written.push(file))
-    };
-    for (file, text) in FILES {
-        write(
-            file.into(),
-            &values.iter().fold(text.to_owned(), |text, (mark, value)| text.replace(mark, value)),
-        )?;
-    }
-    let (report, model) = Compiler::new(folder).model()?;
-    context.accept(report)?;
-    for (file, text) in model.iter().flat_map(|model| json_schemas(model)) {
-        write(format!("schemas/{file}"), &text)?;
-    }
-    let json =
-        serde_json::json!({ "ok": true, "diagnostics": [], "name": name, "written": written });
-    Ok(context.console.print(&json, |out| {
-        writeln!(out, "made `{name}` in {}. In there, try:\n  precast run\n  cargo test\n  cargo run --features play -- play", folder.display())
-    })?)
-}
-
-/// A name for both a Cargo package and a schema.
+/// A name for the game in `folder` that is valid both for a Cargo package and for a schema.
 fn name_of(folder: &Path) -> String {
     let written = folder.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let words =
         written.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
     let name = format!("{:.56}", Vec::from_iter(words.filter(|word| !word.is_empty())).join("-"));
     let is_usable = name.starts_with(char::is_alphabetic)
-        && !TAKEN.split(' ').any(|taken| taken == name.replace('-', "_"));
+        && !RESERVED_NAMES.split(' ').any(|taken| taken == name.replace('-', "_"));
     if is_usable { name } else { format!("game-{name}") }.trim_end_matches('-').into()
 }
 
-/// Where each package that a game uses is, and any patches. A package asks for the others by version alone, and
-/// must not find them in a registry.
-fn local(given: Option<PathBuf>) -> io::Result<([String; 3], String)> {
+/// The `path` of each package that a game depends on, and a `[patch]` section if one is needed. Unpacked packages
+/// need it, since they name each other by version alone, and Cargo would look for those in a registry.
+fn local_dependencies(given: Option<PathBuf>) -> io::Result<([String; 3], String)> {
     let built_in = Path::new(env!("CARGO_MANIFEST_DIR"));
     let candidates = given.clone().map_or_else(
         || built_in.ancestors().skip(1).take(2).map(Path::to_owned).collect(),
@@ -144,7 +165,7 @@ fn local(given: Option<PathBuf>) -> io::Result<([String; 3], String)> {
     }))
 }
 
-/// A JSON string is a TOML one too.
+/// Text as a TOML string, which a JSON string also is.
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

@@ -1,68 +1,85 @@
-//! `replay`.
+//! `replay`: plays a recording back.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Instant;
 
-use precast::{Playback, PlaybackError, Replay};
-use precast_build::{Code, Report};
+use clap::Args;
+use precast::{Playback, PlaybackError, Replay as Recording};
+use precast_build::Code;
 
-use super::desync::States;
-use super::outcome::{self, Measures, Stop};
-use super::pictures::Pictures;
-use super::source::{self, Opened};
-use super::times::Times;
-use crate::arguments::StateFiles;
-use crate::console::Failure;
-use crate::context::{Context, refused_replay};
-use crate::mapped;
+use super::verb::Verb;
+use crate::context::Context;
+use crate::output::{Failure, mapped, refused_replay};
+use crate::playing::outcome::{self, Measurements, Stop};
+use crate::playing::states::StateFiles;
+use crate::playing::{Content, Pictures, TickTimes, headless_limits};
 
-pub(super) fn replay(
-    file: &Path,
+/// Run a recording again, and check its hashes
+#[derive(Args)]
+pub(super) struct Replay {
+    /// What `run --record` wrote
+    file: PathBuf,
+    /// The content root or the pack that it was recorded with
     source: Option<PathBuf>,
-    layers: &[PathBuf],
-    states: &StateFiles,
-    context: &Context,
-) -> Result<(), Failure> {
-    let replay = Replay::read(file).map_err(|error| refused_replay(file, error))?;
-    let mut opened = Opened::new(source, layers, false, context)?;
-    let playback =
-        Playback::new(&opened.game, &opened.revision, &replay, source::limits(context), &mut ());
-    let mut playback = playback.map_err(|error| stop(error, context)).map_err(
-        |Stop { code, message, help, .. }| {
-            Failure::Refused(Report::of_file(&file.to_string_lossy(), code, message, help.into()))
-        },
-    )?;
-    let mut measures =
-        Measures { load: opened.started.elapsed(), times: Times::new(), migrations: Vec::new() };
-    let states = States::new(states)?;
-    let mut pictures = Pictures::new(context);
-    let ended = loop {
-        pictures.show(playback.engine());
-        let started = Instant::now();
-        let advanced = playback.advance(&mut ());
-        if !matches!(advanced, Ok(false)) {
-            measures.times.add(started.elapsed());
-            mapped::poll(playback.engine().ticks());
-            states.write(playback.engine())?;
-        }
-        match advanced {
-            Ok(true) => {}
-            Ok(false) => {
-                break playback.engine().world().fault().map_or(Ok(()), |fault| Err(fault.into()));
-            }
-            Err(error) => break Err(stop(error, context)),
-        }
-    };
-    opened.path = file.into();
-    outcome::report(playback.engine(), opened, measures, ended, context)
+    /// A layer to mount on it; repeat it in order
+    #[arg(long = "layer", value_name = "PACK")]
+    layers: Vec<PathBuf>,
+    #[command(flatten)]
+    states: StateFiles,
 }
 
+impl Verb for Replay {
+    const NAME: &str = "replay";
+    const EXAMPLES: &[&str] = &["cave.replay game.pack"];
+
+    fn run(self, context: &Context) -> Result<(), Failure> {
+        let Self { file, source, layers, states } = self;
+        let recording = Recording::read(&file).map_err(|error| refused_replay(&file, error))?;
+        let mut content = Content::new(source, &layers, false, context)?;
+        let limits = headless_limits(context);
+        let mut playback =
+            Playback::new(&content.game, &content.revision, &recording, limits, &mut ()).map_err(
+                |error| {
+                    let Stop { code, message, help, .. } = stop(error, context);
+                    Failure::refused(&file, code, message, help)
+                },
+            )?;
+        let mut measurements = Measurements {
+            load: content.started.elapsed(),
+            times: TickTimes::new(),
+            migrations: Vec::new(),
+        };
+        states.check_folder()?;
+        let mut pictures = Pictures::new(context);
+        let ended = loop {
+            pictures.show(playback.engine());
+            let started = Instant::now();
+            let advanced = playback.advance(&mut ());
+            if !matches!(advanced, Ok(false)) {
+                measurements.times.add(started.elapsed());
+                mapped::poll(playback.engine().ticks());
+                states.write(playback.engine())?;
+            }
+            match advanced {
+                Ok(true) => {}
+                Ok(false) => {
+                    break outcome::check_for_fault(playback.engine());
+                }
+                Err(error) => break Err(stop(error, context)),
+            }
+        };
+        content.path = file;
+        outcome::report(playback.engine(), content, measurements, ended, context)
+    }
+}
+
+/// Gives an error of playback its diagnostic code and help.
 fn stop(error: PlaybackError, context: &Context) -> Stop {
     let (code, help) = match error {
         PlaybackError::OtherContent { .. } => {
             (Code::OtherContent, "give the pack or the content that it was recorded with")
         }
-        PlaybackError::Diverged { .. } if context.own.is_none() => (
+        PlaybackError::Diverged { .. } if context.binary.is_none() => (
             Code::Desync,
             "this command has no game's systems; replay it with the game's own binary",
         ),

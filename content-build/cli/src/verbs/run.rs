@@ -1,171 +1,214 @@
-//! `run`.
+//! `run`: plays content with no window, and reports the outcome.
 
-use std::io;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use precast::{Engine, Save};
-use precast_build::{Code, Report};
+use clap::Args;
+use precast::{Engine, Input, Save};
+use precast_build::Code;
 
-use super::desync::States;
-use super::live;
-use super::outcome::{self, Measures, Stop};
-use super::pictures::Pictures;
-use super::rollback::Rollback;
-use super::script::Script;
-use super::source::{self, Opened, choose_level};
-use super::times::Times;
-use crate::arguments::Run;
-use crate::console::Failure;
-use crate::context::{Context, refusal, refused_replay};
-use crate::mapped;
+use super::verb::Verb;
+use crate::context::Context;
+use crate::output::{Failure, mapped, refused_load, refused_replay};
+use crate::playing::outcome::{self, Measurements, Stop};
+use crate::playing::states::StateFiles;
+use crate::playing::{
+    Content, Pictures, Rollback, Script, TickTimes, choose_level, headless_limits, live,
+};
 
-pub(super) fn run(arguments: Run, context: &Context) -> Result<(), Failure> {
-    let opened =
-        Opened::new(arguments.source.clone(), &arguments.layers, arguments.watch, context)?;
-    spare_inputs(&arguments, context)?;
-    let mut script = Script::read(arguments.input.as_deref(), &opened.game, context)?;
-    let mut engine = start(&arguments, &opened, context)?;
-    let migrations = engine.world().migrations().iter().map(ToString::to_string).collect();
-    let mut measures = Measures { load: opened.started.elapsed(), times: Times::new(), migrations };
-    if arguments.record.is_some() {
-        engine
-            .start_recording(arguments.hash_every)
-            .map_err(|error| refusal(&opened.path, error))?;
-    }
-
-    let last_tick = |ticks: u64| engine.ticks().saturating_add(ticks);
-    let asked = arguments.ticks.map(last_tick);
-    let usual = last_tick(600);
-    let ended = if arguments.watch {
-        live::play(
-            &mut engine,
-            &opened,
-            &arguments.layers,
-            &mut script,
-            asked,
-            &mut measures.times,
-            context,
-        )?;
-        engine.world().fault().map_or(Ok(()), |fault| Err(fault.into()))
-    } else {
-        let mut player = Player {
-            script,
-            rollback: arguments.rollback.map(Rollback::new),
-            states: States::new(&arguments.states)?,
-            pictures: Pictures::new(context),
-        };
-        player.play(&mut engine, asked.unwrap_or(usual), &mut measures.times)?
-    };
-
-    mapped::stop_if_changed();
-    // A run that has failed is the one most worth replaying.
-    if let Some((path, replay)) = arguments.record.zip(engine.finish_recording()) {
-        replay.write(&path).map_err(|error| refused_replay(&path, error))?;
-    }
-    if let Some(path) = arguments.save.filter(|_| ended.is_ok()) {
-        engine.save().and_then(|save| save.write(&path)).map_err(|error| refusal(&path, error))?;
-    }
-    outcome::report(&engine, opened, measures, ended, context)
+/// Load a level and tick it as fast as possible
+#[derive(Args)]
+pub(super) struct Run {
+    /// A content root, which is compiled first, or a pack
+    source: Option<PathBuf>,
+    /// A mod or DLC to mount on it, as a pack or a content root; repeat it in order
+    #[arg(long = "layer", value_name = "PACK")]
+    layers: Vec<PathBuf>,
+    /// The level to load [default: the start level, or the only one]
+    #[arg(long, value_name = "ID")]
+    level: Option<String>,
+    /// How many ticks to run, across levels [default: 600, or no end with --watch]
+    #[arg(long, value_name = "N")]
+    ticks: Option<u64>,
+    /// A script of the players' input
+    #[arg(long, value_name = "FILE")]
+    input: Option<PathBuf>,
+    /// Play in real time, and reload whenever the content or the pack changes
+    #[arg(long, conflicts_with = "states")]
+    watch: bool,
+    /// Also show how long each system takes
+    #[arg(long)]
+    timings: bool,
+    /// With --watch, keep the live state when the content changes, instead of restarting the level
+    #[arg(long, requires = "watch")]
+    keep_state: bool,
+    /// Start from a save
+    #[arg(long, value_name = "FILE", conflicts_with = "level")]
+    load: Option<PathBuf>,
+    /// Write a save at the end
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Write a recording, for `replay`
+    #[arg(long, value_name = "FILE", conflicts_with = "watch")]
+    record: Option<PathBuf>,
+    /// How many ticks apart the recording's hashes are
+    #[arg(long, value_name = "N", default_value_t = 60, requires = "record", value_parser = clap::value_parser!(u32).range(1..=1 << 16))]
+    hash_every: u32,
+    /// After each tick, roll back this many, run them again and compare
+    #[arg(long, value_name = "N", conflicts_with = "watch", value_parser = clap::value_parser!(u16).range(0..=1024))]
+    rollback: Option<u16>,
+    #[command(flatten)]
+    states: StateFiles,
 }
 
-/// Refuses to write over a file that the run reads, or one output over the other. A save may replace the one loaded.
-fn spare_inputs(Run { input, load, record, save, .. }: &Run, context: &Context) -> io::Result<()> {
-    record.iter().chain(save).try_for_each(|output| context.spare(output))?;
-    let real = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
-    for (options, first, second) in [
-        ("--input and --save", input, save),
-        ("--input and --record", input, record),
-        ("--load and --record", load, record),
-        ("--save and --record", save, record),
-    ] {
-        if let (Some(first), Some(second)) = (first, second)
-            && real(first) == real(second)
-        {
-            let file = second.display();
-            return Err(io::Error::other(format!(
-                "{options} both name {file}; choose another file to write"
-            )));
+impl Verb for Run {
+    const NAME: &str = "run";
+    const EXAMPLES: &[&str] = &[
+        "my-game --level cave --input script.json --record cave.replay",
+        "game.pack --layer mod.pack",
+    ];
+
+    fn run(self, context: &Context) -> Result<(), Failure> {
+        let content = Content::new(self.source.clone(), &self.layers, self.watch, context)?;
+        self.check_outputs(context)?;
+        let mut script = Script::read(self.input.as_deref(), &content.game, context)?;
+        let mut engine = self.start(&content, context)?;
+        let migrations = engine.world().migrations().iter().map(ToString::to_string).collect();
+        let load = content.started.elapsed();
+        if self.record.is_some() {
+            engine
+                .start_recording(self.hash_every)
+                .map_err(|error| refused_load(&content.path, error))?;
         }
+
+        let first_tick = engine.ticks();
+        let mut times = TickTimes::new();
+        let ended = if self.watch {
+            let last_tick = self.ticks.map(|ticks| first_tick.saturating_add(ticks));
+            live::play(
+                &mut engine,
+                &content,
+                &self.layers,
+                &mut script,
+                last_tick,
+                &mut times,
+                context,
+            );
+            outcome::check_for_fault(&engine)
+        } else {
+            let last_tick = first_tick.saturating_add(self.ticks.unwrap_or(600));
+            self.play(&mut engine, &mut script, last_tick, &mut times, context)?
+        };
+
+        mapped::stop_if_changed();
+        // The recording is written even if the run has failed, since that is the run most worth replaying.
+        if let Some((path, replay)) = self.record.zip(engine.finish_recording()) {
+            replay.write(&path).map_err(|error| refused_replay(&path, error))?;
+        }
+        if let Some(path) = self.save.filter(|_| ended.is_ok()) {
+            engine
+                .save()
+                .and_then(|save| save.write(&path))
+                .map_err(|error| refused_load(&path, error))?;
+        }
+        outcome::report(&engine, content, Measurements { load, times, migrations }, ended, context)
     }
-    Ok(())
 }
 
-fn start(
-    arguments: &Run,
-    Opened { path, game, revision, .. }: &Opened,
-    context: &Context,
-) -> Result<Engine, Failure> {
-    let limits = source::limits(context)
-        .checkpoints(arguments.rollback.map_or(0, |ticks| usize::from(ticks) + 1));
-    let limits = if arguments.timings { limits.with_timings() } else { limits };
-    let limits = if arguments.keep_state { limits.keep_state_on_reload() } else { limits };
-    let Some(file) = &arguments.load else {
-        let level = choose_level(arguments.level.as_deref(), revision, path)?;
-        return Engine::at_level(game, revision, level, limits)
-            .map_err(|error| refusal(path, error));
-    };
-    let save = Save::read(file).map_err(|error| refusal(file, error))?;
-    let lost = save.contents().state_beyond(revision.model());
-    if let Some(lost) = lost.filter(|_| arguments.save.is_some() && context.own.is_none()) {
-        let why = format!(
-            "it holds {lost}, which only its game knows, so saving it again would lose that"
-        );
-        let help = "run the game's own binary, or leave out `--save`".into();
-        return Err(Failure::Refused(Report::of_file(
-            &file.to_string_lossy(),
-            Code::IncompatibleSave,
-            why,
-            help,
-        )));
+impl Run {
+    /// Refuses to write over a file that the run reads, or one output over the other. A save may replace the one loaded.
+    fn check_outputs(&self, context: &Context) -> Result<(), Failure> {
+        let Self { input, load, record, save, .. } = self;
+        record.iter().chain(save).try_for_each(|output| context.check_output(output))?;
+        let real = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        for (options, first, second) in [
+            ("--input and --save", input, save),
+            ("--input and --record", input, record),
+            ("--load and --record", load, record),
+            ("--save and --record", save, record),
+        ] {
+            if let (Some(first), Some(second)) = (first, second)
+                && real(first) == real(second)
+            {
+                let file = second.display();
+                return Err(Failure::usage(format!(
+                    "{options} both name {file}; choose another file to write"
+                )));
+            }
+        }
+        Ok(())
     }
-    Engine::resume(game, revision, &save, limits)
-        .and_then(|startup| startup.finish(&mut ()))
-        .map_err(|error| refusal(file, error))
-}
 
-struct Player {
-    script: Script,
-    rollback: Option<Rollback>,
-    states: States,
-    pictures: Pictures,
-}
+    /// Loads the first world, from the level or from the save that the options name.
+    fn start(&self, content: &Content, context: &Context) -> Result<Engine, Failure> {
+        let Content { path, game, revision, .. } = content;
+        let limits = headless_limits(context)
+            .checkpoints(self.rollback.map_or(0, |ticks| usize::from(ticks) + 1));
+        let limits = if self.timings { limits.with_timings() } else { limits };
+        let limits = if self.keep_state { limits.keep_state_on_reload() } else { limits };
+        let Some(file) = &self.load else {
+            let level = choose_level(self.level.as_deref(), revision, path)?;
+            return Engine::at_level(game, revision, level, limits)
+                .map_err(|error| refused_load(path, error));
+        };
+        let save = Save::read(file).map_err(|error| refused_load(file, error))?;
+        let lost = save.contents().state_beyond(revision.model());
+        if let Some(lost) = lost.filter(|_| self.save.is_some() && context.binary.is_none()) {
+            let why = format!(
+                "it holds {lost}, which only its game knows, so saving it again would lose that"
+            );
+            let help = "run the game's own binary, or leave out `--save`";
+            return Err(Failure::refused(file, Code::IncompatibleSave, why, help));
+        }
+        Engine::resume(game, revision, &save, limits)
+            .and_then(|startup| startup.finish(&mut ()))
+            .map_err(|error| refused_load(file, error))
+    }
 
-impl Player {
-    /// A frame that crosses to another level is left out of `times`.
+    /// Ticks with no pacing, up to `last_tick`. The inner error is a fault of the game, which the outcome reports.
     fn play(
-        &mut self,
+        &self,
         engine: &mut Engine,
+        script: &mut Script,
         last_tick: u64,
-        times: &mut Times,
+        times: &mut TickTimes,
+        context: &Context,
     ) -> Result<Result<(), Stop>, Failure> {
         // Worlds that each travel as they begin play would never tick.
         const MOST_IDLE_FRAMES: u32 = 1000;
-        let mut idle = 0;
-        self.pictures.show(engine);
-        while engine.ticks() < last_tick && idle < MOST_IDLE_FRAMES {
+        self.states.check_folder()?;
+        let mut rollback = self.rollback.map(Rollback::new);
+        let mut pictures = Pictures::new(context);
+        let mut idle_frames = 0;
+        pictures.show(engine);
+        while engine.ticks() < last_tick && idle_frames < MOST_IDLE_FRAMES {
             let before = engine.ticks();
-            if let Err(stop) = self.advance(engine, times) {
+            if let Err(stop) = advance(engine, script.at(before), rollback.as_mut(), times) {
                 return Ok(Err(stop));
             }
             mapped::poll(engine.ticks());
             self.states.write(engine)?;
-            self.pictures.show(engine);
-            idle = if engine.ticks() == before { idle + 1 } else { 0 };
+            pictures.show(engine);
+            idle_frames = if engine.ticks() == before { idle_frames + 1 } else { 0 };
         }
-        Ok(engine.world().fault().map_or(Ok(()), |fault| Err(fault.into())))
+        Ok(outcome::check_for_fault(engine))
     }
+}
 
-    fn advance(&mut self, engine: &mut Engine, times: &mut Times) -> Result<(), Stop> {
-        let inputs = self.script.at(engine.ticks());
-        let started = Instant::now();
-        let frame = match &mut self.rollback {
-            Some(rollback) => rollback.advance(engine, inputs)?,
-            None => engine.advance(&mut (), inputs)?,
-        };
-        if !frame.swapped {
-            times.add(started.elapsed());
-        }
-        frame.parting_fault.map_or(Ok(()), |fault| Err(fault.into()))
+/// Runs one frame, and adds its time to `times` unless it changed level.
+fn advance(
+    engine: &mut Engine,
+    inputs: &[Input],
+    rollback: Option<&mut Rollback>,
+    times: &mut TickTimes,
+) -> Result<(), Stop> {
+    let started = Instant::now();
+    let frame = match rollback {
+        Some(rollback) => rollback.advance(engine, inputs)?,
+        None => engine.advance(&mut (), inputs)?,
+    };
+    if !frame.swapped {
+        times.add(started.elapsed());
     }
+    frame.parting_fault.map_or(Ok(()), |fault| Err(fault.into()))
 }

@@ -1,0 +1,276 @@
+//! What every verb is given: the game if there is one, a compiler, and a way to open packs.
+
+mod binary;
+mod options;
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+pub(crate) use binary::{Describe, GameBinary};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+pub(crate) use options::Common;
+use precast::{Game, Limits, OpenError, Pack, Revision};
+use precast_build::{Code, Compiled, Compiler, Limit, Report};
+
+use crate::output::{Console, Failure, mapped, refused_load};
+
+#[derive(Clone)]
+pub(crate) struct Context {
+    /// `None` in the plain `precast` command.
+    pub binary: Option<GameBinary>,
+    pub console: Console,
+    /// The description of the whole command line.
+    pub command: Arc<clap::Command>,
+    threads: Option<usize>,
+    limits: Vec<(Limit, usize)>,
+    /// The content that layers are compiled against and mounted on.
+    pub base: Option<(Game, Revision)>,
+    /// The game that a base pack is content for. With `None`, a game is made from the pack's own schema.
+    pub game: Option<Game>,
+    /// Every content file and pack that has been read, so that no output replaces one.
+    inputs: Arc<Mutex<BTreeSet<PathBuf>>>,
+}
+
+impl Context {
+    pub fn new(
+        binary: Option<GameBinary>,
+        command: clap::Command,
+        common: &Common,
+        console: Console,
+    ) -> Result<Self, Failure> {
+        if let Some(Err(why)) = binary.as_ref().map(|binary| binary.game.model()) {
+            return Err(Failure::refused(
+                "<the game's types>".as_ref(),
+                Code::InvalidSchema,
+                why,
+                "",
+            ));
+        }
+        let mut context = Self {
+            game: binary.as_ref().map(|binary| binary.game.clone()),
+            binary,
+            console,
+            command: Arc::new(command),
+            threads: common.threads.map(usize::from),
+            limits: common.limits.clone(),
+            base: None,
+            inputs: Arc::default(),
+        };
+        if !common.bases.is_empty() {
+            // A verb that watches keeps its base for long enough to see it rewritten, so it is not mapped.
+            context.base = Some(context.mount_all_with(
+                &common.bases,
+                |path| Pack::read(path),
+                &mut |compiled| context.show_warnings(compiled),
+            )?);
+        }
+        Ok(context)
+    }
+
+    /// A copy that opens every pack for `game`.
+    pub fn with_game(&self, game: &Game) -> Self {
+        Self { game: Some(game.clone()), ..self.clone() }
+    }
+
+    /// A copy that knows no game, as the plain `precast` command would be.
+    pub fn untyped(&self) -> Self {
+        Self { binary: None, game: None, ..self.clone() }
+    }
+
+    /// Makes `base` the content that later layers go on. The record option applies only to the lowest pack.
+    pub fn set_base(&mut self, base: (Game, Revision)) {
+        self.base = Some(base);
+        if let Some(binary) = &mut self.binary {
+            binary.record = None;
+        }
+    }
+
+    /// The content root: the folder given, or else the game's content, or else the current folder.
+    pub fn root(&self, given: Option<PathBuf>) -> PathBuf {
+        let relative = |content: &Path| {
+            let here = std::env::current_dir().ok()?;
+            Some(content.strip_prefix(here).ok()?.to_owned())
+        };
+        let root = given.or_else(|| {
+            let content = &self.binary.as_ref()?.content;
+            Some(relative(content).unwrap_or_else(|| content.clone()))
+        });
+        root.filter(|root| !root.as_os_str().is_empty()).unwrap_or_else(|| ".".into())
+    }
+
+    /// The engine's default limits, with the threads that `--threads` asks for.
+    pub fn engine_limits(&self) -> Limits {
+        self.threads.into_iter().fold(Limits::default(), Limits::threads)
+    }
+
+    /// Shows a report's warnings and returns it, or fails with its errors.
+    pub fn accept(&self, report: Report) -> Result<Report, Failure> {
+        if !report.ok {
+            return Err(Failure::Refused(report));
+        }
+        self.console.diagnose(&report);
+        Ok(report)
+    }
+
+    /// Refuses an output path that is a file which this verb has read.
+    pub fn check_output(&self, output: &Path) -> Result<(), Failure> {
+        if output.canonicalize().is_ok_and(|real| real.is_file() && self.inputs().contains(&real)) {
+            return Err(Failure::usage(format!(
+                "{} is part of the content; choose another file to write",
+                output.display()
+            )));
+        }
+        Ok(())
+    }
+
+    fn inputs(&self) -> MutexGuard<'_, BTreeSet<PathBuf>> {
+        self.inputs.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Compiling.
+impl Context {
+    /// Runs `work` with a compiler for `root`, on the threads asked for, with a progress bar on a terminal.
+    pub fn with_compiler<R: Send>(
+        &self,
+        root: &Path,
+        work: impl FnOnce(&Compiler) -> io::Result<R> + Send,
+    ) -> io::Result<R> {
+        let style = ProgressStyle::with_template("compiling {wide_bar} {pos}/{len}");
+        let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
+        bar.set_style(style.map_err(io::Error::other)?);
+        let shown = bar.clone();
+        let compiler = self.compiler(root)?.on_progress(move |_, total| {
+            shown.set_length(total as u64);
+            shown.inc(1);
+        });
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
+        let result = pool.build().map_err(io::Error::other)?.install(|| work(&compiler));
+        bar.finish_and_clear();
+        result
+    }
+
+    fn compiler(&self, root: &Path) -> io::Result<Compiler> {
+        let mut compiler = Compiler::new(root);
+        for &(limit, value) in &self.limits {
+            compiler = compiler.limit(limit, value);
+        }
+        if let Some((_, base)) = &self.base {
+            compiler = compiler.base(base.clone());
+        }
+        if let Some(GameBinary { game, package, content, record_option, record, .. }) = &self.binary
+        {
+            let mut renew = format!("cargo run -p {package} -- schema");
+            if root.canonicalize().ok() != content.canonicalize().ok() {
+                let root = root.to_string_lossy();
+                renew = format!("{renew} {}", shlex::try_quote(&root).map_err(io::Error::other)?);
+            }
+            compiler = compiler.game(game.model().map_err(io::Error::other)?, renew);
+            if let Some(((table, _), file)) = record_option.zip(record.as_ref()) {
+                compiler = compiler.given(table, file);
+            }
+        }
+        Ok(compiler)
+    }
+
+    pub fn compile(&self, root: &Path) -> io::Result<Compiled> {
+        self.with_compiler(root, Compiler::compile)
+            .inspect(|compiled| self.inputs().extend(compiled.inputs.iter().cloned()))
+    }
+
+    fn show_warnings(&self, compiled: &Compiled) {
+        if compiled.report.ok {
+            self.console.diagnose(&compiled.report)
+        }
+    }
+}
+
+/// Opening packs.
+impl Context {
+    /// Maps a pack. The verb stops with a message if the file is then written to.
+    pub fn map(&self, path: &Path) -> Result<Pack, OpenError> {
+        mapped::open(path, !self.console.is_text())
+    }
+
+    /// Mounts a pack as a layer on the base, or opens it as a base if there is none. `path` is where it came from.
+    pub fn mount(
+        &self,
+        pack: Result<Pack, OpenError>,
+        path: &Path,
+    ) -> Result<(Game, Revision), Failure> {
+        self.inputs().extend(path.canonicalize());
+        let pack = pack.map_err(|error| match error {
+            OpenError::Pack(error) => refused_load(path, error),
+            error => io::Error::other(error).into(),
+        })?;
+        if let Some((game, base)) = &self.base {
+            return Ok((
+                game.clone(),
+                base.mount([pack]).map_err(|error| refused_load(path, error))?,
+            ));
+        }
+        let game = match &self.game {
+            Some(game) => game.clone(),
+            None => Game::untyped(Arc::new(
+                pack.archive().model().map_err(|error| refused_load(path, error))?,
+            )),
+        };
+        let revision = Revision::new(&game, pack).map_err(|error| refused_load(path, error))?;
+        Ok((game, revision))
+    }
+
+    /// Mounts each source on those before it. A source is a pack, or a content root that is compiled first.
+    pub fn mount_all(&self, sources: &[PathBuf]) -> Result<(Game, Revision), Failure> {
+        self.mount_all_with(sources, |path| self.map(path), &mut |compiled| {
+            self.show_warnings(compiled)
+        })
+    }
+
+    /// As `mount_all`, but `open` opens each pack, and `on_compiled` is shown the result of each compilation.
+    pub fn mount_all_with(
+        &self,
+        sources: &[PathBuf],
+        open: impl Fn(&Path) -> Result<Pack, OpenError>,
+        on_compiled: &mut dyn FnMut(&Compiled),
+    ) -> Result<(Game, Revision), Failure> {
+        let mut context = self.clone();
+        for source in sources {
+            let pack = if source.is_dir() {
+                let compiled = context.compile(source)?;
+                on_compiled(&compiled);
+                let bytes = compiled.pack.ok_or(Failure::Refused(compiled.report))?;
+                Pack::from_bytes(bytes).map_err(OpenError::Pack)
+            } else {
+                open(source)
+            };
+            context.set_base(context.mount(pack, source)?);
+        }
+        context.base.ok_or_else(|| Failure::usage("no pack is given"))
+    }
+
+    /// As `mount_all`, then verifies every byte and warns of conflicts between layers.
+    pub fn mount_verified(&self, sources: &[PathBuf]) -> Result<Revision, Failure> {
+        let (_, revision) = self.mount_all(sources)?;
+        revision.verify_all().map_err(|error| refused_load(&sources[0], error))?;
+        self.warn_of_conflicts(&revision, &mut Report::default());
+        Ok(revision)
+    }
+
+    /// Shows a warning for each thing that two layers both write, and adds the warnings to `report`.
+    pub fn warn_of_conflicts(&self, revision: &Revision, report: &mut Report) {
+        let mut shown = Report::default();
+        for conflict in revision.conflicts() {
+            for report in [&mut shown, &mut *report] {
+                report.warn(
+                    conflict.winner,
+                    Code::LayerConflict,
+                    conflict.to_string(),
+                    String::new(),
+                );
+            }
+        }
+        self.console.diagnose(&shown);
+    }
+}
