@@ -3,8 +3,8 @@
 use precast::Draw;
 use precast::prelude::*;
 
+use crate::data::{Choice, Doorway, Hero, Hunter, Selected, Transform};
 use crate::movement::HALF_EXTENT;
-use crate::{Choice, Doorway, Hero, Hunter, Selected, Transform};
 
 /// What a figure shows.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use precast::prelude::*;
 use precast::{Cue, Entities};
 
 use crate::controls::{ATTACK, MOVE_X, MOVE_Y};
-use crate::{Fighter, Hero, Hunter, Score, Transform};
+use crate::data::{Fighter, Hero, Hunter, Score, Transform};
 
 /// A blow has landed.
 pub const THUD: Cue = Cue("thud");
@@ -14,7 +14,7 @@ const ENEMY_REACH: f32 = 0.9;
 /// The ticks that pass between two blows.
 const WAIT: u32 = 30;
 
-/// From an enemy to its target, unless that is gone.
+/// The offset from an enemy to its target, unless the target is gone.
 fn to_target(entities: &Entities, enemy: Entity) -> Option<Vec2> {
     let position =
         |entity| entities.get::<Transform>(entity).ok().map(|transform| transform.position);
@@ -36,7 +36,7 @@ pub fn hunt(t: &mut Tick) -> Result<(), Fault> {
     Ok(())
 }
 
-/// Counts down a fighter's wait, or if it has none and wants to strike, starts one and returns `true`.
+/// Returns whether a fighter strikes in this tick. A blow starts its wait, and any other tick counts that down.
 fn swings(fighter: &mut Fighter, wants_to: bool) -> bool {
     let swings = wants_to && fighter.wait == 0 && fighter.health > 0;
     fighter.wait = if swings { WAIT } else { fighter.wait.saturating_sub(1) };
@@ -45,11 +45,9 @@ fn swings(fighter: &mut Fighter, wants_to: bool) -> bool {
 
 /// The player's blow takes 1 health from every enemy in reach.
 pub fn attack(t: &mut Tick) -> Result<(), Fault> {
-    let Some((player, controls)) =
-        t.controllers.player(0).and_then(|own| Some((own.pawn?, own.controls)))
-    else {
-        return Ok(());
-    };
+    let Some(controller) = t.controllers.player(0) else { return Ok(()) };
+    let Some(player) = controller.pawn else { return Ok(()) };
+    let controls = controller.controls;
     let (&Transform { position, .. }, fighter) =
         t.entities.fetch::<(&Transform, &mut Fighter)>(player)?;
     if !swings(fighter, controls.held(ATTACK) || controls.pressed(ATTACK)) {
@@ -64,7 +62,8 @@ pub fn attack(t: &mut Tick) -> Result<(), Fault> {
     Ok(())
 }
 
-/// It comes after `attack`, so that an enemy killed in this tick does not strike.
+/// Each attacking enemy takes 1 health from its target. This runs after `attack`, so that an enemy killed in this
+/// tick does not strike.
 pub fn strike(t: &mut Tick) -> Result<(), Fault> {
     let (enemies, mut others) = t.entities.split::<(Entity, &Hunter, &mut Fighter)>();
     for (enemy, hunter, fighter) in enemies {
@@ -77,6 +76,7 @@ pub fn strike(t: &mut Tick) -> Result<(), Fault> {
     Ok(())
 }
 
+/// Despawns the dead, and scores a point for each enemy among them.
 pub fn reap(t: &mut Tick) -> Result<(), Fault> {
     for (entity, fighter, player) in t.entities.read::<(Entity, &Fighter, Option<With<Hero>>)>() {
         if fighter.health == 0 {

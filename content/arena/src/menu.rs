@@ -4,8 +4,9 @@ use precast::Edit;
 use precast::prelude::*;
 
 use crate::controls::{CONFIRM, MOVE_Y, PAUSE};
-use crate::{Choice, Menu, Selected, Transform};
+use crate::data::{Choice, Menu, Selected, Transform};
 
+/// Spawns the menu, unless the level has placed one.
 pub fn spawn(world: &mut Edit) -> Result<(), Fault> {
     if world.entities.read::<&Selected>().count() == 0 {
         let transform =
@@ -15,6 +16,7 @@ pub fn spawn(world: &mut Edit) -> Result<(), Fault> {
     Ok(())
 }
 
+/// Opens and closes the menu, moves its selection, and acts on that.
 pub fn run(t: &mut Tick) -> Result<(), Fault> {
     let menu = t.entities.query::<&mut Selected>().into_iter().next();
     let Some((Selected(choice), player)) = menu.zip(t.controllers.player(0)) else { return Ok(()) };

@@ -4,12 +4,12 @@ use precast::prelude::*;
 use precast::{Collider, Collision, Surface};
 
 use crate::controls::{MOVE_X, MOVE_Y};
-use crate::{Doorway, Fighter, Hero, Transform};
+use crate::data::{Doorway, Fighter, Hero, Transform};
 
-/// Of a body whose scale is 1.
+/// Half the width and height of a body whose scale is 1.
 pub const HALF_EXTENT: f32 = 0.4;
 
-/// Channels. Static boxes are on the first by default.
+// Collision channels. Static boxes are on channel 1 by default.
 const WALLS: u32 = 1;
 const PLAYERS: u32 = 2;
 
@@ -17,7 +17,7 @@ fn body(transform: &Transform) -> Collider {
     Collider::rect(transform.position, transform.scale * HALF_EXTENT)
 }
 
-/// Nothing meets an enemy, so enemies need not be bodies.
+/// Only the player and the exits are bodies. Enemies slide along walls too, but nothing needs to find them.
 pub fn collision() -> Collision {
     Collision::default()
         .tiles("walls", |_| Surface::SOLID)
@@ -53,7 +53,7 @@ pub fn walk(t: &mut Tick) -> Result<(), Fault> {
 pub fn leave(t: &mut Tick) -> Result<(), Fault> {
     for (player, exit) in t.space.began().iter().flat_map(|contact| contact.both_ways()) {
         let alive = t.entities.get::<Fighter>(player).is_ok_and(|fighter| fighter.health > 0);
-        if let (true, Ok(exit)) = (alive, t.entities.get::<Doorway>(exit)) {
+        if alive && let Ok(exit) = t.entities.get::<Doorway>(exit) {
             t.play.travel(exit.next_level);
         }
     }

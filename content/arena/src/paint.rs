@@ -4,7 +4,7 @@ use precast::Phase;
 use precast::prelude::*;
 use precast_cli::Canvas;
 
-use crate::{Figure, Look};
+use crate::draw::{Figure, Look};
 
 const WALL: u32 = 0x59627aff;
 

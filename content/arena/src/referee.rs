@@ -3,12 +3,13 @@
 use precast::prelude::*;
 use precast::{Edit, Mode, Phase, World};
 
-use crate::{Fighter, Hero, Hunter};
+use crate::data::{Fighter, Hero, Hunter};
 
 pub fn mode() -> Mode {
     Mode::new("hunt").populate(assign).begin_play(begin).system(judge)
 }
 
+/// Gives the hero to the first player and each enemy to an AI, and adds the probes that a host shows.
 fn assign(world: &mut Edit) -> Result<(), Fault> {
     for (pawn, player, ()) in world.entities.read::<(Entity, Option<&Hero>, With<Fighter>)>() {
         let controller = if player.is_some() {
@@ -36,7 +37,7 @@ fn begin(t: &mut Tick) -> Result<(), Fault> {
     t.play.set_phase(Phase::Playing)
 }
 
-/// The match ends with the player. The world goes on, and nothing restarts by itself.
+/// The match ends when the player dies. The world goes on, and nothing restarts by itself.
 fn judge(t: &mut Tick) -> Result<(), Fault> {
     let stands = t
         .entities

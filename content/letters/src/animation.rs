@@ -1,6 +1,9 @@
 //! Clips are shared definitions, and each entity has its own playback.
 
+use precast::Draw;
 use precast::prelude::*;
+
+use crate::place::Place;
 
 /// A sprite animation, which loops.
 #[derive(Clone, Copy, Definition)]
@@ -29,14 +32,16 @@ pub struct Playback {
 }
 
 impl Playback {
-    /// A clip that is playing already goes on.
+    /// Starts a clip, unless it is playing already.
     pub(crate) fn show(&mut self, clip: Def<Clip>) {
         if self.clip.get() != Some(clip) {
-            (self.clip, self.ticks) = (Maybe::some(clip), 0);
+            self.clip = Maybe::some(clip);
+            self.ticks = 0;
         }
     }
 }
 
+/// Moves each playback on by a tick.
 pub fn play(t: &mut Tick) -> Result<(), Fault> {
     for playback in t.entities.query::<&mut Playback>() {
         let Some(clip) = playback.clip.get().map(|clip| &t.catalog[clip]) else { continue };
@@ -45,4 +50,23 @@ pub fn play(t: &mut Tick) -> Result<(), Fault> {
         playback.ticks = playback.ticks.wrapping_add(1);
     }
     Ok(())
+}
+
+/// What a host draws of an animated entity.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Sprite {
+    /// Its middle.
+    pub position: Vec2,
+    /// Its cell in the sprite sheet.
+    pub frame: u16,
+    /// Whether it faces left.
+    pub flipped: bool,
+}
+
+pub fn extract(draw: &mut Draw<Sprite>) {
+    draw.each::<Place, &Playback>(|place, playback| Sprite {
+        position: place.position,
+        frame: playback.frame,
+        flipped: playback.flipped,
+    })
 }

@@ -1,13 +1,14 @@
 //! The player: movement, the moods' abilities, and what a touch does.
 
-use precast::Obstacle;
 use precast::prelude::*;
+use precast::{Level, Obstacle, Review};
 
 use crate::animation::{Clip, Playback};
+use crate::door::Threshold;
 use crate::mail::{Diary, Enclosed, Mood, Reading};
 use crate::map::{body, channel};
-use crate::slime::Beat;
-use crate::{Place, Threshold};
+use crate::place::Place;
+use crate::slime::Patrol;
 
 /// The axis to the right.
 pub const WALK: usize = 0;
@@ -15,7 +16,7 @@ pub const WALK: usize = 0;
 pub const JUMP: usize = 0;
 
 const SPEED: f32 = 6.0;
-/// With this gravity, it clears two and a half tiles.
+/// Enough to clear two and a half tiles under `GRAVITY`.
 const JUMP_SPEED: f32 = 14.5;
 const GRAVITY: f32 = 40.0;
 const SAD_SECONDS: f32 = 4.0;
@@ -37,7 +38,7 @@ pub struct Motion {
     home: Vec2,
     rise: f32,
     seconds_in_mood: f32,
-    /// That of the last letter.
+    /// The mood of the last letter collected.
     pub mood: Maybe<Mood>,
     /// Whether it stands on something.
     pub grounded: bool,
@@ -45,10 +46,10 @@ pub struct Motion {
 }
 
 #[derive(Clone, Copy, Kind)]
-#[precast(recipe = settle_in)]
+#[precast(recipe = remember_home)]
 pub struct Player(Place, Clips, Motion, Playback);
 
-fn settle_in(Player(place, _, motion, _): &mut Player, _: &Catalog) -> Result<(), Fault> {
+fn remember_home(Player(place, _, motion, _): &mut Player, _: &Catalog) -> Result<(), Fault> {
     motion.home = place.position;
     Ok(())
 }
@@ -60,11 +61,13 @@ impl Motion {
 
     fn jump(&mut self) {
         if self.grounded || (self.is(Mood::Inspired) && !self.has_jumped_again) {
-            (self.rise, self.has_jumped_again) = (JUMP_SPEED, !self.grounded);
+            self.rise = JUMP_SPEED;
+            self.has_jumped_again = !self.grounded;
         }
     }
 }
 
+/// Walks, jumps and falls, and chooses the clip to show.
 pub fn steer(t: &mut Tick) -> Result<(), Fault> {
     let controls = t.input.player(0);
     let players = t.entities.query::<(Entity, &mut Place, &Clips, &mut Motion, &mut Playback)>();
@@ -84,7 +87,7 @@ pub fn steer(t: &mut Tick) -> Result<(), Fault> {
         place.position = slid.center;
         motion.grounded = slid.blocked_y.is_some() && motion.rise < 0.0;
         motion.has_jumped_again &= !motion.grounded;
-        // The only bodies that stop it are blocks, and standing on one does it no harm.
+        // An angry player breaks a block by hitting its side or underside. No other body stops a slide.
         for obstacle in [slid.blocked_x, slid.blocked_y.filter(|_| !motion.grounded)] {
             if let Some(Obstacle::Body(block)) = obstacle.filter(|_| motion.is(Mood::Angry)) {
                 t.commands.despawn(block);
@@ -103,6 +106,7 @@ pub fn steer(t: &mut Tick) -> Result<(), Fault> {
     Ok(())
 }
 
+/// Collects letters, takes doors, and sends the player home after a slime or a fall.
 pub fn touch(t: &mut Tick) -> Result<(), Fault> {
     let (players, things) = t.entities.split::<(&mut Place, &mut Motion)>();
     let diary = t.instance_state.get_mut::<Diary>();
@@ -113,7 +117,8 @@ pub fn touch(t: &mut Tick) -> Result<(), Fault> {
         for obstacle in touched.iter() {
             let &Obstacle::Body(thing) = obstacle else { continue };
             if let Some(letter) = things.get::<Enclosed>(thing).ok().and_then(|it| it.0.get()) {
-                (motion.mood, motion.seconds_in_mood) = (Maybe::some(letter.mood), 0.0);
+                motion.mood = Maybe::some(letter.mood);
+                motion.seconds_in_mood = 0.0;
                 *t.resources.get_mut() = Reading(Maybe::some(letter));
                 diary.letters = diary.letters.saturating_add(1);
                 t.commands.despawn(thing);
@@ -121,13 +126,22 @@ pub fn touch(t: &mut Tick) -> Result<(), Fault> {
                 destination = door.leads_to.get();
                 diary.finished |= destination.is_none();
             }
-            is_set_back |= things.get::<Beat>(thing).is_ok();
+            is_set_back |= things.get::<Patrol>(thing).is_ok();
         }
         if is_set_back {
-            (place.position, motion.rise) = (motion.home, 0.0);
+            place.position = motion.home;
+            motion.rise = 0.0;
             diary.setbacks = diary.setbacks.saturating_add(1);
         }
     }
-    destination.into_iter().for_each(|level| t.play.travel(level));
+    if let Some(level) = destination {
+        t.play.travel(level);
+    }
     Ok(())
+}
+
+pub fn check_one_player(level: Level, review: &mut Review) {
+    if level.each::<Clips>().count() != 1 {
+        review.refuse("entities", "a level needs exactly one `player`");
+    }
 }

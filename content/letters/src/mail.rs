@@ -3,8 +3,8 @@
 use precast::prelude::*;
 use precast::{Edit, Level, Pad, Review};
 
-use crate::Place;
 use crate::map::GRID;
+use crate::place::Place;
 
 /// What a letter makes the player feel.
 #[derive(Clone, Copy, Debug, PartialEq, Record)]
@@ -62,7 +62,7 @@ pub struct Reading(pub Maybe<Letter>);
 #[derive(Clone, Copy, Debug, Default, PartialEq, Record)]
 #[repr(C)]
 pub struct Diary {
-    /// How many have been collected.
+    /// How many letters have been collected.
     pub letters: u16,
     /// How often an enemy has sent the player back.
     pub setbacks: u8,
@@ -79,6 +79,7 @@ pub fn letters_of(level: Level<'_>) -> &[Letter] {
     mail_of(level).map_or(&[], |mail| &catalog[catalog[mail].letters])
 }
 
+/// Spawns an envelope for each letter of the level.
 pub fn deliver(world: &mut Edit) -> Result<(), Fault> {
     let Some(grid) = world.level.grid(GRID) else { return Ok(()) };
     for &letter in letters_of(world.level) {

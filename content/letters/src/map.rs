@@ -3,12 +3,11 @@
 use precast::prelude::*;
 use precast::{Collider, Collision, Edit, Level, Review, Surface};
 
-use crate::Place;
-use crate::hero::Clips;
+use crate::place::Place;
 
 pub const GRID: &str = "map";
 
-/// The cells that a legend gives. Any other but 0 is a wall.
+/// The values of a map's cells. 0 is empty, and any other value is a wall.
 pub mod cell {
     pub const PLATFORM: u32 = 2;
     pub const BLOCK: u32 = 3;
@@ -67,11 +66,8 @@ pub fn spawn_blocks(world: &mut Edit) -> Result<(), Fault> {
     Ok(())
 }
 
-pub fn check(level: Level, review: &mut Review) {
+pub fn check_grid(level: Level, review: &mut Review) {
     if level.grid(GRID).is_none_or(|grid| grid.cell_size() != Vec2::ONE) {
         review.refuse("grids", format_args!("a level needs a grid `{GRID}`, with cells of size 1"));
-    }
-    if level.each::<Clips>().count() != 1 {
-        review.refuse("entities", "a level needs exactly one `player`");
     }
 }

@@ -3,9 +3,12 @@
 use precast::prelude::*;
 use precast_cli::Canvas;
 
-use crate::mail::Enclosed;
+use crate::animation::Sprite;
+use crate::door::Threshold;
+use crate::hero::Motion;
+use crate::mail::{Diary, Enclosed, Mood, Reading};
 use crate::map::{Brittle, GRID, cell};
-use crate::{Diary, Mood, Motion, Place, Reading, Sprite, Threshold};
+use crate::place::Place;
 
 fn tint(mood: Option<Mood>) -> u32 {
     match mood {
@@ -40,7 +43,7 @@ pub fn paint(engine: &mut Engine, canvas: &mut Canvas) {
         canvas.block(place.position, Vec2::new(0.36, 0.25), 0xf4ecd8ff);
         canvas.circle(place.position, 0.11, tint(letter.get().map(|letter| letter.mood)));
     }
-    // The player's kind is declared first.
+    // The player's kind is declared first, so the first sprite is the player's.
     let colors = entities.read::<&Motion>().into_iter().map(|motion| tint(motion.mood.get()));
     for (sprite, rgba) in sprites.iter().zip(colors.chain(std::iter::repeat(0x06d6a0ff))) {
         let squash = 0.04 * f32::from(sprite.frame % 2);
@@ -50,13 +53,13 @@ pub fn paint(engine: &mut Engine, canvas: &mut Canvas) {
             Vec2::new(0.36 + squash, 0.4 - squash),
             rgba,
         );
-        [0.0, 0.22].into_iter().for_each(|eye| {
+        for eye in [0.0, 0.22] {
             canvas.rect(
                 sprite.position + Vec2::new(eye * facing, 0.1),
                 Vec2::new(0.04, 0.09),
                 0x0d0f14ff,
-            )
-        });
+            );
+        }
     }
     match world.resources().get::<Reading>().0.get() {
         _ if engine.instance_state().get::<Diary>().finished => canvas.caption(&["The end"]),

@@ -2,13 +2,13 @@
 
 use precast::prelude::*;
 
-use crate::Place;
 use crate::animation::{Clip, Playback};
+use crate::place::Place;
 
 #[derive(Clone, Copy, Component)]
 #[precast(name = "slime")]
 #[repr(C)]
-pub struct Beat {
+pub struct Patrol {
     clip: Def<Clip>,
     #[precast(above = 0.0, range = ..=30.0, unit = "tiles/s")]
     speed: f32,
@@ -19,11 +19,11 @@ pub struct Beat {
 }
 
 #[derive(Clone, Copy, Kind)]
-pub struct Slime(Place, Beat, Playback);
+pub struct Slime(Place, Patrol, Playback);
 
 pub fn patrol(t: &mut Tick) -> Result<(), Fault> {
     for (Place { position }, beat, playback) in
-        t.entities.query::<(&mut Place, &Beat, &mut Playback)>()
+        t.entities.query::<(&mut Place, &Patrol, &mut Playback)>()
     {
         playback.flipped = position.x >= beat.right || (playback.flipped && position.x > beat.left);
         position.x += if playback.flipped { -beat.speed } else { beat.speed } * t.dt;

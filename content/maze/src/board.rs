@@ -3,7 +3,6 @@
 use precast::Pad;
 use precast::prelude::*;
 
-use crate::level::Puzzle;
 use crate::program::Condition;
 
 /// What a cell of the map is.
@@ -39,9 +38,9 @@ pub enum Direction {
 #[derive(Clone, Copy, Record)]
 #[repr(C)]
 pub struct Pose {
-    /// From the left.
+    /// The column, from the left.
     pub x: u32,
-    /// From the top.
+    /// The row, from the top.
     pub y: u32,
     /// Where a move takes it.
     pub facing: Direction,
@@ -75,26 +74,26 @@ impl Pose {
     }
 }
 
-/// A level's map, read in place.
+/// A level's map and its cheese, read in place.
 pub struct Board<'a> {
-    pub(crate) puzzle: &'a Puzzle,
     pub(crate) catalog: &'a Catalog,
+    pub(crate) rows: &'a [List<Cell>],
+    /// The size that the level states, which its rule checks against `rows`.
+    pub(crate) width: u32,
+    pub(crate) height: u32,
+    /// The X and Y of the cheese.
+    pub(crate) target: [u32; 2],
 }
 
-impl<'a> Board<'a> {
-    /// The map of `puzzle`.
-    pub fn new(puzzle: &'a Puzzle, catalog: &'a Catalog) -> Self {
-        Self { puzzle, catalog }
-    }
-
-    /// All around the map is wall.
+impl Board<'_> {
+    /// The cell at a place. Everything outside the map is wall.
     pub fn cell(&self, x: u32, y: u32) -> Cell {
-        let row = self.catalog[self.puzzle.map].get(y as usize);
+        let row = self.rows.get(y as usize);
         row.and_then(|&row| self.catalog[row].get(x as usize).copied()).unwrap_or(Cell::Wall)
     }
 
     pub(crate) fn is_target(&self, pose: Pose) -> bool {
-        (pose.x, pose.y) == (self.puzzle.target.x, self.puzzle.target.y)
+        [pose.x, pose.y] == self.target
     }
 
     fn step(&self, pose: Pose) -> Option<Pose> {

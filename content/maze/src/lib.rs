@@ -36,7 +36,7 @@ fn start(Mouse(puzzle, run): &mut Mouse, catalog: &Catalog) -> Result<(), Fault>
 
 fn follow_program(t: &mut Tick) -> Result<(), Fault> {
     for (puzzle, run) in t.entities.query::<(&Puzzle, &mut Run)>() {
-        run.step(&Board::new(puzzle, t.catalog));
+        run.step(&puzzle.board(t.catalog));
     }
     Ok(())
 }

@@ -10,8 +10,8 @@ use crate::program::{Block, Program};
 pub const MAX_CELLS: usize = 1 << 16;
 /// Enough for any solution, since one has 99 blocks at most.
 const MAX_DEPTH: usize = 100;
-/// The work after which a step with nothing to show starts to skip repeated passes.
-const PATIENCE: u32 = 1000;
+/// A step that has done this much work without moving the mouse starts to skip repeated passes.
+const WORK_BEFORE_SKIPPING: u32 = 1000;
 /// How many blocks, passes and cells of ice one step or one proof may go through.
 const MAX_WORK: u32 = 5_000_000;
 
@@ -89,9 +89,11 @@ impl Run {
         run
     }
 
-    /// Begins a run that is all zeros.
+    /// Begins a run, in a value that must be all zeros.
     pub(crate) fn start(&mut self, pose: Pose, program: Program) {
-        (self.pose, self.depth, self.stack[0]) = (pose, 1, Frame::new(program, Repeat::Once, 0));
+        self.pose = pose;
+        self.depth = 1;
+        self.stack[0] = Frame::new(program, Repeat::Once, 0);
     }
 
     /// Where the mouse is.
@@ -114,12 +116,12 @@ impl Run {
         let before = self.pose;
         self.work = 0;
         while self.outcome().is_none() && (self.pose == before || board.is_target(self.pose)) {
-            let hurry = board.is_target(self.pose) || self.work > PATIENCE;
-            self.outcome = self.advance(board, hurry).err().into();
+            let skips_repeats = board.is_target(self.pose) || self.work > WORK_BEFORE_SKIPPING;
+            self.outcome = self.advance(board, skips_repeats).err().into();
         }
     }
 
-    /// Runs to the end, and works out passes that repeat earlier ones.
+    /// Runs to the end. Passes that repeat earlier ones are counted without being run.
     pub(crate) fn finish(&mut self, board: &Board<'_>) -> Outcome {
         loop {
             if let Err(outcome) = self.advance(board, true) {
@@ -128,7 +130,8 @@ impl Run {
         }
     }
 
-    fn advance(&mut self, board: &Board<'_>, hurry: bool) -> Result<(), Outcome> {
+    /// Runs one block, or ends one pass. An `Err` is how the run ended.
+    fn advance(&mut self, board: &Board<'_>, skips_repeats: bool) -> Result<(), Outcome> {
         self.work += 1;
         if self.work > MAX_WORK {
             return Err(Outcome::TooComplex);
@@ -145,7 +148,7 @@ impl Run {
                 frame.next += 1;
                 self.execute(block.get(), board)
             }
-            None => self.next_pass(board, hurry),
+            None => self.next_pass(board, skips_repeats),
         }
     }
 
@@ -193,9 +196,9 @@ impl Run {
     }
 
     /// Starts the innermost body again, or leaves it.
-    fn next_pass(&mut self, board: &Board<'_>, hurry: bool) -> Result<(), Outcome> {
+    fn next_pass(&mut self, board: &Board<'_>, skips_repeats: bool) -> Result<(), Outcome> {
         let frame = &mut self.stack[self.depth as usize - 1];
-        if hurry && frame.repeat == Repeat::For {
+        if skips_repeats && frame.repeat == Repeat::For {
             self.cycles = frame.skip_repeats(self.pose, self.cycles);
         }
         frame.next = 0;
@@ -205,7 +208,7 @@ impl Run {
                 self.charge(2);
             }
             Repeat::While if !board.is_target(self.pose) => {
-                self.see(board)?;
+                self.count_visit(board)?;
                 self.charge(1);
             }
             _ => self.depth -= 1,
@@ -213,9 +216,10 @@ impl Run {
         Ok(())
     }
 
-    fn see(&mut self, board: &Board<'_>) -> Result<(), Outcome> {
+    /// Notes that the innermost `while` has seen the present pose. The third time, the loop can never end.
+    fn count_visit(&mut self, board: &Board<'_>) -> Result<(), Outcome> {
         let Pose { x, y, facing, .. } = self.pose;
-        let cell = &mut self.seen[(y * board.puzzle.width + x) as usize];
+        let cell = &mut self.seen[(y * board.width + x) as usize];
         let shift = 2 * facing as u8;
         *cell += 1 << shift;
         if *cell >> shift & 3 == 3 { Err(Outcome::InfiniteLoop) } else { Ok(()) }
@@ -227,7 +231,8 @@ impl Run {
 }
 
 impl Frame {
-    /// A loop begins as if a pass had just ended. No map has the pose of its mark.
+    /// A loop starts at the end of its body, as if a pass had just ended. Its mark starts at a pose that no map
+    /// has.
     fn new(body: Program, repeat: Repeat, count: u8) -> Self {
         Self {
             mark_cycles: 0,
@@ -241,8 +246,8 @@ impl Frame {
         }
     }
 
-    /// A pass depends only on the pose, so whole rounds of passes can be counted without being run. The
-    /// mark moves at each power of two, which finds a round wherever it starts. Returns the new cycles.
+    /// A pass depends only on the pose, so once a pose recurs, whole rounds of passes can be counted without being
+    /// run. The mark moves at each power of two, as in Brent's cycle detection. Returns the new count of cycles.
     fn skip_repeats(&mut self, pose: Pose, mut cycles: u64) -> u64 {
         let has_come_round = pose == self.mark;
         if has_come_round {
@@ -253,7 +258,9 @@ impl Frame {
                 cycles.saturating_add((cycles - self.mark_cycles).saturating_mul(rounds.into()));
         }
         if has_come_round || self.passes.count_ones() <= 1 {
-            (self.mark, self.marked, self.mark_cycles) = (pose, self.passes, cycles);
+            self.mark = pose;
+            self.marked = self.passes;
+            self.mark_cycles = cycles;
         }
         cycles
     }

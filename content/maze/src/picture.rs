@@ -2,8 +2,11 @@
 
 use precast::Engine;
 
-use crate::{Board, Cell, Outcome, Puzzle, Run};
+use crate::board::Cell;
+use crate::level::Puzzle;
+use crate::machine::{Outcome, Run};
 
+/// Reads the one entity of a maze, or gives the default if it is missing.
 pub(crate) fn read<R: Default>(engine: &Engine, read: impl FnOnce(&Puzzle, &Run) -> R) -> R {
     let entities = engine.world().entities();
     let mouse = entities.read::<(&Puzzle, &Run)>().into_iter().next();
@@ -15,7 +18,7 @@ pub fn picture(engine: &Engine) -> String {
     read(engine, |puzzle, run| {
         let catalog = engine.world().revision();
         let pose = run.pose();
-        let board = Board::new(puzzle, catalog);
+        let board = puzzle.board(catalog);
         let glyph = |x, y| match board.cell(x, y) {
             _ if (x, y) == (pose.x, pose.y) => ["^", ">", "v", "<"][pose.facing as usize],
             _ if (x, y) == (puzzle.target.x, puzzle.target.y) => "C",

@@ -46,7 +46,7 @@ pub enum Case {
 }
 
 impl Case {
-    /// `None` always holds.
+    /// `None` for the default branch, which always holds.
     pub fn condition(self) -> Option<Condition> {
         match self {
             Self::PathAhead => Some(Condition::PathAhead),
@@ -84,7 +84,7 @@ pub enum Block {
     Switch {
         #[precast(length = 1..)]
         branches: List<Branch>,
-        /// Any container may have these. A switch counts them, and never runs them.
+        /// The format lets any block with a body have children. In a switch they count as blocks, and never run.
         #[precast(default = [])]
         children: Program,
     },
@@ -135,7 +135,7 @@ pub enum Body {
     Branch(usize),
 }
 
-/// A block of either sort.
+/// A block of a complete program, or of a starter one.
 pub trait Tree: precast::Plain {
     fn action(&self) -> Action;
     fn each_body(&self, catalog: &Catalog, visit: &mut dyn FnMut(Body, List<Self>));
@@ -196,7 +196,7 @@ pub fn uses_only(allowed: &[Action], program: Program, catalog: &Catalog) -> boo
     })
 }
 
-/// One for `start`, and one for every action in the tree.
+/// A program's size: one for `start`, and one for every action in the tree.
 pub fn count_blocks(program: Program, catalog: &Catalog) -> u64 {
     let mut count = 1 + catalog[program].len() as u64;
     for block in &catalog[program] {

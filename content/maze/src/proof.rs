@@ -1,44 +1,19 @@
-//! The rules between a level's fields, and the proof of its solution.
+//! The checks that a level's rule is made of, and the proof of its solution.
 
 use precast::Review;
 use precast::prelude::*;
 
 use crate::board::{Board, Cell, Pose};
-use crate::level::Puzzle;
 use crate::machine::{MAX_CELLS, Outcome, Run};
-use crate::program::{Action, Body, Tree, count_blocks};
+use crate::program::{Action, Body, Program, Tree};
 
-const MAX_TITLE: usize = 80;
-
-pub fn check(puzzle: &Puzzle, review: &mut Review) {
-    let catalog = review.catalog();
-    for (locale, &title) in catalog.map(puzzle.title).iter() {
-        let length = catalog[title].chars().count();
-        if !(1..=MAX_TITLE).contains(&length) {
-            let message =
-                format_args!("a title has 1 to {MAX_TITLE} characters, and this has {length}");
-            review.out_of_range(&format!("title.{locale}"), message);
-        }
-    }
-    let allowed = &catalog[puzzle.allowed_actions];
-    check_actions(puzzle.default_actions, "defaultActions", allowed, review);
-    check_actions(puzzle.optimal_solution, "optimalSolution", allowed, review);
-
-    let blocks = count_blocks(puzzle.optimal_solution, catalog);
-    if blocks != u64::from(puzzle.optimal_action_count) {
-        let message = format_args!("the solution has {blocks} blocks, `start` included");
-        review.out_of_range("optimalActionCount", message);
-    }
-    let Puzzle { player, target, .. } = puzzle;
-    if has_its_size(puzzle, review)
-        && (is_safe(puzzle, "player", [player.x, player.y], review)
-            & is_safe(puzzle, "target", [target.x, target.y], review))
-    {
-        prove(puzzle, review);
-    }
-}
-
-fn check_actions<T: Tree>(blocks: List<T>, path: &str, allowed: &[Action], review: &mut Review) {
+/// Refuses each block, at any depth, whose action is not allowed. `path` is the field that holds `blocks`.
+pub fn check_actions<T: Tree>(
+    blocks: List<T>,
+    path: &str,
+    allowed: &[Action],
+    review: &mut Review,
+) {
     let catalog = review.catalog();
     for (index, block) in catalog[blocks].iter().enumerate() {
         if !allowed.contains(&block.action()) {
@@ -58,11 +33,11 @@ fn check_actions<T: Tree>(blocks: List<T>, path: &str, allowed: &[Action], revie
     }
 }
 
-fn has_its_size(puzzle: &Puzzle, review: &mut Review) -> bool {
-    let catalog = review.catalog();
-    let width = puzzle.width as usize;
-    let height = puzzle.height as usize;
-    let rows = &catalog[puzzle.map];
+/// Checks that the map has the size that the level states, and is not too large. Returns whether it passed.
+pub fn check_size(board: &Board, review: &mut Review) -> bool {
+    let Board { catalog, rows, .. } = *board;
+    let width = board.width as usize;
+    let height = board.height as usize;
     let mut fits = true;
     let mut refuse = |field: &str, message: String| {
         review.out_of_range(field, message);
@@ -91,8 +66,9 @@ fn has_its_size(puzzle: &Puzzle, review: &mut Review) -> bool {
     fits
 }
 
-fn is_safe(puzzle: &Puzzle, who: &str, [x, y]: [u32; 2], review: &mut Review) -> bool {
-    for (axis, at, size) in [("x", x, puzzle.width), ("y", y, puzzle.height)] {
+/// Checks that the player or the target stands on a safe cell of the map. Returns whether it passed.
+pub fn check_place(board: &Board, who: &str, [x, y]: [u32; 2], review: &mut Review) -> bool {
+    for (axis, at, size) in [("x", x, board.width), ("y", y, board.height)] {
         if at >= size {
             let message =
                 format_args!("this is outside the map, whose last `{axis}` is {}", size - 1);
@@ -100,7 +76,7 @@ fn is_safe(puzzle: &Puzzle, who: &str, [x, y]: [u32; 2], review: &mut Review) ->
             return false;
         }
     }
-    let cell = Board::new(puzzle, review.catalog()).cell(x, y);
+    let cell = board.cell(x, y);
     let is_safe = cell != Cell::Wall && !cell.is_trap();
     if !is_safe {
         review.refuse(
@@ -111,12 +87,13 @@ fn is_safe(puzzle: &Puzzle, who: &str, [x, y]: [u32; 2], review: &mut Review) ->
     is_safe
 }
 
-fn prove(puzzle: &Puzzle, review: &mut Review) {
-    let mut run = Run::new(puzzle.player.pose(), puzzle.optimal_solution);
-    let outcome = run.finish(&Board::new(puzzle, review.catalog()));
+/// Runs a solution, and refuses it unless it wins in exactly `cycles` cycles.
+pub fn prove(board: &Board, start: Pose, solution: Program, cycles: u64, review: &mut Review) {
+    let mut run = Run::new(start, solution);
+    let outcome = run.finish(board);
     let Pose { x, y, .. } = run.pose();
     let how = match outcome {
-        Outcome::Won if run.cycles() == puzzle.optimal_iterations => return,
+        Outcome::Won if run.cycles() == cycles => return,
         Outcome::Won => {
             let more = if run.cycles() == u64::MAX { "more than " } else { "" };
             let message = format_args!("the solution takes {more}{} cycles", run.cycles());

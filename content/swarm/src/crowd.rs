@@ -1,10 +1,10 @@
-//! The rules of boxes.
+//! The mode `crowd`: boxes that glide, and bounce off one another.
 
 use precast::prelude::*;
 use precast::{Collider, Collision, Contact, Edit, Mode};
 
+use crate::data::{Block, Particle, Position, Scatter, Size, Velocity};
 use crate::flock::BIRTHS;
-use crate::{Block, Particle, Position, Scatter, Size, Velocity};
 
 pub fn mode() -> Mode {
     let boxes = Collision::default()

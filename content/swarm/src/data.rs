@@ -3,7 +3,7 @@
 use precast::Rng;
 use precast::prelude::*;
 
-/// What all particles of one sort share.
+/// What all particles of one breed share.
 #[derive(Clone, Copy, Definition)]
 #[repr(C)]
 pub struct Breed {
@@ -41,12 +41,12 @@ pub struct Velocity(pub Vec2);
 #[repr(C)]
 pub struct Life(pub u32);
 
-/// What a particle is, and what draws it.
+/// A particle's breed and attractor.
 #[derive(Clone, Copy, PartialEq, Component)]
 #[precast(name = "particle")]
 #[repr(C)]
 pub struct Seeker {
-    /// Its sort.
+    /// The particle's breed.
     pub breed: Def<Breed>,
     /// The attractor that it steers toward.
     pub target: Link<Orbit>,
@@ -70,7 +70,7 @@ pub struct Orbit {
 #[precast(name = "emitter")]
 #[repr(C)]
 pub struct Burst {
-    /// Their sort.
+    /// The particles' breed.
     pub breed: Def<Breed>,
     /// The attractor that they steer toward.
     pub target: Link<Orbit>,
@@ -99,10 +99,10 @@ pub struct Scatter {
     /// Half the width and height of the area that they start in.
     #[precast(range = 0.0..=10_000.0, unit = "m")]
     pub half_extent: Vec2,
-    /// Half the width of each.
+    /// Half the width of each box.
     #[precast(above = 0.0, range = ..=100.0, unit = "m")]
     pub size: f32,
-    /// The most that each starts with.
+    /// The greatest speed that a box starts with.
     #[precast(range = 0.0..=1000.0, unit = "m/s")]
     pub speed: f32,
 }
@@ -135,12 +135,19 @@ pub struct Block(pub Position, pub Velocity, pub Size);
 #[derive(Clone, Copy, Kind)]
 pub struct Pile(pub Position, pub Scatter);
 
-/// Starts a particle that has no life yet partway through one, so that they do not all die at once.
+/// Gives a particle that has no life yet a random part of its lifetime, so that the first particles do not all die
+/// at once.
 #[inline]
 fn stagger(particle: &mut Particle, catalog: &Catalog) -> Result<(), Fault> {
     if particle.life.0 == 0 {
-        particle.life.0 = 1 + Rng::new(crate::flock::key(particle.position.0))
-            .below(catalog[particle.seeker.breed].lifetime);
+        particle.life.0 =
+            1 + Rng::new(key(particle.position.0)).below(catalog[particle.seeker.breed].lifetime);
     }
     Ok(())
+}
+
+/// A random key made from a particle's position, so that no result depends on which handle the particle has.
+#[inline(always)]
+pub fn key(position: Vec2) -> u64 {
+    u64::from(position.x.to_bits()) << 32 | u64::from(position.y.to_bits())
 }

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use precast::prelude::*;
 use precast::{Bounds, Edit};
 
-use crate::{Breed, Burst, Life, Orbit, Particle, Position, Seeker, Velocity};
+use crate::data::{Breed, Burst, Life, Orbit, Particle, Position, Seeker, Velocity, key};
 
-/// Where particles and boxes start.
+/// The random stream that places new particles and boxes.
 pub const BIRTHS: Stream = Stream::new("births");
 
 /// Fills the level from its emitters, in parts, so that the last world can play on meanwhile.
@@ -35,6 +35,7 @@ pub fn emit(world: &mut Edit, part: usize) -> Result<ControlFlow<()>, Fault> {
     Ok(if first > wanted.end { ControlFlow::Continue(()) } else { ControlFlow::Break(()) })
 }
 
+/// Moves each attractor round its circle.
 pub fn orbit(t: &mut Tick) -> Result<(), Fault> {
     for (position, orbit) in t.entities.query::<(&mut Position, &Orbit)>() {
         position.0 =
@@ -89,13 +90,8 @@ pub fn fly(t: &mut Tick) -> Result<(), Fault> {
     )
 }
 
-/// Tells particles apart by their places, so that a result depends on no handle.
-#[inline(always)]
-pub fn key(position: Vec2) -> u64 {
-    u64::from(position.x.to_bits()) << 32 | u64::from(position.y.to_bits())
-}
-
-/// How many seekers are the same as the first. Comparing a block without branches vectorises.
+/// How many seekers in a row equal the first. Whole blocks are compared without branches, which the compiler
+/// vectorises.
 #[inline(always)]
 fn run_length(seekers: &[Seeker]) -> usize {
     let first = seekers[0];
@@ -109,6 +105,7 @@ fn run_length(seekers: &[Seeker]) -> usize {
     whole + seekers[whole..].iter().take_while(|seeker| same(seeker)).count()
 }
 
+/// Turns a run of particles toward their goal, moves them, and bounces them off the bounds.
 #[inline(always)]
 fn steer(
     positions: &mut [Position],

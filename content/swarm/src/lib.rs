@@ -9,10 +9,10 @@ pub mod generate;
 pub mod paint;
 
 pub use data::*;
-pub use flock::{BIRTHS, key};
+pub use flock::BIRTHS;
 use precast::Game;
 
-/// Emitters fill most of this; the rest takes one tick's replacements.
+/// Emitters fill most of this headroom, and the rest is for the replacements that one tick spawns.
 const PARTICLE_HEADROOM: usize = 1_050_000;
 
 /// The game.

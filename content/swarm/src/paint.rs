@@ -4,9 +4,9 @@ use precast::prelude::*;
 use precast::{Draw, Interpolate};
 use precast_cli::Canvas;
 
-use crate::{Orbit, Position, Seeker, Size};
+use crate::data::{Orbit, Position, Seeker, Size};
 
-/// By breed.
+/// A colour for each breed.
 const COLORS: [u32; 4] = [0xff5a1eff, 0x1e8cffff, 0x28e696ff, 0xc846ffff];
 
 impl Interpolate for Position {
@@ -25,7 +25,7 @@ pub fn drawn(game: Game) -> Game {
     })
 }
 
-/// Draws those, and the attractors.
+/// Draws the draw list's points, and the attractors.
 pub fn paint(engine: &mut Engine, canvas: &mut Canvas) {
     let Ok(points) = engine.draw::<(Vec2, u32)>() else { return };
     canvas.points(points.iter().copied());

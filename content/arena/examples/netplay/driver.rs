@@ -24,7 +24,7 @@ impl Config for Arena {
     type Address = usize;
 }
 
-/// ggrs keeps this, and the engine keeps the state that it names.
+/// What ggrs keeps for a frame. The state itself stays in the engine, under the checkpoint.
 #[derive(Clone, Copy)]
 pub struct State {
     checkpoint: Checkpoint,
@@ -64,7 +64,8 @@ impl Driver {
             }
             GgrsRequest::LoadGameState { cell, frame } => {
                 let State { checkpoint, left_at } = cell.load().unwrap();
-                (self.frame, self.rollbacks) = (frame, self.rollbacks + 1);
+                self.frame = frame;
+                self.rollbacks += 1;
                 self.left_at = left_at.filter(|_| self.before_arrival().is_none());
                 self.engine.roll_back(self.before_arrival().unwrap_or(checkpoint)).unwrap();
             }
@@ -74,13 +75,13 @@ impl Driver {
         }
     }
 
-    /// The new world's first state, during the frames that were spent waiting for it. They can still be rolled
-    /// back into, and nothing happens in them.
+    /// The new world's first checkpoint, if the present frame is one of those spent waiting for that world. ggrs
+    /// can still roll back into such frames, and nothing happens in them.
     fn before_arrival(&self) -> Option<Checkpoint> {
         self.arrival.filter(|&(frame, _)| self.frame < frame).map(|(_, checkpoint)| checkpoint)
     }
 
-    /// The players share one hero.
+    /// Runs one frame, with the keys of both players, who share one hero.
     pub fn advance(&mut self, keys: u8) {
         let is_down = |key| keys & key != 0;
         let input = Input::default()

@@ -11,7 +11,7 @@ pub struct Network {
     pub loss: f32,
     pub lost: usize,
     rng: Rng,
-    /// Each message, whom it is for, and after how many more of their polls it arrives.
+    /// Each message in flight, the peer that it is for, and how many more polls by that peer it takes to arrive.
     flying: Vec<(Message, usize, i32)>,
 }
 

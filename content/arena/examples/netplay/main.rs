@@ -20,7 +20,7 @@ use precast::Rng;
 const PLAYED: Frame = 400;
 const FRAMES: Frame = PLAYED + 3 * WINDOW as Frame;
 
-/// The keys change often, so that ggrs often guesses wrong.
+/// A player's keys in a frame. They change often, so that ggrs often predicts wrongly.
 fn script(player: usize, frame: Frame) -> u8 {
     let mut rng = Rng::new(player as u64).fork(frame as u64 / 3);
     match (player, frame) {
@@ -41,7 +41,7 @@ fn builder() -> SessionBuilder<Arena> {
     SessionBuilder::new().with_max_prediction_window(WINDOW)
 }
 
-/// With no ggrs and no rollback.
+/// Plays the script with no ggrs and no rollback, for the hash that the other runs must reach.
 fn alone(pack: &[u8]) -> Driver {
     let mut driver = Driver::new(pack);
     (0..FRAMES).for_each(|frame| driver.advance(script(0, frame) | script(1, frame)));
@@ -59,7 +59,7 @@ fn sync_test(pack: &[u8]) -> Result<Driver, GgrsError> {
     Ok(driver)
 }
 
-/// Also returns how many messages were lost.
+/// Plays the script on two peers. Returns them, and how many messages the link lost.
 fn two_peers(pack: &[u8], seed: u64) -> Result<([Driver; 2], usize), GgrsError> {
     let (sockets, network) = link::link(seed);
     let mut sessions = Vec::new();
