@@ -7,11 +7,11 @@ use precast::{LoadError, Pack, Revision};
 use precast_core::catalog::{DefaultItems, RawTable};
 use precast_core::schema::plain::Span;
 
-use crate::arguments::{answer, below, items, text};
-use crate::game::GAMES;
-use crate::handles::Registry;
-use crate::status::{Failed, PRECAST_NOT_FOUND, PRECAST_STALE, PrecastStatus, fail, guard};
-use crate::types::{PrecastBytes, PrecastContent, PrecastGame, PrecastSpan};
+use super::game::GAMES;
+use crate::ffi::arguments::{c_slice, c_str, guard_out, index_below};
+use crate::ffi::handles::Registry;
+use crate::ffi::status::{Failed, PRECAST_NOT_FOUND, PRECAST_STALE, PrecastStatus, fail, guard};
+use crate::ffi::types::{PrecastBytes, PrecastContent, PrecastGame, PrecastSpan};
 
 pub static CONTENT: Registry<Content> = Registry::new("content");
 
@@ -31,10 +31,10 @@ fn for_game(game: PrecastGame, pack: Pack) -> Result<PrecastContent, Failed> {
 }
 
 /// # Safety
-/// As for `text`, and nothing writes to the file while it is open.
+/// As for `c_str`, and nothing writes to the file while it is open.
 unsafe fn map(path: *const c_char) -> Result<Pack, Failed> {
     // SAFETY: the caller's promise.
-    Ok(unsafe { Pack::map(text(path, "path")?) }.map_err(LoadError::from)?)
+    Ok(unsafe { Pack::map(c_str(path, "path")?) }.map_err(LoadError::from)?)
 }
 
 fn in_table<R>(
@@ -43,7 +43,7 @@ fn in_table<R>(
     read: impl FnOnce(RawTable<'_>) -> Result<R, Failed>,
 ) -> Result<R, Failed> {
     let revision = &CONTENT.get(content.id)?.revision;
-    read(revision.raw_table(below(table, revision.model().tables().len(), "table")?))
+    read(revision.raw_table(index_below(table, revision.model().tables().len(), "table")?))
 }
 
 fn found(number: Option<usize>, noun: &str, key: &str) -> Result<u32, Failed> {
@@ -66,11 +66,9 @@ pub unsafe extern "C" fn precast_content_open(
     path: *const c_char,
     out: Option<&mut MaybeUninit<PrecastContent>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            for_game(game, unsafe { map(path) }?)
-        })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        for_game(game, unsafe { map(path) }?)
     })
 }
 
@@ -82,32 +80,28 @@ pub unsafe extern "C" fn precast_content_from_bytes(
     size: usize,
     out: Option<&mut MaybeUninit<PrecastContent>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            let bytes = unsafe { items(bytes.cast::<u8>(), size, "bytes") }?;
-            for_game(game, Pack::from_bytes(bytes.to_vec()).map_err(LoadError::from)?)
-        })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        let bytes = unsafe { c_slice(bytes.cast::<u8>(), size, "bytes") }?;
+        for_game(game, Pack::from_bytes(bytes.to_vec()).map_err(LoadError::from)?)
     })
 }
 
-/// Maps a layer, and gives other content: this, with the layer on top.
+/// Maps a layer, and gives new content, which is `content` with the layer on top.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn precast_content_mount(
     content: PrecastContent,
     path: *const c_char,
     out: Option<&mut MaybeUninit<PrecastContent>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            let layer = unsafe { map(path) }?;
-            add(CONTENT.get(content.id)?.revision.mount([layer])?)
-        })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        let layer = unsafe { map(path) }?;
+        add(CONTENT.get(content.id)?.revision.mount([layer])?)
     })
 }
 
-/// An engine that uses it keeps it until that has moved on.
+/// Makes the handle stale. An engine whose world is from this content keeps the content until that world is replaced.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_content_close(content: PrecastContent) -> PrecastStatus {
     guard(|| CONTENT.remove(content.id))
@@ -121,13 +115,11 @@ pub unsafe extern "C" fn precast_content_find_definition(
     key: *const c_char,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            let key = unsafe { text(key, "key") }?;
-            in_table(content, table, |rows| {
-                found(rows.find_printed(key), &rows.model.record.name.id, key)
-            })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        let key = unsafe { c_str(key, "key") }?;
+        in_table(content, table, |rows| {
+            found(rows.find_printed(key), &rows.model.record.name.id, key)
         })
     })
 }
@@ -139,7 +131,7 @@ pub extern "C" fn precast_content_definitions(
     table: u32,
     out: Option<&mut MaybeUninit<PrecastBytes>>,
 ) -> PrecastStatus {
-    guard(|| answer(out, || in_table(content, table, |rows| Ok(rows.bytes().into()))))
+    guard_out(out, || in_table(content, table, |rows| Ok(rows.bytes().into())))
 }
 
 /// The bytes of text, the items of a list, the values of a map, or a boxed record.
@@ -149,10 +141,8 @@ pub extern "C" fn precast_content_items(
     span: PrecastSpan,
     out: Option<&mut MaybeUninit<PrecastBytes>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            read(content, Span { source: span.opaque[0], start: span.opaque[1], len: span.count })
-        })
+    guard_out(out, || {
+        read(content, Span { source: span.opaque[0], start: span.opaque[1], len: span.count })
     })
 }
 
@@ -163,17 +153,11 @@ pub extern "C" fn precast_content_keys(
     map: PrecastSpan,
     out: Option<&mut MaybeUninit<PrecastBytes>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            read(
-                content,
-                Span {
-                    source: map.opaque[0].wrapping_add(1),
-                    start: map.opaque[1],
-                    len: map.count,
-                },
-            )
-        })
+    guard_out(out, || {
+        read(
+            content,
+            Span { source: map.opaque[0].wrapping_add(1), start: map.opaque[1], len: map.count },
+        )
     })
 }
 
@@ -184,16 +168,14 @@ pub unsafe extern "C" fn precast_content_find_level(
     id: *const c_char,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            let id = unsafe { text(id, "id") }?;
-            found(
-                CONTENT.get(content.id)?.revision.find_level(id).map(|level| level.index()),
-                "level",
-                id,
-            )
-        })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        let id = unsafe { c_str(id, "id") }?;
+        found(
+            CONTENT.get(content.id)?.revision.find_level(id).map(|level| level.index()),
+            "level",
+            id,
+        )
     })
 }
 
@@ -204,16 +186,14 @@ pub unsafe extern "C" fn precast_content_find_asset(
     key: *const c_char,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            let key = unsafe { text(key, "key") }?;
-            found(
-                CONTENT.get(content.id)?.revision.find_asset(key).map(|asset| asset.index()),
-                "asset",
-                key,
-            )
-        })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        let key = unsafe { c_str(key, "key") }?;
+        found(
+            CONTENT.get(content.id)?.revision.find_asset(key).map(|asset| asset.index()),
+            "asset",
+            key,
+        )
     })
 }
 
@@ -224,16 +204,14 @@ pub extern "C" fn precast_content_asset(
     asset: u32,
     out: Option<&mut MaybeUninit<PrecastBytes>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            let revision = &CONTENT.get(content.id)?.revision;
-            let asset = revision.assets().nth(asset as usize).ok_or_else(|| {
-                fail(PRECAST_NOT_FOUND, format_args!("there is no asset {asset}"))
-            })?;
-            let absent = || {
-                fail(PRECAST_NOT_FOUND, format_args!("the pack has no file for `{}`", asset.key()))
-            };
-            Ok(asset.bytes().map_err(LoadError::from)?.ok_or_else(absent)?.into())
-        })
+    guard_out(out, || {
+        let revision = &CONTENT.get(content.id)?.revision;
+        let asset = revision
+            .assets()
+            .nth(asset as usize)
+            .ok_or_else(|| fail(PRECAST_NOT_FOUND, format_args!("there is no asset {asset}")))?;
+        let absent =
+            || fail(PRECAST_NOT_FOUND, format_args!("the pack has no file for `{}`", asset.key()));
+        Ok(asset.bytes().map_err(LoadError::from)?.ok_or_else(absent)?.into())
     })
 }

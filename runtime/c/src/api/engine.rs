@@ -7,17 +7,16 @@ use std::time::Duration;
 
 use precast::{Checkpoint, Edit, Engine, Fault, Frame, FrameError, Handle, Input, Missing};
 
-use crate::arguments::{answer, below, given, items, text};
-use crate::content::CONTENT;
-use crate::game::GAMES;
-use crate::handles::Registry;
-use crate::status::{Failed, PrecastStatus, forget_message, guard};
-use crate::systems::System;
-use crate::tick::Scope;
-use crate::types::{
+use super::content::CONTENT;
+use super::game::GAMES;
+use crate::ffi::arguments::{c_slice, c_str, guard_out, index_below, non_null};
+use crate::ffi::handles::Registry;
+use crate::ffi::status::{Failed, PrecastStatus, clear_message, guard};
+use crate::ffi::types::{
     PrecastCheckpoint, PrecastContent, PrecastEngine, PrecastEntity, PrecastFrame, PrecastGame,
     PrecastHandle, PrecastInput, PrecastSystem,
 };
+use crate::systems::{Scope, System};
 
 const PLAYERS: usize = 8;
 
@@ -28,7 +27,7 @@ struct Running {
     inputs: [Input; PLAYERS],
 }
 
-fn with<R>(
+fn with_engine<R>(
     engine: PrecastEngine,
     work: impl FnOnce(&mut Engine) -> Result<R, Failed>,
 ) -> Result<R, Failed> {
@@ -39,7 +38,7 @@ fn frame(
     engine: PrecastEngine,
     run: impl FnOnce(&mut Engine, &[Input]) -> Result<Frame, FrameError>,
 ) -> Result<PrecastFrame, Failed> {
-    forget_message();
+    clear_message();
     ENGINES.with(engine.id, |Running { engine, inputs }| {
         let Frame { ticks, alpha, swapped, .. } = run(engine, inputs)?;
         Ok(PrecastFrame {
@@ -52,7 +51,7 @@ fn frame(
     })
 }
 
-/// Loads a level, or with `""` the start level, and waits for that. It has the game's systems and settings as they are now.
+/// Loads a level, or with `""` the start level, and waits for that. The engine has the game's systems and settings as they are now.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn precast_engine_create(
     game: PrecastGame,
@@ -60,25 +59,23 @@ pub unsafe extern "C" fn precast_engine_create(
     level: *const c_char,
     out: Option<&mut MaybeUninit<PrecastEngine>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            let level = unsafe { text(level, "level") }?;
-            let declared = GAMES.with(game.id, |declared| Ok(declared.clone()))?;
-            let content = CONTENT.get(content.id)?;
-            let startup = Engine::start(
-                &declared.game,
-                &content.revision,
-                Some(level).filter(|id| !id.is_empty()),
-                declared.limits,
-            )?;
-            let running = Running { engine: startup.finish(&mut ())?, inputs: Default::default() };
-            Ok(PrecastEngine { id: ENGINES.add(Mutex::new(running)) })
-        })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        let level = unsafe { c_str(level, "level") }?;
+        let declared = GAMES.with(game.id, |declared| Ok(declared.clone()))?;
+        let content = CONTENT.get(content.id)?;
+        let startup = Engine::start(
+            &declared.game,
+            &content.revision,
+            Some(level).filter(|id| !id.is_empty()),
+            declared.limits,
+        )?;
+        let running = Running { engine: startup.finish(&mut ())?, inputs: Default::default() };
+        Ok(PrecastEngine { id: ENGINES.add(Mutex::new(running)) })
     })
 }
 
-/// Frees its world.
+/// Frees an engine and its world.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_engine_destroy(engine: PrecastEngine) -> PrecastStatus {
     guard(|| ENGINES.remove_if_idle(engine.id))
@@ -94,9 +91,9 @@ pub unsafe extern "C" fn precast_engine_load(
 ) -> PrecastStatus {
     guard(|| {
         // SAFETY: the caller's promise.
-        let level = unsafe { text(level, "level") }?;
+        let level = unsafe { c_str(level, "level") }?;
         let content = CONTENT.get(content.id)?;
-        with(engine, |engine| {
+        with_engine(engine, |engine| {
             engine.load_from(&content.revision, level);
             Ok(())
         })
@@ -107,7 +104,7 @@ pub unsafe extern "C" fn precast_engine_load(
 /// load fails, the old world plays on.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_engine_maintain(engine: PrecastEngine) -> PrecastStatus {
-    guard(|| with(engine, |engine| Ok(engine.maintain(&mut ())?)))
+    guard(|| with_engine(engine, |engine| Ok(engine.maintain(&mut ())?)))
 }
 
 /// Sets what one of 8 players does, until it is set again.
@@ -118,8 +115,8 @@ pub extern "C" fn precast_engine_set_input(
     input: Option<&PrecastInput>,
 ) -> PrecastStatus {
     guard(|| {
-        let PrecastInput { axes, buttons } = given(input, "input")?;
-        let player = below(player, PLAYERS, "player")?;
+        let PrecastInput { axes, buttons } = non_null(input, "input")?;
+        let player = index_below(player, PLAYERS, "player")?;
         let input = axes
             .iter()
             .enumerate()
@@ -139,10 +136,8 @@ pub extern "C" fn precast_engine_frame(
     nanoseconds: u64,
     out: Option<&mut MaybeUninit<PrecastFrame>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            frame(engine, |engine, inputs| engine.frame(Duration::from_nanos(nanoseconds), inputs))
-        })
+    guard_out(out, || {
+        frame(engine, |engine, inputs| engine.frame(Duration::from_nanos(nanoseconds), inputs))
     })
 }
 
@@ -152,7 +147,7 @@ pub extern "C" fn precast_engine_step(
     engine: PrecastEngine,
     out: Option<&mut MaybeUninit<PrecastFrame>>,
 ) -> PrecastStatus {
-    guard(|| answer(out, || frame(engine, Engine::step)))
+    guard_out(out, || frame(engine, Engine::step))
 }
 
 /// Calls a system now, between ticks: to draw, or to change the world. Its spawns and despawns land if it returns
@@ -167,8 +162,8 @@ pub unsafe extern "C" fn precast_engine_each(
 ) -> PrecastStatus {
     guard(|| {
         // SAFETY: the caller's promise.
-        let components = unsafe { items(components, count, "components") }?;
-        with(engine, |engine| {
+        let components = unsafe { c_slice(components, count, "components") }?;
+        with_engine(engine, |engine| {
             let system = System::new(engine.world().revision().model(), components, system, user)?;
             let number = engine.world().ticks();
             let mut outcome = Ok(());
@@ -191,7 +186,7 @@ pub extern "C" fn precast_engine_level(
     engine: PrecastEngine,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> PrecastStatus {
-    guard(|| answer(out, || with(engine, |engine| Ok(engine.world().level().id().index() as u32))))
+    guard_out(out, || with_engine(engine, |engine| Ok(engine.world().level().id().index() as u32)))
 }
 
 /// A hash of all simulation state.
@@ -200,7 +195,7 @@ pub extern "C" fn precast_engine_hash(
     engine: PrecastEngine,
     out: Option<&mut MaybeUninit<u64>>,
 ) -> PrecastStatus {
-    guard(|| answer(out, || with(engine, |engine| Ok(engine.hash()))))
+    guard_out(out, || with_engine(engine, |engine| Ok(engine.hash())))
 }
 
 /// A handle to a living entity.
@@ -210,18 +205,16 @@ pub extern "C" fn precast_engine_keep(
     entity: PrecastEntity,
     out: Option<&mut MaybeUninit<PrecastHandle>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            with(engine, |engine| {
-                let world = engine.world();
-                let entity = entity.into();
-                let handle = world
-                    .entities()
-                    .contains(entity)
-                    .then(|| world.handle(entity))
-                    .ok_or(Missing::Stale(entity))?;
-                Ok(PrecastHandle { opaque: handle.to_words() })
-            })
+    guard_out(out, || {
+        with_engine(engine, |engine| {
+            let world = engine.world();
+            let entity = entity.into();
+            let handle = world
+                .entities()
+                .contains(entity)
+                .then(|| world.handle(entity))
+                .ok_or(Missing::Stale(entity))?;
+            Ok(PrecastHandle { opaque: handle.to_words() })
         })
     })
 }
@@ -233,11 +226,9 @@ pub extern "C" fn precast_engine_resolve(
     handle: PrecastHandle,
     out: Option<&mut MaybeUninit<PrecastEntity>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            with(engine, |engine| {
-                Ok(engine.world().resolve(Handle::from_words(handle.opaque))?.into())
-            })
+    guard_out(out, || {
+        with_engine(engine, |engine| {
+            Ok(engine.world().resolve(Handle::from_words(handle.opaque))?.into())
         })
     })
 }
@@ -248,10 +239,8 @@ pub extern "C" fn precast_engine_capture(
     engine: PrecastEngine,
     out: Option<&mut MaybeUninit<PrecastCheckpoint>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            with(engine, |engine| Ok(PrecastCheckpoint { opaque: engine.capture()?.to_words() }))
-        })
+    guard_out(out, || {
+        with_engine(engine, |engine| Ok(PrecastCheckpoint { opaque: engine.capture()?.to_words() }))
     })
 }
 
@@ -262,7 +251,9 @@ pub extern "C" fn precast_engine_roll_back(
     checkpoint: PrecastCheckpoint,
 ) -> PrecastStatus {
     guard(|| {
-        with(engine, |engine| Ok(engine.roll_back(Checkpoint::from_words(checkpoint.opaque))?))
+        with_engine(engine, |engine| {
+            Ok(engine.roll_back(Checkpoint::from_words(checkpoint.opaque))?)
+        })
     })
 }
 
@@ -272,5 +263,7 @@ pub extern "C" fn precast_engine_confirm(
     engine: PrecastEngine,
     checkpoint: PrecastCheckpoint,
 ) -> PrecastStatus {
-    guard(|| with(engine, |engine| Ok(engine.confirm(Checkpoint::from_words(checkpoint.opaque))?)))
+    guard(|| {
+        with_engine(engine, |engine| Ok(engine.confirm(Checkpoint::from_words(checkpoint.opaque))?))
+    })
 }

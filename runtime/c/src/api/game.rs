@@ -8,11 +8,11 @@ use precast::{Game, Limits};
 use precast_core::model::Model;
 use precast_core::schema::Schema;
 
-use crate::arguments::{answer, below, items, text};
-use crate::handles::Registry;
-use crate::status::{PRECAST_INVALID_ARGUMENT, PrecastStatus, fail, guard};
+use crate::ffi::arguments::{c_slice, c_str, guard_out, index_below};
+use crate::ffi::handles::Registry;
+use crate::ffi::status::{PRECAST_INVALID_ARGUMENT, PrecastStatus, fail, guard};
+use crate::ffi::types::{PrecastGame, PrecastSystem};
 use crate::systems::System;
-use crate::types::{PrecastGame, PrecastSystem};
 
 /// Ticks a second. The default is 60.
 pub const PRECAST_TICK_RATE: u32 = 0;
@@ -39,21 +39,19 @@ pub unsafe extern "C" fn precast_game_create(
     size: usize,
     out: Option<&mut MaybeUninit<PrecastGame>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            let schema = unsafe { items(schema.cast::<u8>(), size, "schema") }?;
-            let model = str::from_utf8(schema)
-                .ok()
-                .and_then(Schema::from_compact)
-                .and_then(|schema| Model::new(schema).ok());
-            let model = Arc::new(model.ok_or_else(|| {
-                fail(PRECAST_INVALID_ARGUMENT, "`schema` is not what `precast c-header` wrote")
-            })?);
-            let game = Game::untyped(model.clone());
-            let limits = Limits::default().threads(1).draw_lists(0);
-            Ok(PrecastGame { id: GAMES.add(Mutex::new(Declared { game, model, limits })) })
-        })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        let schema = unsafe { c_slice(schema.cast::<u8>(), size, "schema") }?;
+        let model = str::from_utf8(schema)
+            .ok()
+            .and_then(Schema::from_compact)
+            .and_then(|schema| Model::new(schema).ok());
+        let model = Arc::new(model.ok_or_else(|| {
+            fail(PRECAST_INVALID_ARGUMENT, "`schema` is not what `precast c-header` wrote")
+        })?);
+        let game = Game::untyped(model.clone());
+        let limits = Limits::default().threads(1).draw_lists(0);
+        Ok(PrecastGame { id: GAMES.add(Mutex::new(Declared { game, model, limits })) })
     })
 }
 
@@ -70,9 +68,9 @@ pub unsafe extern "C" fn precast_game_add_system(
 ) -> PrecastStatus {
     guard(|| {
         // SAFETY: the caller's promise.
-        let name = unsafe { text(name, "name") }?;
+        let name = unsafe { c_str(name, "name") }?;
         // SAFETY: the caller's promise.
-        let components = unsafe { items(components, count, "components") }?;
+        let components = unsafe { c_slice(components, count, "components") }?;
         GAMES.with(game.id, |declared| {
             let system = System::new(&declared.model, components, system, user)?;
             let name = name.to_owned();
@@ -82,7 +80,7 @@ pub unsafe extern "C" fn precast_game_add_system(
     })
 }
 
-/// Makes room for this many entities of a kind beyond those that a level places. The default is none.
+/// Reserves space for this many entities of a kind beyond those that a level places. The default is none.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_game_set_headroom(
     game: PrecastGame,
@@ -91,10 +89,10 @@ pub extern "C" fn precast_game_set_headroom(
 ) -> PrecastStatus {
     guard(|| {
         GAMES.with(game.id, |declared| {
-            declared.limits = declared
-                .limits
-                .clone()
-                .untyped_headroom(below(kind, declared.model.kinds().len(), "kind")?, entities);
+            declared.limits = declared.limits.clone().untyped_headroom(
+                index_below(kind, declared.model.kinds().len(), "kind")?,
+                entities,
+            );
             Ok(())
         })
     })
@@ -123,7 +121,7 @@ pub extern "C" fn precast_game_set(game: PrecastGame, setting: u32, value: u32) 
     })
 }
 
-/// Its content and its engines go on without it.
+/// Frees a game. Content and engines that were made from it stay valid.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_game_destroy(game: PrecastGame) -> PrecastStatus {
     guard(|| GAMES.remove_if_idle(game.id))

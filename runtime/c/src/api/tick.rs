@@ -1,79 +1,30 @@
 //! What a system can do besides its columns.
 
-use std::cell::Cell;
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
-use std::ptr;
 
-use precast::{Commands, Entities, Entity, Inputs, Level, Missing, Play};
+use precast::{Entity, Missing};
 use precast_core::model::RecordShape;
 use precast_core::storage::Refusal;
 
-use crate::arguments::{answer, below, items, text};
-use crate::handles::next_id;
-use crate::status::{
-    Failed, PRECAST_FULL, PRECAST_INVALID_ARGUMENT, PRECAST_NOT_FOUND, PRECAST_STALE,
-    PrecastStatus, fail, guard,
+use crate::ffi::arguments::{c_slice, c_str, guard_out, index_below};
+use crate::ffi::status::{
+    Failed, PRECAST_FULL, PRECAST_INVALID_ARGUMENT, PRECAST_NOT_FOUND, PrecastStatus, fail, guard,
 };
-use crate::types::{PrecastControls, PrecastEntity, PrecastTick};
+use crate::ffi::types::{PrecastControls, PrecastEntity, PrecastTick};
+use crate::systems::{Scope, with_scope};
 
-pub struct Scope<'s, 'w> {
-    pub entities: &'s Entities<'w>,
-    pub commands: &'s mut Commands<'w>,
-    pub play: &'s mut Play,
-    /// `None` between ticks.
-    pub input: Option<&'s Inputs>,
-    pub level: Level<'w>,
-}
-
-thread_local! {
-    /// The id and the scope of the innermost system that this thread is running.
-    static LENT: Cell<(u64, *mut ())> = const { Cell::new((0, ptr::null_mut())) };
-}
-
-impl<'w> Scope<'_, 'w> {
-    /// Gives `work` a handle to this scope, which is stale afterwards.
-    pub fn lend<R>(mut self, work: impl FnOnce(PrecastTick) -> R) -> R {
-        struct Outer((u64, *mut ()));
-
-        impl Drop for Outer {
-            fn drop(&mut self) {
-                LENT.set(self.0);
-            }
-        }
-
-        let id = next_id();
-        let _outer = Outer(LENT.replace((id, (&raw mut self).cast())));
-        work(PrecastTick { id })
+fn sparse_record<'w>(scope: &Scope<'_, 'w>, component: u32) -> Result<&'w RecordShape, Failed> {
+    let components = scope.level.catalog().model().components();
+    let component = &components[index_below(component, components.len(), "component")?];
+    let id = &component.record.name.id;
+    if !component.sparse {
+        return Err(fail(PRECAST_INVALID_ARGUMENT, format_args!("`{id}` is not sparse")));
     }
-
-    fn sparse(&self, component: u32) -> Result<&'w RecordShape, Failed> {
-        let components = self.level.catalog().model().components();
-        let component = &components[below(component, components.len(), "component")?];
-        let dense = || {
-            fail(
-                PRECAST_INVALID_ARGUMENT,
-                format_args!("`{}` is not sparse", component.record.name.id),
-            )
-        };
-        component.sparse.then_some(&component.record).ok_or_else(dense)
-    }
+    Ok(&component.record)
 }
 
-fn within<R>(
-    tick: PrecastTick,
-    work: impl FnOnce(&mut Scope<'_, '_>) -> Result<R, Failed>,
-) -> Result<R, Failed> {
-    let (id, scope) = LENT.get();
-    // SAFETY: `lend` keeps the scope alive and untouched while its id is here, and `work` never calls the host.
-    let scope =
-        (id == tick.id).then(|| unsafe { scope.cast::<Scope<'_, '_>>().as_mut() }).flatten();
-    work(scope.ok_or_else(|| {
-        fail(PRECAST_STALE, "this handle names no system that is running on this thread")
-    })?)
-}
-
-fn alive(is_alive: bool, entity: Entity) -> Result<(), Failed> {
+fn check_alive(is_alive: bool, entity: Entity) -> Result<(), Failed> {
     Ok(is_alive.then_some(()).ok_or(Missing::Stale(entity))?)
 }
 
@@ -85,13 +36,11 @@ pub extern "C" fn precast_tick_entity(
     row: usize,
     out: Option<&mut MaybeUninit<PrecastEntity>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            within(tick, |scope| {
-                let entity = scope.entities.in_row(kind as usize, row);
-                entity.map(Into::into).ok_or_else(|| {
-                    fail(PRECAST_INVALID_ARGUMENT, format_args!("kind {kind} has no row {row}"))
-                })
+    guard_out(out, || {
+        with_scope(tick, |scope| {
+            let entity = scope.entities.in_row(kind as usize, row);
+            entity.map(Into::into).ok_or_else(|| {
+                fail(PRECAST_INVALID_ARGUMENT, format_args!("kind {kind} has no row {row}"))
             })
         })
     })
@@ -104,19 +53,17 @@ pub unsafe extern "C" fn precast_tick_find(
     id: *const c_char,
     out: Option<&mut MaybeUninit<PrecastEntity>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            // SAFETY: the caller's promise.
-            let id = unsafe { text(id, "id") }?;
-            within(tick, |scope| {
-                let entity = scope
-                    .level
-                    .sound_names()
-                    .map_err(|_| Missing::DamagedIds)?
-                    .find(id)
-                    .ok_or(Missing::Id)?;
-                alive(scope.entities.contains(entity), entity).map(|()| entity.into())
-            })
+    guard_out(out, || {
+        // SAFETY: the caller's promise.
+        let id = unsafe { c_str(id, "id") }?;
+        with_scope(tick, |scope| {
+            let entity = scope
+                .level
+                .sound_names()
+                .map_err(|_| Missing::DamagedIds)?
+                .find(id)
+                .ok_or(Missing::Id)?;
+            check_alive(scope.entities.contains(entity), entity).map(|()| entity.into())
         })
     })
 }
@@ -129,24 +76,22 @@ pub extern "C" fn precast_tick_get(
     component: u32,
     out: Option<&mut MaybeUninit<*mut c_void>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            within(tick, |scope| {
-                let entity = entity.into();
-                let components = scope.level.catalog().model().components();
-                let component = below(component, components.len(), "component")?;
-                alive(scope.commands.knows(entity), entity)?;
-                let lacks = || {
-                    fail(
-                        PRECAST_NOT_FOUND,
-                        format_args!(
-                            "entity {entity:?} has no `{}`",
-                            components[component].record.name.id
-                        ),
-                    )
-                };
-                Ok(scope.commands.component(entity, component).ok_or_else(lacks)?.as_ptr().cast())
-            })
+    guard_out(out, || {
+        with_scope(tick, |scope| {
+            let entity = entity.into();
+            let components = scope.level.catalog().model().components();
+            let component = index_below(component, components.len(), "component")?;
+            check_alive(scope.commands.knows(entity), entity)?;
+            let lacks = || {
+                fail(
+                    PRECAST_NOT_FOUND,
+                    format_args!(
+                        "entity {entity:?} has no `{}`",
+                        components[component].record.name.id
+                    ),
+                )
+            };
+            Ok(scope.commands.component(entity, component).ok_or_else(lacks)?.as_ptr().cast())
         })
     })
 }
@@ -159,34 +104,32 @@ pub extern "C" fn precast_tick_spawn(
     kind: u32,
     out: Option<&mut MaybeUninit<PrecastEntity>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            within(tick, |scope| {
-                let model = scope.level.catalog().model();
-                let kinds = model.kinds();
-                let kind = below(kind, kinds.len(), "kind")?;
-                let full = || {
-                    fail(
-                        PRECAST_FULL,
-                        format_args!(
-                            "the pool of `{}` is full; raise it with `precast_game_set_headroom`",
-                            kinds[kind].id
-                        ),
-                    )
-                };
-                match scope.commands.spawn_untyped(kind) {
-                    Ok(entity) => entity.map(Into::into).ok_or_else(full),
-                    Err(Refusal::Recipe(fault)) => Err(fault.into()),
-                    Err(Refusal::Unset { component, field, cause }) => {
-                        let record = &model.components()[component].record;
-                        let field = &record.fields[field].name.id;
-                        Err(fail(
-                            PRECAST_NOT_FOUND,
-                            format_args!("`{}.{field}` has no value: {cause}", record.name.id),
-                        ))
-                    }
+    guard_out(out, || {
+        with_scope(tick, |scope| {
+            let model = scope.level.catalog().model();
+            let kinds = model.kinds();
+            let kind = index_below(kind, kinds.len(), "kind")?;
+            let full = || {
+                fail(
+                    PRECAST_FULL,
+                    format_args!(
+                        "the pool of `{}` is full; raise it with `precast_game_set_headroom`",
+                        kinds[kind].id
+                    ),
+                )
+            };
+            match scope.commands.spawn_untyped(kind) {
+                Ok(entity) => entity.map(Into::into).ok_or_else(full),
+                Err(Refusal::Recipe(fault)) => Err(fault.into()),
+                Err(Refusal::Unset { component, field, cause }) => {
+                    let record = &model.components()[component].record;
+                    let field = &record.fields[field].name.id;
+                    Err(fail(
+                        PRECAST_NOT_FOUND,
+                        format_args!("`{}.{field}` has no value: {cause}", record.name.id),
+                    ))
                 }
-            })
+            }
         })
     })
 }
@@ -194,7 +137,9 @@ pub extern "C" fn precast_tick_spawn(
 /// Despawns an entity when the tick ends.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_tick_despawn(tick: PrecastTick, entity: PrecastEntity) -> PrecastStatus {
-    guard(|| within(tick, |scope| alive(scope.commands.despawn(entity.into()), entity.into())))
+    guard(|| {
+        with_scope(tick, |scope| check_alive(scope.commands.despawn(entity.into()), entity.into()))
+    })
 }
 
 /// Gives an entity a copy of a sparse component's value when the tick ends.
@@ -206,9 +151,10 @@ pub unsafe extern "C" fn precast_tick_add(
     value: *const c_void,
 ) -> PrecastStatus {
     guard(|| {
-        within(tick, |scope| {
+        with_scope(tick, |scope| {
             // SAFETY: the caller promises a value of this component.
-            let bytes = unsafe { items(value.cast(), scope.sparse(component)?.size, "value") }?;
+            let bytes =
+                unsafe { c_slice(value.cast(), sparse_record(scope, component)?.size, "value") }?;
             // SAFETY: as above.
             Ok(unsafe { scope.commands.add_untyped(entity.into(), component as usize, bytes) }?)
         })
@@ -223,9 +169,12 @@ pub extern "C" fn precast_tick_remove(
     component: u32,
 ) -> PrecastStatus {
     guard(|| {
-        within(tick, |scope| {
-            scope.sparse(component)?;
-            alive(scope.commands.remove_untyped(entity.into(), component as usize), entity.into())
+        with_scope(tick, |scope| {
+            sparse_record(scope, component)?;
+            check_alive(
+                scope.commands.remove_untyped(entity.into(), component as usize),
+                entity.into(),
+            )
         })
     })
 }
@@ -237,20 +186,18 @@ pub extern "C" fn precast_tick_controls(
     player: u32,
     out: Option<&mut MaybeUninit<PrecastControls>>,
 ) -> PrecastStatus {
-    guard(|| {
-        answer(out, || {
-            within(tick, |scope| {
-                let controls =
-                    scope.input.map(|input| input.player(player as usize)).unwrap_or_default();
-                let bits = |is_set: fn(&precast::Controls, usize) -> bool| {
-                    (0..64).map(|button| u64::from(is_set(&controls, button)) << button).sum()
-                };
-                Ok(PrecastControls {
-                    axes: std::array::from_fn(|axis| controls.axis(axis)),
-                    held: bits(precast::Controls::held),
-                    pressed: bits(precast::Controls::pressed),
-                    released: bits(precast::Controls::released),
-                })
+    guard_out(out, || {
+        with_scope(tick, |scope| {
+            let controls =
+                scope.input.map(|input| input.player(player as usize)).unwrap_or_default();
+            let bits = |is_set: fn(&precast::Controls, usize) -> bool| {
+                (0..64).map(|button| u64::from(is_set(&controls, button)) << button).sum()
+            };
+            Ok(PrecastControls {
+                axes: std::array::from_fn(|axis| controls.axis(axis)),
+                held: bits(precast::Controls::held),
+                pressed: bits(precast::Controls::pressed),
+                released: bits(precast::Controls::released),
             })
         })
     })
@@ -260,7 +207,7 @@ pub extern "C" fn precast_tick_controls(
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_tick_travel(tick: PrecastTick, level: u32) -> PrecastStatus {
     guard(|| {
-        within(tick, |scope| {
+        with_scope(tick, |scope| {
             scope
                 .play
                 .travel(scope.level.catalog().level_at(level as usize).ok_or(Missing::Level)?);

@@ -4,14 +4,16 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError, RwLock, TryLockError};
 
-use crate::status::{Failed, PRECAST_BUSY, PRECAST_STALE, fail};
+use super::status::{Failed, PRECAST_BUSY, PRECAST_STALE, fail};
 
-/// One count for every sort of handle, so that one of the wrong sort is stale too. 0 is none.
+/// A number that no handle has had. All types of handle share the count, so a handle of the wrong type is stale
+/// too. 0 is never given.
 pub fn next_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
+/// The objects of one type, by handle. Messages call one a `noun`.
 pub struct Registry<T> {
     noun: &'static str,
     objects: RwLock<BTreeMap<u64, Arc<T>>>,
@@ -37,7 +39,7 @@ impl<T> Registry<T> {
             .ok_or_else(|| self.stale())
     }
 
-    /// An object that is in use lasts until that call returns.
+    /// Makes a handle stale. If another call is using the object, it is freed when that call returns.
     pub fn remove(&self, id: u64) -> Result<(), Failed> {
         let mut objects = self.objects.write().unwrap_or_else(PoisonError::into_inner);
         let removed = objects.remove(&id);
@@ -59,7 +61,8 @@ impl<T> Registry<Mutex<T>> {
         self.with(id, |_| self.remove(id))
     }
 
-    /// It never waits, since a system that calls its own engine would wait for ever.
+    /// Locks an object, or fails if it is in use. It never waits, since a system that calls its own engine would
+    /// wait for ever.
     pub fn with<R>(
         &self,
         id: u64,

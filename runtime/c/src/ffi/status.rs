@@ -5,12 +5,10 @@ use std::ffi::c_char;
 use std::fmt::{self, Display, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use precast::{CapacityError, CheckpointError, Fault, FrameError, LoadError, Missing, PackError};
-
 /// What a call returns. Later releases may add more, but never a negative one, so a system can return those for its own ends.
 pub type PrecastStatus = i32;
 
-/// It is done.
+/// The call succeeded.
 pub const PRECAST_OK: PrecastStatus = 0;
 /// An argument is null, out of range or not UTF-8.
 pub const PRECAST_INVALID_ARGUMENT: PrecastStatus = 1;
@@ -18,7 +16,7 @@ pub const PRECAST_INVALID_ARGUMENT: PrecastStatus = 1;
 pub const PRECAST_STALE: PrecastStatus = 2;
 /// There is no such level, key, id or component.
 pub const PRECAST_NOT_FOUND: PrecastStatus = 3;
-/// A pool has no room.
+/// A pool is full.
 pub const PRECAST_FULL: PrecastStatus = 4;
 /// A file could not be read.
 pub const PRECAST_IO: PrecastStatus = 5;
@@ -37,7 +35,7 @@ pub const PRECAST_OUT_OF_MEMORY: PrecastStatus = 11;
 
 const CAPACITY: usize = 1024;
 
-/// Of a fixed size, so that an error in a frame makes no heap call.
+/// The text of an error. Its size is fixed, so that an error in a frame makes no heap call.
 #[derive(Clone, Copy)]
 pub struct Message {
     bytes: [u8; CAPACITY],
@@ -49,6 +47,10 @@ impl Message {
 
     pub fn last() -> Self {
         LAST.get()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
     }
 }
 
@@ -71,9 +73,10 @@ thread_local! {
     static LAST: Cell<Message> = const { Cell::new(Message::EMPTY) };
 }
 
-/// A status whose message has been noted.
+/// The status of an error whose message has been stored as this thread's last.
 pub struct Failed(pub PrecastStatus);
 
+/// Stores `why` as this thread's last message.
 pub fn fail(status: PrecastStatus, why: impl Display) -> Failed {
     let mut message = Message::EMPTY;
     let _ = write!(message, "{why}");
@@ -81,11 +84,13 @@ pub fn fail(status: PrecastStatus, why: impl Display) -> Failed {
     Failed(status)
 }
 
-pub fn forget_message() {
+/// Empties this thread's last message, without writing the whole buffer.
+pub fn clear_message() {
     // SAFETY: the cell is this thread's, and nothing else refers to it.
     LAST.with(|last| unsafe { ((*last.as_ptr()).len, (*last.as_ptr()).bytes[0]) = (0, 0) });
 }
 
+/// Runs the body of an exported function, and turns its error or panic into a status.
 pub fn guard(call: impl FnOnce() -> Result<(), Failed>) -> PrecastStatus {
     let outcome = catch_unwind(AssertUnwindSafe(call)).unwrap_or_else(|panic| {
         let why = panic
@@ -102,79 +107,4 @@ pub fn guard(call: impl FnOnce() -> Result<(), Failed>) -> PrecastStatus {
 pub extern "C" fn precast_message() -> *const c_char {
     // SAFETY: only the address of a field is taken.
     LAST.with(|last| unsafe { &raw const (*last.as_ptr()).bytes }.cast())
-}
-
-impl From<LoadError> for Failed {
-    fn from(error: LoadError) -> Self {
-        let status = match error {
-            LoadError::Io { .. } => PRECAST_IO,
-            LoadError::UnknownLevel(_) | LoadError::NoStartLevel => PRECAST_NOT_FOUND,
-            LoadError::Pack(PackError::UnsupportedVersion(_) | PackError::UnknownSection(_)) => {
-                PRECAST_UNSUPPORTED_VERSION
-            }
-            LoadError::OutOfMemory(_)
-            | LoadError::Pack(PackError::OutOfMemory(_))
-            | LoadError::Capacity(CapacityError::OutOfMemory(_)) => PRECAST_OUT_OF_MEMORY,
-            _ => PRECAST_REFUSED,
-        };
-        fail(status, error)
-    }
-}
-
-impl From<Missing> for Failed {
-    fn from(missing: Missing) -> Self {
-        fail(
-            if matches!(missing, Missing::Stale(_) | Missing::OtherWorld) {
-                PRECAST_STALE
-            } else {
-                PRECAST_NOT_FOUND
-            },
-            missing,
-        )
-    }
-}
-
-impl From<CheckpointError> for Failed {
-    fn from(error: CheckpointError) -> Self {
-        match error {
-            CheckpointError::NoRoom => {
-                fail(PRECAST_FULL, "there is no room for checkpoints; set PRECAST_CHECKPOINTS")
-            }
-            CheckpointError::Expired => fail(
-                PRECAST_STALE,
-                "the checkpoint is no longer kept; raise PRECAST_CHECKPOINTS to keep more",
-            ),
-            _ => fail(PRECAST_STALE, error),
-        }
-    }
-}
-
-impl From<Fault> for Failed {
-    fn from(fault: Fault) -> Self {
-        match fault {
-            Fault::Missing(missing) => missing.into(),
-            Fault::Full(full) => fail(
-                PRECAST_FULL,
-                format_args!(
-                    "this tick has added {} of this component; raise PRECAST_ADDITIONS",
-                    full.capacity
-                ),
-            ),
-            _ => fail(PRECAST_FAULTED, fault),
-        }
-    }
-}
-
-impl From<FrameError> for Failed {
-    /// The system that failed in this call has left its own message.
-    fn from(error: FrameError) -> Self {
-        match (error, Message::last()) {
-            (FrameError::Faulted { tick, .. }, Message { len: 0, .. }) => fail(
-                PRECAST_FAULTED,
-                format_args!("a system failed in tick {tick}, and the world has stopped"),
-            ),
-            (FrameError::Faulted { .. }, _) => Failed(PRECAST_FAULTED),
-            _ => fail(PRECAST_INVALID_ARGUMENT, error),
-        }
-    }
 }

@@ -4,7 +4,7 @@ use std::ffi::c_void;
 
 use precast::Entity;
 
-use crate::status::PrecastStatus;
+use super::status::PrecastStatus;
 
 /// A schema, its systems and its capacities.
 #[derive(Clone, Copy)]
@@ -65,7 +65,7 @@ pub struct PrecastSpan {
     pub count: u32,
 }
 
-/// Part of the content, which lasts until that is closed. Text is UTF-8, and does not end with a zero.
+/// Part of the content, which lasts until the content is closed. Text is UTF-8, and does not end with a zero.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PrecastBytes {
@@ -77,20 +77,22 @@ pub struct PrecastBytes {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PrecastInput {
-    /// Each from -1 to 1.
+    /// Each axis, from -1 to 1.
     pub axes: [f32; 8],
-    /// A bit for each that is down.
+    /// A bit for each button that is down.
     pub buttons: u64,
 }
 
-/// What a tick sees of that.
+/// A player's input, as a tick sees it.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PrecastControls {
     pub axes: [f32; 8],
+    /// The buttons that are down, a bit for each.
     pub held: u64,
-    /// Since the last tick.
+    /// The buttons that have gone down since the last tick.
     pub pressed: u64,
+    /// The buttons that have come up since the last tick.
     pub released: u64,
 }
 
@@ -103,9 +105,9 @@ pub struct PrecastFrame {
     pub alpha: f32,
     /// Whether a new world was published.
     pub swapped: bool,
-    /// Whether one is on its way.
+    /// Whether a new world is loading.
     pub loading: bool,
-    /// Zeros.
+    /// Zeros, for later releases to use.
     pub reserved: [u8; 22],
 }
 

@@ -6,16 +6,17 @@ use std::ptr;
 use precast::{Fault, Tick};
 use precast_core::model::Model;
 
-use crate::arguments::{below, given};
-use crate::status::{
-    Failed, Message, PRECAST_FAULTED, PRECAST_INVALID_ARGUMENT, PRECAST_OK, PrecastStatus, fail,
-    forget_message,
+use super::scope::Scope;
+use crate::ffi::arguments::{index_below, non_null};
+use crate::ffi::status::{
+    Failed, Message, PRECAST_FAULTED, PRECAST_INVALID_ARGUMENT, PRECAST_OK, PrecastStatus,
+    clear_message, fail,
 };
-use crate::tick::Scope;
-use crate::types::{PrecastBatch, PrecastSystem};
+use crate::ffi::types::{PrecastBatch, PrecastSystem};
 
 const MOST_COLUMNS: usize = 16;
 
+/// A C function, and the components whose columns it is given.
 pub struct System {
     components: [usize; MOST_COLUMNS],
     count: usize,
@@ -43,7 +44,7 @@ impl System {
             ));
         }
         for (kept, &component) in components.iter_mut().zip(asked) {
-            *kept = below(component, model.components().len(), "component")?;
+            *kept = index_below(component, model.components().len(), "component")?;
             let component = &model.components()[*kept];
             if component.sparse {
                 let id = &component.record.name.id;
@@ -53,9 +54,10 @@ impl System {
                 ));
             }
         }
-        Ok(Self { components, count: asked.len(), call: given(call, "system")?, user })
+        Ok(Self { components, count: asked.len(), call: non_null(call, "system")?, user })
     }
 
+    /// Runs as the system `name` of a tick.
     pub fn tick(&self, name: &str, tick: &mut Tick<'_>) -> Result<(), Fault> {
         let Tick { entities, commands, play, input, level, dt, number, .. } = tick;
         let scope = Scope { entities, commands, play, input: Some(input), level: *level };
@@ -71,7 +73,7 @@ impl System {
         })
     }
 
-    /// Fails with the status that the function returned.
+    /// Calls the function once for each matching table. Fails with the first status that is not `PRECAST_OK`.
     pub fn run(&self, scope: Scope<'_, '_>, dt: f32, number: u64) -> Result<(), Failed> {
         let entities = scope.entities;
         scope.lend(|tick| {
@@ -84,7 +86,7 @@ impl System {
                     dt,
                     number,
                 };
-                forget_message();
+                clear_message();
                 // SAFETY: the host gave this function for this. Nothing else borrows the columns meanwhile.
                 match unsafe { (self.call)(&batch, self.user) } {
                     PRECAST_OK => Ok(()),
