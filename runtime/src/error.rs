@@ -62,7 +62,7 @@ pub enum LoadError {
     )]
     #[non_exhaustive]
     OverBudget {
-        /// In bytes.
+        /// The least that would be needed, in bytes.
         needed: usize,
         /// What `Limits::memory` allows.
         budget: usize,
@@ -206,7 +206,7 @@ pub enum FrameError {
     TooManyPlayers {
         /// How many inputs there were.
         given: usize,
-        /// How many players there is room for.
+        /// What `Limits::players` allows.
         capacity: usize,
     },
 }
@@ -230,12 +230,13 @@ pub enum PlaceError {
     /// The level could not be prepared.
     #[error(transparent)]
     Load(#[from] LoadError),
-    /// The world would not take it.
+    /// The world refused the copy, as when a pool is full.
     #[error(transparent)]
     Refused(#[from] NamedFault),
 }
 
-/// As many as keep every error under 128 bytes, above which clippy objects to a game returning it.
+/// How much of an id a `NamedFault` keeps. More would take an error past 128 bytes, and clippy would then object
+/// to a game returning it.
 const ID_BYTES: usize = 47;
 
 /// A fault, and the authored id of the entity that it concerns, if it has one.

@@ -5,9 +5,8 @@ use precast_core::memory::SnapshotCopier;
 use precast_core::memory::budget::Budget;
 use precast_core::schema::plain::Entity;
 
-use super::ruler::Spread;
-use super::shape::{Area, Shape};
-use super::{Collider, Surface};
+use super::quantizer::Distribution;
+use super::shape::{Aabb, Collider, Shape, Surface};
 
 #[derive(Clone, Copy)]
 pub(super) struct Body {
@@ -36,8 +35,9 @@ impl Body {
     }
 }
 
+/// The parts of a body that the broad phase does not read.
 #[derive(Clone, Copy)]
-struct Traits {
+struct Details {
     generation: u32,
     radius: f32,
     surface: Surface,
@@ -45,41 +45,46 @@ struct Traits {
 }
 
 pub(super) struct Bodies {
-    /// That of each one's entity.
+    /// The index of each body's entity.
     pub indices: Vec<u32>,
-    pub cores: Vec<Area>,
-    traits: Vec<Traits>,
-    pub tally: Tally,
+    pub cores: Vec<Aabb>,
+    details: Vec<Details>,
+    pub summary: Summary,
 }
 
-/// What holds for all the bodies.
+/// What is known about all the bodies together, which lets a pass skip work.
 #[derive(Clone, Copy)]
-pub(super) struct Tally {
+pub(super) struct Summary {
     pub len: usize,
-    /// Every bit of any radius.
-    rounding: u32,
-    /// The channels that all are on, and that all meet.
-    shared: u32,
-    /// Every bit of any entity's index.
+    /// The bits of all the radii, ORed together.
+    radius_bits: u32,
+    /// The channels that every body is on, and that every body meets.
+    common_channels: u32,
+    /// The indices of all the bodies' entities, ORed together.
     indices: u32,
-    pub spread: Spread,
+    pub distribution: Distribution,
 }
 
-impl Tally {
-    const NONE: Self =
-        Self { len: 0, rounding: 0, shared: u32::MAX, indices: 0, spread: Spread::NONE };
+impl Summary {
+    const NONE: Self = Self {
+        len: 0,
+        radius_bits: 0,
+        common_channels: u32::MAX,
+        indices: 0,
+        distribution: Distribution::NONE,
+    };
 
-    /// Whether each one's area is its core.
+    /// Whether no body has a radius, so that each one's AABB is its core.
     pub fn all_boxes(self) -> bool {
-        self.rounding == 0
+        self.radius_bits == 0
     }
 
-    /// Whether any two overlap if their areas do.
-    pub fn all_plain(self) -> bool {
-        self.all_boxes() && self.shared != 0
+    /// Whether any two bodies overlap if their AABBs do, so that no narrow phase is needed.
+    pub fn aabbs_decide(self) -> bool {
+        self.all_boxes() && self.common_channels != 0
     }
 
-    /// The bits that an entity's index takes.
+    /// How many bits the largest entity's index takes.
     pub fn index_bits(self) -> u32 {
         u32::BITS - self.indices.leading_zeros()
     }
@@ -87,49 +92,50 @@ impl Tally {
 
 impl Bodies {
     pub async fn new(capacity: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
-        let traits = Traits { generation: 0, radius: 0.0, surface: Surface::NONE, mask: 0 };
+        let details = Details { generation: 0, radius: 0.0, surface: Surface::NONE, mask: 0 };
         Ok(Self {
             indices: budget.filled(capacity, 0).await?,
-            cores: budget.filled(capacity, Area::EMPTY).await?,
-            traits: budget.filled(capacity, traits).await?,
-            tally: Tally::NONE,
+            cores: budget.filled(capacity, Aabb::EMPTY).await?,
+            details: budget.filled(capacity, details).await?,
+            summary: Summary::NONE,
         })
     }
 
     pub fn clear(&mut self) {
-        self.tally = Tally::NONE;
+        self.summary = Summary::NONE;
     }
 
-    /// Adds as many as there is room for.
+    /// Adds bodies until the columns are full.
     #[inline(always)]
     pub fn extend(&mut self, bodies: impl Iterator<Item = Body>) {
-        let room = self.indices.len();
+        let capacity = self.indices.len();
         let indices = &mut *self.indices;
-        let cores = &mut self.cores[..room];
-        let traits = &mut self.traits[..room];
-        let mut tally = self.tally;
+        let cores = &mut self.cores[..capacity];
+        let details = &mut self.details[..capacity];
+        let mut summary = self.summary;
         for Body { entity, shape: Shape { core, radius }, surface, mask } in bodies {
-            let at = tally.len;
-            if at >= room {
+            let at = summary.len;
+            if at >= capacity {
                 break;
             }
             let [index, generation] = entity.parts();
-            (indices[at], cores[at], traits[at]) =
-                (index, core, Traits { generation, radius, surface, mask });
-            tally = Tally {
+            indices[at] = index;
+            cores[at] = core;
+            details[at] = Details { generation, radius, surface, mask };
+            summary = Summary {
                 len: at + 1,
-                rounding: tally.rounding | radius.to_bits(),
-                shared: tally.shared & surface.channels & mask,
-                indices: tally.indices | index,
-                spread: tally.spread.with(Shape { core, radius }.area()),
+                radius_bits: summary.radius_bits | radius.to_bits(),
+                common_channels: summary.common_channels & surface.channels & mask,
+                indices: summary.indices | index,
+                distribution: summary.distribution.with(Shape { core, radius }.aabb()),
             };
         }
-        self.tally = tally;
+        self.summary = summary;
     }
 
     #[inline]
     pub fn get(&self, index: usize) -> Body {
-        let Traits { generation, radius, surface, mask } = self.traits[index];
+        let Details { generation, radius, surface, mask } = self.details[index];
         Body {
             entity: Entity::from_parts([self.indices[index], generation]),
             shape: Shape { core: self.cores[index], radius },
@@ -139,10 +145,10 @@ impl Bodies {
     }
 
     pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
-        let Self { indices, cores, traits, tally } = self;
-        copier.value(tally);
-        copier.first(indices, tally.len);
-        copier.first(cores, tally.len);
-        copier.first(traits, tally.len);
+        let Self { indices, cores, details, summary } = self;
+        copier.value(summary);
+        copier.first(indices, summary.len);
+        copier.first(cores, summary.len);
+        copier.first(details, summary.len);
     }
 }

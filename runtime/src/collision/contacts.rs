@@ -22,7 +22,7 @@ pub(super) struct Contacts {
     pub current: Vec<Contact>,
     pub began: Vec<Contact>,
     pub ended: Vec<Contact>,
-    /// Those of the pass in progress.
+    /// The contacts of the pass in progress.
     found: Vec<Contact>,
 }
 
@@ -36,7 +36,8 @@ impl Contacts {
         })
     }
 
-    /// Takes the first `count` of the sorter's keys for the contacts. Each is two indices of `bits` bits.
+    /// Makes the first `count` of the sorter's keys the current contacts. A key is two entities' indices, of `bits`
+    /// bits each.
     #[inline(never)]
     pub fn replace(
         &mut self,
@@ -45,7 +46,7 @@ impl Contacts {
         bits: u32,
         entity: impl Fn(usize) -> Entity,
     ) {
-        // Few pairs agree in their upper bits, so it is quicker to mend those than to sort by every bit.
+        // Few keys have the same upper bits, so it is quicker to sort by those and then fix the ties.
         let unsorted = (2 * bits).saturating_sub(2 * Sorter::digit(count));
         let pairs =
             finish(sorter.sort_by_bits(count, unsorted..2 * bits, &mut Budget::unlimited()));
@@ -63,6 +64,7 @@ impl Contacts {
         std::mem::swap(&mut self.current, &mut self.found);
     }
 
+    /// Works out `began` and `ended`, by merging the old contacts with the new.
     fn compare(&mut self) {
         self.forget_changes();
         let mut old = &self.current[..];

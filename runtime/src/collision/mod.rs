@@ -1,14 +1,15 @@
 //! 2D collision between boxes and circles, static boxes and tile grids, with no allocation.
 //!
-//! Each pass gathers the bodies into a [`Scene`], sorts them into strips, and finds the pairs that
-//! overlap. A [`Space`] answers queries from the scene as of that pass, and from the level.
+//! Each pass gathers the bodies into a [`Scene`], sorts their AABBs into horizontal strips, and sweeps along each
+//! strip for the pairs that overlap. A [`Space`] answers queries from the scene as of that pass, and from the level.
 
 mod bodies;
+mod config;
 mod contacts;
-mod layer;
+mod obstacles;
+mod quantizer;
 mod radix;
 mod ray;
-mod ruler;
 mod scene;
 mod shape;
 mod slide;
@@ -16,114 +17,13 @@ mod space;
 mod strips;
 mod sweep;
 
-use std::sync::Arc;
-
-use bodies::{Bodies, Body};
+pub use config::Collision;
 pub use contacts::Contact;
-pub use layer::Obstacle;
-pub(crate) use layer::Walls;
-use precast_core::schema::plain::Entity;
-use precast_core::storage::{Entities, Fetch};
+pub use obstacles::Obstacle;
+pub(crate) use obstacles::StaticBoxes;
 pub use ray::RayHit;
 pub(crate) use scene::Scene;
 pub use shape::{Collider, Surface};
 pub use slide::Slide;
-pub(crate) use space::Scenery;
+pub(crate) use space::StaticGeometry;
 pub use space::{Hits, Space};
-
-/// Circles of one size that are packed side by side have 3 pairs each.
-const CONTACTS_PER_BODY: usize = 4;
-/// How many bodies can share one spot by default, as at a spawn point. Their pairs grow as the square of this.
-const PILE: usize = 256;
-
-type Gather = dyn Fn(&Entities<'_>, &mut Bodies) + Send + Sync;
-
-#[derive(Clone)]
-struct Source {
-    capacity: fn(&Entities<'_>) -> usize,
-    gather: Arc<Gather>,
-}
-
-#[derive(Clone, Copy)]
-struct Tiles {
-    grid: &'static str,
-    surface: fn(u32) -> Surface,
-}
-
-/// What collides in a game's worlds. Pass it to [`Game::collision`](crate::Game::collision).
-///
-/// ```
-/// # use precast::{*, glam::Vec2};
-/// # #[derive(Clone, Copy, Component)] #[repr(C)] struct Place { position: Vec2 }
-/// let collision = Collision::default()
-///     .bodies::<&Place>(|place| Collider::circle(place.position, 0.5))
-///     .tiles("walls", |_| Surface::SOLID);
-/// ```
-#[derive(Clone)]
-#[must_use]
-pub struct Collision {
-    bodies: Vec<Source>,
-    tiles: Vec<Tiles>,
-    boxes: Surface,
-    contacts_per_body: Option<usize>,
-}
-
-impl Default for Collision {
-    fn default() -> Self {
-        Self {
-            bodies: Vec::new(),
-            tiles: Vec::new(),
-            boxes: Surface::SOLID,
-            contacts_per_body: None,
-        }
-    }
-}
-
-impl Collision {
-    /// Makes a body of each entity that matches `Q`, which only reads. Entities that are not bodies cost
-    /// nothing, and can still [`slide`](Space::slide).
-    pub fn bodies<Q: Fetch>(
-        mut self,
-        collider: impl Fn(Q::Item<'_>) -> Collider + Send + Sync + 'static,
-    ) -> Self {
-        let gather = move |entities: &Entities<'_>, bodies: &mut Bodies| {
-            let matching = entities.read::<(Entity, Q)>().into_iter();
-            bodies.extend(matching.filter_map(|(entity, item)| Body::new(entity, collider(item))));
-        };
-        self.bodies.push(Source {
-            capacity: |entities| entities.read::<Q>().capacity(),
-            gather: Arc::new(gather),
-        });
-        self
-    }
-
-    /// Makes obstacles of the cells of the grid with this id, in the levels that have one. `surface` is
-    /// given each cell that is not 0.
-    pub fn tiles(mut self, grid: &'static str, surface: fn(u32) -> Surface) -> Self {
-        self.tiles.push(Tiles { grid, surface });
-        self
-    }
-
-    /// Sets the surface of a level's static boxes. The default is [`Surface::SOLID`].
-    pub fn static_boxes(self, surface: Surface) -> Self {
-        Self { boxes: surface, ..self }
-    }
-
-    /// Makes room for this many overlapping pairs for each body that there can be, and no more. By default there
-    /// is room for 4 each, and for 256 bodies on one spot besides.
-    pub fn contacts_per_body(self, contacts: usize) -> Self {
-        Self { contacts_per_body: Some(contacts), ..self }
-    }
-
-    /// How many pairs a world with room for this many bodies has room for.
-    fn contact_capacity(&self, bodies: usize) -> usize {
-        let pairs_among = |bodies: usize| bodies.saturating_mul(bodies.saturating_sub(1)) / 2;
-        match self.contacts_per_body {
-            Some(each) => bodies.saturating_mul(each),
-            None => {
-                let scattered = bodies.saturating_mul(CONTACTS_PER_BODY);
-                scattered.saturating_add(pairs_among(PILE)).min(pairs_among(bodies))
-            }
-        }
-    }
-}

@@ -1,4 +1,4 @@
-//! Sorts integers in linear time, with no branch that depends on them, in memory that is already there.
+//! A radix sort of integer keys, with no allocation, and no branch that depends on a key.
 
 use std::ops::Range;
 
@@ -8,14 +8,14 @@ use precast_core::memory::{ALIGN, prefetch};
 
 /// The most bits that one pass sorts by. With more, the places that it writes to outgrow the cache.
 const WIDEST: u32 = 12;
-/// Fewer keys than this do not repay the counting.
+/// With fewer keys than this, a comparison sort is quicker.
 const FEW: usize = 48;
 const KEYS_PER_LINE: usize = ALIGN / size_of::<u64>();
 /// One pass over a key costs about as much as copying this many bytes.
 const COST: usize = 32;
 
 pub(super) struct Sorter {
-    /// Fill some of these, then sort them.
+    /// The caller fills the first of these with keys, then sorts them.
     pub keys: Vec<u64>,
     spare: Vec<u64>,
     counts: Vec<u32>,
@@ -35,7 +35,7 @@ impl Sorter {
         count.max(2).ilog2().min(WIDEST)
     }
 
-    /// Puts the first `count` keys in order of `bits`, above which they have none.
+    /// Sorts the first `count` keys by the range `bits`. No key may have a bit set above that range.
     pub async fn sort_by_bits(
         &mut self,
         count: usize,
@@ -50,15 +50,17 @@ impl Sorter {
             let counts = &mut self.counts[..2 << width];
             for low in bits.clone().step_by(2 * width as usize) {
                 counts.fill(0);
-                budget.rows(count, COST, |rows| tally(&self.keys[rows], low, counts)).await;
+                budget.rows(count, COST, |rows| histogram(&self.keys[rows], low, counts)).await;
                 let shifts = (low..bits.end).step_by(width as usize);
                 for (shift, places) in shifts.zip(counts.chunks_exact_mut(1 << width)) {
                     let keys = &self.keys;
-                    let dealt = &mut self.spare;
+                    let sorted = &mut self.spare;
                     places
                         .iter_mut()
                         .fold(0, |start, count| start + std::mem::replace(count, start));
-                    budget.rows(count, COST, |rows| deal(&keys[rows], shift, places, dealt)).await;
+                    budget
+                        .rows(count, COST, |rows| scatter(&keys[rows], shift, places, sorted))
+                        .await;
                     std::mem::swap(&mut self.keys, &mut self.spare);
                 }
             }
@@ -67,9 +69,9 @@ impl Sorter {
     }
 }
 
-/// Counts two digits at once, the lower in the first half of `counts`.
+/// Counts the values of two digits at once, the lower digit in the first half of `counts`.
 #[inline(never)]
-fn tally(keys: &[u64], shift: u32, counts: &mut [u32]) {
+fn histogram(keys: &[u64], shift: u32, counts: &mut [u32]) {
     let digits = counts.len() / 2;
     let Some(mask) = digits.checked_sub(1) else { return };
     let (lower, upper) = counts.split_at_mut(digits);
@@ -80,9 +82,9 @@ fn tally(keys: &[u64], shift: u32, counts: &mut [u32]) {
     }
 }
 
-/// `places` has where the next key with each digit goes.
+/// Moves each key to its place in `sorted`. For each value of the digit, `places` has where the next such key goes.
 #[inline(never)]
-fn deal(keys: &[u64], shift: u32, places: &mut [u32], dealt: &mut [u64]) {
+fn scatter(keys: &[u64], shift: u32, places: &mut [u32], sorted: &mut [u64]) {
     let Some(mask) = places.len().checked_sub(1) else { return };
     let mut place = |digit: usize| {
         let next = &mut places[digit];
@@ -94,10 +96,10 @@ fn deal(keys: &[u64], shift: u32, places: &mut [u32], dealt: &mut [u64]) {
     for &keys in fours {
         let places = keys.map(digit).map(&mut place);
         for (at, key) in places.into_iter().zip(keys) {
-            // There are too many runs for the processor to follow by itself.
-            prefetch(dealt.as_ptr().wrapping_add(at + KEYS_PER_LINE));
-            dealt[at] = key;
+            // There are too many output streams for the hardware prefetcher to follow.
+            prefetch(sorted.as_ptr().wrapping_add(at + KEYS_PER_LINE));
+            sorted[at] = key;
         }
     }
-    rest.iter().for_each(|&key| dealt[place(digit(key))] = key);
+    rest.iter().for_each(|&key| sorted[place(digit(key))] = key);
 }

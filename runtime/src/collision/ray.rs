@@ -2,8 +2,9 @@
 
 use glam::{DVec2, Vec2};
 
-use super::shape::{Area, Shape};
-use super::{Obstacle, Space};
+use super::obstacles::Obstacle;
+use super::shape::{Aabb, Shape};
+use super::space::Space;
 
 /// The most parts that a ray is cut into for one sort of obstacle.
 const MOST_PIECES: f64 = 4096.0;
@@ -22,7 +23,7 @@ pub struct RayHit {
     pub normal: Vec2,
 }
 
-/// In doubles, so that a very long ray still tells near obstacles apart.
+/// A line segment, in doubles, so that a very long ray still tells near obstacles apart.
 #[derive(Clone, Copy)]
 struct Ray {
     from: DVec2,
@@ -34,21 +35,22 @@ impl Ray {
         self.from + self.by * fraction
     }
 
-    /// Where its line enters and leaves an area, and the axis that it enters on.
-    fn through(self, area: Area) -> Option<(f64, f64, usize)> {
+    /// The fractions at which the ray's line enters and leaves an AABB, and the axis that it enters on.
+    fn through(self, aabb: Aabb) -> Option<(f64, f64, usize)> {
         let mut enters = f64::NEG_INFINITY;
         let mut leaves = f64::INFINITY;
         let mut side = 0;
         for axis in 0..2 {
             let [low, high] =
-                [area.min, area.max].map(|corner| f64::from(corner[axis]) - self.from[axis]);
+                [aabb.min, aabb.max].map(|corner| f64::from(corner[axis]) - self.from[axis]);
             if low > high || (self.by[axis] == 0.0 && (low > 0.0 || high < 0.0)) {
                 return None;
             }
             if self.by[axis] != 0.0 {
                 let (low, high) = (low / self.by[axis], high / self.by[axis]);
                 if low.min(high) > enters {
-                    (enters, side) = (low.min(high), axis);
+                    enters = low.min(high);
+                    side = axis;
                 }
                 leaves = leaves.min(low.max(high));
             }
@@ -56,7 +58,7 @@ impl Ray {
         (enters <= leaves).then_some((enters, leaves, side))
     }
 
-    /// The fraction at which it enters a shape from outside, and the normal there.
+    /// The fraction at which the ray enters a shape from outside, and the normal there.
     fn enters(self, shape: Shape) -> Option<(f64, DVec2)> {
         let (fraction, normal) = if shape.radius == 0.0 {
             let (enters, _, axis) =
@@ -84,15 +86,15 @@ impl Space<'_> {
             return None;
         }
         let mut best: Option<(f64, Obstacle, DVec2)> = None;
-        self.each_layer(|layer| {
-            let (extent, grain) = layer.extent();
+        self.each_set(|set| {
+            let (extent, step) = set.extent();
             let Some((enters, leaves, _)) = ray.through(extent.grown(extent.tolerance())) else {
                 return;
             };
-            // The area around a long slanting line holds far more than the line meets, so it is walked in pieces.
+            // The AABB around a long slanting line holds far more than the line meets, so it is walked in pieces.
             let start = enters.max(0.0);
             let end = leaves.min(1.0);
-            let pieces = ((end - start) * ray.by.length() / f64::from(grain))
+            let pieces = ((end - start) * ray.by.length() / f64::from(step))
                 .ceil()
                 .clamp(1.0, MOST_PIECES) as u32;
             let cut =
@@ -102,8 +104,8 @@ impl Space<'_> {
                     break;
                 }
                 let [a, b] = [piece, piece + 1].map(|piece| ray.at(cut(piece)).as_vec2());
-                let area = Area { min: a.min(b), max: a.max(b) };
-                layer.near(area.grown(area.tolerance()), mask, |obstacle, shape, surface| {
+                let aabb = Aabb { min: a.min(b), max: a.max(b) };
+                set.near(aabb.grown(aabb.tolerance()), mask, |obstacle, shape, surface| {
                     let met =
                         ray.enters(shape).filter(|(_, normal)| !surface.one_way || normal.y > 0.0);
                     if let Some((fraction, normal)) = met

@@ -10,26 +10,27 @@ use precast_core::schema::plain::Entity;
 use precast_core::storage::{Entities, StateHasher};
 
 use super::bodies::{Bodies, Body};
+use super::config::{BodySource, Collision, Tiles};
 use super::contacts::{Contact, Contacts};
 use super::radix::Sorter;
-use super::shape::{Area, Shape};
+use super::shape::{Aabb, Shape, Surface};
 use super::strips::Strips;
-use super::{Collision, Source, Surface, Tiles};
 
 pub(crate) struct Scene {
-    sources: Vec<Source>,
+    sources: Vec<BodySource>,
     pub(super) bodies: Bodies,
     pub(super) body_strips: Strips,
     pub(super) box_surface: Surface,
     pub(super) tiles: Vec<Tiles>,
     pub(super) contacts: Contacts,
-    /// For the strips' entries, and then the pairs. Those need one more, for a pair that is written and not kept.
+    /// Sorts the strips' entries, and then the pairs. The pairs need one spare key, for a pair that is written and
+    /// not kept.
     sorter: Sorter,
     usage: Usage<'static>,
 }
 
 impl Scene {
-    /// It has no bodies yet.
+    /// Reserves a scene with no bodies yet.
     pub async fn new(
         collision: &Collision,
         contacts: Option<usize>,
@@ -63,29 +64,34 @@ impl Scene {
 
     async fn sort_bodies(&mut self, budget: &mut Budget<'_>) {
         let Self { ref bodies, ref mut body_strips, ref mut sorter, .. } = *self;
-        let cores = &bodies.cores[..bodies.tally.len];
-        let spread = bodies.tally.spread;
-        if bodies.tally.all_boxes() {
-            body_strips.fill(cores.len(), spread, move |index| cores[index], sorter, budget).await;
+        let cores = &bodies.cores[..bodies.summary.len];
+        let distribution = bodies.summary.distribution;
+        if bodies.summary.all_boxes() {
+            body_strips
+                .fill(cores.len(), distribution, move |index| cores[index], sorter, budget)
+                .await;
         } else {
-            let area = move |index| bodies.get(index).shape.area();
-            body_strips.fill(cores.len(), spread, area, sorter, budget).await;
+            let aabb = move |index| bodies.get(index).shape.aabb();
+            body_strips.fill(cores.len(), distribution, aabb, sorter, budget).await;
         }
     }
 
-    /// If the pairs do not fit, the contacts stay as they were.
+    /// Gathers the bodies, and finds their contacts. If those do not fit, the contacts stay as they were.
     pub fn pass(&mut self, entities: &Entities<'_>) -> Result<(), Full> {
         finish(self.index(entities, &mut Budget::unlimited()));
-        let count =
-            if self.bodies.tally.all_plain() { self.pair::<false>() } else { self.pair::<true>() };
+        let count = if self.bodies.summary.aabbs_decide() {
+            self.pair::<false>()
+        } else {
+            self.pair::<true>()
+        };
         self.usage.high_water = self.usage.high_water.max(count.unwrap_or(self.usage.capacity));
-        let bits = self.bodies.tally.index_bits();
+        let bits = self.bodies.summary.index_bits();
         self.contacts.replace(&mut self.sorter, count?, bits, entities.by_index());
         Ok(())
     }
 
-    /// Gives the sorter each pair as a key, and returns how many there are. Unless `NARROW`, the areas alone
-    /// settle it.
+    /// Gives the sorter each overlapping pair as a key, and returns how many there are. With `NARROW`, the shapes
+    /// and channels of each pair are tested too, and not only their AABBs.
     fn pair<const NARROW: bool>(&mut self) -> Result<usize, Full> {
         let bodies = &self.bodies;
         let capacity = self.usage.capacity;
@@ -93,7 +99,7 @@ impl Scene {
         self.body_strips.pairs::<NARROW, _>(|pairs| {
             let keys = &mut self.sorter.keys[..=capacity];
             let indices = &*bodies.indices;
-            let bits = bodies.tally.index_bits();
+            let bits = bodies.summary.index_bits();
             let mut next = count;
             for &[first, second] in pairs {
                 let Some(key) = keys.get_mut(next) else { break };
@@ -150,7 +156,7 @@ impl Scene {
     pub fn save(&self, saver: &mut Saver<'_>) -> SavedScene {
         let mut body = |Body {
                             entity,
-                            shape: Shape { core: Area { min, max }, radius },
+                            shape: Shape { core: Aabb { min, max }, radius },
                             surface: Surface { channels, one_way },
                             mask,
                         }: Body| {
@@ -163,7 +169,8 @@ impl Scene {
                 one_way,
             }
         };
-        let bodies = (0..self.bodies.tally.len).map(|index| body(self.bodies.get(index))).collect();
+        let bodies =
+            (0..self.bodies.summary.len).map(|index| body(self.bodies.get(index))).collect();
         SavedScene {
             bodies,
             contacts: self
@@ -185,7 +192,7 @@ impl Scene {
                         one_way,
                     }: &SavedBody| {
             let shape = Shape {
-                core: Area { min: Vec2::new(left, bottom), max: Vec2::new(right, top) },
+                core: Aabb { min: Vec2::new(left, bottom), max: Vec2::new(right, top) },
                 radius,
             };
             Body {
@@ -198,8 +205,8 @@ impl Scene {
         let is_sound = |Body { shape, .. }: &Body| {
             shape.radius >= 0.0
                 && shape.core.min.cmple(shape.core.max).all()
-                && shape.area().min.is_finite()
-                && shape.area().max.is_finite()
+                && shape.aabb().min.is_finite()
+                && shape.aabb().max.is_finite()
         };
         // A game that now has fewer bodies loses the rest a tick early.
         self.bodies.clear();

@@ -80,19 +80,19 @@ impl Collider {
     #[inline]
     pub(super) fn shape(self) -> Option<Shape> {
         let shape =
-            Shape { core: Area::around(self.center, self.half_extent), radius: self.radius };
-        shape.area().sides().is_finite().all().then_some(shape)
+            Shape { core: Aabb::around(self.center, self.half_extent), radius: self.radius };
+        shape.aabb().sides().is_finite().all().then_some(shape)
     }
 }
 
-/// A rectangle that includes its edges.
+/// An axis-aligned bounding box, which includes its edges.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Area {
+pub(super) struct Aabb {
     pub min: Vec2,
     pub max: Vec2,
 }
 
-impl Area {
+impl Aabb {
     pub const EMPTY: Self = Self { min: Vec2::INFINITY, max: Vec2::NEG_INFINITY };
 
     #[inline]
@@ -127,7 +127,7 @@ impl Area {
         (self.min - other.max).max(other.min - self.max)
     }
 
-    /// More than the rounding in any of its coordinates.
+    /// A length greater than the rounding error in any of the box's coordinates.
     #[inline]
     pub fn tolerance(self) -> f32 {
         8.0 * f32::EPSILON * self.min.abs().max(self.max.abs()).max_element()
@@ -138,17 +138,17 @@ impl Area {
 /// so one formula serves every pair.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Shape {
-    pub core: Area,
+    pub core: Aabb,
     pub radius: f32,
 }
 
 impl Shape {
     #[inline]
-    pub fn area(self) -> Area {
+    pub fn aabb(self) -> Aabb {
         self.core.grown(self.radius)
     }
 
-    /// Shapes that only touch do not overlap.
+    /// Whether two shapes overlap. Shapes that only touch do not.
     #[inline]
     pub fn overlaps(self, other: Self) -> bool {
         let gap = self.core.gap(other.core);
@@ -157,10 +157,10 @@ impl Shape {
         gap.cmplt(Vec2::ZERO).all() | (distance < reach)
     }
 
-    /// A point on the edge counts, so that none falls between two tiles.
+    /// Whether a point is in the shape. A point on the edge counts, so that none falls between two tiles.
     #[inline]
     pub fn contains(self, point: Vec2) -> bool {
-        let gap = self.core.gap(Area { min: point, max: point });
+        let gap = self.core.gap(Aabb { min: point, max: point });
         let (distance, reach) = squares(gap, self.radius);
         distance <= reach
     }

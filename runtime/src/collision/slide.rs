@@ -3,8 +3,9 @@
 use glam::Vec2;
 use precast_core::schema::plain::Entity;
 
-use super::shape::{Area, Shape, scale_for, squares};
-use super::{Collider, Obstacle, Space, Surface};
+use super::obstacles::Obstacle;
+use super::shape::{Aabb, Collider, Shape, Surface, scale_for, squares};
+use super::space::Space;
 
 /// Where a move ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -24,13 +25,14 @@ impl Space<'_> {
     #[track_caller]
     pub fn slide(self, mut collider: Collider, motion: Vec2, own: Entity) -> Slide {
         let [blocked_x, blocked_y] =
-            [0, 1].map(|axis| self.travel(&mut collider, axis, motion[axis], own));
+            [0, 1].map(|axis| self.slide_along(&mut collider, axis, motion[axis], own));
         Slide { center: collider.center, blocked_x, blocked_y }
     }
 
+    /// Moves a collider along one axis, and returns the obstacle that stopped it.
     #[inline]
     #[track_caller]
-    fn travel(
+    fn slide_along(
         self,
         collider: &mut Collider,
         axis: usize,
@@ -41,9 +43,9 @@ impl Space<'_> {
         let mut moved = *collider;
         moved.center[axis] += distance;
         let (shape, end) = collider.shape().zip(moved.shape()).filter(|_| distance != 0.0)?;
-        let swept = shape.area().union(end.area());
+        let swept = shape.aabb().union(end.aabb());
         let sign = distance.signum();
-        // Mirrored by `sign`, so that the motion is always upwards.
+        // Positions are multiplied by `sign`, so that the motion always raises them.
         let mut stop = sign * moved.center[axis];
         let mut blocker = None;
         let mut meet = |obstacle, other, surface: Surface| {
@@ -57,12 +59,11 @@ impl Space<'_> {
                 return;
             };
             if at < stop || (at == stop && blocker.is_none_or(|known| obstacle < known)) {
-                (stop, blocker) = (at, Some(obstacle));
+                stop = at;
+                blocker = Some(obstacle);
             }
         };
-        self.each_layer(|layer| {
-            layer.near(swept.grown(swept.tolerance()), collider.mask, &mut meet)
-        });
+        self.each_set(|set| set.near(swept.grown(swept.tolerance()), collider.mask, &mut meet));
         // Adding zero turns -0 into 0.
         collider.center[axis] = sign * stop + 0.0;
         blocker
@@ -70,17 +71,18 @@ impl Space<'_> {
 }
 
 impl Collider {
-    /// Where its middle, times `sign`, would be when it met a shape that lies ahead along an axis.
+    /// Where the collider's middle, times `sign`, would be when it met `other`, or `None` if that is not in its
+    /// way.
     #[inline]
     fn stop_before(self, other: Shape, axis: usize, sign: f32) -> Option<f32> {
-        // What a shape was stopped at must not catch it through rounding, as at the seams of a floor.
-        let skin = Area::around(self.center, self.half_extent)
+        // The skin allows for rounding, so that a shape which rests on a floor does not catch on its seams.
+        let skin = Aabb::around(self.center, self.half_extent)
             .grown(self.radius)
             .tolerance()
-            .max(other.area().tolerance());
-        // Anything thinner than the skin would slip through those seams.
+            .max(other.aabb().tolerance());
+        // A shape thinner than the skin would slip through those seams.
         let half_extent = self.half_extent.max(Vec2::splat(1.5 * skin - self.radius));
-        let gap = Area::around(self.center, half_extent).gap(other.core);
+        let gap = Aabb::around(self.center, half_extent).gap(other.core);
         let radii = self.radius + other.radius;
         let beside = gap[1 - axis].max(0.0);
         let depth = (radii - skin).max(0.0);

@@ -1,4 +1,4 @@
-//! Asks a world's collision what is where.
+//! Collision queries: contacts, overlaps and points. Rays and slides have files of their own.
 
 use std::ops::Deref;
 
@@ -8,14 +8,14 @@ use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::{Entity, LevelId};
 use precast_core::storage::Objects;
 
-use super::layer::{Layer, Sort};
+use super::contacts::Contact;
+use super::obstacles::{Members, Obstacle, ObstacleSet, StaticBoxes};
 use super::scene::Scene;
-use super::shape::{Area, Shape};
-use super::{Collider, Contact, Obstacle, Walls};
+use super::shape::{Aabb, Collider, Shape};
 
-/// What does not move, of each level that a world has prepared.
-pub(crate) trait Scenery: Sync {
-    fn walls(&self, level: LevelId) -> Option<&Walls>;
+/// Gives the static boxes and the grids of each level that a world has prepared.
+pub(crate) trait StaticGeometry: Sync {
+    fn static_boxes(&self, level: LevelId) -> Option<&StaticBoxes>;
     fn level(&self, level: LevelId) -> Option<Level<'_>>;
 }
 
@@ -50,14 +50,14 @@ impl<const N: usize> Deref for Hits<N> {
     }
 }
 
-/// The static geometry of a world's level and of those placed in it, and its bodies as of the last collision pass. No query allocates, and
-/// any number can run at once.
+/// The static geometry of a world's level and of those placed in it, and the world's bodies as of the last
+/// collision pass. No query allocates, and any number can run at once.
 ///
 /// Each query panics unless the game or its mode declares [`collision`](crate::Game::collision).
 #[derive(Clone, Copy)]
 pub struct Space<'a> {
     scene: Option<&'a Scene>,
-    scenery: &'a dyn Scenery,
+    geometry: &'a dyn StaticGeometry,
     objects: Objects<'a>,
 }
 
@@ -65,10 +65,10 @@ impl<'a> Space<'a> {
     #[inline]
     pub(crate) fn new(
         scene: Option<&'a Scene>,
-        scenery: &'a dyn Scenery,
+        geometry: &'a dyn StaticGeometry,
         objects: Objects<'a>,
     ) -> Self {
-        Self { scene, scenery, objects }
+        Self { scene, geometry, objects }
     }
 
     #[inline]
@@ -77,27 +77,32 @@ impl<'a> Space<'a> {
         self.scene.expect("the game has no collision; add `.collision(...)` to its `Game`")
     }
 
+    /// Visits the bodies, and the static boxes and collidable grids of each copy of a level.
     #[inline]
     #[track_caller]
-    pub(super) fn each_layer(self, mut visit: impl FnMut(Layer<'_>)) {
+    pub(super) fn each_set(self, mut visit: impl FnMut(ObstacleSet<'_>)) {
         let scene = self.scene();
         for instance in self.objects.instances() {
-            let mut visit = |sort| {
-                visit(Layer { sort, instance: instance.id, offset: instance.offset.truncate() })
+            let mut visit = |members| {
+                visit(ObstacleSet {
+                    members,
+                    instance: instance.id,
+                    offset: instance.offset.truncate(),
+                })
             };
             if instance.id == InstanceId::ROOT {
-                visit(Sort::Bodies(scene));
+                visit(Members::Bodies(scene));
             }
-            self.scenery
-                .walls(instance.level)
-                .into_iter()
-                .for_each(|walls| visit(Sort::Boxes(walls, scene.box_surface)));
-            let level = (!scene.tiles.is_empty()).then(|| self.scenery.level(instance.level));
+            if let Some(boxes) = self.geometry.static_boxes(instance.level) {
+                visit(Members::Boxes(boxes, scene.box_surface));
+            }
+            let level = (!scene.tiles.is_empty()).then(|| self.geometry.level(instance.level));
             for (index, grid) in
                 level.flatten().into_iter().flat_map(|level| level.grids().enumerate())
             {
-                let tiles = scene.tiles.iter().rfind(|tiles| tiles.grid == grid.id());
-                tiles.into_iter().for_each(|tiles| visit(Sort::Tiles(index, grid, tiles.surface)));
+                if let Some(tiles) = scene.tiles.iter().rfind(|tiles| tiles.grid == grid.id()) {
+                    visit(Members::Tiles(index, grid, tiles.surface));
+                }
             }
         }
     }
@@ -124,7 +129,7 @@ impl<'a> Space<'a> {
     #[track_caller]
     pub fn overlapping<const N: usize>(self, collider: Collider) -> Hits<N> {
         let shape = collider.shape();
-        self.collect(shape.map(Shape::area), collider.mask, |other| {
+        self.collect(shape.map(Shape::aabb), collider.mask, |other| {
             shape.is_some_and(|shape| shape.overlaps(other))
         })
     }
@@ -132,7 +137,7 @@ impl<'a> Space<'a> {
     /// What a point lies in, or on the edge of, on the channels of `mask`.
     #[track_caller]
     pub fn at_point<const N: usize>(self, point: Vec2, mask: u32) -> Hits<N> {
-        self.collect(point.is_finite().then_some(Area { min: point, max: point }), mask, |other| {
+        self.collect(point.is_finite().then_some(Aabb { min: point, max: point }), mask, |other| {
             other.contains(point)
         })
     }
@@ -140,14 +145,14 @@ impl<'a> Space<'a> {
     #[track_caller]
     fn collect<const N: usize>(
         self,
-        area: Option<Area>,
+        aabb: Option<Aabb>,
         mask: u32,
         meets: impl Fn(Shape) -> bool,
     ) -> Hits<N> {
         let mut hits = Hits { first: [Obstacle::Body(Entity::NONE); N], total: 0 };
-        self.each_layer(|layer| {
-            let Some(area) = area else { return };
-            layer.near(area, mask, |obstacle, shape, _| {
+        self.each_set(|set| {
+            let Some(aabb) = aabb else { return };
+            set.near(aabb, mask, |obstacle, shape, _| {
                 if meets(shape) {
                     hits.add(obstacle);
                 }

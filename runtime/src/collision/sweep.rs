@@ -1,28 +1,28 @@
-//! Finds the pairs of areas that overlap in a strip. Whether two overlap is a bit in a mask and never a
+//! Finds the pairs of AABBs that overlap in a strip. Whether two overlap is a bit in a mask and never a
 //! branch, since no processor could predict it.
 
 use wide::f32x4;
 
-/// Marks an entry whose area starts in a lower strip.
+/// Marks an entry whose AABB starts in a lower strip.
 pub(super) const CONTINUED: u32 = 1 << 31;
-/// The entries whose results share a byte.
+/// How many entries are tested together, so that their results fill a byte.
 const BLOCK: usize = 8;
 /// Each entry is tested against this many after it, and against more only if they may be in reach.
 const NEAR: usize = 7;
 /// The sweep reads past a strip's end, so each array has this many entries to spare.
 pub(super) const SPARE: usize = 2 * BLOCK;
-/// The blocks that are tested before any result is read, so that a wrong branch never waits for a test.
+/// How many blocks are tested before any result is read, so that a mispredicted branch never waits for a test.
 const RUN: usize = 32;
 /// About how many pairs are reported at once. One block adds fewer.
 const BATCH: usize = 256;
 
-/// The entries of one strip, and `SPARE` more that mean nothing.
+/// The entries of one strip, followed by `SPARE` entries of padding.
 pub(super) struct Strip<'a> {
     pub min_x: &'a [f32],
     pub max_x: &'a [f32],
     pub min_y: &'a [f32],
     pub max_y: &'a [f32],
-    pub floor: &'a [f32],
+    pub suffix_min_x: &'a [f32],
     pub items: &'a [u32],
 }
 
@@ -42,13 +42,13 @@ where
         Self { visit, batch: [[0; 2]; _], batched: 0, masks: [0; _] }
     }
 
-    /// Visits the pairs that still wait.
+    /// Visits the pairs in the batch, and empties it.
     #[inline(never)]
     pub fn report(&mut self) -> Result<(), E> {
         (self.visit)(&self.batch[..std::mem::take(&mut self.batched)])
     }
 
-    /// The last of its pairs may wait for the next strip, or for `report`.
+    /// Sweeps one strip. Its last pairs may stay in the batch until the next strip, or until `report`.
     #[inline(never)]
     pub fn along(&mut self, strip: &Strip<'_>) -> Result<(), E> {
         let len = strip.items.len() - SPARE;
@@ -86,7 +86,7 @@ where
                 let meet = Self::meet(firsts, window.four(half + ahead + 1));
                 mask |= u64::from(meet) << (ahead * BLOCK + half);
             }
-            let beyond = load(window.floor, half + NEAR + 1).simd_le(firsts.max_x);
+            let beyond = load(window.suffix_min_x, half + NEAR + 1).simd_le(firsts.max_x);
             mask |= u64::from(beyond.to_bitmask()) << (NEAR * BLOCK + half);
         }
         mask
@@ -105,7 +105,7 @@ where
             max_y: f32x4::splat(strip.max_y[first]),
         };
         let mut start = first + NEAR + 1;
-        while start < len && strip.floor[start] <= right {
+        while start < len && strip.suffix_min_x[start] <= right {
             let window = strip.window(start);
             let mut mask = 0;
             for at in [0, 4, 8, 12] {
@@ -118,7 +118,7 @@ where
         Ok(())
     }
 
-    /// A bit for each of the four pairs.
+    /// Tests four pairs of AABBs, and gives a bit for each.
     #[inline(always)]
     fn meet(a: Four, b: Four) -> u32 {
         let below =
@@ -134,7 +134,7 @@ where
         while mask != 0 {
             let [a, b] = pair(mask.trailing_zeros() as usize);
             self.batch[batched % (2 * BATCH)] = [a & !CONTINUED, b & !CONTINUED];
-            // Two that both start lower have met already.
+            // Two AABBs that both start in a lower strip have been paired there already.
             batched += usize::from(a & b & CONTINUED == 0);
             mask &= mask - 1;
         }
@@ -166,7 +166,7 @@ struct Four {
 }
 
 impl Strip<'_> {
-    /// `SPARE` entries. Their number is a constant, so reading them needs no more bounds checks.
+    /// The `SPARE` entries from `start`. Their number is a constant, so reading them needs no more bounds checks.
     #[inline(always)]
     fn window(&self, start: usize) -> Self {
         Self {
@@ -174,7 +174,7 @@ impl Strip<'_> {
             max_x: &self.max_x[start..start + SPARE],
             min_y: &self.min_y[start..start + SPARE],
             max_y: &self.max_y[start..start + SPARE],
-            floor: &self.floor[start..start + SPARE],
+            suffix_min_x: &self.suffix_min_x[start..start + SPARE],
             items: &self.items[start..start + SPARE],
         }
     }

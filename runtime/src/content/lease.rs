@@ -1,7 +1,7 @@
-//! Shared ownership whose end the engine chooses.
+//! Shared ownership in which the engine chooses when the value is freed.
 //!
-//! Whoever drops the last `Arc` frees, which must never be a frame or a render thread. So the engine
-//! keeps a lease of its own on all that it lends, and lets that go in `maintain` once it is the only one.
+//! Whoever drops the last `Arc` frees the value, and that must never be a frame or a render thread. So the engine
+//! keeps a lease of its own on all that it lends, and drops that in `maintain` once it is the only one.
 
 use std::ops::Deref;
 
@@ -9,6 +9,7 @@ use precast_core::fault::OutOfMemory;
 
 use super::sync::{Shared, try_share};
 
+/// An `Arc` whose allocation can fail.
 pub struct Lease<T>(Shared<T>);
 
 impl<T> Lease<T> {
@@ -16,8 +17,8 @@ impl<T> Lease<T> {
         try_share(value).map(Self).ok_or(OutOfMemory::of::<T>(1))
     }
 
-    /// Whether every other lease has been let go. If so, none can be made but from this one, and all
-    /// that their holders did is visible.
+    /// Whether every other lease has been dropped. If so, a new one can be made only from this one, and all that
+    /// the other holders did is visible to this thread.
     pub fn is_last(&mut self) -> bool {
         self.get_mut().is_some()
     }

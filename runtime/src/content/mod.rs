@@ -8,7 +8,7 @@ pub(crate) use lease::Lease;
 pub use pack::{Aligned, Pack};
 pub use revision::Revision;
 
-/// What `lease.rs` is built on. The model check includes that file with loom's version of this.
+/// The primitives that `lease.rs` uses. The loom test includes that file beside its own version of this module.
 mod sync {
     pub use triomphe::Arc as Shared;
 

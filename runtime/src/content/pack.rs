@@ -20,7 +20,7 @@ use crate::error::OpenError;
 /// ```
 pub struct Pack {
     pub(crate) archive: Archive,
-    /// How many bytes were read into memory of its own.
+    /// How many bytes were read from a file into memory. It is 0 for a pack that is mapped or borrowed.
     pub(crate) copied: usize,
 }
 
@@ -62,12 +62,12 @@ impl Pack {
         Archive::open(try_box(bytes)?).map(|archive| Self { archive, copied: 0 })
     }
 
-    /// Its id, from `precast.json`.
+    /// The pack's id, from `precast.json`.
     pub fn id(&self) -> &str {
         &self.archive.index().id
     }
 
-    /// If it is a layer, the id of the pack that must be beneath it.
+    /// For a layer, the id of the pack that must be beneath it.
     pub fn extends(&self) -> Option<&str> {
         self.archive.index().layer.is_some().then(|| self.archive.index().extends.as_str())
     }
@@ -93,7 +93,7 @@ fn io_error(path: &Path) -> impl Fn(io::Error) -> OpenError {
     |cause| OpenError::Io { path: path.to_owned(), cause }
 }
 
-/// `include_bytes!` aligns nothing by itself.
+/// Aligns the bytes that `include_pack!` embeds, which `include_bytes!` alone does not.
 #[repr(C, align(64))]
 pub struct Aligned<T: ?Sized>(pub T);
 

@@ -27,17 +27,18 @@ use crate::error::LoadError;
 #[derive(Clone)]
 pub struct Revision {
     pub(crate) catalog: Lease<Catalog>,
-    /// The catalog as its packs alone give it, if a save or a restored record has added to it since.
-    plain: Option<Lease<Catalog>>,
+    /// The catalog as its packs alone give it, if a save or a restored record has since added to `catalog`.
+    as_mounted: Option<Lease<Catalog>>,
     /// The assets that a loaded save names, which its levels may not reach.
     pub(crate) saved_assets: Option<Arc<[Asset]>>,
-    /// How many bytes of its pack were read into memory.
-    copied: usize,
-    /// The same for each layer.
+    /// How many bytes of the base pack were read into memory, and not mapped.
+    pack_copied: usize,
+    /// How many bytes of each layer were read into memory.
     layers_copied: Option<Arc<[usize]>>,
 }
 
 impl Revision {
+    /// Opens a pack for a model, a slice at a time.
     pub(crate) async fn within(
         model: Arc<Model>,
         pack: Pack,
@@ -46,15 +47,15 @@ impl Revision {
         let catalog = Catalog::mount_within(pack.archive, model, budget).await?;
         Ok(Self {
             catalog: Lease::new(catalog)?,
-            plain: None,
+            as_mounted: None,
             saved_assets: None,
-            copied: pack.copied,
+            pack_copied: pack.copied,
             layers_copied: None,
         })
     }
 
     /// Another revision: this one with `layers` on top, each over those before it. Only the tables that they
-    /// change are copied. It takes time in proportion to those, so in a running game call it on another thread,
+    /// change are copied. It takes time in proportion to those tables, so in a running game call it on another thread,
     /// and give the result to [`Engine::reload`](crate::Engine::reload).
     pub fn mount(&self, layers: impl IntoIterator<Item = Pack>) -> Result<Self, LoadError> {
         let mut copied = self.layers_copied.as_deref().unwrap_or_default().to_vec();
@@ -77,24 +78,25 @@ impl Revision {
         self.with_layers(self.remount(self, &|id| id != layer, Vec::new())?, copied)
     }
 
-    pub(crate) fn with_layers_of(&self, donor: &Self) -> Result<Self, LoadError> {
-        let copied = donor.layers_copied.as_deref().unwrap_or_default().to_vec();
-        self.with_layers(self.remount(donor, &|_| true, Vec::new())?, copied)
+    /// This revision's base pack, with the layers of `other` on it.
+    pub(crate) fn with_layers_of(&self, other: &Self) -> Result<Self, LoadError> {
+        let copied = other.layers_copied.as_deref().unwrap_or_default().to_vec();
+        self.with_layers(self.remount(other, &|_| true, Vec::new())?, copied)
     }
 
     fn with_layers(&self, catalog: Catalog, copied: Vec<usize>) -> Result<Self, LoadError> {
         Ok(Self {
             catalog: Lease::new(catalog)?,
-            plain: None,
+            as_mounted: None,
             saved_assets: None,
-            copied: self.copied,
+            pack_copied: self.pack_copied,
             layers_copied: Some(copied.into()),
         })
     }
 
-    /// The address and size of each piece of memory that it keeps, and may share with other revisions.
+    /// The address and size of each block of memory that the revision keeps. Other revisions may share them.
     pub(crate) fn memory(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
-        let copied = [self.copied]
+        let copied = [self.pack_copied]
             .into_iter()
             .chain(self.layers_copied.iter().flat_map(|all| all.iter().copied()));
         let packs = self.archives().zip(copied).chain([(self.archive(), self.merged_bytes())]);
@@ -109,7 +111,7 @@ impl Revision {
         self.extended(self.catalog.without_annexes(unused)?)
     }
 
-    /// What a save is loaded into.
+    /// The revision that a save is loaded into: this one, with the content that the save carries.
     pub(crate) fn for_save(&self, save: &Saved) -> Result<Self, LoadError> {
         let revision = self.extended(save.catalog_on(self)?)?;
         Ok(Self { saved_assets: Some(save.assets(self).collect()), ..revision })
@@ -117,14 +119,14 @@ impl Revision {
 
     fn extended(&self, catalog: Catalog) -> Result<Self, LoadError> {
         let catalog = Lease::new(catalog)?;
-        Ok(Self { catalog, plain: Some(self.plain().catalog), ..self.clone() })
+        Ok(Self { catalog, as_mounted: Some(self.as_mounted().catalog), ..self.clone() })
     }
 
-    /// What a new world starts from: the content, with nothing that a save or a restored record has added.
-    pub(crate) fn plain(&self) -> Self {
+    /// The revision that a new world starts from: this one, without what a save or a restored record has added.
+    pub(crate) fn as_mounted(&self) -> Self {
         Self {
-            catalog: self.plain.as_ref().unwrap_or(&self.catalog).clone(),
-            plain: None,
+            catalog: self.as_mounted.as_ref().unwrap_or(&self.catalog).clone(),
+            as_mounted: None,
             saved_assets: None,
             ..self.clone()
         }

@@ -22,7 +22,7 @@ pub struct Frame {
     pub held: bool,
     /// Whether a new world was published.
     pub swapped: bool,
-    /// Why the world that it replaced had stopped, if it had, be that in its end-play.
+    /// The fault of the world that was replaced, if it had one, even if that came from its end-play systems.
     pub parting_fault: Option<FrameError>,
 }
 
@@ -37,23 +37,24 @@ impl Frame {
     };
 }
 
+/// A fixed timestep's accumulator.
 #[derive(Default)]
 pub(crate) struct Clock {
-    /// Less than a tick.
-    debt: u128,
+    /// The time that is left over after the last whole tick, in the unit of `TICK`.
+    accumulated: u128,
 }
 
 impl Clock {
     pub fn advance(&mut self, elapsed: Duration, limits: &Limits) -> Frame {
         let taken = elapsed.min(limits.time_per_frame);
         let rate = u128::from(limits.tick_rate);
-        let debt = self.debt + taken.as_nanos() * rate;
-        let ticks = (debt / TICK).min(limits.ticks_per_frame.into());
-        self.debt = debt % TICK;
-        let skipped = Duration::from_nanos_u128((debt / TICK - ticks) * TICK / rate);
+        let accumulated = self.accumulated + taken.as_nanos() * rate;
+        let ticks = (accumulated / TICK).min(limits.ticks_per_frame.into());
+        self.accumulated = accumulated % TICK;
+        let skipped = Duration::from_nanos_u128((accumulated / TICK - ticks) * TICK / rate);
         Frame {
             ticks: ticks as u32,
-            alpha: self.debt as f32 / TICK as f32,
+            alpha: self.accumulated as f32 / TICK as f32,
             discarded: (elapsed - taken).saturating_add(skipped),
             ..Frame::EMPTY
         }

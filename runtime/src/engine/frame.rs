@@ -6,8 +6,7 @@ use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::save::replay::{Cut, ReplayEvent};
 
 use super::Engine;
-use super::clock::Clock;
-use crate::engine::Frame;
+use super::clock::{Clock, Frame};
 use crate::error::FrameError;
 use crate::game_instance::{Notice, Stage};
 use crate::world::{Input, Pass};
@@ -40,11 +39,12 @@ impl Engine {
         self.run_frame(Frame { ticks: 1, ..Frame::EMPTY }, true)
     }
 
+    /// Clears the last frame's events, and takes this frame's input.
     #[inline]
     pub(super) fn begin_frame(&mut self, inputs: &[Input]) -> Result<(), FrameError> {
         let _mode = StandardFloats::enter();
         self.clear_events();
-        let bindings = &mut self.instance.bindings;
+        let bindings = &mut self.game_instance.bindings;
         let given = |player| inputs.get(player).copied().unwrap_or_default();
         let bound = bindings.begin_frame();
         self.inputs
@@ -62,13 +62,15 @@ impl Engine {
     #[inline]
     fn is_held(&self) -> bool {
         let leaving = self.loader.pending().is_some() || self.world.play.destination.is_some();
-        // Ticks that may be rolled back, or that a reload would lose, must not be the world's last.
+        // Even a game that plays while loading stops for a live reload, which would lose the ticks, and while it
+        // has checkpoints, since those ticks could no longer be rolled back once the next world is published.
         leaving
             && (!self.world.plan.spec.plays_while_loading
-                || self.loader.is_keeping_state()
+                || self.loader.is_live_reload()
                 || !self.ring.is_empty())
     }
 
+    /// Runs the ticks that `due` counts, then starts any travel and publishes any world that is ready.
     #[inline]
     pub(super) fn run_frame(
         &mut self,
@@ -84,15 +86,15 @@ impl Engine {
         }
         self.alpha = frame.alpha;
         if self.world.play.destination.is_some() || self.loader.pending().is_some() {
-            self.take_travel();
+            self.start_travel();
             self.publish(&mut frame);
         }
-        // The host must hear of a swap. If the fault is the active world's, the next frame has it too.
+        // The host must hear of a swap, even after a fault. A fault of the new world is reported by the next frame.
         if frame.swapped { Ok(frame) } else { ticked.map(|()| frame) }
     }
 
-    /// Stops early at a tick that asks to travel, if the world is then held, so that what it has
-    /// done by the time it ends play does not depend on the frame rate.
+    /// Runs up to `due` ticks. It stops after a tick that asks to travel, if the world is then held, so that what a
+    /// world has done by the end of play does not depend on the frame rate.
     #[inline]
     fn run_ticks(
         &mut self,
@@ -102,7 +104,7 @@ impl Engine {
     ) -> Result<(), FrameError> {
         frame.held = self.is_held();
         if let Some(fault) = self.world.fault() {
-            // A world that is on its way out has been reported already.
+            // While a replacement is loading, the host has heard of the fault already.
             return if self.loader.pending().is_some() { Ok(()) } else { Err(fault) };
         }
         if !self.has_begun {
@@ -117,6 +119,7 @@ impl Engine {
         Ok(())
     }
 
+    /// Runs and records one tick.
     #[inline]
     pub(super) fn tick(&mut self, ignores_pause: bool) -> Result<(), FrameError> {
         self.record_controls();
@@ -133,48 +136,48 @@ impl Engine {
         Ok(())
     }
 
+    /// Runs one pass of the world, and tells subscribers what it changed.
     #[inline]
     pub(super) fn run(&mut self, pass: Pass) -> Result<(), FrameError> {
-        let result = self.world.run(pass, &self.inputs, &mut self.instance.state);
+        let result = self.world.run(pass, &self.inputs, &mut self.game_instance.state);
         if self.ticks < self.furthest_tick && pass != Pass::EndPlay {
             self.world.mark_repeats();
         }
-        self.tell_changes();
-        result.inspect_err(|&error| self.instance.subscribers.tell(Notice::Faulted(error)))
+        self.notify_changes();
+        result.inspect_err(|&error| self.game_instance.subscribers.notify(Notice::Faulted(error)))
     }
 
+    /// Tells subscribers if the pause or the phase has changed.
     #[inline]
-    pub(super) fn tell_changes(&mut self) {
+    pub(super) fn notify_changes(&mut self) {
         let paused = self.world.play().is_paused();
         let phase = self.world.play().phase();
-        let (was_paused, old_phase) = std::mem::replace(&mut self.told, (paused, phase));
+        let (was_paused, old_phase) = std::mem::replace(&mut self.last_notified, (paused, phase));
         if paused != was_paused {
-            self.instance.subscribers.tell(Notice::Paused(paused));
+            self.game_instance.subscribers.notify(Notice::Paused(paused));
         }
         if phase != old_phase {
-            self.instance.subscribers.tell(Notice::Phase(phase));
+            self.game_instance.subscribers.notify(Notice::Phase(phase));
         }
     }
 
-    pub(super) fn take_travel(&mut self) {
+    /// Hands the world's request to travel to the loader, once no rollback can undo it.
+    pub(super) fn start_travel(&mut self) {
         if !self.is_travel_confirmed() {
             return;
         }
         // A world that plays on may ask again in every tick, which must not start the load again.
-        if let Some(level) = self
-            .world
-            .play
-            .destination
-            .take()
-            .filter(|&level| self.loader.bound_for() != Some(level) && !self.is_played_back)
+        if let Some(level) = self.world.play.destination.take()
+            && self.loader.travel_target() != Some(level)
+            && !self.is_played_back
         {
-            self.loader.travel(&self.world, level, &mut self.instance.subscribers);
+            self.loader.travel(&self.world, level, &mut self.game_instance.subscribers);
         }
     }
 
     pub(super) fn begin_play(&mut self) -> Result<(), FrameError> {
         self.has_begun = true;
-        self.instance.subscribers.tell(Notice::Opened { level: self.world.level().name() });
+        self.game_instance.subscribers.notify(Notice::Opened { level: self.world.level().name() });
         self.run(Pass::BeginPlay)
     }
 
@@ -182,12 +185,12 @@ impl Engine {
         if !self.has_begun {
             return Ok(());
         }
-        // A world that is reloaded with its state goes on, in another body.
-        let goes_on = self.loader.is_keeping_state() && self.loader.ready().is_some();
+        // After a live reload play goes on in the new world, so it does not end here.
+        let goes_on = self.loader.is_live_reload() && self.loader.ready().is_some();
         self.record_controls();
         let ended =
             if self.world.fault().is_none() && !goes_on { self.run(Pass::EndPlay) } else { Ok(()) };
-        self.instance.subscribers.tell(Notice::Closed { level: self.world.level().name() });
+        self.game_instance.subscribers.notify(Notice::Closed { level: self.world.level().name() });
         ended
     }
 
@@ -207,19 +210,22 @@ impl Engine {
             self.outgoing.len() < self.outgoing.capacity(),
             "maintain drops old worlds before it builds"
         );
-        self.told = (next.play().is_paused(), next.play().phase());
+        self.last_notified = (next.play().is_paused(), next.play().phase());
         self.outgoing.push(std::mem::replace(&mut self.world, next));
-        self.loader.end(Stage::Active, &mut self.instance.subscribers);
+        self.loader.end(Stage::Active, &mut self.game_instance.subscribers);
         self.ring.clear();
         self.furthest_tick = 0;
         self.record(ReplayEvent::Activated { level });
-        (self.clock, self.alpha, frame.alpha, frame.swapped) = (Clock::default(), 0.0, 0.0, true);
-        if !self.arrive() {
+        self.clock = Clock::default();
+        self.alpha = 0.0;
+        frame.alpha = 0.0;
+        frame.swapped = true;
+        if !self.adopt_loaded_save() {
             self.inputs.disarm();
             self.has_begun = false;
         }
         if self.has_begun || self.begin_play().is_ok() {
-            self.take_travel();
+            self.start_travel();
         }
         self.record_hash();
     }

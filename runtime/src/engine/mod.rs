@@ -7,7 +7,7 @@ mod game_instance;
 mod loads;
 mod placing;
 mod playback;
-mod recorder;
+mod recording;
 mod saves;
 mod startup;
 
@@ -23,12 +23,13 @@ use precast_core::storage::{Change, Event, StateHasher};
 pub use startup::Startup;
 
 use crate::error::NamedFault;
-use crate::game_instance::Instance;
+use crate::game_instance::GameInstance;
 use crate::loading::{Loader, Watch};
+use crate::persistence::Recorder;
 use crate::world::{DrawList, Edit, Inputs, Phase, World};
 
 /// Runs a game. [`frame`](Self::frame) ticks, and never allocates or frees; [`maintain`](Self::maintain)
-/// does all that does.
+/// does everything that allocates or frees.
 ///
 /// ```
 /// # use precast::*;
@@ -42,28 +43,29 @@ use crate::world::{DrawList, Edit, Inputs, Phase, World};
 /// ```
 pub struct Engine {
     world: World,
+    /// Whether the active world has run its begin-play systems.
     has_begun: bool,
     /// Worlds that have been replaced, until `maintain` drops them.
     outgoing: Vec<World>,
     loader: Loader,
     watch: Option<Watch>,
-    instance: Instance,
+    game_instance: GameInstance,
     probes: Vec<Probe>,
-    /// The pause and phase that subscribers know of.
-    told: (bool, Phase),
+    /// The pause and the phase that subscribers were last told of.
+    last_notified: (bool, Phase),
     clock: clock::Clock,
-    /// That of the last frame.
+    /// The last frame's weight for interpolation.
     alpha: f32,
     inputs: Inputs,
     frames: u64,
     ticks: u64,
-    /// The most ticks that it had run before any rollback of this world.
+    /// The highest count of ticks that this world has been rolled back from. A tick below it is a rerun.
     furthest_tick: u64,
-    ring: checkpoints::Ring,
-    recorder: recorder::Recorder,
-    /// Whether the host has done nothing yet that changes its state.
+    ring: checkpoints::CheckpointRing,
+    recorder: Recorder,
+    /// Whether the state is still as the first load left it, so that a recording need not start with a save.
     is_untouched: bool,
-    /// Whether a replay says when it travels and when levels are prepared.
+    /// Whether a `Playback` drives the engine, and so decides when it travels and when levels are prepared.
     is_played_back: bool,
 }
 
@@ -73,8 +75,8 @@ pub struct Engine {
 pub struct Marked<E> {
     /// The event.
     pub event: E,
-    /// Whether its tick had been run before, and then rolled back. With other input, that run may not have
-    /// had this event.
+    /// Whether the event's tick had been run before, and then rolled back. If the input was different then, the
+    /// earlier run may not have had this event.
     pub is_repeat: bool,
 }
 
@@ -110,16 +112,16 @@ impl Engine {
         })
     }
 
-    /// Changes the world. Spawns, despawns and travel land if `edit` succeeds, and are dropped if it fails.
-    /// If what lands has a loop of parents, that is an error too, and faults the world. This ends a recording.
+    /// Changes the world. Spawns, despawns and travel take effect if `edit` succeeds, and are dropped if it fails.
+    /// If the result has a loop of parents, that is an error too, and faults the world. This ends a recording.
     pub fn edit<R>(
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, NamedFault> {
         self.cut_recording(Cut::Edited);
         let result = self.world.edit(edit);
-        self.tell_changes();
-        self.take_travel();
+        self.notify_changes();
+        self.start_travel();
         result
     }
 
@@ -127,7 +129,7 @@ impl Engine {
     pub fn set_paused(&mut self, paused: bool) {
         self.record(ReplayEvent::Paused(paused));
         self.world.play.set_paused(paused);
-        self.tell_changes();
+        self.notify_changes();
     }
 
     /// Extracts a picture of the world, interpolated as the last frame says. It fails if the host still
@@ -157,30 +159,30 @@ impl Engine {
         );
     }
 
-    /// How many frames it has run.
+    /// How many frames the engine has run.
     pub fn frames(&self) -> u64 {
         self.frames
     }
 
-    /// How many ticks it has run, in all its worlds, paused or not.
+    /// How many ticks the engine has run, in all its worlds, paused or not.
     pub fn ticks(&self) -> u64 {
         self.ticks
     }
 
-    /// How long those ticks last.
+    /// How long the engine's [`ticks`](Self::ticks) last.
     pub fn time(&self) -> Duration {
         self.world.plan.time_of(self.ticks)
     }
 
-    /// A hash of all simulation state: [the world's](World::hash), and the instance's values.
+    /// A hash of all simulation state: [the world's](World::hash), and the game instance's values.
     pub fn hash(&self) -> u64 {
         let mut hasher = StateHasher::new(&self.world.plan.model);
         hasher.number(self.world.hash());
-        self.instance.state.hash(0, &mut hasher);
+        self.game_instance.state.hash(0, &mut hasher);
         hasher.finish()
     }
 
-    /// [The world's pools](World::usage), and that of draw items.
+    /// How full [the world's pools](World::usage) and the draw list have been.
     pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
         self.world.usage().chain([self.loader.draw_usage(&self.world)])
     }

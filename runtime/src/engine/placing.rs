@@ -41,10 +41,10 @@ impl Engine {
 
     /// What `precast_build::restore` puts a World record into.
     pub fn destination<'a, A: Assets>(&'a mut self, assets: &'a mut A) -> impl Destination + 'a {
-        Receiver { engine: self, assets, in_use: OnceCell::new() }
+        RestoreTarget { engine: self, assets, in_use: OnceCell::new() }
     }
 
-    /// Places a level of `revision`, which is the world's with any annexes, and records that.
+    /// Places a level and records that. `revision` is the world's, perhaps with one more restored pack.
     pub(super) fn place_level(
         &mut self,
         revision: Revision,
@@ -55,7 +55,7 @@ impl Engine {
     ) -> Result<Placed, PlaceError> {
         let pack = |revision: &Revision| revision.annex(level).map(std::ptr::from_ref);
         let is_new = pack(&revision) != pack(self.world.revision());
-        let placed = self.place_from(revision, level, instance, offset, assets)?;
+        let placed = self.prepare_and_place(revision, level, instance, offset, assets)?;
         let pack = self.world.revision().annex(level).filter(|_| is_new && self.recorder.is_on());
         let annex = pack.map(|pack| self.recorder.attach(pack.bytes().to_vec()));
         self.record(ReplayEvent::Placed {
@@ -67,7 +67,9 @@ impl Engine {
         Ok(placed)
     }
 
-    fn place_from(
+    /// Gives the world content in which the level is prepared, and places it. On failure the world gets its old
+    /// content back.
+    fn prepare_and_place(
         &mut self,
         revision: Revision,
         level: LevelId,
@@ -76,41 +78,44 @@ impl Engine {
         assets: &mut dyn Assets,
     ) -> Result<Placed, PlaceError> {
         let world_bytes = self.world_bytes();
-        let host = &mut Host { assets, instance: &mut self.instance, world_bytes, waits: true };
+        let host =
+            &mut Host { assets, game_instance: &mut self.game_instance, world_bytes, waits: true };
         let loader = &mut self.loader;
         let world = &mut self.world;
         let placed = loader
             .extend_now(world, revision, level, host)
             .map_err(PlaceError::from)
-            .and_then(|mut other| {
-                // A world whose own parents are in a loop fails any edit, even one that has landed.
+            .and_then(|mut extension| {
+                // A world with a loop of parents fails every edit, but only after the edit has been committed.
+                // An empty edit finds that out before anything is placed.
                 if world.fault().is_some() {
                     world.edit(|_| Ok(()))?;
                 }
-                loader.exchange(world, &mut other);
-                let mut landed = false;
+                loader.exchange(world, &mut extension);
+                let mut is_committed = false;
                 let placed = world.edit(|world| {
-                    world.commands.place(level, instance, offset).inspect(|_| landed = true)
+                    world.commands.place(level, instance, offset).inspect(|_| is_committed = true)
                 });
-                if !landed {
-                    loader.exchange(world, &mut other);
+                if !is_committed {
+                    loader.exchange(world, &mut extension);
                 }
                 Ok(placed?)
             });
-        loader.tidy(host);
+        loader.free_unused(host);
         placed
     }
 }
 
-struct Receiver<'a> {
+/// The engine, as the destination of a restored record.
+struct RestoreTarget<'a> {
     engine: &'a mut Engine,
     assets: &'a mut dyn Assets,
-    /// The world's revision without the records that it no longer uses. A new one takes the lowest number that is
-    /// free there, so its number, which is hashed, does not depend on when `maintain` lets the others go.
+    /// The world's revision without the restored packs that it no longer uses. A new pack takes the lowest number
+    /// that is free there. That number is hashed, and so must not depend on when `maintain` frees the unused packs.
     in_use: OnceCell<Result<Revision, LoadError>>,
 }
 
-impl Receiver<'_> {
+impl RestoreTarget<'_> {
     fn place(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, PlaceError> {
         let mut revision =
             self.in_use.take().unwrap_or_else(|| self.engine.world.revision_in_use())?;
@@ -127,7 +132,7 @@ impl Receiver<'_> {
     }
 }
 
-impl Destination for Receiver<'_> {
+impl Destination for RestoreTarget<'_> {
     fn catalog(&self) -> &Catalog {
         let world = &self.engine.world;
         self.in_use.get_or_init(|| world.revision_in_use()).as_ref().unwrap_or(world.revision())

@@ -6,8 +6,8 @@ use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::{LevelId, Uuid};
 
 use super::Engine;
+use super::clock::Frame;
 use crate::content::Pack;
-use crate::engine::Frame;
 use crate::error::{FrameError, LoadError, PlaceError};
 use crate::loading::{Assets, Host};
 use crate::persistence::Replay;
@@ -17,27 +17,27 @@ use crate::world::{DrawList, Pass};
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum PlaybackError {
-    /// No tick has run.
+    /// The revision is not the content that the replay was recorded with. No tick has run.
     #[error("the replay was recorded with the content {recorded:032x}, and this is {given:032x}{}", with_layers(.layers))]
     #[non_exhaustive]
     OtherContent {
         /// The replay's content hash.
         recorded: u128,
-        /// The revision's.
+        /// The revision's content hash.
         given: u128,
         /// The ids of the layers that the replay was recorded with, from the lowest.
         layers: Vec<String>,
     },
     /// The hashes agreed after `agreed` ticks, if ever, and not after `tick`.
-    #[error("{}; the game's code or limits are not those that it was recorded with, or do not run alike", parting(*.agreed, *.tick))]
+    #[error("{}; the game's code or limits are not those that it was recorded with, or do not run alike", divergence(*.agreed, *.tick))]
     #[non_exhaustive]
     Diverged {
-        /// The last count of ticks at which they agreed.
+        /// The last count of ticks at which the hashes agreed.
         agreed: Option<u64>,
-        /// The first at which they did not.
+        /// The first count of ticks at which the hashes differed.
         tick: u64,
     },
-    /// A tick failed that had not when it was recorded.
+    /// A tick failed, though it had succeeded when it was recorded.
     #[error(transparent)]
     Frame(#[from] FrameError),
     /// A level could not be loaded.
@@ -46,12 +46,12 @@ pub enum PlaybackError {
     /// A level could not be placed.
     #[error(transparent)]
     Place(#[from] PlaceError),
-    /// It names something that it cannot have recorded.
+    /// The replay holds something that no recording could.
     #[error("the replay is damaged: {0}")]
     Damaged(&'static str),
 }
 
-fn parting(agreed: Option<u64>, tick: u64) -> String {
+fn divergence(agreed: Option<u64>, tick: u64) -> String {
     match agreed {
         Some(agreed) => {
             format!("the state matches the replay after {agreed} ticks, and not after {tick}")
@@ -64,8 +64,10 @@ fn parting(agreed: Option<u64>, tick: u64) -> String {
 pub struct Playback {
     engine: Engine,
     replay: Replay,
+    /// The index of the next entry to apply.
     next: usize,
     agreed: Option<u64>,
+    /// Whether the next tick was a single step, which runs even in a paused world.
     ignores_pause: bool,
 }
 
@@ -86,15 +88,15 @@ impl Playback {
         }
         self.engine.clear_events();
         self.engine.frames += 1;
-        self.follow(assets, |_| true)?;
+        self.apply_due_events(assets, |_| true)?;
         if self.next == self.replay.0.entries.len() {
             return Ok(false);
         }
         self.engine.world.fault().map_or(Ok(()), Err)?;
         self.engine.tick(std::mem::take(&mut self.ignores_pause))?;
         self.engine.alpha = 1.0;
-        // A tick that failed needs the event queues to itself.
-        self.follow(assets, |what| what != ReplayEvent::Faulted).map(|()| true)
+        // A recorded fault is another tick, so it waits for the next call, which clears this tick's events first.
+        self.apply_due_events(assets, |what| what != ReplayEvent::Faulted).map(|()| true)
     }
 
     /// The engine, to read.
@@ -113,8 +115,8 @@ impl Playback {
         Engine { is_played_back: false, ..self.engine }
     }
 
-    /// Does all that happened before the next tick.
-    fn follow(
+    /// Applies the recorded events that come before the next tick, up to the first that is not wanted.
+    fn apply_due_events(
         &mut self,
         assets: &mut impl Assets,
         is_wanted: fn(ReplayEvent) -> bool,
@@ -132,10 +134,11 @@ impl Playback {
         Ok(())
     }
 
-    /// A pass that fails here leaves the world faulted, as it did then.
+    /// Makes one recorded event happen again. A pass that fails here leaves the world faulted, as it did when
+    /// recorded.
     fn apply(&mut self, what: ReplayEvent, assets: &mut impl Assets) -> Result<(), PlaybackError> {
-        let (engine, diverged) =
-            (&mut self.engine, |agreed, tick| Err(PlaybackError::Diverged { agreed, tick }));
+        let engine = &mut self.engine;
+        let diverged = |agreed, tick| Err(PlaybackError::Diverged { agreed, tick });
         let attachment = |index: u32| {
             self.replay
                 .0
@@ -165,29 +168,31 @@ impl Playback {
                 engine.loader.travel(
                     &engine.world,
                     level_at(engine, level)?,
-                    &mut engine.instance.subscribers,
+                    &mut engine.game_instance.subscribers,
                 );
-                engine.cross(assets, &mut { Frame::EMPTY })?;
+                engine.finish_pending_load(assets, &mut { Frame::EMPTY })?;
             }
             ReplayEvent::Prepared { levels } => {
-                let levels = attachment(levels)?
-                    .as_chunks()
-                    .0
-                    .iter()
-                    .map(|&index| level_at(engine, u32::from_le_bytes(index)));
+                let (indices, _) = attachment(levels)?.as_chunks();
+                let levels =
+                    indices.iter().map(|&index| level_at(engine, u32::from_le_bytes(index)));
                 let levels = levels.collect::<Result<_, _>>()?;
                 let world_bytes = engine.world_bytes();
-                let host =
-                    &mut Host { assets, instance: &mut engine.instance, world_bytes, waits: true };
-                let mut other = engine.loader.extend_to(
+                let host = &mut Host {
+                    assets,
+                    game_instance: &mut engine.game_instance,
+                    world_bytes,
+                    waits: true,
+                };
+                let mut extension = engine.loader.extend_to(
                     &engine.world,
                     engine.world.revision().clone(),
                     levels,
                     host,
                 )?;
-                engine.loader.exchange(&mut engine.world, &mut other);
-                drop(other);
-                engine.loader.tidy(host);
+                engine.loader.exchange(&mut engine.world, &mut extension);
+                drop(extension);
+                engine.loader.free_unused(host);
             }
             ReplayEvent::PreparingFailed => engine.world.forget_unprepared(),
             ReplayEvent::Placed { level, annex, instance, offset } => {

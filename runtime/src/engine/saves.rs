@@ -21,32 +21,37 @@ impl Engine {
             tick_rate: self.world.plan.limits.tick_rate,
             hash: self.hash(),
             has_begun: self.has_begun,
-            values: self.instance.state.save(0, saver),
+            values: self.game_instance.state.save(0, saver),
             players: self.inputs.save(),
         };
-        self.world.save(self.loader.bound_for(), engine).map(|saved| Save(saved.into()))
+        self.world.save(self.loader.travel_target(), engine).map(|saved| Save(saved.into()))
     }
 
     /// Asks for a saved world, from the present content. It is a load like any other, so until it is published
-    /// the active world and the instance are untouched. It does not begin play again, and
+    /// the active world and the game instance are untouched. The world does not begin play again, and
     /// [`World::migrations`](crate::World::migrations) says what had to change.
     pub fn load_save(&mut self, save: &Save) -> Ticket {
         let target = Target::Saved { save: save.0.clone(), is_reload: false };
-        self.loader
-            .request(Request::new(self.world.revision(), target), &mut self.instance.subscribers)
+        self.loader.request(
+            Request::new(self.world.revision(), target),
+            &mut self.game_instance.subscribers,
+        )
     }
 
-    /// Takes from a world that was loaded from a save what is not a world's. Returns `false` for any other.
-    pub(super) fn arrive(&mut self) -> bool {
+    /// If the active world was loaded from a save, takes over the engine's part of that save, and returns `true`.
+    pub(super) fn adopt_loaded_save(&mut self) -> bool {
         let Some(loaded_save) = &mut self.world.loaded_save else { return false };
         if !loaded_save.is_reload {
-            std::mem::swap(&mut self.instance.state, &mut loaded_save.instance);
+            std::mem::swap(&mut self.game_instance.state, &mut loaded_save.instance);
             std::mem::swap(&mut self.inputs, &mut loaded_save.inputs);
         }
-        (self.ticks, self.has_begun, self.is_untouched) =
-            (loaded_save.ticks, loaded_save.has_begun, false);
+        self.ticks = loaded_save.ticks;
+        self.has_begun = loaded_save.has_begun;
+        self.is_untouched = false;
         if self.has_begun {
-            self.instance.subscribers.tell(Notice::Opened { level: self.world.level().name() });
+            self.game_instance
+                .subscribers
+                .notify(Notice::Opened { level: self.world.level().name() });
         }
         true
     }

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_vec;
 
-use super::checkpoints::{Lasting, Ring};
+use super::checkpoints::{CheckpointRing, EngineState};
 use super::clock::Clock;
-use super::recorder::Recorder;
 use super::{Engine, Probe};
 use crate::error::LoadError;
-use crate::game_instance::{Instance, InstanceSpec, Progress, Stage};
+use crate::game_instance::{GameInstance, GameInstanceSpec, Notice, Progress, Stage, Subscription};
 use crate::loading::{Assets, Host, Loader, Request, Source, Target};
+use crate::persistence::Recorder;
 use crate::workers::Workers;
 use crate::world::{Inputs, Plan, World};
 
@@ -20,7 +20,7 @@ pub struct Startup {
     plan: Arc<Plan>,
     workers: Workers,
     loader: Loader,
-    instance: Instance,
+    game_instance: GameInstance,
     probes: Vec<Probe>,
 }
 
@@ -28,40 +28,45 @@ impl Startup {
     pub(crate) fn new(
         plan: Plan,
         workers: Workers,
-        instance: InstanceSpec,
+        game_instance: GameInstanceSpec,
         probes: Vec<Probe>,
         source: Source,
         target: Target,
     ) -> Result<Self, LoadError> {
         let plan = Arc::new(plan);
         let mut loader = Loader::new(plan.clone())?;
-        let mut instance = Instance::new(instance, &plan)?;
-        loader.request(Request::new(source, target), &mut instance.subscribers);
-        Ok(Self { plan, workers, loader, instance, probes })
+        let mut game_instance = GameInstance::new(game_instance, &plan)?;
+        loader.request(Request::new(source, target), &mut game_instance.subscribers);
+        Ok(Self { plan, workers, loader, game_instance, probes })
     }
 
     /// As [`Engine::subscribe`], so as to hear of the first load too. The listener stays with the engine.
     pub fn subscribe(
         &mut self,
-        listener: impl FnMut(crate::game_instance::Notice<'_>) + Send + Sync + 'static,
-    ) -> crate::game_instance::Subscription {
-        self.instance.subscribers.add(Box::new(listener))
+        listener: impl FnMut(Notice<'_>) + Send + Sync + 'static,
+    ) -> Subscription {
+        self.game_instance.subscribers.add(Box::new(listener))
     }
 
     /// Does a slice of the load, as [`Engine::maintain`] does. Once the stage is
     /// [`ReadyToActivate`](Stage::ReadyToActivate), [`finish`](Self::finish) does not wait.
     pub fn maintain(&mut self, assets: &mut impl Assets) -> Result<Progress, LoadError> {
-        self.loader.maintain(&mut Host::new(assets, &mut self.instance))?;
+        self.loader.maintain(&mut Host::new(assets, &mut self.game_instance))?;
         self.loader.progress().ok_or(LoadError::Abandoned)
     }
 
     /// Waits for the rest of the load. The world begins play in the engine's first frame.
     pub fn finish(mut self, assets: &mut impl Assets) -> Result<Engine, LoadError> {
-        let room = self.reserve();
-        let host = &mut Host { assets, instance: &mut self.instance, world_bytes: 0, waits: true };
-        let loaded = room.map_err(LoadError::from).and_then(|room| {
+        let pools = self.reserve_pools();
+        let host = &mut Host {
+            assets,
+            game_instance: &mut self.game_instance,
+            world_bytes: 0,
+            waits: true,
+        };
+        let loaded = pools.map_err(LoadError::from).and_then(|pools| {
             self.loader.maintain(host)?;
-            Ok((room, self.loader.take_world().ok_or(LoadError::Abandoned)?))
+            Ok((pools, self.loader.take_world().ok_or(LoadError::Abandoned)?))
         });
         let ((inputs, ring, outgoing), world) = match loaded {
             Ok(loaded) => loaded,
@@ -70,16 +75,16 @@ impl Startup {
                 return Err(error);
             }
         };
-        self.loader.end(Stage::Active, &mut self.instance.subscribers);
+        self.loader.end(Stage::Active, &mut self.game_instance.subscribers);
         self.workers.finish_starting();
         let mut engine = Engine {
-            told: (world.play().is_paused(), world.play().phase()),
+            last_notified: (world.play().is_paused(), world.play().phase()),
             world,
             has_begun: false,
             outgoing,
             loader: self.loader,
             watch: None,
-            instance: self.instance,
+            game_instance: self.game_instance,
             probes: self.probes,
             clock: Clock::default(),
             alpha: 1.0,
@@ -92,25 +97,25 @@ impl Startup {
             is_untouched: true,
             is_played_back: false,
         };
-        engine.arrive();
-        engine.take_travel();
+        engine.adopt_loaded_save();
+        engine.start_travel();
         Ok(engine)
     }
 
-    /// The engine's own pools. One frame can replace two worlds.
-    fn reserve(&mut self) -> Result<(Inputs, Ring, Vec<World>), OutOfMemory> {
+    /// Reserves the players' input, the checkpoints, and space for the two worlds that one frame can replace.
+    fn reserve_pools(&mut self) -> Result<(Inputs, CheckpointRing, Vec<World>), OutOfMemory> {
         let mut inputs = Inputs::new(self.plan.limits.players)?;
-        let lasting = Lasting {
-            instance: &mut self.instance.state,
+        let state = EngineState {
+            game_instance: &mut self.game_instance.state,
             inputs: &mut inputs,
             has_begun: &mut false,
         };
-        let ring = Ring::new(self.plan.limits.checkpoints, lasting)?;
+        let ring = CheckpointRing::new(self.plan.limits.checkpoints, state)?;
         Ok((inputs, ring, try_vec(2)?))
     }
 
     /// Gives up, and has the host release what it has prepared.
     pub fn cancel(mut self, assets: &mut impl Assets) {
-        self.loader.close(&mut Host::new(assets, &mut self.instance));
+        self.loader.close(&mut Host::new(assets, &mut self.game_instance));
     }
 }

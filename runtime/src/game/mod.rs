@@ -1,6 +1,7 @@
-//! What a game declares: its types, its rules, and the room that they need.
+//! What a game declares: its types, its rules, and the capacities that they need.
 
 mod mode;
+mod rule_methods;
 mod start;
 
 use std::any::TypeId;
@@ -20,7 +21,7 @@ use precast_core::storage::{Attachment, Event, EventSpec, Recipe};
 
 use crate::engine::{Engine, Probe};
 use crate::error::SchemaError;
-use crate::game_instance::{Cue, InstanceSpec};
+use crate::game_instance::{Cue, GameInstanceSpec};
 use crate::world::{
     Action, Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, ResourceSpec, Rules, Step,
     TimerSpec, Work, WorldSpec, replace_or_push,
@@ -52,21 +53,28 @@ use crate::world::{
 #[must_use]
 pub struct Game {
     declarations: Declarations,
-    /// Shared by clones, so that a revision made for one serves them all.
+    /// The model, once it has been built. Clones share it, so that a revision made for one game serves its clones.
     model: Arc<OnceLock<Result<Arc<Model>, SchemaError>>>,
     rules: Rules,
     modes: Vec<Mode>,
     spec: WorldSpec,
-    instance: InstanceSpec,
+    game_instance: GameInstanceSpec,
     probes: Vec<Probe>,
 }
 
-/// Its schema.
+/// The schema.
 impl Game {
     /// A game with nothing in it, whose schema has this id.
     pub fn new(id: &str) -> Self {
-        let (model, rules, modes, probes, instance, spec) = Default::default();
-        Self { declarations: Declarations::new(id), model, rules, modes, probes, instance, spec }
+        Self {
+            declarations: Declarations::new(id),
+            model: Arc::default(),
+            rules: Rules::default(),
+            modes: Vec::new(),
+            spec: WorldSpec::default(),
+            game_instance: GameInstanceSpec::default(),
+            probes: Vec::new(),
+        }
     }
 
     /// A game with a written schema, and neither Rust types nor systems.
@@ -82,9 +90,9 @@ impl Game {
         let build = || {
             let _mode = StandardFloats::enter();
             let model = Model::declared(self.declarations.clone()).map_err(SchemaError)?;
-            let outlived =
+            let holds_references =
                 |id: &&str| model.named(id).is_some_and(|shape| model.can_hold(shape, |_| true));
-            match self.spec.instance_state.iter().map(|spec| spec.id).find(outlived) {
+            match self.spec.instance_state.iter().map(|spec| spec.id).find(holds_references) {
                 Some(id) => {
                     let message = format!(
                         "the instance outlives worlds and revisions, so `{id}` cannot hold an entity, a definition, an \
@@ -112,7 +120,7 @@ impl Game {
         Self { model: Arc::default(), ..self }
     }
 
-    /// Declares a kind, its components and all that they refer to. A world has room for what its
+    /// Declares a kind, its components and all that they refer to. A world has space for what its
     /// level places and `headroom` more. Queries visit kinds in the order declared.
     pub fn kind<K: Kind>(mut self, headroom: usize) -> Self {
         let spec = KindSpec {
@@ -186,7 +194,7 @@ impl Game {
         self.declare(|declarations| declarations.state::<T>(State::Player))
     }
 
-    /// Makes room for as many AI controllers as there is for entities of this kind.
+    /// Reserves an AI controller for each entity of this kind that there can be.
     pub fn controllers<K: Kind>(mut self) -> Self {
         self.spec.controlled.push(TypeId::of::<K>());
         self
@@ -247,7 +255,7 @@ impl Game {
         self
     }
 
-    /// Says how a world becomes a list of `I`s, for [`Engine::draw`]. The list has room for one item
+    /// Says how a world becomes a list of `I`s, for [`Engine::draw`]. The list has space for one item
     /// for each entity and static box, and `extra` more.
     pub fn draw<I: Copy + Send + Sync + 'static>(
         mut self,
@@ -269,7 +277,7 @@ impl Game {
         self
     }
 
-    /// Makes room for this many copies of levels to be [placed](crate::Commands::place) at once. Their
+    /// Lets this many copies of levels be [placed](crate::Commands::place) at once. Their
     /// entities come out of each kind's headroom.
     pub fn instances(mut self, instances: usize) -> Self {
         self.spec.instances = instances;
@@ -315,7 +323,7 @@ impl Game {
     /// If [`Input`](crate::Input) has no such axis or button.
     #[track_caller]
     pub fn action(mut self, name: &'static str, action: Action) -> Self {
-        self.instance.bindings.declare(name, action);
+        self.game_instance.bindings.declare(name, action);
         self
     }
 
@@ -325,7 +333,7 @@ impl Game {
     /// If the action has not been named.
     #[track_caller]
     pub fn bind(mut self, control: &str, action: &str, scale: f32) -> Self {
-        if let Err(why) = self.instance.bindings.bind(control, 0, action, scale) {
+        if let Err(why) = self.game_instance.bindings.bind(control, 0, action, scale) {
             panic!("{why}; add `.action(...)` to its `Game` first");
         }
         self
@@ -333,19 +341,19 @@ impl Game {
 
     /// Each action's name.
     pub fn actions(&self) -> &[(&'static str, Action)] {
-        self.instance.bindings.actions()
+        self.game_instance.bindings.actions()
     }
 
     /// Keeps an asset prepared in every level.
     pub fn hold(mut self, asset: &str) -> Self {
-        self.instance.held.push(asset.into());
+        self.game_instance.held.push(asset.into());
         self
     }
 
     /// Says which asset a cue plays, and keeps that prepared. A system plays it by pushing it as an
     /// event, up to 64 a tick.
     pub fn cue(mut self, cue: Cue, asset: &str) -> Self {
-        replace_or_push(&mut self.instance.cues, (cue, asset.into()), |known| known.0 == cue);
+        replace_or_push(&mut self.game_instance.cues, (cue, asset.into()), |known| known.0 == cue);
         self.cosmetic_event::<Cue>(64)
     }
 

@@ -1,14 +1,10 @@
-//! Modes, and the methods by which they and a game add rules.
+//! Game modes.
 
-use std::any::{TypeId, type_name};
-use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::any::TypeId;
 
 use precast_core::catalog::kind::Kind;
-use precast_core::fault::Fault;
 
-use crate::collision::Collision;
-use crate::world::{Edit, Rules, Step, Tick, Work, World};
+use crate::world::Rules;
 
 /// The rules of one sort of match, which a level chooses by its id. They add to the game's own: a
 /// mode begins play first, ticks last, and ends play last. Only its code can set the [`Phase`](crate::Phase).
@@ -37,86 +33,3 @@ impl From<&str> for Mode {
         Self::new(id)
     }
 }
-
-macro_rules! rule_methods {
-    ($($owner:ty),*) => {$(
-        impl $owner {
-            /// Adds a step that runs once a level's entities are placed, and may spawn in bulk. It can
-            /// reach nothing outside the new world. If it fails, so does the load.
-            pub fn populate(
-                self,
-                step: impl Fn(&mut Edit<'_>) -> Result<(), Fault> + Send + Sync + 'static,
-            ) -> Self {
-                self.populate_in_parts(move |world, _| step(world).map(ControlFlow::Break))
-            }
-
-            /// As [`populate`](Self::populate), for more work than one frame should wait for. `step` is
-            /// called with 0, 1, 2 and so on until it breaks, and its spawns land after each call.
-            pub fn populate_in_parts(
-                mut self,
-                step: impl Fn(&mut Edit<'_>, usize) -> Result<ControlFlow<()>, Fault> + Send + Sync + 'static,
-            ) -> Self {
-                self.rules.populate.push(Arc::new(step));
-                self
-            }
-
-            /// Adds a check that each new world must pass, once it is populated, to be published.
-            pub fn invariant<F>(mut self, check: F) -> Self
-            where
-                F: Fn(&World) -> Result<(), Fault> + Send + Sync + 'static,
-            {
-                self.rules.invariants.push((type_name::<F>(), Arc::new(check)));
-                self
-            }
-
-            /// Adds a system that runs once, when a world is published. They run in the order added.
-            pub fn begin_play(
-                mut self,
-                system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
-            ) -> Self {
-                self.rules.begin_play.push(Step::system(system));
-                self
-            }
-
-            /// Adds a system. Each tick runs the systems in the order added.
-            pub fn system(
-                mut self,
-                system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
-            ) -> Self {
-                self.rules.tick.push(Step::system(system));
-                self
-            }
-
-            /// Adds a system that also runs while the world is paused. Its queries that write then
-            /// visit only the kinds declared with [`Game::unpaused`](crate::Game::unpaused).
-            pub fn unpaused_system(
-                mut self,
-                system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
-            ) -> Self {
-                self.rules.tick.push(Step { while_paused: true, ..Step::system(system) });
-                self
-            }
-
-            /// Gives worlds collision, and puts its pass here in the order of systems. A later call, or
-            /// a mode's, replaces it.
-            pub fn collision(mut self, collision: Collision) -> Self {
-                self.rules.tick.retain(|step| !matches!(step.work, Work::Collision));
-                self.rules.tick.push(Step::new("collision", Work::Collision));
-                self.rules.collision = Some(collision);
-                self
-            }
-
-            /// Adds a system that runs once, when a world that has begun play and has not faulted is
-            /// replaced or closed. The last one added runs first.
-            pub fn end_play(
-                mut self,
-                system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
-            ) -> Self {
-                self.rules.end_play.push(Step::system(system));
-                self
-            }
-        }
-    )*};
-}
-
-rule_methods!(super::Game, Mode);

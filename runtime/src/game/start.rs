@@ -1,4 +1,4 @@
-//! All that is made from a game.
+//! The constructors that take a `Game`. They are here because the modules of their types come before this one.
 
 use precast_core::memory::budget::{Budget, finish};
 
@@ -98,6 +98,6 @@ impl Game {
         let modes = Vec::from_iter(self.modes.iter().map(|mode| (&*mode.id, &mode.rules)));
         let plan =
             Plan::new(model, self.spec.clone(), &self.rules, &modes, limits, workers.executor());
-        Startup::new(plan, workers, self.instance.clone(), self.probes.clone(), source, target)
+        Startup::new(plan, workers, self.game_instance.clone(), self.probes.clone(), source, target)
     }
 }

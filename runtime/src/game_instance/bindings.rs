@@ -11,12 +11,13 @@ pub enum BindError {
     /// The game names no such action.
     #[error("the game has no action `{0}`")]
     UnknownAction(String),
-    /// The engine has no room for this player.
+    /// The engine has fewer players than this.
     #[error("there is no player {0}; raise `Limits::players`")]
     UnknownPlayer(usize),
 }
 
-/// The most changes that wait for frames. More than two taps between frames count as two.
+/// The most presses and releases of one control that can wait for frames. More than two taps between frames count
+/// as two.
 const MOST_CHANGES: u8 = 4;
 
 #[derive(Clone)]
@@ -25,11 +26,11 @@ struct Binding {
     player: usize,
     action: Action,
     scale: f32,
-    /// Its last value while down.
+    /// The control's last value while it was down, times `scale`.
     value: f32,
-    /// As frames see it.
+    /// Whether the control is down, as the present frame sees it.
     is_down: bool,
-    /// How often it has gone up or down since. Each frame takes one, so that no tap is lost.
+    /// How many presses and releases no frame has seen yet. Each frame takes one, so that no tap is lost.
     changes: u8,
 }
 
@@ -45,14 +46,14 @@ impl Binding {
     }
 }
 
-/// Which of the host's controls work which actions. A control is any name that the host reports;
+/// Which of the host's controls drive which actions. A control is any name that the host reports;
 /// the samples use those of the web's `KeyboardEvent.code`. Each frame adds what is bound here to the
 /// input that it is given.
 #[derive(Clone, Default)]
 pub struct InputBindings {
     actions: Vec<(&'static str, Action)>,
     bound: Vec<Binding>,
-    /// Known once there is an engine.
+    /// How many players the engine has, once there is an engine.
     players: Option<usize>,
 }
 
@@ -76,8 +77,8 @@ impl InputBindings {
         &self.actions
     }
 
-    /// Has a control work a player's action. Its value times `scale` is added to an axis, which then stays
-    /// within -1 to 1, or holds a button down from a half upwards. A control can work several actions.
+    /// Binds a control to a player's action. Its value times `scale` is added to an axis, which then stays
+    /// within -1 to 1, or holds a button down from a half upwards. A control can drive several actions.
     pub fn bind(
         &mut self,
         control: &str,
@@ -106,7 +107,7 @@ impl InputBindings {
         Ok(())
     }
 
-    /// Has a control work nothing.
+    /// Removes every binding of a control.
     pub fn unbind(&mut self, control: &str) {
         self.bound.retain(|binding| &*binding.control != control);
     }
@@ -121,14 +122,19 @@ impl InputBindings {
 
     /// Lets go of every control, as when the window loses focus.
     pub fn release_all(&mut self) {
-        self.bound.iter_mut().for_each(|binding| (binding.is_down, binding.changes) = (false, 0));
+        for binding in &mut self.bound {
+            binding.is_down = false;
+            binding.changes = 0;
+        }
     }
 
-    /// Returns one more than the last player for whom anything is down.
+    /// Takes one waiting change of each control. Returns how many players have input: one more than the last with a
+    /// control down.
     #[inline]
     pub(crate) fn begin_frame(&mut self) -> usize {
         for binding in self.bound.iter_mut().filter(|binding| binding.changes > 0) {
-            (binding.is_down, binding.changes) = (!binding.is_down, binding.changes - 1);
+            binding.is_down = !binding.is_down;
+            binding.changes -= 1;
         }
         self.bound
             .iter()
@@ -138,6 +144,7 @@ impl InputBindings {
             .unwrap_or(0)
     }
 
+    /// Adds a player's controls that are down to `input`.
     pub(crate) fn apply(&self, player: usize, mut input: Input) -> Input {
         // Summed first, so that opposite keys cancel whatever their order.
         let mut axes = [0.0; Input::AXES];

@@ -23,7 +23,7 @@ pub enum Notice<'a> {
     AssetSkipped {
         /// The asset's key.
         key: &'a str,
-        /// Why not.
+        /// Why it could not be prepared.
         cause: &'a str,
     },
     /// A world has ended play.
@@ -40,7 +40,7 @@ pub enum Notice<'a> {
     },
     /// The world has been paused or resumed.
     Paused(bool),
-    /// The match has moved on.
+    /// The match has entered another phase.
     Phase(Phase),
     /// A system has faulted the world.
     Faulted(FrameError),
@@ -67,11 +67,11 @@ impl Subscribers {
         self.0.retain(|known| known.0 != subscription);
     }
 
-    pub fn tell(&mut self, notice: Notice<'_>) {
+    pub fn notify(&mut self, notice: Notice<'_>) {
         self.0.iter_mut().for_each(|(_, listener)| listener(notice));
     }
 
-    pub fn tell_stage(&mut self, ticket: Ticket, stage: Stage) {
-        self.tell(Notice::Stage { ticket, stage });
+    pub fn notify_stage(&mut self, ticket: Ticket, stage: Stage) {
+        self.notify(Notice::Stage { ticket, stage });
     }
 }

@@ -1,4 +1,4 @@
-//! How a load is named, and how far it has got.
+//! The tickets and stages by which the host and its subscribers follow a load.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -29,9 +29,9 @@ pub enum Stage {
     ReadyToActivate,
     /// The world was published.
     Active,
-    /// It failed, and `maintain` said why.
+    /// The load failed, and `maintain` said why.
     Failed,
-    /// It was cancelled, or a newer request took its place.
+    /// The load was cancelled, or a newer request took its place.
     Cancelled,
 }
 
@@ -41,7 +41,7 @@ pub enum Stage {
 pub struct Progress {
     /// The request.
     pub ticket: Ticket,
-    /// Its stage, which is a pending one.
+    /// The request's stage, which is a pending one.
     pub stage: Stage,
     /// An estimate of how much of that stage is done, from 0 to 1.
     pub of_stage: f32,

@@ -7,97 +7,73 @@ use precast_core::fault::OutOfMemory;
 use precast_core::memory::{try_collect, try_push};
 use precast_core::schema::plain::Asset;
 
+use super::host::{Assets, Preparation};
 use crate::error::LoadError;
 use crate::game_instance::{Notice, Subscribers};
-use crate::world::{AssetId, World};
+use crate::world::AssetId;
 
-/// How far the host has got with an asset.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Preparation {
-    /// Ask again in the next `maintain`.
-    Pending,
-    /// It can be used, and takes this many bytes of the memory budget.
-    Ready(usize),
-    /// This host has no use for it. It is asked again for each world.
-    NotNeeded,
-    /// It cannot be prepared, for this reason.
-    Failed(String),
-}
-
-/// The host's side of loading: it turns assets into textures, sounds or whatever it needs. `()` is a
-/// host that needs nothing. Only [`maintain`](crate::Engine::maintain) and the calls that wait for a load
-/// use it, so it is never called in a frame.
-pub trait Assets {
-    /// Starts or goes on preparing an asset. It is called again in later `maintain`s until the answer is
-    /// not `Pending`. An asset that two worlds share, or that a reload leaves unchanged, is prepared once.
-    fn prepare(&mut self, id: AssetId, asset: AssetInfo<'_>) -> Preparation;
-
-    /// No world, draw list or job needs this any more. Every id is released once, ready or not.
-    fn release(&mut self, id: AssetId);
-
-    /// The last word on a world that is built and not yet published: the place to check shared limits.
-    fn admit(&mut self, _world: &World) -> Result<(), String> {
-        Ok(())
-    }
-}
-
-impl Assets for () {
-    fn prepare(&mut self, _: AssetId, _: AssetInfo<'_>) -> Preparation {
-        Preparation::NotNeeded
-    }
-
-    fn release(&mut self, _: AssetId) {}
-}
-
+/// One asset that the host has been asked to prepare.
 struct Entry {
+    /// Identifies the asset by its contents, so that a reload which leaves it unchanged does not prepare it again.
     fingerprint: u128,
     id: AssetId,
-    claims: usize,
+    ref_count: usize,
     state: Preparation,
-    /// The last round in which the host was asked.
-    asked: u64,
+    /// The last round in which the host was asked about the asset.
+    asked_in_round: u64,
 }
 
-/// All that the host has been asked for and not told to release, in order of fingerprint.
+/// The assets that the host has been asked for and not yet told to release, in order of fingerprint.
 #[derive(Default)]
-pub(super) struct Shelf {
+pub(super) struct AssetCache {
     entries: Vec<Entry>,
+    /// Counts the calls of `AssetLoad::poll`, so that each asks the host about an asset only once.
     round: u64,
+    /// The memory that the host has reported for the assets that are ready.
     pub bytes: usize,
 }
 
-/// The fingerprints of the entries that one world needs.
+/// Counted references to entries of the cache, by fingerprint. They must be given back to `AssetCache::release`.
 #[derive(Default)]
-pub(super) struct Claims(Vec<u128>);
+pub(super) struct AssetRefs(Vec<u128>);
 
-impl Shelf {
+impl AssetCache {
     fn find(&self, fingerprint: u128) -> Result<usize, usize> {
         self.entries.binary_search_by_key(&fingerprint, |entry| entry.fingerprint)
     }
 
-    fn claim(&mut self, fingerprint: u128, claims: &mut Claims) -> Result<(), OutOfMemory> {
+    /// Adds a reference to an asset to `refs`, and an entry to the cache if the asset is new.
+    fn acquire(&mut self, fingerprint: u128, refs: &mut AssetRefs) -> Result<(), OutOfMemory> {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         self.entries.try_reserve(1).map_err(|_| OutOfMemory::of::<Entry>(self.entries.len()))?;
-        try_push(&mut claims.0, fingerprint)?;
+        try_push(&mut refs.0, fingerprint)?;
         match self.find(fingerprint) {
-            Ok(at) => self.entries[at].claims += 1,
+            Ok(at) => self.entries[at].ref_count += 1,
             Err(at) => {
                 let id = AssetId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
                 self.entries.insert(
                     at,
-                    Entry { fingerprint, id, claims: 1, state: Preparation::Pending, asked: 0 },
+                    Entry {
+                        fingerprint,
+                        id,
+                        ref_count: 1,
+                        state: Preparation::Pending,
+                        asked_in_round: 0,
+                    },
                 );
             }
         }
         Ok(())
     }
 
-    pub fn release(&mut self, claims: Claims, host: &mut dyn Assets) {
-        for fingerprint in claims.0 {
-            self.find(fingerprint).into_iter().for_each(|at| self.entries[at].claims -= 1);
+    /// Drops references, and has the host release each asset that has none left.
+    pub fn release(&mut self, refs: AssetRefs, host: &mut dyn Assets) {
+        for fingerprint in refs.0 {
+            if let Ok(at) = self.find(fingerprint) {
+                self.entries[at].ref_count -= 1;
+            }
         }
-        for entry in self.entries.extract_if(.., |entry| entry.claims == 0) {
+        for entry in self.entries.extract_if(.., |entry| entry.ref_count == 0) {
             if let Preparation::Ready(bytes) = entry.state {
                 self.bytes = self.bytes.saturating_sub(bytes);
             }
@@ -105,11 +81,11 @@ impl Shelf {
         }
     }
 
-    /// Asks the host about a claimed asset, unless that is settled or it has been asked in this round.
+    /// Asks the host about an entry that is pending, at most once in a round.
     fn poll(&mut self, at: usize, asset: AssetInfo<'_>, host: &mut dyn Assets) -> &Entry {
         let entry = &mut self.entries[at];
         if entry.state == Preparation::Pending
-            && std::mem::replace(&mut entry.asked, self.round) != self.round
+            && std::mem::replace(&mut entry.asked_in_round, self.round) != self.round
         {
             entry.state = host.prepare(entry.id, asset);
             if let Preparation::Ready(bytes) = entry.state {
@@ -120,72 +96,74 @@ impl Shelf {
     }
 }
 
-/// One asset that a level needs.
-struct Need {
-    /// Itself, or the placeholder that it has come down to.
-    trying: Asset,
-    claimed: bool,
+/// One asset that a load is waiting for.
+struct PendingAsset {
+    /// The asset itself or, once that has failed, the placeholder that is being tried.
+    current: Asset,
+    is_acquired: bool,
     /// How many more placeholders may be tried. A forged pack could have a loop of them.
     tries_left: usize,
-    settled: bool,
+    is_done: bool,
 }
 
-/// A candidate's assets, while they are prepared.
-pub(super) struct Preparing {
-    needs: Vec<Need>,
-    /// What each has come to.
+impl PendingAsset {
+    fn new(current: Asset, tries_left: usize) -> Self {
+        Self { current, is_acquired: false, tries_left, is_done: false }
+    }
+}
+
+/// The preparation of a candidate's assets.
+pub(super) struct AssetLoad {
+    pending: Vec<PendingAsset>,
+    /// Each asset, and what the host has prepared for it or for its placeholder.
     pub prepared: Vec<(Asset, Option<AssetId>)>,
-    pub claims: Claims,
+    pub refs: AssetRefs,
 }
 
-impl Preparing {
+impl AssetLoad {
     pub fn new(assets: &[Asset], catalog: &Catalog) -> Result<Self, OutOfMemory> {
-        let need = |&trying| Need {
-            trying,
-            claimed: false,
-            tries_left: catalog.assets().len(),
-            settled: false,
-        };
+        let slot = |&asset| PendingAsset::new(asset, catalog.assets().len());
         let prepared = try_collect(assets.iter().map(|&asset| (asset, None)))?;
         Ok(Self {
-            needs: try_collect(assets.iter().map(need))?,
+            pending: try_collect(assets.iter().map(slot))?,
             prepared,
-            claims: Claims::default(),
+            refs: AssetRefs::default(),
         })
     }
 
-    /// How many are settled, and how many there are.
+    /// How many assets are done, and how many there are.
     pub fn progress(&self) -> (usize, usize) {
-        (self.needs.iter().filter(|need| need.settled).count(), self.needs.len())
+        (self.pending.iter().filter(|slot| slot.is_done).count(), self.pending.len())
     }
 
-    /// Asks about each that is not settled, and stops early once the shelf holds more than `most` bytes.
+    /// Asks the host about each asset that is not done, and stops early once the cache holds more than `most`
+    /// bytes.
     pub fn poll(
         &mut self,
         catalog: &Catalog,
-        shelf: &mut Shelf,
+        cache: &mut AssetCache,
         host: &mut dyn Assets,
         subscribers: &mut Subscribers,
         most: usize,
     ) -> Result<(), LoadError> {
-        shelf.round += 1;
-        for (need, (_, prepared)) in self.needs.iter_mut().zip(&mut self.prepared) {
-            while !need.settled && shelf.bytes <= most {
-                let asset = catalog.asset(need.trying);
-                let fingerprint = catalog.asset(need.trying).fingerprint();
+        cache.round += 1;
+        for (slot, (_, prepared)) in self.pending.iter_mut().zip(&mut self.prepared) {
+            while !slot.is_done && cache.bytes <= most {
+                let asset = catalog.asset(slot.current);
+                let fingerprint = asset.fingerprint();
                 let cause = if asset.is_optional() && !asset.has_file() {
                     "the pack has no file for it"
                 } else {
-                    if !std::mem::replace(&mut need.claimed, true) {
-                        shelf.claim(fingerprint, &mut self.claims)?;
+                    if !std::mem::replace(&mut slot.is_acquired, true) {
+                        cache.acquire(fingerprint, &mut self.refs)?;
                     }
-                    let Ok(at) = shelf.find(fingerprint) else { break };
-                    match shelf.poll(at, asset, host) {
+                    let Ok(at) = cache.find(fingerprint) else { break };
+                    match cache.poll(at, asset, host) {
                         Entry { state: Preparation::Pending, .. } => break,
                         Entry { state: Preparation::Failed(cause), .. } => cause,
                         Entry { id, state, .. } => {
-                            (*prepared, need.settled) =
-                                ((*state != Preparation::NotNeeded).then_some(*id), true);
+                            *prepared = (*state != Preparation::NotNeeded).then_some(*id);
+                            slot.is_done = true;
                             break;
                         }
                     }
@@ -193,37 +171,33 @@ impl Preparing {
                 if !asset.is_optional() {
                     return Err(LoadError::Asset { key: asset.key().into(), cause: cause.into() });
                 }
-                subscribers.tell(Notice::AssetSkipped { key: asset.key(), cause });
-                match asset.placeholder().filter(|_| need.tries_left > 0) {
-                    Some(trying) => {
-                        *need = Need {
-                            trying,
-                            claimed: false,
-                            tries_left: need.tries_left - 1,
-                            settled: false,
-                        }
+                subscribers.notify(Notice::AssetSkipped { key: asset.key(), cause });
+                match asset.placeholder().filter(|_| slot.tries_left > 0) {
+                    Some(placeholder) => {
+                        *slot = PendingAsset::new(placeholder, slot.tries_left - 1)
                     }
-                    None => need.settled = true,
+                    None => slot.is_done = true,
                 }
             }
         }
         Ok(())
     }
 
-    /// Takes the claims on assets that failed or were not needed, so that the next load tries them again.
-    pub fn take_unprepared(&mut self, shelf: &Shelf) -> Result<Claims, OutOfMemory> {
-        let unprepared = |claim: &u128| {
-            shelf
-                .find(*claim)
-                .is_ok_and(|at| !matches!(shelf.entries[at].state, Preparation::Ready(_)))
+    /// Takes out the references to assets that failed or were not needed, so that the next load asks about them
+    /// again.
+    pub fn take_unprepared(&mut self, cache: &AssetCache) -> Result<AssetRefs, OutOfMemory> {
+        let unprepared = |fingerprint: &u128| {
+            cache
+                .find(*fingerprint)
+                .is_ok_and(|at| !matches!(cache.entries[at].state, Preparation::Ready(_)))
         };
-        let mut taken = Claims::default();
-        self.claims
+        let mut taken = AssetRefs::default();
+        self.refs
             .0
             .iter()
-            .filter(|claim| unprepared(claim))
-            .try_for_each(|&claim| try_push(&mut taken.0, claim))?;
-        self.claims.0.retain(|claim| !unprepared(claim));
+            .filter(|fingerprint| unprepared(fingerprint))
+            .try_for_each(|&fingerprint| try_push(&mut taken.0, fingerprint))?;
+        self.refs.0.retain(|fingerprint| !unprepared(fingerprint));
         Ok(taken)
     }
 }

@@ -1,4 +1,4 @@
-//! A thread that does one piece of work at a time, and whose results cannot outlive their request.
+//! A thread that does one piece of work at a time. Work that has been replaced never gives its result.
 
 use std::any::Any;
 use std::io;
@@ -15,89 +15,94 @@ pub trait Sliced: Send + 'static {
     fn slice(&mut self) -> Option<Self::Output>;
 }
 
-struct Desk<W: Sliced> {
+struct State<W: Sliced> {
     /// Rises with each request. Work that was taken under another number is no longer wanted.
     serial: u64,
+    /// Work that the thread has not taken yet.
     posted: Option<W>,
+    /// How many slices of the present work are done.
     slices: usize,
+    /// The work's result, or its panic.
     done: Option<Result<W::Output, Box<dyn Any + Send>>>,
     started: bool,
     quit: bool,
 }
 
-struct Office<W: Sliced> {
-    desk: Mutex<Desk<W>>,
+struct Shared<W: Sliced> {
+    state: Mutex<State<W>>,
     changed: Condvar,
 }
 
 pub struct Background<W: Sliced> {
-    office: Arc<Office<W>>,
+    shared: Arc<Shared<W>>,
     thread: Option<thread::JoinHandle<()>>,
 }
 
 impl<W: Sliced> Background<W> {
     pub fn new() -> io::Result<Self> {
-        let desk =
-            Desk { serial: 0, posted: None, slices: 0, done: None, started: false, quit: false };
-        let office = Arc::new(Office { desk: Mutex::new(desk), changed: Condvar::new() });
-        let theirs = office.clone();
+        let state =
+            State { serial: 0, posted: None, slices: 0, done: None, started: false, quit: false };
+        let shared = Arc::new(Shared { state: Mutex::new(state), changed: Condvar::new() });
+        let for_thread = shared.clone();
         let thread =
-            thread::Builder::new().name("precast-load".into()).spawn(move || theirs.serve())?;
+            thread::Builder::new().name("precast-load".into()).spawn(move || for_thread.serve())?;
         // Starting a thread allocates, which must be over before the first frame.
-        drop(office.wait_until(|desk| desk.started));
-        Ok(Self { office, thread: Some(thread) })
+        drop(shared.wait_until(|state| state.started));
+        Ok(Self { shared, thread: Some(thread) })
     }
 
-    /// Replaces whatever was asked for before. Its result, however late, is never given.
+    /// Replaces the work that was posted before, whose result is then never given. `None` only cancels.
     pub fn post(&self, work: Option<W>) {
-        let mut desk = self.office.lock();
-        (desk.serial, desk.slices) = (desk.serial + 1, 0);
-        let superseded = (std::mem::replace(&mut desk.posted, work), desk.done.take());
-        drop(desk);
-        self.office.changed.notify_all();
+        let mut state = self.shared.lock();
+        state.serial += 1;
+        state.slices = 0;
+        let superseded = (std::mem::replace(&mut state.posted, work), state.done.take());
+        drop(state);
+        self.shared.changed.notify_all();
         drop(superseded);
     }
 
-    /// The result of the last work posted, or how many of its slices are done. With `wait`, there must
-    /// be such work. A panic in it goes on from here.
+    /// Gives the result of the last work posted, or else how many of its slices are done. `wait` blocks until there
+    /// is a result, so work must have been posted. A panic in the work is resumed here.
     pub fn take(&self, wait: bool) -> Result<W::Output, usize> {
-        let mut desk = self.office.wait_until(|desk| desk.done.is_some() || !wait);
-        let done = desk.done.take();
-        let slices = desk.slices;
-        drop(desk);
+        let mut state = self.shared.wait_until(|state| state.done.is_some() || !wait);
+        let done = state.done.take();
+        let slices = state.slices;
+        drop(state);
         Ok(done.ok_or(slices)?.unwrap_or_else(|panic| resume_unwind(panic)))
     }
 }
 
 impl<W: Sliced> Drop for Background<W> {
     fn drop(&mut self) {
-        self.office.lock().quit = true;
+        self.shared.lock().quit = true;
         self.post(None);
         // The thread catches its work's panics, so there is nothing to report.
         let _ = self.thread.take().map(thread::JoinHandle::join);
     }
 }
 
-impl<W: Sliced> Office<W> {
-    fn lock(&self) -> MutexGuard<'_, Desk<W>> {
-        self.desk.lock().unwrap_or_else(PoisonError::into_inner)
+impl<W: Sliced> Shared<W> {
+    fn lock(&self) -> MutexGuard<'_, State<W>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn wait_until(&self, ready: impl Fn(&Desk<W>) -> bool) -> MutexGuard<'_, Desk<W>> {
-        let mut desk = self.lock();
-        while !ready(&desk) {
-            desk = self.changed.wait(desk).unwrap_or_else(PoisonError::into_inner);
+    fn wait_until(&self, ready: impl Fn(&State<W>) -> bool) -> MutexGuard<'_, State<W>> {
+        let mut state = self.lock();
+        while !ready(&state) {
+            state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
         }
-        desk
+        state
     }
 
     fn serve(&self) {
         self.lock().started = true;
         self.changed.notify_all();
         loop {
-            let mut desk = self.wait_until(|desk| desk.quit || desk.posted.is_some());
-            let (Some(work), serial) = (desk.posted.take(), desk.serial) else { return };
-            drop(desk);
+            let mut state = self.wait_until(|state| state.quit || state.posted.is_some());
+            let Some(work) = state.posted.take() else { return };
+            let serial = state.serial;
+            drop(state);
             self.work(work, serial);
         }
     }
@@ -106,13 +111,13 @@ impl<W: Sliced> Office<W> {
         loop {
             // Declared before the guard, so that a result that is not wanted is dropped outside the lock.
             let result = catch_unwind(AssertUnwindSafe(|| work.slice())).transpose();
-            let mut desk = self.lock();
-            if desk.serial != serial {
+            let mut state = self.lock();
+            if state.serial != serial {
                 return;
             }
-            desk.slices += 1;
+            state.slices += 1;
             if result.is_some() {
-                desk.done = result;
+                state.done = result;
                 return self.changed.notify_all();
             }
         }

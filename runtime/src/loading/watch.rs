@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::SystemTime;
 
-use super::Loader;
+use super::loader::Loader;
 use crate::game_instance::{Stage, Ticket};
 
 /// A file's time, length and, where there is one, its inode, which replacing it always changes.
@@ -13,7 +13,7 @@ pub(crate) struct Watch {
     pub path: PathBuf,
     /// The file as it was when last read.
     seen: Option<Stamp>,
-    /// The reload that it asked for, until that has ended.
+    /// The reload that this watch has asked for, until that has ended.
     pub reload: Option<Ticket>,
 }
 
@@ -33,8 +33,8 @@ impl Watch {
         Some((file.modified().ok(), file.len(), inode))
     }
 
-    /// Whether to reload now. It gives way to any other load, and tries again after that. A reload that the
-    /// host cancels is taken out of `reload`, and so is not tried again.
+    /// Whether to reload now. Any other load comes first, and a reload that one has replaced is tried again.
+    /// `Engine::cancel` clears `reload`, so a reload that the host cancels is not.
     pub fn is_due(&mut self, loader: &Loader) -> bool {
         if let Some(ended) = self.reload.take_if(|reload| Some(*reload) != loader.pending())
             && !matches!(loader.stage(ended), Some(Stage::Active | Stage::Failed))

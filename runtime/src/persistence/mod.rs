@@ -1,7 +1,9 @@
-//! Saves and replays as a host holds them: in memory, as bytes, and as files.
+//! Saves and replays as a host holds them, in memory, as bytes and as files, and the recorder that makes a replay.
 
+mod recorder;
 mod replay;
 mod save;
 
+pub(crate) use recorder::{Recorder, RecordingPosition};
 pub use replay::Replay;
 pub use save::Save;

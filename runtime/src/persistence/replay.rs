@@ -37,29 +37,29 @@ impl Replay {
             .map_err(|cause| ReplayError::Io { path: path.into(), cause })
     }
 
-    /// Checks and takes what [`to_bytes`](Self::to_bytes) gave.
+    /// Reads and checks bytes from [`to_bytes`](Self::to_bytes).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, ReplayError> {
         ReplayBlob::open(bytes).map(|blob| Self(blob.into()))
     }
 
-    /// The contents of its file.
+    /// The contents of the replay's file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, ReplayError> {
         self.0.to_bytes()
     }
 
-    /// The engine's count of ticks at its start and at its end.
+    /// The engine's count of ticks at the replay's start and at its end.
     pub fn ticks(&self) -> std::ops::Range<u64> {
         let mut ticks = self.0.entries.iter().map(|entry| entry.tick);
         let start = ticks.next().unwrap_or(0);
         start..ticks.next_back().unwrap_or(start)
     }
 
-    /// The hash of the content that it needs.
+    /// The hash of the content that the replay was recorded with.
     pub fn content_hash(&self) -> u128 {
         u128::from_le_bytes(self.0.content_hash)
     }
 
-    /// Why it ends before the recording was finished, if it does.
+    /// Why the replay ends before the recording was finished, if it does.
     pub fn cut_short(&self) -> Option<Cut> {
         if let ReplayEvent::CutShort(why) = self.0.entries.last()?.what { Some(why) } else { None }
     }

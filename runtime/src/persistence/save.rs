@@ -36,17 +36,17 @@ impl Save {
             .map_err(|cause| SaveError::Io { path: path.into(), cause })
     }
 
-    /// Checks and takes what [`to_bytes`](Self::to_bytes) gave.
+    /// Reads and checks bytes from [`to_bytes`](Self::to_bytes).
     pub fn from_bytes(bytes: &[u8]) -> Result<Self, SaveError> {
         Saved::open(bytes).map(|saved| Self(saved.into()))
     }
 
-    /// The contents of its file, for a host that has storage of its own.
+    /// The contents of the save's file, for a host that has storage of its own.
     pub fn to_bytes(&self) -> Result<Vec<u8>, SaveError> {
         self.0.to_bytes()
     }
 
-    /// The id of its world's level.
+    /// The id of the saved world's level.
     pub fn level(&self) -> &str {
         self.0.level()
     }
@@ -66,7 +66,7 @@ impl Save {
         self.0.blob().engine.hash
     }
 
-    /// The first entity, component and field that differ from another's, or else any other state that does.
+    /// Where two saves first differ: the entity, component and field, or else any other state.
     pub fn difference(&self, other: &Self) -> Option<Difference> {
         self.0.difference(&other.0)
     }

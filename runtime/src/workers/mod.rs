@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use precast_core::determinism::parallel::{Executor, Serial};
 
-/// What `pool.rs` is built on. The model check includes that file with loom's versions of these.
+/// The primitives that `pool.rs` uses. The loom test includes that file beside its own version of this module.
 mod sync {
     pub use std::hint::spin_loop;
     pub use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8};
@@ -17,8 +17,9 @@ mod sync {
 
     pub use super::placement::move_away;
 
-    /// About a tenth of a millisecond: it bridges the gaps between a tick's loops, where waking a
-    /// parked thread would cost more than a loop, and gives the core back between frames.
+    /// How often an idle worker spins before it parks: about a tenth of a millisecond. That bridges the gaps
+    /// between a tick's loops, where waking a parked thread would cost more than a loop, and gives the core back
+    /// between frames.
     pub const SPINS: u32 = 2000;
 }
 

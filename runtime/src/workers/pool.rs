@@ -15,17 +15,18 @@ use super::sync::{
 };
 
 const IDLE: u8 = 1;
-/// Either side may move on from here: the worker to `RUNNING`, the caller back to `IDLE`.
+/// A job is on offer. The worker may accept it by moving to `RUNNING`, or the caller may take it back by moving to
+/// `IDLE`.
 const OFFERED: u8 = 2;
 const RUNNING: u8 = 3;
 const QUIT: u8 = 4;
 
-/// Lives on the caller's stack for the length of one `share`.
+/// A thin pointer's target for the borrowed job. It lives on the caller's stack for the length of one `share`.
 struct Job<'a> {
     run: &'a (dyn Fn() + Sync),
 }
 
-/// On a cache line of its own, since its worker spins on it.
+/// What one worker shares with the caller. It has a cache line of its own, since the worker spins on it.
 #[repr(align(128))]
 struct Mailbox {
     state: AtomicU8,
@@ -58,16 +59,17 @@ impl Pool {
                 panicked: AtomicBool::new(false),
                 panic: Mutex::new(None),
             });
-            let theirs = mailbox.clone();
+            let for_thread = mailbox.clone();
             let thread =
-                thread::Builder::new().name("precast".into()).spawn(move || theirs.serve())?;
+                thread::Builder::new().name("precast".into()).spawn(move || for_thread.serve())?;
             move_away(&thread);
             pool.workers.push(Worker { mailbox, thread });
         }
         Ok(pool)
     }
 
-    /// Starting a thread allocates, which must be over before the first frame. Work can be shared sooner.
+    /// Waits until every worker is running, since starting a thread allocates, and a frame must not. Work can be
+    /// shared sooner.
     pub fn finish_starting(&self) {
         self.workers.iter().for_each(|worker| wait_until(|| worker.mailbox.started.load(Acquire)));
     }
@@ -75,7 +77,7 @@ impl Pool {
     /// Runs `run` here, and on each worker that is ready in time. Returns when all are done, and
     /// passes on a panic from any of them.
     pub fn share(&self, run: &(dyn Fn() + Sync)) {
-        // A loop inside a loop, or on another thread, goes without help.
+        // The workers serve one caller at a time, so a nested loop, or one on another thread, runs alone.
         if self.busy.swap(true, Acquire) {
             return run();
         }
@@ -85,7 +87,7 @@ impl Pool {
             mailbox.state.store(OFFERED, Release);
             thread.thread().unpark();
         }
-        // The workers borrow from this frame, so not even a panic may leave before they do.
+        // The workers borrow from this stack frame, so even a panic must wait here until they have finished.
         let mut panic = catch_unwind(AssertUnwindSafe(run)).err();
         for Worker { mailbox, .. } in &self.workers {
             if mailbox.state.compare_exchange(OFFERED, IDLE, Acquire, Acquire).is_err() {

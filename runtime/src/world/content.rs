@@ -8,7 +8,7 @@ use precast_core::memory::try_collect;
 use precast_core::schema::plain::{Asset, LevelId};
 
 use super::PreparedLevel;
-use crate::collision::{Scenery, Walls};
+use crate::collision::{StaticBoxes, StaticGeometry};
 use crate::content::{Lease, Revision};
 
 /// Names one thing that the host was asked to prepare. It is never reused, so a callback that comes
@@ -74,9 +74,9 @@ impl WorldContent {
     }
 }
 
-impl Scenery for WorldContent {
-    fn walls(&self, level: LevelId) -> Option<&Walls> {
-        self.prepared_level(level)?.walls.as_ref()
+impl StaticGeometry for WorldContent {
+    fn static_boxes(&self, level: LevelId) -> Option<&StaticBoxes> {
+        self.prepared_level(level)?.static_boxes.as_ref()
     }
 
     fn level(&self, level: LevelId) -> Option<Level<'_>> {

@@ -103,7 +103,8 @@ impl Controls {
     }
 
     pub(crate) fn consume_edges(&mut self) {
-        (self.pressed, self.released) = (0, 0);
+        self.pressed = 0;
+        self.released = 0;
     }
 
     pub(crate) fn hash(&self, hasher: &mut StateHasher<'_>) {
@@ -144,9 +145,10 @@ struct Player {
     controls: Controls,
     /// What the host last gave.
     given: Input,
-    /// What has been held since before the world was published, and so does nothing.
+    /// The controls that have been held since before the world was published, and so do nothing until they are let
+    /// go.
     disarmed: Input,
-    /// What a playback of the recording so far would have, if that is known.
+    /// The controls that a playback of the recording so far would have, if that is known.
     recorded: Option<Controls>,
 }
 
@@ -157,7 +159,11 @@ impl Player {
         armed.buttons &= !self.disarmed.buttons;
         for (axis, disarmed) in armed.axes.iter_mut().zip(&mut self.disarmed.axes) {
             let still_held = *disarmed != 0.0 && *axis * disarmed.signum() >= AT_REST;
-            *if still_held { axis } else { disarmed } = 0.0;
+            if still_held {
+                *axis = 0.0;
+            } else {
+                *disarmed = 0.0;
+            }
         }
         self.given = given;
         self.controls.change_to(armed);
@@ -167,7 +173,7 @@ impl Player {
 /// Every player's controls.
 pub struct Inputs {
     players: Vec<Player>,
-    /// How many the host has ever given input for. The rest are idle, and need no work.
+    /// How many players the host has ever given input for. The rest are idle, and need no work.
     active: usize,
 }
 
@@ -207,12 +213,12 @@ impl Inputs {
         }
     }
 
-    /// Has whatever is held now do nothing until it has been let go.
+    /// Makes each control that is held now do nothing until it has been let go.
     pub(crate) fn disarm(&mut self) {
         for player in &mut self.players[..self.active] {
             let axes = player.given.axes.map(|axis| if axis.abs() >= AT_REST { axis } else { 0.0 });
-            (player.controls, player.disarmed) =
-                (Controls::default(), Input { axes, ..player.given });
+            player.controls = Controls::default();
+            player.disarmed = Input { axes, ..player.given };
             player.recorded = None;
         }
     }
@@ -251,6 +257,7 @@ impl Inputs {
         self.players.iter_mut().for_each(|player| player.recorded = None);
     }
 
+    /// Calls `record` for each player whose controls differ from what a playback would have.
     pub(crate) fn each_unrecorded(&mut self, mut record: impl FnMut(u32, SavedControls)) {
         for (index, Player { controls, recorded, .. }) in
             (0..).zip(&mut self.players[..self.active])
@@ -261,6 +268,7 @@ impl Inputs {
         }
     }
 
+    /// Sets a player's controls from a replay.
     pub(crate) fn play_back(
         &mut self,
         player: usize,

@@ -11,6 +11,7 @@ use precast_core::storage::{Event, EventSpec};
 
 use super::overrides::last_for;
 
+/// How a limit sizes the pool of one kind.
 #[derive(Clone, Copy)]
 enum Rows {
     Headroom(usize),
@@ -33,7 +34,7 @@ enum Rows {
 pub struct Limits {
     rows: Vec<(TypeId, Rows)>,
     kindless_headroom: usize,
-    /// By kind, for a game with no Rust types.
+    /// Headroom by the kind's number, for a game with no Rust types.
     untyped_headroom: Vec<(usize, usize)>,
     pub(crate) kindless_sets: usize,
     events: Vec<(TypeId, usize)>,
@@ -102,7 +103,7 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Room for this many of a kind beyond those that the level places.
+    /// Space for this many of a kind beyond those that the level places.
     pub fn headroom<K: Kind>(mut self, entities: usize) -> Self {
         self.rows.push((TypeId::of::<K>(), Rows::Headroom(entities)));
         self
@@ -114,7 +115,7 @@ impl Limits {
         self
     }
 
-    /// Room for exactly this many of a kind. A level that places more is refused.
+    /// Space for exactly this many of a kind. A level that places more is refused.
     pub fn capacity<K: Kind>(mut self, entities: usize) -> Self {
         self.rows.push((TypeId::of::<K>(), Rows::Exactly(entities)));
         self
@@ -163,7 +164,7 @@ impl Limits {
         Self { contacts: Some(contacts), ..self }
     }
 
-    /// In a schema with no kinds, how many entities each set of components has room for, beyond those that the
+    /// In a schema with no kinds, how many entities each set of components has space for, beyond those that the
     /// level places.
     pub fn kindless_headroom(self, entities: usize) -> Self {
         Self { kindless_headroom: entities, ..self }
@@ -213,7 +214,7 @@ impl Limits {
         Self { load_slice: bytes.max(1), ..self }
     }
 
-    /// Reads, validates and builds on a thread of its own, which `maintain` only looks in on.
+    /// Reads, validates and builds on a thread of its own, so that `maintain` only checks on the work.
     pub fn load_in_background(self) -> Self {
         Self { background: true, ..self }
     }
@@ -284,6 +285,7 @@ impl Limits {
         matches!(last_for(&self.rows, kind), Some(Rows::Exactly(_)))
     }
 
+    /// The capacity of a kind. `headroom` is what the game declares, and `needed` counts what the level needs.
     pub(crate) fn rows(
         &self,
         kind: TypeId,

@@ -5,7 +5,7 @@ use precast_core::memory::budget::Budget;
 use precast_core::schema::plain::{Asset, LevelId};
 
 use super::Plan;
-use crate::collision::Walls;
+use crate::collision::StaticBoxes;
 use crate::content::Lease;
 use crate::error::{LoadError, NamedFault};
 
@@ -14,7 +14,7 @@ pub(crate) struct PreparedLevel {
     /// All that it reaches, in key order.
     pub assets: Vec<Asset>,
     /// Its static boxes, if any mode has collision.
-    pub walls: Option<Walls>,
+    pub static_boxes: Option<StaticBoxes>,
     pub bytes: usize,
 }
 
@@ -28,11 +28,12 @@ impl PreparedLevel {
         let before = budget.reserved();
         let collides =
             plan.rules.iter().any(|rules| rules.collision.is_some()) && !level.boxes().is_empty();
-        let walls = if collides { Some(Walls::new(level.boxes(), budget).await?) } else { None };
+        let static_boxes =
+            if collides { Some(StaticBoxes::new(level.boxes(), budget).await?) } else { None };
         Ok(Lease::new(Self {
             level: level.id(),
             assets,
-            walls,
+            static_boxes,
             bytes: budget.reserved() - before,
         })?)
     }

@@ -1,4 +1,4 @@
-//! The sorts of obstacle, and how to find those near an area.
+//! The three sorts of obstacle, and how to find those near an AABB.
 
 use std::ops::Range;
 
@@ -9,11 +9,10 @@ use precast_core::memory::budget::Budget;
 use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::Entity;
 
-use super::Surface;
+use super::quantizer::Distribution;
 use super::radix::Sorter;
-use super::ruler::Spread;
 use super::scene::Scene;
-use super::shape::{Area, Shape};
+use super::shape::{Aabb, Shape, Surface};
 use super::strips::Strips;
 
 /// Something that a query met. Its order is that of results, and settles ties: bodies, boxes, then tiles.
@@ -42,60 +41,64 @@ pub enum Obstacle {
     },
 }
 
-/// A level's static boxes, ready for queries.
-pub(crate) struct Walls(Strips);
+/// A level's static boxes, sorted into strips for queries.
+pub(crate) struct StaticBoxes(Strips);
 
-impl Walls {
+impl StaticBoxes {
     pub async fn new(boxes: &[StaticBox], budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
-        let area = |index: usize| {
-            let Area { min, max } = Area::around(boxes[index].center, boxes[index].half_extent);
-            Area { min: min.max(Vec2::MIN), max: max.min(Vec2::MAX) }
+        let aabb = |index: usize| {
+            let Aabb { min, max } = Aabb::around(boxes[index].center, boxes[index].half_extent);
+            Aabb { min: min.max(Vec2::MIN), max: max.min(Vec2::MAX) }
         };
         let mut strips = Strips::new(boxes.len(), budget).await?;
         let kept = budget.reserved();
         let mut sorter = Sorter::new(Strips::entries(boxes.len()), budget).await?;
-        let mut spread = Spread::NONE;
-        let measure = |rows: Range<usize>| spread = rows.map(area).fold(spread, Spread::with);
+        let mut distribution = Distribution::NONE;
+        let measure = |rows: Range<usize>| {
+            distribution = rows.map(aabb).fold(distribution, Distribution::with)
+        };
         budget.rows(boxes.len(), size_of::<StaticBox>(), measure).await;
-        strips.fill(boxes.len(), spread, area, &mut sorter, budget).await;
+        strips.fill(boxes.len(), distribution, aabb, &mut sorter, budget).await;
         budget.release(budget.reserved() - kept);
         Ok(Self(strips))
     }
 }
 
+/// The obstacles of an `ObstacleSet`.
 #[derive(Clone, Copy)]
-pub(super) enum Sort<'a> {
+pub(super) enum Members<'a> {
     Bodies(&'a Scene),
-    Boxes(&'a Walls, Surface),
+    Boxes(&'a StaticBoxes, Surface),
+    /// A grid's index in its level, the grid, and the surface of each value of a cell.
     Tiles(usize, Grid<'a>, fn(u32) -> Surface),
 }
 
-/// The obstacles of one sort in one instance.
+/// One sort of obstacle in one copy of a level, which lies at `offset`.
 #[derive(Clone, Copy)]
-pub(super) struct Layer<'a> {
-    pub sort: Sort<'a>,
+pub(super) struct ObstacleSet<'a> {
+    pub members: Members<'a>,
     pub instance: InstanceId,
     pub offset: Vec2,
 }
 
-impl Layer<'_> {
-    /// Visits at least every obstacle on one of the channels of `mask` that overlaps or touches `area`.
+impl ObstacleSet<'_> {
+    /// Visits at least every obstacle on one of the channels of `mask` that overlaps or touches `aabb`.
     #[inline]
-    pub fn near(self, area: Area, mask: u32, mut visit: impl FnMut(Obstacle, Shape, Surface)) {
-        let Self { sort, instance, offset } = self;
-        let local = area.moved(-offset);
-        let area = if offset == Vec2::ZERO {
-            area
+    pub fn near(self, aabb: Aabb, mask: u32, mut visit: impl FnMut(Obstacle, Shape, Surface)) {
+        let Self { members, instance, offset } = self;
+        let local = aabb.moved(-offset);
+        let aabb = if offset == Vec2::ZERO {
+            aabb
         } else {
-            local.grown(local.tolerance().max(area.tolerance()))
+            local.grown(local.tolerance().max(aabb.tolerance()))
         };
-        let mut visit = |obstacle, core: Area, radius, surface: Surface| {
+        let mut visit = |obstacle, core: Aabb, radius, surface: Surface| {
             if surface.channels & mask != 0 {
                 visit(obstacle, Shape { core: core.moved(offset), radius }, surface);
             }
         };
-        match sort {
-            Sort::Bodies(scene) => scene.body_strips.query(area, |index, _| {
+        match members {
+            Members::Bodies(scene) => scene.body_strips.query(aabb, |index, _| {
                 let body = scene.bodies.get(index);
                 visit(
                     Obstacle::Body(body.entity),
@@ -104,45 +107,44 @@ impl Layer<'_> {
                     body.surface,
                 );
             }),
-            Sort::Boxes(walls, surface) => {
-                walls.0.query(area, |index, core| {
+            Members::Boxes(static_boxes, surface) => {
+                static_boxes.0.query(aabb, |index, core| {
                     visit(Obstacle::Box { instance, index }, core, 0.0, surface)
                 });
             }
-            Sort::Tiles(index, grid, surface) => {
-                let [columns, rows] = cells_near(grid, area);
+            Members::Tiles(index, grid, surface) => {
+                let [columns, rows] = cells_near(grid, aabb);
                 for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x, y))) {
                     if let cell @ 1.. = grid.cell(x, y) {
                         let tile =
                             Obstacle::Tile { instance, grid: index, y: y as u32, x: x as u32 };
                         let bounds = grid.cell_bounds(x, y);
-                        visit(tile, Area { min: bounds.min, max: bounds.max }, 0.0, surface(cell));
+                        visit(tile, Aabb { min: bounds.min, max: bounds.max }, 0.0, surface(cell));
                     }
                 }
             }
         }
     }
 
-    /// The area that it covers, and a length over which a query meets few obstacles.
-    pub fn extent(self) -> (Area, f32) {
-        let (area, grain) = match self.sort {
-            Sort::Bodies(Scene { body_strips: strips, .. }) | Sort::Boxes(Walls(strips), _) => {
-                (strips.extent, strips.grain())
-            }
-            Sort::Tiles(_, grid, _) => (grid_area(grid), 4.0 * grid.cell_size().max_element()),
+    /// The AABB of the whole set, and a length over which a query meets few obstacles.
+    pub fn extent(self) -> (Aabb, f32) {
+        let (aabb, step) = match self.members {
+            Members::Bodies(Scene { body_strips: strips, .. })
+            | Members::Boxes(StaticBoxes(strips), _) => (strips.extent, strips.step()),
+            Members::Tiles(_, grid, _) => (grid_aabb(grid), 4.0 * grid.cell_size().max_element()),
         };
-        (area.moved(self.offset), grain)
+        (aabb.moved(self.offset), step)
     }
 }
 
-fn grid_area(grid: Grid<'_>) -> Area {
-    Area { min: grid.origin(), max: grid.cell_bounds(grid.width(), grid.height()).min }
+fn grid_aabb(grid: Grid<'_>) -> Aabb {
+    Aabb { min: grid.origin(), max: grid.cell_bounds(grid.width(), grid.height()).min }
 }
 
-fn cells_near(grid: Grid<'_>, area: Area) -> [Range<usize>; 2] {
-    let area = area.grown(grid_area(grid).tolerance());
+fn cells_near(grid: Grid<'_>, aabb: Aabb) -> [Range<usize>; 2] {
+    let aabb = aabb.grown(grid_aabb(grid).tolerance());
     let [low, high] =
-        [area.min, area.max].map(|corner| (corner - grid.origin()) / grid.cell_size());
+        [aabb.min, aabb.max].map(|corner| (corner - grid.origin()) / grid.cell_size());
     [(0, grid.width()), (1, grid.height())]
         .map(|(axis, cells)| low[axis] as usize..((high[axis] + 1.0) as usize).min(cells))
 }
@@ -154,11 +156,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn walls_are_charged_only_for_the_memory_that_they_keep() {
-        let mut for_walls = Budget::unlimited();
+    fn static_boxes_are_charged_only_for_the_memory_that_they_keep() {
+        let mut for_boxes = Budget::unlimited();
         let mut for_strips = Budget::unlimited();
-        finish(Walls::new(&[], &mut for_walls)).unwrap();
+        finish(StaticBoxes::new(&[], &mut for_boxes)).unwrap();
         finish(Strips::new(0, &mut for_strips)).unwrap();
-        assert_eq!(for_walls.reserved(), for_strips.reserved());
+        assert_eq!(for_boxes.reserved(), for_strips.reserved());
     }
 }
