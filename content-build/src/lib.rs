@@ -9,39 +9,32 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 //!
-//! Data flows through the modules in this order: `source` turns files into JSON that is known
-//! to be well formed; `editors` rewrites LDtk and Tiled levels as such JSON; `content` learns every name, then has `decode` turn each record into bytes;
-//! `diagnostics` gathers what they refuse; `output` writes results.
+//! Each module uses only those before it:
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `diagnostics` | Faults, the places in files that they point to, and the limits |
+//! | `source` | Files to text, and JSON text to a tree and back |
+//! | `import` | A file of any source format to that tree |
+//! | `decode` | One value of the tree to bytes, as the model directs |
+//! | `compile` | A whole project to a pack, and the commands that rewrite its sources |
+//! | `output` | What is written from a pack or a model: dumps, diffs, pictures, headers and schemas |
 #![forbid(unsafe_code)]
 
-mod compiler;
-mod content;
-mod conventions;
+mod compile;
 mod decode;
 mod diagnostics;
-mod editors;
-mod embed;
-mod expansion;
-mod json;
-mod limits;
-mod migrate;
+mod import;
 mod output;
-mod restore;
-mod script;
 mod source;
-mod text;
 
-pub use compiler::{Compiled, Compiler};
+pub use compile::{Compiled, Compiler, InputChange, read_script, restore};
 pub use diagnostics::{
-    Code, Diagnostic, Location, Report, Severity, nearest_help, printable, steers_terminal,
+    Code, Diagnostic, Limit, LimitUse, Location, Report, Severity, nearest_help, printable,
+    steers_terminal,
 };
-pub use embed::embed;
-pub use json::{json_value, schema_json};
-pub use limits::{Limit, LimitUse};
 pub use output::{
-    Diff, FieldChange, Names, c_header, diff, diff_for, dump, dump_save, json_schemas,
+    Diff, FieldChange, Names, c_header, diff, diff_for, dump, dump_save, embed, json_schemas,
     replace_file, svg,
 };
-pub use restore::restore;
-pub use script::{InputChange, read_script};
-pub use text::Rewrite;
+pub use source::{Rewrite, json_value, schema_json};

@@ -6,12 +6,14 @@ use precast_core::model::{Form, Shape};
 use precast_core::schema::Count;
 use precast_core::schema::plain::Span as Items;
 
-use super::{Decoder, describe};
+use super::decoder::Decoder;
+use super::describe;
 use crate::diagnostics::{Code, Fault};
-use crate::source::{Node, Sort};
+use crate::source::{JsonType, Node};
 
 impl Decoder<'_> {
-    /// Checks how many parts a value has. `nouns` names the value and its parts.
+    /// Checks the length of a list, map or string. `nouns` names the value and its parts, as in
+    /// `("list", "item")`.
     pub(super) fn count(
         &mut self,
         allowed: Count,
@@ -49,7 +51,7 @@ impl Decoder<'_> {
             }
             _ => return None,
         };
-        let nodes = self.reader.expect(node, Sort::Array, "an array")?.items();
+        let nodes = self.reader.expect(node, JsonType::Array, "an array")?.items();
         let len = nodes.len();
         if self.count(allowed, len, ("list", "item"), node).is_none() {
             return self.only_for_faults(item, nodes);
@@ -92,14 +94,15 @@ impl Decoder<'_> {
                 // Equal text lies at different places in the pool; other equal values have equal bytes.
                 let text = node.string().filter(|_| holds_text(item));
                 // The two zeros are one number.
-                let zero = node.sort() == Sort::Number && node.raw().parse() == Ok(0.0);
+                let zero = node.json_type() == JsonType::Number && node.raw().parse() == Ok(0.0);
                 identities.push((text.ok_or(if zero { &[] } else { &*out }), node.span()));
             }
         }
         self.reader.unique::<Result<Cow<'_, str>, &[u8]>>(identities.into_iter());
     }
 
-    /// Checks the items of a refused container, and leaves nothing of them in the pools.
+    /// Reports the faults in the items of a container that has the wrong length, and leaves nothing
+    /// of them in the pools.
     fn only_for_faults<'n>(
         &mut self,
         item: &Shape,
@@ -118,7 +121,7 @@ impl Decoder<'_> {
         node: Node<'_>,
         out: &mut [u8],
     ) -> Option<()> {
-        self.reader.expect(node, Sort::Object, "an object")?;
+        self.reader.expect(node, JsonType::Object, "an object")?;
         let entries = self.reader.entries(node);
         let item = &self.scope.model.pools()[pool].item;
         let nodes = entries.iter().map(|&(_, value)| value);

@@ -1,9 +1,10 @@
-//! Says in words what a value may be.
+//! Describes in words the values that a field accepts, for the help in diagnostics.
 
 use precast_core::model::{Floats, Form, Integer, Model, Shape};
 use precast_core::schema::Count;
 
-/// Leaves out the end of a wide type, which is no help to a designer, unless it is `wanted`.
+/// Describes a range of integers. The maximum of a 32-bit or 64-bit type is no help to a designer,
+/// so it is left out unless `wanted`.
 pub(super) fn integers(integer: &Integer, size: usize, wanted: bool) -> String {
     let unbounded =
         !wanted && size >= 4 && integer.max == (1 << (8 * size - usize::from(integer.signed))) - 1;
@@ -14,7 +15,7 @@ pub(super) fn integers(integer: &Integer, size: usize, wanted: bool) -> String {
     }
 }
 
-pub(super) fn floats(floats: &Floats) -> Option<String> {
+pub(crate) fn floats(floats: &Floats) -> Option<String> {
     let range = &floats.range;
     if let (Some(min), Some(max), None, None) = (&range.min, &range.max, &range.above, &range.below)
     {

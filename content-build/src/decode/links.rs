@@ -4,8 +4,9 @@ use precast_core::catalog::Catalog;
 use precast_core::schema::identity::SourceObjectId;
 use precast_core::schema::plain::{Entity, bytes_of};
 
+use super::decoder::Decoder;
 use super::scalars::as_uuid;
-use super::{Decoder, Roster};
+use super::scope::EntityIndex;
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::source::Node;
 
@@ -17,15 +18,16 @@ impl Decoder<'_> {
         out: &mut [u8],
     ) -> Option<()> {
         let id = self.reader.string(node, "an entity's id, as a string")?;
-        let Some(roster) = self.roster else {
+        let Some(entity_index) = self.entity_index else {
             let message = "only a level can refer to an entity, and not a definition or a default";
             return self.reader.refuse(node.span(), |place| {
                 Fault::new(Code::UnknownReference, place, message)
                     .help("leave it out, or make it optional")
             });
         };
-        let by_label = roster.uuids.is_none() || (self.scope.migrating && as_uuid(&id).is_none());
-        let ordinal = self.target(roster, &id, by_label, requires, node)?;
+        let by_label =
+            entity_index.uuids.is_none() || (self.scope.migrating && as_uuid(&id).is_none());
+        let ordinal = self.target(entity_index, &id, by_label, requires, node)?;
         if self.scope.keeps_link_spans && !self.reader.muted {
             self.blob.link_spans.push((node.span().start, ordinal));
         }
@@ -53,10 +55,11 @@ impl Decoder<'_> {
         let level = self.level_named(level, node)?;
         let ordinal = match (level as usize).checked_sub(self.scope.first_level()) {
             Some(own) => {
-                // While levels are being surveyed, only an entity that has been refused already is decoded.
-                let roster = self.scope.rosters.get(own)?;
-                let by_label = roster.uuids.is_none() || as_uuid(id).is_none();
-                self.target(roster, id, by_label, requires, node)?
+                // The indexes do not exist yet during the first pass. Only an entity that already
+                // has an error is decoded then.
+                let entity_index = self.scope.entity_indexes.get(own)?;
+                let by_label = entity_index.uuids.is_none() || as_uuid(id).is_none();
+                self.target(entity_index, id, by_label, requires, node)?
             }
             None => {
                 let ordinal = self.compiled_target(self.scope.base?, level, id, requires, node)?;
@@ -69,25 +72,34 @@ impl Decoder<'_> {
         Some(())
     }
 
+    /// Finds the entity that a link names, and checks that it has the components that the link
+    /// `requires`.
     #[inline]
     fn target(
         &mut self,
-        roster: &Roster,
+        entity_index: &EntityIndex,
         id: &str,
         by_label: bool,
         requires: &[usize],
         node: Node<'_>,
     ) -> Option<u32> {
         let ordinal = match by_label {
-            true => self.resolve(&roster.ids, id, node, Code::UnknownReference, "entity", "")?,
-            false => self.by_uuid(roster, id, node)?,
+            true => {
+                self.resolve(&entity_index.ids, id, node, Code::UnknownReference, "entity", "")?
+            }
+            false => self.by_uuid(entity_index, id, node)?,
         };
-        let makeup = |ordinal: usize| &roster.makeups[roster.makeup_of[ordinal] as usize];
-        let has = |ordinal: usize, component| makeup(ordinal).components.contains(component);
-        // In a large level, asking each of a few makeups is cheaper than the cache miss for the target's own.
+        let archetype =
+            |ordinal: usize| &entity_index.archetypes[entity_index.archetype_of[ordinal] as usize];
+        let has = |ordinal: usize, component| archetype(ordinal).components.contains(component);
+        // In a large level, checking a few archetypes is cheaper than the cache miss of looking up
+        // the target's.
         let all_have = |component| {
-            roster.makeups.len() <= 8
-                && roster.makeups.iter().all(|makeup| makeup.components.contains(component))
+            entity_index.archetypes.len() <= 8
+                && entity_index
+                    .archetypes
+                    .iter()
+                    .all(|archetype| archetype.components.contains(component))
         };
         let Some(&lacking) = requires
             .iter()
@@ -96,14 +108,16 @@ impl Decoder<'_> {
             self.blob.links += 1;
             return Some(ordinal);
         };
-        if makeup(ordinal as usize).doubtful {
-            self.reader.faults.consequence();
+        if archetype(ordinal as usize).is_incomplete {
+            self.reader.faults.suppress();
             return None;
         }
-        let fit = (0..roster.ids.len())
+        let fit = (0..entity_index.ids.len())
             .filter(|&other| requires.iter().all(|component| has(other, component)));
-        self.incompatible(roster.ids.names.get(ordinal as usize), lacking, node, || {
-            match Vec::from_iter(fit.take(3).map(|other| quoted(roster.ids.names.get(other))))[..] {
+        self.incompatible(entity_index.ids.names.get(ordinal as usize), lacking, node, || {
+            match Vec::from_iter(fit.take(3).map(|other| quoted(entity_index.ids.names.get(other))))
+                [..]
+            {
                 [] => "no entity in this level would do".into(),
                 ref fit => format!("name one that has, such as {}", fit.join(", ")),
             }
@@ -128,23 +142,23 @@ impl Decoder<'_> {
         })
     }
 
-    fn by_uuid(&mut self, roster: &Roster, text: &str, node: Node<'_>) -> Option<u32> {
-        let level = if self.roster.is_some_and(|own| std::ptr::eq(own, roster)) {
+    fn by_uuid(&mut self, entity_index: &EntityIndex, text: &str, node: Node<'_>) -> Option<u32> {
+        let level = if self.entity_index.is_some_and(|own| std::ptr::eq(own, entity_index)) {
             "this level"
         } else {
             "the level that this leads to"
         };
         self.blob.references += 1;
-        as_uuid(text).and_then(|uuid| roster.by_uuid.get(&uuid).copied()).or_else(|| {
-            if !text.is_empty() && roster.ids.doubts.include(&text.to_ascii_lowercase()) {
-                self.reader.faults.consequence();
+        as_uuid(text).and_then(|uuid| entity_index.by_uuid.get(&uuid).copied()).or_else(|| {
+            if !text.is_empty() && entity_index.ids.unread.may_include(&text.to_ascii_lowercase()) {
+                self.reader.faults.suppress();
                 return None;
             }
             self.reader.refuse(node.span(), |place| {
-                let labelled = roster
+                let labelled = entity_index
                     .ids
                     .find(text)
-                    .and_then(|ordinal| roster.uuids.as_ref()?.get(ordinal as usize));
+                    .and_then(|ordinal| entity_index.uuids.as_ref()?.get(ordinal as usize));
                 let (message, help) = match (labelled, text) {
                     (Some(uuid), _) => (
                         format!("{} is a label, and a World record 2 links by UUID", quoted(text)),
@@ -163,6 +177,7 @@ impl Decoder<'_> {
         })
     }
 
+    /// As `target`, for a level of the base catalog, which is already compiled.
     fn compiled_target(
         &mut self,
         catalog: &Catalog,

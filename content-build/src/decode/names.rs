@@ -1,4 +1,4 @@
-//! The names that references can use.
+//! Symbol tables: the names that references can use, with suggestions for those that are not found.
 
 use std::hash::BuildHasher;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,22 +9,23 @@ use hashbrown::HashTable;
 use precast_core::pack::blobs::Names;
 use rayon::slice::ParallelSliceMut;
 
-use crate::diagnostics::{Code, Fault, Faults, nearest_help, quoted};
-use crate::source::{Unusable, is_slug};
-use crate::text::{Place, Span};
+use crate::diagnostics::{Code, Fault, Faults, Place, Span, nearest_help, quoted};
+use crate::source::{UnusableFile, is_slug};
 
 /// Above this many names, a suggestion looks only at likely ones, so that its cost is bounded.
 const FEW: usize = 256;
 
-/// Names that might exist in parts of the content that could not be read. A reference to one is
-/// not reported, since mending the first fault may mend it too.
+/// Names that might be defined in content that could not be read. A reference to one is not
+/// reported, since fixing the first fault may fix the reference too.
 #[derive(Default)]
-pub(crate) struct Doubts {
+pub(crate) struct UnreadNames {
+    /// Whether any name at all might be defined there.
     everything: bool,
     words: HashSet<Box<str>>,
 }
 
-impl Doubts {
+impl UnreadNames {
+    /// Adds each word of some unreadable text that could be a name.
     pub fn add_words(&mut self, text: &str) {
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.:-".contains(c));
         for word in words
@@ -41,7 +42,7 @@ impl Doubts {
         }
     }
 
-    pub fn add_file(&mut self, Unusable(source): &Unusable) {
+    pub fn add_file(&mut self, UnusableFile(source): &UnusableFile) {
         match source.as_ref().filter(|source| !source.text.trim().is_empty()) {
             Some(source) => {
                 self.add_words(&source.text);
@@ -52,16 +53,16 @@ impl Doubts {
         }
     }
 
-    pub fn include(&self, name: &str) -> bool {
+    pub fn may_include(&self, name: &str) -> bool {
         self.everything || self.words.contains(name)
     }
 }
 
-/// What the names of a set are.
+/// What the names in a set identify, for the message about a duplicate.
 #[derive(Clone, Copy)]
 pub(crate) enum Noun {
     Id,
-    /// The id of a record's object.
+    /// The id or label of an object in a World record.
     Label,
     LevelId,
     Key,
@@ -83,7 +84,8 @@ impl Noun {
     }
 }
 
-/// Holds the start of its name, so that finding a short one misses the cache once.
+/// An entry of the hash table. It holds the start of its name, so that finding a short name costs
+/// one cache miss.
 #[derive(Clone, Copy)]
 struct Entry {
     head: [u8; HEAD],
@@ -102,20 +104,21 @@ fn head(name: &str) -> [u8; HEAD] {
     bytes
 }
 
-/// Names in canonical order, and a way to find them. The hash's order reaches no result.
+/// Numbered names, with a hash table to find a name's number. The table's order affects no result.
 #[derive(Default)]
 pub(crate) struct NameSet {
     pub names: Names,
     table: HashTable<Entry>,
     hasher: RandomState,
-    pub doubts: Doubts,
-    /// Names that are written and cannot be referred to, and the help that says why.
-    pub barred: (Names, &'static str),
-    /// Which have been found, if that is being noted.
+    pub unread: UnreadNames,
+    /// Names that exist but cannot be referred to, and the help that says why.
+    pub excluded: (Names, &'static str),
+    /// For each name, whether `find` has returned it. It is empty until `take_used` starts the
+    /// tracking.
     found: Vec<AtomicBool>,
 }
 
-/// The order of names as text. Of equal names, the earlier stays first.
+/// The indexes of the names, sorted by name. Of equal names, the earlier stays first.
 pub(crate) fn text_order(names: &Names) -> Vec<u32> {
     // Sorting by a prefix saves following a pointer for most comparisons.
     let prefix = |name: &str| {
@@ -130,11 +133,12 @@ pub(crate) fn text_order(names: &Names) -> Vec<u32> {
 }
 
 impl NameSet {
-    /// The `authored` names in `order`. `place` finds an authored one, to report it as a duplicate `noun`.
+    /// Numbers the `authored` names in `order`, and reports duplicates. `place` gives the place of
+    /// the authored name with an index.
     pub fn new(
         authored: &Names,
         order: &[u32],
-        doubts: Doubts,
+        unread: UnreadNames,
         noun: Noun,
         place: impl Fn(usize) -> Place,
         faults: &mut Faults,
@@ -144,17 +148,18 @@ impl NameSet {
             ends: Vec::with_capacity(order.len()),
         };
         let mut set =
-            Self { names, table: HashTable::with_capacity(order.len()), doubts, ..Self::default() };
+            Self { names, table: HashTable::with_capacity(order.len()), unread, ..Self::default() };
         let mut first = None;
         for &index in order {
             let name = authored.get(index as usize);
             set.names.push(name);
-            // Ids of the level form are in lower case, so one that is not may be what a reference means.
+            // A valid id here is in lower case, so a reference may well use the corrected form of
+            // an invalid one.
             if noun.is_slug() && !is_slug(name) {
-                set.doubts.add_words(&name.to_ascii_lowercase().replace([' ', '_'], "-"));
+                set.unread.add_words(&name.to_ascii_lowercase().replace([' ', '_'], "-"));
             }
             match first.filter(|&first| authored.get(first) == name) {
-                // What has no id has been reported for that.
+                // A missing id has already been reported.
                 Some(_) if name.is_empty() => {}
                 Some(first) => {
                     faults.error(|| duplicate(noun, name, place(index as usize), place(first)))
@@ -168,9 +173,9 @@ impl NameSet {
         set
     }
 
-    /// Names that differ, numbered as they come. An empty one only holds its place.
-    pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>, doubts: Doubts) -> Self {
-        let mut set = Self { doubts, ..Self::default() };
+    /// Numbers distinct names in the order given. An empty name takes a number and cannot be found.
+    pub fn listed(names: impl IntoIterator<Item = impl AsRef<str>>, unread: UnreadNames) -> Self {
+        let mut set = Self { unread, ..Self::default() };
         for name in names {
             set.names.push(name.as_ref());
             if !name.as_ref().is_empty() {
@@ -185,10 +190,8 @@ impl NameSet {
         let ordinal = self.len() - 1;
         let end = self.names.text.len();
         let name = Span::new(end - self.names.get(ordinal).len(), end);
-        let (entry, hash) = (
-            Entry { head: head(name.of(&self.names.text)), name, ordinal: ordinal as u32 },
-            |entry: &Entry| self.hasher.hash_one(entry.name.of(&self.names.text)),
-        );
+        let entry = Entry { head: head(name.of(&self.names.text)), name, ordinal: ordinal as u32 };
+        let hash = |entry: &Entry| self.hasher.hash_one(entry.name.of(&self.names.text));
         self.table.insert_unique(hash(&entry), entry, hash);
     }
 
@@ -196,8 +199,9 @@ impl NameSet {
         (0..self.len()).map(|ordinal| self.names.get(ordinal))
     }
 
-    /// The names that have been found since the last call, which starts the noting.
-    pub fn take_found(&mut self) -> Vec<u32> {
+    /// The numbers of the names that `find` has returned since the last call. The first call starts
+    /// the tracking.
+    pub fn take_used(&mut self) -> Vec<u32> {
         let fresh = (0..self.len()).map(|_| AtomicBool::new(false)).collect();
         let found =
             std::mem::replace(&mut self.found, fresh).into_iter().map(AtomicBool::into_inner);
@@ -227,8 +231,8 @@ impl NameSet {
 
     /// Help for a name that is not here, unless there are no names to offer.
     pub fn help(&self, name: &str) -> Option<String> {
-        let (barred, why) = &self.barred;
-        if (0..barred.ends.len()).any(|at| barred.get(at) == name) {
+        let (excluded, why) = &self.excluded;
+        if (0..excluded.ends.len()).any(|at| excluded.get(at) == name) {
             return Some((*why).into());
         }
         (self.len() > 0).then(|| self.suggestion(name))
@@ -277,7 +281,7 @@ impl NameSet {
 }
 
 pub(crate) fn duplicate(noun: Noun, name: &str, place: Place, first: Place) -> Fault {
-    // A level that is named after its file is marked by its start.
+    // The place of a level that takes its id from its file's name is the opening brace.
     let is_named_by_project =
         |place: &Place| place.source.origins.is_some() || place.span.of(&place.source.text) == "{";
     let has_no_own_id = is_named_by_project(&place) || is_named_by_project(&first);

@@ -1,7 +1,8 @@
 //! A layer's patches. Records and maps merge by member, and any other value replaces.
 //!
-//! The values that are given go in the patch's row, as in any record, and a list of members says which they
-//! are. The merging itself is done at each mount, since other layers may then lie beneath.
+//! The values that a patch gives go in its row, as in any record, and a list of members says which
+//! they are. The merging is done when the layer is mounted, since other layers may then lie beneath
+//! it.
 
 use foldhash::HashMap;
 use precast_core::model::{Field, Form, RecordShape, Shape, TableModel, UnionShape};
@@ -9,10 +10,10 @@ use precast_core::pack::blobs::{Change, Member};
 use precast_core::schema::Count;
 use precast_core::schema::value::Value;
 
-use super::Decoder;
 use super::containers::put_span;
+use super::decoder::Decoder;
 use crate::diagnostics::{Code, Fault};
-use crate::source::{Found, Node, Sort};
+use crate::source::{Found, JsonType, Node};
 
 pub(crate) const PATCH: &str = "$patch";
 pub(crate) const REPLACE: &str = "$replace";
@@ -20,9 +21,9 @@ pub(crate) const REPLACE: &str = "$replace";
 /// What one patch changes.
 #[derive(Default)]
 pub(crate) struct Patched {
-    /// The fields that it replaces whole.
+    /// The fields that the patch replaces whole.
     pub fields: Vec<u32>,
-    /// The members of each field that it gives in part.
+    /// For each field that the patch changes in part, the members that it gives.
     pub merges: Vec<Vec<Member>>,
 }
 
@@ -30,12 +31,13 @@ pub(crate) struct Patched {
 #[derive(Clone, Copy)]
 struct Part<'a> {
     node: Node<'a>,
-    /// What the base has there. With nothing to merge into, the object must be complete.
+    /// The base's value at the same path. If there is none to merge into, the object must be
+    /// complete.
     beneath: Option<&'a Value>,
 }
 
 impl Decoder<'_> {
-    /// Decodes what a patch gives, but for its key. `beneath` is the base's record.
+    /// Decodes the fields that a patch gives, except its key. `beneath` is the base's record.
     pub fn patch(
         &mut self,
         table: &TableModel,
@@ -74,7 +76,8 @@ impl Decoder<'_> {
         self.member(&field.name.id, &field.shape, Part { node, beneath }, out, members);
     }
 
-    /// Adds a member to `members`, and after it those inside it.
+    /// Decodes one member of a patch and adds it to `members`, followed by the members nested in
+    /// it.
     fn member(
         &mut self,
         name: &str,
@@ -120,7 +123,7 @@ impl Decoder<'_> {
     ) -> Option<Change> {
         let model = self.scope.model;
         match &shape.form {
-            _ if part.node.sort() != Sort::Object => {
+            _ if part.node.json_type() != JsonType::Object => {
                 self.value(shape, part.node, out).map(|()| Change::Replace)
             }
             Form::Optional(inner) => {
@@ -164,7 +167,8 @@ impl Decoder<'_> {
         part.change()
     }
 
-    /// The variant beneath merges, and needs no tag. Another one starts afresh.
+    /// A patch of the base's own variant merges into it, and needs no tag. Any other variant must
+    /// be complete.
     fn merge_union(
         &mut self,
         union: &UnionShape,
@@ -203,7 +207,7 @@ impl Decoder<'_> {
         let mut values = self.blob.reserve(entries.len(), item.size)?;
         for ((key, node), out) in entries.iter().zip(values.chunks_exact_mut(item.size)) {
             let beneath = known.get(&**key).copied();
-            // A slip for `$replace` would else become a key.
+            // Otherwise a typo for `$replace` would become a key of the map.
             if beneath.is_none() && key.starts_with('$') {
                 self.reader.report(node.key().span(), |place| {
                     Fault::new(

@@ -2,13 +2,15 @@
 
 use precast_core::model::{ComponentModel, Field, Form, Inheritance, RecordShape, UnionShape};
 
-use super::{Decoder, choice, describe, floats};
-use crate::diagnostics::{Code, Fault, nearest};
-use crate::source::{Found, Node, Sort};
-use crate::text::Span;
+use super::decoder::Decoder;
+use super::describe;
+use super::scalars::choice;
+use super::scalars::floats;
+use crate::diagnostics::{Code, Fault, Span, nearest};
+use crate::source::{Found, JsonType, Node};
 
 impl Decoder<'_> {
-    /// Decodes an object, passing over the key `ignore`.
+    /// Decodes an object as a record. The key `ignore` is allowed and skipped.
     pub fn record(
         &mut self,
         record: &RecordShape,
@@ -19,12 +21,13 @@ impl Decoder<'_> {
         self.fields(record, node, ignore, None, out).map(drop)
     }
 
-    /// Decodes a component, and returns the mask of the fields left to its definition.
+    /// Decodes a component, and returns a mask of the fields that it inherits from its definition.
     pub fn component(&mut self, component: &ComponentModel, node: Node<'_>, out: &mut [u8]) -> u64 {
         self.fields(&component.record, node, None, component.inherits.as_ref(), out).unwrap_or(0)
     }
 
-    /// As `component` would for `{}`, if that has no fault. `key` is where in the entity at `owner` it would go.
+    /// Decodes a component that the entity at `owner` leaves out, as if it were `{}`. If it has
+    /// required fields, reports that `key` is missing.
     pub fn absent_component(
         &mut self,
         component: &ComponentModel,
@@ -50,7 +53,7 @@ impl Decoder<'_> {
         inherits: Option<&Inheritance>,
         out: &mut [u8],
     ) -> Option<u64> {
-        self.reader.expect(node, Sort::Object, "an object")?;
+        self.reader.expect(node, JsonType::Object, "an object")?;
         let base = self.blob.found.len();
         self.blob.found.resize(base + record.fields.len(), Found::Nothing);
         self.reader.match_keys(
@@ -61,7 +64,7 @@ impl Decoder<'_> {
         );
         let names_definition =
             inherits.is_some_and(|inherits| match self.blob.found[base + inherits.source] {
-                Found::Value(index) => node.sibling(index).sort() != Sort::Null,
+                Found::Value(index) => node.node_at(index).json_type() != JsonType::Null,
                 Found::Misspelt => true,
                 Found::Nothing => {
                     let source = &record.fields[inherits.source];
@@ -94,7 +97,8 @@ impl Decoder<'_> {
         Some(inherited)
     }
 
-    /// `source` is the field that could name a definition to inherit it from.
+    /// Reports a missing field. `source` is the field that could have named a definition to inherit
+    /// it from.
     pub(super) fn missing_field(
         &mut self,
         field: &Field,
@@ -121,7 +125,8 @@ impl Decoder<'_> {
         if self.blob.halted.is_some() {
             return;
         }
-        // Decoding it takes as long as if it were written out, even where it adds no byte.
+        // A default counts as expansion even where it adds no byte, since decoding it takes as long
+        // as if it were written out.
         let muted = std::mem::replace(&mut self.reader.muted, true);
         if self.blob.spend(r#""k":"#.len() + default.raw().len()).is_some() {
             self.value(&field.shape, default, &mut record[field.range()]);
@@ -146,7 +151,7 @@ impl Decoder<'_> {
 
     /// The position of the variant that an object's tag names.
     pub(super) fn variant(&mut self, union: &UnionShape, node: Node<'_>) -> Option<usize> {
-        self.reader.expect(node, Sort::Object, "an object")?;
+        self.reader.expect(node, JsonType::Object, "an object")?;
         let records = self.scope.model.records();
         let variants = union.variants.iter().map(|&variant| records[variant].name.id.as_str());
         let Some(tag) = node.get(&union.tag) else {
@@ -157,11 +162,11 @@ impl Decoder<'_> {
                     .flat_map(|&variant| &records[variant].fields)
                     .any(|field| field.name.id == key)
             };
-            let slip = node.members().find(|(key, _)| {
+            let typo = node.members().find(|(key, _)| {
                 key.string()
                     .is_some_and(|key| !is_field(&key) && nearest(&key, [&*union.tag]).is_some())
             });
-            if let Some((key, _)) = slip {
+            if let Some((key, _)) = typo {
                 let message = format!("unknown field `{}`", key.string().unwrap_or_default());
                 return self.reader.refuse(key.span(), |place| {
                     Fault::new(Code::UnknownField, place, message)
@@ -177,7 +182,7 @@ impl Decoder<'_> {
     }
 }
 
-/// The fields that keep a component from being left out altogether.
+/// The ids of a component's required fields. A component with none may be left out altogether.
 pub(crate) fn needed_fields(component: &ComponentModel) -> impl Iterator<Item = &str> {
     let fields = &component.record.fields;
     let inherits =

@@ -1,15 +1,17 @@
-//! References: a name in JSON, an index in the pack.
+//! References to assets, levels and definitions. Each is a name in JSON and an index in the pack.
 
 use std::borrow::Cow;
 
 use precast_core::model::Form;
 
-use super::{Decoder, NameSet};
+use super::decoder::Decoder;
+use super::names::NameSet;
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::source::Node;
 
 impl Decoder<'_> {
-    /// Finds `name`. `noun` is what it should name, and `if_none` the help when there are none.
+    /// Looks `name` up, or reports it as an unknown `noun`. `if_none` is the help to give when the
+    /// set is empty.
     #[inline]
     pub(super) fn resolve(
         &mut self,
@@ -22,8 +24,8 @@ impl Decoder<'_> {
     ) -> Option<u32> {
         self.blob.references += 1;
         names.find(name).or_else(|| {
-            if !name.is_empty() && names.doubts.include(name) {
-                self.reader.faults.consequence();
+            if !name.is_empty() && names.unread.may_include(name) {
+                self.reader.faults.suppress();
                 return None;
             }
             self.reader.refuse(node.span(), |place| {

@@ -6,9 +6,10 @@ use precast_core::model::{Floats, Integer, TEXT_POOL, TextLimits};
 use precast_core::schema::plain::Span as Items;
 use uuid::Uuid;
 
-use super::{Decoder, describe};
+use super::decoder::Decoder;
+use super::describe;
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
-use crate::source::{Node, Reader, Sort, parse_f32};
+use crate::source::{JsonType, Node, Reader, parse_f32};
 
 fn out_of_range<T>(
     reader: &mut Reader<'_>,
@@ -48,7 +49,7 @@ pub(crate) fn floats(
     }
     let expected = ["an array of 2 numbers", "an array of 3 numbers", "an array of 4 numbers"]
         [floats.lanes - 2];
-    let lanes = reader.expect(node, Sort::Array, expected)?.items();
+    let lanes = reader.expect(node, JsonType::Array, expected)?.items();
     if lanes.len() != floats.lanes {
         return reader.refuse(node.span(), |place| {
             Fault::new(
@@ -70,7 +71,7 @@ pub(crate) fn floats(
 
 #[inline(always)]
 fn float(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>, out: &mut [u8]) -> Option<()> {
-    let text = reader.expect(node, Sort::Number, "a number")?.raw();
+    let text = reader.expect(node, JsonType::Number, "a number")?.raw();
     let number =
         if floats.width == 4 { parse_f32(text).into() } else { text.parse().unwrap_or(f64::NAN) };
     if !floats.allows(number) {
@@ -102,7 +103,7 @@ pub(super) fn uuid(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
     })
 }
 
-/// The UUID of a document or an object.
+/// Reads the UUID of a level or an object, which must be of version 4 unless it was imported.
 pub(crate) fn uuid_v4(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
     let found = uuid(reader, node)?;
     // An editor's own ids may be of any version.
@@ -141,7 +142,7 @@ impl Decoder<'_> {
     pub(super) fn text<'n>(&mut self, limits: &TextLimits, node: Node<'n>) -> Option<Cow<'n, str>> {
         let text = self.reader.string(node, "a string")?;
         self.count(limits.length, text.chars().count(), ("string", "character"), node)?;
-        // A default was matched once, in the schema, and matching is slow.
+        // A default was matched against the pattern once, in the schema, and matching is slow.
         let pattern = limits
             .pattern
             .as_ref()

@@ -1,4 +1,4 @@
-//! All that a value can refer to.
+//! The scope: every name that a value can refer to, and what else all decoders share.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -9,36 +9,39 @@ use precast_core::model::{Field, Model};
 use regex_lite::Regex;
 use uuid::Uuid;
 
-use super::NameSet;
-use crate::expansion::Expansion;
-use crate::json::canonical;
-use crate::limits::Gauge;
-use crate::source::{Extent, Node, Tree};
-use crate::text::Span;
+use super::names::NameSet;
+use crate::diagnostics::{Expansion, Gauge, Span};
+use crate::source::{Extent, Node, Root, Tree, canonical};
 
-/// What is known before any record is decoded, which is why forward references need no patching.
+/// The result of the first pass. It is complete before any record is decoded, so forward references
+/// need no patching.
 pub(crate) struct Scope<'a> {
     pub model: &'a Model,
     pub gauge: &'a Gauge,
     pub expansion: Arc<Expansion>,
-    /// A record that is being restored has none.
-    pub root: Option<&'a crate::source::Root<'a>>,
+    /// The content root, or `None` when a World record is being restored from memory.
+    pub root: Option<&'a Root<'a>>,
     pub levels: NameSet,
     pub assets: NameSet,
     /// For each asset, its kind or `""`.
     pub asset_kinds: Vec<String>,
+    /// For each table, the keys of its records.
     pub tables: Vec<NameSet>,
+    /// Each regular expression in the schema, compiled.
     pub patterns: HashMap<String, Regex>,
     pub defaults: Defaults,
-    /// What a layer or a restored record is compiled against. Its names come first in each set.
+    /// The catalog that a layer or a restored record is compiled against. Its names come first in
+    /// each set.
     pub base: Option<&'a Catalog>,
-    /// The level and ordinal of each of its entities that a far link names.
+    /// The level and ordinal of each entity of the base that a far link names.
     pub far_targets: Mutex<BTreeSet<(u32, u32)>>,
-    /// Those of the levels being compiled, in id order.
-    pub rosters: Vec<Roster>,
-    /// Whether a World record 2 may lack UUIDs, and link by label, since `migrate` is about to mend that.
+    /// The entities of each level that is being compiled, in order of level id.
+    pub entity_indexes: Vec<EntityIndex>,
+    /// Whether a World record 2 may lack UUIDs and link by label, because `migrate` is about to fix
+    /// that.
     pub migrating: bool,
-    /// Whether records are to be rewritten, and so where their links are must be noted.
+    /// Whether to record the position of each link, which `fmt` and `migrate` need to rewrite a
+    /// level.
     pub keeps_link_spans: bool,
 }
 
@@ -56,27 +59,28 @@ pub(crate) fn keys_by_row(table: RawTable<'_>) -> Vec<String> {
     keys
 }
 
-/// The entities of one level, in id order.
+/// The entities of one level, for resolving links. An entity's ordinal is its position in id order.
 #[derive(Default)]
-pub(crate) struct Roster {
+pub(crate) struct EntityIndex {
     pub ids: NameSet,
-    /// For each entity, its index in `makeups`.
-    pub makeup_of: Vec<u32>,
-    pub makeups: Vec<Makeup>,
-    /// For a World record 2.
+    /// For each entity, its index in `archetypes`.
+    pub archetype_of: Vec<u32>,
+    pub archetypes: Vec<Archetype>,
+    /// Each entity's UUID, if the level has them.
     pub uuids: Option<Vec<Uuid>>,
     pub by_uuid: HashMap<Uuid, u32>,
 }
 
-/// What an entity is made of.
+/// A kind and a set of components, which many entities of a level share.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Makeup {
-    /// Its kind, or when the schema has none, the component that its `kind` names.
+pub(crate) struct Archetype {
+    /// The index of the kind or, when the schema has no kinds, of the component that the entity's
+    /// `kind` names.
     pub kind: usize,
-    /// In index order, runtime and sparse ones included.
+    /// The components in index order, including runtime and sparse ones.
     pub components: Vec<usize>,
-    /// Whether a fault in its `components` may have hidden one.
-    pub doubtful: bool,
+    /// Whether a fault in the entity's `components` may have hidden a component.
+    pub is_incomplete: bool,
 }
 
 /// Each default as JSON, so that it is decoded as if it had been written out.
@@ -87,7 +91,7 @@ pub(crate) struct Defaults {
 
 const EMPTY: &str = "{}";
 
-/// Fields are told apart by address, which is only ever looked up.
+/// A key for a field in `Defaults`. The address is only ever looked up, so it affects no result.
 fn identity(field: &Field) -> usize {
     std::ptr::from_ref(field).addr()
 }
@@ -111,7 +115,7 @@ impl Defaults {
         Self { fields: prepared.collect(), empty }
     }
 
-    /// What a component that is left out stands for.
+    /// An empty object, which is decoded in place of a component that is left out.
     pub fn empty(&self) -> Node<'_> {
         self.empty.root(EMPTY)
     }

@@ -1,4 +1,4 @@
-//! The stable code of each sort of fault. `docs/diagnostics.md` explains them.
+//! The stable code of each diagnostic. `docs/diagnostics.md` explains them.
 
 use precast_core::schema::finding::Problem;
 

@@ -2,10 +2,14 @@
 
 use std::path::Path;
 
-use super::{Code, Diagnostic, Report, Severity, locate};
-use crate::limits::{Gauge, Limit};
-use crate::text::Place;
+use super::code::Code;
+use super::limits::{Gauge, Limit};
+use super::locate;
+use super::report::{Diagnostic, Report, Severity};
+use super::text::Place;
 
+/// An error or a warning whose position is still a byte range. `Faults::report` turns it into a
+/// `Diagnostic`.
 pub(crate) struct Fault {
     severity: Severity,
     code: Code,
@@ -27,7 +31,8 @@ impl Fault {
         }
     }
 
-    /// `what` says how much was found, as in "this level has 5 entities".
+    /// The fault of passing a limit. `what` says how much was found, as in "this level has 5
+    /// entities".
     pub fn over(limit: Limit, gauge: &Gauge, place: Place, what: impl std::fmt::Display) -> Self {
         let name = limit.name();
         let value = gauge.limits.get(limit);
@@ -47,7 +52,7 @@ impl Fault {
         Self { related: Some((place, label)), ..self }
     }
 
-    /// If it was found in text that was made from an editor's file, points it into that file.
+    /// Moves a fault in generated JSON to the place in the imported file that the JSON came from.
     fn move_to_origin(&mut self) {
         let origin = |place: &Place| {
             let (origin, owner) = place.source.origins.as_ref()?.of(place.span.start)?;
@@ -64,34 +69,37 @@ impl Fault {
     }
 }
 
-/// The faults of one piece of work. Merging them in a fixed order keeps the report the same on
-/// any number of threads.
+/// Collects the faults of one job. Jobs are merged in a fixed order, so that the report is the same
+/// on any number of threads.
 pub(crate) struct Faults {
     kept: Vec<Fault>,
-    room: usize,
+    /// The most errors, and the most warnings, that are kept. Further ones are only counted.
+    capacity: usize,
     errors: usize,
     warnings: usize,
-    /// Faults that follow from another, and are not reported.
-    consequences: usize,
+    /// How many faults were left unreported because they follow from one that was reported.
+    suppressed: usize,
 }
 
 impl Faults {
     pub fn new(gauge: &Gauge) -> Self {
         Self {
             kept: Vec::new(),
-            room: gauge.limits.get(Limit::Diagnostics),
+            capacity: gauge.limits.get(Limit::Diagnostics),
             errors: 0,
             warnings: 0,
-            consequences: 0,
+            suppressed: 0,
         }
     }
 
-    /// An empty set with the same room.
-    pub fn sibling(&self) -> Self {
-        Self { kept: Vec::new(), errors: 0, warnings: 0, consequences: 0, ..*self }
+    /// An empty collection with the same capacity, for work whose faults are merged later or
+    /// dropped.
+    pub fn fork(&self) -> Self {
+        Self { kept: Vec::new(), errors: 0, warnings: 0, suppressed: 0, ..*self }
     }
 
-    /// Points faults that were found in made-up text at what that was made from.
+    /// Moves every fault to `place`. It is for faults in temporary text, which the user cannot
+    /// open.
     pub fn moved_to(mut self, place: &Place) -> Self {
         self.kept.iter_mut().for_each(|fault| (fault.place, fault.related) = (place.clone(), None));
         self
@@ -104,29 +112,33 @@ impl Faults {
         self
     }
 
-    /// Counts an error, and words it only if it can be shown.
+    /// Counts an error. `fault` is called only if the error can be shown, since building a message
+    /// is slow.
     #[cold]
     pub fn error(&mut self, fault: impl FnOnce() -> Fault) {
-        if self.errors < self.room {
+        if self.errors < self.capacity {
             self.kept.push(fault());
         }
         self.errors += 1;
     }
 
     pub fn warning(&mut self, fault: impl FnOnce() -> Fault) {
-        if self.warnings < self.room {
+        if self.warnings < self.capacity {
             self.kept.push(Fault { severity: Severity::Warning, ..fault() });
         }
         self.warnings += 1;
     }
 
-    pub fn consequence(&mut self) {
-        self.consequences += 1;
+    /// Notes a failure that follows from an error that is already reported, and so needs no
+    /// message.
+    pub fn suppress(&mut self) {
+        self.suppressed += 1;
     }
 
-    /// Rises whenever a value is left unfilled, reported or not.
+    /// A count of all failures, reported or suppressed. Compare it before and after a step to see
+    /// whether the step failed.
     pub fn mark(&self) -> usize {
-        self.errors + self.consequences
+        self.errors + self.suppressed
     }
 
     pub fn is_empty(&self) -> bool {
@@ -141,19 +153,19 @@ impl Faults {
         let mut kept = [self.errors, self.warnings];
         for fault in other.kept {
             let kept = &mut kept[fault.severity as usize];
-            self.kept.extend((*kept < self.room).then_some(fault));
+            self.kept.extend((*kept < self.capacity).then_some(fault));
             *kept += 1;
         }
         self.errors += other.errors;
         self.warnings += other.warnings;
-        self.consequences += other.consequences;
+        self.suppressed += other.suppressed;
     }
 
     pub fn report(mut self, root: &Path, gauge: &Gauge) -> Report {
         self.kept.iter_mut().for_each(Fault::move_to_origin);
-        // Errors have first call on the room.
+        // If there are too many to show, warnings are dropped before errors.
         self.kept.sort_by_key(|fault| fault.severity);
-        self.kept.truncate(self.room);
+        self.kept.truncate(self.capacity);
         self.kept.sort_by(|a, b| a.place.order().cmp(&b.place.order()));
         gauge.admits(Limit::Diagnostics, self.errors + self.warnings);
 
@@ -182,11 +194,5 @@ impl Faults {
             limits: gauge.uses(),
             root: root.to_owned(),
         }
-    }
-}
-
-impl Place {
-    pub(super) fn order(&self) -> (&str, u32) {
-        (&self.source.name, self.span.start)
     }
 }

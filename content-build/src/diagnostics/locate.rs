@@ -6,8 +6,9 @@ use std::sync::Arc;
 use precast_core::schema::finding::{Path, Step};
 use precast_core::schema::value::MAX_DEPTH;
 
-use super::Location;
-use crate::text::{Place, Span, is_xml, string_end, unescape};
+use super::report::Location;
+use super::strings::{string_end, unescape};
+use super::text::{Place, Span, is_xml};
 
 /// How many bytes of a long line to show on each side.
 const CONTEXT: usize = 48;
@@ -42,8 +43,10 @@ pub(super) fn all(places: &[&Place]) -> Vec<Location> {
     locations
 }
 
+/// A cursor that counts lines and columns as it moves forward through a text.
 #[derive(Default)]
 struct Lines {
+    /// The byte that ends a line.
     end: u8,
     at: usize,
     line: usize,
@@ -63,6 +66,7 @@ impl Lines {
     }
 }
 
+/// The line that holds `span`, shortened if it is long, and the range of `span` within it.
 fn snippet(text: &str, line_start: usize, span: Span) -> (String, std::ops::Range<usize>) {
     let at = span.start as usize;
     let ahead = &text[at..text.floor_char_boundary(at + LONGEST_LINE)];
@@ -81,17 +85,19 @@ fn snippet(text: &str, line_start: usize, span: Span) -> (String, std::ops::Rang
     (format!("{before}{}{after}", &text[start..end]), shifted(at)..shifted(span.end as usize))
 }
 
+/// A container that the cursor is inside.
 enum Open {
     Array(usize),
-    /// The key of the member that we are in.
+    /// Holds the key of the current member, once the cursor has passed it.
     Object(Option<Span>),
 }
 
+/// A cursor that tracks the arrays and objects around it, to give a path such as `entities[1].id`.
 #[derive(Default)]
 struct Nesting {
     at: usize,
     open: Vec<Open>,
-    /// Levels that are too deep to keep.
+    /// How many open containers are left out of `open` because they are nested too deeply.
     beyond: usize,
 }
 

@@ -2,7 +2,7 @@
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
-use super::{Diagnostic, Location, Report, Severity};
+use super::report::{Diagnostic, Location, Report, Severity};
 
 /// Whether a character is a control, breaks a line or changes the direction of text.
 #[doc(hidden)]
@@ -11,7 +11,8 @@ pub fn steers_terminal(character: char) -> bool {
         || matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
-/// Text with those escaped, so that content cannot steer a terminal.
+/// Escapes each character for which `steers_terminal` holds, so that content cannot control a
+/// terminal.
 #[doc(hidden)]
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -72,7 +73,8 @@ impl Report {
         }
         let label = (!location.path.is_empty()).then(|| printable(&location.path));
         let annotation = AnnotationKind::Primary.span(location.highlight.clone()).label(label);
-        // The renderer shows ASCII's controls. Each stand-in has as many bytes, so that the span holds.
+        // The renderer makes only ASCII control characters visible. The others are replaced by a
+        // character of the same length in bytes, so that the highlighted range stays right.
         let stand_in = |it: char| match it.len_utf8() {
             2 if steers_terminal(it) => '¿',
             3 if steers_terminal(it) => char::REPLACEMENT_CHARACTER,
@@ -84,7 +86,8 @@ impl Report {
         if location.snippet[..location.highlight.start].chars().count() + 1 == location.column {
             return group.element(snippet.path(path));
         }
-        // The part of a long line does not start at column 1, so the place is given apart.
+        // A snippet cut from a long line does not start at column 1, so the position is given
+        // separately.
         group
             .element(Origin::path(path).line(location.line).char_column(location.column))
             .element(snippet)

@@ -1,6 +1,7 @@
-//! "Did you mean".
+//! Suggests the name that a mistyped one was meant to be.
 
-/// No name is longer, and comparing takes time that grows with the square of the length.
+/// How many bytes of a name are compared. No valid name is longer, and comparing takes quadratic
+/// time.
 const LONGEST: usize = 128;
 const MOST_LISTED: usize = 8;
 
@@ -21,7 +22,7 @@ fn ranked<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Vec<(usiz
     ranked
 }
 
-/// A short form, such as `bool` for `boolean`, counts as nearly as close as a single slip.
+/// The edit distance, except that an abbreviation such as `bool` for `boolean` counts as close.
 fn distance(name: &str, known: &str) -> usize {
     let edits = strsim::osa_distance(name, known);
     if name.len() >= 3 && known.starts_with(name) {
@@ -35,7 +36,7 @@ fn is_near(name: &str, distance: usize) -> bool {
     distance <= name.len().min(LONGEST).div_ceil(3)
 }
 
-/// The known name that `name` is most likely a slip for.
+/// The known name that `name` is most likely a typo for.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     ranked(name, known)
         .first()

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
 use precast_core::model::{Form, Model, RecordShape, Shape};
 
-/// Words of C or C++, which an id may well be, and the oldest macros.
+use crate::diagnostics::steers_terminal;
+
+/// The keywords of C and C++, and common predefined macros. An id that is one of them gets a `_`.
 const RESERVED: &str = "alignas alignof and and_eq asm assert auto bitand bitor bool break case catch char char16_t char32_t char8_t class \
 co_await co_return co_yield compl complex concept const const_cast consteval constexpr constinit continue decltype default delete do double \
 dynamic_cast else enum errno explicit export extern false far float for friend goto if inline int int16_t int32_t int64_t int8_t linux long mutable \
@@ -13,7 +15,8 @@ namespace near new noexcept not not_eq nullptr offsetof operator or or_eq privat
 return short signed size_t sizeof static static_assert static_cast stderr stdin stdout struct switch template this thread_local throw true try \
 typedef typeid typename typeof uint16_t uint32_t uint64_t uint8_t union unix unsigned using virtual void volatile wchar_t while xor xor_eq";
 
-/// Macros of standard C, POSIX, Windows and compilers. A host that has one could not name a field that is called so.
+/// Macros of standard C, POSIX, Windows and compilers. A host that defines one could not name a
+/// field with the same name.
 const SYSTEM_MACROS: &str = "cdecl h_addr h_errno hyper i386 imaginary interface math_errhandling noreturn pascal s_addr s_host \
 sa_handler sa_sigaction small st_atime st_ctime st_mtime typeof_unqual";
 
@@ -82,7 +85,7 @@ pub fn c_header(model: &Model) -> String {
 
 /// The lines that set aside any macros with these names, and those that bring them back.
 fn macro_shield(names: &BTreeSet<String>) -> (String, String) {
-    // No macro can have this name, and `#undef` refuses it.
+    // No macro can be named `defined`, and `#undef` refuses the name.
     let names = || names.iter().filter(|name| *name != "defined");
     let hide = names().map(|name| format!("#pragma push_macro(\"{name}\")\n#undef {name}\n"));
     let restore = names().map(|name| format!("#pragma pop_macro(\"{name}\")\n"));
@@ -114,7 +117,8 @@ struct Header<'a> {
     names: Names,
     /// The name of each record and union that has been written.
     structs: BTreeMap<(bool, usize), String>,
-    /// The owner of each pool whose items are still to be written. They wait, since they may be of the type that holds them.
+    /// The pools whose item types are still to be written, each with the name of the field that
+    /// owns it. They wait, since an item may be of the type that holds the pool.
     pools: BTreeMap<usize, String>,
     /// The name of every field and variant.
     members: BTreeSet<String>,
@@ -148,7 +152,8 @@ impl Header<'_> {
         }
     }
 
-    /// C has no empty struct, so a record of no size is left out.
+    /// Writes a record's struct, and returns its name. C has no empty struct, so none is written
+    /// for a record with no fields.
     fn record(&mut self, record: &RecordShape, id: &str) -> String {
         let name = self.type_name(id);
         let mut members = Names::default();
@@ -256,10 +261,9 @@ impl Header<'_> {
     }
 }
 
-/// Text from a schema cannot end the comment, or join lines.
+/// Help text as a C comment, changed so that it cannot end the comment or join lines.
 fn comment(help: &str, indent: &str) -> String {
-    let text =
-        help.replace(|character: char| crate::steers_terminal(character) || character == '\\', " ");
+    let text = help.replace(|character: char| steers_terminal(character) || character == '\\', " ");
     let text =
         text.replace("*/", "* /").replace("/*", "/ *").replace("??", "? ?").replace("??", "? ?");
     if text.is_empty() { text } else { format!("{indent}/* {text} */\n") }

@@ -13,8 +13,9 @@ use precast_core::schema::{IfGone, Schema};
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 
-use super::dump::{asset_members, level_header, tileset, write_grid};
-use crate::json::{json_value, text};
+use super::dump::{asset_members, tileset};
+use crate::compile::rewrite::level_form::{level_header, write_grid};
+use crate::source::{json_text, json_value};
 
 /// How one catalog differs from an older one.
 #[derive(Debug, Default, Serialize)]
@@ -33,7 +34,7 @@ pub struct Diff {
     pub fields: Vec<FieldChange>,
     /// Whether some old save may be refused, or have a played value reset.
     pub breaks_saves: bool,
-    /// Why.
+    /// The reasons for `breaks_saves`.
     pub reasons: Vec<String>,
     /// Whether runtime components and resources were judged too. A pack of format version 1 does not know them.
     pub covers_runtime: bool,
@@ -43,11 +44,11 @@ pub struct Diff {
 #[derive(Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Names {
-    /// Only in the new content.
+    /// The names that only the new content has.
     pub added: Vec<String>,
-    /// Only in the old.
+    /// The names that only the old content has.
     pub removed: Vec<String>,
-    /// In both, and not the same.
+    /// The names that both have, with different values.
     pub changed: Vec<String>,
 }
 
@@ -55,13 +56,13 @@ pub struct Names {
 #[derive(Debug, Serialize)]
 #[non_exhaustive]
 pub struct FieldChange {
-    /// Such as `item/axe`, `level cave` or `asset door`.
+    /// What has the value, such as `item/axe`, `level cave` or `asset door`.
     pub owner: String,
-    /// Such as `damage` or `entities.hero.components.player.speed`.
+    /// The path to the value, such as `damage` or `entities.hero.components.player.speed`.
     pub path: String,
-    /// In the old content.
+    /// The value in the old content.
     pub old: Option<serde_json::Value>,
-    /// In the new.
+    /// The value in the new content.
     pub new: Option<serde_json::Value>,
 }
 
@@ -269,7 +270,8 @@ fn asset(asset: AssetInfo<'_>, catalog: &Catalog) -> Value {
     )
 }
 
-/// Its parts by name. A grid is only a hash.
+/// A level as a value whose parts are keyed by name, so that two can be compared. A grid is
+/// represented by its hash.
 fn level(catalog: &Catalog, id: LevelId) -> io::Result<Value> {
     let level = catalog.verified_level(id).map_err(io::Error::other)?;
     let entities = level.export(true).map_err(io::Error::other)?.map(|entity| {
@@ -289,7 +291,7 @@ fn level(catalog: &Catalog, id: LevelId) -> io::Result<Value> {
     });
     let grids = level
         .grids()
-        .map(|grid| (grid.id(), digest(text(|json| write_grid(grid, json)).as_bytes())));
+        .map(|grid| (grid.id(), digest(json_text(|json| write_grid(json, grid)).as_bytes())));
     let mut members = level_header(level)?;
     let document = level.names().map_err(io::Error::other)?.document();
     members.push(("document", document.map(|uuid| Value::Text(uuid.to_string())).into()));

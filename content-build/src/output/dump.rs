@@ -2,81 +2,84 @@
 
 use std::io::{self, Write};
 
-use precast_core::catalog::{AssetInfo, Catalog, EntityValues, Grid, Level};
-use precast_core::pack::blobs::{ArchivedTilesetBlob, LooseTile};
+use precast_core::catalog::{AssetInfo, Catalog, Level};
+use precast_core::pack::blobs::ArchivedTilesetBlob;
 use precast_core::save::Saved;
 use precast_core::schema::value::Value;
 
-use crate::json::JsonWriter;
+use crate::compile::rewrite::level_form::{level_header, write_grids};
+use crate::source::JsonWriter;
 
 /// Writes every definition, level and asset, with references as keys and defaults and inherited
 /// fields filled in. Verify the catalog first, or damage ends the output midway.
 pub fn dump(catalog: &Catalog, mut out: impl Write) -> io::Result<()> {
-    let mut json = JsonWriter::new(&mut out);
-    let model = catalog.model();
-    json.open(b'{')?;
-    json.members(&[("id", catalog.id().into())])?;
-    json.key("definitions")?.open(b'{')?;
-    for index in 0..model.tables().len() {
-        let table = catalog.raw_table(index);
-        json.key(&table.model.record.name.id)?.open(b'{')?;
-        for (row, key) in table.rows().filter_map(|row| Some((row, table.key(row)?))) {
-            json.key(&key.to_string())?.value(&catalog.export(index, row))?;
-        }
-        json.close()?;
-    }
-    json.close()?;
-
-    json.key("levels")?.open(b'{')?;
-    for (id, name) in catalog.levels() {
-        let level = catalog.verified_level(id).map_err(io::Error::other)?;
-        json.key(name)?.open(b'{')?;
-        if let Some(document) = level.names().map_err(io::Error::other)?.document() {
-            json.members(&[("document", Value::Text(document.to_string()))])?;
-        }
-        json.members(&level_header(level)?)?;
-        write_grids(level, &mut json)?;
-        if level.tilesets().len() > 0 {
-            json.members(&[("tilesets", Value::list(level.blob().tilesets.iter().map(tileset)))])?;
-        }
-        json.key("entities")?.open(b'[')?;
-        for EntityValues { id, object, kind, tags, components } in
-            level.export(true).map_err(io::Error::other)?
-        {
-            let components = components
-                .into_iter()
-                .map(|(component, fields)| (&model.components()[component].record.name.id, fields));
-            let members = [
-                ("id", id.into()),
-                ("kind", kind.into()),
-                ("tags", Value::list(tags)),
-                ("components", Value::object(components)),
-            ];
-            let uuid = object.map(|object| ("uuid", Value::Text(object.to_string())));
-            json.value(&Value::object(uuid.into_iter().chain(members)))?;
-        }
-        json.close()?;
-        json.close()?;
-    }
-    json.close()?;
-
-    let assets =
-        catalog.assets().map(|asset| (asset.key(), Value::object(asset_members(asset, catalog))));
-    json.members(&[("assets", Value::object(assets))])?;
-    json.close()?;
+    JsonWriter::new(&mut out).object(|json| {
+        json.member("id", catalog.id())?;
+        json.key("definitions")?.object(|json| {
+            (0..catalog.model().tables().len())
+                .try_for_each(|table| write_table(catalog, table, json))
+        })?;
+        json.key("levels")?.object(|json| {
+            catalog.levels().try_for_each(|(id, name)| {
+                let level = catalog.verified_level(id).map_err(io::Error::other)?;
+                json.key(name)?.object(|json| write_level(level, json))
+            })
+        })?;
+        json.key("assets")?.object(|json| {
+            catalog.assets().try_for_each(|asset| {
+                json.member(asset.key(), Value::object(asset_members(asset, catalog)))
+            })
+        })
+    })?;
     writeln!(out)
+}
+
+fn write_table(
+    catalog: &Catalog,
+    index: usize,
+    json: &mut JsonWriter<impl Write>,
+) -> io::Result<()> {
+    let table = catalog.raw_table(index);
+    let mut rows = table.rows().filter_map(|row| Some((row, table.key(row)?)));
+    json.key(&table.model.record.name.id)?.object(|json| {
+        rows.try_for_each(|(row, key)| json.member(&key.to_string(), catalog.export(index, row)))
+    })
+}
+
+fn write_level(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
+    if let Some(document) = level.names().map_err(io::Error::other)?.document() {
+        json.member("document", &document.to_string())?;
+    }
+    json.members(&level_header(level)?)?;
+    write_grids(level, json)?;
+    if level.tilesets().len() > 0 {
+        json.member("tilesets", Value::list(level.blob().tilesets.iter().map(tileset)))?;
+    }
+    let components = level.catalog().model().components();
+    let entities = level.export(true).map_err(io::Error::other)?;
+    json.key("entities")?.array(entities, |json, entity| {
+        json.object(|json| {
+            if let Some(uuid) = entity.object {
+                json.member("uuid", &uuid.to_string())?;
+            }
+            json.member("id", entity.id)?;
+            json.member("kind", entity.kind)?;
+            json.member("tags", Value::list(entity.tags))?;
+            json.key("components")?.object(|json| {
+                let mut own = entity.components.into_iter();
+                own.try_for_each(|(at, fields)| json.member(&components[at].record.name.id, fields))
+            })
+        })
+    })
 }
 
 /// Writes all that a save holds, by name.
 #[doc(hidden)]
 pub fn dump_save(save: &Saved, mut out: impl Write) -> io::Result<()> {
-    let mut json = JsonWriter::new(&mut out);
-    json.open(b'{')?;
-    json.members(&save.outline())?;
-    json.key("entities")?.open(b'[')?;
-    save.entities().try_for_each(|entity| json.value(&entity))?;
-    json.close()?;
-    json.close()?;
+    JsonWriter::new(&mut out).object(|json| {
+        json.members(&save.outline())?;
+        json.key("entities")?.array(save.entities(), |json, entity| json.value(&entity))
+    })?;
     writeln!(out)
 }
 
@@ -109,76 +112,4 @@ pub(super) fn tileset(set: &ArchivedTilesetBlob) -> Value {
         ("offset", Value::list(set.offset.map(f32::from))),
         ("pictures", Value::object(pictures)),
     ])
-}
-
-/// A level's members from `seed` to `collision`, as the level form has them.
-pub(super) fn level_header(level: Level<'_>) -> io::Result<Vec<(&'static str, Value)>> {
-    let bounds = level.bounds();
-    let camera = level.camera();
-    let names = level.names().map_err(io::Error::other)?;
-    let mut members = vec![("seed", level.seed().into())];
-    members.extend(level.mode().map(|mode| ("mode", mode.into())));
-    if level.preload().len() > 0 {
-        members.push((
-            "preload",
-            Value::list(level.preload().map(|asset| level.catalog().asset(asset).key())),
-        ));
-    }
-    let bounds = Value::object([("min", bounds.min.into()), ("max", bounds.max.into())]);
-    let camera = Value::object([
-        ("center", camera.center.into()),
-        ("vertical_extent", camera.vertical_extent.into()),
-    ]);
-    members.push(("settings", Value::object([("bounds", bounds), ("camera", camera)])));
-    let boxes = level.boxes().iter().enumerate().map(|(index, fixed)| {
-        Value::object([
-            ("id", names.of_box(index).into()),
-            ("shape", "box".into()),
-            ("center", fixed.center.into()),
-            ("half_extent", fixed.half_extent.into()),
-        ])
-    });
-    members.push(("collision", Value::list(boxes)));
-    Ok(members)
-}
-
-pub(super) fn write_grids(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
-    if level.grids().len() > 0 {
-        json.key("grids")?.open(b'[')?;
-        level.grids().try_for_each(|grid| write_grid(grid, json))?;
-        json.close()?;
-    }
-    Ok(())
-}
-
-pub(super) fn write_grid(grid: Grid<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
-    json.open(b'{')?;
-    json.members(&[
-        ("id", grid.id().into()),
-        ("origin", grid.origin().into()),
-        ("cell_size", grid.cell_size().into()),
-    ])?;
-    if let Some(layer) = grid.tile_layer() {
-        let loose = |tile: &LooseTile| {
-            Value::object([
-                ("corner", Value::list(tile.corner)),
-                ("cell", tile.cell.into()),
-                ("opacity", tile.opacity.into()),
-            ])
-        };
-        let members = [
-            ("depth", layer.depth().into()),
-            ("visible", layer.is_visible().into()),
-            ("opacity", layer.opacity().into()),
-            ("layout", layer.layout().into()),
-            ("loose", Value::list(layer.loose().iter().map(loose))),
-        ];
-        json.members(&[("tiles", Value::object(members))])?;
-    }
-    json.key("rows")?.open(b'[')?;
-    grid.cells()
-        .rchunks(grid.width().max(1))
-        .try_for_each(|row| json.value(&Value::list(row.iter().copied())))?;
-    json.close()?;
-    json.close()
 }

@@ -1,4 +1,4 @@
-//! A level as a picture.
+//! Draws a level as an SVG picture.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -22,10 +22,13 @@ const STYLE: &str = "text{font:12px sans-serif;fill:#f2f2f2;stroke:#14161c;strok
 /// no image is used.
 pub fn svg(level: Level<'_>, mut out: impl Write) -> io::Result<()> {
     let model = &**level.catalog().model();
-    let marks = Vec::from_iter(
-        level.export(true).map_err(io::Error::other)?.filter_map(|entity| Mark::new(entity, model)),
+    let markers = Vec::from_iter(
+        level
+            .export(true)
+            .map_err(io::Error::other)?
+            .filter_map(|entity| Marker::new(entity, model)),
     );
-    let corners = marks.iter().map(|mark| mark.center).chain(
+    let corners = markers.iter().map(|marker| marker.center).chain(
         level
             .boxes()
             .iter()
@@ -53,7 +56,7 @@ pub fn svg(level: Level<'_>, mut out: impl Write) -> io::Result<()> {
     )?;
     page.rectangle(level.bounds(), r##"fill="#1f232d" stroke="#596273""##)?;
     let mut grids = Vec::from_iter(level.grids());
-    // Cells that gameplay reads go over the tiles that dress them.
+    // Grids that gameplay reads are drawn over the tile layers.
     grids.sort_by_key(|grid| grid.tile_layer().map_or(u32::MAX, |layer| layer.depth()));
     grids.into_iter().try_for_each(|grid| page.grid(grid))?;
     for fixed in level.boxes() {
@@ -62,24 +65,24 @@ pub fn svg(level: Level<'_>, mut out: impl Write) -> io::Result<()> {
             r##"fill="#596273""##,
         )?;
     }
-    page.entities(&marks, level.name())?;
+    page.entities(&markers, level.name())?;
     writeln!(out, "</svg>")
 }
 
 /// An entity that has a position.
-struct Mark<'a> {
+struct Marker<'a> {
     id: &'a str,
     kind: &'a str,
     center: Vec2,
     half_extent: Vec2,
     rotation: f32,
-    /// A polygon or a polyline, from its position.
+    /// The points of a polygon or a polyline, relative to the entity's position.
     outline: Vec<Vec2>,
-    /// As `id`, or `level/id`.
+    /// The entities that it links to, each as `id` or `level/id`.
     targets: Vec<String>,
 }
 
-impl<'a> Mark<'a> {
+impl<'a> Marker<'a> {
     fn new(entity: EntityValues<'a>, model: &Model) -> Option<Self> {
         let transform = &entity.components.iter().find(|(at, _)| Some(*at) == model.transform())?.1;
         let pair = |value: &Value| match value {
@@ -251,19 +254,20 @@ impl<W: Write> Page<W> {
         writeln!(self.out, "</g>")
     }
 
-    fn entities(&mut self, marks: &[Mark<'_>], level: &str) -> io::Result<()> {
-        let places =
-            BTreeMap::from_iter(marks.iter().map(|mark| (mark.id, self.point(mark.center))));
+    fn entities(&mut self, markers: &[Marker<'_>], level: &str) -> io::Result<()> {
+        let places = BTreeMap::from_iter(
+            markers.iter().map(|marker| (marker.id, self.point(marker.center))),
+        );
         let mut kinds = BTreeMap::new();
-        for mark in marks {
+        for marker in markers {
             let next = kinds.len() as u32;
-            let [x, y] = places[mark.id];
-            let color = hue(*kinds.entry(mark.kind).or_insert(next));
+            let [x, y] = places[marker.id];
+            let color = hue(*kinds.entry(marker.kind).or_insert(next));
             let [width, height] =
-                (mark.half_extent * 2.0 * self.scale).max(Vec2::splat(8.0)).to_array();
-            if !mark.outline.is_empty() {
-                let points = mark.outline.iter().map(|&point| {
-                    self.point(mark.center + Vec2::from_angle(mark.rotation).rotate(point))
+                (marker.half_extent * 2.0 * self.scale).max(Vec2::splat(8.0)).to_array();
+            if !marker.outline.is_empty() {
+                let points = marker.outline.iter().map(|&point| {
+                    self.point(marker.center + Vec2::from_angle(marker.rotation).rotate(point))
                 });
                 let points: String = points.map(|[x, y]| format!("{x:.1},{y:.1} ")).collect();
                 writeln!(
@@ -273,7 +277,7 @@ impl<W: Write> Page<W> {
             }
             let left = x - width / 2.0;
             let top = y - height / 2.0;
-            let turn = 0.0 - mark.rotation.to_degrees();
+            let turn = 0.0 - marker.rotation.to_degrees();
             write!(
                 self.out,
                 r#"<rect class="entity" x="{left:.1}" y="{top:.1}" width="{width:.1}" height="{height:.1}" rx="4" transform="rotate({turn:.1} {x:.1} {y:.1})" "#
@@ -281,23 +285,25 @@ impl<W: Write> Page<W> {
             writeln!(
                 self.out,
                 r#"fill="hsl({color},75%,55%)"><title>{}</title></rect>"#,
-                escaped(&format!("{} ({})", mark.id, mark.kind))
+                escaped(&format!("{} ({})", marker.id, marker.kind))
             )?;
-            if marks.len() <= MOST_LABELS {
+            if markers.len() <= MOST_LABELS {
                 // An editor's ids are numbers and UUIDs, which say less than a kind.
-                let is_readable = mark.id.len() < 24 && mark.id.starts_with(char::is_alphabetic);
+                let is_readable =
+                    marker.id.len() < 24 && marker.id.starts_with(char::is_alphabetic);
                 writeln!(
                     self.out,
                     r#"<text x="{x:.1}" y="{:.1}">{}</text>"#,
                     top - 4.0,
-                    escaped(if is_readable { mark.id } else { mark.kind })
+                    escaped(if is_readable { marker.id } else { marker.kind })
                 )?;
             }
         }
-        for (mark, target) in
-            marks.iter().flat_map(|mark| mark.targets.iter().map(move |target| (mark, target)))
+        for (marker, target) in markers
+            .iter()
+            .flat_map(|marker| marker.targets.iter().map(move |target| (marker, target)))
         {
-            let [x, y] = places[mark.id];
+            let [x, y] = places[marker.id];
             let (far, id) = target.split_once('/').unwrap_or((level, target));
             match places.get(id) {
                 _ if far != level => writeln!(
@@ -318,12 +324,12 @@ impl<W: Write> Page<W> {
     }
 }
 
-/// Steps by the golden angle, so that neighbouring numbers differ most.
+/// A hue for a number. It steps by the golden angle, so that neighbouring numbers differ most.
 fn hue(number: u32) -> u32 {
     (number % 360 * 137 + 70) % 360
 }
 
-/// For the text of an element, and not for an attribute.
+/// Escapes text for use inside an element. It leaves quotes, so it is not for an attribute.
 fn escaped(text: &str) -> String {
     printable(text)
         .replace('&', "&amp;")

@@ -1,4 +1,5 @@
-//! Takes apart the JSON of one file, and words the faults that all content shares.
+//! Reads the JSON of one file as expected types and keys, and reports the faults that any file can
+//! have.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -7,17 +8,17 @@ use foldhash::{HashMap, HashMapExt};
 use precast_core::schema::value::Value;
 use precast_core::schema::{KEY_HELP, is_key};
 
-use super::{Node, NotInteger, Sort, parse_integer};
-use crate::diagnostics::{Code, Fault, Faults, nearest, nearest_help, quoted};
-use crate::text::{Place, Source, Span};
+use super::number::{NotInteger, parse_integer};
+use super::tree::{JsonType, Node};
+use crate::diagnostics::{Code, Fault, Faults, Place, Source, Span, nearest, nearest_help, quoted};
 
 /// What an object has for one of its known keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Found {
     Nothing,
-    /// Nothing, but an unknown key looks like a slip for it, and that has been reported.
+    /// The key is absent, but an unknown key that looks like a typo for it has been reported.
     Misspelt,
-    /// The index of its value's node.
+    /// The index of the node that holds the key's value.
     Value(u32),
 }
 
@@ -27,11 +28,12 @@ pub(crate) fn is_slug(text: &str) -> bool {
         && text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-'))
 }
 
-/// A method that returns `None` has reported why.
+/// Reads the nodes of one file. A method that returns `None` has already reported why.
 pub(crate) struct Reader<'a> {
     pub source: &'a Arc<Source>,
     pub faults: &'a mut Faults,
-    /// Set inside a default, whose faults were reported once, in the schema.
+    /// Whether faults are suppressed. It is set while a default is decoded, since the default's
+    /// faults were reported once, at the schema.
     pub muted: bool,
 }
 
@@ -40,10 +42,11 @@ impl<'a> Reader<'a> {
         Self { source, faults, muted: false }
     }
 
+    /// Reports an error at `span`, and returns `None`.
     #[cold]
     pub fn refuse<T>(&mut self, span: Span, fault: impl FnOnce(Place) -> Fault) -> Option<T> {
         if self.muted {
-            self.faults.consequence()
+            self.faults.suppress()
         } else {
             self.faults.error(|| fault(self.source.place(span)))
         }
@@ -56,17 +59,17 @@ impl<'a> Reader<'a> {
 
     pub fn wrong_type<T>(&mut self, node: Node<'_>, expected: &str) -> Option<T> {
         self.refuse(node.span(), |place| {
-            let found = match node.sort() {
-                Sort::Null | Sort::Boolean => quoted(node.raw()),
-                Sort::Number => format!("the number {}", quoted(node.raw())),
-                Sort::String => format!("the string {}", quoted(node.raw())),
-                Sort::Array => "an array".into(),
-                Sort::Object => "an object".into(),
+            let found = match node.json_type() {
+                JsonType::Null | JsonType::Boolean => quoted(node.raw()),
+                JsonType::Number => format!("the number {}", quoted(node.raw())),
+                JsonType::String => format!("the string {}", quoted(node.raw())),
+                JsonType::Array => "an array".into(),
+                JsonType::Object => "an object".into(),
             };
             let inside = node
                 .string()
                 .and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
-            let help = match (node.sort(), inside) {
+            let help = match (node.json_type(), inside) {
                 (_, Some(inside))
                     if inside.is_number()
                         && (expected.contains("number") || expected.contains("integer")) =>
@@ -76,13 +79,13 @@ impl<'a> Reader<'a> {
                 (_, Some(inside)) if inside.is_boolean() && expected.contains("true") => {
                     "remove the quotes"
                 }
-                (Sort::Number | Sort::Boolean, _) if expected.contains("string") => {
+                (JsonType::Number | JsonType::Boolean, _) if expected.contains("string") => {
                     "put it in double quotes"
                 }
-                (Sort::String | Sort::Object, _) if expected == "an array" => {
+                (JsonType::String | JsonType::Object, _) if expected == "an array" => {
                     "put it between `[` and `]`"
                 }
-                (Sort::Null, _) => "only an optional value may be `null`",
+                (JsonType::Null, _) => "only an optional value may be `null`",
                 _ => "",
             };
             Fault::new(Code::WrongType, place, format!("expected {expected}, found {found}"))
@@ -91,8 +94,13 @@ impl<'a> Reader<'a> {
     }
 
     #[inline]
-    pub fn expect<'n>(&mut self, node: Node<'n>, sort: Sort, expected: &str) -> Option<Node<'n>> {
-        if node.sort() == sort { Some(node) } else { self.wrong_type(node, expected) }
+    pub fn expect<'n>(
+        &mut self,
+        node: Node<'n>,
+        json_type: JsonType,
+        expected: &str,
+    ) -> Option<Node<'n>> {
+        if node.json_type() == json_type { Some(node) } else { self.wrong_type(node, expected) }
     }
 
     #[inline]
@@ -101,7 +109,7 @@ impl<'a> Reader<'a> {
     }
 
     pub fn boolean(&mut self, node: Node<'_>) -> Option<bool> {
-        Some(self.expect(node, Sort::Boolean, "`true` or `false`")?.raw() == "true")
+        Some(self.expect(node, JsonType::Boolean, "`true` or `false`")?.raw() == "true")
     }
 
     /// An array's items, or none if it is not an array.
@@ -109,7 +117,7 @@ impl<'a> Reader<'a> {
         &mut self,
         node: Node<'n>,
     ) -> impl ExactSizeIterator<Item = Node<'n>> + Clone + use<'n> {
-        self.expect(node, Sort::Array, "an array");
+        self.expect(node, JsonType::Array, "an array");
         node.items()
     }
 
@@ -123,7 +131,7 @@ impl<'a> Reader<'a> {
         };
         let text = match node.string().filter(is_decimal) {
             Some(text) => text,
-            None => self.expect(node, Sort::Number, "an integer")?.raw().into(),
+            None => self.expect(node, JsonType::Number, "an integer")?.raw().into(),
         };
         match parse_integer(&text) {
             Ok(integer) => Some(integer),
@@ -141,14 +149,14 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// An id of the level form. A malformed one is reported and still returned, so that
+    /// Reads an id of the level form. A malformed id is reported and still returned, so that
     /// references to it are not reported too.
     #[inline]
     pub fn slug<'n>(&mut self, node: Node<'n>) -> Option<Cow<'n, str>> {
         self.id(node, is_slug, "use 1 to 64 lower-case letters, digits and `-`")
     }
 
-    /// A key of a definition or an asset, treated as `slug` treats an id.
+    /// Reads the key of a definition or an asset. A malformed key is reported and still returned.
     pub fn key<'n>(&mut self, node: Node<'n>) -> Option<Cow<'n, str>> {
         self.id(node, is_key, KEY_HELP)
     }
@@ -170,7 +178,8 @@ impl<'a> Reader<'a> {
         Some(id)
     }
 
-    /// Checks a file's `version`. After `false`, nothing else in the file can be judged.
+    /// Checks that a file's `version` is 1. If it returns `false`, the rest of the file cannot be
+    /// checked.
     pub fn version(&mut self, root: Node<'_>, what: &str) -> bool {
         self.version_up_to(root, what, 1)
     }
@@ -205,8 +214,8 @@ impl<'a> Reader<'a> {
         });
     }
 
-    /// Finds an object's value for each of the keys that `name` numbers, and refuses unknown and
-    /// duplicate keys. Keys that `ignore` accepts are passed over.
+    /// Sets `found[i]` to the object's value for the key `name(i)`, and reports unknown and
+    /// duplicate keys. The key `ignore` is allowed and skipped.
     #[inline]
     pub fn match_keys<'k>(
         &mut self,
@@ -219,15 +228,15 @@ impl<'a> Reader<'a> {
         let mut unknown = false;
         for (key, value) in object.members() {
             // Keys usually come in the schema's order.
-            let expected = guess < found.len() && key.says(name(guess));
+            let expected = guess < found.len() && key.is_text(name(guess));
             match if expected {
                 Some(guess)
             } else {
-                (0..found.len()).find(|&index| key.says(name(index)))
+                (0..found.len()).find(|&index| key.is_text(name(index)))
             } {
                 Some(index) => {
                     match found[index] {
-                        Found::Value(first) => self.duplicate_key(key, object.sibling(first).key()),
+                        Found::Value(first) => self.duplicate_key(key, object.node_at(first).key()),
                         _ => found[index] = Found::Value(value.index()),
                     }
                     guess = index + 1;
@@ -287,9 +296,9 @@ impl<'a> Reader<'a> {
     /// Reports that the object at `span` lacks a key, unless that follows from a misspelling.
     pub fn missing(&mut self, span: Span, key: &str, found: Found, help: impl FnOnce() -> String) {
         if found == Found::Misspelt {
-            return self.faults.consequence();
+            return self.faults.suppress();
         }
-        let brace = Span { end: span.start + 1, ..span };
+        let brace = span.first_byte();
         self.report(brace, |place| {
             Fault::new(Code::MissingField, place, format!("missing field `{key}`")).help(help())
         });
@@ -306,7 +315,7 @@ impl<'a> Reader<'a> {
         self.fields_ignoring(node, keys, required, None)
     }
 
-    /// As `fields`, for the top level of a file, where `$schema` is for editors.
+    /// As `fields`, for the top level of a file, where a `$schema` key is allowed for text editors.
     pub fn top_fields<'n, const N: usize>(
         &mut self,
         node: Node<'n>,
@@ -325,7 +334,7 @@ impl<'a> Reader<'a> {
         ignore: Option<&str>,
     ) -> [Option<Node<'n>>; N] {
         let mut found = [Found::Nothing; N];
-        if self.expect(node, Sort::Object, "an object").is_some() {
+        if self.expect(node, JsonType::Object, "an object").is_some() {
             self.match_keys(node, |index| keys[index], ignore, &mut found);
             for (key, &found) in keys
                 .iter()
@@ -341,9 +350,10 @@ impl<'a> Reader<'a> {
         found.map(|found| found.node(node))
     }
 
-    /// The members of an object with free keys, in key order, without duplicates.
+    /// The members of an object that may have any keys, sorted by key. Duplicates are reported and
+    /// dropped.
     pub fn entries<'n>(&mut self, node: Node<'n>) -> Vec<(Cow<'n, str>, Node<'n>)> {
-        self.expect(node, Sort::Object, "an object");
+        self.expect(node, JsonType::Object, "an object");
         let mut entries: Vec<_> =
             node.members().map(|(key, value)| (key.string().unwrap_or_default(), value)).collect();
         entries.sort_by(|a, b| a.0.cmp(&b.0));
@@ -357,7 +367,8 @@ impl<'a> Reader<'a> {
         entries
     }
 
-    /// Refuses each item whose `identity` an earlier one has.
+    /// Reports each item of a list that equals an earlier one. An item is given as its identity and
+    /// its span.
     pub fn unique<K: std::hash::Hash + Eq>(&mut self, items: impl Iterator<Item = (K, Span)>) {
         let mut seen = HashMap::new();
         let source = self.source;
@@ -377,13 +388,13 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// Any JSON, with its keys in the order written.
+    /// Converts any JSON to a `Value`, with its keys in the order written.
     pub fn value(&mut self, node: Node<'_>) -> Value {
-        match node.sort() {
-            Sort::Null => Value::Null,
-            Sort::Boolean => (node.raw() == "true").into(),
-            Sort::String => node.string().as_deref().into(),
-            Sort::Number => {
+        match node.json_type() {
+            JsonType::Null => Value::Null,
+            JsonType::Boolean => (node.raw() == "true").into(),
+            JsonType::String => node.string().as_deref().into(),
+            JsonType::Number => {
                 let number: f64 = node.raw().parse().unwrap_or_default();
                 // Only integers that a 64-bit field could hold need to be exact.
                 let exact = parse_integer(node.raw())
@@ -391,8 +402,8 @@ impl<'a> Reader<'a> {
                     .filter(|&integer| integer != 0 && integer.unsigned_abs() <= u64::MAX.into());
                 exact.map_or(number.clamp(f64::MIN, f64::MAX).into(), Value::Integer)
             }
-            Sort::Array => Value::list(node.items().map(|item| self.value(item))),
-            Sort::Object => {
+            JsonType::Array => Value::list(node.items().map(|item| self.value(item))),
+            JsonType::Object => {
                 let mut entries = self.entries(node);
                 entries.sort_by_key(|(_, value)| value.index());
                 Value::object(entries.into_iter().map(|(key, value)| (key, self.value(value))))
@@ -404,6 +415,6 @@ impl<'a> Reader<'a> {
 impl Found {
     #[inline]
     pub fn node(self, object: Node<'_>) -> Option<Node<'_>> {
-        if let Self::Value(index) = self { Some(object.sibling(index)) } else { None }
+        if let Self::Value(index) = self { Some(object.node_at(index)) } else { None }
     }
 }

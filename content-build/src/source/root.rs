@@ -3,23 +3,24 @@
 use std::collections::BTreeSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::WalkDir;
 
-use super::{Document, File, Unusable};
-use crate::conventions::PROJECT_FILE;
-use crate::diagnostics::{Code, Fault, Faults, nearest, quoted};
-use crate::limits::{Gauge, Limit};
-use crate::text::{Place, Source, Span, is_xml};
+use super::conventions::{PROJECT_FILE, split_name};
+use super::encoding::decode_text;
+use crate::diagnostics::{Code, Fault, Faults, Gauge, Limit, Place, Source, nearest, quoted};
 
-const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
+pub(crate) const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
+/// The content root: the folder that holds `precast.json`. A file's "name" is its path from there,
+/// with `/` between folders.
 pub(crate) struct Root<'a> {
     folder: PathBuf,
     pub gauge: &'a Gauge,
-    /// Every file that was asked for and folder that was searched: what a change to can matter.
+    /// Every file that was asked for and every folder that was searched. A change to any of them
+    /// can change the build.
     inputs: Mutex<BTreeSet<PathBuf>>,
     /// Each pattern that was searched for, and where it is written.
     patterns: Mutex<Vec<(GlobMatcher, Place)>>,
@@ -68,7 +69,8 @@ impl<'a> Root<'a> {
         }
     }
 
-    /// A path as written, without `.` and `..`, and with `/` between folders.
+    /// Turns a path as written into a name, without `.` and `..`. A path that leads outside the
+    /// root is reported.
     pub fn name(&self, written: &str, place: &Place, faults: &mut Faults) -> Option<String> {
         let mut parts = Vec::new();
         let absolute = written.starts_with(['/', '\\']) || written.as_bytes().get(1) == Some(&b':');
@@ -87,8 +89,8 @@ impl<'a> Root<'a> {
         Some(parts.join("/"))
     }
 
-    /// The files that a pattern matches, in name order. `None` if some may have been missed.
-    /// Hidden files, editors' schemas and Cargo's `target` folder never match a wildcard.
+    /// The files that a pattern matches, in name order, or `None` if a fault may have hidden some.
+    /// Hidden files, `*.schema.json` files and Cargo's `target` folder never match a wildcard.
     pub fn find(&self, written: &str, place: &Place, faults: &mut Faults) -> Option<Vec<String>> {
         let pattern = self.name(written, place, faults)?;
         let Some(wildcard) =
@@ -174,15 +176,15 @@ impl<'a> Root<'a> {
         (faults.mark() == mark).then_some(names)
     }
 
-    /// A pattern that would find a file of this name, if there were one.
+    /// Where the project has a pattern that would match a file of this name.
     pub fn pattern_for(&self, name: &str) -> Option<Place> {
         let is_hidden = name.split('/').any(|part| part.starts_with('.'));
         let patterns = self.patterns.lock().ok().filter(|_| !is_hidden)?;
         patterns.iter().find(|(matcher, _)| matches(matcher, name)).map(|(_, place)| place.clone())
     }
 
-    /// The files anywhere in the root whose own names are `wanted`, in name order. The folders do not
-    /// become inputs, or any file that a game wrote there would start a build.
+    /// The files anywhere in the root whose file names `wanted` accepts, in name order. The folders
+    /// are not recorded as inputs, or any file that a game wrote there would start a build.
     pub fn discover(&self, wanted: impl Fn(&str) -> bool) -> Vec<String> {
         let is_searched = |entry: &walkdir::DirEntry| {
             let name = entry.file_name().to_string_lossy();
@@ -223,7 +225,7 @@ impl<'a> Root<'a> {
     /// A file's bytes, or `None` if it does not exist. Its size is checked before it is read.
     pub fn read(&self, name: &str) -> Result<Option<Vec<u8>>, Box<Fault>> {
         let path = self.folder.join(name);
-        let place = Source::new(name, String::new()).place(Span::default());
+        let place = Place::of_file(name);
         let unreadable = |error: io::Error| {
             Fault::new(
                 Code::UnreadableFile,
@@ -262,7 +264,7 @@ impl<'a> Root<'a> {
         let len = admit(metadata.len().try_into().unwrap_or(usize::MAX))?;
         let mut bytes = precast_core::memory::try_vec(len)
             .map_err(|_| unreadable(io::ErrorKind::OutOfMemory.into()))?;
-        // The file may be growing.
+        // The file may have grown since it was measured, so the read is bounded too.
         let most = self.gauge.limits.get(Limit::FileBytes) as u64 + 1;
         std::fs::File::open(real)
             .and_then(|file| file.take(most).read_to_end(&mut bytes))
@@ -270,7 +272,7 @@ impl<'a> Root<'a> {
         admit(bytes.len()).map(|_| Some(bytes))
     }
 
-    /// The same for all the names and links by which one file is reached.
+    /// A path that is the same for every name and link that leads to one file.
     pub fn identity(&self, name: &str) -> PathBuf {
         let path = self.path(name);
         self.resolve(&path).ok().flatten().unwrap_or(path)
@@ -278,7 +280,7 @@ impl<'a> Root<'a> {
 
     /// The fault of naming a file that does not exist, with the nearest that does.
     pub fn not_found(&self, code: Code, name: &str, place: Place) -> Fault {
-        let (folder, file) = name.split_at(name.rfind('/').map_or(0, |slash| slash + 1));
+        let (folder, file) = split_name(name);
         let listing = self
             .resolve(&self.folder.join(folder))
             .ok()
@@ -291,7 +293,7 @@ impl<'a> Root<'a> {
             .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
             .collect();
         let near =
-            nearest(file, siblings.iter().map(String::as_str).filter(|&sibling| sibling != file));
+            nearest(file, siblings.iter().map(String::as_str).filter(|&node_at| node_at != file));
         let help = match near {
             Some(near) => format!("did you mean `{folder}{near}`?"),
             None => "that is its path from the folder that holds precast.json".into(),
@@ -312,38 +314,12 @@ impl<'a> Root<'a> {
         Fault::new(code, place, format!("there is no file {}", quoted(name))).help(help)
     }
 
-    /// Reads and parses a JSON file that `named_at` names.
-    pub fn document(
-        &self,
-        name: &str,
-        named_at: &Place,
-        levels: usize,
-        faults: &mut Faults,
-    ) -> Result<Document, Unusable> {
-        let bytes = self.named(name, named_at, faults).ok_or(Unusable(None))?;
-        Document::parse(name, bytes, levels, self.gauge, faults)
-    }
-
-    /// Reads a file that `named_at` names, as XML if its name says so and otherwise as JSON.
-    pub fn file(
-        &self,
-        name: &str,
-        named_at: &Place,
-        levels: usize,
-        faults: &mut Faults,
-    ) -> Result<File, Unusable> {
-        match is_xml(name) {
-            true => self.text(name, named_at, faults).map(File::Xml).ok_or(Unusable(None)),
-            false => self.document(name, named_at, levels, faults).map(File::Json),
-        }
-    }
-
     /// Whether there is such a file in the root. It is not opened.
     pub fn has_file(&self, name: &str) -> bool {
         self.resolve(&self.path(name)).is_ok_and(|real| real.is_some_and(|real| real.is_file()))
     }
 
-    /// As `has_file`, for one whose coming would change the build.
+    /// As `has_file`, and records the file as an input, so that creating it starts a build.
     pub fn expects(&self, name: &str) -> bool {
         self.note(&self.path(name));
         self.has_file(name)
@@ -368,17 +344,12 @@ impl<'a> Root<'a> {
     }
 
     /// Reads a text file that `named_at` names.
-    pub fn text(
-        &self,
-        name: &str,
-        named_at: &Place,
-        faults: &mut Faults,
-    ) -> Option<std::sync::Arc<Source>> {
-        let (source, fault) = super::encoding::decode(name, self.named(name, named_at, faults)?);
-        fault.map(|fault| faults.error(|| *fault)).is_none().then_some(source)
+    pub fn text(&self, name: &str, named_at: &Place, faults: &mut Faults) -> Option<Arc<Source>> {
+        decode_text(name, self.bytes(name, named_at, faults)?, faults).ok()
     }
 
-    fn named(&self, name: &str, named_at: &Place, faults: &mut Faults) -> Option<Vec<u8>> {
+    /// Reads a file that `named_at` names, and reports it if it is missing.
+    pub fn bytes(&self, name: &str, named_at: &Place, faults: &mut Faults) -> Option<Vec<u8>> {
         match self.read(name) {
             Ok(Some(bytes)) => return Some(bytes),
             Ok(None) => faults.error(|| self.not_found(Code::MissingFile, name, named_at.clone())),
@@ -386,4 +357,21 @@ impl<'a> Root<'a> {
         }
         None
     }
+}
+
+/// An error in reading a file that a caller has named.
+pub(crate) fn unreadable(path: &Path, error: io::Error) -> io::Error {
+    io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display()))
+}
+
+/// New contents for a file.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Rewrite {
+    /// The file, from the content root.
+    pub name: String,
+    /// Where it is.
+    pub path: PathBuf,
+    /// What it should hold.
+    pub text: String,
 }

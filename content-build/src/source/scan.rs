@@ -1,8 +1,9 @@
 //! Splits JSON into tokens, without recursion. Malformed text gives tokens that mean nothing.
 
-use crate::text::{Span, repeated, string_end, unescape};
+use crate::diagnostics::{Span, repeated, string_end, unescape};
 
-/// A value or a key. A container is followed by its contents, unless it is folded.
+/// A value or a key. An open container is followed by the tokens of its contents. A folded
+/// container is one token, whose contents are skipped and can be tokenised later.
 #[derive(Clone, Copy)]
 pub(super) struct Token {
     pub span: Span,
@@ -16,24 +17,24 @@ pub(super) struct Token {
 #[derive(Clone, Copy)]
 pub(crate) struct Extent {
     /// Containers deeper than this are folded.
-    pub levels: usize,
+    pub depth: usize,
     /// Reading stops after this many members of the outermost object.
     pub members: usize,
 }
 
 impl Extent {
-    pub const ALL: Self = Self::levels(usize::MAX);
+    pub const ALL: Self = Self::depth(usize::MAX);
 
-    pub const fn levels(levels: usize) -> Self {
-        Self { levels, members: usize::MAX }
+    pub const fn depth(depth: usize) -> Self {
+        Self { depth, members: usize::MAX }
     }
 
     pub const fn first_members(members: usize) -> Self {
-        Self { levels: 1, members }
+        Self { depth: 1, members }
     }
 }
 
-/// The extremes of a text, or the most that each may be.
+/// The greatest depth, string length and number of values, either as seen or as allowed.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Measures {
     pub depth: usize,
@@ -56,7 +57,8 @@ const QUOTE: u8 = 4;
 const OPEN: u8 = 8;
 const CLOSE: u8 = 16;
 
-/// What each byte is outside a string. Those of numbers and of `true`, `false` and `null` are 0.
+/// The class of each byte outside a string. The bytes of numbers, `true`, `false` and `null` have
+/// class 0.
 const CLASSES: [u8; 256] = {
     let mut classes = [0; 256];
     let mut byte = 0;
@@ -79,7 +81,7 @@ const CLASSES: [u8; 256] = {
 /// With `MEASURE` it also measures the value, folded parts included, and stops at a token that
 /// passes the meter's limits or is a string with half a character. It returns that token's place.
 ///
-/// It compares where a `match` would be natural, since some processors never predict an indirect jump.
+/// It uses `if` chains instead of a `match`, since some processors never predict an indirect jump.
 pub(super) fn scan<const MEASURE: bool>(
     text: &str,
     mut at: usize,
@@ -89,7 +91,8 @@ pub(super) fn scan<const MEASURE: bool>(
 ) -> Result<(), Span> {
     let bytes = text.as_bytes();
     tokens.clear();
-    // While a container is open, its `next` and `count` hold those of the one around it.
+    // While a container is open, its token's `next` and `count` save the `open` and `children` of
+    // its parent, so no stack is needed.
     let mut open = NO_PARENT;
     let mut children = 0;
     let mut depth = 0;
@@ -119,7 +122,7 @@ pub(super) fn scan<const MEASURE: bool>(
                 (token.next, token.count, index, children, at as u32);
             depth -= 1;
             if depth == 0 { break } else { continue }
-        } else if depth < extent.levels {
+        } else if depth < extent.depth {
             tokens.push(Token { span: Span::new(start, at), next: open, count: children + 1 });
             (open, children, depth) = (index, 0, depth + 1);
             meter.check::<MEASURE>(depth, tokens.len(), start)?;
@@ -189,7 +192,7 @@ impl Meter {
         Ok(())
     }
 
-    /// As `string_end`.
+    /// As `string_end`, and with `MEASURE` also checks the string's length and escapes.
     #[inline(always)]
     fn string<const MEASURE: bool>(
         &mut self,

@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use serde::de::IgnoredAny;
 
-use crate::diagnostics::{Code, Fault};
-use crate::text::{Source, Span};
+use crate::diagnostics::{Code, Fault, Source, Span};
 
 const CURLY_QUOTES: [char; 5] = ['\u{201c}', '\u{201d}', '\u{201e}', '\u{2018}', '\u{2019}'];
 const CONFLICT_MARKERS: [&str; 4] = ["<<<<<<<", "=======", ">>>>>>>", "|||||||"];
@@ -28,66 +27,120 @@ fn cause(start: usize, len: usize, message: &str, help: &'static str) -> Cause {
     Cause { start, len, message: message.into(), help }
 }
 
+/// Finds the cause of an error from its position and the text around it.
 fn explain(text: &str, error: &serde_json::Error) -> Cause {
     if text.trim().is_empty() {
         return cause(0, 0, "the file is empty", "write its contents, or delete it");
     }
     if error.is_eof() {
         let last = text.floor_char_boundary(text.trim_end().len() - 1);
-        return cause(
-            last,
-            1,
-            "the file ends in the middle of a value",
-            "close each `{`, `[` and `\"`, or restore the part that is cut off",
-        );
+        let help = "close each `{`, `[` and `\"`, or restore the part that is cut off";
+        return cause(last, 1, "the file ends in the middle of a value", help);
     }
     // serde_json counts columns in bytes, up to and including the faulty one.
     let line_start: usize =
         text.split_inclusive('\n').take(error.line().saturating_sub(1)).map(str::len).sum();
     let at = text.floor_char_boundary((line_start + error.column()).saturating_sub(1));
-    let said = error.to_string();
-    let said = said.split(" at line ").next().unwrap_or_default();
-    if said.starts_with("control character") {
-        return control_character(text, at);
+    match expected_at(text.as_bytes(), at) {
+        Ok(expected) => curly_string(text, line_start, at)
+            .or_else(|| stray(text, at))
+            .unwrap_or_else(|| unexpected(text, at, expected)),
+        Err(at) if text[at..].starts_with('\\') => {
+            let help = "write a backslash as `\\\\`, and use `/` in paths";
+            cause(at, 2, "this is not an escape that JSON has", help)
+        }
+        Err(at) => control_character(text, at),
     }
-    if said.starts_with("invalid escape") {
-        let backslash = text[..text.ceil_char_boundary(at + 1)].rfind('\\').unwrap_or(at);
-        return cause(
-            backslash,
-            2,
-            "this is not an escape that JSON has",
-            "write a backslash as `\\\\`, and use `/` in paths",
-        );
-    }
-    curly_string(text, line_start, at).or_else(|| stray(text, at)).unwrap_or_else(|| {
-        let (message, help) = match said {
-            "expected `,` or `}`" | "expected `,` or `]`" => {
-                (said, "a comma may be missing before this")
-            }
-            "key must be a string" => ("expected a key in double quotes", ""),
-            "trailing characters" => (
-                "there is more after the end of the value",
-                "a file holds one object or array; look for an extra bracket",
-            ),
-            "invalid number" => (
-                "this is not a JSON number",
-                "write numbers like `0.5` or `-12`, with no leading zeros",
-            ),
-            "expected ident" | "expected value" => (
-                "expected a value",
-                "put text in double quotes; `true`, `false` and `null` are in lower case",
-            ),
-            _ => (said, ""),
-        };
-        cause(at, 1, message, help)
-    })
 }
 
-fn control_character(text: &str, near: usize) -> Cause {
-    let at = text.as_bytes()[near..]
-        .iter()
-        .position(|&byte| byte < b' ')
-        .map_or(near, |ahead| near + ahead);
+/// What JSON's grammar allows at some position.
+#[derive(Clone, Copy, PartialEq)]
+enum Expected {
+    Value,
+    Key,
+    Colon,
+    /// A comma or this closing bracket.
+    CommaOr(char),
+    EndOfFile,
+}
+
+/// What may come at `end`, given that the tokens before it are in a valid order. If one of the
+/// strings up to there is malformed, the error is the position of its bad byte.
+fn expected_at(bytes: &[u8], end: usize) -> Result<Expected, usize> {
+    let after_value =
+        |closers: &[char]| closers.last().map_or(Expected::EndOfFile, |&it| Expected::CommaOr(it));
+    let mut closers = Vec::new();
+    let mut expected = Expected::Value;
+    let mut at = 0;
+    loop {
+        let byte = bytes.get(at).copied().unwrap_or_default();
+        let starts_string = byte == b'"' && matches!(expected, Expected::Value | Expected::Key);
+        if at > end || (at == end && !starts_string) {
+            return Ok(expected);
+        }
+        at = if starts_string { skip_string(bytes, at)? } else { at + 1 };
+        match byte {
+            b'{' => closers.push('}'),
+            b'[' => closers.push(']'),
+            b'}' | b']' => _ = closers.pop(),
+            _ => {}
+        }
+        expected = match (byte, expected) {
+            (b' ' | b'\t' | b'\r' | b'\n', _) => expected,
+            (b'{', _) | (b',', Expected::CommaOr('}')) => Expected::Key,
+            (b'[' | b',' | b':', _) => Expected::Value,
+            (b'"', Expected::Key) => Expected::Colon,
+            _ => after_value(&closers),
+        };
+    }
+}
+
+/// The end of the string that opens at `start`, or the position of a bad escape or a control
+/// character in it.
+fn skip_string(bytes: &[u8], start: usize) -> Result<usize, usize> {
+    let mut at = start + 1;
+    loop {
+        at += match bytes[at..] {
+            [b'"', ..] => return Ok(at + 1),
+            [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
+            [b'\\', b'u', a, b, c, d, ..] if [a, b, c, d].iter().all(u8::is_ascii_hexdigit) => 6,
+            [] | [b'\\' | ..b' ', ..] => return Err(at),
+            _ => 1,
+        };
+    }
+}
+
+/// The cause of an error that is no known mistake: a broken number or word, or a missing token.
+fn unexpected(text: &str, at: usize, expected: Expected) -> Cause {
+    let (before, rest) = text.split_at(at);
+    let is_in_literal = |it: char| it.is_ascii_alphanumeric() || matches!(it, '-' | '+' | '.');
+    let literal = &before[before.trim_end_matches(is_in_literal).len()..];
+    let is_broken = !literal.is_empty() && serde_json::from_str::<IgnoredAny>(literal).is_err();
+    let is_number = literal.starts_with(|it: char| it == '-' || it.is_ascii_digit());
+    if is_number && (is_broken || rest.starts_with(|it: char| it.is_ascii_digit())) {
+        let help = "write numbers like `0.5` or `-12`, with no leading zeros";
+        return cause(at, 1, "this is not a JSON number", help);
+    }
+    match if is_broken { Expected::Value } else { expected } {
+        Expected::Value => {
+            let help = "put text in double quotes; `true`, `false` and `null` are in lower case";
+            cause(at, 1, "expected a value", help)
+        }
+        Expected::Key => cause(at, 1, "expected a key in double quotes", ""),
+        Expected::Colon => cause(at, 1, "expected `:`", ""),
+        Expected::CommaOr(closer) => {
+            let message = format!("expected `,` or `{closer}`");
+            cause(at, 1, &message, "a comma may be missing before this")
+        }
+        Expected::EndOfFile => {
+            let help = "a file holds one object or array; look for an extra bracket";
+            cause(at, 1, "there is more after the end of the value", help)
+        }
+    }
+}
+
+/// The cause of a control character in a string. A line break usually means a missing quote.
+fn control_character(text: &str, at: usize) -> Cause {
     let line_start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
     if !text[at..].starts_with(['\r', '\n']) {
         return cause(
@@ -200,4 +253,26 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
     } else {
         return None;
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_cause_follows_from_the_text_before_the_error() {
+        for (text, start, message) in [
+            (r#"{"a" 1}"#, 5, "expected `:`"),
+            (r#"{"a": [1 2]}"#, 9, "expected `,` or `]`"),
+            (r#"{"a": ["]"] "b"}"#, 12, "expected `,` or `}`"),
+            (r#"{"a": 1, 2: 3}"#, 9, "expected a key in double quotes"),
+            ("[tru]", 4, "expected a value"),
+            ("[1.]", 3, "this is not a JSON number"),
+            (r#"["\u1", "\n"]"#, 2, "this is not an escape that JSON has"),
+            ("[\"\n\"]", 1, "this string is not closed on its line"),
+        ] {
+            let cause = explain(text, &serde_json::from_str::<IgnoredAny>(text).unwrap_err());
+            assert_eq!((cause.start, &*cause.message), (start, message), "{text}");
+        }
+    }
 }

@@ -6,19 +6,18 @@ use std::sync::Arc;
 use precast_core::schema::finding::{Path, Step};
 
 use super::scan::{Extent, Measures, Meter, Token, scan};
-use crate::diagnostics::{Code, Fault};
-use crate::limits::{Gauge, Limit};
-use crate::text::{Source, Span, unescape};
+use crate::diagnostics::{Code, Fault, Gauge, Limit, Source, Span, unescape};
 
-/// Tokens. One tree is reused for record after record.
+/// The tokens of one JSON value. One tree is reused for record after record, to save allocations.
 #[derive(Default)]
 pub(crate) struct Tree(Vec<Token>);
 
 impl Tree {
-    /// Reads a whole file down to `levels`, and checks all of it against the limits.
+    /// Tokenises a whole file, folding what is deeper than `open_depth`, and checks all of it against
+    /// the limits.
     pub(super) fn outline(
         source: &Arc<Source>,
-        levels: usize,
+        open_depth: usize,
         gauge: &Gauge,
     ) -> Result<Self, Box<Fault>> {
         const LIMITS: [Limit; 3] = [Limit::Nesting, Limit::StringBytes, Limit::Values];
@@ -27,7 +26,7 @@ impl Tree {
         let mut meter =
             Meter { limits: Measures { depth, string_bytes, values }, ..Meter::default() };
         let stop =
-            scan::<true>(&source.text, 0, Extent::levels(levels), &mut meter, &mut tokens).err();
+            scan::<true>(&source.text, 0, Extent::depth(open_depth), &mut meter, &mut tokens).err();
         let Measures { depth, string_bytes, values } = meter.seen;
         let passed = LIMITS
             .into_iter()
@@ -69,7 +68,8 @@ impl Tree {
         self.root(text)
     }
 
-    /// An object's values for some keys. They usually come first, and then the rest is not read.
+    /// The values of some keys of the object at `span`. Those keys usually come first, and then the
+    /// rest of the object is not read.
     #[inline]
     pub fn peek<'a, const N: usize>(
         &'a mut self,
@@ -80,13 +80,13 @@ impl Tree {
         let start = self.read(text, span, Extent::first_members(N));
         let mut found = keys.map(|key| start.get(key).map(Node::index));
         if found.contains(&None) {
-            let whole = self.read(text, span, Extent::levels(1));
+            let whole = self.read(text, span, Extent::depth(1));
             found = keys.map(|key| whole.get(key).map(Node::index));
         }
-        found.map(|index| Some(self.root(text).sibling(index?)))
+        found.map(|index| Some(self.root(text).node_at(index?)))
     }
 
-    /// Brings tokens that another core wrote into this one's cache, with the misses overlapped.
+    /// Prefetches tokens that another core wrote, so that the cache misses overlap.
     pub(super) fn touch(&self) {
         let lines = self.0.iter().step_by(64 / size_of::<Token>());
         std::hint::black_box(lines.fold(0, |all, token| all | token.span.start));
@@ -98,7 +98,7 @@ impl Tree {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Sort {
+pub(crate) enum JsonType {
     Null,
     Boolean,
     Number,
@@ -121,31 +121,35 @@ impl<'a> Node<'a> {
         self.tokens[self.index].span
     }
 
-    /// As written.
+    /// The node's text, exactly as it is written.
     #[inline]
     pub fn raw(self) -> &'a str {
         self.span().of(self.text)
     }
 
     #[inline]
-    pub fn sort(self) -> Sort {
+    pub fn json_type(self) -> JsonType {
         // A table, since a `match` here becomes an indirect jump.
-        const SORTS: [Sort; 256] = {
-            let mut sorts = [Sort::Number; 256];
-            sorts[b'{' as usize] = Sort::Object;
-            sorts[b'[' as usize] = Sort::Array;
-            sorts[b'"' as usize] = Sort::String;
-            sorts[b't' as usize] = Sort::Boolean;
-            sorts[b'f' as usize] = Sort::Boolean;
-            sorts[b'n' as usize] = Sort::Null;
-            sorts
+        const TYPES: [JsonType; 256] = {
+            let mut types = [JsonType::Number; 256];
+            types[b'{' as usize] = JsonType::Object;
+            types[b'[' as usize] = JsonType::Array;
+            types[b'"' as usize] = JsonType::String;
+            types[b't' as usize] = JsonType::Boolean;
+            types[b'f' as usize] = JsonType::Boolean;
+            types[b'n' as usize] = JsonType::Null;
+            types
         };
-        SORTS[usize::from(self.text.as_bytes()[self.span().start as usize])]
+        TYPES[usize::from(self.text.as_bytes()[self.span().start as usize])]
+    }
+
+    pub fn is_container(self) -> bool {
+        matches!(self.json_type(), JsonType::Array | JsonType::Object)
     }
 
     /// Whether this is a string with these contents.
     #[inline(always)]
-    pub fn says(self, text: &str) -> bool {
+    pub fn is_text(self, text: &str) -> bool {
         let Token { span, count, .. } = self.tokens[self.index];
         if count != 0 {
             return self.string().as_deref() == Some(text);
@@ -159,18 +163,18 @@ impl<'a> Node<'a> {
     #[inline(always)]
     pub fn string(self) -> Option<Cow<'a, str>> {
         let Token { span, count, .. } = self.tokens[self.index];
-        match (self.sort(), count) {
-            (Sort::String, 0) => {
+        match (self.json_type(), count) {
+            (JsonType::String, 0) => {
                 Some(Cow::Borrowed(&self.text[span.start as usize + 1..span.end as usize - 1]))
             }
-            (Sort::String, _) => unescape(self.raw()),
+            (JsonType::String, _) => unescape(self.raw()),
             _ => None,
         }
     }
 
     #[inline]
-    fn children(self, sort: Sort) -> impl ExactSizeIterator<Item = Self> + Clone {
-        let count = if self.sort() == sort { self.tokens[self.index].count } else { 0 };
+    fn children(self, json_type: JsonType) -> impl ExactSizeIterator<Item = Self> + Clone {
+        let count = if self.json_type() == json_type { self.tokens[self.index].count } else { 0 };
         let mut index = self.index + 1;
         (0..count).map(move |_| {
             let child = Self { index, ..self };
@@ -182,14 +186,19 @@ impl<'a> Node<'a> {
     /// An array's items; anything else has none.
     #[inline]
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
-        self.children(Sort::Array)
+        self.children(JsonType::Array)
     }
 
     /// An object's keys and values, duplicates included; anything else has none.
     #[inline]
     pub fn members(self) -> impl Iterator<Item = (Self, Self)> + Clone {
-        let mut children = self.children(Sort::Object);
+        let mut children = self.children(JsonType::Object);
         std::iter::from_fn(move || Some((children.next()?, children.next()?)))
+    }
+
+    /// An array's items or an object's values; anything else has none.
+    pub fn values(self) -> Vec<Self> {
+        self.items().chain(self.members().map(|(_, value)| value)).collect()
     }
 
     /// The key of a member's value.
@@ -197,7 +206,8 @@ impl<'a> Node<'a> {
         Self { index: self.index - 1, ..self }
     }
 
-    /// Its place in its tree, which is smaller to keep than a node.
+    /// The node's position in its tree, which is smaller to keep than the node. `node_at` turns it
+    /// back.
     #[inline]
     pub fn index(self) -> u32 {
         self.index as u32
@@ -205,7 +215,7 @@ impl<'a> Node<'a> {
 
     /// The node with this index in the same tree.
     #[inline]
-    pub fn sibling(self, index: u32) -> Self {
+    pub fn node_at(self, index: u32) -> Self {
         Self { index: index as usize, ..self }
     }
 
@@ -213,14 +223,14 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn get(self, key: &str) -> Option<Self> {
         for (found, value) in self.members() {
-            if found.says(key) {
+            if found.is_text(key) {
                 return Some(value);
             }
         }
         None
     }
 
-    /// The node at `path`, or if that is not written out, the nearest one on the way.
+    /// The node at `path`, or the deepest node on the way if the rest of the path is not written.
     pub fn follow(self, path: &Path) -> Self {
         let mut node = self;
         for step in &path.0 {
@@ -235,7 +245,8 @@ impl<'a> Node<'a> {
     }
 }
 
-/// Compares bytes of equal length. Keys are short, and two overlapping words beat a call.
+/// Compares two slices of equal length. Keys are short, and comparing two overlapping words is
+/// faster than calling `memcmp`.
 #[inline(always)]
 fn same(a: &[u8], b: &[u8]) -> bool {
     fn ends<const N: usize>(a: &[u8], b: &[u8]) -> bool {

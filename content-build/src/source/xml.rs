@@ -1,12 +1,10 @@
-//! XML, which Tiled writes.
+//! Parses XML, which Tiled writes, within the limits.
 
 use std::sync::Arc;
 
-use roxmltree::{Document, ParsingOptions};
+use roxmltree::{Document, Error, ParsingOptions};
 
-use crate::diagnostics::{Code, Fault};
-use crate::limits::{Gauge, Limit};
-use crate::text::{Source, Span};
+use crate::diagnostics::{Code, Fault, Gauge, Limit, Source, Span};
 
 pub(crate) fn parse<'a>(
     source: &'a Arc<Source>,
@@ -23,7 +21,7 @@ pub(crate) fn parse<'a>(
         let column =
             text[line..].char_indices().nth(position.col as usize - 1).map_or(0, |(at, _)| at);
         let span = Span::new(line + column, text.ceil_char_boundary(line + column + 1));
-        let cause = error.to_string().replace(&format!(" at {position}"), "");
+        let cause = describe(&error);
         let (cause, help) = match text[line..].get(..7) {
             _ if text.trim().is_empty() => ("it is empty", "save it from Tiled again"),
             Some("<<<<<<<" | "=======" | ">>>>>>>") => {
@@ -37,7 +35,9 @@ pub(crate) fn parse<'a>(
     })
 }
 
-/// The parser recurses, keeps every element, and expands entities, so each is bounded first.
+/// Checks the depth and the number of elements, and refuses entity declarations. The parser
+/// recurses, keeps every element and expands entities, so a hostile file could exhaust the stack or
+/// memory.
 fn check_extent(source: &Arc<Source>, gauge: &Gauge) -> Result<(), Box<Fault>> {
     let text = &source.text;
     let mut at = 0;
@@ -89,7 +89,7 @@ fn check_extent(source: &Arc<Source>, gauge: &Gauge) -> Result<(), Box<Fault>> {
     Ok(())
 }
 
-/// Up to the first `>` that is outside quotes.
+/// The length of the tag that `text` starts with: up to the first `>` outside quotes.
 fn tag_length(text: &str) -> usize {
     let mut quote = None;
     let end = text.bytes().position(|byte| {
@@ -101,4 +101,23 @@ fn tag_length(text: &str) -> usize {
         quote.is_none() && byte == b'>'
     });
     end.map_or(text.len(), |end| end + 1)
+}
+
+/// Words the errors that a damaged or hand-edited file is likely to have. The parser's own message,
+/// which also gives the position, serves for the rest.
+fn describe(error: &Error) -> String {
+    match error {
+        Error::UnexpectedCloseTag(open, close, _) => {
+            format!("expected '{open}' tag, not '{close}'")
+        }
+        Error::DuplicatedAttribute(name, _) => format!("the attribute '{name}' appears twice"),
+        Error::InvalidChar(expected, found, _) => {
+            format!("expected '{}', not '{}'", char::from(*expected), char::from(*found))
+        }
+        Error::InvalidName(_) => "expected the name of a tag or an attribute".into(),
+        Error::InvalidAttributeValue(_) => "a `<` in an attribute must be written `&lt;`".into(),
+        Error::MalformedEntityReference(_) => "a `&` must be written `&amp;`".into(),
+        Error::UnknownToken(_) => "expected a tag".into(),
+        other => other.to_string(),
+    }
 }

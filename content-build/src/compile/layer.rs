@@ -1,0 +1,324 @@
+//! What compiling a layer adds: names that are numbered after the base's, patches and removals, and
+//! the key of each number that the layer uses, so that it can be mounted on a later base.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use precast_core::catalog::Catalog;
+use precast_core::model::{Form, TableModel};
+use precast_core::pack::PackError;
+use precast_core::pack::blobs::{
+    AssetEntry, Import, LayerBlob, Merge, MergesBlob, NONE, ObjectImport, Patch, TableEdits,
+};
+use precast_core::schema::plain::Entity;
+
+use super::definitions::{DecodedTable, RecordSource, TableOutline};
+use super::level;
+use crate::decode::{NameSet, PATCH, Scope, keys_by_row};
+use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::source::{Document, Extent, Node, Reader, Tree};
+
+const REMOVE: &str = "$remove";
+
+pub(super) struct Layer<'a> {
+    base: &'a Catalog,
+    tables: Vec<Edits>,
+    /// The asset numbers that the layer's own assets use as placeholders.
+    placeholders: Vec<u32>,
+}
+
+/// What a layer does to one table.
+#[derive(Default)]
+struct Edits {
+    added: Vec<String>,
+    patched: Vec<String>,
+    /// The key of each removed record and where its removal is written, by row.
+    removed: BTreeMap<usize, (String, Place)>,
+    /// For each row of the catalog that the layer adds or patches, its row in the layer's own
+    /// table.
+    own_rows: BTreeMap<usize, usize>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Operation {
+    Add,
+    Patch,
+    Remove,
+}
+
+impl<'a> Layer<'a> {
+    /// Puts the base's names before the layer's own in `scope`, and leaves in each outline the records to
+    /// add, then the patches.
+    pub fn new(
+        base: &'a Catalog,
+        scope: &mut Scope<'_>,
+        outlines: &mut [TableOutline<'_>],
+        levels: &[&Document],
+        assets: &mut [AssetEntry],
+        faults: &mut Faults,
+    ) -> Self {
+        let mut own = std::mem::take(&mut scope.levels);
+        for (id, document) in own.iter().zip(levels).filter(|(id, _)| base.find_level(id).is_some())
+        {
+            let mut reader = Reader::new(&document.source, faults);
+            let (_, span) = level::level_id(document, scope.model, &mut reader);
+            reader.report(span, |place| {
+                Fault::new(
+                    Code::DuplicateId,
+                    place,
+                    format!("the base has a level {} already", quoted(id)),
+                )
+                .help("give this one another id; a layer cannot replace a level")
+            });
+        }
+        let unread = std::mem::take(&mut own.unread);
+        scope.levels = NameSet::listed(base.levels().map(|(_, id)| id).chain(own.iter()), unread);
+
+        let mut sorted = std::mem::take(&mut scope.assets);
+        let new = assets.iter().filter(|asset| base.find_asset(&asset.key).is_none());
+        let unread = std::mem::take(&mut sorted.unread);
+        let all = base
+            .assets()
+            .map(|asset| (asset.key(), asset.kind()))
+            .chain(new.map(|asset| (&*asset.key, &*asset.kind)));
+        let (keys, kinds): (Vec<_>, _) = all.map(|(key, kind)| (key, kind.to_owned())).unzip();
+        (scope.assets, scope.asset_kinds) = (NameSet::listed(keys, unread), kinds);
+        let mut placeholders = Vec::new();
+        for asset in assets.iter_mut().filter(|asset| asset.placeholder != NONE) {
+            asset.placeholder =
+                scope.assets.find(sorted.names.get(asset.placeholder as usize)).unwrap_or(NONE);
+            placeholders.push(asset.placeholder);
+        }
+
+        let sets = scope.tables.iter_mut().zip(outlines).enumerate();
+        let tables = sets
+            .map(|(table, (keys, outline))| Edits::new(base, table, keys, outline, faults))
+            .collect();
+        Self { base, tables, placeholders }
+    }
+
+    /// Starts to track the names that are looked up, since the layer must import each of them.
+    pub fn start_tracking(scope: &mut Scope<'_>) {
+        scope
+            .tables
+            .iter_mut()
+            .chain([&mut scope.levels, &mut scope.assets])
+            .for_each(|set| drop(set.take_used()));
+        scope.far_targets = Default::default();
+    }
+
+    /// Builds the layer's list of edits and imports. `named` has the rows that were looked up in
+    /// each table, first by definitions and then by levels.
+    pub fn changes(
+        &self,
+        scope: &mut Scope<'_>,
+        named: [Vec<Vec<u32>>; 2],
+        decoded: Vec<DecodedTable>,
+    ) -> LayerBlob {
+        let imports = |set: &mut NameSet, more: &mut dyn Iterator<Item = u32>| {
+            let numbers = BTreeSet::from_iter(set.take_used().into_iter().chain(more));
+            let import = |number| Import { number, key: set.names.get(number as usize).into() };
+            numbers.into_iter().map(import).collect()
+        };
+        let tables =
+            self.tables.iter().zip(decoded).enumerate().map(|(table, (edits, decoded))| {
+                TableEdits {
+                    added: edits.added.clone(),
+                    patches: edits
+                        .patched
+                        .iter()
+                        .cloned()
+                        .zip(decoded.patched)
+                        .map(|(key, patched)| Patch { key, fields: patched.fields })
+                        .collect(),
+                    removed: edits.removed.values().map(|(key, _)| key.clone()).collect(),
+                    imports: imports(
+                        &mut scope.tables[table],
+                        &mut named.iter().flat_map(|pass| pass[table].iter().copied()),
+                    ),
+                }
+            });
+        let tables = tables.collect();
+        let object = |&(level, ordinal): &(u32, u32)| {
+            let names =
+                self.base.verified_level(self.base.level_at(level as usize)?).ok()?.names().ok()?;
+            let entity = Entity::authored(ordinal);
+            let uuid = names.object_of(entity).map_or([0; 16], |object| object.uuid().into_bytes());
+            Some(ObjectImport { level, ordinal, id: names.of(entity)?.into(), uuid })
+        };
+        // The layer's own levels are imported too, since the spans in a level hold the level's
+        // number.
+        let mut own_levels = scope.first_level() as u32..scope.levels.len() as u32;
+        LayerBlob {
+            tables,
+            levels: imports(&mut scope.levels, &mut own_levels),
+            assets: imports(&mut scope.assets, &mut self.placeholders.iter().copied()),
+            objects: scope
+                .far_targets
+                .get_mut()
+                .into_iter()
+                .flat_map(|targets| targets.iter())
+                .filter_map(object)
+                .collect(),
+        }
+    }
+
+    /// Takes the fields that patches change in part. `None` if there are none, and so the pack
+    /// needs no such section.
+    pub fn merges(decoded: &mut [DecodedTable]) -> Option<MergesBlob> {
+        let mut merges = Vec::new();
+        for (table, decoded) in (0..).zip(decoded) {
+            for (patch, patched) in (0..).zip(&mut decoded.patched) {
+                let fields = patched.merges.drain(..);
+                merges.extend(fields.map(|members| Merge { table, patch, members }));
+            }
+        }
+        (!merges.is_empty()).then_some(MergesBlob { merges })
+    }
+
+    pub fn own_row(&self, table: usize, row: usize) -> Option<usize> {
+        self.tables[table].own_rows.get(&row).copied()
+    }
+
+    /// Reports each removed record that something still refers to. `catalog` has the layer mounted.
+    pub fn check_removals(&self, catalog: &Catalog, faults: &mut Faults) -> Result<(), PackError> {
+        for dangling in catalog.dangling()? {
+            let Some((_, place)) = self.tables[dangling.table].removed.get(&dangling.row) else {
+                continue;
+            };
+            faults.error(|| {
+                Fault::new(
+                    Code::IncompatibleLayer,
+                    place.clone(),
+                    format!("this cannot be mounted: {dangling}"),
+                )
+                .help("keep the record, or patch or remove whatever names it")
+            });
+        }
+        Ok(())
+    }
+}
+
+impl Edits {
+    fn new(
+        base: &Catalog,
+        table: usize,
+        keys: &mut NameSet,
+        outline: &mut TableOutline<'_>,
+        faults: &mut Faults,
+    ) -> Self {
+        let rows = base.raw_table(table);
+        let mut edits = Self::default();
+        let mut tree = Tree::default();
+        let mut names = keys_by_row(rows);
+        let noun = &rows.model.record.name.id;
+        let mut patches = Vec::new();
+        let mut unread = std::mem::take(&mut keys.unread);
+        let known = std::cell::OnceCell::new();
+        let vacant = (0..names.len()).filter(|&row| names[row].is_empty());
+        let vacant =
+            BTreeMap::from_iter(vacant.filter_map(|row| Some((rows.key(row)?.to_string(), row))));
+        for (key, origin) in keys.iter().zip(std::mem::take(&mut outline.rows)) {
+            let mut reader = Reader::new(&origin.document.source, faults);
+            let record = tree.read(&origin.document.source.text, origin.span, Extent::depth(1));
+            let written = record.get(&rows.model.record.fields[rows.model.key].name.id);
+            let span = written.unwrap_or(record).span();
+            let operation = operation(record, origin, rows.model, &mut reader);
+            // A patch's or a removal's key is checked here, since only an added record has its key
+            // decoded.
+            let shape = &rows.model.record.fields[rows.model.key].shape;
+            if let (Some(Operation::Patch | Operation::Remove), Form::Integer(_), Some(written)) =
+                (&operation, &shape.form, written.filter(|_| !key.is_empty()))
+            {
+                reader.integer(written, shape.size == 8);
+            }
+            match (operation, rows.find_printed(key)) {
+                (None, _) => unread.add_words(key),
+                (Some(Operation::Add), None) => {
+                    // A record that a lower layer has removed gets its old row back.
+                    let row = vacant.get(key).copied().unwrap_or(names.len());
+                    names.resize(names.len().max(row + 1), String::new());
+                    names[row] = key.into();
+                    edits.own_rows.insert(row, outline.rows.len());
+                    edits.added.push(key.into());
+                    outline.rows.push(origin);
+                }
+                (Some(Operation::Add), Some(_)) => reader.report(span, |place| {
+                    Fault::new(
+                        Code::DuplicateId,
+                        place,
+                        format!("the base has the {noun} {} already", quoted(key)),
+                    )
+                    .help(format!(
+                        "add `\"{PATCH}\": true` to change it, or give this one another key"
+                    ))
+                }),
+                (Some(Operation::Patch), Some(row)) => patches.push((row, key, origin)),
+                (Some(Operation::Remove), Some(row)) => {
+                    edits
+                        .removed
+                        .insert(row, (std::mem::take(&mut names[row]), reader.source.place(span)));
+                }
+                // An invalid key has already been reported.
+                (Some(_), None)
+                    if key.is_empty() && reader.faults.has_errors() && written.is_some() => {}
+                (Some(_), None) => reader.report(span, |place| {
+                    let known = known
+                        .get_or_init(|| NameSet::listed(keys_by_row(rows), Default::default()));
+                    match key {
+                        "" => Fault::new(
+                            Code::MissingField,
+                            place,
+                            format!("this does not give the key of the {noun} to change"),
+                        ),
+                        _ => Fault::new(
+                            Code::UnknownReference,
+                            place,
+                            format!("the base has no {noun} {}", quoted(key)),
+                        )
+                        .help(known.help(key).unwrap_or_default()),
+                    }
+                }),
+            }
+        }
+        for (row, key, origin) in patches {
+            outline.patches.push(row);
+            edits.own_rows.insert(row, outline.rows.len());
+            edits.patched.push(key.into());
+            outline.rows.push(origin);
+        }
+        *keys = NameSet::listed(names, unread);
+        keys.excluded.1 = "this layer removes it";
+        edits.removed.values().for_each(|(key, _)| keys.excluded.0.push(key));
+        edits
+    }
+}
+
+/// Whether a layer's record adds, patches or removes. A removal's keys are checked here, since it
+/// is never decoded.
+fn operation(
+    record: Node<'_>,
+    origin: RecordSource<'_>,
+    table: &TableModel,
+    reader: &mut Reader<'_>,
+) -> Option<Operation> {
+    let (operation, flag) = match [REMOVE, PATCH].map(|key| record.get(key)) {
+        [Some(flag), _] => (Operation::Remove, flag),
+        [_, Some(flag)] => (Operation::Patch, flag),
+        _ => return Some(Operation::Add),
+    };
+    if operation == Operation::Remove {
+        let keys = [&*table.record.fields[table.key].name.id, REMOVE];
+        let is_whole_file = origin.span == origin.document.root().span();
+        _ = if is_whole_file {
+            reader.top_fields(record, keys, 0)
+        } else {
+            reader.fields(record, keys, 0)
+        };
+    }
+    reader.boolean(flag)?.then_some(operation).or_else(|| {
+        reader.refuse(flag.span(), |place| {
+            Fault::new(Code::WrongType, place, "this can only be `true`")
+                .help("leave it out to add a record")
+        })
+    })
+}

@@ -1,0 +1,135 @@
+//! A level's tile grids.
+
+use std::collections::BTreeMap;
+
+use precast_core::model::Integer;
+use precast_core::pack::blobs::{Data, GridBlob, Names};
+
+use super::geometry::numbers;
+use crate::decode::{NameSet, Noun, Scope, UnreadNames, integer, text_order};
+use crate::diagnostics::{Code, Fault};
+use crate::import::read_text_map;
+use crate::source::{Extent, JsonType, Node, Reader, Tree};
+
+/// Reads a level's `grids`, and sorts them by id.
+pub(super) fn read(
+    list: Option<Node<'_>>,
+    scope: &Scope<'_>,
+    reader: &mut Reader<'_>,
+) -> Vec<GridBlob> {
+    let mut tree = Tree::default();
+    let source = reader.source;
+    let mut grids = Vec::new();
+    let mut ids = Names::default();
+    let mut id_spans = Vec::new();
+    for item in list.map(|list| reader.items(list)).into_iter().flatten() {
+        let node = tree.read(&source.text, item.span(), Extent::depth(2));
+        let ([id, origin, cell_size], filled) = if node.get("map").or(node.get("legend")).is_some()
+        {
+            let [head @ .., map, legend] =
+                reader.fields(node, ["id", "origin", "cell_size", "map", "legend"], 5);
+            (
+                head,
+                map.zip(legend).and_then(|(map, legend)| mapped_cells(map, legend, scope, reader)),
+            )
+        } else {
+            let [head @ .., rows] = reader.fields(node, ["id", "origin", "cell_size", "rows"], 4);
+            (head, rows.and_then(|rows| cells(rows, reader)))
+        };
+        id_spans.push(id.unwrap_or(node).span());
+        let mut grid = GridBlob {
+            id: id.and_then(|id| reader.slug(id)).unwrap_or_default().into(),
+            origin: numbers(origin, false, reader).unwrap_or_default(),
+            cell_size: numbers(cell_size, true, reader).unwrap_or([1.0; 2]),
+            ..GridBlob::default()
+        };
+        // Rows are written from the top down, and stored from the bottom up. A faulty grid is left empty.
+        if let Some((cells, width)) = filled {
+            (grid.width, grid.height) = (width as u32, (cells.len() / width) as u32);
+            grid.cells =
+                Data(cells.rchunks(width).flat_map(bytemuck::cast_slice).copied().collect());
+        }
+        ids.push(&grid.id);
+        grids.push(grid);
+    }
+    let place = |index: usize| source.place(id_spans[index]);
+    NameSet::new(&ids, &text_order(&ids), UnreadNames::default(), Noun::Id, place, reader.faults);
+    grids.sort_by(|a, b| a.id.cmp(&b.id));
+    grids
+}
+
+/// Reads `rows`. Returns the cells from the top row down, and the width of a row.
+fn cells(rows: Node<'_>, reader: &mut Reader<'_>) -> Option<(Vec<u32>, usize)> {
+    let mut tree = Tree::default();
+    let source = reader.source;
+    let mark = reader.faults.mark();
+    let mut cells = Vec::new();
+    let mut first = None;
+    for row in reader.items(rows) {
+        let row = tree.read(&source.text, row.span(), Extent::depth(1));
+        let Some(row) = reader.expect(row, JsonType::Array, "an array of cells") else { continue };
+        let len = row.items().len();
+        let (width, first) = *first.get_or_insert((row.items().len(), row.span()));
+        if len != width {
+            reader.report(row.span(), |place| {
+                Fault::new(
+                    Code::OutOfRange,
+                    place,
+                    format!("this row has {len} cells, and the first has {width}"),
+                )
+                .help("make every row as long as the first; 0 is an empty cell")
+                .related(source.place(first), "the first row is here")
+            });
+        }
+        cells.extend(
+            row.items().map(|cell| integer(reader, &ANY_CELL, 4, cell).unwrap_or(0) as u32),
+        );
+    }
+    let (width, _) = first.filter(|&(width, _)| width > 0 && reader.faults.mark() == mark)?;
+    Some((cells, width))
+}
+
+const ANY_CELL: Integer = Integer { signed: false, min: 0, max: u32::MAX as i128 };
+
+/// As `cells`, for a grid that is filled in the text file that `map` names.
+fn mapped_cells(
+    map: Node<'_>,
+    legend: Node<'_>,
+    scope: &Scope<'_>,
+    reader: &mut Reader<'_>,
+) -> Option<(Vec<u32>, usize)> {
+    let path = reader.string(map, "a path, as a string");
+    let legend = read_legend(legend, reader);
+    let path = path?;
+    let place = reader.source.place(map.span());
+    let Some(root) = scope.root else {
+        return reader.refuse(map.span(), |place| {
+            Fault::new(Code::MissingFile, place, "a restored record has no files beside it")
+                .help("write the cells as `rows`")
+        });
+    };
+    let name = root.name(&path, &place, reader.faults)?;
+    let Scope { expansion, gauge, .. } = scope;
+    let what = "one more use of this map";
+    expansion.check(gauge, what, &place, reader.faults).then_some(())?;
+    let source = root.text(&name, &place, reader.faults)?;
+    expansion.spend_on_file(root.identity(&name), source.text.len() * size_of::<u32>());
+    expansion.check(gauge, what, &place, reader.faults).then_some(())?;
+    read_text_map(&source, &legend?, &place, reader.faults)
+}
+
+fn read_legend(node: Node<'_>, reader: &mut Reader<'_>) -> Option<BTreeMap<char, u32>> {
+    let mark = reader.faults.mark();
+    let mut legend = BTreeMap::new();
+    for (key, value) in reader.entries(node) {
+        let cell = integer(reader, &ANY_CELL, 4, value).unwrap_or(0) as u32;
+        match key.parse() {
+            Ok(character) => _ = legend.insert(character, cell),
+            Err(_) => reader.report(value.key().span(), |place| {
+                Fault::new(Code::OutOfRange, place, "a key of a legend is one character")
+                    .help("give each character an entry of its own")
+            }),
+        }
+    }
+    (reader.faults.mark() == mark).then_some(legend)
+}

@@ -1,0 +1,117 @@
+//! The second pass over a level, which decodes all of it into its blobs.
+
+use foldhash::HashSet;
+use precast_core::pack::Sealed;
+use precast_core::pack::blobs::{Data, LevelBlob, NONE, Names, NamesBlob};
+
+use super::format::LevelFormat;
+use super::outline::{LevelOutline, within_limit};
+use super::{custom, entities, geometry, header, role_objects};
+use crate::decode::{BlobBuilder, Decoder, EntityIndex, Scope, seal};
+use crate::diagnostics::{Faults, Limit};
+use crate::source::Reader;
+use crate::source::conventions::named_as_kind;
+
+pub(crate) struct DecodedLevel {
+    /// The level's blob and the blob of its ids, unless decoding stopped.
+    pub blobs: Option<(Sealed, Sealed)>,
+    /// The checksum of the level's blob.
+    pub checksum: u64,
+    /// For each entity of the level form, the component that its `properties` fill.
+    pub named: Vec<Option<u32>>,
+    /// The entity and component of each value that is faulty, or leads to a faulty definition.
+    pub faulty: HashSet<(usize, usize)>,
+    /// The position in the source and the target's ordinal of each link, if
+    /// `Scope::keeps_link_spans`.
+    pub link_spans: Vec<(u32, u32)>,
+    /// Whether the level has no fault, and refers to no definition that has one.
+    pub is_clean: bool,
+}
+
+/// Decodes the level with this `ordinal` among all levels. `faulty_rows` marks, for each table, the
+/// definitions that the game's rules must not read.
+pub(crate) fn decode(
+    outline: &LevelOutline<'_>,
+    entity_index: &EntityIndex,
+    ordinal: usize,
+    scope: &Scope<'_>,
+    faulty_rows: &[Vec<bool>],
+    faults: &mut Faults,
+) -> DecodedLevel {
+    let document = outline.document;
+    let mark = faults.mark();
+    let mut blob = BlobBuilder::new(scope, scope.tables.len() + ordinal);
+    let mut decoder =
+        Decoder::new(Reader::new(&document.source, faults), scope, Some(entity_index), &mut blob);
+    let mut level =
+        LevelBlob { mode: NONE, entities: outline.entities.len() as u32, ..LevelBlob::default() };
+    let [_, id, seed, settings, collision, _, mode, preload, grids] = outline.fields;
+    let (settings, boxes) = if outline.format == LevelFormat::Level {
+        id.and_then(|id| decoder.reader.slug(id));
+        header::read([seed, mode, preload, grids], &mut decoder, &mut level);
+        let collision = collision
+            .and_then(|list| within_limit(list, Limit::Boxes, "boxes", scope, &mut decoder.reader));
+        (
+            geometry::settings(settings, &mut decoder.reader),
+            geometry::boxes(collision, entity_index, outline, &mut decoder.reader),
+        )
+    } else {
+        role_objects::decode(outline, entity_index, &mut decoder, &mut level)
+    };
+    if let Some(drawn) = &document.tile_data {
+        (level.grids, level.tilesets) = (drawn.grids.clone(), drawn.tilesets.clone());
+    }
+    let (boxes, box_ids) = boxes.sorted();
+    level.settings = Data(bytemuck::bytes_of(&settings).to_vec());
+    level.boxes = Data(bytemuck::cast_slice(&boxes).to_vec());
+    let faulty = entities::decode(outline, entity_index, faulty_rows, &mut decoder, &mut level);
+    if outline.format == LevelFormat::Custom && faulty.is_empty() {
+        custom::check_id(document, scope.model, &mut decoder.reader);
+    }
+    level.links = blob.links;
+
+    let named = entity_index.archetypes.iter().map(|archetype| {
+        named_as_kind(scope.model, archetype.kind).map(|component| component as u32)
+    });
+    let named = Vec::from_iter(named);
+    let link_spans = std::mem::take(&mut blob.link_spans);
+    let what = "this level";
+    let place = document.source.place(id.unwrap_or(document.root()).span());
+    let blobs = blob.finish(scope, what, &place, faults).and_then(|pools| {
+        let names =
+            seal(Sealed::new(&names(outline, entity_index, box_ids)), what, &place, faults)?;
+        Some((seal(Sealed::new(&LevelBlob { pools, ..level }), what, &place, faults)?, names))
+    });
+    DecodedLevel {
+        checksum: blobs.as_ref().map_or(0, |blobs| blobs.0.checksum()),
+        blobs,
+        named: entity_index
+            .archetype_of
+            .iter()
+            .map(|&archetype| named[archetype as usize])
+            .collect(),
+        is_clean: outline.is_clean && faults.mark() == mark && faulty.is_empty(),
+        link_spans,
+        faulty,
+    }
+}
+
+pub(super) fn names(
+    outline: &LevelOutline<'_>,
+    entity_index: &EntityIndex,
+    boxes: Names,
+) -> NamesBlob {
+    let uuids =
+        entity_index.uuids.as_deref().filter(|_| outline.uuid.is_some()).unwrap_or_default();
+    let mut by_object = Vec::from_iter(
+        uuids.iter().zip(0u32..).map(|(uuid, ordinal)| (uuid.as_u64_pair(), ordinal)),
+    );
+    by_object.sort_unstable();
+    NamesBlob {
+        entities: entity_index.ids.names.clone(),
+        boxes,
+        document: outline.uuid.unwrap_or_default().into_bytes(),
+        objects: uuids.iter().map(|uuid| uuid.into_bytes()).collect(),
+        by_object: by_object.into_iter().map(|(_, ordinal)| ordinal).collect(),
+    }
+}

@@ -1,0 +1,28 @@
+//! Compiles a whole project to a pack.
+//!
+//! `compiler` reads the `project`, the `schema` and the other `inputs`. `assemble` then makes two
+//! passes. The first learns every name and sorts each set of names. The second decodes records in
+//! that order, straight into their final place, so references in any direction resolve at once and
+//! the order of files and records leaves no trace. Last, the game's `rules` check the pack.
+
+mod assemble;
+mod assembled;
+mod assets;
+mod compiler;
+mod defaults;
+mod definitions;
+mod inputs;
+mod layer;
+pub(crate) mod level;
+mod parallel;
+mod project;
+mod renames;
+mod restore;
+pub(crate) mod rewrite;
+mod rules;
+mod schema;
+mod script;
+
+pub use compiler::{Compiled, Compiler};
+pub use restore::restore;
+pub use script::{InputChange, read_script};

@@ -1,0 +1,275 @@
+//! Reads `precast.json`, and finds the files that it lists.
+
+use std::collections::BTreeMap;
+
+use precast_core::model::Floats;
+use precast_core::schema::Range;
+
+use crate::decode::floats;
+use crate::diagnostics::{Code, Fault, Faults, Limit, Limits, Place, nearest_help, quoted};
+use crate::import::NamedFile;
+use crate::source::conventions::{LevelNaming, PROJECT_FILE};
+use crate::source::{Document, JsonType, Node, Reader, Root, parse_integer};
+
+/// The keys of `precast.json`, in canonical order. The first three are required, but a layer has
+/// `extends` in place of `schema`.
+pub(crate) const KEYS: [&str; 13] = [
+    "version",
+    "id",
+    "schema",
+    "extends",
+    "start",
+    "levels",
+    "level_root",
+    "tiled_project",
+    "pixels_per_unit",
+    "assets",
+    "definitions",
+    "renames",
+    "limits",
+];
+
+/// The files that one list of paths and patterns matches.
+#[derive(Default)]
+pub(crate) struct Files {
+    /// Each file's name and the JSON pointer to its records, with the place that lists it.
+    pub found: BTreeMap<(String, Vec<String>), Place>,
+    /// The prefix for the ids of a file's levels, by the file's name.
+    pub prefixes: BTreeMap<String, String>,
+    /// Whether a fault may have hidden some files.
+    pub incomplete: bool,
+}
+
+pub(crate) struct Project<'a> {
+    pub document: &'a Document,
+    pub id: String,
+    pub schema: Option<NamedFile>,
+    pub extends: Option<Node<'a>>,
+    pub start: Option<Node<'a>>,
+    pub pixels_per_unit: Option<f64>,
+    pub levels: Files,
+    pub level_root: Option<String>,
+    pub tiled_project: Option<NamedFile>,
+    /// The asset manifest. It is `Some(None)` when its path has a fault.
+    pub assets: Option<Option<NamedFile>>,
+    /// Each table's key in the project, and its files.
+    pub definitions: Vec<(Node<'a>, Files)>,
+    pub renames: Option<Node<'a>>,
+    /// Whether a top-level key had a fault, in which case any list above may be incomplete.
+    pub has_bad_keys: bool,
+}
+
+impl<'a> Project<'a> {
+    pub fn read(document: &'a Document, root: &Root<'_>, faults: &mut Faults) -> Option<Self> {
+        let mut reader = Reader::new(&document.source, faults);
+        let top = reader
+            .expect(document.root(), JsonType::Object, "an object")
+            .filter(|&top| reader.version(top, "project"))?;
+        let mark = reader.faults.mark();
+        let [
+            _,
+            id,
+            schema,
+            extends,
+            start,
+            levels,
+            level_root,
+            tiled_project,
+            pixels,
+            assets,
+            definitions,
+            renames,
+            _,
+        ] = reader.top_fields(top, KEYS, if top.get("extends").is_some() { 2 } else { 3 });
+        let has_bad_keys = reader.faults.mark() != mark
+            || definitions.is_some_and(|tables| tables.json_type() != JsonType::Object);
+
+        if let Some(schema) = schema.filter(|_| extends.is_some()) {
+            reader.report(schema.key().span(), |place| {
+                Fault::new(Code::UnknownField, place, "a layer has no schema of its own")
+                    .help("remove it; the base pack holds the schema")
+            });
+        }
+        limits(top, &mut reader);
+        let pixels_per_unit =
+            pixels.and_then(|node| pixels_per_unit(node, &mut reader)).map(f64::from);
+
+        let mut finder = Finder { reader, root, special: vec![PROJECT_FILE.to_owned()] };
+        let schema = schema.and_then(|node| finder.single(node));
+        let assets = assets.map(|node| finder.single(node));
+        let tiled_project = tiled_project.and_then(|node| finder.single(node));
+        let level_root = level_root.and_then(|node| finder.folder(node));
+        let tables = definitions.map(|node| finder.reader.entries(node)).unwrap_or_default();
+        Some(Self {
+            id: id.and_then(|id| finder.reader.key(id)).unwrap_or_default().into_owned(),
+            levels: levels.map(|list| finder.files(list, Listing::Levels)).unwrap_or_default(),
+            definitions: tables
+                .into_iter()
+                .map(|(_, list)| (list.key(), finder.files(list, Listing::Definitions)))
+                .collect(),
+            document,
+            schema,
+            extends,
+            start,
+            level_root,
+            tiled_project,
+            pixels_per_unit,
+            assets,
+            renames,
+            has_bad_keys,
+        })
+    }
+
+    /// How the levels of a listed file get their ids.
+    pub fn naming(&self, file: &str) -> LevelNaming {
+        let prefix = self.levels.prefixes.get(file).cloned().unwrap_or_default();
+        LevelNaming { root: self.level_root.clone(), prefix }
+    }
+}
+
+/// Reads the limits that a project sets. A layer may come from anyone, so it may set none.
+pub(crate) fn limits(top: Node<'_>, reader: &mut Reader<'_>) -> Limits {
+    let mut limits = Limits::default();
+    let names = || Limit::ALL.iter().map(|limit| limit.name());
+    let Some(written) = Some(top)
+        .filter(|top| top.json_type() == JsonType::Object)
+        .and_then(|top| top.get("limits"))
+    else {
+        return limits;
+    };
+    if top.get("extends").is_some() {
+        reader.report(written.key().span(), |place| {
+            Fault::new(Code::UnknownField, place, "a layer sets no limits")
+                .help("whoever compiles it can, with `--limit`")
+        });
+        return limits;
+    }
+    for (name, node) in reader.entries(written) {
+        let Some(&limit) = Limit::ALL.iter().find(|limit| limit.name() == name) else {
+            reader.report(node.key().span(), |place| {
+                Fault::new(Code::UnknownField, place, format!("unknown limit {}", quoted(&name)))
+                    .help(nearest_help(&name, names()))
+            });
+            continue;
+        };
+        let value = reader
+            .expect(node, JsonType::Number, "an integer")
+            .map(|node| parse_integer(node.raw()));
+        match value.map(|value| {
+            usize::try_from(value.ok()?).ok().filter(|value| (1..=limit.most()).contains(value))
+        }) {
+            Some(Some(value)) => limits = limits.with(limit, value),
+            Some(None) => reader.report(node.span(), |place| {
+                Fault::new(
+                    Code::OutOfRange,
+                    place,
+                    format!("this limit is an integer from 1 to {}", limit.most()),
+                )
+            }),
+            None => {}
+        }
+    }
+    limits
+}
+
+#[derive(Clone, Copy)]
+enum Listing {
+    Levels,
+    Definitions,
+}
+
+struct Finder<'a> {
+    reader: Reader<'a>,
+    root: &'a Root<'a>,
+    /// Files with a role of their own, which no wildcard matches.
+    special: Vec<String>,
+}
+
+impl Finder<'_> {
+    fn single(&mut self, node: Node<'_>) -> Option<NamedFile> {
+        let written = self.reader.string(node, "a path, as a string")?;
+        let place = self.reader.source.place(node.span());
+        let name = self.root.name(&written, &place, self.reader.faults)?;
+        self.special.push(name.clone());
+        Some(NamedFile { name, place })
+    }
+
+    /// Reads `level_root`. The folder must exist, since a typo in its name would rename every
+    /// level.
+    fn folder(&mut self, node: Node<'_>) -> Option<String> {
+        let written = self.reader.string(node, "a folder, as a string")?;
+        let place = self.reader.source.place(node.span());
+        let name = self.root.name(&written, &place, self.reader.faults)?;
+        if !self.root.path(&name).is_dir() {
+            self.reader.report(node.span(), |place| {
+                Fault::new(
+                    Code::MissingFile,
+                    place,
+                    format!("there is no folder {}", quoted(&name)),
+                )
+            });
+        }
+        Some(name)
+    }
+
+    fn files(&mut self, list: Node<'_>, listing: Listing) -> Files {
+        let mut files = Files::default();
+        let mark = self.reader.faults.mark();
+        for item in self.reader.items(list) {
+            let before = self.reader.faults.mark();
+            let (pattern, at, prefix) = match (item.json_type(), listing) {
+                (JsonType::Object, Listing::Definitions) => {
+                    let [pattern, at] = self.reader.fields(item, ["files", "at"], 1);
+                    (pattern, at, None)
+                }
+                (JsonType::Object, Listing::Levels) => {
+                    let [pattern, prefix] = self.reader.fields(item, ["files", "prefix"], 1);
+                    (pattern, None, prefix.and_then(|prefix| self.reader.key(prefix)))
+                }
+                _ => (Some(item), None, None),
+            };
+            let pointer = at.map_or(Some(Vec::new()), |at| self.pointer(at));
+            let Some((pattern, pointer)) =
+                pattern.zip(pointer).filter(|_| self.reader.faults.mark() == before)
+            else {
+                continue;
+            };
+            let Some(written) = self.reader.string(pattern, "a path or pattern, as a string")
+            else {
+                continue;
+            };
+            let place = self.reader.source.place(pattern.span());
+            let names = self.root.find(&written, &place, self.reader.faults).into_iter().flatten();
+            for name in names.filter(|name| *name == written || !self.special.contains(name)) {
+                if let Some(prefix) = &prefix {
+                    files.prefixes.entry(name.clone()).or_insert_with(|| prefix.to_string());
+                }
+                files.found.entry((name, pointer.clone())).or_insert_with(|| place.clone());
+            }
+        }
+        Files { incomplete: self.reader.faults.mark() != mark, ..files }
+    }
+
+    fn pointer(&mut self, node: Node<'_>) -> Option<Vec<String>> {
+        let pointer = self.reader.string(node, "a JSON pointer, as a string")?;
+        if !pointer.is_empty() && !pointer.starts_with('/') {
+            let help = format!("write `/{pointer}`");
+            return self.reader.refuse(node.span(), |place| {
+                Fault::new(Code::WrongType, place, "a JSON pointer starts with `/`").help(help)
+            });
+        }
+        Some(
+            pointer
+                .split('/')
+                .skip(1)
+                .map(|step| step.replace("~1", "/").replace("~0", "~"))
+                .collect(),
+        )
+    }
+}
+
+pub(super) fn pixels_per_unit(node: Node<'_>, reader: &mut Reader<'_>) -> Option<f32> {
+    let positive = Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() });
+    let mut pixels = 0.0;
+    floats(reader, &positive, node, bytemuck::bytes_of_mut(&mut pixels)).map(|()| pixels)
+}

@@ -1,0 +1,88 @@
+//! The project's `renames`: what a definition's key used to be.
+
+use precast_core::model::{Form, Model};
+use precast_core::pack::blobs::Rename;
+
+use crate::decode::Scope;
+use crate::diagnostics::{Code, Fault, nearest_help, quoted};
+use crate::source::{JsonType, Node, Reader, parse_integer};
+
+/// The index of the table that a key under `definitions` or `renames` names.
+pub(crate) fn table(key: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> Option<usize> {
+    let id = key.string()?;
+    let ids = model.tables().iter().map(|table| table.record.name.id.as_str());
+    ids.clone().position(|known| known == id).or_else(|| {
+        reader.refuse(key.span(), |place| {
+            Fault::new(
+                Code::UnknownReference,
+                place,
+                format!("the schema has no table {}", quoted(&id)),
+            )
+            .help(nearest_help(&id, ids))
+        })
+    })
+}
+
+/// Each old key, and the row that it leads to through any later renames.
+pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Vec<Rename> {
+    let mut renames = Vec::new();
+    for (_, pairs) in reader.entries(node) {
+        let Some(table) = table(pairs.key(), scope.model, reader) else { continue };
+        let keys = &scope.tables[table];
+        let pairs = reader.entries(pairs);
+        let model = &scope.model.tables()[table];
+        let numeric = matches!(model.record.fields[model.key].shape.form, Form::Integer(_));
+        let key_text = |node: Node<'a>| {
+            if numeric && node.json_type() == JsonType::Number {
+                Some(parse_integer(node.raw()).ok()?.to_string().into())
+            } else {
+                node.string()
+            }
+        };
+        let step = |key: &str| {
+            pairs.binary_search_by(|(old, _)| (**old).cmp(key)).ok().map(|at| pairs[at].1)
+        };
+        for (old_key, node) in &pairs {
+            reader.key(node.key());
+            if numeric && old_key.parse::<i128>().map_or(true, |key| key.to_string() != **old_key) {
+                let message =
+                    format!("{} is not an integer, as the keys of this table are", quoted(old_key));
+                reader
+                    .report(node.key().span(), |place| Fault::new(Code::InvalidId, place, message));
+            }
+            let Some(new_key) = key_text(*node).or_else(|| reader.wrong_type(*node, "the new key"))
+            else {
+                continue;
+            };
+            let chain = std::iter::successors(Some(new_key.clone()), |key| key_text(step(key)?));
+            let mut steps = 0;
+            let row =
+                chain.take(pairs.len() + 1).inspect(|_| steps += 1).find_map(|key| keys.find(&key));
+            if keys.find(old_key).is_some() {
+                let message = format!("{} is renamed, and is still a key", quoted(old_key));
+                reader.report(node.key().span(), |place| {
+                    Fault::new(Code::DuplicateId, place, message)
+                        .help("an old key cannot be used again")
+                });
+            } else if let Some(row) = row {
+                renames.push(Rename { table: table as u32, old_key: old_key.to_string(), row });
+            } else if steps > pairs.len() {
+                reader.report(node.span(), |place| {
+                    Fault::new(Code::UnknownReference, place, "these renames go round in a circle")
+                });
+            } else if steps == 1 && !keys.unread.may_include(&new_key) {
+                // A longer chain is reported at its last step.
+                let message = format!(
+                    "unknown {} {}",
+                    scope.model.tables()[table].record.name.id,
+                    quoted(&new_key)
+                );
+                reader.report(node.span(), |place| {
+                    Fault::new(Code::UnknownReference, place, message)
+                        .help(keys.help(&new_key).unwrap_or_default())
+                });
+            }
+        }
+    }
+    renames
+}

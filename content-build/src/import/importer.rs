@@ -1,0 +1,130 @@
+//! Turns each file of definitions or levels into documents, through the reader of its format.
+
+use precast_core::model::Model;
+
+use super::editors::context::BuildContext;
+use super::editors::infer::InferredTypes;
+use super::editors::scene::Scene;
+use super::editors::tiled::Projects;
+use super::editors::translate::{ImportedLevel, translate};
+use super::editors::{files, ldtk, tiled};
+use super::file::{File, NamedFile, read_json};
+use super::format::FileFormat;
+use crate::diagnostics::{Code, Faults};
+use crate::source::conventions::{LEVEL_DEPTH, LevelNaming, level_component};
+use crate::source::{Document, Root, UnusableFile, WILDCARDS};
+
+/// Imports the files of one build. Its methods may run on several threads at once.
+pub(crate) struct Importer<'a> {
+    /// `None` if the schema has errors. Files are then only checked, and not translated.
+    model: Option<&'a Model>,
+    pub(super) build: BuildContext<'a>,
+    pub(super) tiled_projects: Projects,
+}
+
+impl<'a> Importer<'a> {
+    /// `pixels_per_unit` and `tiled_project` are the project's settings, if it has them.
+    pub fn new(
+        root: &'a Root<'a>,
+        model: Option<&'a Model>,
+        pixels_per_unit: Option<f64>,
+        tiled_project: Option<NamedFile>,
+    ) -> Self {
+        let build = BuildContext::new(root, pixels_per_unit);
+        Self { model, build, tiled_projects: Projects::new(tiled_project) }
+    }
+
+    /// Imports a file that is listed under `definitions`. Its records are at most `depth` deep.
+    pub fn definitions(
+        &self,
+        listed: &NamedFile,
+        depth: usize,
+        faults: &mut Faults,
+    ) -> Result<Document, UnusableFile> {
+        match FileFormat::of_name(&listed.name) {
+            // An editor's file is read here as plain JSON, so that `at` can point into it.
+            FileFormat::Json
+            | FileFormat::LdtkProject
+            | FileFormat::TiledMap
+            | FileFormat::TiledProject
+            | FileFormat::EditorPart => read_json(self.build.root, listed, depth, faults),
+        }
+    }
+
+    /// Imports a file that is listed under `levels`. It may hold any number of them.
+    pub fn levels(
+        &self,
+        listed: &NamedFile,
+        naming: &LevelNaming,
+        faults: &mut Faults,
+    ) -> Vec<ImportedLevel> {
+        let root = self.build.root;
+        let file = match File::read(root, listed, LEVEL_DEPTH, faults) {
+            Ok(file) => file,
+            Err(unusable) => return vec![Err(unusable).into()],
+        };
+        let format = FileFormat::of(&file);
+        let is_by_pattern = listed.place.span.of(&listed.place.source.text).contains(WILDCARDS);
+        match file {
+            File::Json(mut document) if format == FileFormat::Json || self.has_custom_levels() => {
+                document.file_id = Some(naming.id_of_file(&listed.name));
+                vec![Ok(document).into()]
+            }
+            // A pattern may match the files that lie beside a map, and they hold no level.
+            _ if is_by_pattern
+                && matches!(format, FileFormat::EditorPart | FileFormat::TiledProject) =>
+            {
+                Vec::new()
+            }
+            file => match self.scenes(format, file, naming, None, faults).zip(self.model) {
+                Some((scenes, model)) => {
+                    let level = |scene| translate(scene, model, root.gauge, faults);
+                    scenes.into_iter().map(level).collect()
+                }
+                None => vec![Err(UnusableFile(None)).into()],
+            },
+        }
+    }
+
+    fn has_custom_levels(&self) -> bool {
+        self.model.is_some_and(|model| level_component(model).is_some())
+    }
+
+    /// Reads the levels of an editor's file. Its definitions go to `inferred`, if that is given.
+    pub(super) fn scenes(
+        &self,
+        format: FileFormat,
+        file: File,
+        naming: &LevelNaming,
+        inferred: Option<&mut InferredTypes>,
+        faults: &mut Faults,
+    ) -> Option<Vec<Scene>> {
+        files::read(&self.build, file, faults, |top| match format {
+            _ if self.has_custom_levels() => top.refuse(
+                Code::EditorFile,
+                "this game's levels have a shape of their own, which Tiled does not write",
+                "",
+            ),
+            FileFormat::LdtkProject => ldtk::read(top, &naming.prefix, inferred),
+            FileFormat::TiledMap => {
+                Some(vec![tiled::read(top, naming, &self.tiled_projects, inferred)?])
+            }
+            FileFormat::Json | FileFormat::TiledProject | FileFormat::EditorPart => top.refuse(
+                Code::EditorFile,
+                "this is only part of a project or a map",
+                "name the `.ldtk` project or the map that uses it",
+            ),
+        })
+    }
+
+    /// Adds to `faults` those that were `found` in the levels' files, and those that the files share.
+    ///
+    /// If the grids have too many cells, it reports only that and returns `None`, since which files
+    /// were cut short then depends on the threads.
+    pub fn finish(self, found: Faults, faults: &mut Faults) -> Option<()> {
+        self.build.check_cells(faults)?;
+        self.tiled_projects.report(faults);
+        faults.merge(found);
+        Some(())
+    }
+}

@@ -1,0 +1,188 @@
+//! `precast init`: writes a project file and a schema that fit some editor files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use precast_core::schema::value::Value;
+
+use super::editors::infer::schema::schema;
+use super::editors::infer::{InferredTypes, is_static_box};
+use super::editors::names::key_of;
+use super::editors::scene::Scene;
+use super::editors::{static_box, tiled};
+use super::file::{File, NamedFile};
+use super::format::FileFormat;
+use super::importer::Importer;
+use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::source::conventions::{LevelNaming, PROJECT_FILE, split_name};
+use crate::source::{Rewrite, Root, TileData, canonical};
+
+const SCHEMA_FILE: &str = "schema.json";
+
+/// A project or a map that `init` was given.
+struct Listed<'a> {
+    name: &'a str,
+    format: FileFormat,
+    /// The file's levels, with the ids that they have before any prefix or `level_root` applies.
+    scenes: Vec<Scene>,
+}
+
+/// The new `schema.json` and `precast.json` for the files `names`. `earlier` has the naming of each
+/// file that an existing project lists.
+pub(crate) fn init(
+    root: &Root<'_>,
+    names: &[String],
+    earlier: &BTreeMap<String, LevelNaming>,
+    faults: &mut Faults,
+) -> Vec<Rewrite> {
+    let mut inferred = InferredTypes::default();
+    let Some((listed, tiled_project)) = read(root, names, &mut inferred, faults) else {
+        return Vec::new();
+    };
+    let namings = namings(&listed, earlier);
+    let start = listed.iter().zip(&namings).flat_map(|(file, naming)| file.ids(naming)).next();
+    let levels = listed.iter().zip(&namings).map(|(file, naming)| match &*naming.prefix {
+        "" => file.name.into(),
+        prefix => Value::object([("files", file.name.into()), ("prefix", prefix.into())]),
+    });
+    let level_root = namings.first().and_then(|naming| naming.root.as_deref());
+    let folder = root.path("");
+    let id = key_of(&folder.file_name().unwrap_or_default().to_string_lossy());
+    let members = [
+        ("version", 1.into()),
+        ("id", (&id).into()),
+        ("schema", SCHEMA_FILE.into()),
+        ("start", start.as_ref().into()),
+        ("levels", Value::List(levels.collect())),
+        ("level_root", level_root.map(|name| if name.is_empty() { "." } else { name }).into()),
+        ("tiled_project", tiled_project.into()),
+    ];
+    let project = Value::object(members.into_iter().filter(|(_, value)| *value != Value::Null));
+    inferred.observe(&Vec::from_iter(listed.into_iter().flat_map(|file| file.scenes)));
+    if let Some(place) = inferred.mismatched_item.take() {
+        let message = "this item is of another sort than the rest in lists of its name";
+        faults.error(|| {
+            Fault::new(Code::WrongType, place, message)
+                .help("a schema's list has items of one type; move this to a list of its own")
+        });
+    }
+    let rewrite = |(name, value): (&str, Value)| {
+        Some(Rewrite {
+            name: name.into(),
+            path: root.destination(name, &Place::of_file(name), faults)?,
+            text: canonical(&value),
+        })
+    };
+    let rewrites = Vec::from_iter(
+        [(SCHEMA_FILE, schema(id, inferred).to_value()), (PROJECT_FILE, project)]
+            .into_iter()
+            .filter_map(rewrite),
+    );
+    if faults.has_errors() { Vec::new() } else { rewrites }
+}
+
+/// The files that hold levels, and the Tiled project if exactly one is among `names`.
+fn read<'a>(
+    root: &Root<'_>,
+    names: &'a [String],
+    inferred: &mut InferredTypes,
+    faults: &mut Faults,
+) -> Option<(Vec<Listed<'a>>, Option<&'a str>)> {
+    let mut seen = BTreeSet::new();
+    let mut files = Vec::new();
+    let mut projects = Vec::new();
+    for name in names.iter().filter(|name| seen.insert(*name)) {
+        let Ok(file) = File::read(root, &NamedFile::alone(name), 1, faults) else { continue };
+        match FileFormat::of(&file) {
+            FileFormat::TiledProject => projects.push(name.as_str()),
+            format @ (FileFormat::LdtkProject | FileFormat::TiledMap | FileFormat::EditorPart) => {
+                files.push((name, format, file))
+            }
+            FileFormat::Json => {
+                let message = "this is neither an LDtk project nor a Tiled map";
+                faults.error(|| Fault::new(Code::EditorFile, Place::of_file(name), message));
+            }
+        }
+    }
+    let project = projects.first().copied().filter(|_| projects.len() == 1);
+    let importer = Importer::new(root, None, None, project.map(NamedFile::alone));
+    let mut found = faults.fork();
+    if let Some(project) = project.filter(|_| files.is_empty()) {
+        tiled::declare(project, &importer.build, &importer.tiled_projects, inferred, &mut found);
+    }
+    let mut listed = Vec::new();
+    for (name, format, file) in files {
+        let scenes =
+            importer.scenes(format, file, &LevelNaming::default(), Some(inferred), &mut found);
+        let mut scenes = scenes.unwrap_or_default();
+        for scene in &mut scenes {
+            scene.tile_data = TileData::default();
+            check_boxes(scene, &mut found);
+        }
+        listed.push(Listed { name, format, scenes });
+    }
+    importer.finish(found, faults)?;
+    Some((listed, project))
+}
+
+/// Refuses the static boxes that no schema would make right.
+fn check_boxes(scene: &Scene, faults: &mut Faults) {
+    for object in scene.objects.iter().filter(|object| is_static_box(&object.class.text)) {
+        if let Err(fault) = static_box::of(object) {
+            let mut own = faults.fork();
+            own.error(|| *fault);
+            faults.merge(own.prefixed(&format!(
+                "level {}: {}",
+                quoted(&scene.id.text),
+                object.title
+            )));
+        }
+    }
+}
+
+impl Listed<'_> {
+    fn ids(&self, naming: &LevelNaming) -> Vec<String> {
+        let id = |scene: &Scene| match self.format {
+            FileFormat::LdtkProject => key_of(&format!("{}{}", naming.prefix, scene.id.text)),
+            _ => key_of(&naming.id_of_file(self.name)),
+        };
+        self.scenes.iter().map(id).collect()
+    }
+}
+
+/// A naming for each file, under which no two levels share an id. Ids that work already stay.
+fn namings(listed: &[Listed<'_>], earlier: &BTreeMap<String, LevelNaming>) -> Vec<LevelNaming> {
+    let mut taken = BTreeSet::new();
+    let mut kept =
+        listed.iter().filter_map(|file| Some(file.ids(earlier.get(file.name)?))).flatten();
+    let keeps_earlier = kept.all(|id| taken.insert(id)) && !taken.is_empty();
+    let root = match earlier.values().next().filter(|_| keeps_earlier) {
+        Some(naming) => naming.root.clone(),
+        None => {
+            taken.clear();
+            Some(common_folder(listed))
+        }
+    };
+    let name = |file: &Listed<'_>| {
+        if let Some(naming) = earlier.get(file.name).filter(|_| keeps_earlier) {
+            return naming.clone();
+        }
+        let path = key_of(&file.name.replace('/', "."));
+        let numbered = (2..).map(|number| format!("{path:.50}-{number}."));
+        let prefixes = [String::new(), format!("{path:.63}.")].into_iter().chain(numbered);
+        let mut namings = prefixes.map(|prefix| LevelNaming { root: root.clone(), prefix });
+        let is_free = |naming: &LevelNaming| file.ids(naming).iter().all(|id| !taken.contains(id));
+        let naming = namings.find(is_free).unwrap_or_default();
+        taken.extend(file.ids(&naming));
+        naming
+    };
+    listed.iter().map(name).collect()
+}
+
+/// The deepest folder that holds all the files.
+fn common_folder(listed: &[Listed<'_>]) -> String {
+    let mut folder = listed.first().map_or("", |file| split_name(file.name).0);
+    while !listed.iter().all(|file| file.name.starts_with(folder)) {
+        folder = split_name(folder.trim_end_matches('/')).0;
+    }
+    folder.trim_end_matches('/').into()
+}

@@ -1,0 +1,25 @@
+//! The one way in for source files. Whatever its format, a file leaves here as a `Document`: the
+//! tree of JSON that `decode` reads, with origins that lead each fault back to what the user wrote.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `file` | Reads and parses one file. All JSON comes through it, from `precast.json` on |
+//! | `format` | Lists the source formats, and detects a file's |
+//! | `importer` | Hands each file of definitions or levels to the reader of its format |
+//! | `generated` | Builds a document, and its origins, from what such a reader found |
+//! | `editors` | Reads LDtk and Tiled |
+//! | `text_map` | Reads a grid that is drawn in a text file |
+//! | `init` | Writes a project and a schema that fit some editor files |
+
+mod editors;
+mod file;
+mod format;
+mod generated;
+mod importer;
+mod init;
+mod text_map;
+
+pub(crate) use file::{NamedFile, parse_json, read_json};
+pub(crate) use importer::Importer;
+pub(crate) use init::init;
+pub(crate) use text_map::read_text_map;

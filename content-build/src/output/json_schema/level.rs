@@ -1,0 +1,178 @@
+//! The JSON Schema of a level, in each of its formats.
+
+use precast_core::model::Integer;
+use serde_json::{Value as Json, json};
+
+use super::build::{
+    KEY, SLUG, complete, integer, numbers, object, set_of, tagged, text, top_level,
+};
+use super::types::Generator;
+use crate::compile::level::{EntityKey, LevelFormat, extra_components};
+use crate::decode::needed_fields;
+use crate::source::conventions::{COLLISION, SETTINGS, kind_names, level_component, named_as_kind};
+
+impl Generator<'_> {
+    pub fn level(&self) -> Json {
+        if let Some(own) = level_component(self.model) {
+            return top_level(self.record(&self.model.components()[own].record));
+        }
+        let point = || numbers(2, false);
+        let modes = &self.model.schema().modes;
+        let bounds = complete([("min", point()), ("max", point())]);
+        let camera = complete([("center", point()), ("vertical_extent", numbers(1, true))]);
+        let fixed = complete([
+            ("id", text(SLUG)),
+            ("shape", json!({ "const": "box" })),
+            ("center", point()),
+            ("half_extent", numbers(2, true)),
+        ]);
+        let mut level = complete([
+            ("version", json!({ "const": 1 })),
+            ("id", text(SLUG)),
+            ("seed", integer(&Integer { signed: false, min: 0, max: u64::MAX.into() }, 8)),
+            ("settings", complete([("bounds", bounds), ("camera", camera)])),
+            ("collision", json!({ "type": "array", "items": fixed })),
+            ("entities", json!({ "type": "array", "items": self.entity() })),
+        ]);
+        level["properties"]["mode"] =
+            if modes.is_empty() { false.into() } else { json!({ "enum": modes }) };
+        let cell = integer(&Integer { signed: false, min: 0, max: u32::MAX.into() }, 4);
+        let rows = json!({ "type": "array", "items": { "type": "array", "items": cell } });
+        let [id, origin, size] =
+            [("id", text(SLUG)), ("origin", point()), ("cell_size", numbers(2, true))];
+        let legend = json!({ "type": "object", "propertyNames": { "minLength": 1, "maxLength": 1 }, "additionalProperties": cell });
+        let drawn = complete([
+            id.clone(),
+            origin.clone(),
+            size.clone(),
+            ("map", json!({ "type": "string" })),
+            ("legend", legend),
+        ]);
+        let grid = json!({ "if": { "required": ["map"] }, "then": drawn, "else": complete([id, origin, size, ("rows", rows)]) });
+        level["properties"]["grids"] = json!({ "type": "array", "items": grid });
+        level["properties"]["preload"] = set_of(text(KEY));
+        json!({ "if": { "required": ["schema"] }, "then": self.world_record(&level["properties"]), "else": top_level(level) })
+    }
+
+    /// `parts` are the properties of the level form, which the built-in components share.
+    fn world_record(&self, parts: &Json) -> Json {
+        let model = self.model;
+        let uuid = || {
+            text(
+                "^[0-9A-Fa-f]{8}-[0-9A-Fa-f]{4}-4[0-9A-Fa-f]{3}-[89ABab][0-9A-Fa-f]{3}-[0-9A-Fa-f]{12}$",
+            )
+        };
+        let view = &parts["settings"]["properties"];
+        let fixed = &parts["collision"]["items"]["properties"];
+        let settings =
+            ["seed", "mode", "preload", "grids"].map(|key| (key, parts[key].clone())).into_iter();
+        let settings = settings
+            .chain(["bounds", "camera"].map(|key| (key, view[key].clone())))
+            .chain([("id", text(KEY))]);
+        let built_in = [
+            (SETTINGS, object(settings, &[])),
+            (
+                COLLISION,
+                complete(["shape", "center", "half_extent"].map(|key| (key, fixed[key].clone()))),
+            ),
+        ];
+        let authored =
+            model.components().iter().enumerate().filter(|(_, component)| !component.runtime);
+        let components = object(
+            authored
+                .map(|(at, component)| (&*component.record.name.id, self.component(at)))
+                .chain(built_in),
+            &[],
+        );
+        let kind = if model.kinds().is_empty() {
+            false.into()
+        } else {
+            json!({ "enum": Vec::from_iter(model.kinds().iter().map(|kind| &kind.id)) })
+        };
+        let record = |version: u32, ids: &[&'static str], document: &[&'static str]| {
+            let own = ids.iter().map(|&id| (id, if id == "uuid" { uuid() } else { text(KEY) }));
+            let shared = [
+                ("name", json!({ "type": "string" })),
+                ("kind", kind.clone()),
+                ("tags", set_of(text(KEY))),
+                ("components", components.clone()),
+            ];
+            let entities = json!({ "type": "array", "items": object(own.chain(shared), &[ids, &["components"]].concat()) });
+            let members = [
+                ("version", json!({ "const": version })),
+                ("schema", json!({ "const": model.schema().id })),
+                ("entities", entities),
+            ];
+            let required = [&["version", "schema", "entities"], document].concat();
+            top_level(object(
+                members.into_iter().chain(document.iter().map(|&key| (key, uuid()))),
+                &required,
+            ))
+        };
+        json!({ "if": { "properties": { "version": { "const": 2 } } }, "then": record(2, &["uuid", "label"], &["document"]), "else": record(1, &["id"], &[]) })
+    }
+
+    fn entity(&self) -> Json {
+        let kinds = kind_names(self.model).map(|(id, kind)| (id, self.kind(kind)));
+        tagged("kind", kinds.collect())
+    }
+
+    fn kind(&self, kind: usize) -> Json {
+        let model = self.model;
+        let named = named_as_kind(self.model, kind);
+        let has = |component: usize| match model.kinds().get(kind) {
+            Some(kind) => kind.components.contains(&component),
+            None => {
+                model.components()[component].required
+                    || EntityKey::of(model, named, component) != EntityKey::Components
+            }
+        };
+        let is_needed = |&component: &usize| {
+            has(component) && needed_fields(&model.components()[component]).next().is_some()
+        };
+        let id = |component: usize| model.components()[component].record.name.id.as_str();
+        let extra = extra_components(model, LevelFormat::Level, kind);
+        let needed: Vec<_> = extra.iter().copied().filter(is_needed).map(id).collect();
+        let transform = model.transform().filter(|&component| has(component));
+        let named = named.filter(|&named| Some(named) != model.transform());
+
+        let mut properties = vec![
+            ("id", text(SLUG)),
+            ("tags", set_of(text(KEY))),
+            ("properties", named.map_or(object([], &[]), |named| self.component(named))),
+            (
+                "components",
+                object(
+                    extra.iter().map(|&component| (id(component), self.component(component))),
+                    &needed,
+                ),
+            ),
+        ];
+        properties.extend(transform.map(|transform| ("transform", self.component(transform))));
+        let required = [
+            Some("id"),
+            transform.map(|_| "transform"),
+            named.filter(is_needed).map(|_| "properties"),
+            needed.first().map(|_| "components"),
+        ];
+        object(properties, &required.into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    /// Inherited fields are required only where no definition is named.
+    fn component(&self, component: usize) -> Json {
+        let component = &self.model.components()[component];
+        let mut schema = self.record(&component.record);
+        let Some(inherits) = &component.inherits else { return schema };
+        let fields = component.record.fields.iter().zip(&inherits.offsets);
+        let own: Vec<_> = fields
+            .filter(|(field, offset)| offset.is_none() && !field.may_be_left_out())
+            .map(|(field, _)| &field.name.id)
+            .collect();
+        let all = std::mem::replace(&mut schema["required"], json!(own));
+        let source = &component.record.fields[inherits.source];
+        let required = if source.default.is_some() { json!([]) } else { json!([source.name.id]) };
+        schema["if"] = json!({ "required": required, "properties": { &source.name.id: { "not": { "type": "null" } } } });
+        schema["else"] = json!({ "required": all });
+        schema
+    }
+}

@@ -1,0 +1,110 @@
+//! JSON Schemas, so that an editor completes and checks content. They cover the shape of a file;
+//! references, duplicates and the game's rules need the compiler.
+
+mod build;
+mod ecma_pattern;
+mod level;
+mod types;
+
+use build::{KEY, described, numbers, object, text, top_level};
+use precast_core::model::{Form, Model};
+use serde_json::{Value as Json, json};
+use types::Generator;
+
+use crate::diagnostics::Limit;
+
+/// A file name and a draft-07 JSON Schema for each sort of file: `level`, each table, `precast`
+/// (the project) and `assets`.
+pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
+    let generator = Generator { model };
+    let mut schemas = vec![
+        ("level".to_owned(), generator.level()),
+        ("precast".to_owned(), generator.project()),
+        ("assets".to_owned(), assets()),
+    ];
+    for table in model.tables() {
+        let mut record = generator.record(&table.record);
+        let key = &table.record.fields[table.key];
+        if !matches!(key.shape.form, Form::Integer(_)) {
+            record["properties"][&key.name.id]["allOf"] = json!([{ "pattern": KEY }]);
+        }
+        // A layer's patch or removal gives the key, and needs no other field.
+        let mut change = record.clone();
+        change["required"] = json!([key.name.id]);
+        for field in table.record.fields.iter().filter(|field| field.name.id != key.name.id) {
+            change["properties"][&field.name.id] =
+                described(generator.change(&field.shape), &field.name);
+        }
+        ["$patch", "$remove"]
+            .iter()
+            .for_each(|flag| change["properties"][flag] = json!({ "const": true }));
+        let either = |change, record| json!({ "if": { "anyOf": [{ "required": ["$patch"] }, { "required": ["$remove"] }] }, "then": change, "else": record });
+        let whole_file = either(top_level(change.clone()), top_level(record.clone()));
+        let schema = json!({ "if": { "type": "array" }, "then": { "items": either(change, record) }, "else": whole_file });
+        // `:` is allowed in an id, and not in a file name on Windows.
+        schemas.push((format!("table.{}", table.record.name.id.replace(':', "%3A")), schema));
+    }
+    let finish = |(name, mut schema): (String, Json)| {
+        schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
+        if !matches!(name.as_str(), "precast" | "assets") {
+            schema["definitions"] = generator.named_types(name.starts_with("table."));
+        }
+        (format!("{name}.schema.json"), format!("{schema:#}\n"))
+    };
+    schemas.into_iter().map(finish).collect()
+}
+
+fn assets() -> Json {
+    let string = || json!({ "type": "string" });
+    let properties = [
+        ("file", string()),
+        ("kind", string()),
+        ("optional", json!({ "type": "boolean" })),
+        ("placeholder", text(KEY)),
+        ("pixels_per_unit", numbers(1, true)),
+    ];
+    let entry = json!({ "if": string(), "else": object(properties, &["file"]) });
+    top_level(
+        json!({ "type": "object", "patternProperties": { KEY: entry }, "additionalProperties": false }),
+    )
+}
+
+impl Generator<'_> {
+    fn project(&self) -> Json {
+        let path = || json!({ "type": "string" });
+        let tables = || self.model.tables().iter().map(|table| table.record.name.id.as_str());
+        let files = json!({ "type": "array", "items": { "if": path(), "else": object([("files", path()), ("at", text("^(/.*)?$"))], &["files"]) } });
+        let prefixed = object([("files", path()), ("prefix", text(KEY))], &["files"]);
+        let levels = json!({ "type": "array", "items": { "if": path(), "else": prefixed } });
+        let renames = json!({ "type": "object", "additionalProperties": text(KEY) });
+        let properties = [
+            ("version", json!({ "const": 1 })),
+            ("id", text(KEY)),
+            ("schema", path()),
+            ("extends", text(KEY)),
+            ("start", text(KEY)),
+            ("pixels_per_unit", numbers(1, true)),
+            ("levels", levels),
+            ("level_root", path()),
+            ("tiled_project", path()),
+            ("assets", path()),
+            ("definitions", object(tables().map(|id| (id, files.clone())), &[])),
+            ("renames", object(tables().map(|id| (id, renames.clone())), &[])),
+            (
+                "limits",
+                object(
+                    Limit::ALL.iter().map(|limit| {
+                        (
+                            limit.name(),
+                            json!({ "type": "integer", "minimum": 1, "maximum": limit.most() }),
+                        )
+                    }),
+                    &[],
+                ),
+            ),
+        ];
+        let mut project = top_level(object(properties, &["version", "id"]));
+        project["oneOf"] = json!([{ "required": ["schema"] }, { "required": ["extends"] }]);
+        project
+    }
+}

@@ -1,0 +1,80 @@
+//! A file that is known to be well-formed JSON within the limits.
+
+use std::sync::Arc;
+
+use precast_core::pack::blobs::{GridBlob, TilesetBlob};
+
+use super::syntax;
+use super::tree::{Node, Tree};
+use crate::diagnostics::{Fault, Faults, Gauge, Source};
+
+/// The least amount of JSON, in bytes, for which handing work to another thread saves time.
+pub(super) const WORTH_A_THREAD: usize = 64 << 10;
+
+/// A well-formed file, and its tree down to some depth.
+pub(crate) struct Document {
+    pub source: Arc<Source>,
+    tree: Tree,
+    /// For a level imported from an editor, its grids and tilesets, which are too bulky to go
+    /// through JSON.
+    pub tile_data: Option<TileData>,
+    /// For a level that a project lists, the id that it has unless it gives its own.
+    pub file_id: Option<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct TileData {
+    pub grids: Vec<GridBlob>,
+    pub tilesets: Vec<TilesetBlob>,
+}
+
+/// A file that could not be used, and its text if it has any.
+pub(crate) struct UnusableFile(pub Option<Arc<Source>>);
+
+impl Document {
+    /// Checks that a text is JSON. Containers nested more than `depth` deep are left folded, to be
+    /// tokenised one at a time.
+    pub fn checked(
+        source: Arc<Source>,
+        depth: usize,
+        gauge: &Gauge,
+        faults: &mut Faults,
+    ) -> Result<Self, UnusableFile> {
+        let check = || syntax::check(&source);
+        let outline = || Tree::outline(&source, depth, gauge);
+        let (checked, tree) = match source.text.len() > WORTH_A_THREAD {
+            true => rayon::join(check, outline),
+            false => (check(), outline()),
+        };
+        Self::of_tree(source, checked.and(tree), faults)
+    }
+
+    /// As `checked`, for text that is known to be JSON. It must still be within the limits.
+    pub fn well_formed(
+        source: Arc<Source>,
+        depth: usize,
+        gauge: &Gauge,
+        faults: &mut Faults,
+    ) -> Result<Self, UnusableFile> {
+        let tree = Tree::outline(&source, depth, gauge);
+        Self::of_tree(source, tree, faults)
+    }
+
+    fn of_tree(
+        source: Arc<Source>,
+        tree: Result<Tree, Box<Fault>>,
+        faults: &mut Faults,
+    ) -> Result<Self, UnusableFile> {
+        match tree {
+            Ok(tree) => Ok(Self { source, tree, tile_data: None, file_id: None }),
+            Err(fault) => {
+                faults.error(|| *fault);
+                Err(UnusableFile(Some(source)))
+            }
+        }
+    }
+
+    pub fn root(&self) -> Node<'_> {
+        self.tree.root(&self.source.text)
+    }
+}
