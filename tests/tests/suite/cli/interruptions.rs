@@ -10,7 +10,7 @@ use precast::Rng;
 use precast::prelude::*;
 use precast_tests::{Content, workshop};
 
-use crate::verbs::{command, run};
+use crate::support::{command, run};
 
 const BUILD: &str = "build content -o game.pack";
 const MIGRATE: &str = "migrate content --manifest content/ids.json";

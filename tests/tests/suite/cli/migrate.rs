@@ -3,7 +3,7 @@
 use precast_tests::Content;
 use serde_json::{Value, json};
 
-use crate::verbs::run;
+use crate::support::run;
 
 const MIGRATE: &str = "migrate content --manifest content/ids.json";
 const FILES: [&str; 3] = ["ids.json", "levels/floor.json", "levels/yard.json"];

@@ -3,7 +3,7 @@
 use precast_tests::Content;
 use serde_json::json;
 
-use crate::verbs::run;
+use crate::support::run;
 
 const ODD: &str = "\u{1b}]0;x\u{7}\u{9b}2J\u{7f}\u{202e}\u{2028}*/???/<script>]]>&\"\\";
 

@@ -1,42 +1,12 @@
-//! The command line, through a real process.
+//! What each verb prints and writes, and its exit status.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::process::Command;
 
 use precast_tests::Content;
-use serde_json::{Value, json};
+use serde_json::json;
 
-pub struct Ran {
-    pub status: i32,
-    pub stdout: String,
-    pub stderr: String,
-}
-
-impl Ran {
-    pub fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout)
-            .unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
-    }
-}
-
-/// The workshop's binary, or after `tool` the plain one, run beside the content root.
-pub fn command(content: &Content, line: &str) -> Command {
-    let (program, line) = line
-        .strip_prefix("tool")
-        .map_or((env!("CARGO_BIN_EXE_workshop"), line), |rest| (env!("CARGO_BIN_EXE_tool"), rest));
-    let mut command = Command::new(program);
-    command.args(line.split_whitespace()).current_dir(content.outside("")).env("NO_COLOR", "1");
-    command
-}
-
-pub fn run(content: &Content, line: &str) -> Ran {
-    let output = command(content, line).output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Ran { status: output.status.code().unwrap(), stdout, stderr }
-}
+use crate::support::run;
 
 #[test]
 fn a_pack_is_built_inspected_dumped_and_run_by_either_binary() {
@@ -181,117 +151,4 @@ fn the_plain_command_says_when_it_has_skipped_a_games_rules() {
         hash
     );
     assert_eq!(content.faults(), ["stale-schema"]);
-}
-
-struct Stopped(Child);
-
-impl Drop for Stopped {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
-
-#[test]
-fn watch_follows_edits_new_folders_and_a_file_that_is_deleted_and_written_again() {
-    let content = Content::workshop();
-    content.edit("precast.json", "levels/*.json", "levels/**/*.json");
-    let mut child = Stopped(
-        command(&content, "build content -o content/game.pack --watch --format json")
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap(),
-    );
-    let (sender, reports) = std::sync::mpsc::channel();
-    let stdout = child.0.stdout.take().unwrap();
-    std::thread::spawn(move || {
-        BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-    });
-    // A slow machine may build between two steps of one change, so this waits for the outcome.
-    let settles = |ok: bool| loop {
-        let report: Value =
-            serde_json::from_str(&reports.recv_timeout(Duration::from_secs(60)).unwrap()).unwrap();
-        if report["ok"] == ok
-            && (!ok || fs::read(content.root().join("game.pack")).unwrap() == content.bytes())
-        {
-            break;
-        }
-    };
-    settles(true);
-    let items = content.read("items.json");
-    fs::remove_file(content.root().join("items.json")).unwrap();
-    settles(false);
-    content.write("items.json", items.replace("40.5", "20"));
-    settles(true);
-    let attic = content.read("levels/yard.json").replace("yard", "attic");
-    content.write("levels/upstairs/attic.json", &attic);
-    settles(true);
-    content.write("levels/upstairs/attic.json", attic.replace(r#""seed": 6"#, r#""seed": 7"#));
-    settles(true);
-    content.write("art/cog.bin", "new pixels");
-    settles(true);
-
-    // A write through a link in another folder raises no event in this one, as on a network drive.
-    fs::hard_link(content.root().join("items.json"), content.outside("items.json")).unwrap();
-    fs::write(content.outside("items.json"), items.replace("40.5", "21")).unwrap();
-    settles(true);
-
-    // A burst of saves gives far fewer builds than saves, and a build does not set off another.
-    (0..30).for_each(|weight| {
-        _ = content.write("items.json", items.replace("40.5", &weight.to_string()))
-    });
-    let builds =
-        std::iter::from_fn(|| reports.recv_timeout(Duration::from_secs(1)).ok()).take(10).count();
-    assert!(builds < 10);
-}
-
-#[test]
-fn a_watched_run_reloads_an_edit_and_plays_on_through_a_broken_one() {
-    let content = Content::workshop();
-    let mut child = Stopped(
-        command(&content, "run content --level yard --watch --format json")
-            .stderr(Stdio::piped())
-            .spawn()
-            .unwrap(),
-    );
-    let (sender, lines) = std::sync::mpsc::channel();
-    let stderr = child.0.stderr.take().unwrap();
-    std::thread::spawn(move || {
-        BufReader::new(stderr).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-    });
-    let says = |words: &str| {
-        while !lines.recv_timeout(Duration::from_secs(60)).unwrap().contains(words) {}
-    };
-    says("the content has no errors");
-    content.edit("levels/yard.json", r#""weight": 7"#, r#""weight": 700"#);
-    says("error[out-of-range]");
-    says("play goes on");
-    content.edit("levels/yard.json", "700", "100");
-    says("it is too heavy to charge");
-    content.edit("levels/yard.json", "100", "8");
-    says("loaded `yard`");
-}
-
-#[test]
-fn a_watched_run_ends_at_its_last_tick_and_has_timed_them() {
-    let line = "run content --level yard --watch --ticks 5 --format json";
-    let ran = run(&Content::workshop(), line).json();
-    assert_eq!(ran["ticks"], 5, "{ran}");
-    assert!(ran["tick_ms"]["worst"].as_f64() > Some(0.0), "{ran}");
-}
-
-#[test]
-#[cfg(unix)]
-fn a_watched_run_that_falls_behind_does_not_pass_its_last_tick() {
-    let content = Content::workshop();
-    let mut child = command(&content, "run content --level yard --watch --ticks 3 --format json")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut stderr = BufReader::new(child.stderr.take().unwrap());
-    stderr.read_line(&mut String::new()).unwrap();
-    let stall = format!("kill -STOP {0}; sleep 0.3; kill -CONT {0}", child.id());
-    Command::new("sh").args(["-c", &stall]).status().unwrap();
-    let ran: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
-    assert_eq!(ran["ticks"], 3, "{ran}");
 }

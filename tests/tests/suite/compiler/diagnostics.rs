@@ -5,7 +5,7 @@ use precast_tests::rooms::uuid;
 use precast_tests::{ARENA, Content};
 use serde_json::json;
 
-use crate::verbs::run;
+use crate::support::run;
 
 const FLOOR: &str = "levels/floor.json";
 
@@ -158,7 +158,7 @@ fn fixture(code: Code, content: &Content) -> &'static str {
 #[test]
 #[cfg(unix)]
 fn every_code_has_a_fixture_a_golden_message_and_a_line_in_the_docs() {
-    let docs = include_str!("../../../docs/diagnostics.md");
+    let docs = include_str!("../../../../docs/diagnostics.md");
     let mut golden = String::new();
     for &code in Code::ALL {
         let content = Content::workshop();

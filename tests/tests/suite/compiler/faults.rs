@@ -4,22 +4,9 @@ use precast_build::Limit;
 use precast_tests::{ARENA, Content, level};
 use serde_json::{Value, json};
 
-const FLOOR: &str = "levels/floor.json";
+use super::pointers;
 
-/// The JSON pointer of every value, parents first.
-pub fn pointers(value: &Value, here: &str, all: &mut Vec<String>) {
-    all.push(here.to_owned());
-    match value {
-        Value::Array(items) => items
-            .iter()
-            .enumerate()
-            .for_each(|(index, item)| pointers(item, &format!("{here}/{index}"), all)),
-        Value::Object(members) => {
-            members.iter().for_each(|(key, member)| pointers(member, &format!("{here}/{key}"), all))
-        }
-        _ => {}
-    }
-}
+const FLOOR: &str = "levels/floor.json";
 
 fn path_of(pointer: &str) -> String {
     let steps = pointer.split('/').skip(1).map(|step| {

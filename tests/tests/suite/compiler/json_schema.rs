@@ -4,7 +4,7 @@ use precast_build::Code;
 use precast_tests::{ARENA, Content};
 use serde_json::{Value, json};
 
-use crate::faults::pointers;
+use super::pointers;
 
 /// The faults that a JSON Schema cannot see, since they need other files, other values or the game's code.
 fn needs_the_compiler(found: &precast_build::Diagnostic) -> bool {

@@ -85,7 +85,7 @@ fn same(wrote: &Value, read: &Value, key: &str) -> bool {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(48))]
+    #![proptest_config(crate::support::seeded(48))]
 
     #[test]
     fn values_survive_the_pack_and_the_writer(robots in collection::vec(robot(), ROBOTS), item in item(), seed: u64) {

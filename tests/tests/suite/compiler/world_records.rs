@@ -5,7 +5,7 @@ use precast_tests::rooms::{self, ring, uuid};
 use precast_tests::{ARENA, Content, workshop};
 use serde_json::{Value, json};
 
-use crate::verbs::run;
+use crate::support::run;
 
 /// Rewrites each World record 2 as a World record 1.
 fn demote(content: &Content) {

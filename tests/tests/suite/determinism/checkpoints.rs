@@ -18,7 +18,7 @@ fn press(button: usize) -> [Input; 1] {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(40))]
+    #![proptest_config(crate::support::seeded(40))]
 
     #[test]
     fn a_run_after_any_abandoned_future_is_the_uninterrupted_one(seed: u64, before in 0..60u64, wasted in 0..40u64) {

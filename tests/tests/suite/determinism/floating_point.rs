@@ -1,6 +1,6 @@
 //! Neither the instruction set nor the host's floating-point mode changes a result. tests/golden tries other targets.
 
-#[path = "../../golden/src/host_mode.rs"]
+#[path = "../../../golden/src/host_mode.rs"]
 mod host_mode;
 
 use std::hint::black_box;

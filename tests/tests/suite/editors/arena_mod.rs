@@ -1,23 +1,12 @@
-//! Arena's mod, whose levels are in each editor's format, and the verbs for such levels.
+//! Arena's mod, which has a level in each editor's format.
 
-use ::arena::controls::{ATTACK, MOVE_X, MOVE_Y};
-use ::arena::{Doorway, Hunter, Transform};
-use precast::Revision;
+use arena::controls::{ATTACK, MOVE_X, MOVE_Y};
+use arena::{Doorway, Hunter, Transform};
 use precast::prelude::*;
-use precast_tests::{ARENA, ARENA_MOD, Content, dump};
-use serde_json::{Value, json};
-
-use crate::verbs::run;
+use precast_tests::{ARENA, ARENA_MOD, Content};
 
 fn arena_mod(game: &Game) -> Content {
     Content::copy_of(ARENA_MOD, None).over(&Content::copy_of(ARENA, Some(game.clone())).revision())
-}
-
-/// The components of the entity whose id starts so.
-pub fn entity(revision: &Revision, level: &str, id: &str) -> Value {
-    let all = dump(revision);
-    let entities = all["levels"][level]["entities"].as_array().unwrap();
-    entities.iter().find(|entity| entity["id"].as_str().unwrap().starts_with(id)).unwrap()["components"].clone()
 }
 
 #[test]
@@ -105,31 +94,5 @@ fn tilesets_and_templates_are_inputs_to_watch() {
         ["stone.tsx", "wraith.tx"]
             .iter()
             .all(|name| inputs.iter().any(|input| input.ends_with(name)))
-    );
-}
-
-#[test]
-fn init_writes_a_project_once_and_a_level_is_drawn_as_text() {
-    let content = Content::copy_of(ARENA_MOD, None);
-    content.edit("levels/crypt.tmx", r#"name="walls""#, r#"name="&lt;script>&amp;""#);
-    let init = "tool init content --from content/levels/crypt.tmx content/levels/cellar.ldtk";
-    assert_eq!(
-        (run(&content, init).status, content.root().join("schema.json").exists()),
-        (2, false)
-    );
-    assert_eq!(run(&content, &format!("{init} --force")).status, 0);
-    let levels = run(&content, "tool inspect content --format json").json()["levels"].clone();
-    let counts =
-        |level: &Value| json!(["entities", "links", "tiles", "grid_cells"].map(|key| &level[key]));
-    assert_eq!(
-        [counts(&levels[0]), counts(&levels[1])],
-        [json!([4, 2, 0, 54]), json!([4, 2, 56, 0])]
-    );
-
-    let svg = run(&content, "tool inspect content --svg --level crypt").stdout;
-    assert_eq!(
-        ["class=\"entity\"", "<line ", "<script", "&lt;script&gt;&amp;"]
-            .map(|part| svg.matches(part).count()),
-        [4, 2, 0, 1]
     );
 }

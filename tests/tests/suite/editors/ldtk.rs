@@ -3,8 +3,8 @@
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
-use crate::editors::entity;
-use crate::tiled::tiles;
+use super::support::{init, level_ids, messages, orc, project};
+use super::{entity, tiles};
 
 /// Of version 1, as LDtk's are.
 fn iid(number: u32) -> String {
@@ -142,4 +142,71 @@ fn a_pattern_passes_over_the_parts_of_a_project_and_fmt_leaves_it_alone() {
         content.edit("game.ldtk", "1.5.3", "0.9.3").faults(),
         ["unsupported-version jsonVersion"]
     );
+}
+
+/// A project of one level, whose iids start with `number`.
+fn ldtk(number: u32, definitions: Value, layers: Value) -> String {
+    let iid = format!("{number:08x}-66b0-11ec-9cd7-3fe74f53b9c3");
+    let level = json!({ "identifier": "Level_0", "iid": iid, "pxWid": 16, "pxHei": 16, "layerInstances": layers });
+    json!({ "jsonVersion": "1.5.3", "defaultGridSize": 8, "defs": definitions, "levels": [level] })
+        .to_string()
+}
+
+fn ldtk_layer(name: &str, sort: &str, key: &str, items: Value) -> Value {
+    json!({ "__identifier": name, "__type": sort, "__cWid": 2, "__cHei": 2, "__gridSize": 8, "__tilesetDefUid": 5, key: items })
+}
+
+#[test]
+fn ldtk_keeps_empty_slots_and_values_past_their_bounds() {
+    let fields = [
+        ("keys", "Array<String>", json!(["red", null, "blue"])),
+        ("hp", "Int", json!(50)),
+        ("name", "String", json!(null)),
+    ];
+    let defined = fields.each_ref().map(|(name, sort, _)| json!({ "identifier": name, "__type": sort, "max": 10, "arrayMaxLength": 2 }));
+    let given = fields.map(
+        |(name, sort, value)| json!({ "__identifier": name, "__type": sort, "__value": value }),
+    );
+    let project = |number: u32| {
+        let iid = format!("{number:08x}-0000-11ec-9cd7-3fe74f53b9c3");
+        let one = json!({ "__identifier": "orc", "iid": iid, "px": [0, 0], "__pivot": [0, 0], "width": 8, "height": 8, "fieldInstances": given });
+        let layers = json!([ldtk_layer("things", "Entities", "entityInstances", json!([one]))]);
+        ldtk(number, json!({ "entities": [{ "identifier": "orc", "fieldDefs": defined }] }), layers)
+    };
+    let content = Content::empty();
+    init(content.write("a.ldtk", project(1)).write("b.ldtk", project(2)), &["a.ldtk", "b.ldtk"]);
+    assert_eq!(level_ids(&content), ["Level_0", "b.ldtk.Level_0"]);
+    let found = orc(&content, "Level_0", "orc");
+    assert_eq!(
+        json!([found["keys"], found["hp"], found["name"]]),
+        json!([["red", null, "blue"], 50, null])
+    );
+
+    let strict = content.read("schema.json").replace(r#""optional": true"#, r#""optional": false"#);
+    assert!(
+        messages(content.write("schema.json", strict)).contains("this slot of the list is empty")
+    );
+}
+
+#[test]
+fn an_ldtk_tile_of_another_size_is_drawn_at_its_layers_pivot() {
+    let layer = |name: &str, uid: u32| {
+        let mut layer = ldtk_layer(name, "Tiles", "gridTiles", json!([{ "px": [0, 0], "t": 1 }]));
+        layer["layerDefUid"] = uid.into();
+        layer
+    };
+    let definitions = json!({
+        "tilesets": [{ "identifier": "trees", "uid": 5, "tileGridSize": 24, "__cWid": 2 }],
+        "layers": [{ "uid": 1 }, { "uid": 2, "tilePivotX": 0.5, "tilePivotY": 1 }],
+    });
+    let content = Content::empty();
+    content
+        .write("a.ldtk", ldtk(1, definitions, json!([layer("hanging", 1), layer("standing", 2)])));
+    let revision = content.init("a.ldtk").revision();
+    let level = revision.level(revision.start().unwrap()).unwrap();
+    let drawn = ["hanging", "standing"].map(|name| {
+        let tile = level.grid(name).unwrap().tile_layer().unwrap().tile(0, 1).unwrap();
+        (tile.id, (tile.bounds.min + tile.tileset.offset()).to_array())
+    });
+    assert_eq!(drawn, [(1, [0.0, -3.0]), (1, [-1.0, -1.0])]);
 }

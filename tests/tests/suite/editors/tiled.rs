@@ -1,12 +1,12 @@
 //! What Tiled's formats make easy to get wrong.
 
-use precast::Revision;
 use precast::glam::Vec2;
 use precast_build::{Code, Limit};
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
-use crate::editors::entity;
+use super::support::{game, hp, messages, objects, orc, orcs, tmx};
+use super::{entity, tiles};
 
 const SHEET: &str = r#"<tileset firstgid="1" name="sheet" tilewidth="8" tileheight="8" columns="4" margin="1" spacing="2">
  <image source="sheet.png" width="40" height="40"/>
@@ -24,21 +24,6 @@ fn map(attributes: &str, body: &str) -> Content {
 
 fn layer(data: &str) -> String {
     format!(r#"<layer name="ground" width="2" height="2">{data}</layer>"#)
-}
-
-/// Each tile's corner, id and flags.
-pub fn tiles(revision: &Revision, level: &str, grid: &str) -> Vec<([f32; 2], u32, [bool; 4])> {
-    let level = revision.level(revision.find_level(level).unwrap()).unwrap();
-    let tiles = level.grid(grid).unwrap().tile_layer().unwrap().tiles();
-    tiles
-        .map(|tile| {
-            (
-                tile.bounds.min.into(),
-                tile.id,
-                [tile.flip_x, tile.flip_y, tile.flip_diagonal, tile.turn_120],
-            )
-        })
-        .collect()
 }
 
 #[test]
@@ -259,4 +244,57 @@ fn init_writes_a_valid_schema_for_nested_defaults_empty_classes_and_a_maps_class
         ]),
         json!([9.5, "2"])
     );
+}
+
+#[test]
+fn text_with_no_type_fills_numbers_and_booleans() {
+    let content = game(
+        json!([{ "id": "hp", "type": "integer" }, { "id": "speed", "type": "number" }, { "id": "armed", "type": "boolean" }]),
+        json!([]),
+    );
+    let properties = r#"<property name="hp" value=" 12"/><property name="speed" value=".5"/><property name="armed" value="True"/>"#;
+    content.write("m.tmx", orcs(&[properties]));
+    assert_eq!(orc(&content, "m", "1"), json!({ "hp": 12, "speed": 0.5, "armed": true }));
+    assert_eq!(content.edit("m.tmx", ".5", "1,500").report().diagnostics[0].code, Code::WrongType);
+}
+
+#[test]
+fn a_repeated_id_is_an_error_only_if_something_links_to_it() {
+    let content = game(json!([{ "id": "foe", "type": "entity", "optional": true }]), json!([]));
+    let map = |foe: &str| {
+        objects(&format!(
+            r#"<object id="4" type="orc"/><object id="4" type="orc"/><object id="5" type="orc"><properties><property name="foe" {foe}/></properties></object>"#
+        ))
+    };
+    content.write("m.tmx", map(r#"type="object" value="5""#));
+    let all = dump(&content.revision());
+    let ids = Vec::from_iter(
+        all["levels"]["m"]["entities"].as_array().unwrap().iter().map(|it| &it["id"]),
+    );
+    assert_eq!(json!(ids), json!(["4", "4-2", "5"]));
+    for link in [r#"type="object" value="4""#, r#"type="int" value="4""#, r#"value="4""#] {
+        assert!(
+            messages(content.write("m.tmx", map(link))).contains("several objects have that id"),
+            "{link}"
+        );
+    }
+}
+
+#[test]
+fn the_limit_on_cells_is_for_all_maps_together() {
+    let content = hp();
+    for map in 0..10 {
+        let chunk = |at: u32| format!(r#"<chunk x="{at}" y="{at}" width="1" height="1">0</chunk>"#);
+        let data = chunk(0) + &chunk(if map == 6 { 19 } else { 9 });
+        content.write(
+            format!("m{map}.tmx"),
+            tmx("", &format!(r#"<layer><data encoding="csv">{data}</data></layer>"#)),
+        );
+    }
+    let report = |cells| content.compiler().limit(Limit::Cells, cells).compile().unwrap().report;
+    assert!(report(1300).ok);
+    let refused = report(500);
+    let [fault] = &refused.diagnostics[..] else { panic!("{}", refused.render(false)) };
+    assert_eq!((fault.code, &*fault.location.file), (Code::Limit, "m6.tmx"));
+    assert!(fault.message.contains("1300 cells in all") && fault.help.contains("cells=N"));
 }

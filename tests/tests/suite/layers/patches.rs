@@ -1,89 +1,12 @@
-//! Patches that merge by member, and layers that outlive a rename.
+//! Patches, which merge into a record member by member.
 
 use precast::prelude::*;
 use precast::{Revision, Rng};
-use precast_tests::{Content, dump, level};
+use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
-use crate::verbs::run;
-
-/// An item has a record or a map in each way that one can be held.
-fn schema() -> Value {
-    let number = |id| json!({ "id": id, "type": "integer", "default": 1 });
-    let stats = json!({ "type": "record", "of": "stats" });
-    json!({
-        "version": 1, "id": "test",
-        "components": [{ "id": "pickup", "properties": [
-            { "id": "item", "type": "definition", "of": "item" }, number("count"),
-            { "id": "grade", "type": "enum", "choices": ["poor", "fine"], "default": "poor" }
-        ] }],
-        "kinds": [{ "id": "pickup", "components": ["pickup"] }],
-        "types": [
-            { "id": "stats", "properties": [
-                number("damage"), number("range"),
-                { "id": "note", "type": "string", "default": "" },
-                { "id": "tags", "type": "list", "items": { "type": "string" }, "default": [] },
-                { "id": "ammo", "type": "definition", "of": "item", "optional": true },
-                { "id": "next", "type": "record", "of": "stats", "boxed": true, "optional": true }
-            ] },
-            { "id": "effect", "tag": "type", "variants": [
-                { "id": "burn", "properties": [number("heat"), number("ticks")] },
-                { "id": "freeze", "properties": [{ "id": "slow", "type": "integer" }, number("ticks")] }
-            ] }
-        ],
-        "definitions": [{ "id": "item", "key": "id", "properties": [
-            { "id": "id", "type": "string" }, number("price"),
-            { "id": "stats", "type": "record", "of": "stats", "default": {} },
-            { "id": "modes", "type": "map", "items": stats, "max_items": 4, "default": {} },
-            { "id": "title", "type": "map", "items": { "type": "string" }, "default": {} },
-            { "id": "effect", "type": "record", "of": "effect", "optional": true }
-        ] }]
-    })
-}
-
-fn items() -> Value {
-    json!([
-        { "id": "arrow" },
-        { "id": "axe",
-          "stats": { "damage": 50, "range": 7, "note": "old", "tags": ["a", "b"], "next": { "damage": 2, "range": 3 } },
-          "modes": { "chop": { "damage": 4, "range": 5 }, "throw": { "damage": 6, "note": "far" } },
-          "title": { "de": "Axt", "en": "Axe" },
-          "effect": { "type": "burn", "heat": 8, "ticks": 9 } }
-    ])
-}
-
-fn content(schema: &Value, table: &str, items: &Value) -> Content {
-    let content = Content::written(&schema.to_string(), json!([]));
-    content.edit(
-        "precast.json",
-        "{",
-        &format!(r#"{{ "definitions": {{ "{table}": ["items.json"] }},"#),
-    );
-    content.write("items.json", items.to_string());
-    content
-}
-
-fn base() -> Revision {
-    content(&schema(), "item", &items()).revision()
-}
-
-fn patch(id: &str, base: &Revision, mut change: Value) -> Content {
-    change["id"] = "axe".into();
-    change["$patch"] = true.into();
-    Content::layer(id, base, json!([change]))
-}
-
-/// Layers named `a`, `b` and so on, which know nothing of each other.
-fn mount(base: &Revision, changes: &[Value]) -> Result<Revision, String> {
-    let layers =
-        ('a'..).zip(changes).map(|(id, it)| patch(&id.to_string(), base, it.clone()).pack());
-    base.mount(layers).map_err(|why| why.to_string())
-}
-
-fn axe(revision: &Revision) -> Value {
-    revision.verify_all().unwrap();
-    dump(revision)["definitions"]["item"]["axe"].take()
-}
+use super::support::{armoury, axe, base, content, items, mount, patch, schema};
+use crate::support::run;
 
 fn conflicts(revision: &Revision) -> Vec<String> {
     let conflicts = revision.conflicts().into_iter();
@@ -293,99 +216,6 @@ fn a_layer_of_version_1_still_replaces_whole_fields() {
         [("stats", json!({ "damage": 60, "range": 9 })), ("title", json!({ "fr": "Hache" }))];
     assert_eq!(axe(&both), axe_written_with(&wanted));
     assert_eq!(conflicts(&both), ["item/axe.stats.range long>old"]);
-}
-
-/// A layer that adds a record and a level, and patches at two depths.
-fn armoury(base: &Revision) -> Content {
-    let records = json!([
-        { "id": "axe", "$patch": true, "price": 5, "stats": { "damage": 60, "ammo": "bow" },
-          "modes": { "parry": { "damage": 2, "next": { "tags": ["x"] } } }, "effect": { "heat": 3 } },
-        { "id": "bow", "price": 6, "stats": { "damage": 7 }, "effect": { "type": "burn", "heat": 4 } }
-    ]);
-    let layer = Content::layer("armoury", base, records);
-    let entity = json!({ "id": "p", "kind": "pickup", "properties": { "item": "bow", "count": 8, "grade": "fine" } });
-    layer.edit("precast.json", "{", r#"{ "levels": ["rack.json"],"#);
-    layer.write("rack.json", level("rack", json!([entity])).to_string());
-    layer
-}
-
-#[test]
-fn a_layer_follows_every_sort_of_rename() {
-    let layer = armoury(&base());
-    let renames = [
-        ("item", "ware"),
-        ("pickup", "loot"),
-        ("price", "cost"),
-        ("stats", "numbers"),
-        ("damage", "harm"),
-        ("count", "amount"),
-        ("burn", "scorch"),
-        ("fine", "good"),
-    ];
-    let renamed = |value: &Value| -> Value {
-        let text = renames.iter().fold(value.to_string(), |text, (old, new)| {
-            text.replace(&format!("\"{old}\""), &format!("\"{new}\""))
-        });
-        serde_json::from_str(&text).unwrap()
-    };
-    let mut schema = renamed(&schema()).to_string();
-    schema = schema.replace(r#""good""#, r#"{"id":"good"}"#);
-    for (old, new) in renames {
-        schema = schema
-            .replace(&format!(r#""id":"{new}""#), &format!(r#""id":"{new}","was":["{old}"]"#));
-    }
-    let updated = content(&serde_json::from_str(&schema).unwrap(), "ware", &renamed(&items()));
-    let mounted = updated.revision().mount([layer.pack()]).unwrap();
-    mounted.verify_all().unwrap();
-    let found = dump(&mounted);
-    let wanted = renamed(&dump(&layer.revision()));
-    assert_eq!(found["definitions"], wanted["definitions"]);
-    assert_eq!(found["levels"], wanted["levels"]);
-}
-
-#[test]
-fn a_rename_that_is_not_declared_refuses_the_mount() {
-    let bow = json!([{ "id": "bow", "price": 6, "modes": { "aim": { "damage": 7 } } }]);
-    let layers = [Content::layer("bows", &base(), bow), armoury(&base())];
-    let cases =
-        [(0, "/definitions/0", "price"), (0, "/types/0", "damage"), (1, "/components/0", "count")];
-    let items = json!([{ "id": "axe", "effect": { "type": "burn" } }]);
-    let mount = |schema: &Value, layer: usize| {
-        let mounted = content(schema, "item", &items).revision().mount([layers[layer].pack()]);
-        mounted.map(drop).map_err(|why| why.to_string())
-    };
-    for (layer, record, id) in cases {
-        let renamed = schema().to_string().replace(&format!("\"{id}\""), "\"other\"");
-        let mut schema: Value = serde_json::from_str(&renamed).unwrap();
-        let message = mount(&schema, layer).unwrap_err();
-        assert!(message.contains(&format!("`{id}` is gone, and `other` is new")), "{message}");
-        schema.pointer_mut(record).unwrap()["retired"] = json!([id]);
-        assert_eq!(mount(&schema, layer), Ok(()));
-    }
-
-    let mut schema = schema();
-    schema["components"][0]["id"] = "loot".into();
-    schema["components"][0]["properties"][0]["default"] = "axe".into();
-    schema["kinds"][0]["components"] = json!(["loot"]);
-    assert!(mount(&schema, 1).unwrap_err().contains("`pickup` is gone, and `loot` is new"));
-    schema["retired"] = json!(["component/pickup"]);
-    assert_eq!(mount(&schema, 1), Ok(()));
-}
-
-#[test]
-fn a_patched_member_that_is_gone_refuses_the_mount_unless_it_is_retired() {
-    let layer = patch("mod", &base(), json!({ "price": 2, "effect": { "heat": 2, "ticks": 3 } }));
-    let mut schema = schema();
-    let mut items = items();
-    schema["definitions"][0]["properties"].as_array_mut().unwrap().remove(1);
-    schema["types"][1]["variants"][0]["properties"].as_array_mut().unwrap().remove(0);
-    items[1]["effect"] = json!({ "type": "burn" });
-    let mount = |schema: &Value| content(schema, "item", &items).revision().mount([layer.pack()]);
-    assert!(mount(&schema).unwrap_err().to_string().contains("`item.price`"));
-    schema["definitions"][0]["retired"] = json!(["price"]);
-    assert!(mount(&schema).unwrap_err().to_string().contains("`heat`"));
-    schema["types"][1]["variants"][0]["retired"] = json!(["heat"]);
-    assert_eq!(axe(&mount(&schema).unwrap())["effect"], json!({ "type": "burn", "ticks": 3 }));
 }
 
 #[test]

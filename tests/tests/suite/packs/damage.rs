@@ -1,83 +1,12 @@
-//! Opening packs, reading them in place, and refusing damaged ones.
+//! Damaged and forged packs are refused, or are safe to read.
 
-use std::sync::Arc;
-
+use precast::Rng;
 use precast::prelude::*;
-use precast::{LoadError, PackError, Revision, Rng};
-use precast_core::pack::blobs::{Index, NONE};
-use precast_core::pack::{IfUnknown, Sealed, Writer};
-use precast_core::schema::{Name, State};
 use precast_tests::forge::reseal_pack;
-use precast_tests::workshop::{self, Chassis, Item};
-use precast_tests::{ARENA, Content, dump};
+use precast_tests::{Content, dump, workshop};
 use serde_json::json;
 
-/// Bytes at an offset from an aligned address, whose owner can see when they are let go.
-struct Lent(Arc<Vec<u8>>, std::ops::Range<usize>);
-
-impl AsRef<[u8]> for Lent {
-    fn as_ref(&self) -> &[u8] {
-        &self.0[self.1.clone()]
-    }
-}
-
-fn lend(bytes: &[u8], misalign: usize) -> Lent {
-    let mut buffer = vec![0; bytes.len() + 32];
-    let start = buffer.as_ptr().align_offset(16) + misalign;
-    buffer[start..][..bytes.len()].copy_from_slice(bytes);
-    Lent(Arc::new(buffer), start..start + bytes.len())
-}
-
-#[test]
-#[allow(unsafe_code)]
-fn every_way_of_opening_gives_the_same_world() {
-    let content = Content::copy_of(ARENA, Some(arena::game()));
-    let game = arena::game();
-    let bytes = content.bytes();
-    let path = content.outside("arena.pack");
-    std::fs::write(&path, &bytes).unwrap();
-    // SAFETY: nothing writes to the file again.
-    let mapped = unsafe { Pack::map(&path) }.unwrap();
-    let embedded = precast::include_pack!(concat!(env!("OUT_DIR"), "/arena.pack")).unwrap();
-    let packs = [
-        mapped,
-        embedded,
-        Pack::read(&path).unwrap(),
-        Pack::from_bytes(lend(&bytes, 0)).unwrap(),
-        Pack::from_bytes(lend(&bytes, 3)).unwrap(),
-    ];
-    let hashes = packs.map(|pack| {
-        (pack.content_hash(), Engine::new(&game, pack, Limits::default()).unwrap().world().hash())
-    });
-    assert_eq!(hashes, [hashes[0]; 5]);
-    assert!(
-        Pack::read(content.outside("absent.pack")).unwrap_err().to_string().contains("absent.pack")
-    );
-}
-
-#[test]
-fn content_is_read_in_place_until_the_last_lease_ends() {
-    let lent = lend(&Content::workshop().bytes(), 0);
-    let owner = lent.0.clone();
-    let engine =
-        Engine::new(&workshop::game(), Pack::from_bytes(lent).unwrap(), Limits::default()).unwrap();
-    let program = engine.world().entities().read::<&Chassis>().into_iter().next().unwrap().program;
-    let lease = engine.world().revision().clone();
-    drop(engine);
-
-    let walker = &lease[lease.table::<Item>().find("walker").unwrap()];
-    let icon = lease.asset(lease.find_asset("cog").unwrap()).bytes().unwrap().unwrap();
-    let places = [
-        std::ptr::from_ref(walker).cast(),
-        lease[walker.id].as_ptr(),
-        lease[program].as_ptr().cast(),
-        icon.as_ptr(),
-    ];
-    assert!(places.iter().all(|place| owner.as_ptr_range().contains(place)));
-    assert_eq!((icon, Arc::strong_count(&owner)), (&b"cog pixels"[..], 2));
-    drop(lease);
-    assert_eq!(Arc::strong_count(&owner), 1);
-}
+use super::verify;
 
 #[test]
 fn damage_is_found_when_its_blob_is_first_needed() {
@@ -98,12 +27,6 @@ fn damage_is_found_when_its_blob_is_first_needed() {
         spoil(b"cog pixels").err().unwrap().to_string(),
         "the pack is damaged: asset `cog`: its checksum is wrong"
     );
-}
-
-fn verify(game: &Game, bytes: Vec<u8>) -> Result<Revision, LoadError> {
-    let revision = Revision::new(game, Pack::from_bytes(bytes)?)?;
-    revision.verify_all()?;
-    Ok(revision)
 }
 
 #[test]
@@ -220,116 +143,4 @@ fn an_empty_text_list_or_map_has_one_form() {
             assert!(error.contains("it is empty, and not all zeros"), "{error}");
         }
     }
-}
-
-#[test]
-fn a_newer_format_is_not_called_damaged() {
-    let mut bytes = Content::workshop().bytes();
-    bytes[8] = 3;
-    assert_eq!(Pack::from_bytes(reseal_pack(bytes)).unwrap_err(), PackError::UnsupportedVersion(3));
-    assert_eq!(Pack::from_bytes(b"{}").unwrap_err(), PackError::NotAPack);
-}
-
-#[test]
-fn an_unknown_section_is_passed_over_unless_it_is_required() {
-    let game = Game::new("bare");
-    let with_section = |if_unknown| {
-        let mut writer = Writer::default();
-        writer.add_section("weather", Sealed::raw(b"drizzle".to_vec()), if_unknown);
-        let index = Index { id: "bare".into(), start: NONE, ..Index::default() };
-        writer.finish(&game.model().unwrap(), index).unwrap()
-    };
-    let optional = with_section(IfUnknown::Skip);
-    assert_eq!(verify(&game, optional.clone()).unwrap().id(), "bare");
-
-    let error = Pack::from_bytes(with_section(IfUnknown::Refuse)).unwrap_err();
-    assert_eq!(error, PackError::UnknownSection("weather".into()));
-    assert!(error.to_string().contains("from a newer release"));
-
-    // The checksums cover a section and its entry, so damage is not taken for a newer pack.
-    for (marker, offset) in [(b"drizzle", 0), (b"weather", 20)] {
-        let mut damaged = optional.clone();
-        let at = damaged.windows(7).position(|window| window == marker).unwrap();
-        damaged[at + offset] ^= 1;
-        assert!(verify(&game, damaged).unwrap_err().to_string().contains("damaged"));
-    }
-    let mut overlong = optional;
-    overlong[12..16].fill(0xff);
-    assert!(verify(&game, reseal_pack(overlong)).unwrap_err().to_string().contains("cut short"));
-}
-
-#[test]
-fn the_whole_schema_travels_outside_the_content_hash() {
-    #[derive(Clone, Copy, Record)]
-    #[repr(C)]
-    struct Purse {
-        /// Help is left out.
-        gold: u32,
-    }
-    let richer = workshop::game().resource(Purse { gold: 0 });
-    let content = Content::copy_of(precast_tests::WORKSHOP, Some(richer.clone()));
-    let pack = content.pack();
-    assert_eq!(pack.content_hash(), Content::workshop().pack().content_hash());
-
-    let whole = pack.archive().whole_schema().unwrap().unwrap();
-    let purse = whole.named_type("purse").unwrap();
-    assert_eq!(purse.state, [State::Resource]);
-    assert_eq!(purse.record.properties[0].name, Name::new("gold", ""));
-    assert_eq!(whole.component("charge").unwrap().record.properties.len(), 1);
-    assert_eq!(whole.kinds[0].components, ["charge", "papers", "place", "robot"]);
-    assert!(pack.archive().schema().unwrap().named_type("purse").is_none());
-
-    // The plain command knows as much from schema.json.
-    let plain = Content::copy_of(precast_tests::WORKSHOP, None);
-    plain.write("schema.json", precast_build::schema_json(&richer.model().unwrap()));
-    assert!(plain.bytes() == content.bytes());
-
-    let mut damaged = content.bytes();
-    let at = damaged.windows(5).position(|window| window == b"purse").unwrap();
-    damaged[at] ^= 1;
-    let error = Pack::from_bytes(damaged.clone()).unwrap().archive().whole_schema().unwrap_err();
-    assert_eq!(error.to_string(), "the pack is damaged: metadata: its checksum is wrong");
-    assert!(verify(&richer, damaged).is_err());
-
-    let old = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/formats/1/workshop.pack");
-    assert_eq!(Pack::read(old).unwrap().archive().whole_schema(), Ok(None));
-}
-
-#[test]
-fn a_pack_for_another_schema_names_what_differs() {
-    let differences = [
-        (
-            r#""max": 32"#,
-            r#""max": 64"#,
-            "`components.enemy.speed.max` is 64 in the pack and 32 in the game",
-        ),
-        (
-            r#""unit": "rad","#,
-            r#""bits": 64,"#,
-            "`components.transform.rotation.bits` is 64 in the pack and not set in the game",
-        ),
-        (
-            r#""properties": ["#,
-            r#""properties": [{ "id": "luck", "type": "boolean", "default": true },"#,
-            "`components.enemy.luck` is in the pack but not in the game",
-        ),
-    ];
-    for (old, new, expected) in differences {
-        let content = Content::copy_of(ARENA, None);
-        content.write(
-            "schema.json",
-            content.read("schema.json").replacen(old, new, if old.contains("max") { 9 } else { 1 }),
-        );
-        let error = Revision::new(&arena::game(), content.pack()).unwrap_err();
-        assert_eq!(error.to_string(), format!("the pack was built for another schema: {expected}"));
-    }
-}
-
-#[test]
-fn rules_that_the_plain_tool_could_not_run_are_run_at_load() {
-    let content = Content::copy_of(precast_tests::WORKSHOP, None);
-    content.edit("levels/floor.json", r#""high": 4"#, r#""high": 0"#);
-    let error = Engine::new(&workshop::game(), content.pack(), Limits::default()).err().unwrap();
-    let expected = "entity `ada` of level `floor` breaks a rule of the game: program[1].body[0].ticks.high: `high` must be at least `low`, which is 1";
-    assert_eq!(error.to_string(), expected);
 }

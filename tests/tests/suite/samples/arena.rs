@@ -1,7 +1,7 @@
 //! Arena's rules.
 
-use ::arena::controls::{ATTACK, CONFIRM, MOVE_X, MOVE_Y, PAUSE};
-use ::arena::{Choice, Fighter, Figure, Look, Score, Transform};
+use arena::controls::{ATTACK, CONFIRM, MOVE_X, MOVE_Y, PAUSE};
+use arena::{Choice, Fighter, Figure, Look, Score, Transform};
 use precast::Phase;
 use precast::prelude::*;
 use precast_tests::{ARENA, Content};

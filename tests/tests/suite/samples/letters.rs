@@ -101,7 +101,7 @@ fn a_map_means_the_same_however_it_is_saved_and_survives_migration() {
         assert_eq!(content.write("maps/2.txt", text).bytes(), bytes);
     }
     let hash = start(&content).hash();
-    assert_eq!(crate::verbs::run(&content, "tool migrate content --manifest ids.json").status, 0);
+    assert_eq!(crate::support::run(&content, "tool migrate content --manifest ids.json").status, 0);
     assert_eq!(start(&content).hash(), hash);
 }
 

@@ -1,24 +1,10 @@
-//! The sample games.
+//! Swarm's rules, at its full size.
 
 use precast::prelude::*;
-use precast_tests::{ARENA, Content, LETTERS, MAZE, WORKSHOP, workshop};
+use precast_tests::Content;
 use swarm::{Life, Position, Seeker};
 
-const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");
-
-#[test]
-fn committed_content_is_clean_and_canonical() {
-    for (root, game) in [
-        (SWARM, swarm::game()),
-        (ARENA, arena::game()),
-        (MAZE, maze::game()),
-        (LETTERS, letters::game()),
-        (WORKSHOP, workshop::game()),
-    ] {
-        let content = Content::copy_of(root, Some(game));
-        assert_eq!((content.faults(), content.format()), (vec![], vec![]), "{root}");
-    }
-}
+use super::SWARM;
 
 #[test]
 fn swarm_starts_with_a_million_entities_and_replaces_one_in_a_hundred() {

@@ -197,7 +197,7 @@ static EMPTY: LazyLock<(Game, Revision)> = LazyLock::new(|| {
 });
 
 proptest! {
-    #![proptest_config(crate::seeded(96))]
+    #![proptest_config(crate::support::seeded(96))]
 
     #[test]
     fn storage_agrees_with_a_naive_model(

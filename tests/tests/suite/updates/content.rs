@@ -5,7 +5,7 @@ use precast::{InstanceId, LoadError, Save, SmallList, SmallText};
 use precast_tests::{ARENA, Content, LETTERS};
 use serde_json::{Value, json};
 
-use crate::saves::through_bytes;
+use crate::support::through_bytes;
 
 /// Two releases of one game, whose types have the same ids.
 macro_rules! release {

@@ -4,7 +4,7 @@ use precast_tests::garage::workshop_with_bolt;
 use precast_tests::{Content, rooms, workshop};
 use serde_json::json;
 
-use crate::verbs::run;
+use crate::support::run;
 
 const SCHEMA: &str = r#"{ "version": 1, "id": "zoo",
   "components": [{ "id": "beast", "properties": [

@@ -14,7 +14,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use serde_json::{Value, json};
 
-use crate::saves::through_bytes;
+use crate::support::through_bytes;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Type {
@@ -399,7 +399,7 @@ fn whenever_diff_passes_a_save_loads_and_whenever_one_loads_it_is_intact() {
     let passed = Cell::new(0);
     let refused = Cell::new(0);
     let types = prop::collection::vec(prop::sample::select(&TYPES[..]), 3..10);
-    proptest!(crate::seeded(250), |(types in types, has_ids: bool, changes in changes())| {
+    proptest!(crate::support::seeded(250), |(types in types, has_ids: bool, changes in changes())| {
         let mut release = Release::first(&types, has_ids);
         let old = release.revision();
         changes.into_iter().enumerate().for_each(|(step, change)| release.change(step, change));

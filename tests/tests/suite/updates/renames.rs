@@ -1,24 +1,12 @@
-//! What a load makes of things that were renamed, retired or resized, and of definitions that are gone.
+//! Loading a save after fields, types or kinds were renamed, retired or resized.
 
 use precast::prelude::*;
-use precast::{LevelId, LoadError, Revision, Save, SmallList};
+use precast::{LevelId, Revision};
 use precast_tests::Content;
 use serde_json::{Value, json};
 
-use crate::saves::through_bytes;
-
-#[derive(Clone, Copy, Component)]
-#[repr(C)]
-struct Post {
-    height: u32,
-}
-
-#[derive(Clone, Copy, Kind)]
-struct Pole(Post);
-
-fn game() -> Game {
-    Game::new("g").kind::<Pole>(0)
-}
+use super::{Pole, Post, game, load_on, notes};
+use crate::support::through_bytes;
 
 fn revision(game: &Game) -> Revision {
     Content::of(game, json!([])).revision()
@@ -26,10 +14,6 @@ fn revision(game: &Game) -> Revision {
 
 fn start(game: &Game) -> Engine {
     Engine::new(game, revision(game), Limits::default()).unwrap()
-}
-
-fn load_on(game: &Game, revision: Revision, save: &Save) -> Result<Engine, LoadError> {
-    Engine::resume(game, revision, save, Limits::default())?.finish(&mut ())
 }
 
 /// Loads a save of `old` in `new`, and checks that `diff` foretells whether that works.
@@ -46,10 +30,6 @@ fn update(old: &Engine, new: &Game) -> Result<Engine, String> {
         loaded.as_ref().err()
     );
     loaded
-}
-
-fn notes(engine: &Engine) -> Vec<String> {
-    engine.world().migrations().iter().map(ToString::to_string).collect()
 }
 
 macro_rules! records {
@@ -275,112 +255,6 @@ fn a_pool_that_the_game_sizes_from_content_has_room_for_the_save() {
     );
 }
 
-/// A game whose table `item` has this `if_gone`, and a save that has a mod's item wherever one can be.
-macro_rules! modded {
-    ($module:ident, $($if_gone:tt)*) => {
-        mod $module {
-            use super::*;
-
-            #[derive(Clone, Copy, Definition)]
-            #[precast(if_gone = $($if_gone)*)]
-            #[repr(C)]
-            struct Item {
-                id: Text,
-                blurb: Text,
-            }
-
-            #[derive(Clone, Copy, Component)]
-            #[precast(inherits = item)]
-            #[repr(C)]
-            struct Holds {
-                item: Def<Item>,
-                blurb: Text,
-                #[precast(default = 1)]
-                count: u32,
-            }
-
-            #[derive(Clone, Copy, Component)]
-            #[precast(sparse, runtime)]
-            #[repr(C)]
-            struct Wants(Def<Item>);
-
-            #[derive(Clone, Copy, Kind)]
-            struct Holder(Holds);
-
-            #[derive(Clone, Copy, Default, Record)]
-            #[repr(C)]
-            struct Bag {
-                items: SmallList<Def<Item>, 3>,
-                best: Maybe<Def<Item>>,
-            }
-
-            #[derive(Clone, Copy, Record)]
-            #[repr(C)]
-            struct Gift(Def<Item>);
-
-            /// What is left of it without the mod.
-            pub fn without_the_mod() -> String {
-                let game = Game::new("g").kind::<Holder>(1).component::<Wants>().resource(Bag::default()).timer::<Gift>(1);
-                let content = Content::of(&game, json!([{ "id": "hero", "kind": "holder", "components": { "holds": { "item": "axe" } } }]));
-                content.edit("precast.json", "{", r#"{ "definitions": { "item": ["items.json"] },"#);
-                let items = json!([{ "id": "axe", "blurb": "Sharp." }, { "id": "junk", "blurb": "Dull." }]);
-                let base = content.write("items.json", items.to_string()).revision();
-                let with_mod = Content::layer("magic", &base, json!([{ "id": "magic:wand", "blurb": "Odd." }])).revision();
-
-                let mut engine = Engine::new(&game, &with_mod, Limits::default()).unwrap();
-                let play = |world: &mut precast::Edit| {
-                    let [axe, wand] = ["axe", "magic:wand"].map(|key| world.catalog.table::<Item>().find(key).unwrap());
-                    let hero = world.find("hero")?;
-                    let holds = Holds { item: wand, blurb: world.catalog[wand].blurb, count: 9 };
-                    let held = world.entities.get_mut::<Holds>(hero)?;
-                    (held.item, held.count) = (wand, 4);
-                    world.commands.add(hero, Wants(wand))?;
-                    world.commands.spawn(Holder(holds))?;
-                    let bag = world.resources.get_mut::<Bag>();
-                    bag.items.extend_from_slice(&[wand, axe, wand])?;
-                    bag.best = Some(wand).into();
-                    Ok(world.timers.after(5, Gift(wand))?)
-                };
-                let timer = engine.edit(play).unwrap();
-                let save = through_bytes(&engine);
-                assert_eq!(Vec::from_iter(save.layers()), ["magic"]);
-
-                let breaks_saves = precast_build::diff(&with_mod, &base).unwrap().breaks_saves;
-                let loaded = load_on(&game, base, &save);
-                assert_eq!(breaks_saves, loaded.is_err());
-                let mut engine = match loaded {
-                    Ok(engine) => engine,
-                    Err(why) => return format!("{why}\n"),
-                };
-                let gift = engine.edit(|world| Ok(world.timers.cancel::<Gift>(timer))).unwrap();
-                let world = engine.world();
-                let catalog = engine.world().revision();
-                let key = |item: Def<Item>| &catalog[catalog[item].id];
-                let bag = world.resources().get::<Bag>();
-                let mut said = notes(&engine);
-                for (entity, holds) in world.entities().read::<(Entity, &Holds)>() {
-                    let wants = world.entities().get::<Wants>(entity).ok().map(|it| key(it.0));
-                    said.push(format!("holds {} {} ({}), wants {wants:?}", holds.count, key(holds.item), &catalog[holds.blurb]));
-                }
-                let items = Vec::from_iter(bag.items.iter().map(|&item| key(item)));
-                said.push(format!("bag {items:?}, best {:?}, gift {:?}\n", bag.best.get().map(key), gift.map(|it| key(it.0))));
-                said.join("\n")
-            }
-        }
-    };
-}
-
-modded!(refusing, refuse);
-modded!(dropping, drop);
-modded!(replacing, replace("junk"));
-
-#[test]
-fn a_game_says_what_becomes_of_an_item_from_a_mod_that_is_gone() {
-    let said =
-        [refusing::without_the_mod(), dropping::without_the_mod(), replacing::without_the_mod()];
-    insta::assert_snapshot!("mod_removed", said.join("\n"));
-}
-
 #[test]
 fn a_reviver_refuses_a_store_of_another_model() {
     use precast_core::memory::budget::{Budget, finish};
@@ -485,44 +359,4 @@ fn a_new_reference_never_starts_as_the_first_of_its_sort() {
         let why = update(&engine, &game).err().unwrap();
         assert!(why.contains(path) && why.contains("must name something"), "{why}");
     }
-}
-
-#[test]
-fn an_item_that_is_dropped_takes_its_mod_s_other_things_with_it() {
-    #[derive(Clone, Copy, Definition)]
-    #[precast(if_gone = drop)]
-    #[repr(C)]
-    struct Item {
-        id: Text,
-    }
-
-    #[derive(Clone, Copy, Record)]
-    #[repr(C)]
-    struct Find {
-        level: LevelId,
-        item: Def<Item>,
-    }
-
-    #[derive(Clone, Copy, Default, Record)]
-    #[repr(C)]
-    struct Finds(SmallList<Find, 2>);
-
-    let game = game().resource(Finds::default());
-    let content = Content::of(&game, json!([]));
-    content.edit("precast.json", "{", r#"{ "definitions": { "item": ["items.json"] },"#);
-    let base = content.write("items.json", r#"[{ "id": "axe" }]"#).revision();
-    content.write("levels/cave.json", precast_tests::level("cave", json!([])).to_string());
-    let more = content.write("items.json", r#"[{ "id": "axe" }, { "id": "orb" }]"#).revision();
-
-    let mut engine = Engine::new(&game, more, Limits::default()).unwrap();
-    let find = |world: &mut precast::Edit| {
-        let finds = [("cave", "orb"), ("main", "axe")].map(|(level, item)| Find {
-            level: world.catalog.find_level(level).unwrap(),
-            item: world.catalog.table::<Item>().find(item).unwrap(),
-        });
-        Ok(world.resources.get_mut::<Finds>().0.extend_from_slice(&finds)?)
-    };
-    engine.edit(find).unwrap();
-    let loaded = load_on(&game, base, &through_bytes(&engine)).unwrap();
-    assert_eq!(loaded.world().resources().get::<Finds>().0.len(), 1);
 }

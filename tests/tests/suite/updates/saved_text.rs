@@ -8,7 +8,7 @@ use precast_tests::Content;
 use precast_tests::rooms::uuid;
 use serde_json::{Value, json};
 
-use crate::saves::through_bytes;
+use crate::support::through_bytes;
 
 #[derive(Clone, Copy, Record)]
 #[repr(C)]

@@ -1,4 +1,4 @@
-//! Draw lists, and entities that follow a parent.
+//! Draw lists, and interpolation between ticks.
 
 use std::time::Duration;
 
@@ -8,15 +8,15 @@ use precast_tests::voyage::{self, Dinghy, Mark, Spot, Tow};
 
 const HALF_TICK: Duration = Duration::from_millis(10);
 
-fn dinghy(by: Option<Entity>, at: Vec2) -> Dinghy {
+pub fn dinghy(by: Option<Entity>, at: Vec2) -> Dinghy {
     Dinghy(Spot(at), Tow { by: by.into(), offset: Vec2::Y })
 }
 
-fn engine(game: &Game) -> Engine {
+pub fn engine(game: &Game) -> Engine {
     voyage::engine(game, Limits::default().tick_rate(50).headroom::<Dinghy>(100_000)).0
 }
 
-fn drawn(engine: &mut Engine, entity: Entity) -> Option<[f32; 2]> {
+pub fn drawn(engine: &mut Engine, entity: Entity) -> Option<[f32; 2]> {
     engine
         .draw::<Mark>()
         .unwrap()
@@ -98,77 +98,4 @@ fn a_held_list_is_never_overwritten_and_a_full_one_counts_what_it_drops() {
     drop(old);
     assert!(engine.draw::<Mark>().is_ok());
     assert_eq!(engine.usage().find(|usage| usage.pool == Pool::DrawItems).unwrap().dropped, 3);
-}
-
-#[test]
-fn a_chain_of_any_depth_and_order_follows_its_root_and_despawns_with_it_in_one_tick() {
-    const LINKS: usize = 50_000;
-    let game = voyage::game().system(|t| {
-        Ok(if t.number == 2 {
-            _ = t.commands.despawn(t.find("ship-2")?)
-        })
-    });
-    let mut engine = engine(&game);
-    let loose = |world: &mut precast::Edit| {
-        Ok(Vec::from_iter(
-            world.commands.spawn_batch((0..LINKS).map(|_| dinghy(None, Vec2::ZERO)))?.iter(),
-        ))
-    };
-    let chain = engine.edit(loose).unwrap();
-    // Each is towed by a later row.
-    let tie = |world: &mut precast::Edit| {
-        let parents = chain[1..].iter().copied().chain(world.find("ship-2"));
-        chain.iter().zip(parents).try_for_each(|(&child, parent)| {
-            Ok(world.entities.get_mut::<Tow>(child)?.by = Maybe::some(parent))
-        })
-    };
-    engine.edit(tie).unwrap();
-    engine.step(&[]).unwrap();
-    assert_eq!(
-        engine.world().entities().get::<Spot>(chain[0]),
-        Ok(&Spot(Vec2::new(2.0, 2.0 + LINKS as f32)))
-    );
-    engine.step(&[]).unwrap();
-    assert_eq!(engine.world().living(), 3);
-}
-
-#[test]
-fn a_child_can_be_tied_to_a_parent_of_the_same_tick_and_dies_if_tied_to_the_dead() {
-    let retie = |t: &mut Tick| {
-        let parent = match t.number {
-            1 => t.commands.spawn(dinghy(None, Vec2::splat(7.0)))?,
-            2 => Entity::NONE,
-            _ => return Ok(()),
-        };
-        Ok(t.entities.get_mut::<Tow>(t.find("dinghy")?)?.by = Maybe::some(parent))
-    };
-    let mut engine = engine(&voyage::game().system(retie).hierarchy::<Tow>());
-    let child = engine.world().find("dinghy").unwrap();
-    engine.step(&[]).unwrap();
-    assert_eq!(drawn(&mut engine, child), Some([4.0, 7.0]));
-    engine.step(&[]).unwrap();
-    assert_eq!(drawn(&mut engine, child), None);
-}
-
-#[test]
-fn a_loop_of_parents_is_a_fault_that_names_an_entity() {
-    let knot = |world: &mut precast::Edit| {
-        let dinghy = world.find("dinghy")?;
-        Ok(world.entities.get_mut::<Tow>(dinghy)?.by = Maybe::some(dinghy))
-    };
-    let message = "entity 0v1: it is its own ancestor (0v1 is `dinghy`)";
-    let mut engine = engine(&voyage::game());
-    assert_eq!(engine.edit(knot).unwrap_err().to_string(), message);
-    assert_eq!(
-        engine.step(&[]).unwrap_err().to_string(),
-        format!("system `hierarchy` failed in tick 1: {message}")
-    );
-    let game = voyage::game().populate(knot);
-    assert!(
-        Engine::new(&game, voyage::pack(&game, 1), Limits::default())
-            .err()
-            .unwrap()
-            .to_string()
-            .ends_with(message)
-    );
 }

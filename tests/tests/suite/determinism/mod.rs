@@ -1,0 +1,7 @@
+//! The same input gives the same bits: hashes, rollback, replays and floating point.
+
+mod checkpoints;
+mod desync;
+mod floating_point;
+mod hashes;
+mod replays;

@@ -1,0 +1,62 @@
+//! What a world reports of its time and memory.
+
+use std::time::Duration;
+
+use precast::Pool;
+use precast::prelude::*;
+use precast_tests::voyage::{self, Mark};
+
+use crate::support::TICK;
+
+#[test]
+fn each_system_is_timed_by_the_hosts_clock_and_each_pool_reports_its_use() {
+    thread_local!(static NOW: std::cell::Cell<u64> = const { std::cell::Cell::new(0) });
+    fn slow(t: &mut Tick) -> Result<(), Fault> {
+        Ok(NOW.set(NOW.get() + [5, 9, 2][t.number as usize]))
+    }
+    let limits = Limits::default().timings_by(|| Duration::from_millis(NOW.get()));
+    let (mut engine, _) = voyage::engine(&voyage::game().system(slow), limits);
+    engine.frame(2 * TICK, &[]).unwrap();
+    let timings = engine.world().timings().iter().map(|timing| {
+        (
+            timing.name.rsplit("::").next().unwrap(),
+            timing.calls,
+            [timing.last, timing.worst, timing.total].map(|time| time.as_millis()),
+        )
+    });
+    let idle = |name| (name, 3, [0; 3]);
+    assert!(timings.eq([
+        idle("timers"),
+        idle("sail"),
+        idle("hierarchy"),
+        idle("collision"),
+        ("slow", 3, [2, 9, 16])
+    ]));
+
+    engine.draw::<Mark>().unwrap();
+    let used = |pool| {
+        engine
+            .usage()
+            .find(|usage| usage.pool == pool)
+            .map(|usage| (usage.high_water, usage.capacity))
+    };
+    let pools = [Pool::Timers("bell"), Pool::Contacts, Pool::DrawItems, Pool::Controllers];
+    // There is room for 12 bodies, which can make 66 pairs.
+    assert_eq!(pools.map(used), [(1, 64), (2, 66), (4, 13), (0, 7)].map(Some));
+}
+
+#[test]
+fn a_game_pays_nothing_for_each_entity_for_parts_that_it_does_not_use() {
+    use precast_tests::things::{self, Stone};
+    let beyond_components = |stones| {
+        let memory = things::engine(
+            &things::game(0),
+            Limits::default().capacity::<Stone>(stones).staging(0),
+        )
+        .world()
+        .memory();
+        memory.total() - memory.components
+    };
+    // A slot, a row's slot number, and three bits.
+    assert_eq!(beyond_components(2 * 4096) - beyond_components(4096), 4096 * 12 + 3 * 4096 / 8);
+}
