@@ -45,8 +45,8 @@ pub fn in_child(arguments: &[&OsStr], threads: usize) -> Sample {
         .env("RAYON_NUM_THREADS", threads.to_string())
         .output()
         .unwrap();
-    serde_json::from_slice(&child.stdout)
-        .unwrap_or_else(|_| panic!("{}", String::from_utf8_lossy(&child.stderr)))
+    assert!(child.status.success(), "{}", String::from_utf8_lossy(&child.stderr));
+    serde_json::from_slice(&child.stdout).unwrap()
 }
 
 /// The middle value.

@@ -1,6 +1,34 @@
-//! A game's binary, for testing the verbs.
+//! The program on which the tests run the command's verbs.
+//!
+//! It is the workshop game's own binary, unless the environment variable `TEST_PROGRAM` is `tool` or `fickle`.
+//! The three are one program because each would otherwise link the whole compiler again.
 
-fn main() -> std::process::ExitCode {
-    precast_cli::App::game(precast_tests::workshop::game(), "workshop", precast_tests::WORKSHOP)
-        .main()
+use std::env;
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use precast::prelude::*;
+use precast_cli::App;
+use precast_tests::{ARENA, WORKSHOP, workshop};
+
+/// Arena, with a system that is not deterministic: from call number `FROM_CALL` on, it stretches the player.
+fn fickle_game() -> Game {
+    static CALLS: AtomicU32 = AtomicU32::new(0);
+    let from: u32 = env::var("FROM_CALL").unwrap().parse().unwrap();
+    arena::game().system(move |t| {
+        let stretch = f32::from(CALLS.fetch_add(1, Ordering::Relaxed) >= from);
+        t.entities
+            .query::<(&mut arena::Transform, With<arena::Hero>)>()
+            .for_each(|(at, ())| at.scale.y += stretch);
+        Ok(())
+    })
+}
+
+fn main() -> ExitCode {
+    let app = match env::var("TEST_PROGRAM").as_deref() {
+        Ok("tool") => App::tool(),
+        Ok("fickle") => App::game(fickle_game(), "arena", ARENA),
+        _ => App::game(workshop::game(), "workshop", WORKSHOP),
+    };
+    app.main()
 }

@@ -19,6 +19,13 @@ pub struct Ran {
 }
 
 impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Self { status: output.status.code().unwrap(), stdout, stderr }
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|_| panic!("{}{}", self.stdout, self.stderr))
@@ -27,21 +34,28 @@ impl Ran {
 
 /// The workshop's binary, or after `tool` the plain one, run beside the content root.
 pub fn command(content: &Content, line: &str) -> Command {
-    let (program, line) = line
-        .strip_prefix("tool")
-        .map_or((env!("CARGO_BIN_EXE_workshop"), line), |rest| (env!("CARGO_BIN_EXE_tool"), rest));
-    let mut command = Command::new(program);
-    command.args(line.split_whitespace()).current_dir(content.outside("")).env("NO_COLOR", "1");
+    let mut words = line.split_whitespace().peekable();
+    let program = words.next_if(|word| ["tool", "fickle"].contains(word)).unwrap_or("workshop");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_workshop"));
+    command.args(words).current_dir(content.outside(""));
+    command.env("TEST_PROGRAM", program).env("NO_COLOR", "1");
     command
 }
 
+/// Runs a [`command`] line to its end. The caller checks the exit status.
 pub fn run(content: &Content, line: &str) -> Ran {
-    let output = command(content, line).output().unwrap();
-    let [stdout, stderr] =
-        [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Ran { status: output.status.code().unwrap(), stdout, stderr }
+    Ran::of(&mut command(content, line))
 }
 
+/// Runs a [`command`] line that must succeed.
+#[track_caller]
+pub fn run_ok(content: &Content, line: &str) -> Ran {
+    let ran = run(content, line);
+    assert_eq!(ran.status, 0, "{line}: {}{}", ran.stdout, ran.stderr);
+    ran
+}
+
+/// Saves a game, and reads the save back from its bytes as a later run would.
 pub fn through_bytes(engine: &Engine) -> Save {
     Save::from_bytes(&engine.save().unwrap().to_bytes().unwrap()).unwrap()
 }

@@ -10,7 +10,7 @@ use precast::Rng;
 use precast::prelude::*;
 use precast_tests::{Content, workshop};
 
-use crate::support::{command, run};
+use crate::support::{command, run, run_ok};
 
 const BUILD: &str = "build content -o game.pack";
 const MIGRATE: &str = "migrate content --manifest content/ids.json";
@@ -21,7 +21,7 @@ const WRITERS: [&str; 4] =
 fn stale() -> Content {
     let content = Content::workshop();
     for line in [BUILD, "run content --ticks 1 --save game.save"] {
-        assert_eq!(run(&content, line).status, 0);
+        run_ok(&content, line);
     }
     content
         .edit("levels/floor.json", r#""high": 4"#, r#""high":5"#)
@@ -52,7 +52,7 @@ fn a_verb_that_is_killed_leaves_each_file_old_or_new_and_can_be_run_again() {
     for line in WRITERS {
         put_back(&content, &old);
         let started = Instant::now();
-        assert_eq!(run(&content, line).status, 0);
+        run_ok(&content, line);
         let takes = started.elapsed();
         for _ in 0..12 {
             put_back(&content, &old);
@@ -65,7 +65,7 @@ fn a_verb_that_is_killed_leaves_each_file_old_or_new_and_can_be_run_again() {
                 old.keys().all(|path| left.contains_key(path)) && content.report().ok,
                 "{line}"
             );
-            assert_eq!(run(&content, line).status, 0);
+            run_ok(&content, line);
             let new = files(&content);
             for (path, bytes) in &left {
                 assert!(
@@ -136,7 +136,7 @@ fn a_mapped_pack_stays_as_it_was_when_a_build_replaces_it() {
     let mut engine =
         Engine::new(&game, unsafe { Pack::map(&path) }.unwrap(), Limits::default()).unwrap();
     let hash = engine.world().hash();
-    assert_eq!(run(&content, BUILD).status, 0);
+    run_ok(&content, BUILD);
     engine.world().revision().verify_all().unwrap();
     engine.restart();
     engine.activate(&mut ()).unwrap();
@@ -249,10 +249,11 @@ fn a_run_whose_pack_is_overwritten_stops_with_a_message_and_saves_nothing() {
 #[cfg(target_os = "linux")]
 fn a_run_carries_on_when_its_pack_is_rebuilt_or_deleted() {
     let content = stale();
-    let rebuild = || assert_eq!(run(&content, BUILD).status, 0);
+    let rebuild = || _ = run_ok(&content, BUILD);
     let delete = || fs::remove_file(content.outside("game.pack")).unwrap();
     for change in [&rebuild as &dyn Fn(), &delete] {
-        let (_, undisturbed) = run_through(&content, 300, || {});
+        let (status, undisturbed) = run_through(&content, 300, || {});
+        assert_eq!(status, 0, "{undisturbed}");
         let (status, result) = run_through(&content, 300, change);
         assert_eq!((status, &result["hash"]), (0, &undisturbed["hash"]));
     }

@@ -3,14 +3,13 @@
 use precast_tests::Content;
 use serde_json::{Value, json};
 
-use crate::support::run;
+use crate::support::{run, run_ok};
 
 const MIGRATE: &str = "migrate content --manifest content/ids.json";
 const FILES: [&str; 3] = ["ids.json", "levels/floor.json", "levels/yard.json"];
 
 fn migrate(content: &Content) -> [String; 3] {
-    let ran = run(content, MIGRATE);
-    assert_eq!(ran.status, 0, "{}", ran.stderr);
+    run_ok(content, MIGRATE);
     FILES.map(|name| content.read(name))
 }
 
@@ -78,7 +77,8 @@ fn a_moved_level_and_a_stray_key_are_each_one_fault() {
     let content = Content::workshop();
     let [manifest, ..] = migrate(&content);
     content.write(FILES[0], manifest.replace("yard.json", "yurt.json"));
-    assert_eq!(run(&content, &format!("{MIGRATE} --format json")).json()["errors"], 1);
+    let ran = run(&content, &format!("{MIGRATE} --format json"));
+    assert_eq!((ran.status, &ran.json()["errors"]), (1, &json!(1)));
     assert_eq!(content.edit(FILES[2], "{", r#"{ "seed": 1,"#).faults(), ["unknown-field seed"]);
 }
 

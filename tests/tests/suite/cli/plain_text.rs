@@ -3,7 +3,7 @@
 use precast_tests::Content;
 use serde_json::json;
 
-use crate::support::run;
+use crate::support::{run, run_ok};
 
 const ODD: &str = "\u{1b}]0;x\u{7}\u{9b}2J\u{7f}\u{202e}\u{2028}*/???/<script>]]>&\"\\";
 
@@ -30,7 +30,7 @@ fn nothing_that_a_verb_prints_can_steer_a_terminal() {
         assert_eq!(ran.status, i32::from(std::ptr::eq(content, &faulty)), "{printed}");
         assert!(!printed.replace('\n', "").contains(precast_build::steers_terminal), "{printed:?}");
     }
-    let dumped = run(&sound, "tool dump content").json();
+    let dumped = run_ok(&sound, "tool dump content").json();
     assert_eq!(dumped["levels"]["main"]["entities"][0]["components"]["note"]["text"], ODD);
 }
 

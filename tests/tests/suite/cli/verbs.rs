@@ -6,17 +6,17 @@ use std::process::Command;
 use precast_tests::Content;
 use serde_json::json;
 
-use crate::support::run;
+use crate::support::{run, run_ok};
 
 #[test]
 fn a_pack_is_built_inspected_dumped_and_run_by_either_binary() {
     let content = Content::workshop();
     assert_eq!(
-        run(&content, "tool build content -o out/game.pack --format json").json()["ok"],
+        run_ok(&content, "tool build content -o out/game.pack --format json").json()["ok"],
         true
     );
     for binary in ["tool", ""] {
-        let json = |line: &str| run(&content, &format!("{binary} {line} --format json")).json();
+        let json = |line: &str| run_ok(&content, &format!("{binary} {line} --format json")).json();
         let inspected = json("inspect out/game.pack");
         let ran = json("run out/game.pack --level yard --ticks 3 --threads 2");
         assert_eq!(
@@ -30,7 +30,7 @@ fn a_pack_is_built_inspected_dumped_and_run_by_either_binary() {
         );
         assert_eq!(json("run content --level yard --ticks 3")["hash"], ran["hash"]);
     }
-    assert_eq!(run(&content, "--format json --ticks 2").json()["level"], "floor");
+    assert_eq!(run_ok(&content, "--format json --ticks 2").json()["level"], "floor");
 }
 
 #[test]
@@ -69,7 +69,7 @@ fn wrong_usage_and_io_failures_exit_with_2_and_refusals_with_1() {
 fn an_unchanged_or_failed_build_leaves_the_pack_untouched() {
     use std::os::unix::fs::MetadataExt;
     let content = Content::workshop();
-    run(&content, "build content -o game.pack");
+    run_ok(&content, "build content -o game.pack");
     let identity = || {
         content
             .outside("game.pack")
@@ -78,7 +78,7 @@ fn an_unchanged_or_failed_build_leaves_the_pack_untouched() {
             .unwrap()
     };
     let before = identity();
-    assert!(run(&content, "build content -o game.pack").stdout.contains("unchanged"));
+    assert!(run_ok(&content, "build content -o game.pack").stdout.contains("unchanged"));
 
     // With a limit on file sizes, the write itself fails midway.
     content.edit("items.json", "40.5", "41");
@@ -115,7 +115,7 @@ fn schema_renews_a_stale_or_missing_file_and_fmt_leaves_faulty_content_alone() {
     assert_eq!(content.read("schema.json"), fresh);
 
     assert_eq!(
-        run(&content, "json-schema content -o editor --format json").json()["written"]
+        run_ok(&content, "json-schema content -o editor --format json").json()["written"]
             .as_array()
             .unwrap()
             .len(),
@@ -129,9 +129,9 @@ fn schema_renews_a_stale_or_missing_file_and_fmt_leaves_faulty_content_alone() {
 fn the_plain_command_says_when_it_has_skipped_a_games_rules() {
     let content = Content::workshop();
     let skips = |line: &str| {
-        let said = run(&content, line).stdout;
+        let said = run_ok(&content, line).stdout;
         let skipped =
-            run(&content, &format!("{line} --format json")).json()["rules_skipped"] == true;
+            run_ok(&content, &format!("{line} --format json")).json()["rules_skipped"] == true;
         assert_eq!(said.contains("rules were not run"), skipped, "{line}: {said}");
         assert!(!said.is_empty() && (!skipped || !said.contains("no errors")), "{line}: {said}");
         skipped

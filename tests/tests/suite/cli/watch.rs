@@ -8,7 +8,7 @@ use std::time::Duration;
 use precast_tests::Content;
 use serde_json::Value;
 
-use crate::support::{command, run};
+use crate::support::{command, run_ok};
 
 struct Stopped(Child);
 
@@ -101,7 +101,7 @@ fn a_watched_run_reloads_an_edit_and_plays_on_through_a_broken_one() {
 #[test]
 fn a_watched_run_ends_at_its_last_tick_and_has_timed_them() {
     let line = "run content --level yard --watch --ticks 5 --format json";
-    let ran = run(&Content::workshop(), line).json();
+    let ran = run_ok(&Content::workshop(), line).json();
     assert_eq!(ran["ticks"], 5, "{ran}");
     assert!(ran["tick_ms"]["worst"].as_f64() > Some(0.0), "{ran}");
 }
@@ -110,15 +110,30 @@ fn a_watched_run_ends_at_its_last_tick_and_has_timed_them() {
 #[cfg(unix)]
 fn a_watched_run_that_falls_behind_does_not_pass_its_last_tick() {
     let content = Content::workshop();
-    let mut child = command(&content, "run content --level yard --watch --ticks 3 --format json")
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-        .unwrap();
-    let mut stderr = BufReader::new(child.stderr.take().unwrap());
-    stderr.read_line(&mut String::new()).unwrap();
-    let stall = format!("kill -STOP {0}; sleep 0.3; kill -CONT {0}", child.id());
-    Command::new("sh").args(["-c", &stall]).status().unwrap();
-    let ran: Value = serde_json::from_slice(&child.wait_with_output().unwrap().stdout).unwrap();
-    assert_eq!(ran["ticks"], 3, "{ran}");
+    let signal = |child: &Child, name: &str| {
+        let kill = format!("kill -{name} {}", child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success(), "{kill}");
+    };
+    // Three ticks are short, so on a busy machine a run may end before it is stopped. It is then tried again.
+    let is_stalled = |_| {
+        let mut child =
+            command(&content, "run content --level yard --watch --ticks 3 --format json")
+                .stdout(Stdio::piped())
+                .stderr(Stdio::piped())
+                .spawn()
+                .unwrap();
+        let mut stderr = BufReader::new(child.stderr.take().unwrap());
+        stderr.read_line(&mut String::new()).unwrap();
+        signal(&child, "STOP");
+        std::thread::sleep(Duration::from_millis(300));
+        let is_stalled = child.try_wait().unwrap().is_none();
+        if is_stalled {
+            signal(&child, "CONT");
+        }
+        let output = child.wait_with_output().unwrap();
+        let ran: Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert!(output.status.success() && ran["ticks"] == 3, "{ran}");
+        is_stalled
+    };
+    assert!((0..50).any(is_stalled), "every run ended before it could be stopped");
 }

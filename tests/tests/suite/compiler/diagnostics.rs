@@ -5,7 +5,7 @@ use precast_tests::rooms::uuid;
 use precast_tests::{ARENA, Content};
 use serde_json::json;
 
-use crate::support::run;
+use crate::support::{run, run_ok};
 
 const FLOOR: &str = "levels/floor.json";
 
@@ -79,10 +79,7 @@ fn fixture(code: Code, content: &Content) -> &'static str {
             return "run game.pack";
         }
         Code::DamagedSave | Code::DamagedReplay => {
-            assert_eq!(
-                run(content, "run content --ticks 2 --save a.save --record a.replay").status,
-                0
-            );
+            run_ok(content, "run content --ticks 2 --save a.save --record a.replay");
             for name in ["a.save", "a.replay"] {
                 let mut bytes = std::fs::read(content.outside(name)).unwrap();
                 bytes[70] ^= 1;
@@ -92,7 +89,7 @@ fn fixture(code: Code, content: &Content) -> &'static str {
             return if is_save { "run content --load a.save" } else { "replay a.replay content" };
         }
         Code::IncompatibleSave => {
-            assert_eq!(run(content, "run content --level yard --ticks 2 --save a.save").status, 0);
+            run_ok(content, "run content --level yard --ticks 2 --save a.save");
             content.write(
                 "levels/yard.json",
                 content.read("levels/yard.json").replace("\"yard\"", "\"lawn\""),
@@ -101,12 +98,12 @@ fn fixture(code: Code, content: &Content) -> &'static str {
             return "run content --load a.save";
         }
         Code::OtherContent => {
-            assert_eq!(run(content, "run content --ticks 2 --record a.replay").status, 0);
+            run_ok(content, "run content --ticks 2 --record a.replay");
             edit(FLOOR, r#""weight": 12"#, r#""weight": 13"#);
             return "replay a.replay content";
         }
         Code::Desync => {
-            assert_eq!(run(content, "run content --ticks 2 --record a.replay").status, 0);
+            run_ok(content, "run content --ticks 2 --record a.replay");
             return "tool replay a.replay content";
         }
         Code::RunFailed => {
@@ -144,7 +141,7 @@ fn fixture(code: Code, content: &Content) -> &'static str {
         }
         Code::UnsortedManifest => return manifest(&["levels/yard.json", FLOOR]),
         Code::ManifestMismatch => {
-            assert_eq!(run(content, "migrate content --manifest other.json").status, 0);
+            run_ok(content, "migrate content --manifest other.json");
             let mut record: serde_json::Value = serde_json::from_str(&content.read(FLOOR)).unwrap();
             record["document"] = json!(uuid(7));
             content.write(FLOOR, format!("{record:#}"));
@@ -175,6 +172,7 @@ fn every_code_has_a_fixture_a_golden_message_and_a_line_in_the_docs() {
             "{}",
             code.name()
         );
+        assert_eq!(json.status, text.status, "{}", code.name());
         let codes: Vec<_> = json.json()["diagnostics"]
             .as_array()
             .unwrap()

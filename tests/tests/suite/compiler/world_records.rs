@@ -5,7 +5,7 @@ use precast_tests::rooms::{self, ring, uuid};
 use precast_tests::{ARENA, Content, workshop};
 use serde_json::{Value, json};
 
-use crate::support::run;
+use crate::support::run_ok;
 
 /// Rewrites each World record 2 as a World record 1.
 fn demote(content: &Content) {
@@ -38,8 +38,7 @@ fn one_level_in_each_of_the_three_forms_plays_identically() {
             Vec::from_iter((0..30).map(|_| engine.step(&[]).map(|_| engine.hash()).unwrap()))
         };
         let as_level = play();
-        let migrated = run(&content, "tool migrate content --manifest ids.json");
-        assert_eq!(migrated.status, 0, "{}", migrated.stderr);
+        run_ok(&content, "tool migrate content --manifest ids.json");
         assert_eq!(play(), as_level);
         demote(&content);
         assert_eq!(play(), as_level);
@@ -107,8 +106,8 @@ fn settings_and_collision_objects_are_no_entities() {
     std::fs::remove_file(content.root().join("levels/main.json")).unwrap();
     content.write("levels/first.json", record.to_string());
     assert_eq!(content.faults(), [""; 0]);
-    run(&content, "tool build content -o game.pack");
-    let level = &run(&content, "tool dump game.pack --format json").json()["levels"]["main"];
+    run_ok(&content, "tool build content -o game.pack");
+    let level = &run_ok(&content, "tool dump game.pack --format json").json()["levels"]["main"];
     assert_eq!((&level["seed"], &level["collision"][0]["center"]), (&json!(7), &json!([1, 2])));
     assert_eq!(level["entities"].as_array().unwrap().len(), 1);
 }

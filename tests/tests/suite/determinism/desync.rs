@@ -5,6 +5,8 @@ use precast_tests::voyage::{self, Hull};
 use precast_tests::{Content, storm};
 use serde_json::json;
 
+use crate::support::{Ran, command};
+
 #[test]
 fn two_states_differ_first_at_an_entity_s_field() {
     let [mut ours, mut theirs] = [(); 2].map(|()| storm::engine(Limits::default()));
@@ -31,18 +33,9 @@ fn two_states_differ_first_at_an_entity_s_field() {
 fn rollback_and_desync_name_the_first_tick_entity_component_and_field() {
     let content = Content::copy_of(precast_tests::ARENA, None);
     let fickle = |line: &str, from_call: &str| {
-        let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_fickle"));
-        let output = command
-            .args(line.split_whitespace())
-            .args(["--format", "json"])
-            .env("FROM_CALL", from_call)
-            .current_dir(content.outside(""))
-            .output()
-            .unwrap();
-        (
-            output.status.code().unwrap(),
-            serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap(),
-        )
+        let mut command = command(&content, &format!("fickle {line} --format json"));
+        let ran = Ran::of(command.env("FROM_CALL", from_call));
+        (ran.status, ran.json())
     };
     let place =
         |it: &serde_json::Value| json!([it["tick"], it["entity"], it["component"], it["field"]]);

@@ -11,7 +11,7 @@ use precast_tests::{Content, rooms};
 use proptest::prelude::*;
 use serde_json::json;
 
-use crate::support::run;
+use crate::support::{run, run_ok};
 
 fn finish(engine: &mut Engine) -> Replay {
     Replay::from_bytes(&engine.finish_recording().unwrap().to_bytes().unwrap()).unwrap()
@@ -181,7 +181,7 @@ fn a_damaged_replay_is_refused_and_a_forged_one_ends() {
 #[test]
 fn the_verbs_record_replay_save_load_and_dump() {
     let content = Content::workshop();
-    let json = |line: &str| run(&content, &format!("{line} --format json")).json();
+    let json = |line: &str| run_ok(&content, &format!("{line} --format json")).json();
     let hash = json("run content --ticks 20 --record a.replay")["hash"].clone();
     json("run content --ticks 8 --save a.save");
     for line in [
@@ -191,7 +191,7 @@ fn the_verbs_record_replay_save_load_and_dump() {
     ] {
         assert_eq!(json!([json(line)["hash"], json(line)["ticks"]]), json!([hash, 20]), "{line}");
     }
-    insta::assert_snapshot!("dumped_save", run(&content, "tool dump a.save").stdout);
+    insta::assert_snapshot!("dumped_save", run_ok(&content, "tool dump a.save").stdout);
 
     content.edit("levels/yard.json", r#""weight": 7"#, r#""weight": 6"#);
     for (line, status, code) in [

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::support::{
     class, custom, init, level_ids, member, objects, orc, orc_in_json, orcs, project,
 };
-use crate::support::run;
+use crate::support::{run, run_ok};
 
 #[test]
 fn init_writes_a_project_once_and_a_level_is_drawn_as_text() {
@@ -19,8 +19,8 @@ fn init_writes_a_project_once_and_a_level_is_drawn_as_text() {
         (run(&content, init).status, content.root().join("schema.json").exists()),
         (2, false)
     );
-    assert_eq!(run(&content, &format!("{init} --force")).status, 0);
-    let levels = run(&content, "tool inspect content --format json").json()["levels"].clone();
+    run_ok(&content, &format!("{init} --force"));
+    let levels = run_ok(&content, "tool inspect content --format json").json()["levels"].clone();
     let counts =
         |level: &Value| json!(["entities", "links", "tiles", "grid_cells"].map(|key| &level[key]));
     assert_eq!(
@@ -28,7 +28,7 @@ fn init_writes_a_project_once_and_a_level_is_drawn_as_text() {
         [json!([4, 2, 0, 54]), json!([4, 2, 56, 0])]
     );
 
-    let svg = run(&content, "tool inspect content --svg --level crypt").stdout;
+    let svg = run_ok(&content, "tool inspect content --svg --level crypt").stdout;
     assert_eq!(
         ["class=\"entity\"", "<line ", "<script", "&lt;script&gt;&amp;"]
             .map(|part| svg.matches(part).count()),

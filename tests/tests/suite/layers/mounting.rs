@@ -8,7 +8,7 @@ use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
 use super::refusal;
-use crate::support::run;
+use crate::support::{run, run_ok};
 
 #[test]
 fn a_layer_adds_patches_and_removes_and_the_base_is_read_in_place() {
@@ -204,7 +204,7 @@ fn diff_mounts_a_layer_on_the_layer_that_it_extends() {
     second.edit("precast.json", r#""workshop""#, r#""garage""#);
     std::fs::write(content.outside("first.pack"), first.bytes()).unwrap();
     std::fs::write(content.outside("second.pack"), second.bytes()).unwrap();
-    let ran = run(&content, "diff first.pack second.pack --base content");
+    let ran = run_ok(&content, "diff first.pack second.pack --base content");
     assert!(
         ran.stdout.starts_with("~ item/axle\n    weight: 1 -> 3\n~ level bay"),
         "{}{}",
@@ -264,18 +264,20 @@ fn explain_says_which_pack_set_each_field() {
         std::fs::write(content.outside(id), Content::layer(id, &base, changes).bytes()).unwrap();
     }
     let lines = [
-        "explain item/cog content one two",
-        "explain item/bolt content one",
-        "explain item/cgo content",
-        "inspect one",
-        "dump two",
+        ("explain item/cog content one two", 0),
+        ("explain item/bolt content one", 0),
+        ("explain item/cgo content", 1),
+        ("inspect one", 0),
+        ("dump two", 1),
     ];
-    let said = lines
-        .map(|line| (line, run(&content, line)))
-        .map(|(line, ran)| format!("$ {line}\n{}{}", ran.stdout, ran.stderr));
+    let said = lines.map(|(line, status)| {
+        let ran = run(&content, line);
+        assert_eq!(ran.status, status, "{line}");
+        format!("$ {line}\n{}{}", ran.stdout, ran.stderr)
+    });
     insta::assert_snapshot!("explain", said.concat());
     assert_eq!(
-        run(&content, "inspect content one two --format json").json()["conflicts"],
+        run_ok(&content, "inspect content one two --format json").json()["conflicts"],
         json!(["`one` and `two` both change `item/cog.weight`, and `two` wins"])
     );
 }

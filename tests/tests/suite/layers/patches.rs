@@ -6,7 +6,7 @@ use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
 use super::support::{armoury, axe, base, content, items, mount, patch, schema};
-use crate::support::run;
+use crate::support::run_ok;
 
 fn conflicts(revision: &Revision) -> Vec<String> {
     let conflicts = revision.conflicts().into_iter();
@@ -190,7 +190,7 @@ fn explain_says_which_pack_set_each_member() {
         std::fs::write(content.outside(id), patch(id, &content.revision(), change).bytes())
             .unwrap();
     }
-    let explained = run(&content, "tool explain item/axe content one two --format json").json();
+    let explained = run_ok(&content, "tool explain item/axe content one two --format json").json();
     let history = |path: &str| {
         let mut fields = explained["fields"].as_array().unwrap().iter();
         let field = fields.find(|field| field["field"] == path).unwrap();

@@ -6,7 +6,7 @@ use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
 use super::refusal;
-use crate::support::run;
+use crate::support::run_ok;
 
 #[test]
 fn a_layer_outlives_an_update_that_keeps_what_it_uses() {
@@ -87,7 +87,7 @@ fn a_level_that_no_longer_fits_or_has_anothers_uuid_refuses_the_mount() {
         "{message}"
     );
 
-    assert_eq!(run(&old, "tool migrate content --manifest ids.json").status, 0);
+    run_ok(&old, "tool migrate content --manifest ids.json");
     let layer = layer.over(&old.revision());
     layer.write("bay.json", old.read("levels/yard.json").replace("\"yard\"", "\"bay\""));
     assert!(

@@ -9,7 +9,6 @@ mod stages;
 mod starting_values;
 mod threads;
 
-
 use precast::prelude::*;
 use precast_tests::voyage::Hull;
 

@@ -5,6 +5,8 @@ use precast::prelude::*;
 use precast_tests::{Content, LETTERS, letters_input};
 use serde_json::json;
 
+use crate::support::run_ok;
+
 fn content() -> Content {
     Content::copy_of(LETTERS, Some(letters::game()))
 }
@@ -101,7 +103,7 @@ fn a_map_means_the_same_however_it_is_saved_and_survives_migration() {
         assert_eq!(content.write("maps/2.txt", text).bytes(), bytes);
     }
     let hash = start(&content).hash();
-    assert_eq!(crate::support::run(&content, "tool migrate content --manifest ids.json").status, 0);
+    run_ok(&content, "tool migrate content --manifest ids.json");
     assert_eq!(start(&content).hash(), hash);
 }
 

@@ -8,7 +8,7 @@ use precast_tests::Content;
 use serde_json::json;
 
 use super::stormy;
-use crate::support::{command, run};
+use crate::support::{command, run, run_ok};
 
 #[test]
 fn killing_a_save_midway_leaves_the_last_one_whole() {
@@ -18,10 +18,10 @@ fn killing_a_save_midway_leaves_the_last_one_whole() {
         "levels/big.json",
         precast_tests::level("big", (0..20_000).map(exit).collect()).to_string(),
     );
-    assert_eq!(run(&content, "tool build content -o a.pack").status, 0);
+    run_ok(&content, "tool build content -o a.pack");
     let line = |ticks| format!("tool run a.pack --level big --ticks {ticks} --save saves/a.save");
     let path = content.outside("saves/a.save");
-    assert_eq!(run(&content, &line(0)).status, 0);
+    run_ok(&content, &line(0));
 
     // Each write removes the temporary file that the last one left, so they are told apart by name.
     let temporary = || {

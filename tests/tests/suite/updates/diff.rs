@@ -4,7 +4,7 @@ use precast_tests::garage::workshop_with_bolt;
 use precast_tests::{Content, rooms, workshop};
 use serde_json::json;
 
-use crate::support::run;
+use crate::support::{run, run_ok};
 
 const SCHEMA: &str = r#"{ "version": 1, "id": "zoo",
   "components": [{ "id": "beast", "properties": [
@@ -111,7 +111,7 @@ fn changes_are_listed_down_to_the_field() {
     let content = Content::workshop();
     std::fs::write(content.outside("old.pack"), content.bytes()).unwrap();
     assert_eq!(
-        run(&content, "diff old.pack old.pack").stdout,
+        run_ok(&content, "diff old.pack old.pack").stdout,
         "no record, level or asset differs\nold saves will open\n"
     );
     content.write(
@@ -123,12 +123,12 @@ fn changes_are_listed_down_to_the_field() {
         "32",
         "64",
     );
-    let diff = run(&content, "diff old.pack content --format json").json();
+    let diff = run_ok(&content, "diff old.pack content --format json").json();
     assert_eq!(
         json!([diff["added"], diff["removed"], diff["changed"]]),
         json!([["item/coil"], ["item/spring"], ["item/walker"]])
     );
-    insta::assert_snapshot!("diff", run(&content, "diff old.pack content").stdout);
+    insta::assert_snapshot!("diff", run_ok(&content, "diff old.pack content").stdout);
 }
 
 #[test]
@@ -136,7 +136,7 @@ fn a_layer_s_content_root_is_compared_as_mounted() {
     let arena = Content::copy_of(precast_tests::ARENA, None);
     let layer = Content::copy_of(precast_tests::ARENA_MOD, None);
     let diff =
-        run(&arena, &format!("diff content {} --format json", layer.root().display())).json();
+        run_ok(&arena, &format!("diff content {} --format json", layer.root().display())).json();
     assert_eq!(diff["levels"]["added"], json!(["cellar", "crypt", "vault"]), "{diff}");
 }
 
@@ -189,9 +189,10 @@ fn a_game_s_own_binary_judges_by_its_runtime_components() {
     let charge = schema["components"].as_array_mut().unwrap().last_mut().unwrap();
     charge["properties"][0]["id"] = json!("volts");
     content.write("schema.json", schema.to_string());
-    assert_eq!(run(&content, "tool build content -o old.pack").status, 0);
-    let verdict =
-        |program| run(&content, &format!("{program} diff old.pack old.pack --format json")).json();
+    run_ok(&content, "tool build content -o old.pack");
+    let verdict = |program| {
+        run_ok(&content, &format!("{program} diff old.pack old.pack --format json")).json()
+    };
     assert_eq!(verdict("tool")["reasons"], json!([]));
     assert!(verdict("")["reasons"][0].as_str().unwrap().starts_with("`charge.volts` is gone"));
 }

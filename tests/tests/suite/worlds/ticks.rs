@@ -1,6 +1,5 @@
 //! What systems see during a tick, and what the host sees between ticks.
 
-
 use precast::prelude::*;
 use precast::{Missing, Pool};
 use precast_tests::things::{self, Curse, Number, numbers, stone};

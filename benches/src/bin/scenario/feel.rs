@@ -48,12 +48,14 @@ fn idle_share(mut frame: impl FnMut()) -> f64 {
     100.0 * used.div_duration_f64(idle)
 }
 
-fn main() {
-    if let [pack, level] = &Vec::from_iter(std::env::args().skip(1))[..] {
-        let mut engine = start(pack.as_ref(), level);
-        engine.step(&[]).unwrap();
-        std::process::exit(0);
-    }
+/// The child process whose whole life is timed. It exits without freeing anything, as a game may.
+pub fn first_tick(pack: &Path, level: &str) {
+    let mut engine = start(pack, level);
+    engine.step(&[]).unwrap();
+    std::process::exit(0);
+}
+
+pub fn run() {
     let pack = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&pack, compile(SWARM.as_ref(), &swarm::game())).unwrap();
     println!(
@@ -65,6 +67,7 @@ fn main() {
             let started = Instant::now();
             assert!(
                 Command::new(std::env::current_exe().unwrap())
+                    .arg("feel")
                     .arg(pack.path())
                     .arg(level)
                     .status()

@@ -6,9 +6,9 @@ use std::path::Path;
 use std::time::{Duration, Instant};
 
 use precast::{Engine, Limits};
+use precast_benches::SWARM;
 use precast_benches::measure::median;
 
-const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");
 const FRAME: Duration = Duration::from_micros(16_667);
 const RUNS: usize = 5;
 
@@ -60,7 +60,7 @@ fn cross(pack: &Path, level: &str, limits: Limits, waits: bool) -> [f64; 4] {
     ]
 }
 
-fn main() {
+pub fn run() {
     let root = tempfile::tempdir().unwrap();
     write_pack(root.path());
     println!(

@@ -13,10 +13,7 @@ const RUNS: usize = 3;
 /// How often a step that needs a world is repeated in it.
 const REPEATS: usize = 20;
 
-fn main() {
-    if let [step, root] = &Vec::from_iter(std::env::args().skip(1))[..] {
-        return child(step, root.as_ref());
-    }
+pub fn run() {
     println!(
         "| entities | compile | all links broken | load | tick | checkpoint | open | compiler's peak ÷ source | load's peak | overhead |"
     );
@@ -32,7 +29,7 @@ fn content(count: usize) -> tempfile::TempDir {
         folder.path(),
         &swarm::game(),
         "",
-        Some(include_str!("../../../content/swarm/breeds.json")),
+        Some(include_str!("../../../../content/swarm/breeds.json")),
     );
     swarm::generate::write_level(
         "main",
@@ -89,7 +86,7 @@ fn beside_assets(assets: u8) {
         fs::read_to_string(&project).unwrap().replacen('{', r#"{ "assets": "assets.json","#, 1),
     )
     .unwrap();
-    in_child(&["compile".as_ref(), root.as_os_str()], 2);
+    in_child(&["growth".as_ref(), "compile".as_ref(), root.as_os_str()], 2);
     let loaded = sample("load", root);
     let mib = f64::from(1 << 20);
     println!(
@@ -105,11 +102,13 @@ fn peak(sample: Sample) -> f64 {
 }
 
 fn sample(step: &str, root: &Path) -> Sample {
-    let samples = [(); RUNS].map(|()| in_child(&[step.as_ref(), root.as_os_str()], 2));
+    let samples =
+        [(); RUNS].map(|()| in_child(&["growth".as_ref(), step.as_ref(), root.as_os_str()], 2));
     Sample { ms: median(samples.map(|sample| sample.ms).into()), ..samples[0] }
 }
 
-fn child(step: &str, root: &Path) {
+/// Times one step on the content at `root`, in the child process.
+pub fn child(step: &str, root: &Path) {
     let game = swarm::game();
     let pack = root.join("main.pack");
     let load = |limits: Limits, headroom| {

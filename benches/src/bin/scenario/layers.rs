@@ -46,7 +46,7 @@ fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
     (work(), started.elapsed().as_secs_f64() * 1e3)
 }
 
-fn main() {
+pub fn run() {
     let game = Game::new("shop").definition::<Item>();
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();

@@ -37,7 +37,7 @@ fn play(engines: &mut [Engine], threads: usize) -> f64 {
     started.elapsed().as_secs_f64()
 }
 
-fn main() {
+pub fn run() {
     let game = arena::game();
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(

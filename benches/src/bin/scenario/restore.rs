@@ -67,7 +67,7 @@ fn measure(game: &Game, pack: &[u8], record: &str, entities: usize) -> [f64; 2] 
     [restoring, placing].map(|time| time.as_secs_f64() * 1e3)
 }
 
-fn main() {
+pub fn run() {
     let game = Game::new("peers").kind::<Node>(0).instances(2);
     let root = tempfile::tempdir().unwrap();
     precast_benches::write_content(root.path(), &game, "", None);

@@ -1,0 +1,32 @@
+//! Measures Precast on its own, in one scenario of `docs/performance.md`, and prints that scenario's table.
+//!
+//! The scenarios share a program because a release build optimises the whole compiler and runtime again for each one.
+
+mod feel;
+mod growth;
+mod layers;
+mod restore;
+mod server;
+mod transition;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let arguments = Vec::from_iter(std::env::args().skip(1));
+    match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
+        ["feel"] => feel::run(),
+        ["growth"] => growth::run(),
+        ["layers"] => layers::run(),
+        ["restore"] => restore::run(),
+        ["server"] => server::run(),
+        ["transition"] => transition::run(),
+        // Two scenarios start this program again, to measure a step in a fresh process.
+        ["feel", pack, level] => feel::first_tick(pack.as_ref(), level),
+        ["growth", step, root] => growth::child(step, root.as_ref()),
+        _ => {
+            eprintln!("name one scenario: feel, growth, layers, restore, server or transition");
+            return ExitCode::FAILURE;
+        }
+    }
+    ExitCode::SUCCESS
+}
