@@ -45,7 +45,7 @@ pub fn body(n: u32) -> Body {
     Body(position, velocity, health, team)
 }
 
-/// A game with room to replace a tenth of `count` bodies in a tick.
+/// A game with the capacity to replace a tenth of `count` bodies in a tick.
 pub fn game(count: usize) -> Game {
     Game::new("bodies").kind::<Body>(count + count / 10)
 }
@@ -89,7 +89,7 @@ pub fn churn(engine: &mut Engine, handles: &mut [Entity], victims: &[u32], seria
     engine.edit(replace).unwrap();
 }
 
-/// In between, it hurts one entity, so that a restore that did nothing would show.
+/// Captures the world, changes one entity and rolls back. The change would expose a rollback that did nothing.
 pub fn capture_and_restore(engine: &mut Engine, victim: Entity) {
     let checkpoint = engine.capture().unwrap();
     engine

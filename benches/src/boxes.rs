@@ -18,7 +18,7 @@ pub struct Drifting {
 pub struct Crate(Drifting);
 
 impl Drifting {
-    /// Each goes out for 60 ticks and then back, so that the crowd stays as dense as it began.
+    /// Moves the box one step. It goes out for 60 ticks and then back, so that the crowd stays as dense as it began.
     #[inline(always)]
     pub fn advance(&mut self, tick: u64) {
         self.center += if tick % 120 < 60 { self.step } else { -self.step };
@@ -37,7 +37,7 @@ pub fn even(count: usize) -> Vec<Drifting> {
     (0..count).map(place).collect()
 }
 
-/// In a hundred clusters, with sides from 1 to 100, of which the small are the most common.
+/// Squares in a hundred clusters, with sides from 1 to 100. Small squares are the most common.
 pub fn mixed(count: usize) -> Vec<Drifting> {
     let mut rng = Rng::new(4);
     let reach = 1.2 * (count as f32).sqrt();
@@ -50,7 +50,7 @@ pub fn mixed(count: usize) -> Vec<Drifting> {
     (0..count).map(place).collect()
 }
 
-/// Each tick moves the boxes and finds their contacts. A box's entity has its index.
+/// An engine whose tick moves the boxes and finds their contacts. Each entity's index is that of its box.
 pub fn engine(boxes: Vec<Drifting>, threads: usize) -> Engine {
     let game = Game::new("boxes")
         .kind::<Crate>(boxes.len())

@@ -40,7 +40,7 @@ macro_rules! declare {
             pub struct $kind(Charge, $own);
         )*
 
-        /// Each tick adds 1 to every charge.
+        /// An engine with `count` entities, whose tick adds 1 to every charge.
         pub fn engine(count: usize) -> Engine {
             let game = Game::new("fragments")$(.kind::<$kind>(count / 26 + 1))*.system(charge).populate(move |world| {
                 $(world.commands.spawn_batch(charges($number, count).map(|charge| $kind(charge, $own(0.0))))?;)*

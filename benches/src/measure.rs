@@ -17,7 +17,7 @@ pub struct Sample {
     pub digest: u64,
 }
 
-/// In the child: times `work`, and prints the sample.
+/// Times `work` in the child process, and prints the sample for `in_child` to read.
 pub fn report<T>(work: impl FnOnce() -> T, digest: impl FnOnce(T) -> u64) {
     let started = Instant::now();
     let result = work();

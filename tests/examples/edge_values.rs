@@ -6,7 +6,7 @@ use std::{env, panic};
 
 use precast_tests::fuzz::{Target, target};
 
-/// The ends of `u32`, `i32` and `f32`, and what lies next to the word as it was.
+/// The values to try for a word: the extremes of `u32`, `i32` and `f32`, and the word's own neighbours.
 fn edges(word: u32) -> BTreeSet<u32> {
     let integers = [0, 1, i32::MAX as u32, i32::MIN as u32, u32::MAX - 1, u32::MAX];
     let floats = [f32::MIN, f32::MAX, f32::INFINITY].map(f32::to_bits);

@@ -5,10 +5,10 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-/// Install it with `#[global_allocator]`.
+/// The counting allocator. Install it with `#[global_allocator]`.
 pub struct Counting;
 
-/// Allocations, reallocations and frees.
+/// The counts of allocations, reallocations and frees, in that order.
 static CALLS: [AtomicUsize; 3] = [const { AtomicUsize::new(0) }; 3];
 static LIVE_BYTES: AtomicUsize = AtomicUsize::new(0);
 /// How many more requests are granted.
@@ -16,8 +16,9 @@ static GRANTS: AtomicUsize = AtomicUsize::new(usize::MAX);
 static KEEPS_REFUSING: AtomicBool = AtomicBool::new(false);
 static REFUSED: AtomicBool = AtomicBool::new(false);
 
-fn grants(sort: usize, more: usize, fewer: usize) -> bool {
-    CALLS[sort].fetch_add(1, SeqCst);
+/// Counts a request that adds and frees these many bytes, and returns whether to grant it.
+fn grants(call: usize, added: usize, freed: usize) -> bool {
+    CALLS[call].fetch_add(1, SeqCst);
     let next = |left: usize| {
         Some(left.checked_sub(1).unwrap_or(if KEEPS_REFUSING.load(SeqCst) {
             0
@@ -27,7 +28,7 @@ fn grants(sort: usize, more: usize, fewer: usize) -> bool {
     };
     let granted = GRANTS.fetch_update(SeqCst, SeqCst, next) != Ok(0);
     if granted {
-        LIVE_BYTES.fetch_add(more.wrapping_sub(fewer), SeqCst);
+        LIVE_BYTES.fetch_add(added.wrapping_sub(freed), SeqCst);
     }
     REFUSED.fetch_or(!granted, SeqCst);
     granted
@@ -39,20 +40,20 @@ unsafe impl GlobalAlloc for Counting {
         if !grants(0, layout.size(), 0) {
             return std::ptr::null_mut();
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller keeps `GlobalAlloc`'s contract, which is also that of `System`.
         unsafe { System.alloc(layout) }
     }
     unsafe fn realloc(&self, old: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         if !grants(1, size, layout.size()) {
             return std::ptr::null_mut();
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller keeps `GlobalAlloc`'s contract, which is also that of `System`.
         unsafe { System.realloc(old, layout, size) }
     }
     unsafe fn dealloc(&self, old: *mut u8, layout: Layout) {
         CALLS[2].fetch_add(1, SeqCst);
         LIVE_BYTES.fetch_sub(layout.size(), SeqCst);
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller keeps `GlobalAlloc`'s contract, which is also that of `System`.
         unsafe { System.dealloc(old, layout) }
     }
 }
@@ -61,7 +62,7 @@ unsafe impl GlobalAlloc for Counting {
 pub fn heap_calls<R>(work: impl FnOnce() -> R) -> [usize; 3] {
     let before = CALLS.each_ref().map(|calls| calls.load(SeqCst));
     let _result = work();
-    std::array::from_fn(|sort| CALLS[sort].load(SeqCst) - before[sort])
+    std::array::from_fn(|call| CALLS[call].load(SeqCst) - before[call])
 }
 
 /// The bytes that are allocated now.
@@ -69,8 +70,8 @@ pub fn live_bytes() -> usize {
     LIVE_BYTES.load(SeqCst)
 }
 
-/// Refuses the request after the first `granted` of `work`, and if `persistently` all after that.
-/// Also returns whether it came to that.
+/// Runs `work`, grants its first `granted` allocations and refuses the next. With `persistently`, it refuses all
+/// later ones too. Returns the result of `work`, and whether any allocation was refused.
 pub fn refusing<R>(granted: usize, persistently: bool, work: impl FnOnce() -> R) -> (R, bool) {
     KEEPS_REFUSING.store(persistently, SeqCst);
     GRANTS.store(granted, SeqCst);
@@ -79,7 +80,7 @@ pub fn refusing<R>(granted: usize, persistently: bool, work: impl FnOnce() -> R)
     (result, REFUSED.swap(false, SeqCst))
 }
 
-/// The `main` of a test with no harness. It passes over being listed or filtered out.
+/// The `main` of a test program with no harness. It runs the checks in turn, and obeys `--list` and name filters.
 pub fn run_alone(name: &str, checks: &[(&str, fn())]) {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     let filters = Vec::from_iter(arguments.iter().filter(|argument| !argument.starts_with('-')));

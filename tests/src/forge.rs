@@ -13,7 +13,7 @@ fn set(file: &mut [u8], at: usize, value: &[u8]) {
     file[at..][..value.len()].copy_from_slice(value);
 }
 
-/// For a save or a replay.
+/// Repairs the length and the checksums of a save or a replay.
 pub fn reseal(mut file: Vec<u8>) -> Vec<u8> {
     if let Some(body) = file.get(40..) {
         let fields = [(file.len() as u64).to_le_bytes(), sum(body)];
@@ -24,7 +24,7 @@ pub fn reseal(mut file: Vec<u8>) -> Vec<u8> {
     file
 }
 
-/// For a pack or a layer.
+/// Repairs the length, the checksums and the content hash of a pack or a layer.
 pub fn reseal_pack(mut pack: Vec<u8>) -> Vec<u8> {
     let Some(header) = pack.first_chunk::<64>() else { return pack };
     let index = (u64::from_le_bytes(header[24..32].try_into().unwrap()) as usize).min(pack.len());

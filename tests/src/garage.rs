@@ -18,14 +18,14 @@ pub fn remove(id: &str) -> Value {
     json!({ "id": id, "$remove": true })
 }
 
-/// The workshop, with an item `bolt` that nothing names.
+/// The workshop, with an extra item `bolt` that nothing refers to, so that a layer may remove it.
 pub fn workshop_with_bolt() -> Content {
     let content = Content::workshop();
     content.edit("items.json", "[", &format!("[{},", item("bolt", &[])));
     content
 }
 
-/// It adds an item, an asset and a level, which all name things of the base, and patches `walker`.
+/// A layer that patches `walker`, and adds an asset, and an item and a level that refer to the base.
 pub fn garage(base: &Revision) -> Content {
     let mut axle = item("axle", &["spring", "cog"]);
     axle["icon"] = json!("axle");

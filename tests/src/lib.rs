@@ -1,4 +1,4 @@
-//! What the tests share.
+//! The small games, content and helpers that the tests and the fuzzer share.
 
 pub mod allocator;
 pub mod forge;
@@ -21,14 +21,14 @@ use serde_json::{Value, json};
 pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/workshop");
 /// The content of the arena game.
 pub const ARENA: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/arena");
-
-/// A layer for it, with a level in each editor's format.
+/// A layer for arena, with a level in each editor's format.
 pub const ARENA_MOD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/arena-mod");
 /// The content of the maze game.
 pub const MAZE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/maze");
-
 /// The content of the letters game.
 pub const LETTERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/letters");
+/// The content of the swarm game.
+pub const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");
 
 /// The input at each tick of a playthrough of letters. Level 2 begins at about tick 250.
 pub fn letters_input(tick: u64) -> precast::Input {
@@ -36,7 +36,7 @@ pub fn letters_input(tick: u64) -> precast::Input {
     input.axis(letters::WALK, f32::from(!(300..310).contains(&tick)))
 }
 
-/// A level in the level form, with these entities.
+/// The JSON of a level file with these entities, and with no collision boxes.
 pub fn level(id: &str, entities: Value) -> Value {
     let settings = json!({ "bounds": { "min": [-9, -9], "max": [9, 9] }, "camera": { "center": [0, 0], "vertical_extent": 18 } });
     json!({ "version": 1, "id": id, "seed": 1, "settings": settings, "collision": [], "entities": entities })
@@ -52,7 +52,7 @@ pub struct Content {
 impl Content {
     /// A copy of a content root, compiled with a game's types or else from its `schema.json`.
     pub fn copy_of(source: &str, game: Option<Game>) -> Self {
-        let content = Self { folder: tempfile::tempdir().unwrap(), game, base: None };
+        let content = Self { game, ..Self::empty() };
         for entry in walkdir::WalkDir::new(source)
             .into_iter()
             .map(Result::unwrap)
@@ -69,9 +69,14 @@ impl Content {
         Self::copy_of(WORKSHOP, Some(workshop::game()))
     }
 
-    /// Content with a written schema, whose start level `main` has these entities.
+    /// A copy of arena's content.
+    pub fn arena() -> Self {
+        Self::copy_of(ARENA, Some(arena::game()))
+    }
+
+    /// Content with a `schema.json` and no Rust types, whose start level `main` has these entities.
     pub fn written(schema: &str, entities: Value) -> Self {
-        let content = Self { folder: tempfile::tempdir().unwrap(), game: None, base: None };
+        let content = Self::empty();
         let project = json!({ "version": 1, "id": "test", "schema": "schema.json", "start": "main", "levels": ["levels/*.json"] });
         content.write("precast.json", project.to_string()).write("schema.json", schema);
         content.write("levels/main.json", level("main", entities).to_string());
@@ -99,21 +104,22 @@ impl Content {
         content
     }
 
-    /// As a layer that is compiled against `base`.
+    /// Makes this content a layer that is compiled against `base`.
     pub fn over(self, base: &Revision) -> Self {
         Self { base: Some(base.clone()), ..self }
     }
 
-    /// Writes the project and the schema that `init` gives for this file.
+    /// Writes the project and the schema that `init` gives for these files.
     #[track_caller]
-    pub fn init(&self, file: &str) -> &Self {
-        let (report, rewrites) = self.compiler().init(&[file.into()]).unwrap();
+    pub fn init(&self, files: &[&str]) -> &Self {
+        let files = Vec::from_iter(files.iter().map(PathBuf::from));
+        let (report, rewrites) = self.compiler().init(&files).unwrap();
         assert!(report.ok, "{}", report.render(false));
         rewrites.iter().for_each(|rewrite| _ = self.write(&rewrite.name, &rewrite.text));
         self
     }
 
-    /// Its verified pack, for its game or else for its own schema.
+    /// Compiles the content and opens it, fully verified. A layer is mounted on its base.
     #[track_caller]
     pub fn revision(&self) -> Revision {
         let pack = self.pack();
@@ -160,7 +166,7 @@ impl Content {
         self.write(name, text.replacen(old, new, 1))
     }
 
-    /// A compiler for it.
+    /// A compiler for this root, which knows the game's types and the base pack if there are any.
     pub fn compiler(&self) -> Compiler {
         let compiler = self.base.iter().cloned().fold(Compiler::new(self.root()), Compiler::base);
         match &self.game {
@@ -169,12 +175,12 @@ impl Content {
         }
     }
 
-    /// What the compiler finds.
+    /// Compiles the content, and returns the compiler's report.
     pub fn report(&self) -> Report {
         self.compiler().compile().unwrap().report
     }
 
-    /// Each diagnostic as `code path`.
+    /// Compiles the content, and returns each diagnostic as `code path`.
     pub fn faults(&self) -> Vec<String> {
         self.report()
             .diagnostics
@@ -185,7 +191,7 @@ impl Content {
             .collect()
     }
 
-    /// The bytes of its pack.
+    /// Compiles content that must have no errors, and returns the pack's bytes.
     #[track_caller]
     pub fn bytes(&self) -> Vec<u8> {
         let Compiled { report, pack, .. } = self.compiler().compile().unwrap();
@@ -193,13 +199,13 @@ impl Content {
         pack.unwrap()
     }
 
-    /// Its pack.
+    /// Compiles content that must have no errors, and opens the pack.
     #[track_caller]
     pub fn pack(&self) -> Pack {
         Pack::from_bytes(self.bytes()).unwrap()
     }
 
-    /// Rewrites its files in canonical form, and returns their names.
+    /// Rewrites the files in canonical form, and returns the names of those that changed.
     #[track_caller]
     pub fn format(&self) -> Vec<String> {
         let (report, rewrites) = self.compiler().format().unwrap();

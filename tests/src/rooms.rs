@@ -14,7 +14,7 @@ use crate::Content;
 pub static RECIPES_LEFT: AtomicUsize = AtomicUsize::new(usize::MAX);
 /// The recipe refuses a lever with this many pulls.
 pub const JAMMED: u32 = 13;
-/// How many more levers a world has room for.
+/// How many levers a world can hold beyond those of its level.
 pub const HEADROOM: usize = 12;
 
 #[derive(Clone, Copy, Debug, PartialEq, Component)]
@@ -126,7 +126,7 @@ pub fn restore(
     )
 }
 
-/// All that a failure must leave alone.
+/// The state that a failed placement must not change: the hash, the instances, and each entity's handle and origin.
 pub fn state(engine: &Engine) -> impl PartialEq + std::fmt::Debug + use<> {
     let world = engine.world();
     let handles = Vec::from_iter(world.entities().read::<Entity>().into_iter().map(|entity| {

@@ -1,4 +1,4 @@
-//! The voyage, with input that reaches every sort of state: for the tests of checkpoints, saves and replays.
+//! The voyage game, extended so that input changes every kind of state. It tests checkpoints, saves and replays.
 #![allow(missing_docs)]
 
 use precast::prelude::*;
@@ -30,11 +30,11 @@ pub enum Freight {
 #[repr(C)]
 pub struct Hold(pub SmallList<Tagged<Freight>, 2>);
 
-/// An event of each tick, with its number.
+/// An event that every tick emits, with the tick's number.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Wave(pub u64);
 
-/// A refusal for want of room is part of the game.
+/// Does what the first player's buttons ask. Pools are meant to fill up, so their refusals are ignored.
 fn obey(t: &mut Tick) -> Result<(), Fault> {
     let keys = t.input.player(0);
     let wind = t.random.stream(WIND);
@@ -74,7 +74,7 @@ fn obey(t: &mut Tick) -> Result<(), Fault> {
     if let Some(bells) = t.controllers.state_mut::<Bells>(1) {
         bells.0 += u32::from(t.input.player(1).pressed(RING));
     }
-    // The bodies are those of the last tick's pass.
+    // This query sees the bodies as the previous tick's collision pass left them.
     let near = t.space.overlapping::<4>(Collider::circle(spot.0, 2.0)).total();
     t.play.camera.center.x += near as f32;
     t.events.emit(Wave(t.number))?;
@@ -134,7 +134,7 @@ pub fn engine(limits: Limits) -> Engine {
     Engine::new(&game(), voyage::pack(&game(), 100), limits.threads(1)).unwrap()
 }
 
-/// Two players' input for a tick. With `roams`, it also travels and streams levels.
+/// Two players' random input for a tick. With `roams`, the input also travels and streams levels.
 pub fn inputs(seed: u64, tick: u64, roams: bool) -> [Input; 2] {
     let mut rng = Rng::new(seed).fork(tick);
     let roams = f32::from(roams);
@@ -155,7 +155,7 @@ pub fn inputs(seed: u64, tick: u64, roams: bool) -> [Input; 2] {
     })
 }
 
-/// Plays on, and returns the hash after each tick.
+/// Plays more ticks of random input, and returns the hash after each.
 pub fn play(engine: &mut Engine, seed: u64, ticks: u64, roams: bool) -> Vec<u64> {
     let mut tick = |_| {
         engine.advance(&mut (), &inputs(seed, engine.ticks(), roams)).unwrap();

@@ -10,7 +10,7 @@ use crate::Content;
 #[repr(C)]
 pub struct Number(pub u32);
 
-/// Of a size that commit has no special case for.
+/// A component of 7 bytes, which commit moves by its general path and not by one for a common size.
 #[derive(Clone, Copy, Debug, PartialEq, Component)]
 #[precast(runtime)]
 #[repr(C)]
@@ -44,9 +44,9 @@ pub fn ember(number: u32) -> Ember {
     Ember(Heat(number as f32), Shiny, Number(number))
 }
 
-/// A game with room for this many of each kind, and no systems.
-pub fn game(room: usize) -> Game {
-    Game::new("things").kind::<Stone>(room).kind::<Ember>(room).component::<Curse>()
+/// A game with capacity for this many entities of each kind, and no systems.
+pub fn game(capacity: usize) -> Game {
+    Game::new("things").kind::<Stone>(capacity).kind::<Ember>(capacity).component::<Curse>()
 }
 
 /// An engine on an empty level.

@@ -85,7 +85,7 @@ fn launch(Ship(_, rig, hull): &mut Ship, catalog: &Catalog) -> Result<(), Fault>
 #[derive(Clone, Copy, Kind)]
 pub struct Dinghy(pub Spot, pub Tow);
 
-/// Of the game instance.
+/// State of the game instance, which outlives each world.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Record)]
 #[repr(C)]
 pub struct Log {
@@ -93,24 +93,24 @@ pub struct Log {
     pub departures: u32,
 }
 
-/// Of a world, and of each player.
+/// A count that is both a world's resource and each player's state.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Record)]
 #[repr(C)]
 pub struct Bells(pub u32);
 
-/// A timer.
+/// The value of a timer.
 #[derive(Clone, Copy, Debug, PartialEq, Record)]
 #[repr(C)]
 pub struct Bell(pub u32);
 
-/// An event.
+/// The event that a world emits as play begins and ends.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Hail {
     Arrived,
     Leaving,
 }
 
-/// A draw item.
+/// An item of the draw list: an entity and its interpolated position.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Mark(pub Entity, pub Vec2);
 
@@ -221,7 +221,7 @@ pub fn engine(game: &Game, limits: Limits) -> (Engine, Dock) {
     (engine, dock)
 }
 
-/// Maintains until a request has reached a stage.
+/// Calls `maintain` until a load has reached a stage.
 #[track_caller]
 pub fn reach(engine: &mut Engine, dock: &mut Dock, ticket: Ticket, stage: Stage) {
     while engine.stage(ticket).unwrap() < stage {
@@ -235,19 +235,19 @@ pub fn log(engine: &Engine) -> (u32, u32) {
     (arrivals, departures)
 }
 
-/// A host that checks how it is used, and allocates nothing once it is made.
+/// A host's asset store, which checks that the engine calls it correctly. It allocates nothing once it is made.
 pub struct Dock {
-    /// Each id that has not been released, its key, and how often it has been asked for.
+    /// Each asset that has not been released: its id, its key, and how often `prepare` has been called for it.
     live: Vec<(AssetId, precast::SmallText<32>, usize)>,
-    /// How often each asset is pending first.
+    /// How many times each asset answers `Pending` before it is ready.
     pub delay: usize,
     /// Each asset's size.
     pub bytes: usize,
-    /// The key that fails.
+    /// The key of an asset that fails to prepare.
     pub broken: &'static str,
-    /// How many more succeed.
+    /// How many more assets are prepared before one fails.
     pub successes: usize,
-    /// How many have been begun.
+    /// How many assets the engine has asked for.
     pub begun: usize,
     pub is_full: bool,
 }

@@ -129,13 +129,10 @@ fn frames_make_no_heap_call(threads: usize) {
 }
 
 fn games_make_no_heap_call() {
-    let swarm = Content::copy_of(
-        concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm"),
-        Some(swarm::game()),
-    );
+    let swarm = Content::copy_of(precast_tests::SWARM, Some(swarm::game()));
     swarm.write("levels/million.json", swarm.read("levels/million.json").replace("250000", "5000"));
     swarm.edit("levels/boxes.json", "100000", "20000");
-    let arena = Content::copy_of(precast_tests::ARENA, Some(arena::game()));
+    let arena = Content::arena();
     for (game, content, level) in [
         (swarm::game(), &swarm, "million"),
         (swarm::game(), &swarm, "boxes"),
@@ -148,7 +145,7 @@ fn games_make_no_heap_call() {
     }
 }
 
-/// Travel, superseding, the swap, drawing, lookups by id and letting go of an old revision.
+/// Covers travel, superseding a load, swapping worlds, drawing, lookups by id and releasing an old revision.
 fn travel_makes_no_heap_call(game: Game) {
     let (mut engine, mut dock) =
         voyage::engine(&game, Limits::default().threads(2).with_timings().with_feed());
@@ -192,7 +189,7 @@ fn travel_makes_no_heap_call(game: Game) {
     assert!(swaps > 40 && held.is_some(), "{swaps}");
 }
 
-fn the_guard_sees_each_sort_of_call() {
+fn the_guard_sees_each_kind_of_call() {
     let calls_of = |game: Game| {
         let mut engine = things::engine(&game, Limits::default().threads(2));
         things::fill(&mut engine, 128, 0);
@@ -266,7 +263,7 @@ fn placing_and_looking_up_make_no_heap_call() {
     assert_eq!(engine.world().living(), 8);
 }
 
-/// While recording, and up to the frame that publishes a loaded save.
+/// Covers rollback during a recording, and the frame that publishes a loaded save.
 fn rollback_makes_no_heap_call() {
     let mut engine = storm::engine(Limits::default().checkpoints(4).with_feed());
     engine.start_recording(5).unwrap();
@@ -310,7 +307,7 @@ fn main() {
             ("maze", maze_makes_no_heap_call),
             ("letters", letters_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),
-            ("the_guard_sees_each_sort_of_call", the_guard_sees_each_sort_of_call),
+            ("the_guard_sees_each_kind_of_call", the_guard_sees_each_kind_of_call),
         ],
     );
 }

@@ -48,14 +48,14 @@ unsafe impl Sync for Chunks {}
 impl Chunks {
     fn work(&self) {
         while let Some(value) = self.values.get(self.next.fetch_add(1, Relaxed)) {
-            // SAFETY: loom checks it.
+            // SAFETY: loom fails the test if this access races with another.
             value.with_mut(|value| unsafe { *value += 1 });
         }
     }
 
     fn finish(&self) -> [u32; 2] {
         self.next.store(0, Relaxed);
-        // SAFETY: loom checks it.
+        // SAFETY: loom fails the test if this access races with another.
         self.values.each_ref().map(|value| value.with_mut(|value| unsafe { *value }))
     }
 }
@@ -131,7 +131,7 @@ impl Content {
     }
 
     fn read(&self) -> u32 {
-        // SAFETY: loom checks it.
+        // SAFETY: loom fails the test if this access races with another.
         self.0.with(|value| unsafe { *value })
     }
 }
@@ -139,12 +139,12 @@ impl Content {
 impl Drop for Content {
     fn drop(&mut self) {
         assert_eq!(loom::thread::current().id(), self.1);
-        // SAFETY: loom checks it.
+        // SAFETY: loom fails the test if this access races with another.
         self.0.with_mut(|value| unsafe { *value = 0 });
     }
 }
 
-/// A build of two slices, which reads its content, and whose world keeps it.
+/// A world's build that takes two slices. It reads its content, and its result holds a lease on that content.
 struct Build(Lease<Content>, Option<Chunks>);
 
 impl Sliced for Build {

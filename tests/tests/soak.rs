@@ -1,6 +1,6 @@
 //! Plays for a long time, with travel, reloads and rollback, and requires that memory stays flat.
 //!
-//! `SOAK_FRAMES` says for how long.
+//! The environment variable `SOAK_FRAMES` sets the number of frames.
 
 use precast::prelude::*;
 use precast_tests::allocator::{Counting, live_bytes, run_alone};
@@ -16,7 +16,7 @@ fn confirm(engine: &mut Engine) {
     engine.confirm(now).unwrap();
 }
 
-/// Returns how often it travelled.
+/// Plays one round of frames, and returns how many times the game changed level.
 fn play_round(engine: &mut Engine, seed: u64) -> usize {
     let mut travels = 0;
     for frame in 0..ROUND {
@@ -47,7 +47,7 @@ fn memory_stays_flat() {
     let mut engine = Engine::new(&game, voyage::pack(&game, 100), limits).unwrap();
     for round in 0..frames / ROUND {
         travels += play_round(&mut engine, round);
-        // Each round ends in the same level, of other content.
+        // Each round ends in the same level of a new pack, so the bytes in use can be compared.
         engine.load_from(voyage::pack(&game, 1 + round as u32 % 90), voyage::LEVELS[0]);
         engine.activate(&mut ()).unwrap();
         engine.maintain(&mut ()).unwrap();

@@ -17,7 +17,7 @@ use precast_tests::{Content, rooms, workshop};
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
 
-/// Notices other than those of a load's stages.
+/// Counts the notices that a failed load must not send, which are all but those of its stages and assets.
 static EFFECTS: AtomicUsize = AtomicUsize::new(0);
 
 type Request<'a> = &'a dyn Fn(&mut Engine) -> Ticket;
@@ -29,7 +29,7 @@ fn until_ready(engine: &mut Engine, dock: &mut Dock) -> Result<(), LoadError> {
     Ok(())
 }
 
-/// Calls `attempt` with 0, 1, 2 and so on until it says that no fault was injected. Returns how many were.
+/// Calls `attempt` with 0, 1, 2 and so on, until it reports that it injected no fault. Returns the number of faults.
 fn sweep(
     start: &dyn Fn() -> (Engine, Dock),
     request: Request<'_>,
@@ -121,7 +121,7 @@ fn every_allocation() {
     }
 }
 
-/// Its content has every type, inheritance, sparse components and rules.
+/// The workshop's content adds every field type, inheritance, sparse components and rules to the sweep.
 fn every_allocation_of_the_workshop() {
     let game = workshop::game();
     let bytes = Content::workshop().bytes();
@@ -186,7 +186,9 @@ fn ten_thousand_restarts_leave_memory_flat_and_every_old_handle_dead() {
     assert_eq!((voyage::log(&engine), dock.begun), ((10_001, 10_000), 5));
 }
 
-/// `inject` runs its second argument with fault `n`, and says whether it came to that. Returns how many did.
+/// Fails a restore at each step in turn, and returns the number of steps.
+///
+/// `inject` runs the restore with step `n` set to fail, and returns whether the restore reached that step.
 fn sweep_restore(status: RestoreStatus, inject: impl Fn(usize, &mut dyn FnMut()) -> bool) -> usize {
     let game = rooms::game();
     let record = rooms::ring(5, 500).to_string();
@@ -226,7 +228,7 @@ fn every_recipe_of_a_restore() {
     assert_eq!(failed, 5);
 }
 
-/// Refuses the `n`th allocation that a destination makes.
+/// A destination, the number of allocations that it is granted, and whether it has been refused one.
 struct Starved<D>(D, usize, bool);
 
 impl<D: Destination> Destination for Starved<D> {
@@ -242,7 +244,7 @@ impl<D: Destination> Destination for Starved<D> {
 }
 
 fn every_allocation_of_a_restore() {
-    // The compiler tries its peak first, and after that cannot fail.
+    // The compiler reserves its peak memory first, and that is its only allocation that may fail.
     let at_once = |n, restore: &mut dyn FnMut()| refusing(n * 1_000_000, true, restore).1;
     assert_eq!(sweep_restore(RestoreStatus::OutOfMemory, at_once), 1);
 

@@ -1,7 +1,7 @@
 //! Sets the floating-point mode as a host might: subnormals flushed to zero, and rounding towards zero.
 #![allow(unsafe_code)]
 
-/// Runs `work` in that mode, and checks that it is still set afterwards.
+/// Runs `work` in the odd floating-point mode, and checks that the mode is still set afterwards.
 #[inline(never)]
 pub fn in_odd_mode<R>(work: impl FnOnce() -> R) -> R {
     let usual = swap(ODD);
@@ -19,7 +19,7 @@ fn swap(mode: u64) -> u64 {
     let new = mode as u32;
     // SAFETY: both pointers are to four bytes, and the mode is a valid one.
     unsafe { std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new) };
-    // The lowest bits only record what has happened.
+    // The lowest six bits are exception flags, and no part of the mode.
     u64::from(old & !0x3f)
 }
 

@@ -84,7 +84,7 @@ fn maze(limits: Limits) -> u64 {
     play(&maze::game(), pack!("maze"), "7", limits, 30, |_| Input::default())
 }
 
-/// The particles are enough for three chunks.
+/// Plays swarm with enough particles for three chunks, so that threads share the work.
 fn swarm(limits: Limits) -> u64 {
     let limits = limits.headroom::<swarm::Particle>(21_000).headroom::<swarm::Block>(1000);
     let level = |level| {

@@ -16,7 +16,7 @@ fn rotation(rng: &mut Rng) -> Quat {
     Quat::from_vec4(vec4(rng)).normalize()
 }
 
-/// The methods of each type that glam has SIMD code for.
+/// Hashes the results of methods on each type that glam has SIMD code for.
 pub fn geometry(_: Limits) -> u64 {
     let mut rng = Rng::new(2);
     let mut hash = 0;
@@ -102,7 +102,7 @@ fn matrices(rng: &mut Rng) -> Vec<f32> {
 struct Spin {
     facing: Quat,
     turn: Quat,
-    /// It fades through the subnormal numbers.
+    /// A vector that shrinks each tick, and so passes through the subnormal numbers.
     wobble: Vec4,
 }
 

@@ -1,4 +1,4 @@
-//! Files that Precast writes. An input has its checksums repaired first.
+//! Fuzz targets for the files that Precast writes. An input has its checksums repaired first.
 
 use std::io::sink;
 use std::sync::LazyLock;
@@ -68,7 +68,7 @@ fn layers() -> Vec<Vec<u8>> {
 }
 
 fn layer(input: &[u8]) -> bool {
-    /// With this beneath it, a layer's levels have to be renumbered.
+    /// The workshop with another layer mounted, so that mounting the fuzzed layer must renumber its references.
     static LOWER: LazyLock<Revision> = LazyLock::new(|| {
         let base = &GAMES[1].1;
         let item = crate::garage::item("anvil", &[]);

@@ -5,17 +5,17 @@ use std::io::sink;
 use precast::prelude::*;
 use precast::{Revision, Save};
 
-/// A file may ask for any amount of memory, and the fuzzer would count getting it as a fault.
+/// Limits with a memory budget. A file may ask for any amount, and the fuzzer reports a huge allocation as a crash.
 pub fn limits() -> Limits {
     Limits::default().threads(1).memory(64 << 20)
 }
 
-/// The game of a pack's own schema.
+/// A game with no Rust types, made from the pack's own schema.
 pub fn untyped(pack: &Pack) -> Option<Game> {
     Some(Game::untyped(pack.archive().model().ok()?.into()))
 }
 
-/// Writes each listing of a verified revision, and loads, ticks, saves and resumes each level.
+/// Dumps a verified revision, and draws, loads, ticks, saves and resumes each of its levels.
 pub fn exercise(game: &Game, revision: &Revision) {
     let _ = precast_build::dump(revision, sink());
     for (id, name) in revision.levels() {

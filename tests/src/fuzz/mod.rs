@@ -6,15 +6,15 @@ mod text;
 
 /// A parser or a verifier, and whatever uses what it accepts.
 pub struct Target {
-    /// Also that of its program, and of its folder of cases.
+    /// The name of the target, of its program, and of its folder in `fuzz/cases`.
     pub name: &'static str,
     /// Returns whether the input was accepted.
     pub run: fn(&[u8]) -> bool,
-    /// Sound inputs, for the fuzzer to start from.
+    /// Valid inputs, for the fuzzer to start from.
     pub seeds: fn() -> Vec<Vec<u8>>,
 }
 
-/// All of them.
+/// Every fuzz target.
 pub const TARGETS: [Target; 7] = [
     text::CONTENT,
     text::SCHEMA,

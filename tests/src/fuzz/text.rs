@@ -1,4 +1,4 @@
-//! Files that people write. An input's first byte picks the file that the rest replaces.
+//! Fuzz targets for the files that people write. An input's first byte picks a file, and the rest replaces its text.
 
 use std::sync::LazyLock;
 
@@ -26,7 +26,7 @@ pub const EDITOR: Target = Target {
     seeds: || seeds(&EDITOR_FILES),
 };
 
-/// One file of a content root that is otherwise sound.
+/// The file that the fuzzer replaces, in a content root that is otherwise valid.
 struct Sample {
     content: Content,
     name: &'static str,
@@ -50,7 +50,7 @@ static CONTENT_FILES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
         ),
         samples(|| rooms::content(&rooms::game()), ["levels/main.json"]),
         samples(|| garage(&base), ["items.json", "precast.json"]),
-        samples(|| Content::copy_of(ARENA, Some(arena::game())), ["levels/second-room.json"]),
+        samples(|| Content::arena(), ["levels/second-room.json"]),
         samples(
             || Content::copy_of(LETTERS, Some(letters::game())),
             ["levels/2.json", "maps/2.txt"],
@@ -67,7 +67,7 @@ static SCHEMA_FILES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
 });
 
 static EDITOR_FILES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
-    let base = Content::copy_of(ARENA, Some(arena::game())).revision();
+    let base = Content::arena().revision();
     let names = [
         "levels/cellar.ldtk",
         "levels/crypt.tmx",

@@ -32,7 +32,10 @@ impl Ran {
     }
 }
 
-/// The workshop's binary, or after `tool` the plain one, run beside the content root.
+/// A command line, to run in the folder above the content root.
+///
+/// The program is the workshop's own. A first word of `tool` picks the plain `precast` command instead, and one of
+/// `fickle` picks a game that is not deterministic.
 pub fn command(content: &Content, line: &str) -> Command {
     let mut words = line.split_whitespace().peekable();
     let program = words.next_if(|word| ["tool", "fickle"].contains(word)).unwrap_or("workshop");

@@ -46,7 +46,7 @@ impl Parry {
         self.tick += 1;
     }
 
-    /// parry also counts boxes that only touch.
+    /// Digests the pairs that overlap. parry also reports boxes that only touch, so those are filtered out.
     fn digest(&mut self) -> u64 {
         let overlap = |pair: &[usize; 2]| {
             let [a, b] = pair.map(|at| aabb(&self.boxes[at]));

@@ -3,8 +3,9 @@
 use crate::race::Row;
 
 const LINE: usize = 24;
-/// Where a ratio of 1 is, and how far a doubling goes, in pixels.
+/// The x coordinate of a ratio of 1, in pixels.
 const EVEN: f64 = 330.0;
+/// The distance between one ratio and its double, in pixels.
 const DOUBLING: f64 = 110.0;
 
 pub fn svg(rows: &[Row]) -> String {

@@ -13,7 +13,7 @@ fn digest(healths: impl Iterator<Item = u32>) -> u64 {
     healths.fold(0, |digest: u64, health| digest.wrapping_mul(31).wrapping_add(health.into()))
 }
 
-/// Its handles and its free list decide the handles of later spawns.
+/// A checkpoint of a hecs world. It has the handles and the free list, since those decide the handles of later spawns.
 #[derive(Default)]
 struct HecsCopy {
     handles: Vec<hecs::Entity>,
@@ -56,8 +56,8 @@ impl HecsCopy {
 
 type BevyBody = (Position, Velocity, Health, Team);
 
-/// bevy cannot spawn at a chosen handle. So this only writes values back, to entities that still exist, which is
-/// less than the others do.
+/// Adds bevy, which cannot spawn at a chosen handle. It only writes values back to entities that still exist, which is
+/// less work than the others do.
 fn bevy(n: usize, race: &mut Race<'_>) {
     let (mut world, handles) = worlds::bevy(n);
     let mut read = world.query::<(BevyEntity, &Position, &Velocity, &Health, &Team)>();

@@ -7,7 +7,7 @@ use precast_benches::bodies::{self, Health, Position, Team, Velocity, parts};
 use crate::race::{Race, Row};
 use crate::worlds;
 
-/// A world, the handle in each place, and how many steps it has taken.
+/// A world, its living entities, and how many steps it has taken.
 struct Churned<W, E> {
     world: W,
     handles: Vec<E>,
@@ -20,7 +20,7 @@ struct Entry<'a, 'r> {
 }
 
 impl<'a> Entry<'a, '_> {
-    /// `replace` is given the places to replace, and the serial number of the first new body.
+    /// Adds a contender. `replace` gets the indices of the handles to replace, and the first new body's serial number.
     fn add<W: 'a, E: Copy + 'a>(
         &mut self,
         name: &'static str,

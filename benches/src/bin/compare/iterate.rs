@@ -130,7 +130,7 @@ pub fn serial(n: usize) -> Row {
     race.run("iterate", n, n, (2_000_000 / n).max(8), 101)
 }
 
-/// Flat, aligned floats in an AVX2 loop.
+/// Adds the same work with no library at all: an AVX2 loop over flat, aligned floats.
 fn add_limit(race: &mut Race<'_>, n: usize, dt: f32) {
     #[derive(Clone, Copy, Default)]
     #[repr(align(64))]
@@ -140,7 +140,7 @@ fn add_limit(race: &mut Race<'_>, n: usize, dt: f32) {
     unsafe fn wide(positions: &mut [Line], velocities: &[Line], dt: f32) {
         for (at, by) in positions.iter_mut().zip(velocities) {
             *at = Line(std::array::from_fn(|lane| at.0[lane] + by.0[lane] * dt));
-            // This emits nothing. Without it, a build for AVX-512 gathers each lane from several lines.
+            // The fence emits no instruction. Without it, a build for AVX-512 gathers each lane from several cache lines.
             compiler_fence(Ordering::SeqCst);
         }
     }
@@ -167,7 +167,7 @@ fn add_limit(race: &mut Race<'_>, n: usize, dt: f32) {
 
 const THREADS: usize = 2;
 
-/// Racing from inside rayon's pool spares it a hand-over.
+/// Runs a race with two threads for each peer. It runs inside rayon's pool, so rayon pays for no hand-over.
 pub fn on_two_threads(race: impl FnOnce() -> Row + Send) -> Row {
     bevy_tasks::ComputeTaskPool::get_or_init(|| {
         bevy_tasks::TaskPoolBuilder::new().num_threads(THREADS).build()

@@ -316,7 +316,7 @@ pub fn load(n: usize) -> Vec<Row> {
     vec![on(2), Row { case: "load-one-thread", ..on(1) }]
 }
 
-/// Each replaces its world with a new one of the same level, from bytes in memory, with no checksum.
+/// Each contender replaces its world with a new one of the same level, from bytes in memory, with no checksum.
 pub fn restart(n: usize) -> Row {
     let folder = tempfile::tempdir().unwrap();
     let mut race = Race::default();

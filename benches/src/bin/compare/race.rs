@@ -6,7 +6,7 @@ use std::time::Instant;
 use precast_benches::measure::median;
 use serde::Serialize;
 
-/// Median times.
+/// One case's results: the median time of each contender.
 #[derive(Serialize)]
 pub struct Row {
     pub case: &'static str,
@@ -20,7 +20,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// `times` names `precast`, perhaps `limit`, and the peers.
+    /// Takes the medians of `times`, which has samples for `precast`, perhaps for `limit`, and for each peer.
     pub fn new(
         case: &'static str,
         n: usize,
@@ -38,7 +38,7 @@ impl Row {
         }
     }
 
-    /// For a race in which each step was one item.
+    /// Converts nanoseconds an item to milliseconds, for a race that counted each step as one item.
     pub fn in_milliseconds(mut self) -> Self {
         self.peers.values_mut().chain([&mut self.precast]).for_each(|time| *time /= 1e6);
         Self { unit: "ms", ..self }
@@ -77,7 +77,7 @@ impl<S, Step: FnMut(&mut S), Digest: FnMut(&mut S) -> u64> Runner
 pub struct Race<'a>(Vec<(&'static str, Box<dyn Runner + 'a>)>);
 
 impl<'a> Race<'a> {
-    /// `digest` sums up the state after the last step. It must be the same for every contender.
+    /// Adds a contender. `digest` sums up its state after the last step, and must agree with every other contender's.
     pub fn add<S: 'a>(
         &mut self,
         name: &'static str,
@@ -88,7 +88,7 @@ impl<'a> Race<'a> {
         self.0.push((name, Box::new((state, step, digest, None))));
     }
 
-    /// As `add`, for a race of one step at a time, before each of which `reset` runs untimed.
+    /// Adds a contender whose state `reset` clears, untimed, before each run of steps.
     pub fn add_with_reset<S: 'a>(
         &mut self,
         name: &'static str,

@@ -26,7 +26,7 @@ struct Velocity(Vec2);
 #[derive(Clone, Copy, Component)]
 struct Life(u32);
 
-/// Its breed and its attractor, as indices.
+/// A particle's breed and its attractor, as indices.
 #[derive(Clone, Copy, PartialEq, Component)]
 struct Seeker(u32, u32);
 
@@ -52,7 +52,7 @@ impl Rules {
         self.births.fork(self.tick - 1)
     }
 
-    /// Calls `died` with the row of each particle that ends, and its replacement.
+    /// Moves and ages a chunk of particles. Calls `died` with the row of each one that ends, and its replacement.
     #[inline(always)]
     fn fly(
         &self,

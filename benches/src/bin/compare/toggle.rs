@@ -7,7 +7,7 @@ use shipyard::{AddComponent, Delete, ViewMut};
 use crate::race::{Race, Row};
 use crate::worlds;
 
-/// The digest has what each entity holds after one more addition, and after its removal.
+/// Adds a contender. Its digest covers what each entity holds after one more addition, and after the removal.
 fn add<W: 'static, E: Copy + 'static>(
     race: &mut Race<'_>,
     name: &'static str,

@@ -35,7 +35,7 @@ pub fn shipyard(n: usize) -> (shipyard::World, Vec<shipyard::EntityId>) {
     (world, handles)
 }
 
-/// With the columns that it copies new entities from, which are reused.
+/// A flecs world, and the reused columns that its bulk spawn copies from.
 #[derive(Default)]
 pub struct Flecs {
     pub world: flecs_ecs::core::World,

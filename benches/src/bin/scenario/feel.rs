@@ -23,7 +23,7 @@ fn page_faults() -> u64 {
     [7, 9].map(|at| fields[at].parse::<u64>().unwrap()).iter().sum()
 }
 
-/// How long all its threads have run.
+/// How long all of this process's threads have run.
 fn processor_time() -> Duration {
     let threads = std::fs::read_dir("/proc/self/task")
         .unwrap()
@@ -31,7 +31,7 @@ fn processor_time() -> Duration {
     threads.map(|stat| Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
 }
 
-/// The share of one core that the process uses between 300 frames at 60 Hz, with the cost of reading that.
+/// The percentage of one core that the process uses between 300 frames at 60 Hz, the cost of measuring included.
 fn idle_share(mut frame: impl FnMut()) -> f64 {
     let mut used = Duration::ZERO;
     let mut idle = Duration::ZERO;

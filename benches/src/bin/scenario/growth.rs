@@ -10,7 +10,7 @@ use precast_benches::{compile, map, write_content};
 
 const SIZES: [usize; 4] = [10_000, 100_000, 1_000_000, 4_000_000];
 const RUNS: usize = 3;
-/// How often a step that needs a world is repeated in it.
+/// How many ticks or checkpoints one sample times.
 const REPEATS: usize = 20;
 
 pub fn run() {
@@ -70,7 +70,7 @@ fn grow(count: usize) {
     );
 }
 
-/// A small level, in a pack that also has this many assets of 64 MiB.
+/// Measures loading a small level from a pack that also has this many assets of 64 MiB.
 fn beside_assets(assets: u8) {
     let folder = content(1000);
     let root = folder.path();

@@ -23,7 +23,7 @@ struct Item {
     parts: List<Def<Item>>,
 }
 
-/// Its parts are among the first hundred, which no layer removes.
+/// An item's JSON. Its parts are among the first hundred items, which no layer removes.
 fn item(id: String, number: usize) -> Value {
     json!({ "title": format!("The {id}"), "id": id, "price": number, "parts": [format!("item-{}", number % 100)] })
 }

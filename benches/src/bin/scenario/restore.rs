@@ -19,12 +19,12 @@ struct Peer {
 #[derive(Clone, Copy, Kind)]
 struct Node(Peer);
 
-/// Scattered, as real UUIDs are.
+/// A UUID for a number. Neighbouring numbers sort far apart, as real UUIDs do.
 fn uuid(number: usize) -> String {
     format!("{:08x}-0000-4000-8000-{number:012x}", (number as u32).wrapping_mul(0x9e37_79b9))
 }
 
-/// Each entity links to one far away, before or after it.
+/// A World record in which each entity links to one far before or after it.
 fn record(entities: usize) -> String {
     let document = uuid(entities);
     let mut text =

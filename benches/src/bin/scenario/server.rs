@@ -10,7 +10,7 @@ use precast_benches::measure::memory;
 const WORLDS: usize = 1000;
 const TICKS: u64 = 600;
 
-/// Each match has a player of its own mind.
+/// Random input, which differs for each world.
 fn input(world: usize, tick: u64) -> Input {
     let mut rng = precast::Rng::new(world as u64).fork(tick / 30);
     Input::default()
@@ -19,7 +19,7 @@ fn input(world: usize, tick: u64) -> Input {
         .button(ATTACK, true)
 }
 
-/// Gives the time that it took, in seconds.
+/// Ticks every world, and returns the time taken in seconds.
 fn play(engines: &mut [Engine], threads: usize) -> f64 {
     let started = Instant::now();
     let share = engines.len().div_ceil(threads);

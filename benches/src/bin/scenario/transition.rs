@@ -12,7 +12,7 @@ use precast_benches::measure::median;
 const FRAME: Duration = Duration::from_micros(16_667);
 const RUNS: usize = 5;
 
-/// Swarm's content, a level of 10,000 to play in, and one of a million that are all authored.
+/// Compiles swarm's content with two more levels: 10,000 entities to play in, and a million that are all authored.
 fn write_pack(root: &Path) {
     fs::create_dir(root.join("levels")).unwrap();
     for name in ["precast.json", "schema.json", "breeds.json", "levels/million.json"] {
@@ -39,7 +39,8 @@ fn frame(engine: &mut Engine, waits: bool) -> f64 {
     busy.as_secs_f64() * 1e3
 }
 
-/// The usual frame, the worst during the load, how many frames it took, and the time to free the million.
+/// Loads a level during play. Returns the usual frame's time, the worst frame's, the number of frames that the load
+/// took, and the time to free the level afterwards.
 fn cross(pack: &Path, level: &str, limits: Limits, waits: bool) -> [f64; 4] {
     let game = swarm::game().play_while_loading();
     let mut engine = Engine::at_level(&game, precast_benches::map(pack), "small", limits).unwrap();

@@ -17,7 +17,7 @@ const MIGRATE: &str = "migrate content --manifest content/ids.json";
 const WRITERS: [&str; 4] =
     [BUILD, "fmt content", MIGRATE, "run content --ticks 2 --save game.save --record game.replay"];
 
-/// Content that each of `WRITERS` would change, beside an older pack and save.
+/// Content that each of `WRITERS` would rewrite, with an outdated pack and save beside it.
 fn stale() -> Content {
     let content = Content::workshop();
     for line in [BUILD, "run content --ticks 1 --save game.save"] {
@@ -175,7 +175,7 @@ fn the_next_write_removes_what_killed_ones_have_left() {
     let before = count();
     let line = "run game.pack --ticks 2 --save game.save";
     for _ in 0..3 {
-        // The system kills it at the 513th byte.
+        // The system kills the process when it writes a file's 513th byte.
         let script = format!("ulimit -c 0; ulimit -f 1; exec \"$0\" {line}");
         let killed = Command::new("sh")
             .args(["-c", &script, env!("CARGO_BIN_EXE_workshop")])
@@ -203,7 +203,7 @@ fn no_verb_replaces_a_read_only_file() {
     assert!(files(&content) == old);
 }
 
-/// Runs `game.pack`, and makes a change once that is mapped. Gives the exit status and the JSON.
+/// Runs `game.pack`, and calls `change` once the run has mapped the file. Returns the exit status and the JSON output.
 #[cfg(target_os = "linux")]
 fn run_through(content: &Content, ticks: u64, change: impl FnOnce()) -> (i32, serde_json::Value) {
     use std::io::Write;

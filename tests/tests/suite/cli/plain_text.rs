@@ -1,4 +1,4 @@
-//! Text from content stays text in all that is written.
+//! Text from content cannot act as a terminal escape, as markup or as C code in any output.
 
 use precast_tests::Content;
 use serde_json::json;

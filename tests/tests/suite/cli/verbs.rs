@@ -142,7 +142,7 @@ fn the_plain_command_says_when_it_has_skipped_a_games_rules() {
         assert!(!skips(line) && skips(&format!("tool {line}")), "{line}");
     }
 
-    // The key is no part of what a pack is built for.
+    // The `rules` key does not affect the pack's content hash.
     let hash = content.pack().content_hash();
     content.edit("schema.json", r#""rules": true"#, r#""rules": false"#);
     assert!(!skips("tool check content"));

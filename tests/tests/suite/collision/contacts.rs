@@ -47,7 +47,7 @@ fn contacts_begin_and_end_in_order_as_bodies_move_spawn_and_despawn() {
 
 #[test]
 fn thousands_of_plain_boxes_meet_as_brute_force_says_whatever_their_proportions() {
-    // Long ones reach past their near neighbours, and tall ones through many strips.
+    // Wide boxes reach past their near neighbours, and tall boxes cross many of the broad phase's strips.
     for (seed, most) in (0..).zip([[0.5, 0.5], [40.0, 0.25], [0.25, 40.0], [2.0, 0.0]]) {
         let mut rng = Rng::new(seed);
         let forms = Vec::from_iter((0..2000).map(|_| {
@@ -82,9 +82,9 @@ fn entities_with_two_bodies_each_meet_once_and_never_themselves() {
 }
 
 #[test]
-fn by_default_there_is_room_for_a_pile_on_one_spot_beside_a_crowd() {
+fn the_default_pool_of_contacts_holds_a_pile_on_one_spot_beside_a_crowd() {
     let pile = rect(Vec2::splat(-9.0), Vec2::ONE);
-    // Each overlaps the next three.
+    // Each body in the queue overlaps the next three.
     let queuing = |place: usize| rect(Vec2::new(place as f32, 0.0), Vec2::splat(1.75));
     for (piled, queued) in [(1, 0), (2, 0), (10, 0), (256, 0), (256, 3000)] {
         let collision = Collision::default().bodies::<&Form>(|form| form.collider());
@@ -105,7 +105,7 @@ fn circles_meet_alike_at_any_scale() {
     for unit in [1e-36, 1e-25, 1e-18, 1.0, 1e18, 1e25, 1e36] {
         let at = |x: f32, y: f32| Vec2::new(x, y) * unit;
         let circle = |center| Form { radius: unit, ..rect(center, Vec2::ZERO) };
-        // The areas of all three overlap, and only the first two circles do.
+        // All three bounding boxes overlap, but only the first two circles do.
         let circles = [at(0.0, 0.0), at(-1.2, 1.2), at(1.6, 1.6)].map(circle);
         let mut engine = engine(LevelBuilder::new("circles"), &circles, Limits::default());
         engine.step(&[]).unwrap();

@@ -15,7 +15,7 @@ use precast::{Collider, Collision, InstanceId, LevelBuilder, Obstacle, Rng, Surf
 #[repr(C)]
 struct Form {
     center: Vec2,
-    /// Zero for a circle.
+    /// The half extent of a rectangle. It is zero for a circle.
     half: Vec2,
     radius: f32,
     channels: u32,
@@ -56,7 +56,7 @@ impl Form {
         }
     }
 
-    /// Negative inside.
+    /// The distance from the shape's edge to a point, which is negative inside the shape.
     fn distance(self, point: DVec2) -> f64 {
         let outside = (point - self.center.as_dvec2()).abs() - self.half.as_dvec2();
         outside.max(DVec2::ZERO).length() + outside.max_element().min(0.0) - f64::from(self.radius)
@@ -67,7 +67,7 @@ fn eighths(rng: &mut Rng, reach: f32) -> Vec2 {
     (Vec2::new(rng.between(-reach, reach), rng.between(-reach, reach)) * 8.0).round() / 8.0
 }
 
-/// Sizes over 1 to 100 or all alike, spread evenly or in clusters with a stray far away.
+/// A random shape. With `mixed`, sizes differ a hundredfold. With `clustered`, shapes bunch up and a few lie far away.
 fn form(rng: &mut Rng, mixed: bool, clustered: bool) -> Form {
     let cluster =
         if clustered { eighths(&mut Rng::new(rng.below(4).into()), 200.0) } else { Vec2::ZERO };
@@ -118,7 +118,7 @@ fn bodies(engine: &Engine) -> Vec<(Entity, Form)> {
         .collect()
 }
 
-/// Bodies, boxes and tiles, and every one of them in order.
+/// A world of random bodies, static boxes and tiles, and a list of them all in the order that queries use.
 fn cluttered(
     rng: &mut Rng,
     count: usize,

@@ -41,7 +41,7 @@ fn a_ray_stops_at_the_first_surface_that_it_enters() {
     for (mut rng, count, mixed, clustered) in scenes() {
         let (engine, all) = cluttered(&mut rng, count, mixed, clustered);
         for _ in 0..40 {
-            // Off the eighths, so that no ray starts on an edge or runs along one.
+            // Rays avoid multiples of an eighth, so that none starts on an edge or runs along one.
             let from = form(&mut rng, false, clustered).center + 0.03;
             let mask = 1 + rng.below(7);
             let to =

@@ -9,7 +9,7 @@ use crate::support::{run, run_ok};
 
 const FLOOR: &str = "levels/floor.json";
 
-/// Spoils the workshop's content so that the returned command reports `code`.
+/// Breaks the workshop's content so that the returned command reports `code`.
 fn fixture(code: Code, content: &Content) -> &'static str {
     let edit = |file, old, new| _ = content.edit(file, old, new);
     let pack = |bytes: &[u8]| std::fs::write(content.outside("game.pack"), bytes).unwrap();

@@ -1,4 +1,4 @@
-//! A little content cannot stand for more than the limit on expansion allows.
+//! Small files cannot expand, through defaults or reuse, past the limit on expansion.
 
 use precast_build::{Code, Diagnostic, Limit};
 use precast_tests::{Content, level};
@@ -26,7 +26,7 @@ fn diagnostics(content: &Content, limit: usize) -> Vec<Diagnostic> {
     content.compiler().limit(Limit::Expansion, limit).compile().unwrap().report.diagnostics
 }
 
-/// The file and the message of its one fault.
+/// Checks that the limit on expansion is the content's only error, and returns the error's file and message.
 #[track_caller]
 fn refusal(content: &Content) -> String {
     let found = diagnostics(content, LIMIT);

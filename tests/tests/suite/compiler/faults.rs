@@ -1,7 +1,7 @@
-//! Every fault in one run, at every depth, and one report for one cause.
+//! One run reports every error, however deep it lies, and reports each cause once.
 
 use precast_build::Limit;
-use precast_tests::{ARENA, Content, level};
+use precast_tests::{Content, level};
 use serde_json::{Value, json};
 
 use super::pointers;
@@ -168,7 +168,7 @@ fn one_cause_gives_one_error() {
 
 #[test]
 fn arena_needs_exactly_one_player() {
-    let content = Content::copy_of(ARENA, Some(arena::game()));
+    let content = Content::arena();
     let player = |id| {
         json!({ "id": id, "kind": "player", "transform": { "position": [0, 0], "rotation": 0, "scale": [1, 1] },
         "properties": { "speed": 1, "health": 1, "sprite": "player" } })

@@ -1,4 +1,4 @@
-//! Files as people save them, the limits, and the edge of the content root.
+//! Encodings and line endings, the compiler's limits, and paths that try to leave the content root.
 
 use std::fs;
 

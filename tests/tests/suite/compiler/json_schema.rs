@@ -149,7 +149,7 @@ fn a_pattern_is_exported_as_ecma_262() {
     }
 }
 
-/// The validator has no look-around, so the parts that need it are left out.
+/// The validator's regular expressions have no look-around, so patterns that would need it are not tried.
 #[test]
 fn the_validator_and_the_compiler_agree_on_random_patterns() {
     let parts = r"a B k é ^ $ \A \z . * +? {1,2} | ( ) (?i) (?-i) (?s) (?R) (?i: \d \S \s \W \- \x41 [a-c] [^a] [^\W_] [[:upper:]] [[:^lower:]] [\s\S]";

@@ -1,8 +1,8 @@
-//! World records as levels.
+//! World records, the level formats that list every object with its components.
 
 use precast::prelude::*;
 use precast_tests::rooms::{self, ring, uuid};
-use precast_tests::{ARENA, Content, workshop};
+use precast_tests::{Content, workshop};
 use serde_json::{Value, json};
 
 use crate::support::run_ok;
@@ -29,10 +29,9 @@ fn demote(content: &Content) {
 
 #[test]
 fn one_level_in_each_of_the_three_forms_plays_identically() {
-    for (content, game) in [
-        (Content::workshop(), workshop::game()),
-        (Content::copy_of(ARENA, Some(arena::game())), arena::game()),
-    ] {
+    for (content, game) in
+        [(Content::workshop(), workshop::game()), (Content::arena(), arena::game())]
+    {
         let play = || {
             let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
             Vec::from_iter((0..30).map(|_| engine.step(&[]).map(|_| engine.hash()).unwrap()))

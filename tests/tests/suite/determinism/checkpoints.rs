@@ -91,7 +91,7 @@ proptest! {
 }
 
 #[test]
-fn a_handle_from_an_abandoned_future_names_nothing() {
+fn a_handle_from_an_abandoned_future_resolves_to_nothing() {
     let mut engine = things::engine(&things::game(4), Limits::default().checkpoints(2));
     let spawn = |engine: &mut Engine, number| {
         let entity = engine.edit(|world| world.commands.spawn(stone(number))).unwrap();
@@ -99,18 +99,18 @@ fn a_handle_from_an_abandoned_future_names_nothing() {
     };
     let (old, kept) = spawn(&mut engine, 1);
     let checkpoint = engine.capture().unwrap();
-    let (ghost, lost) = spawn(&mut engine, 2);
+    let (abandoned, lost) = spawn(&mut engine, 2);
     engine.edit(|world| Ok(world.commands.despawn(old))).unwrap();
     engine.roll_back(checkpoint).unwrap();
 
-    let (namesake, fresh) = spawn(&mut engine, 3);
+    let (successor, fresh) = spawn(&mut engine, 3);
     let again = engine.capture().unwrap();
     engine.roll_back(again).unwrap();
     let world = engine.world();
-    assert_eq!((namesake, world.entities().get::<Number>(ghost)), (ghost, Ok(&Number(3))));
+    assert_eq!((successor, world.entities().get::<Number>(abandoned)), (abandoned, Ok(&Number(3))));
     assert_eq!(
         [kept, lost, fresh].map(|handle| world.resolve(handle)),
-        [Ok(old), Err(Missing::Stale(ghost)), Ok(namesake)]
+        [Ok(old), Err(Missing::Stale(abandoned)), Ok(successor)]
     );
 }
 

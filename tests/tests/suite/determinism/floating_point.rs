@@ -76,20 +76,20 @@ fn a_quat_lies_as_a_pack_has_it_wherever_it_is_held() {
     assert_eq!(rig.paint.get(), Paint::Tinted { coats: 2, tint: Vec4::new(1.0, 2.0, 3.0, 4.0) });
 }
 
-/// A subnormal number. The odd mode would make it 0, and rounding towards zero alone would make it one less.
-const FAINT: u32 = 0x002a_aaab;
+/// The bits of a subnormal result. Flushing to zero would make them 0, and rounding towards zero one less.
+const SUBNORMAL: u32 = 0x002a_aaab;
 
-fn faint() -> f32 {
+fn subnormal() -> f32 {
     black_box(f32::MIN_POSITIVE) / 3.0
 }
 
-/// Enough for several chunks, and for recipes to be shared between threads.
+/// Enough entities for several chunks, and for recipes to be shared between threads.
 const CROWD: u32 = 100_000;
 
-fn all_are_faint(engine: &Engine) -> bool {
+fn all_are_subnormal(engine: &Engine) -> bool {
     let entities = engine.world().entities();
     let heats = Vec::from_iter(entities.read::<&Heat>());
-    !heats.is_empty() && heats.iter().all(|heat| heat.0.to_bits() == FAINT)
+    !heats.is_empty() && heats.iter().all(|heat| heat.0.to_bits() == SUBNORMAL)
 }
 
 /// Gives all the work to another thread, which is in the odd mode.
@@ -104,7 +104,7 @@ impl Executor for OddThread {
 #[test]
 fn systems_run_in_the_standard_mode_on_every_thread() {
     let game = things::game(CROWD as usize).system(|t: &mut Tick| {
-        Ok(t.entities.query::<&mut Heat>().par_for_each(|heat| heat.0 = faint()))
+        Ok(t.entities.query::<&mut Heat>().par_for_each(|heat| heat.0 = subnormal()))
     });
     let limits = Limits::default;
     for limits in [limits().threads(1), limits().threads(3), limits().executor(Arc::new(OddThread))]
@@ -113,7 +113,7 @@ fn systems_run_in_the_standard_mode_on_every_thread() {
             let mut engine = things::engine(&game, limits);
             things::fill(&mut engine, 0, CROWD);
             engine.step(&[]).unwrap();
-            assert!(all_are_faint(&engine));
+            assert!(all_are_subnormal(&engine));
         });
     }
 }
@@ -121,13 +121,13 @@ fn systems_run_in_the_standard_mode_on_every_thread() {
 #[test]
 fn populate_steps_and_edits_run_in_the_standard_mode() {
     fn spawn(world: &mut Edit) -> Result<(), Fault> {
-        Ok(_ = world.commands.spawn(Ember(Heat(faint()), Shiny, Number(0)))?)
+        Ok(_ = world.commands.spawn(Ember(Heat(subnormal()), Shiny, Number(0)))?)
     }
     in_odd_mode(|| {
         let mut engine = things::engine(&things::game(2).populate(spawn), Limits::default());
         engine.edit(spawn).unwrap();
         assert_eq!(engine.world().living(), 2);
-        assert!(all_are_faint(&engine));
+        assert!(all_are_subnormal(&engine));
     });
 }
 
@@ -140,7 +140,7 @@ struct Wick([u32; 4]);
 struct Candle(Wick, Heat);
 
 fn light(Candle(_, heat): &mut Candle, _: &Catalog) -> Result<(), Fault> {
-    Ok(heat.0 = faint())
+    Ok(heat.0 = subnormal())
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn recipes_run_in_the_standard_mode_on_every_thread() {
     let pack = pack.finish().unwrap();
     for limits in [Limits::default().threads(1), Limits::default().executor(Arc::new(OddThread))] {
         let pack = Pack::from_bytes(pack.clone()).unwrap();
-        assert!(all_are_faint(&in_odd_mode(|| Engine::new(&game, pack, limits).unwrap())));
+        assert!(all_are_subnormal(&in_odd_mode(|| Engine::new(&game, pack, limits).unwrap())));
     }
 }
 
@@ -175,7 +175,7 @@ fn a_subnormal_input_is_recorded_under_a_host_that_flushes() {
     let game = things::game(1);
     let mut engine = things::engine(&game, Limits::default());
     engine.start_recording(1).unwrap();
-    for bits in [0, FAINT, 0] {
+    for bits in [0, SUBNORMAL, 0] {
         let input = Input::default().axis(0, f32::from_bits(bits));
         in_odd_mode(|| engine.step(&[input])).unwrap();
     }

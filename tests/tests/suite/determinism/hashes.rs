@@ -18,7 +18,7 @@ enum Reading {
 struct Log(SmallList<Tagged<Reading>, 2>);
 
 #[test]
-fn the_hash_sees_every_part_of_the_state() {
+fn the_hash_sees_entities_resources_and_random_streams() {
     type Change = fn(&mut precast::Edit, Entity) -> Result<(), Fault>;
     let game = things::game(9).resource(Log::default()).stream(DICE);
     let hash_after = |change: Change| {
@@ -64,7 +64,7 @@ fn the_hash_ignores_capacities_and_the_bits_of_a_nan() {
 }
 
 #[test]
-fn the_instance_is_hashed_and_cannot_hold_a_reference() {
+fn the_game_instance_is_hashed_and_cannot_hold_a_reference() {
     #[derive(Clone, Copy, Record)]
     #[repr(C)]
     struct Souvenir(Maybe<Entity>);
@@ -79,7 +79,7 @@ fn the_instance_is_hashed_and_cannot_hold_a_reference() {
 }
 
 #[test]
-fn the_hash_sees_each_part_of_a_world() {
+fn the_hash_sees_play_timers_and_controllers() {
     type Change = fn(&mut precast::Edit) -> Result<(), Fault>;
     let changes: [Change; 9] = [
         |_| Ok(()),
@@ -97,7 +97,7 @@ fn the_hash_sees_each_part_of_a_world() {
         engine.edit(change).map(|()| engine.hash()).unwrap()
     };
     assert_eq!(std::collections::BTreeSet::from(changes.map(hash_after)).len(), changes.len());
-    let roomy =
+    let resized =
         Limits::default().players(2).controllers(99).timers::<Bell>(2).contacts(77).draw_lists(0);
-    assert_eq!(voyage::engine(&voyage::game(), roomy).0.hash(), hash_after(changes[0]));
+    assert_eq!(voyage::engine(&voyage::game(), resized).0.hash(), hash_after(changes[0]));
 }

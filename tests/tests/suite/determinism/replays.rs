@@ -17,7 +17,7 @@ fn finish(engine: &mut Engine) -> Replay {
     Replay::from_bytes(&engine.finish_recording().unwrap().to_bytes().unwrap()).unwrap()
 }
 
-/// Returns the ticks and the hash at the end.
+/// Plays a replay on the content of `like`, and returns the tick count and the hash at its end.
 #[expect(clippy::result_large_err, reason = "it is returned once")]
 fn play_back(game: &Game, like: &Engine, replay: &Replay) -> Result<(u64, u64), PlaybackError> {
     let revision = Revision::new(
@@ -71,7 +71,7 @@ proptest! {
     }
 
     #[test]
-    fn a_recording_under_rollback_holds_only_what_stood(seed: u64) {
+    fn a_recording_under_rollback_holds_only_the_ticks_that_were_kept(seed: u64) {
         let mut engine = storm::engine(Limits::default().checkpoints(1));
         engine.start_recording(1).unwrap();
         for round in 0..10 {
@@ -105,8 +105,10 @@ fn a_restored_record_is_replayed() {
 fn a_recording_ends_where_it_could_not_follow_and_is_good_up_to_there() {
     let edit: fn(&mut Engine, _) = |engine, _| engine.edit(|_| Ok(())).unwrap();
     let reload: fn(&mut Engine, _) = |engine, _| _ = engine.reload(voyage::pack(&storm::game(), 1));
-    let roll: fn(&mut Engine, _) = |engine, checkpoint| engine.roll_back(checkpoint).unwrap();
-    for (disturb, why) in [(edit, Cut::Edited), (reload, Cut::Reloaded), (roll, Cut::RolledAway)] {
+    let roll_back: fn(&mut Engine, _) = |engine, checkpoint| engine.roll_back(checkpoint).unwrap();
+    for (disturb, why) in
+        [(edit, Cut::Edited), (reload, Cut::Reloaded), (roll_back, Cut::RolledAway)]
+    {
         let mut engine = storm::engine(Limits::default().checkpoints(1));
         let before = engine.capture().unwrap();
         engine.start_recording(2).unwrap();

@@ -5,9 +5,7 @@ use precast_build::Code;
 use precast_tests::{ARENA_MOD, Content};
 use serde_json::{Value, json};
 
-use super::support::{
-    class, custom, init, level_ids, member, objects, orc, orc_in_json, orcs, project,
-};
+use super::support::{class, custom, level_ids, member, objects, orc, orc_in_json, orcs, project};
 use crate::support::{run, run_ok};
 
 #[test]
@@ -42,14 +40,14 @@ fn init_keeps_levels_apart_and_keeps_the_ids_that_work() {
     let files = ["maps/a/room.tmx", "maps/b/room.tmx", "maps/stage.1.tmx", "maps/stage.2.tmx"];
     files.iter().for_each(|file| _ = content.write(file, objects("")));
     content.write("maps/stage.1.tmj", orc_in_json(json!([])));
-    init(&content, &[&files[..], &["maps/stage.1.tmj"]].concat());
+    content.init(&[&files[..], &["maps/stage.1.tmj"]].concat());
     assert_eq!(
         level_ids(&content),
         ["a.room", "b.room", "maps.stage.1.tmj.stage.1", "stage.1", "stage.2"]
     );
 
     let project = json!({ "version": 1, "id": "g", "schema": "schema.json", "levels": [files[1]] });
-    init(content.write("precast.json", project.to_string()), &files[..2]);
+    content.write("precast.json", project.to_string()).init(&files[..2]);
     assert_eq!(level_ids(&content), ["maps.a.room.tmx.room", "room"]);
 }
 
@@ -64,7 +62,10 @@ fn init_holds_values_that_their_definitions_no_longer_allow() {
     let types = json!([{ "type": "enum", "name": "Rank", "values": ["grunt"] }, class("orc", "object", members)]);
     let own = r#"<property name="next" type="object" value="2"/><property name="rank" propertytype="Rank" value="chief"/>
 <property name="far" type="float" value="16777217"/><property name="mixed" type="list"><item type="int" value="1"/><item value="two"/></property>"#;
-    content.write("g.tiled-project", project(types)).write("m.tmx", orcs(&[own, ""])).init("m.tmx");
+    content
+        .write("g.tiled-project", project(types))
+        .write("m.tmx", orcs(&[own, ""]))
+        .init(&["m.tmx"]);
     let values = |id| {
         let found = orc(&content, "m", id);
         json!(["next:entity", "next:number", "rank", "far", "mixed"].map(|key| &found[key]))

@@ -3,10 +3,10 @@
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
-use super::support::{init, level_ids, messages, orc, project};
+use super::support::{level_ids, messages, orc};
 use super::{entity, tiles};
 
-/// Of version 1, as LDtk's are.
+/// An instance id as LDtk makes them, which is a UUID of version 1.
 fn iid(number: u32) -> String {
     format!("{number:08x}-66b0-11ec-9cd7-3fe74f53b9c3")
 }
@@ -68,7 +68,7 @@ fn project() -> Content {
     let unset = [("to", "EntityRef", json!(null)), ("path", "Array<Point>", json!([]))];
     content
         .write("game/hall.ldtkl", level("Hall", 2, json!([doors(20, &unset)])).to_string())
-        .init("game.ldtk");
+        .init(&["game.ldtk"]);
     content
 }
 
@@ -103,7 +103,7 @@ fn entities_keep_their_iids_and_link_across_worlds() {
 }
 
 #[test]
-fn a_repeated_iid_is_mended_in_the_editor() {
+fn a_repeated_iid_is_refused_with_advice_to_fix_it_in_the_editor() {
     let content = project();
     let unset = [("path", "Array<Point>", json!([]))];
     let mut things = doors(20, &unset);
@@ -144,16 +144,11 @@ fn a_pattern_passes_over_the_parts_of_a_project_and_fmt_leaves_it_alone() {
     );
 }
 
-/// A project of one level, whose iids start with `number`.
+/// An LDtk project of one level, whose iid starts with `number`.
 fn ldtk(number: u32, definitions: Value, layers: Value) -> String {
-    let iid = format!("{number:08x}-66b0-11ec-9cd7-3fe74f53b9c3");
-    let level = json!({ "identifier": "Level_0", "iid": iid, "pxWid": 16, "pxHei": 16, "layerInstances": layers });
+    let level = level("Level_0", number, layers);
     json!({ "jsonVersion": "1.5.3", "defaultGridSize": 8, "defs": definitions, "levels": [level] })
         .to_string()
-}
-
-fn ldtk_layer(name: &str, sort: &str, key: &str, items: Value) -> Value {
-    json!({ "__identifier": name, "__type": sort, "__cWid": 2, "__cHei": 2, "__gridSize": 8, "__tilesetDefUid": 5, key: items })
 }
 
 #[test]
@@ -170,11 +165,11 @@ fn ldtk_keeps_empty_slots_and_values_past_their_bounds() {
     let project = |number: u32| {
         let iid = format!("{number:08x}-0000-11ec-9cd7-3fe74f53b9c3");
         let one = json!({ "__identifier": "orc", "iid": iid, "px": [0, 0], "__pivot": [0, 0], "width": 8, "height": 8, "fieldInstances": given });
-        let layers = json!([ldtk_layer("things", "Entities", "entityInstances", json!([one]))]);
+        let layers = json!([layer("things", "Entities", json!({ "entityInstances": [one] }))]);
         ldtk(number, json!({ "entities": [{ "identifier": "orc", "fieldDefs": defined }] }), layers)
     };
     let content = Content::empty();
-    init(content.write("a.ldtk", project(1)).write("b.ldtk", project(2)), &["a.ldtk", "b.ldtk"]);
+    content.write("a.ldtk", project(1)).write("b.ldtk", project(2)).init(&["a.ldtk", "b.ldtk"]);
     assert_eq!(level_ids(&content), ["Level_0", "b.ldtk.Level_0"]);
     let found = orc(&content, "Level_0", "orc");
     assert_eq!(
@@ -191,7 +186,7 @@ fn ldtk_keeps_empty_slots_and_values_past_their_bounds() {
 #[test]
 fn an_ldtk_tile_of_another_size_is_drawn_at_its_layers_pivot() {
     let layer = |name: &str, uid: u32| {
-        let mut layer = ldtk_layer(name, "Tiles", "gridTiles", json!([{ "px": [0, 0], "t": 1 }]));
+        let mut layer = layer(name, "Tiles", json!({ "gridTiles": [{ "px": [0, 0], "t": 1 }] }));
         layer["layerDefUid"] = uid.into();
         layer
     };
@@ -202,7 +197,7 @@ fn an_ldtk_tile_of_another_size_is_drawn_at_its_layers_pivot() {
     let content = Content::empty();
     content
         .write("a.ldtk", ldtk(1, definitions, json!([layer("hanging", 1), layer("standing", 2)])));
-    let revision = content.init("a.ldtk").revision();
+    let revision = content.init(&["a.ldtk"]).revision();
     let level = revision.level(revision.start().unwrap()).unwrap();
     let drawn = ["hanging", "standing"].map(|name| {
         let tile = level.grid(name).unwrap().tile_layer().unwrap().tile(0, 1).unwrap();

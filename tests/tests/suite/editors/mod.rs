@@ -15,7 +15,7 @@ use precast::prelude::*;
 use precast_tests::dump;
 use serde_json::Value;
 
-/// The components of the entity whose id starts so.
+/// The dumped components of the first entity whose id starts with `id`.
 fn entity(revision: &Revision, level: &str, id: &str) -> Value {
     let all = dump(revision);
     let entities = all["levels"][level]["entities"].as_array().unwrap();

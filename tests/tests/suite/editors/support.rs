@@ -25,7 +25,7 @@ pub fn orcs(properties: &[&str]) -> String {
     objects(&(1..).zip(properties).map(orc).collect::<String>())
 }
 
-/// The same in JSON, for one.
+/// A map in Tiled's JSON format, with one `orc` that has these properties.
 pub fn orc_in_json(properties: Value) -> String {
     let layer = json!({ "type": "objectgroup", "objects": [{ "id": 1, "type": "orc", "properties": properties }] });
     json!({ "type": "map", "orientation": "orthogonal", "tilewidth": 16, "tileheight": 16, "layers": [layer] }).to_string()
@@ -76,12 +76,4 @@ pub fn messages(content: &Content) -> String {
 
 pub fn level_ids(content: &Content) -> Vec<String> {
     dump(&content.revision())["levels"].as_object().unwrap().keys().cloned().collect()
-}
-
-#[track_caller]
-pub fn init(content: &Content, files: &[&str]) {
-    let files = Vec::from_iter(files.iter().map(PathBuf::from));
-    let (report, rewrites) = content.compiler().init(&files).unwrap();
-    assert!(report.ok, "{}", report.render(false));
-    rewrites.iter().for_each(|rewrite| _ = content.write(&rewrite.name, &rewrite.text));
 }

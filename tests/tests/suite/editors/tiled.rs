@@ -40,7 +40,7 @@ fn every_encoding_gives_the_same_tiles_with_all_four_flags() {
     let drawn = [0, 1, 2, 3].map(|n| (corners[n], n as u32, [0, 1, 2, 3].map(|flag| flag == n)));
     for data in encodings {
         assert_eq!(
-            tiles(&map("", &layer(data)).init("m.tmx").revision(), "m", "ground"),
+            tiles(&map("", &layer(data)).init(&["m.tmx"]).revision(), "m", "ground"),
             drawn,
             "{data}"
         );
@@ -72,7 +72,7 @@ fn chunks_may_be_negative_and_groups_add_their_offsets() {
         r#"<group name="a" offsetx="8" opacity="0.5"><group name="b" offsety="4">{}</group></group>"#,
         layer(chunks)
     );
-    let revision = map("", &body).init("m.tmx").revision();
+    let revision = map("", &body).init(&["m.tmx"]).revision();
     assert_eq!(
         tiles(&revision, "m", "a/b/ground"),
         [([-2.0, 0.5], 5, [false; 4]), ([3.0, -1.5], 0, [false; 4])]
@@ -98,7 +98,7 @@ fn an_object_is_placed_by_its_anchor_and_turned_about_it() {
  <object id="5" x="8" y="16"><polygon points="0,0 8,-16"/></object>
 </objectgroup>"#;
     let content = map("", objects);
-    let revision = content.init("m.tmx").revision();
+    let revision = content.init(&["m.tmx"]).revision();
     let positions = ["1", "2", "3", "4", "5"]
         .map(|id| entity(&revision, "m", id)["transform"]["position"].clone());
     assert_eq!(json!(positions), json!([[3, -2.5], [3, -1.5], [1.5, -3], [2, -2], [2, -2]]));
@@ -138,7 +138,7 @@ fn a_template_has_its_own_numbers_and_lies_between_the_tile_and_the_instance() {
         .write("parts/chest.tj", template.to_string())
         .write("parts/props.tsj", tileset.to_string());
 
-    let revision = content.init("m.tmx").revision();
+    let revision = content.init(&["m.tmx"]).revision();
     let chest = entity(&revision, "m", "1");
     assert_eq!(
         chest["Chest"],
@@ -171,7 +171,7 @@ fn a_projects_classes_give_defaults_and_enums_and_a_maps_properties_are_a_record
     let types = json!([{ "type": "enum", "name": "Rank", "values": ["grunt", "chief"] }, { "type": "class", "name": "Orc", "members": members }]);
     let revision = content
         .write("game.tiled-project", json!({ "propertyTypes": types }).to_string())
-        .init("m.tmx")
+        .init(&["m.tmx"])
         .revision();
     assert_eq!(entity(&revision, "m", "1")["Orc"], json!({ "life": 3, "rank": "chief" }));
     assert_eq!(
@@ -190,7 +190,7 @@ fn values_take_the_form_that_the_schema_wants() {
     );
     let lamp = json!({ "id": "street-lamp", "properties": [{ "id": "glow", "type": "vec4" }, { "id": "aim", "type": "vec2" }] });
     let wired = json!({ "id": "wired", "sparse": true, "properties": [{ "id": "volts", "type": "number" }] });
-    content.init("m.tmx").write(
+    content.init(&["m.tmx"]).write(
         "schema.json",
         json!({ "version": 1, "id": "s", "components": [lamp, wired] }).to_string(),
     );
@@ -229,7 +229,7 @@ fn init_writes_a_valid_schema_for_nested_defaults_empty_classes_and_a_maps_class
     ];
     let revision = content
         .write("game.tiled-project", json!({ "propertyTypes": types }).to_string())
-        .init("m.tmx")
+        .init(&["m.tmx"])
         .revision();
     let all = dump(&revision);
     let boss = entity(&revision, "m", "1");

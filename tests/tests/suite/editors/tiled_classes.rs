@@ -4,7 +4,7 @@ use precast_tests::{Content, dump};
 use serde_json::json;
 
 use super::support::{
-    class, custom, game, hp, init, member, messages, objects, orc, orc_in_json, orcs, project,
+    class, custom, game, hp, member, messages, objects, orc, orc_in_json, orcs, project,
 };
 
 #[test]
@@ -70,7 +70,7 @@ fn defaults_reach_vectors_lists_and_members_and_both_formats_agree() {
     assert_eq!([orc(&content, "a", "1"), orc(&content, "b", "1")], [shown.clone(), shown]);
     assert_eq!(content.faults(), [""; 0]);
 
-    init(&content, &["a.tmx", "b.tmj"]);
+    content.init(&["a.tmx", "b.tmj"]);
     assert_eq!(
         orc(&content, "b", "1")["loot"],
         json!({ "coins": [3, 4], "at": { "x": 1, "y": 7 }, "owner": "b/1" })
@@ -211,7 +211,9 @@ fn a_member_with_no_value_is_the_zero_of_its_type() {
     let sorts = ["int", "float", "bool", "string", "list", "object"];
     let members = sorts.map(|sort| json!({ "name": sort, "type": sort }));
     content.write("g.tiled-project", project(json!([class("orc", "object", json!(members))])));
-    content.write("m.tmx", orcs(&[r#"<property name="own" type="int" value=""/>"#])).init("m.tmx");
+    content
+        .write("m.tmx", orcs(&[r#"<property name="own" type="int" value=""/>"#]))
+        .init(&["m.tmx"]);
     let found = orc(&content, "m", "1");
     assert_eq!(
         json!(["int", "float", "bool", "string", "list", "object", "own"].map(|key| &found[key])),

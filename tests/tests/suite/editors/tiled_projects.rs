@@ -24,7 +24,7 @@ fn a_changed_default_arrives_and_its_file_is_watched() {
 }
 
 #[test]
-fn a_map_has_the_nearest_project_and_a_doubt_is_refused() {
+fn a_map_has_the_nearest_project_and_projects_that_disagree_are_refused() {
     let content = hp();
     content.write("a/m.tmx", orcs(&[""])).write("tools/one.tiled-project", orc_with_hp(1));
     assert_eq!(orc(&content, "m", "1")["hp"], 1);

@@ -160,7 +160,7 @@ fn a_layers_own_faults_are_found_when_it_is_compiled() {
         (item("gear", &[]), "incompatible-layer extends"),
         (json!({ "id": "cog", "$patch": true, "wieght": 1 }), "unknown-field [0].wieght"),
         (remove("spring"), "incompatible-layer [0].id"),
-        // Only a level of the base names it.
+        // Only a level of the base refers to `walker`.
         (remove("walker"), "incompatible-layer [0].id"),
     ];
     for (change, fault) in cases {

@@ -13,7 +13,7 @@ fn conflicts(revision: &Revision) -> Vec<String> {
     conflicts.map(|it| format!("{} {}>{}", it.subject, it.winner, it.loser)).collect()
 }
 
-/// The axe as a base pack has it once its source has these edits.
+/// The dump of the axe if these edits are made in the base's own source. A patch must give the same.
 fn axe_written_with(edits: &[(&str, Value)]) -> Value {
     let mut items = items();
     for (path, value) in edits {

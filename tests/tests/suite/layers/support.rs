@@ -5,7 +5,7 @@ use precast::prelude::*;
 use precast_tests::{Content, dump, level};
 use serde_json::{Value, json};
 
-/// An item has a record or a map in each way that one can be held.
+/// A schema whose items hold records and maps in every way: inline, boxed, optional, in a map and in a union.
 pub fn schema() -> Value {
     let number = |id| json!({ "id": id, "type": "integer", "default": 1 });
     let stats = json!({ "type": "record", "of": "stats" });

@@ -14,7 +14,7 @@ fn a_layer_outlives_an_update_that_keeps_what_it_uses() {
     let layer = garage(&old.revision());
     let wanted = dump(&layer.revision());
 
-    // Every number moves, a key is renamed, and the schema gains a field before all others.
+    // The update renumbers every item, asset and level, renames a key, and adds a field before all others.
     old.edit("items.json", "[", &format!("[{},", item("anvil", &[]))).edit(
         "assets.json",
         "{",

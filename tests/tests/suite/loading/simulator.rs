@@ -7,7 +7,7 @@ use precast_tests::voyage::{self, Class, Dock, LEVELS, Mark, SAIL, Spot, log};
 #[derive(Clone, Copy, Debug, PartialEq)]
 struct Place {
     level: usize,
-    /// Tells the revisions apart.
+    /// The ships' hull, which differs between revisions and so tells them apart.
     hull: u32,
 }
 
@@ -18,7 +18,7 @@ struct Model {
     total_ticks: u64,
     paused: bool,
     swaps: u32,
-    /// The request, where it leads, and whether it is bound to fail.
+    /// The load in progress, where it leads, and whether its pack is damaged.
     pending: Option<(Ticket, Place, bool)>,
     sail_was_down: bool,
     sail_is_armed: bool,

@@ -18,7 +18,7 @@ const PENDING: [Stage; 5] = [
     Stage::ReadyToActivate,
 ];
 
-/// Stops in every stage.
+/// An engine whose loads are slow enough to be seen in every stage.
 fn slow_engine(game: &Game) -> (Engine, Dock) {
     let (engine, mut dock) = voyage::engine(game, Limits::default().load_slice(64));
     dock.delay = 2;

@@ -1,4 +1,4 @@
-//! What a component holds when no level has authored it.
+//! The starting values of components that no level authors: defaults, and what a recipe must fill in.
 
 use precast::prelude::*;
 use precast::{InstanceId, LevelId, LoadError, Revision};
@@ -25,7 +25,7 @@ struct Hands {
     tool: Def<Tool>,
 }
 
-/// Each kind stands for the same one in another build of the game.
+/// Declares a variant of the kind `worker`, as another build of the game might have it.
 macro_rules! worker {
     ($name:ident($($runtime:ty),*) $(, $recipe:ident)?) => {
         #[derive(Clone, Copy, Kind)]
@@ -187,7 +187,7 @@ fn a_saved_entity_that_gains_a_definition_needs_it_chosen_too() {
     }
 }
 
-/// The C API spawns this way. `tests/hosts/defaults.c` tries each type of default through it.
+/// The C API spawns without Rust types. `tests/hosts/defaults.c` tries each type of default through that API.
 #[test]
 fn a_spawn_with_no_rust_types_is_the_entity_that_a_level_would_have() {
     let properties = json!([

@@ -1,4 +1,4 @@
-//! Files that a release has written open whole in every later one. Those under `fixtures/formats` never change
+//! Files that one release has written open in every later release. Those under `fixtures/formats` never change
 //! once their version is released. A new version of a format adds a folder, which `cargo run -p precast-tests --example write_formats` fills.
 
 use precast::prelude::*;

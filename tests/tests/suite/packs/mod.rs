@@ -7,7 +7,7 @@ mod fuzzed;
 mod opening;
 mod sections;
 
-use precast::{LoadError, Revision};
+use precast::{Game, LoadError, Pack, Revision};
 
 fn verify(game: &Game, bytes: Vec<u8>) -> Result<Revision, LoadError> {
     let revision = Revision::new(game, Pack::from_bytes(bytes)?)?;

@@ -7,26 +7,26 @@ use precast::prelude::*;
 use precast_tests::workshop::{self, Chassis, Item};
 use precast_tests::{ARENA, Content};
 
-/// Bytes at an offset from an aligned address, whose owner can see when they are let go.
-struct Lent(Arc<Vec<u8>>, std::ops::Range<usize>);
+/// A pack's bytes at a chosen alignment, in a shared buffer whose count shows when the pack is dropped.
+struct SharedBytes(Arc<Vec<u8>>, std::ops::Range<usize>);
 
-impl AsRef<[u8]> for Lent {
+impl AsRef<[u8]> for SharedBytes {
     fn as_ref(&self) -> &[u8] {
         &self.0[self.1.clone()]
     }
 }
 
-fn lend(bytes: &[u8], misalign: usize) -> Lent {
+fn share(bytes: &[u8], misalign: usize) -> SharedBytes {
     let mut buffer = vec![0; bytes.len() + 32];
     let start = buffer.as_ptr().align_offset(16) + misalign;
     buffer[start..][..bytes.len()].copy_from_slice(bytes);
-    Lent(Arc::new(buffer), start..start + bytes.len())
+    SharedBytes(Arc::new(buffer), start..start + bytes.len())
 }
 
 #[test]
 #[allow(unsafe_code)]
 fn every_way_of_opening_gives_the_same_world() {
-    let content = Content::copy_of(ARENA, Some(arena::game()));
+    let content = Content::arena();
     let game = arena::game();
     let bytes = content.bytes();
     let path = content.outside("arena.pack");
@@ -38,8 +38,8 @@ fn every_way_of_opening_gives_the_same_world() {
         mapped,
         embedded,
         Pack::read(&path).unwrap(),
-        Pack::from_bytes(lend(&bytes, 0)).unwrap(),
-        Pack::from_bytes(lend(&bytes, 3)).unwrap(),
+        Pack::from_bytes(share(&bytes, 0)).unwrap(),
+        Pack::from_bytes(share(&bytes, 3)).unwrap(),
     ];
     let hashes = packs.map(|pack| {
         (pack.content_hash(), Engine::new(&game, pack, Limits::default()).unwrap().world().hash())
@@ -52,10 +52,11 @@ fn every_way_of_opening_gives_the_same_world() {
 
 #[test]
 fn content_is_read_in_place_until_the_last_lease_ends() {
-    let lent = lend(&Content::workshop().bytes(), 0);
-    let owner = lent.0.clone();
+    let shared = share(&Content::workshop().bytes(), 0);
+    let owner = shared.0.clone();
     let engine =
-        Engine::new(&workshop::game(), Pack::from_bytes(lent).unwrap(), Limits::default()).unwrap();
+        Engine::new(&workshop::game(), Pack::from_bytes(shared).unwrap(), Limits::default())
+            .unwrap();
     let program = engine.world().entities().read::<&Chassis>().into_iter().next().unwrap().program;
     let lease = engine.world().revision().clone();
     drop(engine);

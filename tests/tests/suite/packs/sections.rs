@@ -51,7 +51,7 @@ fn the_whole_schema_travels_outside_the_content_hash() {
     #[derive(Clone, Copy, Record)]
     #[repr(C)]
     struct Purse {
-        /// Help is left out.
+        /// This comment becomes help text, which a pack must leave out.
         gold: u32,
     }
     let richer = workshop::game().resource(Purse { gold: 0 });

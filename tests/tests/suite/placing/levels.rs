@@ -1,4 +1,4 @@
-//! Copies of compiled levels in a running world, and the binding table that names their entities.
+//! Placing copies of compiled levels in a running world, and finding their entities by id, UUID or link.
 
 use precast::prelude::*;
 use precast::{Binding, InstanceId, Obstacle, PlaceError};
@@ -56,7 +56,7 @@ fn a_lookup_tells_resolved_from_not_resident_and_from_missing() {
     let doomed = find(&engine, A, 200).entity().unwrap();
     let kept = find(&engine, B, 200);
     engine.edit(|world| Ok(_ = world.commands.despawn(doomed))).unwrap();
-    // Its slot is used again.
+    // This placement reuses the despawned entity's slot.
     engine.place("main", InstanceId::numbered(3), Vec3::ZERO, &mut ()).unwrap();
     assert_eq!(find(&engine, A, 200), Binding::Missing);
     assert_eq!(engine.world().objects().origin(doomed), None);
@@ -175,7 +175,7 @@ fn a_level_must_be_prepared_before_a_system_places_it_unless_it_is_a_prefab() {
 struct Patrol {
     stops: List<Entity>,
     leader: Maybe<Entity>,
-    /// The recipe makes this the leader.
+    /// The entity that the recipe puts in `leader`, if there is one.
     usurper: Maybe<Entity>,
 }
 

@@ -61,7 +61,7 @@ fn a_schema_with_no_kinds_and_no_rust_types_restores_too() {
         assert_eq!(state(&engine) == before, status != Status::Success);
         status
     };
-    // Two new sets do not fit, and the failure does not use up the one spare table.
+    // Two new sets of components do not fit, and the failure does not use up the one spare table.
     assert_eq!(status(1, without(&["place", "lever"])), Status::CapacityExceeded);
     assert_eq!(status(1, without(&["lever"; 3])), Status::Success);
     assert_eq!(status(2, without(&["lever"])), Status::CapacityExceeded);

@@ -1,9 +1,7 @@
 //! The content that is committed for each sample.
 
 use precast::prelude::*;
-use precast_tests::{ARENA, Content, LETTERS, MAZE, WORKSHOP, workshop};
-
-use super::SWARM;
+use precast_tests::{ARENA, Content, LETTERS, MAZE, SWARM, WORKSHOP, workshop};
 
 #[test]
 fn committed_content_is_clean_and_canonical() {

@@ -1,4 +1,4 @@
-//! The letters game, and with it maps drawn as text.
+//! The letters game, which also tests maps that are drawn as text.
 
 use letters::{Diary, Mood, Motion, Place, Reading, Sprite};
 use precast::prelude::*;
@@ -86,7 +86,7 @@ fn the_slime_is_animated_and_sends_back_a_player_who_keeps_off_the_platform() {
 }
 
 #[test]
-fn a_level_has_room_for_any_number_of_letters_or_none() {
+fn a_level_holds_any_number_of_letters_or_none() {
     let letter = |n| json!({ "id": format!("1_{n}"), "pos": [4, 10], "content": "A", "mood": "angry", "response": "B" });
     let file =
         json!({ "data": [{ "level_id": 1, "letters": Vec::from_iter((0..3000).map(letter)) }] });

@@ -1,4 +1,4 @@
-//! The maze game, and with it levels of a game's own shape.
+//! The maze game, which also tests level files whose whole shape the game defines.
 
 use maze::{Cell, Outcome, Puzzle, Run, Terrain};
 use precast::prelude::*;

@@ -1,10 +1,8 @@
 //! Swarm's rules, at its full size.
 
 use precast::prelude::*;
-use precast_tests::Content;
+use precast_tests::{Content, SWARM};
 use swarm::{Life, Position, Seeker};
-
-use super::SWARM;
 
 #[test]
 fn swarm_starts_with_a_million_entities_and_replaces_one_in_a_hundred() {

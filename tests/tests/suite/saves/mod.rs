@@ -7,6 +7,7 @@ mod round_trip;
 use precast::prelude::*;
 use precast_tests::storm::{self, play};
 
+/// An engine that has played long enough to have every kind of state.
 fn stormy() -> Engine {
     let mut engine = storm::engine(Limits::default());
     play(&mut engine, 11, 30, false);

@@ -4,14 +4,14 @@ use precast::prelude::*;
 use precast::{Edit, Save};
 use precast_tests::things;
 
-/// As large as a record may be.
+/// A record of the largest size that a schema allows.
 #[derive(Clone, Copy, Record)]
 #[repr(C)]
 struct Fog([u32; 1 << 18]);
 
 /// A game with a `Fog` for the world, for each player and for the instance.
 fn foggy_game() -> Game {
-    // Only the caller's own value is on the stack.
+    // This stack has space for the caller's own `Fog`, and not for a second copy.
     let declare = |game, with: fn(Game, Fog) -> Game| {
         on_stack_of(1536, move || with(game, const { Fog([7; _]) }))
     };

@@ -9,10 +9,10 @@ use precast_tests::Content;
 use precast_tests::things::{self, Bytes, Curse, Heat, Number, ember, stone};
 use proptest::prelude::*;
 
-const ROOM: usize = 150;
+const CAPACITY: usize = 150;
 const ADDITIONS: usize = 12;
 
-/// A number picks from every handle so far, stale ones included.
+/// One command to the store. A number that stands for an entity picks from every handle so far, stale ones included.
 #[derive(Clone, Debug)]
 enum Op {
     Spawn { kind: usize, count: usize },
@@ -57,7 +57,7 @@ impl Model {
                         .spawn_batch(numbers.clone().map(ember))
                         .map(|batch| batch.iter().collect()),
                 };
-                assert_eq!(spawned.is_ok(), self.tables[kind].len() + count <= ROOM);
+                assert_eq!(spawned.is_ok(), self.tables[kind].len() + count <= CAPACITY);
                 for (entity, number) in spawned.unwrap_or_default().into_iter().zip(numbers) {
                     assert!(!handles.contains(&entity), "{entity:?} was given out twice");
                     handles.push(entity);
@@ -112,7 +112,7 @@ impl Model {
         }
     }
 
-    /// Each gap, lowest first, takes the lowest surviving row past the new length.
+    /// Removes the despawned rows. Each gap, lowest first, takes the lowest surviving row past the new length.
     fn commit(&mut self) {
         let lives = |row: &Row| !self.dying.contains(&row.entity);
         for table in &mut self.tables {
@@ -191,7 +191,7 @@ fn op() -> impl Strategy<Value = Op> {
 }
 
 static EMPTY: LazyLock<(Game, Revision)> = LazyLock::new(|| {
-    let game = things::game(ROOM);
+    let game = things::game(CAPACITY);
     let revision = Revision::new(&game, Content::of(&game, serde_json::json!([])).pack()).unwrap();
     (game, revision)
 });

@@ -12,7 +12,8 @@ struct Split(u32);
 #[derive(Clone, Copy)]
 struct Spark;
 
-fn fate(number: &mut Number) -> u32 {
+/// Steps an entity's number as a random generator, and returns a choice from 0 to 15.
+fn next_action(number: &mut Number) -> u32 {
     number.0 = number.0.wrapping_mul(747_796_405).wrapping_add(1);
     number.0 >> 28
 }
@@ -20,7 +21,7 @@ fn fate(number: &mut Number) -> u32 {
 fn in_parallel(t: &mut Tick) -> Result<(), Fault> {
     let things = t.entities.query::<(Entity, &mut Number)>().chunk_rows(64);
     things.par_for_each_with(&mut t.commands, &mut t.events, |(entity, number), out| {
-        match fate(number) {
+        match next_action(number) {
             0 | 1 => _ = out.despawn(entity),
             2 => {
                 out.spawn(stone(number.0 + 1));
@@ -34,7 +35,7 @@ fn in_parallel(t: &mut Tick) -> Result<(), Fault> {
 
 fn in_turn(t: &mut Tick) -> Result<(), Fault> {
     for (entity, number) in t.entities.query::<(Entity, &mut Number)>() {
-        match fate(number) {
+        match next_action(number) {
             0 | 1 => _ = t.commands.despawn(entity),
             2 => {
                 t.commands.spawn(stone(number.0 + 1))?;

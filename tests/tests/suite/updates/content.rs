@@ -2,7 +2,7 @@
 
 use precast::prelude::*;
 use precast::{InstanceId, LoadError, Save, SmallList, SmallText};
-use precast_tests::{ARENA, Content, LETTERS};
+use precast_tests::{Content, LETTERS};
 use serde_json::{Value, json};
 
 use crate::support::through_bytes;
@@ -98,7 +98,7 @@ fn breeds(breeds: &[(&str, u32)]) -> Value {
         .collect()
 }
 
-/// Both `main` and `pen` have these beasts, each given as its id and properties.
+/// A pack whose levels `main` and `pen` both have these beasts, each given as its id and properties.
 fn zoo(game: &Game, beasts: &[(&str, Value)], breeds: Value, renames: Value) -> Pack {
     let beasts: Value = beasts
         .iter()
@@ -122,7 +122,7 @@ fn old_beasts() -> [(&'static str, Value); 4] {
 
 const PEN: InstanceId = InstanceId::numbered(1);
 
-/// `bo` is tired and wild, `fay` is dead, and a yak has been born whose friend is the pen's `dee`.
+/// A save of the old release, in which `bo` is tired and wild, `fay` is dead, and a new yak's friend is the pen's `dee`.
 fn played() -> Save {
     let pack = zoo(&old::game(), &old_beasts(), breeds(&[("ox", 1), ("yak", 2)]), json!({}));
     let mut engine =
@@ -225,7 +225,7 @@ fn what_cannot_be_carried_over_is_named_and_the_active_world_is_untouched() {
 
 #[test]
 fn a_save_follows_uuids_through_a_migration_new_labels_and_a_moved_file() {
-    let (game, content) = (arena::game(), Content::copy_of(ARENA, Some(arena::game())));
+    let (game, content) = (arena::game(), Content::arena());
     let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
     (0..30).for_each(|_| _ = engine.step(&[]).unwrap());
     let place = |engine: &Engine, id| {
@@ -257,7 +257,7 @@ fn a_save_follows_uuids_through_a_migration_new_labels_and_a_moved_file() {
 
 #[test]
 fn an_enemy_that_a_level_gains_hunts_and_one_that_it_loses_is_gone() {
-    let (game, content) = (arena::game(), Content::copy_of(ARENA, Some(arena::game())));
+    let (game, content) = (arena::game(), Content::arena());
     let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
     engine.step(&[]).unwrap();
     let mut engine = load(
@@ -276,7 +276,7 @@ fn an_enemy_that_a_level_gains_hunts_and_one_that_it_loses_is_gone() {
 }
 
 #[test]
-fn saved_text_is_the_new_content_s() {
+fn saved_text_follows_an_edit_to_the_content() {
     let (game, content) = (letters::game(), Content::copy_of(LETTERS, Some(letters::game())));
     let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
     let reading = |engine: &Engine| {
@@ -304,8 +304,7 @@ fn saved_text_is_the_new_content_s() {
 
 #[test]
 fn a_reload_that_keeps_state_tunes_a_running_game() {
-    let (game, content) =
-        (arena::game().play_while_loading(), Content::copy_of(ARENA, Some(arena::game())));
+    let (game, content) = (arena::game().play_while_loading(), Content::arena());
     let limits = Limits::default().keep_state_on_reload().load_slice(512);
     let mut engine = Engine::at_level(&game, content.pack(), "second-room", limits).unwrap();
     (0..30).for_each(|_| _ = engine.step(&[]).unwrap());
@@ -342,7 +341,7 @@ fn a_reload_that_keeps_state_tunes_a_running_game() {
 
 #[test]
 fn a_camera_that_play_has_not_moved_follows_its_level() {
-    let content = Content::copy_of(ARENA, Some(arena::game()));
+    let content = Content::arena();
     let mut engine = Engine::new(&arena::game(), content.pack(), Limits::default()).unwrap();
     let still = engine.save().unwrap();
     engine.edit(|world| Ok(world.play.camera.vertical_extent = 5.0)).unwrap();
@@ -359,7 +358,7 @@ fn a_camera_that_play_has_not_moved_follows_its_level() {
 }
 
 #[test]
-fn a_sparse_component_follows_its_level_unless_play_has_had_a_hand_in_it() {
+fn a_sparse_component_follows_its_level_unless_play_has_changed_it() {
     #[derive(Clone, Copy, Component)]
     #[repr(C)]
     struct Post {

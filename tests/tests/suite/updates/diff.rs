@@ -1,4 +1,4 @@
-//! `diff`, and whether its verdict on saves is true.
+//! The changes that `diff` lists, and whether it is right about which updates break saves.
 
 use precast_tests::garage::workshop_with_bolt;
 use precast_tests::{Content, rooms, workshop};

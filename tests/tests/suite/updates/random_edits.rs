@@ -23,7 +23,7 @@ enum Type {
     Mood,
     Array(usize),
     Item,
-    /// Play points it at a line of the axe.
+    /// Text, which play sets to one of the axe's lines.
     Line,
 }
 
@@ -65,7 +65,7 @@ impl Name {
 
 #[derive(Clone, Debug)]
 struct Field {
-    /// Which of the first release's fields it is.
+    /// The field's index in the first release, or `None` if an edit added it.
     origin: Option<usize>,
     name: Name,
     ty: Type,
@@ -91,7 +91,7 @@ struct Release {
     lines: Vec<(String, String)>,
     lines_have_ids: bool,
     extras: usize,
-    /// Each thing is edited once, as nobody could tell what became of one that changed in every way at once.
+    /// The ids already edited. Each is edited once, since a field that changed in every way could not be recognised.
     edited: BTreeSet<String>,
 }
 
@@ -226,7 +226,7 @@ impl Release {
         }
     }
 
-    /// Each number is one that no narrower type holds.
+    /// The value that play gives to a field of this type. A number is one that no narrower type can hold.
     fn played(&self, ty: Type) -> Value {
         match ty {
             Type::Integer(bits) => json!(i64::MAX >> (64 - bits)),
@@ -260,7 +260,7 @@ impl Release {
         property
     }
 
-    /// `model` has the values that play gives to `hero` and to a spawned entity.
+    /// Compiles this release. The entity `model` holds the values that play copies to `hero` and to a spawned entity.
     fn revision(&self) -> Revision {
         let part = |part: &Part| {
             let properties = Vec::from_iter(part.fields.iter().map(|field| self.property(field)));
@@ -411,7 +411,7 @@ fn whenever_diff_passes_a_save_loads_and_whenever_one_loads_it_is_intact() {
             Ok(engine) => {
                 assert_intact(&engine, &types, &release);
                 passed.set(passed.get() + usize::from(!diff.breaks_saves));
-                // A key that is gone counts even if this save does not name it.
+                // `diff` warns of a removed key even if this one save does not refer to it.
                 let is_of_a_key = |reason: &String| reason.contains("`renames`");
                 prop_assert!(diff.reasons.iter().all(is_of_a_key), "a false alarm: {:?}", diff.reasons);
             }

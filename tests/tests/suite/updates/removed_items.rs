@@ -51,7 +51,7 @@ macro_rules! modded {
             #[repr(C)]
             struct Gift(Def<Item>);
 
-            /// What is left of it without the mod.
+            /// Loads the save without the mod, and describes what is left, or why the load was refused.
             pub fn without_the_mod() -> String {
                 let game = Game::new("g").kind::<Holder>(1).component::<Wants>().resource(Bag::default()).timer::<Gift>(1);
                 let content = Content::of(&game, json!([{ "id": "hero", "kind": "holder", "components": { "holds": { "item": "axe" } } }]));

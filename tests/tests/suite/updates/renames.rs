@@ -82,7 +82,7 @@ fn a_field_that_may_have_been_renamed_is_refused_until_the_game_says_which() {
 }
 
 #[test]
-fn so_is_the_type_of_a_resource_and_a_value_follows_its_type_to_the_instance() {
+fn a_resource_that_may_have_been_renamed_is_refused_and_one_can_move_to_the_game_instance() {
     let why = update(&rich(), &game().resource(Wallet::default())).err().unwrap();
     assert!(why.contains("the resource `purse`") && why.contains("the resource `wallet`"), "{why}");
     assert!(update(&rich(), &game().player_state(Purse::default())).is_err());
@@ -235,7 +235,7 @@ fn every_untouched_field_follows_an_update_however_many_there_are() {
 }
 
 #[test]
-fn a_pool_that_the_game_sizes_from_content_has_room_for_the_save() {
+fn a_pool_that_the_game_sizes_from_content_has_capacity_for_the_save() {
     let game = game().room_for::<Pole>(|level| level.seed() as usize);
     let content = |blocks: u64| {
         let content = Content::of(&game, json!([]));
@@ -251,12 +251,12 @@ fn a_pool_that_the_game_sizes_from_content_has_room_for_the_save() {
     assert_eq!(
         [spawn(&mut again), spawn(&mut again)],
         [true, false],
-        "it has the room that it had"
+        "it keeps the capacity that it had"
     );
 }
 
 #[test]
-fn a_reviver_refuses_a_store_of_another_model() {
+fn a_save_reader_refuses_a_store_of_another_model() {
     use precast_core::memory::budget::{Budget, finish};
     use precast_core::storage::{Capacities, Store};
 
@@ -324,9 +324,9 @@ fn a_kind_that_trades_a_component_for_a_like_one_must_say_so() {
     assert_eq!(update(&engine, &traded().retired("orc/health")).unwrap().world().living(), 1);
 }
 
-/// Two releases of a runtime component, of which the second has more that must name something.
+/// A later release adds a reference to a runtime component. Zero would silently mean the first level.
 #[test]
-fn a_new_reference_never_starts_as_the_first_of_its_sort() {
+fn a_new_reference_never_defaults_to_index_zero() {
     macro_rules! release {
         ($stack:ident { $($more:tt)* }, $bag:ident, $levels:literal, $kind:ident) => {
             #[derive(Clone, Copy, Record)]

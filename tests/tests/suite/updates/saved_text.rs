@@ -80,7 +80,7 @@ fn load(revision: &Revision, save: &Save) -> Engine {
     Engine::resume(&game(), revision, save, Limits::default()).unwrap().finish(&mut ()).unwrap()
 }
 
-/// A save that is reading the second page.
+/// A save whose `Reading` resource holds the atlas's second page.
 fn reading_from(pages: &[Value]) -> Save {
     let mut engine = Engine::new(&game(), library(pages, json!([])), Limits::default()).unwrap();
     let read = |world: &mut precast::Edit| {

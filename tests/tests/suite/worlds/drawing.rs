@@ -51,7 +51,7 @@ fn entities_and_the_camera_are_drawn_between_ticks_unless_spawned_or_snapped() {
     let hash = engine.frame(2 * HALF_TICK, &[]).map(|_| engine.hash()).unwrap();
     let _ = engine.draw::<Mark>();
     let &[free, child] = engine.world().events::<Entity>() else { panic!() };
-    // The last ship has moved into the despawned one's row, and kept its past.
+    // The last ship has moved into the despawned ship's row, and has kept its previous position.
     let places = [first, last, free, child].map(|entity| drawn(&mut engine, entity).unwrap());
     assert_eq!(places, [[3.0, 0.0], [2.5, 2.0], [50.0, 50.0], [3.0, 3.0]]);
     assert_eq!((engine.draw::<Mark>().unwrap().camera().center.y, engine.hash()), (6.0, hash));

@@ -20,7 +20,7 @@ fn a_chain_of_any_depth_and_order_follows_its_root_and_despawns_with_it_in_one_t
         ))
     };
     let chain = engine.edit(loose).unwrap();
-    // Each is towed by a later row.
+    // Each dinghy is towed by one in a later row, so one pass in row order would not be enough.
     let tie = |world: &mut precast::Edit| {
         let parents = chain[1..].iter().copied().chain(world.find("ship-2"));
         chain.iter().zip(parents).try_for_each(|(&child, parent)| {

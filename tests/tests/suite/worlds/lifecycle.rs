@@ -43,7 +43,7 @@ fn begin_play_ticks_and_end_play_run_in_the_documented_order() {
 }
 
 #[test]
-fn the_instance_survives_travel_and_all_that_the_world_owns_is_rebuilt() {
+fn the_game_instance_survives_travel_and_all_that_the_world_owns_is_rebuilt() {
     let (mut engine, mut dock) = voyage::engine(&voyage::game(), Limits::default());
     let journal = Journal::default();
     let subscription = journal.listen(&mut engine);

@@ -11,7 +11,7 @@ proptest! {
     #[test]
     fn timers_fire_as_a_sorted_list_would(script in prop::collection::vec((0u8..4, 0u32..9), 1..120)) {
         let (mut engine, _) = voyage::engine(&voyage::game(), Limits::default().threads(1).timers::<Bell>(12));
-        // Each is its due tick, its id, its period and its value. The game has set the first.
+        // A timer is its due tick, id, period and value. The game itself has set the first.
         let mut model = vec![(3, TimerId::default(), 3, 0)];
         for (value, (action, ticks)) in (1..).zip(script) {
             let now = engine.world().ticks() as u32;

@@ -41,7 +41,7 @@ fn each_system_is_timed_by_the_hosts_clock_and_each_pool_reports_its_use() {
             .map(|usage| (usage.high_water, usage.capacity))
     };
     let pools = [Pool::Timers("bell"), Pool::Contacts, Pool::DrawItems, Pool::Controllers];
-    // There is room for 12 bodies, which can make 66 pairs.
+    // The world can hold 12 bodies, which can make 66 pairs.
     assert_eq!(pools.map(used), [(1, 64), (2, 66), (4, 13), (0, 7)].map(Some));
 }
 
@@ -57,6 +57,6 @@ fn a_game_pays_nothing_for_each_entity_for_parts_that_it_does_not_use() {
         .memory();
         memory.total() - memory.components
     };
-    // A slot, a row's slot number, and three bits.
+    // Each entity costs 8 bytes for its slot, 4 for its row's slot number, and three bits.
     assert_eq!(beyond_components(2 * 4096) - beyond_components(4096), 4096 * 12 + 3 * 4096 / 8);
 }
