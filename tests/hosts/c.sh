@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The C API: its headers, its example as C and as C++, misuse, and the heap under valgrind.
+# `.ci/run c` builds the programs, and then runs this.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 out=$(mktemp -d)
@@ -7,8 +8,7 @@ trap 'rm -rf "$out"' EXIT
 example=runtime/c/examples/fountain
 strict=(-Wall -Wextra -Werror -Iruntime/c/include "-I$out")
 
-cargo run -q --locked -p precast-c --features header --example header | diff runtime/c/include/precast.h -
-cargo build -q --locked -p precast-c -p precast-cli
+target/debug/examples/header | diff runtime/c/include/precast.h -
 precast=target/debug/precast
 $precast build $example -o "$out/fountain.pack"
 $precast build content/arena -o "$out/arena.pack"

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # `play`, under Xvfb: keys, menus, reloading and a broken edit. The screenshots go to target/screenshots.
+# `.ci/run window` builds the programs, and then runs this.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 if [[ ${1:-} != --on-display ]]; then
-    cargo build -q --locked -p arena -p letters -p swarm -p precast-cli --features arena/play,letters/play,swarm/play
     exec xvfb-run --auto-servernum --server-args='-screen 0 1280x720x24' "$0" --on-display
 fi
 out=$(mktemp -d) shots=target/screenshots game=

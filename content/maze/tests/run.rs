@@ -12,8 +12,11 @@ fn run(level: &str, program: &Value, format: &str) -> Output {
     command.arg(file.path()).output().unwrap()
 }
 
-fn report(level: &str, program: &Value) -> Value {
-    serde_json::from_slice(&run(level, program, "json").stdout).unwrap()
+fn report(level: &str, program: &Value, status: i32) -> Value {
+    let output = run(level, program, "json");
+    let report: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!(output.status.code(), Some(status), "{report}");
+    report
 }
 
 fn action(name: &str) -> Value {
@@ -33,7 +36,7 @@ fn a_program_ends_in_each_outcome_with_its_blocks_and_cycles() {
         ("7", json!([{ "action": "while", "children": [right] }]), "infinite-loop", 3, 17),
         ("3", json!([(0..100).fold(go.clone(), wrap)]), "too-complex", 102, 398),
     ] {
-        let ran = report(level, &program);
+        let ran = report(level, &program, 0);
         assert_eq!(
             json!([ran["outcome"], ran["probes"]["blocks"], ran["probes"]["cycles"]]),
             json!([outcome, f64::from(blocks), f64::from(cycles)]),
@@ -44,15 +47,16 @@ fn a_program_ends_in_each_outcome_with_its_blocks_and_cycles() {
 
 #[test]
 fn the_run_is_drawn_move_by_move() {
-    let shown = run("1", &json!([action("move-forward")]), "text").stdout;
+    let shown = run("1", &json!([action("move-forward")]), "text");
+    assert!(shown.status.success());
     let expected = "First Steps\n> . . C\n\nFirst Steps\n. > . C\n\noutcome  not-reached\n";
-    assert_eq!(String::from_utf8(shown).unwrap()[..expected.len()], *expected);
+    assert_eq!(String::from_utf8(shown.stdout).unwrap()[..expected.len()], *expected);
 }
 
 #[test]
 fn a_faulty_program_is_refused_with_its_cause() {
-    let found = &report("1", &json!([action("move-forwards")]))["diagnostics"][0];
+    let found = &report("1", &json!([action("move-forwards")]), 1)["diagnostics"][0];
     assert_eq!(json!([found["line"], found["path"]]), json!([3, "[0].action"]));
-    let found = &report("1", &json!([action("turn-left")]))["diagnostics"][0];
+    let found = &report("1", &json!([action("turn-left")]), 1)["diagnostics"][0];
     assert!(found["message"].as_str().unwrap().contains("does not allow"), "{found}");
 }

@@ -1,6 +1,5 @@
 //! `init`, which writes a project and a schema for existing level files.
 
-use precast::prelude::*;
 use precast_build::Code;
 use precast_tests::{ARENA_MOD, Content};
 use serde_json::{Value, json};

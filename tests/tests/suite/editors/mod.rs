@@ -11,7 +11,6 @@ mod tiled_projects;
 mod tiled_shapes;
 
 use precast::Revision;
-use precast::prelude::*;
 use precast_tests::dump;
 use serde_json::Value;
 

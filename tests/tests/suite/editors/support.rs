@@ -1,7 +1,5 @@
 //! Builds small Tiled maps and projects, whose objects are of the class `orc`.
 
-use std::path::PathBuf;
-
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 

@@ -1,6 +1,5 @@
 //! Mounting a layer after the base game has renamed or removed part of its schema.
 
-use precast::prelude::*;
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 

@@ -1,7 +1,6 @@
 //! A base game of items with nested records, and layers that patch it.
 
 use precast::Revision;
-use precast::prelude::*;
 use precast_tests::{Content, dump, level};
 use serde_json::{Value, json};
 

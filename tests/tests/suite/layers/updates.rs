@@ -1,6 +1,5 @@
 //! Mounting a layer after the base game's content has changed.
 
-use precast::prelude::*;
 use precast_tests::garage::{garage, item};
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};

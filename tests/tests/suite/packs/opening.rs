@@ -26,18 +26,20 @@ fn share(bytes: &[u8], misalign: usize) -> SharedBytes {
 #[test]
 #[allow(unsafe_code)]
 fn every_way_of_opening_gives_the_same_world() {
-    let content = Content::arena();
-    let game = arena::game();
-    let bytes = content.bytes();
-    let path = content.outside("arena.pack");
-    std::fs::write(&path, &bytes).unwrap();
-    // SAFETY: nothing writes to the file again.
-    let mapped = unsafe { Pack::map(&path) }.unwrap();
-    let embedded = precast::include_pack!(concat!(env!("OUT_DIR"), "/arena.pack")).unwrap();
+    let game = workshop::game();
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/formats/2/workshop.pack");
+    let bytes = std::fs::read(path).unwrap();
+    // SAFETY: nothing writes to a fixture.
+    let mapped = unsafe { Pack::map(path) }.unwrap();
+    let embedded = precast::include_pack!(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/fixtures/formats/2/workshop.pack"
+    ))
+    .unwrap();
     let packs = [
         mapped,
         embedded,
-        Pack::read(&path).unwrap(),
+        Pack::read(path).unwrap(),
         Pack::from_bytes(share(&bytes, 0)).unwrap(),
         Pack::from_bytes(share(&bytes, 3)).unwrap(),
     ];
@@ -45,9 +47,7 @@ fn every_way_of_opening_gives_the_same_world() {
         (pack.content_hash(), Engine::new(&game, pack, Limits::default()).unwrap().world().hash())
     });
     assert_eq!(hashes, [hashes[0]; 5]);
-    assert!(
-        Pack::read(content.outside("absent.pack")).unwrap_err().to_string().contains("absent.pack")
-    );
+    assert!(Pack::read("absent.pack").unwrap_err().to_string().contains("absent.pack"));
 }
 
 #[test]

@@ -1,6 +1,5 @@
 //! The content that is committed for each sample.
 
-use precast::prelude::*;
 use precast_tests::{ARENA, Content, LETTERS, MAZE, SWARM, WORKSHOP, workshop};
 
 #[test]

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use precast::Save;
-use precast::prelude::*;
 use precast_tests::Content;
 use serde_json::json;
 

@@ -1,6 +1,5 @@
 //! Travel from one level to the next.
 
-use precast::Phase;
 use precast::prelude::*;
 use precast_tests::voyage::{self, Hail, Hull, Mark, SAIL, log};
 
