@@ -9,8 +9,9 @@
 //! 5. [`pack`]: the file format of content.
 //! 6. `convert`: values from an older schema to the game's.
 //! 7. [`catalog`]: a pack, verified against a model and read in place.
-//! 8. [`storage`]: the columns that a level is copied into, in a table for each kind.
-//! 9. [`save`]: saves and replays, the formats in which live state is kept.
+//! 8. [`layers`]: packs that change a base pack, merged into one catalog.
+//! 9. [`storage`]: the columns that a level is copied into, in a table for each kind.
+//! 10. [`save`]: saves and replays, the formats in which live state is kept.
 //!
 //! This crate does no I/O, parses no JSON and starts no threads.
 
@@ -21,6 +22,7 @@ pub mod catalog;
 mod convert;
 pub mod determinism;
 pub mod fault;
+pub mod layers;
 pub mod memory;
 pub mod model;
 pub mod pack;

@@ -80,12 +80,13 @@ pub use precast_core::catalog::builder::{BuildError, LevelBuilder, PackBuilder};
 pub use precast_core::catalog::kind::Kind;
 pub use precast_core::catalog::restore::{Destination, Placed, RestoreError, RestoreStatus};
 pub use precast_core::catalog::{
-    AssetInfo, Bounds, Camera, Conflict, EntityNames, Grid, Key, Level, MapView, Picture, Review,
-    StaticBox, Table, Tile, TileLayer, Tileset,
+    AssetInfo, Bounds, Camera, EntityNames, Grid, Key, Level, MapView, Picture, Review, StaticBox,
+    Table, Tile, TileLayer, Tileset,
 };
 pub use precast_core::determinism::math;
 pub use precast_core::determinism::parallel::Executor;
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
+pub use precast_core::layers::Conflict;
 pub use precast_core::model::Model;
 pub use precast_core::pack::PackError;
 pub use precast_core::save::replay::{Cut, ReplayError};

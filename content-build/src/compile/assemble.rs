@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use precast_core::pack::blobs::{Index, LevelEntry, MergesBlob, NONE, TableEntry};
-use precast_core::pack::{IfUnknown, PackError, Sealed, Writer};
+use precast_core::pack::{IfUnknown, PackError, PackWriter, Sealed};
 
 use super::assembled::Assembled;
 use super::definitions::RecordSource;
@@ -130,7 +130,7 @@ pub(crate) fn assemble<'a>(
         Assembled { pack: None, asset_files: assets.names, tables: outlines, levels, scope };
 
     let mut index = start_index(inputs, &assembled.scope, faults);
-    let mut writer = Writer::default();
+    let mut writer = PackWriter::default();
     if faults.has_errors() && (layer.is_some() || !model.has_rules()) {
         return assembled;
     }

@@ -316,7 +316,10 @@ impl<'a> Run<'a, '_> {
             let fields = &table.record.fields;
             table.record.name.id == id
                 && fields.len() == 2
-                && !matches!(fields[table.key].shape.form, precast_core::model::Form::Integer(_))
+                && !matches!(
+                    fields[table.key].shape.form,
+                    precast_core::model::Form::Scalar(precast_core::model::Scalar::Integer(_))
+                )
         });
         if table.is_none() {
             let message =

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use precast_core::model::{Form, TableModel};
+use precast_core::model::{Form, Scalar, TableModel};
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, Names, TableBlob};
 
@@ -100,7 +100,7 @@ pub(crate) fn outline<'a>(
     }
 
     let field = &table.record.fields[table.key];
-    let numeric = matches!(field.shape.form, Form::Integer(_));
+    let numeric = matches!(field.shape.form, Form::Scalar(Scalar::Integer(_)));
     let mut tree = Tree::default();
     let mut keys = Names::default();
     let mut key_spans = Vec::new();

@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use precast_core::catalog::Catalog;
-use precast_core::model::{Form, TableModel};
+use precast_core::model::{Form, Scalar, TableModel};
 use precast_core::pack::PackError;
 use precast_core::pack::blobs::{
     AssetEntry, Import, LayerBlob, Merge, MergesBlob, NONE, ObjectImport, Patch, TableEdits,
@@ -226,8 +226,11 @@ impl Edits {
             // A patch's or a removal's key is checked here, since only an added record has its key
             // decoded.
             let shape = &rows.model.record.fields[rows.model.key].shape;
-            if let (Some(Operation::Patch | Operation::Remove), Form::Integer(_), Some(written)) =
-                (&operation, &shape.form, written.filter(|_| !key.is_empty()))
+            if let (
+                Some(Operation::Patch | Operation::Remove),
+                Form::Scalar(Scalar::Integer(_)),
+                Some(written),
+            ) = (&operation, &shape.form, written.filter(|_| !key.is_empty()))
             {
                 reader.integer(written, shape.size == 8);
             }

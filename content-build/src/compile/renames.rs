@@ -1,6 +1,6 @@
 //! The project's `renames`: what a definition's key used to be.
 
-use precast_core::model::{Form, Model};
+use precast_core::model::{Form, Model, Scalar};
 use precast_core::pack::blobs::Rename;
 
 use crate::decode::Scope;
@@ -31,7 +31,8 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
         let keys = &scope.tables[table];
         let pairs = reader.entries(pairs);
         let model = &scope.model.tables()[table];
-        let numeric = matches!(model.record.fields[model.key].shape.form, Form::Integer(_));
+        let numeric =
+            matches!(model.record.fields[model.key].shape.form, Form::Scalar(Scalar::Integer(_)));
         let key_text = |node: Node<'a>| {
             if numeric && node.json_type() == JsonType::Number {
                 Some(parse_integer(node.raw()).ok()?.to_string().into())

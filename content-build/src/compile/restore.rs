@@ -3,7 +3,7 @@
 use precast_core::catalog::Catalog;
 use precast_core::catalog::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
 use precast_core::determinism::float_mode::StandardFloats;
-use precast_core::pack::Writer;
+use precast_core::pack::PackWriter;
 use precast_core::pack::blobs::{Index, LevelEntry, NONE};
 use precast_core::schema::identity::InstanceId;
 
@@ -157,7 +157,7 @@ fn compile(
     let Some((blob, names)) = decoded.blobs.filter(|_| !faults.has_errors()) else {
         return Err(refusal(faults, gauge, status_of));
     };
-    let mut writer = Writer::default();
+    let mut writer = PackWriter::default();
     let entry = LevelEntry {
         document: outline.uuid.unwrap_or_default().into_bytes(),
         id: outline.uuid.unwrap_or_default().to_string(),

@@ -1,6 +1,6 @@
 //! The decoder, which has a case for each field type.
 
-use precast_core::model::{Form, Shape};
+use precast_core::model::{Form, Scalar, Shape};
 use precast_core::schema::plain::Span as Items;
 use precast_core::schema::value::MAX_DEPTH;
 
@@ -34,19 +34,23 @@ impl<'a> Decoder<'a> {
     pub fn value(&mut self, shape: &Shape, node: Node<'_>, out: &mut [u8]) -> Option<()> {
         let model = self.scope.model;
         match &shape.form {
-            Form::Boolean => out[0] = self.reader.boolean(node)?.into(),
-            Form::Integer(range) => {
+            Form::Scalar(Scalar::Boolean) => out[0] = self.reader.boolean(node)?.into(),
+            Form::Scalar(Scalar::Integer(range)) => {
                 put(out, integer(&mut self.reader, range, shape.size, node)? as u64)
             }
-            Form::Floats(lanes) => floats(&mut self.reader, lanes, node, out)?,
-            Form::Uuid => out.copy_from_slice(scalars::uuid(&mut self.reader, node)?.as_bytes()),
-            Form::Enum(choices) => put(out, choice(&mut self.reader, choices.iter(), node)? as u64),
+            Form::Scalar(Scalar::Floats(lanes)) => floats(&mut self.reader, lanes, node, out)?,
+            Form::Scalar(Scalar::Uuid) => {
+                out.copy_from_slice(scalars::uuid(&mut self.reader, node)?.as_bytes())
+            }
+            Form::Scalar(Scalar::Enum(choices)) => {
+                put(out, choice(&mut self.reader, choices.iter(), node)? as u64)
+            }
             Form::Text(limits) => {
                 let text = self.text(limits, node)?;
                 let span = self.keep_text(&text)?;
                 out.copy_from_slice(bytemuck::bytes_of(&span));
             }
-            Form::SmallText(limits) => self.small_text(limits, node, out)?,
+            Form::Scalar(Scalar::SmallText(limits)) => self.small_text(limits, node, out)?,
             Form::Entity { requires } => self.entity(requires, node, out)?,
             Form::FarEntity { requires } => self.far_entity(requires, node, out)?,
             Form::Asset { kind } => put(out, self.asset(kind.as_deref(), node)?.into()),

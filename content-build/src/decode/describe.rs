@@ -1,6 +1,6 @@
 //! Describes in words the values that a field accepts, for the help in diagnostics.
 
-use precast_core::model::{Floats, Form, Integer, Model, Shape};
+use precast_core::model::{Floats, Form, Integer, Model, Scalar, Shape};
 use precast_core::schema::Count;
 
 /// Describes a range of integers. The maximum of a 32-bit or 64-bit type is no help to a designer,
@@ -45,18 +45,22 @@ pub(super) fn count(count: Count) -> String {
 
 pub(super) fn shape(model: &Model, shape: &Shape) -> String {
     match &shape.form {
-        Form::Boolean => "`true` or `false`".into(),
-        Form::Integer(integer) => {
+        Form::Scalar(Scalar::Boolean) => "`true` or `false`".into(),
+        Form::Scalar(Scalar::Integer(integer)) => {
             format!("an integer ({})", integers(integer, shape.size, false))
         }
-        Form::Floats(lanes) if lanes.lanes > 1 => format!("an array of {} numbers", lanes.lanes),
-        Form::Floats(number) => {
+        Form::Scalar(Scalar::Floats(lanes)) if lanes.lanes > 1 => {
+            format!("an array of {} numbers", lanes.lanes)
+        }
+        Form::Scalar(Scalar::Floats(number)) => {
             floats(number).map_or("a number".into(), |range| format!("a number ({range})"))
         }
-        Form::Uuid => "a UUID".into(),
-        Form::Text(_) | Form::SmallText(_) => "a string".into(),
-        Form::Enum(choices) if choices.len() <= 8 => format!("one of `{}`", choices.join("`, `")),
-        Form::Enum(choices) => format!("a name such as `{}`", choices[0]),
+        Form::Scalar(Scalar::Uuid) => "a UUID".into(),
+        Form::Text(_) | Form::Scalar(Scalar::SmallText(_)) => "a string".into(),
+        Form::Scalar(Scalar::Enum(choices)) if choices.len() <= 8 => {
+            format!("one of `{}`", choices.join("`, `"))
+        }
+        Form::Scalar(Scalar::Enum(choices)) => format!("a name such as `{}`", choices[0]),
         Form::Entity { .. } => "the id of an entity in this level".into(),
         Form::FarEntity { .. } => "a level and an entity, as `\"level/entity\"`".into(),
         Form::Asset { .. } => "the key of an asset".into(),

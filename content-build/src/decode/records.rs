@@ -1,6 +1,8 @@
 //! Records, unions, and components with their inherited fields.
 
-use precast_core::model::{ComponentModel, Field, Form, Inheritance, RecordShape, UnionShape};
+use precast_core::model::{
+    ComponentModel, Field, Form, Inheritance, RecordShape, Scalar, UnionShape,
+};
 
 use super::decoder::Decoder;
 use super::describe;
@@ -75,11 +77,11 @@ impl Decoder<'_> {
         let mut inherited = 0;
         for (index, field) in record.fields.iter().enumerate() {
             let found = self.blob.found[base + index];
-            let inheritance = inherits.filter(|inherits| inherits.offsets[index].is_some());
+            let inheritance = inherits.filter(|inherits| inherits.covers(index));
             if let Some(value) = found.node(node) {
                 // Most fields are floats, and this spares them a call and an indirect jump.
                 match &field.shape.form {
-                    Form::Floats(lanes) => {
+                    Form::Scalar(Scalar::Floats(lanes)) => {
                         floats(&mut self.reader, lanes, value, &mut out[field.range()])
                     }
                     _ => self.value(&field.shape, value, &mut out[field.range()]),
@@ -188,8 +190,7 @@ pub(crate) fn needed_fields(component: &ComponentModel) -> impl Iterator<Item = 
     let inherits =
         component.inherits.as_ref().filter(|inherits| fields[inherits.source].default.is_some());
     let needed = move |(index, field): &(usize, &Field)| {
-        !field.may_be_left_out()
-            && inherits.is_none_or(|inherits| inherits.offsets[*index].is_none())
+        !field.may_be_left_out() && inherits.is_none_or(|inherits| !inherits.covers(*index))
     };
     fields.iter().enumerate().filter(needed).map(|(_, field)| field.name.id.as_str())
 }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use precast_core::model::Form;
+use precast_core::model::{Form, Scalar};
 
 use super::decoder::Decoder;
 use super::names::NameSet;
@@ -81,7 +81,9 @@ impl Decoder<'_> {
         let model = &self.scope.model.tables()[table];
         let shape = &model.record.fields[model.key].shape;
         let key = match shape.form {
-            Form::Integer(_) => Cow::Owned(self.reader.integer(node, shape.size == 8)?.to_string()),
+            Form::Scalar(Scalar::Integer(_)) => {
+                Cow::Owned(self.reader.integer(node, shape.size == 8)?.to_string())
+            }
             _ => self.reader.string(node, "a definition's key, as a string")?,
         };
         let if_none = "list its file under `definitions` in precast.json";

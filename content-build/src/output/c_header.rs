@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
-use precast_core::model::{Form, Model, RecordShape, Shape};
+use precast_core::model::{Form, Model, RecordShape, Scalar, Shape, SpanType, Target};
 
 use crate::diagnostics::steers_terminal;
 
@@ -215,25 +215,29 @@ impl Header<'_> {
         let bits = 8 * shape.size;
         let model = self.model;
         let ty = match &shape.form {
-            Form::Boolean => "bool".into(),
-            Form::Integer(integer) => {
+            Form::Scalar(Scalar::Boolean) => "bool".into(),
+            Form::Scalar(Scalar::Integer(integer)) => {
                 format!("{}int{bits}_t", if integer.signed { "" } else { "u" })
             }
-            Form::Floats(floats) if floats.lanes > 1 => format!("PrecastVec{}", floats.lanes),
-            Form::Floats(_) => if bits == 32 { "float" } else { "double" }.into(),
-            Form::Enum(choices) => {
+            Form::Scalar(Scalar::Floats(floats)) if floats.lanes > 1 => {
+                format!("PrecastVec{}", floats.lanes)
+            }
+            Form::Scalar(Scalar::Floats(_)) => if bits == 32 { "float" } else { "double" }.into(),
+            Form::Scalar(Scalar::Enum(choices)) => {
                 self.numbers(owner, choices.iter().map(String::as_str));
                 format!("uint{bits}_t")
             }
-            Form::Uuid => return format!("uint8_t {member}[16]"),
+            Form::Scalar(Scalar::Uuid) => return format!("uint8_t {member}[16]"),
             Form::Text(_) | Form::List { .. } | Form::Map { .. } | Form::Boxed { .. } => {
-                self.pools.extend(shape.form.pool().map(|pool| (pool, owner.into())));
+                let items =
+                    shape.target().and_then(Target::span).filter(|&it| it != SpanType::TEXT);
+                self.pools.extend(items.map(|items| (items.pool, owner.into())));
                 "PrecastSpan".into()
             }
             Form::Entity { .. } => "PrecastEntity".into(),
             Form::FarEntity { .. } => "PrecastFarLink".into(),
             Form::Asset { .. } | Form::Level | Form::Definition { .. } => "uint32_t".into(),
-            Form::SmallText(_) => {
+            Form::Scalar(Scalar::SmallText(_)) => {
                 format!("struct {{ uint8_t length; char text[{}]; }}", shape.size - 1)
             }
             Form::SmallList { item, capacity, .. } => format!(

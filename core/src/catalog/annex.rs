@@ -6,16 +6,13 @@
 use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::copies::Copies;
-use super::layers::owned;
-use super::{Catalog, Level, UNVERIFIED, share, typed};
+use super::{Catalog, Level, SharedPack, UNVERIFIED, share, typed};
 use crate::memory::{try_box, try_collect};
-use crate::pack::blobs::{Index, LevelBlob, LevelEntry, NONE};
-use crate::pack::{Archive, PackError, Sealed, Writer};
+use crate::pack::blobs::{Index, LevelBlob, LevelEntry, NONE, owned};
+use crate::pack::{Archive, PackError, PackWriter, Sealed};
 use crate::schema::plain::LevelId;
 
 pub(crate) const MOST_ANNEXES: usize = 1 << 20;
-
-type Shared = triomphe::Arc<Archive>;
 
 #[doc(hidden)]
 impl Catalog {
@@ -85,7 +82,7 @@ impl Catalog {
         self.with_annexes(annexes, share(Copies::default())?)
     }
 
-    fn admit(&self, annex: Archive) -> Result<Shared, PackError> {
+    fn admit(&self, annex: Archive) -> Result<SharedPack, PackError> {
         if annex.fingerprint() != self.model.fingerprint() || annex.index().levels.len() != 1 {
             return Err(PackError::damaged("annex", "it is not one level of this schema"));
         }
@@ -94,12 +91,12 @@ impl Catalog {
 
     fn with_annexes(
         &self,
-        annexes: Vec<Option<Shared>>,
+        annexes: Vec<Option<SharedPack>>,
         copies: triomphe::Arc<Copies>,
     ) -> Result<Self, PackError> {
         let first = self.model.tables().len() + self.levels().len();
         let is_kept = |number: usize| match (&annexes[number], self.annexes.get(number)) {
-            (Some(new), Some(Some(old))) => Shared::ptr_eq(new, old),
+            (Some(new), Some(Some(old))) => SharedPack::ptr_eq(new, old),
             _ => false,
         };
         let progress = (0..first + annexes.len()).map(|source| {
@@ -108,7 +105,7 @@ impl Catalog {
         });
         Ok(Self {
             archive: self.archive.clone(),
-            stack: self.stack.clone(),
+            overlay: self.overlay.clone(),
             copies,
             model: self.model.clone(),
             progress: try_collect(progress.map(AtomicU8::new))?,
@@ -134,7 +131,7 @@ impl Catalog {
         };
         let too_large = |_| damaged("it is too large");
         let names = annex.raw(entry.names.into()).map_err(damaged)?;
-        let mut writer = Writer::default();
+        let mut writer = PackWriter::default();
         let entry = LevelEntry {
             id: entry.id.to_string(),
             document: entry.document,
@@ -143,20 +140,6 @@ impl Catalog {
         };
         let index = Index { start: NONE, levels: vec![entry], ..Index::default() };
         Archive::open(try_box(writer.finish(&self.model, index).map_err(too_large)?)?)
-    }
-
-    /// The pack that a level lies in, and its place among that pack's levels.
-    #[inline]
-    pub(super) fn home(&self, level: usize) -> (&Archive, usize) {
-        match level.checked_sub(self.archive.index().levels.len()) {
-            None => self
-                .stack
-                .as_ref()
-                .map_or((&self.archive, level), |stack| stack.home(&stack.levels, level)),
-            Some(annex) => {
-                (self.annexes[annex].as_ref().expect("the level is of another revision"), 0)
-            }
-        }
     }
 }
 

@@ -82,8 +82,8 @@ impl<'a> AssetInfo<'a> {
     }
 
     fn pack(self) -> &'a Archive {
-        let stack = self.catalog.stack.as_ref();
-        stack.map_or(&self.catalog.archive, |stack| stack.home(&stack.assets, self.id.index()).0)
+        let Some(overlay) = self.catalog.overlay() else { return &self.catalog.archive };
+        overlay.pack(overlay.assets.by_number[self.id.index()].pack)
     }
 
     fn blob(self) -> Option<u32> {
@@ -104,7 +104,7 @@ impl Catalog {
     /// The asset with this key.
     pub fn find_asset(&self, key: &str) -> Option<Asset> {
         let assets = &self.archive.index().assets;
-        let order = self.stack.as_ref().map(|stack| &*stack.assets.order);
+        let order = self.overlay.as_ref().map(|overlay| &*overlay.assets.order);
         search(assets.len(), order, |asset| assets[asset].key.as_str().cmp(key))
             .map(|asset| Asset(asset as u32))
     }

@@ -1,13 +1,10 @@
 //! Content back as values, with references as keys: what `dump` prints and `fmt` writes.
 
-use uuid::Uuid;
-
-use super::tables::small_text;
 use super::{Catalog, EntityNames, Key, Level};
-use crate::model::{Form, RecordShape, Shape, unsigned};
+use crate::model::{RecordView, Reference, Target};
 use crate::pack::PackError;
 use crate::schema::identity::SourceObjectId;
-use crate::schema::plain::{Entity, LevelId, Span};
+use crate::schema::plain::{Entity, LevelId};
 use crate::schema::value::Value;
 
 /// One authored entity.
@@ -23,97 +20,6 @@ pub struct EntityValues<'a> {
     pub components: Vec<(usize, Value)>,
 }
 
-#[derive(Clone, Copy)]
-struct Exporter<'a> {
-    catalog: &'a Catalog,
-    names: Option<EntityNames<'a>>,
-}
-
-impl Exporter<'_> {
-    /// The fields of a record, but for those in the mask `left_out`.
-    fn fields(self, record: &RecordShape, bytes: &[u8], left_out: u64) -> Vec<(String, Value)> {
-        let kept = record
-            .fields
-            .iter()
-            .enumerate()
-            .filter(|(index, _)| left_out.unbounded_shr(*index as u32) & 1 == 0);
-        kept.map(|(_, field)| {
-            (field.name.id.clone(), self.value(&field.shape, &bytes[field.range()]))
-        })
-        .collect()
-    }
-
-    fn value(self, shape: &Shape, bytes: &[u8]) -> Value {
-        let catalog = self.catalog;
-        let model = &*self.catalog.model;
-        let index = self.catalog.archive.index();
-        let reference = || unsigned(&bytes[..4]) as usize;
-        match &shape.form {
-            Form::Boolean => (bytes[0] != 0).into(),
-            Form::Integer(integer) => integer.read(bytes).into(),
-            Form::Floats(floats) => {
-                let numbers = bytes.chunks_exact(floats.width).map(|lane| floats.read(lane));
-                let mut lanes = numbers.map(|number| {
-                    if floats.width == 4 { Value::from(number as f32) } else { number.into() }
-                });
-                if floats.lanes == 1 { lanes.next().into() } else { Value::list(lanes) }
-            }
-            Form::Uuid => Value::Text(Uuid::from_slice(bytes).unwrap_or_default().to_string()),
-            Form::Text(_) => catalog.text(Span::read(bytes)).into(),
-            Form::SmallText(_) => small_text(bytes).into(),
-            Form::Enum(choices) => choices.get(unsigned(bytes) as usize).into(),
-            Form::Entity { .. } => {
-                self.names.and_then(|names| names.of(Entity::authored(reference() as u32))).into()
-            }
-            Form::FarEntity { .. } => {
-                let level = catalog.verified_level(LevelId(reference() as u32)).ok();
-                let target = Entity::authored(unsigned(&bytes[4..]) as u32);
-                level
-                    .and_then(|level| {
-                        Some(Value::Text(format!(
-                            "{}/{}",
-                            level.name(),
-                            level.names().ok()?.of(target)?
-                        )))
-                    })
-                    .into()
-            }
-            Form::Asset { .. } => {
-                index.assets.get(reference()).map(|entry| entry.key.as_str()).into()
-            }
-            Form::Level => index.levels.get(reference()).map(|entry| entry.id.as_str()).into(),
-            Form::Definition { table } => catalog.raw_table(*table).key(reference()).into(),
-            Form::Record(record) => Value::Object(self.fields(&model.records()[*record], bytes, 0)),
-            Form::Union(union) => {
-                let (variant, at) = model.variant(*union, bytes[0]);
-                let tag = (model.unions()[*union].tag.clone(), Value::from(&variant.name.id));
-                Value::object(std::iter::once(tag).chain(self.fields(variant, &bytes[at..], 0)))
-            }
-            Form::Optional(inner) => {
-                (bytes[inner.size] != 0).then(|| self.value(inner, &bytes[..inner.size])).into()
-            }
-            Form::Boxed { pool } => {
-                let item = Some(catalog.items(Span::read(bytes))).filter(|item| !item.is_empty());
-                item.map(|item| self.value(&model.pools()[*pool].item, item)).into()
-            }
-            Form::Map { pool, .. } => {
-                let item = &model.pools()[*pool].item;
-                Value::object(
-                    catalog
-                        .entries(Span::read(bytes), item)
-                        .map(|(key, bytes)| (key, self.value(item, bytes))),
-                )
-            }
-            Form::List { .. } | Form::SmallList { .. } | Form::Array { .. } => {
-                let sequence = catalog.sequence(shape, bytes);
-                sequence
-                    .map(|(item, items)| Value::list(items.map(|bytes| self.value(item, bytes))))
-                    .into()
-            }
-        }
-    }
-}
-
 impl From<Key<'_>> for Value {
     fn from(key: Key<'_>) -> Self {
         match key {
@@ -127,12 +33,35 @@ impl Catalog {
     /// A definition's fields.
     #[doc(hidden)]
     pub fn export(&self, table: usize, row: usize) -> Value {
-        let table = self.raw_table(table);
-        let exporter = Exporter { catalog: self, names: None };
-        table
-            .row(row)
-            .map(|bytes| Value::Object(exporter.fields(&table.model.record, bytes, 0)))
-            .into()
+        let record = self.raw_table(table).record(row);
+        record.map(|record| record.export(&|reference| self.name(reference, None))).into()
+    }
+
+    /// A reference as content writes it. `entities` are those of the level that it lies in.
+    fn name(&self, reference: Reference, entities: Option<EntityNames<'_>>) -> Value {
+        let index = self.archive.index();
+        let at = reference.index();
+        match reference.target {
+            Target::Entity => {
+                entities.and_then(|names| names.of(Entity::authored(reference.number()))).into()
+            }
+            Target::FarEntity => {
+                let level = self.verified_level(LevelId(reference.number())).ok();
+                let entity = Entity::authored(reference.ordinal());
+                let name = |level: Level<'_>| {
+                    Some(format!("{}/{}", level.name(), level.names().ok()?.of(entity)?))
+                };
+                level.and_then(name).as_ref().into()
+            }
+            Target::Asset => index.assets.get(at).map(|entry| entry.key.as_str()).into(),
+            Target::Level => index.levels.get(at).map(|entry| entry.id.as_str()).into(),
+            Target::Definition { table } => self.raw_table(table).key(at).into(),
+            Target::Span(ty) => {
+                let span = reference.span();
+                let name = |reference| self.name(reference, entities);
+                ty.export(&self.model, self.items(span), self.keys(ty, span), &name)
+            }
+        }
     }
 }
 
@@ -146,7 +75,7 @@ impl<'a> Level<'a> {
         let names = self.names()?;
         let blob = self.blob;
         let model = &*self.catalog.model;
-        let exporter = Exporter { catalog: self.catalog, names: Some(names) };
+        let name = move |reference| self.catalog.name(reference, Some(names));
         let mut places = vec![(0, 0); self.entity_count()];
         for (index, group) in blob.groups.iter().enumerate() {
             group
@@ -175,8 +104,9 @@ impl<'a> Level<'a> {
                     let record = &model.components()[column.component()].record;
                     let mut bytes = vec![0; record.size];
                     self.read_row(column, row, &mut bytes);
-                    let left_out = if resolved { 0 } else { column.inherited(row) };
-                    (column.component(), Value::Object(exporter.fields(record, &bytes, left_out)))
+                    let fields = RecordView::new(model, record, &bytes).members(&name).enumerate();
+                    let shown = fields.filter(|(at, _)| resolved || !column.is_inherited(row, *at));
+                    (column.component(), Value::object(shown.map(|(_, member)| member)))
                 })
                 .collect();
             components.sort_by_key(|&(component, _)| component);

@@ -4,7 +4,7 @@ use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
 
 use super::Catalog;
-use crate::model::{Field, Form};
+use crate::model::{Field, Leaf, RecordView, View};
 use crate::pack::blobs::{ArchivedColumn, ArchivedGroup, ArchivedLevelBlob};
 use crate::schema::plain::{Asset, Entity, LevelId};
 
@@ -180,31 +180,22 @@ impl<'a> Level<'a> {
         self.groups().filter_map(move |group| Some((group, group.column(component)?)))
     }
 
-    /// Visits each field that can hold a form that `wanted` accepts and is not inherited, with its entity's ordinal.
+    /// Visits each field that is not inherited and may lead to a wanted reference, with its entity's ordinal.
     #[doc(hidden)]
-    pub fn authored_fields(
-        self,
-        wanted: fn(&Form) -> bool,
-        visit: &mut dyn FnMut(u32, &Field, &[u8]),
-    ) {
+    pub fn authored_fields(self, wanted: Leaf, visit: &mut dyn FnMut(u32, &Field, View<'_, '_>)) {
         let model = &self.catalog.model;
-        for (group, column) in
-            self.groups().flat_map(|group| group.columns.iter().map(move |column| (group, column)))
-        {
-            let record = &model.components()[column.component()].record;
-            for (index, field) in record
-                .fields
-                .iter()
-                .enumerate()
-                .filter(|(_, field)| model.can_hold(&field.shape, wanted))
-            {
-                for (row, ordinal) in group
-                    .ordinals
-                    .iter()
-                    .enumerate()
-                    .filter(|&(row, _)| !column.is_inherited(row, index))
+        for group in self.groups() {
+            for column in group.columns.iter() {
+                let fields =
+                    model.components()[column.component()].record.fields.iter().enumerate();
+                for (index, field) in
+                    fields.filter(|(_, it)| it.shape.can_hold(wanted | Leaf::CONTAINER))
                 {
-                    visit(ordinal.into(), field, &column.rows[row * record.size..][field.range()]);
+                    for (row, ordinal) in group.ordinals.iter().enumerate() {
+                        if !column.is_inherited(row, index) {
+                            visit(ordinal.into(), field, column.record(model, row).field(field));
+                        }
+                    }
                 }
             }
         }
@@ -220,17 +211,12 @@ impl<'a> Level<'a> {
     pub(crate) fn inherit(self, component: usize, fields: u64, bytes: &mut [u8]) {
         let component = &self.catalog.model.components()[component];
         let Some(inherits) = component.inherits.as_ref().filter(|_| fields != 0) else { return };
-        let row = inherits.definition(&component.record, bytes);
-        let Some(definition) = row.and_then(|row| self.catalog.raw_table(inherits.table).row(row))
-        else {
-            return;
-        };
-        for (index, (field, offset)) in
-            component.record.fields.iter().zip(&inherits.offsets).enumerate()
+        let record = &component.record;
+        let row = inherits.definition(RecordView::new(&self.catalog.model, record, bytes));
+        if let Some(definition) =
+            row.and_then(|row| self.catalog.raw_table(inherits.table).row(row))
         {
-            if let Some(offset) = offset.filter(|_| fields >> index & 1 == 1) {
-                bytes[field.range()].copy_from_slice(&definition[offset..][..field.shape.size]);
-            }
+            inherits.copy(record, definition, bytes, |index| fields >> index & 1 == 1);
         }
     }
 }

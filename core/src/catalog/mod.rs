@@ -7,9 +7,9 @@ mod copies;
 mod export;
 mod grid;
 pub mod kind;
-mod layers;
 mod level;
 mod names;
+mod overlay;
 mod reach;
 mod read;
 pub mod restore;
@@ -27,14 +27,14 @@ pub(crate) use annex::MOST_ANNEXES;
 pub use assets::AssetInfo;
 pub use export::EntityValues;
 pub use grid::Grid;
-pub use layers::{Conflict, Dangling, Provenance};
 pub use level::{Bounds, Camera, Level, Settings, StaticBox};
 pub use names::EntityNames;
+pub(crate) use overlay::{Location, Locations, Overlay, Renumber};
 pub use read::MapView;
+pub(crate) use rules::approve_definitions;
 pub use rules::{Review, Subject};
 pub use starting::DefaultItems;
 pub(crate) use starting::{Blank, StartingValues};
-pub(crate) use tables::small_text;
 pub use tables::{Key, RawTable, Table};
 pub use tiles::{Picture, Tile, TileLayer, Tileset};
 
@@ -46,6 +46,8 @@ use crate::model::Model;
 use crate::pack::blobs::{ArchivedLevelBlob, NONE};
 use crate::pack::{Archive, PackError};
 use crate::schema::plain::{LevelId, Span};
+
+pub(crate) type SharedPack = triomphe::Arc<Archive>;
 
 /// How far a table or level has been checked.
 const UNVERIFIED: u8 = 0;
@@ -59,14 +61,14 @@ const APPROVED: u8 = 2;
 /// Index it with a [`Def`](crate::schema::plain::Def), [`Text`](crate::schema::plain::Text),
 /// [`List`](crate::schema::plain::List) or [`Nested`](crate::schema::plain::Nested). No read allocates.
 pub struct Catalog {
-    /// With layers, one made here, of the merged index and the tables that they change.
-    archive: triomphe::Arc<Archive>,
-    stack: Option<Arc<layers::Stack>>,
-    /// By number. One that has been let go leaves a gap.
-    annexes: Vec<Option<triomphe::Arc<Archive>>>,
+    /// The pack. With layers, it is one made at mounting, of the merged index and the tables that they change.
+    archive: SharedPack,
+    overlay: Option<Arc<Overlay>>,
+    /// The annexes, by number. One that has been let go leaves a gap.
+    annexes: Vec<Option<SharedPack>>,
     copies: triomphe::Arc<copies::Copies>,
     model: Arc<Model>,
-    /// For each table, then each level. Spans name their blob by its place here.
+    /// How far each table, then each level, has been checked. Spans name their blob by its place here.
     progress: Vec<AtomicU8>,
     rows: typed::Rows,
     approved: typed::Approved,
@@ -87,7 +89,7 @@ impl Catalog {
         budget: &mut Budget<'_>,
     ) -> Result<Self, PackError> {
         let catalog = Self::verified(archive, None, model, false, budget).await?;
-        rules::approve_definitions(&catalog, budget).await?;
+        approve_definitions(&catalog, budget).await?;
         Ok(catalog)
     }
 
@@ -98,9 +100,9 @@ impl Catalog {
         finish(Self::verified(archive, None, model, true, &mut Budget::unlimited()))
     }
 
-    async fn verified(
+    pub(crate) async fn verified(
         archive: Archive,
-        stack: Option<Arc<layers::Stack>>,
+        overlay: Option<Arc<Overlay>>,
         model: Arc<Model>,
         draft: bool,
         budget: &mut Budget<'_>,
@@ -119,7 +121,7 @@ impl Catalog {
                 difference.unwrap_or_else(|| "its fingerprint differs".into()),
             ));
         }
-        verify::index(archive.index(), &model, draft || stack.is_some())
+        verify::index(archive.index(), &model, draft || overlay.is_some())
             .map_err(|cause| PackError::damaged("index", cause))?;
         let sources = model.tables().len() + archive.index().levels.len();
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
@@ -129,7 +131,7 @@ impl Catalog {
         let approved = typed::Approved::new(archive.index().levels.len())?;
         let copies = share(copies::Copies::default())?;
         let mut catalog =
-            Self { archive, stack, annexes, copies, model, progress, rows, approved, draft };
+            Self { archive, overlay, annexes, copies, model, progress, rows, approved, draft };
         for table in 0..catalog.model.tables().len() {
             verify::table(&catalog, table, budget).await?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
@@ -139,6 +141,22 @@ impl Catalog {
         Ok(catalog)
     }
 
+    /// Another catalog of a pack that has no layers, without its annexes. What has been verified stays so.
+    pub(crate) fn bare_copy(&self) -> Result<Self, OutOfMemory> {
+        let known = self.progress[..self.model.tables().len() + self.levels().len()].iter();
+        Ok(Self {
+            archive: self.archive.clone(),
+            overlay: None,
+            annexes: Vec::new(),
+            copies: share(Default::default())?,
+            model: self.model.clone(),
+            progress: try_collect(known.map(|known| AtomicU8::new(known.load(Ordering::Relaxed))))?,
+            rows: typed::Rows::of(self)?,
+            approved: typed::Approved::new(self.levels().len())?,
+            draft: self.draft,
+        })
+    }
+
     /// The content's id, from the base pack's `precast.json`.
     pub fn id(&self) -> &str {
         &self.archive.index().id
@@ -146,7 +164,7 @@ impl Catalog {
 
     /// A hash of all the content. Two machines that agree on it have the same packs, in the same order.
     pub fn content_hash(&self) -> u128 {
-        self.stack.as_ref().map_or(self.archive.content_hash(), |stack| stack.hash)
+        self.overlay.as_ref().map_or(self.archive.content_hash(), |overlay| overlay.hash)
     }
 
     #[doc(hidden)]
@@ -168,7 +186,7 @@ impl Catalog {
     /// The level with this id.
     pub fn find_level(&self, id: &str) -> Option<LevelId> {
         let levels = &self.archive.index().levels;
-        let order = self.stack.as_ref().map(|stack| &*stack.levels.order);
+        let order = self.overlay.as_ref().map(|overlay| &*overlay.levels.order);
         search(levels.len(), order, |level| levels[level].id.as_str().cmp(id))
             .map(|level| LevelId(level as u32))
     }
@@ -183,7 +201,7 @@ impl Catalog {
     /// # Panics
     /// If `id` came from another revision, and this one has fewer levels.
     pub fn level_name(&self, id: LevelId) -> &str {
-        let (archive, level) = self.home(id.index());
+        let (archive, level) = self.level_pack(id.index());
         &archive.index().levels[level].id
     }
 
@@ -201,13 +219,13 @@ impl Catalog {
     /// The size of the part of the pack that loading a level reads.
     #[doc(hidden)]
     pub fn level_bytes(&self, id: LevelId) -> usize {
-        let (archive, level) = self.home(id.index());
+        let (archive, level) = self.level_pack(id.index());
         archive.size_of(archive.index().levels[level].blob.to_native()) as usize
     }
 
     #[inline(always)]
     fn level_blob(&self, level: usize) -> Result<&ArchivedLevelBlob, &'static str> {
-        let (archive, level) = self.readable_home(level).ok_or("it is not verified")?;
+        let (archive, level) = self.readable_pack(level).ok_or("it is not verified")?;
         archive.level(level)
     }
 
@@ -223,14 +241,14 @@ impl Catalog {
             blob.map(|blob| Level { catalog: self, id, blob }).map_err(damaged)
         };
         let progress = &self.progress[self.model.tables().len() + id.index()];
-        // Two threads may both verify, to the same end. Nothing is published but the verdict.
+        // Two threads may both verify a level. That is harmless, since they publish nothing but the verdict.
         if progress.load(Ordering::Relaxed) < SOUND {
             let bytes = self.level_bytes(id);
             let (archive, level) = self.renumbered(id.index(), budget).await?;
             let blob = archive.index().levels[level].blob.to_native();
             if budget.affords(bytes.saturating_mul(verify::WORST_COST)) {
                 budget.spend(2 * bytes).await;
-                // The verifier is safe on any bytes, so it can run beside the checksum, whose word comes first.
+                // The verifier is safe on any bytes, so it can run beside the checksum. A bad checksum is reported first.
                 let mut summed = None;
                 let mut verified = None;
                 let tasks: [&mut (dyn FnMut() + Send); 2] = [
@@ -284,7 +302,7 @@ impl Catalog {
             return None;
         }
         let pools = match source.checked_sub(self.model.tables().len()) {
-            None => &self.table_home(source).table(source).ok()?.pools,
+            None => &self.table_pack(source).table(source).ok()?.pools,
             Some(level) => &self.level_blob(level).ok()?.pools,
         };
         Some((pool, pools.get(pool)?.get(span.bytes(self.model.pools()[pool].item.size)?)?))
@@ -323,7 +341,7 @@ fn search(
     None
 }
 
-fn share<T>(value: T) -> Result<triomphe::Arc<T>, OutOfMemory> {
+pub(crate) fn share<T>(value: T) -> Result<triomphe::Arc<T>, OutOfMemory> {
     triomphe::Arc::try_new(value).map_err(|_| OutOfMemory::of::<T>(1))
 }
 

@@ -4,26 +4,39 @@ use uuid::Uuid;
 
 use super::{Catalog, Level};
 use crate::memory::budget::Budget;
+use crate::model::{Target, Writer};
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedNames, ArchivedNamesBlob};
 use crate::schema::identity::{DocumentId, SourceObjectId};
-use crate::schema::plain::{Entity, FarLink, LevelId};
+use crate::schema::plain::{Entity, LevelId};
 
 impl Catalog {
     /// The ids of a level that may not have been verified. There may be too few, so a lookup can miss.
     pub(crate) fn names_of(&self, level: LevelId) -> Option<EntityNames<'_>> {
-        let (archive, level) = self.home(self.level_at(level.index())?.index());
+        let (archive, level) = self.level_pack(self.level_at(level.index())?.index());
         archive.names(level).ok().map(EntityNames)
     }
 
-    /// A far link as a default writes it: `level/entity`.
-    pub(crate) fn far_link(&self, text: &str) -> Option<FarLink> {
-        let (level, id) = text.split_once('/')?;
-        let level = self.find_level(level)?;
-        let names = self.names_of(level)?;
-        let object = Uuid::try_parse(id).ok().map(SourceObjectId::new);
-        let entity = object.and_then(|object| names.find_object(object)).or(names.find(id))?;
-        Some(FarLink::new(level, entity.slot))
+    /// Writes the asset, level, definition or far link that a default's key names. `None` if there is none.
+    pub(crate) fn write_key(&self, key: &str, mut to: Writer<'_, '_>) -> Option<()> {
+        match to.shape.target()? {
+            Target::Asset => to.set_number(self.find_asset(key)?.0),
+            Target::Level => to.set_number(self.find_level(key)?.0),
+            Target::Definition { table } => {
+                to.set_number(self.raw_table(table).find_printed(key)? as u32)
+            }
+            Target::FarEntity => {
+                let (level, id) = key.split_once('/')?;
+                let level = self.find_level(level)?;
+                let names = self.names_of(level)?;
+                let object = Uuid::try_parse(id).ok().map(SourceObjectId::new);
+                let entity =
+                    object.and_then(|object| names.find_object(object)).or(names.find(id))?;
+                to.set_far_link(level.0, entity.slot)
+            }
+            Target::Entity | Target::Span(_) => return None,
+        }
+        Some(())
     }
 }
 
@@ -36,7 +49,7 @@ impl<'a> Level<'a> {
     /// As `names`, with an error that allocates nothing.
     #[doc(hidden)]
     pub fn sound_names(self) -> Result<EntityNames<'a>, &'static str> {
-        let (archive, level) = self.catalog.home(self.id.index());
+        let (archive, level) = self.catalog.level_pack(self.id.index());
         let blob = archive.names(level)?;
         // A save takes the UUID from here, and looks for it in the index.
         if blob.document != archive.index().levels[level].document {
@@ -56,7 +69,7 @@ impl<'a> Level<'a> {
     /// As `names`, a slice at a time.
     #[doc(hidden)]
     pub async fn verify_names(self, budget: &mut Budget<'_>) -> Result<(), PackError> {
-        let (archive, level) = self.catalog.home(self.id.index());
+        let (archive, level) = self.catalog.level_pack(self.id.index());
         let summed = archive.sum(archive.index().levels[level].names.to_native(), budget).await;
         summed
             .and_then(|()| self.sound_names())
@@ -87,7 +100,7 @@ impl<'a> Level<'a> {
 /// The ids and UUIDs of a level's entities and boxes. Its entities are those of a world built from the
 /// level; [`Objects`](crate::storage::Objects) knows those of a placed copy. No lookup allocates.
 #[derive(Clone, Copy)]
-pub struct EntityNames<'a>(pub(super) &'a ArchivedNamesBlob);
+pub struct EntityNames<'a>(pub(crate) &'a ArchivedNamesBlob);
 
 impl<'a> EntityNames<'a> {
     /// The id of an entity that the level placed.

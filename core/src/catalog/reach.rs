@@ -7,15 +7,14 @@ use super::{Catalog, Level, StartingValues};
 use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
 use crate::memory::{try_collect, try_push, try_vec};
-use crate::model::{Form, Shape, unsigned};
+use crate::model::{Leaf, RecordView, Target, View};
 use crate::schema::plain::Asset;
 
 /// Following one value costs about as much as copying this many bytes.
 const VALUE_COST: usize = 64;
 
-fn may_lead_to_assets(form: &Form) -> bool {
-    form.pool().is_some() || matches!(form, Form::Asset { .. } | Form::Definition { .. })
-}
+/// What an asset can be reached through, besides lists.
+const WANTED: Leaf = Leaf::ASSET.union(Leaf::DEFINITION);
 
 struct Search<'a> {
     catalog: &'a Catalog,
@@ -28,16 +27,15 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
-    fn follow(&mut self, shape: &Shape, bytes: &[u8]) {
-        self.catalog.follow(shape, bytes, may_lead_to_assets, &mut |form, bytes| match *form {
-            Form::Asset { .. } => self.assets[unsigned(bytes) as usize] = true,
-            Form::Definition { table } => {
-                let row = unsigned(bytes) as usize;
-                if !std::mem::replace(&mut self.met[table][row], true) {
-                    self.failure = self.failure.and(try_push(&mut self.open, (table, row)));
-                }
+    fn follow(&mut self, value: View<'_, '_>) {
+        self.catalog.follow(value, WANTED, &mut |reference| {
+            let index = reference.index();
+            let Target::Definition { table } = reference.target else {
+                return self.assets[index] = true;
+            };
+            if !std::mem::replace(&mut self.met[table][index], true) {
+                self.failure = self.failure.and(try_push(&mut self.open, (table, index)));
             }
-            _ => {}
         });
     }
 }
@@ -64,16 +62,16 @@ impl Level<'_> {
         for column in self.groups().flat_map(|group| group.columns.iter()) {
             let record = &model.components()[column.component()].record;
             for (index, field) in record.fields.iter().enumerate() {
-                if !model.can_hold(&field.shape, may_lead_to_assets) {
+                if !field.shape.can_hold(WANTED | Leaf::CONTAINER) {
                     continue;
                 }
                 let follow = |rows: Range<usize>| {
                     let mut last = None;
                     for row in rows.filter(|&row| !column.is_inherited(row, index)) {
-                        let bytes = &column.rows[row * record.size..][field.range()];
+                        let value = column.record(model, row).field(field);
                         // Neighbours mostly name the same thing.
-                        if last.replace(bytes) != Some(bytes) {
-                            search.follow(&field.shape, bytes);
+                        if last.replace(value.bytes()) != Some(value.bytes()) {
+                            search.follow(value);
                         }
                     }
                 };
@@ -87,22 +85,18 @@ impl Level<'_> {
             if value.bytes.is_empty() || value.flaw.is_some() {
                 continue;
             }
-            let mut bytes = &value.bytes[..];
-            model.record_references(&component.record, &mut bytes, 0, &mut |shape, bytes, at| {
-                if value.blanks.binary_search_by_key(&at, |blank| blank.bytes.start).is_err() {
-                    search.follow(shape, &bytes[at..][..shape.size]);
+            let fields = RecordView::new(model, &component.record, &value.bytes);
+            fields.leaves(WANTED | Leaf::CONTAINER, &mut |leaf| {
+                let start = leaf.range().start;
+                if value.blanks.binary_search_by_key(&start, |blank| blank.bytes.start).is_err() {
+                    search.follow(leaf);
                 }
             });
         }
         while let Some((table, row)) = search.open.pop() {
-            let table = catalog.raw_table(table);
-            let record = &table.model.record;
-            let bytes = table.row(row).unwrap_or_default();
-            budget.spend(VALUE_COST * record.fields.len()).await;
-            record
-                .fields
-                .iter()
-                .for_each(|field| search.follow(&field.shape, &bytes[field.range()]));
+            let Some(fields) = catalog.raw_table(table).record(row) else { continue };
+            budget.spend(VALUE_COST * fields.record.fields.len()).await;
+            fields.iter().for_each(|(_, value)| search.follow(value));
         }
         search.failure?;
         let mut reached = try_vec(search.assets.iter().filter(|&&reached| reached).count())?;

@@ -4,7 +4,7 @@
 use std::ops::Index;
 
 use super::Catalog;
-use crate::model::{Form, Shape};
+use crate::model::{Items, Leaf, Reference, SpanType, View};
 use crate::schema::plain::{List, Map, Nested, Plain, Span, Text};
 
 impl Index<Text> for Catalog {
@@ -38,56 +38,32 @@ impl Catalog {
         MapView { catalog: self, keys: self.slice(keys_of(map.0)), values: self.slice(map.0) }
     }
 
-    /// Visits each reference in a valid value, and in its lists, maps and boxed records. It looks into those
-    /// only if their items can hold a form that `leads` accepts, which must accept such containers too.
+    /// Visits each wanted reference in a valid value, and in its lists, maps and boxed records at any depth.
     #[doc(hidden)]
-    pub fn follow(
-        &self,
-        shape: &Shape,
-        mut bytes: &[u8],
-        leads: fn(&Form) -> bool,
-        visit: &mut dyn FnMut(&Form, &[u8]),
-    ) {
-        self.model.references(shape, &mut bytes, 0, &mut |shape, bytes, at| {
-            let bytes = &bytes[at..][..shape.size];
-            match shape.form.pool().map(|pool| &self.model.pools()[pool].item) {
-                Some(item) if self.model.can_hold(item, leads) => {
-                    let items = self.items(Span::read(bytes)).chunks_exact(item.size);
-                    items.for_each(|bytes| self.follow(item, bytes, leads, visit));
-                }
-                Some(_) => {}
-                None => visit(&shape.form, bytes),
+    pub fn follow(&self, value: View<'_, '_>, wanted: Leaf, visit: &mut dyn FnMut(Reference)) {
+        let leads_on = wanted | Leaf::CONTAINER;
+        value.leaves(leads_on, &mut |leaf| {
+            let Some(reference) = leaf.reference() else { return };
+            if leaf.shape.can_hold(wanted) {
+                visit(reference);
+            }
+            if let Some(ty) = reference.target.span()
+                && self.model.item(ty).can_hold(leads_on)
+            {
+                self.views(ty, reference.span()).for_each(|item| self.follow(item, wanted, visit));
             }
         });
     }
 
-    /// The items of a list or array of any sort.
-    pub(crate) fn sequence<'a: 'b, 'b>(
-        &'a self,
-        shape: &'a Shape,
-        bytes: &'b [u8],
-    ) -> Option<(&'a Shape, std::slice::ChunksExact<'b, u8>)> {
-        let (item, bytes) = match &shape.form {
-            Form::List { pool, .. } => {
-                (&self.model.pools()[*pool].item, self.items(Span::read(bytes)))
-            }
-            Form::Array { item, .. } => (&**item, bytes),
-            Form::SmallList { item, .. } => {
-                (&**item, &bytes[shape.align..][..usize::from(bytes[0]) * item.size])
-            }
-            _ => return None,
-        };
-        Some((item, bytes.chunks_exact(item.size)))
+    /// The items of a span.
+    pub(crate) fn views(&self, ty: SpanType, span: Span) -> Items<'_, '_> {
+        Items::new(&self.model, self.model.item(ty), self.items(span))
     }
 
-    /// The keys and values of a map.
-    pub(crate) fn entries(
-        &self,
-        span: Span,
-        item: &Shape,
-    ) -> impl Iterator<Item = (&str, &[u8])> + use<'_> {
-        let keys = self.items(keys_of(span)).chunks_exact(size_of::<Span>());
-        keys.map(|key| self.text(Span::read(key))).zip(self.items(span).chunks_exact(item.size))
+    /// The keys of a map, in order. Any other span has none.
+    pub(crate) fn keys(&self, ty: SpanType, span: Span) -> impl Iterator<Item = &str> {
+        let keys = ty.keys().into_iter().flat_map(move |list| self.views(list, keys_of(span)));
+        keys.filter_map(|key| Some(self.text(key.reference()?.span())))
     }
 }
 

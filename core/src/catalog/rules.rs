@@ -7,11 +7,11 @@ use super::typed::on_verified;
 use super::{Catalog, Level};
 use crate::memory::budget::Budget;
 use crate::memory::try_collect;
-use crate::model::{Form, RecordShape, Shape};
+use crate::model::{Contents, Items, RecordShape, RecordView, SpanSort, View};
 use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedColumn, ArchivedGroup};
 use crate::schema::finding::{Finding, Path, Problem, Step};
-use crate::schema::plain::{Declarations, Def, Definition, Entity, Record, Rule, Span};
+use crate::schema::plain::{Declarations, Def, Definition, Entity, Record, Rule};
 use crate::schema::value::MAX_DEPTH;
 
 type RecordRule = Box<dyn Fn(&[u8], &mut Review<'_>) + Send + Sync>;
@@ -40,14 +40,14 @@ pub enum Subject {
 }
 
 #[derive(Clone, Copy)]
-enum Crumb<'a> {
+enum PathStep<'a> {
     Key(&'a str),
     Index(usize),
 }
 
 /// The path to the value under review. It lies on the stack, so that a review cannot run out of memory.
-struct Trail<'a> {
-    crumbs: [Crumb<'a>; MAX_DEPTH + 1],
+struct StackPath<'a> {
+    steps: [PathStep<'a>; MAX_DEPTH + 1],
     len: usize,
 }
 
@@ -58,7 +58,7 @@ struct Trail<'a> {
 pub struct Review<'a> {
     catalog: &'a Catalog,
     subject: Subject,
-    trail: Trail<'a>,
+    path: StackPath<'a>,
     nested_rules: bool,
     report: &'a mut dyn FnMut(Subject, Finding),
 }
@@ -108,9 +108,9 @@ impl<'a> Review<'a> {
     }
 
     fn found(&mut self, subject: Subject, problem: Problem, field: &str, message: &dyn Display) {
-        let steps = self.trail.crumbs.iter().take(self.trail.len).map(|crumb| match *crumb {
-            Crumb::Key(key) => Step::Key(key.into()),
-            Crumb::Index(index) => Step::Index(index),
+        let steps = self.path.steps.iter().take(self.path.len).map(|step| match *step {
+            PathStep::Key(key) => Step::Key(key.into()),
+            PathStep::Index(index) => Step::Index(index),
         });
         let path = Path(steps.chain(Path::parse(field).0).collect());
         (self.report)(subject, Finding::new(problem, path, message.to_string()));
@@ -121,7 +121,7 @@ impl<'a> Review<'a> {
         Self {
             catalog,
             subject: Subject::Level,
-            trail: Trail { crumbs: [Crumb::Index(0); _], len: 0 },
+            path: StackPath { steps: [PathStep::Index(0); _], len: 0 },
             nested_rules,
             report,
         }
@@ -131,8 +131,8 @@ impl<'a> Review<'a> {
         let raw = self.catalog.raw_table(table);
         for row in rows.map(|at| raw.nth(at)) {
             self.subject = Subject::Definition { table, row };
-            if let Some(bytes) = raw.row(row).filter(|_| include(self.subject)) {
-                self.record(&raw.model.record, bytes);
+            if let Some(record) = raw.record(row).filter(|_| include(self.subject)) {
+                self.record(record);
             }
         }
     }
@@ -153,7 +153,7 @@ impl<'a> Review<'a> {
             self.subject = Subject::Component { ordinal, component, inherits };
             if include(self.subject) {
                 level.read_row(column, row, &mut bytes);
-                self.record(record, &bytes);
+                self.record(RecordView::new(&self.catalog.model, record, &bytes));
             }
         }
         Ok(())
@@ -168,54 +168,48 @@ impl<'a> Review<'a> {
             .for_each(|rule| rule.check::<LevelRule>()(level, self));
     }
 
-    fn record(&mut self, record: &'a RecordShape, bytes: &[u8]) {
-        if let Some(rule) = &record.rule {
-            rule.check::<RecordRule>()(bytes, self);
+    fn record(&mut self, fields: RecordView<'a, '_>) {
+        if let Some(rule) = &fields.record.rule {
+            rule.check::<RecordRule>()(fields.bytes(), self);
         }
         if self.nested_rules {
-            record.fields.iter().for_each(|field| {
-                self.inside(Crumb::Key(&field.name.id), &field.shape, &bytes[field.range()])
-            });
+            fields
+                .iter()
+                .for_each(|(field, value)| self.inside(PathStep::Key(&field.name.id), value));
         }
     }
 
-    fn inside(&mut self, crumb: Crumb<'a>, shape: &'a Shape, bytes: &[u8]) {
-        self.trail.crumbs[self.trail.len.min(MAX_DEPTH)] = crumb;
-        self.trail.len += 1;
-        self.value(shape, bytes);
-        self.trail.len -= 1;
+    fn inside(&mut self, step: PathStep<'a>, value: View<'a, '_>) {
+        self.path.steps[self.path.len.min(MAX_DEPTH)] = step;
+        self.path.len += 1;
+        self.value(value);
+        self.path.len -= 1;
     }
 
-    fn value(&mut self, shape: &'a Shape, bytes: &[u8]) {
-        let catalog = self.catalog;
-        let model = &*self.catalog.model;
-        match &shape.form {
-            Form::Record(record) => self.record(&model.records()[*record], bytes),
-            Form::Union(union) => {
-                let (variant, at) = model.variant(*union, bytes[0]);
-                self.record(variant, &bytes[at..]);
-            }
-            Form::Optional(inner) if bytes[inner.size] != 0 => {
-                self.value(inner, &bytes[..inner.size])
-            }
-            Form::Boxed { pool } => {
-                let item = &model.pools()[*pool].item;
-                catalog
-                    .items(Span::read(bytes))
-                    .chunks_exact(item.size)
-                    .for_each(|bytes| self.value(item, bytes));
-            }
-            Form::Map { pool, .. } => {
-                let item = &model.pools()[*pool].item;
-                for (key, bytes) in catalog.entries(Span::read(bytes), item) {
-                    self.inside(Crumb::Key(key), item, bytes);
+    fn items(&mut self, items: Items<'a, '_>) {
+        items.enumerate().for_each(|(index, item)| self.inside(PathStep::Index(index), item));
+    }
+
+    fn value(&mut self, value: View<'a, '_>) {
+        match value.contents() {
+            Contents::Scalar(_) | Contents::Optional(None) | Contents::Invalid => {}
+            Contents::Record(fields) | Contents::Variant(_, fields) => self.record(fields),
+            Contents::Optional(Some(inner)) => self.value(inner),
+            Contents::Items(items) => self.items(items),
+            Contents::Reference(reference) => {
+                let Some(ty) = reference.target.span() else { return };
+                let catalog = self.catalog;
+                let items = catalog.views(ty, reference.span());
+                match ty.sort {
+                    SpanSort::Text => {}
+                    SpanSort::Boxed => items.for_each(|item| self.value(item)),
+                    SpanSort::List => self.items(items),
+                    SpanSort::Map => {
+                        for (key, item) in catalog.keys(ty, reference.span()).zip(items) {
+                            self.inside(PathStep::Key(key), item);
+                        }
+                    }
                 }
-            }
-            _ => {
-                let Some((item, items)) = catalog.sequence(shape, bytes) else { return };
-                items
-                    .enumerate()
-                    .for_each(|(index, bytes)| self.inside(Crumb::Index(index), item, bytes));
             }
         }
     }
@@ -277,7 +271,7 @@ impl<'a> Level<'a> {
 const RULE_COST: usize = 256;
 
 /// Refuses the definitions if they break a rule.
-pub(super) async fn approve_definitions(
+pub(crate) async fn approve_definitions(
     catalog: &Catalog,
     budget: &mut Budget<'_>,
 ) -> Result<(), PackError> {

@@ -4,17 +4,21 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Catalog;
-use crate::convert::{Convert, Flaw, INVALID};
+use crate::convert::{ConvertError, Encoder, encode_items};
 use crate::fault::OutOfMemory;
 use crate::memory::{Region, try_collect, try_push, try_vec};
-use crate::model::{ComponentModel, Field, Form, Model, RecordShape, Shape, TEXT_POOL};
-use crate::schema::plain::{Span, bytes_of};
+use crate::model::{
+    ComponentModel, Field, Model, RecordView, RecordWriter, Shape, SpanType, Structure, Target,
+    Writer,
+};
+use crate::pack::Pools;
+use crate::schema::plain::Span;
 use crate::schema::value::{MAX_DEPTH, Value};
 
 /// The `source` of a span in the first pool of defaults. No blob has a number so high.
 const FIRST_SOURCE: u32 = 0xf000_0000;
 /// Defaults can make a small schema stand for a great deal.
-const MOST_BYTES: usize = 64 << 20;
+const MAX_BYTES: usize = 64 << 20;
 
 /// The starting value of each component that a kind has.
 #[derive(Default)]
@@ -44,7 +48,7 @@ pub(crate) struct Blank {
 
 impl StartingValues {
     pub fn of(catalog: &Catalog) -> Result<Self, OutOfMemory> {
-        Writer::new(catalog).components()
+        StartEncoder::new(catalog).components()
     }
 
     pub fn get(&self, component: usize) -> &StartingValue {
@@ -74,12 +78,13 @@ pub struct DefaultItems {
 impl DefaultItems {
     /// The spans in the starting values of this catalog lead here.
     pub fn of(catalog: &Catalog) -> Result<Self, OutOfMemory> {
-        let mut writer = Writer::new(catalog);
-        writer.components()?;
-        let mut pools = try_vec(writer.pools.len())?;
-        for (pool, items) in writer.pools {
-            let mut aligned = Region::new(items.len())?;
-            aligned.copy_from_slice(&items);
+        let mut encoder = StartEncoder::new(catalog);
+        encoder.components()?;
+        let filled = encoder.pools.map(Pools::into_all).unwrap_or_default();
+        let mut pools = try_vec(filled.len())?;
+        for (pool, items) in filled.iter().enumerate().filter(|(_, items)| !items.0.is_empty()) {
+            let mut aligned = Region::new(items.0.len())?;
+            aligned.copy_from_slice(&items.0);
             let size = catalog.model.pools()[pool].item.size;
             pools.push((FIRST_SOURCE + pool as u32, aligned, size));
         }
@@ -93,11 +98,12 @@ impl DefaultItems {
     }
 }
 
-struct Writer<'a> {
+struct StartEncoder<'a> {
     catalog: &'a Catalog,
-    pools: BTreeMap<usize, Vec<u8>>,
-    /// Where each default's items lie, by its address, so that one that is used twice is kept once.
-    kept: BTreeMap<*const Value, Span>,
+    /// Made when first needed, so that a game in Rust, which has no use for it, loads without allocating it.
+    pools: Option<Pools<'a>>,
+    /// Where each default's items lie, by its address, so that one that is used twice is stored once.
+    stored: BTreeMap<*const Value, Span>,
     bytes_left: usize,
     depth: usize,
     /// Why the default in hand has been refused.
@@ -108,18 +114,18 @@ struct Writer<'a> {
     failure: Result<(), OutOfMemory>,
 }
 
-impl<'a> Writer<'a> {
-    const NOT_FOUND: &'static str =
-        "its default is not valid, or names what the content does not have";
+const NOT_FOUND: &str = "its default is not valid, or names what the content does not have";
+const TOO_LARGE: &str = "the schema's defaults take more than 64 MiB";
 
+impl<'a> StartEncoder<'a> {
     fn new(catalog: &'a Catalog) -> Self {
         Self {
             catalog,
-            pools: BTreeMap::new(),
-            kept: BTreeMap::new(),
-            bytes_left: MOST_BYTES,
+            pools: None,
+            stored: BTreeMap::new(),
+            bytes_left: MAX_BYTES,
             depth: 0,
-            cause: Self::NOT_FOUND,
+            cause: NOT_FOUND,
             blanks: Vec::new(),
             is_in_union: false,
             failure: Ok(()),
@@ -127,7 +133,7 @@ impl<'a> Writer<'a> {
     }
 
     fn components(&mut self) -> Result<StartingValues, OutOfMemory> {
-        let model = self.old_model();
+        let model = self.model();
         let mut values = Vec::new();
         for (index, component) in model.components().iter().enumerate() {
             if !self.needs_value(component)
@@ -145,13 +151,24 @@ impl<'a> Writer<'a> {
 
     /// Rust code gives every field of what it spawns, so its authored components need none.
     fn needs_value(&self, component: &ComponentModel) -> bool {
-        let model = self.old_model();
-        let record = &component.record;
-        let is_more_than_zeros = || {
-            record.fields.iter().any(|field| field.default.is_some())
-                || model.record_can_hold(record, Form::has_no_empty_value)
-        };
-        !model.is_typed() || (component.runtime && is_more_than_zeros())
+        let is_more_than_zeros =
+            |field: &Field| field.default.is_some() || self.must_name(&field.shape);
+        !self.model().is_typed()
+            || (component.runtime && component.record.fields.iter().any(is_more_than_zeros))
+    }
+
+    /// Whether a value can hold, in its own bytes, a reference that cannot be empty.
+    fn must_name(&self, shape: &Shape) -> bool {
+        let model = self.model();
+        let any = |fields: &[Field]| fields.iter().any(|field| self.must_name(&field.shape));
+        match shape.structure() {
+            Structure::Scalar(_) => false,
+            Structure::Reference(target) => !target.can_be_empty(),
+            Structure::Record(record) => any(&model.records()[record].fields),
+            Structure::Union(union) => model.variants(union).any(|variant| any(&variant.fields)),
+            Structure::Sequence(sequence) => self.must_name(sequence.item),
+            Structure::Optional(inner) => self.must_name(inner),
+        }
     }
 
     fn component(&mut self, component: &'a ComponentModel) -> Result<StartingValue, OutOfMemory> {
@@ -162,9 +179,10 @@ impl<'a> Writer<'a> {
             return Ok(value);
         }
         value.bytes = try_collect(std::iter::repeat_n(0, record.size))?;
+        let mut to = RecordWriter::new(self.model(), record, &mut value.bytes);
         for (index, field) in record.fields.iter().enumerate() {
-            self.cause = Self::NOT_FOUND;
-            if self.field(field, index, &mut value.bytes, field.offset).is_err() {
+            self.cause = NOT_FOUND;
+            if self.field(field, index, to.field(field)).is_err() {
                 value.flaw.get_or_insert((index, self.cause));
             }
         }
@@ -181,182 +199,121 @@ impl<'a> Writer<'a> {
     fn inherit(&self, component: &ComponentModel, value: &mut StartingValue) {
         let record = &component.record;
         let Some(inherits) = &component.inherits else { return };
-        let row = inherits.definition(record, &value.bytes);
+        let row = inherits.definition(RecordView::new(self.model(), record, &value.bytes));
         let row = row.filter(|_| record.fields[inherits.source].default.is_some());
         let table = self.catalog.raw_table(inherits.table);
         let Some(definition) = row.and_then(|row| table.row(row)) else { return };
-        for (field, offset) in record.fields.iter().zip(&inherits.offsets) {
-            if let Some(offset) = *offset {
-                value.bytes[field.range()]
-                    .copy_from_slice(&definition[offset..][..field.shape.size]);
-            }
-        }
-        value.blanks.retain(|blank| inherits.offsets[blank.field].is_none());
+        inherits.copy(record, definition, &mut value.bytes, |_| true);
+        value.blanks.retain(|blank| !inherits.covers(blank.field));
     }
 
-    /// Writes a field at `at` in a component's bytes. It is, or lies in, that component's field `outer`.
+    /// Writes a field that is, or lies in, the component's field with the index `outer`.
     fn field(
         &mut self,
         field: &'a Field,
         outer: usize,
-        bytes: &mut [u8],
-        at: usize,
-    ) -> Result<(), Flaw> {
+        to: Writer<'a, '_>,
+    ) -> Result<(), ConvertError> {
         match &field.default {
-            Some(default) => {
-                self.encode(default, &field.shape, &mut bytes[at..][..field.shape.size])
-            }
-            None => self.without_default(&field.shape, outer, bytes, at),
+            Some(default) => self.encode(default, to),
+            None => self.without_default(outer, to),
         }
     }
 
     fn without_default(
         &mut self,
-        shape: &'a Shape,
         outer: usize,
-        bytes: &mut [u8],
-        at: usize,
-    ) -> Result<(), Flaw> {
-        let model = self.old_model();
-        match &shape.form {
-            Form::Record(record) => self.members(&model.records()[*record], outer, bytes, at),
-            Form::Union(union) => {
-                let (variant, offset) = model.variant(*union, 0);
+        mut to: Writer<'a, '_>,
+    ) -> Result<(), ConvertError> {
+        match to.shape.structure() {
+            Structure::Record(_) => self.members(outer, to.fields()),
+            Structure::Union(_) => {
                 let was_in_union = std::mem::replace(&mut self.is_in_union, true);
-                let written = self.members(variant, outer, bytes, at + offset);
+                let written = self.members(outer, to.fields());
                 self.is_in_union = was_in_union;
                 written
             }
-            Form::Array { item, length } => (0..*length).try_for_each(|index| {
-                self.without_default(item, outer, bytes, at + index * item.size)
-            }),
-            form if form.has_no_empty_value() => {
-                let has_none = match *form {
-                    Form::Definition { table } => self.catalog.raw_table(table).rows().len() == 0,
-                    Form::Asset { .. } => self.catalog.assets().len() == 0,
-                    _ => false,
-                };
-                let is_hopeless = has_none && !self.is_in_union;
-                let blank = Blank { field: outer, bytes: at..at + shape.size, is_hopeless };
+            Structure::Sequence(sequence) if sequence.is_fixed => {
+                to.items().try_for_each(|item| self.without_default(outer, item))
+            }
+            Structure::Reference(target) if !target.can_be_empty() => {
+                let is_hopeless = self.has_none(target) && !self.is_in_union;
+                let blank = Blank { field: outer, bytes: to.view().range(), is_hopeless };
                 self.failure = self.failure.and(try_push(&mut self.blanks, blank));
                 Ok(())
             }
-            _ => Ok(()),
+            Structure::Scalar(_)
+            | Structure::Reference(_)
+            | Structure::Sequence(_)
+            | Structure::Optional(_) => Ok(()),
+        }
+    }
+
+    /// Whether the content has nothing that a reference could name.
+    fn has_none(&self, target: Target) -> bool {
+        match target {
+            Target::Definition { table } => self.catalog.raw_table(table).rows().len() == 0,
+            Target::Asset => self.catalog.assets().len() == 0,
+            Target::Entity | Target::FarEntity | Target::Level | Target::Span(_) => false,
         }
     }
 
     /// Writes the fields of a record that has no default of its own.
-    fn members(
-        &mut self,
-        record: &'a RecordShape,
-        outer: usize,
-        bytes: &mut [u8],
-        at: usize,
-    ) -> Result<(), Flaw> {
-        let model = self.old_model();
-        record.fields.iter().try_for_each(|field| {
+    fn members(&mut self, outer: usize, mut to: RecordWriter<'a, '_>) -> Result<(), ConvertError> {
+        to.record.fields.iter().try_for_each(|field| {
             // A Rust record's defaults are often meant for content, and games rely on its zeros here.
-            if model.is_typed() && !model.can_hold(&field.shape, Form::has_no_empty_value) {
+            if self.model().is_typed() && !self.must_name(&field.shape) {
                 return Ok(());
             }
-            self.field(field, outer, bytes, at + field.offset)
+            self.field(field, outer, to.field(field))
         })
     }
 
-    fn refuse<T>(&mut self, cause: &'static str) -> Result<T, Flaw> {
+    fn refuse(&mut self, cause: &'static str) -> ConvertError {
         self.cause = cause;
-        Err(cause.into())
+        cause.into()
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<(), Flaw> {
-        match self.bytes_left.checked_sub(bytes) {
-            Some(left) => self.bytes_left = left,
-            None => return self.refuse("the schema's defaults take more than 64 MiB"),
-        }
+    fn spend(&mut self, bytes: usize) -> Result<(), ConvertError> {
+        self.bytes_left =
+            self.bytes_left.checked_sub(bytes).ok_or_else(|| self.refuse(TOO_LARGE))?;
         Ok(())
     }
 
-    fn keep(&mut self, pool: usize, items: &[u8]) -> Span {
-        if items.is_empty() {
-            return Span::default();
-        }
-        let size = self.old_model().pools()[pool].item.size;
-        let kept = self.pools.entry(pool).or_default();
-        let start = (kept.len() / size) as u32;
-        kept.extend_from_slice(items);
-        Span { source: FIRST_SOURCE + pool as u32, start, len: (items.len() / size) as u32 }
-    }
-
-    fn keep_text(&mut self, text: &str) -> Result<Span, Flaw> {
-        self.spend(text.len()).map(|()| self.keep(TEXT_POOL, text.as_bytes()))
-    }
-
-    fn encode_all(&mut self, pool: usize, values: &[&Value]) -> Result<Vec<u8>, Flaw> {
-        let item = &self.old_model().pools()[pool].item;
-        self.spend(values.len().saturating_mul(item.size))?;
-        let mut items = vec![0; values.len() * item.size];
-        for (value, to) in values.iter().zip(items.chunks_exact_mut(item.size)) {
-            self.encode(value, item, to)?;
-        }
-        Ok(items)
-    }
-
-    fn span(&mut self, value: &Value, form: &Form) -> Result<Span, Flaw> {
-        let (pool, items) = match (form, value) {
-            (Form::Text(_), Value::Text(text)) => return self.keep_text(text),
-            (&Form::Boxed { pool }, _) => (pool, self.encode_all(pool, &[value])?),
-            (&Form::List { pool, .. }, Value::List(items)) => {
-                (pool, self.encode_all(pool, &Vec::from_iter(items))?)
-            }
-            (&Form::Map { pool, .. }, Value::Object(members)) => {
-                let sorted = BTreeMap::from_iter(members.iter().map(|(key, value)| (key, value)));
-                let items = self.encode_all(pool, &Vec::from_iter(sorted.values().copied()))?;
-                let keys = sorted.keys().map(|key| self.keep_text(key));
-                let keys = keys.collect::<Result<Vec<_>, _>>()?;
-                self.keep(pool + 1, bytemuck::cast_slice(&keys));
-                (pool, items)
-            }
-            _ => return Err(INVALID.into()),
-        };
-        Ok(self.keep(pool, &items))
+    fn store(&mut self, value: &Value, ty: SpanType) -> Result<Span, ConvertError> {
+        let items =
+            encode_items(self, value, ty, |this, len| this.spend(len).map(|()| vec![0; len]))?;
+        items.keys.iter().try_for_each(|key| self.spend(key.len()))?;
+        let model = self.model();
+        let pools =
+            self.pools.get_or_insert_with(|| Pools::with_first_source(model, FIRST_SOURCE.into()));
+        pools.push_with_keys(ty, &items.bytes, &items.keys).ok_or_else(|| self.refuse(TOO_LARGE))
     }
 }
 
-/// Only for the writing of defaults: no value is converted.
-impl<'a> Convert<'a> for Writer<'a> {
-    fn old_model(&self) -> &'a Model {
+impl<'a> Encoder<'a> for StartEncoder<'a> {
+    fn model(&self) -> &'a Model {
         &self.catalog.model
     }
 
-    fn catalog(&self) -> &'a Catalog {
-        self.catalog
+    fn write_key(&self, key: &str, to: Writer<'_, '_>) -> Option<()> {
+        self.catalog.write_key(key, to)
     }
 
-    fn reference(&mut self, _: &Shape, _: &[u8], _: &Shape, _: &mut [u8]) -> Result<(), Flaw> {
-        Err(INVALID.into())
-    }
-
-    fn default_span(&mut self, value: &Value, shape: &'a Shape, to: &mut [u8]) -> Result<(), Flaw> {
-        match (&shape.form, value) {
-            (Form::FarEntity { .. }, Value::Text(text)) => {
-                to.copy_from_slice(bytes_of(&self.catalog.far_link(text).ok_or(INVALID)?))
-            }
+    fn store_default(&mut self, value: &Value, ty: SpanType) -> Result<Span, ConvertError> {
+        if self.model().is_typed() {
             // A save could not say where it came from.
-            _ if self.old_model().is_typed() => {
-                return self.refuse(
-                    "a runtime `Text`, `List`, `Map` or `Nested` lies in the catalog, so its default must be empty; set it in the recipe",
-                );
-            }
-            _ if self.depth == MAX_DEPTH => return self.refuse("its default has no end"),
-            (form, _) => {
-                let address = std::ptr::from_ref(value);
-                self.depth += 1;
-                let span = self.kept.get(&address).copied();
-                let span = span.map_or_else(|| self.span(value, form), Ok);
-                self.depth -= 1;
-                self.kept.entry(address).or_insert(span?).write(to);
-            }
+            return Err(self.refuse(
+                "a runtime `Text`, `List`, `Map` or `Nested` lies in the catalog, so its default must be empty; set it in the recipe",
+            ));
+        } else if self.depth == MAX_DEPTH {
+            return Err(self.refuse("its default has no end"));
+        } else if let Some(&span) = self.stored.get(&std::ptr::from_ref(value)) {
+            return Ok(span);
         }
-        Ok(())
+        self.depth += 1;
+        let span = self.store(value, ty);
+        self.depth -= 1;
+        span.inspect(|&span| _ = self.stored.insert(value, span))
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::Index;
 
 use super::{Catalog, search};
-use crate::model::{Form, TableModel};
+use crate::model::{RecordView, TableModel, View};
 use crate::schema::plain::{Def, Definition, Span};
 
 /// The key of a definition.
@@ -15,6 +15,20 @@ pub enum Key<'a> {
     Integer(i128),
     /// Of a table whose key is a string.
     Text(&'a str),
+}
+
+impl<'a> Key<'a> {
+    /// The value of a key field, which the schema has made an integer, a text or a small text.
+    pub(super) fn read(
+        value: View<'_, 'a>,
+        text: impl FnOnce(Span) -> Option<&'a str>,
+    ) -> Option<Self> {
+        match (value.shape.integer(), value.reference()) {
+            (Some(integer), _) => Some(Self::Integer(integer.read(value.bytes()))),
+            (None, Some(reference)) => text(reference.span()).map(Self::Text),
+            (None, None) => value.small_text().map(Self::Text),
+        }
+    }
 }
 
 impl<'a> From<&'a str> for Key<'a> {
@@ -77,15 +91,15 @@ impl<'a> RawTable<'a> {
         self.bytes.chunks_exact(self.model.record.size).nth(row)
     }
 
+    /// A row's fields.
+    pub fn record(self, row: usize) -> Option<RecordView<'a, 'a>> {
+        Some(RecordView::new(&self.catalog.model, &self.model.record, self.row(row)?))
+    }
+
     /// A row's key.
     pub fn key(self, row: usize) -> Option<Key<'a>> {
-        let field = &self.model.record.fields[self.model.key];
-        let bytes = &self.row(row)?[field.range()];
-        Some(match &field.shape.form {
-            Form::Integer(integer) => Key::Integer(integer.read(bytes)),
-            Form::Text(_) => Key::Text(self.catalog.text(Span::read(bytes))),
-            _ => Key::Text(small_text(bytes)?),
-        })
+        let value = self.record(row)?.field(self.model.key_field());
+        Key::read(value, |text| Some(self.catalog.text(text)))
     }
 
     /// The row with this key.
@@ -98,10 +112,11 @@ impl<'a> RawTable<'a> {
         self.find(self.parse_key(key)?)
     }
 
-    pub(super) fn parse_key(self, key: &str) -> Option<Key<'_>> {
-        match self.model.record.fields[self.model.key].shape.form {
-            Form::Integer(_) => key.parse().ok().map(Key::Integer),
-            _ => Some(Key::Text(key)),
+    pub(crate) fn parse_key(self, key: &str) -> Option<Key<'_>> {
+        if self.model.has_integer_keys() {
+            key.parse().ok().map(Key::Integer)
+        } else {
+            Some(Key::Text(key))
         }
     }
 
@@ -115,11 +130,6 @@ impl<'a> RawTable<'a> {
     pub(super) fn nth(self, at: usize) -> usize {
         self.order.map_or(at, |order| order[at] as usize)
     }
-}
-
-/// The contents of a `SmallText`'s bytes.
-pub(crate) fn small_text(bytes: &[u8]) -> Option<&str> {
-    str::from_utf8(bytes[1..].get(..bytes[0].into())?).ok()
 }
 
 /// All the definitions of one type. In a hot loop, take it once and index it.
@@ -177,8 +187,8 @@ impl Catalog {
     #[doc(hidden)]
     #[inline]
     pub fn raw_table(&self, table: usize) -> RawTable<'_> {
-        let order = self.stack.as_ref().and_then(|stack| stack.tables[table].as_deref());
-        let bytes = self.table_home(table).table(table).map_or(&[][..], |blob| &blob.rows);
+        let order = self.overlay.as_ref().and_then(|overlay| overlay.tables[table].as_deref());
+        let bytes = self.table_pack(table).table(table).map_or(&[][..], |blob| &blob.rows);
         RawTable { catalog: self, model: &self.model.tables()[table], bytes, order }
     }
 }

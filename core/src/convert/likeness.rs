@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::model::{Form, Model, RecordShape, Shape};
+use super::scalars::{self, Fit};
+use crate::model::{Model, RecordShape, Shape, SpanSort, Structure, Target};
 
+/// Compares the types of an old and a new schema, and remembers its answers.
 pub(crate) struct Likeness<'a> {
     pub old: &'a Model,
     pub new: &'a Model,
@@ -29,7 +31,8 @@ impl<'a> Likeness<'a> {
         for (old_at, was) in old.fields.iter().enumerate() {
             for (new_at, now) in new.fields.iter().enumerate() {
                 if self.may_be(&was.shape, &now.shape) {
-                    (old_has_like[old_at], new_has_like[new_at]) = (true, true);
+                    old_has_like[old_at] = true;
+                    new_has_like[new_at] = true;
                     shares_a_field |= now.name.answers_to(&was.name.id);
                 }
             }
@@ -43,41 +46,40 @@ impl<'a> Likeness<'a> {
 
     /// Whether both hold the same sort of thing, such as a number or a text.
     pub fn may_be(&mut self, old: &'a Shape, new: &'a Shape) -> bool {
-        let before = self.old;
-        let now = self.new;
-        match (&old.form, &new.form) {
-            (Form::Optional(old), _) => self.may_be(old, new),
-            (_, Form::Optional(new)) => self.may_be(old, new),
-            (Form::Integer(_), Form::Floats(floats)) | (Form::Floats(floats), Form::Integer(_)) => {
-                floats.lanes == 1
+        let old = old.required();
+        let new = new.required();
+        match (old.structure(), new.structure()) {
+            (Structure::Scalar(_), Structure::Scalar(_)) => scalars::fit(old, new) > Fit::None,
+            (Structure::Reference(old), Structure::Reference(new)) => {
+                keeps_target([self.old, self.new], old, new)
             }
-            (Form::Text(_), Form::SmallText(_)) | (Form::SmallText(_), Form::Text(_)) => true,
-            (Form::Floats(old), Form::Floats(new)) => old.lanes == new.lanes,
-            (Form::Enum(old), Form::Enum(new)) => {
-                old.iter().any(|choice| new.successor(choice).is_some())
+            (Structure::Record(old), Structure::Record(new)) => {
+                self.record_may_be(&self.old.records()[old], &self.new.records()[new])
             }
-            (Form::Definition { table: old }, Form::Definition { table: new }) => {
-                now.table_successor(&before.tables()[*old].record.name.id) == Some(*new)
+            (Structure::Union(old), Structure::Union(new)) => {
+                let mut variants = self.old.variants(old);
+                variants.any(|old| self.new.variant_successor(new, &old.name.id).is_some())
             }
-            (Form::Record(old), Form::Record(new)) => {
-                self.record_may_be(&before.records()[*old], &now.records()[*new])
-            }
-            (Form::Union(old), Form::Union(new)) => {
-                before.unions()[*old].variants.iter().any(|&old| {
-                    let id = &before.records()[old].name.id;
-                    now.unions()[*new]
-                        .variants
-                        .iter()
-                        .any(|&new| now.records()[new].name.answers_to(id))
-                })
-            }
-            (
-                Form::Array { item: old, .. } | Form::SmallList { item: old, .. },
-                Form::Array { item: new, .. } | Form::SmallList { item: new, .. },
-            ) => self.may_be(old, new),
-            (Form::List { .. }, Form::Array { .. } | Form::SmallList { .. })
-            | (Form::Array { .. } | Form::SmallList { .. }, Form::List { .. }) => true,
-            (old, new) => std::mem::discriminant(old) == std::mem::discriminant(new),
+            (Structure::Sequence(old), Structure::Sequence(new)) => self.may_be(old.item, new.item),
+            (old, new) => is_inline_form_of(old, new) || is_inline_form_of(new, old),
         }
+    }
+}
+
+/// Whether an old reference leads to the same sort of thing as a new one, and to the same table if to any.
+pub(crate) fn keeps_target([before, now]: [&Model; 2], old: Target, new: Target) -> bool {
+    if let (Target::Definition { table: old }, Target::Definition { table: new }) = (old, new) {
+        return now.table_successor(&before.tables()[old].record.name.id) == Some(new);
+    }
+    old.is_like(new)
+}
+
+/// Whether one holds in its own bytes what the other points to, as a small text does a text.
+fn is_inline_form_of(inline: Structure<'_>, span: Structure<'_>) -> bool {
+    let Structure::Reference(Target::Span(span)) = span else { return false };
+    match span.sort {
+        SpanSort::Text => matches!(inline, Structure::Scalar(scalar) if scalars::is_text(scalar)),
+        SpanSort::List => matches!(inline, Structure::Sequence(_)),
+        SpanSort::Boxed | SpanSort::Map => false,
     }
 }

@@ -3,9 +3,9 @@
 use std::any::TypeId;
 use std::collections::{BTreeMap, VecDeque};
 
-use super::shape::{
-    Field, Floats, Form, Integer, PoolShape, RecordShape, Shape, TextLimits, UnionShape,
-};
+use super::reference::Leaf;
+use super::scalar::{Floats, Integer, Scalar, TextLimits};
+use super::shape::{Field, Form, PoolShape, RecordShape, Shape, Structure, UnionShape};
 use crate::schema::plain::{Native, Span, Text};
 use crate::schema::{Property, RecordSchema, Schema, Type, TypeSchema, Vector};
 
@@ -27,7 +27,9 @@ pub(super) struct Layouter<'a> {
     named: BTreeMap<&'a str, (Shape, usize)>,
     /// Pools whose items wait until the type that holds them is finished, since they may be that type.
     waiting: VecDeque<(usize, Item<'a>)>,
+    /// How many records and arrays enclose the type in hand.
     depth: usize,
+    /// The greatest depth that has been reached inside the named type in hand.
     deepest: usize,
 }
 
@@ -36,8 +38,26 @@ enum Item<'a> {
     Named(&'a str),
 }
 
+/// A shape that is not a record or a union. Those take their leaves from their fields.
 fn shape(size: usize, align: usize, form: Form) -> Shape {
-    Shape { size, align, form }
+    let mut shape = Shape { size, align, form, leaves: Leaf::empty() };
+    shape.leaves = match shape.structure() {
+        Structure::Scalar(scalar) => scalar.floats().map_or(Leaf::empty(), |_| Leaf::FLOAT),
+        Structure::Reference(target) => target.leaf(),
+        Structure::Sequence(sequence) => sequence.item.leaves,
+        Structure::Optional(inner) => inner.leaves,
+        Structure::Record(_) | Structure::Union(_) => Leaf::empty(),
+    };
+    shape
+}
+
+fn scalar(size: usize, align: usize, scalar: Scalar) -> Shape {
+    shape(size, align, Form::Scalar(scalar))
+}
+
+/// A scalar that is aligned to its own width.
+fn number(bits: u32, number: Scalar) -> Shape {
+    scalar(bits as usize / 8, bits as usize / 8, number)
 }
 
 fn span(form: Form) -> Shape {
@@ -52,19 +72,18 @@ fn bounded(size: Option<usize>, what: &str) -> Result<usize, String> {
 impl<'a> Layouter<'a> {
     pub fn new(schema: &'a Schema, natives: Option<&'a [Native]>) -> Self {
         let text = PoolShape {
-            item: shape(1, 1, Form::Integer(Integer { signed: false, min: 0, max: 255 })),
+            item: number(8, Scalar::Integer(Integer { signed: false, min: 0, max: 255 })),
             native: None,
         };
-        let (records, unions, named, waiting) = Default::default();
         Self {
             schema,
             natives,
-            records,
+            records: Vec::new(),
             inline_fields: Vec::new(),
-            unions,
+            unions: Vec::new(),
             pools: vec![text],
-            named,
-            waiting,
+            named: BTreeMap::new(),
+            waiting: VecDeque::new(),
             depth: 0,
             deepest: 0,
         }
@@ -137,6 +156,7 @@ impl<'a> Layouter<'a> {
             name: record.name.clone(),
             size,
             align,
+            leaves: fields.iter().map(|field| field.shape.leaves).collect(),
             fields,
             retired: record.retired.clone(),
             rule: None,
@@ -145,16 +165,15 @@ impl<'a> Layouter<'a> {
     }
 
     fn fields_inside(&self, shape: &Shape) -> usize {
-        match &shape.form {
-            Form::Record(record) => self.inline_fields[*record],
-            Form::Union(union) => {
-                let variants = self.unions[*union].variants.iter();
+        match shape.structure() {
+            Structure::Scalar(_) | Structure::Reference(_) => 0,
+            Structure::Record(record) => self.inline_fields[record],
+            Structure::Union(union) => {
+                let variants = self.unions[union].variants.iter();
                 variants.map(|&variant| 1 + self.inline_fields[variant]).sum()
             }
-            Form::Optional(item) | Form::Array { item, .. } | Form::SmallList { item, .. } => {
-                self.fields_inside(item)
-            }
-            _ => 0,
+            Structure::Sequence(sequence) => self.fields_inside(sequence.item),
+            Structure::Optional(inner) => self.fields_inside(inner),
         }
     }
 
@@ -178,7 +197,8 @@ impl<'a> Layouter<'a> {
             let index = self.record(&named.record)?;
             let record = &mut self.records[index];
             record.rule = native.and_then(|native| native.rule.clone());
-            shape(record.size, record.align, Form::Record(index))
+            let RecordShape { size, align, leaves, .. } = *record;
+            Shape { size, align, form: Form::Record(index), leaves }
         } else {
             self.union(named)?
         };
@@ -200,15 +220,17 @@ impl<'a> Layouter<'a> {
             .map(|variant| self.record(variant))
             .collect::<Result<Vec<_>, _>>()?;
         let records = variants.iter().map(|&variant| &self.records[variant]);
-        let (size, align) =
-            records.fold((0, 1), |(size, align), r| (r.size.max(size), r.align.max(align)));
+        let largest = records.clone().map(|record| record.size).max().unwrap_or(0);
+        let align = records.clone().map(|record| record.align).max().unwrap_or(1);
+        let leaves = records.map(|record| record.leaves).collect();
         self.unions.push(UnionShape {
             name: named.record.name.clone(),
             tag: named.tag.clone(),
             align,
             variants,
         });
-        Ok(shape(align + size.next_multiple_of(align), align, Form::Union(self.unions.len() - 1)))
+        let size = align + largest.next_multiple_of(align);
+        Ok(Shape { size, align, form: Form::Union(self.unions.len() - 1), leaves })
     }
 
     fn pool(&mut self, item: Item<'a>, native: Option<TypeId>) -> usize {
@@ -244,19 +266,18 @@ impl<'a> Layouter<'a> {
         let schema = self.schema;
         let typed = self.natives.is_some();
         let native = |items: &Property| items.native.filter(|_| typed);
-        let scalar = |bits: u32, form| shape(bits as usize / 8, bits as usize / 8, form);
         let components = |ids: &[String]| {
             let index = |id| schema.components.iter().position(|known| known.record.name.id == id);
             ids.iter().map(String::as_str).filter_map(index).collect()
         };
         Ok(match &property.ty {
-            Type::Boolean => scalar(8, Form::Boolean),
+            Type::Boolean => number(8, Scalar::Boolean),
             Type::Integer { bits, signed, range } => {
                 let (min, max) = range.integers(*bits, *signed);
-                scalar(*bits, Form::Integer(Integer { signed: *signed, min, max }))
+                number(*bits, Scalar::Integer(Integer { signed: *signed, min, max }))
             }
             Type::Number { bits, range } => {
-                scalar(*bits, Form::Floats(Floats::new(1, *bits, range)))
+                number(*bits, Scalar::Floats(Floats::new(1, *bits, range)))
             }
             Type::Vector { sort, range } => {
                 let (lanes, align) = match sort {
@@ -264,18 +285,18 @@ impl<'a> Layouter<'a> {
                     Vector::Vec3 => (3, 4),
                     Vector::Vec4 | Vector::Quat => (4, 16),
                 };
-                shape(lanes * 4, align, Form::Floats(Floats::new(lanes, 32, range)))
+                scalar(lanes * 4, align, Scalar::Floats(Floats::new(lanes, 32, range)))
             }
-            Type::Uuid => shape(16, 1, Form::Uuid),
+            Type::Uuid => scalar(16, 1, Scalar::Uuid),
             Type::String { length, pattern, capacity } => {
                 let limits = TextLimits { length: *length, pattern: pattern.clone() };
                 match capacity {
-                    Some(capacity) => shape(1 + *capacity as usize, 1, Form::SmallText(limits)),
+                    Some(capacity) => scalar(1 + *capacity as usize, 1, Scalar::SmallText(limits)),
                     None => span(Form::Text(limits)),
                 }
             }
             Type::Enum { choices } => {
-                scalar(if choices.len() <= 256 { 8 } else { 16 }, Form::Enum(choices.clone()))
+                number(if choices.len() <= 256 { 8 } else { 16 }, Scalar::Enum(choices.clone()))
             }
             Type::Entity { requires } => {
                 shape(8, 4, Form::Entity { requires: components(requires) })
@@ -283,16 +304,12 @@ impl<'a> Layouter<'a> {
             Type::FarEntity { requires } => {
                 shape(8, 4, Form::FarEntity { requires: components(requires) })
             }
-            Type::Asset { kind } => scalar(32, Form::Asset { kind: kind.clone() }),
-            Type::Level => scalar(32, Form::Level),
+            Type::Asset { kind } => shape(4, 4, Form::Asset { kind: kind.clone() }),
+            Type::Level => shape(4, 4, Form::Level),
             Type::Definition { of } => {
                 let table = schema.definitions.iter().position(|table| table.record.name.id == *of);
-                scalar(
-                    32,
-                    Form::Definition {
-                        table: table.ok_or_else(|| format!("unknown table `{of}`"))?,
-                    },
-                )
+                let table = table.ok_or_else(|| format!("unknown table `{of}`"))?;
+                shape(4, 4, Form::Definition { table })
             }
             Type::Record { of, boxed: false } => self.named(of)?,
             Type::Record { of, boxed: true } => span(Form::Boxed {
@@ -329,7 +346,7 @@ impl<'a> Layouter<'a> {
     }
 }
 
-/// The size of a pack would not bound the number of items that take no bytes.
+/// Refuses items that take no bytes, since the size of a pack would not bound their number.
 fn holding_something(item: Shape) -> Result<Shape, String> {
     if item.size == 0 {
         Err("the items of a list, map or array must hold at least one value".into())
@@ -338,6 +355,7 @@ fn holding_something(item: Shape) -> Result<Shape, String> {
     }
 }
 
+/// Checks that a Rust type is as large as its shape.
 fn agrees(native: &Native, size: usize) -> Result<(), String> {
     let Native { id, size: in_rust, .. } = native;
     if *in_rust == size {

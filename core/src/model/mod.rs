@@ -1,18 +1,31 @@
 //! A schema with every name resolved to an index and every byte placed.
 //!
 //! The compiler, the verifier, storage and the hash all interpret one model, so they cannot drift
-//! apart. Components and tables are indexed in id order, kinds in the order declared.
+//! apart. Only this module knows where a tag, a length or a flag lies: everything else reads through a [`View`]
+//! and writes through a [`Writer`].
+//!
+//! Components and tables are indexed in id order, kinds in the order declared.
 #![allow(missing_docs)]
 
+mod export;
+mod inheritance;
 mod layout;
-mod references;
+mod reference;
+mod scalar;
 mod shape;
+mod view;
+mod writer;
 
+use std::ops::Range;
+
+pub use inheritance::Inheritance;
 use layout::Layouter;
-pub use shape::{
-    Field, Floats, Form, Integer, PoolShape, RecordShape, Shape, TEXT_POOL, TextLimits, UnionShape,
-    unsigned,
-};
+pub use reference::{Leaf, Reference, SpanSort, SpanType, TEXT_POOL, Target};
+pub use scalar::{Floats, Integer, Scalar, TextLimits};
+pub(crate) use scalar::{OUT_OF_RANGE, PADDING, is_zero};
+pub use shape::{Field, Form, PoolShape, RecordShape, Sequence, Shape, Structure, UnionShape};
+pub use view::{Contents, Items, RecordView, View};
+pub use writer::{RecordWriter, Writer};
 
 use crate::memory::type_map::TypeMap;
 use crate::schema::finding::{Finding, Path, Problem};
@@ -31,16 +44,6 @@ pub struct ComponentModel {
     pub link_target: bool,
 }
 
-/// How a component takes the fields that an entity leaves out from a definition.
-#[derive(Debug)]
-pub struct Inheritance {
-    /// The component's field that names the definition.
-    pub source: usize,
-    pub table: usize,
-    /// For each of the component's fields, the offset of its namesake in the definition.
-    pub offsets: Vec<Option<usize>>,
-}
-
 #[derive(Debug)]
 pub struct KindModel {
     pub id: String,
@@ -52,6 +55,7 @@ pub struct KindModel {
 #[derive(Debug)]
 pub struct TableModel {
     pub record: RecordShape,
+    /// The index of the field that is its key.
     pub key: usize,
 }
 
@@ -214,12 +218,12 @@ impl Model {
         &self.kinds
     }
 
-    /// The id of a level's group. With no kinds, every group goes by one name.
+    /// The id of the kind of a level's group. In a schema without kinds, every group is called `any`.
     pub fn kind_id(&self, group: usize) -> &str {
         self.kinds.get(group).map_or("any", |kind| &kind.id)
     }
 
-    /// As `kind_id`, for an error that cannot borrow. A kind with no Rust type goes by one name.
+    /// As `kind_id`, for an error that cannot borrow the model. A kind with no Rust type is called `any`.
     pub fn native_kind_id(&self, group: usize) -> &'static str {
         self.kinds.get(group).and_then(|kind| kind.native_id).unwrap_or("any")
     }
@@ -236,10 +240,55 @@ impl Model {
         &self.unions
     }
 
-    /// The variant that a union's tag names, and the offset of its fields.
-    pub fn variant(&self, union: usize, tag: u8) -> (&RecordShape, usize) {
-        let union = &self.unions[union];
-        (&self.records[union.variants[usize::from(tag)]], union.align)
+    /// The fields of a shape that is a record.
+    pub fn record_of(&self, shape: &Shape) -> Option<&RecordShape> {
+        let Structure::Record(record) = shape.structure() else { return None };
+        Some(&self.records[record])
+    }
+
+    pub fn union_of(&self, shape: &Shape) -> Option<&UnionShape> {
+        let Structure::Union(union) = shape.structure() else { return None };
+        Some(&self.unions[union])
+    }
+
+    /// A union's variants, in the order of their tags.
+    pub fn variants(&self, union: usize) -> impl Iterator<Item = &RecordShape> + Clone {
+        self.unions[union].variants.iter().map(|&variant| &self.records[variant])
+    }
+
+    /// The tag and fields of the variant that has this id, or had it.
+    pub fn variant_successor(&self, union: usize, id: &str) -> Option<(usize, &RecordShape)> {
+        self.variants(union).enumerate().find(|(_, variant)| variant.name.answers_to(id))
+    }
+
+    /// The shape of the items of a span.
+    #[inline]
+    pub fn item(&self, span: SpanType) -> &Shape {
+        &self.pools[span.pool].item
+    }
+
+    /// Visits, in order, the parts of a value that lie at fixed offsets and are not records or arrays.
+    pub(crate) fn fixed_parts<'m>(
+        &'m self,
+        shape: &'m Shape,
+        offset: usize,
+        visit: &mut impl FnMut(&'m Shape, usize),
+    ) {
+        match shape.structure() {
+            Structure::Record(record) => {
+                for field in &self.records[record].fields {
+                    self.fixed_parts(&field.shape, offset + field.offset, visit);
+                }
+            }
+            Structure::Sequence(Sequence { item, capacity, is_fixed: true }) => {
+                (0..capacity).for_each(|at| self.fixed_parts(item, offset + at * item.size, visit))
+            }
+            Structure::Scalar(_)
+            | Structure::Reference(_)
+            | Structure::Union(_)
+            | Structure::Sequence(_)
+            | Structure::Optional(_) => visit(shape, offset),
+        }
     }
 
     pub fn pools(&self) -> &[PoolShape] {
@@ -285,11 +334,9 @@ impl Model {
 
     /// The bytes of the transform's X, Y and Z: its vector `position`, or else its numbers `x`, `y` and `z`,
     /// or else its first vector of two or three lanes.
-    pub fn position(&self) -> [Option<std::ops::Range<usize>>; 3] {
+    pub fn position(&self) -> [Option<Range<usize>>; 3] {
         let fields = self.transform().map_or(&[][..], |at| &self.components[at].record.fields);
-        let lanes = |field: &Field| {
-            if let Form::Floats(floats) = &field.shape.form { floats.lanes } else { 0 }
-        };
+        let lanes = |field: &Field| field.shape.floats().map_or(0, |floats| floats.lanes);
         let mut vectors = fields.iter().filter(|field| (2..=3).contains(&lanes(field)));
         let named = vectors.clone().find(|field| field.name.id == "position");
         let number = |id| {
@@ -318,9 +365,7 @@ impl Model {
 
     /// Whether a rule may apply to a value inside a component or definition.
     pub(crate) fn has_nested_rules(&self) -> bool {
-        self.types
-            .iter()
-            .any(|shape| matches!(shape.form, Form::Record(at) if self.records[at].rule.is_some()))
+        self.types.iter().filter_map(|shape| self.record_of(shape)).any(|it| it.rule.is_some())
     }
 
     /// # Panics
@@ -368,6 +413,7 @@ pub fn undeclared<T>(call: &str) -> ! {
     )
 }
 
+/// Maps each Rust type to the index of its id.
 fn bind<'a>(ids: impl Iterator<Item = &'a String>, natives: &[Native]) -> TypeMap {
     let native = |id: &str| natives.iter().find(|native| native.id == id);
     ids.enumerate().filter_map(|(index, id)| Some((native(id)?.ty, index))).collect()
@@ -387,25 +433,13 @@ impl ComponentModel {
     }
 }
 
-impl Inheritance {
-    fn new(source_id: &str, record: &RecordShape, tables: &[TableModel]) -> Option<Self> {
-        let source = record.fields.iter().position(|field| field.name.id == source_id)?;
-        let form = match &record.fields[source].shape.form {
-            Form::Optional(inner) => &inner.form,
-            form => form,
-        };
-        let Form::Definition { table } = *form else { return None };
-        let namesake = |own: &Field| {
-            let shared =
-                tables[table].record.fields.iter().find(|shared| shared.name.id == own.name.id)?;
-            (own.name.id != source_id).then_some(shared.offset)
-        };
-        Some(Self { source, table, offsets: record.fields.iter().map(namesake).collect() })
+impl TableModel {
+    pub fn key_field(&self) -> &Field {
+        &self.record.fields[self.key]
     }
 
-    /// The row of the definition that a component's bytes name, if they name one.
-    pub fn definition(&self, record: &RecordShape, bytes: &[u8]) -> Option<usize> {
-        let (row, flag) = bytes[record.fields[self.source].range()].split_at(4);
-        flag.first().is_none_or(|&present| present != 0).then(|| unsigned(row) as usize)
+    /// Whether its keys are integers, and not text.
+    pub fn has_integer_keys(&self) -> bool {
+        self.key_field().shape.integer().is_some()
     }
 }

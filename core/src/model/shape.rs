@@ -2,32 +2,30 @@
 #![allow(missing_docs)]
 
 use std::any::TypeId;
+use std::ops::Range;
 
+use super::reference::{Leaf, SpanSort, SpanType, Target};
+use super::scalar::{Floats, Integer, Scalar, TextLimits};
 use crate::schema::plain::Rule;
 use crate::schema::value::Value;
-use crate::schema::{Choices, Count, Name, Range};
-
-/// The pool in which every blob keeps its text.
-pub const TEXT_POOL: usize = 0;
+use crate::schema::{Count, Name};
 
 #[derive(Clone, Debug)]
 pub struct Shape {
     pub size: usize,
     pub align: usize,
     pub form: Form,
+    /// What it holds in its own bytes, at any depth.
+    pub(super) leaves: Leaf,
 }
 
+/// A field's type, with all that content must obey. Only code that reads or describes content needs so much; the
+/// rest uses [`Structure`] or a [`View`](super::View).
 #[derive(Clone, Debug)]
 pub enum Form {
-    Boolean,
-    Integer(Integer),
-    Floats(Floats),
-    Uuid,
+    Scalar(Scalar),
     /// A span of the text pool.
     Text(TextLimits),
-    /// A length byte, then the text.
-    SmallText(TextLimits),
-    Enum(Choices),
     Entity {
         requires: Vec<usize>,
     },
@@ -60,7 +58,7 @@ pub enum Form {
         pool: usize,
         count: Count,
     },
-    /// A length as wide as the alignment, then room for `capacity` items.
+    /// A length as wide as the alignment, then space for `capacity` items.
     SmallList {
         item: Box<Shape>,
         capacity: usize,
@@ -75,54 +73,138 @@ pub enum Form {
     Optional(Box<Shape>),
 }
 
-#[derive(Clone, Debug)]
-pub struct Integer {
-    pub signed: bool,
-    pub min: i128,
-    pub max: i128,
+/// How a type is put together, for code that walks types. A new scalar or reference changes nothing here.
+#[derive(Clone, Copy)]
+pub enum Structure<'m> {
+    Scalar(&'m Scalar),
+    Reference(Target),
+    /// Indexes [`Model::records`](super::Model::records).
+    Record(usize),
+    /// Indexes [`Model::unions`](super::Model::unions).
+    Union(usize),
+    Sequence(Sequence<'m>),
+    Optional(&'m Shape),
 }
 
-impl Integer {
-    pub fn read(&self, bytes: &[u8]) -> i128 {
-        let unused = 128 - 8 * bytes.len() as u32;
-        let bits = i128::from(unsigned(bytes));
-        if self.signed { bits << unused >> unused } else { bits }
+/// An array or a small list, whose items lie in the value's own bytes.
+#[derive(Clone, Copy)]
+pub struct Sequence<'m> {
+    pub item: &'m Shape,
+    pub capacity: usize,
+    /// Whether it is an array, which is always full.
+    pub is_fixed: bool,
+}
+
+impl Sequence<'_> {
+    /// The offset of the first item.
+    pub(super) fn start(self) -> usize {
+        if self.is_fixed { 0 } else { self.item.align }
+    }
+
+    /// `None` if the bytes claim more items than there is space for.
+    pub(super) fn len(self, bytes: &[u8]) -> Option<usize> {
+        let len = if self.is_fixed { self.capacity } else { bytes[0].into() };
+        (len <= self.capacity).then_some(len)
     }
 }
 
-/// One float, or the lanes of a vector.
-#[derive(Clone, Debug)]
-pub struct Floats {
-    pub lanes: usize,
-    pub width: usize,
-    pub min: f64,
-    pub max: f64,
-    /// The bounds as the schema words them, for messages.
-    pub range: Range,
-}
-
-impl Floats {
-    pub fn new(lanes: usize, bits: u32, range: &Range) -> Self {
-        let (min, max) = range.floats(bits);
-        Self { lanes, width: bits as usize / 8, min, max, range: range.clone() }
+impl Shape {
+    #[inline]
+    pub fn structure(&self) -> Structure<'_> {
+        let span = |sort, pool| Structure::Reference(Target::Span(SpanType { sort, pool }));
+        match self.form {
+            Form::Scalar(ref scalar) => Structure::Scalar(scalar),
+            Form::Entity { .. } => Structure::Reference(Target::Entity),
+            Form::FarEntity { .. } => Structure::Reference(Target::FarEntity),
+            Form::Asset { .. } => Structure::Reference(Target::Asset),
+            Form::Level => Structure::Reference(Target::Level),
+            Form::Definition { table } => Structure::Reference(Target::Definition { table }),
+            Form::Text(_) => Structure::Reference(Target::Span(SpanType::TEXT)),
+            Form::Boxed { pool } => span(SpanSort::Boxed, pool),
+            Form::List { pool, .. } => span(SpanSort::List, pool),
+            Form::Map { pool, .. } => span(SpanSort::Map, pool),
+            Form::Record(record) => Structure::Record(record),
+            Form::Union(union) => Structure::Union(union),
+            Form::SmallList { ref item, capacity, .. } => {
+                Structure::Sequence(Sequence { item, capacity, is_fixed: false })
+            }
+            Form::Array { ref item, length } => {
+                Structure::Sequence(Sequence { item, capacity: length, is_fixed: true })
+            }
+            Form::Optional(ref inner) => Structure::Optional(inner),
+        }
     }
 
-    /// Reads one lane.
-    pub fn read(&self, bytes: &[u8]) -> f64 {
-        let bits = unsigned(bytes);
-        if self.width == 4 { f64::from(f32::from_bits(bits as u32)) } else { f64::from_bits(bits) }
+    /// Whether any of these can lie in its own bytes.
+    #[inline]
+    pub fn can_hold(&self, wanted: Leaf) -> bool {
+        self.leaves.intersects(wanted)
     }
 
-    pub fn allows(&self, number: f64) -> bool {
-        (self.min..=self.max).contains(&number)
+    /// What it holds if it is optional.
+    pub fn optional(&self) -> Option<&Self> {
+        if let Form::Optional(inner) = &self.form { Some(inner) } else { None }
     }
-}
 
-#[derive(Clone, Debug, Default)]
-pub struct TextLimits {
-    /// In characters.
-    pub length: Count,
-    pub pattern: Option<String>,
+    /// What it holds if it is optional, and else itself.
+    pub fn required(&self) -> &Self {
+        self.optional().unwrap_or(self)
+    }
+
+    pub fn scalar(&self) -> Option<&Scalar> {
+        if let Form::Scalar(scalar) = &self.form { Some(scalar) } else { None }
+    }
+
+    pub fn integer(&self) -> Option<&Integer> {
+        if let Form::Scalar(Scalar::Integer(integer)) = &self.form { Some(integer) } else { None }
+    }
+
+    pub fn floats(&self) -> Option<&Floats> {
+        self.scalar()?.floats()
+    }
+
+    pub fn sequence(&self) -> Option<Sequence<'_>> {
+        if let Structure::Sequence(sequence) = self.structure() { Some(sequence) } else { None }
+    }
+
+    #[inline]
+    pub fn target(&self) -> Option<Target> {
+        if let Structure::Reference(target) = self.structure() { Some(target) } else { None }
+    }
+
+    /// The components that a link's target must have.
+    pub fn required_components(&self) -> &[usize] {
+        let (Form::Entity { requires } | Form::FarEntity { requires }) = &self.form else {
+            return &[];
+        };
+        requires
+    }
+
+    /// The kind that an asset must be of.
+    pub fn asset_kind(&self) -> Option<&str> {
+        if let Form::Asset { kind } = &self.form { kind.as_deref() } else { None }
+    }
+
+    /// Whether content may give it so many items, keys or characters.
+    pub(crate) fn allows_len(&self, len: usize) -> bool {
+        match self.form {
+            Form::Text(TextLimits { length: count, .. })
+            | Form::List { count, .. }
+            | Form::Map { count, .. }
+            | Form::SmallList { count, .. } => count.allows(len),
+            Form::Array { length, .. } => len == length,
+            Form::Boxed { .. } => len == 1,
+            Form::Scalar(_)
+            | Form::Entity { .. }
+            | Form::FarEntity { .. }
+            | Form::Asset { .. }
+            | Form::Level
+            | Form::Definition { .. }
+            | Form::Record(_)
+            | Form::Union(_)
+            | Form::Optional(_) => false,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -134,6 +216,21 @@ pub struct RecordShape {
     /// The ids of fields that are gone for good.
     pub retired: Vec<String>,
     pub(crate) rule: Option<Rule>,
+    pub(super) leaves: Leaf,
+}
+
+impl RecordShape {
+    /// Whether any of these can lie in its own bytes.
+    #[inline]
+    pub fn can_hold(&self, wanted: Leaf) -> bool {
+        self.leaves.intersects(wanted)
+    }
+
+    /// Each field, and the padding that follows it.
+    pub(crate) fn gaps(&self) -> impl Iterator<Item = (&Field, Range<usize>)> {
+        let ends = self.fields.iter().skip(1).map(|next| next.offset).chain([self.size]);
+        self.fields.iter().zip(ends).map(|(field, end)| (field, field.range().end..end))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -146,12 +243,13 @@ pub struct Field {
 
 impl Field {
     /// This field's bytes within its record's.
-    pub fn range(&self) -> std::ops::Range<usize> {
+    #[inline]
+    pub fn range(&self) -> Range<usize> {
         self.offset..self.offset + self.shape.size
     }
 
     pub fn may_be_left_out(&self) -> bool {
-        self.default.is_some() || matches!(self.shape.form, Form::Optional(_))
+        self.default.is_some() || self.shape.optional().is_some()
     }
 }
 
@@ -170,13 +268,4 @@ pub struct UnionShape {
 pub struct PoolShape {
     pub item: Shape,
     pub(crate) native: Option<TypeId>,
-}
-
-/// Reads a little-endian unsigned integer of up to eight bytes.
-#[inline]
-pub fn unsigned(bytes: &[u8]) -> u64 {
-    match *bytes {
-        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
-        _ => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
-    }
 }

@@ -7,6 +7,7 @@ use rkyv::ser::{Allocator, Writer, WriterExt};
 use rkyv::vec::{ArchivedVec, VecResolver};
 use rkyv::{Archive, Deserialize, Place, Serialize};
 
+use crate::model::{Model, RecordView};
 use crate::schema::tokens::Token;
 
 /// Stands for "none" where a field holds an index.
@@ -389,6 +390,13 @@ impl ArchivedGroup {
 }
 
 impl ArchivedColumn {
+    /// One row as it is stored, with zeros for its inherited fields. `model` is the one that it was written with.
+    #[inline]
+    pub fn record<'m>(&self, model: &'m Model, row: usize) -> RecordView<'m, '_> {
+        let record = &model.components()[self.component()].record;
+        RecordView::new(model, record, &self.rows[row * record.size..])
+    }
+
     pub fn component(&self) -> usize {
         self.component.to_native() as usize
     }
@@ -425,4 +433,11 @@ impl Blob for LayerBlob {
 }
 impl Blob for MergesBlob {
     const ROLE: u8 = 7;
+}
+
+/// A copy of something that is archived.
+pub(crate) fn owned<T>(
+    archived: &impl Deserialize<T, rkyv::api::low::LowDeserializer<rkyv::rancor::Panic>>,
+) -> T {
+    rkyv::rancor::ResultExt::always_ok(rkyv::api::low::deserialize(archived))
 }

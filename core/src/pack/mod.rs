@@ -5,15 +5,17 @@ pub mod blobs;
 mod error;
 mod header;
 mod metadata;
+mod pools;
 mod reader;
 mod sections;
 mod writer;
 
 pub use error::PackError;
+pub use pools::Pools;
 pub use reader::{Archive, Backing};
 pub use sections::IfUnknown;
 pub(crate) use writer::BoundedBytes;
-pub use writer::{MAX_BLOB, Sealed, TooLarge, Writer};
+pub use writer::{MAX_BLOB, PackWriter, Sealed, TooLarge};
 
 /// The version of the pack format that this build writes. It reads every earlier one too.
 pub const FORMAT_VERSION: u32 = 2;

@@ -79,13 +79,13 @@ impl Sealed {
 
 /// A pack being written.
 #[derive(Default)]
-pub struct Writer {
+pub struct PackWriter {
     blobs: Vec<Sealed>,
     sections: Vec<Section>,
     metadata: Vec<u8>,
 }
 
-impl Writer {
+impl PackWriter {
     /// Adds a blob, and returns the number by which the index names it.
     pub fn add(&mut self, blob: Sealed) -> u32 {
         self.blobs.push(blob);

@@ -8,7 +8,8 @@ use super::migration::Change;
 use super::update::KIND_ADVICE;
 use super::{SaveError, SaveLoader};
 use crate::catalog::Level;
-use crate::convert::{Basis, Convert};
+use crate::convert::{Basis, Converter};
+use crate::model::{RecordView, RecordWriter};
 use crate::schema::plain::Entity;
 use crate::storage::Store;
 
@@ -149,12 +150,13 @@ impl<'a> SaveLoader<'a> {
             let was = &old.components()[old.component(&column.component)?].record;
             let now =
                 model.component_successor(&column.component).filter(|it| dense.contains(it))?;
-            let from = &column.values[column.find(row)? * was.size..];
+            let from = RecordView::new(old, was, &column.values[column.find(row)? * was.size..]);
             self.takes_zeros = model.components()[now].runtime;
             let now = &model.components()[now].record;
+            let mut bytes = vec![0; now.size];
             let converted =
-                self.record((was, from), (now, &mut vec![0; now.size]), Basis::Nothing, &[]);
-            converted.err().filter(|flaw| flaw.can_go)
+                self.record(from, RecordWriter::new(model, now, &mut bytes), Basis::Nothing, &[]);
+            converted.err().filter(|error| error.is_droppable)
         };
         let found = saved.columns.iter().find_map(needs_one).is_some();
         self.is_quiet = false;

@@ -6,7 +6,7 @@
 use uuid::Uuid;
 
 use super::Saved;
-use super::export::{Exporter, float, text};
+use super::export::{Exporter, text};
 use super::format::{
     SavedController, SavedControllers, SavedControls, SavedInput, SavedInstance, SavedPlay,
     SavedScene, SavedStream, SavedTimer, SavedTimers, SavedWorld, numbered,
@@ -94,7 +94,7 @@ fn play_members(exporter: &Exporter<'_>, play: &SavedPlay) -> Members {
     } = play;
     let camera = [
         ("center", floats(&[*x, *y])),
-        ("vertical_extent", float((*vertical_extent).into(), true)),
+        ("vertical_extent", Value::float((*vertical_extent).into(), size_of::<f32>())),
     ];
     vec![
         ("phase", text(phase)),
@@ -156,7 +156,7 @@ fn contacts(exporter: &Exporter<'_>, scene: Option<&SavedScene>) -> Value {
 }
 
 fn floats(numbers: &[f32]) -> Value {
-    Value::list(numbers.iter().map(|&number| float(number.into(), true)))
+    Value::list(numbers.iter().map(|&number| Value::float(number.into(), size_of::<f32>())))
 }
 
 fn buttons(bits: u64) -> Value {

@@ -13,8 +13,8 @@ use super::handles::{Census, Handles, Life};
 use super::migration::Change;
 use super::{SaveError, SaveLoader};
 use crate::catalog::Level;
-use crate::convert::{Basis, Convert, Flaw, namesake};
-use crate::model::{ComponentModel, Form, Inheritance, RecordShape, unsigned};
+use crate::convert::{Basis, ConvertError, Converter, predecessor};
+use crate::model::{ComponentModel, Inheritance, RecordShape, RecordView, RecordWriter};
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::Entity;
 use crate::storage::{Instance, Store, Unauthored};
@@ -182,9 +182,8 @@ impl<'a> SaveLoader<'a> {
         if let Some(doubt) =
             self.update.doubt_about_component(kind, component).filter(|_| is_played)
         {
-            return Err(
-                Flaw::from(doubt).of(&column.component, &self.save.describe_entity(passage.index))
-            );
+            return Err(ConvertError::from(doubt)
+                .of(&column.component, &self.save.describe_entity(passage.index)));
         }
         if at.is_some() {
             self.note(Change::RemovedComponent(&column.component));
@@ -208,7 +207,7 @@ impl<'a> SaveLoader<'a> {
             let is_new = |component: usize, field: usize| {
                 let part = parts.iter().find(|part| part.component == component);
                 let new = &components[component].record.fields[field];
-                part.and_then(|part| namesake(part.saved?.1, new, field)).is_none()
+                part.and_then(|part| predecessor(part.saved?.1, new, field)).is_none()
             };
             let completed = store.complete(passage.table, passage.row, &is_new, self.catalog);
             completed.map_err(|fault| {
@@ -270,11 +269,11 @@ impl<'a> SaveLoader<'a> {
                     basis.is_some() && passage.authored.is_some() && self.has_other_content();
                 let untouched =
                     if follows { column.untouched_fields(at, old.fields.len()) } else { &[] };
-                ((old, &column.values[at * old.size..][..old.size]), untouched)
+                (RecordView::new(&self.save.model, old, &column.values[at * old.size..]), untouched)
             }
             None => {
                 self.note(Change::AddedComponent(&new.record.name.id));
-                ((&*NO_FIELDS, &[][..]), &[][..])
+                (RecordView::new(&self.save.model, &NO_FIELDS, &[]), &[][..])
             }
         };
         let basis = basis.map_or(Basis::Nothing, |_| Basis::Level);
@@ -284,11 +283,18 @@ impl<'a> SaveLoader<'a> {
             untouched = &inherited;
         }
         self.takes_zeros = new.runtime;
-        match self.record(old, (&new.record, value), basis, untouched) {
+        match self.record(
+            old,
+            RecordWriter::new(self.catalog.model(), &new.record, value),
+            basis,
+            untouched,
+        ) {
             Ok(()) => store.write(passage.table, passage.row, part.component, value),
-            Err(flaw) if flaw.can_go && new.sparse => {}
-            Err(flaw) => {
-                return Err(flaw.of(&new.record.name.id, &self.save.describe_entity(passage.index)));
+            Err(error) if error.is_droppable && new.sparse => {}
+            Err(error) => {
+                return Err(
+                    error.of(&new.record.name.id, &self.save.describe_entity(passage.index))
+                );
             }
         }
         Ok(())
@@ -298,14 +304,15 @@ impl<'a> SaveLoader<'a> {
     /// takes the replacement's. Returns a bit for each old field that has, as for those that are untouched.
     fn inherit_from_replacement(
         &self,
-        (old, from): (&RecordShape, &[u8]),
+        from: RecordView<'_, '_>,
         new: &ComponentModel,
         to: &mut [u8],
     ) -> Vec<u64> {
+        let old = from.record;
         let replacement = |inherits: &Inheritance| {
-            let source =
-                &old.fields[namesake(old, &new.record.fields[inherits.source], inherits.source)?];
-            let number = unsigned(from[source.range()].get(..4)?) as u32;
+            let source = &old.fields
+                [predecessor(old, &new.record.fields[inherits.source], inherits.source)?];
+            let number = from.field(source).required()?.reference()?.number();
             numbered(&self.lookup.keys, number)?.is_none().then_some(())?;
             let found = self.replacement(numbered(&self.save.blob.keys, number)?)?;
             self.catalog
@@ -316,19 +323,12 @@ impl<'a> SaveLoader<'a> {
         let found = new.inherits.as_ref().and_then(|it| Some((it, replacement(it)?)));
         let Some((inherits, definition)) = found else { return Vec::new() };
         let mut mask = vec![0; mask_words(old.fields.len())];
-        for (index, (field, offset)) in new.record.fields.iter().zip(&inherits.offsets).enumerate()
-        {
-            let is_reference = match &field.shape.form {
-                Form::Optional(inner) => inner.form.is_reference(),
-                form => form.is_reference(),
-            };
-            if let Some((offset, at)) =
-                offset.zip(namesake(old, field, index)).filter(|_| is_reference)
-            {
-                to[field.range()].copy_from_slice(&definition[offset..][..field.shape.size]);
-                mask[at / 64] |= 1 << (at % 64);
-            }
-        }
+        inherits.copy(&new.record, definition, to, |index| {
+            let field = &new.record.fields[index];
+            let at = predecessor(old, field, index)
+                .filter(|_| field.shape.required().target().is_some());
+            at.inspect(|at| mask[at / 64] |= 1 << (at % 64)).is_some()
+        });
         mask
     }
 }

@@ -1,14 +1,11 @@
 //! A save's typed bytes as values, with references as names. It takes any bytes, and shows `null` for
 //! those that are not valid.
 
-use std::cell::Cell;
-
 use uuid::Uuid;
 
 use super::Saved;
 use super::format::{Origin, Owner, SavedValue, numbered};
-use crate::convert::inline_items;
-use crate::model::{Form, RecordShape, Shape, unsigned};
+use crate::model::{RecordShape, RecordView, Reference, SpanSort, SpanType, Target, View};
 use crate::schema::value::Value;
 
 impl Saved {
@@ -43,21 +40,10 @@ pub(super) fn text(value: impl ToString) -> Value {
     Value::Text(value.to_string())
 }
 
-/// JSON has no NaN or infinity.
-pub(super) fn float(number: f64, is_single: bool) -> Value {
-    match number.is_finite() {
-        true if is_single => (number as f32).into(),
-        true => number.into(),
-        false => text(number),
-    }
-}
-
 pub(super) struct Exporter<'a> {
     save: &'a Saved,
     /// For each living entity, its instance and object, unless it was spawned.
     pub origins: Vec<Option<(usize, u32)>>,
-    /// How many copies of lists the value in hand lies in.
-    depth: Cell<usize>,
 }
 
 impl<'a> Exporter<'a> {
@@ -71,7 +57,7 @@ impl<'a> Exporter<'a> {
                     .for_each(|origin| *origin = Some((index, object)));
             }
         }
-        Self { save, origins, depth: Cell::new(0) }
+        Self { save, origins }
     }
 
     fn entity_name(&self, number: u32) -> String {
@@ -91,100 +77,47 @@ impl<'a> Exporter<'a> {
     }
 
     pub fn values(&self, values: &[SavedValue]) -> Value {
-        Value::object(values.iter().map(|it| {
-            (
-                &it.id,
-                self.save.model.named(&it.id).and_then(|shape| self.value(shape, &it.bytes)).into(),
-            )
+        let model = &self.save.model;
+        Value::object(values.iter().map(|saved| {
+            let view = model.named(&saved.id).map(|shape| View::new(model, shape, &saved.bytes));
+            (&saved.id, view.map(|view| view.export(&|it| self.name(it, 0))).into())
         }))
     }
 
     pub fn record(&self, record: &RecordShape, bytes: &[u8]) -> Value {
-        Value::object(self.fields(record, bytes))
+        RecordView::new(&self.save.model, record, bytes).export(&|it| self.name(it, 0))
     }
 
-    fn fields<'r>(
-        &self,
-        record: &'r RecordShape,
-        bytes: &[u8],
-    ) -> impl Iterator<Item = (&'r String, Value)> {
-        record
-            .fields
-            .iter()
-            .map(|field| (&field.name.id, self.value(&field.shape, &bytes[field.range()]).into()))
+    /// What a reference's number stands for. `depth` is how many copies of lists it lies in.
+    fn name(&self, reference: Reference, depth: usize) -> Value {
+        let blob = &self.save.blob;
+        let number = reference.number();
+        match reference.target {
+            Target::Entity if depth == 0 || number == 0 => self.entity(number),
+            Target::Entity | Target::FarEntity => {
+                text(self.save.object_name(number, reference.ordinal()))
+            }
+            Target::Asset => numbered(&blob.assets, number).into(),
+            Target::Level => self.level(number),
+            Target::Definition { .. } => numbered(&blob.keys, number).map(|it| &it.key).into(),
+            Target::Span(ty) if number == 0 && ty.sort != SpanSort::Boxed => {
+                ty.export(&self.save.model, &[], std::iter::empty(), &|_| Value::Null)
+            }
+            Target::Span(ty) => match self.save.span_name(number) {
+                Some(name) => Value::object([("from", text(name))]),
+                None => Value::object([("kept", self.copy(number, ty, depth).into())]),
+            },
+        }
     }
 
     /// What a span holds that content no longer has.
-    fn copy(&self, number: u32, form: &Form) -> Option<Value> {
+    fn copy(&self, number: u32, ty: SpanType, depth: usize) -> Option<Value> {
         /// A forged save could make lists hold each other without end.
-        const DEEPEST: usize = 2;
+        const MAX_DEPTH: usize = 2;
         let copy = numbered(&self.save.blob.spans, number)?.copy.as_ref()?;
-        let Some(pool) = form.pool() else { return str::from_utf8(&copy.items).ok().map(text) };
-        let item = &self.save.model.pools()[pool].item;
-        let depth = self.depth.get();
-        if depth == DEEPEST {
-            return None;
-        }
-        self.depth.set(depth + 1);
-        let mut items = copy.items.chunks_exact(item.size).map(|bytes| self.value(item, bytes));
-        let value = match form {
-            Form::Map { .. } => Some(Value::object(copy.keys.iter().zip(items.map(Value::from)))),
-            Form::Boxed { .. } => items.next().flatten(),
-            _ => Some(Value::list(items)),
-        };
-        self.depth.set(depth);
-        value
-    }
-
-    fn value(&self, shape: &Shape, bytes: &[u8]) -> Option<Value> {
-        let blob = &self.save.blob;
-        let model = &*self.save.model;
-        let number = || unsigned(&bytes[..4]) as u32;
-        Some(match &shape.form {
-            Form::Boolean => (bytes[0] != 0).into(),
-            Form::Integer(integer) => integer.read(bytes).into(),
-            Form::Floats(floats) => {
-                let mut lanes = bytes
-                    .chunks_exact(floats.width)
-                    .map(|lane| float(floats.read(lane), floats.width == 4));
-                if floats.lanes == 1 { lanes.next()? } else { Value::list(lanes) }
-            }
-            Form::Uuid => text(Uuid::from_slice(bytes).ok()?),
-            Form::SmallText(_) => crate::catalog::small_text(bytes)?.into(),
-            Form::Enum(choices) => choices.get(unsigned(bytes) as usize)?.into(),
-            Form::Entity { .. } if self.depth.get() == 0 || number() == 0 => self.entity(number()),
-            Form::Entity { .. } | Form::FarEntity { .. } => {
-                text(self.save.object_name(number(), unsigned(&bytes[4..]) as u32))
-            }
-            Form::Asset { .. } => numbered(&blob.assets, number())?.into(),
-            Form::Level => self.level(number()),
-            Form::Definition { .. } => (&numbered(&blob.keys, number())?.key).into(),
-            Form::Text(_) if number() == 0 => text(""),
-            Form::List { .. } if number() == 0 => Value::List(Vec::new()),
-            Form::Map { .. } if number() == 0 => Value::Object(Vec::new()),
-            Form::Text(_) | Form::List { .. } | Form::Map { .. } | Form::Boxed { .. } => {
-                match self.save.span_name(number()) {
-                    Some(name) => Value::object([("from", text(name))]),
-                    None => Value::object([("kept", self.copy(number(), &shape.form).into())]),
-                }
-            }
-            Form::Record(record) => self.record(&model.records()[*record], bytes),
-            Form::Union(union) => {
-                let union = &model.unions()[*union];
-                let variant = &model.records()[*union.variants.get(usize::from(bytes[0]))?];
-                Value::object(
-                    [(&union.tag, (&variant.name.id).into())]
-                        .into_iter()
-                        .chain(self.fields(variant, &bytes[union.align..])),
-                )
-            }
-            Form::Optional(inner) => {
-                self.value(inner, &bytes[..inner.size]).filter(|_| bytes[inner.size] != 0)?
-            }
-            Form::Array { .. } | Form::SmallList { .. } => {
-                let (item, items) = inline_items(shape, bytes)?;
-                Value::list(items.map(|bytes| self.value(item, bytes)))
-            }
-        })
+        let keys = copy.keys.iter().map(String::as_str);
+        let is_shown = depth < MAX_DEPTH || ty == SpanType::TEXT;
+        is_shown
+            .then(|| ty.export(&self.save.model, &copy.items, keys, &|it| self.name(it, depth + 1)))
     }
 }

@@ -8,8 +8,8 @@ use super::names::Lookup;
 use super::spans::Spans;
 use super::{SaveError, Saved, Update};
 use crate::catalog::Catalog;
-use crate::convert::{Basis, Convert};
-use crate::model::undeclared;
+use crate::convert::{Basis, Converter};
+use crate::model::{View, Writer, undeclared};
 use crate::schema::IfGone;
 use crate::schema::plain::{Entity, LevelId, Record, bytes_of, read_valid};
 use crate::storage::Store;
@@ -148,10 +148,11 @@ impl<'a> SaveLoader<'a> {
             None => (vec![0; size_of::<T>()], Basis::Nothing),
         };
         self.takes_zeros = false;
-        match self.convert(old, &saved.bytes, new, &mut bytes, basis) {
+        let from = View::new(&self.save.model, old, &saved.bytes);
+        match self.convert(from, Writer::new(self.catalog.model(), new, &mut bytes), basis) {
             Ok(()) => Ok(Some(bytes)),
-            Err(flaw) if flaw.can_go => Ok(None),
-            Err(flaw) => Err(flaw.of(T::ID, "")),
+            Err(error) if error.is_droppable => Ok(None),
+            Err(error) => Err(error.of(T::ID, "")),
         }
     }
 

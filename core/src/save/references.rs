@@ -2,72 +2,33 @@
 
 use super::format::{SavedKey, numbered};
 use super::migration::Change;
-use super::names::Found;
+use super::names::{Found, FoundLevel};
 use super::{SaveError, SaveLoader};
-use crate::catalog::Catalog;
-use crate::convert::{Basis, Convert, Fate, Flaw, INVALID};
-use crate::model::{Field, Form, Model, Shape, unsigned};
+use crate::convert::{Basis, ConvertError, Converter, Encoder, FieldOutcome, INVALID};
+use crate::model::{Field, Model, Reference, SpanType, Target, View, Writer};
 use crate::schema::IfGone;
-use crate::schema::plain::bytes_of;
+use crate::schema::plain::Span;
 use crate::schema::value::Value;
 
-impl Flaw {
-    /// `owner` may be empty.
+impl ConvertError {
+    /// The refusal of a save, for a value of this record. `owner` is its entity, or empty if it has none.
     pub(super) fn of(self, record: &str, owner: &str) -> SaveError {
         let owner = if owner.is_empty() { String::new() } else { format!(" of {owner}") };
         SaveError::incompatible(format_args!("`{record}{}`{owner}", self.path), self.cause)
     }
 }
 
-impl<'a> Convert<'a> for SaveLoader<'a> {
-    const IS_PLAYED: bool = true;
-
-    fn old_model(&self) -> &'a Model {
-        &self.save.model
+impl<'a> Encoder<'a> for SaveLoader<'a> {
+    fn model(&self) -> &'a Model {
+        self.catalog.model()
     }
 
-    fn catalog(&self) -> &'a Catalog {
-        self.catalog
+    fn write_key(&self, key: &str, to: Writer<'_, '_>) -> Option<()> {
+        self.catalog.write_key(key, to)
     }
 
-    fn reference(
-        &mut self,
-        old: &Shape,
-        from: &[u8],
-        new: &Shape,
-        to: &mut [u8],
-    ) -> Result<(), Flaw> {
-        self.look_up(&old.form, from, &new.form, to)
-    }
-
-    fn default_span(&mut self, value: &Value, shape: &Shape, to: &mut [u8]) -> Result<(), Flaw> {
-        match &shape.form {
-            // What was spawned belongs to no level in which a link's default could be looked up.
-            Form::Entity { .. } => Ok(()),
-            Form::FarEntity { .. } => {
-                let link = value.as_str().and_then(|text| self.catalog.far_link(text));
-                link.map(|link| to.copy_from_slice(bytes_of(&link))).ok_or(INVALID.into())
-            }
-            form => self.keep_default(value, form, to),
-        }
-    }
-
-    /// A value that is only compared leaves no notes.
-    fn converts_to(&mut self, old: &'a Shape, from: &[u8], new: &'a Shape, wanted: &[u8]) -> bool {
-        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
-        let mut converted = wanted.to_vec();
-        let is_same = self.convert(old, from, new, &mut converted, Basis::Level).is_ok()
-            && converted == wanted;
-        self.is_quiet = was_quiet;
-        is_same
-    }
-
-    fn may_drop(&self, field: &Field) -> Result<(), Flaw> {
-        self.update.doubt_about(field).map_or(Ok(()), |doubt| Err(doubt.into()))
-    }
-
-    fn drops_definitions(&self) -> bool {
-        self.drops_definitions
+    fn store_default(&mut self, value: &Value, ty: SpanType) -> Result<Span, ConvertError> {
+        self.keep_default(value, ty)
     }
 
     fn leave_zeros(&mut self) -> bool {
@@ -76,78 +37,101 @@ impl<'a> Convert<'a> for SaveLoader<'a> {
     }
 
     fn is_left_to_recipe(&self, field: &Field) -> bool {
-        let mut dense =
-            self.catalog.model().components().iter().filter(|it| it.runtime && !it.sparse);
+        let mut dense = self.model().components().iter().filter(|it| it.runtime && !it.sparse);
         dense.any(|it| it.record.fields.as_ptr_range().contains(&std::ptr::from_ref(field)))
     }
+}
 
-    fn befell(&mut self, fate: Fate, record: &'a str, field: &'a str) {
-        self.note(match fate {
-            Fate::Added => Change::AddedField(record, field),
-            Fate::Removed => Change::RemovedField(record, field),
-            Fate::Followed => Change::Followed(record, field),
+impl<'a> Converter<'a> for SaveLoader<'a> {
+    const IS_PLAYED: bool = true;
+
+    fn reference(
+        &mut self,
+        from: Reference,
+        target: Target,
+        mut to: Writer<'a, '_>,
+    ) -> Result<(), ConvertError> {
+        let number = from.number();
+        if number == 0 {
+            return if target.can_be_empty() || self.takes_zeros {
+                Ok(())
+            } else {
+                Err(INVALID.into())
+            };
+        }
+        match target {
+            Target::Entity if self.spans.is_in_copy() => {
+                to.set_entity(self.shared_link(number, from.ordinal()))
+            }
+            Target::Entity => to.set_entity(self.entity(number)),
+            Target::Level => to.set_number(self.found_level(number)?.id.0),
+            Target::FarEntity => {
+                let level = self.found_level(number)?;
+                let object = from.ordinal();
+                // A far link that a runtime component has left zero may lead past the level's entities.
+                let ordinal = level.ordinals.get(object as usize).copied().unwrap_or(Some(object));
+                let ordinal = ordinal.ok_or_else(|| {
+                    format!("the content no longer has `{}`", self.save.object_name(number, object))
+                })?;
+                to.set_far_link(level.id.0, ordinal)
+            }
+            Target::Asset => {
+                let key = numbered(&self.save.blob.assets, number).ok_or(INVALID)?;
+                let found = self.lookup.assets[number as usize - 1];
+                to.set_number(
+                    found.ok_or_else(|| format!("the content no longer has the asset `{key}`"))?.0,
+                )
+            }
+            Target::Definition { table } => {
+                let found = self.key(number)?;
+                if found.table != table {
+                    return Err("it now names another table".into());
+                }
+                to.set_number(found.row as u32)
+            }
+            Target::Span(new) => {
+                to.set_span(self.span(number, from.target.span().ok_or(INVALID)?, new)?)
+            }
+        }
+        Ok(())
+    }
+
+    fn converts_to(&mut self, from: View<'a, '_>, wanted: View<'a, '_>) -> bool {
+        // A value that is only compared leaves no notes.
+        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
+        let mut converted = wanted.bytes().to_vec();
+        let to = Writer::new(self.model(), wanted.shape, &mut converted);
+        let is_same = self.convert(from, to, Basis::Level).is_ok() && converted == wanted.bytes();
+        self.is_quiet = was_quiet;
+        is_same
+    }
+
+    fn may_drop(&self, field: &Field) -> Result<(), ConvertError> {
+        self.update.doubt_about(field).map_or(Ok(()), |doubt| Err(doubt.into()))
+    }
+
+    fn drops_definitions(&self) -> bool {
+        self.drops_definitions
+    }
+
+    fn note_field(&mut self, outcome: FieldOutcome, record: &'a str, field: &'a str) {
+        self.note(match outcome {
+            FieldOutcome::Added => Change::AddedField(record, field),
+            FieldOutcome::Removed => Change::RemovedField(record, field),
+            FieldOutcome::Followed => Change::Followed(record, field),
         });
     }
 }
 
 impl SaveLoader<'_> {
-    fn look_up(&mut self, old: &Form, from: &[u8], form: &Form, to: &mut [u8]) -> Result<(), Flaw> {
-        let number = unsigned(&from[..4]) as u32;
-        let blob = &self.save.blob;
-        if number == 0 {
-            let can_be_empty = matches!(
-                form,
-                Form::Entity { .. } | Form::Text(_) | Form::List { .. } | Form::Map { .. }
-            );
-            return if can_be_empty || self.takes_zeros { Ok(()) } else { Err(INVALID.into()) };
-        }
-        let level = || {
-            let found = numbered(&self.lookup.levels, number).ok_or(INVALID)?.as_ref();
-            found.ok_or_else(|| {
-                Flaw::from(format!(
-                    "the content no longer has the level `{}`",
-                    self.save.level_id(number)
-                ))
-            })
-        };
-        match form {
-            Form::Entity { .. } if self.spans.is_in_copy() => {
-                to.copy_from_slice(bytes_of(&self.shared_link(number, unsigned(&from[4..]) as u32)))
-            }
-            Form::Entity { .. } => to.copy_from_slice(bytes_of(&self.entity(number))),
-            Form::Level => to.copy_from_slice(bytes_of(&level()?.id)),
-            Form::FarEntity { .. } => {
-                let level = level()?;
-                let object = unsigned(&from[4..]) as u32;
-                // One that a runtime component has left zero may lead past the level's entities.
-                let ordinal = level.ordinals.get(object as usize).copied().unwrap_or(Some(object));
-                let ordinal = ordinal.ok_or_else(|| {
-                    format!("the content no longer has `{}`", self.save.object_name(number, object))
-                })?;
-                to.copy_from_slice(bytemuck::cast_slice(&[level.id.0, ordinal]));
-            }
-            Form::Asset { .. } => {
-                let (key, found) = numbered(&blob.assets, number)
-                    .zip(numbered(&self.lookup.assets, number))
-                    .ok_or(INVALID)?;
-                to.copy_from_slice(bytes_of(
-                    &found.ok_or_else(|| format!("the content no longer has the asset `{key}`"))?,
-                ));
-            }
-            Form::Definition { table } => {
-                let found = self.key(number)?;
-                if found.table != *table {
-                    return Err("it now names another table".into());
-                }
-                to.copy_from_slice(&(found.row as u32).to_le_bytes());
-            }
-            _ => self.span(number, old, form)?.write(to),
-        }
-        Ok(())
+    fn found_level(&self, number: u32) -> Result<&FoundLevel, ConvertError> {
+        let found = numbered(&self.lookup.levels, number).ok_or(INVALID)?.as_ref();
+        let id = self.save.level_id(number);
+        Ok(found.ok_or_else(|| format!("the content no longer has the level `{id}`"))?)
     }
 
     /// The row that a key leads to now, which the game's `if_gone` decides if the content lacks it.
-    fn key(&mut self, number: u32) -> Result<Found, Flaw> {
+    fn key(&mut self, number: u32) -> Result<Found, ConvertError> {
         let saved = numbered(&self.save.blob.keys, number).ok_or(INVALID)?;
         if let Some(found) = self.lookup.keys[number as usize - 1] {
             self.note_key(number);
@@ -157,15 +141,15 @@ impl SaveLoader<'_> {
             self.note(Change::ReplacedKey(number));
             return Ok(found);
         }
-        let can_go = self.if_gone(saved).is_some_and(|(_, if_gone)| *if_gone == IfGone::Drop);
-        if can_go {
+        let is_droppable = self.if_gone(saved).is_some_and(|(_, if_gone)| *if_gone == IfGone::Drop);
+        if is_droppable {
             self.note(Change::DroppedKey(number));
         }
         let cause = format!(
             "the content no longer has the {} `{}`; if it has another key now, list that under `renames`, or else give its table an `if_gone`",
             saved.table, saved.key
         );
-        Err(Flaw { can_go, ..cause.into() })
+        Err(ConvertError { is_droppable, ..cause.into() })
     }
 
     pub(super) fn note_key(&mut self, number: u32) {
@@ -184,10 +168,9 @@ impl SaveLoader<'_> {
     /// What stands in for a key if it is gone.
     pub(super) fn replacement(&self, saved: &SavedKey) -> Option<Found> {
         let (table, IfGone::Replace(key)) = self.if_gone(saved)? else { return None };
-        let key = key.as_str().map_or_else(|| key.to_string(), String::from);
         Some(Found {
             table,
-            row: self.catalog.raw_table(table).find_printed(&key)?,
+            row: self.catalog.raw_table(table).find_printed(&key.to_key())?,
             is_renamed: false,
         })
     }

@@ -6,10 +6,9 @@ use super::format::{
     SaveBlob, SavedAnnex, SavedColumn, SavedEngine, SavedInstance, SavedKey, SavedLevel,
     SavedTable, SavedValue, SavedWorld, mask_words,
 };
-use super::spans::is_span;
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
-use crate::model::{Form, Shape, undeclared, unsigned};
+use crate::model::{Leaf, RecordWriter, Reference, SpanType, Target, Writer, undeclared};
 use crate::schema::plain::{Entity, LevelId, Record, Span, bytes_of};
 use crate::schema::tokens;
 use crate::storage::{Instance, Store};
@@ -54,7 +53,7 @@ pub struct Saver<'a> {
     assets: Numbering<usize>,
     pub(super) spans: Numbering<Span>,
     /// The spans that have keys.
-    pub(super) maps: BTreeSet<Span>,
+    pub(super) maps: BTreeMap<Span, SpanType>,
 }
 
 impl<'a> Saver<'a> {
@@ -75,7 +74,7 @@ impl<'a> Saver<'a> {
             keys: Numbering::NEW,
             assets: Numbering::NEW,
             spans: Numbering::NEW,
-            maps: BTreeSet::new(),
+            maps: BTreeMap::new(),
         }
     }
 
@@ -108,40 +107,32 @@ impl<'a> Saver<'a> {
         let model = self.catalog.model();
         let Some(shape) = model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
         let mut bytes = bytes_of(value).to_vec();
-        model.references(shape, &mut bytes, 0, &mut |shape, bytes, at| {
-            self.name(shape, &mut bytes[at..])
-        });
+        Writer::new(model, shape, &mut bytes)
+            .rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
         SavedValue { id: T::ID.into(), bytes }
     }
 
     /// Replaces a reference by its number. One that a runtime component has left zero may name nothing.
-    pub(super) fn name(&mut self, shape: &Shape, bytes: &mut [u8]) {
-        let bytes = &mut bytes[..shape.size];
+    pub(super) fn name(&mut self, from: Reference, mut to: Writer<'_, '_>) {
         let catalog = self.catalog;
-        let first = unsigned(&bytes[..4]) as u32;
-        let index = first as usize;
-        let number = match shape.form {
-            Form::FarEntity { .. } => {
-                return bytes[..4]
-                    .copy_from_slice(&self.peopled_level(LevelId(first)).to_le_bytes());
+        let index = from.index();
+        let number = match from.target {
+            Target::Entity => self.entity(from.entity()),
+            Target::FarEntity => {
+                return to.set_far_link(self.peopled_level(LevelId(from.number())), from.ordinal());
             }
-            Form::Entity { .. } => {
-                self.entity(Entity { slot: first, generation: unsigned(&bytes[4..]) as u32 })
-            }
-            Form::Level => self.level(LevelId(first)),
-            Form::Asset { .. } if index < catalog.assets().len() => self.assets.number(index),
-            Form::Definition { table } if index < catalog.raw_table(table).len() => {
+            Target::Level => self.level(LevelId(from.number())),
+            Target::Asset if index < catalog.assets().len() => self.assets.number(index),
+            Target::Definition { table } if index < catalog.raw_table(table).len() => {
                 self.keys.number((table, index))
             }
-            Form::Asset { .. } | Form::Definition { .. } => 0,
-            _ if Span::read(bytes).len == 0 => 0,
-            _ => {
-                self.maps.extend(matches!(shape.form, Form::Map { .. }).then(|| Span::read(bytes)));
-                self.spans.number(Span::read(bytes))
+            Target::Span(ty) if from.span().len > 0 => {
+                self.maps.extend(ty.keys().map(|_| (from.span(), ty)));
+                self.spans.number(from.span())
             }
+            Target::Asset | Target::Definition { .. } | Target::Span(_) => 0,
         };
-        bytes.fill(0);
-        bytes[..4].copy_from_slice(&number.to_le_bytes());
+        to.set_number(number);
     }
 
     /// Adds the entities, and gives everything its name.
@@ -211,20 +202,14 @@ impl<'a> Saver<'a> {
     pub fn unused_annexes(mut self) -> Vec<LevelId> {
         let store = self.store;
         let model = self.catalog.model();
-        let leads_to_level =
-            |form: &Form| is_span(form) || matches!(form, Form::Level | Form::FarEntity { .. });
         for (component, its) in model.components().iter().enumerate() {
-            if !model.record_can_hold(&its.record, leads_to_level) {
+            if !its.record.can_hold(Leaf::SPAN | Leaf::LEVEL | Leaf::FAR_ENTITY) {
                 continue;
             }
             for number in 0..self.living.len() {
                 let Some(bytes) = store.bytes(self.living[number], component) else { continue };
-                model.record_references(
-                    &its.record,
-                    &mut bytes.to_vec(),
-                    0,
-                    &mut |shape, bytes, at| self.name(shape, &mut bytes[at..]),
-                );
+                RecordWriter::new(model, &its.record, &mut bytes.to_vec())
+                    .rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
             }
         }
         // A span of another revision leads to no annex, so it does not matter here.
@@ -249,7 +234,7 @@ impl<'a> Saver<'a> {
             let record = &model.components()[component].record;
             let mut values = Vec::new();
             let mut rows = model.components()[component].sparse.then(Vec::new);
-            let has_references = model.record_can_hold(record, |_| true);
+            let has_references = record.can_hold(Leaf::REFERENCE);
             for (row, bytes) in (0..)
                 .zip(&roll.living)
                 .filter_map(|(row, &entity)| Some((row, store.bytes(entity, component)?)))
@@ -258,9 +243,8 @@ impl<'a> Saver<'a> {
                 rows.iter_mut().for_each(|rows| rows.push(row));
                 values.extend_from_slice(bytes);
                 if has_references {
-                    model.record_references(record, &mut values, start, &mut |shape, bytes, at| {
-                        self.name(shape, &mut bytes[at..])
-                    });
+                    RecordWriter::new(model, record, &mut values[start..])
+                        .rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
                 }
             }
             let untouched = Vec::new();

@@ -42,6 +42,32 @@ impl Value {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
 
+    pub(crate) fn as_bool(&self) -> Option<bool> {
+        if let Self::Boolean(boolean) = *self { Some(boolean) } else { None }
+    }
+
+    pub(crate) fn as_integer(&self) -> Option<i128> {
+        if let Self::Integer(integer) = *self { Some(integer) } else { None }
+    }
+
+    pub(crate) fn as_list(&self) -> Option<&[Value]> {
+        if let Self::List(items) = self { Some(items) } else { None }
+    }
+
+    /// A float that was stored in `width` bytes. JSON has no NaN or infinity, so those become text.
+    pub(crate) fn float(number: f64, width: usize) -> Self {
+        match number.is_finite() {
+            true if width == size_of::<f32>() => (number as f32).into(),
+            true => number.into(),
+            false => Self::Text(number.to_string()),
+        }
+    }
+
+    /// The text of a definition's key, which may be written as an integer.
+    pub(crate) fn to_key(&self) -> String {
+        self.as_str().map_or_else(|| self.to_string(), String::from)
+    }
+
     /// The nearest float, if this is a number of either sort.
     pub fn as_f64(&self) -> Option<f64> {
         match *self {

@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
 use super::store::{Store, rows_in};
-use crate::model::{Form, Model, RecordShape, Shape, undeclared};
+use crate::model::{Leaf, Model, RecordShape, RecordView, View, undeclared};
 use crate::schema::plain::{Entity, Record, bytes_of};
 
 /// Hashes values in fixed widths, with every NaN made the same, since their bits vary by
@@ -44,49 +44,26 @@ impl<'a> StateHasher<'a> {
     /// Writes a value of a type that was declared as a record.
     pub fn declared<T: Record>(&mut self, value: &T) {
         let Some(shape) = self.model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
-        self.value(shape, bytes_of(value));
-    }
-
-    /// Writes a value of this shape.
-    fn value(&mut self, shape: &Shape, bytes: &[u8]) {
-        let model = self.model;
-        match &shape.form {
-            Form::Floats(floats) => {
-                for lane in bytes.chunks_exact(floats.width) {
-                    self.raw.write(if floats.read(lane).is_nan() {
-                        &[0xff; 8][..floats.width]
-                    } else {
-                        lane
-                    });
-                }
-            }
-            Form::Record(record) => self.record(&model.records()[*record], bytes),
-            Form::Union(union) => {
-                let (variant, at) = model.variant(*union, bytes[0]);
-                self.raw.write(&bytes[..at]);
-                self.record(variant, &bytes[at..]);
-            }
-            Form::Optional(inner) => {
-                self.value(inner, &bytes[..inner.size]);
-                self.raw.write(&bytes[inner.size..]);
-            }
-            Form::Array { item, length } | Form::SmallList { item, capacity: length, .. } => {
-                let (len, items) = bytes.split_at(bytes.len() - length * item.size);
-                self.raw.write(len);
-                items.chunks_exact(item.size).for_each(|bytes| self.value(item, bytes));
-            }
-            _ => self.raw.write(bytes),
-        }
+        let value = View::new(self.model, shape, bytes_of(value));
+        self.canonical(value.bytes(), |visit| value.leaves(Leaf::FLOAT, &mut |it| visit(it)));
     }
 
     fn record(&mut self, record: &RecordShape, bytes: &[u8]) {
-        let mut end = 0;
-        for field in &record.fields {
-            self.raw.write(&bytes[end..field.offset]);
-            self.value(&field.shape, &bytes[field.range()]);
-            end = field.range().end;
-        }
-        self.raw.write(&bytes[end..]);
+        let fields = RecordView::new(self.model, record, bytes);
+        self.canonical(bytes, |visit| fields.leaves(Leaf::FLOAT, &mut |it| visit(it)));
+    }
+
+    /// Writes a value's bytes, with all bits set in place of each NaN among the floats that `find` visits.
+    fn canonical(&mut self, bytes: &[u8], find: impl FnOnce(&mut dyn FnMut(View<'_, '_>))) {
+        let mut written = 0;
+        find(&mut |value| {
+            for nan in value.nans() {
+                self.raw.write(&bytes[written..nan.start]);
+                self.raw.write(&[0xff; 8][..nan.len()]);
+                written = nan.end;
+            }
+        });
+        self.raw.write(&bytes[written..]);
     }
 
     /// Writes whole blocks of rows at once, unless they might hold a NaN.
@@ -95,7 +72,7 @@ impl<'a> StateHasher<'a> {
         const EXPONENT: u32 = 0x7f80_0000;
         let suspect = |word: &[u8; 4]| u32::from_le_bytes(*word) & EXPONENT == EXPONENT;
         for block in bytes.chunks(record.size.max(1) * 256) {
-            if record.align >= 4
+            if record.can_hold(Leaf::FLOAT)
                 && block.as_chunks().0.iter().fold(false, |any, word| any | suspect(word))
             {
                 block.chunks_exact(record.size).for_each(|row| self.record(record, row));

@@ -15,14 +15,10 @@ use super::{Commands, Objects};
 use crate::catalog::Level;
 use crate::catalog::restore::Placed;
 use crate::fault::{Fault, Full, Missing, Pool};
-use crate::model::{Form, Model, Shape, unsigned};
+use crate::model::{Items, Leaf, Model, RecordWriter};
 use crate::pack::blobs::ArchivedGroup;
 use crate::schema::identity::InstanceId;
-use crate::schema::plain::{Entity, LevelId, bytes_of};
-
-fn is_link(form: &Form) -> bool {
-    matches!(form, Form::Entity { .. })
-}
+use crate::schema::plain::{Entity, LevelId};
 
 pub(super) fn set_of(group: &ArchivedGroup) -> impl Iterator<Item = usize> + Clone {
     group.columns.iter().map(|column| column.component())
@@ -33,12 +29,9 @@ fn shared_links(level: Level<'_>) -> usize {
     let model = level.catalog().model();
     let mut links = 0;
     let pools = level.blob().pools.iter().zip(model.pools());
-    for (items, pool) in pools.filter(|(_, pool)| model.can_hold(&pool.item, is_link)) {
-        for mut item in items.chunks_exact(pool.item.size) {
-            model.references(&pool.item, &mut item, 0, &mut |shape, _, _| {
-                links += usize::from(is_link(&shape.form))
-            });
-        }
+    for (items, pool) in pools.filter(|(_, pool)| pool.item.can_hold(Leaf::ENTITY)) {
+        Items::new(model, &pool.item, items)
+            .for_each(|it| it.leaves(Leaf::ENTITY, &mut |_| links += 1));
     }
     links
 }
@@ -301,21 +294,18 @@ impl<'a> Settler<'a> {
         Self { model, entities, offset, resolved: 0 }
     }
 
-    pub fn settle(&mut self, component: usize, mut rows: &mut [u8]) {
+    pub fn settle(&mut self, component: usize, rows: &mut [u8]) {
         let model = self.model;
         let record = &self.model.components()[component].record;
         let starts = (0..rows.len()).step_by(record.size.max(1));
-        for field in record.fields.iter().filter(|field| model.can_hold(&field.shape, is_link)) {
-            let resolve = &mut |shape: &Shape, rows: &mut &mut [u8], at: usize| {
-                if is_link(&shape.form) {
-                    let link = &mut rows[at..][..size_of::<Entity>()];
-                    link.copy_from_slice(bytes_of(&self.entities[unsigned(&link[..4]) as usize]));
+        for start in starts.clone().take_while(|_| record.can_hold(Leaf::ENTITY)) {
+            RecordWriter::new(model, record, &mut rows[start..]).rewrite(
+                Leaf::ENTITY,
+                |link, mut to| {
+                    to.set_entity(self.entities[link.index()]);
                     self.resolved += 1;
-                }
-            };
-            starts.clone().for_each(|start| {
-                model.references(&field.shape, &mut rows, start + field.offset, resolve)
-            });
+                },
+            );
         }
         if model.transform() != Some(component) {
             return;

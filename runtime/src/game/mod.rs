@@ -12,7 +12,7 @@ use precast_core::catalog::builder::PackBuilder;
 use precast_core::catalog::kind::Kind;
 use precast_core::catalog::{Level, Review};
 use precast_core::determinism::float_mode::StandardFloats;
-use precast_core::model::Model;
+use precast_core::model::{Leaf, Model};
 use precast_core::schema::State;
 use precast_core::schema::finding::{Finding, Path, Problem};
 use precast_core::schema::plain::random::Stream;
@@ -91,7 +91,7 @@ impl Game {
             let _mode = StandardFloats::enter();
             let model = Model::declared(self.declarations.clone()).map_err(SchemaError)?;
             let holds_references =
-                |id: &&str| model.named(id).is_some_and(|shape| model.can_hold(shape, |_| true));
+                |id: &&str| model.named(id).is_some_and(|shape| shape.can_hold(Leaf::REFERENCE));
             match self.spec.instance_state.iter().map(|spec| spec.id).find(holds_references) {
                 Some(id) => {
                     let message = format!(

@@ -155,7 +155,7 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
 /// The id of each table of definitions, its number of records, and its size in bytes.
 fn tables(catalog: &Catalog) -> impl Iterator<Item = (&str, usize, u64)> {
     catalog.model().tables().iter().enumerate().map(|(index, table)| {
-        let home = catalog.table_home(index);
+        let home = catalog.table_pack(index);
         (
             &*table.record.name.id,
             catalog.raw_table(index).rows().len(),

@@ -163,10 +163,10 @@ impl Generator<'_> {
         let component = &self.model.components()[component];
         let mut schema = self.record(&component.record);
         let Some(inherits) = &component.inherits else { return schema };
-        let fields = component.record.fields.iter().zip(&inherits.offsets);
+        let fields = component.record.fields.iter().enumerate();
         let own: Vec<_> = fields
-            .filter(|(field, offset)| offset.is_none() && !field.may_be_left_out())
-            .map(|(field, _)| &field.name.id)
+            .filter(|(index, field)| !inherits.covers(*index) && !field.may_be_left_out())
+            .map(|(_, field)| &field.name.id)
             .collect();
         let all = std::mem::replace(&mut schema["required"], json!(own));
         let source = &component.record.fields[inherits.source];

@@ -7,7 +7,7 @@ mod level;
 mod types;
 
 use build::{KEY, described, numbers, object, text, top_level};
-use precast_core::model::{Form, Model};
+use precast_core::model::{Form, Model, Scalar};
 use serde_json::{Value as Json, json};
 use types::Generator;
 
@@ -25,7 +25,7 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
     for table in model.tables() {
         let mut record = generator.record(&table.record);
         let key = &table.record.fields[table.key];
-        if !matches!(key.shape.form, Form::Integer(_)) {
+        if !matches!(key.shape.form, Form::Scalar(Scalar::Integer(_))) {
             record["properties"][&key.name.id]["allOf"] = json!([{ "pattern": KEY }]);
         }
         // A layer's patch or removal gives the key, and needs no other field.

@@ -1,6 +1,6 @@
 //! The JSON Schema of each field type, both whole and as a layer's patch may give it.
 
-use precast_core::model::{Field, Form, Model, RecordShape, Shape};
+use precast_core::model::{Field, Form, Model, RecordShape, Scalar, Shape};
 use precast_core::schema::{Count, Name};
 use serde_json::{Map, Value as Json, json};
 
@@ -131,13 +131,15 @@ impl Generator<'_> {
             )
         };
         match &shape.form {
-            Form::Boolean => json!({ "type": "boolean" }),
-            Form::Integer(range) => integer(range, shape.size),
-            Form::Floats(lanes) => floats(lanes),
-            Form::Uuid => text("^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$"),
+            Form::Scalar(Scalar::Boolean) => json!({ "type": "boolean" }),
+            Form::Scalar(Scalar::Integer(range)) => integer(range, shape.size),
+            Form::Scalar(Scalar::Floats(lanes)) => floats(lanes),
+            Form::Scalar(Scalar::Uuid) => {
+                text("^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$")
+            }
             Form::Text(limits) => string(limits, None),
-            Form::SmallText(limits) => string(limits, Some(shape.size - 1)),
-            Form::Enum(choices) => json!({ "enum": choices.ids }),
+            Form::Scalar(Scalar::SmallText(limits)) => string(limits, Some(shape.size - 1)),
+            Form::Scalar(Scalar::Enum(choices)) => json!({ "enum": choices.ids }),
             Form::Entity { .. } | Form::Asset { .. } | Form::Level => text(KEY),
             Form::FarEntity { .. } => text("^[A-Za-z0-9_.:-]{1,64}/[A-Za-z0-9_.:-]{1,64}$"),
             Form::Definition { table } => {

@@ -40,20 +40,17 @@ pub struct PackBuilder {
 impl PackBuilder {
     #[doc(hidden)]
     pub fn new(id: &str, model: Arc<Model>) -> Self {
-        let (start, level_ids, levels, far_ids, asset_keys, assets, items) = Default::default();
-        let id = id.into();
-        let tables = vec![Vec::new(); model.tables().len()];
         let mut pack = Self {
-            id,
+            id: id.into(),
             model: model.clone(),
-            start,
-            level_ids,
-            levels,
-            far_ids,
-            asset_keys,
-            assets,
-            tables,
-            items,
+            start: None,
+            level_ids: Interned::default(),
+            levels: Vec::new(),
+            far_ids: Vec::new(),
+            asset_keys: Interned::default(),
+            assets: BTreeMap::new(),
+            tables: vec![Vec::new(); model.tables().len()],
+            items: Vec::new(),
         };
         for hosted in &model.schema().assets {
             let asset = pack.asset(&hosted.name.id);
@@ -91,14 +88,16 @@ impl PackBuilder {
     pub fn add_asset(&mut self, key: &str, kind: &str, file: impl Into<Vec<u8>>) -> Asset {
         let asset = self.asset(key);
         let draft = self.assets.entry(asset).or_default();
-        (draft.kind, draft.file) = (kind.into(), Some(file.into()));
+        draft.kind = kind.into();
+        draft.file = Some(file.into());
         asset
     }
 
     /// Lets levels do without an asset, and use `placeholder` in its place.
     pub fn make_optional(&mut self, asset: Asset, placeholder: Option<Asset>) {
         let draft = self.assets.entry(asset).or_default();
-        (draft.optional, draft.placeholder) = (true, placeholder);
+        draft.optional = true;
+        draft.placeholder = placeholder;
     }
 
     /// Adds a definition.

@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 
 use super::level::Placed;
 use super::{BuildError, Interned, LevelBuilder, PackBuilder};
-use crate::catalog::Catalog;
-use crate::model::{Form, RecordShape, Shape, TEXT_POOL, unsigned};
+use crate::catalog::{Catalog, Key};
+use crate::model::{
+    Leaf, RecordShape, RecordView, RecordWriter, Reference, SpanType, Target, Writer,
+};
 use crate::pack::blobs::{
     AssetEntry, Bits, Column, Data, Group, Index, LevelBlob, LevelEntry, NONE, NamesBlob,
     TableBlob, TableEntry, Tag,
 };
-use crate::pack::{Archive, PackError, Sealed, TooLarge, Writer};
+use crate::pack::{Archive, PackError, PackWriter, Pools, Sealed, TooLarge};
 use crate::schema::plain::{Asset, Entity, Span};
 use crate::schema::value::MAX_DEPTH;
 use crate::schema::{KEY_HELP, is_key};
@@ -28,7 +30,7 @@ struct Places {
     assets: Vec<u32>,
     tables: Vec<Vec<u32>>,
     /// For each level in order, each entity's id and components, in order. It is filled in only for far links.
-    rosters: Vec<Vec<(String, Vec<&'static str>)>>,
+    entities: Vec<Vec<(String, Vec<&'static str>)>>,
     /// For each table, the rows that levels have named so far.
     placed: Vec<RefCell<Bits>>,
 }
@@ -71,18 +73,23 @@ fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
         assets: pack.asset_keys.places(),
         tables: tables.collect(),
         placed: orders.iter().map(|_| RefCell::default()).collect(),
-        rosters: levels.iter().filter(|_| !pack.far_ids.is_empty()).map(roster).collect(),
+        entities: levels
+            .iter()
+            .filter(|_| !pack.far_ids.is_empty())
+            .map(ids_and_components)
+            .collect(),
     };
 
     let start = pack.start.map_or(NONE, |start| places.levels[start.index()]);
-    let mut writer = Writer::default();
+    let mut writer = PackWriter::default();
     let mut index = Index { id: pack.id.clone(), start, ..Index::default() };
     for (table, order) in orders.iter().enumerate() {
         let record = &model.tables()[table].record;
         let mut blob = Blob::new(&pack, &places, table, Vec::new());
         let mut rows = Vec::new();
         order.iter().try_for_each(|&row| blob.push(record, &pack.tables[table][row], &mut rows))?;
-        let blob = writer.add(Sealed::new(&TableBlob { rows: Data(rows), pools: blob.pools })?);
+        let blob =
+            writer.add(Sealed::new(&TableBlob { rows: Data(rows), pools: blob.pools.finish() })?);
         index.tables.push(TableEntry {
             id: record.name.id.clone(),
             rows: order.len() as u32,
@@ -123,7 +130,7 @@ fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
     Ok(writer.finish(&model, index)?)
 }
 
-fn roster(level: &LevelBuilder) -> Vec<(String, Vec<&'static str>)> {
+fn ids_and_components(level: &LevelBuilder) -> Vec<(String, Vec<&'static str>)> {
     let components = |number: u32| {
         level.entities[number as usize].components.iter().map(|(id, _)| *id).collect()
     };
@@ -135,6 +142,7 @@ fn valid(id: &str, noun: &str) -> Result<(), String> {
     is_key(id).then_some(()).ok_or_else(why)
 }
 
+/// Checks that each name which was asked for is a valid id, and was then added.
 fn all_given(
     names: &Interned,
     noun: &str,
@@ -159,23 +167,17 @@ fn foreign() -> String {
 /// A table's rows, lowest key first.
 fn key_order(pack: &PackBuilder, table: usize) -> Result<Vec<usize>, String> {
     let model = &pack.model.tables()[table];
-    let field = &model.record.fields[model.key];
-    let key = |row: &Vec<u8>| {
-        let bytes = &row[field.range()];
-        let text = match &field.shape.form {
-            Form::Integer(integer) => return Ok((integer.read(bytes), String::new())),
-            Form::Text(_) => Span::read(bytes).drafted(1, &pack.items)?,
-            _ => &bytes[1..][..bytes[0].into()],
-        };
-        let text = String::from_utf8_lossy(text).into_owned();
-        valid(&text, &model.record.name.id).map(|()| (0, text))
-    };
+    let noun = &model.record.name.id;
     let mut rows = BTreeMap::new();
     for (number, row) in pack.tables[table].iter().enumerate() {
-        let (integer, text) = key(row)?;
-        if rows.insert((integer, text.clone()), number).is_some() {
-            let key = if text.is_empty() { integer.to_string() } else { text };
-            return Err(format!("the {} `{key}` is defined twice", model.record.name.id));
+        let value = RecordView::new(&pack.model, &model.record, row).field(model.key_field());
+        let text = |span: Span| str::from_utf8(span.drafted(1, &pack.items).ok()?).ok();
+        let key = Key::read(value, text).ok_or_else(foreign)?;
+        if let Key::Text(text) = key {
+            valid(text, noun)?;
+        }
+        if rows.insert(key, number).is_some() {
+            return Err(format!("the {noun} `{key}` is defined twice"));
         }
     }
     Ok(rows.into_values().collect())
@@ -196,13 +198,13 @@ struct Blob<'a> {
     /// Its place among the tables and levels.
     ordinal: usize,
     entities: Vec<u32>,
-    pools: Vec<Data>,
+    pools: Pools<'a>,
     links: u32,
 }
 
 impl<'a> Blob<'a> {
     fn new(pack: &'a PackBuilder, places: &'a Places, ordinal: usize, entities: Vec<u32>) -> Self {
-        let pools = (0..pack.model.stored_pools()).map(|_| Data::default()).collect();
+        let pools = Pools::new(&pack.model, ordinal);
         Self { pack, places, ordinal, entities, pools, links: 0 }
     }
 
@@ -215,70 +217,69 @@ impl<'a> Blob<'a> {
     ) -> Result<(), String> {
         let start = rows.len();
         rows.extend_from_slice(bytes);
+        let mut to = RecordWriter::new(&self.pack.model, record, &mut rows[start..]);
         record.fields.iter().try_for_each(|field| {
-            let settled = self.settle(&field.shape, &mut rows[start..][field.range()], 0);
-            settled.map_err(|why| format!("`{}.{}`: {why}", record.name.id, field.name.id))
+            let renumbered = self.renumber(to.field(field), 0);
+            renumbered.map_err(|why| format!("`{}.{}`: {why}", record.name.id, field.name.id))
         })
     }
 
-    fn settle(&mut self, shape: &Shape, mut bytes: &mut [u8], depth: usize) -> Result<(), String> {
-        let mut result = Ok(());
-        self.pack.model.references(shape, &mut bytes, 0, &mut |shape, bytes, at| {
-            if result.is_ok() {
-                result = self.reference(shape, &mut bytes[at..][..shape.size], depth);
-            }
-        });
-        result
+    fn renumber(&mut self, mut value: Writer<'_, '_>, depth: usize) -> Result<(), String> {
+        value.try_rewrite(Leaf::REFERENCE, &mut |from, to| self.reference(from, to, depth))
     }
 
-    fn reference(&mut self, shape: &Shape, bytes: &mut [u8], depth: usize) -> Result<(), String> {
-        let places = match shape.form {
-            Form::Level => &self.places.levels,
-            Form::FarEntity { ref requires } => {
-                let ordinal = self.far_target(bytes, requires)?;
-                bytes[4..].copy_from_slice(&ordinal.to_le_bytes());
-                &self.places.levels
+    fn reference(
+        &mut self,
+        from: Reference,
+        mut to: Writer<'_, '_>,
+        depth: usize,
+    ) -> Result<(), String> {
+        let places = self.places;
+        match from.target {
+            Target::Level => to.set_number(place(&places.levels, from.number())?),
+            Target::Asset => to.set_number(place(&places.assets, from.number())?),
+            Target::Definition { table } => {
+                let row = place(&places.tables[table], from.number())?;
+                if self.ordinal >= places.tables.len() {
+                    places.placed[table].borrow_mut().insert(row);
+                }
+                to.set_number(row)
             }
-            Form::Asset { .. } => &self.places.assets,
-            Form::Definition { table } => &self.places.tables[table],
-            Form::Entity { .. } if unsigned(&bytes[4..]) != u64::from(Entity::FIRST_GENERATION) => {
+            Target::Entity if from.entity().generation != Entity::FIRST_GENERATION => {
                 return Err("it names no entity; make it a `Maybe`".into());
             }
-            Form::Entity { .. } => {
+            Target::Entity => {
                 self.links += 1;
-                &self.entities
+                to.set_entity(Entity::authored(place(&self.entities, from.number())?))
             }
-            ref form => {
-                let span = Span::read(bytes);
-                let pool = form.pool().unwrap_or(TEXT_POOL);
-                bytes.copy_from_slice(bytemuck::bytes_of(&self.keep(pool, span, depth)?));
+            Target::FarEntity => {
+                let level = place(&places.levels, from.number())?;
+                let ordinal =
+                    self.far_target(level, from.ordinal(), to.shape.required_components())?;
+                to.set_far_link(level, ordinal)
+            }
+            Target::Span(ty) => {
+                let span = from.span();
+                to.set_span(self.keep(ty, span, depth)?);
                 // Keys and values share a start, so both must come after those of the maps inside.
-                if matches!(form, Form::Map { .. }) {
-                    self.keep(pool + 1, Span { start: span.source, ..span }, depth)?;
+                if let Some(keys) = ty.keys() {
+                    self.keep(keys, Span { start: span.source, ..span }, depth)?;
                 }
-                return Ok(());
             }
-        };
-        let number = place(places, unsigned(&bytes[..4]) as u32)?;
-        if let Form::Definition { table } = shape.form
-            && self.ordinal >= self.places.tables.len()
-        {
-            self.places.placed[table].borrow_mut().insert(number);
         }
-        bytes[..4].copy_from_slice(&number.to_le_bytes());
         Ok(())
     }
 
-    fn far_target(&mut self, link: &[u8], requires: &[usize]) -> Result<u32, String> {
-        let id = self.pack.far_ids.get(unsigned(&link[4..]) as usize).ok_or_else(foreign)?;
-        let roster =
-            &self.places.rosters[place(&self.places.levels, unsigned(&link[..4]) as u32)? as usize];
-        let ordinal = roster
+    /// The ordinal of the entity whose id has the index `id` among the builder's far ids.
+    fn far_target(&mut self, level: u32, id: u32, requires: &[usize]) -> Result<u32, String> {
+        let id = self.pack.far_ids.get(id as usize).ok_or_else(foreign)?;
+        let entities = &self.places.entities[level as usize];
+        let ordinal = entities
             .binary_search_by(|entity| entity.0.cmp(id))
             .map_err(|_| format!("its level has no entity `{id}`"))?;
         let mut required =
             requires.iter().map(|&at| self.pack.model.components()[at].record.name.id.as_str());
-        if let Some(lacking) = required.find(|component| !roster[ordinal].1.contains(component)) {
+        if let Some(lacking) = required.find(|component| !entities[ordinal].1.contains(component)) {
             return Err(format!("the entity `{id}` has no `{lacking}` component"));
         }
         self.links += 1;
@@ -286,25 +287,16 @@ impl<'a> Blob<'a> {
     }
 
     /// Copies a span's items to their pool.
-    fn keep(&mut self, pool: usize, span: Span, depth: usize) -> Result<Span, String> {
-        let model = &self.pack.model;
+    fn keep(&mut self, ty: SpanType, span: Span, depth: usize) -> Result<Span, String> {
         let pack = self.pack;
         if depth > MAX_DEPTH {
             return Err("it nests too deeply".into());
         }
-        let item = &model.pools()[pool].item;
+        let item = pack.model.item(ty);
         let mut items = span.drafted(item.size, &pack.items)?.to_vec();
-        if items.is_empty() {
-            return Ok(Span::default());
-        }
-        items
-            .chunks_exact_mut(item.size)
-            .try_for_each(|bytes| self.settle(item, bytes, depth + 1))?;
-        let kept = &mut self.pools[pool].0;
-        let source = (self.ordinal << model.pool_bits() | pool) as u32;
-        let start = (kept.len() / item.size) as u32;
-        kept.extend(items);
-        Ok(Span { source, start, len: span.len })
+        Writer::each(&pack.model, item, &mut items)
+            .try_for_each(|it| self.renumber(it, depth + 1))?;
+        self.pools.push(ty, &items).ok_or_else(|| "its lists are too large for a pack".into())
     }
 
     /// The level's blob, and that of its ids.
@@ -355,7 +347,8 @@ impl<'a> Blob<'a> {
         }
         blob.sparse = sparse.into_values().collect();
         blob.tags = tags.into_iter().map(|(name, ordinals)| Tag { name, ordinals }).collect();
-        (blob.links, blob.pools) = (self.links, self.pools);
+        blob.links = self.links;
+        blob.pools = self.pools.finish();
         Ok((Sealed::new(&blob)?, Sealed::new(&names)?))
     }
 

@@ -1,5 +1,6 @@
 //! Checks every index, range, enum and reference in a blob, so that no later read can fail.
 
+mod columns;
 mod targets;
 mod values;
 mod words;
@@ -78,7 +79,7 @@ pub(super) async fn table(
     let record = &catalog.model.tables()[table].record;
     let damaged =
         |cause: &dyn Display| PackError::damaged(format_args!("table `{}`", record.name.id), cause);
-    let archive = catalog.table_home(table);
+    let archive = catalog.table_pack(table);
     let entry = &archive.index().tables[table];
     archive.sum(entry.blob.to_native(), budget).await.map_err(|cause| damaged(&cause))?;
     let blob = archive.table(table).map_err(|cause| damaged(&cause))?;
@@ -91,7 +92,7 @@ pub(super) async fn table(
     budget
         .try_rows(rows, cost, |rows| verifier.column(record, &blob.rows, rows))
         .await
-        .map_err(|flaw| damaged(&flaw))?;
+        .map_err(|bad| damaged(&bad))?;
     verifier.all_claimed().map_err(|cause| damaged(&cause))
 }
 
@@ -134,7 +135,7 @@ pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(
             let cost = verifier.row_cost(&component.record, rows).max(inherits);
             let checked =
                 budget.try_rows(rows, cost, |rows| verifier.component(column, rows)).await;
-            checked.map_err(|flaw| damaged(&flaw))?;
+            checked.map_err(|bad| damaged(&bad))?;
         }
     }
     verifier.all_claimed().map_err(|cause| damaged(&cause))

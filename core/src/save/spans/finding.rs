@@ -5,8 +5,8 @@ use std::ops::Bound;
 
 use super::{Place, Walk};
 use crate::catalog::Catalog;
-use crate::convert::{Basis, Convert, Flaw, INVALID};
-use crate::model::{Form, Shape, TEXT_POOL};
+use crate::convert::{Basis, ConvertError, Converter, INVALID, SpanItems, encode_items};
+use crate::model::{Items, SpanSort, SpanType, Writer};
 use crate::save::format::{Origin, Owner, SavedCopy, SavedSpan, numbered};
 use crate::save::migration::Change;
 use crate::save::names::Lookup;
@@ -14,31 +14,31 @@ use crate::save::{SaveError, SaveLoader, Saved};
 use crate::schema::plain::{Entity, LevelId, Span};
 use crate::schema::value::{MAX_DEPTH, Value};
 
-type Found<'a> = (Span, &'a Form);
+type Found = (Span, SpanType);
 
 /// What content has where a save's span was.
 #[derive(Clone, Copy)]
-enum Lead<'a> {
+enum Match {
     None,
-    Sure(Found<'a>),
-    /// It was in an item with no id. This indexes `Spans::candidates`.
+    Sure(Found),
+    /// It was in a list's item that has no id, so any item may be it. This indexes `Spans::candidates`.
     Among(usize),
 }
 
 /// What each item of a list has in one place. One of them stands for a span only if it holds the same.
 #[derive(Default)]
 struct Candidates<'a> {
-    by_path: BTreeMap<String, Found<'a>>,
-    by_items: BTreeMap<&'a [u8], Found<'a>>,
+    by_path: BTreeMap<String, Found>,
+    by_items: BTreeMap<&'a [u8], Found>,
 }
 
 pub(in crate::save) struct Spans<'a> {
     /// For each of the save's spans.
-    leads: Vec<Lead<'a>>,
+    matches: Vec<Match>,
     candidates: Vec<Candidates<'a>>,
-    /// What each has become that is not sure, by its number and its pool.
+    /// What each span without a sure match has become, by its number and its pool.
     settled: BTreeMap<(u32, usize), Span>,
-    /// The same for the defaults of new fields, by their addresses.
+    /// Where the default of each new field has been stored, by its address.
     defaults: BTreeMap<*const Value, Span>,
     next_slot: u32,
     /// For each copy that is being converted, from the outermost, the level that its links lead into.
@@ -56,7 +56,7 @@ fn leads_on(wanted: &Wanted<'_>, start: &str) -> bool {
 impl<'a> Spans<'a> {
     pub fn new(save: &Saved, catalog: &'a Catalog, lookup: &Lookup) -> Result<Self, SaveError> {
         let mut spans = Self {
-            leads: vec![Lead::None; save.blob.spans.len()],
+            matches: vec![Match::None; save.blob.spans.len()],
             candidates: Vec::new(),
             settled: BTreeMap::new(),
             defaults: BTreeMap::new(),
@@ -83,10 +83,10 @@ impl<'a> Spans<'a> {
         for (owner, [paths, routes]) in &owners {
             let is_wanted =
                 |place: &Place| leads_on(paths, &place.path) || leads_on(routes, &place.route);
-            let mut note = |place: &Place, span, form| {
-                spans.note(paths.get(&*place.path), None, (span, form), catalog);
+            let mut note = |place: &Place, span, ty| {
+                spans.note(paths.get(&*place.path), None, (span, ty), catalog);
                 let path = (!Place::is_sure(&place.route)).then_some(&place.path);
-                spans.note(routes.get(&*place.route), path, (span, form), catalog);
+                spans.note(routes.get(&*place.route), path, (span, ty), catalog);
             };
             let mut walk = Walk::search(catalog, &is_wanted, &mut note);
             match *owner {
@@ -103,24 +103,24 @@ impl<'a> Spans<'a> {
         Ok(spans)
     }
 
-    /// `unsure` is the path of something that is only a candidate.
+    /// Notes what content has for the `wanted` spans. `unsure` is its path, if it is only a candidate.
     fn note(
         &mut self,
         wanted: Option<&Vec<usize>>,
         unsure: Option<&String>,
-        found: Found<'a>,
+        found: Found,
         catalog: &'a Catalog,
     ) {
         let Some(wanted) = wanted else { return };
         let Some(path) = unsure else {
-            return wanted.iter().for_each(|&index| self.leads[index] = Lead::Sure(found));
+            return wanted.iter().for_each(|&index| self.matches[index] = Match::Sure(found));
         };
-        let group = match self.leads[wanted[0]] {
-            Lead::Among(group) => group,
+        let group = match self.matches[wanted[0]] {
+            Match::Among(group) => group,
             _ => {
                 let group = self.candidates.len();
                 self.candidates.push(Candidates::default());
-                wanted.iter().for_each(|&index| self.leads[index] = Lead::Among(group));
+                wanted.iter().for_each(|&index| self.matches[index] = Match::Among(group));
                 group
             }
         };
@@ -134,43 +134,23 @@ impl<'a> Spans<'a> {
     }
 }
 
-/// What a span holds.
-#[derive(Default)]
-struct Contents<'a> {
-    items: Vec<u8>,
-    /// For a map, the key of each item.
-    keys: Vec<&'a str>,
-    /// The level that its links lead into.
-    level: Option<LevelId>,
-}
-
-impl Contents<'_> {
-    fn text(text: &str) -> Self {
-        Self { items: text.into(), ..Self::default() }
-    }
-}
-
-fn pool_of(form: &Form) -> usize {
-    form.pool().unwrap_or(TEXT_POOL)
-}
-
 impl<'a> SaveLoader<'a> {
-    /// The span with this number, for a field that had the form `old` and has the form `new`.
+    /// The span with this number, for a field that had the type `old` and has the type `new`.
     pub(in crate::save) fn span(
         &mut self,
         number: u32,
-        old: &Form,
-        new: &Form,
-    ) -> Result<Span, Flaw> {
+        old: SpanType,
+        new: SpanType,
+    ) -> Result<Span, ConvertError> {
         let saved = numbered(&self.save.blob.spans, number).ok_or(INVALID)?;
-        if let Lead::Sure((span, form)) = self.spans.leads[number as usize - 1]
-            && self.fits(form, new)
+        if let Match::Sure((span, ty)) = self.spans.matches[number as usize - 1]
+            && self.fits(ty, new)
         {
             self.note_followed(saved);
             return Ok(span);
         }
         let place = self.place_of_copy(saved, new);
-        let key = (number, place.map_or(pool_of(new), |(pool, _)| pool));
+        let key = (number, place.map_or(new.pool, |(pool, _)| pool));
         let known = self.spans.settled.get(&key).copied();
         let span = known.map_or_else(|| self.settle(number, [old, new], place), Ok)?;
         self.spans.settled.insert(key, span);
@@ -182,34 +162,34 @@ impl<'a> SaveLoader<'a> {
 
     /// The pool and slot of a copy that the saved world had already. Both are hashed, so it gets them again if the
     /// pool still holds the same type, though play may have assigned it to a field that has another pool.
-    fn place_of_copy(&self, saved: &SavedSpan, new: &Form) -> Option<(usize, u32)> {
+    fn place_of_copy(&self, saved: &SavedSpan, new: SpanType) -> Option<(usize, u32)> {
         let Origin::Copy { pool, slot } = saved.origin else { return None };
         let had = pool as usize;
-        let own = pool_of(new);
+        let own = new.pool;
         let native = |pool: usize| self.catalog.model().pools().get(pool)?.native;
         // A map's keys lie in the pool after its values.
-        let mut pools = 0..=usize::from(matches!(new, Form::Map { .. }));
+        let mut pools = 0..=usize::from(new.keys().is_some());
         let is_alike = pools.all(|next| {
             native(own + next).is_some_and(|ty| native(had.saturating_add(next)) == Some(ty))
         });
-        Some((if is_alike && !matches!(new, Form::Text(_)) { had } else { own }, slot))
+        Some((if is_alike && new != SpanType::TEXT { had } else { own }, slot))
     }
 
-    /// What a span that is not sure becomes: a candidate that holds the same, or else its copy.
+    /// What a span with no sure match becomes: a candidate that holds the same, or else its copy.
     fn settle(
         &mut self,
         number: u32,
-        [old, new]: [&Form; 2],
+        [old, new]: [SpanType; 2],
         place: Option<(usize, u32)>,
-    ) -> Result<Span, Flaw> {
+    ) -> Result<Span, ConvertError> {
         let saved = &self.save.blob.spans[number as usize - 1];
-        let lead = self.spans.leads[number as usize - 1];
+        let matched = self.spans.matches[number as usize - 1];
         let name = || self.save.span_name(number).unwrap_or_default();
         let copy =
             saved.copy.as_ref().ok_or_else(|| format!("the content no longer has `{}`", name()))?;
-        let contents = self.convert_copy(copy, old, new)?;
-        let same = self.find_same(lead, saved, new, &contents);
-        same.map_or_else(|| self.keep(new, place, &contents), Ok)
+        let (items, level) = self.convert_copy(copy, old, new)?;
+        let same = self.find_same(matched, saved, new, &items);
+        same.map_or_else(|| self.keep(new, place, &items, level), Ok)
     }
 
     fn note_followed(&mut self, saved: &SavedSpan) {
@@ -223,64 +203,67 @@ impl<'a> SaveLoader<'a> {
         }
     }
 
-    /// Whether a field of the form `new` can point to what content has.
-    fn fits(&self, found: &Form, new: &Form) -> bool {
-        let items = |form| {
-            let pool = &self.catalog.model().pools()[pool_of(form)];
-            (pool.native, pool.item.size)
+    /// Whether a field of the type `new` can point to what content has.
+    fn fits(&self, found: SpanType, new: SpanType) -> bool {
+        let items = |ty: SpanType| {
+            let pool = &self.catalog.model().pools()[ty.pool];
+            (ty.sort, pool.native, pool.item.size)
         };
-        std::mem::discriminant(found) == std::mem::discriminant(new) && items(found) == items(new)
+        items(found) == items(new)
     }
 
-    /// A copy as the game's types have it now.
+    /// A copy as the game's types have it now, and the level that its links lead into.
     fn convert_copy(
         &mut self,
         copy: &'a SavedCopy,
-        old: &Form,
-        new: &Form,
-    ) -> Result<Contents<'a>, Flaw> {
-        if let Form::Text(_) = new {
-            let text = str::from_utf8(&copy.items).map_err(|_| INVALID)?;
-            return Ok(Contents::text(text));
-        }
-        let old_item = &self.save.model.pools()[pool_of(old)].item;
-        let from = copy.items.chunks_exact(old_item.size);
-        let is_whole = from.remainder().is_empty()
-            && match new {
-                Form::Boxed { .. } => from.len() == 1,
-                Form::Map { .. } => from.len() == copy.keys.len(),
-                _ => true,
-            };
-        if !is_whole {
+        old: SpanType,
+        new: SpanType,
+    ) -> Result<(SpanItems<'a>, Option<LevelId>), ConvertError> {
+        let old_item = self.save.model.item(old);
+        let from = Items::new(&self.save.model, old_item, &copy.items);
+        let is_whole = match new.sort {
+            SpanSort::Text => {
+                return Ok((
+                    SpanItems::text(str::from_utf8(&copy.items).map_err(|_| INVALID)?),
+                    None,
+                ));
+            }
+            SpanSort::Boxed => from.len() == 1,
+            SpanSort::List => true,
+            SpanSort::Map => from.len() == copy.keys.len(),
+        };
+        if !is_whole || !copy.items.len().is_multiple_of(old_item.size) {
             return Err(INVALID.into());
         }
-        let item = &self.catalog.model().pools()[pool_of(new)].item;
-        let mut items = Vec::new();
-        let mut keys = Vec::new();
-        let level = self.within_copy(|this| {
+        let model = self.catalog.model();
+        let item = model.item(new);
+        self.within_copy(|this| {
+            let mut items = SpanItems::default();
             for (index, from) in from.enumerate() {
-                let start = items.len();
-                items.resize(start + item.size, 0);
-                let to = &mut items[start..];
-                if let Form::Boxed { .. } = new {
-                    return this.convert(old_item, from, item, to, Basis::Nothing);
+                let start = items.bytes.len();
+                items.bytes.resize(start + item.size, 0);
+                let to = Writer::new(model, item, &mut items.bytes[start..]);
+                if new.sort == SpanSort::Boxed {
+                    this.convert(from, to, Basis::Nothing)?;
+                    break;
                 }
-                let converted = this.convert_or_drop(old_item, from, item, to);
-                match converted.map_err(|flaw| flaw.under(format_args!("[{index}]")))? {
-                    true => keys.extend(copy.keys.get(index).map(String::as_str)),
-                    false => items.truncate(start),
+                match this
+                    .convert_or_drop(from, to)
+                    .map_err(|error| error.under(format_args!("[{index}]")))?
+                {
+                    true => items.keys.extend(copy.keys.get(index).map(String::as_str)),
+                    false => items.bytes.truncate(start),
                 }
             }
-            Ok(())
-        })?;
-        Ok(Contents { items, keys, level })
+            Ok(items)
+        })
     }
 
-    /// Writes the items of a copy, which no recipe will complete.
-    fn within_copy(
+    /// Writes the items of a copy, which no recipe will complete. Also gives the level that their links lead into.
+    fn within_copy<T>(
         &mut self,
-        write: impl FnOnce(&mut Self) -> Result<(), Flaw>,
-    ) -> Result<Option<LevelId>, Flaw> {
+        write: impl FnOnce(&mut Self) -> Result<T, ConvertError>,
+    ) -> Result<(T, Option<LevelId>), ConvertError> {
         if self.spans.open.len() >= MAX_DEPTH {
             return Err("it nests too deeply".into());
         }
@@ -289,7 +272,7 @@ impl<'a> SaveLoader<'a> {
         let written = write(self);
         self.takes_zeros = takes_zeros;
         let level = self.spans.open.pop().flatten();
-        written.map(|()| level)
+        Ok((written?, level))
     }
 
     /// A link in a copy, which is stored as a far link is.
@@ -302,98 +285,71 @@ impl<'a> SaveLoader<'a> {
     /// The candidate that holds the same as a copy. The one at the same path comes first.
     fn find_same(
         &self,
-        lead: Lead<'a>,
+        matched: Match,
         saved: &SavedSpan,
-        new: &Form,
-        Contents { items, keys, .. }: &Contents<'_>,
+        new: SpanType,
+        items: &SpanItems<'_>,
     ) -> Option<Span> {
-        let (Lead::Among(group), Origin::Content { path, .. }) = (lead, &saved.origin) else {
+        let (Match::Among(group), Origin::Content { path, .. }) = (matched, &saved.origin) else {
             return None;
         };
         let Candidates { by_path, by_items } = &self.spans.candidates[group];
-        let item = &self.catalog.model().pools()[pool_of(new)].item;
-        let is_same = |&&(span, form): &&Found<'_>| {
-            let its_keys = self.catalog.entries(span, item).map(|(key, _)| key);
-            self.fits(form, new)
-                && self.catalog.items(span) == items
-                && (keys.is_empty() || its_keys.eq(keys.iter().copied()))
+        let is_same = |&&(span, ty): &&Found| {
+            self.fits(ty, new)
+                && self.catalog.items(span) == items.bytes
+                && self.catalog.keys(new, span).eq(items.keys.iter().copied())
         };
-        by_path
-            .get(path)
-            .into_iter()
-            .chain(by_items.get(&**items))
-            .find(is_same)
-            .map(|found| found.0)
+        let mut candidates = by_path.get(path).into_iter().chain(by_items.get(&*items.bytes));
+        candidates.find(is_same).map(|found| found.0)
     }
 
-    /// Adds a copy to the catalog.
+    /// Adds a copy to the catalog, in a new slot unless it has a `place`.
     fn keep(
         &mut self,
-        form: &Form,
+        ty: SpanType,
         place: Option<(usize, u32)>,
-        Contents { items, keys, level }: &Contents<'_>,
-    ) -> Result<Span, Flaw> {
-        if items.is_empty() {
+        items: &SpanItems<'_>,
+        level: Option<LevelId>,
+    ) -> Result<Span, ConvertError> {
+        if items.bytes.is_empty() {
             return Ok(Span::default());
         }
-        let (pool, slot) =
-            place.map_or_else(|| self.new_slot().map(|slot| (pool_of(form), slot)), Ok)?;
-        let put = |this: &Self, at, items: &[u8]| {
-            let kept = this.catalog.keep_copy(at, items, *level);
-            kept.map_err(|error| error.to_string())?.ok_or(Flaw::from(INVALID))
+        let (pool, slot) = place.map_or_else(|| self.new_slot().map(|slot| (ty.pool, slot)), Ok)?;
+        let catalog = self.catalog;
+        let put = |ty: SpanType, bytes: &[u8]| {
+            let kept = catalog.keep_copy((ty.pool, slot), bytes, level);
+            kept.map_err(|error| error.to_string())?.ok_or(ConvertError::from(INVALID))
         };
-        if let Form::Map { .. } = form {
-            let mut spans = Vec::new();
-            for key in keys {
-                let text = Form::Text(Default::default());
-                spans.push(self.keep(&text, None, &Contents::text(key))?);
-            }
-            put(self, (pool + 1, slot), bytemuck::cast_slice(&spans))?;
+        let ty = SpanType { pool, ..ty };
+        if let Some(list) = ty.keys() {
+            let keys = items
+                .keys
+                .iter()
+                .map(|key| self.keep(SpanType::TEXT, None, &SpanItems::text(key), None));
+            put(list, bytemuck::cast_slice(&keys.collect::<Result<Vec<_>, _>>()?))?;
         }
-        put(self, (pool, slot), items)
+        put(ty, &items.bytes)
     }
 
-    fn new_slot(&mut self) -> Result<u32, Flaw> {
+    fn new_slot(&mut self) -> Result<u32, ConvertError> {
         let slot = self.spans.next_slot;
         self.spans.next_slot = slot.checked_add(1).ok_or(INVALID)?;
         Ok(slot)
     }
 
-    /// The default of a new field, which no pack holds.
+    /// Adds the default of a new field to the catalog, since no pack holds it.
     pub(in crate::save) fn keep_default(
         &mut self,
         value: &Value,
-        form: &Form,
-        to: &mut [u8],
-    ) -> Result<(), Flaw> {
-        let span = match self.spans.defaults.get(&std::ptr::from_ref(value)) {
-            Some(&span) => span,
-            None => self.encode_default(value, form)?,
-        };
+        ty: SpanType,
+    ) -> Result<Span, ConvertError> {
+        if let Some(&span) = self.spans.defaults.get(&std::ptr::from_ref(value)) {
+            return Ok(span);
+        }
+        let (items, _) =
+            self.within_copy(|this| encode_items(this, value, ty, |_, len| Ok(vec![0; len])))?;
+        let span = self.keep(ty, None, &items, None)?;
         self.spans.defaults.insert(value, span);
-        span.write(to);
-        Ok(())
-    }
-
-    fn encode_default(&mut self, value: &Value, form: &Form) -> Result<Span, Flaw> {
-        let (keys, values): (Vec<&str>, Vec<&Value>) = match (form, value) {
-            (Form::Text(_), Value::Text(text)) => {
-                return self.keep(form, None, &Contents::text(text));
-            }
-            (Form::Boxed { .. }, _) => (Vec::new(), vec![value]),
-            (Form::List { .. }, Value::List(items)) => (Vec::new(), items.iter().collect()),
-            (Form::Map { .. }, Value::Object(members)) => {
-                let members = members.iter().map(|(key, value)| (key.as_str(), value));
-                BTreeMap::from_iter(members).into_iter().unzip()
-            }
-            _ => return Err(INVALID.into()),
-        };
-        let item: &'a Shape = &self.catalog.model().pools()[pool_of(form)].item;
-        let mut items = vec![0; values.len() * item.size];
-        self.within_copy(|this| {
-            let mut pairs = values.iter().zip(items.chunks_exact_mut(item.size));
-            pairs.try_for_each(|(value, to)| this.encode(value, item, to))
-        })?;
-        self.keep(form, None, &Contents { items, keys, level: None })
+        Ok(span)
     }
 }

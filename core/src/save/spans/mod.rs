@@ -9,4 +9,4 @@ mod naming;
 mod walk;
 
 pub(super) use finding::Spans;
-pub(super) use walk::{Place, Walk, is_span};
+pub(super) use walk::{Place, Walk};

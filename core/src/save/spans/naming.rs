@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Place, Walk};
-use crate::model::Form;
+use crate::model::{Leaf, Target, Writer};
 use crate::save::format::{Origin, Owner, SavedCopy, SavedSpan};
 use crate::save::{SaveError, Saver};
-use crate::schema::plain::{LevelId, Span};
+use crate::schema::plain::{Entity, LevelId, Span};
 
 fn foreign() -> SaveError {
     SaveError::incompatible("a text or a list", "it came from another revision")
@@ -38,7 +38,7 @@ impl Saver<'_> {
         spans.collect()
     }
 
-    /// The spans in a list are numbered as it is copied, and so are copied in their turn.
+    /// Copies every numbered span. Those inside a list are numbered as it is copied, and so are copied in their turn.
     pub(in crate::save) fn copy_spans(&mut self) -> Result<Vec<SavedCopy>, SaveError> {
         let catalog = self.catalog;
         let model = self.catalog.model();
@@ -48,30 +48,28 @@ impl Saver<'_> {
             let item = &model.pools()[pool].item;
             let mut items = items.to_vec();
             let level = catalog.level_of(span);
-            let has_references = model.can_hold(item, |_| true);
-            for start in (0..items.len()).step_by(item.size).take_while(|_| has_references) {
-                model.references(item, &mut items, start, &mut |shape, bytes, at| {
-                    let bytes = &mut bytes[at..][..shape.size];
-                    match shape.form {
-                        Form::Entity { .. } => self.name_shared_link(level, bytes),
-                        _ => self.name(shape, bytes),
-                    }
-                });
+            if item.can_hold(Leaf::REFERENCE) {
+                for mut value in Writer::each(model, item, &mut items) {
+                    value.rewrite(Leaf::REFERENCE, |from, to| {
+                        match from.target == Target::Entity {
+                            true => self.name_shared_link(level, from.entity(), to),
+                            false => self.name(from, to),
+                        }
+                    });
+                }
             }
-            let keys = catalog.entries(span, item).take_while(|_| self.maps.contains(&span));
-            copies.push(SavedCopy { items, keys: keys.map(|(key, _)| key.into()).collect() });
+            let keys = self.maps.get(&span).into_iter().flat_map(|&ty| catalog.keys(ty, span));
+            copies.push(SavedCopy { items, keys: keys.map(String::from).collect() });
         }
         Ok(copies)
     }
 
     /// A link in a list is an entity's place in its level, which every copy of that level shares.
-    fn name_shared_link(&mut self, level: Option<LevelId>, bytes: &mut [u8]) {
-        let [slot, generation]: [u32; 2] = bytemuck::pod_read_unaligned(bytes);
-        let named = match level.filter(|_| generation != 0) {
-            Some(level) => [self.peopled_level(level), slot],
-            None => [0, 0],
-        };
-        bytes.copy_from_slice(bytemuck::bytes_of(&named));
+    fn name_shared_link(&mut self, level: Option<LevelId>, link: Entity, mut to: Writer<'_, '_>) {
+        match level.filter(|_| link.generation != 0) {
+            Some(level) => to.set_far_link(self.peopled_level(level), link.slot),
+            None => to.clear(),
+        }
     }
 
     /// Searches each table and level that a span lies in. A route that is the same as its path is left empty.
@@ -93,7 +91,7 @@ impl Saver<'_> {
                 let holder = level.map_or(Holder::Definition(source, row), |level| {
                     Holder::Object(level.id(), row as u32)
                 });
-                let mut note = |Place { path, route }: &Place, span: Span, _: &Form| {
+                let mut note = |Place { path, route }: &Place, span: Span, _| {
                     if self.spans.contains(span) && source_of(&span) == source {
                         let route = if route == path { String::new() } else { route.clone() };
                         found.insert(span, (holder, path.clone(), route));

@@ -3,17 +3,14 @@
 use std::collections::BTreeMap;
 use std::fmt::{Arguments, Write};
 
-use crate::catalog::{Catalog, Level, small_text};
-use crate::model::{Form, RecordShape, Shape};
+use crate::catalog::{Catalog, Level};
+use crate::model::{Contents, Items, Leaf, RecordView, SpanSort, SpanType, Target, View};
 use crate::schema::Name;
 use crate::schema::plain::Span;
+use crate::schema::value::Value;
 
 /// A route's step to an item that has no id.
 const ANY_ITEM: &str = "[]";
-
-pub(in crate::save) fn is_span(form: &Form) -> bool {
-    form.pool().is_some() || matches!(form, Form::Text(_))
-}
 
 /// Where a span lies in its definition or entity.
 #[derive(Default)]
@@ -31,19 +28,19 @@ impl Place {
     }
 }
 
-type Visit<'a, 'v> = &'v mut dyn FnMut(&Place, Span, &'a Form);
+type Visit<'v> = &'v mut dyn FnMut(&Place, Span, SpanType);
 
 pub(in crate::save) struct Walk<'a, 'v> {
     catalog: &'a Catalog,
     place: Place,
-    visit: Visit<'a, 'v>,
+    visit: Visit<'v>,
     /// In a search, whether anything is wanted at or under a place.
     leads_on: Option<&'v dyn Fn(&Place) -> bool>,
 }
 
 impl<'a, 'v> Walk<'a, 'v> {
     /// Visits each span once.
-    pub fn new(catalog: &'a Catalog, visit: Visit<'a, 'v>) -> Self {
+    pub fn new(catalog: &'a Catalog, visit: Visit<'v>) -> Self {
         Self { catalog, place: Place::default(), visit, leads_on: None }
     }
 
@@ -51,27 +48,30 @@ impl<'a, 'v> Walk<'a, 'v> {
     pub fn search(
         catalog: &'a Catalog,
         leads_on: &'v dyn Fn(&Place) -> bool,
-        visit: Visit<'a, 'v>,
+        visit: Visit<'v>,
     ) -> Self {
         Self { leads_on: Some(leads_on), ..Self::new(catalog, visit) }
     }
 
     pub fn definition(&mut self, table: usize, row: usize) {
-        let table = self.catalog.raw_table(table);
-        table.row(row).into_iter().for_each(|bytes| self.record(&table.model.record, bytes));
+        if let Some(fields) = self.catalog.raw_table(table).record(row) {
+            self.record(fields);
+        }
     }
 
-    /// What it inherits is visited too.
+    /// Walks an entity of a level, with the fields that it inherits.
     pub fn object(&mut self, level: Level<'a>, ordinal: u32) {
         let model = self.catalog.model();
         for (group, row) in level.groups().filter_map(|group| Some((group, group.row_of(ordinal)?)))
         {
             for column in group.columns.iter() {
                 let record = &model.components()[column.component()].record;
-                if model.record_can_hold(record, is_span) {
+                if record.can_hold(Leaf::SPAN) {
                     let mut bytes = vec![0; record.size];
                     level.read_row(column, row, &mut bytes);
-                    self.member(&record.name, |walk| walk.record(record, &bytes));
+                    self.member(&record.name, |walk| {
+                        walk.record(RecordView::new(model, record, &bytes))
+                    });
                 }
             }
         }
@@ -100,89 +100,80 @@ impl<'a, 'v> Walk<'a, 'v> {
         }
     }
 
-    fn record(&mut self, record: &'a RecordShape, bytes: &[u8]) {
-        let model = self.catalog.model();
-        for field in record.fields.iter().filter(|field| model.can_hold(&field.shape, is_span)) {
-            self.member(&field.name, |walk| walk.value(&field.shape, &bytes[field.range()]));
+    fn record(&mut self, fields: RecordView<'a, '_>) {
+        for (field, value) in fields.iter().filter(|(field, _)| field.shape.can_hold(Leaf::SPAN)) {
+            self.member(&field.name, |walk| walk.value(value));
         }
     }
 
-    fn value(&mut self, shape: &'a Shape, bytes: &[u8]) {
-        let catalog = self.catalog;
-        let model = self.catalog.model();
-        if is_span(&shape.form) {
-            (self.visit)(&self.place, Span::read(bytes), &shape.form);
-        }
-        let item = shape.form.pool().map(|pool| &model.pools()[pool].item);
-        match (&shape.form, item) {
-            (_, Some(item)) if !model.can_hold(item, is_span) => {}
-            (Form::Record(record), _) => self.record(&model.records()[*record], bytes),
-            (Form::Union(union), _) => {
-                let (variant, at) = model.variant(*union, bytes[0]);
-                for id in self.ids(&variant.name) {
+    fn value(&mut self, value: View<'a, '_>) {
+        match value.contents() {
+            Contents::Scalar(_) | Contents::Optional(None) | Contents::Invalid => {}
+            Contents::Reference(reference) => {
+                if let Target::Span(ty) = reference.target {
+                    self.span(ty, reference.span());
+                }
+            }
+            Contents::Record(fields) => self.record(fields),
+            Contents::Variant(_, fields) => {
+                for id in self.ids(&fields.record.name) {
                     self.inside([format_args!(""), format_args!("({id})")], |walk| {
-                        walk.record(variant, &bytes[at..])
+                        walk.record(fields)
                     });
                 }
             }
-            (Form::Optional(inner), _) if bytes[inner.size] != 0 => {
-                self.value(inner, &bytes[..inner.size])
-            }
-            (Form::Boxed { .. }, Some(item)) => {
-                catalog
-                    .items(Span::read(bytes))
-                    .chunks_exact(item.size)
-                    .for_each(|bytes| self.value(item, bytes));
-            }
-            (Form::Map { .. }, Some(item)) => {
-                for (key, bytes) in catalog.entries(Span::read(bytes), item) {
-                    let key = quoted(key);
-                    self.inside([format_args!("[{key}]"); 2], |walk| walk.value(item, bytes));
-                }
-            }
-            _ => self.sequence(shape, bytes),
+            Contents::Items(items) => self.items(items),
+            Contents::Optional(Some(inner)) => self.value(inner),
         }
     }
 
-    fn sequence(&mut self, shape: &'a Shape, bytes: &[u8]) {
-        let Some((item, items)) = self.catalog.sequence(shape, bytes) else { return };
-        let ids = Vec::from_iter(items.clone().map(|bytes| self.id_of(item, bytes)));
+    fn span(&mut self, ty: SpanType, span: Span) {
+        (self.visit)(&self.place, span, ty);
+        let catalog = self.catalog;
+        if !catalog.model().item(ty).can_hold(Leaf::SPAN) {
+            return;
+        }
+        let items = catalog.views(ty, span);
+        match ty.sort {
+            SpanSort::Text => {}
+            SpanSort::Boxed => items.for_each(|item| self.value(item)),
+            SpanSort::List => self.items(items),
+            SpanSort::Map => {
+                for (key, item) in catalog.keys(ty, span).map(quoted).zip(items) {
+                    self.inside([format_args!("[{key}]"); 2], |walk| walk.value(item));
+                }
+            }
+        }
+    }
+
+    fn items(&mut self, items: Items<'a, '_>) {
+        let ids = Vec::from_iter(items.clone().map(|item| self.id_of(item)));
         let mut counts = BTreeMap::<_, usize>::new();
         ids.iter().flatten().for_each(|id| *counts.entry(id).or_default() += 1);
-        for (index, (bytes, id)) in items.zip(&ids).enumerate() {
+        for (index, (item, id)) in items.zip(&ids).enumerate() {
             let id = id.as_ref().filter(|id| counts[id] == 1);
             if let Some(id) = id {
                 self.inside([format_args!("[{index}]"), format_args!("[id={id}]")], |walk| {
-                    walk.value(item, bytes)
+                    walk.value(item)
                 });
             }
             if id.is_none() || self.leads_on.is_some() {
                 self.inside([format_args!("[{index}]"), format_args!("{ANY_ITEM}")], |walk| {
-                    walk.value(item, bytes)
+                    walk.value(item)
                 });
             }
         }
     }
 
     /// The value of an item's field `id`, if that is text, an integer, a choice or a UUID.
-    fn id_of(&self, item: &Shape, bytes: &[u8]) -> Option<String> {
-        let model = self.catalog.model();
-        let (record, at) = match item.form {
-            Form::Record(record) => (&model.records()[record], 0),
-            Form::Union(union) => model.variant(union, bytes[0]),
-            _ => return None,
-        };
-        let field = record.fields.iter().find(|field| field.name.answers_to("id"))?;
-        let bytes = &bytes[at..][field.range()];
-        match &field.shape.form {
-            Form::Text(_) => str::from_utf8(self.catalog.items(Span::read(bytes))).ok().map(quoted),
-            Form::SmallText(_) => small_text(bytes).map(quoted),
-            Form::Enum(choices) => {
-                choices.get(crate::model::unsigned(bytes) as usize).map(|id| quoted(id))
-            }
-            Form::Integer(integer) => Some(integer.read(bytes).to_string()),
-            Form::Uuid => uuid::Uuid::from_slice(bytes).ok().map(|uuid| uuid.to_string()),
-            _ => None,
+    fn id_of(&self, item: View<'_, '_>) -> Option<String> {
+        let (_, id) = item.fields()?.iter().find(|(field, _)| field.name.answers_to("id"))?;
+        if id.shape.can_hold(Leaf::TEXT) {
+            return str::from_utf8(self.catalog.items(id.reference()?.span())).ok().map(quoted);
+        }
+        match id.shape.scalar().filter(|scalar| scalar.can_be_id())?.to_value(id.bytes())? {
+            Value::Text(text) => Some(quoted(&text)),
+            number => Some(number.to_string()),
         }
     }
 }

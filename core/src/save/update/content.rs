@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Update;
 use crate::catalog::{Catalog, Level};
-use crate::model::{Form, RecordShape};
+use crate::model::{Leaf, RecordView, SpanType};
 use crate::pack::PackError;
 use crate::save::format::SavedKey;
 use crate::save::names::{find_document, find_keys, find_object};
@@ -131,22 +131,15 @@ fn describe(level: Level<'_>) -> Result<Vec<(String, Vec<String>)>, PackError> {
 fn far_targets(catalog: &Catalog) -> Result<BTreeSet<(LevelId, u32)>, PackError> {
     let model = catalog.model();
     let mut targets = BTreeSet::new();
-    let leads = |form: &Form| matches!(form, Form::FarEntity { .. }) || form.pool().is_some();
-    let mut search = |record: &RecordShape, bytes: &[u8]| {
-        for field in record.fields.iter().filter(|field| model.can_hold(&field.shape, leads)) {
-            catalog.follow(&field.shape, &bytes[field.range()], leads, &mut |form, bytes| {
-                if let Form::FarEntity { .. } = form {
-                    let [level, ordinal]: [u32; 2] = bytemuck::pod_read_unaligned(bytes);
-                    targets.insert((LevelId(level), ordinal));
-                }
+    let mut search = |fields: RecordView<'_, '_>| {
+        for (_, value) in fields.iter() {
+            catalog.follow(value, Leaf::FAR_ENTITY, &mut |link| {
+                targets.insert((LevelId(link.number()), link.ordinal()));
             });
         }
     };
     for table in (0..model.tables().len()).map(|table| catalog.raw_table(table)) {
-        table
-            .rows()
-            .filter_map(|row| table.row(row))
-            .for_each(|row| search(&table.model.record, row));
+        table.rows().filter_map(|row| table.record(row)).for_each(&mut search);
     }
     for (level, _) in catalog.levels() {
         let level = catalog.verified_level(level)?;
@@ -155,7 +148,7 @@ fn far_targets(catalog: &Catalog) -> Result<BTreeSet<(LevelId, u32)>, PackError>
             for (group, column) in level.columns(index) {
                 for row in 0..group.ordinals.len() {
                     level.read_row(column, row, &mut bytes);
-                    search(&component.record, &bytes);
+                    search(RecordView::new(model, &component.record, &bytes));
                 }
             }
         }
@@ -169,15 +162,19 @@ fn first_moved<'a>(
     catalogs: [&'a Catalog; 2],
     visit: &dyn Fn(usize, &mut Walk<'a, '_>),
 ) -> Option<String> {
-    let identity = |side: usize, place: &Place, span: Span, form: &Form| match form {
-        _ if Place::is_sure(&place.route) => place.route.clone().into_bytes(),
-        Form::Text(_) => catalogs[side].items(span).to_vec(),
-        _ => span.len.to_le_bytes().to_vec(),
+    let identity = |side: usize, place: &Place, span: Span, ty: SpanType| {
+        if Place::is_sure(&place.route) {
+            place.route.clone().into_bytes()
+        } else if ty == SpanType::TEXT {
+            catalogs[side].items(span).to_vec()
+        } else {
+            span.len.to_le_bytes().to_vec()
+        }
     };
     let mut wanted = BTreeMap::new();
-    let mut note = |place: &Place, span: Span, form: &Form| {
+    let mut note = |place: &Place, span: Span, ty| {
         if span.len > 0 {
-            wanted.insert(place.path.clone(), identity(0, place, span, form));
+            wanted.insert(place.path.clone(), identity(0, place, span, ty));
         }
     };
     visit(0, &mut Walk::new(catalogs[0], &mut note));
@@ -186,8 +183,8 @@ fn first_moved<'a>(
     let leads_on = |place: &Place| {
         paths.range(place.path.clone()..).next().is_some_and(|path| path.starts_with(&place.path))
     };
-    let mut check = |place: &Place, span: Span, form: &Form| {
-        if wanted.get(&place.path) == Some(&identity(1, place, span, form)) {
+    let mut check = |place: &Place, span: Span, ty| {
+        if wanted.get(&place.path) == Some(&identity(1, place, span, ty)) {
             found.insert(place.path.clone());
         }
     };

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeSet;
 
-use super::{Holder, Orphan};
+use super::{Holder, Unmatched};
 use crate::convert::Likeness;
-use crate::model::{Field, Form, Model};
+use crate::model::{Field, KindModel, Model, Structure};
 use crate::schema::State;
 
 impl<'a> Likeness<'a> {
     /// Why `came` may be `gone`, and what settles it.
-    pub(super) fn doubt(&mut self, gone: &Orphan<'a>, came: &Orphan<'a>) -> Option<String> {
+    pub(super) fn doubt(&mut self, gone: &Unmatched<'a>, came: &Unmatched<'a>) -> Option<String> {
         if !self.are_near(gone.holder, came.holder) {
             return None;
         }
@@ -39,7 +39,7 @@ impl<'a> Likeness<'a> {
         ))
     }
 
-    fn may_be_renamed(&mut self, gone: &Orphan<'a>, came: &Orphan<'a>) -> bool {
+    fn may_be_renamed(&mut self, gone: &Unmatched<'a>, came: &Unmatched<'a>) -> bool {
         match (&gone.parent, &came.parent) {
             (Some((path, old)), Some((new_path, new))) => {
                 path == new_path && self.may_be(&old.shape, &new.shape)
@@ -67,7 +67,7 @@ impl<'a> Likeness<'a> {
     /// Components are near if one entity can have had the first and have the second.
     fn are_near(&self, old: Holder, new: Holder) -> bool {
         let (Holder::Component(old), Holder::Component(new)) = (old, new) else { return true };
-        let has_both = |kind: &crate::model::KindModel| {
+        let has_both = |kind: &KindModel| {
             let successor = self.new.kind_successor(&kind.id);
             kind.components.contains(&old)
                 && successor.is_some_and(|at| self.new.kinds()[at].components.contains(&new))
@@ -79,16 +79,14 @@ impl<'a> Likeness<'a> {
     }
 }
 
-/// An orphan that is a field, and the fields of every record in it.
-fn inner_fields<'a>(model: &'a Model, orphan: &Orphan<'a>) -> Vec<&'a Field> {
-    let mut fields = Vec::from_iter(orphan.parent.iter().map(|&(_, field)| field));
-    fields.extend(orphan.record.iter().flat_map(|record| &record.fields));
+/// The unmatched thing itself if it is a field, and the fields of every record in it.
+fn inner_fields<'a>(model: &'a Model, unmatched: &Unmatched<'a>) -> Vec<&'a Field> {
+    let mut fields = Vec::from_iter(unmatched.parent.iter().map(|&(_, field)| field));
+    fields.extend(unmatched.record.iter().flat_map(|record| &record.fields));
     let mut seen = BTreeSet::new();
     let mut next = 0;
     while let Some(field) = fields.get(next) {
-        let shape =
-            if let Form::Optional(inner) = &field.shape.form { inner } else { &field.shape };
-        if let Form::Record(record) = shape.form
+        if let Structure::Record(record) = field.shape.required().structure()
             && seen.insert(record)
         {
             fields.extend(&model.records()[record].fields);

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use values::{Comparison, Start};
 
 use crate::convert::Likeness;
-use crate::model::{Field, Form, KindModel, Model, RecordShape, Shape};
+use crate::model::{Field, KindModel, Model, RecordShape, Shape};
 use crate::schema::State;
 
 /// The verdict on one change of schema.
@@ -37,7 +37,7 @@ enum Holder {
 }
 
 /// A field, a component or a type of state that only one of the schemas has.
-struct Orphan<'a> {
+struct Unmatched<'a> {
     holder: Holder,
     /// The record that has it, if it is a field.
     parent: Option<(String, &'a Field)>,
@@ -46,7 +46,7 @@ struct Orphan<'a> {
     id: &'a str,
 }
 
-impl Orphan<'_> {
+impl Unmatched<'_> {
     fn name(&self) -> String {
         match (&self.parent, self.holder) {
             (Some((path, _)), _) => format!("`{path}.{}`", self.id),
@@ -78,21 +78,22 @@ impl Update {
         let Comparison { hazards, gone, came, merged, .. } = comparison;
         let mut update = Self { hazards, ..Self::default() };
         let mut likeness = Likeness::new(old, new);
-        let doubts = gone.iter().filter_map(|orphan| {
-            let doubt = came.iter().find_map(|new| likeness.doubt(orphan, new))?;
-            Some((orphan, format!("is gone, {doubt}")))
+        let doubts = gone.iter().filter_map(|unmatched| {
+            let doubt = came.iter().find_map(|new| likeness.doubt(unmatched, new))?;
+            Some((unmatched, format!("is gone, {doubt}")))
         });
-        let merges = merged.iter().map(|(orphan, heir)| (orphan, merge_doubt(heir)));
-        for (orphan, doubt) in doubts.chain(merges) {
-            update.hazards.push(format!("{} {doubt}", orphan.name()));
+        let merges =
+            merged.iter().map(|(unmatched, successor)| (unmatched, merge_doubt(successor)));
+        for (unmatched, doubt) in doubts.chain(merges) {
+            update.hazards.push(format!("{} {doubt}", unmatched.name()));
             let doubt = format!("it {doubt}");
-            match (&orphan.parent, orphan.holder) {
+            match (&unmatched.parent, unmatched.holder) {
                 (Some((_, field)), _) => update.fields.insert(address(field), doubt),
                 (None, Holder::Component(component)) => {
                     update.components.insert((None, component), doubt)
                 }
                 (None, Holder::State(state)) => {
-                    update.states.insert((state, orphan.id.into()), doubt)
+                    update.states.insert((state, unmatched.id.into()), doubt)
                 }
             };
         }
@@ -120,14 +121,15 @@ impl Update {
         let Some(successor) = new.kind_successor(&kind.id).map(|at| &new.kinds()[at]) else {
             return;
         };
-        let heir =
+        let renamed =
             |component: usize| new.component_successor(&old.components()[component].record.name.id);
-        let kept = Vec::from_iter(kind.components.iter().filter_map(|&component| heir(component)));
+        let kept =
+            Vec::from_iter(kind.components.iter().filter_map(|&component| renamed(component)));
         for &component in &kind.components {
             let record = &old.components()[component].record;
             let id = &record.name.id;
             let kind_id = &successor.id;
-            let has_place = heir(component).is_some_and(|at| {
+            let has_place = renamed(component).is_some_and(|at| {
                 new.components()[at].sparse || successor.components.contains(&at)
             });
             let is_settled =
@@ -157,9 +159,9 @@ impl Update {
     }
 }
 
-fn merge_doubt(heir: &str) -> String {
+fn merge_doubt(successor: &str) -> String {
     format!(
-        "shares `{heir}` with another old value, and only one fits; take one out of `was`, and list it as `retired`"
+        "shares `{successor}` with another old value, and only one fits; take one out of `was`, and list it as `retired`"
     )
 }
 
@@ -209,7 +211,7 @@ fn compare_components(comparison: &mut Comparison<'_>) {
             // A marker that every entity of a kind has holds nothing.
             if !new.schema().has_retired("component", id) && (component.sparse || record.size > 0) {
                 let holder = Holder::Component(index);
-                comparison.gone.push(Orphan { holder, parent: None, record: Some(record), id });
+                comparison.gone.push(Unmatched { holder, parent: None, record: Some(record), id });
             }
             continue;
         };
@@ -227,9 +229,13 @@ fn compare_components(comparison: &mut Comparison<'_>) {
                     || old.kinds().iter().any(is_together))
         };
         if !now.record.name.was.is_empty() && (0..old.components().len()).any(is_rival) {
-            let orphan =
-                Orphan { holder: Holder::Component(index), parent: None, record: Some(record), id };
-            comparison.merged.push((orphan, &now.record.name.id));
+            let unmatched = Unmatched {
+                holder: Holder::Component(index),
+                parent: None,
+                record: Some(record),
+                id,
+            };
+            comparison.merged.push((unmatched, &now.record.name.id));
         }
         let start = if now.runtime { Start::Recipe } else { Start::Nothing };
         comparison.holders = [Holder::Component(index), Holder::Component(successor)];
@@ -238,7 +244,7 @@ fn compare_components(comparison: &mut Comparison<'_>) {
     for (index, component) in new.components().iter().enumerate().filter(|&(at, _)| is_new[at]) {
         let holder = Holder::Component(index);
         let record = &component.record;
-        comparison.came.push(Orphan {
+        comparison.came.push(Unmatched {
             holder,
             parent: None,
             record: Some(record),
@@ -284,10 +290,9 @@ fn start_of(state: State) -> Start {
 fn compare_states<'a>(comparison: &mut Comparison<'a>) {
     let old = comparison.old;
     let new = comparison.new;
-    let orphan = |model: &'a Model, (state, id, shape): (State, &'a str, &Shape)| {
-        let record =
-            if let Form::Record(at) = shape.form { Some(&model.records()[at]) } else { None };
-        Orphan { holder: Holder::State(state), parent: None, record, id }
+    let unmatched = |model: &'a Model, (state, id, shape): (State, &'a str, &Shape)| {
+        let record = model.record_of(shape);
+        Unmatched { holder: Holder::State(state), parent: None, record, id }
     };
     let mut successors = Vec::new();
     for saved @ (state, id, shape) in states(old) {
@@ -295,14 +300,14 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
         match successor.and_then(|(now, id)| Some((now, id, new.named(id)?))) {
             Some((now, id, new_shape)) => {
                 if now != State::Timer && successors.contains(&(now, id)) {
-                    comparison.merged.push((orphan(old, saved), id));
+                    comparison.merged.push((unmatched(old, saved), id));
                 }
                 successors.push((now, id));
                 comparison.holders = [Holder::State(state), Holder::State(now)];
                 comparison.shape(id, shape, new_shape, start_of(now));
             }
             None if new.schema().has_retired(state.id(), id) => {}
-            None => comparison.gone.push(orphan(old, saved)),
+            None => comparison.gone.push(unmatched(old, saved)),
         }
     }
     // A `schema.json` from before it listed state has the types all the same.
@@ -319,5 +324,5 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
     let is_new = |&(state, id, _): &(State, &str, &Shape)| {
         !successors.contains(&(state, id)) && (state != State::Timer || old.named(id).is_none())
     };
-    comparison.came.extend(states(new).filter(is_new).map(|it| orphan(new, it)));
+    comparison.came.extend(states(new).filter(is_new).map(|it| unmatched(new, it)));
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::{Holder, Orphan};
-use crate::convert::{can_be_blank, namesake};
-use crate::model::{Field, Form, Model, RecordShape, Shape};
+use super::{Holder, Unmatched};
+use crate::convert::scalars::{self, Fit};
+use crate::convert::{can_start_blank, keeps_target, predecessor};
+use crate::model::{Field, Model, RecordShape, Shape, SpanType, Structure};
 
 /// What a new field with no default starts as.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -25,17 +26,17 @@ impl Start {
 pub(super) struct Comparison<'a> {
     pub old: &'a Model,
     pub new: &'a Model,
-    /// Of the value in hand, in each schema.
+    /// What the value in hand is a part of, in each schema.
     pub holders: [Holder; 2],
     pub hazards: Vec<String>,
-    pub gone: Vec<Orphan<'a>>,
-    pub came: Vec<Orphan<'a>>,
-    /// What has a successor that something else has too, and that one's id.
-    pub merged: Vec<(Orphan<'a>, &'a str)>,
+    pub gone: Vec<Unmatched<'a>>,
+    pub came: Vec<Unmatched<'a>>,
+    /// Each old thing that shares its successor with another, and the successor's id.
+    pub merged: Vec<(Unmatched<'a>, &'a str)>,
     /// The pairs of records that have been compared, since types can be shared many times over, or hold themselves.
     seen: BTreeSet<([Holder; 2], [usize; 2], Start)>,
     /// Lists can nest as deeply as a schema has types, so they wait here and not on the stack.
-    lists: Vec<(String, [usize; 2])>,
+    lists: Vec<(String, [SpanType; 2])>,
 }
 
 impl<'a> Comparison<'a> {
@@ -58,7 +59,7 @@ impl<'a> Comparison<'a> {
         let lack = match start {
             _ if field.may_be_left_out() => return,
             Start::Nothing => "has no default",
-            Start::Recipe if !can_be_blank(self.new, &field.shape) => {
+            Start::Recipe if !can_start_blank(self.new, &field.shape) => {
                 "must name something, and has no default"
             }
             Start::Recipe | Start::Initial => return,
@@ -79,17 +80,12 @@ impl<'a> Comparison<'a> {
     /// A save's copy of a list is converted if content no longer has the list.
     fn finish_lists(&mut self) {
         while let Some((path, [old, new])) = self.lists.pop() {
-            self.value(
-                &path,
-                &self.old.pools()[old].item,
-                &self.new.pools()[new].item,
-                Start::Nothing,
-            );
+            self.value(&path, self.old.item(old), self.new.item(new), Start::Nothing);
         }
     }
 
     fn fields(&mut self, path: &str, old: &'a RecordShape, new: &'a RecordShape, start: Start) {
-        let orphan = |holder, field: &'a Field| Orphan {
+        let unmatched = |holder, field: &'a Field| Unmatched {
             holder,
             parent: Some((path.into(), field)),
             record: None,
@@ -97,20 +93,21 @@ impl<'a> Comparison<'a> {
         };
         let mut is_kept = vec![false; old.fields.len()];
         for (index, field) in new.fields.iter().enumerate() {
-            if let Some(at) = namesake(old, field, index) {
+            if let Some(at) = predecessor(old, field, index) {
                 is_kept[at] = true;
                 let path = format!("{path}.{}", field.name.id);
                 self.value(&path, &old.fields[at].shape, &field.shape, start);
                 continue;
             }
-            self.came.push(orphan(self.holders[1], field));
+            self.came.push(unmatched(self.holders[1], field));
             self.new_field(path, field, start);
         }
         for (field, _) in old.fields.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
-            if let Some(heir) = new.fields.iter().find(|it| it.name.answers_to(&field.name.id)) {
-                self.merged.push((orphan(self.holders[0], field), &heir.name.id));
+            if let Some(successor) = new.fields.iter().find(|it| it.name.answers_to(&field.name.id))
+            {
+                self.merged.push((unmatched(self.holders[0], field), &successor.name.id));
             } else if !new.retired.contains(&field.name.id) {
-                self.gone.push(orphan(self.holders[0], field));
+                self.gone.push(unmatched(self.holders[0], field));
             }
         }
     }
@@ -124,60 +121,52 @@ impl<'a> Comparison<'a> {
     fn value(&mut self, path: &str, old: &'a Shape, new: &'a Shape, start: Start) {
         let before = self.old;
         let now = self.new;
-        let holds_all = match (&old.form, &new.form) {
-            (Form::Optional(old), Form::Optional(new)) => {
+        let holds_all = match (old.structure(), new.structure()) {
+            (Structure::Optional(old), Structure::Optional(new)) => {
                 return self.value(path, old, new, start.inside());
             }
-            (Form::Optional(_), _) => false,
-            (_, Form::Optional(new)) => return self.value(path, old, new, start.inside()),
-            (Form::Record(old), Form::Record(new)) => return self.named(path, [*old, *new], start),
-            (Form::Union(old), Form::Union(new)) => {
-                before.unions()[*old].variants.iter().all(|&old| {
-                    let mut variants = now.unions()[*new].variants.iter();
-                    let id = &before.records()[old].name.id;
-                    let new = variants.find(|&&new| now.records()[new].name.answers_to(id));
-                    new.map(|&new| self.named(path, [old, new], start.inside())).is_some()
+            (Structure::Optional(_), _) => false,
+            (_, Structure::Optional(new)) => return self.value(path, old, new, start.inside()),
+            (Structure::Scalar(_), _) => scalars::fit(old, new) == Fit::All,
+            (Structure::Reference(old), Structure::Reference(new)) => {
+                let is_kept = keeps_target([before, now], old, new);
+                let spans = old.span().zip(new.span()).filter(|_| is_kept);
+                self.lists.extend(spans.map(|spans| (path.into(), spans.into())));
+                is_kept
+            }
+            (Structure::Record(old), Structure::Record(new)) => {
+                return self.named(path, [old, new], start);
+            }
+            (Structure::Union(old), Structure::Union(new)) => {
+                before.unions()[old].variants.iter().all(|&old| {
+                    let successor = now.variant_successor(new, &before.records()[old].name.id);
+                    let new = successor.map(|(tag, _)| now.unions()[new].variants[tag]);
+                    new.map(|new| self.named(path, [old, new], start.inside())).is_some()
                 })
             }
-            (Form::Floats(old), Form::Floats(new)) => {
-                old.lanes == new.lanes && old.width <= new.width
+            (Structure::Sequence(old), Structure::Sequence(new)) if !new.is_fixed => {
+                self.value(path, old.item, new.item, start.inside());
+                old.capacity <= new.capacity
             }
-            // A float holds every integer of half its width.
-            (Form::Integer(_), Form::Floats(floats)) => {
-                floats.lanes == 1 && old.size < floats.width
-            }
-            (Form::Integer(a), Form::Integer(b)) if a.signed == b.signed => new.size >= old.size,
-            (Form::Integer(_), Form::Integer(b)) => b.signed && new.size > old.size,
-            (Form::Enum(old), Form::Enum(new)) => {
-                old.iter().all(|choice| new.successor(choice).is_some())
-            }
-            (Form::SmallText(_), Form::SmallText(_)) => new.size >= old.size,
-            (Form::Definition { table: old }, Form::Definition { table: new }) => {
-                now.table_successor(&before.tables()[*old].record.name.id) == Some(*new)
-            }
-            (
-                Form::Array { item: old, length: most }
-                | Form::SmallList { item: old, capacity: most, .. },
-                Form::SmallList { item, capacity, .. },
-            ) => {
-                self.value(path, old, item, start.inside());
-                most <= capacity
-            }
-            (Form::Array { item: old, length: was }, Form::Array { item, length }) => {
-                self.value(path, old, item, start);
-                if was < length && start != Start::Initial && !can_be_blank(now, item) {
+            (Structure::Sequence(old), Structure::Sequence(new)) if old.is_fixed => {
+                self.value(path, old.item, new.item, start);
+                if old.capacity < new.capacity
+                    && start != Start::Initial
+                    && !can_start_blank(now, new.item)
+                {
                     let hazard =
                         format!("`{path}` has grown, and its new items must name something");
                     self.hazards.push(hazard);
                 }
-                was <= length
+                old.capacity <= new.capacity
             }
-            (old, new) if std::mem::discriminant(old) != std::mem::discriminant(new) => false,
-            (old, new) => {
-                self.lists
-                    .extend(old.pool().zip(new.pool()).map(|pools| (path.into(), pools.into())));
-                true
-            }
+            (
+                Structure::Reference(_)
+                | Structure::Record(_)
+                | Structure::Union(_)
+                | Structure::Sequence(_),
+                _,
+            ) => false,
         };
         if !holds_all {
             self.hazards.push(format!("`{path}` no longer holds every value that it did"));

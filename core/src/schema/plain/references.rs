@@ -22,10 +22,6 @@ impl Span {
         bytemuck::pod_read_unaligned(bytes)
     }
 
-    pub(crate) fn write(self, bytes: &mut [u8]) {
-        bytes.copy_from_slice(bytemuck::bytes_of(&self));
-    }
-
     /// The bytes that it covers, in a pool of items of `size`.
     pub(crate) fn bytes(self, size: usize) -> Option<std::ops::Range<usize>> {
         let start = (self.start as usize).checked_mul(size)?;

@@ -3,7 +3,7 @@
 use precast::PackError;
 use precast::prelude::*;
 use precast_core::pack::blobs::{Index, NONE};
-use precast_core::pack::{IfUnknown, Sealed, Writer};
+use precast_core::pack::{IfUnknown, PackWriter, Sealed};
 use precast_core::schema::{Name, State};
 use precast_tests::forge::reseal_pack;
 use precast_tests::{Content, workshop};
@@ -22,7 +22,7 @@ fn a_newer_format_is_not_called_damaged() {
 fn an_unknown_section_is_passed_over_unless_it_is_required() {
     let game = Game::new("bare");
     let with_section = |if_unknown| {
-        let mut writer = Writer::default();
+        let mut writer = PackWriter::default();
         writer.add_section("weather", Sealed::raw(b"drizzle".to_vec()), if_unknown);
         let index = Index { id: "bare".into(), start: NONE, ..Index::default() };
         writer.finish(&game.model().unwrap(), index).unwrap()

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use precast::prelude::*;
 use precast::{Revision, Save};
-use precast_core::model::{Form, Model, Shape, unsigned};
+use precast_core::model::{Contents, Leaf, Model, Scalar, Target, View};
 use precast_core::schema::plain::Span;
 use precast_tests::Content;
 use proptest::prelude::*;
@@ -318,9 +318,7 @@ fn play(revision: &Revision) -> Save {
         let spawned = world.commands.spawn_untyped(0).unwrap().unwrap();
         for (index, component) in model.components().iter().enumerate() {
             let mut value = bytes(&world.entities, model, world.find("model")?, index).to_vec();
-            for field in
-                component.record.fields.iter().filter(|it| matches!(it.shape.form, Form::Text(_)))
-            {
+            for field in component.record.fields.iter().filter(|it| it.shape.can_hold(Leaf::TEXT)) {
                 value[field.range()].copy_from_slice(second_line);
             }
             for entity in [world.find("hero")?, spawned] {
@@ -348,23 +346,24 @@ fn bytes<'a>(
     unsafe { std::slice::from_raw_parts(start.as_ptr().add(row * size), size) }
 }
 
-fn read(catalog: &Catalog, shape: &Shape, bytes: &[u8]) -> Value {
-    match &shape.form {
-        Form::Optional(inner) if bytes[inner.size] == 0 => Value::Null,
-        Form::Optional(inner) => read(catalog, inner, &bytes[..inner.size]),
-        Form::Integer(integer) => json!(integer.read(bytes) as i64),
-        Form::Floats(floats) if floats.read(bytes).fract() == 0.0 => {
-            json!(floats.read(bytes) as i128 as u64)
+fn read(catalog: &Catalog, value: View) -> Value {
+    let bytes = value.bytes();
+    match value.contents() {
+        Contents::Optional(inner) => inner.map_or(Value::Null, |inner| read(catalog, inner)),
+        Contents::Scalar(Scalar::Integer(integer)) => json!(integer.read(bytes) as i64),
+        Contents::Scalar(Scalar::Floats(floats)) => {
+            let number = floats.read(bytes).next().unwrap();
+            if number.fract() == 0.0 { json!(number as i128 as u64) } else { json!(number) }
         }
-        Form::Floats(floats) => json!(floats.read(bytes)),
-        Form::Enum(choices) => json!(choices[unsigned(bytes) as usize]),
-        Form::Array { item, .. } => {
-            bytes.chunks(item.size).map(|it| read(catalog, item, it)).collect()
-        }
-        Form::Definition { table } => {
-            json!(catalog.raw_table(*table).key(unsigned(bytes) as usize).unwrap().to_string())
-        }
-        _ => json!(str::from_utf8(catalog.items(Span::read(bytes))).unwrap()),
+        Contents::Scalar(Scalar::Enum(choices)) => json!(choices[value.choice()]),
+        Contents::Items(items) => items.map(|item| read(catalog, item)).collect(),
+        Contents::Reference(reference) => match reference.target {
+            Target::Definition { table } => {
+                json!(catalog.raw_table(table).key(reference.index()).unwrap().to_string())
+            }
+            _ => json!(str::from_utf8(catalog.items(reference.span())).unwrap()),
+        },
+        _ => panic!("no such type is generated"),
     }
 }
 
@@ -388,7 +387,11 @@ fn assert_intact(engine: &Engine, types: &[Type], release: &Release) {
                 if let (Value::Array(items), Type::Array(length)) = (&mut played, field.ty) {
                     items.resize(length.max(items.len()), json!(0));
                 }
-                assert_eq!(read(catalog, &shape.shape, &value[shape.range()]), played, "{field:?}");
+                assert_eq!(
+                    read(catalog, View::new(model, &shape.shape, &value[shape.range()])),
+                    played,
+                    "{field:?}"
+                );
             }
         }
     }

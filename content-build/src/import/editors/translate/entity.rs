@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use glam::DVec2;
-use precast_core::model::{self, Form, Model};
+use precast_core::model::{self, Form, Model, Scalar};
 use precast_core::pack::blobs::{FLIP_X, TILE_NUMBER};
 use precast_core::schema::Role;
 use precast_core::schema::value::Value;
@@ -331,7 +331,7 @@ impl<'m> Entity<'m> {
 fn lanes(form: &Form) -> usize {
     match form {
         Form::Optional(inner) => lanes(&inner.form),
-        Form::Floats(floats) => floats.lanes,
+        Form::Scalar(Scalar::Floats(floats)) => floats.lanes,
         _ => 0,
     }
 }

@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use precast_core::model::{self, Form, Model, Shape, UnionShape};
+use precast_core::model::{self, Form, Model, Scalar, Shape, UnionShape};
 use precast_core::schema::value::Value;
 
 use crate::diagnostics::{Code, Fault, Faults, LocatedText, Place, quoted};
@@ -106,7 +106,7 @@ impl<'a> Converter<'a> {
         let model = self.model;
         let place = &datum.place;
         let form = shape.map(|shape| &shape.form);
-        let is_text = matches!(form, Some(Form::Text(_) | Form::SmallText(_)));
+        let is_text = matches!(form, Some(Form::Text(_) | Form::Scalar(Scalar::SmallText(_))));
         let value = match (&datum.payload, form) {
             (_, Some(Form::Optional(inner))) => return self.convert(datum, Some(inner)),
             (_, Some(Form::Boxed { pool })) => {
@@ -124,16 +124,18 @@ impl<'a> Converter<'a> {
                     _ => self.link(&Target { level: None, object: id.to_string() }, form, place),
                 }
             }
-            (Payload::Integer(index), Some(Form::Enum(choices))) => {
+            (Payload::Integer(index), Some(Form::Scalar(Scalar::Enum(choices)))) => {
                 self.warn_if_undefined(datum, "its numbers follow the schema's order");
                 let choice = usize::try_from(*index).ok().and_then(|index| choices.get(index));
                 choice.map_or((*index).into(), Into::into)
             }
-            (Payload::Color(text), Some(Form::Floats(floats))) if floats.lanes > 2 => {
+            (Payload::Color(text), Some(Form::Scalar(Scalar::Floats(floats))))
+                if floats.lanes > 2 =>
+            {
                 color(text, floats.lanes)
             }
             // Nor which are colours.
-            (Payload::Text(text), Some(Form::Floats(floats)))
+            (Payload::Text(text), Some(Form::Scalar(Scalar::Floats(floats))))
                 if floats.lanes > 2 && text.starts_with('#') =>
             {
                 color(text, floats.lanes)
@@ -150,7 +152,9 @@ impl<'a> Converter<'a> {
             (Payload::Boolean(boolean), _) => (*boolean).into(),
             (Payload::Integer(integer), _) => (*integer).into(),
             (Payload::Number(number), _) => (*number).into(),
-            (Payload::Point(point), Some(Form::Floats(floats))) if floats.lanes == 3 => {
+            (Payload::Point(point), Some(Form::Scalar(Scalar::Floats(floats))))
+                if floats.lanes == 3 =>
+            {
                 Value::list([point.x, point.y, 0.0])
             }
             (Payload::Point(point), _) => Value::list(point.to_array()),
@@ -185,7 +189,10 @@ impl<'a> Converter<'a> {
         let place = &datum.place;
         let plain = |payload| Datum::new(place.clone(), payload);
         let form = shape.map(|shape| &shape.form);
-        let wants_number = matches!(form, Some(Form::Integer(_) | Form::Floats(_)));
+        let wants_number = matches!(
+            form,
+            Some(Form::Scalar(Scalar::Integer(_)) | Form::Scalar(Scalar::Floats(_)))
+        );
         let payload = match (datum.choices(), &datum.payload) {
             (_, number @ Payload::Integer(_)) if wants_number => number.clone(),
             (Some((known, names)), stored) if wants_number => {
@@ -198,7 +205,9 @@ impl<'a> Converter<'a> {
                 }
                 None => return self.name(&names.join(","), shape, place),
             },
-            (None, number) if matches!(form, Some(Form::Text(_) | Form::SmallText(_))) => {
+            (None, number)
+                if matches!(form, Some(Form::Text(_) | Form::Scalar(Scalar::SmallText(_)))) =>
+            {
                 number.clone()
             }
             (None, _) => {
@@ -218,7 +227,7 @@ impl<'a> Converter<'a> {
     fn name(&mut self, name: &str, shape: Option<&Shape>, place: &Place) -> Generated {
         match shape.map(|shape| &shape.form) {
             Some(Form::Optional(inner)) => self.name(name, Some(inner), place),
-            Some(Form::Enum(choices)) if !name.is_empty() => {
+            Some(Form::Scalar(Scalar::Enum(choices))) if !name.is_empty() => {
                 Generated::value(place, matching(name, choices).unwrap_or(name))
             }
             _ => self.convert(&Datum::new(place.clone(), Payload::Text(name.into())), shape),
@@ -235,7 +244,7 @@ impl<'a> Converter<'a> {
     ) -> Generated {
         let words = || text.split(',').map(str::trim).filter(|word| !word.is_empty());
         let value = match form {
-            Some(Form::Text(_) | Form::SmallText(_)) | None => text.into(),
+            Some(Form::Text(_) | Form::Scalar(Scalar::SmallText(_))) | None => text.into(),
             Some(Form::List { .. } | Form::SmallList { .. } | Form::Array { .. }) => {
                 let items =
                     words().map(|word| Datum::new(place.clone(), Payload::Text(word.into())));
@@ -244,15 +253,19 @@ impl<'a> Converter<'a> {
             }
             // It is how Tiled leaves a property unset.
             _ if text.is_empty() => Value::Null,
-            Some(Form::Floats(floats)) if floats.lanes > 1 => {
+            Some(Form::Scalar(Scalar::Floats(floats))) if floats.lanes > 1 => {
                 let numbers =
                     words().map(|word| word.parse().ok().filter(|number: &f64| number.is_finite()));
                 numbers.collect::<Option<Vec<_>>>().map_or(text.into(), Value::list)
             }
-            Some(Form::Enum(choices)) => self.choice(text, choices, place).into(),
+            Some(Form::Scalar(Scalar::Enum(choices))) => self.choice(text, choices, place).into(),
             // A property has no type unless the designer picks one, and before Tiled 0.16 none had.
-            Some(form @ (Form::Integer(_) | Form::Floats(_) | Form::Boolean)) => {
-                let parse = if matches!(form, Form::Boolean) {
+            Some(
+                form @ (Form::Scalar(Scalar::Integer(_))
+                | Form::Scalar(Scalar::Floats(_))
+                | Form::Scalar(Scalar::Boolean)),
+            ) => {
+                let parse = if matches!(form, Form::Scalar(Scalar::Boolean)) {
                     Payload::boolean_in
                 } else {
                     Payload::number_in
@@ -355,7 +368,7 @@ impl<'a> Converter<'a> {
                     )
                 })
                 .collect(),
-            Some(Form::Floats(floats))
+            Some(Form::Scalar(Scalar::Floats(floats)))
                 if floats.lanes > 1
                     && fields.iter().all(|field| {
                         field.is_default || lane_of(field, floats.lanes).is_some()

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use super::{Deed, Stack};
+use super::stack::{Operation, Stack};
 use crate::catalog::{Catalog, Level};
-use crate::model::{Form, Shape, unsigned};
+use crate::model::{Leaf, Target, View};
 use crate::pack::PackError;
 use crate::schema::IfGone;
 use crate::schema::plain::{Entity, LevelId};
@@ -18,6 +18,7 @@ pub struct Dangling<'a> {
     pub remover: &'a str,
     /// The record, as a message names it.
     record: String,
+    /// What names it, as a message does.
     user: String,
 }
 
@@ -35,17 +36,13 @@ struct Search<'a> {
     found: Vec<Dangling<'a>>,
 }
 
-fn may_lead_to_records(form: &Form) -> bool {
-    form.pool().is_some() || matches!(form, Form::Definition { .. })
-}
-
 impl Stack {
     /// The pack that last set a field whole, and those that changed its members since.
     fn authors(&self, table: usize, row: usize, field: usize) -> Vec<&str> {
         let mut authors = vec![self.id(0)];
         for write in &self.writes[self.writes_to(table, row)] {
-            if write.deed.changes(field) {
-                if !matches!(write.deed, Deed::Merge { .. }) {
+            if write.operation.changes(field) {
+                if !matches!(write.operation, Operation::Merge { .. }) {
                     authors.clear();
                 }
                 authors.push(self.id(write.pack));
@@ -56,10 +53,10 @@ impl Stack {
 }
 
 impl<'a> Search<'a> {
-    fn follow(&mut self, shape: &Shape, bytes: &[u8], user: &dyn Fn() -> String) {
-        self.catalog.follow(shape, bytes, may_lead_to_records, &mut |form, bytes| {
-            let Form::Definition { table } = *form else { return };
-            let row = unsigned(bytes) as usize;
+    fn follow(&mut self, value: View<'_, '_>, user: &dyn Fn() -> String) {
+        self.catalog.follow(value, Leaf::DEFINITION, &mut |reference| {
+            let Target::Definition { table } = reference.target else { return };
+            let row = reference.index();
             let Some(pack) = self.removed.remove(&(table, row)) else { return };
             let remover = self.stack.id(pack);
             let record = self.catalog.describe(table, row);
@@ -73,10 +70,10 @@ impl<'a> Search<'a> {
         let rows = self.catalog.raw_table(table);
         let fields = rows.model.record.fields.iter().enumerate();
         for (index, field) in
-            fields.filter(|(_, field)| catalog.model.can_hold(&field.shape, may_lead_to_records))
+            fields.filter(|(_, field)| field.shape.can_hold(Leaf::DEFINITION | Leaf::CONTAINER))
         {
-            for (row, bytes) in rows.rows().filter_map(|row| Some((row, rows.row(row)?))) {
-                self.follow(&field.shape, &bytes[field.range()], &|| {
+            for (row, record) in rows.rows().filter_map(|row| Some((row, rows.record(row)?))) {
+                self.follow(record.field(field), &|| {
                     let pack = stack.authors(table, row, index).join("` with `");
                     format!(
                         "`{}` of the {} in `{pack}`",
@@ -88,13 +85,14 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A save needs the record that takes the place of any that is gone.
+    /// Checks the record that a table's `if_gone` names, which a save may need in place of any other.
     fn replacement(&mut self, table: usize) {
-        let IfGone::Replace(key) = &self.catalog.model.schema().definitions[table].if_gone else {
+        let IfGone::Replace(key) = &self.catalog.model().schema().definitions[table].if_gone else {
             return;
         };
-        let key = key.as_str().map_or_else(|| key.to_string(), String::from);
-        let Some(row) = self.stack.base.raw_table(table).find_printed(&key) else { return };
+        let Some(row) = self.stack.base.raw_table(table).find_printed(&key.to_key()) else {
+            return;
+        };
         if let Some(pack) = self.removed.remove(&(table, row)) {
             let remover = self.stack.id(pack);
             let record = self.catalog.describe(table, row);
@@ -104,8 +102,8 @@ impl<'a> Search<'a> {
     }
 
     fn level(&mut self, level: Level<'a>, pack: &str) {
-        level.authored_fields(may_lead_to_records, &mut |ordinal, field, bytes| {
-            self.follow(&field.shape, bytes, &|| {
+        level.authored_fields(Leaf::DEFINITION, &mut |ordinal, field, value| {
+            self.follow(value, &|| {
                 let id = level.names().ok().and_then(|names| names.of(Entity::authored(ordinal)));
                 format!(
                     "`{}` of the entity `{}/{}` in `{pack}`",
@@ -120,7 +118,7 @@ impl<'a> Search<'a> {
     /// Whether a pack's index says that its levels name a removed record.
     fn places_any(&self, pack: usize) -> bool {
         let tables = &self.stack.pack(pack).index().tables;
-        let Some(layer) = pack.checked_sub(1).map(|layer| &self.stack.layers[layer]) else {
+        let Some(layer) = self.stack.layer(pack) else {
             return self
                 .removed
                 .keys()
@@ -140,25 +138,28 @@ impl Catalog {
     /// Each removed record that is still needed. A level is read only if its pack has one that needs any.
     #[doc(hidden)]
     pub fn dangling(&self) -> Result<Vec<Dangling<'_>>, PackError> {
-        let Some(stack) = self.stack.as_deref() else { return Ok(Vec::new()) };
+        let Some((stack, overlay)) = Stack::of(self).zip(self.overlay()) else {
+            return Ok(Vec::new());
+        };
         let last = stack
             .writes
             .chunk_by(|a, b| (a.table, a.row) == (b.table, b.row))
             .filter_map(<[_]>::last);
         let removed = last
-            .filter(|write| write.deed == Deed::Remove)
+            .filter(|write| write.operation == Operation::Remove)
             .map(|write| ((write.table, write.row as usize), write.pack));
         let mut search =
             Search { catalog: self, stack, removed: removed.collect(), found: Vec::new() };
         if search.removed.is_empty() {
             return Ok(Vec::new());
         }
-        for table in 0..self.model.tables().len() {
+        for table in 0..self.model().tables().len() {
             search.table(table);
             search.replacement(table);
         }
         for pack in 0..=stack.layers.len() {
-            let levels = (0..).zip(&stack.levels.places).filter(|(_, place)| place.0 == pack);
+            let levels =
+                (0..).zip(&overlay.levels.by_number).filter(|(_, level)| level.pack == pack);
             for (level, _) in levels {
                 if !search.places_any(pack) {
                     break;

@@ -4,18 +4,18 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::carry::{Carrier, Donor, zeros};
-use super::members::{self, MemberWrite};
-use super::{Deed, Stack, blame, too_large};
-use crate::convert::{Basis, Convert, Flaw, INVALID, namesake};
-use crate::model::{Field, RecordShape};
+use super::copier::{Copier, SourceBlob, zeros};
+use super::members;
+use super::stack::{MemberWrite, Operation, Stack, blame, too_large};
+use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, predecessor};
+use crate::model::{RecordShape, RecordView, RecordWriter, Writer};
 use crate::pack::blobs::{ArchivedMerge, Bits, Data, Index, NONE, TableBlob, TableEntry};
-use crate::pack::{PackError, Sealed, Writer};
+use crate::pack::{PackError, PackWriter, Sealed};
 
 /// One pack's rows of a table.
 #[derive(Clone, Copy)]
 struct Rows<'a> {
-    donor: Donor<'a>,
+    source: SourceBlob<'a>,
     record: &'a RecordShape,
     bytes: &'a [u8],
 }
@@ -26,9 +26,9 @@ pub(super) fn merge(
     mut index: Index,
     member_writes: &mut BTreeMap<usize, Vec<MemberWrite>>,
 ) -> Result<Vec<u8>, PackError> {
-    let mut writer = Writer::default();
+    let mut writer = PackWriter::default();
     let top = stack.pack(stack.layers.len());
-    for (table, model) in stack.base.model.tables().iter().enumerate() {
+    for (table, model) in stack.base.model().tables().iter().enumerate() {
         let start = stack.writes.partition_point(|write| write.table < table);
         let end = stack.writes.partition_point(|write| write.table <= table);
         let rows = stack.writes[start..end]
@@ -48,16 +48,16 @@ pub(super) fn merge(
             placed: Bits::default(),
         });
     }
-    writer.finish(&stack.base.model, index).map_err(too_large(top))
+    writer.finish(stack.base.model(), index).map_err(too_large(top))
 }
 
 /// For each pack, its rows if it has the table.
 fn rows_of(stack: &Stack, table: usize) -> Result<Vec<Option<Rows<'_>>>, PackError> {
-    let id = &stack.base.model.tables()[table].record.name.id;
+    let id = &stack.base.model().tables()[table].record.name.id;
     let layers = [None].into_iter().chain(stack.layers.iter().map(Some));
     let rows = layers.enumerate().map(|(pack, layer)| {
         let archive = stack.pack(pack);
-        let model = layer.map_or(&stack.base.model, |layer| &layer.model);
+        let model = layer.map_or(stack.base.model(), |layer| &layer.model);
         let Some(own) = layer.map_or(Some(table), |layer| layer.own_table(table)) else {
             return Ok(None);
         };
@@ -65,7 +65,11 @@ fn rows_of(stack: &Stack, table: usize) -> Result<Vec<Option<Rows<'_>>>, PackErr
             |cause| blame(archive, PackError::damaged(format_args!("table `{id}`"), cause));
         let blob = archive.table(own).map_err(damaged)?;
         let record = &model.tables()[own].record;
-        Ok(Some(Rows { donor: Donor { layer, pools: &blob.pools }, record, bytes: &blob.rows }))
+        Ok(Some(Rows {
+            source: SourceBlob { layer, pools: &blob.pools },
+            record,
+            bytes: &blob.rows,
+        }))
     });
     rows.collect()
 }
@@ -78,21 +82,23 @@ fn merge_table(
     mut writes: Range<usize>,
     member_writes: &mut BTreeMap<usize, Vec<MemberWrite>>,
 ) -> Result<TableBlob, PackError> {
-    let record = &stack.base.model.tables()[table].record;
+    let record = &stack.base.model().tables()[table].record;
     let packs = rows_of(stack, table)?;
-    let donors = packs.iter().flatten().map(|rows| rows.donor);
-    let mut carrier = Carrier::new(&stack.base, table, donors);
+    let sources = packs.iter().flatten().map(|rows| rows.source);
+    let mut copier = Copier::new(&stack.base, table, sources);
     let mut merger = Table { stack, table, record, packs, member_writes };
-    let mut rows = zeros(count as usize, record.size).map_err(|flaw| merger.refuse(0, "", flaw))?;
+    let mut rows =
+        zeros(count as usize, record.size).map_err(|error| merger.refuse(0, "", error))?;
     for (row, to) in (0..).zip(rows.chunks_exact_mut(record.size)) {
         let own = stack.writes[writes.clone()].iter().take_while(|write| write.row == row).count();
         let own = writes.start..writes.start + own;
         writes.start = own.end;
+        let mut to = RecordWriter::new(stack.base.model(), record, to);
         for (index, field) in record.fields.iter().enumerate() {
-            merger.field(&mut carrier, row as usize, index, own.clone(), &mut to[field.range()])?;
+            merger.field(&mut copier, row as usize, index, own.clone(), to.field(field))?;
         }
     }
-    Ok(TableBlob { rows: Data(rows), pools: carrier.pools })
+    Ok(TableBlob { rows: Data(rows), pools: copier.finish() })
 }
 
 /// A table that is being written.
@@ -108,111 +114,114 @@ impl<'a> Table<'a, '_> {
     /// Writes one field of one row. `writes` are the row's.
     fn field(
         &mut self,
-        carrier: &mut Carrier<'a>,
+        copier: &mut Copier<'a>,
         row: usize,
         index: usize,
         writes: Range<usize>,
-        to: &mut [u8],
+        to: Writer<'a, '_>,
     ) -> Result<(), PackError> {
         let stack = self.stack;
-        let mut writes =
-            writes.map(|at| (at, stack.writes[at])).filter(|(_, write)| write.deed.changes(index));
-        if !writes.clone().any(|(_, write)| matches!(write.deed, Deed::Merge { .. })) {
-            let (pack, from) = match writes.next_back().map(|(_, write)| (write.pack, write.deed)) {
-                Some((pack, Deed::Add { from } | Deed::Patch { from, .. })) => (pack, from),
-                _ => (0, row),
-            };
-            return self.replace(carrier, pack, from, index, to);
+        let mut writes = writes
+            .map(|at| (at, stack.writes[at]))
+            .filter(|(_, write)| write.operation.changes(index));
+        if !writes.clone().any(|(_, write)| matches!(write.operation, Operation::Merge { .. })) {
+            let (pack, from) =
+                match writes.next_back().map(|(_, write)| (write.pack, write.operation)) {
+                    Some((pack, Operation::Add { from } | Operation::Patch { from, .. })) => {
+                        (pack, from)
+                    }
+                    _ => (0, row),
+                };
+            return self.replace(copier, pack, from, index, to);
         }
         let field = &self.record.fields[index];
-        let kept = carrier.without_garbage(&field.shape, to, |carrier, to| {
+        let kept = copier.without_garbage(to, |copier, mut to| {
             let mut beneath = Vec::new();
             if row < stack.base.raw_table(self.table).len() {
-                self.replace(carrier, 0, row, index, to)?;
+                self.replace(copier, 0, row, index, to.reborrow())?;
                 beneath.push(stack.id(0));
             }
             for (at, write) in writes {
-                match write.deed {
-                    Deed::Add { from } | Deed::Patch { from, .. } => {
-                        self.replace(carrier, write.pack, from, index, to)?
+                match write.operation {
+                    Operation::Add { from } | Operation::Patch { from, .. } => {
+                        self.replace(copier, write.pack, from, index, to.reborrow())?
                     }
-                    Deed::Merge { from, merge, .. } => {
+                    Operation::Merge { from, merge, .. } => {
                         let merge = &stack.pack(write.pack).merges()?[merge];
-                        let written = self
-                            .merge(carrier, write.pack, from, merge, field, to)
-                            .map_err(|flaw| self.refuse_merge(write.pack, merge, &beneath, flaw))?;
+                        let written =
+                            self.merge(copier, write.pack, from, merge, to.reborrow()).map_err(
+                                |error| self.refuse_merge(write.pack, merge, &beneath, error),
+                            )?;
                         self.member_writes.insert(at, written);
                     }
-                    Deed::Remove => {}
+                    Operation::Remove => {}
                 }
                 beneath.push(stack.id(write.pack));
             }
             Ok::<_, PackError>(())
         })?;
-        kept.map_err(|flaw| self.refuse(stack.layers.len(), &format!(".{}", field.name.id), flaw))
+        kept.map_err(|error| self.refuse(stack.layers.len(), &format!(".{}", field.name.id), error))
     }
 
-    /// Makes a pack the donor, and gives the shape and the bytes of one of its rows.
+    /// Makes a pack the source, and gives one of its rows.
     fn row(
         &self,
-        carrier: &mut Carrier<'a>,
+        copier: &mut Copier<'a>,
         pack: usize,
         row: usize,
-    ) -> Result<(&'a RecordShape, &'a [u8]), Flaw> {
-        let Rows { donor, record, bytes } = self.packs[pack].ok_or(INVALID)?;
-        carrier.donor = donor;
-        Ok((record, bytes.chunks_exact(record.size).nth(row).ok_or(INVALID)?))
+    ) -> Result<RecordView<'a, 'a>, ConvertError> {
+        let Rows { source, record, bytes } = self.packs[pack].ok_or(INVALID)?;
+        copier.source = source;
+        let bytes = bytes.chunks_exact(record.size).nth(row).ok_or(INVALID)?;
+        Ok(RecordView::new(copier.old_model(), record, bytes))
     }
 
     /// Takes a field whole from a row of a pack.
     fn replace(
         &self,
-        carrier: &mut Carrier<'a>,
+        copier: &mut Copier<'a>,
         pack: usize,
         row: usize,
         index: usize,
-        to: &mut [u8],
+        mut to: Writer<'a, '_>,
     ) -> Result<(), PackError> {
         let field = &self.record.fields[index];
-        to.fill(0);
-        let carried = self.row(carrier, pack, row).and_then(|(record, from)| {
-            let old = if pack == 0 { Some(index) } else { namesake(record, field, index) };
+        to.clear();
+        let copied = self.row(copier, pack, row).and_then(|from| {
+            let record = from.record;
+            let old = if pack == 0 { Some(index) } else { predecessor(record, field, index) };
             match old.map(|old| &record.fields[old]) {
-                Some(old) => {
-                    let from = &from[old.range()];
-                    carrier.convert(&old.shape, from, &field.shape, to, Basis::Nothing)
-                }
+                Some(old) => copier.convert(from.field(old), to, Basis::Nothing),
                 None => {
-                    let layer = carrier.donor.layer;
+                    let layer = copier.source.layer;
                     layer.map_or(Ok(()), |layer| layer.undeclared.may_drop_any(record))?;
-                    carrier.fill(field, to, Basis::Nothing)
+                    copier.fill(field, to, Basis::Nothing)
                 }
             }
         });
-        carried.map_err(|flaw| self.refuse(pack, &format!(".{}", field.name.id), flaw))
+        copied.map_err(|error| self.refuse(pack, &format!(".{}", field.name.id), error))
     }
 
     fn merge(
         &self,
-        carrier: &mut Carrier<'a>,
+        copier: &mut Copier<'a>,
         pack: usize,
         row: usize,
         merge: &'a ArchivedMerge,
-        field: &'a Field,
-        to: &mut [u8],
-    ) -> Result<Vec<MemberWrite>, Flaw> {
-        let (record, from) = self.row(carrier, pack, row)?;
+        to: Writer<'a, '_>,
+    ) -> Result<Vec<MemberWrite>, ConvertError> {
+        let from = self.row(copier, pack, row)?;
         let id = merge.members[0].name.as_str();
-        let old = record.fields.iter().find(|old| old.name.id == id).ok_or(INVALID)?;
-        members::apply(
-            carrier,
-            &merge.members,
-            (&old.shape, &from[old.range()]),
-            (&field.shape, to),
-        )
+        let old = from.record.fields.iter().find(|old| old.name.id == id).ok_or(INVALID)?;
+        members::apply(copier, &merge.members, from.field(old), to)
     }
 
-    fn refuse(&self, pack: usize, field: &str, Flaw { path, cause, .. }: Flaw) -> PackError {
+    fn refuse(
+        &self,
+        pack: usize,
+        field: &str,
+        ConvertError { path, cause, .. }: ConvertError,
+    ) -> PackError {
         let noun = &self.record.name.id;
         let cause =
             format!("its `{noun}{field}{path}` does not fit `{}`: {cause}", self.stack.id(0));
@@ -225,7 +234,7 @@ impl<'a> Table<'a, '_> {
         pack: usize,
         merge: &ArchivedMerge,
         beneath: &[&str],
-        Flaw { path, cause, .. }: Flaw,
+        ConvertError { path, cause, .. }: ConvertError,
     ) -> PackError {
         let edits = self.stack.pack(pack).layer().ok().flatten();
         let key = edits.map_or("", |edits| {

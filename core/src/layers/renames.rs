@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::convert::{Flaw, Likeness, namesake};
-use crate::model::{Field, Form, Model, RecordShape, Shape};
+use crate::convert::{ConvertError, Likeness, predecessor};
+use crate::model::{Field, Model, RecordShape, Shape, Structure, Target};
 
 /// Each field of a layer's schema that is gone, by its address, and the new field that could be it.
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl UndeclaredRenames {
     }
 
     /// Refuses to drop the value of a field that may only have been renamed.
-    pub fn may_drop(&self, field: &Field) -> Result<(), Flaw> {
+    pub fn may_drop(&self, field: &Field) -> Result<(), ConvertError> {
         match self.0.get(&address(field)) {
             Some(new) => Err(undeclared(&field.name.id, new)),
             None => Ok(()),
@@ -42,13 +42,17 @@ impl UndeclaredRenames {
     }
 
     /// As `may_drop`, for each field of a record.
-    pub fn may_drop_any(&self, record: &RecordShape) -> Result<(), Flaw> {
+    pub fn may_drop_any(&self, record: &RecordShape) -> Result<(), ConvertError> {
         record.fields.iter().try_for_each(|field| self.may_drop(field))
     }
 }
 
 /// As [`UndeclaredRenames::may_drop`], for a component of `old` that has no successor.
-pub(super) fn may_drop_component(gone: &RecordShape, old: &Model, new: &Model) -> Result<(), Flaw> {
+pub(super) fn may_drop_component(
+    gone: &RecordShape,
+    old: &Model,
+    new: &Model,
+) -> Result<(), ConvertError> {
     if new.schema().has_retired("component", &gone.name.id) {
         return Ok(());
     }
@@ -63,7 +67,7 @@ pub(super) fn may_drop_component(gone: &RecordShape, old: &Model, new: &Model) -
     }
 }
 
-fn undeclared(old: &str, new: &str) -> Flaw {
+fn undeclared(old: &str, new: &str) -> ConvertError {
     format!(
         "`{old}` is gone, and `{new}` is new and could be it; the game must give that \
          `was: \"{old}\"` or list `{old}` as `retired`, or the layer must be built again"
@@ -71,7 +75,7 @@ fn undeclared(old: &str, new: &str) -> Flaw {
     .into()
 }
 
-/// Only ever looked up, so no result depends on it.
+/// A key for a field or a record. It is only ever looked up, so no result depends on it.
 fn address<T>(thing: &T) -> usize {
     std::ptr::from_ref(thing).addr()
 }
@@ -88,7 +92,7 @@ impl<'a> Walk<'a> {
         let mut is_kept = vec![false; old.fields.len()];
         let mut added = Vec::new();
         for (index, field) in new.fields.iter().enumerate() {
-            match namesake(old, field, index) {
+            match predecessor(old, field, index) {
                 Some(at) => {
                     is_kept[at] = true;
                     self.shape(&old.fields[at].shape, &field.shape);
@@ -110,29 +114,30 @@ impl<'a> Walk<'a> {
     fn shape(&mut self, old: &'a Shape, new: &'a Shape) {
         let before = self.likeness.old;
         let now = self.likeness.new;
-        match (&innermost(before, old).form, &innermost(now, new).form) {
-            (&Form::Record(old), &Form::Record(new)) => {
+        match (innermost(before, old), innermost(now, new)) {
+            (Structure::Record(old), Structure::Record(new)) => {
                 self.open.push((&before.records()[old], &now.records()[new]));
             }
-            (&Form::Union(old), &Form::Union(new)) => {
-                for old in before.unions()[old].variants.iter().map(|&at| &before.records()[at]) {
-                    let mut variants =
-                        now.unions()[new].variants.iter().map(|&at| &now.records()[at]);
-                    let successor = variants.find(|new| new.name.answers_to(&old.name.id));
-                    self.open.extend(successor.map(|new| (old, new)));
-                }
+            (Structure::Union(old), Structure::Union(new)) => {
+                let pair =
+                    |old: &'a RecordShape| Some((old, now.variant_successor(new, &old.name.id)?.1));
+                self.open.extend(before.variants(old).filter_map(pair));
             }
-            _ => {}
+            // No other pair has fields in common.
+            (_, _) => {}
         }
     }
 }
 
 /// What a value holds, through any containers.
-fn innermost<'a>(model: &'a Model, shape: &'a Shape) -> &'a Shape {
-    match &shape.form {
-        Form::Optional(item) | Form::Array { item, .. } | Form::SmallList { item, .. } => {
-            innermost(model, item)
-        }
-        form => form.pool().map_or(shape, |pool| innermost(model, &model.pools()[pool].item)),
+fn innermost<'a>(model: &'a Model, shape: &'a Shape) -> Structure<'a> {
+    match shape.structure() {
+        Structure::Optional(inner) => innermost(model, inner),
+        Structure::Sequence(sequence) => innermost(model, sequence.item),
+        Structure::Reference(Target::Span(ty)) => innermost(model, model.item(ty)),
+        leaf @ (Structure::Scalar(_)
+        | Structure::Reference(_)
+        | Structure::Record(_)
+        | Structure::Union(_)) => leaf,
     }
 }

@@ -1,75 +1,62 @@
 //! Applies layers by name: gives each of their things a number, and finds what they take from beneath.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
-use rkyv::rancor::Panic;
 use uuid::Uuid;
 
-use super::{Deed, Homes, Layer, Overlaid, Stack, Write};
-use crate::catalog::{Catalog, EntityNames, Key};
+use super::stack::{Numbers, Operation, Override, Renumbering, Write};
+use crate::catalog::{Catalog, EntityNames, Key, Location, Locations};
 use crate::memory::{try_push, try_vec};
 use crate::model::{Model, RecordShape};
 use crate::pack::blobs::{
     ArchivedImport, ArchivedObjectImport, ArchivedTableEdits, AssetEntry, Index, LevelEntry, NONE,
-    Rename,
+    Rename, owned,
 };
 use crate::pack::{Archive, PackError};
 use crate::schema::identity::SourceObjectId;
 
-/// Each number that a layer uses and the one that it has in the catalog, in order of the first.
-#[derive(Default)]
-pub(super) struct Renumbering(pub Vec<(u32, u32)>);
-
-impl Renumbering {
-    /// A number that the layer does not list becomes one that the verifier refuses.
-    pub fn of(&self, number: u32) -> u32 {
-        self.0.binary_search_by_key(&number, |pair| pair.0).map_or(NONE, |at| self.0[at].1)
-    }
+/// What applying every layer has come to.
+pub(super) struct Resolved {
+    /// The merged index, but for its tables.
+    pub index: Index,
+    pub levels: Locations,
+    pub assets: Locations,
+    /// For each table that a layer changes, the rows that are left, in key order.
+    pub tables: Vec<Option<Vec<u32>>>,
+    pub writes: Vec<Write>,
+    pub overrides: Vec<(Override, [usize; 2])>,
 }
 
-#[derive(Default)]
-pub(super) struct Numbers {
-    pub levels: Renumbering,
-    pub assets: Renumbering,
-    /// For each of the layer's own tables.
-    pub tables: Vec<Renumbering>,
-    /// For each of the layer's own tables, the one that it is in the catalog.
-    pub successors: Vec<Option<usize>>,
-    /// The new ordinal of each entity of another pack, by the layer's numbers for its level and for it.
-    pub objects: BTreeMap<(u32, u32), u32>,
-    /// Whether nothing differs from when the layer was compiled, so that its levels are read in place.
-    pub are_kept: bool,
-}
-
-/// Levels or assets.
+/// The levels so far, or the assets.
 #[derive(Default)]
 struct Named<'a> {
+    /// For each number, its pack and its place in that pack's index.
     places: Vec<(usize, usize)>,
     numbers: BTreeMap<&'a str, u32>,
 }
 
+/// What the layers so far have done to one table's rows.
 #[derive(Default)]
 struct Rows<'a> {
     added: BTreeMap<Key<'a>, u32>,
-    /// With the pack that removed each.
+    /// Each removed row, and the pack that removed it.
     removed: BTreeMap<u32, usize>,
     renamed: BTreeMap<&'a str, u32>,
 }
 
-pub(super) struct Roll<'a> {
+pub(super) struct Resolver<'a> {
     base: &'a Catalog,
-    /// The last is the one being applied.
+    /// The packs so far. The last is the one being applied.
     packs: Vec<&'a Archive>,
     levels: Named<'a>,
     assets: Named<'a>,
     entries: Vec<AssetEntry>,
     tables: Vec<Rows<'a>>,
     writes: Vec<Write>,
-    overlaid: Vec<(Overlaid, [usize; 2])>,
+    overrides: Vec<(Override, [usize; 2])>,
     start: u32,
     /// The pack that set `start`.
-    starter: usize,
+    start_pack: usize,
 }
 
 impl<'a> Named<'a> {
@@ -87,14 +74,15 @@ impl<'a> Named<'a> {
         (number, before)
     }
 
-    fn homes(self) -> Homes {
-        Homes { places: self.places, order: self.numbers.into_values().collect() }
+    fn locations(self) -> Locations {
+        let by_number = self.places.into_iter().map(|(pack, entry)| Location { pack, entry });
+        Locations { by_number: by_number.collect(), order: self.numbers.into_values().collect() }
     }
 }
 
-impl<'a> Roll<'a> {
+impl<'a> Resolver<'a> {
     pub fn new(base: &'a Catalog) -> Self {
-        let index = base.archive.index();
+        let index = base.archive().index();
         let mut tables = Vec::from_iter(index.tables.iter().map(|_| Rows::default()));
         for rename in index.renames.iter() {
             tables[rename.table.to_native() as usize]
@@ -103,15 +91,15 @@ impl<'a> Roll<'a> {
         }
         Self {
             base,
-            packs: vec![&base.archive],
+            packs: vec![base.archive()],
             levels: Named::of_base(base.levels().map(|(_, id)| id)),
             assets: Named::of_base(base.assets().map(|asset| asset.key())),
             entries: index.assets.iter().map(owned).collect(),
             tables,
             writes: Vec::new(),
-            overlaid: Vec::new(),
+            overrides: Vec::new(),
             start: index.start.into(),
-            starter: 0,
+            start_pack: 0,
         }
     }
 
@@ -132,7 +120,7 @@ impl<'a> Roll<'a> {
         self.refuse(format_args!("it needs {what}, which is not in `{beneath}`"))
     }
 
-    /// `model` is the one that the layer was compiled with.
+    /// Applies the next layer, which was compiled with `model`.
     pub fn apply(&mut self, pack: &'a Archive, model: &Model) -> Result<Numbers, PackError> {
         self.packs.push(pack);
         let index = pack.index();
@@ -151,7 +139,7 @@ impl<'a> Roll<'a> {
         } else if [layer.tables.len(), index.tables.len()] != [model.tables().len(); 2] {
             return Err(PackError::damaged("index", "its tables are not the schema's"));
         }
-        let tables = successors(model, &self.base.model);
+        let tables = successors(model, self.base.model());
         for (own, edits) in layer.tables.iter().enumerate() {
             let is_used = [edits.added.len(), edits.patches.len(), edits.imports.len()] != [0; 3];
             match tables[own] {
@@ -197,7 +185,7 @@ impl<'a> Roll<'a> {
             let ordinal = self.find_object(numbers.levels.of(object.level.into()), object)?;
             numbers.objects.insert((object.level.into(), object.ordinal.into()), ordinal);
         }
-        numbers.are_kept = model.fingerprint() == self.base.model.fingerprint()
+        numbers.are_kept = model.fingerprint() == self.base.model().fingerprint()
             && numbers
                 .tables
                 .iter()
@@ -213,10 +201,11 @@ impl<'a> Roll<'a> {
         if index.start != NONE {
             let start = numbers.levels.of(index.start.into());
             let top = self.top();
-            if self.starter > 0 && start != self.start {
-                self.overlaid.push((Overlaid::Start, [self.starter, top]));
+            if self.start_pack > 0 && start != self.start {
+                self.overrides.push((Override::Start, [self.start_pack, top]));
             }
-            (self.start, self.starter) = (start, top);
+            self.start = start;
+            self.start_pack = top;
         }
         for rename in index.renames.iter() {
             let own = rename.table.to_native() as usize;
@@ -229,7 +218,7 @@ impl<'a> Roll<'a> {
         Ok(numbers)
     }
 
-    /// A save finds its level by UUID.
+    /// Refuses two levels with one UUID, since a save finds its level by that.
     fn check_documents(&self) -> Result<(), PackError> {
         let mut seen = BTreeMap::new();
         for &(pack, place) in &self.levels.places {
@@ -247,7 +236,7 @@ impl<'a> Roll<'a> {
         Ok(())
     }
 
-    /// An asset with a key that is known takes the other's place. Returns their numbers.
+    /// Adds a pack's assets, and returns their numbers. One with a known key replaces the earlier asset.
     fn add_assets(&mut self, pack: &'a Archive) -> Result<Vec<u32>, PackError> {
         let mut numbers = Vec::new();
         for (place, asset) in pack.index().assets.iter().enumerate() {
@@ -269,8 +258,8 @@ impl<'a> Roll<'a> {
                     old.kind
                 ));
             }
-            self.overlaid
-                .extend((before > 0).then_some((Overlaid::Asset(number), [before, self.top()])));
+            self.overrides
+                .extend((before > 0).then_some((Override::Asset(number), [before, self.top()])));
         }
         Ok(numbers)
     }
@@ -283,7 +272,7 @@ impl<'a> Roll<'a> {
         base.find(key).map(|row| row as u32).or_else(|| rows.added.get(&key).copied())
     }
 
-    /// As `row`, through `renames`.
+    /// The row of a key, or of the record that the key has been renamed to.
     fn successor(&self, table: usize, key: &str) -> Option<u32> {
         let rows = &self.tables[table];
         let own = self.row(table, key);
@@ -292,8 +281,9 @@ impl<'a> Roll<'a> {
             .or(own)
     }
 
+    /// The row of a key that the layer cannot do without.
     fn needed(&self, table: usize, key: &str) -> Result<u32, PackError> {
-        let noun = &self.base.model.tables()[table].record.name.id;
+        let noun = &self.base.model().tables()[table].record.name.id;
         let Some(row) = self.successor(table, key) else {
             return self.lacks(format_args!("the {noun} `{key}`"));
         };
@@ -327,7 +317,8 @@ impl<'a> Roll<'a> {
                 self.tables[table].added.insert(key, row);
             } else if self.tables[table].removed.remove(&row).is_none() {
                 let is_it = |it: &&Write| {
-                    (it.table, it.row) == (table, row) && matches!(it.deed, Deed::Add { .. })
+                    (it.table, it.row) == (table, row)
+                        && matches!(it.operation, Operation::Add { .. })
                 };
                 let other = self.id(self.writes.iter().rfind(is_it).map_or(0, |write| write.pack));
                 return self.refuse(format_args!(
@@ -335,7 +326,10 @@ impl<'a> Roll<'a> {
                     record.name.id
                 ));
             }
-            try_push(&mut self.writes, Write { table, row, pack, deed: Deed::Add { from } })?;
+            try_push(
+                &mut self.writes,
+                Write { table, row, pack, operation: Operation::Add { from } },
+            )?;
         }
         for (from, patch) in (edits.added.len()..).zip(edits.patches.iter()) {
             let row = self.needed(table, &patch.key)?;
@@ -347,8 +341,8 @@ impl<'a> Roll<'a> {
                     .name
                     .id;
                 if let Some(field) = self.patched_field(record, id)? {
-                    let deed = Deed::Patch { from, field };
-                    try_push(&mut self.writes, Write { table, row, pack, deed })?;
+                    let operation = Operation::Patch { from, field };
+                    try_push(&mut self.writes, Write { table, row, pack, operation })?;
                 }
             }
         }
@@ -361,15 +355,18 @@ impl<'a> Roll<'a> {
             };
             let row = self.needed(table, &patched.key)?;
             if let Some(field) = self.patched_field(record, &root.name)? {
-                let deed = Deed::Merge { from: edits.added.len() + patch, field, merge };
-                try_push(&mut self.writes, Write { table, row, pack, deed })?;
+                let operation = Operation::Merge { from: edits.added.len() + patch, field, merge };
+                try_push(&mut self.writes, Write { table, row, pack, operation })?;
             }
         }
         // What is gone already needs no removing.
         for key in edits.removed.iter() {
             let Some(row) = self.successor(table, key) else { continue };
             if *self.tables[table].removed.entry(row).or_insert(pack) == pack {
-                try_push(&mut self.writes, Write { table, row, pack, deed: Deed::Remove })?;
+                try_push(
+                    &mut self.writes,
+                    Write { table, row, pack, operation: Operation::Remove },
+                )?;
             }
         }
         Ok(())
@@ -385,7 +382,7 @@ impl<'a> Roll<'a> {
         }
     }
 
-    /// By UUID if both have one, and else by id.
+    /// The ordinal of an entity that the layer links to, found by UUID if both have one, and else by id.
     fn find_object(&self, level: u32, object: &ArchivedObjectImport) -> Result<u32, PackError> {
         let damaged = |cause| PackError::damaged("a level that it links into", cause);
         let &(pack, place) =
@@ -404,8 +401,7 @@ impl<'a> Roll<'a> {
         )
     }
 
-    /// The stack, and the merged index but for its tables.
-    pub fn finish(self, layers: Vec<Layer>, hash: u128) -> Result<(Stack, Index), PackError> {
+    pub fn finish(self) -> Result<Resolved, PackError> {
         let level = |&(pack, place): &(usize, usize)| LevelEntry {
             id: self.packs[pack].index().levels[place].id.to_string(),
             document: self.packs[pack].index().levels[place].document,
@@ -430,27 +426,11 @@ impl<'a> Roll<'a> {
             }));
         }
         index.assets = self.entries;
-        let copies =
-            (self.base.levels().len()..index.levels.len()).map(|_| OnceLock::new()).collect();
-        let levels = self.levels.homes();
-        let assets = self.assets.homes();
-        let writes = self.writes;
-        let overlaid = self.overlaid;
-        Ok((
-            Stack {
-                base: self.base.twin()?,
-                layers,
-                hash,
-                levels,
-                assets,
-                tables,
-                writes,
-                member_writes: BTreeMap::new(),
-                overlaid,
-                copies,
-            },
-            index,
-        ))
+        let mut writes = self.writes;
+        writes.sort_by_key(|write| (write.table, write.row));
+        let levels = self.levels.locations();
+        let assets = self.assets.locations();
+        Ok(Resolved { index, levels, assets, tables, writes, overrides: self.overrides })
     }
 
     /// The rows that are left, in key order.
@@ -492,11 +472,4 @@ fn renumbering(
         pairs.push((import.number.into(), find(&import.key)?));
     }
     Ok(Renumbering(pairs))
-}
-
-/// A copy of something that is archived.
-pub(crate) fn owned<T>(
-    archived: &impl rkyv::Deserialize<T, rkyv::api::low::LowDeserializer<Panic>>,
-) -> T {
-    rkyv::rancor::ResultExt::always_ok(rkyv::api::low::deserialize(archived))
 }

@@ -1,57 +1,62 @@
 //! Writes a layer's level anew, for a catalog whose numbers or schema are not those that it was compiled with.
 
-use super::carry::{Carrier, Donor, zeros};
+use super::copier::{Copier, SourceBlob, zeros};
 use super::renames::may_drop_component;
-use super::roll::owned;
-use super::{Layer, blame, too_large};
-use crate::catalog::Catalog;
-use crate::convert::{Basis, Convert, Flaw, INVALID, namesake};
+use super::stack::{Layer, Stack, blame, too_large};
+use crate::catalog::{Catalog, Location, Renumber};
+use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, predecessor};
 use crate::memory::{try_box, try_collect};
+use crate::model::RecordWriter;
 use crate::pack::blobs::{
     ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, Column, Data, Group, Index, LevelBlob,
-    LevelEntry, NONE,
+    LevelEntry, NONE, owned,
 };
-use crate::pack::{Archive, PackError, Sealed, Writer};
+use crate::pack::{Archive, PackError, PackWriter, Sealed};
 
-/// A pack of one level, whose spans name `source`.
-pub(super) fn renumber(
+impl Renumber for Stack {
+    fn renumber(&self, level: Location, blob: usize) -> Result<Archive, PackError> {
+        renumber(&self.base, &self.layers[level.pack - 1], level.entry, blob)
+    }
+}
+
+fn renumber(
     base: &Catalog,
     layer: &Layer,
     place: usize,
-    source: usize,
+    blob: usize,
 ) -> Result<Archive, PackError> {
     let pack = &*layer.archive;
     let id = &layer.archive.index().levels[place].id;
     let old = pack
         .level(place)
         .map_err(|cause| blame(pack, PackError::damaged(format_args!("level `{id}`"), cause)))?;
-    let donor = Donor { layer: Some(layer), pools: &old.pools };
-    let mut carrier = Carrier::new(base, source, [donor].into_iter());
-    carrier.donor = donor;
-    let level = level(carrier, layer, old).map_err(|Flaw { path, cause, .. }| {
+    let source = SourceBlob { layer: Some(layer), pools: &old.pools };
+    let mut copier = Copier::new(base, blob, [source].into_iter());
+    copier.source = source;
+    let level = level(copier, layer, old).map_err(|ConvertError { path, cause, .. }| {
         let at = if path.is_empty() { String::new() } else { format!("`{path}`: ") };
         PackError::layer(
             &pack.index().id,
             format_args!("its level `{id}` does not fit `{}`: {at}{cause}", base.id()),
         )
     })?;
-    let mut writer = Writer::default();
+    let mut writer = PackWriter::default();
     let blob = writer.add(Sealed::new(&level).map_err(too_large(pack))?);
     drop(level);
     let index = Index {
         levels: vec![LevelEntry { id: id.to_string(), document: [0; 16], blob, names: NONE }],
         ..Index::default()
     };
-    Archive::open(try_box(writer.finish(&base.model, index).map_err(too_large(pack))?)?)
+    Archive::open(try_box(writer.finish(base.model(), index).map_err(too_large(pack))?)?)
 }
 
 fn level<'a>(
-    mut carrier: Carrier<'a>,
+    mut copier: Copier<'a>,
     layer: &Layer,
     old: &'a ArchivedLevelBlob,
-) -> Result<LevelBlob, Flaw> {
-    let old_model = carrier.old_model();
-    let model = &**carrier.catalog().model();
+) -> Result<LevelBlob, ConvertError> {
+    let old_model = copier.old_model();
+    let model = copier.model();
     let mode = old_model.schema().modes.get(old.mode.to_native() as usize).map(|mode| {
         let found = model.schema().modes.iter().position(|known| known == mode);
         found.ok_or_else(|| format!("there is no longer a mode `{mode}`"))
@@ -71,7 +76,7 @@ fn level<'a>(
                 Some(_) => layer.undeclared.may_drop_any(record),
                 None => may_drop_component(record, old_model, model),
             }
-            .map_err(|flaw| flaw.under(format_args!("{}", record.name.id)))?;
+            .map_err(|error| error.under(format_args!("{}", record.name.id)))?;
         }
         let mut components =
             group.columns.iter().filter_map(successor).map(|new| &model.components()[new]);
@@ -90,25 +95,25 @@ fn level<'a>(
                     group.columns.iter().find(|&column| successor(column) == Some(new))
                 });
                 let id = &model.components()[new].record.name.id;
-                column(&mut carrier, old, new, ordinals.len())
-                    .map_err(|flaw| flaw.under(format_args!("{id}")))
+                column(&mut copier, old, new, ordinals.len())
+                    .map_err(|error| error.under(format_args!("{id}")))
             });
         let columns = columns.collect::<Result<_, _>>()?;
         let ordinals =
             try_collect(ordinals.iter().map(u32::from)).map_err(|why| why.to_string())?;
-        Ok::<_, Flaw>(Group { ordinals, columns })
+        Ok::<_, ConvertError>(Group { ordinals, columns })
     };
     let stored = |components: &mut dyn Iterator<Item = usize>| {
         Vec::from_iter(components.filter(|&new| model.is_stored_column(new)))
     };
     let mut groups = Vec::new();
-    let mut carried = Vec::new();
+    let mut copied = Vec::new();
     for (kind, declared) in model.kinds().iter().zip(&model.schema().kinds) {
         let mut old_kinds = old_model.kinds().iter().zip(old.groups.iter());
         let found = old_kinds.position(|(kind, group)| {
             declared.name.answers_to(&kind.id) && !group.ordinals.is_empty()
         });
-        carried.extend(found);
+        copied.extend(found);
         groups.push(group(
             found.and_then(|at| old.groups.get(at)),
             &stored(&mut kind.components.iter().copied()),
@@ -123,7 +128,7 @@ fn level<'a>(
                 Some(own),
                 &stored(&mut own.columns.iter().filter_map(successor).chain(required)),
             )?);
-        } else if !carried.contains(&index) {
+        } else if !copied.contains(&index) {
             return Err(format!("there is no longer a kind `{kind}`").into());
         }
     }
@@ -142,29 +147,31 @@ fn level<'a>(
         groups,
         sparse,
         preload,
-        pools: carrier.pools,
+        pools: copier.finish(),
     })
 }
 
-/// A new field is inherited if it can be, as it would be were the level compiled again.
+/// Writes the column of the component `new`. A field that is new is inherited if it can be, as it would be if the
+/// level were compiled again.
 fn column(
-    carrier: &mut Carrier<'_>,
+    copier: &mut Copier<'_>,
     old: Option<&ArchivedColumn>,
     new: usize,
     count: usize,
-) -> Result<Column, Flaw> {
-    let component = &carrier.catalog().model().components()[new];
+) -> Result<Column, ConvertError> {
+    let model = copier.model();
+    let old_model = copier.old_model();
+    let component = &model.components()[new];
     let record = &component.record;
     let inherits = component.inherits.as_ref();
-    let old =
-        old.map(|column| (column, &carrier.old_model().components()[column.component()].record));
+    let old = old.map(|column| (column, &old_model.components()[column.component()].record));
     if old.is_some_and(|(column, record)| Some(column.rows.len()) != count.checked_mul(record.size))
     {
         return Err(INVALID.into());
     }
     // The field that names the definition is first, since it decides what the others may inherit.
     let mut fields = Vec::from_iter(record.fields.iter().enumerate().map(|(index, field)| {
-        (index, field, old.and_then(|(_, record)| namesake(record, field, index)))
+        (index, field, old.and_then(|(_, record)| predecessor(record, field, index)))
     }));
     if let Some(inherits) = inherits {
         fields.swap(0, inherits.source);
@@ -172,34 +179,26 @@ fn column(
     let mut rows = zeros(count, record.size)?;
     let mut masks = Vec::new();
     for row in 0..count {
-        let to = &mut rows[row * record.size..][..record.size];
+        let mut to = RecordWriter::new(model, record, &mut rows[row * record.size..]);
         let mut mask = 0;
-        for &(index, field, namesake) in &fields {
-            let can_inherit = inherits.is_some_and(|it| {
-                it.offsets[index].is_some() && it.definition(record, to).is_some()
-            });
-            let to = &mut to[field.range()];
-            let carried = match old
-                .zip(namesake)
-                .filter(|((column, _), at)| !column.is_inherited(row, *at))
-            {
+        for &(index, field, predecessor) in &fields {
+            let can_inherit =
+                inherits.is_some_and(|it| it.covers(index) && it.definition(to.view()).is_some());
+            let to = to.field(field);
+            let stored =
+                old.zip(predecessor).filter(|((column, _), at)| !column.is_inherited(row, *at));
+            let copied = match stored {
                 Some(((column, record), at)) => {
-                    let from = &column.rows[row * record.size..][record.fields[at].range()];
-                    carrier.convert(
-                        &record.fields[at].shape,
-                        from,
-                        &field.shape,
-                        to,
-                        Basis::Nothing,
-                    )
+                    let from = column.record(old_model, row).field(&record.fields[at]);
+                    copier.convert(from, to, Basis::Nothing)
                 }
                 None if can_inherit => {
                     mask |= 1 << index;
                     Ok(())
                 }
-                None => carrier.fill(field, to, Basis::Nothing),
+                None => copier.fill(field, to, Basis::Nothing),
             };
-            carried.map_err(|flaw| flaw.under(format_args!(".{}", field.name.id)))?;
+            copied.map_err(|error| error.under(format_args!(".{}", field.name.id)))?;
         }
         masks.extend(inherits.map(|_| mask));
     }

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
-use std::ops::Range;
 
-use super::members::Effect;
-use super::{Deed, Overlaid, Stack};
+use super::stack::{Effect, Operation, Override, Stack};
 use crate::catalog::{Catalog, Key};
 use crate::schema::plain::Asset;
 use crate::schema::value::Value;
@@ -57,22 +55,15 @@ struct Edit<'a> {
 }
 
 impl Stack {
-    /// The indices of a row's writes.
-    pub(super) fn writes_to(&self, table: usize, row: usize) -> Range<usize> {
-        let before =
-            |row| self.writes.partition_point(|it| (it.table, it.row as usize) < (table, row));
-        before(row)..before(row + 1)
-    }
-
     /// What the write with this index did. A removal counts as setting the whole record.
     fn edits(&self, index: usize) -> Vec<Edit<'_>> {
         let write = self.writes[index];
-        let fields = &self.base.model.tables()[write.table].record.fields;
+        let fields = &self.base.model().tables()[write.table].record.fields;
         let edit = |path, effect| Edit { pack: write.pack, path, effect };
-        match write.deed {
-            Deed::Add { .. } | Deed::Remove => vec![edit(Vec::new(), Effect::Set)],
-            Deed::Patch { field, .. } => vec![edit(vec![&fields[field].name.id], Effect::Set)],
-            Deed::Merge { field, .. } => {
+        match write.operation {
+            Operation::Add { .. } | Operation::Remove => vec![edit(Vec::new(), Effect::Set)],
+            Operation::Patch { field, .. } => vec![edit(vec![&fields[field].name.id], Effect::Set)],
+            Operation::Merge { field, .. } => {
                 let members = self.member_writes.get(&index).into_iter().flatten();
                 Vec::from_iter(members.map(|member| {
                     let path = [&fields[field].name.id].into_iter().chain(&member.path);
@@ -85,9 +76,9 @@ impl Stack {
 
 /// The edits of one record that no later one has replaced, by path.
 #[derive(Default)]
-struct Standing<'a>(BTreeMap<Vec<&'a str>, (usize, Effect)>);
+struct LiveEdits<'a>(BTreeMap<Vec<&'a str>, (usize, Effect)>);
 
-impl<'a> Standing<'a> {
+impl<'a> LiveEdits<'a> {
     /// Applies an edit, and returns the other packs that it overrules.
     fn overrule(&mut self, Edit { pack, path, effect }: Edit<'a>) -> Vec<usize> {
         let mut losers = Vec::new();
@@ -111,7 +102,7 @@ impl<'a> Standing<'a> {
 impl Catalog {
     /// Each thing that two layers write.
     pub fn conflicts(&self) -> Vec<Conflict<'_>> {
-        let Some(stack) = self.stack.as_deref() else { return Vec::new() };
+        let Some(stack) = Stack::of(self) else { return Vec::new() };
         let conflict = |subject, [loser, winner]: [usize; 2]| Conflict {
             subject,
             loser: stack.id(loser),
@@ -119,13 +110,13 @@ impl Catalog {
         };
         let mut conflicts = Vec::new();
         let mut place = None;
-        let mut standing = Standing::default();
+        let mut live = LiveEdits::default();
         for (index, write) in stack.writes.iter().enumerate() {
             let is_next_record = place.replace((write.table, write.row)) != place;
             // A patch of a record that another layer adds is meant for it, and is no conflict.
-            let is_added = matches!(write.deed, Deed::Add { .. });
+            let is_added = matches!(write.operation, Operation::Add { .. });
             if is_next_record || is_added {
-                standing = Standing::default();
+                live = LiveEdits::default();
             }
             if is_added {
                 continue;
@@ -133,16 +124,16 @@ impl Catalog {
             let table = self.raw_table(write.table);
             let key = table.key(write.row as usize).unwrap_or(Key::Text(""));
             for edit in stack.edits(index) {
-                for loser in standing.overrule(edit.clone()) {
+                for loser in live.overrule(edit.clone()) {
                     let record = format!("{}/{key}", table.model.record.name.id);
                     let subject = [&[record.as_str()], &edit.path[..]].concat().join(".");
                     conflicts.push(conflict(subject, [loser, write.pack]));
                 }
             }
         }
-        conflicts.extend(stack.overlaid.iter().map(|&(what, packs)| match what {
-            Overlaid::Asset(asset) => conflict(self.asset(Asset(asset)).key().into(), packs),
-            Overlaid::Start => conflict("start".into(), packs),
+        conflicts.extend(stack.overrides.iter().map(|&(what, packs)| match what {
+            Override::Asset(asset) => conflict(self.asset(Asset(asset)).key().into(), packs),
+            Override::Start => conflict("start".into(), packs),
         }));
         conflicts
     }
@@ -160,10 +151,11 @@ impl Catalog {
         if row < self.base().raw_table(table).len() {
             edits.push(Edit { pack: 0, path: Vec::new(), effect: Effect::Set });
         }
-        if let Some(stack) = self.stack.as_deref() {
+        if let Some(stack) = Stack::of(self) {
             for index in stack.writes_to(table, row) {
                 let write = stack.writes[index];
-                provenance.removed_by = (write.deed == Deed::Remove).then_some(ids[write.pack]);
+                provenance.removed_by =
+                    (write.operation == Operation::Remove).then_some(ids[write.pack]);
                 if provenance.removed_by.is_none() {
                     edits.extend(stack.edits(index));
                 }
@@ -205,10 +197,9 @@ fn settings<'a>(
             }
         }
         value => {
-            // The packs beneath the one that made room for the value never had it.
-            let made_room =
-                |edit: &&Edit<'_>| edit.effect != Effect::Set && edit.path.len() <= depth;
-            let first = edits.iter().rposition(made_room).unwrap_or(0);
+            // The packs beneath the one that created the value's holder never had it.
+            let created = |edit: &&Edit<'_>| edit.effect != Effect::Set && edit.path.len() <= depth;
+            let first = edits.iter().rposition(created).unwrap_or(0);
             let mut packs = Vec::from_iter(edits[first..].iter().map(|edit| ids[edit.pack]));
             packs.dedup();
             out.push(Setting { path: path.join("."), value, packs });

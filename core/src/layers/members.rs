@@ -1,0 +1,237 @@
+//! Applies a patch to the members of one field, at any depth.
+
+use std::collections::BTreeMap;
+
+use super::copier::{Copier, zeros};
+use super::stack::{Effect, MemberWrite};
+use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, TYPE_CHANGED, predecessor};
+use crate::model::{
+    Contents, RecordView, RecordWriter, Reference, SpanSort, SpanType, Structure, Target, View,
+    Writer,
+};
+use crate::pack::blobs::{ArchivedChange as Change, ArchivedMember};
+use crate::schema::plain::Span;
+use crate::schema::value::MAX_DEPTH;
+
+const NOTHING_BENEATH: &str = "it gives only part of a value that is no longer there";
+
+/// Changes the value in `to`, whose spans are the copier's. `members` are those of a `Merge`.
+pub(super) fn apply<'a>(
+    copier: &mut Copier<'a>,
+    members: &'a [ArchivedMember],
+    from: View<'a, '_>,
+    to: Writer<'a, '_>,
+) -> Result<Vec<MemberWrite>, ConvertError> {
+    let given = *siblings(members)?.first().ok_or(INVALID)?;
+    let mut merger = Merger { copier, path: Vec::new(), writes: Vec::new() };
+    merger.value(given, from, to, false)?;
+    Ok(merger.writes)
+}
+
+/// A member that a patch gives.
+#[derive(Clone, Copy)]
+struct Given<'a> {
+    name: &'a str,
+    change: Change,
+    inside: &'a [ArchivedMember],
+}
+
+/// Splits a tree of members, flattened with each before those inside it, into its outermost ones.
+fn siblings(mut members: &[ArchivedMember]) -> Result<Vec<Given<'_>>, ConvertError> {
+    let mut found = Vec::new();
+    while let [first, rest @ ..] = members {
+        let inside;
+        (inside, members) =
+            rest.split_at_checked(first.inside.to_native() as usize).ok_or(INVALID)?;
+        found.push(Given { name: &first.name, change: first.change, inside });
+    }
+    Ok(found)
+}
+
+/// In each method, `is_new` says that no pack beneath has the value, and `to` is zeros.
+struct Merger<'a, 'c> {
+    copier: &'c mut Copier<'a>,
+    path: Vec<String>,
+    writes: Vec<MemberWrite>,
+}
+
+impl<'a> Merger<'a, '_> {
+    fn note(&mut self, effect: Effect) {
+        self.writes.push(MemberWrite { path: self.path.clone(), effect });
+    }
+
+    fn member(
+        &mut self,
+        name: &str,
+        work: impl FnOnce(&mut Self) -> Result<(), ConvertError>,
+    ) -> Result<(), ConvertError> {
+        if self.path.len() >= MAX_DEPTH {
+            return Err("it nests too deeply".into());
+        }
+        self.path.push(name.into());
+        work(self).map_err(|error| error.under(format_args!(".{name}")))?;
+        self.path.pop();
+        Ok(())
+    }
+
+    fn value(
+        &mut self,
+        given: Given<'a>,
+        from: View<'a, '_>,
+        mut to: Writer<'a, '_>,
+        is_new: bool,
+    ) -> Result<(), ConvertError> {
+        if given.change == Change::Replace {
+            self.note(Effect::Set);
+            to.clear();
+            return self.copier.convert(from, to, Basis::Nothing);
+        }
+        match (from.contents(), to.shape.structure()) {
+            (Contents::Optional(Some(inner)), _) => self.value(given, inner, to, is_new),
+            (Contents::Optional(None) | Contents::Invalid, _) => Err(INVALID.into()),
+            (_, Structure::Optional(_)) => {
+                let was_none = to.view().required().is_none();
+                if was_none && !is_new {
+                    self.note(Effect::Start);
+                }
+                self.value(given, from, to.some(), was_none)
+            }
+            (Contents::Record(from), Structure::Record(_)) => {
+                self.record(given, from, to.fields(), is_new)
+            }
+            (Contents::Variant(_, from), Structure::Union(union)) => {
+                let tag = self.copier.variant_tag(union, from.record)?;
+                let switches = !is_new && to.view().tag() != tag;
+                if switches {
+                    self.note(Effect::Start);
+                    to.clear();
+                }
+                self.record(given, from, to.variant(tag), is_new || switches)
+            }
+            (Contents::Reference(from), Structure::Reference(new @ Target::Span(ty)))
+                if from.target.is_like(new) =>
+            {
+                match ty.sort {
+                    SpanSort::Boxed => self.boxed(given, from, ty, to, is_new),
+                    SpanSort::Map if is_new && given.change == Change::Merge => {
+                        Err(NOTHING_BENEATH.into())
+                    }
+                    SpanSort::Map => self.map(given, from, ty, to),
+                    SpanSort::Text | SpanSort::List => Err(TYPE_CHANGED.into()),
+                }
+            }
+            (
+                Contents::Scalar(_)
+                | Contents::Reference(_)
+                | Contents::Record(_)
+                | Contents::Variant(..)
+                | Contents::Items(_),
+                _,
+            ) => Err(TYPE_CHANGED.into()),
+        }
+    }
+
+    fn boxed(
+        &mut self,
+        given: Given<'a>,
+        from: Reference,
+        ty: SpanType,
+        mut to: Writer<'a, '_>,
+        is_new: bool,
+    ) -> Result<(), ConvertError> {
+        let model = self.copier.model();
+        let shape = model.item(ty);
+        let mut from = self.copier.read(from.target.span().ok_or(INVALID)?, from.span())?;
+        let mut item = match is_new {
+            true => zeros(1, shape.size)?,
+            false => self.copier.stored(ty, span_in(&to)?)?.to_vec(),
+        };
+        let is_whole = from.len() == 1 && item.len() == shape.size;
+        let from = from.next().filter(|_| is_whole).ok_or(INVALID)?;
+        self.value(given, from, Writer::new(model, shape, &mut item), is_new)?;
+        self.copier.store(ty, &item).map(|span| to.set_span(span))
+    }
+
+    fn record(
+        &mut self,
+        given: Given<'a>,
+        from: RecordView<'a, '_>,
+        mut to: RecordWriter<'a, '_>,
+        is_new: bool,
+    ) -> Result<(), ConvertError> {
+        let (old, new) = (from.record, to.record);
+        let mut members =
+            BTreeMap::from_iter(siblings(given.inside)?.into_iter().map(|it| (it.name, it)));
+        for (index, field) in new.fields.iter().enumerate() {
+            let to = to.field(field);
+            let known = predecessor(old, field, index).map(|at| &old.fields[at]);
+            let member = known.and_then(|known| members.remove(known.name.id.as_str()));
+            if member.is_none() && !is_new {
+                continue;
+            } else if member.is_none() && known.is_some() && given.change == Change::Merge {
+                return Err(NOTHING_BENEATH.into());
+            }
+            self.member(&field.name.id, |merger| match (known.map(|it| from.field(it)), member) {
+                (None, _) => merger.copier.fill(field, to, Basis::Nothing),
+                (Some(from), Some(member)) => merger.value(member, from, to, is_new),
+                (Some(from), None) => merger.copier.convert(from, to, Basis::Nothing),
+            })?;
+        }
+        match members.keys().find(|&id| !new.retired.iter().any(|retired| retired == id)) {
+            Some(id) => Err(format!("it no longer has the field `{id}`").into()),
+            None => Ok(()),
+        }
+    }
+
+    /// The patch's map, `from`, has a value for each member that is given, in the same order.
+    fn map(
+        &mut self,
+        given: Given<'a>,
+        from: Reference,
+        ty: SpanType,
+        mut to: Writer<'a, '_>,
+    ) -> Result<(), ConvertError> {
+        let model = self.copier.model();
+        let shape = model.item(ty);
+        let key_list = ty.keys().ok_or(INVALID)?;
+        let members = siblings(given.inside)?;
+        let values = self.copier.read(from.target.span().ok_or(INVALID)?, from.span())?;
+        if values.len() != members.len() {
+            return Err(INVALID.into());
+        }
+
+        let mut entries = BTreeMap::new();
+        let keys = self.copier.stored(key_list, span_in(&to)?)?.chunks_exact(size_of::<Span>());
+        let items = self.copier.stored(ty, span_in(&to)?)?.chunks_exact(shape.size);
+        for (key, item) in keys.map(Span::read).zip(items) {
+            entries.insert(self.copier.stored(SpanType::TEXT, key)?.to_vec(), (key, item.to_vec()));
+        }
+        for (member, from) in members.into_iter().zip(values) {
+            let name = member.name.as_bytes();
+            let is_new = !entries.contains_key(name);
+            let (key, mut item) = match entries.remove(name) {
+                Some(entry) => entry,
+                None => (self.copier.store(SpanType::TEXT, name)?, zeros(1, shape.size)?),
+            };
+            self.member(member.name, |merger| {
+                if is_new {
+                    merger.note(Effect::AddKey);
+                }
+                merger.value(member, from, Writer::new(model, shape, &mut item), is_new)
+            })?;
+            entries.insert(name.to_vec(), (key, item));
+        }
+        if !to.shape.allows_len(entries.len()) {
+            return Err(format!("the schema does not allow it {} keys", entries.len()).into());
+        }
+
+        let (keys, items): (Vec<Span>, Vec<_>) = entries.into_values().unzip();
+        self.copier.store(key_list, bytemuck::cast_slice(&keys))?;
+        self.copier.store(ty, &items.concat()).map(|span| to.set_span(span))
+    }
+}
+
+/// The span that a value holds so far.
+fn span_in(value: &Writer<'_, '_>) -> Result<Span, ConvertError> {
+    Ok(value.view().reference().ok_or(INVALID)?.span())
+}

@@ -1,0 +1,136 @@
+//! Makes a catalog of a base pack and layers.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, OnceLock};
+
+use twox_hash::XxHash3_128;
+
+use super::renames::UndeclaredRenames;
+use super::resolve::Resolver;
+use super::stack::{Layer, Stack, blame};
+use super::tables;
+use crate::catalog::{Catalog, Location, Overlay, SharedPack, approve_definitions, share};
+use crate::memory::budget::{Budget, finish};
+use crate::memory::try_box;
+use crate::pack::{Archive, PackError};
+
+impl Catalog {
+    /// This catalog's base with those layers of `donor` that `keep` accepts, and then `more`.
+    #[doc(hidden)]
+    pub fn remount(
+        &self,
+        donor: &Self,
+        keep: &dyn Fn(&str) -> bool,
+        more: Vec<Archive>,
+    ) -> Result<Self, PackError> {
+        let catalog = mount(self.base(), layers(donor, keep, more)?, false)?;
+        if let Some(dangling) = catalog.dangling()?.first() {
+            return Err(PackError::layer(dangling.remover, dangling));
+        }
+        let Err(error) = finish(approve_definitions(&catalog, &mut Budget::unlimited())) else {
+            return Ok(catalog);
+        };
+        let ids = Vec::from_iter(catalog.archives().map(|pack| pack.index().id.as_str()));
+        let [beneath @ .., top] = &ids[..] else { return Err(error) };
+        if beneath.is_empty() {
+            return Err(error);
+        }
+        Err(PackError::layer(top, format_args!("on `{}`, {error}", beneath.join("`, `"))))
+    }
+
+    /// For the compiler: with one more layer, and neither its removals nor any rule checked.
+    #[doc(hidden)]
+    pub fn draft_with(&self, layer: Archive) -> Result<Self, PackError> {
+        mount(self.base(), layers(self, &|_| true, vec![layer])?, true)
+    }
+}
+
+fn layers(
+    catalog: &Catalog,
+    keep: &dyn Fn(&str) -> bool,
+    more: Vec<Archive>,
+) -> Result<Vec<SharedPack>, PackError> {
+    let mounted = catalog.overlay().into_iter().flat_map(|overlay| &overlay.layers);
+    let kept = mounted.filter(|pack| keep(&pack.index().id)).cloned().map(Ok);
+    Ok(kept.chain(more.into_iter().map(share)).collect::<Result<_, _>>()?)
+}
+
+fn mount(base: &Catalog, packs: Vec<SharedPack>, draft: bool) -> Result<Catalog, PackError> {
+    let Some(top) = packs.last() else { return Ok(base.bare_copy()?) };
+    let is_outdated = |pack: &&SharedPack| pack.fingerprint() != base.model().fingerprint();
+    let (merged, overlay) = merge(base, &packs)?;
+    let model = base.model().clone();
+    let budget = &mut Budget::unlimited();
+    let catalog = finish(Catalog::verified(merged, Some(Arc::new(overlay)), model, draft, budget));
+    let catalog = catalog.map_err(|error| match packs.iter().rfind(is_outdated) {
+        Some(pack) => misfit(pack, base, error),
+        None => blame(top, error),
+    })?;
+    // A level may not fit a changed schema, and a player should learn that now and not on entering it.
+    for pack in packs.iter().filter(is_outdated) {
+        for level in pack.index().levels.iter().filter_map(|level| catalog.find_level(&level.id)) {
+            catalog.verified_level(level).map_err(|error| misfit(pack, base, error))?;
+        }
+    }
+    Ok(catalog)
+}
+
+/// A pack of the merged index and the tables that change, and where everything else lies.
+fn merge(base: &Catalog, packs: &[SharedPack]) -> Result<(Archive, Overlay), PackError> {
+    let mut resolver = Resolver::new(base);
+    let mut layers = Vec::new();
+    for archive in packs {
+        let blamed = |error| blame(archive, error);
+        let is_current = archive.fingerprint() == base.model().fingerprint();
+        let model = if is_current {
+            base.model().clone()
+        } else {
+            Arc::new(archive.model().map_err(blamed)?)
+        };
+        let numbers = resolver.apply(archive, &model).map_err(blamed)?;
+        let undeclared = UndeclaredRenames::between(&model, base.model(), &numbers.successors);
+        layers.push(Layer { archive: archive.clone(), model, numbers, undeclared });
+    }
+    let resolved = resolver.finish()?;
+    let mut stack = Stack {
+        base: Arc::new(base.bare_copy()?),
+        layers,
+        writes: resolved.writes,
+        member_writes: BTreeMap::new(),
+        overrides: resolved.overrides,
+    };
+    let mut member_writes = BTreeMap::new();
+    let merged = tables::merge(&stack, resolved.index, &mut member_writes)?;
+    stack.member_writes = member_writes;
+
+    let hashes = [base.archive()].into_iter().chain(packs.iter().map(|pack| &**pack));
+    let hashes = Vec::from_iter(hashes.map(|pack| pack.content_hash().to_le_bytes()));
+    let copy = |level: &Location| {
+        stack.layer(level.pack).is_some_and(|layer| !layer.numbers.are_kept).then(OnceLock::new)
+    };
+    let overlay = Overlay {
+        base: stack.base.clone(),
+        layers: packs.to_vec(),
+        hash: XxHash3_128::oneshot(hashes.as_flattened()),
+        renumbered: resolved.levels.by_number.iter().map(copy).collect(),
+        levels: resolved.levels,
+        assets: resolved.assets,
+        tables: resolved.tables,
+        stack: Box::new(stack),
+    };
+    Ok((Archive::open(try_box(merged)?)?, overlay))
+}
+
+/// For a layer that was compiled with another schema, a value that the verifier refuses is no sign of damage.
+fn misfit(layer: &Archive, base: &Catalog, error: PackError) -> PackError {
+    match error {
+        PackError::Damaged { part, cause } if layer.sum_all().is_ok() => PackError::layer(
+            &layer.index().id,
+            format_args!(
+                "the schema of `{}` has changed, and {part} no longer fits: {cause}",
+                base.id()
+            ),
+        ),
+        error => blame(layer, error),
+    }
+}

@@ -1,0 +1,172 @@
+//! The mounted layers, and what each has done to the packs beneath it.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::renames::UndeclaredRenames;
+use crate::catalog::{Catalog, SharedPack};
+use crate::model::Model;
+use crate::pack::blobs::NONE;
+use crate::pack::{Archive, PackError, TooLarge};
+
+/// Packs are numbered from the base, which is 0.
+pub(super) struct Stack {
+    pub base: Arc<Catalog>,
+    pub layers: Vec<Layer>,
+    /// In order of table and row, then as they were applied.
+    pub writes: Vec<Write>,
+    /// For each of `writes` that is a merge, by its index, the members that it wrote.
+    pub member_writes: BTreeMap<usize, Vec<MemberWrite>>,
+    /// Each thing besides a record that two layers set, with the packs that lost and won.
+    pub overrides: Vec<(Override, [usize; 2])>,
+}
+
+pub(super) struct Layer {
+    pub archive: SharedPack,
+    /// The model that it was compiled with.
+    pub model: Arc<Model>,
+    pub numbers: Numbers,
+    pub undeclared: UndeclaredRenames,
+}
+
+/// What the numbers in a layer's values have become in the catalog.
+#[derive(Default)]
+pub(super) struct Numbers {
+    pub levels: Renumbering,
+    pub assets: Renumbering,
+    /// The rows of each of the layer's own tables.
+    pub tables: Vec<Renumbering>,
+    /// For each of the layer's own tables, the one that it is in the catalog.
+    pub successors: Vec<Option<usize>>,
+    /// The new ordinal of each entity of another pack, by the layer's numbers for its level and for it.
+    pub objects: BTreeMap<(u32, u32), u32>,
+    /// Whether nothing differs from when the layer was compiled, so that its levels are read in place.
+    pub are_kept: bool,
+}
+
+/// Each number that a layer uses and the one that it has in the catalog, in order of the first.
+#[derive(Default)]
+pub(super) struct Renumbering(pub Vec<(u32, u32)>);
+
+impl Renumbering {
+    /// A number that the layer does not list becomes one that the verifier refuses.
+    pub fn of(&self, number: u32) -> u32 {
+        self.0.binary_search_by_key(&number, |pair| pair.0).map_or(NONE, |at| self.0[at].1)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Override {
+    Asset(u32),
+    /// The start level.
+    Start,
+}
+
+/// One thing that a layer did to one record.
+#[derive(Clone, Copy)]
+pub(super) struct Write {
+    pub table: usize,
+    pub row: u32,
+    pub pack: usize,
+    pub operation: Operation,
+}
+
+/// In each, `from` is a row of the layer's own table.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Operation {
+    Add {
+        from: usize,
+    },
+    /// Replaces a field whole.
+    Patch {
+        from: usize,
+        field: usize,
+    },
+    /// Changes members of a field. `merge` indexes the layer's list of merges.
+    Merge {
+        from: usize,
+        field: usize,
+        merge: usize,
+    },
+    Remove,
+}
+
+impl Operation {
+    /// Whether it gives the field with this index a value, or part of one.
+    pub fn changes(self, index: usize) -> bool {
+        match self {
+            Self::Add { .. } => true,
+            Self::Patch { field, .. } | Self::Merge { field, .. } => field == index,
+            Self::Remove => false,
+        }
+    }
+}
+
+/// One thing that a patch did inside a field.
+pub(super) struct MemberWrite {
+    /// From the field down, by the ids of the game's schema.
+    pub path: Vec<String>,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effect {
+    /// It wrote the value, and all that is in it.
+    Set,
+    /// It put a record or a map in place of none, or of another variant. The members that it gave follow.
+    Start,
+    /// It added a key to a map. What it gave for that key follows.
+    AddKey,
+}
+
+impl Stack {
+    /// The stack of a catalog that has layers.
+    pub fn of(catalog: &Catalog) -> Option<&Self> {
+        (&*catalog.overlay()?.stack as &dyn Any).downcast_ref()
+    }
+
+    /// `None` for the base.
+    pub fn layer(&self, pack: usize) -> Option<&Layer> {
+        Some(&self.layers[pack.checked_sub(1)?])
+    }
+
+    pub fn pack(&self, pack: usize) -> &Archive {
+        self.layer(pack).map_or(self.base.archive(), |layer| &layer.archive)
+    }
+
+    pub fn id(&self, pack: usize) -> &str {
+        &self.pack(pack).index().id
+    }
+
+    /// The indices of a row's writes.
+    pub fn writes_to(&self, table: usize, row: usize) -> Range<usize> {
+        let before =
+            |row| self.writes.partition_point(|it| (it.table, it.row as usize) < (table, row));
+        before(row)..before(row + 1)
+    }
+}
+
+impl Layer {
+    /// Its own table for one of the catalog's, which may have been renamed since.
+    pub fn own_table(&self, table: usize) -> Option<usize> {
+        self.numbers.successors.iter().position(|&successor| successor == Some(table))
+    }
+}
+
+/// Names the layer in an error about its bytes.
+pub(super) fn blame(layer: &Archive, error: PackError) -> PackError {
+    match error {
+        PackError::Damaged { part, cause } => {
+            PackError::Damaged { part: format!("with `{}`, {part}", layer.index().id), cause }
+        }
+        error => error,
+    }
+}
+
+pub(super) fn too_large(layer: &Archive) -> impl Fn(TooLarge) -> PackError {
+    |why| {
+        PackError::layer(&layer.index().id, format_args!("a table or a level is too large: {why}"))
+    }
+}

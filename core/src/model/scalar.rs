@@ -1,0 +1,193 @@
+//! Values that mean the same in any revision: numbers, choices, UUIDs and small text.
+#![allow(missing_docs)]
+
+use uuid::Uuid;
+
+use crate::schema::value::Value;
+use crate::schema::{Choices, Count, Range};
+
+#[derive(Clone, Debug)]
+pub enum Scalar {
+    Boolean,
+    Integer(Integer),
+    Floats(Floats),
+    Uuid,
+    /// A length byte, then the text.
+    SmallText(TextLimits),
+    /// The index of a choice.
+    Enum(Choices),
+}
+
+#[derive(Clone, Debug)]
+pub struct Integer {
+    pub signed: bool,
+    pub min: i128,
+    pub max: i128,
+}
+
+/// One float, or the lanes of a vector.
+#[derive(Clone, Debug)]
+pub struct Floats {
+    pub lanes: usize,
+    /// The bytes in a lane.
+    pub width: usize,
+    pub min: f64,
+    pub max: f64,
+    /// The bounds as the schema words them, for messages.
+    pub range: Range,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct TextLimits {
+    /// In characters.
+    pub length: Count,
+    pub pattern: Option<String>,
+}
+
+pub(crate) const OUT_OF_RANGE: &str = "it is out of range";
+pub(crate) const PADDING: &str = "its padding is not zero";
+
+impl Scalar {
+    /// The value as JSON would give it. `None` if the bytes are not a value of this type.
+    pub(crate) fn to_value(&self, bytes: &[u8]) -> Option<Value> {
+        Some(match self {
+            Self::Boolean => (bytes[0] != 0).into(),
+            Self::Integer(integer) => integer.read(bytes).into(),
+            Self::Floats(floats) => {
+                let mut lanes = floats.read(bytes).map(|lane| Value::float(lane, floats.width));
+                if floats.lanes == 1 { lanes.next()? } else { Value::list(lanes) }
+            }
+            Self::Uuid => Value::Text(Uuid::from_slice(bytes).ok()?.to_string()),
+            Self::SmallText(_) => read_small_text(bytes)?.into(),
+            Self::Enum(choices) => choices.get(read_unsigned(bytes) as usize)?.into(),
+        })
+    }
+
+    /// The reverse of `to_value`, into bytes that are zero. `None` if this type cannot hold the value.
+    pub(super) fn write_value(&self, value: &Value, bytes: &mut [u8]) -> Option<()> {
+        match self {
+            Self::Boolean => bytes[0] = value.as_bool()?.into(),
+            Self::Integer(integer) => {
+                // JSON may give a 64-bit integer as a string.
+                let number = value.as_integer().or_else(|| value.as_str()?.parse().ok())?;
+                write_integer(number, bytes);
+                (integer.read(bytes) == number).then_some(())?
+            }
+            Self::Floats(floats) => {
+                let lanes = value.as_list().unwrap_or(std::slice::from_ref(value));
+                for (lane, bytes) in lanes.iter().zip(bytes.chunks_exact_mut(floats.width)) {
+                    write_float(lane.as_f64()?, bytes);
+                }
+            }
+            Self::Uuid => bytes.copy_from_slice(Uuid::try_parse(value.as_str()?).ok()?.as_bytes()),
+            Self::SmallText(_) => write_small_text(value.as_str()?, bytes)?,
+            Self::Enum(choices) => {
+                write_integer(choices.successor(value.as_str()?)? as i128, bytes)
+            }
+        }
+        Some(())
+    }
+
+    /// Checks that bytes from a pack are a valid Rust value, and within the schema's limits.
+    pub(crate) fn verify(&self, bytes: &[u8]) -> Result<(), &'static str> {
+        let is_in_range = match self {
+            Self::Boolean => bytes[0] <= 1,
+            Self::Integer(integer) => (integer.min..=integer.max).contains(&integer.read(bytes)),
+            Self::Floats(floats) => floats.read(bytes).all(|lane| floats.allows(lane)),
+            Self::Uuid => true,
+            Self::SmallText(limits) => {
+                let text = read_small_text(bytes).ok_or(OUT_OF_RANGE)?;
+                is_zero(&bytes[1 + text.len()..]).then_some(()).ok_or(PADDING)?;
+                limits.length.allows(text.chars().count())
+            }
+            Self::Enum(choices) => (read_unsigned(bytes) as usize) < choices.len(),
+        };
+        is_in_range.then_some(()).ok_or(OUT_OF_RANGE)
+    }
+
+    /// Its floats, if it is made of floats. The state hash must find every NaN.
+    pub fn floats(&self) -> Option<&Floats> {
+        match self {
+            Self::Floats(floats) => Some(floats),
+            Self::Boolean | Self::Integer(_) | Self::Uuid | Self::SmallText(_) | Self::Enum(_) => {
+                None
+            }
+        }
+    }
+
+    /// Whether a field `id` of this type can tell the items of a list apart, for a save to follow them by.
+    pub(crate) fn can_be_id(&self) -> bool {
+        match self {
+            Self::Integer(_) | Self::Uuid | Self::SmallText(_) | Self::Enum(_) => true,
+            Self::Boolean | Self::Floats(_) => false,
+        }
+    }
+}
+
+impl Integer {
+    pub fn read(&self, bytes: &[u8]) -> i128 {
+        let unused = 128 - 8 * bytes.len() as u32;
+        let bits = i128::from(read_unsigned(bytes));
+        if self.signed { bits << unused >> unused } else { bits }
+    }
+}
+
+impl Floats {
+    pub fn new(lanes: usize, bits: u32, range: &Range) -> Self {
+        let (min, max) = range.floats(bits);
+        Self { lanes, width: bits as usize / 8, min, max, range: range.clone() }
+    }
+
+    /// Reads each lane.
+    pub fn read<'b>(&self, bytes: &'b [u8]) -> impl Iterator<Item = f64> + use<'b> {
+        bytes.chunks_exact(self.width).map(|lane| match *lane {
+            [a, b, c, d] => f32::from_le_bytes([a, b, c, d]).into(),
+            _ => f64::from_bits(read_unsigned(lane)),
+        })
+    }
+
+    pub fn allows(&self, number: f64) -> bool {
+        (self.min..=self.max).contains(&number)
+    }
+}
+
+/// Reads a little-endian unsigned integer of up to eight bytes.
+#[inline]
+pub(super) fn read_unsigned(bytes: &[u8]) -> u64 {
+    match *bytes {
+        [a, b, c, d] => u32::from_le_bytes([a, b, c, d]).into(),
+        _ => bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)),
+    }
+}
+
+/// Writes as many of a number's low bytes as there is space for.
+#[inline]
+pub(super) fn write_integer(number: i128, bytes: &mut [u8]) {
+    match bytes {
+        // A copy of a known length is one store.
+        [_, _, _, _] => bytes.copy_from_slice(&(number as u32).to_le_bytes()),
+        _ => bytes.copy_from_slice(&number.to_le_bytes()[..bytes.len()]),
+    }
+}
+
+#[inline]
+pub(super) fn write_float(number: f64, bytes: &mut [u8]) {
+    match bytes {
+        [_, _, _, _] => bytes.copy_from_slice(&(number as f32).to_le_bytes()),
+        _ => bytes.copy_from_slice(&number.to_le_bytes()),
+    }
+}
+
+pub(super) fn read_small_text(bytes: &[u8]) -> Option<&str> {
+    str::from_utf8(bytes[1..].get(..bytes[0].into())?).ok()
+}
+
+pub(super) fn write_small_text(text: &str, bytes: &mut [u8]) -> Option<()> {
+    bytes[1..].get_mut(..text.len())?.copy_from_slice(text.as_bytes());
+    bytes[0] = text.len() as u8;
+    Some(())
+}
+
+pub(crate) fn is_zero(bytes: &[u8]) -> bool {
+    bytes.iter().all(|&byte| byte == 0)
+}
