@@ -55,4 +55,14 @@ fn rollback_and_desync_name_the_first_tick_entity_component_and_field() {
         fickle("desync here here", "0"),
         (0, json!({ "ok": true, "compared": 9, "difference": null }))
     );
+
+    // Some drives and transfers change the case of a name.
+    for entry in content.outside("there").read_dir().unwrap() {
+        let path = entry.unwrap().path();
+        std::fs::rename(&path, path.with_extension("SAVE")).unwrap();
+    }
+    let (status, said) = fickle("desync here there", "0");
+    assert_eq!((status, &said["difference"]["tick"]), (1, &json!(7)));
+    let (status, said) = fickle("run content --ticks 1 --states there", "99");
+    assert!(status == 2 && said["error"].as_str().unwrap().contains("has states in it"), "{said}");
 }
