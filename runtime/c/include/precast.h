@@ -44,7 +44,7 @@ typedef struct PrecastContent {
   uint64_t id;
 } PrecastContent;
 
-// Part of the content, which lasts until that is closed. Text is UTF-8, and does not end with a zero.
+// Part of the content, which lasts until the content is closed. Text is UTF-8, and does not end with a zero.
 typedef struct PrecastBytes {
   const void *data;
   size_t size;
@@ -64,9 +64,9 @@ typedef struct PrecastEngine {
 
 // What a player does.
 typedef struct PrecastInput {
-  // Each from -1 to 1.
+  // Each axis, from -1 to 1.
   float axes[8];
-  // A bit for each that is down.
+  // A bit for each button that is down.
   uint64_t buttons;
 } PrecastInput;
 
@@ -77,9 +77,9 @@ typedef struct PrecastFrame {
   float alpha;
   // Whether a new world was published.
   bool swapped;
-  // Whether one is on its way.
+  // Whether a new world is loading.
   bool loading;
-  // Zeros.
+  // Zeros, for later releases to use.
   uint8_t reserved[22];
 } PrecastFrame;
 
@@ -120,16 +120,18 @@ typedef struct PrecastCheckpoint {
   uint64_t opaque[4];
 } PrecastCheckpoint;
 
-// What a tick sees of that.
+// A player's input, as a tick sees it.
 typedef struct PrecastControls {
   float axes[8];
+  // The buttons that are down, a bit for each.
   uint64_t held;
-  // Since the last tick.
+  // The buttons that have gone down since the last tick.
   uint64_t pressed;
+  // The buttons that have come up since the last tick.
   uint64_t released;
 } PrecastControls;
 
-// It is done.
+// The call succeeded.
 #define PRECAST_OK 0
 
 // An argument is null, out of range or not UTF-8.
@@ -141,7 +143,7 @@ typedef struct PrecastControls {
 // There is no such level, key, id or component.
 #define PRECAST_NOT_FOUND 3
 
-// A pool has no room.
+// A pool is full.
 #define PRECAST_FULL 4
 
 // A file could not be read.
@@ -181,10 +183,10 @@ PrecastStatus precast_content_from_bytes(struct PrecastGame game,
                                          size_t size,
                                          struct PrecastContent *out);
 
-// Maps a layer, and gives other content: this, with the layer on top.
+// Maps a layer, and gives new content, which is `content` with the layer on top.
 PrecastStatus precast_content_mount(struct PrecastContent content, const char *path, struct PrecastContent *out);
 
-// An engine that uses it keeps it until that has moved on.
+// Makes the handle stale. An engine whose world is from this content keeps the content until that world is replaced.
 PrecastStatus precast_content_close(struct PrecastContent content);
 
 // The number of the definition with this key. An integer key is written in decimal.
@@ -211,13 +213,13 @@ PrecastStatus precast_content_find_asset(struct PrecastContent content, const ch
 // An asset's file. The first call checks its checksum.
 PrecastStatus precast_content_asset(struct PrecastContent content, uint32_t asset, struct PrecastBytes *out);
 
-// Loads a level, or with `""` the start level, and waits for that. It has the game's systems and settings as they are now.
+// Loads a level, or with `""` the start level, and waits for that. The engine has the game's systems and settings as they are now.
 PrecastStatus precast_engine_create(struct PrecastGame game,
                                     struct PrecastContent content,
                                     const char *level,
                                     struct PrecastEngine *out);
 
-// Frees its world.
+// Frees an engine and its world.
 PrecastStatus precast_engine_destroy(struct PrecastEngine engine);
 
 // Asks for a fresh world of a level, from this or other content. It is built by `precast_engine_maintain`, and published
@@ -282,17 +284,14 @@ PrecastStatus precast_game_add_system(struct PrecastGame game,
                                       PrecastSystem system,
                                       void *user);
 
-// Makes room for this many entities of a kind beyond those that a level places. The default is none.
+// Reserves space for this many entities of a kind beyond those that a level places. The default is none.
 PrecastStatus precast_game_set_headroom(struct PrecastGame game, uint32_t kind, size_t entities);
 
 // Changes a setting, such as `PRECAST_TICK_RATE`.
 PrecastStatus precast_game_set(struct PrecastGame game, uint32_t setting, uint32_t value);
 
-// Its content and its engines go on without it.
+// Frees a game. Content and engines that were made from it stay valid.
 PrecastStatus precast_game_destroy(struct PrecastGame game);
-
-// Why the last call on this thread that failed did so. It is never null, and lasts until the thread's next call.
-const char *precast_message(void);
 
 // The entity in a row of a batch.
 PrecastStatus precast_tick_entity(struct PrecastTick tick, uint32_t kind, size_t row, struct PrecastEntity *out);
@@ -324,6 +323,9 @@ PrecastStatus precast_tick_controls(struct PrecastTick tick, uint32_t player, st
 
 // Asks for another level, by its number in the content. The rest of the tick still runs.
 PrecastStatus precast_tick_travel(struct PrecastTick tick, uint32_t level);
+
+// Why the last call on this thread that failed did so. It is never null, and lasts until the thread's next call.
+const char *precast_message(void);
 
 #ifdef __cplusplus
 }  // extern "C"
