@@ -53,10 +53,12 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// The permissions of the file, if there is one. A rename asks only the folder's, so the file's are checked here.
+/// The permissions of the file, if there is one, or an error if it is read-only. A rename needs only the folder's
+/// permission, so the file's must be checked here.
 fn writable_permissions(path: &Path) -> io::Result<Option<Permissions>> {
     let Ok(old) = path.metadata() else { return Ok(None) };
-    // The flag binds an administrator too. Opening finds what ownership and access lists forbid.
+    // The read-only flag refuses an administrator too, who could open the file. Opening it finds what ownership
+    // and access lists forbid.
     let is_denied = |error: io::Error| error.kind() == ErrorKind::PermissionDenied;
     if old.permissions().readonly() || File::options().write(true).open(path).is_err_and(is_denied)
     {

@@ -3,7 +3,8 @@
 use std::fs::File;
 use std::io;
 
-/// On macOS `sync_all` asks for a full sync, which network shares and some drives refuse. They take an `fsync`.
+/// On macOS `sync_all` asks for a full sync, which network shares and some drives refuse. Those get a plain
+/// `fsync`.
 #[cfg(unix)]
 pub(crate) fn sync(file: &File) -> io::Result<()> {
     first_supported([&|| file.sync_all(), &|| Ok(rustix::fs::fsync(file)?)])
@@ -14,7 +15,8 @@ pub(crate) fn sync(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 
-/// A drive that supports no way to sync has done all that it can. Any other error means that bytes may be lost.
+/// Tries each way to sync until one is supported. A drive that supports none has done all that it can, but any
+/// other error means that bytes may be lost.
 #[cfg(unix)]
 fn first_supported(ways: [&dyn Fn() -> io::Result<()>; 2]) -> io::Result<()> {
     use rustix::io::Errno;

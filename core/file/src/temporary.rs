@@ -10,22 +10,24 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
-/// The leading dot keeps it from matching a wildcard.
+/// The leading dot keeps a temporary file from matching a wildcard.
 const PREFIX: &str = ".precast-";
-/// So many that no name of a user's has the same form.
+/// The length of the random part of a name. It is long, so that no user's file has a name of the same form.
 const RANDOM_CHARACTERS: usize = 16;
 const SUFFIX: &str = ".tmp";
 
 /// On a drive that has no locks, a file is abandoned once it is this old.
 const LONGEST_WRITE: Duration = Duration::from_secs(60 * 60);
 
-/// A folder with more entries is not listed at every write, or filling it would take quadratic time.
+/// A folder with more entries than this is not listed at every write, since filling it would then take quadratic
+/// time.
 const ENTRIES_PER_WRITE: usize = 256;
-/// The last such folder, and how many writes to it may pass before it is listed again.
+/// The last folder that had more than `ENTRIES_PER_WRITE` entries, and how many writes to it may pass before it is
+/// listed again.
 static LARGE_FOLDER: Mutex<Option<(PathBuf, usize)>> = Mutex::new(None);
 
 pub(crate) fn create_locked(folder: &Path) -> io::Result<NamedTempFile> {
-    // `create_new` gives the usual permissions.
+    // `create_new` gives the usual permissions, where tempfile's own would let only the owner read.
     let temporary = tempfile::Builder::new()
         .prefix(PREFIX)
         .rand_bytes(RANDOM_CHARACTERS)
@@ -35,7 +37,8 @@ pub(crate) fn create_locked(folder: &Path) -> io::Result<NamedTempFile> {
     Ok(temporary)
 }
 
-/// A failure here is no reason to fail a write, so none is reported.
+/// Removes the temporary files in a folder that no writer has locked. A failure here is no reason to fail a write,
+/// so none is reported.
 pub(crate) fn remove_abandoned(folder: &Path) {
     let large_folder = || LARGE_FOLDER.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((large, writes_left @ 1..)) = &mut *large_folder()

@@ -139,7 +139,8 @@ impl Strips {
         for ((kept_max, &right), (kept_min, &left)) in rights.zip(lefts) {
             prefix_max_x = if prefix_max_x > right { prefix_max_x } else { right };
             suffix_min_x = if suffix_min_x < left { suffix_min_x } else { left };
-            (*kept_max, *kept_min) = (prefix_max_x, suffix_min_x);
+            *kept_max = prefix_max_x;
+            *kept_min = suffix_min_x;
         }
     }
 
