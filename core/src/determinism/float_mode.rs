@@ -10,7 +10,7 @@ use std::marker::PhantomData;
 /// host's mode back. The compiler keeps loads and stores on their side of each change, and nothing else.
 #[must_use]
 pub struct StandardFloats {
-    /// Set if it had to be changed.
+    /// The host's mode, if it had to be changed.
     host: Option<register::Bits>,
     /// The mode belongs to a thread.
     not_send: PhantomData<*const ()>,

@@ -47,13 +47,13 @@ from_libm! {
     hypot(x, y) = hypotf;
 }
 
-/// The lesser, or `b` if neither is.
+/// The lesser of two numbers, or `b` if neither is less.
 #[inline]
 pub fn min(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }
 }
 
-/// The greater, or `b` if neither is.
+/// The greater of two numbers, or `b` if neither is greater.
 #[inline]
 pub fn max(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }

@@ -7,7 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use crate::determinism::float_mode::StandardFloats;
 
-/// The bytes that repay waking another thread to read or write them.
+/// Work on fewer bytes than this is not worth waking another thread for.
 const WORTH_A_THREAD: usize = 1 << 20;
 
 /// Threads that parallel loops can run on. Implement it to use a host's own job system.

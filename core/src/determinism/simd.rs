@@ -38,7 +38,7 @@ fn is_intel() -> bool {
 }
 
 impl Simd {
-    /// The widest that this processor has, or the baseline if not `wanted`.
+    /// The widest build that this processor can run, or the baseline if not `wanted`.
     pub fn detect(wanted: bool) -> Self {
         // The baseline prefetches too, so that every machine can test both ways.
         let prefetches = !wanted || is_intel();

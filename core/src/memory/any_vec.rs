@@ -41,10 +41,10 @@ impl AnyVec {
         self.len
     }
 
-    /// Goes through its items.
+    /// Passes its items to the copier.
     pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self { ty, size, len, capacity, .. } = *self;
-        // SAFETY: `new` made the region room for that many items of this type.
+        // SAFETY: `new` checked that the region holds `capacity` items of this type.
         self.len =
             unsafe { copier.run(self.region.start.as_ptr(), Run { ty, size, len, capacity }) };
     }
@@ -60,12 +60,12 @@ impl AnyVec {
         self.region.start.as_ptr().cast()
     }
 
-    /// Adds an item, or returns `false` if there is no room.
+    /// Adds an item, or returns `false` if it is full.
     #[inline]
     pub fn push<T: 'static>(&mut self, item: T) -> bool {
         let fits = self.len < self.capacity;
         if fits {
-            // SAFETY: the region has room for `capacity` items of this type.
+            // SAFETY: the region holds `capacity` items of this type.
             unsafe { self.start::<T>().add(self.len).write(item) };
             self.len += 1;
         }

@@ -18,16 +18,19 @@ use crate::memory::try_vec;
 pub struct Budget<'a> {
     /// The threads that a large slice is shared between.
     pub executor: &'a dyn Executor,
+    /// The work in one slice.
     slice: usize,
+    /// The work that is left in this slice.
     left: usize,
-    room: usize,
+    /// The most bytes that may be reserved.
+    memory: usize,
     reserved: usize,
 }
 
 impl<'a> Budget<'a> {
-    /// Slices of `slice` bytes of work, which may reserve `room` bytes in all.
-    pub fn new(executor: &'a dyn Executor, slice: usize, room: usize) -> Self {
-        Self { executor, slice: slice.max(1), left: slice.max(1), room, reserved: 0 }
+    /// A budget for slices of `slice` bytes of work, which may reserve `memory` bytes in all.
+    pub fn new(executor: &'a dyn Executor, slice: usize, memory: usize) -> Self {
+        Self { executor, slice: slice.max(1), left: slice.max(1), memory, reserved: 0 }
     }
 
     /// One thread, one slice, and any memory.
@@ -77,13 +80,13 @@ impl<'a> Budget<'a> {
         let Ok(()) = self.try_rows(count, cost, infallible).await;
     }
 
-    /// Counts memory that is about to be reserved, and refuses it if there is no room.
+    /// Counts memory that is about to be reserved, and refuses it if it is over the limit.
     pub fn reserve(&mut self, bytes: usize) -> Result<(), OutOfMemory> {
         self.reserved = self.reserved.saturating_add(bytes);
         if self.is_overdrawn() { Err(OutOfMemory { bytes }) } else { Ok(()) }
     }
 
-    /// Gives back the room of memory that was reserved, and has been freed.
+    /// Stops counting memory that was reserved, and has been freed.
     pub fn release(&mut self, bytes: usize) {
         self.reserved = self.reserved.saturating_sub(bytes);
     }
@@ -93,9 +96,9 @@ impl<'a> Budget<'a> {
         self.reserved
     }
 
-    /// Whether a request was refused for want of room.
+    /// Whether a request was refused for being over the limit.
     pub fn is_overdrawn(&self) -> bool {
-        self.reserved > self.room
+        self.reserved > self.memory
     }
 
     /// `len` copies of a value.
@@ -107,7 +110,7 @@ impl<'a> Budget<'a> {
         Ok(items)
     }
 
-    /// An empty vector whose room for `len` items has been touched, by filling it with `value`.
+    /// An empty vector with a capacity of `len`, whose pages have been touched by filling it with `value`.
     pub async fn empty_vec<T: Clone>(
         &mut self,
         len: usize,

@@ -18,7 +18,7 @@ use crate::fault::OutOfMemory;
 /// Every region and buffer starts on a cache line.
 pub const ALIGN: usize = 64;
 
-/// An empty vector with room for `capacity` items.
+/// An empty vector that can hold `capacity` items.
 pub fn try_vec<T>(capacity: usize) -> Result<Vec<T>, OutOfMemory> {
     let mut items = Vec::new();
     items.try_reserve_exact(capacity).map_err(|_| OutOfMemory::of::<T>(capacity))?;

@@ -27,6 +27,7 @@ pub struct Region {
     pub(super) start: NonNull<u8>,
     len: usize,
     resident: usize,
+    /// Whether its pages were left for the caller to populate.
     lazy: bool,
 }
 
@@ -35,8 +36,8 @@ unsafe impl Send for Region {}
 // SAFETY: as above.
 unsafe impl Sync for Region {}
 
-/// How much of a region is on huge pages. One is quicker to get than a third as much in small
-/// pages, but small worlds stay small.
+/// How many bytes of a region are on huge pages. A huge page is quicker to get than a third of its size in small
+/// pages, so the length is rounded that way. A region under 1 MiB gets none, so that small worlds stay small.
 fn huge_part(len: usize) -> usize {
     let wanted = cfg!(target_os = "linux") && len >= HUGE_PAGE / 2;
     if wanted { len.saturating_add(HUGE_PAGE * 2 / 3) / HUGE_PAGE * HUGE_PAGE } else { 0 }
@@ -136,7 +137,7 @@ impl Region {
         if self.lazy { self.len } else { 0 }
     }
 
-    /// Those bytes, in parts.
+    /// The bytes that are left to populate, a huge page at a time.
     pub(crate) fn pages(&self) -> impl Iterator<Item = Pages<'_>> {
         let len = self.unpopulated();
         (0..len).step_by(HUGE_PAGE).map(move |offset| Pages {

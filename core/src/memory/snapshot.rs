@@ -25,7 +25,7 @@ enum Direction {
     Restore,
 }
 
-/// Whole runs in a snapshot, and the stamp of the state that they hold.
+/// Where the stamped state lies in a snapshot, and its stamp.
 #[derive(Clone, Copy)]
 struct Stamped {
     stamp: [u64; 2],
@@ -33,30 +33,30 @@ struct Stamped {
     end: usize,
 }
 
-/// Room for one copy of some state.
+/// Memory for one copy of some state.
 pub struct Snapshot {
     /// Never read as bytes, since the values in it may have padding.
     region: Region,
-    room: usize,
+    capacity: usize,
     used: usize,
     stamped: Option<Stamped>,
 }
 
-/// Goes through state in order, to measure, capture or restore it.
+/// Is passed each piece of some state in order, and measures, captures or restores it.
 pub struct SnapshotCopier<'a> {
     direction: Direction,
     start: *mut u8,
     end: usize,
     at: usize,
-    /// What the snapshot held when the tape began.
+    /// What the snapshot held before this copy began.
     held: Option<Stamped>,
     captured: Option<Stamped>,
-    /// Invariant, so that two tapes cannot be swapped.
+    /// Invariant, so that two copiers cannot be swapped.
     snapshot: PhantomData<fn(&'a ()) -> &'a ()>,
 }
 
 impl Snapshot {
-    /// The most bytes that `keep` can capture.
+    /// The most bytes that `visit` can capture.
     pub fn measure(visit: impl FnOnce(&mut SnapshotCopier<'_>)) -> usize {
         let mut copier = SnapshotCopier {
             direction: Direction::Measure,
@@ -71,23 +71,28 @@ impl Snapshot {
         copier.at
     }
 
-    /// An empty one, of a size that `measure` gave.
-    pub async fn new(room: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
-        Ok(Self { region: Region::within(room, budget).await?, room, used: 0, stamped: None })
+    /// An empty snapshot, of a size that `measure` gave.
+    pub async fn new(capacity: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
+        Ok(Self {
+            region: Region::within(capacity, budget).await?,
+            capacity,
+            used: 0,
+            stamped: None,
+        })
     }
 
     /// Copies state in.
     pub fn capture(&mut self, visit: impl FnOnce(&mut SnapshotCopier<'_>)) {
-        let mut copier = self.copier(Direction::Capture, self.room);
+        let mut copier = self.copier(Direction::Capture, self.capacity);
         (self.used, self.stamped) = (0, None);
         visit(&mut copier);
         (self.used, self.stamped) = (copier.at, copier.captured);
     }
 
-    /// Copies it back.
+    /// Copies the state back.
     ///
     /// # Panics
-    /// If `keep` goes through other types than were captured.
+    /// If `visit` passes other types than were captured.
     pub fn restore(&self, visit: impl FnOnce(&mut SnapshotCopier<'_>)) {
         visit(&mut self.copier(Direction::Restore, self.used));
     }
@@ -111,12 +116,12 @@ impl SnapshotCopier<'_> {
         self.direction == Direction::Restore
     }
 
-    /// One value.
+    /// Copies one value.
     pub fn value<T: Copy + Send + Sync + 'static>(&mut self, value: &mut T) {
         self.first(std::slice::from_mut(value), 1);
     }
 
-    /// The first `len` items. A restore brings back as many as were captured.
+    /// Copies the first `len` items. A restore brings back as many as were captured.
     pub fn first<T: Copy + Send + Sync + 'static>(&mut self, items: &mut [T], len: usize) {
         let run = Run {
             ty: TypeId::of::<T>(),
@@ -128,7 +133,7 @@ impl SnapshotCopier<'_> {
         unsafe { self.run(items.as_mut_ptr().cast(), run) };
     }
 
-    /// A vector that never grows past its capacity.
+    /// Copies a vector that never grows past its capacity.
     pub fn vec<T: Copy + Send + Sync + 'static>(&mut self, items: &mut Vec<T>) {
         let run = Run {
             ty: TypeId::of::<T>(),
@@ -136,15 +141,15 @@ impl SnapshotCopier<'_> {
             len: items.len(),
             capacity: items.capacity(),
         };
-        // SAFETY: the vector has that room, and `run` returns how many items hold values.
+        // SAFETY: the vector has that capacity, and `run` returns how many items hold values.
         unsafe {
             let len = self.run(items.as_mut_ptr().cast(), run);
             items.set_len(len);
         }
     }
 
-    /// State that has a new `stamp` after each change. It is copied neither way while the snapshot has that
-    /// stamp. A tape has at most one such part.
+    /// Copies state that gets a new `stamp` with each change, unless the snapshot has that stamp already, in which
+    /// case neither a capture nor a restore has anything to do. A snapshot has at most one such part.
     pub(crate) fn stamped(&mut self, stamp: [u64; 2], visit: impl FnOnce(&mut Self)) {
         let start = self.at;
         // Nothing from `start` on has been written yet, so the runs there are whole.
@@ -203,7 +208,7 @@ impl SnapshotCopier<'_> {
     }
 }
 
-/// `len` values of a type, with room for `capacity`.
+/// `len` values of a type, in a buffer that holds `capacity`.
 pub(super) struct Run {
     pub ty: TypeId,
     pub size: usize,

@@ -25,7 +25,7 @@ impl<V: Copy> TypeMap<V> {
     #[inline(always)]
     pub fn get<T: 'static>(&self) -> Option<V> {
         let wanted = TypeId::of::<T>();
-        let mut at = home(wanted);
+        let mut at = first_bucket(wanted);
         loop {
             at &= self.buckets.len().wrapping_sub(1);
             let (found, value) = (*self.buckets.get(at)?)?;
@@ -49,7 +49,7 @@ impl FromIterator<(TypeId, usize)> for TypeMap {
         let entries: Vec<_> = entries.into_iter().collect();
         let mut buckets = vec![None; (entries.len() * 4).next_power_of_two()];
         for (id, index) in entries {
-            let mut at = home(id) % buckets.len();
+            let mut at = first_bucket(id) % buckets.len();
             while buckets[at].is_some() {
                 at = (at + 1) % buckets.len();
             }
@@ -61,7 +61,7 @@ impl FromIterator<(TypeId, usize)> for TypeMap {
 
 /// A `TypeId` is a hash already. For a known type this folds to a constant.
 #[inline(always)]
-fn home(id: TypeId) -> usize {
+fn first_bucket(id: TypeId) -> usize {
     struct Identity(u64);
     impl Hasher for Identity {
         fn finish(&self) -> u64 {

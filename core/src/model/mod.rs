@@ -9,6 +9,7 @@
 
 mod export;
 mod inheritance;
+pub(crate) mod lanes;
 mod layout;
 mod reference;
 mod scalar;

@@ -1,6 +1,6 @@
-//! Checks that a save's parts agree. Its values are checked as they are converted.
+//! Checks a save's counts, sizes and orders when it is opened. Its values are checked later, as they are converted.
 
-use super::format::{SaveBlob, SavedColumn, SavedLevel, SavedValue, numbered};
+use super::format::{SaveBlob, SavedColumn, SavedLevel, SavedWorld, numbered};
 use crate::catalog::MOST_ANNEXES;
 use crate::model::Model;
 
@@ -12,6 +12,11 @@ fn require(holds: bool, otherwise: &'static str) -> Result<(), &'static str> {
 }
 
 pub(super) fn check(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> {
+    check_entities(blob, model)?;
+    check_other_state(blob, model)
+}
+
+fn check_entities(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> {
     require(blob.levels.iter().all(has_sound_names), "a level's ids are broken")?;
     let root = blob.instances.first().and_then(|root| numbered(&blob.levels, root.level));
     require(root.is_some_and(|root| root.annex.is_none()), "it has no level")?;
@@ -42,56 +47,28 @@ pub(super) fn check(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> 
             )?;
         }
     }
-    for table in &blob.tables {
-        require(
-            table.columns.iter().all(|column| fits(column, table.rows, model)),
-            "a column has the wrong size",
-        )?;
-    }
+    let mut tables = blob.tables.iter();
+    let columns_fit =
+        tables.all(|table| table.columns.iter().all(|it| fits(it, table.rows, model)));
+    require(columns_fit, "a column has the wrong size")
+}
 
-    let world = &blob.world;
-    let has_its_size = |value: &SavedValue| {
-        model.named(&value.id).is_some_and(|shape| shape.size == value.bytes.len())
-    };
-    let states = world.controllers.all.iter().flat_map(|controller| &controller.states);
-    let timers = world.timers.all.iter().map(|timer| &timer.value);
-    require(
-        world
-            .resources
-            .iter()
-            .chain(&blob.engine.values)
-            .chain(states)
-            .chain(timers)
-            .all(has_its_size),
-        "a value has the wrong size",
-    )?;
+fn check_other_state(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> {
+    let SavedWorld { ticks, resources, controllers, timers, .. } = &blob.world;
+    let player_states = controllers.all.iter().flat_map(|controller| &controller.states);
+    let mut values = (resources.iter().chain(&blob.engine.values))
+        .chain(player_states)
+        .chain(timers.all.iter().map(|timer| &timer.value));
+    require(values.all(|value| value.fits(model)), "a value has the wrong size")?;
 
-    let counts = [
-        blob.engine.ticks,
-        world.ticks,
-        world.timers.now,
-        world.timers.last_id,
-        world.controllers.last_id,
-    ];
-    require(
-        counts
-            .into_iter()
-            .chain(world.timers.all.iter().map(|timer| timer.due))
-            .all(|count| count < MOST_TICKS),
-        "a count is out of range",
-    )?;
-    require(
-        world.timers.all.iter().all(|timer| timer.due > world.timers.now),
-        "a timer is overdue",
-    )?;
-    let ids = world.controllers.all.iter().map(|controller| controller.id);
-    require(
-        [0].into_iter()
-            .chain(ids)
-            .chain([world.controllers.last_id + 1])
-            .is_sorted_by(|a, b| a < b),
-        "its controllers are out of order",
-    )
+    let counts = [blob.engine.ticks, *ticks, timers.now, timers.last_id, controllers.last_id];
+    let mut counts = counts.into_iter().chain(timers.all.iter().map(|timer| timer.due));
+    require(counts.all(|count| count < MOST_TICKS), "a count is out of range")?;
+    require(timers.all.iter().all(|timer| timer.due > timers.now), "a timer is overdue")?;
+
+    let ids = controllers.all.iter().map(|controller| controller.id);
+    let bounded = [0].into_iter().chain(ids).chain([controllers.last_id + 1]);
+    require(bounded.is_sorted_by(|a, b| a < b), "its controllers are out of order")
 }
 
 fn has_sound_names(SavedLevel { ids, objects, .. }: &SavedLevel) -> bool {

@@ -1,4 +1,4 @@
-//! How much room a world needs for a save, besides what its level and its game ask for.
+//! How large a world's pools must be for a save, besides what its level and its game ask for.
 
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
@@ -7,14 +7,14 @@ use crate::model::Model;
 /// What a save needs of one kind's pool.
 #[derive(Clone, Copy, Default)]
 pub struct Demand {
-    /// For the save's entities, and those that its levels have gained.
+    /// Rows for the save's entities, and for those that its levels have gained.
     needed: usize,
-    /// What the saved world had.
+    /// The capacity that the saved world had.
     had: usize,
 }
 
 impl Demand {
-    /// The capacity of a pool that would otherwise have `planned`. It keeps the spare room that the saved world had,
+    /// The capacity of a pool that would otherwise have `planned`. It keeps the spare capacity that the saved world had,
     /// up to as much again as is planned, so that no number in a file can ask for memory out of all proportion.
     pub fn capacity(self, planned: usize) -> usize {
         planned.max(self.needed).max(self.had.min(self.needed.saturating_add(planned)))
@@ -22,7 +22,7 @@ impl Demand {
 }
 
 impl Saved {
-    /// For each of the catalog's kinds.
+    /// What the save needs for each of the catalog's kinds.
     pub fn demands(&self, catalog: &Catalog) -> Result<Vec<Demand>, SaveError> {
         let blob = &self.blob;
         let model = catalog.model();

@@ -36,27 +36,20 @@ impl fmt::Display for Difference {
 }
 
 impl Saved {
-    /// Which game, content, level and tick they are comes first, then entities in order, and then the rest.
+    /// Compares the game, content, level and tick first, then the entities in order, then all other state, and the
+    /// hash last.
     pub fn difference(&self, other: &Self) -> Option<Difference> {
-        let tick = self.blob.engine.ticks;
-        let outside = |(ours, theirs): (&(&str, Value), &(&str, Value))| {
-            let (path, values) = first_difference(Some(&ours.1), Some(&theirs.1))?;
-            Some(Difference {
-                tick,
-                entity: None,
-                component: None,
-                field: format!("{}{path}", ours.0),
-                values,
-            })
+        let outside_entities = |members: fn(&Self) -> Vec<(&'static str, Value)>| {
+            let [ours, theirs] = [self, other].map(|save| Value::object(members(save)));
+            let (path, values) = first_difference(Some(&ours), Some(&theirs))?;
+            let field = path.trim_start_matches('.').into();
+            let tick = self.blob.engine.ticks;
+            Some(Difference { tick, entity: None, component: None, field, values })
         };
-        let ours = self.outline();
-        let theirs = other.outline();
-        let mut parts = ours.iter().zip(&theirs);
-        let is_heading = |key: &str| {
-            ["game", "content", "content_hash", "layers", "level", "ticks"].contains(&key)
-        };
-        let heading = parts.clone().filter(|(part, _)| is_heading(part.0)).find_map(outside);
-        heading.or_else(|| self.entity_difference(other)).or_else(|| parts.find_map(outside))
+        outside_entities(Self::heading)
+            .or_else(|| self.entity_difference(other))
+            .or_else(|| outside_entities(Self::other_state))
+            .or_else(|| outside_entities(Self::outline))
     }
 
     fn entity_difference(&self, other: &Self) -> Option<Difference> {
@@ -64,25 +57,15 @@ impl Saved {
         let mut theirs = other.entities();
         let mut pairs = std::iter::from_fn(|| {
             Some([ours.next(), theirs.next()]).filter(|pair| pair != &[None, None])
-        })
-        .enumerate();
-        pairs.find_map(|(index, pair)| {
-            let handles = [self, other].map(|save| {
-                save.blob
-                    .handles
-                    .get(index)
-                    .map(|[slot, generation]| format!("{slot}v{generation}"))
-            });
-            let (path, values) = match first_difference(pair[0].as_ref(), pair[1].as_ref()) {
-                Some((path, _)) if path.is_empty() => {
-                    (".alive".into(), pair.each_ref().map(|entity| entity.is_some().to_string()))
-                }
-                Some(found) => found,
-                None if handles[0] != handles[1] => {
-                    (".handle".into(), handles.map(Option::unwrap_or_default))
-                }
-                None => return None,
-            };
+        });
+        pairs.find_map(|pair| {
+            let (mut path, mut values) = first_difference(pair[0].as_ref(), pair[1].as_ref())?;
+            if path.is_empty() {
+                path = ".alive".into();
+                values = pair.each_ref().map(|entity| entity.is_some().to_string());
+            } else if path == ".handle" {
+                values = values.map(|quoted| quoted.trim_matches('"').into());
+            }
             let components = pair.iter().flatten().filter_map(|entity| {
                 if let Value::Object(all) = entity.get("components")? { Some(all) } else { None }
             });

@@ -8,8 +8,8 @@ use uuid::Uuid;
 use super::Saved;
 use super::export::{Exporter, text};
 use super::format::{
-    SavedController, SavedControllers, SavedControls, SavedInput, SavedInstance, SavedPlay,
-    SavedScene, SavedStream, SavedTimer, SavedTimers, SavedWorld, numbered,
+    SavedController, SavedControllers, SavedControls, SavedFields, SavedInput, SavedInstance,
+    SavedItems, SavedPlay, SavedScene, SavedStream, SavedTimer, SavedTimers, SavedWorld, numbered,
 };
 use crate::schema::value::Value;
 
@@ -28,27 +28,68 @@ impl Saved {
         ]
     }
 
-    /// The heading, and all the state that is not an entity's.
+    /// All but the entities: the heading, the other state, and the hash.
     pub fn outline(&self) -> Members {
+        let hash = ("hash", text(format_args!("{:016x}", self.blob.engine.hash)));
+        [self.heading(), self.other_state(), vec![hash]].concat()
+    }
+
+    /// All the state that is not an entity's.
+    pub(super) fn other_state(&self) -> Members {
         let exporter = &Exporter::new(self);
         let SavedWorld { ticks, resources, streams, play, controllers, timers, scene } =
             &self.blob.world;
-        let copies = self.blob.instances[1..].iter().map(|copy| placed_copy(exporter, copy));
+        let copies = self.blob.instances[1..].iter().map(|copy| self.placed_copy(exporter, copy));
 
-        let mut members = self.heading();
-        members.extend([
+        let mut members = vec![
             ("world_ticks", (*ticks).into()),
             ("instance", exporter.values(&self.blob.engine.values)),
             ("resources", exporter.values(resources)),
             ("streams", Value::object(streams.iter().map(stream))),
-        ]);
+        ];
         members.extend(play_members(exporter, play));
         members.push(("placed", Value::list(copies)));
         members.extend(controller_members(exporter, controllers));
         members.extend(timer_members(exporter, timers));
         members.push(("contacts", contacts(exporter, scene.as_ref())));
-        members.push(("hash", text(format_args!("{:016x}", self.blob.engine.hash))));
+        members.extend(self.empty_sets().map(|sets| ("empty_sets", sets)));
+        members.extend(self.sections(exporter).map(|sections| ("sections", sections)));
         members
+    }
+
+    /// The copy's living entities are listed with all the others, so only those that have died show here.
+    fn placed_copy(&self, exporter: &Exporter<'_>, copy: &SavedInstance) -> Value {
+        let SavedInstance { id, level, offset, entities } = copy;
+        let living = 1..=self.living();
+        let dead = (0..).zip(entities).filter(|&(_, &it)| !living.contains(&(it as usize)));
+        let dead = dead.map(|(object, &number)| {
+            (self.object_name(*level, object), self.handle_name(number).into())
+        });
+        Value::object([
+            ("id", text(Uuid::from_bytes(*id))),
+            ("level", exporter.level(*level)),
+            ("offset", floats(offset)),
+            ("dead", Value::object(dead)),
+        ])
+    }
+
+    /// In a schema without kinds, the sets of components whose tables have no entity left.
+    fn empty_sets(&self) -> Option<Value> {
+        let empty = self.blob.tables.iter().filter(|it| it.kind.is_empty() && it.rows == 0);
+        let sets = Vec::from_iter(
+            empty.map(|table| Value::list(table.columns.iter().map(|column| &column.component))),
+        );
+        (!sets.is_empty()).then_some(Value::List(sets))
+    }
+
+    /// A section that does not hold named lists shows as `null`.
+    fn sections(&self, exporter: &Exporter<'_>) -> Option<Value> {
+        let show = |section: &SavedFields| {
+            Value::object(section.fields.iter().map(|it| (&it.name, items(exporter, &it.items))))
+        };
+        let names = self.blob.sections.iter().map(|section| &section.name);
+        let sections = self.sections.iter().map(|section| section.as_ref().map(show).into());
+        (!self.sections.is_empty()).then(|| Value::object(names.zip(sections)))
     }
 
     /// Each living entity, in the order of iteration.
@@ -71,6 +112,7 @@ impl Saved {
             members.extend(uuid.map(|&uuid| ("uuid", text(Uuid::from_bytes(uuid)))));
             members.push(("kind", Some(&table.kind).filter(|kind| !kind.is_empty()).into()));
             members.push(("components", Value::object(components)));
+            members.push(("handle", self.handle_name(number).into()));
             Value::object(members)
         })
     }
@@ -105,17 +147,8 @@ fn play_members(exporter: &Exporter<'_>, play: &SavedPlay) -> Members {
     ]
 }
 
-fn placed_copy(exporter: &Exporter<'_>, copy: &SavedInstance) -> Value {
-    let SavedInstance { id, level, offset, entities: _ } = copy;
-    Value::object([
-        ("id", text(Uuid::from_bytes(*id))),
-        ("level", exporter.level(*level)),
-        ("offset", floats(offset)),
-    ])
-}
-
 fn controller_members(exporter: &Exporter<'_>, controllers: &SavedControllers) -> Members {
-    let SavedControllers { last_id: _, all } = controllers;
+    let SavedControllers { last_id, all } = controllers;
     let controller = |SavedController { id, player, pawn, controls, states }: &SavedController| {
         let SavedControls { now: SavedInput { axes, buttons: held }, pressed, released } =
             *controls;
@@ -133,11 +166,14 @@ fn controller_members(exporter: &Exporter<'_>, controllers: &SavedControllers) -
             ("states", exporter.values(states)),
         ])
     };
-    vec![("controllers", Value::list(all.iter().map(controller)))]
+    vec![
+        ("controllers", Value::list(all.iter().map(controller))),
+        ("last_controller_id", (*last_id).into()),
+    ]
 }
 
 fn timer_members(exporter: &Exporter<'_>, timers: &SavedTimers) -> Members {
-    let SavedTimers { now, last_id: _, all } = timers;
+    let SavedTimers { now, last_id, all } = timers;
     let timer = |SavedTimer { id, due, period, value }: &SavedTimer| {
         Value::object([
             ("id", (*id).into()),
@@ -146,13 +182,24 @@ fn timer_members(exporter: &Exporter<'_>, timers: &SavedTimers) -> Members {
             ("value", exporter.values(std::slice::from_ref(value))),
         ])
     };
-    vec![("timers", Value::list(all.iter().map(timer)))]
+    vec![("timers", Value::list(all.iter().map(timer))), ("last_timer_id", (*last_id).into())]
 }
 
 /// Bodies are left out, as they are of the hash: they repeat what the entities' components were.
 fn contacts(exporter: &Exporter<'_>, scene: Option<&SavedScene>) -> Value {
     let pairs = scene.into_iter().flat_map(|SavedScene { contacts, bodies: _ }| contacts);
     Value::list(pairs.map(|pair| Value::list(pair.map(|entity| exporter.entity(entity)))))
+}
+
+fn items(exporter: &Exporter<'_>, items: &SavedItems) -> Value {
+    match items {
+        SavedItems::Integers(integers) => Value::list(integers.iter().copied()),
+        SavedItems::Floats(numbers) => floats(numbers),
+        SavedItems::Texts(texts) => Value::list(texts),
+        SavedItems::Entities(numbers) => Value::list(numbers.iter().map(|&it| exporter.entity(it))),
+        SavedItems::Levels(numbers) => Value::list(numbers.iter().map(|&it| exporter.level(it))),
+        SavedItems::Values(values) => Value::list(values.chunks(1).map(|it| exporter.values(it))),
+    }
 }
 
 fn floats(numbers: &[f32]) -> Value {

@@ -9,7 +9,7 @@ use glam::Vec3;
 use uuid::Uuid;
 
 use super::format::{SavedColumn, SavedTable, mask_words, numbered};
-use super::handles::{Census, Handles, Life};
+use super::handles::{Handles, Matching, ObjectState};
 use super::migration::Change;
 use super::{SaveError, SaveLoader};
 use crate::catalog::Level;
@@ -17,30 +17,40 @@ use crate::convert::{Basis, ConvertError, Converter, predecessor};
 use crate::model::{ComponentModel, Inheritance, RecordShape, RecordView, RecordWriter};
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::Entity;
-use crate::storage::{Instance, Store, Unauthored};
+use crate::storage::{AuthoringError, Instance, Store};
 
 /// Stands for a component that the save lacks.
 static NO_FIELDS: std::sync::LazyLock<RecordShape> = std::sync::LazyLock::new(RecordShape::default);
 
-/// One of today's components, and where a saved table has it.
-struct Part<'a> {
+/// A component that the game has now, and the saved column that holds its values, if any does.
+struct Source<'a> {
     component: usize,
     saved: Option<(&'a SavedColumn, &'a RecordShape)>,
 }
 
-/// One entity's way from the save into the store.
+/// Where one entity lies in the save, and where it goes in the store.
 #[derive(Clone, Copy)]
-struct Passage<'s> {
+struct Transfer<'s> {
+    /// Its position among the save's living entities.
     index: usize,
     saved_row: usize,
     table: usize,
     row: usize,
-    /// Its level's store, and its handle there.
+    /// If a level placed it, a store with that level's own values, and its handle there.
     authored: Option<(&'s Store, Entity)>,
 }
 
 impl<'a> SaveLoader<'a> {
-    pub(super) fn replace_entities(&mut self, store: &mut Store) -> Result<(), SaveError> {
+    /// Replaces all the entities of a store that was built from the save's level. After an error the store is
+    /// sound, but of no use.
+    pub fn load_entities(&mut self, store: &mut Store) -> Result<(), SaveError> {
+        // Values are laid out by the catalog's model, and the store takes them for its own.
+        if !store.has_model(self.catalog.model()) {
+            return Err(SaveError::incompatible(
+                "its entities",
+                "the store is of another game's model",
+            ));
+        }
         let blob = &self.save.blob;
         let levels = blob
             .instances
@@ -50,15 +60,15 @@ impl<'a> SaveLoader<'a> {
         if levels[0].id() != store.objects(self.catalog).root().level {
             return Err(SaveError::incompatible("its level", "the world was built from another"));
         }
-        store.empty();
-        let census = self.census(&levels, store)?;
-        let Handles { rolls, entities, objects } = census.handles(blob, store);
-        if let Some(table) = (0..rolls.len()).find(|&table| {
-            rolls[table].living.len() + rolls[table].free.len() > store.capacity(table)
+        store.clear();
+        let matching = self.match_entities(&levels, store)?;
+        let Handles { by_table, entities, objects } = matching.handles(blob, store);
+        if let Some(table) = (0..by_table.len()).find(|&table| {
+            by_table[table].living.len() + by_table[table].free.len() > store.capacity(table)
         }) {
             let what = format!(
                 "{} `{}` entities",
-                rolls[table].living.len(),
+                by_table[table].living.len(),
                 self.catalog.model().kind_id(table)
             );
             return Err(SaveError::incompatible(
@@ -69,11 +79,13 @@ impl<'a> SaveLoader<'a> {
                 ),
             ));
         }
-        store.enrol(&rolls);
+        store.set_handles(&by_table);
         self.entities = entities;
-        let new =
-            census.objects[0].iter().zip(&objects[0]).filter(|((life, _), _)| *life == Life::New);
-        self.newcomers = new.map(|(_, &entity)| entity).collect();
+        let new = matching.objects[0]
+            .iter()
+            .zip(&objects[0])
+            .filter(|((state, _), _)| *state == ObjectState::New);
+        self.new_entities = new.map(|(_, &entity)| entity).collect();
 
         let mut authored = Vec::new();
         for (index, (saved, &level)) in blob.instances.iter().zip(&levels).enumerate() {
@@ -88,23 +100,24 @@ impl<'a> SaveLoader<'a> {
                     SaveError::incompatible(format_args!("a copy of `{}`", level.name()), fault)
                 })?;
             }
-            authored.push(store.as_authored(level, copy).map_err(|why| unauthored(why, level))?);
+            authored
+                .push(store.as_authored(level, copy).map_err(|why| authoring_error(why, level))?);
         }
-        self.write_values(&census, &authored, store)?;
-        write_newcomers(&census, &objects, &authored, store);
+        self.write_values(&matching, &authored, store)?;
+        write_new_entities(&matching, &objects, &authored, store);
         Ok(())
     }
 
     fn write_values(
         &mut self,
-        census: &Census,
+        matching: &Matching,
         authored: &[Option<Store>],
         store: &mut Store,
     ) -> Result<(), SaveError> {
-        let mut origins = vec![None; census.tables.len()];
-        for (lives, level) in census.objects.iter().zip(authored) {
-            for (ordinal, (life, _)) in (0..).zip(lives) {
-                if let Life::Alive(index) = *life {
+        let mut origins = vec![None; matching.tables.len()];
+        for (states, level) in matching.objects.iter().zip(authored) {
+            for (ordinal, (state, _)) in (0..).zip(states) {
+                if let ObjectState::Alive(index) = *state {
                     origins[index] = level.as_ref().map(|level| (level, Entity::authored(ordinal)));
                 }
             }
@@ -117,73 +130,78 @@ impl<'a> SaveLoader<'a> {
             let mut by_table = BTreeMap::new();
             for saved_row in 0..saved.rows as usize {
                 let index = first + saved_row;
-                let Some(table) = census.tables[index] else { continue };
-                let (parts, dropped) = by_table
+                let Some(table) = matching.tables[index] else { continue };
+                let (sources, dropped) = by_table
                     .entry(table)
-                    .or_insert_with(|| self.parts(saved, store.components(table)));
-                let passage =
-                    Passage { index, saved_row, table, row: rows[table], authored: origins[index] };
+                    .or_insert_with(|| self.sources(saved, store.components(table)));
+                let transfer = Transfer {
+                    index,
+                    saved_row,
+                    table,
+                    row: rows[table],
+                    authored: origins[index],
+                };
                 rows[table] += 1;
                 dropped
                     .iter()
-                    .try_for_each(|column| self.drop_column(passage, &saved.kind, column))?;
-                self.write_entity(passage, parts, &mut value, store)?;
+                    .try_for_each(|column| self.drop_column(transfer, &saved.kind, column))?;
+                self.write_entity(transfer, sources, &mut value, store)?;
             }
             first += saved.rows as usize;
         }
         Ok(())
     }
 
-    /// What a table's entities are to have, and the columns that have no place.
-    fn parts(
+    /// The components that a saved table's entities are to have, and the saved columns that none of those takes.
+    fn sources(
         &mut self,
         saved: &'a SavedTable,
         dense: Vec<usize>,
-    ) -> (Vec<Part<'a>>, Vec<&'a SavedColumn>) {
+    ) -> (Vec<Source<'a>>, Vec<&'a SavedColumn>) {
         let old = &*self.save.model;
         let model = self.catalog.model();
         let sparse = (0..model.components().len()).filter(|&at| model.components()[at].sparse);
-        let parts =
-            dense.into_iter().chain(sparse).map(|component| Part { component, saved: None });
-        let mut parts = Vec::from_iter(parts);
+        let sources =
+            dense.into_iter().chain(sparse).map(|component| Source { component, saved: None });
+        let mut sources = Vec::from_iter(sources);
         let mut dropped = Vec::new();
         for column in &saved.columns {
             let saved =
                 old.component(&column.component).map(|at| (column, &old.components()[at].record));
             let component = model.component_successor(&column.component);
-            let part = parts.iter_mut().find(|part| Some(part.component) == component);
-            let Some(part) = part.filter(|part| part.saved.is_none()) else {
+            let source = sources.iter_mut().find(|source| Some(source.component) == component);
+            let Some(source) = source.filter(|source| source.saved.is_none()) else {
                 dropped.push(column);
                 continue;
             };
-            part.saved = saved;
-            let id = &model.components()[part.component].record.name.id;
+            source.saved = saved;
+            let id = &model.components()[source.component].record.name.id;
             if *id != column.component {
                 self.note(Change::Renamed("component", &column.component, id));
             }
         }
-        (parts, dropped)
+        (sources, dropped)
     }
 
-    /// Lets an entity lose a component, unless play has had a hand in it and it may only have been renamed.
+    /// Lets an entity lose a component, unless play has changed it and it may only have been renamed.
     fn drop_column(
         &mut self,
-        passage: Passage<'_>,
+        transfer: Transfer<'_>,
         kind: &str,
         column: &'a SavedColumn,
     ) -> Result<(), SaveError> {
         let old = &*self.save.model;
-        let row = passage.saved_row;
+        let row = transfer.saved_row;
         let Some(component) = old.component(&column.component) else { return Ok(()) };
         let at = column.find(row);
         let fields = old.components()[component].record.fields.len();
         let is_played = column.is_toggled(row)
-            || at.is_some_and(|at| passage.authored.is_none() || !column.is_untouched(at, fields));
+            || at.is_some_and(|at| transfer.authored.is_none() || !column.is_untouched(at, fields));
         if let Some(doubt) =
             self.update.doubt_about_component(kind, component).filter(|_| is_played)
         {
             return Err(ConvertError::from(doubt)
-                .of(&column.component, &self.save.describe_entity(passage.index)));
+                .of(&column.component, &self.save.describe_entity(transfer.index)));
         }
         if at.is_some() {
             self.note(Change::RemovedComponent(&column.component));
@@ -195,69 +213,74 @@ impl<'a> SaveLoader<'a> {
     /// written again over whatever else the recipe set.
     fn write_entity(
         &mut self,
-        passage: Passage<'_>,
-        parts: &[Part<'a>],
+        transfer: Transfer<'_>,
+        sources: &[Source<'a>],
         value: &mut Vec<u8>,
         store: &mut Store,
     ) -> Result<(), SaveError> {
         self.has_left_zeros = false;
-        parts.iter().try_for_each(|part| self.write_part(passage, part, value, store))?;
-        if self.has_left_zeros && passage.authored.is_none() {
+        sources
+            .iter()
+            .try_for_each(|source| self.write_component(transfer, source, value, store))?;
+        if self.has_left_zeros && transfer.authored.is_none() {
             let components = self.catalog.model().components();
             let is_new = |component: usize, field: usize| {
-                let part = parts.iter().find(|part| part.component == component);
+                let source = sources.iter().find(|source| source.component == component);
                 let new = &components[component].record.fields[field];
-                part.and_then(|part| predecessor(part.saved?.1, new, field)).is_none()
+                source.and_then(|source| predecessor(source.saved?.1, new, field)).is_none()
             };
-            let completed = store.complete(passage.table, passage.row, &is_new, self.catalog);
+            let completed =
+                store.complete_loaded(transfer.table, transfer.row, &is_new, self.catalog);
             completed.map_err(|fault| {
                 SaveError::incompatible(
-                    self.save.describe_entity(passage.index),
+                    self.save.describe_entity(transfer.index),
                     format_args!("its recipe refused it: {fault}"),
                 )
             })?;
             self.is_quiet = true;
-            parts.iter().try_for_each(|part| self.write_part(passage, part, value, store))?;
+            sources
+                .iter()
+                .try_for_each(|source| self.write_component(transfer, source, value, store))?;
             self.is_quiet = false;
         }
         Ok(())
     }
 
-    /// Whether an entity is to have a sparse component. Its level decides, unless play has had a hand in it.
-    fn has_sparse(&mut self, passage: Passage<'_>, part: &Part<'a>) -> bool {
-        let row = passage.saved_row;
-        let saved = part.saved.and_then(|(column, old)| Some((column, old, column.find(row)?)));
-        let is_played = part.saved.is_some_and(|(column, _)| column.is_toggled(row))
+    /// Whether an entity is to have a sparse component. Its level decides, unless play has changed it.
+    fn has_sparse(&mut self, transfer: Transfer<'_>, source: &Source<'a>) -> bool {
+        let row = transfer.saved_row;
+        let saved = source.saved.and_then(|(column, old)| Some((column, old, column.find(row)?)));
+        let is_played = source.saved.is_some_and(|(column, _)| column.is_toggled(row))
             || saved.is_some_and(|(column, old, at)| !column.is_untouched(at, old.fields.len()));
-        let level = passage.authored.filter(|_| self.has_other_content() && !is_played);
+        let level = transfer.authored.filter(|_| self.has_other_content() && !is_played);
         let Some((level, entity)) = level else { return saved.is_some() };
-        let has = level.bytes(entity, part.component).is_some();
+        let has = level.bytes(entity, source.component).is_some();
         if saved.is_some() && !has {
-            let id = &self.catalog.model().components()[part.component].record.name.id;
+            let id = &self.catalog.model().components()[source.component].record.name.id;
             self.note(Change::RemovedComponent(id));
         }
         has
     }
 
-    fn write_part(
+    fn write_component(
         &mut self,
-        passage: Passage<'_>,
-        part: &Part<'a>,
+        transfer: Transfer<'_>,
+        source: &Source<'a>,
         value: &mut Vec<u8>,
         store: &mut Store,
     ) -> Result<(), SaveError> {
-        let new = &self.catalog.model().components()[part.component];
-        let saved = part
+        let new = &self.catalog.model().components()[source.component];
+        let saved = source
             .saved
-            .and_then(|(column, old)| Some((column, old, column.find(passage.saved_row)?)));
-        if new.sparse && !self.has_sparse(passage, part) {
+            .and_then(|(column, old)| Some((column, old, column.find(transfer.saved_row)?)));
+        if new.sparse && !self.has_sparse(transfer, source) {
             return Ok(());
         }
-        let basis = match passage.authored {
-            Some((level, entity)) => level.bytes(entity, part.component),
+        let basis = match transfer.authored {
+            Some((level, entity)) => level.bytes(entity, source.component),
             None => self
                 .is_quiet
-                .then(|| store.bytes(self.entities[passage.index], part.component))
+                .then(|| store.bytes(self.entities[transfer.index], source.component))
                 .flatten(),
         };
         value.clear();
@@ -266,7 +289,7 @@ impl<'a> SaveLoader<'a> {
         let (old, mut untouched) = match saved {
             Some((column, old, at)) => {
                 let follows =
-                    basis.is_some() && passage.authored.is_some() && self.has_other_content();
+                    basis.is_some() && transfer.authored.is_some() && self.has_other_content();
                 let untouched =
                     if follows { column.untouched_fields(at, old.fields.len()) } else { &[] };
                 (RecordView::new(&self.save.model, old, &column.values[at * old.size..]), untouched)
@@ -278,7 +301,7 @@ impl<'a> SaveLoader<'a> {
         };
         let basis = basis.map_or(Basis::Nothing, |_| Basis::Level);
         let inherited;
-        if passage.authored.is_none() {
+        if transfer.authored.is_none() {
             inherited = self.inherit_from_replacement(old, new, value);
             untouched = &inherited;
         }
@@ -289,11 +312,11 @@ impl<'a> SaveLoader<'a> {
             basis,
             untouched,
         ) {
-            Ok(()) => store.write(passage.table, passage.row, part.component, value),
+            Ok(()) => store.write(transfer.table, transfer.row, source.component, value),
             Err(error) if error.is_droppable && new.sparse => {}
             Err(error) => {
                 return Err(
-                    error.of(&new.record.name.id, &self.save.describe_entity(passage.index))
+                    error.of(&new.record.name.id, &self.save.describe_entity(transfer.index))
                 );
             }
         }
@@ -301,7 +324,7 @@ impl<'a> SaveLoader<'a> {
     }
 
     /// If a component's definition has been replaced, the references that it inherited may have gone with it, so it
-    /// takes the replacement's. Returns a bit for each old field that has, as for those that are untouched.
+    /// takes the replacement's. Returns a bit for each old field that was taken so, laid out as `untouched` is.
     fn inherit_from_replacement(
         &self,
         from: RecordView<'_, '_>,
@@ -334,29 +357,30 @@ impl<'a> SaveLoader<'a> {
 }
 
 /// Copies the objects that the save does not know from their levels.
-fn write_newcomers(
-    census: &Census,
+fn write_new_entities(
+    matching: &Matching,
     objects: &[Vec<Entity>],
     authored: &[Option<Store>],
     store: &mut Store,
 ) {
-    for ((lives, entities), level) in census.objects.iter().zip(objects).zip(authored) {
+    for ((states, entities), level) in matching.objects.iter().zip(objects).zip(authored) {
         let Some(level) = level else { continue };
-        for (ordinal, (_, &entity)) in
-            (0..).zip(lives.iter().zip(entities)).filter(|(_, (life, _))| life.0 == Life::New)
+        for (ordinal, (_, &entity)) in (0..)
+            .zip(states.iter().zip(entities))
+            .filter(|(_, (state, _))| state.0 == ObjectState::New)
         {
             store.copy_entity(entity, level, Entity::authored(ordinal));
         }
     }
 }
 
-fn unauthored(why: Unauthored, level: Level<'_>) -> SaveError {
+fn authoring_error(why: AuthoringError, level: Level<'_>) -> SaveError {
     match why {
-        Unauthored::Store(crate::storage::CapacityError::OutOfMemory(error)) => error.into(),
-        Unauthored::Store(error) => {
+        AuthoringError::Store(crate::storage::CapacityError::OutOfMemory(error)) => error.into(),
+        AuthoringError::Store(error) => {
             SaveError::incompatible(format_args!("`{}`", level.name()), error)
         }
-        Unauthored::Recipe(entity, fault) => {
+        AuthoringError::Recipe(entity, fault) => {
             let id = level.names().ok().and_then(|names| names.of(entity)).unwrap_or_default();
             SaveError::incompatible(
                 format_args!("`{}/{id}`", level.name()),

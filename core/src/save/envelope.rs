@@ -49,7 +49,7 @@ pub struct Section {
     pub bytes: Vec<u8>,
 }
 
-/// This release knows no section.
+/// Refuses a required section, since this release knows none.
 pub(crate) fn check_sections(sections: &[Section]) -> Result<(), Refusal> {
     match sections.iter().find(|section| section.is_required) {
         Some(section) => Err(Refusal::Section(section.name.clone())),
@@ -57,16 +57,16 @@ pub(crate) fn check_sections(sections: &[Section]) -> Result<(), Refusal> {
     }
 }
 
-/// One sort of file.
+/// The magic number and the version of one sort of file.
 #[derive(Clone, Copy)]
 pub(crate) struct Envelope {
     pub magic: [u8; 8],
-    /// The one that is written. Every earlier one is read too.
+    /// The version that is written. Every earlier version is read too.
     pub version: u32,
 }
 
 impl Envelope {
-    /// `None` if the body would pass 2 GiB.
+    /// A whole file with this body, or `None` if the body would pass 2 GiB.
     pub fn seal<T>(self, body: &T) -> Option<Vec<u8>>
     where
         T: for<'a> rkyv::Serialize<HighSerializer<BoundedBytes, ArenaHandle<'a>, Failure>>,

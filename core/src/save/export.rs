@@ -61,7 +61,9 @@ impl<'a> Exporter<'a> {
     }
 
     fn entity_name(&self, number: u32) -> String {
-        let Some(&origin) = numbered(&self.origins, number) else { return "dead".into() };
+        let Some(&origin) = numbered(&self.origins, number) else {
+            return format!("dead {}", self.save.handle_name(number).unwrap_or_default());
+        };
         let Some((index, object)) = origin else { return format!("#{number}") };
         let instance = &self.save.blob.instances[index];
         let name = self.save.object_name(instance.level, object);

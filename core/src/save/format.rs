@@ -6,6 +6,7 @@
 
 use rkyv::{Archive, Deserialize, Serialize};
 
+use crate::model::Model;
 use crate::pack::blobs::Names;
 pub use crate::save::envelope::Section;
 use crate::schema::tokens::Token;
@@ -33,13 +34,13 @@ stored! {
         pub spans: Vec<SavedSpan>,
         /// The restored records that the world still uses, in order of their numbers.
         pub annexes: Vec<SavedAnnex>,
-        /// The root first.
+        /// The world's own level, and then each placed copy of a level.
         pub instances: Vec<SavedInstance>,
-        /// Their rows are the entities numbered from 1. Later numbers stand for entities that have died.
+        /// The rows of these tables are the entities, numbered from 1. Later numbers stand for entities that have died.
         pub tables: Vec<SavedTable>,
-        /// How many entities each of those had room for.
+        /// The capacity that each of the tables had.
         pub capacities: Vec<u32>,
-        /// The slot and generation that each number had. Nothing is named by these. They are given again where
+        /// The slot and generation that each entity had. No value refers to these. They are given again where
         /// the content allows, so that a loaded game plays on exactly as the saved one would have.
         pub handles: Vec<[u32; 2]>,
         pub world: SavedWorld,
@@ -48,7 +49,7 @@ stored! {
     }
 
     pub struct SavedAnnex {
-        /// Its place after the content's levels.
+        /// The pack's level, counted from the end of the content's own levels.
         pub number: u32,
         pub pack: Vec<u8>,
     }
@@ -61,7 +62,7 @@ stored! {
         pub annex: Option<u32>,
         /// The ids of all its entities, if the save names any.
         pub ids: Names,
-        /// Their UUIDs, if it has one.
+        /// The UUIDs of those entities, if the level has a UUID.
         pub objects: Vec<[u8; 16]>,
     }
 
@@ -73,19 +74,19 @@ stored! {
     /// Text, a list, a map or a nested record.
     pub struct SavedSpan {
         pub origin: Origin,
-        /// What it held. Version 1 did not keep this.
+        /// The items that the span held. Version 1 did not keep them.
         pub copy: Option<SavedCopy>,
     }
 
     pub enum Origin {
-        /// `path` counts the items of lists, and `route` names them by their ids. It is empty if it is the same.
+        /// `path` picks a list's item by its position, and `route` by its id. `route` is empty if they are the same.
         Content { owner: Owner, path: String, route: String },
         /// Content no longer had it, so the world held a copy, in this pool and slot.
         Copy { pool: u32, slot: u32 },
     }
 
     pub struct SavedCopy {
-        /// A link among them is stored as a far link is.
+        /// A link among the items is stored as a far link is.
         pub items: Vec<u8>,
         /// For a map, the key of each item.
         pub keys: Vec<String>,
@@ -111,7 +112,7 @@ stored! {
         pub kind: String,
         pub rows: u32,
         pub columns: Vec<SavedColumn>,
-        /// As `handles`, for its next spawns.
+        /// The slot and generation of each of the table's next spawns.
         pub free: Vec<[u32; 2]>,
     }
 
@@ -151,16 +152,18 @@ stored! {
 
     #[derive(Default)]
     pub struct SavedPlay {
-        /// Its centre and vertical extent.
+        /// The camera's centre and vertical extent.
         pub camera: [f32; 3],
-        /// Whether that is still as its level made it.
+        /// Whether the camera is still as its level made it.
         pub camera_untouched: bool,
         pub phase: String,
         pub paused: bool,
         pub destination: u32,
-        /// The levels that are asked for, those that are ready, and the prefabs that have been let go.
+        /// The levels that the world has asked to have prepared.
         pub wanted: Vec<u32>,
+        /// The levels that are prepared.
         pub prepared: Vec<u32>,
+        /// The game's prefabs that the world has released.
         pub released: Vec<u32>,
     }
 
@@ -236,9 +239,29 @@ stored! {
         pub given: SavedInput,
         pub disarmed: SavedInput,
     }
+
+    /// The contents of a section that holds a part of a world's state.
+    pub struct SavedFields {
+        pub fields: Vec<SavedField>,
+    }
+
+    pub struct SavedField {
+        pub name: String,
+        pub items: SavedItems,
+    }
+
+    /// Entities and levels are given by their numbers in the save.
+    pub enum SavedItems {
+        Integers(Vec<u64>),
+        Floats(Vec<f32>),
+        Texts(Vec<String>),
+        Entities(Vec<u32>),
+        Levels(Vec<u32>),
+        Values(Vec<SavedValue>),
+    }
 }
 
-/// By bits, since game code can tell the two zeros apart.
+/// Compares bits, since game code can tell the two zeros apart.
 impl PartialEq for SavedInput {
     fn eq(&self, other: &Self) -> bool {
         (self.axes.map(f32::to_bits), self.buttons) == (other.axes.map(f32::to_bits), other.buttons)
@@ -255,6 +278,13 @@ pub(super) fn mask_words(fields: usize) -> usize {
     fields.div_ceil(u64::BITS as usize)
 }
 
+impl SavedValue {
+    /// Whether the model has its type, with its size.
+    pub(super) fn fits(&self, model: &Model) -> bool {
+        model.named(&self.id).is_some_and(|shape| shape.size == self.bytes.len())
+    }
+}
+
 impl SavedColumn {
     /// The index of a row's value.
     pub(super) fn find(&self, row: usize) -> Option<usize> {
@@ -265,7 +295,7 @@ impl SavedColumn {
         self.toggled.binary_search(&(row as u32)).is_ok()
     }
 
-    /// The bits of one value, of a component with so many fields.
+    /// The `untouched` bits of one value, for a component that has this many fields.
     pub(super) fn untouched_fields(&self, value: usize, fields: usize) -> &[u64] {
         let words = mask_words(fields);
         self.untouched.get(value * words..(value + 1) * words).unwrap_or_default()
@@ -277,7 +307,7 @@ impl SavedColumn {
         words.map(|word| word.count_ones() as usize).sum::<usize>() == fields
     }
 
-    /// Whether it says nothing of any row.
+    /// Whether it is a sparse component that no row has, or has lost.
     pub(super) fn is_blank(&self) -> bool {
         self.rows.as_ref().is_some_and(Vec::is_empty) && self.toggled.is_empty()
     }

@@ -8,92 +8,95 @@ use std::collections::VecDeque;
 
 use super::format::SaveBlob;
 use crate::schema::plain::Entity;
-use crate::storage::{Roll, Store};
+use crate::storage::{Store, TableHandles};
 
 /// What has become of one of the objects that a level has now.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Life {
-    /// The save does not know it.
+pub(super) enum ObjectState {
+    /// The level has gained it since the save.
     New,
-    /// The index of its entity among the save's.
+    /// It was alive, at this position among the save's entities.
     Alive(usize),
-    /// Its number.
+    /// It had died. This is its number in the save, or 0.
     Dead(u32),
 }
 
-/// Which entities there are to be.
-pub(super) struct Census {
+/// How a save's entities correspond to the tables and the levels that there are now.
+pub(super) struct Matching {
     /// For each of the save's living entities, its table, unless it is dropped.
     pub tables: Vec<Option<usize>>,
-    /// For each of the save's tables, today's.
+    /// For each of the save's tables, the table that takes its place.
     pub successors: Vec<Option<usize>>,
     /// For each instance, the root first, each of its objects and its table.
-    pub objects: Vec<Vec<(Life, usize)>>,
+    pub objects: Vec<Vec<(ObjectState, usize)>>,
 }
 
 pub(super) struct Handles {
-    pub rolls: Vec<Roll>,
-    /// For each of the save's numbers.
+    pub by_table: Vec<TableHandles>,
+    /// The handle for each of the save's entity numbers.
     pub entities: Vec<Entity>,
-    /// For each object of each instance.
+    /// The handle for each object of each instance.
     pub objects: Vec<Vec<Entity>>,
 }
 
-struct Mint {
+struct HandleAllocator {
     living: Vec<Vec<Entity>>,
     free: Vec<VecDeque<Entity>>,
-    minted: u32,
+    slots_used: u32,
 }
 
-impl Mint {
-    fn new(tables: usize, minted: usize) -> Self {
+impl HandleAllocator {
+    fn new(tables: usize, slots_used: usize) -> Self {
         Self {
             living: vec![Vec::new(); tables],
             free: vec![VecDeque::new(); tables],
-            minted: minted as u32,
+            slots_used: slots_used as u32,
         }
     }
 
-    /// Appends a row, with this handle or the next.
-    fn enrol(&mut self, table: usize, handle: Option<Entity>) -> Entity {
+    /// Appends a row with this handle, or else with a free one, or else with a new slot.
+    fn push_row(&mut self, table: usize, handle: Option<Entity>) -> Entity {
         let entity = handle.or_else(|| self.free[table].pop_front()).unwrap_or_else(|| {
-            self.minted += 1;
-            Entity::authored(self.minted - 1)
+            self.slots_used += 1;
+            Entity::authored(self.slots_used - 1)
         });
         self.living[table].push(entity);
         entity
     }
 
-    /// Enrols the new objects.
-    fn finish(mut self, census: &Census, entities: Vec<Entity>) -> Handles {
+    /// Gives a row to each object that is new.
+    fn finish(mut self, matching: &Matching, entities: Vec<Entity>) -> Handles {
         let mut objects = Vec::new();
-        for (instance, lives) in census.objects.iter().enumerate() {
-            let handle = |(ordinal, &(life, table))| match life {
-                Life::New => self.enrol(table, (instance == 0).then(|| Entity::authored(ordinal))),
-                Life::Alive(index) => entities[index],
-                Life::Dead(number) => {
+        for (instance, states) in matching.objects.iter().enumerate() {
+            let handle = |(ordinal, &(state, table))| match state {
+                ObjectState::New => {
+                    self.push_row(table, (instance == 0).then(|| Entity::authored(ordinal)))
+                }
+                ObjectState::Alive(index) => entities[index],
+                ObjectState::Dead(number) => {
                     super::format::numbered(&entities, number).copied().unwrap_or(Entity::NONE)
                 }
             };
-            objects.push((0..).zip(lives).map(handle).collect());
+            objects.push((0..).zip(states).map(handle).collect());
         }
-        let rolls = self
+        let by_table = self
             .living
             .into_iter()
             .zip(self.free)
-            .map(|(living, free)| Roll { living, free: free.into() });
-        Handles { rolls: rolls.collect(), entities, objects }
+            .map(|(living, free)| TableHandles { living, free: free.into() });
+        Handles { by_table: by_table.collect(), entities, objects }
     }
 }
 
-impl Census {
-    /// The rolls may still be too long for the store.
+impl Matching {
+    /// Chooses every handle. A table may still have more of them than the store can hold.
     pub fn handles(&self, blob: &SaveBlob, store: &Store) -> Handles {
         let old =
-            self.old_handles(blob, store.table_count()).filter(|old| store.can_hold(&old.rolls));
+            self.old_handles(blob, store.table_count()).filter(|old| store.can_hold(&old.by_table));
         old.unwrap_or_else(|| self.new_handles(blob, store.table_count()))
     }
 
+    /// The handles that the saved world had, if they can still be used.
     fn old_handles(&self, blob: &SaveBlob, tables: usize) -> Option<Handles> {
         let entity = |&[slot, generation]: &[u32; 2]| Entity { slot, generation };
         let free = blob.tables.iter().flat_map(|table| &table.free);
@@ -110,29 +113,31 @@ impl Census {
             .filter(is_roots)
             .count();
         let mut alive = 0;
-        for (ordinal, (life, _)) in (0..).zip(root) {
-            match *life {
-                Life::Alive(index) if entities[index] == Entity::authored(ordinal) => alive += 1,
-                Life::Dead(_) => {}
+        for (ordinal, (state, _)) in (0..).zip(root) {
+            match *state {
+                ObjectState::Alive(index) if entities[index] == Entity::authored(ordinal) => {
+                    alive += 1
+                }
+                ObjectState::Dead(_) => {}
                 _ => return None,
             }
         }
         (alive == in_roots_slots && root.len() <= slots).then_some(())?;
 
-        let mut mint = Mint::new(tables, slots);
+        let mut allocator = HandleAllocator::new(tables, slots);
         let mut first = 0;
         for (saved, &successor) in blob.tables.iter().zip(&self.successors) {
             let successor = successor?;
             let own = first..first + saved.rows as usize;
-            mint.free[successor].extend(saved.free.iter().map(entity));
+            allocator.free[successor].extend(saved.free.iter().map(entity));
             for (entity, table) in entities[own.clone()].iter_mut().zip(&self.tables[own.clone()]) {
                 if table.is_some() {
                     // A slot belongs to one table.
                     (*table == Some(successor)).then_some(())?;
-                    mint.enrol(successor, Some(*entity));
+                    allocator.push_row(successor, Some(*entity));
                 } else {
                     let Entity { slot, generation } = std::mem::take(entity);
-                    mint.free[successor]
+                    allocator.free[successor]
                         .push_back(Entity { slot, generation: generation.checked_add(1)? });
                 }
             }
@@ -143,25 +148,25 @@ impl Census {
             .skip(first)
             .filter(|dead| dead.index() >= slots)
             .for_each(|dead| *dead = Entity::NONE);
-        Some(mint.finish(self, entities))
+        Some(allocator.finish(self, entities))
     }
 
     fn new_handles(&self, blob: &SaveBlob, tables: usize) -> Handles {
-        let mut mint = Mint::new(tables, self.objects[0].len());
+        let mut allocator = HandleAllocator::new(tables, self.objects[0].len());
         let mut entities = vec![Entity::NONE; blob.handles.len()];
-        for (slot, &(life, table)) in (0..).zip(&self.objects[0]) {
-            match life {
-                Life::Alive(index) => entities[index] = Entity::authored(slot),
-                Life::Dead(_) => mint.free[table]
+        for (slot, &(state, table)) in (0..).zip(&self.objects[0]) {
+            match state {
+                ObjectState::Alive(index) => entities[index] = Entity::authored(slot),
+                ObjectState::Dead(_) => allocator.free[table]
                     .push_back(Entity { slot, generation: Entity::FIRST_GENERATION + 1 }),
-                Life::New => {}
+                ObjectState::New => {}
             }
         }
         for (entity, table) in entities.iter_mut().zip(&self.tables) {
             *entity = table.map_or(Entity::NONE, |table| {
-                mint.enrol(table, Some(*entity).filter(|&own| own != Entity::NONE))
+                allocator.push_row(table, Some(*entity).filter(|&own| own != Entity::NONE))
             });
         }
-        mint.finish(self, entities)
+        allocator.finish(self, entities)
     }
 }

@@ -1,8 +1,8 @@
-//! Brings a save's values into another revision.
+//! Loads a save's values into a world, whose content and schema may have changed since.
 
 use std::collections::BTreeMap;
 
-use super::format::{SavedValue, numbered};
+use super::format::{SavedFields, SavedValue, SavedWorld, numbered};
 use super::migration::{Change, Migration};
 use super::names::Lookup;
 use super::spans::Spans;
@@ -12,9 +12,9 @@ use crate::convert::{Basis, Converter};
 use crate::model::{View, Writer, undeclared};
 use crate::schema::IfGone;
 use crate::schema::plain::{Entity, LevelId, Record, bytes_of, read_valid};
-use crate::storage::Store;
 
-/// A save being loaded. Whatever else holds entities, levels or values asks it what their numbers mean.
+/// A save being loaded. Each part of a world asks it what the numbers of entities and levels now stand for, and has
+/// it convert values.
 pub struct SaveLoader<'a> {
     pub(super) save: &'a Saved,
     pub(super) catalog: &'a Catalog,
@@ -23,35 +23,24 @@ pub struct SaveLoader<'a> {
     pub(super) update: Update,
     /// What each of the save's entities has become.
     pub(super) entities: Vec<Entity>,
-    /// The entities of the root that the save did not have.
-    pub(super) newcomers: Vec<Entity>,
+    /// The entities that the world's own level has gained since the save, in order.
+    pub(super) new_entities: Vec<Entity>,
+    sections_read: Vec<&'static str>,
     changes: BTreeMap<Change<'a>, usize>,
     /// Whether the save names a definition that is gone, of a table whose `if_gone` is to drop.
     pub(super) drops_definitions: bool,
-    /// Set while values are converted for a second time.
+    /// Set while values are converted a second time, so that no change is counted twice.
     pub(super) is_quiet: bool,
     /// Set while a runtime component is converted, in which whatever is new may start as zeros.
     pub(super) takes_zeros: bool,
-    /// Whether anything has been left zero so, for a recipe to fill.
+    /// Whether a new runtime field has been left as zeros, for a recipe to fill.
     pub(super) has_left_zeros: bool,
 }
 
 impl<'a> SaveLoader<'a> {
-    /// Replaces all the entities of a store that was built from the save's level. After an error the store is
-    /// sound, and of no use. The catalog is one from [`Saved::catalog_on`].
-    pub fn new(
-        save: &'a Saved,
-        store: &mut Store,
-        catalog: &'a Catalog,
-    ) -> Result<Self, SaveError> {
+    /// Looks up the save's names in a catalog from [`Saved::catalog_on`]. Load the entities before any other part.
+    pub fn new(save: &'a Saved, catalog: &'a Catalog) -> Result<Self, SaveError> {
         save.check_game(catalog)?;
-        // Values are laid out by the catalog's model, and the store takes them for its own.
-        if !store.has_model(catalog.model()) {
-            return Err(SaveError::incompatible(
-                "its entities",
-                "the store is of another game's model",
-            ));
-        }
         let lookup = Lookup::new(save, catalog)?;
         let mut loader = Self {
             save,
@@ -60,7 +49,8 @@ impl<'a> SaveLoader<'a> {
             lookup,
             update: Update::between(&save.model, catalog.model()),
             entities: Vec::new(),
-            newcomers: Vec::new(),
+            new_entities: Vec::new(),
+            sections_read: Vec::new(),
             changes: BTreeMap::new(),
             drops_definitions: false,
             is_quiet: false,
@@ -72,7 +62,6 @@ impl<'a> SaveLoader<'a> {
         loader.drops_definitions =
             gone.any(|(key, _)| matches!(loader.if_gone(key), Some((_, IfGone::Drop))));
         save.missing_layers(catalog).for_each(|layer| loader.note(Change::MissingLayer(layer)));
-        save.blob.sections.iter().for_each(|section| loader.note_removed("section", &section.name));
         for (saved, found) in save.blob.levels.iter().zip(&loader.lookup.levels) {
             if let Some(name) = found
                 .as_ref()
@@ -82,8 +71,21 @@ impl<'a> SaveLoader<'a> {
                 loader.changes.insert(Change::RenamedLevel(&saved.id, name), 1);
             }
         }
-        loader.replace_entities(store)?;
         Ok(loader)
+    }
+
+    /// The parts of the saved world that the format has fields for.
+    pub fn world(&self) -> &'a SavedWorld {
+        &self.save.blob.world
+    }
+
+    /// The section that [`Saver::add_section`](super::Saver::add_section) wrote, if the save has it. Any section
+    /// that is never asked for is reported as dropped.
+    pub fn section(&mut self, name: &'static str) -> Result<Option<&'a SavedFields>, SaveError> {
+        self.sections_read.push(name);
+        let found = self.save.blob.sections.iter().position(|section| section.name == name);
+        let broken = SaveError::Damaged("one of its sections is broken");
+        found.map(|at| self.save.sections[at].as_ref().ok_or(broken)).transpose()
     }
 
     /// Whether the content is not what the save was made with.
@@ -91,14 +93,14 @@ impl<'a> SaveLoader<'a> {
         self.save.content_hash() != self.catalog.content_hash()
     }
 
-    /// The entity with this number. One that has died has a stale handle, or none.
+    /// The entity with this number. An entity that has died gets a stale handle, or `Entity::NONE`.
     pub fn entity(&self, number: u32) -> Entity {
         numbered(&self.entities, number).copied().unwrap_or(Entity::NONE)
     }
 
     /// Whether the world's own level has gained this entity since the save.
-    pub fn is_newcomer(&self, entity: Entity) -> bool {
-        self.newcomers.binary_search(&entity).is_ok()
+    pub fn is_new_entity(&self, entity: Entity) -> bool {
+        self.new_entities.binary_search(&entity).is_ok()
     }
 
     /// The level with this number.
@@ -132,7 +134,7 @@ impl<'a> SaveLoader<'a> {
         Ok(())
     }
 
-    /// The bytes start as a `T`, and converting to its shape leaves them one.
+    /// The bytes of a valid `T`: they start as one, and conversion writes only valid values.
     fn converted<T: Record>(
         &mut self,
         saved: &SavedValue,
@@ -172,8 +174,13 @@ impl<'a> SaveLoader<'a> {
         }
     }
 
-    /// All that has been changed, for a game that runs at this rate.
+    /// Lists all that the load has changed. `tick_rate` is the game's present one.
     pub fn finish(mut self, tick_rate: u32) -> Vec<Migration> {
+        for section in &self.save.blob.sections {
+            if !self.sections_read.contains(&&*section.name) {
+                self.note_removed("section", &section.name);
+            }
+        }
         if tick_rate != self.save.blob.engine.tick_rate {
             self.note(Change::TickRate(self.save.blob.engine.tick_rate, tick_rate));
         }

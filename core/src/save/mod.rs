@@ -4,7 +4,6 @@
 //! that it was written with. A [`SaveLoader`] looks the names up in another catalog, and converts each value from
 //! that schema to the game's, field by field.
 
-mod census;
 mod check;
 mod demand;
 mod difference;
@@ -15,15 +14,17 @@ mod export;
 pub mod format;
 mod handles;
 mod loader;
+mod matching;
 mod migration;
 mod names;
 mod references;
 pub mod replay;
 
 mod saver;
+mod sections;
 mod spans;
-mod state;
 mod update;
+mod values;
 mod version1;
 
 use std::io;
@@ -32,7 +33,7 @@ use std::sync::Arc;
 
 pub use demand::Demand;
 pub use difference::Difference;
-use format::{ArchivedSaveBlob, SaveBlob};
+use format::{ArchivedSaveBlob, SaveBlob, SavedFields};
 pub use loader::SaveLoader;
 pub use migration::Migration;
 use rkyv::rancor::Failure;
@@ -120,15 +121,17 @@ impl From<Refusal> for SaveError {
     }
 }
 
-/// A save whose parts agree with one another.
+/// A save in memory, which has been made or checked.
 pub struct Saved {
     blob: SaveBlob,
-    /// Of its own schema.
+    /// The model of the schema that the save was written with.
     model: Arc<Model>,
+    /// For each of the blob's sections, its fields, unless it holds something else.
+    sections: Vec<Option<SavedFields>>,
 }
 
 impl Saved {
-    /// Whether a file starts as a save does.
+    /// Whether a file's first bytes are those of a save.
     pub fn is_one(start: &[u8]) -> bool {
         start.starts_with(&ENVELOPE.magic)
     }
@@ -142,7 +145,8 @@ impl Saved {
         check_sections(&blob.sections)?;
         let model = Model::new(schema).map_err(|_| INVALID_SCHEMA)?;
         check::check(&blob, &model).map_err(SaveError::Damaged)?;
-        Ok(Self { blob, model: Arc::new(model) })
+        let sections = blob.sections.iter().map(|section| SavedFields::of_section(section, &model));
+        Ok(Self { sections: sections.collect::<Result<_, _>>()?, blob, model: Arc::new(model) })
     }
 
     /// Its file's bytes.
@@ -162,6 +166,12 @@ impl Saved {
 
     fn level_id(&self, number: u32) -> &str {
         format::numbered(&self.blob.levels, number).map_or("", |level| &level.id)
+    }
+
+    /// The slot and generation that the entity with this number had, as in `3v1`.
+    fn handle_name(&self, number: u32) -> Option<String> {
+        let [slot, generation] = format::numbered(&self.blob.handles, number)?;
+        Some(format!("{slot}v{generation}"))
     }
 
     /// How many entities are alive in it.

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::format::{
-    SaveBlob, SavedAnnex, SavedColumn, SavedEngine, SavedInstance, SavedKey, SavedLevel,
-    SavedTable, SavedValue, SavedWorld, mask_words,
+    SaveBlob, SavedAnnex, SavedColumn, SavedEngine, SavedField, SavedFields, SavedInstance,
+    SavedItems, SavedKey, SavedLevel, SavedTable, SavedValue, SavedWorld, mask_words,
 };
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
@@ -38,8 +38,12 @@ impl<T: Ord + Copy> Numbering<T> {
     }
 }
 
-/// A save being made. Whatever else holds entities, levels or values asks it for their numbers.
+/// A save being made. It writes the store's entities itself. Each other part of a world writes its own state, and
+/// asks the saver for the number of each entity or level that it refers to.
 pub struct Saver<'a> {
+    /// The parts of a world that the format has fields for.
+    pub world: SavedWorld,
+    sections: Vec<(&'static str, SavedFields)>,
     store: &'a Store,
     pub(super) catalog: &'a Catalog,
     living: Vec<Entity>,
@@ -47,8 +51,8 @@ pub struct Saver<'a> {
     numbers: Vec<u32>,
     dead: Numbering<Entity>,
     levels: Numbering<LevelId>,
-    /// The levels whose entities are named.
-    peopled: BTreeSet<LevelId>,
+    /// The levels whose entities the save refers to, and whose ids it must therefore list.
+    levels_with_ids: BTreeSet<LevelId>,
     pub(super) keys: Numbering<(usize, usize)>,
     assets: Numbering<usize>,
     pub(super) spans: Numbering<Span>,
@@ -57,20 +61,22 @@ pub struct Saver<'a> {
 }
 
 impl<'a> Saver<'a> {
-    /// No change may be waiting for commit.
+    /// Starts a save of a store in which no change waits for commit.
     pub fn new(store: &'a Store, catalog: &'a Catalog) -> Self {
         let living =
-            Vec::from_iter((0..store.table_count()).flat_map(|table| store.roll(table).living));
+            Vec::from_iter((0..store.table_count()).flat_map(|table| store.handles(table).living));
         let mut numbers = vec![0; store.slots()];
         (1..).zip(&living).for_each(|(number, entity)| numbers[entity.index()] = number);
         Self {
+            world: SavedWorld::default(),
+            sections: Vec::new(),
             store,
             catalog,
             living,
             numbers,
             dead: Numbering::NEW,
             levels: Numbering::NEW,
-            peopled: BTreeSet::new(),
+            levels_with_ids: BTreeSet::new(),
             keys: Numbering::NEW,
             assets: Numbering::NEW,
             spans: Numbering::NEW,
@@ -97,12 +103,13 @@ impl<'a> Saver<'a> {
         self.catalog.level_at(level.index()).map_or(0, |level| self.levels.number(level))
     }
 
-    pub(super) fn peopled_level(&mut self, level: LevelId) -> u32 {
-        self.peopled.insert(level);
+    /// A level's number, for a reference to one of its entities.
+    pub(super) fn level_with_ids(&mut self, level: LevelId) -> u32 {
+        self.levels_with_ids.insert(level);
         self.level(level)
     }
 
-    /// A value of a type that was declared as a record.
+    /// A copy of a value whose type the game declares, with numbers in place of its references.
     pub fn value<T: Record>(&mut self, value: &T) -> SavedValue {
         let model = self.catalog.model();
         let Some(shape) = model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
@@ -112,14 +119,15 @@ impl<'a> Saver<'a> {
         SavedValue { id: T::ID.into(), bytes }
     }
 
-    /// Replaces a reference by its number. One that a runtime component has left zero may name nothing.
+    /// Replaces a reference by its number. A reference that a runtime component has left zero may name nothing.
     pub(super) fn name(&mut self, from: Reference, mut to: Writer<'_, '_>) {
         let catalog = self.catalog;
         let index = from.index();
         let number = match from.target {
             Target::Entity => self.entity(from.entity()),
             Target::FarEntity => {
-                return to.set_far_link(self.peopled_level(LevelId(from.number())), from.ordinal());
+                return to
+                    .set_far_link(self.level_with_ids(LevelId(from.number())), from.ordinal());
             }
             Target::Level => self.level(LevelId(from.number())),
             Target::Asset if index < catalog.assets().len() => self.assets.number(index),
@@ -135,8 +143,18 @@ impl<'a> Saver<'a> {
         to.set_number(number);
     }
 
-    /// Adds the entities, and gives everything its name.
-    pub fn finish(mut self, world: SavedWorld, engine: SavedEngine) -> Result<Saved, SaveError> {
+    /// Adds an optional section, for a part of a world that the format has no field for.
+    pub fn add_section(
+        &mut self,
+        name: &'static str,
+        fields: impl IntoIterator<Item = (&'static str, SavedItems)>,
+    ) {
+        let field = |(name, items): (&str, _)| SavedField { name: name.into(), items };
+        self.sections.push((name, SavedFields { fields: fields.into_iter().map(field).collect() }));
+    }
+
+    /// Adds the entities, and the name that each number stands for.
+    pub fn finish(mut self, engine: SavedEngine) -> Result<Saved, SaveError> {
         let catalog = self.catalog;
         let model = self.catalog.model();
         let mut tables =
@@ -171,6 +189,7 @@ impl<'a> Saver<'a> {
                 key: table.key(row).map(|key| key.to_string()).unwrap_or_default(),
             }
         };
+        let sections = self.sections.iter().map(|(name, fields)| fields.to_section(name));
         let blob = SaveBlob {
             schema: tokens::flatten(&model.schema().without_words().to_value()),
             content: catalog.id().into(),
@@ -190,11 +209,12 @@ impl<'a> Saver<'a> {
             tables,
             capacities,
             handles: self.living.iter().chain(self.dead.in_order()).map(handle).collect(),
-            world,
+            world: self.world,
             engine,
-            sections: Vec::new(),
+            sections: sections.collect::<Result<_, _>>()?,
         };
-        Ok(Saved { blob, model: model.clone() })
+        let sections = self.sections.into_iter().map(|(_, fields)| Some(fields)).collect();
+        Ok(Saved { blob, model: model.clone(), sections })
     }
 
     /// Instead of a save, the restored records that one would leave out: nothing is a copy of them, or points into
@@ -227,7 +247,7 @@ impl<'a> Saver<'a> {
     fn table(&mut self, table: usize) -> SavedTable {
         let store = self.store;
         let model = self.catalog.model();
-        let roll = store.roll(table);
+        let handles = store.handles(table);
         let sparse =
             (0..model.components().len()).filter(|&component| model.components()[component].sparse);
         let column = |component: usize| {
@@ -236,7 +256,7 @@ impl<'a> Saver<'a> {
             let mut rows = model.components()[component].sparse.then(Vec::new);
             let has_references = record.can_hold(Leaf::REFERENCE);
             for (row, bytes) in (0..)
-                .zip(&roll.living)
+                .zip(&handles.living)
                 .filter_map(|(row, &entity)| Some((row, store.bytes(entity, component)?)))
             {
                 let start = values.len();
@@ -254,13 +274,13 @@ impl<'a> Saver<'a> {
         let columns = store.components(table).into_iter().chain(sparse).map(column);
         SavedTable {
             kind: model.kinds().get(table).map(|kind| kind.id.clone()).unwrap_or_default(),
-            rows: roll.living.len() as u32,
+            rows: handles.living.len() as u32,
             columns: columns.collect(),
-            free: roll.free.iter().map(handle).collect(),
+            free: handles.free.iter().map(handle).collect(),
         }
     }
 
-    /// `copy` has the entities of any instance but the root.
+    /// `copy` has the instance's entities in id order, or is `None` for the world's own level.
     fn instance(
         &mut self,
         instance: Instance,
@@ -279,10 +299,10 @@ impl<'a> Saver<'a> {
         self.mark_play(authored.ok().flatten().as_ref(), &entities, tables);
         let id = instance.id.uuid().into_bytes();
         let offset = instance.offset.to_array();
-        Ok(SavedInstance { id, level: self.peopled_level(instance.level), offset, entities })
+        Ok(SavedInstance { id, level: self.level_with_ids(instance.level), offset, entities })
     }
 
-    /// Marks what play has changed in a level's entities. `authored` is missing if a recipe will not run again.
+    /// Marks what play has changed in a level's entities. `authored` is `None` if a recipe now refuses them.
     /// Then everything counts as changed, which loses nothing.
     fn mark_play(&self, authored: Option<&Store>, numbers: &[u32], tables: &mut [SavedTable]) {
         let model = self.catalog.model();
@@ -331,7 +351,7 @@ impl<'a> Saver<'a> {
             annex,
             ..SavedLevel::default()
         };
-        if self.peopled.contains(&id) {
+        if self.levels_with_ids.contains(&id) {
             let level = catalog.verified_level(id)?;
             let names = level.names()?;
             for entity in (0..level.entity_count() as u32).map(Entity::authored) {

@@ -5,7 +5,7 @@
 
 use glam::Vec3;
 
-use super::StateHasher;
+use super::hash::StateHasher;
 use crate::fault::{OutOfMemory, Pool, Usage};
 use crate::memory::SnapshotCopier;
 use crate::memory::budget::Budget;
@@ -16,20 +16,21 @@ use crate::schema::plain::{Entity, LevelId};
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Instance {
-    /// What whoever placed it calls it.
+    /// The id that it was placed with.
     pub id: InstanceId,
-    /// What it is a copy of.
+    /// The level that it is a copy of.
     pub level: LevelId,
     /// How far it was moved.
     pub offset: Vec3,
 }
 
+/// A placed copy of a level, and which of the bound entities are its own.
 #[derive(Clone, Copy)]
 pub(super) struct Placement {
     pub instance: Instance,
-    /// Rises with each one published.
+    /// Counts placements in the order published, so `placed` is sorted by it.
     pub serial: u64,
-    /// Where its entities lie, in id order, among all those bound.
+    /// Where its entities start in the list of all bound entities. They are in id order.
     pub start: usize,
     pub len: usize,
 }
@@ -50,27 +51,29 @@ pub(super) struct Bindings {
     pub prepared: Vec<LevelId>,
     /// In the order placed.
     pub placed: Vec<Placement>,
-    /// Each one's serial, in id order.
+    /// The id and serial of each placement, sorted by id.
     by_id: Vec<(InstanceId, u64)>,
+    /// The entities of every placement, one placement after another.
     pub entities: Vec<Entity>,
     /// For each slot, where in `entities` its last bound entity lies.
     origins: Vec<u32>,
     last_serial: u64,
+    /// The pools of placements and of bound entities.
     pub usage: [Usage<'static>; 2],
 }
 
-/// What waits for commit.
+/// The placements and removals that wait for commit.
 #[derive(Default)]
-pub(super) struct Staged {
+pub(super) struct PendingPlacements {
     pub placed: Vec<Placement>,
     pub entities: Vec<Entity>,
-    pub leaving: Vec<InstanceId>,
-    /// A mark for each slot, if entities can have parents.
+    pub removed: Vec<InstanceId>,
+    /// A mark for each slot, with which placing looks for loops of parents. It is empty without a hierarchy.
     pub walks: Vec<u32>,
 }
 
 impl Bindings {
-    /// With no room for any instance.
+    /// A table that can hold no placement until `reserve` is called.
     pub fn new(root: LevelId) -> Self {
         let (prepared, placed, by_id, entities, origins, last_serial) = Default::default();
         let usage = [Pool::Instances, Pool::BoundObjects].map(|pool| Usage::new(pool, 0, 0));
@@ -79,20 +82,21 @@ impl Bindings {
 
     pub async fn reserve(
         &mut self,
-        [instances, objects]: [usize; 2],
+        instances: usize,
+        objects: usize,
         slots: usize,
         budget: &mut Budget<'_>,
-    ) -> Result<Staged, OutOfMemory> {
+    ) -> Result<PendingPlacements, OutOfMemory> {
         let objects = objects.min(u32::MAX as usize);
         (self.usage[0].capacity, self.usage[1].capacity) = (instances, objects);
         self.placed = budget.empty_vec(instances, Placement::BLANK).await?;
         self.by_id = budget.empty_vec(instances, (InstanceId::ROOT, 0)).await?;
         self.entities = budget.empty_vec(objects, Entity::NONE).await?;
         self.origins = budget.filled(slots.max(1), 0).await?;
-        Ok(Staged {
+        Ok(PendingPlacements {
             placed: budget.empty_vec(instances, Placement::BLANK).await?,
             entities: budget.empty_vec(objects, Entity::NONE).await?,
-            leaving: budget.empty_vec(instances, InstanceId::ROOT).await?,
+            removed: budget.empty_vec(instances, InstanceId::ROOT).await?,
             walks: Vec::new(),
         })
     }
@@ -117,17 +121,21 @@ impl Bindings {
     }
 
     #[inline]
-    pub fn publish(&mut self, staged: &mut Staged) {
-        if !staged.placed.is_empty() || !staged.leaving.is_empty() {
-            self.publish_some(staged, |_| true);
+    pub fn publish(&mut self, placements: &mut PendingPlacements) {
+        if !placements.placed.is_empty() || !placements.removed.is_empty() {
+            self.publish_some(placements, |_| true);
         }
     }
 
-    /// `is_alive` is given the place of each entity in its level's id order.
-    pub fn publish_some(&mut self, staged: &mut Staged, is_alive: impl Fn(usize) -> bool) {
-        for mut placement in staged.placed.drain(..) {
+    /// Applies what waits. Only a loaded save has dead entities: `is_alive` is given each one's place in id order.
+    pub fn publish_some(
+        &mut self,
+        placements: &mut PendingPlacements,
+        is_alive: impl Fn(usize) -> bool,
+    ) {
+        for mut placement in placements.placed.drain(..) {
             let id = placement.instance.id;
-            let entities = &staged.entities[placement.start..][..placement.len];
+            let entities = &placements.entities[placement.start..][..placement.len];
             self.last_serial += 1;
             (placement.serial, placement.start) = (self.last_serial, self.entities.len());
             for (ordinal, entity) in
@@ -143,14 +151,14 @@ impl Bindings {
         for (usage, used) in self.usage.iter_mut().zip([self.placed.len(), self.entities.len()]) {
             usage.high_water = usage.high_water.max(used);
         }
-        if !staged.leaving.is_empty() {
-            staged.leaving.sort_unstable();
-            self.remove(|id| staged.leaving.binary_search(&id).is_ok());
+        if !placements.removed.is_empty() {
+            placements.removed.sort_unstable();
+            self.remove(|id| placements.removed.binary_search(&id).is_ok());
         }
-        staged.clear();
+        placements.clear();
     }
 
-    /// Closes the gaps in one pass, however many leave.
+    /// Removes placements, and closes the gaps that they leave in `entities` in one pass.
     fn remove(&mut self, leaves: impl Fn(InstanceId) -> bool) {
         self.by_id.retain(|known| !leaves(known.0));
         self.placed.retain(|placement| !leaves(placement.instance.id));
@@ -173,7 +181,7 @@ impl Bindings {
         self.remove(|_| true);
     }
 
-    /// `prepared` is left out: it changes only with what the world is lent, which ends its checkpoints.
+    /// `prepared` is left out: it changes only with the world's content, and no checkpoint outlasts that.
     pub fn checkpoint(&mut self, slots: usize, copier: &mut SnapshotCopier<'_>) {
         let Self { root: _, prepared: _, placed, by_id, entities, origins, last_serial, usage: _ } =
             self;
@@ -196,10 +204,10 @@ impl Bindings {
     }
 }
 
-impl Staged {
+impl PendingPlacements {
     pub fn clear(&mut self) {
         self.placed.clear();
         self.entities.clear();
-        self.leaving.clear();
+        self.removed.clear();
     }
 }

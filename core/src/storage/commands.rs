@@ -3,9 +3,13 @@
 
 use std::slice::from_raw_parts;
 
+use super::fetch::EntitySlice;
+use super::mask::bit;
+use super::pending::{Pending, PendingTable, mark_despawning};
+use super::recipes::Refusal;
+use super::registry::Registry;
 use super::rows::write_rows;
-use super::store::{Packing, Pending, PendingTable, Registry, Slot, bit, mark_dying};
-use super::{EntitySlice, Refusal};
+use super::slots::Slot;
 use crate::catalog::Catalog;
 use crate::catalog::kind::Kind;
 use crate::fault::{Fault, Full, Missing, Pool};
@@ -13,56 +17,11 @@ use crate::schema::plain::{Entity, Sparse, bytes_of};
 
 /// Spawns, despawns, and changes of sparse components. They all land when the tick commits.
 ///
-/// Room is reserved at once, so a full pool is reported here and commit cannot fail.
+/// Space is reserved at once, so a full pool is reported here and commit cannot fail.
 pub struct Commands<'a> {
     pub(super) registry: &'a Registry,
     pub(super) pending: &'a mut Pending,
     pub(super) catalog: &'a Catalog,
-}
-
-/// Finds entities that are alive, or spawned in this tick.
-#[derive(Clone, Copy)]
-struct Locator<'a> {
-    slots: &'a [Slot],
-    packing: Packing,
-}
-
-impl Locator<'_> {
-    #[inline(always)]
-    fn location(self, entity: Entity) -> Option<u32> {
-        let slot = self.slots.get(entity.index())?;
-        (slot.generation == entity.generation).then_some(slot.location)
-    }
-
-    /// An entity's table and row.
-    #[inline(always)]
-    fn locate(self, tables: &[PendingTable], entity: Entity) -> Option<(usize, usize)> {
-        let (table, row) = self.packing.unpack(self.location(entity)?);
-        (row < tables[table].end).then_some((table, row))
-    }
-
-    /// An entity's location and row, if it is in this table. A batch's neighbours mostly share one.
-    #[inline(always)]
-    fn locate_in(self, table: usize, end: usize, entity: Entity) -> Option<(u32, usize)> {
-        let location = self.location(entity)?;
-        let row = self.packing.row_in(table as u32, location);
-        (row < end as u64).then_some((location, row as usize))
-    }
-}
-
-impl Pending {
-    #[inline(always)]
-    fn locator<'a>(&self, registry: &'a Registry) -> Locator<'a> {
-        // SAFETY: `minted` is within the buffer, and in a tick a slot is written only before it is minted.
-        let slots = unsafe { from_raw_parts(registry.slots.start(), self.minted) };
-        Locator { slots, packing: registry.packing }
-    }
-
-    /// The table and row of an entity that is alive, or spawned in this tick.
-    #[inline(always)]
-    pub(super) fn locate(&self, registry: &Registry, entity: Entity) -> Option<(usize, usize)> {
-        self.locator(registry).locate(&self.tables, entity)
-    }
 }
 
 impl Commands<'_> {
@@ -94,10 +53,10 @@ impl Commands<'_> {
         let start = pending.end;
         // SAFETY: these rows are within capacity and past the committed ones, so nothing borrows them.
         let end = unsafe { write_rows(&table.columns, start..start + count, batch, self.catalog)? };
-        Ok(self.number(index, end))
+        Ok(self.give_handles(index, end))
     }
 
-    /// Spawns an entity whose components have their defaults, and runs no recipe. `None` if there is no room.
+    /// Spawns an entity whose components have their defaults, and runs no recipe. `None` if the pool is full.
     #[doc(hidden)]
     pub fn spawn_untyped(&mut self, kind: usize) -> Result<Option<Entity>, Refusal> {
         let Registry { tables, starting_values, .. } = self.registry;
@@ -117,12 +76,12 @@ impl Commands<'_> {
             // starting value is a value of its component.
             value.fill(unsafe { column.spare_rows(row..row + 1) });
         }
-        Ok(Some(self.number(kind, row + 1).at(0)))
+        Ok(Some(self.give_handles(kind, row + 1).at(0)))
     }
 
     /// Gives handles to the rows of a table that have been written, up to `end`, which is within its capacity.
     #[inline(always)]
-    fn number(&mut self, index: usize, end: usize) -> EntitySlice<'_> {
+    fn give_handles(&mut self, index: usize, end: usize) -> EntitySlice<'_> {
         self.pending.touches_tables = true;
         let registry = self.registry;
         let pending = &mut self.pending.tables[index];
@@ -130,23 +89,23 @@ impl Commands<'_> {
         let start = std::mem::replace(&mut pending.end, end);
         let rows = table.slots.start();
         let slots = registry.slots.start();
-        while pending.minted < end {
-            let location = registry.packing.pack(index, pending.minted);
-            // SAFETY: there is a slot for every row of capacity, and nothing borrows an unminted one.
+        while pending.used_slots < end {
+            let location = registry.packing.pack(index, pending.used_slots);
+            // SAFETY: there is a slot for every row of capacity, and nothing borrows a slot that is not yet used.
             unsafe {
                 slots
-                    .add(self.pending.minted)
+                    .add(self.pending.used_slots)
                     .write(Slot { generation: Entity::FIRST_GENERATION, location });
-                rows.add(pending.minted).write(self.pending.minted as u32);
+                rows.add(pending.used_slots).write(self.pending.used_slots as u32);
             }
-            pending.minted += 1;
-            self.pending.minted += 1;
+            pending.used_slots += 1;
+            self.pending.used_slots += 1;
         }
         // SAFETY: both are filled in this far, and are not written while `self` is borrowed.
         unsafe {
             EntitySlice {
                 rows: from_raw_parts(rows.add(start), end - start),
-                slots: from_raw_parts(slots, self.pending.minted),
+                slots: from_raw_parts(slots, self.pending.used_slots),
             }
         }
     }
@@ -157,17 +116,17 @@ impl Commands<'_> {
         self.registry.tables[index].capacity - self.pending.tables[index].end
     }
 
-    /// Despawns an entity. It needs no room, and asking twice is harmless. Returns `false` if the
+    /// Despawns an entity. It cannot fail, and asking twice is harmless. Returns `false` if the
     /// handle was stale.
     #[inline(always)]
     pub fn despawn(&mut self, entity: Entity) -> bool {
         let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
         let pending = &mut *self.pending;
-        if pending.doomed_len == pending.doomed.len() {
-            pending.mark_doomed(self.registry.packing);
+        if pending.despawn_count == pending.despawn_queue.len() {
+            pending.flush_despawns(self.registry.packing);
         }
-        pending.doomed[pending.doomed_len] = self.registry.packing.pack(table, row);
-        pending.doomed_len += 1;
+        pending.despawn_queue[pending.despawn_count] = self.registry.packing.pack(table, row);
+        pending.despawn_count += 1;
         pending.touches_tables = true;
         true
     }
@@ -181,7 +140,7 @@ impl Commands<'_> {
         let mut len = 0;
         for entity in batch {
             if len == locations.len() {
-                mark_dying(
+                mark_despawning(
                     &mut self.pending.tables,
                     self.registry.packing,
                     &locations[..std::mem::take(&mut len)],
@@ -192,7 +151,7 @@ impl Commands<'_> {
                 len += 1;
             }
         }
-        mark_dying(&mut self.pending.tables, self.registry.packing, &locations[..len]);
+        mark_despawning(&mut self.pending.tables, self.registry.packing, &locations[..len]);
     }
 
     /// Gives an entity a sparse component, or replaces the one that it has.
@@ -208,7 +167,12 @@ impl Commands<'_> {
         batch: impl IntoIterator<Item = (Entity, T)>,
     ) -> Result<(), Fault> {
         let write = |component: T, place: &mut [u8]| place.copy_from_slice(bytes_of(&component));
-        self.enqueue(self.sparse_index::<T>(), (T::ID, size_of::<T>()), batch.into_iter(), write)
+        self.queue_additions(
+            self.sparse_index::<T>(),
+            (T::ID, size_of::<T>()),
+            batch.into_iter(),
+            write,
+        )
     }
 
     /// As `add`, for the sparse component with this number.
@@ -224,13 +188,13 @@ impl Commands<'_> {
     ) -> Result<(), Fault> {
         let sparse = self.sparse_numbered(component);
         let batch = std::iter::once((entity, bytes));
-        self.enqueue(sparse, ("any", bytes.len()), batch, |bytes, place| {
+        self.queue_additions(sparse, ("any", bytes.len()), batch, |bytes, place| {
             place.copy_from_slice(bytes)
         })
     }
 
     #[inline(always)]
-    fn enqueue<T>(
+    fn queue_additions<T>(
         &mut self,
         sparse: usize,
         (id, size): (&'static str, usize),
@@ -276,25 +240,25 @@ impl Commands<'_> {
     /// Takes a sparse component from an entity, if it has one. Returns `false` if the handle was stale.
     #[inline]
     pub fn remove<T: Sparse>(&mut self, entity: Entity) -> bool {
-        self.withdraw(self.sparse_index::<T>(), [entity])
+        self.mark_removals(self.sparse_index::<T>(), [entity])
     }
 
     /// As [`remove`](Self::remove) for each of a batch, passing over stale handles. It is faster than removing one
     /// at a time.
     #[inline]
     pub fn remove_batch<T: Sparse>(&mut self, batch: impl IntoIterator<Item = Entity>) {
-        self.withdraw(self.sparse_index::<T>(), batch);
+        self.mark_removals(self.sparse_index::<T>(), batch);
     }
 
     /// As `remove`, for the sparse component with this number.
     #[doc(hidden)]
     pub fn remove_untyped(&mut self, entity: Entity, component: usize) -> bool {
-        self.withdraw(self.sparse_numbered(component), [entity])
+        self.mark_removals(self.sparse_numbered(component), [entity])
     }
 
     /// Returns whether any handle was not stale.
     #[inline(always)]
-    fn withdraw(&mut self, sparse: usize, batch: impl IntoIterator<Item = Entity>) -> bool {
+    fn mark_removals(&mut self, sparse: usize, batch: impl IntoIterator<Item = Entity>) -> bool {
         self.pending.touches_tables = true;
         let locator = self.pending.locator(self.registry);
         let tables = &mut *self.pending.tables;
@@ -330,6 +294,16 @@ impl Commands<'_> {
             (table.any_masks, self.pending.touches_tables) = (true, true);
         }
         true
+    }
+
+    /// Whether an entity has interpolated components but no previous values, as after a spawn or a snap.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_snapped(&self, entity: Entity) -> bool {
+        let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
+        let Some(previous) = self.registry.tables[table].previous.first() else { return false };
+        let (word, bit) = bit(row);
+        previous.present[word] & !self.pending.tables[table].snapping[word] & bit == 0
     }
 
     fn sparse_numbered(&self, component: usize) -> usize {

@@ -1,51 +1,50 @@
-//! Applies a tick's structural changes. All the room was reserved beforehand, so nothing can fail.
+//! Applies a tick's structural changes. All the space was reserved beforehand, so nothing can fail.
 
 use std::sync::atomic::AtomicU64;
 
-use super::store::{Column, Packing, Registry, Slot, SparseColumn, Store, Table, bit, rows_in};
+use super::column::{Move, SparseColumn};
+use super::mask::{bit, rows_in};
+use super::registry::Registry;
+use super::slots::{Packing, Slot};
+use super::store::Store;
+use super::table::Table;
 
 /// Rows are moved in batches, a column at a time, so that each copy has a fixed size.
 const BATCH: usize = 256;
-
-#[derive(Clone, Copy, Default)]
-struct Move {
-    from: u32,
-    to: u32,
-}
 
 impl Store {
     /// Adds and removes sparse components, then spawns and despawns. Returns whether any
     /// entity came or went, or was given a component.
     pub fn commit(&mut self) -> bool {
-        self.pending.mark_doomed(self.registry.packing);
+        self.pending.flush_despawns(self.registry.packing);
         let any_added = self.pending.additions.iter().any(|queue| queue.len > 0);
         self.commit_additions();
-        // A parallel loop that failed may have minted slots for rows that it gave up.
-        let any_minted = self.registry.minted != self.pending.minted;
-        let mut any_came_or_went = false;
+        // A parallel loop that failed may have used new slots for rows that it gave up.
+        let any_new_slot = self.registry.used_slots != self.pending.used_slots;
+        let mut any_spawn_or_despawn = false;
         if std::mem::take(&mut self.pending.touches_tables) {
             for index in 0..self.registry.tables.len() {
                 self.commit_masks(index);
-                any_came_or_went |= self.commit_rows(index);
+                any_spawn_or_despawn |= self.commit_rows(index);
             }
         }
-        if any_minted || any_came_or_went {
-            self.edition.renew();
+        if any_new_slot || any_spawn_or_despawn {
+            self.handle_version.advance();
         }
         debug_assert!(self.pending.tables.iter_mut().zip(&self.registry.tables).all(
             |(pending, table)| {
-                pending.end == table.len && !pending.any_masks && !*pending.any_dying.get_mut()
+                pending.end == table.len && !pending.any_masks && !*pending.any_despawning.get_mut()
             }
         ));
-        self.registry.minted = self.pending.minted;
-        self.registry.bindings.publish(&mut self.pending.staged);
-        any_added || any_came_or_went
+        self.registry.used_slots = self.pending.used_slots;
+        self.registry.bindings.publish(&mut self.pending.placements);
+        any_added || any_spawn_or_despawn
     }
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
     pub fn discard(&mut self) {
-        (self.pending.doomed_len, self.pending.touches_tables) = (0, true);
-        self.pending.staged.clear();
+        (self.pending.despawn_count, self.pending.touches_tables) = (0, true);
+        self.pending.placements.clear();
         for queue in &mut self.pending.additions {
             queue.high_water = queue.high_water.max(std::mem::take(&mut queue.len));
         }
@@ -56,11 +55,11 @@ impl Store {
                 .chain(&mut pending.placing)
                 .chain([&mut pending.snapping])
                 .for_each(|mask| mask.fill(0));
-            pending.dying.iter_mut().for_each(|word| *word.get_mut() = 0);
+            pending.despawning.iter_mut().for_each(|word| *word.get_mut() = 0);
             for (word, bit) in (table.len..pending.end).map(bit) {
-                *pending.dying[word].get_mut() |= bit;
+                *pending.despawning[word].get_mut() |= bit;
             }
-            *pending.any_dying.get_mut() = true;
+            *pending.any_despawning.get_mut() = true;
         }
         self.commit();
     }
@@ -85,6 +84,7 @@ impl Store {
         }
     }
 
+    /// Applies a table's snaps, and the sparse components that its rows gain by placing or lose.
     fn commit_masks(&mut self, index: usize) {
         let pending = &mut self.pending.tables[index];
         if !std::mem::take(&mut pending.any_masks) {
@@ -115,41 +115,46 @@ impl Store {
         }
     }
 
+    /// Applies a table's spawns and despawns, and returns whether there were any.
     fn commit_rows(&mut self, index: usize) -> bool {
         let table = &mut self.registry.tables[index];
         let pending = &mut self.pending.tables[index];
         let end = pending.end;
-        let any_dying = std::mem::take(pending.any_dying.get_mut());
-        if end == table.len && !any_dying {
+        let any_despawning = std::mem::take(pending.any_despawning.get_mut());
+        if end == table.len && !any_despawning {
             return false;
         }
         pending.high_water = pending.high_water.max(end);
-        let dying = &mut pending.dying[..if any_dying { end.div_ceil(64) } else { 0 }];
+        let despawning =
+            &mut pending.despawning[..if any_despawning { end.div_ceil(64) } else { 0 }];
         if let Some(feed) = &mut self.feed {
-            let rows =
-                dying.iter_mut().enumerate().flat_map(|(at, word)| rows_in(at, *word.get_mut()));
+            let rows = despawning
+                .iter_mut()
+                .enumerate()
+                .flat_map(|(at, word)| rows_in(at, *word.get_mut()));
             rows.chain(table.len..end).for_each(|row| feed.touch(table.slots[row] as usize));
         }
-        if !self.registry.births.is_empty() {
+        if !self.registry.spawn_epochs.is_empty() {
             table.slots[table.len..end]
                 .iter()
-                .for_each(|&slot| self.registry.births[slot as usize] = self.future);
+                .for_each(|&slot| self.registry.spawn_epochs[slot as usize] = self.epoch);
         }
-        let len =
-            end - dying.iter_mut().map(|word| word.get_mut().count_ones() as usize).sum::<usize>();
+        let len = end
+            - despawning.iter_mut().map(|word| word.get_mut().count_ones() as usize).sum::<usize>();
         let changed = table.len < end || len < end;
 
         let mut rows =
             Rows { table, index, slots: &mut self.registry.slots, packing: self.registry.packing };
         if len < end {
-            rows.close_gaps(dying, len);
-            rows.free(len..end, &mut pending.minted);
+            rows.close_gaps(despawning, len);
+            rows.free(len..end, &mut pending.used_slots);
         }
-        self.show(index, len);
+        self.set_len(index, len);
         changed
     }
 }
 
+/// One table's rows and the store's slots, while despawned rows are taken out.
 struct Rows<'a> {
     table: &'a mut Table,
     index: usize,
@@ -158,15 +163,15 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// Swaps each dying row below `len` with a surviving one past it, and clears the mask.
+    /// Swaps each despawning row below `len` with a surviving one past it, and clears the mask.
     /// This tick's spawns are the last rows, so they are the ones that fill the gaps.
-    fn close_gaps(&mut self, dying: &mut [AtomicU64], len: usize) {
+    fn close_gaps(&mut self, despawning: &mut [AtomicU64], len: usize) {
         let mut batch = [Move::default(); BATCH];
         let mut batched = 0;
         let mut survivor = len;
         for at in 0..len.div_ceil(64) {
-            for gap in rows_in(at, *dying[at].get_mut()).take_while(|&row| row < len) {
-                while *dying[survivor / 64].get_mut() & bit(survivor).1 != 0 {
+            for gap in rows_in(at, *despawning[at].get_mut()).take_while(|&row| row < len) {
+                while *despawning[survivor / 64].get_mut() & bit(survivor).1 != 0 {
                     survivor += 1;
                 }
                 batch[batched] = Move { from: survivor as u32, to: gap as u32 };
@@ -177,7 +182,7 @@ impl Rows<'_> {
             }
         }
         self.move_rows(&batch[..batched]);
-        dying.iter_mut().for_each(|word| *word.get_mut() = 0);
+        despawning.iter_mut().for_each(|word| *word.get_mut() = 0);
     }
 
     fn move_rows(&mut self, moves: &[Move]) {
@@ -206,7 +211,7 @@ impl Rows<'_> {
 
     /// Frees the slots of `rows`, all dead by now. One that has used every generation retires,
     /// and takes a row of capacity with it.
-    fn free(&mut self, rows: std::ops::Range<usize>, minted: &mut usize) {
+    fn free(&mut self, rows: std::ops::Range<usize>, used_slots: &mut usize) {
         for sparse in self.table.sparse.iter_mut().chain(&mut self.table.previous) {
             rows.clone().map(bit).for_each(|(word, bit)| sparse.present[word] &= !bit);
         }
@@ -219,142 +224,11 @@ impl Rows<'_> {
                 continue;
             }
             slot.location = self.packing.pack(self.index, self.packing.retired_row());
-            (*minted, self.table.capacity) = (*minted - 1, self.table.capacity - 1);
-            if row < *minted {
-                free[row] = free[*minted];
+            (*used_slots, self.table.capacity) = (*used_slots - 1, self.table.capacity - 1);
+            if row < *used_slots {
+                free[row] = free[*used_slots];
                 slots[free[row] as usize].location = self.packing.pack(self.index, row);
             }
         }
-    }
-}
-
-/// Evaluates `$work` with `$size` a constant if it is a common one, so that each copy is a few instructions.
-macro_rules! by_size {
-    ($size:ident => $work:expr) => { by_size!($size => $work; 0 1 2 4 8 12 16 20 24 28 32 48 64) };
-    ($size:ident => $work:expr; $($common:literal)*) => {
-        match $size {
-            $($common => { let $size: usize = $common; $work })*
-            _ => $work,
-        }
-    };
-}
-
-impl Column {
-    fn move_rows(&mut self, moves: &[Move]) {
-        let bytes = &mut *self.bytes;
-        let size = self.size;
-        by_size!(size => for next in moves {
-            let from = next.from as usize * size;
-            bytes.copy_within(from..from + size, next.to as usize * size);
-        });
-    }
-}
-
-impl SparseColumn {
-    /// Gives each of `rows` the next of `values`, and returns how many they were.
-    fn add(&mut self, rows: impl Iterator<Item = u64>, values: &[u8]) -> usize {
-        let bytes = &mut *self.column.bytes;
-        let present = &mut *self.present;
-        let size = self.column.size;
-        let mut added = 0;
-        // A closure would take the size by reference, and it would no longer be a constant.
-        by_size!(size => for row in rows {
-            let (row, (word, bit)) = (row as usize, bit(row as usize));
-            bytes[row * size..][..size].copy_from_slice(&values[added * size..][..size]);
-            present[word] |= bit;
-            added += 1;
-        });
-        added
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::sync::Arc;
-
-    use precast_derive::{Component, Kind};
-
-    use crate::catalog::Catalog;
-    use crate::catalog::builder::{LevelBuilder, PackBuilder};
-    use crate::determinism::parallel::Serial;
-    use crate::memory::Snapshot;
-    use crate::memory::budget::{Budget, finish};
-    use crate::model::Model;
-    use crate::pack::Archive;
-    use crate::schema::plain::{Declarations, Entity, LevelId};
-    use crate::storage::{Capacities, Store};
-
-    #[derive(Clone, Copy, Component)]
-    #[precast(runtime)]
-    #[repr(C)]
-    struct Mark(u32);
-
-    #[derive(Clone, Copy, Kind)]
-    struct Thing(Mark);
-
-    fn empty_store(capacity: usize) -> (Store, Catalog) {
-        let mut declarations = Declarations::new("test");
-        declarations.kind::<Thing>();
-        let model = Arc::new(Model::declared(declarations).unwrap());
-        let mut pack = PackBuilder::new("test", model.clone());
-        pack.add_level(LevelBuilder::new("a"));
-        let archive = Archive::open(Box::new(pack.finish().unwrap())).unwrap();
-        let catalog = Catalog::mount(archive, model).unwrap();
-        let capacities = Capacities { rows: &|_, _| capacity, ..Capacities::EXACT };
-        (
-            finish(Store::load(
-                catalog.verified_level(LevelId(0)).unwrap(),
-                &capacities,
-                &mut Budget::unlimited(),
-            ))
-            .unwrap(),
-            catalog,
-        )
-    }
-
-    fn spawn(store: &mut Store, catalog: &Catalog, mark: u32) -> Option<Entity> {
-        let spawned = store.split(catalog, &Serial).1.spawn(Thing(Mark(mark))).ok();
-        store.commit();
-        spawned
-    }
-
-    #[test]
-    fn a_checkpoint_copies_handles_only_after_an_entity_came_or_went() {
-        let (mut store, catalog) = empty_store(3);
-        let slot = spawn(&mut store, &catalog, 1).unwrap().index();
-        let room = Snapshot::measure(|copier| store.checkpoint(copier));
-        let mut snapshot = finish(Snapshot::new(room, &mut Budget::unlimited())).unwrap();
-        snapshot.capture(|copier| store.checkpoint(copier));
-        // A change that the store does not know of shows whether the slot is copied.
-        let generation = std::mem::replace(&mut store.registry.slots[slot].generation, 99);
-        snapshot.capture(|copier| store.checkpoint(copier));
-        snapshot.restore(|copier| store.checkpoint(copier));
-        assert_eq!(store.registry.slots[slot].generation, 99);
-
-        spawn(&mut store, &catalog, 2).unwrap();
-        snapshot.restore(|copier| store.checkpoint(copier));
-        assert_eq!(store.registry.slots[slot].generation, generation);
-    }
-
-    #[test]
-    fn an_exhausted_slot_retires_instead_of_wrapping() {
-        let (mut store, catalog) = empty_store(3);
-        let [first, second, third] =
-            [1, 2, 3].map(|mark| spawn(&mut store, &catalog, mark).unwrap());
-        store.registry.slots[second.index()].generation = u32::MAX;
-        let oldest = Entity { generation: u32::MAX, ..second };
-        for entity in [oldest, third] {
-            assert!(store.split(&catalog, &Serial).1.despawn(entity));
-        }
-        store.commit();
-
-        let reused = spawn(&mut store, &catalog, 4).unwrap();
-        assert_eq!(reused.index(), third.index());
-        assert_eq!(spawn(&mut store, &catalog, 5), None);
-        let (entities, mut commands) = store.split(&catalog, &Serial);
-        assert!(
-            !entities.contains(oldest) && !entities.contains(second) && !commands.despawn(oldest)
-        );
-        assert_eq!([first, reused].map(|entity| entities.get::<Mark>(entity).unwrap().0), [1, 4]);
     }
 }

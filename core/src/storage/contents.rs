@@ -2,20 +2,26 @@
 
 use glam::Vec3;
 
-use super::bindings::Placement;
-use super::place::{Settler, set_of};
-use super::store::{Registry, Slot, Store, bit, rows_in};
-use super::{Capacities, CapacityError, Instance};
-use crate::catalog::Level;
+use super::bindings::{Instance, Placement};
+use super::capacities::{Capacities, CapacityError};
+use super::column::SparseColumn;
+use super::mask::set_rows;
+use super::recipes::IsFresh;
+use super::registry::Registry;
+use super::relocate::Relocator;
+use super::slots::Slot;
+use super::store::Store;
+use crate::catalog::{Catalog, Level};
 use crate::determinism::parallel::Serial;
-use crate::fault::{Fault, Full, Pool};
+use crate::fault::{Fault, Full};
 use crate::memory::budget::{Budget, finish};
 use crate::model::Model;
+use crate::schema::identity::InstanceId;
 use crate::schema::plain::Entity;
 
-/// The entities of one table.
+/// The handles of one table's entities, and of its free slots.
 #[derive(Clone, Default)]
-pub(crate) struct Roll {
+pub(crate) struct TableHandles {
     /// In the order of rows.
     pub living: Vec<Entity>,
     /// The handles that its next spawns get, before any new slot is used.
@@ -23,7 +29,7 @@ pub(crate) struct Roll {
 }
 
 /// Why a level's own values could not be worked out.
-pub(crate) enum Unauthored {
+pub(crate) enum AuthoringError {
     Store(CapacityError),
     /// The entity, as the level numbers it, that a recipe refused.
     Recipe(Entity, Fault),
@@ -38,15 +44,12 @@ impl Store {
         self.registry.tables.len()
     }
 
-    pub(crate) fn roll(&self, table: usize) -> Roll {
+    pub(crate) fn handles(&self, table: usize) -> TableHandles {
         let slots = &self.registry.tables[table].slots;
         let len = self.registry.tables[table].len;
-        let entity = |&slot: &u32| Entity {
-            slot,
-            generation: self.registry.slots[slot as usize].generation,
-        };
-        let (living, free) = slots[..self.pending.tables[table].minted].split_at(len);
-        Roll {
+        let entity = |&slot: &u32| self.registry.handle(slot);
+        let (living, free) = slots[..self.pending.tables[table].used_slots].split_at(len);
+        TableHandles {
             living: living.iter().map(entity).collect(),
             free: free.iter().map(entity).collect(),
         }
@@ -54,7 +57,7 @@ impl Store {
 
     /// A table's dense components.
     pub(crate) fn components(&self, table: usize) -> Vec<usize> {
-        self.pending.set_of(&self.registry, table).collect()
+        self.pending.components(&self.registry, table).collect()
     }
 
     /// Each placed copy of a level, and its entities in id order.
@@ -69,13 +72,7 @@ impl Store {
     /// A living entity's component.
     pub(crate) fn bytes(&self, entity: Entity, component: usize) -> Option<&[u8]> {
         let (table, row) = self.registry.locate(entity).ok()?;
-        let table = &self.registry.tables[table];
-        let mut sparse =
-            table.sparse.iter().filter(|sparse| sparse.present[bit(row).0] & bit(row).1 != 0);
-        let column = table.columns.iter().find(|column| column.component == component);
-        let column = column
-            .or_else(|| sparse.find(|it| it.column.component == component).map(|it| &it.column))?;
-        Some(&column.bytes[row * column.size..][..column.size])
+        Some(self.registry.tables[table].column_of_row(row, component)?.row(row))
     }
 
     /// Sets a row's dense component, or gives it a sparse one. The bytes must be a value of it.
@@ -87,8 +84,7 @@ impl Store {
         }
         for sparse in table.sparse.iter_mut().filter(|sparse| sparse.column.component == component)
         {
-            sparse.column.row_mut(row).copy_from_slice(bytes);
-            sparse.present[bit(row).0] |= bit(row).1;
+            sparse.insert(row).copy_from_slice(bytes);
         }
     }
 
@@ -103,10 +99,10 @@ impl Store {
     }
 
     /// Forgets every entity and copy, as if no slot had ever been used.
-    pub(crate) fn empty(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.discard();
         self.registry.bindings.clear();
-        (self.registry.minted, self.pending.minted) = (0, 0);
+        (self.registry.used_slots, self.pending.used_slots) = (0, 0);
         for index in 0..self.registry.tables.len() {
             let table = &mut self.registry.tables[index];
             table
@@ -120,8 +116,8 @@ impl Store {
                 .iter_mut()
                 .take_while(|_| self.pending.tables[index].spare.is_some())
                 .for_each(|column| column.bytes.fill(0));
-            (self.pending.tables[index].minted, self.pending.tables[index].high_water) = (0, 0);
-            self.show(index, 0);
+            (self.pending.tables[index].used_slots, self.pending.tables[index].high_water) = (0, 0);
+            self.set_len(index, 0);
         }
         self.pending.release_unused();
     }
@@ -131,66 +127,63 @@ impl Store {
         &mut self,
         set: impl Iterator<Item = usize> + Clone,
     ) -> Result<usize, Full> {
-        self.pending
-            .claim(&self.registry, set)
-            .ok_or_else(|| Full::new(Pool::Sets, self.pending.spare_tables()))
+        self.pending.claim_for_set(&self.registry, set)
     }
 
     /// The table of each of a level's entities, in id order.
     pub(crate) fn tables_for(&mut self, level: Level<'_>) -> Result<Vec<usize>, Full> {
         let mut tables = vec![0; level.entity_count()];
         for (index, group) in level.blob().groups.iter().enumerate() {
-            let table = if self.registry.model.kinds().is_empty() {
-                self.claim(set_of(group))?
-            } else {
-                index
-            };
+            let table = self.pending.claim_for_group(&self.registry, index, group)?;
             group.ordinals.iter().for_each(|ordinal| tables[ordinal.to_native() as usize] = table);
         }
         Ok(tables)
     }
 
-    /// Whether the rolls fit their tables, and use each slot from 0 up once.
-    pub(crate) fn can_hold(&self, rolls: &[Roll]) -> bool {
-        let len = |roll: &Roll| roll.living.len() + roll.free.len();
-        let mut is_used = vec![false; rolls.iter().map(len).sum()];
+    /// Whether these handles fit their tables, and use each slot from 0 up once.
+    pub(crate) fn can_hold(&self, by_table: &[TableHandles]) -> bool {
+        let len = |handles: &TableHandles| handles.living.len() + handles.free.len();
+        let mut is_used = vec![false; by_table.iter().map(len).sum()];
         let is_first_use = |entity: &Entity| {
             entity.generation != 0
                 && is_used
                     .get_mut(entity.index())
                     .is_some_and(|used| !std::mem::replace(used, true))
         };
-        rolls.len() == self.registry.tables.len()
-            && rolls
+        by_table.len() == self.registry.tables.len()
+            && by_table
                 .iter()
                 .zip(&self.registry.tables)
-                .all(|(roll, table)| len(roll) <= table.capacity)
-            && rolls.iter().flat_map(|roll| roll.living.iter().chain(&roll.free)).all(is_first_use)
+                .all(|(handles, table)| len(handles) <= table.capacity)
+            && by_table
+                .iter()
+                .flat_map(|handles| handles.living.iter().chain(&handles.free))
+                .all(is_first_use)
     }
 
-    /// Gives an empty store these entities, whose values are yet to be written.
-    pub(crate) fn enrol(&mut self, rolls: &[Roll]) {
-        assert!(self.pending.minted == 0 && self.can_hold(rolls));
-        self.edition.renew();
-        for (index, Roll { living, free }) in rolls.iter().enumerate() {
+    /// Gives a cleared store these entities, whose values are yet to be written.
+    pub(crate) fn set_handles(&mut self, by_table: &[TableHandles]) {
+        assert!(self.pending.used_slots == 0 && self.can_hold(by_table));
+        self.handle_version.advance();
+        for (index, TableHandles { living, free }) in by_table.iter().enumerate() {
             let Registry { tables, slots, packing, .. } = &mut self.registry;
             for (row, entity) in living.iter().chain(free).enumerate() {
                 tables[index].slots[row] = entity.slot;
                 slots[entity.index()] =
                     Slot { generation: entity.generation, location: packing.pack(index, row) };
             }
-            self.pending.tables[index].minted = living.len() + free.len();
-            self.pending.minted += living.len() + free.len();
-            self.show(index, living.len());
+            self.pending.tables[index].used_slots = living.len() + free.len();
+            self.pending.used_slots += living.len() + free.len();
+            self.set_len(index, living.len());
         }
-        self.registry.minted = self.pending.minted;
-        self.feed.iter_mut().for_each(|feed| feed.touch_first(self.registry.minted));
+        self.registry.used_slots = self.pending.used_slots;
+        self.feed.iter_mut().for_each(|feed| feed.touch_first(self.registry.used_slots));
     }
 
-    /// Enters a copy of a level in the binding table. Its entities are enrolled, or dead.
+    /// Enters a copy of a level in the binding table. Each of its entities has a row already, or is dead.
     pub(crate) fn bind(&mut self, instance: Instance, entities: &[Entity]) -> Result<(), Fault> {
         let registry = &mut self.registry;
-        let staged = &mut self.pending.staged;
+        let placements = &mut self.pending.placements;
         let Registry { bindings, .. } = &*registry;
         for (usage, wanted) in bindings
             .usage
@@ -201,58 +194,69 @@ impl Store {
                 return Err(Full::new(usage.pool, usage.capacity).into());
             }
         }
-        if instance.id == crate::schema::identity::InstanceId::ROOT
-            || bindings.find(instance.id).is_some()
-        {
+        if instance.id == InstanceId::ROOT || bindings.find(instance.id).is_some() {
             return Err(Fault::InstanceInUse(instance.id));
         }
-        staged.placed.push(Placement { instance, serial: 0, start: 0, len: entities.len() });
-        staged.entities.extend_from_slice(entities);
+        placements.placed.push(Placement { instance, serial: 0, start: 0, len: entities.len() });
+        placements.entities.extend_from_slice(entities);
         let is_alive =
             Vec::from_iter(entities.iter().map(|&entity| registry.locate(entity).is_ok()));
-        registry.bindings.publish_some(staged, |ordinal| is_alive[ordinal]);
+        registry.bindings.publish_some(placements, |ordinal| is_alive[ordinal]);
         Ok(())
     }
 
-    /// A store of a level's entities as this one would have started with them, recipes included. It numbers
-    /// them as the level does. For a copy, their links lead to `copy`, and they are moved by its offset. A roster has no values to give.
+    /// Runs the recipe of an entity from a save. Each field for which `is_new` holds has been left as zeros, or has its default.
+    #[allow(unsafe_code)]
+    pub(crate) fn complete_loaded(
+        &mut self,
+        kind: usize,
+        row: usize,
+        is_new: IsFresh<'_>,
+        catalog: &Catalog,
+    ) -> Result<(), Fault> {
+        assert!(row < self.registry.tables[kind].len);
+        // SAFETY: the row is committed, the store is borrowed exclusively, and a field with a blank has no default.
+        let completed = unsafe { self.registry.run_recipe(kind, row..row + 1, is_new, catalog) };
+        completed.map_err(|(_, refusal)| refusal.fault(&self.registry.model, kind))
+    }
+
+    /// Builds a second store with a level's entities as they start, recipes included, to tell what play has changed.
+    /// For a placed copy, `copy` has the entities that links lead to, and the offset. A roster has no values, and
+    /// gives `None`.
     pub(crate) fn as_authored(
         &self,
         level: Level<'_>,
         copy: Option<(&[Entity], Vec3)>,
-    ) -> Result<Option<Self>, Unauthored> {
+    ) -> Result<Option<Self>, AuthoringError> {
         if level.is_roster() {
             return Ok(None);
         }
         let recipes = Vec::from_iter(self.registry.tables.iter().filter_map(|table| table.recipe));
         let capacities = Capacities { recipes: &recipes, ..Capacities::EXACT };
-        let mut store = finish(Self::load(level, &capacities, &mut Budget::unlimited()))
-            .map_err(Unauthored::Store)?;
+        let mut store = finish(Self::from_level(level, &capacities, &mut Budget::unlimited()))
+            .map_err(AuthoringError::Store)?;
         for index in 0..store.registry.tables.len() {
             let model = &*self.registry.model;
             let table = &mut store.registry.tables[index];
-            if let Some(mut settler) =
-                copy.map(|(entities, offset)| Settler::new(model, entities, offset))
+            if let Some(mut relocator) =
+                copy.map(|(entities, offset)| Relocator::new(model, entities, offset))
             {
                 for column in table
                     .columns
                     .iter_mut()
                     .filter(|column| model.is_stored_column(column.component))
                 {
-                    settler.settle(column.component, &mut column.bytes);
+                    relocator.relocate(column.component, &mut column.bytes);
                 }
-                for sparse in &mut table.sparse {
-                    let rows =
-                        sparse.present.iter().enumerate().flat_map(|(at, &word)| rows_in(at, word));
-                    rows.for_each(|row| {
-                        settler.settle(sparse.column.component, sparse.column.row_mut(row))
-                    });
+                for SparseColumn { column, present } in &mut table.sparse {
+                    set_rows(present)
+                        .for_each(|row| relocator.relocate(column.component, column.row_mut(row)));
                 }
             }
             let rows = 0..table.len;
-            store.start(index, rows, level.catalog(), &Serial).map_err(|(entity, refusal)| {
-                Unauthored::Recipe(entity, refusal.fault(model, index))
-            })?;
+            store.complete(index, rows, level.catalog(), &Serial).map_err(
+                |(entity, refusal)| AuthoringError::Recipe(entity, refusal.fault(model, index)),
+            )?;
         }
         Ok(Some(store))
     }

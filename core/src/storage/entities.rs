@@ -6,93 +6,14 @@ use std::ops::Deref;
 
 use super::access::Access;
 use super::fetch::{Fetch, matches};
-use super::store::{Column, Packing, Registry, Slot, Store, Table, bit};
-use super::{Commands, Query};
-use crate::catalog::Catalog;
+use super::mask::bit;
+use super::query::Query;
+use super::registry::Registry;
+use super::slots::{Packing, Slot};
+use super::table::ColumnPtr;
 use crate::determinism::parallel::Executor;
-use crate::fault::{Missing, OutOfMemory};
-use crate::memory::try_collect;
+use crate::fault::Missing;
 use crate::schema::plain::{Component, Entity};
-
-/// Where one component lies in one table: all that a lookup or a query needs, in one place.
-#[derive(Clone, Copy)]
-pub(super) struct Cell {
-    /// Null if the table lacks the component.
-    pub data: *mut u8,
-    pub present: *const u64,
-    /// The table's length, or 0 if it lacks the component.
-    pub len: usize,
-}
-
-// SAFETY: a cell points into its own store, and is followed only under the rules of this module.
-unsafe impl Send for Cell {}
-// SAFETY: as above.
-unsafe impl Sync for Cell {}
-
-impl Cell {
-    pub fn of_tables(tables: &[Table], components: usize) -> Result<Vec<Self>, OutOfMemory> {
-        let absent = Self { data: std::ptr::null_mut(), present: std::ptr::null(), len: 0 };
-        let mut cells =
-            try_collect(std::iter::repeat_n(absent, components.saturating_mul(tables.len())))?;
-        for (index, table) in tables.iter().enumerate() {
-            let mut set = |column: &Column, present| {
-                cells[column.component * tables.len() + index] =
-                    Self { data: column.bytes.start(), present, len: 0 };
-            };
-            table.columns.iter().for_each(|column| set(column, absent.present));
-            table.sparse.iter().for_each(|sparse| set(&sparse.column, sparse.present.start()));
-        }
-        Ok(cells)
-    }
-}
-
-impl Registry {
-    /// Never the whole buffer: commands may be writing the slots after these.
-    #[inline(always)]
-    pub(super) fn committed_slots(&self) -> &[Slot] {
-        // SAFETY: `minted` is within the buffer, and these slots change only at commit.
-        unsafe { std::slice::from_raw_parts(self.slots.start(), self.minted) }
-    }
-
-    pub(super) fn entity_in(&self, table: usize, row: usize) -> Option<Entity> {
-        let table = self.tables.get(table).filter(|table| row < table.len)?;
-        // SAFETY: the row is committed, so its slot number changes only at commit.
-        let slot = unsafe { table.slots.start().add(row).read() };
-        Some(Entity { slot, generation: self.committed_slots()[slot as usize].generation })
-    }
-
-    /// The table and row of a living entity.
-    #[inline]
-    pub(super) fn locate(&self, entity: Entity) -> Result<(usize, usize), Missing> {
-        let slot = self
-            .committed_slots()
-            .get(entity.index())
-            .filter(|slot| slot.generation == entity.generation);
-        let place = slot.map(|slot| self.packing.unpack(slot.location));
-        place.filter(|&(table, row)| row < self.tables[table].len).ok_or(Missing::Stale(entity))
-    }
-}
-
-impl Store {
-    /// The two halves that a system works with.
-    #[inline]
-    pub fn split<'a>(
-        &'a mut self,
-        catalog: &'a Catalog,
-        executor: &'a dyn Executor,
-    ) -> (Entities<'a>, Commands<'a>) {
-        let registry = &self.registry;
-        (
-            Entities { registry, executor, held: PhantomData },
-            Commands { registry, pending: &mut self.pending, catalog },
-        )
-    }
-
-    /// Read-only access.
-    pub fn entities<'a>(&'a self, executor: &'a dyn Executor) -> EntitiesRef<'a> {
-        EntitiesRef(Entities { registry: &self.registry, executor, held: PhantomData })
-    }
-}
 
 /// The living entities of a world. Writes to components take effect at once.
 ///
@@ -105,12 +26,20 @@ pub struct Entities<'a, Held = ()> {
 }
 
 /// [`Entities`] that can only be read.
-pub struct EntitiesRef<'a>(Entities<'a>);
+pub struct EntitiesRef<'a>(pub(super) Entities<'a>);
 
 impl<'a> Deref for EntitiesRef<'a> {
     type Target = Entities<'a>;
     fn deref(&self) -> &Entities<'a> {
         &self.0
+    }
+}
+
+impl<'a> Entities<'a> {
+    /// The caller must have the store borrowed exclusively, or wrap the result in an [`EntitiesRef`].
+    #[inline(always)]
+    pub(super) fn new(registry: &'a Registry, executor: &'a dyn Executor) -> Self {
+        Self { registry, executor, held: PhantomData }
     }
 }
 
@@ -187,13 +116,13 @@ impl<Held: Fetch> Entities<'_, Held> {
     pub fn lookup<T: Component>(&self) -> Lookup<'_, T, Held> {
         let registry = self.registry;
         let component = registry.model.component_of::<T>();
-        let cells = registry.cells_of(component);
+        let column_ptrs = registry.columns_of(component);
         let only = registry.only_table[component]
-            .and_then(|table| Some((table, *cells.get(table as usize)?)));
+            .and_then(|table| Some((table, *column_ptrs.get(table as usize)?)));
         Lookup {
             registry,
             slots: registry.committed_slots(),
-            cells,
+            column_ptrs,
             only,
             packing: registry.packing,
             marker: PhantomData,
@@ -205,9 +134,9 @@ impl<Held: Fetch> Entities<'_, Held> {
 pub struct Lookup<'a, T, Held = ()> {
     registry: &'a Registry,
     slots: &'a [Slot],
-    cells: &'a [Cell],
-    /// The table and cell, when just one kind has the component.
-    only: Option<(u32, Cell)>,
+    column_ptrs: &'a [ColumnPtr],
+    /// The table and its column, when just one kind has the component.
+    only: Option<(u32, ColumnPtr)>,
     packing: Packing,
     marker: PhantomData<(&'a T, Entities<'a, Held>)>,
 }
@@ -226,19 +155,19 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
         let slot =
             self.slots.get(entity.index()).filter(|slot| slot.generation == entity.generation);
         let location = slot.ok_or(Missing::Stale(entity))?.location;
-        if let Some((table, cell)) = self.only.filter(|_| !T::SPARSE && !clashes) {
+        if let Some((table, ptr)) = self.only.filter(|_| !T::SPARSE && !clashes) {
             let row = self.packing.row_in(table, location);
             // SAFETY: the row is within the column, which the model binds to `T`.
             let value =
-                (row < cell.len as u64).then(|| unsafe { cell.data.cast::<T>().add(row as usize) });
+                (row < ptr.len as u64).then(|| unsafe { ptr.data.cast::<T>().add(row as usize) });
             return value.ok_or_else(|| self.absent(entity, location));
         }
         let (table, row) = self.packing.unpack(location);
-        // SAFETY: a minted slot names a table, and there is a cell for each table.
-        let cell = unsafe { self.cells.get_unchecked(table) };
+        // SAFETY: a used slot names a table, and `column_ptrs` has an entry for each table.
+        let ptr = unsafe { self.column_ptrs.get_unchecked(table) };
         let (word, bit) = bit(row);
         // SAFETY: a sparse column has a bit for every committed row.
-        if row >= cell.len || (T::SPARSE && unsafe { *cell.present.add(word) } & bit == 0) {
+        if row >= ptr.len || (T::SPARSE && unsafe { *ptr.present.add(word) } & bit == 0) {
             return Err(self.absent(entity, location));
         }
         if clashes && Held::cursor(Held::ids(&self.registry.model), self.registry, table).is_some()
@@ -246,7 +175,7 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
             return Err(Missing::Borrowed(entity, T::ID));
         }
         // SAFETY: the row is within the column, which the model binds to `T`.
-        Ok(unsafe { cell.data.cast::<T>().add(row) })
+        Ok(unsafe { ptr.data.cast::<T>().add(row) })
     }
 
     /// Why a handle whose generation is current leads to no `T`.

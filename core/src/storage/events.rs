@@ -54,8 +54,9 @@ struct Queue {
     items: AnyVec,
     /// Where this tick's events start, after those of the frame's earlier ticks.
     tick_start: usize,
-    /// How many come from ticks that had been run before. They are the first.
+    /// How many of the first events come from ticks that had been run before a rollback.
     repeats: usize,
+    /// The length to go back to if a parallel loop's events and spawns do not all fit.
     mark: usize,
     high_water: usize,
     dropped: AtomicU64,
@@ -65,7 +66,7 @@ struct Queue {
 pub struct EventQueues(Vec<Queue>);
 
 impl EventQueues {
-    /// Queues with room for `ticks` ticks.
+    /// Queues that can hold the events of `ticks` ticks.
     pub async fn new(
         specs: impl ExactSizeIterator<Item = EventSpec>,
         ticks: usize,
@@ -104,7 +105,7 @@ impl EventQueues {
         self.0[self.position::<E>()].items.items()
     }
 
-    /// How many of those, from the first, are repeats.
+    /// How many of the frame's first events come from ticks that had been run before a rollback.
     #[track_caller]
     pub fn repeats<E: Event>(&self) -> usize {
         self.0[self.position::<E>()].repeats

@@ -1,6 +1,7 @@
 //! Tells the host which entities have come and gone, so that it can keep data of its own in step.
 
-use super::store::{Store, bit, rows_in};
+use super::mask::{bit, rows_in};
+use super::registry::Registry;
 use crate::memory::{Buffer, Carver};
 use crate::schema::plain::Entity;
 
@@ -14,26 +15,29 @@ pub enum Change {
     Despawned(Entity),
 }
 
-/// A difference instead of a log, so it cannot overflow however rarely it is read.
+/// Keeps what the host was last told instead of a log of changes, so it cannot overflow however rarely it is read.
 pub(super) struct Feed {
     /// For each slot, the generation that the host knows, or 0.
-    told: Buffer<u32>,
-    /// With checkpoints, the birth of that entity.
-    told_births: Buffer<u32>,
+    reported: Buffer<u32>,
+    /// With checkpoints, the epoch in which that entity was spawned.
+    reported_epochs: Buffer<u32>,
+    /// A bit for each slot that may have changed since then.
     touched: Buffer<u64>,
 }
 
 impl Feed {
-    pub fn new(slots: usize, births: usize, carver: &mut Carver) -> Self {
+    pub fn new(slots: usize, spawn_epochs: usize, carver: &mut Carver) -> Self {
         Self {
-            told: carver.take(slots),
-            told_births: carver.take(births),
+            reported: carver.take(slots),
+            reported_epochs: carver.take(spawn_epochs),
             touched: carver.take(slots.div_ceil(64)),
         }
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.told) + size_of_val(&*self.told_births) + size_of_val(&*self.touched)
+        size_of_val(&*self.reported)
+            + size_of_val(&*self.reported_epochs)
+            + size_of_val(&*self.touched)
     }
 
     pub fn touch_first(&mut self, slots: usize) {
@@ -46,24 +50,22 @@ impl Feed {
         let (word, bit) = bit(slot);
         self.touched[word] |= bit;
     }
-}
 
-impl Store {
-    /// Reports each change since the last call, in index order. Returns `false` if there is no feed.
-    pub fn drain_feed(&mut self, mut report: impl FnMut(Change)) -> bool {
-        let Some(Feed { told, told_births, touched }) = &mut self.feed else { return false };
+    /// Reports each change since the last call, in index order.
+    pub fn drain(&mut self, registry: &Registry, mut report: impl FnMut(Change)) {
+        let Self { reported, reported_epochs, touched } = self;
         for index in
             touched.iter_mut().enumerate().flat_map(|(at, word)| rows_in(at, std::mem::take(word)))
         {
             let entity = |generation| Entity { slot: index as u32, generation };
-            let holder = entity(self.registry.slots[index].generation);
-            let now = self.registry.locate(holder).map_or(0, |_| holder.generation);
-            let before = std::mem::replace(&mut told[index], now);
-            let birth = self.registry.birth(index);
-            let is_reborn = told_births
+            let holder = entity(registry.slots[index].generation);
+            let now = registry.locate(holder).map_or(0, |_| holder.generation);
+            let before = std::mem::replace(&mut reported[index], now);
+            let epoch = registry.spawn_epoch(index);
+            let is_respawned = reported_epochs
                 .get_mut(index)
-                .is_some_and(|told| std::mem::replace(told, birth) != birth);
-            let has_changed = before != now || is_reborn;
+                .is_some_and(|reported| std::mem::replace(reported, epoch) != epoch);
+            let has_changed = before != now || is_respawned;
             if has_changed && before != 0 {
                 report(Change::Despawned(entity(before)));
             }
@@ -71,6 +73,5 @@ impl Store {
                 report(Change::Spawned(entity(now)));
             }
         }
-        true
     }
 }

@@ -5,7 +5,9 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::access::Access;
-use super::store::{Registry, Slot, bit};
+use super::mask::bit;
+use super::registry::Registry;
+use super::slots::Slot;
 use crate::catalog::kind::Kind;
 use crate::determinism::simd::prefetch;
 use crate::model::Model;
@@ -86,8 +88,8 @@ pub struct ColumnCursor {
 impl ColumnCursor {
     #[inline(always)]
     fn find(component: usize, registry: &Registry, table: usize) -> Option<Self> {
-        let cell = &registry.cells_of(component)[table];
-        (!cell.data.is_null()).then_some(Self { data: cell.data, present: cell.present })
+        let ptr = &registry.columns_of(component)[table];
+        (!ptr.data.is_null()).then_some(Self { data: ptr.data, present: ptr.present })
     }
 
     /// A loop may use only part of a wide component, so those are left to the hardware.

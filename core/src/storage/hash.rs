@@ -4,7 +4,6 @@ use std::hash::Hasher;
 
 use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
-use super::store::{Store, rows_in};
 use crate::model::{Leaf, Model, RecordShape, RecordView, View, undeclared};
 use crate::schema::plain::{Entity, Record, bytes_of};
 
@@ -34,6 +33,11 @@ impl<'a> StateHasher<'a> {
     /// Writes a float.
     pub fn float(&mut self, number: f32) {
         self.number(if number.is_nan() { u64::MAX } else { number.to_bits().into() });
+    }
+
+    /// Writes bytes that hold no float.
+    pub(super) fn bytes(&mut self, bytes: &[u8]) {
+        self.raw.write(bytes);
     }
 
     /// Writes a handle.
@@ -67,7 +71,7 @@ impl<'a> StateHasher<'a> {
     }
 
     /// Writes whole blocks of rows at once, unless they might hold a NaN.
-    fn rows(&mut self, record: &RecordShape, bytes: &[u8]) {
+    pub(super) fn rows(&mut self, record: &RecordShape, bytes: &[u8]) {
         // Any NaN has an aligned word with these bits set.
         const EXPONENT: u32 = 0x7f80_0000;
         let suspect = |word: &[u8; 4]| u32::from_le_bytes(*word) & EXPONENT == EXPONENT;
@@ -78,50 +82,6 @@ impl<'a> StateHasher<'a> {
                 block.chunks_exact(record.size).for_each(|row| self.record(record, row));
             } else {
                 self.raw.write(block);
-            }
-        }
-    }
-}
-
-impl Store {
-    /// Writes the binding table, then every living entity's handle and components, in iteration order.
-    pub fn hash_into(&self, hasher: &mut StateHasher<'_>) {
-        let registry = &self.registry;
-        registry.bindings.hash(hasher);
-        let record = |component: usize| &registry.model.components()[component].record;
-        for (index, (table, pending)) in
-            registry.tables.iter().zip(&self.pending.tables).enumerate()
-        {
-            if pending.spare.is_some() {
-                // How many spare tables there are is a capacity.
-                if pending.minted == 0 {
-                    continue;
-                }
-                self.pending
-                    .set_of(registry, index)
-                    .for_each(|component| hasher.number(component as u64));
-            }
-            hasher.number(table.len as u64);
-            for slots in table.slots[..table.len].chunks(256) {
-                let mut handles = [[0u32; 2]; 256];
-                for (handle, &slot) in handles.iter_mut().zip(slots) {
-                    *handle = [slot, registry.slots[slot as usize].generation];
-                }
-                hasher.raw.write(bytemuck::cast_slice(&handles[..slots.len()]));
-            }
-            for column in &table.columns {
-                hasher.rows(record(column.component), &column.bytes[..table.len * column.size]);
-            }
-            for sparse in &table.sparse {
-                let present = &sparse.present[..table.len.div_ceil(64)];
-                let size = sparse.column.size;
-                hasher.raw.write(bytemuck::cast_slice(present));
-                for row in present.iter().enumerate().flat_map(|(at, &word)| rows_in(at, word)) {
-                    hasher.rows(
-                        record(sparse.column.component),
-                        &sparse.column.bytes[row * size..][..size],
-                    );
-                }
             }
         }
     }

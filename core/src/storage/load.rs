@@ -1,10 +1,16 @@
 //! Builds a store from a verified level: one reservation, then a copy of each column.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
-use super::reserve::{Capacities, CapacityError};
-use super::store::{Column, Registry, Slot, Store, bit};
-use crate::catalog::Level;
+use super::capacities::{Capacities, CapacityError};
+use super::column::Column;
+use super::recipes::Refusal;
+use super::registry::Registry;
+use super::reserve::reserve;
+use super::slots::Slot;
+use super::store::Store;
+use crate::catalog::{Catalog, Level};
 use crate::determinism::parallel::{self, Executor};
 use crate::memory::budget::Budget;
 use crate::pack::blobs::ArchivedGroup;
@@ -14,14 +20,14 @@ use crate::schema::plain::Entity;
 const INTERPRETED_ROW: usize = 64;
 
 impl Store {
-    /// The level's entities, each with the slot of its place in authored-id order, which is what
+    /// A store of the level's entities. Each gets the slot of its place in authored-id order, since that is what
     /// the pack's links already hold.
-    pub async fn load(
+    pub async fn from_level(
         level: Level<'_>,
         capacities: &Capacities<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, CapacityError> {
-        let mut store = Self::reserve(level, capacities, budget).await?;
+        let mut store = reserve(level, capacities, budget).await?;
         let executor = budget.executor;
         let mut populated = false;
         for (index, group) in level.blob().groups.iter().enumerate() {
@@ -34,8 +40,8 @@ impl Store {
             };
             budget.rows(len, row_bytes, copy).await;
             store.inherit(level, index, group, budget).await;
-            store.pending.tables[index].minted = len;
-            store.show(index, len);
+            store.pending.tables[index].used_slots = len;
+            store.set_len(index, len);
         }
         if !populated {
             let pages = store.region.pages();
@@ -46,15 +52,53 @@ impl Store {
             budget.rows(group.ordinals.len(), INTERPRETED_ROW, place).await;
         }
         let count = level.entity_count();
-        (store.registry.minted, store.pending.minted) = (count, count);
+        (store.registry.used_slots, store.pending.used_slots) = (count, count);
         if let Some(feed) = &mut store.feed {
             budget.rows(count, 4, |slots| slots.for_each(|slot| feed.touch(slot))).await;
         }
         Ok(store)
     }
 
-    /// Numbers some rows of a table and copies them, and populates all the memory if asked. As one
-    /// list of tasks, no thread waits for another in between.
+    /// Whether [`complete`](Self::complete) has anything to do for a kind.
+    pub fn needs_completing(&self, kind: usize) -> bool {
+        let Registry { tables, model, starting_values, .. } = &self.registry;
+        let needs_it = |column: &Column| {
+            let value = starting_values.get(column.component);
+            model.components()[column.component].runtime
+                && (!value.bytes.is_empty() || !value.blanks.is_empty() || value.flaw.is_some())
+        };
+        tables[kind].recipe.is_some() || tables[kind].columns.iter().any(needs_it)
+    }
+
+    /// Completes some rows that have just been loaded, in order. A long run is shared between threads, which
+    /// a recipe, having no effects, cannot tell. On failure, gives the first entity that was refused.
+    #[allow(unsafe_code)]
+    pub fn complete(
+        &mut self,
+        kind: usize,
+        rows: Range<usize>,
+        catalog: &Catalog,
+        executor: &dyn Executor,
+    ) -> Result<(), (Entity, Refusal)> {
+        const CHUNK: usize = 8192;
+        let table = &self.registry.tables[kind];
+        let first_refused = Mutex::new(None);
+        assert!(rows.end <= table.len);
+        let chunks = rows.clone().step_by(CHUNK).map(|start| start..rows.end.min(start + CHUNK));
+        let bytes = rows.len() * table.columns.iter().map(|column| column.size).sum::<usize>();
+        parallel::each(executor, bytes, chunks, |rows| {
+            // SAFETY: the rows are committed and this task's alone, and the store is borrowed exclusively.
+            let started = unsafe { self.registry.complete(kind, rows, catalog) };
+            if let (Err(refused), Ok(mut first)) = (started, first_refused.lock()) {
+                *first = first.iter().copied().chain([refused]).min_by_key(|&(row, _)| row);
+            }
+        });
+        let Ok(Some((row, refusal))) = first_refused.into_inner() else { return Ok(()) };
+        Err((self.registry.handle(table.slots[row]), refusal))
+    }
+
+    /// Gives slots to some rows of a table, copies their columns, and populates all the memory if asked. These are
+    /// one list of tasks, so that no thread waits for another in between.
     fn copy_in(
         &mut self,
         index: usize,
@@ -127,15 +171,7 @@ impl Store {
             let slot = group.ordinals[stored_row].to_native() as usize;
             let (table, row) = packing.unpack(slots[slot].location);
             let sparse = &mut tables[table].sparse[sparse_index[stored.component()]];
-            level.read_row(stored, stored_row, sparse.column.row_mut(row));
-            let (word, bit) = bit(row);
-            sparse.present[word] |= bit;
+            level.read_row(stored, stored_row, sparse.insert(row));
         }
-    }
-}
-
-impl Column {
-    pub(super) fn row_mut(&mut self, row: usize) -> &mut [u8] {
-        &mut self.bytes[row * self.size..][..self.size]
     }
 }

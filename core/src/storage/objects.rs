@@ -2,8 +2,8 @@
 
 use glam::Vec3;
 
-use super::Instance;
-use super::store::{Registry, Store};
+use super::bindings::Instance;
+use super::registry::Registry;
 use crate::catalog::{Catalog, EntityNames};
 use crate::schema::identity::{InstanceId, SourceObjectId};
 use crate::schema::plain::{Entity, FarLink, LevelId};
@@ -44,18 +44,6 @@ pub struct Origin<'a> {
 pub struct Objects<'a> {
     pub(super) registry: &'a Registry,
     pub(super) catalog: &'a Catalog,
-}
-
-impl Store {
-    /// Its binding table.
-    pub fn objects<'a>(&'a self, catalog: &'a Catalog) -> Objects<'a> {
-        Objects { registry: &self.registry, catalog }
-    }
-
-    /// Replaces the levels that may be placed, and returns the old ones. They are ascending, and verified.
-    pub fn set_prepared(&mut self, levels: Vec<LevelId>) -> Vec<LevelId> {
-        std::mem::replace(&mut self.registry.bindings.prepared, levels)
-    }
 }
 
 impl<'a> Objects<'a> {
@@ -103,7 +91,7 @@ impl<'a> Objects<'a> {
     /// that level's [`DocumentId`](crate::schema::identity::DocumentId).
     pub fn follow<R>(self, link: FarLink<R>) -> Binding {
         let first = self.instances().find(|instance| {
-            instance.level == link.level() || self.is_twin(instance.level, link.level())
+            instance.level == link.level() || self.is_restored_from(instance.level, link.level())
         });
         first.map_or(Binding::NotResident, |instance| self.follow_in(instance.id, link))
     }
@@ -111,7 +99,7 @@ impl<'a> Objects<'a> {
     /// A far link's target, in one instance.
     pub fn follow_in<R>(self, instance: InstanceId, link: FarLink<R>) -> Binding {
         self.look_up(instance, |level| {
-            if !self.is_twin(level, link.level()) {
+            if !self.is_restored_from(level, link.level()) {
                 return (level == link.level()).then(|| link.authored());
             }
             self.names(level)?
@@ -120,7 +108,7 @@ impl<'a> Objects<'a> {
     }
 
     /// Whether `level` is a restored record of the document that `original` was compiled from.
-    fn is_twin(self, level: LevelId, original: LevelId) -> bool {
+    fn is_restored_from(self, level: LevelId, original: LevelId) -> bool {
         let document = |level| self.catalog.names_of(level)?.document();
         self.catalog.is_annex(level)
             && document(level).is_some_and(|own| Some(own) == document(original))

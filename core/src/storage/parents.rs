@@ -1,8 +1,6 @@
 //! Entities that follow a parent, as far as storage must know of them: to refuse a copy of a level in which
 //! a recipe has made a loop.
 
-use super::Commands;
-use crate::fault::{Fault, Missing};
 use crate::model::Model;
 use crate::schema::plain::{Component, Entity, Record, read_valid};
 
@@ -20,18 +18,18 @@ pub trait Attachment: Component {
     fn transform(&self, parent: &Self::Transform) -> Self::Transform;
 }
 
-/// An [`Attachment`], with its type put aside.
+/// An [`Attachment`] with its type erased.
 #[derive(Clone, Copy)]
 pub struct Parents {
-    /// The attachment, and the transform.
-    components: fn(&Model) -> [usize; 2],
-    transform_id: &'static str,
-    parent: unsafe fn(&[u8]) -> Option<Entity>,
+    /// Finds the indices of the attachment and of the transform.
+    pub(super) components: fn(&Model) -> [usize; 2],
+    pub(super) transform_id: &'static str,
+    pub(super) parent: unsafe fn(&[u8]) -> Option<Entity>,
 }
 
 #[allow(unsafe_code)]
 impl Parents {
-    /// Those that `A` names.
+    /// The parents that the component `A` names.
     pub fn of<A: Attachment>() -> Self {
         Self {
             components: |model| [model.component_of::<A>(), model.component_of::<A::Transform>()],
@@ -42,68 +40,7 @@ impl Parents {
     }
 }
 
-/// The mark of a slot that is not part of the copy.
+/// In the search for a loop, the mark of a slot that is not part of the copy being placed.
 pub(super) const OUTSIDE: u32 = u32::MAX;
-const UNSEEN: u32 = u32::MAX - 1;
-
-impl Commands<'_> {
-    /// Checks the entities that are staged from `start` on, whose rows are written and not yet in use.
-    pub(super) fn check_parents(&mut self, start: usize) -> Result<(), Fault> {
-        let Some(parents) = self.registry.parents else { return Ok(()) };
-        let mut walks = std::mem::take(&mut self.pending.staged.walks);
-        // It is empty only if the game's code panicked here before.
-        walks.resize(self.registry.slots.len(), OUTSIDE);
-        let copy = &self.pending.staged.entities[start..];
-        copy.iter().for_each(|entity| walks[entity.index()] = UNSEEN);
-        let checked = (0..)
-            .zip(copy)
-            .try_for_each(|(walk, &entity)| self.climb(parents, entity, walk, &mut walks));
-        copy.iter().for_each(|entity| walks[entity.index()] = OUTSIDE);
-        self.pending.staged.walks = walks;
-        checked
-    }
-
-    /// Marks an entity and its ancestors with the number of this walk, up to one that an earlier walk met.
-    #[allow(unsafe_code)]
-    fn climb(
-        &self,
-        parents: Parents,
-        mut entity: Entity,
-        walk: u32,
-        walks: &mut [u32],
-    ) -> Result<(), Fault> {
-        let [attachment, transform] = (parents.components)(&self.registry.model);
-        let column = |entity, component| {
-            let (table, row) = self.row_of(entity);
-            let mut columns = self.registry.tables[table].columns.iter();
-            columns.find(|column| column.component == component).map(|column| (column, row))
-        };
-        let may_lack_transform = !self.registry.model.components()[transform].sparse;
-        while walks[entity.index()] == UNSEEN {
-            walks[entity.index()] = walk;
-            // No recipe can change a sparse attachment, and what is authored was checked with the level.
-            let Some((attachments, row)) = column(entity, attachment) else { return Ok(()) };
-            // SAFETY: the row is the copy's, which nothing borrows, and holds a valid attachment.
-            let parent = unsafe { (parents.parent)(attachments.spare_rows(row..row + 1)) };
-            let is_inside =
-                |parent: &Entity| walks.get(parent.index()).is_some_and(|&mark| mark != OUTSIDE);
-            let Some(parent) = parent
-                .filter(is_inside)
-                .filter(|&parent| self.staged_slot(parent).generation == parent.generation)
-            else {
-                return Ok(());
-            };
-            if let Some(lacking) = [entity, parent]
-                .into_iter()
-                .find(|&it| may_lack_transform && column(it, transform).is_none())
-            {
-                return Err(Missing::Component(lacking, parents.transform_id).into());
-            }
-            if walks[parent.index()] == walk {
-                return Err(Fault::Game("a recipe has made an entity its own ancestor"));
-            }
-            entity = parent;
-        }
-        Ok(())
-    }
-}
+/// The mark of an entity of the copy that no walk has reached.
+pub(super) const UNSEEN: u32 = u32::MAX - 1;

@@ -10,31 +10,19 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::bindings::{Instance, Placement};
-use super::store::{Column, Slot, bit};
-use super::{Commands, Objects};
+use super::commands::Commands;
+use super::mask::bit;
+use super::objects::Objects;
+use super::parents::{OUTSIDE, Parents, UNSEEN};
+use super::relocate::{Relocator, shared_links};
+use super::sets::group_components;
+use super::slots::Slot;
 use crate::catalog::Level;
 use crate::catalog::restore::Placed;
 use crate::fault::{Fault, Full, Missing, Pool};
-use crate::model::{Items, Leaf, Model, RecordWriter};
 use crate::pack::blobs::ArchivedGroup;
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::{Entity, LevelId};
-
-pub(super) fn set_of(group: &ArchivedGroup) -> impl Iterator<Item = usize> + Clone {
-    group.columns.iter().map(|column| column.component())
-}
-
-/// How many links a level has in its lists, maps and nested records, which stay in the catalog.
-fn shared_links(level: Level<'_>) -> usize {
-    let model = level.catalog().model();
-    let mut links = 0;
-    let pools = level.blob().pools.iter().zip(model.pools());
-    for (items, pool) in pools.filter(|(_, pool)| pool.item.can_hold(Leaf::ENTITY)) {
-        Items::new(model, &pool.item, items)
-            .for_each(|it| it.leaves(Leaf::ENTITY, &mut |_| links += 1));
-    }
-    links
-}
 
 impl<'a> Commands<'a> {
     /// The binding table.
@@ -50,8 +38,8 @@ impl<'a> Commands<'a> {
         let prepared =
             self.catalog.approved_level(level).filter(|_| self.objects().is_prepared(level));
         let instance = Instance { id, level, offset };
-        let start = self.pending.staged.entities.len();
-        let level = self.admit(prepared, instance)?;
+        let start = self.pending.placements.entities.len();
+        let level = self.check_request(prepared, instance)?;
         if level.is_roster() {
             return Err(Fault::Unplaceable(
                 "it is a record that was restored into other content; restore it again",
@@ -65,14 +53,14 @@ impl<'a> Commands<'a> {
         }
         self.find_tables(level)?;
         let len = level.entity_count();
-        self.pending.staged.entities.resize(start + len, Entity::NONE);
+        self.pending.placements.entities.resize(start + len, Entity::NONE);
         self.create(level, start);
         let resolved = self
             .fill(level, start, offset)
             .and_then(|own| self.check_parents(start).map(|()| own + shared))
-            .inspect_err(|_| self.pending.staged.entities.truncate(start))?;
+            .inspect_err(|_| self.pending.placements.entities.truncate(start))?;
         self.put_in_use(level, start);
-        self.pending.staged.placed.push(Placement { instance, serial: 0, start, len });
+        self.pending.placements.placed.push(Placement { instance, serial: 0, start, len });
         let has_uuids = level.sound_names().is_ok_and(|names| names.document().is_some());
         Ok(Placed { created: len, published: if has_uuids { len } else { 0 }, resolved })
     }
@@ -81,35 +69,40 @@ impl<'a> Commands<'a> {
     /// `false` if it is not placed. The root cannot be removed.
     pub fn remove_instance(&mut self, id: InstanceId) -> bool {
         let bindings = &self.registry.bindings;
-        let staged = &self.pending.staged;
+        let placements = &self.pending.placements;
         if let Some(placement) = bindings.find(id) {
             self.despawn_batch(bindings.entities_of(placement).iter().copied());
         } else if let Some(&Placement { start, len, .. }) =
-            staged.placed.iter().find(|new| new.instance.id == id)
+            placements.placed.iter().find(|new| new.instance.id == id)
         {
-            (start..start + len).for_each(|at| _ = self.despawn(self.pending.staged.entities[at]));
+            (start..start + len)
+                .for_each(|at| _ = self.despawn(self.pending.placements.entities[at]));
         } else {
             return false;
         }
-        let leaving = &mut self.pending.staged.leaving;
-        leaving.extend((!leaving.contains(&id)).then_some(id));
+        let removed = &mut self.pending.placements.removed;
+        removed.extend((!removed.contains(&id)).then_some(id));
         true
     }
 
-    /// Checks the request, and the room in the binding table.
-    fn admit(&self, level: Option<Level<'a>>, instance: Instance) -> Result<Level<'a>, Fault> {
+    /// Checks the request, and that the binding table can hold it.
+    fn check_request(
+        &self,
+        level: Option<Level<'a>>,
+        instance: Instance,
+    ) -> Result<Level<'a>, Fault> {
         let bindings = &self.registry.bindings;
-        let staged = &self.pending.staged;
+        let placements = &self.pending.placements;
         let model = &self.registry.model;
         let fits = |pool: usize, wanted| {
             let usage = bindings.usage[pool];
             (wanted <= usage.capacity).then_some(()).ok_or(Full::new(usage.pool, usage.capacity))
         };
-        fits(0, bindings.placed.len() + staged.placed.len() + 1)?;
+        fits(0, bindings.placed.len() + placements.placed.len() + 1)?;
         let level = level.ok_or(Missing::Unprepared)?;
         assert!(Arc::ptr_eq(model, self.catalog.model()), "a store is used with its own catalog");
         if self.objects().instance(instance.id).is_some()
-            || staged.placed.iter().any(|new| new.instance.id == instance.id)
+            || placements.placed.iter().any(|new| new.instance.id == instance.id)
         {
             return Err(Fault::InstanceInUse(instance.id));
         }
@@ -127,28 +120,26 @@ impl<'a> Commands<'a> {
                 "no `transform` component has a position along each axis of its offset",
             ));
         }
-        fits(1, bindings.entities.len() + staged.entities.len() + level.entity_count())?;
+        fits(1, bindings.entities.len() + placements.entities.len() + level.entity_count())?;
         Ok(level)
     }
 
-    /// Checks that each of a level's groups has a table with room for it.
+    /// Checks that each of a level's groups has a table that can hold it.
     fn find_tables(&mut self, level: Level<'a>) -> Result<(), Fault> {
         let model = &self.registry.model;
         let groups = &level.blob().groups;
         self.pending.release_unused();
         for (index, group) in groups.iter().enumerate() {
-            let table = match model.kinds() {
-                [] => self.pending.claim(self.registry, set_of(group)),
-                _ => Some(index),
-            };
-            let table = table.ok_or_else(|| Full::new(Pool::Sets, self.pending.spare_tables()))?;
+            let table = self.pending.claim_for_group(self.registry, index, group)?;
             let capacity = self.registry.tables[table].capacity;
             if group.ordinals.len() > capacity - self.pending.tables[table].end {
                 return Err(Full::new(Pool::Kind(model.native_kind_id(table)), capacity).into());
             }
             // Only a forged pack could have two groups for one table, and their rows would overlap.
             if model.kinds().is_empty()
-                && groups[..index].iter().any(|other| set_of(other).eq(set_of(group)))
+                && groups[..index]
+                    .iter()
+                    .any(|other| group_components(other).eq(group_components(group)))
             {
                 return Err(Fault::Unplaceable("it has one set of components twice"));
             }
@@ -156,20 +147,13 @@ impl<'a> Commands<'a> {
         Ok(())
     }
 
-    fn table_for(&self, index: usize, group: &ArchivedGroup) -> Option<usize> {
-        match self.registry.model.kinds() {
-            [] => self.pending.table_of(self.registry, set_of(group)),
-            _ => Some(index),
-        }
-    }
-
-    /// Each of an admitted level's groups, its table, and the rows there that it will have.
+    /// Each group of a level that `find_tables` has accepted, with its table and the rows that it will have there.
     fn groups(
         &self,
         level: Level<'a>,
     ) -> impl Iterator<Item = (usize, &'a ArchivedGroup, Range<usize>)> {
         level.blob().groups.iter().enumerate().filter_map(|(index, group)| {
-            let table = self.table_for(index, group)?;
+            let table = self.pending.table_of_group(self.registry, index, group)?;
             let start = self.pending.tables[table].end;
             Some((table, group, start..start + group.ordinals.len()))
         })
@@ -177,37 +161,37 @@ impl<'a> Commands<'a> {
 
     /// The first pass: finds the handle that each entity will have.
     fn create(&mut self, level: Level<'a>, start: usize) {
-        let mut entities = std::mem::take(&mut self.pending.staged.entities);
+        let mut entities = std::mem::take(&mut self.pending.placements.entities);
         let registry = self.registry;
-        let mut minted = self.pending.minted;
+        let mut used_slots = self.pending.used_slots;
         for (table, group, rows) in self.groups(level) {
             let numbers = registry.tables[table].slots.start();
             let slots = registry.slots.start();
             for (row, ordinal) in rows.zip(group.ordinals.iter()) {
                 // SAFETY: the row is within capacity and not in use, and there is a slot for every row of
-                // capacity. Nothing borrows a slot that is not minted.
+                // capacity. Nothing borrows a slot that is not yet used.
                 entities[start + ordinal.to_native() as usize] = unsafe {
-                    if row >= self.pending.tables[table].minted {
+                    if row >= self.pending.tables[table].used_slots {
                         let location = registry.packing.pack(table, row);
                         slots
-                            .add(minted)
+                            .add(used_slots)
                             .write(Slot { generation: Entity::FIRST_GENERATION, location });
-                        numbers.add(row).write(minted as u32);
-                        minted += 1;
+                        numbers.add(row).write(used_slots as u32);
+                        used_slots += 1;
                     }
                     let slot = *numbers.add(row);
                     Entity { slot, generation: (*slots.add(slot as usize)).generation }
                 };
             }
         }
-        self.pending.staged.entities = entities;
+        self.pending.placements.entities = entities;
     }
 
     /// The second pass: writes the values, resolves their links and runs the recipes. Returns the number of links.
     fn fill(&self, level: Level<'a>, start: usize, offset: Vec3) -> Result<usize, Fault> {
         let registry = self.registry;
-        let entities = &self.pending.staged.entities[start..];
-        let mut settler = Settler::new(&registry.model, entities, offset);
+        let entities = &self.pending.placements.entities[start..];
+        let mut relocator = Relocator::new(&registry.model, entities, offset);
         for (table, group, rows) in self.groups(level) {
             for column in &registry.tables[table].columns {
                 // SAFETY: the rows are within capacity and not in use.
@@ -224,10 +208,10 @@ impl<'a> Commands<'a> {
                         &mut bytes[row * column.size..][..column.size],
                     );
                 }
-                settler.settle(column.component, bytes);
+                relocator.relocate(column.component, bytes);
             }
             // SAFETY: as above.
-            unsafe { registry.start(table, rows, self.catalog) }
+            unsafe { registry.complete(table, rows, self.catalog) }
                 .map_err(|(_, refusal)| refusal.fault(&registry.model, table))?;
         }
         for group in level.blob().sparse.iter() {
@@ -240,19 +224,19 @@ impl<'a> Commands<'a> {
                 // SAFETY: as above.
                 let bytes = unsafe { column.spare_rows(row..row + 1) };
                 level.read_row(stored, stored_row, bytes);
-                settler.settle(column.component, bytes);
+                relocator.relocate(column.component, bytes);
             }
         }
-        Ok(settler.resolved)
+        Ok(relocator.resolved)
     }
 
     /// The table and row of an entity that `create` gave.
-    pub(super) fn row_of(&self, entity: Entity) -> (usize, usize) {
-        self.registry.packing.unpack(self.staged_slot(entity).location)
+    fn row_of(&self, entity: Entity) -> (usize, usize) {
+        self.registry.packing.unpack(self.new_slot(entity).location)
     }
 
     /// The slot of an entity that `create` gave.
-    pub(super) fn staged_slot(&self, entity: Entity) -> Slot {
+    fn new_slot(&self, entity: Entity) -> Slot {
         // SAFETY: the slot is within the buffer, and slots are written only through `&mut self`.
         unsafe { *self.registry.slots.start().add(entity.index()) }
     }
@@ -260,16 +244,18 @@ impl<'a> Commands<'a> {
     fn put_in_use(&mut self, level: Level<'a>, start: usize) {
         self.pending.touches_tables = true;
         for (index, group) in level.blob().groups.iter().enumerate() {
-            let Some(table) = self.table_for(index, group) else { continue };
+            let Some(table) = self.pending.table_of_group(self.registry, index, group) else {
+                continue;
+            };
             let table = &mut self.pending.tables[table];
             table.end += group.ordinals.len();
-            self.pending.minted += table.end.saturating_sub(table.minted);
-            table.minted = table.minted.max(table.end);
+            self.pending.used_slots += table.end.saturating_sub(table.used_slots);
+            table.used_slots = table.used_slots.max(table.end);
         }
         for group in level.blob().sparse.iter() {
             for ordinal in group.ordinals.iter() {
-                let (table, row) =
-                    self.row_of(self.pending.staged.entities[start + ordinal.to_native() as usize]);
+                let (table, row) = self
+                    .row_of(self.pending.placements.entities[start + ordinal.to_native() as usize]);
                 let table = &mut self.pending.tables[table];
                 let (word, bit) = bit(row);
                 table.placing[self.registry.sparse_index[group.columns[0].component()]][word] |=
@@ -278,68 +264,62 @@ impl<'a> Commands<'a> {
             }
         }
     }
-}
 
-/// Makes a level's values those of one copy.
-pub(super) struct Settler<'a> {
-    model: &'a Model,
-    entities: &'a [Entity],
-    offset: Vec3,
-    resolved: usize,
-}
-
-impl<'a> Settler<'a> {
-    /// `entities` are those of the copy, in id order.
-    pub fn new(model: &'a Model, entities: &'a [Entity], offset: Vec3) -> Self {
-        Self { model, entities, offset, resolved: 0 }
+    /// Refuses a loop of parents among the pending entities from `start` on, whose rows are written and not yet in use.
+    fn check_parents(&mut self, start: usize) -> Result<(), Fault> {
+        let Some(parents) = self.registry.parents else { return Ok(()) };
+        let mut walks = std::mem::take(&mut self.pending.placements.walks);
+        // It is empty only if the game's code panicked here before.
+        walks.resize(self.registry.slots.len(), OUTSIDE);
+        let copy = &self.pending.placements.entities[start..];
+        copy.iter().for_each(|entity| walks[entity.index()] = UNSEEN);
+        let checked = (0..)
+            .zip(copy)
+            .try_for_each(|(walk, &entity)| self.walk_ancestors(parents, entity, walk, &mut walks));
+        copy.iter().for_each(|entity| walks[entity.index()] = OUTSIDE);
+        self.pending.placements.walks = walks;
+        checked
     }
 
-    pub fn settle(&mut self, component: usize, rows: &mut [u8]) {
-        let model = self.model;
-        let record = &self.model.components()[component].record;
-        let starts = (0..rows.len()).step_by(record.size.max(1));
-        for start in starts.clone().take_while(|_| record.can_hold(Leaf::ENTITY)) {
-            RecordWriter::new(model, record, &mut rows[start..]).rewrite(
-                Leaf::ENTITY,
-                |link, mut to| {
-                    to.set_entity(self.entities[link.index()]);
-                    self.resolved += 1;
-                },
-            );
-        }
-        if model.transform() != Some(component) {
-            return;
-        }
-        for (by, lane) in self.offset.to_array().into_iter().zip(model.position()) {
-            let Some(lane) = lane.filter(|_| by != 0.0) else { continue };
-            for start in starts.clone() {
-                match &mut rows[start + lane.start..start + lane.end] {
-                    single @ [_, _, _, _] => {
-                        single.copy_from_slice(
-                            &(bytemuck::pod_read_unaligned::<f32>(single) + by).to_le_bytes(),
-                        );
-                    }
-                    double => double.copy_from_slice(
-                        &(bytemuck::pod_read_unaligned::<f64>(double) + f64::from(by))
-                            .to_le_bytes(),
-                    ),
-                }
+    /// Marks an entity and its ancestors with the number of this walk, up to one that an earlier walk met.
+    fn walk_ancestors(
+        &self,
+        parents: Parents,
+        mut entity: Entity,
+        walk: u32,
+        walks: &mut [u32],
+    ) -> Result<(), Fault> {
+        let [attachment, transform] = (parents.components)(&self.registry.model);
+        let column = |entity, component| {
+            let (table, row) = self.row_of(entity);
+            Some((self.registry.tables[table].column(component)?, row))
+        };
+        let may_lack_transform = !self.registry.model.components()[transform].sparse;
+        while walks[entity.index()] == UNSEEN {
+            walks[entity.index()] = walk;
+            // No recipe can change a sparse attachment, and what is authored was checked with the level.
+            let Some((attachments, row)) = column(entity, attachment) else { return Ok(()) };
+            // SAFETY: the row is the copy's, which nothing borrows, and holds a valid attachment.
+            let parent = unsafe { (parents.parent)(attachments.spare_rows(row..row + 1)) };
+            let is_inside =
+                |parent: &Entity| walks.get(parent.index()).is_some_and(|&mark| mark != OUTSIDE);
+            let Some(parent) = parent
+                .filter(is_inside)
+                .filter(|&parent| self.new_slot(parent).generation == parent.generation)
+            else {
+                return Ok(());
+            };
+            if let Some(lacking) = [entity, parent]
+                .into_iter()
+                .find(|&it| may_lack_transform && column(it, transform).is_none())
+            {
+                return Err(Missing::Component(lacking, parents.transform_id).into());
             }
+            if walks[parent.index()] == walk {
+                return Err(Fault::Game("a recipe has made an entity its own ancestor"));
+            }
+            entity = parent;
         }
-    }
-}
-
-impl Column {
-    /// # Safety
-    /// The rows are within capacity, and nothing else borrows them. They must be left holding valid values.
-    #[expect(clippy::mut_from_ref, reason = "the buffer is written through its pointer")]
-    pub(super) unsafe fn spare_rows(&self, rows: Range<usize>) -> &mut [u8] {
-        // SAFETY: the caller's promise.
-        unsafe {
-            std::slice::from_raw_parts_mut(
-                self.bytes.start().add(rows.start * self.size),
-                rows.len() * self.size,
-            )
-        }
+        Ok(())
     }
 }

@@ -5,40 +5,11 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::access::Access;
-use super::store::{Registry, SparseColumn, Store, bit};
-use super::{Commands, Fetch};
+use super::fetch::Fetch;
+use super::mask::bit;
+use super::registry::Registry;
 use crate::model::Model;
-use crate::schema::plain::{Component, Entity};
-
-impl Store {
-    /// Keeps every interpolated component as it is now.
-    #[inline]
-    pub fn remember(&mut self) {
-        for table in &mut self.registry.tables {
-            for SparseColumn { column: previous, present } in &mut table.previous {
-                let current = table.columns.iter().find(|own| own.component == previous.component);
-                let Some(current) = current else { continue };
-                let bytes = ..table.len * current.size;
-                let (words, last) = bit(table.len);
-                previous.bytes[bytes].copy_from_slice(&current.bytes[bytes]);
-                present[..words].fill(u64::MAX);
-                present.get_mut(words).into_iter().for_each(|word| *word = last - 1);
-            }
-        }
-    }
-}
-
-impl Commands<'_> {
-    /// Whether an entity has interpolated components, and will be drawn where it is all the same.
-    #[doc(hidden)]
-    #[inline]
-    pub fn is_snapped(&self, entity: Entity) -> bool {
-        let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
-        let Some(previous) = self.registry.tables[table].previous.first() else { return false };
-        let (word, bit) = bit(row);
-        previous.present[word] & !self.pending.tables[table].snapping[word] & bit == 0
-    }
-}
+use crate::schema::plain::Component;
 
 /// In a query, an entity's `T` before the last tick. It is `None` for an entity that has been
 /// spawned or snapped since, and if `T` is not interpolated.

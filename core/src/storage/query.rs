@@ -6,14 +6,18 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::access::assert_dense;
+use super::commands::Commands;
+use super::deferred::{Deferred, stage};
+use super::events::Events;
 use super::fetch::{BLOCK, Fetch};
-use super::staging::{self, Deferred};
-use super::store::{Registry, Table, rows_in};
-use super::{Commands, Events};
+use super::mask::rows_in;
+use super::registry::Registry;
+use super::table::Table;
 use crate::determinism::parallel::{Executor, share};
 use crate::fault::Fault;
 
 const DEFAULT_CHUNK_ROWS: usize = 8192;
+/// A table this long does not stay in the cache, so a loop over it prefetches.
 const STREAMING_ROWS: usize = 1 << 17;
 /// How far ahead a loop over a long table prefetches.
 const PREFETCH_ROWS: usize = 384;
@@ -30,7 +34,7 @@ pub struct Query<'a, Q: Fetch> {
     executor: &'a dyn Executor,
     ids: Q::Ids,
     chunk_rows: usize,
-    passes_sleepers: bool,
+    skips_paused_kinds: bool,
     borrows: PhantomData<fn(Q) -> Q>,
 }
 
@@ -98,7 +102,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
             executor,
             ids: Q::ids(&registry.model),
             chunk_rows: DEFAULT_CHUNK_ROWS,
-            passes_sleepers: const { Q::ACCESS.writes() } && registry.paused,
+            skips_paused_kinds: const { Q::ACCESS.writes() } && registry.paused,
             borrows: PhantomData,
         }
     }
@@ -106,8 +110,8 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// All the rows of a table, if it has any that may match. The caller visits each row once.
     #[inline(always)]
     fn run(&self, table: usize) -> Option<Run<'a, Q>> {
-        let Table { len, sleeps, .. } = self.registry.tables[table];
-        let rows = (len > 0 && !(self.passes_sleepers && sleeps)).then_some(0..len)?;
+        let Table { len, obeys_pause, .. } = self.registry.tables[table];
+        let rows = (len > 0 && !(self.skips_paused_kinds && obeys_pause)).then_some(0..len)?;
         Some(Run {
             cursor: Q::cursor(self.ids, self.registry, table)?,
             streaming: rows.len() >= STREAMING_ROWS && self.registry.simd.prefetches,
@@ -295,13 +299,13 @@ impl<'a, Q: Fetch> Query<'a, Q> {
         closure: &F,
         visit: impl Fn(&F, Run<'a, Q>, &mut Deferred<'_>) + Sync,
     ) -> Result<(), Fault> {
-        staging::stage(commands, events, self.chunks(), |stage| {
+        stage(commands, events, self.chunks(), |staged| {
             self.each_chunk(
                 closure,
                 #[inline(always)]
                 |closure, chunk, run| {
                     // SAFETY: each chunk is visited once, and there are as many as `stage` was told.
-                    visit(closure, run, &mut unsafe { stage.writer(chunk) });
+                    visit(closure, run, &mut unsafe { staged.writer(chunk) });
                 },
             );
         })

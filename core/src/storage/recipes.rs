@@ -4,17 +4,15 @@
 
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Mutex;
 
+use super::column::Column;
 use super::rows::Columns;
-use super::store::{Column, Registry, Store};
 use crate::catalog::kind::{FieldVisitor, Kind};
 use crate::catalog::{Blank, Catalog, StartingValues};
-use crate::determinism::parallel::{self, Executor};
 use crate::determinism::simd::Simd;
 use crate::fault::Fault;
 use crate::model::Model;
-use crate::schema::plain::{Component, Entity};
+use crate::schema::plain::Component;
 
 /// Why an entity could not be completed.
 #[derive(Clone, Copy, Debug)]
@@ -25,9 +23,9 @@ pub enum Refusal {
     Unset {
         /// The component.
         component: usize,
-        /// Its field.
+        /// The field.
         field: usize,
-        /// Why it has none, and what would give it one.
+        /// Why the field has no value, and what would give it one.
         cause: &'static str,
     },
 }
@@ -36,7 +34,7 @@ impl Refusal {
     pub(super) const NOTHING_TO_NAME: &str = "the content has nothing that it could name";
     const NOT_CHOSEN: &str = "nothing says what it names; give it a default, make it optional, or set it in the kind's recipe";
 
-    /// As a tick reports it, for an entity of this kind.
+    /// The fault that a tick reports, for an entity of this kind.
     pub(super) fn fault(self, model: &Model, kind: usize) -> Fault {
         match self {
             Self::Recipe(fault) => fault,
@@ -46,23 +44,23 @@ impl Refusal {
 }
 
 /// A row, and why it was refused.
-type Refused = (usize, Refusal);
+pub(super) type Refused = (usize, Refusal);
 type Run = unsafe fn(Simd, &[Column], Range<usize>, &Catalog) -> Result<(), Refused>;
 /// Says which fields hold their starting values, given a component and a field of it.
-type IsFresh<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
+pub(super) type IsFresh<'a> = &'a (dyn Fn(usize, usize) -> bool + Sync);
 
-/// The blanks of one table's runtime components.
+/// The blanks of one table's runtime components: references that have no default, which a recipe must set.
 #[derive(Clone, Copy)]
-struct Blanks<'a> {
-    columns: &'a [Column],
-    values: &'a StartingValues,
-    model: &'a Model,
-    is_fresh: IsFresh<'a>,
+pub(super) struct Blanks<'a> {
+    pub columns: &'a [Column],
+    pub values: &'a StartingValues,
+    pub model: &'a Model,
+    pub is_fresh: IsFresh<'a>,
 }
 
 impl<'a> Blanks<'a> {
-    /// Each with the position of its column.
-    fn iter(self) -> impl Iterator<Item = (usize, &'a Blank)> {
+    /// Each blank, with the position of its column.
+    pub fn iter(self) -> impl Iterator<Item = (usize, &'a Blank)> {
         let components = self.columns.iter().map(|column| column.component).enumerate();
         let runtime = components.filter(move |&(_, at)| self.model.components()[at].runtime);
         runtime.flat_map(move |(position, component)| {
@@ -73,22 +71,22 @@ impl<'a> Blanks<'a> {
         })
     }
 
-    fn refusal(self, (position, blank): (usize, &Blank)) -> Refusal {
+    pub fn refusal(self, (position, blank): (usize, &Blank)) -> Refusal {
         let cause = if blank.is_hopeless { Refusal::NOTHING_TO_NAME } else { Refusal::NOT_CHOSEN };
         Refusal::Unset { component: self.columns[position].component, field: blank.field, cause }
     }
 }
 
-/// A kind's recipe, with its type put aside.
+/// A kind's recipe, with the kind's type erased.
 #[derive(Clone, Copy)]
 pub struct Recipe {
     pub(super) kind: fn(&Model) -> usize,
-    run: Run,
-    run_checked: unsafe fn(Blanks<'_>, usize, &Catalog) -> Result<(), Refusal>,
+    pub(super) run: Run,
+    pub(super) run_checked: unsafe fn(Blanks<'_>, usize, &Catalog) -> Result<(), Refusal>,
 }
 
 impl Recipe {
-    /// That of `K`, if it has one.
+    /// The recipe of `K`, if it has one.
     pub fn of<K: Kind>() -> Option<Self> {
         K::RECIPE.map(|_| Self {
             kind: Model::kind_of::<K>,
@@ -168,143 +166,31 @@ unsafe fn complete_checked<K: Kind>(
     Ok(())
 }
 
-/// Lends the bytes of a blank. They may be written only while they are those of the starting value, where any number is valid.
+/// Passes the bytes of a blank to `visit`. It may write them only while they hold the starting value, where any
+/// number is valid.
 fn with_blank<K: Kind, R: Default>(
     components: &mut K,
     (position, blank): (usize, &Blank),
-    lend: impl FnMut(&mut [u8]) -> R,
+    visit: impl FnMut(&mut [u8]) -> R,
 ) -> R {
-    struct Lender<'a, F, R> {
+    struct BlankVisitor<'a, F, R> {
         position: usize,
         blank: &'a Blank,
-        lend: F,
+        visit: F,
         result: R,
     }
 
-    impl<F: FnMut(&mut [u8]) -> R, R> FieldVisitor for Lender<'_, F, R> {
+    impl<F: FnMut(&mut [u8]) -> R, R> FieldVisitor for BlankVisitor<'_, F, R> {
         fn field<T: Component>(&mut self, position: usize, value: &mut T) {
             if position == self.position {
                 let start = std::ptr::from_mut(value).cast::<u8>();
                 // SAFETY: a component has no padding, and only a reference is written, which any bits are a value of.
                 let bytes = unsafe { std::slice::from_raw_parts_mut(start, size_of::<T>()) };
-                self.result = (self.lend)(&mut bytes[self.blank.bytes.clone()]);
+                self.result = (self.visit)(&mut bytes[self.blank.bytes.clone()]);
             }
         }
     }
-    let mut lender = Lender { position, blank, lend, result: R::default() };
-    components.visit(&mut lender);
-    lender.result
-}
-
-impl Registry {
-    /// Gives the runtime components of some rows, which are zeros, their defaults, and then completes the rows.
-    ///
-    /// # Safety
-    /// The rows are within capacity, and nothing borrows them.
-    pub(super) unsafe fn start(
-        &self,
-        table: usize,
-        rows: Range<usize>,
-        catalog: &Catalog,
-    ) -> Result<(), Refused> {
-        let is_runtime = |column: &&Column| self.model.components()[column.component].runtime;
-        for column in self.tables[table].columns.iter().filter(is_runtime) {
-            let value = self.starting_values.get(column.component);
-            if let Some((field, cause)) = value.flaw.filter(|_| !rows.is_empty()) {
-                let component = column.component;
-                return Err((rows.start, Refusal::Unset { component, field, cause }));
-            }
-            if !value.bytes.is_empty() {
-                // SAFETY: the caller's promise, and a starting value is a value of its component.
-                value.fill(unsafe { column.spare_rows(rows.clone()) });
-            }
-        }
-        // SAFETY: the caller's promise.
-        unsafe { self.complete(table, rows, &|_, _| true, catalog) }
-    }
-
-    /// Runs a table's recipe on each of `rows`, and stops at one that is refused.
-    ///
-    /// # Safety
-    /// The rows are within capacity, and nothing borrows them. Each field that `is_fresh` has its starting value.
-    unsafe fn complete(
-        &self,
-        table: usize,
-        mut rows: Range<usize>,
-        is_fresh: IsFresh<'_>,
-        catalog: &Catalog,
-    ) -> Result<(), Refused> {
-        let recipe = self.tables[table].recipe;
-        let columns = &self.tables[table].columns;
-        let blanks =
-            Blanks { columns, values: &self.starting_values, model: &self.model, is_fresh };
-        // With nothing to name, the recipe is not run, since reading the blank would panic.
-        let unset = blanks.iter().find(|(_, blank)| blank.is_hopeless || recipe.is_none());
-        if let Some(blank) = unset.filter(|_| !rows.is_empty()) {
-            return Err((rows.start, blanks.refusal(blank)));
-        }
-        let Some(recipe) = recipe else { return Ok(()) };
-        if blanks.iter().next().is_none() {
-            // SAFETY: a table is given only its own kind's recipe; the rest is the caller's promise.
-            return unsafe { (recipe.run)(self.simd, columns, rows, catalog) };
-        }
-        rows.try_for_each(|row| {
-            // SAFETY: as above.
-            unsafe { (recipe.run_checked)(blanks, row, catalog) }.map_err(|refusal| (row, refusal))
-        })
-    }
-}
-
-impl Store {
-    /// Whether [`start`](Self::start) has anything to do for a kind.
-    pub fn needs_starting(&self, kind: usize) -> bool {
-        let Registry { tables, model, starting_values, .. } = &self.registry;
-        let needs_it = |column: &Column| {
-            let value = starting_values.get(column.component);
-            model.components()[column.component].runtime
-                && (!value.bytes.is_empty() || !value.blanks.is_empty() || value.flaw.is_some())
-        };
-        tables[kind].recipe.is_some() || tables[kind].columns.iter().any(needs_it)
-    }
-
-    /// Completes some rows that have just been loaded, in order. A long run is shared between threads, which
-    /// a recipe, having no effects, cannot tell. On failure, gives the first entity that was refused.
-    pub fn start(
-        &mut self,
-        kind: usize,
-        rows: Range<usize>,
-        catalog: &Catalog,
-        executor: &dyn Executor,
-    ) -> Result<(), (Entity, Refusal)> {
-        const CHUNK: usize = 8192;
-        let table = &self.registry.tables[kind];
-        let first_refused = Mutex::new(None);
-        assert!(rows.end <= table.len);
-        let chunks = rows.clone().step_by(CHUNK).map(|start| start..rows.end.min(start + CHUNK));
-        let bytes = rows.len() * table.columns.iter().map(|column| column.size).sum::<usize>();
-        parallel::each(executor, bytes, chunks, |rows| {
-            // SAFETY: the rows are committed and this task's alone, and the store is borrowed exclusively.
-            let started = unsafe { self.registry.start(kind, rows, catalog) };
-            if let (Err(refused), Ok(mut first)) = (started, first_refused.lock()) {
-                *first = first.iter().copied().chain([refused]).min_by_key(|&(row, _)| row);
-            }
-        });
-        let Ok(Some((row, refusal))) = first_refused.into_inner() else { return Ok(()) };
-        let slot = table.slots[row];
-        Err((Entity { slot, generation: self.registry.slots[slot as usize].generation }, refusal))
-    }
-
-    /// Runs the recipe of an entity from a save. Each field that `is_new` has been left as zeros, or has its default.
-    pub(crate) fn complete(
-        &mut self,
-        kind: usize,
-        row: usize,
-        is_new: IsFresh<'_>,
-        catalog: &Catalog,
-    ) -> Result<(), Fault> {
-        assert!(row < self.registry.tables[kind].len);
-        // SAFETY: the row is committed, the store is borrowed exclusively, and a field with a blank has no default.
-        let completed = unsafe { self.registry.complete(kind, row..row + 1, is_new, catalog) };
-        completed.map_err(|(_, refusal)| refusal.fault(&self.registry.model, kind))
-    }
+    let mut visitor = BlankVisitor { position, blank, visit, result: R::default() };
+    components.visit(&mut visitor);
+    visitor.result
 }

@@ -3,14 +3,14 @@
 
 use std::ops::Range;
 
-use super::store::Column;
+use super::column::Column;
 use crate::catalog::Catalog;
 use crate::catalog::kind::{FieldVisitor, Kind};
 use crate::fault::Fault;
 use crate::schema::plain::Component;
 
-/// A table's columns. Where the first few start is read once, since the compiler cannot tell that writing a row
-/// leaves that alone.
+/// A table's columns. The addresses of the first few are read once, since the compiler cannot tell that writing a row
+/// leaves them alone.
 #[derive(Clone, Copy)]
 pub(super) struct Columns<'a> {
     starts: [*mut u8; 8],
@@ -22,19 +22,9 @@ impl<'a> Columns<'a> {
     pub fn new(all: &'a [Column]) -> Self {
         let start =
             |at: usize| all.get(at).map_or(std::ptr::null_mut(), |column| column.bytes.start());
-        Self {
-            starts: [
-                start(0),
-                start(1),
-                start(2),
-                start(3),
-                start(4),
-                start(5),
-                start(6),
-                start(7),
-            ],
-            all,
-        }
+        let starts =
+            [start(0), start(1), start(2), start(3), start(4), start(5), start(6), start(7)];
+        Self { starts, all }
     }
 
     /// Copies a kind's fields to a row if `WRITE`, and otherwise from it.
@@ -43,9 +33,9 @@ impl<'a> Columns<'a> {
     /// These are the columns of `K`'s table, the row is within its capacity, and nothing borrows it.
     #[inline(always)]
     pub unsafe fn copy_row<K: Kind, const WRITE: bool>(self, components: &mut K, row: usize) {
-        struct Copier<'a, const WRITE: bool>(Columns<'a>, usize);
+        struct RowCopier<'a, const WRITE: bool>(Columns<'a>, usize);
 
-        impl<const WRITE: bool> FieldVisitor for Copier<'_, WRITE> {
+        impl<const WRITE: bool> FieldVisitor for RowCopier<'_, WRITE> {
             #[inline(always)]
             fn field<T: Component>(&mut self, position: usize, value: &mut T) {
                 let Self(Columns { starts, all }, row) = *self;
@@ -56,7 +46,7 @@ impl<'a> Columns<'a> {
                 if WRITE { *stored = *value } else { *value = *stored }
             }
         }
-        components.visit(&mut Copier::<WRITE>(self, row));
+        components.visit(&mut RowCopier::<WRITE>(self, row));
     }
 }
 

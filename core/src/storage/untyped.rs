@@ -2,10 +2,8 @@
 
 use std::ptr::NonNull;
 
-use glam::Vec2;
-
-use super::store::bit;
-use super::{Commands, Entities, Store};
+use super::commands::Commands;
+use super::entities::Entities;
 use crate::schema::plain::Entity;
 
 #[doc(hidden)]
@@ -17,13 +15,7 @@ impl Entities<'_> {
 
     /// The first row of a dense component.
     pub fn column(&self, table: usize, component: usize) -> Option<NonNull<u8>> {
-        let column = self
-            .registry
-            .tables
-            .get(table)?
-            .columns
-            .iter()
-            .find(|column| column.component == component)?;
+        let column = self.registry.tables.get(table)?.column(component)?;
         NonNull::new(column.bytes.start())
     }
 
@@ -50,49 +42,7 @@ impl Commands<'_> {
     /// A component of such an entity.
     pub fn component(&self, entity: Entity, component: usize) -> Option<NonNull<u8>> {
         let (table, row) = self.pending.locate(self.registry, entity)?;
-        let table = &self.registry.tables[table];
-        let (word, bit) = bit(row);
-        let sparse = table
-            .sparse
-            .iter()
-            .filter(|sparse| sparse.present[word] & bit != 0)
-            .map(|sparse| &sparse.column);
-        let column =
-            table.columns.iter().chain(sparse).find(|column| column.component == component)?;
+        let column = self.registry.tables[table].column_of_row(row, component)?;
         NonNull::new(column.bytes.start().wrapping_add(row * column.size))
-    }
-}
-
-#[doc(hidden)]
-impl Store {
-    /// Each entity that has a dense transform, with its table and its X and Y.
-    pub fn positions(&self) -> impl Iterator<Item = (Entity, usize, Vec2)> {
-        let registry = &self.registry;
-        let [x, y, _] = self.registry.model.position();
-        let tables = registry.tables.iter().enumerate().filter_map(|(index, table)| {
-            Some((
-                index,
-                table
-                    .columns
-                    .iter()
-                    .find(|column| Some(column.component) == registry.model.transform())?,
-            ))
-        });
-        let rows = tables.flat_map(move |(table, column)| {
-            (0..).map_while(move |row| {
-                Some((registry.entity_in(table, row)?, table, &column.bytes[row * column.size..]))
-            })
-        });
-        rows.map(move |(entity, table, bytes)| {
-            let lane = |range: &Option<std::ops::Range<usize>>| match range
-                .clone()
-                .map_or(&[][..], |range| &bytes[range])
-            {
-                bytes @ [_, _, _, _] => bytemuck::pod_read_unaligned(bytes),
-                [] => 0.0,
-                wide => bytemuck::pod_read_unaligned::<f64>(wide) as f32,
-            };
-            (entity, table, Vec2::new(lane(&x), lane(&y)))
-        })
     }
 }

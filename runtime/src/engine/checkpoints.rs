@@ -9,7 +9,7 @@ use precast_core::schema::plain::LevelId;
 
 use super::Engine;
 use crate::persistence::RecordingPosition;
-use crate::world::{Inputs, Resources};
+use crate::world::{Inputs, Resources, StatePart};
 
 /// Names a copy of the state at one moment, which the engine keeps.
 ///
@@ -169,7 +169,7 @@ impl Engine {
             content: world.content.serial,
             ticks: self.ticks,
         };
-        entry.destination = world.play.destination;
+        entry.destination = world.state.play.destination;
         entry.recorded = self.recorder.position();
         Ok(entry.checkpoint)
     }
@@ -211,13 +211,13 @@ impl Engine {
     /// rollback could undo it. Travel starts once a checkpoint from after the request is
     /// [confirmed](Self::confirm). Levels change only while a checkpoint of the present tick is confirmed.
     pub fn awaits_confirmation(&self) -> bool {
-        (self.world.play.destination.is_some() && !self.is_travel_confirmed())
+        (self.world.state.play.destination.is_some() && !self.is_travel_confirmed())
             || (!self.world.has_wanted_levels() && !self.is_present_confirmed())
     }
 
     /// Whether no rollback could undo the world's request to travel.
     pub(super) fn is_travel_confirmed(&self) -> bool {
-        self.ring.all_past(|entry| entry.destination == self.world.play.destination)
+        self.ring.all_past(|entry| entry.destination == self.world.state.play.destination)
     }
 
     /// Whether no rollback could go back to an earlier tick, so that the world's content may change.

@@ -61,7 +61,8 @@ impl Engine {
     /// Whether the world stands still until the next one is published.
     #[inline]
     fn is_held(&self) -> bool {
-        let leaving = self.loader.pending().is_some() || self.world.play.destination.is_some();
+        let leaving =
+            self.loader.pending().is_some() || self.world.state.play.destination.is_some();
         // Even a game that plays while loading stops for a live reload, which would lose the ticks, and while it
         // has checkpoints, since those ticks could no longer be rolled back once the next world is published.
         leaving
@@ -85,7 +86,7 @@ impl Engine {
             frame.discarded += self.world.plan.time_of((due.ticks - frame.ticks).into());
         }
         self.alpha = frame.alpha;
-        if self.world.play.destination.is_some() || self.loader.pending().is_some() {
+        if self.world.state.play.destination.is_some() || self.loader.pending().is_some() {
             self.start_travel();
             self.publish(&mut frame);
         }
@@ -167,7 +168,7 @@ impl Engine {
             return;
         }
         // A world that plays on may ask again in every tick, which must not start the load again.
-        if let Some(level) = self.world.play.destination.take()
+        if let Some(level) = self.world.state.play.destination.take()
             && self.loader.travel_target() != Some(level)
             && !self.is_played_back
         {

@@ -26,7 +26,7 @@ use crate::error::NamedFault;
 use crate::game_instance::GameInstance;
 use crate::loading::{Loader, Watch};
 use crate::persistence::Recorder;
-use crate::world::{DrawList, Edit, Inputs, Phase, World};
+use crate::world::{DrawList, Edit, Inputs, Phase, StatePart, World};
 
 /// Runs a game. [`frame`](Self::frame) ticks, and never allocates or frees; [`maintain`](Self::maintain)
 /// does everything that allocates or frees.
@@ -128,7 +128,7 @@ impl Engine {
     /// Pauses or resumes the world. The next world starts unpaused.
     pub fn set_paused(&mut self, paused: bool) {
         self.record(ReplayEvent::Paused(paused));
-        self.world.play.set_paused(paused);
+        self.world.state.play.set_paused(paused);
         self.notify_changes();
     }
 
@@ -178,7 +178,7 @@ impl Engine {
     pub fn hash(&self) -> u64 {
         let mut hasher = StateHasher::new(&self.world.plan.model);
         hasher.number(self.world.hash());
-        self.game_instance.state.hash(0, &mut hasher);
+        self.game_instance.state.hash(&mut hasher);
         hasher.finish()
     }
 

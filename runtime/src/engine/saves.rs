@@ -21,7 +21,7 @@ impl Engine {
             tick_rate: self.world.plan.limits.tick_rate,
             hash: self.hash(),
             has_begun: self.has_begun,
-            values: self.game_instance.state.save(0, saver),
+            values: self.game_instance.state.save_values(0, saver),
             players: self.inputs.save(),
         };
         self.world.save(self.loader.travel_target(), engine).map(|saved| Save(saved.into()))

@@ -127,7 +127,7 @@ impl Game {
             ty: TypeId::of::<K>(),
             size: size_of::<K>(),
             headroom,
-            room: None,
+            extra_rows: None,
             recipe: Recipe::of::<K>(),
         };
         replace_or_push(&mut self.spec.kinds, spec, |known| known.ty == spec.ty);
@@ -273,7 +273,7 @@ impl Game {
     #[track_caller]
     pub fn room_for<K: Kind>(mut self, count: fn(Level<'_>) -> usize) -> Self {
         let kind = self.spec.kinds.iter_mut().find(|kind| kind.ty == TypeId::of::<K>());
-        kind.expect("`room_for` follows `kind`").room = Some(count);
+        kind.expect("`room_for` follows `kind`").extra_rows = Some(count);
         self
     }
 

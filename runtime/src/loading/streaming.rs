@@ -108,7 +108,7 @@ fn is_enough_for(content: &WorldContent, world: &World) -> bool {
 fn levels_to_prepare(world: &World, one_more: Option<LevelId>) -> Result<Vec<LevelId>, LoadError> {
     let mut levels = match one_more {
         Some(_) => world.content.levels()?,
-        None => try_collect(world.play.wanted.iter().copied())?,
+        None => try_collect(world.state.play.wanted.iter().copied())?,
     };
     let placed = world.objects().instances().map(|instance| instance.level);
     for level in placed.chain(one_more) {

@@ -1,10 +1,11 @@
-//! A world's part in each of the engine's checkpoints.
+//! Captures a world's state for one of the engine's checkpoints, and restores it.
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
-use precast_core::memory::{Snapshot, SnapshotCopier, try_vec};
+use precast_core::memory::{Snapshot, try_vec};
 
 use super::World;
+use super::state::part::StatePart;
 
 impl World {
     pub(super) async fn reserve_checkpoints(
@@ -12,65 +13,39 @@ impl World {
         budget: &mut Budget<'_>,
     ) -> Result<(), OutOfMemory> {
         let count = self.plan.limits.checkpoints;
-        let room = Snapshot::measure(|copier| self.checkpoint(copier));
+        let bytes = Snapshot::measure(|copier| self.state.checkpoint(copier));
         self.snapshots = try_vec(count)?;
         for _ in 0..count {
-            self.snapshots.push(Snapshot::new(room, budget).await?);
+            self.snapshots.push(Snapshot::new(bytes, budget).await?);
         }
         self.reserved = budget.reserved();
         Ok(())
     }
 
     pub(crate) fn capture(&mut self, index: usize) {
-        let mut snapshots = std::mem::take(&mut self.snapshots);
-        snapshots[index].capture(|copier| self.checkpoint(copier));
-        self.snapshots = snapshots;
-    }
-
-    pub(crate) fn roll_back(&mut self, index: usize) {
-        let snapshots = std::mem::take(&mut self.snapshots);
-        snapshots[index].restore(|copier| self.checkpoint(copier));
-        self.snapshots = snapshots;
-    }
-
-    /// Every field is named, so that a new one cannot be forgotten.
-    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+        // Every field is named, so that one added outside `state` does not compile until it is shown to be no state.
         let Self {
-            store,
-            resources,
-            play,
-            controllers,
-            timers,
-            scene,
-            streams,
-            ticks,
-            running,
-            fault,
-            // These are fixed for a stay.
+            state,
+            snapshots,
+            // No tick changes these.
             plan: _,
             content: _,
             level: _,
             mode: _,
             executor: _,
             reserved: _,
-            snapshots: _,
             loaded_save: _,
-            // No tick reads what an earlier one left in these.
+            // No tick reads what an earlier tick left in these.
             events: _,
             hierarchy: _,
             scratch: _,
             scratch_high_water: _,
             timings: _,
         } = self;
-        store.checkpoint(copier);
-        resources.checkpoint(copier);
-        play.checkpoint(copier);
-        controllers.checkpoint(copier);
-        timers.checkpoint(copier);
-        scene.iter_mut().for_each(|scene| scene.checkpoint(copier));
-        streams.checkpoint(copier);
-        copier.value(ticks);
-        copier.value(running);
-        copier.value(fault);
+        snapshots[index].capture(|copier| state.checkpoint(copier));
+    }
+
+    pub(crate) fn roll_back(&mut self, index: usize) {
+        self.snapshots[index].restore(|copier| self.state.checkpoint(copier));
     }
 }

@@ -1,4 +1,4 @@
-//! What a world is lent, and what outlives it while draw lists and jobs still read it.
+//! The content that a world reads. It never changes, and outlives the world while a draw list or a job holds it.
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -7,7 +7,7 @@ use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_collect;
 use precast_core::schema::plain::{Asset, LevelId};
 
-use super::PreparedLevel;
+use super::prepared_level::PreparedLevel;
 use crate::collision::{StaticBoxes, StaticGeometry};
 use crate::content::{Lease, Revision};
 
@@ -18,19 +18,19 @@ pub struct AssetId(pub(crate) u64);
 
 /// One world's revision, levels and assets.
 pub(crate) struct WorldContent {
-    /// Never reused in this process, and never hashed.
+    /// The id of its world. No other world of this process has it, and it is never hashed.
     pub world: u64,
-    /// Tells it from the same world's other stays.
+    /// Its own id. A world that prepares a level gets new content, with the same `world` and a new serial.
     pub serial: u64,
     pub revision: Revision,
-    /// Its own level and those that it may place, in order.
+    /// The world's own level and those that it may place, in order of their ids.
     pub prepared_levels: Vec<Lease<PreparedLevel>>,
-    /// In key order, with placeholders put in.
+    /// What the host prepared for each asset, or for its placeholder, in key order.
     assets: Vec<(Asset, Option<AssetId>)>,
 }
 
 impl WorldContent {
-    /// For a new world, or for the one with this identity.
+    /// Content for the world with this id, or for a new world.
     pub fn new(
         world: Option<u64>,
         revision: Revision,
@@ -55,7 +55,7 @@ impl WorldContent {
         )
     }
 
-    /// As `room`, if the level is the same in a revision that has other annexes.
+    /// A prepared level, if `revision` means the same level by that id. Restored packs can reuse an id.
     pub fn reusable_level(
         &self,
         revision: &Revision,
@@ -65,6 +65,14 @@ impl WorldContent {
         self.prepared_level(level).filter(|_| pack(&self.revision) == pack(revision))
     }
 
+    /// A level that the loader has verified, as it has every prepared one.
+    #[inline(always)]
+    pub fn verified_level(&self, level: LevelId) -> Level<'_> {
+        let verified = self.revision.approved_level(level);
+        verified.expect("a world's level is verified before the world is built")
+    }
+
+    /// The ids of the prepared levels, in order.
     pub fn levels(&self) -> Result<Vec<LevelId>, OutOfMemory> {
         try_collect(self.prepared_levels.iter().map(|prepared| prepared.level))
     }
@@ -84,7 +92,8 @@ impl StaticGeometry for WorldContent {
     }
 }
 
-/// A stay, and the levels of its rooms in order.
+/// New content for a running world, with the list of its prepared levels made ahead so that the exchange
+/// allocates nothing.
 pub(crate) struct Extension {
     pub content: Lease<WorldContent>,
     pub prepared: Vec<LevelId>,

@@ -13,9 +13,9 @@ use precast_core::model::undeclared;
 use precast_core::schema::plain::{Asset, Component};
 use precast_core::storage::{Fetch, Previous};
 
-use super::WorldContent;
+use super::World;
+use super::content::{AssetId, WorldContent};
 use crate::content::{Lease, Revision};
-use crate::world::{AssetId, World};
 
 /// A component that can be drawn between two ticks.
 pub trait Interpolate: Component {
@@ -65,6 +65,7 @@ type Extract = dyn Fn(&World, f32, &mut AnyVec, &mut u64) + Send + Sync;
 pub(crate) struct DrawSpec {
     ty: TypeId,
     size: usize,
+    /// How many items a list can hold beyond one for each entity and static box.
     extra: usize,
     wrap: fn(Region) -> AnyVec,
     extract: Arc<Extract>,
@@ -88,7 +89,7 @@ impl DrawSpec {
     }
 }
 
-/// The lists of one world. They outlive it for as long as the host holds any.
+/// The memory of one world's draw lists. It outlives the world for as long as the host holds any list.
 pub(crate) struct DrawBuffers {
     lists: Vec<Lease<AnyVec>>,
     pub usage: Usage<'static>,
@@ -122,11 +123,12 @@ impl DrawBuffers {
         })
     }
 
-    /// Whether the host holds none of them.
+    /// Whether the host holds none of the lists.
     pub fn are_free(&mut self) -> bool {
         self.lists.iter_mut().all(Lease::is_last)
     }
 
+    /// Fills a list that the host does not hold.
     #[track_caller]
     pub fn extract<I: 'static>(&mut self, world: &World, alpha: f32) -> Result<DrawList<I>, Full> {
         let Some(spec) = world.plan.spec.draw.as_ref().filter(|spec| spec.ty == TypeId::of::<I>())

@@ -1,21 +1,24 @@
 //! Entities that follow a parent.
 
 use precast_core::catalog::Level;
+use precast_core::determinism::parallel::Serial;
 use precast_core::fault::{Fault, Missing, OutOfMemory};
 use precast_core::memory::budget::Budget;
 use precast_core::memory::try_collect;
 use precast_core::schema::plain::{Entity, Record};
-use precast_core::storage::{Attachment, Commands, Entities, Parents};
+use precast_core::storage::{Attachment, Commands, Entities, Parents, Store};
 
-/// If given commands, it despawns those that have lost an ancestor, and snaps those whose parent has been snapped.
+/// Places every child. If given commands, it also despawns each child that has lost an ancestor, and snaps each
+/// whose parent has been snapped.
 type Propagate = fn(&mut Walk, &mut Entities<'_>, Option<&mut Commands<'_>>) -> Result<(), Fault>;
 
 #[derive(Clone, Copy)]
 pub(crate) struct HierarchySpec {
+    /// The most entities that can be attached.
     capacity: fn(&Entities<'_>) -> usize,
     propagate: Propagate,
     pub parents: Parents,
-    /// The fault that a level's authored parents would cause.
+    /// Finds the fault that a level's authored parents would cause, if any.
     pub check: fn(Level<'_>) -> Result<Option<Fault>, OutOfMemory>,
 }
 
@@ -41,9 +44,9 @@ enum Mark {
 }
 
 struct Walk {
-    /// For each slot. Only those of attached entities mean anything.
+    /// A mark for each slot. Only the marks of attached entities are kept current.
     marks: Vec<Mark>,
-    /// From an entity up to its first ancestor that is not unseen.
+    /// The entity in hand and those of its ancestors that have yet to be placed.
     path: Vec<Entity>,
 }
 
@@ -55,16 +58,16 @@ pub(super) struct Hierarchy {
 impl Hierarchy {
     pub async fn new(
         spec: HierarchySpec,
-        entities: &Entities<'_>,
-        slots: usize,
+        store: &Store,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
-        let marks = budget.filled(slots, Mark::Unseen).await?;
-        let path = budget.empty_vec((spec.capacity)(entities), Entity::NONE).await?;
+        let marks = budget.filled(store.slots(), Mark::Unseen).await?;
+        let capacity = (spec.capacity)(&store.entities(&Serial));
+        let path = budget.empty_vec(capacity, Entity::NONE).await?;
         Ok(Self { propagate: spec.propagate, walk: Walk { marks, path } })
     }
 
-    /// During a tick there are no `commands`, since a parent that is missing may be waiting for commit.
+    /// Within a tick, pass no `commands`: a parent that is missing may only be waiting for commit.
     pub fn propagate(
         &mut self,
         entities: &mut Entities<'_>,

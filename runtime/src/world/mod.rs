@@ -1,9 +1,8 @@
-//! Live state, built from a level.
+//! A running level: its state, the code that builds and ticks it, and what a host reads from it.
 
 mod build;
 mod checkpoints;
 mod content;
-mod controllers;
 mod draw;
 mod hierarchy;
 mod input;
@@ -11,18 +10,15 @@ mod limits;
 mod names;
 mod overrides;
 mod plan;
-mod play;
 mod prepared_level;
-mod resources;
 mod rules;
 mod run;
 mod saves;
 mod scratch;
 mod spec;
-mod streams;
+mod state;
 mod tick;
-mod timer_heap;
-mod timers;
+mod timing;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -30,7 +26,6 @@ use std::time::Duration;
 pub(crate) use build::expected_work;
 pub use content::{AssetId, Finished, Job};
 pub(crate) use content::{Extension, WorldContent};
-pub use controllers::{Controller, ControllerId, Controllers};
 pub use draw::{Draw, DrawList, Interpolate};
 pub(crate) use draw::{DrawBuffers, DrawSpec};
 pub(crate) use hierarchy::HierarchySpec;
@@ -38,27 +33,30 @@ pub use input::{Action, Controls, Input, Inputs};
 pub use limits::Limits;
 pub(crate) use overrides::replace_or_push;
 pub(crate) use plan::Plan;
-pub use play::{Phase, Play};
 use precast_core::catalog::Level;
 use precast_core::determinism::parallel::Executor;
 use precast_core::fault::{Fault, Missing, Pool, Usage};
 use precast_core::memory::{Region, Snapshot};
 use precast_core::schema::plain::{Asset, Entity, LevelId};
 use precast_core::storage::{
-    Change, EntitiesRef, Event, EventQueues, Memory, Objects, StateHasher, Store,
+    Change, EntitiesRef, Event, EventQueues, Memory, Objects, StateHasher,
 };
 pub(crate) use prepared_level::PreparedLevel;
-pub(crate) use resources::ResourceSpec;
-pub use resources::Resources;
 pub(crate) use rules::{Rules, Step, Work};
 pub(crate) use run::Pass;
-pub use run::Timing;
 pub use scratch::Scratch;
 pub(crate) use spec::{KindSpec, WorldSpec};
-pub use streams::Streams;
+use state::WorldState;
+pub use state::controllers::{Controller, ControllerId, Controllers};
+pub(crate) use state::part::StatePart;
+pub use state::play::{Phase, Play};
+pub(crate) use state::resources::ResourceSpec;
+pub use state::resources::Resources;
+pub use state::streams::Streams;
+pub(crate) use state::timers::TimerSpec;
+pub use state::timers::{TimerId, Timers};
 pub use tick::{Edit, Tick};
-pub(crate) use timers::TimerSpec;
-pub use timers::{TimerId, Timers};
+pub use timing::Timing;
 
 use crate::collision::{Scene, Space};
 use crate::content::{Lease, Revision};
@@ -70,21 +68,22 @@ use crate::error::{FrameError, NamedFault};
 pub struct Handle {
     world: u64,
     entity: Entity,
-    birth: Option<u32>,
+    /// How many rollbacks came before the entity's spawn, or `None` if it was not alive.
+    epoch: Option<u32>,
 }
 
 #[doc(hidden)]
 impl Handle {
     pub fn to_words(self) -> [u64; 4] {
         let [slot, generation] = self.entity.parts().map(u64::from);
-        [self.world, slot, generation, self.birth.map_or(u64::MAX, u64::from)]
+        [self.world, slot, generation, self.epoch.map_or(u64::MAX, u64::from)]
     }
 
-    pub fn from_words([world, slot, generation, birth]: [u64; 4]) -> Self {
+    pub fn from_words([world, slot, generation, epoch]: [u64; 4]) -> Self {
         Self {
             world,
             entity: Entity::from_parts([slot as u32, generation as u32]),
-            birth: birth.try_into().ok(),
+            epoch: epoch.try_into().ok(),
         }
     }
 }
@@ -104,27 +103,18 @@ pub struct World {
     pub(crate) plan: Arc<Plan>,
     pub(crate) content: Lease<WorldContent>,
     level: LevelId,
-    /// Indexes the plan's rules.
+    /// Its game mode, as an index into the plan's rules.
     mode: usize,
     executor: Arc<dyn Executor>,
-    store: Store,
+    pub(crate) state: WorldState,
     events: EventQueues,
-    resources: Resources,
-    pub(crate) play: Play,
-    controllers: Controllers,
-    timers: Timers,
-    scene: Option<Scene>,
     hierarchy: Option<hierarchy::Hierarchy>,
-    streams: Streams,
     scratch: Region,
     scratch_high_water: usize,
     timings: Vec<Timing>,
     /// The bytes of all its pools.
     reserved: usize,
-    ticks: u64,
-    /// Between passes, a system that has unwound.
-    running: Option<&'static str>,
-    fault: Option<FrameError>,
+    /// A copy of `state` for each of the engine's checkpoints.
     snapshots: Vec<Snapshot>,
     pub(crate) loaded_save: Option<saves::LoadedSave>,
 }
@@ -132,17 +122,17 @@ pub struct World {
 impl World {
     pub(crate) fn clear_events(&mut self) {
         self.events.clear();
-        self.forget_travel_if_unwound();
+        self.cancel_travel_after_panic();
     }
 
-    fn forget_travel_if_unwound(&mut self) {
-        self.play.destination.take_if(|_| self.running.is_some());
+    fn cancel_travel_after_panic(&mut self) {
+        self.state.play.destination.take_if(|_| self.state.status.running.is_some());
     }
 
-    /// Whether its rooms are those that it has asked for and those that it has copies of.
+    /// Whether the levels that are prepared are exactly those that it has asked for or has copies of.
     #[inline]
     pub(crate) fn has_wanted_levels(&self) -> bool {
-        let wanted = &self.play.wanted;
+        let wanted = &self.state.play.wanted;
         let prepared_levels = &self.content.prepared_levels;
         let is_used = |level| {
             wanted.contains(&level)
@@ -153,13 +143,14 @@ impl World {
                 || prepared_levels.iter().all(|prepared| is_used(prepared.level)))
     }
 
+    /// Whether one of its systems has panicked.
     pub(crate) fn has_unwound(&self) -> bool {
-        self.running.is_some()
+        self.state.status.running.is_some()
     }
 
     /// Stops asking for the levels that are not prepared.
     pub(crate) fn forget_unprepared(&mut self) {
-        self.play.wanted.retain(|&level| self.content.prepared_level(level).is_some());
+        self.state.play.wanted.retain(|&level| self.content.prepared_level(level).is_some());
     }
 
     pub(crate) fn mark_repeats(&mut self) {
@@ -171,13 +162,14 @@ impl World {
         self.events.repeats::<E>()
     }
 
+    /// Swaps the world's content with the extension's, with no heap call.
     pub(crate) fn exchange_content(&mut self, other: &mut Extension) {
         std::mem::swap(&mut self.content, &mut other.content);
-        other.prepared = self.store.set_prepared(std::mem::take(&mut other.prepared));
+        other.prepared = self.state.store.set_prepared(std::mem::take(&mut other.prepared));
     }
 
     pub(crate) fn drain_feed(&mut self, report: impl FnMut(Change)) -> bool {
-        self.store.drain_feed(report)
+        self.state.store.drain_feed(report)
     }
 
     pub(crate) fn has_events<E: Event>(&self) -> bool {
@@ -185,7 +177,7 @@ impl World {
     }
 
     pub(crate) fn probes(&self) -> impl Iterator<Item = (&'static str, f64)> {
-        self.play.probes.iter().map(|&(name, read)| (name, read(self)))
+        self.state.play.probes.iter().map(|&(name, read)| (name, read(self)))
     }
 
     /// The content that it was built from. Clone this to keep reading it after the world is gone.
@@ -195,7 +187,7 @@ impl World {
 
     /// The level that it was built from.
     pub fn level(&self) -> Level<'_> {
-        verified(self.revision(), self.level)
+        self.content.verified_level(self.level)
     }
 
     /// The id of its game mode, if the game has any.
@@ -211,12 +203,12 @@ impl World {
 
     /// Its entities, to read. [`Engine::edit`](crate::Engine::edit) can change them.
     pub fn entities(&self) -> EntitiesRef<'_> {
-        self.store.entities(&*self.executor)
+        self.state.store.entities(&*self.executor)
     }
 
     /// Its binding table: entities by instance and UUID, and back.
     pub fn objects(&self) -> Objects<'_> {
-        self.store.objects(self.revision())
+        self.state.store.objects(self.revision())
     }
 
     /// The living entity that the level placed with this id. The first lookup in a level checks all
@@ -237,27 +229,27 @@ impl World {
 
     /// Its resources.
     pub fn resources(&self) -> &Resources {
-        &self.resources
+        &self.state.resources
     }
 
     /// Its phase, pause and camera.
     pub fn play(&self) -> &Play {
-        &self.play
+        &self.state.play
     }
 
     /// Its controllers and player states.
     pub fn controllers(&self) -> &Controllers {
-        &self.controllers
+        &self.state.controllers
     }
 
     /// Its timers.
     pub fn timers(&self) -> &Timers {
-        &self.timers
+        &self.state.timers
     }
 
     /// Collision queries.
     pub fn space(&self) -> Space<'_> {
-        Space::new(self.scene.as_ref(), &*self.content, self.objects())
+        Space::new(self.state.scene.as_ref(), &*self.content, self.objects())
     }
 
     /// The events of every tick that it ran in the last frame, in order.
@@ -269,49 +261,49 @@ impl World {
     /// Each entity that has a transform, with the number of its kind and its X and Y.
     #[doc(hidden)]
     pub fn positions(&self) -> impl Iterator<Item = (Entity, usize, glam::Vec2)> {
-        self.store.positions()
+        self.state.store.positions()
     }
 
     /// How many entities are alive.
     pub fn living(&self) -> usize {
-        self.store.living()
+        self.state.store.living()
     }
 
     /// The most entities that can be alive at once. Every [`Entity::index`] is below it.
     pub fn slots(&self) -> usize {
-        self.store.slots()
+        self.state.store.slots()
     }
 
     /// How many ticks it has completed, paused ones aside.
     pub fn ticks(&self) -> u64 {
-        self.ticks
+        self.state.status.ticks
     }
 
     /// How long those ticks last.
     pub fn time(&self) -> Duration {
-        self.plan.time_of(self.ticks)
+        self.plan.time_of(self.state.status.ticks)
     }
 
     /// Why it has stopped, if it has.
     #[inline]
     pub fn fault(&self) -> Option<FrameError> {
-        let Some(system) = self.running else { return self.fault };
+        let Some(system) = self.state.status.running else { return self.state.status.fault };
         let cause = NamedFault::new(Fault::Game("it panicked"), self.objects());
-        Some(FrameError::Faulted { system, tick: self.ticks, cause })
+        Some(FrameError::Faulted { system, tick: self.state.status.ticks, cause })
     }
 
     /// A handle for the host to keep.
     pub fn handle(&self, entity: Entity) -> Handle {
-        Handle { world: self.content.world, entity, birth: self.store.birth(entity) }
+        Handle { world: self.content.world, entity, epoch: self.state.store.spawn_epoch(entity) }
     }
 
     /// The entity that a handle names, if it is from this world and alive. One that was spawned in a tick that
     /// has been rolled back is not, even if that tick has been run again.
-    pub fn resolve(&self, Handle { world, entity, birth }: Handle) -> Result<Entity, Missing> {
+    pub fn resolve(&self, Handle { world, entity, epoch }: Handle) -> Result<Entity, Missing> {
         if world != self.content.world {
             return Err(Missing::OtherWorld);
         }
-        if birth.is_some() && self.store.birth(entity) == birth {
+        if epoch.is_some() && self.state.store.spawn_epoch(entity) == epoch {
             Ok(entity)
         } else {
             Err(Missing::Stale(entity))
@@ -333,14 +325,7 @@ impl World {
     /// platform, and does not allocate.
     pub fn hash(&self) -> u64 {
         let mut hasher = StateHasher::new(&self.plan.model);
-        hasher.number(self.ticks);
-        self.store.hash_into(&mut hasher);
-        self.resources.hash(0, &mut hasher);
-        self.streams.hash(&mut hasher);
-        self.play.hash(&mut hasher);
-        self.controllers.hash(&mut hasher);
-        self.timers.hash(&mut hasher);
-        self.scene.iter().for_each(|scene| scene.hash(&mut hasher));
+        self.state.hash(&mut hasher);
         hasher.finish()
     }
 
@@ -353,21 +338,17 @@ impl World {
     /// Each pool's capacity and high-water mark.
     pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
         let scratch = Usage::new(Pool::Scratch, self.scratch_high_water, self.scratch.len());
-        let pools = self.store.usage().chain(self.events.usage()).chain(self.timers.usage());
+        let pools =
+            self.state.store.usage().chain(self.events.usage()).chain(self.state.timers.usage());
         pools
-            .chain([scratch, self.controllers.usage()])
-            .chain(self.scene.as_ref().map(Scene::usage))
+            .chain([scratch, self.state.controllers.usage()])
+            .chain(self.state.scene.as_ref().map(Scene::usage))
     }
 
     /// The memory that it has reserved.
     pub fn memory(&self) -> Memory {
-        let mut memory = self.store.memory();
+        let mut memory = self.state.store.memory();
         memory.queues += self.reserved - memory.total();
         memory
     }
-}
-
-#[inline(always)]
-fn verified(revision: &Revision, level: LevelId) -> Level<'_> {
-    revision.approved_level(level).expect("a world's level is verified before the world is built")
 }

@@ -1,4 +1,4 @@
-//! All that one engine's worlds are built from, besides content.
+//! What a world is built from, besides content.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,8 +10,18 @@ use precast_core::schema::plain::LevelId;
 
 use super::limits::Limits;
 use super::overrides::last_for;
-use super::{KindSpec, Rules, Step, Work, WorldSpec};
+use super::rules::{Rules, Step, Work};
+use super::spec::{KindSpec, WorldSpec};
 
+/// Game code that completes or spawns an entity costs about as much as copying this many bytes.
+pub(super) const ENTITY_COST: usize = 64;
+
+/// How many entities a level places in each table.
+pub(super) fn entities_by_table(level: Level<'_>) -> impl Iterator<Item = usize> {
+    level.blob().groups.iter().map(|group| group.ordinals.len())
+}
+
+/// A game's declarations and rules, with the host's limits and threads. One engine's worlds share it.
 pub(crate) struct Plan {
     pub spec: WorldSpec,
     /// The ids of the game's modes.
@@ -19,9 +29,9 @@ pub(crate) struct Plan {
     pub model: Arc<Model>,
     pub limits: Limits,
     pub executor: Arc<dyn Executor>,
-    /// For a world that is being built while another has the threads.
+    /// The executor of a world that is being built while another has the threads.
     pub serial: Arc<dyn Executor>,
-    /// For each of the game's modes, or one if it has none.
+    /// The rules of each game mode. A game without modes has one entry.
     pub rules: Vec<Rules>,
 }
 
@@ -29,17 +39,17 @@ impl Plan {
     pub fn new(
         model: Arc<Model>,
         spec: WorldSpec,
-        of_game: &Rules,
+        game_rules: &Rules,
         modes: &[(&str, &Rules)],
         limits: Limits,
         executor: Arc<dyn Executor>,
     ) -> Self {
-        let mut rules = Vec::from_iter(modes.iter().map(|(_, mode)| of_game.with_mode(mode)));
+        let mut rules = Vec::from_iter(modes.iter().map(|(_, mode)| game_rules.with_mode(mode)));
         if rules.is_empty() {
-            rules.push(of_game.with_mode(&Rules::default()));
+            rules.push(game_rules.with_mode(&Rules::default()));
         }
         for Rules { tick, .. } in &mut rules {
-            // The end of a tick does the same.
+            // Every tick ends by placing children, so a last step that does so is redundant.
             tick.pop_if(|step| matches!(step.work, Work::Hierarchy));
             if !spec.timers.is_empty() {
                 tick.insert(0, Step::new("timers", Work::Timers));
@@ -49,11 +59,11 @@ impl Plan {
         Self { spec, modes, model, limits, executor, serial: Arc::new(Serial), rules }
     }
 
-    /// How many entities of a kind a world has room for, when its level places `placed`.
+    /// A world's capacity for entities of a kind, when its level places `placed` of them.
     pub fn rows(&self, kind: &KindSpec, rules: &Rules, level: Level<'_>, placed: usize) -> usize {
         let declared = last_for(&rules.headroom, kind.ty).unwrap_or(kind.headroom);
         self.limits.rows(kind.ty, declared, || {
-            placed.saturating_add(kind.room.map_or(0, |count| count(level)))
+            placed.saturating_add(kind.extra_rows.map_or(0, |count| count(level)))
         })
     }
 
@@ -62,10 +72,12 @@ impl Plan {
         self.modes.iter().position(|mode| Some(&**mode) == level.mode()).unwrap_or(0)
     }
 
+    /// The levels that every world can place from the start.
     pub fn prefabs(&self, catalog: &Catalog) -> impl Iterator<Item = LevelId> {
         self.spec.prefabs.iter().filter_map(|id| catalog.find_level(id))
     }
 
+    /// How many copies of levels a world can have placed at once.
     pub fn instances(&self) -> usize {
         self.limits.instances.unwrap_or(self.spec.instances)
     }

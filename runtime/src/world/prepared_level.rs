@@ -4,17 +4,18 @@ use precast_core::catalog::Level;
 use precast_core::memory::budget::Budget;
 use precast_core::schema::plain::{Asset, LevelId};
 
-use super::Plan;
+use super::plan::Plan;
 use crate::collision::StaticBoxes;
 use crate::content::Lease;
 use crate::error::{LoadError, NamedFault};
 
 pub(crate) struct PreparedLevel {
     pub level: LevelId,
-    /// All that it reaches, in key order.
+    /// Every asset that the level reaches, in key order.
     pub assets: Vec<Asset>,
-    /// Its static boxes, if any mode has collision.
+    /// The index of the level's static boxes, if any game mode has collision.
     pub static_boxes: Option<StaticBoxes>,
+    /// The memory that `static_boxes` takes.
     pub bytes: usize,
 }
 
@@ -38,7 +39,7 @@ impl PreparedLevel {
         })?)
     }
 
-    /// Checks now what would otherwise fail only after a copy had landed, or been looked up.
+    /// Checks a level's ids and parents now, since a fault in them would otherwise show only after a copy was placed.
     pub async fn check_for_placing(
         plan: &Plan,
         level: Level<'_>,

@@ -6,13 +6,15 @@ use std::sync::Arc;
 
 use precast_core::fault::Fault;
 
-use super::{Edit, Tick, World};
+use super::World;
+use super::tick::{Edit, Tick};
 use crate::collision::Collision;
 
 type System = dyn Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync;
 type Populate = dyn Fn(&mut Edit<'_>, usize) -> Result<ControlFlow<()>, Fault> + Send + Sync;
 type Invariant = dyn Fn(&World) -> Result<(), Fault> + Send + Sync;
 
+/// What a step does: run one of the game's systems, or one of the engine's own.
 #[derive(Clone)]
 pub(crate) enum Work {
     System(Arc<System>),
@@ -27,6 +29,7 @@ pub(crate) struct Step {
     pub name: &'static str,
     pub work: Work,
     pub while_paused: bool,
+    /// Whether it belongs to a game mode, and so may set the phase.
     pub of_mode: bool,
 }
 
@@ -51,12 +54,12 @@ pub(crate) struct Rules {
     pub tick: Vec<Step>,
     pub end_play: Vec<Step>,
     pub collision: Option<Collision>,
-    /// A mode's, which replaces the game's.
+    /// A mode's headroom for each kind, which replaces what the game declares.
     pub headroom: Vec<(TypeId, usize)>,
 }
 
 impl Rules {
-    /// A game's rules and a mode's, each list in the order that it runs.
+    /// Merges a game's rules with a mode's, each list in the order that it runs.
     pub fn with_mode(&self, mode: &Self) -> Self {
         let marked = |steps: &[Step]| {
             Vec::from_iter(steps.iter().map(|step| Step { of_mode: true, ..step.clone() }))

@@ -1,41 +1,19 @@
-//! Runs game code over a world, and lands its changes.
-
-use std::time::Duration;
+//! Runs game code over a world, and commits its changes.
 
 use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::fault::Fault;
 use precast_core::storage::{EventQueues, Store};
 
+use super::World;
 use super::input::Inputs;
-use super::{NamedFault, Rules, Step, Work, World, verified};
+use super::rules::{Rules, Step, Work};
+use super::scratch::Scratch;
+use super::state::resources::Resources;
+use super::tick::{Edit, Tick};
 use crate::collision::Space;
-use crate::error::FrameError;
-use crate::world::{Edit, Resources, Scratch, Tick};
+use crate::error::{FrameError, NamedFault};
 
-/// How long one system has taken in this world.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Timing {
-    /// The system's path, or `timers`, `hierarchy` or `collision`.
-    pub name: &'static str,
-    /// How many times it has run.
-    pub calls: u64,
-    /// In its last run.
-    pub last: Duration,
-    /// In its slowest run.
-    pub worst: Duration,
-    /// In all its runs.
-    pub total: Duration,
-}
-
-impl Timing {
-    fn add(&mut self, time: Duration) {
-        (self.calls, self.last) = (self.calls + 1, time);
-        (self.worst, self.total) = (self.worst.max(time), self.total.saturating_add(time));
-    }
-}
-
-/// Which of a world's systems to run.
+/// One run through a list of a world's systems, which ends in a commit.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Pass {
     BeginPlay,
@@ -63,57 +41,58 @@ impl Pass {
 }
 
 impl World {
+    /// Runs the host's edit between ticks. If it fails, its spawns, despawns and travel are dropped.
     pub(crate) fn edit<R>(
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, NamedFault> {
         let _mode = StandardFloats::enter();
-        self.forget_travel_if_unwound();
-        let destination = self.play.destination;
-        let edited = self.edit_unsettled(edit);
-        let settled = self.settle();
-        if let (Ok(_), Err(fault)) = (&edited, settled) {
+        self.cancel_travel_after_panic();
+        let destination = self.state.play.destination;
+        let edited = self.edit_and_commit(edit);
+        let followed_up = self.after_commit();
+        if let (Ok(_), Err(fault)) = (&edited, followed_up) {
             self.stop("hierarchy", fault);
         }
-        let result = edited.and_then(|result| settled.map(|()| result));
+        let result = edited.and_then(|result| followed_up.map(|()| result));
         result.map_err(|fault| {
-            self.play.destination = destination;
+            self.state.play.destination = destination;
             NamedFault::new(fault, self.objects())
         })
     }
 
-    /// Were this inlined, the arithmetic of `edit` could be moved out to where the host's floating-point mode holds.
+    /// Never inlined, or the compiler could move the edit's arithmetic to where the host's floating-point mode holds.
     #[inline(never)]
-    pub(super) fn edit_unsettled<R>(
+    pub(super) fn edit_and_commit<R>(
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, Fault> {
         let catalog = &*self.content.revision;
-        let level = verified(&self.content.revision, self.level);
-        let open = Transaction { store: &mut self.store, events: &mut self.events };
-        let (entities, commands) = open.store.split(catalog, &*self.executor);
+        let level = self.content.verified_level(self.level);
+        let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
+        let (entities, commands) = transaction.store.split(catalog, &*self.executor);
         let objects = commands.objects();
-        self.play.may_set_phase = true;
+        self.state.play.may_set_phase = true;
         let result = edit(&mut Edit {
             entities,
             commands,
             objects,
-            resources: &mut self.resources,
-            play: &mut self.play,
-            controllers: &mut self.controllers,
-            timers: &mut self.timers,
-            space: Space::new(self.scene.as_ref(), &*self.content, objects),
-            random: &mut self.streams,
+            resources: &mut self.state.resources,
+            play: &mut self.state.play,
+            controllers: &mut self.state.controllers,
+            timers: &mut self.state.timers,
+            space: Space::new(self.state.scene.as_ref(), &*self.content, objects),
+            random: &mut self.state.streams,
             catalog,
             level,
         });
         if result.is_ok() {
-            open.commit();
+            transaction.commit();
         }
         result
     }
 
-    /// A pass that fails leaves the world faulted.
+    /// Runs one pass, such as a tick. A pass that fails leaves the world faulted.
     pub(crate) fn run(
         &mut self,
         pass: Pass,
@@ -122,24 +101,24 @@ impl World {
     ) -> Result<(), FrameError> {
         let _mode = StandardFloats::enter();
         if pass.is_tick() {
-            self.store.remember();
-            self.play.previous_camera = Some(self.play.camera);
-            self.scene.iter_mut().for_each(|scene| scene.forget_changes());
+            self.state.store.record_previous();
+            self.state.play.previous_camera = Some(self.state.play.camera);
+            self.state.scene.iter_mut().for_each(|scene| scene.forget_changes());
         }
-        self.controllers.begin_tick(input);
-        let destination = self.play.destination;
+        self.state.controllers.begin_tick(input);
+        let destination = self.state.play.destination;
         let result = self.run_steps(pass, input, instance).and_then(|changed| {
-            self.running = Some("hierarchy");
-            if changed || self.hierarchy.is_some() { self.settle() } else { Ok(()) }
+            self.state.status.running = Some("hierarchy");
+            if changed || self.hierarchy.is_some() { self.after_commit() } else { Ok(()) }
         });
-        let system = self.running.take().unwrap_or_default();
+        let system = self.state.status.running.take().unwrap_or_default();
         if let Err(fault) = result {
-            self.play.destination = destination;
+            self.state.play.destination = destination;
             return Err(self.stop(system, fault));
         }
         if pass == Pass::Tick {
-            self.ticks += 1;
-            self.controllers.end_tick();
+            self.state.status.ticks += 1;
+            self.state.controllers.end_tick();
         }
         Ok(())
     }
@@ -147,10 +126,14 @@ impl World {
     #[cold]
     fn stop(&mut self, system: &'static str, fault: Fault) -> FrameError {
         let cause = NamedFault::new(fault, self.objects());
-        *self.fault.insert(FrameError::Faulted { system, tick: self.ticks, cause })
+        *self.state.status.fault.insert(FrameError::Faulted {
+            system,
+            tick: self.state.status.ticks,
+            cause,
+        })
     }
 
-    /// Returns whether any entity came or went.
+    /// Runs the pass's steps and commits. Returns whether any entity was spawned, despawned or given a component.
     fn run_steps(
         &mut self,
         pass: Pass,
@@ -158,39 +141,42 @@ impl World {
         instance: &mut Resources,
     ) -> Result<bool, Fault> {
         let catalog = &*self.content.revision;
-        let level = verified(&self.content.revision, self.level);
+        let level = self.content.verified_level(self.level);
         let limits = &self.plan.limits;
         let paused = pass == Pass::PausedTick;
         let clock = limits.clock.filter(|_| pass.is_tick());
-        let open = Transaction { store: &mut self.store, events: &mut self.events };
-        open.store.set_paused(paused);
+        let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
+        transaction.store.set_paused(paused);
         let steps = pass.steps(&self.plan.rules[self.mode]).iter().enumerate();
         for (index, step) in steps.filter(|(_, step)| step.while_paused || !paused) {
             let started = clock.map(|now| now());
-            (self.running, self.play.may_set_phase) = (Some(step.name), step.of_mode);
-            let (mut entities, commands) = open.store.split(catalog, &*self.executor);
+            self.state.status.running = Some(step.name);
+            self.state.play.may_set_phase = step.of_mode;
+            let (mut entities, commands) = transaction.store.split(catalog, &*self.executor);
             let objects = commands.objects();
-            match (&step.work, &mut self.hierarchy, &mut self.scene) {
+            match (&step.work, &mut self.hierarchy, &mut self.state.scene) {
                 (Work::System(system), _, scene) => system(&mut Tick {
                     entities,
                     commands,
                     objects,
-                    events: open.events.for_system(),
-                    resources: &mut self.resources,
+                    events: transaction.events.for_system(),
+                    resources: &mut self.state.resources,
                     instance_state: instance,
-                    play: &mut self.play,
-                    controllers: &mut self.controllers,
-                    timers: &mut self.timers,
+                    play: &mut self.state.play,
+                    controllers: &mut self.state.controllers,
+                    timers: &mut self.state.timers,
                     space: Space::new(scene.as_ref(), &*self.content, objects),
-                    random: &mut self.streams,
+                    random: &mut self.state.streams,
                     scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
                     input,
                     catalog,
                     level,
                     dt: 1.0 / limits.tick_rate as f32,
-                    number: self.ticks,
+                    number: self.state.status.ticks,
                 })?,
-                (Work::Timers, ..) => self.timers.tick(&mut open.events.for_system())?,
+                (Work::Timers, ..) => {
+                    self.state.timers.tick(&mut transaction.events.for_system())?
+                }
                 (Work::Hierarchy, Some(hierarchy), _) => {
                     hierarchy.propagate(&mut entities, None)?
                 }
@@ -201,21 +187,22 @@ impl World {
                 self.timings[index].add(now().saturating_sub(started));
             }
         }
-        Ok(open.commit())
+        Ok(transaction.commit())
     }
 
-    /// After a commit: places children, despawns orphans, and frees the controllers of the dead.
+    /// Places children, despawns orphans, and takes despawned pawns from their controllers.
     #[inline]
-    pub(super) fn settle(&mut self) -> Result<(), Fault> {
+    pub(super) fn after_commit(&mut self) -> Result<(), Fault> {
         if let Some(hierarchy) = &mut self.hierarchy {
-            let open = Transaction { store: &mut self.store, events: &mut self.events };
+            let transaction =
+                Transaction { store: &mut self.state.store, events: &mut self.events };
             let (mut entities, mut commands) =
-                open.store.split(&self.content.revision, &*self.executor);
+                transaction.store.split(&self.content.revision, &*self.executor);
             hierarchy.propagate(&mut entities, Some(&mut commands))?;
-            open.commit();
+            transaction.commit();
         }
-        let entities = self.store.entities(&*self.executor);
-        self.controllers.forget_dead_pawns(|pawn| entities.contains(pawn));
+        let entities = self.state.store.entities(&*self.executor);
+        self.state.controllers.forget_dead_pawns(|pawn| entities.contains(pawn));
         Ok(())
     }
 }
@@ -230,10 +217,10 @@ struct Transaction<'a> {
 impl Transaction<'_> {
     #[inline]
     fn commit(self) -> bool {
-        let mut open = std::mem::ManuallyDrop::new(self);
-        open.store.set_paused(false);
-        open.events.end_tick(true);
-        open.store.commit()
+        let mut transaction = std::mem::ManuallyDrop::new(self);
+        transaction.store.set_paused(false);
+        transaction.events.end_tick(true);
+        transaction.store.commit()
     }
 }
 

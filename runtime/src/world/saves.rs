@@ -1,25 +1,25 @@
-//! A world into a save, and a save into a candidate world.
+//! Saves a world, and loads a save into a world that is not yet published.
 
-use precast_core::determinism::parallel::Serial;
 use precast_core::memory::budget::{Budget, finish};
-use precast_core::save::format::{SavedEngine, SavedWorld};
+use precast_core::save::format::SavedEngine;
 use precast_core::save::{Migration, SaveError, SaveLoader, Saved, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::LevelId;
 
+use super::World;
 use super::input::Inputs;
-use super::{NamedFault, World};
+use super::state::part::{SaveContext, StatePart};
+use super::state::resources::Resources;
 use crate::content::Revision;
-use crate::error::LoadError;
-use crate::world::Resources;
+use crate::error::{LoadError, NamedFault};
 
-/// What a save holds besides its world, which waits there until that is published.
+/// The engine's own state from a save. The loaded world holds it until the engine publishes that world.
 pub(crate) struct LoadedSave {
     pub instance: Resources,
     pub inputs: Inputs,
     pub ticks: u64,
     pub has_begun: bool,
-    /// Whether it is the active world again, on other content.
+    /// Whether the save is of the active world, made to carry it over to new content.
     pub is_reload: bool,
     migrations: Vec<Migration>,
 }
@@ -27,27 +27,25 @@ pub(crate) struct LoadedSave {
 impl World {
     /// What had to change for the save that it was loaded from, if there was one.
     pub fn migrations(&self) -> &[Migration] {
-        self.loaded_save.as_ref().map_or(&[], |loaded_save| &loaded_save.migrations)
+        self.loaded_save.as_ref().map_or(&[], |loaded| &loaded.migrations)
     }
 
-    /// `bound_for` is travel that the engine has taken up already.
+    /// `travel_target` is the level that the engine has begun to travel to, and `engine` saves the engine's own state.
     pub(crate) fn save(
         &self,
-        bound_for: Option<LevelId>,
+        travel_target: Option<LevelId>,
         engine: impl FnOnce(&mut Saver<'_>) -> SavedEngine,
     ) -> Result<Saved, SaveError> {
-        let mut saver = Saver::new(&self.store, self.revision());
-        let world = SavedWorld {
-            ticks: self.ticks,
-            resources: self.resources.save(0, &mut saver),
-            streams: self.streams.save(),
-            play: self.play.save(self.level(), bound_for, &self.content, &self.plan, &mut saver),
-            controllers: self.controllers.save(&mut saver),
-            timers: self.timers.save(&mut saver),
-            scene: self.scene.as_ref().map(|scene| scene.save(&mut saver)),
-        };
+        let mut saver = self.save_state(travel_target);
         let engine = engine(&mut saver);
-        saver.finish(world, engine)
+        saver.finish(engine)
+    }
+
+    fn save_state(&self, travel_target: Option<LevelId>) -> Saver<'_> {
+        let mut saver = Saver::new(&self.state.store, self.revision());
+        let context = SaveContext { content: &self.content, level: self.level(), travel_target };
+        self.state.save(&mut saver, &context);
+        saver
     }
 
     /// The restored records that nothing in the world is a copy of or points into, in order.
@@ -56,14 +54,10 @@ impl World {
         if self.revision().annexes().all(|(level, _)| is_placed(level)) {
             return Vec::new();
         }
-        let mut saver = Saver::new(&self.store, self.revision());
-        self.resources.save(0, &mut saver);
-        self.controllers.save(&mut saver);
-        self.timers.save(&mut saver);
-        saver.unused_annexes()
+        self.save_state(None).unused_annexes()
     }
 
-    /// Its revision, without those.
+    /// The world's revision, without the restored records that it no longer uses.
     pub(crate) fn revision_in_use(&self) -> Result<Revision, LoadError> {
         match &*self.unused_annexes() {
             [] => Ok(self.revision().clone()),
@@ -71,47 +65,34 @@ impl World {
         }
     }
 
-    /// Puts a save's state in place of that of a fresh world of its level. What the save lacks stays as it is.
+    /// Replaces the state of a fresh world of the save's level.
     pub(crate) fn load_save(&mut self, save: &Saved, is_reload: bool) -> Result<(), SaveError> {
-        let plan = self.plan.clone();
         let content = self.content.clone();
-        let world = &save.blob().world;
-        let engine = &save.blob().engine;
-        let mut loader = SaveLoader::new(save, &mut self.store, &content.revision)?;
-        self.ticks = world.ticks;
-        self.resources.load((State::Resource, 0), &world.resources, &mut loader)?;
-        self.streams.load(&world.streams, &mut loader);
-        self.play.load(&world.play, plan.prefabs(&content.revision), &loader)?;
-        // A prefab that had been let go was prepared only for `populate`.
-        let prepared_levels = save.prepared_levels(&content.revision)?;
+        let mut loader = SaveLoader::new(save, &content.revision)?;
+        self.state.load(&mut loader)?;
+
+        // A prefab that the saved world had released was prepared only for `populate`.
+        let was_prepared = save.prepared_levels(&content.revision)?;
         let mut prepared = content.levels()?;
-        prepared
-            .retain(|level| prepared_levels.contains(level) || self.play.wanted.contains(level));
-        self.store.set_prepared(prepared);
-        self.controllers.load(&world.controllers, &mut loader)?;
-        self.timers.load(&world.timers, &mut loader)?;
-        self.settle().map_err(|fault| {
+        prepared.retain(|it| was_prepared.contains(it) || self.state.play.wanted.contains(it));
+        self.state.store.set_prepared(prepared);
+        self.after_commit().map_err(|fault| {
             SaveError::incompatible("its entities' parents", NamedFault::new(fault, self.objects()))
         })?;
-        match (&mut self.scene, &world.scene) {
-            (Some(scene), Some(saved)) => scene.load(saved, &loader)?,
-            (Some(scene), None) => {
-                finish(scene.index(&self.store.entities(&Serial), &mut Budget::unlimited()))
-            }
-            (None, _) => {}
+        if loader.world().scene.is_none() {
+            finish(self.index_bodies(&mut Budget::unlimited()));
         }
 
-        let mut instance = Resources::of_instance(&plan.spec.instance_state)?;
-        instance.load((State::Instance, 0), &engine.values, &mut loader)?;
-        let inputs = Inputs::load(plan.limits.players, &engine.players)?;
-        let migrations = loader.finish(plan.limits.tick_rate);
+        let engine = &save.blob().engine;
+        let mut instance = Resources::of_instance(&self.plan.spec.instance_state)?;
+        instance.load_values(State::Instance, 0, &engine.values, &mut loader)?;
         self.loaded_save = Some(LoadedSave {
             instance,
-            inputs,
+            inputs: Inputs::load(self.plan.limits.players, &engine.players)?,
             ticks: engine.ticks,
             has_begun: engine.has_begun,
             is_reload,
-            migrations,
+            migrations: loader.finish(self.plan.limits.tick_rate),
         });
         Ok(())
     }

@@ -7,29 +7,35 @@ use precast_core::catalog::Level;
 use precast_core::schema::plain::random::Stream;
 use precast_core::storage::{EventSpec, Recipe};
 
-use super::{DrawSpec, HierarchySpec, ResourceSpec, TimerSpec};
+use super::draw::DrawSpec;
+use super::hierarchy::HierarchySpec;
+use super::state::resources::ResourceSpec;
+use super::state::timers::TimerSpec;
 
-/// In the order of the model's kinds.
+/// What a game declares about one kind.
 #[derive(Clone, Copy)]
 pub(crate) struct KindSpec {
     pub ty: TypeId,
     pub size: usize,
     pub headroom: usize,
-    pub room: Option<fn(Level<'_>) -> usize>,
+    /// How many more rows a level needs than it places, as `Game::room_for` says.
+    pub extra_rows: Option<fn(Level<'_>) -> usize>,
     pub recipe: Option<Recipe>,
 }
 
-/// What a world has. Each is empty until a game asks for it.
+/// What each of a game's worlds has. Every list is empty until the game adds to it.
 #[derive(Clone, Default)]
 pub(crate) struct WorldSpec {
+    /// In the order of the model's kinds.
     pub kinds: Vec<KindSpec>,
     pub events: Vec<EventSpec>,
     pub timers: Vec<TimerSpec>,
     pub resources: Vec<ResourceSpec>,
     pub player_states: Vec<ResourceSpec>,
-    /// Of the instance, whose state a save holds too.
+    /// The values of the game instance. A world needs their types to load a save.
     pub instance_state: Vec<ResourceSpec>,
     pub streams: Vec<Stream>,
+    /// The bytes of scratch memory.
     pub scratch: usize,
     /// The kinds that tick while the world is paused.
     pub unpaused: Vec<TypeId>,
@@ -39,6 +45,7 @@ pub(crate) struct WorldSpec {
     pub interpolated: Vec<&'static str>,
     pub draw: Option<DrawSpec>,
     pub hierarchy: Option<HierarchySpec>,
+    /// How many copies of levels can be placed at once.
     pub instances: usize,
     /// The ids of the levels that every world can place from the start.
     pub prefabs: Vec<Arc<str>>,

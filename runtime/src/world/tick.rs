@@ -7,8 +7,13 @@ use precast_core::storage::{Commands, Entities, Events, Objects};
 
 use super::input::Inputs;
 use super::names;
+use super::scratch::Scratch;
+use super::state::controllers::Controllers;
+use super::state::play::Play;
+use super::state::resources::Resources;
+use super::state::streams::Streams;
+use super::state::timers::Timers;
 use crate::collision::Space;
-use crate::world::{Controllers, Play, Resources, Scratch, Streams, Timers};
 
 /// What a system works with.
 ///

@@ -74,10 +74,10 @@ stored! {
         pub what: ReplayEvent,
     }
 
-    /// Levels go by their index, since the content is the same.
+    /// One thing that a replay records. Levels are given by index, since playback uses the same content.
     #[derive(Clone, Copy, PartialEq)]
     pub enum ReplayEvent {
-        /// What a player's controls are from now on, but that presses and releases last one tick.
+        /// A player's controls from now on. Presses and releases last only one tick.
         Controls { player: u32, controls: SavedControls },
         /// The engine's hash.
         Hash(u64),
@@ -144,7 +144,7 @@ impl ReplayBlob {
         is_in_order.then_some(blob).ok_or(ReplayError::Damaged("its ticks are out of order"))
     }
 
-    /// The file.
+    /// The bytes of its file.
     pub fn to_bytes(&self) -> Result<Vec<u8>, ReplayError> {
         ENVELOPE.seal(self).ok_or(ReplayError::TooLarge)
     }

@@ -67,7 +67,7 @@ impl Saver<'_> {
     /// A link in a list is an entity's place in its level, which every copy of that level shares.
     fn name_shared_link(&mut self, level: Option<LevelId>, link: Entity, mut to: Writer<'_, '_>) {
         match level.filter(|_| link.generation != 0) {
-            Some(level) => to.set_far_link(self.peopled_level(level), link.slot),
+            Some(level) => to.set_far_link(self.level_with_ids(level), link.slot),
             None => to.clear(),
         }
     }
@@ -112,7 +112,7 @@ impl Saver<'_> {
                 Owner::Definition { key: self.keys.number((table, row)) }
             }
             Holder::Object(level, object) => {
-                Owner::Object { level: self.peopled_level(level), object }
+                Owner::Object { level: self.level_with_ids(level), object }
             }
         }
     }

@@ -2,6 +2,7 @@
 
 mod checkpoints;
 mod desync;
+mod dumps;
 mod floating_point;
 mod hashes;
 mod replays;

@@ -3,6 +3,7 @@
 mod damage;
 mod files;
 mod round_trip;
+mod sections;
 
 use precast::prelude::*;
 use precast_tests::storm::{self, play};

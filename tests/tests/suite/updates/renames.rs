@@ -256,7 +256,7 @@ fn a_pool_that_the_game_sizes_from_content_has_capacity_for_the_save() {
 }
 
 #[test]
-fn a_save_reader_refuses_a_store_of_another_model() {
+fn a_save_loader_refuses_a_store_of_another_model() {
     use precast_core::memory::budget::{Budget, finish};
     use precast_core::storage::{Capacities, Store};
 
@@ -264,10 +264,10 @@ fn a_save_reader_refuses_a_store_of_another_model() {
     let other = revision(&game().kind::<Orc>(0));
     let level = other.level(other.start().unwrap()).unwrap();
     let mut store =
-        finish(Store::load(level, &Capacities::EXACT, &mut Budget::unlimited())).unwrap();
+        finish(Store::from_level(level, &Capacities::EXACT, &mut Budget::unlimited())).unwrap();
     let save = engine.save().unwrap();
-    let refused =
-        precast_core::save::SaveLoader::new(save.contents(), &mut store, engine.world().revision());
+    let loader = precast_core::save::SaveLoader::new(save.contents(), engine.world().revision());
+    let refused = loader.unwrap().load_entities(&mut store);
     assert!(refused.err().unwrap().to_string().contains("another game's model"));
 }
 

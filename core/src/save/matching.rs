@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::format::{SavedColumn, SavedTable};
-use super::handles::{Census, Life};
+use super::handles::{Matching, ObjectState};
 use super::migration::Change;
 use super::update::KIND_ADVICE;
 use super::{SaveError, SaveLoader};
@@ -15,11 +15,11 @@ use crate::storage::Store;
 
 impl<'a> SaveLoader<'a> {
     /// Matches the save's tables and objects with today's. `levels` has the level of each instance.
-    pub(super) fn census(
+    pub(super) fn match_entities(
         &mut self,
         levels: &[Level<'a>],
         store: &mut Store,
-    ) -> Result<Census, SaveError> {
+    ) -> Result<Matching, SaveError> {
         let blob = &self.save.blob;
         let successors =
             Vec::from_iter(blob.tables.iter().map(|table| self.table_successor(table, store)));
@@ -28,34 +28,40 @@ impl<'a> SaveLoader<'a> {
             .iter()
             .zip(&successors)
             .flat_map(|(saved, &table)| std::iter::repeat_n(table, saved.rows as usize));
-        let mut census = Census { tables: rows.collect(), successors, objects: Vec::new() };
-        let mut is_authored = vec![false; census.tables.len()];
+        let mut matching = Matching { tables: rows.collect(), successors, objects: Vec::new() };
+        let mut is_authored = vec![false; matching.tables.len()];
         for (instance, &level) in levels.iter().enumerate() {
-            let lives = match level.is_roster() {
-                true => self.count_roster(instance, level, census.tables.len()),
-                false => self.count_level(instance, level, &mut census, &mut is_authored, store)?,
+            let states = match level.is_roster() {
+                true => self.match_roster(instance, level, matching.tables.len()),
+                false => {
+                    self.match_level(instance, level, &mut matching, &mut is_authored, store)?
+                }
             };
-            census.objects.push(lives);
+            matching.objects.push(states);
         }
         let mut first = 0;
-        for (saved, &successor) in blob.tables.iter().zip(&census.successors) {
+        for (saved, &successor) in blob.tables.iter().zip(&matching.successors) {
             let spawned = (0..saved.rows as usize).filter(|row| !is_authored[first + row]);
             for row in spawned {
                 match successor {
                     None => self.retire(saved)?,
                     Some(table)
                         if self.drops_definitions
-                            && self.must_go(saved, row, &store.components(table)) =>
+                            && self.needs_dropped_definition(
+                                saved,
+                                row,
+                                &store.components(table),
+                            ) =>
                     {
                         self.note(Change::DroppedEntity(&saved.kind));
-                        census.tables[first + row] = None;
+                        matching.tables[first + row] = None;
                     }
                     Some(_) => {}
                 }
             }
             first += saved.rows as usize;
         }
-        Ok(census)
+        Ok(matching)
     }
 
     fn table_successor(&mut self, saved: &'a SavedTable, store: &mut Store) -> Option<usize> {
@@ -73,56 +79,62 @@ impl<'a> SaveLoader<'a> {
         store.claim(set.iter().copied()).ok()
     }
 
-    /// What has become of each entity that a level has now.
-    fn count_level(
+    /// What has become of each entity that a level has now, and its table.
+    fn match_level(
         &mut self,
         instance: usize,
         level: Level<'a>,
-        census: &mut Census,
+        matching: &mut Matching,
         is_authored: &mut [bool],
         store: &mut Store,
-    ) -> Result<Vec<(Life, usize)>, SaveError> {
+    ) -> Result<Vec<(ObjectState, usize)>, SaveError> {
         let saved = &self.save.blob.instances[instance];
         let tables = store
             .tables_for(level)
             .map_err(|full| SaveError::incompatible(format_args!("`{}`", level.name()), full))?;
         let ids = &self.save.blob.levels[saved.level as usize - 1].ids;
         let names = level.names()?;
-        let mut lives = vec![Life::New; tables.len()];
+        let mut states = vec![ObjectState::New; tables.len()];
         for (object, &number) in saved.entities.iter().enumerate() {
             let ordinal =
                 self.lookup.object(saved.level, object as u32).map(|found| found.1 as usize);
             let index = (number as usize).checked_sub(1).filter(|&index| index < is_authored.len());
             let Some(index) = index else {
-                ordinal.into_iter().for_each(|ordinal| lives[ordinal] = Life::Dead(number));
+                ordinal.into_iter().for_each(|ordinal| states[ordinal] = ObjectState::Dead(number));
                 continue;
             };
             let table = ordinal.map(|ordinal| tables[ordinal]);
             if table.is_none() {
                 self.note(Change::RemovedEntity(level.name(), ids.get(object)));
-            } else if table != census.tables[index] && !self.catalog.model().kinds().is_empty() {
+            } else if table != matching.tables[index] && !self.catalog.model().kinds().is_empty() {
                 self.note(Change::OtherKind(level.name(), ids.get(object)));
             }
-            ordinal.into_iter().for_each(|ordinal| lives[ordinal] = Life::Alive(index));
-            (census.tables[index], is_authored[index]) = (table, true);
+            ordinal.into_iter().for_each(|ordinal| states[ordinal] = ObjectState::Alive(index));
+            (matching.tables[index], is_authored[index]) = (table, true);
         }
-        for (ordinal, _) in (0..).zip(&lives).filter(|(_, life)| **life == Life::New) {
+        for (ordinal, _) in (0..).zip(&states).filter(|(_, state)| **state == ObjectState::New) {
             let id = names.of(Entity::authored(ordinal)).unwrap_or_default();
             self.note(Change::AddedEntity(level.name(), id));
         }
-        Ok(lives.into_iter().zip(tables).collect())
+        Ok(states.into_iter().zip(tables).collect())
     }
 
     /// A roster's entities keep their names, and are otherwise as spawned ones are.
-    fn count_roster(&self, instance: usize, level: Level<'a>, living: usize) -> Vec<(Life, usize)> {
+    fn match_roster(
+        &self,
+        instance: usize,
+        level: Level<'a>,
+        living: usize,
+    ) -> Vec<(ObjectState, usize)> {
         let saved = &self.save.blob.instances[instance];
-        let mut lives = vec![(Life::Dead(0), 0); level.entity_count()];
+        let mut states = vec![(ObjectState::Dead(0), 0); level.entity_count()];
         for (object, &number) in (0..).zip(&saved.entities) {
             let Some((_, ordinal)) = self.lookup.object(saved.level, object) else { continue };
             let index = (number as usize).checked_sub(1).filter(|&index| index < living);
-            lives[ordinal as usize].0 = index.map_or(Life::Dead(number), Life::Alive);
+            states[ordinal as usize].0 =
+                index.map_or(ObjectState::Dead(number), ObjectState::Alive);
         }
-        lives
+        states
     }
 
     /// Lets a spawned entity go with its kind, if the game has said that it may.
@@ -142,7 +154,12 @@ impl<'a> SaveLoader<'a> {
     }
 
     /// Whether a spawned entity cannot do without a definition that is gone. `dense` is what its kind has now.
-    fn must_go(&mut self, saved: &'a SavedTable, row: usize, dense: &[usize]) -> bool {
+    fn needs_dropped_definition(
+        &mut self,
+        saved: &'a SavedTable,
+        row: usize,
+        dense: &[usize],
+    ) -> bool {
         let old = &*self.save.model;
         let model = self.catalog.model();
         self.is_quiet = true;

@@ -12,7 +12,7 @@ use precast_core::schema::State;
 use precast_core::schema::plain::Record;
 use precast_core::storage::{Events, StateHasher};
 
-use super::limits::Limits;
+use super::part::{SaveContext, Setup, StatePart};
 use super::timer_heap::{Timer, TimerHeap};
 
 /// Names a timer of one world. It is never reused, and the default names none.
@@ -20,6 +20,7 @@ use super::timer_heap::{Timer, TimerHeap};
 #[repr(C)]
 pub struct TimerId(u64);
 
+/// One declared type of timer, with the functions that handle it once the type is erased.
 #[derive(Clone, Copy)]
 pub(crate) struct TimerSpec {
     pub ty: TypeId,
@@ -35,11 +36,6 @@ pub(crate) struct TimerSpec {
 }
 
 impl TimerSpec {
-    /// With the capacity that the host or the game gives it, or room for `saved` timers if that is more.
-    pub fn within(self, limits: &Limits, saved: usize) -> Self {
-        Self { capacity: limits.timers_of(self.ty).unwrap_or(self.capacity).max(saved), ..self }
-    }
-
     pub fn new<T: Record>(capacity: usize) -> Self {
         let hash = |heap: &TimerHeap, hasher: &mut StateHasher<'_>| {
             for timer in heap.timers::<T>() {
@@ -66,6 +62,7 @@ impl TimerSpec {
     }
 }
 
+/// The waiting timers of one type.
 struct Queue {
     spec: TimerSpec,
     heap: TimerHeap,
@@ -93,11 +90,14 @@ pub struct Timers {
 
 impl Timers {
     pub(super) async fn new(
-        specs: impl ExactSizeIterator<Item = TimerSpec>,
+        setup: &Setup<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
+        let specs = &setup.plan.spec.timers;
         let mut queues = try_vec(specs.len())?;
-        for spec in specs {
+        for &(mut spec) in specs {
+            let capacity = setup.plan.limits.timers_of(spec.ty).unwrap_or(spec.capacity);
+            spec.capacity = capacity.max(setup.saved_timers(spec.id));
             let region = Region::within(spec.capacity.saturating_mul(spec.size), budget).await?;
             let heap = TimerHeap::new((spec.wrap)(region), spec.capacity, budget).await?;
             queues.push(Queue { spec, heap, high_water: 0 });
@@ -152,14 +152,30 @@ impl Timers {
         at
     }
 
-    pub(super) fn tick(&mut self, events: &mut Events<'_>) -> Result<(), Full> {
+    /// Begins a tick: emits the event of each timer that is due.
+    pub(crate) fn tick(&mut self, events: &mut Events<'_>) -> Result<(), Full> {
         self.now += 1;
         self.queues
             .iter_mut()
             .try_for_each(|queue| (queue.spec.fire)(&mut queue.heap, self.now, events))
     }
 
-    pub(super) fn hash(&self, hasher: &mut StateHasher<'_>) {
+    pub(crate) fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
+        self.queues.iter().map(|queue| {
+            Usage::new(Pool::Timers(queue.spec.id), queue.high_water, queue.spec.capacity)
+        })
+    }
+}
+
+impl StatePart for Timers {
+    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+        let Self { queues, now, last_id } = self;
+        queues.iter_mut().for_each(|queue| (queue.spec.checkpoint)(&mut queue.heap, copier));
+        copier.value(now);
+        copier.value(last_id);
+    }
+
+    fn hash(&self, hasher: &mut StateHasher<'_>) {
         hasher.number(self.last_id);
         for Queue { spec, heap, .. } in &self.queues {
             hasher.number(heap.count() as u64);
@@ -167,36 +183,19 @@ impl Timers {
         }
     }
 
-    pub(super) fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
-        self.queues.iter().map(|queue| {
-            Usage::new(Pool::Timers(queue.spec.id), queue.high_water, queue.spec.capacity)
-        })
-    }
-}
-
-/// Checkpoints and saves.
-impl Timers {
-    pub(super) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
-        let Self { queues, now, last_id } = self;
-        queues.iter_mut().for_each(|queue| (queue.spec.checkpoint)(&mut queue.heap, copier));
-        copier.value(now);
-        copier.value(last_id);
-    }
-
-    pub(super) fn save(&self, saver: &mut Saver<'_>) -> SavedTimers {
+    fn save(&self, saver: &mut Saver<'_>, _: &SaveContext<'_>) {
         let all = self.queues.iter().flat_map(|queue| (queue.spec.save)(&queue.heap, saver));
-        SavedTimers { now: self.now, last_id: self.last_id, all: all.collect() }
+        saver.world.timers =
+            SavedTimers { now: self.now, last_id: self.last_id, all: all.collect() };
     }
 
-    pub(super) fn load<'a>(
-        &mut self,
-        saved: &'a SavedTimers,
-        loader: &mut SaveLoader<'a>,
-    ) -> Result<(), SaveError> {
-        (self.now, self.last_id) = (saved.now, saved.last_id);
+    fn load(&mut self, loader: &mut SaveLoader<'_>) -> Result<(), SaveError> {
+        let saved = &loader.world().timers;
+        self.now = saved.now;
+        self.last_id = saved.last_id;
         self.queues.iter_mut().for_each(|queue| queue.heap.clear());
         for timer in &saved.all {
-            let id = loader.heir(State::Timer, &timer.value)?;
+            let id = loader.match_value(State::Timer, &timer.value)?;
             if let Some(queue) = self.queues.iter_mut().find(|queue| Some(queue.spec.id) == id) {
                 (queue.spec.load)(queue, timer, loader)?;
             }

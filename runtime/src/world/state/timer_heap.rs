@@ -12,7 +12,7 @@ pub(super) struct Timer<T> {
     pub id: u64,
     /// Zero if it fires once.
     pub period: u32,
-    /// The bucket that points at it.
+    /// The bucket of the hash table that holds this timer's position.
     bucket: u32,
     pub value: T,
 }
@@ -23,9 +23,9 @@ impl<T> Timer<T> {
     }
 }
 
-/// Each method is given the `T` that `timers` was made for.
+/// The timers' type is erased, so each method must be given the `T` that the heap was made for.
 pub(super) struct TimerHeap {
-    /// Their order is part of the state hash.
+    /// The heap. Its order is part of the state hash.
     timers: AnyVec,
     /// Positions in `timers`, probed linearly and at most half full. A library's table would leave tombstones,
     /// and allocate to be rid of them.
@@ -33,7 +33,7 @@ pub(super) struct TimerHeap {
 }
 
 impl TimerHeap {
-    /// `timers` is empty, and has room for `capacity` of them.
+    /// `timers` is empty, and can hold `capacity` timers.
     pub async fn new(
         timers: AnyVec,
         capacity: usize,
@@ -65,7 +65,7 @@ impl TimerHeap {
             .find(|&at| timers[at].id == id)
     }
 
-    /// Returns `false` if there is no room.
+    /// Returns `false` if the heap is full.
     pub fn push<T: 'static>(&mut self, timer: Timer<T>) -> bool {
         let at = self.count();
         let vacant = self.probe(timer.id).find(|&bucket| self.buckets[bucket] == VACANT);
@@ -101,7 +101,7 @@ impl TimerHeap {
         self.buckets.fill(VACANT);
     }
 
-    /// The buckets follow from the timers, so a checkpoint costs those that wait and not the capacity.
+    /// The buckets are rebuilt from the timers, so the cost follows how many timers wait, and not the capacity.
     pub fn checkpoint<T: 'static>(&mut self, copier: &mut SnapshotCopier<'_>) {
         if !copier.is_restoring() {
             return self.timers.checkpoint(copier);
@@ -116,15 +116,15 @@ impl TimerHeap {
     }
 
     /// The first bucket to try. Ids are consecutive, and would form one long run if they were not scattered.
-    fn home(&self, id: u64) -> usize {
+    fn first_bucket(&self, id: u64) -> usize {
         const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;
         (id.wrapping_mul(GOLDEN_RATIO) >> (u64::BITS - self.buckets.len().ilog2())) as usize
     }
 
     /// Every bucket, in the order that they are tried for an id.
     fn probe(&self, id: u64) -> impl Iterator<Item = usize> {
-        let home = self.home(id);
-        (home..self.buckets.len()).chain(0..home)
+        let first_bucket = self.first_bucket(id);
+        (first_bucket..self.buckets.len()).chain(0..first_bucket)
     }
 
     /// Empties a bucket, and moves back into the gap each later one whose probe passes through it.
@@ -133,8 +133,8 @@ impl TimerHeap {
         let mut bucket = (gap + 1) & mask;
         while self.buckets[bucket] != VACANT {
             let at = self.buckets[bucket] as usize;
-            let home = self.home(self.timers::<T>()[at].id);
-            if bucket.wrapping_sub(home) & mask >= bucket.wrapping_sub(gap) & mask {
+            let first_bucket = self.first_bucket(self.timers::<T>()[at].id);
+            if bucket.wrapping_sub(first_bucket) & mask >= bucket.wrapping_sub(gap) & mask {
                 self.buckets[gap] = at as u32;
                 self.timers.items_mut::<Timer<T>>()[at].bucket = gap as u32;
                 gap = bucket;
@@ -181,8 +181,8 @@ mod tests {
         for capacity in [0, 1, 2, 16, 21] {
             let mut heap = heap(capacity);
             let mut rng = Rng::new(7);
-            let room = Snapshot::measure(|copier| heap.checkpoint::<u64>(copier));
-            let mut snapshot = finish(Snapshot::new(room, &mut Budget::unlimited())).unwrap();
+            let bytes = Snapshot::measure(|copier| heap.checkpoint::<u64>(copier));
+            let mut snapshot = finish(Snapshot::new(bytes, &mut Budget::unlimited())).unwrap();
             snapshot.capture(|copier| heap.checkpoint::<u64>(copier));
             for id in 1..400 {
                 let count = heap.count();

@@ -1,6 +1,8 @@
 //! The course of a match: its phase, pause, camera and travel.
 
-use precast_core::catalog::{Camera, Level};
+use std::collections::BTreeSet;
+
+use precast_core::catalog::Camera;
 use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool};
 use precast_core::memory::{SnapshotCopier, try_vec};
 use precast_core::save::format::SavedPlay;
@@ -8,7 +10,8 @@ use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::plain::LevelId;
 use precast_core::storage::StateHasher;
 
-use super::{Plan, World, WorldContent};
+use super::part::{SaveContext, Setup, StatePart};
+use crate::world::World;
 
 /// How far a match has got. It has nothing to do with pause: a world ticks in every phase.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +26,7 @@ pub enum Phase {
 }
 
 impl Phase {
-    /// Each, and its name in a save.
+    /// Each phase, and its name in a save.
     const ALL: [(Self, &str); 3] =
         [(Self::Waiting, "waiting"), (Self::Playing, "playing"), (Self::Ended, "ended")];
 }
@@ -34,28 +37,35 @@ type Probe = (&'static str, fn(&World) -> f64);
 pub struct Play {
     /// What is shown. It starts as the level's.
     pub camera: Camera,
-    /// Before the last tick, unless it has been cut since.
-    pub(super) previous_camera: Option<Camera>,
+    /// The camera before the last tick, to interpolate from, unless it has been cut since.
+    pub(crate) previous_camera: Option<Camera>,
     phase: Phase,
     paused: bool,
     level: LevelId,
+    /// The level that the world has asked to travel to, until the engine takes the request.
     pub(crate) destination: Option<LevelId>,
-    /// The levels to keep ready for placing, in order. It has room for all, if any can be placed.
+    /// The levels to keep ready for placing, in order. Its capacity is reserved for every level.
     pub(crate) wanted: Vec<LevelId>,
+    /// The levels that the game has every world want from the start.
+    prefabs: Vec<LevelId>,
+    /// How many levels there are to place: all the catalog's, or none if the game places none.
     placeable: usize,
-    pub(super) may_set_phase: bool,
-    pub(super) probes: Vec<Probe>,
+    /// Whether the code that is running is a game mode's or the host's.
+    pub(crate) may_set_phase: bool,
+    pub(crate) probes: Vec<Probe>,
     probe_capacity: usize,
 }
 
 impl Play {
-    pub(super) fn new(level: Level<'_>, plan: &Plan) -> Result<Self, OutOfMemory> {
+    pub(super) fn new(&Setup { plan, level, .. }: &Setup<'_>) -> Result<Self, OutOfMemory> {
         let catalog = level.catalog();
         let has_mode = !plan.modes.is_empty();
         let probes = plan.limits.probes;
         let placeable = if plan.instances() > 0 { catalog.levels().len() } else { 0 };
         let mut wanted = try_vec(placeable + plan.spec.prefabs.len())?;
-        wanted.extend(plan.prefabs(catalog));
+        let mut prefabs = try_vec(plan.spec.prefabs.len())?;
+        prefabs.extend(plan.prefabs(catalog));
+        wanted.extend(&prefabs);
         wanted.sort_unstable();
         wanted.dedup();
         Ok(Self {
@@ -66,6 +76,7 @@ impl Play {
             level: level.id(),
             destination: None,
             wanted,
+            prefabs,
             placeable,
             may_set_phase: true,
             probes: try_vec(probes)?,
@@ -152,18 +163,10 @@ impl Play {
             from.vertical_extent + (self.camera.vertical_extent - from.vertical_extent) * alpha;
         Camera::new(from.center + (self.camera.center - from.center) * alpha, extent)
     }
-
-    pub(super) fn hash(&self, hasher: &mut StateHasher<'_>) {
-        let Camera { center, vertical_extent, .. } = self.camera;
-        [center.x, center.y, vertical_extent].into_iter().for_each(|number| hasher.float(number));
-        self.wanted.iter().for_each(|level| hasher.number(level.index() as u64));
-        hasher.number((self.phase as u64) << 1 | u64::from(self.paused));
-    }
 }
 
-/// Checkpoints and saves.
-impl Play {
-    pub(super) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+impl StatePart for Play {
+    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self {
             camera,
             previous_camera,
@@ -173,6 +176,7 @@ impl Play {
             wanted,
             probes,
             level: _,
+            prefabs: _,
             placeable: _,
             may_set_phase: _,
             probe_capacity: _,
@@ -186,62 +190,55 @@ impl Play {
         previous_camera.take_if(|_| copier.is_restoring());
     }
 
-    pub(super) fn save(
-        &self,
-        level: Level<'_>,
-        bound_for: Option<LevelId>,
-        content: &WorldContent,
-        plan: &Plan,
-        saver: &mut Saver<'_>,
-    ) -> SavedPlay {
-        let prefabs = plan.prefabs(&content.revision);
+    fn hash(&self, hasher: &mut StateHasher<'_>) {
+        let Camera { center, vertical_extent, .. } = self.camera;
+        [center.x, center.y, vertical_extent].into_iter().for_each(|number| hasher.float(number));
+        self.wanted.iter().for_each(|level| hasher.number(level.index() as u64));
+        hasher.number((self.phase as u64) << 1 | u64::from(self.paused));
+    }
+
+    fn save(&self, saver: &mut Saver<'_>, context: &SaveContext<'_>) {
+        let &SaveContext { content, level, travel_target } = context;
         // A restored record is prepared only for its copies, which name it themselves.
         let prepared = content.prepared_levels.iter().map(|prepared| prepared.level);
         let prepared = prepared.filter(|&level| !content.revision.is_annex(level));
-        let [camera, first] =
+        let [camera, authored] =
             [self.camera, level.camera()].map(|it| it.center.extend(it.vertical_extent).to_array());
-        SavedPlay {
+        let released = self.prefabs.iter().filter(|level| !self.wanted.contains(level));
+        saver.world.play = SavedPlay {
             camera,
-            camera_untouched: camera.map(f32::to_bits) == first.map(f32::to_bits),
+            camera_untouched: camera.map(f32::to_bits) == authored.map(f32::to_bits),
             phase: Phase::ALL[self.phase as usize].1.into(),
             paused: self.paused,
-            destination: self.destination.or(bound_for).map_or(0, |level| saver.level(level)),
+            destination: self.destination.or(travel_target).map_or(0, |level| saver.level(level)),
             wanted: self.wanted.iter().map(|&level| saver.level(level)).collect(),
             prepared: prepared.map(|level| saver.level(level)).collect(),
-            released: prefabs
-                .filter(|level| !self.wanted.contains(level))
-                .map(|level| saver.level(level))
-                .collect(),
-        }
+            released: released.map(|&level| saver.level(level)).collect(),
+        };
     }
 
-    /// A prefab that the game has gained is wanted, as it would be from the start.
-    pub(super) fn load(
-        &mut self,
-        saved: &SavedPlay,
-        prefabs: impl Iterator<Item = LevelId>,
-        loader: &SaveLoader<'_>,
-    ) -> Result<(), SaveError> {
-        let [x, y, vertical_extent] = saved.camera;
+    fn load(&mut self, loader: &mut SaveLoader<'_>) -> Result<(), SaveError> {
+        let saved = &loader.world().play;
         let phase = Phase::ALL.iter().find(|(_, name)| *name == saved.phase);
         self.phase = phase.ok_or(SaveError::Damaged("its phase is unknown"))?.0;
         self.paused = saved.paused;
         if !saved.camera_untouched {
+            let [x, y, vertical_extent] = saved.camera;
             self.camera = Camera::new(glam::Vec2::new(x, y), vertical_extent);
         }
         self.destination =
             (saved.destination != 0).then(|| loader.level(saved.destination)).transpose()?;
+
+        // A prefab that the game has gained since the save is wanted, as it would be from the start.
         let levels = |numbers: &[u32]| {
             Vec::from_iter(numbers.iter().filter_map(|&number| loader.level(number).ok()))
         };
-        let wanted =
-            levels(&saved.wanted).into_iter().filter(|level| level.index() < self.placeable);
         let released = levels(&saved.released);
-        let wanted = std::collections::BTreeSet::from_iter(
-            prefabs.filter(|level| !released.contains(level)).chain(wanted),
-        );
+        let prefabs = self.prefabs.iter().copied().filter(|level| !released.contains(level));
+        let asked =
+            levels(&saved.wanted).into_iter().filter(|level| level.index() < self.placeable);
         self.wanted.clear();
-        self.wanted.extend(wanted);
+        self.wanted.extend(BTreeSet::from_iter(prefabs.chain(asked)));
         Ok(())
     }
 }

@@ -2,16 +2,20 @@
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::{SnapshotCopier, try_collect};
-use precast_core::save::SaveLoader;
 use precast_core::save::format::SavedStream;
+use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::plain::random::{Rng, Stream};
 use precast_core::storage::StateHasher;
+
+use super::part::{SaveContext, Setup, StatePart};
 
 /// The random streams that the game declares, seeded from the level.
 pub struct Streams(Vec<(Stream, Rng)>);
 
 impl Streams {
-    pub(crate) fn new(streams: &[Stream], seed: u64) -> Result<Self, OutOfMemory> {
+    pub(super) fn new(setup: &Setup<'_>) -> Result<Self, OutOfMemory> {
+        let streams = &setup.plan.spec.streams;
+        let seed = setup.level.seed();
         try_collect(streams.iter().map(|&stream| (stream, stream.seeded(seed)))).map(Self)
     }
 
@@ -26,8 +30,10 @@ impl Streams {
             ),
         }
     }
+}
 
-    pub(super) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+impl StatePart for Streams {
+    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         for (_, rng) in &mut self.0 {
             let mut state = rng.state();
             copier.value(&mut state);
@@ -35,27 +41,32 @@ impl Streams {
         }
     }
 
-    pub(super) fn save(&self) -> Vec<SavedStream> {
-        self.0
-            .iter()
-            .map(|(stream, rng)| SavedStream { name: stream.name().into(), state: rng.state() })
-            .collect()
+    fn hash(&self, hasher: &mut StateHasher<'_>) {
+        self.0.iter().for_each(|(_, rng)| hasher.number(rng.state()));
     }
 
-    pub(super) fn load<'a>(&mut self, saved: &'a [SavedStream], loader: &mut SaveLoader<'a>) {
+    fn save(&self, saver: &mut Saver<'_>, _: &SaveContext<'_>) {
+        for (stream, rng) in &self.0 {
+            saver
+                .world
+                .streams
+                .push(SavedStream { name: stream.name().into(), state: rng.state() });
+        }
+    }
+
+    fn load(&mut self, loader: &mut SaveLoader<'_>) -> Result<(), SaveError> {
+        let saved = &loader.world().streams;
         for (stream, rng) in &mut self.0 {
             match saved.iter().find(|saved| saved.name == stream.name()) {
                 Some(saved) => *rng = Rng::new(saved.state),
                 None => loader.note_added("random stream", stream.name()),
             }
         }
-        let gone = saved
-            .iter()
-            .filter(|saved| self.0.iter().all(|(stream, _)| stream.name() != saved.name));
-        gone.for_each(|saved| loader.note_removed("random stream", &saved.name));
-    }
-
-    pub(crate) fn hash(&self, hasher: &mut StateHasher<'_>) {
-        self.0.iter().for_each(|(_, rng)| hasher.number(rng.state()));
+        for SavedStream { name, .. } in saved {
+            if self.0.iter().all(|(stream, _)| stream.name() != name) {
+                loader.note_removed("random stream", name);
+            }
+        }
+        Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! Values that are found by their type.
+//! Values that are found by their type: a world's resources, each player's states, and the game instance's.
 
 use std::any::TypeId;
 use std::slice;
@@ -14,9 +14,12 @@ use precast_core::schema::State;
 use precast_core::schema::plain::Record;
 use precast_core::storage::StateHasher;
 
+use super::part::{SaveContext, Setup, StatePart};
+
 /// Sets the value at an index to the initial one, or appends it.
 type Reset = dyn Fn(&mut AnyVec, usize) + Send + Sync;
 
+/// One declared type of value, with the functions that handle it once the type is erased.
 #[derive(Clone)]
 pub(crate) struct ResourceSpec {
     pub id: &'static str,
@@ -63,7 +66,7 @@ impl ResourceSpec {
 pub struct Resources {
     /// For each type, as many values as there are owners: one, or one for each player.
     values: Vec<(ResourceSpec, AnyVec)>,
-    /// The call of `Game` that declares one.
+    /// The method of `Game` that declares such a value, for the message when one is not declared.
     declared_by: &'static str,
 }
 
@@ -72,7 +75,14 @@ impl Resources {
         finish(Self::new(specs, 1, "instance_state(value)", &mut Budget::unlimited()))
     }
 
-    pub(crate) async fn new(
+    pub(super) async fn of_world(
+        setup: &Setup<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, OutOfMemory> {
+        Self::new(&setup.plan.spec.resources, 1, "resource(value)", budget).await
+    }
+
+    pub(super) async fn new(
         specs: &[ResourceSpec],
         owners: usize,
         declared_by: &'static str,
@@ -88,6 +98,7 @@ impl Resources {
         Ok(resources)
     }
 
+    /// Gives one owner the initial value of each type.
     pub(super) fn reset(&mut self, owner: usize) {
         self.values.iter_mut().for_each(|(spec, values)| (spec.reset)(values, owner));
     }
@@ -123,37 +134,50 @@ impl Resources {
         &mut self.all_mut()[0]
     }
 
-    pub(crate) fn hash(&self, owner: usize, hasher: &mut StateHasher<'_>) {
+    pub(super) fn hash_values(&self, owner: usize, hasher: &mut StateHasher<'_>) {
         self.values.iter().for_each(|(spec, values)| (spec.hash)(values, owner, hasher));
     }
-}
 
-/// Checkpoints and saves.
-impl Resources {
-    pub(crate) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
-        self.values.iter_mut().for_each(|(_, values)| values.checkpoint(copier));
-    }
-
-    pub(crate) fn save(&self, owner: usize, saver: &mut Saver<'_>) -> Vec<SavedValue> {
+    pub(crate) fn save_values(&self, owner: usize, saver: &mut Saver<'_>) -> Vec<SavedValue> {
         self.values.iter().map(|(spec, values)| (spec.save)(values, owner, saver)).collect()
     }
 
-    /// One that the save lacks has the value that the game declares, since what `populate` made of it may name
-    /// entities that are gone.
-    pub(crate) fn load<'a>(
+    /// Replaces one owner's values. A value that the save lacks goes back to what the game declares, since what
+    /// `populate` made of it may name entities that are gone.
+    pub(crate) fn load_values<'a>(
         &mut self,
-        (state, owner): (State, usize),
+        state: State,
+        owner: usize,
         saved: &'a [SavedValue],
         loader: &mut SaveLoader<'a>,
     ) -> Result<(), SaveError> {
         self.reset(owner);
-        let heirs = loader.heirs(state, saved)?;
+        let matched = loader.match_values(state, saved)?;
         for (spec, values) in &mut self.values {
-            match heirs.iter().find(|(id, _)| *id == spec.id) {
+            match matched.iter().find(|(id, _)| *id == spec.id) {
                 Some((_, saved)) => (spec.load)(values, owner, saved, loader)?,
                 None => loader.note_added_state(state, spec.id),
             }
         }
         Ok(())
+    }
+}
+
+impl StatePart for Resources {
+    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+        let Self { values, declared_by: _ } = self;
+        values.iter_mut().for_each(|(_, values)| values.checkpoint(copier));
+    }
+
+    fn hash(&self, hasher: &mut StateHasher<'_>) {
+        self.hash_values(0, hasher);
+    }
+
+    fn save(&self, saver: &mut Saver<'_>, _: &SaveContext<'_>) {
+        saver.world.resources = self.save_values(0, saver);
+    }
+
+    fn load(&mut self, loader: &mut SaveLoader<'_>) -> Result<(), SaveError> {
+        self.load_values(State::Resource, 0, &loader.world().resources, loader)
     }
 }

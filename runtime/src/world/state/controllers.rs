@@ -7,21 +7,23 @@ use precast_core::save::format::{SavedController, SavedControllers};
 use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::{Entity, Record};
-use precast_core::storage::StateHasher;
+use precast_core::storage::{StateHasher, Store};
 
-use super::input::{Controls, Input, Inputs};
-use super::resources::{ResourceSpec, Resources};
+use super::part::{SaveContext, Setup, StatePart};
+use super::resources::Resources;
+use crate::world::input::{Controls, Input, Inputs};
+use crate::world::plan::Plan;
 
 /// Names a controller of one world. It is never reused, and the default names none.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, precast_derive::Record)]
 #[repr(C)]
 pub struct ControllerId(u64);
 
-/// A will that can possess one entity: a player's, or the game's own.
+/// What drives one entity: a player, or the game's AI.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Controller {
-    /// What it goes by.
+    /// Its id.
     pub id: ControllerId,
     /// The player whose input it has, or `None` for an AI.
     pub player: Option<usize>,
@@ -34,11 +36,12 @@ pub struct Controller {
 /// A world's controllers, in the order added. A pawn has at most one, and loses it when it despawns.
 pub struct Controllers {
     all: Vec<Controller>,
-    /// In entity order.
+    /// Each possessed entity and its controller, in entity order.
     pawns: Vec<(Entity, ControllerId)>,
     /// For each player, its controller if it has joined.
     players: Vec<Option<ControllerId>>,
     states: Resources,
+    /// The pool of AI controllers.
     ai: Usage<'static>,
     ai_count: usize,
     last_id: u64,
@@ -46,17 +49,24 @@ pub struct Controllers {
 
 impl Controllers {
     pub(super) async fn new(
-        players: usize,
-        ai: usize,
-        states: &[ResourceSpec],
+        setup: &Setup<'_>,
+        store: &Store,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
+        let Plan { spec, limits, .. } = setup.plan;
+        let controlled =
+            spec.kinds.iter().enumerate().filter(|(_, kind)| spec.controlled.contains(&kind.ty));
+        let ai = limits
+            .controllers
+            .unwrap_or_else(|| controlled.map(|(kind, _)| store.capacity(kind)).sum());
+        let players = limits.players;
         let most = players.saturating_add(ai);
         Ok(Self {
             all: budget.empty_vec(most, Controller::default()).await?,
             pawns: budget.empty_vec(most, Default::default()).await?,
             players: budget.filled(players, None).await?,
-            states: Resources::new(states, players, "player_state(value)", budget).await?,
+            states: Resources::new(&spec.player_states, players, "player_state(value)", budget)
+                .await?,
             ai: Usage::new(Pool::Controllers, 0, ai),
             ai_count: 0,
             last_id: 0,
@@ -107,8 +117,8 @@ impl Controllers {
     pub fn possess(&mut self, id: ControllerId, pawn: Entity) -> Result<(), Missing> {
         let at = self.position(id)?;
         self.release_at(at);
-        if let Some(rival) = self.of(pawn).map(|rival| rival.id) {
-            self.release(rival)?;
+        if let Some(holder) = self.of(pawn).map(|holder| holder.id) {
+            self.release(holder)?;
         }
         self.pawns.insert(self.pawns.partition_point(|&(other, _)| other < pawn), (pawn, id));
         self.all[at].pawn = Some(pawn);
@@ -181,9 +191,13 @@ impl Controllers {
         self.states.all_mut().get_mut(player).filter(|_| self.players[player].is_some())
     }
 
+    /// Gives each player's controller that player's input.
     #[inline]
-    pub(super) fn begin_tick(&mut self, input: &Inputs) {
-        for player in 0..if self.all.len() > self.ai_count { self.players.len() } else { 0 } {
+    pub(crate) fn begin_tick(&mut self, input: &Inputs) {
+        if self.all.len() == self.ai_count {
+            return;
+        }
+        for player in 0..self.players.len() {
             if let Some(Ok(at)) = self.players[player].map(|id| self.position(id)) {
                 self.all[at].controls = input.player(player);
             }
@@ -191,11 +205,11 @@ impl Controllers {
     }
 
     #[inline]
-    pub(super) fn end_tick(&mut self) {
+    pub(crate) fn end_tick(&mut self) {
         self.all.iter_mut().for_each(|controller| controller.controls.consume_edges());
     }
 
-    pub(super) fn forget_dead_pawns(&mut self, is_alive: impl Fn(Entity) -> bool) {
+    pub(crate) fn forget_dead_pawns(&mut self, is_alive: impl Fn(Entity) -> bool) {
         let possessed = self.pawns.len();
         self.pawns.retain(|&(pawn, _)| is_alive(pawn));
         if self.pawns.len() < possessed {
@@ -205,28 +219,27 @@ impl Controllers {
         }
     }
 
-    /// A player's controls are input, and not state.
-    pub(super) fn hash(&self, hasher: &mut StateHasher<'_>) {
-        hasher.number(self.last_id);
-        for controller in &self.all {
-            hasher.number(controller.id.0);
-            hasher.entity(controller.pawn.unwrap_or(Entity::NONE));
-            hasher.number(controller.player.map_or(u64::MAX, |player| player as u64));
-            match controller.player {
-                Some(player) => self.states.hash(player, hasher),
-                None => controller.controls.hash(hasher),
-            }
-        }
+    pub(crate) fn usage(&self) -> Usage<'static> {
+        self.ai
     }
 
-    pub(super) fn usage(&self) -> Usage<'static> {
-        self.ai
+    /// Adds a player's controller or an AI's, and has it possess the pawn.
+    fn add_with_pawn(
+        &mut self,
+        player: Option<usize>,
+        pawn: Option<Entity>,
+    ) -> Result<ControllerId, Fault> {
+        let id = match player {
+            Some(player) => self.join(player)?,
+            None => self.add_ai()?,
+        };
+        pawn.into_iter().try_for_each(|pawn| self.possess(id, pawn))?;
+        Ok(id)
     }
 }
 
-/// Checkpoints and saves.
-impl Controllers {
-    pub(super) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+impl StatePart for Controllers {
+    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self { all, pawns, players, states, ai: _, ai_count, last_id } = self;
         copier.vec(all);
         copier.vec(pawns);
@@ -236,35 +249,46 @@ impl Controllers {
         copier.value(last_id);
     }
 
-    pub(super) fn save(&self, saver: &mut Saver<'_>) -> SavedControllers {
+    /// A player's controls are input, and not state, so only an AI's are hashed.
+    fn hash(&self, hasher: &mut StateHasher<'_>) {
+        hasher.number(self.last_id);
+        for controller in &self.all {
+            hasher.number(controller.id.0);
+            hasher.entity(controller.pawn.unwrap_or(Entity::NONE));
+            hasher.number(controller.player.map_or(u64::MAX, |player| player as u64));
+            match controller.player {
+                Some(player) => self.states.hash_values(player, hasher),
+                None => controller.controls.hash(hasher),
+            }
+        }
+    }
+
+    fn save(&self, saver: &mut Saver<'_>, _: &SaveContext<'_>) {
         let save = |it: &Controller| SavedController {
             id: it.id.0,
             player: it.player.map(|player| player as u32),
             pawn: it.pawn.map_or(0, |pawn| saver.entity(pawn)),
             controls: it.controls.into(),
-            states: it.player.map_or(Vec::new(), |player| self.states.save(player, saver)),
+            states: it.player.map_or(Vec::new(), |player| self.states.save_values(player, saver)),
         };
-        SavedControllers { last_id: self.last_id, all: self.all.iter().map(save).collect() }
+        saver.world.controllers =
+            SavedControllers { last_id: self.last_id, all: self.all.iter().map(save).collect() };
     }
 
     /// An entity that the level has gained keeps the controller that `populate` gave it.
-    pub(super) fn load<'a>(
-        &mut self,
-        saved: &'a SavedControllers,
-        loader: &mut SaveLoader<'a>,
-    ) -> Result<(), SaveError> {
-        let no_room = |full| SaveError::incompatible("a controller", full);
-        let newcomers =
-            Vec::from_iter(self.all.drain(..).filter_map(|it| {
-                Some((it.player, it.pawn.filter(|&pawn| loader.is_newcomer(pawn))?))
-            }));
+    fn load(&mut self, loader: &mut SaveLoader<'_>) -> Result<(), SaveError> {
+        let saved = &loader.world().controllers;
+        let refuse = |full| SaveError::incompatible("a controller", full);
+        let of_new_entities = Vec::from_iter(self.all.drain(..).filter_map(|it| {
+            Some((it.player, it.pawn.filter(|&pawn| loader.is_new_entity(pawn))?))
+        }));
         self.pawns.clear();
         self.players.fill(None);
         self.ai_count = 0;
 
-        // A level that has fewer entities than it had has less room for controllers, so idle ones give way.
+        // A level that has fewer entities than it had has a smaller pool of controllers, so idle ones are dropped.
         let ai = saved.all.iter().filter(|it| it.player.is_none()).count()
-            + newcomers.iter().filter(|it| it.0.is_none()).count();
+            + of_new_entities.iter().filter(|it| it.0.is_none()).count();
         let mut excess = ai.saturating_sub(self.ai.capacity);
         for controller in &saved.all {
             let pawn = Some(loader.entity(controller.pawn)).filter(|&pawn| pawn != Entity::NONE);
@@ -275,30 +299,21 @@ impl Controllers {
             }
             self.last_id = controller.id - 1;
             let id = self
-                .seat(controller.player.map(|player| player as usize), pawn)
-                .map_err(no_room)?;
+                .add_with_pawn(controller.player.map(|player| player as usize), pawn)
+                .map_err(refuse)?;
             self.position(id)
                 .into_iter()
                 .for_each(|at| self.all[at].controls = controller.controls.into());
             controller.player.into_iter().try_for_each(|player| {
-                self.states.load((State::Player, player as usize), &controller.states, loader)
+                self.states.load_values(State::Player, player as usize, &controller.states, loader)
             })?;
         }
         self.last_id = saved.last_id;
-        for (player, pawn) in newcomers {
+        for (player, pawn) in of_new_entities {
             if player.and_then(|player| self.player(player)?.pawn).is_none() {
-                self.seat(player, Some(pawn)).map_err(no_room)?;
+                self.add_with_pawn(player, Some(pawn)).map_err(refuse)?;
             }
         }
         Ok(())
-    }
-
-    fn seat(&mut self, player: Option<usize>, pawn: Option<Entity>) -> Result<ControllerId, Fault> {
-        let id = match player {
-            Some(player) => self.join(player)?,
-            None => self.add_ai()?,
-        };
-        pawn.into_iter().try_for_each(|pawn| self.possess(id, pawn))?;
-        Ok(id)
     }
 }

@@ -8,9 +8,9 @@ use crate::model::Model;
 use crate::schema::State;
 
 impl<'a> SaveLoader<'a> {
-    /// The id of the type that a value of `state` is to become. `None` if it has gone from the game, or from that
-    /// sort of state, and an error if it may only have been renamed.
-    pub fn heir(
+    /// The id of the type that a saved value is to become. `None` if the game no longer keeps the type as `state`,
+    /// and an error if the type may only have been renamed.
+    pub fn match_value(
         &mut self,
         state: State,
         saved: &'a SavedValue,
@@ -33,27 +33,28 @@ impl<'a> SaveLoader<'a> {
         }
     }
 
-    /// Each value that is to be kept as `state` now, with the id of its type. `saved` are those that were.
-    pub fn heirs(
+    /// Each value that the game now keeps as `state`, with the id of its type. `saved` are the values that it kept so
+    /// before. A type that has moved between the world and the game instance is found too.
+    pub fn match_values(
         &mut self,
         state: State,
         saved: &'a [SavedValue],
     ) -> Result<Vec<(&'a str, &'a SavedValue)>, SaveError> {
-        let mut heirs = Vec::new();
+        let mut matched = Vec::new();
         for value in saved {
-            heirs.extend(self.heir(state, value)?.map(|id| (id, value)));
+            matched.extend(self.match_value(state, value)?.map(|id| (id, value)));
         }
         let blob = &self.save.blob;
         let (other, others) = match state {
             State::Resource => (State::Instance, &blob.engine.values),
             State::Instance => (State::Resource, &blob.world.resources),
-            State::Player | State::Timer => return Ok(heirs),
+            State::Player | State::Timer => return Ok(matched),
         };
         for value in others {
             let moved = self.successor(other, value).filter(|&(now, _)| now == state);
-            heirs.extend(moved.map(|(_, id)| (id, value)));
+            matched.extend(moved.map(|(_, id)| (id, value)));
         }
-        Ok(heirs)
+        Ok(matched)
     }
 
     fn successor(&self, state: State, saved: &SavedValue) -> Option<(State, &'a str)> {
@@ -67,8 +68,8 @@ impl<'a> SaveLoader<'a> {
 }
 
 impl Saved {
-    /// The first thing in it that only a game's own code keeps, and so that a program with no more than this model
-    /// would lose.
+    /// Names the first thing in the save that only its game's code keeps. A program that has just this model would
+    /// lose it.
     pub fn state_beyond(&self, model: &Model) -> Option<String> {
         let world = &self.blob.world;
         let old = &*self.model;

@@ -1,0 +1,42 @@
+//! State that the save format has no field for.
+//!
+//! A part of a world that is newer than the format saves itself in an optional section, as named lists. Each list
+//! says what its items are, so `dump` and `desync` can show a section without the code that wrote it.
+
+use rkyv::api::high::to_bytes_in;
+use rkyv::rancor::Failure;
+
+use super::SaveError;
+use super::format::{SavedFields, SavedItems, Section};
+use crate::fault::OutOfMemory;
+use crate::memory::Region;
+use crate::model::Model;
+use crate::pack::BoundedBytes;
+
+impl SavedFields {
+    /// The items of the field with this name.
+    pub fn get(&self, name: &str) -> Option<&SavedItems> {
+        self.fields.iter().find(|field| field.name == name).map(|field| &field.items)
+    }
+
+    pub(super) fn to_section(&self, name: &str) -> Result<Section, SaveError> {
+        let bytes = to_bytes_in::<_, Failure>(self, BoundedBytes::default());
+        let bytes = bytes.map_err(|_| SaveError::TooLarge)?.0;
+        Ok(Section { name: name.into(), is_required: false, bytes })
+    }
+
+    /// `None` if the section holds something else, or a value that does not fit the save's model.
+    pub(super) fn of_section(
+        section: &Section,
+        model: &Model,
+    ) -> Result<Option<Self>, OutOfMemory> {
+        let mut aligned = Region::new(section.bytes.len())?;
+        aligned.copy_from_slice(&section.bytes);
+        let fits = |items: &SavedItems| match items {
+            SavedItems::Values(values) => values.iter().all(|value| value.fits(model)),
+            _ => true,
+        };
+        let read = rkyv::from_bytes::<Self, Failure>(&aligned).ok();
+        Ok(read.filter(|read| read.fields.iter().all(|field| fits(&field.items))))
+    }
+}

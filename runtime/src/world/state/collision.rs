@@ -1,0 +1,40 @@
+//! Bodies and contacts as a part of a world's state. A world whose rules have no collision has none.
+
+use precast_core::determinism::parallel::Serial;
+use precast_core::fault::OutOfMemory;
+use precast_core::memory::SnapshotCopier;
+use precast_core::memory::budget::Budget;
+use precast_core::save::{SaveError, SaveLoader, Saver};
+use precast_core::storage::{StateHasher, Store};
+
+use super::part::{SaveContext, Setup, StatePart};
+use crate::collision::Scene;
+
+pub(super) async fn new_scene(
+    setup: &Setup<'_>,
+    store: &Store,
+    budget: &mut Budget<'_>,
+) -> Result<Option<Scene>, OutOfMemory> {
+    let Some(collision) = &setup.rules.collision else { return Ok(None) };
+    let contacts = setup.plan.limits.contacts;
+    Scene::new(collision, contacts, &store.entities(&Serial), budget).await.map(Some)
+}
+
+impl StatePart for Option<Scene> {
+    fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+        self.iter_mut().for_each(|scene| scene.checkpoint(copier));
+    }
+
+    fn hash(&self, hasher: &mut StateHasher<'_>) {
+        self.iter().for_each(|scene| scene.hash(hasher));
+    }
+
+    fn save(&self, saver: &mut Saver<'_>, _: &SaveContext<'_>) {
+        saver.world.scene = self.as_ref().map(|scene| scene.save(saver));
+    }
+
+    fn load(&mut self, loader: &mut SaveLoader<'_>) -> Result<(), SaveError> {
+        let (Some(scene), Some(saved)) = (self, &loader.world().scene) else { return Ok(()) };
+        scene.load(saved, loader)
+    }
+}
