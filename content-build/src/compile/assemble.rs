@@ -262,8 +262,7 @@ fn outline_tables<'a>(
 fn start_index(inputs: &Inputs<'_>, scope: &Scope<'_>, faults: &mut Faults) -> Index {
     let project = inputs.project;
     let mut blob = BlobBuilder::new(scope, 0);
-    let mut decoder =
-        Decoder::new(Reader::new(&project.document.source, faults), scope, None, &mut blob);
+    let mut decoder = Decoder::new(Reader::new(&project.document.source, faults), None, &mut blob);
     Index {
         id: project.id.clone(),
         pixels_per_unit: project.pixels_per_unit.unwrap_or(0.0) as f32,

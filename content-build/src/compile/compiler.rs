@@ -313,13 +313,9 @@ impl<'a> Run<'a, '_> {
         let document =
             parse_json(&file.to_string_lossy(), bytes, 0, self.root.gauge, self.faults).ok()?;
         let table = model.tables().iter().position(|table| {
-            let fields = &table.record.fields;
             table.record.name.id == id
-                && fields.len() == 2
-                && !matches!(
-                    fields[table.key].shape.form,
-                    precast_core::model::Form::Scalar(precast_core::model::Scalar::Integer(_))
-                )
+                && table.record.fields.len() == 2
+                && !table.has_integer_keys()
         });
         if table.is_none() {
             let message =

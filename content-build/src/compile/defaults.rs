@@ -2,7 +2,7 @@
 //! which may refer to content.
 
 use foldhash::HashMap;
-use precast_core::model::{Form, Model, RecordShape};
+use precast_core::model::{Model, RecordShape, Writer};
 use regex_lite::{Regex, RegexBuilder};
 
 use super::schema::LoadedSchema;
@@ -33,18 +33,11 @@ fn records<'a>(model: &'a Model, root: Node<'a>) -> Vec<(&'a RecordShape, Node<'
         );
     }
     for (id, node) in section("types") {
-        match model.named(&id).map(|shape| &shape.form) {
-            Some(Form::Record(record)) => records.push((&model.records()[*record], node)),
-            Some(Form::Union(union)) => {
-                let variants = model.unions()[*union]
-                    .variants
-                    .iter()
-                    .map(|&variant| &model.records()[variant]);
-                records
-                    .extend(variants.zip(node.get("variants").into_iter().flat_map(Node::items)));
-            }
-            _ => {}
-        }
+        let Some(shape) = model.named(&id) else { continue };
+        records.extend(model.record_of(shape).map(|record| (record, node)));
+        let variants = model.union_of(shape).into_iter().flat_map(|union| &union.variants);
+        let variants = variants.map(|&variant| &model.records()[variant]);
+        records.extend(variants.zip(node.get("variants").into_iter().flat_map(Node::items)));
     }
     records
 }
@@ -120,7 +113,7 @@ pub(crate) fn check_replacements(schema: &LoadedSchema, scope: &Scope<'_>, fault
             let mut blob = BlobBuilder::new(scope, 0);
             let mut found = faults.fork();
             let reader = Reader::new(&schema.document.source, &mut found);
-            Decoder::new(reader, scope, None, &mut blob).definition(table, key);
+            Decoder::new(reader, None, &mut blob).definition(table, key);
             faults.merge(found.prefixed("`if_gone` must name a record of its table"));
         }
     }
@@ -137,12 +130,10 @@ pub(crate) fn check(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Fault
             let Some(default) = property.get("default") else { continue };
             let mut blob = BlobBuilder::new(scope, 0);
             blob.spend(field.shape.size);
-            Decoder::new(Reader::new(source, faults), scope, None, &mut blob).value(
-                &field.shape,
-                default,
-                &mut vec![0; field.shape.size],
-            );
-            if blob.finish(scope, "this default", &source.place(default.span()), faults).is_none() {
+            let mut bytes = vec![0; field.shape.size];
+            let out = Writer::new(scope.model, &field.shape, &mut bytes);
+            Decoder::new(Reader::new(source, faults), None, &mut blob).value(default, out);
+            if blob.finish("this default", &source.place(default.span()), faults).is_none() {
                 return false;
             }
         }

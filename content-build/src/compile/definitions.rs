@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use precast_core::model::{Form, Scalar, TableModel};
+use precast_core::model::{RecordWriter, TableModel};
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, Names, TableBlob};
 
@@ -99,8 +99,8 @@ pub(crate) fn outline<'a>(
         unread.add_file(&UnusableFile(None));
     }
 
-    let field = &table.record.fields[table.key];
-    let numeric = matches!(field.shape.form, Form::Scalar(Scalar::Integer(_)));
+    let field = table.key_field();
+    let numeric = table.has_integer_keys();
     let mut tree = Tree::default();
     let mut keys = Names::default();
     let mut key_spans = Vec::new();
@@ -250,11 +250,14 @@ pub(crate) fn decode(
             );
         } else if let Some((base, patch)) = scope.base.zip(row.checked_sub(first_patch)) {
             let beneath = base.export(table, outline.patches[patch]);
-            let mut decoder = Decoder::new(Reader::new(source, faults), scope, None, &mut blob);
+            let mut decoder = Decoder::new(Reader::new(source, faults), None, &mut blob);
             patched.push(decoder.patch(&scope.model.tables()[table], node, &beneath, ignore, out));
         } else {
-            Decoder::new(Reader::new(source, faults), scope, None, &mut blob)
-                .record(record, node, ignore, out);
+            Decoder::new(Reader::new(source, faults), None, &mut blob).record(
+                node,
+                ignore,
+                RecordWriter::new(scope.model, record, out),
+            );
         }
         faulty.push(faults.mark() != mark);
         uses.extend(
@@ -265,7 +268,7 @@ pub(crate) fn decode(
         );
     }
     let what = format!("table `{}`", record.name.id);
-    let pools = blob.finish(scope, &what, &outline.place, faults);
+    let pools = blob.finish(&what, &outline.place, faults);
     DecodedTable {
         blob: pools.and_then(|pools| {
             seal(Sealed::new(&TableBlob { rows: Data(rows), pools }), &what, &outline.place, faults)
@@ -281,7 +284,7 @@ fn decode_bare(
     table: &TableModel,
     value: (&Arc<Source>, Node<'_>),
     scope: &Scope<'_>,
-    blob: &mut BlobBuilder,
+    blob: &mut BlobBuilder<'_>,
     out: &mut [u8],
     faults: &mut Faults,
 ) {
@@ -289,13 +292,10 @@ fn decode_bare(
     let Ok(key) = Document::well_formed(key, 0, scope.gauge, faults) else {
         return;
     };
+    let mut out = RecordWriter::new(scope.model, &table.record, out);
     for (index, field) in table.record.fields.iter().enumerate() {
         let (source, node) = if index == table.key { (&key.source, key.root()) } else { value };
-        Decoder::new(Reader::new(source, faults), scope, None, blob).value(
-            &field.shape,
-            node,
-            &mut out[field.range()],
-        );
+        Decoder::new(Reader::new(source, faults), None, blob).value(node, out.field(field));
     }
 }
 

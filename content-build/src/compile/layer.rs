@@ -4,7 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use precast_core::catalog::Catalog;
-use precast_core::model::{Form, Scalar, TableModel};
+use precast_core::model::TableModel;
 use precast_core::pack::PackError;
 use precast_core::pack::blobs::{
     AssetEntry, Import, LayerBlob, Merge, MergesBlob, NONE, ObjectImport, Patch, TableEdits,
@@ -220,19 +220,16 @@ impl Edits {
         for (key, origin) in keys.iter().zip(std::mem::take(&mut outline.rows)) {
             let mut reader = Reader::new(&origin.document.source, faults);
             let record = tree.read(&origin.document.source.text, origin.span, Extent::depth(1));
-            let written = record.get(&rows.model.record.fields[rows.model.key].name.id);
+            let written = record.get(&rows.model.key_field().name.id);
             let span = written.unwrap_or(record).span();
             let operation = operation(record, origin, rows.model, &mut reader);
             // A patch's or a removal's key is checked here, since only an added record has its key
             // decoded.
-            let shape = &rows.model.record.fields[rows.model.key].shape;
-            if let (
-                Some(Operation::Patch | Operation::Remove),
-                Form::Scalar(Scalar::Integer(_)),
-                Some(written),
-            ) = (&operation, &shape.form, written.filter(|_| !key.is_empty()))
+            if matches!(operation, Some(Operation::Patch | Operation::Remove))
+                && rows.model.has_integer_keys()
+                && let Some(written) = written.filter(|_| !key.is_empty())
             {
-                reader.integer(written, shape.size == 8);
+                reader.integer(written, rows.model.key_field().shape.size == 8);
             }
             match (operation, rows.find_printed(key)) {
                 (None, _) => unread.add_words(key),
@@ -310,7 +307,7 @@ fn operation(
         _ => return Some(Operation::Add),
     };
     if operation == Operation::Remove {
-        let keys = [&*table.record.fields[table.key].name.id, REMOVE];
+        let keys = [&*table.key_field().name.id, REMOVE];
         let is_whole_file = origin.span == origin.document.root().span();
         _ = if is_whole_file {
             reader.top_fields(record, keys, 0)

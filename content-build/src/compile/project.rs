@@ -270,6 +270,6 @@ impl Finder<'_> {
 
 pub(super) fn pixels_per_unit(node: Node<'_>, reader: &mut Reader<'_>) -> Option<f32> {
     let positive = Floats::new(1, 32, &Range { above: Some(0.into()), ..Range::default() });
-    let mut pixels = 0.0;
-    floats(reader, &positive, node, bytemuck::bytes_of_mut(&mut pixels)).map(|()| pixels)
+
+    floats(reader, &positive, node).map(|[pixels, ..]| pixels as f32)
 }

@@ -1,6 +1,6 @@
 //! The project's `renames`: what a definition's key used to be.
 
-use precast_core::model::{Form, Model, Scalar};
+use precast_core::model::Model;
 use precast_core::pack::blobs::Rename;
 
 use crate::decode::Scope;
@@ -30,9 +30,7 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
         let Some(table) = table(pairs.key(), scope.model, reader) else { continue };
         let keys = &scope.tables[table];
         let pairs = reader.entries(pairs);
-        let model = &scope.model.tables()[table];
-        let numeric =
-            matches!(model.record.fields[model.key].shape.form, Form::Scalar(Scalar::Integer(_)));
+        let numeric = scope.model.tables()[table].has_integer_keys();
         let key_text = |node: Node<'a>| {
             if numeric && node.json_type() == JsonType::Number {
                 Some(parse_integer(node.raw()).ok()?.to_string().into())

@@ -100,14 +100,9 @@ impl Script<'_> {
         if self.actions[action].1 {
             return Some((action, self.reader.boolean(node)?.into()));
         }
-        let mut value = 0.0;
+
         let range = Range { min: Some((-1).into()), max: Some(1.into()), ..Range::default() };
-        floats(
-            &mut self.reader,
-            &Floats::new(1, 32, &range),
-            node,
-            bytemuck::bytes_of_mut::<f32>(&mut value),
-        )?;
-        Some((action, value))
+        let [value, ..] = floats(&mut self.reader, &Floats::new(1, 32, &range), node)?;
+        Some((action, value as f32))
     }
 }

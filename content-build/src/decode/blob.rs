@@ -1,52 +1,51 @@
 //! Builds the pools of one table or level, and counts its size against the limits.
 
-use std::sync::Arc;
-
+use precast_core::model::SpanType;
 use precast_core::pack::blobs::Data;
-use precast_core::pack::{MAX_BLOB, TooLarge};
+use precast_core::pack::{MAX_BLOB, Pools, TooLarge};
+use precast_core::schema::plain::Span;
 
 use super::scope::Scope;
-use crate::diagnostics::{Code, Expansion, Fault, Faults, Limit, Place};
+use crate::diagnostics::{Code, Fault, Faults, Limit, Place};
 use crate::source::Found;
 
 const EXPANDS: &str = "expands the content by too many bytes";
 
-/// What one table or level has built up, besides its rows.
-pub(crate) struct BlobBuilder {
-    /// Its place among the tables and levels.
-    pub(super) ordinal: usize,
-    pub(super) pools: Vec<Vec<u8>>,
+/// The pools of one table or level as they are filled, and what is counted about it.
+pub(crate) struct BlobBuilder<'a> {
+    pub(super) scope: &'a Scope<'a>,
+    /// The blob's position among the tables and levels.
+    ordinal: usize,
+    pools: Pools<'a>,
+    /// The size of the rows and the pools so far.
     bytes: usize,
     pub(super) references: usize,
     pub links: u32,
-    /// Where each link starts and its target, if the scope asks for them.
+    /// The position in the source and the target's ordinal of each link, if `Scope::keeps_link_spans`.
     pub link_spans: Vec<(u32, u32)>,
     /// The table and row of each definition referred to, kept only if the game has rules.
     pub definitions_used: Option<Vec<(usize, usize)>>,
-    expansion: Arc<Expansion>,
-    /// What `expansion` has yet to be told of.
+    /// The bytes that have not yet been added to the build's count of expansion.
     uncounted: usize,
-    /// Why decoding has stopped. Defaults can make a little JSON stand for a great deal.
+    /// Why decoding has stopped, if it has. Defaults can make a little JSON stand for a great deal.
     pub(super) halted: Option<&'static str>,
-    /// The field whose default was being filled in then.
+    /// The field whose default was being filled in when decoding stopped.
     pub(super) halted_in: Option<String>,
-    /// A stack of what each open record has for its fields.
+    /// A stack of the values found for the fields of each open record. It is here to be reused.
     pub(super) found: Vec<Found>,
 }
 
-impl BlobBuilder {
-    pub fn new(scope: &Scope<'_>, ordinal: usize) -> Self {
-        let pools = vec![Vec::new(); scope.model.pools().len()];
-        let definitions_used = scope.model.has_rules().then(Vec::new);
+impl<'a> BlobBuilder<'a> {
+    pub fn new(scope: &'a Scope<'a>, ordinal: usize) -> Self {
         Self {
+            scope,
             ordinal,
-            pools,
+            pools: Pools::new(scope.model, ordinal),
             bytes: 0,
             references: 0,
             links: 0,
             link_spans: Vec::new(),
-            definitions_used,
-            expansion: scope.expansion.clone(),
+            definitions_used: scope.model.has_rules().then(Vec::new),
             uncounted: 0,
             halted: scope.expansion.is_over().then_some(EXPANDS),
             halted_in: None,
@@ -54,11 +53,12 @@ impl BlobBuilder {
         }
     }
 
-    /// Zeroed room for `count` values of `size`, if the blob can take them.
+    /// Zeroed bytes for `count` values of `size`, or `None` if that passes a limit.
     pub fn reserve(&mut self, count: usize, size: usize) -> Option<Vec<u8>> {
         self.grow(count.saturating_mul(size)).map(|bytes| vec![0; bytes])
     }
 
+    /// Counts bytes that the blob will hold, against its greatest size and the limit on expansion.
     pub(super) fn grow(&mut self, bytes: usize) -> Option<usize> {
         self.bytes = self.bytes.saturating_add(bytes);
         if self.bytes > MAX_BLOB {
@@ -67,31 +67,58 @@ impl BlobBuilder {
         self.spend(bytes).map(|()| bytes)
     }
 
+    /// Appends items to their pool. Their bytes must have been counted by `reserve` or `grow`.
+    #[inline]
+    pub(super) fn push(&mut self, ty: SpanType, items: &[u8]) -> Option<Span> {
+        let span = self.pools.push(ty, items);
+        self.halt_if_none(span)
+    }
+
+    /// As `push`, for the values of a map and its keys, which are counted here.
+    pub(super) fn push_map(&mut self, ty: SpanType, values: &[u8], keys: &[&str]) -> Option<Span> {
+        self.grow(keys.iter().map(|key| size_of::<Span>() + key.len()).sum())?;
+        let span = self.pools.push_with_keys(ty, values, keys);
+        self.halt_if_none(span)
+    }
+
+    fn halt_if_none(&mut self, span: Option<Span>) -> Option<Span> {
+        if span.is_none() {
+            self.halted.get_or_insert("does not fit in memory");
+        }
+        span
+    }
+
+    /// Puts empty pools in place of the blob's, which `restore_pools` brings back.
+    pub(super) fn set_pools_aside(&mut self) -> Pools<'a> {
+        std::mem::replace(&mut self.pools, Pools::new(self.scope.model, self.ordinal))
+    }
+
+    pub(super) fn restore_pools(&mut self, pools: Pools<'a>) {
+        self.pools = pools;
+    }
+
     /// Counts bytes against the limit on expansion. `None` if decoding has stopped.
     #[inline]
     pub fn spend(&mut self, bytes: usize) -> Option<()> {
         // Threads share the count, so it is raised in batches.
         const BATCH: usize = 64 << 10;
         self.uncounted = self.uncounted.saturating_add(bytes);
-        if self.uncounted >= BATCH && !self.expansion.spend(std::mem::take(&mut self.uncounted)) {
+        if self.uncounted >= BATCH
+            && !self.scope.expansion.spend(std::mem::take(&mut self.uncounted))
+        {
             self.halted.get_or_insert(EXPANDS);
         }
         self.halted.is_none().then_some(())
     }
 
-    /// Takes over what a blob that is thrown away has yet to count.
-    pub fn absorb(&mut self, other: &Self) -> Option<()> {
+    /// Counts the bytes that `other`, which is being thrown away, has not yet counted.
+    pub fn absorb(&mut self, other: &BlobBuilder<'_>) -> Option<()> {
         self.spend(other.uncounted)
     }
 
     /// Reports what is wrong with the blob as a whole. Returns its pools, unless decoding stopped.
-    pub fn finish(
-        mut self,
-        scope: &Scope<'_>,
-        what: &str,
-        place: &Place,
-        faults: &mut Faults,
-    ) -> Option<Vec<Data>> {
+    pub fn finish(mut self, what: &str, place: &Place, faults: &mut Faults) -> Option<Vec<Data>> {
+        let scope = self.scope;
         if !scope.gauge.admits(Limit::References, self.references) {
             faults.error(|| {
                 Fault::over(
@@ -105,17 +132,19 @@ impl BlobBuilder {
         if u32::try_from((self.ordinal as u64 + 1) << scope.model.pool_bits()).is_err() {
             self.halted = Some("is one too many for a schema with this many lists");
         }
-        self.expansion.spend(self.uncounted.saturating_add(size_of_val(&*self.pools)));
+        scope
+            .expansion
+            .spend(self.uncounted.saturating_add(scope.model.pools().len() * size_of::<Data>()));
         let with =
             self.halted_in.map(|id| format!("with the default of `{id}`, ")).unwrap_or_default();
-        if !self.expansion.check(scope.gauge, format_args!("{with}{what}"), place, faults) {
+        if !scope.expansion.check(scope.gauge, format_args!("{with}{what}"), place, faults) {
             return None;
         }
         if let Some(why) = self.halted {
             faults.error(|| Fault::new(Code::Limit, place.clone(), format!("{what} {why}")));
             return None;
         }
-        Some(self.pools.into_iter().take(scope.model.stored_pools()).map(Data).collect())
+        Some(self.pools.finish())
     }
 }
 

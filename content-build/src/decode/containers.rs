@@ -1,17 +1,16 @@
-//! Lists, arrays, maps and boxed records.
+//! Lists, arrays and maps.
 
 use std::borrow::Cow;
 
-use precast_core::model::{Form, Shape};
+use precast_core::model::{Shape, SpanType, Target, Writer};
 use precast_core::schema::Count;
-use precast_core::schema::plain::Span as Items;
 
 use super::decoder::Decoder;
 use super::describe;
 use crate::diagnostics::{Code, Fault};
 use crate::source::{JsonType, Node};
 
-impl Decoder<'_> {
+impl Decoder<'_, '_> {
     /// Checks the length of a list, map or string. `nouns` names the value and its parts, as in
     /// `("list", "item")`.
     pub(super) fn count(
@@ -36,69 +35,89 @@ impl Decoder<'_> {
         })
     }
 
-    pub(super) fn sequence(&mut self, shape: &Shape, node: Node<'_>, out: &mut [u8]) -> Option<()> {
-        let (item, allowed, unique) = match &shape.form {
-            Form::List { pool, count, unique } => {
-                (&self.scope.model.pools()[*pool].item, *count, *unique)
-            }
-            Form::SmallList { item, capacity, count, unique } => (
-                &**item,
-                Count { max: Some(count.max.unwrap_or(u32::MAX).min(*capacity as u32)), ..*count },
-                *unique,
-            ),
-            Form::Array { item, length } => {
-                (&**item, Count { min: Some(*length as u32), max: Some(*length as u32) }, false)
-            }
-            _ => return None,
-        };
-        let nodes = self.reader.expect(node, JsonType::Array, "an array")?.items();
-        let len = nodes.len();
-        if self.count(allowed, len, ("list", "item"), node).is_none() {
-            return self.only_for_faults(item, nodes);
-        }
-        match shape.form {
-            Form::List { pool, .. } => {
-                let bytes = self.items(item, nodes, unique)?;
-                put_span(out, self.keep(pool, &bytes));
-            }
-            Form::SmallList { .. } => {
-                out[0] = len as u8;
-                self.items_in_place(item, nodes, unique, &mut out[shape.align..]);
-            }
-            _ => self.items_in_place(item, nodes, unique, out),
-        }
+    /// Decodes a list whose items go in a pool.
+    pub(super) fn list(
+        &mut self,
+        ty: SpanType,
+        allowed: Count,
+        unique: bool,
+        node: Node<'_>,
+        mut out: Writer<'_, '_>,
+    ) -> Option<()> {
+        let item = self.scope.model.item(ty);
+        self.check_list(item, allowed, node)?;
+        let items = self.items(item, node.items(), unique)?;
+        out.set_span(self.blob.push(ty, &items)?);
         Some(())
     }
 
-    fn items<'n>(
+    /// Decodes an array or a small list, whose items lie in its own bytes.
+    pub(super) fn inline_list(
+        &mut self,
+        item: &Shape,
+        allowed: Count,
+        unique: bool,
+        node: Node<'_>,
+        mut out: Writer<'_, '_>,
+    ) -> Option<()> {
+        self.check_list(item, allowed, node)?;
+        out.set_len(node.items().len());
+        self.write_items(node.items().zip(out.items()), unique);
+        Some(())
+    }
+
+    /// Checks that `node` is an array of an allowed length.
+    fn check_list(&mut self, item: &Shape, allowed: Count, node: Node<'_>) -> Option<()> {
+        let nodes = self.reader.expect(node, JsonType::Array, "an array")?.items();
+        self.count(allowed, nodes.len(), ("list", "item"), node)
+            .or_else(|| self.only_for_faults(item, nodes))
+    }
+
+    pub(super) fn map(
+        &mut self,
+        ty: SpanType,
+        allowed: Count,
+        node: Node<'_>,
+        mut out: Writer<'_, '_>,
+    ) -> Option<()> {
+        self.reader.expect(node, JsonType::Object, "an object")?;
+        let entries = self.reader.entries(node);
+        let item = self.scope.model.item(ty);
+        let nodes = entries.iter().map(|&(_, value)| value);
+        if self.count(allowed, entries.len(), ("object", "key"), node).is_none() {
+            return self.only_for_faults(item, nodes);
+        }
+        let values = self.items(item, nodes, false)?;
+        let keys = Vec::from_iter(entries.iter().map(|(key, _)| &**key));
+        out.set_span(self.blob.push_map(ty, &values, &keys)?);
+        Some(())
+    }
+
+    /// Decodes items into new bytes, which the caller adds to a pool.
+    pub(super) fn items<'n>(
         &mut self,
         item: &Shape,
         nodes: impl ExactSizeIterator<Item = Node<'n>>,
         unique: bool,
     ) -> Option<Vec<u8>> {
         let mut bytes = self.blob.reserve(nodes.len(), item.size)?;
-        self.items_in_place(item, nodes, unique, &mut bytes);
+        self.write_items(nodes.zip(Writer::each(self.scope.model, item, &mut bytes)), unique);
         Some(bytes)
     }
 
-    fn items_in_place<'n>(
+    fn write_items<'n, 'm, 'w>(
         &mut self,
-        item: &Shape,
-        nodes: impl Iterator<Item = Node<'n>>,
+        items: impl Iterator<Item = (Node<'n>, Writer<'m, 'w>)>,
         unique: bool,
-        bytes: &mut [u8],
     ) {
-        let mut identities = Vec::new();
-        for (node, out) in nodes.zip(bytes.chunks_exact_mut(item.size)) {
-            if self.value(item, node, out).is_some() && unique {
-                // Equal text lies at different places in the pool; other equal values have equal bytes.
-                let text = node.string().filter(|_| holds_text(item));
-                // The two zeros are one number.
-                let zero = node.json_type() == JsonType::Number && node.raw().parse() == Ok(0.0);
-                identities.push((text.ok_or(if zero { &[] } else { &*out }), node.span()));
+        let mut decoded = Vec::new();
+        for (node, mut out) in items {
+            if self.value(node, out.reborrow()).is_some() && unique {
+                decoded.push((node, out));
             }
         }
-        self.reader.unique::<Result<Cow<'_, str>, &[u8]>>(identities.into_iter());
+        self.reader
+            .unique(decoded.iter().map(|(node, out)| (Identity::of(*node, out), node.span())));
     }
 
     /// Reports the faults in the items of a container that has the wrong length, and leaves nothing
@@ -108,61 +127,32 @@ impl Decoder<'_> {
         item: &Shape,
         nodes: impl ExactSizeIterator<Item = Node<'n>>,
     ) -> Option<()> {
-        let lengths: Vec<_> = self.blob.pools.iter().map(Vec::len).collect();
+        let pools = self.blob.set_pools_aside();
         self.items(item, nodes, false);
-        self.blob.pools.iter_mut().zip(lengths).for_each(|(pool, len)| pool.truncate(len));
+        self.blob.restore_pools(pools);
         None
     }
+}
 
-    pub(super) fn map(
-        &mut self,
-        pool: usize,
-        allowed: Count,
-        node: Node<'_>,
-        out: &mut [u8],
-    ) -> Option<()> {
-        self.reader.expect(node, JsonType::Object, "an object")?;
-        let entries = self.reader.entries(node);
-        let item = &self.scope.model.pools()[pool].item;
-        let nodes = entries.iter().map(|&(_, value)| value);
-        if self.count(allowed, entries.len(), ("object", "key"), node).is_none() {
-            return self.only_for_faults(item, nodes);
+/// What makes two items of a unique list the same.
+#[derive(PartialEq, Eq, Hash)]
+enum Identity<'a> {
+    /// Equal strings lie at different places in the pool, so their spans differ.
+    Text(Cow<'a, str>),
+    /// `0` and `-0` are one number with different bytes.
+    Zero,
+    Bytes(&'a [u8]),
+}
+
+impl<'a> Identity<'a> {
+    fn of(node: Node<'a>, decoded: &'a Writer<'_, '_>) -> Self {
+        let is_text = decoded.shape.required().target() == Some(Target::Span(SpanType::TEXT));
+        match node.string().filter(|_| is_text) {
+            Some(text) => Self::Text(text),
+            None if node.json_type() == JsonType::Number && node.raw().parse() == Ok(0.0) => {
+                Self::Zero
+            }
+            None => Self::Bytes(decoded.view().bytes()),
         }
-        let values = self.items(item, nodes, false)?;
-        self.keep_map(pool, &entries, &values, out)
-    }
-
-    /// `values` are those of `entries`, decoded.
-    pub(super) fn keep_map(
-        &mut self,
-        pool: usize,
-        entries: &[(Cow<'_, str>, Node<'_>)],
-        values: &[u8],
-        out: &mut [u8],
-    ) -> Option<()> {
-        self.blob.grow(entries.len() * size_of::<Items>())?;
-        let keys =
-            entries.iter().map(|(key, _)| self.keep_text(key)).collect::<Option<Vec<_>>>()?;
-        self.keep(pool + 1, bytemuck::cast_slice(&keys));
-        put_span(out, self.keep(pool, values));
-        Some(())
-    }
-
-    pub(super) fn boxed(&mut self, pool: usize, node: Node<'_>, out: &mut [u8]) -> Option<()> {
-        let bytes =
-            self.items(&self.scope.model.pools()[pool].item, std::iter::once(node), false)?;
-        put_span(out, self.keep(pool, &bytes));
-        Some(())
-    }
-}
-
-pub(super) fn put_span(out: &mut [u8], span: Items) {
-    out.copy_from_slice(bytemuck::bytes_of(&span));
-}
-
-fn holds_text(shape: &Shape) -> bool {
-    match &shape.form {
-        Form::Optional(inner) => holds_text(inner),
-        form => matches!(form, Form::Text(_)),
     }
 }

@@ -2,7 +2,7 @@
 
 use precast_core::catalog::Catalog;
 use precast_core::schema::identity::SourceObjectId;
-use precast_core::schema::plain::{Entity, bytes_of};
+use precast_core::schema::plain::Entity;
 
 use super::decoder::Decoder;
 use super::scalars::as_uuid;
@@ -10,13 +10,8 @@ use super::scope::EntityIndex;
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::source::Node;
 
-impl Decoder<'_> {
-    pub(super) fn entity(
-        &mut self,
-        requires: &[usize],
-        node: Node<'_>,
-        out: &mut [u8],
-    ) -> Option<()> {
+impl Decoder<'_, '_> {
+    pub(super) fn entity(&mut self, requires: &[usize], node: Node<'_>) -> Option<Entity> {
         let id = self.reader.string(node, "an entity's id, as a string")?;
         let Some(entity_index) = self.entity_index else {
             let message = "only a level can refer to an entity, and not a definition or a default";
@@ -31,16 +26,11 @@ impl Decoder<'_> {
         if self.scope.keeps_link_spans && !self.reader.muted {
             self.blob.link_spans.push((node.span().start, ordinal));
         }
-        out.copy_from_slice(bytes_of(&Entity::authored(ordinal)));
-        Some(())
+        Some(Entity::authored(ordinal))
     }
 
-    pub(super) fn far_entity(
-        &mut self,
-        requires: &[usize],
-        node: Node<'_>,
-        out: &mut [u8],
-    ) -> Option<()> {
+    /// The level that a far link names, and the entity's ordinal in it.
+    pub(super) fn far_entity(&mut self, requires: &[usize], node: Node<'_>) -> Option<(u32, u32)> {
         let text = self.reader.string(node, "a level and an entity, as `\"level/entity\"`")?;
         let Some((level, id)) = text.split_once('/') else {
             return self.reader.refuse(node.span(), |place| {
@@ -68,8 +58,7 @@ impl Decoder<'_> {
                 ordinal
             }
         };
-        out.copy_from_slice(bytemuck::cast_slice(&[level, ordinal]));
-        Some(())
+        Some((level, ordinal))
     }
 
     /// Finds the entity that a link names, and checks that it has the components that the link

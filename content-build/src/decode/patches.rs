@@ -5,12 +5,12 @@
 //! it.
 
 use foldhash::HashMap;
-use precast_core::model::{Field, Form, RecordShape, Shape, TableModel, UnionShape};
+use precast_core::model::{
+    Field, RecordWriter, SpanSort, SpanType, Structure, TableModel, Target, UnionShape, Writer,
+};
 use precast_core::pack::blobs::{Change, Member};
-use precast_core::schema::Count;
 use precast_core::schema::value::Value;
 
-use super::containers::put_span;
 use super::decoder::Decoder;
 use crate::diagnostics::{Code, Fault};
 use crate::source::{Found, JsonType, Node};
@@ -36,7 +36,7 @@ struct Part<'a> {
     beneath: Option<&'a Value>,
 }
 
-impl Decoder<'_> {
+impl Decoder<'_, '_> {
     /// Decodes the fields that a patch gives, except its key. `beneath` is the base's record.
     pub fn patch(
         &mut self,
@@ -44,8 +44,9 @@ impl Decoder<'_> {
         node: Node<'_>,
         beneath: &Value,
         ignore: Option<&str>,
-        out: &mut [u8],
+        row: &mut [u8],
     ) -> Patched {
+        let mut out = RecordWriter::new(self.scope.model, &table.record, row);
         let fields = &table.record.fields;
         let mut found = vec![Found::Nothing; fields.len() + 1];
         let name = |index: usize| fields.get(index).map_or(PATCH, |field| &field.name.id);
@@ -54,7 +55,7 @@ impl Decoder<'_> {
         for (index, (field, found)) in fields.iter().zip(found).enumerate() {
             let Some(node) = found.node(node).filter(|_| index != table.key) else { continue };
             let mut members = Vec::new();
-            self.given_field(field, node, Some(beneath), out, &mut members);
+            self.given_field(field, node, Some(beneath), out.field(field), &mut members);
             match members[0].change {
                 Change::Replace => patched.fields.push(index as u32),
                 _ => patched.merges.push(members),
@@ -68,12 +69,12 @@ impl Decoder<'_> {
         field: &Field,
         node: Node<'_>,
         record: Option<&Value>,
-        out: &mut [u8],
+        out: Writer<'_, '_>,
         members: &mut Vec<Member>,
     ) {
         let beneath = record.and_then(|record| record.get(&field.name.id));
-        let out = &mut out[field.range()];
-        self.member(&field.name.id, &field.shape, Part { node, beneath }, out, members);
+
+        self.member(&field.name.id, Part { node, beneath }, out, members);
     }
 
     /// Decodes one member of a patch and adds it to `members`, followed by the members nested in
@@ -81,20 +82,19 @@ impl Decoder<'_> {
     fn member(
         &mut self,
         name: &str,
-        shape: &Shape,
         Part { node, beneath }: Part<'_>,
-        out: &mut [u8],
+        out: Writer<'_, '_>,
         members: &mut Vec<Member>,
     ) {
         let at = members.len();
         members.push(Member { name: name.into(), change: Change::Replace, inside: 0 });
         if let Some(whole) = node.get(REPLACE) {
             self.check_alone(whole, node);
-            self.value(shape, whole, out);
+            self.value(whole, out);
             return;
         }
         let beneath = beneath.filter(|&value| *value != Value::Null);
-        if let Some(change) = self.merge(shape, Part { node, beneath }, out, members) {
+        if let Some(change) = self.merge(Part { node, beneath }, out, members) {
             members[at].change = change;
             members[at].inside = (members.len() - at - 1) as u32;
         }
@@ -114,53 +114,56 @@ impl Decoder<'_> {
         }
     }
 
+    /// Decodes a member, and says how it changes the base's. Only an object can merge.
     fn merge(
         &mut self,
-        shape: &Shape,
         part: Part<'_>,
-        out: &mut [u8],
+        mut out: Writer<'_, '_>,
         members: &mut Vec<Member>,
     ) -> Option<Change> {
         let model = self.scope.model;
-        match &shape.form {
-            _ if part.node.json_type() != JsonType::Object => {
-                self.value(shape, part.node, out).map(|()| Change::Replace)
+        let shape = out.shape;
+        match shape.structure() {
+            _ if part.node.json_type() != JsonType::Object => {}
+            Structure::Optional(_) => return self.merge(part, out.some(), members),
+            Structure::Record(_) => {
+                return Some(self.merge_record(part, None, out.fields(), members));
             }
-            Form::Optional(inner) => {
-                out[inner.size] = 1;
-                self.merge(inner, part, &mut out[..inner.size], members)
+            Structure::Union(union) => {
+                return self.merge_union(&model.unions()[union], part, out, members);
             }
-            Form::Boxed { pool } => {
-                let item = &model.pools()[*pool].item;
-                let mut bytes = self.blob.reserve(1, item.size)?;
-                let change = self.merge(item, part, &mut bytes, members);
-                put_span(out, self.keep(*pool, &bytes));
-                change
+            Structure::Reference(Target::Span(ty)) if ty.sort == SpanSort::Map => {
+                return self.merge_map(ty, part, out, members);
             }
-            Form::Record(record) => {
-                Some(self.merge_record(&model.records()[*record], part, None, out, members))
+            Structure::Reference(Target::Span(ty)) if ty.sort == SpanSort::Boxed => {
+                let mut item = self.blob.reserve(1, model.item(ty).size)?;
+                let change =
+                    self.merge(part, Writer::new(model, model.item(ty), &mut item), members);
+                out.set_span(self.blob.push(ty, &item)?);
+                return change;
             }
-            Form::Union(union) => self.merge_union(&model.unions()[*union], part, out, members),
-            Form::Map { pool, count } => self.merge_map(*pool, *count, part, out, members),
-            _ => self.value(shape, part.node, out).map(|()| Change::Replace),
+            Structure::Scalar(_) | Structure::Reference(_) | Structure::Sequence(_) => {}
         }
+        self.value(part.node, out).map(|()| Change::Replace)
     }
 
     fn merge_record(
         &mut self,
-        record: &RecordShape,
         part: Part<'_>,
         tag: Option<&str>,
-        out: &mut [u8],
+        mut out: RecordWriter<'_, '_>,
         members: &mut Vec<Member>,
     ) -> Change {
+        let record = out.record;
         let mut found = vec![Found::Nothing; record.fields.len()];
         self.reader.match_keys(part.node, |index| &record.fields[index].name.id, tag, &mut found);
         for (field, found) in record.fields.iter().zip(found) {
             match found.node(part.node) {
-                Some(node) => self.given_field(field, node, part.beneath, out, members),
+                Some(node) => {
+                    self.given_field(field, node, part.beneath, out.field(field), members)
+                }
                 None if part.beneath.is_some() => {}
-                None if field.may_be_left_out() => self.default(field, out),
+                None if field.may_be_left_out() => self.default(field, out.field(field)),
                 None => self.missing_field(field, part.node, found, None),
             }
         }
@@ -173,7 +176,7 @@ impl Decoder<'_> {
         &mut self,
         union: &UnionShape,
         Part { node, beneath }: Part<'_>,
-        out: &mut [u8],
+        mut out: Writer<'_, '_>,
         members: &mut Vec<Member>,
     ) -> Option<Change> {
         let record = |variant: usize| &self.scope.model.records()[union.variants[variant]];
@@ -183,21 +186,20 @@ impl Decoder<'_> {
             Some(before) if node.get(&union.tag).is_none() => before,
             _ => self.variant(union, node)?,
         };
-        out[0] = variant as u8;
+
         let part = Part { node, beneath: beneath.filter(|_| before == Some(variant)) };
-        let out = &mut out[union.align..];
-        Some(self.merge_record(record(variant), part, Some(&union.tag), out, members))
+
+        Some(self.merge_record(part, Some(&union.tag), out.variant(variant), members))
     }
 
     fn merge_map(
         &mut self,
-        pool: usize,
-        allowed: Count,
+        ty: SpanType,
         part: Part<'_>,
-        out: &mut [u8],
+        mut out: Writer<'_, '_>,
         members: &mut Vec<Member>,
     ) -> Option<Change> {
-        let item = &self.scope.model.pools()[pool].item;
+        let item = self.scope.model.item(ty);
         let entries = self.reader.entries(part.node);
         let known: HashMap<&str, &Value> = match part.beneath {
             Some(Value::Object(known)) => known.iter().map(|(key, it)| (&**key, it)).collect(),
@@ -205,7 +207,9 @@ impl Decoder<'_> {
         };
         let mut total = known.len();
         let mut values = self.blob.reserve(entries.len(), item.size)?;
-        for ((key, node), out) in entries.iter().zip(values.chunks_exact_mut(item.size)) {
+        for ((key, node), out) in
+            entries.iter().zip(Writer::each(self.scope.model, item, &mut values))
+        {
             let beneath = known.get(&**key).copied();
             // Otherwise a typo for `$replace` would become a key of the map.
             if beneath.is_none() && key.starts_with('$') {
@@ -222,10 +226,11 @@ impl Decoder<'_> {
                 continue;
             }
             total += usize::from(beneath.is_none());
-            self.member(key, item, Part { node: *node, beneath }, out, members);
+            self.member(key, Part { node: *node, beneath }, out, members);
         }
-        self.count(allowed, total, ("object, once patched,", "key"), part.node)?;
-        self.keep_map(pool, &entries, &values, out)?;
+        self.count(out.shape.allowed_keys(), total, ("object, once patched,", "key"), part.node)?;
+        let keys = Vec::from_iter(entries.iter().map(|(key, _)| &**key));
+        out.set_span(self.blob.push_map(ty, &values, &keys)?);
         Some(part.change())
     }
 }

@@ -1,31 +1,28 @@
 //! Records, unions, and components with their inherited fields.
 
-use precast_core::model::{
-    ComponentModel, Field, Form, Inheritance, RecordShape, Scalar, UnionShape,
-};
+use precast_core::model::{ComponentModel, Field, Inheritance, RecordWriter, UnionShape, Writer};
 
 use super::decoder::Decoder;
 use super::describe;
-use super::scalars::choice;
-use super::scalars::floats;
+use super::scalars::{choice, floats};
 use crate::diagnostics::{Code, Fault, Span, nearest};
 use crate::source::{Found, JsonType, Node};
 
-impl Decoder<'_> {
+impl Decoder<'_, '_> {
     /// Decodes an object as a record. The key `ignore` is allowed and skipped.
     pub fn record(
         &mut self,
-        record: &RecordShape,
         node: Node<'_>,
         ignore: Option<&str>,
-        out: &mut [u8],
+        out: RecordWriter<'_, '_>,
     ) -> Option<()> {
-        self.fields(record, node, ignore, None, out).map(drop)
+        self.fields(node, ignore, None, out).map(drop)
     }
 
     /// Decodes a component, and returns a mask of the fields that it inherits from its definition.
     pub fn component(&mut self, component: &ComponentModel, node: Node<'_>, out: &mut [u8]) -> u64 {
-        self.fields(&component.record, node, None, component.inherits.as_ref(), out).unwrap_or(0)
+        let out = RecordWriter::new(self.scope.model, &component.record, out);
+        self.fields(node, None, component.inherits.as_ref(), out).unwrap_or(0)
     }
 
     /// Decodes a component that the entity at `owner` leaves out, as if it were `{}`. If it has
@@ -49,12 +46,12 @@ impl Decoder<'_> {
 
     fn fields(
         &mut self,
-        record: &RecordShape,
         node: Node<'_>,
         ignore: Option<&str>,
         inherits: Option<&Inheritance>,
-        out: &mut [u8],
+        mut out: RecordWriter<'_, '_>,
     ) -> Option<u64> {
+        let record = out.record;
         self.reader.expect(node, JsonType::Object, "an object")?;
         let base = self.blob.found.len();
         self.blob.found.resize(base + record.fields.len(), Found::Nothing);
@@ -80,16 +77,14 @@ impl Decoder<'_> {
             let inheritance = inherits.filter(|inherits| inherits.covers(index));
             if let Some(value) = found.node(node) {
                 // Most fields are floats, and this spares them a call and an indirect jump.
-                match &field.shape.form {
-                    Form::Scalar(Scalar::Floats(lanes)) => {
-                        floats(&mut self.reader, lanes, value, &mut out[field.range()])
-                    }
-                    _ => self.value(&field.shape, value, &mut out[field.range()]),
+                match field.shape.floats() {
+                    Some(floats) => self.floats(floats, value, out.field(field)),
+                    None => self.value(value, out.field(field)),
                 };
             } else if names_definition && inheritance.is_some() {
                 inherited |= 1 << index;
             } else if field.may_be_left_out() {
-                self.default(field, out);
+                self.default(field, out.field(field));
             } else {
                 let source = inheritance.map(|inherits| &*record.fields[inherits.source].name.id);
                 self.missing_field(field, node, found, source);
@@ -122,7 +117,7 @@ impl Decoder<'_> {
         });
     }
 
-    pub(super) fn default(&mut self, field: &Field, record: &mut [u8]) {
+    pub(super) fn default(&mut self, field: &Field, out: Writer<'_, '_>) {
         let Some(default) = self.scope.defaults.of(field) else { return };
         if self.blob.halted.is_some() {
             return;
@@ -131,7 +126,7 @@ impl Decoder<'_> {
         // as if it were written out.
         let muted = std::mem::replace(&mut self.reader.muted, true);
         if self.blob.spend(r#""k":"#.len() + default.raw().len()).is_some() {
-            self.value(&field.shape, default, &mut record[field.range()]);
+            self.value(default, out);
         }
         self.reader.muted = muted;
         if self.blob.halted.is_some() {
@@ -143,12 +138,10 @@ impl Decoder<'_> {
         &mut self,
         union: &UnionShape,
         node: Node<'_>,
-        out: &mut [u8],
+        mut out: Writer<'_, '_>,
     ) -> Option<()> {
         let variant = self.variant(union, node)?;
-        out[0] = variant as u8;
-        let record = &self.scope.model.records()[union.variants[variant]];
-        self.record(record, node, Some(&union.tag), &mut out[union.align..])
+        self.record(node, Some(&union.tag), out.variant(variant))
     }
 
     /// The position of the variant that an object's tag names.

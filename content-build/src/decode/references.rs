@@ -2,14 +2,12 @@
 
 use std::borrow::Cow;
 
-use precast_core::model::{Form, Scalar};
-
 use super::decoder::Decoder;
 use super::names::NameSet;
 use crate::diagnostics::{Code, Fault, quoted};
 use crate::source::Node;
 
-impl Decoder<'_> {
+impl Decoder<'_, '_> {
     /// Looks `name` up, or reports it as an unknown `noun`. `if_none` is the help to give when the
     /// set is empty.
     #[inline]
@@ -79,12 +77,10 @@ impl Decoder<'_> {
 
     pub fn definition(&mut self, table: usize, node: Node<'_>) -> Option<u32> {
         let model = &self.scope.model.tables()[table];
-        let shape = &model.record.fields[model.key].shape;
-        let key = match shape.form {
-            Form::Scalar(Scalar::Integer(_)) => {
-                Cow::Owned(self.reader.integer(node, shape.size == 8)?.to_string())
-            }
-            _ => self.reader.string(node, "a definition's key, as a string")?,
+        let is_wide = model.key_field().shape.size == 8;
+        let key = match model.has_integer_keys() {
+            true => Cow::Owned(self.reader.integer(node, is_wide)?.to_string()),
+            false => self.reader.string(node, "a definition's key, as a string")?,
         };
         let if_none = "list its file under `definitions` in precast.json";
         let row = self.resolve(

@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use precast_core::model::{Floats, Integer, TEXT_POOL, TextLimits};
-use precast_core::schema::plain::Span as Items;
+use precast_core::model::{Floats, Integer, TextLimits, Writer};
 use uuid::Uuid;
 
 use super::decoder::Decoder;
@@ -37,40 +36,32 @@ pub(crate) fn integer(
     }
 }
 
-/// Decodes a number or a vector. Unless every lane is right, `out` is left zero.
-pub(crate) fn floats(
-    reader: &mut Reader<'_>,
-    floats: &Floats,
-    node: Node<'_>,
-    out: &mut [u8],
-) -> Option<()> {
+/// Reads a number or a vector into the first lanes of an array, and reports each faulty lane.
+#[inline]
+pub(crate) fn floats(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>) -> Option<[f64; 4]> {
+    let mut numbers = [0.0; 4];
     if floats.lanes == 1 {
-        return float(reader, floats, node, out);
+        numbers[0] = float(reader, floats, node)?;
+        return Some(numbers);
     }
     let expected = ["an array of 2 numbers", "an array of 3 numbers", "an array of 4 numbers"]
         [floats.lanes - 2];
     let lanes = reader.expect(node, JsonType::Array, expected)?.items();
     if lanes.len() != floats.lanes {
         return reader.refuse(node.span(), |place| {
-            Fault::new(
-                Code::WrongType,
-                place,
-                format!("expected {expected}, found {}", lanes.len()),
-            )
+            let message = format!("expected {expected}, found {}", lanes.len());
+            Fault::new(Code::WrongType, place, message)
         });
     }
-    let faulty = lanes
-        .zip(out.chunks_exact_mut(4))
-        .filter_map(|(lane, out)| float(reader, floats, lane, out).xor(Some(())))
-        .count();
-    if faulty > 0 {
-        out.fill(0);
+    let mut is_valid = true;
+    for (lane, number) in lanes.zip(&mut numbers) {
+        is_valid &= float(reader, floats, lane).map(|read| *number = read).is_some();
     }
-    (faulty == 0).then_some(())
+    is_valid.then_some(numbers)
 }
 
 #[inline(always)]
-fn float(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>, out: &mut [u8]) -> Option<()> {
+fn float(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>) -> Option<f64> {
     let text = reader.expect(node, JsonType::Number, "a number")?.raw();
     let number =
         if floats.width == 4 { parse_f32(text).into() } else { text.parse().unwrap_or(f64::NAN) };
@@ -80,12 +71,7 @@ fn float(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>, out: &mut [u8
             describe::floats(floats).filter(|_| number.is_finite()).unwrap_or_else(finite)
         });
     }
-    if floats.width == 4 {
-        out.copy_from_slice(&(number as f32).to_le_bytes())
-    } else {
-        out.copy_from_slice(&number.to_le_bytes())
-    }
-    Some(())
+    Some(number)
 }
 
 pub(super) fn as_uuid(text: &str) -> Option<Uuid> {
@@ -138,7 +124,19 @@ pub(crate) fn choice<'c, T: AsRef<str> + ?Sized + 'c>(
     })
 }
 
-impl Decoder<'_> {
+impl Decoder<'_, '_> {
+    pub(super) fn floats(
+        &mut self,
+        ty: &Floats,
+        node: Node<'_>,
+        mut out: Writer<'_, '_>,
+    ) -> Option<()> {
+        let numbers = floats(&mut self.reader, ty, node)?;
+        (0..ty.lanes).zip(numbers).for_each(|(lane, number)| out.set_lane(ty, lane, number));
+        Some(())
+    }
+
+    /// Reads a string, and checks its length and pattern.
     pub(super) fn text<'n>(&mut self, limits: &TextLimits, node: Node<'n>) -> Option<Cow<'n, str>> {
         let text = self.reader.string(node, "a string")?;
         self.count(limits.length, text.chars().count(), ("string", "character"), node)?;
@@ -161,33 +159,19 @@ impl Decoder<'_> {
         Some(text)
     }
 
-    pub(super) fn keep_text(&mut self, text: &str) -> Option<Items> {
-        self.blob.grow(text.len())?;
-        Some(self.keep(TEXT_POOL, text.as_bytes()))
-    }
-
     pub(super) fn small_text(
         &mut self,
         limits: &TextLimits,
         node: Node<'_>,
-        out: &mut [u8],
+        mut out: Writer<'_, '_>,
     ) -> Option<()> {
         let text = self.text(limits, node)?;
-        let capacity = out.len() - 1;
-        if text.len() > capacity {
-            return self.reader.refuse(node.span(), |place| {
-                Fault::new(
-                    Code::OutOfRange,
-                    place,
-                    format!("this string takes {} bytes", text.len()),
-                )
-                .help(format!(
-                    "it must fit in {capacity}; a letter outside ASCII takes two or more"
-                ))
-            });
-        }
-        out[0] = text.len() as u8;
-        out[1..][..text.len()].copy_from_slice(text.as_bytes());
-        Some(())
+        let Err(capacity) = out.set_small_text(&text) else { return Some(()) };
+        self.reader.refuse(node.span(), |place| {
+            let message = format!("this string takes {} bytes", text.len());
+            let help =
+                format!("it must fit in {capacity}; a letter outside ASCII takes two or more");
+            Fault::new(Code::OutOfRange, place, message).help(help)
+        })
     }
 }

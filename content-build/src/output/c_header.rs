@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
-use precast_core::model::{Form, Model, RecordShape, Scalar, Shape, SpanType, Target};
+use precast_core::model::{Form, Model, RecordShape, Scalar, Shape};
 
 use crate::diagnostics::steers_terminal;
 
@@ -115,7 +115,7 @@ struct Header<'a> {
     model: &'a Model,
     prefix: String,
     names: Names,
-    /// The name of each record and union that has been written.
+    /// The name of each struct that has been written, by whether it is a union and by its index.
     structs: BTreeMap<(bool, usize), String>,
     /// The pools whose item types are still to be written, each with the name of the field that
     /// owns it. They wait, since an item may be of the type that holds the pool.
@@ -210,6 +210,12 @@ impl Header<'_> {
         name
     }
 
+    /// The name of a named type's struct, which `write` writes unless that has been done.
+    fn once(&mut self, key: (bool, usize), write: impl FnOnce(&mut Self) -> String) -> String {
+        let name = self.structs.get(&key).cloned().unwrap_or_else(|| write(self));
+        self.structs.entry(key).or_insert(name).clone()
+    }
+
     /// A declaration of `member`. The constants of an enum in it are named after `owner`.
     fn declare(&mut self, shape: &Shape, member: &str, owner: &str) -> String {
         let bits = 8 * shape.size;
@@ -228,17 +234,16 @@ impl Header<'_> {
                 format!("uint{bits}_t")
             }
             Form::Scalar(Scalar::Uuid) => return format!("uint8_t {member}[16]"),
-            Form::Text(_) | Form::List { .. } | Form::Map { .. } | Form::Boxed { .. } => {
-                let items =
-                    shape.target().and_then(Target::span).filter(|&it| it != SpanType::TEXT);
-                self.pools.extend(items.map(|items| (items.pool, owner.into())));
+            Form::Text(_) => "PrecastSpan".into(),
+            Form::List { pool, .. } | Form::Map { pool, .. } | Form::Boxed { pool } => {
+                self.pools.insert(*pool, owner.into());
                 "PrecastSpan".into()
             }
             Form::Entity { .. } => "PrecastEntity".into(),
             Form::FarEntity { .. } => "PrecastFarLink".into(),
             Form::Asset { .. } | Form::Level | Form::Definition { .. } => "uint32_t".into(),
             Form::Scalar(Scalar::SmallText(_)) => {
-                format!("struct {{ uint8_t length; char text[{}]; }}", shape.size - 1)
+                format!("struct {{ uint8_t length; char text[{}]; }}", shape.text_capacity())
             }
             Form::SmallList { item, capacity, .. } => format!(
                 "struct {{ uint8_t length; {}; }}",
@@ -250,15 +255,12 @@ impl Header<'_> {
             Form::Optional(inner) => {
                 format!("struct {{ {}; bool present; }}", self.declare(inner, "value", owner))
             }
-            Form::Record(index) | Form::Union(index) => {
-                let key = (matches!(shape.form, Form::Union(_)), *index);
-                let name = self.structs.get(&key).cloned().unwrap_or_else(|| match key {
-                    (true, _) => self.union(*index, shape.size),
-                    (false, _) => {
-                        self.record(&model.records()[*index], &model.records()[*index].name.id)
-                    }
-                });
-                self.structs.entry(key).or_insert(name).clone()
+            &Form::Record(index) => {
+                let record = &model.records()[index];
+                self.once((false, index), |header| header.record(record, &record.name.id))
+            }
+            &Form::Union(index) => {
+                self.once((true, index), |header| header.union(index, shape.size))
             }
         };
         format!("{ty} {member}")

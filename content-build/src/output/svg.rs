@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use glam::Vec2;
 use precast_core::catalog::{Bounds, EntityValues, Grid, Level};
-use precast_core::model::{Form, Model, RecordShape, Shape};
+use precast_core::model::{Model, RecordShape, Shape, SpanSort, Structure, Target};
 use precast_core::schema::value::Value;
 
 use crate::diagnostics::printable;
@@ -92,10 +92,7 @@ impl<'a> Marker<'a> {
             _ => None,
         };
         let number = |key| Some(transform.get(key)?.as_f64()? as f32);
-        let fields = &model.components()[model.transform()?].record.fields;
-        let [x, ..] = model.position();
-        let position =
-            fields.iter().find(|field| Some(field.offset) == x.as_ref().map(|x| x.start))?;
+        let position = model.position_field()?;
         let half_extent =
             entity.components.iter().find_map(|(_, fields)| pair(fields.get("half_extent")?));
         let mut targets = Vec::new();
@@ -149,45 +146,44 @@ fn stagger(layout: &str, grid: Grid<'_>, cell: Bounds) -> Vec2 {
     }
 }
 
+/// Adds to `targets` the links in the exported value of a record.
 fn links_of(model: &Model, record: &RecordShape, value: &Value, targets: &mut Vec<String>) {
-    record.fields.iter().for_each(|field| {
-        value
-            .get(&field.name.id)
-            .into_iter()
-            .for_each(|value| links(model, &field.shape, value, targets))
-    });
+    for field in &record.fields {
+        value.get(&field.name.id).inspect(|value| links(model, &field.shape, value, targets));
+    }
 }
 
 fn links(model: &Model, shape: &Shape, value: &Value, targets: &mut Vec<String>) {
-    let item = |pool: &usize| &model.pools()[*pool].item;
-    match (&shape.form, value) {
-        (Form::Entity { .. } | Form::FarEntity { .. }, Value::Text(target)) => {
-            targets.push(target.clone())
+    let item = match shape.structure() {
+        Structure::Reference(Target::Entity | Target::FarEntity) => {
+            return targets.extend(value.as_str().map(String::from));
         }
-        (Form::Optional(inner), _) => links(model, inner, value, targets),
-        (Form::Boxed { pool }, _) => links(model, item(pool), value, targets),
-        (Form::Record(record), _) => links_of(model, &model.records()[*record], value, targets),
-        (Form::Union(union), _) => {
-            let union = &model.unions()[*union];
-            let mut variants = union.variants.iter().map(|&variant| &model.records()[variant]);
-            let variant = variants.find(|variant| {
-                value.get(&union.tag).and_then(Value::as_str) == Some(&variant.name.id)
-            });
-            variant.into_iter().for_each(|variant| links_of(model, variant, value, targets));
+        Structure::Optional(inner) => return links(model, inner, value, targets),
+        Structure::Record(record) => {
+            return links_of(model, &model.records()[record], value, targets);
         }
-        (Form::List { pool, .. }, Value::List(items)) => {
-            items.iter().for_each(|value| links(model, item(pool), value, targets))
+        Structure::Union(union) => {
+            let tag = value.get(&model.unions()[union].tag).and_then(Value::as_str);
+            let variant = model.variants(union).find(|variant| tag == Some(&variant.name.id));
+            return variant
+                .into_iter()
+                .for_each(|variant| links_of(model, variant, value, targets));
         }
-        (Form::SmallList { item, .. } | Form::Array { item, .. }, Value::List(items)) => {
-            items.iter().for_each(|value| links(model, item, value, targets))
+        Structure::Reference(Target::Span(ty)) if ty.sort == SpanSort::Boxed => {
+            return links(model, model.item(ty), value, targets);
         }
-        (Form::Map { pool, .. }, Value::Object(members)) => {
-            members.iter().for_each(|(_, value)| links(model, item(pool), value, targets))
-        }
+        Structure::Reference(Target::Span(ty)) => model.item(ty),
+        Structure::Sequence(sequence) => sequence.item,
+        Structure::Scalar(_) | Structure::Reference(_) => return,
+    };
+    match value {
+        Value::List(items) => items.iter().for_each(|value| links(model, item, value, targets)),
+        Value::Object(map) => map.iter().for_each(|(_, value)| links(model, item, value, targets)),
         _ => {}
     }
 }
 
+/// The picture that is being written, and the mapping from world units to its pixels.
 struct Page<W> {
     out: W,
     top_left: Vec2,

@@ -352,6 +352,13 @@ impl Model {
         }
     }
 
+    /// The field of the transform that holds its X: a vector, or a single number.
+    pub fn position_field(&self) -> Option<&Field> {
+        let [x, ..] = self.position();
+        let start = x?.start;
+        self.components[self.transform()?].record.fields.iter().find(|field| field.offset == start)
+    }
+
     /// Whether a pack holds a column of this component in each table that has it.
     pub fn is_stored_column(&self, component: usize) -> bool {
         self.components

@@ -180,6 +180,16 @@ impl Shape {
         requires
     }
 
+    /// How many keys a map may have.
+    pub fn allowed_keys(&self) -> Count {
+        if let Form::Map { count, .. } = self.form { count } else { Count::default() }
+    }
+
+    /// How many bytes of text a small text can hold.
+    pub fn text_capacity(&self) -> usize {
+        self.size - 1
+    }
+
     /// The kind that an asset must be of.
     pub fn asset_kind(&self) -> Option<&str> {
         if let Form::Asset { kind } = &self.form { kind.as_deref() } else { None }

@@ -335,6 +335,15 @@ pub struct Count {
 }
 
 impl Count {
+    pub fn exactly(count: usize) -> Self {
+        Self { min: Some(count as u32), max: Some(count as u32) }
+    }
+
+    /// The same, with its maximum lowered to `most` if it is higher or absent.
+    pub fn at_most(self, most: usize) -> Self {
+        Self { max: Some(self.max.unwrap_or(u32::MAX).min(most as u32)), ..self }
+    }
+
     pub fn allows(self, count: usize) -> bool {
         self.min.is_none_or(|min| count >= min as usize)
             && self.max.is_none_or(|max| count <= max as usize)

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
-use precast_core::model::Model;
+use precast_core::model::{Model, RecordWriter};
 use precast_core::pack::blobs::{Column, Data, Group, LevelBlob, Tag};
 
 use super::format::{EntityKey, KEYS, LevelFormat};
@@ -48,7 +48,7 @@ pub(super) fn decode(
     outline: &LevelOutline<'_>,
     entity_index: &EntityIndex,
     faulty_rows: &[Vec<bool>],
-    decoder: &mut Decoder<'_>,
+    decoder: &mut Decoder<'_, '_>,
     level: &mut LevelBlob,
 ) -> HashSet<(usize, usize)> {
     let model = decoder.scope.model;
@@ -98,9 +98,11 @@ pub(super) fn decode(
             };
             let inherited = match (written.node(entity), part.key) {
                 (Some(node), _) => decoder.component(component, node, out),
-                (None, _) if outline.format == LevelFormat::Custom => decoder
-                    .record(&component.record, entity, Some("$schema"), out)
-                    .map_or(0, |()| 0),
+                (None, _) if outline.format == LevelFormat::Custom => {
+                    let out = RecordWriter::new(model, &component.record, out);
+                    decoder.record(entity, Some("$schema"), out);
+                    0
+                }
                 (None, EntityKey::Transform) => {
                     decoder.reader.missing(span, "transform", written, || {
                         "every entity of this kind has one".into()
@@ -237,7 +239,7 @@ fn plan(
     model: &Model,
     format: LevelFormat,
     entity_index: &EntityIndex,
-    blob: &mut BlobBuilder,
+    blob: &mut BlobBuilder<'_>,
 ) -> Option<(Vec<Plan>, Vec<Group>, usize)> {
     let stored = |components: &[usize]| {
         let mut stored: Vec<_> = components

@@ -27,14 +27,8 @@ pub(super) fn numbers<T: Pod>(
     positive: bool,
     reader: &mut Reader<'_>,
 ) -> Option<T> {
-    let mut value = T::zeroed();
-    floats(
-        reader,
-        &measures(size_of::<T>() / 4, positive),
-        node?,
-        bytemuck::bytes_of_mut(&mut value),
-    )?;
-    Some(value)
+    let lanes = floats(reader, &measures(size_of::<T>() / 4, positive), node?)?.map(|it| it as f32);
+    Some(bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&lanes)[..size_of::<T>()]))
 }
 
 pub(super) fn settings(node: Option<Node<'_>>, reader: &mut Reader<'_>) -> Settings {

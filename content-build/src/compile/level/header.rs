@@ -10,7 +10,7 @@ use crate::source::Node;
 
 pub(super) fn read(
     [seed, mode, preload, grids]: [Option<Node<'_>>; 4],
-    decoder: &mut Decoder<'_>,
+    decoder: &mut Decoder<'_, '_>,
     level: &mut LevelBlob,
 ) {
     let any_seed = Integer { signed: false, min: 0, max: u64::MAX.into() };
@@ -22,7 +22,7 @@ pub(super) fn read(
     level.grids = grids::read(grids, decoder.scope, &mut decoder.reader);
 }
 
-fn read_mode(node: Node<'_>, decoder: &mut Decoder<'_>) -> Option<u32> {
+fn read_mode(node: Node<'_>, decoder: &mut Decoder<'_, '_>) -> Option<u32> {
     let name = decoder.reader.string(node, "a mode, as a string")?;
     let modes = &decoder.scope.model.schema().modes;
     modes.iter().position(|mode| *mode == name).map(|mode| mode as u32).or_else(|| {
@@ -38,7 +38,7 @@ fn read_mode(node: Node<'_>, decoder: &mut Decoder<'_>) -> Option<u32> {
     })
 }
 
-fn read_preload(list: Node<'_>, decoder: &mut Decoder<'_>) -> Vec<u32> {
+fn read_preload(list: Node<'_>, decoder: &mut Decoder<'_, '_>) -> Vec<u32> {
     let assets: Vec<_> = decoder
         .reader
         .items(list)

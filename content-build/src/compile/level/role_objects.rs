@@ -73,7 +73,7 @@ pub(super) fn level_id(document: &Document, model: &Model) -> (String, Span) {
 pub(super) fn decode(
     outline: &LevelOutline<'_>,
     entity_index: &EntityIndex,
-    decoder: &mut Decoder<'_>,
+    decoder: &mut Decoder<'_, '_>,
     level: &mut LevelBlob,
 ) -> (Settings, Boxes) {
     let mut tree = Tree::default();
@@ -95,7 +95,7 @@ pub(super) fn decode(
             });
         }
         let Some(own) = own_component(object, role, decoder) else { continue };
-        let read = |node: Node<'_>, decoder: &mut Decoder<'_>| match role {
+        let read = |node: Node<'_>, decoder: &mut Decoder<'_, '_>| match role {
             Role::Settings => settings = read_settings(node, decoder, level),
             _ => {
                 let [shape, center, half_extent] =
@@ -111,7 +111,7 @@ pub(super) fn decode(
     (settings, boxes)
 }
 
-fn read_settings(node: Node<'_>, decoder: &mut Decoder<'_>, level: &mut LevelBlob) -> Settings {
+fn read_settings(node: Node<'_>, decoder: &mut Decoder<'_, '_>, level: &mut LevelBlob) -> Settings {
     let [id, seed, mode, preload, bounds, camera, grids] =
         decoder.reader.fields(node, SETTINGS_KEYS, 0);
     id.and_then(|id| decoder.reader.key(id));
@@ -130,7 +130,11 @@ fn read_settings(node: Node<'_>, decoder: &mut Decoder<'_>, level: &mut LevelBlo
 /// Checks each of an object's components, and returns the one with its role unless any has a fault.
 /// The others may only be the transform and required components, which an editor gives every
 /// object.
-fn own_component<'n>(object: Node<'n>, role: Role, decoder: &mut Decoder<'_>) -> Option<Node<'n>> {
+fn own_component<'n>(
+    object: Node<'n>,
+    role: Role,
+    decoder: &mut Decoder<'_, '_>,
+) -> Option<Node<'n>> {
     let scope = decoder.scope;
     let model = decoder.scope.model;
     let mark = decoder.reader.faults.mark();
@@ -159,7 +163,7 @@ fn own_component<'n>(object: Node<'n>, role: Role, decoder: &mut Decoder<'_>) ->
             // The component is decoded only to check it, so its bytes are thrown away.
             let reader = Reader::new(decoder.reader.source, decoder.reader.faults);
             let mut unused = BlobBuilder::new(scope, 0);
-            Decoder::new(reader, scope, decoder.entity_index, &mut unused).component(
+            Decoder::new(reader, decoder.entity_index, &mut unused).component(
                 component,
                 node,
                 &mut vec![0; component.record.size],
@@ -177,8 +181,8 @@ fn own_component<'n>(object: Node<'n>, role: Role, decoder: &mut Decoder<'_>) ->
 fn as_built_in(
     node: Node<'_>,
     object: Node<'_>,
-    decoder: &mut Decoder<'_>,
-    read: impl FnOnce(Node<'_>, &mut Decoder<'_>),
+    decoder: &mut Decoder<'_, '_>,
+    read: impl FnOnce(Node<'_>, &mut Decoder<'_, '_>),
 ) {
     let model = decoder.scope.model;
     let id = node.key().string().unwrap_or_default();
@@ -206,10 +210,7 @@ fn as_built_in(
     let mut faults = decoder.reader.faults.fork();
     let mut blob = BlobBuilder::new(decoder.scope, 0);
     let translated = tree.read(&source.text, Span::default(), Extent::ALL);
-    read(
-        translated,
-        &mut Decoder::new(Reader::new(&source, &mut faults), decoder.scope, None, &mut blob),
-    );
+    read(translated, &mut Decoder::new(Reader::new(&source, &mut faults), None, &mut blob));
     decoder.reader.faults.merge(faults.moved_to(&decoder.reader.source.place(node.key().span())));
 }
 

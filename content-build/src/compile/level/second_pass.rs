@@ -42,7 +42,7 @@ pub(crate) fn decode(
     let mark = faults.mark();
     let mut blob = BlobBuilder::new(scope, scope.tables.len() + ordinal);
     let mut decoder =
-        Decoder::new(Reader::new(&document.source, faults), scope, Some(entity_index), &mut blob);
+        Decoder::new(Reader::new(&document.source, faults), Some(entity_index), &mut blob);
     let mut level =
         LevelBlob { mode: NONE, entities: outline.entities.len() as u32, ..LevelBlob::default() };
     let [_, id, seed, settings, collision, _, mode, preload, grids] = outline.fields;
@@ -77,7 +77,7 @@ pub(crate) fn decode(
     let link_spans = std::mem::take(&mut blob.link_spans);
     let what = "this level";
     let place = document.source.place(id.unwrap_or(document.root()).span());
-    let blobs = blob.finish(scope, what, &place, faults).and_then(|pools| {
+    let blobs = blob.finish(what, &place, faults).and_then(|pools| {
         let names =
             seal(Sealed::new(&names(outline, entity_index, box_ids)), what, &place, faults)?;
         Some((seal(Sealed::new(&LevelBlob { pools, ..level }), what, &place, faults)?, names))

@@ -95,13 +95,9 @@ pub(super) fn numbers(lanes: usize, positive: bool) -> Json {
 }
 
 pub(super) fn string(limits: &TextLimits, capacity: Option<usize>) -> Json {
-    let max = limits.length.max.into_iter().chain(capacity.map(|bytes| bytes as u32)).min();
+    let length = capacity.map_or(limits.length, |bytes| limits.length.at_most(bytes));
     let pattern = limits.pattern.as_deref().and_then(ecma_pattern);
-    counted(
-        pattern.as_deref().map_or(json!({ "type": "string" }), text),
-        Count { max, ..limits.length },
-        "Length",
-    )
+    counted(pattern.as_deref().map_or(json!({ "type": "string" }), text), length, "Length")
 }
 
 /// An object whose `tag` chooses its schema. `if` gives editors better messages than `oneOf`.

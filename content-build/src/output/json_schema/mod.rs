@@ -7,7 +7,7 @@ mod level;
 mod types;
 
 use build::{KEY, described, numbers, object, text, top_level};
-use precast_core::model::{Form, Model, Scalar};
+use precast_core::model::Model;
 use serde_json::{Value as Json, json};
 use types::Generator;
 
@@ -24,8 +24,8 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
     ];
     for table in model.tables() {
         let mut record = generator.record(&table.record);
-        let key = &table.record.fields[table.key];
-        if !matches!(key.shape.form, Form::Scalar(Scalar::Integer(_))) {
+        let key = table.key_field();
+        if !table.has_integer_keys() {
             record["properties"][&key.name.id]["allOf"] = json!([{ "pattern": KEY }]);
         }
         // A layer's patch or removal gives the key, and needs no other field.

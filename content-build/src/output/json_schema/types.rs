@@ -1,6 +1,8 @@
 //! The JSON Schema of each field type, both whole and as a layer's patch may give it.
 
-use precast_core::model::{Field, Form, Model, RecordShape, Scalar, Shape};
+use precast_core::model::{
+    Field, Form, Model, RecordShape, Scalar, Shape, SpanSort, Structure, Target, UnionShape,
+};
 use precast_core::schema::{Count, Name};
 use serde_json::{Map, Value as Json, json};
 
@@ -10,7 +12,7 @@ use super::build::{
 use crate::decode::REPLACE;
 use crate::source::json_value;
 
-/// Starts the name of a type as a patch gives it. No id has a `$`.
+/// The prefix that names a type's form in a patch. No id has a `$`, so it cannot clash.
 const PART: &str = "$patch.";
 
 const KEY_OR_NONE: &str = "^[A-Za-z0-9_.:-]{0,64}$";
@@ -43,81 +45,69 @@ impl Generator<'_> {
         )
     }
 
-    /// What a patch may give for a value. Whether a new record is complete needs the base, and so the compiler.
+    /// What a patch may give for a value. Only the compiler, which has the base, can tell whether a
+    /// record must be complete.
     pub fn change(&self, shape: &Shape) -> Json {
         let whole = complete([(REPLACE, self.shape(shape))]);
         json!({ "if": { "type": "object", "required": [REPLACE] }, "then": whole, "else": self.part(shape) })
     }
 
+    /// A value as a patch gives it in part, without `$replace`.
     fn part(&self, shape: &Shape) -> Json {
         let model = self.model;
         let named = |name: &Name| json!({ "$ref": format!("#/definitions/{PART}{}", name.id) });
-        match &shape.form {
-            Form::Record(record) => named(&model.records()[*record].name),
-            Form::Union(union) => named(&model.unions()[*union].name),
-            Form::Boxed { pool } => self.part(&model.pools()[*pool].item),
-            Form::Map { pool, .. } => {
-                json!({ "type": "object", "additionalProperties": self.change(&model.pools()[*pool].item) })
-            }
-            Form::Optional(inner) => {
+        match shape.structure() {
+            Structure::Record(record) => named(&model.records()[record].name),
+            Structure::Union(union) => named(&model.unions()[union].name),
+            Structure::Optional(inner) => {
                 json!({ "if": { "type": "object" }, "then": self.part(inner), "else": self.shape(shape) })
             }
-            _ => self.shape(shape),
-        }
-    }
-
-    /// Any members of a named type.
-    fn part_of_named(&self, shape: &Shape) -> Json {
-        let members = |record: usize| {
-            let fields = self.model.records()[record].fields.iter();
-            object(
-                fields.map(|it| (&*it.name.id, described(self.change(&it.shape), &it.name))),
-                &[],
-            )
-        };
-        match shape.form {
-            Form::Record(record) => members(record),
-            Form::Union(union) => {
-                let union = &self.model.unions()[union];
-                let variant = |&at: &usize| (&*self.model.records()[at].name.id, members(at));
-                let mut schema = tagged(&union.tag, union.variants.iter().map(variant).collect());
-                schema["required"] = json!([]);
-                schema
+            Structure::Reference(Target::Span(ty)) if ty.sort == SpanSort::Boxed => {
+                self.part(model.item(ty))
             }
-            _ => false.into(),
+            Structure::Reference(Target::Span(ty)) if ty.sort == SpanSort::Map => {
+                json!({ "type": "object", "additionalProperties": self.change(model.item(ty)) })
+            }
+            Structure::Scalar(_) | Structure::Reference(_) | Structure::Sequence(_) => {
+                self.shape(shape)
+            }
         }
     }
 
-    /// With `parts`, also each type as a patch may give it.
+    /// A record as a patch gives it, with any of its fields.
+    fn part_of_record(&self, record: &RecordShape) -> Json {
+        let fields = record.fields.iter();
+        object(fields.map(|it| (&*it.name.id, described(self.change(&it.shape), &it.name))), &[])
+    }
+
+    /// A union, with the schema that `variant` gives for each variant.
+    fn union(&self, union: &UnionShape, variant: fn(&Self, &RecordShape) -> Json) -> Json {
+        let variants = union.variants.iter().map(|&at| &self.model.records()[at]);
+        tagged(&union.tag, variants.map(|it| (&*it.name.id, variant(self, it))).collect())
+    }
+
+    /// The `definitions` of a JSON Schema: each named type, and with `parts` also its form in a patch.
     pub fn named_types(&self, parts: bool) -> Json {
         let model = self.model;
         let mut types = Map::new();
         for id in model.schema().stored().types.into_iter().map(|named| named.record.name.id) {
-            let schema = match model.named(&id).map(|shape| &shape.form) {
-                Some(Form::Record(record)) => self.record(&model.records()[*record]),
-                Some(Form::Union(union)) => {
-                    let union = &model.unions()[*union];
-                    let variants = union.variants.iter().map(|&variant| &model.records()[variant]);
-                    described(
-                        tagged(
-                            &union.tag,
-                            variants
-                                .map(|variant| (variant.name.id.as_str(), self.record(variant)))
-                                .collect(),
-                        ),
-                        &union.name,
-                    )
-                }
-                _ => continue,
+            let Some(shape) = model.named(&id) else { continue };
+            let (whole, part) = if let Some(union) = model.union_of(shape) {
+                let mut part = self.union(union, Self::part_of_record);
+                part["required"] = json!([]);
+                (described(self.union(union, Self::record), &union.name), part)
+            } else if let Some(record) = model.record_of(shape) {
+                (self.record(record), self.part_of_record(record))
+            } else {
+                continue;
             };
-            if let Some(shape) = model.named(&id).filter(|_| parts) {
-                types.insert(format!("{PART}{id}"), self.part_of_named(shape));
-            }
-            types.insert(id, schema);
+            types.extend(parts.then(|| (format!("{PART}{id}"), part)));
+            types.insert(id, whole);
         }
         types.into()
     }
 
+    /// The schema of a whole value.
     fn shape(&self, shape: &Shape) -> Json {
         let model = self.model;
         // Draft 7 ignores whatever stands beside a `$ref`.
@@ -138,38 +128,31 @@ impl Generator<'_> {
                 text("^[0-9A-Fa-f]{8}(-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$")
             }
             Form::Text(limits) => string(limits, None),
-            Form::Scalar(Scalar::SmallText(limits)) => string(limits, Some(shape.size - 1)),
+            Form::Scalar(Scalar::SmallText(limits)) => string(limits, Some(shape.text_capacity())),
             Form::Scalar(Scalar::Enum(choices)) => json!({ "enum": choices.ids }),
             Form::Entity { .. } | Form::Asset { .. } | Form::Level => text(KEY),
             Form::FarEntity { .. } => text("^[A-Za-z0-9_.:-]{1,64}/[A-Za-z0-9_.:-]{1,64}$"),
-            Form::Definition { table } => {
-                let table = &model.tables()[*table];
-                self.shape(&table.record.fields[table.key].shape)
-            }
+            Form::Definition { table } => self.shape(&model.tables()[*table].key_field().shape),
             Form::Record(record) => named(&model.records()[*record].name),
             Form::Union(union) => named(&model.unions()[*union].name),
             Form::Boxed { pool } => self.shape(&model.pools()[*pool].item),
             Form::List { pool, count, unique } => list(&model.pools()[*pool].item, *count, *unique),
-            Form::SmallList { item, capacity, count, unique } => list(
-                item,
-                Count { max: count.max.into_iter().chain([*capacity as u32]).min(), ..*count },
-                *unique,
-            ),
-            Form::Array { item, length } => {
-                list(item, Count { min: Some(*length as u32), max: Some(*length as u32) }, false)
+            Form::SmallList { item, capacity, count, unique } => {
+                list(item, count.at_most(*capacity), *unique)
             }
+            Form::Array { item, length } => list(item, Count::exactly(*length), false),
             Form::Map { pool, count } => counted(
                 json!({ "type": "object", "additionalProperties": self.shape(&model.pools()[*pool].item) }),
                 *count,
                 "Properties",
             ),
             Form::Optional(inner) => {
-                let given = match inner.form {
-                    Form::Entity { .. } | Form::Asset { .. } => text(KEY_OR_NONE),
-                    Form::FarEntity { .. } => {
+                let given = match inner.target().filter(|target| target.empty_text_is_none()) {
+                    Some(Target::FarEntity) => {
                         json!({ "anyOf": [self.shape(inner), { "const": "" }] })
                     }
-                    _ => self.shape(inner),
+                    Some(_) => text(KEY_OR_NONE),
+                    None => self.shape(inner),
                 };
                 json!({ "anyOf": [given, { "type": "null" }] })
             }

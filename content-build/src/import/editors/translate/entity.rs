@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use glam::DVec2;
-use precast_core::model::{self, Form, Model, Scalar};
+use precast_core::model::{self, Model};
 use precast_core::pack::blobs::{FLIP_X, TILE_NUMBER};
 use precast_core::schema::Role;
 use precast_core::schema::value::Value;
 
-use super::values::{Converter, property_of};
+use super::converter::{Converter, property_of};
 use crate::diagnostics::{Code, Fault, LocatedText, Place, nearest, quoted};
 use crate::import::editors::names::{find, key_of};
 use crate::import::editors::scene::{
@@ -230,7 +230,7 @@ impl<'m> Entity<'m> {
         let scale = transform
             .and_then(|at| self.properties(at).iter().find(|property| property.name.id == "scale"));
         let scale = scale.map_or(DVec2::ONE, |scale| {
-            if lanes(&scale.shape.form) == 1 { DVec2::splat(from.scale.x) } else { from.scale }
+            if lanes(scale) == 1 { DVec2::splat(from.scale.x) } else { from.scale }
         });
         // A stored size excludes the scale.
         let size = Some(from.size / scale).filter(|size| size.is_finite());
@@ -246,10 +246,10 @@ impl<'m> Entity<'m> {
             _ => size,
         };
         let center = upright.map_or(from.center, |upright| upright.center);
-        let position = model.position()[0].as_ref().map(|bytes| bytes.start);
+        let position = model.position_field().map(|field| &field.name.id);
         for at in Vec::from_iter(self.components.iter().map(|&(at, _)| at)) {
             self.offer(at, &from.place, |property| {
-                let lanes = lanes(&property.shape.form);
+                let lanes = lanes(property);
                 let vector = |point: DVec2, z| {
                     (2..=3)
                         .contains(&lanes)
@@ -260,7 +260,7 @@ impl<'m> Entity<'m> {
                         vector(extent.filter(|size| size.min_element() > 0.0)? / 2.0, 0.0)
                     }
                     _ if Some(at) != transform => None,
-                    (_, 2..) if Some(property.offset) == position => vector(center, 0.0),
+                    (_, 2..) if Some(&property.name.id) == position => vector(center, 0.0),
                     ("x", 1) => Some(center.x.into()),
                     ("y", 1) => Some(center.y.into()),
                     ("z", 1) if property.default.is_none() => Some(0.into()),
@@ -328,10 +328,7 @@ impl<'m> Entity<'m> {
     }
 }
 
-fn lanes(form: &Form) -> usize {
-    match form {
-        Form::Optional(inner) => lanes(&inner.form),
-        Form::Scalar(Scalar::Floats(floats)) => floats.lanes,
-        _ => 0,
-    }
+/// How many floats a property holds, which is 0 if it has another type.
+fn lanes(property: &model::Field) -> usize {
+    property.shape.required().floats().map_or(0, |floats| floats.lanes)
 }

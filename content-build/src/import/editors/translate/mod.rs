@@ -1,13 +1,16 @@
 //! Translates a scene into a World record, and the level's own fields into a record of the table
 //! `level`.
 
+mod converter;
 mod entity;
 mod values;
+mod wanted;
 
+use converter::{Converter, property_of};
 use glam::DVec2;
 use precast_core::model::Model;
 use precast_core::schema::value::Value;
-use values::{Converter, property_of};
+use wanted::Wanted;
 
 use super::names::find;
 use super::scene::{Datum, Field, Payload, Scene};
@@ -165,7 +168,7 @@ fn setting(key: &str, field: &Field, converter: &mut Converter<'_>) -> Option<Me
         Payload::Text(keys) if key == "preload" => {
             Generated::value(place, Value::list(keys.split(',').map(str::trim)))
         }
-        _ => converter.convert(&field.value, None),
+        _ => converter.convert(&field.value, Wanted::Unknown),
     };
     (!generated.is_null()).then(|| generated.keyed(key))
 }
