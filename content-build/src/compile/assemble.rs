@@ -1,20 +1,18 @@
-//! Runs both passes over all the content, and puts the pack together.
+//! Runs both passes over all the content, then has the pack written and checked.
 
 use std::sync::Arc;
-
-use precast_core::pack::blobs::{Index, LevelEntry, MergesBlob, NONE, TableEntry};
-use precast_core::pack::{IfUnknown, PackError, PackWriter, Sealed};
 
 use super::assembled::Assembled;
 use super::definitions::RecordSource;
 use super::inputs::Inputs;
 use super::layer::Layer;
+use super::pack::{Parts, write_pack};
 use super::parallel::{expand_in_parallel, in_parallel};
 use super::project::Files;
 use super::rules::{Sources, check_rules};
 use super::{assets, defaults, definitions, level, renames};
-use crate::decode::{BlobBuilder, Decoder, Defaults, NameSet, Scope, seal};
-use crate::diagnostics::{Code, Expansion, Fault, Faults, Span};
+use crate::decode::{Defaults, NameSet, Scope};
+use crate::diagnostics::{Expansion, Faults, Span};
 use crate::source::conventions::LEVEL_TABLE;
 use crate::source::{Document, Reader, UnusableFile};
 
@@ -36,6 +34,7 @@ pub(crate) fn assemble<'a>(
     let model = &*schema.model;
     let gauge = root.gauge;
 
+    // The first pass.
     let expansion = Arc::new(Expansion::new(gauge, inputs.source_bytes()));
     let mut assets =
         assets::read(inputs.manifest.as_ref(), schema, inputs.base, root, &expansion, faults);
@@ -80,119 +79,46 @@ pub(crate) fn assemble<'a>(
         defaults::check_replacements(schema, &scope, faults);
     }
     if !defaults::check(schema, &scope, faults) {
-        return Assembled {
-            pack: None,
-            asset_files: assets.names,
-            tables: outlines,
-            levels: Vec::new(),
-            scope,
-        };
+        let asset_files = assets.names;
+        return Assembled { pack: None, asset_files, tables: outlines, levels: Vec::new(), scope };
     }
 
+    // The second pass.
     if layer.is_some() {
         Layer::start_tracking(&mut scope);
     }
-    let bounds = (gauge, &*expansion);
     let step = || steps.take(());
-    let mut tables =
-        expand_in_parallel(&outlines, bounds, faults, step, |table, outline, faults| {
-            definitions::decode(table, outline, &scope, faults)
-        });
-    if layer.is_none() {
-        definitions::spread_faults(&mut tables);
-    }
-    let named_by_tables = Vec::from_iter(scope.tables.iter_mut().map(NameSet::take_used));
-    let table_blobs: Vec<_> = tables.iter_mut().map(|table| table.blob.take()).collect();
+    let bounds = (gauge, &*expansion);
+    let tables = expand_in_parallel(&outlines, bounds, faults, step, |table, outline, faults| {
+        definitions::decode(table, outline, &scope, faults)
+    });
     // The game's rules never run on a layer that has a fault, so none of its rows need be marked.
-    let faulty_rows =
-        Vec::from_iter(tables.iter_mut().zip(&scope.tables).map(|(table, keys)| match layer {
-            Some(_) => vec![false; keys.len()],
-            None => std::mem::take(&mut table.faulty),
-        }));
+    let faulty_rows = definitions::faulty_rows(if layer.is_none() { &tables } else { &[] });
+    let used_by_tables = Vec::from_iter(scope.tables.iter_mut().map(NameSet::take_used));
     let decoded =
-        expand_in_parallel(&level_outlines, bounds, faults, step, |ordinal, outline, faults| {
-            level::decode(
-                outline,
-                &scope.entity_indexes[ordinal],
-                scope.first_level() + ordinal,
-                &scope,
-                &faulty_rows,
-                faults,
-            )
+        expand_in_parallel(&level_outlines, bounds, faults, step, |at, outline, faults| {
+            let ordinal = scope.first_level() + at;
+            level::decode(outline, &scope.entity_indexes[at], ordinal, &scope, &faulty_rows, faults)
         });
     // Only a rewrite needs the entities' names again, and they take much of a large level's memory.
     if purpose == Purpose::Compile {
         scope.entity_indexes = Vec::new();
     }
-    let placed = Vec::from_iter(scope.tables.iter_mut().map(NameSet::take_used));
+    let used_by_levels = Vec::from_iter(scope.tables.iter_mut().map(NameSet::take_used));
     let levels = level_outlines.into_iter().zip(decoded).collect();
-    let mut assembled =
-        Assembled { pack: None, asset_files: assets.names, tables: outlines, levels, scope };
+    let asset_files = std::mem::take(&mut assets.names);
+    let mut assembled = Assembled { pack: None, asset_files, tables: outlines, levels, scope };
 
-    let mut index = start_index(inputs, &assembled.scope, faults);
-    let mut writer = PackWriter::default();
-    if faults.has_errors() && (layer.is_some() || !model.has_rules()) {
-        return assembled;
-    }
-    for (at, (table, blob)) in model.tables().iter().zip(table_blobs).enumerate() {
-        let Some(blob) = blob else { return assembled };
-        index.tables.push(TableEntry {
-            id: table.record.name.id.clone(),
-            rows: assembled.tables[at].rows.len() as u32,
-            placed: placed[at].iter().copied().collect(),
-            blob: writer.add(blob),
-        });
-    }
-    for ordinal in 0..assembled.levels.len() {
-        let Some((blob, names)) = assembled.levels[ordinal].1.blobs.take() else {
-            return assembled;
-        };
-        index.levels.push(LevelEntry {
-            id: assembled.scope.levels.names.get(assembled.scope.first_level() + ordinal).into(),
-            document: assembled.levels[ordinal].0.uuid.unwrap_or_default().into_bytes(),
-            blob: writer.add(blob),
-            names: writer.add(names),
-        });
-    }
-    for (mut entry, file) in assets.entries.into_iter().zip(assets.files) {
-        entry.blob = file.map_or(NONE, |file| writer.add(file));
-        index.assets.push(entry);
-    }
-    let whole =
-        project.document.source.place(project.extends.map_or(Span::default(), |node| node.span()));
-    if let Some(layer) = &layer {
-        if let Some(merges) = Layer::merges(&mut tables) {
-            let Some(blob) = seal(Sealed::new(&merges), "this layer", &whole, faults) else {
-                return assembled;
-            };
-            writer.add_section(MergesBlob::SECTION, blob, IfUnknown::Refuse);
-        }
-        let changes = layer.changes(&mut assembled.scope, [named_by_tables, placed], tables);
-        index.layer =
-            seal(Sealed::new(&changes), "this layer", &whole, faults).map(|blob| writer.add(blob));
-        index.extends = project.extends.and_then(|node| node.string()).unwrap_or_default().into();
-    } else {
-        writer.add_whole_schema(model);
-    }
-    let Some(pack) = seal(writer.finish(model, index), "the index", &whole, faults) else {
-        return assembled;
-    };
+    let layer = layer.as_ref();
+    let parts = Parts { tables, assets, layer, used_by_tables, used_by_levels };
+    let Some(pack) = write_pack(inputs, &mut assembled, parts, faults) else { return assembled };
     let sources = Sources {
         assembled: &assembled,
         faulty_rows: &faulty_rows,
-        layer: layer.as_ref(),
-        project: whole.clone(),
+        layer,
+        project: project.place(),
     };
-    let refuse = |why: PackError, faults: &mut Faults| {
-        let code = if matches!(why, PackError::Layer { .. }) {
-            Code::IncompatibleLayer
-        } else {
-            Code::DamagedPack
-        };
-        faults.error(|| Fault::new(code, whole.clone(), why.to_string()));
-    };
-    assembled.pack =
-        check_rules(pack, inputs, &sources, faults).map_err(|why| refuse(why, faults)).ok();
+    assembled.pack = check_rules(pack, inputs, &sources, faults);
     assembled
 }
 
@@ -239,7 +165,7 @@ fn outline_tables<'a>(
                 .iter()
                 .filter(|given| given.0 == index)
                 .map(|given| whole(&given.1, true));
-            let drawn = inputs
+            let imported = inputs
                 .level_records
                 .iter()
                 .filter(|_| table.record.name.id == LEVEL_TABLE)
@@ -248,7 +174,7 @@ fn outline_tables<'a>(
                 table,
                 files,
                 &inputs.definitions,
-                given.chain(drawn).collect(),
+                given.chain(imported).collect(),
                 project.document.source.place(span),
                 bounds,
                 faults,
@@ -256,21 +182,4 @@ fn outline_tables<'a>(
         },
     );
     outlined.into_iter().unzip()
-}
-
-/// The parts of the index that come from `precast.json`.
-fn start_index(inputs: &Inputs<'_>, scope: &Scope<'_>, faults: &mut Faults) -> Index {
-    let project = inputs.project;
-    let mut blob = BlobBuilder::new(scope, 0);
-    let mut decoder = Decoder::new(Reader::new(&project.document.source, faults), None, &mut blob);
-    Index {
-        id: project.id.clone(),
-        pixels_per_unit: project.pixels_per_unit.unwrap_or(0.0) as f32,
-        start: project.start.and_then(|start| decoder.level(start)).unwrap_or(NONE),
-        renames: project
-            .renames
-            .map(|node| renames::read(node, scope, &mut decoder.reader))
-            .unwrap_or_default(),
-        ..Index::default()
-    }
 }

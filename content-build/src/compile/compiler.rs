@@ -74,7 +74,8 @@ impl Compiler {
         Self { game: Some((model, renew.into())), ..self }
     }
 
-    /// Parses the file of `Compiler::given`, and finds the table `id` that it is for.
+    /// Has `compile` add a record with the key `given` to a table that has a text key and one other
+    /// property. The file, which may lie anywhere, holds that property's value.
     pub fn given(self, table: impl Into<String>, file: impl Into<PathBuf>) -> Self {
         Self { given: Some((table.into(), file.into())), ..self }
     }
@@ -90,7 +91,7 @@ impl Compiler {
         Self { limits: self.limits.with(limit, value), ..self }
     }
 
-    /// Has `progress` told, from any thread, how many steps are done and how many there are.
+    /// Calls `progress`, from any thread, with how many steps are done and how many there are.
     pub fn on_progress(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
         Self { progress: Box::new(progress), ..self }
     }
@@ -133,18 +134,15 @@ impl Compiler {
         Ok((report, rewrites.transpose().map_err(io::Error::other)?.unwrap_or_default()))
     }
 
-    /// The manifest, if it is new or extended, and then each level that is not yet a whole World record 2, as
-    /// one. Write them in that order. Content with errors, or a manifest with any, gives none.
+    /// The files that migrating would write, in the order to write them: the manifest if it is new
+    /// or extended, then each level that is not yet a complete World record 2. If the content or
+    /// the manifest has errors, there are none.
     pub fn migrate(&self, manifest: &Path) -> io::Result<(Report, Vec<Rewrite>)> {
         let bytes = migrate::read_manifest(manifest)?;
         let (report, rewrites, _) = self.run(|run| {
             let inputs = run.read()?;
-            migrate::plan(
-                &inputs,
-                &assemble(&inputs, Purpose::Migrate, run.faults),
-                (manifest, bytes),
-                run.faults,
-            )
+            let assembled = assemble(&inputs, Purpose::Migrate, run.faults);
+            migrate::plan(&inputs, &assembled, (manifest, bytes), run.faults)
         })?;
         Ok((report, rewrites.unwrap_or_default()))
     }
@@ -155,7 +153,8 @@ impl Compiler {
         Ok((report, model))
     }
 
-    /// The project's `schema.json` as the game's types would have it, unless it is so already.
+    /// The project's `schema.json` as the game's types would write it, or `None` if it is up to
+    /// date.
     pub fn renew_schema(&self) -> io::Result<(Report, Option<Rewrite>)> {
         let (report, rewrite, _) = self.run(|run| {
             let text = schema_json(&self.game.as_ref()?.0);
@@ -229,14 +228,11 @@ impl Compiler {
                 parse_json(PROJECT_FILE, bytes, usize::MAX, &gauge, &mut faults).ok()
             }
             Ok(None) => {
-                return Err(in_root(io::Error::new(
-                    io::ErrorKind::NotFound,
-                    if self.root.is_dir() {
-                        "it has no precast.json"
-                    } else {
-                        "it is a file; give the folder that holds precast.json"
-                    },
-                )));
+                let why = match self.root.is_dir() {
+                    true => "it has no precast.json",
+                    false => "it is a file; give the folder that holds precast.json",
+                };
+                return Err(in_root(io::Error::new(io::ErrorKind::NotFound, why)));
             }
             Err(fault) => {
                 faults.error(|| *fault);
@@ -303,6 +299,7 @@ impl<'a> Run<'a, '_> {
         reader.refuse(span, |place| Fault::new(Code::IncompatibleLayer, place, message).help(help))
     }
 
+    /// Parses the file of `Compiler::given`, and finds the table `id` that it is for.
     fn given(
         &mut self,
         model: &Model,
@@ -320,13 +317,8 @@ impl<'a> Run<'a, '_> {
         if table.is_none() {
             let message =
                 format!("there is no table `{id}` with a text key and one other property");
-            self.faults.error(|| {
-                Fault::new(
-                    Code::UnknownReference,
-                    document.source.place(Default::default()),
-                    message,
-                )
-            });
+            let place = document.source.place(Default::default());
+            self.faults.error(|| Fault::new(Code::UnknownReference, place, message));
         }
         table.zip(Some(document))
     }

@@ -75,11 +75,8 @@ pub(crate) fn patterns(
                 patterns.insert(pattern.into_owned(), regex);
             }
             Err(why) => reader.report(node.span(), |place| {
-                Fault::new(
-                    Code::InvalidSchema,
-                    place,
-                    format!("this is not a regular expression: {why}"),
-                )
+                let message = format!("this is not a regular expression: {why}");
+                Fault::new(Code::InvalidSchema, place, message)
             }),
         }
     }

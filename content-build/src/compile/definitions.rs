@@ -44,7 +44,8 @@ pub(crate) struct TableOutline<'a> {
 
 pub(crate) struct DecodedTable {
     pub blob: Option<Sealed>,
-    pub faulty: Vec<bool>,
+    /// The rows that have a fault.
+    pub faulty: Vec<usize>,
     pub patched: Vec<Patched>,
     /// Each reference between definitions: the row that has it, and the table and row that it
     /// names.
@@ -259,7 +260,7 @@ pub(crate) fn decode(
                 RecordWriter::new(scope.model, record, out),
             );
         }
-        faulty.push(faults.mark() != mark);
+        faulty.extend((faults.mark() != mark).then_some(row));
         uses.extend(
             blob.definitions_used
                 .iter_mut()
@@ -299,30 +300,26 @@ fn decode_bare(
     }
 }
 
-/// Marks as faulty every row that leads to a faulty one, so that no rule reads a half-filled value.
-pub(crate) fn spread_faults(tables: &mut [DecodedTable]) {
+/// The table and row of each definition that the game's rules must not read.
+pub(crate) type FaultyRows = HashSet<(usize, usize)>;
+
+/// The rows that have a fault or lead to one that has, so that no rule reads a half-filled value.
+pub(crate) fn faulty_rows(tables: &[DecodedTable]) -> FaultyRows {
     let mut users = Vec::new();
     let mut open = Vec::new();
     for (table, decoded) in tables.iter().enumerate() {
         users.extend(decoded.uses.iter().map(|&(row, used)| (used, (table, row))));
-        open.extend(
-            decoded
-                .faulty
-                .iter()
-                .enumerate()
-                .filter(|(_, faulty)| **faulty)
-                .map(|(row, _)| (table, row)),
-        );
+        open.extend(decoded.faulty.iter().map(|&row| (table, row)));
     }
     if !open.is_empty() {
         users.sort_unstable();
     }
-    while let Some(faulty) = open.pop() {
-        let first = users.partition_point(|&(used, _)| used < faulty);
-        for &(_, (table, row)) in users[first..].iter().take_while(|&&(used, _)| used == faulty) {
-            if !std::mem::replace(&mut tables[table].faulty[row], true) {
-                open.push((table, row));
-            }
+    let mut faulty = FaultyRows::default();
+    while let Some(row) = open.pop() {
+        if faulty.insert(row) {
+            let first = users.partition_point(|&(used, _)| used < row);
+            open.extend(users[first..].iter().take_while(|it| it.0 == row).map(|&(_, user)| user));
         }
     }
+    faulty
 }

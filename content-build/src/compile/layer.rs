@@ -62,12 +62,9 @@ impl<'a> Layer<'a> {
             let mut reader = Reader::new(&document.source, faults);
             let (_, span) = level::level_id(document, scope.model, &mut reader);
             reader.report(span, |place| {
-                Fault::new(
-                    Code::DuplicateId,
-                    place,
-                    format!("the base has a level {} already", quoted(id)),
-                )
-                .help("give this one another id; a layer cannot replace a level")
+                let message = format!("the base has a level {} already", quoted(id));
+                Fault::new(Code::DuplicateId, place, message)
+                    .help("give this one another id; a layer cannot replace a level")
             });
         }
         let unread = std::mem::take(&mut own.unread);
@@ -186,12 +183,9 @@ impl<'a> Layer<'a> {
                 continue;
             };
             faults.error(|| {
-                Fault::new(
-                    Code::IncompatibleLayer,
-                    place.clone(),
-                    format!("this cannot be mounted: {dangling}"),
-                )
-                .help("keep the record, or patch or remove whatever names it")
+                let message = format!("this cannot be mounted: {dangling}");
+                Fault::new(Code::IncompatibleLayer, place.clone(), message)
+                    .help("keep the record, or patch or remove whatever names it")
             });
         }
         Ok(())
@@ -243,12 +237,8 @@ impl Edits {
                     outline.rows.push(origin);
                 }
                 (Some(Operation::Add), Some(_)) => reader.report(span, |place| {
-                    Fault::new(
-                        Code::DuplicateId,
-                        place,
-                        format!("the base has the {noun} {} already", quoted(key)),
-                    )
-                    .help(format!(
+                    let message = format!("the base has the {noun} {} already", quoted(key));
+                    Fault::new(Code::DuplicateId, place, message).help(format!(
                         "add `\"{PATCH}\": true` to change it, or give this one another key"
                     ))
                 }),

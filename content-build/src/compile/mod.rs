@@ -3,7 +3,8 @@
 //! `compiler` reads the `project`, the `schema` and the other `inputs`. `assemble` then makes two
 //! passes. The first learns every name and sorts each set of names. The second decodes records in
 //! that order, straight into their final place, so references in any direction resolve at once and
-//! the order of files and records leaves no trace. Last, the game's `rules` check the pack.
+//! the order of files and records leaves no trace. Last, `pack` joins the blobs, and the
+//! game's `rules` check the result.
 
 mod assemble;
 mod assembled;
@@ -14,6 +15,7 @@ mod definitions;
 mod inputs;
 mod layer;
 pub(crate) mod level;
+mod pack;
 mod parallel;
 mod project;
 mod renames;

@@ -120,6 +120,11 @@ impl<'a> Project<'a> {
         })
     }
 
+    /// Where faults of the whole project are reported: at `extends`, or else the start of the file.
+    pub fn place(&self) -> Place {
+        self.document.source.place(self.extends.map(Node::span).unwrap_or_default())
+    }
+
     /// How the levels of a listed file get their ids.
     pub fn naming(&self, file: &str) -> LevelNaming {
         let prefix = self.levels.prefixes.get(file).cloned().unwrap_or_default();
@@ -160,11 +165,8 @@ pub(crate) fn limits(top: Node<'_>, reader: &mut Reader<'_>) -> Limits {
         }) {
             Some(Some(value)) => limits = limits.with(limit, value),
             Some(None) => reader.report(node.span(), |place| {
-                Fault::new(
-                    Code::OutOfRange,
-                    place,
-                    format!("this limit is an integer from 1 to {}", limit.most()),
-                )
+                let message = format!("this limit is an integer from 1 to {}", limit.most());
+                Fault::new(Code::OutOfRange, place, message)
             }),
             None => {}
         }
@@ -202,11 +204,8 @@ impl Finder<'_> {
         let name = self.root.name(&written, &place, self.reader.faults)?;
         if !self.root.path(&name).is_dir() {
             self.reader.report(node.span(), |place| {
-                Fault::new(
-                    Code::MissingFile,
-                    place,
-                    format!("there is no folder {}", quoted(&name)),
-                )
+                let message = format!("there is no folder {}", quoted(&name));
+                Fault::new(Code::MissingFile, place, message)
             });
         }
         Some(name)

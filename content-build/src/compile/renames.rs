@@ -13,12 +13,8 @@ pub(crate) fn table(key: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> Op
     let ids = model.tables().iter().map(|table| table.record.name.id.as_str());
     ids.clone().position(|known| known == id).or_else(|| {
         reader.refuse(key.span(), |place| {
-            Fault::new(
-                Code::UnknownReference,
-                place,
-                format!("the schema has no table {}", quoted(&id)),
-            )
-            .help(nearest_help(&id, ids))
+            let message = format!("the schema has no table {}", quoted(&id));
+            Fault::new(Code::UnknownReference, place, message).help(nearest_help(&id, ids))
         })
     })
 }

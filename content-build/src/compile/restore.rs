@@ -151,9 +151,10 @@ fn compile(
         .map(|&at| scope.model.components()[at].record.size)
         .fold(record.len(), usize::saturating_add);
     try_memory(rows.saturating_mul(PEAK.0))?;
-    let is_sound = Vec::from_iter(scope.tables.iter().map(|keys| vec![false; keys.len()]));
+
     let ordinal = catalog.next_annex().index();
-    let decoded = level::decode(&outline, &entity_index, ordinal, scope, &is_sound, &mut faults);
+    let decoded =
+        level::decode(&outline, &entity_index, ordinal, scope, &Default::default(), &mut faults);
     let Some((blob, names)) = decoded.blobs.filter(|_| !faults.has_errors()) else {
         return Err(refusal(faults, gauge, status_of));
     };

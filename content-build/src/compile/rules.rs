@@ -7,7 +7,7 @@ use precast_core::pack::{Archive, PackError};
 use precast_core::schema::finding::{Finding, Path, Step};
 
 use super::assembled::Assembled;
-use super::definitions::RecordSource;
+use super::definitions::{FaultyRows, RecordSource};
 use super::inputs::Inputs;
 use super::layer::Layer;
 use super::level::EntityKey;
@@ -19,7 +19,7 @@ use crate::source::{Document, Extent, Reader, Tree};
 /// What is needed to trace a rule's finding back to a place in a source file.
 pub(super) struct Sources<'a> {
     pub assembled: &'a Assembled<'a>,
-    pub faulty_rows: &'a [Vec<bool>],
+    pub faulty_rows: &'a FaultyRows,
     pub layer: Option<&'a Layer<'a>>,
     /// The place in `precast.json` for faults that have no place of their own.
     pub project: Place,
@@ -40,19 +40,25 @@ pub(super) fn check_rules(
     inputs: &Inputs<'_>,
     sources: &Sources<'_>,
     faults: &mut Faults,
-) -> Result<Vec<u8>, PackError> {
+) -> Option<Vec<u8>> {
     let model = &inputs.schema.model;
     let pack = Arc::new(pack);
-    if model.has_rules() || inputs.base.is_some() {
+    let mut check = || {
         let catalog = inputs.draft(Archive::open(Box::new(Shared(pack.clone())))?)?;
         if let Some(layer) = sources.layer {
             layer.check_removals(&catalog, faults)?;
         }
-        if model.has_rules() {
-            run_rules(&catalog, sources, faults)?;
-        }
+        if model.has_rules() { run_rules(&catalog, sources, faults) } else { Ok(()) }
+    };
+    if (model.has_rules() || inputs.base.is_some())
+        && let Err(why) = check()
+    {
+        let is_layer = matches!(why, PackError::Layer { .. });
+        let code = if is_layer { Code::IncompatibleLayer } else { Code::DamagedPack };
+        faults.error(|| Fault::new(code, sources.project.clone(), why.to_string()));
+        return None;
     }
-    Ok(Arc::unwrap_or_clone(pack))
+    Some(Arc::unwrap_or_clone(pack))
 }
 
 impl Sources<'_> {
@@ -76,7 +82,7 @@ fn run_rules(
 ) -> Result<(), PackError> {
     let mark = faults.mark();
     let Assembled { levels, scope, .. } = sources.assembled;
-    let is_sound = |subject| matches!(subject, Subject::Definition { table, row } if !sources.faulty_rows[table][row]);
+    let is_sound = |subject| matches!(subject, Subject::Definition { table, row } if !sources.faulty_rows.contains(&(table, row)));
     let of_definition = |subject, mut finding: Finding, faults: &mut Faults| {
         if let Subject::Definition { table, row } = subject
             && is_sound(subject)

@@ -121,12 +121,8 @@ impl<'a> BlobBuilder<'a> {
         let scope = self.scope;
         if !scope.gauge.admits(Limit::References, self.references) {
             faults.error(|| {
-                Fault::over(
-                    Limit::References,
-                    scope.gauge,
-                    place.clone(),
-                    format_args!("{what} has {} references", self.references),
-                )
+                let message = format!("{what} has {} references", self.references);
+                Fault::over(Limit::References, scope.gauge, place.clone(), message)
             });
         }
         if u32::try_from((self.ordinal as u64 + 1) << scope.model.pool_bits()).is_err() {

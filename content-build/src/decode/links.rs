@@ -34,12 +34,9 @@ impl Decoder<'_, '_> {
         let text = self.reader.string(node, "a level and an entity, as `\"level/entity\"`")?;
         let Some((level, id)) = text.split_once('/') else {
             return self.reader.refuse(node.span(), |place| {
-                Fault::new(
-                    Code::UnknownReference,
-                    place,
-                    format!("{} does not name a level and an entity", quoted(&text)),
-                )
-                .help("write the level's id, `/`, and the entity's id or UUID")
+                let message = format!("{} does not name a level and an entity", quoted(&text));
+                Fault::new(Code::UnknownReference, place, message)
+                    .help("write the level's id, `/`, and the entity's id or UUID")
             });
         };
         let level = self.level_named(level, node)?;
@@ -122,12 +119,8 @@ impl Decoder<'_, '_> {
     ) -> Option<u32> {
         let component = &self.scope.model.components()[lacking].record.name.id;
         self.reader.refuse(node.span(), |place| {
-            Fault::new(
-                Code::IncompatibleReference,
-                place,
-                format!("entity {} has no `{component}` component", quoted(id)),
-            )
-            .help(help())
+            let message = format!("entity {} has no `{component}` component", quoted(id));
+            Fault::new(Code::IncompatibleReference, place, message).help(help())
         })
     }
 

@@ -104,12 +104,9 @@ impl Decoder<'_, '_> {
         let mut keys = object.members().filter(|(_, value)| value.index() != whole.index());
         if let Some((other, _)) = keys.next() {
             self.reader.report(other.span(), |place| {
-                Fault::new(
-                    Code::UnknownField,
-                    place,
-                    format!("nothing can stand beside `{REPLACE}`"),
-                )
-                .help(format!("give the whole value inside `{REPLACE}`"))
+                let message = format!("nothing can stand beside `{REPLACE}`");
+                Fault::new(Code::UnknownField, place, message)
+                    .help(format!("give the whole value inside `{REPLACE}`"))
             });
         }
     }
@@ -214,12 +211,8 @@ impl Decoder<'_, '_> {
             // Otherwise a typo for `$replace` would become a key of the map.
             if beneath.is_none() && key.starts_with('$') {
                 self.reader.report(node.key().span(), |place| {
-                    Fault::new(
-                        Code::UnknownField,
-                        place,
-                        "a patch cannot add a key that starts with `$`",
-                    )
-                    .help(format!(
+                    let message = "a patch cannot add a key that starts with `$`";
+                    Fault::new(Code::UnknownField, place, message).help(format!(
                         "to give the whole map, with any keys, put it inside `{REPLACE}`"
                     ))
                 });

@@ -4,7 +4,7 @@ use precast_core::model::{ComponentModel, Field, Inheritance, RecordWriter, Unio
 
 use super::decoder::Decoder;
 use super::describe;
-use super::scalars::{choice, floats};
+use super::scalars::choice;
 use crate::diagnostics::{Code, Fault, Span, nearest};
 use crate::source::{Found, JsonType, Node};
 

@@ -47,12 +47,9 @@ impl Decoder<'_, '_> {
         match kind {
             Some(kind) if !found.is_empty() && found != kind => {
                 self.reader.refuse(node.span(), |place| {
-                    Fault::new(
-                        Code::IncompatibleReference,
-                        place,
-                        format!("asset {} is of kind {}", quoted(&key), quoted(found)),
-                    )
-                    .help(format!("name one of kind `{kind}`"))
+                    let message = format!("asset {} is of kind {}", quoted(&key), quoted(found));
+                    Fault::new(Code::IncompatibleReference, place, message)
+                        .help(format!("name one of kind `{kind}`"))
                 })
             }
             _ => Some(asset),

@@ -148,12 +148,9 @@ impl Decoder<'_, '_> {
             .and_then(|pattern| self.scope.patterns.get(pattern));
         if let Some(pattern) = pattern.filter(|pattern| !pattern.is_match(&text)) {
             return self.reader.refuse(node.span(), |place| {
-                Fault::new(
-                    Code::PatternMismatch,
-                    place,
-                    format!("{} does not have the right form", quoted(&text)),
-                )
-                .help(format!("it must match the regular expression `{pattern}`"))
+                let message = format!("{} does not have the right form", quoted(&text));
+                Fault::new(Code::PatternMismatch, place, message)
+                    .help(format!("it must match the regular expression `{pattern}`"))
             });
         }
         Some(text)

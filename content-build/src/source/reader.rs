@@ -139,12 +139,8 @@ impl<'a> Reader<'a> {
                 Some(if text.starts_with('-') { i128::MIN } else { i128::MAX })
             }
             Err(NotInteger::Fraction) => self.refuse(node.span(), |place| {
-                Fault::new(
-                    Code::WrongType,
-                    place,
-                    format!("expected an integer, found the fraction {}", quoted(&text)),
-                )
-                .help("use a whole number")
+                let message = format!("expected an integer, found the fraction {}", quoted(&text));
+                Fault::new(Code::WrongType, place, message).help("use a whole number")
             }),
         }
     }
@@ -204,13 +200,11 @@ impl<'a> Reader<'a> {
     pub fn duplicate_key(&mut self, key: Node<'_>, first: Node<'_>) {
         let source = self.source;
         self.report(key.span(), |place| {
-            Fault::new(
-                Code::DuplicateKey,
-                place,
-                format!("the key {} appears twice", quoted(&key.string().unwrap_or_default())),
-            )
-            .help("keep one of them")
-            .related(source.place(first.span()), "it first appears here")
+            let message =
+                format!("the key {} appears twice", quoted(&key.string().unwrap_or_default()));
+            Fault::new(Code::DuplicateKey, place, message)
+                .help("keep one of them")
+                .related(source.place(first.span()), "it first appears here")
         });
     }
 
@@ -376,13 +370,11 @@ impl<'a> Reader<'a> {
             let first = *seen.entry(identity).or_insert(span);
             if first != span {
                 self.report(span, |place| {
-                    Fault::new(
-                        Code::DuplicateItem,
-                        place,
-                        format!("{} is in this list twice", quoted(span.of(&source.text))),
-                    )
-                    .help("keep one of them")
-                    .related(source.place(first), "it first appears here")
+                    let message =
+                        format!("{} is in this list twice", quoted(span.of(&source.text)));
+                    Fault::new(Code::DuplicateItem, place, message)
+                        .help("keep one of them")
+                        .related(source.place(first), "it first appears here")
                 });
             }
         }

@@ -101,11 +101,8 @@ impl<'a> Root<'a> {
         let glob = with_extension(&pattern, str::to_ascii_lowercase);
         let glob = GlobBuilder::new(&glob).literal_separator(true).build().inspect_err(|error| {
             faults.error(|| {
-                Fault::new(
-                    Code::MissingFile,
-                    place.clone(),
-                    format!("this is not a valid pattern: {}", error.kind()),
-                )
+                let message = format!("this is not a valid pattern: {}", error.kind());
+                Fault::new(Code::MissingFile, place.clone(), message)
             });
         });
         let matcher = glob.ok()?.compile_matcher();
@@ -149,11 +146,8 @@ impl<'a> Root<'a> {
                 .filter(|e| !skipped && e.kind() != io::ErrorKind::NotFound)
             {
                 faults.error(|| {
-                    Fault::new(
-                        Code::UnreadableFile,
-                        place.clone(),
-                        format!("cannot search {}: {error}", quoted(&name)),
-                    )
+                    let message = format!("cannot search {}: {error}", quoted(&name));
+                    Fault::new(Code::UnreadableFile, place.clone(), message)
                 });
             } else if !is_folder && !skipped && matches(&matcher, &name) {
                 names.push(name);
@@ -166,11 +160,8 @@ impl<'a> Root<'a> {
         }
         if names.is_empty() && faults.mark() == mark {
             faults.warning(|| {
-                Fault::new(
-                    Code::MissingFile,
-                    place.clone(),
-                    format!("no file matches {}", quoted(written)),
-                )
+                let message = format!("no file matches {}", quoted(written));
+                Fault::new(Code::MissingFile, place.clone(), message)
             });
         }
         (faults.mark() == mark).then_some(names)
@@ -227,11 +218,8 @@ impl<'a> Root<'a> {
         let path = self.folder.join(name);
         let place = Place::of_file(name);
         let unreadable = |error: io::Error| {
-            Fault::new(
-                Code::UnreadableFile,
-                place.clone(),
-                format!("cannot read {}: {error}", quoted(name)),
-            )
+            let message = format!("cannot read {}: {error}", quoted(name));
+            Fault::new(Code::UnreadableFile, place.clone(), message)
         };
         self.note(&path);
         let real = match self.resolve(&path) {
@@ -252,12 +240,8 @@ impl<'a> Root<'a> {
         };
         let admit = |len: usize| {
             let over = || {
-                Fault::over(
-                    Limit::FileBytes,
-                    self.gauge,
-                    place.clone(),
-                    format_args!("this file has {len} bytes"),
-                )
+                let message = format!("this file has {len} bytes");
+                Fault::over(Limit::FileBytes, self.gauge, place.clone(), message)
             };
             if self.gauge.admits(Limit::FileBytes, len) { Ok(len) } else { Err(Box::new(over())) }
         };
@@ -293,23 +277,18 @@ impl<'a> Root<'a> {
             .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
             .collect();
         let near =
-            nearest(file, siblings.iter().map(String::as_str).filter(|&node_at| node_at != file));
+            nearest(file, siblings.iter().map(String::as_str).filter(|&sibling| sibling != file));
+        let is_folder = self.resolve(&self.path(name)).ok().flatten().is_some_and(|it| it.is_dir());
         let help = match near {
+            _ if is_folder && place.source.name == PROJECT_FILE => {
+                format!("it is a folder; for the files in it, write `{name}/*.json`")
+            }
+            _ if is_folder => "it is a folder; name one file".into(),
+            _ if name.contains(char::is_control) => {
+                "a backslash starts an escape in JSON; use `/` between folders".into()
+            }
             Some(near) => format!("did you mean `{folder}{near}`?"),
             None => "that is its path from the folder that holds precast.json".into(),
-        };
-        let help = if self
-            .resolve(&self.path(name))
-            .is_ok_and(|real| real.is_some_and(|real| real.is_dir()))
-        {
-            match place.source.name == PROJECT_FILE {
-                true => format!("it is a folder; for the files in it, write `{name}/*.json`"),
-                false => "it is a folder; name one file".into(),
-            }
-        } else if name.contains(char::is_control) {
-            "a backslash starts an escape in JSON; use `/` between folders".into()
-        } else {
-            help
         };
         Fault::new(code, place, format!("there is no file {}", quoted(name))).help(help)
     }

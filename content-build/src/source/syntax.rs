@@ -162,12 +162,8 @@ fn control_character(text: &str, at: usize) -> Cause {
 }
 
 fn curly(at: usize) -> Cause {
-    cause(
-        at,
-        1,
-        "this is a curly quote, which JSON does not take for `\"`",
-        "type a straight quote, and turn off smart quotes in the editor",
-    )
+    let help = "type a straight quote, and turn off smart quotes in the editor";
+    cause(at, 1, "this is a curly quote, which JSON does not take for `\"`", help)
 }
 
 /// A curly quote that was meant to close a string, which then ran on to the next straight one.
@@ -194,19 +190,11 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
         &word[..word.find(|c: char| !c.is_ascii_alphabetic() && c != '-').unwrap_or(word.len())];
     let first = rest.chars().next()?;
     Some(if CONFLICT_MARKERS.iter().any(|marker| rest.starts_with(marker)) {
-        cause(
-            at,
-            7,
-            "this is a merge conflict marker",
-            "finish the merge: keep one side, and delete the markers",
-        )
+        let help = "finish the merge: keep one side, and delete the markers";
+        cause(at, 7, "this is a merge conflict marker", help)
     } else if rest.starts_with("//") || rest.starts_with("/*") || first == '#' {
-        cause(
-            at,
-            rest.find(['\r', '\n']).unwrap_or(rest.len()),
-            "JSON has no comments",
-            "delete the comment",
-        )
+        let help = "delete the comment";
+        cause(at, rest.find(['\r', '\n']).unwrap_or(rest.len()), "JSON has no comments", help)
     } else if CURLY_QUOTES.contains(&first) {
         curly(at)
     } else if first == '\'' {
@@ -222,12 +210,8 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
             help: "numbers must be finite",
         }
     } else if rest.starts_with("```") {
-        cause(
-            at,
-            3,
-            "this is a Markdown code fence",
-            "delete the fence lines, and keep what is between them",
-        )
+        let help = "delete the fence lines, and keep what is between them";
+        cause(at, 3, "this is a Markdown code fence", help)
     } else if first == '.' || first == '+' {
         cause(at, 1, "this is not a JSON number", "start it with a digit or `-`, as in `0.5`")
     } else if first.is_ascii_alphabetic() && before.ends_with(|c: char| c.is_ascii_digit()) {
@@ -239,12 +223,8 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
     {
         cause(at - 1, 1, "a JSON number has no comma", "use `.` for a decimal point")
     } else if matches!(first, ']' | '}') && before.trim_end().ends_with(',') {
-        cause(
-            before.trim_end().len() - 1,
-            1,
-            "JSON does not allow a trailing comma",
-            "delete the comma",
-        )
+        let help = "delete the comma";
+        cause(before.trim_end().len() - 1, 1, "JSON does not allow a trailing comma", help)
     } else if !first.is_ascii()
         && (first.is_whitespace() || matches!(first, '\u{200b}' | '\u{feff}'))
     {

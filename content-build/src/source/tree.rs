@@ -34,29 +34,18 @@ impl Tree {
             .filter(|&(limit, seen)| !gauge.admits(limit, seen))
             .fold(None, |_, (limit, _)| Some(limit));
         let Some(place) = stop.map(|span| source.place(span)) else { return Ok(Self(tokens)) };
-        Err(Box::new(match passed {
-            Some(limit @ Limit::Nesting) => {
-                Fault::over(limit, gauge, place, format_args!("this is nested {depth} deep"))
-            }
-            Some(limit @ Limit::StringBytes) => Fault::over(
-                limit,
-                gauge,
-                place,
-                format_args!("this string has {string_bytes} bytes"),
-            ),
-            Some(limit) => Fault::over(
-                limit,
-                gauge,
-                place,
-                format_args!("this is value {values} of one file or record"),
-            ),
-            None => Fault::new(
-                Code::Encoding,
-                place,
-                "this string has a `\\u` escape for half of a character",
-            )
-            .help("type the character itself"),
-        }))
+        let Some(limit) = passed else {
+            let message = "this string has a `\\u` escape for half of a character";
+            return Err(Fault::new(Code::Encoding, place, message)
+                .help("type the character itself")
+                .into());
+        };
+        let what = match limit {
+            Limit::Nesting => format!("this is nested {depth} deep"),
+            Limit::StringBytes => format!("this string has {string_bytes} bytes"),
+            _ => format!("this is value {values} of one file or record"),
+        };
+        Err(Fault::over(limit, gauge, place, what).into())
     }
 
     /// Reads the value at `span` of a text that passed `outline`.

@@ -47,12 +47,8 @@ fn check_extent(source: &Arc<Source>, gauge: &Gauge) -> Result<(), Box<Fault>> {
         let rest = &text[start..];
         let place = || source.place(Span::new(start, start + 1));
         if rest.starts_with("<!ENTITY") {
-            return Err(Fault::new(
-                Code::EditorFile,
-                place(),
-                "this file declares an XML entity, as Tiled never does",
-            )
-            .into());
+            let message = "this file declares an XML entity, as Tiled never does";
+            return Err(Fault::new(Code::EditorFile, place(), message).into());
         }
         let skipped = [("<!--", "-->"), ("<![CDATA[", "]]>"), ("<?", "?>"), ("<!", "!")];
         if let Some((_, end)) = skipped.iter().find(|(start, _)| rest.starts_with(start)) {
@@ -67,22 +63,12 @@ fn check_extent(source: &Arc<Source>, gauge: &Gauge) -> Result<(), Box<Fault>> {
         }
         elements += 1;
         if !gauge.admits(Limit::Nesting, depth + 1) {
-            return Err(Fault::over(
-                Limit::Nesting,
-                gauge,
-                place(),
-                format_args!("this is nested {} deep", depth + 1),
-            )
-            .into());
+            let what = format!("this is nested {} deep", depth + 1);
+            return Err(Fault::over(Limit::Nesting, gauge, place(), what).into());
         }
         if !gauge.admits(Limit::Values, elements) {
-            return Err(Fault::over(
-                Limit::Values,
-                gauge,
-                place(),
-                format_args!("this is element {elements} of one file"),
-            )
-            .into());
+            let what = format!("this is element {elements} of one file");
+            return Err(Fault::over(Limit::Values, gauge, place(), what).into());
         }
         depth += usize::from(!tag.ends_with("/>"));
     }

@@ -8,6 +8,7 @@ use precast_core::pack::blobs::{Column, Data, Group, LevelBlob, Tag};
 
 use super::format::{EntityKey, KEYS, LevelFormat};
 use super::outline::LevelOutline;
+use crate::compile::definitions::FaultyRows;
 use crate::decode::{Archetype, BlobBuilder, Decoder, EntityIndex};
 use crate::diagnostics::{Code, Fault};
 use crate::source::conventions::{is_needed, may_be_added, named_as_kind};
@@ -47,7 +48,7 @@ struct Part {
 pub(super) fn decode(
     outline: &LevelOutline<'_>,
     entity_index: &EntityIndex,
-    faulty_rows: &[Vec<bool>],
+    faulty_rows: &FaultyRows,
     decoder: &mut Decoder<'_, '_>,
     level: &mut LevelBlob,
 ) -> HashSet<(usize, usize)> {
@@ -132,9 +133,7 @@ pub(super) fn decode(
             };
             column.inherited.extend(component.inherits.as_ref().map(|_| inherited));
             let mut used = decoder.blob.definitions_used.iter_mut().flat_map(|used| used.drain(..));
-            if used.any(|(table, row)| faulty_rows[table].get(row) != Some(&false))
-                || decoder.reader.faults.mark() != mark
-            {
+            if used.any(|row| faulty_rows.contains(&row)) || decoder.reader.faults.mark() != mark {
                 faulty.insert((ordinal, part.component));
             }
         }

@@ -51,13 +51,10 @@ pub(super) fn bounds(node: Node<'_>, reader: &mut Reader<'_>) -> Option<Bounds> 
     for (axis, (low, high)) in corners[0]?.items().zip(corners[1]?.items()).enumerate() {
         if bounds.min[axis] >= bounds.max[axis] {
             reader.report(high.span(), |place| {
-                Fault::new(
-                    Code::OutOfRange,
-                    place,
-                    format!("the bounds have no {}", ["width", "height"][axis]),
-                )
-                .help(format!("`max` must be above `min`, which is {} here", bounds.min[axis]))
-                .related(source.place(low.span()), "the minimum is here")
+                let message = format!("the bounds have no {}", ["width", "height"][axis]);
+                Fault::new(Code::OutOfRange, place, message)
+                    .help(format!("`max` must be above `min`, which is {} here", bounds.min[axis]))
+                    .related(source.place(low.span()), "the minimum is here")
             });
         }
     }

@@ -72,13 +72,10 @@ fn cells(rows: Node<'_>, reader: &mut Reader<'_>) -> Option<(Vec<u32>, usize)> {
         let (width, first) = *first.get_or_insert((row.items().len(), row.span()));
         if len != width {
             reader.report(row.span(), |place| {
-                Fault::new(
-                    Code::OutOfRange,
-                    place,
-                    format!("this row has {len} cells, and the first has {width}"),
-                )
-                .help("make every row as long as the first; 0 is an empty cell")
-                .related(source.place(first), "the first row is here")
+                let message = format!("this row has {len} cells, and the first has {width}");
+                Fault::new(Code::OutOfRange, place, message)
+                    .help("make every row as long as the first; 0 is an empty cell")
+                    .related(source.place(first), "the first row is here")
             });
         }
         cells.extend(

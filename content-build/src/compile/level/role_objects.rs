@@ -152,12 +152,10 @@ fn own_component<'n>(
             })
         {
             decoder.reader.report(node.key().span(), |place| {
-                Fault::new(
-                    Code::UnknownField,
-                    place,
-                    format!("this object is no entity, so it cannot have {}", quoted(&id)),
-                )
-                .help("move that component to an object of its own")
+                let message =
+                    format!("this object is no entity, so it cannot have {}", quoted(&id));
+                Fault::new(Code::UnknownField, place, message)
+                    .help("move that component to an object of its own")
             });
         } else if let Some(component) = component {
             // The component is decoded only to check it, so its bytes are thrown away.

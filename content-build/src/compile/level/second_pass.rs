@@ -7,6 +7,7 @@ use precast_core::pack::blobs::{Data, LevelBlob, NONE, Names, NamesBlob};
 use super::format::LevelFormat;
 use super::outline::{LevelOutline, within_limit};
 use super::{custom, entities, geometry, header, role_objects};
+use crate::compile::definitions::FaultyRows;
 use crate::decode::{BlobBuilder, Decoder, EntityIndex, Scope, seal};
 use crate::diagnostics::{Faults, Limit};
 use crate::source::Reader;
@@ -28,14 +29,13 @@ pub(crate) struct DecodedLevel {
     pub is_clean: bool,
 }
 
-/// Decodes the level with this `ordinal` among all levels. `faulty_rows` marks, for each table, the
-/// definitions that the game's rules must not read.
+/// Decodes the level that has this `ordinal` among all levels.
 pub(crate) fn decode(
     outline: &LevelOutline<'_>,
     entity_index: &EntityIndex,
     ordinal: usize,
     scope: &Scope<'_>,
-    faulty_rows: &[Vec<bool>],
+    faulty_rows: &FaultyRows,
     faults: &mut Faults,
 ) -> DecodedLevel {
     let document = outline.document;

@@ -66,12 +66,9 @@ fn is_for_another(node: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> boo
     let id = reader.string(node, "the schema's id, as a string");
     let Some(id) = id.filter(|id| id != own) else { return false };
     reader.report(node.span(), |place| {
-        Fault::new(
-            Code::OtherSchema,
-            place,
-            format!("this record is for the schema {}", quoted(&id)),
-        )
-        .help(format!("the project's schema is `{own}`"))
+        let message = format!("this record is for the schema {}", quoted(&id));
+        Fault::new(Code::OtherSchema, place, message)
+            .help(format!("the project's schema is `{own}`"))
     });
     true
 }

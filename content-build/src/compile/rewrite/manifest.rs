@@ -93,13 +93,10 @@ impl Manifest {
             return Some(uuid);
         };
         reader.refuse(span, |place| {
-            Fault::new(
-                Code::DuplicateId,
-                place,
-                format!("the manifest gives the UUID `{uuid}` twice"),
-            )
-            .help("restore the manifest from version control")
-            .related(first, "it is also given here")
+            let message = format!("the manifest gives the UUID `{uuid}` twice");
+            Fault::new(Code::DuplicateId, place, message)
+                .help("restore the manifest from version control")
+                .related(first, "it is also given here")
         })
     }
 

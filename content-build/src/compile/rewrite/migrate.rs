@@ -229,11 +229,12 @@ fn verify(
     let scope = &assembled.scope;
     let source = &record.outline.document.source;
     let mut own = faults.fork();
-    let is_sound = Vec::from_iter(scope.tables.iter().map(|keys| vec![false; keys.len()]));
+
     let document = parse_json(&source.name, text.into(), LEVEL_DEPTH, scope.gauge, &mut own);
     let checksum = document.ok().map(|document| {
         let (outline, entity_index) = level::outline(&document, scope, &mut own);
-        level::decode(&outline, &entity_index, ordinal, scope, &is_sound, &mut own).checksum
+        level::decode(&outline, &entity_index, ordinal, scope, &Default::default(), &mut own)
+            .checksum
     });
     let start = source.place(record.outline.document.root().span().first_byte());
     if own.has_errors() {
@@ -242,12 +243,10 @@ fn verify(
         );
     } else if checksum != Some(record.decoded.checksum) {
         faults.error(|| {
-            Fault::new(
-                Code::InvalidSchema,
-                start,
-                "as a World record 2, this level would not be the same",
+            let message = "as a World record 2, this level would not be the same";
+            Fault::new(Code::InvalidSchema, start, message).help(
+                "in a record, an entity with a `settings` or `collision` component is no entity",
             )
-            .help("in a record, an entity with a `settings` or `collision` component is no entity")
         });
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::context::FileContext;
 use super::scene::{Datum, Field, Payload};
-use crate::diagnostics::{Code, Fault, LocatedText, Place, Source, Span, quoted};
+use crate::diagnostics::{Code, Fault, LocatedText, Place, Source, Span, nearest_help, quoted};
 use crate::source::{JsonType, Node, Reader, parse_integer};
 
 /// A JSON value, or an XML tag, attribute or text.
@@ -60,6 +60,12 @@ impl<'a> Element<'a> {
     ) -> Option<T> {
         self.context.error(Fault::new(code, self.place(), message).help(help));
         None
+    }
+
+    /// Reports that `name` is not one of the `known` names of a `noun`, such as a layer type.
+    pub fn unknown<T>(self, noun: &str, name: &str, known: &[&str]) -> Option<T> {
+        let help = nearest_help(name, known.iter().copied());
+        self.refuse(Code::EditorFile, format!("unknown {noun} {}", quoted(name)), help)
     }
 
     fn wrong_type<T>(self, expected: &str) -> Option<T> {

@@ -5,7 +5,7 @@ use precast_core::pack::blobs::{FLIP_X, FLIP_Y, TILE_NUMBER, TilesetBlob, Tiling
 
 use super::fields::FieldOwner;
 use super::project::Project;
-use crate::diagnostics::{Code, LocatedText, nearest_help, quoted};
+use crate::diagnostics::{Code, LocatedText, quoted};
 use crate::import::editors::element::Element;
 use crate::import::editors::grid::GridBuilder;
 use crate::import::editors::names::key_of;
@@ -51,11 +51,7 @@ pub(super) fn read(
         }
         "Tiles" | "AutoLayer" => (name, builder()?),
         _ => {
-            return layer.need("__type")?.refuse(
-                Code::EditorFile,
-                format!("unknown layer type {}", quoted(&type_name)),
-                nearest_help(&type_name, TYPES),
-            );
+            return layer.need("__type")?.unknown("layer type", &type_name, &TYPES);
         }
     };
     if !tiles.is_empty() {

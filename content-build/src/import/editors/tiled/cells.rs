@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 
-use crate::diagnostics::{Code, nearest_help, quoted};
+use crate::diagnostics::{Code, quoted};
 use crate::import::editors::element::Element;
 
 const COMPRESSIONS: [&str; 3] = ["gzip", "zlib", "zstd"];
@@ -119,11 +119,7 @@ impl Chunk<'_> {
     }
 
     fn unknown<T>(&self, key: &str, found: &str, known: &[&str]) -> Option<T> {
-        self.format.get(key)?.refuse(
-            Code::EditorFile,
-            format!("unknown {key} {}", quoted(found)),
-            nearest_help(found, known.iter().copied()),
-        )
+        self.format.get(key)?.unknown(key, found, known)
     }
 
     fn damaged<T>(&self, message: String) -> Option<T> {

@@ -5,7 +5,7 @@ use precast_core::pack::blobs::{TILE_NUMBER, Tiling};
 
 use super::map::Map;
 use super::{cells, properties};
-use crate::diagnostics::{Code, nearest_help, quoted};
+use crate::diagnostics::quoted;
 use crate::import::editors::element::Element;
 use crate::import::editors::grid::GridBuilder;
 
@@ -74,11 +74,7 @@ impl Map {
                 .for_each(|object| _ = self.object(object, group.offset)),
             "group" => self.layers(layer, &Group { path: format!("{}/", group.path), ..group }),
             "imagelayer" => {}
-            _ => written.refuse(
-                Code::EditorFile,
-                format!("unknown layer type {}", quoted(&type_name)),
-                nearest_help(&type_name, TYPES),
-            )?,
+            _ => written.unknown("layer type", &type_name, &TYPES)?,
         }
         Some(())
     }

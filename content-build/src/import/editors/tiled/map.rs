@@ -11,7 +11,7 @@ use super::classes::Classes;
 use super::project::Projects;
 use super::properties;
 use super::tilesets::Tilesets;
-use crate::diagnostics::{Code, Fault, LocatedText, Place, nearest_help, quoted};
+use crate::diagnostics::{Code, Fault, LocatedText, Place, quoted};
 use crate::import::editors::element::Element;
 use crate::import::editors::scene::{Field, Scene, Target, Units, ambiguous_link};
 use crate::source::TileData;
@@ -162,11 +162,7 @@ fn layout(top: Element<'_>, tile_size: DVec2) -> Option<(String, DVec2, DVec2)> 
         "staggered" => 0.0,
         "hexagonal" => top.integer_at::<u32>("hexsidelength").into(),
         _ => {
-            return written.refuse(
-                Code::EditorFile,
-                format!("unknown orientation {}", quoted(&orientation)),
-                nearest_help(&orientation, ORIENTATIONS),
-            );
+            return written.unknown("orientation", &orientation, &ORIENTATIONS);
         }
     };
     // Tiled halves in whole pixels, across the rows as well as along them.

@@ -1,6 +1,6 @@
 //! Reads Tiled's custom properties, as a file writes them. `classes` adds their types and defaults.
 
-use crate::diagnostics::{Code, LocatedText, nearest_help, quoted};
+use crate::diagnostics::LocatedText;
 use crate::import::editors::element::{Element, untyped};
 use crate::import::editors::scene::{Datum, Field, Payload, Target, TiledType};
 use crate::source::JsonType;
@@ -73,11 +73,7 @@ fn datum(property: Element<'_>) -> Option<Datum> {
             Payload::List(items.filter_map(|item| datum(item.object()?)).collect())
         }
         _ => {
-            return property.get("type")?.refuse(
-                Code::EditorFile,
-                format!("unknown property type {}", quoted(&type_name)),
-                nearest_help(&type_name, TYPES),
-            );
+            return property.get("type")?.unknown("property type", &type_name, &TYPES);
         }
     };
     Some(Datum {

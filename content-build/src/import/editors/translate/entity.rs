@@ -192,12 +192,9 @@ impl<'m> Entity<'m> {
             match known.iter().find(|known| Some(&*known.1.name.id) == near).or(known.first()) {
                 Some(&(at, _)) => self.members(at).extend(converter.member(field, None)),
                 None => converter.faults.error(|| {
-                    Fault::new(
-                        Code::UnknownField,
-                        field.name.place.clone(),
-                        format!("unknown field {}", quoted(name)),
-                    )
-                    .help("this kind has no properties")
+                    let message = format!("unknown field {}", quoted(name));
+                    Fault::new(Code::UnknownField, field.name.place.clone(), message)
+                        .help("this kind has no properties")
                 }),
             }
         }

@@ -148,12 +148,8 @@ fn own_fields(scene: &Scene, converter: &mut Converter<'_>) -> (Generated, Optio
             let help =
                 format!("remove it, or give the schema a table `{LEVEL_TABLE}` with this property");
             converter.faults.error(|| {
-                Fault::new(
-                    Code::UnknownField,
-                    name.place.clone(),
-                    format!("unknown field {}", quoted(&name.text)),
-                )
-                .help(help)
+                let message = format!("unknown field {}", quoted(&name.text));
+                Fault::new(Code::UnknownField, name.place.clone(), message).help(help)
             });
             None
         }

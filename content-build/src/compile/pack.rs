@@ -1,0 +1,94 @@
+//! Puts the decoded blobs and their index together into a pack.
+
+use precast_core::pack::blobs::{Index, LevelEntry, MergesBlob, NONE, TableEntry};
+use precast_core::pack::{IfUnknown, PackWriter, Sealed};
+
+use super::assembled::Assembled;
+use super::assets::Assets;
+use super::definitions::DecodedTable;
+use super::inputs::Inputs;
+use super::layer::Layer;
+use super::renames;
+use crate::decode::{BlobBuilder, Decoder, Scope, seal};
+use crate::diagnostics::Faults;
+use crate::source::{Node, Reader};
+
+/// What a pack is made from, besides the levels.
+pub(super) struct Parts<'a> {
+    pub tables: Vec<DecodedTable>,
+    pub assets: Assets,
+    pub layer: Option<&'a Layer<'a>>,
+    /// For each table, the rows that definitions refer to. They are tracked only for a layer.
+    pub used_by_tables: Vec<Vec<u32>>,
+    /// For each table, the rows that levels refer to.
+    pub used_by_levels: Vec<Vec<u32>>,
+}
+
+/// The pack's bytes. Content with errors gives none, unless the game's rules can run on a draft.
+pub(super) fn write_pack(
+    inputs: &Inputs<'_>,
+    assembled: &mut Assembled<'_>,
+    parts: Parts<'_>,
+    faults: &mut Faults,
+) -> Option<Vec<u8>> {
+    let Parts { mut tables, assets, layer, used_by_tables, used_by_levels } = parts;
+    let scope = &mut assembled.scope;
+    let model = scope.model;
+    let mut index = start_index(inputs, scope, faults);
+    if faults.has_errors() && (layer.is_some() || !model.has_rules()) {
+        return None;
+    }
+    let mut writer = PackWriter::default();
+    for (at, table) in model.tables().iter().enumerate() {
+        index.tables.push(TableEntry {
+            id: table.record.name.id.clone(),
+            rows: assembled.tables[at].rows.len() as u32,
+            placed: used_by_levels[at].iter().copied().collect(),
+            blob: writer.add(tables[at].blob.take()?),
+        });
+    }
+    for (ordinal, (outline, decoded)) in (scope.first_level()..).zip(&mut assembled.levels) {
+        let (blob, names) = decoded.blobs.take()?;
+        index.levels.push(LevelEntry {
+            id: scope.levels.names.get(ordinal).into(),
+            document: outline.uuid.unwrap_or_default().into_bytes(),
+            blob: writer.add(blob),
+            names: writer.add(names),
+        });
+    }
+    for (mut entry, file) in assets.entries.into_iter().zip(assets.files) {
+        entry.blob = file.map_or(NONE, |file| writer.add(file));
+        index.assets.push(entry);
+    }
+    let place = inputs.project.place();
+    if let Some(layer) = layer {
+        if let Some(merges) = Layer::merges(&mut tables) {
+            let blob = seal(Sealed::new(&merges), "this layer", &place, faults)?;
+            writer.add_section(MergesBlob::SECTION, blob, IfUnknown::Refuse);
+        }
+        let changes = layer.changes(scope, [used_by_tables, used_by_levels], tables);
+        let blob = seal(Sealed::new(&changes), "this layer", &place, faults);
+        index.layer = blob.map(|blob| writer.add(blob));
+        index.extends = inputs.project.extends.and_then(Node::string).unwrap_or_default().into();
+    } else {
+        writer.add_whole_schema(model);
+    }
+    seal(writer.finish(model, index), "the index", &place, faults)
+}
+
+/// The parts of the index that come from `precast.json`.
+fn start_index(inputs: &Inputs<'_>, scope: &Scope<'_>, faults: &mut Faults) -> Index {
+    let project = inputs.project;
+    let mut blob = BlobBuilder::new(scope, 0);
+    let mut decoder = Decoder::new(Reader::new(&project.document.source, faults), None, &mut blob);
+    Index {
+        id: project.id.clone(),
+        pixels_per_unit: project.pixels_per_unit.unwrap_or(0.0) as f32,
+        start: project.start.and_then(|start| decoder.level(start)).unwrap_or(NONE),
+        renames: project
+            .renames
+            .map(|node| renames::read(node, scope, &mut decoder.reader))
+            .unwrap_or_default(),
+        ..Index::default()
+    }
+}
