@@ -88,7 +88,7 @@ fn cells(rows: Node<'_>, reader: &mut Reader<'_>) -> Option<(Vec<u32>, usize)> {
 
 const ANY_CELL: Integer = Integer { signed: false, min: 0, max: u32::MAX as i128 };
 
-/// As `cells`, for a grid that is filled in the text file that `map` names.
+/// As `cells`, for a grid that is drawn in the text file that `map` names.
 fn mapped_cells(
     map: Node<'_>,
     legend: Node<'_>,
