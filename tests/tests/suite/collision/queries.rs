@@ -1,6 +1,7 @@
 //! Queries by point, shape and ray.
 
 use precast::prelude::*;
+use precast::{Collision, LevelBuilder, Surface};
 
 use super::{Form, cluttered, eighths, form, rect, scenes};
 
@@ -87,4 +88,22 @@ fn a_ray_stops_at_the_first_surface_that_it_enters() {
         }
     }
     assert!(hits > 300, "{hits}");
+}
+
+#[test]
+fn static_boxes_take_the_surface_that_the_game_gives_them() {
+    let channels_that_meet_a_box = |collision: Collision| {
+        let game = Game::new("walls").collision(collision);
+        let mut level = LevelBuilder::new("yard");
+        level.static_box("wall", Vec2::ZERO, Vec2::ONE);
+        let mut pack = game.pack_builder("walls").unwrap();
+        pack.add_level(level);
+        let pack = Pack::from_bytes(pack.finish().unwrap()).unwrap();
+        let engine = Engine::new(&game, pack, Limits::default()).unwrap();
+        [1, 2, 4].map(|mask| engine.world().space().at_point::<1>(Vec2::ZERO, mask).total())
+    };
+    let with = |surface| Collision::default().static_boxes(surface);
+    assert_eq!(channels_that_meet_a_box(Collision::default()), [1, 0, 0]);
+    assert_eq!(channels_that_meet_a_box(with(Surface::on(6))), [0, 1, 1]);
+    assert_eq!(channels_that_meet_a_box(with(Surface::NONE)), [0, 0, 0]);
 }

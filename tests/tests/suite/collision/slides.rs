@@ -1,9 +1,9 @@
 //! Moving a shape until something stops it.
 
 use precast::prelude::*;
-use precast::{Collider, InstanceId, LevelBuilder, Obstacle};
+use precast::{Collider, Collision, InstanceId, LevelBuilder, Obstacle};
 
-use super::{Form, PLATFORM, bodies, cluttered, eighths, engine, form, rect, scenes};
+use super::{Form, PLATFORM, Thing, bodies, cluttered, eighths, engine, form, rect, scenes};
 
 #[test]
 fn a_slide_goes_along_x_then_y_as_far_as_small_steps_would() {
@@ -99,4 +99,19 @@ fn a_platform_stops_only_what_comes_down_on_it_and_a_body_passes_over_itself() {
         (ray(1e9, -1e9), ray(-5.0, 5.0)),
         (Some((Obstacle::Tile { instance: InstanceId::ROOT, grid: 0, y: 0, x: 1 }, 1.0)), None)
     );
+}
+
+#[test]
+fn a_one_way_body_stops_only_what_comes_down_on_it() {
+    let collision = Collision::default().bodies::<&Form>(|form| form.collider().one_way());
+    let game = Game::new("lifts").kind::<Thing>(1).collision(collision);
+    let mut engine = precast_tests::things::engine(&game, Limits::default());
+    engine.edit(|world| world.commands.spawn(Thing(rect(Vec2::ZERO, Vec2::ONE)))).unwrap();
+    engine.step(&[]).unwrap();
+    let slide = |from: Vec2| {
+        let mover = Collider::rect(from, Vec2::splat(0.5));
+        engine.world().space().slide(mover, -2.0 * from, Entity::NONE).center.to_array()
+    };
+    let ends = [Vec2::Y, Vec2::NEG_Y, Vec2::X].map(|side| slide(5.0 * side));
+    assert_eq!(ends, [[0.0, 1.5], [0.0, 5.0], [-5.0, 0.0]]);
 }

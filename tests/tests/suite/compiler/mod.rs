@@ -5,6 +5,7 @@ mod expansion;
 mod faults;
 mod files;
 mod json_schema;
+mod options;
 mod round_trip;
 mod schema;
 mod world_records;

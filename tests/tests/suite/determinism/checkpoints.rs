@@ -224,3 +224,12 @@ fn a_faulted_world_can_be_rolled_back() {
     engine.roll_back(start).unwrap();
     assert_eq!(play(&mut engine, 3, 9, false), play(&mut twin, 3, 9, false));
 }
+
+#[test]
+fn a_checkpoint_knows_the_tick_count_that_it_goes_back_to() {
+    let mut engine = engine(1);
+    play(&mut engine, 1, 5, false);
+    let checkpoint = engine.capture().unwrap();
+    play(&mut engine, 1, 2, false);
+    assert_eq!((checkpoint.ticks(), engine.ticks()), (5, 7));
+}

@@ -5,4 +5,5 @@ mod desync;
 mod dumps;
 mod floating_point;
 mod hashes;
+mod math;
 mod replays;

@@ -207,3 +207,27 @@ fn the_verbs_record_replay_save_load_and_dump() {
         assert_eq!((ran.status, &ran.json()["diagnostics"][0]["code"]), (status, &code), "{line}");
     }
 }
+
+#[test]
+fn a_playback_draws_as_the_recorded_game_did_and_can_be_played_on_from_its_end() {
+    let (mut engine, replay) = recorded(20, 5);
+    let game = storm::game();
+    let revision = Revision::new(&game, voyage::pack(&game, 100)).unwrap();
+    assert_eq!(replay.content_hash(), revision.content_hash());
+    let mut playback =
+        Playback::new(&game, &revision, &replay, Limits::default(), &mut ()).unwrap();
+    while playback.advance(&mut ()).unwrap() {}
+    let drawn = playback.draw::<voyage::Mark>().unwrap().to_vec();
+    assert!(!drawn.is_empty() && drawn == *engine.draw::<voyage::Mark>().unwrap());
+
+    // A playback leaves travel to its replay, so this also shows that the engine travels by itself again.
+    let mut resumed = playback.into_engine();
+    let level = resumed.world().level().id();
+    for engine in [&mut resumed, &mut engine] {
+        engine.set_paused(false);
+        engine.advance(&mut (), &[]).unwrap();
+        engine.advance(&mut (), &[Input::default().button(voyage::SAIL, true)]).unwrap();
+    }
+    assert_ne!(resumed.world().level().id(), level);
+    assert_eq!(resumed.hash(), engine.hash());
+}

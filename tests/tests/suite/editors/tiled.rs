@@ -298,3 +298,28 @@ fn the_limit_on_cells_is_for_all_maps_together() {
     assert_eq!((fault.code, &*fault.location.file), (Code::Limit, "m6.tmx"));
     assert!(fault.message.contains("1300 cells in all") && fault.help.contains("cells=N"));
 }
+
+#[test]
+fn tile_layers_keep_their_order_visibility_and_layout() {
+    let data = r#"<data encoding="csv">1,0,0,0</data>"#;
+    let hidden = layer(data).replace(r#""ground""#, r#""canopy" visible="0""#);
+    for (orientation, layout) in [
+        (r#""orthogonal""#, "orthogonal"),
+        (r#""hexagonal" staggeraxis="y" staggerindex="odd" hexsidelength="4""#, "hexagonal-y-odd"),
+    ] {
+        let attributes = format!(r#"orientation={orientation} tilewidth="8" tileheight="8""#);
+        let revision = map(&attributes, &(layer(data) + &hidden)).init(&["m.tmx"]).revision();
+        let level = revision.level(revision.start().unwrap()).unwrap();
+        let mut grids = Vec::from_iter(level.grids().map(|it| (it.id(), it.tile_layer().unwrap())));
+        grids.sort_by_key(|(id, tiles)| (tiles.depth(), *id));
+        assert_eq!(
+            Vec::from_iter(grids.iter().map(|(id, tiles)| (
+                *id,
+                tiles.is_visible(),
+                tiles.layout()
+            ))),
+            [("ground", true, layout), ("canopy", false, layout)]
+        );
+        assert!(level.tilesets().map(|tileset| tileset.name()).eq(["sheet"]));
+    }
+}

@@ -3,7 +3,7 @@
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
-use super::support::{armoury, axe, base, content, items, mount, patch, schema};
+use super::support::{armoury, axe, base, content, items, patch, schema};
 
 #[test]
 fn a_layer_follows_every_sort_of_rename() {

@@ -231,3 +231,31 @@ fn maps_inside_maps_of_the_same_type_keep_their_keys() {
         json!({ "twigs": { "z": { "twigs": { "x": bud, "y": bud } } } })
     );
 }
+
+#[test]
+fn a_far_link_can_be_made_before_its_level_and_its_entity() {
+    use precast_tests::rooms::{self, Lever, Switch, Wear};
+    let game = rooms::game();
+    let switch = |beyond: Option<_>| {
+        let lever = Lever { pulls: 0, next: Maybe::NONE, beyond: beyond.into() };
+        Switch(rooms::Place { position: Vec2::ZERO }, lever, Wear(0))
+    };
+    let mut pack = game.pack_builder("rooms").unwrap();
+    let [mut hall, mut vault] = ["hall", "vault"].map(LevelBuilder::new);
+    hall.place("near", switch(Some(pack.far_link("vault", "z"))));
+    vault.place("z", switch(None));
+    vault.place("a", switch(None));
+    pack.add_level(hall);
+    pack.add_level(vault);
+    let pack = Pack::from_bytes(pack.finish().unwrap()).unwrap();
+    let mut engine = Engine::new(&game, pack, Limits::default()).unwrap();
+    let copy = precast::InstanceId::numbered(1);
+    engine.place("vault", copy, Vec3::ZERO, &mut ()).unwrap();
+
+    let world = engine.world();
+    let link = world.entities().get::<Lever>(world.find("near").unwrap()).unwrap().beyond;
+    let link = link.get().unwrap();
+    assert_eq!(world.revision().level_name(link.level()), "vault");
+    let target = world.objects().follow(link).entity().unwrap();
+    assert_eq!(world.objects().origin(target).unwrap().id, "z");
+}

@@ -5,6 +5,7 @@ mod damage;
 mod formats;
 mod fuzzed;
 mod opening;
+mod reading;
 mod sections;
 
 use precast::{Game, LoadError, Pack, Revision};

@@ -268,3 +268,21 @@ fn with_no_kinds_a_querys_capacity_covers_sets_of_components_yet_to_be_placed() 
     engine.place("attic", A, Vec3::ZERO, &mut ()).unwrap();
     assert!((3..=capacity).contains(&engine.world().entities().read::<&Lever>().count()));
 }
+
+#[test]
+fn placed_copies_share_a_limit_on_their_objects_and_a_despawned_object_still_counts() {
+    let mut engine = rooms::engine(&rooms::game(), Limits::default().bound_objects(5));
+    engine.place("vault", A, Vec3::ZERO, &mut ()).unwrap();
+    let lever = engine.world().objects().find(A, object(201)).entity().unwrap();
+    engine.edit(|world| Ok(world.commands.despawn(lever))).unwrap();
+    let refusal = engine.place("vault", B, Vec3::ZERO, &mut ()).unwrap_err();
+    assert!(refusal.to_string().contains("`Limits::bound_objects`"), "{refusal}");
+    assert_eq!(engine.place("main", B, Vec3::ZERO, &mut ()).unwrap().created, 2);
+}
+
+#[test]
+fn an_instance_id_is_a_uuid_and_a_numbered_one_ends_in_its_number() {
+    let uuid = precast::Uuid::from_u128(1);
+    assert_eq!((InstanceId::new(uuid), A.uuid()), (A, uuid));
+    assert!(InstanceId::ROOT.uuid().is_nil());
+}

@@ -131,3 +131,13 @@ fn a_save_made_while_travelling_goes_on_to_the_next_level() {
     assert_eq!(play(&mut resumed, 1, 3, false), play(&mut engine, 1, 3, false));
     assert_eq!(resumed.world().level().name(), voyage::LEVELS[1]);
 }
+
+#[test]
+fn a_save_tells_its_level_and_tick_count_without_being_loaded() {
+    let mut engine = storm::engine(Limits::default());
+    for sails in [false, true] {
+        engine.advance(&mut (), &[Input::default().button(voyage::SAIL, sails)]).unwrap();
+    }
+    let save = through_bytes(&engine);
+    assert_eq!((save.level(), save.ticks()), ("harbour", 2));
+}

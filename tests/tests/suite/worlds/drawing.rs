@@ -99,3 +99,15 @@ fn a_held_list_is_never_overwritten_and_a_full_one_counts_what_it_drops() {
     assert!(engine.draw::<Mark>().is_ok());
     assert_eq!(engine.usage().find(|usage| usage.pool == Pool::DrawItems).unwrap().dropped, 3);
 }
+
+#[test]
+fn a_draw_list_has_the_camera_that_the_game_sets() {
+    let mut engine = engine(&voyage::game());
+    let set = |world: &mut precast::Edit| {
+        world.play.camera = precast::Camera::new(Vec2::new(3.0, 4.0), 25.0);
+        Ok(world.play.cut())
+    };
+    engine.edit(set).unwrap();
+    let camera = engine.draw::<Mark>().unwrap().camera();
+    assert_eq!((camera.center, camera.vertical_extent), (Vec2::new(3.0, 4.0), 25.0));
+}

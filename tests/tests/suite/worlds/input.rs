@@ -123,3 +123,9 @@ fn bindings_sum_axes_and_keep_a_tap_between_frames() {
     engine.step(&[]).unwrap();
     assert_eq!(engine.world().events::<(f32, bool, bool)>(), [(0.0, false, false)]);
 }
+
+#[test]
+fn a_game_lists_its_actions_in_the_order_that_it_declares_them() {
+    let game = Game::new("g").action("turn", Action::Axis(1)).action("ring", Action::Button(5));
+    assert_eq!(game.actions(), [("turn", Action::Axis(1)), ("ring", Action::Button(5))]);
+}

@@ -1,9 +1,11 @@
 //! A world's beginning and end, what it owns, and what outlives it.
 
+use std::ops::ControlFlow::{Break, Continue};
 use std::time::Duration;
 
 use precast::prelude::*;
 use precast::{Missing, Mode, Phase, Revision};
+use precast_tests::things;
 use precast_tests::voyage::{self, Bell, Bells, Dinghy, HORN, Spot, Tow, log};
 
 use super::Journal;
@@ -143,4 +145,71 @@ fn entities_and_ids_find_each_other() {
         (Err(Missing::Stale(ship)), None)
     );
     assert_eq!(engine.world().tagged("flagship").count(), 0);
+}
+
+#[test]
+fn systems_and_edits_see_the_ids_and_tags_of_living_entities() {
+    let game = voyage::game().event::<Entity>(1).system(|t| {
+        for flagship in Vec::from_iter(t.tagged("flagship")) {
+            assert_eq!(t.id_of(flagship), Some("ship-0"));
+            t.events.emit(flagship)?;
+        }
+        Ok(())
+    });
+    let (mut engine, _) = voyage::engine(&game, Limits::default());
+    let ship = engine.world().find("ship-0").unwrap();
+    assert_eq!(engine.world().events::<Entity>(), [ship]);
+    let sink = |world: &mut precast::Edit| {
+        assert!(world.tagged("flagship").eq([ship]));
+        assert_eq!(world.id_of(ship), Some("ship-0"));
+        Ok(world.commands.despawn(ship))
+    };
+    engine.edit(sink).unwrap();
+    engine.step(&[]).unwrap();
+    assert_eq!(engine.world().events::<Entity>(), []);
+    assert_eq!(engine.edit(|world| Ok(world.tagged("flagship").count())), Ok(0));
+}
+
+#[test]
+fn a_fault_about_an_entity_gives_the_entity_and_its_id() {
+    let (mut engine, _) = voyage::engine(&voyage::game(), Limits::default());
+    let ship = engine.world().find("ship-1").unwrap();
+    for (fault, entity, id) in [
+        (Fault::About(ship, "it leaks"), Some(ship), Some("ship-1")),
+        (Missing::Component(ship, "tow").into(), Some(ship), Some("ship-1")),
+        (Fault::Game("no wind"), None, None),
+    ] {
+        let named = engine.edit(|_| Err::<(), _>(fault)).unwrap_err();
+        assert_eq!((named.fault().entity(), named.id()), (entity, id));
+    }
+}
+
+#[test]
+fn a_modes_own_steps_run_only_in_the_levels_that_choose_it() {
+    let start = |level, stones: usize| {
+        let quarry = Mode::new("quarry")
+            .populate_in_parts(move |world, part| {
+                assert_eq!(world.entities.read::<Entity>().count(), part, "each part is committed");
+                world.commands.spawn(things::stone(0))?;
+                Ok(if part + 1 < stones { Continue(()) } else { Break(()) })
+            })
+            .invariant(|world| (world.living() > 1).then_some(()).ok_or(Fault::Game("too few")))
+            .unpaused_system(|t| Ok(t.resources.get_mut::<Bells>().0 += 1));
+        let game = things::game(9).resource(Bells(0)).mode("idle").mode(quarry);
+        let mut pack = game.pack_builder("modes").unwrap();
+        for mode in ["idle", "quarry"] {
+            let mut level = precast::LevelBuilder::new(mode);
+            level.mode(mode);
+            pack.add_level(level);
+        }
+        let pack = Pack::from_bytes(pack.finish().unwrap()).unwrap();
+        let mut engine = Engine::at_level(&game, pack, level, Limits::default())
+            .map_err(|error| error.to_string())?;
+        engine.set_paused(true);
+        engine.step(&[]).unwrap();
+        Ok::<_, String>((engine.world().living(), engine.world().resources().get::<Bells>().0))
+    };
+    assert_eq!(start("quarry", 3), Ok((3, 1)));
+    assert_eq!(start("idle", 3), Ok((0, 0)));
+    assert!(start("quarry", 1).unwrap_err().ends_with("too few"));
 }

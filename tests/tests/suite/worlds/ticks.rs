@@ -1,5 +1,7 @@
 //! What systems see during a tick, and what the host sees between ticks.
 
+use std::time::Duration;
+
 use precast::prelude::*;
 use precast::{Missing, Pool};
 use precast_tests::things::{self, Curse, Number, numbers, stone};
@@ -136,4 +138,46 @@ fn a_handle_does_not_outlive_its_entity_or_its_world() {
     );
     engine.edit(|world| Ok(world.commands.despawn(entity))).unwrap();
     assert_eq!(engine.world().resolve(new), Err(Missing::Stale(entity)));
+}
+
+#[test]
+fn a_frame_catches_up_no_further_than_its_limits_and_counts_the_rest() {
+    let after_a_second = |ticks, milliseconds| {
+        let limits = Limits::default().tick_rate(100);
+        let limits = limits.catch_up(ticks, Duration::from_millis(milliseconds));
+        let mut engine = things::engine(&things::game(0), limits);
+        let frame = engine.frame(Duration::from_secs(1), &[]).unwrap();
+        assert_eq!(engine.frame(Duration::ZERO, &[]).unwrap().ticks, 0, "no time is owed");
+        (frame.ticks, frame.discarded.as_millis())
+    };
+    assert_eq!(after_a_second(7, 5000), (7, 930));
+    assert_eq!(after_a_second(99, 30), (3, 970));
+    assert_eq!(after_a_second(0, 5000), (1, 990), "a frame may always run one tick");
+    assert_eq!(after_a_second(100, 1000), (100, 0));
+}
+
+#[test]
+fn a_spawn_takes_capacity_at_once_and_lives_from_the_commit() {
+    let mut engine = things::engine(&things::game(3), Limits::default());
+    let spawn = |world: &mut precast::Edit| {
+        assert_eq!(world.commands.room::<things::Stone>(), 3);
+        let entity = world.commands.spawn(stone(0))?;
+        assert_eq!(world.commands.room::<things::Stone>(), 2);
+        assert!(!world.entities.contains(entity));
+        Ok(entity)
+    };
+    let entity = engine.edit(spawn).unwrap();
+    assert!(engine.world().entities().contains(entity));
+    engine.edit(|world| Ok(world.commands.despawn(entity))).unwrap();
+    assert!(!engine.world().entities().contains(entity));
+}
+
+#[test]
+fn a_stream_can_be_reproduced_from_the_levels_seed_or_from_its_state() {
+    let mut engine = things::engine(&things::game(0).stream(DICE), Limits::default());
+    let mut outside = DICE.seeded(engine.world().level().seed());
+    let mut draw = || engine.edit(|world| Ok(world.random.stream(DICE).u64())).unwrap();
+    assert_eq!(outside.u64(), draw());
+    assert_eq!(precast::Rng::new(outside.state()).u64(), draw());
+    assert_eq!(DICE.name(), "dice");
 }

@@ -1,5 +1,6 @@
 //! Travel from one level to the next.
 
+use precast::Missing;
 use precast::prelude::*;
 use precast_tests::voyage::{self, Hail, Hull, Mark, SAIL, log};
 
@@ -123,4 +124,13 @@ fn a_fault_in_end_play_does_not_stop_the_next_world() {
     assert!(frame.swapped && frame.parting_fault.is_some());
     assert!(engine.events::<Hail>().eq(&[Hail::Arrived]));
     assert_eq!((engine.step(&[]).unwrap().ticks, engine.world().level().name()), (1, "reef"));
+}
+
+#[test]
+fn an_edit_can_ask_for_travel_to_a_level_that_exists() {
+    let (mut engine, mut dock) = voyage::engine(&voyage::game(), Limits::default());
+    let mut travel_to = |level| engine.edit(|world| Ok(world.travel_to(level))).unwrap();
+    assert_eq!([travel_to("reef"), travel_to("atlantis")], [Ok(()), Err(Missing::Level)]);
+    engine.advance(&mut dock, &[]).unwrap();
+    assert_eq!(engine.world().level().name(), "reef");
 }

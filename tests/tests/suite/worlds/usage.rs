@@ -60,3 +60,16 @@ fn a_game_pays_nothing_for_each_entity_for_parts_that_it_does_not_use() {
     // Each entity costs 8 bytes for its slot, 4 for its row's slot number, and three bits.
     assert_eq!(beyond_components(2 * 4096) - beyond_components(4096), 4096 * 12 + 3 * 4096 / 8);
 }
+
+#[test]
+fn a_world_holds_as_many_probes_as_its_limit_and_a_name_replaces_its_own() {
+    let (mut engine, _) = voyage::engine(&voyage::game(), Limits::default().probes(1));
+    let add_probes = |world: &mut precast::Edit| {
+        world.play.probe("first", |_| 1.0)?;
+        world.play.probe("first", |_| 2.0)?;
+        Ok(world.play.probe("second", |_| 3.0).unwrap_err())
+    };
+    let full = engine.edit(add_probes).unwrap();
+    assert_eq!((full.pool, full.pool.setting(), full.capacity), (Pool::Probes, "probes", 1));
+    assert!(engine.probes().eq([("first", 2.0)]));
+}
