@@ -9,13 +9,13 @@ use crate::schema::plain::{Entity, TooLong};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Fault {
-    /// A pool had no room.
+    /// A pool was full.
     #[error(transparent)]
     Full(#[from] Full),
     /// A lookup found nothing.
     #[error(transparent)]
     Missing(#[from] Missing),
-    /// A small list or text had no room.
+    /// A small list or text was full.
     #[error(transparent)]
     TooLong(#[from] TooLong),
     /// The game's own reason.
@@ -52,7 +52,7 @@ impl Fault {
     }
 }
 
-/// A pool had no room. Nothing was changed.
+/// A pool was full. Nothing was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the pool of {pool} is full at {capacity}; raise it with `Limits::{}`", pool.setting())]
 #[non_exhaustive]
@@ -100,7 +100,7 @@ pub enum Pool<'a> {
     Probes,
     /// The copies of levels that are placed.
     Instances,
-    /// Their objects, alive or not.
+    /// The objects of the placed copies, alive or not.
     BoundObjects,
     /// In a schema with no kinds, the sets of components that placing adds to those of the level.
     Sets,

@@ -36,7 +36,9 @@ pub mod __private {
     pub use crate::catalog::Catalog;
     pub use crate::catalog::kind::{FieldVisitor, Kind};
     pub use crate::fault::Fault;
-    pub use crate::schema::plain::layout::{Align, Aligned, Extent, Placed, assert_layout, is_pad};
+    pub use crate::schema::plain::layout::{
+        Align, Aligned, Extent, RustField, assert_layout, is_pad,
+    };
     pub use crate::schema::plain::*;
     pub use crate::schema::value::Value;
     pub use crate::schema::*;

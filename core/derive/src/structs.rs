@@ -107,7 +107,7 @@ fn placed(ident: &Ident, property: &Property<'_>) -> TokenStream {
     } else {
         quote_spanned!(ty.span()=> ::precast::__private::Extent::of::<#ty>())
     };
-    quote!(::precast::__private::Placed(::core::stringify!(#member), ::core::mem::offset_of!(#ident, #member), #extent, #is_pad))
+    quote!(::precast::__private::RustField(::core::stringify!(#member), ::core::mem::offset_of!(#ident, #member), #extent, #is_pad))
 }
 
 fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> Result<TokenStream> {

@@ -65,7 +65,7 @@ impl<'a> AssetInfo<'a> {
         self.pack().sum(blob, budget).await.map_err(|cause| self.damaged(cause))
     }
 
-    /// The same for two assets, of any revisions, if a host would make the same thing of both.
+    /// A key that is equal for two assets which a host would load alike, in any revisions.
     #[doc(hidden)]
     pub fn fingerprint(self) -> u128 {
         let digest = self.blob().and_then(|blob| self.pack().digest(blob));

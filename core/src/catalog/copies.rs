@@ -18,11 +18,11 @@ const FIRST_SOURCE: u32 = 0xe000_0000;
 #[derive(Default)]
 pub(super) struct Copies {
     /// By pool and slot.
-    all: FrozenBTreeMap<(u32, u32), Box<Kept>>,
+    all: FrozenBTreeMap<(u32, u32), Box<CopiedItems>>,
     bytes: AtomicUsize,
 }
 
-struct Kept {
+struct CopiedItems {
     items: Region,
     len: u32,
     /// The level whose entities its links lead to.
@@ -30,13 +30,13 @@ struct Kept {
 }
 
 impl Copies {
-    fn get(&self, span: Span) -> Option<(usize, &Kept)> {
+    fn get(&self, span: Span) -> Option<(usize, &CopiedItems)> {
         let pool = span.source.checked_sub(FIRST_SOURCE)?;
         let kept = self.all.get(&(pool, span.start)).filter(|kept| kept.len == span.len)?;
         Some((pool as usize, kept))
     }
 
-    /// As `Catalog::span`.
+    /// The pool and the bytes of a span that is a copy.
     #[cold]
     pub fn span(&self, span: Span) -> Option<(usize, &[u8])> {
         self.get(span).map(|(pool, kept)| (pool, &*kept.items))
@@ -52,13 +52,13 @@ impl Catalog {
         level: Option<LevelId>,
     ) -> Result<Option<Span>, OutOfMemory> {
         let len = (items.len() / self.model.pools()[pool].item.size) as u32;
-        let mut kept = Kept { items: Region::new(items.len())?, len, level };
+        let mut kept = CopiedItems { items: Region::new(items.len())?, len, level };
         kept.items.copy_from_slice(items);
         if self.copies.all.get(&(pool as u32, slot)).is_some() {
             return Ok(None);
         }
         self.copies.all.insert((pool as u32, slot), Box::new(kept));
-        self.copies.bytes.fetch_add(items.len() + size_of::<Kept>(), Ordering::Relaxed);
+        self.copies.bytes.fetch_add(items.len() + size_of::<CopiedItems>(), Ordering::Relaxed);
         Ok(Some(Span { source: FIRST_SOURCE + pool as u32, start: slot, len }))
     }
 

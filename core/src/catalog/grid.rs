@@ -7,37 +7,40 @@ use crate::pack::blobs::{ArchivedGridBlob, ArchivedLevelBlob, LooseTile};
 
 /// A rectangle of numbered cells. Cell (0, 0) is the lower left one, and 0 means empty.
 #[derive(Clone, Copy)]
-pub struct Grid<'a>(pub(super) &'a ArchivedGridBlob, pub(super) &'a ArchivedLevelBlob);
+pub struct Grid<'a> {
+    pub(super) blob: &'a ArchivedGridBlob,
+    pub(super) level: &'a ArchivedLevelBlob,
+}
 
 impl<'a> Grid<'a> {
     /// Its id as authored.
     pub fn id(self) -> &'a str {
-        &self.0.id
+        &self.blob.id
     }
 
     /// Where its lower left corner is.
     pub fn origin(self) -> Vec2 {
-        self.0.origin.map(f32::from).into()
+        self.blob.origin.map(f32::from).into()
     }
 
     /// The width and height of a cell.
     pub fn cell_size(self) -> Vec2 {
-        self.0.cell_size.map(f32::from).into()
+        self.blob.cell_size.map(f32::from).into()
     }
 
     /// The number of columns.
     pub fn width(self) -> usize {
-        self.0.width.to_native() as usize
+        self.blob.width.to_native() as usize
     }
 
     /// The number of rows.
     pub fn height(self) -> usize {
-        self.0.height.to_native() as usize
+        self.blob.height.to_native() as usize
     }
 
     /// Every cell, a row at a time from the bottom.
     pub fn cells(self) -> &'a [u32] {
-        bytemuck::cast_slice(&self.0.cells)
+        bytemuck::cast_slice(&self.blob.cells)
     }
 
     /// A cell, or 0 outside the grid.
@@ -57,14 +60,14 @@ impl<'a> Grid<'a> {
     pub(super) fn is_valid(self) -> bool {
         let far =
             self.origin() + Vec2::new(self.width() as f32, self.height() as f32) * self.cell_size();
-        let cells = bytemuck::try_cast_slice::<u8, u32>(&self.0.cells);
+        let cells = bytemuck::try_cast_slice::<u8, u32>(&self.blob.cells);
         cells.is_ok_and(|cells| Some(cells.len()) == self.width().checked_mul(self.height()))
             && (self.width() == 0) == (self.height() == 0)
             && self.cell_size().cmpgt(Vec2::ZERO).all()
             && self.cell_size().is_finite()
             && far.is_finite()
             && self
-                .0
+                .blob
                 .tiling
                 .iter()
                 .all(|tiling| bytemuck::try_cast_slice::<u8, LooseTile>(&tiling.loose).is_ok())
@@ -74,7 +77,7 @@ impl<'a> Grid<'a> {
 impl<'a> Level<'a> {
     /// Its tile grids, in id order.
     pub fn grids(self) -> impl ExactSizeIterator<Item = Grid<'a>> + Clone + use<'a> {
-        self.blob.grids.iter().map(move |grid| Grid(grid, self.blob))
+        self.blob.grids.iter().map(move |grid| Grid { blob: grid, level: self.blob })
     }
 
     /// The grid with this id.

@@ -323,7 +323,7 @@ impl Catalog {
 
 /// A binary search among `len` things, which are in key order unless `order` lists them so.
 #[inline]
-fn search(
+pub(crate) fn search(
     len: usize,
     order: Option<&[u32]>,
     compare: impl Fn(usize) -> std::cmp::Ordering,

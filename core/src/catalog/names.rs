@@ -77,7 +77,7 @@ impl<'a> Level<'a> {
             .map_err(|cause| self.damaged_names(cause))
     }
 
-    /// A lookup among ids that are out of order is safe, and only misses, so loading does not pay for this.
+    /// Checks that the ids are sorted. Loading skips this, since unsorted ids only make a lookup miss.
     pub(super) fn verify_order_of_names(self) -> Result<(), PackError> {
         let EntityNames(blob) = self.names()?;
         let in_order = |names: &ArchivedNames| {

@@ -17,7 +17,7 @@ use crate::schema::value::{MAX_DEPTH, Value};
 
 /// The `source` of a span in the first pool of defaults. No blob has a number so high.
 const FIRST_SOURCE: u32 = 0xf000_0000;
-/// Defaults can make a small schema stand for a great deal.
+/// Caps what defaults expand to, since nested ones can grow exponentially.
 const MAX_BYTES: usize = 64 << 20;
 
 /// The starting value of each component that a kind has.

@@ -56,7 +56,7 @@ pub struct Picture<'a> {
 impl<'a> Grid<'a> {
     /// Its tiles, if it was a tile layer in a level editor.
     pub fn tile_layer(self) -> Option<TileLayer<'a>> {
-        self.0.tiling.as_ref().map(|tiling| TileLayer { grid: self, tiling })
+        self.blob.tiling.as_ref().map(|tiling| TileLayer { grid: self, tiling })
     }
 }
 
@@ -104,7 +104,7 @@ impl<'a> TileLayer<'a> {
 
     fn placed(self, cell: u32, bounds: Bounds, opacity: f32) -> Option<Tile<'a>> {
         let number = Some(cell & TILE_NUMBER).filter(|&number| number != 0)?;
-        let tileset = self.grid.1.tilesets.iter().rfind(|tileset| tileset.first <= number)?;
+        let tileset = self.grid.level.tilesets.iter().rfind(|tileset| tileset.first <= number)?;
         let [flip_x, flip_y, flip_diagonal, turn_120] =
             [FLIP_X, FLIP_Y, FLIP_DIAGONAL, TURN_120].map(|flag| cell & flag != 0);
         let id = number - tileset.first.to_native();

@@ -25,7 +25,7 @@ unsafe fn cast<T: Plain>(bytes: &[u8], len: usize) -> &[T] {
     unsafe { std::slice::from_raw_parts(start, len) }
 }
 
-/// `rule`, for a review to call on bytes that were verified against `T`'s shape.
+/// Wraps a rule so that a review can call it on bytes, which must have been verified against `T`'s shape.
 pub(super) fn on_verified<T: Plain>(
     rule: fn(&T, &mut Review<'_>),
 ) -> impl Fn(&[u8], &mut Review<'_>) {
@@ -77,7 +77,7 @@ impl Rows {
     }
 }
 
-/// Where each approved level lies, once it has been asked for. Every tick asks, and the way through the index is long.
+/// Caches where each level lies that has passed every check. Every tick asks, and the path through the index is long.
 pub(super) struct Approved(Vec<AtomicPtr<ArchivedLevelBlob>>);
 
 impl Approved {

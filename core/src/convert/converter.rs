@@ -18,9 +18,9 @@ pub(crate) enum FieldOutcome {
 
 /// A save being loaded, or a layer being applied.
 pub(crate) trait Converter<'a>: Encoder<'a> {
-    /// Whether the values were played, and so are never rounded, and may fill only part of a longer array.
-    /// Content comes out as compiling it again would give it.
-    const IS_PLAYED: bool = false;
+    /// True for a save, whose numbers must convert exactly and whose arrays may grow. A layer's values come out as
+    /// compiling it again would give them.
+    const IS_SAVE: bool = false;
 
     /// Converts a reference to one with a like target, into zeros.
     fn reference(
@@ -74,7 +74,7 @@ pub(crate) trait Converter<'a>: Encoder<'a> {
             }
             (Contents::Invalid, _) => Err(INVALID.into()),
             (Contents::Scalar(old), Structure::Scalar(new)) => {
-                scalars::convert((old, from), (new, to), Self::IS_PLAYED)
+                scalars::convert((old, from), (new, to), Self::IS_SAVE)
             }
             (Contents::Reference(old), Structure::Reference(new)) if old.target.is_like(new) => {
                 self.reference(old, new, to)
@@ -87,7 +87,7 @@ pub(crate) trait Converter<'a>: Encoder<'a> {
                 self.record(fields, to.variant(tag), Basis::Nothing, &[])
             }
             (Contents::Items(items), Structure::Sequence(_)) if are_arrays => {
-                convert_array(self, items, to, basis, Self::IS_PLAYED)
+                convert_array(self, items, to, basis, Self::IS_SAVE)
             }
             (Contents::Items(items), Structure::Sequence(new)) if new.is_fixed => {
                 convert_array(self, items, to, Basis::Nothing, false)
@@ -227,7 +227,7 @@ fn convert_array<'a>(
     }
     if basis == Basis::Nothing && items.len() > 0 {
         // This lets a recipe give the new items other values.
-        converter.leave_zeros();
+        converter.try_leave_zeros();
         items.try_for_each(|item| converter.start_blank(item)).map_err(at_item(len))?;
     }
     Ok(())

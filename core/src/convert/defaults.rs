@@ -22,7 +22,7 @@ pub(crate) enum Basis {
     Nothing,
 }
 
-/// Whatever defaults are written for: a layer's blob, a save being loaded, or starting values.
+/// A destination for default values: a layer's blob, a save being loaded, or starting values.
 pub(crate) trait Encoder<'a>: Sized {
     /// The game's model.
     fn model(&self) -> &'a Model;
@@ -33,8 +33,8 @@ pub(crate) trait Encoder<'a>: Sized {
     /// Stores a default that is text, a list, a map or a boxed record, usually with [`encode_items`].
     fn store_default(&mut self, value: &Value, ty: SpanType) -> Result<Span, ConvertError>;
 
-    /// Whether a new field with no default may stay zero. If this says yes, it does.
-    fn leave_zeros(&mut self) -> bool {
+    /// Returns whether a new field with no default may stay zero, and if so notes that a recipe must run.
+    fn try_leave_zeros(&mut self) -> bool {
         false
     }
 
@@ -53,7 +53,7 @@ pub(crate) trait Encoder<'a>: Sized {
         match (&field.default, basis) {
             (_, Basis::Level) | (None, Basis::Initial) => Ok(()),
             (Some(default), _) => self.encode(default, to),
-            (None, Basis::Nothing) if self.leave_zeros() => {
+            (None, Basis::Nothing) if self.try_leave_zeros() => {
                 if self.is_left_to_recipe(field) {
                     Ok(())
                 } else {

@@ -49,7 +49,7 @@ impl<'a> Likeness<'a> {
         let old = old.required();
         let new = new.required();
         match (old.structure(), new.structure()) {
-            (Structure::Scalar(_), Structure::Scalar(_)) => scalars::fit(old, new) > Fit::None,
+            (Structure::Scalar(_), Structure::Scalar(_)) => scalars::fit(old, new) > Fit::Unrelated,
             (Structure::Reference(old), Structure::Reference(new)) => {
                 keeps_target([self.old, self.new], old, new)
             }

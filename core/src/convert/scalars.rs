@@ -75,23 +75,23 @@ fn set_integer(
     fits.then_some(()).ok_or_else(|| ConvertError::too_large(number))
 }
 
-/// How one scalar type stands to another.
+/// How many of an old scalar type's values convert to a new type.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 pub(crate) enum Fit {
     /// They hold different sorts of thing.
-    None,
+    Unrelated,
     /// Both hold the same sort of thing, such as a number, but some values do not convert.
-    Some,
+    Partial,
     /// Every old value converts exactly.
-    All,
+    Lossless,
 }
 
 /// Says from the types alone what `convert` would do with their values.
 pub(crate) fn fit(old: &Shape, new: &Shape) -> Fit {
-    let Some((was, now)) = old.scalar().zip(new.scalar()) else { return Fit::None };
-    let all_if = |holds_all| if holds_all { Fit::All } else { Fit::Some };
+    let Some((was, now)) = old.scalar().zip(new.scalar()) else { return Fit::Unrelated };
+    let all_if = |holds_all| if holds_all { Fit::Lossless } else { Fit::Partial };
     match (was, now) {
-        (Scalar::Boolean, Scalar::Boolean) | (Scalar::Uuid, Scalar::Uuid) => Fit::All,
+        (Scalar::Boolean, Scalar::Boolean) | (Scalar::Uuid, Scalar::Uuid) => Fit::Lossless,
         (Scalar::Integer(was), Scalar::Integer(now)) if was.signed == now.signed => {
             all_if(new.size >= old.size)
         }
@@ -100,13 +100,13 @@ pub(crate) fn fit(old: &Shape, new: &Shape) -> Fit {
         (Scalar::Integer(_), Scalar::Floats(Floats { lanes: 1, .. })) => {
             all_if(old.size < new.size)
         }
-        (Scalar::Floats(Floats { lanes: 1, .. }), Scalar::Integer(_)) => Fit::Some,
+        (Scalar::Floats(Floats { lanes: 1, .. }), Scalar::Integer(_)) => Fit::Partial,
         (Scalar::Floats(was), Scalar::Floats(now)) if was.lanes == now.lanes => {
             all_if(was.width <= now.width)
         }
         (Scalar::Enum(was), Scalar::Enum(now)) => {
             let kept = was.iter().filter(|choice| now.successor(choice).is_some()).count();
-            if kept == 0 { Fit::None } else { all_if(kept == was.len()) }
+            if kept == 0 { Fit::Unrelated } else { all_if(kept == was.len()) }
         }
         (Scalar::SmallText(_), Scalar::SmallText(_)) => all_if(new.size >= old.size),
         (
@@ -117,7 +117,7 @@ pub(crate) fn fit(old: &Shape, new: &Shape) -> Fit {
             | Scalar::Enum(_)
             | Scalar::SmallText(_),
             _,
-        ) => Fit::None,
+        ) => Fit::Unrelated,
     }
 }
 

@@ -92,7 +92,7 @@ impl<'a> Merger<'a, '_> {
             (_, Structure::Optional(_)) => {
                 let was_none = to.view().required().is_none();
                 if was_none && !is_new {
-                    self.note(Effect::Start);
+                    self.note(Effect::Create);
                 }
                 self.value(given, from, to.some(), was_none)
             }
@@ -103,7 +103,7 @@ impl<'a> Merger<'a, '_> {
                 let tag = self.copier.variant_tag(union, from.record)?;
                 let switches = !is_new && to.view().tag() != tag;
                 if switches {
-                    self.note(Effect::Start);
+                    self.note(Effect::Create);
                     to.clear();
                 }
                 self.record(given, from, to.variant(tag), is_new || switches)

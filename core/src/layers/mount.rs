@@ -15,15 +15,15 @@ use crate::memory::try_box;
 use crate::pack::{Archive, PackError};
 
 impl Catalog {
-    /// This catalog's base with those layers of `donor` that `keep` accepts, and then `more`.
+    /// This catalog's base with those layers of `layers_from` that `keep` accepts, and then `more`.
     #[doc(hidden)]
     pub fn remount(
         &self,
-        donor: &Self,
+        layers_from: &Self,
         keep: &dyn Fn(&str) -> bool,
         more: Vec<Archive>,
     ) -> Result<Self, PackError> {
-        let catalog = mount(self.base(), layers(donor, keep, more)?, false)?;
+        let catalog = mount(self.base(), layers(layers_from, keep, more)?, false)?;
         if let Some(dangling) = catalog.dangling()?.first() {
             return Err(PackError::layer(dangling.remover, dangling));
         }
@@ -63,13 +63,13 @@ fn mount(base: &Catalog, packs: Vec<SharedPack>, draft: bool) -> Result<Catalog,
     let budget = &mut Budget::unlimited();
     let catalog = finish(Catalog::verified(merged, Some(Arc::new(overlay)), model, draft, budget));
     let catalog = catalog.map_err(|error| match packs.iter().rfind(is_outdated) {
-        Some(pack) => misfit(pack, base, error),
+        Some(pack) => schema_mismatch(pack, base, error),
         None => blame(top, error),
     })?;
     // A level may not fit a changed schema, and a player should learn that now and not on entering it.
     for pack in packs.iter().filter(is_outdated) {
         for level in pack.index().levels.iter().filter_map(|level| catalog.find_level(&level.id)) {
-            catalog.verified_level(level).map_err(|error| misfit(pack, base, error))?;
+            catalog.verified_level(level).map_err(|error| schema_mismatch(pack, base, error))?;
         }
     }
     Ok(catalog)
@@ -106,7 +106,7 @@ fn merge(base: &Catalog, packs: &[SharedPack]) -> Result<(Archive, Overlay), Pac
     let hashes = [base.archive()].into_iter().chain(packs.iter().map(|pack| &**pack));
     let hashes = Vec::from_iter(hashes.map(|pack| pack.content_hash().to_le_bytes()));
     let copy = |level: &Location| {
-        stack.layer(level.pack).is_some_and(|layer| !layer.numbers.are_kept).then(OnceLock::new)
+        stack.layer(level.pack).is_some_and(|layer| !layer.numbers.is_identity).then(OnceLock::new)
     };
     let overlay = Overlay {
         base: stack.base.clone(),
@@ -122,7 +122,7 @@ fn merge(base: &Catalog, packs: &[SharedPack]) -> Result<(Archive, Overlay), Pac
 }
 
 /// For a layer that was compiled with another schema, a value that the verifier refuses is no sign of damage.
-fn misfit(layer: &Archive, base: &Catalog, error: PackError) -> PackError {
+fn schema_mismatch(layer: &Archive, base: &Catalog, error: PackError) -> PackError {
     match error {
         PackError::Damaged { part, cause } if layer.sum_all().is_ok() => PackError::layer(
             &layer.index().id,

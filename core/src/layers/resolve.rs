@@ -185,7 +185,7 @@ impl<'a> Resolver<'a> {
             let ordinal = self.find_object(numbers.levels.of(object.level.into()), object)?;
             numbers.objects.insert((object.level.into(), object.ordinal.into()), ordinal);
         }
-        numbers.are_kept = model.fingerprint() == self.base.model().fingerprint()
+        numbers.is_identity = model.fingerprint() == self.base.model().fingerprint()
             && numbers
                 .tables
                 .iter()

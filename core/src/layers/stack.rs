@@ -43,7 +43,7 @@ pub(super) struct Numbers {
     /// The new ordinal of each entity of another pack, by the layer's numbers for its level and for it.
     pub objects: BTreeMap<(u32, u32), u32>,
     /// Whether nothing differs from when the layer was compiled, so that its levels are read in place.
-    pub are_kept: bool,
+    pub is_identity: bool,
 }
 
 /// Each number that a layer uses and the one that it has in the catalog, in order of the first.
@@ -116,7 +116,7 @@ pub(super) enum Effect {
     /// It wrote the value, and all that is in it.
     Set,
     /// It put a record or a map in place of none, or of another variant. The members that it gave follow.
-    Start,
+    Create,
     /// It added a key to a map. What it gave for that key follows.
     AddKey,
 }

@@ -113,7 +113,7 @@ impl<'a> Layouter<'a> {
                 Item::Property(property) => self.property(property)?,
                 Item::Named(id) => self.named(id)?,
             };
-            self.pools[pool].item = holding_something(item)?;
+            self.pools[pool].item = require_some_bytes(item)?;
         }
         Ok(())
     }
@@ -248,7 +248,7 @@ impl<'a> Layouter<'a> {
                 "arrays and records nest more than {MAX_INLINE_DEPTH} deep; use a list"
             ));
         }
-        let item = holding_something(self.property(items)?)?;
+        let item = require_some_bytes(self.property(items)?)?;
         self.depth -= 1;
         Ok(Box::new(item))
     }
@@ -347,7 +347,7 @@ impl<'a> Layouter<'a> {
 }
 
 /// Refuses items that take no bytes, since the size of a pack would not bound their number.
-fn holding_something(item: Shape) -> Result<Shape, String> {
+fn require_some_bytes(item: Shape) -> Result<Shape, String> {
     if item.size == 0 {
         Err("the items of a list, map or array must hold at least one value".into())
     } else {

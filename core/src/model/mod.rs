@@ -100,7 +100,7 @@ impl Model {
             return Err(findings);
         }
         if typed {
-            declared.schema.settle()?;
+            declared.schema.normalise()?;
         }
         declared.schema.sort();
         let mut model = Self::lay_out(declared, typed)

@@ -77,7 +77,7 @@ impl Target {
         }
     }
 
-    /// Whether zeros mean "none" or "empty". For the other targets, zeros would name the first that there is.
+    /// Whether zeros mean "none" or "empty". For the other targets, zeros are index 0: a real asset, level or row.
     pub(crate) fn can_be_empty(self) -> bool {
         match self {
             Self::Entity => true,

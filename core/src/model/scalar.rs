@@ -115,11 +115,14 @@ impl Scalar {
         }
     }
 
-    /// Whether a field `id` of this type can tell the items of a list apart, for a save to follow them by.
-    pub(crate) fn can_be_id(&self) -> bool {
+    /// How a save spells a value of this type when it is the `id` of a list's item. `None` if the type cannot tell
+    /// items apart. Saves store the spelling, so it never changes.
+    pub(crate) fn spell_id(&self, bytes: &[u8], quote: fn(&str) -> String) -> Option<String> {
+        let value = self.to_value(bytes)?;
         match self {
-            Self::Integer(_) | Self::Uuid | Self::SmallText(_) | Self::Enum(_) => true,
-            Self::Boolean | Self::Floats(_) => false,
+            Self::Integer(_) | Self::Uuid => Some(value.to_key()),
+            Self::SmallText(_) | Self::Enum(_) => value.as_str().map(quote),
+            Self::Boolean | Self::Floats(_) => None,
         }
     }
 }
@@ -190,4 +193,24 @@ pub(super) fn write_small_text(text: &str, bytes: &mut [u8]) -> Option<()> {
 
 pub(crate) fn is_zero(bytes: &[u8]) -> bool {
     bytes.iter().all(|&byte| byte == 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_id_is_spelt_as_saves_have_stored_it() {
+        let spell =
+            |scalar: Scalar, bytes: &[u8]| scalar.spell_id(bytes, |text| format!("<{text}>"));
+        let integer = Scalar::Integer(Integer { signed: true, min: -128, max: 127 });
+        assert_eq!(spell(integer, &[0xfe]).unwrap(), "-2");
+        assert_eq!(
+            spell(Scalar::Uuid, &[0x11; 16]).unwrap(),
+            "11111111-1111-1111-1111-111111111111"
+        );
+        assert_eq!(spell(Scalar::SmallText(TextLimits::default()), b"\x02ab\0").unwrap(), "<ab>");
+        assert_eq!(spell(Scalar::Enum(vec!["x".into(), "y".into()].into()), &[1]).unwrap(), "<y>");
+        assert_eq!(spell(Scalar::Boolean, &[1]), None);
+    }
 }

@@ -1,4 +1,5 @@
-//! Reads typed bytes without knowing where anything lies. A view never allocates, and is safe on any bytes.
+//! Reads typed bytes without knowing where anything lies. A view never allocates, and takes any bytes, valid or
+//! not, as long as there are enough for its shape.
 #![allow(missing_docs)]
 
 use std::ops::Range;
@@ -239,6 +240,13 @@ impl<'m, 'b> Iterator for Items<'m, 'b> {
         self.bytes = rest;
         self.offset += bytes.len();
         Some(item)
+    }
+
+    fn nth(&mut self, skipped: usize) -> Option<Self::Item> {
+        let bytes = skipped.saturating_mul(self.shape.size).min(self.bytes.len());
+        self.bytes = &self.bytes[bytes..];
+        self.offset += bytes;
+        self.next()
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -173,7 +173,8 @@ impl<'m, 'b> Writer<'m, 'b> {
             .map(move |(at, item)| Writer { offset: start + at * item.shape.size, ..item })
     }
 
-    /// Visits each wanted reference in a valid value's own bytes, in order, with the place to rewrite it.
+    /// Visits each wanted reference in its own bytes, in order, with the place to rewrite it. As in a view, a union or a
+    /// small list that is not valid holds none.
     pub fn try_rewrite<E>(
         &mut self,
         wanted: Leaf,
@@ -187,6 +188,7 @@ impl<'m, 'b> Writer<'m, 'b> {
             Structure::Reference(target) => {
                 visit(Reference::read(target, self.bytes), self.reborrow())
             }
+            Structure::Union(_) if self.view().fields().is_none() => Ok(()),
             Structure::Record(_) | Structure::Union(_) => self.fields().try_rewrite(wanted, visit),
             Structure::Sequence(sequence) => {
                 let len = sequence.len(self.bytes).unwrap_or(0);

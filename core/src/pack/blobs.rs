@@ -42,7 +42,7 @@ impl<D: Fallible + ?Sized> Deserialize<Data, D> for ArchivedVec<u8> {
     }
 }
 
-/// Tables, levels and assets are each in key order, and name their blobs by number.
+/// What a pack holds. Its tables, levels and assets are each in key order, and name their blobs by number.
 #[derive(Archive, Serialize, Default)]
 pub struct Index {
     pub id: String,
@@ -51,7 +51,7 @@ pub struct Index {
     /// For a layer, its `LayerBlob`.
     pub layer: Option<u32>,
     pub start: u32,
-    /// As `precast.json` sets it, or zero. It is the default for a layer.
+    /// As `precast.json` sets it, or zero. A layer that sets none takes its base's.
     pub pixels_per_unit: f32,
     pub schema: u32,
     pub tables: Vec<TableEntry>,
@@ -143,7 +143,7 @@ pub struct LayerBlob {
     pub objects: Vec<ObjectImport>,
 }
 
-/// The layer's table has a row for each of `added`, then one for each of `patches`.
+/// What a layer does to one table. Its own copy of the table has a row for each of `added`, then one for each of `patches`.
 #[derive(Archive, Serialize, Default)]
 pub struct TableEdits {
     pub added: Vec<String>,
@@ -152,7 +152,7 @@ pub struct TableEdits {
     pub imports: Vec<Import>,
 }
 
-/// A list of these is in order of number.
+/// A number that a layer uses, and the key that it stood for. Lists of these are in order of number.
 #[derive(Archive, Serialize)]
 pub struct Import {
     pub number: u32,
@@ -164,14 +164,14 @@ pub struct ObjectImport {
     pub level: u32,
     pub ordinal: u32,
     pub id: String,
-    /// Or zeros.
+    /// The entity's UUID, or zeros.
     pub uuid: [u8; 16],
 }
 
 #[derive(Archive, Serialize)]
 pub struct Patch {
     pub key: String,
-    /// Those that it replaces whole. The rest of its row is zero, but for what a [`Merge`] lists.
+    /// The fields that it replaces whole. The rest of its row is zero, but for what a [`Merge`] lists.
     pub fields: Vec<u32>,
 }
 
@@ -215,7 +215,7 @@ pub enum Change {
     MergeOrAdd,
 }
 
-/// A value flattened in pre-order.
+/// The schema's value, flattened in pre-order.
 #[derive(Archive, Serialize)]
 pub struct SchemaBlob {
     pub tokens: Vec<Token>,
@@ -239,11 +239,11 @@ pub struct LevelBlob {
     pub boxes: Data,
     /// In id order.
     pub grids: Vec<GridBlob>,
-    /// In order of their first numbers.
+    /// In order of the numbers of their first tiles.
     pub tilesets: Vec<TilesetBlob>,
-    /// One for each kind, or with no kinds one for each distinct set of components.
+    /// A group for each kind, or with no kinds one for each distinct set of components.
     pub groups: Vec<Group>,
-    /// One, of one column, for each sparse component that is placed.
+    /// A group of one column for each sparse component that an entity has.
     pub sparse: Vec<Group>,
     pub tags: Vec<Tag>,
     pub preload: Vec<u32>,
@@ -257,9 +257,9 @@ pub struct GridBlob {
     pub cell_size: [f32; 2],
     pub width: u32,
     pub height: u32,
-    /// A `u32` for each, a row at a time from the bottom.
+    /// A `u32` for each cell, a row at a time from the bottom.
     pub cells: Data,
-    /// If its cells are tiles of the level's tilesets.
+    /// Present if its cells are tiles of the level's tilesets.
     pub tiling: Option<Tiling>,
 }
 
@@ -291,12 +291,12 @@ pub const FLIP_DIAGONAL: u32 = 1 << 29;
 pub const TURN_120: u32 = 1 << 28;
 pub const TILE_NUMBER: u32 = TURN_120 - 1;
 
-/// Its lengths are in pixels.
+/// A tileset. Its lengths are in pixels.
 #[derive(Archive, Serialize, Deserialize, Clone, Default)]
 pub struct TilesetBlob {
     pub name: String,
     pub first: u32,
-    /// Empty if each tile has its own.
+    /// Empty if each tile has its own image.
     pub image: String,
     pub tile_size: [u32; 2],
     pub columns: u32,
@@ -315,6 +315,7 @@ pub struct TilePicture {
     pub rectangle: [u32; 4],
 }
 
+/// Entities that have the same components, a column for each.
 #[derive(Archive, Serialize, Default)]
 pub struct Group {
     /// Each row's place in the level's authored-id order, ascending.
@@ -350,7 +351,7 @@ pub struct NamesBlob {
     pub by_object: Vec<u32>,
 }
 
-/// Many short strings as one, which is checked eight times faster.
+/// Many short strings as one, which is checked eight times faster than a `Vec<String>`.
 #[derive(Archive, Serialize, Deserialize, Clone, Default)]
 pub struct Names {
     pub text: String,
@@ -412,7 +413,7 @@ impl ArchivedColumn {
 
 /// The root of a blob.
 pub trait Blob: Archive {
-    /// Tells the roots apart, in the note of what a blob was checked as. 0 and 1 are taken.
+    /// What an archive notes for a blob once it has checked it as this root. 0 and 1 mean unchecked and summed.
     const ROLE: u8;
 }
 

@@ -138,12 +138,13 @@ impl Saved {
 
     /// Checks and reads a save's bytes.
     pub fn open(file: &[u8]) -> Result<Self, SaveError> {
-        let (blob, schema) = match ENVELOPE.open(file)? {
-            (1, body) => version1::read(&body)?,
-            (_, body) => read(&body)?,
-        };
+        let (version, body) = ENVELOPE.open(file)?;
+        let (mut blob, schema) = if version == 1 { version1::read(&body)? } else { read(&body)? };
         check_sections(&blob.sections)?;
         let model = Model::new(schema).map_err(|_| INVALID_SCHEMA)?;
+        if version == 1 {
+            version1::add_copies(&mut blob, &model)?;
+        }
         check::check(&blob, &model).map_err(SaveError::Damaged)?;
         let sections = blob.sections.iter().map(|section| SavedFields::of_section(section, &model));
         Ok(Self { sections: sections.collect::<Result<_, _>>()?, blob, model: Arc::new(model) })

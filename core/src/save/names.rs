@@ -13,12 +13,10 @@ use crate::schema::identity::SourceObjectId;
 use crate::schema::plain::{Asset, LevelId};
 
 impl Saved {
-    /// The catalog to load it into: that content, with the save's restored records and room for its copies.
+    /// The catalog to load it into: this content, with the save's restored records and a place for its copies.
     pub fn catalog_on(&self, content: &Catalog) -> Result<Catalog, PackError> {
         let open = |SavedAnnex { number, pack }: &SavedAnnex| {
-            let mut aligned = Region::new(pack.len())?;
-            aligned.copy_from_slice(pack);
-            let pack = Archive::open(try_box(aligned)?)?;
+            let pack = open_pack(pack)?;
             let is_current = self.content_hash() == content.content_hash();
             Ok((*number, if is_current { pack } else { content.roster_of(&pack)? }))
         };
@@ -62,7 +60,14 @@ impl Saved {
     }
 }
 
-/// What a definition's key has come to.
+/// Opens a copy of a pack that lies in a save.
+pub(super) fn open_pack(bytes: &[u8]) -> Result<Archive, PackError> {
+    let mut aligned = Region::new(bytes.len())?;
+    aligned.copy_from_slice(bytes);
+    Archive::open(try_box(aligned)?)
+}
+
+/// The row that a definition's key names now.
 #[derive(Clone, Copy)]
 pub(super) struct Found {
     pub table: usize,

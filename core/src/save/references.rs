@@ -31,7 +31,7 @@ impl<'a> Encoder<'a> for SaveLoader<'a> {
         self.keep_default(value, ty)
     }
 
-    fn leave_zeros(&mut self) -> bool {
+    fn try_leave_zeros(&mut self) -> bool {
         self.has_left_zeros |= self.takes_zeros;
         self.takes_zeros
     }
@@ -43,7 +43,7 @@ impl<'a> Encoder<'a> for SaveLoader<'a> {
 }
 
 impl<'a> Converter<'a> for SaveLoader<'a> {
-    const IS_PLAYED: bool = true;
+    const IS_SAVE: bool = true;
 
     fn reference(
         &mut self,

@@ -191,7 +191,7 @@ impl<'a> Saver<'a> {
         };
         let sections = self.sections.iter().map(|(name, fields)| fields.to_section(name));
         let blob = SaveBlob {
-            schema: tokens::flatten(&model.schema().without_words().to_value()),
+            schema: tokens::flatten(&model.schema().without_labels().to_value()),
             content: catalog.id().into(),
             content_hash: catalog.content_hash().to_le_bytes(),
             layers: catalog.layers().map(String::from).collect(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{ComponentSchema, Count, Property, Role, Schema, TableSchema, Type, TypeSchema};
+use super::{ComponentSchema, Count, Name, Property, Role, Schema, TableSchema, Type, TypeSchema};
 use crate::schema::finding::{Finding, Path, Problem};
 
 /// Which inherited fields an entity leaves to its definition is stored as a 64-bit mask.
@@ -99,7 +99,8 @@ impl Checker<'_> {
         }
     }
 
-    /// Checks the names in the list at `list`, each under `key` if the items are objects.
+    /// Checks that the ids in the list at `list` are distinct and not empty. If its items are objects, each has its id
+    /// under `key`.
     fn distinct<'a>(
         &mut self,
         list: &Path,
@@ -309,7 +310,15 @@ impl Checker<'_> {
     }
 
     fn property(&mut self, path: &Path, property: &Property) {
-        let schema = self.schema;
+        self.limits(path, property);
+        self.parts(path, property);
+        if let Some(items) = property.ty.items() {
+            self.property(&path.key("items"), items);
+        }
+    }
+
+    /// Checks that some value fits a property's widths, ranges and lengths.
+    fn limits(&mut self, path: &Path, property: &Property) {
         let empty = match &property.ty {
             Type::Integer { bits, .. } if ![8, 16, 32, 64].contains(bits) => {
                 return self.out_of_range(path.key("bits"), "an integer has 8, 16, 32 or 64 bits");
@@ -330,7 +339,16 @@ impl Checker<'_> {
                 is_empty_count(*count) || is_empty_count(Count { max: *capacity, ..*count })
             }
             Type::Map { count, .. } => is_empty_count(*count),
-            _ => false,
+            Type::Boolean
+            | Type::Uuid
+            | Type::Enum { .. }
+            | Type::Entity { .. }
+            | Type::FarEntity { .. }
+            | Type::Asset { .. }
+            | Type::Level
+            | Type::Definition { .. }
+            | Type::Record { .. }
+            | Type::Array { .. } => false,
         };
         if empty {
             self.out_of_range(
@@ -338,6 +356,11 @@ impl Checker<'_> {
                 format!("no value fits the limits of this {}", property.ty.id()),
             );
         }
+    }
+
+    /// Checks what a property names or holds.
+    fn parts(&mut self, path: &Path, property: &Property) {
+        let schema = self.schema;
         let empty_type = |of: &str| {
             schema.named_type(of).is_some_and(|named| {
                 named.variants.is_empty() && named.record.properties.is_empty()
@@ -384,10 +407,17 @@ impl Checker<'_> {
                     "only a list of single values, strings or references can be unique",
                 );
             }
-            _ => {}
-        }
-        if let Some(items) = property.ty.items() {
-            self.property(&path.key("items"), items);
+            Type::Boolean
+            | Type::Integer { .. }
+            | Type::Number { .. }
+            | Type::Vector { .. }
+            | Type::Uuid
+            | Type::String { .. }
+            | Type::Asset { .. }
+            | Type::Level
+            | Type::List { .. }
+            | Type::Map { .. }
+            | Type::Array { .. } => {}
         }
     }
 }
@@ -403,7 +433,9 @@ fn is_empty_count(count: Count) -> bool {
 /// Whether every value of one is a value of the other, byte for byte.
 fn same_type(a: &Property, b: &Property) -> bool {
     fn bare(property: &mut Property) {
-        (property.name, property.unit, property.default) = Default::default();
+        property.name = Name::default();
+        property.unit.clear();
+        property.default = None;
         if let Type::Enum { choices } = &mut property.ty {
             choices.was.clear();
         }

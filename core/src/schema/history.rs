@@ -10,7 +10,7 @@ use crate::schema::value::Value;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Choices {
     pub ids: Vec<String>,
-    /// Each earlier id, after the position of the choice that it now means.
+    /// The position of each choice that has been renamed, and an id that it had.
     pub was: Vec<(usize, String)>,
 }
 
@@ -58,7 +58,7 @@ pub enum IfGone {
     /// The load fails, and names the key.
     #[default]
     Refuse,
-    /// The smallest thing that holds the value and can go, goes: an optional, an item of a list, a sparse
+    /// The nearest thing around the value that can be dropped is: an optional, an item of a list, a sparse
     /// component, a timer or an entity.
     Drop,
     /// The value names the definition with this key instead.
@@ -173,7 +173,7 @@ impl Schema {
     }
 }
 
-/// `names` are the entries of the list at `list`.
+/// Checks that no id has two meanings among `names`, which are the entries of the list at `list`.
 fn check_siblings(list: &Path, names: &[&Name], retired: &[String], findings: &mut Vec<Finding>) {
     let mut taken = BTreeSet::from_iter(names.iter().map(|name| &name.id));
     for (index, name) in names.iter().enumerate() {

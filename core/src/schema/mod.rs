@@ -9,19 +9,23 @@ mod difference;
 pub mod finding;
 mod history;
 pub mod identity;
+mod limits;
 pub mod plain;
 mod read;
 mod stored;
 pub(crate) mod tokens;
+mod types;
 pub mod value;
 mod write;
 
 use std::any::TypeId;
 
 pub use check::{KEY_HELP, is_key};
+use finding::Path;
 pub use history::{Choices, IfGone, State};
-
-use crate::schema::value::Value;
+pub use limits::{Count, Range};
+pub use types::{Type, Vector};
+use value::Value;
 
 /// The version of `schema.json` that this build reads and writes.
 pub const VERSION: u32 = 1;
@@ -41,6 +45,7 @@ pub struct Schema {
     pub retired: Vec<String>,
     /// Whether the game has rules in Rust, which only its own binary can run.
     pub rules: bool,
+    /// Carried for editors. Precast does not read it.
     pub scene_transform: Option<Value>,
 }
 
@@ -88,7 +93,7 @@ pub struct ComponentSchema {
     pub role: Option<Role>,
     /// The property naming the definition that supplies whatever an entity leaves out.
     pub inherits: Option<String>,
-    /// Makes it the shape of every level's file, and names the property that is the level's id.
+    /// If set, each level's file is written as this component, and this property of it is the level's id.
     pub level_id: Option<String>,
     /// With `level_id`, the property that is the level's UUID.
     pub level_uuid: Option<String>,
@@ -132,7 +137,7 @@ pub struct TypeSchema {
     pub record: RecordSchema,
     pub tag: String,
     pub variants: Vec<RecordSchema>,
-    /// How the game keeps values of it, in order.
+    /// Each way in which the game keeps values of it outside its entities, sorted.
     pub state: Vec<State>,
 }
 
@@ -157,196 +162,14 @@ pub struct Property {
 
 impl From<Type> for Property {
     fn from(ty: Type) -> Self {
-        let (name, unit) = Default::default();
-        Self { name, unit, default: None, optional: false, ty, native: None }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Type {
-    Boolean,
-    Integer {
-        bits: u32,
-        signed: bool,
-        range: Range,
-    },
-    Number {
-        bits: u32,
-        range: Range,
-    },
-    Vector {
-        sort: Vector,
-        range: Range,
-    },
-    Uuid,
-    /// With a capacity, in bytes, the text lies in the record instead of the catalog.
-    String {
-        length: Count,
-        pattern: Option<String>,
-        capacity: Option<u32>,
-    },
-    Enum {
-        choices: Choices,
-    },
-    Entity {
-        requires: Vec<String>,
-    },
-    /// An entity of any level.
-    FarEntity {
-        requires: Vec<String>,
-    },
-    Asset {
-        kind: Option<String>,
-    },
-    Level,
-    Definition {
-        of: String,
-    },
-    /// A boxed record lies in the catalog, which lets a type contain itself.
-    Record {
-        of: String,
-        boxed: bool,
-    },
-    /// With a capacity, the items lie in the record instead of the catalog.
-    List {
-        items: Box<Property>,
-        count: Count,
-        unique: bool,
-        capacity: Option<u32>,
-    },
-    Map {
-        items: Box<Property>,
-        count: Count,
-    },
-    Array {
-        items: Box<Property>,
-        length: u32,
-    },
-}
-
-impl Type {
-    /// Its name in `schema.json`.
-    pub fn id(&self) -> &'static str {
-        match self {
-            Self::Boolean => "boolean",
-            Self::Integer { .. } => "integer",
-            Self::Number { .. } => "number",
-            Self::Vector { sort: Vector::Vec2, .. } => "vec2",
-            Self::Vector { sort: Vector::Vec3, .. } => "vec3",
-            Self::Vector { sort: Vector::Vec4, .. } => "vec4",
-            Self::Vector { sort: Vector::Quat, .. } => "quat",
-            Self::Uuid => "uuid",
-            Self::String { .. } => "string",
-            Self::Enum { .. } => "enum",
-            Self::Entity { .. } => "entity",
-            Self::FarEntity { .. } => "far-entity",
-            Self::Asset { .. } => "asset",
-            Self::Level => "level",
-            Self::Definition { .. } => "definition",
-            Self::Record { .. } => "record",
-            Self::List { .. } => "list",
-            Self::Map { .. } => "map",
-            Self::Array { .. } => "array",
+        Self {
+            name: Name::default(),
+            unit: String::new(),
+            default: None,
+            optional: false,
+            ty,
+            native: None,
         }
-    }
-
-    pub fn items(&self) -> Option<&Property> {
-        match self {
-            Self::List { items, .. } | Self::Map { items, .. } | Self::Array { items, .. } => {
-                Some(items)
-            }
-            _ => None,
-        }
-    }
-
-    pub fn items_mut(&mut self) -> Option<&mut Property> {
-        match self {
-            Self::List { items, .. } | Self::Map { items, .. } | Self::Array { items, .. } => {
-                Some(items)
-            }
-            _ => None,
-        }
-    }
-
-    /// This type, or for a container the type that its items come down to.
-    pub fn innermost(&self) -> &Self {
-        self.items().map_or(self, |items| items.ty.innermost())
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Vector {
-    Vec2,
-    Vec3,
-    Vec4,
-    Quat,
-}
-
-/// Bounds on a number: `min` and `max` are inclusive, `above` and `below` strict.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Range {
-    pub min: Option<Value>,
-    pub max: Option<Value>,
-    pub above: Option<Value>,
-    pub below: Option<Value>,
-}
-
-impl Range {
-    /// The least and greatest integers in range that the type holds.
-    pub fn integers(&self, bits: u32, signed: bool) -> (i128, i128) {
-        let bound = |bound: &Option<Value>, round: fn(f64) -> f64| match bound {
-            Some(Value::Integer(integer)) => Some(*integer),
-            Some(Value::Number(number)) => Some(round(*number) as i128),
-            _ => None,
-        };
-        let least = if signed { -(1i128 << (bits - 1)) } else { 0 };
-        let most = least + (1 << bits) - 1;
-        let above = bound(&self.above, f64::floor).map(|n| n.saturating_add(1));
-        let below = bound(&self.below, f64::ceil).map(|n| n.saturating_sub(1));
-        let min = [bound(&self.min, f64::ceil), above].into_iter().flatten().fold(least, i128::max);
-        let max = [bound(&self.max, f64::floor), below].into_iter().flatten().fold(most, i128::min);
-        (min, max)
-    }
-
-    /// The least and greatest finite floats in range. Bounds round as content does, so that
-    /// a 32-bit `1.1` passes `max: 1.1`.
-    pub fn floats(&self, bits: u32) -> (f64, f64) {
-        let single = bits == 32;
-        let bound = |bound: &Option<Value>, step: fn(f64) -> f64, step_single: fn(f32) -> f32| {
-            let number = bound.as_ref()?.as_f64()?;
-            Some(if single { f64::from(step_single(number as f32)) } else { step(number) })
-        };
-        let most = if single { f64::from(f32::MAX) } else { f64::MAX };
-        let lows = [bound(&self.min, |n| n, |n| n), bound(&self.above, f64::next_up, f32::next_up)];
-        let highs =
-            [bound(&self.max, |n| n, |n| n), bound(&self.below, f64::next_down, f32::next_down)];
-        (
-            lows.into_iter().flatten().fold(-most, f64::max),
-            highs.into_iter().flatten().fold(most, f64::min),
-        )
-    }
-}
-
-/// Inclusive bounds on a number of items or characters.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Count {
-    pub min: Option<u32>,
-    pub max: Option<u32>,
-}
-
-impl Count {
-    pub fn exactly(count: usize) -> Self {
-        Self { min: Some(count as u32), max: Some(count as u32) }
-    }
-
-    /// The same, with its maximum lowered to `most` if it is higher or absent.
-    pub fn at_most(self, most: usize) -> Self {
-        Self { max: Some(self.max.unwrap_or(u32::MAX).min(most as u32)), ..self }
-    }
-
-    pub fn allows(self, count: usize) -> bool {
-        self.min.is_none_or(|min| count >= min as usize)
-            && self.max.is_none_or(|max| count <= max as usize)
     }
 }
 
@@ -364,8 +187,8 @@ impl Schema {
     }
 
     /// Every record, variants included, with its path in `schema.json`.
-    pub fn records(&self) -> Vec<(finding::Path, &RecordSchema)> {
-        let at = |section: &str, index| finding::Path::default().key(section).index(index);
+    pub fn records(&self) -> Vec<(Path, &RecordSchema)> {
+        let at = |section: &str, index| Path::default().key(section).index(index);
         let mut records = Vec::new();
         records.extend(
             self.components.iter().enumerate().map(|(i, c)| (at("components", i), &c.record)),

@@ -2,37 +2,16 @@
 
 use std::cell::RefCell;
 
+use super::types::READERS;
 use super::{
     ComponentSchema, Count, HostAsset, IfGone, KindSchema, Name, Property, Range, RecordSchema,
-    Role, Schema, State, TableSchema, Type, TypeSchema, VERSION, Vector,
+    Role, Schema, State, TableSchema, TypeSchema, VERSION,
 };
 use crate::schema::finding::{Finding, Path, Problem};
 use crate::schema::value::Value;
 
 /// Bounds the work of checking a schema, some of which is quadratic.
 const MAX_ENTRIES: usize = 4096;
-
-const TYPES: [&str; 19] = [
-    "boolean",
-    "integer",
-    "number",
-    "vec2",
-    "vec3",
-    "vec4",
-    "quat",
-    "uuid",
-    "string",
-    "enum",
-    "entity",
-    "far-entity",
-    "asset",
-    "level",
-    "definition",
-    "record",
-    "list",
-    "map",
-    "array",
-];
 
 /// What other languages call our types.
 const FAMILIAR_NAMES: [(&str, &str); 7] = [
@@ -94,7 +73,7 @@ fn schema(root: &mut Object<'_>) -> Option<Schema> {
         }),
         types: root.objects("types", named_type),
         assets: root.objects("assets", |asset| {
-            Some(HostAsset { name: asset.words(), kind: asset.required("kind", Place::text)? })
+            Some(HostAsset { name: asset.fixed_name(), kind: asset.required("kind", Place::text)? })
         }),
         retired: root.texts("retired"),
         rules: root.flag("rules"),
@@ -177,84 +156,16 @@ fn property(object: &mut Object<'_>) -> Option<Property> {
     let unit = object.text("unit");
     let optional = object.flag("optional");
     let default = object.optional("default", |place| Some(place.value.clone()));
-    let Some(index) = object.required("type", |place| place.choice("type", &TYPES)) else {
+    let names = Vec::from_iter(READERS.iter().map(|&(name, _)| name));
+    let Some(index) = object.required("type", |place| place.choice("type", &names)) else {
         return object.give_up();
     };
-    Some(Property {
-        name,
-        unit,
-        default,
-        optional,
-        ty: property_type(TYPES[index], object)?,
-        native: None,
-    })
-}
-
-fn property_type(id: &str, object: &mut Object<'_>) -> Option<Type> {
-    let vector = |sort, object: &mut Object<'_>| Type::Vector { sort, range: object.range() };
-    let items = |object: &mut Object<'_>| {
-        object.required("items", |place| place.object(property)).map(Box::new)
-    };
-    Some(match id {
-        "boolean" => Type::Boolean,
-        "integer" => Type::Integer {
-            bits: object.optional("bits", Place::count).unwrap_or(32),
-            signed: object.optional("signed", Place::boolean).unwrap_or(true),
-            range: object.range(),
-        },
-        "number" => Type::Number {
-            bits: object.optional("bits", Place::count).unwrap_or(32),
-            range: object.range(),
-        },
-        "vec2" => vector(Vector::Vec2, object),
-        "vec3" => vector(Vector::Vec3, object),
-        "vec4" => vector(Vector::Vec4, object),
-        "quat" => vector(Vector::Quat, object),
-        "uuid" => Type::Uuid,
-        "string" => Type::String {
-            length: object.count("min_length", "max_length"),
-            pattern: object.optional("pattern", Place::text),
-            capacity: object.optional("capacity", Place::count),
-        },
-        "enum" => {
-            let choices = object.required("choices", |list| list.list(choice))?;
-            Type::Enum { choices: choices.into_iter().collect() }
-        }
-        "entity" => Type::Entity { requires: object.texts("requires") },
-        "far-entity" => Type::FarEntity { requires: object.texts("requires") },
-        "asset" => Type::Asset {
-            kind: object.optional("asset_kind", Place::text).filter(|kind| !kind.is_empty()),
-        },
-        "level" => Type::Level,
-        "definition" => Type::Definition { of: object.required("of", Place::text)? },
-        "record" => {
-            Type::Record { boxed: object.flag("boxed"), of: object.required("of", Place::text)? }
-        }
-        "list" => Type::List {
-            count: object.count("min_items", "max_items"),
-            unique: object.flag("unique"),
-            capacity: object.optional("capacity", Place::count),
-            items: items(object)?,
-        },
-        "map" => Type::Map { count: object.count("min_items", "max_items"), items: items(object)? },
-        _ => {
-            let length = object.required("length", Place::count);
-            Type::Array { items: items(object)?, length: length? }
-        }
-    })
-}
-
-fn choice(place: &Place<'_>) -> Option<Name> {
-    let Value::Object(_) = place.value else { return Some(Name::new(&place.text()?, "")) };
-    place.object(|choice| {
-        let was = choice.texts("was");
-        Some(Name { id: choice.required("id", Place::text)?, was, ..Name::default() })
-    })
+    Some(Property { name, unit, default, optional, ty: READERS[index].1(object)?, native: None })
 }
 
 /// A value being read. A reader that returns `None` has reported why.
-struct Place<'a> {
-    value: &'a Value,
+pub(super) struct Place<'a> {
+    pub value: &'a Value,
     path: Path,
     findings: &'a RefCell<Vec<Finding>>,
 }
@@ -270,7 +181,7 @@ impl<'a> Place<'a> {
         None
     }
 
-    fn boolean(&self) -> Option<bool> {
+    pub fn boolean(&self) -> Option<bool> {
         if let Value::Boolean(boolean) = self.value {
             Some(*boolean)
         } else {
@@ -278,11 +189,11 @@ impl<'a> Place<'a> {
         }
     }
 
-    fn text(&self) -> Option<String> {
+    pub fn text(&self) -> Option<String> {
         self.value.as_str().map(str::to_owned).or_else(|| self.expected("a string"))
     }
 
-    fn texts(&self) -> Option<Vec<String>> {
+    pub fn texts(&self) -> Option<Vec<String>> {
         self.list(Self::text)
     }
 
@@ -291,7 +202,7 @@ impl<'a> Place<'a> {
         if finite { Some(self.value.clone()) } else { self.expected("a finite number") }
     }
 
-    fn count(&self) -> Option<u32> {
+    pub fn count(&self) -> Option<u32> {
         let Value::Integer(integer) = *self.value else { return self.expected("an integer") };
         let message = || format!("{integer} is out of range: it must be from 0 to {}", u32::MAX);
         let refuse =
@@ -321,7 +232,7 @@ impl<'a> Place<'a> {
         index
     }
 
-    fn list<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<Vec<T>> {
+    pub fn list<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<Vec<T>> {
         let Value::List(items) = self.value else { return self.expected("an array") };
         let place =
             |(index, value)| Self { value, path: self.path.index(index), findings: self.findings };
@@ -341,7 +252,7 @@ impl<'a> Place<'a> {
     }
 
     /// Reads an object, then refuses the keys that `read` did not ask for.
-    fn object<T>(&self, read: impl FnOnce(&mut Object<'a>) -> Option<T>) -> Option<T> {
+    pub fn object<T>(&self, read: impl FnOnce(&mut Object<'a>) -> Option<T>) -> Option<T> {
         let Value::Object(members) = self.value else { return self.expected("an object") };
         let place = Self { value: self.value, path: self.path.clone(), findings: self.findings };
         let mut object = Object { place, asked: Vec::new(), given_up: false };
@@ -363,7 +274,8 @@ impl<'a> Place<'a> {
     }
 }
 
-struct Object<'a> {
+/// An object being read. It notes the keys that are asked for, so that any other can be refused.
+pub(super) struct Object<'a> {
     place: Place<'a>,
     asked: Vec<&'static str>,
     given_up: bool,
@@ -376,7 +288,7 @@ impl<'a> Object<'a> {
         None
     }
 
-    fn optional<T>(
+    pub fn optional<T>(
         &mut self,
         key: &'static str,
         read: impl FnOnce(&Place<'a>) -> Option<T>,
@@ -386,7 +298,7 @@ impl<'a> Object<'a> {
         read(&Place { value: value.get(key)?, path: path.key(key), findings })
     }
 
-    fn required<T>(
+    pub fn required<T>(
         &mut self,
         key: &'static str,
         read: impl FnOnce(&Place<'a>) -> Option<T>,
@@ -403,15 +315,15 @@ impl<'a> Object<'a> {
         self.optional(key, read)
     }
 
-    fn text(&mut self, key: &'static str) -> String {
+    pub fn text(&mut self, key: &'static str) -> String {
         self.optional(key, Place::text).unwrap_or_default()
     }
 
-    fn texts(&mut self, key: &'static str) -> Vec<String> {
+    pub fn texts(&mut self, key: &'static str) -> Vec<String> {
         self.optional(key, Place::texts).unwrap_or_default()
     }
 
-    fn flag(&mut self, key: &'static str) -> bool {
+    pub fn flag(&mut self, key: &'static str) -> bool {
         self.optional(key, Place::boolean).unwrap_or(false)
     }
 
@@ -420,22 +332,26 @@ impl<'a> Object<'a> {
     }
 
     fn name(&mut self) -> Name {
-        Name { was: self.texts("was"), ..self.words() }
+        Name { was: self.texts("was"), ..self.fixed_name() }
     }
 
     /// The name of something that cannot be renamed.
-    fn words(&mut self) -> Name {
+    fn fixed_name(&mut self) -> Name {
         let id = self.required("id", Place::text).unwrap_or_default();
         Name { id, label: self.text("label"), help: self.text("help"), was: Vec::new() }
     }
 
-    fn range(&mut self) -> Range {
+    pub fn items(&mut self) -> Option<Box<Property>> {
+        self.required("items", |place| place.object(property)).map(Box::new)
+    }
+
+    pub fn range(&mut self) -> Range {
         let [min, max, above, below] =
             ["min", "max", "above", "below"].map(|key| self.optional(key, Place::number));
         Range { min, max, above, below }
     }
 
-    fn count(&mut self, min: &'static str, max: &'static str) -> Count {
+    pub fn count(&mut self, min: &'static str, max: &'static str) -> Count {
         Count { min: self.optional(min, Place::count), max: self.optional(max, Place::count) }
     }
 }

@@ -7,16 +7,17 @@ use crate::schema::finding::{Finding, Path, Problem};
 use crate::schema::value::Value;
 
 impl Schema {
-    /// Each kind gets each required component, so two short lists can stand for a very long one.
+    /// Refuses too many kinds times required components. Each kind gets each of those, so two short lists can stand
+    /// for a very long one.
     pub(super) fn check_required(&self) -> Result<(), Finding> {
-        const MOST: usize = 1 << 16;
+        const MAX: usize = 1 << 16;
         let required = self.components.iter().filter(|component| component.required).count();
         let kinds = self.kinds.len();
-        if required.saturating_mul(kinds) <= MOST {
+        if required.saturating_mul(kinds) <= MAX {
             return Ok(());
         }
         let why = format!(
-            "{kinds} kinds times {required} required components is more than {MOST}; require fewer"
+            "{kinds} kinds times {required} required components is more than {MAX}; require fewer"
         );
         Err(Finding::new(Problem::InvalidSchema, Path::default().key("kinds"), why))
     }
@@ -54,8 +55,8 @@ impl Schema {
     }
 
     /// Gives a schema of Rust types the form in which it will be read back from a save or from `schema.json`.
-    /// It fails if it could not be read, or would then lie otherwise.
-    pub(crate) fn settle(&mut self) -> Result<(), Vec<Finding>> {
+    /// It fails if the schema could not be read back, or would then have another layout.
+    pub(crate) fn normalise(&mut self) -> Result<(), Vec<Finding>> {
         for RecordSchema { name, properties, .. } in self.records_mut() {
             for property in properties {
                 let was_optional = property.optional;
@@ -72,11 +73,11 @@ impl Schema {
         Self::from_value(&self.to_value()).map(drop)
     }
 
-    /// The part of the schema that a pack's bytes depend on, in canonical order: no words for
-    /// people, and nothing that exists only at run time.
+    /// The part of the schema that a pack's bytes depend on, in canonical order: no labels or
+    /// help, and nothing that exists only at run time.
     pub fn stored(&self) -> Self {
         let (types, link_targets) = self.reached_from_content();
-        let mut stored = self.without_words();
+        let mut stored = self.without_labels();
         stored.types.retain(|named| types.contains(named.record.name.id.as_str()));
         stored.types.iter_mut().for_each(|named| named.state.clear());
         // Which kinds have a runtime component matters once a link requires it; its fields never do.
@@ -96,23 +97,23 @@ impl Schema {
         stored
     }
 
-    /// All of the schema but its words for people, in canonical order.
+    /// All of the schema but its labels and help, in canonical order.
     pub(crate) fn whole(&self) -> Self {
-        let mut whole = Self { rules: self.rules, ..self.without_words() };
+        let mut whole = Self { rules: self.rules, ..self.without_labels() };
         whole.kinds.iter_mut().for_each(|kind| kind.components.sort());
         whole.sort();
         whole
     }
 
-    /// All that the bytes of a save depend on.
-    pub(crate) fn without_words(&self) -> Self {
+    /// The schema without its labels and help: all that the bytes of a save depend on.
+    pub(crate) fn without_labels(&self) -> Self {
         let mut plain =
             Self { label: String::new(), rules: false, scene_transform: None, ..self.clone() };
-        plain.strip_words();
+        plain.strip_labels();
         plain
     }
 
-    fn strip_words(&mut self) {
+    fn strip_labels(&mut self) {
         self.kinds.iter_mut().for_each(|kind| strip_name(&mut kind.name));
         self.assets.iter_mut().for_each(|asset| strip_name(&mut asset.name));
         for record in self.records_mut() {
@@ -121,7 +122,7 @@ impl Schema {
         }
     }
 
-    /// Kinds keep their order, which is the order of iteration.
+    /// Puts everything in id order but the kinds, whose order is the order of iteration.
     pub(crate) fn sort(&mut self) {
         self.components
             .sort_by_cached_key(|component| (component.runtime, component.record.name.id.clone()));
@@ -141,16 +142,14 @@ impl Schema {
         let mut types = BTreeSet::new();
         let mut link_targets = BTreeSet::new();
         while let Some(property) = open.pop() {
-            match property.ty.innermost() {
-                Type::Record { of, .. } if types.insert(of.as_str()) => {
-                    open.extend(
-                        self.named_type(of).into_iter().flat_map(|named| named.properties()),
-                    );
-                }
-                Type::Entity { requires } | Type::FarEntity { requires } => {
-                    link_targets.extend(requires.iter().map(String::as_str))
-                }
-                _ => {}
+            let ty = property.ty.innermost();
+            if let Type::Record { of, .. } = ty
+                && types.insert(of.as_str())
+            {
+                open.extend(self.named_type(of).into_iter().flat_map(TypeSchema::properties));
+            }
+            if let Type::Entity { requires } | Type::FarEntity { requires } = ty {
+                link_targets.extend(requires.iter().map(String::as_str))
             }
         }
         (types, link_targets)
@@ -163,13 +162,14 @@ impl Schema {
     }
 }
 
-/// A reference whose default is `""` is an optional one, and none needs no default.
+/// Makes a reference whose default is `""` optional, and drops a default that only says "none".
 fn spell_out_none(property: &mut Property) {
     let reference =
         matches!(property.ty, Type::Entity { .. } | Type::FarEntity { .. } | Type::Asset { .. });
     let empty = reference && property.default.as_ref().and_then(Value::as_str) == Some("");
     if empty || (property.optional && property.default == Some(Value::Null)) {
-        (property.optional, property.default) = (true, None);
+        property.optional = true;
+        property.default = None;
     }
     property.ty.items_mut().into_iter().for_each(spell_out_none);
 }
@@ -177,13 +177,10 @@ fn spell_out_none(property: &mut Property) {
 /// The `of` and `boxed` of each record that a type holds among its own bytes.
 fn inline_records(named: &mut TypeSchema) -> impl Iterator<Item = (&str, &mut bool)> {
     fn inline(ty: &mut Type) -> Option<(&str, &mut bool)> {
-        match ty {
-            Type::Record { of, boxed: boxed @ false } => Some((of, boxed)),
-            Type::Array { items, .. } | Type::List { items, capacity: Some(_), .. } => {
-                inline(&mut items.ty)
-            }
-            _ => None,
+        if let Type::Array { items, .. } | Type::List { items, capacity: Some(_), .. } = ty {
+            return inline(&mut items.ty);
         }
+        if let Type::Record { of, boxed: boxed @ false } = ty { Some((of, boxed)) } else { None }
     }
     named
         .records_mut()

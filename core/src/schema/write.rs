@@ -1,14 +1,15 @@
 //! A schema as a value. Whatever has its default is left out, so that adding a key to the
 //! language changes no existing fingerprint.
 
-use super::{IfGone, Name, Property, Range, RecordSchema, Schema, Type, VERSION};
+use super::{IfGone, Name, Property, Range, RecordSchema, Schema, VERSION};
 use crate::schema::value::Value;
 
+/// An object being written.
 #[derive(Default)]
-struct Members(Vec<(String, Value)>);
+pub(super) struct Members(Vec<(String, Value)>);
 
 impl Members {
-    fn named(name: &Name) -> Self {
+    pub fn named(name: &Name) -> Self {
         Self::default()
             .text("id", &name.id)
             .list("was", &name.was, |id| id)
@@ -16,12 +17,12 @@ impl Members {
             .text("help", &name.help)
     }
 
-    fn put(mut self, key: &str, value: impl Into<Value>) -> Self {
+    pub fn put(mut self, key: &str, value: impl Into<Value>) -> Self {
         self.0.push((key.to_owned(), value.into()));
         self
     }
 
-    fn some(self, key: &str, value: Option<impl Into<Value>>) -> Self {
+    pub fn some(self, key: &str, value: Option<impl Into<Value>>) -> Self {
         match value {
             Some(value) => self.put(key, value),
             None => self,
@@ -32,11 +33,11 @@ impl Members {
         self.some(key, (!text.is_empty()).then_some(text))
     }
 
-    fn flag(self, key: &str, set: bool) -> Self {
+    pub fn flag(self, key: &str, set: bool) -> Self {
         self.some(key, set.then_some(true))
     }
 
-    fn list<'a, T, V: Into<Value>>(
+    pub fn list<'a, T, V: Into<Value>>(
         self,
         key: &str,
         items: &'a [T],
@@ -45,7 +46,7 @@ impl Members {
         self.some(key, (!items.is_empty()).then(|| Value::list(items.iter().map(item))))
     }
 
-    fn range(self, range: &Range) -> Self {
+    pub fn range(self, range: &Range) -> Self {
         let Range { min, max, above, below } = range.clone();
         self.some("min", min).some("above", above).some("max", max).some("below", below)
     }
@@ -118,10 +119,6 @@ impl Schema {
     }
 }
 
-fn choice(name: &Name) -> Value {
-    if name.was.is_empty() { (&name.id).into() } else { Members::named(name).into() }
-}
-
 fn property(property: &Property) -> Members {
     let Name { id, label, help, was } = &property.name;
     let members = Members::default()
@@ -131,40 +128,9 @@ fn property(property: &Property) -> Members {
         .text("label", label)
         .text("help", help)
         .text("unit", &property.unit);
-    let unusual = |bits: &u32| Some(*bits).filter(|&bits| bits != 32);
-    let members = match &property.ty {
-        Type::Boolean | Type::Uuid | Type::Level => members,
-        Type::Integer { bits, signed, range } => members
-            .some("bits", unusual(bits))
-            .some("signed", (!signed).then_some(false))
-            .range(range),
-        Type::Number { bits, range } => members.some("bits", unusual(bits)).range(range),
-        Type::Vector { range, .. } => members.range(range),
-        Type::String { length, pattern, capacity } => members
-            .some("min_length", length.min)
-            .some("max_length", length.max)
-            .some("pattern", pattern.as_ref())
-            .some("capacity", *capacity),
-        Type::Enum { choices } => {
-            members.put("choices", Value::list(choices.names().iter().map(choice)))
-        }
-        Type::Entity { requires } | Type::FarEntity { requires } => {
-            members.list("requires", requires, |id| id)
-        }
-        Type::Asset { kind } => members.some("asset_kind", kind.as_ref()),
-        Type::Definition { of } => members.put("of", of),
-        Type::Record { of, boxed } => members.put("of", of).flag("boxed", *boxed),
-        Type::List { count, unique, capacity, .. } => members
-            .some("min_items", count.min)
-            .some("max_items", count.max)
-            .flag("unique", *unique)
-            .some("capacity", *capacity),
-        Type::Map { count, .. } => {
-            members.some("min_items", count.min).some("max_items", count.max)
-        }
-        Type::Array { length, .. } => members.put("length", *length),
-    };
-    members
+    property
+        .ty
+        .write_keys(members)
         .some("items", property.ty.items().map(self::property))
         .flag("optional", property.optional)
         .some("default", property.default.clone())

@@ -10,16 +10,16 @@ use crate::catalog::{Bounds, Camera, Settings, StaticBox};
 use crate::pack::blobs::{Data, GridBlob};
 use crate::schema::plain::{Asset, Component, Entity, Sparse, bytes_of};
 
-/// What was said about one id.
+/// What the builder has been told about one entity.
 #[derive(Default)]
-pub(super) struct Placed {
+pub(super) struct DraftEntity {
     pub kind: Option<&'static str>,
     /// Each component's id and bytes.
     pub components: Vec<(&'static str, Vec<u8>)>,
     pub tags: BTreeSet<String>,
 }
 
-impl FieldVisitor for Placed {
+impl FieldVisitor for DraftEntity {
     fn field<T: Component>(&mut self, _: usize, value: &mut T) {
         self.components.retain(|(id, _)| *id != T::ID);
         self.components.push((T::ID, bytes_of(value).to_vec()));
@@ -36,9 +36,9 @@ pub struct LevelBuilder {
     pub(super) grids: BTreeMap<String, GridBlob>,
     pub(super) preload: Vec<Asset>,
     pub(super) ids: Interned,
-    /// By the number of its id.
-    pub(super) entities: Vec<Placed>,
-    /// The first misuse.
+    /// Each entity, by the number that `ids` gave its id.
+    pub(super) entities: Vec<DraftEntity>,
+    /// The first misuse of the builder, which `PackBuilder::finish` reports.
     pub(super) fault: Option<String>,
 }
 
@@ -104,7 +104,7 @@ impl LevelBuilder {
     /// The entity with this id, to link to. It may be placed later.
     pub fn entity(&mut self, id: &str) -> Entity {
         let number = self.ids.number(id);
-        self.entities.resize_with(self.ids.0.len(), Placed::default);
+        self.entities.resize_with(self.ids.0.len(), DraftEntity::default);
         Entity::authored(number)
     }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
-use super::level::Placed;
+use super::level::DraftEntity;
 use super::{BuildError, Interned, LevelBuilder, PackBuilder};
 use crate::catalog::{Catalog, Key};
 use crate::model::{
@@ -355,7 +355,7 @@ impl<'a> Blob<'a> {
     fn entity(
         &mut self,
         ordinal: u32,
-        placed: &Placed,
+        placed: &DraftEntity,
         groups: &mut [Group],
         sparse: &mut BTreeMap<usize, Group>,
     ) -> Result<(), String> {

@@ -8,7 +8,7 @@ mod words;
 use std::fmt::Display;
 use std::ops::Range;
 
-use targets::Targets;
+use targets::LinkTargets;
 use values::Verifier;
 
 use super::{Catalog, Grid, Level, Settings, StaticBox};
@@ -122,8 +122,9 @@ pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(
         return level.verify_names(budget).await;
     }
 
-    let targets =
-        Targets::of(level, budget).await?.ok_or_else(|| damaged(&"an entity is placed twice"))?;
+    let targets = LinkTargets::of(level, budget)
+        .await?
+        .ok_or_else(|| damaged(&"an entity is placed twice"))?;
     let mut verifier = Verifier::new(catalog, level.source(), &blob.pools, Some(targets))?;
     verifier.pools_fit().map_err(|cause| damaged(&cause))?;
     for group in level.groups() {

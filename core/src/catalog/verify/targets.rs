@@ -6,13 +6,13 @@ use crate::memory::budget::Budget;
 use crate::memory::{try_collect, try_vec};
 use crate::pack::blobs::ArchivedGroup;
 
-pub(super) struct Targets {
+pub(super) struct LinkTargets {
     pub count: usize,
-    /// For each component that a link can require and some entity lacks, a bit for each that has it.
-    holders: Vec<Option<Vec<u64>>>,
+    /// For each component, a bit for each entity that has it. `None` if all do, or if no link can require it.
+    has_component: Vec<Option<Vec<u64>>>,
 }
 
-impl Targets {
+impl LinkTargets {
     /// `None` if an entity is placed twice. The groups' ordinals must ascend, be in range, and be
     /// as many as the entities.
     pub async fn of(
@@ -28,7 +28,7 @@ impl Targets {
                 return Ok(None);
             }
         }
-        let mut holders = try_vec(model.components().len())?;
+        let mut has_component = try_vec(model.components().len())?;
         for (index, component) in model.components().iter().enumerate() {
             let of_kind = |group: usize| {
                 !component.sparse
@@ -38,9 +38,13 @@ impl Targets {
             let having = level.groups().enumerate().filter(|&(at, group)| has(at, group));
             let having: usize = having.map(|(_, group)| group.ordinals.len()).sum();
             let lacking = component.link_target && having < count;
-            holders.push(if lacking { Some(members(level, has, budget).await?) } else { None });
+            has_component.push(if lacking {
+                Some(members(level, has, budget).await?)
+            } else {
+                None
+            });
         }
-        Ok(Some(Self { count, holders }))
+        Ok(Some(Self { count, has_component }))
     }
 
     /// Whether each of these entities, known to be in range, has a component that a link requires.
@@ -48,7 +52,7 @@ impl Targets {
         let all_set = |bits: &Vec<u64>| {
             ordinals.fold(1, |all, ordinal| all & bits[ordinal / 64] >> (ordinal % 64)) == 1
         };
-        self.holders[component].as_ref().is_none_or(all_set)
+        self.has_component[component].as_ref().is_none_or(all_set)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rkyv::vec::ArchivedVec;
 
-use super::targets::Targets;
+use super::targets::LinkTargets;
 use super::{Check, holds, require};
 use crate::catalog::Catalog;
 use crate::catalog::read::keys_of;
@@ -22,7 +22,7 @@ pub(super) struct Verifier<'a> {
     source: usize,
     pub pools: &'a [ArchivedVec<u8>],
     /// `None` for a table, which holds no links.
-    pub targets: Option<Targets>,
+    pub targets: Option<LinkTargets>,
     /// For each pool, the items that some span has covered. Each is covered exactly once, which
     /// verifies them all and rules out cycles.
     claimed: Vec<Vec<bool>>,
@@ -35,7 +35,7 @@ impl<'a> Verifier<'a> {
         catalog: &'a Catalog,
         source: usize,
         pools: &'a [ArchivedVec<u8>],
-        targets: Option<Targets>,
+        targets: Option<LinkTargets>,
     ) -> Result<Self, OutOfMemory> {
         let mut claimed = try_vec(pools.len())?;
         for (index, (bytes, pool)) in pools.iter().zip(catalog.model.pools()).enumerate() {

@@ -37,7 +37,7 @@ pub(in crate::save) struct Spans<'a> {
     matches: Vec<Match>,
     candidates: Vec<Candidates<'a>>,
     /// What each span without a sure match has become, by its number and its pool.
-    settled: BTreeMap<(u32, usize), Span>,
+    resolved: BTreeMap<(u32, usize), Span>,
     /// Where the default of each new field has been stored, by its address.
     defaults: BTreeMap<*const Value, Span>,
     next_slot: u32,
@@ -58,7 +58,7 @@ impl<'a> Spans<'a> {
         let mut spans = Self {
             matches: vec![Match::None; save.blob.spans.len()],
             candidates: Vec::new(),
-            settled: BTreeMap::new(),
+            resolved: BTreeMap::new(),
             defaults: BTreeMap::new(),
             next_slot: 0,
             open: Vec::new(),
@@ -84,9 +84,9 @@ impl<'a> Spans<'a> {
             let is_wanted =
                 |place: &Place| leads_on(paths, &place.path) || leads_on(routes, &place.route);
             let mut note = |place: &Place, span, ty| {
-                spans.note(paths.get(&*place.path), None, (span, ty), catalog);
+                spans.note_match(paths.get(&*place.path), None, (span, ty), catalog);
                 let path = (!Place::is_sure(&place.route)).then_some(&place.path);
-                spans.note(routes.get(&*place.route), path, (span, ty), catalog);
+                spans.note_match(routes.get(&*place.route), path, (span, ty), catalog);
             };
             let mut walk = Walk::search(catalog, &is_wanted, &mut note);
             match *owner {
@@ -104,7 +104,7 @@ impl<'a> Spans<'a> {
     }
 
     /// Notes what content has for the `wanted` spans. `unsure` is its path, if it is only a candidate.
-    fn note(
+    fn note_match(
         &mut self,
         wanted: Option<&Vec<usize>>,
         unsure: Option<&String>,
@@ -144,24 +144,24 @@ impl<'a> SaveLoader<'a> {
     ) -> Result<Span, ConvertError> {
         let saved = numbered(&self.save.blob.spans, number).ok_or(INVALID)?;
         if let Match::Sure((span, ty)) = self.spans.matches[number as usize - 1]
-            && self.fits(ty, new)
+            && self.has_same_items(ty, new)
         {
             self.note_followed(saved);
             return Ok(span);
         }
         let place = self.place_of_copy(saved, new);
         let key = (number, place.map_or(new.pool, |(pool, _)| pool));
-        let known = self.spans.settled.get(&key).copied();
-        let span = known.map_or_else(|| self.settle(number, [old, new], place), Ok)?;
-        self.spans.settled.insert(key, span);
+        let known = self.spans.resolved.get(&key).copied();
+        let span = known.map_or_else(|| self.resolve_unmatched(number, [old, new], place), Ok)?;
+        self.spans.resolved.insert(key, span);
         if matches!(saved.origin, Origin::Content { .. }) && self.catalog.slot_of(span).is_some() {
             self.note(Change::KeptCopy(number));
         }
         Ok(span)
     }
 
-    /// The pool and slot of a copy that the saved world had already. Both are hashed, so it gets them again if the
-    /// pool still holds the same type, though play may have assigned it to a field that has another pool.
+    /// The pool and slot to put a copy in, if the saved world had it as a copy already. The state hash covers both, so
+    /// the saved pool is used again if it still holds the same type, even if this field's own pool is another.
     fn place_of_copy(&self, saved: &SavedSpan, new: SpanType) -> Option<(usize, u32)> {
         let Origin::Copy { pool, slot } = saved.origin else { return None };
         let had = pool as usize;
@@ -176,7 +176,7 @@ impl<'a> SaveLoader<'a> {
     }
 
     /// What a span with no sure match becomes: a candidate that holds the same, or else its copy.
-    fn settle(
+    fn resolve_unmatched(
         &mut self,
         number: u32,
         [old, new]: [SpanType; 2],
@@ -204,7 +204,7 @@ impl<'a> SaveLoader<'a> {
     }
 
     /// Whether a field of the type `new` can point to what content has.
-    fn fits(&self, found: SpanType, new: SpanType) -> bool {
+    fn has_same_items(&self, found: SpanType, new: SpanType) -> bool {
         let items = |ty: SpanType| {
             let pool = &self.catalog.model().pools()[ty.pool];
             (ty.sort, pool.native, pool.item.size)
@@ -295,7 +295,7 @@ impl<'a> SaveLoader<'a> {
         };
         let Candidates { by_path, by_items } = &self.spans.candidates[group];
         let is_same = |&&(span, ty): &&Found| {
-            self.fits(ty, new)
+            self.has_same_items(ty, new)
                 && self.catalog.items(span) == items.bytes
                 && self.catalog.keys(new, span).eq(items.keys.iter().copied())
         };

@@ -2,7 +2,7 @@
 //!
 //! A save keeps a copy of each, and says where content had it. `walk` spells out those places, `naming` finds them
 //! for a save, and `finding` looks them up again. Where new content has the same thing for sure, a value follows it.
-//! Otherwise the copy stands.
+//! Otherwise it uses the saved copy.
 
 mod finding;
 mod naming;

@@ -7,7 +7,6 @@ use crate::catalog::{Catalog, Level};
 use crate::model::{Contents, Items, Leaf, RecordView, SpanSort, SpanType, Target, View};
 use crate::schema::Name;
 use crate::schema::plain::Span;
-use crate::schema::value::Value;
 
 /// A route's step to an item that has no id.
 const ANY_ITEM: &str = "[]";
@@ -171,10 +170,7 @@ impl<'a, 'v> Walk<'a, 'v> {
         if id.shape.can_hold(Leaf::TEXT) {
             return str::from_utf8(self.catalog.items(id.reference()?.span())).ok().map(quoted);
         }
-        match id.shape.scalar().filter(|scalar| scalar.can_be_id())?.to_value(id.bytes())? {
-            Value::Text(text) => Some(quoted(&text)),
-            number => Some(number.to_string()),
-        }
+        id.shape.scalar()?.spell_id(id.bytes(), quoted)
     }
 }
 

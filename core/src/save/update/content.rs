@@ -113,7 +113,7 @@ impl<'a> Pair<'a> {
     }
 }
 
-/// Each entity's id, in order, with what it would have in common with itself under another id.
+/// Each entity's id, in order, and the traits by which it can be recognised after a rename.
 fn describe(level: Level<'_>) -> Result<Vec<(String, Vec<String>)>, PackError> {
     let entities = Vec::from_iter(level.export(true)?);
     let mut counts = BTreeMap::<_, usize>::new();

@@ -8,24 +8,28 @@ use crate::model::{Field, KindModel, Model, Structure};
 use crate::schema::State;
 
 impl<'a> Likeness<'a> {
-    /// Why `came` may be `gone`, and what settles it.
-    pub(super) fn doubt(&mut self, gone: &Unmatched<'a>, came: &Unmatched<'a>) -> Option<String> {
-        if !self.are_near(gone.holder, came.holder) {
+    /// Why `added` may be `removed`, and what settles it.
+    pub(super) fn doubt(
+        &mut self,
+        removed: &Unmatched<'a>,
+        added: &Unmatched<'a>,
+    ) -> Option<String> {
+        if !self.are_near(removed.holder, added.holder) {
             return None;
         }
-        let id = gone.id;
-        let name = came.name();
-        if self.may_be_renamed(gone, came) {
+        let id = removed.id;
+        let name = added.name();
+        if self.may_be_renamed(removed, added) {
             return Some(format!(
                 "and {name} is new and could be it; give that `was: \"{id}\"` if it is, or else list `{id}` as `retired`"
             ));
         }
-        let old = inner_fields(self.old, gone);
-        let new = inner_fields(self.new, came);
+        let old = inner_fields(self.old, removed);
+        let new = inner_fields(self.new, added);
         // Two components may well both have an `x`, so wholes are judged by all their fields.
-        let is_whole = gone.parent.is_none() && came.parent.is_none();
+        let is_whole = removed.parent.is_none() && added.parent.is_none();
         // A value that is wrapped in a record where it was, or taken out of one, may well have a new id too.
-        let parents = gone.parent.as_ref().zip(came.parent.as_ref());
+        let parents = removed.parent.as_ref().zip(added.parent.as_ref());
         let is_wrapped = parents.is_some_and(|(was, now)| was.0 == now.0)
             && (old.len() == 1) != (new.len() == 1);
         let moved = old.iter().filter(|_| !is_whole).find(|old| {
@@ -39,23 +43,23 @@ impl<'a> Likeness<'a> {
         ))
     }
 
-    fn may_be_renamed(&mut self, gone: &Unmatched<'a>, came: &Unmatched<'a>) -> bool {
-        match (&gone.parent, &came.parent) {
+    fn may_be_renamed(&mut self, removed: &Unmatched<'a>, added: &Unmatched<'a>) -> bool {
+        match (&removed.parent, &added.parent) {
             (Some((path, old)), Some((new_path, new))) => {
                 path == new_path && self.may_be(&old.shape, &new.shape)
             }
             (None, None) => {
-                let is_same_sort = match (gone.holder, came.holder) {
+                let is_same_sort = match (removed.holder, added.holder) {
                     (Holder::Component(_), Holder::Component(_)) => true,
                     (Holder::State(old), Holder::State(new)) => {
                         let is_single = |state| matches!(state, State::Resource | State::Instance);
-                        old == new || gone.id == came.id || (is_single(old) && is_single(new))
+                        old == new || removed.id == added.id || (is_single(old) && is_single(new))
                     }
-                    _ => gone.id == came.id,
+                    _ => removed.id == added.id,
                 };
-                let shapes = self.old.named(gone.id).zip(self.new.named(came.id));
+                let shapes = self.old.named(removed.id).zip(self.new.named(added.id));
                 is_same_sort
-                    && match gone.record.zip(came.record) {
+                    && match removed.record.zip(added.record) {
                         Some((old, new)) => self.record_may_be(old, new),
                         None => shapes.is_some_and(|(old, new)| self.may_be(old, new)),
                     }

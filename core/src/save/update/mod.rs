@@ -75,11 +75,11 @@ impl Update {
         compare_components(&mut comparison);
         compare_states(&mut comparison);
 
-        let Comparison { hazards, gone, came, merged, .. } = comparison;
+        let Comparison { hazards, removed, added, merged, .. } = comparison;
         let mut update = Self { hazards, ..Self::default() };
         let mut likeness = Likeness::new(old, new);
-        let doubts = gone.iter().filter_map(|unmatched| {
-            let doubt = came.iter().find_map(|new| likeness.doubt(unmatched, new))?;
+        let doubts = removed.iter().filter_map(|unmatched| {
+            let doubt = added.iter().find_map(|new| likeness.doubt(unmatched, new))?;
             Some((unmatched, format!("is gone, {doubt}")))
         });
         let merges =
@@ -114,7 +114,8 @@ impl Update {
             .map(String::as_str)
     }
 
-    /// Doubts each component that a kind has lost for a like one, though other kinds may have had both all along.
+    /// Flags each component that a kind lost while gaining a like one, as a possible undeclared rename. Other kinds
+    /// may have had both all along.
     fn find_swaps<'a>(&mut self, kind: &KindModel, likeness: &mut Likeness<'a>) {
         let old = likeness.old;
         let new = likeness.new;
@@ -211,7 +212,12 @@ fn compare_components(comparison: &mut Comparison<'_>) {
             // A marker that every entity of a kind has holds nothing.
             if !new.schema().has_retired("component", id) && (component.sparse || record.size > 0) {
                 let holder = Holder::Component(index);
-                comparison.gone.push(Unmatched { holder, parent: None, record: Some(record), id });
+                comparison.removed.push(Unmatched {
+                    holder,
+                    parent: None,
+                    record: Some(record),
+                    id,
+                });
             }
             continue;
         };
@@ -244,7 +250,7 @@ fn compare_components(comparison: &mut Comparison<'_>) {
     for (index, component) in new.components().iter().enumerate().filter(|&(at, _)| is_new[at]) {
         let holder = Holder::Component(index);
         let record = &component.record;
-        comparison.came.push(Unmatched {
+        comparison.added.push(Unmatched {
             holder,
             parent: None,
             record: Some(record),
@@ -307,10 +313,10 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
                 comparison.shape(id, shape, new_shape, start_of(now));
             }
             None if new.schema().has_retired(state.id(), id) => {}
-            None => comparison.gone.push(unmatched(old, saved)),
+            None => comparison.removed.push(unmatched(old, saved)),
         }
     }
-    // A `schema.json` from before it listed state has the types all the same.
+    // An older `schema.json` has no `state` lists, but still declares the types.
     for (state, id, shape) in
         states(new).filter(|&(state, id, _)| !successors.contains(&(state, id)))
     {
@@ -324,5 +330,5 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
     let is_new = |&(state, id, _): &(State, &str, &Shape)| {
         !successors.contains(&(state, id)) && (state != State::Timer || old.named(id).is_none())
     };
-    comparison.came.extend(states(new).filter(is_new).map(|it| unmatched(new, it)));
+    comparison.added.extend(states(new).filter(is_new).map(|it| unmatched(new, it)));
 }

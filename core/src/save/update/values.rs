@@ -29,8 +29,8 @@ pub(super) struct Comparison<'a> {
     /// What the value in hand is a part of, in each schema.
     pub holders: [Holder; 2],
     pub hazards: Vec<String>,
-    pub gone: Vec<Unmatched<'a>>,
-    pub came: Vec<Unmatched<'a>>,
+    pub removed: Vec<Unmatched<'a>>,
+    pub added: Vec<Unmatched<'a>>,
     /// Each old thing that shares its successor with another, and the successor's id.
     pub merged: Vec<(Unmatched<'a>, &'a str)>,
     /// The pairs of records that have been compared, since types can be shared many times over, or hold themselves.
@@ -46,8 +46,8 @@ impl<'a> Comparison<'a> {
             new,
             holders: [Holder::Component(0); 2],
             hazards: Vec::new(),
-            gone: Vec::new(),
-            came: Vec::new(),
+            removed: Vec::new(),
+            added: Vec::new(),
             merged: Vec::new(),
             seen: BTreeSet::new(),
             lists: Vec::new(),
@@ -99,7 +99,7 @@ impl<'a> Comparison<'a> {
                 self.value(&path, &old.fields[at].shape, &field.shape, start);
                 continue;
             }
-            self.came.push(unmatched(self.holders[1], field));
+            self.added.push(unmatched(self.holders[1], field));
             self.new_field(path, field, start);
         }
         for (field, _) in old.fields.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
@@ -107,7 +107,7 @@ impl<'a> Comparison<'a> {
             {
                 self.merged.push((unmatched(self.holders[0], field), &successor.name.id));
             } else if !new.retired.contains(&field.name.id) {
-                self.gone.push(unmatched(self.holders[0], field));
+                self.removed.push(unmatched(self.holders[0], field));
             }
         }
     }
@@ -127,7 +127,7 @@ impl<'a> Comparison<'a> {
             }
             (Structure::Optional(_), _) => false,
             (_, Structure::Optional(new)) => return self.value(path, old, new, start.inside()),
-            (Structure::Scalar(_), _) => scalars::fit(old, new) == Fit::All,
+            (Structure::Scalar(_), _) => scalars::fit(old, new) == Fit::Lossless,
             (Structure::Reference(old), Structure::Reference(new)) => {
                 let is_kept = keeps_target([before, now], old, new);
                 let spans = old.span().zip(new.span()).filter(|_| is_kept);

@@ -15,7 +15,7 @@ use crate::schema::{
 pub(crate) struct Rule(Arc<AssertUnwindSafe<Box<dyn Any + Send + Sync>>>);
 
 impl Rule {
-    /// `check` has no state for a panic to spoil.
+    /// `check` must have no state that a panic could spoil.
     pub fn new<F: Any + Send + Sync>(check: F) -> Self {
         Self(Arc::new(AssertUnwindSafe(Box::new(check))))
     }
@@ -64,7 +64,7 @@ impl Declarations {
         Self { schema: Schema { id: id.into(), ..Schema::default() }, ..Self::default() }
     }
 
-    /// Adds a component and all that it refers to, and returns its id. The rest do likewise.
+    /// Adds a component and all that it refers to, and returns its id.
     pub fn component<T: Component>(&mut self) -> String {
         if is_new(&mut self.components, Native::of::<T>(T::ID)) {
             let component = ComponentSchema { record: T::record(self), ..T::options() };

@@ -36,7 +36,7 @@ impl Entity {
         Self { slot: ordinal, generation: Self::FIRST_GENERATION }
     }
 
-    /// The inverse of `authored`.
+    /// Its place in its level's id order, if it is a handle that `authored` could give.
     pub(crate) fn ordinal(self) -> Option<usize> {
         (self.generation == Self::FIRST_GENERATION).then_some(self.index())
     }
@@ -48,7 +48,7 @@ impl Entity {
     }
 }
 
-/// The derived comparison branches, which keeps a loop over links from vectorising.
+/// Written out, because the derived comparison branches, which keeps a loop over links from vectorising.
 impl PartialEq for Entity {
     #[inline(always)]
     fn eq(&self, other: &Self) -> bool {
@@ -122,7 +122,7 @@ pub trait Requirement: sealed::Sealed + 'static {
     fn components(declarations: &mut Declarations) -> Vec<String>;
 }
 
-/// An implementation could otherwise tamper with the declarations, which typed access trusts.
+/// Seals `Requirement`. Another implementation could tamper with the declarations, which typed access trusts.
 mod sealed {
     pub trait Sealed {}
 }

@@ -23,7 +23,7 @@ impl<const N: usize> Default for Pad<N> {
     }
 }
 
-/// Accepts only the real [`Pad`]; the derive knows the type by its name alone.
+/// Fails to compile unless the type is really [`Pad`]. The derive sees only its name.
 pub const fn is_pad<const N: usize>(_: std::marker::PhantomData<Pad<N>>) {}
 
 /// An alignment as a type.
@@ -110,20 +110,20 @@ impl Extent {
 }
 
 /// A field of a Rust struct: its name, offset and extent, and whether it is a [`Pad`].
-pub struct Placed(pub &'static str, pub usize, pub Extent, pub bool);
+pub struct RustField(pub &'static str, pub usize, pub Extent, pub bool);
 
 /// Fails the build unless the struct has no hidden padding and lies as its schema says.
 ///
 /// `whole` is as Rust has it. That may be less aligned than in a pack, where a `Quat` or a `Vec4` always lies on
 /// 16 bytes, so a gap is judged by where the pack has each field.
 #[track_caller]
-pub const fn assert_layout(name: &str, whole: Extent, fields: &[Placed]) {
+pub const fn assert_layout(name: &str, whole: Extent, fields: &[RustField]) {
     let mut end = 0;
     let mut data_end = 0usize;
     let mut align = 1;
     let mut index = 0;
     while index < fields.len() {
-        let Placed(field, offset, extent, is_pad) = fields[index];
+        let RustField(field, offset, extent, is_pad) = fields[index];
         let packed = data_end.next_multiple_of(extent.align);
         if packed > end {
             let message = Message::padding(name, packed - end, extent.align);
@@ -217,8 +217,8 @@ mod tests {
     #[should_panic = "`Pose` needs padding, since a pack aligns a `Quat` or a `Vec4` to 16 bytes: \
                       reorder its fields, or add `_pad: Pad<4>` before `rotation`"]
     fn a_gap_that_only_a_pack_has_is_explained() {
-        let position = Placed("position", 0, Extent::of::<Vec3>(), false);
-        let rotation = Placed("rotation", 12, Extent::of::<Quat>(), false);
+        let position = RustField("position", 0, Extent::of::<Vec3>(), false);
+        let rotation = RustField("rotation", 12, Extent::of::<Quat>(), false);
         assert_layout("Pose", Extent { size: 28, align: 4 }, &[position, rotation]);
     }
 }

@@ -12,7 +12,7 @@ pub struct Maybe<T: Plain> {
     /// All zeros when absent, so that every none hashes alike.
     value: T,
     present: T::Flag,
-    /// The compiler judges `Sized` by the last field. Were that the flag, a type could not refer to itself.
+    /// The last field decides whether a type is `Sized`. If that were the flag, a type could not refer to itself.
     end: (),
 }
 

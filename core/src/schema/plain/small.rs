@@ -1,5 +1,5 @@
 //! Lists and strings of fixed capacity, which live inside a component and can change in a tick.
-//! Their spare room is kept zero, so that equal contents hash alike.
+//! Their spare capacity is kept zero, so that equal contents hash alike.
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
@@ -7,7 +7,7 @@ use std::ops::{Deref, DerefMut};
 use super::layout::{flag, flag_value};
 use super::{Plain, zeroed};
 
-/// A [`SmallList`] or [`SmallText`] had no room, and is unchanged.
+/// A [`SmallList`] or [`SmallText`] was full, and is unchanged.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("a small list or text is full at {capacity}; raise the capacity in its type")]
 #[non_exhaustive]
@@ -22,7 +22,7 @@ pub struct TooLong {
 pub struct SmallList<T: Plain, const N: usize> {
     len: T::Flag,
     items: [T; N],
-    /// As in `Maybe`.
+    /// The last field decides whether a type is `Sized`. This marker lets a type refer to itself through this one.
     end: (),
 }
 
@@ -118,7 +118,7 @@ impl<const N: usize> SmallText<N> {
             let mut start =
                 Self::new(&text[..text.floor_char_boundary(N.saturating_sub("…".len()))])
                     .unwrap_or_default();
-            // With room for fewer than three bytes, there is no mark either.
+            // With space for fewer than three bytes, there is no mark either.
             let _ = start.push_str("…");
             start
         })

@@ -12,7 +12,7 @@ use super::{Plain, Union, bytes_of};
 #[repr(C)]
 pub struct Tagged<T: Union> {
     storage: T::Storage,
-    /// As in `Maybe`.
+    /// The last field decides whether a type is `Sized`. This marker lets a type refer to itself through this one.
     end: (),
 }
 

@@ -30,3 +30,4 @@ fn load_on(game: &Game, revision: Revision, save: &Save) -> Result<Engine, LoadE
 fn notes(engine: &Engine) -> Vec<String> {
     engine.world().migrations().iter().map(ToString::to_string).collect()
 }
+mod version1_record;

@@ -1,6 +1,9 @@
 //! Reads a save of format version 1. It names no layers, keeps no copy of text or lists, and marks only the first
 //! 64 fields of a component as untouched.
 
+mod copies;
+
+pub(super) use copies::add_copies;
 use rkyv::rancor::Failure;
 use rkyv::{Archive, Deserialize};
 
