@@ -46,7 +46,8 @@ fn follows_from_a_typo(finding: &Finding, root: Node<'_>) -> bool {
         return false;
     };
     let mut keys = root.follow(&finding.path).members().filter_map(|(key, _)| key.string());
-    // With no `type`, the other keys of a property are not judged.
+    // The other keys of a property that lacks `type` are never reported as unknown, so `type` must
+    // be reported as missing.
     missing != "type" && keys.any(|key| nearest(&key, [missing.as_str()]).is_some())
 }
 

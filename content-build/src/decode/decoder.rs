@@ -5,7 +5,7 @@ use precast_core::schema::Count;
 use precast_core::schema::value::MAX_DEPTH;
 
 use super::blob::BlobBuilder;
-use super::scalars::{choice, integer, uuid};
+use super::scalars::{choice, integer, uuid, write_floats};
 use super::scope::{EntityIndex, Scope};
 use crate::diagnostics::{Code, Fault};
 use crate::source::{JsonType, Node, Reader};
@@ -38,7 +38,9 @@ impl<'a, 'b> Decoder<'a, 'b> {
             Form::Scalar(Scalar::Integer(range)) => {
                 out.set_integer(integer(&mut self.reader, range, shape.size, node)?)
             }
-            Form::Scalar(Scalar::Floats(floats)) => self.floats(floats, node, out)?,
+            Form::Scalar(Scalar::Floats(floats)) => {
+                write_floats(&mut self.reader, floats, node, out)?
+            }
             Form::Scalar(Scalar::Uuid) => out.set_uuid(uuid(&mut self.reader, node)?),
             Form::Scalar(Scalar::Enum(choices)) => {
                 out.set_integer(choice(&mut self.reader, choices.iter(), node)? as i128)

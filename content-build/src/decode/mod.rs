@@ -14,6 +14,7 @@ mod records;
 mod references;
 mod scalars;
 mod scope;
+mod text;
 
 pub(crate) use blob::{BlobBuilder, seal};
 pub(crate) use decoder::Decoder;

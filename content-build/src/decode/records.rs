@@ -4,7 +4,7 @@ use precast_core::model::{ComponentModel, Field, Inheritance, RecordWriter, Unio
 
 use super::decoder::Decoder;
 use super::describe;
-use super::scalars::choice;
+use super::scalars::{choice, write_floats};
 use crate::diagnostics::{Code, Fault, Span, nearest};
 use crate::source::{Found, JsonType, Node};
 
@@ -23,6 +23,11 @@ impl Decoder<'_, '_> {
     pub fn component(&mut self, component: &ComponentModel, node: Node<'_>, out: &mut [u8]) -> u64 {
         let out = RecordWriter::new(self.scope.model, &component.record, out);
         self.fields(node, None, component.inherits.as_ref(), out).unwrap_or(0)
+    }
+
+    /// Decodes a component only to report its faults.
+    pub fn check_component(&mut self, component: &ComponentModel, node: Node<'_>) {
+        self.component(component, node, &mut vec![0; component.record.size]);
     }
 
     /// Decodes a component that the entity at `owner` leaves out, as if it were `{}`. If it has
@@ -78,7 +83,7 @@ impl Decoder<'_, '_> {
             if let Some(value) = found.node(node) {
                 // Most fields are floats, and this spares them a call and an indirect jump.
                 match field.shape.floats() {
-                    Some(floats) => self.floats(floats, value, out.field(field)),
+                    Some(floats) => write_floats(&mut self.reader, floats, value, out.field(field)),
                     None => self.value(value, out.field(field)),
                 };
             } else if names_definition && inheritance.is_some() {

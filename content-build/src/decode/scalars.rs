@@ -1,11 +1,8 @@
-//! Numbers, choices and text.
+//! Numbers, UUIDs and choices.
 
-use std::borrow::Cow;
-
-use precast_core::model::{Floats, Integer, TextLimits, Writer};
+use precast_core::model::{Floats, Integer, Writer};
 use uuid::Uuid;
 
-use super::decoder::Decoder;
 use super::describe;
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
 use crate::source::{JsonType, Node, Reader, parse_f32};
@@ -36,13 +33,37 @@ pub(crate) fn integer(
     }
 }
 
-/// Reads a number or a vector into the first lanes of an array, and reports each faulty lane.
-#[inline]
+/// Reads a number or a vector into the first lanes of an array.
 pub(crate) fn floats(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>) -> Option<[f64; 4]> {
     let mut numbers = [0.0; 4];
+    each_lane(reader, floats, node, |lane, number| numbers[lane] = number)?;
+    Some(numbers)
+}
+
+/// Decodes a number or a vector. Unless every lane is valid, `out` is left zero.
+pub(super) fn write_floats(
+    reader: &mut Reader<'_>,
+    floats: &Floats,
+    node: Node<'_>,
+    mut out: Writer<'_, '_>,
+) -> Option<()> {
+    let written = each_lane(reader, floats, node, |lane, it| out.set_lane(floats, lane, it));
+    if written.is_none() {
+        out.clear();
+    }
+    written
+}
+
+/// Calls `set` with each valid lane, and reports each faulty one.
+#[inline]
+fn each_lane(
+    reader: &mut Reader<'_>,
+    floats: &Floats,
+    node: Node<'_>,
+    mut set: impl FnMut(usize, f64),
+) -> Option<()> {
     if floats.lanes == 1 {
-        numbers[0] = float(reader, floats, node)?;
-        return Some(numbers);
+        return float(reader, floats, node).map(|number| set(0, number));
     }
     let expected = ["an array of 2 numbers", "an array of 3 numbers", "an array of 4 numbers"]
         [floats.lanes - 2];
@@ -54,10 +75,10 @@ pub(crate) fn floats(reader: &mut Reader<'_>, floats: &Floats, node: Node<'_>) -
         });
     }
     let mut is_valid = true;
-    for (lane, number) in lanes.zip(&mut numbers) {
-        is_valid &= float(reader, floats, lane).map(|read| *number = read).is_some();
+    for (lane, node) in lanes.enumerate() {
+        is_valid &= float(reader, floats, node).map(|number| set(lane, number)).is_some();
     }
-    is_valid.then_some(numbers)
+    is_valid.then_some(())
 }
 
 #[inline(always)]
@@ -122,53 +143,4 @@ pub(crate) fn choice<'c, T: AsRef<str> + ?Sized + 'c>(
             .help(help)
         })
     })
-}
-
-impl Decoder<'_, '_> {
-    pub(super) fn floats(
-        &mut self,
-        ty: &Floats,
-        node: Node<'_>,
-        mut out: Writer<'_, '_>,
-    ) -> Option<()> {
-        let numbers = floats(&mut self.reader, ty, node)?;
-        (0..ty.lanes).zip(numbers).for_each(|(lane, number)| out.set_lane(ty, lane, number));
-        Some(())
-    }
-
-    /// Reads a string, and checks its length and pattern.
-    pub(super) fn text<'n>(&mut self, limits: &TextLimits, node: Node<'n>) -> Option<Cow<'n, str>> {
-        let text = self.reader.string(node, "a string")?;
-        self.count(limits.length, text.chars().count(), ("string", "character"), node)?;
-        // A default was matched against the pattern once, in the schema, and matching is slow.
-        let pattern = limits
-            .pattern
-            .as_ref()
-            .filter(|_| !self.reader.muted)
-            .and_then(|pattern| self.scope.patterns.get(pattern));
-        if let Some(pattern) = pattern.filter(|pattern| !pattern.is_match(&text)) {
-            return self.reader.refuse(node.span(), |place| {
-                let message = format!("{} does not have the right form", quoted(&text));
-                Fault::new(Code::PatternMismatch, place, message)
-                    .help(format!("it must match the regular expression `{pattern}`"))
-            });
-        }
-        Some(text)
-    }
-
-    pub(super) fn small_text(
-        &mut self,
-        limits: &TextLimits,
-        node: Node<'_>,
-        mut out: Writer<'_, '_>,
-    ) -> Option<()> {
-        let text = self.text(limits, node)?;
-        let Err(capacity) = out.set_small_text(&text) else { return Some(()) };
-        self.reader.refuse(node.span(), |place| {
-            let message = format!("this string takes {} bytes", text.len());
-            let help =
-                format!("it must fit in {capacity}; a letter outside ASCII takes two or more");
-            Fault::new(Code::OutOfRange, place, message).help(help)
-        })
-    }
 }

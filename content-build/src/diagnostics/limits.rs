@@ -51,7 +51,7 @@ impl Limit {
         Self::Diagnostics,
     ];
 
-    /// Its name on the command line, its default, and the most that it can be set to.
+    /// The limit's name, its default, and the most that it can be set to.
     const fn row(self) -> (&'static str, usize, usize) {
         // Positions in a file are 32 bits, and UTF-16 can grow by half when decoded.
         const MOST: usize = i32::MAX as usize;

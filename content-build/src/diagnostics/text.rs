@@ -14,7 +14,7 @@ impl Span {
         Self { start: start as u32, end: end as u32 }
     }
 
-    /// Its first byte, such as the opening brace of an object.
+    /// The span's first byte, such as the opening brace of an object.
     pub fn first_byte(self) -> Self {
         Self { end: self.start + 1, ..self }
     }

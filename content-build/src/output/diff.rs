@@ -148,10 +148,10 @@ impl Diff {
                 })
             }))
         });
-        let mut differ = |name: &str, [was, now]: [(usize, usize); 2]| {
-            self.walk(name, "", [Some(&old.export(was.0, was.1)), Some(&new.export(now.0, now.1))])
+        let differ = |diff: &mut Self, name: &str, [was, now]: [(usize, usize); 2]| {
+            diff.walk(name, "", [Some(&old.export(was.0, was.1)), Some(&new.export(now.0, now.1))])
         };
-        let records = compare(&rows, &mut differ);
+        let records = compare(&rows, |name, pair| differ(self, name, pair));
         let renames = new.archive().index().renames.iter().filter_map(|rename| {
             let table = rename.table.to_native() as usize;
             let now = name(new, table, &new.raw_table(table).key(rename.row.to_native() as usize)?);
@@ -180,14 +180,7 @@ impl Diff {
         for was in &records.removed {
             match renames.remove(was) {
                 Some(now) => {
-                    self.walk(
-                        &now,
-                        "",
-                        [
-                            Some(&old.export(rows[0][was].0, rows[0][was].1)),
-                            Some(&new.export(rows[1][&now].0, rows[1][&now].1)),
-                        ],
-                    );
+                    differ(self, &now, [rows[0][was], rows[1][&now]]);
                     self.renamed.insert(was.clone(), now);
                 }
                 None if is_provided_for(was) => {}

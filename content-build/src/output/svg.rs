@@ -59,9 +59,9 @@ pub fn svg(level: Level<'_>, mut out: impl Write) -> io::Result<()> {
     // Grids that gameplay reads are drawn over the tile layers.
     grids.sort_by_key(|grid| grid.tile_layer().map_or(u32::MAX, |layer| layer.depth()));
     grids.into_iter().try_for_each(|grid| page.grid(grid))?;
-    for fixed in level.boxes() {
+    for solid in level.boxes() {
         page.rectangle(
-            Bounds { min: fixed.center - fixed.half_extent, max: fixed.center + fixed.half_extent },
+            Bounds { min: solid.center - solid.half_extent, max: solid.center + solid.half_extent },
             r##"fill="#596273""##,
         )?;
     }

@@ -69,23 +69,20 @@ impl<'a> Reader<'a> {
             let inside = node
                 .string()
                 .and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
-            let help = match (node.json_type(), inside) {
-                (_, Some(inside))
-                    if inside.is_number()
-                        && (expected.contains("number") || expected.contains("integer")) =>
-                {
-                    "remove the quotes"
-                }
-                (_, Some(inside)) if inside.is_boolean() && expected.contains("true") => {
-                    "remove the quotes"
-                }
-                (JsonType::Number | JsonType::Boolean, _) if expected.contains("string") => {
+            let is_quoted = inside.is_some_and(|inside| {
+                let wants_number = expected.contains("number") || expected.contains("integer");
+                (inside.is_number() && wants_number)
+                    || (inside.is_boolean() && expected.contains("true"))
+            });
+            let help = match node.json_type() {
+                _ if is_quoted => "remove the quotes",
+                JsonType::Number | JsonType::Boolean if expected.contains("string") => {
                     "put it in double quotes"
                 }
-                (JsonType::String | JsonType::Object, _) if expected == "an array" => {
+                JsonType::String | JsonType::Object if expected == "an array" => {
                     "put it between `[` and `]`"
                 }
-                (JsonType::Null, _) => "only an optional value may be `null`",
+                JsonType::Null => "only an optional value may be `null`",
                 _ => "",
             };
             Fault::new(Code::WrongType, place, format!("expected {expected}, found {found}"))

@@ -112,8 +112,8 @@ impl Boxes {
         }
     }
 
-    pub fn add(&mut self, id: &str, fixed: StaticBox) {
-        self.boxes.push(fixed);
+    pub fn add(&mut self, id: &str, solid: StaticBox) {
+        self.boxes.push(solid);
         self.ids.push(id);
     }
 

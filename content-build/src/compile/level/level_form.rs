@@ -68,11 +68,7 @@ fn refuse(entity: Node<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) {
         let mut anyone = EntityIndex::default();
         anyone.ids.unread.add_words(node.raw());
         let reader = Reader::new(reader.source, reader.faults);
-        Decoder::new(reader, Some(&anyone), &mut blob).component(
-            component,
-            node,
-            &mut vec![0; component.record.size],
-        );
+        Decoder::new(reader, Some(&anyone), &mut blob).check_component(component, node);
     }
 }
 

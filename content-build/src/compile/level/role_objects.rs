@@ -161,11 +161,8 @@ fn own_component<'n>(
             // The component is decoded only to check it, so its bytes are thrown away.
             let reader = Reader::new(decoder.reader.source, decoder.reader.faults);
             let mut unused = BlobBuilder::new(scope, 0);
-            Decoder::new(reader, decoder.entity_index, &mut unused).component(
-                component,
-                node,
-                &mut vec![0; component.record.size],
-            );
+            Decoder::new(reader, decoder.entity_index, &mut unused)
+                .check_component(component, node);
             decoder.blob.absorb(&unused);
             decoder.blob.spend(component.record.size)?;
             decoder.blob.link_spans.extend(unused.link_spans);
@@ -244,26 +241,16 @@ fn as_built_in_settings(own: &Value) -> Value {
         ("min", or(&["bounds.min", "settings.bounds.min", "bounds_min", "min"], bounds.min.into())),
         ("max", or(&["bounds.max", "settings.bounds.max", "bounds_max", "max"], bounds.max.into())),
     ]);
+    let center = ["camera.center", "settings.camera.center", "camera_center", "center"];
+    let extent = [
+        "camera.vertical_extent",
+        "settings.camera.vertical_extent",
+        "camera_vertical_extent",
+        "vertical_extent",
+    ];
     let camera = present([
-        (
-            "center",
-            or(
-                &["camera.center", "settings.camera.center", "camera_center", "center"],
-                camera.center.into(),
-            ),
-        ),
-        (
-            "vertical_extent",
-            or(
-                &[
-                    "camera.vertical_extent",
-                    "settings.camera.vertical_extent",
-                    "camera_vertical_extent",
-                    "vertical_extent",
-                ],
-                camera.vertical_extent.into(),
-            ),
-        ),
+        ("center", or(&center, camera.center.into())),
+        ("vertical_extent", or(&extent, camera.vertical_extent.into())),
     ]);
     let [id, seed, mode, preload, grids] =
         ["id", "seed", "mode", "preload", "grids"].map(|key| (key, own.get(key).cloned()));

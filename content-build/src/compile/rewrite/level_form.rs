@@ -27,12 +27,12 @@ pub(crate) fn level_header(level: Level<'_>) -> io::Result<Vec<(&'static str, Va
         ("vertical_extent", camera.vertical_extent.into()),
     ]);
     members.push(("settings", Value::object([("bounds", bounds), ("camera", camera)])));
-    let boxes = level.boxes().iter().enumerate().map(|(index, fixed)| {
+    let boxes = level.boxes().iter().enumerate().map(|(index, solid)| {
         Value::object([
             ("id", names.of_box(index).into()),
             ("shape", "box".into()),
-            ("center", fixed.center.into()),
-            ("half_extent", fixed.half_extent.into()),
+            ("center", solid.center.into()),
+            ("half_extent", solid.half_extent.into()),
         ])
     });
     members.push(("collision", Value::list(boxes)));

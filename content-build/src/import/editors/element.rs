@@ -138,11 +138,8 @@ impl<'a> Element<'a> {
     /// As `get`, and reports the key if it is missing.
     pub fn need(self, key: &str) -> Option<Self> {
         self.get(key).or_else(|| {
-            self.refuse(
-                Code::MissingField,
-                format!("missing field `{key}`"),
-                "save the file from its editor again",
-            )
+            let message = format!("missing field `{key}`");
+            self.refuse(Code::MissingField, message, "save the file from its editor again")
         })
     }
 

@@ -46,11 +46,8 @@ impl GridBuilder {
         };
         let reach = units.size(top_left.abs() + builder.extent() + cell_size) * 2.0;
         if !reach.as_vec2().is_finite() || units.size(cell_size).as_vec2().min_element() <= 0.0 {
-            return layer.refuse(
-                Code::OutOfRange,
-                "this layer's size does not fit a 32-bit number",
-                "change `pixels_per_unit`",
-            );
+            let message = "this layer's size does not fit a 32-bit number";
+            return layer.refuse(Code::OutOfRange, message, "change `pixels_per_unit`");
         }
         Some(builder)
     }

@@ -20,7 +20,7 @@ impl Generator<'_> {
         let modes = &self.model.schema().modes;
         let bounds = complete([("min", point()), ("max", point())]);
         let camera = complete([("center", point()), ("vertical_extent", numbers(1, true))]);
-        let fixed = complete([
+        let solid = complete([
             ("id", text(SLUG)),
             ("shape", json!({ "const": "box" })),
             ("center", point()),
@@ -31,7 +31,7 @@ impl Generator<'_> {
             ("id", text(SLUG)),
             ("seed", integer(&Integer { signed: false, min: 0, max: u64::MAX.into() }, 8)),
             ("settings", complete([("bounds", bounds), ("camera", camera)])),
-            ("collision", json!({ "type": "array", "items": fixed })),
+            ("collision", json!({ "type": "array", "items": solid })),
             ("entities", json!({ "type": "array", "items": self.entity() })),
         ]);
         level["properties"]["mode"] =
@@ -63,7 +63,7 @@ impl Generator<'_> {
             )
         };
         let view = &parts["settings"]["properties"];
-        let fixed = &parts["collision"]["items"]["properties"];
+        let solid = &parts["collision"]["items"]["properties"];
         let settings =
             ["seed", "mode", "preload", "grids"].map(|key| (key, parts[key].clone())).into_iter();
         let settings = settings
@@ -73,7 +73,7 @@ impl Generator<'_> {
             (SETTINGS, object(settings, &[])),
             (
                 COLLISION,
-                complete(["shape", "center", "half_extent"].map(|key| (key, fixed[key].clone()))),
+                complete(["shape", "center", "half_extent"].map(|key| (key, solid[key].clone()))),
             ),
         ];
         let authored =

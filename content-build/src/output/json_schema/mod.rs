@@ -76,6 +76,7 @@ impl Generator<'_> {
         let files = json!({ "type": "array", "items": { "if": path(), "else": object([("files", path()), ("at", text("^(/.*)?$"))], &["files"]) } });
         let prefixed = object([("files", path()), ("prefix", text(KEY))], &["files"]);
         let levels = json!({ "type": "array", "items": { "if": path(), "else": prefixed } });
+        let up_to = |most| json!({ "type": "integer", "minimum": 1, "maximum": most });
         let renames = json!({ "type": "object", "additionalProperties": text(KEY) });
         let properties = [
             ("version", json!({ "const": 1 })),
@@ -92,15 +93,7 @@ impl Generator<'_> {
             ("renames", object(tables().map(|id| (id, renames.clone())), &[])),
             (
                 "limits",
-                object(
-                    Limit::ALL.iter().map(|limit| {
-                        (
-                            limit.name(),
-                            json!({ "type": "integer", "minimum": 1, "maximum": limit.most() }),
-                        )
-                    }),
-                    &[],
-                ),
+                object(Limit::ALL.iter().map(|limit| (limit.name(), up_to(limit.most()))), &[]),
             ),
         ];
         let mut project = top_level(object(properties, &["version", "id"]));

@@ -58,11 +58,8 @@ impl FieldOwner<'_> {
     fn target(&self, link: Element<'_>) -> Option<Target> {
         let iid = link.need("levelIid")?;
         let Some(level) = self.project.levels.get(&*iid.text()?) else {
-            return iid.refuse(
-                Code::UnknownReference,
-                "this links into a level that the project does not have",
-                "pick the target again",
-            );
+            let message = "this links into a level that the project does not have";
+            return iid.refuse(Code::UnknownReference, message, "pick the target again");
         };
         Some(Target {
             level: (level != self.level).then(|| level.clone()),

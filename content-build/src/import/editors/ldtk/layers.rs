@@ -122,11 +122,8 @@ fn tile(tile: Element<'_>, first: u32, project: &Project, builder: &mut GridBuil
     let written = tile.get("t")?;
     let id = Some(written.integer::<u32>()?).filter(|&id| id < project.tile_numbers);
     let id = id.or_else(|| {
-        written.refuse(
-            Code::OutOfRange,
-            format!("a tile's id must be below {}", project.tile_numbers),
-            "",
-        )
+        let message = format!("a tile's id must be below {}", project.tile_numbers);
+        written.refuse(Code::OutOfRange, message, "")
     })?;
     let flips: u32 = tile.integer_at("f");
     let flags = (flips & 1) * FLIP_X + (flips >> 1 & 1) * FLIP_Y;

@@ -156,11 +156,8 @@ impl Project {
     /// Adds a file of object types, or of property types.
     fn add_list(&mut self, top: Element<'_>) -> Option<()> {
         if top.tag().is_some_and(|tag| tag != "objecttypes") {
-            return top.refuse(
-                Code::EditorFile,
-                "this file does not hold Tiled's object types",
-                "",
-            );
+            let message = "this file does not hold Tiled's object types";
+            return top.refuse(Code::EditorFile, message, "");
         }
         for found in top.items().filter_map(Element::object) {
             if found.get("type").is_some() {

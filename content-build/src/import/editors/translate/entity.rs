@@ -43,12 +43,12 @@ pub(super) fn translate(from: &Object, converter: &mut Converter<'_>) -> Generat
     let kind = find(&name, kinds.iter().map(|kind| kind.0)).map(|at| kinds[at]);
     if kind.is_none() && is_static_box(&name, model) {
         let Footprint { center, size } = footprint(from, converter);
-        let fixed = Value::object([
+        let solid = Value::object([
             ("shape", "box".into()),
             ("center", pair(center)),
             ("half_extent", pair(size / 2.0)),
         ]);
-        let mut members = vec![Generated::value(place, fixed).keyed(COLLISION)];
+        let mut members = vec![Generated::value(place, solid).keyed(COLLISION)];
         members.extend(converter.members(&from.fields, &[]));
         return finish(Vec::new(), members);
     }
