@@ -9,7 +9,7 @@ use precast::{
     Destination, InstanceId, LoadError, Missing, Notice, Placed, RestoreError, RestoreStatus,
     Stage, Ticket,
 };
-use precast_core::catalog::restore::Annex;
+use precast_core::catalog::restore::RestoredPack;
 use precast_tests::allocator::{Counting, live_bytes, refusing, run_alone};
 use precast_tests::voyage::{self, Dock, Hail, RECIPES_LEFT};
 use precast_tests::{Content, rooms, workshop};
@@ -236,8 +236,12 @@ impl<D: Destination> Destination for Starved<D> {
         self.0.catalog()
     }
 
-    fn receive(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, RestoreError> {
-        let (result, refused) = refusing(self.1, true, || self.0.receive(annex, instance));
+    fn receive(
+        &mut self,
+        restored: RestoredPack,
+        instance: InstanceId,
+    ) -> Result<Placed, RestoreError> {
+        let (result, refused) = refusing(self.1, true, || self.0.receive(restored, instance));
         self.2 = refused;
         result
     }

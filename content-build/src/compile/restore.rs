@@ -1,7 +1,9 @@
 //! Puts a World record into a running world: compiled in memory, then placed as any level is.
 
 use precast_core::catalog::Catalog;
-use precast_core::catalog::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
+use precast_core::catalog::restore::{
+    Destination, Placed, RestoreError, RestoreStatus, RestoredPack,
+};
 use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::pack::PackWriter;
 use precast_core::pack::blobs::{Index, LevelEntry, NONE};
@@ -49,16 +51,16 @@ pub fn restore(
     }
     let patterns = check_schema(schema, catalog, &gauge)?;
     let key = format!("{:032x}", twox_hash::XxHash3_128::oneshot(record));
-    let annex = match catalog.find_annex(&key) {
-        Some(level) => Annex::Known(level),
-        None => Annex::New(compile(
+    let restored = match catalog.find_restored(&key) {
+        Some(level) => RestoredPack::Known(level),
+        None => RestoredPack::New(compile(
             record,
             key,
             &Scope { patterns, ..scope_of(catalog, &gauge, record.len()) },
             catalog,
         )?),
     };
-    world.receive(annex, instance)
+    world.receive(restored, instance)
 }
 
 /// Checks that `bytes` can be allocated. The compiler's own allocations abort on failure, so its
@@ -116,7 +118,7 @@ fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge, source_bytes: usize) -> 
     }
 }
 
-/// A pack of one level, numbered as the catalog's next annex.
+/// A pack of one level, numbered as the catalog's next restored pack.
 fn compile(
     record: &[u8],
     key: String,
@@ -152,7 +154,7 @@ fn compile(
         .fold(record.len(), usize::saturating_add);
     try_memory(rows.saturating_mul(PEAK.0))?;
 
-    let ordinal = catalog.next_annex().index();
+    let ordinal = catalog.next_restored_id().index();
     let decoded =
         level::decode(&outline, &entity_index, ordinal, scope, &Default::default(), &mut faults);
     let Some((blob, names)) = decoded.blobs.filter(|_| !faults.has_errors()) else {

@@ -1,4 +1,5 @@
 //! The decoder, which has a case for each field type.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use precast_core::model::{Form, Scalar, Shape, SpanSort, SpanType, Writer};
 use precast_core::schema::Count;

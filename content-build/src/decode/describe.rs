@@ -1,4 +1,5 @@
 //! Describes in words the values that a field accepts, for the help in diagnostics.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use precast_core::model::{Floats, Form, Integer, Model, Scalar, Shape};
 use precast_core::schema::Count;

@@ -1,4 +1,5 @@
 //! A game's types, as a header for C and C++.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use std::collections::{BTreeMap, BTreeSet};
 

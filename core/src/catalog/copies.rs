@@ -79,7 +79,8 @@ impl Catalog {
     /// The memory that restored records and a save's copies take.
     #[doc(hidden)]
     pub fn added_bytes(&self) -> usize {
-        let annexes = self.annexes.iter().flatten().map(|annex| annex.bytes().len());
-        annexes.sum::<usize>() + self.copies.bytes.load(Ordering::Relaxed)
+        let restored_packs =
+            self.restored_packs.iter().flatten().map(|restored| restored.bytes().len());
+        restored_packs.sum::<usize>() + self.copies.bytes.load(Ordering::Relaxed)
     }
 }

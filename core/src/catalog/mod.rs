@@ -1,6 +1,5 @@
 //! A pack verified against a model, and read in place.
 
-mod annex;
 mod assets;
 pub mod builder;
 mod copies;
@@ -13,6 +12,7 @@ mod overlay;
 mod reach;
 mod read;
 pub mod restore;
+mod restored;
 mod rules;
 mod starting;
 mod tables;
@@ -23,7 +23,6 @@ mod verify;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
-pub(crate) use annex::MOST_ANNEXES;
 pub use assets::AssetInfo;
 pub use export::EntityValues;
 pub use grid::Grid;
@@ -31,6 +30,7 @@ pub use level::{Bounds, Camera, Level, Settings, StaticBox};
 pub use names::EntityNames;
 pub(crate) use overlay::{Location, Locations, Overlay, Renumber};
 pub use read::MapView;
+pub(crate) use restored::MAX_RESTORED_PACKS;
 pub(crate) use rules::approve_definitions;
 pub use rules::{Review, Subject};
 pub use starting::DefaultItems;
@@ -64,8 +64,8 @@ pub struct Catalog {
     /// The pack. With layers, it is one made at mounting, of the merged index and the tables that they change.
     archive: SharedPack,
     overlay: Option<Arc<Overlay>>,
-    /// The annexes, by number. One that has been let go leaves a gap.
-    annexes: Vec<Option<SharedPack>>,
+    /// The restored packs, by number. One that has been let go leaves a gap.
+    restored_packs: Vec<Option<SharedPack>>,
     copies: triomphe::Arc<copies::Copies>,
     model: Arc<Model>,
     /// How far each table, then each level, has been checked. Spans name their blob by its place here.
@@ -126,12 +126,21 @@ impl Catalog {
         let sources = model.tables().len() + archive.index().levels.len();
         let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
         let archive = share(archive)?;
-        let annexes = Vec::new();
+        let restored_packs = Vec::new();
         let rows = typed::Rows::default();
         let approved = typed::Approved::new(archive.index().levels.len())?;
         let copies = share(copies::Copies::default())?;
-        let mut catalog =
-            Self { archive, overlay, annexes, copies, model, progress, rows, approved, draft };
+        let mut catalog = Self {
+            archive,
+            overlay,
+            restored_packs,
+            copies,
+            model,
+            progress,
+            rows,
+            approved,
+            draft,
+        };
         for table in 0..catalog.model.tables().len() {
             verify::table(&catalog, table, budget).await?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
@@ -141,13 +150,13 @@ impl Catalog {
         Ok(catalog)
     }
 
-    /// Another catalog of a pack that has no layers, without its annexes. What has been verified stays so.
+    /// Another catalog of a pack that has no layers, without its restored packs. What has been verified stays so.
     pub(crate) fn bare_copy(&self) -> Result<Self, OutOfMemory> {
         let known = self.progress[..self.model.tables().len() + self.levels().len()].iter();
         Ok(Self {
             archive: self.archive.clone(),
             overlay: None,
-            annexes: Vec::new(),
+            restored_packs: Vec::new(),
             copies: share(Default::default())?,
             model: self.model.clone(),
             progress: try_collect(known.map(|known| AtomicU8::new(known.load(Ordering::Relaxed))))?,

@@ -97,8 +97,11 @@ impl Catalog {
     /// The pack that a level was compiled into, and its place among that pack's levels.
     #[inline]
     pub(super) fn level_pack(&self, level: usize) -> (&Archive, usize) {
-        if let Some(annex) = level.checked_sub(self.archive.index().levels.len()) {
-            return (self.annexes[annex].as_ref().expect("the level is of another revision"), 0);
+        if let Some(restored) = level.checked_sub(self.archive.index().levels.len()) {
+            return (
+                self.restored_packs[restored].as_ref().expect("the level is of another revision"),
+                0,
+            );
         }
         let Some(overlay) = &self.overlay else { return (&self.archive, level) };
         let Location { pack, entry } = overlay.levels.by_number[level];

@@ -83,7 +83,7 @@ pub struct Placed {
 
 /// A record, as a level of a [`Destination`]'s catalog.
 #[doc(hidden)]
-pub enum Annex {
+pub enum RestoredPack {
     /// A pack of one level, compiled against that catalog.
     New(Vec<u8>),
     /// One that it has received before.
@@ -96,5 +96,9 @@ pub trait Destination {
     fn catalog(&self) -> &Catalog;
 
     #[doc(hidden)]
-    fn receive(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, RestoreError>;
+    fn receive(
+        &mut self,
+        restored: RestoredPack,
+        instance: InstanceId,
+    ) -> Result<Placed, RestoreError>;
 }

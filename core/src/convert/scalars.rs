@@ -1,4 +1,5 @@
 //! What becomes of a scalar when its type changes. A pair of types that is not listed does not convert.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use super::error::{ConvertError, INVALID, TYPE_CHANGED};
 use crate::model::{Floats, Integer, Scalar, Shape, View, Writer};

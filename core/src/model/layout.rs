@@ -1,4 +1,5 @@
 //! Places every byte of every type, by C's rules.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use std::any::TypeId;
 use std::collections::{BTreeMap, VecDeque};

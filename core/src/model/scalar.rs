@@ -1,4 +1,5 @@
 //! Values that mean the same in any revision: numbers, choices, UUIDs and small text.
+#![warn(clippy::wildcard_enum_match_arm)]
 #![allow(missing_docs)]
 
 use uuid::Uuid;

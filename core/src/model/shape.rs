@@ -1,4 +1,5 @@
 //! Where the bytes of a value lie, and what they may hold. `docs/pack-format.md` has the rules.
+#![warn(clippy::wildcard_enum_match_arm)]
 #![allow(missing_docs)]
 
 use std::any::TypeId;

@@ -1,7 +1,7 @@
 //! Checks a save's counts, sizes and orders when it is opened. Its values are checked later, as they are converted.
 
 use super::format::{SaveBlob, SavedColumn, SavedLevel, SavedWorld, numbered};
-use crate::catalog::MOST_ANNEXES;
+use crate::catalog::MAX_RESTORED_PACKS;
 use crate::model::Model;
 
 /// No game runs this long, and nothing that is added to such a count overflows.
@@ -19,14 +19,17 @@ pub(super) fn check(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> 
 fn check_entities(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> {
     require(blob.levels.iter().all(has_sound_names), "a level's ids are broken")?;
     let root = blob.instances.first().and_then(|root| numbered(&blob.levels, root.level));
-    require(root.is_some_and(|root| root.annex.is_none()), "it has no level")?;
+    require(root.is_some_and(|root| root.restored.is_none()), "it has no level")?;
     let living: u64 = blob.tables.iter().map(|table| u64::from(table.rows)).sum();
     require(living <= blob.handles.len() as u64, "its entity count is wrong")?;
 
     require(blob.capacities.len() == blob.tables.len(), "a table has no capacity")?;
     require(
-        blob.annexes.is_sorted_by(|a, b| a.number < b.number)
-            && blob.annexes.last().is_none_or(|last| (last.number as usize) < MOST_ANNEXES),
+        blob.restored_packs.is_sorted_by(|a, b| a.number < b.number)
+            && blob
+                .restored_packs
+                .last()
+                .is_none_or(|last| (last.number as usize) < MAX_RESTORED_PACKS),
         "its restored records are out of order",
     )?;
 

@@ -35,7 +35,7 @@ impl Saved {
             for (demand, group) in demands.iter_mut().zip(level.blob().groups.iter()) {
                 demand.needed += group.ordinals.len();
             }
-            for &number in instance.entities.iter().filter(|_| !level.is_roster()) {
+            for &number in instance.entities.iter().filter(|_| !level.has_names_only()) {
                 let index = (number as usize).wrapping_sub(1);
                 is_placed.get_mut(index).into_iter().for_each(|is_placed| *is_placed = true);
             }

@@ -33,7 +33,7 @@ stored! {
         pub assets: Vec<String>,
         pub spans: Vec<SavedSpan>,
         /// The restored records that the world still uses, in order of their numbers.
-        pub annexes: Vec<SavedAnnex>,
+        pub restored_packs: Vec<SavedPack>,
         /// The world's own level, and then each placed copy of a level.
         pub instances: Vec<SavedInstance>,
         /// The rows of these tables are the entities, numbered from 1. Later numbers stand for entities that have died.
@@ -48,7 +48,7 @@ stored! {
         pub sections: Vec<Section>,
     }
 
-    pub struct SavedAnnex {
+    pub struct SavedPack {
         /// The pack's level, counted from the end of the content's own levels.
         pub number: u32,
         pub pack: Vec<u8>,
@@ -59,7 +59,7 @@ stored! {
         pub id: String,
         /// Its UUID, or zeros.
         pub document: [u8; 16],
-        pub annex: Option<u32>,
+        pub restored: Option<u32>,
         /// The ids of all its entities, if the save names any.
         pub ids: Names,
         /// The UUIDs of those entities, if the level has a UUID.

@@ -31,8 +31,8 @@ impl<'a> SaveLoader<'a> {
         let mut matching = Matching { tables: rows.collect(), successors, objects: Vec::new() };
         let mut is_authored = vec![false; matching.tables.len()];
         for (instance, &level) in levels.iter().enumerate() {
-            let states = match level.is_roster() {
-                true => self.match_roster(instance, level, matching.tables.len()),
+            let states = match level.has_names_only() {
+                true => self.match_by_name_only(instance, level, matching.tables.len()),
                 false => {
                     self.match_level(instance, level, &mut matching, &mut is_authored, store)?
                 }
@@ -119,8 +119,8 @@ impl<'a> SaveLoader<'a> {
         Ok(states.into_iter().zip(tables).collect())
     }
 
-    /// A roster's entities keep their names, and are otherwise as spawned ones are.
-    fn match_roster(
+    /// The entities of a level with names only keep those, and are otherwise like spawned ones.
+    fn match_by_name_only(
         &self,
         instance: usize,
         level: Level<'a>,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use uuid::Uuid;
 
-use super::format::{SavedAnnex, SavedKey, SavedLevel, numbered};
+use super::format::{SavedKey, SavedLevel, SavedPack, numbered};
 use super::{SaveError, Saved};
 use crate::catalog::{Catalog, EntityNames};
 use crate::memory::{Region, try_box};
@@ -15,21 +15,22 @@ use crate::schema::plain::{Asset, LevelId};
 impl Saved {
     /// The catalog to load it into: this content, with the save's restored records and a place for its copies.
     pub fn catalog_on(&self, content: &Catalog) -> Result<Catalog, PackError> {
-        let open = |SavedAnnex { number, pack }: &SavedAnnex| {
+        let open = |SavedPack { number, pack }: &SavedPack| {
             let pack = open_pack(pack)?;
             let is_current = self.content_hash() == content.content_hash();
-            Ok((*number, if is_current { pack } else { content.roster_of(&pack)? }))
+            Ok((*number, if is_current { pack } else { content.names_only(&pack)? }))
         };
-        content.for_save(self.blob.annexes.iter().map(open).collect::<Result<_, PackError>>()?)
+        content
+            .for_save(self.blob.restored_packs.iter().map(open).collect::<Result<_, PackError>>()?)
     }
 
     /// The level that a number names: the one with its UUID, or else the one with its id. A restored record
-    /// is found only among annexes that came from this save.
+    /// is found only among restored packs that came from this save.
     pub fn find_level(&self, number: u32, catalog: &Catalog) -> Result<LevelId, SaveError> {
         let saved = numbered(&self.blob.levels, number)
             .ok_or(SaveError::Damaged("it names a level that it does not list"))?;
-        if let Some(annex) = saved.annex {
-            let found = catalog.level_at(catalog.levels().len().saturating_add(annex as usize));
+        if let Some(restored) = saved.restored {
+            let found = catalog.level_at(catalog.levels().len().saturating_add(restored as usize));
             return found.ok_or(SaveError::Damaged("a restored record is missing"));
         }
         find_document(catalog, &saved.id, saved.document).ok_or_else(|| {

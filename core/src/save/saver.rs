@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::format::{
-    SaveBlob, SavedAnnex, SavedColumn, SavedEngine, SavedField, SavedFields, SavedInstance,
-    SavedItems, SavedKey, SavedLevel, SavedTable, SavedValue, SavedWorld, mask_words,
+    SaveBlob, SavedColumn, SavedEngine, SavedField, SavedFields, SavedInstance, SavedItems,
+    SavedKey, SavedLevel, SavedPack, SavedTable, SavedValue, SavedWorld, mask_words,
 };
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
@@ -174,8 +174,9 @@ impl<'a> Saver<'a> {
         }
 
         let spans = self.save_spans()?;
-        let annexes = catalog.annexes().filter(|&(level, _)| self.levels.contains(level));
-        let annexes = annexes.map(|(level, pack)| SavedAnnex {
+        let restored_packs =
+            catalog.restored_packs().filter(|&(level, _)| self.levels.contains(level));
+        let restored_packs = restored_packs.map(|(level, pack)| SavedPack {
             number: (level.index() - catalog.levels().len()) as u32,
             pack: pack.bytes().to_vec(),
         });
@@ -204,7 +205,7 @@ impl<'a> Saver<'a> {
                 .map(|&asset| catalog.archive().index().assets[asset].key.to_string())
                 .collect(),
             spans,
-            annexes: annexes.collect(),
+            restored_packs: restored_packs.collect(),
             instances,
             tables,
             capacities,
@@ -219,7 +220,7 @@ impl<'a> Saver<'a> {
 
     /// Instead of a save, the restored records that one would leave out: nothing is a copy of them, or points into
     /// them.
-    pub fn unused_annexes(mut self) -> Vec<LevelId> {
+    pub fn unused_restored_packs(mut self) -> Vec<LevelId> {
         let store = self.store;
         let model = self.catalog.model();
         for (component, its) in model.components().iter().enumerate() {
@@ -232,13 +233,13 @@ impl<'a> Saver<'a> {
                     .rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
             }
         }
-        // A span of another revision leads to no annex, so it does not matter here.
+        // A span of another revision leads to no restored pack, so it does not matter here.
         _ = self.copy_spans();
         let mut used = BTreeSet::from_iter(self.levels.in_order().iter().copied());
         used.extend(self.spans.in_order().iter().filter_map(|&span| self.catalog.level_of(span)));
         used.extend(store.placements().map(|(instance, _)| instance.level));
         self.catalog
-            .annexes()
+            .restored_packs()
             .map(|(level, _)| level)
             .filter(|level| !used.contains(level))
             .collect()
@@ -340,7 +341,8 @@ impl<'a> Saver<'a> {
 
     fn saved_level(&self, id: LevelId) -> Result<SavedLevel, SaveError> {
         let catalog = self.catalog;
-        let annex = id.index().checked_sub(catalog.levels().len()).map(|annex| annex as u32);
+        let restored =
+            id.index().checked_sub(catalog.levels().len()).map(|restored| restored as u32);
         let document = catalog
             .names_of(id)
             .and_then(|names| names.document())
@@ -348,7 +350,7 @@ impl<'a> Saver<'a> {
         let mut saved = SavedLevel {
             id: catalog.level_name(id).into(),
             document,
-            annex,
+            restored,
             ..SavedLevel::default()
         };
         if self.levels_with_ids.contains(&id) {

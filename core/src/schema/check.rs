@@ -1,4 +1,5 @@
 //! Checks that the parts of a schema agree with each other.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use std::collections::BTreeSet;
 

@@ -1,4 +1,5 @@
 //! The types that a property can have, and how `schema.json` spells each.
+#![warn(clippy::wildcard_enum_match_arm)]
 #![allow(missing_docs)]
 
 use super::read::{Object, Place};

@@ -221,14 +221,14 @@ impl Store {
     }
 
     /// Builds a second store with a level's entities as they start, recipes included, to tell what play has changed.
-    /// For a placed copy, `copy` has the entities that links lead to, and the offset. A roster has no values, and
-    /// gives `None`.
+    /// For a placed copy, `copy` has the entities that links lead to, and the offset. A level with
+    /// names only gives `None`.
     pub(crate) fn as_authored(
         &self,
         level: Level<'_>,
         copy: Option<(&[Entity], Vec3)>,
     ) -> Result<Option<Self>, AuthoringError> {
-        if level.is_roster() {
+        if level.has_names_only() {
             return Ok(None);
         }
         let recipes = Vec::from_iter(self.registry.tables.iter().filter_map(|table| table.recipe));

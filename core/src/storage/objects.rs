@@ -110,7 +110,7 @@ impl<'a> Objects<'a> {
     /// Whether `level` is a restored record of the document that `original` was compiled from.
     fn is_restored_from(self, level: LevelId, original: LevelId) -> bool {
         let document = |level| self.catalog.names_of(level)?.document();
-        self.catalog.is_annex(level)
+        self.catalog.is_restored(level)
             && document(level).is_some_and(|own| Some(own) == document(original))
     }
 

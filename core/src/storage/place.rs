@@ -40,7 +40,7 @@ impl<'a> Commands<'a> {
         let instance = Instance { id, level, offset };
         let start = self.pending.placements.entities.len();
         let level = self.check_request(prepared, instance)?;
-        if level.is_roster() {
+        if level.has_names_only() {
             return Err(Fault::Unplaceable(
                 "it is a record that was restored into other content; restore it again",
             ));

@@ -103,12 +103,16 @@ impl Revision {
         packs.map(|(pack, bytes)| (pack.bytes().as_ptr().addr(), bytes))
     }
 
-    pub(crate) fn with_annex(&self, index: usize, annex: Pack) -> Result<Self, LoadError> {
-        self.extended(self.catalog.with_annex(index, annex.archive)?)
+    pub(crate) fn with_restored_pack(
+        &self,
+        index: usize,
+        restored: Pack,
+    ) -> Result<Self, LoadError> {
+        self.extended(self.catalog.with_restored_pack(index, restored.archive)?)
     }
 
-    pub(crate) fn without_annexes(&self, unused: &[LevelId]) -> Result<Self, LoadError> {
-        self.extended(self.catalog.without_annexes(unused)?)
+    pub(crate) fn without_restored_packs(&self, unused: &[LevelId]) -> Result<Self, LoadError> {
+        self.extended(self.catalog.without_restored_packs(unused)?)
     }
 
     /// The revision that a save is loaded into: this one, with the content that the save carries.

@@ -4,7 +4,9 @@ use std::cell::OnceCell;
 
 use glam::Vec3;
 use precast_core::catalog::Catalog;
-use precast_core::catalog::restore::{Annex, Destination, Placed, RestoreError, RestoreStatus};
+use precast_core::catalog::restore::{
+    Destination, Placed, RestoreError, RestoreStatus, RestoredPack,
+};
 use precast_core::fault::Fault;
 use precast_core::pack::PackError;
 use precast_core::save::replay::ReplayEvent;
@@ -53,14 +55,14 @@ impl Engine {
         offset: Vec3,
         assets: &mut dyn Assets,
     ) -> Result<Placed, PlaceError> {
-        let pack = |revision: &Revision| revision.annex(level).map(std::ptr::from_ref);
-        let is_new = pack(&revision) != pack(self.world.revision());
+        let is_new = !revision.shares_level(self.world.revision(), level);
         let placed = self.prepare_and_place(revision, level, instance, offset, assets)?;
-        let pack = self.world.revision().annex(level).filter(|_| is_new && self.recorder.is_on());
-        let annex = pack.map(|pack| self.recorder.attach(pack.bytes().to_vec()));
+        let pack =
+            self.world.revision().restored_pack(level).filter(|_| is_new && self.recorder.is_on());
+        let restored = pack.map(|pack| self.recorder.attach(pack.bytes().to_vec()));
         self.record(ReplayEvent::Placed {
             level: level.index() as u32,
-            annex,
+            restored,
             instance: instance.uuid().into_bytes(),
             offset: offset.to_array(),
         });
@@ -116,15 +118,20 @@ struct RestoreTarget<'a> {
 }
 
 impl RestoreTarget<'_> {
-    fn place(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, PlaceError> {
+    fn place(
+        &mut self,
+        restored: RestoredPack,
+        instance: InstanceId,
+    ) -> Result<Placed, PlaceError> {
         let mut revision =
             self.in_use.take().unwrap_or_else(|| self.engine.world.revision_in_use())?;
-        let level = match annex {
-            Annex::Known(level) => level,
-            Annex::New(bytes) => {
-                let level = revision.next_annex();
+        let level = match restored {
+            RestoredPack::Known(level) => level,
+            RestoredPack::New(bytes) => {
+                let level = revision.next_restored_id();
                 let pack = Pack::from_bytes(bytes);
-                revision = revision.with_annex(level.index(), pack.map_err(LoadError::from)?)?;
+                revision =
+                    revision.with_restored_pack(level.index(), pack.map_err(LoadError::from)?)?;
                 level
             }
         };
@@ -138,8 +145,12 @@ impl Destination for RestoreTarget<'_> {
         self.in_use.get_or_init(|| world.revision_in_use()).as_ref().unwrap_or(world.revision())
     }
 
-    fn receive(&mut self, annex: Annex, instance: InstanceId) -> Result<Placed, RestoreError> {
-        self.place(annex, instance).map_err(|error| {
+    fn receive(
+        &mut self,
+        restored: RestoredPack,
+        instance: InstanceId,
+    ) -> Result<Placed, RestoreError> {
+        self.place(restored, instance).map_err(|error| {
             let status = match &error {
                 PlaceError::Load(LoadError::OutOfMemory(_)) => return RestoreError::OUT_OF_MEMORY,
                 PlaceError::Load(LoadError::OverBudget { .. }) => RestoreStatus::OutOfMemory,

@@ -195,12 +195,12 @@ impl Playback {
                 engine.loader.free_unused(host);
             }
             ReplayEvent::PreparingFailed => engine.world.forget_unprepared(),
-            ReplayEvent::Placed { level, annex, instance, offset } => {
+            ReplayEvent::Placed { level, restored, instance, offset } => {
                 let mut revision = engine.world.revision().clone();
-                if let Some(pack) = annex {
+                if let Some(pack) = restored {
                     let pack =
                         Pack::from_bytes(attachment(pack)?.clone()).map_err(LoadError::from)?;
-                    revision = revision.with_annex(level as usize, pack)?;
+                    revision = revision.with_restored_pack(level as usize, pack)?;
                 }
                 let level = revision.level_at(level as usize).ok_or(MISSING_LEVEL)?;
                 engine.place_level(

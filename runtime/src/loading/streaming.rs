@@ -96,9 +96,10 @@ impl Loader {
 /// Whether new content has all that the world uses. While it was loading, the world may have come to need a level
 /// or a restored pack that it drops.
 fn is_enough_for(content: &WorldContent, world: &World) -> bool {
-    let annexes = world.revision().annexes().map(|(level, _)| level);
-    let mut dropped = annexes.filter(|&level| content.revision.annex(level).is_none()).peekable();
-    let unused = if dropped.peek().is_some() { world.unused_annexes() } else { Vec::new() };
+    let restored_packs = world.revision().restored_packs().map(|(level, _)| level);
+    let mut dropped =
+        restored_packs.filter(|&level| content.revision.restored_pack(level).is_none()).peekable();
+    let unused = if dropped.peek().is_some() { world.unused_restored_packs() } else { Vec::new() };
     dropped.all(|level| unused.binary_search(&level).is_ok())
         && world.objects().instances().all(|placed| content.prepared_level(placed.level).is_some())
 }

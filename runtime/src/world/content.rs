@@ -61,8 +61,7 @@ impl WorldContent {
         revision: &Revision,
         level: LevelId,
     ) -> Option<&Lease<PreparedLevel>> {
-        let pack = |revision: &Revision| revision.annex(level).map(std::ptr::from_ref);
-        self.prepared_level(level).filter(|_| pack(&self.revision) == pack(revision))
+        self.prepared_level(level).filter(|_| self.revision.shares_level(revision, level))
     }
 
     /// A level that the loader has verified, as it has every prepared one.

@@ -49,19 +49,19 @@ impl World {
     }
 
     /// The restored records that nothing in the world is a copy of or points into, in order.
-    pub(crate) fn unused_annexes(&self) -> Vec<LevelId> {
+    pub(crate) fn unused_restored_packs(&self) -> Vec<LevelId> {
         let is_placed = |level| self.objects().instances().any(|placed| placed.level == level);
-        if self.revision().annexes().all(|(level, _)| is_placed(level)) {
+        if self.revision().restored_packs().all(|(level, _)| is_placed(level)) {
             return Vec::new();
         }
-        self.save_state(None).unused_annexes()
+        self.save_state(None).unused_restored_packs()
     }
 
     /// The world's revision, without the restored records that it no longer uses.
     pub(crate) fn revision_in_use(&self) -> Result<Revision, LoadError> {
-        match &*self.unused_annexes() {
+        match &*self.unused_restored_packs() {
             [] => Ok(self.revision().clone()),
-            unused => self.revision().without_annexes(unused),
+            unused => self.revision().without_restored_packs(unused),
         }
     }
 

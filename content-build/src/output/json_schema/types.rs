@@ -1,4 +1,5 @@
 //! The JSON Schema of each field type, both whole and as a layer's patch may give it.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use precast_core::model::{
     Field, Form, Model, RecordShape, Scalar, Shape, SpanSort, Structure, Target, UnionShape,

@@ -118,7 +118,7 @@ pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(
     let damaged =
         |cause: &dyn Display| PackError::damaged(format_args!("level `{}`", level.name()), cause);
     outline(level, budget).await.map_err(|cause| damaged(&cause))?;
-    if level.is_roster() {
+    if level.has_names_only() {
         return level.verify_names(budget).await;
     }
 
@@ -165,7 +165,7 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     )?;
 
     let placed: usize = blob.groups.iter().map(|group| group.ordinals.len()).sum();
-    require(placed == level.entity_count() || level.is_roster(), "its entity count is wrong")?;
+    require(placed == level.entity_count() || level.has_names_only(), "its entity count is wrong")?;
     for ordinals in
         level.groups().map(|group| &group.ordinals).chain(blob.tags.iter().map(|tag| &tag.ordinals))
     {
@@ -180,7 +180,9 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
         budget.try_rows(ordinals.len(), 4, in_order).await?;
     }
     require(
-        model.kinds().is_empty() || blob.groups.len() == model.kinds().len() || level.is_roster(),
+        model.kinds().is_empty()
+            || blob.groups.len() == model.kinds().len()
+            || level.has_names_only(),
         "its kinds are not the schema's",
     )?;
     for (index, group) in blob.groups.iter().enumerate() {

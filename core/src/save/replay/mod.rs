@@ -94,7 +94,7 @@ stored! {
         Prepared { levels: u32 },
         PreparingFailed,
         /// The host placed a level. The attachment is the pack of a restored record, which takes the number `level`.
-        Placed { level: u32, annex: Option<u32>, instance: [u8; 16], offset: [f32; 3] },
+        Placed { level: u32, restored: Option<u32>, instance: [u8; 16], offset: [f32; 3] },
         Removed { instance: [u8; 16] },
         CutShort(Cut),
     }

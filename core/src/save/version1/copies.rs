@@ -26,9 +26,10 @@ pub(in crate::save) fn add_copies(blob: &mut SaveBlob, model: &Model) -> Result<
         }
     }
     // A pack is opened once, even if a forged save has many levels that name it.
-    let levels = (1..).zip(&blob.levels).filter_map(|(number, level)| Some((level.annex?, number)));
+    let levels =
+        (1..).zip(&blob.levels).filter_map(|(number, level)| Some((level.restored?, number)));
     for (at, number) in BTreeMap::from_iter(levels) {
-        let Some(saved) = blob.annexes.get(at as usize) else { continue };
+        let Some(saved) = blob.restored_packs.get(at as usize) else { continue };
         let Some(wanted) = in_level.remove(&number) else { continue };
         let pack = match open_pack(&saved.pack) {
             Ok(pack) => pack,

@@ -8,7 +8,7 @@ use rkyv::rancor::Failure;
 use rkyv::{Archive, Deserialize};
 
 use super::format::{
-    Origin, Owner, SaveBlob, SavedAnnex, SavedEngine, SavedInstance, SavedKey, SavedLevel,
+    Origin, Owner, SaveBlob, SavedEngine, SavedInstance, SavedKey, SavedLevel, SavedPack,
     SavedSpan, SavedTable, SavedValue, SavedWorld, mask_words,
 };
 use super::{SaveError, schema_of};
@@ -24,7 +24,7 @@ struct Root {
     keys: Vec<SavedKey>,
     assets: Vec<String>,
     spans: Vec<SpanName>,
-    annexes: Vec<Vec<u8>>,
+    restored_packs: Vec<Vec<u8>>,
     instances: Vec<SavedInstance>,
     tables: Vec<SavedTable>,
     handles: Vec<[u32; 2]>,
@@ -58,9 +58,9 @@ pub(super) fn read(body: &[u8]) -> Result<(SaveBlob, Schema), SaveError> {
         keys: root.keys,
         assets: root.assets,
         spans: root.spans.into_iter().map(span).collect(),
-        annexes: (0..)
-            .zip(root.annexes)
-            .map(|(number, pack)| SavedAnnex { number, pack })
+        restored_packs: (0..)
+            .zip(root.restored_packs)
+            .map(|(number, pack)| SavedPack { number, pack })
             .collect(),
         instances: root.instances,
         capacities: root.tables.iter().map(slots).collect(),

@@ -189,10 +189,10 @@ impl Message {
     }
 
     const fn bytes(mut self, more: &[u8]) -> Self {
-        if let Some((room, _)) =
+        if let Some((space, _)) =
             self.bytes.split_at_mut(self.len).1.split_at_mut_checked(more.len())
         {
-            room.copy_from_slice(more);
+            space.copy_from_slice(more);
             self.len += more.len();
         }
         self

@@ -201,7 +201,7 @@ impl StatePart for Play {
         let &SaveContext { content, level, travel_target } = context;
         // A restored record is prepared only for its copies, which name it themselves.
         let prepared = content.prepared_levels.iter().map(|prepared| prepared.level);
-        let prepared = prepared.filter(|&level| !content.revision.is_annex(level));
+        let prepared = prepared.filter(|&level| !content.revision.is_restored(level));
         let [camera, authored] =
             [self.camera, level.camera()].map(|it| it.center.extend(it.vertical_extent).to_array());
         let released = self.prefabs.iter().filter(|level| !self.wanted.contains(level));

@@ -1,4 +1,5 @@
 //! Reduces a field's type to what matters when an editor's value is converted for it.
+#![warn(clippy::wildcard_enum_match_arm)]
 
 use precast_core::model::{Form, Model, RecordShape, Scalar, Shape, UnionShape};
 
