@@ -80,8 +80,7 @@ impl Engine {
         assets: &mut dyn Assets,
     ) -> Result<Placed, PlaceError> {
         let world_bytes = self.world_bytes();
-        let host =
-            &mut Host { assets, game_instance: &mut self.game_instance, world_bytes, waits: true };
+        let host = &mut Host::waiting(assets, &mut self.game_instance, world_bytes);
         let loader = &mut self.loader;
         let world = &mut self.world;
         let placed = loader

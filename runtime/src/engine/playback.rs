@@ -178,12 +178,7 @@ impl Playback {
                     indices.iter().map(|&index| level_at(engine, u32::from_le_bytes(index)));
                 let levels = levels.collect::<Result<_, _>>()?;
                 let world_bytes = engine.world_bytes();
-                let host = &mut Host {
-                    assets,
-                    game_instance: &mut engine.game_instance,
-                    world_bytes,
-                    waits: true,
-                };
+                let host = &mut Host::waiting(assets, &mut engine.game_instance, world_bytes);
                 let mut extension = engine.loader.extend_to(
                     &engine.world,
                     engine.world.revision().clone(),

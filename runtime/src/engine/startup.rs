@@ -58,12 +58,7 @@ impl Startup {
     /// Waits for the rest of the load. The world begins play in the engine's first frame.
     pub fn finish(mut self, assets: &mut impl Assets) -> Result<Engine, LoadError> {
         let pools = self.reserve_pools();
-        let host = &mut Host {
-            assets,
-            game_instance: &mut self.game_instance,
-            world_bytes: 0,
-            waits: true,
-        };
+        let host = &mut Host::waiting(assets, &mut self.game_instance, 0);
         let loaded = pools.map_err(LoadError::from).and_then(|pools| {
             self.loader.maintain(host)?;
             Ok((pools, self.loader.take_world().ok_or(LoadError::Abandoned)?))

@@ -176,21 +176,13 @@ impl Game {
     ///
     /// Write a large one in a `const` block. A debug build would put a plain literal on the caller's stack twice.
     pub fn resource<T: Record>(mut self, initial: T) -> Self {
-        replace_or_push(
-            &mut self.spec.resources,
-            ResourceSpec::new(&initial),
-            ResourceSpec::is::<T>,
-        );
+        set_initial(&mut self.spec.resources, &initial);
         self.declare(|declarations| declarations.state::<T>(State::Resource))
     }
 
     /// Declares a value that each player has one of from when it joins, and what it starts as.
     pub fn player_state<T: Record>(mut self, initial: T) -> Self {
-        replace_or_push(
-            &mut self.spec.player_states,
-            ResourceSpec::new(&initial),
-            ResourceSpec::is::<T>,
-        );
+        set_initial(&mut self.spec.player_states, &initial);
         self.declare(|declarations| declarations.state::<T>(State::Player))
     }
 
@@ -309,11 +301,7 @@ impl Game {
 impl Game {
     /// Declares a value that outlives every world, and what it starts as. It cannot hold references.
     pub fn instance_state<T: Record>(mut self, initial: T) -> Self {
-        replace_or_push(
-            &mut self.spec.instance_state,
-            ResourceSpec::new(&initial),
-            ResourceSpec::is::<T>,
-        );
+        set_initial(&mut self.spec.instance_state, &initial);
         self.declare(|declarations| declarations.state::<T>(State::Instance))
     }
 
@@ -366,4 +354,9 @@ impl Game {
         self.probes.push((name, Arc::new(read)));
         self
     }
+}
+
+/// Declares a value of type `T` in a list of them, or changes what it starts as.
+fn set_initial<T: Record>(values: &mut Vec<ResourceSpec>, initial: &T) {
+    replace_or_push(values, ResourceSpec::new(initial), ResourceSpec::is::<T>);
 }

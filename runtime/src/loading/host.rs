@@ -59,4 +59,13 @@ impl<'a> Host<'a> {
     pub fn new(assets: &'a mut dyn Assets, game_instance: &'a mut GameInstance) -> Self {
         Self { assets, game_instance, world_bytes: 0, waits: false }
     }
+
+    /// A host that blocks until the load is over.
+    pub fn waiting(
+        assets: &'a mut dyn Assets,
+        game_instance: &'a mut GameInstance,
+        world_bytes: usize,
+    ) -> Self {
+        Self { assets, game_instance, world_bytes, waits: true }
+    }
 }
