@@ -3,8 +3,9 @@
 
 use std::any::TypeId;
 
-use super::snapshot::Run;
-use super::{ALIGN, Region, SnapshotCopier};
+use super::pages::ALIGN;
+use super::region::Region;
+use super::snapshot::{Run, SnapshotCopier};
 
 /// A vector of fixed capacity, whose item type is known only at run time. Its methods panic if
 /// given another type than it was made for.

@@ -8,10 +8,10 @@ use std::ops::Range;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
+use super::fallible::try_vec;
 use crate::determinism::float_mode::StandardFloats;
 use crate::determinism::parallel::{Executor, Serial};
 use crate::fault::OutOfMemory;
-use crate::memory::try_vec;
 
 /// What a load may use: threads, work in each slice, and memory. Work is counted in bytes read or
 /// written, since core has no clock.

@@ -6,9 +6,10 @@ use std::ptr::NonNull;
 
 use bytemuck::Zeroable;
 
-use super::{ALIGN, Region};
+use super::budget::Budget;
+use super::pages::ALIGN;
+use super::region::Region;
 use crate::fault::OutOfMemory;
-use crate::memory::budget::Budget;
 
 impl Region {
     /// Makes a region just large enough for the buffers that `build` takes from it. `build`

@@ -8,15 +8,17 @@ use std::ptr::NonNull;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::ALIGN;
+use super::budget::Budget;
+use super::pages::{ALIGN, HUGE_PAGE, PAGE, prefer_huge_pages};
 use crate::fault::OutOfMemory;
-use crate::memory::budget::Budget;
 
-const PAGE: usize = 4 << 10;
-const HUGE_PAGE: usize = 2 << 20;
-
-/// A region no longer than one that was freed is likely to be given the same memory, up to a size that allocators
-/// return to the system. A wrong guess costs only time.
+/// A region no longer than one that was freed is likely to be given the same memory, up to the size that allocators
+/// return to the system. It is then quicker to zero it here, since `calloc` would also zero the padding to a huge
+/// page. A wrong guess costs only time.
+///
+/// Replacing and filling a region of 1.5 MB took 0.36 ms with the guess, 1.15 ms with `calloc` and 0.65 ms with a fresh
+/// `mmap`. At 5 MB it took 2.0, 2.4 and 2.0 ms, and from 16 MB the three were within a tenth or so (glibc 2.36,
+/// AMD EPYC). Always zeroing here would make the first region of 27 MB take 14 ms instead of 10.5.
 static LARGEST_FREED: AtomicUsize = AtomicUsize::new(0);
 const LARGEST_REUSED: usize = 28 << 20;
 
@@ -41,20 +43,6 @@ unsafe impl Sync for Region {}
 fn huge_part(len: usize) -> usize {
     let wanted = cfg!(target_os = "linux") && len >= HUGE_PAGE / 2;
     if wanted { len.saturating_add(HUGE_PAGE * 2 / 3) / HUGE_PAGE * HUGE_PAGE } else { 0 }
-}
-
-/// Asks for each huge page that lies wholly in `memory`. If the system refuses, ordinary pages do as well, only slower.
-pub(super) fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
-    let start = memory.as_mut_ptr().cast::<u8>();
-    let skipped = start.addr().wrapping_neg() % HUGE_PAGE;
-    let len = size_of_val(memory).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
-    if len > 0 {
-        #[cfg(target_os = "linux")]
-        // SAFETY: the range is within the borrow, and the advice changes no contents.
-        unsafe {
-            libc::madvise(start.add(skipped).cast(), len, libc::MADV_HUGEPAGE)
-        };
-    }
 }
 
 impl Region {

@@ -7,9 +7,10 @@
 use std::any::TypeId;
 use std::marker::PhantomData;
 
-use super::{ALIGN, Region};
+use super::budget::Budget;
+use super::pages::ALIGN;
+use super::region::Region;
 use crate::fault::OutOfMemory;
-use crate::memory::budget::Budget;
 
 /// Comes before each run of values. Checking it is what makes a restore safe.
 #[derive(Clone, Copy)]
@@ -84,9 +85,11 @@ impl Snapshot {
     /// Copies state in.
     pub fn capture(&mut self, visit: impl FnOnce(&mut SnapshotCopier<'_>)) {
         let mut copier = self.copier(Direction::Capture, self.capacity);
-        (self.used, self.stamped) = (0, None);
+        self.used = 0;
+        self.stamped = None;
         visit(&mut copier);
-        (self.used, self.stamped) = (copier.at, copier.captured);
+        self.used = copier.at;
+        self.stamped = copier.captured;
     }
 
     /// Copies the state back.
@@ -180,7 +183,10 @@ impl SnapshotCopier<'_> {
         let first = (self.at + size_of::<Label>()).next_multiple_of(ALIGN);
         if first + if self.is_restoring() { 0 } else { len * size } > self.end {
             // Half a capture is never restored, even if the panic is caught.
-            (self.at, self.end, self.held, self.captured) = (0, 0, None, None);
+            self.at = 0;
+            self.end = 0;
+            self.held = None;
+            self.captured = None;
             panic!("there is more state than the snapshot holds");
         }
         // SAFETY: the label and the items are within the region, as checked. When restoring, every earlier

@@ -3,8 +3,8 @@
 use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
+use super::fallible::try_collect;
 use crate::fault::OutOfMemory;
-use crate::memory::try_collect;
 
 /// An open-addressed map from types to values. It is never iterated, so the order of
 /// `TypeId`s, which differs between builds, reaches no result.

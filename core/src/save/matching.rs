@@ -110,7 +110,8 @@ impl<'a> SaveLoader<'a> {
                 self.note(Change::OtherKind(level.name(), ids.get(object)));
             }
             ordinal.into_iter().for_each(|ordinal| states[ordinal] = ObjectState::Alive(index));
-            (matching.tables[index], is_authored[index]) = (table, true);
+            matching.tables[index] = table;
+            is_authored[index] = true;
         }
         for (ordinal, _) in (0..).zip(&states).filter(|(_, state)| **state == ObjectState::New) {
             let id = names.of(Entity::authored(ordinal)).unwrap_or_default();

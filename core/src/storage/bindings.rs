@@ -88,7 +88,8 @@ impl Bindings {
         budget: &mut Budget<'_>,
     ) -> Result<PendingPlacements, OutOfMemory> {
         let objects = objects.min(u32::MAX as usize);
-        (self.usage[0].capacity, self.usage[1].capacity) = (instances, objects);
+        self.usage[0].capacity = instances;
+        self.usage[1].capacity = objects;
         self.placed = budget.empty_vec(instances, Placement::BLANK).await?;
         self.by_id = budget.empty_vec(instances, (InstanceId::ROOT, 0)).await?;
         self.entities = budget.empty_vec(objects, Entity::NONE).await?;
@@ -137,7 +138,8 @@ impl Bindings {
             let id = placement.instance.id;
             let entities = &placements.entities[placement.start..][..placement.len];
             self.last_serial += 1;
-            (placement.serial, placement.start) = (self.last_serial, self.entities.len());
+            placement.serial = self.last_serial;
+            placement.start = self.entities.len();
             for (ordinal, entity) in
                 entities.iter().enumerate().filter(|&(ordinal, _)| is_alive(ordinal))
             {
@@ -172,7 +174,8 @@ impl Bindings {
                 let origin = &mut self.origins[self.entities[to].index()];
                 *origin = if *origin == from as u32 { to as u32 } else { *origin };
             }
-            (placement.start, end) = (end, end + placement.len);
+            placement.start = end;
+            end = end + placement.len;
         }
         self.entities.truncate(end);
     }

@@ -94,7 +94,8 @@ impl SparseColumn {
         let mut added = 0;
         // A closure would take the size by reference, and it would no longer be a constant.
         by_size!(size => for row in rows {
-            let (row, (word, bit)) = (row as usize, bit(row as usize));
+            let row = row as usize;
+            let (word, bit) = bit(row);
             bytes[row * size..][..size].copy_from_slice(&values[added * size..][..size]);
             present[word] |= bit;
             added += 1;

@@ -272,7 +272,8 @@ impl Commands<'_> {
             let PendingTable { end, any_masks, removing, .. } = &mut tables[table];
             let end = *end;
             let removing = &mut *removing[sparse];
-            (*any_masks, any) = (true, true);
+            *any_masks = true;
+            any = true;
             while let Some((_, row)) =
                 batch.peek().and_then(|&entity| locator.locate_in(table, end, entity))
             {
@@ -291,7 +292,8 @@ impl Commands<'_> {
         let (word, bit) = bit(row);
         if let Some(word) = table.snapping.get_mut(word) {
             *word |= bit;
-            (table.any_masks, self.pending.touches_tables) = (true, true);
+            table.any_masks = true;
+            self.pending.touches_tables = true;
         }
         true
     }

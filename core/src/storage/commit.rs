@@ -43,7 +43,8 @@ impl Store {
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
     pub fn discard(&mut self) {
-        (self.pending.despawn_count, self.pending.touches_tables) = (0, true);
+        self.pending.despawn_count = 0;
+        self.pending.touches_tables = true;
         self.pending.placements.clear();
         for queue in &mut self.pending.additions {
             queue.high_water = queue.high_water.max(std::mem::take(&mut queue.len));
@@ -78,8 +79,8 @@ impl Store {
                 let rows = locations.iter().map(|&location| packing.row_in(table as u32, location));
                 let added =
                     sparse[index].add(rows.take_while(|&row| row < capacity), values).max(1);
-                (locations, values) =
-                    (&locations[added..], &values[added * sparse[index].column.size..]);
+                locations = &locations[added..];
+                values = &values[added * sparse[index].column.size..];
             }
         }
     }
@@ -175,7 +176,8 @@ impl Rows<'_> {
                     survivor += 1;
                 }
                 batch[batched] = Move { from: survivor as u32, to: gap as u32 };
-                (survivor, batched) = (survivor + 1, batched + 1);
+                survivor = survivor + 1;
+                batched = batched + 1;
                 if batched == BATCH {
                     self.move_rows(&batch[..std::mem::take(&mut batched)]);
                 }
@@ -224,7 +226,8 @@ impl Rows<'_> {
                 continue;
             }
             slot.location = self.packing.pack(self.index, self.packing.retired_row());
-            (*used_slots, self.table.capacity) = (*used_slots - 1, self.table.capacity - 1);
+            *used_slots = *used_slots - 1;
+            self.table.capacity = self.table.capacity - 1;
             if row < *used_slots {
                 free[row] = free[*used_slots];
                 slots[free[row] as usize].location = self.packing.pack(self.index, row);

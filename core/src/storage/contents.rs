@@ -102,7 +102,8 @@ impl Store {
     pub(crate) fn clear(&mut self) {
         self.discard();
         self.registry.bindings.clear();
-        (self.registry.used_slots, self.pending.used_slots) = (0, 0);
+        self.registry.used_slots = 0;
+        self.pending.used_slots = 0;
         for index in 0..self.registry.tables.len() {
             let table = &mut self.registry.tables[index];
             table
@@ -116,7 +117,8 @@ impl Store {
                 .iter_mut()
                 .take_while(|_| self.pending.tables[index].spare.is_some())
                 .for_each(|column| column.bytes.fill(0));
-            (self.pending.tables[index].used_slots, self.pending.tables[index].high_water) = (0, 0);
+            self.pending.tables[index].used_slots = 0;
+            self.pending.tables[index].high_water = 0;
             self.set_len(index, 0);
         }
         self.pending.release_unused();

@@ -105,7 +105,8 @@ fn join(commands: &mut Commands<'_>, events: &mut Events<'_>, chunks: usize) -> 
     if applied.is_err() {
         // No handle to these spawns was given out, so their slots can simply be used again.
         commands.pending.tables.iter_mut().for_each(|table| {
-            (table.high_water, table.end) = (table.high_water.max(table.end), table.mark)
+            table.high_water = table.high_water.max(table.end);
+            table.end = table.mark;
         });
         events.back_to_mark();
     }
@@ -195,7 +196,8 @@ impl Deferred<'_> {
             start.add(at).cast::<Record<T>>().write(Record { next: 0, apply, value });
             start.add(self.last_link).cast::<usize>().write_unaligned(at);
         }
-        (self.last_link, space.start) = (at, at + size);
+        self.last_link = at;
+        space.start = at + size;
     }
 
     #[cold]

@@ -132,7 +132,8 @@ impl EventQueues {
     /// Forgets every event, for a new frame.
     pub fn clear(&mut self) {
         for queue in &mut self.0 {
-            (queue.tick_start, queue.repeats) = (0, 0);
+            queue.tick_start = 0;
+            queue.repeats = 0;
             queue.items.truncate(0);
         }
     }

@@ -40,6 +40,7 @@ impl Feed {
             + size_of_val(&*self.touched)
     }
 
+    /// Marks this many slots, from the first, as possibly changed.
     pub fn touch_first(&mut self, slots: usize) {
         let (words, last) = bit(slots);
         self.touched[..words].fill(u64::MAX);

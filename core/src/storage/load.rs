@@ -52,7 +52,8 @@ impl Store {
             budget.rows(group.ordinals.len(), INTERPRETED_ROW, place).await;
         }
         let count = level.entity_count();
-        (store.registry.used_slots, store.pending.used_slots) = (count, count);
+        store.registry.used_slots = count;
+        store.pending.used_slots = count;
         if let Some(feed) = &mut store.feed {
             budget.rows(count, 4, |slots| slots.for_each(|slot| feed.touch(slot))).await;
         }

@@ -202,7 +202,8 @@ impl<'a, Q: Fetch> Query<'a, Q> {
             let mut chunks = 0..0;
             for chunk in claims {
                 if chunk < chunks.start {
-                    (runs, chunks) = (self.runs(), 0..0);
+                    runs = self.runs();
+                    chunks = 0..0;
                 }
                 while !chunks.contains(&chunk) {
                     let Some(run) = runs.next() else { return };
@@ -339,7 +340,8 @@ impl<'a, Q: Fetch> Iterator for Iter<'a, Q> {
         while self.mask == 0 {
             self.first += 64;
             if self.run.as_ref().is_none_or(|run| self.first >= run.rows.end) {
-                (self.run, self.first) = (self.tables.find_map(|table| self.query.run(table)), 0);
+                self.run = self.tables.find_map(|table| self.query.run(table));
+                self.first = 0;
             }
             self.mask = self.run.as_ref()?.mask(self.first);
         }

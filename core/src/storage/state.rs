@@ -45,8 +45,8 @@ impl Store {
         bindings.checkpoint(*used_slots, copier);
         (0..self.registry.tables.len()).for_each(|index| self.checkpoint_table(index, copier));
         if copier.is_restoring() {
-            (self.pending.used_slots, self.epoch) =
-                (self.registry.used_slots, self.epoch.wrapping_add(1));
+            self.pending.used_slots = self.registry.used_slots;
+            self.epoch = self.epoch.wrapping_add(1);
             self.feed
                 .iter_mut()
                 .for_each(|feed| feed.touch_first(slots_used_before.max(self.registry.used_slots)));
@@ -99,7 +99,7 @@ impl Store {
             registry.tables.iter().zip(&self.pending.tables).enumerate()
         {
             if pending.spare.is_some() {
-                // How many spare tables there are is a capacity.
+                // Unused spare tables are left out, since their number is a capacity.
                 if pending.used_slots == 0 {
                     continue;
                 }

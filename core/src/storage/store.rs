@@ -61,7 +61,7 @@ pub struct Memory {
 }
 
 impl Memory {
-    /// All of it.
+    /// The sum of the three.
     pub fn total(self) -> usize {
         self.components + self.queues + self.overhead
     }
@@ -161,7 +161,9 @@ impl Store {
         let count = tables.len();
         let pending = &mut self.pending.tables[index];
         let table = &mut tables[index];
-        (table.len, pending.end, pending.high_water) = (len, len, pending.high_water.max(len));
+        table.len = len;
+        pending.end = len;
+        pending.high_water = pending.high_water.max(len);
         for column in &table.columns {
             let ptr = &mut column_ptrs[column.component * count + index];
             (ptr.data, ptr.len) = match &pending.spare {
@@ -193,10 +195,11 @@ impl Store {
         tables.chain(additions).chain([pending.staging.usage()]).chain(registry.bindings.usage)
     }
 
-    /// What it has reserved.
+    /// The memory that it has reserved.
     pub fn memory(&self) -> Memory {
-        let columns = self.registry.tables.iter().flat_map(|t| {
-            t.columns.iter().chain(t.sparse.iter().chain(&t.previous).map(|s| &s.column))
+        let columns = self.registry.tables.iter().flat_map(|table| {
+            let masked = table.sparse.iter().chain(&table.previous);
+            table.columns.iter().chain(masked.map(|sparse| &sparse.column))
         });
         let components: usize = columns.map(|column| column.bytes.len()).sum();
         let additions: usize = self

@@ -3,7 +3,7 @@
 use rkyv::rancor::Failure;
 use rkyv::{Archive, Deserialize};
 
-use super::{Entry, ReplayBlob};
+use super::format::{Entry, ReplayBlob};
 
 #[derive(Archive, Deserialize)]
 struct Root {
