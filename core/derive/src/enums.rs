@@ -14,10 +14,8 @@ pub fn derive(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
     if let Some((_, number)) =
         data.variants.iter().find_map(|variant| variant.discriminant.as_ref())
     {
-        return Err(Error::new_spanned(
-            number,
-            "a variant is stored as its position: remove the discriminant",
-        ));
+        let message = "a variant is stored as its position: remove the discriminant";
+        return Err(Error::new_spanned(number, message));
     }
     if data.variants.iter().all(|variant| variant.fields.is_empty()) {
         choice(input, data)
@@ -37,10 +35,8 @@ fn choice(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
     if let Some(attribute) =
         input.attrs.iter().find(|attribute| attribute.path().is_ident("precast"))
     {
-        return Err(Error::new_spanned(
-            attribute,
-            "an enum without fields has no options: put `name` on a variant instead",
-        ));
+        let message = "an enum without fields has no options: put `name` on a variant instead";
+        return Err(Error::new_spanned(attribute, message));
     }
     let mut ids = Vec::new();
     let mut was = Vec::new();
@@ -84,10 +80,8 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
         let own = Options::parse(&variant.attrs, "a variant", &[NAME, WAS, RETIRED, LABEL])?;
         let properties = properties(&variant.fields, options.has("camel_case"))?;
         if let Some(pad) = properties.iter().find(|property| property.is_pad) {
-            return Err(Error::new_spanned(
-                pad.ty,
-                "`Tagged` pads a variant itself: remove this field",
-            ));
+            let message = "`Tagged` pads a variant itself: remove this field";
+            return Err(Error::new_spanned(pad.ty, message));
         }
         records.push(record(&own.type_id(&variant.ident)?, &own, &properties)?);
 

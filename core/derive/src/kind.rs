@@ -36,10 +36,8 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         if let Some(attribute) =
             field.attrs.iter().find(|attribute| attribute.path().is_ident("precast"))
         {
-            return Err(Error::new_spanned(
-                attribute,
-                "a kind's field has no options: put them on the component",
-            ));
+            let message = "a kind's field has no options: put them on the component";
+            return Err(Error::new_spanned(attribute, message));
         }
         let message = format!(
             "`{name}` is sparse, so it is not part of a kind: give it to an entity with `commands.add`"

@@ -46,10 +46,8 @@ fn expand(
     let items = if input.generics.params.is_empty() {
         derive(&input)
     } else {
-        Err(Error::new_spanned(
-            &input.generics,
-            "a schema has no generic types: write one type for each use",
-        ))
+        let message = "a schema has no generic types: write one type for each use";
+        Err(Error::new_spanned(&input.generics, message))
     };
     let scoped = |items| {
         quote::quote! {

@@ -112,11 +112,8 @@ impl Options {
 }
 
 fn string(value: &Expr) -> Option<String> {
-    if let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = value {
-        Some(text.value())
-    } else {
-        None
-    }
+    let Expr::Lit(ExprLit { lit: Lit::Str(text), .. }) = value else { return None };
+    Some(text.value())
 }
 
 fn doc_comment(attributes: &[Attribute]) -> String {
@@ -130,9 +127,7 @@ fn doc_comment(attributes: &[Attribute]) -> String {
 /// Whether the type's `repr` is exactly one of `accepted`.
 pub fn has_repr(attributes: &[Attribute], accepted: &[&str]) -> bool {
     let mut reprs = attributes.iter().filter(|attribute| attribute.path().is_ident("repr"));
-    let only = reprs
-        .next()
-        .filter(|_| reprs.next().is_none())
-        .and_then(|repr| repr.parse_args::<Ident>().ok());
+    let only = reprs.next().filter(|_| reprs.next().is_none());
+    let only = only.and_then(|repr| repr.parse_args::<Ident>().ok());
     only.is_some_and(|repr| accepted.iter().any(|name| repr == name))
 }

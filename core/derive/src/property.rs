@@ -55,11 +55,8 @@ pub fn properties(fields: &Fields, camel_case: bool) -> Result<Vec<Property<'_>>
 pub fn record(id: &str, options: &Options, properties: &[Property<'_>]) -> Result<TokenStream> {
     let name = options.name(id)?;
     let retired = options.ids("retired")?;
-    let described = properties
-        .iter()
-        .filter(|property| !property.is_pad)
-        .map(Property::describe)
-        .collect::<Result<Vec<_>>>()?;
+    let stored = properties.iter().filter(|property| !property.is_pad);
+    let described = stored.map(Property::describe).collect::<Result<Vec<_>>>()?;
     Ok(
         quote!(::precast::__private::RecordSchema { name: #name, properties: ::std::vec![#(#described),*], retired: ::std::vec![#(#retired.into()),*] }),
     )
@@ -72,13 +69,8 @@ impl<'a> Property<'a> {
         }
         let options = Options::parse(&field.attrs, "a field", &OPTIONS)?;
         let id = options.field_id(field.ident.as_ref(), camel_case)?;
-        Ok(Self {
-            member,
-            ty: &field.ty,
-            id,
-            options,
-            is_pad: type_name(&field.ty).is_some_and(|name| name == "Pad"),
-        })
+        let is_pad = type_name(&field.ty).is_some_and(|name| name == "Pad");
+        Ok(Self { member, ty: &field.ty, id, options, is_pad })
     }
 
     fn describe(&self) -> Result<TokenStream> {
@@ -88,10 +80,8 @@ impl<'a> Property<'a> {
             steps.push(quote_spanned!(ty.span()=> ::precast::__private::attributes::#function::<#ty>(&mut __property, #argument);));
         };
         if ["range", "above", "below"].iter().any(|name| options.has(name)) {
-            attribute(
-                quote!(range),
-                isolated(quote!(::precast::__private::Range), range(options)?),
-            );
+            let bounds = isolated(quote!(::precast::__private::Range), range(options)?);
+            attribute(quote!(range), bounds);
         }
         if let Some(length) = options.value("length") {
             attribute(quote!(length), isolated(quote!(::precast::__private::Count), count(length)));
@@ -107,11 +97,8 @@ impl<'a> Property<'a> {
         }
         let name = options.name(&self.id)?;
         let unit = options.text("unit")?.unwrap_or_default();
-        let default = optional(
-            options
-                .value("default")
-                .map(|default| isolated(quote!(::precast::__private::Value), value(default))),
-        );
+        let default = options.value("default").map(value);
+        let default = optional(default.map(|it| isolated(quote!(::precast::__private::Value), it)));
         let described = quote_spanned!(ty.span()=> <#ty as ::precast::__private::Plain>::describe);
         let property = syn::Ident::new("__property", ty.span());
         Ok(quote!({
@@ -208,10 +195,8 @@ fn range(options: &Options) -> Result<TokenStream> {
             }
         }
         Some(other) => {
-            return Err(Error::new_spanned(
-                other,
-                "`range` takes a range, as in `range = 0.0..=1.0`",
-            ));
+            let message = "`range` takes a range, as in `range = 0.0..=1.0`";
+            return Err(Error::new_spanned(other, message));
         }
         None => {}
     }
@@ -224,10 +209,8 @@ fn count(length: &Expr) -> TokenStream {
     let bounds = match length {
         Expr::Range(range) => {
             let less = matches!(range.limits, RangeLimits::HalfOpen(_)).then(|| quote!(-1));
-            [
-                range.start.as_ref().map(|min| quote!(#min)),
-                range.end.as_ref().map(|max| quote!(#max #less)),
-            ]
+            let min = range.start.as_ref().map(|min| quote!(#min));
+            [min, range.end.as_ref().map(|max| quote!(#max #less))]
         }
         exactly => [Some(quote!(#exactly)), Some(quote!(#exactly))],
     };

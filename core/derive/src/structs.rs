@@ -50,22 +50,16 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     }
     let options = Options::parse(&input.attrs, place, &[&RECORD, extra].concat())?;
     let properties = properties(&data.fields, options.has("camel_case"))?;
-    if let Some(key) = properties
-        .iter()
-        .find_map(|property| property.options.find("key"))
-        .filter(|_| used_as != Use::Definition)
-    {
-        return Err(Error::new_spanned(
-            key,
-            "only a definition has a key: remove `key`, or derive `Definition`",
-        ));
+    let key = properties.iter().find_map(|property| property.options.find("key"));
+    if let Some(key) = key.filter(|_| used_as != Use::Definition) {
+        let message = "only a definition has a key: remove `key`, or derive `Definition`";
+        return Err(Error::new_spanned(key, message));
     }
     let id = options.type_id(ident)?;
     let record = record(&id, &options, &properties)?;
     // As a constant, the user's expression cannot return from the `unsafe impl` around it.
-    let rule = options
-        .value("rule")
-        .map(|rule| quote!(__declarations.record_rule::<Self>(const { #rule });));
+    let rule = options.value("rule");
+    let rule = rule.map(|rule| quote!(__declarations.record_rule::<Self>(const { #rule });));
     let placed = properties.iter().map(|property| placed(ident, property));
     let assertion = quote_spanned!(ident.span()=> const _: () = ::precast::__private::assert_layout(#name, ::precast::__private::Extent { size: ::core::mem::size_of::<#ident>(), align: ::core::mem::align_of::<#ident>() }, &[#(#placed),*]););
     let aligns = properties.iter().filter(|property| !property.is_pad).map(|Property { ty, .. }| {
@@ -123,10 +117,8 @@ fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> R
         return Err(Error::new_spanned(option, message));
     }
     if let Some(option) = options.find("required").filter(|_| sparse) {
-        return Err(Error::new_spanned(
-            option,
-            "a component that comes and goes cannot be `required`: remove one of the two",
-        ));
+        let message = "a component that comes and goes cannot be `required`: remove one of the two";
+        return Err(Error::new_spanned(option, message));
     }
     let field_id = |option: &str, holding: &str| {
         let id = options.value(option).map(|field| {
@@ -181,10 +173,8 @@ fn definition(
     let mut marked = properties.iter().filter(|property| property.options.has("key"));
     let key = marked.next().or_else(|| properties.iter().find(|property| property.id == "id"));
     if let Some(second) = marked.next() {
-        return Err(Error::new_spanned(
-            second.options.find("key"),
-            "a definition has one key: remove this one",
-        ));
+        let message = "a definition has one key: remove this one";
+        return Err(Error::new_spanned(second.options.find("key"), message));
     }
     let Some(Property { id, ty, .. }) = key else {
         return Err(Error::new_spanned(

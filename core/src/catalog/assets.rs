@@ -72,13 +72,8 @@ impl<'a> AssetInfo<'a> {
         let (len, checksum) = digest.unwrap_or((u64::MAX, 0));
         let text = |text: &str| XxHash3_64::oneshot(text.as_bytes());
         let pixels = self.entry.pixels_per_unit.to_native().to_bits().into();
-        XxHash3_128::oneshot(bytemuck::cast_slice(&[
-            text(self.key()),
-            text(self.kind()),
-            pixels,
-            len,
-            checksum,
-        ]))
+        let words = [text(self.key()), text(self.kind()), pixels, len, checksum];
+        XxHash3_128::oneshot(bytemuck::cast_slice(&words))
     }
 
     fn pack(self) -> &'a Archive {

@@ -52,8 +52,7 @@ impl Catalog {
         level: Option<LevelId>,
     ) -> Result<Option<Span>, OutOfMemory> {
         let len = (items.len() / self.model.pools()[pool].item.size) as u32;
-        let mut kept = CopiedItems { items: Region::new(items.len())?, len, level };
-        kept.items.copy_from_slice(items);
+        let kept = CopiedItems { items: Region::copy_of(items)?, len, level };
         if self.copies.all.get(&(pool as u32, slot)).is_some() {
             return Ok(None);
         }

@@ -78,37 +78,31 @@ impl<'a> Level<'a> {
         let name = move |reference| self.catalog.name(reference, Some(names));
         let mut places = vec![(0, 0); self.entity_count()];
         for (index, group) in blob.groups.iter().enumerate() {
-            group
-                .ordinals
-                .iter()
-                .enumerate()
-                .for_each(|(row, at)| places[at.to_native() as usize] = (index, row));
+            for (row, ordinal) in group.ordinals.iter().enumerate() {
+                places[ordinal.to_native() as usize] = (index, row);
+            }
         }
-        let mut tags: Vec<_> = blob
-            .tags
-            .iter()
-            .flat_map(|tag| tag.ordinals.iter().map(|at| (at.to_native(), tag.name.as_str())))
-            .collect();
+        let mut tags = Vec::new();
+        for tag in blob.tags.iter() {
+            tags.extend(tag.ordinals.iter().map(|at| (at.to_native(), tag.name.as_str())));
+        }
         tags.sort_unstable();
         let mut tags = tags.into_iter().peekable();
 
         Ok((0..).zip(places).map(move |(ordinal, (group, row))| {
             let dense = blob.groups[group].columns.iter().map(|column| (column, row));
-            let sparse = blob
-                .sparse
-                .iter()
-                .filter_map(|group| Some((&group.columns[0], group.row_of(ordinal)?)));
-            let mut components: Vec<_> = dense
-                .chain(sparse)
-                .map(|(column, row)| {
-                    let record = &model.components()[column.component()].record;
-                    let mut bytes = vec![0; record.size];
-                    self.read_row(column, row, &mut bytes);
-                    let fields = RecordView::new(model, record, &bytes).members(&name).enumerate();
-                    let shown = fields.filter(|(at, _)| resolved || !column.is_inherited(row, *at));
-                    (column.component(), Value::object(shown.map(|(_, member)| member)))
-                })
-                .collect();
+            let sparse = blob.sparse.iter();
+            let sparse =
+                sparse.filter_map(|group| Some((&group.columns[0], group.row_of(ordinal)?)));
+            let mut components = Vec::new();
+            for (column, row) in dense.chain(sparse) {
+                let record = &model.components()[column.component()].record;
+                let mut bytes = vec![0; record.size];
+                self.read_row(column, row, &mut bytes);
+                let fields = RecordView::new(model, record, &bytes).members(&name).enumerate();
+                let shown = fields.filter(|(at, _)| resolved || !column.is_inherited(row, *at));
+                components.push((column.component(), Value::object(shown.map(|(_, it)| it))));
+            }
             components.sort_by_key(|&(component, _)| component);
             EntityValues {
                 id: names.of(Entity::authored(ordinal)).unwrap_or_default(),

@@ -61,16 +61,13 @@ impl<'a> Grid<'a> {
         let far =
             self.origin() + Vec2::new(self.width() as f32, self.height() as f32) * self.cell_size();
         let cells = bytemuck::try_cast_slice::<u8, u32>(&self.blob.cells);
+        let mut loose = self.blob.tiling.iter().map(|tiling| &tiling.loose);
         cells.is_ok_and(|cells| Some(cells.len()) == self.width().checked_mul(self.height()))
             && (self.width() == 0) == (self.height() == 0)
             && self.cell_size().cmpgt(Vec2::ZERO).all()
             && self.cell_size().is_finite()
             && far.is_finite()
-            && self
-                .blob
-                .tiling
-                .iter()
-                .all(|tiling| bytemuck::try_cast_slice::<u8, LooseTile>(&tiling.loose).is_ok())
+            && loose.all(|tiles| bytemuck::try_cast_slice::<u8, LooseTile>(tiles).is_ok())
     }
 }
 

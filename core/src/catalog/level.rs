@@ -95,12 +95,8 @@ impl<'a> Level<'a> {
 
     /// The game mode that it names.
     pub fn mode(self) -> Option<&'a str> {
-        self.catalog
-            .model
-            .schema()
-            .modes
-            .get(self.blob.mode.to_native() as usize)
-            .map(String::as_str)
+        let modes = &self.catalog.model.schema().modes;
+        modes.get(self.blob.mode.to_native() as usize).map(String::as_str)
     }
 
     pub(super) fn settings(self) -> Settings {
@@ -130,10 +126,8 @@ impl<'a> Level<'a> {
     /// The entities that it places with this tag, in authored-id order.
     pub fn tagged(self, tag: &str) -> impl Iterator<Item = Entity> + use<'a> {
         let found = self.blob.tags.iter().find(|found| found.name == tag);
-        found
-            .into_iter()
-            .flat_map(|tag| tag.ordinals.iter())
-            .map(|ordinal| Entity::authored(ordinal.to_native()))
+        let ordinals = found.into_iter().flat_map(|tag| tag.ordinals.iter());
+        ordinals.map(|ordinal| Entity::authored(ordinal.to_native()))
     }
 
     /// The assets in its `preload` list.
@@ -150,11 +144,10 @@ impl<'a> Level<'a> {
                 && kinds.get(at).is_some_and(|kind| kind.components.contains(&component))
         };
         let dense = !self.catalog.model.components()[component].sparse;
-        let mut having = self
-            .groups()
-            .enumerate()
-            .filter(|&(at, group)| group.column(component).is_some() || (dense && of_kind(at)));
-        having.any(|(_, group)| group.row_of(ordinal as u32).is_some())
+        self.groups().enumerate().any(|(at, group)| {
+            let has_component = group.column(component).is_some() || (dense && of_kind(at));
+            has_component && group.row_of(ordinal as u32).is_some()
+        })
     }
 
     #[doc(hidden)]
@@ -213,9 +206,8 @@ impl<'a> Level<'a> {
         let Some(inherits) = component.inherits.as_ref().filter(|_| fields != 0) else { return };
         let record = &component.record;
         let row = inherits.definition(RecordView::new(&self.catalog.model, record, bytes));
-        if let Some(definition) =
-            row.and_then(|row| self.catalog.raw_table(inherits.table).row(row))
-        {
+        let definition = row.and_then(|row| self.catalog.raw_table(inherits.table).row(row));
+        if let Some(definition) = definition {
             inherits.copy(record, definition, bytes, |index| fields >> index & 1 == 1);
         }
     }

@@ -108,37 +108,27 @@ impl Catalog {
         budget: &mut Budget<'_>,
     ) -> Result<Self, PackError> {
         if archive.index().layer.is_some() {
-            let id = &archive.index().id;
-            let base = &archive.index().extends;
-            return Err(PackError::layer(
-                id,
-                format_args!("it is a layer, and needs `{base}` beneath it"),
-            ));
+            let cause =
+                format!("it is a layer, and needs `{}` beneath it", archive.index().extends);
+            return Err(PackError::layer(&archive.index().id, cause));
         }
         if archive.fingerprint() != model.fingerprint() {
             let difference = archive.schema()?.difference(model.schema(), ["the pack", "the game"]);
-            return Err(PackError::OtherSchema(
-                difference.unwrap_or_else(|| "its fingerprint differs".into()),
-            ));
+            let difference = difference.unwrap_or_else(|| "its fingerprint differs".into());
+            return Err(PackError::OtherSchema(difference));
         }
         verify::index(archive.index(), &model, draft || overlay.is_some())
             .map_err(|cause| PackError::damaged("index", cause))?;
         let sources = model.tables().len() + archive.index().levels.len();
-        let progress = try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?;
-        let archive = share(archive)?;
-        let restored_packs = Vec::new();
-        let rows = typed::Rows::default();
-        let approved = typed::Approved::new(archive.index().levels.len())?;
-        let copies = share(copies::Copies::default())?;
         let mut catalog = Self {
-            archive,
+            progress: try_collect((0..sources).map(|_| AtomicU8::new(UNVERIFIED)))?,
+            approved: typed::Approved::new(archive.index().levels.len())?,
+            archive: share(archive)?,
             overlay,
-            restored_packs,
-            copies,
+            restored_packs: Vec::new(),
+            copies: share(copies::Copies::default())?,
             model,
-            progress,
-            rows,
-            approved,
+            rows: typed::Rows::default(),
             draft,
         };
         for table in 0..catalog.model.tables().len() {

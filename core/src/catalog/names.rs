@@ -56,13 +56,10 @@ impl<'a> Level<'a> {
             return Err("they are another level's");
         }
         let uuids = if blob.document == [0; 16] { 0 } else { self.entity_count() };
-        let counts = [
-            blob.entities.ends.len(),
-            blob.boxes.ends.len(),
-            blob.objects.len(),
-            blob.by_object.len(),
-        ];
-        let whole = counts == [self.entity_count(), self.boxes().len(), uuids, uuids];
+        let whole = blob.entities.ends.len() == self.entity_count()
+            && blob.boxes.ends.len() == self.boxes().len()
+            && blob.objects.len() == uuids
+            && blob.by_object.len() == uuids;
         whole.then_some(EntityNames(blob)).ok_or("some are missing")
     }
 
@@ -71,10 +68,8 @@ impl<'a> Level<'a> {
     pub async fn verify_names(self, budget: &mut Budget<'_>) -> Result<(), PackError> {
         let (archive, level) = self.catalog.level_pack(self.id.index());
         let summed = archive.sum(archive.index().levels[level].names.to_native(), budget).await;
-        summed
-            .and_then(|()| self.sound_names())
-            .map(drop)
-            .map_err(|cause| self.damaged_names(cause))
+        summed.map_err(|cause| self.damaged_names(cause))?;
+        self.names().map(drop)
     }
 
     /// Checks that the ids are sorted. Loading skips this, since unsorted ids only make a lookup miss.
@@ -130,10 +125,8 @@ impl<'a> EntityNames<'a> {
 
     /// The UUID of an entity that the level placed.
     pub fn object_of(self, entity: Entity) -> Option<SourceObjectId> {
-        self.0
-            .objects
-            .get(entity.ordinal()?)
-            .map(|&bytes| SourceObjectId::new(Uuid::from_bytes(bytes)))
+        let bytes = *self.0.objects.get(entity.ordinal()?)?;
+        Some(SourceObjectId::new(Uuid::from_bytes(bytes)))
     }
 
     /// As [`find`](Self::find), by UUID.

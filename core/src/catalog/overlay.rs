@@ -98,10 +98,8 @@ impl Catalog {
     #[inline]
     pub(super) fn level_pack(&self, level: usize) -> (&Archive, usize) {
         if let Some(restored) = level.checked_sub(self.archive.index().levels.len()) {
-            return (
-                self.restored_packs[restored].as_ref().expect("the level is of another revision"),
-                0,
-            );
+            let pack = self.restored_packs[restored].as_ref();
+            return (pack.expect("the level is of another revision"), 0);
         }
         let Some(overlay) = &self.overlay else { return (&self.archive, level) };
         let Location { pack, entry } = overlay.levels.by_number[level];

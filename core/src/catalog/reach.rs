@@ -100,9 +100,8 @@ impl Level<'_> {
         }
         search.failure?;
         let mut reached = try_vec(search.assets.iter().filter(|&&reached| reached).count())?;
-        reached.extend(
-            catalog.assets().map(|info| info.asset()).filter(|id| search.assets[id.index()]),
-        );
+        let assets = catalog.assets().map(|info| info.asset());
+        reached.extend(assets.filter(|id| search.assets[id.index()]));
         Ok(reached)
     }
 }

@@ -14,6 +14,10 @@ use crate::schema::plain::LevelId;
 
 pub(crate) const MAX_RESTORED_PACKS: usize = 1 << 20;
 
+fn damaged(cause: &str) -> PackError {
+    PackError::damaged("restored record", cause)
+}
+
 #[doc(hidden)]
 impl Catalog {
     /// The id that the next restored pack will have: the lowest that is free.
@@ -62,12 +66,10 @@ impl Catalog {
     /// has the same index.
     pub fn with_restored_pack(&self, index: usize, restored: Archive) -> Result<Self, PackError> {
         let number = index.checked_sub(self.levels().len()).filter(|&it| it < MAX_RESTORED_PACKS);
-        let number =
-            number.ok_or_else(|| PackError::damaged("restored record", "it has no number"))?;
-        let mut restored_packs = try_collect(
-            (0..self.restored_packs.len().max(number + 1))
-                .map(|at| self.restored_packs.get(at).cloned()?),
-        )?;
+        let number = number.ok_or_else(|| damaged("it has no number"))?;
+        let numbers = 0..self.restored_packs.len().max(number + 1);
+        let mut restored_packs =
+            try_collect(numbers.map(|at| self.restored_packs.get(at).cloned()?))?;
         restored_packs[number] = Some(self.admit(restored)?);
         self.with_restored_packs(restored_packs, self.copies.clone())
     }
@@ -93,10 +95,7 @@ impl Catalog {
     fn admit(&self, restored: Archive) -> Result<SharedPack, PackError> {
         if restored.fingerprint() != self.model.fingerprint() || restored.index().levels.len() != 1
         {
-            return Err(PackError::damaged(
-                "restored record",
-                "it is not one level of this schema",
-            ));
+            return Err(damaged("it is not one level of this schema"));
         }
         Ok(share(restored)?)
     }
@@ -131,7 +130,6 @@ impl Catalog {
 
     /// Turns a pack that was restored into other content into one for this, [with names only](Level::has_names_only).
     pub(crate) fn names_only(&self, restored: &Archive) -> Result<Archive, PackError> {
-        let damaged = |cause| PackError::damaged("restored record", cause);
         let entry = restored.index().levels.first().ok_or_else(|| damaged("it has no level"))?;
         let old = restored.level(0).map_err(damaged)?;
         let level = LevelBlob {

@@ -81,10 +81,9 @@ impl<'a> Review<'a> {
 
     /// In a level's rule, reports a fault of one entity. `field` is a path from its object in the file.
     pub fn refuse_entity(&mut self, entity: Entity, field: &str, message: impl Display) {
-        let subject = if self.subject == Subject::Level {
-            Subject::Entity { ordinal: entity.index() }
-        } else {
-            self.subject
+        let subject = match self.subject {
+            Subject::Level => Subject::Entity { ordinal: entity.index() },
+            other => other,
         };
         self.found(subject, Problem::GameRule, field, &message);
     }
@@ -97,10 +96,8 @@ impl<'a> Review<'a> {
         message: impl Display,
     ) {
         let subject = if self.subject == Subject::Level {
-            Subject::Definition {
-                table: self.catalog.model.table_of::<T>(),
-                row: definition.index(),
-            }
+            let table = self.catalog.model.table_of::<T>();
+            Subject::Definition { table, row: definition.index() }
         } else {
             self.subject
         };
@@ -118,13 +115,8 @@ impl<'a> Review<'a> {
 
     fn new(catalog: &'a Catalog, report: &'a mut dyn FnMut(Subject, Finding)) -> Self {
         let nested_rules = catalog.model.has_nested_rules();
-        Self {
-            catalog,
-            subject: Subject::Level,
-            path: StackPath { steps: [PathStep::Index(0); _], len: 0 },
-            nested_rules,
-            report,
-        }
+        let path = StackPath { steps: [PathStep::Index(0); _], len: 0 };
+        Self { catalog, subject: Subject::Level, path, nested_rules, report }
     }
 
     fn definitions(&mut self, table: usize, rows: Range<usize>, include: &dyn Fn(Subject) -> bool) {
@@ -161,11 +153,9 @@ impl<'a> Review<'a> {
 
     fn level(&mut self, level: Level<'_>) {
         self.subject = Subject::Level;
-        self.catalog
-            .model
-            .level_rules
-            .iter()
-            .for_each(|rule| rule.check::<LevelRule>()(level, self));
+        for rule in &self.catalog.model.level_rules {
+            rule.check::<LevelRule>()(level, self);
+        }
     }
 
     fn record(&mut self, fields: RecordView<'a, '_>) {

@@ -83,8 +83,7 @@ impl DefaultItems {
         let filled = encoder.pools.map(Pools::into_all).unwrap_or_default();
         let mut pools = try_vec(filled.len())?;
         for (pool, items) in filled.iter().enumerate().filter(|(_, items)| !items.0.is_empty()) {
-            let mut aligned = Region::new(items.0.len())?;
-            aligned.copy_from_slice(&items.0);
+            let aligned = Region::copy_of(&items.0)?;
             let size = catalog.model.pools()[pool].item.size;
             pools.push((FIRST_SOURCE + pool as u32, aligned, size));
         }

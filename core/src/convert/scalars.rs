@@ -36,9 +36,8 @@ pub(super) fn convert(
             }
             old.read(bytes).enumerate().for_each(|(lane, number)| to.set_lane(new, lane, number));
             let mut pairs = old.read(bytes).zip(new.read(to.view().bytes()));
-            if let Some((number, _)) =
-                pairs.find(|(was, now)| is_exact && was != now && !was.is_nan())
-            {
+            let rounded = pairs.find(|(was, now)| is_exact && was != now && !was.is_nan());
+            if let Some((number, _)) = rounded {
                 return Err(ConvertError::too_large(number));
             }
         }

@@ -35,18 +35,14 @@ fn renumber(
     copier.source = source;
     let level = level(copier, layer, old).map_err(|ConvertError { path, cause, .. }| {
         let at = if path.is_empty() { String::new() } else { format!("`{path}`: ") };
-        PackError::layer(
-            &pack.index().id,
-            format_args!("its level `{id}` does not fit `{}`: {at}{cause}", base.id()),
-        )
+        let cause = format!("its level `{id}` does not fit `{}`: {at}{cause}", base.id());
+        PackError::layer(&pack.index().id, cause)
     })?;
     let mut writer = PackWriter::default();
     let blob = writer.add(Sealed::new(&level).map_err(too_large(pack))?);
     drop(level);
-    let index = Index {
-        levels: vec![LevelEntry { id: id.to_string(), document: [0; 16], blob, names: NONE }],
-        ..Index::default()
-    };
+    let entry = LevelEntry { id: id.to_string(), document: [0; 16], blob, names: NONE };
+    let index = Index { levels: vec![entry], ..Index::default() };
     Archive::open(try_box(writer.finish(base.model(), index).map_err(too_large(pack))?)?)
 }
 
@@ -78,11 +74,9 @@ fn level<'a>(
             }
             .map_err(|error| error.under(format_args!("{}", record.name.id)))?;
         }
-        let mut components =
-            group.columns.iter().filter_map(successor).map(|new| &model.components()[new]);
-        if let Some(moved) =
-            components.find(|new| new.sparse != is_sparse && !group.ordinals.is_empty())
-        {
+        let columns = group.columns.iter().filter(|_| !group.ordinals.is_empty());
+        let mut components = columns.filter_map(successor).map(|new| &model.components()[new]);
+        if let Some(moved) = components.find(|new| new.sparse != is_sparse) {
             return Err(format!("whether `{}` is sparse has changed", moved.record.name.id).into());
         }
     }
@@ -114,20 +108,16 @@ fn level<'a>(
             declared.name.answers_to(&kind.id) && !group.ordinals.is_empty()
         });
         copied.extend(found);
-        groups.push(group(
-            found.and_then(|at| old.groups.get(at)),
-            &stored(&mut kind.components.iter().copied()),
-        )?);
+        let components = stored(&mut kind.components.iter().copied());
+        groups.push(group(found.and_then(|at| old.groups.get(at)), &components)?);
     }
     for (index, own) in old.groups.iter().enumerate().filter(|(_, own)| !own.ordinals.is_empty()) {
         let kind = old_model.kind_id(index);
         if model.kinds().is_empty() {
             let required =
                 (0..model.components().len()).filter(|&new| model.components()[new].required);
-            groups.push(group(
-                Some(own),
-                &stored(&mut own.columns.iter().filter_map(successor).chain(required)),
-            )?);
+            let components = stored(&mut own.columns.iter().filter_map(successor).chain(required));
+            groups.push(group(Some(own), &components)?);
         } else if !copied.contains(&index) {
             return Err(format!("there is no longer a kind `{kind}`").into());
         }

@@ -124,13 +124,12 @@ fn merge(base: &Catalog, packs: &[SharedPack]) -> Result<(Archive, Overlay), Pac
 /// For a layer that was compiled with another schema, a value that the verifier refuses is no sign of damage.
 fn schema_mismatch(layer: &Archive, base: &Catalog, error: PackError) -> PackError {
     match error {
-        PackError::Damaged { part, cause } if layer.sum_all().is_ok() => PackError::layer(
-            &layer.index().id,
-            format_args!(
-                "the schema of `{}` has changed, and {part} no longer fits: {cause}",
-                base.id()
-            ),
-        ),
+        PackError::Damaged { part, cause } if layer.sum_all().is_ok() => {
+            let base = base.id();
+            let cause =
+                format!("the schema of `{base}` has changed, and {part} no longer fits: {cause}");
+            PackError::layer(&layer.index().id, cause)
+        }
         error => blame(layer, error),
     }
 }

@@ -163,13 +163,8 @@ impl Catalog {
         }
         if provenance.removed_by.is_none() {
             let edits = Vec::from_iter(&edits);
-            settings(
-                &mut Vec::new(),
-                self.export(table, row),
-                &edits,
-                &ids,
-                &mut provenance.settings,
-            );
+            let record = self.export(table, row);
+            settings(&mut Vec::new(), record, &edits, &ids, &mut provenance.settings);
         }
         Some(provenance)
     }

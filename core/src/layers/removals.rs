@@ -53,14 +53,18 @@ impl Stack {
 }
 
 impl<'a> Search<'a> {
+    /// Notes that something names a row, if the row is removed and has no known user yet.
+    fn note(&mut self, table: usize, row: usize, user: &dyn Fn() -> String) {
+        let Some(pack) = self.removed.remove(&(table, row)) else { return };
+        let remover = self.stack.id(pack);
+        let record = self.catalog.describe(table, row);
+        self.found.push(Dangling { table, row, remover, record, user: user() });
+    }
+
     fn follow(&mut self, value: View<'_, '_>, user: &dyn Fn() -> String) {
         self.catalog.follow(value, Leaf::DEFINITION, &mut |reference| {
             let Target::Definition { table } = reference.target else { return };
-            let row = reference.index();
-            let Some(pack) = self.removed.remove(&(table, row)) else { return };
-            let remover = self.stack.id(pack);
-            let record = self.catalog.describe(table, row);
-            self.found.push(Dangling { table, row, remover, record, user: user() });
+            self.note(table, reference.index(), user);
         });
     }
 
@@ -75,11 +79,8 @@ impl<'a> Search<'a> {
             for (row, record) in rows.rows().filter_map(|row| Some((row, rows.record(row)?))) {
                 self.follow(record.field(field), &|| {
                     let pack = stack.authors(table, row, index).join("` with `");
-                    format!(
-                        "`{}` of the {} in `{pack}`",
-                        field.name.id,
-                        catalog.describe(table, row)
-                    )
+                    let record = catalog.describe(table, row);
+                    format!("`{}` of the {record} in `{pack}`", field.name.id)
                 });
             }
         }
@@ -90,14 +91,9 @@ impl<'a> Search<'a> {
         let IfGone::Replace(key) = &self.catalog.model().schema().definitions[table].if_gone else {
             return;
         };
-        let Some(row) = self.stack.base.raw_table(table).find_printed(&key.to_key()) else {
-            return;
-        };
-        if let Some(pack) = self.removed.remove(&(table, row)) {
-            let remover = self.stack.id(pack);
-            let record = self.catalog.describe(table, row);
-            let user = format!("the table's `if_gone` in `{}`", self.stack.id(0));
-            self.found.push(Dangling { table, row, remover, record, user });
+        let base = &self.stack.base;
+        if let Some(row) = base.raw_table(table).find_printed(&key.to_key()) {
+            self.note(table, row, &|| format!("the table's `if_gone` in `{}`", base.id()));
         }
     }
 
@@ -105,12 +101,8 @@ impl<'a> Search<'a> {
         level.authored_fields(Leaf::DEFINITION, &mut |ordinal, field, value| {
             self.follow(value, &|| {
                 let id = level.names().ok().and_then(|names| names.of(Entity::authored(ordinal)));
-                format!(
-                    "`{}` of the entity `{}/{}` in `{pack}`",
-                    field.name.id,
-                    level.name(),
-                    id.unwrap_or("?")
-                )
+                let id = id.unwrap_or("?");
+                format!("`{}` of the entity `{}/{id}` in `{pack}`", field.name.id, level.name())
             });
         });
     }
@@ -119,10 +111,8 @@ impl<'a> Search<'a> {
     fn places_any(&self, pack: usize) -> bool {
         let tables = &self.stack.pack(pack).index().tables;
         let Some(layer) = self.stack.layer(pack) else {
-            return self
-                .removed
-                .keys()
-                .any(|&(table, row)| tables[table].placed.contains(row as u32));
+            let mut removed = self.removed.keys();
+            return removed.any(|&(table, row)| tables[table].placed.contains(row as u32));
         };
         let numbers = layer.numbers.tables.iter().zip(&layer.numbers.successors);
         tables.iter().zip(numbers).any(|(own, (rows, successor))| {
@@ -141,11 +131,9 @@ impl Catalog {
         let Some((stack, overlay)) = Stack::of(self).zip(self.overlay()) else {
             return Ok(Vec::new());
         };
-        let last = stack
-            .writes
-            .chunk_by(|a, b| (a.table, a.row) == (b.table, b.row))
-            .filter_map(<[_]>::last);
-        let removed = last
+        let by_record = stack.writes.chunk_by(|a, b| (a.table, a.row) == (b.table, b.row));
+        let removed = by_record
+            .filter_map(<[_]>::last)
             .filter(|write| write.operation == Operation::Remove)
             .map(|write| ((write.table, write.row as usize), write.pack));
         let mut search =

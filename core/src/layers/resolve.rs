@@ -85,9 +85,8 @@ impl<'a> Resolver<'a> {
         let index = base.archive().index();
         let mut tables = Vec::from_iter(index.tables.iter().map(|_| Rows::default()));
         for rename in index.renames.iter() {
-            tables[rename.table.to_native() as usize]
-                .renamed
-                .insert(&rename.old_key, rename.row.into());
+            let rows = &mut tables[rename.table.to_native() as usize];
+            rows.renamed.insert(&rename.old_key, rename.row.into());
         }
         Self {
             base,
@@ -152,22 +151,19 @@ impl<'a> Resolver<'a> {
         }
         for (place, level) in index.levels.iter().enumerate() {
             if let (_, Some(other)) = self.levels.put(&level.id, (self.top(), place)) {
-                return self.refuse(format_args!(
-                    "it adds the level `{}`, which `{}` has already",
-                    level.id,
-                    self.id(other)
-                ));
+                let other = self.id(other);
+                let cause =
+                    format!("it adds the level `{}`, which `{other}` has already", level.id);
+                return self.refuse(cause);
             }
         }
         self.check_documents()?;
         let assets = self.add_assets(pack)?;
 
         let named = |named: &Named<'_>, noun, imports| {
-            renumbering(imports, |key| {
-                named
-                    .numbers
-                    .get(key)
-                    .map_or_else(|| self.lacks(format_args!("the {noun} `{key}`")), |&it| Ok(it))
+            renumbering(imports, |key| match named.numbers.get(key) {
+                Some(&number) => Ok(number),
+                None => self.lacks(format_args!("the {noun} `{key}`")),
             })
         };
         let mut numbers = Numbers {
@@ -185,13 +181,9 @@ impl<'a> Resolver<'a> {
             let ordinal = self.find_object(numbers.levels.of(object.level.into()), object)?;
             numbers.objects.insert((object.level.into(), object.ordinal.into()), ordinal);
         }
+        let is_unchanged = |list: &Renumbering| list.0.iter().all(|(old, new)| old == new);
         numbers.is_identity = model.fingerprint() == self.base.model().fingerprint()
-            && numbers
-                .tables
-                .iter()
-                .chain([&numbers.levels, &numbers.assets])
-                .flat_map(|list| &list.0)
-                .all(|(old, new)| old == new)
+            && numbers.tables.iter().chain([&numbers.levels, &numbers.assets]).all(is_unchanged)
             && numbers.objects.iter().all(|((_, old), new)| old == new);
 
         for asset in assets {
@@ -210,9 +202,8 @@ impl<'a> Resolver<'a> {
         for rename in index.renames.iter() {
             let own = rename.table.to_native() as usize;
             if let Some(&Some(table)) = tables.get(own) {
-                self.tables[table]
-                    .renamed
-                    .insert(&rename.old_key, numbers.tables[own].of(rename.row.into()));
+                let row = numbers.tables[own].of(rename.row.into());
+                self.tables[table].renamed.insert(&rename.old_key, row);
             }
         }
         Ok(numbers)
@@ -223,9 +214,8 @@ impl<'a> Resolver<'a> {
         let mut seen = BTreeMap::new();
         for &(pack, place) in &self.levels.places {
             let level = &self.packs[pack].index().levels[place];
-            if let Some((other, owner)) =
-                seen.insert(level.document, (&level.id, pack)).filter(|_| level.document != [0; 16])
-            {
+            let earlier = seen.insert(level.document, (&level.id, pack));
+            if let Some((other, owner)) = earlier.filter(|_| level.document != [0; 16]) {
                 return self.refuse(format_args!(
                     "its level `{}` has the UUID of `{other}` in `{}`; give the copy another",
                     level.id,
@@ -276,9 +266,8 @@ impl<'a> Resolver<'a> {
     fn successor(&self, table: usize, key: &str) -> Option<u32> {
         let rows = &self.tables[table];
         let own = self.row(table, key);
-        own.filter(|row| !rows.removed.contains_key(row))
-            .or_else(|| rows.renamed.get(key).copied())
-            .or(own)
+        let kept = own.filter(|row| !rows.removed.contains_key(row));
+        kept.or_else(|| rows.renamed.get(key).copied()).or(own)
     }
 
     /// The row of a key that the layer cannot do without.
@@ -287,13 +276,9 @@ impl<'a> Resolver<'a> {
         let Some(row) = self.successor(table, key) else {
             return self.lacks(format_args!("the {noun} `{key}`"));
         };
-        match self.tables[table].removed.get(&row) {
-            Some(&other) => self.refuse(format_args!(
-                "it needs the {noun} `{key}`, which `{}` removes",
-                self.id(other)
-            )),
-            None => Ok(row),
-        }
+        let Some(&remover) = self.tables[table].removed.get(&row) else { return Ok(row) };
+        let remover = self.id(remover);
+        self.refuse(format_args!("it needs the {noun} `{key}`, which `{remover}` removes"))
     }
 
     fn edit(
@@ -306,12 +291,14 @@ impl<'a> Resolver<'a> {
         let base = self.base.raw_table(table);
         let pack = self.top();
         let record = &base.model.record;
+        let noun = &record.name.id;
         let damaged = |cause| PackError::damaged("its list of changes", cause);
+        let write = |row, operation| Write { table, row, pack, operation };
         for (from, key) in edits.added.iter().enumerate() {
             let next = (base.len() + self.tables[table].added.len()) as u32;
             let row = self.row(table, key).unwrap_or(next);
             if self.tables[table].renamed.contains_key(key.as_str()) {
-                return self.refuse(format_args!("it adds the {} `{key}`, and that key is under `renames` in `{}` or a layer of it", record.name.id, self.id(0)));
+                return self.refuse(format_args!("it adds the {noun} `{key}`, and that key is under `renames` in `{}` or a layer of it", self.id(0)));
             } else if row == next {
                 let key = base.parse_key(key).ok_or_else(|| damaged("a key is not an integer"))?;
                 self.tables[table].added.insert(key, row);
@@ -321,28 +308,18 @@ impl<'a> Resolver<'a> {
                         && matches!(it.operation, Operation::Add { .. })
                 };
                 let other = self.id(self.writes.iter().rfind(is_it).map_or(0, |write| write.pack));
-                return self.refuse(format_args!(
-                    "it adds the {} `{key}`, which `{other}` has already",
-                    record.name.id
-                ));
+                let cause = format!("it adds the {noun} `{key}`, which `{other}` has already");
+                return self.refuse(cause);
             }
-            try_push(
-                &mut self.writes,
-                Write { table, row, pack, operation: Operation::Add { from } },
-            )?;
+            try_push(&mut self.writes, write(row, Operation::Add { from }))?;
         }
         for (from, patch) in (edits.added.len()..).zip(edits.patches.iter()) {
             let row = self.needed(table, &patch.key)?;
             for field in patch.fields.iter() {
-                let id = &own
-                    .fields
-                    .get(field.to_native() as usize)
-                    .ok_or_else(|| damaged("a field is missing"))?
-                    .name
-                    .id;
+                let field = own.fields.get(field.to_native() as usize);
+                let id = &field.ok_or_else(|| damaged("a field is missing"))?.name.id;
                 if let Some(field) = self.patched_field(record, id)? {
-                    let operation = Operation::Patch { from, field };
-                    try_push(&mut self.writes, Write { table, row, pack, operation })?;
+                    try_push(&mut self.writes, write(row, Operation::Patch { from, field }))?;
                 }
             }
         }
@@ -356,17 +333,14 @@ impl<'a> Resolver<'a> {
             let row = self.needed(table, &patched.key)?;
             if let Some(field) = self.patched_field(record, &root.name)? {
                 let operation = Operation::Merge { from: edits.added.len() + patch, field, merge };
-                try_push(&mut self.writes, Write { table, row, pack, operation })?;
+                try_push(&mut self.writes, write(row, operation))?;
             }
         }
         // What is gone already needs no removing.
         for key in edits.removed.iter() {
             let Some(row) = self.successor(table, key) else { continue };
             if *self.tables[table].removed.entry(row).or_insert(pack) == pack {
-                try_push(
-                    &mut self.writes,
-                    Write { table, row, pack, operation: Operation::Remove },
-                )?;
+                try_push(&mut self.writes, write(row, Operation::Remove))?;
             }
         }
         Ok(())
@@ -419,11 +393,9 @@ impl<'a> Resolver<'a> {
             let is_changed = self.writes.iter().any(|write| write.table == table);
             tables.push(is_changed.then(|| self.order(table)).transpose()?);
             let renames = rows.renamed.iter().filter(|(_, row)| !rows.removed.contains_key(row));
-            index.renames.extend(renames.map(|(&key, &row)| Rename {
-                table: table as u32,
-                old_key: key.into(),
-                row,
-            }));
+            for (&key, &row) in renames {
+                index.renames.push(Rename { table: table as u32, old_key: key.into(), row });
+            }
         }
         index.assets = self.entries;
         let mut writes = self.writes;

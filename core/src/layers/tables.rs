@@ -9,7 +9,7 @@ use super::members;
 use super::stack::{MemberWrite, Operation, Stack, blame, too_large};
 use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, predecessor};
 use crate::model::{RecordShape, RecordView, RecordWriter, Writer};
-use crate::pack::blobs::{ArchivedMerge, Bits, Data, Index, NONE, TableBlob, TableEntry};
+use crate::pack::blobs::{ArchivedMerge, Data, Index, NONE, TableBlob, TableEntry};
 use crate::pack::{PackError, PackWriter, Sealed};
 
 /// One pack's rows of a table.
@@ -31,22 +31,15 @@ pub(super) fn merge(
     for (table, model) in stack.base.model().tables().iter().enumerate() {
         let start = stack.writes.partition_point(|write| write.table < table);
         let end = stack.writes.partition_point(|write| write.table <= table);
-        let rows = stack.writes[start..end]
-            .last()
-            .map_or(0, |write| write.row + 1)
-            .max(stack.base.raw_table(table).len() as u32);
+        let written_rows = stack.writes[start..end].last().map_or(0, |write| write.row + 1);
+        let rows = written_rows.max(stack.base.raw_table(table).len() as u32);
         let blob = if start == end {
             NONE
         } else {
             let merged = merge_table(stack, table, rows, start..end, member_writes)?;
             writer.add(Sealed::new(&merged).map_err(too_large(top))?)
         };
-        index.tables.push(TableEntry {
-            id: model.record.name.id.clone(),
-            rows,
-            blob,
-            placed: Bits::default(),
-        });
+        index.tables.push(TableEntry::new(&model.record.name.id, rows, blob));
     }
     writer.finish(stack.base.model(), index).map_err(too_large(top))
 }
@@ -65,11 +58,8 @@ fn rows_of(stack: &Stack, table: usize) -> Result<Vec<Option<Rows<'_>>>, PackErr
             |cause| blame(archive, PackError::damaged(format_args!("table `{id}`"), cause));
         let blob = archive.table(own).map_err(damaged)?;
         let record = &model.tables()[own].record;
-        Ok(Some(Rows {
-            source: SourceBlob { layer, pools: &blob.pools },
-            record,
-            bytes: &blob.rows,
-        }))
+        let source = SourceBlob { layer, pools: &blob.pools };
+        Ok(Some(Rows { source, record, bytes: &blob.rows }))
     });
     rows.collect()
 }
@@ -121,17 +111,16 @@ impl<'a> Table<'a, '_> {
         to: Writer<'a, '_>,
     ) -> Result<(), PackError> {
         let stack = self.stack;
-        let mut writes = writes
-            .map(|at| (at, stack.writes[at]))
-            .filter(|(_, write)| write.operation.changes(index));
+        let writes = writes.map(|at| (at, stack.writes[at]));
+        let mut writes = writes.filter(|(_, write)| write.operation.changes(index));
         if !writes.clone().any(|(_, write)| matches!(write.operation, Operation::Merge { .. })) {
-            let (pack, from) =
-                match writes.next_back().map(|(_, write)| (write.pack, write.operation)) {
-                    Some((pack, Operation::Add { from } | Operation::Patch { from, .. })) => {
-                        (pack, from)
-                    }
-                    _ => (0, row),
-                };
+            let last = writes.next_back().map(|(_, write)| (write.pack, write.operation));
+            let (pack, from) = match last {
+                Some((pack, Operation::Add { from } | Operation::Patch { from, .. })) => {
+                    (pack, from)
+                }
+                _ => (0, row),
+            };
             return self.replace(copier, pack, from, index, to);
         }
         let field = &self.record.fields[index];
@@ -148,10 +137,9 @@ impl<'a> Table<'a, '_> {
                     }
                     Operation::Merge { from, merge, .. } => {
                         let merge = &stack.pack(write.pack).merges()?[merge];
-                        let written =
-                            self.merge(copier, write.pack, from, merge, to.reborrow()).map_err(
-                                |error| self.refuse_merge(write.pack, merge, &beneath, error),
-                            )?;
+                        let written = self.merge(copier, write.pack, from, merge, to.reborrow());
+                        let written = written
+                            .map_err(|why| self.refuse_merge(write.pack, merge, &beneath, why))?;
                         self.member_writes.insert(at, written);
                     }
                     Operation::Remove => {}
@@ -216,12 +204,8 @@ impl<'a> Table<'a, '_> {
         members::apply(copier, &merge.members, from.field(old), to)
     }
 
-    fn refuse(
-        &self,
-        pack: usize,
-        field: &str,
-        ConvertError { path, cause, .. }: ConvertError,
-    ) -> PackError {
+    fn refuse(&self, pack: usize, field: &str, error: ConvertError) -> PackError {
+        let ConvertError { path, cause, .. } = error;
         let noun = &self.record.name.id;
         let cause =
             format!("its `{noun}{field}{path}` does not fit `{}`: {cause}", self.stack.id(0));

@@ -51,6 +51,13 @@ impl Region {
         Self::reserve(len).inspect(|region| region.pages().for_each(Pages::populate))
     }
 
+    /// An aligned copy of `bytes`.
+    pub(crate) fn copy_of(bytes: &[u8]) -> Result<Self, OutOfMemory> {
+        let mut region = Self::new(bytes.len())?;
+        region.copy_from_slice(bytes);
+        Ok(region)
+    }
+
     /// As `new`, a slice at a time.
     pub async fn within(len: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
         let region = Self::reserve_within(len, budget).await?;
@@ -105,10 +112,8 @@ impl Region {
         let align = if huge > 0 { HUGE_PAGE } else { ALIGN };
         let resident = len.max(huge);
         // Aligning by hand allows a `calloc`, which skips zeroing pages fresh from the system.
-        let layout = resident
-            .checked_add(align)
-            .and_then(|size| Layout::array::<u8>(size).ok())
-            .ok_or(failed)?;
+        let size = resident.checked_add(align).ok_or(failed)?;
+        let layout = Layout::array::<u8>(size).map_err(|_| failed)?;
         // SAFETY: the layout is not empty.
         let allocation = NonNull::new(unsafe { allocate(layout) }).ok_or(failed)?;
         // SAFETY: the allocation has `align` spare bytes.

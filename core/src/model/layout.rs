@@ -72,10 +72,8 @@ fn bounded(size: Option<usize>, what: &str) -> Result<usize, String> {
 
 impl<'a> Layouter<'a> {
     pub fn new(schema: &'a Schema, natives: Option<&'a [Native]>) -> Self {
-        let text = PoolShape {
-            item: number(8, Scalar::Integer(Integer { signed: false, min: 0, max: 255 })),
-            native: None,
-        };
+        let byte = number(8, Scalar::Integer(Integer { signed: false, min: 0, max: 255 }));
+        let text = PoolShape { item: byte, native: None };
         Self {
             schema,
             natives,
@@ -123,25 +121,19 @@ impl<'a> Layouter<'a> {
         let mut end = 0usize;
         let mut align = 1;
         let mut fields = Vec::new();
+        let record_id = &record.name.id;
         for property in &record.properties {
-            let shape = self
-                .property(property)
-                .map_err(|why| format!("in `{}.{}`: {why}", record.name.id, property.name.id))?;
+            let id = &property.name.id;
+            let shape =
+                self.property(property).map_err(|why| format!("in `{record_id}.{id}`: {why}"))?;
             if shape.size == 0 {
-                return Err(format!(
-                    "`{}.{}` holds nothing; remove it",
-                    record.name.id, property.name.id
-                ));
+                return Err(format!("`{record_id}.{id}` holds nothing; remove it"));
             }
             let offset = end.next_multiple_of(shape.align);
-            end = bounded(offset.checked_add(shape.size), &format!("`{}`", record.name.id))?;
+            end = bounded(offset.checked_add(shape.size), &format!("`{record_id}`"))?;
             align = align.max(shape.align);
-            fields.push(Field {
-                name: property.name.clone(),
-                offset,
-                shape,
-                default: property.default.clone(),
-            });
+            let name = property.name.clone();
+            fields.push(Field { name, offset, shape, default: property.default.clone() });
         }
         let inline_fields = fields.iter().map(|field| 1 + self.fields_inside(&field.shape));
         let inline_fields = inline_fields.fold(0, usize::saturating_add);
@@ -215,21 +207,14 @@ impl<'a> Layouter<'a> {
     }
 
     fn union(&mut self, named: &'a TypeSchema) -> Result<Shape, String> {
-        let variants = named
-            .variants
-            .iter()
-            .map(|variant| self.record(variant))
-            .collect::<Result<Vec<_>, _>>()?;
+        let variants = named.variants.iter().map(|variant| self.record(variant));
+        let variants = variants.collect::<Result<Vec<_>, _>>()?;
         let records = variants.iter().map(|&variant| &self.records[variant]);
         let largest = records.clone().map(|record| record.size).max().unwrap_or(0);
         let align = records.clone().map(|record| record.align).max().unwrap_or(1);
         let leaves = records.map(|record| record.leaves).collect();
-        self.unions.push(UnionShape {
-            name: named.record.name.clone(),
-            tag: named.tag.clone(),
-            align,
-            variants,
-        });
+        let name = named.record.name.clone();
+        self.unions.push(UnionShape { name, tag: named.tag.clone(), align, variants });
         let size = align + largest.next_multiple_of(align);
         Ok(Shape { size, align, form: Form::Union(self.unions.len() - 1), leaves })
     }
@@ -325,11 +310,9 @@ impl<'a> Layouter<'a> {
                 let item = self.inline_items(items)?;
                 let capacity = *capacity as usize;
                 let size = item.align + bounded(item.size.checked_mul(capacity), "it")?;
-                shape(
-                    size,
-                    item.align,
-                    Form::SmallList { item, capacity, count: *count, unique: *unique },
-                )
+                let align = item.align;
+                let form = Form::SmallList { item, capacity, count: *count, unique: *unique };
+                shape(size, align, form)
             }
             Type::Map { items, count } => {
                 let pool = self.pool(Item::Property(items), native(items));

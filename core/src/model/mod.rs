@@ -112,21 +112,11 @@ impl Model {
     fn lay_out(declared: Declarations, typed: bool) -> Result<Self, String> {
         let schema = &declared.schema;
         // After a caught panic, a Rust type could be taken for another's shape.
-        let natives = [
-            declared.components.len(),
-            declared.tables.len(),
-            declared.types.len(),
-            declared.kinds.len(),
-        ];
-        if typed
-            && natives
-                != [
-                    schema.components.len(),
-                    schema.definitions.len(),
-                    schema.types.len(),
-                    schema.kinds.len(),
-                ]
-        {
+        let is_complete = declared.components.len() == schema.components.len()
+            && declared.tables.len() == schema.definitions.len()
+            && declared.types.len() == schema.types.len()
+            && declared.kinds.len() == schema.kinds.len();
+        if typed && !is_complete {
             return Err("a declaration was interrupted".into());
         }
         let mut layouter = Layouter::new(schema, typed.then_some(&declared.types));
@@ -134,12 +124,8 @@ impl Model {
         for table in &schema.definitions {
             let index = layouter.root(&table.record, &declared.tables)?;
             let record = layouter.records[index].clone();
-            let key = record
-                .fields
-                .iter()
-                .position(|field| field.name.id == table.key)
-                .unwrap_or_default();
-            tables.push(TableModel { record, key });
+            let key = record.fields.iter().position(|field| field.name.id == table.key);
+            tables.push(TableModel { record, key: key.unwrap_or_default() });
         }
         let (_, link_targets) = schema.reached_from_content();
         // Authored components sort first, so runtime ones cannot shift the pools that a pack holds.
@@ -148,12 +134,19 @@ impl Model {
         for component in &schema.components {
             let index = layouter.root(&component.record, &declared.components)?;
             let link_target = link_targets.contains(component.record.name.id.as_str());
-            components.push(ComponentModel::new(
-                component,
-                layouter.records[index].clone(),
-                &tables,
+            let record = layouter.records[index].clone();
+            let inherits =
+                component.inherits.as_ref().and_then(|id| Inheritance::new(id, &record, &tables));
+            let ComponentSchema { required, sparse, runtime, role, .. } = *component;
+            components.push(ComponentModel {
+                record,
+                required,
+                sparse,
+                runtime,
+                role,
+                inherits,
                 link_target,
-            ));
+            });
             if !component.runtime {
                 stored_pools = layouter.pools.len();
             }
@@ -162,12 +155,9 @@ impl Model {
         let types = types.collect::<Result<_, _>>()?;
         let Layouter { records, unions, pools, .. } = layouter;
 
-        let component_ids = || schema.components.iter().map(|component| &component.record.name.id);
         let kinds = schema.kinds.iter().map(|kind| {
-            let components = kind
-                .components
-                .iter()
-                .filter_map(|id| component_ids().position(|known| known == id));
+            let index_of = |id: &String| schema.component_ids().position(|known| known == id);
+            let components = kind.components.iter().filter_map(index_of);
             let native_id =
                 declared.kinds.iter().map(|native| native.id).find(|&id| id == kind.name.id);
             KindModel { id: kind.name.id.clone(), components: components.collect(), native_id }
@@ -176,16 +166,10 @@ impl Model {
             fingerprint: tokens::hash(&schema.stored().to_value()),
             typed,
             kinds: kinds.collect(),
-            component_types: bind(component_ids(), &declared.components),
+            component_types: bind(schema.component_ids(), &declared.components),
             kind_types: bind(schema.kinds.iter().map(|kind| &kind.name.id), &declared.kinds),
-            table_types: bind(
-                schema.definitions.iter().map(|table| &table.record.name.id),
-                &declared.tables,
-            ),
-            record_types: bind(
-                schema.types.iter().map(|named| &named.record.name.id),
-                &declared.types,
-            ),
+            table_types: bind(schema.table_ids(), &declared.tables),
+            record_types: bind(schema.type_ids(), &declared.types),
             components,
             tables,
             types,
@@ -361,9 +345,7 @@ impl Model {
 
     /// Whether a pack holds a column of this component in each table that has it.
     pub fn is_stored_column(&self, component: usize) -> bool {
-        self.components
-            .get(component)
-            .is_some_and(|component| !component.runtime && !component.sparse)
+        self.components.get(component).is_some_and(|it| !it.runtime && !it.sparse)
     }
 
     /// Whether the game has any rules of its own.
@@ -398,11 +380,7 @@ impl Model {
 
     /// The shape of a named type.
     pub fn named(&self, id: &str) -> Option<&Shape> {
-        self.schema
-            .types
-            .iter()
-            .position(|named| named.record.name.id == id)
-            .map(|index| &self.types[index])
+        self.schema.type_ids().position(|known| known == id).map(|index| &self.types[index])
     }
 
     /// The shape of a type that was declared as a record.
@@ -415,30 +393,14 @@ impl Model {
 #[cold]
 #[track_caller]
 pub fn undeclared<T>(call: &str) -> ! {
-    panic!(
-        "the game does not declare T = `{}`; add `.{call}` to its `Game`",
-        std::any::type_name::<T>()
-    )
+    let name = std::any::type_name::<T>();
+    panic!("the game does not declare T = `{name}`; add `.{call}` to its `Game`")
 }
 
 /// Maps each Rust type to the index of its id.
 fn bind<'a>(ids: impl Iterator<Item = &'a String>, natives: &[Native]) -> TypeMap {
     let native = |id: &str| natives.iter().find(|native| native.id == id);
     ids.enumerate().filter_map(|(index, id)| Some((native(id)?.ty, index))).collect()
-}
-
-impl ComponentModel {
-    fn new(
-        schema: &ComponentSchema,
-        record: RecordShape,
-        tables: &[TableModel],
-        link_target: bool,
-    ) -> Self {
-        let inherits =
-            schema.inherits.as_ref().and_then(|id| Inheritance::new(id, &record, tables));
-        let ComponentSchema { required, sparse, runtime, role, .. } = *schema;
-        Self { record, required, sparse, runtime, role, inherits, link_target }
-    }
 }
 
 impl TableModel {

@@ -78,6 +78,13 @@ pub struct TableEntry {
     pub placed: Bits,
 }
 
+impl TableEntry {
+    /// An entry with no row marked as placed.
+    pub(crate) fn new(id: &str, rows: u32, blob: u32) -> Self {
+        Self { id: id.into(), rows, blob, placed: Bits::default() }
+    }
+}
+
 /// A set of small numbers.
 #[derive(Archive, Serialize, Default)]
 pub struct Bits(Vec<u8>);

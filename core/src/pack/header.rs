@@ -62,25 +62,22 @@ impl Header {
         if !pack.starts_with(&MAGIC) {
             return Err(PackError::NotAPack);
         }
-        let bytes = pack
-            .get(..Self::SIZE)
-            .ok_or_else(|| PackError::damaged("header", "it is cut short"))?;
+        let damaged = |cause| PackError::damaged("header", cause);
+        let bytes = pack.get(..Self::SIZE).ok_or_else(|| damaged("it is cut short"))?;
         let header: Self = bytemuck::pod_read_unaligned(bytes);
         // Every version keeps the checksum here, so damage is never mistaken for a newer pack.
         if header.checksum != header.checksum() {
-            return Err(PackError::damaged("header", "its checksum is wrong"));
+            return Err(damaged("its checksum is wrong"));
         }
         if header.version == 0 {
-            return Err(PackError::damaged("header", "its version is 0"));
+            return Err(damaged("its version is 0"));
         }
         if header.version > FORMAT_VERSION {
             return Err(PackError::UnsupportedVersion(header.version));
         }
         if header.length != pack.len() as u64 {
-            return Err(PackError::damaged(
-                "file",
-                format_args!("it has {} bytes, and should have {}", pack.len(), header.length),
-            ));
+            let cause = format!("it has {} bytes, and should have {}", pack.len(), header.length);
+            return Err(PackError::damaged("file", cause));
         }
         Ok(header)
     }

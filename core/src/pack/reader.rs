@@ -68,9 +68,7 @@ impl Archive {
             Self { bytes, owner, header: bytemuck::Zeroable::zeroed(), checked: Vec::new() };
         archive.header = Header::read(bytes)?;
         if !bytes.as_ptr().addr().is_multiple_of(DATA_ALIGN) {
-            let mut aligned = Region::new(bytes.len())?;
-            aligned.copy_from_slice(bytes);
-            return Self::open(try_box(aligned)?);
+            return Self::open(try_box(Region::copy_of(bytes)?)?);
         }
         let blobs = check_index(bytes, &archive.header)
             .map_err(|cause| PackError::damaged("index", cause))?;
@@ -254,9 +252,8 @@ impl Archive {
     /// The schema that it was built for, without help text or runtime components.
     pub fn schema(&self) -> Result<Schema, PackError> {
         let damaged = |cause: &dyn fmt::Display| PackError::damaged("schema", cause);
-        let blob = self
-            .blob::<SchemaBlob>(self.index().schema.to_native())
-            .map_err(|cause| damaged(&cause))?;
+        let blob = self.blob::<SchemaBlob>(self.index().schema.to_native());
+        let blob = blob.map_err(|cause| damaged(&cause))?;
         let (_, value) = tokens::rebuild(&mut blob.tokens.iter(), 0)
             .ok_or_else(|| damaged(&"it is not a value"))?;
         if tokens::hash(&value) != self.fingerprint() {

@@ -110,24 +110,17 @@ impl PackWriter {
         index.schema = self.add(Sealed::new(&SchemaBlob { tokens })?);
         let mut index_offset = Header::SIZE as u64;
         for blob in &self.blobs {
-            index.blobs.push(Extent {
-                offset: index_offset,
-                len: blob.len as u64,
-                checksum: blob.checksum,
-            });
+            let len = blob.len as u64;
+            index.blobs.push(Extent { offset: index_offset, len, checksum: blob.checksum });
             index_offset += blob.padded.len() as u64;
         }
         index_offset += self.metadata.len() as u64;
         let Sealed { padded, len, .. } = Sealed::new(&index)?;
         let index = &[bytemuck::cast_slice(&self.sections), &padded[..len]].concat();
         let length = index_offset + index.len() as u64;
-        let header = Header::new(
-            length,
-            index_offset,
-            self.sections.len() as u32,
-            model.fingerprint(),
-            XxHash3_128::oneshot(index).to_le_bytes(),
-        );
+        let sections = self.sections.len() as u32;
+        let content_hash = XxHash3_128::oneshot(index).to_le_bytes();
+        let header = Header::new(length, index_offset, sections, model.fingerprint(), content_hash);
 
         let mut pack = Vec::with_capacity(length as usize);
         pack.extend_from_slice(bytemuck::bytes_of(&header));

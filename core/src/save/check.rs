@@ -24,30 +24,20 @@ fn check_entities(blob: &SaveBlob, model: &Model) -> Result<(), &'static str> {
     require(living <= blob.handles.len() as u64, "its entity count is wrong")?;
 
     require(blob.capacities.len() == blob.tables.len(), "a table has no capacity")?;
-    require(
-        blob.restored_packs.is_sorted_by(|a, b| a.number < b.number)
-            && blob
-                .restored_packs
-                .last()
-                .is_none_or(|last| (last.number as usize) < MAX_RESTORED_PACKS),
-        "its restored records are out of order",
-    )?;
+    let packs = &blob.restored_packs;
+    let is_in_order = packs.is_sorted_by(|a, b| a.number < b.number)
+        && packs.last().is_none_or(|last| (last.number as usize) < MAX_RESTORED_PACKS);
+    require(is_in_order, "its restored records are out of order")?;
 
     let mut is_named = vec![false; living as usize + 1];
     for instance in &blob.instances {
         let level = numbered(&blob.levels, instance.level);
         let is_whole = level.is_some_and(|level| level.ids.ends.len() == instance.entities.len());
-        require(
-            is_whole && instance.offset.iter().all(|lane| lane.is_finite()),
-            "a placed level is broken",
-        )?;
-        for &number in
-            instance.entities.iter().filter(|&&number| (1..=living).contains(&number.into()))
-        {
-            require(
-                !std::mem::replace(&mut is_named[number as usize], true),
-                "an entity has two names",
-            )?;
+        let is_finite = instance.offset.iter().all(|lane| lane.is_finite());
+        require(is_whole && is_finite, "a placed level is broken")?;
+        for &number in instance.entities.iter().filter(|&&it| (1..=living).contains(&it.into())) {
+            let was_named = std::mem::replace(&mut is_named[number as usize], true);
+            require(!was_named, "an entity has two names")?;
         }
     }
     let mut tables = blob.tables.iter();

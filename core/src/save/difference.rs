@@ -99,9 +99,9 @@ fn first_difference(ours: Option<&Value>, theirs: Option<&Value>) -> Option<(Str
         }
         (Some(Value::List(a)), Some(Value::List(b))) => (0..a.len().max(b.len()))
             .find_map(|at| Some(under(format!("[{at}]"), first_difference(a.get(at), b.get(at))?))),
-        _ => Some((
-            String::new(),
-            [ours, theirs].map(|value| value.map_or("absent".into(), Value::to_string)),
-        )),
+        _ => {
+            let show = |value: Option<&Value>| value.map_or("absent".into(), Value::to_string);
+            Some((String::new(), [show(ours), show(theirs)]))
+        }
     }
 }

@@ -14,6 +14,7 @@ use super::migration::Change;
 use super::{SaveError, SaveLoader};
 use crate::catalog::Level;
 use crate::convert::{Basis, ConvertError, Converter, predecessor};
+use crate::fault::Fault;
 use crate::model::{ComponentModel, Inheritance, RecordShape, RecordView, RecordWriter};
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::Entity;
@@ -26,6 +27,14 @@ static NO_FIELDS: std::sync::LazyLock<RecordShape> = std::sync::LazyLock::new(Re
 struct Source<'a> {
     component: usize,
     saved: Option<(&'a SavedColumn, &'a RecordShape)>,
+}
+
+impl<'a> Source<'a> {
+    /// The saved column, its record, and the index of a row's value, if the row has one.
+    fn find(&self, row: usize) -> Option<(&'a SavedColumn, &'a RecordShape, usize)> {
+        let (column, record) = self.saved?;
+        Some((column, record, column.find(row)?))
+    }
 }
 
 /// Where one entity lies in the save, and where it goes in the store.
@@ -46,45 +55,33 @@ impl<'a> SaveLoader<'a> {
     pub fn load_entities(&mut self, store: &mut Store) -> Result<(), SaveError> {
         // Values are laid out by the catalog's model, and the store takes them for its own.
         if !store.has_model(self.catalog.model()) {
-            return Err(SaveError::incompatible(
-                "its entities",
-                "the store is of another game's model",
-            ));
+            let cause = "the store is of another game's model";
+            return Err(SaveError::incompatible("its entities", cause));
         }
         let blob = &self.save.blob;
-        let levels = blob
-            .instances
-            .iter()
-            .map(|saved| Ok(self.catalog.verified_level(self.level(saved.level)?)?));
-        let levels: Vec<_> = levels.collect::<Result<_, SaveError>>()?;
+        let mut levels = Vec::new();
+        for saved in &blob.instances {
+            levels.push(self.catalog.verified_level(self.level(saved.level)?)?);
+        }
         if levels[0].id() != store.objects(self.catalog).root().level {
             return Err(SaveError::incompatible("its level", "the world was built from another"));
         }
         store.clear();
         let matching = self.match_entities(&levels, store)?;
         let Handles { by_table, entities, objects } = matching.handles(blob, store);
-        if let Some(table) = (0..by_table.len()).find(|&table| {
-            by_table[table].living.len() + by_table[table].free.len() > store.capacity(table)
-        }) {
-            let what = format!(
-                "{} `{}` entities",
-                by_table[table].living.len(),
-                self.catalog.model().kind_id(table)
-            );
-            return Err(SaveError::incompatible(
-                what,
-                format_args!(
-                    "their pool is fixed at {}; raise it in the `Limits`",
-                    store.capacity(table)
-                ),
-            ));
+        for (table, handles) in by_table.iter().enumerate() {
+            let living = handles.living.len();
+            let capacity = store.capacity(table);
+            if living + handles.free.len() > capacity {
+                let what = format!("{living} `{}` entities", self.catalog.model().kind_id(table));
+                let cause = format!("their pool is fixed at {capacity}; raise it in the `Limits`");
+                return Err(SaveError::incompatible(what, cause));
+            }
         }
         store.set_handles(&by_table);
         self.entities = entities;
-        let new = matching.objects[0]
-            .iter()
-            .zip(&objects[0])
-            .filter(|((state, _), _)| *state == ObjectState::New);
+        let root = matching.objects[0].iter().zip(&objects[0]);
+        let new = root.filter(|((state, _), _)| *state == ObjectState::New);
         self.new_entities = new.map(|(_, &entity)| entity).collect();
 
         let mut authored = Vec::new();
@@ -134,13 +131,8 @@ impl<'a> SaveLoader<'a> {
                 let (sources, dropped) = by_table
                     .entry(table)
                     .or_insert_with(|| self.sources(saved, store.components(table)));
-                let transfer = Transfer {
-                    index,
-                    saved_row,
-                    table,
-                    row: rows[table],
-                    authored: origins[index],
-                };
+                let authored = origins[index];
+                let transfer = Transfer { index, saved_row, table, row: rows[table], authored };
                 rows[table] += 1;
                 dropped
                     .iter()
@@ -197,11 +189,10 @@ impl<'a> SaveLoader<'a> {
         let fields = old.components()[component].record.fields.len();
         let is_played = column.is_toggled(row)
             || at.is_some_and(|at| transfer.authored.is_none() || !column.is_untouched(at, fields));
-        if let Some(doubt) =
-            self.update.doubt_about_component(kind, component).filter(|_| is_played)
-        {
-            return Err(ConvertError::from(doubt)
-                .of(&column.component, &self.save.describe_entity(transfer.index)));
+        let doubt = self.update.doubt_about_component(kind, component);
+        if let Some(doubt) = doubt.filter(|_| is_played) {
+            let entity = self.save.describe_entity(transfer.index);
+            return Err(ConvertError::from(doubt).of(&column.component, &entity));
         }
         if at.is_some() {
             self.note(Change::RemovedComponent(&column.component));
@@ -229,14 +220,9 @@ impl<'a> SaveLoader<'a> {
                 let new = &components[component].record.fields[field];
                 source.and_then(|source| predecessor(source.saved?.1, new, field)).is_none()
             };
-            let completed =
-                store.complete_loaded(transfer.table, transfer.row, &is_new, self.catalog);
-            completed.map_err(|fault| {
-                SaveError::incompatible(
-                    self.save.describe_entity(transfer.index),
-                    format_args!("its recipe refused it: {fault}"),
-                )
-            })?;
+            let Transfer { index, table, row, .. } = transfer;
+            let completed = store.complete_loaded(table, row, &is_new, self.catalog);
+            completed.map_err(|fault| recipe_error(self.save.describe_entity(index), fault))?;
             self.is_quiet = true;
             sources
                 .iter()
@@ -249,7 +235,7 @@ impl<'a> SaveLoader<'a> {
     /// Whether an entity is to have a sparse component. Its level decides, unless play has changed it.
     fn has_sparse(&mut self, transfer: Transfer<'_>, source: &Source<'a>) -> bool {
         let row = transfer.saved_row;
-        let saved = source.saved.and_then(|(column, old)| Some((column, old, column.find(row)?)));
+        let saved = source.find(row);
         let is_played = source.saved.is_some_and(|(column, _)| column.is_toggled(row))
             || saved.is_some_and(|(column, old, at)| !column.is_untouched(at, old.fields.len()));
         let level = transfer.authored.filter(|_| self.has_other_content() && !is_played);
@@ -270,18 +256,14 @@ impl<'a> SaveLoader<'a> {
         store: &mut Store,
     ) -> Result<(), SaveError> {
         let new = &self.catalog.model().components()[source.component];
-        let saved = source
-            .saved
-            .and_then(|(column, old)| Some((column, old, column.find(transfer.saved_row)?)));
+        let saved = source.find(transfer.saved_row);
         if new.sparse && !self.has_sparse(transfer, source) {
             return Ok(());
         }
         let basis = match transfer.authored {
             Some((level, entity)) => level.bytes(entity, source.component),
-            None => self
-                .is_quiet
-                .then(|| store.bytes(self.entities[transfer.index], source.component))
-                .flatten(),
+            None if self.is_quiet => store.bytes(self.entities[transfer.index], source.component),
+            None => None,
         };
         value.clear();
         value.extend_from_slice(basis.unwrap_or_default());
@@ -306,18 +288,13 @@ impl<'a> SaveLoader<'a> {
             untouched = &inherited;
         }
         self.takes_zeros = new.runtime;
-        match self.record(
-            old,
-            RecordWriter::new(self.catalog.model(), &new.record, value),
-            basis,
-            untouched,
-        ) {
+        let to = RecordWriter::new(self.catalog.model(), &new.record, value);
+        match self.record(old, to, basis, untouched) {
             Ok(()) => store.write(transfer.table, transfer.row, source.component, value),
             Err(error) if error.is_droppable && new.sparse => {}
             Err(error) => {
-                return Err(
-                    error.of(&new.record.name.id, &self.save.describe_entity(transfer.index))
-                );
+                let entity = self.save.describe_entity(transfer.index);
+                return Err(error.of(&new.record.name.id, &entity));
             }
         }
         Ok(())
@@ -333,15 +310,12 @@ impl<'a> SaveLoader<'a> {
     ) -> Vec<u64> {
         let old = from.record;
         let replacement = |inherits: &Inheritance| {
-            let source = &old.fields
-                [predecessor(old, &new.record.fields[inherits.source], inherits.source)?];
-            let number = from.field(source).required()?.reference()?.number();
+            let source = predecessor(old, &new.record.fields[inherits.source], inherits.source)?;
+            let number = from.field(&old.fields[source]).required()?.reference()?.number();
             numbered(&self.lookup.keys, number)?.is_none().then_some(())?;
             let found = self.replacement(numbered(&self.save.blob.keys, number)?)?;
-            self.catalog
-                .raw_table(inherits.table)
-                .row(found.row)
-                .filter(|_| found.table == inherits.table)
+            let definition = self.catalog.raw_table(inherits.table).row(found.row);
+            definition.filter(|_| found.table == inherits.table)
         };
         let found = new.inherits.as_ref().and_then(|it| Some((it, replacement(it)?)));
         let Some((inherits, definition)) = found else { return Vec::new() };
@@ -365,11 +339,10 @@ fn write_new_entities(
 ) {
     for ((states, entities), level) in matching.objects.iter().zip(objects).zip(authored) {
         let Some(level) = level else { continue };
-        for (ordinal, (_, &entity)) in (0..)
-            .zip(states.iter().zip(entities))
-            .filter(|(_, (state, _))| state.0 == ObjectState::New)
-        {
-            store.copy_entity(entity, level, Entity::authored(ordinal));
+        for (ordinal, ((state, _), &entity)) in (0..).zip(states.iter().zip(entities)) {
+            if *state == ObjectState::New {
+                store.copy_entity(entity, level, Entity::authored(ordinal));
+            }
         }
     }
 }
@@ -382,10 +355,11 @@ fn authoring_error(why: AuthoringError, level: Level<'_>) -> SaveError {
         }
         AuthoringError::Recipe(entity, fault) => {
             let id = level.names().ok().and_then(|names| names.of(entity)).unwrap_or_default();
-            SaveError::incompatible(
-                format_args!("`{}/{id}`", level.name()),
-                format_args!("its recipe refused it: {fault}"),
-            )
+            recipe_error(format!("`{}/{id}`", level.name()), fault)
         }
     }
+}
+
+fn recipe_error(entity: String, fault: Fault) -> SaveError {
+    SaveError::incompatible(entity, format_args!("its recipe refused it: {fault}"))
 }

@@ -76,9 +76,8 @@ impl Envelope {
         let length = (SIZE + body.len()) as u64;
         let body_checksum = XxHash3_64::oneshot(&body);
         let header = Header { magic, version, length, body_checksum, ..Header::zeroed() };
-        Some(
-            [bytemuck::bytes_of(&Header { checksum: header.checksum(), ..header }), &body].concat(),
-        )
+        let header = Header { checksum: header.checksum(), ..header };
+        Some([bytemuck::bytes_of(&header), &body].concat())
     }
 
     /// The file's version and an aligned copy of its body, once its checksum is right.
@@ -106,8 +105,6 @@ impl Envelope {
         if header.body_checksum != XxHash3_64::oneshot(body) {
             return Err(Refusal::Damaged("its checksum is wrong"));
         }
-        let mut aligned = Region::new(body.len()).map_err(Refusal::OutOfMemory)?;
-        aligned.copy_from_slice(body);
-        Ok((header.version, aligned))
+        Ok((header.version, Region::copy_of(body).map_err(Refusal::OutOfMemory)?))
     }
 }

@@ -11,9 +11,8 @@ use crate::schema::value::Value;
 impl Saved {
     /// As a far link is written.
     pub(super) fn object_name(&self, level: u32, object: u32) -> String {
-        let ids = numbered(&self.blob.levels, level)
-            .map(|level| &level.ids)
-            .filter(|ids| (object as usize) < ids.ends.len());
+        let ids = numbered(&self.blob.levels, level).map(|level| &level.ids);
+        let ids = ids.filter(|ids| (object as usize) < ids.ends.len());
         format!("{}/{}", self.level_id(level), ids.map_or("", |ids| ids.get(object as usize)))
     }
 
@@ -51,10 +50,9 @@ impl<'a> Exporter<'a> {
         let mut origins = vec![None; save.living()];
         for (index, instance) in save.blob.instances.iter().enumerate() {
             for (object, &number) in (0..).zip(&instance.entities) {
-                origins
-                    .get_mut((number as usize).wrapping_sub(1))
-                    .into_iter()
-                    .for_each(|origin| *origin = Some((index, object)));
+                if let Some(origin) = origins.get_mut((number as usize).wrapping_sub(1)) {
+                    *origin = Some((index, object));
+                }
             }
         }
         Self { save, origins }

@@ -79,11 +79,8 @@ impl HandleAllocator {
             };
             objects.push((0..).zip(states).map(handle).collect());
         }
-        let by_table = self
-            .living
-            .into_iter()
-            .zip(self.free)
-            .map(|(living, free)| TableHandles { living, free: free.into() });
+        let tables = self.living.into_iter().zip(self.free);
+        let by_table = tables.map(|(living, free)| TableHandles { living, free: free.into() });
         Handles { by_table: by_table.collect(), entities, objects }
     }
 }
@@ -98,7 +95,7 @@ impl Matching {
 
     /// The handles that the saved world had, if they can still be used.
     fn old_handles(&self, blob: &SaveBlob, tables: usize) -> Option<Handles> {
-        let entity = |&[slot, generation]: &[u32; 2]| Entity { slot, generation };
+        let entity = |&parts: &[u32; 2]| Entity::from_parts(parts);
         let free = blob.tables.iter().flat_map(|table| &table.free);
         let mut entities = Vec::from_iter(blob.handles.iter().map(entity));
         let slots = self.tables.len() + free.clone().count();
@@ -106,12 +103,8 @@ impl Matching {
         let root = &self.objects[0];
         let is_roots =
             |entity: &Entity| entity.ordinal().is_some_and(|ordinal| ordinal < root.len());
-        let in_roots_slots = entities[..self.tables.len()]
-            .iter()
-            .copied()
-            .chain(free.map(entity))
-            .filter(is_roots)
-            .count();
+        let living = entities[..self.tables.len()].iter().copied();
+        let in_roots_slots = living.chain(free.map(entity)).filter(is_roots).count();
         let mut alive = 0;
         for (ordinal, (state, _)) in (0..).zip(root) {
             match *state {
@@ -143,11 +136,9 @@ impl Matching {
             }
             first = own.end;
         }
-        entities
-            .iter_mut()
-            .skip(first)
-            .filter(|dead| dead.index() >= slots)
-            .for_each(|dead| *dead = Entity::NONE);
+        for dead in entities.iter_mut().skip(first).filter(|dead| dead.index() >= slots) {
+            *dead = Entity::NONE;
+        }
         Some(allocator.finish(self, entities))
     }
 

@@ -63,11 +63,8 @@ impl<'a> SaveLoader<'a> {
             gone.any(|(key, _)| matches!(loader.if_gone(key), Some((_, IfGone::Drop))));
         save.missing_layers(catalog).for_each(|layer| loader.note(Change::MissingLayer(layer)));
         for (saved, found) in save.blob.levels.iter().zip(&loader.lookup.levels) {
-            if let Some(name) = found
-                .as_ref()
-                .map(|found| catalog.level_name(found.id))
-                .filter(|name| *name != saved.id)
-            {
+            let name = found.as_ref().map(|found| catalog.level_name(found.id));
+            if let Some(name) = name.filter(|name| *name != saved.id) {
                 loader.changes.insert(Change::RenamedLevel(&saved.id, name), 1);
             }
         }
@@ -189,17 +186,15 @@ impl<'a> SaveLoader<'a> {
             let found = self.lookup.keys[number as usize - 1];
             let found = found.or_else(|| self.replacement(saved));
             let now = found.and_then(|found| self.catalog.raw_table(found.table).key(found.row));
-            [
-                saved.table.clone(),
-                saved.key.clone(),
-                now.map(|key| key.to_string()).unwrap_or_default(),
-            ]
+            let now = now.map(|key| key.to_string()).unwrap_or_default();
+            [saved.table.clone(), saved.key.clone(), now]
         };
         let span = |number| self.save.span_name(number).unwrap_or_default();
-        self.changes
-            .iter()
-            .map(|(change, &count)| Migration { change: change.describe(key, span), count })
-            .collect()
+        let mut migrations = Vec::new();
+        for (change, &count) in &self.changes {
+            migrations.push(Migration { change: change.describe(key, span), count });
+        }
+        migrations
     }
 }
 

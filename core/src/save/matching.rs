@@ -23,12 +23,11 @@ impl<'a> SaveLoader<'a> {
         let blob = &self.save.blob;
         let successors =
             Vec::from_iter(blob.tables.iter().map(|table| self.table_successor(table, store)));
-        let rows = blob
-            .tables
-            .iter()
-            .zip(&successors)
-            .flat_map(|(saved, &table)| std::iter::repeat_n(table, saved.rows as usize));
-        let mut matching = Matching { tables: rows.collect(), successors, objects: Vec::new() };
+        let mut tables = Vec::new();
+        for (saved, &table) in blob.tables.iter().zip(&successors) {
+            tables.extend(std::iter::repeat_n(table, saved.rows as usize));
+        }
+        let mut matching = Matching { tables, successors, objects: Vec::new() };
         let mut is_authored = vec![false; matching.tables.len()];
         for (instance, &level) in levels.iter().enumerate() {
             let states = match level.has_names_only() {
@@ -43,20 +42,15 @@ impl<'a> SaveLoader<'a> {
         for (saved, &successor) in blob.tables.iter().zip(&matching.successors) {
             let spawned = (0..saved.rows as usize).filter(|row| !is_authored[first + row]);
             for row in spawned {
-                match successor {
-                    None => self.retire(saved)?,
-                    Some(table)
-                        if self.drops_definitions
-                            && self.needs_dropped_definition(
-                                saved,
-                                row,
-                                &store.components(table),
-                            ) =>
-                    {
-                        self.note(Change::DroppedEntity(&saved.kind));
-                        matching.tables[first + row] = None;
-                    }
-                    Some(_) => {}
+                let Some(table) = successor else {
+                    self.retire(saved)?;
+                    continue;
+                };
+                if self.drops_definitions
+                    && self.needs_dropped_definition(saved, row, &store.components(table))
+                {
+                    self.note(Change::DroppedEntity(&saved.kind));
+                    matching.tables[first + row] = None;
                 }
             }
             first += saved.rows as usize;

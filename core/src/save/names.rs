@@ -34,10 +34,8 @@ impl Saved {
             return found.ok_or(SaveError::Damaged("a restored record is missing"));
         }
         find_document(catalog, &saved.id, saved.document).ok_or_else(|| {
-            SaveError::incompatible(
-                format_args!("the level `{}`", saved.id),
-                "the content no longer has it",
-            )
+            let what = format_args!("the level `{}`", saved.id);
+            SaveError::incompatible(what, "the content no longer has it")
         })
     }
 
@@ -45,13 +43,8 @@ impl Saved {
     pub fn prepared_levels(&self, catalog: &Catalog) -> Result<Vec<LevelId>, SaveError> {
         let placed =
             self.blob.instances.iter().map(|instance| self.find_level(instance.level, catalog));
-        let ready = self
-            .blob
-            .world
-            .play
-            .prepared
-            .iter()
-            .filter_map(|&level| self.find_level(level, catalog).ok());
+        let prepared = self.blob.world.play.prepared.iter();
+        let ready = prepared.filter_map(|&level| self.find_level(level, catalog).ok());
         placed.chain(ready.map(Ok)).collect()
     }
 
@@ -63,9 +56,7 @@ impl Saved {
 
 /// Opens a copy of a pack that lies in a save.
 pub(super) fn open_pack(bytes: &[u8]) -> Result<Archive, PackError> {
-    let mut aligned = Region::new(bytes.len())?;
-    aligned.copy_from_slice(bytes);
-    Archive::open(try_box(aligned)?)
+    Archive::open(try_box(Region::copy_of(bytes)?)?)
 }
 
 /// The row that a definition's key names now.
@@ -92,10 +83,8 @@ pub(super) struct Lookup {
 impl Lookup {
     pub fn new(save: &Saved, catalog: &Catalog) -> Result<Self, SaveError> {
         let level = |(number, saved)| {
-            save.find_level(number, catalog)
-                .ok()
-                .map(|id| find_objects(saved, id, catalog))
-                .transpose()
+            let found = save.find_level(number, catalog).ok();
+            found.map(|id| find_objects(saved, id, catalog)).transpose()
         };
         Ok(Self {
             levels: (1..).zip(&save.blob.levels).map(level).collect::<Result<_, _>>()?,
@@ -153,26 +142,18 @@ fn find_objects(
 pub(super) fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Found>> {
     let model = catalog.model();
     let wanted = BTreeSet::from_iter(keys.iter().map(|saved| saved.key.as_str()));
-    let renames = catalog
-        .archive()
-        .index()
-        .renames
-        .iter()
-        .filter(|rename| wanted.contains(rename.old_key.as_str()));
-    let renames = BTreeMap::from_iter(renames.map(|rename| {
-        (
-            (rename.table.to_native() as usize, rename.old_key.as_str()),
-            rename.row.to_native() as usize,
-        )
-    }));
+    let mut renames = BTreeMap::new();
+    for rename in catalog.archive().index().renames.iter() {
+        if wanted.contains(rename.old_key.as_str()) {
+            let table = rename.table.to_native() as usize;
+            renames.insert((table, rename.old_key.as_str()), rename.row.to_native() as usize);
+        }
+    }
     let find = |SavedKey { table, key }: &SavedKey| {
         let table = model.table_successor(table)?;
         let own = catalog.raw_table(table).find_printed(key);
-        Some(Found {
-            table,
-            row: own.or_else(|| renames.get(&(table, key.as_str())).copied())?,
-            is_renamed: own.is_none(),
-        })
+        let row = own.or_else(|| renames.get(&(table, key.as_str())).copied())?;
+        Some(Found { table, row, is_renamed: own.is_none() })
     };
     keys.iter().map(find).collect()
 }

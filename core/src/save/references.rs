@@ -53,11 +53,8 @@ impl<'a> Converter<'a> for SaveLoader<'a> {
     ) -> Result<(), ConvertError> {
         let number = from.number();
         if number == 0 {
-            return if target.can_be_empty() || self.takes_zeros {
-                Ok(())
-            } else {
-                Err(INVALID.into())
-            };
+            let may_be_zero = target.can_be_empty() || self.takes_zeros;
+            return if may_be_zero { Ok(()) } else { Err(INVALID.into()) };
         }
         match target {
             Target::Entity if self.spans.is_in_copy() => {
@@ -78,9 +75,8 @@ impl<'a> Converter<'a> for SaveLoader<'a> {
             Target::Asset => {
                 let key = numbered(&self.save.blob.assets, number).ok_or(INVALID)?;
                 let found = self.lookup.assets[number as usize - 1];
-                to.set_number(
-                    found.ok_or_else(|| format!("the content no longer has the asset `{key}`"))?.0,
-                )
+                let gone = || format!("the content no longer has the asset `{key}`");
+                to.set_number(found.ok_or_else(gone)?.0)
             }
             Target::Definition { table } => {
                 let found = self.key(number)?;
@@ -168,10 +164,7 @@ impl SaveLoader<'_> {
     /// What stands in for a key if it is gone.
     pub(super) fn replacement(&self, saved: &SavedKey) -> Option<Found> {
         let (table, IfGone::Replace(key)) = self.if_gone(saved)? else { return None };
-        Some(Found {
-            table,
-            row: self.catalog.raw_table(table).find_printed(&key.to_key())?,
-            is_renamed: false,
-        })
+        let row = self.catalog.raw_table(table).find_printed(&key.to_key())?;
+        Some(Found { table, row, is_renamed: false })
     }
 }

@@ -126,8 +126,8 @@ impl<'a> Saver<'a> {
         let number = match from.target {
             Target::Entity => self.entity(from.entity()),
             Target::FarEntity => {
-                return to
-                    .set_far_link(self.level_with_ids(LevelId(from.number())), from.ordinal());
+                let level = self.level_with_ids(LevelId(from.number()));
+                return to.set_far_link(level, from.ordinal());
             }
             Target::Level => self.level(LevelId(from.number())),
             Target::Asset if index < catalog.assets().len() => self.assets.number(index),
@@ -190,6 +190,7 @@ impl<'a> Saver<'a> {
                 key: table.key(row).map(|key| key.to_string()).unwrap_or_default(),
             }
         };
+        let asset_key = |&asset: &usize| catalog.archive().index().assets[asset].key.to_string();
         let sections = self.sections.iter().map(|(name, fields)| fields.to_section(name));
         let blob = SaveBlob {
             schema: tokens::flatten(&model.schema().without_labels().to_value()),
@@ -198,18 +199,13 @@ impl<'a> Saver<'a> {
             layers: catalog.layers().map(String::from).collect(),
             levels,
             keys: self.keys.in_order().iter().map(key).collect(),
-            assets: self
-                .assets
-                .in_order()
-                .iter()
-                .map(|&asset| catalog.archive().index().assets[asset].key.to_string())
-                .collect(),
+            assets: self.assets.in_order().iter().map(asset_key).collect(),
             spans,
             restored_packs: restored_packs.collect(),
             instances,
             tables,
             capacities,
-            handles: self.living.iter().chain(self.dead.in_order()).map(handle).collect(),
+            handles: self.living.iter().chain(self.dead.in_order()).map(|it| it.parts()).collect(),
             world: self.world,
             engine,
             sections: sections.collect::<Result<_, _>>()?,
@@ -238,11 +234,8 @@ impl<'a> Saver<'a> {
         let mut used = BTreeSet::from_iter(self.levels.in_order().iter().copied());
         used.extend(self.spans.in_order().iter().filter_map(|&span| self.catalog.level_of(span)));
         used.extend(store.placements().map(|(instance, _)| instance.level));
-        self.catalog
-            .restored_packs()
-            .map(|(level, _)| level)
-            .filter(|level| !used.contains(level))
-            .collect()
+        let restored = self.catalog.restored_packs().map(|(level, _)| level);
+        restored.filter(|level| !used.contains(level)).collect()
     }
 
     fn table(&mut self, table: usize) -> SavedTable {
@@ -256,10 +249,8 @@ impl<'a> Saver<'a> {
             let mut values = Vec::new();
             let mut rows = model.components()[component].sparse.then(Vec::new);
             let has_references = record.can_hold(Leaf::REFERENCE);
-            for (row, bytes) in (0..)
-                .zip(&handles.living)
-                .filter_map(|(row, &entity)| Some((row, store.bytes(entity, component)?)))
-            {
+            for (row, &entity) in (0..).zip(&handles.living) {
+                let Some(bytes) = store.bytes(entity, component) else { continue };
                 let start = values.len();
                 rows.iter_mut().for_each(|rows| rows.push(row));
                 values.extend_from_slice(bytes);
@@ -277,7 +268,7 @@ impl<'a> Saver<'a> {
             kind: model.kinds().get(table).map(|kind| kind.id.clone()).unwrap_or_default(),
             rows: handles.living.len() as u32,
             columns: columns.collect(),
-            free: handles.free.iter().map(handle).collect(),
+            free: handles.free.iter().map(|entity| entity.parts()).collect(),
         }
     }
 
@@ -343,30 +334,18 @@ impl<'a> Saver<'a> {
         let catalog = self.catalog;
         let restored =
             id.index().checked_sub(catalog.levels().len()).map(|restored| restored as u32);
-        let document = catalog
-            .names_of(id)
-            .and_then(|names| names.document())
-            .map_or([0; 16], |it| it.uuid().into_bytes());
-        let mut saved = SavedLevel {
-            id: catalog.level_name(id).into(),
-            document,
-            restored,
-            ..SavedLevel::default()
-        };
+        let document = catalog.names_of(id).and_then(|names| names.document());
+        let document = document.map_or([0; 16], |it| it.uuid().into_bytes());
+        let name = catalog.level_name(id).into();
+        let mut saved = SavedLevel { id: name, document, restored, ..SavedLevel::default() };
         if self.levels_with_ids.contains(&id) {
             let level = catalog.verified_level(id)?;
             let names = level.names()?;
             for entity in (0..level.entity_count() as u32).map(Entity::authored) {
                 saved.ids.push(names.of(entity).unwrap_or_default());
-                saved
-                    .objects
-                    .extend(names.object_of(entity).map(|object| object.uuid().into_bytes()));
+                saved.objects.extend(names.object_of(entity).map(|it| it.uuid().into_bytes()));
             }
         }
         Ok(saved)
     }
-}
-
-fn handle(entity: &Entity) -> [u32; 2] {
-    [entity.slot, entity.generation]
 }

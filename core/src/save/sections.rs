@@ -30,8 +30,7 @@ impl SavedFields {
         section: &Section,
         model: &Model,
     ) -> Result<Option<Self>, OutOfMemory> {
-        let mut aligned = Region::new(section.bytes.len())?;
-        aligned.copy_from_slice(&section.bytes);
+        let aligned = Region::copy_of(&section.bytes)?;
         let fits = |items: &SavedItems| match items {
             SavedItems::Values(values) => values.iter().all(|value| value.fits(model)),
             _ => true,

@@ -78,9 +78,8 @@ impl Saved {
         let values =
             values.into_iter().filter_map(|(state, values)| Some((state, values.first()?)));
         let timers = world.timers.all.iter().map(|timer| (State::Timer, &timer.value));
-        let states = values
-            .chain(timers)
-            .map(|(state, value)| format!("the {} `{}`", noun(state), value.id));
+        let states = values.chain(timers);
+        let states = states.map(|(state, value)| format!("the {} `{}`", noun(state), value.id));
 
         let is_lost = |id: &&String| {
             let Some(saved) = old.component(id).map(|at| &old.components()[at]) else {
@@ -92,10 +91,8 @@ impl Saved {
         };
         let columns = self.blob.tables.iter().flat_map(|table| &table.columns);
         let components = columns.map(|column| &column.component).filter(is_lost);
-        (components.map(|id| format!("the component `{id}`")).chain(states))
-            .chain(
-                world.streams.iter().map(|stream| format!("the random stream `{}`", stream.name)),
-            )
+        let streams = world.streams.iter().map(|it| format!("the random stream `{}`", it.name));
+        (components.map(|id| format!("the component `{id}`")).chain(states).chain(streams))
             .chain(world.controllers.all.iter().map(|_| "a controller".into()))
             .chain(world.scene.iter().map(|_| "collision contacts".into()))
             .next()

@@ -31,20 +31,14 @@ impl Schema {
         checker.ids();
         for (path, record) in self.records() {
             let properties = path.key("properties");
-            checker.distinct(
-                &properties,
-                Some("id"),
-                "property",
-                record.properties.iter().map(|p| &p.name.id),
-            );
+            let ids = record.properties.iter().map(|property| &property.name.id);
+            checker.distinct(&properties, Some("id"), "property", ids);
             for (index, property) in record.properties.iter().enumerate() {
+                let path = properties.index(index);
                 if property.name.id.starts_with('$') {
-                    checker.invalid(
-                        properties.index(index).key("id"),
-                        "ids that start with `$` are reserved",
-                    );
+                    checker.invalid(path.key("id"), "ids that start with `$` are reserved");
                 }
-                checker.property(&properties.index(index), property);
+                checker.property(&path, property);
             }
         }
         let section = |key| Path::default().key(key);
@@ -56,10 +50,9 @@ impl Schema {
             checker.components(&path, &kind.components);
             let required = self.components.iter().filter(|c| c.required).map(|c| &c.record.name.id);
             for id in required.filter(|id| !kind.components.contains(id)) {
-                checker.invalid(
-                    path.clone(),
-                    format!("kind `{}` lacks the required component `{id}`", kind.name.id),
-                );
+                let message =
+                    format!("kind `{}` lacks the required component `{id}`", kind.name.id);
+                checker.invalid(path.clone(), message);
             }
         }
         for (index, table) in self.definitions.iter().enumerate() {
@@ -90,13 +83,8 @@ impl Checker<'_> {
         ids: impl Iterator<Item = &'a String> + Clone,
     ) {
         if !ids.clone().any(|known| known == id) {
-            self.findings.push(Finding::unknown(
-                Problem::UnknownReference,
-                path,
-                noun,
-                id,
-                ids.map(String::as_str),
-            ));
+            let ids = ids.map(String::as_str);
+            self.findings.push(Finding::unknown(Problem::UnknownReference, path, noun, id, ids));
         }
     }
 
@@ -113,17 +101,11 @@ impl Checker<'_> {
         for (index, id) in ids.enumerate() {
             let path = || key.map_or(list.index(index), |key| list.index(index).key(key));
             if id.is_empty() {
-                self.findings.push(Finding::new(
-                    Problem::InvalidId,
-                    path(),
-                    format!("this {noun} has an empty name"),
-                ));
+                let message = format!("this {noun} has an empty name");
+                self.findings.push(Finding::new(Problem::InvalidId, path(), message));
             } else if !seen.insert(id) {
-                self.findings.push(Finding::new(
-                    Problem::DuplicateId,
-                    path(),
-                    format!("{noun} `{id}` appears twice"),
-                ));
+                let message = format!("{noun} `{id}` appears twice");
+                self.findings.push(Finding::new(Problem::DuplicateId, path(), message));
             }
         }
     }
@@ -131,18 +113,10 @@ impl Checker<'_> {
     fn ids(&mut self) {
         let schema = self.schema;
         let sections: [(_, _, Vec<_>); 5] = [
-            (
-                "components",
-                "component",
-                schema.components.iter().map(|c| &c.record.name.id).collect(),
-            ),
+            ("components", "component", schema.component_ids().collect()),
             ("kinds", "kind", schema.kinds.iter().map(|kind| &kind.name.id).collect()),
-            (
-                "definitions",
-                "table",
-                schema.definitions.iter().map(|t| &t.record.name.id).collect(),
-            ),
-            ("types", "type", schema.types.iter().map(|named| &named.record.name.id).collect()),
+            ("definitions", "table", schema.table_ids().collect()),
+            ("types", "type", schema.type_ids().collect()),
             ("assets", "asset", schema.assets.iter().map(|asset| &asset.name.id).collect()),
         ];
         let mut keys = vec![(Path::default().key("id"), &schema.id)];
@@ -162,12 +136,7 @@ impl Checker<'_> {
     fn components(&mut self, list: &Path, ids: &[String]) {
         self.distinct(list, None, "component", ids.iter());
         for (index, id) in ids.iter().enumerate() {
-            self.known(
-                list.index(index),
-                "component",
-                id,
-                self.schema.components.iter().map(|c| &c.record.name.id),
-            );
+            self.known(list.index(index), "component", id, self.schema.component_ids());
         }
     }
 
@@ -175,10 +144,8 @@ impl Checker<'_> {
         let schema = self.schema;
         let id = &component.record.name.id;
         let is = |name: &str, fits: fn(&Type) -> bool| {
-            component
-                .record
-                .property(name)
-                .is_some_and(|it| fits(&it.ty) && !it.optional && it.default.is_none())
+            let property = component.record.property(name);
+            property.is_some_and(|it| fits(&it.ty) && !it.optional && it.default.is_none())
         };
         if let Some(name) = &component.level_uuid
             && (component.level_id.is_none() || !is(name, |ty| matches!(ty, Type::Uuid)))
@@ -219,16 +186,13 @@ impl Checker<'_> {
         let id = &component.record.name.id;
         let transform = |component: &ComponentSchema| component.role == Some(Role::Transform);
         if transform(component) && self.schema.components[..index].iter().any(transform) {
-            self.invalid(
-                path.key("role"),
-                format!("`{id}` is a second component with the `transform` role"),
-            );
+            let message = format!("`{id}` is a second component with the `transform` role");
+            self.invalid(path.key("role"), message);
         }
         if component.runtime && (component.role.is_some() || component.inherits.is_some()) {
-            self.invalid(
-                path.key("runtime"),
-                format!("`{id}` is never authored, so it has no role and inherits nothing"),
-            );
+            let message =
+                format!("`{id}` is never authored, so it has no role and inherits nothing");
+            self.invalid(path.key("runtime"), message);
         }
         self.level_document(path, index, component);
         let Some(source) = &component.inherits else { return };
@@ -242,12 +206,10 @@ impl Checker<'_> {
             return self.invalid(path.key("inherits"), message);
         };
         if properties.len() > MAX_INHERITING_FIELDS {
-            self.invalid(
-                path.key("inherits"),
-                format!(
-                    "`{id}` inherits, so it may have {MAX_INHERITING_FIELDS} properties at most"
-                ),
+            let message = format!(
+                "`{id}` inherits, so it may have {MAX_INHERITING_FIELDS} properties at most"
             );
+            self.invalid(path.key("inherits"), message);
         }
         let Some(table) = self.schema.table(of) else { return };
         for (index, own) in properties.iter().enumerate().filter(|(_, own)| own.name.id != *source)
@@ -265,24 +227,15 @@ impl Checker<'_> {
 
     fn table(&mut self, path: Path, table: &TableSchema) {
         let Some(key) = table.record.property(&table.key) else {
-            return self.known(
-                path,
-                "property",
-                &table.key,
-                table.record.properties.iter().map(|p| &p.name.id),
-            );
+            let ids = table.record.properties.iter().map(|property| &property.name.id);
+            return self.known(path, "property", &table.key, ids);
         };
-        if key.optional
-            || key.default.is_some()
-            || !matches!(key.ty, Type::String { .. } | Type::Integer { .. })
-        {
-            self.invalid(
-                path,
-                format!(
-                    "the key `{}` must be a string or integer that cannot be left out",
-                    table.key
-                ),
-            );
+        let has_key_type = matches!(key.ty, Type::String { .. } | Type::Integer { .. });
+        if key.optional || key.default.is_some() || !has_key_type {
+            let id = &table.key;
+            let message =
+                format!("the key `{id}` must be a string or integer that cannot be left out");
+            self.invalid(path, message);
         }
     }
 
@@ -293,12 +246,8 @@ impl Checker<'_> {
         } else if !named.tag.is_empty() && !(1..=256).contains(&named.variants.len()) {
             self.out_of_range(variants.clone(), "a union has 1 to 256 variants");
         }
-        self.distinct(
-            &variants,
-            Some("id"),
-            "variant",
-            named.variants.iter().map(|variant| &variant.name.id),
-        );
+        let ids = named.variants.iter().map(|variant| &variant.name.id);
+        self.distinct(&variants, Some("id"), "variant", ids);
         for (index, variant) in named.variants.iter().enumerate() {
             if variant.property(&named.tag).is_some() {
                 let message = format!(
@@ -332,10 +281,8 @@ impl Checker<'_> {
             Type::Vector { range, .. } => is_empty(range.floats(32)),
             Type::String { length: count, capacity, .. } | Type::List { count, capacity, .. } => {
                 if capacity.is_some_and(|capacity| !(1..=MAX_CAPACITY).contains(&capacity)) {
-                    self.out_of_range(
-                        path.key("capacity"),
-                        format!("a capacity is from 1 to {MAX_CAPACITY}"),
-                    );
+                    let message = format!("a capacity is from 1 to {MAX_CAPACITY}");
+                    self.out_of_range(path.key("capacity"), message);
                 }
                 is_empty_count(*count) || is_empty_count(Count { max: *capacity, ..*count })
             }
@@ -352,10 +299,8 @@ impl Checker<'_> {
             | Type::Array { .. } => false,
         };
         if empty {
-            self.out_of_range(
-                path.clone(),
-                format!("no value fits the limits of this {}", property.ty.id()),
-            );
+            let message = format!("no value fits the limits of this {}", property.ty.id());
+            self.out_of_range(path.clone(), message);
         }
     }
 
@@ -384,29 +329,13 @@ impl Checker<'_> {
             Type::Entity { requires } | Type::FarEntity { requires } => {
                 self.components(&path.key("requires"), requires)
             }
-            Type::Definition { of } => {
-                self.known(
-                    path.key("of"),
-                    "table",
-                    of,
-                    schema.definitions.iter().map(|t| &t.record.name.id),
-                );
-            }
-            Type::Record { of, .. } => {
-                self.known(
-                    path.key("of"),
-                    "type",
-                    of,
-                    schema.types.iter().map(|t| &t.record.name.id),
-                );
-            }
+            Type::Definition { of } => self.known(path.key("of"), "table", of, schema.table_ids()),
+            Type::Record { of, .. } => self.known(path.key("of"), "type", of, schema.type_ids()),
             Type::List { items, unique: true, .. }
                 if items.ty.items().is_some() || matches!(items.ty, Type::Record { .. }) =>
             {
-                self.invalid(
-                    path.key("unique"),
-                    "only a list of single values, strings or references can be unique",
-                );
+                let message = "only a list of single values, strings or references can be unique";
+                self.invalid(path.key("unique"), message);
             }
             Type::Boolean
             | Type::Integer { .. }

@@ -53,11 +53,10 @@ fn read(text: &mut &str, depth: usize) -> Option<Value> {
         "f" => Value::Number(f64::from_bits(number as u64)),
         "t" => own.into(),
         "l" => Value::List((0..number).map(|_| next()).collect::<Option<_>>()?),
-        "o" => Value::Object(
-            (0..number)
-                .map(|_| Some((next()?.as_str()?.into(), next()?)))
-                .collect::<Option<_>>()?,
-        ),
+        "o" => {
+            let members = (0..number).map(|_| Some((next()?.as_str()?.into(), next()?)));
+            Value::Object(members.collect::<Option<_>>()?)
+        }
         _ => return None,
     })
 }

@@ -43,12 +43,9 @@ fn differ(path: &str, sides: [Option<&Value>; 2], names: [&str; 2]) -> Option<St
     });
     inner.or_else(|| {
         let ((ours, _), (theirs, _)) = ours.iter().zip(&theirs).find(|(a, b)| a.0 != b.0)?;
-        Some(format!(
-            "`{}` comes before `{theirs}` in {} and after it in {}",
-            nested(ours),
-            names[0],
-            names[1]
-        ))
+        let [first, second] = names;
+        let ours = nested(ours);
+        Some(format!("`{ours}` comes before `{theirs}` in {first} and after it in {second}"))
     })
 }
 

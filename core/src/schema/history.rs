@@ -114,11 +114,8 @@ impl Schema {
         check(section("components"), components.clone(), &[]);
         check(section("kinds"), kinds.clone(), &[]);
         check(section("types"), types, &[]);
-        check(
-            section("definitions"),
-            self.definitions.iter().map(|table| &table.record.name).collect(),
-            &[],
-        );
+        let tables = self.definitions.iter().map(|table| &table.record.name).collect();
+        check(section("definitions"), tables, &[]);
         for (index, named) in self.types.iter().enumerate() {
             let variants = named.variants.iter().map(|variant| &variant.name).collect();
             check(section("types").index(index).key("variants"), variants, &[]);

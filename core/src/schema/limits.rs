@@ -41,10 +41,9 @@ impl Range {
         let lows = [bound(&self.min, |n| n, |n| n), bound(&self.above, f64::next_up, f32::next_up)];
         let highs =
             [bound(&self.max, |n| n, |n| n), bound(&self.below, f64::next_down, f32::next_down)];
-        (
-            lows.into_iter().flatten().fold(-most, f64::max),
-            highs.into_iter().flatten().fold(most, f64::min),
-        )
+        let min = lows.into_iter().flatten().fold(-most, f64::max);
+        let max = highs.into_iter().flatten().fold(most, f64::min);
+        (min, max)
     }
 }
 

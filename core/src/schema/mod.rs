@@ -186,6 +186,18 @@ impl Schema {
         self.types.iter().find(|named| named.record.name.id == id)
     }
 
+    pub(crate) fn component_ids(&self) -> impl Iterator<Item = &String> + Clone {
+        self.components.iter().map(|component| &component.record.name.id)
+    }
+
+    pub(crate) fn table_ids(&self) -> impl Iterator<Item = &String> + Clone {
+        self.definitions.iter().map(|table| &table.record.name.id)
+    }
+
+    pub(crate) fn type_ids(&self) -> impl Iterator<Item = &String> + Clone {
+        self.types.iter().map(|named| &named.record.name.id)
+    }
+
     /// Every record, variants included, with its path in `schema.json`.
     pub fn records(&self) -> Vec<(Path, &RecordSchema)> {
         let at = |section: &str, index| Path::default().key(section).index(index);

@@ -44,17 +44,13 @@ impl Schema {
 
 fn schema(root: &mut Object<'_>) -> Option<Schema> {
     root.optional("$schema", |_| Some(()));
-    if let Some(version) =
-        root.required("version", Place::count).filter(|&version| version != VERSION)
-    {
+    let version = root.required("version", Place::count);
+    if let Some(version) = version.filter(|&version| version != VERSION) {
         let message = format!(
             "schema version {version} is not supported; this build reads version {VERSION}"
         );
-        root.place.report(Finding::new(
-            Problem::UnsupportedVersion,
-            root.place.path.key("version"),
-            message,
-        ));
+        let path = root.place.path.key("version");
+        root.place.report(Finding::new(Problem::UnsupportedVersion, path, message));
         return root.give_up();
     }
     Some(Schema {
@@ -175,18 +171,18 @@ impl<'a> Place<'a> {
         self.findings.borrow_mut().push(finding);
     }
 
-    fn expected<T>(&self, what: &str) -> Option<T> {
-        let message = format!("expected {what}, found {}", self.value);
-        self.report(Finding::new(Problem::WrongType, self.path.clone(), message));
+    /// Reports a fault of this value.
+    fn refuse<T>(&self, problem: Problem, message: String) -> Option<T> {
+        self.report(Finding::new(problem, self.path.clone(), message));
         None
     }
 
+    fn expected<T>(&self, what: &str) -> Option<T> {
+        self.refuse(Problem::WrongType, format!("expected {what}, found {}", self.value))
+    }
+
     pub fn boolean(&self) -> Option<bool> {
-        if let Value::Boolean(boolean) = self.value {
-            Some(*boolean)
-        } else {
-            self.expected("true or false")
-        }
+        self.value.as_bool().or_else(|| self.expected("true or false"))
     }
 
     pub fn text(&self) -> Option<String> {
@@ -205,29 +201,20 @@ impl<'a> Place<'a> {
     pub fn count(&self) -> Option<u32> {
         let Value::Integer(integer) = *self.value else { return self.expected("an integer") };
         let message = || format!("{integer} is out of range: it must be from 0 to {}", u32::MAX);
-        let refuse =
-            |_| self.report(Finding::new(Problem::OutOfRange, self.path.clone(), message()));
-        integer.try_into().map_err(refuse).ok()
+        u32::try_from(integer).ok().or_else(|| self.refuse(Problem::OutOfRange, message()))
     }
 
     fn choice(&self, noun: &str, choices: &[&str]) -> Option<usize> {
         let name = self.text()?;
         let index = choices.iter().position(|&choice| choice == name);
         if index.is_none() {
-            let familiar = FAMILIAR_NAMES
-                .iter()
-                .find(|(other, _)| name.eq_ignore_ascii_case(other))
-                .map(|(_, ours)| *ours);
+            let familiar =
+                FAMILIAR_NAMES.iter().find(|(other, _)| name.eq_ignore_ascii_case(other));
             let known = choices.iter().copied().filter(|&choice| {
-                familiar.is_none_or(|ours| ours == choice || !choices.contains(&ours))
+                familiar.is_none_or(|&(_, ours)| ours == choice || !choices.contains(&ours))
             });
-            self.report(Finding::unknown(
-                Problem::InvalidSchema,
-                self.path.clone(),
-                noun,
-                &name,
-                known,
-            ));
+            let path = self.path.clone();
+            self.report(Finding::unknown(Problem::InvalidSchema, path, noun, &name, known));
         }
         index
     }
@@ -241,12 +228,8 @@ impl<'a> Place<'a> {
 
     fn objects<T>(&self, read: impl Fn(&mut Object<'a>) -> Option<T>) -> Option<Vec<T>> {
         if matches!(self.value, Value::List(items) if items.len() > MAX_ENTRIES) {
-            self.report(Finding::new(
-                Problem::OutOfRange,
-                self.path.clone(),
-                format!("this list has more than {MAX_ENTRIES} entries"),
-            ));
-            return None;
+            let message = format!("this list has more than {MAX_ENTRIES} entries");
+            return self.refuse(Problem::OutOfRange, message);
         }
         self.list(|item| item.object(&read))
     }
@@ -257,18 +240,11 @@ impl<'a> Place<'a> {
         let place = Self { value: self.value, path: self.path.clone(), findings: self.findings };
         let mut object = Object { place, asked: Vec::new(), given_up: false };
         let result = read(&mut object);
-        for (key, _) in members
-            .iter()
-            .filter(|(key, _)| !object.given_up && !object.asked.contains(&key.as_str()))
-        {
+        let is_unknown = |key: &str| !object.given_up && !object.asked.contains(&key);
+        for (key, _) in members.iter().filter(|(key, _)| is_unknown(key)) {
+            let path = self.path.key(key);
             let known = object.asked.iter().copied();
-            self.report(Finding::unknown(
-                Problem::UnknownField,
-                self.path.key(key),
-                "field",
-                key,
-                known,
-            ));
+            self.report(Finding::unknown(Problem::UnknownField, path, "field", key, known));
         }
         result
     }
@@ -304,11 +280,8 @@ impl<'a> Object<'a> {
         read: impl FnOnce(&Place<'a>) -> Option<T>,
     ) -> Option<T> {
         if self.place.value.get(key).is_none() {
-            let mut finding = Finding::new(
-                Problem::MissingField,
-                self.place.path.clone(),
-                format!("missing field `{key}`"),
-            );
+            let message = format!("missing field `{key}`");
+            let mut finding = Finding::new(Problem::MissingField, self.place.path.clone(), message);
             finding.unknown = Some((key.to_owned(), Vec::new()));
             self.place.report(finding);
         }

@@ -81,14 +81,11 @@ impl Schema {
         stored.types.retain(|named| types.contains(named.record.name.id.as_str()));
         stored.types.iter_mut().for_each(|named| named.state.clear());
         // Which kinds have a runtime component matters once a link requires it; its fields never do.
-        stored
-            .components
-            .retain(|c| !c.runtime || link_targets.contains(c.record.name.id.as_str()));
+        stored.components.retain(|c| !c.runtime || link_targets.contains(&*c.record.name.id));
         for component in stored.components.iter_mut().filter(|component| component.runtime) {
             component.record = RecordSchema::new(component.record.name.clone(), Vec::new());
         }
-        let kept: BTreeSet<_> =
-            stored.components.iter().map(|c| c.record.name.id.clone()).collect();
+        let kept: BTreeSet<_> = stored.component_ids().cloned().collect();
         for kind in &mut stored.kinds {
             kind.components.retain(|id| kept.contains(id));
             kind.components.sort();
@@ -109,17 +106,13 @@ impl Schema {
     pub(crate) fn without_labels(&self) -> Self {
         let mut plain =
             Self { label: String::new(), rules: false, scene_transform: None, ..self.clone() };
-        plain.strip_labels();
-        plain
-    }
-
-    fn strip_labels(&mut self) {
-        self.kinds.iter_mut().for_each(|kind| strip_name(&mut kind.name));
-        self.assets.iter_mut().for_each(|asset| strip_name(&mut asset.name));
-        for record in self.records_mut() {
+        plain.kinds.iter_mut().for_each(|kind| strip_name(&mut kind.name));
+        plain.assets.iter_mut().for_each(|asset| strip_name(&mut asset.name));
+        for record in plain.records_mut() {
             strip_name(&mut record.name);
             record.properties.iter_mut().for_each(strip_property);
         }
+        plain
     }
 
     /// Puts everything in id order but the kinds, whose order is the order of iteration.
@@ -182,10 +175,8 @@ fn inline_records(named: &mut TypeSchema) -> impl Iterator<Item = (&str, &mut bo
         }
         if let Type::Record { of, boxed: boxed @ false } = ty { Some((of, boxed)) } else { None }
     }
-    named
-        .records_mut()
-        .flat_map(|record| &mut record.properties)
-        .filter_map(|property| inline(&mut property.ty))
+    let properties = named.records_mut().flat_map(|record| &mut record.properties);
+    properties.filter_map(|property| inline(&mut property.ty))
 }
 
 fn strip_name(name: &mut Name) {

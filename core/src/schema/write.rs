@@ -99,9 +99,8 @@ impl Schema {
                     .properties(&table.record)
             })
             .list("types", &self.types, |named| {
-                let members =
-                    Members::named(&named.record.name)
-                        .list("state", &named.state, |state| state.id());
+                let members = Members::named(&named.record.name);
+                let members = members.list("state", &named.state, |state| state.id());
                 if named.variants.is_empty() {
                     return members.properties(&named.record);
                 }

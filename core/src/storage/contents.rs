@@ -63,10 +63,7 @@ impl Store {
     /// Each placed copy of a level, and its entities in id order.
     pub(crate) fn placements(&self) -> impl Iterator<Item = (Instance, &[Entity])> {
         let bindings = &self.registry.bindings;
-        bindings
-            .placed
-            .iter()
-            .map(|placement| (placement.instance, bindings.entities_of(placement)))
+        bindings.placed.iter().map(|copy| (copy.instance, bindings.entities_of(copy)))
     }
 
     /// A living entity's component.
@@ -106,17 +103,13 @@ impl Store {
         self.pending.used_slots = 0;
         for index in 0..self.registry.tables.len() {
             let table = &mut self.registry.tables[index];
-            table
-                .sparse
-                .iter_mut()
-                .chain(&mut table.previous)
-                .for_each(|sparse| sparse.present.fill(0));
+            for sparse in table.sparse.iter_mut().chain(&mut table.previous) {
+                sparse.present.fill(0);
+            }
             // A spare table's hidden columns are hashed, and must be zero.
-            table
-                .columns
-                .iter_mut()
-                .take_while(|_| self.pending.tables[index].spare.is_some())
-                .for_each(|column| column.bytes.fill(0));
+            if self.pending.tables[index].spare.is_some() {
+                table.columns.iter_mut().for_each(|column| column.bytes.fill(0));
+            }
             self.pending.tables[index].used_slots = 0;
             self.pending.tables[index].high_water = 0;
             self.set_len(index, 0);
@@ -147,20 +140,14 @@ impl Store {
         let len = |handles: &TableHandles| handles.living.len() + handles.free.len();
         let mut is_used = vec![false; by_table.iter().map(len).sum()];
         let is_first_use = |entity: &Entity| {
-            entity.generation != 0
-                && is_used
-                    .get_mut(entity.index())
-                    .is_some_and(|used| !std::mem::replace(used, true))
+            let used = is_used.get_mut(entity.index());
+            entity.generation != 0 && used.is_some_and(|used| !std::mem::replace(used, true))
         };
-        by_table.len() == self.registry.tables.len()
-            && by_table
-                .iter()
-                .zip(&self.registry.tables)
-                .all(|(handles, table)| len(handles) <= table.capacity)
-            && by_table
-                .iter()
-                .flat_map(|handles| handles.living.iter().chain(&handles.free))
-                .all(is_first_use)
+        let tables = &self.registry.tables;
+        let mut entities = by_table.iter().flat_map(|it| it.living.iter().chain(&it.free));
+        by_table.len() == tables.len()
+            && by_table.iter().zip(tables).all(|(handles, table)| len(handles) <= table.capacity)
+            && entities.all(is_first_use)
     }
 
     /// Gives a cleared store these entities, whose values are yet to be written.
@@ -187,11 +174,8 @@ impl Store {
         let registry = &mut self.registry;
         let placements = &mut self.pending.placements;
         let Registry { bindings, .. } = &*registry;
-        for (usage, wanted) in bindings
-            .usage
-            .iter()
-            .zip([bindings.placed.len() + 1, bindings.entities.len() + entities.len()])
-        {
+        let wanted = [bindings.placed.len() + 1, bindings.entities.len() + entities.len()];
+        for (usage, wanted) in bindings.usage.iter().zip(wanted) {
             if wanted > usage.capacity {
                 return Err(Full::new(usage.pool, usage.capacity).into());
             }
@@ -240,14 +224,10 @@ impl Store {
         for index in 0..store.registry.tables.len() {
             let model = &*self.registry.model;
             let table = &mut store.registry.tables[index];
-            if let Some(mut relocator) =
-                copy.map(|(entities, offset)| Relocator::new(model, entities, offset))
-            {
-                for column in table
-                    .columns
-                    .iter_mut()
-                    .filter(|column| model.is_stored_column(column.component))
-                {
+            if let Some((entities, offset)) = copy {
+                let mut relocator = Relocator::new(model, entities, offset);
+                let columns = table.columns.iter_mut();
+                for column in columns.filter(|column| model.is_stored_column(column.component)) {
                     relocator.relocate(column.component, &mut column.bytes);
                 }
                 for SparseColumn { column, present } in &mut table.sparse {

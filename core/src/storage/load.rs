@@ -123,10 +123,8 @@ impl Store {
             let ordinals = numbers.iter_mut().zip(&group.ordinals[rows.clone()]);
             for (row, (slot, ordinal)) in rows.clone().zip(ordinals) {
                 *slot = ordinal.to_native();
-                slots[*slot as usize] = Slot {
-                    generation: Entity::FIRST_GENERATION,
-                    location: packing.pack(index, row),
-                };
+                let location = packing.pack(index, row);
+                slots[*slot as usize] = Slot { generation: Entity::FIRST_GENERATION, location };
             }
         };
         let copied = rows.len() * table.columns.iter().map(|column| column.size).sum::<usize>();

@@ -109,13 +109,8 @@ impl<'a> Commands<'a> {
         if !instance.offset.is_finite() {
             return Err(Fault::Unplaceable("its offset is not finite"));
         }
-        if instance
-            .offset
-            .to_array()
-            .iter()
-            .zip(model.position())
-            .any(|(&by, lane)| by != 0.0 && lane.is_none())
-        {
+        let mut axes = instance.offset.to_array().into_iter().zip(model.position());
+        if axes.any(|(by, lane)| by != 0.0 && lane.is_none()) {
             return Err(Fault::Unplaceable(
                 "no `transform` component has a position along each axis of its offset",
             ));
@@ -136,11 +131,9 @@ impl<'a> Commands<'a> {
                 return Err(Full::new(Pool::Kind(model.native_kind_id(table)), capacity).into());
             }
             // Only a forged pack could have two groups for one table, and their rows would overlap.
-            if model.kinds().is_empty()
-                && groups[..index]
-                    .iter()
-                    .any(|other| group_components(other).eq(group_components(group)))
-            {
+            let is_same_set =
+                |other: &ArchivedGroup| group_components(other).eq(group_components(group));
+            if model.kinds().is_empty() && groups[..index].iter().any(is_same_set) {
                 return Err(Fault::Unplaceable("it has one set of components twice"));
             }
         }
@@ -202,11 +195,8 @@ impl<'a> Commands<'a> {
                 };
                 bytes.copy_from_slice(&stored.rows);
                 for (row, fields) in stored.inherited.iter().enumerate() {
-                    level.inherit(
-                        column.component,
-                        fields.to_native(),
-                        &mut bytes[row * column.size..][..column.size],
-                    );
+                    let value = &mut bytes[row * column.size..][..column.size];
+                    level.inherit(column.component, fields.to_native(), value);
                 }
                 relocator.relocate(column.component, bytes);
             }
@@ -218,9 +208,8 @@ impl<'a> Commands<'a> {
             let stored = &group.columns[0];
             for (stored_row, ordinal) in group.ordinals.iter().enumerate() {
                 let (table, row) = self.row_of(entities[ordinal.to_native() as usize]);
-                let column = &registry.tables[table].sparse
-                    [registry.sparse_index[stored.component()]]
-                .column;
+                let sparse = registry.sparse_index[stored.component()];
+                let column = &registry.tables[table].sparse[sparse].column;
                 // SAFETY: as above.
                 let bytes = unsafe { column.spare_rows(row..row + 1) };
                 level.read_row(stored, stored_row, bytes);
@@ -273,9 +262,8 @@ impl<'a> Commands<'a> {
         walks.resize(self.registry.slots.len(), OUTSIDE);
         let copy = &self.pending.placements.entities[start..];
         copy.iter().for_each(|entity| walks[entity.index()] = UNSEEN);
-        let checked = (0..)
-            .zip(copy)
-            .try_for_each(|(walk, &entity)| self.walk_ancestors(parents, entity, walk, &mut walks));
+        let walk_from = |(walk, &entity)| self.walk_ancestors(parents, entity, walk, &mut walks);
+        let checked = (0..).zip(copy).try_for_each(walk_from);
         copy.iter().for_each(|entity| walks[entity.index()] = OUTSIDE);
         self.pending.placements.walks = walks;
         checked
@@ -303,16 +291,12 @@ impl<'a> Commands<'a> {
             let parent = unsafe { (parents.parent)(attachments.spare_rows(row..row + 1)) };
             let is_inside =
                 |parent: &Entity| walks.get(parent.index()).is_some_and(|&mark| mark != OUTSIDE);
-            let Some(parent) = parent
-                .filter(is_inside)
-                .filter(|&parent| self.new_slot(parent).generation == parent.generation)
-            else {
-                return Ok(());
-            };
-            if let Some(lacking) = [entity, parent]
-                .into_iter()
-                .find(|&it| may_lack_transform && column(it, transform).is_none())
-            {
+            let is_current =
+                |&parent: &Entity| self.new_slot(parent).generation == parent.generation;
+            let Some(parent) = parent.filter(is_inside).filter(is_current) else { return Ok(()) };
+            let lacks_transform =
+                |&it: &Entity| may_lack_transform && column(it, transform).is_none();
+            if let Some(lacking) = [entity, parent].into_iter().find(lacks_transform) {
                 return Err(Missing::Component(lacking, parents.transform_id).into());
             }
             if walks[parent.index()] == walk {

@@ -68,16 +68,13 @@ fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
         (0..).zip(order).for_each(|(place, &row)| places[row] = place);
         places
     });
+    let linked_levels = levels.iter().filter(|_| !pack.far_ids.is_empty());
     let places = Places {
         levels: pack.level_ids.places(),
         assets: pack.asset_keys.places(),
         tables: tables.collect(),
         placed: orders.iter().map(|_| RefCell::default()).collect(),
-        entities: levels
-            .iter()
-            .filter(|_| !pack.far_ids.is_empty())
-            .map(ids_and_components)
-            .collect(),
+        entities: linked_levels.map(ids_and_components).collect(),
     };
 
     let start = pack.start.map_or(NONE, |start| places.levels[start.index()]);
@@ -90,42 +87,31 @@ fn pack(mut pack: PackBuilder) -> Result<Vec<u8>, String> {
         order.iter().try_for_each(|&row| blob.push(record, &pack.tables[table][row], &mut rows))?;
         let blob =
             writer.add(Sealed::new(&TableBlob { rows: Data(rows), pools: blob.pools.finish() })?);
-        index.tables.push(TableEntry {
-            id: record.name.id.clone(),
-            rows: order.len() as u32,
-            blob,
-            placed: Bits::default(),
-        });
+        index.tables.push(TableEntry::new(&record.name.id, order.len() as u32, blob));
     }
     for (ordinal, level) in levels.into_iter().enumerate() {
         let id = level.id.clone();
         let blob = Blob::new(&pack, &places, orders.len() + ordinal, level.ids.places());
         let (blob, names) = blob.level(level).map_err(|why| format!("level `{id}`: {why}"))?;
-        index.levels.push(LevelEntry {
-            id,
-            document: [0; 16],
-            blob: writer.add(blob),
-            names: writer.add(names),
-        });
+        let blob = writer.add(blob);
+        let names = writer.add(names);
+        index.levels.push(LevelEntry { id, document: [0; 16], blob, names });
     }
     for (key, &number) in &pack.asset_keys.0 {
         let draft = pack.assets.remove(&Asset(number)).unwrap_or_default();
+        let placeholder = draft.placeholder.map(|other| place(&places.assets, other.0));
         index.assets.push(AssetEntry {
             key: key.clone(),
             kind: draft.kind,
             blob: draft.file.map_or(NONE, |file| writer.add(Sealed::raw(file))),
             optional: draft.optional,
-            placeholder: draft
-                .placeholder
-                .map_or(Ok(NONE), |other| place(&places.assets, other.0))?,
+            placeholder: placeholder.unwrap_or(Ok(NONE))?,
             pixels_per_unit: 0.0,
         });
     }
-    index
-        .tables
-        .iter_mut()
-        .zip(&places.placed)
-        .for_each(|(table, rows)| table.placed = rows.take());
+    for (table, rows) in index.tables.iter_mut().zip(&places.placed) {
+        table.placed = rows.take();
+    }
     writer.add_whole_schema(&model);
     Ok(writer.finish(&model, index)?)
 }

@@ -20,11 +20,8 @@ pub(super) struct BadValue<'a> {
 
 impl fmt::Display for BadValue<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "`{}.{}` in row {}: {}",
-            self.record.name.id, self.field.name.id, self.row, self.cause
-        )
+        let Self { record, field, row, cause } = self;
+        write!(f, "`{}.{}` in row {row}: {cause}", record.name.id, field.name.id)
     }
 }
 

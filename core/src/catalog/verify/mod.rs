@@ -41,34 +41,22 @@ fn index_or_none(index: u32, len: usize) -> bool {
 
 pub(super) fn index(index: &ArchivedIndex, model: &Model, in_any_order: bool) -> Check {
     let tables = model.tables().iter().map(|table| table.record.name.id.as_str());
-    require(
-        index.tables.iter().map(|entry| entry.id.as_str()).eq(tables),
-        "its tables are not the schema's",
-    )?;
-    require(
-        in_any_order || ascending(index.levels.iter().map(|entry| entry.id.as_str())),
-        "its levels are out of order",
-    )?;
-    require(
-        in_any_order || ascending(index.assets.iter().map(|entry| entry.key.as_str())),
-        "its assets are out of order",
-    )?;
-    require(
-        index_or_none(index.start.to_native(), index.levels.len()),
-        "its start level is missing",
-    )?;
-    let placeholders = index
-        .assets
-        .iter()
-        .all(|entry| index_or_none(entry.placeholder.to_native(), index.assets.len()));
-    require(placeholders, "a placeholder is missing")?;
+    let stored_tables = index.tables.iter().map(|entry| entry.id.as_str());
+    require(stored_tables.eq(tables), "its tables are not the schema's")?;
+    let levels = index.levels.iter().map(|entry| entry.id.as_str());
+    require(in_any_order || ascending(levels), "its levels are out of order")?;
+    let assets = index.assets.iter().map(|entry| entry.key.as_str());
+    require(in_any_order || ascending(assets), "its assets are out of order")?;
+    require(index_or_none(index.start.into(), index.levels.len()), "its start level is missing")?;
+    for entry in index.assets.iter() {
+        let exists = index_or_none(entry.placeholder.into(), index.assets.len());
+        require(exists, "a placeholder is missing")?;
+    }
     let target = |table: u32, row: u32| {
         index.tables.get(table as usize).is_some_and(|entry| row < entry.rows.to_native())
     };
-    require(
-        index.renames.iter().all(|r| target(r.table.into(), r.row.into())),
-        "a rename leads nowhere",
-    )
+    let mut renames = index.renames.iter();
+    require(renames.all(|it| target(it.table.into(), it.row.into())), "a rename leads nowhere")
 }
 
 pub(super) async fn table(
@@ -89,10 +77,8 @@ pub(super) async fn table(
     let mut verifier = Verifier::new(catalog, table, &blob.pools, None)?;
     verifier.pools_fit().map_err(|cause| damaged(&cause))?;
     let cost = verifier.row_cost(record, rows);
-    budget
-        .try_rows(rows, cost, |rows| verifier.column(record, &blob.rows, rows))
-        .await
-        .map_err(|bad| damaged(&bad))?;
+    let checked = budget.try_rows(rows, cost, |rows| verifier.column(record, &blob.rows, rows));
+    checked.await.map_err(|bad| damaged(&bad))?;
     verifier.all_claimed().map_err(|cause| damaged(&cause))
 }
 
@@ -122,9 +108,8 @@ pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(
         return level.verify_names(budget).await;
     }
 
-    let targets = LinkTargets::of(level, budget)
-        .await?
-        .ok_or_else(|| damaged(&"an entity is placed twice"))?;
+    let targets = LinkTargets::of(level, budget).await?;
+    let targets = targets.ok_or_else(|| damaged(&"an entity is placed twice"))?;
     let mut verifier = Verifier::new(catalog, level.source(), &blob.pools, Some(targets))?;
     verifier.pools_fit().map_err(|cause| damaged(&cause))?;
     for group in level.groups() {
@@ -146,10 +131,7 @@ pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(
 async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     let Level { catalog, blob, .. } = level;
     let model = &catalog.model;
-    require(
-        index_or_none(blob.mode.to_native(), model.schema().modes.len()),
-        "its mode is missing",
-    )?;
+    require(index_or_none(blob.mode.into(), model.schema().modes.len()), "its mode is missing")?;
     require(holds(&blob.settings, 1, size_of::<Settings>()), "its settings have the wrong size")?;
     let boxes = blob.boxes.len() / size_of::<StaticBox>();
     require(holds(&blob.boxes, boxes, size_of::<StaticBox>()), "its boxes have the wrong size")?;
@@ -159,32 +141,23 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
         geometry(level, budget).await?;
     }
     let assets = catalog.archive.index().assets.len();
-    require(
-        level.preload().all(|asset| asset.index() < assets),
-        "it preloads an asset that is missing",
-    )?;
+    let preloads_exist = level.preload().all(|asset| asset.index() < assets);
+    require(preloads_exist, "it preloads an asset that is missing")?;
 
     let placed: usize = blob.groups.iter().map(|group| group.ordinals.len()).sum();
     require(placed == level.entity_count() || level.has_names_only(), "its entity count is wrong")?;
-    for ordinals in
-        level.groups().map(|group| &group.ordinals).chain(blob.tags.iter().map(|tag| &tag.ordinals))
-    {
+    let tagged = blob.tags.iter().map(|tag| &tag.ordinals);
+    for ordinals in level.groups().map(|group| &group.ordinals).chain(tagged) {
         let in_order = |rows: Range<usize>| {
             let run = &ordinals[rows.start.saturating_sub(1)..rows.end];
             let sorted = run.iter().zip(&run[1..]).fold(true, |sorted, (a, b)| sorted & (a < b));
-            require(
-                sorted && ordinals[rows.end - 1] < blob.entities,
-                "its entities are out of order",
-            )
+            let is_in_range = ordinals[rows.end - 1] < blob.entities;
+            require(sorted && is_in_range, "its entities are out of order")
         };
         budget.try_rows(ordinals.len(), 4, in_order).await?;
     }
-    require(
-        model.kinds().is_empty()
-            || blob.groups.len() == model.kinds().len()
-            || level.has_names_only(),
-        "its kinds are not the schema's",
-    )?;
+    let has_each_kind = model.kinds().is_empty() || blob.groups.len() == model.kinds().len();
+    require(has_each_kind || level.has_names_only(), "its kinds are not the schema's")?;
     for (index, group) in blob.groups.iter().enumerate() {
         require(has_its_columns(model, index, group), "a kind has the wrong columns")?;
     }
@@ -194,10 +167,8 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
         _ => None,
     };
     let sparse = blob.sparse.iter().map(sparse_column);
-    require(
-        sparse.clone().all(|found| found.is_some()) && ascending(sparse),
-        "a sparse component is wrong",
-    )?;
+    let are_sparse = sparse.clone().all(|found| found.is_some());
+    require(are_sparse && ascending(sparse), "a sparse component is wrong")?;
     for (group, column) in
         level.groups().flat_map(|group| group.columns.iter().map(move |column| (group, column)))
     {
@@ -229,10 +200,8 @@ async fn geometry(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     let Settings { bounds, camera } = level.settings();
     let finite =
         bytemuck::cast_slice::<u8, f32>(&level.blob.settings).iter().all(|n| n.is_finite());
-    require(
-        finite && bounds.min.cmplt(bounds.max).all() && camera.vertical_extent > 0.0,
-        "its bounds or camera are out of range",
-    )?;
+    let has_area = bounds.min.cmplt(bounds.max).all() && camera.vertical_extent > 0.0;
+    require(finite && has_area, "its bounds or camera are out of range")?;
     let valid = |&StaticBox { center, half_extent }: &StaticBox| {
         center.is_finite() && half_extent.is_finite() && half_extent.min_element() > 0.0
     };

@@ -38,11 +38,8 @@ impl LinkTargets {
             let having = level.groups().enumerate().filter(|&(at, group)| has(at, group));
             let having: usize = having.map(|(_, group)| group.ordinals.len()).sum();
             let lacking = component.link_target && having < count;
-            has_component.push(if lacking {
-                Some(members(level, has, budget).await?)
-            } else {
-                None
-            });
+            let bits = if lacking { Some(members(level, has, budget).await?) } else { None };
+            has_component.push(bits);
         }
         Ok(Some(Self { count, has_component }))
     }

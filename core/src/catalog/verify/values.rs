@@ -7,7 +7,7 @@ use super::{Check, holds, require};
 use crate::catalog::Catalog;
 use crate::catalog::read::keys_of;
 use crate::fault::OutOfMemory;
-use crate::memory::try_vec;
+use crate::memory::{try_collect, try_vec};
 use crate::model::{
     Contents, Items, OUT_OF_RANGE, Reference, Shape, SpanSort, SpanType, TEXT_POOL, Target, View,
     is_zero,
@@ -40,9 +40,7 @@ impl<'a> Verifier<'a> {
         let mut claimed = try_vec(pools.len())?;
         for (index, (bytes, pool)) in pools.iter().zip(catalog.model.pools()).enumerate() {
             let items = if index == TEXT_POOL { 0 } else { bytes.len() / pool.item.size };
-            let mut flags = try_vec(items)?;
-            flags.resize(items, false);
-            claimed.push(flags);
+            claimed.push(try_collect(std::iter::repeat_n(false, items))?);
         }
         let text_left = pools.get(TEXT_POOL).map_or(0, |text| text.len());
         Ok(Self { catalog, source, pools, targets, claimed, text_left })
@@ -57,10 +55,8 @@ impl<'a> Verifier<'a> {
     }
 
     pub fn all_claimed(&self) -> Check {
-        require(
-            self.claimed.iter().flatten().all(|&claimed| claimed),
-            "it has items that no list holds",
-        )
+        let is_all_claimed = self.claimed.iter().flatten().all(|&claimed| claimed);
+        require(is_all_claimed, "it has items that no list holds")
     }
 
     /// How many things a reference can name by its number.
@@ -117,10 +113,9 @@ impl<'a> Verifier<'a> {
             Target::Entity => {
                 exists?;
                 require(reference.entity().generation == Entity::FIRST_GENERATION, OUT_OF_RANGE)?;
+                let targets = self.targets.as_ref();
                 let has = |&component| {
-                    self.targets
-                        .as_ref()
-                        .is_some_and(|it| it.all_have([index].into_iter(), component))
+                    targets.is_some_and(|it| it.all_have([index].into_iter(), component))
                 };
                 let has_all = self.catalog.draft || shape.required_components().iter().all(has);
                 require(has_all, "its target lacks a required component")
@@ -160,9 +155,8 @@ impl<'a> Verifier<'a> {
         let model = &self.catalog.model;
         let here =
             u64::from(span.source) == (self.source as u64) << model.pool_bits() | pool as u64;
-        let bytes = span
-            .bytes(model.pools()[pool].item.size)
-            .and_then(|range| self.pools.get(pool)?.get(range));
+        let range = span.bytes(model.pools()[pool].item.size);
+        let bytes = range.and_then(|range| self.pools.get(pool)?.get(range));
         bytes.filter(|_| here).ok_or("it points outside its blob")
     }
 

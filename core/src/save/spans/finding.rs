@@ -223,10 +223,8 @@ impl<'a> SaveLoader<'a> {
         let from = Items::new(&self.save.model, old_item, &copy.items);
         let is_whole = match new.sort {
             SpanSort::Text => {
-                return Ok((
-                    SpanItems::text(str::from_utf8(&copy.items).map_err(|_| INVALID)?),
-                    None,
-                ));
+                let text = str::from_utf8(&copy.items).map_err(|_| INVALID)?;
+                return Ok((SpanItems::text(text), None));
             }
             SpanSort::Boxed => from.len() == 1,
             SpanSort::List => true,
@@ -247,10 +245,8 @@ impl<'a> SaveLoader<'a> {
                     this.convert(from, to, Basis::Nothing)?;
                     break;
                 }
-                match this
-                    .convert_or_drop(from, to)
-                    .map_err(|error| error.under(format_args!("[{index}]")))?
-                {
+                let converted = this.convert_or_drop(from, to);
+                match converted.map_err(|error| error.under(format_args!("[{index}]")))? {
                     true => items.keys.extend(copy.keys.get(index).map(String::as_str)),
                     false => items.bytes.truncate(start),
                 }
@@ -322,10 +318,9 @@ impl<'a> SaveLoader<'a> {
         };
         let ty = SpanType { pool, ..ty };
         if let Some(list) = ty.keys() {
-            let keys = items
-                .keys
-                .iter()
-                .map(|key| self.keep(SpanType::TEXT, None, &SpanItems::text(key), None));
+            let keep_key =
+                |key: &&str| self.keep(SpanType::TEXT, None, &SpanItems::text(key), None);
+            let keys = items.keys.iter().map(keep_key);
             put(list, bytemuck::cast_slice(&keys.collect::<Result<Vec<_>, _>>()?))?;
         }
         put(ty, &items.bytes)

@@ -79,9 +79,8 @@ impl Saver<'_> {
         let source_of = |span: &Span| (span.source >> catalog.model().pool_bits()) as usize;
         let mut found = BTreeMap::new();
         for source in BTreeSet::from_iter(self.spans.in_order().iter().map(source_of)) {
-            let level = source
-                .checked_sub(tables)
-                .and_then(|level| catalog.approved_level(LevelId(level as u32)));
+            let level = source.checked_sub(tables);
+            let level = level.and_then(|level| catalog.approved_level(LevelId(level as u32)));
             let rows = if source < tables {
                 catalog.raw_table(source).len()
             } else {

@@ -68,9 +68,8 @@ impl<'a, 'v> Walk<'a, 'v> {
                 if record.can_hold(Leaf::SPAN) {
                     let mut bytes = vec![0; record.size];
                     level.read_row(column, row, &mut bytes);
-                    self.member(&record.name, |walk| {
-                        walk.record(RecordView::new(model, record, &bytes))
-                    });
+                    let fields = RecordView::new(model, record, &bytes);
+                    self.member(&record.name, |walk| walk.record(fields));
                 }
             }
         }
@@ -116,9 +115,8 @@ impl<'a, 'v> Walk<'a, 'v> {
             Contents::Record(fields) => self.record(fields),
             Contents::Variant(_, fields) => {
                 for id in self.ids(&fields.record.name) {
-                    self.inside([format_args!(""), format_args!("({id})")], |walk| {
-                        walk.record(fields)
-                    });
+                    let step = [format_args!(""), format_args!("({id})")];
+                    self.inside(step, |walk| walk.record(fields));
                 }
             }
             Contents::Items(items) => self.items(items),
@@ -151,15 +149,12 @@ impl<'a, 'v> Walk<'a, 'v> {
         ids.iter().flatten().for_each(|id| *counts.entry(id).or_default() += 1);
         for (index, (item, id)) in items.zip(&ids).enumerate() {
             let id = id.as_ref().filter(|id| counts[id] == 1);
+            let position = format_args!("[{index}]");
             if let Some(id) = id {
-                self.inside([format_args!("[{index}]"), format_args!("[id={id}]")], |walk| {
-                    walk.value(item)
-                });
+                self.inside([position, format_args!("[id={id}]")], |walk| walk.value(item));
             }
             if id.is_none() || self.leads_on.is_some() {
-                self.inside([format_args!("[{index}]"), format_args!("{ANY_ITEM}")], |walk| {
-                    walk.value(item)
-                });
+                self.inside([position, format_args!("{ANY_ITEM}")], |walk| walk.value(item));
             }
         }
     }

@@ -33,10 +33,8 @@ impl Update {
                 format!("{}/{id}", pair.old.name())
             };
             for ordinal in pair.removed().filter(|&it| far_targets.contains(&(level, it))) {
-                hazards.push(format!(
-                    "`{}` was removed, and a far link may lead to it",
-                    name(ordinal)
-                ));
+                let name = name(ordinal);
+                hazards.push(format!("`{name}` was removed, and a far link may lead to it"));
             }
             hazards.extend(pair.seeming_renames()?);
             let mut entities = (0..).zip(&pair.ordinals).take_while(|_| has_first_saves);

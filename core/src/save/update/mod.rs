@@ -46,7 +46,12 @@ struct Unmatched<'a> {
     id: &'a str,
 }
 
-impl Unmatched<'_> {
+impl<'a> Unmatched<'a> {
+    fn component(index: usize, record: &'a RecordShape) -> Self {
+        let holder = Holder::Component(index);
+        Self { holder, parent: None, record: Some(record), id: &record.name.id }
+    }
+
     fn name(&self) -> String {
         match (&self.parent, self.holder) {
             (Some((path, _)), _) => format!("`{path}.{}`", self.id),
@@ -108,10 +113,8 @@ impl Update {
     }
 
     pub(super) fn doubt_about_component(&self, kind: &str, component: usize) -> Option<&str> {
-        let keys = [None, Some(kind.to_owned())];
-        keys.into_iter()
-            .find_map(|kind| self.components.get(&(kind, component)))
-            .map(String::as_str)
+        let find = |kind| self.components.get(&(kind, component));
+        find(None).or_else(|| find(Some(kind.to_owned()))).map(String::as_str)
     }
 
     /// Flags each component that a kind lost while gaining a like one, as a possible undeclared rename. Other kinds
@@ -135,11 +138,8 @@ impl Update {
             });
             let is_settled =
                 new.schema().has_retired("component", id) || new.schema().has_retired(kind_id, id);
-            if has_place
-                || is_settled
-                || record.size == 0
-                || self.components.contains_key(&(None, component))
-            {
+            let is_flagged = self.components.contains_key(&(None, component));
+            if has_place || is_settled || is_flagged || record.size == 0 {
                 continue;
             }
             let gained = successor.components.iter().filter(|it| !kept.contains(it));
@@ -211,13 +211,7 @@ fn compare_components(comparison: &mut Comparison<'_>) {
         let Some(successor) = new.component_successor(id) else {
             // A marker that every entity of a kind has holds nothing.
             if !new.schema().has_retired("component", id) && (component.sparse || record.size > 0) {
-                let holder = Holder::Component(index);
-                comparison.removed.push(Unmatched {
-                    holder,
-                    parent: None,
-                    record: Some(record),
-                    id,
-                });
+                comparison.removed.push(Unmatched::component(index, record));
             }
             continue;
         };
@@ -227,35 +221,23 @@ fn compare_components(comparison: &mut Comparison<'_>) {
             let its = &old.components()[other];
             let is_together =
                 |kind: &KindModel| [index, other].iter().all(|it| kind.components.contains(it));
-            other != index
-                && now.record.name.answers_to(&its.record.name.id)
-                && (component.sparse
+            let can_share_entity = || {
+                component.sparse
                     || its.sparse
                     || old.kinds().is_empty()
-                    || old.kinds().iter().any(is_together))
+                    || old.kinds().iter().any(is_together)
+            };
+            other != index && now.record.name.answers_to(&its.record.name.id) && can_share_entity()
         };
         if !now.record.name.was.is_empty() && (0..old.components().len()).any(is_rival) {
-            let unmatched = Unmatched {
-                holder: Holder::Component(index),
-                parent: None,
-                record: Some(record),
-                id,
-            };
-            comparison.merged.push((unmatched, &now.record.name.id));
+            comparison.merged.push((Unmatched::component(index, record), &now.record.name.id));
         }
         let start = if now.runtime { Start::Recipe } else { Start::Nothing };
         comparison.holders = [Holder::Component(index), Holder::Component(successor)];
         comparison.record(&now.record.name.id, record, &now.record, start);
     }
     for (index, component) in new.components().iter().enumerate().filter(|&(at, _)| is_new[at]) {
-        let holder = Holder::Component(index);
-        let record = &component.record;
-        comparison.added.push(Unmatched {
-            holder,
-            parent: None,
-            record: Some(record),
-            id: &record.name.id,
-        });
+        comparison.added.push(Unmatched::component(index, &component.record));
     }
 }
 

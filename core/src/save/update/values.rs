@@ -150,10 +150,8 @@ impl<'a> Comparison<'a> {
             }
             (Structure::Sequence(old), Structure::Sequence(new)) if old.is_fixed => {
                 self.value(path, old.item, new.item, start);
-                if old.capacity < new.capacity
-                    && start != Start::Initial
-                    && !can_start_blank(now, new.item)
-                {
+                let has_grown = old.capacity < new.capacity;
+                if has_grown && start != Start::Initial && !can_start_blank(now, new.item) {
                     let hazard =
                         format!("`{path}` has grown, and its new items must name something");
                     self.hazards.push(hazard);

@@ -37,11 +37,8 @@ pub(in crate::save) fn add_copies(blob: &mut SaveBlob, model: &Model) -> Result<
             Err(_) => continue,
         };
         let Some(Ok(level)) = pack.index().levels.first().map(|_| pack.level(0)) else { continue };
-        RestoredLevel::new(model, level, number).add_copies(
-            &mut blob.spans,
-            wanted,
-            saved.pack.len(),
-        );
+        let level = RestoredLevel::new(model, level, number);
+        level.add_copies(&mut blob.spans, wanted, saved.pack.len());
     }
     Ok(())
 }
@@ -58,10 +55,9 @@ struct RestoredLevel<'a> {
 impl<'a> RestoredLevel<'a> {
     fn new(model: &'a Model, blob: &'a ArchivedLevelBlob, number: u32) -> Self {
         let mut rows = BTreeMap::<_, Vec<_>>::new();
-        for group in blob.groups.iter().chain(blob.sparse.iter()) {
-            for (row, ordinal) in
-                group.ordinals.iter().enumerate().take_while(|_| !group.columns.is_empty())
-            {
+        let groups = blob.groups.iter().chain(blob.sparse.iter());
+        for group in groups.filter(|group| !group.columns.is_empty()) {
+            for (row, ordinal) in group.ordinals.iter().enumerate() {
                 rows.entry(ordinal.into()).or_default().push((group, row));
             }
         }

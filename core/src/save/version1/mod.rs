@@ -49,6 +49,7 @@ pub(super) fn read(body: &[u8]) -> Result<(SaveBlob, Schema), SaveError> {
         copy: None,
     };
     let slots = |table: &SavedTable| table.rows.saturating_add(table.free.len() as u32);
+    let numbered_pack = |(number, pack)| SavedPack { number, pack };
     let blob = SaveBlob {
         schema: tokens::flatten(&schema.to_value()),
         content: root.content,
@@ -58,10 +59,7 @@ pub(super) fn read(body: &[u8]) -> Result<(SaveBlob, Schema), SaveError> {
         keys: root.keys,
         assets: root.assets,
         spans: root.spans.into_iter().map(span).collect(),
-        restored_packs: (0..)
-            .zip(root.restored_packs)
-            .map(|(number, pack)| SavedPack { number, pack })
-            .collect(),
+        restored_packs: (0..).zip(root.restored_packs).map(numbered_pack).collect(),
         instances: root.instances,
         capacities: root.tables.iter().map(slots).collect(),
         tables: root.tables,

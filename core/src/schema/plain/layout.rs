@@ -132,11 +132,8 @@ pub const fn assert_layout(name: &str, whole: Extent, fields: &[RustField]) {
         end = offset + extent.size;
         if !is_pad {
             if offset != packed {
-                Message::new(name)
-                    .text("has more `Pad` before `")
-                    .text(field)
-                    .text("` than it needs: remove it")
-                    .fail();
+                let message = Message::new(name).text("has more `Pad` before `");
+                message.text(field).text("` than it needs: remove it").fail();
             }
             data_end = end;
             align = if extent.align > align { extent.align } else { align };
@@ -172,11 +169,8 @@ impl Message {
             16 => "needs padding, since a pack aligns a `Quat` or a `Vec4` to 16 bytes",
             _ => "has padding",
         };
-        Self::new(name)
-            .text(cause)
-            .text(": reorder its fields, or add `_pad: Pad<")
-            .number(bytes)
-            .text(">` ")
+        let message = Self::new(name).text(cause);
+        message.text(": reorder its fields, or add `_pad: Pad<").number(bytes).text(">` ")
     }
 
     pub(crate) const fn text(self, text: &str) -> Self {
@@ -189,9 +183,8 @@ impl Message {
     }
 
     const fn bytes(mut self, more: &[u8]) -> Self {
-        if let Some((space, _)) =
-            self.bytes.split_at_mut(self.len).1.split_at_mut_checked(more.len())
-        {
+        let (_, free) = self.bytes.split_at_mut(self.len);
+        if let Some((space, _)) = free.split_at_mut_checked(more.len()) {
             space.copy_from_slice(more);
             self.len += more.len();
         }

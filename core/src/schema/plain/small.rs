@@ -115,9 +115,8 @@ impl<const N: usize> SmallText<N> {
     /// A copy of `text`, or if that does not fit, of its start and `…`.
     pub fn shortened(text: &str) -> Self {
         Self::new(text).unwrap_or_else(|_| {
-            let mut start =
-                Self::new(&text[..text.floor_char_boundary(N.saturating_sub("…".len()))])
-                    .unwrap_or_default();
+            let end = text.floor_char_boundary(N.saturating_sub("…".len()));
+            let mut start = Self::new(&text[..end]).unwrap_or_default();
             // With space for fewer than three bytes, there is no mark either.
             let _ = start.push_str("…");
             start
