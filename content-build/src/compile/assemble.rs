@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use precast_core::model::TableModel;
+
 use super::assembled::Assembled;
 use super::definitions::RecordSource;
 use super::inputs::Inputs;
@@ -41,12 +43,8 @@ pub(crate) fn assemble<'a>(
     if project.has_bad_keys {
         assets.keys.unread.add_file(&UnusableFile(None));
     }
-    let (level_ids, documents) = level::collect_ids(
-        &inputs.levels,
-        project.has_bad_keys || project.levels.incomplete,
-        model,
-        faults,
-    );
+    let incomplete = project.has_bad_keys || project.levels.incomplete;
+    let (level_ids, documents) = level::collect_ids(&inputs.levels, incomplete, model, faults);
     let (keys, mut outlines) = outline_tables(inputs, &expansion, faults);
     definitions::check_surroundings(&inputs.definitions, &outlines, faults);
     let mut scope = Scope {
@@ -112,12 +110,8 @@ pub(crate) fn assemble<'a>(
     let layer = layer.as_ref();
     let parts = Parts { tables, assets, layer, used_by_tables, used_by_levels };
     let Some(pack) = write_pack(inputs, &mut assembled, parts, faults) else { return assembled };
-    let sources = Sources {
-        assembled: &assembled,
-        faulty_rows: &faulty_rows,
-        layer,
-        project: project.place(),
-    };
+    let project = project.place();
+    let sources = Sources { assembled: &assembled, faulty_rows: &faulty_rows, layer, project };
     assembled.pack = check_rules(pack, inputs, &sources, faults);
     assembled
 }
@@ -132,54 +126,25 @@ fn outline_tables<'a>(
     let model = &inputs.schema.model;
     let gauge = inputs.root.gauge;
     let mut reader = Reader::new(&project.document.source, faults);
-    let listed: Vec<_> = project
-        .definitions
-        .iter()
-        .filter_map(|(key, files)| {
-            Some((renames::table(*key, model, &mut reader)?, key.span(), files))
-        })
-        .collect();
+    let listed = Vec::from_iter(project.definitions.iter().filter_map(|(key, files)| {
+        Some((renames::table(*key, model, &mut reader)?, key.span(), files))
+    }));
     // An unknown table's name may be a typo for a table that seems to have no files.
     let unlisted = Files {
         incomplete: project.has_bad_keys || listed.len() < project.definitions.len(),
         ..Files::default()
     };
     let bounds = (gauge, expansion);
-    let outlined = expand_in_parallel(
-        model.tables(),
-        bounds,
-        faults,
-        || (),
-        |index, table, faults| {
-            let (span, files) = listed
-                .iter()
-                .find(|listed| listed.0 == index)
-                .map_or((Span::default(), &unlisted), |&(_, span, files)| (span, files));
-            let whole = |document: &'a Document, is_bare| RecordSource {
-                document,
-                span: document.root().span(),
-                is_bare,
-            };
-            let given = inputs
-                .given
-                .iter()
-                .filter(|given| given.0 == index)
-                .map(|given| whole(&given.1, true));
-            let imported = inputs
-                .level_records
-                .iter()
-                .filter(|_| table.record.name.id == LEVEL_TABLE)
-                .map(|record| whole(record, false));
-            definitions::outline(
-                table,
-                files,
-                &inputs.definitions,
-                given.chain(imported).collect(),
-                project.document.source.place(span),
-                bounds,
-                faults,
-            )
-        },
-    );
-    outlined.into_iter().unzip()
+    let whole = |document: &'a Document| RecordSource::new(document, document.root());
+    let outline = |index: usize, table: &TableModel, faults: &mut Faults| {
+        let own = listed.iter().find(|listed| listed.0 == index);
+        let (span, files) = own.map_or((Span::default(), &unlisted), |it| (it.1, it.2));
+        let given = inputs.given.iter().filter(|given| given.0 == index);
+        let given = given.map(|given| RecordSource { is_bare: true, ..whole(&given.1) });
+        let imported = inputs.level_records.iter().filter(|_| table.record.name.id == LEVEL_TABLE);
+        let others = given.chain(imported.map(whole)).collect();
+        let place = project.document.source.place(span);
+        definitions::outline(table, files, &inputs.definitions, others, place, bounds, faults)
+    };
+    expand_in_parallel(model.tables(), bounds, faults, || (), outline).into_iter().unzip()
 }

@@ -79,24 +79,16 @@ pub(crate) fn read(
     for asset in
         base.into_iter().flat_map(Catalog::assets).filter(|asset| !own.contains(asset.key()))
     {
-        let mut known = Declared::new(
-            asset.key(),
-            asset.kind(),
-            schema.document.source.place(Default::default()),
-        );
+        let place = schema.document.source.place(Default::default());
+        let mut known = Declared::new(asset.key(), asset.kind(), place);
         known.entry.optional = asset.is_optional();
         declared.push(known);
     }
     let mut authored = Names::default();
     declared.iter().for_each(|asset| authored.push(&asset.entry.key));
-    let keys = NameSet::new(
-        &authored,
-        &text_order(&authored),
-        unread,
-        Noun::AssetKey,
-        |index| declared[index].place.clone(),
-        faults,
-    );
+    let place = |index: usize| declared[index].place.clone();
+    let keys =
+        NameSet::new(&authored, &text_order(&authored), unread, Noun::AssetKey, place, faults);
     declared.sort_by(|a, b| a.entry.key.cmp(&b.entry.key));
 
     let files = load_all(&declared, root, expansion, faults);
@@ -116,18 +108,10 @@ pub(crate) fn read(
 
 /// The assets that the schema says the host provides, which have no file.
 fn from_host<'a>(model: &Model, document: &Document) -> Vec<Declared<'a>> {
-    let ids = || {
-        document
-            .root()
-            .get("assets")
-            .into_iter()
-            .flat_map(Node::items)
-            .filter_map(|asset| asset.get("id"))
-    };
+    let root = document.root();
     let declare = |asset: &precast_core::schema::HostAsset| {
-        let id = ids()
-            .find(|id| id.string().as_deref() == Some(&asset.name.id))
-            .unwrap_or(document.root());
+        let mut ids = root.items_at("assets").filter_map(|asset| asset.get("id"));
+        let id = ids.find(|id| id.string().as_deref() == Some(&asset.name.id)).unwrap_or(root);
         Declared::new(&asset.name.id, &asset.kind, document.source.place(id.span()))
     };
     model.schema().assets.iter().map(declare).collect()
@@ -141,10 +125,8 @@ fn declare<'a>(node: Node<'a>, reader: &mut Reader<'_>, root: &Root<'_>) -> Decl
         _ => [reader.expect(node, JsonType::String, "a path or an object"), None, None, None, None],
     };
     let kind = kind.and_then(|kind| reader.string(kind, "a string")).unwrap_or_default();
-    let mut asset = Declared {
-        placeholder,
-        ..Declared::new(&key, &kind, reader.source.place(node.key().span()))
-    };
+    let mut asset = Declared::new(&key, &kind, reader.source.place(node.key().span()));
+    asset.placeholder = placeholder;
     // After a fault that may have hidden `optional`, the asset counts as optional, so that no
     // further fault follows from the guess.
     asset.entry.optional = optional
@@ -216,10 +198,8 @@ fn placeholder(
     };
     let other = &declared[found as usize].entry;
     let (message, help) = if !own.optional {
-        (
-            "only an optional asset has a placeholder",
-            "add `\"optional\": true`, or remove the placeholder",
-        )
+        let help = "add `\"optional\": true`, or remove the placeholder";
+        ("only an optional asset has a placeholder", help)
     } else if other.optional && declared[found as usize].sound {
         ("this placeholder is optional itself", "name an asset that is always there")
     } else if !own.kind.is_empty() && !other.kind.is_empty() && own.kind != other.kind {
@@ -227,7 +207,5 @@ fn placeholder(
     } else {
         return Some(found);
     };
-    reader.refuse(node.span(), |place| {
-        Fault::new(Code::IncompatibleReference, place, message).help(help)
-    })
+    reader.fail(node.span(), Code::IncompatibleReference, message, help)
 }

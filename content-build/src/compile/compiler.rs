@@ -101,11 +101,8 @@ impl Compiler {
     pub fn compile(&self) -> io::Result<Compiled> {
         let given = self.given.as_ref().map(|(table, file)| {
             let named = |error| unreadable(file, error);
-            io::Result::Ok((
-                table,
-                std::path::absolute(file).map_err(named)?,
-                std::fs::read(file).map_err(named)?,
-            ))
+            let path = std::path::absolute(file).map_err(named)?;
+            io::Result::Ok((table, path, std::fs::read(file).map_err(named)?))
         });
         let given = given.transpose()?;
         let mut rules_skipped = false;
@@ -115,9 +112,8 @@ impl Compiler {
             inputs.given = given.and_then(|(table, file, bytes)| {
                 run.given(&inputs.schema.model, table, &file, bytes)
             });
-            assemble(&inputs, Purpose::Compile, run.faults)
-                .pack
-                .filter(|_| !run.faults.has_errors())
+            let pack = assemble(&inputs, Purpose::Compile, run.faults).pack;
+            pack.filter(|_| !run.faults.has_errors())
         })?;
         Ok(Compiled { report, pack, inputs, rules_skipped })
     }
@@ -162,11 +158,8 @@ impl Compiler {
             let current =
                 run.root.read(&file.name).map_err(|fault| run.faults.error(|| *fault)).ok()?;
             let path = run.root.destination(&file.name, &file.place, run.faults)?;
-            (current.as_deref() != Some(text.as_bytes())).then(|| Rewrite {
-                name: file.name.clone(),
-                path,
-                text,
-            })
+            let is_stale = current.as_deref() != Some(text.as_bytes());
+            is_stale.then(|| Rewrite { name: file.name.clone(), path, text })
         })?;
         Ok((report, rewrite))
     }
@@ -208,10 +201,8 @@ impl Compiler {
     }
 
     fn unopened(&self, error: io::Error) -> io::Error {
-        io::Error::new(
-            error.kind(),
-            format!("cannot open the content root {}: {error}", self.root.display()),
-        )
+        let message = format!("cannot open the content root {}: {error}", self.root.display());
+        io::Error::new(error.kind(), message)
     }
 
     fn run<R>(
@@ -296,7 +287,7 @@ impl<'a> Run<'a, '_> {
             ),
         };
         let span = self.project.extends.map_or(Default::default(), |node| node.span());
-        reader.refuse(span, |place| Fault::new(Code::IncompatibleLayer, place, message).help(help))
+        reader.fail(span, Code::IncompatibleLayer, &message, help)
     }
 
     /// Parses the file of `Compiler::given`, and finds the table `id` that it is for.

@@ -12,38 +12,25 @@ use crate::source::{Node, Reader};
 
 /// Each record of the schema, with its JSON.
 fn records<'a>(model: &'a Model, root: Node<'a>) -> Vec<(&'a RecordShape, Node<'a>)> {
-    let section = |key| {
-        root.get(key)
-            .into_iter()
-            .flat_map(Node::items)
-            .filter_map(|node| Some((node.get("id")?.string()?, node)))
-    };
+    let section =
+        |key| root.items_at(key).filter_map(|node| Some((node.get("id")?.string()?, node)));
     let mut records = Vec::new();
     for (id, node) in section("components") {
         let component = model.component(&id).map(|index| &model.components()[index]);
         records.extend(component.map(|component| (&component.record, node)));
     }
     for (id, node) in section("definitions") {
-        records.extend(
-            model
-                .tables()
-                .iter()
-                .find(|table| table.record.name.id == id)
-                .map(|table| (&table.record, node)),
-        );
+        let table = model.tables().iter().find(|table| table.record.name.id == id);
+        records.extend(table.map(|table| (&table.record, node)));
     }
     for (id, node) in section("types") {
         let Some(shape) = model.named(&id) else { continue };
         records.extend(model.record_of(shape).map(|record| (record, node)));
         let variants = model.union_of(shape).into_iter().flat_map(|union| &union.variants);
         let variants = variants.map(|&variant| &model.records()[variant]);
-        records.extend(variants.zip(node.get("variants").into_iter().flat_map(Node::items)));
+        records.extend(variants.zip(node.items_at("variants")));
     }
     records
-}
-
-fn properties(record: Node<'_>) -> impl Iterator<Item = Node<'_>> {
-    record.get("properties").into_iter().flat_map(Node::items)
 }
 
 pub(crate) fn patterns(
@@ -54,9 +41,8 @@ pub(crate) fn patterns(
 ) -> HashMap<String, Regex> {
     let mut patterns = HashMap::default();
     let mut reader = Reader::new(&schema.document.source, faults);
-    let declared = records(&schema.model, schema.document.root())
-        .into_iter()
-        .flat_map(|(_, node)| properties(node));
+    let records = records(&schema.model, schema.document.root());
+    let declared = records.into_iter().flat_map(|(_, node)| node.items_at("properties"));
     let with_items = declared.flat_map(|property| {
         std::iter::successors(Some(property), |property| property.get("items"))
     });
@@ -103,7 +89,7 @@ fn compile_pattern(pattern: &str) -> Result<(Regex, usize), regex_lite::Error> {
 
 /// Checks that the record which each table's `if_gone` names is there, so that no player's load finds it missing.
 pub(crate) fn check_replacements(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Faults) {
-    for declared in schema.document.root().get("definitions").into_iter().flat_map(Node::items) {
+    for declared in schema.document.root().items_at("definitions") {
         let table = declared.get("id").and_then(|id| schema.model.table(&id.string()?));
         let key = declared.get("if_gone").and_then(|if_gone| if_gone.get("replace"));
         if let Some((table, key)) = table.zip(key) {
@@ -121,9 +107,8 @@ pub(crate) fn check_replacements(schema: &LoadedSchema, scope: &Scope<'_>, fault
 pub(crate) fn check(schema: &LoadedSchema, scope: &Scope<'_>, faults: &mut Faults) -> bool {
     let source = &schema.document.source;
     for (record, node) in records(&schema.model, schema.document.root()) {
-        for (field, property) in
-            record.fields.iter().zip(properties(node)).filter(|(field, _)| field.default.is_some())
-        {
+        let fields = record.fields.iter().zip(node.items_at("properties"));
+        for (field, property) in fields.filter(|(field, _)| field.default.is_some()) {
             let Some(default) = property.get("default") else { continue };
             let mut blob = BlobBuilder::new(scope, 0);
             blob.spend(field.shape.size);

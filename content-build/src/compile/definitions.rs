@@ -31,6 +31,12 @@ pub(crate) struct RecordSource<'a> {
     pub is_bare: bool,
 }
 
+impl<'a> RecordSource<'a> {
+    pub fn new(document: &'a Document, record: Node<'_>) -> Self {
+        Self { document, span: record.span(), is_bare: false }
+    }
+}
+
 const GIVEN: &str = "given";
 
 /// The result of the first pass over a table: where each record is written, in key order.
@@ -72,15 +78,9 @@ pub(crate) fn outline<'a>(
         match &documents[name] {
             Ok(document) => match records_at(document, pointer, faults) {
                 Some(array) if array.json_type() == JsonType::Array => {
-                    origins.extend(array.items().map(|item| RecordSource {
-                        document,
-                        span: item.span(),
-                        is_bare: false,
-                    }))
+                    origins.extend(array.items().map(|item| RecordSource::new(document, item)))
                 }
-                Some(single) => {
-                    origins.push(RecordSource { document, span: single.span(), is_bare: false })
-                }
+                Some(single) => origins.push(RecordSource::new(document, single)),
                 None => unread.add_words(&document.source.text),
             },
             Err(unusable) => unread.add_file(unusable),
@@ -135,14 +135,8 @@ pub(crate) fn outline<'a>(
     }
     let key_place = |index: usize| origins[index].document.source.place(key_spans[index]);
     let names = NameSet::new(&keys, &order, unread, Noun::Key, key_place, faults);
-    (
-        names,
-        TableOutline {
-            rows: order.iter().map(|&index| origins[index as usize]).collect(),
-            patches: Vec::new(),
-            place,
-        },
-    )
+    let rows = order.iter().map(|&index| origins[index as usize]).collect();
+    (names, TableOutline { rows, patches: Vec::new(), place })
 }
 
 fn integer_key(node: Node<'_>) -> Option<i128> {
@@ -166,12 +160,9 @@ fn records_at<'a>(
             reader.refuse(node.span(), |place| {
                 let keys: Vec<_> = node.members().filter_map(|(key, _)| key.string()).collect();
                 let help = nearest_help(step, keys.iter().map(|key| &**key));
-                Fault::new(
-                    Code::MissingField,
-                    place,
-                    format!("there is no {} here, where `at` in precast.json leads", quoted(step)),
-                )
-                .help(help)
+                let message =
+                    format!("there is no {} here, where `at` in precast.json leads", quoted(step));
+                Fault::new(Code::MissingField, place, message).help(help)
             })
         })?;
     }
@@ -197,23 +188,15 @@ pub(crate) fn check_surroundings(
         let node = tree.read(&source.text, span, Extent::depth(1));
         let members =
             if node.json_type() == JsonType::Object { reader.entries(node) } else { Vec::new() };
-        members
-            .into_iter()
-            .map(|(_, value)| value)
-            .chain(node.items())
-            .for_each(|inner| walk(inner.span(), is_record, reader));
+        for inner in members.into_iter().map(|(_, value)| value).chain(node.items()) {
+            walk(inner.span(), is_record, reader);
+        }
     }
-    let rows = tables
-        .iter()
-        .flat_map(|table| &table.rows)
-        .filter(|origin| origin.document.root().json_type() == JsonType::Object);
+    let is_object = |document: &Document| document.root().json_type() == JsonType::Object;
+    let rows = tables.iter().flat_map(|table| &table.rows).filter(|row| is_object(row.document));
     let records: HashSet<_> =
         rows.map(|origin| (&origin.document.source.name, origin.span.start)).collect();
-    for document in documents
-        .values()
-        .flatten()
-        .filter(|document| document.root().json_type() == JsonType::Object)
-    {
+    for document in documents.values().flatten().filter(|document| is_object(document)) {
         let is_record = |span: Span| records.contains(&(&document.source.name, span.start));
         walk(document.root().span(), &is_record, &mut Reader::new(&document.source, faults));
     }
@@ -225,7 +208,8 @@ pub(crate) fn decode(
     scope: &Scope<'_>,
     faults: &mut Faults,
 ) -> DecodedTable {
-    let record = &scope.model.tables()[table].record;
+    let model = &scope.model.tables()[table];
+    let record = &model.record;
     let mut blob = BlobBuilder::new(scope, table);
     let mut tree = Tree::default();
     let mut rows = blob.reserve(outline.rows.len(), record.size).unwrap_or_default();
@@ -241,43 +225,25 @@ pub(crate) fn decode(
         let node = tree.read(&source.text, origin.span, Extent::ALL);
         let ignore = (origin.span == origin.document.root().span()).then_some("$schema");
         if origin.is_bare {
-            decode_bare(
-                &scope.model.tables()[table],
-                (source, node),
-                scope,
-                &mut blob,
-                out,
-                faults,
-            );
+            decode_bare(model, (source, node), scope, &mut blob, out, faults);
         } else if let Some((base, patch)) = scope.base.zip(row.checked_sub(first_patch)) {
             let beneath = base.export(table, outline.patches[patch]);
             let mut decoder = Decoder::new(Reader::new(source, faults), None, &mut blob);
-            patched.push(decoder.patch(&scope.model.tables()[table], node, &beneath, ignore, out));
+            patched.push(decoder.patch(model, node, &beneath, ignore, out));
         } else {
-            Decoder::new(Reader::new(source, faults), None, &mut blob).record(
-                node,
-                ignore,
-                RecordWriter::new(scope.model, record, out),
-            );
+            let out = RecordWriter::new(scope.model, record, out);
+            Decoder::new(Reader::new(source, faults), None, &mut blob).record(node, ignore, out);
         }
         faulty.extend((faults.mark() != mark).then_some(row));
-        uses.extend(
-            blob.definitions_used
-                .iter_mut()
-                .flat_map(|used| used.drain(..))
-                .map(|used| (row, used)),
-        );
+        let used = blob.definitions_used.iter_mut().flat_map(|used| used.drain(..));
+        uses.extend(used.map(|used| (row, used)));
     }
     let what = format!("table `{}`", record.name.id);
     let pools = blob.finish(&what, &outline.place, faults);
-    DecodedTable {
-        blob: pools.and_then(|pools| {
-            seal(Sealed::new(&TableBlob { rows: Data(rows), pools }), &what, &outline.place, faults)
-        }),
-        faulty,
-        patched,
-        uses,
-    }
+    let blob = pools.and_then(|pools| {
+        seal(Sealed::new(&TableBlob { rows: Data(rows), pools }), &what, &outline.place, faults)
+    });
+    DecodedTable { blob, faulty, patched, uses }
 }
 
 /// Decodes the record of `Compiler::given`, whose table has a text key and one other property.
@@ -290,9 +256,7 @@ fn decode_bare(
     faults: &mut Faults,
 ) {
     let key = Source::new("", format!("\"{GIVEN}\""));
-    let Ok(key) = Document::well_formed(key, 0, scope.gauge, faults) else {
-        return;
-    };
+    let Ok(key) = Document::well_formed(key, 0, scope.gauge, faults) else { return };
     let mut out = RecordWriter::new(scope.model, &table.record, out);
     for (index, field) in table.record.fields.iter().enumerate() {
         let (source, node) = if index == table.key { (&key.source, key.root()) } else { value };

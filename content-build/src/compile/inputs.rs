@@ -42,10 +42,8 @@ pub(crate) struct Steps<'a> {
 
 impl Steps<'_> {
     pub fn take<R>(&self, result: R) -> R {
-        (self.progress)(
-            self.done.fetch_add(1, Ordering::Relaxed) + 1,
-            self.total.load(Ordering::Relaxed),
-        );
+        let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
+        (self.progress)(done, self.total.load(Ordering::Relaxed));
         result
     }
 }
@@ -100,10 +98,8 @@ impl<'a> Inputs<'a> {
         );
 
         let model = schema.as_ref().map(|schema| &*schema.model);
-        let beneath = base
-            .into_iter()
-            .flat_map(Catalog::archives)
-            .map(|pack| f64::from(pack.index().pixels_per_unit.to_native()));
+        let packs = base.into_iter().flat_map(Catalog::archives);
+        let beneath = packs.map(|pack| f64::from(pack.index().pixels_per_unit.to_native()));
         let pixels_per_unit =
             project.pixels_per_unit.or(beneath.filter(|&pixels| pixels > 0.0).last());
         let importer = Importer::new(root, model, pixels_per_unit, project.tiled_project.clone());

@@ -61,11 +61,9 @@ impl<'a> Layer<'a> {
         {
             let mut reader = Reader::new(&document.source, faults);
             let (_, span) = level::level_id(document, scope.model, &mut reader);
-            reader.report(span, |place| {
-                let message = format!("the base has a level {} already", quoted(id));
-                Fault::new(Code::DuplicateId, place, message)
-                    .help("give this one another id; a layer cannot replace a level")
-            });
+            let message = format!("the base has a level {} already", quoted(id));
+            let help = "give this one another id; a layer cannot replace a level";
+            reader.error(span, Code::DuplicateId, &message, help);
         }
         let unread = std::mem::take(&mut own.unread);
         scope.levels = NameSet::listed(base.levels().map(|(_, id)| id).chain(own.iter()), unread);
@@ -73,10 +71,8 @@ impl<'a> Layer<'a> {
         let mut sorted = std::mem::take(&mut scope.assets);
         let new = assets.iter().filter(|asset| base.find_asset(&asset.key).is_none());
         let unread = std::mem::take(&mut sorted.unread);
-        let all = base
-            .assets()
-            .map(|asset| (asset.key(), asset.kind()))
-            .chain(new.map(|asset| (&*asset.key, &*asset.kind)));
+        let old = base.assets().map(|asset| (asset.key(), asset.kind()));
+        let all = old.chain(new.map(|asset| (&*asset.key, &*asset.kind)));
         let (keys, kinds): (Vec<_>, _) = all.map(|(key, kind)| (key, kind.to_owned())).unzip();
         (scope.assets, scope.asset_kinds) = (NameSet::listed(keys, unread), kinds);
         let mut placeholders = Vec::new();
@@ -95,11 +91,9 @@ impl<'a> Layer<'a> {
 
     /// Starts to track the names that are looked up, since the layer must import each of them.
     pub fn start_tracking(scope: &mut Scope<'_>) {
-        scope
-            .tables
-            .iter_mut()
-            .chain([&mut scope.levels, &mut scope.assets])
-            .for_each(|set| drop(set.take_used()));
+        for set in scope.tables.iter_mut().chain([&mut scope.levels, &mut scope.assets]) {
+            set.take_used();
+        }
         scope.far_targets = Default::default();
     }
 
@@ -116,25 +110,17 @@ impl<'a> Layer<'a> {
             let import = |number| Import { number, key: set.names.get(number as usize).into() };
             numbers.into_iter().map(import).collect()
         };
-        let tables =
-            self.tables.iter().zip(decoded).enumerate().map(|(table, (edits, decoded))| {
-                TableEdits {
-                    added: edits.added.clone(),
-                    patches: edits
-                        .patched
-                        .iter()
-                        .cloned()
-                        .zip(decoded.patched)
-                        .map(|(key, patched)| Patch { key, fields: patched.fields })
-                        .collect(),
-                    removed: edits.removed.values().map(|(key, _)| key.clone()).collect(),
-                    imports: imports(
-                        &mut scope.tables[table],
-                        &mut named.iter().flat_map(|pass| pass[table].iter().copied()),
-                    ),
-                }
+        let mut tables = Vec::new();
+        for (table, (edits, decoded)) in self.tables.iter().zip(decoded).enumerate() {
+            let patches = edits.patched.iter().cloned().zip(decoded.patched);
+            let mut used = named.iter().flat_map(|pass| pass[table].iter().copied());
+            tables.push(TableEdits {
+                added: edits.added.clone(),
+                patches: patches.map(|(key, it)| Patch { key, fields: it.fields }).collect(),
+                removed: edits.removed.values().map(|(key, _)| key.clone()).collect(),
+                imports: imports(&mut scope.tables[table], &mut used),
             });
-        let tables = tables.collect();
+        }
         let object = |&(level, ordinal): &(u32, u32)| {
             let names =
                 self.base.verified_level(self.base.level_at(level as usize)?).ok()?.names().ok()?;
@@ -145,17 +131,12 @@ impl<'a> Layer<'a> {
         // The layer's own levels are imported too, since the spans in a level hold the level's
         // number.
         let mut own_levels = scope.first_level() as u32..scope.levels.len() as u32;
+        let far_targets = scope.far_targets.get_mut().into_iter().flat_map(|it| it.iter());
         LayerBlob {
+            objects: far_targets.filter_map(object).collect(),
             tables,
             levels: imports(&mut scope.levels, &mut own_levels),
             assets: imports(&mut scope.assets, &mut self.placeholders.iter().copied()),
-            objects: scope
-                .far_targets
-                .get_mut()
-                .into_iter()
-                .flat_map(|targets| targets.iter())
-                .filter_map(object)
-                .collect(),
         }
     }
 
@@ -254,19 +235,13 @@ impl Edits {
                 (Some(_), None) => reader.report(span, |place| {
                     let known = known
                         .get_or_init(|| NameSet::listed(keys_by_row(rows), Default::default()));
-                    match key {
-                        "" => Fault::new(
-                            Code::MissingField,
-                            place,
-                            format!("this does not give the key of the {noun} to change"),
-                        ),
-                        _ => Fault::new(
-                            Code::UnknownReference,
-                            place,
-                            format!("the base has no {noun} {}", quoted(key)),
-                        )
-                        .help(known.help(key).unwrap_or_default()),
+                    if key.is_empty() {
+                        let message = format!("this does not give the key of the {noun} to change");
+                        return Fault::new(Code::MissingField, place, message);
                     }
+                    let message = format!("the base has no {noun} {}", quoted(key));
+                    let help = known.help(key).unwrap_or_default();
+                    Fault::new(Code::UnknownReference, place, message).help(help)
                 }),
             }
         }
@@ -306,9 +281,7 @@ fn operation(
         };
     }
     reader.boolean(flag)?.then_some(operation).or_else(|| {
-        reader.refuse(flag.span(), |place| {
-            Fault::new(Code::WrongType, place, "this can only be `true`")
-                .help("leave it out to add a record")
-        })
+        let help = "leave it out to add a record";
+        reader.fail(flag.span(), Code::WrongType, "this can only be `true`", help)
     })
 }

@@ -81,14 +81,13 @@ fn start_index(inputs: &Inputs<'_>, scope: &Scope<'_>, faults: &mut Faults) -> I
     let project = inputs.project;
     let mut blob = BlobBuilder::new(scope, 0);
     let mut decoder = Decoder::new(Reader::new(&project.document.source, faults), None, &mut blob);
+    let start = project.start.and_then(|start| decoder.level(start)).unwrap_or(NONE);
+    let renames = project.renames.map(|node| renames::read(node, scope, &mut decoder.reader));
     Index {
         id: project.id.clone(),
         pixels_per_unit: project.pixels_per_unit.unwrap_or(0.0) as f32,
-        start: project.start.and_then(|start| decoder.level(start)).unwrap_or(NONE),
-        renames: project
-            .renames
-            .map(|node| renames::read(node, scope, &mut decoder.reader))
-            .unwrap_or_default(),
+        start,
+        renames: renames.unwrap_or_default(),
         ..Index::default()
     }
 }

@@ -85,10 +85,9 @@ impl<'a> Project<'a> {
             || definitions.is_some_and(|tables| tables.json_type() != JsonType::Object);
 
         if let Some(schema) = schema.filter(|_| extends.is_some()) {
-            reader.report(schema.key().span(), |place| {
-                Fault::new(Code::UnknownField, place, "a layer has no schema of its own")
-                    .help("remove it; the base pack holds the schema")
-            });
+            let message = "a layer has no schema of its own";
+            let help = "remove it; the base pack holds the schema";
+            reader.error(schema.key().span(), Code::UnknownField, message, help);
         }
         limits(top, &mut reader);
         let pixels_per_unit =
@@ -136,17 +135,10 @@ impl<'a> Project<'a> {
 pub(crate) fn limits(top: Node<'_>, reader: &mut Reader<'_>) -> Limits {
     let mut limits = Limits::default();
     let names = || Limit::ALL.iter().map(|limit| limit.name());
-    let Some(written) = Some(top)
-        .filter(|top| top.json_type() == JsonType::Object)
-        .and_then(|top| top.get("limits"))
-    else {
-        return limits;
-    };
+    let Some(written) = top.get("limits") else { return limits };
     if top.get("extends").is_some() {
-        reader.report(written.key().span(), |place| {
-            Fault::new(Code::UnknownField, place, "a layer sets no limits")
-                .help("whoever compiles it can, with `--limit`")
-        });
+        let help = "whoever compiles it can, with `--limit`";
+        reader.error(written.key().span(), Code::UnknownField, "a layer sets no limits", help);
         return limits;
     }
     for (name, node) in reader.entries(written) {
@@ -157,18 +149,14 @@ pub(crate) fn limits(top: Node<'_>, reader: &mut Reader<'_>) -> Limits {
             });
             continue;
         };
-        let value = reader
-            .expect(node, JsonType::Number, "an integer")
-            .map(|node| parse_integer(node.raw()));
-        match value.map(|value| {
-            usize::try_from(value.ok()?).ok().filter(|value| (1..=limit.most()).contains(value))
-        }) {
-            Some(Some(value)) => limits = limits.with(limit, value),
-            Some(None) => reader.report(node.span(), |place| {
+        let Some(node) = reader.expect(node, JsonType::Number, "an integer") else { continue };
+        let value = parse_integer(node.raw()).ok().and_then(|value| usize::try_from(value).ok());
+        match value.filter(|value| (1..=limit.most()).contains(value)) {
+            Some(value) => limits = limits.with(limit, value),
+            None => {
                 let message = format!("this limit is an integer from 1 to {}", limit.most());
-                Fault::new(Code::OutOfRange, place, message)
-            }),
-            None => {}
+                reader.error(node.span(), Code::OutOfRange, &message, "");
+            }
         }
     }
     limits
@@ -203,10 +191,8 @@ impl Finder<'_> {
         let place = self.reader.source.place(node.span());
         let name = self.root.name(&written, &place, self.reader.faults)?;
         if !self.root.path(&name).is_dir() {
-            self.reader.report(node.span(), |place| {
-                let message = format!("there is no folder {}", quoted(&name));
-                Fault::new(Code::MissingFile, place, message)
-            });
+            let message = format!("there is no folder {}", quoted(&name));
+            self.reader.error(node.span(), Code::MissingFile, &message, "");
         }
         Some(name)
     }
@@ -252,18 +238,12 @@ impl Finder<'_> {
     fn pointer(&mut self, node: Node<'_>) -> Option<Vec<String>> {
         let pointer = self.reader.string(node, "a JSON pointer, as a string")?;
         if !pointer.is_empty() && !pointer.starts_with('/') {
+            let message = "a JSON pointer starts with `/`";
             let help = format!("write `/{pointer}`");
-            return self.reader.refuse(node.span(), |place| {
-                Fault::new(Code::WrongType, place, "a JSON pointer starts with `/`").help(help)
-            });
+            return self.reader.fail(node.span(), Code::WrongType, message, &help);
         }
-        Some(
-            pointer
-                .split('/')
-                .skip(1)
-                .map(|step| step.replace("~1", "/").replace("~0", "~"))
-                .collect(),
-        )
+        let steps = pointer.split('/').skip(1);
+        Some(steps.map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
     }
 }
 

@@ -42,8 +42,7 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
             if numeric && old_key.parse::<i128>().map_or(true, |key| key.to_string() != **old_key) {
                 let message =
                     format!("{} is not an integer, as the keys of this table are", quoted(old_key));
-                reader
-                    .report(node.key().span(), |place| Fault::new(Code::InvalidId, place, message));
+                reader.error(node.key().span(), Code::InvalidId, &message, "");
             }
             let Some(new_key) = key_text(*node).or_else(|| reader.wrong_type(*node, "the new key"))
             else {
@@ -55,23 +54,17 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
                 chain.take(pairs.len() + 1).inspect(|_| steps += 1).find_map(|key| keys.find(&key));
             if keys.find(old_key).is_some() {
                 let message = format!("{} is renamed, and is still a key", quoted(old_key));
-                reader.report(node.key().span(), |place| {
-                    Fault::new(Code::DuplicateId, place, message)
-                        .help("an old key cannot be used again")
-                });
+                let help = "an old key cannot be used again";
+                reader.error(node.key().span(), Code::DuplicateId, &message, help);
             } else if let Some(row) = row {
                 renames.push(Rename { table: table as u32, old_key: old_key.to_string(), row });
             } else if steps > pairs.len() {
-                reader.report(node.span(), |place| {
-                    Fault::new(Code::UnknownReference, place, "these renames go round in a circle")
-                });
+                let message = "these renames go round in a circle";
+                reader.error(node.span(), Code::UnknownReference, message, "");
             } else if steps == 1 && !keys.unread.may_include(&new_key) {
                 // A longer chain is reported at its last step.
-                let message = format!(
-                    "unknown {} {}",
-                    scope.model.tables()[table].record.name.id,
-                    quoted(&new_key)
-                );
+                let noun = &scope.model.tables()[table].record.name.id;
+                let message = format!("unknown {noun} {}", quoted(&new_key));
                 reader.report(node.span(), |place| {
                     Fault::new(Code::UnknownReference, place, message)
                         .help(keys.help(&new_key).unwrap_or_default())

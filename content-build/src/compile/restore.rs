@@ -44,21 +44,17 @@ pub fn restore(
     let catalog = world.catalog();
     let gauge = Gauge::new(Limits::default());
     if !gauge.admits(Limit::FileBytes, record.len().max(schema.len())) {
-        return Err(RestoreError::new(
-            RestoreStatus::CapacityExceeded,
-            "a record or a schema may have 1 GiB at most",
-        ));
+        let message = "a record or a schema may have 1 GiB at most";
+        return Err(RestoreError::new(RestoreStatus::CapacityExceeded, message));
     }
     let patterns = check_schema(schema, catalog, &gauge)?;
     let key = format!("{:032x}", twox_hash::XxHash3_128::oneshot(record));
     let restored = match catalog.find_restored(&key) {
         Some(level) => RestoredPack::Known(level),
-        None => RestoredPack::New(compile(
-            record,
-            key,
-            &Scope { patterns, ..scope_of(catalog, &gauge, record.len()) },
-            catalog,
-        )?),
+        None => {
+            let scope = Scope { patterns, ..scope_of(catalog, &gauge, record.len()) };
+            RestoredPack::New(compile(record, key, &scope, catalog)?)
+        }
     };
     world.receive(restored, instance)
 }
@@ -84,11 +80,8 @@ fn check_schema(bytes: &[u8], catalog: &Catalog, gauge: &Gauge) -> Result<Patter
     let Some((written, patterns)) = written.zip(patterns).filter(|_| !faults.has_errors()) else {
         return Err(refusal(faults, gauge, |_| RestoreStatus::InvalidSchema));
     };
-    match written
-        .model
-        .schema()
-        .difference(catalog.model().schema(), ["this schema", "the world's"])
-    {
+    let names = ["this schema", "the world's"];
+    match written.model.schema().difference(catalog.model().schema(), names) {
         Some(difference) => Err(RestoreError::new(RestoreStatus::InvalidSchema, difference)),
         None => Ok(patterns),
     }
@@ -138,20 +131,15 @@ fn compile(
             document.root().get("version").is_some_and(|version| version.raw().parse() == Ok(1.0));
         let status =
             if is_older { RestoreStatus::UnsupportedVersion } else { RestoreStatus::Malformed };
-        return Err(RestoreError::new(
-            status,
-            "only a World record 2 can be restored; `migrate` makes one",
-        ));
+        let message = "only a World record 2 can be restored; `migrate` makes one";
+        return Err(RestoreError::new(status, message));
     }
     let (outline, entity_index) = level::outline(&document, scope, &mut faults);
     // With defaults, rows can be far larger than their text.
-    let components = entity_index
-        .archetype_of
-        .iter()
-        .flat_map(|&archetype| &entity_index.archetypes[archetype as usize].components);
-    let rows = components
-        .map(|&at| scope.model.components()[at].record.size)
-        .fold(record.len(), usize::saturating_add);
+    let archetypes = entity_index.archetype_of.iter();
+    let components = archetypes.flat_map(|&at| &entity_index.archetypes[at as usize].components);
+    let sizes = components.map(|&at| scope.model.components()[at].record.size);
+    let rows = sizes.fold(record.len(), usize::saturating_add);
     try_memory(rows.saturating_mul(PEAK.0))?;
 
     let ordinal = catalog.next_restored_id().index();

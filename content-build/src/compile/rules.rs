@@ -142,9 +142,6 @@ fn report(document: &Document, span: Span, finding: &Finding, faults: &mut Fault
     // Reading no deeper than the path keeps a finding about a huge level cheap.
     let mut tree = Tree::default();
     let extent = Extent::depth(finding.path.0.len());
-    schema::report(
-        &mut Reader::new(&document.source, faults),
-        tree.read(&document.source.text, span, extent),
-        finding,
-    );
+    let node = tree.read(&document.source.text, span, extent);
+    schema::report(&mut Reader::new(&document.source, faults), node, finding);
 }

@@ -7,7 +7,7 @@ use precast_core::model::Model;
 use precast_core::schema::Schema;
 use precast_core::schema::finding::{Finding, Problem};
 
-use crate::diagnostics::{Code, Fault, Faults, Gauge, Limits, Source, Span, nearest, nearest_help};
+use crate::diagnostics::{Code, Fault, Faults, Gauge, Limits, Source, nearest, nearest_help};
 use crate::import::{NamedFile, parse_json, read_json};
 use crate::source::{Document, Node, Reader, Root, schema_json};
 
@@ -57,10 +57,9 @@ pub(crate) fn report(reader: &mut Reader<'_>, node: Node<'_>, finding: &Finding)
     let span =
         if finding.problem == Problem::UnknownField { node.key().span() } else { node.span() };
     reader.report(span, |place| {
-        let help = finding
-            .unknown
-            .as_ref()
-            .map(|(name, known)| nearest_help(name, known.iter().map(String::as_str)));
+        let unknown = finding.unknown.as_ref();
+        let help =
+            unknown.map(|(name, known)| nearest_help(name, known.iter().map(String::as_str)));
         Fault::new(finding.problem.into(), place, &finding.message).help(help.unwrap_or_default())
     });
 }
@@ -116,9 +115,8 @@ fn check_fresh(model: &Model, renew: &str, file: &NamedFile, root: &Root<'_>, fa
         return faults
             .error(|| stale(file.place.clone(), format!("`{}` is not a valid schema", file.name)));
     };
-    let start = document.root().span().start;
     let names = [file.name.as_str(), "the game"];
-    let place = document.source.place(Span { start, end: start + 1 });
+    let place = document.source.place(document.root().span().first_byte());
     if let Some(difference) = written.schema().difference(model.schema(), names) {
         faults.error(|| stale(place, format!("the schema is out of date: {difference}")));
     } else if schema_json(&written) != schema_json(model) {

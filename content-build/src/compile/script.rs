@@ -7,7 +7,7 @@ use precast_core::model::{Floats, Integer};
 use precast_core::schema::Range;
 
 use crate::decode::{floats, integer};
-use crate::diagnostics::{Code, Fault, Faults, Gauge, Limits, Report, nearest_help, quoted};
+use crate::diagnostics::{Code, Faults, Gauge, Limits, Report, nearest_help, quoted};
 use crate::import::parse_json;
 use crate::source::{JsonType, Node, Reader, unreadable};
 
@@ -41,13 +41,8 @@ pub fn read_script(
     if let Ok(document) =
         parse_json(&path.to_string_lossy(), bytes, usize::MAX, &gauge, &mut faults)
     {
-        let mut script = Script {
-            reader: Reader::new(&document.source, &mut faults),
-            actions,
-            players,
-            changes: &mut changes,
-        };
-        script.read(document.root());
+        let reader = Reader::new(&document.source, &mut faults);
+        Script { reader, actions, players, changes: &mut changes }.read(document.root());
     }
     changes.sort_by_key(|change| change.tick);
     Ok((faults.report(Path::new(""), &gauge), changes))
@@ -74,13 +69,9 @@ impl Script<'_> {
             let tick = up_to(u64::MAX.into(), 8, tick).unwrap_or(0) as u64;
             let player = up_to(self.players as i128 - 1, 4, player).unwrap_or(0) as usize;
             for (name, value) in set.map(|set| self.reader.entries(set)).unwrap_or_default() {
-                let change = self.setting(&name, value).map(|(action, value)| InputChange {
-                    tick,
-                    player,
-                    action,
-                    value,
-                });
-                self.changes.extend(change);
+                if let Some((action, value)) = self.setting(&name, value) {
+                    self.changes.push(InputChange { tick, player, action, value });
+                }
             }
         }
         Some(())
@@ -92,10 +83,8 @@ impl Script<'_> {
                 [] => "this game names no actions".into(),
                 actions => nearest_help(name, actions.iter().map(|action| action.0)),
             };
-            return self.reader.refuse(node.key().span(), |place| {
-                Fault::new(Code::UnknownField, place, format!("unknown action {}", quoted(name)))
-                    .help(help)
-            });
+            let message = format!("unknown action {}", quoted(name));
+            return self.reader.fail(node.key().span(), Code::UnknownField, &message, &help);
         };
         if self.actions[action].1 {
             return Some((action, self.reader.boolean(node)?.into()));

@@ -128,9 +128,8 @@ impl<'a> BlobBuilder<'a> {
         if u32::try_from((self.ordinal as u64 + 1) << scope.model.pool_bits()).is_err() {
             self.halted = Some("is one too many for a schema with this many lists");
         }
-        scope
-            .expansion
-            .spend(self.uncounted.saturating_add(scope.model.pools().len() * size_of::<Data>()));
+        let headers = scope.model.pools().len() * size_of::<Data>();
+        scope.expansion.spend(self.uncounted.saturating_add(headers));
         let with =
             self.halted_in.map(|id| format!("with the default of `{id}`, ")).unwrap_or_default();
         if !scope.expansion.check(scope.gauge, format_args!("{with}{what}"), place, faults) {
@@ -151,11 +150,6 @@ pub(crate) fn seal<T>(
     place: &Place,
     faults: &mut Faults,
 ) -> Option<T> {
-    sealed
-        .inspect_err(|why| {
-            faults.error(|| {
-                Fault::new(Code::Limit, place.clone(), format!("{what} is too large: {why}"))
-            })
-        })
-        .ok()
+    let fault = |why| Fault::new(Code::Limit, place.clone(), format!("{what} is too large: {why}"));
+    sealed.map_err(|why| faults.error(|| fault(why))).ok()
 }

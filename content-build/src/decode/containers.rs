@@ -11,25 +11,21 @@ use crate::diagnostics::{Code, Fault};
 use crate::source::{JsonType, Node};
 
 impl Decoder<'_, '_> {
-    /// Checks the length of a list, map or string. `nouns` names the value and its parts, as in
-    /// `("list", "item")`.
+    /// Checks the length of a list, map or string. `whole` and `part` name the value and its parts,
+    /// as in `("list", "item")`.
     pub(super) fn count(
         &mut self,
         allowed: Count,
         found: usize,
-        nouns: (&str, &str),
+        (whole, part): (&str, &str),
         node: Node<'_>,
     ) -> Option<()> {
         if allowed.allows(found) {
             return Some(());
         }
         self.reader.refuse(node.span(), |place| {
-            let message = format!(
-                "this {} has {found} {}{}",
-                nouns.0,
-                nouns.1,
-                if found == 1 { "" } else { "s" }
-            );
+            let plural = if found == 1 { "" } else { "s" };
+            let message = format!("this {whole} has {found} {part}{plural}");
             Fault::new(Code::OutOfRange, place, message)
                 .help(format!("it must have {}", describe::count(allowed)))
         })

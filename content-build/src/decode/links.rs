@@ -15,10 +15,8 @@ impl Decoder<'_, '_> {
         let id = self.reader.string(node, "an entity's id, as a string")?;
         let Some(entity_index) = self.entity_index else {
             let message = "only a level can refer to an entity, and not a definition or a default";
-            return self.reader.refuse(node.span(), |place| {
-                Fault::new(Code::UnknownReference, place, message)
-                    .help("leave it out, or make it optional")
-            });
+            let help = "leave it out, or make it optional";
+            return self.reader.fail(node.span(), Code::UnknownReference, message, help);
         };
         let by_label =
             entity_index.uuids.is_none() || (self.scope.migrating && as_uuid(&id).is_none());
@@ -33,11 +31,9 @@ impl Decoder<'_, '_> {
     pub(super) fn far_entity(&mut self, requires: &[usize], node: Node<'_>) -> Option<(u32, u32)> {
         let text = self.reader.string(node, "a level and an entity, as `\"level/entity\"`")?;
         let Some((level, id)) = text.split_once('/') else {
-            return self.reader.refuse(node.span(), |place| {
-                let message = format!("{} does not name a level and an entity", quoted(&text));
-                Fault::new(Code::UnknownReference, place, message)
-                    .help("write the level's id, `/`, and the entity's id or UUID")
-            });
+            let message = format!("{} does not name a level and an entity", quoted(&text));
+            let help = "write the level's id, `/`, and the entity's id or UUID";
+            return self.reader.fail(node.span(), Code::UnknownReference, &message, help);
         };
         let level = self.level_named(level, node)?;
         let ordinal = match (level as usize).checked_sub(self.scope.first_level()) {
@@ -80,12 +76,9 @@ impl Decoder<'_, '_> {
         let has = |ordinal: usize, component| archetype(ordinal).components.contains(component);
         // In a large level, checking a few archetypes is cheaper than the cache miss of looking up
         // the target's.
+        let archetypes = &entity_index.archetypes;
         let all_have = |component| {
-            entity_index.archetypes.len() <= 8
-                && entity_index
-                    .archetypes
-                    .iter()
-                    .all(|archetype| archetype.components.contains(component))
+            archetypes.len() <= 8 && archetypes.iter().all(|it| it.components.contains(component))
         };
         let Some(&lacking) = requires
             .iter()
@@ -100,10 +93,9 @@ impl Decoder<'_, '_> {
         }
         let fit = (0..entity_index.ids.len())
             .filter(|&other| requires.iter().all(|component| has(other, component)));
-        self.incompatible(entity_index.ids.names.get(ordinal as usize), lacking, node, || {
-            match Vec::from_iter(fit.take(3).map(|other| quoted(entity_index.ids.names.get(other))))
-                [..]
-            {
+        let names = &entity_index.ids.names;
+        self.incompatible(names.get(ordinal as usize), lacking, node, || {
+            match Vec::from_iter(fit.take(3).map(|other| quoted(names.get(other))))[..] {
                 [] => "no entity in this level would do".into(),
                 ref fit => format!("name one that has, such as {}", fit.join(", ")),
             }
@@ -137,24 +129,19 @@ impl Decoder<'_, '_> {
                 return None;
             }
             self.reader.refuse(node.span(), |place| {
-                let labelled = entity_index
-                    .ids
-                    .find(text)
-                    .and_then(|ordinal| entity_index.uuids.as_ref()?.get(ordinal as usize));
-                let (message, help) = match (labelled, text) {
-                    (Some(uuid), _) => (
-                        format!("{} is a label, and a World record 2 links by UUID", quoted(text)),
-                        format!("write `{uuid}`, or run `migrate`"),
-                    ),
-                    (None, "") => {
-                        ("this names no entity, and is not optional".into(), String::new())
+                let fault = |message: String| Fault::new(Code::UnknownReference, place, message);
+                let ordinal = entity_index.ids.find(text);
+                let name = quoted(text);
+                match ordinal.and_then(|at| entity_index.uuids.as_ref()?.get(at as usize)) {
+                    Some(uuid) => {
+                        fault(format!("{name} is a label, and a World record 2 links by UUID"))
+                            .help(format!("write `{uuid}`, or run `migrate`"))
                     }
-                    (None, _) => (
-                        format!("no entity of {level} has the UUID {}", quoted(text)),
-                        String::new(),
-                    ),
-                };
-                Fault::new(Code::UnknownReference, place, message).help(help)
+                    None if text.is_empty() => {
+                        fault("this names no entity, and is not optional".into())
+                    }
+                    None => fault(format!("no entity of {level} has the UUID {name}")),
+                }
             })
         })
     }
@@ -172,15 +159,12 @@ impl Decoder<'_, '_> {
             let level = catalog.verified_level(level).ok()?;
             let object = as_uuid(id).map(SourceObjectId::new);
             let names = level.names().ok()?;
-            Some((
-                level,
-                object.and_then(|object| names.find_object(object)).or_else(|| names.find(id))?,
-            ))
+            let entity = object.and_then(|object| names.find_object(object));
+            Some((level, entity.or_else(|| names.find(id))?))
         });
         let Some((level, entity)) = found else {
-            return self.reader.refuse(node.span(), |place| {
-                Fault::new(Code::UnknownReference, place, format!("unknown entity {}", quoted(id)))
-            });
+            let message = format!("unknown entity {}", quoted(id));
+            return self.reader.fail(node.span(), Code::UnknownReference, &message, "");
         };
         match requires.iter().find(|&&component| !level.has(entity.index(), component)) {
             Some(&lacking) => self.incompatible(id, lacking, node, String::new),

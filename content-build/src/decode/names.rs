@@ -28,10 +28,8 @@ impl UnreadNames {
     /// Adds each word of some unreadable text that could be a name.
     pub fn add_words(&mut self, text: &str) {
         let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.:-".contains(c));
-        for word in words
-            .map(|word| word.trim_start_matches(':'))
-            .filter(|word| (1..=64).contains(&word.len()))
-        {
+        let words = words.map(|word| word.trim_start_matches(':'));
+        for word in words.filter(|word| (1..=64).contains(&word.len())) {
             self.everything |= self.words.len() >= 1 << 20;
             if self.everything {
                 return;
@@ -241,13 +239,8 @@ impl NameSet {
     fn suggestion(&self, name: &str) -> String {
         let ordinals: Vec<_> =
             if self.len() <= FEW { (0..self.len()).collect() } else { self.likely(name) };
-        nearest_help(
-            name,
-            ordinals
-                .into_iter()
-                .map(|ordinal| self.names.get(ordinal))
-                .filter(|known| !known.is_empty()),
-        )
+        let known = ordinals.into_iter().map(|ordinal| self.names.get(ordinal));
+        nearest_help(name, known.filter(|known| !known.is_empty()))
     }
 
     /// The names one edit away, and those that would sort beside this one.
@@ -285,14 +278,12 @@ pub(crate) fn duplicate(noun: Noun, name: &str, place: Place, first: Place) -> F
     let is_named_by_project =
         |place: &Place| place.source.origins.is_some() || place.span.of(&place.source.text) == "{";
     let has_no_own_id = is_named_by_project(&place) || is_named_by_project(&first);
-    Fault::new(
-        Code::DuplicateId,
-        place,
-        format!("the {} {} is used twice", noun.word(), quoted(name)),
-    )
-    .help(match noun {
-        Noun::LevelId if has_no_own_id => "in precast.json, give the newer file a `prefix`, or have `level_root` name maps by their whole paths",
+    let message = format!("the {} {} is used twice", noun.word(), quoted(name));
+    let help = match noun {
+        Noun::LevelId if has_no_own_id => {
+            "in precast.json, give the newer file a `prefix`, or have `level_root` name maps by their whole paths"
+        }
         _ => "give one of them another",
-    })
-    .related(first, "it is also used here")
+    };
+    Fault::new(Code::DuplicateId, place, message).help(help).related(first, "it is also used here")
 }

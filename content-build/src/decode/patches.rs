@@ -6,13 +6,13 @@
 
 use foldhash::HashMap;
 use precast_core::model::{
-    Field, RecordWriter, SpanSort, SpanType, Structure, TableModel, Target, UnionShape, Writer,
+    RecordWriter, SpanSort, SpanType, Structure, TableModel, Target, UnionShape, Writer,
 };
 use precast_core::pack::blobs::{Change, Member};
 use precast_core::schema::value::Value;
 
 use super::decoder::Decoder;
-use crate::diagnostics::{Code, Fault};
+use crate::diagnostics::Code;
 use crate::source::{Found, JsonType, Node};
 
 pub(crate) const PATCH: &str = "$patch";
@@ -55,26 +55,14 @@ impl Decoder<'_, '_> {
         for (index, (field, found)) in fields.iter().zip(found).enumerate() {
             let Some(node) = found.node(node).filter(|_| index != table.key) else { continue };
             let mut members = Vec::new();
-            self.given_field(field, node, Some(beneath), out.field(field), &mut members);
+            let beneath = beneath.get(&field.name.id);
+            self.member(&field.name.id, Part { node, beneath }, out.field(field), &mut members);
             match members[0].change {
                 Change::Replace => patched.fields.push(index as u32),
                 _ => patched.merges.push(members),
             }
         }
         patched
-    }
-
-    fn given_field(
-        &mut self,
-        field: &Field,
-        node: Node<'_>,
-        record: Option<&Value>,
-        out: Writer<'_, '_>,
-        members: &mut Vec<Member>,
-    ) {
-        let beneath = record.and_then(|record| record.get(&field.name.id));
-
-        self.member(&field.name.id, Part { node, beneath }, out, members);
     }
 
     /// Decodes one member of a patch and adds it to `members`, followed by the members nested in
@@ -103,11 +91,9 @@ impl Decoder<'_, '_> {
     fn check_alone(&mut self, whole: Node<'_>, object: Node<'_>) {
         let mut keys = object.members().filter(|(_, value)| value.index() != whole.index());
         if let Some((other, _)) = keys.next() {
-            self.reader.report(other.span(), |place| {
-                let message = format!("nothing can stand beside `{REPLACE}`");
-                Fault::new(Code::UnknownField, place, message)
-                    .help(format!("give the whole value inside `{REPLACE}`"))
-            });
+            let message = format!("nothing can stand beside `{REPLACE}`");
+            let help = format!("give the whole value inside `{REPLACE}`");
+            self.reader.error(other.span(), Code::UnknownField, &message, &help);
         }
     }
 
@@ -157,7 +143,8 @@ impl Decoder<'_, '_> {
         for (field, found) in record.fields.iter().zip(found) {
             match found.node(part.node) {
                 Some(node) => {
-                    self.given_field(field, node, part.beneath, out.field(field), members)
+                    let beneath = part.beneath.and_then(|record| record.get(&field.name.id));
+                    self.member(&field.name.id, Part { node, beneath }, out.field(field), members)
                 }
                 None if part.beneath.is_some() => {}
                 None if field.may_be_left_out() => self.default(field, out.field(field)),
@@ -210,12 +197,10 @@ impl Decoder<'_, '_> {
             let beneath = known.get(&**key).copied();
             // Otherwise a typo for `$replace` would become a key of the map.
             if beneath.is_none() && key.starts_with('$') {
-                self.reader.report(node.key().span(), |place| {
-                    let message = "a patch cannot add a key that starts with `$`";
-                    Fault::new(Code::UnknownField, place, message).help(format!(
-                        "to give the whole map, with any keys, put it inside `{REPLACE}`"
-                    ))
-                });
+                let message = "a patch cannot add a key that starts with `$`";
+                let help =
+                    format!("to give the whole map, with any keys, put it inside `{REPLACE}`");
+                self.reader.error(node.key().span(), Code::UnknownField, message, &help);
                 continue;
             }
             total += usize::from(beneath.is_none());

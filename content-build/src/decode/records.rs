@@ -5,7 +5,7 @@ use precast_core::model::{ComponentModel, Field, Inheritance, RecordWriter, Unio
 use super::decoder::Decoder;
 use super::describe;
 use super::scalars::{choice, write_floats};
-use crate::diagnostics::{Code, Fault, Span, nearest};
+use crate::diagnostics::{Code, Span, nearest};
 use crate::source::{Found, JsonType, Node};
 
 impl Decoder<'_, '_> {
@@ -60,12 +60,8 @@ impl Decoder<'_, '_> {
         self.reader.expect(node, JsonType::Object, "an object")?;
         let base = self.blob.found.len();
         self.blob.found.resize(base + record.fields.len(), Found::Nothing);
-        self.reader.match_keys(
-            node,
-            |index| &record.fields[index].name.id,
-            ignore,
-            &mut self.blob.found[base..],
-        );
+        let name = |index: usize| record.fields[index].name.id.as_str();
+        self.reader.match_keys(node, name, ignore, &mut self.blob.found[base..]);
         let names_definition =
             inherits.is_some_and(|inherits| match self.blob.found[base + inherits.source] {
                 Found::Value(index) => node.node_at(index).json_type() != JsonType::Null,
@@ -110,15 +106,10 @@ impl Decoder<'_, '_> {
     ) {
         let model = self.scope.model;
         self.reader.missing(object.span(), &field.name.id, found, || {
-            let instead = source
-                .map(|source| format!(", or name a `{source}` to take it from"))
-                .unwrap_or_default();
-            let about = if field.name.help.is_empty() {
-                String::new()
-            } else {
-                format!(". {}", field.name.help)
-            };
-            format!("give it {}{instead}{about}", describe::shape(model, &field.shape))
+            let instead = source.map(|source| format!(", or name a `{source}` to take it from"));
+            let wanted = describe::shape(model, &field.shape) + &instead.unwrap_or_default();
+            let stop = if field.name.help.is_empty() { "" } else { ". " };
+            format!("give it {wanted}{stop}{}", field.name.help)
         });
     }
 
@@ -155,23 +146,16 @@ impl Decoder<'_, '_> {
         let records = self.scope.model.records();
         let variants = union.variants.iter().map(|&variant| records[variant].name.id.as_str());
         let Some(tag) = node.get(&union.tag) else {
-            let is_field = |key: &str| {
-                union
-                    .variants
-                    .iter()
-                    .flat_map(|&variant| &records[variant].fields)
-                    .any(|field| field.name.id == key)
-            };
+            let fields = union.variants.iter().flat_map(|&variant| &records[variant].fields);
+            let is_field = |key: &str| fields.clone().any(|field| field.name.id == key);
             let typo = node.members().find(|(key, _)| {
                 key.string()
                     .is_some_and(|key| !is_field(&key) && nearest(&key, [&*union.tag]).is_some())
             });
             if let Some((key, _)) = typo {
                 let message = format!("unknown field `{}`", key.string().unwrap_or_default());
-                return self.reader.refuse(key.span(), |place| {
-                    Fault::new(Code::UnknownField, place, message)
-                        .help(format!("did you mean `{}`?", union.tag))
-                });
+                let help = format!("did you mean `{}`?", union.tag);
+                return self.reader.fail(key.span(), Code::UnknownField, &message, &help);
             }
             self.reader.missing(node.span(), &union.tag, Found::Nothing, || {
                 format!("give it one of `{}`", variants.collect::<Vec<_>>().join("`, `"))

@@ -62,14 +62,8 @@ impl Decoder<'_, '_> {
     }
 
     pub(super) fn level_named(&mut self, id: &str, node: Node<'_>) -> Option<u32> {
-        self.resolve(
-            &self.scope.levels,
-            id,
-            node,
-            Code::UnknownReference,
-            "level",
-            "list its file under `levels` in precast.json",
-        )
+        let if_none = "list its file under `levels` in precast.json";
+        self.resolve(&self.scope.levels, id, node, Code::UnknownReference, "level", if_none)
     }
 
     pub fn definition(&mut self, table: usize, node: Node<'_>) -> Option<u32> {
@@ -80,14 +74,9 @@ impl Decoder<'_, '_> {
             false => self.reader.string(node, "a definition's key, as a string")?,
         };
         let if_none = "list its file under `definitions` in precast.json";
-        let row = self.resolve(
-            &self.scope.tables[table],
-            &key,
-            node,
-            Code::UnknownReference,
-            &model.record.name.id,
-            if_none,
-        )?;
+        let keys = &self.scope.tables[table];
+        let noun = &model.record.name.id;
+        let row = self.resolve(keys, &key, node, Code::UnknownReference, noun, if_none)?;
         self.blob.definitions_used.iter_mut().for_each(|used| used.push((table, row as usize)));
         Some(row)
     }

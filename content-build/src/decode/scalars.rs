@@ -103,10 +103,8 @@ pub(super) fn uuid(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
     let text = reader.string(node, "a UUID, as a string")?;
     as_uuid(&text).or_else(|| {
         let help = "write 32 hexadecimal digits, as in `0859160a-82e5-4ecd-a582-c200cc4fce36`";
-        reader.refuse(node.span(), |place| {
-            Fault::new(Code::InvalidId, place, format!("{} is not a UUID", quoted(&text)))
-                .help(help)
-        })
+        let message = format!("{} is not a UUID", quoted(&text));
+        reader.fail(node.span(), Code::InvalidId, &message, help)
     })
 }
 
@@ -120,10 +118,8 @@ pub(crate) fn uuid_v4(reader: &mut Reader<'_>, node: Node<'_>) -> Option<Uuid> {
     {
         return Some(found);
     }
-    reader.refuse(node.span(), |place| {
-        Fault::new(Code::InvalidId, place, format!("`{found}` is not a version 4 UUID"))
-            .help("its third group must start with `4`, and its fourth with `8`, `9`, `a` or `b`")
-    })
+    let help = "its third group must start with `4`, and its fourth with `8`, `9`, `a` or `b`";
+    reader.fail(node.span(), Code::InvalidId, &format!("`{found}` is not a version 4 UUID"), help)
 }
 
 pub(crate) fn choice<'c, T: AsRef<str> + ?Sized + 'c>(
@@ -135,12 +131,8 @@ pub(crate) fn choice<'c, T: AsRef<str> + ?Sized + 'c>(
     choices.clone().position(|choice| choice.as_ref() == name).or_else(|| {
         reader.refuse(node.span(), |place| {
             let help = nearest_help(&name, choices.map(AsRef::as_ref));
-            Fault::new(
-                Code::UnknownChoice,
-                place,
-                format!("{} is not one of the choices", quoted(&name)),
-            )
-            .help(help)
+            let message = format!("{} is not one of the choices", quoted(&name));
+            Fault::new(Code::UnknownChoice, place, message).help(help)
         })
     })
 }

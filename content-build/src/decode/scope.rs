@@ -98,11 +98,8 @@ fn identity(field: &Field) -> usize {
 
 impl Defaults {
     pub fn new(model: &Model) -> Self {
-        let roots = model
-            .components()
-            .iter()
-            .map(|c| &c.record)
-            .chain(model.tables().iter().map(|t| &t.record));
+        let components = model.components().iter().map(|component| &component.record);
+        let roots = components.chain(model.tables().iter().map(|table| &table.record));
         let fields = roots.chain(model.records()).flat_map(|record| &record.fields);
         let prepared = fields.filter_map(|field| {
             let text = canonical(field.default.as_ref()?);

@@ -14,11 +14,8 @@ impl Decoder<'_, '_> {
         let text = self.reader.string(node, "a string")?;
         self.count(limits.length, text.chars().count(), ("string", "character"), node)?;
         // A default was matched against the pattern once, in the schema, and matching is slow.
-        let pattern = limits
-            .pattern
-            .as_ref()
-            .filter(|_| !self.reader.muted)
-            .and_then(|pattern| self.scope.patterns.get(pattern));
+        let pattern = limits.pattern.as_ref().filter(|_| !self.reader.muted);
+        let pattern = pattern.and_then(|pattern| self.scope.patterns.get(pattern));
         if let Some(pattern) = pattern.filter(|pattern| !pattern.is_match(&text)) {
             return self.reader.refuse(node.span(), |place| {
                 let message = format!("{} does not have the right form", quoted(&text));

@@ -21,14 +21,8 @@ pub(crate) struct Fault {
 
 impl Fault {
     pub fn new(code: Code, place: Place, message: impl Into<String>) -> Self {
-        Self {
-            severity: Severity::Error,
-            code,
-            place,
-            message: message.into(),
-            help: String::new(),
-            related: None,
-        }
+        let message = message.into();
+        Self { severity: Severity::Error, code, place, message, help: String::new(), related: None }
     }
 
     /// The fault of passing a limit. `what` says how much was found, as in "this level has 5
@@ -83,13 +77,8 @@ pub(crate) struct Faults {
 
 impl Faults {
     pub fn new(gauge: &Gauge) -> Self {
-        Self {
-            kept: Vec::new(),
-            capacity: gauge.limits.get(Limit::Diagnostics),
-            errors: 0,
-            warnings: 0,
-            suppressed: 0,
-        }
+        let capacity = gauge.limits.get(Limit::Diagnostics);
+        Self { kept: Vec::new(), capacity, errors: 0, warnings: 0, suppressed: 0 }
     }
 
     /// An empty collection with the same capacity, for work whose faults are merged later or
@@ -169,22 +158,21 @@ impl Faults {
         self.kept.sort_by(|a, b| a.place.order().cmp(&b.place.order()));
         gauge.admits(Limit::Diagnostics, self.errors + self.warnings);
 
-        let places = self
-            .kept
-            .iter()
-            .flat_map(|fault| [Some(&fault.place), fault.related.as_ref().map(|(place, _)| place)]);
-        let mut locations = locate::all(&places.flatten().collect::<Vec<_>>()).into_iter();
-        let diagnostics = self.kept.into_iter().map(
-            |Fault { severity, code, message, help, related, .. }| Diagnostic {
-                severity,
-                code,
-                message,
-                location: locations.next().unwrap_or_default(),
-                help,
-                related: related.as_ref().and_then(|_| locations.next()),
-                related_label: related.map_or("", |(_, label)| label),
-            },
-        );
+        let mut places = Vec::new();
+        for fault in &self.kept {
+            places.push(&fault.place);
+            places.extend(fault.related.as_ref().map(|(place, _)| place));
+        }
+        let mut locations = locate::all(&places).into_iter();
+        let diagnostics = self.kept.into_iter().map(|fault| Diagnostic {
+            severity: fault.severity,
+            code: fault.code,
+            message: fault.message,
+            location: locations.next().unwrap_or_default(),
+            help: fault.help,
+            related: fault.related.as_ref().and_then(|_| locations.next()),
+            related_label: fault.related.map_or("", |(_, label)| label),
+        });
         let Self { errors, warnings, .. } = self;
         Report {
             ok: errors == 0,

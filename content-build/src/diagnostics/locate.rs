@@ -130,11 +130,8 @@ impl Nesting {
                 Some(Step::Key(unescape(key?.of(text))?.chars().take(80).collect()))
             }
         });
-        format!(
-            "{}{}",
-            Path(steps.collect()),
-            if self.open.len() > LONGEST_PATH { "..." } else { "" }
-        )
+        let more = if self.open.len() > LONGEST_PATH { "..." } else { "" };
+        format!("{}{more}", Path(steps.collect()))
     }
 
     fn enter(&mut self, bracket: u8) {

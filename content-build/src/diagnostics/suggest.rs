@@ -38,10 +38,8 @@ fn is_near(name: &str, distance: usize) -> bool {
 
 /// The known name that `name` is most likely a typo for.
 pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    ranked(name, known)
-        .first()
-        .filter(|(distance, _)| is_near(name, *distance))
-        .map(|&(_, known)| known)
+    let &(distance, known) = ranked(name, known).first()?;
+    is_near(name, distance).then_some(known)
 }
 
 /// Help for an unknown name: the one that was likely meant, or else the nearest few.

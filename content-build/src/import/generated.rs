@@ -101,11 +101,7 @@ impl GeneratedText {
             faults.error(|| Fault::over(Limit::FileBytes, gauge, Place::of_file(name), what));
             return Err(UnusableFile(None));
         }
-        Document::well_formed(
-            Source::generated(name, self.text, self.origins),
-            depth,
-            gauge,
-            faults,
-        )
+        let source = Source::generated(name, self.text, self.origins);
+        Document::well_formed(source, depth, gauge, faults)
     }
 }

@@ -66,17 +66,11 @@ pub(crate) fn init(
         });
     }
     let rewrite = |(name, value): (&str, Value)| {
-        Some(Rewrite {
-            name: name.into(),
-            path: root.destination(name, &Place::of_file(name), faults)?,
-            text: canonical(&value),
-        })
+        let path = root.destination(name, &Place::of_file(name), faults)?;
+        Some(Rewrite { name: name.into(), path, text: canonical(&value) })
     };
-    let rewrites = Vec::from_iter(
-        [(SCHEMA_FILE, schema(id, inferred).to_value()), (PROJECT_FILE, project)]
-            .into_iter()
-            .filter_map(rewrite),
-    );
+    let files = [(SCHEMA_FILE, schema(id, inferred).to_value()), (PROJECT_FILE, project)];
+    let rewrites = Vec::from_iter(files.into_iter().filter_map(rewrite));
     if faults.has_errors() { Vec::new() } else { rewrites }
 }
 
@@ -130,11 +124,8 @@ fn check_boxes(scene: &Scene, faults: &mut Faults) {
         if let Err(fault) = static_box::of(object) {
             let mut own = faults.fork();
             own.error(|| *fault);
-            faults.merge(own.prefixed(&format!(
-                "level {}: {}",
-                quoted(&scene.id.text),
-                object.title
-            )));
+            let title = format!("level {}: {}", quoted(&scene.id.text), object.title);
+            faults.merge(own.prefixed(&title));
         }
     }
 }

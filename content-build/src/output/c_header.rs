@@ -40,28 +40,18 @@ pub fn c_header(model: &Model) -> String {
     let schema = header.constant("SCHEMA");
     // A host's own `game.h` is likely to have the guard `GAME_H`.
     let guard = format!("PRECAST_GENERATED_{}_H", schema.trim_end_matches("_SCHEMA"));
-    header.numbers(
-        "component",
-        model.components().iter().map(|component| &*component.record.name.id),
-    );
+    let components = model.components().iter().map(|component| &component.record);
+    header.numbers("component", components.clone().map(|record| &*record.name.id));
     header.numbers("kind", model.kinds().iter().map(|kind| &*kind.id));
     header.numbers("table", model.tables().iter().map(|table| &*table.record.name.id));
-    let roots = model
-        .components()
-        .iter()
-        .map(|component| &component.record)
-        .chain(model.tables().iter().map(|table| &table.record));
+    let roots = components.chain(model.tables().iter().map(|table| &table.record));
     roots.for_each(|record| _ = header.record(record, &record.name.id));
     while let Some((pool, owner)) = header.pools.pop_first() {
         header.declare(&model.pools()[pool].item, "", &owner);
     }
-    let literal = model
-        .schema()
-        .to_compact()
-        .into_bytes()
-        .chunks(100)
-        .map(|line| format!(" \\\n    \"{}\"", escaped(line)))
-        .collect::<String>();
+    let compact = model.schema().to_compact();
+    let lines = compact.as_bytes().chunks(100);
+    let literal = String::from_iter(lines.map(|line| format!(" \\\n    \"{}\"", escaped(line))));
     let (hide, restore) = macro_shield(&header.members);
     let declarations = header.text;
     format!(
@@ -142,12 +132,10 @@ impl Header<'_> {
     }
 
     fn numbers<'n>(&mut self, group: &str, ids: impl Iterator<Item = &'n str>) {
-        let lines: String = ids
-            .enumerate()
-            .map(|(number, id)| {
-                format!("    {} = {number},\n", self.constant(&format!("{group} {id}")))
-            })
-            .collect();
+        let mut lines = String::new();
+        for (number, id) in ids.enumerate() {
+            lines += &format!("    {} = {number},\n", self.constant(&format!("{group} {id}")));
+        }
         if !lines.is_empty() {
             self.text += &format!("\nenum {{\n{lines}}};\n");
         }
@@ -194,19 +182,15 @@ impl Header<'_> {
             body += &format!("        {name} {};\n", self.member(&mut members, &variant.name.id));
         }
         let name = self.type_name(&union.name.id);
-        let (body, check) = match body.is_empty() {
-            true => (
-                format!(
-                    "    uint8_t tag;\n{}",
-                    if size > 1 { format!("    uint8_t unused[{}];\n", size - 1) } else { body }
-                ),
-                String::new(),
-            ),
-            false => (
-                format!("    uint8_t tag;\n    union {{\n{body}    }} as;\n"),
-                format!("static_assert(offsetof({name}, as) == {}, \"layout\");\n", union.align),
-            ),
-        };
+        let mut check = String::new();
+        if !body.is_empty() {
+            body = format!("    union {{\n{body}    }} as;\n");
+            check =
+                format!("static_assert(offsetof({name}, as) == {}, \"layout\");\n", union.align);
+        } else if size > 1 {
+            body = format!("    uint8_t unused[{}];\n", size - 1);
+        }
+        body.insert_str(0, "    uint8_t tag;\n");
         self.write(&name, &union.name.help, &body, size, &check);
         name
     }

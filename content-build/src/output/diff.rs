@@ -158,12 +158,8 @@ impl Diff {
             rows[1].contains_key(&now).then(|| (name(new, table, &rename.old_key), now))
         });
         let mut renames = BTreeMap::from_iter(renames);
-        let earlier = old
-            .archive()
-            .index()
-            .renames
-            .iter()
-            .map(|rename| name(old, rename.table.to_native() as usize, &rename.old_key));
+        let earlier = old.archive().index().renames.iter();
+        let earlier = earlier.map(|it| name(old, it.table.to_native() as usize, &it.old_key));
         let is_provided_for = |name: &str| {
             let tables = new.model().schema().definitions.iter();
             let mut lenient = tables.filter(|table| table.if_gone != IfGone::Refuse);
@@ -207,11 +203,9 @@ impl Diff {
         let uuid =
             |catalog: &Catalog, level| catalog.verified_level(level).ok()?.names().ok()?.document();
         let kept = BTreeSet::from_iter(levels[1].values().filter_map(|&level| uuid(new, level)));
-        let lost = self
-            .levels
-            .removed
-            .iter()
-            .filter(|id| uuid(old, levels[0][*id]).is_none_or(|uuid| !kept.contains(&uuid)));
+        let removed = self.levels.removed.iter();
+        let lost =
+            removed.filter(|id| uuid(old, levels[0][*id]).is_none_or(|it| !kept.contains(&it)));
         self.reasons.extend(lost.map(|id| format!("the level `{id}` was removed")));
         outcome
     }
@@ -228,11 +222,8 @@ impl Diff {
                 for key in BTreeSet::from_iter(members.iter().flat_map(BTreeMap::keys)) {
                     let path =
                         if path.is_empty() { key.to_string() } else { format!("{path}.{key}") };
-                    self.walk(
-                        owner,
-                        &path,
-                        members.each_ref().map(|members| members.get(key).copied()),
-                    );
+                    let sides = members.each_ref().map(|members| members.get(key).copied());
+                    self.walk(owner, &path, sides);
                 }
             }
             [Some(Value::List(was)), Some(Value::List(now))]
@@ -256,11 +247,8 @@ fn digest(bytes: &[u8]) -> Value {
 }
 
 fn asset(asset: AssetInfo<'_>, catalog: &Catalog) -> Value {
-    Value::object(
-        asset_members(asset, catalog)
-            .into_iter()
-            .chain([("hash", Value::Text(format!("{:032x}", asset.fingerprint())))]),
-    )
+    let hash = ("hash", Value::Text(format!("{:032x}", asset.fingerprint())));
+    Value::object(asset_members(asset, catalog).into_iter().chain([hash]))
 }
 
 /// A level as a value whose parts are keyed by name, so that two can be compared. A grid is
@@ -268,19 +256,15 @@ fn asset(asset: AssetInfo<'_>, catalog: &Catalog) -> Value {
 fn level(catalog: &Catalog, id: LevelId) -> io::Result<Value> {
     let level = catalog.verified_level(id).map_err(io::Error::other)?;
     let entities = level.export(true).map_err(io::Error::other)?.map(|entity| {
-        let components = entity
-            .components
-            .into_iter()
-            .map(|(at, fields)| (&*catalog.model().components()[at].record.name.id, fields));
-        (
-            entity.id,
-            Value::object([
-                ("uuid", entity.object.map(|uuid| Value::Text(uuid.to_string())).into()),
-                ("kind", entity.kind.into()),
-                ("tags", Value::list(entity.tags)),
-                ("components", Value::object(components)),
-            ]),
-        )
+        let id_of = |at: usize| &*catalog.model().components()[at].record.name.id;
+        let components = entity.components.into_iter().map(|(at, fields)| (id_of(at), fields));
+        let members = [
+            ("uuid", entity.object.map(|uuid| Value::Text(uuid.to_string())).into()),
+            ("kind", entity.kind.into()),
+            ("tags", Value::list(entity.tags)),
+            ("components", Value::object(components)),
+        ];
+        (entity.id, Value::object(members))
     });
     let grids = level
         .grids()

@@ -96,10 +96,8 @@ pub(super) fn asset_members(asset: AssetInfo<'_>, catalog: &Catalog) -> [(&'stat
 pub(super) fn tileset(set: &ArchivedTilesetBlob) -> Value {
     let pictures = set.pictures.iter().map(|picture| {
         let rectangle = Value::list(picture.rectangle.map(u32::from));
-        (
-            picture.id.to_string(),
-            Value::object([("image", picture.image.as_str().into()), ("rectangle", rectangle)]),
-        )
+        let members = [("image", picture.image.as_str().into()), ("rectangle", rectangle)];
+        (picture.id.to_string(), Value::object(members))
     });
     Value::object([
         ("name", set.name.as_str().into()),

@@ -22,18 +22,11 @@ const STYLE: &str = "text{font:12px sans-serif;fill:#f2f2f2;stroke:#14161c;strok
 /// no image is used.
 pub fn svg(level: Level<'_>, mut out: impl Write) -> io::Result<()> {
     let model = &**level.catalog().model();
-    let markers = Vec::from_iter(
-        level
-            .export(true)
-            .map_err(io::Error::other)?
-            .filter_map(|entity| Marker::new(entity, model)),
-    );
-    let corners = markers.iter().map(|marker| marker.center).chain(
-        level
-            .boxes()
-            .iter()
-            .flat_map(|it| [it.center - it.half_extent, it.center + it.half_extent]),
-    );
+    let entities = level.export(true).map_err(io::Error::other)?;
+    let markers = Vec::from_iter(entities.filter_map(|entity| Marker::new(entity, model)));
+    let boxes =
+        level.boxes().iter().map(|it| [it.center - it.half_extent, it.center + it.half_extent]);
+    let corners = markers.iter().map(|marker| marker.center).chain(boxes.clone().flatten());
     let all = corners
         .fold(level.bounds(), |all, at| Bounds { min: all.min.min(at), max: all.max.max(at) });
     let scale = SIDE / (all.max - all.min).max_element();
@@ -59,11 +52,8 @@ pub fn svg(level: Level<'_>, mut out: impl Write) -> io::Result<()> {
     // Grids that gameplay reads are drawn over the tile layers.
     grids.sort_by_key(|grid| grid.tile_layer().map_or(u32::MAX, |layer| layer.depth()));
     grids.into_iter().try_for_each(|grid| page.grid(grid))?;
-    for solid in level.boxes() {
-        page.rectangle(
-            Bounds { min: solid.center - solid.half_extent, max: solid.center + solid.half_extent },
-            r##"fill="#596273""##,
-        )?;
+    for [min, max] in boxes {
+        page.rectangle(Bounds { min, max }, r##"fill="#596273""##)?;
     }
     page.entities(&markers, level.name())?;
     writeln!(out, "</svg>")
@@ -96,9 +86,13 @@ impl<'a> Marker<'a> {
         let half_extent =
             entity.components.iter().find_map(|(_, fields)| pair(fields.get("half_extent")?));
         let mut targets = Vec::new();
-        entity.components.iter().for_each(|(at, fields)| {
-            links_of(model, &model.components()[*at].record, fields, &mut targets)
-        });
+        let mut outline = Vec::new();
+        for (at, fields) in &entity.components {
+            links_of(model, &model.components()[*at].record, fields, &mut targets);
+            if let Some(Value::List(points)) = fields.get("form").and(fields.get("points")) {
+                outline.extend(points.iter().filter_map(pair));
+            }
+        }
         Some(Self {
             id: entity.id,
             kind: entity.kind.unwrap_or_default(),
@@ -111,19 +105,7 @@ impl<'a> Marker<'a> {
             rotation: number("rotation")
                 .or_else(|| about_z(transform.get("rotation")?))
                 .unwrap_or_default(),
-            outline: entity
-                .components
-                .iter()
-                .filter_map(|(_, fields)| {
-                    if let Value::List(points) = fields.get("form").and(fields.get("points"))? {
-                        Some(points)
-                    } else {
-                        None
-                    }
-                })
-                .flatten()
-                .filter_map(pair)
-                .collect(),
+            outline,
             targets,
         })
     }
@@ -215,26 +197,17 @@ impl<W: Write> Page<W> {
         )?;
         if let Some(layer) = grid.tile_layer() {
             let fill = |id: u32| {
-                format!(
-                    r#"fill="hsl({},14%,{}%)""#,
-                    hue(layer.depth().wrapping_add(4)),
-                    30 + id.wrapping_mul(7) % 30
-                )
+                let lightness = 30 + id.wrapping_mul(7) % 30;
+                format!(r#"fill="hsl({},14%,{lightness}%)""#, hue(layer.depth().wrapping_add(4)))
             };
             for tile in layer.tiles() {
                 let shift = stagger(layer.layout(), grid, tile.bounds);
-                self.rectangle(
-                    Bounds { min: tile.bounds.min + shift, max: tile.bounds.max + shift },
-                    &fill(tile.id),
-                )?;
+                let bounds = Bounds { min: tile.bounds.min + shift, max: tile.bounds.max + shift };
+                self.rectangle(bounds, &fill(tile.id))?;
             }
         }
-        for (y, row) in grid
-            .cells()
-            .chunks(grid.width().max(1))
-            .enumerate()
-            .filter(|_| grid.tile_layer().is_none())
-        {
+        let rows = grid.cells().chunks(grid.width().max(1));
+        for (y, row) in rows.enumerate().filter(|_| grid.tile_layer().is_none()) {
             let mut x = 0;
             for run in row.chunk_by(|a, b| a == b) {
                 let bounds = Bounds {
@@ -295,10 +268,8 @@ impl<W: Write> Page<W> {
                 )?;
             }
         }
-        for (marker, target) in markers
-            .iter()
-            .flat_map(|marker| marker.targets.iter().map(move |target| (marker, target)))
-        {
+        let links = markers.iter().flat_map(|it| it.targets.iter().map(move |target| (it, target)));
+        for (marker, target) in links {
             let [x, y] = places[marker.id];
             let (far, id) = target.split_once('/').unwrap_or((level, target));
             match places.get(id) {

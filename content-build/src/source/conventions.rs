@@ -54,11 +54,9 @@ pub(crate) fn role_of(model: &Model, id: &str) -> Option<Role> {
 /// The names that an entity's `kind` may have, each with the index of its kind. When the schema has
 /// no kinds, they are names and indexes of components.
 pub(crate) fn kind_names(model: &Model) -> impl Iterator<Item = (&str, usize)> {
-    let components = model
-        .components()
-        .iter()
-        .enumerate()
-        .filter(|&(index, _)| model.kinds().is_empty() && may_be_added(model, index));
+    let components = model.components().iter().enumerate();
+    let components =
+        components.filter(|&(index, _)| model.kinds().is_empty() && may_be_added(model, index));
     let kinds = model.kinds().iter().enumerate().map(|(index, kind)| (kind.id.as_str(), index));
     kinds.chain(components.map(|(index, component)| (component.record.name.id.as_str(), index)))
 }

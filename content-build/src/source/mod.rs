@@ -12,7 +12,6 @@ mod read_ahead;
 mod reader;
 mod root;
 mod scan;
-
 mod syntax;
 mod tree;
 mod writer;

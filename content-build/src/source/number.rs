@@ -55,11 +55,8 @@ fn parse_decimal(number: &str) -> Result<i128, NotInteger> {
         return Err(NotInteger::Fraction);
     }
     let scale = u32::try_from(zeros).ok().and_then(|zeros| 10i128.checked_pow(zeros));
-    let value = significant
-        .parse::<i128>()
-        .ok()
-        .zip(scale)
-        .and_then(|(digits, scale)| digits.checked_mul(scale));
+    let digits = significant.parse::<i128>().ok();
+    let value = digits.zip(scale).and_then(|(digits, scale)| digits.checked_mul(scale));
     value.map(|value| sign * value).ok_or(NotInteger::TooLarge)
 }
 

@@ -57,6 +57,17 @@ impl<'a> Reader<'a> {
         self.refuse::<()>(span, fault);
     }
 
+    /// As `refuse`, for a fault whose words are cheap to build, and which has no related place.
+    #[cold]
+    pub fn fail<T>(&mut self, span: Span, code: Code, message: &str, help: &str) -> Option<T> {
+        self.refuse(span, |place| Fault::new(code, place, message).help(help))
+    }
+
+    /// As `fail`, for a caller that goes on.
+    pub fn error(&mut self, span: Span, code: Code, message: &str, help: &str) {
+        self.fail::<()>(span, code, message, help);
+    }
+
     pub fn wrong_type<T>(&mut self, node: Node<'_>, expected: &str) -> Option<T> {
         self.refuse(node.span(), |place| {
             let found = match node.json_type() {
@@ -66,10 +77,8 @@ impl<'a> Reader<'a> {
                 JsonType::Array => "an array".into(),
                 JsonType::Object => "an object".into(),
             };
-            let inside = node
-                .string()
-                .and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
-            let is_quoted = inside.is_some_and(|inside| {
+            let parse = |text: Cow<'_, str>| serde_json::from_str::<serde_json::Value>(&text).ok();
+            let is_quoted = node.string().and_then(parse).is_some_and(|inside| {
                 let wants_number = expected.contains("number") || expected.contains("integer");
                 (inside.is_number() && wants_number)
                     || (inside.is_boolean() && expected.contains("true"))
@@ -183,13 +192,11 @@ impl<'a> Reader<'a> {
             self.integer(node, false).is_some_and(|version| !(1..=newest).contains(&version));
         if unknown {
             let message = format!("{what} version {} is not supported", quoted(node.raw()));
-            self.report(node.span(), |place| {
-                Fault::new(Code::UnsupportedVersion, place, message).help(if newest == 1 {
-                    "this build reads version 1".into()
-                } else {
-                    format!("this build reads versions 1 to {newest}")
-                })
-            });
+            let help = match newest {
+                1 => "this build reads version 1".into(),
+                _ => format!("this build reads versions 1 to {newest}"),
+            };
+            self.error(node.span(), Code::UnsupportedVersion, &message, &help);
         }
         !unknown
     }
@@ -257,28 +264,18 @@ impl<'a> Reader<'a> {
                     self.duplicate_key(key, first);
                 }
             } else if all.clone().all(|known| known != text) {
-                let absent = all
-                    .clone()
-                    .zip(&*found)
-                    .filter(|(_, found)| **found == Found::Nothing)
-                    .map(|(known, _)| known);
-                let meant = nearest(&text, absent);
+                let absent = all.clone().zip(&*found).filter(|it| *it.1 == Found::Nothing);
+                let meant = nearest(&text, absent.map(|(known, _)| known));
                 if let Some(index) = all.clone().position(|known| Some(known) == meant) {
                     found[index] = Found::Misspelt;
                 }
                 self.report(key.span(), |place| {
-                    let help = nearest_help(
-                        &text,
-                        all.clone().filter(|&known| meant.is_none_or(|meant| meant == known)),
-                    );
+                    let offered = all.clone().filter(|&known| meant.is_none_or(|it| it == known));
+                    let help = nearest_help(&text, offered);
                     let help =
                         if help.is_empty() { "this object takes no fields".into() } else { help };
-                    Fault::new(
-                        Code::UnknownField,
-                        place,
-                        format!("unknown field {}", quoted(&text)),
-                    )
-                    .help(help)
+                    let message = format!("unknown field {}", quoted(&text));
+                    Fault::new(Code::UnknownField, place, message).help(help)
                 });
             }
         }
@@ -327,15 +324,11 @@ impl<'a> Reader<'a> {
         let mut found = [Found::Nothing; N];
         if self.expect(node, JsonType::Object, "an object").is_some() {
             self.match_keys(node, |index| keys[index], ignore, &mut found);
-            for (key, &found) in keys
-                .iter()
-                .zip(&found)
-                .take(required)
-                .filter(|(_, found)| !matches!(found, Found::Value(_)))
-            {
-                self.missing(node.span(), key, found, || {
-                    format!("this object needs `{}`", keys[..required].join("`, `"))
-                });
+            let help = || format!("this object needs `{}`", keys[..required].join("`, `"));
+            for (key, &found) in keys.iter().zip(&found).take(required) {
+                if !matches!(found, Found::Value(_)) {
+                    self.missing(node.span(), key, found, help);
+                }
             }
         }
         found.map(|found| found.node(node))

@@ -51,12 +51,8 @@ fn matches(matcher: &GlobMatcher, name: &str) -> bool {
 
 impl<'a> Root<'a> {
     pub fn new(folder: &Path, gauge: &'a Gauge) -> io::Result<Self> {
-        Ok(Self {
-            folder: folder.canonicalize()?,
-            gauge,
-            inputs: Mutex::default(),
-            patterns: Mutex::default(),
-        })
+        let folder = folder.canonicalize()?;
+        Ok(Self { folder, gauge, inputs: Mutex::default(), patterns: Mutex::default() })
     }
 
     pub fn into_inputs(self) -> Vec<PathBuf> {
@@ -114,22 +110,15 @@ impl<'a> Root<'a> {
         let mark = faults.mark();
         self.note(&self.folder.join(base));
 
-        let mut walk = WalkDir::new(self.folder.join(base))
-            .max_depth(depth)
-            .follow_links(true)
-            .sort_by_file_name()
-            .into_iter();
+        let walk = WalkDir::new(self.folder.join(base)).max_depth(depth).follow_links(true);
+        let mut walk = walk.sort_by_file_name().into_iter();
         while let Some(entry) = walk.next() {
             let (path, level, is_folder) = match &entry {
                 Ok(entry) => (entry.path(), entry.depth(), entry.file_type().is_dir()),
                 Err(error) => (error.path().unwrap_or(&self.folder), error.depth(), false),
             };
-            let parts = path
-                .strip_prefix(&self.folder)
-                .unwrap_or(path)
-                .iter()
-                .map(|part| part.to_string_lossy());
-            let name = parts.collect::<Vec<_>>().join("/");
+            let parts = path.strip_prefix(&self.folder).unwrap_or(path).iter();
+            let name = Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/");
             let skipped = level > 0
                 && (name == "target"
                     || name.rsplit('/').next().is_some_and(|last| last.starts_with('.')));
@@ -137,14 +126,11 @@ impl<'a> Root<'a> {
                 && level < depth
                 && !skipped
                 && self.resolve(path).is_ok_and(|real| real.is_none());
+            let error = entry.as_ref().err().and_then(|error| error.io_error());
+            let error = error.filter(|error| !skipped && error.kind() != io::ErrorKind::NotFound);
             if outside {
                 faults.error(|| escapes(place.clone(), &format!("the link {}", quoted(&name))));
-            } else if let Some(error) = entry
-                .as_ref()
-                .err()
-                .and_then(|error| error.io_error())
-                .filter(|e| !skipped && e.kind() != io::ErrorKind::NotFound)
-            {
+            } else if let Some(error) = error {
                 faults.error(|| {
                     let message = format!("cannot search {}: {error}", quoted(&name));
                     Fault::new(Code::UnreadableFile, place.clone(), message)
@@ -197,6 +183,11 @@ impl<'a> Root<'a> {
         Ok(Some(path.canonicalize()?).filter(|real| real.starts_with(&self.folder)))
     }
 
+    /// The real path of a name, if it exists and is inside the root.
+    fn real_path(&self, name: &str) -> Option<PathBuf> {
+        self.resolve(&self.path(name)).ok().flatten()
+    }
+
     /// The path of a file that has been read.
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.join(name)
@@ -233,11 +224,10 @@ impl<'a> Root<'a> {
         };
         self.note(&real);
         // Opening a pipe would wait for ever.
-        let Some(metadata) =
-            Some(real.metadata().map_err(unreadable)?).filter(|metadata| metadata.is_file())
-        else {
+        let metadata = real.metadata().map_err(unreadable)?;
+        if !metadata.is_file() {
             return Ok(None);
-        };
+        }
         let admit = |len: usize| {
             let over = || {
                 let message = format!("this file has {len} bytes");
@@ -258,27 +248,18 @@ impl<'a> Root<'a> {
 
     /// A path that is the same for every name and link that leads to one file.
     pub fn identity(&self, name: &str) -> PathBuf {
-        let path = self.path(name);
-        self.resolve(&path).ok().flatten().unwrap_or(path)
+        self.real_path(name).unwrap_or_else(|| self.path(name))
     }
 
     /// The fault of naming a file that does not exist, with the nearest that does.
     pub fn not_found(&self, code: Code, name: &str, place: Place) -> Fault {
         let (folder, file) = split_name(name);
-        let listing = self
-            .resolve(&self.folder.join(folder))
-            .ok()
-            .flatten()
-            .and_then(|real| real.read_dir().ok());
-        let siblings: Vec<_> = listing
-            .into_iter()
-            .flatten()
-            .take(4096)
-            .filter_map(|entry| entry.ok()?.file_name().into_string().ok())
-            .collect();
+        let listing = self.real_path(folder).and_then(|real| real.read_dir().ok());
+        let entries = listing.into_iter().flatten().take(4096).flatten();
+        let siblings = Vec::from_iter(entries.flat_map(|entry| entry.file_name().into_string()));
         let near =
             nearest(file, siblings.iter().map(String::as_str).filter(|&sibling| sibling != file));
-        let is_folder = self.resolve(&self.path(name)).ok().flatten().is_some_and(|it| it.is_dir());
+        let is_folder = self.real_path(name).is_some_and(|real| real.is_dir());
         let help = match near {
             _ if is_folder && place.source.name == PROJECT_FILE => {
                 format!("it is a folder; for the files in it, write `{name}/*.json`")
@@ -295,7 +276,7 @@ impl<'a> Root<'a> {
 
     /// Whether there is such a file in the root. It is not opened.
     pub fn has_file(&self, name: &str) -> bool {
-        self.resolve(&self.path(name)).is_ok_and(|real| real.is_some_and(|real| real.is_file()))
+        self.real_path(name).is_some_and(|real| real.is_file())
     }
 
     /// As `has_file`, and records the file as an input, so that creating it starts a build.

@@ -143,21 +143,13 @@ fn unexpected(text: &str, at: usize, expected: Expected) -> Cause {
 fn control_character(text: &str, at: usize) -> Cause {
     let line_start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
     if !text[at..].starts_with(['\r', '\n']) {
-        return cause(
-            at,
-            1,
-            "a string holds a raw control character",
-            "write a tab as `\\t`, and others as `\\u0001`",
-        );
+        let help = "write a tab as `\\t`, and others as `\\u0001`";
+        return cause(at, 1, "a string holds a raw control character", help);
     }
     curly_string(text, line_start, at).unwrap_or_else(|| {
         let opening = text[..at].rfind('"').unwrap_or(at);
-        cause(
-            opening,
-            at - opening,
-            "this string is not closed on its line",
-            "add the closing `\"`, or write a line break as `\\n`",
-        )
+        let help = "add the closing `\"`, or write a line break as `\\n`";
+        cause(opening, at - opening, "this string is not closed on its line", help)
     })
 }
 
@@ -175,10 +167,8 @@ fn curly_string(text: &str, line_start: usize, at: usize) -> Option<Cause> {
     };
     // Only the last two straight quotes can be the ends of that string.
     let recent = line.rmatch_indices('"').nth(1).map_or(0, |(index, _)| index);
-    line.match_indices(CURLY_QUOTES)
-        .filter(|&(index, _)| index > recent)
-        .find(closes)
-        .map(|(index, _)| curly(line_start + index))
+    let mut quotes = line.match_indices(CURLY_QUOTES).filter(|&(index, _)| index > recent);
+    quotes.find(closes).map(|(index, _)| curly(line_start + index))
 }
 
 /// Things that people write which are not JSON.
@@ -189,6 +179,8 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
     let word =
         &word[..word.find(|c: char| !c.is_ascii_alphabetic() && c != '-').unwrap_or(word.len())];
     let first = rest.chars().next()?;
+    let is_word = |name: &&str| word.trim_start_matches('-').eq_ignore_ascii_case(name);
+    let ends_in_digit = |text: &str| text.ends_with(|c: char| c.is_ascii_digit());
     Some(if CONFLICT_MARKERS.iter().any(|marker| rest.starts_with(marker)) {
         let help = "finish the merge: keep one side, and delete the markers";
         cause(at, 7, "this is a merge conflict marker", help)
@@ -199,28 +191,17 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
         curly(at)
     } else if first == '\'' {
         cause(at, 1, "JSON does not take single quotes", "use `\"`")
-    } else if ["nan", "inf", "infinity"]
-        .iter()
-        .any(|name| word.trim_start_matches('-').eq_ignore_ascii_case(name))
-    {
-        Cause {
-            start: word_start,
-            len: word.len(),
-            message: format!("`{word}` is not a JSON number"),
-            help: "numbers must be finite",
-        }
+    } else if ["nan", "inf", "infinity"].iter().any(is_word) {
+        let message = format!("`{word}` is not a JSON number");
+        cause(word_start, word.len(), &message, "numbers must be finite")
     } else if rest.starts_with("```") {
         let help = "delete the fence lines, and keep what is between them";
         cause(at, 3, "this is a Markdown code fence", help)
     } else if first == '.' || first == '+' {
         cause(at, 1, "this is not a JSON number", "start it with a digit or `-`, as in `0.5`")
-    } else if first.is_ascii_alphabetic() && before.ends_with(|c: char| c.is_ascii_digit()) {
+    } else if first.is_ascii_alphabetic() && ends_in_digit(before) {
         cause(at, 1, "a JSON number has no suffix or unit", "delete it")
-    } else if first.is_ascii_digit()
-        && before
-            .strip_suffix(',')
-            .is_some_and(|whole| whole.ends_with(|c: char| c.is_ascii_digit()))
-    {
+    } else if first.is_ascii_digit() && before.strip_suffix(',').is_some_and(ends_in_digit) {
         cause(at - 1, 1, "a JSON number has no comma", "use `.` for a decimal point")
     } else if matches!(first, ']' | '}') && before.trim_end().ends_with(',') {
         let help = "delete the comma";
@@ -229,7 +210,7 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
         && (first.is_whitespace() || matches!(first, '\u{200b}' | '\u{feff}'))
     {
         let message = format!("this is an invisible character, U+{:04X}", u32::from(first));
-        Cause { start: at, len: 1, message, help: "delete it, or type a plain space" }
+        cause(at, 1, &message, "delete it, or type a plain space")
     } else {
         return None;
     })

@@ -36,9 +36,8 @@ impl Tree {
         let Some(place) = stop.map(|span| source.place(span)) else { return Ok(Self(tokens)) };
         let Some(limit) = passed else {
             let message = "this string has a `\\u` escape for half of a character";
-            return Err(Fault::new(Code::Encoding, place, message)
-                .help("type the character itself")
-                .into());
+            let fault = Fault::new(Code::Encoding, place, message);
+            return Err(fault.help("type the character itself").into());
         };
         let what = match limit {
             Limit::Nesting => format!("this is nested {depth} deep"),
@@ -176,6 +175,11 @@ impl<'a> Node<'a> {
     #[inline]
     pub fn items(self) -> impl ExactSizeIterator<Item = Self> + Clone {
         self.children(JsonType::Array)
+    }
+
+    /// The items of an object's array `key`, if it has one.
+    pub fn items_at(self, key: &str) -> impl Iterator<Item = Self> + use<'a> {
+        self.get(key).into_iter().flat_map(Self::items)
     }
 
     /// An object's keys and values, duplicates included; anything else has none.

@@ -29,9 +29,8 @@ pub(crate) fn parse<'a>(
             }
             _ => (&*cause, ""),
         };
-        Fault::new(Code::EditorFile, source.place(span), format!("this file is not XML: {cause}"))
-            .help(help)
-            .into()
+        let message = format!("this file is not XML: {cause}");
+        Fault::new(Code::EditorFile, source.place(span), message).help(help).into()
     })
 }
 

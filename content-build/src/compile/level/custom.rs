@@ -6,7 +6,7 @@ use precast_core::schema::{KEY_HELP, is_key};
 
 use super::outline::{LevelOutline, UnsortedEntities};
 use crate::decode::{Archetype, uuid_v4};
-use crate::diagnostics::{Code, Fault, quoted};
+use crate::diagnostics::{Code, quoted};
 use crate::source::conventions::{level_component, level_schema};
 use crate::source::{Document, Node, Reader};
 
@@ -50,8 +50,6 @@ pub(super) fn read(
 pub(super) fn check_id(document: &Document, model: &Model, reader: &mut Reader<'_>) -> Option<()> {
     let node = id(document, model)?;
     let id = node.string().filter(|id| !is_key(id))?;
-    reader.refuse(node.span(), |place| {
-        Fault::new(Code::InvalidId, place, format!("{} is not a valid level id", quoted(&id)))
-            .help(KEY_HELP)
-    })
+    let message = format!("{} is not a valid level id", quoted(&id));
+    reader.fail(node.span(), Code::InvalidId, &message, KEY_HELP)
 }

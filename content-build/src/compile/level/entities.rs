@@ -10,7 +10,7 @@ use super::format::{EntityKey, KEYS, LevelFormat};
 use super::outline::LevelOutline;
 use crate::compile::definitions::FaultyRows;
 use crate::decode::{Archetype, BlobBuilder, Decoder, EntityIndex};
-use crate::diagnostics::{Code, Fault};
+use crate::diagnostics::Code;
 use crate::source::conventions::{is_needed, may_be_added, named_as_kind};
 use crate::source::{Found, JsonType, Node, Reader, read_ahead};
 
@@ -71,14 +71,8 @@ pub(super) fn decode(
             _ => [None, None, None, None, entity.get("components"), entity.get("tags")]
                 .map(|node| node.map_or(Found::Nothing, |node| Found::Value(node.index()))),
         };
-        read_components(
-            entity,
-            found[EntityKey::Components.position()],
-            plan,
-            model,
-            &mut decoder.reader,
-            &mut found_extra,
-        );
+        let listed = found[EntityKey::Components.position()];
+        read_components(entity, listed, plan, model, &mut decoder.reader, &mut found_extra);
         if let Some(list) = found[KEYS.len() - 1].node(entity) {
             read_tags(list, ordinal as u32, &mut tags, &mut decoder.reader);
         }
@@ -116,20 +110,16 @@ pub(super) fn decode(
                 (None, EntityKey::Components)
                     if outline.format != LevelFormat::Level && is_needed(model, part.component) =>
                 {
-                    let list =
-                        found[EntityKey::Components.position()].node(entity).unwrap_or(entity);
+                    let list = listed.node(entity).unwrap_or(entity);
                     decoder.reader.missing(list.span(), &component.record.name.id, written, || {
                         "every entity has this component".into()
                     });
                     0
                 }
-                (None, EntityKey::Components) => decoder.absent_component(
-                    component,
-                    span,
-                    &format!("components.{}", component.record.name.id),
-                    written,
-                    out,
-                ),
+                (None, EntityKey::Components) => {
+                    let key = format!("components.{}", component.record.name.id);
+                    decoder.absent_component(component, span, &key, written, out)
+                }
             };
             column.inherited.extend(component.inherits.as_ref().map(|_| inherited));
             let mut used = decoder.blob.definitions_used.iter_mut().flat_map(|used| used.drain(..));
@@ -160,9 +150,7 @@ fn read_keys(entity: Node<'_>, plan: &Plan, reader: &mut Reader<'_>) -> [Found; 
     };
     if let Some(transform) = unused(EntityKey::Transform) {
         let help = "this kind has no component with the `transform` role";
-        reader.report(transform.key().span(), |place| {
-            Fault::new(Code::UnknownField, place, "unknown field `transform`").help(help)
-        });
+        reader.error(transform.key().span(), Code::UnknownField, "unknown field `transform`", help);
     }
     if let Some(properties) = unused(EntityKey::Properties) {
         reader.fields(properties, [], 0);
@@ -186,35 +174,20 @@ fn read_components(
     extra.clear();
     // If `components` is no object, each component counts as misspelt, so that none is also
     // reported as missing.
-    extra.resize(
-        plan.extra.len(),
-        if object.is_some() || written == Found::Nothing {
-            Found::Nothing
-        } else {
-            Found::Misspelt
-        },
-    );
+    let is_sound = object.is_some() || written == Found::Nothing;
+    extra.resize(plan.extra.len(), if is_sound { Found::Nothing } else { Found::Misspelt });
     if let Some(object) = object {
         let id = |part: &Part| model.components()[part.component].record.name.id.as_str();
-        let mut elsewhere = plan
-            .parts
-            .iter()
-            .filter(|part| part.key != EntityKey::Components)
-            .filter_map(|part| Some((part, object.get(id(part))?)));
-        let misplaced = elsewhere.next().map(|(part, node)| {
+        let elsewhere = plan.parts.iter().filter(|part| part.key != EntityKey::Components);
+        let mut written = elsewhere.filter_map(|part| Some((part, object.get(id(part))?)));
+        let misplaced = written.next().map(|(part, node)| {
             let message = format!("`{}` does not go under `components`", id(part));
             let help = format!("write its fields under `{}`", part.key.name());
-            reader.report(node.key().span(), |place| {
-                Fault::new(Code::UnknownField, place, message).help(help)
-            });
+            reader.error(node.key().span(), Code::UnknownField, &message, &help);
             id(part)
         });
-        reader.match_keys(
-            object,
-            |index| &model.components()[plan.extra[index]].record.name.id,
-            misplaced,
-            extra,
-        );
+        let name = |index: usize| model.components()[plan.extra[index]].record.name.id.as_str();
+        reader.match_keys(object, name, misplaced, extra);
     }
 }
 
@@ -241,11 +214,8 @@ fn plan(
     blob: &mut BlobBuilder<'_>,
 ) -> Option<(Vec<Plan>, Vec<Group>, usize)> {
     let stored = |components: &[usize]| {
-        let mut stored: Vec<_> = components
-            .iter()
-            .copied()
-            .filter(|&component| model.is_stored_column(component))
-            .collect();
+        let mut stored = components.to_vec();
+        stored.retain(|&component| model.is_stored_column(component));
         stored.sort_unstable();
         stored
     };
@@ -260,18 +230,11 @@ fn plan(
     };
     let dense = sets.len();
     let authored = |archetype: &'_ Archetype| {
-        archetype
-            .components
-            .iter()
-            .copied()
-            .filter(|&component| !model.components()[component].runtime)
-            .collect::<Vec<_>>()
+        let components = archetype.components.iter().copied();
+        Vec::from_iter(components.filter(|&component| !model.components()[component].runtime))
     };
-    let sparse = entity_index
-        .archetypes
-        .iter()
-        .flat_map(authored)
-        .filter(|&component| model.components()[component].sparse);
+    let all = entity_index.archetypes.iter().flat_map(authored);
+    let sparse = all.filter(|&component| model.components()[component].sparse);
     sets.extend(distinct(sparse.map(|component| vec![component]).collect()));
 
     let mut counts = vec![0; entity_index.archetypes.len()];
@@ -296,11 +259,8 @@ fn plan(
         };
         let parts: Vec<_> = authored(archetype).into_iter().map(part).collect::<Option<_>>()?;
         blob.spend(size_of_val(&*parts))?;
-        plans.push(Plan {
-            group: own,
-            extra: extra_components(model, format, archetype.kind),
-            parts,
-        });
+        let extra = extra_components(model, format, archetype.kind);
+        plans.push(Plan { group: own, extra, parts });
     }
     let group = |(set, rows): (&Vec<usize>, usize)| {
         let column = |&component: &usize| {

@@ -15,12 +15,11 @@ pub(crate) fn outline<'a>(
     let mark = faults.mark();
     let mut reader = Reader::new(&document.source, faults);
     let format = LevelFormat::of(document, scope.model);
-    let fields = [None; KEYS.len()];
     let mut outline = LevelOutline {
         document,
         format,
         entities: Vec::new(),
-        fields,
+        fields: [None; KEYS.len()],
         role_objects: Vec::new(),
         uuid: None,
         uuid_span: Span::default(),

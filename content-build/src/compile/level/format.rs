@@ -60,14 +60,11 @@ impl LevelFormat {
         }
         let root = document.root();
         let has = |keys: &[&str]| keys.iter().any(|key| root.get(key).is_some());
-        let first = root.get("entities").and_then(|list| list.items().next());
         let is_named = || {
+            let Some(first) = root.items_at("entities").next() else { return false };
             let mut tree = Tree::default();
-            first.is_some_and(|first| {
-                tree.peek(&document.source.text, first.span(), ["name", "uuid"])
-                    .iter()
-                    .any(Option::is_some)
-            })
+            let found = tree.peek(&document.source.text, first.span(), ["name", "uuid"]);
+            found.iter().any(Option::is_some)
         };
         let is_marked = has(&["schema", "document"]);
         // A single key of the other format should be reported as unknown, and not change how the
@@ -96,10 +93,9 @@ impl LevelFormat {
     /// The key of an entity under which a component is written. `named` is the component that has
     /// the same id as the entity's kind.
     pub fn key_of(self, model: &Model, named: Option<usize>, component: usize) -> EntityKey {
-        if self == Self::Level {
-            EntityKey::of(model, named, component)
-        } else {
-            EntityKey::Components
+        match self {
+            Self::Level => EntityKey::of(model, named, component),
+            _ => EntityKey::Components,
         }
     }
 }

@@ -101,10 +101,8 @@ impl Boxes {
         reader: &mut Reader<'_>,
     ) {
         let source = reader.source;
-        let entity = entity_index
-            .ids
-            .find(id)
-            .map(|entity| outline.format.id_span(&source.text, outline.entities[entity as usize]));
+        let entity = entity_index.ids.find(id).map(|ordinal| outline.entities[ordinal as usize]);
+        let entity = entity.map(|entity| outline.format.id_span(&source.text, entity));
         let first = entity.unwrap_or_else(|| *self.claimed.entry(id.into()).or_insert(span));
         // A missing id has already been reported.
         if first != span && !id.is_empty() {

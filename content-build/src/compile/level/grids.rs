@@ -28,10 +28,8 @@ pub(super) fn read(
         {
             let [head @ .., map, legend] =
                 reader.fields(node, ["id", "origin", "cell_size", "map", "legend"], 5);
-            (
-                head,
-                map.zip(legend).and_then(|(map, legend)| mapped_cells(map, legend, scope, reader)),
-            )
+            let drawn = map.zip(legend);
+            (head, drawn.and_then(|(map, legend)| mapped_cells(map, legend, scope, reader)))
         } else {
             let [head @ .., rows] = reader.fields(node, ["id", "origin", "cell_size", "rows"], 4);
             (head, rows.and_then(|rows| cells(rows, reader)))
@@ -100,10 +98,8 @@ fn mapped_cells(
     let path = path?;
     let place = reader.source.place(map.span());
     let Some(root) = scope.root else {
-        return reader.refuse(map.span(), |place| {
-            Fault::new(Code::MissingFile, place, "a restored record has no files beside it")
-                .help("write the cells as `rows`")
-        });
+        let message = "a restored record has no files beside it";
+        return reader.fail(map.span(), Code::MissingFile, message, "write the cells as `rows`");
     };
     let name = root.name(&path, &place, reader.faults)?;
     let Scope { expansion, gauge, .. } = scope;

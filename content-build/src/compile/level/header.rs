@@ -39,11 +39,8 @@ fn read_mode(node: Node<'_>, decoder: &mut Decoder<'_, '_>) -> Option<u32> {
 }
 
 fn read_preload(list: Node<'_>, decoder: &mut Decoder<'_, '_>) -> Vec<u32> {
-    let assets: Vec<_> = decoder
-        .reader
-        .items(list)
-        .filter_map(|item| Some((decoder.asset(None, item)?, item.span())))
-        .collect();
+    let items = decoder.reader.items(list);
+    let assets = Vec::from_iter(items.filter_map(|it| Some((decoder.asset(None, it)?, it.span()))));
     decoder.reader.unique(assets.iter().copied());
     let mut assets: Vec<_> = assets.into_iter().map(|(asset, _)| asset).collect();
     assets.sort_unstable();

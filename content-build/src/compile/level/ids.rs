@@ -67,22 +67,21 @@ pub(crate) fn level_id(
     let root = document.root();
     let format = LevelFormat::of(document, model);
     if matches!(format, LevelFormat::Level | LevelFormat::Custom) {
-        let id = if format == LevelFormat::Custom {
-            custom::id(document, model)
-        } else {
-            root.get("id")
+        let node = match format {
+            LevelFormat::Custom => custom::id(document, model),
+            _ => root.get("id"),
         };
-        return (
-            id.and_then(|id| id.string()).unwrap_or_default().into(),
-            id.unwrap_or(root).span(),
-        );
+        let id = node.and_then(|node| node.string()).unwrap_or_default();
+        return (id.into(), node.unwrap_or(root).span());
     }
     let (id, span) = role_objects::level_id(document, model);
     if span.start == root.span().start && !is_key(&id) {
-        reader.report(span, |place| {
-            Fault::new(Code::InvalidId, place, format!("this level takes its id from its file's name, and {} is not a valid id", quoted(&id)))
-                .help("start the name with 1 to 64 letters, digits, `_`, `:` and `-`, or give the level an object with its settings")
-        });
+        let message = format!(
+            "this level takes its id from its file's name, and {} is not a valid id",
+            quoted(&id)
+        );
+        let help = "start the name with 1 to 64 letters, digits, `_`, `:` and `-`, or give the level an object with its settings";
+        reader.error(span, Code::InvalidId, &message, help);
     }
     (id, span)
 }

@@ -35,10 +35,7 @@ impl LevelOutline<'_> {
     /// The ids of the level's static boxes and settings.
     fn non_entity_ids(&self) -> Names {
         let [_, _, _, _, collision, ..] = self.fields;
-        let boxes = collision
-            .filter(|list| list.json_type() == JsonType::Array)
-            .into_iter()
-            .flat_map(Node::items);
+        let boxes = collision.into_iter().flat_map(Node::items);
         let mut ids = Names::default();
         let mut tree = Tree::default();
         for span in boxes.map(Node::span).chain(self.role_objects.iter().map(|object| object.span))
@@ -111,10 +108,8 @@ impl UnsortedEntities {
             |index: usize| source.place(format.id_span(&source.text, self.entities[index].0));
         let noun = if format == LevelFormat::Level { Noun::Id } else { Noun::Label };
         let mut ids = NameSet::new(&self.ids, &order, self.unread, noun, place, reader.faults);
-        ids.excluded = (
-            outline.non_entity_ids(),
-            "settings and collision boxes are not entities, so nothing can link to them",
-        );
+        let why = "settings and collision boxes are not entities, so nothing can link to them";
+        ids.excluded = (outline.non_entity_ids(), why);
         let archetype_of;
         (outline.entities, archetype_of) =
             order.iter().map(|&index| self.entities[index as usize]).unzip();

@@ -37,22 +37,15 @@ pub(super) fn level_id(document: &Document, model: &Model) -> (String, Span) {
             .chain(&["\\u"])
             .any(|id| memchr::memmem::find(object.raw().as_bytes(), id.as_bytes()).is_some())
     };
-    for object in document.root().get("entities").into_iter().flat_map(Node::items).filter(may_be) {
+    for object in document.root().items_at("entities").filter(may_be) {
         let components = tree.read(&source.text, object.span(), Extent::depth(3)).get("components");
         let Some((id, settings)) = ids.iter().find_map(|&id| Some((id, components?.get(id)?)))
         else {
             continue;
         };
         let default = || {
-            model
-                .schema()
-                .component(id)?
-                .record
-                .property("id")?
-                .default
-                .as_ref()?
-                .as_str()
-                .map(str::to_owned)
+            let property = model.schema().component(id)?.record.property("id")?;
+            property.default.as_ref()?.as_str().map(str::to_owned)
         };
         let named = settings.get("id").map_or_else(
             || default().zip(Some(settings.span())),
@@ -63,10 +56,8 @@ pub(super) fn level_id(document: &Document, model: &Model) -> (String, Span) {
         }
         break;
     }
-    (
-        document.file_id.clone().unwrap_or_else(|| LevelNaming::default().id_of_file(&source.name)),
-        document.root().span().first_byte(),
-    )
+    let of_file = || LevelNaming::default().id_of_file(&source.name);
+    (document.file_id.clone().unwrap_or_else(of_file), document.root().span().first_byte())
 }
 
 /// Fills in all of a level except its entities.
@@ -100,10 +91,8 @@ pub(super) fn decode(
             _ => {
                 let [shape, center, half_extent] =
                     decoder.reader.fields(node, COLLISION_KEYS, COLLISION_KEYS.len());
-                boxes.add(
-                    &label,
-                    geometry::static_box(shape, center, half_extent, &mut decoder.reader),
-                );
+                let solid = geometry::static_box(shape, center, half_extent, &mut decoder.reader);
+                boxes.add(&label, solid);
             }
         };
         as_built_in(own, object, decoder, read);
@@ -117,13 +106,11 @@ fn read_settings(node: Node<'_>, decoder: &mut Decoder<'_, '_>, level: &mut Leve
     id.and_then(|id| decoder.reader.key(id));
     header::read([seed, mode, preload, grids], decoder, level);
     let reader = &mut decoder.reader;
+    let bounds = bounds.and_then(|node| geometry::bounds(node, reader));
+    let camera = camera.and_then(|node| geometry::camera(node, reader));
     Settings {
-        bounds: bounds
-            .and_then(|node| geometry::bounds(node, reader))
-            .unwrap_or(Settings::DEFAULT.bounds),
-        camera: camera
-            .and_then(|node| geometry::camera(node, reader))
-            .unwrap_or(Settings::DEFAULT.camera),
+        bounds: bounds.unwrap_or(Settings::DEFAULT.bounds),
+        camera: camera.unwrap_or(Settings::DEFAULT.camera),
     }
 }
 
@@ -140,23 +127,15 @@ fn own_component<'n>(
     let mark = decoder.reader.faults.mark();
     let mut own = None;
     for (id, node) in decoder.reader.entries(object.get("components")?) {
-        let component = model
-            .component(&id)
-            .map(|at| &model.components()[at])
-            .filter(|component| !component.runtime);
+        let component = model.component(&id).map(|at| &model.components()[at]);
+        let component = component.filter(|component| !component.runtime);
         let is_own = own.is_none() && role_of(model, &id) == Some(role);
         own = own.or(is_own.then_some(node));
-        if !is_own
-            && !component.is_some_and(|component| {
-                component.required || component.role == Some(Role::Transform)
-            })
-        {
-            decoder.reader.report(node.key().span(), |place| {
-                let message =
-                    format!("this object is no entity, so it cannot have {}", quoted(&id));
-                Fault::new(Code::UnknownField, place, message)
-                    .help("move that component to an object of its own")
-            });
+        let is_common = component.is_some_and(|it| it.required || it.role == Some(Role::Transform));
+        if !is_own && !is_common {
+            let message = format!("this object is no entity, so it cannot have {}", quoted(&id));
+            let help = "move that component to an object of its own";
+            decoder.reader.error(node.key().span(), Code::UnknownField, &message, help);
         } else if let Some(component) = component {
             // The component is decoded only to check it, so its bytes are thrown away.
             let reader = Reader::new(decoder.reader.source, decoder.reader.faults);
@@ -188,11 +167,8 @@ fn as_built_in(
     let transform = model.transform().map(|at| &model.components()[at].record);
     let own = filled(&component.record, Some(node), &mut decoder.reader);
     let placed = transform.map(|record| {
-        filled(
-            record,
-            object.get("components").and_then(|all| all.get(&record.name.id)),
-            &mut decoder.reader,
-        )
+        let written = object.get("components").and_then(|all| all.get(&record.name.id));
+        filled(record, written, &mut decoder.reader)
     });
     let words = if component.role == Some(Role::Settings) {
         as_built_in_settings(&own)

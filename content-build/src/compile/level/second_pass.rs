@@ -70,10 +70,8 @@ pub(crate) fn decode(
     }
     level.links = blob.links;
 
-    let named = entity_index.archetypes.iter().map(|archetype| {
-        named_as_kind(scope.model, archetype.kind).map(|component| component as u32)
-    });
-    let named = Vec::from_iter(named);
+    let named = |kind| named_as_kind(scope.model, kind).map(|component| component as u32);
+    let named = Vec::from_iter(entity_index.archetypes.iter().map(|it| named(it.kind)));
     let link_spans = std::mem::take(&mut blob.link_spans);
     let what = "this level";
     let place = document.source.place(id.unwrap_or(document.root()).span());
@@ -85,11 +83,7 @@ pub(crate) fn decode(
     DecodedLevel {
         checksum: blobs.as_ref().map_or(0, |blobs| blobs.0.checksum()),
         blobs,
-        named: entity_index
-            .archetype_of
-            .iter()
-            .map(|&archetype| named[archetype as usize])
-            .collect(),
+        named: entity_index.archetype_of.iter().map(|&at| named[at as usize]).collect(),
         is_clean: outline.is_clean && faults.mark() == mark && faulty.is_empty(),
         link_spans,
         faulty,

@@ -21,12 +21,9 @@ pub(super) fn read(
     let root = outline.document.root();
     let source = reader.source;
     let has_uuids = outline.format == LevelFormat::Record2;
+    let required = if scope.migrating { 3 } else { 4 };
     let [_, schema, entities, document] = match has_uuids {
-        true => reader.top_fields(
-            root,
-            ["version", "schema", "entities", "document"],
-            if scope.migrating { 3 } else { 4 },
-        ),
+        true => reader.top_fields(root, ["version", "schema", "entities", "document"], required),
         false => {
             let [version, schema, entities] =
                 reader.top_fields(root, ["version", "schema", "entities"], 3);
@@ -65,11 +62,9 @@ fn is_for_another(node: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> boo
     let own = &model.schema().id;
     let id = reader.string(node, "the schema's id, as a string");
     let Some(id) = id.filter(|id| id != own) else { return false };
-    reader.report(node.span(), |place| {
-        let message = format!("this record is for the schema {}", quoted(&id));
-        Fault::new(Code::OtherSchema, place, message)
-            .help(format!("the project's schema is `{own}`"))
-    });
+    let message = format!("this record is for the schema {}", quoted(&id));
+    let help = format!("the project's schema is `{own}`");
+    reader.error(node.span(), Code::OtherSchema, &message, &help);
     true
 }
 
@@ -97,10 +92,8 @@ impl Objects<'_> {
             return Some(role);
         }
         let archetype = components.and_then(|components| self.archetype(components, kind, reader));
-        if id.is_none()
-            || archetype.is_none()
-            || (self.format == LevelFormat::Record2 && uuid.is_none())
-        {
+        let lacks_uuid = self.format == LevelFormat::Record2 && uuid.is_none();
+        if id.is_none() || archetype.is_none() || lacks_uuid {
             self.unsorted.unread.add_words(&object.raw().to_ascii_lowercase());
             self.unsorted.unread.add_words(id.as_deref().unwrap_or_default());
         }
@@ -192,10 +185,8 @@ impl Objects<'_> {
         };
         let fitting = self.kinds.entry(dense(listed)).or_insert_with_key(|listed| {
             let kinds = |fits: &dyn Fn(Vec<usize>) -> bool| {
-                Vec::from_iter(
-                    (0..model.kinds().len())
-                        .filter(|&kind| fits(dense(&model.kinds()[kind].components))),
-                )
+                let all = 0..model.kinds().len();
+                Vec::from_iter(all.filter(|&kind| fits(dense(&model.kinds()[kind].components))))
             };
             let exact = kinds(&|own| own == *listed);
             if exact.is_empty() || is_incomplete {
@@ -204,24 +195,16 @@ impl Objects<'_> {
                 exact
             }
         });
-        match fitting[..] {
-            [only] if !is_incomplete => return Some(only),
-            _ if is_incomplete => {
-                let authored = model.components().iter().filter(|component| !component.runtime);
-                let ids = Vec::from_iter(
-                    authored
-                        .map(|component| &*component.record.name.id)
-                        .chain(role_objects::BUILT_IN),
-                );
-                reader.match_keys(
-                    object,
-                    |index| ids[index],
-                    None,
-                    &mut vec![Found::Nothing; ids.len()],
-                );
-                return None;
-            }
-            _ => {}
+        if is_incomplete {
+            let authored = model.components().iter().filter(|component| !component.runtime);
+            let ids = authored.map(|component| &*component.record.name.id);
+            let ids = Vec::from_iter(ids.chain(role_objects::BUILT_IN));
+            let mut found = vec![Found::Nothing; ids.len()];
+            reader.match_keys(object, |index| ids[index], None, &mut found);
+            return None;
+        }
+        if let [only] = fitting[..] {
+            return Some(only);
         }
         let names = Vec::from_iter(fitting.iter().map(|&kind| model.kind_id(kind)));
         reader.refuse(object.key().span(), |place| match names.is_empty() {

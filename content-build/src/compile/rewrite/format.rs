@@ -36,12 +36,8 @@ pub(crate) fn rewrites(
             rewrites.push(Rewrite { name: name.clone(), path: inputs.root.path(name), text });
         }
     };
-    add(
-        inputs.project.document,
-        json_text(|json| {
-            ordered(inputs.project.document.root(), &[&project::KEYS, &[], &[], &["files"]], json)
-        }),
-    );
+    let top = inputs.project.document;
+    add(top, json_text(|json| ordered(top.root(), &[&project::KEYS, &[], &[], &["files"]], json)));
     if let Some(Ok(manifest)) = &inputs.manifest {
         add(manifest, json_text(|json| ordered(manifest.root(), &[&[], &assets::KEYS], json)));
     }
@@ -57,26 +53,19 @@ pub(crate) fn rewrites(
                 .or_insert(inputs.base.is_none().then_some((table, row)));
         }
     }
-    for (name, document) in inputs
-        .definitions
-        .iter()
-        .filter_map(|(name, document)| Some((name, document.as_ref().ok()?)))
-    {
-        let file = Definitions {
-            catalog,
-            text: &document.source.text,
-            records: records.remove(name.as_str()).unwrap_or_default(),
-        };
+    for (name, document) in &inputs.definitions {
+        let Ok(document) = document else { continue };
+        let records = records.remove(name.as_str()).unwrap_or_default();
+        let file = Definitions { catalog, text: &document.source.text, records };
         add(document, json_text(|json| file.write(document.root().span(), true, json)));
     }
 
     let levels = catalog.levels().skip(assembled.scope.first_level());
-    for ((id, _), record) in levels
-        .zip(assembled.compiled_levels(catalog.model()))
-        .filter(|(_, record)| record.outline.document.tile_data.is_none())
-    {
+    for ((id, _), record) in levels.zip(assembled.compiled_levels(catalog.model())) {
         let document = record.outline.document;
-        let decoded = record.decoded;
+        if document.tile_data.is_some() {
+            continue;
+        }
         if matches!(record.outline.format, LevelFormat::Record1 | LevelFormat::Record2) {
             add(document, record.text(record.outline.uuid, &record.objects()));
             continue;
@@ -85,31 +74,21 @@ pub(crate) fn rewrites(
         if let Some(own) = level_component(catalog.model()) {
             let fields = &catalog.model().components()[own].record.fields;
             let keys = Vec::from_iter(fields.iter().map(|field| &*field.name.id));
-            add(document, json_text(|json| as_written(document, &keys, json)));
+            // Other programs read a level of a custom format too, so no default is filled in.
+            let mut tree = Tree::default();
+            let root = tree.read(&document.source.text, document.root().span(), Extent::ALL);
+            add(document, json_text(|json| ordered(root, &[&keys], json)));
             continue;
         }
-        let entities = level
-            .export(false)?
-            .zip(&decoded.named)
-            .map(|(values, named)| entity(values, named.map(|named| named as usize), catalog));
-        add(
-            document,
-            json_text(|json| json.object(|json| write_level(level, document, entities, json))),
-        );
+        let entities = level.export(false)?.zip(&record.decoded.named);
+        let entities =
+            entities.map(|(values, named)| entity(values, named.map(|it| it as usize), catalog));
+        let text =
+            json_text(|json| json.object(|json| write_level(level, document, entities, json)));
+        add(document, text);
     }
     rewrites.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(rewrites)
-}
-
-/// Writes a level of a custom format. Other programs read such a file too, so no default is filled
-/// in.
-fn as_written(
-    document: &Document,
-    keys: &[&str],
-    json: &mut JsonWriter<impl Write>,
-) -> io::Result<()> {
-    let mut tree = Tree::default();
-    ordered(tree.read(&document.source.text, document.root().span(), Extent::ALL), &[keys], json)
 }
 
 fn write_level(
@@ -122,10 +101,8 @@ fn write_level(
     json.members(&[("version", 1.into()), ("id", level.name().into())])?;
     json.members(&level_header(level)?)?;
     let mut tree = Tree::default();
-    let grids = document
-        .root()
-        .get("grids")
-        .map(|grids| tree.read(&document.source.text, grids.span(), Extent::ALL));
+    let grids = document.root().get("grids");
+    let grids = grids.map(|grids| tree.read(&document.source.text, grids.span(), Extent::ALL));
     // The pack does not know which file a grid's cells came from.
     match grids.filter(|grids| grids.items().any(|grid| grid.get("map").is_some())) {
         Some(grids) => {
@@ -142,22 +119,15 @@ fn entity(values: EntityValues<'_>, named: Option<usize>, catalog: &Catalog) -> 
     let mut members =
         vec![("id", values.id.into()), ("kind", values.kind.or(named.map(id_of)).into())];
     members.extend((!values.tags.is_empty()).then(|| ("tags", Value::list(values.tags))));
-    let mut components: Vec<_> = values
-        .components
-        .into_iter()
-        .map(|(component, fields)| (EntityKey::of(model, named, component), component, fields))
-        .collect();
+    let keyed = |(component, fields)| (EntityKey::of(model, named, component), component, fields);
+    let mut components = Vec::from_iter(values.components.into_iter().map(keyed));
     components.sort_by_key(|&(key, ..)| key as usize);
     let extra =
         components.split_off(components.partition_point(|&(key, ..)| key != EntityKey::Components));
     members.extend(components.into_iter().map(|(key, _, fields)| (key.name(), fields)));
     if !extra.is_empty() {
-        members.push((
-            EntityKey::Components.name(),
-            Value::object(
-                extra.into_iter().map(|(_, component, fields)| (id_of(component), fields)),
-            ),
-        ));
+        let extra = extra.into_iter().map(|(_, component, fields)| (id_of(component), fields));
+        members.push((EntityKey::Components.name(), Value::object(extra)));
     }
     Value::object(members)
 }

@@ -16,10 +16,8 @@ pub(crate) fn level_header(level: Level<'_>) -> io::Result<Vec<(&'static str, Va
     let mut members = vec![("seed", level.seed().into())];
     members.extend(level.mode().map(|mode| ("mode", mode.into())));
     if level.preload().len() > 0 {
-        members.push((
-            "preload",
-            Value::list(level.preload().map(|asset| level.catalog().asset(asset).key())),
-        ));
+        let keys = level.preload().map(|asset| level.catalog().asset(asset).key());
+        members.push(("preload", Value::list(keys)));
     }
     let bounds = Value::object([("min", bounds.min.into()), ("max", bounds.max.into())]);
     let camera = Value::object([

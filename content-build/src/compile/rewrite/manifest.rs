@@ -71,14 +71,10 @@ impl Manifest {
                 Entry { document: document.unwrap_or_default(), objects: BTreeMap::new() };
             let mut previous = None;
             for object in objects.map(|objects| reader.items(objects)).into_iter().flatten() {
-                let [id, uuid] = reader.fields(
-                    tree.read(&source.text, object.span(), Extent::ALL),
-                    ["legacy_id", "object"],
-                    2,
-                );
-                entry.objects.extend(
-                    next_name(id, &mut previous, "legacy_id", reader).zip(self.uuid(uuid, reader)),
-                );
+                let object = tree.read(&source.text, object.span(), Extent::ALL);
+                let [id, uuid] = reader.fields(object, ["legacy_id", "object"], 2);
+                let id = next_name(id, &mut previous, "legacy_id", reader);
+                entry.objects.extend(id.zip(self.uuid(uuid, reader)));
             }
             self.documents.extend(path.map(|path| (path, entry)));
         }
@@ -136,23 +132,15 @@ fn next_name(
         previous.replace((name.clone(), span)).filter(|(before, _)| *before >= name)
     {
         reader.report(span, |place| {
-            let fault = match before == name {
-                true => Fault::new(
-                    Code::DuplicateId,
-                    place,
-                    format!("the manifest lists {} twice", quoted(&name)),
-                )
-                .help("keep the one whose UUID the level has"),
-                false => Fault::new(
-                    Code::UnsortedManifest,
-                    place,
-                    format!(
-                        "the manifest is not sorted: {} comes after {}",
-                        quoted(&name),
-                        quoted(&before)
-                    ),
-                )
-                .help(format!("sort the list by `{key}`, byte by byte")),
+            let shown = quoted(&name);
+            let fault = if before == name {
+                Fault::new(Code::DuplicateId, place, format!("the manifest lists {shown} twice"))
+                    .help("keep the one whose UUID the level has")
+            } else {
+                let before = quoted(&before);
+                let message = format!("the manifest is not sorted: {shown} comes after {before}");
+                Fault::new(Code::UnsortedManifest, place, message)
+                    .help(format!("sort the list by `{key}`, byte by byte"))
             };
             fault.related(source.place(at), "the one before is here")
         });

@@ -32,14 +32,8 @@ pub(crate) fn read_manifest(path: &Path) -> io::Result<Option<Vec<u8>>> {
 fn real_path(path: &Path) -> PathBuf {
     let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let resolve = |start: &Path| {
-        Some(
-            start
-                .canonicalize()
-                .ok()?
-                .components()
-                .chain(whole.strip_prefix(start).ok()?.components())
-                .collect(),
-        )
+        let rest = whole.strip_prefix(start).ok()?;
+        Some(start.canonicalize().ok()?.components().chain(rest.components()).collect())
     };
     whole.ancestors().find_map(resolve).unwrap_or_else(|| whole.clone())
 }
@@ -64,10 +58,8 @@ pub(crate) fn plan(
                 .help("keep the manifest in another folder")
         });
     }
-    let existing = bytes
-        .map(|bytes| parse_json(&name, bytes, manifest::DEPTH, gauge, faults))
-        .transpose()
-        .ok()?;
+    let existing = bytes.map(|bytes| parse_json(&name, bytes, manifest::DEPTH, gauge, faults));
+    let existing = existing.transpose().ok()?;
     let mut manifest =
         existing.as_ref().map(|document| Manifest::read(document, faults)).unwrap_or_default();
     if faults.has_errors() {
@@ -137,10 +129,9 @@ fn adopt(
     let Manifest { documents, places } = manifest;
     let mut disagree = |span: Span, message: String, help: &str, given: &Option<Place>| {
         let fault = Fault::new(Code::ManifestMismatch, source.place(span), message).help(help);
-        faults.error(|| {
-            given
-                .iter()
-                .fold(fault, |fault, given| fault.related(given.clone(), "it is given here"))
+        faults.error(|| match given {
+            Some(given) => fault.related(given.clone(), "it is given here"),
+            None => fault,
         });
     };
     const RESTORE: &str = "a UUID never changes; restore whichever file was edited";
@@ -164,24 +155,18 @@ fn adopt(
     for object in objects {
         match (object.uuid, entry.objects.get(&object.label)) {
             (Some((uuid, span)), Some(given)) if uuid != *given => {
-                disagree(
-                    span,
-                    format!("the manifest gives {} the UUID `{given}`", quoted(&object.label)),
-                    "if this is another object than the one that had the label, give it another label; otherwise restore whichever file was edited",
-                    &places[given],
-                );
+                let message =
+                    format!("the manifest gives {} the UUID `{given}`", quoted(&object.label));
+                let help = "if this is another object than the one that had the label, give it another label; otherwise restore whichever file was edited";
+                disagree(span, message, help, &places[given]);
             }
             (None, Some(given)) if in_use.contains(given) => {
                 let message = format!(
                     "the label {} once named another object, which has kept its UUID",
                     quoted(&object.label)
                 );
-                disagree(
-                    object.span(),
-                    message,
-                    "give the new object another label",
-                    &places[given],
-                );
+                let help = "give the new object another label";
+                disagree(object.span(), message, help, &places[given]);
             }
             // The manifest knows this UUID under an earlier label, which is allowed.
             (Some((uuid, _)), _) if own.contains(&uuid) => {}
@@ -204,15 +189,12 @@ fn adopt(
 
 /// Gives a UUID to the level and each of its objects that lacks one: the manifest's, or else a new one.
 fn assign(path: &str, objects: &mut [Object], manifest: &mut Manifest) -> Uuid {
-    let mut entry = manifest
-        .documents
-        .remove(path)
-        .unwrap_or_else(|| Entry { document: manifest.mint(), objects: Default::default() });
+    let known = manifest.documents.remove(path);
+    let mut entry =
+        known.unwrap_or_else(|| Entry { document: manifest.mint(), objects: Default::default() });
     for object in objects.iter_mut().filter(|object| object.uuid.is_none()) {
-        object.uuid = Some((
-            *entry.objects.entry(object.label.clone()).or_insert_with(|| manifest.mint()),
-            Span::default(),
-        ));
+        let uuid = entry.objects.entry(object.label.clone()).or_insert_with(|| manifest.mint());
+        object.uuid = Some((*uuid, Span::default()));
     }
     manifest.documents.entry(path.into()).or_insert(entry).document
 }

@@ -81,30 +81,18 @@ impl CompiledLevel<'_> {
         let mut object = |span, from| {
             let [label, uuid] = tree.peek(&document.source.text, span, [format.id_key(), "uuid"]);
             let uuid = uuid.and_then(|uuid| Some((uuid.string()?.parse().ok()?, uuid.span())));
-            Object {
-                label: label.and_then(Node::string).unwrap_or_default().into(),
-                uuid,
-                span,
-                from,
-            }
+            let label = label.and_then(Node::string).unwrap_or_default().into();
+            Object { label, uuid, span, from }
         };
-        let list = |key| document.root().get(key).into_iter().flat_map(Node::items).map(Node::span);
+        let list = |key| document.root().items_at(key).map(Node::span);
         let mut objects = Vec::new();
         if format == LevelFormat::Level {
-            objects.extend(
-                self.outline
-                    .entities
-                    .iter()
-                    .enumerate()
-                    .map(|(ordinal, &span)| object(span, Part::Entity(ordinal))),
-            );
+            let entities = self.outline.entities.iter().enumerate();
+            objects.extend(entities.map(|(ordinal, &span)| object(span, Part::Entity(ordinal))));
             objects.extend(list("collision").map(|span| object(span, Part::Box)));
-            objects.push(Object {
-                label: SETTINGS_LABEL.into(),
-                uuid: None,
-                span: document.root().span(),
-                from: Part::Header,
-            });
+            let label = SETTINGS_LABEL.into();
+            let span = document.root().span();
+            objects.push(Object { label, uuid: None, span, from: Part::Header });
         } else {
             objects.extend(list("entities").map(|span| object(span, Part::Record)));
         }
@@ -219,8 +207,8 @@ impl RecordWriter<'_> {
 
     fn settings<W: Write>(&self, root: Node<'_>, json: &mut JsonWriter<W>) -> io::Result<()> {
         let text = &self.record.outline.document.source.text;
-        let mut trees = [(); 2].map(|()| Tree::default());
-        let [outer, inner] = &mut trees;
+        let mut outer = Tree::default();
+        let mut inner = Tree::default();
         let settings =
             root.get("settings").map(|settings| outer.read(text, settings.span(), Extent::ALL));
         json.object(|json| {

@@ -82,20 +82,13 @@ impl<'a> FileContext<'a> {
         self.faults.borrow_mut().error(|| fault);
     }
 
-    pub fn warning(&self, fault: Fault) {
-        self.faults.borrow_mut().warning(|| fault);
-    }
-
     /// Starts the message of each fault that `read` finds with the title of what it reads.
     pub fn within<R>(&self, title: impl FnOnce() -> String, read: impl FnOnce() -> R) -> R {
         let outer = self.faults.replace_with(|faults| faults.fork());
         let result = read();
         let inner = self.faults.replace(outer);
-        self.faults.borrow_mut().merge(if inner.is_empty() {
-            inner
-        } else {
-            inner.prefixed(&title())
-        });
+        let inner = if inner.is_empty() { inner } else { inner.prefixed(&title()) };
+        self.faults.borrow_mut().merge(inner);
         result
     }
 

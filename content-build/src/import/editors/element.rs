@@ -62,6 +62,11 @@ impl<'a> Element<'a> {
         None
     }
 
+    pub fn warn(self, code: Code, message: String, help: &str) {
+        let fault = || Fault::new(code, self.place(), message).help(help);
+        self.context.faults.borrow_mut().warning(fault);
+    }
+
     /// Reports that `name` is not one of the `known` names of a `noun`, such as a layer type.
     pub fn unknown<T>(self, noun: &str, name: &str, known: &[&str]) -> Option<T> {
         let help = nearest_help(name, known.iter().copied());
@@ -73,11 +78,10 @@ impl<'a> Element<'a> {
             Raw::Json(node) => Reader::new(self.source, &mut self.context.faults.borrow_mut())
                 .wrong_type(node, expected),
             Raw::Tag(_) => self.refuse(Code::WrongType, format!("expected {expected}"), ""),
-            Raw::Text(text, _) => self.refuse(
-                Code::WrongType,
-                format!("expected {expected}, found {}", quoted(text)),
-                "",
-            ),
+            Raw::Text(text, _) => {
+                let message = format!("expected {expected}, found {}", quoted(text));
+                self.refuse(Code::WrongType, message, "")
+            }
         }
     }
 
@@ -119,10 +123,8 @@ impl<'a> Element<'a> {
             }
             Raw::Tag(node) => {
                 let attribute = node.attribute_node(key)?;
-                Raw::Text(
-                    attribute.value(),
-                    Span::new(attribute.range().start, attribute.range().end),
-                )
+                let range = attribute.range();
+                Raw::Text(attribute.value(), Span::new(range.start, range.end))
             }
             Raw::Text(..) => return None,
         };
@@ -131,8 +133,7 @@ impl<'a> Element<'a> {
 
     /// A member or an attribute, unless it is `null`.
     pub fn get(self, key: &str) -> Option<Self> {
-        self.member(key)
-            .filter(|found| found.node().is_none_or(|node| node.json_type() != JsonType::Null))
+        self.member(key).filter(|found| !found.is(JsonType::Null))
     }
 
     /// As `get`, and reports the key if it is missing.
@@ -146,10 +147,8 @@ impl<'a> Element<'a> {
     /// A JSON object's keys and values.
     pub fn members(self) -> impl Iterator<Item = (Self, Self)> {
         let wrap = move |node| Self { raw: Raw::Json(node), ..self };
-        self.node()
-            .into_iter()
-            .flat_map(Node::members)
-            .map(move |(key, value)| (wrap(key), wrap(value)))
+        let members = self.node().into_iter().flat_map(Node::members);
+        members.map(move |(key, value)| (wrap(key), wrap(value)))
     }
 
     /// An array's items, or a tag's child tags.
@@ -163,19 +162,15 @@ impl<'a> Element<'a> {
             }
             _ => (self.wrong_type("an array"), None),
         };
-        json.into_iter()
-            .flatten()
-            .chain(xml.into_iter().flatten())
-            .map(move |raw| Self { raw, ..self })
+        let items = json.into_iter().flatten().chain(xml.into_iter().flatten());
+        items.map(move |raw| Self { raw, ..self })
     }
 
     /// The objects in the array `key`, or the child tags that have one of these names.
     pub fn children(self, key: &str, tags: &[&str]) -> Vec<Self> {
+        let is_wanted = |child: &Self| child.tag().is_some_and(|tag| tags.contains(&tag));
         match self.raw {
-            Raw::Tag(_) => self
-                .items()
-                .filter(|child| child.tag().is_some_and(|tag| tags.contains(&tag)))
-                .collect(),
+            Raw::Tag(_) => self.items().filter(is_wanted).collect(),
             _ => self.get(key).into_iter().flat_map(Self::items).filter_map(Self::object).collect(),
         }
     }
@@ -220,11 +215,10 @@ impl<'a> Element<'a> {
     pub fn number(self) -> Option<f64> {
         match self.literal().parse::<f64>() {
             Ok(number) if (number as f32).is_finite() => Some(number),
-            Ok(_) => self.refuse(
-                Code::OutOfRange,
-                format!("{} does not fit a 32-bit number", quoted(self.literal())),
-                "",
-            ),
+            Ok(_) => {
+                let message = format!("{} does not fit a 32-bit number", quoted(self.literal()));
+                self.refuse(Code::OutOfRange, message, "")
+            }
             Err(_) => self.wrong_type("a number"),
         }
     }
@@ -232,10 +226,8 @@ impl<'a> Element<'a> {
     pub fn integer<T: TryFrom<i128>>(self) -> Option<T> {
         let literal = self.literal();
         let is_json_number = || literal.parse::<serde_json::Number>().is_ok();
-        let integer = literal
-            .parse::<i128>()
-            .ok()
-            .or_else(|| is_json_number().then(|| parse_integer(literal).ok())?);
+        let integer = literal.parse::<i128>().ok();
+        let integer = integer.or_else(|| is_json_number().then(|| parse_integer(literal).ok())?);
         let fits = T::try_from(integer.or_else(|| self.wrong_type("an integer"))?).ok();
         fits.or_else(|| {
             self.refuse(Code::OutOfRange, format!("{} is out of range", quoted(literal)), "")

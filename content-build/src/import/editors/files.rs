@@ -2,7 +2,7 @@
 
 use super::context::{BuildContext, FileContext};
 use super::element::Element;
-use crate::diagnostics::{Code, Fault, Faults, quoted};
+use crate::diagnostics::{Code, Faults, quoted};
 use crate::import::file::{File, NamedFile};
 use crate::source::conventions::split_name;
 use crate::source::{Document, xml};
@@ -75,10 +75,7 @@ impl Element<'_> {
         let name = inside.unwrap_or(written);
         if !is_there && context.missing_images.borrow_mut().insert(name.clone()) {
             let message = format!("the image {} is not in the content root", quoted(&name));
-            context.warning(
-                Fault::new(Code::MissingFile, self.place(), message)
-                    .help("the level compiles without it"),
-            );
+            self.warn(Code::MissingFile, message, "the level compiles without it");
         }
         name
     }

@@ -35,15 +35,8 @@ impl GridBuilder {
             return None;
         };
         let cells = vec![0; count];
-        let builder = Self {
-            top_left,
-            cell_size,
-            size,
-            units,
-            cells,
-            loose: Vec::new(),
-            covered: Default::default(),
-        };
+        let covered = Default::default();
+        let builder = Self { top_left, cell_size, size, units, cells, loose: Vec::new(), covered };
         let reach = units.size(top_left.abs() + builder.extent() + cell_size) * 2.0;
         if !reach.as_vec2().is_finite() || units.size(cell_size).as_vec2().min_element() <= 0.0 {
             let message = "this layer's size does not fit a 32-bit number";
@@ -71,11 +64,8 @@ impl GridBuilder {
             }
             _ => {
                 let (low, high) = (at.floor(), at.ceil());
-                self.covered.extend(
-                    [low, high, low.with_x(high.x), low.with_y(high.y)]
-                        .into_iter()
-                        .filter_map(index),
-                );
+                let corners = [low, high, low.with_x(high.x), low.with_y(high.y)];
+                self.covered.extend(corners.into_iter().filter_map(index));
                 let corner = self.units.point(self.top_left + corner + self.cell_size * DVec2::Y);
                 self.loose.push(LooseTile {
                     corner: corner.as_vec2().into(),

@@ -22,6 +22,22 @@ pub(crate) struct Scene {
     pub tile_data: TileData,
 }
 
+impl Scene {
+    /// A level of `size` pixels, with no objects or tiles yet.
+    pub fn new(id: LocatedText, size: DVec2, units: Units, fields: Vec<Field>) -> Self {
+        Self {
+            id,
+            uuid: None,
+            min: units.point(size * DVec2::Y),
+            max: units.point(size * DVec2::X),
+            fields,
+            objects: Vec::new(),
+            repeated: BTreeSet::new(),
+            tile_data: TileData::default(),
+        }
+    }
+}
+
 pub(crate) struct Object {
     pub label: LocatedText,
     pub uuid: Option<LocatedText>,

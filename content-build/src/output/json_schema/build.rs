@@ -41,11 +41,10 @@ pub(super) fn set_of(items: Json) -> Json {
 }
 
 pub(super) fn described(mut schema: Json, name: &Name) -> Json {
-    for (key, words) in [("title", &name.label), ("description", &name.help)]
-        .into_iter()
-        .filter(|(_, words)| !words.is_empty())
-    {
-        schema[key] = words.as_str().into();
+    for (key, words) in [("title", &name.label), ("description", &name.help)] {
+        if !words.is_empty() {
+            schema[key] = words.as_str().into();
+        }
     }
     schema
 }

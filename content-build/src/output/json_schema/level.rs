@@ -69,21 +69,11 @@ impl Generator<'_> {
         let settings = settings
             .chain(["bounds", "camera"].map(|key| (key, view[key].clone())))
             .chain([("id", text(KEY))]);
-        let built_in = [
-            (SETTINGS, object(settings, &[])),
-            (
-                COLLISION,
-                complete(["shape", "center", "half_extent"].map(|key| (key, solid[key].clone()))),
-            ),
-        ];
-        let authored =
-            model.components().iter().enumerate().filter(|(_, component)| !component.runtime);
-        let components = object(
-            authored
-                .map(|(at, component)| (&*component.record.name.id, self.component(at)))
-                .chain(built_in),
-            &[],
-        );
+        let solid = ["shape", "center", "half_extent"].map(|key| (key, solid[key].clone()));
+        let built_in = [(SETTINGS, object(settings, &[])), (COLLISION, complete(solid))];
+        let authored = model.components().iter().enumerate().filter(|(_, it)| !it.runtime);
+        let authored = authored.map(|(at, it)| (&*it.record.name.id, self.component(at)));
+        let components = object(authored.chain(built_in), &[]);
         let kind = if model.kinds().is_empty() {
             false.into()
         } else {
@@ -104,10 +94,8 @@ impl Generator<'_> {
                 ("entities", entities),
             ];
             let required = [&["version", "schema", "entities"], document].concat();
-            top_level(object(
-                members.into_iter().chain(document.iter().map(|&key| (key, uuid()))),
-                &required,
-            ))
+            let document = document.iter().map(|&key| (key, uuid()));
+            top_level(object(members.into_iter().chain(document), &required))
         };
         json!({ "if": { "properties": { "version": { "const": 2 } } }, "then": record(2, &["uuid", "label"], &["document"]), "else": record(1, &["id"], &[]) })
     }
@@ -135,18 +123,13 @@ impl Generator<'_> {
         let needed: Vec<_> = extra.iter().copied().filter(is_needed).map(id).collect();
         let transform = model.transform().filter(|&component| has(component));
         let named = named.filter(|&named| Some(named) != model.transform());
+        let extra = extra.iter().map(|&component| (id(component), self.component(component)));
 
         let mut properties = vec![
             ("id", text(SLUG)),
             ("tags", set_of(text(KEY))),
             ("properties", named.map_or(object([], &[]), |named| self.component(named))),
-            (
-                "components",
-                object(
-                    extra.iter().map(|&component| (id(component), self.component(component))),
-                    &needed,
-                ),
-            ),
+            ("components", object(extra, &needed)),
         ];
         properties.extend(transform.map(|transform| ("transform", self.component(transform))));
         let required = [

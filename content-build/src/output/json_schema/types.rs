@@ -31,19 +31,10 @@ impl Generator<'_> {
             }
             schema
         };
-        let required: Vec<_> = record
-            .fields
-            .iter()
-            .filter(|field| !field.may_be_left_out())
-            .map(|field| field.name.id.as_str())
-            .collect();
-        described(
-            object(
-                record.fields.iter().map(|field| (field.name.id.as_str(), property(field))),
-                &required,
-            ),
-            &record.name,
-        )
+        let required = record.fields.iter().filter(|field| !field.may_be_left_out());
+        let required = Vec::from_iter(required.map(|field| field.name.id.as_str()));
+        let properties = record.fields.iter().map(|field| (&*field.name.id, property(field)));
+        described(object(properties, &required), &record.name)
     }
 
     /// What a patch may give for a value. Only the compiler, which has the base, can tell whether a
@@ -115,11 +106,9 @@ impl Generator<'_> {
         let named =
             |name: &Name| json!({ "allOf": [{ "$ref": format!("#/definitions/{}", name.id) }] });
         let list = |item: &Shape, count, unique: bool| {
-            counted(
-                json!({ "type": "array", "items": self.shape(item), "uniqueItems": unique }),
-                count,
-                "Items",
-            )
+            let array =
+                json!({ "type": "array", "items": self.shape(item), "uniqueItems": unique });
+            counted(array, count, "Items")
         };
         match &shape.form {
             Form::Scalar(Scalar::Boolean) => json!({ "type": "boolean" }),

@@ -44,11 +44,8 @@ pub(crate) fn schema(id: String, inferred: InferredTypes) -> Schema {
             named("points", list(vec2().into(), Count::default())),
             named("text", text()),
         ];
-        schema.components.push(component(
-            SHAPE,
-            "Its outline, if that is no rectangle.",
-            properties,
-        ));
+        let help = "Its outline, if that is no rectangle.";
+        schema.components.push(component(SHAPE, help, properties));
     }
     for (owner, mut record) in records {
         match owner {

@@ -15,18 +15,14 @@ pub(super) fn declare(definitions: Element<'_>, inferred: &mut InferredTypes) {
     let choices = |found: Element<'_>| {
         found.children("values", &[]).iter().map(|value| value.text_at("id")).collect()
     };
-    let enums = [("enums", "LocalEnum"), ("externalEnums", "ExternEnum")].into_iter().flat_map(
-        |(key, prefix)| {
-            definitions.children(key, &[]).into_iter().map(move |found| {
-                (format!("{prefix}.{}", found.text_at("identifier")), choices(found))
-            })
-        },
-    );
-    let enums = BTreeMap::from_iter(enums);
-    let entities = definitions
-        .children("entities", &[])
-        .into_iter()
-        .map(|entity| (Owner::class(&entity.text_at("identifier")), entity, "fieldDefs"));
+    let mut enums = BTreeMap::new();
+    for (key, prefix) in [("enums", "LocalEnum"), ("externalEnums", "ExternEnum")] {
+        for found in definitions.children(key, &[]) {
+            enums.insert(format!("{prefix}.{}", found.text_at("identifier")), choices(found));
+        }
+    }
+    let entities = definitions.children("entities", &[]).into_iter();
+    let entities = entities.map(|it| (Owner::class(&it.text_at("identifier")), it, "fieldDefs"));
     for (owner, parent, key) in entities.chain([(Owner::Level, definitions, "levelFields")]) {
         let fields = parent.children(key, &[]).into_iter();
         let properties = Vec::from_iter(
@@ -59,25 +55,18 @@ fn property(
         }
         "EntityRef" => Type::Entity { requires: Vec::new() },
         "Tile" => {
-            let properties = [named("tileset", text())]
-                .into_iter()
-                .chain(RECTANGLE.map(|key| named(key, integer(32, true))));
-            inferred.declare(
-                Owner::Type(TILE_TYPE.into()),
-                "Part of a tileset's image, in pixels.".into(),
-                properties.collect(),
-            );
+            let mut properties = vec![named("tileset", text())];
+            properties.extend(RECTANGLE.map(|key| named(key, integer(32, true))));
+            let help = "Part of a tileset's image, in pixels.";
+            inferred.declare(Owner::Type(TILE_TYPE.into()), help.into(), properties);
             Type::Record { of: TILE_TYPE.into(), boxed: false }
         }
         other => enums.get(other).map_or_else(text, |choices| choice(choices)),
     });
     property.optional = field.flag_or("canBeNull", false);
     if item_type(&type_name).is_some() {
-        property = list(
-            property,
-            Count { min: None, max: field.get("arrayMaxLength").and_then(Element::integer) },
-        )
-        .into();
+        let max = field.get("arrayMaxLength").and_then(Element::integer);
+        property = list(property, Count { min: None, max }).into();
     }
     (property.name.id, property.name.help) = (field.text_at("identifier"), field.text_at("doc"));
     property

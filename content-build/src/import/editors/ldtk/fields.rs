@@ -49,7 +49,7 @@ impl FieldOwner<'_> {
                 Payload::Point(self.project.units.point(self.origin + (cell + 0.5) * self.grid))
             }
             ("EntityRef", _) => Payload::Link(Some(self.target(value.object()?)?)),
-            ("Tile", _) => Payload::Record(self.rectangle(value.object()?)?),
+            ("Tile", _) => Payload::Record(self.rectangle(value.object()?)),
             _ => return untyped(value),
         };
         Some(Datum::new(value.place(), payload))
@@ -67,7 +67,7 @@ impl FieldOwner<'_> {
         })
     }
 
-    fn rectangle(&self, value: Element<'_>) -> Option<Vec<Field>> {
+    fn rectangle(&self, value: Element<'_>) -> Vec<Field> {
         let tileset =
             self.project.tilesets.get(&value.integer_at("tilesetUid")).map(|set| set.name.clone());
         let numbers = RECTANGLE.map(|key| (key, Payload::Integer(value.integer_at(key))));
@@ -75,12 +75,7 @@ impl FieldOwner<'_> {
             let name = LocatedText { text: name.into(), place: value.place() };
             Field::new(name, Datum::new(value.place(), payload))
         };
-        Some(
-            [("tileset", Payload::Text(tileset.unwrap_or_default()))]
-                .into_iter()
-                .chain(numbers)
-                .map(field)
-                .collect(),
-        )
+        let tileset = ("tileset", Payload::Text(tileset.unwrap_or_default()));
+        [tileset].into_iter().chain(numbers).map(field).collect()
     }
 }

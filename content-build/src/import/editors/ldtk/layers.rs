@@ -39,20 +39,15 @@ pub(super) fn read(
             // never varies.
             let values = builder();
             let drawn = if tiles.is_empty() { None } else { builder() };
-            int_grid(layer.need("intGridCsv")?, values?)?.finish(
-                &name,
-                None,
-                &mut scene.tile_data.grids,
-            );
+            let values = int_grid(layer.need("intGridCsv")?, values?)?;
+            values.finish(&name, None, &mut scene.tile_data.grids);
             if tiles.is_empty() {
                 return Some(());
             }
             (name + ".tiles", drawn?)
         }
         "Tiles" | "AutoLayer" => (name, builder()?),
-        _ => {
-            return layer.need("__type")?.unknown("layer type", &type_name, &TYPES);
-        }
+        _ => return layer.need("__type")?.unknown("layer type", &type_name, &TYPES),
     };
     if !tiles.is_empty() {
         let first = use_tileset(project, layer, grid, scene)?;
@@ -136,45 +131,37 @@ fn entity(entity: Element<'_>, owner: &FieldOwner<'_>) -> Option<Object> {
     let uuid = entity.need("iid")?.located_text()?;
     let project = owner.project;
     let title = format!("{} {}", quoted(&class.text), quoted(&uuid.text).trim_matches('`'));
-    entity.context.within(
-        || title.clone(),
-        || {
-            let size =
-                DVec2::new(entity.need("width")?.number()?, entity.need("height")?.number()?);
-            let anchor = DVec2::from(entity.need("px")?.pair()?);
-            let pivot = DVec2::from(entity.need("__pivot")?.pair()?);
-            let usual = project
-                .entity_sizes
-                .get(&entity.integer_at("defUid"))
-                .filter(|usual| usual.min_element() > 0.0);
-            let tags =
-                entity.get("__tags").into_iter().flat_map(Element::items).filter_map(Element::text);
-            // An id has at most 64 characters, of which the iid takes 36.
-            let label = format!(
-                "{:.27}-{:.36}",
-                key_of(&class.text),
-                key_of(&uuid.text.to_ascii_lowercase())
-            );
-            let footprint = Footprint {
-                center: project.units.point(owner.origin + anchor + (0.5 - pivot) * size),
-                size: project.units.size(size),
-            };
-            Some(Object {
-                label: LocatedText { text: label, place: uuid.place.clone() },
-                uuid: Some(uuid),
-                title: title.clone(),
-                place: class.place.clone(),
-                class,
-                tags: tags.map(|tag| key_of(&tag)).collect(),
-                center: footprint.center,
-                size: footprint.size,
-                footprint: Some(footprint),
-                scale: usual.map_or(DVec2::ONE, |&usual| size / usual),
-                rotation: 0.0,
-                tile: None,
-                shape: None,
-                fields: owner.fields(entity),
-            })
-        },
-    )
+    let read = || {
+        let size = DVec2::new(entity.need("width")?.number()?, entity.need("height")?.number()?);
+        let anchor = DVec2::from(entity.need("px")?.pair()?);
+        let pivot = DVec2::from(entity.need("__pivot")?.pair()?);
+        let usual = project.entity_sizes.get(&entity.integer_at("defUid"));
+        let usual = usual.filter(|usual| usual.min_element() > 0.0);
+        let tags =
+            entity.get("__tags").into_iter().flat_map(Element::items).filter_map(Element::text);
+        // An id has at most 64 characters, of which the iid takes 36.
+        let label =
+            format!("{:.27}-{:.36}", key_of(&class.text), key_of(&uuid.text.to_ascii_lowercase()));
+        let footprint = Footprint {
+            center: project.units.point(owner.origin + anchor + (0.5 - pivot) * size),
+            size: project.units.size(size),
+        };
+        Some(Object {
+            label: LocatedText { text: label, place: uuid.place.clone() },
+            uuid: Some(uuid),
+            title: title.clone(),
+            place: class.place.clone(),
+            class,
+            tags: tags.map(|tag| key_of(&tag)).collect(),
+            center: footprint.center,
+            size: footprint.size,
+            footprint: Some(footprint),
+            scale: usual.map_or(DVec2::ONE, |&usual| size / usual),
+            rotation: 0.0,
+            tile: None,
+            shape: None,
+            fields: owner.fields(entity),
+        })
+    };
+    entity.context.within(|| title.clone(), read)
 }

@@ -14,7 +14,6 @@ use super::infer::InferredTypes;
 use super::names::key_of;
 use super::scene::{Scene, Units};
 use crate::diagnostics::{Code, LocatedText, quoted};
-use crate::source::TileData;
 
 /// Reads a project's levels, whose ids start with `prefix`. Its definitions go to `inferred`, if
 /// that is given.
@@ -26,11 +25,8 @@ pub(crate) fn read(
     let version = top.object()?.need("jsonVersion")?;
     if !version.text()?.starts_with("1.") {
         let message = format!("LDtk version {} is not supported", quoted(&version.text()?));
-        return version.refuse(
-            Code::UnsupportedVersion,
-            message,
-            "save it from LDtk 1.0 or a later 1.x",
-        );
+        let help = "save it from LDtk 1.0 or a later 1.x";
+        return version.refuse(Code::UnsupportedVersion, message, help);
     }
     let levels = levels(top, prefix);
     let definitions = top.need("defs")?.object()?;
@@ -41,10 +37,8 @@ pub(crate) fn read(
     let size =
         |entity: &Element<'_>| ["width", "height"].map(|key| entity.number_or(key, 0.0)).into();
     let pivot = |layer: &Element<'_>| {
-        (
-            layer.integer_at("uid"),
-            ["tilePivotX", "tilePivotY"].map(|key| layer.number_or(key, 0.0)).into(),
-        )
+        let uid = layer.integer_at("uid");
+        (uid, ["tilePivotX", "tilePivotY"].map(|key| layer.number_or(key, 0.0)).into())
     };
     let project = Project {
         tile_pivots: definitions.children("layers", &[]).iter().map(pivot).collect(),
@@ -56,26 +50,20 @@ pub(crate) fn read(
             .map(|(index, set)| (set.integer_at("uid"), tileset(set, 1 + index * tile_numbers)))
             .collect(),
         tile_numbers,
-        entity_sizes: entities
-            .iter()
-            .map(|entity| (entity.integer_at("uid"), size(entity)))
-            .collect(),
+        entity_sizes: entities.iter().map(|it| (it.integer_at("uid"), size(it))).collect(),
     };
     if let Some(inferred) = inferred {
         definitions::declare(definitions, inferred);
     }
     let read_level = |(id, level): (LocatedText, Element<'_>)| {
         let title = format!("level {}", quoted(&id.text));
-        top.context.within(
-            || title,
-            || match level.get("externalRelPath").filter(|_| level.get("layerInstances").is_none())
-            {
-                Some(path) => {
-                    path.open(&path.file_name()?, |file| scene(&project, id, file.object()?))
-                }
-                None => scene(&project, id, level),
-            },
-        )
+        let external =
+            || level.get("externalRelPath").filter(|_| level.get("layerInstances").is_none());
+        let read = || match external() {
+            Some(path) => path.open(&path.file_name()?, |file| scene(&project, id, file.object()?)),
+            None => scene(&project, id, level),
+        };
+        top.context.within(|| title, read)
     };
     Some(levels.into_iter().filter_map(read_level).collect())
 }
@@ -95,10 +83,8 @@ fn levels<'a>(top: Element<'a>, prefix: &str) -> Vec<(LocatedText, Element<'a>)>
         };
         levels.extend(parent.children("levels", &[]).into_iter().filter_map(|level| {
             let name = level.need("identifier")?.located_text()?;
-            Some((
-                LocatedText { text: key_of(&format!("{prefix}{world}{}", name.text)), ..name },
-                level,
-            ))
+            let text = key_of(&format!("{prefix}{world}{}", name.text));
+            Some((LocatedText { text, ..name }, level))
         }));
     }
     levels
@@ -125,16 +111,9 @@ fn scene(project: &Project, id: LocatedText, level: Element<'_>) -> Option<Scene
         origin: DVec2::ZERO,
         grid: project.default_grid,
     };
-    let mut scene = Scene {
-        uuid: Some(level.need("iid")?.located_text()?),
-        min: project.units.point(size * DVec2::Y),
-        max: project.units.point(size * DVec2::X),
-        fields: owner.fields(level),
-        objects: Vec::new(),
-        repeated: Default::default(),
-        tile_data: TileData::default(),
-        id,
-    };
+    let uuid = Some(level.need("iid")?.located_text()?);
+    let fields = owner.fields(level);
+    let mut scene = Scene { uuid, ..Scene::new(id, size, project.units, fields) };
     // The top layer is listed first.
     let layers = Vec::from_iter(level.need("layerInstances")?.items().filter_map(Element::object));
     for (depth, layer) in (0..).zip(layers.into_iter().rev()) {

@@ -29,12 +29,8 @@ pub(super) fn chunks(layer: Element<'_>) -> Option<Vec<Chunk<'_>>> {
     let chunk = |parent, corner: [i32; 2], data: Option<_>| {
         let size = ["width", "height"].map(|key| Element::need(parent, key)?.integer::<u32>());
         let data = data.or_else(|| parent.need("data"))?;
-        Some(Chunk {
-            corner: corner.map(i64::from),
-            size: [size[0]? as usize, size[1]? as usize],
-            data,
-            format,
-        })
+        let size = [size[0]? as usize, size[1]? as usize];
+        Some(Chunk { corner: corner.map(i64::from), size, data, format })
     };
     let parts = format.children("chunks", &["chunk"]);
     // An infinite layer that is empty has no chunks, and in XML nothing else either.
@@ -44,12 +40,8 @@ pub(super) fn chunks(layer: Element<'_>) -> Option<Vec<Chunk<'_>>> {
     if parts.is_empty() && layer.get("chunks").is_none() && !is_blank {
         return Some(vec![chunk(layer, [0; 2], layer.tag().map(|_| format))?]);
     }
-    parts
-        .into_iter()
-        .map(|part| {
-            chunk(part, ["x", "y"].map(|key| part.integer_at(key)), part.tag().map(|_| part))
-        })
-        .collect()
+    let corner = |part: Element<'_>| ["x", "y"].map(|key| part.integer_at(key));
+    parts.into_iter().map(|part| chunk(part, corner(part), part.tag().map(|_| part))).collect()
 }
 
 impl Chunk<'_> {
@@ -57,7 +49,8 @@ impl Chunk<'_> {
     /// the limit on cells.
     pub fn read(&self) -> Option<Vec<u32>> {
         let data = self.data;
-        let count = self.size[0] * self.size[1];
+        let [width, height] = self.size;
+        let count = width * height;
         let cells = match (&*self.format.text_at("encoding"), data.tag()) {
             ("" | "csv", None) => data.items().map(Element::integer).collect::<Option<_>>()?,
             ("", Some(_)) => {
@@ -71,10 +64,7 @@ impl Chunk<'_> {
             return Some(cells);
         }
         let found = if cells.len() > count { "more".into() } else { cells.len().to_string() };
-        self.damaged(format!(
-            "{} by {} cells need {count} tiles, and there are {found}",
-            self.size[0], self.size[1]
-        ))
+        self.damaged(format!("{width} by {height} cells need {count} tiles, and there are {found}"))
     }
 
     fn csv(&self, text: &str) -> Option<Vec<u32>> {

@@ -10,9 +10,7 @@ pub(super) fn expect(top: Element<'_>, wanted: &str, key: &str) -> Option<()> {
     if said == wanted || (said.is_empty() && top.get(key).is_some()) {
         return Some(());
     }
-    top.refuse(
-        Code::EditorFile,
-        format!("this file is not a Tiled {wanted}"),
-        if said.is_empty() { said } else { format!("it says that it is a {}", quoted(&said)) },
-    )
+    let help =
+        if said.is_empty() { said } else { format!("it says that it is a {}", quoted(&said)) };
+    top.refuse(Code::EditorFile, format!("this file is not a Tiled {wanted}"), help)
 }

@@ -83,11 +83,8 @@ impl Map {
         let chunks = cells::chunks(layer)?;
         let least = |axis: usize| chunks.iter().map(|chunk| chunk.corner[axis]).min().unwrap_or(0);
         let most = |axis: usize| {
-            chunks
-                .iter()
-                .map(|chunk| chunk.corner[axis] + chunk.size[axis] as i64)
-                .max()
-                .unwrap_or(0)
+            let ends = chunks.iter().map(|chunk| chunk.corner[axis] + chunk.size[axis] as i64);
+            ends.max().unwrap_or(0)
         };
         // An even corner keeps the same rows and columns of a staggered map shifted.
         let corner = [0, 1].map(|axis| least(axis) & !1);
@@ -100,12 +97,8 @@ impl Map {
             let [x, y] = [0, 1].map(|axis| (chunk.corner[axis] - corner[axis]) as usize);
             let cells = chunk.read()?;
             self.tilesets.check(&cells, chunk.data)?;
-            for (row, cells) in builder
-                .cells
-                .chunks_exact_mut(size[0])
-                .skip(y)
-                .zip(cells.chunks_exact(chunk.size[0]))
-            {
+            let rows = builder.cells.chunks_exact_mut(size[0]).skip(y);
+            for (row, cells) in rows.zip(cells.chunks_exact(chunk.size[0])) {
                 // A cell that has flip flags and no tile is empty.
                 row[x..].iter_mut().zip(cells).for_each(|(kept, &cell)| {
                     *kept = if cell & TILE_NUMBER == 0 { 0 } else { cell }
@@ -119,13 +112,11 @@ impl Map {
                     (self.scene.min.min(corner), self.scene.max.max(corner));
             }
         }
-        let depth = self.depth;
-        let layout = self.layout.clone();
         let tiling = Tiling {
-            depth,
+            depth: self.depth,
             visible: group.visible,
             opacity: group.opacity as f32,
-            layout,
+            layout: self.layout.clone(),
             ..Tiling::default()
         };
         builder.finish(&group.path, Some(tiling), &mut self.scene.tile_data.grids);

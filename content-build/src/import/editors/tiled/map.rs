@@ -14,7 +14,6 @@ use super::tilesets::Tilesets;
 use crate::diagnostics::{Code, Fault, LocatedText, Place, quoted};
 use crate::import::editors::element::Element;
 use crate::import::editors::scene::{Field, Scene, Target, Units, ambiguous_link};
-use crate::source::TileData;
 
 const ORIENTATIONS: [&str; 5] = ["orthogonal", "isometric", "oblique", "staggered", "hexagonal"];
 
@@ -52,24 +51,11 @@ impl Map {
             top.context.faults.borrow_mut().suppress();
             Vec::new()
         });
-        let size =
-            DVec2::from(["width", "height"].map(|key| top.integer_at::<u32>(key).max(1).into()))
-                * pitch
-                + overhang
-                + shift(&layout, pitch);
-        let scene = Scene {
-            id,
-            uuid: None,
-            min: units.point(size * DVec2::Y),
-            max: units.point(size * DVec2::X),
-            fields: properties::read(top),
-            objects: Vec::new(),
-            repeated: Default::default(),
-            tile_data: TileData::default(),
-        };
+        let cells = ["width", "height"].map(|key| top.integer_at::<u32>(key).max(1).into());
+        let size = DVec2::from(cells) * pitch + overhang + shift(&layout, pitch);
 
         Some(Self {
-            scene,
+            scene: Scene::new(id, size, units, properties::read(top)),
             units,
             layout,
             tile_size,
@@ -161,9 +147,7 @@ fn layout(top: Element<'_>, tile_size: DVec2) -> Option<(String, DVec2, DVec2)> 
         "isometric" => return Some((orientation.into(), DVec2::splat(tile_size.y), DVec2::ZERO)),
         "staggered" => 0.0,
         "hexagonal" => top.integer_at::<u32>("hexsidelength").into(),
-        _ => {
-            return written.unknown("orientation", &orientation, &ORIENTATIONS);
-        }
+        _ => return written.unknown("orientation", &orientation, &ORIENTATIONS),
     };
     // Tiled halves in whole pixels, across the rows as well as along them.
     let axis = usize::from(top.text_at("staggeraxis") != "x");

@@ -35,35 +35,26 @@ pub(crate) fn read(
     expect(top, "map", "tilewidth")?;
     let id = LocatedText { text: key_of(&naming.id_of_file(&top.source.name)), place: top.place() };
     let title = format!("level {}", quoted(&id.text));
-    top.context.within(
-        || title,
-        || {
-            let mut map = Map::new(id, top, projects)?;
-            for entry in top.children("tilesets", &["tileset"]) {
-                map.tilesets.add(entry, map.units);
-            }
-            if top.node().is_some() {
-                top.need("layers")?;
-            }
-            map.layers(top, &layers::Group::default());
-            // Tiled stands a picture on the lowest point of its cell, which lies in the next row.
-            map.scene.tile_data.tilesets =
-                map.tilesets.blobs(map.units.point(map.overhang * DVec2::Y));
-            let class = top.text_at("class");
-            map.classes.complete(
-                &mut map.scene.fields,
-                &class,
-                &["map"],
-                &top.place(),
-                top.context,
-            )?;
-            if let Some(inferred) = inferred {
-                map.classes.declare(&class, inferred, top.context)?;
-            }
-            map.check_links(top);
-            Some(map.scene)
-        },
-    )
+    let read = || {
+        let mut map = Map::new(id, top, projects)?;
+        for entry in top.children("tilesets", &["tileset"]) {
+            map.tilesets.add(entry, map.units);
+        }
+        if top.node().is_some() {
+            top.need("layers")?;
+        }
+        map.layers(top, &layers::Group::default());
+        // Tiled stands a picture on the lowest point of its cell, which lies in the next row.
+        map.scene.tile_data.tilesets = map.tilesets.blobs(map.units.point(map.overhang * DVec2::Y));
+        let class = top.text_at("class");
+        map.classes.complete(&mut map.scene.fields, &class, &["map"], &top.place(), top.context)?;
+        if let Some(inferred) = inferred {
+            map.classes.declare(&class, inferred, top.context)?;
+        }
+        map.check_links(top);
+        Some(map.scene)
+    };
+    top.context.within(|| title, read)
 }
 
 /// Adds to `inferred` the classes of a project that is given with no map.

@@ -21,19 +21,16 @@ impl Map {
             0 => format!("unnumbered-{}", self.scene.objects.len()),
             id => self.label(id),
         };
-        let attributes = object.context.within(
-            || format!("object {label}"),
-            || {
-                let template = object
-                    .get("template")
-                    .map_or(Some(Rc::default()), |path| self.template(path))?;
-                object.context.inherit(properties::bytes(&template.fields), &object.place())?;
-                let mut attributes =
-                    Attributes::clone(&template).overridden_by(object, &self.tilesets.own)?;
-                self.inherit(&mut attributes, object)?;
-                Some(attributes)
-            },
-        )?;
+        let read = || {
+            let template =
+                object.get("template").map_or(Some(Rc::default()), |path| self.template(path))?;
+            object.context.inherit(properties::bytes(&template.fields), &object.place())?;
+            let mut attributes =
+                Attributes::clone(&template).overridden_by(object, &self.tilesets.own)?;
+            self.inherit(&mut attributes, object)?;
+            Some(attributes)
+        };
+        let attributes = object.context.within(|| format!("object {label}"), read)?;
         let label = LocatedText { text: label, place: object.get("id").unwrap_or(object).place() };
         let position = offset + DVec2::from(["x", "y"].map(|key| object.number_or(key, 0.0)));
         self.scene.objects.push(self.placed(attributes, label, position, object));

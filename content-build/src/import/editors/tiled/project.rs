@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::properties;
-use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::diagnostics::{Code, Faults, Place, quoted};
 use crate::import::editors::context::BuildContext;
 use crate::import::editors::element::Element;
 use crate::import::editors::files;
@@ -139,10 +139,8 @@ fn read(top: Element<'_>) -> Option<Project> {
             Some(name) => path.open(&name, |types| project.add_list(types))?,
             None => {
                 let message = format!("{} is not in the content root", quoted(&path.text()?));
-                top.context.warning(
-                    Fault::new(Code::MissingFile, path.place(), message)
-                        .help("objects get none of its defaults until it is"),
-                );
+                let help = "objects get none of its defaults until it is";
+                path.warn(Code::MissingFile, message, help);
             }
         }
     }
@@ -177,20 +175,14 @@ impl Project {
         match &*found.text_at("type") {
             "class" => {
                 let members = found.children("members", &[]).into_iter();
-                self.add(
-                    found,
-                    words("useAs"),
-                    Body::Class(members.filter_map(properties::field).collect()),
-                );
+                let uses = words("useAs");
+                self.add(found, uses, Body::Class(members.filter_map(properties::field).collect()));
             }
             "enum" | "" => {
                 let names = words("values").unwrap_or_default();
                 let are_flags = found.flag_or("valuesAsFlags", false);
-                self.add(
-                    found,
-                    Some(vec!["property".into()]),
-                    Body::Enum(Arc::new(Enum { names, are_flags })),
-                );
+                let body = Body::Enum(Arc::new(Enum { names, are_flags }));
+                self.add(found, Some(vec!["property".into()]), body);
             }
             _ => {}
         }

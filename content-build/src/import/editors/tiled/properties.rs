@@ -72,9 +72,7 @@ fn datum(property: Element<'_>) -> Option<Datum> {
             let items = items.into_iter().flat_map(Element::items);
             Payload::List(items.filter_map(|item| datum(item.object()?)).collect())
         }
-        _ => {
-            return property.get("type")?.unknown("property type", &type_name, &TYPES);
-        }
+        _ => return property.get("type")?.unknown("property type", &type_name, &TYPES),
     };
     Some(Datum {
         place: written.unwrap_or(property).place(),

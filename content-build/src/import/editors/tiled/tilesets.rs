@@ -9,9 +9,10 @@ use precast_core::pack::blobs::{TILE_NUMBER, TilePicture, TilesetBlob};
 use super::file_type::expect;
 use super::properties;
 use super::properties::class;
-use crate::diagnostics::{Code, Fault, LocatedText, quoted};
+use crate::diagnostics::{Code, LocatedText, quoted};
 use crate::import::editors::element::Element;
 use crate::import::editors::scene::{Field, Units};
+use crate::source::JsonType;
 
 pub(super) struct Tileset {
     pub blob: TilesetBlob,
@@ -51,11 +52,8 @@ impl Tilesets {
                 expect(top, "tileset", "tilewidth").and_then(|()| read(top, units))
             })
         };
-        (
-            first,
-            path.file_name()
-                .and_then(|name| self.files.entry(name).or_insert_with_key(open).clone()),
-        )
+        let name = path.file_name();
+        (first, name.and_then(|name| self.files.entry(name).or_insert_with_key(open).clone()))
     }
 
     /// Refuses cells that hold a tile of no tileset.
@@ -69,11 +67,8 @@ impl Tilesets {
     /// which get numbers that no cell can hold. `offset` is added to where their tiles are drawn.
     pub fn blobs(&self, offset: DVec2) -> Vec<TilesetBlob> {
         let own = self.own.iter().filter_map(|(first, set)| Some((*first, set.as_ref()?)));
-        let others = self
-            .files
-            .values()
-            .flatten()
-            .filter(|set| !own.clone().any(|(_, own)| Rc::ptr_eq(own, set)));
+        let files = self.files.values().flatten();
+        let others = files.filter(|set| !own.clone().any(|(_, own)| Rc::ptr_eq(own, set)));
         let all = own.clone().chain(others.map(|set| (u32::MAX, set)));
         let moved = |own: [f32; 2]| (Vec2::from(own) + offset.as_vec2()).into();
         all.map(|(first, set)| TilesetBlob {
@@ -91,38 +86,26 @@ pub(super) fn of_number(
     number: u32,
     written: Element<'_>,
 ) -> Option<(Rc<Tileset>, u32)> {
-    match tilesets.iter().rfind(|(first, _)| *first <= number) {
-        Some((first, tileset)) => {
-            let tileset = tileset.clone()?;
-            let id = number - first;
-            // Tiled keeps such a tile when an image shrinks.
-            if tileset.count.is_some_and(|count| id >= count) {
-                let message =
-                    format!("the tileset {} has no tile {id}", quoted(&tileset.blob.name));
-                written.context.warning(Fault::new(
-                    Code::UnknownReference,
-                    written.place(),
-                    message,
-                ));
-            }
-            Some((tileset, id))
-        }
-        None => written.refuse(
-            Code::UnknownReference,
-            format!("tile {number} is in no tileset"),
-            "add its tileset",
-        ),
+    let Some((first, tileset)) = tilesets.iter().rfind(|(first, _)| *first <= number) else {
+        let message = format!("tile {number} is in no tileset");
+        return written.refuse(Code::UnknownReference, message, "add its tileset");
+    };
+    let tileset = tileset.clone()?;
+    let id = number - first;
+    // Tiled keeps such a tile when an image shrinks.
+    if tileset.count.is_some_and(|count| id >= count) {
+        let message = format!("the tileset {} has no tile {id}", quoted(&tileset.blob.name));
+        written.warn(Code::UnknownReference, message, "");
     }
+    Some((tileset, id))
 }
 
 impl Tileset {
     /// The size of a tile, in pixels.
     pub fn size_of(&self, id: u32) -> DVec2 {
         let picture = self.blob.pictures.iter().find(|picture| picture.id == id);
-        picture
-            .map_or(self.blob.tile_size, |picture| [picture.rectangle[2], picture.rectangle[3]])
-            .map(f64::from)
-            .into()
+        let size = picture.map_or(self.blob.tile_size, |it| [it.rectangle[2], it.rectangle[3]]);
+        size.map(f64::from).into()
     }
 }
 
@@ -136,12 +119,8 @@ fn read(set: Element<'_>, units: Units) -> Option<Rc<Tileset>> {
     let tile_size: [u32; 2] =
         [set.need("tilewidth")?.integer()?, set.need("tileheight")?.integer()?];
     // Old files do not count their columns.
-    let fitting = || {
-        image_width
-            .saturating_add(spacing)
-            .saturating_sub(margin)
-            .checked_div(tile_size[0].saturating_add(spacing))
-    };
+    let usable_width = image_width.saturating_add(spacing).saturating_sub(margin);
+    let fitting = || usable_width.checked_div(tile_size[0].saturating_add(spacing));
     let mut blob = TilesetBlob {
         name: set.text_at("name"),
         columns: set.get("columns").map_or_else(fitting, Element::integer).unwrap_or(0),
@@ -157,16 +136,9 @@ fn read(set: Element<'_>, units: Units) -> Option<Rc<Tileset>> {
         tiles.insert(id, (class(tile), properties::read(tile)));
         if let Some((image, [width, height])) = self::image(tile) {
             let side = |key, whole| tile.get(key).and_then(Element::integer).unwrap_or(whole);
-            blob.pictures.push(TilePicture {
-                id,
-                image,
-                rectangle: [
-                    side("x", 0),
-                    side("y", 0),
-                    side("width", width),
-                    side("height", height),
-                ],
-            });
+            let rectangle =
+                [side("x", 0), side("y", 0), side("width", width), side("height", height)];
+            blob.pictures.push(TilePicture { id, image, rectangle });
         }
     }
     // Before Tiled 1.2, JSON had the tiles' properties apart from the tiles.
@@ -176,35 +148,21 @@ fn read(set: Element<'_>, units: Units) -> Option<Rc<Tileset>> {
         }
     }
     blob.pictures.sort_by_key(|picture| picture.id);
-    let count = set
-        .get("tilecount")
-        .and_then(Element::integer)
-        .filter(|&count| count > 0 && !blob.image.is_empty());
-    Some(Rc::new(Tileset {
-        blob,
-        count,
-        anchor: anchor(&set.text_at("objectalignment")),
-        offset,
-        tiles,
-    }))
+    let count = set.get("tilecount").and_then(Element::integer);
+    let count = count.filter(|&count| count > 0 && !blob.image.is_empty());
+    let anchor = anchor(&set.text_at("objectalignment"));
+    Some(Rc::new(Tileset { blob, count, anchor, offset, tiles }))
 }
 
 /// The tiles that a tileset lists, with their ids. Before Tiled 1.2, JSON had the ids as the keys
 /// of an object.
 fn listed_tiles(set: Element<'_>) -> Vec<(u32, Element<'_>)> {
-    match set
-        .get("tiles")
-        .filter(|tiles| tiles.node().is_some_and(|node| node.raw().starts_with('{')))
-    {
-        Some(old) => {
-            old.members().filter_map(|(id, tile)| Some((id.text()?.parse().ok()?, tile))).collect()
-        }
-        None => set
-            .children("tiles", &["tile"])
-            .into_iter()
-            .filter_map(|tile| Some((tile.need("id")?.integer()?, tile)))
-            .collect(),
+    if let Some(old) = set.get("tiles").filter(|tiles| tiles.is(JsonType::Object)) {
+        let tiles = old.members().filter_map(|(id, tile)| Some((id.text()?.parse().ok()?, tile)));
+        return tiles.collect();
     }
+    let tiles = set.children("tiles", &["tile"]).into_iter();
+    tiles.filter_map(|tile| Some((tile.need("id")?.integer()?, tile))).collect()
 }
 
 /// The path and the size of a tileset's or a tile's image.

@@ -131,13 +131,16 @@ impl<'m> Entity<'m> {
     }
 
     fn members(&mut self, component: usize) -> &mut Vec<Member> {
-        let at = self.components.iter().position(|(known, _)| *known == component).unwrap_or_else(
-            || {
-                self.components.push((component, Vec::new()));
-                self.components.len() - 1
-            },
-        );
+        let known = self.components.iter().position(|(known, _)| *known == component);
+        let at = known.unwrap_or_else(|| {
+            self.components.push((component, Vec::new()));
+            self.components.len() - 1
+        });
         &mut self.components[at].1
+    }
+
+    fn has(&self, component: usize) -> bool {
+        self.components.iter().any(|(known, _)| *known == component)
     }
 
     fn properties(&self, component: usize) -> &'m [model::Field] {
@@ -161,17 +164,12 @@ impl<'m> Entity<'m> {
                 name.match_indices(['.', '_']).map(|(at, _)| (&name[..at], &name[at + 1..]));
             splits.find_map(|(owner, name)| {
                 let owner = component(owner)?;
-                Some((
-                    owner,
-                    &self.properties(owner)
-                        [property_of(field, name, self.properties(owner).iter())?],
-                ))
+                let properties = self.properties(owner);
+                Some((owner, &properties[property_of(field, name, properties.iter())?]))
             })
         };
-        if let Some((at, property)) = property_of(field, name, known.iter().map(|known| known.1))
-            .map(|at| known[at])
-            .or_else(qualified)
-        {
+        let own = property_of(field, name, known.iter().map(|known| known.1));
+        if let Some((at, property)) = own.map(|at| known[at]).or_else(qualified) {
             let member = converter.member(field, Some(property));
             // An unset field adds no sparse component.
             member.into_iter().for_each(|member| self.add(at, member, field.is_default));
@@ -220,22 +218,17 @@ impl<'m> Entity<'m> {
     /// field has filled them. `upright` is given for a static box.
     fn fill_geometry(&mut self, from: &Object, upright: Option<Footprint>) {
         let model = self.model;
-        let transform = self
-            .model
-            .transform()
-            .filter(|at| self.components.iter().any(|(known, _)| known == at));
-        let scale = transform
-            .and_then(|at| self.properties(at).iter().find(|property| property.name.id == "scale"));
-        let scale = scale.map_or(DVec2::ONE, |scale| {
+        let transform = model.transform().filter(|&at| self.has(at));
+        let of_transform =
+            |id: &str| self.properties(transform?).iter().find(|it| it.name.id == id);
+        let scale = of_transform("scale").map_or(DVec2::ONE, |scale| {
             if lanes(scale) == 1 { DVec2::splat(from.scale.x) } else { from.scale }
         });
         // A stored size excludes the scale.
         let size = Some(from.size / scale).filter(|size| size.is_finite());
         // If the transform has no rotation, a box that is turned on its side gets its extent after
         // the turn.
-        let keeps_rotation = transform.is_some_and(|at| {
-            self.properties(at).iter().any(|property| property.name.id == "rotation")
-        });
+        let keeps_rotation = of_transform("rotation").is_some();
         let lying = from.footprint.filter(|_| !keeps_rotation && from.shape.is_none());
         let extent = match (upright, lying) {
             (Some(upright), _) => Some(upright.size),
@@ -262,12 +255,10 @@ impl<'m> Entity<'m> {
                     ("y", 1) => Some(center.y.into()),
                     ("z", 1) if property.default.is_none() => Some(0.into()),
                     ("rotation", 1) => Some(from.rotation.into()),
-                    ("rotation", 4) => Some(Value::list([
-                        0.0,
-                        0.0,
-                        libm::sin(from.rotation / 2.0),
-                        libm::cos(from.rotation / 2.0),
-                    ])),
+                    ("rotation", 4) => {
+                        let half = from.rotation / 2.0;
+                        Some(Value::list([0.0, 0.0, libm::sin(half), libm::cos(half)]))
+                    }
                     ("scale", 1) => Some(from.scale.x.into()),
                     ("scale", _) => vector(from.scale, 1.0),
                     ("size", _) => vector(size?, 0.0),
@@ -278,11 +269,8 @@ impl<'m> Entity<'m> {
         let tile = from.tile.as_ref().map(|(tileset, cell)| {
             let flags =
                 (0..).zip(FLAGS).map(|(bit, flag)| (flag, (cell & FLIP_X >> bit != 0).into()));
-            Value::object(
-                [("tileset", tileset.into()), ("id", (cell & TILE_NUMBER).into())]
-                    .into_iter()
-                    .chain(flags),
-            )
+            let members = [("tileset", tileset.into()), ("id", (cell & TILE_NUMBER).into())];
+            Value::object(members.into_iter().chain(flags))
         });
         let shape = from.shape.as_ref().map(|shape| {
             let points = Value::list(shape.points.iter().map(|&point| pair(point)));
@@ -293,10 +281,8 @@ impl<'m> Entity<'m> {
             ])
         });
         for (id, values) in [(TILE, tile), (SHAPE, shape)] {
-            let may_have = |at: &usize| {
-                model.components()[*at].sparse
-                    || model.kinds().is_empty()
-                    || self.components.iter().any(|(known, _)| known == at)
+            let may_have = |&at: &usize| {
+                model.components()[at].sparse || model.kinds().is_empty() || self.has(at)
             };
             if let Some((at, values)) = model.component(id).filter(may_have).zip(values) {
                 self.offer(at, &from.place, |property| values.get(&property.name.id).cloned());
@@ -316,10 +302,8 @@ impl<'m> Entity<'m> {
         let members = self.members(component);
         for property in properties {
             if members.iter().all(|(key, _)| key.text != property.name.id) {
-                members.extend(
-                    value_of(property)
-                        .map(|value| Generated::value(origin, value).keyed(&property.name.id)),
-                );
+                let value = value_of(property).map(|value| Generated::value(origin, value));
+                members.extend(value.map(|value| value.keyed(&property.name.id)));
             }
         }
     }

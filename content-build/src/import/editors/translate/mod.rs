@@ -139,10 +139,8 @@ fn own_fields(scene: &Scene, converter: &mut Converter<'_>) -> (Generated, Optio
             };
             others.retain(|field| !(field.is_default && fills_key(field)));
             let key = Generated::value(place, id).keyed(&properties[table.key].name.id);
-            Some(Generated::object(
-                place,
-                [key].into_iter().chain(converter.members(&others, properties)).collect(),
-            ))
+            let members = [key].into_iter().chain(converter.members(&others, properties));
+            Some(Generated::object(place, members.collect()))
         }
         (None, Some(Field { name, .. })) => {
             let help =

@@ -69,10 +69,8 @@ impl Converter<'_> {
         let mark = self.faults.mark();
         let generated = self.convert(datum, Wanted::of(self.model, shape));
         // An empty item cannot be left out as an empty field is, since that would move the items after it.
-        if generated.is_null()
-            && self.faults.mark() == mark
-            && shape.is_some_and(|shape| shape.optional().is_none())
-        {
+        let is_required = shape.is_some_and(|shape| shape.optional().is_none());
+        if generated.is_null() && self.faults.mark() == mark && is_required {
             self.faults.error(|| {
                 Fault::new(Code::WrongType, datum.place.clone(), "this slot of the list is empty")
                     .help("fill or remove it, or make the list's `items` optional")
@@ -93,10 +91,8 @@ impl Converter<'_> {
             }
             (Some((_, names)), _, Wanted::List(item)) => {
                 let item = Wanted::of(self.model, Some(item));
-                return Generated::list(
-                    place,
-                    names.iter().map(|name| self.name(name, item, place)),
-                );
+                let items = names.iter().map(|name| self.name(name, item, place));
+                return Generated::list(place, items);
             }
             (Some((_, names)), ..) => return self.name(&names.join(","), wanted, place),
             (None, number, Wanted::Text) => number.clone(),
@@ -190,11 +186,10 @@ impl Converter<'_> {
                 Fault::new(Code::IncompatibleReference, place.clone(), message)
                     .help("make the property a `far-entity`")
             }
-            _ => Fault::new(
-                Code::WrongType,
-                place.clone(),
-                "this is a link, and the property is not",
-            ),
+            _ => {
+                let message = "this is a link, and the property is not";
+                Fault::new(Code::WrongType, place.clone(), message)
+            }
         };
         self.faults.error(|| fault);
         Value::Null
