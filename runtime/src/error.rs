@@ -175,10 +175,9 @@ impl From<SaveError> for LoadError {
 
 impl From<CapacityError> for LoadError {
     fn from(error: CapacityError) -> Self {
-        if let CapacityError::OutOfMemory(error) = error {
-            error.into()
-        } else {
-            Self::Capacity(error)
+        match error {
+            CapacityError::OutOfMemory(error) => error.into(),
+            error => Self::Capacity(error),
         }
     }
 }

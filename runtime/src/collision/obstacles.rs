@@ -9,6 +9,7 @@ use precast_core::memory::budget::Budget;
 use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::Entity;
 
+use super::bodies::Body;
 use super::quantizer::Distribution;
 use super::radix::Sorter;
 use super::scene::Scene;
@@ -99,13 +100,8 @@ impl ObstacleSet<'_> {
         };
         match members {
             Members::Bodies(scene) => scene.body_strips.query(aabb, |index, _| {
-                let body = scene.bodies.get(index);
-                visit(
-                    Obstacle::Body(body.entity),
-                    body.shape.core,
-                    body.shape.radius,
-                    body.surface,
-                );
+                let Body { entity, shape, surface, .. } = scene.bodies.get(index);
+                visit(Obstacle::Body(entity), shape.core, shape.radius, surface);
             }),
             Members::Boxes(static_boxes, surface) => {
                 static_boxes.0.query(aabb, |index, core| {

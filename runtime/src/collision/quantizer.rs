@@ -75,13 +75,8 @@ impl Quantizer {
         // Both are halved, since the whole extent may be too wide for a float.
         let scale = 0.5 * last / (0.5 * extent.max - 0.5 * extent.min);
         let twice = |Vec2 { x, y }| f32x4::from_array([x, y, x, y]);
-        Self {
-            origin: twice(extent.min),
-            scale: twice(scale),
-            last: twice(last),
-            strip_bits,
-            column_bits,
-        }
+        let origin = twice(extent.min);
+        Self { origin, scale: twice(scale), last: twice(last), strip_bits, column_bits }
     }
 
     /// The bits of a key that tell its strip and column.

@@ -1,5 +1,7 @@
 //! A world's bodies as of the last pass, and the pairs of them that overlap.
 
+use std::collections::BTreeSet;
+
 use glam::Vec2;
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
 use precast_core::memory::budget::{Budget, finish};
@@ -67,9 +69,8 @@ impl Scene {
         let cores = &bodies.cores[..bodies.summary.len];
         let distribution = bodies.summary.distribution;
         if bodies.summary.all_boxes() {
-            body_strips
-                .fill(cores.len(), distribution, move |index| cores[index], sorter, budget)
-                .await;
+            let aabb = move |index: usize| cores[index];
+            body_strips.fill(cores.len(), distribution, aabb, sorter, budget).await;
         } else {
             let aabb = move |index| bodies.get(index).shape.aabb();
             body_strips.fill(cores.len(), distribution, aabb, sorter, budget).await;
@@ -123,11 +124,10 @@ impl Scene {
 
     pub fn hash(&self, hasher: &mut StateHasher<'_>) {
         hasher.number(self.contacts.current.len() as u64);
-        self.contacts
-            .current
-            .iter()
-            .flat_map(|contact| [contact.0, contact.1])
-            .for_each(|entity| hasher.entity(entity));
+        for contact in &self.contacts.current {
+            hasher.entity(contact.0);
+            hasher.entity(contact.1);
+        }
     }
 
     pub fn usage(&self) -> Usage<'static> {
@@ -154,53 +154,29 @@ impl Scene {
     }
 
     pub fn save(&self, saver: &mut Saver<'_>) -> SavedScene {
-        let mut body = |Body {
-                            entity,
-                            shape: Shape { core: Aabb { min, max }, radius },
-                            surface: Surface { channels, one_way },
-                            mask,
-                        }: Body| {
+        let save_body = |index| {
+            let Body { entity, shape, surface, mask } = self.bodies.get(index);
             SavedBody {
                 entity: saver.entity(entity),
-                core: [min.x, min.y, max.x, max.y],
-                radius,
-                channels,
+                core: shape.core.sides().to_array(),
+                radius: shape.radius,
+                channels: surface.channels,
                 mask,
-                one_way,
+                one_way: surface.one_way,
             }
         };
-        let bodies =
-            (0..self.bodies.summary.len).map(|index| body(self.bodies.get(index))).collect();
-        SavedScene {
-            bodies,
-            contacts: self
-                .contacts
-                .current
-                .iter()
-                .map(|pair| [pair.0, pair.1].map(|entity| saver.entity(entity)))
-                .collect(),
-        }
+        let bodies = (0..self.bodies.summary.len).map(save_body).collect();
+        let save_contact = |pair: &Contact| [pair.0, pair.1].map(|entity| saver.entity(entity));
+        SavedScene { bodies, contacts: self.contacts.current.iter().map(save_contact).collect() }
     }
 
     pub fn load(&mut self, saved: &SavedScene, loader: &SaveLoader<'_>) -> Result<(), SaveError> {
-        let body = |&SavedBody {
-                        entity,
-                        core: [left, bottom, right, top],
-                        radius,
-                        channels,
-                        mask,
-                        one_way,
-                    }: &SavedBody| {
-            let shape = Shape {
-                core: Aabb { min: Vec2::new(left, bottom), max: Vec2::new(right, top) },
-                radius,
-            };
-            Body {
-                entity: loader.entity(entity),
-                shape,
-                surface: Surface { channels, one_way },
-                mask,
-            }
+        let body = |saved: &SavedBody| {
+            let SavedBody { entity, core, radius, channels, mask, one_way } = *saved;
+            let [left, bottom, right, top] = core;
+            let core = Aabb { min: Vec2::new(left, bottom), max: Vec2::new(right, top) };
+            let surface = Surface { channels, one_way };
+            Body { entity: loader.entity(entity), shape: Shape { core, radius }, surface, mask }
         };
         let is_sound = |Body { shape, .. }: &Body| {
             shape.radius >= 0.0
@@ -210,27 +186,16 @@ impl Scene {
         };
         // A game that now has fewer bodies loses the rest a tick early.
         self.bodies.clear();
-        self.bodies.extend(
-            saved
-                .bodies
-                .iter()
-                .map(body)
-                .filter(|body| body.entity != Entity::NONE && is_sound(body)),
-        );
+        let bodies = saved.bodies.iter().map(body);
+        self.bodies.extend(bodies.filter(|body| body.entity != Entity::NONE && is_sound(body)));
         finish(self.sort_bodies(&mut Budget::unlimited()));
 
-        let pairs = saved
-            .contacts
-            .iter()
-            .map(|pair| pair.map(|entity| loader.entity(entity)))
-            .filter(|pair| !pair.contains(&Entity::NONE));
-        let contacts =
-            std::collections::BTreeSet::from_iter(pairs.map(|[a, b]| Contact(a.min(b), a.max(b))));
+        let pairs = saved.contacts.iter().map(|pair| pair.map(|entity| loader.entity(entity)));
+        let pairs = pairs.filter(|pair| !pair.contains(&Entity::NONE));
+        let contacts = BTreeSet::from_iter(pairs.map(|[a, b]| Contact(a.min(b), a.max(b))));
         if contacts.len() > self.usage.capacity {
-            return Err(SaveError::incompatible(
-                "its contacts",
-                Full::new(Pool::Contacts, self.usage.capacity),
-            ));
+            let full = Full::new(Pool::Contacts, self.usage.capacity);
+            return Err(SaveError::incompatible("its contacts", full));
         }
         self.contacts.current.extend(contacts);
         Ok(())

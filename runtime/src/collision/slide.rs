@@ -1,6 +1,7 @@
 //! Moves a shape as far as it can go.
 
 use glam::Vec2;
+use precast_core::determinism::math;
 use precast_core::schema::plain::Entity;
 
 use super::obstacles::Obstacle;
@@ -52,12 +53,8 @@ impl Space<'_> {
             if obstacle == Obstacle::Body(own) || (surface.one_way && (axis == 0 || sign > 0.0)) {
                 return;
             }
-            let Some(at) = collider
-                .stop_before(other, axis, sign)
-                .map(|at| precast_core::determinism::math::max(at, sign * start))
-            else {
-                return;
-            };
+            let Some(at) = collider.stop_before(other, axis, sign) else { return };
+            let at = math::max(at, sign * start);
             if at < stop || (at == stop && blocker.is_none_or(|known| obstacle < known)) {
                 stop = at;
                 blocker = Some(obstacle);
@@ -76,10 +73,8 @@ impl Collider {
     #[inline]
     fn stop_before(self, other: Shape, axis: usize, sign: f32) -> Option<f32> {
         // The skin allows for rounding, so that a shape which rests on a floor does not catch on its seams.
-        let skin = Aabb::around(self.center, self.half_extent)
-            .grown(self.radius)
-            .tolerance()
-            .max(other.aabb().tolerance());
+        let aabb = Aabb::around(self.center, self.half_extent).grown(self.radius);
+        let skin = aabb.tolerance().max(other.aabb().tolerance());
         // A shape thinner than the skin would slip through those seams.
         let half_extent = self.half_extent.max(Vec2::splat(1.5 * skin - self.radius));
         let gap = Aabb::around(self.center, half_extent).gap(other.core);

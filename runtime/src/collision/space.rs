@@ -83,13 +83,8 @@ impl<'a> Space<'a> {
     pub(super) fn each_set(self, mut visit: impl FnMut(ObstacleSet<'_>)) {
         let scene = self.scene();
         for instance in self.objects.instances() {
-            let mut visit = |members| {
-                visit(ObstacleSet {
-                    members,
-                    instance: instance.id,
-                    offset: instance.offset.truncate(),
-                })
-            };
+            let offset = instance.offset.truncate();
+            let mut visit = |members| visit(ObstacleSet { members, instance: instance.id, offset });
             if instance.id == InstanceId::ROOT {
                 visit(Members::Bodies(scene));
             }
@@ -97,9 +92,8 @@ impl<'a> Space<'a> {
                 visit(Members::Boxes(boxes, scene.box_surface));
             }
             let level = (!scene.tiles.is_empty()).then(|| self.geometry.level(instance.level));
-            for (index, grid) in
-                level.flatten().into_iter().flat_map(|level| level.grids().enumerate())
-            {
+            let grids = level.flatten().into_iter().flat_map(|level| level.grids().enumerate());
+            for (index, grid) in grids {
                 if let Some(tiles) = scene.tiles.iter().rfind(|tiles| tiles.grid == grid.id()) {
                     visit(Members::Tiles(index, grid, tiles.surface));
                 }
@@ -137,9 +131,8 @@ impl<'a> Space<'a> {
     /// What a point lies in, or on the edge of, on the channels of `mask`.
     #[track_caller]
     pub fn at_point<const N: usize>(self, point: Vec2, mask: u32) -> Hits<N> {
-        self.collect(point.is_finite().then_some(Aabb { min: point, max: point }), mask, |other| {
-            other.contains(point)
-        })
+        let aabb = point.is_finite().then_some(Aabb { min: point, max: point });
+        self.collect(aabb, mask, |other| other.contains(point))
     }
 
     #[track_caller]

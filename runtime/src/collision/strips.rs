@@ -185,14 +185,8 @@ impl Strips {
             let [min_x, max_x, min_y, max_y, suffix_min_x] =
                 [&self.min_x, &self.max_x, &self.min_y, &self.max_y, &self.suffix_min_x]
                     .map(|values| &values[entries.clone()]);
-            sweep.along(&Strip {
-                min_x,
-                max_x,
-                min_y,
-                max_y,
-                suffix_min_x,
-                items: &self.items[entries],
-            })?;
+            let items = &self.items[entries];
+            sweep.along(&Strip { min_x, max_x, min_y, max_y, suffix_min_x, items })?;
         }
         sweep.report()
     }

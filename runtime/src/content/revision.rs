@@ -69,10 +69,8 @@ impl Revision {
 
     /// Another revision: this one without the layer of this id. It fails if another layer needs that one.
     pub fn unmount(&self, layer: &str) -> Result<Self, LoadError> {
-        let place = self
-            .layers()
-            .position(|id| id == layer)
-            .ok_or_else(|| LoadError::UnknownLayer(layer.into()))?;
+        let place = self.layers().position(|id| id == layer);
+        let place = place.ok_or_else(|| LoadError::UnknownLayer(layer.into()))?;
         let mut copied = self.layers_copied.as_deref().unwrap_or_default().to_vec();
         copied.remove(place);
         self.with_layers(self.remount(self, &|id| id != layer, Vec::new())?, copied)
@@ -96,9 +94,8 @@ impl Revision {
 
     /// The address and size of each block of memory that the revision keeps. Other revisions may share them.
     pub(crate) fn memory(&self) -> impl Iterator<Item = (usize, usize)> + Clone {
-        let copied = [self.pack_copied]
-            .into_iter()
-            .chain(self.layers_copied.iter().flat_map(|all| all.iter().copied()));
+        let layers = self.layers_copied.as_deref().unwrap_or_default();
+        let copied = [self.pack_copied].into_iter().chain(layers.iter().copied());
         let packs = self.archives().zip(copied).chain([(self.archive(), self.merged_bytes())]);
         packs.map(|(pack, bytes)| (pack.bytes().as_ptr().addr(), bytes))
     }

@@ -105,12 +105,8 @@ impl CheckpointRing {
         let size = Snapshot::measure(|copier| state.checkpoint(copier));
         for _ in 0..capacity {
             let checkpoint = Checkpoint { serial: 0, world: 0, content: 0, ticks: 0 };
-            entries.push(Entry {
-                checkpoint,
-                destination: None,
-                recorded: None,
-                engine: finish(Snapshot::new(size, &mut Budget::unlimited()))?,
-            });
+            let engine = finish(Snapshot::new(size, &mut Budget::unlimited()))?;
+            entries.push(Entry { checkpoint, destination: None, recorded: None, engine });
         }
         Ok(Self { entries, oldest: 0, past: 0, kept: 0 })
     }

@@ -172,7 +172,7 @@ impl Engine {
             && self.loader.travel_target() != Some(level)
             && !self.is_played_back
         {
-            self.loader.travel(&self.world, level, &mut self.game_instance.subscribers);
+            self.request_travel(level);
         }
     }
 

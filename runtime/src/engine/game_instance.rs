@@ -58,14 +58,10 @@ impl Engine {
     /// The cues that the last frame played, in order, each with what the host prepared for it. Cues from ticks that
     /// are reruns after a rollback are left out.
     pub fn cues(&self) -> impl Iterator<Item = (Cue, Option<AssetId>)> {
+        let cues = &self.game_instance.cues;
         self.worlds().filter(|world| world.has_events::<Cue>()).flat_map(move |world| {
             world.events::<Cue>()[world.repeats::<Cue>()..].iter().map(move |&cue| {
-                let key = self
-                    .game_instance
-                    .cues
-                    .iter()
-                    .find(|known| known.0 == cue)
-                    .map(|known| &known.1);
+                let key = cues.iter().find(|known| known.0 == cue).map(|known| &known.1);
                 (cue, key.and_then(|key| world.prepared(world.revision().find_asset(key)?)))
             })
         })

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use precast_core::save::replay::ReplayEvent;
+use precast_core::schema::plain::LevelId;
 
 use super::Engine;
 use super::clock::Frame;
@@ -17,23 +18,27 @@ impl Engine {
     /// Asks for a fresh world of this level.
     pub fn load(&mut self, level: &str) -> Result<Ticket, LoadError> {
         let id = self.world.revision().level_named(level)?;
-        Ok(self.loader.travel(&self.world, id, &mut self.game_instance.subscribers))
+        Ok(self.request_travel(id))
     }
 
     /// Asks for a fresh world of the same level.
     pub fn restart(&mut self) -> Ticket {
-        self.loader.travel(
-            &self.world,
-            self.world.level().id(),
-            &mut self.game_instance.subscribers,
-        )
+        self.request_travel(self.world.level().id())
+    }
+
+    pub(super) fn request_travel(&mut self, level: LevelId) -> Ticket {
+        self.loader.travel(&self.world, level, &mut self.game_instance.subscribers)
+    }
+
+    pub(super) fn request(&mut self, request: Request) -> Ticket {
+        self.loader.request(request, &mut self.game_instance.subscribers)
     }
 
     /// Asks for a fresh world of the same level, from other content: a hot reload. With
     /// [`Limits::keep_state_on_reload`](crate::Limits::keep_state_on_reload), the world instead stands still,
     /// and goes on from where it is, unless it has faulted.
     pub fn reload(&mut self, source: impl Into<Source>) -> Ticket {
-        self.loader.request(self.reload_request(source), &mut self.game_instance.subscribers)
+        self.request(self.reload_request(source))
     }
 
     fn reload_request(&self, source: impl Into<Source>) -> Request {
@@ -49,8 +54,7 @@ impl Engine {
 
     /// Asks for a fresh world of this level, from other content.
     pub fn load_from(&mut self, source: impl Into<Source>, level: &str) -> Ticket {
-        let request = Request::new(source, Target::Named(level.into()));
-        self.loader.request(request, &mut self.game_instance.subscribers)
+        self.request(Request::new(source, Target::Named(level.into())))
     }
 
     /// Has `maintain` look at a pack's file, and [`reload`](Self::reload) whenever it has changed. The
@@ -94,8 +98,7 @@ impl Engine {
                 let revision = self.world.revision();
                 let layers_of = revision.layers().next().map(|_| revision.clone());
                 let request = Request { layers_of, ..self.reload_request(watch.path.clone()) };
-                watch.reload =
-                    Some(self.loader.request(request, &mut self.game_instance.subscribers));
+                watch.reload = Some(self.request(request));
             }
             self.watch = Some(watch);
         }

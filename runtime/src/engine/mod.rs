@@ -104,11 +104,8 @@ impl Engine {
     pub fn marked_events<E: Event>(&self) -> impl Iterator<Item = Marked<E>> {
         self.worlds().flat_map(|world| {
             let repeats = world.repeats::<E>();
-            world
-                .events()
-                .iter()
-                .enumerate()
-                .map(move |(index, &event)| Marked { event, is_repeat: index < repeats })
+            let events = world.events().iter().enumerate();
+            events.map(move |(index, &event)| Marked { event, is_repeat: index < repeats })
         })
     }
 
@@ -153,10 +150,8 @@ impl Engine {
     /// Unless the engine was made with [`Limits::with_feed`](crate::Limits::with_feed).
     #[track_caller]
     pub fn changes(&mut self, report: impl FnMut(Change)) {
-        assert!(
-            self.world.drain_feed(report),
-            "there is no feed: make the engine with `Limits::with_feed`"
-        );
+        let has_feed = self.world.drain_feed(report);
+        assert!(has_feed, "there is no feed: make the engine with `Limits::with_feed`");
     }
 
     /// How many frames the engine has run.

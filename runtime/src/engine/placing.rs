@@ -128,9 +128,8 @@ impl RestoreTarget<'_> {
             RestoredPack::Known(level) => level,
             RestoredPack::New(bytes) => {
                 let level = revision.next_restored_id();
-                let pack = Pack::from_bytes(bytes);
-                revision =
-                    revision.with_restored_pack(level.index(), pack.map_err(LoadError::from)?)?;
+                let pack = Pack::from_bytes(bytes).map_err(LoadError::from)?;
+                revision = revision.with_restored_pack(level.index(), pack)?;
                 level
             }
         };

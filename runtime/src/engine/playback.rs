@@ -121,12 +121,9 @@ impl Playback {
         assets: &mut impl Assets,
         is_wanted: fn(ReplayEvent) -> bool,
     ) -> Result<(), PlaybackError> {
-        while let Some(&Entry { what, .. }) = self
-            .replay
-            .0
-            .entries
-            .get(self.next)
-            .filter(|entry| entry.tick <= self.engine.ticks && is_wanted(entry.what))
+        while let Some(&Entry { tick, what }) = self.replay.0.entries.get(self.next)
+            && tick <= self.engine.ticks
+            && is_wanted(what)
         {
             self.apply(what, assets)?;
             self.next += 1;
@@ -140,11 +137,8 @@ impl Playback {
         let engine = &mut self.engine;
         let diverged = |agreed, tick| Err(PlaybackError::Diverged { agreed, tick });
         let attachment = |index: u32| {
-            self.replay
-                .0
-                .attachments
-                .get(index as usize)
-                .ok_or(PlaybackError::Damaged("an attachment is missing"))
+            let found = self.replay.0.attachments.get(index as usize);
+            found.ok_or(PlaybackError::Damaged("an attachment is missing"))
         };
         match what {
             ReplayEvent::Controls { player, controls } => {
@@ -156,20 +150,15 @@ impl Playback {
             ReplayEvent::Paused(paused) => engine.set_paused(paused),
             ReplayEvent::SingleStep => self.ignores_pause = true,
             ReplayEvent::Faulted => {
-                let pass = Pass::tick(
-                    !std::mem::take(&mut self.ignores_pause) && engine.world.play().is_paused(),
-                );
+                let ignores_pause = std::mem::take(&mut self.ignores_pause);
+                let pass = Pass::tick(!ignores_pause && engine.world.play().is_paused());
                 if engine.world.fault().is_some() || engine.run(pass).is_ok() {
                     return diverged(self.agreed, engine.ticks);
                 }
             }
             ReplayEvent::Activated { level } => {
                 engine.outgoing.drain(..engine.outgoing.len().saturating_sub(1));
-                engine.loader.travel(
-                    &engine.world,
-                    level_at(engine, level)?,
-                    &mut engine.game_instance.subscribers,
-                );
+                engine.request_travel(level_at(engine, level)?);
                 engine.finish_pending_load(assets, &mut { Frame::EMPTY })?;
             }
             ReplayEvent::Prepared { levels } => {
@@ -178,13 +167,10 @@ impl Playback {
                     indices.iter().map(|&index| level_at(engine, u32::from_le_bytes(index)));
                 let levels = levels.collect::<Result<_, _>>()?;
                 let world_bytes = engine.world_bytes();
+                let revision = engine.world.revision().clone();
                 let host = &mut Host::waiting(assets, &mut engine.game_instance, world_bytes);
-                let mut extension = engine.loader.extend_to(
-                    &engine.world,
-                    engine.world.revision().clone(),
-                    levels,
-                    host,
-                )?;
+                let mut extension =
+                    engine.loader.extend_to(&engine.world, revision, levels, host)?;
                 engine.loader.exchange(&mut engine.world, &mut extension);
                 drop(extension);
                 engine.loader.free_unused(host);
@@ -198,13 +184,8 @@ impl Playback {
                     revision = revision.with_restored_pack(level as usize, pack)?;
                 }
                 let level = revision.level_at(level as usize).ok_or(MISSING_LEVEL)?;
-                engine.place_level(
-                    revision,
-                    level,
-                    InstanceId::new(Uuid::from_bytes(instance)),
-                    offset.into(),
-                    assets,
-                )?;
+                let instance = InstanceId::new(Uuid::from_bytes(instance));
+                engine.place_level(revision, level, instance, offset.into(), assets)?;
             }
             ReplayEvent::Removed { instance } => {
                 _ = engine.remove_instance(InstanceId::new(Uuid::from_bytes(instance)))

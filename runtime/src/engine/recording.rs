@@ -11,11 +11,8 @@ impl Engine {
     /// Starts a recording, in place of any other. The recording has the engine's hash after every `hash_every`
     /// ticks, from 1 to 65,536. If anything has happened since the engine was made, it starts with a save.
     pub fn start_recording(&mut self, hash_every: u32) -> Result<(), SaveError> {
-        let save = if self.is_untouched && !self.has_begun {
-            None
-        } else {
-            Some(self.save()?.to_bytes()?)
-        };
+        let is_fresh = self.is_untouched && !self.has_begun;
+        let save = if is_fresh { None } else { Some(self.save()?.to_bytes()?) };
         let revision = self.world.revision();
         let blob = ReplayBlob {
             content: revision.id().into(),
@@ -43,10 +40,9 @@ impl Engine {
 
     pub(super) fn record(&mut self, what: ReplayEvent) {
         self.is_untouched &= matches!(what, ReplayEvent::Hash(_));
-        self.recorder.push(
-            self.ticks,
-            if self.world.has_unwound() { ReplayEvent::CutShort(Cut::Panicked) } else { what },
-        );
+        let what =
+            if self.world.has_unwound() { ReplayEvent::CutShort(Cut::Panicked) } else { what };
+        self.recorder.push(self.ticks, what);
     }
 
     pub(super) fn record_hash(&mut self) {
@@ -75,12 +71,9 @@ impl Engine {
     pub(super) fn record_prepared_levels(&mut self) {
         self.is_untouched = false;
         if self.recorder.is_on() {
-            let levels = self
-                .world
-                .content
-                .prepared_levels
-                .iter()
-                .flat_map(|prepared| (prepared.level.index() as u32).to_le_bytes());
+            let prepared = self.world.content.prepared_levels.iter();
+            let levels =
+                prepared.flat_map(|prepared| (prepared.level.index() as u32).to_le_bytes());
             let levels = self.recorder.attach(levels.collect());
             self.record(ReplayEvent::Prepared { levels });
         }

@@ -32,10 +32,7 @@ impl Engine {
     /// [`World::migrations`](crate::World::migrations) says what had to change.
     pub fn load_save(&mut self, save: &Save) -> Ticket {
         let target = Target::Saved { save: save.0.clone(), is_reload: false };
-        self.loader.request(
-            Request::new(self.world.revision(), target),
-            &mut self.game_instance.subscribers,
-        )
+        self.request(Request::new(self.world.revision(), target))
     }
 
     /// If the active world was loaded from a save, takes over the engine's part of that save, and returns `true`.
@@ -49,9 +46,8 @@ impl Engine {
         self.has_begun = loaded_save.has_begun;
         self.is_untouched = false;
         if self.has_begun {
-            self.game_instance
-                .subscribers
-                .notify(Notice::Opened { level: self.world.level().name() });
+            let level = self.world.level().name();
+            self.game_instance.subscribers.notify(Notice::Opened { level });
         }
         true
     }

@@ -98,11 +98,8 @@ impl Game {
                         "the instance outlives worlds and revisions, so `{id}` cannot hold an entity, a definition, an \
                          asset, a level, `Text` or a list: keep a key in a `SmallText`"
                     );
-                    Err(SchemaError(vec![Finding::new(
-                        Problem::InvalidSchema,
-                        Path::default(),
-                        message,
-                    )]))
+                    let finding = Finding::new(Problem::InvalidSchema, Path::default(), message);
+                    Err(SchemaError(vec![finding]))
                 }
                 None => Ok(Arc::new(model)),
             }

@@ -42,11 +42,8 @@ impl Engine {
         level: Option<&str>,
         limits: Limits,
     ) -> Result<Startup, LoadError> {
-        game.start(
-            source.into(),
-            level.map_or(Target::Start, |level| Target::Named(level.into())),
-            limits,
-        )
+        let target = level.map_or(Target::Start, |level| Target::Named(level.into()));
+        game.start(source.into(), target, limits)
     }
 
     /// As [`start`](Self::start), for a saved world.
@@ -78,12 +75,10 @@ impl Playback {
         }
         let limits = limits.tick_rate(replay.0.tick_rate);
         let startup = match &replay.0.save {
-            Some(save) => Engine::resume(
-                game,
-                revision,
-                &Save::from_bytes(save).map_err(LoadError::from)?,
-                limits,
-            )?,
+            Some(bytes) => {
+                let save = Save::from_bytes(bytes).map_err(LoadError::from)?;
+                Engine::resume(game, revision, &save, limits)?
+            }
             None => Engine::start(game, revision, Some(&replay.0.level), limits)?,
         };
         Self::of(startup.finish(assets)?, replay)

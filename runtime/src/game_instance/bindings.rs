@@ -114,10 +114,9 @@ impl InputBindings {
 
     /// Reports a control's value: 1 for a key that is down, and 0 for one that is up. It allocates nothing.
     pub fn set(&mut self, control: &str, value: f32) {
-        self.bound
-            .iter_mut()
-            .filter(|binding| &*binding.control == control)
-            .for_each(|binding| binding.set(value));
+        for binding in self.bound.iter_mut().filter(|binding| &*binding.control == control) {
+            binding.set(value);
+        }
     }
 
     /// Lets go of every control, as when the window loses focus.
@@ -136,29 +135,22 @@ impl InputBindings {
             binding.is_down = !binding.is_down;
             binding.changes -= 1;
         }
-        self.bound
-            .iter()
-            .filter(|binding| binding.is_down)
-            .map(|binding| binding.player + 1)
-            .max()
-            .unwrap_or(0)
+        let down = self.bound.iter().filter(|binding| binding.is_down);
+        down.map(|binding| binding.player + 1).max().unwrap_or(0)
     }
 
     /// Adds a player's controls that are down to `input`.
     pub(crate) fn apply(&self, player: usize, mut input: Input) -> Input {
         // Summed first, so that opposite keys cancel whatever their order.
         let mut axes = [0.0; Input::AXES];
-        for binding in
-            self.bound.iter().filter(|binding| binding.player == player && binding.is_down)
-        {
+        let of_player = self.bound.iter().filter(|binding| binding.player == player);
+        for binding in of_player.filter(|binding| binding.is_down) {
             match binding.action {
                 Action::Axis(axis) => axes[axis] += binding.value,
                 Action::Button(button) => input = input.button(button, true),
             }
         }
-        axes.into_iter()
-            .enumerate()
-            .filter(|&(_, sum)| sum != 0.0)
-            .fold(input, |input, (axis, sum)| input.push(axis, sum))
+        let moved = axes.into_iter().enumerate().filter(|&(_, sum)| sum != 0.0);
+        moved.fold(input, |input, (axis, sum)| input.push(axis, sum))
     }
 }

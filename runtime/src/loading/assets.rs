@@ -51,16 +51,9 @@ impl AssetCache {
             Ok(at) => self.entries[at].ref_count += 1,
             Err(at) => {
                 let id = AssetId(NEXT_ID.fetch_add(1, Ordering::Relaxed));
-                self.entries.insert(
-                    at,
-                    Entry {
-                        fingerprint,
-                        id,
-                        ref_count: 1,
-                        state: Preparation::Pending,
-                        asked_in_round: 0,
-                    },
-                );
+                let state = Preparation::Pending;
+                let entry = Entry { fingerprint, id, ref_count: 1, state, asked_in_round: 0 };
+                self.entries.insert(at, entry);
             }
         }
         Ok(())
@@ -124,11 +117,8 @@ impl AssetLoad {
     pub fn new(assets: &[Asset], catalog: &Catalog) -> Result<Self, OutOfMemory> {
         let slot = |&asset| PendingAsset::new(asset, catalog.assets().len());
         let prepared = try_collect(assets.iter().map(|&asset| (asset, None)))?;
-        Ok(Self {
-            pending: try_collect(assets.iter().map(slot))?,
-            prepared,
-            refs: AssetRefs::default(),
-        })
+        let pending = try_collect(assets.iter().map(slot))?;
+        Ok(Self { pending, prepared, refs: AssetRefs::default() })
     }
 
     /// How many assets are done, and how many there are.
@@ -187,16 +177,13 @@ impl AssetLoad {
     /// again.
     pub fn take_unprepared(&mut self, cache: &AssetCache) -> Result<AssetRefs, OutOfMemory> {
         let unprepared = |fingerprint: &u128| {
-            cache
-                .find(*fingerprint)
-                .is_ok_and(|at| !matches!(cache.entries[at].state, Preparation::Ready(_)))
+            let found = cache.find(*fingerprint);
+            found.is_ok_and(|at| !matches!(cache.entries[at].state, Preparation::Ready(_)))
         };
         let mut taken = AssetRefs::default();
-        self.refs
-            .0
-            .iter()
-            .filter(|fingerprint| unprepared(fingerprint))
-            .try_for_each(|&fingerprint| try_push(&mut taken.0, fingerprint))?;
+        for &fingerprint in self.refs.0.iter().filter(|fingerprint| unprepared(fingerprint)) {
+            try_push(&mut taken.0, fingerprint)?;
+        }
         self.refs.0.retain(|fingerprint| !unprepared(fingerprint));
         Ok(taken)
     }

@@ -107,8 +107,8 @@ impl Candidate {
         match source {
             Source::File(path) => {
                 let bytes = path.metadata().map_or(0, |file| file.len() as usize);
-                candidate.state = context
-                    .start(Task::read(context.task_limits(None), path)?, bytes.saturating_mul(2));
+                let task = Task::read(context.task_limits(None), path)?;
+                candidate.state = context.start(task, bytes.saturating_mul(2));
             }
             Source::Pack(pack) => candidate.validate(Content::Pack(pack), None, context)?,
             Source::Revision(revision) => {
@@ -249,13 +249,8 @@ impl Candidate {
 
     /// Once the assets are prepared, gathers the content and starts to build the world from it.
     fn build(&mut self, context: &mut LoadContext<'_, '_>) -> Result<(), LoadError> {
-        let State::Preparing {
-            validated: Validated { revision, level, prepared_levels, .. },
-            assets,
-        } = &mut self.state
-        else {
-            return Ok(());
-        };
+        let State::Preparing { validated, assets } = &mut self.state else { return Ok(()) };
+        let Validated { revision, level, prepared_levels, .. } = validated;
         let cache = &mut context.resident.cache;
         let unprepared = assets.take_unprepared(cache)?;
         cache.release(unprepared, context.host.assets);

@@ -137,12 +137,9 @@ impl Loader {
 
     pub fn stage(&self, ticket: Ticket) -> Option<Stage> {
         let pending = self.progress().map(|progress| (progress.ticket, progress.stage));
-        [&pending, &self.working_on.map(|ticket| (ticket, Stage::Failed))]
-            .into_iter()
-            .chain(&self.history)
-            .flatten()
-            .find(|known| known.0 == ticket)
-            .map(|known| known.1)
+        let panicked = self.working_on.map(|ticket| (ticket, Stage::Failed));
+        let mut known = [pending, panicked].into_iter().chain(self.history).flatten();
+        known.find(|known| known.0 == ticket).map(|known| known.1)
     }
 
     /// Frees what is no longer needed, then does a slice of the pending load, or all of it if the host waits.
@@ -170,12 +167,8 @@ impl Loader {
         self.queued.take_if(|queued| Some(queued.0) != *pending);
         self.queued_travel.take_if(|queued| Some(queued.0) != *pending);
         if let Some(unwanted) = self.candidate.take_if(|candidate| candidate.ticket != *pending) {
-            unwanted.abandon(&mut LoadContext {
-                plan,
-                background: background.as_ref(),
-                resident,
-                host,
-            });
+            let background = background.as_ref();
+            unwanted.abandon(&mut LoadContext { plan, background, resident, host });
         }
         resident.free_unused(host.assets);
     }
@@ -184,10 +177,8 @@ impl Loader {
     fn advance(&mut self, host: &mut Host<'_>) -> Result<(), LoadError> {
         let Self { plan, pending, background, resident, .. } = self;
         let context = &mut LoadContext { plan, background: background.as_ref(), resident, host };
-        let travel = self
-            .queued_travel
-            .take()
-            .map(|(ticket, revision, target)| (ticket, Request::new(revision, target)));
+        let as_request = |(ticket, revision, target)| (ticket, Request::new(revision, target));
+        let travel = self.queued_travel.take().map(as_request);
         // If game code or the host panics below, the ticket stays in `working_on`, and the next call fails the request.
         self.working_on = pending.take();
         let advance = || {

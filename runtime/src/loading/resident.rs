@@ -31,14 +31,9 @@ impl Resident {
         assets: &mut AssetRefs,
     ) -> Result<(), OutOfMemory> {
         let at = self.kept.len();
-        try_push(
-            &mut self.kept,
-            KeepAlive {
-                content,
-                assets: AssetRefs::default(),
-                draw_buffers: DrawBuffers::default(),
-            },
-        )?;
+        let draw_buffers = DrawBuffers::default();
+        let kept = KeepAlive { content, assets: AssetRefs::default(), draw_buffers };
+        try_push(&mut self.kept, kept)?;
         self.kept[at].assets = std::mem::take(assets);
         Ok(())
     }
@@ -90,9 +85,6 @@ fn sum_distinct(blocks: impl Iterator<Item = (usize, usize)> + Clone) -> usize {
     let is_first = |&(at, (address, _)): &(usize, (usize, usize))| {
         blocks.clone().take(at).all(|earlier| earlier.0 != address)
     };
-    blocks
-        .clone()
-        .enumerate()
-        .filter(is_first)
-        .fold(0, |sum, (_, (_, bytes))| sum.saturating_add(bytes))
+    let distinct = blocks.clone().enumerate().filter(is_first);
+    distinct.fold(0, |sum, (_, (_, bytes))| sum.saturating_add(bytes))
 }

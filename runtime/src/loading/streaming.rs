@@ -31,12 +31,8 @@ impl Loader {
                 if world.has_wanted_levels() {
                     return Ok(());
                 }
-                Candidate::extension(
-                    world,
-                    world.revision_in_use()?,
-                    levels_to_prepare(world, None)?,
-                    context,
-                )?
+                let revision = world.revision_in_use()?;
+                Candidate::extension(world, revision, levels_to_prepare(world, None)?, context)?
             }
         };
         match candidate.extend(context) {

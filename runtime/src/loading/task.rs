@@ -123,10 +123,8 @@ impl Task {
                     let loaded = world.load_save(save, *is_reload);
                     loaded.map_err(|why| save.blame_layers(world.revision(), why))?;
                 }
-                Ok(TaskOutput::Built {
-                    draw_buffers: DrawBuffers::new(&world, &mut budget).await?,
-                    world,
-                })
+                let draw_buffers = DrawBuffers::new(&world, &mut budget).await?;
+                Ok(TaskOutput::Built { world, draw_buffers })
             };
             built.await.map_err(|error| limits.explain(&budget, error))
         })

@@ -63,18 +63,17 @@ pub(super) async fn validate(
         revision = revision.for_save(save)?;
     }
     let level = target.find(&revision)?;
-    let (old_content, mut levels) =
-        running.map_or((None, Vec::new()), |(content, levels)| (Some(content), levels));
+    let (old_content, levels) = running.unzip();
+    let mut levels = levels.unwrap_or_default();
     if old_content.is_none() {
         for prefab in &plan.spec.prefabs {
             try_push(&mut levels, revision.level_named(prefab)?)?;
         }
     }
     if let Some(save) = target.save() {
-        for saved in
-            save.prepared_levels(&revision).map_err(|why| save.blame_layers(&revision, why))?
-        {
-            try_push(&mut levels, saved)?;
+        let saved = save.prepared_levels(&revision);
+        for id in saved.map_err(|why| save.blame_layers(&revision, why))? {
+            try_push(&mut levels, id)?;
         }
     }
     try_push(&mut levels, level)?;
@@ -83,9 +82,8 @@ pub(super) async fn validate(
 
     let mut prepared_levels = try_vec(levels.len())?;
     for id in levels {
-        if let Some(prepared) =
-            old_content.as_ref().and_then(|old| old.reusable_level(&revision, id))
-        {
+        let reusable = old_content.as_ref().and_then(|old| old.reusable_level(&revision, id));
+        if let Some(prepared) = reusable {
             prepared_levels.push(prepared.clone());
             continue;
         }

@@ -32,10 +32,8 @@ pub(crate) struct Recorder(Option<Recording>);
 
 impl Recording {
     fn is_cut(&self) -> bool {
-        matches!(
-            self.blob.entries[..self.len].last(),
-            Some(Entry { what: ReplayEvent::CutShort(_), .. })
-        )
+        let last = self.blob.entries[..self.len].last();
+        matches!(last, Some(Entry { what: ReplayEvent::CutShort(_), .. }))
     }
 
     fn spare_capacity(&self) -> usize {
@@ -120,9 +118,9 @@ impl Recorder {
     /// position.
     pub fn roll_back(&mut self, position: Option<RecordingPosition>, tick: u64) {
         let Some(recording) = &mut self.0 else { return };
-        match position
-            .filter(|position| recording.serials.get(position.len - 1) == Some(&position.serial))
-        {
+        let is_held =
+            |at: &RecordingPosition| recording.serials.get(at.len - 1) == Some(&at.serial);
+        match position.filter(is_held) {
             Some(position) => recording.len = position.len,
             None => self.push(tick, ReplayEvent::CutShort(Cut::RolledAway)),
         }

@@ -24,10 +24,8 @@ impl Replay {
     /// Reads and checks a file.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, ReplayError> {
         let path = path.as_ref();
-        Self::from_bytes(
-            &precast_file::read(path)
-                .map_err(|cause| ReplayError::Io { path: path.into(), cause })?,
-        )
+        let read = precast_file::read(path);
+        Self::from_bytes(&read.map_err(|cause| ReplayError::Io { path: path.into(), cause })?)
     }
 
     /// Replaces a file. If this fails or is interrupted, the old one is whole.

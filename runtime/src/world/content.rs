@@ -39,20 +39,14 @@ impl WorldContent {
     ) -> Result<Lease<Self>, OutOfMemory> {
         static NEXT: AtomicU64 = AtomicU64::new(0);
         let serial = NEXT.fetch_add(1, Ordering::Relaxed);
-        Lease::new(Self {
-            world: world.unwrap_or(serial),
-            serial,
-            revision,
-            prepared_levels,
-            assets,
-        })
+        let world = world.unwrap_or(serial);
+        Lease::new(Self { world, serial, revision, prepared_levels, assets })
     }
 
     #[inline]
     pub fn prepared_level(&self, level: LevelId) -> Option<&Lease<PreparedLevel>> {
-        self.prepared_levels.get(
-            self.prepared_levels.binary_search_by_key(&level, |prepared| prepared.level).ok()?,
-        )
+        let found = self.prepared_levels.binary_search_by_key(&level, |prepared| prepared.level);
+        self.prepared_levels.get(found.ok()?)
     }
 
     /// A prepared level, if `revision` means the same level by that id. Restored packs can reuse an id.

@@ -116,11 +116,8 @@ impl DrawBuffers {
             let region = Region::within(capacity.saturating_mul(spec.size), budget).await?;
             lists.push(Lease::new((spec.wrap)(region))?);
         }
-        Ok(Self {
-            lists,
-            usage: Usage::new(Pool::DrawItems, 0, capacity),
-            bytes: budget.reserved() - before,
-        })
+        let usage = Usage::new(Pool::DrawItems, 0, capacity);
+        Ok(Self { lists, usage, bytes: budget.reserved() - before })
     }
 
     /// Whether the host holds none of the lists.
@@ -141,12 +138,8 @@ impl DrawBuffers {
             (spec.extract)(world, alpha, items, &mut self.usage.dropped);
             self.usage.high_water = self.usage.high_water.max(items.count());
             let camera = world.play().camera_at(alpha);
-            return Ok(DrawList {
-                items: list.clone(),
-                content: world.content.clone(),
-                camera,
-                item: PhantomData,
-            });
+            let content = world.content.clone();
+            return Ok(DrawList { items: list.clone(), content, camera, item: PhantomData });
         }
         Err(Full::new(Pool::DrawLists, self.lists.len()))
     }

@@ -199,10 +199,9 @@ impl Inputs {
             return Err(FrameError::TooManyPlayers { given: count, capacity: self.players.len() });
         }
         self.active = self.active.max(count);
-        self.players[..self.active]
-            .iter_mut()
-            .enumerate()
-            .for_each(|(at, player)| player.latch(input(at)));
+        for (at, player) in self.players[..self.active].iter_mut().enumerate() {
+            player.latch(input(at));
+        }
         Ok(())
     }
 
@@ -259,11 +258,10 @@ impl Inputs {
 
     /// Calls `record` for each player whose controls differ from what a playback would have.
     pub(crate) fn each_unrecorded(&mut self, mut record: impl FnMut(u32, SavedControls)) {
-        for (index, Player { controls, recorded, .. }) in
-            (0..).zip(&mut self.players[..self.active])
-        {
-            if recorded.replace(*controls).map(SavedControls::from) != Some((*controls).into()) {
-                record(index, (*controls).into());
+        for (index, player) in (0..).zip(&mut self.players[..self.active]) {
+            let controls = SavedControls::from(player.controls);
+            if player.recorded.replace(player.controls).map(SavedControls::from) != Some(controls) {
+                record(index, controls);
             }
         }
     }
@@ -274,10 +272,8 @@ impl Inputs {
         player: usize,
         controls: Controls,
     ) -> Result<(), FrameError> {
-        let too_many = FrameError::TooManyPlayers {
-            given: player.saturating_add(1),
-            capacity: self.players.len(),
-        };
+        let given = player.saturating_add(1);
+        let too_many = FrameError::TooManyPlayers { given, capacity: self.players.len() };
         *self.players.get_mut(player).ok_or(too_many)? =
             Player { controls, given: controls.now, ..Player::default() };
         self.active = self.active.max(player + 1);

@@ -275,9 +275,8 @@ impl Limits {
     }
 
     pub(crate) fn untyped_rows(&self, kind: usize, placed: usize) -> usize {
-        placed.saturating_add(
-            last_for(&self.untyped_headroom, kind).unwrap_or(self.kindless_headroom),
-        )
+        let headroom = last_for(&self.untyped_headroom, kind).unwrap_or(self.kindless_headroom);
+        placed.saturating_add(headroom)
     }
 
     /// Whether the host has given a kind's pool an exact size.

@@ -80,11 +80,8 @@ impl Handle {
     }
 
     pub fn from_words([world, slot, generation, epoch]: [u64; 4]) -> Self {
-        Self {
-            world,
-            entity: Entity::from_parts([slot as u32, generation as u32]),
-            epoch: epoch.try_into().ok(),
-        }
+        let entity = Entity::from_parts([slot as u32, generation as u32]);
+        Self { world, entity, epoch: epoch.try_into().ok() }
     }
 }
 
@@ -303,11 +300,8 @@ impl World {
         if world != self.content.world {
             return Err(Missing::OtherWorld);
         }
-        if epoch.is_some() && self.state.store.spawn_epoch(entity) == epoch {
-            Ok(entity)
-        } else {
-            Err(Missing::Stale(entity))
-        }
+        let is_alive = epoch.is_some() && self.state.store.spawn_epoch(entity) == epoch;
+        if is_alive { Ok(entity) } else { Err(Missing::Stale(entity)) }
     }
 
     /// A lease on its content, for work on another thread. It allocates nothing.

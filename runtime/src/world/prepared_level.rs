@@ -31,12 +31,8 @@ impl PreparedLevel {
             plan.rules.iter().any(|rules| rules.collision.is_some()) && !level.boxes().is_empty();
         let static_boxes =
             if collides { Some(StaticBoxes::new(level.boxes(), budget).await?) } else { None };
-        Ok(Lease::new(Self {
-            level: level.id(),
-            assets,
-            static_boxes,
-            bytes: budget.reserved() - before,
-        })?)
+        let bytes = budget.reserved() - before;
+        Ok(Lease::new(Self { level: level.id(), assets, static_boxes, bytes })?)
     }
 
     /// Checks a level's ids and parents now, since a fault in them would otherwise show only after a copy was placed.
@@ -50,9 +46,7 @@ impl PreparedLevel {
         budget.spend(64 * level.entity_count()).await;
         let Some(fault) = (hierarchy.check)(level)? else { return Ok(()) };
         let id = fault.entity().and_then(|entity| level.sound_names().ok()?.of(entity));
-        Err(LoadError::Unplaceable {
-            level: level.name().into(),
-            cause: NamedFault::with_id(fault, id),
-        })
+        let cause = NamedFault::with_id(fault, id);
+        Err(LoadError::Unplaceable { level: level.name().into(), cause })
     }
 }

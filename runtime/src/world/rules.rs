@@ -66,16 +66,13 @@ impl Rules {
         };
         let mut tick = self.tick.clone();
         tick.retain(|step| mode.collision.is_none() || !matches!(step.work, Work::Collision));
+        let end_play = marked(&mode.end_play).into_iter().chain(self.end_play.clone());
         Self {
             populate: [&*self.populate, &mode.populate].concat(),
             invariants: [&*self.invariants, &mode.invariants].concat(),
             begin_play: [marked(&mode.begin_play), self.begin_play.clone()].concat(),
             tick: [tick, marked(&mode.tick)].concat(),
-            end_play: marked(&mode.end_play)
-                .into_iter()
-                .chain(self.end_play.clone())
-                .rev()
-                .collect(),
+            end_play: end_play.rev().collect(),
             collision: mode.collision.clone().or_else(|| self.collision.clone()),
             headroom: mode.headroom.clone(),
         }

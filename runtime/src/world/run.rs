@@ -126,11 +126,8 @@ impl World {
     #[cold]
     fn stop(&mut self, system: &'static str, fault: Fault) -> FrameError {
         let cause = NamedFault::new(fault, self.objects());
-        *self.state.status.fault.insert(FrameError::Faulted {
-            system,
-            tick: self.state.status.ticks,
-            cause,
-        })
+        let status = &mut self.state.status;
+        *status.fault.insert(FrameError::Faulted { system, tick: status.ticks, cause })
     }
 
     /// Runs the pass's steps and commits. Returns whether any entity was spawned, despawned or given a component.

@@ -41,12 +41,8 @@ impl Context {
         console: Console,
     ) -> Result<Self, Failure> {
         if let Some(Err(why)) = binary.as_ref().map(|binary| binary.game.model()) {
-            return Err(Failure::refused(
-                "<the game's types>".as_ref(),
-                Code::InvalidSchema,
-                why,
-                "",
-            ));
+            let source = Path::new("<the game's types>");
+            return Err(Failure::refused(source, Code::InvalidSchema, why, ""));
         }
         let mut context = Self {
             game: binary.as_ref().map(|binary| binary.game.clone()),
@@ -60,11 +56,9 @@ impl Context {
         };
         if !common.bases.is_empty() {
             // A verb that watches keeps its base for long enough to see it rewritten, so it is not mapped.
-            context.base = Some(context.mount_all_with(
-                &common.bases,
-                |path| Pack::read(path),
-                &mut |compiled| context.show_warnings(compiled),
-            )?);
+            let show = &mut |compiled: &Compiled| context.show_warnings(compiled);
+            context.base =
+                Some(context.mount_all_with(&common.bases, |path| Pack::read(path), show)?);
         }
         Ok(context)
     }
@@ -117,10 +111,9 @@ impl Context {
     /// Refuses an output path that is a file which this verb has read.
     pub fn check_output(&self, output: &Path) -> Result<(), Failure> {
         if output.canonicalize().is_ok_and(|real| real.is_file() && self.inputs().contains(&real)) {
-            return Err(Failure::usage(format!(
-                "{} is part of the content; choose another file to write",
-                output.display()
-            )));
+            let file = output.display();
+            let why = format!("{file} is part of the content; choose another file to write");
+            return Err(Failure::usage(why));
         }
         Ok(())
     }
@@ -206,10 +199,8 @@ impl Context {
             error => io::Error::other(error).into(),
         })?;
         if let Some((game, base)) = &self.base {
-            return Ok((
-                game.clone(),
-                base.mount([pack]).map_err(|error| refused_load(path, error))?,
-            ));
+            let revision = base.mount([pack]).map_err(|error| refused_load(path, error))?;
+            return Ok((game.clone(), revision));
         }
         let game = match &self.game {
             Some(game) => game.clone(),
@@ -262,13 +253,9 @@ impl Context {
     pub fn warn_of_conflicts(&self, revision: &Revision, report: &mut Report) {
         let mut shown = Report::default();
         for conflict in revision.conflicts() {
+            let message = conflict.to_string();
             for report in [&mut shown, &mut *report] {
-                report.warn(
-                    conflict.winner,
-                    Code::LayerConflict,
-                    conflict.to_string(),
-                    String::new(),
-                );
+                report.warn(conflict.winner, Code::LayerConflict, message.clone(), String::new());
             }
         }
         self.console.diagnose(&shown);

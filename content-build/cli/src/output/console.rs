@@ -85,10 +85,8 @@ impl Console {
             Err(Failure::Refused(report)) => {
                 self.diagnose(&report);
                 let printed = self.print(&report, |_| Ok(()));
-                let unreadable = report
-                    .diagnostics
-                    .iter()
-                    .any(|diagnostic| diagnostic.code == Code::UnreadableFile);
+                let mut codes = report.diagnostics.iter().map(|diagnostic| diagnostic.code);
+                let unreadable = codes.any(|code| code == Code::UnreadableFile);
                 ExitCode::from(if unreadable || printed.is_err() { 2 } else { 1 })
             }
             Err(Failure::Io(error)) => {

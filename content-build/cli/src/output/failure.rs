@@ -24,12 +24,8 @@ impl Failure {
 
     /// A refusal with one error about a whole file. `help` may be empty.
     pub fn refused(file: &Path, code: Code, message: impl ToString, help: &str) -> Self {
-        Self::Refused(Report::of_file(
-            &file.to_string_lossy(),
-            code,
-            message.to_string(),
-            help.into(),
-        ))
+        let file = file.to_string_lossy();
+        Self::Refused(Report::of_file(&file, code, message.to_string(), help.into()))
     }
 }
 

@@ -31,10 +31,9 @@ pub(crate) fn table<const N: usize>(
     });
     for row in &rows {
         write!(out, "\n{:<1$}", row[0], widths[0])?;
-        row.iter()
-            .zip(widths)
-            .skip(1)
-            .try_for_each(|(cell, width)| write!(out, "  {cell:>width$}"))?;
+        for (cell, width) in row.iter().zip(widths).skip(1) {
+            write!(out, "  {cell:>width$}")?;
+        }
     }
     writeln!(out)
 }

@@ -44,9 +44,8 @@ impl Content {
             compiled.insert(tempfile::tempfile()?).write_all(&built.pack.unwrap_or_default())?;
             compiling = Some(started.elapsed());
         } else if context.binary.as_ref().is_some_and(|binary| binary.record.is_some()) {
-            return Err(Failure::usage(
-                "a record cannot be added to a pack; give the content root",
-            ));
+            let why = "a record cannot be added to a pack; give the content root";
+            return Err(Failure::usage(why));
         }
         let started = Instant::now();
         let pack = match compiled {

@@ -60,12 +60,10 @@ pub(crate) fn play(
         match engine.frame(elapsed.min(FRAME * left.unwrap_or(u32::MAX)), script.at(before)) {
             Ok(Frame { swapped: true, .. }) => {
                 let world = engine.world();
-                say(&format!(
-                    "tick {}: loaded `{}`, with {} entities",
-                    grouped(engine.ticks()),
-                    world.level().name(),
-                    grouped(world.living())
-                ));
+                let tick = grouped(engine.ticks());
+                let level = world.level().name();
+                let entities = grouped(world.living());
+                say(&format!("tick {tick}: loaded `{level}`, with {entities} entities"));
                 world.migrations().iter().for_each(|change| say(&format!("migrated: {change}")));
             }
             Ok(_) => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use precast::{Difference, Engine, World};
+use precast::{Difference, Engine, Timing, World};
 use precast_build::{Code, Report, printable};
 use serde::Serialize;
 
@@ -90,14 +90,12 @@ pub(crate) fn report(
     let mut report = content.report;
     report.ok = true;
     if let Some(Stop { code, message, help, .. }) = &stop {
-        report = Report::of_file(
-            &content.path.to_string_lossy(),
-            *code,
-            message.clone(),
-            (*help).into(),
-        );
+        let file = content.path.to_string_lossy();
+        report = Report::of_file(&file, *code, message.clone(), (*help).into());
         context.console.diagnose(&report);
     }
+    let difference = stop.as_ref().and_then(|stop| stop.difference.as_deref());
+    let mean_ms = |timing: &Timing| ms(timing.total) / timing.calls.max(1) as f64;
     let outcome = Outcome {
         level: world.level().name(),
         ticks: engine.ticks(),
@@ -106,10 +104,7 @@ pub(crate) fn report(
         faulted: world.fault().is_some()
             || stop.as_ref().is_some_and(|stop| stop.code == Code::RunFailed),
         outcome: context.binary.as_ref().and_then(|binary| Some(binary.outcome?(engine))),
-        difference: stop
-            .as_ref()
-            .and_then(|stop| stop.difference.as_deref())
-            .map(difference_as_json),
+        difference: difference.map(difference_as_json),
         migrations,
         compile_ms: content.compiling.map(ms),
         load_ms: ms(load),
@@ -120,11 +115,7 @@ pub(crate) fn report(
         },
         memory_bytes: world.memory().total(),
         probes: engine.probes().collect(),
-        system_ms: world
-            .timings()
-            .iter()
-            .map(|timing| (timing.name, ms(timing.total) / timing.calls.max(1) as f64))
-            .collect(),
+        system_ms: world.timings().iter().map(|timing| (timing.name, mean_ms(timing))).collect(),
         report,
     };
     context.console.print(&outcome, |out| show(&outcome, world, out))?;
@@ -132,31 +123,18 @@ pub(crate) fn report(
 }
 
 fn show(outcome: &Outcome<'_>, world: &World, out: &mut dyn Write) -> io::Result<()> {
-    let Outcome {
-        level,
-        ticks,
-        entities,
-        hash,
-        compile_ms,
-        load_ms,
-        tick_ms: TickSummary { median, p99, worst },
-        ..
-    } = outcome;
+    let Outcome { level, ticks, entities, hash, compile_ms, load_ms, .. } = outcome;
+    let TickSummary { median, p99, worst } = &outcome.tick_ms;
     let memory = world.memory();
-    outcome
-        .migrations
-        .iter()
-        .try_for_each(|change| writeln!(out, "migrated {}", printable(change)))?;
+    for change in &outcome.migrations {
+        writeln!(out, "migrated {}", printable(change))?;
+    }
     if let Some(outcome) = &outcome.outcome {
         writeln!(out, "outcome  {}", printable(outcome))?;
     }
-    writeln!(
-        out,
-        "level    {}: {} entities after {} ticks",
-        printable(level),
-        grouped(*entities),
-        grouped(*ticks)
-    )?;
+    let entities = grouped(*entities);
+    let ticks = grouped(*ticks);
+    writeln!(out, "level    {}: {entities} entities after {ticks} ticks", printable(level))?;
     writeln!(out, "hash     {hash}")?;
     compile_ms.iter().try_for_each(|time| writeln!(out, "compile  {time:.1} ms"))?;
     writeln!(out, "load     {load_ms:.1} ms")?;
@@ -182,12 +160,8 @@ fn show(outcome: &Outcome<'_>, world: &World, out: &mut dyn Write) -> io::Result
     table(["system", "mean ms", "worst ms"], timings, out)?;
     let pools = world.usage().filter(|usage| usage.high_water > 0 || usage.dropped > 0);
     let rows = pools.map(|usage| {
-        [
-            usage.pool.to_string(),
-            grouped(usage.high_water),
-            grouped(usage.capacity),
-            grouped(usage.dropped),
-        ]
+        let pool = usage.pool.to_string();
+        [pool, grouped(usage.high_water), grouped(usage.capacity), grouped(usage.dropped)]
     });
     table(["pool", "most used", "capacity", "dropped"], rows, out)
 }

@@ -57,11 +57,8 @@ impl Rollback {
     ) -> Result<Checkpoint, CheckpointError> {
         let checkpoint = engine.capture()?;
         self.history.drain(..self.history.len().saturating_sub(self.ticks));
-        self.history.push_back(TickRecord {
-            checkpoint,
-            hash: engine.hash(),
-            inputs: inputs.into(),
-        });
+        let record = TickRecord { checkpoint, hash: engine.hash(), inputs: inputs.into() };
+        self.history.push_back(record);
         Ok(checkpoint)
     }
 }

@@ -26,10 +26,8 @@ pub(crate) struct Script {
 impl Script {
     /// Reads and checks a script. With no file, no player gives any input.
     pub fn read(path: Option<&Path>, game: &Game, context: &Context) -> Result<Self, Failure> {
-        let named = game
-            .actions()
-            .iter()
-            .map(|&(name, action)| (name, matches!(action, Action::Button(_))));
+        let is_button = |action| matches!(action, Action::Button(_));
+        let named = game.actions().iter().map(|&(name, action)| (name, is_button(action)));
         let mut changes = Vec::new();
         if let Some(path) = path {
             let (report, read) = read_script(path, &Vec::from_iter(named), PLAYERS)?;

@@ -26,15 +26,13 @@ pub(crate) struct StateFiles {
 impl StateFiles {
     /// Refuses a folder that has states in it, since `desync` would take those for this run's.
     pub fn check_folder(&self) -> Result<(), Failure> {
-        match &self.states {
-            Some(folder) if folder.is_dir() && !saves_in(folder)?.is_empty() => {
-                Err(Failure::usage(format!(
-                    "{} has states in it already; choose an empty folder",
-                    folder.display()
-                )))
-            }
-            _ => Ok(()),
+        let Some(folder) = &self.states else { return Ok(()) };
+        if folder.is_dir() && !saves_in(folder)?.is_empty() {
+            let why =
+                format!("{} has states in it already; choose an empty folder", folder.display());
+            return Err(Failure::usage(why));
         }
+        Ok(())
     }
 
     /// Writes the engine's present state, if the options ask for it.

@@ -29,17 +29,14 @@ impl Verb for Desync {
         let pairs = if self.first.is_dir() && self.second.is_dir() {
             let firsts = saves_in(&self.first)?;
             let mut seconds = saves_in(&self.second)?;
-            firsts
-                .into_iter()
-                .filter_map(|(tick, first)| Some([first, seconds.remove(&tick)?]))
-                .collect()
+            let pair = |(tick, first)| Some([first, seconds.remove(&tick)?]);
+            firsts.into_iter().filter_map(pair).collect()
         } else {
             vec![[self.first, self.second]]
         };
         if pairs.is_empty() {
-            return Err(Failure::usage(
-                "the two folders have no tick in common; write them with `--states`",
-            ));
+            let why = "the two folders have no tick in common; write them with `--states`";
+            return Err(Failure::usage(why));
         }
         let mut compared = 0usize;
         let mut difference = None;

@@ -1,5 +1,6 @@
 //! `diff`: compares two versions of some content.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -45,18 +46,12 @@ impl Verb for Diff {
 }
 
 fn show(diff: &Changes, out: &mut dyn Write) -> io::Result<()> {
-    let renamed = std::collections::BTreeSet::from_iter(
-        diff.renamed.iter().flat_map(|(old, new)| [old, new]),
-    );
+    let renamed = BTreeSet::from_iter(diff.renamed.iter().flat_map(|(old, new)| [old, new]));
     let mut lines = Vec::new();
     for (sort, names) in [("", &diff.records), ("level ", &diff.levels), ("asset ", &diff.assets)] {
         for (sign, names) in [('+', &names.added), ('-', &names.removed)] {
-            lines.extend(
-                names
-                    .iter()
-                    .filter(|name| !renamed.contains(name))
-                    .map(|name| format!("{sign} {sort}{name}")),
-            );
+            let names = names.iter().filter(|name| !renamed.contains(name));
+            lines.extend(names.map(|name| format!("{sign} {sort}{name}")));
         }
     }
     lines.extend(diff.renamed.iter().map(|(old, new)| format!("> {old} is now {new}")));

@@ -28,9 +28,8 @@ impl Verb for Dump {
             && is_save(path)
         {
             let save = Save::read(path).map_err(|error| refused_load(path, error))?;
-            return Ok(context
-                .console
-                .stream(|out| precast_build::dump_save(save.contents(), out))?);
+            let contents = save.contents();
+            return Ok(context.console.stream(|out| precast_build::dump_save(contents, out))?);
         }
         let revision = context.mount_verified(&self.files)?;
         Ok(context.console.stream(|out| precast_build::dump(&revision, out))?)

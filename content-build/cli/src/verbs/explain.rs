@@ -66,11 +66,10 @@ fn explanation<'a>(
     key: &str,
     catalog: &'a Catalog,
 ) -> Result<Explanation<'a>, (String, String)> {
-    let tables = catalog.model().tables().iter().map(|table| &*table.record.name.id);
-    let index = catalog
-        .model()
-        .table(table)
-        .ok_or_else(|| (format!("unknown table `{table}`"), nearest_help(table, tables)))?;
+    let model = catalog.model();
+    let tables = model.tables().iter().map(|table| &*table.record.name.id);
+    let unknown_table = || (format!("unknown table `{table}`"), nearest_help(table, tables));
+    let index = model.table(table).ok_or_else(unknown_table)?;
     let rows = catalog.raw_table(index);
     let history = catalog.provenance(index, key).ok_or_else(|| {
         let keys = Vec::from_iter(rows.rows().filter_map(|row| Some(rows.key(row)?.to_string())));
@@ -91,21 +90,17 @@ fn show(explanation: &Explanation<'_>, out: &mut dyn Write) -> io::Result<()> {
     let removal =
         explanation.removed_by.map(|pack| format!(": removed by {pack}")).unwrap_or_default();
     writeln!(out, "{}", printable(&format!("{}{removal}", explanation.record)))?;
-    let settings = Vec::from_iter(
-        explanation
-            .fields
-            .iter()
-            .map(|field| printable(&format!("{} = {}", field.field, shortened(&field.value)))),
-    );
+    let setting =
+        |Field { field, value, .. }: &Field<'_>| format!("{field} = {}", shortened(value));
+    let settings =
+        Vec::from_iter(explanation.fields.iter().map(|field| printable(&setting(field))));
     let width = settings.iter().map(|setting| setting.chars().count()).max().unwrap_or(0).min(100);
-    explanation.fields.iter().zip(settings).try_for_each(
-        |(Field { set_by, overrides, .. }, setting)| {
-            let beneath = if overrides.is_empty() {
-                String::new()
-            } else {
-                format!(", over {}", overrides.join(" and "))
-            };
-            writeln!(out, "  {setting:<width$}  {}", printable(&format!("{set_by}{beneath}")))
-        },
-    )
+    for (Field { set_by, overrides, .. }, setting) in explanation.fields.iter().zip(settings) {
+        let packs = match overrides.is_empty() {
+            true => set_by.to_string(),
+            false => format!("{set_by}, over {}", overrides.join(" and ")),
+        };
+        writeln!(out, "  {setting:<width$}  {}", printable(&packs))?;
+    }
+    Ok(())
 }

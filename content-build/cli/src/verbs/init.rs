@@ -40,10 +40,8 @@ impl Verb for Init {
             && !self.force
         {
             let path = root.join(&existing.name);
-            return Err(Failure::usage(format!(
-                "{} is there already; `--force` replaces it",
-                path.display()
-            )));
+            let why = format!("{} is there already; `--force` replaces it", path.display());
+            return Err(Failure::usage(why));
         }
         // The files are written before they are checked, so that a fault in a level can be mended against them.
         let written =

@@ -130,11 +130,8 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
         })
     });
     let assets = catalog.assets().map(|asset| {
-        Ok(AssetSummary {
-            key: asset.key(),
-            kind: asset.kind(),
-            bytes: asset.bytes()?.map(<[u8]>::len),
-        })
+        let bytes = asset.bytes()?.map(<[u8]>::len);
+        Ok(AssetSummary { key: asset.key(), kind: asset.kind(), bytes })
     });
     Ok(Contents {
         id: catalog.id(),
@@ -155,39 +152,23 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
 /// The id of each table of definitions, its number of records, and its size in bytes.
 fn tables(catalog: &Catalog) -> impl Iterator<Item = (&str, usize, u64)> {
     catalog.model().tables().iter().enumerate().map(|(index, table)| {
-        let home = catalog.table_pack(index);
-        (
-            &*table.record.name.id,
-            catalog.raw_table(index).rows().len(),
-            home.size_of(home.index().tables[index].blob.into()),
-        )
+        let pack = catalog.table_pack(index);
+        let bytes = pack.size_of(pack.index().tables[index].blob.into());
+        (&*table.record.name.id, catalog.raw_table(index).rows().len(), bytes)
     })
 }
 
 fn show(contents: &Contents<'_>, catalog: &Catalog, out: &mut dyn Write) -> io::Result<()> {
-    writeln!(
-        out,
-        "{}: format {}, {}, verified",
-        printable(contents.id),
-        contents.format_version,
-        size(contents.bytes)
-    )?;
-    writeln!(
-        out,
-        "schema  {} ({})\ncontent {}",
-        contents.schema, contents.fingerprint, contents.content_hash
-    )?;
+    let Contents { id, format_version, bytes, schema, fingerprint, content_hash, .. } = contents;
+    writeln!(out, "{}: format {format_version}, {}, verified", printable(id), size(*bytes))?;
+    writeln!(out, "schema  {schema} ({fingerprint})\ncontent {content_hash}")?;
     if !contents.layers.is_empty() {
         writeln!(out, "layers  {}", printable(&contents.layers.join(", ")))?;
     }
     let levels = contents.levels.iter().map(|level| {
-        let id = format!(
-            "{}{}",
-            level.id,
-            if contents.start == Some(level.id) { " (start)" } else { "" }
-        );
+        let mark = if contents.start == Some(level.id) { " (start)" } else { "" };
         [
-            id,
+            format!("{}{mark}", level.id),
             grouped(level.entities),
             grouped(level.links),
             grouped(level.boxes),

@@ -41,18 +41,12 @@ fn contents(layer: &Pack) -> Result<Contents<'_>, PackError> {
     let index = archive.index();
     let damaged = |cause: &str| PackError::damaged("this layer", cause);
     archive.sum_all()?;
-    let tables = index
-        .tables
-        .iter()
-        .map(|table| table.id.as_str())
-        .zip(archive.layer()?.into_iter().flat_map(|layer| layer.tables.iter()));
+    let edits = archive.layer()?.into_iter().flat_map(|layer| layer.tables.iter());
+    let tables = index.tables.iter().map(|table| table.id.as_str()).zip(edits);
     let levels = index.levels.iter().enumerate().map(|(at, entry)| {
         let level = archive.level(at).map_err(damaged)?;
-        Ok(LevelSummary {
-            id: &entry.id,
-            entities: level.entities.into(),
-            links: level.links.into(),
-        })
+        let id = &entry.id;
+        Ok(LevelSummary { id, entities: level.entities.into(), links: level.links.into() })
     });
     Ok(Contents {
         id: layer.id(),
@@ -69,11 +63,8 @@ fn contents(layer: &Pack) -> Result<Contents<'_>, PackError> {
 fn show(contents: &Contents<'_>, out: &mut dyn Write) -> io::Result<()> {
     let title =
         format!("{}: a layer for {}, {}", contents.id, contents.extends, size(contents.bytes));
-    writeln!(
-        out,
-        "{}\nits checksums hold; to verify its values, give its base first",
-        printable(&title)
-    )?;
+    writeln!(out, "{}", printable(&title))?;
+    writeln!(out, "its checksums hold; to verify its values, give its base first")?;
     let levels = contents
         .levels
         .iter()

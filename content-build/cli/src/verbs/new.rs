@@ -31,17 +31,13 @@ impl Verb for New {
         let folder = &self.dir;
         if folder.exists() && folder.read_dir().map_or(true, |mut entries| entries.next().is_some())
         {
-            return Err(Failure::usage(format!(
-                "{} is there already, and is not an empty folder",
-                folder.display()
-            )));
+            let why = format!("{} is there already, and is not an empty folder", folder.display());
+            return Err(Failure::usage(why));
         }
         let name = name_of(&std::path::absolute(folder)?);
+        let is_forbidden = |character: char| character.is_control() || "{}".contains(character);
         let ([precast, cli, build], patches) = match self.git {
-            Some(url)
-                if url.is_empty()
-                    || url.contains(|it: char| it.is_control() || "{}".contains(it)) =>
-            {
+            Some(url) if url.is_empty() || url.contains(is_forbidden) => {
                 return Err(Failure::usage(format!("`{url}` is not a git URL")));
             }
             Some(url) => ([(); 3].map(|()| format!("git = {}", quoted(&url))), String::new()),
@@ -61,12 +57,10 @@ impl Verb for New {
             replace_file(&folder.join(&file), text.as_bytes()).map(|_| written.push(file))
         };
         for (file, text) in FILES {
-            write(
-                file.into(),
-                &values
-                    .iter()
-                    .fold(text.to_owned(), |text, (mark, value)| text.replace(mark, value)),
-            )?;
+            let text = values
+                .iter()
+                .fold(text.to_owned(), |text, (mark, value)| text.replace(mark, value));
+            write(file.into(), &text)?;
         }
         let (report, model) = Compiler::new(folder).model()?;
         context.accept(report)?;
@@ -75,9 +69,9 @@ impl Verb for New {
         }
         let json =
             serde_json::json!({ "ok": true, "diagnostics": [], "name": name, "written": written });
-        Ok(context.console.print(&json, |out| {
-        writeln!(out, "made `{name}` in {}. In there, try:\n  precast run\n  cargo test\n  cargo run --features play -- play", folder.display())
-    })?)
+        let hints = "  precast run\n  cargo test\n  cargo run --features play -- play";
+        let message = format!("made `{name}` in {}. In there, try:\n{hints}", folder.display());
+        Ok(context.console.print(&json, |out| writeln!(out, "{message}"))?)
     }
 }
 
@@ -128,28 +122,22 @@ fn name_of(folder: &Path) -> String {
 /// need it, since they name each other by version alone, and Cargo would look for those in a registry.
 fn local_dependencies(given: Option<PathBuf>) -> io::Result<([String; 3], String)> {
     let built_in = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let candidates = given.clone().map_or_else(
-        || built_in.ancestors().skip(1).take(2).map(Path::to_owned).collect(),
-        |given| vec![given],
-    );
+    let candidates = match &given {
+        Some(given) => vec![given.as_path()],
+        None => built_in.ancestors().skip(1).take(2).collect(),
+    };
     for (root, is_unpacked) in candidates.iter().flat_map(|root| [(root, false), (root, true)]) {
         let place = |(package, folder)| {
-            let folder = root.join(if is_unpacked {
-                format!("{package}-{}", env!("CARGO_PKG_VERSION"))
-            } else {
-                String::from(folder)
-            });
+            let unpacked = format!("{package}-{}", env!("CARGO_PKG_VERSION"));
+            let folder = if is_unpacked { root.join(unpacked) } else { root.join(folder) };
             let folder =
                 folder.canonicalize().ok().filter(|folder| folder.join("Cargo.toml").is_file())?;
             // Cargo cannot follow a relative path from one of Windows's verbatim ones.
             Some(format!("path = {}", quoted(dunce::simplified(&folder).to_str()?)))
         };
         if let Some(places) = PACKAGES.into_iter().map(place).collect::<Option<Vec<_>>>() {
-            let lines: String = PACKAGES
-                .iter()
-                .zip(&places)
-                .map(|((package, _), place)| format!("{package} = {{ {place} }}\n"))
-                .collect();
+            let line = |((package, _), place)| format!("{package} = {{ {place} }}\n");
+            let lines: String = PACKAGES.into_iter().zip(&places).map(line).collect();
             return Ok((
                 std::array::from_fn(|at| places[at].clone()),
                 if is_unpacked { format!("\n[patch.crates-io]\n{lines}") } else { String::new() },

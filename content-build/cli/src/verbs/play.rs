@@ -38,8 +38,7 @@ impl Verb for Play {
 
     #[cfg(not(feature = "play"))]
     fn run(self, _: &Context) -> Result<(), Failure> {
-        Err(Failure::usage(
-            "this program was built without a window; build it with `--features play`",
-        ))
+        let why = "this program was built without a window; build it with `--features play`";
+        Err(Failure::usage(why))
     }
 }

@@ -37,18 +37,14 @@ impl Verb for Replay {
         let recording = Recording::read(&file).map_err(|error| refused_replay(&file, error))?;
         let mut content = Content::new(source, &layers, false, context)?;
         let limits = headless_limits(context);
-        let mut playback =
-            Playback::new(&content.game, &content.revision, &recording, limits, &mut ()).map_err(
-                |error| {
-                    let Stop { code, message, help, .. } = stop(error, context);
-                    Failure::refused(&file, code, message, help)
-                },
-            )?;
-        let mut measurements = Measurements {
-            load: content.started.elapsed(),
-            times: TickTimes::new(),
-            migrations: Vec::new(),
-        };
+        let playback = Playback::new(&content.game, &content.revision, &recording, limits, &mut ());
+        let mut playback = playback.map_err(|error| {
+            let Stop { code, message, help, .. } = stop(error, context);
+            Failure::refused(&file, code, message, help)
+        })?;
+        let load = content.started.elapsed();
+        let mut measurements =
+            Measurements { load, times: TickTimes::new(), migrations: Vec::new() };
         states.check_folder()?;
         let mut pictures = Pictures::new(context);
         let ended = loop {
@@ -62,9 +58,7 @@ impl Verb for Replay {
             }
             match advanced {
                 Ok(true) => {}
-                Ok(false) => {
-                    break outcome::check_for_fault(playback.engine());
-                }
+                Ok(false) => break outcome::check_for_fault(playback.engine()),
                 Err(error) => break Err(stop(error, context)),
             }
         };

@@ -76,24 +76,16 @@ impl Verb for Run {
         let migrations = engine.world().migrations().iter().map(ToString::to_string).collect();
         let load = content.started.elapsed();
         if self.record.is_some() {
-            engine
-                .start_recording(self.hash_every)
-                .map_err(|error| refused_load(&content.path, error))?;
+            let started = engine.start_recording(self.hash_every);
+            started.map_err(|error| refused_load(&content.path, error))?;
         }
 
         let first_tick = engine.ticks();
         let mut times = TickTimes::new();
         let ended = if self.watch {
             let last_tick = self.ticks.map(|ticks| first_tick.saturating_add(ticks));
-            live::play(
-                &mut engine,
-                &content,
-                &self.layers,
-                &mut script,
-                last_tick,
-                &mut times,
-                context,
-            );
+            let layers = &self.layers;
+            live::play(&mut engine, &content, layers, &mut script, last_tick, &mut times, context);
             outcome::check_for_fault(&engine)
         } else {
             let last_tick = first_tick.saturating_add(self.ticks.unwrap_or(600));
@@ -106,10 +98,8 @@ impl Verb for Run {
             replay.write(&path).map_err(|error| refused_replay(&path, error))?;
         }
         if let Some(path) = self.save.filter(|_| ended.is_ok()) {
-            engine
-                .save()
-                .and_then(|save| save.write(&path))
-                .map_err(|error| refused_load(&path, error))?;
+            let written = engine.save().and_then(|save| save.write(&path));
+            written.map_err(|error| refused_load(&path, error))?;
         }
         outcome::report(&engine, content, Measurements { load, times, migrations }, ended, context)
     }
@@ -131,9 +121,8 @@ impl Run {
                 && real(first) == real(second)
             {
                 let file = second.display();
-                return Err(Failure::usage(format!(
-                    "{options} both name {file}; choose another file to write"
-                )));
+                let why = format!("{options} both name {file}; choose another file to write");
+                return Err(Failure::usage(why));
             }
         }
         Ok(())

@@ -22,9 +22,8 @@ impl Verb for Schema {
 
     fn run(self, context: &Context) -> Result<(), Failure> {
         if context.binary.is_none() {
-            return Err(Failure::usage(
-                "`schema` needs a game's types: run it from the game's own binary",
-            ));
+            let why = "`schema` needs a game's types: run it from the game's own binary";
+            return Err(Failure::usage(why));
         }
         let root = context.root(self.dir);
         let (report, rewrite) = context.with_compiler(&root, Compiler::renew_schema)?;

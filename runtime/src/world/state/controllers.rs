@@ -56,9 +56,8 @@ impl Controllers {
         let Plan { spec, limits, .. } = setup.plan;
         let controlled =
             spec.kinds.iter().enumerate().filter(|(_, kind)| spec.controlled.contains(&kind.ty));
-        let ai = limits
-            .controllers
-            .unwrap_or_else(|| controlled.map(|(kind, _)| store.capacity(kind)).sum());
+        let capacities = controlled.map(|(kind, _)| store.capacity(kind));
+        let ai = limits.controllers.unwrap_or_else(|| capacities.sum());
         let players = limits.players;
         let most = players.saturating_add(ai);
         Ok(Self {
@@ -140,17 +139,15 @@ impl Controllers {
     /// stays until it is set again, and its presses are seen until a tick ends.
     pub fn steer(&mut self, mut decide: impl FnMut(Entity) -> Input) {
         for controller in self.all.iter_mut().filter(|controller| controller.player.is_none()) {
-            controller
-                .pawn
-                .into_iter()
-                .for_each(|pawn| controller.controls.change_to(decide(pawn)));
+            if let Some(pawn) = controller.pawn {
+                controller.controls.change_to(decide(pawn));
+            }
         }
     }
 
     fn position(&self, id: ControllerId) -> Result<usize, Missing> {
-        self.all
-            .binary_search_by_key(&id, |controller| controller.id)
-            .map_err(|_| Missing::Controller)
+        let found = self.all.binary_search_by_key(&id, |controller| controller.id);
+        found.map_err(|_| Missing::Controller)
     }
 
     /// A controller.
@@ -298,15 +295,14 @@ impl StatePart for Controllers {
                 continue;
             }
             self.last_id = controller.id - 1;
-            let id = self
-                .add_with_pawn(controller.player.map(|player| player as usize), pawn)
-                .map_err(refuse)?;
-            self.position(id)
-                .into_iter()
-                .for_each(|at| self.all[at].controls = controller.controls.into());
-            controller.player.into_iter().try_for_each(|player| {
-                self.states.load_values(State::Player, player as usize, &controller.states, loader)
-            })?;
+            let player = controller.player.map(|player| player as usize);
+            let id = self.add_with_pawn(player, pawn).map_err(refuse)?;
+            if let Ok(at) = self.position(id) {
+                self.all[at].controls = controller.controls.into();
+            }
+            if let Some(player) = player {
+                self.states.load_values(State::Player, player, &controller.states, loader)?;
+            }
         }
         self.last_id = saved.last_id;
         for (player, pawn) in of_new_entities {

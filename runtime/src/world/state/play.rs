@@ -59,8 +59,6 @@ pub struct Play {
 impl Play {
     pub(super) fn new(&Setup { plan, level, .. }: &Setup<'_>) -> Result<Self, OutOfMemory> {
         let catalog = level.catalog();
-        let has_mode = !plan.modes.is_empty();
-        let probes = plan.limits.probes;
         let placeable = if plan.instances() > 0 { catalog.levels().len() } else { 0 };
         let mut wanted = try_vec(placeable + plan.spec.prefabs.len())?;
         let mut prefabs = try_vec(plan.spec.prefabs.len())?;
@@ -71,7 +69,7 @@ impl Play {
         Ok(Self {
             camera: level.camera(),
             previous_camera: None,
-            phase: if has_mode { Phase::Waiting } else { Phase::Playing },
+            phase: if plan.modes.is_empty() { Phase::Playing } else { Phase::Waiting },
             paused: false,
             level: level.id(),
             destination: None,
@@ -79,8 +77,8 @@ impl Play {
             prefabs,
             placeable,
             may_set_phase: true,
-            probes: try_vec(probes)?,
-            probe_capacity: probes,
+            probes: try_vec(plan.limits.probes)?,
+            probe_capacity: plan.limits.probes,
         })
     }
 
@@ -92,9 +90,8 @@ impl Play {
     /// Moves the match on. It is refused in a system that is not the game mode's.
     pub fn set_phase(&mut self, phase: Phase) -> Result<(), Fault> {
         if !self.may_set_phase {
-            return Err(Fault::Game(
-                "only the game mode sets the phase; add this system to a `Mode`",
-            ));
+            let why = "only the game mode sets the phase; add this system to a `Mode`";
+            return Err(Fault::Game(why));
         }
         self.phase = phase;
         Ok(())
@@ -123,12 +120,11 @@ impl Play {
     /// Asks for a level to be made ready for [placing](crate::Commands::place): verified, with its assets
     /// prepared. `maintain` does that, and [`Objects::is_prepared`](crate::Objects::is_prepared) says when.
     pub fn prepare(&mut self, level: LevelId) -> Result<(), Fault> {
+        if self.placeable == 0 {
+            return Err(Full::new(Pool::Instances, 0).into());
+        }
         if level.index() >= self.placeable {
-            return Err(if self.placeable == 0 {
-                Full::new(Pool::Instances, 0).into()
-            } else {
-                Missing::Level.into()
-            });
+            return Err(Missing::Level.into());
         }
         if let Err(at) = self.wanted.binary_search(&level) {
             self.wanted.insert(at, level);

@@ -47,10 +47,8 @@ impl StatePart for Streams {
 
     fn save(&self, saver: &mut Saver<'_>, _: &SaveContext<'_>) {
         for (stream, rng) in &self.0 {
-            saver
-                .world
-                .streams
-                .push(SavedStream { name: stream.name().into(), state: rng.state() });
+            let saved = SavedStream { name: stream.name().into(), state: rng.state() };
+            saver.world.streams.push(saved);
         }
     }
 

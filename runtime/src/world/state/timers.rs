@@ -45,13 +45,11 @@ impl TimerSpec {
                 hasher.declared(&timer.value);
             }
         };
-        let ty = TypeId::of::<T>();
-        let size = size_of::<Timer<T>>();
         Self {
-            ty,
+            ty: TypeId::of::<T>(),
             capacity,
             id: T::ID,
-            size,
+            size: size_of::<Timer<T>>(),
             wrap: AnyVec::new::<Timer<T>>,
             checkpoint: TimerHeap::checkpoint::<T>,
             fire: fire::<T>,
