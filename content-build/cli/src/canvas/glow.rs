@@ -18,14 +18,13 @@ impl Glow {
     pub fn draw(&mut self, size: Vec2, points: impl Iterator<Item = (Vec2, u32)>) {
         let [width, height] = size.to_array().map(|side| side as u16);
         self.light.resize(usize::from(width) * usize::from(height), [0; 3]);
-        for (at, rgba) in points.filter(|(at, _)| {
-            at.min_element() >= 0.0 && at.x < width.into() && at.y < height.into()
-        }) {
+        let is_in_view =
+            |at: Vec2| at.min_element() >= 0.0 && at.x < width.into() && at.y < height.into();
+        for (at, rgba) in points.filter(|&(at, _)| is_in_view(at)) {
             let pixel = &mut self.light[at.y as usize * usize::from(width) + at.x as usize];
-            pixel
-                .iter_mut()
-                .zip(rgba.to_be_bytes())
-                .for_each(|(sum, more)| *sum = sum.saturating_add(more.into()));
+            for (sum, more) in pixel.iter_mut().zip(rgba.to_be_bytes()) {
+                *sum = sum.saturating_add(more.into());
+            }
         }
         self.picture.take_if(|(image, _)| [image.width, image.height] != [width, height]);
         let (image, texture) = self.picture.get_or_insert_with(|| {

@@ -95,11 +95,8 @@ impl<'a> Canvas<'a> {
             return self.rect(center, half_extent, 0xff00ffff);
         };
         let (corner, size) = self.frame(center, half_extent);
-        let params = DrawTextureParams {
-            dest_size: Some(size.to_array().into()),
-            flip_x,
-            ..Default::default()
-        };
+        let dest_size = Some(size.to_array().into());
+        let params = DrawTextureParams { dest_size, flip_x, ..Default::default() };
         quad::draw_texture_ex(texture, corner.x, corner.y, quad::WHITE, params);
     }
 
@@ -110,9 +107,8 @@ impl<'a> Canvas<'a> {
         let [low, high] = [self.center - reach, self.center + reach]
             .map(|corner| (corner - grid.origin()) / grid.cell_size());
         for y in low.y as usize..grid.height().min(high.y.ceil() as usize) {
-            for x in (low.x as usize..grid.width().min(high.x.ceil() as usize))
-                .filter(|&x| grid.cell(x, y) != 0)
-            {
+            let columns = low.x as usize..grid.width().min(high.x.ceil() as usize);
+            for x in columns.filter(|&x| grid.cell(x, y) != 0) {
                 draw(self, grid.cell(x, y), grid.cell_bounds(x, y).min + half, half);
             }
         }

@@ -33,26 +33,16 @@ pub(crate) fn width_of(text: &str, size: u16) -> f32 {
 }
 
 pub(crate) fn centered(text: &str, center: Vec2, size: u16, rgba: u32) {
-    write(
-        text,
-        center.x - width_of(text, size) / 2.0,
-        center.y + f32::from(size) / 4.0,
-        size,
-        rgba,
-    );
+    let left = center.x - width_of(text, size) / 2.0;
+    write(text, left, center.y + f32::from(size) / 4.0, size, rgba);
 }
 
 /// Draws lines in a box whose top edge is centred on `top`.
 pub(crate) fn list(lines: &[&str], selected: Option<usize>, top: Vec2) {
     const LINE: f32 = 40.0;
     let width = lines.iter().map(|line| width_of(line, 32)).fold(160.0, f32::max) + 64.0;
-    quad::draw_rectangle(
-        top.x - width / 2.0,
-        top.y,
-        width,
-        LINE * lines.len() as f32 + 16.0,
-        color(0x0d0f14d8),
-    );
+    let height = LINE * lines.len() as f32 + 16.0;
+    quad::draw_rectangle(top.x - width / 2.0, top.y, width, height, color(0x0d0f14d8));
     for (index, line) in lines.iter().enumerate() {
         let rgba = if selected == Some(index) {
             ACCENT
@@ -78,13 +68,8 @@ pub(crate) fn loading(progress: Option<Progress>) {
     quad::draw_rectangle(0.0, 0.0, screen().x, screen().y, color(0x0d0f14e8));
     centered(doing, middle - Vec2::Y * 32.0, 32, INK);
     quad::draw_rectangle(middle.x - bar.x / 2.0, middle.y, bar.x, bar.y, color(0x2a3040ff));
-    quad::draw_rectangle(
-        middle.x - bar.x / 2.0,
-        middle.y,
-        bar.x * progress.map_or(0.0, Progress::fraction),
-        bar.y,
-        color(ACCENT),
-    );
+    let filled = bar.x * progress.map_or(0.0, Progress::fraction);
+    quad::draw_rectangle(middle.x - bar.x / 2.0, middle.y, filled, bar.y, color(ACCENT));
 }
 
 /// Draws the first lines of a rendered report along the bottom of the screen.

@@ -17,10 +17,8 @@ impl Assets for Textures {
         };
         match Image::from_file_with_format(file, None) {
             Ok(image) => {
-                self.0
-                    .entry(id)
-                    .or_insert_with(|| Texture2D::from_image(&image))
-                    .set_filter(FilterMode::Nearest);
+                let texture = self.0.entry(id).or_insert_with(|| Texture2D::from_image(&image));
+                texture.set_filter(FilterMode::Nearest);
                 Preparation::Ready(image.bytes.len())
             }
             Err(error) => Preparation::Failed(error.to_string()),

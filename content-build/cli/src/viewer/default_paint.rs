@@ -17,10 +17,9 @@ pub(super) fn paint(engine: &mut Engine, canvas: &mut Canvas<'_>) {
             canvas.rect(center, half, 0x4a526880 + 0x0a0a0a00 * (cell % 5))
         });
     }
-    level
-        .boxes()
-        .iter()
-        .for_each(|fixed| canvas.block(fixed.center, fixed.half_extent, 0x4a5268ff));
+    for fixed in level.boxes() {
+        canvas.block(fixed.center, fixed.half_extent, 0x4a5268ff);
+    }
     let placed =
         world.positions().map(|(entity, kind, at)| (entity, at, COLORS[kind % COLORS.len()]));
     if world.living() > MOST_DISCS {
@@ -29,10 +28,7 @@ pub(super) fn paint(engine: &mut Engine, canvas: &mut Canvas<'_>) {
     let radius = world.play().camera.vertical_extent / 60.0;
     for (entity, at, rgba) in placed {
         canvas.circle(at, radius, rgba);
-        canvas.label(
-            at + Vec2::Y * 2.0 * radius,
-            &format!("{:.16}", world.id_of(entity).unwrap_or_default()),
-            0xe8ecf4ff,
-        );
+        let id = world.id_of(entity).unwrap_or_default();
+        canvas.label(at + Vec2::Y * 2.0 * radius, &format!("{id:.16}"), 0xe8ecf4ff);
     }
 }

@@ -8,12 +8,10 @@ pub(super) fn report(bindings: &mut InputBindings) {
     let (pressed, released) = (get_keys_pressed(), get_keys_released());
     for &key in pressed.union(&released) {
         // A key may have gone both down and up in one frame.
-        for is_down in [!is_key_down(key), is_key_down(key)]
-            .into_iter()
-            .skip(usize::from(pressed.contains(&key) != released.contains(&key)))
-        {
-            bindings.set(&code(key), is_down.into());
+        if pressed.contains(&key) && released.contains(&key) {
+            bindings.set(&code(key), (!is_key_down(key)).into());
         }
+        bindings.set(&code(key), is_key_down(key).into());
     }
 }
 

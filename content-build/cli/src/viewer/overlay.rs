@@ -39,14 +39,9 @@ impl Overlay {
             return;
         }
         let world = engine.world();
-        let mut pen = Pen { left: quad::screen_width() - WIDTH + PADDING, y: 44.0 };
-        quad::draw_rectangle(
-            pen.left - PADDING,
-            0.0,
-            WIDTH,
-            quad::screen_height(),
-            color(0x141822ff),
-        );
+        let left = quad::screen_width() - WIDTH;
+        let mut pen = Pen { left: left + PADDING, y: 44.0 };
+        quad::draw_rectangle(left, 0.0, WIDTH, quad::screen_height(), color(0x141822ff));
         write(&format!("{:.17}", world.level().name()), pen.left, pen.y, 32, INK);
         pen.y += 10.0;
         pen.row("entities", &grouped(world.living()));
@@ -62,13 +57,8 @@ impl Overlay {
         for (index, time) in self.times.iter().enumerate() {
             let height = 1.0 + 40.0 * time.div_duration_f32(worst.max(Duration::from_nanos(1)));
             let step = INNER / FRAMES as f32;
-            quad::draw_rectangle(
-                pen.left + step * index as f32,
-                pen.y - height,
-                step,
-                height,
-                color(GOOD),
-            );
+            let x = pen.left + step * index as f32;
+            quad::draw_rectangle(x, pen.y - height, step, height, color(GOOD));
         }
         pen.row("median", &short(median));
         pen.row("worst", &short(worst));
@@ -84,14 +74,10 @@ impl Overlay {
                 Pool::Kind(id) => id.to_owned(),
                 pool => pool.to_string().replace('`', ""),
             };
-            pen.row(
-                name.rsplit("::").next().unwrap_or_default(),
-                &format!("{}/{}", grouped(usage.high_water), grouped(usage.capacity)),
-            );
-            pen.bar(
-                usage.high_water as f32 / usage.capacity as f32,
-                if usage.dropped > 0 { ACCENT } else { GOOD },
-            );
+            let used = format!("{}/{}", grouped(usage.high_water), grouped(usage.capacity));
+            pen.row(name.rsplit("::").next().unwrap_or_default(), &used);
+            let rgba = if usage.dropped > 0 { ACCENT } else { GOOD };
+            pen.bar(usage.high_water as f32 / usage.capacity as f32, rgba);
         }
         pen.y = pen.y.max(quad::screen_height() - 36.0);
         pen.row("Esc pauses, F3 hides this", "");

@@ -108,10 +108,8 @@ impl Session {
         } else if self.engine.is_none() && self.error_text.is_none() {
             panels::loading(None);
         }
-        self.engine
-            .iter_mut()
-            .try_for_each(|engine| engine.maintain(&mut self.textures))
-            .map_err(|error| refused_load(&self.source, error))
+        let Some(engine) = &mut self.engine else { return Ok(()) };
+        engine.maintain(&mut self.textures).map_err(|error| refused_load(&self.source, error))
     }
 
     /// Reloads the engine with new content, or starts an engine if there is none yet.
@@ -134,11 +132,8 @@ impl Session {
 
     fn announce(&mut self) {
         let Some(world) = self.engine.as_ref().map(Engine::world) else { return };
-        self.context.console.note(&format!(
-            "playing `{}`, with {} entities",
-            world.level().name(),
-            world.living()
-        ));
+        let level = world.level().name();
+        self.context.console.note(&format!("playing `{level}`, with {} entities", world.living()));
         self.menu = None;
         self.last_frame = Instant::now();
     }
@@ -151,12 +146,8 @@ impl Session {
         if is_key_pressed(KeyCode::Escape) && !self.pauses_itself {
             self.menu = self.menu.is_none().then_some(0);
         }
-        match self
-            .menu
-            .as_mut()
-            .and_then(|selected| keys::choose(selected, MENU.len()))
-            .map(|chosen| MENU[chosen])
-        {
+        let chosen = self.menu.as_mut().and_then(|selected| keys::choose(selected, MENU.len()));
+        match chosen.map(|chosen| MENU[chosen]) {
             Some("Quit") => return false,
             Some(entry) => {
                 self.menu = None;
@@ -173,11 +164,8 @@ impl Session {
 
         let mut canvas =
             Canvas::new(engine.world(), self.overlay.width(), &self.textures, &mut self.glow);
-        self.context
-            .binary
-            .as_ref()
-            .and_then(|binary| binary.paint)
-            .unwrap_or(default_paint::paint)(engine, &mut canvas);
+        let paint = self.context.binary.as_ref().and_then(|binary| binary.paint);
+        paint.unwrap_or(default_paint::paint)(engine, &mut canvas);
         self.menu.iter().for_each(|&selected| canvas.menu("Paused", &MENU, selected));
         self.overlay.draw(engine);
         // A load that is ready will be published by the next frame, so its progress bar would only flicker.
