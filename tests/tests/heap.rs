@@ -81,7 +81,7 @@ fn frames_make_no_heap_call(threads: usize) {
             if t.number % 2 == 0 {
                 overflow(t)
             } else {
-                let _: () = t.commands.despawn_batch(
+                t.commands.despawn_batch(
                     t.entities.read::<(Entity, &Heat)>().into_iter().map(|(entity, _)| entity),
                 );
                 Ok(())
@@ -224,7 +224,8 @@ fn the_guard_sees_each_kind_of_call() {
 }
 
 fn maze_makes_no_heap_call() {
-    let (game, content) = (maze::game(), Content::copy_of(precast_tests::MAZE, Some(maze::game())));
+    let game = maze::game();
+    let content = Content::copy_of(precast_tests::MAZE, Some(maze::game()));
     let mut engine = Engine::at_level(&game, content.pack(), "7", Limits::default()).unwrap();
     assert_eq!(heap_calls(|| (0..40).for_each(|_| _ = engine.step(&[]).unwrap())), [0; 3]);
     assert_eq!(maze::outcome(&engine), "won");

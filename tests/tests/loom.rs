@@ -1,4 +1,4 @@
-//! Model checks of the real worker pool, loader thread and leases, built on loom's primitives in place of the standard ones.
+//! Model checks of the real worker pool, loader thread and leases, built on loom's primitives instead of std's.
 #![allow(unsafe_code)]
 
 #[path = "../../runtime/src/workers/pool.rs"]
@@ -163,7 +163,8 @@ impl Sliced for Build {
 #[test]
 fn a_published_world_is_whole_and_is_that_of_the_last_request() {
     check(3, || {
-        let ([mut old, new], loader) = ([1, 2].map(Content::lease), Background::new().unwrap());
+        let [mut old, new] = [1, 2].map(Content::lease);
+        let loader = Background::new().unwrap();
         loader.post(Some(Build(old.clone(), None)));
         loader.post(Some(Build(new.clone(), None)));
         let (content, world, kept) = loader.take(false).or_else(|_| loader.take(true)).unwrap();

@@ -155,7 +155,8 @@ fn every_asset() {
     let start = || voyage::engine(&game, Limits::default().threads(1));
     let request = |engine: &mut Engine| engine.load_from(voyage::pack(&game, 5), "reef");
     let failed = sweep(&start, &request, |n, engine, dock| {
-        (dock.successes, dock.delay) = (n, 2);
+        dock.successes = n;
+        dock.delay = 2;
         let result = until_ready(engine, dock);
         let injected = dock.successes > n;
         dock.successes = usize::MAX;

@@ -43,7 +43,8 @@ fn idle_share(mut frame: impl FnMut()) -> f64 {
         let before = processor_time();
         let resting = Instant::now();
         std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
-        (used, idle) = (used + (processor_time() - before), idle + resting.elapsed());
+        used += processor_time() - before;
+        idle += resting.elapsed();
     }
     100.0 * used.div_duration_f64(idle)
 }

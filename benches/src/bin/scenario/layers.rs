@@ -34,7 +34,8 @@ fn compile(
     items: Value,
     compiler: impl Fn(Compiler) -> Compiler,
 ) -> (Vec<u8>, f64) {
-    (project["version"], project["definitions"]) = (json!(1), json!({ "item": ["items.json"] }));
+    project["version"] = json!(1);
+    project["definitions"] = json!({ "item": ["items.json"] });
     std::fs::write(root.join("precast.json"), project.to_string()).unwrap();
     std::fs::write(root.join("items.json"), items.to_string()).unwrap();
     let (compiled, ms) = timed(|| compiler(Compiler::new(root)).compile().unwrap());

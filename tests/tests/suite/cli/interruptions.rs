@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::Instant;
 
 use precast::Rng;
@@ -85,12 +85,7 @@ fn a_write_that_fails_midway_is_reported_and_leaves_no_trace() {
     let old = files(&content);
     for line in [BUILD, "fmt content", MIGRATE, "run game.pack --ticks 2 --save game.save"] {
         // No file may pass 512 bytes.
-        let script = format!("trap '' XFSZ; ulimit -f 1; exec \"$0\" {line}");
-        let output = Command::new("sh")
-            .args(["-c", &script, env!("CARGO_BIN_EXE_workshop")])
-            .current_dir(content.outside(""))
-            .output()
-            .unwrap();
+        let output = super::run_limited(&content, "trap '' XFSZ && ulimit -f 1", line);
         let said = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && said.contains("too large"), "{line}: {said}");
         let names = walkdir::WalkDir::new(content.outside(""))
@@ -176,12 +171,7 @@ fn the_next_write_removes_what_killed_ones_have_left() {
     let line = "run game.pack --ticks 2 --save game.save";
     for _ in 0..3 {
         // The system kills the process when it writes a file's 513th byte.
-        let script = format!("ulimit -c 0; ulimit -f 1; exec \"$0\" {line}");
-        let killed = Command::new("sh")
-            .args(["-c", &script, env!("CARGO_BIN_EXE_workshop")])
-            .current_dir(content.outside(""))
-            .output()
-            .unwrap();
+        let killed = super::run_limited(&content, "ulimit -c 0 && ulimit -f 1", line);
         assert_eq!((killed.status.code(), count()), (None, before + 1));
     }
     assert_eq!((run(&content, line).status, count()), (0, before));

@@ -1,7 +1,6 @@
 //! What each verb prints and writes, and its exit status.
 
 use std::fs;
-use std::process::Command;
 
 use precast_tests::Content;
 use serde_json::json;
@@ -82,12 +81,8 @@ fn an_unchanged_or_failed_build_leaves_the_pack_untouched() {
 
     // With a limit on file sizes, the write itself fails midway.
     content.edit("items.json", "40.5", "41");
-    let script = format!(
-        "trap '' XFSZ; ulimit -f 2; exec '{}' build content -o game.pack",
-        env!("CARGO_BIN_EXE_workshop")
-    );
     let cut_short =
-        Command::new("sh").args(["-c", &script]).current_dir(content.outside("")).output().unwrap();
+        super::run_limited(&content, "trap '' XFSZ && ulimit -f 2", "build content -o game.pack");
     assert_eq!(cut_short.status.code(), Some(2));
     assert_eq!(
         run(content.edit("items.json", "41", "410"), "build content -o game.pack").status,

@@ -1,8 +1,9 @@
 //! `build --watch` and `run --watch`.
 
 use std::fs;
-use std::io::{BufRead, BufReader};
+use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use precast_tests::Content;
@@ -10,29 +11,35 @@ use serde_json::Value;
 
 use crate::support::{command, run_ok};
 
-struct Stopped(Child);
+/// A child process that is killed when the test ends, however it ends.
+struct Running(Child);
 
-impl Drop for Stopped {
+impl Drop for Running {
     fn drop(&mut self) {
         let _ = self.0.kill().and_then(|()| self.0.wait());
     }
+}
+
+/// Reads a child's output on another thread, so that a test can wait for a line with a timeout.
+fn lines_of(output: impl Read + Send + 'static) -> mpsc::Receiver<String> {
+    let (sender, lines) = mpsc::channel();
+    std::thread::spawn(move || {
+        BufReader::new(output).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
+    });
+    lines
 }
 
 #[test]
 fn watch_follows_edits_new_folders_and_a_file_that_is_deleted_and_written_again() {
     let content = Content::workshop();
     content.edit("precast.json", "levels/*.json", "levels/**/*.json");
-    let mut child = Stopped(
+    let mut child = Running(
         command(&content, "build content -o content/game.pack --watch --format json")
             .stdout(Stdio::piped())
             .spawn()
             .unwrap(),
     );
-    let (sender, reports) = std::sync::mpsc::channel();
-    let stdout = child.0.stdout.take().unwrap();
-    std::thread::spawn(move || {
-        BufReader::new(stdout).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-    });
+    let reports = lines_of(child.0.stdout.take().unwrap());
     // A slow machine may build between two steps of one change, so this waits for the outcome.
     let settles = |ok: bool| loop {
         let report: Value =
@@ -74,17 +81,13 @@ fn watch_follows_edits_new_folders_and_a_file_that_is_deleted_and_written_again(
 #[test]
 fn a_watched_run_reloads_an_edit_and_plays_on_through_a_broken_one() {
     let content = Content::workshop();
-    let mut child = Stopped(
+    let mut child = Running(
         command(&content, "run content --level yard --watch --format json")
             .stderr(Stdio::piped())
             .spawn()
             .unwrap(),
     );
-    let (sender, lines) = std::sync::mpsc::channel();
-    let stderr = child.0.stderr.take().unwrap();
-    std::thread::spawn(move || {
-        BufReader::new(stderr).lines().map_while(Result::ok).try_for_each(|line| sender.send(line))
-    });
+    let lines = lines_of(child.0.stderr.take().unwrap());
     let says = |words: &str| {
         while !lines.recv_timeout(Duration::from_secs(60)).unwrap().contains(words) {}
     };

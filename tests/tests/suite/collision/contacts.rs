@@ -30,7 +30,8 @@ fn contacts_begin_and_end_in_order_as_bodies_move_spawn_and_despawn() {
                     && space.began().iter().eq(now.difference(&before))
             );
             assert!(space.ended().iter().eq(before.difference(&now)));
-            (total, before) = (total + now.len(), now);
+            total += now.len();
+            before = now;
             let stir = |world: &mut precast::Edit| {
                 world
                     .entities

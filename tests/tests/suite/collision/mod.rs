@@ -42,9 +42,9 @@ impl Form {
     }
 
     fn overlaps(self, other: Self) -> bool {
-        let (apart, nearest) = ((self.center - other.center).abs(), |of: Self, to: Self| {
-            to.center.clamp(of.center - of.half, of.center + of.half)
-        });
+        let apart = (self.center - other.center).abs();
+        let nearest =
+            |of: Self, to: Self| to.center.clamp(of.center - of.half, of.center + of.half);
         let within = |a: Vec2, b: Vec2, reach: f32| {
             a.as_dvec2().distance_squared(b.as_dvec2()) < f64::from(reach).powi(2)
         };

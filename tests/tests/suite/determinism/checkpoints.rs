@@ -136,7 +136,8 @@ fn the_ring_keeps_the_latest_and_a_future_until_it_is_replaced() {
 
 #[test]
 fn a_checkpoint_of_another_world_or_revision_is_refused() {
-    let (mut engine, mut other) = (engine(2), engine(2));
+    let mut other = engine(2);
+    let mut engine = engine(2);
     let checkpoint = engine.capture().unwrap();
     assert_eq!(other.roll_back(checkpoint), Err(CheckpointError::OtherWorld));
 
@@ -218,7 +219,8 @@ fn events_of_rerun_ticks_are_marked_and_their_cues_are_not_played() {
 
 #[test]
 fn a_faulted_world_can_be_rolled_back() {
-    let (mut engine, mut twin) = (engine(1), engine(0));
+    let mut twin = engine(0);
+    let mut engine = engine(1);
     let start = engine.capture().unwrap();
     engine.step(&press(WRECK)).unwrap_err();
     engine.roll_back(start).unwrap();

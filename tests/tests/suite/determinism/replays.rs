@@ -52,7 +52,8 @@ proptest! {
             if frame == starts_at && engine.start_recording(1).is_err() {
                 return Ok(());
             }
-            (dock.delay, dock.broken) = (rng.below(3) as usize, if rng.chance(0.1) { "cove-sail" } else { "" });
+            dock.delay = rng.below(3) as usize;
+            dock.broken = if rng.chance(0.1) { "cove-sail" } else { "" };
             let mut inputs = storm::inputs(seed, frame, true);
             match rng.below(40) {
                 0 => engine.set_paused(rng.chance(0.5)),

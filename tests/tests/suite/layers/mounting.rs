@@ -217,8 +217,8 @@ fn diff_mounts_a_layer_on_the_layer_that_it_extends() {
 fn whatever_is_mounted_after_forgery_can_be_read_and_ticked() {
     let game = workshop::game();
     let base = Revision::new(&game, Content::workshop().pack()).unwrap();
-    let (layer, beneath) =
-        (garage(&base), Content::layer("beneath", &base, json!([item("anvil", &[])])));
+    let layer = garage(&base);
+    let beneath = Content::layer("beneath", &base, json!([item("anvil", &[])]));
     let bytes = layer.bytes();
     let original = layer.pack();
     let shifted = base.mount([beneath.pack()]).unwrap();

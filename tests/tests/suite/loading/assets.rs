@@ -69,7 +69,8 @@ fn an_optional_asset_takes_its_placeholder_and_a_required_one_fails_the_load() {
     engine.load("reef").unwrap();
     let error = engine.activate(&mut dock).unwrap_err();
     assert_eq!(error.to_string(), "could not prepare the asset `reef-sail`: no such luck");
-    (dock.broken, dock.is_full) = ("", true);
+    dock.broken = "";
+    dock.is_full = true;
     engine.load("reef").unwrap();
     assert_eq!(
         engine.activate(&mut dock).unwrap_err().to_string(),

@@ -63,7 +63,8 @@ impl Simulation {
         let frame = self.engine.step(&[Input::default().button(SAIL, sail)]).unwrap();
         let model = &mut self.model;
         let ticks = self.plays_on || model.pending.is_none();
-        (model.sail_was_down, model.sail_is_armed) = (sail, model.sail_is_armed || !sail);
+        model.sail_was_down = sail;
+        model.sail_is_armed |= !sail;
         model.total_ticks += u64::from(ticks);
         model.ticks += u64::from(ticks && !model.paused);
         let to = Place { level: (model.at.level + 1) % LEVELS.len(), ..model.at };
@@ -78,7 +79,10 @@ impl Simulation {
         } else if ready {
             let (_, to, doomed) = model.pending.unwrap();
             assert!(!doomed);
-            (model.at, model.ticks, model.paused, model.swaps) = (to, 0, false, model.swaps + 1);
+            model.at = to;
+            model.ticks = 0;
+            model.paused = false;
+            model.swaps += 1;
             model.sail_is_armed = !model.sail_was_down;
             self.end(Stage::Active);
         }
@@ -208,7 +212,8 @@ fn the_engine_agrees_with_a_simple_model_and_recovers_once_faults_stop() {
             simulation.check();
         }
 
-        (simulation.dock.broken, simulation.dock.is_full) = ("", false);
+        simulation.dock.broken = "";
+        simulation.dock.is_full = false;
         simulation.lists.clear();
         let ticket = simulation.engine.restart();
         simulation.asked(ticket, simulation.model.at, false);

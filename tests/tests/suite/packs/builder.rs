@@ -15,7 +15,9 @@ fn item(pack: &mut PackBuilder, id: &str, price: u64, parts: &[Def<Item>]) -> De
     let id = pack.text(id);
     let parts = pack.list(parts);
     let title = pack.map([("sv", id), ("en", id)]);
-    let (rarity, code, icon) = (Rarity::Common, Maybe::NONE, Maybe::NONE);
+    let rarity = Rarity::Common;
+    let code = Maybe::NONE;
+    let icon = Maybe::NONE;
     pack.define(Item {
         id,
         title,
@@ -101,7 +103,8 @@ fn values_in_any_order_give_the_content_that_json_does() {
         robot("ann", None, None, 3, json!([]))
     ]);
     let mut level = precast_tests::level("floor", entities);
-    (level["mode"], level["preload"]) = (json!("night-shift"), json!(["hum"]));
+    level["mode"] = json!("night-shift");
+    level["preload"] = json!(["hum"]);
     level["collision"] =
         json!([{ "id": "wall", "shape": "box", "center": [1, 0], "half_extent": [1, 1] }]);
     level["grids"] =

@@ -1,5 +1,7 @@
-//! Files that one release has written open in every later release. Those under `fixtures/formats` never change
-//! once their version is released. A new version of a format adds a folder, which `cargo run -p precast-tests --example write_formats` fills.
+//! Files that one release has written open in every later release.
+//!
+//! The files under `fixtures/formats` never change once their version is released. A new version of a format adds a
+//! folder, which `cargo run -p precast-tests --example write_formats` fills.
 
 use precast::prelude::*;
 use precast::{Playback, Replay, Revision, Save};

@@ -97,7 +97,8 @@ fn a_level_holds_any_number_of_letters_or_none() {
 
 #[test]
 fn a_map_means_the_same_however_it_is_saved_and_survives_migration() {
-    let (content, bytes) = (content(), content().bytes());
+    let bytes = content().bytes();
+    let content = content();
     let text = format!("\u{feff}\n{}\n", content.read("maps/2.txt")).replace('\n', " \r\n");
     for text in [text.replace('\n', ""), text] {
         assert_eq!(content.write("maps/2.txt", text).bytes(), bytes);

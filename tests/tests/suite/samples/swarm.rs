@@ -60,7 +60,8 @@ fn a_generated_swarm_loads_and_plays_the_same_on_any_threads_and_instructions() 
 
 #[test]
 fn swarms_hundred_thousand_boxes_collide_and_keep_their_energy() {
-    let (game, content) = (swarm::game(), Content::copy_of(SWARM, Some(swarm::game())));
+    let game = swarm::game();
+    let content = Content::copy_of(SWARM, Some(swarm::game()));
     let mut engine = Engine::at_level(&game, content.pack(), "boxes", Limits::default()).unwrap();
     let velocities = |engine: &Engine| {
         Vec::from_iter(

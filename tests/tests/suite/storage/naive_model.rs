@@ -74,10 +74,10 @@ impl Model {
             }
             Op::Add(n, curse) => {
                 let fits = self.additions < ADDITIONS;
-                let next = self.additions + 1;
                 match (commands.add(pick(n), Curse(curse)), self.row(pick(n))) {
                     (Ok(()), Some(row)) if fits => {
-                        (row.curse, self.additions) = (Some(curse), next)
+                        row.curse = Some(curse);
+                        self.additions += 1;
                     }
                     (Err(Fault::Full(_)), Some(_)) if !fits => {}
                     (Err(Fault::Missing(Missing::Stale(_))), None) => {}
@@ -125,7 +125,8 @@ impl Model {
                 .filter(|row| !lives(row))
                 .for_each(|gap| *gap = movers.next().unwrap());
         }
-        (self.dying, self.additions) = Default::default();
+        self.dying.clear();
+        self.additions = 0;
     }
 
     fn check(&mut self, engine: &Engine, handles: &[Entity]) {

@@ -46,7 +46,7 @@ fn optional_components_are_written_where_present() {
     };
     engine
         .edit(|world| {
-            let _: () = world
+            world
                 .entities
                 .query::<(&mut Number, Option<&Heat>, Option<&mut Curse>)>()
                 .for_each(add_up);

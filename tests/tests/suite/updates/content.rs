@@ -82,7 +82,8 @@ macro_rules! recipes {
     ($($module:ident $(+ $thirst:ident)?),*) => {$(
         impl $module::Animal {
             fn wake(&mut self, catalog: &Catalog) -> Result<(), Fault> {
-                (self.1.stamina, self.1.cry) = (10 * self.0.pace, catalog[self.0.breed].cry);
+                self.1.stamina = 10 * self.0.pace;
+                self.1.cry = catalog[self.0.breed].cry;
                 $(self.1.$thirst = self.0.pace + 100;)?
                 Ok(())
             }
@@ -106,8 +107,8 @@ fn zoo(game: &Game, beasts: &[(&str, Value)], breeds: Value, renames: Value) -> 
         .collect();
     let content = Content::of(game, beasts.clone());
     let mut project: Value = serde_json::from_str(&content.read("precast.json")).unwrap();
-    (project["definitions"], project["renames"]) =
-        (json!({ "breed": ["breeds.json"] }), json!({ "breed": renames }));
+    project["definitions"] = json!({ "breed": ["breeds.json"] });
+    project["renames"] = json!({ "breed": renames });
     content.write("levels/pen.json", precast_tests::level("pen", beasts).to_string());
     content
         .write("precast.json", project.to_string())
@@ -225,7 +226,8 @@ fn what_cannot_be_carried_over_is_named_and_the_active_world_is_untouched() {
 
 #[test]
 fn a_save_follows_uuids_through_a_migration_new_labels_and_a_moved_file() {
-    let (game, content) = (arena::game(), Content::arena());
+    let game = arena::game();
+    let content = Content::arena();
     let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
     (0..30).for_each(|_| _ = engine.step(&[]).unwrap());
     let place = |engine: &Engine, id| {
@@ -257,7 +259,8 @@ fn a_save_follows_uuids_through_a_migration_new_labels_and_a_moved_file() {
 
 #[test]
 fn an_enemy_that_a_level_gains_hunts_and_one_that_it_loses_is_gone() {
-    let (game, content) = (arena::game(), Content::arena());
+    let game = arena::game();
+    let content = Content::arena();
     let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
     engine.step(&[]).unwrap();
     let mut engine = load(
@@ -277,7 +280,8 @@ fn an_enemy_that_a_level_gains_hunts_and_one_that_it_loses_is_gone() {
 
 #[test]
 fn saved_text_follows_an_edit_to_the_content() {
-    let (game, content) = (letters::game(), Content::copy_of(LETTERS, Some(letters::game())));
+    let game = letters::game();
+    let content = Content::copy_of(LETTERS, Some(letters::game()));
     let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
     let reading = |engine: &Engine| {
         Some(
@@ -304,7 +308,8 @@ fn saved_text_follows_an_edit_to_the_content() {
 
 #[test]
 fn a_reload_that_keeps_state_tunes_a_running_game() {
-    let (game, content) = (arena::game().play_while_loading(), Content::arena());
+    let game = arena::game().play_while_loading();
+    let content = Content::arena();
     let limits = Limits::default().keep_state_on_reload().load_slice(512);
     let mut engine = Engine::at_level(&game, content.pack(), "second-room", limits).unwrap();
     (0..30).for_each(|_| _ = engine.step(&[]).unwrap());

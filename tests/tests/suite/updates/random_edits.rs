@@ -252,7 +252,8 @@ impl Release {
             Type::Item => json!({ "type": "definition", "of": "item" }),
             Type::Line => json!({ "type": "string" }),
         };
-        (property["id"], property["was"]) = (json!(field.name.id), json!(field.name.was));
+        property["id"] = json!(field.name.id);
+        property["was"] = json!(field.name.was);
         property["optional"] = json!(field.is_optional);
         if field.has_default {
             property["default"] = self.start_of(field.ty);

@@ -66,7 +66,8 @@ macro_rules! modded {
                     let hero = world.find("hero")?;
                     let holds = Holds { item: wand, blurb: world.catalog[wand].blurb, count: 9 };
                     let held = world.entities.get_mut::<Holds>(hero)?;
-                    (held.item, held.count) = (wand, 4);
+                    held.item = wand;
+                    held.count = 4;
                     world.commands.add(hero, Wants(wand))?;
                     world.commands.spawn(Holder(holds))?;
                     let bag = world.resources.get_mut::<Bag>();

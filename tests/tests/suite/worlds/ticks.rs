@@ -31,7 +31,7 @@ fn writes_are_seen_at_once_and_structure_changes_at_commit() {
             t.commands.add(spawned, Curse(5))
         })
         .system(|t| {
-            let _: () = assert!(t.entities.query::<&Number>().into_iter().eq([&Number(10)]));
+            assert!(t.entities.query::<&Number>().into_iter().eq([&Number(10)]));
             Ok(())
         });
     let mut engine = things::engine(&game, Limits::default());
