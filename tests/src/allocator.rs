@@ -80,15 +80,17 @@ pub fn refusing<R>(granted: usize, persistently: bool, work: impl FnOnce() -> R)
     (result, REFUSED.swap(false, SeqCst))
 }
 
-/// The `main` of a test program with no harness. It runs the checks in turn, and obeys `--list` and name filters.
+/// The `main` of a test program with no harness. It obeys `--list`, `--skip=NAME` and name filters.
 pub fn run_alone(name: &str, checks: &[(&str, fn())]) {
     let arguments = Vec::from_iter(std::env::args().skip(1));
     let filters = Vec::from_iter(arguments.iter().filter(|argument| !argument.starts_with('-')));
+    let skips = Vec::from_iter(arguments.iter().filter_map(|it| it.strip_prefix("--skip=")));
     for (check, run) in checks {
         let path = format!("{name}::{check}");
+        let is_chosen = filters.is_empty() || filters.iter().any(|filter| path.contains(*filter));
         if arguments.iter().any(|argument| argument == "--list") {
             println!("{path}: test");
-        } else if filters.is_empty() || filters.iter().any(|filter| path.contains(*filter)) {
+        } else if is_chosen && !skips.iter().any(|skip| path.contains(skip)) {
             run();
             println!("test {path} ... ok");
         }

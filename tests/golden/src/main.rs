@@ -1,7 +1,7 @@
 //! Plays each sample game, and compares its hash with the one that every target and build must give.
 //!
 //! wasm32 cannot print, so the exit status has a bit set for each case that failed. After a change to a game, to
-//! its content or to what is hashed, take the new hashes from `cargo run -p precast-golden`.
+//! its content or to what is hashed, take the new hashes from `cargo run -p precast-golden --example golden`.
 
 mod host_mode;
 mod three_d;

@@ -60,7 +60,7 @@ impl App {
 
     /// Says how `play` shows the world. Without it, each entity is a dot.
     #[cfg(feature = "play")]
-    pub fn paint(mut self, paint: fn(&mut Engine, &mut crate::Canvas<'_>)) -> Self {
+    pub fn paint(mut self, paint: fn(&mut Engine, &mut crate::canvas::Canvas<'_>)) -> Self {
         self.binary.iter_mut().for_each(|binary| binary.paint = Some(paint));
         self
     }
