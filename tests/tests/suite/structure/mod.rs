@@ -36,9 +36,7 @@ const CRATES: [&str; 11] = [
 const FOLDERS_WITH_A_CYCLE: &[&str] = &[
     "core/src/catalog",
     "core/src/catalog/verify",
-    "core/src/memory",
     "core/src/save",
-    "core/src/save/replay",
     "core/src/save/update",
     "core/src/schema",
     "core/src/schema/plain",
