@@ -8,10 +8,12 @@ mod types;
 
 use build::{KEY, described, numbers, object, text, top_level};
 use precast_core::model::Model;
+use precast_core::schema::value::Value;
 use serde_json::{Value as Json, json};
 use types::Generator;
 
 use crate::diagnostics::Limit;
+use crate::source::canonical;
 
 /// A file name and a draft-07 JSON Schema for each sort of file: `level`, each table, `precast`
 /// (the project) and `assets`.
@@ -49,9 +51,23 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
         if !matches!(name.as_str(), "precast" | "assets") {
             schema["definitions"] = generator.named_types(name.starts_with("table."));
         }
-        (format!("{name}.schema.json"), format!("{schema:#}\n"))
+        (format!("{name}.schema.json"), canonical(&to_value(schema)))
     };
     schemas.into_iter().map(finish).collect()
+}
+
+/// The schemas are put together with `json!`, and written in the style of every other file.
+fn to_value(json: Json) -> Value {
+    match json {
+        Json::Null => Value::Null,
+        Json::Bool(boolean) => boolean.into(),
+        Json::Number(number) => number.as_i128().map_or(number.as_f64().into(), Value::Integer),
+        Json::String(text) => Value::Text(text),
+        Json::Array(items) => Value::list(items.into_iter().map(to_value)),
+        Json::Object(members) => {
+            Value::object(members.into_iter().map(|(key, it)| (key, to_value(it))))
+        }
+    }
 }
 
 fn assets() -> Json {
