@@ -43,7 +43,7 @@ pub(crate) struct Blank {
     pub field: usize,
     pub bytes: Range<usize>,
     /// Whether it must be set, and the content has nothing that it could name.
-    pub is_hopeless: bool,
+    pub has_no_target: bool,
 }
 
 impl StartingValues {
@@ -236,8 +236,8 @@ impl<'a> StartEncoder<'a> {
                 to.items().try_for_each(|item| self.without_default(outer, item))
             }
             Structure::Reference(target) if !target.can_be_empty() => {
-                let is_hopeless = self.has_none(target) && !self.is_in_union;
-                let blank = Blank { field: outer, bytes: to.view().range(), is_hopeless };
+                let has_no_target = self.has_none(target) && !self.is_in_union;
+                let blank = Blank { field: outer, bytes: to.view().range(), has_no_target };
                 self.failure = self.failure.and(try_push(&mut self.blanks, blank));
                 Ok(())
             }

@@ -223,11 +223,11 @@ impl<'a> SaveLoader<'a> {
             let Transfer { index, table, row, .. } = transfer;
             let completed = store.complete_loaded(table, row, &is_new, self.catalog);
             completed.map_err(|fault| recipe_error(self.save.describe_entity(index), fault))?;
-            self.is_quiet = true;
+            self.skips_notes = true;
             sources
                 .iter()
                 .try_for_each(|source| self.write_component(transfer, source, value, store))?;
-            self.is_quiet = false;
+            self.skips_notes = false;
         }
         Ok(())
     }
@@ -262,7 +262,9 @@ impl<'a> SaveLoader<'a> {
         }
         let basis = match transfer.authored {
             Some((level, entity)) => level.bytes(entity, source.component),
-            None if self.is_quiet => store.bytes(self.entities[transfer.index], source.component),
+            None if self.skips_notes => {
+                store.bytes(self.entities[transfer.index], source.component)
+            }
             None => None,
         };
         value.clear();
@@ -287,7 +289,7 @@ impl<'a> SaveLoader<'a> {
             inherited = self.inherit_from_replacement(old, new, value);
             untouched = &inherited;
         }
-        self.takes_zeros = new.runtime;
+        self.allows_zeros = new.runtime;
         let to = RecordWriter::new(self.catalog.model(), &new.record, value);
         match self.record(old, to, basis, untouched) {
             Ok(()) => store.write(transfer.table, transfer.row, source.component, value),

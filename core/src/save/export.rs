@@ -9,7 +9,7 @@ use crate::model::{RecordShape, RecordView, Reference, SpanSort, SpanType, Targe
 use crate::schema::value::Value;
 
 impl Saved {
-    /// As a far link is written.
+    /// Names an entity by its level and id, as content spells a far link.
     pub(super) fn object_name(&self, level: u32, object: u32) -> String {
         let ids = numbered(&self.blob.levels, level).map(|level| &level.ids);
         let ids = ids.filter(|ids| (object as usize) < ids.ends.len());
@@ -29,7 +29,7 @@ impl Saved {
         Some(owner + path)
     }
 
-    /// For an error.
+    /// Names the living entity at this position, for an error message.
     pub(super) fn describe_entity(&self, index: usize) -> String {
         format!("entity `{}`", Exporter::new(self).entity_name(index as u32 + 1))
     }

@@ -30,9 +30,9 @@ pub struct SaveLoader<'a> {
     /// Whether the save names a definition that is gone, of a table whose `if_gone` is to drop.
     pub(super) drops_definitions: bool,
     /// Set while values are converted a second time, so that no change is counted twice.
-    pub(super) is_quiet: bool,
+    pub(super) skips_notes: bool,
     /// Set while a runtime component is converted, in which whatever is new may start as zeros.
-    pub(super) takes_zeros: bool,
+    pub(super) allows_zeros: bool,
     /// Whether a new runtime field has been left as zeros, for a recipe to fill.
     pub(super) has_left_zeros: bool,
 }
@@ -53,8 +53,8 @@ impl<'a> SaveLoader<'a> {
             sections_read: Vec::new(),
             changes: BTreeMap::new(),
             drops_definitions: false,
-            is_quiet: false,
-            takes_zeros: false,
+            skips_notes: false,
+            allows_zeros: false,
             has_left_zeros: false,
         };
         let mut gone =
@@ -146,7 +146,7 @@ impl<'a> SaveLoader<'a> {
             Some(initial) => (bytes_of(initial).to_vec(), Basis::Initial),
             None => (vec![0; size_of::<T>()], Basis::Nothing),
         };
-        self.takes_zeros = false;
+        self.allows_zeros = false;
         let from = View::new(&self.save.model, old, &saved.bytes);
         match self.convert(from, Writer::new(self.catalog.model(), new, &mut bytes), basis) {
             Ok(()) => Ok(Some(bytes)),
@@ -166,7 +166,7 @@ impl<'a> SaveLoader<'a> {
     }
 
     pub(super) fn note(&mut self, change: Change<'a>) {
-        if !self.is_quiet {
+        if !self.skips_notes {
             *self.changes.entry(change).or_default() += 1;
         }
     }

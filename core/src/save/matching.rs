@@ -114,7 +114,7 @@ impl<'a> SaveLoader<'a> {
         Ok(states.into_iter().zip(tables).collect())
     }
 
-    /// The entities of a level with names only keep those, and are otherwise like spawned ones.
+    /// Matches a level that has names only. Its entities keep their ids, and take all their values from the save.
     fn match_by_name_only(
         &self,
         instance: usize,
@@ -157,13 +157,13 @@ impl<'a> SaveLoader<'a> {
     ) -> bool {
         let old = &*self.save.model;
         let model = self.catalog.model();
-        self.is_quiet = true;
+        self.skips_notes = true;
         let needs_one = |column: &'a SavedColumn| {
             let was = &old.components()[old.component(&column.component)?].record;
             let now =
                 model.component_successor(&column.component).filter(|it| dense.contains(it))?;
             let from = RecordView::new(old, was, &column.values[column.find(row)? * was.size..]);
-            self.takes_zeros = model.components()[now].runtime;
+            self.allows_zeros = model.components()[now].runtime;
             let now = &model.components()[now].record;
             let mut bytes = vec![0; now.size];
             let converted =
@@ -171,7 +171,7 @@ impl<'a> SaveLoader<'a> {
             converted.err().filter(|error| error.is_droppable)
         };
         let found = saved.columns.iter().find_map(needs_one).is_some();
-        self.is_quiet = false;
+        self.skips_notes = false;
         found
     }
 }

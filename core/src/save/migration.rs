@@ -19,8 +19,8 @@ impl fmt::Display for Migration {
     }
 }
 
-/// A change, which costs nothing to count. A field goes by its record and its id, and an entity by its level
-/// and its id.
+/// A `Migration` before it is put into words, so that repeats are counted with no formatting. A field goes by its
+/// record and its id, and an entity by its level and its id.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Change<'a> {
     MissingLayer(&'a str),

@@ -32,8 +32,8 @@ impl<'a> Encoder<'a> for SaveLoader<'a> {
     }
 
     fn try_leave_zeros(&mut self) -> bool {
-        self.has_left_zeros |= self.takes_zeros;
-        self.takes_zeros
+        self.has_left_zeros |= self.allows_zeros;
+        self.allows_zeros
     }
 
     fn is_left_to_recipe(&self, field: &Field) -> bool {
@@ -53,7 +53,7 @@ impl<'a> Converter<'a> for SaveLoader<'a> {
     ) -> Result<(), ConvertError> {
         let number = from.number();
         if number == 0 {
-            let may_be_zero = target.can_be_empty() || self.takes_zeros;
+            let may_be_zero = target.can_be_empty() || self.allows_zeros;
             return if may_be_zero { Ok(()) } else { Err(INVALID.into()) };
         }
         match target {
@@ -94,11 +94,11 @@ impl<'a> Converter<'a> for SaveLoader<'a> {
 
     fn converts_to(&mut self, from: View<'a, '_>, wanted: View<'a, '_>) -> bool {
         // A value that is only compared leaves no notes.
-        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
+        let skipped_notes = std::mem::replace(&mut self.skips_notes, true);
         let mut converted = wanted.bytes().to_vec();
         let to = Writer::new(self.model(), wanted.shape, &mut converted);
         let is_same = self.convert(from, to, Basis::Level).is_ok() && converted == wanted.bytes();
-        self.is_quiet = was_quiet;
+        self.skips_notes = skipped_notes;
         is_same
     }
 

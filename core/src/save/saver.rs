@@ -288,7 +288,7 @@ impl<'a> Saver<'a> {
         };
         let authored =
             self.store.as_authored(level, copy.map(|entities| (entities, instance.offset)));
-        self.mark_play(authored.ok().flatten().as_ref(), &entities, tables);
+        self.mark_changes_from_level(authored.ok().flatten().as_ref(), &entities, tables);
         let id = instance.id.uuid().into_bytes();
         let offset = instance.offset.to_array();
         Ok(SavedInstance { id, level: self.level_with_ids(instance.level), offset, entities })
@@ -296,7 +296,12 @@ impl<'a> Saver<'a> {
 
     /// Marks what play has changed in a level's entities. `authored` is `None` if a recipe now refuses them.
     /// Then everything counts as changed, which loses nothing.
-    fn mark_play(&self, authored: Option<&Store>, numbers: &[u32], tables: &mut [SavedTable]) {
+    fn mark_changes_from_level(
+        &self,
+        authored: Option<&Store>,
+        numbers: &[u32],
+        tables: &mut [SavedTable],
+    ) {
         let model = self.catalog.model();
         let mut first = 1;
         for table in tables {

@@ -67,9 +67,9 @@ impl Commands<'_> {
         }
         for column in &table.columns {
             let value = starting_values.get(column.component);
-            let hopeless = value.blanks.iter().find(|blank| blank.is_hopeless);
-            let hopeless = hopeless.map(|blank| (blank.field, Refusal::NOTHING_TO_NAME));
-            if let Some((field, cause)) = value.flaw.or(hopeless) {
+            let unnameable = value.blanks.iter().find(|blank| blank.has_no_target);
+            let unnameable = unnameable.map(|blank| (blank.field, Refusal::NOTHING_TO_NAME));
+            if let Some((field, cause)) = value.flaw.or(unnameable) {
                 return Err(Refusal::Unset { component: column.component, field, cause });
             }
             // SAFETY: nothing borrows a row that is within capacity and past the committed ones, and a
@@ -230,7 +230,7 @@ impl Commands<'_> {
                     removing[bit(row).0] &= !bit(row).1;
                 }
                 len += 1;
-                // The iterator may panic.
+                // The length is stored now, so that the queue is whole if the iterator panics.
                 queue.len = len;
                 next = batch.next();
             }

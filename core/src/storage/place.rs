@@ -258,7 +258,7 @@ impl<'a> Commands<'a> {
     fn check_parents(&mut self, start: usize) -> Result<(), Fault> {
         let Some(parents) = self.registry.parents else { return Ok(()) };
         let mut walks = std::mem::take(&mut self.pending.placements.walks);
-        // It is empty only if the game's code panicked here before.
+        // This allocates only if the game's code panicked in an earlier call, which then never put `walks` back.
         walks.resize(self.registry.slots.len(), OUTSIDE);
         let copy = &self.pending.placements.entities[start..];
         copy.iter().for_each(|entity| walks[entity.index()] = UNSEEN);

@@ -72,7 +72,8 @@ impl<'a> Blanks<'a> {
     }
 
     pub fn refusal(self, (position, blank): (usize, &Blank)) -> Refusal {
-        let cause = if blank.is_hopeless { Refusal::NOTHING_TO_NAME } else { Refusal::NOT_CHOSEN };
+        let cause =
+            if blank.has_no_target { Refusal::NOTHING_TO_NAME } else { Refusal::NOT_CHOSEN };
         Refusal::Unset { component: self.columns[position].component, field: blank.field, cause }
     }
 }
@@ -154,7 +155,7 @@ unsafe fn complete_checked<K: Kind>(
         for blank in blanks.iter() {
             with_blank(&mut trial, blank, |bytes| bytes[0] = 1);
         }
-        // The content may have no second row, and then a recipe that reads a blank panics.
+        // The trial sets each blank to index 1. If the content has no such row, a recipe that reads one panics.
         if catch_unwind(AssertUnwindSafe(|| recipe(&mut trial, catalog))).is_err() {
             return Err(blanks.refusal(first));
         }

@@ -39,7 +39,7 @@ pub struct Registry {
     pub(super) paused: bool,
     pub(super) bindings: Bindings,
     pub(super) parents: Option<Parents>,
-    /// Whether the game knows that links in the catalog are those of the level, and not of a copy.
+    /// Set by `Game::relinks`: the game resolves links in lists for each copy itself, so such levels may be placed.
     pub(super) relinks: bool,
 }
 
@@ -125,8 +125,8 @@ impl Registry {
         let columns = &self.tables[table].columns;
         let blanks =
             Blanks { columns, values: &self.starting_values, model: &self.model, is_fresh };
-        // With nothing to name, the recipe is not run, since reading the blank would panic.
-        let unset = blanks.iter().find(|(_, blank)| blank.is_hopeless || recipe.is_none());
+        // If the content has nothing that a blank could name, the recipe is not run, since reading it would panic.
+        let unset = blanks.iter().find(|(_, blank)| blank.has_no_target || recipe.is_none());
         if let Some(blank) = unset.filter(|_| !rows.is_empty()) {
             return Err((rows.start, blanks.refusal(blank)));
         }

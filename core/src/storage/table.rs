@@ -66,7 +66,8 @@ pub(super) struct ColumnPtr {
     pub len: usize,
 }
 
-// SAFETY: it points into its own store, and is followed only under the rules of this module.
+// SAFETY: it points into its own store, and only `entities.rs` and `fetch.rs` follow it, while they hold the borrow
+// that an `Entities` or a `Query` stands for.
 unsafe impl Send for ColumnPtr {}
 // SAFETY: as above.
 unsafe impl Sync for ColumnPtr {}

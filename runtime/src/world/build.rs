@@ -23,13 +23,13 @@ use crate::content::Lease;
 use crate::error::{LoadError, NamedFault};
 
 impl World {
-    /// Builds the world of a verified level, with pools that are large enough for `save`. With `alone`, it uses
+    /// Builds the world of a verified level, with pools that are large enough for `save`. With `in_background`, it uses
     /// only the calling thread, since the active world has the others.
     pub(crate) async fn build(
         plan: Arc<Plan>,
         content: Lease<WorldContent>,
         (id, save): (LevelId, Option<&Saved>),
-        alone: bool,
+        in_background: bool,
         budget: &mut Budget<'_>,
     ) -> Result<Self, LoadError> {
         let Plan { spec, limits, .. } = &*plan;
@@ -50,7 +50,7 @@ impl World {
             timings: try_collect(timed.iter().map(|step| Timing::new(step.name)))?,
             reserved: budget.reserved(),
             state,
-            executor: if alone { plan.serial.clone() } else { plan.executor.clone() },
+            executor: if in_background { plan.serial.clone() } else { plan.executor.clone() },
             plan: plan.clone(),
             content: content.clone(),
             level: id,

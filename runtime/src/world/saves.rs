@@ -36,14 +36,15 @@ impl World {
         travel_target: Option<LevelId>,
         engine: impl FnOnce(&mut Saver<'_>) -> SavedEngine,
     ) -> Result<Saved, SaveError> {
-        let mut saver = self.save_state(travel_target);
+        let mut saver = self.save_state(travel_target, false);
         let engine = engine(&mut saver);
         saver.finish(engine)
     }
 
-    fn save_state(&self, travel_target: Option<LevelId>) -> Saver<'_> {
+    fn save_state(&self, travel_target: Option<LevelId>, values_only: bool) -> Saver<'_> {
         let mut saver = Saver::new(&self.state.store, self.revision());
-        let context = SaveContext { content: &self.content, level: self.level(), travel_target };
+        let context =
+            SaveContext { content: &self.content, level: self.level(), travel_target, values_only };
         self.state.save(&mut saver, &context);
         saver
     }
@@ -54,7 +55,7 @@ impl World {
         if self.revision().restored_packs().all(|(level, _)| is_placed(level)) {
             return Vec::new();
         }
-        self.save_state(None).unused_restored_packs()
+        self.save_state(None, true).unused_restored_packs()
     }
 
     /// The world's revision, without the restored records that it no longer uses.
@@ -71,7 +72,7 @@ impl World {
         let mut loader = SaveLoader::new(save, &content.revision)?;
         self.state.load(&mut loader)?;
 
-        // A prefab that the saved world had released was prepared only for `populate`.
+        // The fresh world prepared every prefab. Keep only the levels that the saved world had prepared, or wants.
         let was_prepared = save.prepared_levels(&content.revision)?;
         let mut prepared = content.levels()?;
         prepared.retain(|it| was_prepared.contains(it) || self.state.play.wanted.contains(it));

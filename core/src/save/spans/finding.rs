@@ -25,7 +25,7 @@ enum Match {
     Among(usize),
 }
 
-/// What each item of a list has in one place. One of them stands for a span only if it holds the same.
+/// The spans in the same field of each item of a list. One replaces a saved span only if its contents are equal.
 #[derive(Default)]
 struct Candidates<'a> {
     by_path: BTreeMap<String, Found>,
@@ -263,10 +263,10 @@ impl<'a> SaveLoader<'a> {
         if self.spans.open.len() >= MAX_DEPTH {
             return Err("it nests too deeply".into());
         }
-        let takes_zeros = std::mem::take(&mut self.takes_zeros);
+        let allows_zeros = std::mem::take(&mut self.allows_zeros);
         self.spans.open.push(None);
         let written = write(self);
-        self.takes_zeros = takes_zeros;
+        self.allows_zeros = allows_zeros;
         let level = self.spans.open.pop().flatten();
         Ok((written?, level))
     }

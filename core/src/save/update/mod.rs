@@ -22,10 +22,11 @@ use crate::schema::State;
 pub struct Update {
     /// Each change for which some save would be refused.
     pub hazards: Vec<String>,
-    /// Why an old field may have been renamed, by its address. The same for a component and for a type of state.
+    /// Why each removed field may have been renamed, by the field's address.
     fields: BTreeMap<usize, String>,
-    /// By the id of an old kind, or by none for every kind.
+    /// Why each removed component may have been renamed, by the old kind's id (`None` for all kinds) and the component.
     components: BTreeMap<(Option<String>, usize), String>,
+    /// Why each removed resource, timer or other type of state may have been renamed.
     states: BTreeMap<(State, String), String>,
 }
 

@@ -29,8 +29,8 @@ impl StatePart for Option<Scene> {
         self.iter().for_each(|scene| scene.hash(hasher));
     }
 
-    fn save(&self, saver: &mut Saver<'_>, _: &SaveContext<'_>) {
-        saver.world.scene = self.as_ref().map(|scene| scene.save(saver));
+    fn save(&self, saver: &mut Saver<'_>, context: &SaveContext<'_>) {
+        saver.world.scene = self.as_ref().filter(|_| !context.values_only).map(|it| it.save(saver));
     }
 
     fn load(&mut self, loader: &mut SaveLoader<'_>) -> Result<(), SaveError> {

@@ -20,7 +20,7 @@ impl StatePart for Store {
         Store::hash(self, hasher);
     }
 
-    /// A `Saver` is made from the store, since it numbers the entities for every part, and it writes them itself.
+    /// Does nothing, since `Saver::finish` writes the entities.
     fn save(&self, _: &mut Saver<'_>, _: &SaveContext<'_>) {}
 
     fn load(&mut self, loader: &mut SaveLoader<'_>) -> Result<(), SaveError> {

@@ -58,7 +58,8 @@ macro_rules! world_state {
     };
 }
 
-// Hashes and the bytes of saves depend on this order, so a new part goes last.
+// Hashes and the bytes of saves depend on this order, so a new part goes last. Loading `store` decides which
+// entity each saved number means, so it comes before any part that holds one.
 world_state! {
     |setup, budget|
     status: status::Status = status::Status::default(),

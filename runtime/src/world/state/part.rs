@@ -51,4 +51,6 @@ pub(crate) struct SaveContext<'a> {
     pub level: Level<'a>,
     /// The level that the engine has begun to load because the world asked to travel.
     pub travel_target: Option<LevelId>,
+    /// Set when the save is only a search for what the game's values point to. A part that holds none may write nothing.
+    pub values_only: bool,
 }

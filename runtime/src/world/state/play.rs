@@ -194,7 +194,9 @@ impl StatePart for Play {
     }
 
     fn save(&self, saver: &mut Saver<'_>, context: &SaveContext<'_>) {
-        let &SaveContext { content, level, travel_target } = context;
+        let &SaveContext { content, level, travel_target, values_only: false } = context else {
+            return;
+        };
         // A restored record is prepared only for its copies, which name it themselves.
         let prepared = content.prepared_levels.iter().map(|prepared| prepared.level);
         let prepared = prepared.filter(|&level| !content.revision.is_restored(level));
