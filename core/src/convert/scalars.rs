@@ -51,7 +51,7 @@ pub(super) fn convert(
             let text = from.small_text().ok_or(INVALID)?;
             to.set_small_text(text).map_err(|_| format!("{text:?} no longer fits"))?;
         }
-        // Each type is named, so that a new one does not compile until it converts at least to itself.
+        // Each type is named, so that a new one brings its author here. It needs an arm above for itself, at least.
         (
             Scalar::Boolean
             | Scalar::Uuid

@@ -223,11 +223,11 @@ impl<'a> SaveLoader<'a> {
             let Transfer { index, table, row, .. } = transfer;
             let completed = store.complete_loaded(table, row, &is_new, self.catalog);
             completed.map_err(|fault| recipe_error(self.save.describe_entity(index), fault))?;
-            self.skips_notes = true;
+            self.is_second_pass = true;
             sources
                 .iter()
                 .try_for_each(|source| self.write_component(transfer, source, value, store))?;
-            self.skips_notes = false;
+            self.is_second_pass = false;
         }
         Ok(())
     }
@@ -262,7 +262,7 @@ impl<'a> SaveLoader<'a> {
         }
         let basis = match transfer.authored {
             Some((level, entity)) => level.bytes(entity, source.component),
-            None if self.skips_notes => {
+            None if self.is_second_pass => {
                 store.bytes(self.entities[transfer.index], source.component)
             }
             None => None,

@@ -30,7 +30,7 @@ pub struct SaveLoader<'a> {
     /// Whether the save names a definition that is gone, of a table whose `if_gone` is to drop.
     pub(super) drops_definitions: bool,
     /// Set while values are converted a second time, so that no change is counted twice.
-    pub(super) skips_notes: bool,
+    pub(super) is_second_pass: bool,
     /// Set while a runtime component is converted, in which whatever is new may start as zeros.
     pub(super) allows_zeros: bool,
     /// Whether a new runtime field has been left as zeros, for a recipe to fill.
@@ -53,7 +53,7 @@ impl<'a> SaveLoader<'a> {
             sections_read: Vec::new(),
             changes: BTreeMap::new(),
             drops_definitions: false,
-            skips_notes: false,
+            is_second_pass: false,
             allows_zeros: false,
             has_left_zeros: false,
         };
@@ -166,7 +166,7 @@ impl<'a> SaveLoader<'a> {
     }
 
     pub(super) fn note(&mut self, change: Change<'a>) {
-        if !self.skips_notes {
+        if !self.is_second_pass {
             *self.changes.entry(change).or_default() += 1;
         }
     }

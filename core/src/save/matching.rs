@@ -157,7 +157,7 @@ impl<'a> SaveLoader<'a> {
     ) -> bool {
         let old = &*self.save.model;
         let model = self.catalog.model();
-        self.skips_notes = true;
+        self.is_second_pass = true;
         let needs_one = |column: &'a SavedColumn| {
             let was = &old.components()[old.component(&column.component)?].record;
             let now =
@@ -171,7 +171,7 @@ impl<'a> SaveLoader<'a> {
             converted.err().filter(|error| error.is_droppable)
         };
         let found = saved.columns.iter().find_map(needs_one).is_some();
-        self.skips_notes = false;
+        self.is_second_pass = false;
         found
     }
 }

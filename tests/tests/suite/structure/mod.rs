@@ -1,5 +1,6 @@
 //! The shape of the source: which modules each crate has, and which may import from which.
 
+mod guides;
 mod imports;
 
 use std::collections::{BTreeMap, BTreeSet};
