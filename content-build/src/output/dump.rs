@@ -48,7 +48,7 @@ fn write_table(
 
 fn write_level(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
     if let Some(document) = level.names().map_err(io::Error::other)?.document() {
-        json.member("document", &document.to_string())?;
+        json.member("document", document.to_string())?;
     }
     json.members(&level_header(level)?)?;
     write_grids(level, json)?;
@@ -60,7 +60,7 @@ fn write_level(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Resul
     json.key("entities")?.array(entities, |json, entity| {
         json.object(|json| {
             if let Some(uuid) = entity.object {
-                json.member("uuid", &uuid.to_string())?;
+                json.member("uuid", uuid.to_string())?;
             }
             json.member("id", entity.id)?;
             json.member("kind", entity.kind)?;

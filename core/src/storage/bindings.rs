@@ -175,7 +175,7 @@ impl Bindings {
                 *origin = if *origin == from as u32 { to as u32 } else { *origin };
             }
             placement.start = end;
-            end = end + placement.len;
+            end += placement.len;
         }
         self.entities.truncate(end);
     }

@@ -176,8 +176,8 @@ impl Rows<'_> {
                     survivor += 1;
                 }
                 batch[batched] = Move { from: survivor as u32, to: gap as u32 };
-                survivor = survivor + 1;
-                batched = batched + 1;
+                survivor += 1;
+                batched += 1;
                 if batched == BATCH {
                     self.move_rows(&batch[..std::mem::take(&mut batched)]);
                 }
@@ -226,8 +226,8 @@ impl Rows<'_> {
                 continue;
             }
             slot.location = self.packing.pack(self.index, self.packing.retired_row());
-            *used_slots = *used_slots - 1;
-            self.table.capacity = self.table.capacity - 1;
+            *used_slots -= 1;
+            self.table.capacity -= 1;
             if row < *used_slots {
                 free[row] = free[*used_slots];
                 slots[free[row] as usize].location = self.packing.pack(self.index, row);

@@ -91,7 +91,7 @@ impl Store {
     }
 
     /// Writes the binding table, then every living entity's handle and components, in iteration order.
-    pub fn hash(&self, hasher: &mut StateHasher<'_>) {
+    pub fn hash_into(&self, hasher: &mut StateHasher<'_>) {
         let registry = &self.registry;
         registry.bindings.hash(hasher);
         let record = |component: usize| &registry.model.components()[component].record;

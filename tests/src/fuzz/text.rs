@@ -50,7 +50,7 @@ static CONTENT_FILES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
         ),
         samples(|| rooms::content(&rooms::game()), ["levels/main.json"]),
         samples(|| garage(&base), ["items.json", "precast.json"]),
-        samples(|| Content::arena(), ["levels/second-room.json"]),
+        samples(Content::arena, ["levels/second-room.json"]),
         samples(
             || Content::copy_of(LETTERS, Some(letters::game())),
             ["levels/2.json", "maps/2.txt"],

@@ -32,11 +32,11 @@ pub(super) struct Manifest {
 impl Entry {
     fn write(&self, path: &str, json: &mut JsonWriter<impl Write>) -> io::Result<()> {
         json.member("path", path)?;
-        json.member("document", &self.document.to_string())?;
+        json.member("document", self.document.to_string())?;
         json.key("objects")?.array(&self.objects, |json, (id, uuid)| {
             json.object(|json| {
                 json.member("legacy_id", id)?;
-                json.member("object", &uuid.to_string())
+                json.member("object", uuid.to_string())
             })
         })
     }

@@ -118,7 +118,7 @@ impl CompiledLevel<'_> {
                 json.copy_schema_key(root)?;
                 json.member("version", if document.is_some() { 2 } else { 1 })?;
                 json.member("schema", &self.model.schema().id)?;
-                document.map_or(Ok(()), |uuid| json.member("document", &uuid.to_string()))?;
+                document.map_or(Ok(()), |uuid| json.member("document", uuid.to_string()))?;
                 json.key("entities")?.array(objects, |json, object| {
                     json.object(|json| writer.object(object, &mut tree, json))
                 })
@@ -146,7 +146,7 @@ impl RecordWriter<'_> {
         let node = tree.read(&self.record.outline.document.source.text, object.span, extent);
         match object.uuid {
             Some((uuid, _)) => {
-                json.member("uuid", &uuid.to_string())?;
+                json.member("uuid", uuid.to_string())?;
                 json.member("label", &object.label)?;
             }
             None => json.member("id", &object.label)?,

@@ -17,7 +17,7 @@ impl StatePart for Store {
     }
 
     fn hash(&self, hasher: &mut StateHasher<'_>) {
-        Store::hash(self, hasher);
+        Self::hash_into(self, hasher);
     }
 
     /// Does nothing, since `Saver::finish` writes the entities.
