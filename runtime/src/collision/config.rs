@@ -60,7 +60,7 @@ impl Default for Collision {
 
 impl Collision {
     /// Makes a body of each entity that matches `Q`, which only reads. Entities that are not bodies cost
-    /// nothing, and can still [`slide`](Space::slide).
+    /// nothing, and can still [`slide`](super::Space::slide).
     pub fn bodies<Q: Fetch>(
         mut self,
         collider: impl Fn(Q::Item<'_>) -> Collider + Send + Sync + 'static,
