@@ -77,9 +77,9 @@ impl<'a> Level<'a> {
         let model = &*self.catalog.model;
         let name = move |reference| self.catalog.name(reference, Some(names));
         let mut places = vec![(0, 0); self.entity_count()];
-        for (index, group) in blob.groups.iter().enumerate() {
+        for (kind, group) in blob.groups_by_kind() {
             for (row, ordinal) in group.ordinals.iter().enumerate() {
-                places[ordinal.to_native() as usize] = (index, row);
+                places[ordinal.to_native() as usize] = (kind, row);
             }
         }
         let mut tags = Vec::new();
@@ -89,8 +89,9 @@ impl<'a> Level<'a> {
         tags.sort_unstable();
         let mut tags = tags.into_iter().peekable();
 
-        Ok((0..).zip(places).map(move |(ordinal, (group, row))| {
-            let dense = blob.groups[group].columns.iter().map(|column| (column, row));
+        Ok((0..).zip(places).map(move |(ordinal, (kind, row))| {
+            let dense = blob.group_of(kind).into_iter().flat_map(|group| group.columns.iter());
+            let dense = dense.map(|column| (column, row));
             let sparse = blob.sparse.iter();
             let sparse =
                 sparse.filter_map(|group| Some((&group.columns[0], group.row_of(ordinal)?)));
@@ -107,7 +108,7 @@ impl<'a> Level<'a> {
             EntityValues {
                 id: names.of(Entity::authored(ordinal)).unwrap_or_default(),
                 object: names.object_of(Entity::authored(ordinal)),
-                kind: model.kinds().get(group).map(|kind| kind.id.as_str()),
+                kind: model.kinds().get(kind).map(|kind| kind.id.as_str()),
                 tags: std::iter::from_fn(|| Some(tags.next_if(|&(at, _)| at == ordinal)?.1))
                     .collect(),
                 components,

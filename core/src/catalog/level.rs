@@ -5,7 +5,7 @@ use glam::Vec2;
 
 use super::Catalog;
 use crate::model::{Field, Leaf, RecordView, View};
-use crate::pack::blobs::{ArchivedColumn, ArchivedGroup, ArchivedLevelBlob};
+use crate::pack::blobs::{ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, SETTINGS_SIZE};
 use crate::schema::plain::{Asset, Entity, LevelId};
 
 /// The rectangle that a level's play stays in.
@@ -45,6 +45,8 @@ pub struct Settings {
     /// Where the view starts.
     pub camera: Camera,
 }
+
+const _: () = assert!(size_of::<Settings>() == SETTINGS_SIZE);
 
 impl Settings {
     /// Those of a level that gives none: bounds that hem nothing in, and a view 16 units high.
@@ -100,7 +102,7 @@ impl<'a> Level<'a> {
     }
 
     pub(super) fn settings(self) -> Settings {
-        bytemuck::pod_read_unaligned(&self.blob.settings)
+        bytemuck::pod_read_unaligned(self.blob.settings())
     }
 
     /// The rectangle that play stays in.
@@ -138,15 +140,8 @@ impl<'a> Level<'a> {
     /// Whether the entity that it places at this ordinal has a component.
     #[doc(hidden)]
     pub fn has(self, ordinal: usize, component: usize) -> bool {
-        let kinds = self.catalog.model.kinds();
-        let of_kind = |at: usize| {
-            at < self.blob.groups.len()
-                && kinds.get(at).is_some_and(|kind| kind.components.contains(&component))
-        };
-        let dense = !self.catalog.model.components()[component].sparse;
-        self.groups().enumerate().any(|(at, group)| {
-            let has_component = group.column(component).is_some() || (dense && of_kind(at));
-            has_component && group.row_of(ordinal as u32).is_some()
+        self.memberships().any(|(group, mut components)| {
+            components.any(|it| it == component) && group.row_of(ordinal as u32).is_some()
         })
     }
 
@@ -163,6 +158,32 @@ impl<'a> Level<'a> {
     /// Its kinds' groups, then its sparse components'.
     pub(crate) fn groups(self) -> impl Iterator<Item = &'a ArchivedGroup> + Clone {
         self.blob.groups.iter().chain(self.blob.sparse.iter())
+    }
+
+    /// Each group with the components that it gives its entities, runtime ones included.
+    pub(crate) fn memberships(
+        self,
+    ) -> impl Iterator<Item = (&'a ArchivedGroup, impl Iterator<Item = usize>)> {
+        let model = &*self.catalog.model;
+        let dense = self.blob.groups_by_kind().map(|(at, group)| (model.kinds().get(at), group));
+        let sparse = self.blob.sparse.iter().map(|group| (None, group));
+        dense.chain(sparse).map(|(kind, group)| {
+            let is_runtime = |&at: &usize| {
+                let component = &model.components()[at];
+                component.runtime && !component.sparse
+            };
+            let runtime = kind.into_iter().flat_map(|kind| &kind.components).copied();
+            let stored = group.columns.iter().map(ArchivedColumn::component);
+            (group, stored.chain(runtime.filter(is_runtime)))
+        })
+    }
+
+    /// How many entities it places of each kind, or in a schema without kinds of each set of components.
+    #[doc(hidden)]
+    pub fn entities_by_kind(self) -> impl ExactSizeIterator<Item = usize> {
+        let kinds = self.catalog.model.kinds().len().max(self.blob.groups.len());
+        let placed = move |kind| self.blob.group_of(kind).map_or(0, |group| group.ordinals.len());
+        (0..kinds).map(placed)
     }
 
     /// Every stored column of a component, with the entities that it is for.

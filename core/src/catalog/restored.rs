@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 use super::copies::Copies;
 use super::{Catalog, Level, SharedPack, UNVERIFIED, share, typed};
 use crate::memory::{try_box, try_collect};
-use crate::pack::blobs::{Index, LevelBlob, LevelEntry, NONE, owned};
+use crate::pack::blobs::{Data, Index, LevelBlob, LevelEntry, NONE, owned};
 use crate::pack::{Archive, PackError, PackWriter, Sealed};
 use crate::schema::plain::LevelId;
 
@@ -135,7 +135,7 @@ impl Catalog {
         let level = LevelBlob {
             mode: NONE,
             entities: old.entities.into(),
-            settings: owned(&old.settings),
+            head: Data(old.settings().to_vec()),
             boxes: owned(&old.boxes),
             tags: owned(&old.tags),
             ..LevelBlob::default()

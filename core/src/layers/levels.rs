@@ -1,5 +1,7 @@
 //! Writes a layer's level anew, for a catalog whose numbers or schema are not those that it was compiled with.
 
+use std::collections::BTreeMap;
+
 use super::copier::{Copier, SourceBlob, zeros};
 use super::renames::may_drop_component;
 use super::stack::{Layer, Stack, blame, too_large};
@@ -81,64 +83,54 @@ fn level<'a>(
         }
     }
 
-    let mut group = |old: Option<&'a ArchivedGroup>, components: &[usize]| {
-        let ordinals = old.map_or(&[][..], |group| &group.ordinals);
-        let columns =
-            (0..model.components().len()).filter(|new| components.contains(new)).map(|new| {
-                let old = old.and_then(|group| {
-                    group.columns.iter().find(|&column| successor(column) == Some(new))
-                });
-                let id = &model.components()[new].record.name.id;
-                column(&mut copier, old, new, ordinals.len())
-                    .map_err(|error| error.under(format_args!("{id}")))
-            });
+    let mut group = |old: &'a ArchivedGroup, components: Vec<usize>| {
+        let columns = old.columns.iter().rev().filter_map(|it| Some((successor(it)?, it)));
+        let old_columns = BTreeMap::from_iter(columns);
+        let columns = components.into_iter().map(|new| {
+            let id = &model.components()[new].record.name.id;
+            column(&mut copier, old_columns.get(&new).copied(), new, old.ordinals.len())
+                .map_err(|error| error.under(format_args!("{id}")))
+        });
         let columns = columns.collect::<Result<_, _>>()?;
         let ordinals =
-            try_collect(ordinals.iter().map(u32::from)).map_err(|why| why.to_string())?;
+            try_collect(old.ordinals.iter().map(u32::from)).map_err(|why| why.to_string())?;
         Ok::<_, ConvertError>(Group { ordinals, columns })
     };
-    let stored = |components: &mut dyn Iterator<Item = usize>| {
-        Vec::from_iter(components.filter(|&new| model.is_stored_column(new)))
-    };
-    let mut groups = Vec::new();
-    let mut copied = Vec::new();
-    for (kind, declared) in model.kinds().iter().zip(&model.schema().kinds) {
-        let mut old_kinds = old_model.kinds().iter().zip(old.groups.iter());
-        let found = old_kinds.position(|(kind, group)| {
-            declared.name.answers_to(&kind.id) && !group.ordinals.is_empty()
-        });
-        copied.extend(found);
-        let components = stored(&mut kind.components.iter().copied());
-        groups.push(group(found.and_then(|at| old.groups.get(at)), &components)?);
-    }
-    for (index, own) in old.groups.iter().enumerate().filter(|(_, own)| !own.ordinals.is_empty()) {
-        let kind = old_model.kind_id(index);
+    let mut groups = BTreeMap::new();
+    for (index, own) in old.groups_by_kind().filter(|(_, own)| !own.ordinals.is_empty()) {
         if model.kinds().is_empty() {
             let required =
                 (0..model.components().len()).filter(|&new| model.components()[new].required);
-            let components = stored(&mut own.columns.iter().filter_map(successor).chain(required));
-            groups.push(group(Some(own), &components)?);
-        } else if !copied.contains(&index) {
-            return Err(format!("there is no longer a kind `{kind}`").into());
+            let components = own.columns.iter().filter_map(successor).chain(required);
+            groups.insert(groups.len(), group(own, model.stored_columns(components))?);
+            continue;
         }
+        let kind = old_model.kinds().get(index).and_then(|kind| model.kind_successor(&kind.id));
+        let Some(kind) = kind.filter(|kind| !groups.contains_key(kind)) else {
+            return Err(format!("there is no longer a kind `{}`", old_model.kind_id(index)).into());
+        };
+        let components = model.kinds()[kind].components.iter().copied();
+        groups.insert(kind, group(own, model.stored_columns(components))?);
     }
     let sparse = old.sparse.iter().filter_map(|own| Some((own, successor(own.columns.first()?)?)));
-    let sparse = sparse.map(|(own, new)| group(Some(own), &[new])).collect::<Result<_, _>>()?;
-    Ok(LevelBlob {
+    let sparse = sparse.map(|(own, new)| group(own, vec![new])).collect::<Result<_, _>>()?;
+    let mut level = LevelBlob {
         seed: old.seed.into(),
         mode: mode.transpose()?.map_or(NONE, |mode| mode as u32),
         entities: old.entities.into(),
         links: old.links.into(),
-        settings: owned(&old.settings),
+        head: Data(old.settings().to_vec()),
         boxes: owned(&old.boxes),
         grids: owned(&old.grids),
         tilesets: owned(&old.tilesets),
         tags: owned(&old.tags),
-        groups,
+        groups: Vec::new(),
         sparse,
         preload,
         pools: copier.finish(),
-    })
+    };
+    level.set_groups(model, groups);
+    Ok(level)
 }
 
 /// Writes the column of the component `new`. A field that is new is inherited if it can be, as it would be if the

@@ -203,7 +203,7 @@ impl Model {
         &self.kinds
     }
 
-    /// The id of the kind of a level's group. In a schema without kinds, every group is called `any`.
+    /// The id of a kind. In a schema without kinds, every set of components is called `any`.
     pub fn kind_id(&self, group: usize) -> &str {
         self.kinds.get(group).map_or("any", |kind| &kind.id)
     }
@@ -294,6 +294,10 @@ impl Model {
         self.components.iter().position(|component| component.record.name.id == id)
     }
 
+    pub fn kind(&self, id: &str) -> Option<usize> {
+        self.kinds.iter().position(|kind| kind.id == id)
+    }
+
     pub fn table(&self, id: &str) -> Option<usize> {
         self.tables.iter().position(|table| table.record.name.id == id)
     }
@@ -346,6 +350,15 @@ impl Model {
     /// Whether a pack holds a column of this component in each table that has it.
     pub fn is_stored_column(&self, component: usize) -> bool {
         self.components.get(component).is_some_and(|it| !it.runtime && !it.sparse)
+    }
+
+    /// Those of some components that a pack holds a column of, in order and each once.
+    pub fn stored_columns(&self, components: impl IntoIterator<Item = usize>) -> Vec<usize> {
+        let stored = components.into_iter().filter(|&component| self.is_stored_column(component));
+        let mut stored = Vec::from_iter(stored);
+        stored.sort_unstable();
+        stored.dedup();
+        stored
     }
 
     /// Whether the game has any rules of its own.

@@ -2,6 +2,8 @@
 //! so rkyv's check takes bounded stack.
 #![allow(missing_docs)]
 
+use std::collections::BTreeMap;
+
 use rkyv::rancor::Fallible;
 use rkyv::ser::{Allocator, Writer, WriterExt};
 use rkyv::vec::{ArchivedVec, VecResolver};
@@ -240,21 +242,69 @@ pub struct LevelBlob {
     pub mode: u32,
     pub entities: u32,
     pub links: u32,
-    /// A `Settings`.
-    pub settings: Data,
+    /// A `Settings`, then the kind of each group as a `u32` if any kind has no group.
+    pub head: Data,
     /// `StaticBox`es, in id order.
     pub boxes: Data,
     /// In id order.
     pub grids: Vec<GridBlob>,
     /// In order of the numbers of their first tiles.
     pub tilesets: Vec<TilesetBlob>,
-    /// A group for each kind, or with no kinds one for each distinct set of components.
+    /// In the order of the kinds, or with no kinds one for each distinct set of components.
     pub groups: Vec<Group>,
     /// A group of one column for each sparse component that an entity has.
     pub sparse: Vec<Group>,
     pub tags: Vec<Tag>,
     pub preload: Vec<u32>,
     pub pools: Vec<Data>,
+}
+
+/// The size of the settings at the start of a level's head.
+pub const SETTINGS_SIZE: usize = 28;
+
+impl LevelBlob {
+    /// Sets the dense groups of a level whose head holds its settings. Each is keyed by its kind, or in a schema
+    /// without kinds by its position.
+    pub fn set_groups(&mut self, model: &Model, mut placed: BTreeMap<usize, Group>) {
+        // A few empty groups cost little, and with them the level has the bytes that version 1 gave it.
+        const MOST_EMPTY: usize = 16;
+        if model.kinds().len() <= placed.len() + MOST_EMPTY {
+            for kind in 0..model.kinds().len() {
+                placed.entry(kind).or_insert_with(|| Group::of_kind(model, kind));
+            }
+        } else {
+            self.head.0.extend(placed.keys().flat_map(|&kind| (kind as u32).to_le_bytes()));
+        }
+        self.groups = placed.into_values().collect();
+    }
+}
+
+impl ArchivedLevelBlob {
+    /// The bytes of its `Settings`.
+    pub fn settings(&self) -> &[u8] {
+        self.head.get(..SETTINGS_SIZE).unwrap_or_default()
+    }
+
+    /// The kind of each group. It is empty if every kind has a group.
+    pub fn listed_kinds(&self) -> &[u32] {
+        let bytes = self.head.get(SETTINGS_SIZE..).unwrap_or_default();
+        bytemuck::try_cast_slice(bytes).unwrap_or_default()
+    }
+
+    /// Each dense group with its kind, or in a schema without kinds with its position.
+    pub fn groups_by_kind(&self) -> impl Iterator<Item = (usize, &ArchivedGroup)> + Clone {
+        let listed = self.listed_kinds();
+        let kind = move |at: usize| listed.get(at).map_or(at, |&kind| kind as usize);
+        self.groups.iter().enumerate().map(move |(at, group)| (kind(at), group))
+    }
+
+    /// The group that `groups_by_kind` gives for a kind.
+    pub fn group_of(&self, kind: usize) -> Option<&ArchivedGroup> {
+        match self.listed_kinds() {
+            [] => self.groups.get(kind),
+            listed => self.groups.get(listed.binary_search(&(kind as u32)).ok()?),
+        }
+    }
 }
 
 #[derive(Archive, Serialize, Deserialize, Clone, Default)]
@@ -331,6 +381,15 @@ pub struct Group {
     pub columns: Vec<Column>,
 }
 
+impl Group {
+    /// A kind's columns, with no rows.
+    pub(crate) fn of_kind(model: &Model, kind: usize) -> Self {
+        let column = |at: usize| Column { component: at as u32, ..Column::default() };
+        let columns = model.stored_columns(model.kinds()[kind].components.iter().copied());
+        Self { ordinals: Vec::new(), columns: columns.into_iter().map(column).collect() }
+    }
+}
+
 #[derive(Archive, Serialize, Default)]
 pub struct Column {
     pub component: u32,
@@ -387,8 +446,10 @@ impl ArchivedNames {
 }
 
 impl ArchivedGroup {
+    /// The column of a component, in a group whose columns are known to be in order.
     pub fn column(&self, component: usize) -> Option<&ArchivedColumn> {
-        self.columns.iter().find(|column| column.component() == component)
+        let found = self.columns.binary_search_by_key(&component, ArchivedColumn::component);
+        found.ok().map(|at| &self.columns[at])
     }
 
     /// The row of the entity with this ordinal.

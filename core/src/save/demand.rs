@@ -32,8 +32,8 @@ impl Saved {
         let is_current = self.content_hash() == catalog.content_hash();
         for instance in blob.instances.iter().filter(|_| !is_current) {
             let level = catalog.verified_level(self.find_level(instance.level, catalog)?)?;
-            for (demand, group) in demands.iter_mut().zip(level.blob().groups.iter()) {
-                demand.needed += group.ordinals.len();
+            for (kind, group) in level.blob().groups_by_kind() {
+                demands.get_mut(kind).into_iter().for_each(|it| it.needed += group.ordinals.len());
             }
             for &number in instance.entities.iter().filter(|_| !level.has_names_only()) {
                 let index = (number as usize).wrapping_sub(1);

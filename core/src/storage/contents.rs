@@ -128,7 +128,7 @@ impl Store {
     /// The table of each of a level's entities, in id order.
     pub(crate) fn tables_for(&mut self, level: Level<'_>) -> Result<Vec<usize>, Full> {
         let mut tables = vec![0; level.entity_count()];
-        for (index, group) in level.blob().groups.iter().enumerate() {
+        for (index, group) in level.blob().groups_by_kind() {
             let table = self.pending.claim_for_group(&self.registry, index, group)?;
             group.ordinals.iter().for_each(|ordinal| tables[ordinal.to_native() as usize] = table);
         }

@@ -30,7 +30,7 @@ impl Store {
         let mut store = reserve(level, capacities, budget).await?;
         let executor = budget.executor;
         let mut populated = false;
-        for (index, group) in level.blob().groups.iter().enumerate() {
+        for (index, group) in level.blob().groups_by_kind() {
             let len = group.ordinals.len();
             let columns = &store.registry.tables[index].columns;
             let row_bytes = columns.iter().fold(size_of::<Slot>(), |bytes, next| bytes + next.size);

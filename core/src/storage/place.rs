@@ -124,7 +124,9 @@ impl<'a> Commands<'a> {
         let model = &self.registry.model;
         let groups = &level.blob().groups;
         self.pending.release_unused();
-        for (index, group) in groups.iter().enumerate() {
+        let is_before = |a: &_, b: &_| group_components(a).lt(group_components(b));
+        let may_repeat = model.kinds().is_empty() && !groups.is_sorted_by(is_before);
+        for (index, group) in level.blob().groups_by_kind() {
             let table = self.pending.claim_for_group(self.registry, index, group)?;
             let capacity = self.registry.tables[table].capacity;
             if group.ordinals.len() > capacity - self.pending.tables[table].end {
@@ -133,7 +135,7 @@ impl<'a> Commands<'a> {
             // Only a forged pack could have two groups for one table, and their rows would overlap.
             let is_same_set =
                 |other: &ArchivedGroup| group_components(other).eq(group_components(group));
-            if model.kinds().is_empty() && groups[..index].iter().any(is_same_set) {
+            if may_repeat && groups[..index].iter().any(is_same_set) {
                 return Err(Fault::Unplaceable("it has one set of components twice"));
             }
         }
@@ -145,7 +147,7 @@ impl<'a> Commands<'a> {
         &self,
         level: Level<'a>,
     ) -> impl Iterator<Item = (usize, &'a ArchivedGroup, Range<usize>)> {
-        level.blob().groups.iter().enumerate().filter_map(|(index, group)| {
+        level.blob().groups_by_kind().filter_map(|(index, group)| {
             let table = self.pending.table_of_group(self.registry, index, group)?;
             let start = self.pending.tables[table].end;
             Some((table, group, start..start + group.ordinals.len()))
@@ -232,7 +234,7 @@ impl<'a> Commands<'a> {
 
     fn put_in_use(&mut self, level: Level<'a>, start: usize) {
         self.pending.touches_tables = true;
-        for (index, group) in level.blob().groups.iter().enumerate() {
+        for (index, group) in level.blob().groups_by_kind() {
             let Some(table) = self.pending.table_of_group(self.registry, index, group) else {
                 continue;
             };

@@ -28,6 +28,8 @@ pub struct Registry {
     pub(super) spawn_epochs: Buffer<u32>,
     pub(super) packing: Packing,
     pub(super) tables: Vec<Table>,
+    /// Without kinds, the tables that are not spare, in order of their components.
+    pub(super) tables_by_set: Vec<usize>,
     /// An entry for each component in each table, by component and then by table.
     pub(super) column_ptrs: Vec<ColumnPtr>,
     /// For each component, its table if it has exactly one.

@@ -9,7 +9,7 @@ use super::feed::Feed;
 use super::parents::OUTSIDE;
 use super::pending::{Additions, Pending, PendingTable, SpareTable};
 use super::registry::Registry;
-use super::sets::group_components;
+use super::sets::{group_components, tables_by_set};
 use super::slots::Packing;
 use super::staging::Staging;
 use super::store::{HandleVersion, Store};
@@ -57,12 +57,12 @@ fn table_capacities(
     level: Level<'_>,
     capacities: &Capacities<'_>,
 ) -> Result<Vec<usize>, CapacityError> {
-    let groups = &level.blob().groups;
-    let tables = groups.len().saturating_add(capacities.spare_tables);
+    let mut placed = level.entities_by_kind();
+    let tables = placed.len().saturating_add(capacities.spare_tables);
     let mut rows = try_vec(tables)?;
     let mut slots_left = u32::MAX as usize;
     for index in 0..tables {
-        let placed = groups.get(index).map_or(0, |group| group.ordinals.len());
+        let placed = placed.next().unwrap_or(0);
         let capacity = (capacities.rows)(index, placed);
         let most = Packing::new(tables).retired_row().min(slots_left);
         let kind = || level.catalog().model().kind_id(index).to_owned();
@@ -105,7 +105,8 @@ fn carve(
     let mut pending_tables = try_vec(rows.len())?;
     for (index, &capacity) in rows.iter().enumerate() {
         let words = capacity.div_ceil(64);
-        let group = level.blob().groups.get(index);
+        let group = level.blob().group_of(index);
+        let is_spare = model.kinds().is_empty() && group.is_none();
         let mut components = match (model.kinds().get(index), group) {
             (Some(kind), _) => try_collect(kind.components.iter().copied())?,
             (None, Some(group)) => try_collect(group_components(group))?,
@@ -125,7 +126,7 @@ fn carve(
             previous: try_collect(interpolated.iter().map(&mut masked))?,
             obeys_pause: (capacities.obeys_pause)(index),
             recipe: capacities.recipes.iter().copied().find(|recipe| (recipe.kind)(model) == index),
-            is_spare: group.is_none(),
+            is_spare,
             len: 0,
             capacity,
             slots: carver.take(capacity),
@@ -149,9 +150,9 @@ fn carve(
                     .map(|_| carver.take(words)),
             )?,
             any_masks: false,
-            spare: match group {
-                Some(_) => None,
-                None => Some(SpareTable {
+            spare: match is_spare {
+                false => None,
+                true => Some(SpareTable {
                     is_claimed: false,
                     has: try_collect(model.components().iter().map(|_| false))?,
                 }),
@@ -180,6 +181,7 @@ fn carve(
         packing: Packing::new(rows.len()),
         only_table: try_collect((0..model.components().len()).map(only_table))?,
         column_ptrs,
+        tables_by_set: tables_by_set(level)?,
         tables,
         sparse_index,
         starting_values: StartingValues::default(),

@@ -14,7 +14,7 @@ use precast_core::storage::EventQueues;
 use super::World;
 use super::content::WorldContent;
 use super::hierarchy::Hierarchy;
-use super::plan::{ENTITY_COST, Plan, entities_by_table};
+use super::plan::{ENTITY_COST, Plan};
 use super::rules::Rules;
 use super::state::WorldState;
 use super::state::part::Setup;
@@ -127,7 +127,7 @@ async fn event_queues(
 /// A guess at the work of building a level's world, for showing progress.
 pub(crate) fn expected_work(plan: &Plan, level: Level<'_>) -> usize {
     let rules = &plan.rules[plan.mode_of(level)];
-    let kinds = plan.spec.kinds.iter().zip(entities_by_table(level)).map(|(kind, placed)| {
+    let kinds = plan.spec.kinds.iter().zip(level.entities_by_kind()).map(|(kind, placed)| {
         let rows = plan.rows(kind, rules, level, placed);
         let completed = if rules.populate.is_empty() { placed } else { rows };
         rows.saturating_mul(kind.size + 12).saturating_add(completed.saturating_mul(ENTITY_COST))

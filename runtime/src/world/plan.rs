@@ -16,11 +16,6 @@ use super::spec::{KindSpec, WorldSpec};
 /// Game code that completes or spawns an entity costs about as much as copying this many bytes.
 pub(super) const ENTITY_COST: usize = 64;
 
-/// How many entities a level places in each table.
-pub(super) fn entities_by_table(level: Level<'_>) -> impl Iterator<Item = usize> {
-    level.blob().groups.iter().map(|group| group.ordinals.len())
-}
-
 /// A game's declarations and rules, with the host's limits and threads. One engine's worlds share it.
 pub(crate) struct Plan {
     pub spec: WorldSpec,

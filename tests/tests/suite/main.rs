@@ -6,6 +6,7 @@ mod collision;
 mod compiler;
 mod determinism;
 mod editors;
+mod growth;
 mod layers;
 mod loading;
 mod packs;

@@ -1,6 +1,6 @@
 //! The second pass over a level's entities: each is decoded into its rows.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
 use precast_core::model::{Model, RecordWriter};
@@ -55,7 +55,7 @@ pub(super) fn decode(
     let model = decoder.scope.model;
     let source = decoder.reader.source;
     let mut faulty = HashSet::default();
-    let Some((plans, mut groups, dense)) = plan(model, outline.format, entity_index, decoder.blob)
+    let Some((plans, mut groups, kinds)) = plan(model, outline.format, entity_index, decoder.blob)
     else {
         return faulty;
     };
@@ -128,8 +128,8 @@ pub(super) fn decode(
             }
         }
     });
-    level.sparse = groups.split_off(dense);
-    level.groups = groups;
+    level.sparse = groups.split_off(kinds.len());
+    level.set_groups(model, kinds.into_iter().zip(groups).collect());
     level.tags = tags.into_iter().map(|(name, ordinals)| Tag { name, ordinals }).collect();
     faulty
 }
@@ -206,29 +206,26 @@ fn read_tags(
     reader.unique(names.into_iter());
 }
 
-/// A plan for each archetype, the groups with zeroed rows, and how many of the groups are dense.
+/// A plan for each archetype, the groups with zeroed rows, and the kind or position of each dense group.
 fn plan(
     model: &Model,
     format: LevelFormat,
     entity_index: &EntityIndex,
     blob: &mut BlobBuilder<'_>,
-) -> Option<(Vec<Plan>, Vec<Group>, usize)> {
-    let stored = |components: &[usize]| {
-        let mut stored = components.to_vec();
-        stored.retain(|&component| model.is_stored_column(component));
-        stored.sort_unstable();
-        stored
-    };
-    let distinct = |sets: Vec<Vec<usize>>| {
-        std::collections::BTreeSet::from_iter(sets).into_iter().collect::<Vec<_>>()
-    };
+) -> Option<(Vec<Plan>, Vec<Group>, Vec<usize>)> {
+    let stored = |components: &[usize]| model.stored_columns(components.iter().copied());
+    let distinct =
+        |sets: Vec<Vec<usize>>| BTreeSet::from_iter(sets).into_iter().collect::<Vec<_>>();
+    let placed = BTreeSet::from_iter(entity_index.archetypes.iter().map(|it| it.kind));
     let mut sets = match model.kinds() {
         [] => distinct(
             entity_index.archetypes.iter().map(|archetype| stored(&archetype.components)).collect(),
         ),
-        kinds => kinds.iter().map(|kind| stored(&kind.components)).collect(),
+        kinds => placed.iter().map(|&kind| stored(&kinds[kind].components)).collect(),
     };
     let dense = sets.len();
+    let kinds =
+        if model.kinds().is_empty() { Vec::from_iter(0..dense) } else { Vec::from_iter(placed) };
     let authored = |archetype: &'_ Archetype| {
         let components = archetype.components.iter().copied();
         Vec::from_iter(components.filter(|&component| !model.components()[component].runtime))
@@ -245,7 +242,7 @@ fn plan(
         let own = if model.kinds().is_empty() {
             sets[..dense].binary_search(&stored(&archetype.components)).ok()?
         } else {
-            archetype.kind
+            kinds.binary_search(&archetype.kind).ok()?
         };
         rows[own] += count;
         let part = |component: usize| {
@@ -273,5 +270,5 @@ fn plan(
             columns: set.iter().map(column).collect::<Option<_>>()?,
         })
     };
-    Some((plans, sets.iter().zip(rows).map(group).collect::<Option<_>>()?, dense))
+    Some((plans, sets.iter().zip(rows).map(group).collect::<Option<_>>()?, kinds))
 }

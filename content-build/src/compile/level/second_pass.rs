@@ -62,7 +62,7 @@ pub(crate) fn decode(
         (level.grids, level.tilesets) = (drawn.grids.clone(), drawn.tilesets.clone());
     }
     let (boxes, box_ids) = boxes.sorted();
-    level.settings = Data(bytemuck::bytes_of(&settings).to_vec());
+    level.head = Data(bytemuck::bytes_of(&settings).to_vec());
     level.boxes = Data(bytemuck::cast_slice(&boxes).to_vec());
     let faulty = entities::decode(outline, entity_index, faulty_rows, &mut decoder, &mut level);
     if outline.format == LevelFormat::Custom && faulty.is_empty() {

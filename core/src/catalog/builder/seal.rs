@@ -298,20 +298,13 @@ impl<'a> Blob<'a> {
             found.ok_or_else(|| format!("the game has no mode `{mode}`"))
         });
         let preload = level.preload.iter().map(|asset| place(&self.places.assets, asset.0));
-        let group = |components: &[usize]| {
-            let stored = (0..model.components().len()).filter(|at| components.contains(at));
-            let columns = stored.filter(|&at| model.is_stored_column(at));
-            let columns = columns.map(|at| Column { component: at as u32, ..Column::default() });
-            Group { ordinals: Vec::new(), columns: columns.collect() }
-        };
         let mut blob = LevelBlob {
             seed: level.seed,
             mode: mode.transpose()?.map_or(NONE, |mode| mode as u32),
             entities: level.entities.len() as u32,
-            settings: Data(bytemuck::bytes_of(&level.settings).to_vec()),
+            head: Data(bytemuck::bytes_of(&level.settings).to_vec()),
             boxes: Data(level.boxes.values().flat_map(bytemuck::bytes_of).copied().collect()),
             grids: level.grids.into_values().collect(),
-            groups: model.kinds().iter().map(|kind| group(&kind.components)).collect(),
             preload: preload.collect::<Result<_, _>>()?,
             ..LevelBlob::default()
         };
@@ -319,18 +312,20 @@ impl<'a> Blob<'a> {
         blob.preload.dedup();
 
         let mut names = NamesBlob::default();
+        let mut groups = BTreeMap::new();
         let mut sparse = BTreeMap::new();
         let mut tags = BTreeMap::new();
         level.boxes.keys().for_each(|id| names.boxes.push(id));
         for (ordinal, (id, &number)) in (0..).zip(&level.ids.0) {
             let placed = &level.entities[number as usize];
             names.entities.push(id);
-            self.entity(ordinal, placed, &mut blob.groups, &mut sparse)
+            self.entity(ordinal, placed, &mut groups, &mut sparse)
                 .map_err(|why| format!("entity `{id}`: {why}"))?;
             for tag in &placed.tags {
                 tags.entry(tag.clone()).or_insert_with(Vec::new).push(ordinal);
             }
         }
+        blob.set_groups(model, groups);
         blob.sparse = sparse.into_values().collect();
         blob.tags = tags.into_iter().map(|(name, ordinals)| Tag { name, ordinals }).collect();
         blob.links = self.links;
@@ -342,14 +337,14 @@ impl<'a> Blob<'a> {
         &mut self,
         ordinal: u32,
         placed: &DraftEntity,
-        groups: &mut [Group],
+        groups: &mut BTreeMap<usize, Group>,
         sparse: &mut BTreeMap<usize, Group>,
     ) -> Result<(), String> {
         let model = &self.pack.model;
         let kind = placed.kind.unwrap_or_default();
         let undeclared = |id| format!("the game does not declare `{id}`");
-        let group = model.kinds().iter().position(|known| known.id == kind);
-        let group = &mut groups[group.ok_or_else(|| undeclared(kind))?];
+        let index = model.kind(kind).ok_or_else(|| undeclared(kind))?;
+        let group = groups.entry(index).or_insert_with(|| Group::of_kind(model, index));
         group.ordinals.push(ordinal);
         let mut components = BTreeMap::new();
         for (id, bytes) in &placed.components {

@@ -132,7 +132,9 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     let Level { catalog, blob, .. } = level;
     let model = &catalog.model;
     require(index_or_none(blob.mode.into(), model.schema().modes.len()), "its mode is missing")?;
-    require(holds(&blob.settings, 1, size_of::<Settings>()), "its settings have the wrong size")?;
+    let listed = blob.listed_kinds();
+    let head = size_of::<Settings>() + size_of_val(listed);
+    require(holds(&blob.head, 1, head), "its settings have the wrong size")?;
     let boxes = blob.boxes.len() / size_of::<StaticBox>();
     require(holds(&blob.boxes, boxes, size_of::<StaticBox>()), "its boxes have the wrong size")?;
     require(level.grids().all(Grid::is_valid), "a grid has the wrong size")?;
@@ -156,10 +158,14 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
         };
         budget.try_rows(ordinals.len(), 4, in_order).await?;
     }
-    let has_each_kind = model.kinds().is_empty() || blob.groups.len() == model.kinds().len();
-    require(has_each_kind || level.has_names_only(), "its kinds are not the schema's")?;
-    for (index, group) in blob.groups.iter().enumerate() {
-        require(has_its_columns(model, index, group), "a kind has the wrong columns")?;
+    let kinds = model.kinds().len();
+    let are_known = match listed.last() {
+        Some(&last) => listed.len() == blob.groups.len() && (last as usize) < kinds,
+        None => kinds == 0 || [0, kinds].contains(&blob.groups.len()),
+    };
+    require(are_known && ascending(listed.iter()), "its kinds are not the schema's")?;
+    for (kind, group) in blob.groups_by_kind() {
+        require(has_its_columns(model, kind, group), "a kind has the wrong columns")?;
     }
     let sparse_column = |group: &ArchivedGroup| match group.columns.as_slice() {
         [only] => Some(only.component())
@@ -184,9 +190,9 @@ async fn outline(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
 fn has_its_columns(model: &Model, index: usize, group: &ArchivedGroup) -> bool {
     let columns = group.columns.iter().map(|column| column.component());
     let exactly = |kind: &[usize]| {
-        let stored = kind.iter().filter(|&&component| model.is_stored_column(component));
-        stored.count() == group.columns.len()
-            && columns.clone().all(|component| kind.contains(&component))
+        let mut stored = kind.iter().filter(|&&component| model.is_stored_column(component));
+        stored.clone().count() == group.columns.len()
+            && stored.all(|&component| group.column(component).is_some())
     };
     let mut required = (0..model.components().len())
         .filter(|&at| model.components()[at].required && model.is_stored_column(at));
@@ -199,7 +205,7 @@ fn has_its_columns(model: &Model, index: usize, group: &ArchivedGroup) -> bool {
 async fn geometry(level: Level<'_>, budget: &mut Budget<'_>) -> Check {
     let Settings { bounds, camera } = level.settings();
     let finite =
-        bytemuck::cast_slice::<u8, f32>(&level.blob.settings).iter().all(|n| n.is_finite());
+        bytemuck::cast_slice::<u8, f32>(level.blob.settings()).iter().all(|n| n.is_finite());
     let has_area = bounds.min.cmplt(bounds.max).all() && camera.vertical_extent > 0.0;
     require(finite && has_area, "its bounds or camera are out of range")?;
     let valid = |&StaticBox { center, half_extent }: &StaticBox| {

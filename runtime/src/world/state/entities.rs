@@ -9,7 +9,7 @@ use precast_core::storage::{Capacities, Refusal, StateHasher, Store};
 use super::part::{SaveContext, Setup, StatePart};
 use crate::error::LoadError;
 use crate::world::names;
-use crate::world::plan::{ENTITY_COST, Plan, entities_by_table};
+use crate::world::plan::{ENTITY_COST, Plan};
 
 impl StatePart for Store {
     fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
@@ -83,7 +83,7 @@ async fn complete_entities(
     budget: &mut Budget<'_>,
 ) -> Result<(), LoadError> {
     let executor = budget.executor;
-    for (table, count) in entities_by_table(level).enumerate() {
+    for (table, count) in level.entities_by_kind().enumerate() {
         if !store.needs_completing(table) {
             continue;
         }
@@ -112,7 +112,7 @@ fn default_staging(&Setup { plan, rules, level, .. }: &Setup<'_>) -> usize {
     const MOST: usize = 1 << 20;
     const RECORD_HEADER: usize = 16;
     let Plan { spec, limits, .. } = plan;
-    let kinds = spec.kinds.iter().zip(entities_by_table(level));
+    let kinds = spec.kinds.iter().zip(level.entities_by_kind());
     let kinds = kinds.map(|(kind, placed)| {
         (plan.rows(kind, rules, level, placed).saturating_sub(placed), kind.size)
     });
