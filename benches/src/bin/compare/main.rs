@@ -1,41 +1,90 @@
 //! Precast beside other libraries, doing the same work in one run. `docs/performance.md` has the method.
 
-mod broad_phase;
+mod changes;
 mod chart;
-mod checkpoint;
-mod churn;
-mod fragmented;
-mod iterate;
-mod load;
-mod lookup;
+mod fairness;
+mod games;
+mod queries;
 mod race;
-mod spawn;
-mod swarm;
-mod toggle;
+mod table;
 mod worlds;
 
 use std::path::PathBuf;
 
+use changes::{checkpoint, churn, idle, spawn, toggle};
 use clap::{Parser, ValueEnum};
+use games::{broad_phase, hierarchy, load, swarm};
 use precast_benches::boxes;
+use queries::{
+    fragmented, iterate, links, lookup, many_systems, plain_loops, seven_systems, sparse,
+};
 use race::Row;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Case {
     Iterate,
+    ForLoop,
+    Adapters,
     Parallel,
     Fragmented,
+    ManySystems,
+    SevenSystems,
+    Sparse,
     Spawn,
     Churn,
     Toggle,
+    ToggleWide,
     Lookup,
+    Links,
+    Hierarchy,
     Load,
     Restart,
     Checkpoint,
+    CheckpointIdle,
+    CheckpointScattered,
+    HashIdle,
     BroadPhase,
     BroadPhaseMixed,
     Compile,
     Swarm,
+}
+
+impl Case {
+    fn run(self) -> Vec<Row> {
+        match self {
+            Self::Iterate => [10_000, 1_000_000].map(iterate::serial).into(),
+            Self::ForLoop => [10_000, 1_000_000].map(plain_loops::for_loop).into(),
+            Self::Adapters => vec![plain_loops::adapters(10_000)],
+            Self::Parallel => vec![iterate::parallel(1_000_000)],
+            Self::Fragmented => vec![fragmented::run(10_000)],
+            Self::ManySystems => vec![
+                many_systems::run(10_000, 200),
+                many_systems::run(800, 200),
+                many_systems::run(320, 20),
+            ],
+            Self::SevenSystems => vec![seven_systems::run(1_000_000)],
+            Self::Sparse => [10_000, 100].map(|n| sparse::run(n, 1_000_000)).into(),
+            Self::Spawn => vec![spawn::run(1_000_000)],
+            Self::Churn => [10_000, 1_000_000].map(churn::run).into(),
+            Self::Toggle => vec![toggle::run(10_000)],
+            Self::ToggleWide => vec![toggle::wide(200, 1_000_000)],
+            Self::Lookup => [10_000, 1_000_000].map(lookup::run).into(),
+            Self::Links => vec![links::run(10_000)],
+            Self::Hierarchy => vec![hierarchy::run(100_000)],
+            Self::Load => load::load(100_000),
+            Self::Restart => vec![load::restart(100_000)],
+            Self::Checkpoint => vec![checkpoint::run(100_000)],
+            Self::CheckpointIdle => vec![idle::checkpoint(100_000)],
+            Self::CheckpointScattered => vec![idle::checkpoint_scattered(100_000)],
+            Self::HashIdle => vec![idle::hash(100_000)],
+            Self::BroadPhase => vec![broad_phase::run("broad-phase", boxes::even(100_000))],
+            Self::BroadPhaseMixed => {
+                vec![broad_phase::run("broad-phase-mixed", boxes::mixed(100_000))]
+            }
+            Self::Compile => load::compile(100_000),
+            Self::Swarm => vec![swarm::run(1_000_000)],
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -54,6 +103,9 @@ struct Arguments {
     /// Also draw the ratios, as SVG
     #[arg(long, value_name = "FILE")]
     chart: Option<PathBuf>,
+    /// Leave the peers as a default build has them, without the AVX2 and the huge pages that Precast picks for itself
+    #[arg(long)]
+    default_peers: bool,
     /// Time one contender once, in this fresh process
     #[arg(long, hide = true, requires = "root")]
     child: Option<String>,
@@ -62,60 +114,30 @@ struct Arguments {
 }
 
 fn main() {
-    let Arguments { cases, format, chart, child, root } = Arguments::parse();
+    let Arguments { cases, format, chart, default_peers, child, root } = Arguments::parse();
+    if !default_peers {
+        fairness::share_avx2();
+    }
     if let Some((contender, root)) = child.zip(root) {
         return load::child(&contender, &root);
     }
+    if !default_peers {
+        fairness::share_huge_pages();
+    }
+    if !cfg!(entt) {
+        eprintln!(
+            "skipping the peer `entt`: install EnTT, and set ENTT_INCLUDE to its `include` folder"
+        );
+    }
+    fairness::start_threads();
     let chosen =
         Case::value_variants().iter().filter(|case| cases.is_empty() || cases.contains(case));
-    let rows: Vec<_> = chosen
-        .flat_map(|case| match case {
-            Case::Iterate => vec![iterate::serial(10_000), iterate::serial(1_000_000)],
-            Case::Parallel => vec![iterate::parallel(1_000_000)],
-            Case::Churn => vec![churn::run(10_000), churn::run(1_000_000)],
-            Case::Lookup => vec![lookup::run(10_000), lookup::run(1_000_000)],
-            Case::Load => load::load(100_000),
-            Case::Checkpoint => vec![checkpoint::run(100_000)],
-            Case::Compile => load::compile(100_000),
-            Case::Fragmented => vec![fragmented::run(10_000)],
-            Case::Spawn => vec![spawn::run(1_000_000)],
-            Case::Toggle => vec![toggle::run(10_000)],
-            Case::Restart => vec![load::restart(100_000)],
-            Case::BroadPhase => vec![broad_phase::run("broad-phase", boxes::even(100_000))],
-            Case::BroadPhaseMixed => {
-                vec![broad_phase::run("broad-phase-mixed", boxes::mixed(100_000))]
-            }
-            Case::Swarm => vec![swarm::run(1_000_000)],
-        })
-        .collect();
-    chart.into_iter().for_each(|file| std::fs::write(file, chart::svg(&rows)).unwrap());
-    if format == Format::Json {
-        return println!("{}", serde_json::json!({ "cases": rows }));
+    let rows: Vec<_> = chosen.flat_map(|case| case.run()).collect();
+    if let Some(file) = chart {
+        std::fs::write(file, chart::svg(&rows)).unwrap();
     }
-    println!(
-        "| case | entities | unit | Precast | limit | peers | times faster than the fastest |\n|---|--:|---|--:|--:|---|--:|"
-    );
-    for row @ &Row { case, n, unit, precast, limit, ref peers } in &rows {
-        let figure = |time: f64| {
-            format!(
-                "{time:.*}",
-                if time < 1.0 {
-                    3
-                } else if time < 10.0 {
-                    2
-                } else {
-                    1
-                }
-            )
-        };
-        let (_, ratio) = row.lead();
-        let peers: Vec<_> =
-            peers.iter().map(|(name, &time)| format!("{name} {}", figure(time))).collect();
-        println!(
-            "| {case} | {n} | {unit} | {} | {} | {} | {ratio:.2} |",
-            figure(precast),
-            limit.map(figure).unwrap_or_default(),
-            peers.join(", ")
-        );
+    match format {
+        Format::Table => table::print(&rows),
+        Format::Json => println!("{}", serde_json::json!({ "cases": rows })),
     }
 }

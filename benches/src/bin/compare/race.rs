@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Instant;
 
+use precast::Engine;
 use precast_benches::measure::median;
 use serde::Serialize;
 
@@ -39,9 +40,19 @@ impl Row {
     }
 
     /// Converts nanoseconds an item to milliseconds, for a race that counted each step as one item.
-    pub fn in_milliseconds(mut self) -> Self {
-        self.peers.values_mut().chain([&mut self.precast]).for_each(|time| *time /= 1e6);
-        Self { unit: "ms", ..self }
+    pub fn in_milliseconds(self) -> Self {
+        self.in_unit("ms", 1e6)
+    }
+
+    /// The same, to microseconds.
+    pub fn in_microseconds(self) -> Self {
+        self.in_unit("µs", 1e3)
+    }
+
+    fn in_unit(mut self, unit: &'static str, nanoseconds: f64) -> Self {
+        let times = self.peers.values_mut().chain([&mut self.precast]).chain(&mut self.limit);
+        times.for_each(|time| *time /= nanoseconds);
+        Self { unit, ..self }
     }
 
     /// The fastest peer, and how many times faster Precast is.
@@ -49,6 +60,16 @@ impl Row {
         let (name, time) = self.peers.iter().min_by(|a, b| a.1.total_cmp(b.1)).unwrap();
         (name, time / self.precast)
     }
+}
+
+/// A whole tick of Precast's.
+pub fn step(engine: &mut Engine) {
+    engine.step(&[]).unwrap();
+}
+
+/// A digest of some numbers that depends on their order.
+pub fn sum_in_order(values: impl Iterator<Item = impl Into<u64>>) -> u64 {
+    values.fold(0, |sum, value| sum.wrapping_mul(31).wrapping_add(value.into()))
 }
 
 trait Runner {

@@ -1,6 +1,7 @@
 //! Reads one component of every entity, by handle, in random order.
 
 use flecs_ecs::prelude::EntityViewGet;
+use gecs::prelude::Archetype;
 use precast_benches::bodies::{self, Health};
 use shipyard::Get;
 
@@ -40,6 +41,12 @@ pub fn run(n: usize) -> Row {
         let view = world.borrow::<shipyard::View<Health>>().unwrap();
         handles.iter().map(|&entity| view.get(entity).map_or(0, |health| u64::from(health.0))).sum()
     });
+    add(&mut race, "gecs", worlds::gecs(n), |world, handles| {
+        let health = |&entity| world.bodies.view(entity).map_or(0, |body| u64::from(body.health.0));
+        handles.iter().map(health).sum()
+    });
+    #[cfg(entt)]
+    add(&mut race, "entt", worlds::entt::Bodies::new(n), worlds::entt::Bodies::sum_healths);
     race.run("lookup", n, n, (500_000 / n).max(2), 31)
 }
 
@@ -49,8 +56,7 @@ fn add<W: 'static, E: Copy + 'static>(
     (world, handles): (W, Vec<E>),
     mut sum: impl FnMut(&mut W, &[E]) -> u64 + 'static,
 ) {
-    let scattered: Vec<_> =
-        bodies::shuffled(handles.len(), 1).iter().map(|&index| handles[index as usize]).collect();
+    let scattered = worlds::choose(&handles, handles.len());
     race.add(
         name,
         (world, 0),

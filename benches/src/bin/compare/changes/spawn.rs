@@ -1,6 +1,7 @@
 //! Spawns entities of four components into a world that has held as many before.
 
 use flecs_ecs::prelude::{ComponentId, QueryAPI};
+use gecs::prelude::Archetype;
 use precast_benches::bodies::{self, Health, parts};
 
 use crate::race::{Race, Row};
@@ -72,6 +73,17 @@ pub fn run(n: usize) -> Row {
         shipyard::World::clear,
         |world| _ = world.bulk_add_entity(all()),
         |world| digest(world.borrow::<shipyard::View<Health>>().unwrap().as_slice()),
+    );
+    race.add_with_reset(
+        "gecs",
+        worlds::gecs(n).0,
+        |world| {
+            while let Some(&last) = world.bodies.get_slice_entities().last() {
+                world.bodies.destroy(last);
+            }
+        },
+        |world| all().for_each(|body| _ = world.bodies.create(body)),
+        |world| digest(world.bodies.get_slice::<Health>()),
     );
     race.run("spawn", n, n, 1, 11)
 }

@@ -4,8 +4,9 @@
 use flecs_ecs::prelude::EntityViewGet;
 use precast_benches::bodies::{self, Health, Position, Team, Velocity, parts};
 
-use crate::race::{Race, Row};
+use crate::race::{Race, Row, sum_in_order};
 use crate::worlds;
+use crate::worlds::gecs_bodies::GecsWorld;
 
 /// A world, its living entities, and how many steps it has taken.
 struct Churned<W, E> {
@@ -40,9 +41,7 @@ impl<'a> Entry<'a, '_> {
             state.steps += 1;
         };
         let digest = move |state: &mut Churned<W, E>| {
-            state.handles.iter().fold(0u64, |digest, &entity| {
-                digest.wrapping_mul(31).wrapping_add(health(&state.world, entity).into())
-            })
+            sum_in_order(state.handles.iter().map(|&entity| health(&state.world, entity)))
         };
         self.race.add(name, Churned { world, handles, steps: 0 }, step, digest);
     }
@@ -124,6 +123,15 @@ pub fn run(n: usize) -> Row {
     };
     entry.add("shipyard", worlds::shipyard(n), bulk, |world, entity| {
         world.get::<&Health>(entity).unwrap().0
+    });
+    let direct = |world: &mut GecsWorld, handles: &mut [_], victims: &[u32], serial| {
+        victims
+            .iter()
+            .for_each(|&victim| assert!(world.bodies.destroy(handles[victim as usize]).is_some()));
+        record(handles, victims, fresh(victims, serial).map(|body| world.bodies.create(body)));
+    };
+    entry.add("gecs", worlds::gecs(n), direct, |world, entity| {
+        world.bodies.begin_borrow(entity).unwrap().borrow::<Health>().0
     });
     race.run("churn", n, n / 10, (400_000 / n).max(2), 21)
 }

@@ -6,17 +6,19 @@ use std::sync::atomic::{Ordering, compiler_fence};
 
 use bevy_ecs::query::QueryState;
 use flecs_ecs::prelude::{ParSystemAPI, QueryAPI};
+use gecs::prelude::Archetype;
 use precast::{Engine, Fault, Tick};
 use precast_benches::bodies::{self, DT, Position, Velocity, parts};
 use rayon::prelude::*;
 use shipyard::{IntoIter, View, ViewMut};
 
-use crate::race::{Race, Row};
+use crate::fairness::{THREADS, wide};
+use crate::race::{Race, Row, step};
 use crate::worlds;
 
 type Bevy = (bevy_ecs::world::World, QueryState<(&'static mut Position, &'static Velocity)>);
 
-fn digest<'a>(positions: impl IntoIterator<Item = &'a Position>) -> u64 {
+pub fn digest<'a>(positions: impl IntoIterator<Item = &'a Position>) -> u64 {
     positions
         .into_iter()
         .flat_map(|position| position.0.to_array())
@@ -26,7 +28,14 @@ fn digest<'a>(positions: impl IntoIterator<Item = &'a Position>) -> u64 {
 
 #[inline(always)]
 fn advance(positions: &mut [Position], velocities: &[Velocity], dt: f32) {
-    positions.iter_mut().zip(velocities).for_each(|(at, by)| at.0 += by.0 * dt);
+    wide(
+        #[inline(always)]
+        move || {
+            for (at, by) in positions.iter_mut().zip(velocities) {
+                at.0 += by.0 * dt;
+            }
+        },
+    );
 }
 
 fn add_precast(
@@ -36,12 +45,9 @@ fn add_precast(
     system: fn(&mut Tick) -> Result<(), Fault>,
 ) {
     let (engine, _) = bodies::engine(&bodies::game(n).system(system), n, threads);
-    race.add(
-        "precast",
-        engine,
-        |engine| _ = engine.step(&[]).unwrap(),
-        |engine: &mut Engine| digest(engine.world().entities().read::<&Position>()),
-    );
+    race.add("precast", engine, step, |engine: &mut Engine| {
+        digest(engine.world().entities().read::<&Position>())
+    });
 }
 
 fn add_hecs<'a>(
@@ -71,6 +77,16 @@ fn add_bevy<'a>(race: &mut Race<'a>, n: usize, step: impl FnMut(&mut Bevy) + 'a)
     });
 }
 
+fn flecs_advance(mut tables: flecs_ecs::core::TableIter<'_>, dt: f32) {
+    while tables.next() {
+        advance(
+            tables.field_mut::<Position>(0).as_mut_slice(),
+            tables.field::<Velocity>(1).as_slice(),
+            dt,
+        );
+    }
+}
+
 fn flecs_digest(world: &flecs_ecs::core::World) -> u64 {
     let mut sum = 0;
     world.new_query::<&Position>().each(|position| sum += digest([position]));
@@ -98,11 +114,7 @@ pub fn serial(n: usize) -> Row {
     let dt = black_box(DT);
     add_precast(&mut race, n, 1, bodies::integrate);
     add_limit(&mut race, n, dt);
-    let mut prepared = hecs::PreparedQuery::<(&mut Position, &Velocity)>::new();
     add_hecs(&mut race, "hecs", n, move |world| {
-        prepared.query_mut(world).for_each(move |(at, by)| at.0 += by.0 * dt)
-    });
-    add_hecs(&mut race, "hecs-columns", n, move |world| {
         hecs_columns(world, move |at, by| advance(at, by, dt))
     });
     add_bevy(&mut race, n, move |(world, query)| {
@@ -113,20 +125,29 @@ pub fn serial(n: usize) -> Row {
     });
     let world = worlds::flecs(n).0.world;
     let tables = |(query, _): &mut (flecs_ecs::core::Query<(&mut Position, &Velocity)>, _)| {
-        query.run(|mut tables| {
-            while tables.next() {
-                advance(
-                    tables.field_mut::<Position>(0).as_mut_slice(),
-                    tables.field::<Velocity>(1).as_slice(),
-                    dt,
-                );
-            }
-        });
+        query.run(|tables| flecs_advance(tables, dt));
     };
     race.add("flecs", (world.new_query(), world), tables, |(_, world)| flecs_digest(world));
     add_shipyard(&mut race, n, move |mut at, by| {
-        (&mut at, &by).iter().for_each(move |(at, by)| at.0 += by.0 * dt)
+        wide(
+            #[inline(always)]
+            || (&mut at, &by).iter().for_each(move |(at, by)| at.0 += by.0 * dt),
+        )
     });
+    race.add(
+        "gecs",
+        worlds::gecs(n).0,
+        move |world| {
+            let columns = world.bodies.get_all_slices_mut();
+            advance(columns.position, columns.velocity, dt);
+        },
+        |world| digest(world.bodies.get_slice::<Position>()),
+    );
+    #[cfg(entt)]
+    {
+        use crate::worlds::entt::Bodies;
+        race.add("entt", Bodies::new(n).0, move |world| world.advance(dt), Bodies::digest);
+    }
     race.run("iterate", n, n, (2_000_000 / n).max(8), 101)
 }
 
@@ -137,7 +158,7 @@ fn add_limit(race: &mut Race<'_>, n: usize, dt: f32) {
     struct Line([f32; 16]);
 
     #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
-    unsafe fn wide(positions: &mut [Line], velocities: &[Line], dt: f32) {
+    unsafe fn advance_lines(positions: &mut [Line], velocities: &[Line], dt: f32) {
         for (at, by) in positions.iter_mut().zip(velocities) {
             *at = Line(std::array::from_fn(|lane| at.0[lane] + by.0[lane] * dt));
             // The fence emits no instruction. Without it, a build for AVX-512 gathers each lane from several cache lines.
@@ -158,49 +179,37 @@ fn add_limit(race: &mut Race<'_>, n: usize, dt: f32) {
     let columns = (lines(|n| parts(n).0.0.to_array()), lines(|n| parts(n).1.0.to_array()));
     // SAFETY: the processor has AVX2.
     let step = move |(positions, velocities): &mut (Vec<Line>, Vec<Line>)| unsafe {
-        wide(positions, velocities, dt)
+        advance_lines(positions, velocities, dt)
     };
     race.add("limit", columns, step, |(positions, _)| {
         positions.iter().flat_map(|line| line.0).map(|lane| u64::from(lane.to_bits())).sum()
     });
 }
 
-const THREADS: usize = 2;
-
-/// Runs a race with two threads for each peer. It runs inside rayon's pool, so rayon pays for no hand-over.
-pub fn on_two_threads(race: impl FnOnce() -> Row + Send) -> Row {
-    bevy_tasks::ComputeTaskPool::get_or_init(|| {
-        bevy_tasks::TaskPoolBuilder::new().num_threads(THREADS).build()
-    });
-    rayon::ThreadPoolBuilder::new().num_threads(THREADS).build().unwrap().install(race)
-}
-
 pub fn parallel(n: usize) -> Row {
     const CHUNK: usize = 16_384;
-    on_two_threads(|| {
-        let mut race = Race::default();
-        let dt = black_box(DT);
-        add_precast(&mut race, n, THREADS, bodies::integrate_in_parallel);
-        add_hecs(&mut race, "hecs-rayon", n, move |world| {
-            hecs_columns(world, |at, by| {
-                at.par_chunks_mut(CHUNK)
-                    .zip(by.par_chunks(CHUNK))
-                    .for_each(move |(at, by)| advance(at, by, dt))
-            });
+    let mut race = Race::default();
+    let dt = black_box(DT);
+    add_precast(&mut race, n, THREADS, bodies::integrate_in_parallel);
+    add_hecs(&mut race, "hecs-rayon", n, move |world| {
+        hecs_columns(world, |at, by| {
+            at.par_chunks_mut(CHUNK)
+                .zip(by.par_chunks(CHUNK))
+                .for_each(move |(at, by)| advance(at, by, dt))
         });
-        add_bevy(&mut race, n, move |(world, query)| {
-            let mut query = query.query_mut(world);
-            let batches = bevy_ecs::batching::BatchingStrategy::fixed(4 * CHUNK);
-            let chunks = query.contiguous_par_iter_mut().unwrap().batching_strategy(batches);
-            chunks.for_each(move |(mut at, by)| advance(at.bypass_change_detection(), by, dt));
-        });
-        let world = worlds::flecs(n).0.world;
-        world.system::<(&mut Position, &Velocity)>().par_each(move |(at, by)| at.0 += by.0 * dt);
-        world.set_threads(THREADS as i32);
-        race.add("flecs", world, |world| _ = world.progress(), |world| flecs_digest(world));
-        add_shipyard(&mut race, n, move |mut at, by| {
-            (&mut at, &by).par_iter().for_each(move |(at, by)| at.0 += by.0 * dt)
-        });
-        race.run("parallel", n, n, 16, 101)
-    })
+    });
+    add_bevy(&mut race, n, move |(world, query)| {
+        let mut query = query.query_mut(world);
+        let batches = bevy_ecs::batching::BatchingStrategy::fixed(4 * CHUNK);
+        let chunks = query.contiguous_par_iter_mut().unwrap().batching_strategy(batches);
+        chunks.for_each(move |(mut at, by)| advance(at.bypass_change_detection(), by, dt));
+    });
+    let world = worlds::flecs(n).0.world;
+    world.system::<(&mut Position, &Velocity)>().par_run(move |tables| flecs_advance(tables, dt));
+    world.set_threads(THREADS as i32);
+    race.add("flecs", world, |world| _ = world.progress(), |world| flecs_digest(world));
+    add_shipyard(&mut race, n, move |mut at, by| {
+        (&mut at, &by).par_iter().for_each(move |(at, by)| at.0 += by.0 * dt)
+    });
+    race.run("parallel", n, n, 16, 101)
 }

@@ -5,7 +5,8 @@ use precast_benches::each_fragment;
 use precast_benches::fragments::{self, Charge, charges};
 use shipyard::{IntoIter, View, ViewMut};
 
-use crate::race::{Race, Row};
+use crate::fairness::wide;
+use crate::race::{Race, Row, step};
 
 fn digest<'a>(charges: impl IntoIterator<Item = &'a Charge>) -> u64 {
     charges.into_iter().map(|charge| u64::from(charge.0.to_bits())).sum()
@@ -13,7 +14,14 @@ fn digest<'a>(charges: impl IntoIterator<Item = &'a Charge>) -> u64 {
 
 #[inline(always)]
 fn charge(charges: &mut [Charge]) {
-    charges.iter_mut().for_each(|charge| charge.0 += 1.0);
+    wide(
+        #[inline(always)]
+        move || {
+            for charge in charges {
+                charge.0 += 1.0;
+            }
+        },
+    );
 }
 
 pub fn run(n: usize) -> Row {
@@ -33,12 +41,9 @@ pub fn run(n: usize) -> Row {
     each_fragment!(spawn);
 
     let mut race = Race::default();
-    race.add(
-        "precast",
-        fragments::engine(n),
-        |engine| _ = engine.step(&[]).unwrap(),
-        |engine| digest(engine.world().entities().read::<&Charge>()),
-    );
+    race.add("precast", fragments::engine(n), step, |engine| {
+        digest(engine.world().entities().read::<&Charge>())
+    });
     let columns = |world: &mut hecs::World| {
         world
             .archetypes()
@@ -67,7 +72,11 @@ pub fn run(n: usize) -> Row {
         sum
     });
     let dense = |world: &mut shipyard::World| {
-        (&mut world.borrow::<ViewMut<Charge>>().unwrap()).iter().for_each(|charge| charge.0 += 1.0)
+        let mut charges = world.borrow::<ViewMut<Charge>>().unwrap();
+        wide(
+            #[inline(always)]
+            || (&mut charges).iter().for_each(|charge| charge.0 += 1.0),
+        )
     };
     race.add("shipyard", shipyard, dense, |world| {
         digest(world.borrow::<View<Charge>>().unwrap().as_slice())

@@ -15,7 +15,9 @@ use precast_benches::units::{self, BREEDS, FARTHEST, FASTEST, Health, Transform,
 use serde::{Deserialize, Serialize};
 use twox_hash::XxHash3_64;
 
+use crate::fairness::{has_avx2, wide};
 use crate::race::{Race, Row};
+use crate::worlds::fill;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -120,12 +122,6 @@ fn recipe(breed: u32) -> Health {
     Health(BREEDS[breed as usize].1)
 }
 
-#[inline(always)]
-pub fn fill<T: hecs::Component>(batch: &hecs::ColumnBatchBuilder, values: impl Iterator<Item = T>) {
-    let mut column = batch.writer().unwrap();
-    values.for_each(|value| assert!(column.push(value).is_ok()));
-}
-
 fn into_hecs(
     (places, orders): (
         impl ExactSizeIterator<Item = Place>,
@@ -139,9 +135,14 @@ fn into_hecs(
     let batch = types.into_batch(count as u32);
     // A new world numbers its entities in order, so links need no second pass. The digest checks this.
     let entity = |ordinal| hecs::Entity::from_bits(1 << 32 | u64::from(ordinal)).unwrap();
-    fill(&batch, places.map(checked_transform));
-    fill(&batch, orders.clone().map(|orders| checked_orders(orders, count, entity)));
-    fill(&batch, orders.map(|orders| recipe(orders.breed)));
+    wide(
+        #[inline(always)]
+        || {
+            fill(&batch, places.map(checked_transform));
+            fill(&batch, orders.clone().map(|orders| checked_orders(orders, count, entity)));
+            fill(&batch, orders.map(|orders| recipe(orders.breed)));
+        },
+    );
     world.spawn_column_batch(batch.build().unwrap());
     world
 }
@@ -278,15 +279,13 @@ fn race(
     let mut times = vec![Vec::new(); contenders.len()];
     let mut agreed = None;
     for (index, name) in contenders.iter().enumerate().cycle().take(rounds * contenders.len()) {
-        let sample = in_child(
-            &[
-                "--child".as_ref(),
-                format!("{case}/{name}").as_ref(),
-                "--root".as_ref(),
-                root.as_os_str(),
-            ],
-            threads,
-        );
+        let contender = format!("{case}/{name}");
+        let mut arguments =
+            vec!["--child".as_ref(), contender.as_ref(), "--root".as_ref(), root.as_os_str()];
+        if !has_avx2() {
+            arguments.push("--default-peers".as_ref());
+        }
+        let sample = in_child(&arguments, threads);
         assert_eq!(
             sample.digest,
             *agreed.get_or_insert(sample.digest),

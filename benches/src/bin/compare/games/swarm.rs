@@ -1,7 +1,7 @@
 //! The swarm game's whole tick on two threads, and the same rules for the peers, tuned in the same ways.
 //!
-//! The peers work on columns, and look a goal up once for each run of like particles. They spawn the replacements
-//! first and despawn in reverse, so that each lands in the row that it replaces and the runs last.
+//! The peers work on columns, with the kernels of swarm's `flock.rs`. They spawn the replacements first and despawn
+//! in reverse, so that each lands in the row that it replaces and the runs of like particles last.
 
 use std::sync::Mutex;
 
@@ -12,8 +12,9 @@ use precast_benches::bodies::DT;
 use rayon::prelude::*;
 use swarm::{Breed, Orbit};
 
-use crate::load::fill;
-use crate::race::{Race, Row};
+use crate::fairness::{THREADS, wide};
+use crate::race::{Race, Row, step};
+use crate::worlds::fill;
 
 const CHUNK: usize = 8192;
 
@@ -53,57 +54,77 @@ impl Rules {
     }
 
     /// Moves and ages a chunk of particles. Calls `died` with the row of each one that ends, and its replacement.
-    #[inline(always)]
-    fn fly(
-        &self,
-        births: &Rng,
-        (positions, velocities, seekers, lives): Columns<'_>,
-        mut died: impl FnMut(usize, Particle),
-    ) {
-        let Bounds { min, max } = self.bounds;
-        let mut start = 0;
-        while let Some(&seeker) = seekers.get(start) {
-            let is_like = |other: &Seeker| (other.0 == seeker.0) & (other.1 == seeker.1);
-            let blocks = seekers[start..]
-                .as_chunks::<32>()
-                .0
-                .iter()
-                .take_while(|block| block.iter().fold(true, |all, it| all & is_like(it)));
-            let whole = start + 32 * blocks.count();
-            let end = whole + seekers[whole..].iter().take_while(|it| is_like(it)).count();
-            let Breed { speed, agility, lifetime, spread, .. } = self.breeds[seeker.0 as usize];
-            let goal = self.attractors[seeker.1 as usize].0;
-            for (Position(at), Velocity(by)) in
-                positions[start..end].iter_mut().zip(&mut velocities[start..end])
-            {
-                let way = goal - *at;
-                let steered = *by
-                    + (way * (speed / (way.length_squared() + 0.01).sqrt()) - *by) * (agility * DT);
-                let moved = *at + steered * DT;
-                *at = moved.clamp(min, max);
-                *by = Vec2::select(at.cmpeq(moved), steered, -steered);
-            }
-            for (first, block) in (start..).step_by(16).zip(lives[start..end].chunks_mut(16)) {
-                block.iter_mut().for_each(|life| life.0 = life.0.saturating_sub(1));
-                if block.iter().fold(false, |any, life| any | (life.0 == 0)) {
-                    for row in
-                        (first..).zip(&*block).filter(|(_, life)| life.0 == 0).map(|(row, _)| row)
-                    {
-                        let place =
-                            goal + births.fork(swarm::key(positions[row].0)).in_disc() * spread;
-                        died(
-                            row,
-                            (
-                                Position(place.clamp(min, max)),
-                                Velocity(Vec2::ZERO),
-                                seeker,
-                                Life(lifetime),
-                            ),
-                        );
-                    }
+    fn fly(&self, births: &Rng, columns: Columns<'_>, mut died: impl FnMut(usize, Particle)) {
+        let (positions, velocities, seekers, lives) = columns;
+        let bounds = self.bounds;
+        wide(
+            #[inline(always)]
+            move || {
+                let mut start = 0;
+                while let Some(&seeker) = seekers.get(start) {
+                    let rows = start..start + run_length(&seekers[start..]);
+                    let breed = &self.breeds[seeker.0 as usize];
+                    let goal = self.attractors[seeker.1 as usize].0;
+                    steer(
+                        &mut positions[rows.clone()],
+                        &mut velocities[rows.clone()],
+                        goal,
+                        breed,
+                        bounds,
+                    );
+                    age(&mut lives[rows.clone()], |row| {
+                        let key = swarm::key(positions[start + row].0);
+                        let place = goal + births.fork(key).in_disc() * breed.spread;
+                        let at = Position(place.clamp(bounds.min, bounds.max));
+                        died(start + row, (at, Velocity(Vec2::ZERO), seeker, Life(breed.lifetime)));
+                    });
+                    start = rows.end;
                 }
-            }
-            start = end;
+            },
+        );
+    }
+}
+
+#[inline(always)]
+fn run_length(seekers: &[Seeker]) -> usize {
+    let first = seekers[0];
+    let same = |seeker: &Seeker| (seeker.0 == first.0) & (seeker.1 == first.1);
+    let blocks = seekers.as_chunks::<32>().0.iter();
+    let whole =
+        32 * blocks.take_while(|block| block.iter().fold(true, |all, it| all & same(it))).count();
+    whole + seekers[whole..].iter().take_while(|it| same(it)).count()
+}
+
+#[inline(always)]
+fn steer(
+    positions: &mut [Position],
+    velocities: &mut [Velocity],
+    goal: Vec2,
+    breed: &Breed,
+    bounds: Bounds,
+) {
+    let speed = breed.speed;
+    let turn = breed.agility * DT;
+    for (Position(at), Velocity(by)) in positions.iter_mut().zip(velocities) {
+        let way = goal - *at;
+        let steered = *by + (way * (speed / (way.length_squared() + 0.01).sqrt()) - *by) * turn;
+        let moved = *at + steered * DT;
+        *at = moved.clamp(bounds.min, bounds.max);
+        *by = Vec2::select(at.cmpeq(moved), steered, -steered);
+    }
+}
+
+#[inline(always)]
+fn age(lives: &mut [Life], mut died: impl FnMut(usize)) {
+    for (index, block) in lives.chunks_mut(64).enumerate() {
+        let mut ended = 0u64;
+        for (row, life) in block.iter_mut().enumerate() {
+            life.0 = life.0.saturating_sub(1);
+            ended |= u64::from(life.0 == 0) << row;
+        }
+        while ended != 0 {
+            died(64 * index + ended.trailing_zeros() as usize);
+            ended &= ended - 1;
         }
     }
 }
@@ -235,33 +256,26 @@ fn add_bevy(race: &mut Race<'_>, (mut rules, particles): (Rules, Vec<Particle>))
 }
 
 pub fn run(n: usize) -> Row {
-    crate::iterate::on_two_threads(|| {
-        let pack = precast_benches::compile(precast_benches::SWARM.as_ref(), &swarm::game());
-        let mut engine = Engine::new(
-            &swarm::game(),
-            Pack::from_bytes(pack).unwrap(),
-            Limits::default().threads(2),
+    let pack = precast_benches::compile(precast_benches::SWARM.as_ref(), &swarm::game());
+    let mut engine = Engine::new(
+        &swarm::game(),
+        Pack::from_bytes(pack).unwrap(),
+        Limits::default().threads(THREADS),
+    )
+    .unwrap();
+    let mut race = Race::default();
+    let start = copy_of(&mut engine);
+    assert_eq!(start.1.len(), n);
+    race.add("precast", engine, step, |engine| {
+        let entities = engine.world().entities();
+        digest(
+            entities
+                .read::<(&swarm::Position, &swarm::Velocity, &swarm::Life)>()
+                .into_iter()
+                .map(|(at, by, life)| (at.0, by.0, life.0)),
         )
-        .unwrap();
-        let mut race = Race::default();
-        let start = copy_of(&mut engine);
-        assert_eq!(start.1.len(), n);
-        race.add(
-            "precast",
-            engine,
-            |engine| _ = engine.step(&[]).unwrap(),
-            |engine| {
-                let entities = engine.world().entities();
-                digest(
-                    entities
-                        .read::<(&swarm::Position, &swarm::Velocity, &swarm::Life)>()
-                        .into_iter()
-                        .map(|(at, by, life)| (at.0, by.0, life.0)),
-                )
-            },
-        );
-        add_hecs(&mut race, start.clone());
-        add_bevy(&mut race, start);
-        race.run("swarm", n, 1, 6, 41).in_milliseconds()
-    })
+    });
+    add_hecs(&mut race, start.clone());
+    add_bevy(&mut race, start);
+    race.run("swarm", n, 1, 6, 41).in_milliseconds()
 }

@@ -6,7 +6,7 @@ use parry2d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
 use precast::Rng;
 use precast_benches::boxes::{self, Drifting};
 
-use crate::race::{Race, Row};
+use crate::race::{Race, Row, step};
 
 fn digest(pairs: impl Iterator<Item = [usize; 2]>) -> u64 {
     pairs.map(|[a, b]| Rng::new((a.min(b) as u64) << 32 | a.max(b) as u64).u64() >> 24).sum()
@@ -58,21 +58,11 @@ impl Parry {
 
 pub fn run(case: &'static str, boxes: Vec<Drifting>) -> Row {
     let mut race = Race::default();
-    race.add(
-        "precast",
-        boxes::engine(boxes.clone(), 1),
-        |engine| _ = engine.step(&[]).unwrap(),
-        |engine| {
-            digest(
-                engine
-                    .world()
-                    .space()
-                    .contacts()
-                    .iter()
-                    .map(|pair| [pair.0.index(), pair.1.index()]),
-            )
-        },
-    );
+    race.add("precast", boxes::engine(boxes.clone(), 1), step, |engine| {
+        digest(
+            engine.world().space().contacts().iter().map(|pair| [pair.0.index(), pair.1.index()]),
+        )
+    });
     for (name, rebuilds) in [("parry-refit", false), ("parry-rebuild", true)] {
         let tree = Bvh::from_iter(BvhBuildStrategy::Binned, boxes.iter().map(aabb).enumerate());
         let parry = Parry {

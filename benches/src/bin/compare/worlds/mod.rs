@@ -1,15 +1,30 @@
-//! Each peer's world of bodies, and their handles.
+//! The worlds that cases share. Here is each peer's world of bodies, with their handles.
 
-use precast_benches::bodies::{Health, Position, Team, Velocity, parts};
+pub mod dungeon;
+#[cfg(entt)]
+pub mod entt;
+pub mod many_kinds;
 
-use crate::load::fill;
+use precast_benches::bodies::{Health, Position, Team, Velocity, parts, shuffled};
 
 type Parts = (Position, Velocity, Health, Team);
+
+/// `count` of the handles, in a random order that is the same for every contender.
+pub fn choose<E: Copy>(handles: &[E], count: usize) -> Vec<E> {
+    shuffled(handles.len(), 1)[..count].iter().map(|&index| handles[index as usize]).collect()
+}
 
 pub fn hecs(n: usize) -> (hecs::World, Vec<hecs::Entity>) {
     let mut world = hecs::World::new();
     let handles = world.spawn_batch((0..n as u32).map(parts)).collect();
     (world, handles)
+}
+
+/// Writes one column of a batch for hecs.
+#[inline(always)]
+pub fn fill<T: hecs::Component>(batch: &hecs::ColumnBatchBuilder, values: impl Iterator<Item = T>) {
+    let mut column = batch.writer().unwrap();
+    values.for_each(|value| assert!(column.push(value).is_ok()));
 }
 
 pub fn hecs_columns(bodies: impl ExactSizeIterator<Item = Parts> + Clone) -> hecs::ColumnBatch {
@@ -26,6 +41,23 @@ pub fn hecs_columns(bodies: impl ExactSizeIterator<Item = Parts> + Clone) -> hec
 pub fn bevy(n: usize) -> (bevy_ecs::world::World, Vec<bevy_ecs::entity::Entity>) {
     let mut world = bevy_ecs::world::World::new();
     let handles = world.spawn_batch((0..n as u32).map(parts)).collect();
+    (world, handles)
+}
+
+/// gecs generates its world and its macros in the module that declares them.
+pub mod gecs_bodies {
+    use gecs::prelude::*;
+    use precast_benches::bodies::{Health, Position, Team, Velocity};
+
+    ecs_world! {
+        ecs_name!(GecsWorld);
+        ecs_archetype!(Bodies, dyn, Position, Velocity, Health, Team);
+    }
+}
+
+pub fn gecs(n: usize) -> (gecs_bodies::GecsWorld, Vec<gecs::entity::Entity<gecs_bodies::Bodies>>) {
+    let mut world = gecs_bodies::GecsWorld::with_capacity(n);
+    let handles = (0..n as u32).map(|n| world.bodies.create(parts(n))).collect();
     (world, handles)
 }
 

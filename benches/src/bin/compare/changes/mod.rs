@@ -1,0 +1,7 @@
+//! Cases that change what a world holds, or keep track of that.
+
+pub mod checkpoint;
+pub mod churn;
+pub mod idle;
+pub mod spawn;
+pub mod toggle;
