@@ -1,5 +1,7 @@
 //! Runs both passes over all the content, then has the pack written and checked.
 
+use std::collections::BTreeMap;
+
 use std::sync::Arc;
 
 use precast_core::model::TableModel;
@@ -136,8 +138,9 @@ fn outline_tables<'a>(
     };
     let bounds = (gauge, expansion);
     let whole = |document: &'a Document| RecordSource::new(document, document.root());
+    let by_table = BTreeMap::from_iter(listed.iter().rev().map(|listed| (listed.0, listed)));
     let outline = |index: usize, table: &TableModel, faults: &mut Faults| {
-        let own = listed.iter().find(|listed| listed.0 == index);
+        let own = by_table.get(&index);
         let (span, files) = own.map_or((Span::default(), &unlisted), |it| (it.1, it.2));
         let given = inputs.given.iter().filter(|given| given.0 == index);
         let given = given.map(|given| RecordSource { is_bare: true, ..whole(&given.1) });

@@ -20,7 +20,7 @@ fn records<'a>(model: &'a Model, root: Node<'a>) -> Vec<(&'a RecordShape, Node<'
         records.extend(component.map(|component| (&component.record, node)));
     }
     for (id, node) in section("definitions") {
-        let table = model.tables().iter().find(|table| table.record.name.id == id);
+        let table = model.table(&id).map(|index| &model.tables()[index]);
         records.extend(table.map(|table| (&table.record, node)));
     }
     for (id, node) in section("types") {

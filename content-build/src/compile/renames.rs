@@ -11,7 +11,7 @@ use crate::source::{JsonType, Node, Reader, parse_integer};
 pub(crate) fn table(key: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> Option<usize> {
     let id = key.string()?;
     let ids = model.tables().iter().map(|table| table.record.name.id.as_str());
-    ids.clone().position(|known| known == id).or_else(|| {
+    model.table(&id).or_else(|| {
         reader.refuse(key.span(), |place| {
             let message = format!("the schema has no table {}", quoted(&id));
             Fault::new(Code::UnknownReference, place, message).help(nearest_help(&id, ids))

@@ -128,7 +128,8 @@ impl<'a> BlobBuilder<'a> {
         if u32::try_from((self.ordinal as u64 + 1) << scope.model.pool_bits()).is_err() {
             self.halted = Some("is one too many for a schema with this many lists");
         }
-        let headers = scope.model.pools().len() * size_of::<Data>();
+        let pools = self.pools.finish();
+        let headers = size_of_val(&*pools);
         scope.expansion.spend(self.uncounted.saturating_add(headers));
         let with =
             self.halted_in.map(|id| format!("with the default of `{id}`, ")).unwrap_or_default();
@@ -139,7 +140,7 @@ impl<'a> BlobBuilder<'a> {
             faults.error(|| Fault::new(Code::Limit, place.clone(), format!("{what} {why}")));
             return None;
         }
-        Some(self.pools.finish())
+        Some(pools)
     }
 }
 

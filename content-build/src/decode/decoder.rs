@@ -44,7 +44,10 @@ impl<'a, 'b> Decoder<'a, 'b> {
             }
             Form::Scalar(Scalar::Uuid) => out.set_uuid(uuid(&mut self.reader, node)?),
             Form::Scalar(Scalar::Enum(choices)) => {
-                out.set_integer(choice(&mut self.reader, choices.iter(), node)? as i128)
+                let known = node.string().and_then(|id| choices.choice(&id));
+                out.set_integer(
+                    known.or_else(|| choice(&mut self.reader, choices.iter(), node))? as i128
+                )
             }
             Form::Scalar(Scalar::SmallText(limits)) => self.small_text(limits, node, out)?,
             Form::Text(limits) => {

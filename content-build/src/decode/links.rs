@@ -73,12 +73,15 @@ impl Decoder<'_, '_> {
         };
         let archetype =
             |ordinal: usize| &entity_index.archetypes[entity_index.archetype_of[ordinal] as usize];
-        let has = |ordinal: usize, component| archetype(ordinal).components.contains(component);
+        let has = |ordinal: usize, component| {
+            archetype(ordinal).components.binary_search(component).is_ok()
+        };
         // In a large level, checking a few archetypes is cheaper than the cache miss of looking up
         // the target's.
         let archetypes = &entity_index.archetypes;
         let all_have = |component| {
-            archetypes.len() <= 8 && archetypes.iter().all(|it| it.components.contains(component))
+            archetypes.len() <= 8
+                && archetypes.iter().all(|it| it.components.binary_search(component).is_ok())
         };
         let Some(&lacking) = requires
             .iter()

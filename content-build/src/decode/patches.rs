@@ -50,7 +50,11 @@ impl Decoder<'_, '_> {
         let fields = &table.record.fields;
         let mut found = vec![Found::Nothing; fields.len() + 1];
         let name = |index: usize| fields.get(index).map_or(PATCH, |field| &field.name.id);
-        self.reader.match_keys(node, name, ignore, &mut found);
+        let find = |key: Node<'_>| match &*key.string()? {
+            PATCH => Some(fields.len()),
+            id => table.record.field(id),
+        };
+        self.reader.match_keys_with(node, name, find, ignore, &mut found);
         let mut patched = Patched::default();
         for (index, (field, found)) in fields.iter().zip(found).enumerate() {
             let Some(node) = found.node(node).filter(|_| index != table.key) else { continue };
@@ -139,7 +143,7 @@ impl Decoder<'_, '_> {
     ) -> Change {
         let record = out.record;
         let mut found = vec![Found::Nothing; record.fields.len()];
-        self.reader.match_keys(part.node, |index| &record.fields[index].name.id, tag, &mut found);
+        self.reader.match_fields(part.node, record, tag, &mut found);
         for (field, found) in record.fields.iter().zip(found) {
             match found.node(part.node) {
                 Some(node) => {

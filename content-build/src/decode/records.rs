@@ -60,8 +60,7 @@ impl Decoder<'_, '_> {
         self.reader.expect(node, JsonType::Object, "an object")?;
         let base = self.blob.found.len();
         self.blob.found.resize(base + record.fields.len(), Found::Nothing);
-        let name = |index: usize| record.fields[index].name.id.as_str();
-        self.reader.match_keys(node, name, ignore, &mut self.blob.found[base..]);
+        self.reader.match_fields(node, record, ignore, &mut self.blob.found[base..]);
         let names_definition =
             inherits.is_some_and(|inherits| match self.blob.found[base + inherits.source] {
                 Found::Value(index) => node.node_at(index).json_type() != JsonType::Null,

@@ -11,7 +11,7 @@ use super::editors::{files, ldtk, tiled};
 use super::file::{File, NamedFile, read_json};
 use super::format::FileFormat;
 use crate::diagnostics::{Code, Faults};
-use crate::source::conventions::{LEVEL_DEPTH, LevelNaming, level_component};
+use crate::source::conventions::{LEVEL_DEPTH, LevelNaming};
 use crate::source::{Document, Root, UnusableFile, WILDCARDS};
 
 /// Imports the files of one build. Its methods may run on several threads at once.
@@ -87,7 +87,7 @@ impl<'a> Importer<'a> {
     }
 
     fn has_custom_levels(&self) -> bool {
-        self.model.is_some_and(|model| level_component(model).is_some())
+        self.model.is_some_and(|model| model.level_component().is_some())
     }
 
     /// Reads the levels of an editor's file. Its definitions go to `inferred`, if that is given.

@@ -161,11 +161,8 @@ impl Diff {
         let earlier = old.archive().index().renames.iter();
         let earlier = earlier.map(|it| name(old, it.table.to_native() as usize, &it.old_key));
         let is_provided_for = |name: &str| {
-            let tables = new.model().schema().definitions.iter();
-            let mut lenient = tables.filter(|table| table.if_gone != IfGone::Refuse);
-            lenient.any(|it| {
-                name.strip_prefix(&*it.record.name.id).is_some_and(|key| key.starts_with('/'))
-            })
+            let table = name.split_once('/').and_then(|(id, _)| new.model().table(id));
+            table.is_some_and(|at| new.model().schema().definitions[at].if_gone != IfGone::Refuse)
         };
         let lost = earlier.filter(|was| {
             !renames.contains_key(was) && !rows[1].contains_key(was) && !is_provided_for(was)

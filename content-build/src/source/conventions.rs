@@ -44,10 +44,14 @@ pub(crate) fn split_name(name: &str) -> (&str, &str) {
 /// The role of a component that makes its object the level's settings or a static box instead of an
 /// entity.
 pub(crate) fn role_of(model: &Model, id: &str) -> Option<Role> {
+    role(id, || model.components()[model.component(id)?].role)
+}
+
+fn role(id: &str, declared: impl FnOnce() -> Option<Role>) -> Option<Role> {
     match id {
         SETTINGS => Some(Role::Settings),
         COLLISION => Some(Role::Collision),
-        _ => model.components()[model.component(id)?].role.filter(|&role| role != Role::Transform),
+        _ => declared().filter(|&role| role != Role::Transform),
     }
 }
 
@@ -61,29 +65,48 @@ pub(crate) fn kind_names(model: &Model) -> impl Iterator<Item = (&str, usize)> {
     kinds.chain(components.map(|(index, component)| (component.record.name.id.as_str(), index)))
 }
 
+/// The index that `kind_names` gives with a name.
+pub(crate) fn find_kind(model: &Model, name: &str) -> Option<usize> {
+    match model.kinds() {
+        [] => model.component(name).filter(|&component| may_be_added(model, component)),
+        _ => model.kind(name),
+    }
+}
+
+/// The components that any entity may list, in order.
+pub(crate) fn addable_components(model: &Model) -> impl Iterator<Item = usize> {
+    let (all, sparse) = match model.kinds() {
+        [] => (0..model.components().len(), &[][..]),
+        _ => (0..0, model.sparse_components()),
+    };
+    all.chain(sparse.iter().copied()).filter(|&component| may_be_added(model, component))
+}
+
 /// Whether any entity may list this component, whatever its kind.
 pub(crate) fn may_be_added(model: &Model, component: usize) -> bool {
     let component = &model.components()[component];
-    let is_for_entities = !component.runtime && role_of(model, &component.record.name.id).is_none();
+    let is_for_entities =
+        !component.runtime && role(&component.record.name.id, || component.role).is_none();
     is_for_entities && (component.sparse || model.kinds().is_empty())
 }
 
 /// The component that a kind's `properties` fill.
 pub(crate) fn named_as_kind(model: &Model, kind: usize) -> Option<usize> {
-    let Some(kind) = model.kinds().get(kind) else { return Some(kind) };
-    model.component(&kind.id).filter(|component| {
-        kind.components.contains(component) && !model.components()[*component].runtime
+    let Some(declared) = model.kinds().get(kind) else { return Some(kind) };
+    model.component(&declared.id).filter(|&component| {
+        model.kind_has(kind, component) && !model.components()[component].runtime
     })
 }
 
 /// The component whose fields make up a whole level file, in a game whose levels have a custom
 /// format.
 pub(crate) fn level_schema(model: &Model) -> Option<&ComponentSchema> {
-    model.schema().components.iter().find(|component| component.level_id.is_some())
+    Some(&model.schema().components[model.level_component()?])
 }
 
-pub(crate) fn level_component(model: &Model) -> Option<usize> {
-    model.component(&level_schema(model)?.record.name.id)
+/// The components that every entity must be written with.
+pub(crate) fn needed_components(model: &Model) -> impl Iterator<Item = usize> {
+    model.required_components().iter().copied().filter(|&component| is_needed(model, component))
 }
 
 /// Whether every entity must be written with this component.

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashMapExt};
+use precast_core::model::RecordShape;
 use precast_core::schema::value::Value;
 use precast_core::schema::{KEY_HELP, is_key};
 
@@ -222,36 +223,74 @@ impl<'a> Reader<'a> {
         ignore: Option<&str>,
         found: &mut [Found],
     ) {
-        let mut guess = 0;
-        let mut unknown = false;
-        for (key, value) in object.members() {
-            // Keys usually come in the schema's order.
-            let expected = guess < found.len() && key.is_text(name(guess));
-            match if expected {
-                Some(guess)
-            } else {
-                (0..found.len()).find(|&index| key.is_text(name(index)))
-            } {
-                Some(index) => {
-                    match found[index] {
-                        Found::Value(first) => self.duplicate_key(key, object.node_at(first).key()),
-                        _ => found[index] = Found::Value(value.index()),
-                    }
-                    guess = index + 1;
-                }
-                None => unknown = true,
-            }
-        }
-        if unknown {
-            self.unknown_keys(object, &name, ignore, found);
+        let count = found.len();
+        let find = |key: Node<'_>| (0..count).find(|&index| key.is_text(name(index)));
+        self.match_keys_with(object, &name, find, ignore, found);
+    }
+
+    /// As `match_keys`, for the fields of a record, which may be many.
+    #[inline]
+    pub fn match_fields(
+        &mut self,
+        object: Node<'_>,
+        record: &RecordShape,
+        ignore: Option<&str>,
+        found: &mut [Found],
+    ) {
+        let name = |index: usize| record.fields[index].name.id.as_str();
+        let find = |key: Node<'_>| record.field(&key.string()?);
+        self.match_keys_with(object, name, find, ignore, found);
+    }
+
+    /// As `match_keys`, where `find` gives the index of a key.
+    #[inline]
+    pub fn match_keys_with<'k>(
+        &mut self,
+        object: Node<'_>,
+        name: impl Fn(usize) -> &'k str,
+        find: impl Fn(Node<'_>) -> Option<usize>,
+        ignore: Option<&str>,
+        found: &mut [Found],
+    ) {
+        if !self.match_known(object, &name, &find, found) {
+            self.unknown_keys(object, &name, &find, ignore, found);
         }
     }
 
+    /// Sets `found` for the keys that `find` knows, and reports duplicates. Returns whether it knew all.
+    #[inline]
+    pub fn match_known<'k>(
+        &mut self,
+        object: Node<'_>,
+        name: impl Fn(usize) -> &'k str,
+        find: impl Fn(Node<'_>) -> Option<usize>,
+        found: &mut [Found],
+    ) -> bool {
+        let mut guess = 0;
+        let mut knows_all = true;
+        for (key, value) in object.members() {
+            // Keys usually come in the schema's order.
+            let expected = guess < found.len() && key.is_text(name(guess));
+            let Some(index) = (if expected { Some(guess) } else { find(key) }) else {
+                knows_all = false;
+                continue;
+            };
+            match found[index] {
+                Found::Value(first) => self.duplicate_key(key, object.node_at(first).key()),
+                _ => found[index] = Found::Value(value.index()),
+            }
+            guess = index + 1;
+        }
+        knows_all
+    }
+
+    /// Reports the keys that `find` does not know, and marks what they seem to mean as misspelt.
     #[cold]
-    fn unknown_keys<'k>(
+    pub fn unknown_keys<'k>(
         &mut self,
         object: Node<'_>,
         name: &dyn Fn(usize) -> &'k str,
+        find: &dyn Fn(Node<'_>) -> Option<usize>,
         ignore: Option<&str>,
         found: &mut [Found],
     ) {
@@ -263,7 +302,7 @@ impl<'a> Reader<'a> {
                 if let Some(first) = ignored.replace(key) {
                     self.duplicate_key(key, first);
                 }
-            } else if all.clone().all(|known| known != text) {
+            } else if find(key).is_none() {
                 let absent = all.clone().zip(&*found).filter(|it| *it.1 == Found::Nothing);
                 let meant = nearest(&text, absent.map(|(known, _)| known));
                 if let Some(index) = all.clone().position(|known| Some(known) == meant) {

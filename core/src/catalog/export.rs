@@ -82,6 +82,13 @@ impl<'a> Level<'a> {
                 places[ordinal.to_native() as usize] = (kind, row);
             }
         }
+        let mut sparse = Vec::new();
+        for group in blob.sparse.iter() {
+            let rows = group.ordinals.iter().enumerate();
+            sparse.extend(rows.map(|(row, at)| (at.to_native(), (&group.columns[0], row))));
+        }
+        sparse.sort_by_key(|&(ordinal, _)| ordinal);
+        let mut sparse = sparse.into_iter().peekable();
         let mut tags = Vec::new();
         for tag in blob.tags.iter() {
             tags.extend(tag.ordinals.iter().map(|at| (at.to_native(), tag.name.as_str())));
@@ -92,9 +99,7 @@ impl<'a> Level<'a> {
         Ok((0..).zip(places).map(move |(ordinal, (kind, row))| {
             let dense = blob.group_of(kind).into_iter().flat_map(|group| group.columns.iter());
             let dense = dense.map(|column| (column, row));
-            let sparse = blob.sparse.iter();
-            let sparse =
-                sparse.filter_map(|group| Some((&group.columns[0], group.row_of(ordinal)?)));
+            let sparse = std::iter::from_fn(|| Some(sparse.next_if(|&(at, _)| at == ordinal)?.1));
             let mut components = Vec::new();
             for (column, row) in dense.chain(sparse) {
                 let record = &model.components()[column.component()].record;

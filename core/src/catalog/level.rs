@@ -140,9 +140,7 @@ impl<'a> Level<'a> {
     /// Whether the entity that it places at this ordinal has a component.
     #[doc(hidden)]
     pub fn has(self, ordinal: usize, component: usize) -> bool {
-        self.memberships().any(|(group, mut components)| {
-            components.any(|it| it == component) && group.row_of(ordinal as u32).is_some()
-        })
+        self.groups_with(component).any(|group| group.row_of(ordinal as u32).is_some())
     }
 
     #[doc(hidden)]
@@ -186,12 +184,29 @@ impl<'a> Level<'a> {
         (0..kinds).map(placed)
     }
 
+    /// The groups whose entities have a component.
+    fn groups_with(self, component: usize) -> impl Iterator<Item = &'a ArchivedGroup> {
+        let blob = self.blob;
+        let model = &*self.catalog.model;
+        let its = &model.components()[component];
+        let (kinds, groups): (&[usize], &[ArchivedGroup]) = if its.sparse {
+            let at = blob.sparse.partition_point(|group| group.columns[0].component() < component);
+            (&[], blob.sparse.get(at..=at).unwrap_or_default())
+        } else if model.kinds().is_empty() {
+            (&[], &blob.groups)
+        } else {
+            (&its.kinds, &[])
+        };
+        let stored = groups.iter().filter(move |group| group.column(component).is_some());
+        kinds.iter().filter_map(|&kind| blob.group_of(kind)).chain(stored)
+    }
+
     /// Every stored column of a component, with the entities that it is for.
     pub(crate) fn columns(
         self,
         component: usize,
     ) -> impl Iterator<Item = (&'a ArchivedGroup, &'a ArchivedColumn)> {
-        self.groups().filter_map(move |group| Some((group, group.column(component)?)))
+        self.groups_with(component).filter_map(move |group| Some((group, group.column(component)?)))
     }
 
     /// Visits each field that is not inherited and may lead to a wanted reference, with its entity's ordinal.

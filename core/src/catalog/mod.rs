@@ -44,7 +44,7 @@ use crate::memory::budget::{Budget, finish};
 use crate::memory::try_collect;
 use crate::model::Model;
 use crate::pack::blobs::{ArchivedLevelBlob, NONE};
-use crate::pack::{Archive, PackError};
+use crate::pack::{Archive, PackError, StoredPools};
 use crate::schema::plain::{LevelId, Span};
 
 pub(crate) type SharedPack = triomphe::Arc<Archive>;
@@ -304,7 +304,8 @@ impl Catalog {
             None => &self.table_pack(source).table(source).ok()?.pools,
             Some(level) => &self.level_blob(level).ok()?.pools,
         };
-        Some((pool, pools.get(pool)?.get(span.bytes(self.model.pools()[pool].item.size)?)?))
+        let range = span.bytes(self.model.pools().get(pool)?.item.size)?;
+        Some((pool, StoredPools::new(&self.model, pools).get(pool).get(range)?))
     }
 
     /// The bytes of a span's items.

@@ -82,7 +82,7 @@ impl DefaultItems {
         encoder.components()?;
         let filled = encoder.pools.map(Pools::into_all).unwrap_or_default();
         let mut pools = try_vec(filled.len())?;
-        for (pool, items) in filled.iter().enumerate().filter(|(_, items)| !items.0.is_empty()) {
+        for (pool, items) in filled {
             let aligned = Region::copy_of(&items.0)?;
             let size = catalog.model.pools()[pool].item.size;
             pools.push((FIRST_SOURCE + pool as u32, aligned, size));
@@ -92,7 +92,8 @@ impl DefaultItems {
 
     /// The bytes of a span's items, if it leads here.
     pub fn get(&self, span: Span) -> Option<&[u8]> {
-        let (_, items, size) = self.pools.iter().find(|pool| pool.0 == span.source)?;
+        let at = self.pools.binary_search_by_key(&span.source, |pool| pool.0).ok()?;
+        let (_, items, size) = &self.pools[at];
         items.get(span.bytes(*size)?)
     }
 }
@@ -135,9 +136,7 @@ impl<'a> StartEncoder<'a> {
         let model = self.model();
         let mut values = Vec::new();
         for (index, component) in model.components().iter().enumerate() {
-            if !self.needs_value(component)
-                || model.kinds().iter().all(|kind| !kind.components.contains(&index))
-            {
+            if component.kinds.is_empty() || !self.needs_value(component) {
                 continue;
             }
             if values.is_empty() {

@@ -159,11 +159,8 @@ pub(crate) trait Converter<'a>: Encoder<'a> {
             return Ok(());
         }
         for (at, field) in old.fields.iter().enumerate() {
-            let takes_it = |(index, successor): (usize, &Field)| {
-                successor.name.answers_to(&field.name.id)
-                    && predecessor(old, successor, index) == Some(at)
-            };
-            if !new.fields.iter().enumerate().any(takes_it) {
+            let takes_it = |index: usize| predecessor(old, &new.fields[index], index) == Some(at);
+            if !new.field_successor(&field.name.id).is_some_and(takes_it) {
                 if !is_untouched(at) {
                     let step = format_args!(".{}", field.name.id);
                     self.may_drop(field).map_err(|error| error.under(step))?;
@@ -253,9 +250,7 @@ fn convert_small_list<'a>(
 /// The index of the old record's field that has a new field's id, or else an id that the new field had. It is most
 /// likely the new field's own `index`.
 pub(crate) fn predecessor(old: &RecordShape, field: &Field, index: usize) -> Option<usize> {
-    let find = |id: &String| {
-        let is_it = |at: &usize| old.fields.get(*at).is_some_and(|known| known.name.id == *id);
-        [index].into_iter().chain(0..old.fields.len()).find(is_it)
-    };
-    find(&field.name.id).or_else(|| field.name.was.iter().find_map(find))
+    let is_in_place = old.fields.get(index).is_some_and(|known| known.name.id == field.name.id);
+    let mut ids = [&field.name.id].into_iter().chain(&field.name.was);
+    if is_in_place { Some(index) } else { ids.find_map(|id| old.field(id)) }
 }

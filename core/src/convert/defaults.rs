@@ -140,7 +140,11 @@ fn encode_fields<'a>(
     object: &Value,
     mut to: RecordWriter<'a, '_>,
 ) -> Result<(), ConvertError> {
-    to.record.fields.iter().try_for_each(|field| match object.get(&field.name.id) {
+    let mut given = BTreeMap::new();
+    if let Value::Object(members) = object {
+        given.extend(members.iter().rev().map(|(id, value)| (id, value)));
+    }
+    to.record.fields.iter().try_for_each(|field| match given.get(&field.name.id) {
         Some(value) => encoder.encode(value, to.field(field)),
         None => encoder.fill(field, to.field(field), Basis::Nothing),
     })

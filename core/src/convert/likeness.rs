@@ -25,21 +25,20 @@ impl<'a> Likeness<'a> {
             return known;
         }
         self.records.insert(key, false);
-        let mut old_has_like = vec![false; old.fields.len()];
-        let mut new_has_like = vec![false; new.fields.len()];
-        let mut shares_a_field = false;
-        for (old_at, was) in old.fields.iter().enumerate() {
-            for (new_at, now) in new.fields.iter().enumerate() {
-                if self.may_be(&was.shape, &now.shape) {
-                    old_has_like[old_at] = true;
-                    new_has_like[new_at] = true;
-                    shares_a_field |= now.name.answers_to(&was.name.id);
-                }
-            }
-        }
+        let shares_a_field = old.fields.iter().any(|was| {
+            let now = new.field_successor(&was.name.id).map(|at| &new.fields[at]);
+            now.is_some_and(|now| self.may_be(&was.shape, &now.shape))
+        });
         let is_alike = shares_a_field
-            || !old_has_like.contains(&false)
-            || (!new.fields.is_empty() && !new_has_like.contains(&false));
+            || old
+                .fields
+                .iter()
+                .all(|was| new.fields.iter().any(|now| self.may_be(&was.shape, &now.shape)))
+            || (!new.fields.is_empty()
+                && new
+                    .fields
+                    .iter()
+                    .all(|now| old.fields.iter().any(|was| self.may_be(&was.shape, &now.shape))));
         self.records.insert(key, is_alike);
         is_alike
     }

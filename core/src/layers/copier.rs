@@ -8,7 +8,7 @@ use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, encode_it
 use crate::memory::try_vec;
 use crate::model::{Field, Items, Leaf, Model, Reference, SpanType, Target, Writer};
 use crate::pack::blobs::Data;
-use crate::pack::{MAX_BLOB, Pools};
+use crate::pack::{MAX_BLOB, Pools, StoredPools};
 use crate::schema::plain::Span;
 use crate::schema::value::{MAX_DEPTH, Value};
 
@@ -63,8 +63,8 @@ impl<'a> Copier<'a> {
 
     fn read_bytes(&mut self, ty: SpanType, span: Span) -> Result<&'a [u8], ConvertError> {
         let range = span.bytes(self.old_model().item(ty).size);
-        let bytes =
-            range.and_then(|range| self.source.pools.get(ty.pool)?.get(range)).ok_or(INVALID)?;
+        let pool = StoredPools::new(self.old_model(), self.source.pools).get(ty.pool);
+        let bytes = range.and_then(|range| pool.get(range)).ok_or(INVALID)?;
         self.bytes_left = self.bytes_left.checked_sub(bytes.len()).ok_or(INVALID)?;
         Ok(bytes)
     }

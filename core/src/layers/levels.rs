@@ -99,8 +99,7 @@ fn level<'a>(
     let mut groups = BTreeMap::new();
     for (index, own) in old.groups_by_kind().filter(|(_, own)| !own.ordinals.is_empty()) {
         if model.kinds().is_empty() {
-            let required =
-                (0..model.components().len()).filter(|&new| model.components()[new].required);
+            let required = model.required_components().iter().copied();
             let components = own.columns.iter().filter_map(successor).chain(required);
             groups.insert(groups.len(), group(own, model.stored_columns(components))?);
             continue;

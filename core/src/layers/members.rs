@@ -177,7 +177,7 @@ impl<'a> Merger<'a, '_> {
                 (Some(from), None) => merger.copier.convert(from, to, Basis::Nothing),
             })?;
         }
-        match members.keys().find(|&id| !new.retired.iter().any(|retired| retired == id)) {
+        match members.keys().find(|&id| !new.has_retired(id)) {
             Some(id) => Err(format!("it no longer has the field `{id}`").into()),
             None => Ok(()),
         }

@@ -145,14 +145,10 @@ impl Catalog {
             search.table(table);
             search.replacement(table);
         }
-        for pack in 0..=stack.layers.len() {
-            let levels =
-                (0..).zip(&overlay.levels.by_number).filter(|(_, level)| level.pack == pack);
-            for (level, _) in levels {
-                if !search.places_any(pack) {
-                    break;
-                }
-                search.level(self.verified_level(LevelId(level))?, stack.id(pack));
+        let places_any = Vec::from_iter((0..=stack.layers.len()).map(|it| search.places_any(it)));
+        for (level, location) in (0..).zip(&overlay.levels.by_number) {
+            if places_any[location.pack] {
+                search.level(self.verified_level(LevelId(level))?, stack.id(location.pack));
             }
         }
         Ok(search.found)

@@ -57,7 +57,7 @@ pub(super) fn may_drop_component(
         return Ok(());
     }
     let is_new = |came: &&RecordShape| {
-        old.components().iter().all(|known| !came.name.answers_to(&known.record.name.id))
+        [&came.name.id].into_iter().chain(&came.name.was).all(|id| old.component(id).is_none())
     };
     let mut likeness = Likeness::new(old, new);
     let authored = new.components().iter().filter(|it| !it.runtime).map(|it| &it.record);
@@ -102,7 +102,7 @@ impl<'a> Walk<'a> {
         }
         for (gone, is_kept) in old.fields.iter().zip(is_kept) {
             if !is_kept
-                && !new.retired.contains(&gone.name.id)
+                && !new.has_retired(&gone.name.id)
                 && let Some(came) =
                     added.iter().find(|came| self.likeness.may_be(&gone.shape, &came.shape))
             {

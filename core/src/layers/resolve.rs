@@ -1,6 +1,6 @@
 //! Applies layers by name: gives each of their things a number, and finds what they take from beneath.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use uuid::Uuid;
 
@@ -50,6 +50,8 @@ pub(super) struct Resolver<'a> {
     packs: Vec<&'a Archive>,
     levels: Named<'a>,
     assets: Named<'a>,
+    /// The id and the pack of the level that has each UUID.
+    documents: BTreeMap<[u8; 16], (&'a str, usize)>,
     entries: Vec<AssetEntry>,
     tables: Vec<Rows<'a>>,
     writes: Vec<Write>,
@@ -93,6 +95,7 @@ impl<'a> Resolver<'a> {
             packs: vec![base.archive()],
             levels: Named::of_base(base.levels().map(|(_, id)| id)),
             assets: Named::of_base(base.assets().map(|asset| asset.key())),
+            documents: index.levels.iter().map(|it| (it.document, (&*it.id, 0))).collect(),
             entries: index.assets.iter().map(owned).collect(),
             tables,
             writes: Vec::new(),
@@ -170,6 +173,10 @@ impl<'a> Resolver<'a> {
             levels: named(&self.levels, "level", &layer.levels)?,
             assets: named(&self.assets, "asset", &layer.assets)?,
             successors: tables.clone(),
+            own_tables: (0..)
+                .zip(&tables)
+                .filter_map(|(own, &table)| Some((table?, own)))
+                .collect(),
             ..Numbers::default()
         };
         for (edits, table) in layer.tables.iter().zip(&tables) {
@@ -210,11 +217,10 @@ impl<'a> Resolver<'a> {
     }
 
     /// Refuses two levels with one UUID, since a save finds its level by that.
-    fn check_documents(&self) -> Result<(), PackError> {
-        let mut seen = BTreeMap::new();
-        for &(pack, place) in &self.levels.places {
-            let level = &self.packs[pack].index().levels[place];
-            let earlier = seen.insert(level.document, (&level.id, pack));
+    fn check_documents(&mut self) -> Result<(), PackError> {
+        let pack = self.top();
+        for level in self.packs[pack].index().levels.iter() {
+            let earlier = self.documents.insert(level.document, (&level.id, pack));
             if let Some((other, owner)) = earlier.filter(|_| level.document != [0; 16]) {
                 return self.refuse(format_args!(
                     "its level `{}` has the UUID of `{other}` in `{}`; give the copy another",
@@ -323,8 +329,14 @@ impl<'a> Resolver<'a> {
                 }
             }
         }
-        let merges = self.packs[pack].merges()?.iter().enumerate();
-        for (merge, entry) in merges.filter(|(_, entry)| entry.table == own_table as u32) {
+        let merges = self.packs[pack].merges()?;
+        let first = merges.partition_point(|entry| entry.table < own_table as u32);
+        for (merge, entry) in merges
+            .iter()
+            .enumerate()
+            .skip(first)
+            .take_while(|(_, entry)| entry.table == own_table as u32)
+        {
             let patch = entry.patch.to_native() as usize;
             let (Some(patched), Some(root)) = (edits.patches.get(patch), entry.members.first())
             else {
@@ -348,8 +360,8 @@ impl<'a> Resolver<'a> {
 
     /// The field that a patch of `id` now changes. `None` if the game has retired it.
     fn patched_field(&self, record: &RecordShape, id: &str) -> Result<Option<usize>, PackError> {
-        match record.fields.iter().position(|field| field.name.answers_to(id)) {
-            None if !record.retired.iter().any(|retired| retired == id) => {
+        match record.field_successor(id) {
+            None if !record.has_retired(id) => {
                 self.lacks(format_args!("the field `{}.{id}`", record.name.id))
             }
             found => Ok(found),
@@ -388,10 +400,10 @@ impl<'a> Resolver<'a> {
             levels: self.levels.places.iter().map(level).collect(),
             ..Index::default()
         };
+        let changed = BTreeSet::from_iter(self.writes.iter().map(|write| write.table));
         let mut tables = Vec::new();
         for (table, rows) in self.tables.iter().enumerate() {
-            let is_changed = self.writes.iter().any(|write| write.table == table);
-            tables.push(is_changed.then(|| self.order(table)).transpose()?);
+            tables.push(changed.contains(&table).then(|| self.order(table)).transpose()?);
             let renames = rows.renamed.iter().filter(|(_, row)| !rows.removed.contains_key(row));
             for (&key, &row) in renames {
                 index.renames.push(Rename { table: table as u32, old_key: key.into(), row });

@@ -40,6 +40,8 @@ pub(super) struct Numbers {
     pub tables: Vec<Renumbering>,
     /// For each of the layer's own tables, the one that it is in the catalog.
     pub successors: Vec<Option<usize>>,
+    /// The reverse of `successors`.
+    pub own_tables: BTreeMap<usize, usize>,
     /// The new ordinal of each entity of another pack, by the layer's numbers for its level and for it.
     pub objects: BTreeMap<(u32, u32), u32>,
     /// Whether nothing differs from when the layer was compiled, so that its levels are read in place.
@@ -151,7 +153,7 @@ impl Stack {
 impl Layer {
     /// Its own table for one of the catalog's, which may have been renamed since.
     pub fn own_table(&self, table: usize) -> Option<usize> {
-        self.numbers.successors.iter().position(|&successor| successor == Some(table))
+        self.numbers.own_tables.get(&table).copied()
     }
 }
 

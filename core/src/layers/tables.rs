@@ -200,7 +200,7 @@ impl<'a> Table<'a, '_> {
     ) -> Result<Vec<MemberWrite>, ConvertError> {
         let from = self.row(copier, pack, row)?;
         let id = merge.members[0].name.as_str();
-        let old = from.record.fields.iter().find(|old| old.name.id == id).ok_or(INVALID)?;
+        let old = &from.record.fields[from.record.field(id).ok_or(INVALID)?];
         members::apply(copier, &merge.members, from.field(old), to)
     }
 

@@ -22,12 +22,13 @@ impl Inheritance {
         record: &RecordShape,
         tables: &[TableModel],
     ) -> Option<Self> {
-        let source = record.fields.iter().position(|field| field.name.id == source_id)?;
+        let source = record.field(source_id)?;
         let Target::Definition { table } = record.fields[source].shape.required().target()? else {
             return None;
         };
         let offset = |own: &Field| {
-            let shared = tables[table].record.fields.iter().find(|it| it.name.id == own.name.id)?;
+            let definition = &tables[table].record;
+            let shared = &definition.fields[definition.field(&own.name.id)?];
             (own.name.id != source_id).then_some(shared.offset)
         };
         Some(Self { source, table, offsets: record.fields.iter().map(offset).collect() })

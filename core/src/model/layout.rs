@@ -5,8 +5,9 @@ use std::any::TypeId;
 use std::collections::{BTreeMap, VecDeque};
 
 use super::reference::Leaf;
-use super::scalar::{Floats, Integer, Scalar, TextLimits};
+use super::scalar::{EnumShape, Floats, Integer, Scalar, TextLimits};
 use super::shape::{Field, Form, PoolShape, RecordShape, Shape, Structure, UnionShape};
+use crate::schema::id_index::{IdIndex, SchemaIndex};
 use crate::schema::plain::{Native, Span, Text};
 use crate::schema::{Property, RecordSchema, Schema, Type, TypeSchema, Vector};
 
@@ -15,10 +16,14 @@ const MAX_INLINE_DEPTH: usize = 32;
 /// Variants share their bytes, so a small union of unions could make a walk over its type take years.
 const MAX_INLINE_FIELDS: usize = 1 << 22;
 
+/// The Rust types of one of a schema's lists, by id.
+pub(super) type Natives<'a> = BTreeMap<&'a str, &'a Native>;
+
 pub(super) struct Layouter<'a> {
     schema: &'a Schema,
+    index: &'a SchemaIndex,
     /// The named types. `None` unless the schema came straight from Rust types, and can be trusted to match them.
-    natives: Option<&'a [Native]>,
+    natives: Option<&'a Natives<'a>>,
     pub records: Vec<RecordShape>,
     /// For each record, its fields and those of every record and variant in its bytes.
     inline_fields: Vec<usize>,
@@ -71,11 +76,16 @@ fn bounded(size: Option<usize>, what: &str) -> Result<usize, String> {
 }
 
 impl<'a> Layouter<'a> {
-    pub fn new(schema: &'a Schema, natives: Option<&'a [Native]>) -> Self {
+    pub fn new(
+        schema: &'a Schema,
+        index: &'a SchemaIndex,
+        natives: Option<&'a Natives<'a>>,
+    ) -> Self {
         let byte = number(8, Scalar::Integer(Integer { signed: false, min: 0, max: 255 }));
         let text = PoolShape { item: byte, native: None };
         Self {
             schema,
+            index,
             natives,
             records: Vec::new(),
             inline_fields: Vec::new(),
@@ -89,9 +99,13 @@ impl<'a> Layouter<'a> {
     }
 
     /// Lays out a component or a table's record, and all that it holds.
-    pub fn root(&mut self, record: &'a RecordSchema, natives: &[Native]) -> Result<usize, String> {
+    pub fn root(
+        &mut self,
+        record: &'a RecordSchema,
+        natives: &Natives<'_>,
+    ) -> Result<usize, String> {
         let index = self.record(record)?;
-        if let Some(native) = natives.iter().find(|native| native.id == record.name.id) {
+        if let Some(native) = natives.get(&*record.name.id) {
             agrees(native, self.records[index].size)?;
             self.records[index].rule = native.rule.clone();
         }
@@ -145,13 +159,16 @@ impl<'a> Layouter<'a> {
         }
         self.inline_fields.push(inline_fields);
         let size = end.next_multiple_of(align);
+        let mut retired = record.retired.clone();
+        retired.sort();
         self.records.push(RecordShape {
             name: record.name.clone(),
             size,
             align,
             leaves: fields.iter().map(|field| field.shape.leaves).collect(),
             fields,
-            retired: record.retired.clone(),
+            retired,
+            index: IdIndex::new(record.properties.iter().map(|property| &property.name)),
             rule: None,
         });
         Ok(self.records.len() - 1)
@@ -182,7 +199,8 @@ impl<'a> Layouter<'a> {
             self.deepest = deepest_outside;
             return Ok(shape.clone());
         }
-        let named = self.schema.named_type(id).ok_or_else(|| format!("unknown type `{id}`"))?;
+        let named = self.index.types.find(id).ok_or_else(|| format!("unknown type `{id}`"))?;
+        let named = &self.schema.types[named];
         let native = self.native(id);
         self.depth += 1;
         self.deepest = self.depth;
@@ -203,7 +221,7 @@ impl<'a> Layouter<'a> {
     }
 
     fn native(&self, id: &str) -> Option<&'a Native> {
-        self.natives?.iter().find(|native| native.id == id)
+        self.natives?.get(id).copied()
     }
 
     fn union(&mut self, named: &'a TypeSchema) -> Result<Shape, String> {
@@ -249,13 +267,11 @@ impl<'a> Layouter<'a> {
     }
 
     fn value(&mut self, property: &'a Property) -> Result<Shape, String> {
-        let schema = self.schema;
+        let index = self.index;
         let typed = self.natives.is_some();
         let native = |items: &Property| items.native.filter(|_| typed);
-        let components = |ids: &[String]| {
-            let index = |id| schema.components.iter().position(|known| known.record.name.id == id);
-            ids.iter().map(String::as_str).filter_map(index).collect()
-        };
+        let components =
+            |ids: &[String]| ids.iter().filter_map(|id| index.components.find(id)).collect();
         Ok(match &property.ty {
             Type::Boolean => number(8, Scalar::Boolean),
             Type::Integer { bits, signed, range } => {
@@ -281,9 +297,10 @@ impl<'a> Layouter<'a> {
                     None => span(Form::Text(limits)),
                 }
             }
-            Type::Enum { choices } => {
-                number(if choices.len() <= 256 { 8 } else { 16 }, Scalar::Enum(choices.clone()))
-            }
+            Type::Enum { choices } => number(
+                if choices.len() <= 256 { 8 } else { 16 },
+                Scalar::Enum(EnumShape::new(choices)),
+            ),
             Type::Entity { requires } => {
                 shape(8, 4, Form::Entity { requires: components(requires) })
             }
@@ -293,8 +310,7 @@ impl<'a> Layouter<'a> {
             Type::Asset { kind } => shape(4, 4, Form::Asset { kind: kind.clone() }),
             Type::Level => shape(4, 4, Form::Level),
             Type::Definition { of } => {
-                let table = schema.definitions.iter().position(|table| table.record.name.id == *of);
-                let table = table.ok_or_else(|| format!("unknown table `{of}`"))?;
+                let table = index.tables.find(of).ok_or_else(|| format!("unknown table `{of}`"))?;
                 shape(4, 4, Form::Definition { table })
             }
             Type::Record { of, boxed: false } => self.named(of)?,

@@ -20,9 +20,9 @@ mod writer;
 use std::ops::Range;
 
 pub use inheritance::Inheritance;
-use layout::Layouter;
+use layout::{Layouter, Natives};
 pub use reference::{Leaf, Reference, SpanSort, SpanType, TEXT_POOL, Target};
-pub use scalar::{Floats, Integer, Scalar, TextLimits};
+pub use scalar::{EnumShape, Floats, Integer, Scalar, TextLimits};
 pub(crate) use scalar::{OUT_OF_RANGE, PADDING, is_zero};
 pub use shape::{Field, Form, PoolShape, RecordShape, Sequence, Shape, Structure, UnionShape};
 pub use view::{Contents, Items, RecordView, View};
@@ -30,8 +30,9 @@ pub use writer::{RecordWriter, Writer};
 
 use crate::memory::type_map::TypeMap;
 use crate::schema::finding::{Finding, Path, Problem};
+use crate::schema::id_index::{IdIndex, SchemaIndex};
 use crate::schema::plain::{Component, Declarations, Definition, Native, Record, Rule};
-use crate::schema::{ComponentSchema, Role, Schema, tokens};
+use crate::schema::{ComponentSchema, Role, Schema, TypeSchema, tokens};
 
 #[derive(Debug)]
 pub struct ComponentModel {
@@ -43,6 +44,8 @@ pub struct ComponentModel {
     pub inherits: Option<Inheritance>,
     /// Whether a link in content can require it.
     pub link_target: bool,
+    /// The kinds that have it, in order.
+    pub kinds: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -75,6 +78,13 @@ pub struct Model {
     unions: Vec<UnionShape>,
     pools: Vec<PoolShape>,
     stored_pools: usize,
+    index: SchemaIndex,
+    transform: Option<usize>,
+    level_component: Option<usize>,
+    required: Vec<usize>,
+    sparse: Vec<usize>,
+    has_rules: bool,
+    has_nested_rules: bool,
     component_types: TypeMap,
     pub(crate) kind_types: TypeMap,
     pub(crate) table_types: TypeMap,
@@ -119,12 +129,16 @@ impl Model {
         if typed && !is_complete {
             return Err("a declaration was interrupted".into());
         }
-        let mut layouter = Layouter::new(schema, typed.then_some(&declared.types));
+        let index = SchemaIndex::new(schema);
+        let [native_components, native_kinds, native_tables, native_types] =
+            [&declared.components, &declared.kinds, &declared.tables, &declared.types]
+                .map(|natives| Natives::from_iter(natives.iter().map(|it| (it.id, it))));
+        let mut layouter = Layouter::new(schema, &index, typed.then_some(&native_types));
         let mut tables = Vec::new();
         for table in &schema.definitions {
-            let index = layouter.root(&table.record, &declared.tables)?;
+            let index = layouter.root(&table.record, &native_tables)?;
             let record = layouter.records[index].clone();
-            let key = record.fields.iter().position(|field| field.name.id == table.key);
+            let key = record.field(&table.key);
             tables.push(TableModel { record, key: key.unwrap_or_default() });
         }
         let (_, link_targets) = schema.reached_from_content();
@@ -132,7 +146,7 @@ impl Model {
         let mut components = Vec::new();
         let mut stored_pools = layouter.pools.len();
         for component in &schema.components {
-            let index = layouter.root(&component.record, &declared.components)?;
+            let index = layouter.root(&component.record, &native_components)?;
             let link_target = link_targets.contains(component.record.name.id.as_str());
             let record = layouter.records[index].clone();
             let inherits =
@@ -146,30 +160,44 @@ impl Model {
                 role,
                 inherits,
                 link_target,
+                kinds: Vec::new(),
             });
             if !component.runtime {
                 stored_pools = layouter.pools.len();
             }
         }
         let types = schema.types.iter().map(|named| layouter.root_type(&named.record.name.id));
-        let types = types.collect::<Result<_, _>>()?;
+        let types: Vec<Shape> = types.collect::<Result<_, _>>()?;
         let Layouter { records, unions, pools, .. } = layouter;
 
-        let kinds = schema.kinds.iter().map(|kind| {
-            let index_of = |id: &String| schema.component_ids().position(|known| known == id);
-            let components = kind.components.iter().filter_map(index_of);
-            let native_id =
-                declared.kinds.iter().map(|native| native.id).find(|&id| id == kind.name.id);
-            KindModel { id: kind.name.id.clone(), components: components.collect(), native_id }
-        });
+        let mut kinds = Vec::new();
+        for kind in &schema.kinds {
+            let own = kind.components.iter().filter_map(|id| index.components.find(id));
+            let own = Vec::from_iter(own);
+            own.iter().for_each(|&component| components[component].kinds.push(kinds.len()));
+            let native_id = native_kinds.get(&*kind.name.id).map(|native| native.id);
+            kinds.push(KindModel { id: kind.name.id.clone(), components: own, native_id });
+        }
+        let having = |holds: fn(&ComponentSchema) -> bool| {
+            (0..components.len()).filter(move |&at| holds(&schema.components[at]))
+        };
+        let has_rule = |shape: &Shape| matches!(shape.structure(), Structure::Record(at) if records[at].rule.is_some());
         Ok(Self {
             fingerprint: tokens::hash(&schema.stored().to_value()),
             typed,
-            kinds: kinds.collect(),
-            component_types: bind(schema.component_ids(), &declared.components),
-            kind_types: bind(schema.kinds.iter().map(|kind| &kind.name.id), &declared.kinds),
-            table_types: bind(schema.table_ids(), &declared.tables),
-            record_types: bind(schema.type_ids(), &declared.types),
+            kinds,
+            transform: having(|it| it.role == Some(Role::Transform)).next(),
+            level_component: having(|it| it.level_id.is_some()).next(),
+            required: having(|it| it.required).collect(),
+            sparse: having(|it| it.sparse).collect(),
+            has_rules: !declared.level_rules.is_empty()
+                || records.iter().any(|record| record.rule.is_some()),
+            has_nested_rules: types.iter().any(has_rule),
+            component_types: bind(&index.components, &declared.components),
+            kind_types: bind(&index.kinds, &declared.kinds),
+            table_types: bind(&index.tables, &declared.tables),
+            record_types: bind(&index.types, &declared.types),
+            index,
             components,
             tables,
             types,
@@ -291,34 +319,54 @@ impl Model {
     }
 
     pub fn component(&self, id: &str) -> Option<usize> {
-        self.components.iter().position(|component| component.record.name.id == id)
+        self.index.components.find(id)
     }
 
     pub fn kind(&self, id: &str) -> Option<usize> {
-        self.kinds.iter().position(|kind| kind.id == id)
+        self.index.kinds.find(id)
     }
 
     pub fn table(&self, id: &str) -> Option<usize> {
-        self.tables.iter().position(|table| table.record.name.id == id)
+        self.index.tables.find(id)
     }
 
     /// The component that has this id, or had it.
     pub fn component_successor(&self, id: &str) -> Option<usize> {
-        self.components.iter().position(|component| component.record.name.answers_to(id))
+        self.index.components.successor(id)
     }
 
     /// The table that has this id, or had it.
     pub fn table_successor(&self, id: &str) -> Option<usize> {
-        self.tables.iter().position(|table| table.record.name.answers_to(id))
+        self.index.tables.successor(id)
     }
 
     /// The kind that has this id, or had it.
     pub fn kind_successor(&self, id: &str) -> Option<usize> {
-        self.schema.kinds.iter().position(|kind| kind.name.answers_to(id))
+        self.index.kinds.successor(id)
     }
 
     pub fn transform(&self) -> Option<usize> {
-        self.components.iter().position(|component| component.role == Some(Role::Transform))
+        self.transform
+    }
+
+    /// The component whose fields make up a whole level file, in a game whose levels have a custom format.
+    pub fn level_component(&self) -> Option<usize> {
+        self.level_component
+    }
+
+    /// The components that every entity has, in order.
+    pub fn required_components(&self) -> &[usize] {
+        &self.required
+    }
+
+    /// The sparse components, in order.
+    pub fn sparse_components(&self) -> &[usize] {
+        &self.sparse
+    }
+
+    /// Whether a kind lists a component.
+    pub fn kind_has(&self, kind: usize, component: usize) -> bool {
+        self.components[component].kinds.binary_search(&kind).is_ok()
     }
 
     /// The bytes of the transform's X, Y and Z: its vector `position`, or else its numbers `x`, `y` and `z`,
@@ -363,12 +411,12 @@ impl Model {
 
     /// Whether the game has any rules of its own.
     pub fn has_rules(&self) -> bool {
-        !self.level_rules.is_empty() || self.records.iter().any(|record| record.rule.is_some())
+        self.has_rules
     }
 
     /// Whether a rule may apply to a value inside a component or definition.
     pub(crate) fn has_nested_rules(&self) -> bool {
-        self.types.iter().filter_map(|shape| self.record_of(shape)).any(|it| it.rule.is_some())
+        self.has_nested_rules
     }
 
     /// # Panics
@@ -393,7 +441,17 @@ impl Model {
 
     /// The shape of a named type.
     pub fn named(&self, id: &str) -> Option<&Shape> {
-        self.schema.type_ids().position(|known| known == id).map(|index| &self.types[index])
+        self.index.types.find(id).map(|index| &self.types[index])
+    }
+
+    /// The named type that has this id.
+    pub fn named_type(&self, id: &str) -> Option<&TypeSchema> {
+        self.index.types.find(id).map(|index| &self.schema.types[index])
+    }
+
+    /// The named type that has this id, or had it.
+    pub(crate) fn type_successor(&self, id: &str) -> Option<&TypeSchema> {
+        self.index.types.successor(id).map(|index| &self.schema.types[index])
     }
 
     /// The shape of a type that was declared as a record.
@@ -411,9 +469,8 @@ pub fn undeclared<T>(call: &str) -> ! {
 }
 
 /// Maps each Rust type to the index of its id.
-fn bind<'a>(ids: impl Iterator<Item = &'a String>, natives: &[Native]) -> TypeMap {
-    let native = |id: &str| natives.iter().find(|native| native.id == id);
-    ids.enumerate().filter_map(|(index, id)| Some((native(id)?.ty, index))).collect()
+fn bind(index: &IdIndex, natives: &[Native]) -> TypeMap {
+    natives.iter().filter_map(|native| Some((native.ty, index.find(native.id)?))).collect()
 }
 
 impl TableModel {

@@ -4,6 +4,7 @@
 
 use uuid::Uuid;
 
+use crate::schema::id_index::IdIndex;
 use crate::schema::value::Value;
 use crate::schema::{Choices, Count, Range};
 
@@ -16,7 +17,37 @@ pub enum Scalar {
     /// A length byte, then the text.
     SmallText(TextLimits),
     /// The index of a choice.
-    Enum(Choices),
+    Enum(EnumShape),
+}
+
+/// The ids of an enum's choices, which it derefs to.
+#[derive(Clone, Debug)]
+pub struct EnumShape {
+    ids: Vec<String>,
+    index: IdIndex,
+}
+
+impl EnumShape {
+    pub(super) fn new(choices: &Choices) -> Self {
+        Self { ids: choices.ids.clone(), index: IdIndex::new(&choices.names()) }
+    }
+
+    /// The position of the choice that has this id.
+    pub fn choice(&self, id: &str) -> Option<usize> {
+        self.index.find(id)
+    }
+
+    /// The position of the choice that has this id, or had it.
+    pub fn successor(&self, id: &str) -> Option<usize> {
+        self.index.successor(id)
+    }
+}
+
+impl std::ops::Deref for EnumShape {
+    type Target = [String];
+    fn deref(&self) -> &[String] {
+        &self.ids
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -211,7 +242,11 @@ mod tests {
             "11111111-1111-1111-1111-111111111111"
         );
         assert_eq!(spell(Scalar::SmallText(TextLimits::default()), b"\x02ab\0").unwrap(), "<ab>");
-        assert_eq!(spell(Scalar::Enum(vec!["x".into(), "y".into()].into()), &[1]).unwrap(), "<y>");
+        assert_eq!(
+            spell(Scalar::Enum(EnumShape::new(&vec!["x".into(), "y".into()].into())), &[1])
+                .unwrap(),
+            "<y>"
+        );
         assert_eq!(spell(Scalar::Boolean, &[1]), None);
     }
 }

@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::reference::{Leaf, SpanSort, SpanType, Target};
 use super::scalar::{Floats, Integer, Scalar, TextLimits};
+use crate::schema::id_index::IdIndex;
 use crate::schema::plain::Rule;
 use crate::schema::value::Value;
 use crate::schema::{Count, Name};
@@ -224,13 +225,29 @@ pub struct RecordShape {
     pub size: usize,
     pub align: usize,
     pub fields: Vec<Field>,
-    /// The ids of fields that are gone for good.
-    pub retired: Vec<String>,
+    /// The ids of fields that are gone for good, sorted.
+    pub(super) retired: Vec<String>,
+    pub(super) index: IdIndex,
     pub(crate) rule: Option<Rule>,
     pub(super) leaves: Leaf,
 }
 
 impl RecordShape {
+    /// The index of the field that has this id.
+    pub fn field(&self, id: &str) -> Option<usize> {
+        self.index.find(id)
+    }
+
+    /// The index of the field that has this id, or had it.
+    pub fn field_successor(&self, id: &str) -> Option<usize> {
+        self.index.successor(id)
+    }
+
+    /// Whether the game has said that the field with this id is gone for good.
+    pub fn has_retired(&self, id: &str) -> bool {
+        self.retired.binary_search_by(|retired| retired.as_str().cmp(id)).is_ok()
+    }
+
     /// Whether any of these can lie in its own bytes.
     #[inline]
     pub fn can_hold(&self, wanted: Leaf) -> bool {

@@ -12,6 +12,7 @@ mod writer;
 
 pub use error::PackError;
 pub use pools::Pools;
+pub(crate) use pools::StoredPools;
 pub use reader::{Archive, Backing};
 pub use sections::IfUnknown;
 pub(crate) use writer::BoundedBytes;

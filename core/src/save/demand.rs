@@ -53,7 +53,7 @@ impl Saved {
 
     /// How many of its timers are now of the type with this id.
     pub fn timers_of(&self, model: &Model, id: &str) -> usize {
-        let Some(named) = model.schema().named_type(id) else { return 0 };
+        let Some(named) = model.named_type(id) else { return 0 };
         let timers = self.blob.world.timers.all.iter();
         timers.filter(|timer| named.record.name.answers_to(&timer.value.id)).count()
     }

@@ -1,5 +1,6 @@
 //! Finds where two states part: the way to the cause of a desync.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::Saved;
@@ -92,9 +93,15 @@ fn first_difference(ours: Option<&Value>, theirs: Option<&Value>) -> Option<(Str
     let under = |step: String, (path, values): (String, _)| (step + &path, values);
     match (ours, theirs) {
         _ if ours == theirs => None,
-        (Some(a @ Value::Object(first)), Some(b @ Value::Object(second))) => {
+        (Some(Value::Object(first)), Some(Value::Object(second))) => {
+            let [a, b] = [first, second].map(|members| {
+                BTreeMap::from_iter(members.iter().rev().map(|(key, value)| (key, value)))
+            });
             first.iter().chain(second).find_map(|(key, _)| {
-                Some(under(format!(".{key}"), first_difference(a.get(key), b.get(key))?))
+                Some(under(
+                    format!(".{key}"),
+                    first_difference(a.get(key).copied(), b.get(key).copied())?,
+                ))
             })
         }
         (Some(Value::List(a)), Some(Value::List(b))) => (0..a.len().max(b.len()))

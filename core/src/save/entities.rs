@@ -3,7 +3,7 @@
 //! An entity of a level starts from what that level has now, and takes from the save the fields that play had
 //! changed. So a changed definition or level reaches a saved game, and nothing that was played is undone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use glam::Vec3;
 use uuid::Uuid;
@@ -18,7 +18,7 @@ use crate::fault::Fault;
 use crate::model::{ComponentModel, Inheritance, RecordShape, RecordView, RecordWriter};
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::Entity;
-use crate::storage::{AuthoringError, Instance, Store};
+use crate::storage::{Authored, AuthoredLevels, AuthoringError, Instance, Store};
 
 /// Stands for a component that the save lacks.
 static NO_FIELDS: std::sync::LazyLock<RecordShape> = std::sync::LazyLock::new(RecordShape::default);
@@ -45,8 +45,8 @@ struct Transfer<'s> {
     saved_row: usize,
     table: usize,
     row: usize,
-    /// If a level placed it, a store with that level's own values, and its handle there.
-    authored: Option<(&'s Store, Entity)>,
+    /// If a level placed it, that level's own values, and its handle there.
+    authored: Option<(&'s Authored, Entity)>,
 }
 
 impl<'a> SaveLoader<'a> {
@@ -84,6 +84,7 @@ impl<'a> SaveLoader<'a> {
         let new = root.filter(|((state, _), _)| *state == ObjectState::New);
         self.new_entities = new.map(|(_, &entity)| entity).collect();
 
+        let mut authored_levels = AuthoredLevels::new(store);
         let mut authored = Vec::new();
         for (index, (saved, &level)) in blob.instances.iter().zip(&levels).enumerate() {
             let instance = Instance {
@@ -97,18 +98,22 @@ impl<'a> SaveLoader<'a> {
                     SaveError::incompatible(format_args!("a copy of `{}`", level.name()), fault)
                 })?;
             }
-            authored
-                .push(store.as_authored(level, copy).map_err(|why| authoring_error(why, level))?);
+            authored.push(
+                authored_levels.instance(level, copy).map_err(|why| authoring_error(why, level))?,
+            );
         }
-        self.write_values(&matching, &authored, store)?;
-        write_new_entities(&matching, &objects, &authored, store);
+        let sparse = levels.iter().flat_map(|level| level.blob().sparse.iter());
+        let sparse = BTreeSet::from_iter(sparse.map(|group| group.columns[0].component()));
+        self.write_values(&matching, &authored, &sparse, store)?;
+        write_new_entities(&matching, &levels, &objects, &authored, store);
         Ok(())
     }
 
     fn write_values(
         &mut self,
         matching: &Matching,
-        authored: &[Option<Store>],
+        authored: &[Option<Authored>],
+        authored_sparse: &BTreeSet<usize>,
         store: &mut Store,
     ) -> Result<(), SaveError> {
         let mut origins = vec![None; matching.tables.len()];
@@ -128,9 +133,9 @@ impl<'a> SaveLoader<'a> {
             for saved_row in 0..saved.rows as usize {
                 let index = first + saved_row;
                 let Some(table) = matching.tables[index] else { continue };
-                let (sources, dropped) = by_table
-                    .entry(table)
-                    .or_insert_with(|| self.sources(saved, store.components(table)));
+                let (sources, dropped) = by_table.entry(table).or_insert_with(|| {
+                    self.sources(saved, store.components(table), authored_sparse)
+                });
                 let authored = origins[index];
                 let transfer = Transfer { index, saved_row, table, row: rows[table], authored };
                 rows[table] += 1;
@@ -145,23 +150,27 @@ impl<'a> SaveLoader<'a> {
     }
 
     /// The components that a saved table's entities are to have, and the saved columns that none of those takes.
+    /// `authored_sparse` are the sparse components that the save's levels give to any entity.
     fn sources(
         &mut self,
         saved: &'a SavedTable,
         dense: Vec<usize>,
+        authored_sparse: &BTreeSet<usize>,
     ) -> (Vec<Source<'a>>, Vec<&'a SavedColumn>) {
         let old = &*self.save.model;
         let model = self.catalog.model();
-        let sparse = (0..model.components().len()).filter(|&at| model.components()[at].sparse);
+        let sparse = model.sparse_components().iter().copied();
         let sources =
             dense.into_iter().chain(sparse).map(|component| Source { component, saved: None });
         let mut sources = Vec::from_iter(sources);
+        let positions = BTreeMap::from_iter(sources.iter().map(|source| source.component).zip(0..));
         let mut dropped = Vec::new();
         for column in &saved.columns {
             let saved =
                 old.component(&column.component).map(|at| (column, &old.components()[at].record));
             let component = model.component_successor(&column.component);
-            let source = sources.iter_mut().find(|source| Some(source.component) == component);
+            let source =
+                component.and_then(|it| positions.get(&it)).map(|&at: &usize| &mut sources[at]);
             let Some(source) = source.filter(|source| source.saved.is_none()) else {
                 dropped.push(column);
                 continue;
@@ -172,6 +181,11 @@ impl<'a> SaveLoader<'a> {
                 self.note(Change::Renamed("component", &column.component, id));
             }
         }
+        sources.retain(|Source { component, saved }| {
+            saved.is_some()
+                || !model.components()[*component].sparse
+                || authored_sparse.contains(component)
+        });
         (sources, dropped)
     }
 
@@ -189,7 +203,7 @@ impl<'a> SaveLoader<'a> {
         let fields = old.components()[component].record.fields.len();
         let is_played = column.is_toggled(row)
             || at.is_some_and(|at| transfer.authored.is_none() || !column.is_untouched(at, fields));
-        let doubt = self.update.doubt_about_component(kind, component);
+        let doubt = self.update().doubt_about_component(kind, component);
         if let Some(doubt) = doubt.filter(|_| is_played) {
             let entity = self.save.describe_entity(transfer.index);
             return Err(ConvertError::from(doubt).of(&column.component, &entity));
@@ -335,15 +349,24 @@ impl<'a> SaveLoader<'a> {
 /// Copies the objects that the save does not know from their levels.
 fn write_new_entities(
     matching: &Matching,
+    levels: &[Level<'_>],
     objects: &[Vec<Entity>],
-    authored: &[Option<Store>],
+    authored: &[Option<Authored>],
     store: &mut Store,
 ) {
-    for ((states, entities), level) in matching.objects.iter().zip(objects).zip(authored) {
-        let Some(level) = level else { continue };
-        for (ordinal, ((state, _), &entity)) in (0..).zip(states.iter().zip(entities)) {
-            if *state == ObjectState::New {
-                store.copy_entity(entity, level, Entity::authored(ordinal));
+    for (instance, states) in matching.objects.iter().enumerate() {
+        let Some(authored) = &authored[instance] else { continue };
+        for (group, components) in levels[instance].memberships() {
+            let ordinals = group.ordinals.iter().map(|ordinal| ordinal.to_native());
+            let new =
+                Vec::from_iter(ordinals.filter(|&at| states[at as usize].0 == ObjectState::New));
+            for component in components {
+                for &ordinal in &new {
+                    let Some(bytes) = authored.bytes(Entity::authored(ordinal), component) else {
+                        continue;
+                    };
+                    store.set_bytes(objects[instance][ordinal as usize], component, bytes);
+                }
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Loads a save's values into a world, whose content and schema may have changed since.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use super::format::{SavedFields, SavedValue, SavedWorld, numbered};
@@ -20,7 +21,7 @@ pub struct SaveLoader<'a> {
     pub(super) catalog: &'a Catalog,
     pub(super) lookup: Lookup,
     pub(super) spans: Spans<'a>,
-    pub(super) update: Update,
+    update: OnceCell<Update>,
     /// What each of the save's entities has become.
     pub(super) entities: Vec<Entity>,
     /// The entities that the world's own level has gained since the save, in order.
@@ -47,7 +48,7 @@ impl<'a> SaveLoader<'a> {
             catalog,
             spans: Spans::new(save, catalog, &lookup)?,
             lookup,
-            update: Update::between(&save.model, catalog.model()),
+            update: OnceCell::new(),
             entities: Vec::new(),
             new_entities: Vec::new(),
             sections_read: Vec::new(),
@@ -69,6 +70,11 @@ impl<'a> SaveLoader<'a> {
             }
         }
         Ok(loader)
+    }
+
+    /// What the change of schema leaves in doubt. Only a load that drops something needs to know.
+    pub(super) fn update(&self) -> &Update {
+        self.update.get_or_init(|| Update::between(&self.save.model, self.catalog.model()))
     }
 
     /// The parts of the saved world that the format has fields for.

@@ -103,7 +103,7 @@ impl<'a> Converter<'a> for SaveLoader<'a> {
     }
 
     fn may_drop(&self, field: &Field) -> Result<(), ConvertError> {
-        self.update.doubt_about(field).map_or(Ok(()), |doubt| Err(doubt.into()))
+        self.update().doubt_about(field).map_or(Ok(()), |doubt| Err(doubt.into()))
     }
 
     fn drops_definitions(&self) -> bool {

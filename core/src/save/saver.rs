@@ -11,7 +11,7 @@ use crate::catalog::Catalog;
 use crate::model::{Leaf, RecordWriter, Reference, SpanType, Target, Writer, undeclared};
 use crate::schema::plain::{Entity, LevelId, Record, Span, bytes_of};
 use crate::schema::tokens;
-use crate::storage::{Instance, Store};
+use crate::storage::{Authored, AuthoredLevels, Instance, Store};
 
 /// Things numbered from 1, in the order first met.
 pub(super) struct Numbering<T> {
@@ -36,6 +36,16 @@ impl<T: Ord + Copy> Numbering<T> {
     pub fn in_order(&self) -> &[T] {
         &self.things
     }
+}
+
+/// A table that is being saved.
+struct UsedTable {
+    saved: SavedTable,
+    /// The number of the entity in its first row.
+    first: u32,
+    /// The component of each column.
+    components: Vec<usize>,
+    capacity: u32,
 }
 
 /// A save being made. It writes the store's entities itself. Each other part of a world writes its own state, and
@@ -157,17 +167,21 @@ impl<'a> Saver<'a> {
     pub fn finish(mut self, engine: SavedEngine) -> Result<Saved, SaveError> {
         let catalog = self.catalog;
         let model = self.catalog.model();
-        let mut tables =
-            Vec::from_iter((0..self.store.table_count()).map(|table| self.table(table)));
-        let root = self.store.objects(catalog).root();
-        let mut instances = vec![self.instance(root, None, &mut tables)?];
-        for (instance, entities) in self.store.placements() {
-            instances.push(self.instance(instance, Some(entities), &mut tables)?);
+        let mut tables = Vec::new();
+        let mut first = 1;
+        for table in 0..self.store.table_count() {
+            let Some(used) = self.table(table, first) else { continue };
+            first += used.saved.rows;
+            tables.push(used);
         }
-        let is_used = |table: &SavedTable| table.rows > 0 || !table.free.is_empty();
-        let used = (0..tables.len()).filter(|&table| is_used(&tables[table]));
-        let capacities = used.map(|table| self.store.capacity(table) as u32).collect();
-        tables.retain(is_used);
+        let mut authored = AuthoredLevels::new(self.store);
+        let root = self.store.objects(catalog).root();
+        let mut instances = vec![self.instance(root, None, &mut authored, &mut tables)?];
+        for (instance, entities) in self.store.placements() {
+            instances.push(self.instance(instance, Some(entities), &mut authored, &mut tables)?);
+        }
+        let (capacities, mut tables): (_, Vec<_>) =
+            tables.into_iter().map(|table| (table.capacity, table.saved)).unzip();
         for table in &mut tables {
             table.columns.retain(|column| !column.is_blank());
             table.columns.iter_mut().for_each(|column| column.toggled.sort_unstable());
@@ -238,12 +252,15 @@ impl<'a> Saver<'a> {
         restored.filter(|level| !used.contains(level)).collect()
     }
 
-    fn table(&mut self, table: usize) -> SavedTable {
+    /// `None` if the table has never had an entity. `first` is the number of its first row.
+    fn table(&mut self, table: usize, first: u32) -> Option<UsedTable> {
         let store = self.store;
         let model = self.catalog.model();
         let handles = store.handles(table);
-        let sparse =
-            (0..model.components().len()).filter(|&component| model.components()[component].sparse);
+        if handles.living.is_empty() && handles.free.is_empty() {
+            return None;
+        }
+        let components = [&store.components(table), model.sparse_components()].concat();
         let column = |component: usize| {
             let record = &model.components()[component].record;
             let mut values = Vec::new();
@@ -263,13 +280,14 @@ impl<'a> Saver<'a> {
             let toggled = Vec::new();
             SavedColumn { component: record.name.id.clone(), rows, values, untouched, toggled }
         };
-        let columns = store.components(table).into_iter().chain(sparse).map(column);
-        SavedTable {
+        let columns = components.iter().copied().map(column);
+        let saved = SavedTable {
             kind: model.kinds().get(table).map(|kind| kind.id.clone()).unwrap_or_default(),
             rows: handles.living.len() as u32,
             columns: columns.collect(),
             free: handles.free.iter().map(|entity| entity.parts()).collect(),
-        }
+        };
+        Some(UsedTable { saved, first, components, capacity: store.capacity(table) as u32 })
     }
 
     /// `copy` has the instance's entities in id order, or is `None` for the world's own level.
@@ -277,7 +295,8 @@ impl<'a> Saver<'a> {
         &mut self,
         instance: Instance,
         copy: Option<&[Entity]>,
-        tables: &mut [SavedTable],
+        authored: &mut AuthoredLevels,
+        tables: &mut [UsedTable],
     ) -> Result<SavedInstance, SaveError> {
         let level = self.catalog.verified_level(instance.level)?;
         let entities = match copy {
@@ -286,8 +305,7 @@ impl<'a> Saver<'a> {
                 .map(|at| self.living_number(Entity::authored(at)).unwrap_or(0))
                 .collect(),
         };
-        let authored =
-            self.store.as_authored(level, copy.map(|entities| (entities, instance.offset)));
+        let authored = authored.instance(level, copy.map(|entities| (entities, instance.offset)));
         self.mark_changes_from_level(authored.ok().flatten().as_ref(), &entities, tables);
         let id = instance.id.uuid().into_bytes();
         let offset = instance.offset.to_array();
@@ -298,40 +316,32 @@ impl<'a> Saver<'a> {
     /// Then everything counts as changed, which loses nothing.
     fn mark_changes_from_level(
         &self,
-        authored: Option<&Store>,
+        authored: Option<&Authored>,
         numbers: &[u32],
-        tables: &mut [SavedTable],
+        tables: &mut [UsedTable],
     ) {
         let model = self.catalog.model();
-        let mut first = 1;
-        for table in tables {
-            let own = first..first + table.rows;
-            for column in &mut table.columns {
-                let Some(component) = model.component(&column.component) else { continue };
+        for (ordinal, &number) in (0..).zip(numbers) {
+            let Some(&entity) = super::format::numbered(&self.living, number) else { continue };
+            let table = tables.partition_point(|table| table.first <= number) - 1;
+            let UsedTable { first, components, saved, .. } = &mut tables[table];
+            let row = number - *first;
+            for (column, &component) in saved.columns.iter_mut().zip(&*components) {
                 let fields = &model.components()[component].record.fields;
-                for (ordinal, number) in
-                    (0..).zip(numbers).filter(|(_, number)| own.contains(number))
-                {
-                    let now = self.store.bytes(self.living[*number as usize - 1], component);
-                    let then = authored.map(|it| it.bytes(Entity::authored(ordinal), component));
-                    if column.rows.is_some() && then.map(|it| it.is_some()) != Some(now.is_some()) {
-                        column.toggled.push(number - first);
-                    }
-                    let both = now.zip(then.flatten());
-                    let Some(((now, then), at)) = both.zip(column.find((number - first) as usize))
-                    else {
-                        continue;
-                    };
-                    let words = mask_words(fields.len());
-                    column.untouched.resize(column.untouched.len().max((at + 1) * words), 0);
-                    for (index, field) in fields.iter().enumerate() {
-                        let is_same = now[field.range()] == then[field.range()];
-                        column.untouched[at * words + index / 64] |=
-                            u64::from(is_same) << (index % 64);
-                    }
+                let now = self.store.bytes(entity, component);
+                let then = authored.map(|it| it.bytes(Entity::authored(ordinal), component));
+                if column.rows.is_some() && then.map(|it| it.is_some()) != Some(now.is_some()) {
+                    column.toggled.push(row);
+                }
+                let both = now.zip(then.flatten());
+                let Some(((now, then), at)) = both.zip(column.find(row as usize)) else { continue };
+                let words = mask_words(fields.len());
+                column.untouched.resize(column.untouched.len().max((at + 1) * words), 0);
+                for (index, field) in fields.iter().enumerate() {
+                    let is_same = now[field.range()] == then[field.range()];
+                    column.untouched[at * words + index / 64] |= u64::from(is_same) << (index % 64);
                 }
             }
-            first = own.end;
         }
     }
 

@@ -15,7 +15,10 @@ impl<'a> SaveLoader<'a> {
         state: State,
         saved: &'a SavedValue,
     ) -> Result<Option<&'a str>, SaveError> {
-        if let Some(doubt) = self.update.doubt_about_state(state, &saved.id) {
+        let now = self.catalog.model().named_type(&saved.id);
+        let is_plain =
+            now.is_some_and(|it| it.state.contains(&state) && it.record.name.was.is_empty());
+        if !is_plain && let Some(doubt) = self.update().doubt_about_state(state, &saved.id) {
             let what = format_args!("the {} `{}`", noun(state), saved.id);
             return Err(SaveError::incompatible(what, doubt));
         }

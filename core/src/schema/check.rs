@@ -3,6 +3,7 @@
 
 use std::collections::BTreeSet;
 
+use super::id_index::{IdIndex, SchemaIndex};
 use super::{ComponentSchema, Count, Name, Property, Role, Schema, TableSchema, Type, TypeSchema};
 use crate::schema::finding::{Finding, Path, Problem};
 
@@ -22,12 +23,14 @@ pub fn is_key(text: &str) -> bool {
 
 struct Checker<'a> {
     schema: &'a Schema,
+    index: &'a SchemaIndex,
     findings: Vec<Finding>,
 }
 
 impl Schema {
     pub(crate) fn check(&self) -> Vec<Finding> {
-        let mut checker = Checker { schema: self, findings: Vec::new() };
+        let index = &SchemaIndex::new(self);
+        let mut checker = Checker { schema: self, index, findings: Vec::new() };
         checker.ids();
         for (path, record) in self.records() {
             let properties = path.key("properties");
@@ -45,11 +48,13 @@ impl Schema {
         for (index, component) in self.components.iter().enumerate() {
             checker.component(&section("components").index(index), index, component);
         }
+        let required = self.components.iter().filter(|component| component.required);
+        let required = Vec::from_iter(required.map(|component| &component.record.name.id));
         for (index, kind) in self.kinds.iter().enumerate() {
             let path = section("kinds").index(index).key("components");
             checker.components(&path, &kind.components);
-            let required = self.components.iter().filter(|c| c.required).map(|c| &c.record.name.id);
-            for id in required.filter(|id| !kind.components.contains(id)) {
+            let own = BTreeSet::from_iter(&kind.components);
+            for id in required.iter().filter(|&id| !own.contains(id)) {
                 let message =
                     format!("kind `{}` lacks the required component `{id}`", kind.name.id);
                 checker.invalid(path.clone(), message);
@@ -80,9 +85,10 @@ impl Checker<'_> {
         path: Path,
         noun: &str,
         id: &str,
+        index: &IdIndex,
         ids: impl Iterator<Item = &'a String> + Clone,
     ) {
-        if !ids.clone().any(|known| known == id) {
+        if index.find(id).is_none() {
             let ids = ids.map(String::as_str);
             self.findings.push(Finding::unknown(Problem::UnknownReference, path, noun, id, ids));
         }
@@ -136,7 +142,13 @@ impl Checker<'_> {
     fn components(&mut self, list: &Path, ids: &[String]) {
         self.distinct(list, None, "component", ids.iter());
         for (index, id) in ids.iter().enumerate() {
-            self.known(list.index(index), "component", id, self.schema.component_ids());
+            self.known(
+                list.index(index),
+                "component",
+                id,
+                &self.index.components,
+                self.schema.component_ids(),
+            );
         }
     }
 
@@ -155,7 +167,8 @@ impl Checker<'_> {
         let Some(name) = &component.level_id else { return };
         let mut kinds = schema.kinds.iter().filter(|kind| kind.components.contains(id));
         let is_unwritten = |other: &String| {
-            other == id || schema.component(other).is_none_or(|other| other.runtime)
+            other == id
+                || self.index.components.find(other).is_none_or(|at| schema.components[at].runtime)
         };
         let has_its_kind =
             kinds.next().is_some_and(|kind| kind.components.iter().all(is_unwritten))
@@ -211,7 +224,8 @@ impl Checker<'_> {
             );
             self.invalid(path.key("inherits"), message);
         }
-        let Some(table) = self.schema.table(of) else { return };
+        let Some(table) = self.index.tables.find(of) else { return };
+        let table = &self.schema.definitions[table];
         for (index, own) in properties.iter().enumerate().filter(|(_, own)| own.name.id != *source)
         {
             let shared = table.record.property(&own.name.id);
@@ -228,7 +242,7 @@ impl Checker<'_> {
     fn table(&mut self, path: Path, table: &TableSchema) {
         let Some(key) = table.record.property(&table.key) else {
             let ids = table.record.properties.iter().map(|property| &property.name.id);
-            return self.known(path, "property", &table.key, ids);
+            return self.known(path, "property", &table.key, &IdIndex::default(), ids);
         };
         let has_key_type = matches!(key.ty, Type::String { .. } | Type::Integer { .. });
         if key.optional || key.default.is_some() || !has_key_type {
@@ -307,8 +321,9 @@ impl Checker<'_> {
     /// Checks what a property names or holds.
     fn parts(&mut self, path: &Path, property: &Property) {
         let schema = self.schema;
+        let index = self.index;
         let empty_type = |of: &str| {
-            schema.named_type(of).is_some_and(|named| {
+            index.types.find(of).map(|at| &schema.types[at]).is_some_and(|named| {
                 named.variants.is_empty() && named.record.properties.is_empty()
             })
         };
@@ -329,8 +344,12 @@ impl Checker<'_> {
             Type::Entity { requires } | Type::FarEntity { requires } => {
                 self.components(&path.key("requires"), requires)
             }
-            Type::Definition { of } => self.known(path.key("of"), "table", of, schema.table_ids()),
-            Type::Record { of, .. } => self.known(path.key("of"), "type", of, schema.type_ids()),
+            Type::Definition { of } => {
+                self.known(path.key("of"), "table", of, &index.tables, schema.table_ids())
+            }
+            Type::Record { of, .. } => {
+                self.known(path.key("of"), "type", of, &index.types, schema.type_ids())
+            }
             Type::List { items, unique: true, .. }
                 if items.ty.items().is_some() || matches!(items.ty, Type::Record { .. }) =>
             {

@@ -1,5 +1,7 @@
 //! Says how two schemas differ, for a pack that was built for another version of a game.
 
+use std::collections::BTreeMap;
+
 use super::Schema;
 use crate::schema::value::Value;
 
@@ -36,9 +38,9 @@ fn differ(path: &str, sides: [Option<&Value>; 2], names: [&str; 2]) -> Option<St
         let [ours, theirs] = sides.map(|side| side.map_or("not set".to_owned(), Value::to_string));
         return Some(format!("`{path}` is {ours} in {} and {theirs} in {}", names[0], names[1]));
     };
+    let by_key = [&ours, &theirs].map(|side| BTreeMap::from_iter(side.iter().rev().copied()));
     let inner = ours.iter().chain(&theirs).find_map(|&(key, _)| {
-        let values = [&ours, &theirs]
-            .map(|side| side.iter().find(|member| member.0 == key).map(|member| member.1));
+        let values = by_key.each_ref().map(|side| side.get(key).copied());
         differ(&nested(key), values, names)
     });
     inner.or_else(|| {

@@ -1,6 +1,6 @@
 //! What a schema says of its earlier versions, so that saves and layers can follow a change.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Name, Schema, Type};
 use crate::schema::finding::{Finding, Path, Problem};
@@ -15,13 +15,7 @@ pub struct Choices {
 }
 
 impl Choices {
-    /// The position of the choice that has this id, or had it.
-    pub fn successor(&self, id: &str) -> Option<usize> {
-        let renamed = || self.was.iter().find(|(_, old)| old == id).map(|&(position, _)| position);
-        self.ids.iter().position(|known| known == id).or_else(renamed)
-    }
-
-    pub(super) fn names(&self) -> Vec<Name> {
+    pub(crate) fn names(&self) -> Vec<Name> {
         let mut names = Vec::from_iter(self.ids.iter().map(|id| Name::new(id, "")));
         self.was.iter().for_each(|(position, old)| names[*position].was.push(old.clone()));
         names
@@ -97,9 +91,11 @@ impl Name {
 
 impl Schema {
     /// Whether the game has said that this is gone for good. `sort` is `component`, `kind`, a [`State`]'s id, or
-    /// the id of a kind that no longer has the component.
+    /// the id of a kind that no longer has the component. The schema must be sorted, as a model's is.
     pub fn has_retired(&self, sort: &str, id: &str) -> bool {
-        self.retired.iter().any(|entry| entry == id || entry.split_once('/') == Some((sort, id)))
+        [id.to_owned(), format!("{sort}/{id}")]
+            .iter()
+            .any(|it| self.retired.binary_search(it).is_ok())
     }
 
     /// Checks that each earlier id has one meaning.
@@ -148,16 +144,23 @@ impl Schema {
     fn check_retired(&self, in_use: &[(&str, &Name)], findings: &mut Vec<Finding>) {
         let mut sorts = [&["component", "kind"][..], &State::ALL.map(State::id)].concat();
         sorts.extend(self.kinds.iter().map(|kind| &*kind.name.id));
+        let known_sorts = BTreeSet::from_iter(&sorts);
+        let mut by_id = BTreeMap::<&str, Vec<_>>::new();
+        for &(sort, name) in in_use.iter().filter(|_| !self.retired.is_empty()) {
+            for id in [&name.id].into_iter().chain(&name.was) {
+                by_id.entry(id).or_default().push((sort, name));
+            }
+        }
         for (index, entry) in self.retired.iter().enumerate() {
             let path = Path::default().key("retired").index(index);
             let (sort, id) = entry.split_once('/').unwrap_or(("", entry));
-            let is_meant = |(its_sort, name): &&(&str, &Name)| {
-                (sort.is_empty() || sort == *its_sort) && name.answers_to(id)
-            };
-            if !sort.is_empty() && !sorts.contains(&sort) {
+            let is_meant = |(its_sort, _): &&(&str, &Name)| sort.is_empty() || sort == *its_sort;
+            if !sort.is_empty() && !known_sorts.contains(&sort) {
                 let known = sorts.iter().copied();
                 findings.push(Finding::unknown(Problem::InvalidSchema, path, "sort", sort, known));
-            } else if let Some((its_sort, name)) = in_use.iter().find(is_meant) {
+            } else if let Some((its_sort, name)) =
+                by_id.get(id).into_iter().flatten().find(is_meant)
+            {
                 let other = if *its_sort == "kind" { "component" } else { "kind" };
                 let message = format!(
                     "`{entry}` is retired, but the {its_sort} `{}` goes by that id; to retire \
@@ -173,6 +176,7 @@ impl Schema {
 /// Checks that no id has two meanings among `names`, which are the entries of the list at `list`.
 fn check_siblings(list: &Path, names: &[&Name], retired: &[String], findings: &mut Vec<Finding>) {
     let mut taken = BTreeSet::from_iter(names.iter().map(|name| &name.id));
+    let retired = BTreeSet::from_iter(retired);
     for (index, name) in names.iter().enumerate() {
         for old in &name.was {
             if !taken.insert(old) {
@@ -185,7 +189,7 @@ fn check_siblings(list: &Path, names: &[&Name], retired: &[String], findings: &m
                 findings.push(Finding::new(Problem::DuplicateId, path, message));
             }
         }
-        if let Some(id) = retired.iter().find(|id| name.answers_to(id)) {
+        if let Some(id) = [&name.id].into_iter().chain(&name.was).find(|id| retired.contains(id)) {
             let message = format!(
                 "`{id}` is retired, so `{}` cannot go by it: old saves hold another value under it",
                 name.id

@@ -8,6 +8,7 @@ mod compact;
 mod difference;
 pub mod finding;
 mod history;
+pub(crate) mod id_index;
 pub mod identity;
 mod limits;
 pub mod plain;
@@ -174,18 +175,6 @@ impl From<Type> for Property {
 }
 
 impl Schema {
-    pub fn component(&self, id: &str) -> Option<&ComponentSchema> {
-        self.components.iter().find(|component| component.record.name.id == id)
-    }
-
-    pub fn table(&self, id: &str) -> Option<&TableSchema> {
-        self.definitions.iter().find(|table| table.record.name.id == id)
-    }
-
-    pub fn named_type(&self, id: &str) -> Option<&TypeSchema> {
-        self.types.iter().find(|named| named.record.name.id == id)
-    }
-
     pub(crate) fn component_ids(&self) -> impl Iterator<Item = &String> + Clone {
         self.components.iter().map(|component| &component.record.name.id)
     }

@@ -10,7 +10,7 @@ use super::{
 use crate::schema::finding::{Finding, Path, Problem};
 use crate::schema::value::Value;
 
-/// Bounds the work of checking a schema, some of which is quadratic.
+/// Bounds the work of comparing two schemas, where each thing that is gone may be any that is new.
 const MAX_ENTRIES: usize = 4096;
 
 /// What other languages call our types.

@@ -25,9 +25,11 @@ impl Schema {
     /// Makes explicit what a written schema may leave implied and Rust types always state.
     pub(super) fn spell_out(&mut self) {
         let required = self.components.iter().filter(|component| component.required);
-        for id in required.map(|component| &component.record.name.id) {
-            let lacking = self.kinds.iter_mut().filter(|kind| !kind.components.contains(id));
-            lacking.for_each(|kind| kind.components.push(id.clone()));
+        let required = Vec::from_iter(required.map(|component| &component.record.name.id));
+        for kind in &mut self.kinds {
+            let own = BTreeSet::from_iter(&kind.components);
+            let lacking = required.iter().copied().filter(|id| !own.contains(id));
+            kind.components.extend(Vec::from_iter(lacking.cloned()));
         }
         self.records_mut().flat_map(|record| &mut record.properties).for_each(spell_out_none);
 
@@ -40,16 +42,16 @@ impl Schema {
                 .for_each(|&inner: &usize| held_by[inner].push(outer));
         }
         // A type that would hold itself, however indirectly, must go through the catalog.
+        let mut last_held = vec![None; held_by.len()];
         for (owner, named) in self.types.iter_mut().enumerate() {
-            let mut holds_owner = vec![false; held_by.len()];
-            let mut open = vec![owner];
+            let mut open = Vec::from_iter(inline_records(named).next().map(|_| owner));
             while let Some(next) = open.pop() {
-                if !std::mem::replace(&mut holds_owner[next], true) {
+                if last_held[next].replace(owner) != Some(owner) {
                     open.extend(&held_by[next]);
                 }
             }
             inline_records(named).for_each(|(of, boxed)| {
-                *boxed = index.get(of).is_some_and(|&inner| holds_owner[inner])
+                *boxed = index.get(of).is_some_and(|&inner| last_held[inner] == Some(owner))
             });
         }
     }
@@ -132,6 +134,7 @@ impl Schema {
             self.components.iter().filter(|component| !component.runtime).map(|c| &c.record);
         let roots = authored.chain(self.definitions.iter().map(|table| &table.record));
         let mut open: Vec<_> = roots.flat_map(|record| &record.properties).collect();
+        let by_id = BTreeMap::from_iter(self.type_ids().zip(&self.types));
         let mut types = BTreeSet::new();
         let mut link_targets = BTreeSet::new();
         while let Some(property) = open.pop() {
@@ -139,7 +142,7 @@ impl Schema {
             if let Type::Record { of, .. } = ty
                 && types.insert(of.as_str())
             {
-                open.extend(self.named_type(of).into_iter().flat_map(TypeSchema::properties));
+                open.extend(by_id.get(of).into_iter().flat_map(|named| named.properties()));
             }
             if let Type::Entity { requires } | Type::FarEntity { requires } = ty {
                 link_targets.extend(requires.iter().map(String::as_str))

@@ -1,20 +1,12 @@
 //! A store's contents as bytes, for a save to read and to replace.
 
-use glam::Vec3;
-
 use super::bindings::{Instance, Placement};
-use super::capacities::{Capacities, CapacityError};
-use super::column::SparseColumn;
-use super::mask::set_rows;
 use super::recipes::IsFresh;
 use super::registry::Registry;
-use super::relocate::Relocator;
 use super::slots::Slot;
 use super::store::Store;
 use crate::catalog::{Catalog, Level};
-use crate::determinism::parallel::Serial;
 use crate::fault::{Fault, Full};
-use crate::memory::budget::{Budget, finish};
 use crate::model::Model;
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::Entity;
@@ -26,13 +18,6 @@ pub(crate) struct TableHandles {
     pub living: Vec<Entity>,
     /// The handles that its next spawns get, before any new slot is used.
     pub free: Vec<Entity>,
-}
-
-/// Why a level's own values could not be worked out.
-pub(crate) enum AuthoringError {
-    Store(CapacityError),
-    /// The entity, as the level numbers it, that a recipe refused.
-    Recipe(Entity, Fault),
 }
 
 impl Store {
@@ -82,16 +67,6 @@ impl Store {
         for sparse in table.sparse.iter_mut().filter(|sparse| sparse.column.component == component)
         {
             sparse.insert(row).copy_from_slice(bytes);
-        }
-    }
-
-    /// Gives a living entity every component of one in another store of the same model.
-    pub(crate) fn copy_entity(&mut self, entity: Entity, from: &Self, original: Entity) {
-        let Ok((table, row)) = self.registry.locate(entity) else { return };
-        for component in 0..self.registry.model.components().len() {
-            from.bytes(original, component)
-                .into_iter()
-                .for_each(|bytes| self.write(table, row, component, bytes));
         }
     }
 
@@ -204,42 +179,5 @@ impl Store {
         // SAFETY: the row is committed, the store is borrowed exclusively, and a field with a blank has no default.
         let completed = unsafe { self.registry.run_recipe(kind, row..row + 1, is_new, catalog) };
         completed.map_err(|(_, refusal)| refusal.fault(&self.registry.model, kind))
-    }
-
-    /// Builds a second store with a level's entities as they start, recipes included, to tell what play has changed.
-    /// For a placed copy, `copy` has the entities that links lead to, and the offset. A level with
-    /// names only gives `None`.
-    pub(crate) fn as_authored(
-        &self,
-        level: Level<'_>,
-        copy: Option<(&[Entity], Vec3)>,
-    ) -> Result<Option<Self>, AuthoringError> {
-        if level.has_names_only() {
-            return Ok(None);
-        }
-        let recipes = Vec::from_iter(self.registry.tables.iter().filter_map(|table| table.recipe));
-        let capacities = Capacities { recipes: &recipes, ..Capacities::EXACT };
-        let mut store = finish(Self::from_level(level, &capacities, &mut Budget::unlimited()))
-            .map_err(AuthoringError::Store)?;
-        for index in 0..store.registry.tables.len() {
-            let model = &*self.registry.model;
-            let table = &mut store.registry.tables[index];
-            if let Some((entities, offset)) = copy {
-                let mut relocator = Relocator::new(model, entities, offset);
-                let columns = table.columns.iter_mut();
-                for column in columns.filter(|column| model.is_stored_column(column.component)) {
-                    relocator.relocate(column.component, &mut column.bytes);
-                }
-                for SparseColumn { column, present } in &mut table.sparse {
-                    set_rows(present)
-                        .for_each(|row| relocator.relocate(column.component, column.row_mut(row)));
-                }
-            }
-            let rows = 0..table.len;
-            store.complete(index, rows, level.catalog(), &Serial).map_err(
-                |(entity, refusal)| AuthoringError::Recipe(entity, refusal.fault(model, index)),
-            )?;
-        }
-        Ok(Some(store))
     }
 }

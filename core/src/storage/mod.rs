@@ -16,9 +16,10 @@
 //! | Building blocks | `mask`, `slots`, `column`, `rows`, `recipes`, `parents`, `hash`, `bindings`, `events`, `staging`, `relocate` |
 //! | What is committed, and what waits | `table`, `registry`, `feed`, `pending`, `sets` |
 //! | What a system is handed | `access`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `query`, `entities`, `untyped` |
-//! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `state`, `contents` |
+//! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `state`, `contents`, `authored` |
 
 mod access;
+mod authored;
 mod bindings;
 mod capacities;
 mod column;
@@ -54,10 +55,11 @@ mod table;
 mod tests;
 mod untyped;
 
+pub(crate) use authored::{Authored, AuthoredLevels, AuthoringError};
 pub use bindings::Instance;
 pub use capacities::{Capacities, CapacityError};
 pub use commands::Commands;
-pub(crate) use contents::{AuthoringError, TableHandles};
+pub(crate) use contents::TableHandles;
 pub use deferred::Deferred;
 pub use entities::{Entities, EntitiesRef, Lookup};
 pub use events::{Event, EventQueues, EventSpec, Events};

@@ -5,13 +5,15 @@ use glam::Vec3;
 use crate::catalog::Level;
 use crate::model::lanes::add_to_lane;
 use crate::model::{Items, Leaf, Model, RecordWriter};
+use crate::pack::StoredPools;
 use crate::schema::plain::Entity;
 
 /// How many links a level has in its lists, maps and nested records, which stay in the catalog.
 pub(super) fn shared_links(level: Level<'_>) -> usize {
     let model = level.catalog().model();
     let mut links = 0;
-    let pools = level.blob().pools.iter().zip(model.pools());
+    let pools = StoredPools::new(model, &level.blob().pools).iter();
+    let pools = pools.map(|(pool, items)| (items, &model.pools()[pool]));
     for (items, pool) in pools.filter(|(_, pool)| pool.item.can_hold(Leaf::ENTITY)) {
         Items::new(model, &pool.item, items)
             .for_each(|item| item.leaves(Leaf::ENTITY, &mut |_| links += 1));

@@ -110,7 +110,8 @@ impl Pending {
 
     /// Frees the spare tables that were claimed for a placement that then failed.
     pub fn release_unused(&mut self) {
-        let unused = self.tables.iter_mut().filter(|table| table.used_slots == 0);
+        let spares = self.tables.iter_mut().rev().take_while(|table| table.spare.is_some());
+        let unused = spares.filter(|table| table.used_slots == 0);
         unused.filter_map(|table| table.spare.as_mut()).for_each(|spare| spare.is_claimed = false);
     }
 }

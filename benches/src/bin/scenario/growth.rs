@@ -21,6 +21,8 @@ pub fn run() {
     SIZES.into_iter().for_each(grow);
     println!("\n| pack | open and load a level of 1000 | peak resident |\n|--:|--:|--:|");
     [0, 16].into_iter().for_each(beside_assets);
+    println!();
+    crate::large_schemas::run();
 }
 
 fn content(count: usize) -> tempfile::TempDir {

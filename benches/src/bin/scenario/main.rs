@@ -4,6 +4,7 @@
 
 mod feel;
 mod growth;
+mod large_schemas;
 mod layers;
 mod restore;
 mod server;
@@ -16,12 +17,14 @@ fn main() -> ExitCode {
     match Vec::from_iter(arguments.iter().map(String::as_str))[..] {
         ["feel"] => feel::run(),
         ["growth"] => growth::run(),
+        ["growth", "schema"] => large_schemas::run(),
         ["layers"] => layers::run(),
         ["restore"] => restore::run(),
         ["server"] => server::run(),
         ["transition"] => transition::run(),
         // Two scenarios start this program again, to measure a step in a fresh process.
         ["feel", pack, level] => feel::first_tick(pack.as_ref(), level),
+        ["growth", "schema", step, root] => large_schemas::child(step, root.as_ref()),
         ["growth", step, root] => growth::child(step, root.as_ref()),
         _ => {
             eprintln!("name one scenario: feel, growth, layers, restore, server or transition");

@@ -227,18 +227,49 @@ impl Context {
         on_compiled: &mut dyn FnMut(&Compiled),
     ) -> Result<(Game, Revision), Failure> {
         let mut context = self.clone();
-        for source in sources {
-            let pack = if source.is_dir() {
-                let compiled = context.compile(source)?;
+        for run in sources.chunk_by(|a, b| !a.is_dir() && !b.is_dir()) {
+            if let [root] = run
+                && root.is_dir()
+            {
+                let compiled = context.compile(root)?;
                 on_compiled(&compiled);
                 let bytes = compiled.pack.ok_or(Failure::Refused(compiled.report))?;
-                Pack::from_bytes(bytes).map_err(OpenError::Pack)
-            } else {
-                open(source)
-            };
-            context.set_base(context.mount(pack, source)?);
+                let pack = Pack::from_bytes(bytes).map_err(OpenError::Pack);
+                context.set_base(context.mount(pack, root)?);
+                continue;
+            }
+            let (base, layers) = run.split_at(usize::from(context.base.is_none()));
+            context.mount_each(base, &open)?;
+            match context.mount_together(layers, &open) {
+                Some(mounted) => context.set_base(mounted),
+                None => context.mount_each(layers, &open)?,
+            }
         }
         context.base.ok_or_else(|| Failure::usage("no pack is given"))
+    }
+
+    /// Mounts several layers with one merge of the tables. `None` if they are refused, and then `mount_each` finds
+    /// the file to blame.
+    fn mount_together(
+        &self,
+        layers: &[PathBuf],
+        open: impl Fn(&Path) -> Result<Pack, OpenError>,
+    ) -> Option<(Game, Revision)> {
+        let (game, base) = self.base.as_ref().filter(|_| layers.len() > 1)?;
+        self.inputs().extend(layers.iter().flat_map(|path| path.canonicalize()));
+        let packs: Vec<_> = layers.iter().map(|path| open(path).ok()).collect::<Option<_>>()?;
+        Some((game.clone(), base.mount(packs).ok()?))
+    }
+
+    fn mount_each(
+        &mut self,
+        paths: &[PathBuf],
+        open: impl Fn(&Path) -> Result<Pack, OpenError>,
+    ) -> Result<(), Failure> {
+        for path in paths {
+            self.set_base(self.mount(open(path), path)?);
+        }
+        Ok(())
     }
 
     /// As `mount_all`, then verifies every byte and warns of conflicts between layers.

@@ -7,7 +7,7 @@ use precast_core::schema::{KEY_HELP, is_key};
 use super::outline::{LevelOutline, UnsortedEntities};
 use crate::decode::{Archetype, uuid_v4};
 use crate::diagnostics::{Code, quoted};
-use crate::source::conventions::{level_component, level_schema};
+use crate::source::conventions::level_schema;
 use crate::source::{Document, Node, Reader};
 
 /// The id of the level's only entity.
@@ -34,9 +34,8 @@ pub(super) fn read(
     outline.uuid = node.and_then(|node| uuid_v4(reader, node));
     outline.uuid_span = node.map(Node::span).unwrap_or_default();
 
-    let own = Vec::from_iter(level_component(model));
-    let kind =
-        model.kinds().iter().position(|kind| kind.components.iter().any(|it| own.contains(it)));
+    let own = Vec::from_iter(model.level_component());
+    let kind = own.first().and_then(|&own| model.components()[own].kinds.first().copied());
     let components = kind.map_or(own, |kind| model.kinds()[kind].components.clone());
     let archetype =
         unsorted.archetype(Archetype { kind: kind.unwrap_or(0), components, is_incomplete: false });

@@ -11,26 +11,27 @@ use super::outline::LevelOutline;
 use crate::compile::definitions::FaultyRows;
 use crate::decode::{Archetype, BlobBuilder, Decoder, EntityIndex};
 use crate::diagnostics::Code;
-use crate::source::conventions::{is_needed, may_be_added, named_as_kind};
+use crate::source::conventions::{addable_components, is_needed, named_as_kind};
 use crate::source::{Found, JsonType, Node, Reader, read_ahead};
 
-/// The components that an entity of this kind may list under `components`.
-pub(crate) fn extra_components(model: &Model, format: LevelFormat, kind: usize) -> Vec<usize> {
-    let own = model.kinds().get(kind).map_or(&[][..], |kind| &kind.components);
+/// The components that an entity of this kind may list under `components`, in order.
+fn extra_components(model: &Model, format: LevelFormat, kind: usize) -> Vec<usize> {
+    let own = model.kinds().get(kind).into_iter().flat_map(|kind| kind.components.iter().copied());
     let named = named_as_kind(model, kind);
     let allowed = |&component: &usize| {
-        let authored = !model.components()[component].runtime
-            && (own.contains(&component) || may_be_added(model, component));
-        authored && format.key_of(model, named, component) == EntityKey::Components
+        !model.components()[component].runtime
+            && format.key_of(model, named, component) == EntityKey::Components
     };
-    (0..model.components().len()).filter(allowed).collect()
+    BTreeSet::from_iter(own.chain(addable_components(model)).filter(allowed)).into_iter().collect()
 }
 
 /// How to decode the entities of one archetype.
 struct Plan {
     /// The group that holds the entities' dense components.
     group: usize,
-    /// The components that may be listed under `components`, in index order.
+    kind: usize,
+    format: LevelFormat,
+    /// Those of its components that are written under `components`, in index order.
     extra: Vec<usize>,
     parts: Vec<Part>,
 }
@@ -176,19 +177,56 @@ fn read_components(
     // reported as missing.
     let is_sound = object.is_some() || written == Found::Nothing;
     extra.resize(plan.extra.len(), if is_sound { Found::Nothing } else { Found::Misspelt });
-    if let Some(object) = object {
-        let id = |part: &Part| model.components()[part.component].record.name.id.as_str();
-        let elsewhere = plan.parts.iter().filter(|part| part.key != EntityKey::Components);
-        let mut written = elsewhere.filter_map(|part| Some((part, object.get(id(part))?)));
-        let misplaced = written.next().map(|(part, node)| {
-            let message = format!("`{}` does not go under `components`", id(part));
-            let help = format!("write its fields under `{}`", part.key.name());
-            reader.error(node.key().span(), Code::UnknownField, &message, &help);
-            id(part)
-        });
-        let name = |index: usize| model.components()[plan.extra[index]].record.name.id.as_str();
-        reader.match_keys(object, name, misplaced, extra);
+    let Some(object) = object else { return };
+    let name = |index: usize| component_id(model, plan.extra[index]);
+    if !reader.match_known(object, name, |key| position(model, &plan.extra, key), extra) {
+        refuse_components(object, plan, model, reader, extra);
     }
+}
+
+/// Reports the keys under `components` that do not belong there.
+#[cold]
+fn refuse_components(
+    object: Node<'_>,
+    plan: &Plan,
+    model: &Model,
+    reader: &mut Reader<'_>,
+    extra: &mut [Found],
+) {
+    let elsewhere = plan.parts.iter().filter(|part| part.key != EntityKey::Components);
+    let mut written =
+        elsewhere.filter_map(|part| Some((part, object.get(component_id(model, part.component))?)));
+    let misplaced = written.next().map(|(part, node)| {
+        let id = component_id(model, part.component);
+        let message = format!("`{id}` does not go under `components`");
+        let help = format!("write its fields under `{}`", part.key.name());
+        reader.error(node.key().span(), Code::UnknownField, &message, &help);
+        id
+    });
+    let allowed = extra_components(model, plan.format, plan.kind);
+    let own = |component| plan.extra.binary_search(component).ok();
+    let mut found =
+        Vec::from_iter(allowed.iter().map(|it| own(it).map_or(Found::Nothing, |at| extra[at])));
+    let name = |index: usize| component_id(model, allowed[index]);
+    reader.unknown_keys(
+        object,
+        &name,
+        &|key| position(model, &allowed, key),
+        misplaced,
+        &mut found,
+    );
+    for (component, found) in allowed.iter().zip(found) {
+        own(component).into_iter().for_each(|at| extra[at] = found);
+    }
+}
+
+fn component_id(model: &Model, component: usize) -> &str {
+    &model.components()[component].record.name.id
+}
+
+/// The position, among ascending `components`, of the one that a key names.
+fn position(model: &Model, components: &[usize], key: Node<'_>) -> Option<usize> {
+    components.binary_search(&model.component(&key.string()?)?).ok()
 }
 
 fn read_tags(
@@ -256,8 +294,9 @@ fn plan(
         };
         let parts: Vec<_> = authored(archetype).into_iter().map(part).collect::<Option<_>>()?;
         blob.spend(size_of_val(&*parts))?;
-        let extra = extra_components(model, format, archetype.kind);
-        plans.push(Plan { group: own, extra, parts });
+        let extra = parts.iter().filter(|part| part.key == EntityKey::Components);
+        let extra = extra.map(|part| part.component).collect();
+        plans.push(Plan { group: own, kind: archetype.kind, format, extra, parts });
     }
     let group = |(set, rows): (&Vec<usize>, usize)| {
         let column = |&component: &usize| {

@@ -3,7 +3,6 @@
 use precast_core::model::Model;
 
 use crate::diagnostics::Span;
-use crate::source::conventions::level_component;
 use crate::source::{Document, Tree};
 
 /// The keys of an entity in the level form.
@@ -55,7 +54,7 @@ impl LevelFormat {
     /// Detects a level's format. A World record is known by its `schema` or `document` key, or else
     /// by the keys of its first object.
     pub fn of(document: &Document, model: &Model) -> Self {
-        if level_component(model).is_some() {
+        if model.level_component().is_some() {
             return Self::Custom;
         }
         let root = document.root();

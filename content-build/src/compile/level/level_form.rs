@@ -8,7 +8,9 @@ use super::format::{KEYS, REQUIRED_KEYS};
 use super::outline::UnsortedEntities;
 use crate::decode::{Archetype, BlobBuilder, Decoder, EntityIndex, Scope};
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
-use crate::source::conventions::{is_needed, kind_names, may_be_added};
+use crate::source::conventions::{
+    addable_components, find_kind, kind_names, may_be_added, needed_components,
+};
 use crate::source::{Extent, JsonType, Node, Reader, Tree};
 
 /// An entity of no known kind is reported and left out.
@@ -20,15 +22,21 @@ pub(super) fn read(
     let mut tree = Tree::default();
     let source = reader.source;
     let model = scope.model;
-    let kinds = HashMap::from_iter(kind_names(model));
     let mut unsorted = UnsortedEntities::default();
     // Whether an entity's `components` can add to those of its kind.
-    let vary = (0..model.components().len()).any(|component| may_be_added(model, component));
-    // For each kind, the archetype of an entity that lists no extra components.
-    let mut plain = vec![None; model.kinds().len().max(model.components().len())];
+    let vary = addable_components(model).next().is_some();
+    // Each kind that has been named, and the archetype of an entity that lists no extra components.
+    let mut kinds = HashMap::<String, (usize, Option<u32>)>::default();
     for span in list.into_iter().flat_map(Node::items).map(Node::span) {
         let [id, kind] = tree.peek(&source.text, span, ["id", "kind"]).map(|node| node?.string());
-        let Some(&kind) = kind.and_then(|kind| kinds.get(&*kind)) else {
+        let name = kind.unwrap_or_default();
+        let known = match kinds.get_mut(&*name) {
+            Some(known) => Some(known),
+            None => {
+                find_kind(model, &name).map(|kind| kinds.entry(name.into()).or_insert((kind, None)))
+            }
+        };
+        let Some(&mut (kind, ref mut plain)) = known else {
             unsorted.unread.add_words(id.as_deref().unwrap_or(span.of(&source.text)));
             refuse(tree.read(&source.text, span, Extent::ALL), scope, reader);
             continue;
@@ -40,9 +48,7 @@ pub(super) fn read(
         let extra = vary.then(|| tree.read(&source.text, span, Extent::depth(2)).get("components"));
         let number = match extra.flatten() {
             Some(extra) => unsorted.archetype(archetype(model, kind, Some(extra))),
-            None => {
-                *plain[kind].get_or_insert_with(|| unsorted.archetype(archetype(model, kind, None)))
-            }
+            None => *plain.get_or_insert_with(|| unsorted.archetype(archetype(model, kind, None))),
         };
         unsorted.entities.push((span, number));
     }
@@ -82,9 +88,7 @@ fn archetype(model: &Model, kind: usize, extra: Option<Node<'_>>) -> Archetype {
     match model.kinds().get(kind) {
         Some(kind) => components.extend(&kind.components),
         None => {
-            let required =
-                (0..model.components().len()).filter(|&component| is_needed(model, component));
-            components.extend(required.chain(model.transform()).chain([kind]));
+            components.extend(needed_components(model).chain(model.transform()).chain([kind]));
         }
     }
     Archetype { kind, components, is_incomplete }

@@ -17,7 +17,6 @@ mod role_objects;
 mod second_pass;
 mod world_record;
 
-pub(crate) use entities::extra_components;
 pub(crate) use first_pass::outline;
 pub(crate) use format::{EntityKey, LevelFormat};
 pub(crate) use geometry::measures;

@@ -44,8 +44,8 @@ pub(super) fn level_id(document: &Document, model: &Model) -> (String, Span) {
             continue;
         };
         let default = || {
-            let property = model.schema().component(id)?.record.property("id")?;
-            property.default.as_ref()?.as_str().map(str::to_owned)
+            let record = &model.components()[model.component(id)?].record;
+            record.fields[record.field("id")?].default.as_ref()?.as_str().map(str::to_owned)
         };
         let named = settings.get("id").map_or_else(
             || default().zip(Some(settings.span())),

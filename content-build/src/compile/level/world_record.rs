@@ -10,7 +10,7 @@ use super::outline::{LevelOutline, RoleObject, UnsortedEntities, within_limit};
 use super::role_objects;
 use crate::decode::{Archetype, Scope, uuid_v4};
 use crate::diagnostics::{Code, Fault, Limit, Span, nearest_help, quoted};
-use crate::source::conventions::{is_needed, role_of};
+use crate::source::conventions::{needed_components, role_of};
 use crate::source::{Extent, Found, JsonType, Node, Reader, Tree, UnusableFile};
 
 pub(super) fn read(
@@ -156,7 +156,7 @@ impl Objects<'_> {
         let is_incomplete = components.len() < object.members().count();
         let kind = match kind {
             None if model.kinds().is_empty() => {
-                components.extend((0..model.components().len()).filter(|&at| is_needed(model, at)));
+                components.extend(needed_components(model));
                 return Some(Archetype { kind: 0, components, is_incomplete });
             }
             Some(kind) => named_kind(kind, model, reader)?,
@@ -176,24 +176,15 @@ impl Objects<'_> {
         reader: &mut Reader<'_>,
     ) -> Option<usize> {
         let model = self.scope.model;
-        let dense = |components: &[usize]| {
-            let mut dense =
-                Vec::from_iter(components.iter().copied().filter(|&at| model.is_stored_column(at)));
-            dense.sort_unstable();
-            dense.dedup();
-            dense
-        };
+        let dense = |components: &[usize]| model.stored_columns(components.iter().copied());
         let fitting = self.kinds.entry(dense(listed)).or_insert_with_key(|listed| {
-            let kinds = |fits: &dyn Fn(Vec<usize>) -> bool| {
-                let all = 0..model.kinds().len();
-                Vec::from_iter(all.filter(|&kind| fits(dense(&model.kinds()[kind].components))))
-            };
-            let exact = kinds(&|own| own == *listed);
-            if exact.is_empty() || is_incomplete {
-                kinds(&|own| listed.iter().all(|component| own.contains(component)))
-            } else {
-                exact
-            }
+            let rarest =
+                listed.iter().map(|&at| &model.components()[at].kinds).min_by_key(|it| it.len());
+            let mut wider = rarest.cloned().unwrap_or_else(|| (0..model.kinds().len()).collect());
+            wider.retain(|&kind| listed.iter().all(|&component| model.kind_has(kind, component)));
+            let is_exact = |&kind: &usize| dense(&model.kinds()[kind].components) == *listed;
+            let exact = Vec::from_iter(wider.iter().copied().filter(is_exact));
+            if exact.is_empty() || is_incomplete { wider } else { exact }
         });
         if is_incomplete {
             let authored = model.components().iter().filter(|component| !component.runtime);
@@ -219,7 +210,7 @@ impl Objects<'_> {
 fn named_kind(node: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> Option<usize> {
     let name = reader.string(node, "a kind, as a string")?;
     let ids = model.kinds().iter().map(|kind| &*kind.id);
-    ids.clone().position(|id| id == name).or_else(|| {
+    model.kind(&name).or_else(|| {
         let help = if model.kinds().is_empty() {
             "this schema has no kinds; leave it out".into()
         } else {

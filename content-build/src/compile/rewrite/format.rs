@@ -14,7 +14,6 @@ use crate::compile::inputs::Inputs;
 use crate::compile::level::{EntityKey, LevelFormat};
 use crate::compile::{assets, project};
 use crate::diagnostics::Span;
-use crate::source::conventions::level_component;
 use crate::source::{Document, Extent, JsonType, JsonWriter, Node, Rewrite, Tree, json_text};
 
 /// The table and row of each record in a file, by where the record starts. It is `None` for a
@@ -71,7 +70,7 @@ pub(crate) fn rewrites(
             continue;
         }
         let level = catalog.verified_level(id)?;
-        if let Some(own) = level_component(catalog.model()) {
+        if let Some(own) = catalog.model().level_component() {
             let fields = &catalog.model().components()[own].record.fields;
             let keys = Vec::from_iter(fields.iter().map(|field| &*field.name.id));
             // Other programs read a level of a custom format too, so no default is filled in.
@@ -142,9 +141,11 @@ fn ordered<W: Write>(
         orders.split_first().map_or((&[][..], orders), |(order, deeper)| (order, deeper));
     let mut children = node.values();
     if node.json_type() == JsonType::Object {
+        let ranks =
+            BTreeMap::from_iter(order.iter().copied().enumerate().rev().map(|(at, key)| (key, at)));
         children.sort_by_cached_key(|child| {
             let key = child.key().string().unwrap_or_default();
-            let rank = order.iter().position(|known| *known == key).unwrap_or(order.len());
+            let rank = ranks.get(&*key).copied().unwrap_or(order.len());
             (key != "$schema", rank, key)
         });
     }

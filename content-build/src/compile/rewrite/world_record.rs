@@ -3,6 +3,7 @@
 //! Every value except a link is copied from the source as written, so that nothing that an editor
 //! keeps in a record is lost, and `migrate` changes no more than it must.
 
+use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use foldhash::HashMap;
@@ -166,8 +167,8 @@ impl RecordWriter<'_> {
             Part::Box => self.chosen(node, &COLLISION_KEYS, json.key(COLLISION)?),
             Part::Record | Part::Entity(_) => {
                 self.components(node, object.from).into_iter().try_for_each(|(id, component)| {
-                    let known = model.schema().component(&id);
-                    let fields = known.into_iter().flat_map(|known| &known.record.properties);
+                    let known = model.component(&id).map(|at| &model.components()[at]);
+                    let fields = known.into_iter().flat_map(|known| &known.record.fields);
                     let ids = fields.map(|field| &*field.name.id);
                     let order = Vec::from_iter(ids.chain(SETTINGS_KEYS).chain(COLLISION_KEYS));
                     match component {
@@ -247,7 +248,10 @@ impl RecordWriter<'_> {
         }
         let mut children = node.values();
         if node.json_type() == JsonType::Object {
-            children.sort_by_key(|child| order.iter().position(|known| child.key().is_text(known)));
+            let ranks = BTreeMap::from_iter(
+                order.iter().copied().enumerate().rev().map(|(at, key)| (key, at)),
+            );
+            children.sort_by_cached_key(|child| ranks.get(&*child.key().string()?).copied());
         }
         json.copy(node, children, |json, child| self.value(child, &[], json))
     }

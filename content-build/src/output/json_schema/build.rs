@@ -27,6 +27,14 @@ pub(super) fn complete<const N: usize>(properties: [(&str, Json); N]) -> Json {
     object(properties, &required)
 }
 
+/// What a reference to an entry of `definitions` starts with.
+pub(super) const DEFINITIONS: &str = "#/definitions/";
+
+/// A reference to an entry of `definitions`.
+pub(super) fn defined(name: &str) -> Json {
+    json!({ "$ref": format!("{DEFINITIONS}{name}") })
+}
+
 pub(super) fn top_level(mut schema: Json) -> Json {
     schema["properties"]["$schema"] = json!({});
     schema

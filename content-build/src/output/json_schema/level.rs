@@ -1,19 +1,26 @@
 //! The JSON Schema of a level, in each of its formats.
 
 use precast_core::model::Integer;
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 
 use super::build::{
-    KEY, SLUG, complete, integer, numbers, object, set_of, tagged, text, top_level,
+    KEY, SLUG, complete, defined, integer, numbers, object, set_of, tagged, text, top_level,
 };
 use super::types::Generator;
-use crate::compile::level::{EntityKey, LevelFormat, extra_components};
+use crate::compile::level::EntityKey;
 use crate::decode::needed_fields;
-use crate::source::conventions::{COLLISION, SETTINGS, kind_names, level_component, named_as_kind};
+use crate::source::conventions::{
+    COLLISION, SETTINGS, addable_components, kind_names, may_be_added, named_as_kind,
+};
+
+/// Names under `definitions`. No id has a `$`, so they cannot clash with a type's.
+const COMPONENT: &str = "$component.";
+const ADDABLE: &str = "$addable";
+const ADDABLE_IDS: &str = "$addable-ids";
 
 impl Generator<'_> {
     pub fn level(&self) -> Json {
-        if let Some(own) = level_component(self.model) {
+        if let Some(own) = self.model.level_component() {
             return top_level(self.record(&self.model.components()[own].record));
         }
         let point = || numbers(2, false);
@@ -72,7 +79,7 @@ impl Generator<'_> {
         let solid = ["shape", "center", "half_extent"].map(|key| (key, solid[key].clone()));
         let built_in = [(SETTINGS, object(settings, &[])), (COLLISION, complete(solid))];
         let authored = model.components().iter().enumerate().filter(|(_, it)| !it.runtime);
-        let authored = authored.map(|(at, it)| (&*it.record.name.id, self.component(at)));
+        let authored = authored.map(|(at, it)| (&*it.record.name.id, self.reference(at)));
         let components = object(authored.chain(built_in), &[]);
         let kind = if model.kinds().is_empty() {
             false.into()
@@ -108,30 +115,43 @@ impl Generator<'_> {
     fn kind(&self, kind: usize) -> Json {
         let model = self.model;
         let named = named_as_kind(self.model, kind);
-        let has = |component: usize| match model.kinds().get(kind) {
-            Some(kind) => kind.components.contains(&component),
+        let mut own = match model.kinds().get(kind) {
+            Some(kind) => kind.components.clone(),
             None => {
-                model.components()[component].required
-                    || EntityKey::of(model, named, component) != EntityKey::Components
+                let required = model.required_components().iter().copied();
+                let required = required.filter(|&component| may_be_added(model, component));
+                required.chain(model.transform()).chain(named).collect()
             }
         };
-        let is_needed = |&component: &usize| {
-            has(component) && needed_fields(&model.components()[component]).next().is_some()
-        };
-        let id = |component: usize| model.components()[component].record.name.id.as_str();
-        let extra = extra_components(model, LevelFormat::Level, kind);
-        let needed: Vec<_> = extra.iter().copied().filter(is_needed).map(id).collect();
-        let transform = model.transform().filter(|&component| has(component));
+        own.sort_unstable();
+        let transform = model.transform().filter(|component| own.contains(component));
+        own.retain(|&component| {
+            !model.components()[component].runtime
+                && EntityKey::of(model, named, component) == EntityKey::Components
+        });
         let named = named.filter(|&named| Some(named) != model.transform());
-        let extra = extra.iter().map(|&component| (id(component), self.component(component)));
+        let is_needed =
+            |&component: &usize| needed_fields(&model.components()[component]).next().is_some();
+        let id = |component: usize| model.components()[component].record.name.id.as_str();
+        let needed: Vec<_> = own.iter().copied().filter(is_needed).map(id).collect();
+        let mut components = object(own.iter().map(|&at| (id(at), self.reference(at))), &needed);
+        if self.addable().next().is_some() {
+            // Listing these with each kind would make the file grow with kinds times components.
+            let own_ids = own.iter().map(|&component| json!({ "const": id(component) }));
+            components["propertyNames"] =
+                json!({ "anyOf": Vec::from_iter(own_ids.chain([defined(ADDABLE_IDS)])) });
+            components["allOf"] = json!([defined(ADDABLE)]);
+            components["additionalProperties"] = true.into();
+            named.into_iter().for_each(|named| components["properties"][id(named)] = false.into());
+        }
 
         let mut properties = vec![
             ("id", text(SLUG)),
             ("tags", set_of(text(KEY))),
-            ("properties", named.map_or(object([], &[]), |named| self.component(named))),
-            ("components", object(extra, &needed)),
+            ("properties", named.map_or(object([], &[]), |named| self.reference(named))),
+            ("components", components),
         ];
-        properties.extend(transform.map(|transform| ("transform", self.component(transform))));
+        properties.extend(transform.map(|transform| ("transform", self.reference(transform))));
         let required = [
             Some("id"),
             transform.map(|_| "transform"),
@@ -139,6 +159,27 @@ impl Generator<'_> {
             needed.first().map(|_| "components"),
         ];
         object(properties, &required.into_iter().flatten().collect::<Vec<_>>())
+    }
+
+    /// The components that an entity of any kind may list under `components`.
+    fn addable(&self) -> impl Iterator<Item = usize> {
+        addable_components(self.model).filter(|&at| Some(at) != self.model.transform())
+    }
+
+    /// The entry of `definitions` for a component, or for those that any kind may add.
+    pub fn shared_by_kinds(&self, name: &str) -> Option<Json> {
+        let id = |component: usize| self.model.components()[component].record.name.id.clone();
+        Some(match name {
+            ADDABLE => {
+                json!({ "properties": Map::from_iter(self.addable().map(|at| (id(at), self.reference(at)))) })
+            }
+            ADDABLE_IDS => json!({ "enum": Vec::from_iter(self.addable().map(id)) }),
+            _ => self.component(self.model.component(name.strip_prefix(COMPONENT)?)?),
+        })
+    }
+
+    fn reference(&self, component: usize) -> Json {
+        defined(&format!("{COMPONENT}{}", self.model.components()[component].record.name.id))
     }
 
     /// Inherited fields are required only where no definition is named.

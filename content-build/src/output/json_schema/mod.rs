@@ -6,10 +6,10 @@ mod ecma_pattern;
 mod level;
 mod types;
 
-use build::{KEY, described, numbers, object, text, top_level};
+use build::{DEFINITIONS, KEY, described, numbers, object, text, top_level};
 use precast_core::model::Model;
 use precast_core::schema::value::Value;
-use serde_json::{Value as Json, json};
+use serde_json::{Map, Value as Json, json};
 use types::Generator;
 
 use crate::diagnostics::Limit;
@@ -49,7 +49,7 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
     let finish = |(name, mut schema): (String, Json)| {
         schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
         if !matches!(name.as_str(), "precast" | "assets") {
-            schema["definitions"] = generator.named_types(name.starts_with("table."));
+            schema["definitions"] = generator.definitions(&schema);
         }
         (format!("{name}.schema.json"), canonical(&to_value(schema)))
     };
@@ -70,6 +70,14 @@ fn to_value(json: Json) -> Value {
     }
 }
 
+/// Adds the name of each entry of `definitions` that a schema refers to.
+fn references(schema: &Json, names: &mut Vec<String>) {
+    let name = schema.get("$ref").and_then(|it| it.as_str()?.strip_prefix(DEFINITIONS));
+    names.extend(name.map(String::from));
+    let members = schema.as_object().into_iter().flat_map(Map::values);
+    members.chain(schema.as_array().into_iter().flatten()).for_each(|it| references(it, names));
+}
+
 fn assets() -> Json {
     let string = || json!({ "type": "string" });
     let properties = [
@@ -86,6 +94,22 @@ fn assets() -> Json {
 }
 
 impl Generator<'_> {
+    /// The entries of `definitions` that a file's schema leads to.
+    fn definitions(&self, schema: &Json) -> Json {
+        let mut definitions = Map::new();
+        let mut open = Vec::new();
+        references(schema, &mut open);
+        while let Some(name) = open.pop() {
+            if !definitions.contains_key(&name)
+                && let Some(entry) = self.named_type(&name).or_else(|| self.shared_by_kinds(&name))
+            {
+                references(&entry, &mut open);
+                definitions.insert(name, entry);
+            }
+        }
+        definitions.into()
+    }
+
     fn project(&self) -> Json {
         let path = || json!({ "type": "string" });
         let tables = || self.model.tables().iter().map(|table| table.record.name.id.as_str());

@@ -5,10 +5,10 @@ use precast_core::model::{
     Field, Form, Model, RecordShape, Scalar, Shape, SpanSort, Structure, Target, UnionShape,
 };
 use precast_core::schema::{Count, Name};
-use serde_json::{Map, Value as Json, json};
+use serde_json::{Value as Json, json};
 
 use super::build::{
-    KEY, complete, counted, described, floats, integer, object, string, tagged, text,
+    KEY, complete, counted, defined, described, floats, integer, object, string, tagged, text,
 };
 use crate::decode::REPLACE;
 use crate::source::json_value;
@@ -47,7 +47,7 @@ impl Generator<'_> {
     /// A value as a patch gives it in part, without `$replace`.
     fn part(&self, shape: &Shape) -> Json {
         let model = self.model;
-        let named = |name: &Name| json!({ "$ref": format!("#/definitions/{PART}{}", name.id) });
+        let named = |name: &Name| defined(&format!("{PART}{}", name.id));
         match shape.structure() {
             Structure::Record(record) => named(&model.records()[record].name),
             Structure::Union(union) => named(&model.unions()[union].name),
@@ -78,33 +78,28 @@ impl Generator<'_> {
         tagged(&union.tag, variants.map(|it| (&*it.name.id, variant(self, it))).collect())
     }
 
-    /// The `definitions` of a JSON Schema: each named type, and with `parts` also its form in a patch.
-    pub fn named_types(&self, parts: bool) -> Json {
+    /// The entry of `definitions` for a named type, or for its form in a patch.
+    pub fn named_type(&self, name: &str) -> Option<Json> {
         let model = self.model;
-        let mut types = Map::new();
-        for id in model.schema().stored().types.into_iter().map(|named| named.record.name.id) {
-            let Some(shape) = model.named(&id) else { continue };
-            let (whole, part) = if let Some(union) = model.union_of(shape) {
+        let part = name.strip_prefix(PART);
+        let shape = model.named(part.unwrap_or(name))?;
+        Some(match (model.union_of(shape), part) {
+            (Some(union), None) => described(self.union(union, Self::record), &union.name),
+            (Some(union), Some(_)) => {
                 let mut part = self.union(union, Self::part_of_record);
                 part["required"] = json!([]);
-                (described(self.union(union, Self::record), &union.name), part)
-            } else if let Some(record) = model.record_of(shape) {
-                (self.record(record), self.part_of_record(record))
-            } else {
-                continue;
-            };
-            types.extend(parts.then(|| (format!("{PART}{id}"), part)));
-            types.insert(id, whole);
-        }
-        types.into()
+                part
+            }
+            (None, None) => self.record(model.record_of(shape)?),
+            (None, Some(_)) => self.part_of_record(model.record_of(shape)?),
+        })
     }
 
     /// The schema of a whole value.
     fn shape(&self, shape: &Shape) -> Json {
         let model = self.model;
         // Draft 7 ignores whatever stands beside a `$ref`.
-        let named =
-            |name: &Name| json!({ "allOf": [{ "$ref": format!("#/definitions/{}", name.id) }] });
+        let named = |name: &Name| json!({ "allOf": [defined(&name.id)] });
         let list = |item: &Shape, count, unique: bool| {
             let array =
                 json!({ "type": "array", "items": self.shape(item), "uniqueItems": unique });
@@ -119,7 +114,7 @@ impl Generator<'_> {
             }
             Form::Text(limits) => string(limits, None),
             Form::Scalar(Scalar::SmallText(limits)) => string(limits, Some(shape.text_capacity())),
-            Form::Scalar(Scalar::Enum(choices)) => json!({ "enum": choices.ids }),
+            Form::Scalar(Scalar::Enum(choices)) => json!({ "enum": **choices }),
             Form::Entity { .. } | Form::Asset { .. } | Form::Level => text(KEY),
             Form::FarEntity { .. } => text("^[A-Za-z0-9_.:-]{1,64}/[A-Za-z0-9_.:-]{1,64}$"),
             Form::Definition { table } => self.shape(&model.tables()[*table].key_field().shape),

@@ -364,7 +364,8 @@ impl<'a> Blob<'a> {
                     own.columns.first_mut()
                 }
                 (false, false) => {
-                    group.columns.iter_mut().find(|column| column.component == index as u32)
+                    let at = group.columns.binary_search_by_key(&(index as u32), |it| it.component);
+                    at.ok().map(|at| &mut group.columns[at])
                 }
             };
             let column = column.ok_or_else(|| undeclared(kind))?;

@@ -35,8 +35,7 @@ impl<'a> Verifier<'a> {
                 cost += shape.size * if is_swept { 1 } else { WORST_COST };
             });
         }
-        let pools = self.pools.iter().filter(|_| record.can_hold(Leaf::SPAN));
-        let share = pools.map(|pool| pool.len()).sum::<usize>() / rows.max(1);
+        let share = if record.can_hold(Leaf::SPAN) { self.pool_bytes / rows.max(1) } else { 0 };
         cost + share.saturating_mul(WORST_COST)
     }
 

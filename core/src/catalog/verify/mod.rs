@@ -8,14 +8,15 @@ mod words;
 use std::fmt::Display;
 use std::ops::Range;
 
+use rkyv::vec::ArchivedVec;
 use targets::LinkTargets;
 use values::Verifier;
 
 use super::{Catalog, Grid, Level, Settings, StaticBox};
 use crate::memory::budget::Budget;
 use crate::model::Model;
-use crate::pack::PackError;
 use crate::pack::blobs::{ArchivedGroup, ArchivedIndex, DATA_ALIGN, NONE};
+use crate::pack::{PackError, StoredPools};
 
 /// How many times as much as copying its bytes it can cost to check a value.
 pub(super) const WORST_COST: usize = 8;
@@ -59,6 +60,20 @@ pub(super) fn index(index: &ArchivedIndex, model: &Model, in_any_order: bool) ->
     require(renames.all(|it| target(it.table.into(), it.row.into())), "a rename leads nowhere")
 }
 
+/// A blob's pools, if each holds whole items.
+fn pools<'a>(
+    model: &Model,
+    stored: &'a [ArchivedVec<u8>],
+) -> Result<StoredPools<'a>, &'static str> {
+    let pools = StoredPools::new(model, stored);
+    let fits = |(pool, bytes): (usize, &[u8])| {
+        let size = model.pools()[pool].item.size;
+        holds(bytes, bytes.len() / size, size)
+    };
+    require(pools.are_known(model) && pools.iter().all(fits), "its lists have the wrong size")?;
+    Ok(pools)
+}
+
 pub(super) async fn table(
     catalog: &Catalog,
     table: usize,
@@ -74,8 +89,8 @@ pub(super) async fn table(
     let rows = entry.rows.to_native() as usize;
     require(holds(&blob.rows, rows, record.size), "its rows have the wrong size")
         .map_err(|cause| damaged(&cause))?;
-    let mut verifier = Verifier::new(catalog, table, &blob.pools, None)?;
-    verifier.pools_fit().map_err(|cause| damaged(&cause))?;
+    let pools = pools(&catalog.model, &blob.pools).map_err(|cause| damaged(&cause))?;
+    let mut verifier = Verifier::new(catalog, table, pools, None)?;
     let cost = verifier.row_cost(record, rows);
     let checked = budget.try_rows(rows, cost, |rows| verifier.column(record, &blob.rows, rows));
     checked.await.map_err(|bad| damaged(&bad))?;
@@ -110,8 +125,8 @@ pub(super) async fn level(level: Level<'_>, budget: &mut Budget<'_>) -> Result<(
 
     let targets = LinkTargets::of(level, budget).await?;
     let targets = targets.ok_or_else(|| damaged(&"an entity is placed twice"))?;
-    let mut verifier = Verifier::new(catalog, level.source(), &blob.pools, Some(targets))?;
-    verifier.pools_fit().map_err(|cause| damaged(&cause))?;
+    let pools = pools(&catalog.model, &blob.pools).map_err(|cause| damaged(&cause))?;
+    let mut verifier = Verifier::new(catalog, level.source(), pools, Some(targets))?;
     for group in level.groups() {
         for column in group.columns.iter() {
             let rows = group.ordinals.len();
@@ -194,8 +209,8 @@ fn has_its_columns(model: &Model, index: usize, group: &ArchivedGroup) -> bool {
         stored.clone().count() == group.columns.len()
             && stored.all(|&component| group.column(component).is_some())
     };
-    let mut required = (0..model.components().len())
-        .filter(|&at| model.components()[at].required && model.is_stored_column(at));
+    let mut required =
+        model.required_components().iter().copied().filter(|&at| model.is_stored_column(at));
     let has_required = || required.all(|component| group.column(component).is_some());
     ascending(columns.clone())
         && columns.clone().all(|component| model.is_stored_column(component))

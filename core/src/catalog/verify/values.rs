@@ -1,9 +1,7 @@
 //! Checks values against their shapes.
 
-use rkyv::vec::ArchivedVec;
-
 use super::targets::LinkTargets;
-use super::{Check, holds, require};
+use super::{Check, require};
 use crate::catalog::Catalog;
 use crate::catalog::read::keys_of;
 use crate::fault::OutOfMemory;
@@ -12,6 +10,7 @@ use crate::model::{
     Contents, Items, OUT_OF_RANGE, Reference, Shape, SpanSort, SpanType, TEXT_POOL, Target, View,
     is_zero,
 };
+use crate::pack::StoredPools;
 use crate::schema::plain::{Entity, Span};
 use crate::schema::value::MAX_DEPTH;
 
@@ -20,10 +19,12 @@ pub(super) struct Verifier<'a> {
     pub catalog: &'a Catalog,
     /// The blob's place among the tables and levels.
     source: usize,
-    pub pools: &'a [ArchivedVec<u8>],
+    pools: StoredPools<'a>,
+    /// The size of all the pools.
+    pub pool_bytes: usize,
     /// `None` for a table, which holds no links.
     pub targets: Option<LinkTargets>,
-    /// For each pool, the items that some span has covered. Each is covered exactly once, which
+    /// For each of `pools`, the items that some span has covered. Each is covered exactly once, which
     /// verifies them all and rules out cycles.
     claimed: Vec<Vec<bool>>,
     /// Text is never shared, so this bounds the work that overlapping spans could cause.
@@ -31,27 +32,22 @@ pub(super) struct Verifier<'a> {
 }
 
 impl<'a> Verifier<'a> {
+    /// The pools must fit the model.
     pub fn new(
         catalog: &'a Catalog,
         source: usize,
-        pools: &'a [ArchivedVec<u8>],
+        pools: StoredPools<'a>,
         targets: Option<LinkTargets>,
     ) -> Result<Self, OutOfMemory> {
-        let mut claimed = try_vec(pools.len())?;
-        for (index, (bytes, pool)) in pools.iter().zip(catalog.model.pools()).enumerate() {
-            let items = if index == TEXT_POOL { 0 } else { bytes.len() / pool.item.size };
+        let mut claimed = try_vec(pools.iter().len())?;
+        for (pool, bytes) in pools.iter() {
+            let size = catalog.model.pools()[pool].item.size;
+            let items = if pool == TEXT_POOL { 0 } else { bytes.len() / size };
             claimed.push(try_collect(std::iter::repeat_n(false, items))?);
         }
-        let text_left = pools.get(TEXT_POOL).map_or(0, |text| text.len());
-        Ok(Self { catalog, source, pools, targets, claimed, text_left })
-    }
-
-    pub fn pools_fit(&self) -> Check {
-        let model = &self.catalog.model;
-        let mut pools = self.pools.iter().zip(model.pools());
-        let fit =
-            pools.all(|(bytes, pool)| holds(bytes, bytes.len() / pool.item.size, pool.item.size));
-        require(fit && self.pools.len() == model.stored_pools(), "its lists have the wrong size")
+        let text_left = pools.get(TEXT_POOL).len();
+        let pool_bytes = pools.iter().map(|(_, bytes)| bytes.len()).sum();
+        Ok(Self { catalog, source, pools, pool_bytes, targets, claimed, text_left })
     }
 
     pub fn all_claimed(&self) -> Check {
@@ -156,7 +152,7 @@ impl<'a> Verifier<'a> {
         let here =
             u64::from(span.source) == (self.source as u64) << model.pool_bits() | pool as u64;
         let range = span.bytes(model.pools()[pool].item.size);
-        let bytes = range.and_then(|range| self.pools.get(pool)?.get(range));
+        let bytes = range.and_then(|range| self.pools.get(pool).get(range));
         bytes.filter(|_| here).ok_or("it points outside its blob")
     }
 
@@ -171,9 +167,11 @@ impl<'a> Verifier<'a> {
     fn claim(&mut self, ty: SpanType, span: Span) -> Result<Items<'a, 'a>, &'static str> {
         let model = &*self.catalog.model;
         let bytes = self.locate(ty.pool, span)?;
-        let flags = &mut self.claimed[ty.pool][span.start as usize..][..span.len as usize];
-        require(!flags.contains(&true), "its items belong to another list")?;
-        flags.fill(true);
+        if let Some(at) = self.pools.position(ty.pool) {
+            let flags = &mut self.claimed[at][span.start as usize..][..span.len as usize];
+            require(!flags.contains(&true), "its items belong to another list")?;
+            flags.fill(true);
+        }
         Ok(Items::new(model, model.item(ty), bytes))
     }
 }

@@ -141,12 +141,13 @@ fn far_targets(catalog: &Catalog) -> Result<BTreeSet<(LevelId, u32)>, PackError>
     }
     for (level, _) in catalog.levels() {
         let level = catalog.verified_level(level)?;
-        for (index, component) in model.components().iter().enumerate() {
-            let mut bytes = vec![0; component.record.size];
-            for (group, column) in level.columns(index) {
+        for group in level.groups() {
+            for column in group.columns.iter() {
+                let record = &model.components()[column.component()].record;
+                let mut bytes = vec![0; record.size];
                 for row in 0..group.ordinals.len() {
                     level.read_row(column, row, &mut bytes);
-                    search(RecordView::new(model, &component.record, &bytes));
+                    search(RecordView::new(model, record, &bytes));
                 }
             }
         }

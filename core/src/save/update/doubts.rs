@@ -1,11 +1,55 @@
 //! Pairs what a save has and the game has lost with what the game has gained, and says how to settle the doubt.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Holder, Unmatched};
 use crate::convert::Likeness;
-use crate::model::{Field, KindModel, Model, Structure};
+use crate::model::{Field, Model, Structure};
 use crate::schema::State;
+
+/// What a schema has gained, indexed by where it lies.
+pub(super) struct Additions<'s, 'a> {
+    models: [&'a Model; 2],
+    all: &'s [Unmatched<'a>],
+    /// The positions of those that lie in each new kind's dense components.
+    by_kind: BTreeMap<usize, Vec<usize>>,
+    /// The positions of the rest, which are near everything.
+    anywhere: Vec<usize>,
+}
+
+impl<'s, 'a> Additions<'s, 'a> {
+    pub fn new(models @ [_, new]: [&'a Model; 2], all: &'s [Unmatched<'a>]) -> Self {
+        let mut additions = Self { models, all, by_kind: BTreeMap::new(), anywhere: Vec::new() };
+        for (position, added) in all.iter().enumerate() {
+            match added.holder {
+                Holder::Component(at) if !new.components()[at].sparse => {
+                    for &kind in &new.components()[at].kinds {
+                        additions.by_kind.entry(kind).or_default().push(position);
+                    }
+                }
+                _ => additions.anywhere.push(position),
+            }
+        }
+        additions
+    }
+
+    /// Those to which a value of an old holder may have moved, in order. Components are near if one entity can have
+    /// had the first and have the second.
+    pub fn near(&self, holder: Holder) -> Box<dyn Iterator<Item = &'s Unmatched<'a>> + 's> {
+        let [old, new] = self.models;
+        let all = self.all;
+        let kinds = match holder {
+            Holder::Component(at) if !old.components()[at].sparse && !old.kinds().is_empty() => {
+                &old.components()[at].kinds
+            }
+            _ => return Box::new(all.iter()),
+        };
+        let successors = kinds.iter().filter_map(|&kind| new.kind_successor(old.kind_id(kind)));
+        let own = successors.filter_map(|kind| self.by_kind.get(&kind)).flatten();
+        let positions = BTreeSet::from_iter(own.chain(&self.anywhere).copied());
+        Box::new(positions.into_iter().map(|at| &all[at]))
+    }
+}
 
 impl<'a> Likeness<'a> {
     /// Why `added` may be `removed`, and what settles it.
@@ -14,9 +58,6 @@ impl<'a> Likeness<'a> {
         removed: &Unmatched<'a>,
         added: &Unmatched<'a>,
     ) -> Option<String> {
-        if !self.are_near(removed.holder, added.holder) {
-            return None;
-        }
         let id = removed.id;
         let name = added.name();
         if self.may_be_renamed(removed, added) {
@@ -66,20 +107,6 @@ impl<'a> Likeness<'a> {
             }
             _ => false,
         }
-    }
-
-    /// Components are near if one entity can have had the first and have the second.
-    fn are_near(&self, old: Holder, new: Holder) -> bool {
-        let (Holder::Component(old), Holder::Component(new)) = (old, new) else { return true };
-        let has_both = |kind: &KindModel| {
-            let successor = self.new.kind_successor(&kind.id);
-            kind.components.contains(&old)
-                && successor.is_some_and(|at| self.new.kinds()[at].components.contains(&new))
-        };
-        self.old.components()[old].sparse
-            || self.new.components()[new].sparse
-            || self.old.kinds().is_empty()
-            || self.old.kinds().iter().any(has_both)
     }
 }
 

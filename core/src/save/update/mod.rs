@@ -8,8 +8,9 @@ mod content;
 mod doubts;
 mod values;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use doubts::Additions;
 use values::{Comparison, Start};
 
 use crate::convert::Likeness;
@@ -84,8 +85,10 @@ impl Update {
         let Comparison { hazards, removed, added, merged, .. } = comparison;
         let mut update = Self { hazards, ..Self::default() };
         let mut likeness = Likeness::new(old, new);
+        let additions = Additions::new([old, new], &added);
         let doubts = removed.iter().filter_map(|unmatched| {
-            let doubt = added.iter().find_map(|new| likeness.doubt(unmatched, new))?;
+            let doubt =
+                additions.near(unmatched.holder).find_map(|new| likeness.doubt(unmatched, new))?;
             Some((unmatched, format!("is gone, {doubt}")))
         });
         let merges =
@@ -104,7 +107,7 @@ impl Update {
             };
         }
         old.kinds().iter().for_each(|kind| update.find_swaps(kind, &mut likeness));
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         update.hazards.retain(|hazard| seen.insert(hazard.clone()));
         update
     }
@@ -123,29 +126,27 @@ impl Update {
     fn find_swaps<'a>(&mut self, kind: &KindModel, likeness: &mut Likeness<'a>) {
         let old = likeness.old;
         let new = likeness.new;
-        let Some(successor) = new.kind_successor(&kind.id).map(|at| &new.kinds()[at]) else {
-            return;
-        };
+        let Some(new_kind) = new.kind_successor(&kind.id) else { return };
+        let successor = &new.kinds()[new_kind];
         let renamed =
             |component: usize| new.component_successor(&old.components()[component].record.name.id);
         let kept =
-            Vec::from_iter(kind.components.iter().filter_map(|&component| renamed(component)));
+            BTreeSet::from_iter(kind.components.iter().filter_map(|&component| renamed(component)));
+        let gained = successor.components.iter().filter(|it| !kept.contains(it));
+        let gained = Vec::from_iter(gained.map(|&at| &new.components()[at].record));
         for &component in &kind.components {
             let record = &old.components()[component].record;
             let id = &record.name.id;
             let kind_id = &successor.id;
-            let has_place = renamed(component).is_some_and(|at| {
-                new.components()[at].sparse || successor.components.contains(&at)
-            });
+            let has_place = renamed(component)
+                .is_some_and(|at| new.components()[at].sparse || new.kind_has(new_kind, at));
             let is_settled =
                 new.schema().has_retired("component", id) || new.schema().has_retired(kind_id, id);
             let is_flagged = self.components.contains_key(&(None, component));
             if has_place || is_settled || is_flagged || record.size == 0 {
                 continue;
             }
-            let gained = successor.components.iter().filter(|it| !kept.contains(it));
-            let mut gained = gained.map(|&at| &new.components()[at].record);
-            if let Some(other) = gained.find(|other| likeness.record_may_be(record, other)) {
+            if let Some(other) = gained.iter().find(|other| likeness.record_may_be(record, other)) {
                 let doubt = format!(
                     "the kind `{kind_id}` has lost `{id}` and gained `{}`, which could be it; give that `was: \"{id}\"` if it is, or else list `{kind_id}/{id}` as `retired`",
                     other.name.id
@@ -174,7 +175,7 @@ fn address(field: &Field) -> usize {
 fn compare_kinds(comparison: &mut Comparison<'_>) {
     let old = comparison.old;
     let new = comparison.new;
-    for kind in old.kinds().iter().filter(|_| !new.kinds().is_empty()) {
+    for (old_kind, kind) in old.kinds().iter().enumerate().filter(|_| !new.kinds().is_empty()) {
         let Some(successor) = new.kind_successor(&kind.id) else {
             if !new.schema().has_retired("kind", &kind.id) {
                 let hazard = format!("the kind `{}` is gone; {KIND_ADVICE}", kind.id);
@@ -183,8 +184,8 @@ fn compare_kinds(comparison: &mut Comparison<'_>) {
             continue;
         };
         let had = |component: usize| {
-            let name = &new.components()[component].record.name;
-            kind.components.iter().any(|&at| name.answers_to(&old.components()[at].record.name.id))
+            predecessors(old, &new.components()[component].record)
+                .any(|at| old.kind_has(old_kind, at))
         };
         for &gained in new.kinds()[successor].components.iter().filter(|&&it| !had(it)) {
             let component = &new.components()[gained];
@@ -197,6 +198,11 @@ fn compare_kinds(comparison: &mut Comparison<'_>) {
     if old.kinds().is_empty() && !new.kinds().is_empty() {
         comparison.hazards.push("the schema now has kinds, and saved entities have none".into());
     }
+}
+
+/// The old components whose id a new one has, or had.
+fn predecessors(old: &Model, new: &RecordShape) -> impl Iterator<Item = usize> {
+    [&new.name.id].into_iter().chain(&new.name.was).filter_map(|id| old.component(id))
 }
 
 pub(super) const KIND_ADVICE: &str =
@@ -220,17 +226,15 @@ fn compare_components(comparison: &mut Comparison<'_>) {
         let now = &new.components()[successor];
         let is_rival = |other: usize| {
             let its = &old.components()[other];
-            let is_together =
-                |kind: &KindModel| [index, other].iter().all(|it| kind.components.contains(it));
             let can_share_entity = || {
                 component.sparse
                     || its.sparse
                     || old.kinds().is_empty()
-                    || old.kinds().iter().any(is_together)
+                    || its.kinds.iter().any(|&kind| old.kind_has(kind, index))
             };
-            other != index && now.record.name.answers_to(&its.record.name.id) && can_share_entity()
+            other != index && can_share_entity()
         };
-        if !now.record.name.was.is_empty() && (0..old.components().len()).any(is_rival) {
+        if predecessors(old, &now.record).any(is_rival) {
             comparison.merged.push((Unmatched::component(index, record), &now.record.name.id));
         }
         let start = if now.runtime { Start::Recipe } else { Start::Nothing };
@@ -257,13 +261,13 @@ pub(super) fn state_successor<'m>(
     state: State,
     id: &str,
 ) -> Option<(State, &'m str)> {
-    let named = new.schema().types.iter().find(|named| named.record.name.answers_to(id))?;
+    let named = new.type_successor(id)?;
     let other = match state {
         State::Resource => State::Instance,
         State::Instance => State::Resource,
         _ => state,
     };
-    let was_other = || old.schema().named_type(id).is_some_and(|old| old.state.contains(&other));
+    let was_other = || old.named_type(id).is_some_and(|old| old.state.contains(&other));
     let has_moved = || {
         named.state.contains(&other) && !was_other() && !new.schema().has_retired(state.id(), id)
     };
@@ -283,7 +287,7 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
         let record = model.record_of(shape);
         Unmatched { holder: Holder::State(state), parent: None, record, id }
     };
-    let mut successors = Vec::new();
+    let mut successors = BTreeSet::new();
     for saved @ (state, id, shape) in states(old) {
         let successor = state_successor([old, new], state, id);
         match successor.and_then(|(now, id)| Some((now, id, new.named(id)?))) {
@@ -291,7 +295,7 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
                 if now != State::Timer && successors.contains(&(now, id)) {
                     comparison.merged.push((unmatched(old, saved), id));
                 }
-                successors.push((now, id));
+                successors.insert((now, id));
                 comparison.holders = [Holder::State(state), Holder::State(now)];
                 comparison.shape(id, shape, new_shape, start_of(now));
             }
@@ -300,10 +304,11 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
         }
     }
     // An older `schema.json` has no `state` lists, but still declares the types.
+    let lacks_states = states(old).next().is_none();
     for (state, id, shape) in
         states(new).filter(|&(state, id, _)| !successors.contains(&(state, id)))
     {
-        let unmarked = old.schema().named_type(id).filter(|_| states(old).next().is_none());
+        let unmarked = old.named_type(id).filter(|_| lacks_states);
         if let Some(old_shape) = unmarked.and_then(|_| old.named(id)) {
             comparison.holders = [Holder::State(state); 2];
             comparison.shape(id, old_shape, shape, start_of(state));

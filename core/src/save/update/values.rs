@@ -103,10 +103,9 @@ impl<'a> Comparison<'a> {
             self.new_field(path, field, start);
         }
         for (field, _) in old.fields.iter().zip(is_kept).filter(|(_, is_kept)| !is_kept) {
-            if let Some(successor) = new.fields.iter().find(|it| it.name.answers_to(&field.name.id))
-            {
+            if let Some(successor) = new.field_successor(&field.name.id).map(|at| &new.fields[at]) {
                 self.merged.push((unmatched(self.holders[0], field), &successor.name.id));
-            } else if !new.retired.contains(&field.name.id) {
+            } else if !new.has_retired(&field.name.id) {
                 self.removed.push(unmatched(self.holders[0], field));
             }
         }

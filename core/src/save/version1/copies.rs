@@ -11,6 +11,7 @@ use crate::model::{
     Contents, Items, Leaf, Model, RecordView, Reference, SpanSort, SpanType, Target, View, Writer,
 };
 use crate::pack::PackError;
+use crate::pack::StoredPools;
 use crate::pack::blobs::{ArchivedGroup, ArchivedLevelBlob};
 use crate::save::format::{Origin, Owner, SaveBlob, SavedCopy, SavedSpan};
 use crate::save::names::open_pack;
@@ -124,7 +125,9 @@ impl<'a> RestoredLevel<'a> {
     }
 
     fn bytes(&self, ty: SpanType, span: Span) -> Option<&'a [u8]> {
-        self.blob.pools.get(ty.pool)?.get(span.bytes(self.model.item(ty).size)?)
+        StoredPools::new(self.model, &self.blob.pools)
+            .get(ty.pool)
+            .get(span.bytes(self.model.item(ty).size)?)
     }
 
     fn items(&self, ty: SpanType, span: Span) -> Option<Items<'a, 'a>> {

@@ -60,12 +60,13 @@ fn the_whole_schema_travels_outside_the_content_hash() {
     assert_eq!(pack.content_hash(), Content::workshop().pack().content_hash());
 
     let whole = pack.archive().whole_schema().unwrap().unwrap();
-    let purse = whole.named_type("purse").unwrap();
+    let purse = whole.types.iter().find(|it| it.record.name.id == "purse").unwrap();
     assert_eq!(purse.state, [State::Resource]);
     assert_eq!(purse.record.properties[0].name, Name::new("gold", ""));
-    assert_eq!(whole.component("charge").unwrap().record.properties.len(), 1);
+    let charge = whole.components.iter().find(|it| it.record.name.id == "charge");
+    assert_eq!(charge.unwrap().record.properties.len(), 1);
     assert_eq!(whole.kinds[0].components, ["charge", "papers", "place", "robot"]);
-    assert!(pack.archive().schema().unwrap().named_type("purse").is_none());
+    assert!(pack.archive().schema().unwrap().types.iter().all(|it| it.record.name.id != "purse"));
 
     // The plain command knows as much from schema.json.
     let plain = Content::copy_of(precast_tests::WORKSHOP, None);
