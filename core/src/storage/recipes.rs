@@ -89,7 +89,11 @@ pub struct Recipe {
 impl Recipe {
     /// The recipe of `K`, if it has one.
     pub fn of<K: Kind>() -> Option<Self> {
-        K::RECIPE.map(|_| Self {
+        // A constant condition, so that a kind with no recipe does not have these functions compiled for it.
+        if const { K::RECIPE.is_none() } {
+            return None;
+        }
+        Some(Self {
             kind: Model::kind_of::<K>,
             run: complete_rows::<K>,
             run_checked: complete_checked::<K>,

@@ -72,12 +72,19 @@ impl Rules {
                         breed,
                         bounds,
                     );
-                    age(&mut lives[rows.clone()], |row| {
-                        let key = swarm::key(positions[start + row].0);
-                        let place = goal + births.fork(key).in_disc() * breed.spread;
-                        let at = Position(place.clamp(bounds.min, bounds.max));
-                        died(start + row, (at, Velocity(Vec2::ZERO), seeker, Life(breed.lifetime)));
-                    });
+                    age(
+                        &mut lives[rows.clone()],
+                        #[inline(always)]
+                        |row| {
+                            let key = swarm::key(positions[start + row].0);
+                            let place = goal + births.fork(key).in_disc() * breed.spread;
+                            let at = Position(place.clamp(bounds.min, bounds.max));
+                            died(
+                                start + row,
+                                (at, Velocity(Vec2::ZERO), seeker, Life(breed.lifetime)),
+                            );
+                        },
+                    );
                     start = rows.end;
                 }
             },
@@ -89,10 +96,18 @@ impl Rules {
 fn run_length(seekers: &[Seeker]) -> usize {
     let first = seekers[0];
     let same = |seeker: &Seeker| (seeker.0 == first.0) & (seeker.1 == first.1);
-    let blocks = seekers.as_chunks::<32>().0.iter();
-    let whole =
-        32 * blocks.take_while(|block| block.iter().fold(true, |all, it| all & same(it))).count();
-    whole + seekers[whole..].iter().take_while(|it| same(it)).count()
+    // Loops, since `take_while` would stay a call to baseline code here.
+    let mut whole = 0;
+    for block in seekers.as_chunks::<32>().0 {
+        if !block.iter().fold(true, |all, it| all & same(it)) {
+            break;
+        }
+        whole += 32;
+    }
+    while seekers.get(whole).is_some_and(same) {
+        whole += 1;
+    }
+    whole
 }
 
 #[inline(always)]

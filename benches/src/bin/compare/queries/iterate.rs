@@ -131,7 +131,11 @@ pub fn serial(n: usize) -> Row {
     add_shipyard(&mut race, n, move |mut at, by| {
         wide(
             #[inline(always)]
-            || (&mut at, &by).iter().for_each(move |(at, by)| at.0 += by.0 * dt),
+            || {
+                for (at, by) in (&mut at, &by).iter() {
+                    at.0 += by.0 * dt;
+                }
+            },
         )
     });
     race.add(

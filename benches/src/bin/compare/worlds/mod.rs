@@ -24,7 +24,9 @@ pub fn hecs(n: usize) -> (hecs::World, Vec<hecs::Entity>) {
 #[inline(always)]
 pub fn fill<T: hecs::Component>(batch: &hecs::ColumnBatchBuilder, values: impl Iterator<Item = T>) {
     let mut column = batch.writer().unwrap();
-    values.for_each(|value| assert!(column.push(value).is_ok()));
+    for value in values {
+        assert!(column.push(value).is_ok());
+    }
 }
 
 pub fn hecs_columns(bodies: impl ExactSizeIterator<Item = Parts> + Clone) -> hecs::ColumnBatch {
