@@ -102,9 +102,7 @@ impl<'a> SaveLoader<'a> {
                 authored_levels.instance(level, copy).map_err(|why| authoring_error(why, level))?,
             );
         }
-        let sparse = levels.iter().flat_map(|level| level.blob().sparse.iter());
-        let sparse = BTreeSet::from_iter(sparse.map(|group| group.columns[0].component()));
-        self.write_values(&matching, &authored, &sparse, store)?;
+        self.write_values(&matching, &levels, &authored, store)?;
         write_new_entities(&matching, &levels, &objects, &authored, store);
         Ok(())
     }
@@ -112,8 +110,8 @@ impl<'a> SaveLoader<'a> {
     fn write_values(
         &mut self,
         matching: &Matching,
+        levels: &[Level<'_>],
         authored: &[Option<Authored>],
-        authored_sparse: &BTreeSet<usize>,
         store: &mut Store,
     ) -> Result<(), SaveError> {
         let mut origins = vec![None; matching.tables.len()];
@@ -121,6 +119,15 @@ impl<'a> SaveLoader<'a> {
             for (ordinal, (state, _)) in (0..).zip(states) {
                 if let ObjectState::Alive(index) = *state {
                     origins[index] = level.as_ref().map(|level| (level, Entity::authored(ordinal)));
+                }
+            }
+        }
+        let mut authored_sparse = vec![BTreeSet::new(); store.table_count()];
+        for (states, level) in matching.objects.iter().zip(levels) {
+            for group in level.blob().sparse.iter() {
+                for ordinal in group.ordinals.iter() {
+                    let (_, table) = states[ordinal.to_native() as usize];
+                    authored_sparse[table].insert(group.columns[0].component());
                 }
             }
         }
@@ -134,7 +141,7 @@ impl<'a> SaveLoader<'a> {
                 let index = first + saved_row;
                 let Some(table) = matching.tables[index] else { continue };
                 let (sources, dropped) = by_table.entry(table).or_insert_with(|| {
-                    self.sources(saved, store.components(table), authored_sparse)
+                    self.sources(saved, store.components(table), &authored_sparse[table])
                 });
                 let authored = origins[index];
                 let transfer = Transfer { index, saved_row, table, row: rows[table], authored };
@@ -150,7 +157,7 @@ impl<'a> SaveLoader<'a> {
     }
 
     /// The components that a saved table's entities are to have, and the saved columns that none of those takes.
-    /// `authored_sparse` are the sparse components that the save's levels give to any entity.
+    /// `authored_sparse` are the sparse components that the save's levels give to any entity of the new table.
     fn sources(
         &mut self,
         saved: &'a SavedTable,
@@ -159,7 +166,9 @@ impl<'a> SaveLoader<'a> {
     ) -> (Vec<Source<'a>>, Vec<&'a SavedColumn>) {
         let old = &*self.save.model;
         let model = self.catalog.model();
-        let sparse = model.sparse_components().iter().copied();
+        let kept = saved.columns.iter().filter_map(|it| model.component_successor(&it.component));
+        let mut sparse = authored_sparse.clone();
+        sparse.extend(kept.filter(|&component| model.components()[component].sparse));
         let sources =
             dense.into_iter().chain(sparse).map(|component| Source { component, saved: None });
         let mut sources = Vec::from_iter(sources);
@@ -181,11 +190,6 @@ impl<'a> SaveLoader<'a> {
                 self.note(Change::Renamed("component", &column.component, id));
             }
         }
-        sources.retain(|Source { component, saved }| {
-            saved.is_some()
-                || !model.components()[*component].sparse
-                || authored_sparse.contains(component)
-        });
         (sources, dropped)
     }
 

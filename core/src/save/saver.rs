@@ -8,7 +8,7 @@ use super::format::{
 };
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
-use crate::model::{Leaf, RecordWriter, Reference, SpanType, Target, Writer, undeclared};
+use crate::model::{Leaf, Model, RecordWriter, Reference, SpanType, Target, Writer, undeclared};
 use crate::schema::plain::{Entity, LevelId, Record, Span, bytes_of};
 use crate::schema::tokens;
 use crate::storage::{Authored, AuthoredLevels, Instance, Store};
@@ -45,7 +45,31 @@ struct UsedTable {
     first: u32,
     /// The component of each column.
     components: Vec<usize>,
+    /// How many of the columns are dense. The sparse ones follow, in order.
+    dense: usize,
     capacity: u32,
+}
+
+impl UsedTable {
+    /// Adds an empty column for a sparse component that no row has, in which to note the rows that have lost it.
+    fn add_sparse(&mut self, model: &Model, component: usize) {
+        let Err(at) = self.components[self.dense..].binary_search(&component) else { return };
+        let id = model.components()[component].record.name.id.clone();
+        let column = SavedColumn {
+            component: id,
+            rows: Some(Vec::new()),
+            values: Vec::new(),
+            untouched: Vec::new(),
+            toggled: Vec::new(),
+        };
+        self.components.insert(self.dense + at, component);
+        self.saved.columns.insert(self.dense + at, column);
+    }
+}
+
+/// The table of a living entity, by its number.
+fn table_of(tables: &mut [UsedTable], number: u32) -> &mut UsedTable {
+    &mut tables[tables.partition_point(|table| table.first <= number) - 1]
 }
 
 /// A save being made. It writes the store's entities itself. Each other part of a world writes its own state, and
@@ -260,7 +284,9 @@ impl<'a> Saver<'a> {
         if handles.living.is_empty() && handles.free.is_empty() {
             return None;
         }
-        let components = [&store.components(table), model.sparse_components()].concat();
+        let mut components = store.components(table);
+        let dense = components.len();
+        components.extend(store.sparse_components(table));
         let column = |component: usize| {
             let record = &model.components()[component].record;
             let mut values = Vec::new();
@@ -287,7 +313,7 @@ impl<'a> Saver<'a> {
             columns: columns.collect(),
             free: handles.free.iter().map(|entity| entity.parts()).collect(),
         };
-        Some(UsedTable { saved, first, components, capacity: store.capacity(table) as u32 })
+        Some(UsedTable { saved, first, components, dense, capacity: store.capacity(table) as u32 })
     }
 
     /// `copy` has the instance's entities in id order, or is `None` for the world's own level.
@@ -305,6 +331,14 @@ impl<'a> Saver<'a> {
                 .map(|at| self.living_number(Entity::authored(at)).unwrap_or(0))
                 .collect(),
         };
+        for group in level.blob().sparse.iter() {
+            let numbers =
+                group.ordinals.iter().filter_map(|at| entities.get(at.to_native() as usize));
+            for &number in numbers.filter(|&&it| (1..=self.living.len() as u32).contains(&it)) {
+                table_of(tables, number)
+                    .add_sparse(self.catalog.model(), group.columns[0].component());
+            }
+        }
         let authored = authored.instance(level, copy.map(|entities| (entities, instance.offset)));
         self.mark_changes_from_level(authored.ok().flatten().as_ref(), &entities, tables);
         let id = instance.id.uuid().into_bytes();
@@ -323,8 +357,11 @@ impl<'a> Saver<'a> {
         let model = self.catalog.model();
         for (ordinal, &number) in (0..).zip(numbers) {
             let Some(&entity) = super::format::numbered(&self.living, number) else { continue };
-            let table = tables.partition_point(|table| table.first <= number) - 1;
-            let UsedTable { first, components, saved, .. } = &mut tables[table];
+            let table = table_of(tables, number);
+            if authored.is_none() {
+                model.sparse_components().iter().for_each(|&it| table.add_sparse(model, it));
+            }
+            let UsedTable { first, components, saved, .. } = table;
             let row = number - *first;
             for (column, &component) in saved.columns.iter_mut().zip(&*components) {
                 let fields = &model.components()[component].record.fields;

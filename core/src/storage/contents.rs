@@ -45,6 +45,13 @@ impl Store {
         self.pending.components(&self.registry, table).collect()
     }
 
+    /// The sparse components that any of a table's entities has, in order.
+    pub(crate) fn sparse_components(&self, table: usize) -> impl Iterator<Item = usize> {
+        let sparse = self.registry.tables[table].sparse.iter();
+        let used = sparse.filter(|sparse| sparse.present.iter().any(|&word| word != 0));
+        used.map(|sparse| sparse.column.component)
+    }
+
     /// Each placed copy of a level, and its entities in id order.
     pub(crate) fn placements(&self) -> impl Iterator<Item = (Instance, &[Entity])> {
         let bindings = &self.registry.bindings;

@@ -1,6 +1,7 @@
 //! What content does not use costs nothing in a pack or a save, and large schemas read as small ones do.
 
-use precast::{Engine, Game, InstanceId, Limits, Revision};
+use precast::{Engine, Game, InstanceId, Limits, Pack, Revision};
+use precast_tests::forge::reseal_pack;
 use precast_tests::{Content, dump, level};
 use serde_json::{Value, json};
 
@@ -100,4 +101,28 @@ fn json_schemas_grow_in_proportion_to_the_schema() {
         let [small, large] = [8, 80].map(|count| size(count, has_kinds));
         assert!(large < 10 * small, "{small} bytes became {large}");
     }
+}
+
+#[test]
+fn forged_lists_of_kinds_and_pools_are_refused_or_harmless() {
+    let sound = revision(&kinds(80));
+    let game = Game::untyped(sound.model().clone());
+    let index = sound.archive().index();
+    let blob = &index.blobs[index.levels[0].blob.to_native() as usize];
+    let start = blob.offset.to_native() as usize;
+    let mut refusals = String::new();
+    for at in (start..start + blob.len.to_native() as usize).step_by(4) {
+        for number in [0, 6, 80, 81, u32::MAX] {
+            let mut bytes = sound.archive().bytes().to_vec();
+            bytes[at..at + 4].copy_from_slice(&number.to_le_bytes());
+            let forged =
+                Revision::new(&game, Pack::from_bytes(reseal_pack(bytes)).unwrap()).unwrap();
+            match forged.verify_all() {
+                Ok(()) => assert!(dump(&forged)["levels"].to_string().contains("entities")),
+                Err(error) => refusals += &error.to_string(),
+            }
+        }
+    }
+    assert!(refusals.contains("its kinds are not the schema's"));
+    assert!(refusals.contains("its lists have the wrong size"));
 }

@@ -7,57 +7,95 @@ use crate::convert::Likeness;
 use crate::model::{Field, Model, Structure};
 use crate::schema::State;
 
-/// What a schema has gained, indexed by where it lies.
+/// What a schema has gained, indexed so that a removed thing is compared only with those that it could have become.
 pub(super) struct Additions<'s, 'a> {
-    models: [&'a Model; 2],
     all: &'s [Unmatched<'a>],
-    /// The positions of those that lie in each new kind's dense components.
-    by_kind: BTreeMap<usize, Vec<usize>>,
-    /// The positions of the rest, which are near everything.
-    anywhere: Vec<usize>,
+    /// The positions of those that have each trait, in order.
+    by_trait: BTreeMap<Trait<'s>, Vec<usize>>,
+    /// The positions of those that lie in each new kind's dense components, and under `None` of all the rest.
+    by_kind: BTreeMap<Option<usize>, Vec<usize>>,
+}
+
+/// There is a doubt only about two things that share one of these.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Trait<'s> {
+    /// It is a component or a type of state.
+    Whole,
+    /// It is a field of the record at this path.
+    FieldOf(&'s str),
+    /// It is a field with this id, or holds one.
+    Holds(&'s str),
+}
+
+fn traits<'s>(model: &'s Model, unmatched: &'s Unmatched<'_>) -> BTreeSet<Trait<'s>> {
+    let place = unmatched.parent.as_ref().map_or(Trait::Whole, |(path, _)| Trait::FieldOf(path));
+    let fields = inner_fields(model, unmatched).into_iter();
+    fields.map(|field| Trait::Holds(&field.name.id)).chain([place]).collect()
+}
+
+/// The kinds that have a dense component. What any entity may have, or none has, gives one `None`.
+fn kinds(model: &Model, holder: Holder) -> Vec<Option<usize>> {
+    match holder {
+        Holder::Component(at) if !model.components()[at].sparse && !model.kinds().is_empty() => {
+            model.components()[at].kinds.iter().copied().map(Some).collect()
+        }
+        _ => vec![None],
+    }
 }
 
 impl<'s, 'a> Additions<'s, 'a> {
-    pub fn new(models @ [_, new]: [&'a Model; 2], all: &'s [Unmatched<'a>]) -> Self {
-        let mut additions = Self { models, all, by_kind: BTreeMap::new(), anywhere: Vec::new() };
+    pub fn new(new: &'a Model, all: &'s [Unmatched<'a>]) -> Self {
+        let mut by_trait = BTreeMap::<_, Vec<_>>::new();
+        let mut by_kind = BTreeMap::<_, Vec<_>>::new();
         for (position, added) in all.iter().enumerate() {
-            match added.holder {
-                Holder::Component(at) if !new.components()[at].sparse => {
-                    for &kind in &new.components()[at].kinds {
-                        additions.by_kind.entry(kind).or_default().push(position);
-                    }
-                }
-                _ => additions.anywhere.push(position),
+            for kind in kinds(new, added.holder) {
+                by_kind.entry(kind).or_default().push(position);
             }
+            traits(new, added)
+                .into_iter()
+                .for_each(|it| by_trait.entry(it).or_default().push(position));
         }
-        additions
+        Self { all, by_trait, by_kind }
     }
 
-    /// Those to which a value of an old holder may have moved, in order. Components are near if one entity can have
-    /// had the first and have the second.
-    pub fn near(&self, holder: Holder) -> Box<dyn Iterator<Item = &'s Unmatched<'a>> + 's> {
-        let [old, new] = self.models;
-        let all = self.all;
-        let kinds = match holder {
-            Holder::Component(at) if !old.components()[at].sparse && !old.kinds().is_empty() => {
-                &old.components()[at].kinds
+    /// Why the first of them that may be `removed` may be so, and what settles it.
+    pub fn doubt(&self, removed: &'s Unmatched<'a>, likeness: &mut Likeness<'a>) -> Option<String> {
+        let mut first = None;
+        let mut end = self.all.len();
+        for positions in self.candidates(removed, [likeness.old, likeness.new]) {
+            let mut earlier = positions.iter().take_while(|&&at| at < end);
+            let found = earlier.find_map(|&at| Some((at, likeness.doubt(removed, &self.all[at])?)));
+            if let Some((at, doubt)) = found {
+                end = at;
+                first = Some(doubt);
             }
-            _ => return Box::new(all.iter()),
+        }
+        first
+    }
+
+    /// Lists that between them have everything that `removed` may be, from whichever index gives fewer.
+    fn candidates(
+        &self,
+        removed: &'s Unmatched<'a>,
+        [old, new]: [&'a Model; 2],
+    ) -> Vec<&Vec<usize>> {
+        let traits = traits(old, removed);
+        let alike = Vec::from_iter(traits.iter().filter_map(|it| self.by_trait.get(it)));
+        let Some(kinds) = kinds(old, removed.holder).into_iter().collect::<Option<Vec<_>>>() else {
+            return alike;
         };
-        let successors = kinds.iter().filter_map(|&kind| new.kind_successor(old.kind_id(kind)));
-        let own = successors.filter_map(|kind| self.by_kind.get(&kind)).flatten();
-        let positions = BTreeSet::from_iter(own.chain(&self.anywhere).copied());
-        Box::new(positions.into_iter().map(|at| &all[at]))
+        let successors = kinds.into_iter().map(|kind| new.kind_successor(old.kind_id(kind)));
+        let near = Vec::from_iter(successors.chain([None]).filter_map(|it| self.by_kind.get(&it)));
+        std::cmp::min_by_key(alike, near, |lists| lists.iter().map(|it| it.len()).sum::<usize>())
     }
 }
 
 impl<'a> Likeness<'a> {
     /// Why `added` may be `removed`, and what settles it.
-    pub(super) fn doubt(
-        &mut self,
-        removed: &Unmatched<'a>,
-        added: &Unmatched<'a>,
-    ) -> Option<String> {
+    fn doubt(&mut self, removed: &Unmatched<'a>, added: &Unmatched<'a>) -> Option<String> {
+        if !self.are_near(removed.holder, added.holder) {
+            return None;
+        }
         let id = removed.id;
         let name = added.name();
         if self.may_be_renamed(removed, added) {
@@ -107,6 +145,17 @@ impl<'a> Likeness<'a> {
             }
             _ => false,
         }
+    }
+
+    /// Components are near if one entity can have had the first and have the second.
+    fn are_near(&self, old: Holder, new: Holder) -> bool {
+        let (Holder::Component(old), Holder::Component(new)) = (old, new) else { return true };
+        let [was, now] = [&self.old.components()[old], &self.new.components()[new]];
+        let has_new = |&kind: &usize| {
+            let successor = self.new.kind_successor(self.old.kind_id(kind));
+            successor.is_some_and(|kind| self.new.kind_has(kind, new))
+        };
+        was.sparse || now.sparse || self.old.kinds().is_empty() || was.kinds.iter().any(has_new)
     }
 }
 

@@ -85,10 +85,9 @@ impl Update {
         let Comparison { hazards, removed, added, merged, .. } = comparison;
         let mut update = Self { hazards, ..Self::default() };
         let mut likeness = Likeness::new(old, new);
-        let additions = Additions::new([old, new], &added);
+        let additions = Additions::new(new, &added);
         let doubts = removed.iter().filter_map(|unmatched| {
-            let doubt =
-                additions.near(unmatched.holder).find_map(|new| likeness.doubt(unmatched, new))?;
+            let doubt = additions.doubt(unmatched, &mut likeness)?;
             Some((unmatched, format!("is gone, {doubt}")))
         });
         let merges =
