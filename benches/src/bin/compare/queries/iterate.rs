@@ -128,15 +128,9 @@ pub fn serial(n: usize) -> Row {
         query.run(|tables| flecs_advance(tables, dt));
     };
     race.add("flecs", (world.new_query(), world), tables, |(_, world)| flecs_digest(world));
+    // This loop is not inlined, so `wide` would do nothing for it. A `for`, which is, takes longer.
     add_shipyard(&mut race, n, move |mut at, by| {
-        wide(
-            #[inline(always)]
-            || {
-                for (at, by) in (&mut at, &by).iter() {
-                    at.0 += by.0 * dt;
-                }
-            },
-        )
+        (&mut at, &by).iter().for_each(move |(at, by)| at.0 += by.0 * dt)
     });
     race.add(
         "gecs",

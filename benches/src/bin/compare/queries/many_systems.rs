@@ -14,19 +14,18 @@ type System<W> = Box<dyn FnMut(&mut W)>;
 type Reader<W, E> = fn(&W, E) -> Option<f32>;
 
 fn game() -> Game {
-    let mut game = Game::new("many-systems");
-    seq!(N in 0..150 {
-        game = game.system(|t| {
+    let adders: [fn(Game) -> Game; STATS] = seq!(N in 0..150 {
+        [#(|game| game.system(|t| {
             for (own, other) in t.entities.query::<(&mut Stat<N>, &Stat<{ neighbour(N) }>)>() {
                 own.0 += other.0 * DT;
             }
             Ok(())
-        });
+        }),)*]
     });
-    game
+    adders.iter().fold(Game::new("many-systems"), |game, add| add(game))
 }
 
-fn hecs_system<const OWN: usize, const OTHER: usize>() -> System<hecs::World> {
+fn hecs_system<const OWN: usize, const OTHER: usize>(_: &mut hecs::World) -> System<hecs::World> {
     let mut query = hecs::PreparedQuery::<(&mut PeerStat<OWN>, &PeerStat<OTHER>)>::new();
     Box::new(move |world| {
         for (own, other) in query.query_mut(world) {
@@ -53,10 +52,11 @@ fn digest<W, E: Copy>(world: &W, handles: &[E], readers: &[Reader<W, E>; STATS])
 fn add_peer<W: 'static, E: Copy + 'static>(
     race: &mut Race<'_>,
     name: &'static str,
-    (world, handles): (W, Vec<E>),
-    mut systems: [System<W>; STATS],
+    (mut world, handles): (W, Vec<E>),
+    makers: [fn(&mut W) -> System<W>; STATS],
     readers: [Reader<W, E>; STATS],
 ) {
+    let mut systems = makers.map(|make| make(&mut world));
     let tick = move |world: &mut W| systems.iter_mut().for_each(|system| system(world));
     race.add(name, world, tick, move |world| digest(world, &handles, &readers));
 }
@@ -70,17 +70,16 @@ pub fn run(n: usize, kinds: usize) -> Row {
     });
     race.add("precast", engine, step, move |engine| digest(engine, &handles, &readers));
 
-    let systems = seq!(N in 0..150 { [#(hecs_system::<N, { neighbour(N) }>(),)*] });
+    let systems = seq!(N in 0..150 { [#(hecs_system::<N, { neighbour(N) }> as _,)*] });
     let readers: [Reader<hecs::World, _>; STATS] = seq!(N in 0..150 {
         [#(|world, entity| Some(world.get::<&PeerStat<N>>(entity).ok()?.0),)*]
     });
     add_peer(&mut race, "hecs", many_kinds::hecs(n, kinds), systems, readers);
 
-    let mut bevy = many_kinds::bevy(n, kinds);
-    let systems = seq!(N in 0..150 { [#(bevy_system::<N, { neighbour(N) }>(&mut bevy.0),)*] });
+    let systems = seq!(N in 0..150 { [#(bevy_system::<N, { neighbour(N) }> as _,)*] });
     let readers: [Reader<BevyWorld, _>; STATS] = seq!(N in 0..150 {
         [#(|world, entity| Some(world.get::<PeerStat<N>>(entity)?.0),)*]
     });
-    add_peer(&mut race, "bevy", bevy, systems, readers);
+    add_peer(&mut race, "bevy", many_kinds::bevy(n, kinds), systems, readers);
     race.run("many-systems", n, 1, 100, 51).in_microseconds()
 }
