@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 use std::sync::Mutex;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 use crate::determinism::float_mode::StandardFloats;
 
@@ -76,6 +76,20 @@ pub(crate) fn share(executor: &dyn Executor, count: usize, work: &(dyn Fn(Claims
         executor.run(&job);
     }
     job();
+}
+
+/// Does `work` on each item once, with its index, on any thread.
+#[allow(unsafe_code)]
+pub(crate) fn each_mut<T: Send>(
+    executor: &dyn Executor,
+    items: &mut [T],
+    work: &(dyn Fn(usize, &mut T) + Sync),
+) {
+    let start = AtomicPtr::new(items.as_mut_ptr());
+    share(executor, items.len(), &|claims| {
+        // SAFETY: the items are borrowed exclusively, and each index is claimed once.
+        claims.for_each(|index| work(index, unsafe { &mut *start.load(Relaxed).add(index) }));
+    });
 }
 
 /// Does each task once, on several threads if they cover enough `bytes`.

@@ -84,6 +84,27 @@ impl AnyVec {
         fits
     }
 
+    /// The most items that it can hold.
+    pub(crate) fn capacity(&self) -> usize {
+        self.capacity
+    }
+
+    /// Writes an item past the last, through a shared borrow.
+    ///
+    /// # Safety
+    /// The place is within capacity and past the items, and nothing else is writing it.
+    #[inline]
+    pub(crate) unsafe fn write_spare<T: 'static>(&self, place: usize, item: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.start::<T>().add(place).write(item) };
+    }
+
+    /// # Safety
+    /// Each new item has been written with `write_spare`.
+    pub(crate) unsafe fn extend_to(&mut self, len: usize) {
+        self.len = len;
+    }
+
     /// The items.
     #[inline]
     pub fn items<T: 'static>(&self) -> &[T] {

@@ -1,19 +1,27 @@
-//! Memory that is reserved fallibly and touched at once, so that a frame never meets a page fault.
+//! Memory that is reserved fallibly at load, so that a frame never asks for more, and that knows what was written.
 
 mod any_vec;
+pub(crate) mod bits;
 pub mod budget;
 mod carve;
 mod fallible;
+mod history;
+mod lazy;
+pub(crate) mod marks;
 mod pages;
 mod region;
 mod snapshot;
+mod tracked;
 pub(crate) mod type_map;
 
 pub use any_vec::AnyVec;
-pub(crate) use carve::{Buffer, Carver};
+pub(crate) use carve::{Buffer, Carver, Reservation, Zone};
 pub use fallible::{try_box, try_collect, try_push, try_vec};
+pub(crate) use history::{Timeline, Transfer};
 pub use pages::ALIGN;
+pub(crate) use pages::PAGE;
 pub use region::Region;
 pub use snapshot::{Snapshot, SnapshotCopier};
+pub(crate) use tracked::{Tracked, Tracking};
 
 pub use crate::determinism::simd::prefetch;

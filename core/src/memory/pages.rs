@@ -5,7 +5,7 @@ use std::mem::MaybeUninit;
 /// Every region and buffer starts on a cache line.
 pub const ALIGN: usize = 64;
 
-pub(super) const PAGE: usize = 4 << 10;
+pub(crate) const PAGE: usize = 4 << 10;
 pub(super) const HUGE_PAGE: usize = 2 << 20;
 
 /// Asks for each huge page that lies wholly in `memory`. If the system refuses, ordinary pages do as well, only slower.

@@ -119,6 +119,10 @@ impl SnapshotCopier<'_> {
         self.direction == Direction::Restore
     }
 
+    pub(super) fn is_measuring(&self) -> bool {
+        self.direction == Direction::Measure
+    }
+
     /// Copies one value.
     pub fn value<T: Copy + Send + Sync + 'static>(&mut self, value: &mut T) {
         self.first(std::slice::from_mut(value), 1);

@@ -8,52 +8,75 @@ use crate::fault::OutOfMemory;
 
 /// An open-addressed map from types to values. It is never iterated, so the order of
 /// `TypeId`s, which differs between builds, reaches no result.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct TypeMap<V = u32> {
     /// A power of two in length, and at most a quarter full.
-    buckets: Vec<Option<(TypeId, V)>>,
+    buckets: Vec<(TypeId, V)>,
 }
 
-impl<V> Default for TypeMap<V> {
-    fn default() -> Self {
-        Self { buckets: Vec::new() }
-    }
-}
+/// A borrowed [`TypeMap`], which a loop can keep in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct TypeTable<'a, V>(&'a [(TypeId, V)]);
 
-impl<V: Copy> TypeMap<V> {
+/// The type in a bucket that is empty.
+struct Vacant;
+
+impl<V: Copy> TypeTable<'_, V> {
     /// The value for `T`.
     #[inline(always)]
-    pub fn get<T: 'static>(&self) -> Option<V> {
+    pub fn get<T: 'static>(self) -> Option<V> {
         let wanted = TypeId::of::<T>();
         let mut at = first_bucket(wanted);
         loop {
-            at &= self.buckets.len().wrapping_sub(1);
-            let (found, value) = (*self.buckets.get(at)?)?;
-            if found == wanted {
-                return Some(value);
+            at &= self.0.len().wrapping_sub(1);
+            let (found, value) = self.0.get(at)?;
+            if *found == wanted {
+                return Some(*value);
+            }
+            if *found == TypeId::of::<Vacant>() {
+                return None;
             }
             at += 1;
         }
     }
+}
+
+impl<V: Copy> TypeMap<V> {
+    #[inline(always)]
+    pub fn table(&self) -> TypeTable<'_, V> {
+        TypeTable(&self.buckets)
+    }
+
+    /// The value for `T`.
+    #[inline(always)]
+    pub fn get<T: 'static>(&self) -> Option<V> {
+        self.table().get::<T>()
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&*self.buckets)
+    }
 
     /// The same types, with other values.
-    pub fn map<W>(&self, convert: impl Fn(V) -> W) -> Result<TypeMap<W>, OutOfMemory> {
-        let buckets =
-            self.buckets.iter().map(|bucket| bucket.map(|(id, value)| (id, convert(value))));
-        Ok(TypeMap { buckets: try_collect(buckets)? })
+    pub fn map<W: Default>(&self, convert: impl Fn(V) -> W) -> Result<TypeMap<W>, OutOfMemory> {
+        let convert = |&(id, value): &(TypeId, V)| {
+            (id, if id == TypeId::of::<Vacant>() { W::default() } else { convert(value) })
+        };
+        Ok(TypeMap { buckets: try_collect(self.buckets.iter().map(convert))? })
     }
 }
 
 impl FromIterator<(TypeId, usize)> for TypeMap {
     fn from_iter<I: IntoIterator<Item = (TypeId, usize)>>(entries: I) -> Self {
         let entries: Vec<_> = entries.into_iter().collect();
-        let mut buckets = vec![None; (entries.len() * 4).next_power_of_two()];
+        let vacant = TypeId::of::<Vacant>();
+        let mut buckets = vec![(vacant, 0); (entries.len() * 4).next_power_of_two()];
         for (id, index) in entries {
             let mut at = first_bucket(id) % buckets.len();
-            while buckets[at].is_some() {
+            while buckets[at].0 != vacant {
                 at = (at + 1) % buckets.len();
             }
-            buckets[at] = Some((id, index as u32));
+            buckets[at] = (id, index as u32);
         }
         Self { buckets }
     }

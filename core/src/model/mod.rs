@@ -85,7 +85,7 @@ pub struct Model {
     sparse: Vec<usize>,
     has_rules: bool,
     has_nested_rules: bool,
-    component_types: TypeMap,
+    pub(crate) component_types: TypeMap,
     pub(crate) kind_types: TypeMap,
     pub(crate) table_types: TypeMap,
     record_types: TypeMap,

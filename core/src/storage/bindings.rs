@@ -58,6 +58,10 @@ pub(super) struct Bindings {
     /// For each slot, where in `entities` its last bound entity lies.
     origins: Vec<u32>,
     last_serial: u64,
+    /// Numbers each state of the table, so that a checkpoint or the hash can tell that it has not changed. No number is
+    /// given twice, even after a restore.
+    pub version: u64,
+    last_version: u64,
     /// The pools of placements and of bound entities.
     pub usage: [Usage<'static>; 2],
 }
@@ -77,7 +81,18 @@ impl Bindings {
     pub fn new(root: LevelId) -> Self {
         let (prepared, placed, by_id, entities, origins, last_serial) = Default::default();
         let usage = [Pool::Instances, Pool::BoundObjects].map(|pool| Usage::new(pool, 0, 0));
-        Self { root, prepared, placed, by_id, entities, origins, last_serial, usage }
+        Self {
+            root,
+            prepared,
+            placed,
+            by_id,
+            entities,
+            origins,
+            last_serial,
+            version: 0,
+            last_version: 0,
+            usage,
+        }
     }
 
     pub async fn reserve(
@@ -123,7 +138,7 @@ impl Bindings {
 
     #[inline]
     pub fn publish(&mut self, placements: &mut PendingPlacements) {
-        if !placements.placed.is_empty() || !placements.removed.is_empty() {
+        if !placements.is_empty() {
             self.publish_some(placements, |_| true);
         }
     }
@@ -134,6 +149,7 @@ impl Bindings {
         placements: &mut PendingPlacements,
         is_alive: impl Fn(usize) -> bool,
     ) {
+        self.advance_version();
         for mut placement in placements.placed.drain(..) {
             let id = placement.instance.id;
             let entities = &placements.entities[placement.start..][..placement.len];
@@ -181,18 +197,37 @@ impl Bindings {
     }
 
     pub fn clear(&mut self) {
+        self.advance_version();
         self.remove(|_| true);
     }
 
+    fn advance_version(&mut self) {
+        self.last_version += 1;
+        self.version = self.last_version;
+    }
+
     /// `prepared` is left out: it changes only with the world's content, and no checkpoint outlasts that.
-    pub fn checkpoint(&mut self, slots: usize, copier: &mut SnapshotCopier<'_>) {
-        let Self { root: _, prepared: _, placed, by_id, entities, origins, last_serial, usage: _ } =
-            self;
-        copier.vec(placed);
-        copier.vec(by_id);
-        copier.vec(entities);
-        copier.first(origins, if entities.is_empty() { 0 } else { slots });
-        copier.value(last_serial);
+    pub fn checkpoint(&mut self, store: u64, slots: usize, copier: &mut SnapshotCopier<'_>) {
+        let Self {
+            root: _,
+            prepared: _,
+            placed,
+            by_id,
+            entities,
+            origins,
+            last_serial,
+            version,
+            last_version: _,
+            usage: _,
+        } = self;
+        copier.stamped([store, *version], |copier| {
+            copier.vec(placed);
+            copier.vec(by_id);
+            copier.vec(entities);
+            copier.first(origins, if entities.is_empty() { 0 } else { slots });
+            copier.value(last_serial);
+        });
+        copier.value(version);
     }
 
     pub fn hash(&self, hasher: &mut StateHasher<'_>) {
@@ -208,6 +243,11 @@ impl Bindings {
 }
 
 impl PendingPlacements {
+    #[inline]
+    pub fn is_empty(&self) -> bool {
+        self.placed.is_empty() && self.removed.is_empty()
+    }
+
     pub fn clear(&mut self) {
         self.placed.clear();
         self.entities.clear();

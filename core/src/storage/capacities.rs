@@ -30,8 +30,8 @@ pub struct Capacities<'a> {
     pub parents: Option<Parents>,
     /// Whether levels that have links in the catalog may be placed.
     pub relinks: bool,
-    /// Whether there can be checkpoints.
-    pub checkpoints: bool,
+    /// How many checkpoints can be kept.
+    pub checkpoints: usize,
     /// Whether to track spawns and despawns for the host.
     pub feed: bool,
     /// Whether loops may use more than the baseline instruction set.
@@ -53,7 +53,7 @@ impl Capacities<'_> {
         spare_tables: 0,
         parents: None,
         relinks: false,
-        checkpoints: false,
+        checkpoints: 0,
         feed: false,
         simd: true,
     };

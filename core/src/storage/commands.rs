@@ -4,8 +4,8 @@
 use std::slice::from_raw_parts;
 
 use super::fetch::EntitySlice;
-use super::mask::bit;
-use super::pending::{Pending, PendingTable, mark_despawning};
+use super::index::ComponentPtr;
+use super::pending::Pending;
 use super::recipes::Refusal;
 use super::registry::Registry;
 use super::rows::write_rows;
@@ -74,19 +74,21 @@ impl Commands<'_> {
             }
             // SAFETY: nothing borrows a row that is within capacity and past the committed ones, and a
             // starting value is a value of its component.
-            value.fill(unsafe { column.spare_rows(row..row + 1) });
+            value.fill(unsafe { column.bytes.spare_rows(row..row + 1) });
         }
         Ok(Some(self.give_handles(kind, row + 1).at(0)))
     }
 
     /// Gives handles to the rows of a table that have been written, up to `end`, which is within its capacity.
     #[inline(always)]
-    fn give_handles(&mut self, index: usize, end: usize) -> EntitySlice<'_> {
-        self.pending.touches_tables = true;
+    pub(super) fn give_handles(&mut self, index: usize, end: usize) -> EntitySlice<'_> {
         let registry = self.registry;
         let pending = &mut self.pending.tables[index];
         let table = &registry.tables[index];
         let start = std::mem::replace(&mut pending.end, end);
+        if start == table.len {
+            self.pending.touched_tables.insert(index);
+        }
         let rows = table.slots.start();
         let slots = registry.slots.start();
         while pending.used_slots < end {
@@ -104,6 +106,7 @@ impl Commands<'_> {
         // SAFETY: both are filled in this far, and are not written while `self` is borrowed.
         unsafe {
             EntitySlice {
+                table: index,
                 rows: from_raw_parts(rows.add(start), end - start),
                 slots: from_raw_parts(slots, self.pending.used_slots),
             }
@@ -127,31 +130,26 @@ impl Commands<'_> {
         }
         pending.despawn_queue[pending.despawn_count] = self.registry.packing.pack(table, row);
         pending.despawn_count += 1;
-        pending.touches_tables = true;
         true
     }
 
     /// Despawns each of a batch, passing over stale handles. It is faster than despawning one at a time.
     #[inline]
     pub fn despawn_batch(&mut self, batch: impl IntoIterator<Item = Entity>) {
-        self.pending.touches_tables = true;
+        let packing = self.registry.packing;
         let locator = self.pending.locator(self.registry);
         let mut locations = [0; 256];
         let mut len = 0;
         for entity in batch {
             if len == locations.len() {
-                mark_despawning(
-                    &mut self.pending.tables,
-                    self.registry.packing,
-                    &locations[..std::mem::take(&mut len)],
-                );
+                self.pending.mark_despawning(packing, &locations[..std::mem::take(&mut len)]);
             }
             if let Some(location) = locator.location(entity) {
                 locations[len] = location;
                 len += 1;
             }
         }
-        mark_despawning(&mut self.pending.tables, self.registry.packing, &locations[..len]);
+        self.pending.mark_despawning(packing, &locations[..len]);
     }
 
     /// Gives an entity a sparse component, or replaces the one that it has.
@@ -202,10 +200,12 @@ impl Commands<'_> {
         write: impl Fn(T, &mut [u8]),
     ) -> Result<(), Fault> {
         let locator = self.pending.locator(self.registry);
-        let tables = &mut *self.pending.tables;
-        let queue = &mut self.pending.additions[sparse];
-        let locations = &mut *queue.locations;
+        let Pending { tables, sparse: queues, touched_sparse, .. } = &mut *self.pending;
+        touched_sparse.insert(sparse);
+        let queue = &mut queues[sparse];
+        let rows = &mut *queue.rows;
         let values = &mut *queue.values;
+        let is_removing = queue.is_removing;
         let mut len = queue.len;
         let mut next = batch.next();
         'batch: loop {
@@ -213,21 +213,21 @@ impl Commands<'_> {
             let Some((table, _)) = locator.locate(tables, first) else {
                 break Err(Missing::Stale(first).into());
             };
-            let PendingTable { end, any_masks, ref mut removing, .. } = tables[table];
-            let removing = &mut *removing[sparse];
+            let end = tables[table].end;
+            let first_row = self.registry.tables[table].first_row;
             while let Some((entity, value)) = next.take() {
-                let Some((location, row)) = locator.locate_in(table, end, entity) else {
+                let Some(row) = locator.locate_in(table, end, entity) else {
                     next = Some((entity, value));
                     break;
                 };
-                let Some(place) = locations.get_mut(len) else {
+                let Some(place) = rows.get_mut(len) else {
                     break 'batch Err(Full { pool: Pool::Additions(id), capacity: len }.into());
                 };
-                *place = location;
+                *place = (first_row + row) as u32;
                 write(value, &mut values[len * size..][..size]);
                 // Of an addition and a removal in one tick, the later wins.
-                if any_masks {
-                    removing[bit(row).0] &= !bit(row).1;
+                if is_removing {
+                    queue.removing.remove(first_row + row);
                 }
                 len += 1;
                 // The length is stored now, so that the queue is whole if the iterator panics.
@@ -259,9 +259,12 @@ impl Commands<'_> {
     /// Returns whether any handle was not stale.
     #[inline(always)]
     fn mark_removals(&mut self, sparse: usize, batch: impl IntoIterator<Item = Entity>) -> bool {
-        self.pending.touches_tables = true;
         let locator = self.pending.locator(self.registry);
-        let tables = &mut *self.pending.tables;
+        let Pending { tables, sparse: queues, touched_sparse, .. } = &mut *self.pending;
+        touched_sparse.insert(sparse);
+        let queue = &mut queues[sparse];
+        queue.is_removing = true;
+        let mut insert = queue.removing.inserter();
         let mut any = false;
         let mut batch = batch.into_iter().peekable();
         while let Some(&first) = batch.peek() {
@@ -269,15 +272,11 @@ impl Commands<'_> {
                 batch.next();
                 continue;
             };
-            let PendingTable { end, any_masks, removing, .. } = &mut tables[table];
-            let end = *end;
-            let removing = &mut *removing[sparse];
-            *any_masks = true;
+            let end = tables[table].end;
+            let first_row = self.registry.tables[table].first_row;
             any = true;
-            while let Some((_, row)) =
-                batch.peek().and_then(|&entity| locator.locate_in(table, end, entity))
-            {
-                removing[bit(row).0] |= bit(row).1;
+            while let Some(row) = batch.peek().and_then(|&it| locator.locate_in(table, end, it)) {
+                insert(first_row + row);
                 batch.next();
             }
         }
@@ -288,29 +287,26 @@ impl Commands<'_> {
     /// Returns `false` if the handle was stale.
     pub fn snap(&mut self, entity: Entity) -> bool {
         let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
-        let table = &mut self.pending.tables[table];
-        let (word, bit) = bit(row);
-        if let Some(word) = table.snapping.get_mut(word) {
-            *word |= bit;
-            table.any_masks = true;
-            self.pending.touches_tables = true;
-        }
+        self.snap_row(table, row);
         true
     }
 
-    /// Whether an entity has interpolated components but no previous values, as after a spawn or a snap.
-    #[doc(hidden)]
+    pub(super) fn snap_row(&mut self, table: usize, row: usize) {
+        if self.registry.tables[table].previous.is_some() {
+            self.pending.tables[table].snapping.insert(row);
+            self.pending.touched_tables.insert(table);
+        }
+    }
+
+    /// Whether a row has interpolated components but no previous values, as after a spawn or a snap.
     #[inline]
-    pub fn is_snapped(&self, entity: Entity) -> bool {
-        let Some((table, row)) = self.pending.locate(self.registry, entity) else { return false };
-        let Some(previous) = self.registry.tables[table].previous.first() else { return false };
-        let (word, bit) = bit(row);
-        previous.present[word] & !self.pending.tables[table].snapping[word] & bit == 0
+    pub(super) fn is_snapped(&self, table: usize, row: usize) -> bool {
+        let previous = self.registry.tables[table].previous.as_ref();
+        previous.is_some_and(|it| !it.has(row) || self.pending.tables[table].snapping.contains(row))
     }
 
     fn sparse_numbered(&self, component: usize) -> usize {
-        assert!(self.registry.model.components()[component].sparse, "the component is not sparse");
-        self.registry.sparse_index[component]
+        self.registry.index.set_of(component).expect("the component is not sparse")
     }
 
     #[inline(always)]
@@ -321,6 +317,6 @@ impl Commands<'_> {
                 "mark the component `#[precast(sparse)]` instead of implementing `Sparse`"
             )
         };
-        self.registry.sparse_index[self.registry.model.component_of::<T>()]
+        ComponentPtr::of::<T>(self.registry.index.types()).set()
     }
 }

@@ -25,10 +25,6 @@ impl Store {
         std::ptr::eq(&*self.registry.model, model)
     }
 
-    pub(crate) fn table_count(&self) -> usize {
-        self.registry.tables.len()
-    }
-
     pub(crate) fn handles(&self, table: usize) -> TableHandles {
         let slots = &self.registry.tables[table].slots;
         let len = self.registry.tables[table].len;
@@ -61,20 +57,18 @@ impl Store {
     /// A living entity's component.
     pub(crate) fn bytes(&self, entity: Entity, component: usize) -> Option<&[u8]> {
         let (table, row) = self.registry.locate(entity).ok()?;
-        Some(self.registry.tables[table].column_of_row(row, component)?.row(row))
+        self.registry.value_of(table, row, component).map(|(column, place)| column.bytes.row(place))
     }
 
     /// Sets a row's dense component, or gives it a sparse one. The bytes must be a value of it.
     pub(crate) fn write(&mut self, table: usize, row: usize, component: usize, bytes: &[u8]) {
-        let table = &mut self.registry.tables[table];
-        if let Some(column) = table.columns.iter_mut().find(|column| column.component == component)
-        {
-            return column.row_mut(row).copy_from_slice(bytes);
+        let Registry { tables, sparse, index, .. } = &mut self.registry;
+        let table = &mut tables[table];
+        if let Some(set) = index.set_of(component) {
+            return sparse[set].insert(table.first_row + row).copy_from_slice(bytes);
         }
-        for sparse in table.sparse.iter_mut().filter(|sparse| sparse.column.component == component)
-        {
-            sparse.insert(row).copy_from_slice(bytes);
-        }
+        let column = table.columns.iter_mut().find(|column| column.component == component);
+        column.into_iter().for_each(|column| column.bytes.row_mut(row).copy_from_slice(bytes));
     }
 
     /// Forgets every entity and copy, as if no slot had ever been used.
@@ -83,16 +77,19 @@ impl Store {
         self.registry.bindings.clear();
         self.registry.used_slots = 0;
         self.pending.used_slots = 0;
+        self.registry.sparse.iter_mut().for_each(|set| set.clear());
         for index in 0..self.registry.tables.len() {
             let table = &mut self.registry.tables[index];
-            for sparse in table.sparse.iter_mut().chain(&mut table.previous) {
-                sparse.present.fill(0);
-            }
+            table.previous.iter_mut().for_each(|previous| previous.forget_all(table.len));
             // A spare table's hidden columns are hashed, and must be zero.
-            if self.pending.tables[index].spare.is_some() {
-                table.columns.iter_mut().for_each(|column| column.bytes.fill(0));
+            if table.is_spare {
+                table
+                    .columns
+                    .iter_mut()
+                    .for_each(|column| column.bytes.rows_mut(0..table.capacity).fill(0));
             }
             self.pending.tables[index].used_slots = 0;
+            self.pending.tables[index].committed_slots = 0;
             self.pending.tables[index].high_water = 0;
             self.set_len(index, 0);
         }
@@ -135,15 +132,15 @@ impl Store {
     /// Gives a cleared store these entities, whose values are yet to be written.
     pub(crate) fn set_handles(&mut self, by_table: &[TableHandles]) {
         assert!(self.pending.used_slots == 0 && self.can_hold(by_table));
-        self.handle_version.advance();
         for (index, TableHandles { living, free }) in by_table.iter().enumerate() {
             let Registry { tables, slots, packing, .. } = &mut self.registry;
             for (row, entity) in living.iter().chain(free).enumerate() {
-                tables[index].slots[row] = entity.slot;
-                slots[entity.index()] =
+                *tables[index].slots.at_mut(row) = entity.slot;
+                *slots.at_mut(entity.index()) =
                     Slot { generation: entity.generation, location: packing.pack(index, row) };
             }
             self.pending.tables[index].used_slots = living.len() + free.len();
+            self.pending.tables[index].committed_slots = living.len() + free.len();
             self.pending.used_slots += living.len() + free.len();
             self.set_len(index, living.len());
         }
@@ -183,6 +180,7 @@ impl Store {
         catalog: &Catalog,
     ) -> Result<(), Fault> {
         assert!(row < self.registry.tables[kind].len);
+        self.registry.tables[kind].mark_rows(row..row + 1);
         // SAFETY: the row is committed, the store is borrowed exclusively, and a field with a blank has no default.
         let completed = unsafe { self.registry.run_recipe(kind, row..row + 1, is_new, catalog) };
         completed.map_err(|(_, refusal)| refusal.fault(&self.registry.model, kind))

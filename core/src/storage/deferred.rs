@@ -1,4 +1,4 @@
-//! Keeps a parallel loop's spawns and events until it joins, then applies them in chunk order.
+//! Keeps a parallel loop's spawns and events until it joins. `join.rs` then applies them.
 //!
 //! The buffer starts with one link for each chunk. Chunks claim blocks from the rest and chain
 //! their records through them. How many blocks a chunk takes depends only on what it writes, so
@@ -14,42 +14,143 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::commands::Commands;
 use super::events::{Event, EventQueues, Events};
 use super::fetch::EntitySlice;
-use super::mask::bit;
 use super::pending::Pending;
 use super::registry::Registry;
+use super::rows::write_rows;
+use super::staging::Staging;
+use crate::catalog::Catalog;
 use crate::catalog::kind::Kind;
 use crate::fault::Fault;
 use crate::schema::plain::Entity;
 
 const BLOCK: usize = 512;
 /// The offset of the next record, or 0 after the last.
-const LINK: usize = 8;
+pub(super) const LINK: usize = 8;
 /// What a record takes besides its value: the same on every platform, so that overflow is too.
 const HEADER: usize = 16;
 
-/// Replays the value at this address.
-type Apply = unsafe fn(*const u8, &mut Commands<'_>, &mut Events<'_>) -> Result<(), Fault>;
+/// Where a record goes: the number of a table, or of a queue of events.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Destination {
+    Table(usize),
+    Queue(usize),
+}
+
+/// What can be done with a staged value of one type, given its address.
+pub(super) struct Handler {
+    /// Spawns or emits it, as a system would.
+    pub apply: unsafe fn(*const u8, &mut Commands<'_>, &mut Events<'_>) -> Result<(), Fault>,
+    pub destination: fn(Stage<'_>) -> Destination,
+    /// Writes it to a spare place of its destination, which nothing else may be writing. `None` if a recipe fails.
+    pub write: unsafe fn(*const u8, Stage<'_>, &Catalog, Destination, usize) -> Option<()>,
+}
+
+impl Handler {
+    const fn of_spawn<K: Kind>() -> Self {
+        Self {
+            // SAFETY: the caller passes the address of a `K`.
+            apply: |at, commands, _| {
+                commands.spawn(unsafe { at.cast::<K>().read_unaligned() }).map(drop)
+            },
+            destination: |stage| Destination::Table(stage.registry.model.kind_of::<K>()),
+            write: |at, stage, catalog, destination, row| {
+                let Destination::Table(table) = destination else { return None };
+                let columns = &stage.registry.tables[table].columns;
+                // SAFETY: the caller passes the address of a `K`, and a row of its table that is spare.
+                let written = unsafe {
+                    write_rows(
+                        columns,
+                        row..row + 1,
+                        [at.cast::<K>().read_unaligned()].into_iter(),
+                        catalog,
+                    )
+                };
+                written.ok().map(drop)
+            },
+        }
+    }
+
+    const fn of_event<E: Event>() -> Self {
+        Self {
+            // SAFETY: the caller passes the address of an `E`.
+            apply: |at, _, events| Ok(events.emit(unsafe { at.cast::<E>().read_unaligned() })?),
+            destination: |stage| Destination::Queue(stage.events.position::<E>()),
+            write: |at, stage, _, destination, place| {
+                let Destination::Queue(queue) = destination else { return None };
+                // SAFETY: the caller passes the address of an `E`, and a place of its queue that is spare.
+                unsafe { stage.events.write_spare(queue, place, at.cast::<E>().read_unaligned()) };
+                Some(())
+            },
+        }
+    }
+}
 
 #[repr(C, packed)]
 struct Record<T> {
     next: usize,
-    apply: Apply,
+    handler: &'static Handler,
     value: T,
+}
+
+impl Staging {
+    /// The handler and the address of each value that some chunks have staged, in order.
+    ///
+    /// # Safety
+    /// The chunks are those of a loop that has joined, and no other loop starts while this is used.
+    #[inline]
+    pub unsafe fn records(
+        &self,
+        chunks: Range<usize>,
+    ) -> impl Iterator<Item = (&'static Handler, *const u8)> + use<> {
+        let start = self.bytes.start().cast_const();
+        chunks.flat_map(move |chunk| {
+            // SAFETY: every link was zeroed, or written by `Deferred::push` to lead to a whole record.
+            let mut at = unsafe { start.add(chunk * LINK).cast::<usize>().read_unaligned() };
+            // SAFETY: as above.
+            std::iter::from_fn(move || unsafe {
+                let record = (at != 0).then(|| start.add(at).cast::<Record<()>>())?;
+                let Record { next, handler, value: () } = record.read();
+                at = next;
+                Some((handler, record.add(1).cast()))
+            })
+        })
+    }
 }
 
 /// A parallel loop in progress.
 #[derive(Clone, Copy)]
 pub(super) struct Stage<'a> {
     registry: &'a Registry,
-    pending: &'a Pending,
+    pub pending: &'a Pending,
     events: &'a EventQueues,
     /// Each chunk's bytes for cosmetic events.
     share: usize,
 }
 
 impl<'a> Stage<'a> {
+    pub fn new(commands: &'a Commands<'_>, events: &'a Events<'_>, chunks: usize) -> Self {
+        let staging = &commands.pending.staging;
+        let share = (staging.bytes.len() - staging.capacity) / chunks.max(1);
+        Self {
+            registry: commands.registry,
+            pending: commands.pending,
+            events: events.queues(),
+            share,
+        }
+    }
+
+    /// The rows or the places of a destination that this tick can still fill.
+    pub fn spare(self, destination: Destination) -> Range<usize> {
+        match destination {
+            Destination::Table(table) => {
+                self.pending.tables[table].end..self.registry.tables[table].capacity
+            }
+            Destination::Queue(queue) => self.events.spare(queue),
+        }
+    }
+
     /// # Safety
-    /// `chunk` is below the count given to [`stage`], and gets no other writer.
+    /// `chunk` is below the count given to `new`, and gets no other writer.
     #[inline(always)]
     pub unsafe fn writer(self, chunk: usize) -> Deferred<'a> {
         let start = self.pending.staging.capacity + chunk * self.share;
@@ -61,56 +162,6 @@ impl<'a> Stage<'a> {
             overflowed: false,
         }
     }
-}
-
-/// Runs a loop of `chunks` chunks, then applies all that it staged, or none of it.
-pub(super) fn stage(
-    commands: &mut Commands<'_>,
-    events: &mut Events<'_>,
-    chunks: usize,
-    run: impl FnOnce(Stage<'_>),
-) -> Result<(), Fault> {
-    commands.pending.touches_tables = true;
-    let staging = &mut commands.pending.staging;
-    *staging.claimed.get_mut() = chunks * LINK;
-    staging.fits()?;
-    // SAFETY: `fits` has checked the length. A slice would span the padding of earlier records.
-    unsafe { staging.bytes.start().write_bytes(0, chunks * LINK) };
-    let share = (staging.bytes.len() - staging.capacity) / chunks.max(1);
-    run(Stage {
-        registry: commands.registry,
-        pending: commands.pending,
-        events: events.queues(),
-        share,
-    });
-    commands.pending.staging.fits()?;
-    join(commands, events, chunks)
-}
-
-fn join(commands: &mut Commands<'_>, events: &mut Events<'_>, chunks: usize) -> Result<(), Fault> {
-    commands.pending.tables.iter_mut().for_each(|table| table.mark = table.end);
-    events.mark();
-    let start = commands.pending.staging.bytes.start();
-    // SAFETY: every link was zeroed or written by `Deferred::push`, and leads to a whole record,
-    // whose `apply` was made for its value. No record is written again before the next loop.
-    let applied = (0..chunks).try_for_each(|chunk| unsafe {
-        let mut at = start.add(chunk * LINK).cast::<usize>().read_unaligned();
-        while at != 0 {
-            let Record { next, apply, value: () } = start.add(at).cast::<Record<()>>().read();
-            apply(start.add(at + size_of::<Record<()>>()), commands, events)?;
-            at = next;
-        }
-        Ok(())
-    });
-    if applied.is_err() {
-        // No handle to these spawns was given out, so their slots can simply be used again.
-        commands.pending.tables.iter_mut().for_each(|table| {
-            table.high_water = table.high_water.max(table.end);
-            table.end = table.mark;
-        });
-        events.back_to_mark();
-    }
-    applied
 }
 
 /// What a parallel loop despawns, spawns and emits through. Failures are reported when it joins.
@@ -140,31 +191,23 @@ impl Deferred<'_> {
     #[inline]
     pub fn despawn_at(&mut self, handles: EntitySlice<'_>, row: usize) {
         let address = std::ptr::from_ref(&handles.rows[row]).addr();
-        let found = self.stage.registry.tables.iter().enumerate().find_map(|(index, table)| {
-            let offset = address.wrapping_sub(table.slots.start().addr());
-            Some((index, offset / size_of::<u32>())).filter(|&(_, row)| row < table.len)
-        });
-        found.into_iter().for_each(|(table, row)| self.despawn_row(table, row));
+        let Some(table) = self.stage.registry.tables.get(handles.table) else { return };
+        let row = address.wrapping_sub(table.slots.start().addr()) / size_of::<u32>();
+        if row < table.len {
+            self.despawn_row(handles.table, row);
+        }
     }
 
     #[inline]
     fn despawn_row(&mut self, table: usize, row: usize) {
-        let table = &self.stage.pending.tables[table];
-        let (word, bit) = bit(row);
-        table.despawning[word].fetch_or(bit, Relaxed);
-        // Reading first keeps threads from trading the cache line.
-        if !table.any_despawning.load(Relaxed) {
-            table.any_despawning.store(true, Relaxed);
-        }
+        self.stage.pending.tables[table].despawning.insert_shared(row);
+        self.stage.pending.touched_tables.insert_shared(table);
     }
 
     /// Spawns an entity. There is no handle, since it depends on what earlier chunks spawn.
     #[inline]
     pub fn spawn<K: Kind>(&mut self, components: K) {
-        self.push(components, false, |at, commands, _| {
-            // SAFETY: `push` stores this function beside a `K`.
-            commands.spawn(unsafe { at.cast::<K>().read_unaligned() }).map(drop)
-        });
+        self.push(components, false, const { &Handler::of_spawn::<K>() });
     }
 
     /// Emits an event. A cosmetic one is dropped and counted once its chunk has used its share of staging.
@@ -175,14 +218,11 @@ impl Deferred<'_> {
             dropped.fetch_add(1, Relaxed);
             return;
         }
-        self.push(event, dropped.is_some(), |at, _, events| {
-            // SAFETY: `push` stores this function beside an `E`.
-            Ok(events.emit(unsafe { at.cast::<E>().read_unaligned() })?)
-        });
+        self.push(event, dropped.is_some(), const { &Handler::of_event::<E>() });
     }
 
     #[inline]
-    fn push<T: Copy>(&mut self, value: T, cosmetic: bool, apply: Apply) {
+    fn push<T: Copy>(&mut self, value: T, cosmetic: bool, handler: &'static Handler) {
         const { assert!(size_of::<Record<()>>() <= HEADER) };
         let size = HEADER + size_of::<T>();
         if !cosmetic && self.block.len() < size && !self.claim(size.max(BLOCK)) {
@@ -193,7 +233,7 @@ impl Deferred<'_> {
         let at = space.start;
         // SAFETY: the space, which has been checked, and the last link are within the buffer, and this writer's alone.
         unsafe {
-            start.add(at).cast::<Record<T>>().write(Record { next: 0, apply, value });
+            start.add(at).cast::<Record<T>>().write(Record { next: 0, handler, value });
             start.add(self.last_link).cast::<usize>().write_unaligned(at);
         }
         self.last_link = at;

@@ -5,24 +5,30 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::access::Access;
-use super::fetch::{Fetch, matches};
-use super::mask::bit;
+use super::cursor::ColumnCursor;
+use super::fetch::{Fetch, can_match, matches};
+use super::index::{ColumnPtr, ComponentPtr};
 use super::query::Query;
 use super::registry::Registry;
 use super::slots::{Packing, Slot};
-use super::table::ColumnPtr;
 use crate::determinism::parallel::Executor;
 use crate::fault::Missing;
+use crate::memory::type_map::TypeTable;
 use crate::schema::plain::{Component, Entity};
 
 /// The living entities of a world. Writes to components take effect at once.
 ///
 /// `Held` is the query that runs beside it, after [`split`](Self::split).
-pub struct Entities<'a, Held = ()> {
+pub struct Entities<'a, Held: Fetch = ()> {
     pub(super) registry: &'a Registry,
     executor: &'a dyn Executor,
+    // Copies of what each lookup needs from the registry. The compiler cannot tell that writing a component leaves the
+    // registry alone, and would read them again for each entity.
+    slots: &'a [Slot],
+    types: TypeTable<'a, ComponentPtr>,
+    packing: Packing,
     /// Borrowing `self` stands for borrowing every column that `Held` leaves free.
-    held: PhantomData<fn(Held) -> Held>,
+    held: Held::Ids,
 }
 
 /// [`Entities`] that can only be read.
@@ -39,7 +45,15 @@ impl<'a> Entities<'a> {
     /// The caller must have the store borrowed exclusively, or wrap the result in an [`EntitiesRef`].
     #[inline(always)]
     pub(super) fn new(registry: &'a Registry, executor: &'a dyn Executor) -> Self {
-        Self { registry, executor, held: PhantomData }
+        let slots = registry.committed_slots();
+        Self {
+            registry,
+            executor,
+            slots,
+            types: registry.index.types(),
+            packing: registry.packing,
+            held: (),
+        }
     }
 }
 
@@ -68,12 +82,12 @@ impl Entities<'_> {
     #[inline(always)]
     pub fn split<Q: Fetch>(&mut self) -> (Query<'_, Q>, Entities<'_, Q>) {
         const { Q::ACCESS.assert_no_aliasing() };
-        let Self { registry, executor, .. } = *self;
+        let Self { registry, executor, slots, types, packing, held: () } = *self;
         // SAFETY: `self` is borrowed exclusively, `Q` does not alias itself, and the other half
         // refuses what `Q` holds.
         (
             unsafe { Query::new(registry, executor) },
-            Entities { registry, executor, held: PhantomData },
+            Entities { registry, executor, slots, types, packing, held: Q::ids(registry) },
         )
     }
 
@@ -82,10 +96,12 @@ impl Entities<'_> {
     pub fn fetch<Q: Fetch>(&mut self, entity: Entity) -> Result<Q::Item<'_>, Missing> {
         const { Q::ACCESS.assert_no_aliasing() };
         let (table, row) = self.registry.locate(entity)?;
-        let cursor = Q::cursor(Q::ids(&self.registry.model), self.registry, table);
-        // SAFETY: the row is committed, and `self` is borrowed exclusively.
-        let item = cursor
-            .and_then(|cursor| unsafe { matches::<Q>(cursor, row).then(|| Q::item(cursor, row)) });
+        let ids = Q::ids(self.registry);
+        // SAFETY: the row is committed, each step checks what the next needs, and `self` is borrowed exclusively.
+        let item = unsafe {
+            let cursor = can_match::<Q>(ids, table).then(|| Q::cursor(ids, self.registry, table));
+            cursor.filter(|&it| matches::<Q>(it, row)).map(|it| Q::item::<false>(it, row))
+        };
         item.ok_or(Missing::Component(entity, std::any::type_name::<Q>()))
     }
 }
@@ -98,47 +114,47 @@ impl<Held: Fetch> Entities<'_, Held> {
     }
 
     /// One component of one entity.
-    #[inline]
+    #[inline(always)]
     pub fn get<T: Component>(&self, entity: Entity) -> Result<&T, Missing> {
-        self.lookup().get(entity)
+        self.lookup_once().get(entity)
     }
 
     /// One component of one entity, to change.
-    #[inline]
+    #[inline(always)]
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Result<&mut T, Missing> {
         let clashes = const { Held::ACCESS.conflict(Access::Write(T::ID)).is_some() };
-        // SAFETY: `Held` does not touch this value, and `self` is borrowed exclusively.
-        self.lookup::<T>().find(entity, clashes).map(|value| unsafe { &mut *value })
+        let (cursor, row) = self.lookup_once::<T>().find(entity, clashes)?;
+        // SAFETY: the row has a `T`, which `Held` does not touch, and `self` is borrowed exclusively.
+        Ok(unsafe { cursor.get_mut::<T, false>(row) })
     }
 
     /// Prepares to read `T` from many entities: the fastest way to follow links.
     #[inline(always)]
     pub fn lookup<T: Component>(&self) -> Lookup<'_, T, Held> {
-        let registry = self.registry;
-        let component = registry.model.component_of::<T>();
-        let column_ptrs = registry.columns_of(component);
-        let only = registry.only_table[component]
-            .and_then(|table| Some((table, *column_ptrs.get(table as usize)?)));
-        Lookup {
-            registry,
-            slots: registry.committed_slots(),
-            column_ptrs,
-            only,
-            packing: registry.packing,
-            marker: PhantomData,
-        }
+        let lookup = self.lookup_once::<T>();
+        let is_only = !T::SPARSE && lookup.component.has_one_column();
+        // SAFETY: the component is dense, and a store always has an entry for table 0.
+        Lookup { only: is_only.then(|| unsafe { lookup.component.column(0) }), ..lookup }
+    }
+
+    #[inline(always)]
+    fn lookup_once<T: Component>(&self) -> Lookup<'_, T, Held> {
+        let Self { registry, slots, types, packing, held, .. } = *self;
+        let component = ComponentPtr::of::<T>(types);
+        Lookup { registry, slots, component, only: None, packing, held, marker: PhantomData }
     }
 }
 
 /// Reads one component by handle.
-pub struct Lookup<'a, T, Held = ()> {
+pub struct Lookup<'a, T, Held: Fetch = ()> {
     registry: &'a Registry,
     slots: &'a [Slot],
-    column_ptrs: &'a [ColumnPtr],
-    /// The table and its column, when just one kind has the component.
-    only: Option<(u32, ColumnPtr)>,
+    component: ComponentPtr,
+    /// The component's column, when just one kind has it.
+    only: Option<ColumnPtr>,
     packing: Packing,
-    marker: PhantomData<(&'a T, Entities<'a, Held>)>,
+    held: Held::Ids,
+    marker: PhantomData<&'a T>,
 }
 
 impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
@@ -146,36 +162,29 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
     #[inline(always)]
     pub fn get(&self, entity: Entity) -> Result<&'a T, Missing> {
         let clashes = const { Held::ACCESS.conflict(Access::Read(T::ID)).is_some() };
-        // SAFETY: `Held` does not write this value, and the `Entities` is shared for `'a`.
-        self.find(entity, clashes).map(|value| unsafe { &*value })
+        let (cursor, row) = self.find(entity, clashes)?;
+        // SAFETY: the row has a `T`, which `Held` does not write, and the `Entities` is shared for `'a`.
+        Ok(unsafe { cursor.get(row) })
     }
 
     #[inline(always)]
-    fn find(&self, entity: Entity, clashes: bool) -> Result<*mut T, Missing> {
+    fn find(&self, entity: Entity, clashes: bool) -> Result<(ColumnCursor, usize), Missing> {
         let slot =
             self.slots.get(entity.index()).filter(|slot| slot.generation == entity.generation);
         let location = slot.ok_or(Missing::Stale(entity))?.location;
-        if let Some((table, ptr)) = self.only.filter(|_| !T::SPARSE && !clashes) {
-            let row = self.packing.row_in(table, location);
-            // SAFETY: the row is within the column, which the model binds to `T`.
-            let value =
-                (row < ptr.len as u64).then(|| unsafe { ptr.data.cast::<T>().add(row as usize) });
-            return value.ok_or_else(|| self.absent(entity, location));
-        }
-        let (table, row) = self.packing.unpack(location);
-        // SAFETY: a used slot names a table, and `column_ptrs` has an entry for each table.
-        let ptr = unsafe { self.column_ptrs.get_unchecked(table) };
-        let (word, bit) = bit(row);
-        // SAFETY: a sparse column has a bit for every committed row.
-        if row >= ptr.len || (T::SPARSE && unsafe { *ptr.present.add(word) } & bit == 0) {
-            return Err(self.absent(entity, location));
-        }
-        if clashes && Held::cursor(Held::ids(&self.registry.model), self.registry, table).is_some()
-        {
+        let found = match self.only {
+            Some(column) => ColumnCursor::in_column(column, self.packing, location),
+            // SAFETY: a used slot's location is in a table.
+            None => unsafe {
+                ColumnCursor::at::<T>(self.component, self.registry, self.packing, location)
+            },
+        };
+        let found = found.ok_or_else(|| self.absent(entity, location))?;
+        // SAFETY: as above.
+        if clashes && unsafe { can_match::<Held>(self.held, self.packing.unpack(location).0) } {
             return Err(Missing::Borrowed(entity, T::ID));
         }
-        // SAFETY: the row is within the column, which the model binds to `T`.
-        Ok(unsafe { ptr.data.cast::<T>().add(row) })
+        Ok(found)
     }
 
     /// Why a handle whose generation is current leads to no `T`.

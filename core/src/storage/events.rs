@@ -1,6 +1,7 @@
 //! Bounded queues of events, one for each type.
 
 use std::any::{TypeId, type_name};
+use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::fault::{Full, OutOfMemory, Pool, Usage};
@@ -92,7 +93,7 @@ impl EventQueues {
     /// A game has few types of event, so a scan is as fast as a map.
     #[inline]
     #[track_caller]
-    fn position<E: Event>(&self) -> usize {
+    pub(super) fn position<E: Event>(&self) -> usize {
         let Some(at) = self.0.iter().position(|queue| queue.spec.ty == TypeId::of::<E>()) else {
             undeclared::<E>("event::<T>(capacity)")
         };
@@ -127,6 +128,21 @@ impl EventQueues {
         Some(&self.0[self.position::<E>()])
             .filter(|queue| queue.spec.cosmetic)
             .map(|queue| &queue.dropped)
+    }
+
+    /// The places of a queue that this tick can still emit into.
+    pub(super) fn spare(&self, queue: usize) -> Range<usize> {
+        let Queue { spec, items, tick_start, .. } = &self.0[queue];
+        items.count()..tick_start.saturating_add(spec.capacity).min(items.capacity())
+    }
+
+    /// # Safety
+    /// The place is spare in this queue, and nothing else is writing it.
+    #[inline]
+    #[allow(unsafe_code)]
+    pub(super) unsafe fn write_spare<E: Event>(&self, queue: usize, place: usize, event: E) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0[queue].items.write_spare(place, event) };
     }
 
     /// Forgets every event, for a new frame.
@@ -196,6 +212,14 @@ impl<'a> Events<'a> {
 
     pub(super) fn queues(&self) -> &EventQueues {
         self.0
+    }
+
+    /// # Safety
+    /// Each new event has been written with `write_spare`.
+    #[allow(unsafe_code)]
+    pub(super) unsafe fn extend_to(&mut self, queue: usize, len: usize) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.0[queue].items.extend_to(len) };
     }
 
     pub(super) fn mark(&mut self) {

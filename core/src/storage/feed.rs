@@ -1,7 +1,7 @@
 //! Tells the host which entities have come and gone, so that it can keep data of its own in step.
 
-use super::mask::{bit, rows_in};
 use super::registry::Registry;
+use crate::memory::bits::{bit, numbers_in};
 use crate::memory::{Buffer, Carver};
 use crate::schema::plain::Entity;
 
@@ -55,8 +55,10 @@ impl Feed {
     /// Reports each change since the last call, in index order.
     pub fn drain(&mut self, registry: &Registry, mut report: impl FnMut(Change)) {
         let Self { reported, reported_epochs, touched } = self;
-        for index in
-            touched.iter_mut().enumerate().flat_map(|(at, word)| rows_in(at, std::mem::take(word)))
+        for index in touched
+            .iter_mut()
+            .enumerate()
+            .flat_map(|(at, word)| numbers_in(at, std::mem::take(word)))
         {
             let entity = |generation| Entity { slot: index as u32, generation };
             let holder = entity(registry.slots[index].generation);

@@ -5,12 +5,12 @@ use std::marker::PhantomData;
 use std::ops::Range;
 
 use super::access::Access;
-use super::mask::bit;
+use super::cursor::ColumnCursor;
+use super::index::ComponentPtr;
 use super::registry::Registry;
 use super::slots::Slot;
 use crate::catalog::kind::Kind;
-use crate::determinism::simd::prefetch;
-use crate::model::Model;
+use crate::memory::bits::bit;
 use crate::schema::plain::{Component, Entity};
 
 /// What a query asks for: `&T`, `&mut T`, [`Entity`], `Option<_>`, the filters [`With`],
@@ -27,9 +27,9 @@ pub unsafe trait Fetch {
     type Item<'a>;
     /// What it gives for a run of rows.
     type Slices<'a>;
-    /// The indices of its components, found once for each query.
+    /// Where its components lie, found once for each query. Each method must be given those of its own registry.
     #[doc(hidden)]
-    type Ids: Copy + Sync;
+    type Ids: Copy + Send + Sync;
     /// Pointers into one table.
     #[doc(hidden)]
     type Cursor: Copy;
@@ -38,13 +38,30 @@ pub unsafe trait Fetch {
     /// Whether it involves a sparse component, so that rows of one table differ.
     #[doc(hidden)]
     const SPARSE: bool;
+    /// Whether it matches only rows that have some sparse component, which may be few.
+    #[doc(hidden)]
+    const RARE: bool = false;
 
     #[doc(hidden)]
-    fn ids(model: &Model) -> Self::Ids;
+    fn ids(registry: &Registry) -> Self::Ids;
 
-    /// `None` if no row of the table can match.
+    /// Which of 64 tables can have a row that matches. `word` must cover a table.
     #[doc(hidden)]
-    fn cursor(ids: Self::Ids, registry: &Registry, table: usize) -> Option<Self::Cursor>;
+    #[inline(always)]
+    unsafe fn tables(_: Self::Ids, _word: usize) -> u64 {
+        u64::MAX
+    }
+
+    /// Which of 64 words of world rows can have a row that matches. `index` must cover a world row.
+    #[doc(hidden)]
+    #[inline(always)]
+    unsafe fn summary(_: Self::Ids, _index: usize) -> u64 {
+        u64::MAX
+    }
+
+    /// The table must exist, and be among `tables`.
+    #[doc(hidden)]
+    unsafe fn cursor(ids: Self::Ids, registry: &Registry, table: usize) -> Self::Cursor;
 
     /// Which of 64 rows match. `word` must cover a committed row.
     #[doc(hidden)]
@@ -53,22 +70,33 @@ pub unsafe trait Fetch {
         u64::MAX
     }
 
-    /// Asks for the cache lines of `BLOCK` rows, which need not exist.
+    /// Asks for the cache lines of a block of rows, which need not exist.
     #[doc(hidden)]
     #[inline(always)]
     fn prefetch(_: Self::Cursor, _row: usize) {}
 
-    /// The row must be committed and match, and the caller must hold `ACCESS` to it for `'a`.
+    /// Marks each dense column that it writes, whole.
     #[doc(hidden)]
-    unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a>;
+    #[inline(always)]
+    unsafe fn mark_columns(_: Self::Cursor) {}
+
+    /// The row must be committed and match, and the caller must hold `ACCESS` to it for `'a`. `IS_MARKED` says that
+    /// `mark_columns` has been called.
+    #[doc(hidden)]
+    unsafe fn item<'a, const IS_MARKED: bool>(cursor: Self::Cursor, row: usize) -> Self::Item<'a>;
 
     /// As `item`, for each of the rows.
     #[doc(hidden)]
     unsafe fn slices<'a>(cursor: Self::Cursor, rows: Range<usize>) -> Self::Slices<'a>;
 }
 
-/// The rows that a loop visits between prefetches.
-pub(super) const BLOCK: usize = 128;
+/// Whether a table, which must exist, can have a row that matches.
+#[inline(always)]
+pub(super) unsafe fn can_match<Q: Fetch>(ids: Q::Ids, table: usize) -> bool {
+    let (word, bit) = bit(table);
+    // SAFETY: the caller's promise.
+    unsafe { Q::tables(ids, word) & bit != 0 }
+}
 
 /// Whether a committed row matches.
 #[inline(always)]
@@ -78,52 +106,37 @@ pub(super) unsafe fn matches<Q: Fetch>(cursor: Q::Cursor, row: usize) -> bool {
     !Q::SPARSE || unsafe { Q::mask(cursor, word) } & bit != 0
 }
 
-/// One component's column in one table.
-#[derive(Clone, Copy)]
-pub struct ColumnCursor {
-    data: *mut u8,
-    present: *const u64,
-}
-
-impl ColumnCursor {
-    #[inline(always)]
-    fn find(component: usize, registry: &Registry, table: usize) -> Option<Self> {
-        let ptr = &registry.columns_of(component)[table];
-        (!ptr.data.is_null()).then_some(Self { data: ptr.data, present: ptr.present })
-    }
-
-    /// A loop may use only part of a wide component, so those are left to the hardware.
-    #[inline(always)]
-    fn prefetch<T>(self, row: usize) {
-        if size_of::<T>() <= 32 {
-            let start = self.data.wrapping_add(row * size_of::<T>());
-            (0..BLOCK * size_of::<T>() / 64)
-                .for_each(|line| prefetch(start.wrapping_add(64 * line)));
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn mask<T: Component>(self, word: usize) -> u64 {
-        // SAFETY: a sparse column has a bit for every row, and they change only at commit.
-        if T::SPARSE { unsafe { *self.present.add(word) } } else { u64::MAX }
-    }
-}
-
-/// The items that every term over one column shares.
-macro_rules! over_column {
+/// The items that every term which needs a component shares.
+macro_rules! needs_component {
     ($access:expr) => {
-        type Ids = usize;
+        type Ids = ComponentPtr;
         type Cursor = ColumnCursor;
         const ACCESS: Access = $access;
         const SPARSE: bool = T::SPARSE;
+        const RARE: bool = T::SPARSE;
 
         #[inline(always)]
-        fn ids(model: &Model) -> usize {
-            model.component_of::<T>()
+        fn ids(registry: &Registry) -> ComponentPtr {
+            ComponentPtr::of::<T>(registry.index.types())
         }
         #[inline(always)]
-        fn cursor(component: usize, registry: &Registry, table: usize) -> Option<ColumnCursor> {
-            ColumnCursor::find(component, registry, table)
+        unsafe fn tables(component: ComponentPtr, word: usize) -> u64 {
+            // SAFETY: the caller's promise.
+            if T::SPARSE { u64::MAX } else { unsafe { component.word(word) } }
+        }
+        #[inline(always)]
+        unsafe fn summary(component: ComponentPtr, index: usize) -> u64 {
+            // SAFETY: the caller's promise.
+            if T::SPARSE { unsafe { component.word(index) } } else { u64::MAX }
+        }
+        #[inline(always)]
+        unsafe fn cursor(
+            component: ComponentPtr,
+            registry: &Registry,
+            table: usize,
+        ) -> ColumnCursor {
+            // SAFETY: the caller's promise.
+            unsafe { ColumnCursor::new::<T>(component, registry, table) }
         }
         #[inline(always)]
         unsafe fn mask(cursor: ColumnCursor, word: usize) -> u64 {
@@ -140,7 +153,7 @@ macro_rules! filter {
         type Slices<'a> = ();
 
         #[inline(always)]
-        unsafe fn item<'a>(_: Self::Cursor, _: usize) -> Self::Item<'a> {}
+        unsafe fn item<'a, const IS_MARKED: bool>(_: Self::Cursor, _: usize) -> Self::Item<'a> {}
         #[inline(always)]
         unsafe fn slices<'a>(_: Self::Cursor, _: Range<usize>) -> Self::Slices<'a> {}
     };
@@ -150,27 +163,21 @@ macro_rules! filter {
 unsafe impl<T: Component> Fetch for &T {
     type Item<'a> = &'a T;
     type Slices<'a> = &'a [T];
-    over_column!(Access::Read(T::ID));
+    needs_component!(Access::Read(T::ID));
 
     #[inline(always)]
     fn prefetch(cursor: ColumnCursor, row: usize) {
         cursor.prefetch::<T>(row);
     }
-
     #[inline(always)]
-    unsafe fn item<'a>(cursor: ColumnCursor, row: usize) -> &'a T {
-        // SAFETY: the model binds this column to `T`; the rest is the caller's promise.
-        unsafe { &*cursor.data.cast::<T>().add(row) }
+    unsafe fn item<'a, const IS_MARKED: bool>(cursor: ColumnCursor, row: usize) -> Self::Item<'a> {
+        // SAFETY: the caller's promise.
+        unsafe { cursor.get(row) }
     }
     #[inline(always)]
     unsafe fn slices<'a>(cursor: ColumnCursor, rows: Range<usize>) -> &'a [T] {
-        // SAFETY: as for `item`.
-        unsafe {
-            std::slice::from_raw_parts(
-                cursor.data.cast::<T>().add(rows.start),
-                rows.end - rows.start,
-            )
-        }
+        // SAFETY: the caller's promise.
+        unsafe { cursor.slice(rows) }
     }
 }
 
@@ -178,27 +185,26 @@ unsafe impl<T: Component> Fetch for &T {
 unsafe impl<T: Component> Fetch for &mut T {
     type Item<'a> = &'a mut T;
     type Slices<'a> = &'a mut [T];
-    over_column!(Access::Write(T::ID));
+    needs_component!(Access::Write(T::ID));
 
     #[inline(always)]
     fn prefetch(cursor: ColumnCursor, row: usize) {
         cursor.prefetch::<T>(row);
     }
-
     #[inline(always)]
-    unsafe fn item<'a>(cursor: ColumnCursor, row: usize) -> &'a mut T {
-        // SAFETY: the model binds this column to `T`; the rest is the caller's promise.
-        unsafe { &mut *cursor.data.cast::<T>().add(row) }
+    unsafe fn mark_columns(cursor: ColumnCursor) {
+        // SAFETY: the caller's promise.
+        unsafe { cursor.mark_column::<T>() };
+    }
+    #[inline(always)]
+    unsafe fn item<'a, const IS_MARKED: bool>(cursor: ColumnCursor, row: usize) -> Self::Item<'a> {
+        // SAFETY: the caller's promise.
+        unsafe { cursor.get_mut::<T, IS_MARKED>(row) }
     }
     #[inline(always)]
     unsafe fn slices<'a>(cursor: ColumnCursor, rows: Range<usize>) -> &'a mut [T] {
-        // SAFETY: as for `item`.
-        unsafe {
-            std::slice::from_raw_parts_mut(
-                cursor.data.cast::<T>().add(rows.start),
-                rows.end - rows.start,
-            )
-        }
+        // SAFETY: the caller's promise.
+        unsafe { cursor.slice_mut(rows) }
     }
 }
 
@@ -208,7 +214,7 @@ pub struct With<T>(PhantomData<T>);
 // SAFETY: it borrows nothing.
 unsafe impl<T: Component> Fetch for With<T> {
     filter!();
-    over_column!(Access::NONE);
+    needs_component!(Access::NONE);
 }
 
 /// In a query, keeps the entities that have no `T`.
@@ -217,19 +223,24 @@ pub struct Without<T>(PhantomData<T>);
 // SAFETY: it borrows nothing.
 unsafe impl<T: Component> Fetch for Without<T> {
     filter!();
-    type Ids = usize;
+    type Ids = ComponentPtr;
     type Cursor = Option<ColumnCursor>;
     const ACCESS: Access = Access::NONE;
     const SPARSE: bool = T::SPARSE;
 
     #[inline(always)]
-    fn ids(model: &Model) -> usize {
-        model.component_of::<T>()
+    fn ids(registry: &Registry) -> ComponentPtr {
+        <&T>::ids(registry)
     }
     #[inline(always)]
-    fn cursor(component: usize, registry: &Registry, table: usize) -> Option<Self::Cursor> {
-        Some(ColumnCursor::find(component, registry, table))
-            .filter(|column| T::SPARSE || column.is_none())
+    unsafe fn tables(component: ComponentPtr, word: usize) -> u64 {
+        // SAFETY: the caller's promise.
+        if T::SPARSE { u64::MAX } else { !unsafe { component.word(word) } }
+    }
+    #[inline(always)]
+    unsafe fn cursor(component: ComponentPtr, registry: &Registry, table: usize) -> Self::Cursor {
+        // SAFETY: the caller's promise, and any table can have a sparse component.
+        T::SPARSE.then(|| unsafe { <&T>::cursor(component, registry, table) })
     }
     #[inline(always)]
     unsafe fn mask(cursor: Self::Cursor, word: usize) -> u64 {
@@ -250,18 +261,21 @@ unsafe impl<K: Kind> Fetch for OfKind<K> {
     const SPARSE: bool = false;
 
     #[inline(always)]
-    fn ids(model: &Model) -> usize {
-        model.kind_of::<K>()
+    fn ids(registry: &Registry) -> usize {
+        registry.model.kind_of::<K>()
     }
     #[inline(always)]
-    fn cursor(kind: usize, _: &Registry, table: usize) -> Option<()> {
-        (kind == table).then_some(())
+    unsafe fn tables(kind: usize, word: usize) -> u64 {
+        u64::from(kind / 64 == word) << (kind % 64)
     }
+    #[inline(always)]
+    unsafe fn cursor(_: usize, _: &Registry, _: usize) {}
 }
 
 /// The handles of a run of rows: what [`Entity`] gives in a loop over slices, and what a batch spawns.
 #[derive(Clone, Copy)]
 pub struct EntitySlice<'a> {
+    pub(super) table: usize,
     pub(super) rows: &'a [u32],
     pub(super) slots: &'a [Slot],
 }
@@ -288,18 +302,23 @@ unsafe impl Fetch for Entity {
     type Item<'a> = Entity;
     type Slices<'a> = EntitySlice<'a>;
     type Ids = ();
-    type Cursor = (*const u32, *const [Slot]);
+    type Cursor = (usize, *const u32, *const [Slot]);
     const ACCESS: Access = Access::NONE;
     const SPARSE: bool = false;
 
     #[inline(always)]
-    fn ids(_: &Model) {}
+    fn ids(_: &Registry) {}
     #[inline(always)]
-    fn cursor((): (), registry: &Registry, table: usize) -> Option<Self::Cursor> {
-        Some((registry.tables[table].slots.start(), registry.committed_slots()))
+    unsafe fn cursor((): (), registry: &Registry, table: usize) -> Self::Cursor {
+        // SAFETY: the caller says that the table exists.
+        let rows = unsafe { registry.tables.get_unchecked(table) }.slots.start();
+        (table, rows, registry.committed_slots())
     }
     #[inline(always)]
-    unsafe fn item<'a>((rows, slots): Self::Cursor, row: usize) -> Self::Item<'a> {
+    unsafe fn item<'a, const IS_MARKED: bool>(
+        (_, rows, slots): Self::Cursor,
+        row: usize,
+    ) -> Self::Item<'a> {
         // SAFETY: a committed row has a committed slot.
         unsafe {
             let slot = *rows.add(row);
@@ -307,13 +326,14 @@ unsafe impl Fetch for Entity {
         }
     }
     #[inline(always)]
-    unsafe fn slices<'a>((start, slots): Self::Cursor, rows: Range<usize>) -> EntitySlice<'a> {
+    unsafe fn slices<'a>(
+        (table, start, slots): Self::Cursor,
+        rows: Range<usize>,
+    ) -> EntitySlice<'a> {
         // SAFETY: the rows are committed, and commands write only past those and past these slots.
         unsafe {
-            EntitySlice {
-                rows: std::slice::from_raw_parts(start.add(rows.start), rows.end - rows.start),
-                slots: &*slots,
-            }
+            let rows = std::slice::from_raw_parts(start.add(rows.start), rows.end - rows.start);
+            EntitySlice { table, rows, slots: &*slots }
         }
     }
 }
@@ -328,17 +348,26 @@ unsafe impl<Q: Fetch> Fetch for Option<Q> {
     const SPARSE: bool = Q::SPARSE;
 
     #[inline(always)]
-    fn ids(model: &Model) -> Q::Ids {
-        Q::ids(model)
+    fn ids(registry: &Registry) -> Q::Ids {
+        Q::ids(registry)
     }
     #[inline(always)]
-    fn cursor(ids: Q::Ids, registry: &Registry, table: usize) -> Option<Self::Cursor> {
-        Some(Q::cursor(ids, registry, table))
+    unsafe fn cursor(ids: Q::Ids, registry: &Registry, table: usize) -> Self::Cursor {
+        // SAFETY: the caller's promise, and the table is among `Q`'s.
+        unsafe { can_match::<Q>(ids, table).then(|| Q::cursor(ids, registry, table)) }
     }
     #[inline(always)]
-    unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
+    unsafe fn mark_columns(cursor: Self::Cursor) {
+        if let Some(cursor) = cursor {
+            // SAFETY: the caller's promise.
+            unsafe { Q::mark_columns(cursor) };
+        }
+    }
+    #[inline(always)]
+    unsafe fn item<'a, const IS_MARKED: bool>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
+        let cursor = cursor?;
         // SAFETY: the caller's promise, and the row matches `Q`.
-        cursor.and_then(|cursor| unsafe { matches::<Q>(cursor, row).then(|| Q::item(cursor, row)) })
+        unsafe { matches::<Q>(cursor, row).then(|| Q::item::<IS_MARKED>(cursor, row)) }
     }
     #[inline(always)]
     unsafe fn slices<'a>(cursor: Self::Cursor, rows: Range<usize>) -> Self::Slices<'a> {
@@ -358,28 +387,45 @@ macro_rules! tuples {
             type Cursor = ($($term::Cursor,)*);
             const ACCESS: Access = Access::All(&[$($term::ACCESS),*]);
             const SPARSE: bool = false $(|| $term::SPARSE)*;
+            const RARE: bool = false $(|| $term::RARE)*;
 
             #[inline(always)]
-            fn ids(model: &Model) -> Self::Ids {
-                ($($term::ids(model),)*)
+            fn ids(registry: &Registry) -> Self::Ids {
+                ($($term::ids(registry),)*)
             }
             #[inline(always)]
-            fn cursor(ids: Self::Ids, registry: &Registry, table: usize) -> Option<Self::Cursor> {
-                Some(($($term::cursor(ids.$at, registry, table)?,)*))
+            unsafe fn tables(ids: Self::Ids, word: usize) -> u64 {
+                // SAFETY: the caller's promise covers each term.
+                unsafe { u64::MAX $(& $term::tables(ids.$at, word))* }
+            }
+            #[inline(always)]
+            unsafe fn summary(ids: Self::Ids, index: usize) -> u64 {
+                // SAFETY: as above.
+                unsafe { u64::MAX $(& $term::summary(ids.$at, index))* }
+            }
+            #[inline(always)]
+            unsafe fn cursor(ids: Self::Ids, registry: &Registry, table: usize) -> Self::Cursor {
+                // SAFETY: as above.
+                unsafe { ($($term::cursor(ids.$at, registry, table),)*) }
+            }
+            #[inline(always)]
+            unsafe fn mask(cursor: Self::Cursor, word: usize) -> u64 {
+                // SAFETY: as above.
+                unsafe { u64::MAX $(& $term::mask(cursor.$at, word))* }
             }
             #[inline(always)]
             fn prefetch(cursor: Self::Cursor, row: usize) {
                 $($term::prefetch(cursor.$at, row);)*
             }
             #[inline(always)]
-            unsafe fn mask(cursor: Self::Cursor, word: usize) -> u64 {
-                // SAFETY: the caller's promise covers each term.
-                unsafe { u64::MAX $(& $term::mask(cursor.$at, word))* }
+            unsafe fn mark_columns(cursor: Self::Cursor) {
+                // SAFETY: as above.
+                unsafe { $($term::mark_columns(cursor.$at);)* }
             }
             #[inline(always)]
-            unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
+            unsafe fn item<'a, const IS_MARKED: bool>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
                 // SAFETY: as above.
-                unsafe { ($($term::item(cursor.$at, row),)*) }
+                unsafe { ($($term::item::<IS_MARKED>(cursor.$at, row),)*) }
             }
             #[inline(always)]
             unsafe fn slices<'a>(cursor: Self::Cursor, rows: Range<usize>) -> Self::Slices<'a> {

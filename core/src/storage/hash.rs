@@ -2,8 +2,10 @@
 
 use std::hash::Hasher;
 
+use twox_hash::XxHash3_64;
 use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
+use super::nans::NanScreen;
 use crate::model::{Leaf, Model, RecordShape, RecordView, View, undeclared};
 use crate::schema::plain::{Entity, Record, bytes_of};
 
@@ -12,12 +14,28 @@ use crate::schema::plain::{Entity, Record, bytes_of};
 pub struct StateHasher<'a> {
     model: &'a Model,
     raw: RawHasher<&'static [u8; DEFAULT_SECRET_LENGTH]>,
+    is_version1: bool,
+}
+
+/// What a hasher gives for these bytes alone.
+#[inline]
+pub(super) fn digest_of(bytes: &[u8]) -> u64 {
+    XxHash3_64::oneshot(bytes)
 }
 
 impl<'a> StateHasher<'a> {
     /// A hasher for values of this model.
     pub fn new(model: &'a Model) -> Self {
-        Self { model, raw: RawHasher::new(SecretBuffer::default()) }
+        Self { model, raw: RawHasher::new(SecretBuffer::default()), is_version1: false }
+    }
+
+    /// A hasher that gives what replays of format version 1 hold, in which entities were hashed another way.
+    pub fn version1(model: &'a Model) -> Self {
+        Self { is_version1: true, ..Self::new(model) }
+    }
+
+    pub(super) fn is_version1(&self) -> bool {
+        self.is_version1
     }
 
     /// The hash of all that was written.
@@ -70,19 +88,16 @@ impl<'a> StateHasher<'a> {
         self.raw.write(&bytes[written..]);
     }
 
-    /// Writes whole blocks of rows at once, unless they might hold a NaN.
-    pub(super) fn rows(&mut self, record: &RecordShape, bytes: &[u8]) {
-        // Any NaN has an aligned word with these bits set.
-        const EXPONENT: u32 = 0x7f80_0000;
-        let suspect = |word: &[u8; 4]| u32::from_le_bytes(*word) & EXPONENT == EXPONENT;
-        for block in bytes.chunks(record.size.max(1) * 256) {
-            if record.can_hold(Leaf::FLOAT)
-                && block.as_chunks().0.iter().fold(false, |any, word| any | suspect(word))
-            {
-                block.chunks_exact(record.size).for_each(|row| self.record(record, row));
-            } else {
-                self.raw.write(block);
+    /// Writes rows of one component. Only one that may hold a NaN is read field by field.
+    pub(super) fn rows(&mut self, record: &RecordShape, screen: &NanScreen, bytes: &[u8]) {
+        let mut written = 0;
+        for (index, row) in bytes.chunks_exact(record.size.max(1)).enumerate() {
+            if screen.suspects(row) {
+                self.raw.write(&bytes[written..index * row.len()]);
+                self.record(record, row);
+                written = (index + 1) * row.len();
             }
         }
+        self.raw.write(&bytes[written..]);
     }
 }

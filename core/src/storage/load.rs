@@ -41,11 +41,14 @@ impl Store {
             budget.rows(len, row_bytes, copy).await;
             store.inherit(level, index, group, budget).await;
             store.pending.tables[index].used_slots = len;
+            store.pending.tables[index].committed_slots = len;
             store.set_len(index, len);
         }
         if !populated {
-            let pages = store.region.pages();
-            parallel::each(executor, store.region.resident(), pages, |pages| pages.populate());
+            let pages = store.memory.region.pages();
+            parallel::each(executor, store.memory.region.resident(), pages, |pages| {
+                pages.populate()
+            });
         }
         for group in level.blob().sparse.iter() {
             let place = |rows| store.place_sparse(level, group, rows);
@@ -82,6 +85,7 @@ impl Store {
         executor: &dyn Executor,
     ) -> Result<(), (Entity, Refusal)> {
         const CHUNK: usize = 8192;
+        self.registry.tables[kind].mark_rows(rows.clone());
         let table = &self.registry.tables[kind];
         let first_refused = Mutex::new(None);
         assert!(rows.end <= table.len);
@@ -116,9 +120,9 @@ impl Store {
         const PIECE: usize = 256 << 10;
         let Registry { tables, slots, packing, .. } = &mut self.registry;
         let table = &mut tables[index];
-        let slots = &mut **slots;
+        let slots = slots.all_mut();
         let packing = *packing;
-        let numbers = &mut table.slots[rows.clone()];
+        let numbers = table.slots.rows_mut(rows.clone());
         let number_rows = || {
             let ordinals = numbers.iter_mut().zip(&group.ordinals[rows.clone()]);
             for (row, (slot, ordinal)) in rows.clone().zip(ordinals) {
@@ -130,11 +134,14 @@ impl Store {
         let copied = rows.len() * table.columns.iter().map(|column| column.size).sum::<usize>();
         let pieces = table.columns.iter_mut().flat_map(|column| {
             let bytes = rows.start * column.size..rows.end * column.size;
-            let stored = group.column(column.component).map(|stored| &stored.rows[bytes.clone()]);
-            stored.unwrap_or_default().chunks(PIECE).zip(column.bytes[bytes].chunks_mut(PIECE))
+            let stored = group.column(column.component).map(|stored| &stored.rows[bytes]);
+            stored
+                .unwrap_or_default()
+                .chunks(PIECE)
+                .zip(column.bytes.rows_mut(rows.clone()).chunks_mut(PIECE))
         });
-        let pages = self.region.pages().take_while(|_| populate).map(Task::Populate);
-        let bytes = if populate { copied.max(self.region.unpopulated()) } else { copied };
+        let pages = self.memory.region.pages().take_while(|_| populate).map(Task::Populate);
+        let bytes = if populate { copied.max(self.memory.region.unpopulated()) } else { copied };
         // Numbering comes before the copies because it cannot be shared.
         let tasks = pages.chain([Task::Number(number_rows)]).chain(pieces.map(Task::Copy));
         parallel::each(executor, bytes, tasks, |task| match task {
@@ -156,7 +163,11 @@ impl Store {
             let Some(stored) = group.column(column.component) else { continue };
             let fill = |rows: Range<usize>| {
                 for row in rows {
-                    level.inherit(column.component, stored.inherited(row), column.row_mut(row));
+                    level.inherit(
+                        column.component,
+                        stored.inherited(row),
+                        column.bytes.row_mut(row),
+                    );
                 }
             };
             budget.rows(stored.inherited.len(), INTERPRETED_ROW, fill).await;
@@ -164,13 +175,13 @@ impl Store {
     }
 
     fn place_sparse(&mut self, level: Level<'_>, group: &ArchivedGroup, rows: Range<usize>) {
-        let Registry { tables, slots, packing, sparse_index, .. } = &mut self.registry;
+        let Registry { tables, slots, packing, sparse, index, .. } = &mut self.registry;
         let stored = &group.columns[0];
+        let Some(set) = index.set_of(stored.component()) else { return };
         for stored_row in rows {
             let slot = group.ordinals[stored_row].to_native() as usize;
             let (table, row) = packing.unpack(slots[slot].location);
-            let sparse = &mut tables[table].sparse[sparse_index[stored.component()]];
-            level.read_row(stored, stored_row, sparse.insert(row));
+            level.read_row(stored, stored_row, sparse[set].insert(tables[table].first_row + row));
         }
     }
 }

@@ -13,47 +13,61 @@
 //!
 //! | Layer | Files |
 //! |---|---|
-//! | Building blocks | `mask`, `slots`, `column`, `rows`, `recipes`, `parents`, `hash`, `bindings`, `events`, `staging`, `relocate` |
-//! | What is committed, and what waits | `table`, `registry`, `feed`, `pending`, `sets` |
-//! | What a system is handed | `access`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `query`, `entities`, `untyped` |
-//! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `state`, `contents`, `authored` |
+//! | Building blocks | `row_set`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `bindings`, `events`, `staging`, `relocate` |
+//! | What is committed, and what waits | `sparse`, `previous_values`, `table`, `index`, `registry`, `feed`, `pending`, `sets`, `compaction` |
+//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `untyped`, `hierarchy` |
+//! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `checkpoint`, `version1`, `store_hash`, `usage`, `contents`, `authored` |
 
 mod access;
 mod authored;
 mod bindings;
 mod capacities;
+mod checkpoint;
 mod column;
 mod commands;
 mod commit;
+mod compaction;
 mod contents;
+mod cursor;
 mod deferred;
+mod digests;
 mod entities;
 mod events;
 mod feed;
 mod fetch;
 mod hash;
+mod hierarchy;
+mod index;
+mod iter;
+mod join;
 mod load;
-mod mask;
+mod nans;
 mod objects;
 mod parents;
 mod pending;
 mod place;
 mod previous;
+mod previous_values;
 mod query;
 mod recipes;
 mod registry;
 mod relocate;
 mod reserve;
+mod row_set;
 mod rows;
+mod runs;
 mod sets;
 mod slots;
+mod sparse;
 mod staging;
-mod state;
 mod store;
+mod store_hash;
 mod table;
 #[cfg(test)]
 mod tests;
 mod untyped;
+mod usage;
+mod version1;
 
 pub(crate) use authored::{Authored, AuthoredLevels, AuthoringError};
 pub use bindings::Instance;
@@ -66,9 +80,12 @@ pub use events::{Event, EventQueues, EventSpec, Events};
 pub use feed::Change;
 pub use fetch::{EntitySlice, Fetch, OfKind, With, Without};
 pub use hash::StateHasher;
+pub use hierarchy::{Hierarchy, PARENT_LOOP};
+pub use iter::Iter;
 pub use objects::{Binding, Objects, Origin};
 pub use parents::{Attachment, Parents};
 pub use previous::Previous;
-pub use query::{Iter, Query};
+pub use query::Query;
 pub use recipes::{Recipe, Refusal};
-pub use store::{Memory, Store};
+pub use store::Store;
+pub use usage::Memory;

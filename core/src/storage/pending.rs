@@ -2,11 +2,10 @@
 #![allow(unsafe_code)]
 
 use std::slice::from_raw_parts;
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use super::bindings::PendingPlacements;
-use super::mask::bit;
 use super::registry::Registry;
+use super::row_set::RowSet;
 use super::slots::{Packing, Slot};
 use super::staging::Staging;
 use crate::memory::Buffer;
@@ -17,16 +16,17 @@ pub(super) struct Pending {
     pub tables: Vec<PendingTable>,
     /// The registry's `used_slots`, and those that this tick's spawns have taken.
     pub used_slots: usize,
-    /// A queue for each sparse component.
-    pub additions: Vec<Additions>,
+    /// The changes of each sparse component.
+    pub sparse: Vec<PendingSparse>,
     pub staging: Staging,
     pub placements: PendingPlacements,
     /// The locations of the latest despawns. Marking them in batches keeps each from waiting for
     /// the cache miss of the one before.
     pub despawn_queue: [u32; 64],
     pub despawn_count: usize,
-    /// Whether any table may have changes that wait. If none has, commit does not visit them.
-    pub touches_tables: bool,
+    /// The tables and the sparse components that may have changes. Commit visits no others.
+    pub touched_tables: RowSet,
+    pub touched_sparse: RowSet,
 }
 
 impl Pending {
@@ -43,38 +43,34 @@ impl Pending {
         self.locator(registry).locate(&self.tables, entity)
     }
 
+    /// Whether commit would find nothing to do.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        self.despawn_count == 0
+            && self.touched_tables.is_clear()
+            && self.touched_sparse.is_clear()
+            && self.placements.is_empty()
+    }
+
     /// Marks the rows of the queued despawns.
     pub fn flush_despawns(&mut self, packing: Packing) {
-        mark_despawning(
-            &mut self.tables,
-            packing,
-            &self.despawn_queue[..std::mem::take(&mut self.despawn_count)],
-        );
+        let queue = self.despawn_queue;
+        let count = std::mem::take(&mut self.despawn_count);
+        self.mark_despawning(packing, &queue[..count]);
     }
-}
 
-/// Marks each location that is a row in use.
-pub(super) fn mark_despawning(
-    tables: &mut [PendingTable],
-    packing: Packing,
-    mut locations: &[u32],
-) {
-    while let Some(&first) = locations.first() {
-        let (index, _) = packing.unpack(first);
-        let PendingTable { end, despawning, any_despawning, .. } = &mut tables[index];
-        let end = *end as u64;
-        let despawning = &mut **despawning;
-        let rows = locations
-            .iter()
-            .map(|&location| packing.row_in(index as u32, location))
-            .take_while(|&row| row < end);
-        let mut marked = 0;
-        for (word, bit) in rows.map(|row| bit(row as usize)) {
-            *despawning[word].get_mut() |= bit;
-            marked += 1;
+    /// Marks each location that is a row in use.
+    pub fn mark_despawning(&mut self, packing: Packing, mut locations: &[u32]) {
+        while let Some(&first) = locations.first() {
+            let (index, _) = packing.unpack(first);
+            let PendingTable { end, despawning, .. } = &mut self.tables[index];
+            let end = *end as u64;
+            let mut insert = despawning.inserter();
+            let rows = locations.iter().map(|&location| packing.row_in(index as u32, location));
+            let marked = rows.take_while(|&row| row < end).map(|row| insert(row as usize)).count();
+            self.touched_tables.insert(index);
+            locations = &locations[marked.max(1)..];
         }
-        *any_despawning.get_mut() = true;
-        locations = &locations[marked.max(1)..];
     }
 }
 
@@ -84,30 +80,31 @@ pub(super) struct PendingTable {
     pub end: usize,
     /// How many of the table's `slots` are filled in. At most its capacity.
     pub used_slots: usize,
+    /// What `used_slots` was at the last commit.
+    pub committed_slots: usize,
     /// The `end` to go back to if a parallel loop's spawns do not all fit.
     pub mark: usize,
     pub high_water: usize,
-    /// A bit for each row to despawn. Setting bits commutes, so threads need no merge.
-    pub despawning: Buffer<AtomicU64>,
-    pub any_despawning: AtomicBool,
-    /// For each sparse component, a bit for each row that loses it.
-    pub removing: Vec<Buffer<u64>>,
-    /// A bit for each row that forgets its previous values, if the table keeps any.
-    pub snapping: Buffer<u64>,
-    /// For each sparse component, a bit for each row that is placed with it, if any level can be placed.
-    pub placing: Vec<Buffer<u64>>,
-    /// Whether any bit of `removing`, `snapping` or `placing` is set.
-    pub any_masks: bool,
+    pub despawning: RowSet,
+    /// The rows that forget their previous values, if the table keeps any.
+    pub snapping: RowSet,
     pub spare: Option<SpareTable>,
 }
 
-/// Values of a sparse component that wait, since a query may hold the ones that they replace.
-pub(super) struct Additions {
-    pub component: usize,
+/// One sparse component's changes that wait for commit, by world row.
+pub(super) struct PendingSparse {
+    /// How many additions wait, since a query may hold the values that they replace.
     pub len: usize,
     pub high_water: usize,
-    pub locations: Buffer<u32>,
+    pub rows: Buffer<u32>,
     pub values: Buffer<u8>,
+    pub removing: RowSet,
+    /// Whether `removing` has ever been written, and whether it has in this tick.
+    pub has_removed: bool,
+    pub is_removing: bool,
+    /// The rows that are placed with it, whose values are in the pool already.
+    pub placing: RowSet,
+    pub is_placing: bool,
 }
 
 /// What a spare table is being used for. `sets.rs` explains spare tables.
@@ -138,11 +135,10 @@ impl Locator<'_> {
         (row < tables[table].end).then_some((table, row))
     }
 
-    /// An entity's location and row, if it is in this table. A batch's neighbours mostly share one.
+    /// An entity's row, if it is in this table. A batch's neighbours mostly share one.
     #[inline(always)]
-    pub fn locate_in(self, table: usize, end: usize, entity: Entity) -> Option<(u32, usize)> {
-        let location = self.location(entity)?;
-        let row = self.packing.row_in(table as u32, location);
-        (row < end as u64).then_some((location, row as usize))
+    pub fn locate_in(self, table: usize, end: usize, entity: Entity) -> Option<usize> {
+        let row = self.packing.row_in(table as u32, self.location(entity)?);
+        (row < end as u64).then_some(row as usize)
     }
 }

@@ -11,7 +11,6 @@ use glam::Vec3;
 
 use super::bindings::{Instance, Placement};
 use super::commands::Commands;
-use super::mask::bit;
 use super::objects::Objects;
 use super::parents::{OUTSIDE, Parents, UNSEEN};
 use super::relocate::{Relocator, shared_links};
@@ -190,7 +189,7 @@ impl<'a> Commands<'a> {
         for (table, group, rows) in self.groups(level) {
             for column in &registry.tables[table].columns {
                 // SAFETY: the rows are within capacity and not in use.
-                let bytes = unsafe { column.spare_rows(rows.clone()) };
+                let bytes = unsafe { column.bytes.spare_rows(rows.clone()) };
                 let Some(stored) = group.column(column.component) else {
                     bytes.fill(0);
                     continue;
@@ -206,16 +205,14 @@ impl<'a> Commands<'a> {
             unsafe { registry.complete(table, rows, self.catalog) }
                 .map_err(|(_, refusal)| refusal.fault(&registry.model, table))?;
         }
-        for group in level.blob().sparse.iter() {
+        for (set, group) in self.sparse_groups(level) {
             let stored = &group.columns[0];
             for (stored_row, ordinal) in group.ordinals.iter().enumerate() {
-                let (table, row) = self.row_of(entities[ordinal.to_native() as usize]);
-                let sparse = registry.sparse_index[stored.component()];
-                let column = &registry.tables[table].sparse[sparse].column;
-                // SAFETY: as above.
-                let bytes = unsafe { column.spare_rows(row..row + 1) };
+                let row = self.world_row_of(entities[ordinal.to_native() as usize]);
+                // SAFETY: as above, and the commands are borrowed exclusively by `place`.
+                let bytes = unsafe { registry.sparse[set].spare_value(row) };
                 level.read_row(stored, stored_row, bytes);
-                relocator.relocate(column.component, bytes);
+                relocator.relocate(stored.component(), bytes);
             }
         }
         Ok(relocator.resolved)
@@ -226,6 +223,24 @@ impl<'a> Commands<'a> {
         self.registry.packing.unpack(self.new_slot(entity).location)
     }
 
+    fn world_row_of(&self, entity: Entity) -> usize {
+        let (table, row) = self.row_of(entity);
+        self.registry.tables[table].first_row + row
+    }
+
+    /// Each of a level's groups of sparse values, with the index of its set.
+    fn sparse_groups(
+        &self,
+        level: Level<'a>,
+    ) -> impl Iterator<Item = (usize, &'a ArchivedGroup)> + use<'a> {
+        let index = &self.registry.index;
+        level
+            .blob()
+            .sparse
+            .iter()
+            .filter_map(|group| Some((index.set_of(group.columns[0].component())?, group)))
+    }
+
     /// The slot of an entity that `create` gave.
     fn new_slot(&self, entity: Entity) -> Slot {
         // SAFETY: the slot is within the buffer, and slots are written only through `&mut self`.
@@ -233,25 +248,24 @@ impl<'a> Commands<'a> {
     }
 
     fn put_in_use(&mut self, level: Level<'a>, start: usize) {
-        self.pending.touches_tables = true;
         for (index, group) in level.blob().groups_by_kind() {
             let Some(table) = self.pending.table_of_group(self.registry, index, group) else {
                 continue;
             };
+            self.pending.touched_tables.insert(table);
             let table = &mut self.pending.tables[table];
             table.end += group.ordinals.len();
             self.pending.used_slots += table.end.saturating_sub(table.used_slots);
             table.used_slots = table.used_slots.max(table.end);
         }
-        for group in level.blob().sparse.iter() {
+        for (set, group) in self.sparse_groups(level) {
+            self.pending.touched_sparse.insert(set);
+            self.pending.sparse[set].is_placing = true;
             for ordinal in group.ordinals.iter() {
-                let (table, row) = self
-                    .row_of(self.pending.placements.entities[start + ordinal.to_native() as usize]);
-                let table = &mut self.pending.tables[table];
-                let (word, bit) = bit(row);
-                table.placing[self.registry.sparse_index[group.columns[0].component()]][word] |=
-                    bit;
-                table.any_masks = true;
+                let row = self.world_row_of(
+                    self.pending.placements.entities[start + ordinal.to_native() as usize],
+                );
+                self.pending.sparse[set].placing.insert(row);
             }
         }
     }
@@ -290,7 +304,7 @@ impl<'a> Commands<'a> {
             // No recipe can change a sparse attachment, and what is authored was checked with the level.
             let Some((attachments, row)) = column(entity, attachment) else { return Ok(()) };
             // SAFETY: the row is the copy's, which nothing borrows, and holds a valid attachment.
-            let parent = unsafe { (parents.parent)(attachments.spare_rows(row..row + 1)) };
+            let parent = unsafe { (parents.parent)(attachments.bytes.spare_rows(row..row + 1)) };
             let is_inside =
                 |parent: &Entity| walks.get(parent.index()).is_some_and(|&mark| mark != OUTSIDE);
             let is_current =

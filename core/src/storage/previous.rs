@@ -6,9 +6,8 @@ use std::ops::Range;
 
 use super::access::Access;
 use super::fetch::Fetch;
-use super::mask::bit;
 use super::registry::Registry;
-use crate::model::Model;
+use crate::memory::bits::bit;
 use crate::schema::plain::Component;
 
 /// In a query, an entity's `T` before the last tick. It is `None` for an entity that has been
@@ -24,20 +23,21 @@ unsafe impl<T: Component> Fetch for Previous<T> {
     const ACCESS: Access = Access::NONE;
     const SPARSE: bool = false;
 
-    fn ids(model: &Model) -> usize {
-        model.component_of::<T>()
+    fn ids(registry: &Registry) -> usize {
+        registry.model.component_of::<T>()
     }
 
-    fn cursor(component: usize, registry: &Registry, table: usize) -> Option<Self::Cursor> {
-        let mut kept = registry.tables[table].previous.iter();
-        let kept = kept.find(|kept| kept.column.component == component);
-        Some(kept.map(|kept| {
-            (kept.column.bytes.start().cast_const().cast(), kept.present.start().cast_const())
-        }))
+    unsafe fn cursor(component: usize, registry: &Registry, table: usize) -> Self::Cursor {
+        let table = &registry.tables[table];
+        let previous = table.previous.as_ref()?;
+        let mut kept = previous.columns.iter();
+        let (_, values) =
+            kept.find(|&&(position, _)| table.columns[position].component == component)?;
+        Some((values.start().cast_const().cast(), previous.present.start().cast_const()))
     }
 
     #[inline(always)]
-    unsafe fn item<'a>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
+    unsafe fn item<'a, const IS_MARKED: bool>(cursor: Self::Cursor, row: usize) -> Self::Item<'a> {
         let (values, present) = cursor?;
         let (word, bit) = bit(row);
         // SAFETY: the row is committed, so it has a bit and a value, which the model binds to `T`.

@@ -6,36 +6,41 @@ use std::sync::Arc;
 
 use super::bindings::Bindings;
 use super::column::Column;
+use super::index::ComponentIndex;
 use super::parents::Parents;
 use super::recipes::{Blanks, IsFresh, Refusal, Refused};
 use super::slots::{Packing, Slot};
-use super::table::{ColumnPtr, Table};
+use super::sparse::SparseSet;
+use super::table::Table;
 use crate::catalog::{Catalog, StartingValues};
 use crate::determinism::simd::Simd;
 use crate::fault::Missing;
-use crate::memory::Buffer;
+use crate::memory::{Buffer, Tracked};
 use crate::model::Model;
 use crate::schema::plain::Entity;
 
 /// The tables and slots as of the last commit. During a tick only the values in the columns change.
 pub struct Registry {
     pub(super) model: Arc<Model>,
-    pub(super) slots: Buffer<Slot>,
+    pub(super) slots: Tracked<Slot>,
     /// Slots are first used in order, so that handles do not depend on capacities. This many
     /// were in use at the last commit.
     pub(super) used_slots: usize,
     /// For each slot, the epoch in which its entity was spawned, if there can be checkpoints.
-    pub(super) spawn_epochs: Buffer<u32>,
+    pub(super) spawn_epochs: Tracked<u32>,
     pub(super) packing: Packing,
     pub(super) tables: Vec<Table>,
     /// Without kinds, the tables that are not spare, in order of their components.
     pub(super) tables_by_set: Vec<usize>,
-    /// An entry for each component in each table, by component and then by table.
-    pub(super) column_ptrs: Vec<ColumnPtr>,
-    /// For each component, its table if it has exactly one.
-    pub(super) only_table: Vec<Option<u32>>,
-    /// For each component, its index among the sparse components.
-    pub(super) sparse_index: Vec<usize>,
+    /// A bit for each table that has rows.
+    pub(super) occupied: Buffer<u64>,
+    /// A bit for each of those that does not stand still in a pause.
+    pub(super) awake: Buffer<u64>,
+    /// A set for each sparse component, in the model's order.
+    pub(super) sparse: Vec<SparseSet>,
+    /// The number of world rows, which `sparse.rs` explains.
+    pub(super) world_rows: usize,
+    pub(super) index: ComponentIndex,
     pub(super) starting_values: StartingValues,
     pub(super) simd: Simd,
     pub(super) paused: bool,
@@ -46,9 +51,27 @@ pub struct Registry {
 }
 
 impl Registry {
-    #[inline(always)]
-    pub(super) fn columns_of(&self, component: usize) -> &[ColumnPtr] {
-        &self.column_ptrs[component * self.tables.len()..][..self.tables.len()]
+    /// The table that has a world row.
+    #[inline]
+    pub(super) fn table_at(&self, world_row: usize) -> usize {
+        self.tables.partition_point(|table| table.first_row <= world_row) - 1
+    }
+
+    /// The column that holds a row's component, dense or sparse, and the value's place in it.
+    pub(super) fn value_of(
+        &self,
+        table: usize,
+        row: usize,
+        component: usize,
+    ) -> Option<(&Column, usize)> {
+        let table = &self.tables[table];
+        let Some(set) = self.index.set_of(component).map(|set| &self.sparse[set]) else {
+            return Some((table.column(component)?, row));
+        };
+        Some((
+            &set.values,
+            Some(set).filter(|set| !set.is_empty())?.place_of(table.first_row + row)?,
+        ))
     }
 
     /// The slots in use at the last commit. Commands may be writing those after them, so this is never the whole buffer.
@@ -81,6 +104,20 @@ impl Registry {
         Entity { slot, generation: self.slots[slot as usize].generation }
     }
 
+    /// The handles of some rows as bytes, in a buffer that is large enough.
+    pub(super) fn handles_of<'b>(
+        &self,
+        table: &Table,
+        rows: Range<usize>,
+        buffer: &'b mut [[u32; 2]],
+    ) -> &'b [u8] {
+        let buffer = &mut buffer[..rows.len()];
+        for (handle, &slot) in buffer.iter_mut().zip(table.slots.rows(rows)) {
+            *handle = [slot, self.slots[slot as usize].generation];
+        }
+        bytemuck::cast_slice(buffer)
+    }
+
     /// The epoch in which a slot's entity was spawned. It is always 0 without checkpoints.
     pub(super) fn spawn_epoch(&self, slot: usize) -> u32 {
         self.spawn_epochs.get(slot).copied().unwrap_or(0)
@@ -105,7 +142,7 @@ impl Registry {
             }
             if !value.bytes.is_empty() {
                 // SAFETY: the caller's promise, and a starting value is a value of its component.
-                value.fill(unsafe { column.spare_rows(rows.clone()) });
+                value.fill(unsafe { column.bytes.spare_rows(rows.clone()) });
             }
         }
         // SAFETY: the caller's promise.

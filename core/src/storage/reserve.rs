@@ -1,25 +1,48 @@
 //! Sizes a store's pools, and carves them from one reservation.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::bindings::{Bindings, PendingPlacements};
 use super::capacities::{Capacities, CapacityError};
-use super::column::{Column, SparseColumn};
+use super::column::Column;
+use super::digests::Digests;
 use super::feed::Feed;
+use super::index::{ComponentIndex, IndexBuffers, column_masks};
+use super::nans::NanScreen;
 use super::parents::OUTSIDE;
-use super::pending::{Additions, Pending, PendingTable, SpareTable};
+use super::pending::{Pending, PendingSparse, PendingTable, SpareTable};
+use super::previous_values::PreviousValues;
+use super::recipes::Recipe;
 use super::registry::Registry;
+use super::row_set::RowSet;
 use super::sets::{group_components, tables_by_set};
 use super::slots::Packing;
+use super::sparse::SparseSet;
 use super::staging::Staging;
-use super::store::{HandleVersion, Store};
-use super::table::{ColumnPtr, Table};
+use super::store::{Store, TableCounts};
+use super::table::Table;
 use crate::catalog::{Level, StartingValues};
 use crate::determinism::simd::Simd;
 use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
-use crate::memory::{Carver, Region, try_collect, try_vec};
+use crate::memory::{Carver, Reservation, Timeline, Tracked, Tracking, Zone, try_collect, try_vec};
 use crate::model::Model;
+
+/// What a store's buffers are sized by, which is worked out once for both passes of the carver.
+struct Blueprint<'a> {
+    level: Level<'a>,
+    model: &'a Model,
+    capacities: &'a Capacities<'a>,
+    /// For each table, its capacity, its dense components and its recipe.
+    rows: Vec<usize>,
+    components: Vec<Vec<usize>>,
+    recipes: Vec<Option<Recipe>>,
+    /// For each component, the mask of its columns in the index.
+    masks: Vec<u32>,
+    /// The components that are sparse.
+    sparse: Vec<usize>,
+}
 
 /// An empty store with the level's tables. The caller must populate the pages of its region.
 pub(super) async fn reserve(
@@ -28,11 +51,21 @@ pub(super) async fn reserve(
     budget: &mut Budget<'_>,
 ) -> Result<Store, CapacityError> {
     static NEXT_ID: AtomicU64 = AtomicU64::new(0);
-    let rows = table_capacities(level, capacities)?;
+    let blueprint = Blueprint::new(level, capacities)?;
+    let Blueprint { model, .. } = blueprint;
+    let carve = |carver: &mut Carver| {
+        let registry = blueprint.registry(carver)?;
+        let pending = blueprint.pending(registry.world_rows, carver)?;
+        let (slots, spawn_epochs) = blueprint.slot_counts();
+        let feed = capacities.feed.then(|| Feed::new(slots, spawn_epochs, carver));
+        let records = model.components().iter().map(|component| &component.record);
+        let screens = carver.collect(records, NanScreen::new)?;
+        Ok((registry, pending, feed, screens, Timeline::new(capacities.checkpoints, carver)))
+    };
     #[allow(unsafe_code)]
-    // SAFETY: the buffers go into the store beside the region, which is only kept to be dropped.
-    let carved = unsafe { Region::carve(budget, |carver| carve(level, &rows, capacities, carver)) };
-    let (region, (mut registry, mut pending, feed)) = carved.await?;
+    // SAFETY: the buffers go into the store beside the reservation, which is only kept to be dropped.
+    let carved = unsafe { Reservation::carve(budget, carve) };
+    let (memory, (mut registry, mut pending, feed, nan_screens, timeline)) = carved.await?;
     registry.starting_values = StartingValues::of(level.catalog())?;
     if capacities.instances > 0 {
         let slots = registry.slots.len();
@@ -42,15 +75,45 @@ pub(super) async fn reserve(
         pending.placements.walks =
             budget.filled(capacities.parents.map_or(0, |_| slots), OUTSIDE).await?;
     }
-    Ok(Store {
+    let tables = 0..registry.tables.len();
+    let mut interpolated_tables = try_collect(tables.clone())?;
+    interpolated_tables.retain(|&table| registry.tables[table].previous.is_some());
+    let counted = if capacities.checkpoints > 0 { tables.len() } else { 0 };
+    let mut store = Store {
         registry,
         pending,
         feed,
+        interpolated_tables,
         epoch: 0,
-        handle_version: HandleVersion::default(),
         identity: NEXT_ID.fetch_add(1, Ordering::Relaxed),
-        region,
-    })
+        timeline,
+        table_counts: try_collect(std::iter::repeat_n(TableCounts::default(), counted))?,
+        nan_screens,
+        hash_lock: Mutex::new(None),
+        memory,
+    };
+    store.prepare();
+    Ok(store)
+}
+
+impl Store {
+    /// Fills in what could not be written while the buffers were only being measured.
+    fn prepare(&mut self) {
+        // On some systems a mutex allocates when it is first locked.
+        drop(self.hash_lock.lock());
+        (0..self.registry.tables.len()).for_each(|table| self.show_rows(table, 0));
+        let Registry { model, slots, tables, sparse, .. } = &self.registry;
+        for (screen, component) in self.nan_screens.iter_mut().zip(model.components()) {
+            screen.fill(model, &component.record);
+        }
+        // Until a reader clears these, commit need not mark single rows.
+        slots.marks.mark_all();
+        tables.iter().for_each(|table| table.slots.marks.mark_all());
+        let columns = tables.iter().flat_map(|table| &table.columns);
+        columns
+            .chain(sparse.iter().map(|set| &set.values))
+            .for_each(|it| it.bytes.marks.mark_all());
+    }
 }
 
 fn table_capacities(
@@ -72,134 +135,180 @@ fn table_capacities(
         if capacity > most {
             return Err(CapacityError::TooLarge { kind: kind(), capacity, most });
         }
-        slots_left -= capacity;
+        // World rows are numbered in 32 bits too, and each table starts at a multiple of 64.
+        slots_left = slots_left.saturating_sub(capacity.saturating_add(63) / 64 * 64);
         rows.push(capacity);
     }
     Ok(rows)
 }
 
-fn column(model: &Model, component: usize, rows: usize, carver: &mut Carver) -> Column {
-    let size = model.components()[component].record.size;
-    Column { component, size, bytes: carver.take(rows.saturating_mul(size)) }
+/// A table's dense components.
+fn components_of(level: Level<'_>, table: usize) -> Result<Vec<usize>, OutOfMemory> {
+    let model = level.catalog().model();
+    let all = model.components();
+    let mut components = match (model.kinds().get(table), level.blob().group_of(table)) {
+        (Some(kind), _) => try_collect(kind.components.iter().copied())?,
+        (None, Some(group)) => try_collect(group_components(group))?,
+        (None, None) => try_collect(0..all.iter().take_while(|it| !it.runtime).count())?,
+    };
+    components.retain(|&component| !all[component].sparse);
+    Ok(components)
 }
 
-/// Takes every buffer of a store from the carver.
-fn carve(
-    level: Level<'_>,
-    rows: &[usize],
-    capacities: &Capacities<'_>,
-    carver: &mut Carver,
-) -> Result<(Registry, Pending, Option<Feed>), OutOfMemory> {
-    let model = level.catalog().model();
-    let mut sparse = try_vec(model.components().len())?;
-    let sparse_index =
-        try_collect(model.components().iter().enumerate().map(|(index, component)| {
-            sparse.extend(component.sparse.then_some(index));
-            sparse.len().saturating_sub(1)
-        }))?;
-
-    let slot_count = rows.iter().sum();
-    let slots = carver.take(slot_count);
-    let spawn_epochs = if capacities.checkpoints { slot_count } else { 0 };
-    let mut tables = try_vec(rows.len())?;
-    let mut pending_tables = try_vec(rows.len())?;
-    for (index, &capacity) in rows.iter().enumerate() {
-        let words = capacity.div_ceil(64);
-        let group = level.blob().group_of(index);
-        let is_spare = model.kinds().is_empty() && group.is_none();
-        let mut components = match (model.kinds().get(index), group) {
-            (Some(kind), _) => try_collect(kind.components.iter().copied())?,
-            (None, Some(group)) => try_collect(group_components(group))?,
-            (None, None) => try_collect(
-                0..model.components().iter().take_while(|component| !component.runtime).count(),
-            )?,
-        };
-        components.retain(|component| !sparse.contains(component));
-        let mut interpolated = try_collect(capacities.interpolated.iter().copied())?;
-        interpolated.retain(|component| components.contains(component));
-        let mut masked = |&component: &usize| SparseColumn {
-            column: column(model, component, capacity, carver),
-            present: carver.take(words),
-        };
-        tables.push(Table {
-            sparse: try_collect(sparse.iter().map(&mut masked))?,
-            previous: try_collect(interpolated.iter().map(&mut masked))?,
-            obeys_pause: (capacities.obeys_pause)(index),
-            recipe: capacities.recipes.iter().copied().find(|recipe| (recipe.kind)(model) == index),
-            is_spare,
-            len: 0,
-            capacity,
-            slots: carver.take(capacity),
-            columns: try_collect(
-                components.iter().map(|&component| column(model, component, capacity, carver)),
-            )?,
-        });
-        pending_tables.push(PendingTable {
-            end: 0,
-            used_slots: 0,
-            mark: 0,
-            high_water: 0,
-            despawning: carver.take(words),
-            any_despawning: false.into(),
-            removing: try_collect(sparse.iter().map(|_| carver.take(words)))?,
-            snapping: carver.take(if interpolated.is_empty() { 0 } else { words }),
-            placing: try_collect(
-                sparse
-                    .iter()
-                    .take(if capacities.instances > 0 { usize::MAX } else { 0 })
-                    .map(|_| carver.take(words)),
-            )?,
-            any_masks: false,
-            spare: match is_spare {
-                false => None,
-                true => Some(SpareTable {
-                    is_claimed: false,
-                    has: try_collect(model.components().iter().map(|_| false))?,
-                }),
-            },
-        });
+impl<'a> Blueprint<'a> {
+    fn new(level: Level<'a>, capacities: &'a Capacities<'a>) -> Result<Self, CapacityError> {
+        let model = level.catalog().model();
+        let rows = table_capacities(level, capacities)?;
+        let mut components = try_vec(rows.len())?;
+        for table in 0..rows.len() {
+            components.push(components_of(level, table)?);
+        }
+        let mut recipes = try_collect(rows.iter().map(|_| None))?;
+        capacities.recipes.iter().for_each(|&recipe| recipes[(recipe.kind)(model)] = Some(recipe));
+        let mut sparse = try_collect(0..model.components().len())?;
+        sparse.retain(|&component| model.components()[component].sparse);
+        let masks = column_masks(model, &components)?;
+        Ok(Self { level, model, capacities, rows, components, recipes, masks, sparse })
     }
-    let additions = try_collect(sparse.iter().map(|&component| Additions {
-        component,
-        len: 0,
-        high_water: 0,
-        locations: carver.take(capacities.additions),
-        values: column(model, component, capacities.additions, carver).bytes,
-    }))?;
 
-    let column_ptrs = ColumnPtr::of_tables(&tables, model.components().len())?;
-    let only_table = |component: usize| {
-        let mut having = (0..rows.len())
-            .filter(|table| !column_ptrs[component * rows.len() + table].data.is_null());
-        having.next().filter(|_| having.next().is_none()).map(|table| table as u32)
-    };
-    let registry = Registry {
-        model: model.clone(),
-        slots,
-        spawn_epochs: carver.take(spawn_epochs),
-        used_slots: 0,
-        packing: Packing::new(rows.len()),
-        only_table: try_collect((0..model.components().len()).map(only_table))?,
-        column_ptrs,
-        tables_by_set: tables_by_set(level)?,
-        tables,
-        sparse_index,
-        starting_values: StartingValues::default(),
-        simd: Simd::detect(capacities.simd),
-        paused: false,
-        bindings: Bindings::new(level.id()),
-        parents: capacities.parents,
-        relinks: capacities.relinks,
-    };
-    let pending = Pending {
-        tables: pending_tables,
-        used_slots: 0,
-        additions,
-        staging: Staging::new(capacities.staging, capacities.cosmetic, carver),
-        placements: PendingPlacements::default(),
-        despawn_queue: [0; _],
-        despawn_count: 0,
-        touches_tables: false,
-    };
-    Ok((registry, pending, capacities.feed.then(|| Feed::new(slot_count, spawn_epochs, carver))))
+    fn is_spare(&self, table: usize) -> bool {
+        self.model.kinds().is_empty() && self.level.blob().group_of(table).is_none()
+    }
+
+    fn tracking(&self) -> Tracking {
+        Tracking { zone: Zone::Resident, checkpoints: self.capacities.checkpoints }
+    }
+
+    /// How many slots there are, and how many of them note the epoch of their spawn.
+    fn slot_counts(&self) -> (usize, usize) {
+        let slots = self.rows.iter().sum();
+        (slots, if self.capacities.checkpoints > 0 { slots } else { 0 })
+    }
+
+    /// The positions of a table's interpolated columns.
+    fn interpolated(&self, table: usize) -> impl Iterator<Item = usize> {
+        let components = &self.components[table];
+        (0..components.len()).filter(|&at| self.capacities.interpolated.contains(&components[at]))
+    }
+
+    fn table(
+        &self,
+        number: usize,
+        first_row: usize,
+        carver: &mut Carver,
+    ) -> Result<Table, OutOfMemory> {
+        let capacity = self.rows[number];
+        let columns = carver.collect(self.components[number].iter(), |&component, carver| {
+            Column::new(self.model, component, capacity, self.tracking(), carver)
+        })?;
+        let mut previous = carver.vector(self.interpolated(number).count())?;
+        for position in self.interpolated(number) {
+            previous.push((position, carver.take(capacity.saturating_mul(columns[position].size))));
+        }
+        let slots = Tracked::new(capacity, 1, self.tracking(), carver);
+        Ok(Table {
+            len: 0,
+            first_row,
+            capacity,
+            handle_digests: Digests::new(&slots.marks, Zone::Resident, carver),
+            slots,
+            columns,
+            previous: (!previous.is_empty())
+                .then(|| PreviousValues::new(previous, capacity, carver)),
+            obeys_pause: (self.capacities.obeys_pause)(number),
+            recipe: self.recipes[number],
+            is_spare: self.is_spare(number),
+        })
+    }
+
+    fn registry(&self, carver: &mut Carver) -> Result<Registry, OutOfMemory> {
+        let &Self { level, model, capacities, .. } = self;
+        let count = self.rows.len();
+        let (slots, spawn_epochs) = self.slot_counts();
+        let slots = Tracked::new(slots, 1, self.tracking(), carver);
+        let mut tables = carver.vector(count)?;
+        let mut world_rows = 0usize;
+        for number in 0..count {
+            tables.push(self.table(number, world_rows, carver)?);
+            world_rows =
+                world_rows.saturating_add(self.rows[number].div_ceil(64).saturating_mul(64));
+        }
+        let sparse = carver.collect(self.sparse.iter(), |&component, carver| {
+            SparseSet::new(model, component, world_rows, capacities.checkpoints, carver)
+        })?;
+        let buffers =
+            try_collect(self.masks.iter().map(|&mask| IndexBuffers::new(mask, count, carver)))?;
+        let index = ComponentIndex::new(model, &buffers, &sparse)?;
+        carver.count(index.bytes());
+        Ok(Registry {
+            model: level.catalog().model().clone(),
+            slots,
+            spawn_epochs: Tracked::new(spawn_epochs, 1, self.tracking(), carver),
+            used_slots: 0,
+            packing: Packing::new(count),
+            tables,
+            tables_by_set: tables_by_set(level)?,
+            occupied: carver.take_from(Zone::Packed, count.div_ceil(64)),
+            awake: carver.take_from(Zone::Packed, count.div_ceil(64)),
+            sparse,
+            world_rows,
+            index,
+            starting_values: StartingValues::default(),
+            simd: Simd::detect(capacities.simd),
+            paused: false,
+            bindings: Bindings::new(level.id()),
+            parents: capacities.parents,
+            relinks: capacities.relinks,
+        })
+    }
+
+    fn pending(&self, world_rows: usize, carver: &mut Carver) -> Result<Pending, OutOfMemory> {
+        let &Self { model, capacities, .. } = self;
+        let mut tables = carver.vector(self.rows.len())?;
+        for (number, &capacity) in self.rows.iter().enumerate() {
+            let snappable = self.interpolated(number).next().map_or(0, |_| capacity);
+            let spare = self
+                .is_spare(number)
+                .then(|| carver.collect(model.components().iter(), |_, _| false));
+            tables.push(PendingTable {
+                end: 0,
+                used_slots: 0,
+                committed_slots: 0,
+                mark: 0,
+                high_water: 0,
+                despawning: RowSet::new(capacity, Zone::Packed, carver),
+                snapping: RowSet::new(snappable, Zone::Packed, carver),
+                spare: spare.transpose()?.map(|has| SpareTable { is_claimed: false, has }),
+            });
+        }
+        let sparse = carver.collect(self.sparse.iter(), |&component, carver| {
+            let size = model.components()[component].record.size;
+            PendingSparse {
+                len: 0,
+                high_water: 0,
+                rows: carver.take_from(Zone::Lazy, capacities.additions),
+                values: carver.take_from(Zone::Lazy, capacities.additions.saturating_mul(size)),
+                removing: RowSet::new(world_rows, Zone::Lazy, carver),
+                has_removed: false,
+                is_removing: false,
+                placing: RowSet::new(
+                    if capacities.instances > 0 { world_rows } else { 0 },
+                    Zone::Lazy,
+                    carver,
+                ),
+                is_placing: false,
+            }
+        })?;
+        Ok(Pending {
+            touched_tables: RowSet::new(tables.len(), Zone::Packed, carver),
+            touched_sparse: RowSet::new(sparse.len(), Zone::Packed, carver),
+            tables,
+            used_slots: 0,
+            sparse,
+            staging: Staging::new(capacities.staging, capacities.cosmetic, carver),
+            placements: PendingPlacements::default(),
+            despawn_queue: [0; _],
+            despawn_count: 0,
+        })
+    }
 }

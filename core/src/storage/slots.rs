@@ -1,10 +1,10 @@
 //! Slots, which lead from an entity's handle to its table and row.
 
-use bytemuck::Zeroable;
+use bytemuck::{Pod, Zeroable};
 
 /// A slot stays with one table for life. While free it waits in that table's `slots`, past the
 /// committed rows, so there is no free list, and a spawn only reads it.
-#[derive(Clone, Copy, Zeroable)]
+#[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(8))]
 pub struct Slot {
     /// The generation of the slot's entity, or while the slot is free, of its next entity.

@@ -1,18 +1,22 @@
 //! The store: what is committed and what waits, in one reservation.
 
+use std::sync::Mutex;
+
 use glam::Vec2;
 
 use super::commands::Commands;
 use super::entities::{Entities, EntitiesRef};
 use super::feed::{Change, Feed};
+use super::hash::StateHasher;
+use super::nans::NanScreen;
 use super::objects::Objects;
 use super::pending::Pending;
 use super::registry::Registry;
 use super::table::Table;
 use crate::catalog::Catalog;
 use crate::determinism::parallel::Executor;
-use crate::fault::{Pool, Usage};
-use crate::memory::Region;
+use crate::memory::bits::bit;
+use crate::memory::{Reservation, Timeline};
 use crate::model::lanes::read_lane;
 use crate::schema::plain::{Entity, LevelId};
 
@@ -21,50 +25,29 @@ pub struct Store {
     pub(super) registry: Registry,
     pub(super) pending: Pending,
     pub(super) feed: Option<Feed>,
+    /// The tables that keep previous values.
+    pub(super) interpolated_tables: Vec<usize>,
     /// The present epoch: how many checkpoints have been restored.
     pub(super) epoch: u32,
     /// A number that no other store of this process has.
     pub(super) identity: u64,
-    pub(super) handle_version: HandleVersion,
+    pub(super) timeline: Timeline,
+    /// Where a checkpoint gathers the tables' counts, to copy them at once.
+    pub(super) table_counts: Vec<TableCounts>,
+    /// One for each component.
+    pub(super) nan_screens: Vec<NanScreen>,
+    /// Hashing only borrows the store, and holds this while it updates the digests. Inside are a version of the binding
+    /// table and its digest.
+    pub(super) hash_lock: Mutex<Option<(u64, u64)>>,
     /// Backs every buffer above.
-    pub(super) region: Region,
+    pub(super) memory: Reservation,
 }
 
-/// Numbers each state of a store's handles, so that a checkpoint that has that state already need not copy it. No
-/// number is given twice, even after a restore.
-#[derive(Default)]
-pub(super) struct HandleVersion {
-    pub current: u64,
-    latest: u64,
-}
-
-impl HandleVersion {
-    /// Call this whenever a slot, its epoch or the slot of a row may have changed.
-    #[inline]
-    pub fn advance(&mut self) {
-        self.latest += 1;
-        self.current = self.latest;
-    }
-}
-
-/// The bytes that a world has reserved.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Memory {
-    /// Component columns, at full capacity.
-    pub components: usize,
-    /// Events, scratch memory, staging, sparse additions, the feed, timers, controllers, collision
-    /// and the binding table.
-    pub queues: usize,
-    /// The rest: slots, row masks, and rounding to pages.
-    pub overhead: usize,
-}
-
-impl Memory {
-    /// The sum of the three.
-    pub fn total(self) -> usize {
-        self.components + self.queues + self.overhead
-    }
+#[derive(Clone, Copy, Default)]
+pub(super) struct TableCounts {
+    pub len: usize,
+    pub capacity: usize,
+    pub used_slots: usize,
 }
 
 impl Store {
@@ -107,6 +90,11 @@ impl Store {
         self.registry.slots.len()
     }
 
+    /// How many tables it has.
+    pub fn table_count(&self) -> usize {
+        self.registry.tables.len()
+    }
+
     /// How many entities of a kind can live at once.
     pub fn capacity(&self, kind: usize) -> usize {
         self.registry.tables[kind].capacity
@@ -121,7 +109,10 @@ impl Store {
     /// Keeps every interpolated component as it is now, for drawing to interpolate from.
     #[inline]
     pub fn record_previous(&mut self) {
-        self.registry.tables.iter_mut().for_each(Table::record_previous);
+        for &number in &self.interpolated_tables {
+            let Table { previous, columns, len, .. } = &mut self.registry.tables[number];
+            previous.iter_mut().for_each(|previous| previous.record(columns, *len));
+        }
     }
 
     /// Reports each spawn and despawn since the last call, in index order. Returns `false` if there is no feed.
@@ -145,7 +136,7 @@ impl Store {
             .filter_map(|(index, table)| Some((index, table.column(registry.model.transform()?)?)));
         let rows = tables.flat_map(move |(table, column)| {
             (0..).map_while(move |row| {
-                Some((registry.entity_in(table, row)?, table, column.row(row)))
+                Some((registry.entity_in(table, row)?, table, column.bytes.row(row)))
             })
         });
         rows.map(move |(entity, table, bytes)| {
@@ -155,62 +146,53 @@ impl Store {
         })
     }
 
-    /// Makes a table's first `len` rows, and no others, those that queries and lookups see.
-    pub(super) fn set_len(&mut self, index: usize, len: usize) {
-        let Registry { tables, column_ptrs, .. } = &mut self.registry;
-        let count = tables.len();
-        let pending = &mut self.pending.tables[index];
-        let table = &mut tables[index];
+    /// Makes a table's first `len` rows, and no others, those that are in use, and marks those for which that changes.
+    pub(super) fn set_len(&mut self, number: usize, len: usize) {
+        let table = &mut self.registry.tables[number];
+        if len != table.len {
+            table.mark_rows(len.min(table.len)..len.max(table.len));
+        }
+        self.show_rows(number, len);
+    }
+
+    /// As `set_len`, without marking.
+    #[allow(unsafe_code)]
+    pub(super) fn show_rows(&mut self, number: usize, len: usize) {
+        let Registry { tables, occupied, awake, index, .. } = &mut self.registry;
+        let pending = &mut self.pending.tables[number];
+        let table = &mut tables[number];
         table.len = len;
         pending.end = len;
         pending.high_water = pending.high_water.max(len);
-        for column in &table.columns {
-            let ptr = &mut column_ptrs[column.component * count + index];
-            (ptr.data, ptr.len) = match &pending.spare {
-                Some(spare) if !spare.has[column.component] => (std::ptr::null_mut(), 0),
-                _ => (column.bytes.start(), len),
-            };
+        let (word, bit) = bit(number);
+        for (tables, is_in) in [(occupied, len > 0), (awake, len > 0 && !table.obeys_pause)] {
+            tables[word] = if is_in { tables[word] | bit } else { tables[word] & !bit };
         }
-        for sparse in &table.sparse {
-            column_ptrs[sparse.column.component * count + index].len = len;
-        }
+        let has =
+            |component: usize| pending.spare.as_ref().is_none_or(|spare| spare.has[component]);
+        // SAFETY: the index was made for these tables.
+        unsafe { index.show(number, table, has) };
     }
 
-    /// How full each pool has been.
-    pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
-        let Self { registry, pending, .. } = self;
-        let tables = registry.tables.iter().zip(&pending.tables).enumerate().map(
-            |(index, (table, pending))| {
-                Usage::new(
-                    Pool::Kind(registry.model.kind_id(index)),
-                    pending.high_water,
-                    table.capacity,
-                )
-            },
-        );
-        let additions = pending.additions.iter().map(|queue| {
-            let id = &registry.model.components()[queue.component].record.name.id;
-            Usage::new(Pool::Additions(id), queue.high_water, queue.locations.len())
-        });
-        tables.chain(additions).chain([pending.staging.usage()]).chain(registry.bindings.usage)
-    }
-
-    /// The memory that it has reserved.
-    pub fn memory(&self) -> Memory {
-        let columns = self.registry.tables.iter().flat_map(|table| {
-            let masked = table.sparse.iter().chain(&table.previous);
-            table.columns.iter().chain(masked.map(|sparse| &sparse.column))
-        });
-        let components: usize = columns.map(|column| column.bytes.len()).sum();
-        let additions: usize = self
-            .pending
-            .additions
-            .iter()
-            .map(|queue| size_of_val(&*queue.locations) + queue.values.len())
-            .sum();
-        let queues = additions
-            + self.pending.staging.bytes.len()
-            + self.feed.as_ref().map_or(0, Feed::bytes);
-        Memory { components, queues, overhead: self.region.resident() - components - queues }
+    /// Writes each table's length, and has `write_rows` write the rest of it.
+    pub(super) fn each_hashed_table(
+        &self,
+        hasher: &mut StateHasher<'_>,
+        write_rows: impl Fn(&Table, &mut StateHasher<'_>),
+    ) {
+        for (number, (table, pending)) in
+            self.registry.tables.iter().zip(&self.pending.tables).enumerate()
+        {
+            if table.is_spare {
+                // Unused spare tables are left out, since their number is a capacity.
+                if pending.used_slots == 0 {
+                    continue;
+                }
+                let components = self.pending.components(&self.registry, number);
+                components.for_each(|component| hasher.number(component as u64));
+            }
+            hasher.number(table.len as u64);
+            write_rows(table, hasher);
+        }
     }
 }

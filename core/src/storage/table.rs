@@ -1,24 +1,27 @@
-//! The entities of one kind: a column for each component, and the slot of each row.
-#![allow(unsafe_code)]
+//! The entities of one kind: a column for each dense component, and the slot of each row.
 
-use super::column::{Column, SparseColumn};
-use super::mask::bit;
+use std::ops::Range;
+
+use super::column::Column;
+use super::digests::Digests;
+use super::previous_values::PreviousValues;
 use super::recipes::Recipe;
-use crate::fault::OutOfMemory;
-use crate::memory::{Buffer, try_collect};
+use crate::memory::Tracked;
 
 pub(super) struct Table {
     /// The number of committed rows.
     pub len: usize,
+    /// The world row of its first row, which is a multiple of 64. `sparse.rs` explains world rows.
+    pub first_row: usize,
     pub capacity: usize,
     /// The slot of each row, then the table's free slots.
-    pub slots: Buffer<u32>,
+    pub slots: Tracked<u32>,
+    /// The digests of its rows' handles.
+    pub handle_digests: Digests,
     /// The dense components, in the order of the kind's fields.
     pub columns: Vec<Column>,
-    /// A column for each sparse component of the game.
-    pub sparse: Vec<SparseColumn>,
-    /// Interpolated components as they were before the last tick. A row that is new has none.
-    pub previous: Vec<SparseColumn>,
+    /// `None` if none of its components is interpolated.
+    pub previous: Option<PreviousValues>,
     /// Whether queries that write pass over it while the world is paused.
     pub obeys_pause: bool,
     pub recipe: Option<Recipe>,
@@ -33,58 +36,16 @@ impl Table {
         self.columns.iter().find(|column| column.component == component)
     }
 
-    /// The column that holds a row's component, dense or sparse, if the row has it.
-    pub fn column_of_row(&self, row: usize, component: usize) -> Option<&Column> {
-        self.column(component).or_else(|| {
-            let sparse = self.sparse.iter().find(|sparse| sparse.column.component == component)?;
-            sparse.has(row).then_some(&sparse.column)
-        })
+    /// The words of a sparse component's bits that cover some of its rows, which start at a multiple of 64.
+    #[inline(always)]
+    pub fn world_words(&self, rows: Range<usize>) -> Range<usize> {
+        (self.first_row + rows.start) / 64..(self.first_row + rows.end).div_ceil(64)
     }
 
-    /// Copies each interpolated component to its previous values.
-    #[inline]
-    pub fn record_previous(&mut self) {
-        for SparseColumn { column: previous, present } in &mut self.previous {
-            let current = self.columns.iter().find(|own| own.component == previous.component);
-            let Some(current) = current else { continue };
-            let bytes = ..self.len * current.size;
-            previous.bytes[bytes].copy_from_slice(&current.bytes[bytes]);
-            let (words, last) = bit(self.len);
-            present[..words].fill(u64::MAX);
-            present.get_mut(words).into_iter().for_each(|word| *word = last - 1);
-        }
-    }
-}
-
-/// Where one component lies in one table: all that a lookup or a query needs, in one place.
-#[derive(Clone, Copy)]
-pub(super) struct ColumnPtr {
-    /// Null if the table lacks the component.
-    pub data: *mut u8,
-    pub present: *const u64,
-    /// The table's length, or 0 if it lacks the component.
-    pub len: usize,
-}
-
-// SAFETY: it points into its own store, and only `entities.rs` and `fetch.rs` follow it, while they hold the borrow
-// that an `Entities` or a `Query` stands for.
-unsafe impl Send for ColumnPtr {}
-// SAFETY: as above.
-unsafe impl Sync for ColumnPtr {}
-
-impl ColumnPtr {
-    pub fn of_tables(tables: &[Table], components: usize) -> Result<Vec<Self>, OutOfMemory> {
-        let absent = Self { data: std::ptr::null_mut(), present: std::ptr::null(), len: 0 };
-        let mut column_ptrs =
-            try_collect(std::iter::repeat_n(absent, components.saturating_mul(tables.len())))?;
-        for (index, table) in tables.iter().enumerate() {
-            let mut set = |column: &Column, present| {
-                column_ptrs[column.component * tables.len() + index] =
-                    Self { data: column.bytes.start(), present, len: 0 };
-            };
-            table.columns.iter().for_each(|column| set(column, absent.present));
-            table.sparse.iter().for_each(|sparse| set(&sparse.column, sparse.present.start()));
-        }
-        Ok(column_ptrs)
+    /// Marks rows that have come into use or gone out of it.
+    pub fn mark_rows(&mut self, rows: Range<usize>) {
+        self.slots.marks.mark_range(rows.clone());
+        self.columns.iter_mut().for_each(|column| column.bytes.marks.mark_range(rows.clone()));
+        self.previous.iter_mut().for_each(|previous| previous.is_complete = false);
     }
 }

@@ -9,7 +9,6 @@ use super::store::Store;
 use crate::catalog::Catalog;
 use crate::catalog::builder::{LevelBuilder, PackBuilder};
 use crate::determinism::parallel::Serial;
-use crate::memory::Snapshot;
 use crate::memory::budget::{Budget, finish};
 use crate::model::Model;
 use crate::pack::Archive;
@@ -45,38 +44,20 @@ fn empty_store(capacity: usize) -> (Store, Catalog) {
 
 fn spawn(store: &mut Store, catalog: &Catalog, mark: u32) -> Option<Entity> {
     let spawned = store.split(catalog, &Serial).1.spawn(Thing(Mark(mark))).ok();
-    store.commit();
+    store.commit(&Serial);
     spawned
-}
-
-#[test]
-fn a_checkpoint_copies_handles_only_after_an_entity_came_or_went() {
-    let (mut store, catalog) = empty_store(3);
-    let slot = spawn(&mut store, &catalog, 1).unwrap().index();
-    let space = Snapshot::measure(|copier| store.checkpoint(copier));
-    let mut snapshot = finish(Snapshot::new(space, &mut Budget::unlimited())).unwrap();
-    snapshot.capture(|copier| store.checkpoint(copier));
-    // A change that the store does not know of shows whether the slot is copied.
-    let generation = std::mem::replace(&mut store.registry.slots[slot].generation, 99);
-    snapshot.capture(|copier| store.checkpoint(copier));
-    snapshot.restore(|copier| store.checkpoint(copier));
-    assert_eq!(store.registry.slots[slot].generation, 99);
-
-    spawn(&mut store, &catalog, 2).unwrap();
-    snapshot.restore(|copier| store.checkpoint(copier));
-    assert_eq!(store.registry.slots[slot].generation, generation);
 }
 
 #[test]
 fn an_exhausted_slot_retires_instead_of_wrapping() {
     let (mut store, catalog) = empty_store(3);
     let [first, second, third] = [1, 2, 3].map(|mark| spawn(&mut store, &catalog, mark).unwrap());
-    store.registry.slots[second.index()].generation = u32::MAX;
+    store.registry.slots.at_mut(second.index()).generation = u32::MAX;
     let oldest = Entity { generation: u32::MAX, ..second };
     for entity in [oldest, third] {
         assert!(store.split(&catalog, &Serial).1.despawn(entity));
     }
-    store.commit();
+    store.commit(&Serial);
 
     let reused = spawn(&mut store, &catalog, 4).unwrap();
     assert_eq!(reused.index(), third.index());

@@ -1,4 +1,5 @@
-//! Columns by number, for a host that has no Rust types for them. Following a pointer is the caller's `unsafe`.
+//! Columns by number, for a host that has no Rust types for them. Following a pointer is the caller's `unsafe`,
+//! and it may be written through only until the system that asked for it returns.
 
 use std::ptr::NonNull;
 
@@ -13,9 +14,15 @@ impl Entities<'_> {
         self.registry.tables.iter().map(|table| table.len)
     }
 
-    /// The first row of a dense component.
+    /// Whether a table has a dense component.
+    pub fn has_column(&self, table: usize, component: usize) -> bool {
+        self.registry.tables.get(table).is_some_and(|table| table.column(component).is_some())
+    }
+
+    /// The first row of a dense component, which from now on counts as written whole.
     pub fn column(&self, table: usize, component: usize) -> Option<NonNull<u8>> {
         let column = self.registry.tables.get(table)?.column(component)?;
+        column.bytes.marks.mark_all();
         NonNull::new(column.bytes.start())
     }
 
@@ -39,10 +46,11 @@ impl Commands<'_> {
         self.pending.locate(self.registry, entity).is_some()
     }
 
-    /// A component of such an entity.
+    /// A component of such an entity, which from now on counts as written.
     pub fn component(&self, entity: Entity, component: usize) -> Option<NonNull<u8>> {
         let (table, row) = self.pending.locate(self.registry, entity)?;
-        let column = self.registry.tables[table].column_of_row(row, component)?;
-        NonNull::new(column.bytes.start().wrapping_add(row * column.size))
+        let (column, place) = self.registry.value_of(table, row, component)?;
+        column.bytes.marks.mark(place);
+        NonNull::new(column.bytes.start().wrapping_add(place * column.size))
     }
 }

@@ -171,8 +171,13 @@ impl Engine {
 
     /// A hash of all simulation state: [the world's](World::hash), and the game instance's values.
     pub fn hash(&self) -> u64 {
+        self.hash_with(StateHasher::new(&self.world.plan.model))
+    }
+
+    /// As `hash`, with a hasher that has been given nothing.
+    fn hash_with(&self, for_world: StateHasher<'_>) -> u64 {
         let mut hasher = StateHasher::new(&self.world.plan.model);
-        hasher.number(self.world.hash());
+        hasher.number(self.world.hash_with(for_world));
         self.game_instance.state.hash(&mut hasher);
         hasher.finish()
     }
@@ -182,13 +187,15 @@ impl Engine {
         self.world.usage().chain([self.loader.draw_usage(&self.world)])
     }
 
-    /// The bytes that count against [`Limits::memory`](crate::Limits::memory): worlds that are built, draw
+    /// The bytes that it holds, which [`Limits::memory`](crate::Limits::memory) bounds: worlds that are built, draw
     /// lists, prepared assets, and packs that were read and not mapped.
     pub fn memory(&self) -> usize {
-        self.world_bytes().saturating_add(self.loader.bytes())
+        let worlds: usize = self.worlds().map(|world| world.memory().total()).sum();
+        worlds.saturating_add(self.loader.bytes())
     }
 
+    /// The most that the built worlds can come to hold, which a load must leave to them.
     fn world_bytes(&self) -> usize {
-        self.worlds().map(|world| world.memory().total()).sum()
+        self.worlds().map(|world| world.reserved).sum()
     }
 }

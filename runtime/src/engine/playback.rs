@@ -4,6 +4,7 @@ use precast_core::fault::Full;
 use precast_core::save::replay::{Entry, ReplayEvent};
 use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::{LevelId, Uuid};
+use precast_core::storage::StateHasher;
 
 use super::Engine;
 use super::clock::Frame;
@@ -140,11 +141,17 @@ impl Playback {
             let found = self.replay.0.attachments.get(index as usize);
             found.ok_or(PlaybackError::Damaged("an attachment is missing"))
         };
+        let hash = |engine: &Engine| match self.replay.0.has_version1_hashes {
+            true => engine.hash_with(StateHasher::version1(&engine.world.plan.model)),
+            false => engine.hash(),
+        };
         match what {
             ReplayEvent::Controls { player, controls } => {
                 engine.inputs.play_back(player as usize, controls.into())?
             }
-            ReplayEvent::Hash(hash) if hash == engine.hash() => self.agreed = Some(engine.ticks),
+            ReplayEvent::Hash(recorded) if recorded == hash(engine) => {
+                self.agreed = Some(engine.ticks)
+            }
             ReplayEvent::Hash(_) => return diverged(self.agreed, engine.ticks),
             ReplayEvent::BeganPlay if !engine.has_begun => _ = engine.begin_play(),
             ReplayEvent::Paused(paused) => engine.set_paused(paused),

@@ -16,6 +16,7 @@ impl Engine {
         let revision = self.world.revision();
         let blob = ReplayBlob {
             content: revision.id().into(),
+            has_version1_hashes: false,
             content_hash: revision.content_hash().to_le_bytes(),
             layers: revision.layers().map(String::from).collect(),
             tick_rate: self.world.plan.limits.tick_rate,

@@ -13,7 +13,6 @@ use precast_core::storage::EventQueues;
 
 use super::World;
 use super::content::WorldContent;
-use super::hierarchy::Hierarchy;
 use super::plan::{ENTITY_COST, Plan};
 use super::rules::Rules;
 use super::state::WorldState;
@@ -42,7 +41,7 @@ impl World {
         let mut world = Self {
             events: event_queues(setup, budget).await?,
             hierarchy: match spec.hierarchy {
-                Some(hierarchy) => Some(Hierarchy::new(hierarchy, &state.store, budget).await?),
+                Some(hierarchy) => Some(hierarchy.build(&state.store, budget).await?),
                 None => None,
             },
             scratch: Region::within(limits.scratch.unwrap_or(spec.scratch), budget).await?,

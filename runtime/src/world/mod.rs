@@ -39,7 +39,7 @@ use precast_core::fault::{Fault, Missing, Pool, Usage};
 use precast_core::memory::{Region, Snapshot};
 use precast_core::schema::plain::{Asset, Entity, LevelId};
 use precast_core::storage::{
-    Change, EntitiesRef, Event, EventQueues, Memory, Objects, StateHasher,
+    Change, EntitiesRef, Event, EventQueues, Hierarchy, Memory, Objects, StateHasher,
 };
 pub(crate) use prepared_level::PreparedLevel;
 pub(crate) use rules::{Rules, Step, Work};
@@ -105,13 +105,13 @@ pub struct World {
     executor: Arc<dyn Executor>,
     pub(crate) state: WorldState,
     events: EventQueues,
-    hierarchy: Option<hierarchy::Hierarchy>,
+    hierarchy: Option<Hierarchy>,
     scratch: Region,
     scratch_high_water: usize,
     timings: Vec<Timing>,
-    /// The bytes of all its pools.
-    reserved: usize,
-    /// A copy of `state` for each of the engine's checkpoints.
+    /// The bytes of all its pools, were every one full.
+    pub(crate) reserved: usize,
+    /// A copy of `state` for each of the engine's checkpoints. The store keeps the copies of its rows itself.
     snapshots: Vec<Snapshot>,
     pub(crate) loaded_save: Option<saves::LoadedSave>,
 }
@@ -316,9 +316,12 @@ impl World {
 
     /// A hash of all its state: the tick count, entities in order, resources, random streams, phase,
     /// pause, camera, controllers, timers, contacts and placed levels. It does not depend on capacities, threads or the
-    /// platform, and does not allocate.
+    /// platform. It does not allocate, and reads only the entities that have been written since it was last asked for.
     pub fn hash(&self) -> u64 {
-        let mut hasher = StateHasher::new(&self.plan.model);
+        self.hash_with(StateHasher::new(&self.plan.model))
+    }
+
+    pub(crate) fn hash_with(&self, mut hasher: StateHasher<'_>) -> u64 {
         self.state.hash(&mut hasher);
         hasher.finish()
     }
@@ -339,10 +342,10 @@ impl World {
             .chain(self.state.scene.as_ref().map(Scene::usage))
     }
 
-    /// The memory that it has reserved.
+    /// The memory that it holds. That changes only as sparse components are first needed in such numbers.
     pub fn memory(&self) -> Memory {
         let mut memory = self.state.store.memory();
-        memory.queues += self.reserved - memory.total();
+        memory.queues += self.reserved - self.state.store.most_memory();
         memory
     }
 }

@@ -1,6 +1,9 @@
 //! Runs game code over a world, and commits its changes.
 
+use std::time::Duration;
+
 use precast_core::determinism::float_mode::StandardFloats;
+use precast_core::determinism::parallel::Executor;
 use precast_core::fault::Fault;
 use precast_core::storage::{EventQueues, Store};
 
@@ -87,7 +90,7 @@ impl World {
             level,
         });
         if result.is_ok() {
-            transaction.commit();
+            transaction.commit(&*self.executor);
         }
         result
     }
@@ -144,59 +147,96 @@ impl World {
         let clock = limits.clock.filter(|_| pass.is_tick());
         let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
         transaction.store.set_paused(paused);
-        let steps = pass.steps(&self.plan.rules[self.mode]).iter().enumerate();
-        for (index, step) in steps.filter(|(_, step)| step.while_paused || !paused) {
-            let started = clock.map(|now| now());
-            self.state.status.running = Some(step.name);
-            self.state.play.may_set_phase = step.of_mode;
-            let (mut entities, commands) = transaction.store.split(catalog, &*self.executor);
-            let objects = commands.objects();
-            match (&step.work, &mut self.hierarchy, &mut self.state.scene) {
-                (Work::System(system), _, scene) => system(&mut Tick {
-                    entities,
-                    commands,
-                    objects,
-                    events: transaction.events.for_system(),
-                    resources: &mut self.state.resources,
-                    instance_state: instance,
-                    play: &mut self.state.play,
-                    controllers: &mut self.state.controllers,
-                    timers: &mut self.state.timers,
-                    space: Space::new(scene.as_ref(), &*self.content, objects),
-                    random: &mut self.state.streams,
-                    scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
-                    input,
-                    catalog,
-                    level,
-                    dt: 1.0 / limits.tick_rate as f32,
-                    number: self.state.status.ticks,
-                })?,
-                (Work::Timers, ..) => {
-                    self.state.timers.tick(&mut transaction.events.for_system())?
-                }
-                (Work::Hierarchy, Some(hierarchy), _) => {
-                    hierarchy.propagate(&mut entities, None)?
-                }
-                (Work::Collision, _, Some(scene)) => scene.pass(&entities)?,
-                (Work::Hierarchy | Work::Collision, ..) => {}
-            }
+        let mut steps = pass.steps(&self.plan.rules[self.mode]).iter().enumerate();
+        let dt = 1.0 / limits.tick_rate as f32;
+        let number = self.state.status.ticks;
+        let running = &mut self.state.status.running;
+        let mut timed = |index: usize, started: Option<Duration>| {
             if let Some((now, started)) = clock.zip(started) {
                 self.timings[index].add(now().saturating_sub(started));
             }
+        };
+        loop {
+            // One `Tick` serves a whole run of systems, so that calling one costs a few stores.
+            let (entities, commands) = transaction.store.split(catalog, &*self.executor);
+            let objects = commands.objects();
+            let mut tick = Tick {
+                entities,
+                commands,
+                objects,
+                events: transaction.events.for_system(),
+                resources: &mut self.state.resources,
+                instance_state: instance,
+                play: &mut self.state.play,
+                controllers: &mut self.state.controllers,
+                timers: &mut self.state.timers,
+                space: Space::new(self.state.scene.as_ref(), &*self.content, objects),
+                random: &mut self.state.streams,
+                scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
+                input,
+                catalog,
+                level,
+                dt,
+                number,
+            };
+            let mut own_step = None;
+            for (index, step) in steps.by_ref().filter(|(_, step)| step.while_paused || !paused) {
+                let started = clock.map(|now| now());
+                *running = Some(step.name);
+                let Work::System(system) = &step.work else {
+                    own_step = Some((index, &step.work, started));
+                    break;
+                };
+                tick.play.may_set_phase = step.of_mode;
+                system(&mut tick)?;
+                timed(index, started);
+                // What a system has set in its `Tick` is its own.
+                tick.dt = dt;
+                tick.number = number;
+                tick.level = level;
+                tick.catalog = catalog;
+                tick.input = input;
+                if tick.scratch.is_used() {
+                    break;
+                }
+            }
+            let Tick { mut entities, mut events, timers, .. } = tick;
+            match own_step {
+                Some((index, work, started)) => {
+                    match (work, &mut self.hierarchy, &self.plan.spec.hierarchy) {
+                        (Work::Timers, ..) => timers.tick(&mut events)?,
+                        (Work::Hierarchy, Some(order), Some(spec)) => {
+                            (spec.propagate)(order, &mut entities, None)?
+                        }
+                        (Work::Collision, ..) => {
+                            let entities = transaction.store.entities(&*self.executor);
+                            self.state
+                                .scene
+                                .iter_mut()
+                                .try_for_each(|scene| scene.pass(&entities))?;
+                        }
+                        (Work::Hierarchy | Work::System(_), ..) => {}
+                    }
+                    timed(index, started);
+                }
+                None if steps.len() == 0 => break,
+                None => {}
+            }
         }
-        Ok(transaction.commit())
+        Ok(transaction.commit(&*self.executor))
     }
 
     /// Places children, despawns orphans, and takes despawned pawns from their controllers.
     #[inline]
     pub(super) fn after_commit(&mut self) -> Result<(), Fault> {
-        if let Some(hierarchy) = &mut self.hierarchy {
+        if let Some((order, spec)) = self.hierarchy.as_mut().zip(self.plan.spec.hierarchy.as_ref())
+        {
             let transaction =
                 Transaction { store: &mut self.state.store, events: &mut self.events };
             let (mut entities, mut commands) =
                 transaction.store.split(&self.content.revision, &*self.executor);
-            hierarchy.propagate(&mut entities, Some(&mut commands))?;
-            transaction.commit();
+            (spec.propagate)(order, &mut entities, Some(&mut commands))?;
+            transaction.commit(&*self.executor);
         }
         let entities = self.state.store.entities(&*self.executor);
         self.state.controllers.forget_dead_pawns(|pawn| entities.contains(pawn));
@@ -213,11 +253,11 @@ struct Transaction<'a> {
 
 impl Transaction<'_> {
     #[inline]
-    fn commit(self) -> bool {
+    fn commit(self, executor: &dyn Executor) -> bool {
         let mut transaction = std::mem::ManuallyDrop::new(self);
         transaction.store.set_paused(false);
         transaction.events.end_tick(true);
-        transaction.store.commit()
+        transaction.store.commit(executor)
     }
 }
 

@@ -17,6 +17,12 @@ impl<'a> Scratch<'a> {
         Self { capacity: bytes.len(), free: bytes, high_water }
     }
 
+    /// Whether any has been taken, so that the next system needs a new one.
+    #[inline]
+    pub(crate) fn is_used(&self) -> bool {
+        self.free.len() < self.capacity
+    }
+
     /// `len` values, all zero bytes. Several slices can be in use at once.
     pub fn slice<T: Plain>(&mut self, len: usize) -> Result<&'a mut [T], Full> {
         let used = self.capacity - self.free.len();

@@ -12,6 +12,8 @@ stored! {
         pub content_hash: [u8; 16],
         /// The ids of the layers that were mounted, from the lowest.
         pub layers: Vec<String>,
+        /// Whether it was recorded as format version 1, whose hashes were taken another way.
+        pub has_version1_hashes: bool,
         pub tick_rate: u32,
         pub level: String,
         /// The state that it starts from, unless that is a fresh world of the level.

@@ -22,6 +22,7 @@ pub(super) fn read(body: &[u8]) -> Result<ReplayBlob, Failure> {
         content: root.content,
         content_hash: root.content_hash,
         layers: Vec::new(),
+        has_version1_hashes: true,
         tick_rate: root.tick_rate,
         level: root.level,
         save: root.save,

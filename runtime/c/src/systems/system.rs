@@ -99,14 +99,13 @@ impl System {
             for (table, count) in
                 entities.table_lengths().enumerate().filter(|&(_, count)| count > 0)
             {
-                let mut columns = [ptr::null_mut(); MOST_COLUMNS];
-                let mut wanted = columns.iter_mut().zip(&self.components[..self.count]);
-                if wanted.all(|(column, &component)| {
-                    entities
-                        .column(table, component)
-                        .map(|start| *column = start.as_ptr().cast())
-                        .is_some()
-                }) {
+                let components = &self.components[..self.count];
+                // Taking a column marks it as written, so none is taken from a table that lacks another.
+                if components.iter().all(|&component| entities.has_column(table, component)) {
+                    let columns: [_; MOST_COLUMNS] = std::array::from_fn(|at| {
+                        let column = components.get(at).and_then(|&it| entities.column(table, it));
+                        column.map_or(ptr::null_mut(), |start| start.as_ptr().cast())
+                    });
                     call(table, count, &columns)?;
                 }
             }

@@ -65,7 +65,7 @@ pub(super) async fn new_store(
         spare_tables: if needs_spare_tables { limits.kindless_sets } else { 0 },
         parents: spec.hierarchy.map(|hierarchy| hierarchy.parents),
         relinks: spec.relinks,
-        checkpoints: limits.checkpoints > 0,
+        checkpoints: limits.checkpoints,
         feed: limits.feed,
         simd: limits.simd,
     };
