@@ -35,6 +35,9 @@ $precast c-header tests/fixtures/defaults -o "$out/camp.h"
 cc -std=c11 "${strict[@]}" tests/hosts/defaults.c target/debug/libprecast_c.a -lm -o "$out/defaults"
 "$out/defaults" "$out/defaults.pack"
 
+cc -std=c11 "${strict[@]}" tests/hosts/marks.c target/debug/libprecast_c.a -lm -o "$out/marks"
+"$out/marks" "$out/fountain.pack"
+
 for program in static shared; do
     "$out/$program" "$out/fountain.pack" 60 | diff - <(printf '%s\n' 'Spring water goes plish' \
         'square: 30 drops, up to x = 0.48' 'garden: 30 drops, up to x = 10.48')

@@ -5,6 +5,7 @@ pub mod forge;
 pub mod fuzz;
 pub mod garage;
 pub mod rooms;
+pub mod scribble;
 pub mod storm;
 pub mod things;
 pub mod voyage;

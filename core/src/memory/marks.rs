@@ -250,8 +250,9 @@ mod tests {
     fn each_reader_is_told_exactly_the_pieces_written_since_it_last_ran() {
         const ROWS: usize = 9000;
         let build = |carver: &mut Carver| Ok(Marks::new(ROWS, 16, Zone::Resident, carver));
+        let budget = &mut Budget::unlimited();
         // SAFETY: the marks are dropped first.
-        let carved = finish(unsafe { Reservation::carve(&mut Budget::unlimited(), build) });
+        let carved = finish(unsafe { Reservation::carve(budget, build) });
         let (_memory, mut marks) = carved.unwrap();
         let mut random = fastrand::Rng::with_seed(1);
         let readers = [Reader::Checkpoints, Reader::Hierarchy];

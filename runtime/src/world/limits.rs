@@ -203,7 +203,8 @@ impl Limits {
     }
 
     /// The most bytes that [`Engine::memory`](crate::Engine::memory) may reach, with the active world and
-    /// the next one both in memory. A load that would pass it fails. The default is no limit.
+    /// the next one both in memory. A load fails if it could come to pass it, with every sparse component on every
+    /// entity. The default is no limit.
     pub fn memory(self, bytes: usize) -> Self {
         Self { memory: bytes, ..self }
     }

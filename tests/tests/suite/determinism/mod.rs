@@ -7,3 +7,4 @@ mod floating_point;
 mod hashes;
 mod math;
 mod replays;
+mod write_marks;
