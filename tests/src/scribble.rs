@@ -203,8 +203,8 @@ pub fn game() -> Game {
 pub fn content() -> Content {
     let rocks = || {
         let rock = |at: u16| {
-            let crest = json!({ "spot": [at, 0], "crest": { "rank": at } });
-            json!({ "id": format!("rock-{at}"), "kind": "rock", "components": crest })
+            let crest = json!({ "crest": { "rank": at } });
+            json!({ "id": format!("rock-{at}"), "kind": "rock", "transform": { "value": [at, 0] }, "components": crest })
         };
         Value::from_iter((0..5).map(rock))
     };

@@ -11,6 +11,11 @@ pub(crate) struct Simd {
     pub prefetches: bool,
 }
 
+/// Tells the compiler that a branch is rarely taken, so that the other one gets the registers.
+#[cold]
+#[inline]
+pub(crate) fn rarely() {}
+
 /// Asks for a value's cache line. Hardware prefetching stops at the end of each page.
 #[inline(always)]
 pub fn prefetch<T>(value: *const T) {

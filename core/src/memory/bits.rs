@@ -42,32 +42,50 @@ pub(crate) fn runs_of_ones(mut word: u64) -> impl Iterator<Item = Range<usize>> 
 /// Walks the numbers of a set that lie in a range. It holds no borrow, so each step is told how to read a word.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BitWalk {
-    /// The bits that are left of the word in hand, and the number that its lowest stands for.
+    /// The bits that are left of the last word read.
     bits: u64,
-    base: usize,
-    /// The first number that has not been read, and the end of the range.
+    /// The next word to read, and the end of the words.
     unread: usize,
+    words: usize,
     end: usize,
 }
 
 impl BitWalk {
+    /// `read` is asked only for words that overlap the range, here and in `next`.
     #[inline(always)]
-    pub fn new(range: Range<usize>) -> Self {
-        Self { bits: 0, base: 0, unread: range.start, end: range.end }
+    pub fn new(range: Range<usize>, read: impl Fn(usize) -> u64) -> Self {
+        if range.is_empty() {
+            return Self::default();
+        }
+        let (word, first) = bit(range.start);
+        Self {
+            bits: read(word) & !(first - 1),
+            unread: word + 1,
+            words: range.end.div_ceil(64),
+            end: range.end,
+        }
     }
 
-    /// `read` is asked only for words that overlap the range.
     #[inline(always)]
     pub fn next(&mut self, read: impl Fn(usize) -> u64) -> Option<usize> {
         while self.bits == 0 {
-            if self.unread >= self.end {
+            if self.unread == self.words {
                 return None;
             }
-            self.base = self.unread;
-            self.bits = read(self.unread / 64) >> (self.unread % 64);
-            self.unread = (self.unread | 63) + 1;
+            self.bits = read(self.unread);
+            self.unread += 1;
         }
-        let number = self.base + take_lowest(&mut self.bits);
+        let number = (self.unread - 1) * 64 + take_lowest(&mut self.bits);
         (number < self.end).then_some(number)
     }
+}
+
+/// The numbers of a set that lie in a range, in order.
+#[inline(always)]
+pub(crate) fn numbers_within(
+    range: Range<usize>,
+    read: impl Fn(usize) -> u64,
+) -> impl Iterator<Item = usize> {
+    let mut walk = BitWalk::new(range, &read);
+    std::iter::from_fn(move || walk.next(&read))
 }

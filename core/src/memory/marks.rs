@@ -52,7 +52,7 @@ pub(crate) struct Marks {
 }
 
 /// Where a buffer's marks lie, for code that reaches the buffer by pointer.
-#[derive(Clone, Copy, Zeroable)]
+#[derive(Clone, Copy, Default, Zeroable)]
 pub(crate) struct Marker {
     groups: *const AtomicU8,
     pieces: *const AtomicU8,

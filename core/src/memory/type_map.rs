@@ -4,6 +4,7 @@ use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
 use super::fallible::try_collect;
+use crate::determinism::simd::rarely;
 use crate::fault::OutOfMemory;
 
 /// An open-addressed map from types to values. It is never iterated, so the order of
@@ -26,18 +27,21 @@ impl<V: Copy> TypeTable<'_, V> {
     #[inline(always)]
     pub fn get<T: 'static>(self) -> Option<V> {
         let wanted = TypeId::of::<T>();
-        let mut at = first_bucket(wanted);
-        loop {
-            at &= self.0.len().wrapping_sub(1);
-            let (found, value) = self.0.get(at)?;
-            if *found == wanted {
-                return Some(*value);
+        let mask = self.0.len().wrapping_sub(1);
+        let mut at = first_bucket(wanted) & mask;
+        // The first bucket is tried apart, so that a loop works out its address once.
+        let mut bucket = self.0.get(at)?;
+        if bucket.0 != wanted {
+            rarely();
+            while bucket.0 != wanted {
+                if bucket.0 == TypeId::of::<Vacant>() {
+                    return None;
+                }
+                at = (at + 1) & mask;
+                bucket = &self.0[at];
             }
-            if *found == TypeId::of::<Vacant>() {
-                return None;
-            }
-            at += 1;
         }
+        Some(bucket.1)
     }
 }
 

@@ -14,7 +14,7 @@ use super::slots::{Packing, Slot};
 use super::table::Table;
 use crate::determinism::parallel::{Executor, share};
 use crate::memory::Tracked;
-use crate::memory::bits::{BitWalk, ones};
+use crate::memory::bits::{numbers_within, ones};
 
 /// Rows are moved in batches, a column at a time, so that each copy has a fixed size.
 const BATCH: usize = 256;
@@ -78,12 +78,12 @@ impl<'a> Gaps<'a> {
         if words.is_empty() {
             return;
         }
-        let mut survivors =
-            BitWalk::new(self.nth_survivor(self.before_share[shares.start])..self.end);
+        let first = self.nth_survivor(self.before_share[shares.start]);
+        let mut survivors = numbers_within(first..self.end, |at| !self.despawning.word(at));
         for (index, word) in self.despawning.words_in(words) {
             for to in ones(word).map(|position| index * 64 + position) {
                 // The survivors run out exactly when the gaps reach the new length.
-                let Some(from) = survivors.next(|at| !self.despawning.word(at)) else { return };
+                let Some(from) = survivors.next() else { return };
                 visit(Move { from: from as u32, to: to as u32 });
             }
         }

@@ -2,7 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::ops::Range;
-use std::ptr::null;
+use std::ptr::{NonNull, null};
 
 use super::index::{ColumnPtr, ComponentPtr};
 use super::registry::Registry;
@@ -11,13 +11,13 @@ use super::sparse::place_in_pool;
 use crate::determinism::simd::prefetch;
 use crate::memory::bits::bit;
 use crate::memory::marks::{Marker, piece_shift};
-use crate::schema::plain::Component;
+use crate::schema::plain::{Component, bytes_of};
 
 /// The rows that a loop visits between prefetches.
 pub(super) const BLOCK: usize = 128;
 
 /// One component in one table. Each method must be given the type that it was made for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct ColumnCursor {
     data: *mut u8,
     marker: Marker,
@@ -119,11 +119,22 @@ impl ColumnCursor {
         place_in_pool(unsafe { *self.directory.add(row >> shift::<T>()) }, row, shift::<T>())
     }
 
+    /// The place must be within the column or the pool.
+    #[inline(always)]
+    unsafe fn address<T>(self, place: usize) -> NonNull<T> {
+        // SAFETY: the caller's promise. Saying that it is not null spares a loop a test of each `Option<&T>`.
+        unsafe {
+            let address = self.data.cast::<T>().add(place);
+            std::hint::assert_unchecked(!address.is_null());
+            NonNull::new_unchecked(address)
+        }
+    }
+
     /// The row must be committed and have the component, and nothing may write it for `'a`.
     #[inline(always)]
     pub(super) unsafe fn get<'a, T: Component>(self, row: usize) -> &'a T {
         // SAFETY: the caller's promise, and the model binds these bytes to `T`.
-        unsafe { &*self.data.cast::<T>().add(self.place::<T>(row)) }
+        unsafe { self.address::<T>(self.place::<T>(row)).as_ref() }
     }
 
     /// Marks a dense column as written whole. A sparse component's values are always marked one by one.
@@ -147,7 +158,24 @@ impl ColumnCursor {
             if T::SPARSE || !IS_MARKED {
                 self.marker.mark_piece(place >> shift::<T>());
             }
-            &mut *self.data.cast::<T>().add(place)
+            self.address::<T>(place).as_mut()
+        }
+    }
+
+    /// As `get_mut`, to replace the value. It is marked only if its bytes change.
+    #[inline(always)]
+    pub(super) unsafe fn set<T: Component>(self, row: usize, value: T) {
+        // SAFETY: as for `get_mut`.
+        unsafe {
+            let place = self.place::<T>(row);
+            let old = self.address::<T>(place).replace(value);
+            // Comparing wider words would wait for the value's own stores to reach the cache.
+            let (old_words, old_rest) = bytes_of(&old).as_chunks::<4>();
+            let (new_words, new_rest) = bytes_of(&value).as_chunks::<4>();
+            if old_words.iter().zip(new_words).any(|(old, new)| old != new) || old_rest != new_rest
+            {
+                self.marker.mark_piece(place >> shift::<T>());
+            }
         }
     }
 

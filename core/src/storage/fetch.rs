@@ -32,7 +32,7 @@ pub unsafe trait Fetch {
     type Ids: Copy + Send + Sync;
     /// Pointers into one table.
     #[doc(hidden)]
-    type Cursor: Copy;
+    type Cursor: Copy + Default;
     #[doc(hidden)]
     const ACCESS: Access;
     /// Whether it involves a sparse component, so that rows of one table differ.
@@ -297,12 +297,21 @@ impl<'a> EntitySlice<'a> {
     }
 }
 
+/// One table's slot numbers, and the committed slots.
+#[derive(Clone, Copy, Default)]
+pub struct HandleCursor {
+    table: usize,
+    rows: *const u32,
+    slots: *const Slot,
+    used_slots: usize,
+}
+
 // SAFETY: it reads only what changes at commit.
 unsafe impl Fetch for Entity {
     type Item<'a> = Entity;
     type Slices<'a> = EntitySlice<'a>;
     type Ids = ();
-    type Cursor = (usize, *const u32, *const [Slot]);
+    type Cursor = HandleCursor;
     const ACCESS: Access = Access::NONE;
     const SPARSE: bool = false;
 
@@ -312,28 +321,28 @@ unsafe impl Fetch for Entity {
     unsafe fn cursor((): (), registry: &Registry, table: usize) -> Self::Cursor {
         // SAFETY: the caller says that the table exists.
         let rows = unsafe { registry.tables.get_unchecked(table) }.slots.start();
-        (table, rows, registry.committed_slots())
+        HandleCursor { table, rows, slots: registry.slots.start(), used_slots: registry.used_slots }
     }
     #[inline(always)]
     unsafe fn item<'a, const IS_MARKED: bool>(
-        (_, rows, slots): Self::Cursor,
+        HandleCursor { rows, slots, .. }: Self::Cursor,
         row: usize,
     ) -> Self::Item<'a> {
         // SAFETY: a committed row has a committed slot.
         unsafe {
             let slot = *rows.add(row);
-            Entity { slot, generation: (*slots.cast::<Slot>().add(slot as usize)).generation }
+            Entity { slot, generation: (*slots.add(slot as usize)).generation }
         }
     }
     #[inline(always)]
     unsafe fn slices<'a>(
-        (table, start, slots): Self::Cursor,
+        HandleCursor { table, rows: start, slots, used_slots }: Self::Cursor,
         rows: Range<usize>,
     ) -> EntitySlice<'a> {
         // SAFETY: the rows are committed, and commands write only past those and past these slots.
         unsafe {
             let rows = std::slice::from_raw_parts(start.add(rows.start), rows.end - rows.start);
-            EntitySlice { table, rows, slots: &*slots }
+            EntitySlice { table, rows, slots: std::slice::from_raw_parts(slots, used_slots) }
         }
     }
 }

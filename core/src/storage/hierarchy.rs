@@ -15,7 +15,7 @@ use crate::fault::{Fault, Missing, OutOfMemory};
 use crate::memory::bits::{bit, numbers_in};
 use crate::memory::budget::Budget;
 use crate::memory::marks::Reader;
-use crate::schema::plain::{Component, Entity, Record, bytes_of};
+use crate::schema::plain::{Component, Entity, Record};
 
 /// Why entities whose parents form a loop are refused.
 pub const PARENT_LOOP: &str = "it is its own ancestor";
@@ -232,10 +232,11 @@ impl Hierarchy {
         Ok(())
     }
 
-    /// Works out each child's transform. Only one that changes is written, so children at rest cost no checkpoint.
+    /// Works out each child's transform. Only one that changes is marked, so children at rest cost no checkpoint.
     ///
     /// # Safety
     /// The order holds, and nothing borrows an `A` or a transform.
+    #[inline(never)]
     unsafe fn place<A: Attachment>(&self, registry: &Registry) -> Result<(), Fault> {
         let packing = registry.packing;
         let links = ComponentPtr::of::<A>(registry.index.types());
@@ -261,9 +262,7 @@ impl Hierarchy {
                 // SAFETY: the caller's promise, each row has what is read, and no borrow outlives its line.
                 unsafe {
                     let placed = attachments.get::<A>(row).transform(of_parent.get(parent_row));
-                    if bytes_of(&placed) != bytes_of(own.get::<A::Transform>(row)) {
-                        *own.get_mut::<A::Transform, false>(row) = placed;
-                    }
+                    own.set(row, placed);
                 }
             }
         }

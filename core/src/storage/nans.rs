@@ -49,3 +49,53 @@ impl NanScreen {
         any < 0
     }
 }
+
+#[cfg(test)]
+#[allow(unsafe_code)]
+mod tests {
+    use precast_derive::Component;
+
+    use super::*;
+    use crate::memory::Reservation;
+    use crate::memory::budget::{Budget, finish};
+    use crate::schema::plain::{Declarations, Maybe, bytes_of};
+
+    #[derive(Clone, Copy, Component)]
+    #[repr(C)]
+    struct Mixed {
+        wide: f64,
+        target: i32,
+        speeds: [f32; 3],
+        delay: Maybe<f32>,
+    }
+
+    #[test]
+    fn only_a_float_can_be_suspect() {
+        let mut declarations = Declarations::new("test");
+        declarations.component::<Mixed>();
+        let model = Model::declared(declarations).unwrap();
+        let record = &model.components()[0].record;
+        let budget = &mut Budget::unlimited();
+        // SAFETY: the screen is dropped first.
+        let carved =
+            unsafe { Reservation::carve(budget, |carver| Ok(NanScreen::new(record, carver))) };
+        let (_memory, mut screen) = finish(carved).unwrap();
+        screen.fill(&model, record);
+
+        let clean = Mixed {
+            wide: f64::MIN,
+            target: -1,
+            speeds: [f32::NEG_INFINITY; 3],
+            delay: Maybe::NONE,
+        };
+        let suspects = |last: Mixed| {
+            let mut rows = bytes_of(&clean).repeat(6);
+            rows.extend(bytes_of(&last));
+            screen.suspects(&rows)
+        };
+        assert!(!suspects(clean));
+        assert!(suspects(Mixed { wide: f64::from_bits(0x7ff << 52 | 1), ..clean }));
+        assert!(suspects(Mixed { speeds: [0.0, 0.0, -f32::NAN], ..clean }));
+        assert!(suspects(Mixed { delay: Maybe::some(f32::from_bits(0x7f80_0001)), ..clean }));
+    }
+}

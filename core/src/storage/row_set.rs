@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::memory::bits::{BitWalk, bit, numbers_in};
+use crate::memory::bits::{bit, numbers_in, numbers_within};
 use crate::memory::{Buffer, Carver, Zone};
 
 /// A bit for each row, and a summary with a bit for each word of those that may not be zero. It needs no capacity,
@@ -86,9 +86,8 @@ impl RowSet {
     /// The index and the bits of each word in a range that may hold a row.
     #[inline]
     pub fn words_in(&self, words: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
-        let mut walk = BitWalk::new(words);
-        let indices = std::iter::from_fn(move || walk.next(|at| self.summary[at].load(Relaxed)));
-        indices.map(|index| (index, self.word(index)))
+        numbers_within(words, |at| self.summary[at].load(Relaxed))
+            .map(|index| (index, self.word(index)))
     }
 
     /// Its rows in a range of words, in order.

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::cursor::BLOCK;
 use super::fetch::{Fetch, can_match};
 use super::registry::Registry;
-use crate::memory::bits::{BitWalk, bit, numbers_in, take_lowest};
+use crate::memory::bits::{BitWalk, bit, numbers_in, numbers_within, take_lowest};
 
 /// A table this long does not stay in the cache, so a loop over it prefetches.
 const STREAMING_ROWS: usize = 1 << 17;
@@ -54,6 +54,21 @@ impl<'a, Q: Fetch> Runs<'a, Q> {
         self.registry.tables[table].is_spare || unsafe { can_match::<Q>(self.ids, table) }
     }
 
+    /// A run with no rows.
+    #[inline(always)]
+    pub fn nothing(&self) -> OpenRun<'a, Q> {
+        let cursor = Q::Cursor::default();
+        let run = Run {
+            ids: self.ids,
+            cursor,
+            rows: 0..0,
+            first_word: 0,
+            streaming: false,
+            borrows: PhantomData,
+        };
+        OpenRun { run, words: BitWalk::default(), first: 0, mask: 0 }
+    }
+
     #[inline(always)]
     fn next_table(&mut self) -> Option<usize> {
         while self.tables == 0 {
@@ -70,9 +85,9 @@ impl<'a, Q: Fetch> Runs<'a, Q> {
     fn next_table_of_rare(&mut self) -> Option<usize> {
         let Self { registry, ids, visible, .. } = *self;
         loop {
-            let mut words = BitWalk::new(self.unread..registry.world_rows / 64);
-            // SAFETY: the walk reads only words that cover a world row.
-            let word = words.next(|index| unsafe { Q::summary(ids, index) })?;
+            // SAFETY: only words that cover a world row are read.
+            let summary = |index| unsafe { Q::summary(ids, index) };
+            let word = numbers_within(self.unread..registry.world_rows / 64, summary).next()?;
             let number = registry.table_at(word * 64);
             let table = &registry.tables[number];
             self.unread = table.world_words(0..table.len).end;
@@ -132,15 +147,21 @@ impl<'a, Q: Fetch> Run<'a, Q> {
             // SAFETY: the store is borrowed for `'a`.
             unsafe { Q::mark_columns(self.cursor) };
         }
-        OpenRun { words: self.words(), first: 0, mask: 0, run: self }
+        OpenRun {
+            words: if Q::SPARSE { self.words() } else { BitWalk::default() },
+            first: 0,
+            mask: 0,
+            run: self,
+        }
     }
 
     /// Its words, by their numbers among the world's.
     #[inline(always)]
     fn words(&self) -> BitWalk {
-        BitWalk::new(
-            self.first_word + self.rows.start / 64..self.first_word + self.rows.end.div_ceil(64),
-        )
+        let words =
+            self.first_word + self.rows.start / 64..self.first_word + self.rows.end.div_ceil(64);
+        // SAFETY: the walk reads only words that cover the run's rows, which are committed.
+        BitWalk::new(words, |index| unsafe { Q::summary(self.ids, index) })
     }
 
     /// The next word that may have a match, by its number in the table, and which of its rows do.
@@ -200,20 +221,32 @@ impl<'a, Q: Fetch> OpenRun<'a, Q> {
         if Q::SPARSE { self.mask.count_ones() as usize } else { self.run.rows.len() }
     }
 
+    /// Whether any row is left.
     #[inline(always)]
-    pub fn next(&mut self) -> Option<Q::Item<'a>> {
+    pub fn has_next(&mut self) -> bool {
+        if !Q::SPARSE {
+            return self.run.rows.start != self.run.rows.end;
+        }
+        while self.mask == 0 {
+            let Some((word, mask)) = self.run.next_word(&mut self.words) else { return false };
+            self.first = word * 64;
+            self.mask = mask;
+        }
+        true
+    }
+
+    /// # Safety
+    /// A row is left: `has_next` has just said so, or the run is dense and has just been opened.
+    #[inline(always)]
+    pub unsafe fn take_next(&mut self) -> Q::Item<'a> {
         let row = if Q::SPARSE {
-            while self.mask == 0 {
-                let (word, mask) = self.run.next_word(&mut self.words)?;
-                self.first = word * 64;
-                self.mask = mask;
-            }
             self.first + take_lowest(&mut self.mask)
         } else {
-            self.run.rows.next()?
+            self.run.rows.start += 1;
+            self.run.rows.start - 1
         };
         // SAFETY: the row matches, and has just been taken from those that are left.
-        Some(unsafe { self.item(row) })
+        unsafe { self.item(row) }
     }
 
     /// Visits the rows that are left. `visit` is called in one place, so that it is inlined once.

@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::column::{Column, by_size};
-use crate::memory::bits::{BitWalk, bit, numbers_in, ones};
+use crate::memory::bits::{bit, numbers_in, numbers_within, ones};
 use crate::memory::marks::piece_shift;
 use crate::memory::{Buffer, Carver, PAGE, SnapshotCopier, Tracked, Tracking, Transfer, Zone};
 use crate::model::Model;
@@ -113,8 +113,7 @@ impl SparseSet {
 
     /// The index of each word of `present` in a range that is not zero.
     pub fn words_in(&self, words: Range<usize>) -> impl Iterator<Item = usize> {
-        let mut walk = BitWalk::new(if self.is_empty() { 0..0 } else { words });
-        std::iter::from_fn(move || walk.next(|at| self.summary[at]))
+        numbers_within(if self.is_empty() { 0..0 } else { words }, |at| self.summary[at])
     }
 
     /// The world row and the bytes of each value that lies in some whole blocks of the pool.
@@ -275,9 +274,9 @@ impl SparseSet {
     }
 
     pub fn clear(&mut self) {
-        let mut walk = BitWalk::new(0..if self.is_empty() { 0 } else { self.present.len() });
-        while let Some(word) = walk.next(|at| self.summary[at]) {
-            self.remove_word(word, u64::MAX);
+        for index in 0..if self.is_empty() { 0 } else { self.summary.len() } {
+            numbers_in(index, self.summary[index])
+                .for_each(|word| self.remove_word(word, u64::MAX));
         }
     }
 

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use precast_derive::{Component, Kind};
 
 use super::capacities::Capacities;
+use super::hash::StateHasher;
 use super::store::Store;
 use crate::catalog::Catalog;
 use crate::catalog::builder::{LevelBuilder, PackBuilder};
 use crate::determinism::parallel::Serial;
+use crate::memory::Snapshot;
 use crate::memory::budget::{Budget, finish};
 use crate::model::Model;
 use crate::pack::Archive;
@@ -30,7 +32,7 @@ fn empty_store(capacity: usize) -> (Store, Catalog) {
     pack.add_level(LevelBuilder::new("a"));
     let archive = Archive::open(Box::new(pack.finish().unwrap())).unwrap();
     let catalog = Catalog::mount(archive, model).unwrap();
-    let capacities = Capacities { rows: &|_, _| capacity, ..Capacities::EXACT };
+    let capacities = Capacities { rows: &|_, _| capacity, checkpoints: 1, ..Capacities::EXACT };
     (
         finish(Store::from_level(
             catalog.verified_level(LevelId(0)).unwrap(),
@@ -46,6 +48,31 @@ fn spawn(store: &mut Store, catalog: &Catalog, mark: u32) -> Option<Entity> {
     let spawned = store.split(catalog, &Serial).1.spawn(Thing(Mark(mark))).ok();
     store.commit(&Serial);
     spawned
+}
+
+#[test]
+#[allow(unsafe_code)]
+fn a_checkpoint_and_the_hash_read_only_what_was_written() {
+    let (mut store, catalog) = empty_store(2000);
+    let things = Vec::from_iter((0..2000).map(|mark| spawn(&mut store, &catalog, mark).unwrap()));
+    let hash = |store: &Store| {
+        let mut hasher = StateHasher::new(catalog.model());
+        store.hash_into(&mut hasher);
+        hasher.finish()
+    };
+    let space = Snapshot::measure(|copier| store.checkpoint(copier));
+    let mut snapshot = finish(Snapshot::new(space, &mut Budget::unlimited())).unwrap();
+    snapshot.capture(|copier| store.checkpoint(copier));
+    let before = hash(&store);
+
+    // A write that the store does not know of shows whether the row is read.
+    // SAFETY: nothing borrows the column, and any bytes are a mark.
+    unsafe { store.registry.tables[0].columns[0].bytes.spare_rows(0..1).fill(0xff) };
+    store.split(&catalog, &Serial).0.get_mut::<Mark>(things[1999]).unwrap().0 = 7;
+    assert_ne!(hash(&store), before);
+    snapshot.restore(|copier| store.checkpoint(copier));
+    let marks = [0, 1999].map(|at| store.entities(&Serial).get::<Mark>(things[at]).unwrap().0);
+    assert_eq!((marks, hash(&store)), ([u32::MAX, 1999], before));
 }
 
 #[test]

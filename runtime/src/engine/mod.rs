@@ -174,7 +174,12 @@ impl Engine {
         self.hash_with(StateHasher::new(&self.world.plan.model))
     }
 
-    /// As `hash`, with a hasher that has been given nothing.
+    /// The hash as saves and replays of format version 1 hold it. It reads all state.
+    #[doc(hidden)]
+    pub fn hash_as_version1(&self) -> u64 {
+        self.hash_with(StateHasher::version1(&self.world.plan.model))
+    }
+
     fn hash_with(&self, for_world: StateHasher<'_>) -> u64 {
         let mut hasher = StateHasher::new(&self.world.plan.model);
         hasher.number(self.world.hash_with(for_world));

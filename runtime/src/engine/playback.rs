@@ -4,7 +4,6 @@ use precast_core::fault::Full;
 use precast_core::save::replay::{Entry, ReplayEvent};
 use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::{LevelId, Uuid};
-use precast_core::storage::StateHasher;
 
 use super::Engine;
 use super::clock::Frame;
@@ -141,10 +140,8 @@ impl Playback {
             let found = self.replay.0.attachments.get(index as usize);
             found.ok_or(PlaybackError::Damaged("an attachment is missing"))
         };
-        let hash = |engine: &Engine| match self.replay.0.has_version1_hashes {
-            true => engine.hash_with(StateHasher::version1(&engine.world.plan.model)),
-            false => engine.hash(),
-        };
+        let is_version1 = self.replay.0.has_version1_hashes;
+        let hash = if is_version1 { Engine::hash_as_version1 } else { Engine::hash };
         match what {
             ReplayEvent::Controls { player, controls } => {
                 engine.inputs.play_back(player as usize, controls.into())?

@@ -59,7 +59,7 @@ impl Save {
         self.0.blob().engine.ticks
     }
 
-    /// What the engine's [hash](crate::Engine::hash) was.
+    /// What the engine's [hash](crate::Engine::hash) was, as the release that wrote the save took it.
     pub fn hash(&self) -> u64 {
         self.0.blob().engine.hash
     }

@@ -49,6 +49,7 @@ fn content_that_needs_no_section_keeps_the_hash_of_version_1() {
 #[test]
 fn a_stored_save_resumes_where_its_stored_replay_ends() {
     for version in VERSIONS {
+        let hash = if version == "1" { Engine::hash_as_version1 } else { Engine::hash };
         let game = storm::game();
         let revision =
             Revision::new(&game, Pack::read(file(version, "storm.pack")).unwrap()).unwrap();
@@ -57,13 +58,15 @@ fn a_stored_save_resumes_where_its_stored_replay_ends() {
             .unwrap()
             .finish(&mut ())
             .unwrap();
-        assert_eq!((resumed.hash(), resumed.world().migrations()), (save.hash(), &[][..]));
+        assert_eq!((hash(&resumed), resumed.world().migrations()), (save.hash(), &[][..]));
 
         let replay = Replay::read(file(version, "storm.replay")).unwrap();
+        // Writing it again gives the newest version, which must keep the old hashes checkable.
+        let replay = Replay::from_bytes(&replay.to_bytes().unwrap()).unwrap();
         let mut playback =
             Playback::new(&game, &revision, &replay, Limits::default(), &mut ()).unwrap();
         while playback.advance(&mut ()).unwrap() {}
         assert_eq!(playback.engine().save().unwrap().difference(&save), None);
-        assert_eq!((playback.engine().ticks(), playback.engine().hash()), (70, save.hash()));
+        assert_eq!((playback.engine().ticks(), hash(playback.engine())), (70, save.hash()));
     }
 }

@@ -238,6 +238,6 @@ fn a_million_entities_take_at_most_16_bytes_each_beyond_components_and_queues() 
     let engine = things::engine(&things::game(500_000), Limits::default().threads(1));
     let memory = engine.world().memory();
     let slots = engine.world().slots();
-    assert_eq!((slots, memory.components), (1_000_000, 500_000 * (11 + 8 + 2 * 8)));
+    assert_eq!((slots, memory.components), (1_000_000, 500_000 * (11 + 8)));
     assert!(memory.overhead <= 16 * slots, "{memory:?}");
 }

@@ -72,7 +72,7 @@ fn it_loads_whole_on_its_own_content_and_on_other_content() {
         Save::read(concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/formats/1/camp.save")).unwrap();
     let same = load(json!([]), &save);
     assert_whole(&same);
-    assert_eq!((same.hash(), same.world().migrations()), (save.hash(), &[][..]));
+    assert_eq!((same.hash_as_version1(), same.world().migrations()), (save.hash(), &[][..]));
 
     let sign = json!({ "words": "new", "route": [], "notes": [], "marks": {} });
     let other = json!([{ "id": "gate", "kind": "post", "components": { "sign": sign } }]);

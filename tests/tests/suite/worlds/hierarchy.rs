@@ -77,3 +77,61 @@ fn a_loop_of_parents_is_a_fault_that_names_an_entity() {
             .ends_with(message)
     );
 }
+
+#[test]
+fn sparse_attachments_follow_their_parents_and_are_left_alone_at_rest() {
+    use std::sync::atomic::AtomicUsize;
+    use std::sync::atomic::Ordering::Relaxed;
+
+    use precast_tests::things::{self, Curse};
+
+    static PLACED: AtomicUsize = AtomicUsize::new(0);
+
+    /// Makes an entity's curse one more than its parent's, so the transform is sparse too.
+    #[derive(Clone, Copy, Component)]
+    #[precast(runtime, sparse)]
+    #[repr(C)]
+    struct Heir(Entity);
+
+    impl precast::Attachment for Heir {
+        type Transform = Curse;
+
+        fn parent(&self) -> Option<Entity> {
+            Some(self.0)
+        }
+
+        fn transform(&self, parent: &Curse) -> Curse {
+            PLACED.fetch_add(1, Relaxed);
+            Curse(parent.0 + 1)
+        }
+    }
+
+    let game = things::game(9).component::<Heir>().hierarchy::<Heir>();
+    let mut engine = things::engine(&game, Limits::default().checkpoints(1));
+    let all = things::fill(&mut engine, 3, 2);
+    let curses = |engine: &Engine| {
+        Vec::from_iter(
+            all.iter().map(|&it| engine.world().entities().get::<Curse>(it).map_or(0, |it| it.0)),
+        )
+    };
+    let tie = |world: &mut precast::Edit| {
+        world.commands.add_batch(all.iter().map(|&it| (it, Curse(10))))?;
+        world.commands.add_batch([(all[1], Heir(all[2])), (all[2], Heir(all[4]))])
+    };
+    engine.edit(tie).unwrap();
+    assert_eq!(curses(&engine), [10, 12, 11, 10, 10]);
+    let placed = PLACED.load(Relaxed);
+    engine.step(&[]).unwrap();
+    assert_eq!(PLACED.load(Relaxed), placed);
+
+    let before = engine.capture().unwrap();
+    engine.edit(|world| Ok(_ = world.commands.despawn(all[3]))).unwrap();
+    engine.edit(|world| Ok(world.entities.get_mut::<Curse>(all[4])?.0 = 20)).unwrap();
+    assert_eq!(curses(&engine), [10, 22, 21, 0, 20]);
+    engine.roll_back(before).unwrap();
+    engine.edit(|world| Ok(world.entities.get_mut::<Heir>(all[2])?.0 = all[3])).unwrap();
+    engine.edit(|world| Ok(world.entities.get_mut::<Curse>(all[3])?.0 = 30)).unwrap();
+    assert_eq!(curses(&engine), [10, 32, 31, 30, 10]);
+    let error = engine.edit(|world| Ok(_ = world.commands.remove::<Curse>(all[3]))).unwrap_err();
+    assert_eq!(error.fault(), precast::Missing::Component(all[3], "curse").into());
+}

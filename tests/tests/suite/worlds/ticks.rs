@@ -111,6 +111,21 @@ fn scratch_is_zeroed_and_fresh_for_each_system() {
 }
 
 #[test]
+fn what_a_system_sets_in_its_tick_is_its_own() {
+    let slow_motion = |t: &mut Tick| {
+        t.dt /= 2.0;
+        t.number += 7;
+        Ok(())
+    };
+    let game = things::game(0).system(slow_motion).system(|t| {
+        (t.dt == 1.0 / 60.0 && t.number == 0)
+            .then_some(())
+            .ok_or(Fault::Game("the tick was changed"))
+    });
+    assert_eq!(things::engine(&game, Limits::default()).step(&[]).err(), None);
+}
+
+#[test]
 fn streams_are_independent_and_restart_with_the_world() {
     let mut engine = things::engine(&things::game(0).stream(DICE).stream(CARDS), Limits::default());
     let draw = |engine: &mut Engine, stream| {

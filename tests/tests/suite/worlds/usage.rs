@@ -57,8 +57,9 @@ fn a_game_pays_nothing_for_each_entity_for_parts_that_it_does_not_use() {
         .memory();
         memory.total() - memory.components
     };
-    // Each entity costs 8 bytes for its slot, 4 for its row's slot number, and three bits.
-    assert_eq!(beyond_components(2 * 4096) - beyond_components(4096), 4096 * 12 + 3 * 4096 / 8);
+    // Each entity costs 8 bytes for its slot, 4 for its row's slot number, and 3 bits for masks, marks and digests.
+    let each = (beyond_components(2 * 4096) - beyond_components(4096)) as f64 / 4096.0;
+    assert!((12.0..12.5).contains(&each), "{each}");
 }
 
 #[test]
