@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use crate::determinism::simd::rarely;
+
 /// The word and the bit that stand for a number.
 #[inline(always)]
 pub(crate) fn bit(number: usize) -> (usize, u64) {
@@ -42,12 +44,12 @@ pub(crate) fn runs_of_ones(mut word: u64) -> impl Iterator<Item = Range<usize>> 
 /// Walks the numbers of a set that lie in a range. It holds no borrow, so each step is told how to read a word.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct BitWalk {
-    /// The bits that are left of the last word read.
+    /// The bits that are left of the last word read, and the index of that word.
     bits: u64,
-    /// The next word to read, and the end of the words.
-    unread: usize,
-    words: usize,
-    end: usize,
+    word: usize,
+    /// The range's last word, and the bits of it that are in the range.
+    last_word: usize,
+    last_bits: u64,
 }
 
 impl BitWalk {
@@ -58,25 +60,27 @@ impl BitWalk {
             return Self::default();
         }
         let (word, first) = bit(range.start);
-        Self {
-            bits: read(word) & !(first - 1),
-            unread: word + 1,
-            words: range.end.div_ceil(64),
-            end: range.end,
-        }
+        let (last_word, last) = bit(range.end - 1);
+        let last_bits = last | (last - 1);
+        let bits = read(word) & !(first - 1) & if word == last_word { last_bits } else { u64::MAX };
+        Self { bits, word, last_word, last_bits }
     }
 
     #[inline(always)]
     pub fn next(&mut self, read: impl Fn(usize) -> u64) -> Option<usize> {
         while self.bits == 0 {
-            if self.unread == self.words {
+            self.word += 1;
+            self.bits = if self.word < self.last_word {
+                read(self.word)
+            } else if self.word == self.last_word {
+                rarely();
+                read(self.word) & self.last_bits
+            } else {
+                rarely();
                 return None;
-            }
-            self.bits = read(self.unread);
-            self.unread += 1;
+            };
         }
-        let number = (self.unread - 1) * 64 + take_lowest(&mut self.bits);
-        (number < self.end).then_some(number)
+        Some(self.word * 64 + take_lowest(&mut self.bits))
     }
 }
 

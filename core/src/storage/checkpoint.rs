@@ -21,11 +21,11 @@ impl Store {
     /// # Panics
     /// If what is restored was captured from another store, or is no longer kept.
     pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
-        let mut identity = Identity(self.identity);
+        let mut identity = Identity(self.registry.identity);
         copier.value(&mut identity);
-        assert_eq!(identity.0, self.identity, "a checkpoint is restored to its own store");
+        assert_eq!(identity.0, self.registry.identity, "a checkpoint is restored to its own store");
         assert!(self.pending.is_idle(), "changes are waiting for commit");
-        self.registry.bindings.checkpoint(self.identity, self.registry.used_slots, copier);
+        self.registry.bindings.checkpoint(self.registry.identity, self.registry.used_slots, copier);
         let transfer = self.timeline.checkpoint(copier);
         // Rows go first, since their marks are about the counts as they are now.
         transfer.into_iter().for_each(|transfer| self.transfer_rows(transfer));

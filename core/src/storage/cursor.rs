@@ -83,7 +83,16 @@ impl ColumnCursor {
 
     /// As `at`, given the entry of a dense component for the location's table.
     #[inline(always)]
-    pub(super) fn in_column(
+    fn in_column(column: ColumnPtr, packing: Packing, location: u32) -> Option<(Self, usize)> {
+        // The row does not wait for the entry, so the two are worked out side by side.
+        let (table, row) = packing.unpack(location);
+        (table as u32 == column.table && row < column.len as usize)
+            .then_some((Self::dense(column), row))
+    }
+
+    /// As `in_column`, in fewer steps, for an entry that is at hand before the location is.
+    #[inline(always)]
+    pub(super) fn in_only_column(
         column: ColumnPtr,
         packing: Packing,
         location: u32,

@@ -173,7 +173,7 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
             self.slots.get(entity.index()).filter(|slot| slot.generation == entity.generation);
         let location = slot.ok_or(Missing::Stale(entity))?.location;
         let found = match self.only {
-            Some(column) => ColumnCursor::in_column(column, self.packing, location),
+            Some(column) => ColumnCursor::in_only_column(column, self.packing, location),
             // SAFETY: a used slot's location is in a table.
             None => unsafe {
                 ColumnCursor::at::<T>(self.component, self.registry, self.packing, location)

@@ -1,10 +1,9 @@
-//! Places entities that follow a parent, in an order that is kept for as long as it holds.
+//! Places entities that follow a parent, when something that they depend on has been written.
 //!
-//! The order lists rows, parents first, with the location of each one's parent. It says nothing of who is in a row, so
-//! it holds while every row's parent is still found at that location. It is derived, and a rollback needs no care: the
-//! marks say what to check again.
+//! All that it keeps is derived, and a rollback needs no care: the marks say what to check again.
 #![allow(unsafe_code)]
 
+use super::child_order::{ChildOrder, NO_PARENT, Tie};
 use super::commands::Commands;
 use super::cursor::ColumnCursor;
 use super::entities::Entities;
@@ -17,81 +16,120 @@ use crate::memory::budget::Budget;
 use crate::memory::marks::Reader;
 use crate::schema::plain::{Component, Entity, Record};
 
-/// Why entities whose parents form a loop are refused.
-pub const PARENT_LOOP: &str = "it is its own ancestor";
-/// In place of the location of a parent, for an entity that has none. No living entity is there.
-const NO_PARENT: u32 = u32::MAX;
+type Propagate =
+    fn(&mut Hierarchy, &mut Entities<'_>, Option<&mut Commands<'_>>) -> Result<(), Fault>;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Visit {
-    Unseen,
-    OnPath,
-    Placed,
-    Orphaned,
-}
-
-/// Rows of one table that follow each other in the order too.
+/// The code of a hierarchy, with the type of its attachment erased.
 #[derive(Clone, Copy)]
-struct Rows {
-    first: u32,
-    len: u32,
+pub struct HierarchyType {
+    /// The most entities that can be attached.
+    capacity: fn(&Entities<'_>) -> usize,
+    propagate: Propagate,
 }
 
-/// The order in which a world's attached entities are placed.
+impl HierarchyType {
+    /// The hierarchy that the component `A` makes.
+    pub fn of<A: Attachment>() -> Self {
+        Self {
+            capacity: |entities| entities.read::<&A>().capacity(),
+            propagate: Hierarchy::propagate_as::<A>,
+        }
+    }
+}
+
+/// What one store's attached entities are placed by.
 pub struct Hierarchy {
-    rows: Vec<Rows>,
-    /// The location of each row's parent.
-    parents: Vec<u32>,
+    propagate: Propagate,
+    store: u64,
+    order: ChildOrder,
     /// A bit for each table that has a child or a parent.
     tables: Vec<u64>,
     /// Whether the order must be made again, as when it has left out orphans or met a fault.
     is_stale: bool,
-    /// While the order is made: the state of each attached entity's slot, and the entities that wait for an ancestor.
-    visits: Vec<Visit>,
-    path: Vec<Entity>,
 }
 
 impl Hierarchy {
-    /// An order with space for `attachable` entities, in a store of so many slots and tables.
+    /// The hierarchy of the store that has these entities.
     pub async fn new(
-        attachable: usize,
-        slots: usize,
-        tables: usize,
+        ty: HierarchyType,
+        entities: &Entities<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
+        let registry = entities.registry;
         Ok(Self {
-            rows: budget.empty_vec(attachable, Rows { first: 0, len: 0 }).await?,
-            parents: budget.empty_vec(attachable, NO_PARENT).await?,
-            tables: budget.filled(tables.div_ceil(64), 0).await?,
+            propagate: ty.propagate,
+            store: registry.identity,
+            order: ChildOrder::new((ty.capacity)(entities), registry.slots.len(), budget).await?,
+            tables: budget.filled(registry.occupied.len(), 0).await?,
             is_stale: true,
-            visits: budget.filled(slots, Visit::Unseen).await?,
-            path: budget.empty_vec(attachable, Entity::NONE).await?,
         })
     }
 
-    /// Places every child, unless nothing that it depends on has been written. If given commands, it also despawns
-    /// each child that has lost an ancestor, and snaps each whose parent has been snapped. Within a tick, give none: a
-    /// parent that is missing may only be waiting for commit.
-    pub fn propagate<A: Attachment>(
+    /// Places every child. If given commands, it also despawns each child that has lost an ancestor, and snaps each
+    /// whose parent has been snapped. Within a tick, give none: a parent that is missing may only be waiting for commit.
+    ///
+    /// # Panics
+    /// If the entities are another store's.
+    pub fn propagate(
+        &mut self,
+        entities: &mut Entities<'_>,
+        commands: Option<&mut Commands<'_>>,
+    ) -> Result<(), Fault> {
+        assert_eq!(
+            entities.registry.identity, self.store,
+            "a hierarchy is used with its own store"
+        );
+        (self.propagate)(self, entities, commands)
+    }
+
+    fn propagate_as<A: Attachment>(
         &mut self,
         entities: &mut Entities<'_>,
         mut commands: Option<&mut Commands<'_>>,
     ) -> Result<(), Fault> {
         let registry = entities.registry;
-        let may_have_changed =
-            self.take_marks::<A>(registry) | self.take_structure_marks::<A>(registry);
+        // It counts as stale until the end, since the marks are gone if the game's code fails or panics.
+        let was_stale = std::mem::replace(&mut self.is_stale, true);
+        let may_have_changed = self.take_marks::<A>(registry) | self.take_structure_marks(registry);
         let is_moved = self.take_marks::<A::Transform>(registry);
-        if self.is_stale || (may_have_changed && !self.holds::<A>(entities)) {
-            self.sort::<A>(entities, commands.as_deref_mut())?;
-        } else if !may_have_changed && !is_moved {
-            commands.into_iter().for_each(|commands| self.snap_children(commands));
-            return Ok(());
+        let mut any_orphans = false;
+        if was_stale || (may_have_changed && !self.order.holds::<A>(entities)) {
+            any_orphans = self.order.sort::<A>(entities, commands.as_deref_mut())?;
+            self.find_tables::<A>(registry);
+            // The order takes in the marks of any table that is new to it.
+            self.take_marks::<A>(registry);
+            self.take_structure_marks(registry);
         }
-        // SAFETY: the order holds, and the entities are borrowed exclusively.
-        unsafe { self.place::<A>(registry) }.inspect_err(|_| self.is_stale = true)?;
-        self.take_marks::<A::Transform>(registry);
+        if was_stale || may_have_changed || is_moved {
+            // SAFETY: the order holds, and the entities are borrowed exclusively.
+            unsafe { place::<A>(&self.order.ties, registry) }.map_err(|location| {
+                let (table, row) = registry.packing.unpack(location);
+                Missing::Component(
+                    registry.entity_in(table, row).unwrap_or(Entity::NONE),
+                    A::Transform::ID,
+                )
+            })?;
+            self.take_marks::<A::Transform>(registry);
+        }
         commands.into_iter().for_each(|commands| self.snap_children(commands));
+        self.is_stale = any_orphans;
         Ok(())
+    }
+
+    /// Notes the tables of the order, and each whose every new row would be attached.
+    fn find_tables<A: Attachment>(&mut self, registry: &Registry) {
+        let attached = ComponentPtr::of::<A>(registry.index.types());
+        for (index, tables) in self.tables.iter_mut().enumerate() {
+            // SAFETY: the word covers a table.
+            *tables = if A::SPARSE { 0 } else { unsafe { attached.word(index) } };
+        }
+        let locations = self.order.ties.iter().flat_map(|tie| [tie.child, tie.parent]);
+        for location in locations.filter(|&location| location != NO_PARENT) {
+            let (word, bit) = bit(registry.packing.unpack(location).0);
+            if self.tables[word] & bit == 0 {
+                self.tables[word] |= bit;
+            }
+        }
     }
 
     fn each_table(&self) -> impl Iterator<Item = usize> {
@@ -109,182 +147,64 @@ impl Hierarchy {
         columns.fold(false, |any, column| any | column.bytes.marks.take_any(Reader::Hierarchy))
     }
 
-    /// Whether an entity has come or gone in a table that has a parent, or whose every row is attached.
-    fn take_structure_marks<A: Attachment>(&mut self, registry: &Registry) -> bool {
-        if !A::SPARSE {
-            let attached = ComponentPtr::of::<A>(registry.index.types());
-            for (index, tables) in self.tables.iter_mut().enumerate().take(registry.occupied.len())
-            {
-                // SAFETY: the word covers a table.
-                *tables |= unsafe { attached.word(index) };
-            }
-        }
-        let marks = self.each_table().map(|table| &registry.tables[table].slots.marks);
+    /// Whether an entity has come or gone in one of its tables. A spare table can become one whenever it is claimed.
+    fn take_structure_marks(&self, registry: &Registry) -> bool {
+        let spare =
+            (0..registry.tables.len()).rev().take_while(|&table| registry.tables[table].is_spare);
+        let marks = self.each_table().chain(spare).map(|table| &registry.tables[table].slots.marks);
         marks.fold(false, |any, marks| any | marks.take_any(Reader::Hierarchy))
     }
 
-    /// Each run of rows: its table, its first row, and the locations of its rows' parents.
-    #[inline(always)]
-    fn runs(&self, registry: &Registry) -> impl Iterator<Item = (usize, usize, &[u32])> {
-        let packing = registry.packing;
-        let mut parents = &*self.parents;
-        self.rows.iter().map(move |rows| {
-            let (table, first) = packing.unpack(rows.first);
-            (table, first, parents.split_off(..rows.len as usize).unwrap_or_default())
-        })
-    }
-
-    /// Whether the attached rows are those of the order, and each one's parent is where the order says.
-    fn holds<A: Attachment>(&self, entities: &Entities<'_>) -> bool {
-        let registry = entities.registry;
-        let links = ComponentPtr::of::<A>(registry.index.types());
-        let slots = registry.committed_slots();
-        let packing = registry.packing;
-        let is_at = |parent: Entity, location: u32| {
-            let (table, row) = packing.unpack(location);
-            let slot = slots.get(parent.index());
-            slot.is_some_and(|slot| {
-                (slot.generation, slot.location) == (parent.generation, location)
-            }) && row < registry.tables[table].len
-        };
-        entities.read::<&A>().count() == self.parents.len()
-            && self.runs(registry).all(|(table, first, parents)| {
-                parents.iter().zip(first..).all(|(&location, row)| {
-                    // SAFETY: the table exists, and a row that is found has an `A`, which nothing is writing.
-                    let link = unsafe {
-                        let found = ColumnCursor::at::<A>(
-                            links,
-                            registry,
-                            packing,
-                            packing.pack(table, row),
-                        );
-                        found.map(|(cursor, row)| cursor.get::<A>(row))
-                    };
-                    link.is_some_and(|link| {
-                        link.parent().map_or(location == NO_PARENT, |it| is_at(it, location))
-                    })
-                })
-            })
-    }
-
-    /// Lists each attached entity once, after its ancestors, however deep they go.
-    fn sort<A: Attachment>(
-        &mut self,
-        entities: &Entities<'_>,
-        mut commands: Option<&mut Commands<'_>>,
-    ) -> Result<(), Fault> {
-        let Self { rows, parents, tables, is_stale, visits, path } = self;
-        let registry = entities.registry;
-        let slots = registry.committed_slots();
-        let links = entities.lookup::<A>();
-        *is_stale = true;
-        rows.clear();
-        parents.clear();
-        tables.fill(0);
-        let mut locate = |entity: Entity| {
-            let location = slots[entity.index()].location;
-            let (word, bit) = bit(registry.packing.unpack(location).0);
-            tables[word] |= bit;
-            location
-        };
-        let next_row = registry.packing.pack(0, 1);
-        let mut any_orphans = false;
-        entities
-            .read::<(Entity, &A)>()
-            .into_iter()
-            .for_each(|(it, _)| visits[it.index()] = Visit::Unseen);
-        for (entity, _) in entities.read::<(Entity, &A)>() {
-            path.clear();
-            let mut next = Some(entity);
-            let verdict = loop {
-                let Some(ancestor) = next else { break Visit::Placed };
-                let Ok(link) = links.get(ancestor) else {
-                    break if entities.contains(ancestor) {
-                        Visit::Placed
-                    } else {
-                        Visit::Orphaned
-                    };
-                };
-                match visits[ancestor.index()] {
-                    Visit::Unseen => visits[ancestor.index()] = Visit::OnPath,
-                    Visit::OnPath => return Err(Fault::About(ancestor, PARENT_LOOP)),
-                    verdict => break verdict,
-                }
-                path.push(ancestor);
-                next = link.parent();
-            };
-            for &child in path.iter().rev() {
-                visits[child.index()] = verdict;
-                if verdict == Visit::Orphaned {
-                    any_orphans = true;
-                    commands.iter_mut().for_each(|commands| _ = commands.despawn(child));
-                    continue;
-                }
-                parents.push(links.get(child)?.parent().map_or(NO_PARENT, &mut locate));
-                let location = locate(child);
-                match rows.last_mut() {
-                    Some(last) if last.first + last.len * next_row == location => last.len += 1,
-                    _ => rows.push(Rows { first: location, len: 1 }),
-                }
-            }
-        }
-        *is_stale = any_orphans;
-        Ok(())
-    }
-
-    /// Works out each child's transform. Only one that changes is marked, so children at rest cost no checkpoint.
-    ///
-    /// # Safety
-    /// The order holds, and nothing borrows an `A` or a transform.
-    #[inline(never)]
-    unsafe fn place<A: Attachment>(&self, registry: &Registry) -> Result<(), Fault> {
-        let packing = registry.packing;
-        let links = ComponentPtr::of::<A>(registry.index.types());
-        let transforms = ComponentPtr::of::<A::Transform>(registry.index.types());
-        // SAFETY: each location in the order is a committed row.
-        let find = |location| unsafe {
-            ColumnCursor::at::<A::Transform>(transforms, registry, packing, location)
-        };
-        let lacks = |location| {
-            let (table, row) = packing.unpack(location);
-            let entity = registry.entity_in(table, row).unwrap_or(Entity::NONE);
-            Fault::from(Missing::Component(entity, A::Transform::ID))
-        };
-        for (table, first, parents) in self.runs(registry) {
-            // SAFETY: the table's rows in the order are attached.
-            let attachments = unsafe { ColumnCursor::new::<A>(links, registry, table) };
-            let dense = if A::Transform::SPARSE { None } else { find(packing.pack(table, first)) };
-            for (row, &parent) in (first..).zip(parents).filter(|(_, parent)| **parent != NO_PARENT)
-            {
-                let (of_parent, parent_row) = find(parent).ok_or_else(|| lacks(parent))?;
-                let location = packing.pack(table, row);
-                let (own, _) = dense.or_else(|| find(location)).ok_or_else(|| lacks(location))?;
-                // SAFETY: the caller's promise, each row has what is read, and no borrow outlives its line.
-                unsafe {
-                    let placed = attachments.get::<A>(row).transform(of_parent.get(parent_row));
-                    own.set(row, placed);
-                }
-            }
-        }
-        Ok(())
-    }
-
     fn snap_children(&self, commands: &mut Commands<'_>) {
-        let registry = commands.registry;
-        let may_be_snapped = |table: usize| {
-            registry.tables[table].previous.as_ref().is_some_and(|it| !it.is_complete)
-        };
+        let Registry { tables, packing, .. } = commands.registry;
+        let may_be_snapped =
+            |table: usize| tables[table].previous.as_ref().is_some_and(|it| !it.is_complete);
         if !self.each_table().any(may_be_snapped) {
             return;
         }
-        for (table, first, parents) in self.runs(registry) {
-            for (row, &parent) in (first..).zip(parents).filter(|(_, parent)| **parent != NO_PARENT)
-            {
-                let (parent_table, parent_row) = registry.packing.unpack(parent);
-                if commands.is_snapped(parent_table, parent_row) {
-                    commands.snap_row(table, row);
-                }
+        for tie in self.order.ties.iter().filter(|tie| tie.parent != NO_PARENT) {
+            let (table, row) = packing.unpack(tie.parent);
+            if commands.is_snapped(table, row) {
+                let (table, row) = packing.unpack(tie.child);
+                commands.snap_row(table, row);
             }
         }
     }
+}
+
+/// Works out each child's transform. Only one that changes is marked, so children at rest cost no checkpoint. It fails
+/// with the location of an entity that has no transform.
+///
+/// # Safety
+/// The order holds, and nothing borrows an `A` or a transform.
+#[inline(never)]
+unsafe fn place<A: Attachment>(mut ties: &[Tie], registry: &Registry) -> Result<(), u32> {
+    let packing = registry.packing;
+    let attachments = ComponentPtr::of::<A>(registry.index.types());
+    let transforms = ComponentPtr::of::<A::Transform>(registry.index.types());
+    // SAFETY: each location in the order is a committed row.
+    let find = |location| unsafe {
+        ColumnCursor::at::<A::Transform>(transforms, registry, packing, location)
+    };
+    while let Some(first) = ties.first() {
+        let (table, _) = packing.unpack(first.child);
+        // SAFETY: a row of the table is attached.
+        let attachments = unsafe { ColumnCursor::new::<A>(attachments, registry, table) };
+        let dense = find(first.child).filter(|_| !A::Transform::SPARSE);
+        while let Some((&Tie { child, parent }, rest)) = ties.split_first() {
+            let (own_table, row) = packing.unpack(child);
+            if own_table != table {
+                break;
+            }
+            ties = rest;
+            if parent == NO_PARENT {
+                continue;
+            }
+            let (above, parent_row) = find(parent).ok_or(parent)?;
+            let (own, _) = if A::Transform::SPARSE { find(child) } else { dense }.ok_or(child)?;
+            // SAFETY: the caller's promise, each row has what is read, and no borrow outlives the call.
+            unsafe { own.set(row, attachments.get::<A>(row).transform(above.get(parent_row))) };
+        }
+    }
+    Ok(())
 }

@@ -15,7 +15,7 @@
 //! |---|---|
 //! | Building blocks | `row_set`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `bindings`, `events`, `staging`, `relocate` |
 //! | What is committed, and what waits | `sparse`, `previous_values`, `table`, `index`, `registry`, `feed`, `pending`, `sets`, `compaction` |
-//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `untyped`, `hierarchy` |
+//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `untyped`, `child_order`, `hierarchy` |
 //! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `checkpoint`, `version1`, `store_hash`, `usage`, `contents`, `authored` |
 
 mod access;
@@ -23,6 +23,7 @@ mod authored;
 mod bindings;
 mod capacities;
 mod checkpoint;
+mod child_order;
 mod column;
 mod commands;
 mod commit;
@@ -72,6 +73,7 @@ mod version1;
 pub(crate) use authored::{Authored, AuthoredLevels, AuthoringError};
 pub use bindings::Instance;
 pub use capacities::{Capacities, CapacityError};
+pub use child_order::PARENT_LOOP;
 pub use commands::Commands;
 pub(crate) use contents::TableHandles;
 pub use deferred::Deferred;
@@ -80,7 +82,7 @@ pub use events::{Event, EventQueues, EventSpec, Events};
 pub use feed::Change;
 pub use fetch::{EntitySlice, Fetch, OfKind, With, Without};
 pub use hash::StateHasher;
-pub use hierarchy::{Hierarchy, PARENT_LOOP};
+pub use hierarchy::{Hierarchy, HierarchyType};
 pub use iter::Iter;
 pub use objects::{Binding, Objects, Origin};
 pub use parents::{Attachment, Parents};

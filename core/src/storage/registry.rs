@@ -21,6 +21,8 @@ use crate::schema::plain::Entity;
 
 /// The tables and slots as of the last commit. During a tick only the values in the columns change.
 pub struct Registry {
+    /// A number that no other store of this process has.
+    pub(super) identity: u64,
     pub(super) model: Arc<Model>,
     pub(super) slots: Tracked<Slot>,
     /// Slots are first used in order, so that handles do not depend on capacities. This many

@@ -50,7 +50,6 @@ pub(super) async fn reserve(
     capacities: &Capacities<'_>,
     budget: &mut Budget<'_>,
 ) -> Result<Store, CapacityError> {
-    static NEXT_ID: AtomicU64 = AtomicU64::new(0);
     let blueprint = Blueprint::new(level, capacities)?;
     let Blueprint { model, .. } = blueprint;
     let carve = |carver: &mut Carver| {
@@ -85,7 +84,6 @@ pub(super) async fn reserve(
         feed,
         interpolated_tables,
         epoch: 0,
-        identity: NEXT_ID.fetch_add(1, Ordering::Relaxed),
         timeline,
         table_counts: try_collect(std::iter::repeat_n(TableCounts::default(), counted))?,
         nan_screens,
@@ -222,6 +220,7 @@ impl<'a> Blueprint<'a> {
     }
 
     fn registry(&self, carver: &mut Carver) -> Result<Registry, OutOfMemory> {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let &Self { level, model, capacities, .. } = self;
         let count = self.rows.len();
         let (slots, spawn_epochs) = self.slot_counts();
@@ -241,6 +240,7 @@ impl<'a> Blueprint<'a> {
         let index = ComponentIndex::new(model, &buffers, &sparse)?;
         carver.count(index.bytes());
         Ok(Registry {
+            identity: NEXT_ID.fetch_add(1, Ordering::Relaxed),
             model: level.catalog().model().clone(),
             slots,
             spawn_epochs: Tracked::new(spawn_epochs, 1, self.tracking(), carver),

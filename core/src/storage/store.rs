@@ -29,8 +29,6 @@ pub struct Store {
     pub(super) interpolated_tables: Vec<usize>,
     /// The present epoch: how many checkpoints have been restored.
     pub(super) epoch: u32,
-    /// A number that no other store of this process has.
-    pub(super) identity: u64,
     pub(super) timeline: Timeline,
     /// Where a checkpoint gathers the tables' counts, to copy them at once.
     pub(super) table_counts: Vec<TableCounts>,
@@ -90,8 +88,7 @@ impl Store {
         self.registry.slots.len()
     }
 
-    /// How many tables it has.
-    pub fn table_count(&self) -> usize {
+    pub(crate) fn table_count(&self) -> usize {
         self.registry.tables.len()
     }
 

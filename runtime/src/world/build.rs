@@ -9,7 +9,7 @@ use precast_core::memory::budget::Budget;
 use precast_core::memory::{Region, try_collect};
 use precast_core::save::Saved;
 use precast_core::schema::plain::LevelId;
-use precast_core::storage::EventQueues;
+use precast_core::storage::{EventQueues, Hierarchy};
 
 use super::World;
 use super::content::WorldContent;
@@ -41,7 +41,9 @@ impl World {
         let mut world = Self {
             events: event_queues(setup, budget).await?,
             hierarchy: match spec.hierarchy {
-                Some(hierarchy) => Some(hierarchy.build(&state.store, budget).await?),
+                Some(hierarchy) => Some(
+                    Hierarchy::new(hierarchy.ty, &state.store.entities(&Serial), budget).await?,
+                ),
                 None => None,
             },
             scratch: Region::within(limits.scratch.unwrap_or(spec.scratch), budget).await?,

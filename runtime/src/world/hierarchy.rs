@@ -1,24 +1,15 @@
-//! Entities that follow a parent.
+//! Declares entities that follow a parent, and checks those that a level has.
 
 use precast_core::catalog::Level;
-use precast_core::determinism::parallel::Serial;
 use precast_core::fault::{Fault, Missing, OutOfMemory};
-use precast_core::memory::budget::Budget;
 use precast_core::memory::try_collect;
 use precast_core::schema::plain::Record;
-use precast_core::storage::{
-    Attachment, Commands, Entities, Hierarchy, PARENT_LOOP, Parents, Store,
-};
-
-type Propagate =
-    fn(&mut Hierarchy, &mut Entities<'_>, Option<&mut Commands<'_>>) -> Result<(), Fault>;
+use precast_core::storage::{Attachment, HierarchyType, PARENT_LOOP, Parents};
 
 /// A game's hierarchy, with the type of its attachment erased.
 #[derive(Clone, Copy)]
 pub(crate) struct HierarchySpec {
-    /// The most entities that can be attached.
-    capacity: fn(&Entities<'_>) -> usize,
-    pub propagate: Propagate,
+    pub ty: HierarchyType,
     pub parents: Parents,
     /// Finds the fault that a level's authored parents would cause, if any.
     pub check: fn(Level<'_>) -> Result<Option<Fault>, OutOfMemory>,
@@ -26,22 +17,7 @@ pub(crate) struct HierarchySpec {
 
 impl HierarchySpec {
     pub fn new<A: Attachment>() -> Self {
-        Self {
-            capacity: |entities| entities.read::<&A>().capacity(),
-            propagate: Hierarchy::propagate::<A>,
-            check: check::<A>,
-            parents: Parents::of::<A>(),
-        }
-    }
-
-    /// The hierarchy of a new world.
-    pub(super) async fn build(
-        self,
-        store: &Store,
-        budget: &mut Budget<'_>,
-    ) -> Result<Hierarchy, OutOfMemory> {
-        let attachable = (self.capacity)(&store.entities(&Serial));
-        Hierarchy::new(attachable, store.slots(), store.table_count(), budget).await
+        Self { ty: HierarchyType::of::<A>(), parents: Parents::of::<A>(), check: check::<A> }
     }
 }
 

@@ -14,6 +14,7 @@ mod prepared_level;
 mod rules;
 mod run;
 mod saves;
+mod schedule;
 mod scratch;
 mod spec;
 mod state;

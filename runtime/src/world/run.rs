@@ -1,7 +1,5 @@
 //! Runs game code over a world, and commits its changes.
 
-use std::time::Duration;
-
 use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::determinism::parallel::Executor;
 use precast_core::fault::Fault;
@@ -10,6 +8,7 @@ use precast_core::storage::{EventQueues, Store};
 use super::World;
 use super::input::Inputs;
 use super::rules::{Rules, Step, Work};
+use super::schedule::Schedule;
 use super::scratch::Scratch;
 use super::state::resources::Resources;
 use super::tick::{Edit, Tick};
@@ -144,84 +143,51 @@ impl World {
         let level = self.content.verified_level(self.level);
         let limits = &self.plan.limits;
         let paused = pass == Pass::PausedTick;
-        let clock = limits.clock.filter(|_| pass.is_tick());
         let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
         transaction.store.set_paused(paused);
-        let mut steps = pass.steps(&self.plan.rules[self.mode]).iter().enumerate();
-        let dt = 1.0 / limits.tick_rate as f32;
-        let number = self.state.status.ticks;
-        let running = &mut self.state.status.running;
-        let mut timed = |index: usize, started: Option<Duration>| {
-            if let Some((now, started)) = clock.zip(started) {
-                self.timings[index].add(now().saturating_sub(started));
-            }
+        let mut schedule = Schedule {
+            steps: pass.steps(&self.plan.rules[self.mode]),
+            next: 0,
+            paused,
+            running: &mut self.state.status.running,
+            clock: limits.clock.filter(|_| pass.is_tick()),
+            timings: &mut self.timings,
         };
-        loop {
-            // One `Tick` serves a whole run of systems, so that calling one costs a few stores.
-            let (entities, commands) = transaction.store.split(catalog, &*self.executor);
+        while let Some(step) = schedule.peek() {
+            let (mut entities, commands) = transaction.store.split(catalog, &*self.executor);
             let objects = commands.objects();
-            let mut tick = Tick {
-                entities,
-                commands,
-                objects,
-                events: transaction.events.for_system(),
-                resources: &mut self.state.resources,
-                instance_state: instance,
-                play: &mut self.state.play,
-                controllers: &mut self.state.controllers,
-                timers: &mut self.state.timers,
-                space: Space::new(self.state.scene.as_ref(), &*self.content, objects),
-                random: &mut self.state.streams,
-                scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
-                input,
-                catalog,
-                level,
-                dt,
-                number,
-            };
-            let mut own_step = None;
-            for (index, step) in steps.by_ref().filter(|(_, step)| step.while_paused || !paused) {
-                let started = clock.map(|now| now());
-                *running = Some(step.name);
-                let Work::System(system) = &step.work else {
-                    own_step = Some((index, &step.work, started));
-                    break;
-                };
-                tick.play.may_set_phase = step.of_mode;
-                system(&mut tick)?;
-                timed(index, started);
-                // What a system has set in its `Tick` is its own.
-                tick.dt = dt;
-                tick.number = number;
-                tick.level = level;
-                tick.catalog = catalog;
-                tick.input = input;
-                if tick.scratch.is_used() {
-                    break;
+            let mut events = transaction.events.for_system();
+            match (&step.work, &mut self.hierarchy, &mut self.state.scene) {
+                (Work::System(_), _, scene) => schedule.run_systems(&mut Tick {
+                    entities,
+                    commands,
+                    objects,
+                    events,
+                    resources: &mut self.state.resources,
+                    instance_state: instance,
+                    play: &mut self.state.play,
+                    controllers: &mut self.state.controllers,
+                    timers: &mut self.state.timers,
+                    space: Space::new(scene.as_ref(), &*self.content, objects),
+                    random: &mut self.state.streams,
+                    scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
+                    input,
+                    catalog,
+                    level,
+                    dt: 1.0 / limits.tick_rate as f32,
+                    number: self.state.status.ticks,
+                }),
+                (Work::Timers, ..) => {
+                    schedule.run(step, || Ok(self.state.timers.tick(&mut events)?))
                 }
-            }
-            let Tick { mut entities, mut events, timers, .. } = tick;
-            match own_step {
-                Some((index, work, started)) => {
-                    match (work, &mut self.hierarchy, &self.plan.spec.hierarchy) {
-                        (Work::Timers, ..) => timers.tick(&mut events)?,
-                        (Work::Hierarchy, Some(order), Some(spec)) => {
-                            (spec.propagate)(order, &mut entities, None)?
-                        }
-                        (Work::Collision, ..) => {
-                            let entities = transaction.store.entities(&*self.executor);
-                            self.state
-                                .scene
-                                .iter_mut()
-                                .try_for_each(|scene| scene.pass(&entities))?;
-                        }
-                        (Work::Hierarchy | Work::System(_), ..) => {}
-                    }
-                    timed(index, started);
+                (Work::Hierarchy, Some(hierarchy), _) => {
+                    schedule.run(step, || hierarchy.propagate(&mut entities, None))
                 }
-                None if steps.len() == 0 => break,
-                None => {}
-            }
+                (Work::Collision, _, Some(scene)) => {
+                    schedule.run(step, || Ok(scene.pass(&entities)?))
+                }
+                (Work::Hierarchy | Work::Collision, ..) => schedule.run(step, || Ok(())),
+            }?;
         }
         Ok(transaction.commit(&*self.executor))
     }
@@ -229,13 +195,12 @@ impl World {
     /// Places children, despawns orphans, and takes despawned pawns from their controllers.
     #[inline]
     pub(super) fn after_commit(&mut self) -> Result<(), Fault> {
-        if let Some((order, spec)) = self.hierarchy.as_mut().zip(self.plan.spec.hierarchy.as_ref())
-        {
+        if let Some(hierarchy) = &mut self.hierarchy {
             let transaction =
                 Transaction { store: &mut self.state.store, events: &mut self.events };
             let (mut entities, mut commands) =
                 transaction.store.split(&self.content.revision, &*self.executor);
-            (spec.propagate)(order, &mut entities, Some(&mut commands))?;
+            hierarchy.propagate(&mut entities, Some(&mut commands))?;
             transaction.commit(&*self.executor);
         }
         let entities = self.state.store.entities(&*self.executor);

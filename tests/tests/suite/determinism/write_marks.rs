@@ -1,6 +1,7 @@
 //! All that is derived from write marks agrees with full copies, over seeded random play.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::LazyLock;
 
 use precast::prelude::*;
 use precast::{Checkpoint, Revision, Rng};
@@ -8,6 +9,12 @@ use precast_core::storage::Previous;
 use precast_tests::scribble::{self, Cargo, Chosen, Crest, Ledger, Tally};
 use precast_tests::things::{Bytes, Curse, Heat, Number};
 use precast_tests::voyage::{Spot, Tow};
+
+static CONTENT: LazyLock<(Game, Revision)> = LazyLock::new(|| {
+    let game = scribble::game();
+    let revision = Revision::new(&game, scribble::content().pack()).unwrap();
+    (game, revision)
+});
 
 /// Every entity in order, then each component's bytes by entity.
 fn full_copy(engine: &Engine) -> (Vec<Entity>, Vec<u8>) {
@@ -25,9 +32,9 @@ fn full_copy(engine: &Engine) -> (Vec<Entity>, Vec<u8>) {
 }
 
 /// The hash of a new world with the same state, which has no digest from before.
-fn full_hash(engine: &Engine, revision: &Revision) -> u64 {
+fn full_hash(engine: &Engine) -> u64 {
     let limits = Limits::default().threads(1);
-    let resumed = Engine::resume(&scribble::game(), revision, &engine.save().unwrap(), limits);
+    let resumed = Engine::resume(&CONTENT.0, &CONTENT.1, &engine.save().unwrap(), limits);
     resumed.unwrap().finish(&mut ()).unwrap().hash()
 }
 
@@ -41,12 +48,13 @@ fn tick(engine: &mut Engine, input: Input) {
     let before = spots(engine);
     engine.step(&[input]).unwrap();
     let entities = engine.world().entities();
-    let mut interpolated = 0;
+    let mut snapped = 0;
     for (entity, previous) in entities.read::<(Entity, Previous<Spot>)>() {
         assert!(previous.is_none_or(|it| before.get(&entity) == Some(it)), "{entity:?}");
-        interpolated += usize::from(previous.is_some());
+        snapped += usize::from(previous.is_none() && before.contains_key(&entity));
     }
-    assert!(interpolated > 0);
+    // A tick snaps at most 240, and their children.
+    assert!(snapped <= 240 + 300, "{snapped}");
     for (spot, tow) in entities.read::<(&Spot, &Tow)>() {
         let parent = tow.by.get().map(|parent| entities.get::<Spot>(parent).unwrap());
         assert!(parent.is_none_or(|parent| parent.0 + tow.offset == spot.0));
@@ -61,9 +69,9 @@ struct Kept {
 }
 
 /// Plays at random, with captures, rollbacks both ways, faults and hashes. Returns the hashes and the ways that it wrote.
-fn play(revision: &Revision, seed: u64, checkpoints: usize, threads: usize) -> (Vec<u64>, Tally) {
+fn play(seed: u64, checkpoints: usize, threads: usize) -> (Vec<u64>, Tally) {
     let limits = Limits::default().checkpoints(checkpoints).threads(threads).with_feed();
-    let mut engine = Engine::at_level(&scribble::game(), revision, "main", limits).unwrap();
+    let mut engine = Engine::at_level(&CONTENT.0, &CONTENT.1, "main", limits).unwrap();
     let mut rng = Rng::new(seed);
     let mut kept = VecDeque::<Kept>::new();
     let mut past = 0;
@@ -102,7 +110,7 @@ fn play(revision: &Revision, seed: u64, checkpoints: usize, threads: usize) -> (
             hashes.push(engine.hash());
         }
         if rng.chance(0.08) {
-            assert_eq!(engine.hash(), full_hash(&engine, revision), "seed {seed}");
+            assert_eq!(engine.hash(), full_hash(&engine), "seed {seed}");
         }
         if rng.chance(0.3) {
             engine.changes(|change| match change {
@@ -119,17 +127,16 @@ fn play(revision: &Revision, seed: u64, checkpoints: usize, threads: usize) -> (
         let now = engine.world().resources().get::<Tally>().0;
         ways.0 = std::array::from_fn(|way| ways.0[way].max(now[way]));
     }
-    assert_eq!(engine.hash(), full_hash(&engine, revision), "seed {seed}");
+    assert_eq!(engine.hash(), full_hash(&engine), "seed {seed}");
     (hashes, ways)
 }
 
 #[test]
 fn checkpoints_hashes_previous_values_and_children_agree_with_full_copies() {
-    let revision = scribble::content().revision();
     let seeds = std::env::var("MARK_SEEDS").map_or(5, |seeds| seeds.parse().unwrap());
     let mut ways = Tally([0; _]);
     for seed in 0..seeds {
-        let (_, met) = play(&revision, seed, [1, 2, 3, 8, 0][seed as usize % 5], 3);
+        let (_, met) = play(seed, [1, 2, 3, 8, 0][seed as usize % 5], 3);
         ways.0 = std::array::from_fn(|way| ways.0[way] + met.0[way]);
     }
     assert!(ways.0.iter().all(|&count| count >= 5), "{:?}", ways.0);
@@ -137,6 +144,5 @@ fn checkpoints_hashes_previous_values_and_children_agree_with_full_copies() {
 
 #[test]
 fn random_writes_give_the_same_hashes_on_any_threads() {
-    let revision = scribble::content().revision();
-    assert_eq!(play(&revision, 99, 4, 1).0, play(&revision, 99, 4, 4).0);
+    assert_eq!(play(99, 4, 1).0, play(99, 4, 4).0);
 }
