@@ -196,7 +196,9 @@ impl Marks {
             count @ ..GROUP => (1 << count) - 1,
             _ => u64::MAX,
         };
-        for (index, word) in self.groups.iter().enumerate() {
+        let is_marked =
+            |(_, word): &(usize, &AtomicU64)| word.load(Relaxed) >> reader as u8 & LOW_BITS != 0;
+        for (index, word) in self.groups.iter().enumerate().filter(is_marked) {
             for byte in ones(take_bits(word, reader)).map(|bit| index * 8 + bit / 8) {
                 let Some(group) = byte.checked_sub(1) else {
                     whole = in_use.div_ceil(1 << self.shift);

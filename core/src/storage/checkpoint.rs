@@ -58,6 +58,10 @@ impl Store {
                 recipe: _,
                 is_spare: _,
             } = table;
+            // Nothing has been logged for a table that has never had a slot.
+            if pending.high_water == 0 && pending.used_slots == 0 {
+                continue;
+            }
             slots.checkpoint(transfer, pending.used_slots);
             columns.iter_mut().for_each(|column| column.bytes.checkpoint(transfer, *len));
             if let (Transfer::Restore { .. }, Some(previous)) = (transfer, previous) {

@@ -39,11 +39,13 @@ impl Store {
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
     pub fn discard(&mut self) {
-        if self.pending.is_idle() {
+        let is_idle = self.pending.is_idle();
+        // A placement that panicked has left entities here, and nothing else.
+        self.pending.placements.clear();
+        if is_idle {
             return;
         }
         self.pending.despawn_count = 0;
-        self.pending.placements.clear();
         for queue in &mut self.pending.sparse {
             queue.high_water = queue.high_water.max(std::mem::take(&mut queue.len));
             queue.removing.clear();

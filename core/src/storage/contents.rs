@@ -43,9 +43,14 @@ impl Store {
 
     /// The sparse components that any of a table's entities has, in order.
     pub(crate) fn sparse_components(&self, table: usize) -> impl Iterator<Item = usize> {
-        let sparse = self.registry.tables[table].sparse.iter();
-        let used = sparse.filter(|sparse| sparse.present.iter().any(|&word| word != 0));
-        used.map(|sparse| sparse.column.component)
+        let table = &self.registry.tables[table];
+        let words = table.world_words(0..table.len);
+        let used = self
+            .registry
+            .sparse
+            .iter()
+            .filter(move |set| set.words_in(words.clone()).next().is_some());
+        used.map(|set| set.values.component)
     }
 
     /// Each placed copy of a level, and its entities in id order.

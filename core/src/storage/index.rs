@@ -1,8 +1,8 @@
 //! Finds the tables that have a component, and its column in each, with no search.
 //!
 //! A component has a bit for each table, which queries intersect. Its columns are in a list of their own, at the low
-//! bits of their tables' numbers, with as few bits as keep them apart. So a lookup is one mask and one load, and a
-//! component that few kinds have takes little memory however many kinds there are.
+//! bits of their tables' numbers, with as few bits as keep them apart. So a lookup is one mask and one load. A
+//! component in k scattered tables has about k² / 2 entries, and never more than there are tables.
 #![allow(unsafe_code)]
 
 use bytemuck::Zeroable;

@@ -2,7 +2,7 @@
 //!
 //! Many records are applied on every thread. Each share of the chunks counts its records for each table and queue.
 //! Those counts give it the rows that one thread would have reached, and it then writes them. Anything out of the
-//! ordinary, such as a full pool, is left to one thread, which replays the records in order and so finds the same error.
+//! ordinary, such as a full pool, is left to one thread, which replays the records in order to find the first error.
 #![allow(unsafe_code)]
 
 use std::ops::Range;

@@ -95,19 +95,19 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     }
 
     fn chunks(&self) -> usize {
-        self.runs.clone().map(|run| run.rows.len().div_ceil(self.chunk_rows)).sum()
+        self.runs.for_chunks().map(|run| run.rows.len().div_ceil(self.chunk_rows)).sum()
     }
 
     /// Visits every chunk once, on any thread. Chunks do not depend on the number of threads.
     #[inline(always)]
     fn each_chunk<F: Sync>(&self, closure: &F, visit: impl Fn(&F, usize, Run<'a, Q>) + Sync) {
         share(self.executor, self.chunks(), &|claims| {
-            let mut runs = self.runs.clone();
+            let mut runs = self.runs.for_chunks();
             let mut current = None;
             let mut chunks = 0..0;
             for chunk in claims {
                 if chunk < chunks.start {
-                    runs = self.runs.clone();
+                    runs = self.runs.for_chunks();
                     chunks = 0..0;
                 }
                 while !chunks.contains(&chunk) {

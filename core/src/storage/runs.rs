@@ -106,18 +106,33 @@ impl<'a, Q: Fetch> Iterator for Runs<'a, Q> {
     #[inline(always)]
     fn next(&mut self) -> Option<Run<'a, Q>> {
         let number = if Q::RARE { self.next_table_of_rare() } else { self.next_table() }?;
+        Some(self.run_of(number))
+    }
+}
+
+impl<'a, Q: Fetch> Runs<'a, Q> {
+    /// The runs of a parallel loop. Its chunks share out the staging buffer, so they take in every table that could
+    /// match, and do not depend on who has a sparse component.
+    #[inline(always)]
+    pub fn for_chunks(&self) -> impl Iterator<Item = Run<'a, Q>> {
+        let mut runs = Self { ..*self };
+        std::iter::from_fn(move || runs.next_table().map(|number| runs.run_of(number)))
+    }
+
+    #[inline(always)]
+    fn run_of(&self, number: usize) -> Run<'a, Q> {
         // SAFETY: a visible table exists, and this one is among `Q`'s.
         let (table, cursor) = unsafe {
             (self.registry.tables.get_unchecked(number), Q::cursor(self.ids, self.registry, number))
         };
-        Some(Run {
+        Run {
             ids: self.ids,
             cursor,
             rows: 0..table.len,
             first_word: table.first_row / 64,
             streaming: table.len >= STREAMING_ROWS && self.registry.simd.prefetches,
             borrows: PhantomData,
-        })
+        }
     }
 }
 

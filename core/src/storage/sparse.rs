@@ -5,8 +5,8 @@
 //!
 //! Values lie in a pool of blocks. A block is one piece long and serves that many neighbouring rows, which a directory
 //! leads to it. The pool could give every row a place, so adding never fails, but it is lazy memory and fills from the
-//! front. A block stays with its rows while it is empty, and goes to others once the pool is twice as large as
-//! was ever needed. No result depends on where a value lies.
+//! front. A block stays with its rows while it is empty, and commit gives it to others once the pool is twice as
+//! large as was ever needed. No result depends on where a value lies.
 #![allow(unsafe_code)]
 
 use std::ops::Range;
@@ -40,6 +40,8 @@ pub(super) struct SparseSet {
     most: usize,
     /// The highest that `last_block` has been before a restore.
     most_blocks: usize,
+    /// How often a block has been given to a piece, which bounds the pages of the bits and the directory that are in use.
+    assignments: AtomicUsize,
     /// Where the search for an empty block goes on.
     hand: usize,
 }
@@ -61,16 +63,24 @@ impl SparseSet {
         let tracking = Tracking { zone: Zone::Lazy, checkpoints };
         let shift = piece_shift(model.components()[component].record.size);
         let pieces = rows >> shift;
+        let blocks = pieces.saturating_add(1);
         Self {
             present: Tracked::new(rows / 64, 1, tracking, carver),
             summary: carver.take_from(Zone::Lazy, rows.div_ceil(64 * 64)),
             directory: Tracked::new(pieces, 1, tracking, carver),
-            owners: Tracked::new(pieces + 1, 1, tracking, carver),
-            values: Column::new(model, component, (pieces + 1) << shift, tracking, carver),
+            owners: Tracked::new(blocks, 1, tracking, carver),
+            values: Column::new(
+                model,
+                component,
+                blocks.saturating_mul(1 << shift),
+                tracking,
+                carver,
+            ),
             last_block: AtomicUsize::new(0),
             len: 0,
             most: 0,
             most_blocks: 0,
+            assignments: AtomicUsize::new(0),
             hand: 0,
         }
     }
@@ -82,7 +92,7 @@ impl SparseSet {
 
     /// Whether it has ever held a value. If not, all its memory is untouched.
     pub fn is_used(&self) -> bool {
-        self.most_blocks > 0 || self.last_block.load(Relaxed) > 0
+        self.assignments.load(Relaxed) > 0
     }
 
     fn shift(&self) -> u32 {
@@ -155,7 +165,7 @@ impl SparseSet {
         });
     }
 
-    /// Whether a change must be marked, which is not so until a checkpoint or the hash first looks.
+    /// Whether a change must be marked, which is not so while no reader has looked and there are no checkpoints.
     fn needs_marks(&self) -> bool {
         self.present.has_history() || !self.values.bytes.marks.are_all_marked()
     }
@@ -198,6 +208,7 @@ impl SparseSet {
                 break self.hand;
             }
         };
+        *self.assignments.get_mut() = self.assignments.get_mut().saturating_add(1);
         let before = std::mem::replace(self.owners.at_mut(block), piece as u32);
         *self.directory.at_mut(before as usize) = 0;
         *self.directory.at_mut(piece) = block as u32;
@@ -209,6 +220,7 @@ impl SparseSet {
     unsafe fn give_new_block(&self, piece: usize) -> u32 {
         let block = self.last_block.load(Relaxed) + 1;
         self.last_block.store(block, Relaxed);
+        self.assignments.store(self.assignments.load(Relaxed).saturating_add(1), Relaxed);
         self.owners.marks.mark(block);
         self.directory.marks.mark(piece);
         // SAFETY: marking has checked both bounds. A query reads no entry of a piece that has no block.
@@ -294,6 +306,7 @@ impl SparseSet {
             len,
             most_blocks,
             most: _,
+            assignments: _,
             hand: _,
         } = self;
         let last_block = last_block.get_mut();
@@ -314,7 +327,7 @@ impl SparseSet {
         values.bytes.checkpoint(transfer, pool_rows);
     }
 
-    /// The most memory that it holds by now: that of its values, and that of all the rest, checkpoints included.
+    /// About how much memory it holds by now: that of its values, and that of all the rest, checkpoints included.
     pub fn held_bytes(&self) -> (usize, usize) {
         if !self.is_used() {
             return (0, 0);
@@ -322,11 +335,12 @@ impl SparseSet {
         let blocks = self.most_blocks.max(self.last_block.load(Relaxed)) + 1;
         let pool_pages = ((blocks << self.shift()) * self.values.size).div_ceil(PAGE);
         let values = (pool_pages * PAGE).min(self.values.bytes.len());
-        // Each block may have brought in a page of the bits and one of the directory.
+        // Each assignment may have brought in a page of the bits and one of the directory.
+        let assignments = self.assignments.load(Relaxed);
         let all = self.values.bytes.lazy_bytes(pool_pages)
             + self.owners.lazy_bytes((blocks * size_of::<u32>()).div_ceil(PAGE))
-            + self.present.lazy_bytes(blocks)
-            + self.directory.lazy_bytes(blocks)
+            + self.present.lazy_bytes(assignments)
+            + self.directory.lazy_bytes(assignments)
             + self.summary.bytes();
         (values, all - values)
     }

@@ -50,14 +50,15 @@ impl<'a> Schedule<'a> {
     }
 
     /// Runs the game's systems up to the engine's next step. They share a `Tick`, so that calling one costs a few
-    /// stores, until one takes scratch memory.
+    /// stores, until one takes scratch memory or swaps its resources.
     #[inline(always)]
     pub fn run_systems(&mut self, tick: &mut Tick<'_>) -> Result<(), Fault> {
         let Tick { dt, number, level, catalog, input, .. } = *tick;
+        let resources = std::ptr::from_ref(tick.resources);
         while let Some(step @ Step { work: Work::System(system), .. }) = self.peek() {
             tick.play.may_set_phase = step.of_mode;
             self.run(step, || system(tick))?;
-            if tick.scratch.is_used() {
+            if tick.scratch.is_used() || !std::ptr::eq(tick.resources, resources) {
                 break;
             }
             // What a system has set in its `Tick` is its own.

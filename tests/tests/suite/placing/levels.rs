@@ -286,3 +286,35 @@ fn an_instance_id_is_a_uuid_and_a_numbered_one_ends_in_its_number() {
     assert_eq!((InstanceId::new(uuid), A.uuid()), (A, uuid));
     assert!(InstanceId::ROOT.uuid().is_nil());
 }
+
+#[test]
+fn a_placement_that_panics_leaves_the_binding_table_its_room() {
+    use std::sync::atomic::AtomicBool;
+    use std::sync::atomic::Ordering::SeqCst;
+
+    static PANICS: AtomicBool = AtomicBool::new(true);
+
+    #[derive(Clone, Copy, Kind)]
+    #[precast(recipe = set_off)]
+    struct Trap(precast_tests::things::Number);
+
+    fn set_off(_: &mut Trap, _: &Catalog) -> Result<(), Fault> {
+        assert!(!PANICS.swap(false, SeqCst));
+        Ok(())
+    }
+
+    let game = Game::new("traps").kind::<Trap>(2).instances(1).prefab("pit");
+    let content = Content::of(&game, serde_json::json!([]));
+    let pit = precast_tests::level("pit", serde_json::json!([{ "id": "trap", "kind": "trap" }]));
+    content.write("levels/pit.json", pit.to_string());
+    let mut engine =
+        Engine::new(&game, content.pack(), Limits::default().bound_objects(1)).unwrap();
+    let mut place = || {
+        engine.edit(|world| {
+            let pit = world.catalog.find_level("pit").unwrap();
+            world.commands.place(pit, InstanceId::numbered(1), Vec3::ZERO)
+        })
+    };
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut place)).is_err());
+    assert_eq!(place().unwrap().created, 1);
+}
