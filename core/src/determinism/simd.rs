@@ -5,11 +5,14 @@
 /// Which build of a loop to run.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Simd {
-    #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
-    avx2: bool,
+    wide: Option<Wide>,
     /// Whether a long loop should prefetch. That speeds one up on Intel's processors, and slows it on AMD's.
     pub prefetches: bool,
 }
+
+/// Proof that the processor has AVX2.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Wide(());
 
 /// Tells the compiler that a branch is rarely taken, so that the other one gets the registers.
 #[cold]
@@ -45,28 +48,45 @@ fn is_intel() -> bool {
 impl Simd {
     /// The widest build that this processor can run, or the baseline if not `wanted`.
     pub fn detect(wanted: bool) -> Self {
-        // The baseline prefetches too, so that every machine can test both ways.
-        let prefetches = !wanted || is_intel();
         #[cfg(target_arch = "x86_64")]
-        let wanted = wanted && is_x86_feature_detected!("avx2");
-        Self { avx2: wanted, prefetches }
+        let has_avx2 = is_x86_feature_detected!("avx2");
+        #[cfg(not(target_arch = "x86_64"))]
+        let has_avx2 = false;
+        // A debug build prefetches too, so that every machine tests that way.
+        Self {
+            wide: (wanted && has_avx2).then_some(Wide(())),
+            prefetches: cfg!(debug_assertions) || is_intel(),
+        }
     }
 
-    /// Runs `body`, which must be `#[inline(always)]` to be compiled both ways.
+    /// `None` for the baseline. On other targets that is a constant, so a loop is compiled once.
+    #[inline(always)]
+    pub fn wide(self) -> Option<Wide> {
+        self.wide.filter(|_| cfg!(target_arch = "x86_64"))
+    }
+
+    /// As [`Wide::run`], or else runs `body` as it is.
+    #[inline(always)]
+    pub fn run<C, R>(self, captured: C, body: impl FnOnce(C) -> R) -> R {
+        match self.wide() {
+            Some(wide) => wide.run(captured, body),
+            None => body(captured),
+        }
+    }
+}
+
+impl Wide {
+    /// Runs `body` with AVX2. Only what is inlined gets that, so it must be `#[inline(always)]`.
     ///
     /// `captured` is passed apart because only a reference that is a parameter is known not to
     /// alias the columns, and without that its contents are read again for every row.
     #[inline(always)]
     pub fn run<C, R>(self, captured: C, body: impl FnOnce(C) -> R) -> R {
-        #[cfg(target_arch = "x86_64")]
-        if self.avx2 {
-            #[target_feature(enable = "avx2")]
-            fn wide<C, R>(captured: C, body: impl FnOnce(C) -> R) -> R {
-                body(captured)
-            }
-            // SAFETY: `avx2` is set only when the processor has it.
-            return unsafe { wide(captured, body) };
+        #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2"))]
+        unsafe fn with_avx2<C, R>(captured: C, body: impl FnOnce(C) -> R) -> R {
+            body(captured)
         }
-        body(captured)
+        // SAFETY: there is a `Wide` only if the processor has AVX2.
+        unsafe { with_avx2(captured, body) }
     }
 }

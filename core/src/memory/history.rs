@@ -9,11 +9,12 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 
-use super::bits::{ones, runs_of_ones};
+use super::bits::{numbers_in, ones, runs_of_ones};
 use super::carve::{Buffer, Carver, Zone};
 use super::marks::{GROUP, Marks, Reader};
 use super::pages::ALIGN;
 use super::snapshot::SnapshotCopier;
+use crate::determinism::simd::prefetch;
 
 /// Numbers the checkpoints of a set of buffers. A checkpoint's depth is one more than that of the last one captured or
 /// restored, and its log is at its depth modulo N.
@@ -129,22 +130,36 @@ impl History {
         marks: &Marks,
         in_use: usize,
     ) {
-        let log = self.log(depth);
+        let (index, start) = self.log(depth);
         let checkpoints = self.checkpoints() as u32;
         let Self { versions, stride, heads, logs, log_lens } = self;
+        let mut len = 0;
+        marks.drain(Reader::Checkpoints, in_use, |group, pieces| {
+            logs[start + len] = Entry { group, pieces };
+            len += 1;
+            turn(&mut heads[group * GROUP..], pieces, 1, checkpoints);
+        });
+        log_lens[index] = len;
+        let first_copy = versions.start();
         let mut copies = Copies::new(|head, pieces| {
             let bytes = bytes_of(marks.rows_of(pieces), row_bytes);
             versions[head * *stride..][bytes.clone()].copy_from_slice(&live[bytes]);
         });
-        let mut len = 0;
-        marks.drain(Reader::Checkpoints, in_use, |group, pieces| {
-            logs[log.1 + len] = Entry { group, pieces };
-            len += 1;
-            turn(&mut heads[group * GROUP..], pieces, 1, checkpoints);
-            copies.add(heads, group, pieces);
-        });
+        let log = &logs[start..][..len];
+        for (at, entry) in log.iter().enumerate() {
+            // Scattered pieces go to memory that is in no cache, and that the processor cannot foresee.
+            if let Some(next) = log.get(at + 1).filter(|next| next.pieces != u64::MAX) {
+                for piece in numbers_in(next.group, next.pieces) {
+                    let offset =
+                        heads[piece] as usize * *stride + (piece << marks.shift()) * row_bytes;
+                    [0, ALIGN]
+                        .into_iter()
+                        .for_each(|line| prefetch(first_copy.wrapping_add(offset + line)));
+                }
+            }
+            copies.add(heads, entry.group, entry.pieces);
+        }
         copies.flush();
-        log_lens[log.0] = len;
     }
 
     /// Puts back each piece that differs from the checkpoint at depth `to`, and reports its rows and its bytes.

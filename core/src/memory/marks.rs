@@ -69,6 +69,16 @@ impl Marker {
         unsafe { (*self.groups).store(ALL_READERS, Relaxed) };
     }
 
+    /// As [`Marks::are_all_marked`], for every reader but one.
+    ///
+    /// # Safety
+    /// The marks are alive.
+    #[inline(always)]
+    pub unsafe fn are_all_marked_except(self, reader: Reader) -> bool {
+        // SAFETY: the caller's promise.
+        unsafe { (*self.groups).load(Relaxed) | 1 << reader as u8 == ALL_READERS }
+    }
+
     /// # Safety
     /// The marks are alive, and their buffer has this piece.
     #[inline(always)]

@@ -23,10 +23,9 @@ const UNSEEN: u32 = u32::MAX;
 const ON_PATH: u32 = u32::MAX - 1;
 const ORPHANED: u32 = u32::MAX - 2;
 
-/// A child cannot be worked out before its parent is, so a processor stalls on a long chain. Deep trees are therefore
+/// A child cannot be worked out before its parent is, so a processor stalls on a long chain. Trees are therefore
 /// placed a generation at a time, within blocks of the order that are small enough to stay in the cache.
 const BLOCK: usize = 512;
-const DEEP: usize = 8;
 
 /// The locations of an attached entity and of its parent.
 #[derive(Clone, Copy, Default)]
@@ -139,10 +138,10 @@ impl ChildOrder {
     }
 }
 
-/// A stable counting sort of one block, if it is deep.
+/// A stable counting sort of one block.
 fn sort_by_depth(ties: &mut [Tie], depths: &[u16; BLOCK]) {
     let depths = depths[..ties.len()].iter().map(|&depth| usize::from(depth));
-    if depths.clone().max().is_none_or(|deepest| deepest < DEEP) {
+    if depths.clone().max().is_none_or(|deepest| deepest == 0) {
         return;
     }
     let mut starts = [0u16; BLOCK + 1];

@@ -204,7 +204,7 @@ impl Commands<'_> {
         touched_sparse.insert(sparse);
         let queue = &mut queues[sparse];
         let rows = &mut *queue.rows;
-        let values = &mut *queue.values;
+        let values = &mut queue.values[..rows.len() * size];
         let is_removing = queue.is_removing;
         let mut len = queue.len;
         let mut next = batch.next();
@@ -224,7 +224,8 @@ impl Commands<'_> {
                     break 'batch Err(Full { pool: Pool::Additions(id), capacity: len }.into());
                 };
                 *place = (first_row + row) as u32;
-                write(value, &mut values[len * size..][..size]);
+                // SAFETY: `values` has been cut to as many as `rows` has.
+                write(value, unsafe { values.get_unchecked_mut(len * size..(len + 1) * size) });
                 // Of an addition and a removal in one tick, the later wins.
                 if is_removing {
                     queue.removing.remove(first_row + row);
@@ -264,9 +265,9 @@ impl Commands<'_> {
         touched_sparse.insert(sparse);
         let queue = &mut queues[sparse];
         queue.is_removing = true;
-        let mut insert = queue.removing.inserter();
-        let mut any = false;
         let mut batch = batch.into_iter().peekable();
+        let mut insert = queue.removing.inserter(batch.size_hint().0);
+        let mut any = false;
         while let Some(&first) = batch.peek() {
             let Some((table, _)) = locator.locate(tables, first) else {
                 batch.next();

@@ -54,7 +54,7 @@ impl Store {
         for (table, pending) in self.registry.tables.iter().zip(&mut self.pending.tables) {
             pending.snapping.clear();
             pending.despawning.clear();
-            (table.len..pending.end).for_each(pending.despawning.inserter());
+            (table.len..pending.end).for_each(pending.despawning.inserter(1));
         }
         self.commit_changes(&Serial);
     }

@@ -6,11 +6,11 @@ use std::ptr::{NonNull, null};
 
 use super::index::{ColumnPtr, ComponentPtr};
 use super::registry::Registry;
-use super::slots::Packing;
+use super::slots::{Packing, Slot};
 use super::sparse::place_in_pool;
 use crate::determinism::simd::prefetch;
 use crate::memory::bits::bit;
-use crate::memory::marks::{Marker, piece_shift};
+use crate::memory::marks::{Marker, Reader, piece_shift};
 use crate::schema::plain::{Component, bytes_of};
 
 /// The rows that a loop visits between prefetches.
@@ -24,6 +24,8 @@ pub struct ColumnCursor {
     /// For a sparse component, its set's bits and directory from the table's first row on.
     present: *const u64,
     directory: *const u32,
+    /// For a dense component, the table's length.
+    pub(super) len: u32,
 }
 
 impl ColumnCursor {
@@ -47,13 +49,14 @@ impl ColumnCursor {
                 marker: set.values.bytes.marks.marker(),
                 present: set.present.start().add(first_row / 64),
                 directory: set.directory.start().add(first_row >> shift::<T>()),
+                len: 0,
             }
         }
     }
 
     #[inline(always)]
-    fn dense(ColumnPtr { data, marker, .. }: ColumnPtr) -> Self {
-        Self { data, marker, present: null(), directory: null() }
+    fn dense(ColumnPtr { data, marker, len, .. }: ColumnPtr) -> Self {
+        Self { data, marker, present: null(), directory: null(), len }
     }
 
     /// The cursor and the row of a location, if that is a committed row which has a `T`.
@@ -90,14 +93,15 @@ impl ColumnCursor {
             .then_some((Self::dense(column), row))
     }
 
-    /// As `in_column`, in fewer steps, for an entry that is at hand before the location is.
+    /// As `in_column`, for the slot of a handle with this generation. It takes fewer steps, but each waits for the entry.
     #[inline(always)]
     pub(super) fn in_only_column(
         column: ColumnPtr,
         packing: Packing,
-        location: u32,
+        generation: u32,
+        slot: Slot,
     ) -> Option<(Self, usize)> {
-        let row = packing.row_in(column.table, location);
+        let row = packing.row_of(column.table, generation, slot);
         (row < column.len.into()).then_some((Self::dense(column), row as usize))
     }
 
@@ -171,9 +175,16 @@ impl ColumnCursor {
         }
     }
 
-    /// As `get_mut`, to replace the value. It is marked only if its bytes change.
+    /// Whether any reader but `own` would miss a write that is not marked.
     #[inline(always)]
-    pub(super) unsafe fn set<T: Component>(self, row: usize, value: T) {
+    pub(super) unsafe fn needs_marks<T: Component>(self, own: Reader) -> bool {
+        // SAFETY: the caller has the store borrowed.
+        T::SPARSE || !unsafe { self.marker.are_all_marked_except(own) }
+    }
+
+    /// As `get_mut`, to replace the value. It is marked only if it `needs_marks` and its bytes change.
+    #[inline(always)]
+    pub(super) unsafe fn set<T: Component>(self, row: usize, value: T, needs_marks: bool) {
         // SAFETY: as for `get_mut`.
         unsafe {
             let place = self.place::<T>(row);
@@ -181,8 +192,10 @@ impl ColumnCursor {
             // Comparing wider words would wait for the value's own stores to reach the cache.
             let (old_words, old_rest) = bytes_of(&old).as_chunks::<4>();
             let (new_words, new_rest) = bytes_of(&value).as_chunks::<4>();
-            if old_words.iter().zip(new_words).any(|(old, new)| old != new) || old_rest != new_rest
-            {
+            let differs = || {
+                old_words.iter().zip(new_words).any(|(old, new)| old != new) || old_rest != new_rest
+            };
+            if needs_marks && differs() {
                 self.marker.mark_piece(place >> shift::<T>());
             }
         }

@@ -169,17 +169,19 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
 
     #[inline(always)]
     fn find(&self, entity: Entity, clashes: bool) -> Result<(ColumnCursor, usize), Missing> {
-        let slot =
-            self.slots.get(entity.index()).filter(|slot| slot.generation == entity.generation);
-        let location = slot.ok_or(Missing::Stale(entity))?.location;
+        let slot = *self.slots.get(entity.index()).ok_or(Missing::Stale(entity))?;
+        let Slot { generation, location } = slot;
         let found = match self.only {
-            Some(column) => ColumnCursor::in_only_column(column, self.packing, location),
+            Some(column) => {
+                ColumnCursor::in_only_column(column, self.packing, entity.generation, slot)
+            }
+            None if generation != entity.generation => None,
             // SAFETY: a used slot's location is in a table.
             None => unsafe {
                 ColumnCursor::at::<T>(self.component, self.registry, self.packing, location)
             },
         };
-        let found = found.ok_or_else(|| self.absent(entity, location))?;
+        let found = found.ok_or_else(|| self.absent(entity, slot))?;
         // SAFETY: as above.
         if clashes && unsafe { can_match::<Held>(self.held, self.packing.unpack(location).0) } {
             return Err(Missing::Borrowed(entity, T::ID));
@@ -187,11 +189,12 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
         Ok(found)
     }
 
-    /// Why a handle whose generation is current leads to no `T`.
+    /// Why a handle leads to no `T`.
     #[inline(always)]
-    fn absent(&self, entity: Entity, location: u32) -> Missing {
-        let (table, row) = self.packing.unpack(location);
-        let alive = row < self.registry.tables.get(table).map_or(0, |table| table.len);
-        if alive { Missing::Component(entity, T::ID) } else { Missing::Stale(entity) }
+    fn absent(&self, entity: Entity, slot: Slot) -> Missing {
+        let (table, row) = self.packing.unpack(slot.location);
+        let has_row = row < self.registry.tables.get(table).map_or(0, |table| table.len);
+        let is_alive = has_row && slot.generation == entity.generation;
+        if is_alive { Missing::Component(entity, T::ID) } else { Missing::Stale(entity) }
     }
 }

@@ -63,6 +63,13 @@ pub unsafe trait Fetch {
     #[doc(hidden)]
     unsafe fn cursor(ids: Self::Ids, registry: &Registry, table: usize) -> Self::Cursor;
 
+    /// The table's length, if the cursor has it at hand.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn len(_: Self::Cursor) -> Option<usize> {
+        None
+    }
+
     /// Which of 64 rows match. `word` must cover a committed row.
     #[doc(hidden)]
     #[inline(always)]
@@ -137,6 +144,10 @@ macro_rules! needs_component {
         ) -> ColumnCursor {
             // SAFETY: the caller's promise.
             unsafe { ColumnCursor::new::<T>(component, registry, table) }
+        }
+        #[inline(always)]
+        fn len(cursor: ColumnCursor) -> Option<usize> {
+            (!T::SPARSE).then_some(cursor.len as usize)
         }
         #[inline(always)]
         unsafe fn mask(cursor: ColumnCursor, word: usize) -> u64 {
@@ -421,6 +432,10 @@ macro_rules! tuples {
             unsafe fn mask(cursor: Self::Cursor, word: usize) -> u64 {
                 // SAFETY: as above.
                 unsafe { u64::MAX $(& $term::mask(cursor.$at, word))* }
+            }
+            #[inline(always)]
+            fn len(cursor: Self::Cursor) -> Option<usize> {
+                None $(.or($term::len(cursor.$at)))*
             }
             #[inline(always)]
             fn prefetch(cursor: Self::Cursor, row: usize) {

@@ -182,29 +182,41 @@ unsafe fn place<A: Attachment>(mut ties: &[Tie], registry: &Registry) -> Result<
     let packing = registry.packing;
     let attachments = ComponentPtr::of::<A>(registry.index.types());
     let transforms = ComponentPtr::of::<A::Transform>(registry.index.types());
-    // SAFETY: each location in the order is a committed row.
-    let find = |location| unsafe {
-        ColumnCursor::at::<A::Transform>(transforms, registry, packing, location)
+    let transforms_at = |location| {
+        // SAFETY: each location in the order is a committed row.
+        let found =
+            unsafe { ColumnCursor::at::<A::Transform>(transforms, registry, packing, location) };
+        found.map(|(cursor, _)| cursor).ok_or(location)
     };
-    while let Some(first) = ties.first() {
-        let (table, _) = packing.unpack(first.child);
-        // SAFETY: a row of the table is attached.
-        let attachments = unsafe { ColumnCursor::new::<A>(attachments, registry, table) };
-        let dense = find(first.child).filter(|_| !A::Transform::SPARSE);
-        while let Some((&Tie { child, parent }, rest)) = ties.split_first() {
-            let (own_table, row) = packing.unpack(child);
-            if own_table != table {
+    while let Some(&first) = ties.first() {
+        if first.parent == NO_PARENT {
+            ties = &ties[1..];
+            continue;
+        }
+        let above = transforms_at(first.parent)?;
+        let own = transforms_at(first.child)?;
+        // SAFETY: the caller's promise, and the row is attached.
+        let links =
+            unsafe { ColumnCursor::new::<A>(attachments, registry, packing.unpack(first.child).0) };
+        // These cursors serve every tie that follows between the same two tables, unless only some rows have a transform.
+        let run = if A::Transform::SPARSE { &ties[..1] } else { ties };
+        let mut placed = 0;
+        // SAFETY: as above.
+        let needs_marks = unsafe { own.needs_marks::<A::Transform>(Reader::Hierarchy) };
+        for &Tie { child, parent } in run {
+            if packing.unpack(child ^ first.child | parent ^ first.parent).0 != 0
+                || parent == NO_PARENT
+            {
                 break;
             }
-            ties = rest;
-            if parent == NO_PARENT {
-                continue;
-            }
-            let (above, parent_row) = find(parent).ok_or(parent)?;
-            let (own, _) = if A::Transform::SPARSE { find(child) } else { dense }.ok_or(child)?;
+            let [row, parent_row] = [child, parent].map(|location| packing.unpack(location).1);
             // SAFETY: the caller's promise, each row has what is read, and no borrow outlives the call.
-            unsafe { own.set(row, attachments.get::<A>(row).transform(above.get(parent_row))) };
+            unsafe {
+                own.set(row, links.get::<A>(row).transform(above.get(parent_row)), needs_marks)
+            };
+            placed += 1;
         }
+        ties = &ties[placed..];
     }
     Ok(())
 }

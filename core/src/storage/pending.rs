@@ -65,7 +65,7 @@ impl Pending {
             let (index, _) = packing.unpack(first);
             let PendingTable { end, despawning, .. } = &mut self.tables[index];
             let end = *end as u64;
-            let mut insert = despawning.inserter();
+            let mut insert = despawning.inserter(locations.len());
             let rows = locations.iter().map(|&location| packing.row_in(index as u32, location));
             let marked = rows.take_while(|&row| row < end).map(|row| insert(row as usize)).count();
             self.touched_tables.insert(index);
@@ -138,7 +138,8 @@ impl Locator<'_> {
     /// An entity's row, if it is in this table. A batch's neighbours mostly share one.
     #[inline(always)]
     pub fn locate_in(self, table: usize, end: usize, entity: Entity) -> Option<usize> {
-        let row = self.packing.row_in(table as u32, self.location(entity)?);
+        let slot = *self.slots.get(entity.index())?;
+        let row = self.packing.row_of(table as u32, entity.generation, slot);
         (row < end as u64).then_some(row as usize)
     }
 }

@@ -1,6 +1,8 @@
 //! Loops over the entities that match a query.
 #![allow(unsafe_code)]
 
+use std::marker::PhantomData;
+
 use super::access::assert_dense;
 use super::commands::Commands;
 use super::deferred::Deferred;
@@ -14,6 +16,8 @@ use crate::determinism::parallel::{Executor, share};
 use crate::fault::Fault;
 
 const DEFAULT_CHUNK_ROWS: usize = 8192;
+/// A loop changes to AVX2 at its first table of this many rows. For fewer, the call costs more than it gains.
+const WIDE_ROWS: usize = 128;
 
 /// The entities that match `Q`, ready to be looped over once.
 ///
@@ -23,9 +27,10 @@ const DEFAULT_CHUNK_ROWS: usize = 8192;
 /// baseline code. A plain `for` and iterator adapters are compiled for the baseline alone.
 #[must_use = "a query does nothing until it is looped over"]
 pub struct Query<'a, Q: Fetch> {
-    runs: Runs<'a, Q>,
+    registry: &'a Registry,
     executor: &'a dyn Executor,
     chunk_rows: usize,
+    borrows: PhantomData<fn(Q) -> Q>,
 }
 
 impl<'a, Q: Fetch> Query<'a, Q> {
@@ -33,32 +38,48 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// The caller must hold `Q::ACCESS` to every committed row for `'a`.
     #[inline(always)]
     pub(super) unsafe fn new(registry: &'a Registry, executor: &'a dyn Executor) -> Self {
-        // SAFETY: the caller's promise. Each loop takes the query by value, and visits a row once.
-        Self { runs: unsafe { Runs::new(registry) }, executor, chunk_rows: DEFAULT_CHUNK_ROWS }
+        Self { registry, executor, chunk_rows: DEFAULT_CHUNK_ROWS, borrows: PhantomData }
+    }
+
+    #[inline(always)]
+    fn runs(&self) -> Runs<'a, Q> {
+        // SAFETY: the promise made to `new`. Each loop takes the query by value, and visits a row once.
+        unsafe { Runs::new(self.registry) }
     }
 
     /// The most entities that can ever match.
     pub fn capacity(&self) -> usize {
-        let tables = self.runs.registry().tables.iter().enumerate();
-        tables.filter(|&(at, _)| self.runs.can_match(at)).map(|(_, table)| table.capacity).sum()
+        let runs = self.runs();
+        let tables = self.registry.tables.iter().enumerate();
+        tables.filter(|&(at, _)| runs.can_match(at)).map(|(_, table)| table.capacity).sum()
     }
 
     /// How many entities match.
     pub fn count(&self) -> usize {
-        self.runs.clone().map(|run| run.count()).sum()
+        self.runs().map(|run| run.count()).sum()
     }
 
     #[inline(always)]
     fn each_run<F>(self, mut closure: F, visit: impl Fn(&mut F, Run<'a, Q>)) {
-        self.runs.registry().simd.run(
-            &mut closure,
-            #[inline(always)]
-            |closure| {
-                for run in self.runs {
-                    visit(closure, run);
-                }
-            },
-        );
+        let mut runs = self.runs();
+        let simd = &self.registry.simd;
+        while let Some(mut run) = runs.next() {
+            let Some(wide) = simd.wide().filter(|_| run.rows.len() >= WIDE_ROWS) else {
+                visit(&mut closure, run);
+                continue;
+            };
+            return wide.run(
+                &mut closure,
+                #[inline(always)]
+                move |closure| {
+                    loop {
+                        visit(closure, run.with_prefetching(simd));
+                        let Some(next) = runs.next() else { return };
+                        run = next;
+                    }
+                },
+            );
+        }
     }
 
     /// Visits each entity, in order.
@@ -95,30 +116,30 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     }
 
     fn chunks(&self) -> usize {
-        self.runs.for_chunks().map(|run| run.rows.len().div_ceil(self.chunk_rows)).sum()
+        self.runs().for_chunks().map(|run| run.rows.len().div_ceil(self.chunk_rows)).sum()
     }
 
     /// Visits every chunk once, on any thread. Chunks do not depend on the number of threads.
     #[inline(always)]
     fn each_chunk<F: Sync>(&self, closure: &F, visit: impl Fn(&F, usize, Run<'a, Q>) + Sync) {
         share(self.executor, self.chunks(), &|claims| {
-            let mut runs = self.runs.for_chunks();
+            let mut runs = self.runs().for_chunks();
             let mut current = None;
             let mut chunks = 0..0;
             for chunk in claims {
                 if chunk < chunks.start {
-                    runs = self.runs.for_chunks();
+                    runs = self.runs().for_chunks();
                     chunks = 0..0;
                 }
                 while !chunks.contains(&chunk) {
                     let Some(run) = runs.next() else { return };
                     chunks = chunks.end..chunks.end + run.rows.len().div_ceil(self.chunk_rows);
-                    current = Some(run);
+                    current = Some(run.with_prefetching(&self.registry.simd));
                 }
                 let Some(table) = &current else { return };
                 let start = (chunk - chunks.start) * self.chunk_rows;
                 let run = table.part(start..table.rows.end.min(start + self.chunk_rows));
-                self.runs.registry().simd.run(
+                self.registry.simd.run(
                     closure,
                     #[inline(always)]
                     |closure| visit(closure, chunk, run),
@@ -225,6 +246,6 @@ impl<'a, Q: Fetch> IntoIterator for Query<'a, Q> {
 
     #[inline(always)]
     fn into_iter(self) -> Iter<'a, Q> {
-        Iter::new(self.runs)
+        Iter::new(self.runs())
     }
 }

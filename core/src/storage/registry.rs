@@ -38,6 +38,8 @@ pub struct Registry {
     pub(super) occupied: Buffer<u64>,
     /// A bit for each of those that does not stand still in a pause.
     pub(super) awake: Buffer<u64>,
+    /// How many words of those two are not yet zeros to the end.
+    pub(super) occupied_words: usize,
     /// A set for each sparse component, in the model's order.
     pub(super) sparse: Vec<SparseSet>,
     /// The number of world rows, which `sparse.rs` explains.
@@ -53,6 +55,14 @@ pub struct Registry {
 }
 
 impl Registry {
+    /// A bit for each table that a query visits, up to the last that has rows.
+    #[inline(always)]
+    pub(super) fn visible_tables(&self, writes: bool) -> &[u64] {
+        let tables = if writes && self.paused { self.awake.start() } else { self.occupied.start() };
+        // SAFETY: both have that many words, which change only at commit.
+        unsafe { std::slice::from_raw_parts(tables, self.occupied_words) }
+    }
+
     /// The table that has a world row.
     #[inline]
     pub(super) fn table_at(&self, world_row: usize) -> usize {

@@ -250,6 +250,7 @@ impl<'a> Blueprint<'a> {
             tables_by_set: tables_by_set(level)?,
             occupied: carver.take_from(Zone::Packed, count.div_ceil(64)),
             awake: carver.take_from(Zone::Packed, count.div_ceil(64)),
+            occupied_words: 0,
             sparse,
             world_rows,
             index,

@@ -29,19 +29,28 @@ impl RowSet {
 
     #[inline(always)]
     pub fn insert(&mut self, row: usize) {
-        self.inserter()(row);
+        self.inserter(1)(row);
     }
 
-    /// As `insert`, for a loop.
+    /// As `insert`, for a loop over about this many rows.
     #[inline(always)]
-    pub fn inserter(&mut self) -> impl FnMut(usize) {
+    pub fn inserter(&mut self, expected: usize) -> impl FnMut(usize) {
         let words = &mut *self.words;
         let summary = &mut *self.summary;
+        // With a row for each word, a summary would spare little of a walk, and keeping it would slow each insertion.
+        let is_crowded = expected > 1 && expected >= words.len();
+        if is_crowded {
+            for (index, summary) in summary.iter_mut().enumerate() {
+                *summary.get_mut() = u64::MAX >> (64 * (index + 1)).saturating_sub(words.len());
+            }
+        }
         move |row| {
             let (word, row_bit) = bit(row);
             *words[word].get_mut() |= row_bit;
-            let (index, word_bit) = bit(word);
-            *summary[index].get_mut() |= word_bit;
+            if !is_crowded {
+                let (index, word_bit) = bit(word);
+                *summary[index].get_mut() |= word_bit;
+            }
         }
     }
 

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::cursor::BLOCK;
 use super::fetch::{Fetch, can_match};
 use super::registry::Registry;
+use crate::determinism::simd::Simd;
 use crate::memory::bits::{BitWalk, bit, numbers_in, numbers_within, take_lowest};
 
 /// A table this long does not stay in the cache, so a loop over it prefetches.
@@ -26,26 +27,13 @@ pub(super) struct Runs<'a, Q: Fetch> {
     tables: u64,
 }
 
-impl<Q: Fetch> Clone for Runs<'_, Q> {
-    #[inline(always)]
-    fn clone(&self) -> Self {
-        Self { ..*self }
-    }
-}
-
 impl<'a, Q: Fetch> Runs<'a, Q> {
     /// # Safety
-    /// The caller must hold `Q::ACCESS` to every committed row for `'a`, and visit no row through two clones.
+    /// The caller must hold `Q::ACCESS` to every committed row for `'a`, and visit no row twice.
     #[inline(always)]
     pub unsafe fn new(registry: &'a Registry) -> Self {
-        let skips_paused_kinds = const { Q::ACCESS.writes() } && registry.paused;
-        let visible = if skips_paused_kinds { &registry.awake } else { &registry.occupied };
+        let visible = registry.visible_tables(const { Q::ACCESS.writes() });
         Self { registry, ids: Q::ids(registry), visible, unread: 0, tables: 0 }
-    }
-
-    #[inline(always)]
-    pub fn registry(&self) -> &'a Registry {
-        self.registry
     }
 
     /// Whether a table can ever have a row that matches.
@@ -93,7 +81,9 @@ impl<'a, Q: Fetch> Runs<'a, Q> {
             self.unread = table.world_words(0..table.len).end;
             let (index, bit) = bit(number);
             // SAFETY: the table exists.
-            if visible[index] & bit != 0 && unsafe { can_match::<Q>(ids, number) } {
+            if visible.get(index).is_some_and(|tables| tables & bit != 0)
+                && unsafe { can_match::<Q>(ids, number) }
+            {
                 return Some(number);
             }
         }
@@ -114,9 +104,8 @@ impl<'a, Q: Fetch> Runs<'a, Q> {
     /// The runs of a parallel loop. Its chunks share out the staging buffer, so they take in every table that could
     /// match, and do not depend on who has a sparse component.
     #[inline(always)]
-    pub fn for_chunks(&self) -> impl Iterator<Item = Run<'a, Q>> {
-        let mut runs = Self { ..*self };
-        std::iter::from_fn(move || runs.next_table().map(|number| runs.run_of(number)))
+    pub fn for_chunks(mut self) -> impl Iterator<Item = Run<'a, Q>> {
+        std::iter::from_fn(move || self.next_table().map(|number| self.run_of(number)))
     }
 
     #[inline(always)]
@@ -125,12 +114,13 @@ impl<'a, Q: Fetch> Runs<'a, Q> {
         let (table, cursor) = unsafe {
             (self.registry.tables.get_unchecked(number), Q::cursor(self.ids, self.registry, number))
         };
+        let len = Q::len(cursor).unwrap_or(table.len);
         Run {
             ids: self.ids,
             cursor,
-            rows: 0..table.len,
+            rows: 0..len,
             first_word: table.first_row / 64,
-            streaming: table.len >= STREAMING_ROWS && self.registry.simd.prefetches,
+            streaming: false,
             borrows: PhantomData,
         }
     }
@@ -149,6 +139,12 @@ pub(super) struct Run<'a, Q: Fetch> {
 }
 
 impl<'a, Q: Fetch> Run<'a, Q> {
+    /// Has a whole table's run prefetch, if that helps.
+    #[inline(always)]
+    pub fn with_prefetching(self, simd: &Simd) -> Self {
+        Self { streaming: self.rows.len() >= STREAMING_ROWS && simd.prefetches, ..self }
+    }
+
     /// Some of its rows, for one thread.
     #[inline(always)]
     pub fn part(&self, rows: Range<usize>) -> Self {

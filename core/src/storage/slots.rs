@@ -44,6 +44,15 @@ impl Packing {
         (u64::from(location ^ table) * self.row_factor).rotate_left(32)
     }
 
+    /// As `row_in`, for a slot that must also have this generation. One comparison then checks all three.
+    #[inline(always)]
+    pub fn row_of(self, table: u32, generation: u32, slot: Slot) -> u64 {
+        let word =
+            |generation: u32, location: u32| u64::from(generation) | u64::from(location) << 32;
+        (word(slot.generation, slot.location) ^ word(generation, table))
+            .rotate_right(32 + self.table_bits)
+    }
+
     #[inline(always)]
     pub fn unpack(self, location: u32) -> (usize, usize) {
         (

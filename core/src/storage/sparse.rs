@@ -146,7 +146,9 @@ impl SparseSet {
     /// Gives a row the component, and returns its bytes to be written.
     pub fn insert(&mut self, row: usize) -> &mut [u8] {
         self.most = self.most.max(self.len + 1);
-        let place = self.occupy(row, self.shift(), true);
+        let (place, is_new) = self.occupy(row, self.shift(), true);
+        self.len += usize::from(is_new);
+        self.summarise(row / 64);
         self.values.bytes.row_mut(place)
     }
 
@@ -157,12 +159,26 @@ impl SparseSet {
         let values = &values[..rows.len() * size];
         let needs_marks = self.needs_marks();
         let pool = self.values.bytes.start();
+        let mut len = self.len;
         // A closure would take the size by reference, and it would no longer be a constant.
         by_size!(size => for (at, &row) in rows.iter().enumerate() {
-            let place = self.occupy(row as usize, piece_shift(size), needs_marks);
+            let (place, is_new) = self.occupy(row as usize, piece_shift(size), needs_marks);
+            len += usize::from(is_new);
             // SAFETY: the place is within the pool and marked, and `values` has been cut to this many.
             unsafe { pool.add(place * size).copy_from_nonoverlapping(values.as_ptr().add(at * size), size) };
         });
+        self.len = len;
+        if rows.len() >= self.present.len() {
+            (0..self.present.len()).for_each(|word| self.summarise(word));
+        } else {
+            rows.iter().for_each(|&row| self.summarise(row as usize / 64));
+        }
+    }
+
+    /// Sets a word's bit in the summary, if the word has gained its first row.
+    #[inline(always)]
+    fn summarise(&mut self, word: usize) {
+        self.summary[word / 64] |= u64::from(self.present[word] != 0) << (word % 64);
     }
 
     /// Whether a change must be marked, which is not so while no reader has looked and there are no checkpoints.
@@ -170,28 +186,24 @@ impl SparseSet {
         self.present.has_history() || !self.values.bytes.marks.are_all_marked()
     }
 
-    /// Sets a row's bit, and returns the place of its value.
+    /// Sets a row's bit but not the summary's, and returns the place of its value, and whether the bit was clear.
     #[inline(always)]
-    fn occupy(&mut self, row: usize, shift: u32, needs_marks: bool) -> usize {
+    fn occupy(&mut self, row: usize, shift: u32, needs_marks: bool) -> (usize, bool) {
         let block = match self.directory[row >> shift] {
             0 => self.give_block(row >> shift),
             block => block,
         };
         let (word, row_bit) = bit(row);
-        let (index, word_bit) = bit(word);
-        // SAFETY: a row that is in the directory has a bit, and its word has one too. The word is marked below.
-        unsafe {
-            let present = &mut *self.present.start().add(word);
-            self.len += usize::from(*present & row_bit == 0);
-            *present |= row_bit;
-            *self.summary.start().add(index) |= word_bit;
-        }
+        // SAFETY: a row that is in the directory has a bit. The word is marked below.
+        let present = unsafe { &mut *self.present.start().add(word) };
+        let is_new = *present & row_bit == 0;
+        *present |= row_bit;
         let place = place_in_pool(block, row, shift);
         if needs_marks {
             self.present.marks.mark(word);
             self.values.bytes.marks.mark(place);
         }
-        place
+        (place, is_new)
     }
 
     #[inline(never)]

@@ -155,16 +155,19 @@ impl Store {
     /// As `set_len`, without marking.
     #[allow(unsafe_code)]
     pub(super) fn show_rows(&mut self, number: usize, len: usize) {
-        let Registry { tables, occupied, awake, index, .. } = &mut self.registry;
+        let Registry { tables, occupied, awake, occupied_words, index, .. } = &mut self.registry;
         let pending = &mut self.pending.tables[number];
         let table = &mut tables[number];
         table.len = len;
         pending.end = len;
         pending.high_water = pending.high_water.max(len);
         let (word, bit) = bit(number);
-        for (tables, is_in) in [(occupied, len > 0), (awake, len > 0 && !table.obeys_pause)] {
+        for (tables, is_in) in [(&mut *occupied, len > 0), (awake, len > 0 && !table.obeys_pause)] {
             tables[word] = if is_in { tables[word] | bit } else { tables[word] & !bit };
         }
+        let candidates = &occupied[..(*occupied_words).max(word + 1)];
+        *occupied_words =
+            candidates.iter().rposition(|&tables| tables != 0).map_or(0, |last| last + 1);
         let has =
             |component: usize| pending.spare.as_ref().is_none_or(|spare| spare.has[component]);
         // SAFETY: the index was made for these tables.

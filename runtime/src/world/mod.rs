@@ -18,6 +18,7 @@ mod schedule;
 mod scratch;
 mod spec;
 mod state;
+mod system;
 mod tick;
 mod timing;
 

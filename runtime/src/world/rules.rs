@@ -7,17 +7,17 @@ use std::sync::Arc;
 use precast_core::fault::Fault;
 
 use super::World;
+use super::system::System;
 use super::tick::{Edit, Tick};
 use crate::collision::Collision;
 
-type System = dyn Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync;
 type Populate = dyn Fn(&mut Edit<'_>, usize) -> Result<ControlFlow<()>, Fault> + Send + Sync;
 type Invariant = dyn Fn(&World) -> Result<(), Fault> + Send + Sync;
 
 /// What a step does: run one of the game's systems, or one of the engine's own.
 #[derive(Clone)]
 pub(crate) enum Work {
-    System(Arc<System>),
+    System(System),
     Timers,
     Hierarchy,
     Collision,
@@ -42,7 +42,7 @@ impl Step {
     where
         F: Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
     {
-        Self::new(type_name::<F>(), Work::System(Arc::new(system)))
+        Self::new(type_name::<F>(), Work::System(System::new(system)))
     }
 }
 

@@ -57,7 +57,7 @@ impl<'a> Schedule<'a> {
         let resources = std::ptr::from_ref(tick.resources);
         while let Some(step @ Step { work: Work::System(system), .. }) = self.peek() {
             tick.play.may_set_phase = step.of_mode;
-            self.run(step, || system(tick))?;
+            self.run(step, || system.run(tick))?;
             if tick.scratch.is_used() || !std::ptr::eq(tick.resources, resources) {
                 break;
             }

@@ -43,6 +43,7 @@ impl Entity {
 
     /// A number that no other living entity has, below the world's slot count: an index into a
     /// host's own array.
+    #[inline]
     pub const fn index(self) -> usize {
         self.slot as usize
     }

@@ -76,8 +76,9 @@ pub fn for_loop(n: usize) -> Row {
         },
         |(world, query)| digest(query.iter(world).map(|(at, _)| at)),
     );
+    // gecs has no iterator over a query. Its macro writes a loop over slices for each kind, which is the limit.
     race.add_with_reset(
-        "gecs",
+        "limit",
         worlds::gecs(n).0,
         |world| {
             ecs_iter!(world, |at: &mut Position, by: &Velocity| { at.0 = -by.0 });
