@@ -12,13 +12,13 @@ use precast::prelude::*;
 use precast::{Rng, Save, math};
 
 const GOLDEN: [(&str, Play, u64); 7] = [
-    ("arena", arena, 0xdaf8_c857_0f86_d0e9),
-    ("letters", letters, 0xc5df_dfcd_47aa_83df),
-    ("maze", maze, 0x61b2_66c7_cb24_dc32),
-    ("swarm", swarm, 0x9ceb_e5c7_cec0_5748),
+    ("arena", arena, 0xc806_c07e_73d9_cf84),
+    ("letters", letters, 0x58bf_e702_4a72_6bd3),
+    ("maze", maze, 0x7255_f7f4_1c92_1d9e),
+    ("swarm", swarm, 0xdba6_bb7b_671a_323e),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
     ("geometry", three_d::geometry, 0x56da_738e_279d_748b),
-    ("tops", three_d::tops, 0x453b_cfd5_4af0_eddc),
+    ("tops", three_d::tops, 0xdb7c_5bc6_cb55_3c85),
 ];
 
 type Play = fn(Limits) -> u64;

@@ -10,14 +10,14 @@ use precast_benches::{compile, map, write_content};
 
 const SIZES: [usize; 4] = [10_000, 100_000, 1_000_000, 4_000_000];
 const RUNS: usize = 3;
-/// How many ticks or checkpoints one sample times.
+/// How many ticks one sample times.
 const REPEATS: usize = 20;
 
 pub fn run() {
     println!(
-        "| entities | compile | all links broken | load | tick | checkpoint | open | compiler's peak ÷ source | load's peak | overhead |"
+        "| entities | compile | all links broken | load | tick | open | compiler's peak ÷ source | load's peak | overhead |"
     );
-    println!("|--:|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
+    println!("|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
     SIZES.into_iter().for_each(grow);
     println!("\n| pack | open and load a level of 1000 | peak resident |\n|--:|--:|--:|");
     [0, 16].into_iter().for_each(beside_assets);
@@ -48,8 +48,8 @@ fn grow(count: usize) {
     let root = folder.path();
     let level = folder.path().join("main.json");
     let source = level.metadata().unwrap().len() as f64;
-    let [compiled, opened, loaded, ticked, kept] =
-        ["compile", "open", "load", "tick", "checkpoint"].map(|step| sample(step, root));
+    let [compiled, opened, loaded, ticked] =
+        ["compile", "open", "load", "tick"].map(|step| sample(step, root));
     fs::write(
         &level,
         fs::read_to_string(&level)
@@ -58,13 +58,11 @@ fn grow(count: usize) {
     )
     .unwrap();
     let each = |total: f64| total / count as f64;
-    let [compile, refuse, load, tick, keep] =
-        [compiled, sample("refuse", root), loaded, ticked, kept]
-            .map(|sample| each(sample.ms * 1e6));
+    let [compile, refuse, load, tick] =
+        [compiled, sample("refuse", root), loaded, ticked].map(|sample| each(sample.ms * 1e6));
     println!(
-        "| {count} | {compile:.0} ns | {refuse:.0} ns | {load:.1} ns | {:.2} ns | {:.2} ns | {:.0} µs | {:.2} | {:.0} B | {:.1} B |",
+        "| {count} | {compile:.0} ns | {refuse:.0} ns | {load:.1} ns | {:.2} ns | {:.0} µs | {:.2} | {:.0} B | {:.1} B |",
         tick / REPEATS as f64,
-        keep / REPEATS as f64,
         opened.ms * 1e3,
         peak(compiled) / source,
         each(peak(loaded)),
@@ -113,14 +111,13 @@ fn sample(step: &str, root: &Path) -> Sample {
 pub fn child(step: &str, root: &Path) {
     let game = swarm::game();
     let pack = root.join("main.pack");
-    let load = |limits: Limits, headroom| {
-        Engine::new(&game, map(&pack), limits.headroom::<swarm::Particle>(headroom).threads(2))
-            .unwrap()
-    };
-    let in_a_world = |limits: Limits, work: fn(&mut Engine)| {
-        let mut engine = load(limits, load(Limits::default(), 0).world().living() / 20);
-        work(&mut engine);
-        report(|| (0..REPEATS).for_each(|_| work(&mut engine)), |()| 0);
+    let load = |headroom| {
+        Engine::new(
+            &game,
+            map(&pack),
+            Limits::default().headroom::<swarm::Particle>(headroom).threads(2),
+        )
+        .unwrap()
     };
     match step {
         "compile" => {
@@ -134,12 +131,11 @@ pub fn child(step: &str, root: &Path) {
             || Revision::new(&game, map(&pack)).unwrap(),
             |revision| revision.levels().len() as u64,
         ),
-        "load" => {
-            report(|| load(Limits::default(), 0), |engine| engine.world().memory().overhead as u64)
+        "load" => report(|| load(0), |engine| engine.world().memory().overhead as u64),
+        _ => {
+            let mut engine = load(load(0).world().living() / 20);
+            engine.step(&[]).unwrap();
+            report(|| (0..REPEATS).for_each(|_| _ = engine.step(&[]).unwrap()), |()| 0);
         }
-        "tick" => in_a_world(Limits::default(), |engine| _ = engine.step(&[]).unwrap()),
-        _ => in_a_world(Limits::default().checkpoints(1), |engine| {
-            engine.capture().and_then(|checkpoint| engine.roll_back(checkpoint)).unwrap()
-        }),
     }
 }

@@ -1,6 +1,6 @@
 //! Measures Precast on its own, in one scenario of `docs/performance.md`, and prints that scenario's table.
 //!
-//! The scenarios share a program because a release build optimises the whole compiler and runtime again for each one.
+//! The scenarios share a program because each would take long to build and link.
 
 mod feel;
 mod growth;
@@ -9,6 +9,7 @@ mod layers;
 mod restore;
 mod server;
 mod transition;
+mod writes;
 
 use std::process::ExitCode;
 
@@ -22,12 +23,16 @@ fn main() -> ExitCode {
         ["restore"] => restore::run(),
         ["server"] => server::run(),
         ["transition"] => transition::run(),
-        // Two scenarios start this program again, to measure a step in a fresh process.
+        ["writes"] => writes::run(),
+        // Some scenarios start this program again, to measure a step in a fresh process.
         ["feel", pack, level] => feel::first_tick(pack.as_ref(), level),
         ["growth", "schema", step, root] => large_schemas::child(step, root.as_ref()),
         ["growth", step, root] => growth::child(step, root.as_ref()),
+        ["writes", affected] => writes::child(affected.parse().ok()),
         _ => {
-            eprintln!("name one scenario: feel, growth, layers, restore, server or transition");
+            eprintln!(
+                "name one scenario: feel, growth, layers, restore, server, transition or writes"
+            );
             return ExitCode::FAILURE;
         }
     }
