@@ -48,8 +48,8 @@ pub(super) struct Handler {
 impl Handler {
     const fn of_spawn<K: Kind>() -> Self {
         Self {
-            // SAFETY: the caller passes the address of a `K`.
             apply: |at, commands, _| {
+                // SAFETY: the caller passes the address of a `K`.
                 commands.spawn(unsafe { at.cast::<K>().read_unaligned() }).map(drop)
             },
             destination: |stage| Destination::Table(stage.registry.model.kind_of::<K>()),

@@ -138,8 +138,8 @@ fn apply_in_shares(
     let chunks_of = |share: usize| first_chunk(share)..first_chunk(share + 1);
     let mut shares = [Some(Tally::EMPTY); SHARES];
     each_mut(executor, &mut shares, &|share, tally| {
-        // SAFETY: the loop has joined.
         tally.take_if(|it| {
+            // SAFETY: the loop has joined.
             unsafe { it.count(stage, chunks_of(share), |_, _, _| Some(())) }.is_none()
         });
     });

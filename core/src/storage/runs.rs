@@ -80,10 +80,9 @@ impl<'a, Q: Fetch> Runs<'a, Q> {
             let table = &registry.tables[number];
             self.unread = table.world_words(0..table.len).end;
             let (index, bit) = bit(number);
+            let is_visible = visible.get(index).is_some_and(|tables| tables & bit != 0);
             // SAFETY: the table exists.
-            if visible.get(index).is_some_and(|tables| tables & bit != 0)
-                && unsafe { can_match::<Q>(ids, number) }
-            {
+            if is_visible && unsafe { can_match::<Q>(ids, number) } {
                 return Some(number);
             }
         }
