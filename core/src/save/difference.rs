@@ -38,7 +38,7 @@ impl fmt::Display for Difference {
 
 impl Saved {
     /// Compares the game, content, level and tick first, then the entities in order, then all other state, and the
-    /// hash last.
+    /// hash last, if both were taken the same way.
     pub fn difference(&self, other: &Self) -> Option<Difference> {
         let outside_entities = |members: fn(&Self) -> Vec<(&'static str, Value)>| {
             let [ours, theirs] = [self, other].map(|save| Value::object(members(save)));
@@ -47,10 +47,11 @@ impl Saved {
             let tick = self.blob.engine.ticks;
             Some(Difference { tick, entity: None, component: None, field, values })
         };
+        let hashes_compare = self.blob.has_version1_hash == other.blob.has_version1_hash;
         outside_entities(Self::heading)
             .or_else(|| self.entity_difference(other))
             .or_else(|| outside_entities(Self::other_state))
-            .or_else(|| outside_entities(Self::outline))
+            .or_else(|| outside_entities(Self::outline).filter(|_| hashes_compare))
     }
 
     fn entity_difference(&self, other: &Self) -> Option<Difference> {

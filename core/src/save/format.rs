@@ -45,6 +45,8 @@ stored! {
         pub handles: Vec<[u32; 2]>,
         pub world: SavedWorld,
         pub engine: SavedEngine,
+        /// Whether it was saved as format version 1, whose hash was taken another way.
+        pub has_version1_hash: bool,
         pub sections: Vec<Section>,
     }
 

@@ -246,6 +246,7 @@ impl<'a> Saver<'a> {
             handles: self.living.iter().chain(self.dead.in_order()).map(|it| it.parts()).collect(),
             world: self.world,
             engine,
+            has_version1_hash: false,
             sections: sections.collect::<Result<_, _>>()?,
         };
         let sections = self.sections.into_iter().map(|(_, fields)| Some(fields)).collect();

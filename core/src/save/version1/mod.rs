@@ -66,6 +66,7 @@ pub(super) fn read(body: &[u8]) -> Result<(SaveBlob, Schema), SaveError> {
         handles: root.handles,
         world: root.world,
         engine: root.engine,
+        has_version1_hash: true,
         sections: Vec::new(),
     };
     Ok((blob, schema))
