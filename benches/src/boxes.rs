@@ -59,7 +59,7 @@ pub fn engine(boxes: Vec<Drifting>, threads: usize) -> Engine {
         })
         .system(|t| {
             let tick = t.number;
-            t.entities.query::<&mut Drifting>().for_each(move |it| it.advance(tick));
+            t.entities.query::<&mut Drifting>().par_for_each(move |it| it.advance(tick));
             Ok(())
         })
         .collision(

@@ -1,7 +1,9 @@
 //! Precast's side of each benchmark, written as a game would write it.
 
+pub mod armies;
 pub mod bodies;
 pub mod boxes;
+pub mod crowds;
 pub mod fragments;
 pub mod measure;
 pub mod units;

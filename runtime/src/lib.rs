@@ -57,6 +57,7 @@ mod error;
 mod game;
 mod game_instance;
 mod loading;
+mod neighbours;
 mod persistence;
 mod workers;
 mod world;
@@ -146,6 +147,7 @@ pub use crate::game_instance::{
     BindError, Cue, InputBindings, Notice, Progress, Stage, Subscription, Ticket,
 };
 pub use crate::loading::{Assets, Preparation, Source};
+pub use crate::neighbours::{Near, Neighbour, Point};
 pub use crate::persistence::{Replay, Save};
 pub use crate::world::{
     Action, AssetId, Controller, ControllerId, Controllers, Controls, Draw, DrawList, Edit,
@@ -170,6 +172,7 @@ pub mod prelude {
 #[doc = include_str!("../../docs/loading.md")]
 #[doc = include_str!("../../docs/worlds.md")]
 #[doc = include_str!("../../docs/collision.md")]
+#[doc = include_str!("../../docs/neighbours.md")]
 #[doc = include_str!("../../docs/placing.md")]
 #[doc = include_str!("../../docs/determinism.md")]
 #[doc = include_str!("../../docs/saves.md")]

@@ -1,6 +1,7 @@
 //! The small games, content and helpers that the tests and the fuzzer share.
 
 pub mod allocator;
+pub mod bustle;
 pub mod forge;
 pub mod fuzz;
 pub mod garage;

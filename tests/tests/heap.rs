@@ -11,7 +11,7 @@ use precast::{FrameError, InstanceId, Pool, SmallText};
 use precast_tests::allocator::{Counting, heap_calls, run_alone};
 use precast_tests::things::{self, Curse, Heat, Number, ember, stone};
 use precast_tests::voyage::{self, Hail, Mark, SAIL};
-use precast_tests::{Content, rooms, storm, workshop};
+use precast_tests::{Content, bustle, rooms, storm, workshop};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -293,6 +293,21 @@ fn rollback_makes_no_heap_call() {
     assert_eq!((engine.hash(), engine.finish_recording().unwrap().ticks()), (hash, 0..180));
 }
 
+/// Bodies sleep and wake, rooms come and go, and every query runs, on indexes that are built inside the frame.
+fn space_makes_no_heap_call(threads: usize) {
+    let mut engine = bustle::engine(5000, Limits::default().threads(threads).checkpoints(2));
+    let rounds = || {
+        for round in 0..12 {
+            let checkpoint = engine.capture().unwrap();
+            engine.step(&[bustle::mood(round + 1)]).unwrap();
+            engine.roll_back(checkpoint).unwrap();
+            black_box(engine.world().near::<bustle::Everyone>().nearest(Vec2::ZERO, 9.0, |_| true));
+            (0..4).for_each(|_| _ = engine.step(&[bustle::mood(round)]).unwrap());
+        }
+    };
+    assert_eq!(heap_calls(rounds), [0; 3]);
+}
+
 fn main() {
     run_alone(
         "heap",
@@ -305,6 +320,7 @@ fn main() {
                     .for_each(travel_makes_no_heap_call)
             }),
             ("rollback", rollback_makes_no_heap_call),
+            ("space", || [1, 3].into_iter().for_each(space_makes_no_heap_call)),
             ("maze", maze_makes_no_heap_call),
             ("letters", letters_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),

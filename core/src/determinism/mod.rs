@@ -3,4 +3,4 @@
 pub mod float_mode;
 pub mod math;
 pub mod parallel;
-pub(crate) mod simd;
+pub mod simd;

@@ -92,6 +92,39 @@ pub(crate) fn each_mut<T: Send>(
     });
 }
 
+/// The threads for a job that is done in several steps, or none if the job is too small to gain from them.
+#[derive(Clone, Copy)]
+pub struct Threads<'a>(Option<&'a dyn Executor>);
+
+impl<'a> Threads<'a> {
+    /// The calling thread alone.
+    pub const NONE: Self = Self(None);
+
+    /// For this many items, each of which takes some nanoseconds.
+    #[inline]
+    pub fn for_items(executor: &'a dyn Executor, items: usize) -> Self {
+        Self((items >= 4096).then_some(executor))
+    }
+
+    /// Does each task once.
+    #[inline]
+    pub fn each<T: Send>(self, mut tasks: impl Iterator<Item = T>, work: impl Fn(T) + Sync) {
+        let work: &(dyn Fn(T) + Sync) = &work;
+        let Some(executor) = self.0 else { return tasks.for_each(work) };
+        let mut batch = [const { None }; 64];
+        loop {
+            let slots = batch.iter_mut().zip(&mut tasks);
+            let len = slots.map(|(slot, task)| *slot = Some(task)).count();
+            each_mut(executor, &mut batch[..len], &|_, task| {
+                task.take().into_iter().for_each(work)
+            });
+            if len < batch.len() {
+                return;
+            }
+        }
+    }
+}
+
 /// Does each task once, on several threads if they cover enough `bytes`.
 pub(crate) fn each<T>(
     executor: &dyn Executor,

@@ -4,7 +4,7 @@
 
 /// Which build of a loop to run.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Simd {
+pub struct Simd {
     wide: Option<Wide>,
     /// Whether a long loop should prefetch. That speeds one up on Intel's processors, and slows it on AMD's.
     pub prefetches: bool,
@@ -12,12 +12,12 @@ pub(crate) struct Simd {
 
 /// Proof that the processor has AVX2.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Wide(());
+pub struct Wide(());
 
 /// Tells the compiler that a branch is rarely taken, so that the other one gets the registers.
 #[cold]
 #[inline]
-pub(crate) fn rarely() {}
+pub fn rarely() {}
 
 /// Asks for a value's cache line. Hardware prefetching stops at the end of each page.
 #[inline(always)]

@@ -6,13 +6,13 @@ use crate::determinism::simd::rarely;
 
 /// The word and the bit that stand for a number.
 #[inline(always)]
-pub(crate) fn bit(number: usize) -> (usize, u64) {
+pub fn bit(number: usize) -> (usize, u64) {
     (number / 64, 1 << (number % 64))
 }
 
 /// The positions of a word's set bits, from the lowest.
 #[inline(always)]
-pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = usize> {
+pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || (word != 0).then(|| take_lowest(&mut word)))
 }
 
@@ -26,8 +26,20 @@ pub(crate) fn take_lowest(word: &mut u64) -> usize {
 
 /// The numbers whose bits are set in the word at `index` of a set.
 #[inline(always)]
-pub(crate) fn numbers_in(index: usize, word: u64) -> impl Iterator<Item = usize> {
+pub fn numbers_in(index: usize, word: u64) -> impl Iterator<Item = usize> {
     ones(word).map(move |position| index * 64 + position)
+}
+
+/// Each word that a range of numbers reaches, by its index, with the bits of those numbers.
+#[inline]
+pub fn words_of(numbers: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+    let Range { start, end } = numbers;
+    let words = if start < end { start / 64..end.div_ceil(64) } else { 0..0 };
+    words.map(move |word| {
+        let before = start.saturating_sub(word * 64);
+        let after = (word * 64 + 64).saturating_sub(end);
+        (word, u64::MAX << before & u64::MAX >> after)
+    })
 }
 
 /// Each run of consecutive set bits in a word.

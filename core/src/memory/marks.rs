@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use bytemuck::Zeroable;
 
-use super::bits::ones;
+use super::bits::{ones, runs_of_ones};
 use super::carve::{Buffer, Carver, Zone};
 
 const PIECE_BYTES: usize = 128;
@@ -30,6 +30,8 @@ pub(crate) enum Reader {
     Hash,
     Interpolation,
     Hierarchy,
+    Collision,
+    Neighbours,
 }
 
 /// The logarithm of the rows in a piece. A piece has at most 64, so that a word of a row mask covers whole pieces.
@@ -153,6 +155,14 @@ impl Marks {
         assert!(row < self.rows);
         // SAFETY: the marks are borrowed, and the row has a piece.
         unsafe { self.marker().mark_piece(row >> self.shift) };
+    }
+
+    /// Marks those of the 64 rows from `first` on that have a bit in `rows`.
+    pub fn mark_rows(&self, first: usize, rows: u64) {
+        for run in runs_of_ones(rows) {
+            let pieces = (first + run.start) >> self.shift..=(first + run.end - 1) >> self.shift;
+            pieces.for_each(|piece| self.mark(piece << self.shift));
+        }
     }
 
     pub fn mark_range(&mut self, rows: Range<usize>) {

@@ -1,6 +1,6 @@
 //! A store's contents as bytes, for a save to read and to replace.
 
-use super::bindings::{Instance, Placement};
+use super::placements::{Instance, Placement};
 use super::recipes::IsFresh;
 use super::registry::Registry;
 use super::slots::Slot;
@@ -158,16 +158,11 @@ impl Store {
         let registry = &mut self.registry;
         let placements = &mut self.pending.placements;
         let Registry { bindings, .. } = &*registry;
-        let wanted = [bindings.placed.len() + 1, bindings.entities.len() + entities.len()];
-        for (usage, wanted) in bindings.usage.iter().zip(wanted) {
-            if wanted > usage.capacity {
-                return Err(Full::new(usage.pool, usage.capacity).into());
-            }
-        }
-        if instance.id == InstanceId::ROOT || bindings.find(instance.id).is_some() {
+        bindings.check_room(1, entities.len())?;
+        if instance.id == InstanceId::ROOT || bindings.placed.find(instance.id).is_some() {
             return Err(Fault::InstanceInUse(instance.id));
         }
-        placements.placed.push(Placement { instance, serial: 0, start: 0, len: entities.len() });
+        placements.placed.push(Placement { instance, start: 0, len: entities.len() });
         placements.entities.extend_from_slice(entities);
         let is_alive =
             Vec::from_iter(entities.iter().map(|&entity| registry.locate(entity).is_ok()));

@@ -21,7 +21,7 @@ use crate::schema::plain::{Component, Entity};
 /// `Held` is the query that runs beside it, after [`split`](Self::split).
 pub struct Entities<'a, Held: Fetch = ()> {
     pub(super) registry: &'a Registry,
-    executor: &'a dyn Executor,
+    pub(super) executor: &'a dyn Executor,
     // Copies of what each lookup needs from the registry. The compiler cannot tell that writing a component leaves the
     // registry alone, and would read them again for each entity.
     slots: &'a [Slot],

@@ -45,6 +45,10 @@ pub unsafe trait Fetch {
     #[doc(hidden)]
     fn ids(registry: &Registry) -> Self::Ids;
 
+    /// Visits each component whose marks tell that a row's item, or whether it matches, may have changed.
+    #[doc(hidden)]
+    fn components(_: &Registry, _visit: &mut dyn FnMut(usize)) {}
+
     /// Which of 64 tables can have a row that matches. `word` must cover a table.
     #[doc(hidden)]
     #[inline(always)]
@@ -115,7 +119,7 @@ pub(super) unsafe fn matches<Q: Fetch>(cursor: Q::Cursor, row: usize) -> bool {
 
 /// The items that every term which needs a component shares.
 macro_rules! needs_component {
-    ($access:expr) => {
+    ($access:expr, reads: $reads:literal) => {
         type Ids = ComponentPtr;
         type Cursor = ColumnCursor;
         const ACCESS: Access = $access;
@@ -125,6 +129,11 @@ macro_rules! needs_component {
         #[inline(always)]
         fn ids(registry: &Registry) -> ComponentPtr {
             ComponentPtr::of::<T>(registry.index.types())
+        }
+        fn components(registry: &Registry, visit: &mut dyn FnMut(usize)) {
+            if $reads | T::SPARSE {
+                visit(registry.model.component_of::<T>());
+            }
         }
         #[inline(always)]
         unsafe fn tables(component: ComponentPtr, word: usize) -> u64 {
@@ -174,7 +183,7 @@ macro_rules! filter {
 unsafe impl<T: Component> Fetch for &T {
     type Item<'a> = &'a T;
     type Slices<'a> = &'a [T];
-    needs_component!(Access::Read(T::ID));
+    needs_component!(Access::Read(T::ID), reads: true);
 
     #[inline(always)]
     fn prefetch(cursor: ColumnCursor, row: usize) {
@@ -196,7 +205,7 @@ unsafe impl<T: Component> Fetch for &T {
 unsafe impl<T: Component> Fetch for &mut T {
     type Item<'a> = &'a mut T;
     type Slices<'a> = &'a mut [T];
-    needs_component!(Access::Write(T::ID));
+    needs_component!(Access::Write(T::ID), reads: true);
 
     #[inline(always)]
     fn prefetch(cursor: ColumnCursor, row: usize) {
@@ -225,7 +234,7 @@ pub struct With<T>(PhantomData<T>);
 // SAFETY: it borrows nothing.
 unsafe impl<T: Component> Fetch for With<T> {
     filter!();
-    needs_component!(Access::NONE);
+    needs_component!(Access::NONE, reads: false);
 }
 
 /// In a query, keeps the entities that have no `T`.
@@ -242,6 +251,9 @@ unsafe impl<T: Component> Fetch for Without<T> {
     #[inline(always)]
     fn ids(registry: &Registry) -> ComponentPtr {
         <&T>::ids(registry)
+    }
+    fn components(registry: &Registry, visit: &mut dyn FnMut(usize)) {
+        With::<T>::components(registry, visit);
     }
     #[inline(always)]
     unsafe fn tables(component: ComponentPtr, word: usize) -> u64 {
@@ -371,6 +383,9 @@ unsafe impl<Q: Fetch> Fetch for Option<Q> {
     fn ids(registry: &Registry) -> Q::Ids {
         Q::ids(registry)
     }
+    fn components(registry: &Registry, visit: &mut dyn FnMut(usize)) {
+        Q::components(registry, visit);
+    }
     #[inline(always)]
     unsafe fn cursor(ids: Q::Ids, registry: &Registry, table: usize) -> Self::Cursor {
         // SAFETY: the caller's promise, and the table is among `Q`'s.
@@ -412,6 +427,9 @@ macro_rules! tuples {
             #[inline(always)]
             fn ids(registry: &Registry) -> Self::Ids {
                 ($($term::ids(registry),)*)
+            }
+            fn components(registry: &Registry, visit: &mut dyn FnMut(usize)) {
+                $($term::components(registry, visit);)*
             }
             #[inline(always)]
             unsafe fn tables(ids: Self::Ids, word: usize) -> u64 {

@@ -13,9 +13,9 @@
 //!
 //! | Layer | Files |
 //! |---|---|
-//! | Building blocks | `row_set`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `bindings`, `events`, `staging`, `relocate` |
+//! | Building blocks | `row_set`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `placements`, `bindings`, `events`, `staging`, `relocate` |
 //! | What is committed, and what waits | `sparse`, `previous_values`, `table`, `index`, `registry`, `feed`, `pending`, `sets`, `compaction` |
-//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `untyped`, `child_order`, `hierarchy` |
+//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `untyped`, `watch`, `child_order`, `hierarchy` |
 //! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `checkpoint`, `version1`, `store_hash`, `usage`, `contents`, `authored` |
 
 mod access;
@@ -47,6 +47,7 @@ mod objects;
 mod parents;
 mod pending;
 mod place;
+mod placements;
 mod previous;
 mod previous_values;
 mod query;
@@ -69,9 +70,9 @@ mod tests;
 mod untyped;
 mod usage;
 mod version1;
+mod watch;
 
 pub(crate) use authored::{Authored, AuthoredLevels, AuthoringError};
-pub use bindings::Instance;
 pub use capacities::{Capacities, CapacityError};
 pub use child_order::PARENT_LOOP;
 pub use commands::Commands;
@@ -86,8 +87,10 @@ pub use hierarchy::{Hierarchy, HierarchyType};
 pub use iter::Iter;
 pub use objects::{Binding, Objects, Origin};
 pub use parents::{Attachment, Parents};
+pub use placements::{Instance, PlacementLog};
 pub use previous::Previous;
 pub use query::Query;
 pub use recipes::{Recipe, Refusal};
 pub use store::Store;
 pub use usage::Memory;
+pub use watch::{Reads, TableRows, Watch, WatchedTable, Watcher};

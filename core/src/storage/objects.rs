@@ -2,7 +2,7 @@
 
 use glam::Vec3;
 
-use super::bindings::Instance;
+use super::placements::{Instance, PlacementLog};
 use super::registry::Registry;
 use crate::catalog::{Catalog, EntityNames};
 use crate::schema::identity::{InstanceId, SourceObjectId};
@@ -47,8 +47,16 @@ pub struct Objects<'a> {
 }
 
 impl<'a> Objects<'a> {
-    pub(crate) fn root(self) -> Instance {
+    #[doc(hidden)]
+    #[inline]
+    pub fn root(self) -> Instance {
         Instance { id: InstanceId::ROOT, level: self.registry.bindings.root, offset: Vec3::ZERO }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn placement_log(self) -> PlacementLog<'a> {
+        PlacementLog(&self.registry.bindings.placed)
     }
 
     fn names(self, level: LevelId) -> Option<EntityNames<'a>> {
@@ -68,7 +76,7 @@ impl<'a> Objects<'a> {
         if id == InstanceId::ROOT {
             Some(self.root())
         } else {
-            Some(self.registry.bindings.find(id)?.instance)
+            Some(self.registry.bindings.placed.find(id)?.instance)
         }
     }
 
@@ -125,7 +133,7 @@ impl<'a> Objects<'a> {
     /// `authored` gives the entity as a world built from the instance's level would have it.
     fn look_up(self, id: InstanceId, authored: impl FnOnce(LevelId) -> Option<Entity>) -> Binding {
         let bindings = &self.registry.bindings;
-        let entity = match bindings.find(id) {
+        let entity = match bindings.placed.find(id) {
             Some(placement) => authored(placement.instance.level).and_then(|authored| {
                 bindings.entities_of(placement).get(authored.index()).copied()
             }),

@@ -9,10 +9,10 @@ use std::sync::Arc;
 
 use glam::Vec3;
 
-use super::bindings::{Instance, Placement};
 use super::commands::Commands;
 use super::objects::Objects;
 use super::parents::{OUTSIDE, Parents, UNSEEN};
+use super::placements::{Instance, Placement};
 use super::relocate::{Relocator, shared_links};
 use super::sets::group_components;
 use super::slots::Slot;
@@ -59,7 +59,7 @@ impl<'a> Commands<'a> {
             .and_then(|own| self.check_parents(start).map(|()| own + shared))
             .inspect_err(|_| self.pending.placements.entities.truncate(start))?;
         self.put_in_use(level, start);
-        self.pending.placements.placed.push(Placement { instance, serial: 0, start, len });
+        self.pending.placements.placed.push(Placement { instance, start, len });
         let has_uuids = level.sound_names().is_ok_and(|names| names.document().is_some());
         Ok(Placed { created: len, published: if has_uuids { len } else { 0 }, resolved })
     }
@@ -69,18 +69,20 @@ impl<'a> Commands<'a> {
     pub fn remove_instance(&mut self, id: InstanceId) -> bool {
         let bindings = &self.registry.bindings;
         let placements = &self.pending.placements;
-        if let Some(placement) = bindings.find(id) {
+        let placement = if let Some(placement) = bindings.placed.find(id) {
             self.despawn_batch(bindings.entities_of(placement).iter().copied());
-        } else if let Some(&Placement { start, len, .. }) =
-            placements.placed.iter().find(|new| new.instance.id == id)
-        {
+            *placement
+        } else if let Some(&placement @ Placement { start, len, .. }) = placements.placed.find(id) {
             (start..start + len)
                 .for_each(|at| _ = self.despawn(self.pending.placements.entities[at]));
+            placement
         } else {
             return false;
-        }
+        };
         let removed = &mut self.pending.placements.removed;
-        removed.extend((!removed.contains(&id)).then_some(id));
+        if removed.find(id).is_none() {
+            removed.push(placement);
+        }
         true
     }
 
@@ -93,15 +95,11 @@ impl<'a> Commands<'a> {
         let bindings = &self.registry.bindings;
         let placements = &self.pending.placements;
         let model = &self.registry.model;
-        let fits = |pool: usize, wanted| {
-            let usage = bindings.usage[pool];
-            (wanted <= usage.capacity).then_some(()).ok_or(Full::new(usage.pool, usage.capacity))
-        };
-        fits(0, bindings.placed.len() + placements.placed.len() + 1)?;
+        bindings.check_room(placements.placed.len() + 1, 0)?;
         let level = level.ok_or(Missing::Unprepared)?;
         assert!(Arc::ptr_eq(model, self.catalog.model()), "a store is used with its own catalog");
         if self.objects().instance(instance.id).is_some()
-            || placements.placed.iter().any(|new| new.instance.id == instance.id)
+            || placements.placed.find(instance.id).is_some()
         {
             return Err(Fault::InstanceInUse(instance.id));
         }
@@ -114,7 +112,7 @@ impl<'a> Commands<'a> {
                 "no `transform` component has a position along each axis of its offset",
             ));
         }
-        fits(1, bindings.entities.len() + placements.entities.len() + level.entity_count())?;
+        bindings.check_room(0, placements.entities.len() + level.entity_count())?;
         Ok(level)
     }
 

@@ -136,6 +136,13 @@ impl SparseSet {
         })
     }
 
+    /// The world rows that each of some whole blocks of the pool serves.
+    pub fn rows_served_by(&self, places: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let shift = self.shift();
+        let pieces = self.owners[places.start >> shift..places.end >> shift].iter();
+        pieces.map(move |&piece| (piece as usize) << shift..(piece as usize + 1) << shift)
+    }
+
     /// A bit for each of a block's rows that has a value.
     fn members_of(&self, block: usize) -> u64 {
         let shift = self.shift();

@@ -28,7 +28,7 @@ impl Entities<'_> {
 
     /// Gives the living entity that has an `index`.
     #[inline]
-    pub fn by_index(&self) -> impl Fn(usize) -> Entity {
+    pub fn by_index(&self) -> impl Fn(usize) -> Entity + Copy + Sync {
         let slots = self.registry.committed_slots();
         move |index| Entity { slot: index as u32, generation: slots[index].generation }
     }

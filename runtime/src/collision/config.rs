@@ -1,33 +1,15 @@
 //! How a game says what collides.
 
-use std::sync::Arc;
+use precast_core::storage::Fetch;
 
-use precast_core::schema::plain::Entity;
-use precast_core::storage::{Entities, Fetch};
-
-use super::bodies::{Bodies, Body};
+use super::bodies::BodySource;
+use super::geometry::{Surfaces, Tiles};
 use super::shape::{Collider, Surface};
 
 /// The default capacity for contacts. Circles of one size that are packed side by side have 3 for each body.
 const CONTACTS_PER_BODY: usize = 4;
 /// How many bodies can share one spot by default, as at a spawn point. Their pairs grow as the square of this.
 const PILE: usize = 256;
-
-type Gather = dyn Fn(&Entities<'_>, &mut Bodies) + Send + Sync;
-
-/// One query whose entities are bodies.
-#[derive(Clone)]
-pub(super) struct BodySource {
-    pub capacity: fn(&Entities<'_>) -> usize,
-    pub gather: Arc<Gather>,
-}
-
-/// A grid whose cells are obstacles.
-#[derive(Clone, Copy)]
-pub(super) struct Tiles {
-    pub grid: &'static str,
-    pub surface: fn(u32) -> Surface,
-}
 
 /// What collides in a game's worlds. Pass it to [`Game::collision`](crate::Game::collision).
 ///
@@ -42,8 +24,7 @@ pub(super) struct Tiles {
 #[must_use]
 pub struct Collision {
     pub(super) bodies: Vec<BodySource>,
-    pub(super) tiles: Vec<Tiles>,
-    pub(super) boxes: Surface,
+    pub(super) surfaces: Surfaces,
     contacts_per_body: Option<usize>,
 }
 
@@ -51,8 +32,7 @@ impl Default for Collision {
     fn default() -> Self {
         Self {
             bodies: Vec::new(),
-            tiles: Vec::new(),
-            boxes: Surface::SOLID,
+            surfaces: Surfaces { boxes: Surface::SOLID, tiles: Vec::new() },
             contacts_per_body: None,
         }
     }
@@ -61,31 +41,27 @@ impl Default for Collision {
 impl Collision {
     /// Makes a body of each entity that matches `Q`, which only reads. Entities that are not bodies cost
     /// nothing, and can still [`slide`](super::Space::slide).
+    ///
+    /// `collider` must depend on its item alone. It is called on any thread, and only for entities that may have changed.
     pub fn bodies<Q: Fetch>(
         mut self,
         collider: impl Fn(Q::Item<'_>) -> Collider + Send + Sync + 'static,
     ) -> Self {
-        let gather = move |entities: &Entities<'_>, bodies: &mut Bodies| {
-            let matching = entities.read::<(Entity, Q)>().into_iter();
-            bodies.extend(matching.filter_map(|(entity, item)| Body::new(entity, collider(item))));
-        };
-        self.bodies.push(BodySource {
-            capacity: |entities| entities.read::<Q>().capacity(),
-            gather: Arc::new(gather),
-        });
+        self.bodies.push(BodySource::new::<Q>(collider));
         self
     }
 
     /// Makes obstacles of the cells of the grid with this id, in the levels that have one. `surface` is
     /// given each cell that is not 0.
     pub fn tiles(mut self, grid: &'static str, surface: fn(u32) -> Surface) -> Self {
-        self.tiles.push(Tiles { grid, surface });
+        self.surfaces.tiles.push(Tiles { grid, surface });
         self
     }
 
     /// Sets the surface of a level's static boxes. The default is [`Surface::SOLID`].
-    pub fn static_boxes(self, surface: Surface) -> Self {
-        Self { boxes: surface, ..self }
+    pub fn static_boxes(mut self, surface: Surface) -> Self {
+        self.surfaces.boxes = surface;
+        self
     }
 
     /// Reserves this many overlapping pairs for each body that there can be, and no more. The default is 4 for each

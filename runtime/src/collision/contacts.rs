@@ -1,14 +1,17 @@
 //! The pairs that overlap, in order, and how they changed in the last pass.
 
+use bytemuck::Zeroable;
+use precast_core::determinism::parallel::{Executor, Threads};
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::SnapshotCopier;
-use precast_core::memory::budget::{Budget, finish};
+use precast_core::memory::bits::{bit, numbers_in};
+use precast_core::memory::budget::Budget;
+use precast_core::memory::{LazyBuffer, SnapshotCopier};
 use precast_core::schema::plain::Entity;
 
-use super::radix::Sorter;
+use super::sort::{self, BUCKETS, take};
 
 /// Two entities whose bodies overlap, the lower [`Entity`] first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Zeroable)]
 pub struct Contact(pub Entity, pub Entity);
 
 impl Contact {
@@ -18,96 +21,303 @@ impl Contact {
     }
 }
 
+/// There are more contacts than the pool holds.
+#[derive(Clone, Copy)]
+pub(super) struct Overflow;
+
+/// The contacts that a pass has found so far. A key is two entities' indices, of `bits` bits each.
+pub(super) struct Found<'a> {
+    keys: &'a mut [u64],
+    pub tally: Tally,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Tally {
+    /// Above the capacity, if they do not fit.
+    len: usize,
+    bits: u32,
+    /// The range of the first entities' indices.
+    lowest: u32,
+    highest: u32,
+}
+
+impl Found<'_> {
+    /// Adds pairs of indices, the lower first.
+    pub fn add(&mut self, pairs: &[[u32; 2]]) -> Result<(), Overflow> {
+        let Tally { len, bits, mut lowest, mut highest } = self.tally;
+        self.tally.len = (len + pairs.len()).min(self.keys.len() + 1);
+        let keys = self.keys.get_mut(len..len + pairs.len()).ok_or(Overflow)?;
+        for (key, &[first, second]) in keys.iter_mut().zip(pairs) {
+            *key = u64::from(first) << bits | u64::from(second);
+            lowest = lowest.min(first);
+            highest = highest.max(first);
+        }
+        (self.tally.lowest, self.tally.highest) = (lowest, highest);
+        Ok(())
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Lens {
+    current: usize,
+    began: usize,
+    ended: usize,
+}
+
 pub(super) struct Contacts {
-    pub current: Vec<Contact>,
-    pub began: Vec<Contact>,
-    pub ended: Vec<Contact>,
-    /// The contacts of the pass in progress.
-    found: Vec<Contact>,
+    lens: Lens,
+    current: LazyBuffer<Contact>,
+    /// Not written when every contact has just begun, as in the first pass.
+    began: LazyBuffer<Contact>,
+    ended: LazyBuffer<Contact>,
+    /// The rest is the room of the pass in progress.
+    next: LazyBuffer<Contact>,
+    keys: LazyBuffer<u64>,
+    spare: LazyBuffer<u64>,
+    ending: Vec<u64>,
 }
 
 impl Contacts {
-    pub async fn new(capacity: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
+    /// The memory for `expected` contacts is touched now.
+    pub async fn new(
+        capacity: usize,
+        expected: usize,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, OutOfMemory> {
+        let changing = (expected / 8).max(expected.min(1024));
         Ok(Self {
-            current: budget.empty_vec(capacity, Contact::default()).await?,
-            began: budget.empty_vec(capacity, Contact::default()).await?,
-            ended: budget.empty_vec(capacity, Contact::default()).await?,
-            found: budget.empty_vec(capacity, Contact::default()).await?,
+            lens: Lens::default(),
+            current: LazyBuffer::new(capacity, expected, budget).await?,
+            began: LazyBuffer::new(capacity, changing, budget).await?,
+            ended: LazyBuffer::new(capacity, changing, budget).await?,
+            next: LazyBuffer::new(capacity, expected, budget).await?,
+            keys: LazyBuffer::new(capacity, expected, budget).await?,
+            spare: LazyBuffer::new(capacity, expected, budget).await?,
+            ending: budget.filled(capacity / 64 + BUCKETS, 0).await?,
         })
     }
 
-    /// Makes the first `count` of the sorter's keys the current contacts. A key is two entities' indices, of `bits`
-    /// bits each.
-    #[inline(never)]
-    pub fn replace(
-        &mut self,
-        sorter: &mut Sorter,
-        count: usize,
-        bits: u32,
-        entity: impl Fn(usize) -> Entity,
-    ) {
-        // Few keys have the same upper bits, so it is quicker to sort by those and then fix the ties.
-        let unsorted = (2 * bits).saturating_sub(2 * Sorter::digit(count));
-        let pairs =
-            finish(sorter.sort_by_bits(count, unsorted..2 * bits, &mut Budget::unlimited()));
-        let repeats = sort_ties(pairs, unsorted);
-        let low = (1 << bits) - 1;
-        self.found.clear();
-        self.found.extend(pairs.iter().map(move |&pair| {
-            Contact(entity((pair >> bits) as usize), entity((pair & low) as usize))
-        }));
-        // An entity may have several bodies.
-        if repeats {
-            self.found.dedup();
-        }
-        self.compare();
-        std::mem::swap(&mut self.current, &mut self.found);
+    #[inline]
+    pub fn current(&self) -> &[Contact] {
+        &self.current[..self.lens.current]
     }
 
-    /// Works out `began` and `ended`, by merging the old contacts with the new.
-    fn compare(&mut self) {
-        self.forget_changes();
-        let mut old = &self.current[..];
-        let mut new = &self.found[..];
-        loop {
-            let same = old.iter().zip(new).take_while(|(before, now)| before == now).count();
-            (old, new) = (&old[same..], &new[same..]);
-            let (Some(&before), Some(&now)) = (old.first(), new.first()) else { break };
-            if before < now {
-                self.ended.push(before);
-                old = &old[1..];
-            } else {
-                self.began.push(now);
-                new = &new[1..];
-            }
-        }
-        self.ended.extend_from_slice(old);
-        self.began.extend_from_slice(new);
+    #[inline]
+    pub fn began(&self) -> &[Contact] {
+        let Lens { current, began, .. } = self.lens;
+        if began == current { self.current() } else { &self.began[..began] }
+    }
+
+    #[inline]
+    pub fn ended(&self) -> &[Contact] {
+        &self.ended[..self.lens.ended]
     }
 
     pub fn forget_changes(&mut self) {
-        self.began.clear();
-        self.ended.clear();
+        self.lens = Lens { current: self.lens.current, began: 0, ended: 0 };
+    }
+
+    /// Replaces the contacts with some that are in order and fit.
+    pub fn set(&mut self, contacts: impl ExactSizeIterator<Item = Contact>) {
+        self.lens = Lens { current: contacts.len(), began: 0, ended: 0 };
+        let places = self.current.first_mut(contacts.len()).iter_mut();
+        places.zip(contacts).for_each(|(place, contact)| *place = contact);
+    }
+
+    /// Starts a pass over entities whose indices are below `slots`.
+    pub fn begin(&mut self, slots: usize) -> Found<'_> {
+        let bits = slots.next_power_of_two().ilog2();
+        Found { keys: &mut self.keys, tally: Tally { len: 0, bits, lowest: u32::MAX, highest: 0 } }
+    }
+
+    /// Makes the contacts those that were found, and those of the old ones that `stays`. If they do not fit, nothing
+    /// changes.
+    pub fn finish(
+        &mut self,
+        Tally { len, bits, lowest, highest }: Tally,
+        executor: &dyn Executor,
+        entity: impl Fn(usize) -> Entity + Copy + Sync,
+        stays: impl Fn(Contact) -> bool + Copy + Sync,
+    ) -> Result<(), Overflow> {
+        let capacity = self.current.len();
+        if len > capacity {
+            return Err(Overflow);
+        }
+        let mut old = &self.current[..self.lens.current];
+        let threads = Threads::for_items(executor, len + old.len() / 8);
+        let contact = move |key: u64| {
+            Contact(entity((key >> bits) as usize), entity((key & ((1 << bits) - 1)) as usize))
+        };
+
+        // Each share of the work has the contacts whose first entity's index is in one range.
+        let [lowest, highest] = [lowest.min(highest), highest].map(u64::from);
+        let most_shares = 1 << sort::bucket_bits(len);
+        let is_few = |shift: &u32| (highest >> shift) - (lowest >> shift) < most_shares;
+        let shift = (0..u32::BITS).find(is_few).unwrap_or(u32::BITS);
+        let first = lowest >> shift;
+        let count = ((highest >> shift) - first) as usize + 1;
+        let [mut keys, mut spare] = [self.spare.first_mut(len), self.keys.first_mut(len)];
+        let parts = spare.chunks(len.div_ceil(sort::parts_for(len)).max(1));
+        let share_of = move |key: &u64| ((key >> bits >> shift) - first) as usize;
+        let lens = sort::deal(threads, parts, keys, count, share_of);
+        let mut ending = &mut self.ending[..];
+        let mut shares = [const { None }; BUCKETS];
+        for (index, share) in shares[..count].iter_mut().enumerate() {
+            let is_own = |it: &Contact| it.0.index() as u64 >> shift <= first + index as u64;
+            let own = if index + 1 < count { old.partition_point(is_own) } else { old.len() };
+            *share = Some(Share {
+                old: old.split_off(..own).unwrap_or_default(),
+                keys: take(&mut keys, lens[index]),
+                positions: take(&mut spare, lens[index]),
+                ending: take(&mut ending, own.div_ceil(64)),
+                began: 0,
+                ended: 0,
+            });
+        }
+        threads.each(shares[..count].iter_mut().flatten(), |share| {
+            share.sort(bits + shift);
+            share.compare(contact, stays);
+        });
+
+        let shares = || shares[..count].iter().flatten();
+        let began = shares().map(|share| share.began).sum();
+        let ended = shares().map(|share| share.ended).sum();
+        let lens = Lens { current: self.lens.current + began - ended, began, ended };
+        if lens.current > capacity {
+            return Err(Overflow);
+        }
+        if began + ended > 0 {
+            let lists_began = usize::from(began != lens.current);
+            let mut next = self.next.first_mut(lens.current);
+            let mut began = self.began.first_mut(began * lists_began);
+            let mut ended = self.ended.first_mut(ended);
+            let tasks = shares().map(|share| {
+                let next = take(&mut next, share.old.len() + share.began - share.ended);
+                let began = take(&mut began, share.began * lists_began);
+                (share, [next, began, take(&mut ended, share.ended)])
+            });
+            threads.each(tasks, |(share, lists)| share.write(contact, lists));
+            std::mem::swap(&mut self.current, &mut self.next);
+        }
+        self.lens = lens;
+        Ok(())
+    }
+
+    /// The bytes that are reserved and have never been needed.
+    pub fn untouched_bytes(&self) -> usize {
+        let lists = [&self.current, &self.began, &self.ended, &self.next];
+        lists.map(LazyBuffer::untouched_bytes).iter().sum::<usize>()
+            + self.keys.untouched_bytes()
+            + self.spare.untouched_bytes()
     }
 
     pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
-        let Self { current, began, ended, found: _ } = self;
-        [current, began, ended].into_iter().for_each(|pairs| copier.vec(pairs));
+        let Self { lens, current, began, ended, next: _, keys: _, spare: _, ending: _ } = self;
+        copier.value(lens);
+        let listed = if lens.began == lens.current { 0 } else { lens.began };
+        for (list, len) in [(current, lens.current), (began, listed), (ended, lens.ended)] {
+            list.first_mut(len);
+            copier.first(list, len);
+        }
     }
 }
 
-/// Finishes sorting keys that are in order but for their lowest bits. Returns whether any two are equal.
-#[inline(never)]
-fn sort_ties(mut keys: &mut [u64], unsorted: u32) -> bool {
-    let mut repeats = false;
-    while let Some(at) = keys.array_windows().position(|[key, next]| key >= next) {
-        let upper = keys[at] >> unsorted;
-        let is_tied = |key: &&u64| **key >> unsorted == upper;
-        let start = at - keys[..at].iter().rev().take_while(is_tied).count();
-        let end = at + keys[at..].iter().take_while(is_tied).count();
-        keys[start..end].sort_unstable();
-        repeats |= keys[start..end].array_windows().any(|[key, next]| key == next);
-        keys = &mut keys[end..];
+/// The old contacts and the found ones of a range of entities.
+struct Share<'a> {
+    old: &'a [Contact],
+    /// After `compare`, the first `began` of these are the new contacts, and how many old ones come before each.
+    keys: &'a mut [u64],
+    positions: &'a mut [u64],
+    /// A bit for each old contact that ends.
+    ending: &'a mut [u64],
+    began: usize,
+    ended: usize,
+}
+
+impl Share<'_> {
+    /// Sorts keys that differ only in their lowest `bits`.
+    fn sort(&mut self, bits: u32) {
+        // Few keys have the same upper bits, so it is quicker to sort by those and then fix the ties.
+        let unsorted = bits.saturating_sub(2 * sort::digit(self.keys.len()));
+        sort::sort_by_bits(self.keys, self.positions, unsorted..bits);
+        let mut keys = &mut *self.keys;
+        while let Some(at) = keys.array_windows().position(|[key, next]| key > next) {
+            let upper = keys[at] >> unsorted;
+            let is_tied = |key: &&u64| **key >> unsorted == upper;
+            let start = at - keys[..at].iter().rev().take_while(is_tied).count();
+            let end = at + keys[at..].iter().take_while(is_tied).count();
+            keys[start..end].sort_unstable();
+            keys = &mut keys[end..];
+        }
     }
-    repeats
+
+    /// Works out which contacts begin and which end.
+    #[inline(never)]
+    fn compare(&mut self, contact: impl Fn(u64) -> Contact, stays: impl Fn(Contact) -> bool) {
+        let Self { old, ref mut keys, ref mut positions, ref mut ending, .. } = *self;
+        ending.fill(0);
+        let mut began = 0;
+        let mut ended = 0;
+        let mut pass_over = |at: usize| {
+            if !stays(old[at]) {
+                let (word, bit) = bit(at);
+                ending[word] |= bit;
+                ended += 1;
+            }
+        };
+        let mut at = 0;
+        let mut found = [Contact::default(); 128];
+        for first in (0..keys.len()).step_by(found.len()) {
+            // Looking up many entities before comparing any lets their cache misses overlap.
+            let len =
+                found.iter_mut().zip(&keys[first..]).map(|(it, &key)| *it = contact(key)).count();
+            let mut new = &found[..len];
+            loop {
+                let same = old[at..].iter().zip(new).take_while(|(old, new)| old == new).count();
+                (at, new) = (at + same, &new[same..]);
+                let Some(&next) = new.first() else { break };
+                while old.get(at).is_some_and(|&old| old < next) {
+                    pass_over(at);
+                    at += 1;
+                }
+                if old.get(at) != Some(&next) {
+                    (keys[began], positions[began]) = (keys[first + len - new.len()], at as u64);
+                    began += 1;
+                    new = &new[1..];
+                }
+            }
+        }
+        (at..old.len()).for_each(pass_over);
+        (self.began, self.ended) = (began, ended);
+    }
+
+    /// Writes its part of each list. `began` may be empty, if it is not wanted.
+    #[inline(never)]
+    fn write(
+        &self,
+        contact: impl Fn(u64) -> Contact,
+        [mut next, began, ended]: [&mut [Contact]; 3],
+    ) {
+        let ending =
+            self.ending.iter().enumerate().flat_map(|(word, &bits)| numbers_in(word, bits));
+        let mut ending = ending.peekable();
+        let mut ended = ended.iter_mut();
+        let mut copied = 0;
+        let mut copy_old = |next: &mut &mut [Contact], end: usize| {
+            while let Some(at) = ending.next_if(|&at| at < end) {
+                take(next, at - copied).copy_from_slice(&self.old[copied..at]);
+                ended.next().into_iter().for_each(|place| *place = self.old[at]);
+                copied = at + 1;
+            }
+            take(next, end - copied).copy_from_slice(&self.old[copied..end]);
+            copied = end;
+        };
+        for index in 0..self.began {
+            copy_old(&mut next, self.positions[index] as usize);
+            let new = contact(self.keys[index]);
+            take(&mut next, 1)[0] = new;
+            began.get_mut(index).into_iter().for_each(|place| *place = new);
+        }
+        copy_old(&mut next, self.old.len());
+    }
 }

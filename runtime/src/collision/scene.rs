@@ -1,33 +1,48 @@
 //! A world's bodies as of the last pass, and the pairs of them that overlap.
 
 use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
 use glam::Vec2;
+use precast_core::determinism::parallel::Threads;
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
-use precast_core::memory::budget::{Budget, finish};
+use precast_core::memory::budget::Budget;
 use precast_core::memory::{SnapshotCopier, try_collect};
 use precast_core::save::format::{SavedBody, SavedScene};
 use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::plain::Entity;
-use precast_core::storage::{Entities, StateHasher};
+use precast_core::storage::{Entities, Objects, StateHasher};
 
-use super::bodies::{Bodies, Body};
-use super::config::{BodySource, Collision, Tiles};
+use super::bodies::Bodies;
+use super::body::{Body, Details, Filter};
+use super::config::Collision;
 use super::contacts::{Contact, Contacts};
-use super::radix::Sorter;
+use super::geometry::{Geometry, Obstacle, StaticGeometry, Surfaces};
+use super::movers::Movers;
+use super::pairs::PairSearch;
+use super::path::Path;
+use super::placed::PlacedLevels;
 use super::shape::{Aabb, Shape, Surface};
-use super::strips::Strips;
+use super::sleepers::Sleepers;
+
+/// What a scene needs to know of its world's pools.
+pub(crate) struct Capacities {
+    /// The host's limit, if it has set one.
+    pub contacts: Option<usize>,
+    pub checkpoints: usize,
+    /// Every entity's index is below this.
+    pub slots: usize,
+}
 
 pub(crate) struct Scene {
-    sources: Vec<BodySource>,
-    pub(super) bodies: Bodies,
-    pub(super) body_strips: Strips,
-    pub(super) box_surface: Surface,
-    pub(super) tiles: Vec<Tiles>,
+    bodies: Bodies,
     pub(super) contacts: Contacts,
-    /// Sorts the strips' entries, and then the pairs. The pairs need one spare key, for a pair that is written and
-    /// not kept.
-    sorter: Sorter,
+    /// Whether the contacts are those of these bodies, as they are once a pass has succeeded.
+    is_paired: bool,
+    movers: Movers,
+    sleepers: Sleepers,
+    pub(super) placed: PlacedLevels,
+    pub(super) surfaces: Surfaces,
     usage: Usage<'static>,
 }
 
@@ -35,87 +50,108 @@ impl Scene {
     /// Reserves a scene with no bodies yet.
     pub async fn new(
         collision: &Collision,
-        contacts: Option<usize>,
+        capacities: Capacities,
         entities: &Entities<'_>,
+        objects: Objects<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
-        let bodies: usize = collision.bodies.iter().map(|source| (source.capacity)(entities)).sum();
-        let contacts = contacts.unwrap_or(collision.contact_capacity(bodies));
+        let bodies =
+            Bodies::new(&collision.bodies, capacities.checkpoints, entities, budget).await?;
+        let contacts = capacities.contacts.unwrap_or(collision.contact_capacity(bodies.capacity));
         if contacts >= u32::MAX as usize {
             return Err(OutOfMemory::of::<Contact>(contacts));
         }
+        let Surfaces { boxes, ref tiles } = collision.surfaces;
         Ok(Self {
-            sources: try_collect(collision.bodies.iter().cloned())?,
-            bodies: Bodies::new(bodies, budget).await?,
-            body_strips: Strips::new(bodies, budget).await?,
-            box_surface: collision.boxes,
-            tiles: try_collect(collision.tiles.iter().copied())?,
-            contacts: Contacts::new(contacts, budget).await?,
-            sorter: Sorter::new(Strips::entries(bodies).max(contacts + 1), budget).await?,
+            contacts: Contacts::new(contacts, bodies.capacity.max(1024), budget).await?,
+            is_paired: false,
+            movers: Movers::new(&bodies, budget).await?,
+            sleepers: Sleepers::new(&bodies, capacities.slots, budget).await?,
+            bodies,
+            placed: PlacedLevels::new(objects.placement_log(), budget).await?,
+            surfaces: Surfaces { boxes, tiles: try_collect(tiles.iter().copied())? },
             usage: Usage::new(Pool::Contacts, 0, contacts),
         })
     }
 
-    /// Gathers the bodies, and readies them for queries.
+    /// Gathers the bodies of a world that has had no pass, and readies them for queries.
     pub async fn index(&mut self, entities: &Entities<'_>, budget: &mut Budget<'_>) {
-        budget.spend(self.bodies.cores.len().saturating_mul(size_of::<Body>())).await;
-        self.bodies.clear();
-        self.sources.iter().for_each(|source| (source.gather)(entities, &mut self.bodies));
-        self.sort_bodies(budget).await;
-    }
-
-    async fn sort_bodies(&mut self, budget: &mut Budget<'_>) {
-        let Self { ref bodies, ref mut body_strips, ref mut sorter, .. } = *self;
-        let cores = &bodies.cores[..bodies.summary.len];
-        let distribution = bodies.summary.distribution;
-        if bodies.summary.all_boxes() {
-            let aabb = move |index: usize| cores[index];
-            body_strips.fill(cores.len(), distribution, aabb, sorter, budget).await;
-        } else {
-            let aabb = move |index| bodies.get(index).shape.aabb();
-            body_strips.fill(cores.len(), distribution, aabb, sorter, budget).await;
-        }
+        budget.spend(self.bodies.capacity.saturating_mul(size_of::<Body>())).await;
+        self.bodies.gather(entities);
+        self.movers.regroup(&self.bodies, |_| Threads::NONE);
     }
 
     /// Gathers the bodies, and finds their contacts. If those do not fit, the contacts stay as they were.
     pub fn pass(&mut self, entities: &Entities<'_>) -> Result<(), Full> {
-        finish(self.index(entities, &mut Budget::unlimited()));
-        let count = if self.bodies.summary.aabbs_decide() {
-            self.pair::<false>()
-        } else {
-            self.pair::<true>()
-        };
-        self.usage.high_water = self.usage.high_water.max(count.unwrap_or(self.usage.capacity));
-        let bits = self.bodies.summary.index_bits();
-        self.contacts.replace(&mut self.sorter, count?, bits, entities.by_index());
+        let Self { bodies, contacts, movers, sleepers, usage, .. } = self;
+        let executor = entities.executor();
+        let was_paired = std::mem::take(&mut self.is_paired);
+        bodies.gather(entities);
+        if !was_paired {
+            for block in &mut bodies.blocks {
+                (block.changed, block.drowsy) = (u64::MAX, u64::MAX);
+            }
+        }
+        let has_stirred = sleepers.update(bodies, movers.keys());
+        movers.regroup(bodies, |count| Threads::for_items(executor, count));
+        if has_stirred || !was_paired {
+            let asked = movers.take_asked();
+            let found = Mutex::new(contacts.begin(entities.used_slots()));
+            let search = PairSearch { bodies, executor, simd: entities.simd(), found };
+            search.run(movers, sleepers, asked);
+            let tally = search.found.into_inner().unwrap_or_else(PoisonError::into_inner).tally;
+            if contacts.finish(tally, executor, entities.by_index(), sleepers.keeper()).is_err() {
+                usage.high_water = usage.capacity;
+                return Err(Full::new(Pool::Contacts, usage.capacity));
+            }
+        }
+        usage.high_water = usage.high_water.max(contacts.current().len());
+        self.is_paired = true;
         Ok(())
     }
 
-    /// Gives the sorter each overlapping pair as a key, and returns how many there are. With `NARROW`, the shapes
-    /// and channels of each pair are tested too, and not only their AABBs.
-    fn pair<const NARROW: bool>(&mut self) -> Result<usize, Full> {
-        let bodies = &self.bodies;
-        let capacity = self.usage.capacity;
-        let mut count = 0;
-        self.body_strips.pairs::<NARROW, _>(|pairs| {
-            let keys = &mut self.sorter.keys[..=capacity];
-            let indices = &*bodies.indices;
-            let bits = bodies.summary.index_bits();
-            let mut next = count;
-            for &[first, second] in pairs {
-                let Some(key) = keys.get_mut(next) else { break };
-                let first = first as usize;
-                let second = second as usize;
-                let a = u64::from(indices[first]);
-                let b = u64::from(indices[second]);
-                *key = a.min(b) << bits | a.max(b);
-                let overlap = !NARROW || bodies.get(first).overlaps(bodies.get(second));
-                next += usize::from(overlap & (a != b));
-            }
-            count = next;
-            if count <= capacity { Ok(()) } else { Err(Full::new(Pool::Contacts, capacity)) }
-        })?;
-        Ok(count)
+    /// Brings the index of placed levels up to date. That must follow whatever can change them.
+    #[inline]
+    pub fn follow_placements(&mut self, objects: Objects<'_>, levels: &dyn StaticGeometry) {
+        let log = objects.placement_log();
+        if self.placed.is_behind(log) {
+            let surfaces = &self.surfaces;
+            self.placed.follow(log, |instance| Geometry { surfaces, levels, instance }.bounds());
+        }
+    }
+
+    /// Visits the number of at least each body on the channels of `mask` that overlaps or touches `aabb`, once.
+    #[inline]
+    pub(super) fn bodies_near(&self, aabb: Aabb, mask: u32, mut visit: impl FnMut(usize)) {
+        for group in self.movers.groups_on(mask, self.bodies.columns()) {
+            group.strips().near(aabb, &mut visit);
+        }
+        self.sleepers.near(aabb, mask, visit);
+    }
+
+    /// As `bodies_near`, for a path. A body may come more than once.
+    pub(super) fn bodies_along(&self, path: &Path<'_>, mask: u32, mut visit: impl FnMut(usize)) {
+        self.sleepers.along(path, mask, &mut visit);
+        for group in self.movers.groups_on(mask, self.bodies.columns()) {
+            let strips = group.strips();
+            path.each_piece(strips.bounds(), strips.strip_height(), |it| {
+                strips.near(it, &mut visit)
+            });
+        }
+    }
+
+    /// Visits a body, if it is on the channels of `mask`.
+    #[inline]
+    pub(super) fn visit_body(
+        &self,
+        number: usize,
+        mask: u32,
+        visit: &mut impl FnMut(Obstacle, Shape, Surface),
+    ) {
+        let body = self.bodies.columns().get(number);
+        if body.details.filter.channels & mask != 0 {
+            visit(Obstacle::Body(body.entity), body.shape(), body.details.filter.surface());
+        }
     }
 
     pub fn forget_changes(&mut self) {
@@ -123,8 +159,8 @@ impl Scene {
     }
 
     pub fn hash(&self, hasher: &mut StateHasher<'_>) {
-        hasher.number(self.contacts.current.len() as u64);
-        for contact in &self.contacts.current {
+        hasher.number(self.contacts.current().len() as u64);
+        for contact in self.contacts.current() {
             hasher.entity(contact.0);
             hasher.entity(contact.1);
         }
@@ -133,6 +169,11 @@ impl Scene {
     pub fn usage(&self) -> Usage<'static> {
         self.usage
     }
+
+    /// The bytes that are reserved and have never been needed.
+    pub fn untouched_bytes(&self) -> usize {
+        self.contacts.untouched_bytes()
+    }
 }
 
 /// Checkpoints and saves. Bodies are state: until the next pass, queries meet them where they were.
@@ -140,34 +181,34 @@ impl Scene {
     pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         let Self {
             bodies,
-            body_strips,
             contacts,
-            sources: _,
-            box_surface: _,
-            tiles: _,
-            sorter: _,
+            is_paired,
+            movers,
+            sleepers,
+            placed: _,
+            surfaces: _,
             usage: _,
         } = self;
-        bodies.checkpoint(copier);
-        body_strips.checkpoint(copier);
+        bodies.checkpoint(copier, |number, body| sleepers.wake_unless_same(number, body));
         contacts.checkpoint(copier);
+        copier.value(is_paired);
+        if copier.is_restoring() {
+            movers.regroup(bodies, |_| Threads::NONE);
+        }
     }
 
     pub fn save(&self, saver: &mut Saver<'_>) -> SavedScene {
-        let save_body = |index| {
-            let Body { entity, shape, surface, mask } = self.bodies.get(index);
-            SavedBody {
-                entity: saver.entity(entity),
-                core: shape.core.sides().to_array(),
-                radius: shape.radius,
-                channels: surface.channels,
-                mask,
-                one_way: surface.one_way,
-            }
+        let save_body = |Body { entity, core, details: Details { radius, filter } }| SavedBody {
+            entity: saver.entity(entity),
+            core: core.sides().to_array(),
+            radius,
+            channels: filter.channels,
+            mask: filter.mask,
+            one_way: filter.surface().one_way,
         };
-        let bodies = (0..self.bodies.summary.len).map(save_body).collect();
+        let bodies = self.bodies.present().map(save_body).collect();
         let save_contact = |pair: &Contact| [pair.0, pair.1].map(|entity| saver.entity(entity));
-        SavedScene { bodies, contacts: self.contacts.current.iter().map(save_contact).collect() }
+        SavedScene { bodies, contacts: self.contacts.current().iter().map(save_contact).collect() }
     }
 
     pub fn load(&mut self, saved: &SavedScene, loader: &SaveLoader<'_>) -> Result<(), SaveError> {
@@ -175,20 +216,20 @@ impl Scene {
             let SavedBody { entity, core, radius, channels, mask, one_way } = *saved;
             let [left, bottom, right, top] = core;
             let core = Aabb { min: Vec2::new(left, bottom), max: Vec2::new(right, top) };
-            let surface = Surface { channels, one_way };
-            Body { entity: loader.entity(entity), shape: Shape { core, radius }, surface, mask }
+            // Only a pass asks whether a body is query-only, and the next one gathers them all.
+            let filter = Filter::new(Surface { channels, one_way }, mask, false);
+            Body { entity: loader.entity(entity), core, details: Details { radius, filter } }
         };
-        let is_sound = |Body { shape, .. }: &Body| {
+        let is_sound = |body: &Body| {
+            let shape = body.shape();
             shape.radius >= 0.0
                 && shape.core.min.cmple(shape.core.max).all()
                 && shape.aabb().min.is_finite()
                 && shape.aabb().max.is_finite()
         };
         // A game that now has fewer bodies loses the rest a tick early.
-        self.bodies.clear();
-        let bodies = saved.bodies.iter().map(body);
-        self.bodies.extend(bodies.filter(|body| body.entity != Entity::NONE && is_sound(body)));
-        finish(self.sort_bodies(&mut Budget::unlimited()));
+        self.bodies.replace(saved.bodies.iter().map(body).filter(|it| it.exists() && is_sound(it)));
+        self.movers.regroup(&self.bodies, |_| Threads::NONE);
 
         let pairs = saved.contacts.iter().map(|pair| pair.map(|entity| loader.entity(entity)));
         let pairs = pairs.filter(|pair| !pair.contains(&Entity::NONE));
@@ -197,7 +238,7 @@ impl Scene {
             let full = Full::new(Pool::Contacts, self.usage.capacity);
             return Err(SaveError::incompatible("its contacts", full));
         }
-        self.contacts.current.extend(contacts);
+        self.contacts.set(contacts.into_iter());
         Ok(())
     }
 }

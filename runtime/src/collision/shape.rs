@@ -1,5 +1,6 @@
 //! Shapes, and which of them meet.
 
+use bytemuck::{Pod, Zeroable};
 use glam::Vec2;
 use wide::f32x4;
 
@@ -38,6 +39,7 @@ pub struct Collider {
     pub(super) radius: f32,
     pub(super) surface: Surface,
     pub(super) mask: u32,
+    pub(super) is_query_only: bool,
 }
 
 impl Collider {
@@ -50,6 +52,7 @@ impl Collider {
             radius: 0.0,
             surface: Surface::SOLID,
             mask: u32::MAX,
+            is_query_only: false,
         }
     }
 
@@ -71,6 +74,13 @@ impl Collider {
         Self { mask, ..self }
     }
 
+    /// Lets queries find it, on its channels, but puts it in no contact. It then costs a pass next to nothing, however
+    /// many bodies lie on it.
+    #[inline]
+    pub fn query_only(self) -> Self {
+        Self { is_query_only: true, ..self }
+    }
+
     /// As [`Surface::one_way`].
     #[inline]
     pub fn one_way(self) -> Self {
@@ -86,7 +96,8 @@ impl Collider {
 }
 
 /// An axis-aligned bounding box, which includes its edges.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Aabb {
     pub min: Vec2,
     pub max: Vec2,
@@ -94,6 +105,7 @@ pub(super) struct Aabb {
 
 impl Aabb {
     pub const EMPTY: Self = Self { min: Vec2::INFINITY, max: Vec2::NEG_INFINITY };
+    pub const FINITE: Self = Self { min: Vec2::MIN, max: Vec2::MAX };
 
     #[inline]
     pub fn around(center: Vec2, half_extent: Vec2) -> Self {
@@ -104,6 +116,30 @@ impl Aabb {
     #[inline]
     pub fn sides(self) -> f32x4 {
         f32x4::from_array([self.min.x, self.min.y, self.max.x, self.max.y])
+    }
+
+    #[inline]
+    pub fn of_sides(sides: f32x4) -> Self {
+        bytemuck::cast(sides)
+    }
+
+    /// Whether the two have the same bits.
+    #[inline]
+    pub fn is(self, other: Self) -> bool {
+        bytemuck::cast::<_, wide::i32x4>(self.sides()) == bytemuck::cast(other.sides())
+    }
+
+    /// Whether the two overlap or touch.
+    #[inline]
+    pub fn touches(self, other: Self) -> bool {
+        (self.min.cmple(other.max) & other.min.cmple(self.max)).all()
+    }
+
+    /// Moves each side into `bounds`.
+    #[inline]
+    pub fn within(self, bounds: Self) -> Self {
+        let clamp = |corner: Vec2| corner.max(bounds.min).min(bounds.max);
+        Self { min: clamp(self.min), max: clamp(self.max) }
     }
 
     #[inline]
@@ -136,7 +172,8 @@ impl Aabb {
 
 /// All the points within `radius` of a rectangle. A box has no radius, and a circle's core is a point,
 /// so one formula serves every pair.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
 pub(super) struct Shape {
     pub core: Aabb,
     pub radius: f32,
@@ -145,7 +182,7 @@ pub(super) struct Shape {
 impl Shape {
     #[inline]
     pub fn aabb(self) -> Aabb {
-        self.core.grown(self.radius)
+        Aabb::of_sides(self.core.sides() + f32x4::from_array([-1.0, -1.0, 1.0, 1.0]) * self.radius)
     }
 
     /// Whether two shapes overlap. Shapes that only touch do not.

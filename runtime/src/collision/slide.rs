@@ -4,7 +4,7 @@ use glam::Vec2;
 use precast_core::determinism::math;
 use precast_core::schema::plain::Entity;
 
-use super::obstacles::Obstacle;
+use super::geometry::Obstacle;
 use super::shape::{Aabb, Collider, Shape, Surface, scale_for, squares};
 use super::space::Space;
 
@@ -60,7 +60,7 @@ impl Space<'_> {
                 blocker = Some(obstacle);
             }
         };
-        self.each_set(|set| set.near(swept.grown(swept.tolerance()), collider.mask, &mut meet));
+        self.near(swept.grown(swept.tolerance()), collider.mask, &mut meet);
         // Adding zero turns -0 into 0.
         collider.center[axis] = sign * stop + 0.0;
         blocker

@@ -3,21 +3,16 @@
 use std::ops::Deref;
 
 use glam::Vec2;
-use precast_core::catalog::Level;
-use precast_core::schema::identity::InstanceId;
-use precast_core::schema::plain::{Entity, LevelId};
-use precast_core::storage::Objects;
+use precast_core::schema::plain::Entity;
+use precast_core::storage::{Instance, Objects};
 
 use super::contacts::Contact;
-use super::obstacles::{Members, Obstacle, ObstacleSet, StaticBoxes};
+use super::geometry::{Geometry, Obstacle, StaticGeometry};
+use super::in_order::in_order;
+use super::path::Path;
 use super::scene::Scene;
-use super::shape::{Aabb, Collider, Shape};
-
-/// Gives the static boxes and the grids of each level that a world has prepared.
-pub(crate) trait StaticGeometry: Sync {
-    fn static_boxes(&self, level: LevelId) -> Option<&StaticBoxes>;
-    fn level(&self, level: LevelId) -> Option<Level<'_>>;
-}
+use super::shape::{Aabb, Collider, Shape, Surface};
+use super::tree::ANY;
 
 /// The first `N` obstacles that a query met, in order. It dereferences to a slice.
 #[derive(Clone, Copy, Debug)]
@@ -77,55 +72,112 @@ impl<'a> Space<'a> {
         self.scene.expect("the game has no collision; add `.collision(...)` to its `Game`")
     }
 
-    /// Visits the bodies, and the static boxes and collidable grids of each copy of a level.
     #[inline]
     #[track_caller]
-    pub(super) fn each_set(self, mut visit: impl FnMut(ObstacleSet<'_>)) {
+    fn geometry_of(self, instance: Instance) -> Geometry<'a> {
+        Geometry { surfaces: &self.scene().surfaces, levels: self.geometry, instance }
+    }
+
+    /// The geometry of the copy of a level at a position of the placement log.
+    #[inline]
+    fn placed(self, position: usize) -> Option<Geometry<'a>> {
+        self.objects.placement_log().get(position).map(|instance| self.geometry_of(instance))
+    }
+
+    /// Visits at least every obstacle on one of the channels of `mask` that overlaps or touches `aabb`, once, in no
+    /// order that a result may depend on.
+    #[inline]
+    #[track_caller]
+    pub(super) fn near(
+        self,
+        aabb: Aabb,
+        mask: u32,
+        visit: &mut impl FnMut(Obstacle, Shape, Surface),
+    ) {
         let scene = self.scene();
-        for instance in self.objects.instances() {
-            let offset = instance.offset.truncate();
-            let mut visit = |members| visit(ObstacleSet { members, instance: instance.id, offset });
-            if instance.id == InstanceId::ROOT {
-                visit(Members::Bodies(scene));
-            }
-            if let Some(boxes) = self.geometry.static_boxes(instance.level) {
-                visit(Members::Boxes(boxes, scene.box_surface));
-            }
-            let level = (!scene.tiles.is_empty()).then(|| self.geometry.level(instance.level));
-            let grids = level.flatten().into_iter().flat_map(|level| level.grids().enumerate());
-            for (index, grid) in grids {
-                if let Some(tiles) = scene.tiles.iter().rfind(|tiles| tiles.grid == grid.id()) {
-                    visit(Members::Tiles(index, grid, tiles.surface));
-                }
-            }
-        }
+        scene.bodies_near(aabb, mask, |number| scene.visit_body(number, mask, visit));
+        let mut search = |geometry: Geometry<'_>| geometry.near(aabb, mask, visit);
+        search(self.geometry_of(self.objects.root()));
+        scene.placed.tree.near(aabb, ANY, &mut |entry| {
+            self.placed(entry.item as usize).into_iter().for_each(&mut search);
+        });
+    }
+
+    /// As `near`, for a path. An obstacle may come more than once.
+    #[track_caller]
+    pub(super) fn along(
+        self,
+        path: &Path<'_>,
+        mask: u32,
+        visit: &mut impl FnMut(Obstacle, Shape, Surface),
+    ) {
+        // Walls come first, since they are cheap to find and tend to shorten the path.
+        self.each_geometry_along(path, |geometry| {
+            geometry.tiles_along(path, mask, visit);
+            geometry.boxes_along(path, mask, visit);
+        });
+        let scene = self.scene();
+        scene.bodies_along(path, mask, |number| scene.visit_body(number, mask, visit));
+    }
+
+    #[track_caller]
+    pub(super) fn each_geometry_along(self, path: &Path<'_>, mut visit: impl FnMut(Geometry<'a>)) {
+        visit(self.geometry_of(self.objects.root()));
+        self.scene().placed.tree.along(path, ANY, &mut |entry| {
+            self.placed(entry.item as usize).into_iter().for_each(&mut visit);
+        });
     }
 
     /// Every pair of bodies that overlap, in order. Shapes that only touch do not.
     #[track_caller]
     pub fn contacts(self) -> &'a [Contact] {
-        &self.scene().contacts.current
+        self.scene().contacts.current()
     }
 
     /// The pairs that began to overlap in this tick's pass, in order. Before the pass there are none.
     #[track_caller]
     pub fn began(self) -> &'a [Contact] {
-        &self.scene().contacts.began
+        self.scene().contacts.began()
     }
 
     /// The pairs that ceased to overlap in this tick's pass, by moving apart or by a despawn.
     #[track_caller]
     pub fn ended(self) -> &'a [Contact] {
-        &self.scene().contacts.ended
+        self.scene().contacts.ended()
     }
 
-    /// What a box or a circle overlaps, on the channels that it meets.
+    /// The first `N` obstacles that a box or a circle overlaps, on the channels that it meets. They are not the nearest.
     #[track_caller]
     pub fn overlapping<const N: usize>(self, collider: Collider) -> Hits<N> {
         let shape = collider.shape();
         self.collect(shape.map(Shape::aabb), collider.mask, |other| {
             shape.is_some_and(|shape| shape.overlaps(other))
         })
+    }
+
+    /// Visits all that a box or a circle overlaps, on the channels that it meets, however much that is.
+    ///
+    /// The order is the same in every run: bodies first, and then each copy of a level in the order placed.
+    #[track_caller]
+    pub fn each_overlapping(self, collider: Collider, mut visit: impl FnMut(Obstacle)) {
+        let scene = self.scene();
+        let Some(shape) = collider.shape() else { return };
+        let (aabb, mask) = (shape.aabb(), collider.mask);
+        let meet = &mut |obstacle, other, _| {
+            if shape.overlaps(other) {
+                visit(obstacle);
+            }
+        };
+        in_order(&|found| scene.bodies_near(aabb, mask, found), &mut |number| {
+            scene.visit_body(number, mask, meet);
+        });
+        self.geometry_of(self.objects.root()).near(aabb, mask, meet);
+        let search = |found: &mut dyn FnMut(usize)| {
+            scene.placed.tree.near(aabb, ANY, &mut |entry| found(entry.item as usize));
+        };
+        in_order(&search, &mut |position| {
+            self.placed(position).into_iter().for_each(|geometry| geometry.near(aabb, mask, meet));
+        });
     }
 
     /// What a point lies in, or on the edge of, on the channels of `mask`.
@@ -143,14 +195,14 @@ impl<'a> Space<'a> {
         meets: impl Fn(Shape) -> bool,
     ) -> Hits<N> {
         let mut hits = Hits { first: [Obstacle::Body(Entity::NONE); N], total: 0 };
-        self.each_set(|set| {
-            let Some(aabb) = aabb else { return };
-            set.near(aabb, mask, |obstacle, shape, _| {
+        self.scene();
+        if let Some(aabb) = aabb {
+            self.near(aabb, mask, &mut |obstacle, shape, _| {
                 if meets(shape) {
                     hits.add(obstacle);
                 }
             });
-        });
+        }
         hits
     }
 }

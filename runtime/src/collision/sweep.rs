@@ -14,7 +14,7 @@ pub(super) const SPARE: usize = 2 * BLOCK;
 /// How many blocks are tested before any result is read, so that a mispredicted branch never waits for a test.
 const RUN: usize = 32;
 /// About how many pairs are reported at once. One block adds fewer.
-const BATCH: usize = 256;
+pub(super) const BATCH: usize = 256;
 
 /// The entries of one strip, followed by `SPARE` entries of padding.
 pub(super) struct Strip<'a> {

@@ -17,11 +17,12 @@ use precast_core::schema::State;
 use precast_core::schema::finding::{Finding, Path, Problem};
 use precast_core::schema::plain::random::Stream;
 use precast_core::schema::plain::{Component, Declarations, Definition, Record};
-use precast_core::storage::{Attachment, Event, EventSpec, Recipe};
+use precast_core::storage::{Attachment, Event, EventSpec, Fetch, Recipe};
 
 use crate::engine::{Engine, Probe};
 use crate::error::SchemaError;
 use crate::game_instance::{Cue, GameInstanceSpec};
+use crate::neighbours::{NeighbourSpec, Point};
 use crate::world::{
     Action, Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, ResourceSpec, Rules, Step,
     TimerSpec, Work, WorldSpec, replace_or_push,
@@ -235,6 +236,19 @@ impl Game {
         self.spec.hierarchy = Some(HierarchySpec::new::<A>());
         self.rules.tick.push(Step::new("hierarchy", Work::Hierarchy));
         self.component::<A>().component::<A::Transform>()
+    }
+
+    /// Keeps an index of the entities that match `Q`, which only reads, each at a [`Vec2`](glam::Vec2) or a
+    /// [`Vec3`](glam::Vec3). [`Tick::near`](crate::Tick::near) finds it by the same `Q`, so give that a name.
+    ///
+    /// `point` must depend on its item alone. An entity whose point is not finite is left out.
+    pub fn neighbours<Q: Fetch + 'static, P: Point>(
+        mut self,
+        point: impl Fn(Q::Item<'_>) -> P + Send + Sync + 'static,
+    ) -> Self {
+        let spec = NeighbourSpec::new::<Q, P>(point);
+        replace_or_push(&mut self.spec.neighbours, spec, |it| it.query == TypeId::of::<Q>());
+        self
     }
 
     /// Keeps each `T` as it was a tick ago, so that [`Draw::each`] can blend the two.

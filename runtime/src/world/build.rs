@@ -20,6 +20,7 @@ use super::state::part::Setup;
 use super::timing::Timing;
 use crate::content::Lease;
 use crate::error::{LoadError, NamedFault};
+use crate::neighbours::Neighbours;
 
 impl World {
     /// Builds the world of a verified level, with pools that are large enough for `save`. With `in_background`, it uses
@@ -46,6 +47,8 @@ impl World {
                 ),
                 None => None,
             },
+            neighbours: Neighbours::new(&spec.neighbours, &state.store.entities(&Serial), budget)
+                .await?,
             scratch: Region::within(limits.scratch.unwrap_or(spec.scratch), budget).await?,
             scratch_high_water: 0,
             timings: try_collect(timed.iter().map(|step| Timing::new(step.name)))?,

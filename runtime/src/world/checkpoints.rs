@@ -38,6 +38,7 @@ impl World {
             // No tick reads what an earlier tick left in these.
             events: _,
             hierarchy: _,
+            neighbours: _,
             scratch: _,
             scratch_high_water: _,
             timings: _,
@@ -47,5 +48,7 @@ impl World {
 
     pub(crate) fn roll_back(&mut self, index: usize) {
         self.snapshots[index].restore(|copier| self.state.checkpoint(copier));
+        self.neighbours.expire();
+        self.follow_placements();
     }
 }

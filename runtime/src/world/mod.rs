@@ -36,12 +36,12 @@ pub use limits::Limits;
 pub(crate) use overrides::replace_or_push;
 pub(crate) use plan::Plan;
 use precast_core::catalog::Level;
-use precast_core::determinism::parallel::Executor;
+use precast_core::determinism::parallel::{Executor, Serial};
 use precast_core::fault::{Fault, Missing, Pool, Usage};
 use precast_core::memory::{Region, Snapshot};
 use precast_core::schema::plain::{Asset, Entity, LevelId};
 use precast_core::storage::{
-    Change, EntitiesRef, Event, EventQueues, Hierarchy, Memory, Objects, StateHasher,
+    Change, EntitiesRef, Event, EventQueues, Fetch, Hierarchy, Memory, Objects, StateHasher,
 };
 pub(crate) use prepared_level::PreparedLevel;
 pub(crate) use rules::{Rules, Step, Work};
@@ -63,6 +63,7 @@ pub use timing::Timing;
 use crate::collision::{Scene, Space};
 use crate::content::{Lease, Revision};
 use crate::error::{FrameError, NamedFault};
+use crate::neighbours::{Near, Neighbours};
 
 /// An entity and the world that it is in: what a host keeps. Unlike a bare [`Entity`], it cannot
 /// name another entity once that world is replaced or rolled back.
@@ -108,6 +109,7 @@ pub struct World {
     pub(crate) state: WorldState,
     events: EventQueues,
     hierarchy: Option<Hierarchy>,
+    neighbours: Neighbours,
     scratch: Region,
     scratch_high_water: usize,
     timings: Vec<Timing>,
@@ -251,6 +253,13 @@ impl World {
         Space::new(self.state.scene.as_ref(), &*self.content, self.objects())
     }
 
+    /// The index of [`neighbours`](crate::Game::neighbours) that was declared with the query `Q`, as the entities are
+    /// now. The first call after a change builds it, which the next tick then need not do.
+    #[track_caller]
+    pub fn near<Q: Fetch + 'static>(&self) -> Near<'_> {
+        self.neighbours.get(&self.state.store.entities(&Serial)).near::<Q>()
+    }
+
     /// The events of every tick that it ran in the last frame, in order.
     #[track_caller]
     pub fn events<E: Event>(&self) -> &[E] {
@@ -344,10 +353,11 @@ impl World {
             .chain(self.state.scene.as_ref().map(Scene::usage))
     }
 
-    /// The memory that it holds. That changes only as sparse components are first needed in such numbers.
+    /// The memory that it holds. That changes only as sparse components or contacts are first needed in such numbers.
     pub fn memory(&self) -> Memory {
         let mut memory = self.state.store.memory();
         memory.queues += self.reserved - self.state.store.most_memory();
+        memory.queues -= self.state.scene.as_ref().map_or(0, Scene::untouched_bytes);
         memory
     }
 }

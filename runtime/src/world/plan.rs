@@ -43,11 +43,20 @@ impl Plan {
         if rules.is_empty() {
             rules.push(game_rules.with_mode(&Rules::default()));
         }
-        for Rules { tick, .. } in &mut rules {
+        for Rules { begin_play, tick, end_play, .. } in &mut rules {
             // Every tick ends by placing children, so a last step that does so is redundant.
             tick.pop_if(|step| matches!(step.work, Work::Hierarchy));
             if !spec.timers.is_empty() {
                 tick.insert(0, Step::new("timers", Work::Timers));
+            }
+            for steps in [begin_play, tick, end_play] {
+                if !spec.neighbours.is_empty() && !steps.is_empty() {
+                    let while_paused = steps.iter().any(|step| step.while_paused);
+                    steps.insert(
+                        0,
+                        Step { while_paused, ..Step::new("neighbours", Work::Neighbours) },
+                    );
+                }
             }
         }
         let modes = modes.iter().map(|&(id, _)| id.into()).collect();

@@ -21,6 +21,7 @@ pub(crate) enum Work {
     Timers,
     Hierarchy,
     Collision,
+    Neighbours,
 }
 
 /// One entry in the order of a tick.

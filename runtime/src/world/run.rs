@@ -71,6 +71,7 @@ impl World {
     ) -> Result<R, Fault> {
         let catalog = &*self.content.revision;
         let level = self.content.verified_level(self.level);
+        self.neighbours.expire();
         let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
         let (entities, commands) = transaction.store.split(catalog, &*self.executor);
         let objects = commands.objects();
@@ -90,7 +91,10 @@ impl World {
         });
         if result.is_ok() {
             transaction.commit(&*self.executor);
+        } else {
+            drop(transaction);
         }
+        self.follow_placements();
         result
     }
 
@@ -110,6 +114,7 @@ impl World {
         self.state.controllers.begin_tick(input);
         let destination = self.state.play.destination;
         let result = self.run_steps(pass, input, instance).and_then(|changed| {
+            self.follow_placements();
             self.state.status.running = Some("hierarchy");
             if changed || self.hierarchy.is_some() { self.after_commit() } else { Ok(()) }
         });
@@ -143,6 +148,7 @@ impl World {
         let level = self.content.verified_level(self.level);
         let limits = &self.plan.limits;
         let paused = pass == Pass::PausedTick;
+        let neighbours = self.neighbours.expire();
         let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
         transaction.store.set_paused(paused);
         let mut schedule = Schedule {
@@ -176,10 +182,15 @@ impl World {
                     level,
                     dt: 1.0 / limits.tick_rate as f32,
                     number: self.state.status.ticks,
+                    neighbours,
                 }),
                 (Work::Timers, ..) => {
                     schedule.run(step, || Ok(self.state.timers.tick(&mut events)?))
                 }
+                (Work::Neighbours, ..) => schedule.run(step, || {
+                    neighbours.refresh(&entities);
+                    Ok(())
+                }),
                 (Work::Hierarchy, Some(hierarchy), _) => {
                     schedule.run(step, || hierarchy.propagate(&mut entities, None))
                 }
@@ -190,6 +201,17 @@ impl World {
             }?;
         }
         Ok(transaction.commit(&*self.executor))
+    }
+
+    /// Tells collision of the levels that have been placed or removed.
+    #[inline]
+    pub(super) fn follow_placements(&mut self) {
+        if let Some(scene) = &mut self.state.scene {
+            scene.follow_placements(
+                self.state.store.objects(&self.content.revision),
+                &*self.content,
+            );
+        }
     }
 
     /// Places children, despawns orphans, and takes despawned pawns from their controllers.

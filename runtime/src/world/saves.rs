@@ -70,7 +70,9 @@ impl World {
     pub(crate) fn load_save(&mut self, save: &Saved, is_reload: bool) -> Result<(), SaveError> {
         let content = self.content.clone();
         let mut loader = SaveLoader::new(save, &content.revision)?;
+        self.neighbours.expire();
         self.state.load(&mut loader)?;
+        self.follow_placements();
 
         // The fresh world prepared every prefab. Keep only the levels that the saved world had prepared, or wants.
         let was_prepared = save.prepared_levels(&content.revision)?;

@@ -11,6 +11,7 @@ use super::draw::DrawSpec;
 use super::hierarchy::HierarchySpec;
 use super::state::resources::ResourceSpec;
 use super::state::timers::TimerSpec;
+use crate::neighbours::NeighbourSpec;
 
 /// What a game declares about one kind.
 #[derive(Clone, Copy)]
@@ -45,6 +46,7 @@ pub(crate) struct WorldSpec {
     pub interpolated: Vec<&'static str>,
     pub draw: Option<DrawSpec>,
     pub hierarchy: Option<HierarchySpec>,
+    pub neighbours: Vec<NeighbourSpec>,
     /// How many copies of levels can be placed at once.
     pub instances: usize,
     /// The ids of the levels that every world can place from the start.

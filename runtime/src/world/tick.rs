@@ -3,7 +3,7 @@
 use precast_core::catalog::{Catalog, Level};
 use precast_core::fault::Missing;
 use precast_core::schema::plain::Entity;
-use precast_core::storage::{Commands, Entities, Events, Objects};
+use precast_core::storage::{Commands, Entities, Events, Fetch, Objects};
 
 use super::input::Inputs;
 use super::names;
@@ -14,6 +14,7 @@ use super::state::resources::Resources;
 use super::state::streams::Streams;
 use super::state::timers::Timers;
 use crate::collision::Space;
+use crate::neighbours::{Indexes, Near};
 
 /// What a system works with.
 ///
@@ -67,6 +68,17 @@ pub struct Tick<'a> {
     pub dt: f32,
     /// How many ticks of this world came before this one, paused ones aside.
     pub number: u64,
+    pub(super) neighbours: &'a Indexes,
+}
+
+impl<'a> Tick<'a> {
+    /// The index of [`neighbours`](crate::Game::neighbours) that was declared with the query `Q`. It has the entities
+    /// as they were when the tick began, and does not borrow the `Tick`.
+    #[inline]
+    #[track_caller]
+    pub fn near<Q: Fetch + 'static>(&self) -> Near<'a> {
+        self.neighbours.near::<Q>()
+    }
 }
 
 /// What the host works with between ticks, and a `populate` step before the first. It reaches

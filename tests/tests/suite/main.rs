@@ -9,6 +9,7 @@ mod editors;
 mod growth;
 mod layers;
 mod loading;
+mod neighbours;
 mod packs;
 mod placing;
 mod samples;

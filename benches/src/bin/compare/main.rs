@@ -6,6 +6,7 @@ mod fairness;
 mod games;
 mod queries;
 mod race;
+mod space;
 mod table;
 mod worlds;
 
@@ -13,12 +14,13 @@ use std::path::PathBuf;
 
 use changes::{checkpoint, churn, idle, spawn, toggle};
 use clap::{Parser, ValueEnum};
-use games::{broad_phase, hierarchy, load, swarm};
-use precast_benches::boxes;
+use games::{hierarchy, load, swarm};
+use precast_benches::{boxes, crowds};
 use queries::{
     fragmented, iterate, links, lookup, many_systems, plain_loops, seven_systems, sparse,
 };
 use race::Row;
+use space::{broad_phase, nearest};
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 enum Case {
@@ -45,6 +47,10 @@ enum Case {
     HashIdle,
     BroadPhase,
     BroadPhaseMixed,
+    BroadPhaseParallel,
+    StillBodies,
+    Bullets,
+    Nearest,
     Compile,
     Swarm,
 }
@@ -77,10 +83,18 @@ impl Case {
             Self::CheckpointIdle => vec![idle::checkpoint(100_000)],
             Self::CheckpointScattered => vec![idle::checkpoint_scattered(100_000)],
             Self::HashIdle => vec![idle::hash(100_000)],
-            Self::BroadPhase => vec![broad_phase::run("broad-phase", boxes::even(100_000))],
+            Self::BroadPhase => vec![broad_phase::run("broad-phase", boxes::even(100_000), 1)],
             Self::BroadPhaseMixed => {
-                vec![broad_phase::run("broad-phase-mixed", boxes::mixed(100_000))]
+                vec![broad_phase::run("broad-phase-mixed", boxes::mixed(100_000), 1)]
             }
+            Self::BroadPhaseParallel => {
+                vec![broad_phase::run("broad-phase-parallel", boxes::even(100_000), 2)]
+            }
+            Self::StillBodies => {
+                vec![space::crowds::run("still-bodies", crowds::among_still(100_000, 2000))]
+            }
+            Self::Bullets => vec![space::crowds::run("bullets", crowds::bullets(20_000))],
+            Self::Nearest => vec![nearest::run(20_000)],
             Self::Compile => load::compile(100_000),
             Self::Swarm => vec![swarm::run(1_000_000)],
         }

@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use super::{Component, Declarations, LevelId};
 
 /// Names an entity of one world. Once that entity is despawned, the handle names nothing, for ever.
-#[derive(Clone, Copy, Default, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Default, Eq, PartialOrd, Ord, Hash, bytemuck::Zeroable)]
 #[expect(clippy::derived_hash_with_manual_eq, reason = "equality is that of the fields")]
 #[repr(C)]
 pub struct Entity {

@@ -8,7 +8,8 @@ use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::storage::{StateHasher, Store};
 
 use super::part::{SaveContext, Setup, StatePart};
-use crate::collision::Scene;
+use crate::collision::{Capacities, Scene};
+use crate::world::limits::Limits;
 
 pub(super) async fn new_scene(
     setup: &Setup<'_>,
@@ -16,8 +17,10 @@ pub(super) async fn new_scene(
     budget: &mut Budget<'_>,
 ) -> Result<Option<Scene>, OutOfMemory> {
     let Some(collision) = &setup.rules.collision else { return Ok(None) };
-    let contacts = setup.plan.limits.contacts;
-    Scene::new(collision, contacts, &store.entities(&Serial), budget).await.map(Some)
+    let Limits { contacts, checkpoints, .. } = setup.plan.limits;
+    let capacities = Capacities { contacts, checkpoints, slots: store.slots() };
+    let objects = store.objects(&setup.content.revision);
+    Scene::new(collision, capacities, &store.entities(&Serial), objects, budget).await.map(Some)
 }
 
 impl StatePart for Option<Scene> {

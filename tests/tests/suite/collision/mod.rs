@@ -2,7 +2,10 @@
 //!
 //! Coordinates are multiples of an eighth, so that both sides compute exactly and shapes often touch.
 
+mod casts;
 mod contacts;
+mod crowds;
+mod kept;
 mod queries;
 mod slides;
 
@@ -61,6 +64,22 @@ impl Form {
         let outside = (point - self.center.as_dvec2()).abs() - self.half.as_dvec2();
         outside.max(DVec2::ZERO).length() + outside.max_element().min(0.0) - f64::from(self.radius)
     }
+}
+
+/// The fraction at which a distance first falls to zero, if it starts above. The distance between convex shapes has
+/// one minimum along a line.
+fn first_inside(distance: impl Fn(f64) -> f64) -> Option<f64> {
+    let narrow = |(low, high): (f64, f64), _| {
+        let a = low + (high - low) / 3.0;
+        let b = high - (high - low) / 3.0;
+        if distance(a) <= distance(b) { (low, b) } else { (a, high) }
+    };
+    let deepest = (0..45).fold((0.0, 1.0), narrow).1;
+    let halve = |(low, high): (f64, f64), _| {
+        let middle = low.midpoint(high);
+        if distance(middle) > 0.0 { (middle, high) } else { (low, middle) }
+    };
+    (distance(0.0) > 0.0 && distance(deepest) <= 0.0).then(|| (0..40).fold((0.0, deepest), halve).1)
 }
 
 fn eighths(rng: &mut Rng, reach: f32) -> Vec2 {

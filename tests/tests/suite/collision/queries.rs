@@ -3,7 +3,7 @@
 use precast::prelude::*;
 use precast::{Collision, LevelBuilder, Surface};
 
-use super::{Form, cluttered, eighths, form, rect, scenes};
+use super::{Form, cluttered, eighths, first_inside, form, rect, scenes};
 
 #[test]
 fn point_box_and_circle_queries_give_the_first_obstacles_in_order() {
@@ -30,6 +30,10 @@ fn point_box_and_circle_queries_give_the_first_obstacles_in_order() {
                 (&overlapping[..overlapping.len().min(5)], overlapping.len())
             );
             assert_eq!(*at_point, containing);
+            let mut every = Vec::new();
+            space.each_overlapping(probe.collider(), |obstacle| every.push(obstacle));
+            every.sort();
+            assert_eq!(every, overlapping);
             total += overlapping.len().min(containing.len());
         }
     }
@@ -39,6 +43,7 @@ fn point_box_and_circle_queries_give_the_first_obstacles_in_order() {
 #[test]
 fn a_ray_stops_at_the_first_surface_that_it_enters() {
     let mut hits = 0;
+    let mut most = 0;
     for (mut rng, count, mixed, clustered) in scenes() {
         let (engine, all) = cluttered(&mut rng, count, mixed, clustered);
         for _ in 0..40 {
@@ -49,29 +54,22 @@ fn a_ray_stops_at_the_first_surface_that_it_enters() {
                 [Vec2::new(from.x, -30.0), Vec2::new(30.0, from.y), eighths(&mut rng, 60.0) + 0.07]
                     [rng.below(3) as usize];
             let at = |fraction: f64| from.as_dvec2().lerp(to.as_dvec2(), fraction);
-            // The distance to a convex shape has one minimum along a line.
-            let enters = |form: Form| {
-                let narrow = |(low, high): (f64, f64), _| {
-                    let a = low + (high - low) / 3.0;
-                    let b = high - (high - low) / 3.0;
-                    if form.distance(at(a)) <= form.distance(at(b)) { (low, b) } else { (a, high) }
-                };
-                let deepest = (0..45).fold((0.0, 1.0), narrow).1;
-                let halve = |(low, high): (f64, f64), _| {
-                    if form.distance(at(low.midpoint(high))) > 0.0 {
-                        (low.midpoint(high), high)
-                    } else {
-                        (low, low.midpoint(high))
-                    }
-                };
-                (form.distance(at(0.0)) > 0.0 && form.distance(at(deepest)) <= 0.0)
-                    .then(|| (0..40).fold((0.0, deepest), halve).1)
-            };
+            let enters = |form: Form| first_inside(|fraction| form.distance(at(fraction)));
             let reach = rect(from.midpoint(to), (to - from).abs() / 2.0 + 0.1);
             let near =
                 all.iter().filter(|other| other.1.channels & mask != 0 && other.1.overlaps(reach));
-            let expected = near.filter_map(|other| enters(other.1)).reduce(f64::min);
+            let mut every = Vec::from_iter(near.filter_map(|it| Some((it.0, enters(it.1)?))));
+            let expected = every.iter().map(|it| it.1).reduce(f64::min);
             let hit = engine.world().space().ray(from, to, mask);
+            let mut found = Vec::from_iter(engine.world().space().ray_hits(from, to, mask));
+            assert!(found.first() == hit.as_ref() && found.is_sorted_by_key(|it| it.fraction));
+            found.sort_by_key(|it| it.obstacle);
+            every.sort_by_key(|it| it.0);
+            assert!(
+                found.iter().map(|it| it.obstacle).eq(every.iter().map(|it| it.0)),
+                "{from} to {to}"
+            );
+            most = most.max(found.len());
             assert_eq!(hit.is_some(), expected.is_some(), "{from} to {to}");
             let Some((hit, expected)) = hit.zip(expected) else { continue };
             let form = all.iter().find(|other| other.0 == hit.obstacle).unwrap().1;
@@ -87,7 +85,7 @@ fn a_ray_stops_at_the_first_surface_that_it_enters() {
             hits += 1;
         }
     }
-    assert!(hits > 300, "{hits}");
+    assert!(hits > 300 && most > 64, "{hits}, {most}");
 }
 
 #[test]

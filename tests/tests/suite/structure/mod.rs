@@ -13,7 +13,10 @@ use imports::{Import, imports};
 const ORDERS: [(&str, &str); 3] = [
     ("core", "determinism memory schema model pack convert catalog layers storage save"),
     ("content-build", "diagnostics source import decode compile output"),
-    ("runtime", "workers content collision world game_instance loading persistence engine game"),
+    (
+        "runtime",
+        "workers content collision neighbours world game_instance loading persistence engine game",
+    ),
 ];
 
 /// The only files that lie directly in a main library's `src`: its root and its errors.

@@ -1,6 +1,5 @@
 //! Cases of what a game needs beyond storage, and of a whole game.
 
-pub mod broad_phase;
 pub mod hierarchy;
 pub mod load;
 pub mod swarm;

@@ -1,23 +1,11 @@
-//! Moves every box, and finds each pair that overlaps, on one thread. Precast also sorts the pairs, and tells which
-//! have begun and ended.
+//! Moves every box, and finds each pair that overlaps. parry has one thread. Precast also sorts the pairs, and tells
+//! which have begun and ended.
 
-use parry2d::bounding_volume::Aabb;
 use parry2d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
-use precast::Rng;
 use precast_benches::boxes::{self, Drifting};
 
+use super::pairs::{corners, digest, digest_of_contacts, overlap, parry_aabb};
 use crate::race::{Race, Row, step};
-
-fn digest(pairs: impl Iterator<Item = [usize; 2]>) -> u64 {
-    pairs.map(|[a, b]| Rng::new((a.min(b) as u64) << 32 | a.max(b) as u64).u64() >> 24).sum()
-}
-
-fn aabb(it: &Drifting) -> Aabb {
-    Aabb::new(
-        (it.center - it.half_extent).to_array().into(),
-        (it.center + it.half_extent).to_array().into(),
-    )
-}
 
 struct Parry {
     boxes: Vec<Drifting>,
@@ -31,7 +19,7 @@ impl Parry {
     fn step(&mut self, rebuilds: bool) {
         for (index, it) in (0..).zip(&mut self.boxes) {
             it.advance(self.tick);
-            self.tree.insert_or_update_partially(aabb(it), index, 0.0);
+            self.tree.insert_or_update_partially(parry_aabb(it), index, 0.0);
         }
         if rebuilds {
             self.tree.rebuild(&mut self.workspace, BvhBuildStrategy::Ploc);
@@ -48,23 +36,17 @@ impl Parry {
 
     /// Digests the pairs that overlap. parry also reports boxes that only touch, so those are filtered out.
     fn digest(&mut self) -> u64 {
-        let overlap = |pair: &[usize; 2]| {
-            let [a, b] = pair.map(|at| aabb(&self.boxes[at]));
-            a.mins.cmplt(b.maxs).all() && b.mins.cmplt(a.maxs).all()
-        };
-        digest(self.pairs.iter().map(|pair| pair.map(|at| at as usize)).filter(overlap))
+        let corners = |number: u32| corners(&self.boxes[number as usize]);
+        digest(self.pairs.iter().copied().filter(|&[a, b]| overlap(corners(a), corners(b))))
     }
 }
 
-pub fn run(case: &'static str, boxes: Vec<Drifting>) -> Row {
+pub fn run(case: &'static str, boxes: Vec<Drifting>, threads: usize) -> Row {
     let mut race = Race::default();
-    race.add("precast", boxes::engine(boxes.clone(), 1), step, |engine| {
-        digest(
-            engine.world().space().contacts().iter().map(|pair| [pair.0.index(), pair.1.index()]),
-        )
-    });
+    race.add("precast", boxes::engine(boxes.clone(), threads), step, digest_of_contacts);
     for (name, rebuilds) in [("parry-refit", false), ("parry-rebuild", true)] {
-        let tree = Bvh::from_iter(BvhBuildStrategy::Binned, boxes.iter().map(aabb).enumerate());
+        let tree =
+            Bvh::from_iter(BvhBuildStrategy::Binned, boxes.iter().map(parry_aabb).enumerate());
         let parry = Parry {
             boxes: boxes.clone(),
             tick: 0,

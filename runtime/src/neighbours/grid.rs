@@ -1,0 +1,224 @@
+//! Sorts points into a grid whose cells hold about one each, and makes a k-d tree of each cell that is crowded.
+//!
+//! The grid is quick where points are spread evenly, and the trees keep a search short where they are not. The result
+//! depends only on the points and their order.
+
+use glam::{DVec3, Vec3};
+use precast_core::determinism::parallel::Threads;
+use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::Budget;
+
+use super::point::{Entry, Extent};
+use crate::collision::sort::{self, PARTS, take};
+use crate::collision::{SAMPLES, sample_step, usual_range};
+
+/// A cell with more points than this is a k-d tree.
+pub(super) const CROWDED: usize = 48;
+/// The most points in a leaf of a k-d tree.
+pub(super) const LEAF: usize = 12;
+/// In place of an axis, it marks a node whose points are all the same, and in order of their entities.
+pub(super) const PILE: u32 = 3;
+
+/// Cuts space into cubes. What lies outside is in the nearest.
+#[derive(Clone, Copy)]
+pub(super) struct Cells {
+    pub origin: [f64; 3],
+    /// Cells to the unit, and the reverse.
+    pub scale: f64,
+    pub size: f64,
+    pub counts: [usize; 3],
+}
+
+impl Cells {
+    const ONE: Self = Self { origin: [0.0; 3], scale: 1.0, size: 1.0, counts: [1; 3] };
+
+    /// At most `most` cells over an extent. An axis along which that is thinner than a cell has one.
+    fn new(Extent { min, max }: Extent, most: usize) -> Self {
+        let sides = (max.as_dvec3() - min.as_dvec3()).to_array();
+        let counts_at = |scale: f64| sides.map(|side| (side * scale) as usize + 1);
+        let longest = DVec3::from_array(sides).max_element();
+        if longest == 0.0 {
+            return Self::ONE;
+        }
+        // A search, unlike a cube root, gives the same bits everywhere.
+        let mut along_longest = 0;
+        for step in (0..=most.ilog2()).rev().map(|power| 1 << power) {
+            let counts = counts_at((along_longest + step) as f64 / longest);
+            if counts.into_iter().fold(1, usize::saturating_mul) <= most {
+                along_longest += step;
+            }
+        }
+        if along_longest == 0 {
+            return Self::ONE;
+        }
+        let scale = along_longest as f64 / longest;
+        Self {
+            origin: min.as_dvec3().to_array(),
+            scale,
+            size: 1.0 / scale,
+            counts: counts_at(scale),
+        }
+    }
+
+    /// A coordinate, in cells from the origin.
+    #[inline(always)]
+    pub fn position(&self, axis: usize, coordinate: f64) -> f64 {
+        (coordinate - self.origin[axis]) * self.scale
+    }
+
+    /// The cell at a position along an axis.
+    #[inline(always)]
+    pub fn cell(&self, axis: usize, position: f64) -> usize {
+        (position as u32 as usize).min(self.counts[axis] - 1)
+    }
+
+    /// The number of the first cell of a row.
+    #[inline(always)]
+    pub fn row(&self, y: usize, z: usize) -> usize {
+        (z * self.counts[1] + y) * self.counts[0]
+    }
+
+    #[inline(always)]
+    pub fn cells_of(&self, at: [f32; 3]) -> [usize; 3] {
+        std::array::from_fn(|axis| self.cell(axis, self.position(axis, at[axis].into())))
+    }
+}
+
+pub(super) struct PointGrid {
+    pub cells: Cells,
+    pub extent: Extent,
+    /// Where each cell's entries start, and where the last one's end.
+    pub starts: Vec<u32>,
+    pub entries: Vec<Entry>,
+    pub len: usize,
+}
+
+impl PointGrid {
+    pub async fn new(capacity: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
+        if capacity >= u32::MAX as usize {
+            return Err(OutOfMemory::of::<Entry>(capacity));
+        }
+        Ok(Self {
+            cells: Cells::ONE,
+            extent: Extent::EMPTY,
+            starts: budget.filled(capacity + 2, 0).await?,
+            entries: budget.filled(capacity, Entry::default()).await?,
+            len: 0,
+        })
+    }
+
+    /// Replaces the points with those of `rows` rows. `gather` is given a first row and room for an entry for each of
+    /// some rows, and returns how many it has written.
+    pub fn fill(
+        &mut self,
+        rows: usize,
+        gather: impl Fn(usize, &mut [Entry]) -> usize + Sync,
+        spare: &mut [Entry],
+        threads: Threads<'_>,
+    ) {
+        self.len = 0;
+        let part_rows = rows.div_ceil(sort::parts_for(rows)).max(1);
+        let mut gathered = [(0, Extent::EMPTY); PARTS];
+        let parts = self.entries[..rows].chunks_mut(part_rows).zip(&mut gathered).enumerate();
+        threads.each(parts, |(part, (entries, gathered))| {
+            let len = gather(part * part_rows, entries);
+            *gathered = (len, Extent::of(&entries[..len]));
+        });
+        let len = gathered.iter().map(|part| part.0).sum();
+        if len == 0 {
+            return;
+        }
+        let lens = gathered.map(|part| part.0);
+        let extent = gathered.iter().fold(Extent::EMPTY, |all, part| all.union(part.1));
+        let samples = (0..len).step_by(sample_step(len)).map(|mut rank| {
+            let part = lens
+                .iter()
+                .take_while(|&&len| rank.checked_sub(len).map(|rest| rank = rest).is_some());
+            self.entries[part.count() * part_rows + rank].at
+        });
+        let cells = Cells::new(usual_extent(samples, extent), len);
+        let parts = self.entries[..rows].chunks_mut(part_rows).zip(lens);
+        threads.each(parts, |(entries, len)| {
+            let cells = cells;
+            for entry in &mut entries[..len] {
+                let [x, y, z] = cells.cells_of(entry.at);
+                entry.mark = (cells.row(y, z) + x) as u32;
+            }
+        });
+
+        let count = cells.counts.iter().product::<usize>();
+        let shift = count.next_power_of_two().ilog2().saturating_sub(sort::bucket_bits(len));
+        let parts = self.entries[..rows].chunks(part_rows).zip(lens).map(|(it, len)| &it[..len]);
+        let bucket_of = move |entry: &Entry| (entry.mark >> shift) as usize;
+        let lens = sort::deal(threads, parts, spare, count.div_ceil(1 << shift), bucket_of);
+        let mut sorted = &mut self.entries[..];
+        let mut end = 0;
+        let buckets = self.starts[1..=count].chunks_mut(1 << shift).zip(lens).map(|(ends, len)| {
+            end += len;
+            (&spare[end - len..end], take(&mut sorted, len), ends, end - len)
+        });
+        threads.each(buckets, |(entries, sorted, ends, start)| {
+            sort_into_cells(entries, (1 << shift) - 1, sorted, ends, start as u32);
+        });
+        (self.cells, self.extent, self.len) = (cells, extent, len);
+    }
+}
+
+/// The box that most points are likely to lie in, given some of them and the box that they all do.
+fn usual_extent(samples: impl Iterator<Item = [f32; 3]>, all: Extent) -> Extent {
+    let mut axes = [[0.0; SAMPLES]; 3];
+    let mut len = 0;
+    for point in samples {
+        axes.iter_mut().zip(point).for_each(|(axis, coordinate)| axis[len] = coordinate);
+        len += 1;
+    }
+    let ranges = axes.each_mut().map(|axis| usual_range(&mut axis[..len]));
+    let [min, max] = [0, 1].map(|end| Vec3::from_array(ranges.map(|range| range[end])));
+    Extent { min: min.max(all.min), max: max.min(all.max) }
+}
+
+/// Sorts the entries of some neighbouring cells, and writes where each cell ends. The first entry is number `start`.
+#[inline(never)]
+fn sort_into_cells(
+    entries: &[Entry],
+    mask: u32,
+    sorted: &mut [Entry],
+    ends: &mut [u32],
+    start: u32,
+) {
+    ends.fill(0);
+    entries.iter().for_each(|entry| ends[(entry.mark & mask) as usize] += 1);
+    let is_crowded = ends.iter().fold(0, |most, &count| most.max(count)) as usize > CROWDED;
+    ends.iter_mut().fold(start, |next, count| next + std::mem::replace(count, next));
+    for entry in entries {
+        let next = &mut ends[(entry.mark & mask) as usize];
+        sorted[(*next - start) as usize] = *entry;
+        *next += 1;
+    }
+    if is_crowded {
+        let cells = sorted.chunk_by_mut(|a, b| a.mark == b.mark);
+        cells.filter(|cell| cell.len() > CROWDED).for_each(make_tree);
+    }
+}
+
+/// Puts the median along the widest axis in the middle, and makes trees of the entries before and after it. Every
+/// order is total, so the result does not depend on how the standard library sorts.
+fn make_tree(entries: &mut [Entry]) {
+    if entries.len() <= LEAF {
+        return entries.sort_unstable_by_key(|entry| entry.entity.index());
+    }
+    let middle = entries.len() / 2;
+    let Extent { min, max } = Extent::of(entries);
+    if min == max {
+        entries.sort_unstable_by_key(|entry| entry.entity.index());
+        entries[middle].mark = PILE;
+        return;
+    }
+    let axis = (max - min).max_position();
+    let (before, median, after) = entries.select_nth_unstable_by(middle, |a, b| {
+        a.at[axis].total_cmp(&b.at[axis]).then(a.entity.index().cmp(&b.entity.index()))
+    });
+    median.mark = axis as u32;
+    make_tree(before);
+    make_tree(after);
+}

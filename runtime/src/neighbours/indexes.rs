@@ -1,0 +1,178 @@
+//! A world's indexes of neighbours, and when each is built again.
+
+use std::any::{TypeId, type_name};
+use std::ops::Range;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use precast_core::determinism::float_mode::StandardFloats;
+use precast_core::determinism::parallel::Threads;
+use precast_core::fault::OutOfMemory;
+use precast_core::memory::budget::Budget;
+use precast_core::memory::{try_collect, try_vec};
+use precast_core::schema::plain::Entity;
+use precast_core::storage::{Entities, Fetch, Reads, Watch, Watcher};
+
+use super::grid::PointGrid;
+use super::near::Near;
+use super::point::{Entry, Point};
+
+/// Writes an entry for each of some rows of a table that has a finite point, and returns how many it wrote.
+type Gather = dyn Fn(&Entities<'_>, usize, Range<usize>, &mut [Entry]) -> usize + Send + Sync;
+
+/// What a game declares about one index.
+#[derive(Clone)]
+pub(crate) struct NeighbourSpec {
+    pub query: TypeId,
+    axes: usize,
+    reads: fn(&Entities<'_>) -> Result<Reads, OutOfMemory>,
+    gather: Arc<Gather>,
+}
+
+impl NeighbourSpec {
+    pub fn new<Q: Fetch + 'static, P: Point>(
+        point: impl Fn(Q::Item<'_>) -> P + Send + Sync + 'static,
+    ) -> Self {
+        let gather =
+            move |entities: &Entities<'_>, table, rows: Range<usize>, entries: &mut [Entry]| {
+                let items = entities.table_rows::<(Entity, Q)>(table);
+                let mut len = 0;
+                for (entity, item) in rows.filter_map(|row| items.get(row)) {
+                    let at = point(item).coordinates();
+                    entries[len] = Entry { at, mark: 0, entity };
+                    len += usize::from(at.iter().fold(true, |all, it| all & it.is_finite()));
+                }
+                len
+            };
+        Self {
+            query: TypeId::of::<Q>(),
+            axes: P::AXES,
+            reads: |entities| entities.reads::<Q>(),
+            gather: Arc::new(gather),
+        }
+    }
+}
+
+struct Index {
+    spec: NeighbourSpec,
+    /// The numbers of the tables that its query can match, in order.
+    tables: Vec<usize>,
+    grid: PointGrid,
+    is_stale: bool,
+}
+
+impl Index {
+    fn build(&mut self, entities: &Entities<'_>, spare: &mut [Entry]) {
+        let tables = || self.tables.iter().map(|&table| (table, entities.table_len(table)));
+        let gather = |mut skip: usize, entries: &mut [Entry]| {
+            let mut left = entries.len();
+            let mut written = 0;
+            for (table, len) in tables() {
+                let rows = skip.min(len)..len.min(skip + left);
+                skip -= rows.start;
+                left -= rows.len();
+                if !rows.is_empty() {
+                    let room = &mut entries[written..][..rows.len()];
+                    written += (self.spec.gather)(entities, table, rows, room);
+                }
+            }
+            written
+        };
+        let rows = tables().map(|(_, len)| len).sum();
+        self.grid.fill(rows, gather, spare, Threads::for_items(entities.executor(), rows));
+        self.is_stale = false;
+    }
+}
+
+/// Every index of a world.
+pub(crate) struct Indexes {
+    all: Vec<Index>,
+    watch: Watch,
+    /// For each of the watch's tables, whether it has been written.
+    is_written: Vec<bool>,
+    spare: Vec<Entry>,
+}
+
+impl Indexes {
+    /// Builds each index again whose tables have been written.
+    pub fn refresh(&mut self, entities: &Entities<'_>) {
+        let Self { all, watch, is_written, spare } = self;
+        watch.drain(entities, |table, _| is_written[table] = true);
+        for (table, is_written) in watch.tables().iter().zip(is_written) {
+            if std::mem::take(is_written) {
+                let has_table =
+                    |index: &&mut Index| index.tables.binary_search(&table.number).is_ok();
+                all.iter_mut().filter(has_table).for_each(|index| index.is_stale = true);
+            }
+        }
+        all.iter_mut().filter(|it| it.is_stale).for_each(|index| index.build(entities, spare));
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn near<Q: 'static>(&self) -> Near<'_> {
+        let Some(index) = self.all.iter().find(|index| index.spec.query == TypeId::of::<Q>())
+        else {
+            let query = type_name::<Q>();
+            panic!(
+                "the game has no neighbours for `{query}`; add `.neighbours::<{query}, _>(...)` to its `Game`"
+            );
+        };
+        Near { grid: &index.grid, axes: index.spec.axes }
+    }
+}
+
+/// Holds the indexes, so that a host that only borrows the world can have them brought up to date, and one that never
+/// asks pays nothing between ticks. They are in one field or the other.
+pub(crate) struct Neighbours {
+    stale: Mutex<Option<Indexes>>,
+    fresh: OnceLock<Indexes>,
+}
+
+impl Neighbours {
+    pub async fn new(
+        specs: &[NeighbourSpec],
+        entities: &Entities<'_>,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, OutOfMemory> {
+        let mut reads = try_vec(specs.len())?;
+        for spec in specs {
+            reads.push((spec.reads)(entities)?);
+        }
+        let watch = Watch::new(Watcher::Neighbours, &reads, entities)?;
+        let mut all = try_vec(specs.len())?;
+        let mut largest = 0;
+        for (spec, reads) in specs.iter().zip(&reads) {
+            let mut tables = try_collect(watch.tables().iter().map(|table| table.number))?;
+            tables.retain(|&table| reads.has_table(table));
+            let own = watch.tables().iter().filter(|table| reads.has_table(table.number));
+            let capacity = own.map(|table| table.capacity).sum();
+            largest = largest.max(capacity);
+            let grid = PointGrid::new(capacity, budget).await?;
+            all.push(Index { spec: spec.clone(), tables, grid, is_stale: true });
+        }
+        let is_written = budget.filled(watch.tables().len(), false).await?;
+        let spare = budget.filled(largest, Entry::default()).await?;
+        let indexes = Indexes { all, watch, is_written, spare };
+        Ok(Self { stale: Mutex::new(Some(indexes)), fresh: OnceLock::new() })
+    }
+
+    /// The indexes, which count as stale from now on. Whatever changes the entities must call this.
+    #[inline]
+    pub fn expire(&mut self) -> &mut Indexes {
+        let stale = self.stale.get_mut().unwrap_or_else(PoisonError::into_inner);
+        if let Some(indexes) = self.fresh.take() {
+            *stale = Some(indexes);
+        }
+        stale.as_mut().expect("they are in one field or the other")
+    }
+
+    /// The indexes, up to date with `entities`.
+    pub fn get(&self, entities: &Entities<'_>) -> &Indexes {
+        self.fresh.get_or_init(|| {
+            let _mode = StandardFloats::enter();
+            let mut stale = self.stale.lock().unwrap_or_else(PoisonError::into_inner);
+            stale.iter_mut().for_each(|indexes| indexes.refresh(entities));
+            stale.take().expect("they are in one field or the other")
+        })
+    }
+}
