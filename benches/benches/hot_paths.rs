@@ -81,7 +81,7 @@ fn collision(criterion: &mut Criterion) {
     for (name, all) in
         [("collision/even", boxes::even(100_000)), ("collision/mixed", boxes::mixed(100_000))]
     {
-        let mut engine = boxes::engine(all, 1);
+        let mut engine = boxes::engine(all, Limits::default().threads(1));
         criterion.bench_function(name, |bencher| bencher.iter(|| engine.step(&[]).unwrap()));
     }
 }

@@ -51,7 +51,7 @@ pub fn mixed(count: usize) -> Vec<Drifting> {
 }
 
 /// An engine whose tick moves the boxes and finds their contacts. Each entity's index is that of its box.
-pub fn engine(boxes: Vec<Drifting>, threads: usize) -> Engine {
+pub fn engine(boxes: Vec<Drifting>, limits: Limits) -> Engine {
     let game = Game::new("boxes")
         .kind::<Crate>(boxes.len())
         .populate(move |world| {
@@ -66,5 +66,5 @@ pub fn engine(boxes: Vec<Drifting>, threads: usize) -> Engine {
             Collision::default()
                 .bodies::<&Drifting>(|it| Collider::rect(it.center, it.half_extent)),
         );
-    crate::empty_engine(&game, Limits::default().threads(threads))
+    crate::empty_engine(&game, limits)
 }

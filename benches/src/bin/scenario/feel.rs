@@ -1,22 +1,22 @@
-//! What a player feels of swarm: the wait for the first tick, the spread of tick times, their serial share, page faults, and the
+//! What a player feels: the wait for the first tick, the spread of tick times, their serial share, page faults, and the
 //! processor's use between frames. It reads Linux's counters.
 
 use std::path::Path;
 use std::process::Command;
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
-use precast::{Engine, Executor, Limits};
+use precast::{Engine, Limits};
 use precast_benches::measure::median;
 use precast_benches::{SWARM, compile, map};
 
-const TICKS: usize = 10_000;
+use crate::riders;
+use crate::ticks::{Spread, serial_share, spread};
+
+const TICKS: usize = 3000;
 const FRAME: Duration = Duration::from_nanos(1_000_000_000 / 60);
 
-fn start(pack: &Path, level: &str) -> Engine {
-    Engine::at_level(&swarm::game(), map(pack), level, Limits::default()).unwrap()
+fn start(pack: &Path, level: &str, limits: Limits) -> Engine {
+    Engine::at_level(&swarm::game(), map(pack), level, limits).unwrap()
 }
 
 /// The process's minor and major page faults.
@@ -52,37 +52,9 @@ fn idle_share(mut frame: impl FnMut()) -> f64 {
     100.0 * used.div_duration_f64(idle)
 }
 
-/// Runs each job on the calling thread, and adds up the nanoseconds that jobs take.
-#[derive(Default)]
-struct Meter(AtomicU64);
-
-impl Executor for Meter {
-    fn run(&self, job: &(dyn Fn() + Sync)) {
-        let started = Instant::now();
-        job();
-        self.0.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
-    }
-}
-
-/// The median percentage of a tick that no other thread could take, which bounds what more cores can give.
-fn serial_share(pack: &Path, level: &str) -> f64 {
-    let meter = Arc::new(Meter::default());
-    let limits = Limits::default().executor(meter.clone());
-    let mut engine = Engine::at_level(&swarm::game(), map(pack), level, limits).unwrap();
-    let tick = |_| {
-        meter.0.store(0, Relaxed);
-        let started = Instant::now();
-        engine.step(&[]).unwrap();
-        100.0
-            * (1.0
-                - Duration::from_nanos(meter.0.load(Relaxed)).div_duration_f64(started.elapsed()))
-    };
-    median((0..1000).map(tick).collect())
-}
-
 /// The child process whose whole life is timed. It exits without freeing anything, as a game may.
 pub fn first_tick(pack: &Path, level: &str) {
-    let mut engine = start(pack, level);
+    let mut engine = start(pack, level, Limits::default());
     engine.step(&[]).unwrap();
     std::process::exit(0);
 }
@@ -91,10 +63,10 @@ pub fn run() {
     let pack = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&pack, compile(SWARM.as_ref(), &swarm::game())).unwrap();
     println!(
-        "| level | entities | start to first tick | median tick | 99th percentile | worst | serial | page faults | idle use | with no engine |"
+        "| level | entities | start to first tick | median tick | worst in every run | worst | serial | page faults | idle use | with no engine |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|--:|");
-    for level in ["few", "million"] {
+    for level in ["few", "million", "boxes"] {
         let whole_process = |_| {
             let started = Instant::now();
             assert!(
@@ -109,24 +81,23 @@ pub fn run() {
             started.elapsed().as_secs_f64() * 1e3
         };
         let first = median((0..11).map(whole_process).collect());
-        let mut engine = start(pack.path(), level);
-        let mut times = vec![Duration::MAX; TICKS];
-        let before = page_faults();
-        for time in &mut times {
-            let started = Instant::now();
-            engine.step(&[]).unwrap();
-            *time = started.elapsed();
-        }
-        let faults = page_faults() - before;
-        times.sort_unstable();
-        let [usual, rare, worst] =
-            [TICKS / 2, TICKS * 99 / 100, TICKS - 1].map(|at| times[at].as_secs_f64() * 1e3);
-        let idle = idle_share(|| _ = engine.step(&[]).unwrap());
-        let serial = serial_share(pack.path(), level);
-        let floor = idle_share(|| {});
-        println!(
-            "| {level} | {} | {first:.1} ms | {usual:.3} ms | {rare:.3} ms | {worst:.2} ms | {serial:.1}% | {faults} | {idle:.2}% | {floor:.2}% |",
-            engine.world().living()
-        );
+        let start = |limits| start(pack.path(), level, limits);
+        print_row(level, &format!("{first:.1} ms"), start);
     }
+    print_row("riders", "", |limits| riders::engine(100_000, limits));
+}
+
+fn print_row(name: &str, first: &str, start: impl Fn(Limits) -> Engine) {
+    let Spread { median, worst, repeatable } = spread(TICKS, &start);
+    let serial = serial_share(&start);
+    let mut engine = start(Limits::default());
+    let before = page_faults();
+    (0..TICKS).for_each(|_| _ = engine.step(&[]).unwrap());
+    let faults = page_faults() - before;
+    let idle = idle_share(|| _ = engine.step(&[]).unwrap());
+    let floor = idle_share(|| {});
+    println!(
+        "| {name} | {} | {first} | {median:.3} ms | {repeatable:.2} ms | {worst:.2} ms | {serial:.1}% | {faults} | {idle:.2}% | {floor:.2}% |",
+        engine.world().living()
+    );
 }

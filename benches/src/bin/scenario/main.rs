@@ -7,7 +7,10 @@ mod growth;
 mod large_schemas;
 mod layers;
 mod restore;
+mod riders;
 mod server;
+mod space;
+mod ticks;
 mod transition;
 mod writes;
 
@@ -22,6 +25,7 @@ fn main() -> ExitCode {
         ["layers"] => layers::run(),
         ["restore"] => restore::run(),
         ["server"] => server::run(),
+        ["space"] => space::run(),
         ["transition"] => transition::run(),
         ["writes"] => writes::run(),
         // Some scenarios start this program again, to measure a step in a fresh process.
@@ -31,7 +35,7 @@ fn main() -> ExitCode {
         ["writes", affected] => writes::child(affected.parse().ok()),
         _ => {
             eprintln!(
-                "name one scenario: feel, growth, layers, restore, server, transition or writes"
+                "name one scenario: feel, growth, layers, restore, server, space, transition or writes"
             );
             return ExitCode::FAILURE;
         }

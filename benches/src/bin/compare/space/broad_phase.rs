@@ -2,6 +2,7 @@
 //! which have begun and ended.
 
 use parry2d::partitioning::{Bvh, BvhBuildStrategy, BvhWorkspace};
+use precast::Limits;
 use precast_benches::boxes::{self, Drifting};
 
 use super::pairs::{corners, digest, digest_of_contacts, overlap, parry_aabb};
@@ -43,7 +44,8 @@ impl Parry {
 
 pub fn run(case: &'static str, boxes: Vec<Drifting>, threads: usize) -> Row {
     let mut race = Race::default();
-    race.add("precast", boxes::engine(boxes.clone(), threads), step, digest_of_contacts);
+    let engine = boxes::engine(boxes.clone(), Limits::default().threads(threads));
+    race.add("precast", engine, step, digest_of_contacts);
     for (name, rebuilds) in [("parry-refit", false), ("parry-rebuild", true)] {
         let tree =
             Bvh::from_iter(BvhBuildStrategy::Binned, boxes.iter().map(parry_aabb).enumerate());
