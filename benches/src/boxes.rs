@@ -15,7 +15,7 @@ pub struct Drifting {
 }
 
 #[derive(Clone, Copy, Kind)]
-pub struct Crate(Drifting);
+pub struct Crate(pub Drifting);
 
 impl Drifting {
     /// Moves the box one step. It goes out for 60 ticks and then back, so that the crowd stays as dense as it began.

@@ -351,6 +351,8 @@ impl Bodies {
                 ones(block.asleep & block.stale).filter(|&at| wakes(index * 64 + at, &body(at)))
             {
                 block.asleep &= !(1 << at);
+                // Its siblings must wake too, even if it is gone.
+                block.changed |= 1 << at;
             }
         }
     }

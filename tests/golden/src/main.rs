@@ -12,10 +12,10 @@ use precast::prelude::*;
 use precast::{Rng, Save, math};
 
 const GOLDEN: [(&str, Play, u64); 7] = [
-    ("arena", arena, 0xc806_c07e_73d9_cf84),
-    ("letters", letters, 0x58bf_e702_4a72_6bd3),
-    ("maze", maze, 0x7255_f7f4_1c92_1d9e),
-    ("swarm", swarm, 0xdba6_bb7b_671a_323e),
+    ("arena", arena, 0xf75b_0a1f_bcd6_8d9c),
+    ("letters", letters, 0x8bb8_9e99_a328_2fc6),
+    ("maze", maze, 0xbbaf_c4db_e50f_d0d5),
+    ("swarm", swarm, 0xf601_3137_4c0d_4b75),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
     ("geometry", three_d::geometry, 0x56da_738e_279d_748b),
     ("tops", three_d::tops, 0xdb7c_5bc6_cb55_3c85),

@@ -66,7 +66,10 @@ fn print_ticks(name: &str, start: impl Fn(Limits) -> Engine) {
     });
     let first = |_| {
         let mut engine = start(Limits::default());
-        [(); 2].map(|()| milliseconds(|| _ = engine.step(&[]).unwrap())).into_iter().fold(0.0, f64::max)
+        [(); 2]
+            .map(|()| milliseconds(|| _ = engine.step(&[]).unwrap()))
+            .into_iter()
+            .fold(0.0, f64::max)
     };
     let first = median((0..5).map(first).collect());
     let mut engine = start(Limits::default().checkpoints(8));
@@ -122,10 +125,14 @@ fn print_rooms(count: usize) {
     let id = |n: usize| InstanceId::numbered(n as u64 + 1);
     let mut times = [const { Vec::new() }; 3];
     for _ in 0..5 {
-        let place = |world: &mut Edit, n| Ok(_ = world.commands.place(room, id(n), corner(n).extend(0.0))?);
-        times[0].push(milliseconds(|| (0..count).for_each(|n| engine.edit(|world| place(world, n)).unwrap())));
+        let place =
+            |world: &mut Edit, n| Ok(_ = world.commands.place(room, id(n), corner(n).extend(0.0))?);
+        times[0].push(milliseconds(|| {
+            (0..count).for_each(|n| engine.edit(|world| place(world, n)).unwrap())
+        }));
         times[1].push(milliseconds(|| _ = engine.step(&[]).unwrap()));
-        times[2].push(milliseconds(|| (0..count).for_each(|n| assert!(engine.remove_instance(id(n))))));
+        times[2]
+            .push(milliseconds(|| (0..count).for_each(|n| assert!(engine.remove_instance(id(n))))));
     }
     let [place, tick, remove] = times.map(|times| median(times) * 1e6 / count as f64);
     println!("| {count} | {place:.0} ns | {tick:.0} ns | {remove:.0} ns |");
@@ -135,7 +142,9 @@ pub fn run() {
     println!("| world | first two ticks | median tick | worst in every run | worst | rollback |");
     println!("|---|--:|--:|--:|--:|--:|");
     print_ticks("`broad-phase`", |limits| boxes::engine(boxes::even(BODIES), limits));
-    print_ticks("`still-bodies`", |limits| crowds::engine(crowds::among_still(BODIES, 2000), limits));
+    print_ticks("`still-bodies`", |limits| {
+        crowds::engine(crowds::among_still(BODIES, 2000), limits)
+    });
     print_ticks("`bullets`", |limits| crowds::engine(crowds::bullets(20_000), limits));
     print_ticks("`nearest`", |limits| armies::engine(armies::units(20_000), limits));
     print_ticks("waves", waves);

@@ -41,8 +41,8 @@ impl Tree {
         numbers: usize,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
-        // Inserting fills nodes to about two thirds.
-        let nodes = if capacity > 0 { capacity / 10 + 2 } else { 0 };
+        // A build fills every node. The rest is for splits, and whoever runs out of those builds again.
+        let nodes = if capacity > 0 { capacity / 12 + 2 } else { 0 };
         if nodes >= Place::NODES {
             return Err(OutOfMemory::of::<Node>(nodes));
         }

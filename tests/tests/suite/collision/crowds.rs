@@ -46,7 +46,7 @@ fn a_pass_reads_only_the_bodies_near_a_write_even_after_a_rollback() {
     assert_eq!(engine.world().space().began(), [Contact(first, second)]);
     engine.roll_back(checkpoint).unwrap();
     assert_eq!(*engine.world().space().at_point::<2>(Vec2::X * 140.0, 1), [Obstacle::Body(first)]);
-    assert_eq!((reads(&mut engine), engine.world().space().contacts()), (4, &[][..]));
+    assert_eq!((reads(&mut engine), engine.world().space().contacts()), (8, &[][..]));
 }
 
 /// Were each pair of these tested, there would be more than a billion.

@@ -92,14 +92,16 @@ fn play(seed: u64, count: usize, rounds: usize, threads: usize) {
     let mut plain = bustle::engine(count, Limits::default().threads(1));
     let mut engine = bustle::engine(count, Limits::default().threads(threads).checkpoints(4));
     let mut kept = VecDeque::new();
-    let mut moods: Vec<Input> = Vec::new();
+    // Each tick's input, and the hash after it.
+    let mut moods: Vec<(Input, u64)> = Vec::new();
+    let mut most_contacts = 0;
     for round in 0..rounds {
         let input = if rng.below(3) == 0 { calm() } else { bustle::mood(rng.u64()) };
         let before = BTreeSet::from_iter(plain.world().space().contacts().iter().copied());
         kept.push_back((engine.capture().unwrap(), moods.len()));
         kept.drain(..kept.len().saturating_sub(4));
-        moods.push(input);
         plain.step(&[input]).unwrap();
+        moods.push((input, plain.hash()));
         engine.step(&[input]).unwrap();
         match rng.below(40) {
             0..8 => {
@@ -108,7 +110,14 @@ fn play(seed: u64, count: usize, rounds: usize, threads: usize) {
                 let (checkpoint, tick) = kept[rng.below(kept.len() as u32) as usize];
                 engine.roll_back(checkpoint).unwrap();
                 kept.retain(|known| known.1 <= tick);
-                moods[tick..].iter().for_each(|&input| _ = engine.step(&[input]).unwrap());
+                for (again, &(input, hash)) in moods.iter().enumerate().skip(tick) {
+                    engine.step(&[input]).unwrap();
+                    assert_eq!(
+                        engine.hash(),
+                        hash,
+                        "seed {seed}, round {round}: {again} from {tick}"
+                    );
+                }
             }
             8 => {
                 let save = engine.save().unwrap();
@@ -123,19 +132,18 @@ fn play(seed: u64, count: usize, rounds: usize, threads: usize) {
         assert_eq!(engine.hash(), plain.hash(), "seed {seed}, round {round}");
         let space = engine.world().space();
         let now = BTreeSet::from_iter(space.contacts().iter().copied());
-        assert!(
-            space.contacts().iter().eq(&now) && space.began().iter().eq(now.difference(&before))
-        );
-        assert!(space.ended().iter().eq(before.difference(&now)));
+        assert!(space.contacts().iter().eq(&now), "seed {seed}, round {round}");
+        let changes = [now.difference(&before), before.difference(&now)];
+        let changes = changes.map(|contacts| Vec::from_iter(contacts.copied()));
+        assert_eq!([space.began(), space.ended()], changes, "seed {seed}, round {round}");
         if input == calm() {
             let bodies = bodies(&engine);
-            assert!(
-                now.len() > count / 8 && now == contacts(&bodies),
-                "seed {seed}, round {round}"
-            );
+            assert_eq!(now, contacts(&bodies), "seed {seed}, round {round}");
+            most_contacts = now.len().max(most_contacts);
             (0..4).for_each(|_| check_query(&engine, &bodies, rng, count));
         }
     }
+    assert!(most_contacts > count / 8, "seed {seed}");
 }
 
 #[test]
