@@ -119,7 +119,8 @@ impl SnapshotCopier<'_> {
         self.direction == Direction::Restore
     }
 
-    pub(super) fn is_measuring(&self) -> bool {
+    /// Whether nothing is being copied, and only the room is being counted.
+    pub fn is_measuring(&self) -> bool {
         self.direction == Direction::Measure
     }
 

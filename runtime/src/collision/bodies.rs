@@ -17,6 +17,7 @@ use precast_core::schema::plain::Entity;
 use precast_core::storage::{Entities, Fetch, Reads, Watch, Watcher};
 
 use super::body::{Body, Columns, Details, Filter};
+use super::newcomers::Newcomers;
 use super::shape::{Aabb, Collider};
 
 /// How many blocks of rows a thread gathers at a time.
@@ -59,6 +60,8 @@ pub(super) struct Block {
     stale: u64,
     /// Those that have changed since the last pass.
     pub changed: u64,
+    /// Those that the gather in progress has given another entity.
+    arrived: u64,
     /// Those that may go to sleep, having rested for a while or never moved.
     pub drowsy: u64,
     /// Those that have moved since the last look for ones that rest.
@@ -145,6 +148,7 @@ impl Writer<'_> {
         let new = changed & !block.present;
         block.present = (block.present | block.stale) & !missing;
         block.changed |= changed;
+        block.arrived = entities.written() & !missing;
         block.drowsy = block.drowsy & !changed | new;
         block.restless |= changed & !new;
         block.stale = 0;
@@ -204,6 +208,7 @@ pub(super) struct Bodies {
     pub capacity: usize,
     /// Whether any entity can have more than one.
     pub has_siblings: bool,
+    pub newcomers: Newcomers,
     watch: Watch,
     /// One for each of the watch's tables.
     tables: Vec<TableBodies>,
@@ -213,6 +218,7 @@ impl Bodies {
     pub async fn new(
         sources: &[BodySource],
         checkpoints: usize,
+        slots: usize,
         entities: &Entities<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
@@ -249,7 +255,8 @@ impl Bodies {
             cores: TrackedBuffer::new(end * 64, checkpoints, budget).await?,
             details: TrackedBuffer::new(end * 64, checkpoints, budget).await?,
         };
-        Ok(Self { all, blocks, capacity, has_siblings, watch, tables })
+        let newcomers = Newcomers::new(slots, budget).await?;
+        Ok(Self { all, blocks, capacity, has_siblings, newcomers, watch, tables })
     }
 
     #[inline]
@@ -286,7 +293,21 @@ impl Bodies {
                 gather(entities, &mut chunk, lane);
             }
         });
-        tables.iter_mut().for_each(|table| table.has_stale = false);
+        for table in &mut self.tables {
+            let gathered = table.blocks.clone().take_while(|_| table.has_stale);
+            for index in gathered {
+                let arrived = numbers_in(index, std::mem::take(&mut self.blocks[index].arrived));
+                arrived
+                    .for_each(|number| self.newcomers.add(self.all.entities[number][0] as usize));
+            }
+            table.has_stale = false;
+        }
+    }
+
+    /// Makes the next pass rely on nothing that an earlier one found.
+    pub fn count_all_as_new(&mut self) {
+        self.blocks.iter_mut().for_each(|it| (it.changed, it.drowsy) = (u64::MAX, u64::MAX));
+        self.newcomers.add_all();
     }
 
     /// Replaces all the bodies, none of which may be asleep, with as many of these as fit. They keep their order, but
@@ -323,7 +344,8 @@ impl Bodies {
         copier: &mut SnapshotCopier<'_>,
         mut wakes: impl FnMut(usize, &Body) -> bool,
     ) {
-        let Self { all, blocks, tables, capacity: _, has_siblings: _, watch: _ } = self;
+        let Self { all, blocks, tables, capacity: _, has_siblings: _, newcomers: _, watch: _ } =
+            self;
         let Buffers { entities, cores, details } = all;
         // Its entity may have been written before the checkpoint, and a later pass has taken that mark.
         let mut mark_stale = |numbers, is_new: bool| {

@@ -1,5 +1,7 @@
 //! One entity's collider, as a pass keeps it.
 
+use std::array::from_fn;
+
 use bytemuck::{Pod, Zeroable};
 use precast_core::schema::plain::Entity;
 
@@ -39,6 +41,12 @@ impl Filter {
     pub fn meets(self, other: Self) -> bool {
         let either = (self.mask & other.channels) | (other.mask & self.channels);
         (either != 0) & ((self.flags | other.flags) & QUERY_ONLY == 0)
+    }
+
+    /// The same, but not query-only.
+    #[inline]
+    pub fn for_pairs(self) -> Self {
+        Self { flags: self.flags & !QUERY_ONLY, ..self }
     }
 
     /// A filter that meets whatever either does, if both are query-only or neither is.
@@ -141,6 +149,25 @@ pub(super) struct Aabbs<'a> {
 }
 
 impl Aabbs<'_> {
+    /// Those of one block, numbered from 0.
+    #[inline(always)]
+    pub fn block(self, index: usize) -> Self {
+        let numbers = index * 64..index * 64 + 64;
+        let details = self.details.get(numbers.clone()).unwrap_or_default();
+        Self { cores: &self.cores[numbers], details }
+    }
+
+    #[inline(always)]
+    pub fn four(self, first: usize) -> [Aabb; 4] {
+        let cores = &self.cores[first..first + 4];
+        match self.details.get(first..first + 4) {
+            Some(details) => {
+                from_fn(|at| Shape { core: cores[at], radius: details[at].radius }.aabb())
+            }
+            None => from_fn(|at| cores[at]),
+        }
+    }
+
     #[inline(always)]
     pub fn get(self, number: usize) -> Aabb {
         let core = self.cores[number];

@@ -16,14 +16,16 @@ impl Space<'_> {
     pub fn cast(self, collider: Collider, motion: Vec2, own: Entity) -> Option<RayHit> {
         let aabb = collider.shape()?.aabb();
         let line = Line::new(collider.center, motion.as_dvec2())?;
-        let half_extent = collider.half_extent.as_dvec2();
         let radius = f64::from(collider.radius);
-        let reach = half_extent + radius + 2.0 * f64::from(aabb.tolerance());
+        // A skin allows for rounding, so that a shape which a cast has stopped neither passes through on the next nor
+        // catches on seams. A shape thinner than the skin would slip through those.
+        let own_skin = f64::from(aabb.tolerance()) / 2.0;
+        let half_extent =
+            collider.half_extent.as_dvec2().max(DVec2::splat(1.5 * own_skin - radius));
+        let thickest_skin = (half_extent.min_element() + radius) / 1.5;
+        let reach = half_extent + radius + 2.0 * own_skin;
         self.first_hit(line, reach, collider.mask, |obstacle, other, surface| {
-            // The skin allows for rounding, so that a shape which a cast has stopped neither passes through on the next
-            // nor catches on seams. A shape thinner than the skin would slip through those.
-            let skin = f64::from(aabb.tolerance().max(other.aabb().tolerance())) / 2.0;
-            let half_extent = half_extent.max(DVec2::splat(1.5 * skin - radius));
+            let skin = own_skin.max(f64::from(other.aabb().tolerance()) / 2.0).min(thickest_skin);
             let Aabb { min, max } = other.core;
             let outline = Outline {
                 min: min.as_dvec2() - half_extent,

@@ -8,6 +8,7 @@ use precast_core::memory::budget::Budget;
 use precast_core::memory::{LazyBuffer, SnapshotCopier};
 use precast_core::schema::plain::Entity;
 
+use super::contact_copies::ContactCopies;
 use super::sort::{self, BUCKETS, take};
 
 /// Two entities whose bodies overlap, the lower [`Entity`] first.
@@ -70,6 +71,7 @@ pub(super) struct Contacts {
     /// Not written when every contact has just begun, as in the first pass.
     began: LazyBuffer<Contact>,
     ended: LazyBuffer<Contact>,
+    copies: ContactCopies<Contact>,
     /// The rest is the room of the pass in progress.
     next: LazyBuffer<Contact>,
     keys: LazyBuffer<u64>,
@@ -82,6 +84,7 @@ impl Contacts {
     pub async fn new(
         capacity: usize,
         expected: usize,
+        checkpoints: usize,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
         let changing = (expected / 8).max(expected.min(1024));
@@ -90,6 +93,13 @@ impl Contacts {
             current: LazyBuffer::new(capacity, expected, budget).await?,
             began: LazyBuffer::new(capacity, changing, budget).await?,
             ended: LazyBuffer::new(capacity, changing, budget).await?,
+            copies: ContactCopies::new(
+                checkpoints,
+                capacity.saturating_mul(3),
+                expected + 2 * changing,
+                budget,
+            )
+            .await?,
             next: LazyBuffer::new(capacity, expected, budget).await?,
             keys: LazyBuffer::new(capacity, expected, budget).await?,
             spare: LazyBuffer::new(capacity, expected, budget).await?,
@@ -131,12 +141,13 @@ impl Contacts {
     }
 
     /// Makes the contacts those that were found, and those of the old ones that `stays`. If they do not fit, nothing
-    /// changes.
+    /// changes. Unless `is_newcomer` holds for an index, the old contacts have its present entity.
     pub fn finish(
         &mut self,
         Tally { len, bits, lowest, highest }: Tally,
         executor: &dyn Executor,
         entity: impl Fn(usize) -> Entity + Copy + Sync,
+        is_newcomer: impl Fn(usize) -> bool + Copy + Sync,
         stays: impl Fn(Contact) -> bool + Copy + Sync,
     ) -> Result<(), Overflow> {
         let capacity = self.current.len();
@@ -176,7 +187,10 @@ impl Contacts {
         }
         threads.each(shares[..count].iter_mut().flatten(), |share| {
             share.sort(bits + shift);
-            share.compare(contact, stays);
+            let is_same = move |old: Contact, key| {
+                !(is_newcomer(old.0.index()) | is_newcomer(old.1.index())) || old == contact(key)
+            };
+            share.compare(bits, is_same, stays);
         });
 
         let shares = || shares[..count].iter().flatten();
@@ -207,18 +221,18 @@ impl Contacts {
     pub fn untouched_bytes(&self) -> usize {
         let lists = [&self.current, &self.began, &self.ended, &self.next];
         lists.map(LazyBuffer::untouched_bytes).iter().sum::<usize>()
+            + self.copies.untouched_bytes()
             + self.keys.untouched_bytes()
             + self.spare.untouched_bytes()
     }
 
     pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
-        let Self { lens, current, began, ended, next: _, keys: _, spare: _, ending: _ } = self;
+        let Self { lens, current, began, ended, copies, next: _, keys: _, spare: _, ending: _ } =
+            self;
         copier.value(lens);
         let listed = if lens.began == lens.current { 0 } else { lens.began };
-        for (list, len) in [(current, lens.current), (began, listed), (ended, lens.ended)] {
-            list.first_mut(len);
-            copier.first(list, len);
-        }
+        let lists = [(current, lens.current), (began, listed), (ended, lens.ended)];
+        copies.checkpoint(copier, lists.map(|(list, len)| list.first_mut(len)));
     }
 }
 
@@ -251,11 +265,17 @@ impl Share<'_> {
         }
     }
 
-    /// Works out which contacts begin and which end.
+    /// Works out which contacts begin and which end. `is_same` is asked about a contact and a key with its indices.
     #[inline(never)]
-    fn compare(&mut self, contact: impl Fn(u64) -> Contact, stays: impl Fn(Contact) -> bool) {
+    fn compare(
+        &mut self,
+        bits: u32,
+        is_same: impl Fn(Contact, u64) -> bool,
+        stays: impl Fn(Contact) -> bool,
+    ) {
         let Self { old, ref mut keys, ref mut positions, ref mut ending, .. } = *self;
         ending.fill(0);
+        let key_of = |it: Contact| (it.0.index() as u64) << bits | it.1.index() as u64;
         let mut began = 0;
         let mut ended = 0;
         let mut pass_over = |at: usize| {
@@ -265,26 +285,20 @@ impl Share<'_> {
                 ended += 1;
             }
         };
-        let mut at = 0;
-        let mut found = [Contact::default(); 128];
-        for first in (0..keys.len()).step_by(found.len()) {
-            // Looking up many entities before comparing any lets their cache misses overlap.
-            let len =
-                found.iter_mut().zip(&keys[first..]).map(|(it, &key)| *it = contact(key)).count();
-            let mut new = &found[..len];
-            loop {
-                let same = old[at..].iter().zip(new).take_while(|(old, new)| old == new).count();
-                (at, new) = (at + same, &new[same..]);
-                let Some(&next) = new.first() else { break };
-                while old.get(at).is_some_and(|&old| old < next) {
-                    pass_over(at);
-                    at += 1;
-                }
-                if old.get(at) != Some(&next) {
-                    (keys[began], positions[began]) = (keys[first + len - new.len()], at as u64);
-                    began += 1;
-                    new = &new[1..];
-                }
+        let [mut at, mut next] = [0; 2];
+        loop {
+            let pairs = old[at..].iter().zip(&keys[next..]);
+            let same =
+                pairs.take_while(|&(&old, &key)| key_of(old) == key && is_same(old, key)).count();
+            (at, next) = (at + same, next + same);
+            let Some(&key) = keys.get(next) else { break };
+            if old.get(at).is_some_and(|&old| key_of(old) <= key) {
+                pass_over(at);
+                at += 1;
+            } else {
+                (keys[began], positions[began]) = (key, at as u64);
+                began += 1;
+                next += 1;
             }
         }
         (at..old.len()).for_each(pass_over);

@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicU32, AtomicU64};
 use std::sync::{Mutex, PoisonError};
 
+use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::determinism::parallel::Threads;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::OncePool;
@@ -244,6 +245,8 @@ impl<'a> Group<'a> {
     ) -> Strips<'a> {
         let len = || strips::words_for(self.summary.count);
         let (layout, words) = self.movers.indexes.get_or_fill(self.index, len, |words| {
+            // A host's query may be the first, and ticks will use what it builds.
+            let _mode = StandardFloats::enter();
             let mut keys = self.movers.keys.lock().unwrap_or_else(PoisonError::into_inner);
             Layout::build(words, &self, &mut keys, threads, built)
         });

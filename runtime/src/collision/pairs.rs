@@ -70,7 +70,9 @@ impl PairSearch<'_, '_> {
 
     fn sweep<const NARROW: bool>(&self, band: &Band<'_>) -> Result<(), Overflow> {
         let mut sweep = Sweep::<NARROW, _>::new(|pairs| self.report::<NARROW>(pairs));
-        band.strips().try_for_each(|strip| sweep.along(&strip))?;
+        let entities = self.bodies.columns().entities.as_ptr();
+        let foresee = move |number| prefetch(entities.wrapping_add(number));
+        band.strips().try_for_each(|strip| sweep.along(&strip, foresee))?;
         sweep.report()
     }
 

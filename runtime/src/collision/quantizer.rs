@@ -1,7 +1,8 @@
 //! Cuts the plane into cells, by where most of some AABBs lie.
 
+use bytemuck::cast;
 use glam::Vec2;
-use wide::f32x4;
+use wide::{f32x4, i32x4};
 
 use super::shape::Aabb;
 
@@ -28,31 +29,38 @@ pub(crate) fn usual_range(samples: &mut [f32]) -> [f32; 2] {
     [low - margin, high + margin].map(|end| (end as f32).clamp(f32::MIN, f32::MAX))
 }
 
-/// Where most of some AABBs lie, and how tall they are.
+/// Where most of some AABBs lie, and how large they are.
 pub(super) struct Spread {
     pub extent: Aabb,
+    pub mean_width: f64,
     pub mean_height: f64,
 }
 
 impl Spread {
     /// Judges by up to `SAMPLES` of them.
     pub fn new(samples: impl Iterator<Item = Aabb>) -> Self {
-        let [mut xs, mut ys, mut heights] = [[0.0; SAMPLES]; 3];
+        let [mut xs, mut ys, mut widths, mut heights] = [[0.0; SAMPLES]; 4];
         let mut len = 0;
         for Aabb { min, max } in samples.take(SAMPLES) {
-            [xs[len], ys[len], heights[len]] = [min.x, min.y, max.y - min.y];
+            [xs[len], ys[len]] = min.to_array();
+            [widths[len], heights[len]] = (max - min).to_array();
             len += 1;
         }
         let [[left, right], [bottom, top]] =
             [&mut xs, &mut ys].map(|it| usual_range(&mut it[..len]));
         let extent = Aabb { min: Vec2::new(left, bottom), max: Vec2::new(right, top) };
-        // The tallest is left out, since one backdrop would count as many.
-        let heights = &mut heights[..len];
-        let tallest = heights.iter_mut().max_by(|a, b| a.total_cmp(b));
-        tallest.into_iter().filter(|_| len > 1).for_each(|height| *height = 0.0);
-        let sum: f64 = heights.iter().copied().map(f64::from).sum();
-        Self { extent, mean_height: sum / len.saturating_sub(1).max(1) as f64 }
+        let [mean_width, mean_height] =
+            [&mut widths, &mut heights].map(|it| usual_mean(&mut it[..len]));
+        Self { extent, mean_width, mean_height }
     }
+}
+
+/// Leaves out the largest, since one backdrop would count as many.
+fn usual_mean(sizes: &mut [f32]) -> f64 {
+    let len = sizes.len();
+    let largest = sizes.iter_mut().max_by(|a, b| a.total_cmp(b));
+    largest.into_iter().filter(|_| len > 1).for_each(|size| *size = 0.0);
+    sizes.iter().copied().map(f64::from).sum::<f64>() / len.saturating_sub(1).max(1) as f64
 }
 
 /// Gives each place a column and a row. What lies outside gets the nearest.
@@ -76,10 +84,21 @@ impl Quantizer {
     /// Any function that never falls as a side rises would do, so rounding does no harm.
     #[inline]
     pub fn cells(self, aabb: Aabb) -> [u32; 4] {
+        self.rounded(aabb).to_array().map(|cell| cell.to_bits() - WHOLE.to_bits())
+    }
+
+    /// The same for four AABBs, with a lane for each.
+    #[inline(always)]
+    pub fn four_cells(self, aabbs: [Aabb; 4]) -> [i32x4; 4] {
+        let sides = f32x4::transpose(aabbs.map(|aabb| self.rounded(aabb)));
+        sides.map(|cells| cast::<_, i32x4>(cells) - cast::<_, i32x4>(f32x4::splat(WHOLE)))
+    }
+
+    /// The cells plus `WHOLE`. A cast to an integer would take twice as long.
+    #[inline(always)]
+    fn rounded(self, aabb: Aabb) -> f32x4 {
         let cells = (aabb.sides() - self.origin) * self.scale;
         // Unlike `fast_max`, this turns NaN into 0 on every processor.
-        let cells = (cells.simd_gt(f32x4::ZERO) & cells).fast_min(self.last);
-        // A cast to an integer would take twice as long.
-        (cells + WHOLE).to_array().map(|cell| cell.to_bits() - WHOLE.to_bits())
+        (cells.simd_gt(f32x4::ZERO) & cells).fast_min(self.last) + WHOLE
     }
 }

@@ -55,15 +55,27 @@ impl Scene {
         objects: Objects<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
-        let bodies =
-            Bodies::new(&collision.bodies, capacities.checkpoints, entities, budget).await?;
+        let bodies = Bodies::new(
+            &collision.bodies,
+            capacities.checkpoints,
+            capacities.slots,
+            entities,
+            budget,
+        )
+        .await?;
         let contacts = capacities.contacts.unwrap_or(collision.contact_capacity(bodies.capacity));
         if contacts >= u32::MAX as usize {
             return Err(OutOfMemory::of::<Contact>(contacts));
         }
         let Surfaces { boxes, ref tiles } = collision.surfaces;
         Ok(Self {
-            contacts: Contacts::new(contacts, bodies.capacity.max(1024), budget).await?,
+            contacts: Contacts::new(
+                contacts,
+                bodies.capacity.max(1024),
+                capacities.checkpoints,
+                budget,
+            )
+            .await?,
             is_paired: false,
             movers: Movers::new(&bodies, budget).await?,
             sleepers: Sleepers::new(&bodies, capacities.slots, budget).await?,
@@ -88,9 +100,7 @@ impl Scene {
         let was_paired = std::mem::take(&mut self.is_paired);
         bodies.gather(entities);
         if !was_paired {
-            for block in &mut bodies.blocks {
-                (block.changed, block.drowsy) = (u64::MAX, u64::MAX);
-            }
+            bodies.count_all_as_new();
         }
         let has_stirred = sleepers.update(bodies, movers.keys());
         movers.regroup(bodies, |count| Threads::for_items(executor, count));
@@ -100,12 +110,14 @@ impl Scene {
             let search = PairSearch { bodies, executor, simd: entities.simd(), found };
             search.run(movers, sleepers, asked);
             let tally = search.found.into_inner().unwrap_or_else(PoisonError::into_inner).tally;
-            if contacts.finish(tally, executor, entities.by_index(), sleepers.keeper()).is_err() {
+            let (is_newcomer, stays) = (bodies.newcomers.tester(), sleepers.keeper());
+            if contacts.finish(tally, executor, entities.by_index(), is_newcomer, stays).is_err() {
                 usage.high_water = usage.capacity;
                 return Err(Full::new(Pool::Contacts, usage.capacity));
             }
         }
         usage.high_water = usage.high_water.max(contacts.current().len());
+        bodies.newcomers.clear();
         self.is_paired = true;
         Ok(())
     }
@@ -134,9 +146,7 @@ impl Scene {
         self.sleepers.along(path, mask, &mut visit);
         for group in self.movers.groups_on(mask, self.bodies.columns()) {
             let strips = group.strips();
-            path.each_piece(strips.bounds(), strips.strip_height(), |it| {
-                strips.near(it, &mut visit)
-            });
+            path.each_piece(strips.bounds(), strips.step(), |it| strips.near(it, &mut visit));
         }
     }
 

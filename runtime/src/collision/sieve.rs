@@ -1,6 +1,7 @@
 //! A coarse picture of where a few bodies are, which tells most of a crowd at a glance that it is nowhere near them.
 
-use precast_core::memory::bits::{ones, words_of};
+use precast_core::memory::bits::words_of;
+use wide::i32x4;
 
 use super::body::Aabbs;
 use super::quantizer::Quantizer;
@@ -36,14 +37,18 @@ impl Sieve {
     /// Those of some bodies of a block that may touch one of the AABBs.
     #[inline(never)]
     pub fn sift(&self, aabbs: Aabbs<'_>, block: usize, members: u64) -> u64 {
-        let passing = ones(members).filter(|at| self.passes(aabbs.get(block * 64 + at)));
-        passing.fold(0, |passed, at| passed | 1 << at)
-    }
-
-    #[inline(always)]
-    fn passes(&self, aabb: Aabb) -> bool {
-        let [left, bottom, right, top] = self.quantizer.cells(aabb);
-        let word = self.rows[bottom as usize % SIDE][left as usize / 64 % WORDS];
-        word >> (left % 64) & 1 != 0 || (right - left) | (top - bottom) > 1
+        let aabbs = aabbs.block(block);
+        let words = self.rows.as_flattened();
+        let mut passed = 0;
+        for first in (0..64).step_by(4).filter(|first| members >> first & 0xf != 0) {
+            let [left, bottom, right, top] = self.quantizer.four_cells(aabbs.four(first));
+            let is_large = ((right - left) | (top - bottom)).simd_gt(i32x4::ONE).to_bitmask();
+            let cells =
+                (bottom << SIDE.ilog2() | left).to_array().map(|it| it as usize % (SIDE * SIDE));
+            let is_near = cells.map(|cell| words[cell / 64] >> (cell % 64) & 1);
+            let four = is_near.into_iter().rev().fold(0, |four, bit| 2 * four + bit);
+            passed |= (four | u64::from(is_large)) << first;
+        }
+        passed & members
     }
 }

@@ -6,7 +6,6 @@ use precast_core::determinism::simd::Simd;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::bits::{bit, numbers_in};
 use precast_core::memory::budget::{Budget, finish};
-use precast_core::schema::plain::Entity;
 
 use super::bodies::{Block, Bodies};
 use super::body::{Body, Columns, Filter};
@@ -14,6 +13,7 @@ use super::contacts::{Contact, Overflow};
 use super::path::Path;
 use super::shape::Aabb;
 use super::sort::SortKeys;
+use super::tags::Tags;
 use super::tree::{Entry, Tree};
 
 /// A body may sleep once it has rested through one whole period of this many passes.
@@ -21,25 +21,8 @@ const PERIOD: u32 = 16;
 /// Fewer bodies than this are as quick to sort in each pass.
 const LEAST_SLEEPERS: usize = 64;
 
-/// In the tree, a body's tags are three sets of ten bits: its channels for queries, and its channels and its mask for
-/// pairs. Channels that are ten apart share a bit.
-fn fold(channels: u32) -> u32 {
-    (channels | channels >> 10 | channels >> 20 | channels >> 30) & 0x3ff
-}
-
-fn tags(filter: Filter) -> u32 {
-    let for_pairs = fold(filter.channels) << 10 | fold(filter.mask) << 20;
-    fold(filter.channels) | if filter.is_query_only() { 0 } else { for_pairs }
-}
-
-/// The tags of the bodies that a filter can meet.
-#[inline]
-fn tags_met_by(filter: Filter) -> u32 {
-    if filter.is_query_only() { 0 } else { fold(filter.mask) << 10 | fold(filter.channels) << 20 }
-}
-
-fn entry(number: usize, body: &Body) -> Entry {
-    Entry { aabb: body.aabb(), tags: tags(body.details.filter), item: number as u32 }
+fn entry(number: usize, body: &Body, tags: &Tags) -> Entry {
+    Entry { aabb: body.aabb(), tags: tags.of(body.details.filter), item: number as u32 }
 }
 
 /// How many bodies a pass finds in each condition.
@@ -55,6 +38,7 @@ struct Census {
 
 pub(super) struct Sleepers {
     tree: Tree,
+    tags: Tags,
     /// For each body that is asleep, its entity's index.
     indices: Vec<u32>,
     /// A bit for each of those indices.
@@ -75,6 +59,7 @@ impl Sleepers {
         let numbers = bodies.blocks.len() * 64 * can_sleep;
         Ok(Self {
             tree: Tree::new(bodies.capacity * can_sleep, numbers, budget).await?,
+            tags: Tags::default(),
             indices: budget.filled(numbers, 0).await?,
             asleep: budget.filled(slots.div_ceil(64), 0).await?,
             stirring: budget.empty_vec(bodies.blocks.len(), 0).await?,
@@ -155,8 +140,8 @@ impl Sleepers {
                 for number in bodies.siblings(row) {
                     let body = bodies.columns().get(number);
                     if body.exists() {
-                        self.tree.insert(entry(number, &body));
-                        self.note_asleep(number, body.entity);
+                        self.note_asleep(number, &body);
+                        self.tree.insert(entry(number, &body, &self.tags));
                         let (index, bit) = bit(number);
                         bodies.blocks[index].asleep |= bit;
                     }
@@ -173,28 +158,31 @@ impl Sleepers {
             rows.iter_mut().for_each(|it| it.asleep = it.asleep & !stirring | it.present & ready);
         }
         self.asleep.fill(0);
+        self.tags = Tags::default();
         let blocks = bodies.blocks.iter().enumerate();
         let numbers = blocks.flat_map(|(index, block)| numbers_in(index, block.asleep));
         let columns = bodies.columns();
         let mut count = 0;
         for (number, key) in numbers.zip(&mut keys.keys) {
-            self.note_asleep(number, columns.get(number).entity);
+            self.note_asleep(number, &columns.get(number));
             *key = number as u64;
             count += 1;
         }
-        let entry = |number| entry(number, &columns.get(number));
+        let entry = |number| entry(number, &columns.get(number), &self.tags);
         finish(self.tree.build(count, entry, keys, &mut Budget::unlimited()));
     }
 
     fn wake_all(&mut self, bodies: &mut Bodies) {
         if self.tree.len() > 0 {
             self.tree.clear();
+            self.tags = Tags::default();
             self.asleep.fill(0);
             bodies.blocks.iter_mut().for_each(|block| block.asleep = 0);
         }
     }
 
-    fn note_asleep(&mut self, number: usize, entity: Entity) {
+    fn note_asleep(&mut self, number: usize, &Body { entity, details, .. }: &Body) {
+        self.tags.add(details.filter);
         self.indices[number] = entity.parts()[0];
         let (word, bit) = bit(entity.index());
         self.asleep[word] |= bit;
@@ -209,7 +197,8 @@ impl Sleepers {
     /// Wakes a sleeper that a rollback has overwritten, unless it is as the tree has it. Returns whether it woke.
     pub fn wake_unless_same(&mut self, number: usize, body: &Body) -> bool {
         let is_same = body.exists()
-            && self.tree.get(number).is(entry(number, body))
+            && self.tree.get(number).is(entry(number, body, &self.tags))
+            && self.tags.covers(body.details.filter)
             && self.indices[number] as usize == body.entity.index();
         if !is_same {
             self.wake(number);
@@ -228,7 +217,7 @@ impl Sleepers {
     }
 
     pub fn can_meet(&self, filter: Filter) -> bool {
-        self.tree.root_entry().tags & tags_met_by(filter) != 0
+        self.tree.root_entry().tags & self.tags.met_by(filter) != 0
     }
 
     /// Reports each of some bodies with each sleeper that it may meet, and whose AABB it overlaps or touches.
@@ -240,9 +229,14 @@ impl Sleepers {
         numbers: impl Iterator<Item = usize>,
         report: impl FnMut(&[[u32; 2]]) -> Result<(), Overflow>,
     ) -> Result<(), Overflow> {
-        let probe = |number: usize| {
+        // Neighbours mostly have one filter.
+        let mut last = (Filter::default(), self.tags.met_by(Filter::default()));
+        let probe = move |number: usize| {
             let body = bodies.get(number);
-            Entry { aabb: body.aabb(), tags: tags_met_by(body.details.filter), item: number as u32 }
+            if body.details.filter != last.0 {
+                last = (body.details.filter, self.tags.met_by(body.details.filter));
+            }
+            Entry { aabb: body.aabb(), tags: last.1, item: number as u32 }
         };
         self.tree.pairs(numbers.map(probe), simd, report)
     }
@@ -250,12 +244,12 @@ impl Sleepers {
     /// Visits at least each sleeper on the channels of `mask` whose AABB overlaps or touches `aabb`.
     #[inline]
     pub fn near(&self, aabb: Aabb, mask: u32, mut visit: impl FnMut(usize)) {
-        self.tree.near(aabb, fold(mask), &mut |entry| visit(entry.item as usize));
+        self.tree.near(aabb, self.tags.on(mask), &mut |entry| visit(entry.item as usize));
     }
 
     /// As `near`, for a path.
     pub fn along(&self, path: &Path<'_>, mask: u32, mut visit: impl FnMut(usize)) {
-        self.tree.along(path, fold(mask), &mut |entry| visit(entry.item as usize));
+        self.tree.along(path, self.tags.on(mask), &mut |entry| visit(entry.item as usize));
     }
 }
 

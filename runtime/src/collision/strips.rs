@@ -70,12 +70,14 @@ pub(super) struct Layout {
     column_bits: u32,
     /// The logarithm of the strips in a band.
     band_shift: u32,
-    strip_height: f32,
+    /// How long a piece of a path should be.
+    step: f32,
     bounds: Aabb,
 }
 
 impl Layout {
     /// Indexes some bodies in `words`. `built` is given each band, on the thread that has it in its cache.
+    #[inline(never)]
     pub fn build(
         words: &mut [u32],
         members: &impl Members,
@@ -85,8 +87,8 @@ impl Layout {
     ) -> Self {
         let count = members.count();
         // So few have one strip, in any order.
-        let Spread { extent, mean_height } = if count < CROWDED {
-            Spread { extent: Aabb::FINITE, mean_height: f64::INFINITY }
+        let Spread { extent, mean_height, mean_width } = if count < CROWDED {
+            Spread { extent: Aabb::FINITE, mean_height: f64::INFINITY, mean_width: 0.0 }
         } else {
             members.spread()
         };
@@ -108,6 +110,9 @@ impl Layout {
             layout = Self::new(extent, layout.strips.div_ceil(2), count);
         }
         layout.bounds = lens.iter().flatten().fold(Aabb::EMPTY, |all, part| all.union(part.1));
+        // Bodies that lie in a row or a pile have strips of no height.
+        let between = (layout.bounds.max - layout.bounds.min).max_element() / count as f32;
+        layout.step = layout.step.max(mean_height.max(mean_width) as f32).max(4.0 * between);
         let parts = rooms.zip(lens).scan(0, |start, (room, len)| {
             Some(&keys[std::mem::replace(start, *start + room)..][..len?.0])
         });
@@ -148,7 +153,7 @@ impl Layout {
             strips,
             column_bits,
             band_shift,
-            strip_height: (extent.max.y - extent.min.y) / strips as f32,
+            step: (extent.max.y - extent.min.y) / strips as f32,
             bounds: Aabb::EMPTY,
         }
     }
@@ -294,8 +299,8 @@ impl<'a> Strips<'a> {
         self.layout.bounds
     }
 
-    pub fn strip_height(&self) -> f32 {
-        self.layout.strip_height
+    pub fn step(&self) -> f32 {
+        self.layout.step
     }
 
     /// Visits the number of each body whose AABB overlaps or touches `aabb`, once.

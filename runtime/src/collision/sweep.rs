@@ -48,14 +48,17 @@ where
         (self.visit)(&self.batch[..std::mem::take(&mut self.batched)])
     }
 
-    /// Sweeps one strip. Its last pairs may stay in the batch until the next strip, or until `report`.
+    /// Sweeps one strip. Its last pairs may stay in the batch until the next strip, or until `report`. `foresee` is
+    /// given each item during the tests, which hide the cache misses that it starts.
     #[inline(never)]
-    pub fn along(&mut self, strip: &Strip<'_>) -> Result<(), E> {
+    pub fn along(&mut self, strip: &Strip<'_>, foresee: impl Fn(usize)) -> Result<(), E> {
         let len = strip.items.len() - SPARE;
         for run in (0..len).step_by(RUN * BLOCK) {
             let blocks = (len - run).div_ceil(BLOCK).min(RUN);
             for (block, mask) in self.masks[..blocks].iter_mut().enumerate() {
                 let start = run + block * BLOCK;
+                let items = &strip.items[start..][..BLOCK];
+                items.iter().for_each(|item| foresee((item & !CONTINUED) as usize));
                 *mask = Self::near(strip, start) & WITHIN[(len - start).min(SPARE)];
             }
             for block in 0..blocks {

@@ -100,11 +100,18 @@ fn print_memory() {
     println!("| {} B | {} B |", (bodies - none) / BODIES, (points - none) / BODIES);
 }
 
+/// A level can be placed at an offset only in a game that has a transform.
+#[derive(Clone, Copy, Component)]
+#[precast(transform)]
+#[repr(C)]
+struct Place(Vec2);
+
 /// Each room has a wall, and a crate that slides beside it.
 fn print_rooms(count: usize) {
     let corner = |n: usize| Vec2::new((n % 100) as f32, (n / 100) as f32) * 10.0;
     let inside = |n| Drifting { center: corner(n), half_extent: Vec2::splat(0.4), step: Vec2::X };
     let game = crates((0..count).map(inside).collect())
+        .component::<Place>()
         .instances(count)
         .prefab("room")
         .system(|t| {

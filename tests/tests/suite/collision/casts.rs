@@ -124,3 +124,15 @@ fn sight_is_blocked_by_any_tile_between_two_points_and_is_the_same_both_ways() {
     }
     assert!(seen.iter().all(|&count| count > 200), "{seen:?}");
 }
+
+#[test]
+fn a_small_shape_does_not_stop_short_of_a_vast_floor() {
+    let floor = rect(Vec2::NEG_Y, Vec2::new(1e6, 1.0));
+    let stone = rect(Vec2::ZERO, Vec2::splat(0.25));
+    for (forms, top) in [(&[floor][..], 0.0), (&[floor, stone], 0.25)] {
+        let engine = engine(LevelBuilder::new("plain"), forms, Limits::default());
+        let pea = Collider::circle(Vec2::Y * 5.0, 0.0625);
+        let hit = engine.world().space().cast(pea, Vec2::NEG_Y * 8.0, Entity::NONE).unwrap();
+        assert_eq!(hit.point.y, top + 0.0625);
+    }
+}

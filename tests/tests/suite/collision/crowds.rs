@@ -140,3 +140,30 @@ fn a_body_takes_under_214_bytes_with_a_contact_of_its_own() {
         );
     assert!((100..214).contains(&((with - without) / COUNT)), "{}", (with - without) / COUNT);
 }
+
+#[test]
+fn an_entity_that_takes_the_index_and_the_place_of_another_has_new_contacts() {
+    let pair = [Vec2::ZERO, Vec2::X].map(|at| rect(at + 500.0, Vec2::ONE));
+    let collision = Collision::default().bodies::<&Form>(|form| form.collider());
+    let forms = Vec::from_iter(pair.into_iter().chain(lattice(200)));
+    let mut engine = world(collision, forms.into_iter(), Limits::default());
+    (0..3).for_each(|_| _ = engine.step(&[]).unwrap());
+    let &[old @ Contact(stays, goes)] = engine.world().space().contacts() else { panic!() };
+    engine.edit(|world| Ok(world.commands.despawn(goes))).unwrap();
+    let comes = engine.edit(|world| Ok(world.commands.spawn(Thing(pair[1]))?)).unwrap();
+    assert_eq!(comes.index(), goes.index());
+    engine.step(&[]).unwrap();
+    let space = engine.world().space();
+    assert_eq!((space.began(), space.ended()), (&[Contact(stays, comes)][..], &[old][..]));
+}
+
+#[test]
+fn checkpoints_hold_no_memory_for_contacts_that_never_were() {
+    const COUNT: usize = 20_000;
+    let [few, many] = [0, 8].map(|checkpoints| {
+        let collision = Collision::default().bodies::<&Form>(|form| form.collider());
+        let limits = Limits::default().checkpoints(checkpoints);
+        world(collision.contacts_per_body(50), lattice(COUNT), limits).memory()
+    });
+    assert!((many - few) / 8 / COUNT < 150, "{few} and {many}");
+}

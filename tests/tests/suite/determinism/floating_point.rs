@@ -12,7 +12,7 @@ use precast::glam::{Quat, Vec4};
 use precast::prelude::*;
 use precast::{Edit, Executor, Pad, Playback, Save, SmallList, Tagged};
 use precast_tests::things::{self, Ember, Heat, Number, Shiny};
-use precast_tests::{Content, rooms};
+use precast_tests::{Content, bustle, rooms};
 use serde_json::json;
 
 #[test]
@@ -234,4 +234,22 @@ fn a_record_is_restored_to_the_same_world_in_any_mode() {
         engine.hash()
     };
     assert_eq!(in_odd_mode(restored), restored());
+}
+
+#[test]
+fn a_query_in_the_hosts_mode_leaves_an_index_that_ticks_can_use() {
+    let [plain, asked] = [false, true].map(|asks| {
+        let mut engine = bustle::engine(2000, Limits::default().threads(1).checkpoints(1));
+        engine.step(&[bustle::mood(1)]).unwrap();
+        let checkpoint = engine.capture().unwrap();
+        // This forgets every index, so that the next query builds one.
+        engine.roll_back(checkpoint).unwrap();
+        let space = engine.world().space();
+        if asks {
+            in_odd_mode(|| _ = space.at_point::<1>(Vec2::ZERO, u32::MAX));
+        }
+        let points = (0..4000).map(|seed| bustle::eighths(&mut precast::Rng::new(seed), 40.0));
+        Vec::from_iter(points.map(|at| space.at_point::<0>(at, u32::MAX).total()))
+    });
+    assert!(plain == asked && plain.iter().sum::<usize>() > 500);
 }
