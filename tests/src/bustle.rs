@@ -178,7 +178,7 @@ fn ask(t: &mut Tick, count: usize) -> Result<(), Fault> {
         _ => unreachable!(),
     };
     // In most ticks nothing asks for most channels, so that their indexes are built late or not at all.
-    let mask = if t.number % 5 == 0 { u32::MAX } else { 1 };
+    let mask = if t.number.is_multiple_of(5) { u32::MAX } else { 1 };
     for radius in [2.0, 20.0] {
         let [at, to] = [(); 2].map(|()| eighths(rng, reach(count)));
         let circle = Collider::circle(at, radius).meets(mask);

@@ -7,8 +7,11 @@ const FEW: usize = 128;
 /// More are sorted as bits, by searching again for each range of this many words.
 const WORDS: usize = 2048;
 
+/// Gives each number that it finds to its argument.
+type Search<'a> = dyn Fn(&mut dyn FnMut(usize)) + 'a;
+
 /// Visits each number that `search` finds, from the lowest. It may be run several times, and finds none twice.
-pub(super) fn in_order(search: &dyn Fn(&mut dyn FnMut(usize)), visit: &mut dyn FnMut(usize)) {
+pub(super) fn in_order(search: &Search<'_>, visit: &mut dyn FnMut(usize)) {
     let mut few = [0; FEW];
     let mut count = 0;
     let mut lowest = usize::MAX;
@@ -23,11 +26,7 @@ pub(super) fn in_order(search: &dyn Fn(&mut dyn FnMut(usize)), visit: &mut dyn F
 }
 
 #[inline(never)]
-fn many_in_order(
-    mut first: usize,
-    search: &dyn Fn(&mut dyn FnMut(usize)),
-    visit: &mut dyn FnMut(usize),
-) {
+fn many_in_order(mut first: usize, search: &Search<'_>, visit: &mut dyn FnMut(usize)) {
     while first != usize::MAX {
         let mut words = [0; WORDS];
         let mut next = usize::MAX;

@@ -124,8 +124,8 @@ impl Path<'_> {
     pub fn each_piece(&self, aabb: Aabb, step: f32, mut visit: impl FnMut(Aabb)) {
         let Some([start, end]) = self.span_in(aabb) else { return };
         let step = f64::from(step).max(2.0 * self.reach.max_element());
-        let pieces =
-            ((end - start) * self.line.by.length() / step).ceil().min(MOST_PIECES).max(1.0);
+        let pieces = ((end - start) * self.line.by.length() / step).ceil();
+        let pieces = if pieces >= 1.0 { pieces.min(MOST_PIECES) } else { 1.0 };
         let cut = |piece: u32| start + (end - start) * f64::from(piece) / pieces;
         for piece in (0..pieces as u32).take_while(|&piece| cut(piece) <= self.end()) {
             visit(self.bounds_of([cut(piece), cut(piece + 1)]));

@@ -216,6 +216,10 @@ impl Sleepers {
         }
     }
 
+    pub fn untouched_bytes(&self) -> usize {
+        self.tree.untouched_bytes()
+    }
+
     pub fn can_meet(&self, filter: Filter) -> bool {
         self.tree.root_entry().tags & self.tags.met_by(filter) != 0
     }

@@ -79,13 +79,18 @@ pub(crate) fn deal<'a, T: Copy + Send + Sync + 'a>(
             *len += count;
         }
     }
-    threads.each(parts.zip(&mut places), |(part, places)| {
-        let bucket_of = bucket_of;
-        for item in part {
-            places[bucket_of(item) % BUCKETS].next().into_iter().for_each(|place| *place = *item);
-        }
-    });
+    threads.each(parts.zip(&mut places), |(part, places)| place(part, places, bucket_of));
     lens
+}
+
+fn place<T: Copy>(
+    items: &[T],
+    places: &mut [IterMut<'_, T>; BUCKETS],
+    bucket_of: impl Fn(&T) -> usize,
+) {
+    for item in items {
+        places[bucket_of(item) % BUCKETS].next().into_iter().for_each(|place| *place = *item);
+    }
 }
 
 fn count<T>(items: &[T], bucket_of: impl Fn(&T) -> usize) -> [u32; BUCKETS] {

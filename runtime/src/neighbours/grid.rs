@@ -82,6 +82,14 @@ impl Cells {
     pub fn cells_of(&self, at: [f32; 3]) -> [usize; 3] {
         std::array::from_fn(|axis| self.cell(axis, self.position(axis, at[axis].into())))
     }
+
+    /// Gives each entry the number of its cell.
+    fn mark(self, entries: &mut [Entry]) {
+        for entry in entries {
+            let [x, y, z] = self.cells_of(entry.at);
+            entry.mark = (self.row(y, z) + x) as u32;
+        }
+    }
 }
 
 pub(super) struct PointGrid {
@@ -138,13 +146,7 @@ impl PointGrid {
         });
         let cells = Cells::new(usual_extent(samples, extent), len);
         let parts = self.entries[..rows].chunks_mut(part_rows).zip(lens);
-        threads.each(parts, |(entries, len)| {
-            let cells = cells;
-            for entry in &mut entries[..len] {
-                let [x, y, z] = cells.cells_of(entry.at);
-                entry.mark = (cells.row(y, z) + x) as u32;
-            }
-        });
+        threads.each(parts, |(entries, len)| cells.mark(&mut entries[..len]));
 
         let count = cells.counts.iter().product::<usize>();
         let shift = count.next_power_of_two().ilog2().saturating_sub(sort::bucket_bits(len));

@@ -97,13 +97,13 @@ impl<'a> Near<'a> {
     /// As [`nearest`](Self::nearest), for as many as `room` holds. It returns those that it found, nearest first.
     #[inline]
     #[track_caller]
-    pub fn nearest_few<'r, P: Point>(
+    pub fn nearest_few<P: Point>(
         self,
         at: P,
         range: f32,
-        room: &'r mut [Neighbour<P>],
+        room: &mut [Neighbour<P>],
         mut accepts: impl FnMut(Entity) -> bool,
-    ) -> &'r [Neighbour<P>] {
+    ) -> &[Neighbour<P>] {
         let grid = self.grid::<P>();
         let Some(bound) = Rank::at_range(range).filter(|_| !room.is_empty()) else { return &[] };
         let mut len = 0;

@@ -84,7 +84,7 @@ fn check<P: Point + PartialEq + std::fmt::Debug>(
     near: Near<'_>,
     all: &[(Entity, Vec3)],
     [at, other]: [Vec3; 2],
-    (cut, whole): (fn(Vec3) -> P, fn(P) -> Vec3),
+    (cut, whole): (impl Fn(Vec3) -> P + Copy, impl Fn(P) -> Vec3 + Copy),
 ) -> usize {
     let wide = |point: Vec3| whole(cut(point)).as_dvec3();
     let all = all.iter().filter(|it| wide(it.1).is_finite());

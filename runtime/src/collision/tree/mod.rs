@@ -13,13 +13,14 @@ mod tests;
 pub(super) use node::Entry;
 use node::{Node, Place};
 use precast_core::fault::OutOfMemory;
+use precast_core::memory::LazyBuffer;
 use precast_core::memory::budget::Budget;
 
 /// The tags of a tree that tells nothing apart.
 pub(super) const ANY: u32 = 1;
 
 pub(super) struct Tree {
-    nodes: Vec<Node>,
+    nodes: LazyBuffer<Node>,
     /// For each node but the root, its entry in its parent.
     parents: Vec<Place>,
     lens: Vec<u8>,
@@ -41,13 +42,14 @@ impl Tree {
         numbers: usize,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
-        // A build fills every node. The rest is for splits, and whoever runs out of those builds again.
-        let nodes = if capacity > 0 { capacity / 12 + 2 } else { 0 };
+        // A build fills every node. Inserting fills them to about two thirds, and takes that memory when it needs it.
+        let room = |per_node: usize| if capacity > 0 { capacity / per_node + 2 } else { 0 };
+        let nodes = room(if numbers > 0 { 9 } else { 12 });
         if nodes >= Place::NODES {
             return Err(OutOfMemory::of::<Node>(nodes));
         }
         Ok(Self {
-            nodes: budget.filled(nodes, Node::EMPTY).await?,
+            nodes: LazyBuffer::new(nodes, room(12).max(32), budget).await?,
             parents: budget.filled(nodes, Place::new(0, 0)).await?,
             lens: budget.filled(nodes, 0).await?,
             places: budget.filled(numbers, Place::new(0, 0)).await?,
@@ -62,6 +64,10 @@ impl Tree {
     #[inline]
     pub fn len(&self) -> usize {
         self.len
+    }
+
+    pub fn untouched_bytes(&self) -> usize {
+        self.nodes.untouched_bytes()
     }
 
     pub fn clear(&mut self) {
@@ -93,7 +99,7 @@ impl Tree {
             },
             |node| node as usize,
         );
-        self.nodes[node] = Node::EMPTY;
+        self.nodes.first_mut(self.used)[node] = Node::EMPTY;
         self.lens[node] = 0;
         node
     }

@@ -51,7 +51,7 @@ impl Place {
 }
 
 /// Its entries come first, and the other slots hold `Entry::NONE`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, bytemuck::Zeroable)]
 #[repr(C, align(64))]
 pub(super) struct Node {
     /// Left, bottom, right and top.

@@ -110,7 +110,7 @@ impl Tree {
         level: usize,
         probes: &Probes,
         mut visits: &[[u32; 2]],
-        report: &mut dyn FnMut(&[[u32; 2]]) -> Result<(), E>,
+        report: &mut impl FnMut(&[[u32; 2]]) -> Result<(), E>,
     ) -> Result<(), E> {
         let mut next = [[0; 2]; 2 * BATCH];
         while !visits.is_empty() {

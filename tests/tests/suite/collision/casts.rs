@@ -130,7 +130,8 @@ fn a_small_shape_does_not_stop_short_of_a_vast_floor() {
     let floor = rect(Vec2::NEG_Y, Vec2::new(1e6, 1.0));
     let stone = rect(Vec2::ZERO, Vec2::splat(0.25));
     for (forms, top) in [(&[floor][..], 0.0), (&[floor, stone], 0.25)] {
-        let engine = engine(LevelBuilder::new("plain"), forms, Limits::default());
+        let mut engine = engine(LevelBuilder::new("plain"), forms, Limits::default());
+        engine.step(&[]).unwrap();
         let pea = Collider::circle(Vec2::Y * 5.0, 0.0625);
         let hit = engine.world().space().cast(pea, Vec2::NEG_Y * 8.0, Entity::NONE).unwrap();
         assert_eq!(hit.point.y, top + 0.0625);

@@ -150,7 +150,7 @@ fn an_entity_that_takes_the_index_and_the_place_of_another_has_new_contacts() {
     (0..3).for_each(|_| _ = engine.step(&[]).unwrap());
     let &[old @ Contact(stays, goes)] = engine.world().space().contacts() else { panic!() };
     engine.edit(|world| Ok(world.commands.despawn(goes))).unwrap();
-    let comes = engine.edit(|world| Ok(world.commands.spawn(Thing(pair[1]))?)).unwrap();
+    let comes = engine.edit(|world| world.commands.spawn(Thing(pair[1]))).unwrap();
     assert_eq!(comes.index(), goes.index());
     engine.step(&[]).unwrap();
     let space = engine.world().space();
