@@ -41,8 +41,8 @@ fn idle_share(mut frame: impl FnMut()) -> f64 {
     for _ in 0..300 {
         let started = Instant::now();
         frame();
-        // The counter of a running thread lags until the system next looks at it.
-        std::thread::yield_now();
+        // A thread's counter lags until it stops running, so the workers must have parked.
+        std::thread::sleep(Duration::from_micros(300));
         let before = processor_time();
         let resting = Instant::now();
         std::thread::sleep(FRAME.saturating_sub(started.elapsed()));
