@@ -12,12 +12,14 @@ pub(crate) struct TickTimes {
 impl TickTimes {
     /// A percentile is right to two significant digits.
     pub fn new() -> Self {
-        let nanoseconds = Histogram::new(2).expect("a histogram can have 2 significant digits");
+        // Without a bound it would grow at the first slow tick.
+        let nanoseconds =
+            Histogram::new_with_max(3600 * 1_000_000_000, 2).expect("both are in range");
         Self { nanoseconds, worst: Duration::ZERO }
     }
 
     pub fn add(&mut self, time: Duration) {
-        self.nanoseconds += time.as_nanos() as u64;
+        self.nanoseconds.saturating_record(time.as_nanos() as u64);
         self.worst = self.worst.max(time);
     }
 
