@@ -28,7 +28,7 @@ mod import;
 mod output;
 mod source;
 
-pub use compile::{Compiled, Compiler, InputChange, read_script, restore};
+pub use compile::{Compiled, Compiler, InputChange, ScriptedOrder, read_script, restore};
 pub use diagnostics::{
     Code, Diagnostic, Limit, LimitUse, Location, Report, Severity, nearest_help, printable,
     steers_terminal,

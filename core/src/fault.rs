@@ -104,6 +104,10 @@ pub enum Pool<'a> {
     BoundObjects,
     /// In a schema with no kinds, the sets of components that placing adds to those of the level.
     Sets,
+    /// The orders of this type that one player has waiting.
+    Orders(&'a str),
+    /// The entities that one player's waiting orders list.
+    OrderEntities,
 }
 
 impl Pool<'_> {
@@ -126,6 +130,8 @@ impl Pool<'_> {
             Self::Instances => "instances",
             Self::BoundObjects => "bound_objects",
             Self::Sets => "kindless_sets",
+            Self::Orders(_) => "orders",
+            Self::OrderEntities => "order_entities",
         }
     }
 }
@@ -148,6 +154,8 @@ impl fmt::Display for Pool<'_> {
             Self::Instances => f.write_str("placed levels"),
             Self::BoundObjects => f.write_str("placed objects"),
             Self::Sets => f.write_str("sets of components"),
+            Self::Orders(id) => write!(f, "a player's `{id}` orders"),
+            Self::OrderEntities => f.write_str("entities in a player's orders"),
         }
     }
 }
@@ -183,7 +191,8 @@ pub enum Missing {
     /// The entity is alive, and lacks the component with this id.
     #[error("entity {0:?} has no `{1}`")]
     Component(Entity, &'static str),
-    /// The query being iterated holds the component with this id for the entity's whole kind.
+    /// The query being iterated holds the component with this id for the entity's whole kind. That is a bug in the
+    /// game, so the system fails with this even if it goes on.
     #[error(
         "the `{1}` of entity {0:?} is borrowed by the running query; copy it to scratch memory first"
     )]
@@ -208,6 +217,9 @@ pub enum Missing {
         "the level has not been prepared; declare it with `Game::prefab`, or ask with `Play::prepare` and wait"
     )]
     Unprepared,
+    /// The world has no grid with this id, or the grid has no such cell.
+    #[error("the grid `{0}` has no such cell")]
+    Cell(&'static str),
 }
 
 /// The system would not give the memory that a world needs.

@@ -12,6 +12,7 @@
 //! 8. [`layers`]: packs that change a base pack, merged into one catalog.
 //! 9. [`storage`]: the columns that a level is copied into, in a table for each kind.
 //! 10. [`save`]: saves and replays, the formats in which live state is kept.
+//! 11. [`orders`]: typed commands from players, and the packets that carry them.
 //!
 //! This crate does no I/O, parses no JSON and starts no threads.
 
@@ -25,6 +26,7 @@ pub mod fault;
 pub mod layers;
 pub mod memory;
 pub mod model;
+pub mod orders;
 pub mod pack;
 pub mod save;
 pub mod schema;

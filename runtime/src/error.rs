@@ -116,6 +116,11 @@ pub enum LoadError {
         /// Why it has none.
         cause: &'static str,
     },
+    /// [`Engine::empty`](crate::Engine::empty) cannot serve this game.
+    #[error(
+        "the game's schema or rules do not allow an empty level; make a pack with `Game::pack_builder`"
+    )]
+    NeedsContent,
     /// The game's `populate` step failed.
     #[error("could not populate the level: {0}")]
     Populate(NamedFault),

@@ -56,6 +56,7 @@ mod engine;
 mod error;
 mod game;
 mod game_instance;
+mod grids;
 mod loading;
 mod neighbours;
 mod persistence;
@@ -81,14 +82,15 @@ pub use precast_core::catalog::builder::{BuildError, LevelBuilder, PackBuilder};
 pub use precast_core::catalog::kind::Kind;
 pub use precast_core::catalog::restore::{Destination, Placed, RestoreError, RestoreStatus};
 pub use precast_core::catalog::{
-    AssetInfo, Bounds, Camera, EntityNames, Grid, Key, Level, MapView, Picture, Review, StaticBox,
-    Table, Tile, TileLayer, Tileset,
+    AssetInfo, Bounds, Camera, EntityNames, Grid, GridShape, Key, Level, MapView, Picture, Review,
+    StaticBox, Table, Tile, TileLayer, Tileset,
 };
 pub use precast_core::determinism::math;
 pub use precast_core::determinism::parallel::Executor;
 pub use precast_core::fault::{Fault, Full, Missing, OutOfMemory, Pool, Usage};
 pub use precast_core::layers::Conflict;
 pub use precast_core::model::Model;
+pub use precast_core::orders::{Order, OrderError};
 pub use precast_core::pack::PackError;
 pub use precast_core::save::replay::{Cut, ReplayError};
 pub use precast_core::save::{Difference, Migration, SaveError};
@@ -125,8 +127,9 @@ pub use precast_core::storage::Commands;
 ///
 pub use precast_core::storage::Query;
 pub use precast_core::storage::{
-    Attachment, Binding, CapacityError, Change, Deferred, Entities, EntitiesRef, EntitySlice,
-    Event, Events, Fetch, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin, With, Without,
+    Attachment, Binding, BufferMut, CapacityError, Change, Deferred, Entities, EntitiesRef,
+    EntitySlice, Event, Events, Fetch, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin,
+    With, Without,
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 
@@ -137,7 +140,7 @@ pub use crate::collision::{
 pub use crate::content::Aligned;
 pub use crate::content::{Pack, Revision};
 pub use crate::engine::{
-    Checkpoint, CheckpointError, Engine, Frame, Marked, Playback, PlaybackError, Startup,
+    Checkpoint, CheckpointError, Engine, Frame, Marked, Packet, Playback, PlaybackError, Startup,
 };
 pub use crate::error::{
     AdvanceError, FrameError, LoadError, NamedFault, OpenError, PlaceError, SchemaError,
@@ -146,13 +149,14 @@ pub use crate::game::{Game, Mode};
 pub use crate::game_instance::{
     BindError, Cue, InputBindings, Notice, Progress, Stage, Subscription, Ticket,
 };
+pub use crate::grids::Grids;
 pub use crate::loading::{Assets, Preparation, Source};
 pub use crate::neighbours::{Near, Neighbour, Point};
 pub use crate::persistence::{Replay, Save};
 pub use crate::world::{
-    Action, AssetId, Controller, ControllerId, Controllers, Controls, Draw, DrawList, Edit,
-    Finished, Handle, Input, Inputs, Interpolate, Job, Limits, Phase, Play, Resources, Scratch,
-    Streams, Tick, TimerId, Timers, Timing, World,
+    Action, AssetId, Borrows, Buffers, Controller, ControllerId, Controllers, Controls, Draw,
+    DrawList, Edit, Finished, Handle, Input, Inputs, Interpolate, Job, Limits, Phase, Play,
+    Resources, Scratch, StaleCache, Streams, Tick, TimerId, Timers, Timing, World,
 };
 
 /// The names that most games need.
@@ -171,6 +175,8 @@ pub mod prelude {
 #[doc = include_str!("../../docs/engine.md")]
 #[doc = include_str!("../../docs/loading.md")]
 #[doc = include_str!("../../docs/worlds.md")]
+#[doc = include_str!("../../docs/orders.md")]
+#[doc = include_str!("../../docs/maps.md")]
 #[doc = include_str!("../../docs/collision.md")]
 #[doc = include_str!("../../docs/neighbours.md")]
 #[doc = include_str!("../../docs/placing.md")]

@@ -2,6 +2,7 @@
 
 pub mod allocator;
 pub mod bustle;
+pub mod colony;
 pub mod forge;
 pub mod fuzz;
 pub mod garage;

@@ -11,7 +11,7 @@ use precast::{FrameError, InstanceId, Pool, SmallText};
 use precast_tests::allocator::{Counting, heap_calls, run_alone};
 use precast_tests::things::{self, Curse, Heat, Number, ember, stone};
 use precast_tests::voyage::{self, Hail, Mark, SAIL};
-use precast_tests::{Content, bustle, rooms, storm, workshop};
+use precast_tests::{Content, bustle, colony, rooms, storm, workshop};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -308,6 +308,25 @@ fn space_makes_no_heap_call(threads: usize) {
     assert_eq!(heap_calls(rounds), [0; 3]);
 }
 
+/// Orders are written, received, recorded and rolled back, and dig a map.
+fn orders_and_maps_make_no_heap_call() {
+    let mut engine = colony::engine(Limits::default().threads(1).checkpoints(2));
+    let mut packet = engine.packet().unwrap();
+    engine.start_recording(1).unwrap();
+    let rounds = || {
+        for round in 0..100 {
+            let checkpoint = engine.capture().unwrap();
+            engine.send(2, colony::Pause(false), &[]).unwrap();
+            colony::random_tick(&mut engine, &mut packet, 1000 + round);
+            engine.roll_back(checkpoint).unwrap();
+            colony::random_tick(&mut engine, &mut packet, round);
+            engine.edit(|world| Ok(black_box(world.buffers.get::<colony::Visit>().len()))).unwrap();
+        }
+    };
+    assert_eq!(heap_calls(rounds), [0; 3]);
+    assert_eq!(engine.finish_recording().unwrap().cut_short(), None);
+}
+
 fn main() {
     run_alone(
         "heap",
@@ -321,6 +340,7 @@ fn main() {
             }),
             ("rollback", rollback_makes_no_heap_call),
             ("space", || [1, 3].into_iter().for_each(space_makes_no_heap_call)),
+            ("orders", orders_and_maps_make_no_heap_call),
             ("maze", maze_makes_no_heap_call),
             ("letters", letters_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),

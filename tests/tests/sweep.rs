@@ -136,6 +136,16 @@ fn every_allocation_of_the_workshop() {
     assert!(sweep_allocations(&start, &|engine| engine.reload(pack())) > 50);
 }
 
+/// The colony adds buffers, caches and live grids.
+fn every_allocation_of_the_colony() {
+    let start = || {
+        let mut engine = precast_tests::colony::engine(Limits::default().threads(1).checkpoints(1));
+        engine.step(&[]).unwrap();
+        (engine, Dock::default())
+    };
+    assert!(sweep_allocations(&start, &|engine| engine.load("beyond").unwrap()) > 30);
+}
+
 fn every_recipe() {
     let game = voyage::game();
     let start = || voyage::engine(&game, Limits::default().threads(1));
@@ -280,6 +290,7 @@ fn main() {
         &[
             ("every_allocation", every_allocation),
             ("every_allocation_of_the_workshop", every_allocation_of_the_workshop),
+            ("every_allocation_of_the_colony", every_allocation_of_the_colony),
             ("every_recipe", every_recipe),
             ("every_asset", every_asset),
             ("every_recipe_of_a_restore", every_recipe_of_a_restore),

@@ -27,4 +27,4 @@ mod script;
 
 pub use compiler::{Compiled, Compiler};
 pub use restore::restore;
-pub use script::{InputChange, read_script};
+pub use script::{InputChange, ScriptedOrder, read_script};

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use precast_core::model::{Floats, Integer};
 use precast_core::schema::Range;
+use precast_core::schema::value::Value;
 
 use crate::decode::{floats, integer};
 use crate::diagnostics::{Code, Faults, Gauge, Limits, Report, nearest_help, quoted};
@@ -26,26 +27,57 @@ pub struct InputChange {
     pub value: f32,
 }
 
+/// In this tick, one player sends an order.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+#[doc(hidden)]
+pub struct ScriptedOrder {
+    /// The tick, counted from 0 across levels.
+    pub tick: u64,
+    /// The player, counted from 0.
+    pub player: usize,
+    /// The id of its type.
+    pub id: String,
+    /// Its fields.
+    pub value: Value,
+    /// The id or the handle of each entity that it lists.
+    pub entities: Vec<String>,
+}
+
+/// Says why the game would refuse an order.
+type CheckOrder<'a> = &'a mut dyn FnMut(&ScriptedOrder) -> Result<(), String>;
+
 /// Reads an input script, in order of ticks. `actions` are each one's name, and whether it is a button.
 #[doc(hidden)]
 pub fn read_script(
     path: &Path,
     actions: &[(&str, bool)],
     players: usize,
-) -> io::Result<(Report, Vec<InputChange>)> {
+    check_order: CheckOrder<'_>,
+) -> io::Result<(Report, Vec<InputChange>, Vec<ScriptedOrder>)> {
     let named = |error| unreadable(path, error);
     let bytes = std::fs::read(path).map_err(named)?;
     let gauge = Gauge::new(Limits::default());
     let mut faults = Faults::new(&gauge);
     let mut changes = Vec::new();
+    let mut orders = Vec::new();
     if let Ok(document) =
         parse_json(&path.to_string_lossy(), bytes, usize::MAX, &gauge, &mut faults)
     {
         let reader = Reader::new(&document.source, &mut faults);
-        Script { reader, actions, players, changes: &mut changes }.read(document.root());
+        Script {
+            reader,
+            actions,
+            players,
+            changes: &mut changes,
+            orders: &mut orders,
+            check_order,
+        }
+        .read(document.root());
     }
     changes.sort_by_key(|change| change.tick);
-    Ok((faults.report(Path::new(""), &gauge), changes))
+    orders.sort_by_key(|order| order.tick);
+    Ok((faults.report(Path::new(""), &gauge), changes, orders))
 }
 
 struct Script<'a> {
@@ -53,6 +85,8 @@ struct Script<'a> {
     actions: &'a [(&'a str, bool)],
     players: usize,
     changes: &'a mut Vec<InputChange>,
+    orders: &'a mut Vec<ScriptedOrder>,
+    check_order: CheckOrder<'a>,
 }
 
 impl Script<'_> {
@@ -62,7 +96,9 @@ impl Script<'_> {
             .filter(|&root| self.reader.version(root, "script"))?;
         let [_, steps] = self.reader.top_fields(root, ["version", "steps"], 2);
         for step in self.reader.items(steps?) {
-            let [tick, set, player] = self.reader.fields(step, ["tick", "set", "player"], 2);
+            let required = if step.get("orders").is_some() { 1 } else { 2 };
+            let [tick, set, player, orders] =
+                self.reader.fields(step, ["tick", "set", "player", "orders"], required);
             let mut up_to = |max: i128, size, node: Option<Node<'_>>| {
                 integer(&mut self.reader, &Integer { signed: false, min: 0, max }, size, node?)
             };
@@ -73,7 +109,30 @@ impl Script<'_> {
                     self.changes.push(InputChange { tick, player, action, value });
                 }
             }
+            for order in
+                Vec::from_iter(orders.into_iter().flat_map(|orders| self.reader.items(orders)))
+            {
+                self.order(order, tick, player);
+            }
         }
+        Some(())
+    }
+
+    fn order(&mut self, node: Node<'_>, tick: u64, player: usize) -> Option<()> {
+        let [id, value, listed] = self.reader.fields(node, ["type", "value", "entities"], 1);
+        let id = self.reader.string(id?, "the id of an order")?.into_owned();
+        let value = value.map_or(Value::Object(Vec::new()), |value| self.reader.value(value));
+        let mut entities = Vec::new();
+        for entity in
+            Vec::from_iter(listed.into_iter().flat_map(|listed| self.reader.items(listed)))
+        {
+            entities.push(self.reader.string(entity, "an entity's id or handle")?.into_owned());
+        }
+        let order = ScriptedOrder { tick, player, id, value, entities };
+        if let Err(message) = (self.check_order)(&order) {
+            return self.reader.fail(node.span(), Code::WrongType, &message, "");
+        }
+        self.orders.push(order);
         Some(())
     }
 

@@ -38,7 +38,7 @@ impl Catalog {
     }
 
     /// A reference as content writes it. `entities` are those of the level that it lies in.
-    fn name(&self, reference: Reference, entities: Option<EntityNames<'_>>) -> Value {
+    pub(crate) fn name(&self, reference: Reference, entities: Option<EntityNames<'_>>) -> Value {
         let index = self.archive.index();
         let at = reference.index();
         match reference.target {

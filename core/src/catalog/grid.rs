@@ -8,39 +8,90 @@ use crate::pack::blobs::{ArchivedGridBlob, ArchivedLevelBlob, LooseTile};
 /// A rectangle of numbered cells. Cell (0, 0) is the lower left one, and 0 means empty.
 #[derive(Clone, Copy)]
 pub struct Grid<'a> {
-    pub(super) blob: &'a ArchivedGridBlob,
-    pub(super) level: &'a ArchivedLevelBlob,
+    id: &'a str,
+    shape: GridShape,
+    cells: &'a [u32],
+    /// `None` for a grid that the game has generated.
+    pub(super) source: Option<(&'a ArchivedGridBlob, &'a ArchivedLevelBlob)>,
+}
+
+/// Where a grid lies, and how many cells it has.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GridShape {
+    /// Its lower left corner.
+    pub origin: Vec2,
+    /// The width and height of a cell.
+    pub cell_size: Vec2,
+    /// The number of columns.
+    pub width: usize,
+    /// The number of rows.
+    pub height: usize,
+}
+
+impl GridShape {
+    /// How many cells it has, unless no grid can have this shape.
+    #[doc(hidden)]
+    pub fn cell_count(self) -> Option<usize> {
+        let Self { origin, cell_size, width, height } = self;
+        let far = origin + Vec2::new(width as f32, height as f32) * cell_size;
+        let is_valid = (width == 0) == (height == 0)
+            && u32::try_from(width.max(height)).is_ok()
+            && cell_size.cmpgt(Vec2::ZERO).all()
+            && cell_size.is_finite()
+            && far.is_finite();
+        width.checked_mul(height).filter(|_| is_valid)
+    }
 }
 
 impl<'a> Grid<'a> {
+    /// A grid that no level has. It has no cells until `with_cells`.
+    #[doc(hidden)]
+    pub fn generated(id: &'a str, shape: GridShape) -> Self {
+        Self { id, shape, cells: &[], source: None }
+    }
+
+    /// The same grid with other cells, of which there must be as many.
+    #[doc(hidden)]
+    pub fn with_cells(self, cells: &'a [u32]) -> Self {
+        Self { cells, ..self }
+    }
+
     /// Its id as authored.
     pub fn id(self) -> &'a str {
-        &self.blob.id
+        self.id
     }
 
     /// Where its lower left corner is.
     pub fn origin(self) -> Vec2 {
-        self.blob.origin.map(f32::from).into()
+        self.shape.origin
     }
 
     /// The width and height of a cell.
     pub fn cell_size(self) -> Vec2 {
-        self.blob.cell_size.map(f32::from).into()
+        self.shape.cell_size
     }
 
     /// The number of columns.
     pub fn width(self) -> usize {
-        self.blob.width.to_native() as usize
+        self.shape.width
     }
 
     /// The number of rows.
     pub fn height(self) -> usize {
-        self.blob.height.to_native() as usize
+        self.shape.height
     }
 
     /// Every cell, a row at a time from the bottom.
     pub fn cells(self) -> &'a [u32] {
-        bytemuck::cast_slice(&self.blob.cells)
+        self.cells
+    }
+
+    /// The column and the row of the cell that a point lies in, if it is on the grid.
+    #[inline]
+    pub fn cell_at(self, point: Vec2) -> Option<(usize, usize)> {
+        let at = (point - self.origin()) / self.cell_size();
+        let (x, y) = (at.x as usize, at.y as usize);
+        (at.cmpge(Vec2::ZERO).all() && x < self.width() && y < self.height()).then_some((x, y))
     }
 
     /// A cell, or 0 outside the grid.
@@ -58,23 +109,29 @@ impl<'a> Grid<'a> {
     }
 
     pub(super) fn is_valid(self) -> bool {
-        let far =
-            self.origin() + Vec2::new(self.width() as f32, self.height() as f32) * self.cell_size();
-        let cells = bytemuck::try_cast_slice::<u8, u32>(&self.blob.cells);
-        let mut loose = self.blob.tiling.iter().map(|tiling| &tiling.loose);
-        cells.is_ok_and(|cells| Some(cells.len()) == self.width().checked_mul(self.height()))
-            && (self.width() == 0) == (self.height() == 0)
-            && self.cell_size().cmpgt(Vec2::ZERO).all()
-            && self.cell_size().is_finite()
-            && far.is_finite()
-            && loose.all(|tiles| bytemuck::try_cast_slice::<u8, LooseTile>(tiles).is_ok())
+        self.source.is_some_and(|(blob, _)| {
+            let mut loose = blob.tiling.iter().map(|tiling| &tiling.loose);
+            size_of_val(self.cells) == blob.cells.len()
+                && Some(self.cells.len()) == self.shape.cell_count()
+                && loose.all(|tiles| bytemuck::try_cast_slice::<u8, LooseTile>(tiles).is_ok())
+        })
     }
 }
 
 impl<'a> Level<'a> {
-    /// Its tile grids, in id order.
+    /// Its tile grids as authored, in id order.
+    #[inline]
     pub fn grids(self) -> impl ExactSizeIterator<Item = Grid<'a>> + Clone + use<'a> {
-        self.blob.grids.iter().map(move |grid| Grid { blob: grid, level: self.blob })
+        self.blob.grids.iter().map(move |grid| {
+            let shape = GridShape {
+                origin: grid.origin.map(f32::from).into(),
+                cell_size: grid.cell_size.map(f32::from).into(),
+                width: grid.width.to_native() as usize,
+                height: grid.height.to_native() as usize,
+            };
+            let cells = bytemuck::try_cast_slice(&grid.cells).unwrap_or_default();
+            Grid { id: &grid.id, shape, cells, source: Some((grid, self.blob)) }
+        })
     }
 
     /// The grid with this id.

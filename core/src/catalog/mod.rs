@@ -25,7 +25,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 pub use assets::AssetInfo;
 pub use export::EntityValues;
-pub use grid::Grid;
+pub use grid::{Grid, GridShape};
 pub use level::{Bounds, Camera, Level, Settings, StaticBox};
 pub use names::EntityNames;
 pub(crate) use overlay::{Location, Locations, Overlay, Renumber};

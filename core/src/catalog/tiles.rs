@@ -4,8 +4,8 @@ use glam::Vec2;
 
 use super::{Bounds, Grid, Level};
 use crate::pack::blobs::{
-    ArchivedTilesetBlob, ArchivedTiling, FLIP_DIAGONAL, FLIP_X, FLIP_Y, LooseTile, TILE_NUMBER,
-    TURN_120,
+    ArchivedLevelBlob, ArchivedTilesetBlob, ArchivedTiling, FLIP_DIAGONAL, FLIP_X, FLIP_Y,
+    LooseTile, TILE_NUMBER, TURN_120,
 };
 
 /// A grid whose cells are tiles.
@@ -13,6 +13,7 @@ use crate::pack::blobs::{
 pub struct TileLayer<'a> {
     grid: Grid<'a>,
     tiling: &'a ArchivedTiling,
+    level: &'a ArchivedLevelBlob,
 }
 
 /// One placed tile. Draw it flipped diagonally first, then in X, then in Y.
@@ -56,7 +57,8 @@ pub struct Picture<'a> {
 impl<'a> Grid<'a> {
     /// Its tiles, if it was a tile layer in a level editor.
     pub fn tile_layer(self) -> Option<TileLayer<'a>> {
-        self.blob.tiling.as_ref().map(|tiling| TileLayer { grid: self, tiling })
+        let (blob, level) = self.source?;
+        blob.tiling.as_ref().map(|tiling| TileLayer { grid: self, tiling, level })
     }
 }
 
@@ -104,7 +106,7 @@ impl<'a> TileLayer<'a> {
 
     fn placed(self, cell: u32, bounds: Bounds, opacity: f32) -> Option<Tile<'a>> {
         let number = Some(cell & TILE_NUMBER).filter(|&number| number != 0)?;
-        let tileset = self.grid.level.tilesets.iter().rfind(|tileset| tileset.first <= number)?;
+        let tileset = self.level.tilesets.iter().rfind(|tileset| tileset.first <= number)?;
         let [flip_x, flip_y, flip_diagonal, turn_120] =
             [FLIP_X, FLIP_Y, FLIP_DIAGONAL, TURN_120].map(|flag| cell & flag != 0);
         let id = number - tileset.first.to_native();

@@ -370,19 +370,29 @@ impl Model {
     }
 
     /// The bytes of the transform's X, Y and Z: its vector `position`, or else its numbers `x`, `y` and `z`,
-    /// or else its first vector of two or three lanes.
+    /// or else its first vector of two or three lanes, or else its array of 64-bit numbers `position`.
     pub fn position(&self) -> [Option<Range<usize>>; 3] {
         let fields = self.transform().map_or(&[][..], |at| &self.components[at].record.fields);
         let lanes = |field: &Field| field.shape.floats().map_or(0, |floats| floats.lanes);
+        let is_named = |field: &&Field| field.name.id == "position";
+        // A `DVec3` is an array of numbers. Other arrays are too, so one counts only by its name.
+        let array = fields.iter().find(is_named).and_then(|field| match &field.shape.form {
+            Form::Array { item, length: length @ 2..=3 } if item.floats()?.width == 8 => {
+                Some((field, *length as usize))
+            }
+            _ => None,
+        });
         let mut vectors = fields.iter().filter(|field| (2..=3).contains(&lanes(field)));
-        let named = vectors.clone().find(|field| field.name.id == "position");
+        let named = vectors.clone().find(is_named);
         let number = |id| {
             fields.iter().find(|field| field.name.id == id && lanes(field) == 1).map(Field::range)
         };
-        match named.or_else(|| vectors.next().filter(|_| number("x").is_none())) {
-            Some(vector) => [0, 1, 2].map(|lane| {
-                (lane < lanes(vector))
-                    .then(|| vector.offset + 4 * lane..vector.offset + 4 * lane + 4)
+        let vector = named.or_else(|| vectors.next().filter(|_| number("x").is_none()));
+        match vector.map(|it| (it, lanes(it))).or(array.filter(|_| number("x").is_none())) {
+            Some((vector, lanes)) => [0, 1, 2].map(|lane| {
+                let width = vector.shape.size / lanes;
+                let start = vector.offset + width * lane;
+                (lane < lanes).then_some(start..start + width)
             }),
             None => ["x", "y", "z"].map(number),
         }

@@ -40,18 +40,21 @@ impl Saved {
     /// Compares the game, content, level and tick first, then the entities in order, then all other state, and the
     /// hash last, if both were taken the same way.
     pub fn difference(&self, other: &Self) -> Option<Difference> {
-        let outside_entities = |members: fn(&Self) -> Vec<(&'static str, Value)>| {
-            let [ours, theirs] = [self, other].map(|save| Value::object(members(save)));
+        let under = |start: &str, [ours, theirs]: [Value; 2]| {
             let (path, values) = first_difference(Some(&ours), Some(&theirs))?;
-            let field = path.trim_start_matches('.').into();
+            let field = format!("{start}{path}").trim_start_matches('.').into();
             let tick = self.blob.engine.ticks;
             Some(Difference { tick, entity: None, component: None, field, values })
+        };
+        let outside_entities = |members: fn(&Self) -> Vec<(&'static str, Value)>| {
+            under("", [self, other].map(|save| Value::object(members(save))))
         };
         let hashes_compare = self.blob.has_version1_hash == other.blob.has_version1_hash;
         outside_entities(Self::heading)
             .or_else(|| self.entity_difference(other))
-            .or_else(|| outside_entities(Self::other_state))
-            .or_else(|| outside_entities(Self::outline).filter(|_| hashes_compare))
+            .or_else(|| outside_entities(|save| save.other_state(false)))
+            .or_else(|| self.buffer_difference(other).and_then(|(path, items)| under(&path, items)))
+            .or_else(|| outside_entities(Self::hash).filter(|_| hashes_compare))
     }
 
     fn entity_difference(&self, other: &Self) -> Option<Difference> {

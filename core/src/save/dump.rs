@@ -30,12 +30,15 @@ impl Saved {
 
     /// All but the entities: the heading, the other state, and the hash.
     pub fn outline(&self) -> Members {
-        let hash = ("hash", text(format_args!("{:016x}", self.blob.engine.hash)));
-        [self.heading(), self.other_state(), vec![hash]].concat()
+        [self.heading(), self.other_state(true), self.hash()].into_iter().flatten().collect()
     }
 
-    /// All the state that is not an entity's.
-    pub(super) fn other_state(&self) -> Members {
+    pub(super) fn hash(&self) -> Members {
+        vec![("hash", text(format_args!("{:016x}", self.blob.engine.hash)))]
+    }
+
+    /// All the state that is not an entity's. Unless `shows_buffers`, it has only the length of each buffer.
+    pub(super) fn other_state(&self, shows_buffers: bool) -> Members {
         let exporter = &Exporter::new(self);
         let SavedWorld { ticks, resources, streams, play, controllers, timers, scene } =
             &self.blob.world;
@@ -53,7 +56,8 @@ impl Saved {
         members.extend(timer_members(exporter, timers));
         members.push(("contacts", contacts(exporter, scene.as_ref())));
         members.extend(self.empty_sets().map(|sets| ("empty_sets", sets)));
-        members.extend(self.sections(exporter).map(|sections| ("sections", sections)));
+        members
+            .extend(self.sections(exporter, shows_buffers).map(|sections| ("sections", sections)));
         members
     }
 
@@ -83,9 +87,15 @@ impl Saved {
     }
 
     /// A section that does not hold named lists shows as `null`.
-    fn sections(&self, exporter: &Exporter<'_>) -> Option<Value> {
+    fn sections(&self, exporter: &Exporter<'_>, shows_buffers: bool) -> Option<Value> {
+        let items = |all: &SavedItems| match all {
+            SavedItems::Buffer(saved) if !shows_buffers => {
+                Value::object([("len", (self.buffer_len(saved) as u64).into())])
+            }
+            _ => items(exporter, all),
+        };
         let show = |section: &SavedFields| {
-            Value::object(section.fields.iter().map(|it| (&it.name, items(exporter, &it.items))))
+            Value::object(section.fields.iter().map(|it| (&it.name, items(&it.items))))
         };
         let names = self.blob.sections.iter().map(|section| &section.name);
         let sections = self.sections.iter().map(|section| section.as_ref().map(show).into());
@@ -199,6 +209,8 @@ fn items(exporter: &Exporter<'_>, items: &SavedItems) -> Value {
         SavedItems::Entities(numbers) => Value::list(numbers.iter().map(|&it| exporter.entity(it))),
         SavedItems::Levels(numbers) => Value::list(numbers.iter().map(|&it| exporter.level(it))),
         SavedItems::Values(values) => Value::list(values.chunks(1).map(|it| exporter.values(it))),
+        SavedItems::Buffer(saved) => exporter.buffer(saved),
+        SavedItems::Cells(cells) => cells.to_value(),
     }
 }
 

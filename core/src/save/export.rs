@@ -40,7 +40,7 @@ pub(super) fn text(value: impl ToString) -> Value {
 }
 
 pub(super) struct Exporter<'a> {
-    save: &'a Saved,
+    pub save: &'a Saved,
     /// For each living entity, its instance and object, unless it was spawned.
     pub origins: Vec<Option<(usize, u32)>>,
 }
@@ -77,11 +77,14 @@ impl<'a> Exporter<'a> {
     }
 
     pub fn values(&self, values: &[SavedValue]) -> Value {
+        Value::object(values.iter().map(|saved| (&saved.id, self.value(&saved.id, &saved.bytes))))
+    }
+
+    /// A value of the type with this id.
+    pub fn value(&self, id: &str, bytes: &[u8]) -> Value {
         let model = &self.save.model;
-        Value::object(values.iter().map(|saved| {
-            let view = model.named(&saved.id).map(|shape| View::new(model, shape, &saved.bytes));
-            (&saved.id, view.map(|view| view.export(&|it| self.name(it, 0))).into())
-        }))
+        let view = model.named(id).map(|shape| View::new(model, shape, bytes));
+        view.map(|view| view.export(&|it| self.name(it, 0))).into()
     }
 
     pub fn record(&self, record: &RecordShape, bytes: &[u8]) -> Value {

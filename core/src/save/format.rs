@@ -260,6 +260,17 @@ stored! {
         Entities(Vec<u32>),
         Levels(Vec<u32>),
         Values(Vec<SavedValue>),
+        /// Any number of values of one type, end to end.
+        Buffer(SavedValue),
+        Cells(SavedCells),
+    }
+
+    /// How a live grid differs from its level's.
+    pub struct SavedCells {
+        pub origin: [f32; 2],
+        pub cell_size: [f32; 2],
+        /// The column, the row and the value of each changed cell, a row at a time.
+        pub changed: Vec<[u32; 3]>,
     }
 }
 

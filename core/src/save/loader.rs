@@ -8,9 +8,9 @@ use super::migration::{Change, Migration};
 use super::names::Lookup;
 use super::spans::Spans;
 use super::{SaveError, Saved, Update};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Level};
 use crate::convert::{Basis, Converter};
-use crate::model::{View, Writer, undeclared};
+use crate::model::{Model, Shape, View, Writer, undeclared};
 use crate::schema::IfGone;
 use crate::schema::plain::{Entity, LevelId, Record, bytes_of, read_valid};
 
@@ -91,6 +91,21 @@ impl<'a> SaveLoader<'a> {
         found.map(|at| self.save.sections[at].as_ref().ok_or(broken)).transpose()
     }
 
+    /// The game's model.
+    pub fn model(&self) -> &'a Model {
+        self.catalog.model()
+    }
+
+    /// Whether the game has said that the thing of this sort and id is gone for good.
+    pub fn has_retired(&self, sort: &str, id: &str) -> bool {
+        self.model().schema().has_retired(sort, id)
+    }
+
+    /// The world's own level, as it is now.
+    pub fn root_level(&self) -> Result<Level<'a>, SaveError> {
+        Ok(self.catalog.verified_level(self.level(self.save.blob.instances[0].level)?)?)
+    }
+
     /// Whether the content is not what the save was made with.
     pub fn has_other_content(&self) -> bool {
         self.save.content_hash() != self.catalog.content_hash()
@@ -146,18 +161,32 @@ impl<'a> SaveLoader<'a> {
         let Some(new) = self.catalog.model().shape_of::<T>() else {
             undeclared::<T>("resource(value)")
         };
-        let old = self.save.model.named(&saved.id).filter(|old| old.size == saved.bytes.len());
+        let mut bytes = initial.map_or_else(|| vec![0; size_of::<T>()], |it| bytes_of(it).to_vec());
+        let is_kept =
+            self.convert_onto(new, (&saved.id, &saved.bytes), &mut bytes, initial.is_some())?;
+        Ok(is_kept.then_some(bytes))
+    }
+
+    /// Converts a saved value of the type with an id, onto an initial value or onto zeros. Returns `false` if it goes
+    /// with a definition that is gone.
+    pub(crate) fn convert_onto(
+        &mut self,
+        new: &'a Shape,
+        (id, saved): (&str, &[u8]),
+        bytes: &mut [u8],
+        is_initial: bool,
+    ) -> Result<bool, SaveError> {
+        let model = self.catalog.model();
+        let old = self.save.model.named(id).filter(|old| old.size == saved.len());
         let old = old.ok_or(SaveError::Damaged("a value has the wrong size"))?;
-        let (mut bytes, basis) = match initial {
-            Some(initial) => (bytes_of(initial).to_vec(), Basis::Initial),
-            None => (vec![0; size_of::<T>()], Basis::Nothing),
-        };
+        let new_id = model.record_of(new).map_or(id, |record| &record.name.id);
+        let basis = if is_initial { Basis::Initial } else { Basis::Nothing };
         self.allows_zeros = false;
-        let from = View::new(&self.save.model, old, &saved.bytes);
-        match self.convert(from, Writer::new(self.catalog.model(), new, &mut bytes), basis) {
-            Ok(()) => Ok(Some(bytes)),
-            Err(error) if error.is_droppable => Ok(None),
-            Err(error) => Err(error.of(T::ID, "")),
+        let from = View::new(&self.save.model, old, saved);
+        match self.convert(from, Writer::new(model, new, bytes), basis) {
+            Ok(()) => Ok(true),
+            Err(error) if error.is_droppable => Ok(false),
+            Err(error) => Err(error.of(new_id, "")),
         }
     }
 

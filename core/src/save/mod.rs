@@ -4,6 +4,7 @@
 //! that it was written with. A [`SaveLoader`] looks the names up in another catalog, and converts each value from
 //! that schema to the game's, field by field.
 
+mod arrays;
 mod check;
 mod demand;
 mod difference;

@@ -8,7 +8,9 @@ use super::format::{
 };
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
-use crate::model::{Leaf, Model, RecordWriter, Reference, SpanType, Target, Writer, undeclared};
+use crate::model::{
+    Leaf, Model, RecordWriter, Reference, Shape, SpanType, Target, Writer, undeclared,
+};
 use crate::schema::plain::{Entity, LevelId, Record, Span, bytes_of};
 use crate::schema::tokens;
 use crate::storage::{Authored, AuthoredLevels, Instance, Store};
@@ -147,10 +149,17 @@ impl<'a> Saver<'a> {
     pub fn value<T: Record>(&mut self, value: &T) -> SavedValue {
         let model = self.catalog.model();
         let Some(shape) = model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
-        let mut bytes = bytes_of(value).to_vec();
-        Writer::new(model, shape, &mut bytes)
-            .rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
-        SavedValue { id: T::ID.into(), bytes }
+        self.named(T::ID, shape, bytes_of(value).to_vec())
+    }
+
+    /// The same for any number of values that lie end to end.
+    pub(crate) fn named(&mut self, id: &str, shape: &Shape, mut bytes: Vec<u8>) -> SavedValue {
+        if shape.can_hold(Leaf::REFERENCE) {
+            for mut value in Writer::each(self.catalog.model(), shape, &mut bytes) {
+                value.rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
+            }
+        }
+        SavedValue { id: id.into(), bytes }
     }
 
     /// Replaces a reference by its number. A reference that a runtime component has left zero may name nothing.

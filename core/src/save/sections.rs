@@ -33,6 +33,9 @@ impl SavedFields {
         let aligned = Region::copy_of(&section.bytes)?;
         let fits = |items: &SavedItems| match items {
             SavedItems::Values(values) => values.iter().all(|value| value.fits(model)),
+            SavedItems::Buffer(items) => model
+                .named(&items.id)
+                .is_some_and(|shape| items.bytes.len().checked_rem(shape.size) == Some(0)),
             _ => true,
         };
         let read = rkyv::from_bytes::<Self, Failure>(&aligned).ok();

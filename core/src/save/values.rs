@@ -51,7 +51,7 @@ impl<'a> SaveLoader<'a> {
         let (other, others) = match state {
             State::Resource => (State::Instance, &blob.engine.values),
             State::Instance => (State::Resource, &blob.world.resources),
-            State::Player | State::Timer => return Ok(matched),
+            State::Player | State::Timer | State::Order | State::Buffer => return Ok(matched),
         };
         for value in others {
             let moved = self.successor(other, value).filter(|&(now, _)| now == state);
@@ -98,6 +98,7 @@ impl Saved {
         (components.map(|id| format!("the component `{id}`")).chain(states).chain(streams))
             .chain(world.controllers.all.iter().map(|_| "a controller".into()))
             .chain(world.scene.iter().map(|_| "collision contacts".into()))
+            .chain(self.blob.sections.iter().map(|section| format!("its {}", section.name)))
             .next()
     }
 }

@@ -66,10 +66,13 @@ pub enum State {
     Instance,
     Player,
     Timer,
+    Order,
+    Buffer,
 }
 
 impl State {
-    pub const ALL: [Self; 4] = [Self::Resource, Self::Instance, Self::Player, Self::Timer];
+    pub const ALL: [Self; 6] =
+        [Self::Resource, Self::Instance, Self::Player, Self::Timer, Self::Order, Self::Buffer];
 
     /// Its name in `schema.json`.
     pub fn id(self) -> &'static str {
@@ -78,6 +81,8 @@ impl State {
             Self::Instance => "instance-state",
             Self::Player => "player-state",
             Self::Timer => "timer",
+            Self::Order => "order",
+            Self::Buffer => "buffer",
         }
     }
 }

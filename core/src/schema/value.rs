@@ -170,6 +170,8 @@ macro_rules! convert {
     )*};
 }
 
+convert!(glam::IVec2, glam::IVec3, glam::UVec2, glam::UVec3, glam::DVec2, glam::DVec3 => |vector| Self::list(vector.to_array()));
+convert!(glam::Mat3, glam::Mat4 => |matrix| Self::list(matrix.to_cols_array_2d().map(Self::list)));
 convert!(u8, u16, u32, u64, i8, i16, i32, i64 => |integer| Self::Integer(integer.into()));
 convert!(i128 => |integer| Self::Integer(integer));
 convert!(Vec2, Vec3, Vec4, Quat => |vector| Self::list(vector.to_array()));

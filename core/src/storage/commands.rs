@@ -133,6 +133,23 @@ impl Commands<'_> {
         true
     }
 
+    /// Whether an entity has been despawned in this tick, and so is about to go. Ask before a death has effects, such
+    /// as dropping loot, that must happen only once.
+    pub fn is_despawning(&self, entity: Entity) -> bool {
+        let pending = &*self.pending;
+        pending.locate(self.registry, entity).is_some_and(|(table, row)| {
+            let queued = &pending.despawn_queue[..pending.despawn_count];
+            pending.tables[table].despawning.contains(row)
+                || queued.contains(&self.registry.packing.pack(table, row))
+        })
+    }
+
+    /// Whether anything waits for commit.
+    #[doc(hidden)]
+    pub fn has_changes(&self) -> bool {
+        !self.pending.is_idle()
+    }
+
     /// Despawns each of a batch, passing over stale handles. It is faster than despawning one at a time.
     #[inline]
     pub fn despawn_batch(&mut self, batch: impl IntoIterator<Item = Entity>) {

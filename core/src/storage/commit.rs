@@ -39,6 +39,7 @@ impl Store {
 
     /// Drops the changes that wait. The handles of the dropped spawns will never name an entity.
     pub fn discard(&mut self) {
+        _ = self.registry.clash.take();
         let is_idle = self.pending.is_idle();
         // A placement that panicked has left entities here, and nothing else.
         self.pending.placements.clear();

@@ -78,7 +78,7 @@ impl Entities<'_> {
     /// A query, and a way to look up other entities while it runs.
     ///
     /// A lookup fails with [`Missing::Borrowed`] if it clashes with the query: the same
-    /// component, written by either, of a kind that the query visits.
+    /// component, written by either, of a kind that the query visits. The system then fails too, even if it goes on.
     #[inline(always)]
     pub fn split<Q: Fetch>(&mut self) -> (Query<'_, Q>, Entities<'_, Q>) {
         const { Q::ACCESS.assert_no_aliasing() };
@@ -184,7 +184,7 @@ impl<'a, T: Component, Held: Fetch> Lookup<'a, T, Held> {
         let found = found.ok_or_else(|| self.absent(entity, slot))?;
         // SAFETY: as above.
         if clashes && unsafe { can_match::<Held>(self.held, self.packing.unpack(location).0) } {
-            return Err(Missing::Borrowed(entity, T::ID));
+            return Err(self.registry.clash.note(entity, T::ID));
         }
         Ok(found)
     }

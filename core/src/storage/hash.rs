@@ -38,6 +38,11 @@ impl<'a> StateHasher<'a> {
         self.is_version1
     }
 
+    /// The model whose values it hashes.
+    pub fn model(&self) -> &'a Model {
+        self.model
+    }
+
     /// The hash of all that was written.
     pub fn finish(&self) -> u64 {
         self.raw.finish()
@@ -66,7 +71,10 @@ impl<'a> StateHasher<'a> {
     /// Writes a value of a type that was declared as a record.
     pub fn declared<T: Record>(&mut self, value: &T) {
         let Some(shape) = self.model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
-        let value = View::new(self.model, shape, bytes_of(value));
+        self.value(View::new(self.model, shape, bytes_of(value)));
+    }
+
+    pub(crate) fn value(&mut self, value: View<'_, '_>) {
         self.canonical(value.bytes(), |visit| value.leaves(Leaf::FLOAT, &mut |it| visit(it)));
     }
 

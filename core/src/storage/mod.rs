@@ -13,9 +13,9 @@
 //!
 //! | Layer | Files |
 //! |---|---|
-//! | Building blocks | `row_set`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `placements`, `bindings`, `events`, `staging`, `relocate` |
+//! | Building blocks | `row_set`, `clash`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `paged`, `placements`, `bindings`, `events`, `staging`, `relocate` |
 //! | What is committed, and what waits | `sparse`, `previous_values`, `table`, `index`, `registry`, `feed`, `pending`, `sets`, `compaction` |
-//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `untyped`, `watch`, `child_order`, `hierarchy` |
+//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `untyped`, `show`, `watch`, `child_order`, `hierarchy` |
 //! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `checkpoint`, `version1`, `store_hash`, `usage`, `contents`, `authored` |
 
 mod access;
@@ -24,6 +24,7 @@ mod bindings;
 mod capacities;
 mod checkpoint;
 mod child_order;
+mod clash;
 mod column;
 mod commands;
 mod commit;
@@ -44,6 +45,7 @@ mod join;
 mod load;
 mod nans;
 mod objects;
+mod paged;
 mod parents;
 mod pending;
 mod place;
@@ -59,6 +61,7 @@ mod row_set;
 mod rows;
 mod runs;
 mod sets;
+mod show;
 mod slots;
 mod sparse;
 mod staging;
@@ -86,6 +89,7 @@ pub use hash::StateHasher;
 pub use hierarchy::{Hierarchy, HierarchyType};
 pub use iter::Iter;
 pub use objects::{Binding, Objects, Origin};
+pub use paged::{BufferMut, CellReader, CellWriter, Paged};
 pub use parents::{Attachment, Parents};
 pub use placements::{Instance, PlacementLog};
 pub use previous::Previous;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::bindings::Bindings;
+use super::clash::Clash;
 use super::column::Column;
 use super::index::ComponentIndex;
 use super::parents::Parents;
@@ -48,6 +49,7 @@ pub struct Registry {
     pub(super) starting_values: StartingValues,
     pub(super) simd: Simd,
     pub(super) paused: bool,
+    pub(super) clash: Clash,
     pub(super) bindings: Bindings,
     pub(super) parents: Option<Parents>,
     /// Set by `Game::relinks`: the game resolves links in lists for each copy itself, so such levels may be placed.

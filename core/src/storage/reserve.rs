@@ -257,6 +257,7 @@ impl<'a> Blueprint<'a> {
             starting_values: StartingValues::default(),
             simd: Simd::detect(capacities.simd),
             paused: false,
+            clash: Default::default(),
             bindings: Bindings::new(level.id()),
             parents: capacities.parents,
             relinks: capacities.relinks,

@@ -9,6 +9,12 @@ use crate::schema::plain::Entity;
 
 #[doc(hidden)]
 impl Entities<'_> {
+    /// Fails if a lookup has clashed with a query since the last call.
+    #[inline(always)]
+    pub fn take_clash(&self) -> Result<(), crate::fault::Missing> {
+        self.registry.clash.take()
+    }
+
     /// How many entities each table has.
     pub fn table_lengths(&self) -> impl Iterator<Item = usize> {
         self.registry.tables.iter().map(|table| table.len)

@@ -8,12 +8,13 @@ use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
 use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::{Entity, LevelId};
-use precast_core::storage::Instance;
+use precast_core::storage::{CellReader, Instance};
 
 use super::path::Path;
 use super::shape::{Aabb, Shape, Surface};
 use super::sort::SortKeys;
 use super::tree::{ANY, Entry, Tree};
+use crate::grids::LiveView;
 
 /// Something that a query met. Its order is that of results, and settles ties: bodies, boxes, then tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,7 +29,8 @@ pub enum Obstacle {
         /// Among the boxes.
         index: usize,
     },
-    /// A cell of the grid at this index of an instance's [`Level::grids`](crate::Level::grids).
+    /// A cell of the grid at this index of an instance's [`Level::grids`](crate::Level::grids), or for the world's own
+    /// level, of [`World::grids`](crate::World::grids).
     Tile {
         /// The copy of the level.
         instance: InstanceId,
@@ -85,6 +87,8 @@ pub(super) struct Surfaces {
 pub(super) struct Geometry<'a> {
     pub surfaces: &'a Surfaces,
     pub levels: &'a dyn StaticGeometry,
+    /// Empty for all but the world's own level.
+    pub live: LiveView<'a>,
     pub instance: Instance,
 }
 
@@ -102,10 +106,12 @@ impl<'a> Geometry<'a> {
     fn grids(self) -> impl Iterator<Item = TileGrid<'a>> {
         let tiles = &self.surfaces.tiles;
         let level = (!tiles.is_empty()).then(|| self.levels.level(self.instance.level));
-        let grids = level.flatten().into_iter().flat_map(|level| level.grids().enumerate());
-        grids.filter_map(move |(index, grid)| {
+        let grids =
+            level.flatten().into_iter().flat_map(move |level| self.live.grids(level).enumerate());
+        grids.filter_map(move |(index, (grid, start))| {
             let surface = tiles.iter().rfind(|tiles| tiles.grid == grid.id())?.surface;
-            Some(TileGrid { grid, index, surface, instance: self.instance })
+            let live = start.map(|start| (self.live.cells, start));
+            Some(TileGrid { grid, live, index, surface, instance: self.instance })
         })
     }
 
@@ -202,6 +208,8 @@ fn walk(sign: f64, range: impl Fn() -> Range<usize>, mut visit: impl FnMut(usize
 #[derive(Clone, Copy)]
 struct TileGrid<'a> {
     grid: Grid<'a>,
+    /// If it is live, the cells to read in place of its own, and where those start.
+    live: Option<(CellReader<'a>, usize)>,
     index: usize,
     surface: fn(u32) -> Surface,
     instance: Instance,
@@ -217,8 +225,12 @@ impl TileGrid<'_> {
         mask: u32,
         visit: &mut impl FnMut(Obstacle, Shape, Surface),
     ) -> bool {
-        let Self { grid, index, surface, instance } = self;
-        let surface = match grid.cell(x, y) {
+        let Self { grid, live, index, surface, instance } = self;
+        let cell = match live {
+            Some((cells, start)) => cells.get(start + y * grid.width() + x),
+            None => grid.cell(x, y),
+        };
+        let surface = match cell {
             0 => Surface::NONE,
             cell => surface(cell),
         };

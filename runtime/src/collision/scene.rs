@@ -128,7 +128,9 @@ impl Scene {
         let log = objects.placement_log();
         if self.placed.is_behind(log) {
             let surfaces = &self.surfaces;
-            self.placed.follow(log, |instance| Geometry { surfaces, levels, instance }.bounds());
+            self.placed.follow(log, |instance| {
+                Geometry { surfaces, levels, live: Default::default(), instance }.bounds()
+            });
         }
     }
 

@@ -13,6 +13,7 @@ use super::path::Path;
 use super::scene::Scene;
 use super::shape::{Aabb, Collider, Shape, Surface};
 use super::tree::ANY;
+use crate::grids::LiveView;
 
 /// The first `N` obstacles that a query met, in order. It dereferences to a slice.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +54,7 @@ impl<const N: usize> Deref for Hits<N> {
 pub struct Space<'a> {
     scene: Option<&'a Scene>,
     geometry: &'a dyn StaticGeometry,
+    live: LiveView<'a>,
     objects: Objects<'a>,
 }
 
@@ -61,9 +63,10 @@ impl<'a> Space<'a> {
     pub(crate) fn new(
         scene: Option<&'a Scene>,
         geometry: &'a dyn StaticGeometry,
+        live: LiveView<'a>,
         objects: Objects<'a>,
     ) -> Self {
-        Self { scene, geometry, objects }
+        Self { scene, geometry, live, objects }
     }
 
     #[inline]
@@ -75,7 +78,18 @@ impl<'a> Space<'a> {
     #[inline]
     #[track_caller]
     fn geometry_of(self, instance: Instance) -> Geometry<'a> {
-        Geometry { surfaces: &self.scene().surfaces, levels: self.geometry, instance }
+        Geometry {
+            surfaces: &self.scene().surfaces,
+            levels: self.geometry,
+            live: LiveView::default(),
+            instance,
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn root(self) -> Geometry<'a> {
+        Geometry { live: self.live, ..self.geometry_of(self.objects.root()) }
     }
 
     /// The geometry of the copy of a level at a position of the placement log.
@@ -97,7 +111,7 @@ impl<'a> Space<'a> {
         let scene = self.scene();
         scene.bodies_near(aabb, mask, |number| scene.visit_body(number, mask, visit));
         let mut search = |geometry: Geometry<'_>| geometry.near(aabb, mask, visit);
-        search(self.geometry_of(self.objects.root()));
+        search(self.root());
         scene.placed.tree.near(aabb, ANY, &mut |entry| {
             self.placed(entry.item as usize).into_iter().for_each(&mut search);
         });
@@ -122,7 +136,7 @@ impl<'a> Space<'a> {
 
     #[track_caller]
     pub(super) fn each_geometry_along(self, path: &Path<'_>, mut visit: impl FnMut(Geometry<'a>)) {
-        visit(self.geometry_of(self.objects.root()));
+        visit(self.root());
         self.scene().placed.tree.along(path, ANY, &mut |entry| {
             self.placed(entry.item as usize).into_iter().for_each(&mut visit);
         });
@@ -171,7 +185,7 @@ impl<'a> Space<'a> {
         in_order(&|found| scene.bodies_near(aabb, mask, found), &mut |number| {
             scene.visit_body(number, mask, meet);
         });
-        self.geometry_of(self.objects.root()).near(aabb, mask, meet);
+        self.root().near(aabb, mask, meet);
         let search = |found: &mut dyn FnMut(usize)| {
             scene.placed.tree.near(aabb, ANY, &mut |entry| found(entry.item as usize));
         };

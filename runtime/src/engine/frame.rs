@@ -128,7 +128,7 @@ impl Engine {
             self.record(ReplayEvent::SingleStep);
         }
         let pass = Pass::tick(self.world.play().is_paused() && !ignores_pause);
-        self.run(pass).inspect_err(|_| self.record(ReplayEvent::Faulted))?;
+        self.run_with_orders(pass).inspect_err(|_| self.record(ReplayEvent::Faulted))?;
         self.inputs.consume_edges();
         self.ticks += 1;
         if self.recorder.is_hash_due(self.ticks) {
@@ -137,9 +137,27 @@ impl Engine {
         Ok(())
     }
 
+    /// Runs a tick's pass, which takes the orders that wait.
+    #[inline]
+    pub(super) fn run_with_orders(&mut self, pass: Pass) -> Result<(), FrameError> {
+        let has_orders = !self.inputs.orders.is_empty();
+        if has_orders {
+            let entities = self.world.entities();
+            self.inputs
+                .orders
+                .forget_dead(&self.world.plan.model, |entity| entities.contains(entity));
+        }
+        self.run(pass)?;
+        if has_orders {
+            self.inputs.orders.end_tick(pass == Pass::PausedTick);
+        }
+        Ok(())
+    }
+
     /// Runs one pass of the world, and tells subscribers what it changed.
     #[inline]
     pub(super) fn run(&mut self, pass: Pass) -> Result<(), FrameError> {
+        self.inputs.orders.begin_pass(pass.is_tick());
         let result = self.world.run(pass, &self.inputs, &mut self.game_instance.state);
         if self.ticks < self.furthest_tick && pass != Pass::EndPlay {
             self.world.mark_repeats();
@@ -199,9 +217,9 @@ impl Engine {
     pub(super) fn publish(&mut self, frame: &mut Frame) {
         let Some(next) = self.loader.ready() else { return };
         let level = next.level().id().index() as u32;
-        if next.loaded_save.is_some()
-            || next.revision().content_hash() != self.world.revision().content_hash()
-        {
+        let has_other_content =
+            next.revision().content_hash() != self.world.revision().content_hash();
+        if next.loaded_save.is_some() || has_other_content {
             self.cut_recording(Cut::Reloaded);
         }
         let ended = self.end_play();
@@ -223,6 +241,10 @@ impl Engine {
         frame.swapped = true;
         if !self.adopt_loaded_save() {
             self.inputs.disarm();
+            self.inputs.orders.forget_dead(&self.world.plan.model, |_| false);
+            if has_other_content {
+                self.inputs.orders.forget_content(&self.world.plan.model);
+            }
             self.has_begun = false;
         }
         if self.has_begun || self.begin_play().is_ok() {

@@ -5,19 +5,23 @@ mod clock;
 mod frame;
 mod game_instance;
 mod loads;
+mod orders;
 mod placing;
 mod playback;
 mod recording;
 mod saves;
 mod startup;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::time::Duration;
 
 pub use checkpoints::{Checkpoint, CheckpointError};
 pub use clock::Frame;
 pub(crate) use game_instance::Probe;
+pub use orders::Packet;
 pub use playback::{Playback, PlaybackError};
 use precast_core::fault::{Fault, Full, Usage};
+use precast_core::orders::PacketWriter;
 use precast_core::save::replay::{Cut, ReplayEvent};
 use precast_core::storage::{Change, Event, StateHasher};
 pub use startup::Startup;
@@ -57,6 +61,8 @@ pub struct Engine {
     /// The last frame's weight for interpolation.
     alpha: f32,
     inputs: Inputs,
+    /// Through which `send` passes each order.
+    own_packet: PacketWriter,
     frames: u64,
     ticks: u64,
     /// The highest count of ticks that this world has been rolled back from. A tick below it is a rerun.
@@ -110,13 +116,30 @@ impl Engine {
     }
 
     /// Changes the world. Spawns, despawns and travel take effect if `edit` succeeds, and are dropped if it fails.
-    /// If the result has a loop of parents, that is an error too, and faults the world. This ends a recording.
+    /// If the result has a loop of parents, that is an error too, and faults the world.
+    ///
+    /// An edit that changes anything ends a recording.
     pub fn edit<R>(
         &mut self,
         edit: impl FnOnce(&mut Edit<'_>) -> Result<R, Fault>,
     ) -> Result<R, NamedFault> {
-        self.cut_recording(Cut::Edited);
-        let result = self.world.edit(edit);
+        self.is_untouched = false;
+        let before = self.recorder.is_on().then(|| self.hash());
+        // A spawn that is dropped, or despawned at once, changes the handles to come and not the hash.
+        let mut has_commands = false;
+        let watched = |world: &mut Edit<'_>| {
+            let result = edit(world);
+            has_commands = world.commands.has_changes();
+            result
+        };
+        let result = catch_unwind(AssertUnwindSafe(|| self.world.edit(watched)));
+        if let Some(before) =
+            before.filter(|&it| result.is_err() || has_commands || it != self.hash())
+        {
+            self.record(ReplayEvent::Hash(before));
+            self.record(ReplayEvent::CutShort(Cut::Edited));
+        }
+        let result = result.unwrap_or_else(|panic| resume_unwind(panic));
         self.notify_changes();
         self.start_travel();
         result
@@ -169,7 +192,8 @@ impl Engine {
         self.world.plan.time_of(self.ticks)
     }
 
-    /// A hash of all simulation state: [the world's](World::hash), and the game instance's values.
+    /// A hash of all simulation state: [the world's](World::hash), the game instance's values, and orders that
+    /// a pause holds.
     pub fn hash(&self) -> u64 {
         self.hash_with(StateHasher::new(&self.world.plan.model))
     }
@@ -184,12 +208,14 @@ impl Engine {
         let mut hasher = StateHasher::new(&self.world.plan.model);
         hasher.number(self.world.hash_with(for_world));
         self.game_instance.state.hash(&mut hasher);
+        self.inputs.orders.hash(&self.world.plan.model, &mut hasher);
         hasher.finish()
     }
 
-    /// How full [the world's pools](World::usage) and the draw list have been.
+    /// How full [the world's pools](World::usage), the draw list and the pools of orders have been.
     pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
-        self.world.usage().chain([self.loader.draw_usage(&self.world)])
+        let orders = self.inputs.orders.usage().map(|usage| -> Usage<'_> { usage });
+        self.world.usage().chain([self.loader.draw_usage(&self.world)]).chain(orders)
     }
 
     /// The bytes that it holds, which [`Limits::memory`](crate::Limits::memory) bounds: worlds that are built, draw

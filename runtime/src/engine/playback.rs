@@ -1,6 +1,7 @@
 //! Runs a replay again. The recording decides when worlds and levels arrive, and not the host's timing.
 
 use precast_core::fault::Full;
+use precast_core::orders::OrderError;
 use precast_core::save::replay::{Entry, ReplayEvent};
 use precast_core::schema::identity::InstanceId;
 use precast_core::schema::plain::{LevelId, Uuid};
@@ -46,6 +47,9 @@ pub enum PlaybackError {
     /// A level could not be placed.
     #[error(transparent)]
     Place(#[from] PlaceError),
+    /// An order was refused, though it had been accepted when it was recorded.
+    #[error(transparent)]
+    Order(#[from] OrderError),
     /// The replay holds something that no recording could.
     #[error("the replay is damaged: {0}")]
     Damaged(&'static str),
@@ -146,6 +150,11 @@ impl Playback {
             ReplayEvent::Controls { player, controls } => {
                 engine.inputs.play_back(player as usize, controls.into())?
             }
+            ReplayEvent::Orders { player, start, end } => {
+                let packet = self.replay.0.packets.get(start as usize..end as usize);
+                let packet = packet.ok_or(PlaybackError::Damaged("a packet is missing"))?;
+                _ = engine.receive(player as usize, packet)?;
+            }
             ReplayEvent::Hash(recorded) if recorded == hash(engine) => {
                 self.agreed = Some(engine.ticks)
             }
@@ -156,7 +165,7 @@ impl Playback {
             ReplayEvent::Faulted => {
                 let ignores_pause = std::mem::take(&mut self.ignores_pause);
                 let pass = Pass::tick(!ignores_pause && engine.world.play().is_paused());
-                if engine.world.fault().is_some() || engine.run(pass).is_ok() {
+                if engine.world.fault().is_some() || engine.run_with_orders(pass).is_ok() {
                     return diverged(self.agreed, engine.ticks);
                 }
             }

@@ -5,6 +5,7 @@ use precast_core::save::replay::{Cut, ReplayBlob, ReplayEvent};
 
 use super::Engine;
 use crate::persistence::Replay;
+use crate::world::Plan;
 
 /// Recording.
 impl Engine {
@@ -24,9 +25,14 @@ impl Engine {
             save,
             entries: Vec::new(),
             attachments: Vec::new(),
+            packets: Vec::new(),
             sections: Vec::new(),
         };
-        self.recorder.start(blob, hash_every);
+        let Plan { orders, limits, .. } = &*self.world.plan;
+        // A host may fill every player's pools for each tick of a frame.
+        let packets = limits.players.saturating_mul(limits.ticks_per_frame as usize);
+        let packets = if orders.specs.is_empty() { 0 } else { packets };
+        self.recorder.start(blob, hash_every, orders.longest_packet().saturating_mul(packets));
         self.inputs.forget_recorded();
         self.record_hash();
         Ok(())

@@ -10,19 +10,22 @@ use crate::persistence::Save;
 
 /// Saves.
 impl Engine {
-    /// Copies the world, the game instance and the players' controls, by name. It allocates, and takes about as
+    /// Copies the world, the game instance and the players' controls and orders, by name. It allocates, and takes about as
     /// long as loading the level. The copy can be [written](Save::write) on another thread.
     pub fn save(&self) -> Result<Save, SaveError> {
         if self.world.fault().is_some() {
             return Err(SaveError::Faulted);
         }
-        let engine = |saver: &mut Saver<'_>| SavedEngine {
-            ticks: self.ticks,
-            tick_rate: self.world.plan.limits.tick_rate,
-            hash: self.hash(),
-            has_begun: self.has_begun,
-            values: self.game_instance.state.save_values(0, saver),
-            players: self.inputs.save(),
+        let engine = |saver: &mut Saver<'_>| {
+            self.inputs.orders.save(&self.world.plan.model, saver);
+            SavedEngine {
+                ticks: self.ticks,
+                tick_rate: self.world.plan.limits.tick_rate,
+                hash: self.hash(),
+                has_begun: self.has_begun,
+                values: self.game_instance.state.save_values(0, saver),
+                players: self.inputs.save(),
+            }
         };
         self.world.save(self.loader.travel_target(), engine).map(|saved| Save(saved.into()))
     }
@@ -41,6 +44,9 @@ impl Engine {
         if !loaded_save.is_reload {
             std::mem::swap(&mut self.game_instance.state, &mut loaded_save.instance);
             std::mem::swap(&mut self.inputs, &mut loaded_save.inputs);
+        } else {
+            // The save has them as the new content numbers things.
+            std::mem::swap(&mut self.inputs.orders, &mut loaded_save.inputs.orders);
         }
         self.ticks = loaded_save.ticks;
         self.has_begun = loaded_save.has_begun;

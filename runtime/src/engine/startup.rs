@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::try_vec;
+use precast_core::orders::PacketWriter;
 
 use super::checkpoints::{CheckpointRing, EngineState};
 use super::clock::Clock;
@@ -63,7 +64,7 @@ impl Startup {
             self.loader.maintain(host)?;
             Ok((pools, self.loader.take_world().ok_or(LoadError::Abandoned)?))
         });
-        let ((inputs, ring, outgoing), world) = match loaded {
+        let ((inputs, own_packet, ring, outgoing), world) = match loaded {
             Ok(loaded) => loaded,
             Err(error) => {
                 self.loader.close(host);
@@ -84,6 +85,7 @@ impl Startup {
             clock: Clock::default(),
             alpha: 1.0,
             inputs,
+            own_packet,
             frames: 0,
             ticks: 0,
             furthest_tick: 0,
@@ -98,15 +100,17 @@ impl Startup {
     }
 
     /// Reserves the players' input, the checkpoints, and space for the two worlds that one frame can replace.
-    fn reserve_pools(&mut self) -> Result<(Inputs, CheckpointRing, Vec<World>), OutOfMemory> {
-        let mut inputs = Inputs::new(self.plan.limits.players)?;
+    fn reserve_pools(
+        &mut self,
+    ) -> Result<(Inputs, PacketWriter, CheckpointRing, Vec<World>), OutOfMemory> {
+        let mut inputs = Inputs::new(self.plan.limits.players, self.plan.orders.clone())?;
         let state = EngineState {
             game_instance: &mut self.game_instance.state,
             inputs: &mut inputs,
             has_begun: &mut false,
         };
         let ring = CheckpointRing::new(self.plan.limits.checkpoints, state)?;
-        Ok((inputs, ring, try_vec(2)?))
+        Ok((inputs, PacketWriter::new(self.plan.orders.clone())?, ring, try_vec(2)?))
     }
 
     /// Gives up, and has the host release what it has prepared.

@@ -1,5 +1,6 @@
 //! What a game declares: its types, its rules, and the capacities that they need.
 
+mod large_state;
 mod mode;
 mod rule_methods;
 mod start;
@@ -13,6 +14,7 @@ use precast_core::catalog::kind::Kind;
 use precast_core::catalog::{Level, Review};
 use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::model::{Leaf, Model};
+use precast_core::orders::OrderSpec;
 use precast_core::schema::State;
 use precast_core::schema::finding::{Finding, Path, Problem};
 use precast_core::schema::plain::random::Stream;
@@ -91,19 +93,25 @@ impl Game {
         let build = || {
             let _mode = StandardFloats::enter();
             let model = Model::declared(self.declarations.clone()).map_err(SchemaError)?;
-            let holds_references =
-                |id: &&str| model.named(id).is_some_and(|shape| shape.can_hold(Leaf::REFERENCE));
-            match self.spec.instance_state.iter().map(|spec| spec.id).find(holds_references) {
-                Some(id) => {
-                    let message = format!(
-                        "the instance outlives worlds and revisions, so `{id}` cannot hold an entity, a definition, an \
-                         asset, a level, `Text` or a list: keep a key in a `SmallText`"
-                    );
-                    let finding = Finding::new(Problem::InvalidSchema, Path::default(), message);
-                    Err(SchemaError(vec![finding]))
-                }
-                None => Ok(Arc::new(model)),
-            }
+            let holds = |id: &str, leaf| model.named(id).is_some_and(|shape| shape.can_hold(leaf));
+            let instance =
+                self.spec.instance_state.iter().filter(|it| holds(it.id, Leaf::REFERENCE));
+            let instance = instance.map(|ResourceSpec { id, .. }| {
+                format!(
+                    "the instance outlives worlds and revisions, so `{id}` cannot hold an entity, a definition, an \
+                     asset, a level, `Text` or a list: keep a key in a `SmallText`"
+                )
+            });
+            let orders = self.spec.orders.iter().filter(|it| holds(it.id, OrderSpec::UNSENDABLE));
+            let orders = orders.map(|OrderSpec { id, .. }| {
+                format!(
+                    "an order is sent by value, so `{id}` cannot hold `Text`, a `List`, a `Map`, a `Nested` or a \
+                     `FarLink`: use a `SmallText` or a `SmallList`"
+                )
+            });
+            let finding = |message| Finding::new(Problem::InvalidSchema, Path::default(), message);
+            let findings = Vec::from_iter(instance.chain(orders).map(finding));
+            if findings.is_empty() { Ok(Arc::new(model)) } else { Err(SchemaError(findings)) }
         };
         self.model.get_or_init(build).clone()
     }
@@ -155,7 +163,7 @@ impl Game {
         self.declare(|declarations| declarations.host_asset(key, kind))
     }
 
-    /// Says that a component, a kind, or the type of a resource, a timer or other state is gone for good, so that
+    /// Says that a component, a kind, or the type of a resource, a timer a live grid or other state is gone for good, so that
     /// what an old save holds of it may be dropped. If it has only been renamed, give it `#[precast(was = "...")]`.
     pub fn retired(self, id: &str) -> Self {
         self.declare(|declarations| declarations.retire(id))
@@ -212,6 +220,20 @@ impl Game {
         self.event::<T>(capacity).declare(|declarations| declarations.state::<T>(State::Timer))
     }
 
+    /// Declares a type of order, and how many of them each player can have waiting for a tick. It cannot hold `Text`,
+    /// a list that is not small, or a far link.
+    pub fn order<T: Record>(mut self, capacity: usize) -> Self {
+        let spec = OrderSpec::new::<T>(capacity);
+        replace_or_push(&mut self.spec.orders, spec, |known| known.ty == spec.ty);
+        self.declare(|declarations| declarations.state::<T>(State::Order))
+    }
+
+    /// Sets how many entities each player's waiting orders can list between them. The default is 4096.
+    pub fn order_entities(mut self, entities: usize) -> Self {
+        self.spec.order_entities = Some(entities);
+        self
+    }
+
     /// Declares a random stream, which each world seeds from its level.
     pub fn stream(mut self, stream: Stream) -> Self {
         replace_or_push(&mut self.spec.streams, stream, |known| *known == stream);
@@ -234,7 +256,7 @@ impl Game {
     /// in the order of systems, and again when the tick ends.
     pub fn hierarchy<A: Attachment>(mut self) -> Self {
         self.spec.hierarchy = Some(HierarchySpec::new::<A>());
-        self.rules.tick.push(Step::new("hierarchy", Work::Hierarchy));
+        self.rules.add(|rules| &mut rules.tick, Step::new("hierarchy", Work::Hierarchy));
         self.component::<A>().component::<A::Transform>()
     }
 

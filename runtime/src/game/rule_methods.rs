@@ -9,7 +9,7 @@ use precast_core::fault::Fault;
 use super::Game;
 use super::mode::Mode;
 use crate::collision::Collision;
-use crate::world::{Edit, Step, Tick, Work, World};
+use crate::world::{Condition, Edit, Step, Tick, Work, World};
 
 macro_rules! rule_methods {
     ($($owner:ty),*) => {$(
@@ -47,7 +47,7 @@ macro_rules! rule_methods {
                 mut self,
                 system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
             ) -> Self {
-                self.rules.begin_play.push(Step::system(system));
+                self.rules.add(|rules| &mut rules.begin_play, Step::system(system));
                 self
             }
 
@@ -56,7 +56,7 @@ macro_rules! rule_methods {
                 mut self,
                 system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
             ) -> Self {
-                self.rules.tick.push(Step::system(system));
+                self.rules.add(|rules| &mut rules.tick, Step::system(system));
                 self
             }
 
@@ -66,7 +66,42 @@ macro_rules! rule_methods {
                 mut self,
                 system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
             ) -> Self {
-                self.rules.tick.push(Step { while_paused: true, ..Step::system(system) });
+                self.rules.add(|rules| &mut rules.tick, Step { while_paused: true, ..Step::system(system) });
+                self
+            }
+
+            /// Has the system that was added last run only in every `ticks`th tick, from the one numbered `first`. Give
+            /// slow systems different firsts, so that they do not share a tick. No paused tick is held back by this.
+            ///
+            /// # Panics
+            /// If no system has just been added, or `ticks` is 0.
+            #[track_caller]
+            pub fn every(mut self, ticks: u64, first: u64) -> Self {
+                assert!(ticks > 0, "a system cannot run every 0 ticks");
+                let is_due: Condition = Arc::new(move |t, is_paused| {
+                    is_paused || t.number.checked_sub(first).is_some_and(|since| since.is_multiple_of(ticks))
+                });
+                self.rules.latest_system("every").add_condition(is_due);
+                self
+            }
+
+            /// Has the system that was added last run only when `condition` holds, which is asked just before.
+            ///
+            /// # Panics
+            /// If no system has just been added.
+            #[track_caller]
+            pub fn when(mut self, condition: impl Fn(&Tick<'_>) -> bool + Send + Sync + 'static) -> Self {
+                self.rules.latest_system("when").add_condition(Arc::new(move |t, _| condition(t)));
+                self
+            }
+
+            /// Names the system that was added last, for timings and faults. By default a function has its path.
+            ///
+            /// # Panics
+            /// If no system has just been added.
+            #[track_caller]
+            pub fn named(mut self, name: &'static str) -> Self {
+                self.rules.latest_system("named").name = name;
                 self
             }
 
@@ -74,7 +109,7 @@ macro_rules! rule_methods {
             /// a mode's, replaces it.
             pub fn collision(mut self, collision: Collision) -> Self {
                 self.rules.tick.retain(|step| !matches!(step.work, Work::Collision));
-                self.rules.tick.push(Step::new("collision", Work::Collision));
+                self.rules.add(|rules| &mut rules.tick, Step::new("collision", Work::Collision));
                 self.rules.collision = Some(collision);
                 self
             }
@@ -85,7 +120,7 @@ macro_rules! rule_methods {
                 mut self,
                 system: impl Fn(&mut Tick<'_>) -> Result<(), Fault> + Send + Sync + 'static,
             ) -> Self {
-                self.rules.end_play.push(Step::system(system));
+                self.rules.add(|rules| &mut rules.end_play, Step::system(system));
                 self
             }
         }

@@ -1,10 +1,11 @@
 //! The constructors that take a `Game`. They are here because the modules of their types come before this one.
 
+use precast_core::catalog::builder::LevelBuilder;
 use precast_core::memory::budget::{Budget, finish};
 
 use super::Game;
 use crate::content::{Pack, Revision};
-use crate::engine::{Engine, Playback, PlaybackError, Startup};
+use crate::engine::{Engine, Packet, Playback, PlaybackError, Startup};
 use crate::error::LoadError;
 use crate::loading::{Assets, Source, Target};
 use crate::persistence::{Replay, Save};
@@ -33,6 +34,14 @@ impl Engine {
         limits: Limits,
     ) -> Result<Self, LoadError> {
         Self::start(game, source, Some(level), limits)?.finish(&mut ())
+    }
+
+    /// Loads an empty level, with no pack and no definitions, as for a test of one system.
+    pub fn empty(game: &Game, limits: Limits) -> Result<Self, LoadError> {
+        let mut pack = game.pack_builder("empty")?;
+        pack.add_level(LevelBuilder::new("main"));
+        let bytes = pack.finish().map_err(|_| LoadError::NeedsContent)?;
+        Self::at_level(game, Pack::from_bytes(bytes)?, "main", limits)
     }
 
     /// Asks for a level, or with none for the start level, and returns at once.
@@ -86,6 +95,13 @@ impl Playback {
 }
 
 impl Game {
+    /// A writer of packets before there is an engine, with which to check a script's orders.
+    #[doc(hidden)]
+    pub fn packet(&self, revision: &Revision) -> Result<Packet, LoadError> {
+        let types = Limits::default().order_types(&self.spec.orders, self.spec.order_entities);
+        Ok(Packet::new(types.into(), revision)?)
+    }
+
     fn start(&self, source: Source, target: Target, limits: Limits) -> Result<Startup, LoadError> {
         let model = self.model()?;
         let workers =

@@ -14,6 +14,7 @@ const SPARE: usize = 4096;
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct RecordingPosition {
     len: usize,
+    packets_len: usize,
     serial: u64,
 }
 
@@ -23,6 +24,9 @@ struct Recording {
     serials: Vec<u64>,
     /// How many entries lead up to the present. The rest have been rolled back.
     len: usize,
+    /// The same for the bytes of packets, and how many more frames can add between two calls of `maintain`.
+    packets_len: usize,
+    spare_packets: usize,
     hash_every: u32,
 }
 
@@ -43,15 +47,19 @@ impl Recording {
 
 impl Recorder {
     /// Starts a recording in place of any other. `blob` has all but the entries.
-    pub fn start(&mut self, mut blob: ReplayBlob, hash_every: u32) {
+    pub fn start(&mut self, mut blob: ReplayBlob, hash_every: u32, spare_packets: usize) {
         blob.entries.reserve_exact(SPARE);
         let hash_every = hash_every.clamp(1, MOST_BETWEEN_HASHES);
-        self.0 = Some(Recording { blob, serials: Vec::with_capacity(SPARE), len: 0, hash_every });
+        let serials = Vec::with_capacity(SPARE);
+        self.0 =
+            Some(Recording { blob, serials, len: 0, packets_len: 0, spare_packets, hash_every });
+        self.reserve();
     }
 
     /// Ends the recording, if there is one, and drops the entries that were rolled back.
     pub fn finish(&mut self) -> Option<Replay> {
-        let Recording { mut blob, len, .. } = self.0.take()?;
+        let Recording { mut blob, len, packets_len, .. } = self.0.take()?;
+        blob.packets.truncate(packets_len);
         blob.entries.truncate(len);
         Some(Replay(blob.into()))
     }
@@ -81,6 +89,31 @@ impl Recorder {
         recording.len += 1;
     }
 
+    /// Adds a packet of a player's orders, with no heap call. If it does not fit, the recording is cut short instead.
+    pub fn push_packet(&mut self, tick: u64, player: usize, packet: &[u8]) {
+        let Some(recording) = self.0.as_mut().filter(|recording| !recording.is_cut()) else {
+            return;
+        };
+        let ReplayBlob { packets, entries, .. } = &mut recording.blob;
+        let start = recording.packets_len;
+        let end = start + packet.len();
+        if end > packets.capacity().min(u32::MAX as usize) {
+            return self.push(tick, ReplayEvent::CutShort(Cut::NoRoom));
+        }
+        if packets.get(start..end) != Some(packet) {
+            // The entries that were rolled back may lead to these bytes.
+            entries.truncate(recording.len);
+            recording.serials.truncate(recording.len);
+            packets.truncate(start);
+            packets.extend_from_slice(packet);
+        }
+        recording.packets_len = end;
+        self.push(
+            tick,
+            ReplayEvent::Orders { player: player as u32, start: start as u32, end: end as u32 },
+        );
+    }
+
     /// Stores bytes with the recording, which allocates. Returns the index by which an entry can name them.
     pub fn attach(&mut self, bytes: Vec<u8>) -> u32 {
         self.0.as_mut().map_or(0, |recording| {
@@ -96,9 +129,12 @@ impl Recorder {
         })
     }
 
-    /// Makes sure of space for `SPARE` more entries. A failure shows later, as a recording that is cut short.
+    /// Makes sure of space for `SPARE` more entries, and their packets. A failure shows later, as a recording that is cut short.
     #[inline]
     pub fn reserve(&mut self) {
+        if let Some(Recording { blob, spare_packets, .. }) = &mut self.0 {
+            let _ = blob.packets.try_reserve(*spare_packets);
+        }
         if let Some(recording) =
             self.0.as_mut().filter(|recording| recording.spare_capacity() < SPARE)
         {
@@ -110,6 +146,7 @@ impl Recorder {
     pub fn position(&self) -> Option<RecordingPosition> {
         self.0.as_ref().map(|recording| RecordingPosition {
             len: recording.len,
+            packets_len: recording.packets_len,
             serial: recording.serials[recording.len - 1],
         })
     }
@@ -121,7 +158,9 @@ impl Recorder {
         let is_held =
             |at: &RecordingPosition| recording.serials.get(at.len - 1) == Some(&at.serial);
         match position.filter(is_held) {
-            Some(position) => recording.len = position.len,
+            Some(position) => {
+                (recording.len, recording.packets_len) = (position.len, position.packets_len)
+            }
             None => self.push(tick, ReplayEvent::CutShort(Cut::RolledAway)),
         }
     }

@@ -63,6 +63,7 @@ impl World {
             loaded_save: None,
         };
         world.populate(rules, budget).await?;
+        world.rebuild_caches();
         for (name, check) in &rules.invariants {
             budget.spend(world.living()).await;
             check(&world).map_err(|fault| LoadError::Invariant {

@@ -1,8 +1,13 @@
 //! Carries each player's input from frames to ticks.
 
+use std::sync::Arc;
+
+use precast_core::catalog::Catalog;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::{SnapshotCopier, try_collect};
+use precast_core::orders::{Order, OrderError, OrderTypes, Orders};
 use precast_core::save::format::{SavedControls, SavedInput, SavedPlayer};
+use precast_core::schema::plain::Record;
 use precast_core::storage::StateHasher;
 
 use crate::error::FrameError;
@@ -43,6 +48,16 @@ impl Input {
         self.buttons =
             if down { self.buttons | mask(button) } else { self.buttons & !mask(button) };
         self
+    }
+
+    /// The value of each axis.
+    pub fn axes(self) -> [f32; AXES] {
+        self.axes
+    }
+
+    /// A bit for each button that is down, from the lowest.
+    pub fn buttons(self) -> u64 {
+        self.buttons
     }
 
     /// Adds to an axis, and keeps it within -1 to 1.
@@ -170,22 +185,44 @@ impl Player {
     }
 }
 
-/// Every player's controls.
+/// Every player's controls and orders.
 pub struct Inputs {
     players: Vec<Player>,
     /// How many players the host has ever given input for. The rest are idle, and need no work.
     active: usize,
+    pub(crate) orders: Orders,
 }
 
 impl Inputs {
-    pub(crate) fn new(players: usize) -> Result<Self, OutOfMemory> {
-        try_collect(std::iter::repeat_n(Player::default(), players))
-            .map(|players| Self { players, active: 0 })
+    pub(crate) fn new(players: usize, orders: Arc<OrderTypes>) -> Result<Self, OutOfMemory> {
+        let orders = Orders::new(orders, players)?;
+        let players = try_collect(std::iter::repeat_n(Player::default(), players))?;
+        Ok(Self { players, active: 0, orders })
+    }
+
+    /// Takes a packet's orders. Returns its input, and whether it had any order.
+    pub(crate) fn receive(
+        &mut self,
+        player: usize,
+        packet: &[u8],
+        catalog: &Catalog,
+    ) -> Result<(Input, bool), OrderError> {
+        if player >= self.players.len() {
+            return Err(OrderError::NoSuchPlayer(player));
+        }
+        let ((axes, buttons), has_orders) = self.orders.receive(player, packet, catalog)?;
+        Ok((Input { axes, buttons }, has_orders))
     }
 
     /// A player's controls. One for whom the host gave nothing is idle.
     pub fn player(&self, player: usize) -> Controls {
         self.players.get(player).map(|player| player.controls).unwrap_or_default()
+    }
+
+    /// This tick's [orders](crate::Game::order) of one type, by player and then as sent.
+    #[track_caller]
+    pub fn orders<T: Record>(&self) -> impl Iterator<Item = Order<'_, T>> + Clone {
+        self.orders.of::<T>()
     }
 
     /// Takes the input of the first `count` players.
@@ -228,6 +265,7 @@ impl Inputs {
     pub(crate) fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         copier.vec(&mut self.players);
         copier.value(&mut self.active);
+        self.orders.checkpoint(copier);
     }
 
     pub(crate) fn save(&self) -> Vec<SavedPlayer> {
@@ -239,9 +277,9 @@ impl Inputs {
         self.players[..self.active].iter().map(save).collect()
     }
 
-    pub(crate) fn load(players: usize, saved: &[SavedPlayer]) -> Result<Self, OutOfMemory> {
-        let mut inputs = Self { active: players.min(saved.len()), ..Self::new(players)? };
-        for (player, saved) in inputs.players.iter_mut().zip(saved) {
+    pub(crate) fn load(&mut self, saved: &[SavedPlayer]) {
+        self.active = self.players.len().min(saved.len());
+        for (player, saved) in self.players.iter_mut().zip(saved) {
             *player = Player {
                 controls: saved.controls.into(),
                 given: saved.given.into(),
@@ -249,7 +287,6 @@ impl Inputs {
                 recorded: None,
             };
         }
-        Ok(inputs)
     }
 
     pub(crate) fn forget_recorded(&mut self) {

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use precast_core::catalog::kind::Kind;
 use precast_core::determinism::parallel::Executor;
+use precast_core::orders::{OrderSpec, OrderTypes};
 use precast_core::schema::plain::Record;
 use precast_core::storage::{Event, EventSpec};
 
@@ -39,6 +40,8 @@ pub struct Limits {
     pub(crate) kindless_sets: usize,
     events: Vec<(TypeId, usize)>,
     timers: Vec<(TypeId, usize)>,
+    orders: Vec<(TypeId, usize)>,
+    order_entities: Option<usize>,
     pub(crate) additions: usize,
     pub(crate) staging: Option<usize>,
     pub(crate) scratch: Option<usize>,
@@ -74,6 +77,8 @@ impl Default for Limits {
             kindless_sets: 16,
             events: Vec::new(),
             timers: Vec::new(),
+            orders: Vec::new(),
+            order_entities: None,
             additions: 4096,
             staging: None,
             scratch: None,
@@ -131,6 +136,17 @@ impl Limits {
     pub fn timers<T: Record>(mut self, capacity: usize) -> Self {
         self.timers.push((TypeId::of::<T>(), capacity));
         self.events::<T>(capacity)
+    }
+
+    /// How many orders of this type each player can have waiting.
+    pub fn orders<T: Record>(mut self, capacity: usize) -> Self {
+        self.orders.push((TypeId::of::<T>(), capacity));
+        self
+    }
+
+    /// How many entities each player's waiting orders can list between them. The default is 4096.
+    pub fn order_entities(self, entities: usize) -> Self {
+        Self { order_entities: Some(entities), ..self }
     }
 
     /// How many of each sparse component one tick may add. The default is 4096.
@@ -300,6 +316,21 @@ impl Limits {
 
     pub(crate) fn timers_of(&self, ty: TypeId) -> Option<usize> {
         last_for(&self.timers, ty)
+    }
+
+    /// The types of order that a game declares, with these capacities.
+    pub(crate) fn order_types(
+        &self,
+        declared: &[OrderSpec],
+        entities: Option<usize>,
+    ) -> OrderTypes {
+        let mut specs = declared.to_vec();
+        specs
+            .iter_mut()
+            .for_each(|it| it.capacity = last_for(&self.orders, it.ty).unwrap_or(it.capacity));
+        let entities =
+            if specs.is_empty() { 0 } else { self.order_entities.or(entities).unwrap_or(4096) };
+        OrderTypes { specs, entities }
     }
 
     pub(crate) fn event(&self, mut spec: EventSpec) -> EventSpec {

@@ -1,6 +1,8 @@
 //! A running level: its state, the code that builds and ticks it, and what a host reads from it.
 
+mod borrows;
 mod build;
+mod caches;
 mod checkpoints;
 mod content;
 mod draw;
@@ -25,7 +27,10 @@ mod timing;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use borrows::Borrows;
 pub(crate) use build::expected_work;
+pub(crate) use caches::CacheSpec;
+pub use caches::StaleCache;
 pub use content::{AssetId, Finished, Job};
 pub(crate) use content::{Extension, WorldContent};
 pub use draw::{Draw, DrawList, Interpolate};
@@ -35,7 +40,7 @@ pub use input::{Action, Controls, Input, Inputs};
 pub use limits::Limits;
 pub(crate) use overrides::replace_or_push;
 pub(crate) use plan::Plan;
-use precast_core::catalog::Level;
+use precast_core::catalog::{Grid, Level};
 use precast_core::determinism::parallel::{Executor, Serial};
 use precast_core::fault::{Fault, Missing, Pool, Usage};
 use precast_core::memory::{Region, Snapshot};
@@ -44,11 +49,13 @@ use precast_core::storage::{
     Change, EntitiesRef, Event, EventQueues, Fetch, Hierarchy, Memory, Objects, StateHasher,
 };
 pub(crate) use prepared_level::PreparedLevel;
-pub(crate) use rules::{Rules, Step, Work};
+pub(crate) use rules::{Condition, Rules, Step, Work};
 pub(crate) use run::Pass;
 pub use scratch::Scratch;
 pub(crate) use spec::{KindSpec, WorldSpec};
 use state::WorldState;
+pub(crate) use state::buffers::BufferSpec;
+pub use state::buffers::Buffers;
 pub use state::controllers::{Controller, ControllerId, Controllers};
 pub(crate) use state::part::StatePart;
 pub use state::play::{Phase, Play};
@@ -233,6 +240,26 @@ impl World {
         &self.state.resources
     }
 
+    /// Its buffers and caches.
+    pub fn buffers(&self) -> &Buffers {
+        &self.state.buffers
+    }
+
+    /// Its level's grids as they are now, in id order, and then those that the game has generated.
+    pub fn grids(&self) -> impl Iterator<Item = Grid<'_>> {
+        self.state.grids.all(self.level())
+    }
+
+    /// The one of those that has this id.
+    pub fn grid(&self, id: &str) -> Option<Grid<'_>> {
+        self.grids().find(|grid| grid.id() == id)
+    }
+
+    /// An entity's kind, id and components, as text to print. It allocates.
+    pub fn show(&self, entity: Entity) -> String {
+        self.entities().show(entity, self.objects())
+    }
+
     /// Its phase, pause and camera.
     pub fn play(&self) -> &Play {
         &self.state.play
@@ -250,7 +277,12 @@ impl World {
 
     /// Collision queries.
     pub fn space(&self) -> Space<'_> {
-        Space::new(self.state.scene.as_ref(), &*self.content, self.objects())
+        Space::new(
+            self.state.scene.as_ref(),
+            &*self.content,
+            self.state.grids.view(),
+            self.objects(),
+        )
     }
 
     /// The index of [`neighbours`](crate::Game::neighbours) that was declared with the query `Q`, as the entities are
@@ -326,7 +358,7 @@ impl World {
     }
 
     /// A hash of all its state: the tick count, entities in order, resources, random streams, phase,
-    /// pause, camera, controllers, timers, contacts and placed levels. It does not depend on capacities, threads or the
+    /// pause, camera, controllers, timers, contacts, placed levels, buffers and live grids. It does not depend on capacities, threads or the
     /// platform. It does not allocate, and reads only the entities that have been written since it was last asked for.
     pub fn hash(&self) -> u64 {
         self.hash_with(StateHasher::new(&self.plan.model))

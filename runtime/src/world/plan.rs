@@ -6,6 +6,7 @@ use std::time::Duration;
 use precast_core::catalog::{Catalog, Level};
 use precast_core::determinism::parallel::{Executor, Serial};
 use precast_core::model::Model;
+use precast_core::orders::OrderTypes;
 use precast_core::schema::plain::LevelId;
 
 use super::limits::Limits;
@@ -23,6 +24,7 @@ pub(crate) struct Plan {
     pub modes: Vec<String>,
     pub model: Arc<Model>,
     pub limits: Limits,
+    pub orders: Arc<OrderTypes>,
     pub executor: Arc<dyn Executor>,
     /// The executor of a world that is being built while another has the threads.
     pub serial: Arc<dyn Executor>,
@@ -60,7 +62,8 @@ impl Plan {
             }
         }
         let modes = modes.iter().map(|&(id, _)| id.into()).collect();
-        Self { spec, modes, model, limits, executor, serial: Arc::new(Serial), rules }
+        let orders = Arc::new(limits.order_types(&spec.orders, spec.order_entities));
+        Self { spec, modes, model, limits, orders, executor, serial: Arc::new(Serial), rules }
     }
 
     /// A world's capacity for entities of a kind, when its level places `placed` of them.

@@ -37,7 +37,7 @@ impl Pass {
         }
     }
 
-    fn is_tick(self) -> bool {
+    pub fn is_tick(self) -> bool {
         matches!(self, Self::Tick | Self::PausedTick)
     }
 }
@@ -76,19 +76,24 @@ impl World {
         let (entities, commands) = transaction.store.split(catalog, &*self.executor);
         let objects = commands.objects();
         self.state.play.may_set_phase = true;
-        let result = edit(&mut Edit {
+        let (grids, live) = self.state.grids.split(level);
+        let mut world = Edit {
             entities,
             commands,
             objects,
             resources: &mut self.state.resources,
+            buffers: &mut self.state.buffers,
+            grids,
             play: &mut self.state.play,
             controllers: &mut self.state.controllers,
             timers: &mut self.state.timers,
-            space: Space::new(self.state.scene.as_ref(), &*self.content, objects),
+            space: Space::new(self.state.scene.as_ref(), &*self.content, live, objects),
             random: &mut self.state.streams,
             catalog,
             level,
-        });
+        };
+        let result =
+            edit(&mut world).and_then(|result| Ok(world.entities.take_clash().map(|()| result)?));
         if result.is_ok() {
             transaction.commit(&*self.executor);
         } else {
@@ -163,27 +168,32 @@ impl World {
             let (mut entities, commands) = transaction.store.split(catalog, &*self.executor);
             let objects = commands.objects();
             let mut events = transaction.events.for_system();
+            let (grids, live) = self.state.grids.split(level);
             match (&step.work, &mut self.hierarchy, &mut self.state.scene) {
-                (Work::System(_), _, scene) => schedule.run_systems(&mut Tick {
-                    entities,
-                    commands,
-                    objects,
-                    events,
-                    resources: &mut self.state.resources,
-                    instance_state: instance,
-                    play: &mut self.state.play,
-                    controllers: &mut self.state.controllers,
-                    timers: &mut self.state.timers,
-                    space: Space::new(scene.as_ref(), &*self.content, objects),
-                    random: &mut self.state.streams,
-                    scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
-                    input,
-                    catalog,
-                    level,
-                    dt: 1.0 / limits.tick_rate as f32,
-                    number: self.state.status.ticks,
-                    neighbours,
-                }),
+                (Work::System(_) | Work::Conditional(..), _, scene) => {
+                    schedule.run_systems(&mut Tick {
+                        entities,
+                        commands,
+                        objects,
+                        events,
+                        resources: &mut self.state.resources,
+                        buffers: &mut self.state.buffers,
+                        grids,
+                        instance_state: instance,
+                        play: &mut self.state.play,
+                        controllers: &mut self.state.controllers,
+                        timers: &mut self.state.timers,
+                        space: Space::new(scene.as_ref(), &*self.content, live, objects),
+                        random: &mut self.state.streams,
+                        scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
+                        input,
+                        catalog,
+                        level,
+                        dt: 1.0 / limits.tick_rate as f32,
+                        number: self.state.status.ticks,
+                        neighbours,
+                    })
+                }
                 (Work::Timers, ..) => {
                     schedule.run(step, || Ok(self.state.timers.tick(&mut events)?))
                 }

@@ -89,9 +89,13 @@ impl World {
         let engine = &save.blob().engine;
         let mut instance = Resources::of_instance(&self.plan.spec.instance_state)?;
         instance.load_values(State::Instance, 0, &engine.values, &mut loader)?;
+        let mut inputs = Inputs::new(self.plan.limits.players, self.plan.orders.clone())?;
+        inputs.load(&engine.players);
+        inputs.orders.load(&mut loader)?;
+        self.rebuild_caches();
         self.loaded_save = Some(LoadedSave {
             instance,
-            inputs: Inputs::load(self.plan.limits.players, &engine.players)?,
+            inputs,
             ticks: engine.ticks,
             has_begun: engine.has_begun,
             is_reload,

@@ -55,9 +55,21 @@ impl<'a> Schedule<'a> {
     pub fn run_systems(&mut self, tick: &mut Tick<'_>) -> Result<(), Fault> {
         let Tick { dt, number, level, catalog, input, .. } = *tick;
         let resources = std::ptr::from_ref(tick.resources);
-        while let Some(step @ Step { work: Work::System(system), .. }) = self.peek() {
+        while let Some(step) = self.peek() {
+            let system = match &step.work {
+                Work::System(system) => system,
+                Work::Conditional(system, conditions) => {
+                    *self.running = Some(step.name);
+                    if !conditions.iter().all(|holds| holds(tick, self.paused)) {
+                        self.next += 1;
+                        continue;
+                    }
+                    system
+                }
+                _ => break,
+            };
             tick.play.may_set_phase = step.of_mode;
-            self.run(step, || system.run(tick))?;
+            self.run(step, || system.run(tick).and_then(|()| Ok(tick.entities.take_clash()?)))?;
             if tick.scratch.is_used() || !std::ptr::eq(tick.resources, resources) {
                 break;
             }

@@ -4,13 +4,17 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use precast_core::catalog::Level;
+use precast_core::orders::OrderSpec;
 use precast_core::schema::plain::random::Stream;
 use precast_core::storage::{EventSpec, Recipe};
 
+use super::caches::CacheSpec;
 use super::draw::DrawSpec;
 use super::hierarchy::HierarchySpec;
+use super::state::buffers::BufferSpec;
 use super::state::resources::ResourceSpec;
 use super::state::timers::TimerSpec;
+use crate::grids::GridSpec;
 use crate::neighbours::NeighbourSpec;
 
 /// What a game declares about one kind.
@@ -35,6 +39,13 @@ pub(crate) struct WorldSpec {
     pub player_states: Vec<ResourceSpec>,
     /// The values of the game instance. A world needs their types to load a save.
     pub instance_state: Vec<ResourceSpec>,
+    pub orders: Vec<OrderSpec>,
+    /// How many entities one player's waiting orders can list, if the game says.
+    pub order_entities: Option<usize>,
+    /// Buffers and caches.
+    pub buffers: Vec<BufferSpec>,
+    pub caches: Vec<CacheSpec>,
+    pub grids: Vec<GridSpec>,
     pub streams: Vec<Stream>,
     /// The bytes of scratch memory.
     pub scratch: usize,

@@ -8,12 +8,14 @@ use precast_core::storage::{Commands, Entities, Events, Fetch, Objects};
 use super::input::Inputs;
 use super::names;
 use super::scratch::Scratch;
+use super::state::buffers::Buffers;
 use super::state::controllers::Controllers;
 use super::state::play::Play;
 use super::state::resources::Resources;
 use super::state::streams::Streams;
 use super::state::timers::Timers;
 use crate::collision::Space;
+use crate::grids::Grids;
 use crate::neighbours::{Indexes, Near};
 
 /// What a system works with.
@@ -44,6 +46,10 @@ pub struct Tick<'a> {
     pub objects: Objects<'a>,
     /// The world's resources.
     pub resources: &'a mut Resources,
+    /// The world's buffers and caches.
+    pub buffers: &'a mut Buffers,
+    /// The level's grids, as they are now.
+    pub grids: Grids<'a>,
     /// The game instance's values, which survive travel.
     pub instance_state: &'a mut Resources,
     /// The phase, pause, camera and travel.
@@ -58,7 +64,7 @@ pub struct Tick<'a> {
     pub random: &'a mut Streams,
     /// Memory for this system's own use.
     pub scratch: Scratch<'a>,
-    /// Each player's controls.
+    /// Each player's controls and orders.
     pub input: &'a Inputs,
     /// Definitions, text, lists and assets.
     pub catalog: &'a Catalog,
@@ -93,6 +99,10 @@ pub struct Edit<'a> {
     pub objects: Objects<'a>,
     /// The world's resources.
     pub resources: &'a mut Resources,
+    /// The world's buffers and caches.
+    pub buffers: &'a mut Buffers,
+    /// The level's grids, as they are now.
+    pub grids: Grids<'a>,
     /// The phase, pause, camera and travel.
     pub play: &'a mut Play,
     /// Players and AI, and the entities that they possess.
@@ -125,6 +135,11 @@ macro_rules! by_name {
             /// As [`World::tagged`](crate::World::tagged).
             pub fn tagged(&self, tag: &str) -> impl Iterator<Item = Entity> {
                 self.level.tagged(tag).filter(|&entity| self.entities.contains(entity))
+            }
+
+            /// As [`World::show`](crate::World::show).
+            pub fn show(&self, entity: Entity) -> String {
+                self.entities.show(entity, self.objects)
             }
 
             /// As [`Play::travel`], to the level with this id.

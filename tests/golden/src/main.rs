@@ -3,6 +3,8 @@
 //! wasm32 cannot print, so the exit status has a bit set for each case that failed. After a change to a game, to
 //! its content or to what is hashed, take the new hashes from `cargo run -p precast-golden --example golden`.
 
+#[path = "../../src/colony.rs"]
+mod colony;
 mod host_mode;
 mod three_d;
 
@@ -11,11 +13,12 @@ use std::process::ExitCode;
 use precast::prelude::*;
 use precast::{Rng, Save, math};
 
-const GOLDEN: [(&str, Play, u64); 7] = [
+const GOLDEN: [(&str, Play, u64); 8] = [
     ("arena", arena, 0xf75b_0a1f_bcd6_8d9c),
     ("letters", letters, 0x8bb8_9e99_a328_2fc6),
     ("maze", maze, 0xbbaf_c4db_e50f_d0d5),
     ("swarm", swarm, 0xf601_3137_4c0d_4b75),
+    ("colony", colony, 0),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
     ("geometry", three_d::geometry, 0x56da_738e_279d_748b),
     ("tops", three_d::tops, 0xdb7c_5bc6_cb55_3c85),
@@ -91,6 +94,25 @@ fn swarm(limits: Limits) -> u64 {
         play(&swarm::game(), pack!("swarm"), level, limits.clone(), 12, |_| Input::default())
     };
     ["few", "few-boxes"].map(level).into_iter().fold(0, mix)
+}
+
+/// Mixes each packet too, since peers of any platform read each other's.
+fn colony(limits: Limits) -> u64 {
+    let mut engine = colony::engine(limits.checkpoints(1));
+    let mut packet = engine.packet().unwrap();
+    (0..200).fold(0, |hash, tick| {
+        if tick % 50 == 49 {
+            let checkpoint = engine.capture().unwrap();
+            colony::random_tick(&mut engine, &mut packet, 1000 + tick);
+            engine.roll_back(checkpoint).unwrap();
+            engine
+                .load_save(&Save::from_bytes(&engine.save().unwrap().to_bytes().unwrap()).unwrap());
+            engine.activate(&mut ()).unwrap();
+        }
+        colony::random_tick(&mut engine, &mut packet, tick);
+        let bytes = colony::random_packet(&mut packet, engine.world().revision(), tick);
+        bytes.iter().fold(mix(hash, engine.hash()), |hash, &byte| mix(hash, byte.into()))
+    })
 }
 
 fn helpers(_: Limits) -> u64 {

@@ -1,7 +1,7 @@
 //! The program on which the tests run the command's verbs.
 //!
-//! It is the workshop game's own binary, unless the environment variable `TEST_PROGRAM` is `tool` or `fickle`.
-//! The three are one program because each would otherwise link the whole compiler again.
+//! It is the workshop game's own binary, unless the environment variable `TEST_PROGRAM` is `tool`, `fickle` or `colony`.
+//! They are one program because each would otherwise link the whole compiler again.
 
 use std::env;
 use std::process::ExitCode;
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use precast::prelude::*;
 use precast_cli::App;
-use precast_tests::{ARENA, WORKSHOP, workshop};
+use precast_tests::{ARENA, WORKSHOP, colony, workshop};
 
 /// Arena, with a system that is not deterministic: from call number `FROM_CALL` on, it stretches the player.
 fn fickle_game() -> Game {
@@ -28,6 +28,7 @@ fn main() -> ExitCode {
     let app = match env::var("TEST_PROGRAM").as_deref() {
         Ok("tool") => App::tool(),
         Ok("fickle") => App::game(fickle_game(), "arena", ARENA),
+        Ok("colony") => App::game(colony::game(), "colony", "."),
         _ => App::game(workshop::game(), "workshop", WORKSHOP),
     };
     app.main()

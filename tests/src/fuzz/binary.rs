@@ -9,9 +9,10 @@ use serde_json::json;
 
 use super::Target;
 use super::exercise::{exercise, limits, untyped};
+use super::packets::COLONY;
 use crate::forge::{reseal, reseal_pack};
 use crate::garage::{garage, patch, remove, workshop_with_bolt};
-use crate::{ARENA, ARENA_MOD, Content, LETTERS, rooms, storm, voyage, workshop};
+use crate::{ARENA, ARENA_MOD, Content, LETTERS, colony, rooms, storm, voyage, workshop};
 
 pub const PACK: Target = Target { name: "pack", run: pack, seeds: packs };
 pub const LAYER: Target = Target { name: "layer", run: layer, seeds: layers };
@@ -94,11 +95,15 @@ fn saves() -> Vec<Vec<u8>> {
     });
     let mut restored = rooms::engine(&rooms::game(), Limits::default());
     rooms::restore(&mut restored, &rooms::ring(3, 500).to_string(), &rooms::schema(), 1).unwrap();
+    let mut colony = colony::engine(Limits::default());
+    let packet = &mut colony.packet().unwrap();
+    (0..20).for_each(|seed| colony::random_tick(&mut colony, packet, seed));
+    colony.send(1, colony::Dismiss, &[Entity::authored(3)]).unwrap();
     let fresh =
         GAMES[1..3].iter().map(|(game, revision)| Engine::new(game, revision, limits()).unwrap());
     played
         .into_iter()
-        .chain([restored])
+        .chain([restored, colony])
         .chain(fresh)
         .map(|engine| engine.save().unwrap().to_bytes().unwrap())
         .collect()
@@ -114,7 +119,7 @@ fn save(input: &[u8]) -> bool {
         (0..3).for_each(|tick| _ = engine.advance(&mut (), &storm::inputs(1, tick, true)));
         Some(engine.hash())
     };
-    GAMES.iter().filter_map(accepts).count() > 0
+    GAMES.iter().chain([&*COLONY]).filter_map(accepts).count() > 0
 }
 
 fn replays() -> Vec<Vec<u8>> {

@@ -2,6 +2,7 @@
 
 mod binary;
 mod exercise;
+mod packets;
 mod text;
 
 /// A parser or a verifier, and whatever uses what it accepts.
@@ -15,7 +16,7 @@ pub struct Target {
 }
 
 /// Every fuzz target.
-pub const TARGETS: [Target; 7] = [
+pub const TARGETS: [Target; 8] = [
     text::CONTENT,
     text::SCHEMA,
     text::EDITOR,
@@ -23,6 +24,7 @@ pub const TARGETS: [Target; 7] = [
     binary::LAYER,
     binary::SAVE,
     binary::REPLAY,
+    packets::PACKET,
 ];
 
 /// The target of this name.

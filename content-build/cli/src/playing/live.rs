@@ -57,7 +57,11 @@ pub(crate) fn play(
         let before = engine.ticks();
         // A late frame must not catch up past the last tick.
         let left = last_tick.and_then(|last| u32::try_from(last.saturating_sub(before)).ok());
-        match engine.frame(elapsed.min(FRAME * left.unwrap_or(u32::MAX)), script.at(before)) {
+        let turn =
+            script.next(engine).and_then(|turn| Ok(turn.send_orders(engine).map(|()| turn)?));
+        let inputs =
+            turn.inspect_err(|stop| say(&stop.message)).map_or(&[][..], |turn| &turn.inputs);
+        match engine.frame(elapsed.min(FRAME * left.unwrap_or(u32::MAX)), inputs) {
             Ok(Frame { swapped: true, .. }) => {
                 let world = engine.world();
                 let tick = grouped(engine.ticks());

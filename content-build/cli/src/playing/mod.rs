@@ -12,5 +12,5 @@ mod times;
 pub(crate) use content::{Content, choose_level};
 pub(crate) use pictures::Pictures;
 pub(crate) use rollback::Rollback;
-pub(crate) use script::{Script, headless_limits};
+pub(crate) use script::{Script, Turn, headless_limits};
 pub(crate) use times::TickTimes;

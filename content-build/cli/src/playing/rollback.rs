@@ -2,16 +2,17 @@
 
 use std::collections::VecDeque;
 
-use precast::{Checkpoint, CheckpointError, Engine, Frame, Input};
+use precast::{Checkpoint, CheckpointError, Engine, Frame};
 use precast_build::Code;
 
 use super::outcome::Stop;
+use super::script::Turn;
 
 /// The state after a tick, and the input that led to it.
 struct TickRecord {
     checkpoint: Checkpoint,
     hash: u64,
-    inputs: Vec<Input>,
+    turn: Turn,
 }
 
 pub(crate) struct Rollback {
@@ -26,15 +27,22 @@ impl Rollback {
     }
 
     /// As [`Engine::advance`], then reruns the last ticks and fails if a hash differs.
-    pub fn advance(&mut self, engine: &mut Engine, inputs: &[Input]) -> Result<Frame, Stop> {
+    pub fn advance(&mut self, engine: &mut Engine, turn: &Turn) -> Result<Frame, Stop> {
         if self.history.is_empty() {
-            self.capture(engine, &[])?;
+            self.capture(engine, &Turn::default())?;
         }
-        let mut frame = engine.advance(&mut (), inputs)?;
+        turn.send_orders(engine)?;
+        let mut frame = engine.advance(&mut (), &turn.inputs)?;
+        engine.world().check_caches().map_err(|stale| Stop {
+            code: Code::Desync,
+            message: format!("after {} ticks, {stale}", engine.ticks()),
+            help: "systems must keep a cache just as its `rebuild` function would make it; use a buffer for what is state",
+            difference: None,
+        })?;
         if frame.ticks == 0 || frame.swapped {
             self.history.clear();
         }
-        let now = self.capture(engine, inputs)?;
+        let now = self.capture(engine, turn)?;
         match engine.roll_back(self.history[0].checkpoint) {
             Err(CheckpointError::OtherRevision) => _ = self.history.drain(..self.history.len() - 1),
             rolled => rolled?,
@@ -50,14 +58,10 @@ impl Rollback {
         Ok(frame)
     }
 
-    fn capture(
-        &mut self,
-        engine: &mut Engine,
-        inputs: &[Input],
-    ) -> Result<Checkpoint, CheckpointError> {
+    fn capture(&mut self, engine: &mut Engine, turn: &Turn) -> Result<Checkpoint, CheckpointError> {
         let checkpoint = engine.capture()?;
         self.history.drain(..self.history.len().saturating_sub(self.ticks));
-        let record = TickRecord { checkpoint, hash: engine.hash(), inputs: inputs.into() };
+        let record = TickRecord { checkpoint, hash: engine.hash(), turn: turn.clone() };
         self.history.push_back(record);
         Ok(checkpoint)
     }
@@ -71,7 +75,8 @@ fn rerun(engine: &mut Engine, first: &TickRecord) -> Result<(), Stop> {
         help: "a system uses something besides the world and its input, such as a static, a clock or a hash map's order",
         difference,
     };
-    engine.step(&first.inputs).map_err(|fault| stop(&fault, None))?;
+    first.turn.send_orders(engine)?;
+    engine.step(&first.turn.inputs).map_err(|fault| stop(&fault, None))?;
     if engine.hash() == first.hash {
         return Ok(());
     }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use precast::{Engine, Input, Save};
+use precast::{Engine, Save};
 use precast_build::Code;
 
 use super::verb::Verb;
@@ -13,7 +13,7 @@ use crate::output::{Failure, mapped, refused_load, refused_replay};
 use crate::playing::outcome::{self, Measurements, Stop};
 use crate::playing::states::StateFiles;
 use crate::playing::{
-    Content, Pictures, Rollback, Script, TickTimes, choose_level, headless_limits, live,
+    Content, Pictures, Rollback, Script, TickTimes, Turn, choose_level, headless_limits, live,
 };
 
 /// Load a level and tick it as fast as possible
@@ -71,7 +71,7 @@ impl Verb for Run {
     fn run(self, context: &Context) -> Result<(), Failure> {
         let content = Content::new(self.source.clone(), &self.layers, self.watch, context)?;
         self.check_outputs(context)?;
-        let mut script = Script::read(self.input.as_deref(), &content.game, context)?;
+        let mut script = Script::read(self.input.as_deref(), &content, context)?;
         let mut engine = self.start(&content, context)?;
         let migrations = engine.world().migrations().iter().map(ToString::to_string).collect();
         let load = content.started.elapsed();
@@ -172,7 +172,9 @@ impl Run {
         pictures.show(engine);
         while engine.ticks() < last_tick && idle_frames < MOST_IDLE_FRAMES {
             let before = engine.ticks();
-            if let Err(stop) = advance(engine, script.at(before), rollback.as_mut(), times) {
+            let turn = script.next(engine);
+            if let Err(stop) = turn.and_then(|turn| advance(engine, turn, rollback.as_mut(), times))
+            {
                 return Ok(Err(stop));
             }
             mapped::poll(engine.ticks());
@@ -187,14 +189,17 @@ impl Run {
 /// Runs one frame, and adds its time to `times` unless it changed level.
 fn advance(
     engine: &mut Engine,
-    inputs: &[Input],
+    turn: &Turn,
     rollback: Option<&mut Rollback>,
     times: &mut TickTimes,
 ) -> Result<(), Stop> {
     let started = Instant::now();
     let frame = match rollback {
-        Some(rollback) => rollback.advance(engine, inputs)?,
-        None => engine.advance(&mut (), inputs)?,
+        Some(rollback) => rollback.advance(engine, turn)?,
+        None => {
+            turn.send_orders(engine)?;
+            engine.advance(&mut (), &turn.inputs)?
+        }
     };
     if !frame.swapped {
         times.add(started.elapsed());

@@ -12,7 +12,7 @@ const MOST_DISCS: usize = 2000;
 pub(super) fn paint(engine: &mut Engine, canvas: &mut Canvas<'_>) {
     let world = engine.world();
     let level = world.level();
-    for grid in level.grids() {
+    for grid in world.grids() {
         canvas.cells(grid, |canvas, cell, center, half| {
             canvas.rect(center, half, 0x4a526880 + 0x0a0a0a00 * (cell % 5))
         });

@@ -22,6 +22,8 @@ stored! {
         pub entries: Vec<Entry>,
         /// What is too large for an entry, which names it by index.
         pub attachments: Vec<Vec<u8>>,
+        /// The packets that had orders, end to end.
+        pub packets: Vec<u8>,
         pub sections: Vec<Section>,
     }
 
@@ -55,6 +57,8 @@ stored! {
         Placed { level: u32, restored: Option<u32>, instance: [u8; 16], offset: [f32; 3] },
         Removed { instance: [u8; 16] },
         CutShort(Cut),
+        /// A player sent the orders in this part of `packets`.
+        Orders { player: u32, start: u32, end: u32 },
     }
 
     /// Why a recording ended before it was finished.

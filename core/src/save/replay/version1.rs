@@ -28,6 +28,7 @@ pub(super) fn read(body: &[u8]) -> Result<ReplayBlob, Failure> {
         save: root.save,
         entries: root.entries,
         attachments: root.attachments,
+        packets: Vec::new(),
         sections: Vec::new(),
     })
 }

@@ -69,6 +69,8 @@ pub(super) fn noun(state: State) -> &'static str {
         State::Instance => "instance state",
         State::Player => "player state",
         State::Timer => "timer",
+        State::Order => "order",
+        State::Buffer => "buffer",
     }
 }
 
@@ -276,7 +278,7 @@ pub(super) fn state_successor<'m>(
 }
 
 fn start_of(state: State) -> Start {
-    if state == State::Timer { Start::Nothing } else { Start::Initial }
+    if matches!(state, State::Timer | State::Order) { Start::Nothing } else { Start::Initial }
 }
 
 fn compare_states<'a>(comparison: &mut Comparison<'a>) {
@@ -291,7 +293,7 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
         let successor = state_successor([old, new], state, id);
         match successor.and_then(|(now, id)| Some((now, id, new.named(id)?))) {
             Some((now, id, new_shape)) => {
-                if now != State::Timer && successors.contains(&(now, id)) {
+                if !matches!(now, State::Timer | State::Order) && successors.contains(&(now, id)) {
                     comparison.merged.push((unmatched(old, saved), id));
                 }
                 successors.insert((now, id));

@@ -2,7 +2,7 @@
 //! wrong type into a compile error.
 #![allow(missing_docs)]
 
-use glam::{Quat, Vec2, Vec3, Vec4};
+use glam::{DVec2, DVec3, IVec2, IVec3, Mat3, Mat4, Quat, UVec2, UVec3, Vec2, Vec3, Vec4};
 
 use super::{Asset, List, Map, Maybe, Plain, SmallList, SmallText, Text};
 use crate::schema::{Count, Property, Range, Type};
@@ -42,7 +42,8 @@ macro_rules! mark_containers {
 }
 
 mark!(Ranged: for u8, for i8, for u16, for i16, for u32, for i32, for u64, for i64, for f32, for f64,
-    for Vec2, for Vec3, for Vec4, for Quat);
+    for Vec2, for Vec3, for Vec4, for Quat,
+    for IVec2, for IVec3, for UVec2, for UVec3, for DVec2, for DVec3, for Mat3, for Mat4);
 mark!(Key: for u8, for i8, for u16, for i16, for u32, for i32, for u64, for i64, for Text, [const N: usize] for SmallText<N>);
 mark!(Textual: for Text, [const N: usize] for SmallText<N>);
 mark!(HoldsAsset: for Asset);

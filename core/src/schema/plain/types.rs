@@ -3,7 +3,7 @@
 
 use std::any::TypeId;
 
-use glam::{Quat, Vec2, Vec3, Vec4};
+use glam::{DVec2, DVec3, IVec2, IVec3, Mat3, Mat4, Quat, UVec2, UVec3, Vec2, Vec3, Vec4};
 use uuid::Uuid;
 
 use super::layout::{Flag1, Flag2, Flag4, Flag8, Flag16};
@@ -69,6 +69,14 @@ plain! {
     for Vec3, Flag4 => |_| vector(Vector::Vec3);
     for Vec4, Flag16 => |_| vector(Vector::Vec4);
     for Quat, Flag16 => |_| vector(Vector::Quat);
+    for IVec2, Flag4 => |d| <[i32; 2]>::describe(d);
+    for IVec3, Flag4 => |d| <[i32; 3]>::describe(d);
+    for UVec2, Flag4 => |d| <[u32; 2]>::describe(d);
+    for UVec3, Flag4 => |d| <[u32; 3]>::describe(d);
+    for DVec2, Flag8 => |d| <[f64; 2]>::describe(d);
+    for DVec3, Flag8 => |d| <[f64; 3]>::describe(d);
+    for Mat3, Flag4 => |d| <[Vec3; 3]>::describe(d);
+    for Mat4, Flag16 => |d| <[Vec4; 4]>::describe(d);
     for Uuid, Flag1 => |_| Type::Uuid;
     for DocumentId, Flag1 => |_| Type::Uuid;
     for SourceObjectId, Flag1 => |_| Type::Uuid;

@@ -3,9 +3,11 @@
 //! Each part implements [`StatePart`] and is listed once, below. Building, checkpoints, the hash, saving and
 //! loading all follow that list, and a dump shows what was saved.
 
+pub(super) mod buffers;
 mod collision;
 pub(super) mod controllers;
 mod entities;
+mod grids;
 pub(super) mod part;
 pub(super) mod play;
 pub(super) mod resources;
@@ -22,6 +24,7 @@ use precast_core::storage::{StateHasher, Store};
 
 use crate::collision::Scene;
 use crate::error::LoadError;
+use crate::grids::LiveGrids;
 
 /// Declares `WorldState`, with a field for each part, and passes each call on to the parts in order.
 macro_rules! world_state {
@@ -70,4 +73,6 @@ world_state! {
     controllers: controllers::Controllers = controllers::Controllers::new(setup, &store, budget).await?,
     timers: timers::Timers = timers::Timers::new(setup, budget).await?,
     scene: Option<Scene> = collision::new_scene(setup, &store, budget).await?,
+    buffers: buffers::Buffers = buffers::Buffers::new(setup, budget).await?,
+    grids: LiveGrids = LiveGrids::new(&setup.plan.spec.grids, setup.level, setup.plan.limits.checkpoints, budget).await?,
 }

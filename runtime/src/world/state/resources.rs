@@ -65,7 +65,7 @@ impl ResourceSpec {
 /// The values of a world or of the game instance, by type.
 pub struct Resources {
     /// For each type, as many values as there are owners: one, or one for each player.
-    values: Vec<(ResourceSpec, AnyVec)>,
+    pub(in crate::world) values: Vec<(ResourceSpec, AnyVec)>,
     /// The method of `Game` that declares such a value, for the message when one is not declared.
     declared_by: &'static str,
 }
@@ -104,7 +104,7 @@ impl Resources {
     }
 
     #[track_caller]
-    fn position<T: Record>(&self) -> usize {
+    pub(in crate::world) fn position<T: Record>(&self) -> usize {
         let Some(at) = self.values.iter().position(|(spec, _)| spec.is::<T>()) else {
             undeclared::<T>(self.declared_by)
         };

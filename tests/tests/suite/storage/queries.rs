@@ -91,7 +91,7 @@ fn a_lookup_beside_a_query_is_refused_only_where_it_would_alias() {
         }
         Ok(())
     };
-    engine.edit(run).unwrap();
+    assert_eq!(engine.edit(run).unwrap_err().fault(), Missing::Borrowed(ember, "heat").into());
     assert_eq!(numbers(&engine), [0, 1, 9, 5, 9]);
 }
 

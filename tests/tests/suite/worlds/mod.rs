@@ -1,6 +1,7 @@
 //! A running world: its ticks, and what it owns besides entities.
 
 mod drawing;
+mod everyday;
 mod hierarchy;
 mod input;
 mod lifecycle;

@@ -311,5 +311,13 @@ impl<'m> Entity<'m> {
 
 /// How many floats a property holds, which is 0 if it has another type.
 fn lanes(property: &model::Field) -> usize {
-    property.shape.required().floats().map_or(0, |floats| floats.lanes)
+    match &property.shape.required().form {
+        // A `DVec2` or a `DVec3`.
+        model::Form::Array { item, length }
+            if property.name.id == "position" && item.floats().is_some_and(|it| it.width == 8) =>
+        {
+            *length as usize
+        }
+        _ => property.shape.required().floats().map_or(0, |floats| floats.lanes),
+    }
 }

@@ -1,0 +1,186 @@
+//! The cells of a world's live grids, and how they are kept and saved.
+
+use glam::Vec2;
+use precast_core::catalog::{Grid, GridShape, Level};
+use precast_core::fault::Fault;
+use precast_core::memory::budget::Budget;
+use precast_core::memory::{SnapshotCopier, try_vec};
+use precast_core::model::RecordShape;
+use precast_core::save::format::{SavedCells, SavedItems};
+use precast_core::save::{SaveError, SaveLoader, Saver};
+use precast_core::storage::{Paged, StateHasher};
+
+use super::view::{Grids, Layout, LiveView, current};
+use crate::error::{LoadError, NamedFault};
+
+const SECTION: &str = "grids";
+const BAD_SHAPE: &str =
+    "a generated grid needs a finite origin, cells larger than nothing, and both sides or neither";
+
+/// What a game declares about one live grid.
+#[derive(Clone, Copy)]
+pub(crate) struct GridSpec {
+    pub id: &'static str,
+    /// Its shape in a level that has no grid with that id.
+    pub generate: Option<fn(Level<'_>) -> GridShape>,
+}
+
+pub(crate) struct LiveGrids {
+    layouts: Vec<Layout>,
+    /// `None` if no grid is live.
+    cells: Option<Paged<u32>>,
+}
+
+impl LiveGrids {
+    pub async fn new(
+        specs: &[GridSpec],
+        level: Level<'_>,
+        checkpoints: usize,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, LoadError> {
+        let mut layouts = try_vec(specs.len())?;
+        let mut end = 0usize;
+        for &GridSpec { id, generate } in specs {
+            let authored = level.grid(id).map(shape_of);
+            let shape = authored.or_else(|| generate.map(|generate| generate(level)));
+            let count = shape.map_or(Some(0), GridShape::cell_count);
+            let count = count
+                .ok_or(LoadError::Populate(NamedFault::with_id(Fault::Game(BAD_SHAPE), None)))?;
+            let start = end;
+            end = end.saturating_add(count);
+            layouts.push(Layout { id, shape, is_generated: authored.is_none(), cells: start..end });
+        }
+        if specs.is_empty() {
+            return Ok(Self { layouts, cells: None });
+        }
+        let no_floats = (&**level.catalog().model(), &RecordShape::default());
+        let mut cells = Paged::new((&0, end), no_floats, checkpoints, budget).await?;
+        for layout in &layouts {
+            let authored = level.grid(layout.id).map_or(&[][..], Grid::cells);
+            let copy = |part: std::ops::Range<usize>| {
+                let start = layout.cells.start + part.start;
+                cells.writer()[start..start + part.len()].copy_from_slice(&authored[part]);
+            };
+            budget.rows(authored.len(), size_of::<u32>(), copy).await;
+        }
+        Ok(Self { layouts, cells: Some(cells) })
+    }
+
+    fn cells(&self) -> &[u32] {
+        self.cells.as_ref().map_or(&[], Paged::items)
+    }
+
+    /// Every grid of the level as it is now, and then the generated ones.
+    pub fn all<'a>(&'a self, level: Level<'a>) -> impl Iterator<Item = Grid<'a>> {
+        current(&self.layouts, level, self.cells())
+    }
+
+    pub fn view(&self) -> LiveView<'_> {
+        let cells = self.cells.as_ref().map(Paged::cell_reader).unwrap_or_default();
+        LiveView { layouts: &self.layouts, cells }
+    }
+
+    /// What a system writes through, and what collision reads meanwhile.
+    #[inline]
+    pub fn split<'a>(&'a mut self, level: Level<'a>) -> (Grids<'a>, LiveView<'a>) {
+        let layouts = &self.layouts;
+        let (cells, reader) = self.cells.as_mut().map(Paged::split).unzip();
+        (Grids { layouts, level, cells }, LiveView { layouts, cells: reader.unwrap_or_default() })
+    }
+
+    pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
+        let Self { cells, layouts: _ } = self;
+        cells.iter_mut().for_each(|cells| cells.checkpoint(copier));
+    }
+
+    pub fn hash(&self, hasher: &mut StateHasher<'_>) {
+        if let Some(cells) = &self.cells {
+            hasher.number(cells.digest(hasher.model(), &RecordShape::default()));
+        }
+    }
+
+    /// Writes only the cells that differ from the level's, so that a designer's later edit of the others arrives.
+    pub fn save(&self, saver: &mut Saver<'_>, level: Level<'_>) {
+        let changes = self.layouts.iter().filter_map(|layout| {
+            let GridShape { origin, cell_size, width, .. } = layout.shape?;
+            let authored = level.grid(layout.id).map_or(&[][..], Grid::cells);
+            let cells = self.cells()[layout.cells.clone()].iter().enumerate();
+            let changed = cells.filter(|&(at, cell)| cell != authored.get(at).unwrap_or(&0));
+            let changed =
+                changed.map(|(at, &cell)| [(at % width) as u32, (at / width) as u32, cell]);
+            let saved = SavedCells {
+                origin: origin.into(),
+                cell_size: cell_size.into(),
+                changed: changed.collect(),
+            };
+            Some((layout.id, SavedItems::Cells(saved)))
+        });
+        let changes = Vec::from_iter(changes);
+        if !changes.is_empty() {
+            saver.add_section(SECTION, changes);
+        }
+    }
+
+    /// A grid that the save lacks stays as the level and `populate` have made it.
+    pub fn load(&mut self, loader: &mut SaveLoader<'_>, level: Level<'_>) -> Result<(), SaveError> {
+        for field in loader.section(SECTION)?.into_iter().flat_map(|section| &section.fields) {
+            let SavedItems::Cells(saved) = &field.items else {
+                return Err(SaveError::Damaged("its grids are broken"));
+            };
+            let refuse = |cause: &str| {
+                SaveError::incompatible(format_args!("the grid `{}`", field.name), cause)
+            };
+            let layout = self.layouts.iter().find(|layout| layout.id == field.name);
+            let Some((layout, shape)) = layout.and_then(|it| Some((it, it.shape?))) else {
+                if saved.changed.is_empty() || loader.has_retired("grid", &field.name) {
+                    loader.note_removed("grid", &field.name);
+                    continue;
+                }
+                return Err(refuse(
+                    "play has changed it, and the game has no live grid with that id; list it under `retired` if it is gone for good",
+                ));
+            };
+            let Some(mut cells) = self.cells.as_mut().map(Paged::writer) else { continue };
+            let cells = &mut cells[layout.cells.clone()];
+            match level.grid(layout.id) {
+                Some(authored) => cells.copy_from_slice(authored.cells()),
+                None => cells.fill(0),
+            }
+            let shift = shift_between(saved, shape);
+            for &[x, y, value] in &saved.changed {
+                let [right, up] = shift.ok_or_else(|| {
+                    refuse("play has changed it, and its cells no longer line up with the level's")
+                })?;
+                let along = |at: u32, by: i64, len| {
+                    usize::try_from(i64::from(at).checked_add(by)?).ok().filter(|&at| at < len)
+                };
+                let place = along(x, right, shape.width).zip(along(y, up, shape.height));
+                let (x, y) = place.ok_or_else(|| {
+                    refuse(&format!(
+                        "play has changed its cell {x},{y}, which the level no longer has"
+                    ))
+                })?;
+                cells[y * shape.width + x] = value;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn shape_of(grid: Grid<'_>) -> GridShape {
+    GridShape {
+        origin: grid.origin(),
+        cell_size: grid.cell_size(),
+        width: grid.width(),
+        height: grid.height(),
+    }
+}
+
+/// How many columns and rows a grid has gained at its left and below, if its cells still lie where the saved ones did.
+fn shift_between(saved: &SavedCells, now: GridShape) -> Option<[i64; 2]> {
+    let cells =
+        (Vec2::from(saved.origin).as_dvec2() - now.origin.as_dvec2()) / now.cell_size.as_dvec2();
+    let lines_up =
+        Vec2::from(saved.cell_size) == now.cell_size && cells.abs_diff_eq(cells.round(), 0.01);
+    lines_up.then(|| cells.round().to_array().map(|cells| cells as i64))
+}
