@@ -375,13 +375,9 @@ impl Model {
         let fields = self.transform().map_or(&[][..], |at| &self.components[at].record.fields);
         let lanes = |field: &Field| field.shape.floats().map_or(0, |floats| floats.lanes);
         let is_named = |field: &&Field| field.name.id == "position";
-        // A `DVec3` is an array of numbers. Other arrays are too, so one counts only by its name.
-        let array = fields.iter().find(is_named).and_then(|field| match &field.shape.form {
-            Form::Array { item, length: length @ 2..=3 } if item.floats()?.width == 8 => {
-                Some((field, *length as usize))
-            }
-            _ => None,
-        });
+        // Any array of doubles looks like a `DVec3`, so one counts only by its name.
+        let array =
+            fields.iter().find(is_named).and_then(|it| Some((it, it.shape.double_lanes()?)));
         let mut vectors = fields.iter().filter(|field| (2..=3).contains(&lanes(field)));
         let named = vectors.clone().find(is_named);
         let number = |id| {

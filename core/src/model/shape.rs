@@ -97,6 +97,16 @@ pub struct Sequence<'m> {
     pub is_fixed: bool,
 }
 
+impl Shape {
+    /// The lanes of a `DVec2` or a `DVec3`, which are arrays of 64-bit numbers.
+    pub fn double_lanes(&self) -> Option<usize> {
+        let Structure::Sequence(Sequence { item, capacity, is_fixed }) = self.structure() else {
+            return None;
+        };
+        (is_fixed && (2..=3).contains(&capacity) && item.floats()?.width == 8).then_some(capacity)
+    }
+}
+
 impl Sequence<'_> {
     /// The offset of the first item.
     pub(super) fn start(self) -> usize {

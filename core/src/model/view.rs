@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::Model;
 use super::reference::{Leaf, Reference, Target};
 use super::scalar::{PADDING, Scalar, is_zero, read_small_text, read_unsigned};
-use super::shape::{Field, Form, RecordShape, Shape, Structure, UnionShape};
+use super::shape::{Field, RecordShape, Shape, Structure, UnionShape};
 use crate::schema::plain::Entity;
 
 /// One value.
@@ -140,13 +140,6 @@ impl<'m, 'b> View<'m, 'b> {
             Contents::Optional(Some(inner)) => inner.leaves(wanted, visit),
             Contents::Optional(None) | Contents::Invalid => {}
         }
-    }
-
-    /// Checks how many items a small list has against its limits.
-    pub(crate) fn verify_count(self, len: usize) -> Result<(), &'static str> {
-        let is_allowed =
-            !matches!(&self.shape.form, Form::SmallList { count, .. } if !count.allows(len));
-        is_allowed.then_some(()).ok_or("it has too few items, or too many")
     }
 
     /// Checks the bytes that belong to no value inside it: its tag, length or flag, and its padding. The state hash

@@ -3,17 +3,23 @@
 use crate::catalog::Catalog;
 use crate::model::{Contents, Reference, Target, View};
 
-/// Checks every part of a value, and the limits that the schema gives it.
-pub(super) fn check(value: View<'_, '_>, catalog: &Catalog) -> Result<(), &'static str> {
+/// Checks every part of a value, and the limits that the schema gives it. References are checked if there is a catalog.
+pub(super) fn check(value: View<'_, '_>, catalog: Option<&Catalog>) -> Result<(), &'static str> {
     value.verify_layout()?;
     match value.contents() {
         Contents::Scalar(scalar) => scalar.verify(value.bytes()),
-        Contents::Reference(reference) => check_reference(reference, catalog),
+        Contents::Reference(reference) => {
+            catalog.map_or(Ok(()), |catalog| check_reference(reference, catalog))
+        }
         Contents::Record(fields) | Contents::Variant(_, fields) => {
             fields.iter().try_for_each(|(_, field)| check(field, catalog))
         }
         Contents::Items(mut items) => {
-            value.verify_count(items.len())?;
+            value
+                .shape
+                .allows_len(items.len())
+                .then_some(())
+                .ok_or("it has too few items, or too many")?;
             items.try_for_each(|item| check(item, catalog))
         }
         Contents::Optional(inner) => inner.map_or(Ok(()), |inner| check(inner, catalog)),

@@ -2,25 +2,26 @@
 
 use std::sync::Arc;
 
-use super::check::check;
 use super::types::{OrderError, OrderSpec, OrderTypes};
 use super::varint::{self, CUT_SHORT, most_bytes};
 use crate::catalog::Catalog;
 use crate::fault::{Full, OutOfMemory, Pool};
 use crate::memory::{try_collect, try_vec};
-use crate::model::View;
+use crate::model::Model;
 use crate::schema::plain::{Entity, Record, bytes_of};
 
 /// A player's axes, and a bit for each button.
 pub type RawInput = ([f32; 8], u64);
 
+/// The length of a packet with no order and no control in use.
+const IDLE: usize = 3;
 const MOST_FOR_ENTITY: usize = most_bytes(33) + most_bytes(32);
 const MOST_FOR_CONTROLS: usize = 2 + size_of::<[f32; 8]>() + most_bytes(64);
 
 impl OrderTypes {
-    /// The length of the longest packet that can be accepted.
+    /// The most bytes that one player's waiting orders can have come in, whether as one packet or as one each.
     pub fn longest_packet(&self) -> usize {
-        let orders = self.total(|spec| spec.size + 2 * most_bytes(32));
+        let orders = self.total(|spec| spec.size + 2 * most_bytes(32) + IDLE);
         let entities = self.entities.saturating_mul(MOST_FOR_ENTITY);
         orders.saturating_add(entities).saturating_add(MOST_FOR_CONTROLS)
     }
@@ -61,6 +62,7 @@ impl Tally {
 /// Writes packets, one after another, with no allocation.
 pub struct PacketWriter {
     pub(super) types: Arc<OrderTypes>,
+    model: Arc<Model>,
     bytes: Vec<u8>,
     tally: Tally,
     is_finished: bool,
@@ -68,20 +70,15 @@ pub struct PacketWriter {
 
 impl PacketWriter {
     /// Reserves room for the longest packet.
-    pub fn new(types: Arc<OrderTypes>) -> Result<Self, OutOfMemory> {
+    pub fn new(types: Arc<OrderTypes>, model: Arc<Model>) -> Result<Self, OutOfMemory> {
         let bytes = try_vec(types.longest_packet())?;
-        Ok(Self { tally: Tally::new(&types)?, types, bytes, is_finished: false })
+        Ok(Self { tally: Tally::new(&types)?, types, model, bytes, is_finished: false })
     }
 
-    /// Adds an order, if a peer with the same content would accept it.
+    /// Adds an order, if it is within the limits of its type and of one packet.
     #[track_caller]
-    pub fn push<T: Record>(
-        &mut self,
-        order: &T,
-        entities: &[Entity],
-        catalog: &Catalog,
-    ) -> Result<(), OrderError> {
-        self.push_bytes(self.types.position::<T>(), bytes_of(order), entities, catalog)
+    pub fn push<T: Record>(&mut self, order: &T, entities: &[Entity]) -> Result<(), OrderError> {
+        self.push_bytes(self.types.position::<T>(), bytes_of(order), entities)
     }
 
     pub(super) fn push_bytes(
@@ -89,10 +86,9 @@ impl PacketWriter {
         ty: usize,
         value: &[u8],
         entities: &[Entity],
-        catalog: &Catalog,
     ) -> Result<(), OrderError> {
         self.begin();
-        check_value(&self.types.specs[ty], value, catalog)?;
+        self.types.specs[ty].check(&self.model, value, None)?;
         self.tally.add(&self.types, ty, entities.len())?;
         varint::write(&mut self.bytes, ty as u64 + 1);
         self.bytes.extend_from_slice(value);
@@ -133,12 +129,6 @@ impl PacketWriter {
     }
 }
 
-fn check_value(spec: &OrderSpec, value: &[u8], catalog: &Catalog) -> Result<(), OrderError> {
-    let model = catalog.model();
-    check(View::new(model, spec.shape(model), value), catalog)
-        .map_err(|cause| OrderError::Invalid(spec.id, cause))
-}
-
 /// Reads and checks a packet, which is the rest of these bytes.
 pub(super) struct PacketReader<'a>(pub &'a [u8]);
 
@@ -152,7 +142,7 @@ impl<'a> PacketReader<'a> {
         let Some(ty) = self.count()?.checked_sub(1) else { return Ok(None) };
         let spec = types.specs.get(ty).ok_or(OrderError::Damaged("an order's type is unknown"))?;
         let value = self.0.split_off(..spec.size).ok_or(CUT_SHORT)?;
-        check_value(spec, value, catalog)?;
+        spec.check(catalog.model(), value, Some(catalog))?;
         Ok(Some((ty, value, self.count()?)))
     }
 

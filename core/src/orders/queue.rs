@@ -31,6 +31,8 @@ pub(super) struct Header {
     pub entities: usize,
     /// Whether a paused tick has passed it over. From then on it is state, and not only input.
     pub is_held: bool,
+    /// Whether a tick that has not ended well has been given it.
+    pub is_delivered: bool,
 }
 
 /// One player's orders, in the order sent. Their values lie end to end, and so do their entities.
@@ -156,7 +158,7 @@ impl Orders {
             let mut reader = PacketReader(packet);
             while let Some((ty, value, entities)) = reader.order(&self.types, catalog)? {
                 self.tally.add(&self.types, ty, entities)?;
-                waiting.headers.push(Header { ty, entities, is_held: false });
+                waiting.headers.push(Header { ty, entities, is_held: false, is_delivered: false });
                 waiting.values.extend_from_slice(value);
                 reader.entities(entities, &mut waiting.entities)?;
             }
@@ -229,12 +231,15 @@ impl Orders {
         self.players.iter_mut().for_each(|waiting| waiting.retain(types, clean, &is_alive));
     }
 
-    /// Drops the orders that could name something of the content, which has been replaced.
-    pub fn forget_content(&mut self, model: &Model) {
+    /// Readies the orders for the next world, which has none of their entities. It drops those of a tick that has
+    /// faulted, and if the content is new, those that could name something in it.
+    pub fn leave_world(&mut self, model: &Model, has_other_content: bool) {
+        self.forget_dead(model, |_| false);
         let types = &*self.types;
-        let named = Leaf::REFERENCE - Leaf::ENTITY;
-        let keeps =
-            |it: &mut Header, _: &mut [u8]| !types.specs[it.ty].shape(model).can_hold(named);
+        let named = if has_other_content { Leaf::REFERENCE - Leaf::ENTITY } else { Leaf::empty() };
+        let keeps = |it: &mut Header, _: &mut [u8]| {
+            !it.is_delivered && !types.specs[it.ty].shape(model).can_hold(named)
+        };
         self.players.iter_mut().for_each(|waiting| waiting.retain(types, keeps, |_| true));
     }
 
@@ -242,6 +247,8 @@ impl Orders {
     #[inline]
     pub fn begin_pass(&mut self, is_tick: bool) {
         self.is_tick = is_tick;
+        let headers = self.players.iter_mut().flat_map(|waiting| &mut waiting.headers);
+        headers.for_each(|header| header.is_delivered |= is_tick);
         self.asked.iter_mut().for_each(|asked| *asked.get_mut() = false);
     }
 
@@ -249,7 +256,7 @@ impl Orders {
     #[inline]
     pub fn end_tick(&mut self, was_paused: bool) {
         let keeps = |header: &mut Header, _: &mut [u8]| {
-            header.is_held = true;
+            (header.is_held, header.is_delivered) = (true, false);
             was_paused && !self.asked[header.ty].load(Relaxed)
         };
         self.players.iter_mut().for_each(|waiting| waiting.retain(&self.types, keeps, |_| true));

@@ -66,7 +66,11 @@ impl Orders {
             if !loader.convert_onto(shape, (&saved.id, &saved.bytes), &mut value, false)? {
                 continue;
             }
-            let header = Header { ty, entities: listed.len(), is_held: held[at] != 0 };
+            // Systems rely on an order's limits, which may have narrowed.
+            let checked = self.types.specs[ty].check(model, &value, None);
+            checked.map_err(|cause| SaveError::incompatible("a waiting order", cause))?;
+            let header =
+                Header { ty, entities: listed.len(), is_held: held[at] != 0, is_delivered: false };
             let listed = listed.iter().map(|&number| loader.entity(number));
             self.push(size(players[at]), header, &value, listed)
                 .map_err(|full| SaveError::incompatible("a waiting order", full))?;

@@ -2,8 +2,10 @@
 
 use std::any::TypeId;
 
+use super::check::check;
+use crate::catalog::Catalog;
 use crate::fault::Full;
-use crate::model::{Leaf, Model, Shape, undeclared};
+use crate::model::{Leaf, Model, Shape, View, undeclared};
 use crate::schema::plain::Record;
 
 /// Why an order or a packet was refused. Nothing of it has been kept.
@@ -19,6 +21,9 @@ pub enum OrderError {
     /// The bytes are not a packet of this game.
     #[error("the packet is damaged, or is of another game: {0}")]
     Damaged(&'static str),
+    /// The world stands still until the next one is published, and no tick would see the order before then.
+    #[error("the world is being replaced; give the order again once the next one is published")]
+    Held,
     /// The engine has no player with this number.
     #[error("there is no player {0}; raise `Limits::players`")]
     NoSuchPlayer(usize),
@@ -47,6 +52,16 @@ impl OrderSpec {
         Self { ty: TypeId::of::<T>(), id: T::ID, capacity, size: size_of::<T>(), shape }
     }
 
+    pub(super) fn check(
+        &self,
+        model: &Model,
+        value: &[u8],
+        catalog: Option<&Catalog>,
+    ) -> Result<(), OrderError> {
+        check(View::new(model, self.shape(model), value), catalog)
+            .map_err(|cause| OrderError::Invalid(self.id, cause))
+    }
+
     /// The shape of the Rust type itself, so that bytes which pass for it are a value of that type.
     pub(super) fn shape<'m>(&self, model: &'m Model) -> &'m Shape {
         (self.shape)(model).expect("the model is of the game that declares the order")
@@ -73,7 +88,7 @@ impl OrderTypes {
     }
 
     /// The sum of `each` over all the orders that one player can have waiting.
-    pub(super) fn total(&self, each: impl Fn(&OrderSpec) -> usize) -> usize {
+    pub fn total(&self, each: impl Fn(&OrderSpec) -> usize) -> usize {
         let of_types = self.specs.iter().map(|spec| spec.capacity.saturating_mul(each(spec)));
         of_types.fold(0, usize::saturating_add)
     }

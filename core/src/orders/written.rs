@@ -33,7 +33,7 @@ impl PacketWriter {
         encoder.value(value, Writer::new(model, shape, &mut bytes), id)?;
         let entities: Vec<_> =
             entities.iter().map(|id| encoder.entity(id)).collect::<Result<_, _>>()?;
-        self.push_bytes(ty, &bytes, &entities, catalog).map_err(|error| error.to_string())
+        self.push_bytes(ty, &bytes, &entities).map_err(|error| error.to_string())
     }
 }
 
@@ -58,7 +58,7 @@ impl Encoder<'_> {
                 let lanes = scalar.floats().map(|floats| floats.lanes).filter(|&lanes| lanes > 1);
                 let has_lanes = value.as_list().map(<[_]>::len) == lanes;
                 has_lanes.then(|| to.set_scalar(value)).flatten().ok_or_else(unfit)?;
-                check(to.view(), self.catalog).map_err(|cause| format!("{}: {cause}", unfit()))
+                check(to.view(), None).map_err(|cause| format!("{}: {cause}", unfit()))
             }
             Structure::Reference(Target::Entity) if *value == Value::Null => Ok(()),
             Structure::Reference(Target::Entity) => {

@@ -19,7 +19,15 @@ impl Saver<'_> {
     }
 }
 
-impl SaveLoader<'_> {
+impl<'a> SaveLoader<'a> {
+    /// The id of a saved buffer that the game still has, and that may have items for each of this many cells.
+    pub fn buffer_over(&self, cells: u64) -> Option<&'a str> {
+        let mut buffers =
+            self.save.buffers().filter(|it| self.model().type_successor(&it.id).is_some());
+        let is_over = |len: u64| len > 0 && len.is_multiple_of(cells);
+        buffers.find(|it| is_over(self.save.buffer_len(it) as u64)).map(|it| &*it.id)
+    }
+
     /// Replaces a buffer's items. A new field that has no default is as in `initial`, and so is an item that goes with
     /// a definition that is gone.
     #[allow(unsafe_code)]

@@ -269,6 +269,8 @@ stored! {
     pub struct SavedCells {
         pub origin: [f32; 2],
         pub cell_size: [f32; 2],
+        /// The numbers of columns and rows.
+        pub size: [u32; 2],
         /// The column, the row and the value of each changed cell, a row at a time.
         pub changed: Vec<[u32; 3]>,
     }

@@ -91,6 +91,7 @@ impl Value {
 }
 
 /// A short form for messages: an object shows as `{…}`.
+/// An object is shortened, unless the format is `{:#}`.
 impl std::fmt::Display for Value {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
@@ -100,8 +101,13 @@ impl std::fmt::Display for Value {
             Self::Number(number) => write!(f, "{number:?}"),
             Self::Text(text) => write!(f, "{text:?}"),
             Self::List(items) => {
-                let items: Vec<_> = items.iter().map(Self::to_string).collect();
-                write!(f, "[{}]", items.join(", "))
+                let show =
+                    |it: &Self| if f.alternate() { format!("{it:#}") } else { it.to_string() };
+                write!(f, "[{}]", Vec::from_iter(items.iter().map(show)).join(", "))
+            }
+            Self::Object(members) if f.alternate() => {
+                let members = members.iter().map(|(key, value)| format!("{key}: {value:#}"));
+                write!(f, "{{{}}}", Vec::from_iter(members).join(", "))
             }
             Self::Object(_) => f.write_str("{…}"),
         }

@@ -33,7 +33,7 @@ impl Entities<'_> {
             };
             let record = &model.components()[component].record;
             let value = RecordView::new(model, record, column.bytes.row(place)).export(&name);
-            _ = write!(text, "\n  {}: {value}", record.name.id);
+            _ = write!(text, "\n  {}: {value:#}", record.name.id);
         }
         text
     }

@@ -60,7 +60,7 @@ impl Engine {
 
     /// Whether the world stands still until the next one is published.
     #[inline]
-    fn is_held(&self) -> bool {
+    pub fn is_held(&self) -> bool {
         let leaving =
             self.loader.pending().is_some() || self.world.state.play.destination.is_some();
         // Even a game that plays while loading stops for a live reload, which would lose the ticks, and while it
@@ -241,10 +241,7 @@ impl Engine {
         frame.swapped = true;
         if !self.adopt_loaded_save() {
             self.inputs.disarm();
-            self.inputs.orders.forget_dead(&self.world.plan.model, |_| false);
-            if has_other_content {
-                self.inputs.orders.forget_content(&self.world.plan.model);
-            }
+            self.inputs.orders.leave_world(&self.world.plan.model, has_other_content);
             self.has_begun = false;
         }
         if self.has_begun || self.begin_play().is_ok() {

@@ -1,37 +1,28 @@
 //! Takes the players' orders, from this machine or from a network.
 
-use std::sync::Arc;
-
+use precast_core::catalog::Catalog;
 use precast_core::fault::OutOfMemory;
-use precast_core::orders::{OrderError, OrderTypes, PacketWriter};
+use precast_core::orders::{OrderError, PacketWriter};
 use precast_core::schema::plain::{Entity, Record};
 use precast_core::schema::value::Value;
 
 use super::Engine;
-use crate::content::Revision;
 use crate::world::Input;
 
 /// Gathers one player's input for one tick, as bytes for [`Engine::receive`]. It serves tick after tick, and never
 /// allocates.
-pub struct Packet {
-    writer: PacketWriter,
-    revision: Revision,
-}
+pub struct Packet(pub(crate) PacketWriter);
 
 impl Packet {
-    pub(crate) fn new(types: Arc<OrderTypes>, revision: &Revision) -> Result<Self, OutOfMemory> {
-        Ok(Self { writer: PacketWriter::new(types)?, revision: revision.clone() })
-    }
-
-    /// Adds an order. It fails as [`Engine::send`] would, and then adds nothing.
+    /// Adds an order, unless it is outside the limits of its type, or one player's empty pools could not hold it too.
     #[track_caller]
     pub fn push<T: Record>(&mut self, order: T, entities: &[Entity]) -> Result<(), OrderError> {
-        self.writer.push(&order, entities, &self.revision)
+        self.0.push(&order, entities)
     }
 
     /// Ends the packet with the player's controls, and gives its bytes. The next call begins another.
     pub fn finish(&mut self, input: Input) -> &[u8] {
-        self.writer.finish((input.axes(), input.buttons()))
+        self.0.finish((input.axes(), input.buttons()))
     }
 
     /// Adds an order as an input script writes it. `find` gives the entity that an id names.
@@ -39,9 +30,10 @@ impl Packet {
     pub fn push_written(
         &mut self,
         (id, value, entities): (&str, &Value, &[String]),
+        catalog: &Catalog,
         find: &dyn Fn(&str) -> Option<Entity>,
     ) -> Result<(), String> {
-        self.writer.push_written(id, value, entities, &self.revision, find)
+        self.0.push_written(id, value, entities, catalog, find)
     }
 }
 
@@ -55,8 +47,9 @@ impl Engine {
         order: T,
         entities: &[Entity],
     ) -> Result<(), OrderError> {
+        self.check_not_held()?;
         let Self { own_packet, inputs, world, recorder, .. } = self;
-        own_packet.push(&order, entities, world.revision())?;
+        own_packet.push(&order, entities)?;
         let packet = own_packet.finish(Default::default());
         _ = inputs.receive(player, packet, world.revision())?;
         recorder.push_packet(self.ticks, player, packet);
@@ -64,19 +57,26 @@ impl Engine {
         Ok(())
     }
 
-    /// Makes a writer of packets for the present content.
+    /// Makes a writer of packets.
     pub fn packet(&self) -> Result<Packet, OutOfMemory> {
-        Packet::new(self.world.plan.orders.clone(), self.world.revision())
+        PacketWriter::new(self.world.plan.orders.clone(), self.world.plan.model.clone()).map(Packet)
     }
 
     /// Checks a [`Packet`]'s bytes, which may be anything, and gives the next tick all its orders or none. Pass the
     /// input that it returns to that tick's frame.
     pub fn receive(&mut self, player: usize, packet: &[u8]) -> Result<Input, OrderError> {
+        self.check_not_held()?;
         let (input, has_orders) = self.inputs.receive(player, packet, self.world.revision())?;
         if has_orders {
             self.recorder.push_packet(self.ticks, player, packet);
             self.is_untouched = false;
         }
         Ok(input)
+    }
+
+    /// Peers finish a load at different times, so all must give the order to the next world. A live reload has also
+    /// saved the waiting orders already.
+    fn check_not_held(&self) -> Result<(), OrderError> {
+        if self.is_held() && !self.is_played_back { Err(OrderError::Held) } else { Ok(()) }
     }
 }

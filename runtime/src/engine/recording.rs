@@ -32,7 +32,9 @@ impl Engine {
         // A host may fill every player's pools for each tick of a frame.
         let packets = limits.players.saturating_mul(limits.ticks_per_frame as usize);
         let packets = if orders.specs.is_empty() { 0 } else { packets };
-        self.recorder.start(blob, hash_every, orders.longest_packet().saturating_mul(packets));
+        let most =
+            [orders.total(|_| 1), orders.longest_packet()].map(|each| each.saturating_mul(packets));
+        self.recorder.start(blob, hash_every, most);
         self.inputs.forget_recorded();
         self.record_hash();
         Ok(())

@@ -110,7 +110,12 @@ impl Startup {
             has_begun: &mut false,
         };
         let ring = CheckpointRing::new(self.plan.limits.checkpoints, state)?;
-        Ok((inputs, PacketWriter::new(self.plan.orders.clone())?, ring, try_vec(2)?))
+        Ok((
+            inputs,
+            PacketWriter::new(self.plan.orders.clone(), self.plan.model.clone())?,
+            ring,
+            try_vec(2)?,
+        ))
     }
 
     /// Gives up, and has the host release what it has prepared.

@@ -163,7 +163,7 @@ impl Game {
         self.declare(|declarations| declarations.host_asset(key, kind))
     }
 
-    /// Says that a component, a kind, or the type of a resource, a timer a live grid or other state is gone for good, so that
+    /// Says that a component, a kind, or the type of a resource, a timer or other state, or a live grid, is gone for good, so that
     /// what an old save holds of it may be dropped. If it has only been renamed, give it `#[precast(was = "...")]`.
     pub fn retired(self, id: &str) -> Self {
         self.declare(|declarations| declarations.retire(id))

@@ -71,7 +71,7 @@ macro_rules! rule_methods {
             }
 
             /// Has the system that was added last run only in every `ticks`th tick, from the one numbered `first`. Give
-            /// slow systems different firsts, so that they do not share a tick. No paused tick is held back by this.
+            /// slow systems different firsts, so that they do not share a tick. An unpaused system still runs in every paused tick.
             ///
             /// # Panics
             /// If no system has just been added, or `ticks` is 0.

@@ -2,6 +2,7 @@
 
 use precast_core::catalog::builder::LevelBuilder;
 use precast_core::memory::budget::{Budget, finish};
+use precast_core::orders::PacketWriter;
 
 use super::Game;
 use crate::content::{Pack, Revision};
@@ -97,9 +98,9 @@ impl Playback {
 impl Game {
     /// A writer of packets before there is an engine, with which to check a script's orders.
     #[doc(hidden)]
-    pub fn packet(&self, revision: &Revision) -> Result<Packet, LoadError> {
+    pub fn packet(&self) -> Result<Packet, LoadError> {
         let types = Limits::default().order_types(&self.spec.orders, self.spec.order_entities);
-        Ok(Packet::new(types.into(), revision)?)
+        Ok(Packet(PacketWriter::new(types.into(), self.model()?)?))
     }
 
     fn start(&self, source: Source, target: Target, limits: Limits) -> Result<Startup, LoadError> {

@@ -102,7 +102,7 @@ impl LiveGrids {
     /// Writes only the cells that differ from the level's, so that a designer's later edit of the others arrives.
     pub fn save(&self, saver: &mut Saver<'_>, level: Level<'_>) {
         let changes = self.layouts.iter().filter_map(|layout| {
-            let GridShape { origin, cell_size, width, .. } = layout.shape?;
+            let GridShape { origin, cell_size, width, height } = layout.shape?;
             let authored = level.grid(layout.id).map_or(&[][..], Grid::cells);
             let cells = self.cells()[layout.cells.clone()].iter().enumerate();
             let changed = cells.filter(|&(at, cell)| cell != authored.get(at).unwrap_or(&0));
@@ -111,6 +111,7 @@ impl LiveGrids {
             let saved = SavedCells {
                 origin: origin.into(),
                 cell_size: cell_size.into(),
+                size: [width as u32, height as u32],
                 changed: changed.collect(),
             };
             Some((layout.id, SavedItems::Cells(saved)))
@@ -147,6 +148,14 @@ impl LiveGrids {
                 None => cells.fill(0),
             }
             let shift = shift_between(saved, shape);
+            let [width, height] = saved.size.map(u64::from);
+            let is_alike = shift == Some([0, 0])
+                && [width, height] == [shape.width as u64, shape.height as u64];
+            if let Some(buffer) = loader.buffer_over(width * height).filter(|_| !is_alike) {
+                return Err(refuse(&format!(
+                    "its shape has changed, and the items of the buffer `{buffer}` may belong to its old cells"
+                )));
+            }
             for &[x, y, value] in &saved.changed {
                 let [right, up] = shift.ok_or_else(|| {
                     refuse("play has changed it, and its cells no longer line up with the level's")

@@ -27,6 +27,8 @@ struct Recording {
     /// The same for the bytes of packets, and how many more frames can add between two calls of `maintain`.
     packets_len: usize,
     spare_packets: usize,
+    /// How many entries they can add.
+    spare: usize,
     hash_every: u32,
 }
 
@@ -46,13 +48,26 @@ impl Recording {
 }
 
 impl Recorder {
-    /// Starts a recording in place of any other. `blob` has all but the entries.
-    pub fn start(&mut self, mut blob: ReplayBlob, hash_every: u32, spare_packets: usize) {
+    /// Starts a recording in place of any other. `blob` has all but the entries. The counts are the most orders that
+    /// one frame can take, and their bytes.
+    pub fn start(
+        &mut self,
+        mut blob: ReplayBlob,
+        hash_every: u32,
+        [orders, spare_packets]: [usize; 2],
+    ) {
         blob.entries.reserve_exact(SPARE);
         let hash_every = hash_every.clamp(1, MOST_BETWEEN_HASHES);
         let serials = Vec::with_capacity(SPARE);
-        self.0 =
-            Some(Recording { blob, serials, len: 0, packets_len: 0, spare_packets, hash_every });
+        self.0 = Some(Recording {
+            blob,
+            serials,
+            len: 0,
+            packets_len: 0,
+            spare_packets,
+            spare: SPARE.saturating_add(orders),
+            hash_every,
+        });
         self.reserve();
     }
 
@@ -129,17 +144,20 @@ impl Recorder {
         })
     }
 
-    /// Makes sure of space for `SPARE` more entries, and their packets. A failure shows later, as a recording that is cut short.
+    /// Makes sure of space for the entries and the packets that frames can add. A failure shows later, as a recording that is cut short.
     #[inline]
     pub fn reserve(&mut self) {
         if let Some(Recording { blob, spare_packets, .. }) = &mut self.0 {
             let _ = blob.packets.try_reserve(*spare_packets);
         }
         if let Some(recording) =
-            self.0.as_mut().filter(|recording| recording.spare_capacity() < SPARE)
+            self.0.as_mut().filter(|recording| recording.spare_capacity() < recording.spare)
         {
-            let _ =
-                recording.blob.entries.try_reserve(SPARE).and(recording.serials.try_reserve(SPARE));
+            let _ = recording
+                .blob
+                .entries
+                .try_reserve(recording.spare)
+                .and(recording.serials.try_reserve(recording.spare));
         }
     }
 

@@ -18,7 +18,7 @@ const GOLDEN: [(&str, Play, u64); 8] = [
     ("letters", letters, 0x8bb8_9e99_a328_2fc6),
     ("maze", maze, 0xbbaf_c4db_e50f_d0d5),
     ("swarm", swarm, 0xf601_3137_4c0d_4b75),
-    ("colony", colony, 0),
+    ("colony", colony, 0x7a9d_7216_de16_b914),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
     ("geometry", three_d::geometry, 0x56da_738e_279d_748b),
     ("tops", three_d::tops, 0xdb7c_5bc6_cb55_3c85),

@@ -155,9 +155,9 @@ fn a_dump_shows_buffers_and_grids_and_desync_names_the_item() {
         "after 0 ticks, `sections.grids.trails.3,4` is 1 in one run and 2 in the other"
     );
     let outline = saves[0].contents().outline();
-    let shown = outline.iter().find(|member| member.0 == "sections").unwrap().1.to_string();
+    let shown = format!("{:#}", outline.iter().find(|member| member.0 == "sections").unwrap().1);
     assert!(
-        ["\"0..123\"", "main/settler-07", "\"124..1600\""].iter().all(|it| shown.contains(it)),
+        ["0..123: ", "main/settler-07", "124..1600: "].iter().all(|it| shown.contains(it)),
         "{shown}"
     );
 }
@@ -248,8 +248,12 @@ fn a_generated_grid_collides_and_a_shape_that_no_grid_can_have_fails_the_load() 
 
 #[test]
 fn a_save_keeps_what_was_dug_and_takes_a_designers_other_edits() {
-    let game = colony::game();
-    let mut engine = colony::engine(Limits::default());
+    let game = Game::new("colony")
+        .kind::<colony::Settler>(0)
+        .definition::<colony::Tool>()
+        .live_grid(GROUND);
+    let mut engine =
+        Engine::at_level(&game, colony::pack(&game), "main", Limits::default()).unwrap();
     set(&mut engine, 2, 0, 0);
     set(&mut engine, 39, 39, 8);
     let save = through_bytes(&engine);
@@ -266,4 +270,14 @@ fn a_save_keeps_what_was_dug_and_takes_a_designers_other_edits() {
     assert!(cut.contains("the grid `ground`: play has changed its cell 39,39"), "{cut}");
     let moved = refusal(colony::pack_of(&game, Vec2::X / 2.0, &colony::ground(), tools));
     assert!(moved.contains("no longer line up"), "{moved}");
+
+    let save = through_bytes(&colony::engine(Limits::default()));
+    let game = colony::game();
+    let shifted = resume(&game, colony::pack_of(&game, Vec2::X, &colony::ground(), tools), &save)
+        .err()
+        .unwrap();
+    assert!(
+        shifted.to_string().contains("the buffer `visit` may belong to its old cells"),
+        "{shifted}"
+    );
 }

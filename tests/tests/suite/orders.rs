@@ -119,6 +119,7 @@ fn an_order_follows_travel_without_the_old_worlds_entities() {
                 &[("axe", 5)],
             )),
         };
+        assert_eq!(engine.send(0, march(1.0), &[first]), Err(OrderError::Held));
         engine.activate(&mut ()).unwrap();
         engine.step(&[]).unwrap();
         assert_eq!(errand(&engine, first).goal, Vec2::ZERO);
@@ -127,6 +128,39 @@ fn an_order_follows_travel_without_the_old_worlds_entities() {
             if is_other_content { 0 } else { 3 }
         );
     }
+}
+
+#[test]
+fn an_order_that_faults_its_tick_goes_with_it() {
+    let game =
+        Game::new("pings").order::<Ping>(3).system(|t| match t.input.orders::<Ping>().next() {
+            Some(order) if order.value.0 == 0 => Err(Fault::Game("bad ping")),
+            _ => Ok(()),
+        });
+    let mut engine = Engine::empty(&game, Limits::default()).unwrap();
+    engine.send(0, Ping(0), &[]).unwrap();
+    assert!(engine.step(&[]).is_err());
+    engine.restart();
+    engine.activate(&mut ()).unwrap();
+    assert_eq!(engine.step(&[]).map(|frame| frame.ticks), Ok(1));
+}
+
+#[test]
+fn a_saved_order_that_is_now_out_of_range_refuses_the_load() {
+    #[derive(Clone, Copy, Record)]
+    #[precast(name = "ping")]
+    #[repr(C)]
+    struct Quiet(#[precast(range = 0..=5)] u32);
+    let (mut engine, _) = listener();
+    engine.send(0, Ping(9), &[]).unwrap();
+    let mut updated =
+        Engine::empty(&Game::new("pings").order::<Quiet>(3), Limits::default()).unwrap();
+    updated.load_save(&through_bytes(&engine));
+    let refused = updated.activate(&mut ()).unwrap_err().to_string();
+    assert!(
+        refused.contains("a waiting order: a `ping` order holds a value that is not allowed"),
+        "{refused}"
+    );
 }
 
 #[test]
@@ -231,9 +265,10 @@ fn random_play_is_the_same_through_rollback_saves_and_a_replay() {
         }
         let replay =
             Replay::from_bytes(&rolled.finish_recording().unwrap().to_bytes().unwrap()).unwrap();
-        let revision = plain.world().revision();
+        let game = colony::game();
+        let revision = &precast::Revision::new(&game, colony::pack(&game)).unwrap();
         let mut playback =
-            Playback::new(&colony::game(), revision, &replay, Limits::default(), &mut ()).unwrap();
+            Playback::new(&game, revision, &replay, Limits::default(), &mut ()).unwrap();
         while playback.advance(&mut ()).unwrap() {}
         assert_eq!((replay.cut_short(), playback.engine().hash()), (None, plain.hash()));
     }
@@ -326,6 +361,19 @@ fn a_script_sends_orders_as_a_host_would() {
         assert_eq!(run_ok(&content, &line).json()["hash"], format!("{:016x}", engine.hash()));
     }
     run_ok(&content, "colony replay run.replay colony.pack");
+    run_ok(
+        &content,
+        "colony run colony.pack --level main --ticks 1 --input moves.json --save early.save",
+    );
+    run_ok(
+        &content,
+        "colony run colony.pack --load early.save --ticks 9 --input moves.json --save late.save",
+    );
+    let resumed = run_ok(
+        &content,
+        "colony run colony.pack --load late.save --ticks 10 --input moves.json --format json",
+    );
+    assert_eq!(resumed.json()["hash"], format!("{:016x}", engine.hash()));
 }
 
 #[test]

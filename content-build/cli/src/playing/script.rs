@@ -3,7 +3,7 @@
 use std::iter::Peekable;
 use std::path::Path;
 
-use precast::{Action, Engine, Entity, Input, Limits, Missing, OrderError, Packet, World};
+use precast::{Action, Catalog, Engine, Entity, Input, Limits, Missing, OrderError, Packet, World};
 use precast_build::{Code, InputChange, ScriptedOrder, read_script};
 
 use super::content::Content;
@@ -57,8 +57,8 @@ impl Script {
         if let Some(path) = path {
             // Which entity an id names is not known until the order's tick.
             let check = &mut |order: &ScriptedOrder| {
-                let packet = game.packet(&content.revision).map_err(|error| error.to_string());
-                write(&mut packet?, order, &|_| Some(Entity::NONE)).map(drop)
+                let packet = game.packet().map_err(|error| error.to_string());
+                write(&mut packet?, order, &content.revision, &|_| Some(Entity::NONE)).map(drop)
             };
             let report;
             (report, changes, orders) = read_script(path, &Vec::from_iter(named), PLAYERS, check)?;
@@ -71,6 +71,11 @@ impl Script {
             changes: changes.into_iter().peekable(),
             orders: orders.into_iter().peekable(),
         })
+    }
+
+    /// Drops the orders of the ticks that a loaded save has had.
+    pub fn start_at(&mut self, tick: u64) {
+        while self.orders.next_if(|order| order.tick < tick).is_some() {}
     }
 
     /// What the players give the engine's next tick. Its count of ticks must not fall from one call to the next.
@@ -87,8 +92,11 @@ impl Script {
             };
         }
         self.turn.packets.clear();
-        while let Some(order) = self.orders.next_if(|order| order.tick <= tick) {
-            let packet = write(&mut engine.packet()?, &order, &|id| find(engine.world(), id));
+        while let Some(order) = self.orders.next_if(|order| order.tick <= tick && !engine.is_held())
+        {
+            let packet = write(&mut engine.packet()?, &order, engine.world().revision(), &|id| {
+                find(engine.world(), id)
+            });
             let packet = packet.map_err(|cause| Stop {
                 code: Code::RunFailed,
                 message: format!("the script's order in tick {}: {cause}", order.tick),
@@ -104,9 +112,10 @@ impl Script {
 fn write(
     packet: &mut Packet,
     order: &ScriptedOrder,
+    catalog: &Catalog,
     find: &dyn Fn(&str) -> Option<Entity>,
 ) -> Result<Vec<u8>, String> {
-    packet.push_written((&order.id, &order.value, &order.entities), find)?;
+    packet.push_written((&order.id, &order.value, &order.entities), catalog, find)?;
     Ok(packet.finish(Input::default()).into())
 }
 

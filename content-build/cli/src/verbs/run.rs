@@ -73,6 +73,7 @@ impl Verb for Run {
         self.check_outputs(context)?;
         let mut script = Script::read(self.input.as_deref(), &content, context)?;
         let mut engine = self.start(&content, context)?;
+        script.start_at(engine.ticks());
         let migrations = engine.world().migrations().iter().map(ToString::to_string).collect();
         let load = content.started.elapsed();
         if self.record.is_some() {

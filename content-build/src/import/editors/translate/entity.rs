@@ -311,13 +311,7 @@ impl<'m> Entity<'m> {
 
 /// How many floats a property holds, which is 0 if it has another type.
 fn lanes(property: &model::Field) -> usize {
-    match &property.shape.required().form {
-        // A `DVec2` or a `DVec3`.
-        model::Form::Array { item, length }
-            if property.name.id == "position" && item.floats().is_some_and(|it| it.width == 8) =>
-        {
-            *length as usize
-        }
-        _ => property.shape.required().floats().map_or(0, |floats| floats.lanes),
-    }
+    let shape = property.shape.required();
+    let doubles = shape.double_lanes().filter(|_| property.name.id == "position");
+    shape.floats().map(|floats| floats.lanes).or(doubles).unwrap_or(0)
 }
