@@ -129,16 +129,19 @@ impl PacketWriter {
     }
 }
 
+/// An order's type, a valid value of it, and how many entities follow.
+type OrderStart<'a> = (usize, &'a [u8], usize);
+
 /// Reads and checks a packet, which is the rest of these bytes.
 pub(super) struct PacketReader<'a>(pub &'a [u8]);
 
 impl<'a> PacketReader<'a> {
-    /// The next order's type, a valid value of it, and how many entities follow.
+    /// The next order, up to its entities.
     pub fn order(
         &mut self,
         types: &OrderTypes,
         catalog: &Catalog,
-    ) -> Result<Option<(usize, &'a [u8], usize)>, OrderError> {
+    ) -> Result<Option<OrderStart<'a>>, OrderError> {
         let Some(ty) = self.count()?.checked_sub(1) else { return Ok(None) };
         let spec = types.specs.get(ty).ok_or(OrderError::Damaged("an order's type is unknown"))?;
         let value = self.0.split_off(..spec.size).ok_or(CUT_SHORT)?;

@@ -208,9 +208,9 @@ impl Orders {
         let players = if self.is_tick { &self.players[..] } else { &[] };
         players.iter().enumerate().flat_map(move |(player, waiting)| {
             let own = waiting.iter(&self.types).filter(move |(header, ..)| header.ty == ty);
-            // SAFETY: the value was checked against the shape of `T`, or was converted to it.
             own.map(move |(_, value, entities)| Order {
                 player,
+                // SAFETY: the value was checked against the shape of `T`.
                 value: unsafe { read_valid(value) },
                 entities,
             })
@@ -285,7 +285,7 @@ impl Orders {
     }
 
     /// How full the fullest player's pools have been.
-    pub fn usage(&self) -> impl Iterator<Item = Usage<'static>> {
+    pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
         let types = self.types.specs.iter().zip(&self.high_water.orders);
         let entities =
             Usage::new(Pool::OrderEntities, self.high_water.entities, self.types.entities);

@@ -214,8 +214,10 @@ impl Engine {
 
     /// How full [the world's pools](World::usage), the draw list and the pools of orders have been.
     pub fn usage(&self) -> impl Iterator<Item = Usage<'_>> {
-        let orders = self.inputs.orders.usage().map(|usage| -> Usage<'_> { usage });
-        self.world.usage().chain([self.loader.draw_usage(&self.world)]).chain(orders)
+        self.world
+            .usage()
+            .chain([self.loader.draw_usage(&self.world)])
+            .chain(self.inputs.orders.usage())
     }
 
     /// The bytes that it holds, which [`Limits::memory`](crate::Limits::memory) bounds: worlds that are built, draw

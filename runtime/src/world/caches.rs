@@ -20,12 +20,14 @@ pub struct StaleCache {
     pub index: usize,
 }
 
+type Check = dyn Fn(&World) -> Option<StaleCache> + Send + Sync;
+
 /// What a game declares about one cache, besides its size.
 #[derive(Clone)]
 pub(crate) struct CacheSpec {
     pub ty: TypeId,
     pub rebuild: Arc<dyn Fn(&mut World) + Send + Sync>,
-    check: Arc<dyn Fn(&World) -> Option<StaleCache> + Send + Sync>,
+    check: Arc<Check>,
 }
 
 impl CacheSpec {
