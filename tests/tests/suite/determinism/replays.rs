@@ -104,7 +104,8 @@ fn a_restored_record_is_replayed() {
 
 #[test]
 fn a_recording_ends_where_it_could_not_follow_and_is_good_up_to_there() {
-    let edit: fn(&mut Engine, _) = |engine, _| engine.edit(|_| Ok(())).unwrap();
+    let edit: fn(&mut Engine, _) =
+        |engine, _| engine.edit(|world| Ok(world.play.camera.center.x += 1.0)).unwrap();
     let reload: fn(&mut Engine, _) = |engine, _| _ = engine.reload(voyage::pack(&storm::game(), 1));
     let roll_back: fn(&mut Engine, _) = |engine, checkpoint| engine.roll_back(checkpoint).unwrap();
     for (disturb, why) in
