@@ -11,7 +11,7 @@ pub mod units;
 use std::fs;
 use std::path::Path;
 
-use precast::{Engine, Game, LevelBuilder, Limits, Pack};
+use precast::{Engine, Game, Limits, Pack};
 use precast_build::{Compiler, schema_json};
 
 /// The swarm game's content.
@@ -50,10 +50,7 @@ pub fn compile(root: &Path, game: &Game) -> Vec<u8> {
 
 /// An engine on a level with nothing in it.
 pub fn empty_engine(game: &Game, limits: Limits) -> Engine {
-    let mut pack = game.pack_builder("bench").unwrap();
-    pack.add_level(LevelBuilder::new("main"));
-    Engine::at_level(game, Pack::from_bytes(pack.finish().unwrap()).unwrap(), "main", limits)
-        .unwrap()
+    Engine::empty(game, limits).unwrap()
 }
 
 /// Maps a pack that the benchmark wrote.

@@ -49,6 +49,13 @@ pub fn in_child(arguments: &[&OsStr], threads: usize) -> Sample {
     serde_json::from_slice(&child.stdout).unwrap()
 }
 
+/// How long some work takes in this process, and its result.
+pub fn milliseconds<R>(work: impl FnOnce() -> R) -> (f64, R) {
+    let started = Instant::now();
+    let result = std::hint::black_box(work());
+    (started.elapsed().as_secs_f64() * 1e3, result)
+}
+
 /// The middle value.
 pub fn median(mut values: Vec<f64>) -> f64 {
     values.sort_by(f64::total_cmp);

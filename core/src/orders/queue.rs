@@ -30,8 +30,8 @@ pub(super) struct Header {
     pub ty: usize,
     pub entities: usize,
     /// Whether a paused tick has passed it over. From then on it is state, and not only input.
-    pub is_held: bool,
-    /// Whether a tick that has not ended well has been given it.
+    pub is_passed_over: bool,
+    /// Set while a tick has it. If that tick faults this stays set, so that the next world does not get it again.
     pub is_delivered: bool,
 }
 
@@ -158,7 +158,12 @@ impl Orders {
             let mut reader = PacketReader(packet);
             while let Some((ty, value, entities)) = reader.order(&self.types, catalog)? {
                 self.tally.add(&self.types, ty, entities)?;
-                waiting.headers.push(Header { ty, entities, is_held: false, is_delivered: false });
+                waiting.headers.push(Header {
+                    ty,
+                    entities,
+                    is_passed_over: false,
+                    is_delivered: false,
+                });
                 waiting.values.extend_from_slice(value);
                 reader.entities(entities, &mut waiting.entities)?;
             }
@@ -256,16 +261,18 @@ impl Orders {
     #[inline]
     pub fn end_tick(&mut self, was_paused: bool) {
         let keeps = |header: &mut Header, _: &mut [u8]| {
-            (header.is_held, header.is_delivered) = (true, false);
+            (header.is_passed_over, header.is_delivered) = (true, false);
             was_paused && !self.asked[header.ty].load(Relaxed)
         };
         self.players.iter_mut().for_each(|waiting| waiting.retain(&self.types, keeps, |_| true));
     }
 
-    /// Writes the orders that a pause holds.
+    /// Writes the orders that a paused tick has passed over.
     pub fn hash(&self, model: &Model, hasher: &mut StateHasher<'_>) {
         for (player, waiting) in (0..).zip(&self.players) {
-            for (header, value, entities) in waiting.iter(&self.types).filter(|it| it.0.is_held) {
+            for (header, value, entities) in
+                waiting.iter(&self.types).filter(|it| it.0.is_passed_over)
+            {
                 [player, header.ty as u64, entities.len() as u64]
                     .into_iter()
                     .for_each(|it| hasher.number(it));

@@ -24,7 +24,7 @@ impl Orders {
                 let spec = &self.types.specs[header.ty];
                 values.push(saver.named(spec.id, spec.shape(model), value.into()));
                 players.push(player);
-                held.push(header.is_held.into());
+                held.push(header.is_passed_over.into());
                 counts.push(listed.len() as u64);
                 entities.extend(listed.iter().map(|&entity| saver.entity(entity)));
             }
@@ -69,8 +69,12 @@ impl Orders {
             // Systems rely on an order's limits, which may have narrowed.
             let checked = self.types.specs[ty].check(model, &value, None);
             checked.map_err(|cause| SaveError::incompatible("a waiting order", cause))?;
-            let header =
-                Header { ty, entities: listed.len(), is_held: held[at] != 0, is_delivered: false };
+            let header = Header {
+                ty,
+                entities: listed.len(),
+                is_passed_over: held[at] != 0,
+                is_delivered: false,
+            };
             let listed = listed.iter().map(|&number| loader.entity(number));
             self.push(size(players[at]), header, &value, listed)
                 .map_err(|full| SaveError::incompatible("a waiting order", full))?;

@@ -61,7 +61,7 @@ pub struct Engine {
     /// The last frame's weight for interpolation.
     alpha: f32,
     inputs: Inputs,
-    /// Through which `send` passes each order.
+    /// `send` writes each order as a packet here, so that it is checked and recorded as a peer's is.
     own_packet: PacketWriter,
     frames: u64,
     ticks: u64,

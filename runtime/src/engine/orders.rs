@@ -14,7 +14,7 @@ use crate::world::Input;
 pub struct Packet(pub(crate) PacketWriter);
 
 impl Packet {
-    /// Adds an order, unless it is outside the limits of its type, or one player's empty pools could not hold it too.
+    /// Adds an order. It fails if a value is outside its limits, or the packet would exceed one player's pools.
     #[track_caller]
     pub fn push<T: Record>(&mut self, order: T, entities: &[Entity]) -> Result<(), OrderError> {
         self.0.push(&order, entities)

@@ -45,7 +45,7 @@ impl Engine {
             std::mem::swap(&mut self.game_instance.state, &mut loaded_save.instance);
             std::mem::swap(&mut self.inputs, &mut loaded_save.inputs);
         } else {
-            // The save has them as the new content numbers things.
+            // The save's copy of the waiting orders names the new content's definitions and entities.
             std::mem::swap(&mut self.inputs.orders, &mut loaded_save.inputs.orders);
         }
         self.ticks = loaded_save.ticks;

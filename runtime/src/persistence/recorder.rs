@@ -24,10 +24,10 @@ struct Recording {
     serials: Vec<u64>,
     /// How many entries lead up to the present. The rest have been rolled back.
     len: usize,
-    /// The same for the bytes of packets, and how many more frames can add between two calls of `maintain`.
+    /// How many bytes of packets lead up to the present.
     packets_len: usize,
+    /// The bytes of packets, and the entries, that `maintain` keeps free for the frames that follow it.
     spare_packets: usize,
-    /// How many entries they can add.
     spare: usize,
     hash_every: u32,
 }

@@ -1,11 +1,9 @@
 //! What collision and neighbours cost: the usual tick and the worst, memory, rollback, and many placed rooms.
 
-use std::time::Instant;
-
 use precast::prelude::*;
 use precast::{Collider, Collision, Edit, InstanceId, LevelBuilder};
 use precast_benches::boxes::{self, Crate, Drifting};
-use precast_benches::measure::median;
+use precast_benches::measure::{median, milliseconds};
 use precast_benches::{armies, crowds, empty_engine};
 
 use crate::ticks::{Spread, spread};
@@ -51,12 +49,6 @@ fn stack(limits: Limits) -> Engine {
     empty_engine(&game.collision(collision), limits)
 }
 
-fn milliseconds(work: impl FnOnce()) -> f64 {
-    let started = Instant::now();
-    work();
-    started.elapsed().as_secs_f64() * 1e3
-}
-
 fn print_ticks(name: &str, start: impl Fn(Limits) -> Engine) {
     let Spread { median: usual, worst, repeatable } = spread(600, |limits| {
         let mut engine = start(limits);
@@ -67,7 +59,7 @@ fn print_ticks(name: &str, start: impl Fn(Limits) -> Engine) {
     let first = |_| {
         let mut engine = start(Limits::default());
         [(); 2]
-            .map(|()| milliseconds(|| _ = engine.step(&[]).unwrap()))
+            .map(|()| milliseconds(|| _ = engine.step(&[]).unwrap()).0)
             .into_iter()
             .fold(0.0, f64::max)
     };
@@ -76,7 +68,7 @@ fn print_ticks(name: &str, start: impl Fn(Limits) -> Engine) {
     let rollback = |_| {
         let checkpoint = engine.capture().unwrap();
         (0..4).for_each(|_| _ = engine.step(&[]).unwrap());
-        let time = milliseconds(|| engine.roll_back(checkpoint).unwrap());
+        let (time, ()) = milliseconds(|| engine.roll_back(checkpoint).unwrap());
         (0..4).for_each(|_| _ = engine.step(&[]).unwrap());
         time
     };
@@ -134,12 +126,12 @@ fn print_rooms(count: usize) {
     for _ in 0..5 {
         let place =
             |world: &mut Edit, n| Ok(_ = world.commands.place(room, id(n), corner(n).extend(0.0))?);
-        times[0].push(milliseconds(|| {
-            (0..count).for_each(|n| engine.edit(|world| place(world, n)).unwrap())
-        }));
-        times[1].push(milliseconds(|| _ = engine.step(&[]).unwrap()));
-        times[2]
-            .push(milliseconds(|| (0..count).for_each(|n| assert!(engine.remove_instance(id(n))))));
+        let (placing, ()) =
+            milliseconds(|| (0..count).for_each(|n| engine.edit(|world| place(world, n)).unwrap()));
+        let (tick, _) = milliseconds(|| engine.step(&[]).unwrap());
+        let (removing, ()) =
+            milliseconds(|| (0..count).for_each(|n| assert!(engine.remove_instance(id(n)))));
+        times.iter_mut().zip([placing, tick, removing]).for_each(|(times, time)| times.push(time));
     }
     let [place, tick, remove] = times.map(|times| median(times) * 1e6 / count as f64);
     println!("| {count} | {place:.0} ns | {tick:.0} ns | {remove:.0} ns |");

@@ -1,11 +1,9 @@
 //! What a capture, a rollback and a hash cost as more of a world is written, and what sparse components take.
 
-use std::time::Instant;
-
 use precast::prelude::*;
 use precast_benches::bodies::{self, Body, Health, Position, Team, Velocity, shuffled};
 use precast_benches::empty_engine;
-use precast_benches::measure::{in_child, median, memory, report};
+use precast_benches::measure::{in_child, median, memory, milliseconds, report};
 
 const ENTITIES: usize = 1_000_000;
 const ROUNDS: usize = 21;
@@ -38,12 +36,6 @@ macro_rules! effects {
 }
 
 effects!(E0 E1 E2 E3 E4 E5 E6 E7 E8 E9 E10 E11 E12 E13 E14 E15 E16 E17 E18 E19 E20 E21 E22 E23 E24 E25 E26 E27 E28 E29);
-
-fn milliseconds<R>(work: impl FnOnce() -> R) -> (f64, R) {
-    let started = Instant::now();
-    let result = std::hint::black_box(work());
-    (started.elapsed().as_secs_f64() * 1e3, result)
-}
 
 /// Prints a row of times, for a world in which `write` runs before each.
 fn time_readers(name: &str, target: i32, write: impl Fn(&mut precast::Edit, &[Entity])) {
