@@ -108,6 +108,10 @@ pub enum Pool<'a> {
     Orders(&'a str),
     /// The entities that one player's waiting orders list.
     OrderEntities,
+    /// The items of every entity's list with this id.
+    List(&'a str),
+    /// One tick's changes of kind.
+    Morphs,
 }
 
 impl Pool<'_> {
@@ -132,6 +136,8 @@ impl Pool<'_> {
             Self::Sets => "kindless_sets",
             Self::Orders(_) => "orders",
             Self::OrderEntities => "order_entities",
+            Self::List(_) => "list",
+            Self::Morphs => "morphs",
         }
     }
 }
@@ -156,6 +162,8 @@ impl fmt::Display for Pool<'_> {
             Self::Sets => f.write_str("sets of components"),
             Self::Orders(id) => write!(f, "a player's `{id}` orders"),
             Self::OrderEntities => f.write_str("entities in a player's orders"),
+            Self::List(id) => write!(f, "`{id}` items"),
+            Self::Morphs => f.write_str("changes of kind"),
         }
     }
 }

@@ -116,6 +116,15 @@ pub enum LoadError {
         /// Why it has none.
         cause: &'static str,
     },
+    /// A component that `follows` a definition has a default that a spawn cannot use.
+    #[error("`{field}` cannot be spawned from a definition: {cause}")]
+    #[non_exhaustive]
+    Default {
+        /// The ids of the component and its field, with a dot between.
+        field: String,
+        /// What is wrong with its default.
+        cause: &'static str,
+    },
     /// [`Engine::empty`](crate::Engine::empty) cannot serve this game.
     #[error(
         "the game's schema or rules do not allow an empty level; make a pack with `Game::pack_builder`"

@@ -97,8 +97,9 @@ pub use precast_core::save::{Difference, Migration, SaveError};
 pub use precast_core::schema::identity::{DocumentId, InstanceId, SourceObjectId};
 pub use precast_core::schema::plain::random::{Rng, Stream};
 pub use precast_core::schema::plain::{
-    Asset, Component, Def, Definition, Entity, FarLink, LevelId, Link, List, Map, Maybe, Nested,
-    Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged, Text, TooLong, Union, Uuid,
+    Asset, Component, Def, Definition, Entity, FarLink, Follows, Indexed, LevelId, Link, List,
+    ListComponent, Map, Maybe, Nested, Pad, Plain, Record, SmallList, SmallText, Sparse, Tagged,
+    Text, TooLong, Union, Uuid,
 };
 /// Changes which entities there are.
 ///
@@ -128,8 +129,8 @@ pub use precast_core::storage::Commands;
 pub use precast_core::storage::Query;
 pub use precast_core::storage::{
     Attachment, Binding, BufferMut, CapacityError, Change, Deferred, Entities, EntitiesRef,
-    EntitySlice, Event, Events, Fetch, Instance, Iter, Lookup, Memory, Objects, OfKind, Origin,
-    With, Without,
+    EntitySlice, Event, Events, Fetch, Instance, Items, ItemsMut, Iter, Links, ListMut, Lookup,
+    Memory, Objects, OfKind, Origin, Removed, With, Without,
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 
@@ -156,7 +157,7 @@ pub use crate::persistence::{Replay, Save};
 pub use crate::world::{
     Action, AssetId, Borrows, Buffers, Controller, ControllerId, Controllers, Controls, Draw,
     DrawList, Edit, Finished, Handle, Input, Inputs, Interpolate, Job, Limits, Phase, Play,
-    Resources, Scratch, StaleCache, Streams, Tick, TimerId, Timers, Timing, World,
+    Reactions, Resources, Scratch, StaleCache, Streams, Tick, TimerId, Timers, Timing, World,
 };
 
 /// The names that most games need.
@@ -164,8 +165,8 @@ pub mod prelude {
     pub use glam::{Vec2, Vec3};
 
     pub use crate::{
-        Asset, Catalog, Component, Def, Definition, Engine, Entity, Fault, Game, Input, Kind,
-        Limits, Link, List, Maybe, Pack, Record, Stream, Text, Tick, With, Without,
+        Asset, Catalog, Component, Def, Definition, Engine, Entity, Fault, Game, Input, Items,
+        ItemsMut, Kind, Limits, Link, List, Maybe, Pack, Record, Stream, Text, Tick, With, Without,
     };
 }
 
@@ -177,6 +178,10 @@ pub mod prelude {
 #[doc = include_str!("../../docs/worlds.md")]
 #[doc = include_str!("../../docs/orders.md")]
 #[doc = include_str!("../../docs/maps.md")]
+#[doc = include_str!("../../docs/lists.md")]
+#[doc = include_str!("../../docs/links.md")]
+#[doc = include_str!("../../docs/spawning.md")]
+#[doc = include_str!("../../docs/reactions.md")]
 #[doc = include_str!("../../docs/collision.md")]
 #[doc = include_str!("../../docs/neighbours.md")]
 #[doc = include_str!("../../docs/placing.md")]

@@ -10,6 +10,7 @@ pub mod rooms;
 pub mod scribble;
 pub mod storm;
 pub mod things;
+pub mod town;
 pub mod voyage;
 pub mod workshop;
 

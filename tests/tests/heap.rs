@@ -11,7 +11,7 @@ use precast::{FrameError, InstanceId, Pool, SmallText};
 use precast_tests::allocator::{Counting, heap_calls, run_alone};
 use precast_tests::things::{self, Curse, Heat, Number, ember, stone};
 use precast_tests::voyage::{self, Hail, Mark, SAIL};
-use precast_tests::{Content, bustle, colony, rooms, storm, workshop};
+use precast_tests::{Content, bustle, colony, rooms, storm, town, workshop};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -327,6 +327,21 @@ fn orders_and_maps_make_no_heap_call() {
     assert_eq!(engine.finish_recording().unwrap().cut_short(), None);
 }
 
+/// Lists grow and move, links are indexed, entities morph, and reactions are logged.
+fn the_town_makes_no_heap_call(threads: usize) {
+    let mut engine = town::engine(Limits::default().threads(threads).checkpoints(2));
+    let rounds = || {
+        for _ in 0..200 {
+            let checkpoint = engine.capture().unwrap();
+            engine.step(&[]).unwrap();
+            engine.roll_back(checkpoint).unwrap();
+            engine.step(&[]).unwrap();
+            black_box(engine.hash());
+        }
+    };
+    assert_eq!(heap_calls(rounds), [0; 3]);
+}
+
 fn main() {
     run_alone(
         "heap",
@@ -341,6 +356,7 @@ fn main() {
             ("rollback", rollback_makes_no_heap_call),
             ("space", || [1, 3].into_iter().for_each(space_makes_no_heap_call)),
             ("orders", orders_and_maps_make_no_heap_call),
+            ("town", || [1, 3].into_iter().for_each(the_town_makes_no_heap_call)),
             ("maze", maze_makes_no_heap_call),
             ("letters", letters_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),

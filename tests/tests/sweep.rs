@@ -136,14 +136,16 @@ fn every_allocation_of_the_workshop() {
     assert!(sweep_allocations(&start, &|engine| engine.reload(pack())) > 50);
 }
 
-/// The colony adds buffers, caches and live grids.
-fn every_allocation_of_the_colony() {
-    let start = || {
-        let mut engine = precast_tests::colony::engine(Limits::default().threads(1).checkpoints(1));
-        engine.step(&[]).unwrap();
-        (engine, Dock::default())
-    };
-    assert!(sweep_allocations(&start, &|engine| engine.load("beyond").unwrap()) > 30);
+/// The colony adds buffers, caches and live grids, and the town lists, reverse links and reactions.
+fn every_allocation_of_the_colony_and_the_town() {
+    for engine in [precast_tests::colony::engine, precast_tests::town::engine] {
+        let start = || {
+            let mut engine = engine(Limits::default().threads(1).checkpoints(1));
+            engine.step(&[]).unwrap();
+            (engine, Dock::default())
+        };
+        assert!(sweep_allocations(&start, &|engine| engine.load("beyond").unwrap()) > 30);
+    }
 }
 
 fn every_recipe() {
@@ -290,7 +292,10 @@ fn main() {
         &[
             ("every_allocation", every_allocation),
             ("every_allocation_of_the_workshop", every_allocation_of_the_workshop),
-            ("every_allocation_of_the_colony", every_allocation_of_the_colony),
+            (
+                "every_allocation_of_the_colony_and_the_town",
+                every_allocation_of_the_colony_and_the_town,
+            ),
             ("every_recipe", every_recipe),
             ("every_asset", every_asset),
             ("every_recipe_of_a_restore", every_recipe_of_a_restore),

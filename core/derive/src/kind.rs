@@ -42,7 +42,10 @@ pub fn derive(input: &DeriveInput) -> Result<TokenStream> {
         let message = format!(
             "`{name}` is sparse, so it is not part of a kind: give it to an entity with `commands.add`"
         );
-        checks.push(quote_spanned!(ty.span()=> const _: () = ::core::assert!(!<#ty as ::precast::__private::Component>::SPARSE, #message);));
+        let as_list =
+            format!("`{name}` is a list, which every entity has: remove it from the kind");
+        checks.push(quote_spanned!(ty.span()=> const _: () = ::core::assert!(!<#ty as ::precast::__private::Component>::LIST, #as_list);));
+        checks.push(quote_spanned!(ty.span()=> const _: () = ::core::assert!(!<#ty as ::precast::__private::Component>::SPARSE || <#ty as ::precast::__private::Component>::LIST, #message);));
         names.push(name);
     }
     let types: Vec<_> = data.fields.iter().map(|field| &field.ty).collect();

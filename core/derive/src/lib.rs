@@ -1,6 +1,7 @@
 //! The derives behind Precast's schema. Use them through the `precast` crate, whose docs list
 //! their attributes.
 
+mod component;
 mod enums;
 mod kind;
 mod options;

@@ -148,7 +148,7 @@ fn replacement(ty: &Type) -> Option<&'static str> {
             "a `String` owns heap memory: use `Text` for content, or `SmallText<N>` for text that changes"
         }
         "Vec" => {
-            "a `Vec` owns heap memory: use `List<T>` for content, or `SmallList<T, N>` for a list that changes"
+            "a `Vec` owns heap memory: use `List<T>` for content, or for a list that changes, `SmallList<T, N>` or a `#[precast(list)]` component"
         }
         "HashMap" | "BTreeMap" => "this map owns heap memory: use `Map<T>`",
         "Box" => "a `Box` owns heap memory: use `Nested<T>`",

@@ -5,8 +5,9 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Data, DeriveInput, Error, Expr, Ident, Result};
 
+use crate::component;
 use crate::options::{Allowed, CAMEL_CASE, LABEL, NAME, Options, RETIRED, WAS, has_repr};
-use crate::property::{Property, isolated, optional, properties, record, value};
+use crate::property::{Property, isolated, properties, record, value};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Use {
@@ -16,24 +17,13 @@ pub enum Use {
 }
 
 const RECORD: [Allowed; 6] = [NAME, WAS, RETIRED, LABEL, CAMEL_CASE, ("rule", Some("check"))];
-const COMPONENT: [Allowed; 9] = [
-    ("sparse", None),
-    ("runtime", None),
-    ("required", None),
-    ("transform", None),
-    ("settings", None),
-    ("collision", None),
-    ("inherits", Some("field")),
-    ("level_id", Some("field")),
-    ("level_uuid", Some("field")),
-];
 
 pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     let ident = &input.ident;
     let name = input.ident.to_string();
     let (place, extra): (_, &[_]) = match used_as {
         Use::Record => ("a record", &[]),
-        Use::Component => ("a component", &COMPONENT),
+        Use::Component => ("a component", &component::OPTIONS),
         Use::Definition => ("a definition", &[("if_gone", Some("drop"))]),
     };
     let Data::Struct(data) = &input.data else {
@@ -67,7 +57,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     });
     let role = match used_as {
         Use::Record => quote!(),
-        Use::Component => component(ident, &options, &properties)?,
+        Use::Component => component::derive(ident, &options, &properties)?,
         Use::Definition => definition(ident, &options, &properties)?,
     };
     Ok(quote! {
@@ -102,67 +92,6 @@ fn placed(ident: &Ident, property: &Property<'_>) -> TokenStream {
         quote_spanned!(ty.span()=> ::precast::__private::Extent::of::<#ty>())
     };
     quote!(::precast::__private::RustField(::core::stringify!(#member), ::core::mem::offset_of!(#ident, #member), #extent, #is_pad))
-}
-
-fn component(ident: &Ident, options: &Options, properties: &[Property<'_>]) -> Result<TokenStream> {
-    let [sparse, runtime, required] =
-        ["sparse", "runtime", "required"].map(|flag| options.has(flag));
-    let about_content = ["transform", "settings", "collision", "inherits", "rule"];
-    if let Some(option) =
-        about_content.iter().find_map(|name| options.find(name)).filter(|_| runtime)
-    {
-        let message = format!(
-            "`{option}` is about content, and a `runtime` component is never authored: it starts with its defaults, for a recipe to fill"
-        );
-        return Err(Error::new_spanned(option, message));
-    }
-    if let Some(option) = options.find("required").filter(|_| sparse) {
-        let message = "a component that comes and goes cannot be `required`: remove one of the two";
-        return Err(Error::new_spanned(option, message));
-    }
-    let field_id = |option: &str, holding: &str| {
-        let id = options.value(option).map(|field| {
-            let named = |Property { member, .. }: &&Property<'_>| {
-                quote!(#member).to_string() == quote!(#field).to_string()
-            };
-            let id = properties.iter().find(named).map(|property| &property.id);
-            let id = id.ok_or_else(|| {
-                Error::new_spanned(
-                    field,
-                    format!("`{option}` names a field of this struct that holds {holding}"),
-                )
-            })?;
-            Ok::<_, Error>(quote!(#id.into()))
-        });
-        id.transpose().map(optional)
-    };
-    let inherits = field_id("inherits", "a `Def` or a `Maybe<Def>`")?;
-    let level_id = field_id("level_id", "text")?;
-    let level_uuid = field_id("level_uuid", "a `Uuid`")?;
-    let roles = [
-        ("transform", quote!(Transform)),
-        ("settings", quote!(Settings)),
-        ("collision", quote!(Collision)),
-    ];
-    let mut roles = roles.into_iter().filter_map(|(name, role)| Some((options.find(name)?, role)));
-    let role = roles.next().map(|(_, role)| quote!(::precast::__private::Role::#role));
-    if let Some((second, _)) = roles.next() {
-        return Err(Error::new_spanned(second, "a component has one role: remove this one"));
-    }
-    let role = optional(role);
-    let marker = sparse
-        .then(|| quote!(#[automatically_derived] impl ::precast::__private::Sparse for #ident {}));
-    Ok(quote! {
-        #[automatically_derived]
-        unsafe impl ::precast::__private::Component for #ident {
-            const SPARSE: bool = #sparse;
-            fn options() -> ::precast::__private::ComponentSchema {
-                let record = ::core::default::Default::default();
-                ::precast::__private::ComponentSchema { record, required: #required, sparse: #sparse, runtime: #runtime, role: #role, inherits: #inherits, level_id: #level_id, level_uuid: #level_uuid }
-            }
-        }
-        #marker
-    })
 }
 
 fn definition(

@@ -34,7 +34,7 @@ pub(crate) use restored::MAX_RESTORED_PACKS;
 pub(crate) use rules::approve_definitions;
 pub use rules::{Review, Subject};
 pub use starting::DefaultItems;
-pub(crate) use starting::{Blank, StartingValues};
+pub(crate) use starting::{Blank, StartingValue, StartingValues};
 pub use tables::{Key, RawTable, Table};
 pub use tiles::{Picture, Tile, TileLayer, Tileset};
 

@@ -1,4 +1,5 @@
-//! What a component holds when no level has authored it: a runtime one, or any in a spawn from C.
+//! What a component holds when no level has authored it: a runtime one, one that is spawned from a definition, or any
+//! in a spawn from C.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -59,6 +60,14 @@ impl StartingValues {
 }
 
 impl StartingValue {
+    /// Writes the bytes of one of its fields.
+    pub fn fill_part(&self, field: Range<usize>, to: &mut [u8]) {
+        match self.bytes.get(field) {
+            Some(bytes) => to.copy_from_slice(bytes),
+            None => to.fill(0),
+        }
+    }
+
     /// Writes it to each of some rows.
     pub fn fill(&self, rows: &mut [u8]) {
         match self.bytes.len() {
@@ -136,7 +145,7 @@ impl<'a> StartEncoder<'a> {
         let model = self.model();
         let mut values = Vec::new();
         for (index, component) in model.components().iter().enumerate() {
-            if component.kinds.is_empty() || !self.needs_value(component) {
+            if !component.follows && (component.kinds.is_empty() || !self.needs_value(component)) {
                 continue;
             }
             if values.is_empty() {
@@ -178,7 +187,10 @@ impl<'a> StartEncoder<'a> {
         }
         value.bytes = try_collect(std::iter::repeat_n(0, record.size))?;
         let mut to = RecordWriter::new(self.model(), record, &mut value.bytes);
-        for (index, field) in record.fields.iter().enumerate() {
+        // `Commands::inherit` gives these their values.
+        let inherits = component.inherits.as_ref().filter(|_| self.model().is_typed());
+        let is_given = |index| inherits.is_some_and(|it| it.covers(index) || it.source == index);
+        for (index, field) in record.fields.iter().enumerate().filter(|&(at, _)| !is_given(at)) {
             self.cause = NOT_FOUND;
             if self.field(field, index, to.field(field)).is_err() {
                 value.flaw.get_or_insert((index, self.cause));
@@ -302,7 +314,7 @@ impl<'a> Encoder<'a> for StartEncoder<'a> {
         if self.model().is_typed() {
             // A save could not say where it came from.
             return Err(self.refuse(
-                "a runtime `Text`, `List`, `Map` or `Nested` lies in the catalog, so its default must be empty; set it in the recipe",
+                "a `Text`, `List`, `Map` or `Nested` lies in the catalog, so unless a level gives it, its default must be empty; set it in the recipe or the definition",
             ));
         } else if self.depth == MAX_DEPTH {
             return Err(self.refuse("its default has no end"));

@@ -3,6 +3,7 @@
 use super::defaults::{Basis, Encoder};
 use super::error::{ConvertError, INVALID, TYPE_CHANGED};
 use super::scalars;
+use crate::memory::bits::has_bit;
 use crate::model::{
     Contents, Field, Items, RecordShape, RecordView, RecordWriter, Reference, Structure, Target,
     View, Writer,
@@ -122,8 +123,7 @@ pub(crate) trait Converter<'a>: Encoder<'a> {
         untouched: &[u64],
     ) -> Result<(), ConvertError> {
         let (old, new) = (from.record, to.record);
-        let is_untouched =
-            |at: usize| untouched.get(at / 64).is_some_and(|word| word >> (at % 64) & 1 == 1);
+        let is_untouched = |at: usize| has_bit(untouched, at);
         let mut matched = 0;
         let mut refusal = None;
         for (index, field) in new.fields.iter().enumerate() {

@@ -10,6 +10,13 @@ pub fn bit(number: usize) -> (usize, u64) {
     (number / 64, 1 << (number % 64))
 }
 
+/// Whether a set has a number. Words that it lacks count as zeros.
+#[inline]
+pub(crate) fn has_bit(words: &[u64], number: usize) -> bool {
+    let (word, bit) = bit(number);
+    words.get(word).is_some_and(|word| word & bit != 0)
+}
+
 /// The positions of a word's set bits, from the lowest.
 #[inline(always)]
 pub fn ones(mut word: u64) -> impl Iterator<Item = usize> {

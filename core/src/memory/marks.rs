@@ -32,6 +32,8 @@ pub(crate) enum Reader {
     Hierarchy,
     Collision,
     Neighbours,
+    Links,
+    Reactions,
 }
 
 /// The logarithm of the rows in a piece. A piece has at most 64, so that a word of a row mask covers whole pieces.
@@ -155,6 +157,42 @@ impl Marks {
         assert!(row < self.rows);
         // SAFETY: the marks are borrowed, and the row has a piece.
         unsafe { self.marker().mark_piece(row >> self.shift) };
+    }
+
+    /// As `mark`, for rows that threads write again and again. Reading first keeps them from trading cache lines.
+    ///
+    /// # Safety
+    /// The buffer has this piece.
+    #[inline(always)]
+    pub unsafe fn mark_piece_once(&self, piece: usize) {
+        let marker = self.marker();
+        // SAFETY: the caller's promise. A piece has no reader's bit that its group lacks.
+        unsafe {
+            if (*marker.pieces.add(piece)).load(Relaxed) != ALL_READERS {
+                marker.mark_piece(piece);
+            }
+        }
+    }
+
+    /// As `mark_range`, while other threads may be marking too.
+    #[inline]
+    pub fn mark_shared(&self, rows: Range<usize>) {
+        assert!(rows.end <= self.rows);
+        if !rows.is_empty() {
+            let pieces = rows.start >> self.shift..((rows.end - 1) >> self.shift) + 1;
+            // SAFETY: each row has a piece.
+            pieces.for_each(|piece| unsafe { self.mark_piece_once(piece) });
+        }
+    }
+
+    /// Clears a reader's marks, and visits each run of rows that had them.
+    #[inline]
+    pub fn drain_rows(&self, reader: Reader, in_use: usize, mut visit: impl FnMut(Range<usize>)) {
+        self.drain(reader, in_use, |group, pieces| {
+            for run in runs_of_ones(pieces) {
+                visit(self.rows_of(group * GROUP + run.start..group * GROUP + run.end));
+            }
+        });
     }
 
     /// Marks those of the 64 rows from `first` on that have a bit in `rows`.

@@ -5,6 +5,7 @@
 
 use super::Model;
 use super::reference::{Reference, SpanSort, SpanType};
+use super::shape::RecordShape;
 use super::view::{Contents, Items, RecordView, View};
 use crate::schema::value::Value;
 
@@ -35,6 +36,16 @@ impl<'m> RecordView<'m, '_> {
 
     pub(crate) fn members(self, name: Namer<'_>) -> impl Iterator<Item = (&'m String, Value)> {
         self.iter().map(move |(field, value)| (&field.name.id, value.export(name)))
+    }
+}
+
+impl RecordShape {
+    /// A list component as content spells it, given the record of its items and their bytes.
+    pub(crate) fn export_list(&self, model: &Model, items: &[u8], name: Namer<'_>) -> Value {
+        Value::object(self.fields.iter().map(|field| {
+            let items = Items::new(model, &field.shape, items).map(|item| item.export(name));
+            (&field.name.id, Value::list(items))
+        }))
     }
 }
 

@@ -1,9 +1,10 @@
 //! Components that take the fields which an entity leaves out from a definition.
 
-use super::TableModel;
 use super::reference::Target;
 use super::shape::{Field, RecordShape};
 use super::view::RecordView;
+use super::writer::RecordWriter;
+use super::{Model, TableModel};
 
 /// How one component inherits.
 #[derive(Debug)]
@@ -45,6 +46,19 @@ impl Inheritance {
     pub fn definition(&self, component: RecordView<'_, '_>) -> Option<usize> {
         let source = component.field(&component.record.fields[self.source]);
         Some(source.required()?.reference()?.index())
+    }
+
+    /// Makes a component name a definition, and gives it each field that the definition covers.
+    pub(crate) fn apply(
+        &self,
+        model: &Model,
+        record: &RecordShape,
+        (row, definition): (usize, &[u8]),
+        component: &mut [u8],
+    ) {
+        let mut fields = RecordWriter::new(model, record, component);
+        fields.field(&record.fields[self.source]).some().set_number(row as u32);
+        self.copy(record, definition, component, |_| true);
     }
 
     /// Copies from a definition's bytes to a component's each field that it covers and whose index `chosen` accepts.

@@ -32,11 +32,18 @@ use crate::memory::type_map::TypeMap;
 use crate::schema::finding::{Finding, Path, Problem};
 use crate::schema::id_index::{IdIndex, SchemaIndex};
 use crate::schema::plain::{Component, Declarations, Definition, Native, Record, Rule};
-use crate::schema::{ComponentSchema, Role, Schema, TypeSchema, tokens};
+use crate::schema::{ComponentSchema, OnDespawn, Role, Schema, TypeSchema, tokens};
 
 #[derive(Debug)]
 pub struct ComponentModel {
     pub record: RecordShape,
+    /// Its id, for an error that cannot borrow the model. One with no Rust type is called `any`.
+    pub native_id: &'static str,
+    /// For a list, a record whose one field is an item.
+    pub list_item: Option<RecordShape>,
+    pub follows: bool,
+    /// The index of the field whose link is indexed, and what becomes of it with its target.
+    pub indexed: Option<(usize, OnDespawn)>,
     pub required: bool,
     pub sparse: bool,
     pub runtime: bool,
@@ -83,6 +90,7 @@ pub struct Model {
     level_component: Option<usize>,
     required: Vec<usize>,
     sparse: Vec<usize>,
+    lists: Vec<usize>,
     has_rules: bool,
     has_nested_rules: bool,
     pub(crate) component_types: TypeMap,
@@ -151,8 +159,13 @@ impl Model {
             let record = layouter.records[index].clone();
             let inherits =
                 component.inherits.as_ref().and_then(|id| Inheritance::new(id, &record, &tables));
-            let ComponentSchema { required, sparse, runtime, role, .. } = *component;
+            let ComponentSchema { required, sparse, runtime, role, follows, .. } = *component;
+            let indexed = component.indexed.as_ref().and_then(|id| record.field(id));
             components.push(ComponentModel {
+                native_id: native_components.get(&*record.name.id).map_or("any", |it| it.id),
+                list_item: component.list.then(|| record.of_item(&layouter.pools)).flatten(),
+                follows,
+                indexed: indexed.map(|field| (field, component.on_despawn)),
                 record,
                 required,
                 sparse,
@@ -190,6 +203,7 @@ impl Model {
             level_component: having(|it| it.level_id.is_some()).next(),
             required: having(|it| it.required).collect(),
             sparse: having(|it| it.sparse).collect(),
+            lists: having(|it| it.list).collect(),
             has_rules: !declared.level_rules.is_empty()
                 || records.iter().any(|record| record.rule.is_some()),
             has_nested_rules: types.iter().any(has_rule),
@@ -364,6 +378,11 @@ impl Model {
         &self.sparse
     }
 
+    /// Those of them that are lists.
+    pub fn list_components(&self) -> &[usize] {
+        &self.lists
+    }
+
     /// Whether a kind lists a component.
     pub fn kind_has(&self, kind: usize, component: usize) -> bool {
         self.components[component].kinds.binary_search(&kind).is_ok()
@@ -477,6 +496,22 @@ pub fn undeclared<T>(call: &str) -> ! {
 /// Maps each Rust type to the index of its id.
 fn bind(index: &IdIndex, natives: &[Native]) -> TypeMap {
     natives.iter().filter_map(|native| Some((native.ty, index.find(native.id)?))).collect()
+}
+
+impl ComponentModel {
+    pub fn is_list(&self) -> bool {
+        self.list_item.is_some()
+    }
+
+    /// The record of each value that a world holds of it: its own, or for a list, an item's.
+    pub fn value_record(&self) -> &RecordShape {
+        self.list_item.as_ref().unwrap_or(&self.record)
+    }
+
+    /// The bytes of the indexed field. They start with the link, and are all zeros when it is none.
+    pub(crate) fn indexed_bytes(&self) -> Option<Range<usize>> {
+        self.indexed.map(|(field, _)| self.record.fields[field].range())
+    }
 }
 
 impl TableModel {

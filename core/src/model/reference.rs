@@ -114,7 +114,7 @@ pub struct Reference {
 
 impl Reference {
     #[inline]
-    pub(super) fn read(target: Target, bytes: &[u8]) -> Self {
+    pub(crate) fn read(target: Target, bytes: &[u8]) -> Self {
         let words = bytes.as_chunks().0;
         let word = |index: usize| words.get(index).map_or(0, |&word| u32::from_le_bytes(word));
         Self { target, words: [word(0), word(1), word(2)] }

@@ -264,6 +264,15 @@ impl RecordShape {
         self.leaves.intersects(wanted)
     }
 
+    /// For a record whose first field is a list, a record that lies as one of its items does.
+    pub(super) fn of_item(&self, pools: &[PoolShape]) -> Option<Self> {
+        let list = self.fields.first()?;
+        let shape = pools[list.shape.target()?.span()?.pool].item.clone();
+        let Shape { size, align, leaves, .. } = shape;
+        let fields = vec![Field { name: list.name.clone(), offset: 0, shape, default: None }];
+        Some(Self { size, align, leaves, fields, ..self.clone() })
+    }
+
     /// Each field, and the padding that follows it.
     pub(crate) fn gaps(&self) -> impl Iterator<Item = (&Field, Range<usize>)> {
         let ends = self.fields.iter().skip(1).map(|next| next.offset).chain([self.size]);

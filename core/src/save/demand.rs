@@ -1,5 +1,6 @@
 //! How large a world's pools must be for a save, besides what its level and its game ask for.
 
+use super::format::{SavedField, SavedItems};
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
 use crate::model::Model;
@@ -28,6 +29,7 @@ impl Saved {
         let model = catalog.model();
         let mut demands = vec![Demand::default(); model.kinds().len()];
         let mut is_placed = vec![false; self.living()];
+        let is_spawned = self.spawned();
         // On other content, a level's entities are counted as it has them now.
         let is_current = self.content_hash() == catalog.content_hash();
         for instance in blob.instances.iter().filter(|_| !is_current) {
@@ -37,7 +39,10 @@ impl Saved {
             }
             for &number in instance.entities.iter().filter(|_| !level.has_names_only()) {
                 let index = (number as usize).wrapping_sub(1);
-                is_placed.get_mut(index).into_iter().for_each(|is_placed| *is_placed = true);
+                is_placed
+                    .get_mut(index)
+                    .into_iter()
+                    .for_each(|is_placed| *is_placed = !is_spawned[index]);
             }
         }
         let mut is_placed = is_placed.into_iter();
@@ -49,6 +54,16 @@ impl Saved {
             }
         }
         Ok(demands)
+    }
+
+    /// How many values and reactions a section holds.
+    pub fn values_in(&self, section: &str) -> usize {
+        let len = |field: &SavedField| match &field.items {
+            SavedItems::Values(values) => values.len(),
+            SavedItems::Reactions(reactions) => reactions.len(),
+            _ => 0,
+        };
+        self.fields_of(section).map(len).sum()
     }
 
     /// How many of its timers are now of the type with this id.

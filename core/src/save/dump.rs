@@ -3,6 +3,8 @@
 //! Whatever changes a world's hash must show here. Each saved struct is taken apart, so that a new field does
 //! not compile until it is shown or passed over.
 
+use std::collections::BTreeMap;
+
 use uuid::Uuid;
 
 use super::Saved;
@@ -105,6 +107,13 @@ impl Saved {
     /// Each living entity, in the order of iteration.
     pub fn entities(&self) -> impl Iterator<Item = Value> {
         let exporter = Exporter::new(self);
+        let mut lists = BTreeMap::<_, Vec<_>>::new();
+        for (component, saved) in self.lists() {
+            let item = self.model.components()[component].value_record();
+            for list in saved.iter().filter(|list| !list.items.is_empty()) {
+                lists.entry(list.entity).or_default().push((item, &list.items));
+            }
+        }
         let tables = self.blob.tables.iter();
         let rows = tables.flat_map(|table| (0..table.rows as usize).map(move |row| (table, row)));
         (1..).zip(rows).map(move |(number, (table, row))| {
@@ -114,6 +123,9 @@ impl Saved {
                 let bytes = &column.values[column.find(row)? * record.size..];
                 Some((&column.component, exporter.record(record, bytes)))
             });
+            let lists = lists.remove(&number).into_iter().flatten();
+            let components = components
+                .chain(lists.map(|(item, items)| (&item.name.id, exporter.list(item, items))));
             let uuid = exporter.origins[number as usize - 1].and_then(|(instance, object)| {
                 let level = numbered(&self.blob.levels, self.blob.instances[instance].level)?;
                 level.objects.get(object as usize)
@@ -211,6 +223,12 @@ fn items(exporter: &Exporter<'_>, items: &SavedItems) -> Value {
         SavedItems::Values(values) => Value::list(values.chunks(1).map(|it| exporter.values(it))),
         SavedItems::Buffer(saved) => exporter.buffer(saved),
         SavedItems::Cells(cells) => cells.to_value(),
+        SavedItems::Reactions(all) => Value::list(all.iter().map(|it| exporter.reaction(it))),
+        // Their items are shown with their entities.
+        SavedItems::Lists(lists) => Value::object([(
+            "lists",
+            (lists.iter().filter(|it| !it.items.is_empty()).count() as u64).into(),
+        )]),
     }
 }
 

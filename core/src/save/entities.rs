@@ -4,24 +4,25 @@
 //! changed. So a changed definition or level reaches a saved game, and nothing that was played is undone.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
 
 use glam::Vec3;
 use uuid::Uuid;
 
-use super::format::{SavedColumn, SavedTable, mask_words, numbered};
+use super::followers::Followed;
+use super::format::{SavedColumn, SavedTable};
 use super::handles::{Handles, Matching, ObjectState};
 use super::migration::Change;
 use super::{SaveError, SaveLoader};
 use crate::catalog::Level;
 use crate::convert::{Basis, ConvertError, Converter, predecessor};
 use crate::fault::Fault;
-use crate::model::{ComponentModel, Inheritance, RecordShape, RecordView, RecordWriter};
+use crate::memory::bits::has_bit;
+use crate::model::{RecordShape, RecordView, RecordWriter};
+use crate::schema::OnDespawn;
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::Entity;
 use crate::storage::{Authored, AuthoredLevels, AuthoringError, Instance, Store};
-
-/// Stands for a component that the save lacks.
-static NO_FIELDS: std::sync::LazyLock<RecordShape> = std::sync::LazyLock::new(RecordShape::default);
 
 /// A component that the game has now, and the saved column that holds its values, if any does.
 struct Source<'a> {
@@ -47,6 +48,8 @@ struct Transfer<'s> {
     row: usize,
     /// If a level placed it, that level's own values, and its handle there.
     authored: Option<(&'s Authored, Entity)>,
+    /// Whether it was spawned, and takes its untouched fields from its definitions.
+    follows: bool,
 }
 
 impl<'a> SaveLoader<'a> {
@@ -104,7 +107,9 @@ impl<'a> SaveLoader<'a> {
         }
         self.write_values(&matching, &levels, &authored, store)?;
         write_new_entities(&matching, &levels, &objects, &authored, store);
-        Ok(())
+        self.load_lists(&matching, (&levels, &objects), store)?;
+        store.follow_rows();
+        self.load_reactions(&matching, &objects, store)
     }
 
     fn write_values(
@@ -117,7 +122,9 @@ impl<'a> SaveLoader<'a> {
         let mut origins = vec![None; matching.tables.len()];
         for (states, level) in matching.objects.iter().zip(authored) {
             for (ordinal, (state, _)) in (0..).zip(states) {
-                if let ObjectState::Alive(index) = *state {
+                if let ObjectState::Alive(index) = *state
+                    && !matching.is_spawned[index]
+                {
                     origins[index] = level.as_ref().map(|level| (level, Entity::authored(ordinal)));
                 }
             }
@@ -131,6 +138,7 @@ impl<'a> SaveLoader<'a> {
                 }
             }
         }
+        let components = self.catalog.model().components();
         let mut first = 0;
         let mut rows = vec![0; store.table_count()];
         let mut value = Vec::new();
@@ -144,7 +152,14 @@ impl<'a> SaveLoader<'a> {
                     self.sources(saved, store.components(table), &authored_sparse[table])
                 });
                 let authored = origins[index];
-                let transfer = Transfer { index, saved_row, table, row: rows[table], authored };
+                let is_follower = |it: &Source<'_>| {
+                    components[it.component].follows && it.find(saved_row).is_some()
+                };
+                let follows = matching.is_spawned[index]
+                    && self.has_other_content()
+                    && sources.iter().any(is_follower);
+                let transfer =
+                    Transfer { index, saved_row, table, row: rows[table], authored, follows };
                 rows[table] += 1;
                 dropped
                     .iter()
@@ -169,6 +184,7 @@ impl<'a> SaveLoader<'a> {
         let kept = saved.columns.iter().filter_map(|it| model.component_successor(&it.component));
         let mut sparse = authored_sparse.clone();
         sparse.extend(kept.filter(|&component| model.components()[component].sparse));
+        sparse.retain(|&component| !model.components()[component].is_list());
         let sources =
             dense.into_iter().chain(sparse).map(|component| Source { component, saved: None });
         let mut sources = Vec::from_iter(sources);
@@ -218,7 +234,7 @@ impl<'a> SaveLoader<'a> {
         Ok(())
     }
 
-    /// If a spawned entity has gained runtime state, its recipe fills that in, and what was saved is then
+    /// If a spawned entity has gained runtime state or follows a definition, its recipe runs, and what was saved is then
     /// written again over whatever else the recipe set.
     fn write_entity(
         &mut self,
@@ -228,10 +244,12 @@ impl<'a> SaveLoader<'a> {
         store: &mut Store,
     ) -> Result<(), SaveError> {
         self.has_left_zeros = false;
+        // Only the recipe tells which of a follower's fields change, so its first pass is the one that notes nothing.
+        self.is_quiet = transfer.follows;
         sources
             .iter()
-            .try_for_each(|source| self.write_component(transfer, source, value, store))?;
-        if self.has_left_zeros && transfer.authored.is_none() {
+            .try_for_each(|source| self.write_component(transfer, source, false, value, store))?;
+        if transfer.follows || self.has_left_zeros && transfer.authored.is_none() {
             let components = self.catalog.model().components();
             let is_new = |component: usize, field: usize| {
                 let source = sources.iter().find(|source| source.component == component);
@@ -241,11 +259,11 @@ impl<'a> SaveLoader<'a> {
             let Transfer { index, table, row, .. } = transfer;
             let completed = store.complete_loaded(table, row, &is_new, self.catalog);
             completed.map_err(|fault| recipe_error(self.save.describe_entity(index), fault))?;
-            self.is_second_pass = true;
-            sources
-                .iter()
-                .try_for_each(|source| self.write_component(transfer, source, value, store))?;
-            self.is_second_pass = false;
+            self.is_quiet = !transfer.follows;
+            sources.iter().try_for_each(|source| {
+                self.write_component(transfer, source, true, value, store)
+            })?;
+            self.is_quiet = false;
         }
         Ok(())
     }
@@ -266,10 +284,12 @@ impl<'a> SaveLoader<'a> {
         has
     }
 
+    /// `is_completed` says that the entity's recipe has run on what was written before.
     fn write_component(
         &mut self,
         transfer: Transfer<'_>,
         source: &Source<'a>,
+        is_completed: bool,
         value: &mut Vec<u8>,
         store: &mut Store,
     ) -> Result<(), SaveError> {
@@ -280,9 +300,7 @@ impl<'a> SaveLoader<'a> {
         }
         let basis = match transfer.authored {
             Some((level, entity)) => level.bytes(entity, source.component),
-            None if self.is_second_pass => {
-                store.bytes(self.entities[transfer.index], source.component)
-            }
+            None if is_completed => store.bytes(self.entities[transfer.index], source.component),
             None => None,
         };
         value.clear();
@@ -290,27 +308,48 @@ impl<'a> SaveLoader<'a> {
         value.resize(new.record.size, 0);
         let (old, mut untouched) = match saved {
             Some((column, old, at)) => {
-                let follows =
-                    basis.is_some() && transfer.authored.is_some() && self.has_other_content();
+                let has_level = basis.is_some() && transfer.authored.is_some();
+                let follows = transfer.follows || has_level && self.has_other_content();
                 let untouched =
                     if follows { column.untouched_fields(at, old.fields.len()) } else { &[] };
                 (RecordView::new(&self.save.model, old, &column.values[at * old.size..]), untouched)
             }
             None => {
                 self.note(Change::AddedComponent(&new.record.name.id));
-                (RecordView::new(&self.save.model, &NO_FIELDS, &[]), &[][..])
+                (self.no_fields(), &[][..])
             }
         };
-        let basis = basis.map_or(Basis::Nothing, |_| Basis::Level);
-        let inherited;
+        let mut basis = basis.map_or(Basis::Nothing, |_| Basis::Level);
+        let mut started = Ok(());
+        let followed;
         if transfer.authored.is_none() {
-            inherited = self.inherit_from_replacement(old, new, value);
-            untouched = &inherited;
+            let inherited = self.inherited(old, new);
+            let new = (new, store.starting_value(source.component));
+            if let Some(it) =
+                inherited.as_ref().filter(|_| transfer.follows && new.0.follows && !is_completed)
+            {
+                started = self.start_as_spawned(old, new, it, value);
+                basis = Basis::Level;
+            }
+            followed = Followed { from: old, untouched, inherited: inherited.as_ref() }.take(
+                new,
+                is_completed,
+                value,
+            );
+            untouched = &followed;
         }
         self.allows_zeros = new.runtime;
         let to = RecordWriter::new(self.catalog.model(), &new.record, value);
-        match self.record(old, to, basis, untouched) {
-            Ok(()) => store.write(transfer.table, transfer.row, source.component, value),
+        match started.and_then(|()| self.record(old, to, basis, untouched)) {
+            Ok(()) => {
+                self.keep_link_broken(
+                    old,
+                    untouched,
+                    new.indexed.map(|it| (&new.record, it)),
+                    value,
+                );
+                store.write(transfer.table, transfer.row, source.component, value);
+            }
             Err(error) if error.is_droppable && new.sparse => {}
             Err(error) => {
                 let entity = self.save.describe_entity(transfer.index);
@@ -320,33 +359,36 @@ impl<'a> SaveLoader<'a> {
         Ok(())
     }
 
-    /// If a component's definition has been replaced, the references that it inherited may have gone with it, so it
-    /// takes the replacement's. Returns a bit for each old field that was taken so, laid out as `untouched` is.
-    fn inherit_from_replacement(
+    /// A link whose target the load has dropped reads as none. If it has an `on_despawn`, this makes it stale instead, so
+    /// that the first commit applies that.
+    fn keep_link_broken(
         &self,
         from: RecordView<'_, '_>,
-        new: &ComponentModel,
-        to: &mut [u8],
-    ) -> Vec<u64> {
-        let old = from.record;
-        let replacement = |inherits: &Inheritance| {
-            let source = predecessor(old, &new.record.fields[inherits.source], inherits.source)?;
-            let number = from.field(&old.fields[source]).required()?.reference()?.number();
-            numbered(&self.lookup.keys, number)?.is_none().then_some(())?;
-            let found = self.replacement(numbered(&self.save.blob.keys, number)?)?;
-            let definition = self.catalog.raw_table(inherits.table).row(found.row);
-            definition.filter(|_| found.table == inherits.table)
+        untouched: &[u64],
+        indexed: Option<(&RecordShape, (usize, OnDespawn))>,
+        value: &mut [u8],
+    ) {
+        let Some((new, (index, _))) = indexed.filter(|(_, (_, rule))| *rule != OnDespawn::Keep)
+        else {
+            return;
         };
-        let found = new.inherits.as_ref().and_then(|it| Some((it, replacement(it)?)));
-        let Some((inherits, definition)) = found else { return Vec::new() };
-        let mut mask = vec![0; mask_words(old.fields.len())];
-        inherits.copy(&new.record, definition, to, |index| {
-            let field = &new.record.fields[index];
-            let at = predecessor(old, field, index)
-                .filter(|_| field.shape.required().target().is_some());
-            at.inspect(|at| mask[at / 64] |= 1 << (at % 64)).is_some()
-        });
-        mask
+        let field = &new.fields[index];
+        let saved = predecessor(from.record, field, index).filter(|&at| !has_bit(untouched, at));
+        let link = saved.and_then(|at| from.field(&from.record.fields[at]).required()?.reference());
+        if link.is_some_and(|link| link.number() != 0 && self.entity(link.number()) == Entity::NONE)
+        {
+            let stale = Entity::from_parts([u32::MAX; 2]);
+            RecordWriter::new(self.catalog.model(), new, value)
+                .field(field)
+                .some()
+                .set_entity(stale);
+        }
+    }
+
+    /// Stands for a component that the save lacks.
+    pub(super) fn no_fields(&self) -> RecordView<'a, 'static> {
+        static NO_FIELDS: LazyLock<RecordShape> = LazyLock::new(RecordShape::default);
+        RecordView::new(&self.save.model, &NO_FIELDS, &[])
     }
 }
 

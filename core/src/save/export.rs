@@ -91,6 +91,11 @@ impl<'a> Exporter<'a> {
         RecordView::new(&self.save.model, record, bytes).export(&|it| self.name(it, 0))
     }
 
+    /// A list component, given the record of its items and their bytes.
+    pub fn list(&self, item: &RecordShape, items: &[u8]) -> Value {
+        item.export_list(&self.save.model, items, &|it| self.name(it, 0))
+    }
+
     /// What a reference's number stands for. `depth` is how many copies of lists it lies in.
     fn name(&self, reference: Reference, depth: usize) -> Value {
         let blob = &self.save.blob;

@@ -123,7 +123,7 @@ stored! {
         /// For a sparse component, the rows that have it, ascending.
         pub rows: Option<Vec<u32>>,
         pub values: Vec<u8>,
-        /// For each value, a bit for each field that is still as its level made it, in as many words as its
+        /// For each value, a bit for each field that is still as its level or its definition made it, in as many words as its
         /// fields need. Those left out are 0.
         pub untouched: Vec<u64>,
         /// For a sparse component, the rows of a level's entities that play gave it to or took it from, ascending.
@@ -263,6 +263,27 @@ stored! {
         /// Any number of values of one type, end to end.
         Buffer(SavedValue),
         Cells(SavedCells),
+        /// The field's name is the component's id.
+        Lists(Vec<SavedList>),
+        Reactions(Vec<SavedReaction>),
+    }
+
+    pub struct SavedList {
+        pub entity: u32,
+        /// What it took of its pool, which is given again so that a loaded game fills that when the saved one would have.
+        pub room: u32,
+        /// Whether it is as its level made it.
+        pub is_untouched: bool,
+        pub items: Vec<u8>,
+    }
+
+    pub struct SavedReaction {
+        pub entity: u32,
+        /// 0 if it was added or spawned, 1 if removed or despawned, and 2 if changed.
+        pub outcome: u8,
+        /// What it had, each by the id of its component. A component that it has lost comes twice: as it was before, and
+        /// as it was last.
+        pub values: Vec<SavedValue>,
     }
 
     /// How a live grid differs from its level's.
@@ -314,6 +335,20 @@ impl SavedColumn {
     pub(super) fn untouched_fields(&self, value: usize, fields: usize) -> &[u64] {
         let words = mask_words(fields);
         self.untouched.get(value * words..(value + 1) * words).unwrap_or_default()
+    }
+
+    /// Marks each field of one value that `is_untouched`, for a component that has this many fields.
+    pub(super) fn set_untouched(
+        &mut self,
+        value: usize,
+        fields: usize,
+        is_untouched: impl Fn(usize) -> bool,
+    ) {
+        let words = mask_words(fields);
+        self.untouched.resize(self.untouched.len().max((value + 1) * words), 0);
+        for field in (0..fields).filter(|&field| is_untouched(field)) {
+            self.untouched[value * words + field / 64] |= 1 << (field % 64);
+        }
     }
 
     /// Whether each field of a value is as its level made it.

@@ -29,6 +29,8 @@ pub(super) struct Matching {
     pub successors: Vec<Option<usize>>,
     /// For each instance, the root first, each of its objects and its table.
     pub objects: Vec<Vec<(ObjectState, usize)>>,
+    /// For each of the save's living entities, whether its values come from a spawn or a morph, and not from a level.
+    pub is_spawned: Vec<bool>,
 }
 
 pub(super) struct Handles {
@@ -125,7 +127,7 @@ impl Matching {
             allocator.free[successor].extend(saved.free.iter().map(entity));
             for (entity, table) in entities[own.clone()].iter_mut().zip(&self.tables[own.clone()]) {
                 if table.is_some() {
-                    // A slot belongs to one table.
+                    // Each table must keep its number of slots.
                     (*table == Some(successor)).then_some(())?;
                     allocator.push_row(successor, Some(*entity));
                 } else {

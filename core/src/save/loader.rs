@@ -30,8 +30,8 @@ pub struct SaveLoader<'a> {
     changes: BTreeMap<Change<'a>, usize>,
     /// Whether the save names a definition that is gone, of a table whose `if_gone` is to drop.
     pub(super) drops_definitions: bool,
-    /// Set while values are converted a second time, so that no change is counted twice.
-    pub(super) is_second_pass: bool,
+    /// Set while values are converted that are converted at another time too, so that no change is counted twice.
+    pub(super) is_quiet: bool,
     /// Set while a runtime component is converted, in which whatever is new may start as zeros.
     pub(super) allows_zeros: bool,
     /// Whether a new runtime field has been left as zeros, for a recipe to fill.
@@ -54,7 +54,7 @@ impl<'a> SaveLoader<'a> {
             sections_read: Vec::new(),
             changes: BTreeMap::new(),
             drops_definitions: false,
-            is_second_pass: false,
+            is_quiet: false,
             allows_zeros: false,
             has_left_zeros: false,
         };
@@ -201,7 +201,7 @@ impl<'a> SaveLoader<'a> {
     }
 
     pub(super) fn note(&mut self, change: Change<'a>) {
-        if !self.is_second_pass {
+        if !self.is_quiet {
             *self.changes.entry(change).or_default() += 1;
         }
     }

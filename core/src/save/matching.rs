@@ -2,16 +2,41 @@
 
 use std::collections::BTreeSet;
 
-use super::format::{SavedColumn, SavedTable};
+use super::format::{SavedColumn, SavedItems, SavedTable};
 use super::handles::{Matching, ObjectState};
 use super::migration::Change;
 use super::update::KIND_ADVICE;
-use super::{SaveError, SaveLoader};
+use super::{SaveError, SaveLoader, Saved};
 use crate::catalog::Level;
 use crate::convert::{Basis, Converter};
 use crate::model::{RecordView, RecordWriter};
 use crate::schema::plain::Entity;
 use crate::storage::Store;
+
+/// The section that lists the levels' entities which play has given another kind.
+pub(super) const MORPHED: &str = "morphed";
+
+impl Saved {
+    /// For each living entity, whether its values come from a spawn or a morph.
+    pub(super) fn spawned(&self) -> Vec<bool> {
+        let mut is_spawned = vec![true; self.living()];
+        let mut set = |numbers: &[u32], value: bool| {
+            for &number in numbers {
+                is_spawned
+                    .get_mut((number as usize).wrapping_sub(1))
+                    .into_iter()
+                    .for_each(|it| *it = value);
+            }
+        };
+        self.blob.instances.iter().for_each(|instance| set(&instance.entities, false));
+        for field in self.fields_of(MORPHED) {
+            if let SavedItems::Entities(morphed) = &field.items {
+                set(morphed, true);
+            }
+        }
+        is_spawned
+    }
+}
 
 impl<'a> SaveLoader<'a> {
     /// Matches the save's tables and objects with today's. `levels` has the level of each instance.
@@ -27,7 +52,9 @@ impl<'a> SaveLoader<'a> {
         for (saved, &table) in blob.tables.iter().zip(&successors) {
             tables.extend(std::iter::repeat_n(table, saved.rows as usize));
         }
-        let mut matching = Matching { tables, successors, objects: Vec::new() };
+        self.section(MORPHED)?;
+        let is_spawned = self.save.spawned();
+        let mut matching = Matching { tables, successors, objects: Vec::new(), is_spawned };
         let mut is_authored = vec![false; matching.tables.len()];
         for (instance, &level) in levels.iter().enumerate() {
             let states = match level.has_names_only() {
@@ -54,6 +81,12 @@ impl<'a> SaveLoader<'a> {
                 }
             }
             first += saved.rows as usize;
+        }
+        // One that was morphed may have gone with its new kind, or with a definition.
+        for (state, _) in matching.objects.iter_mut().flatten() {
+            if matches!(*state, ObjectState::Alive(index) if matching.tables[index].is_none()) {
+                *state = ObjectState::Dead(0);
+            }
         }
         Ok(matching)
     }
@@ -97,13 +130,16 @@ impl<'a> SaveLoader<'a> {
                 ordinal.into_iter().for_each(|ordinal| states[ordinal] = ObjectState::Dead(number));
                 continue;
             };
+            ordinal.into_iter().for_each(|ordinal| states[ordinal] = ObjectState::Alive(index));
+            if matching.is_spawned[index] {
+                continue;
+            }
             let table = ordinal.map(|ordinal| tables[ordinal]);
             if table.is_none() {
                 self.note(Change::RemovedEntity(level.name(), ids.get(object)));
             } else if table != matching.tables[index] && !self.catalog.model().kinds().is_empty() {
                 self.note(Change::OtherKind(level.name(), ids.get(object)));
             }
-            ordinal.into_iter().for_each(|ordinal| states[ordinal] = ObjectState::Alive(index));
             matching.tables[index] = table;
             is_authored[index] = true;
         }
@@ -157,7 +193,7 @@ impl<'a> SaveLoader<'a> {
     ) -> bool {
         let old = &*self.save.model;
         let model = self.catalog.model();
-        self.is_second_pass = true;
+        self.is_quiet = true;
         let needs_one = |column: &'a SavedColumn| {
             let was = &old.components()[old.component(&column.component)?].record;
             let now =
@@ -171,7 +207,7 @@ impl<'a> SaveLoader<'a> {
             converted.err().filter(|error| error.is_droppable)
         };
         let found = saved.columns.iter().find_map(needs_one).is_some();
-        self.is_second_pass = false;
+        self.is_quiet = false;
         found
     }
 }

@@ -12,12 +12,15 @@ mod dump;
 mod entities;
 mod envelope;
 mod export;
+mod followers;
 pub mod format;
 mod handles;
+mod lists;
 mod loader;
 mod matching;
 mod migration;
 mod names;
+mod reactions;
 mod references;
 pub mod replay;
 

@@ -94,11 +94,11 @@ impl<'a> Converter<'a> for SaveLoader<'a> {
 
     fn converts_to(&mut self, from: View<'a, '_>, wanted: View<'a, '_>) -> bool {
         // A value that is only compared leaves no notes.
-        let was_second_pass = std::mem::replace(&mut self.is_second_pass, true);
+        let was_quiet = std::mem::replace(&mut self.is_quiet, true);
         let mut converted = wanted.bytes().to_vec();
         let to = Writer::new(self.model(), wanted.shape, &mut converted);
         let is_same = self.convert(from, to, Basis::Level).is_ok() && converted == wanted.bytes();
-        self.is_second_pass = was_second_pass;
+        self.is_quiet = was_quiet;
         is_same
     }
 

@@ -4,12 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::format::{
     SaveBlob, SavedColumn, SavedEngine, SavedField, SavedFields, SavedInstance, SavedItems,
-    SavedKey, SavedLevel, SavedPack, SavedTable, SavedValue, SavedWorld, mask_words,
+    SavedKey, SavedLevel, SavedPack, SavedTable, SavedValue, SavedWorld, numbered,
 };
+use super::lists::{LevelLists, add_level_lists};
+use super::matching::MORPHED;
 use super::{SaveError, Saved};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Level};
 use crate::model::{
-    Leaf, Model, RecordWriter, Reference, Shape, SpanType, Target, Writer, undeclared,
+    Leaf, Model, RecordShape, RecordWriter, Reference, Shape, SpanType, Target, Writer, undeclared,
 };
 use crate::schema::plain::{Entity, LevelId, Record, Span, bytes_of};
 use crate::schema::tokens;
@@ -56,6 +58,9 @@ impl UsedTable {
     /// Adds an empty column for a sparse component that no row has, in which to note the rows that have lost it.
     fn add_sparse(&mut self, model: &Model, component: usize) {
         let Err(at) = self.components[self.dense..].binary_search(&component) else { return };
+        if model.components()[component].is_list() {
+            return;
+        }
         let id = model.components()[component].record.name.id.clone();
         let column = SavedColumn {
             component: id,
@@ -69,6 +74,16 @@ impl UsedTable {
     }
 }
 
+/// What the levels of a world's instances make of its entities.
+struct Origins {
+    levels: AuthoredLevels,
+    lists: Vec<LevelLists>,
+    /// For each living entity, whether a level gave it its values.
+    has_level: Vec<bool>,
+    /// The numbers of the levels' entities that play has given another kind.
+    morphed: Vec<u32>,
+}
+
 /// The table of a living entity, by its number.
 fn table_of(tables: &mut [UsedTable], number: u32) -> &mut UsedTable {
     &mut tables[tables.partition_point(|table| table.first <= number) - 1]
@@ -80,9 +95,9 @@ pub struct Saver<'a> {
     /// The parts of a world that the format has fields for.
     pub world: SavedWorld,
     sections: Vec<(&'static str, SavedFields)>,
-    store: &'a Store,
+    pub(super) store: &'a Store,
     pub(super) catalog: &'a Catalog,
-    living: Vec<Entity>,
+    pub(super) living: Vec<Entity>,
     /// For each slot, the number of the entity that lives in it.
     numbers: Vec<u32>,
     dead: Numbering<Entity>,
@@ -131,7 +146,7 @@ impl<'a> Saver<'a> {
 
     fn living_number(&self, entity: Entity) -> Option<u32> {
         let number = *self.numbers.get(entity.index())?;
-        (super::format::numbered(&self.living, number) == Some(&entity)).then_some(number)
+        (numbered(&self.living, number) == Some(&entity)).then_some(number)
     }
 
     /// A level's number.
@@ -162,6 +177,17 @@ impl<'a> Saver<'a> {
         SavedValue { id: id.into(), bytes }
     }
 
+    /// The same for values of a component, or the items of a list.
+    pub(super) fn named_records(&mut self, record: &RecordShape, mut bytes: Vec<u8>) -> Vec<u8> {
+        if record.can_hold(Leaf::REFERENCE) {
+            for value in bytes.chunks_exact_mut(record.size) {
+                RecordWriter::new(self.catalog.model(), record, value)
+                    .rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
+            }
+        }
+        bytes
+    }
+
     /// Replaces a reference by its number. A reference that a runtime component has left zero may name nothing.
     pub(super) fn name(&mut self, from: Reference, mut to: Writer<'_, '_>) {
         let catalog = self.catalog;
@@ -190,10 +216,11 @@ impl<'a> Saver<'a> {
     pub fn add_section(
         &mut self,
         name: &'static str,
-        fields: impl IntoIterator<Item = (&'static str, SavedItems)>,
+        fields: impl IntoIterator<Item = (impl Into<String>, SavedItems)>,
     ) {
-        let field = |(name, items): (&str, _)| SavedField { name: name.into(), items };
-        self.sections.push((name, SavedFields { fields: fields.into_iter().map(field).collect() }));
+        let fields =
+            fields.into_iter().map(|(name, items)| SavedField { name: name.into(), items });
+        self.sections.push((name, SavedFields { fields: fields.collect() }));
     }
 
     /// Adds the entities, and the name that each number stands for.
@@ -207,12 +234,34 @@ impl<'a> Saver<'a> {
             first += used.saved.rows;
             tables.push(used);
         }
-        let mut authored = AuthoredLevels::new(self.store);
+        let mut authored = Origins {
+            levels: AuthoredLevels::new(self.store),
+            lists: vec![LevelLists::new(); model.list_components().len()],
+            has_level: vec![false; self.living.len()],
+            morphed: Vec::new(),
+        };
         let root = self.store.objects(catalog).root();
         let mut instances = vec![self.instance(root, None, &mut authored, &mut tables)?];
         for (instance, entities) in self.store.placements() {
             instances.push(self.instance(instance, Some(entities), &mut authored, &mut tables)?);
         }
+        for table in &mut tables {
+            if table.components.iter().any(|&it| model.components()[it].follows) {
+                let rows = (table.first as usize - 1..).take(table.saved.rows as usize);
+                for index in rows.filter(|&index| !authored.has_level[index]) {
+                    self.mark_follower(
+                        self.living[index],
+                        &table.components,
+                        &mut table.saved.columns,
+                    );
+                }
+            }
+        }
+        if !authored.morphed.is_empty() {
+            self.add_section(MORPHED, [("entities", SavedItems::Entities(authored.morphed))]);
+        }
+        self.add_lists(&authored.lists);
+        self.add_reactions();
         let (capacities, mut tables): (_, Vec<_>) =
             tables.into_iter().map(|table| (table.capacity, table.saved)).unzip();
         for table in &mut tables {
@@ -273,10 +322,11 @@ impl<'a> Saver<'a> {
             }
             for number in 0..self.living.len() {
                 let Some(bytes) = store.bytes(self.living[number], component) else { continue };
-                RecordWriter::new(model, &its.record, &mut bytes.to_vec())
-                    .rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
+                self.named_records(&its.record, bytes.to_vec());
             }
         }
+        self.add_lists(&[]);
+        self.add_reactions();
         // A span of another revision leads to no restored pack, so it does not matter here.
         _ = self.copy_spans();
         let mut used = BTreeSet::from_iter(self.levels.in_order().iter().copied());
@@ -301,17 +351,12 @@ impl<'a> Saver<'a> {
             let record = &model.components()[component].record;
             let mut values = Vec::new();
             let mut rows = model.components()[component].sparse.then(Vec::new);
-            let has_references = record.can_hold(Leaf::REFERENCE);
             for (row, &entity) in (0..).zip(&handles.living) {
                 let Some(bytes) = store.bytes(entity, component) else { continue };
-                let start = values.len();
                 rows.iter_mut().for_each(|rows| rows.push(row));
                 values.extend_from_slice(bytes);
-                if has_references {
-                    RecordWriter::new(model, record, &mut values[start..])
-                        .rewrite(Leaf::REFERENCE, |from, to| self.name(from, to));
-                }
             }
+            let values = self.named_records(record, values);
             let untouched = Vec::new();
             let toggled = Vec::new();
             SavedColumn { component: record.name.id.clone(), rows, values, untouched, toggled }
@@ -331,7 +376,7 @@ impl<'a> Saver<'a> {
         &mut self,
         instance: Instance,
         copy: Option<&[Entity]>,
-        authored: &mut AuthoredLevels,
+        origins: &mut Origins,
         tables: &mut [UsedTable],
     ) -> Result<SavedInstance, SaveError> {
         let level = self.catalog.verified_level(instance.level)?;
@@ -341,19 +386,41 @@ impl<'a> Saver<'a> {
                 .map(|at| self.living_number(Entity::authored(at)).unwrap_or(0))
                 .collect(),
         };
+        let own = self.unmorphed(level, &entities, origins);
+        add_level_lists(&mut origins.lists, level, copy, |ordinal| own[ordinal] != 0);
         for group in level.blob().sparse.iter() {
-            let numbers =
-                group.ordinals.iter().filter_map(|at| entities.get(at.to_native() as usize));
-            for &number in numbers.filter(|&&it| (1..=self.living.len() as u32).contains(&it)) {
+            let numbers = group.ordinals.iter().filter_map(|at| own.get(at.to_native() as usize));
+            for &number in numbers.filter(|&&it| it != 0) {
                 table_of(tables, number)
                     .add_sparse(self.catalog.model(), group.columns[0].component());
             }
         }
-        let authored = authored.instance(level, copy.map(|entities| (entities, instance.offset)));
-        self.mark_changes_from_level(authored.ok().flatten().as_ref(), &entities, tables);
+        let authored =
+            origins.levels.instance(level, copy.map(|entities| (entities, instance.offset)));
+        self.mark_changes_from_level(authored.ok().flatten().as_ref(), &own, tables);
         let id = instance.id.uuid().into_bytes();
         let offset = instance.offset.to_array();
         Ok(SavedInstance { id, level: self.level_with_ids(instance.level), offset, entities })
+    }
+
+    /// For each of a level's entities, its number, or 0 if it has died or play has given it another kind.
+    fn unmorphed(&self, level: Level<'_>, numbers: &[u32], origins: &mut Origins) -> Vec<u32> {
+        let living = 1..=self.living.len() as u32;
+        let mut own =
+            Vec::from_iter(numbers.iter().map(|it| if living.contains(it) { *it } else { 0 }));
+        let kinds =
+            level.blob().groups_by_kind().filter(|_| !self.catalog.model().kinds().is_empty());
+        for (kind, group) in kinds {
+            for ordinal in group.ordinals.iter() {
+                let number = &mut own[ordinal.to_native() as usize];
+                let place = numbered(&self.living, *number).and_then(|&it| self.store.locate(it));
+                if place.is_some_and(|(table, _)| table != kind) {
+                    origins.morphed.push(std::mem::take(number));
+                }
+            }
+        }
+        own.iter().filter(|&&it| it != 0).for_each(|&it| origins.has_level[it as usize - 1] = true);
+        own
     }
 
     /// Marks what play has changed in a level's entities. `authored` is `None` if a recipe now refuses them.
@@ -366,7 +433,7 @@ impl<'a> Saver<'a> {
     ) {
         let model = self.catalog.model();
         for (ordinal, &number) in (0..).zip(numbers) {
-            let Some(&entity) = super::format::numbered(&self.living, number) else { continue };
+            let Some(&entity) = numbered(&self.living, number) else { continue };
             let table = table_of(tables, number);
             if authored.is_none() {
                 model.sparse_components().iter().for_each(|&it| table.add_sparse(model, it));
@@ -382,12 +449,9 @@ impl<'a> Saver<'a> {
                 }
                 let both = now.zip(then.flatten());
                 let Some(((now, then), at)) = both.zip(column.find(row as usize)) else { continue };
-                let words = mask_words(fields.len());
-                column.untouched.resize(column.untouched.len().max((at + 1) * words), 0);
-                for (index, field) in fields.iter().enumerate() {
-                    let is_same = now[field.range()] == then[field.range()];
-                    column.untouched[at * words + index / 64] |= u64::from(is_same) << (index % 64);
-                }
+                let is_same =
+                    |index: usize| now[fields[index].range()] == then[fields[index].range()];
+                column.set_untouched(at, fields.len(), is_same);
             }
         }
     }

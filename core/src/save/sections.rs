@@ -6,12 +6,20 @@
 use rkyv::api::high::to_bytes_in;
 use rkyv::rancor::Failure;
 
-use super::SaveError;
-use super::format::{SavedFields, SavedItems, Section};
+use super::format::{SavedField, SavedFields, SavedItems, SavedList, Section};
+use super::{SaveError, Saved};
 use crate::fault::OutOfMemory;
 use crate::memory::Region;
 use crate::model::Model;
 use crate::pack::BoundedBytes;
+
+impl Saved {
+    /// The fields of a section, if it has one of this name that holds fields.
+    pub(super) fn fields_of(&self, name: &str) -> impl Iterator<Item = &SavedField> {
+        let found = self.blob.sections.iter().position(|section| section.name == name);
+        found.and_then(|at| self.sections[at].as_ref()).into_iter().flat_map(|it| &it.fields)
+    }
+}
 
 impl SavedFields {
     /// The items of the field with this name.
@@ -31,7 +39,9 @@ impl SavedFields {
         model: &Model,
     ) -> Result<Option<Self>, OutOfMemory> {
         let aligned = Region::copy_of(&section.bytes)?;
-        let fits = |items: &SavedItems| match items {
+        let fits = |SavedField { name, items }: &SavedField| match items {
+            SavedItems::Lists(lists) => SavedList::all_fit(lists, name, model),
+            SavedItems::Reactions(reactions) => reactions.iter().all(|it| it.fits(model)),
             SavedItems::Values(values) => values.iter().all(|value| value.fits(model)),
             SavedItems::Buffer(items) => model
                 .named(&items.id)
@@ -39,6 +49,6 @@ impl SavedFields {
             _ => true,
         };
         let read = rkyv::from_bytes::<Self, Failure>(&aligned).ok();
-        Ok(read.filter(|read| read.fields.iter().all(|field| fits(&field.items))))
+        Ok(read.filter(|read| read.fields.iter().all(fits)))
     }
 }

@@ -1,6 +1,8 @@
 //! Matches a save's resources, timers and other state with the types that the game has now.
 
 use super::format::SavedValue;
+use super::lists;
+use super::matching::MORPHED;
 use super::migration::Change;
 use super::update::{noun, state_successor};
 use super::{SaveError, SaveLoader, Saved};
@@ -51,7 +53,9 @@ impl<'a> SaveLoader<'a> {
         let (other, others) = match state {
             State::Resource => (State::Instance, &blob.engine.values),
             State::Instance => (State::Resource, &blob.world.resources),
-            State::Player | State::Timer | State::Order | State::Buffer => return Ok(matched),
+            State::Player | State::Timer | State::Order | State::Buffer | State::Event => {
+                return Ok(matched);
+            }
         };
         for value in others {
             let moved = self.successor(other, value).filter(|&(now, _)| now == state);
@@ -93,12 +97,15 @@ impl Saved {
             saved.runtime && now.is_none_or(|now| now.fields.is_empty() && saved.record.size > 0)
         };
         let columns = self.blob.tables.iter().flat_map(|table| &table.columns);
-        let components = columns.map(|column| &column.component).filter(is_lost);
+        let lists = self.fields_of(lists::SECTION).map(|field| &field.name);
+        let components = columns.map(|column| &column.component).chain(lists).filter(is_lost);
+        let sections = self.blob.sections.iter().map(|section| &*section.name);
+        let sections = sections.filter(|name| ![lists::SECTION, MORPHED].contains(name));
         let streams = world.streams.iter().map(|it| format!("the random stream `{}`", it.name));
         (components.map(|id| format!("the component `{id}`")).chain(states).chain(streams))
             .chain(world.controllers.all.iter().map(|_| "a controller".into()))
             .chain(world.scene.iter().map(|_| "collision contacts".into()))
-            .chain(self.blob.sections.iter().map(|section| format!("its {}", section.name)))
+            .chain(sections.map(|name| format!("its {name}")))
             .next()
     }
 }

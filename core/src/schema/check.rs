@@ -208,6 +208,9 @@ impl Checker<'_> {
             self.invalid(path.key("runtime"), message);
         }
         self.level_document(path, index, component);
+        for (key, message) in component.misuses() {
+            self.invalid(path.key(key), message);
+        }
         let Some(source) = &component.inherits else { return };
         let properties = &component.record.properties;
         let Some(Type::Definition { of }) =

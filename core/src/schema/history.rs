@@ -68,11 +68,24 @@ pub enum State {
     Timer,
     Order,
     Buffer,
+    Event,
 }
 
 impl State {
-    pub const ALL: [Self; 6] =
-        [Self::Resource, Self::Instance, Self::Player, Self::Timer, Self::Order, Self::Buffer];
+    /// Whether any number of values wait to be read, and none is declared for a new field to start from.
+    pub(crate) fn is_queued(self) -> bool {
+        matches!(self, Self::Timer | Self::Order | Self::Event)
+    }
+
+    pub const ALL: [Self; 7] = [
+        Self::Resource,
+        Self::Instance,
+        Self::Player,
+        Self::Timer,
+        Self::Order,
+        Self::Buffer,
+        Self::Event,
+    ];
 
     /// Its name in `schema.json`.
     pub fn id(self) -> &'static str {
@@ -83,6 +96,7 @@ impl State {
             Self::Timer => "timer",
             Self::Order => "order",
             Self::Buffer => "buffer",
+            Self::Event => "event",
         }
     }
 }

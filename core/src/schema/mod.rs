@@ -4,6 +4,7 @@
 #![allow(missing_docs)]
 
 mod check;
+mod check_component;
 mod compact;
 mod difference;
 pub mod finding;
@@ -89,15 +90,43 @@ pub struct ComponentSchema {
     pub record: RecordSchema,
     pub required: bool,
     pub sparse: bool,
+    /// Whether its one property is a list that each entity can grow. It is authored as a sparse component is.
+    pub list: bool,
     /// Never authored: it starts with its defaults, and recipes and systems fill it.
     pub runtime: bool,
     pub role: Option<Role>,
     /// The property naming the definition that supplies whatever an entity leaves out.
     pub inherits: Option<String>,
+    /// Whether spawned entities inherit too, so that a changed definition reaches them in a save.
+    pub follows: bool,
+    /// The property that holds a link which can be followed backwards.
+    pub indexed: Option<String>,
+    pub on_despawn: OnDespawn,
     /// If set, each level's file is written as this component, and this property of it is the level's id.
     pub level_id: Option<String>,
     /// With `level_id`, the property that is the level's UUID.
     pub level_uuid: Option<String>,
+}
+
+/// What becomes of an indexed link when its target is despawned.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OnDespawn {
+    #[default]
+    Keep,
+    Clear,
+    Despawn,
+}
+
+impl OnDespawn {
+    const ALL: [Self; 3] = [Self::Keep, Self::Clear, Self::Despawn];
+
+    fn id(self) -> &'static str {
+        match self {
+            Self::Keep => "keep",
+            Self::Clear => "clear",
+            Self::Despawn => "despawn",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -4,8 +4,8 @@ use std::cell::RefCell;
 
 use super::types::READERS;
 use super::{
-    ComponentSchema, Count, HostAsset, IfGone, KindSchema, Name, Property, Range, RecordSchema,
-    Role, Schema, State, TableSchema, TypeSchema, VERSION,
+    ComponentSchema, Count, HostAsset, IfGone, KindSchema, Name, OnDespawn, Property, Range,
+    RecordSchema, Role, Schema, State, TableSchema, TypeSchema, VERSION,
 };
 use crate::schema::finding::{Finding, Path, Problem};
 use crate::schema::value::Value;
@@ -79,13 +79,21 @@ fn schema(root: &mut Object<'_>) -> Option<Schema> {
 
 fn component(object: &mut Object<'_>) -> Option<ComponentSchema> {
     let role = |place: &Place<'_>| Some(Role::ALL[place.choice("role", &Role::ALL.map(Role::id))?]);
+    let on_despawn = |place: &Place<'_>| {
+        Some(OnDespawn::ALL[place.choice("rule", &OnDespawn::ALL.map(OnDespawn::id))?])
+    };
+    let list = object.flag("list");
     Some(ComponentSchema {
         record: record(object),
         required: object.flag("required"),
-        sparse: object.flag("sparse"),
+        sparse: object.flag("sparse") || list,
+        list,
         runtime: object.flag("runtime"),
         role: object.optional("role", role),
         inherits: object.optional("inherits", Place::text),
+        follows: object.flag("follows"),
+        indexed: object.optional("indexed", Place::text),
+        on_despawn: object.optional("on_despawn", on_despawn).unwrap_or_default(),
         level_id: object.optional("level_id", Place::text),
         level_uuid: object.optional("level_uuid", Place::text),
     })

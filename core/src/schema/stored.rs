@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Name, Property, RecordSchema, Schema, Type, TypeSchema};
+use super::{Name, OnDespawn, Property, RecordSchema, Schema, Type, TypeSchema};
 use crate::schema::finding::{Finding, Path, Problem};
 use crate::schema::value::Value;
 
@@ -84,8 +84,14 @@ impl Schema {
         stored.types.iter_mut().for_each(|named| named.state.clear());
         // Which kinds have a runtime component matters once a link requires it; its fields never do.
         stored.components.retain(|c| !c.runtime || link_targets.contains(&*c.record.name.id));
-        for component in stored.components.iter_mut().filter(|component| component.runtime) {
-            component.record = RecordSchema::new(component.record.name.clone(), Vec::new());
+        for component in &mut stored.components {
+            component.follows = false;
+            component.indexed = None;
+            component.on_despawn = OnDespawn::Keep;
+            if component.runtime {
+                component.record = RecordSchema::new(component.record.name.clone(), Vec::new());
+                component.list = false;
+            }
         }
         let kept: BTreeSet<_> = stored.component_ids().cloned().collect();
         for kind in &mut stored.kinds {

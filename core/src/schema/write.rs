@@ -1,7 +1,7 @@
 //! A schema as a value. Whatever has its default is left out, so that adding a key to the
 //! language changes no existing fingerprint.
 
-use super::{IfGone, Name, Property, Range, RecordSchema, Schema, VERSION};
+use super::{IfGone, Name, OnDespawn, Property, Range, RecordSchema, Schema, VERSION};
 use crate::schema::value::Value;
 
 /// An object being written.
@@ -71,12 +71,17 @@ impl Schema {
             .put("id", &self.id)
             .text("label", &self.label)
             .list("components", &self.components, |component| {
+                let on_despawn = Some(component.on_despawn).filter(|&it| it != OnDespawn::Keep);
                 Members::named(&component.record.name)
                     .flag("required", component.required)
-                    .flag("sparse", component.sparse)
+                    .flag("sparse", component.sparse && !component.list)
+                    .flag("list", component.list)
                     .flag("runtime", component.runtime)
                     .some("role", component.role.map(super::Role::id))
                     .some("inherits", component.inherits.as_ref())
+                    .flag("follows", component.follows)
+                    .some("indexed", component.indexed.as_ref())
+                    .some("on_despawn", on_despawn.map(OnDespawn::id))
                     .some("level_id", component.level_id.as_ref())
                     .some("level_uuid", component.level_uuid.as_ref())
                     .properties(&component.record)

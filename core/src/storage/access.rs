@@ -60,11 +60,13 @@ impl Access {
     }
 }
 
-/// Fails the build if a loop over slices involves a sparse component.
+/// Fails the build if a loop over slices involves a sparse component or a list.
 #[track_caller]
 pub(super) const fn assert_dense(sparse: bool) {
     if sparse {
-        Message::new("slices").text("cannot involve a sparse component: use `for_each`").fail();
+        Message::new("slices")
+            .text("cannot involve a sparse component or a list: use `for_each`")
+            .fail();
     }
 }
 

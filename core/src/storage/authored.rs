@@ -95,9 +95,10 @@ impl AuthoredLevels {
 fn write_copy(store: &mut Store, level: Level<'_>, mut relocator: Relocator<'_>) {
     let mut value = Vec::new();
     for (group, components) in level.memberships() {
-        for component in components {
+        let all = level.catalog().model().components();
+        for component in components.filter(|&component| !all[component].is_list()) {
             value.clear();
-            value.resize(level.catalog().model().components()[component].record.size, 0);
+            value.resize(all[component].record.size, 0);
             let stored = group.column(component);
             for (row, ordinal) in group.ordinals.iter().enumerate() {
                 if let Some(stored) = stored {

@@ -1,6 +1,7 @@
 //! The sizes of a store's pools, which are fixed when it is built.
 
 use super::parents::Parents;
+use super::reaction_log::Subject;
 use super::recipes::Recipe;
 use crate::fault::OutOfMemory;
 
@@ -10,6 +11,14 @@ pub struct Capacities<'a> {
     pub rows: &'a (dyn Fn(usize, usize) -> usize + Sync),
     /// How many of each sparse component one tick may add.
     pub additions: usize,
+    /// How many changes of kind one tick may make.
+    pub morphs: usize,
+    /// The room in a list's pool, given its component and the room that the level's lists take.
+    pub list_room: &'a (dyn Fn(usize, usize) -> usize + Sync),
+    /// The components and kinds whose reactions are logged.
+    pub tracked: &'a [Subject],
+    /// How many reactions a save brings to any one log.
+    pub saved_reactions: usize,
     /// Bytes for one parallel loop's spawns and events.
     pub staging: usize,
     /// Whether any event is cosmetic, which takes as many bytes again.
@@ -43,6 +52,10 @@ impl Capacities<'_> {
     pub const EXACT: Self = Self {
         rows: &|_, placed| placed,
         additions: 0,
+        morphs: 0,
+        list_room: &|_, authored| authored,
+        tracked: &[],
+        saved_reactions: 0,
         staging: 0,
         cosmetic: false,
         interpolated: &[],

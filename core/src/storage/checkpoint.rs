@@ -30,8 +30,11 @@ impl Store {
         // Rows go first, since their marks are about the counts as they are now.
         transfer.into_iter().for_each(|transfer| self.transfer_rows(transfer));
         self.registry.sparse.iter_mut().for_each(|set| set.checkpoint(transfer, copier));
+        self.registry.lists.iter_mut().for_each(|pool| pool.checkpoint(transfer, copier));
+        self.registry.reactions.iter_mut().for_each(|log| log.checkpoint(transfer, copier));
         self.checkpoint_counts(copier);
         if copier.is_restoring() {
+            self.follow_rows();
             self.epoch = self.epoch.wrapping_add(1);
         }
     }

@@ -5,7 +5,7 @@ use std::slice::from_raw_parts;
 
 use super::fetch::EntitySlice;
 use super::index::ComponentPtr;
-use super::pending::Pending;
+use super::pending::{Morph, Pending};
 use super::recipes::Refusal;
 use super::registry::Registry;
 use super::rows::write_rows;
@@ -13,9 +13,9 @@ use super::slots::Slot;
 use crate::catalog::Catalog;
 use crate::catalog::kind::Kind;
 use crate::fault::{Fault, Full, Missing, Pool};
-use crate::schema::plain::{Entity, Sparse, bytes_of};
+use crate::schema::plain::{Def, Entity, Follows, Sparse, bytes_of};
 
-/// Spawns, despawns, and changes of sparse components. They all land when the tick commits.
+/// Spawns, despawns, and changes of kind and of sparse components. They all land when the tick commits.
 ///
 /// Space is reserved at once, so a full pool is reported here and commit cannot fail.
 pub struct Commands<'a> {
@@ -54,6 +54,35 @@ impl Commands<'_> {
         // SAFETY: these rows are within capacity and past the committed ones, so nothing borrows them.
         let end = unsafe { write_rows(&table.columns, start..start + count, batch, self.catalog)? };
         Ok(self.give_handles(index, end))
+    }
+
+    /// Gives an entity another kind, with these components, after running that kind's recipe on them. It keeps its
+    /// handle, and with that the links to it, its id, its sparse components and its lists.
+    ///
+    /// It takes a row of the new kind at once, as a spawn does, and changes when the tick commits. Of two morphs in
+    /// one tick the later wins, and a despawn wins over both.
+    pub fn morph<K: Kind>(&mut self, entity: Entity, components: K) -> Result<(), Fault> {
+        let registry = self.registry;
+        let (table, row) = self.pending.locate(registry, entity).ok_or(Missing::Stale(entity))?;
+        let count = self.pending.morph_count;
+        let is_committed = row < registry.tables[table].len;
+        let epoch =
+            if is_committed { registry.spawn_epoch(entity.index()) } else { Morph::JUST_SPAWNED };
+        if count == self.pending.morphs.len() && self.room::<K>() > 0 {
+            return Err(Full::new(Pool::Morphs, count).into());
+        }
+        self.spawn(components)?;
+        let kind = registry.model.kind_of::<K>();
+        let location = registry.packing.pack(kind, self.pending.tables[kind].end - 1);
+        self.pending.morphs[count] = Morph { slot: entity.slot, location, epoch };
+        self.pending.morph_count += 1;
+        Ok(())
+    }
+
+    /// A component as a level would give it to an entity that names only this definition, for a spawn or a morph. A field
+    /// that the definition lacks has its default, or else zeros.
+    pub fn inherit<T: Follows>(&self, definition: Def<T::Definition>) -> T {
+        self.registry.inherit(definition, self.catalog)
     }
 
     /// Spawns an entity whose components have their defaults, and runs no recipe. `None` if the pool is full.

@@ -1,17 +1,52 @@
 //! Applies a tick's structural changes. All the space was reserved beforehand, so nothing can fail.
 
 use super::compaction::{Compaction, Gaps, Move};
+use super::morphs;
 use super::registry::Registry;
 use super::store::Store;
+use super::tracking::log_kinds;
 use crate::determinism::parallel::{Executor, Serial};
 use crate::memory::bits::numbers_in;
 
 impl Store {
-    /// Adds and removes sparse components, then spawns and despawns. Returns whether any
+    /// Adds and removes sparse components, then morphs, spawns and despawns. Returns whether any
     /// entity came or went, or was given a component.
     #[inline]
     pub fn commit(&mut self, executor: &dyn Executor) -> bool {
+        if self.needs_upkeep {
+            return self.commit_with_upkeep(executor);
+        }
         !self.pending.is_idle() && self.commit_changes(executor)
+    }
+
+    /// Also logs the reactions, indexes the links and applies their rules, and tidies the lists.
+    fn commit_with_upkeep(&mut self, executor: &dyn Executor) -> bool {
+        let mut changed = false;
+        loop {
+            // Looking before the rows go gives the last values that they had.
+            self.track();
+            if !self.pending.is_idle() {
+                changed |= self.commit_changes(executor);
+                self.track();
+            }
+            self.link_upkeep.update(&mut self.registry);
+            if !self.link_upkeep.apply_rules(&mut self.registry, &mut self.pending) {
+                break;
+            }
+            changed = true;
+        }
+        self.registry.lists.iter_mut().for_each(|pool| pool.commit());
+        changed
+    }
+
+    fn track(&mut self) {
+        self.trackers.iter_mut().for_each(|it| it.update(&mut self.registry, &self.nan_screens));
+    }
+
+    /// Brings what is derived from the rows up to date, once a restore or a load has replaced them.
+    pub(crate) fn follow_rows(&mut self) {
+        self.trackers.iter_mut().for_each(|tracker| tracker.follow(&self.registry));
+        self.link_upkeep.update(&mut self.registry);
     }
 
     fn commit_changes(&mut self, executor: &dyn Executor) -> bool {
@@ -23,9 +58,15 @@ impl Store {
         while let Some(set) = self.pending.touched_sparse.pop() {
             changed |= self.commit_sparse(set);
         }
+        if self.needs_upkeep {
+            log_kinds(&mut self.registry, &self.pending);
+        }
+        morphs::trade_rows(&mut self.registry, &mut self.pending);
         while let Some(table) = self.pending.touched_tables.pop() {
             changed |= self.commit_table(table, executor);
         }
+        morphs::keep_epochs(&mut self.registry, &mut self.pending);
+        self.registry.reactions.iter_mut().for_each(|log| log.finish());
         debug_assert!(self.pending.tables.iter().zip(&self.registry.tables).all(
             |(pending, table)| {
                 pending.end == table.len
@@ -43,10 +84,18 @@ impl Store {
         let is_idle = self.pending.is_idle();
         // A placement that panicked has left entities here, and nothing else.
         self.pending.placements.clear();
-        if is_idle {
-            return;
+        if !is_idle {
+            self.drop_changes();
         }
+        // What was written in place stands.
+        self.commit(&Serial);
+    }
+
+    /// Makes commit do nothing but despawn what has been spawned.
+    fn drop_changes(&mut self) {
         self.pending.despawn_count = 0;
+        self.pending.morph_high_water =
+            self.pending.morph_high_water.max(std::mem::take(&mut self.pending.morph_count));
         for queue in &mut self.pending.sparse {
             queue.high_water = queue.high_water.max(std::mem::take(&mut queue.len));
             queue.removing.clear();
@@ -57,7 +106,6 @@ impl Store {
             pending.despawning.clear();
             (table.len..pending.end).for_each(pending.despawning.inserter(1));
         }
-        self.commit_changes(&Serial);
     }
 
     /// Applies one sparse component's changes, and returns whether any was an addition.
@@ -82,7 +130,7 @@ impl Store {
 
     /// Applies a table's snaps, spawns and despawns, and returns whether any entity came or went.
     fn commit_table(&mut self, number: usize, executor: &dyn Executor) -> bool {
-        let Registry { tables, slots, used_slots, spawn_epochs, sparse, packing, .. } =
+        let Registry { tables, slots, used_slots, spawn_epochs, sparse, lists, packing, .. } =
             &mut self.registry;
         let table = &mut tables[number];
         let pending = &mut self.pending.tables[number];
@@ -116,6 +164,10 @@ impl Store {
                 gaps.each_move(|Move { from, to }| {
                     set.move_row(first_row + from as usize, first_row + to as usize)
                 });
+            }
+            for pool in lists.iter_mut().filter(|pool| !pool.is_empty()) {
+                let dead = pending.despawning.rows_in(0..end.div_ceil(64));
+                dead.for_each(|row| pool.free(table.slots[row] as usize));
             }
             if let Some(previous) = &mut table.previous {
                 gaps.dead_words().for_each(|(word, rows)| previous.forget(word, rows));

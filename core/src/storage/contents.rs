@@ -1,11 +1,12 @@
 //! A store's contents as bytes, for a save to read and to replace.
 
 use super::placements::{Instance, Placement};
+use super::reaction_log::ReactionLog;
 use super::recipes::IsFresh;
 use super::registry::Registry;
 use super::slots::Slot;
 use super::store::Store;
-use crate::catalog::{Catalog, Level};
+use crate::catalog::{Catalog, Level, StartingValue};
 use crate::fault::{Fault, Full};
 use crate::model::Model;
 use crate::schema::identity::InstanceId;
@@ -61,8 +62,75 @@ impl Store {
 
     /// A living entity's component.
     pub(crate) fn bytes(&self, entity: Entity, component: usize) -> Option<&[u8]> {
-        let (table, row) = self.registry.locate(entity).ok()?;
-        self.registry.value_of(table, row, component).map(|(column, place)| column.bytes.row(place))
+        self.registry.bytes(entity, component)
+    }
+
+    /// A living entity's table and row.
+    pub(crate) fn locate(&self, entity: Entity) -> Option<(usize, usize)> {
+        self.registry.locate(entity).ok()
+    }
+
+    /// The room and the items of a living entity's list, which is the model's at this position.
+    pub(crate) fn list(&self, list: usize, entity: Entity) -> (usize, &[u8]) {
+        let (header, items) = self.registry.lists[list].get(entity.index());
+        (header.room(), items)
+    }
+
+    /// Replaces that list. The bytes must be values of its items.
+    #[allow(unsafe_code)]
+    pub(crate) fn set_list(
+        &mut self,
+        list: usize,
+        entity: Entity,
+        room: usize,
+        items: &[u8],
+    ) -> Result<(), Full> {
+        let pool = &mut self.registry.lists[list];
+        pool.free(entity.index());
+        pool.close_gaps();
+        // SAFETY: the store is borrowed exclusively, and every item is written.
+        unsafe { pool.resize(entity.index(), items.len() / pool.size, room) }?
+            .copy_from_slice(items);
+        Ok(())
+    }
+
+    pub(crate) fn logs(&self) -> &[ReactionLog] {
+        &self.registry.reactions
+    }
+
+    pub(crate) fn log_mut(&mut self, index: usize) -> &mut ReactionLog {
+        &mut self.registry.reactions[index]
+    }
+
+    pub(crate) fn starting_value(&self, component: usize) -> &StartingValue {
+        self.registry.starting_values.get(component)
+    }
+
+    /// The first component that `follows`, and its field, whose default cannot be used. It also says why.
+    pub fn unusable_default(&self) -> Option<(usize, usize, &'static str)> {
+        let components = self.registry.model.components().iter().enumerate();
+        components.filter(|(_, it)| it.follows && self.registry.model.is_typed()).find_map(
+            |(component, _)| {
+                self.starting_value(component).flaw.map(|(field, cause)| (component, field, cause))
+            },
+        )
+    }
+
+    /// Runs a kind's recipe on values of its components, which lie end to end.
+    ///
+    /// # Safety
+    /// Each is a value of its component.
+    #[allow(unsafe_code)]
+    pub(crate) unsafe fn run_recipe_on(
+        &self,
+        kind: usize,
+        values: &mut [u8],
+        catalog: &Catalog,
+    ) -> Result<(), Fault> {
+        // SAFETY: the caller's promise, and a table is given only its own kind's recipe.
+        self.registry.tables[kind]
+            .recipe
+            .map_or(Ok(()), |it| unsafe { (it.run_on_bytes)(values, catalog) })
     }
 
     /// Sets a row's dense component, or gives it a sparse one. The bytes must be a value of it.
@@ -79,6 +147,12 @@ impl Store {
     /// Forgets every entity and copy, as if no slot had ever been used.
     pub(crate) fn clear(&mut self) {
         self.discard();
+        self.forget_reactions();
+        for pool in &mut self.registry.lists {
+            (0..self.registry.used_slots).for_each(|slot| pool.free(slot));
+            pool.commit();
+            pool.high_water = 0;
+        }
         self.registry.bindings.clear();
         self.registry.used_slots = 0;
         self.pending.used_slots = 0;

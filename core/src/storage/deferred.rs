@@ -21,7 +21,7 @@ use super::staging::Staging;
 use crate::catalog::Catalog;
 use crate::catalog::kind::Kind;
 use crate::fault::Fault;
-use crate::schema::plain::Entity;
+use crate::schema::plain::{Def, Entity, Follows};
 
 const BLOCK: usize = 512;
 /// The offset of the next record, or 0 after the last.
@@ -42,7 +42,7 @@ pub(super) struct Handler {
     pub apply: unsafe fn(*const u8, &mut Commands<'_>, &mut Events<'_>) -> Result<(), Fault>,
     pub destination: fn(Stage<'_>) -> Destination,
     /// Writes it to a spare place of its destination, which nothing else may be writing. `None` if a recipe fails.
-    pub write: unsafe fn(*const u8, Stage<'_>, &Catalog, Destination, usize) -> Option<()>,
+    pub write: unsafe fn(*const u8, Stage<'_>, Destination, usize) -> Option<()>,
 }
 
 impl Handler {
@@ -53,7 +53,7 @@ impl Handler {
                 commands.spawn(unsafe { at.cast::<K>().read_unaligned() }).map(drop)
             },
             destination: |stage| Destination::Table(stage.registry.model.kind_of::<K>()),
-            write: |at, stage, catalog, destination, row| {
+            write: |at, stage, destination, row| {
                 let Destination::Table(table) = destination else { return None };
                 let columns = &stage.registry.tables[table].columns;
                 // SAFETY: the caller passes the address of a `K`, and a row of its table that is spare.
@@ -62,11 +62,24 @@ impl Handler {
                         columns,
                         row..row + 1,
                         [at.cast::<K>().read_unaligned()].into_iter(),
-                        catalog,
+                        stage.catalog,
                     )
                 };
                 written.ok().map(drop)
             },
+        }
+    }
+
+    const fn of_morph<K: Kind>() -> Self {
+        Self {
+            apply: |at, commands, _| {
+                // SAFETY: the caller passes the address of an entity and a `K`.
+                let (entity, components) = unsafe { at.cast::<(Entity, K)>().read_unaligned() };
+                commands.morph(entity, components)
+            },
+            // Morphs are queued in order, so one thread must replay them.
+            write: |_, _, _, _| None,
+            ..Self::of_spawn::<K>()
         }
     }
 
@@ -75,7 +88,7 @@ impl Handler {
             // SAFETY: the caller passes the address of an `E`.
             apply: |at, _, events| Ok(events.emit(unsafe { at.cast::<E>().read_unaligned() })?),
             destination: |stage| Destination::Queue(stage.events.position::<E>()),
-            write: |at, stage, _, destination, place| {
+            write: |at, stage, destination, place| {
                 let Destination::Queue(queue) = destination else { return None };
                 // SAFETY: the caller passes the address of an `E`, and a place of its queue that is spare.
                 unsafe { stage.events.write_spare(queue, place, at.cast::<E>().read_unaligned()) };
@@ -123,6 +136,7 @@ pub(super) struct Stage<'a> {
     registry: &'a Registry,
     pub pending: &'a Pending,
     events: &'a EventQueues,
+    catalog: &'a Catalog,
     /// Each chunk's bytes for cosmetic events.
     share: usize,
 }
@@ -135,6 +149,7 @@ impl<'a> Stage<'a> {
             registry: commands.registry,
             pending: commands.pending,
             events: events.queues(),
+            catalog: commands.catalog,
             share,
         }
     }
@@ -164,7 +179,7 @@ impl<'a> Stage<'a> {
     }
 }
 
-/// What a parallel loop despawns, spawns and emits through. Failures are reported when it joins.
+/// What a parallel loop despawns, spawns, morphs and emits through. Failures are reported when it joins.
 pub struct Deferred<'a> {
     stage: Stage<'a>,
     last_link: usize,
@@ -208,6 +223,17 @@ impl Deferred<'_> {
     #[inline]
     pub fn spawn<K: Kind>(&mut self, components: K) {
         self.push(components, false, const { &Handler::of_spawn::<K>() });
+    }
+
+    /// Gives an entity another kind, as [`Commands::morph`] does.
+    #[inline]
+    pub fn morph<K: Kind>(&mut self, entity: Entity, components: K) {
+        self.push((entity, components), false, const { &Handler::of_morph::<K>() });
+    }
+
+    /// As [`Commands::inherit`].
+    pub fn inherit<T: Follows>(&self, definition: Def<T::Definition>) -> T {
+        self.stage.registry.inherit(definition, self.stage.catalog)
     }
 
     /// Emits an event. A cosmetic one is dropped and counted once its chunk has used its share of staging.

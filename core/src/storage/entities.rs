@@ -128,6 +128,19 @@ impl<Held: Fetch> Entities<'_, Held> {
         Ok(unsafe { cursor.get_mut::<T, false>(row) })
     }
 
+    /// Checks that an entity is alive, and that `Held` does not hold its list with this id.
+    #[inline(always)]
+    pub(super) fn check_list(
+        &self,
+        entity: Entity,
+        clashing: Option<&'static str>,
+    ) -> Result<(), Missing> {
+        let (table, _) = self.registry.locate(entity)?;
+        // SAFETY: the table exists.
+        let clashing = clashing.filter(|_| unsafe { can_match::<Held>(self.held, table) });
+        clashing.map_or(Ok(()), |id| Err(self.registry.clash.note(entity, id)))
+    }
+
     /// Prepares to read `T` from many entities: the fastest way to follow links.
     #[inline(always)]
     pub fn lookup<T: Component>(&self) -> Lookup<'_, T, Held> {

@@ -14,13 +14,13 @@ use crate::memory::bits::bit;
 use crate::schema::plain::{Component, Entity};
 
 /// What a query asks for: `&T`, `&mut T`, [`Entity`], `Option<_>`, the filters [`With`],
-/// [`Without`] and [`OfKind`], or a tuple of these.
+/// [`Without`] and [`OfKind`], a list's [`Items`](super::Items) or [`ItemsMut`](super::ItemsMut), or a tuple of these.
 ///
 /// # Safety
 /// `ACCESS` lists all that is borrowed. Only this crate can name the types to implement it.
 #[diagnostic::on_unimplemented(
     message = "a query cannot ask for `{Self}`",
-    note = "ask for `&T` or `&mut T` of a component, `Entity`, `Option<_>`, `With<T>`, `Without<T>`, `OfKind<K>`, or a tuple"
+    note = "ask for `&T` or `&mut T` of a component, `Entity`, `Option<_>`, `With<T>`, `Without<T>`, `OfKind<K>`, `Items<L>`, `ItemsMut<L>`, or a tuple"
 )]
 pub unsafe trait Fetch {
     /// What it gives for one entity.
@@ -41,6 +41,9 @@ pub unsafe trait Fetch {
     /// Whether it matches only rows that have some sparse component, which may be few.
     #[doc(hidden)]
     const RARE: bool = false;
+    /// Whether it reads or writes a list, which lies in no column.
+    #[doc(hidden)]
+    const LISTS: bool = false;
 
     #[doc(hidden)]
     fn ids(registry: &Registry) -> Self::Ids;
@@ -378,6 +381,7 @@ unsafe impl<Q: Fetch> Fetch for Option<Q> {
     type Cursor = Option<Q::Cursor>;
     const ACCESS: Access = Q::ACCESS;
     const SPARSE: bool = Q::SPARSE;
+    const LISTS: bool = Q::LISTS;
 
     #[inline(always)]
     fn ids(registry: &Registry) -> Q::Ids {
@@ -423,6 +427,7 @@ macro_rules! tuples {
             const ACCESS: Access = Access::All(&[$($term::ACCESS),*]);
             const SPARSE: bool = false $(|| $term::SPARSE)*;
             const RARE: bool = false $(|| $term::RARE)*;
+            const LISTS: bool = false $(|| $term::LISTS)*;
 
             #[inline(always)]
             fn ids(registry: &Registry) -> Self::Ids {

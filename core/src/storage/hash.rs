@@ -23,6 +23,22 @@ pub(super) fn digest_of(bytes: &[u8]) -> u64 {
     XxHash3_64::oneshot(bytes)
 }
 
+/// The same for some values of a record, with every NaN made the same.
+#[inline(always)]
+pub(super) fn digest_of_values(
+    model: &Model,
+    record: &RecordShape,
+    screen: &NanScreen,
+    values: &[u8],
+) -> u64 {
+    if !screen.suspects(values) {
+        return digest_of(values);
+    }
+    let mut hasher = StateHasher::new(model);
+    hasher.rows(record, screen, values);
+    hasher.finish()
+}
+
 impl<'a> StateHasher<'a> {
     /// A hasher for values of this model.
     pub fn new(model: &'a Model) -> Self {

@@ -14,8 +14,9 @@ use crate::memory::bits::bit;
 use crate::memory::marks::Marker;
 use crate::memory::type_map::{TypeMap, TypeTable};
 use crate::memory::{Buffer, Carver, Zone, try_collect, try_push};
-use crate::model::{Model, undeclared};
+use crate::model::{ComponentModel, Model, undeclared};
 use crate::schema::plain::Component;
+use crate::schema::plain::layout::Message;
 
 /// Where one dense component lies in one table: all that a lookup or a query needs, in half a cache line.
 #[derive(Clone, Copy, Zeroable)]
@@ -60,6 +61,13 @@ impl ComponentPtr {
     #[inline(always)]
     #[track_caller]
     pub(super) fn of<T: Component>(types: TypeTable<'_, Self>) -> Self {
+        const {
+            if T::LIST {
+                Message::new(T::ID)
+                    .text("is a list: reach it with `Items`, `ItemsMut`, `items` or `items_mut`")
+                    .fail();
+            }
+        };
         let Some(component) = types.get::<T>() else { undeclared::<T>("component::<T>()") };
         component
     }
@@ -100,6 +108,9 @@ impl ComponentPtr {
 pub(super) struct ComponentIndex {
     by_number: Vec<ComponentPtr>,
     by_type: TypeMap<ComponentPtr>,
+    /// For a list, the index of its pool, and for a component with an indexed link, that of its index. It is empty if
+    /// there are neither.
+    side_tables: TypeMap,
 }
 
 /// The memory that a dense component's pointer leads to.
@@ -161,11 +172,24 @@ impl ComponentIndex {
             component.set = index as u32;
         }
         let by_type = model.component_types.map(|component| by_number[component as usize])?;
-        Ok(Self { by_number, by_type })
+        let components = model.components();
+        let position = |component: u32| {
+            let (earlier, rest) = components.split_at(component as usize);
+            let is_alike = |it: &&ComponentModel| {
+                if rest[0].is_list() { it.is_list() } else { it.indexed.is_some() }
+            };
+            (rest[0].is_list() || rest[0].indexed.is_some())
+                .then(|| earlier.iter().filter(is_alike).count() as u32)
+                .unwrap_or(0)
+        };
+        let has_any = components.iter().any(|it| it.is_list() || it.indexed.is_some());
+        let side_tables =
+            if has_any { model.component_types.map(position)? } else { TypeMap::default() };
+        Ok(Self { by_number, by_type, side_tables })
     }
 
     pub fn bytes(&self) -> usize {
-        size_of_val(&*self.by_number) + self.by_type.bytes()
+        size_of_val(&*self.by_number) + self.by_type.bytes() + self.side_tables.bytes()
     }
 
     #[inline(always)]
@@ -177,6 +201,23 @@ impl ComponentIndex {
     #[inline]
     pub fn set_of(&self, component: usize) -> Option<usize> {
         Some(self.by_number[component].set).filter(|&set| set != u32::MAX).map(|set| set as usize)
+    }
+
+    /// The index of a list's pool, or of the index of a component's link.
+    #[inline(always)]
+    #[track_caller]
+    pub fn side_table_of<T: Component>(&self) -> usize {
+        let call = if T::LIST { "list::<T>(headroom)" } else { "component::<T>()" };
+        let Some(position) = self.side_tables.get::<T>() else { undeclared::<T>(call) };
+        position as usize
+    }
+
+    /// Whether a table has a dense component that is not hidden.
+    #[inline]
+    pub fn is_shown(&self, component: usize, table: &Table, number: usize) -> bool {
+        let (word, bit) = bit(number);
+        // SAFETY: the index is borrowed, and has a bit for each table.
+        !table.is_spare || unsafe { self.by_number[component].word(word) } & bit != 0
     }
 
     /// Makes a table's columns known, with its present length. One that `has` denies is hidden.

@@ -66,6 +66,7 @@ fn replay(
     }
     commands.pending.tables.iter_mut().for_each(|table| table.mark = table.end);
     events.mark();
+    let morphs = commands.pending.morph_count;
     // SAFETY: each handler was made for its value.
     let applied = records
         .try_for_each(|(handler, value)| unsafe { (handler.apply)(value, commands, events) });
@@ -75,6 +76,7 @@ fn replay(
             table.high_water = table.high_water.max(table.end);
             table.end = table.mark;
         });
+        commands.pending.morph_count = morphs;
         events.back_to_mark();
     }
     applied
@@ -133,7 +135,6 @@ fn apply_in_shares(
     chunks: usize,
 ) -> Option<()> {
     let stage = Stage::new(commands, events, chunks);
-    let catalog = commands.catalog;
     let first_chunk = |share: usize| chunks.min(share * chunks.div_ceil(SHARES));
     let chunks_of = |share: usize| first_chunk(share)..first_chunk(share + 1);
     let mut shares = [Some(Tally::EMPTY); SHARES];
@@ -167,9 +168,8 @@ fn apply_in_shares(
     each_mut(executor, &mut shares, &|share, tally| {
         // SAFETY: the loop has joined. Each place is spare, as just checked, and is given to one record.
         tally.take_if(|it| unsafe {
-            let write = |handler: &Handler, value, (to, place)| {
-                (handler.write)(value, stage, catalog, to, place)
-            };
+            let write =
+                |handler: &Handler, value, (to, place)| (handler.write)(value, stage, to, place);
             it.count(stage, chunks_of(share), write).is_none()
         });
     });

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use super::capacities::{Capacities, CapacityError};
 use super::column::Column;
+use super::reaction_log::{Outcome, Subject};
 use super::recipes::Refusal;
 use super::registry::Registry;
 use super::reserve::reserve;
@@ -54,6 +55,15 @@ impl Store {
             let place = |rows| store.place_sparse(level, group, rows);
             budget.rows(group.ordinals.len(), INTERPRETED_ROW, place).await;
         }
+        let lists = store.registry.list_pools();
+        budget
+            .spend(lists.map(|(component, pool)| level.list_room(component) * pool.size).sum())
+            .await;
+        #[allow(unsafe_code)]
+        // SAFETY: nothing else has the store.
+        unsafe {
+            store.registry.fill_lists(level, None)
+        };
         let count = level.entity_count();
         store.registry.used_slots = count;
         store.pending.used_slots = count;
@@ -61,6 +71,23 @@ impl Store {
             budget.rows(count, 4, |slots| slots.for_each(|slot| feed.touch(slot))).await;
         }
         Ok(store)
+    }
+
+    /// Indexes the links of the level's entities once they are complete, and logs them as new.
+    pub async fn finish_loading(&mut self, budget: &mut Budget<'_>) {
+        if !self.needs_upkeep {
+            return;
+        }
+        budget.spend(INTERPRETED_ROW * self.living()).await;
+        let Registry { reactions, tables, .. } = &mut self.registry;
+        for log in reactions {
+            let Subject::Kind(kind) = log.subject else { continue };
+            for &slot in tables[kind].slots.rows(0..tables[kind].len) {
+                log.push(Entity::authored(slot), Outcome::Added);
+            }
+            log.finish();
+        }
+        self.commit(budget.executor);
     }
 
     /// Whether [`complete`](Self::complete) has anything to do for a kind.

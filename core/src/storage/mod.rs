@@ -13,9 +13,9 @@
 //!
 //! | Layer | Files |
 //! |---|---|
-//! | Building blocks | `row_set`, `clash`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `paged`, `placements`, `bindings`, `events`, `staging`, `relocate` |
-//! | What is committed, and what waits | `sparse`, `previous_values`, `table`, `index`, `registry`, `feed`, `pending`, `sets`, `compaction` |
-//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `untyped`, `show`, `watch`, `child_order`, `hierarchy` |
+//! | Building blocks | `row_set`, `clash`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `paged`, `placements`, `bindings`, `events`, `staging`, `relocate`, `list_pool`, `level_lists`, `link_index`, `reaction_log` |
+//! | What is committed, and what waits | `sparse`, `previous_values`, `table`, `index`, `registry`, `feed`, `pending`, `sets`, `compaction`, `morphs`, `mirror`, `link_upkeep`, `tracking` |
+//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `links`, `reactions`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `list_mut`, `lists`, `untyped`, `show`, `watch`, `child_order`, `hierarchy` |
 //! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `checkpoint`, `version1`, `store_hash`, `usage`, `contents`, `authored` |
 
 mod access;
@@ -42,7 +42,16 @@ mod hierarchy;
 mod index;
 mod iter;
 mod join;
+mod level_lists;
+mod link_index;
+mod link_upkeep;
+mod links;
+mod list_mut;
+mod list_pool;
+mod lists;
 mod load;
+mod mirror;
+mod morphs;
 mod nans;
 mod objects;
 mod paged;
@@ -53,6 +62,8 @@ mod placements;
 mod previous;
 mod previous_values;
 mod query;
+mod reaction_log;
+mod reactions;
 mod recipes;
 mod registry;
 mod relocate;
@@ -70,6 +81,7 @@ mod store_hash;
 mod table;
 #[cfg(test)]
 mod tests;
+mod tracking;
 mod untyped;
 mod usage;
 mod version1;
@@ -88,13 +100,21 @@ pub use fetch::{EntitySlice, Fetch, OfKind, With, Without};
 pub use hash::StateHasher;
 pub use hierarchy::{Hierarchy, HierarchyType};
 pub use iter::Iter;
+pub use links::Links;
+pub use list_mut::ListMut;
+pub(crate) use list_pool::room_for;
+pub use lists::{Items, ItemsMut};
 pub use objects::{Binding, Objects, Origin};
 pub use paged::{BufferMut, CellReader, CellWriter, Paged};
 pub use parents::{Attachment, Parents};
 pub use placements::{Instance, PlacementLog};
 pub use previous::Previous;
 pub use query::Query;
+pub use reaction_log::Subject;
+pub(crate) use reaction_log::{Outcome, ReactionLog};
+pub use reactions::{EntityReactions, Removed};
 pub use recipes::{Recipe, Refusal};
+pub(crate) use relocate::Relocator;
 pub use store::Store;
 pub use usage::Memory;
 pub use watch::{Reads, TableRows, Watch, WatchedTable, Watcher};

@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use super::digests::{Digests, at_place};
-use super::hash::{StateHasher, digest_of};
+use super::hash::digest_of_values;
 use super::nans::NanScreen;
 use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
@@ -96,13 +96,9 @@ impl<T: Plain> Paged<T> {
     pub fn digest(&self, model: &Model, record: &RecordShape) -> u64 {
         let _lock = self.hash_lock.lock().unwrap_or_else(PoisonError::into_inner);
         self.digests.sum(&self.bytes.marks, self.len, |items| {
-            let rows = self.bytes.rows(items.clone());
-            if !self.screen.suspects(rows) {
-                return at_place(items.start, digest_of(rows));
-            }
-            let mut hasher = StateHasher::new(model);
-            hasher.rows(record, &self.screen, rows);
-            at_place(items.start, hasher.finish())
+            let digest =
+                digest_of_values(model, record, &self.screen, self.bytes.rows(items.clone()));
+            at_place(items.start, digest)
         })
     }
 }

@@ -27,6 +27,24 @@ pub(super) struct Pending {
     /// The tables and the sparse components that may have changes. Commit visits no others.
     pub touched_tables: RowSet,
     pub touched_sparse: RowSet,
+    pub morphs: Buffer<Morph>,
+    pub morph_count: usize,
+    pub morph_high_water: usize,
+}
+
+/// A change of kind, which `morphs.rs` explains.
+#[derive(Clone, Copy, bytemuck::Zeroable)]
+pub(super) struct Morph {
+    pub slot: u32,
+    /// Where the stand-in lies.
+    pub location: u32,
+    /// The epoch in which the entity was spawned.
+    pub epoch: u32,
+}
+
+impl Morph {
+    /// In place of the epoch of an entity that was spawned in the same tick.
+    pub const JUST_SPAWNED: u32 = u32::MAX;
 }
 
 impl Pending {

@@ -10,9 +10,11 @@ use std::sync::Arc;
 use glam::Vec3;
 
 use super::commands::Commands;
+use super::links::Links;
 use super::objects::Objects;
 use super::parents::{OUTSIDE, Parents, UNSEEN};
 use super::placements::{Instance, Placement};
+use super::reactions::EntityReactions;
 use super::relocate::{Relocator, shared_links};
 use super::sets::group_components;
 use super::slots::Slot;
@@ -29,6 +31,18 @@ impl<'a> Commands<'a> {
     #[inline]
     pub fn objects(&self) -> Objects<'a> {
         Objects { registry: self.registry, catalog: self.catalog }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn links(&self) -> Links<'a> {
+        Links { registry: self.registry }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn reactions(&self, is_shown: bool) -> EntityReactions<'a> {
+        EntityReactions { registry: self.registry, is_shown }
     }
 
     /// Places a copy of a prepared level, moved by `offset`, with its links leading to its own entities.
@@ -51,6 +65,9 @@ impl<'a> Commands<'a> {
             ));
         }
         self.find_tables(level)?;
+        for (component, pool) in self.registry.list_pools() {
+            (level.list_room(component) <= pool.spare()).then_some(()).ok_or(pool.full())?;
+        }
         let len = level.entity_count();
         self.pending.placements.entities.resize(start + len, Entity::NONE);
         self.create(level, start);
@@ -58,6 +75,9 @@ impl<'a> Commands<'a> {
             .fill(level, start, offset)
             .and_then(|own| self.check_parents(start).map(|()| own + shared))
             .inspect_err(|_| self.pending.placements.entities.truncate(start))?;
+        let entities = &self.pending.placements.entities[start..];
+        // SAFETY: no query can see the copy's entities yet.
+        let resolved = resolved + unsafe { self.registry.fill_lists(level, Some(entities)) };
         self.put_in_use(level, start);
         self.pending.placements.placed.push(Placement { instance, start, len });
         let has_uuids = level.sound_names().is_ok_and(|names| names.document().is_some());

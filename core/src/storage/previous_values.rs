@@ -1,8 +1,8 @@
 //! Keeps a table's interpolated components as they were before the last tick.
 
 use super::column::Column;
-use crate::memory::bits::{bit, runs_of_ones};
-use crate::memory::marks::{GROUP, Reader};
+use crate::memory::bits::bit;
+use crate::memory::marks::Reader;
 use crate::memory::{Buffer, Carver};
 
 pub(super) struct PreviousValues {
@@ -23,12 +23,8 @@ impl PreviousValues {
     pub fn record(&mut self, current: &[Column], len: usize) {
         for (position, previous) in &mut self.columns {
             let Column { size, bytes, .. } = &current[*position];
-            bytes.marks.drain(Reader::Interpolation, len, |group, pieces| {
-                for run in runs_of_ones(pieces) {
-                    let rows =
-                        bytes.marks.rows_of(group * GROUP + run.start..group * GROUP + run.end);
-                    previous[rows.start * size..rows.end * size].copy_from_slice(bytes.rows(rows));
-                }
+            bytes.marks.drain_rows(Reader::Interpolation, len, |rows| {
+                previous[rows.start * size..rows.end * size].copy_from_slice(bytes.rows(rows));
             });
         }
         if !std::mem::replace(&mut self.is_complete, true) {

@@ -2,6 +2,7 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::access::assert_dense;
 use super::commands::Commands;
@@ -101,7 +102,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// Visits each kind's columns as slices of equal length, in order.
     #[inline]
     pub fn slices(self, visit: impl FnMut(Q::Slices<'a>)) {
-        const { assert_dense(Q::SPARSE) };
+        const { assert_dense(Q::SPARSE || Q::LISTS) };
         self.each_run(
             visit,
             #[inline(always)]
@@ -122,6 +123,8 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// Visits every chunk once, on any thread. Chunks do not depend on the number of threads.
     #[inline(always)]
     fn each_chunk<F: Sync>(&self, closure: &F, visit: impl Fn(&F, usize, Run<'a, Q>) + Sync) {
+        let lists = if Q::LISTS { &self.registry.lists[..] } else { &[] };
+        lists.iter().for_each(|pool| pool.has_refused.store(false, Relaxed));
         share(self.executor, self.chunks(), &|claims| {
             let mut runs = self.runs().for_chunks();
             let mut current = None;
@@ -146,6 +149,9 @@ impl<'a, Q: Fetch> Query<'a, Q> {
                 );
             }
         });
+        if let Some(pool) = lists.iter().find(|pool| pool.has_refused.load(Relaxed)) {
+            self.registry.clash.note_full(pool.full());
+        }
     }
 
     /// Visits each entity, on all the engine's threads.
@@ -167,7 +173,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// Visits each chunk as slices, on all the engine's threads.
     #[inline]
     pub fn par_slices(self, visit: impl Fn(Q::Slices<'a>) + Sync) {
-        const { assert_dense(Q::SPARSE) };
+        const { assert_dense(Q::SPARSE || Q::LISTS) };
         self.each_chunk(
             &visit,
             #[inline(always)]
@@ -209,7 +215,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
         events: &mut Events<'_>,
         visit: impl Fn(Q::Slices<'a>, &mut Deferred<'_>) + Sync,
     ) -> Result<(), Fault> {
-        const { assert_dense(Q::SPARSE) };
+        const { assert_dense(Q::SPARSE || Q::LISTS) };
         self.each_chunk_with(
             commands,
             events,

@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::column::Column;
-use super::rows::Columns;
+use super::rows::{Columns, read_kind, write_kind};
 use crate::catalog::kind::{FieldVisitor, Kind};
 use crate::catalog::{Blank, Catalog, StartingValues};
 use crate::determinism::simd::Simd;
@@ -84,6 +84,8 @@ pub struct Recipe {
     pub(super) kind: fn(&Model) -> usize,
     pub(super) run: Run,
     pub(super) run_checked: unsafe fn(Blanks<'_>, usize, &Catalog) -> Result<(), Refusal>,
+    /// Runs it on values of the kind's components, which lie end to end.
+    pub(super) run_on_bytes: unsafe fn(&mut [u8], &Catalog) -> Result<(), Fault>,
 }
 
 impl Recipe {
@@ -97,6 +99,13 @@ impl Recipe {
             kind: Model::kind_of::<K>,
             run: complete_rows::<K>,
             run_checked: complete_checked::<K>,
+            run_on_bytes: |bytes, catalog| {
+                // SAFETY: the caller passes values of `K`'s components.
+                let mut components = unsafe { read_kind::<K>(bytes) };
+                K::RECIPE.map_or(Ok(()), |recipe| recipe(&mut components, catalog))?;
+                write_kind(components, bytes);
+                Ok(())
+            },
         })
     }
 }

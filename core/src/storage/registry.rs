@@ -4,21 +4,27 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use glam::Vec3;
+
 use super::bindings::Bindings;
 use super::clash::Clash;
 use super::column::Column;
 use super::index::ComponentIndex;
+use super::link_index::LinkIndex;
+use super::list_pool::ListPool;
 use super::parents::Parents;
+use super::reaction_log::ReactionLog;
 use super::recipes::{Blanks, IsFresh, Refusal, Refused};
+use super::relocate::Relocator;
 use super::slots::{Packing, Slot};
 use super::sparse::SparseSet;
 use super::table::Table;
-use crate::catalog::{Catalog, StartingValues};
+use crate::catalog::{Catalog, Level, StartingValues};
 use crate::determinism::simd::Simd;
 use crate::fault::Missing;
 use crate::memory::{Buffer, Tracked};
 use crate::model::Model;
-use crate::schema::plain::Entity;
+use crate::schema::plain::{Def, Entity, Follows, bytes_of, zeroed};
 
 /// The tables and slots as of the last commit. During a tick only the values in the columns change.
 pub struct Registry {
@@ -43,6 +49,11 @@ pub struct Registry {
     pub(super) occupied_words: usize,
     /// A set for each sparse component, in the model's order.
     pub(super) sparse: Vec<SparseSet>,
+    /// A pool for each list, and an index for each indexed link, in the model's order.
+    pub(super) lists: Vec<ListPool>,
+    pub(super) links: Vec<LinkIndex>,
+    /// A log for each component and kind that the game tracks.
+    pub(super) reactions: Vec<ReactionLog>,
     /// The number of world rows, which `sparse.rs` explains.
     pub(super) world_rows: usize,
     pub(super) index: ComponentIndex,
@@ -88,6 +99,60 @@ impl Registry {
         ))
     }
 
+    /// A living entity's component.
+    pub(super) fn bytes(&self, entity: Entity, component: usize) -> Option<&[u8]> {
+        let (number, row) = self.locate(entity).ok()?;
+        let (column, place) = self.value_of(number, row, component)?;
+        let is_shown = self.index.set_of(component).is_some()
+            || self.index.is_shown(component, &self.tables[number], number);
+        is_shown.then(|| column.bytes.row(place))
+    }
+
+    /// A row's component, to write, if it has it.
+    pub(super) fn value_mut(
+        &mut self,
+        table: usize,
+        row: usize,
+        component: usize,
+    ) -> Option<&mut [u8]> {
+        let table = &mut self.tables[table];
+        let Some(set) = self.index.set_of(component).map(|set| &mut self.sparse[set]) else {
+            return Some(
+                table.columns.iter_mut().find(|it| it.component == component)?.bytes.row_mut(row),
+            );
+        };
+        let place = set.place_of(table.first_row + row)?;
+        Some(set.values.bytes.row_mut(place))
+    }
+
+    /// Each list's component and pool.
+    pub(super) fn list_pools(&self) -> impl Iterator<Item = (usize, &ListPool)> {
+        self.model.list_components().iter().copied().zip(&self.lists)
+    }
+
+    /// Gives a level's entities their lists, for which each pool has the room. A placed copy has these `entities`, in id
+    /// order. Returns how many links it has resolved.
+    ///
+    /// # Safety
+    /// Nothing borrows those entities' lists.
+    pub(super) unsafe fn fill_lists(&self, level: Level<'_>, entities: Option<&[Entity]>) -> usize {
+        let mut relocator = Relocator::new(&self.model, entities.unwrap_or_default(), Vec3::ZERO);
+        for (component, pool) in self.list_pools() {
+            for (ordinal, items) in level.lists(component) {
+                let slot = entities.map_or(ordinal, |entities| entities[ordinal].index());
+                // SAFETY: the caller's promise, and every item is written.
+                let Ok(list) = (unsafe { pool.resize(slot, items.len() / pool.size, 0) }) else {
+                    continue;
+                };
+                list.copy_from_slice(items);
+                if entities.is_some() {
+                    relocator.relocate(component, list);
+                }
+            }
+        }
+        relocator.resolved
+    }
+
     /// The slots in use at the last commit. Commands may be writing those after them, so this is never the whole buffer.
     #[inline(always)]
     pub(super) fn committed_slots(&self) -> &[Slot] {
@@ -118,6 +183,14 @@ impl Registry {
         Entity { slot, generation: self.slots[slot as usize].generation }
     }
 
+    /// The entity that lives in a slot, or else the last that did.
+    pub(super) fn last_entity_in(&self, slot: u32) -> Entity {
+        let handle = self.handle(slot);
+        let (_, row) = self.packing.unpack(self.slots[slot as usize].location);
+        let has_moved_on = self.locate(handle).is_err() && row != self.packing.retired_row();
+        Entity { slot, generation: handle.generation - u32::from(has_moved_on) }
+    }
+
     /// The handles of some rows as bytes, in a buffer that is large enough.
     pub(super) fn handles_of<'b>(
         &self,
@@ -135,6 +208,26 @@ impl Registry {
     /// The epoch in which a slot's entity was spawned. It is always 0 without checkpoints.
     pub(super) fn spawn_epoch(&self, slot: usize) -> u32 {
         self.spawn_epochs.get(slot).copied().unwrap_or(0)
+    }
+
+    /// A component with its starting value, and the fields that a definition gives it.
+    pub(super) fn inherit<T: Follows>(
+        &self,
+        definition: Def<T::Definition>,
+        catalog: &Catalog,
+    ) -> T {
+        let number = self.model.component_of::<T>();
+        let component = &self.model.components()[number];
+        let mut value = zeroed::<T>();
+        // SAFETY: `T` has no padding, and only values of its fields are written.
+        let bytes =
+            unsafe { std::slice::from_raw_parts_mut((&raw mut value).cast(), size_of::<T>()) };
+        self.starting_values.get(number).fill(bytes);
+        if let Some(inherits) = &component.inherits {
+            let given = (definition.index(), bytes_of(&catalog[definition]));
+            inherits.apply(&self.model, &component.record, given, bytes);
+        }
+        value
     }
 
     /// Gives the runtime components of some rows, which are zeros, their defaults, and then completes the rows.

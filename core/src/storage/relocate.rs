@@ -4,16 +4,26 @@ use glam::Vec3;
 
 use crate::catalog::Level;
 use crate::model::lanes::add_to_lane;
-use crate::model::{Items, Leaf, Model, RecordWriter};
+use crate::model::{Items, Leaf, Model, RecordWriter, Target};
 use crate::pack::StoredPools;
 use crate::schema::plain::Entity;
 
-/// How many links a level has in its lists, maps and nested records, which stay in the catalog.
+/// How many links a level has in its lists, maps and nested records, which stay in the catalog. The items of a list
+/// component are copied, and do not count.
 pub(super) fn shared_links(level: Level<'_>) -> usize {
     let model = level.catalog().model();
     let mut links = 0;
     let pools = StoredPools::new(model, &level.blob().pools).iter();
-    let pools = pools.map(|(pool, items)| (items, &model.pools()[pool]));
+    let is_copied = |pool: usize| {
+        let mut fields =
+            model.list_components().iter().flat_map(|&it| &model.components()[it].record.fields);
+        fields.any(|field| {
+            field.shape.target().and_then(Target::span).is_some_and(|it| it.pool == pool)
+        })
+    };
+    let pools = pools
+        .filter(|&(pool, _)| !is_copied(pool))
+        .map(|(pool, items)| (items, &model.pools()[pool]));
     for (items, pool) in pools.filter(|(_, pool)| pool.item.can_hold(Leaf::ENTITY)) {
         Items::new(model, &pool.item, items)
             .for_each(|item| item.leaves(Leaf::ENTITY, &mut |_| links += 1));
@@ -22,7 +32,7 @@ pub(super) fn shared_links(level: Level<'_>) -> usize {
 }
 
 /// Relocates one copy's columns, one after another.
-pub(super) struct Relocator<'a> {
+pub(crate) struct Relocator<'a> {
     model: &'a Model,
     entities: &'a [Entity],
     offset: Vec3,
@@ -36,10 +46,10 @@ impl<'a> Relocator<'a> {
         Self { model, entities, offset, resolved: 0 }
     }
 
-    /// Relocates some rows of one component.
+    /// Relocates some rows of one component, or some items of a list.
     pub fn relocate(&mut self, component: usize, rows: &mut [u8]) {
         let model = self.model;
-        let record = &model.components()[component].record;
+        let record = model.components()[component].value_record();
         if record.can_hold(Leaf::ENTITY) {
             for row in rows.chunks_exact_mut(record.size) {
                 RecordWriter::new(model, record, row).rewrite(Leaf::ENTITY, |link, mut to| {

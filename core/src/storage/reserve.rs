@@ -9,10 +9,14 @@ use super::column::Column;
 use super::digests::Digests;
 use super::feed::Feed;
 use super::index::{ComponentIndex, IndexBuffers, column_masks};
+use super::link_index::LinkIndex;
+use super::link_upkeep::LinkUpkeep;
+use super::list_pool::ListPool;
 use super::nans::NanScreen;
 use super::parents::OUTSIDE;
 use super::pending::{Pending, PendingSparse, PendingTable, SpareTable};
 use super::previous_values::PreviousValues;
+use super::reaction_log::{ReactionLog, Subject};
 use super::recipes::Recipe;
 use super::registry::Registry;
 use super::row_set::RowSet;
@@ -22,12 +26,13 @@ use super::sparse::SparseSet;
 use super::staging::Staging;
 use super::store::{Store, TableCounts};
 use super::table::Table;
+use super::tracking::Tracker;
 use crate::catalog::{Level, StartingValues};
 use crate::determinism::simd::Simd;
 use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
 use crate::memory::{Carver, Reservation, Timeline, Tracked, Tracking, Zone, try_collect, try_vec};
-use crate::model::Model;
+use crate::model::{ComponentModel, Model};
 
 /// What a store's buffers are sized by, which is worked out once for both passes of the carver.
 struct Blueprint<'a> {
@@ -40,7 +45,7 @@ struct Blueprint<'a> {
     recipes: Vec<Option<Recipe>>,
     /// For each component, the mask of its columns in the index.
     masks: Vec<u32>,
-    /// The components that are sparse.
+    /// The components that are sparse, and not lists.
     sparse: Vec<usize>,
 }
 
@@ -57,14 +62,24 @@ pub(super) async fn reserve(
         let pending = blueprint.pending(registry.world_rows, carver)?;
         let (slots, spawn_epochs) = blueprint.slot_counts();
         let feed = capacities.feed.then(|| Feed::new(slots, spawn_epochs, carver));
-        let records = model.components().iter().map(|component| &component.record);
+        let records = model.components().iter().map(ComponentModel::value_record);
         let screens = carver.collect(records, NanScreen::new)?;
-        Ok((registry, pending, feed, screens, Timeline::new(capacities.checkpoints, carver)))
+        let upkeep =
+            (LinkUpkeep::new(&registry, slots, carver)?, Tracker::all(&registry, slots, carver)?);
+        Ok((
+            registry,
+            pending,
+            feed,
+            screens,
+            upkeep,
+            Timeline::new(capacities.checkpoints, carver),
+        ))
     };
     #[allow(unsafe_code)]
     // SAFETY: the buffers go into the store beside the reservation, which is only kept to be dropped.
     let carved = unsafe { Reservation::carve(budget, carve) };
-    let (memory, (mut registry, mut pending, feed, nan_screens, timeline)) = carved.await?;
+    let (memory, (mut registry, mut pending, feed, nan_screens, (link_upkeep, trackers), timeline)) =
+        carved.await?;
     registry.starting_values = StartingValues::of(level.catalog())?;
     if capacities.instances > 0 {
         let slots = registry.slots.len();
@@ -79,6 +94,11 @@ pub(super) async fn reserve(
     interpolated_tables.retain(|&table| registry.tables[table].previous.is_some());
     let counted = if capacities.checkpoints > 0 { tables.len() } else { 0 };
     let mut store = Store {
+        needs_upkeep: !(registry.lists.is_empty()
+            && registry.links.is_empty()
+            && registry.reactions.is_empty()),
+        link_upkeep,
+        trackers,
         registry,
         pending,
         feed,
@@ -102,7 +122,7 @@ impl Store {
         (0..self.registry.tables.len()).for_each(|table| self.show_rows(table, 0));
         let Registry { model, slots, tables, sparse, .. } = &self.registry;
         for (screen, component) in self.nan_screens.iter_mut().zip(model.components()) {
-            screen.fill(model, &component.record);
+            screen.fill(model, component.value_record());
         }
         // Until a reader clears these, commit need not mark single rows.
         slots.marks.mark_all();
@@ -164,7 +184,7 @@ impl<'a> Blueprint<'a> {
         let mut recipes = try_collect(rows.iter().map(|_| None))?;
         capacities.recipes.iter().for_each(|&recipe| recipes[(recipe.kind)(model)] = Some(recipe));
         let mut sparse = try_collect(0..model.components().len())?;
-        sparse.retain(|&component| model.components()[component].sparse);
+        sparse.retain(|&at| model.components()[at].sparse && !model.components()[at].is_list());
         let masks = column_masks(model, &components)?;
         Ok(Self { level, model, capacities, rows, components, recipes, masks, sparse })
     }
@@ -252,6 +272,9 @@ impl<'a> Blueprint<'a> {
             awake: carver.take_from(Zone::Packed, count.div_ceil(64)),
             occupied_words: 0,
             sparse,
+            lists: self.lists(carver)?,
+            links: self.links(carver)?,
+            reactions: self.reactions(carver)?,
             world_rows,
             index,
             starting_values: StartingValues::default(),
@@ -262,6 +285,69 @@ impl<'a> Blueprint<'a> {
             parents: capacities.parents,
             relinks: capacities.relinks,
         })
+    }
+
+    /// The most entities that can have a component at once.
+    fn most_with(&self, component: usize) -> usize {
+        let is_sparse = self.model.components()[component].sparse;
+        let tables = self.rows.iter().zip(&self.components);
+        tables.filter(|(_, own)| is_sparse || own.contains(&component)).map(|(rows, _)| rows).sum()
+    }
+
+    fn lists(&self, carver: &mut Carver) -> Result<Vec<ListPool>, OutOfMemory> {
+        let mut pools = carver.vector(self.model.list_components().len())?;
+        for &number in self.model.list_components() {
+            let component = &self.model.components()[number];
+            let authored = self.level.list_room(number);
+            let room = (self.capacities.list_room)(number, authored).max(authored);
+            let sizes = [self.slot_counts().0, room, component.value_record().size];
+            pools.push(ListPool::new(
+                component.native_id,
+                sizes,
+                self.capacities.checkpoints,
+                carver,
+            )?);
+        }
+        Ok(pools)
+    }
+
+    fn links(&self, carver: &mut Carver) -> Result<Vec<LinkIndex>, OutOfMemory> {
+        let components = self.model.components().iter().enumerate();
+        let indexed = components.filter_map(|(number, it)| Some((number, it.indexed?.1)));
+        let mut indexes = carver.vector(indexed.clone().count())?;
+        for link in indexed {
+            indexes.push(LinkIndex::new(
+                link,
+                self.most_with(link.0),
+                self.slot_counts().0,
+                carver,
+            )?);
+        }
+        Ok(indexes)
+    }
+
+    fn reactions(&self, carver: &mut Carver) -> Result<Vec<ReactionLog>, OutOfMemory> {
+        let Capacities { tracked, saved_reactions, checkpoints, .. } = *self.capacities;
+        let mut logs = carver.vector(tracked.len())?;
+        for &subject in tracked {
+            let (components, rows) = match subject {
+                Subject::Component(component) => {
+                    (try_collect([component; 2].into_iter())?, self.most_with(component))
+                }
+                Subject::Kind(kind) => {
+                    (try_collect(self.components[kind].iter().copied())?, self.rows[kind])
+                }
+            };
+            // A kind's entities can be despawned as one that they have only just become.
+            let before = if let Subject::Kind(_) = subject { self.slot_counts().0 } else { rows };
+            // Those from before, those that are new, and as many that one commit may cancel.
+            let entries =
+                before.saturating_add(rows.saturating_mul(2)).saturating_add(saved_reactions);
+            let size = components.iter().map(|&it| self.model.components()[it].record.size).sum();
+            let sizes = [entries, size, self.slot_counts().0];
+            logs.push(ReactionLog::new((subject, components), sizes, checkpoints, carver));
+        }
+        Ok(logs)
     }
 
     fn pending(&self, world_rows: usize, carver: &mut Carver) -> Result<Pending, OutOfMemory> {
@@ -311,6 +397,10 @@ impl<'a> Blueprint<'a> {
             placements: PendingPlacements::default(),
             despawn_queue: [0; _],
             despawn_count: 0,
+            // Each takes a row.
+            morphs: carver.take_from(Zone::Lazy, capacities.morphs.min(self.slot_counts().0)),
+            morph_count: 0,
+            morph_high_water: 0,
         })
     }
 }

@@ -7,7 +7,7 @@ use super::column::Column;
 use crate::catalog::Catalog;
 use crate::catalog::kind::{FieldVisitor, Kind};
 use crate::fault::Fault;
-use crate::schema::plain::Component;
+use crate::schema::plain::{Component, bytes_of, read_valid};
 
 /// A table's columns. The addresses of the first few are read once, since the compiler cannot tell that writing a row
 /// leaves them alone.
@@ -48,6 +48,42 @@ impl<'a> Columns<'a> {
         }
         components.visit(&mut RowCopier::<WRITE>(self, row));
     }
+}
+
+/// A kind whose components lie end to end in `bytes`.
+///
+/// # Safety
+/// Each is a value of its component.
+pub(super) unsafe fn read_kind<K: Kind>(bytes: &[u8]) -> K {
+    struct FieldReader<'a>(&'a [u8]);
+
+    impl FieldVisitor for FieldReader<'_> {
+        #[inline(always)]
+        fn field<T: Component>(&mut self, _: usize, value: &mut T) {
+            // SAFETY: the promise made to `read_kind`.
+            *value = unsafe { read_valid(self.0) };
+            self.0 = &self.0[size_of::<T>()..];
+        }
+    }
+    // SAFETY: a kind is made of plain data, for which zeros are valid.
+    let mut components: K = unsafe { std::mem::zeroed() };
+    components.visit(&mut FieldReader(bytes));
+    components
+}
+
+/// The reverse of `read_kind`.
+pub(super) fn write_kind<K: Kind>(mut components: K, bytes: &mut [u8]) {
+    struct FieldWriter<'a>(&'a mut [u8]);
+
+    impl FieldVisitor for FieldWriter<'_> {
+        fn field<T: Component>(&mut self, _: usize, value: &mut T) {
+            self.0
+                .split_off_mut(..size_of::<T>())
+                .into_iter()
+                .for_each(|it| it.copy_from_slice(bytes_of(value)));
+        }
+    }
+    components.visit(&mut FieldWriter(bytes));
 }
 
 /// Completes each of `batch` by its recipe and writes it to the next of `rows`. Returns the row after the last.

@@ -35,6 +35,18 @@ impl Entities<'_> {
             let value = RecordView::new(model, record, column.bytes.row(place)).export(&name);
             _ = write!(text, "\n  {}: {value:#}", record.name.id);
         }
+        for (component, pool) in self.registry.list_pools() {
+            let item = model.components()[component].value_record();
+            let items = pool.get(entity.index()).1;
+            if !items.is_empty() {
+                _ = write!(
+                    text,
+                    "\n  {}: {:#}",
+                    item.name.id,
+                    item.export_list(model, items, &name)
+                );
+            }
+        }
         text
     }
 }

@@ -8,11 +8,15 @@ use super::commands::Commands;
 use super::entities::{Entities, EntitiesRef};
 use super::feed::{Change, Feed};
 use super::hash::StateHasher;
+use super::link_upkeep::LinkUpkeep;
+use super::links::Links;
 use super::nans::NanScreen;
 use super::objects::Objects;
 use super::pending::Pending;
+use super::reactions::EntityReactions;
 use super::registry::Registry;
 use super::table::Table;
+use super::tracking::Tracker;
 use crate::catalog::Catalog;
 use crate::determinism::parallel::Executor;
 use crate::memory::bits::bit;
@@ -25,6 +29,10 @@ pub struct Store {
     pub(super) registry: Registry,
     pub(super) pending: Pending,
     pub(super) feed: Option<Feed>,
+    pub(super) link_upkeep: LinkUpkeep,
+    pub(super) trackers: Vec<Tracker>,
+    /// Whether it has lists, indexed links or reactions, which commit must see to even if nothing waits.
+    pub(super) needs_upkeep: bool,
     /// The tables that keep previous values.
     pub(super) interpolated_tables: Vec<usize>,
     /// The present epoch: how many checkpoints have been restored.
@@ -71,6 +79,28 @@ impl Store {
     /// Its binding table.
     pub fn objects<'a>(&'a self, catalog: &'a Catalog) -> Objects<'a> {
         Objects { registry: &self.registry, catalog }
+    }
+
+    /// Its indexed links.
+    pub fn links(&self) -> Links<'_> {
+        Links { registry: &self.registry }
+    }
+
+    /// Whether despawning an entity can clear or despawn others, by their links.
+    #[inline]
+    pub fn has_link_rules(&self) -> bool {
+        self.link_upkeep.has_rules
+    }
+
+    /// Its reactions.
+    pub fn reactions(&self) -> EntityReactions<'_> {
+        EntityReactions { registry: &self.registry, is_shown: true }
+    }
+
+    /// Empties the lists of reactions, once a tick has seen them.
+    #[inline]
+    pub fn forget_reactions(&mut self) {
+        self.registry.reactions.iter_mut().for_each(|log| log.clear());
     }
 
     /// Replaces the levels that may be placed, and returns the old ones. They are ascending, and verified.

@@ -7,7 +7,8 @@ use std::sync::PoisonError;
 
 use super::column::Column;
 use super::digests::at_place;
-use super::hash::{StateHasher, digest_of};
+use super::hash::{StateHasher, digest_of, digest_of_values};
+use super::reaction_log::ReactionLog;
 use super::registry::Registry;
 use super::sparse::SparseSet;
 use super::store::Store;
@@ -17,7 +18,7 @@ use super::table::Table;
 const HANDLES_IN_BLOCK: usize = 512;
 
 impl Store {
-    /// Writes the binding table, then every living entity's handle and components.
+    /// Writes the binding table, then every living entity's handle, components and lists, and then the reactions.
     pub fn hash_into(&self, hasher: &mut StateHasher<'_>) {
         if hasher.is_version1() {
             return self.hash_as_version1(hasher);
@@ -43,18 +44,31 @@ impl Store {
             }
         });
         registry.sparse.iter().for_each(|set| hasher.number(self.digest_of_set(set)));
+        for (component, pool) in registry.list_pools() {
+            hasher.number(pool.digest(|items| self.digest_of_rows(component, items)));
+        }
+        registry.reactions.iter().for_each(|log| self.hash_log(log, hasher));
     }
 
     #[inline(always)]
-    fn digest_of_rows(&self, column: &Column, rows: &[u8]) -> u64 {
+    fn digest_of_rows(&self, component: usize, rows: &[u8]) -> u64 {
         let model = &self.registry.model;
-        let screen = &self.nan_screens[column.component];
-        if !screen.suspects(rows) {
-            return digest_of(rows);
+        let record = model.components()[component].value_record();
+        digest_of_values(model, record, &self.nan_screens[component], rows)
+    }
+
+    fn hash_log(&self, log: &ReactionLog, hasher: &mut StateHasher<'_>) {
+        let components = self.registry.model.components();
+        hasher.number(log.all().count() as u64);
+        for (entity, outcome, mut values) in log.all() {
+            hasher.entity(entity);
+            hasher.number(outcome as u64);
+            for &component in log.components(outcome) {
+                let record = &components[component].record;
+                let value = values.split_off(..record.size).unwrap_or_default();
+                hasher.rows(record, &self.nan_screens[component], value);
+            }
         }
-        let mut hasher = StateHasher::new(model);
-        hasher.rows(&model.components()[column.component].record, screen, rows);
-        hasher.finish()
     }
 
     fn digest_of_column(&self, column: &Column, len: usize) -> u64 {
@@ -63,7 +77,7 @@ impl Store {
             let digest = self.registry.simd.run(
                 bytes,
                 #[inline(always)]
-                |bytes| self.digest_of_rows(column, bytes),
+                |bytes| self.digest_of_rows(column.component, bytes),
             );
             at_place(rows.start, digest)
         })
@@ -79,7 +93,10 @@ impl Store {
             set.values_in(places).fold(0u64, |sum, (world_row, value)| {
                 let table = &registry.tables[registry.table_at(world_row)];
                 let slot = table.slots[world_row - table.first_row];
-                sum.wrapping_add(at_place(slot as usize, self.digest_of_rows(&set.values, value)))
+                sum.wrapping_add(at_place(
+                    slot as usize,
+                    self.digest_of_rows(set.values.component, value),
+                ))
             })
         })
     }

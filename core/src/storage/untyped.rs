@@ -9,9 +9,9 @@ use crate::schema::plain::Entity;
 
 #[doc(hidden)]
 impl Entities<'_> {
-    /// Fails if a lookup has clashed with a query since the last call.
+    /// Fails if a lookup has clashed with a query since the last call, or a parallel loop has filled a pool of lists.
     #[inline(always)]
-    pub fn take_clash(&self) -> Result<(), crate::fault::Missing> {
+    pub fn take_clash(&self) -> Result<(), crate::fault::Fault> {
         self.registry.clash.take()
     }
 

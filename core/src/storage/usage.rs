@@ -10,7 +10,7 @@ use crate::memory::PAGE;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Memory {
-    /// Component columns at full capacity, and the most that sparse components' values have needed.
+    /// Component columns at full capacity, and the most that sparse components and lists have needed.
     pub components: usize,
     /// Events, scratch memory, staging, sparse additions, the feed, timers, controllers, collision,
     /// the binding table and checkpoints.
@@ -42,7 +42,18 @@ impl Store {
             let id = &registry.model.components()[set.values.component].record.name.id;
             Usage::new(Pool::Additions(id), queue.high_water, queue.rows.len())
         });
-        tables.chain(additions).chain([pending.staging.usage()]).chain(registry.bindings.usage)
+        let lists = registry.list_pools().map(|(component, pool)| {
+            let id = &registry.model.components()[component].record.name.id;
+            Usage::new(Pool::List(id), pool.high_water, pool.capacity)
+        });
+        let morphs = Usage::new(Pool::Morphs, pending.morph_high_water, pending.morphs.len());
+        let morphs = Some(morphs).filter(|usage| usage.high_water > 0);
+        tables
+            .chain(additions)
+            .chain(lists)
+            .chain(morphs)
+            .chain([pending.staging.usage()])
+            .chain(registry.bindings.usage)
     }
 
     /// The memory that it would hold if every entity had every sparse component.
@@ -72,12 +83,19 @@ impl Store {
             }
         }
         let mut overhead = self.resident_memory() - components - queues;
+        queues += size_of_val(&pending.morphs[..pending.morph_high_water]);
         for (set, queue) in registry.sparse.iter().zip(&pending.sparse) {
             let (values, rest) = set.held_bytes();
             components += values;
             overhead += rest;
             queues += queue.held_bytes(set.values.size);
         }
+        for (items, rest) in registry.lists.iter().map(|pool| pool.held_bytes()) {
+            components += items;
+            overhead += rest;
+        }
+        overhead += registry.links.iter().map(|index| index.held_bytes()).sum::<usize>();
+        queues += registry.reactions.iter().map(|log| log.held_bytes()).sum::<usize>();
         Memory { components, queues, overhead }
     }
 }

@@ -10,8 +10,7 @@ use super::registry::Registry;
 use crate::determinism::parallel::Executor;
 use crate::determinism::simd::Simd;
 use crate::fault::OutOfMemory;
-use crate::memory::bits::runs_of_ones;
-use crate::memory::marks::{GROUP, Marks, Reader};
+use crate::memory::marks::Reader;
 use crate::memory::{try_collect, try_push};
 
 /// What a query depends on.
@@ -104,26 +103,18 @@ impl Watch {
             let table = &registry.tables[watched.number];
             let columns = watched.columns.iter().map(|&at| &table.columns[at].bytes.marks);
             for marks in columns.chain([&table.slots.marks]) {
-                self.drain_rows(marks, table.len, |rows| visit(index, rows));
+                marks.drain_rows(self.reader, table.len, |rows| visit(index, rows));
             }
         }
         for set in self.sets.iter().map(|&set| &registry.sparse[set]) {
-            self.drain_rows(&set.present.marks, 0, |words| {
+            set.present.marks.drain_rows(self.reader, 0, |words| {
                 self.split_by_table(registry, words.start * 64..words.end * 64, &mut visit);
             });
-            self.drain_rows(&set.values.bytes.marks, set.pool_rows(), |places| {
+            set.values.bytes.marks.drain_rows(self.reader, set.pool_rows(), |places| {
                 set.rows_served_by(places)
                     .for_each(|rows| self.split_by_table(registry, rows, &mut visit));
             });
         }
-    }
-
-    fn drain_rows(&self, marks: &Marks, in_use: usize, mut visit: impl FnMut(Range<usize>)) {
-        marks.drain(self.reader, in_use, |group, pieces| {
-            for run in runs_of_ones(pieces) {
-                visit(marks.rows_of(group * GROUP + run.start..group * GROUP + run.end));
-            }
-        });
     }
 
     /// Visits the parts of some world rows that lie in the watched tables.
@@ -181,6 +172,7 @@ impl Entities<'_> {
     }
 
     pub fn reads<Q: Fetch>(&self) -> Result<Reads, OutOfMemory> {
+        const { assert!(!Q::LISTS, "a collider or a point cannot be made from a list") };
         let registry = self.registry;
         let ids = Q::ids(registry);
         let mut tables = try_collect(0..registry.tables.len())?;

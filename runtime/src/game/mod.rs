@@ -2,6 +2,7 @@
 
 mod large_state;
 mod mode;
+mod reactions;
 mod rule_methods;
 mod start;
 
@@ -18,7 +19,7 @@ use precast_core::orders::OrderSpec;
 use precast_core::schema::State;
 use precast_core::schema::finding::{Finding, Path, Problem};
 use precast_core::schema::plain::random::Stream;
-use precast_core::schema::plain::{Component, Declarations, Definition, Record};
+use precast_core::schema::plain::{Component, Declarations, Definition, ListComponent, Record};
 use precast_core::storage::{Attachment, Event, EventSpec, Fetch, Recipe};
 
 use crate::engine::{Engine, Probe};
@@ -26,8 +27,8 @@ use crate::error::SchemaError;
 use crate::game_instance::{Cue, GameInstanceSpec};
 use crate::neighbours::{NeighbourSpec, Point};
 use crate::world::{
-    Action, Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, ResourceSpec, Rules, Step,
-    TimerSpec, Work, WorldSpec, replace_or_push,
+    Action, Draw, DrawSpec, HierarchySpec, Interpolate, KindSpec, ListSpec, ResourceSpec, Rules,
+    Step, TimerSpec, Work, WorldSpec, replace_or_push,
 };
 
 /// A game: its types, from which its schema follows, and its systems, in order.
@@ -143,6 +144,16 @@ impl Game {
     /// Declares a component that no kind has, such as a sparse one.
     pub fn component<T: Component>(self) -> Self {
         self.declare(Declarations::component::<T>)
+    }
+
+    /// Declares a list that every entity has. Its pool has room for what the level gives, and `headroom` more items.
+    ///
+    /// A list takes its length rounded up to a power of two, and at least 4. It gives room back once it is down to a
+    /// quarter of that, and an empty one takes none.
+    pub fn list<L: ListComponent>(mut self, headroom: usize) -> Self {
+        let spec = ListSpec { ty: TypeId::of::<L>(), id: L::ID, headroom };
+        replace_or_push(&mut self.spec.lists, spec, |known| known.ty == spec.ty);
+        self.component::<L>()
     }
 
     /// Declares a table of definitions that no component refers to.

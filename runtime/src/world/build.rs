@@ -119,13 +119,7 @@ async fn event_queues(
     let passes = limits.ticks_per_frame as usize
         + usize::from(!setup.rules.begin_play.is_empty())
         + usize::from(!setup.rules.end_play.is_empty());
-    let events = spec.events.iter().map(|&event| {
-        let mut event = limits.event(event);
-        // Every saved timer of a type may be due in the same tick.
-        let timer = spec.timers.iter().find(|timer| timer.ty == event.ty);
-        event.capacity = event.capacity.max(timer.map_or(0, |timer| setup.saved_timers(timer.id)));
-        event
-    });
+    let events = spec.events.iter().map(|&event| setup.event(event));
     EventQueues::new(events, passes, budget).await
 }
 

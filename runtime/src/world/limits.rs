@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use precast_core::catalog::kind::Kind;
 use precast_core::determinism::parallel::Executor;
 use precast_core::orders::{OrderSpec, OrderTypes};
-use precast_core::schema::plain::Record;
+use precast_core::schema::plain::{ListComponent, Record};
 use precast_core::storage::{Event, EventSpec};
 
 use super::overrides::last_for;
@@ -42,7 +42,9 @@ pub struct Limits {
     timers: Vec<(TypeId, usize)>,
     orders: Vec<(TypeId, usize)>,
     order_entities: Option<usize>,
+    lists: Vec<(TypeId, usize)>,
     pub(crate) additions: usize,
+    pub(crate) morphs: usize,
     pub(crate) staging: Option<usize>,
     pub(crate) scratch: Option<usize>,
     pub(crate) players: usize,
@@ -79,7 +81,9 @@ impl Default for Limits {
             timers: Vec::new(),
             orders: Vec::new(),
             order_entities: None,
+            lists: Vec::new(),
             additions: 4096,
+            morphs: 4096,
             staging: None,
             scratch: None,
             players: 8,
@@ -152,6 +156,17 @@ impl Limits {
     /// How many of each sparse component one tick may add. The default is 4096.
     pub fn additions(self, additions: usize) -> Self {
         Self { additions, ..self }
+    }
+
+    /// How many entities one tick may give another kind. The default is 4096.
+    pub fn morphs(self, morphs: usize) -> Self {
+        Self { morphs, ..self }
+    }
+
+    /// Room in a list's pool for this many items beyond those that the level gives.
+    pub fn list<L: ListComponent>(mut self, headroom: usize) -> Self {
+        self.lists.push((TypeId::of::<L>(), headroom));
+        self
     }
 
     /// Bytes for one parallel loop's spawns and events. Each takes its size and 16 more, in blocks of
@@ -312,6 +327,10 @@ impl Limits {
             Rows::Headroom(more) => needed().saturating_add(more),
             Rows::Exactly(rows) => rows,
         }
+    }
+
+    pub(crate) fn list_headroom(&self, ty: TypeId) -> Option<usize> {
+        last_for(&self.lists, ty)
     }
 
     pub(crate) fn timers_of(&self, ty: TypeId) -> Option<usize> {

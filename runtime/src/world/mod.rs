@@ -13,6 +13,7 @@ mod names;
 mod overrides;
 mod plan;
 mod prepared_level;
+mod reactions;
 mod rules;
 mod run;
 mod saves;
@@ -46,17 +47,19 @@ use precast_core::fault::{Fault, Missing, Pool, Usage};
 use precast_core::memory::{Region, Snapshot};
 use precast_core::schema::plain::{Asset, Entity, LevelId};
 use precast_core::storage::{
-    Change, EntitiesRef, Event, EventQueues, Fetch, Hierarchy, Memory, Objects, StateHasher,
+    Change, EntitiesRef, Event, EventQueues, Fetch, Hierarchy, Links, Memory, Objects, StateHasher,
 };
 pub(crate) use prepared_level::PreparedLevel;
+pub use reactions::Reactions;
 pub(crate) use rules::{Condition, Rules, Step, Work};
 pub(crate) use run::Pass;
 pub use scratch::Scratch;
-pub(crate) use spec::{KindSpec, WorldSpec};
+pub(crate) use spec::{KindSpec, ListSpec, WorldSpec};
 use state::WorldState;
 pub(crate) use state::buffers::BufferSpec;
 pub use state::buffers::Buffers;
 pub use state::controllers::{Controller, ControllerId, Controllers};
+pub(crate) use state::kept_events::KeptEventSpec;
 pub(crate) use state::part::StatePart;
 pub use state::play::{Phase, Play};
 pub(crate) use state::resources::ResourceSpec;
@@ -214,6 +217,16 @@ impl World {
         self.state.store.entities(&*self.executor)
     }
 
+    /// Follows its links backwards.
+    pub fn links(&self) -> Links<'_> {
+        self.state.store.links()
+    }
+
+    /// The reactions that its next tick will see.
+    pub fn reactions(&self) -> Reactions<'_> {
+        Reactions { entities: self.state.store.reactions(), events: &self.state.kept_events }
+    }
+
     /// Its binding table: entities by instance and UUID, and back.
     pub fn objects(&self) -> Objects<'_> {
         self.state.store.objects(self.revision())
@@ -278,7 +291,7 @@ impl World {
     /// Collision queries.
     pub fn space(&self) -> Space<'_> {
         Space::new(
-            self.state.scene.as_ref(),
+            self.state.scene.as_deref(),
             &*self.content,
             self.state.grids.view(),
             self.objects(),
@@ -358,7 +371,7 @@ impl World {
     }
 
     /// A hash of all its state: the tick count, entities in order, resources, random streams, phase,
-    /// pause, camera, controllers, timers, contacts, placed levels, buffers and live grids. It does not depend on capacities, threads or the
+    /// pause, camera, controllers, timers, contacts, placed levels, lists, reactions, buffers and live grids. It does not depend on capacities, threads or the
     /// platform. It does not allocate, and reads only the entities that have been written since it was last asked for.
     pub fn hash(&self) -> u64 {
         self.hash_with(StateHasher::new(&self.plan.model))
@@ -382,14 +395,14 @@ impl World {
             self.state.store.usage().chain(self.events.usage()).chain(self.state.timers.usage());
         pools
             .chain([scratch, self.state.controllers.usage()])
-            .chain(self.state.scene.as_ref().map(Scene::usage))
+            .chain(self.state.scene.as_deref().map(Scene::usage))
     }
 
-    /// The memory that it holds. That changes only as sparse components or contacts are first needed in such numbers.
+    /// The memory that it holds. That changes only as sparse components, lists, links, reactions or contacts are first needed in such numbers.
     pub fn memory(&self) -> Memory {
         let mut memory = self.state.store.memory();
         memory.queues += self.reserved - self.state.store.most_memory();
-        memory.queues -= self.state.scene.as_ref().map_or(0, Scene::untouched_bytes);
+        memory.queues -= self.state.scene.as_deref().map_or(0, Scene::untouched_bytes);
         memory
     }
 }

@@ -7,6 +7,7 @@ use precast_core::storage::{EventQueues, Store};
 
 use super::World;
 use super::input::Inputs;
+use super::reactions::Reactions;
 use super::rules::{Rules, Step, Work};
 use super::schedule::Schedule;
 use super::scratch::Scratch;
@@ -78,6 +79,7 @@ impl World {
         self.state.play.may_set_phase = true;
         let (grids, live) = self.state.grids.split(level);
         let mut world = Edit {
+            links: commands.links(),
             entities,
             commands,
             objects,
@@ -87,13 +89,13 @@ impl World {
             play: &mut self.state.play,
             controllers: &mut self.state.controllers,
             timers: &mut self.state.timers,
-            space: Space::new(self.state.scene.as_ref(), &*self.content, live, objects),
+            space: Space::new(self.state.scene.as_deref(), &*self.content, live, objects),
             random: &mut self.state.streams,
             catalog,
             level,
         };
         let result =
-            edit(&mut world).and_then(|result| Ok(world.entities.take_clash().map(|()| result)?));
+            edit(&mut world).and_then(|result| world.entities.take_clash().map(|()| result));
         if result.is_ok() {
             transaction.commit(&*self.executor);
         } else {
@@ -153,6 +155,7 @@ impl World {
         let level = self.content.verified_level(self.level);
         let limits = &self.plan.limits;
         let paused = pass == Pass::PausedTick;
+        let reacts = pass == Pass::Tick;
         let neighbours = self.neighbours.expire();
         let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
         transaction.store.set_paused(paused);
@@ -172,6 +175,11 @@ impl World {
             match (&step.work, &mut self.hierarchy, &mut self.state.scene) {
                 (Work::System(_) | Work::Conditional(..), _, scene) => {
                     schedule.run_systems(&mut Tick {
+                        links: commands.links(),
+                        reactions: Reactions {
+                            entities: commands.reactions(reacts),
+                            events: &self.state.kept_events,
+                        },
                         entities,
                         commands,
                         objects,
@@ -183,7 +191,7 @@ impl World {
                         play: &mut self.state.play,
                         controllers: &mut self.state.controllers,
                         timers: &mut self.state.timers,
-                        space: Space::new(scene.as_ref(), &*self.content, live, objects),
+                        space: Space::new(scene.as_deref(), &*self.content, live, objects),
                         random: &mut self.state.streams,
                         scratch: Scratch::new(&mut self.scratch, &mut self.scratch_high_water),
                         input,
@@ -210,6 +218,11 @@ impl World {
                 (Work::Hierarchy | Work::Collision, ..) => schedule.run(step, || Ok(())),
             }?;
         }
+        *schedule.running = Some("events");
+        self.state.kept_events.keep(&transaction.events.for_system(), reacts)?;
+        if reacts {
+            transaction.store.forget_reactions();
+        }
         Ok(transaction.commit(&*self.executor))
     }
 
@@ -227,13 +240,16 @@ impl World {
     /// Places children, despawns orphans, and takes despawned pawns from their controllers.
     #[inline]
     pub(super) fn after_commit(&mut self) -> Result<(), Fault> {
-        if let Some(hierarchy) = &mut self.hierarchy {
+        while let Some(hierarchy) = &mut self.hierarchy {
             let transaction =
                 Transaction { store: &mut self.state.store, events: &mut self.events };
             let (mut entities, mut commands) =
                 transaction.store.split(&self.content.revision, &*self.executor);
             hierarchy.propagate(&mut entities, Some(&mut commands))?;
-            transaction.commit(&*self.executor);
+            // An orphan may take others with it by their links, and those may have children.
+            if !transaction.commit(&*self.executor) || !self.state.store.has_link_rules() {
+                break;
+            }
         }
         let entities = self.state.store.entities(&*self.executor);
         self.state.controllers.forget_dead_pawns(|pawn| entities.contains(pawn));

@@ -79,6 +79,8 @@ impl World {
         let mut prepared = content.levels()?;
         prepared.retain(|it| was_prepared.contains(it) || self.state.play.wanted.contains(it));
         self.state.store.set_prepared(prepared);
+        // New content may have taken a link's target away.
+        self.state.store.commit(&*self.executor);
         self.after_commit().map_err(|fault| {
             SaveError::incompatible("its entities' parents", NamedFault::new(fault, self.objects()))
         })?;

@@ -69,7 +69,7 @@ impl<'a> Schedule<'a> {
                 _ => break,
             };
             tick.play.may_set_phase = step.of_mode;
-            self.run(step, || system.run(tick).and_then(|()| Ok(tick.entities.take_clash()?)))?;
+            self.run(step, || system.run(tick).and_then(|()| tick.entities.take_clash()))?;
             if tick.scratch.is_used() || !std::ptr::eq(tick.resources, resources) {
                 break;
             }

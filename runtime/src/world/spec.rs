@@ -4,14 +4,16 @@ use std::any::TypeId;
 use std::sync::Arc;
 
 use precast_core::catalog::Level;
+use precast_core::model::Model;
 use precast_core::orders::OrderSpec;
 use precast_core::schema::plain::random::Stream;
-use precast_core::storage::{EventSpec, Recipe};
+use precast_core::storage::{EventSpec, Recipe, Subject};
 
 use super::caches::CacheSpec;
 use super::draw::DrawSpec;
 use super::hierarchy::HierarchySpec;
 use super::state::buffers::BufferSpec;
+use super::state::kept_events::KeptEventSpec;
 use super::state::resources::ResourceSpec;
 use super::state::timers::TimerSpec;
 use crate::grids::GridSpec;
@@ -28,12 +30,24 @@ pub(crate) struct KindSpec {
     pub recipe: Option<Recipe>,
 }
 
+/// What a game declares about one list.
+#[derive(Clone, Copy)]
+pub(crate) struct ListSpec {
+    pub ty: TypeId,
+    pub id: &'static str,
+    pub headroom: usize,
+}
+
 /// What each of a game's worlds has. Every list is empty until the game adds to it.
 #[derive(Clone, Default)]
 pub(crate) struct WorldSpec {
     /// In the order of the model's kinds.
     pub kinds: Vec<KindSpec>,
     pub events: Vec<EventSpec>,
+    pub kept_events: Vec<KeptEventSpec>,
+    /// The components and kinds whose reactions are logged.
+    pub tracked: Vec<(TypeId, fn(&Model) -> Subject)>,
+    pub lists: Vec<ListSpec>,
     pub timers: Vec<TimerSpec>,
     pub resources: Vec<ResourceSpec>,
     pub player_states: Vec<ResourceSpec>,

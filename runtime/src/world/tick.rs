@@ -3,10 +3,11 @@
 use precast_core::catalog::{Catalog, Level};
 use precast_core::fault::Missing;
 use precast_core::schema::plain::Entity;
-use precast_core::storage::{Commands, Entities, Events, Fetch, Objects};
+use precast_core::storage::{Commands, Entities, Events, Fetch, Links, Objects};
 
 use super::input::Inputs;
 use super::names;
+use super::reactions::Reactions;
 use super::scratch::Scratch;
 use super::state::buffers::Buffers;
 use super::state::controllers::Controllers;
@@ -38,12 +39,16 @@ use crate::neighbours::{Indexes, Near};
 pub struct Tick<'a> {
     /// Queries and lookups.
     pub entities: Entities<'a>,
-    /// Spawns, despawns, sparse components and placed levels, which land when the tick ends.
+    /// Spawns, despawns, morphs, sparse components and placed levels, which land when the tick ends.
     pub commands: Commands<'a>,
     /// This tick's events.
     pub events: Events<'a>,
+    /// What has happened since the last tick began.
+    pub reactions: Reactions<'a>,
     /// Entities by their durable names.
     pub objects: Objects<'a>,
+    /// Entities by what they link to.
+    pub links: Links<'a>,
     /// The world's resources.
     pub resources: &'a mut Resources,
     /// The world's buffers and caches.
@@ -93,10 +98,12 @@ impl<'a> Tick<'a> {
 pub struct Edit<'a> {
     /// Queries and lookups.
     pub entities: Entities<'a>,
-    /// Spawns, despawns, sparse components and placed levels, which land when the edit ends.
+    /// Spawns, despawns, morphs, sparse components and placed levels, which land when the edit ends.
     pub commands: Commands<'a>,
     /// Entities by their durable names.
     pub objects: Objects<'a>,
+    /// Entities by what they link to.
+    pub links: Links<'a>,
     /// The world's resources.
     pub resources: &'a mut Resources,
     /// The world's buffers and caches.

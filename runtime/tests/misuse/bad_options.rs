@@ -1,4 +1,4 @@
-use precast::{Component, Definition, Kind};
+use precast::{Component, Definition, Entity, Kind, List};
 
 #[derive(Clone, Copy, Component)]
 #[repr(C)]
@@ -35,5 +35,38 @@ struct WithSparse(Stunned);
 
 #[derive(Clone, Copy, Kind)]
 struct Twice(NotANumber, NotANumber);
+
+#[derive(Clone, Copy, Component)]
+#[precast(list)]
+#[repr(C)]
+struct ListAndMore {
+    items: List<u32>,
+    next: u32,
+}
+
+#[derive(Clone, Copy, Component)]
+#[precast(list)]
+#[repr(C)]
+struct NoList(u32);
+
+#[derive(Clone, Copy, Component)]
+#[precast(indexed = 0)]
+#[repr(C)]
+struct NoLink(u32);
+
+#[derive(Clone, Copy, Component)]
+#[precast(runtime, on_despawn = clear)]
+#[repr(C)]
+struct NotIndexed(Entity);
+
+#[derive(Clone, Copy, Component)]
+#[precast(runtime, indexed = 0, on_despawn = cascade)]
+#[repr(C)]
+struct UnknownRule(Entity);
+
+#[derive(Clone, Copy, Component)]
+#[precast(follows)]
+#[repr(C)]
+struct FollowsNothing(u32);
 
 fn main() {}

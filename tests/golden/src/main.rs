@@ -1,24 +1,28 @@
 //! Plays each sample game, and compares its hash with the one that every target and build must give.
 //!
-//! wasm32 cannot print, so the exit status has a bit set for each case that failed. After a change to a game, to
+//! wasm32 cannot print, so the exit status is the number of the last case that failed, from 1. After a change to a game, to
 //! its content or to what is hashed, take the new hashes from `cargo run -p precast-golden --example golden`.
 
 #[path = "../../src/colony.rs"]
 mod colony;
 mod host_mode;
 mod three_d;
+#[expect(dead_code, reason = "the test suite uses the rest")]
+#[path = "../../src/town.rs"]
+mod town;
 
 use std::process::ExitCode;
 
 use precast::prelude::*;
 use precast::{Rng, Save, math};
 
-const GOLDEN: [(&str, Play, u64); 8] = [
+const GOLDEN: [(&str, Play, u64); 9] = [
     ("arena", arena, 0xf75b_0a1f_bcd6_8d9c),
     ("letters", letters, 0x8bb8_9e99_a328_2fc6),
     ("maze", maze, 0xbbaf_c4db_e50f_d0d5),
     ("swarm", swarm, 0xf601_3137_4c0d_4b75),
     ("colony", colony, 0x7a9d_7216_de16_b914),
+    ("town", town, 0xfa60_4752_d703_d583),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
     ("geometry", three_d::geometry, 0x56da_738e_279d_748b),
     ("tops", three_d::tops, 0xdb7c_5bc6_cb55_3c85),
@@ -115,6 +119,10 @@ fn colony(limits: Limits) -> u64 {
     })
 }
 
+fn town(limits: Limits) -> u64 {
+    play(&town::game(), town::pack_of(&town::game(), 4), "main", limits, 200, |_| Input::default())
+}
+
 fn helpers(_: Limits) -> u64 {
     let mut rng = Rng::new(1);
     let mut hash = 0;
@@ -148,7 +156,7 @@ fn helpers(_: Limits) -> u64 {
 fn main() -> ExitCode {
     let threads: &[usize] = if cfg!(target_family = "wasm") { &[1] } else { &[1, 2, 3, 8] };
     let mut failed = 0;
-    for (index, (name, play, golden)) in GOLDEN.into_iter().enumerate() {
+    for (number, (name, play, golden)) in (1..).zip(GOLDEN) {
         for &threads in threads {
             let limits = Limits::default().threads(threads);
             for (loops, hash) in
@@ -158,7 +166,7 @@ fn main() -> ExitCode {
                     println!(
                         "{name} gives {hash:#018x} on {threads} threads with the {loops} loops, and should give {golden:#018x}"
                     );
-                    failed |= 1 << index;
+                    failed = number;
                 }
             }
         }

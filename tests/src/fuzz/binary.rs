@@ -12,7 +12,7 @@ use super::exercise::{exercise, limits, untyped};
 use super::packets::COLONY;
 use crate::forge::{reseal, reseal_pack};
 use crate::garage::{garage, patch, remove, workshop_with_bolt};
-use crate::{ARENA, ARENA_MOD, Content, LETTERS, colony, rooms, storm, voyage, workshop};
+use crate::{ARENA, ARENA_MOD, Content, LETTERS, colony, rooms, storm, town, voyage, workshop};
 
 pub const PACK: Target = Target { name: "pack", run: pack, seeds: packs };
 pub const LAYER: Target = Target { name: "layer", run: layer, seeds: layers };
@@ -31,6 +31,12 @@ static GAMES: LazyLock<[(Game, Revision); 5]> = LazyLock::new(|| {
         (rooms::content(&rooms).pack(), rooms),
     ];
     packs.map(|(pack, game)| (game.clone(), Revision::new(&game, pack).unwrap()))
+});
+
+static TOWN: LazyLock<(Game, Revision)> = LazyLock::new(|| {
+    let game = town::game();
+    let revision = Revision::new(&game, town::pack_of(&game, 4)).unwrap();
+    (game, revision)
 });
 
 fn packs() -> Vec<Vec<u8>> {
@@ -99,11 +105,13 @@ fn saves() -> Vec<Vec<u8>> {
     let packet = &mut colony.packet().unwrap();
     (0..20).for_each(|seed| colony::random_tick(&mut colony, packet, seed));
     colony.send(1, colony::Dismiss, &[Entity::authored(3)]).unwrap();
+    let mut town = town::engine(Limits::default());
+    (0..12).for_each(|_| _ = town.step(&[]).unwrap());
     let fresh =
         GAMES[1..3].iter().map(|(game, revision)| Engine::new(game, revision, limits()).unwrap());
     played
         .into_iter()
-        .chain([restored, colony])
+        .chain([restored, colony, town])
         .chain(fresh)
         .map(|engine| engine.save().unwrap().to_bytes().unwrap())
         .collect()
@@ -119,7 +127,7 @@ fn save(input: &[u8]) -> bool {
         (0..3).for_each(|tick| _ = engine.advance(&mut (), &storm::inputs(1, tick, true)));
         Some(engine.hash())
     };
-    GAMES.iter().chain([&*COLONY]).filter_map(accepts).count() > 0
+    GAMES.iter().chain([&*COLONY, &*TOWN]).filter_map(accepts).count() > 0
 }
 
 fn replays() -> Vec<Vec<u8>> {

@@ -19,5 +19,6 @@ mod saves;
 mod storage;
 mod structure;
 mod support;
+mod town;
 mod updates;
 mod worlds;

@@ -12,12 +12,13 @@ mod worlds;
 
 use std::path::PathBuf;
 
-use changes::{checkpoint, churn, idle, spawn, toggle};
+use changes::{changed, checkpoint, churn, idle, spawn, toggle};
 use clap::{Parser, ValueEnum};
 use games::{hierarchy, load, swarm};
 use precast_benches::{boxes, crowds};
 use queries::{
-    fragmented, iterate, links, lookup, many_systems, plain_loops, seven_systems, sparse,
+    fragmented, iterate, links, lists, lookup, many_systems, plain_loops, reverse_links,
+    seven_systems, sparse,
 };
 use race::Row;
 use space::{broad_phase, nearest};
@@ -38,6 +39,9 @@ enum Case {
     ToggleWide,
     Lookup,
     Links,
+    ReverseLinks,
+    Lists,
+    Changed,
     Hierarchy,
     Load,
     Restart,
@@ -76,6 +80,9 @@ impl Case {
             Self::ToggleWide => vec![toggle::wide(200, 1_000_000)],
             Self::Lookup => [10_000, 1_000_000].map(lookup::run).into(),
             Self::Links => vec![links::run(10_000)],
+            Self::ReverseLinks => [1000, 100_000].map(|n| reverse_links::run(n, 100_000)).into(),
+            Self::Lists => vec![lists::run(100_000)],
+            Self::Changed => [1000, 100_000].map(|n| changed::run(n, 100_000)).into(),
             Self::Hierarchy => vec![hierarchy::run(100_000)],
             Self::Load => load::load(100_000),
             Self::Restart => vec![load::restart(100_000)],

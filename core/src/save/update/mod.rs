@@ -71,6 +71,7 @@ pub(super) fn noun(state: State) -> &'static str {
         State::Timer => "timer",
         State::Order => "order",
         State::Buffer => "buffer",
+        State::Event => "event",
     }
 }
 
@@ -94,7 +95,9 @@ impl Update {
         });
         let merges =
             merged.iter().map(|(unmatched, successor)| (unmatched, merge_doubt(successor)));
-        for (unmatched, doubt) in doubts.chain(merges) {
+        let changed = Vec::from_iter(changed_lists(old, new));
+        let changed = changed.iter().map(|(unmatched, doubt)| (unmatched, doubt.clone()));
+        for (unmatched, doubt) in doubts.chain(merges).chain(changed) {
             update.hazards.push(format!("{} {doubt}", unmatched.name()));
             let doubt = format!("it {doubt}");
             match (&unmatched.parent, unmatched.holder) {
@@ -167,6 +170,20 @@ fn merge_doubt(successor: &str) -> String {
     format!(
         "shares `{successor}` with another old value, and only one fits; take one out of `was`, and list it as `retired`"
     )
+}
+
+/// Each component that has become a list or has ceased to be one, and what to do about that.
+fn changed_lists<'a>(
+    old: &'a Model,
+    new: &'a Model,
+) -> impl Iterator<Item = (Unmatched<'a>, String)> {
+    old.components().iter().enumerate().filter_map(|(index, component)| {
+        let id = &component.record.name.id;
+        let is_list = new.components()[new.component_successor(id)?].is_list();
+        let change = if is_list { "has become" } else { "is no longer" };
+        let doubt = format!("{change} a `list`, and a save cannot follow that; give it a new id, and list `{id}` as `retired`");
+        (is_list != component.is_list()).then(|| (Unmatched::component(index, &component.record), doubt))
+    })
 }
 
 fn address(field: &Field) -> usize {
@@ -278,7 +295,7 @@ pub(super) fn state_successor<'m>(
 }
 
 fn start_of(state: State) -> Start {
-    if matches!(state, State::Timer | State::Order) { Start::Nothing } else { Start::Initial }
+    if state.is_queued() { Start::Nothing } else { Start::Initial }
 }
 
 fn compare_states<'a>(comparison: &mut Comparison<'a>) {
@@ -293,7 +310,7 @@ fn compare_states<'a>(comparison: &mut Comparison<'a>) {
         let successor = state_successor([old, new], state, id);
         match successor.and_then(|(now, id)| Some((now, id, new.named(id)?))) {
             Some((now, id, new_shape)) => {
-                if !matches!(now, State::Timer | State::Order) && successors.contains(&(now, id)) {
+                if !now.is_queued() && successors.contains(&(now, id)) {
                     comparison.merged.push((unmatched(old, saved), id));
                 }
                 successors.insert((now, id));

@@ -4,7 +4,9 @@
 
 use glam::{DVec2, DVec3, IVec2, IVec3, Mat3, Mat4, Quat, UVec2, UVec3, Vec2, Vec3, Vec4};
 
-use super::{Asset, List, Map, Maybe, Plain, SmallList, SmallText, Text};
+use super::{
+    Asset, Def, Definition, Entity, Link, List, Map, Maybe, Plain, SmallList, SmallText, Text,
+};
 use crate::schema::{Count, Property, Range, Type};
 
 #[diagnostic::on_unimplemented(
@@ -25,6 +27,44 @@ pub trait HoldsAsset {}
     message = "a definition's key is a `Text`, a `SmallText` or an integer, not `{Self}`"
 )]
 pub trait Key {}
+
+#[diagnostic::on_unimplemented(
+    message = "`indexed` names an `Entity` or a `Link`, or a `Maybe` of one, not `{Self}`"
+)]
+pub trait HoldsLink {}
+#[diagnostic::on_unimplemented(message = "the field of a `list` is a `List<T>`, not `{Self}`")]
+pub trait HoldsItems: sealed::Sealed {
+    type Item: Plain;
+}
+#[diagnostic::on_unimplemented(
+    message = "`inherits` names a `Def` or a `Maybe<Def>`, not `{Self}`"
+)]
+pub trait HoldsDefinition: sealed::Sealed {
+    type Definition: Definition;
+}
+
+/// Seals the two traits above, since bytes are read as the types that they name.
+mod sealed {
+    pub trait Sealed {}
+    impl<T> Sealed for super::List<T> {}
+    impl<T> Sealed for super::Def<T> {}
+    impl<T: super::Definition> Sealed for super::Maybe<super::Def<T>> {}
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Plain> HoldsItems for List<T> {
+    type Item = T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Definition> HoldsDefinition for Def<T> {
+    type Definition = T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Definition> HoldsDefinition for Maybe<Def<T>> {
+    type Definition = T;
+}
 
 macro_rules! mark {
     ($marker:ident: $($([$($generics:tt)*])? for $ty:ty),*) => {$(
@@ -47,6 +87,7 @@ mark!(Ranged: for u8, for i8, for u16, for i16, for u32, for i32, for u64, for i
 mark!(Key: for u8, for i8, for u16, for i16, for u32, for i32, for u64, for i64, for Text, [const N: usize] for SmallText<N>);
 mark!(Textual: for Text, [const N: usize] for SmallText<N>);
 mark!(HoldsAsset: for Asset);
+mark!(HoldsLink: for Entity, [R] for Link<R>, [T: HoldsLink + Plain] for Maybe<T>);
 mark_containers!(Ranged, Textual, HoldsAsset);
 mark!(Listed: [T] for List<T>, [T: Plain, const N: usize] for SmallList<T, N>, [T: Listed + Plain] for Maybe<T>);
 mark!(Counted: for Text, [const N: usize] for SmallText<N>, [T] for List<T>, [T] for Map<T>,
@@ -104,3 +145,5 @@ pub fn asset_kind<T: HoldsAsset>(property: &mut Property, name: &str) {
 }
 
 pub const fn key<T: Key>() {}
+
+pub const fn indexed<T: HoldsLink>() {}

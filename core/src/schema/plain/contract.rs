@@ -46,7 +46,7 @@ pub unsafe trait Record: Plain {
 /// A record that entities carry.
 ///
 /// # Safety
-/// `SPARSE` agrees with `options`.
+/// `SPARSE` and `LIST` agree with `options`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a component",
     note = "add `#[derive(Component)]` to it"
@@ -54,6 +54,8 @@ pub unsafe trait Record: Plain {
 pub unsafe trait Component: Record {
     #[doc(hidden)]
     const SPARSE: bool;
+    #[doc(hidden)]
+    const LIST: bool = false;
     #[doc(hidden)]
     fn options() -> ComponentSchema;
 }
@@ -64,6 +66,42 @@ pub unsafe trait Component: Record {
     note = "mark the component `#[precast(sparse)]`"
 )]
 pub trait Sparse: Component {}
+
+/// A component that is a list, which each entity can grow.
+///
+/// # Safety
+/// Its one field is a `List<Self::Item>`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a list",
+    note = "mark a component whose one field is a `List<T>` with `#[precast(list)]`"
+)]
+pub unsafe trait ListComponent: Component {
+    /// What it is a list of.
+    type Item: Plain;
+}
+
+/// A component whose link can be followed backwards.
+///
+/// # Safety
+/// Its `options` name the link.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` has no link that can be followed backwards",
+    note = "mark the component `#[precast(indexed = field)]`"
+)]
+pub unsafe trait Indexed: Component {}
+
+/// A component that a spawned entity can take from a definition.
+///
+/// # Safety
+/// Its `inherits` field names that table.
+#[diagnostic::on_unimplemented(
+    message = "a spawned entity cannot take `{Self}` from a definition",
+    note = "mark the component `#[precast(inherits = field, follows)]`"
+)]
+pub unsafe trait Follows: Component {
+    /// The table that it inherits from.
+    type Definition: Definition;
+}
 
 /// A record of an immutable table, shared by all that name its key.
 #[diagnostic::on_unimplemented(

@@ -13,7 +13,10 @@ mod small;
 mod tagged;
 mod types;
 
-pub use contract::{Component, Definition, Plain, Record, Sparse, Union, bytes_of, zeroed_slice};
+pub use contract::{
+    Component, Definition, Follows, Indexed, ListComponent, Plain, Record, Sparse, Union, bytes_of,
+    zeroed_slice,
+};
 pub(crate) use contract::{read_valid, zeroed};
 pub use declare::Declarations;
 pub(crate) use declare::{Native, Rule};

@@ -18,7 +18,9 @@ fn sparse_record<'w>(scope: &Scope<'_, 'w>, component: u32) -> Result<&'w Record
     let components = scope.level.catalog().model().components();
     let component = &components[index_below(component, components.len(), "component")?];
     let id = &component.record.name.id;
-    if !component.sparse {
+    if component.is_list() {
+        return Err(fail(PRECAST_INVALID_ARGUMENT, format_args!("`{id}` is a list")));
+    } else if !component.sparse {
         return Err(fail(PRECAST_INVALID_ARGUMENT, format_args!("`{id}` is not sparse")));
     }
     Ok(&component.record)

@@ -2,8 +2,8 @@
 
 use precast_core::determinism::parallel::Serial;
 use precast_core::fault::OutOfMemory;
-use precast_core::memory::SnapshotCopier;
 use precast_core::memory::budget::Budget;
+use precast_core::memory::{SnapshotCopier, try_box};
 use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::storage::{StateHasher, Store};
 
@@ -15,15 +15,17 @@ pub(super) async fn new_scene(
     setup: &Setup<'_>,
     store: &Store,
     budget: &mut Budget<'_>,
-) -> Result<Option<Scene>, OutOfMemory> {
+) -> Result<Option<Box<Scene>>, OutOfMemory> {
     let Some(collision) = &setup.rules.collision else { return Ok(None) };
     let Limits { contacts, checkpoints, .. } = setup.plan.limits;
     let capacities = Capacities { contacts, checkpoints, slots: store.slots() };
     let objects = store.objects(&setup.content.revision);
-    Scene::new(collision, capacities, &store.entities(&Serial), objects, budget).await.map(Some)
+    let scene =
+        Scene::new(collision, capacities, &store.entities(&Serial), objects, budget).await?;
+    try_box(scene).map(Some)
 }
 
-impl StatePart for Option<Scene> {
+impl StatePart for Option<Box<Scene>> {
     fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         self.iter_mut().for_each(|scene| scene.checkpoint(copier));
     }

@@ -2,7 +2,7 @@
 
 use precast_core::catalog::Level;
 use precast_core::memory::budget::Budget;
-use precast_core::memory::{SnapshotCopier, try_vec};
+use precast_core::memory::{SnapshotCopier, try_collect, try_vec};
 use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::storage::{Capacities, Refusal, StateHasher, Store};
 
@@ -11,13 +11,13 @@ use crate::error::LoadError;
 use crate::world::names;
 use crate::world::plan::{ENTITY_COST, Plan};
 
-impl StatePart for Store {
+impl StatePart for Box<Store> {
     fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         Store::checkpoint(self, copier);
     }
 
     fn hash(&self, hasher: &mut StateHasher<'_>) {
-        Self::hash_into(self, hasher);
+        Store::hash_into(self, hasher);
     }
 
     /// Does nothing, since `Saver::finish` writes the entities.
@@ -40,6 +40,7 @@ pub(super) async fn new_store(
     interpolated.extend(drawn.filter_map(|id| plan.model.component(id)));
     let mut recipes = try_vec(spec.kinds.len())?;
     recipes.extend(spec.kinds.iter().filter_map(|kind| kind.recipe));
+    let tracked = try_collect(spec.tracked.iter().map(|(_, subject)| subject(&plan.model)))?;
     let demands = save.map(|save| save.demands(level.catalog())).transpose()?.unwrap_or_default();
     let saved_copies = save.map_or(0, |save| save.blob().instances.len() - 1);
     let needs_spare_tables = plan.model.kinds().is_empty() && plan.instances() > 0;
@@ -53,6 +54,17 @@ pub(super) async fn new_store(
             }
         },
         additions: limits.additions,
+        morphs: limits.morphs,
+        list_room: &|component, authored| {
+            let declared =
+                spec.lists.iter().find(|list| plan.model.component(list.id) == Some(component));
+            let headroom =
+                declared.map_or(0, |list| limits.list_headroom(list.ty).unwrap_or(list.headroom));
+            let saved = save.map_or(0, |save| save.list_room(level, component));
+            authored.saturating_add(headroom).max(saved)
+        },
+        tracked: &tracked,
+        saved_reactions: save.map_or(0, |save| save.most_reactions()),
         staging: limits.staging.unwrap_or_else(|| default_staging(setup)),
         cosmetic: spec.events.iter().any(|event| event.cosmetic),
         interpolated: &interpolated,
@@ -70,7 +82,13 @@ pub(super) async fn new_store(
         simd: limits.simd,
     };
     let mut store = Store::from_level(level, &capacities, budget).await?;
+    if let Some((component, field, cause)) = store.unusable_default() {
+        let record = &plan.model.components()[component].record;
+        let field = format!("{}.{}", record.name.id, record.fields[field].name.id);
+        return Err(LoadError::Default { field, cause });
+    }
     complete_entities(&mut store, plan, level, budget).await?;
+    store.finish_loading(budget).await;
     store.set_prepared(content.levels()?);
     Ok(store)
 }

@@ -8,6 +8,7 @@ mod collision;
 pub(super) mod controllers;
 mod entities;
 mod grids;
+pub(super) mod kept_events;
 pub(super) mod part;
 pub(super) mod play;
 pub(super) mod resources;
@@ -17,8 +18,8 @@ mod timer_heap;
 pub(super) mod timers;
 
 use part::{SaveContext, Setup, StatePart};
-use precast_core::memory::SnapshotCopier;
 use precast_core::memory::budget::Budget;
+use precast_core::memory::{SnapshotCopier, try_box};
 use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::storage::{StateHasher, Store};
 
@@ -62,17 +63,19 @@ macro_rules! world_state {
 }
 
 // Hashes and the bytes of saves depend on this order, so a new part goes last. Loading `store` decides which
-// entity each saved number means, so it comes before any part that holds one.
+// entity each saved number means, so it comes before any part that holds one. The large parts are boxed, since
+// a debug build copies a world to the stack dozens of times while it loads.
 world_state! {
     |setup, budget|
     status: status::Status = status::Status::default(),
-    store: Store = entities::new_store(setup, budget).await?,
+    store: Box<Store> = try_box(entities::new_store(setup, budget).await?)?,
     resources: resources::Resources = resources::Resources::of_world(setup, budget).await?,
     streams: streams::Streams = streams::Streams::new(setup)?,
     play: play::Play = play::Play::new(setup)?,
     controllers: controllers::Controllers = controllers::Controllers::new(setup, &store, budget).await?,
     timers: timers::Timers = timers::Timers::new(setup, budget).await?,
-    scene: Option<Scene> = collision::new_scene(setup, &store, budget).await?,
+    scene: Option<Box<Scene>> = collision::new_scene(setup, &store, budget).await?,
     buffers: buffers::Buffers = buffers::Buffers::new(setup, budget).await?,
     grids: LiveGrids = LiveGrids::new(&setup.plan.spec.grids, setup.level, setup.plan.limits.checkpoints, budget).await?,
+    kept_events: kept_events::KeptEvents = kept_events::KeptEvents::new(setup, budget).await?,
 }

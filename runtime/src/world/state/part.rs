@@ -4,7 +4,7 @@ use precast_core::catalog::Level;
 use precast_core::memory::SnapshotCopier;
 use precast_core::save::{SaveError, SaveLoader, Saved, Saver};
 use precast_core::schema::plain::LevelId;
-use precast_core::storage::StateHasher;
+use precast_core::storage::{EventSpec, StateHasher};
 
 use crate::world::content::WorldContent;
 use crate::world::plan::Plan;
@@ -39,6 +39,15 @@ pub(crate) struct Setup<'a> {
 }
 
 impl Setup<'_> {
+    /// A type of event, with as many as one tick of this world may emit.
+    pub fn event(&self, declared: EventSpec) -> EventSpec {
+        let mut event = self.plan.limits.event(declared);
+        // Every saved timer of a type may be due in the same tick.
+        let timer = self.plan.spec.timers.iter().find(|timer| timer.ty == event.ty);
+        event.capacity = event.capacity.max(timer.map_or(0, |timer| self.saved_timers(timer.id)));
+        event
+    }
+
     /// How many timers of the type with this id the save holds.
     pub fn saved_timers(&self, id: &str) -> usize {
         self.save.map_or(0, |save| save.timers_of(&self.plan.model, id))

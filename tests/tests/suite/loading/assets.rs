@@ -86,9 +86,11 @@ fn an_optional_asset_takes_its_placeholder_and_a_required_one_fails_the_load() {
 #[test]
 fn the_memory_budget_covers_both_worlds_and_their_assets() {
     let game = voyage::game();
-    let one = voyage::engine(&game, Limits::default()).0.memory();
+    // The budget covers pools that are not yet touched, and so are not yet held.
+    let limits = || Limits::default().morphs(0);
+    let one = voyage::engine(&game, limits()).0.memory();
     let travel = |budget, asset_bytes| {
-        let (mut engine, mut dock) = voyage::engine(&game, Limits::default().memory(budget));
+        let (mut engine, mut dock) = voyage::engine(&game, limits().memory(budget));
         dock.bytes = asset_bytes;
         let before = engine.hash();
         let _ = engine.load("reef").unwrap();

@@ -1,0 +1,184 @@
+//! A copy of one component's values, which tells exactly how the written rows have changed.
+//!
+//! It is derived, and a rollback needs no care: the marks say what to compare again.
+
+use std::ops::Range;
+
+use super::column::by_size;
+use super::registry::Registry;
+use super::row_set::RowSet;
+use crate::fault::OutOfMemory;
+use crate::memory::bits::{numbers_in, ones};
+use crate::memory::marks::Reader;
+use crate::memory::{Buffer, Carver, Zone};
+
+/// An entity's slot, and its value.
+pub(super) type Held<'a> = Option<(u32, &'a [u8])>;
+
+/// A table that has a column of the component.
+struct MirroredTable {
+    number: usize,
+    /// Its first place in the copy.
+    first: usize,
+    /// How many rows it had at the last update.
+    len: usize,
+}
+
+/// For each place, one more than the slot of its entity or else 0, and the bytes of its value.
+struct Copies {
+    slots: Buffer<u32>,
+    values: Buffer<u8>,
+    size: usize,
+}
+
+impl Copies {
+    /// Makes a place hold something else, and reports that if it differs.
+    #[inline(always)]
+    fn replace(
+        &mut self,
+        place: usize,
+        new: Held<'_>,
+        report: &mut impl FnMut(Held<'_>, Held<'_>),
+    ) {
+        let value = &mut self.values[place * self.size..][..self.size];
+        let old = self.slots[place].checked_sub(1).map(|slot| (slot, &*value));
+        report(old, new);
+        self.slots[place] = new.map_or(0, |(slot, _)| slot + 1);
+        new.into_iter().for_each(|(_, bytes)| value.copy_from_slice(bytes));
+    }
+
+    fn holds(&self, place: usize, new: Held<'_>) -> bool {
+        let value = &self.values[place * self.size..][..self.size];
+        self.slots[place].checked_sub(1).map(|slot| (slot, value)) == new
+    }
+}
+
+pub(super) struct Mirror {
+    pub component: usize,
+    /// The bytes of each value that it copies.
+    part: Range<usize>,
+    reader: Reader,
+    copies: Copies,
+    /// Empty for a sparse component, whose places are world rows.
+    tables: Vec<MirroredTable>,
+    /// For a sparse component, a bit for each place that is held, and the words of those that must be compared.
+    held: Buffer<u64>,
+    written: RowSet,
+}
+
+impl Mirror {
+    /// A mirror of `part` of each value, which as yet holds none.
+    pub fn new(
+        registry: &Registry,
+        (component, part): (usize, Range<usize>),
+        reader: Reader,
+        carver: &mut Carver,
+    ) -> Result<Self, OutOfMemory> {
+        let having =
+            || registry.tables.iter().enumerate().filter(|(_, it)| it.column(component).is_some());
+        let mut tables = carver.vector(having().count())?;
+        let mut places = 0usize;
+        for (number, table) in having() {
+            tables.push(MirroredTable { number, first: places, len: 0 });
+            places = places.saturating_add(table.capacity);
+        }
+        let is_sparse = registry.model.components()[component].sparse;
+        let words = if is_sparse { registry.world_rows / 64 } else { 0 };
+        let (zone, places) =
+            if is_sparse { (Zone::Lazy, registry.world_rows) } else { (Zone::Resident, places) };
+        let copies = Copies {
+            slots: carver.take_from(zone, places),
+            values: carver.take_from(zone, places.saturating_mul(part.len())),
+            size: part.len(),
+        };
+        let held = carver.take_from(Zone::Lazy, words);
+        let written = RowSet::new(words, Zone::Packed, carver);
+        Ok(Self { component, part, reader, copies, tables, held, written })
+    }
+
+    /// Catches up with the store. It reports what each row held and now holds, where those differ, in the order of rows.
+    #[inline]
+    pub fn update(&mut self, registry: &Registry, mut report: impl FnMut(Held<'_>, Held<'_>)) {
+        match registry.index.set_of(self.component) {
+            Some(set) => self.update_sparse(registry, set, &mut report),
+            None => self.update_dense(registry, &mut report),
+        }
+    }
+
+    fn update_dense(&mut self, registry: &Registry, report: &mut impl FnMut(Held<'_>, Held<'_>)) {
+        let Self { component, part, reader, copies, tables, .. } = self;
+        for mirrored in tables {
+            let table = &registry.tables[mirrored.number];
+            let Some(column) = table.column(*component) else { continue };
+            let len = if registry.index.is_shown(*component, table, mirrored.number) {
+                table.len
+            } else {
+                0
+            };
+            let old_len = std::mem::replace(&mut mirrored.len, len);
+            column.bytes.marks.drain_rows(*reader, len, |rows| {
+                let end = rows.end.min(len);
+                for start in (rows.start..end).step_by(64) {
+                    let rows = start..end.min(start + 64);
+                    let slots = table.slots.rows(rows.clone());
+                    let values = &column.bytes.rows(rows)[part.start..];
+                    let first = mirrored.first + start;
+                    for at in ones(differences(copies, first, slots, values, column.size)) {
+                        let value = &values[at * column.size..][..part.len()];
+                        copies.replace(first + at, Some((slots[at], value)), report);
+                    }
+                }
+            });
+            (len..old_len).for_each(|row| copies.replace(mirrored.first + row, None, report));
+        }
+    }
+
+    fn update_sparse(
+        &mut self,
+        registry: &Registry,
+        set: usize,
+        report: &mut impl FnMut(Held<'_>, Held<'_>),
+    ) {
+        let Self { part, reader, copies, held, written, .. } = self;
+        let set = &registry.sparse[set];
+        set.present
+            .marks
+            .drain_rows(*reader, 0, |words| words.for_each(|word| written.insert(word)));
+        set.values.bytes.marks.drain_rows(*reader, set.pool_rows(), |places| {
+            let rows = set.rows_served_by(places).filter(|rows| rows.start < registry.world_rows);
+            rows.for_each(|rows| written.insert(rows.start / 64));
+        });
+        written.drain_words(|index, words| {
+            for word in numbers_in(index, words) {
+                let rows = set.present[word] | held[word];
+                if rows == 0 {
+                    continue;
+                }
+                held[word] = set.present[word];
+                let table = &registry.tables[registry.table_at(word * 64)];
+                for row in numbers_in(word, rows) {
+                    let new = set
+                        .get(row)
+                        .map(|value| (table.slots[row - table.first_row], &value[part.clone()]));
+                    if !copies.holds(row, new) {
+                        copies.replace(row, new, report);
+                    }
+                }
+            }
+        });
+    }
+}
+
+/// A bit for each of up to 64 rows that is not as the copies from `first` on have it. The values are `stride` apart.
+#[inline(never)]
+fn differences(copies: &Copies, first: usize, slots: &[u32], values: &[u8], stride: usize) -> u64 {
+    let old_slots = &copies.slots[first..][..slots.len()];
+    let size = copies.size;
+    let old_values = &copies.values[first * size..][..slots.len() * size];
+    let mut differing = 0;
+    by_size!(size => for (at, (&old_slot, &slot)) in old_slots.iter().zip(slots).enumerate() {
+        let differs = (old_slot != slot.wrapping_add(1)) | (old_values[at * size..][..size] != values[at * stride..][..size]);
+        differing |= u64::from(differs) << at;
+    });
+    differing
+}

@@ -1,0 +1,102 @@
+//! Reads the logs of reactions, as Rust values.
+#![allow(unsafe_code)]
+
+use super::reaction_log::{Outcome, Subject};
+use super::registry::Registry;
+use super::rows::read_kind;
+use crate::catalog::kind::Kind;
+use crate::model::undeclared;
+use crate::schema::plain::{Component, Entity, read_valid};
+
+/// A component that an entity has lost.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Removed<T> {
+    /// The entity, which may be dead.
+    pub entity: Entity,
+    /// The value when the last tick began, which is the one to take out of a total or an index.
+    pub before: T,
+    /// The value when it went.
+    pub last: T,
+}
+
+/// What has become of the entities since the last tick began. The `precast` crate documents each list.
+#[derive(Clone, Copy)]
+pub struct EntityReactions<'a> {
+    pub(super) registry: &'a Registry,
+    /// Unless it is set, each list reads as empty.
+    pub(super) is_shown: bool,
+}
+
+#[allow(missing_docs)]
+impl<'a> EntityReactions<'a> {
+    #[inline]
+    pub fn is_shown(self) -> bool {
+        self.is_shown
+    }
+
+    #[inline]
+    #[track_caller]
+    fn entries<T>(
+        self,
+        subject: Subject,
+        outcome: Outcome,
+    ) -> impl Iterator<Item = (Entity, &'a [u8])> + Clone + use<'a, T> {
+        let Some(log) = self.registry.reactions.iter().find(|log| log.subject == subject) else {
+            match subject {
+                Subject::Component(_) => undeclared::<T>("track::<T>()"),
+                Subject::Kind(_) => undeclared::<T>("track_kind::<T>()"),
+            }
+        };
+        log.with(outcome).take_while(move |_| self.is_shown)
+    }
+
+    #[inline]
+    #[track_caller]
+    fn of_component<T: Component>(
+        self,
+        outcome: Outcome,
+    ) -> impl Iterator<Item = (Entity, &'a [u8])> + Clone + use<'a, T> {
+        self.entries::<T>(Subject::Component(self.registry.model.component_of::<T>()), outcome)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn added<T: Component>(self) -> impl Iterator<Item = Entity> + Clone + use<'a, T> {
+        self.of_component::<T>(Outcome::Added).map(|(entity, _)| entity)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn removed<T: Component>(self) -> impl Iterator<Item = Removed<T>> + Clone + use<'a, T> {
+        self.of_component::<T>(Outcome::Removed).map(|(entity, bytes)| {
+            // SAFETY: such an entry holds two values of its component.
+            let [before, last] = unsafe { read_valid(bytes) };
+            Removed { entity, before, last }
+        })
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn changed<T: Component>(self) -> impl Iterator<Item = (Entity, T)> + Clone + use<'a, T> {
+        // SAFETY: such an entry starts with a value of its component.
+        self.of_component::<T>(Outcome::Changed)
+            .map(|(entity, bytes)| (entity, unsafe { read_valid(bytes) }))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn spawned<K: Kind>(self) -> impl Iterator<Item = Entity> + Clone + use<'a, K> {
+        let kind = Subject::Kind(self.registry.model.kind_of::<K>());
+        self.entries::<K>(kind, Outcome::Added).map(|(entity, _)| entity)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn despawned<K: Kind>(self) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
+        let entries =
+            self.entries::<K>(Subject::Kind(self.registry.model.kind_of::<K>()), Outcome::Removed);
+        // SAFETY: such an entry holds a value of each of the kind's components.
+        entries.map(|(entity, bytes)| (entity, unsafe { read_kind(bytes) }))
+    }
+}

@@ -1,0 +1,62 @@
+//! What a tick is told of the one before it.
+
+use precast_core::catalog::kind::Kind;
+use precast_core::schema::plain::{Component, Entity, Record};
+use precast_core::storage::{EntityReactions, Removed};
+
+use super::state::kept_events::KeptEvents;
+
+/// What has happened since the last tick began, to the types that the game [tracks](crate::Game::track).
+///
+/// Every system of a tick sees the same lists, in the same order on every machine, and no other tick sees them. Each gives
+/// the net result: an entity that came and went in between is in none. A paused tick sees them empty.
+#[derive(Clone, Copy)]
+pub struct Reactions<'a> {
+    pub(super) entities: EntityReactions<'a>,
+    pub(super) events: &'a KeptEvents,
+}
+
+impl<'a> Reactions<'a> {
+    /// The entities of kind `K` that have been spawned, placed or loaded with the level. A morph is not a spawn.
+    #[inline]
+    #[track_caller]
+    pub fn spawned<K: Kind>(self) -> impl Iterator<Item = Entity> + Clone + use<'a, K> {
+        self.entities.spawned::<K>()
+    }
+
+    /// The entities of kind `K` that have been despawned, each with its last values.
+    #[inline]
+    #[track_caller]
+    pub fn despawned<K: Kind>(self) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
+        self.entities.despawned::<K>()
+    }
+
+    /// The entities that have gained a `T`, as by a spawn, a morph or [`add`](crate::Commands::add).
+    #[inline]
+    #[track_caller]
+    pub fn added<T: Component>(self) -> impl Iterator<Item = Entity> + Clone + use<'a, T> {
+        self.entities.added::<T>()
+    }
+
+    /// The entities that have lost their `T`, as by a despawn, a morph or [`remove`](crate::Commands::remove).
+    #[inline]
+    #[track_caller]
+    pub fn removed<T: Component>(self) -> impl Iterator<Item = Removed<T>> + Clone + use<'a, T> {
+        self.entities.removed::<T>()
+    }
+
+    /// The entities whose `T` now has other bytes, each with its value when the last tick began.
+    #[inline]
+    #[track_caller]
+    pub fn changed<T: Component>(self) -> impl Iterator<Item = (Entity, T)> + Clone + use<'a, T> {
+        self.entities.changed::<T>()
+    }
+
+    /// The events of a type that was declared with [`track_event`](crate::Game::track_event), in the order emitted.
+    #[inline]
+    #[track_caller]
+    pub fn events<E: Record>(self) -> &'a [E] {
+        let events = self.events.get::<E>();
+        if self.entities.is_shown() { events } else { &[] }
+    }
+}

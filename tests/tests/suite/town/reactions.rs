@@ -1,0 +1,136 @@
+use std::sync::{Arc, Mutex};
+
+use precast::prelude::*;
+use precast_tests::town::{self, Health, Home, Knock, PLANS, Place, Plan, Porter};
+use serde_json::json;
+
+use super::{content, engine_of, hut, plan, reload, resume, still};
+
+#[test]
+fn what_is_gone_is_told_with_its_last_values() {
+    let game = town::types().system(|t| {
+        let Ok(porter) = t.find("porter-03") else { return Ok(()) };
+        if t.number == 1 {
+            t.commands.despawn(porter);
+            t.entities.get_mut::<Place>(porter)?.0 = Vec2::splat(8.5);
+            t.entities.get_mut::<Health>(porter)?.0 = 99;
+        }
+        Ok(())
+    });
+    let mut engine = engine_of(&game, Limits::default());
+    let porter = engine.world().find("porter-03").unwrap();
+    assert_eq!(engine.world().reactions().spawned::<Plan>().count(), PLANS);
+    (0..2).for_each(|_| _ = engine.step(&[]).unwrap());
+    reload(&mut engine);
+    let seen = engine.world().reactions();
+    let dead =
+        Vec::from_iter(seen.despawned::<Porter>().map(|(entity, it)| (entity, it.0.0, it.3)));
+    assert_eq!(dead, [(porter, Vec2::splat(8.5), Health(99))]);
+    assert_eq!(
+        Vec::from_iter(seen.removed::<Health>().map(|it| (it.entity, it.before.0, it.last.0))),
+        [(porter, 0, 99)]
+    );
+    assert_eq!(seen.changed::<Health>().count(), 0);
+    engine.step(&[]).unwrap();
+    assert_eq!(engine.world().reactions().despawned::<Porter>().count(), 0);
+}
+
+#[test]
+fn a_write_of_the_same_bytes_or_of_another_nan_is_no_change() {
+    let mut engine = engine_of(&town::types().track::<Place>(), Limits::default());
+    let mut changes = |x: f32| {
+        engine.step(&[]).unwrap();
+        engine
+            .edit(|world| {
+                Ok(world
+                    .entities
+                    .query::<(&mut Place, With<Home>)>()
+                    .for_each(|(it, ())| it.0.x = x))
+            })
+            .unwrap();
+        engine.world().reactions().changed::<Place>().count()
+    };
+    assert_eq!(
+        [-1.0, -1.0, f32::NAN, -f32::NAN, 0.0, -0.0].map(&mut changes),
+        [70, 0, 70, 0, 70, 70]
+    );
+}
+
+#[test]
+fn an_event_is_read_by_exactly_one_later_tick_across_pauses_rollbacks_and_saves() {
+    let heard = Arc::new(Mutex::new(Vec::new()));
+    let own = heard.clone();
+    let game = town::types()
+        .unpaused_system(move |t| Ok(own.lock().unwrap().push(t.reactions.events::<Knock>().len())))
+        .unpaused_system(|t| Ok(t.events.emit(Knock(t.find("plan-00")?))?));
+    let mut engine = engine_of(&game, Limits::default().checkpoints(1));
+    for paused in [false, false, true, true] {
+        engine.set_paused(paused);
+        engine.step(&[]).unwrap();
+    }
+    reload(&mut engine);
+    let checkpoint = engine.capture().unwrap();
+    for _ in 0..2 {
+        engine.roll_back(checkpoint).unwrap();
+        engine.set_paused(false);
+        (0..2).for_each(|_| _ = engine.step(&[]).unwrap());
+    }
+    assert_eq!(*heard.lock().unwrap(), [0, 1, 0, 0, 3, 1, 3, 1]);
+
+    engine.set_paused(true);
+    let fault = (0..100).find_map(|_| engine.step(&[]).err()).unwrap();
+    assert!(fault.to_string().contains("the pool of `knock` events is full at 24"), "{fault}");
+}
+
+#[test]
+fn desync_names_a_reaction_or_an_event() {
+    let saves = [3, 4].map(|health| {
+        let mut engine = still(Limits::default());
+        let porter = engine.world().find("porter-00").unwrap();
+        let set = |engine: &mut Engine, health| {
+            engine.edit(|world| Ok(world.entities.get_mut::<Health>(porter)?.0 = health)).unwrap()
+        };
+        set(&mut engine, health);
+        engine.step(&[]).unwrap();
+        set(&mut engine, 9);
+        engine.save().unwrap()
+    });
+    assert_ne!(saves[0].hash(), saves[1].hash());
+    assert_eq!(
+        saves[0].difference(&saves[1]).unwrap().field,
+        "sections.reactions.component/health[0].had[0].health.value"
+    );
+
+    let saves = ["plan-00", "plan-01"].map(|id| {
+        let game = town::types().system(move |t| Ok(t.events.emit(Knock(t.find(id)?))?));
+        let mut engine = engine_of(&game, Limits::default());
+        engine.step(&[]).unwrap();
+        engine.save().unwrap()
+    });
+    assert_ne!(saves[0].hash(), saves[1].hash());
+    assert_eq!(
+        saves[0].difference(&saves[1]).unwrap().field,
+        "sections.events.values[0].knock.value"
+    );
+}
+
+#[test]
+fn what_a_level_has_gained_since_a_save_is_told_as_spawned() {
+    let game = town::types();
+    let level = |ids: &[&str]| {
+        content(&game, ids.iter().map(|id| plan(id, json!({}))).collect(), hut(1)).pack()
+    };
+    let mut engine = Engine::new(&game, level(&["b", "c"]), Limits::default()).unwrap();
+    engine.step(&[]).unwrap();
+    engine.edit(|world| Ok(world.commands.despawn(world.find("c")?))).unwrap();
+    let engine = resume(&game, level(&["a", "b", "c"]), &engine.save().unwrap()).unwrap();
+    let seen = engine.world().reactions();
+    assert_eq!(Vec::from_iter(seen.spawned::<Plan>()), [engine.world().find("a").unwrap()]);
+    assert_eq!(seen.despawned::<Plan>().count(), 1);
+}
+
+#[test]
+#[should_panic = "add `.track::<T>()` to its `Game`"]
+fn a_type_that_is_not_tracked_names_the_call_to_add() {
+    still(Limits::default()).world().reactions().added::<Place>().count();
+}
