@@ -116,13 +116,13 @@ pub enum LoadError {
         /// Why it has none.
         cause: &'static str,
     },
-    /// A component that `follows` a definition has a default that a spawn cannot use.
+    /// A component that `follows` a definition has a field to which a spawn can give no value.
     #[error("`{field}` cannot be spawned from a definition: {cause}")]
     #[non_exhaustive]
     Default {
         /// The ids of the component and its field, with a dot between.
         field: String,
-        /// What is wrong with its default.
+        /// Why it can have none.
         cause: &'static str,
     },
     /// [`Engine::empty`](crate::Engine::empty) cannot serve this game.

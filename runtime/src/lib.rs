@@ -128,9 +128,9 @@ pub use precast_core::storage::Commands;
 ///
 pub use precast_core::storage::Query;
 pub use precast_core::storage::{
-    Attachment, Binding, BufferMut, CapacityError, Change, Deferred, Entities, EntitiesRef,
-    EntitySlice, Event, Events, Fetch, Instance, Items, ItemsMut, Iter, Links, ListMut, Lookup,
-    Memory, Objects, OfKind, Origin, Removed, With, Without,
+    Attachment, Binding, BufferMut, CapacityError, Change, Changed, Deferred, Entities,
+    EntitiesRef, EntitySlice, Event, Events, Fetch, Instance, Items, ItemsMut, Iter, Links,
+    ListMut, Lookup, Memory, Objects, OfKind, Origin, With, Without,
 };
 pub use precast_derive::{Component, Definition, Kind, Record};
 

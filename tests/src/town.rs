@@ -195,19 +195,17 @@ impl Deed {
 
 impl Census {
     /// The total health, once these reactions are counted.
-    pub fn health_after(self, seen: Reactions<'_>, entities: &Entities<'_>) -> Result<u32, Fault> {
+    pub fn health_after(self, seen: Reactions<'_>) -> u32 {
         let changed = seen.changed::<Health>();
-        let lost =
-            changed.clone().map(|it| it.1).chain(seen.removed::<Health>().map(|it| it.before));
-        let rest = lost.fold(self.health, |total, it| total.wrapping_sub(it.0));
-        let mut gained = seen.added::<Health>().chain(changed.map(|it| it.0));
-        gained.try_fold(rest, |total, it| Ok(total.wrapping_add(entities.get::<Health>(it)?.0)))
+        let lost = changed.clone().chain(seen.removed()).map(|it| it.before.0);
+        let gained = seen.added::<Health>().map(|it| it.1.0).chain(changed.map(|it| it.after.0));
+        gained.fold(lost.fold(self.health, u32::wrapping_sub), u32::wrapping_add)
     }
 }
 
 fn count(t: &mut Tick) -> Result<(), Fault> {
     let census = t.resources.get_mut::<Census>();
-    census.health = census.health_after(t.reactions, &t.entities)?;
+    census.health = census.health_after(t.reactions);
     census.houses = census.houses.wrapping_add(t.reactions.added::<Build>().count() as u32);
     census.houses = census.houses.wrapping_sub(t.reactions.removed::<Build>().count() as u32);
     let knocked = t.reactions.events::<Knock>().iter().map(|knock| knock.0);

@@ -128,7 +128,7 @@ pub(crate) trait Converter<'a>: Encoder<'a> {
         let mut refusal = None;
         for (index, field) in new.fields.iter().enumerate() {
             let found = predecessor(old, field, index);
-            let to = to.field(field);
+            let (to, basis) = (to.field(field), basis.of_field(index));
             matched += usize::from(found.is_some());
             let converted = match found.map(|at| (from.field(&old.fields[at]), is_untouched(at))) {
                 Some((from, false)) => convert_or_keep(self, from, to, basis),

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::error::{ConvertError, INVALID};
+use crate::memory::bits::has_bit;
 use crate::model::{
     Field, Model, RecordShape, RecordWriter, Shape, SpanSort, SpanType, Structure, Target, Writer,
 };
@@ -18,8 +19,21 @@ pub(crate) enum Basis {
     Level,
     /// The value that the game starts with, which a new field keeps unless it has a default.
     Initial,
+    /// A definition's value in each field that has a bit here, and zeros in the rest.
+    Definition(u64),
     /// Zeros. A new field needs a default.
     Nothing,
+}
+
+impl Basis {
+    /// The basis of one of a record's fields.
+    pub fn of_field(self, index: usize) -> Self {
+        match self {
+            Self::Definition(covered) if has_bit(&[covered], index) => Self::Level,
+            Self::Definition(_) => Self::Nothing,
+            Self::Level | Self::Initial | Self::Nothing => self,
+        }
+    }
 }
 
 /// A destination for default values: a layer's blob, a save being loaded, or starting values.
@@ -51,7 +65,7 @@ pub(crate) trait Encoder<'a>: Sized {
         basis: Basis,
     ) -> Result<(), ConvertError> {
         match (&field.default, basis) {
-            (_, Basis::Level) | (None, Basis::Initial) => Ok(()),
+            (_, Basis::Level | Basis::Definition(_)) | (None, Basis::Initial) => Ok(()),
             (Some(default), _) => self.encode(default, to),
             (None, Basis::Nothing) if self.try_leave_zeros() => {
                 if self.is_left_to_recipe(field) {

@@ -112,3 +112,9 @@ pub(crate) fn numbers_within(
     let mut walk = BitWalk::new(range, &read);
     std::iter::from_fn(move || walk.next(&read))
 }
+
+/// Packs eight bytes, each 0 or 1, into a bit for each.
+#[inline(always)]
+pub fn bytes_to_bits(bytes: u64) -> u64 {
+    bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56
+}

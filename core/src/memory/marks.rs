@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU8, AtomicU64};
 
 use bytemuck::Zeroable;
 
-use super::bits::{ones, runs_of_ones};
+use super::bits::{bytes_to_bits, ones, runs_of_ones};
 use super::carve::{Buffer, Carver, Zone};
 
 const PIECE_BYTES: usize = 128;
@@ -283,12 +283,6 @@ fn take_bits(word: &AtomicU64, reader: Reader) -> u64 {
     let taken = bytes >> reader as u8 & LOW_BITS;
     word.store(bytes ^ taken << reader as u8, Relaxed);
     taken
-}
-
-/// Gathers eight bytes, each 0 or 1, into eight bits.
-#[inline(always)]
-fn bytes_to_bits(bytes: u64) -> u64 {
-    bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56
 }
 
 /// The reverse of `bytes_to_bits`.

@@ -244,9 +244,14 @@ impl Archive {
         })
     }
 
-    /// The model of the schema that it was built for.
+    /// The model of the schema that it was built for, with those options of its components that no fingerprint covers.
     pub fn model(&self) -> Result<Model, PackError> {
-        Model::new(self.schema()?).map_err(|findings| PackError::damaged("schema", &findings[0]))
+        let mut schema = self.schema()?;
+        // Content can be read without them, and `verify` reports any damage.
+        if let Ok(Some(whole)) = self.whole_schema() {
+            schema.take_play_options(&whole);
+        }
+        Model::new(schema).map_err(|findings| PackError::damaged("schema", &findings[0]))
     }
 
     /// The schema that it was built for, without help text or runtime components.

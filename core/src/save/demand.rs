@@ -1,6 +1,6 @@
 //! How large a world's pools must be for a save, besides what its level and its game ask for.
 
-use super::format::{SavedField, SavedItems};
+use super::format::SavedItems;
 use super::{SaveError, Saved};
 use crate::catalog::Catalog;
 use crate::model::Model;
@@ -56,14 +56,14 @@ impl Saved {
         Ok(demands)
     }
 
-    /// How many values and reactions a section holds.
-    pub fn values_in(&self, section: &str) -> usize {
-        let len = |field: &SavedField| match &field.items {
-            SavedItems::Values(values) => values.len(),
-            SavedItems::Reactions(reactions) => reactions.len(),
-            _ => 0,
-        };
-        self.fields_of(section).map(len).sum()
+    /// How many of a section's values are now of the type with this id.
+    pub fn values_of(&self, section: &str, model: &Model, id: &str) -> usize {
+        let Some(named) = model.named_type(id) else { return 0 };
+        let values = self.fields_of(section).flat_map(|field| match &field.items {
+            SavedItems::Values(values) => &values[..],
+            _ => &[],
+        });
+        values.filter(|value| named.record.name.answers_to(&value.id)).count()
     }
 
     /// How many of its timers are now of the type with this id.

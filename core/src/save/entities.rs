@@ -18,7 +18,7 @@ use crate::catalog::Level;
 use crate::convert::{Basis, ConvertError, Converter, predecessor};
 use crate::fault::Fault;
 use crate::memory::bits::has_bit;
-use crate::model::{RecordShape, RecordView, RecordWriter};
+use crate::model::{ComponentModel, RecordShape, RecordView, RecordWriter};
 use crate::schema::OnDespawn;
 use crate::schema::identity::InstanceId;
 use crate::schema::plain::Entity;
@@ -152,12 +152,9 @@ impl<'a> SaveLoader<'a> {
                     self.sources(saved, store.components(table), &authored_sparse[table])
                 });
                 let authored = origins[index];
-                let is_follower = |it: &Source<'_>| {
-                    components[it.component].follows && it.find(saved_row).is_some()
-                };
                 let follows = matching.is_spawned[index]
                     && self.has_other_content()
-                    && sources.iter().any(is_follower);
+                    && follows_anything(components, sources, saved_row);
                 let transfer =
                     Transfer { index, saved_row, table, row: rows[table], authored, follows };
                 rows[table] += 1;
@@ -320,27 +317,22 @@ impl<'a> SaveLoader<'a> {
             }
         };
         let mut basis = basis.map_or(Basis::Nothing, |_| Basis::Level);
-        let mut started = Ok(());
         let followed;
         if transfer.authored.is_none() {
             let inherited = self.inherited(old, new);
-            let new = (new, store.starting_value(source.component));
-            if let Some(it) =
-                inherited.as_ref().filter(|_| transfer.follows && new.0.follows && !is_completed)
+            if let Some(it) = inherited.as_ref().filter(|_| transfer.follows && new.follows)
+                && basis == Basis::Nothing
             {
-                started = self.start_as_spawned(old, new, it, value);
-                basis = Basis::Level;
+                basis = it.start(&new.record, value);
             }
-            followed = Followed { from: old, untouched, inherited: inherited.as_ref() }.take(
-                new,
-                is_completed,
-                value,
-            );
+            let new = (new, store.starting_value(source.component));
+            let fields = Followed { from: old, untouched, inherited: inherited.as_ref() };
+            followed = fields.take(new, is_completed, value);
             untouched = &followed;
         }
         self.allows_zeros = new.runtime;
         let to = RecordWriter::new(self.catalog.model(), &new.record, value);
-        match started.and_then(|()| self.record(old, to, basis, untouched)) {
+        match self.record(old, to, basis, untouched) {
             Ok(()) => {
                 self.keep_link_broken(
                     old,
@@ -390,6 +382,18 @@ impl<'a> SaveLoader<'a> {
         static NO_FIELDS: LazyLock<RecordShape> = LazyLock::new(RecordShape::default);
         RecordView::new(&self.save.model, &NO_FIELDS, &[])
     }
+}
+
+/// Whether a spawned entity has a component that `follows`, and a field that is untouched or that such a component has
+/// gained. Otherwise its recipe is not run, since it may refuse what play has made of the entity.
+fn follows_anything(components: &[ComponentModel], sources: &[Source<'_>], row: usize) -> bool {
+    let saved = || sources.iter().filter_map(|it| Some((&components[it.component], it.find(row)?)));
+    let is_open = |(new, (column, old, at)): (&ComponentModel, (&SavedColumn, &RecordShape, _))| {
+        let is_new = |(index, field)| predecessor(old, field, index).is_none();
+        column.untouched_fields(at, old.fields.len()).iter().any(|&word| word != 0)
+            || new.follows && new.record.fields.iter().enumerate().any(is_new)
+    };
+    saved().any(|(new, _)| new.follows) && saved().any(is_open)
 }
 
 /// Copies the objects that the save does not know from their levels.

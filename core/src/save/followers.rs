@@ -8,9 +8,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use super::format::{SavedColumn, mask_words, numbered};
 use super::{SaveLoader, Saver};
 use crate::catalog::StartingValue;
-use crate::convert::{ConvertError, predecessor};
+use crate::convert::{Basis, predecessor};
 use crate::memory::bits::has_bit;
-use crate::model::{ComponentModel, Inheritance, RecordView};
+use crate::model::{ComponentModel, Inheritance, RecordShape, RecordView};
 use crate::schema::plain::Entity;
 
 /// Whether a field of a runtime component has a value to start from. If not, only the spawn or the recipe gives it one.
@@ -73,22 +73,19 @@ impl Saver<'_> {
             // A recipe has never seen what play has made of the other fields, and that must not cost the save.
             matches!(catch_unwind(AssertUnwindSafe(recipe)), Ok(Ok(()))).then_some(values)
         };
-        let Some(mut made) = complete(&start).filter(|_| fields.iter().any(|field| field.3)) else {
+        if !fields.iter().any(|field| field.3) {
             return;
-        };
-        // What the recipe makes of a field that play has changed stays as it is, too.
-        let played = fields.extract_if(.., |(_, _, bytes, is_inherited)| {
-            *is_inherited && made[bytes.clone()] != now[bytes.clone()]
-        });
-        if played.map(|(_, _, bytes, _)| start[bytes.clone()].copy_from_slice(&now[bytes])).count()
-            > 0
-        {
-            let Some(again) = complete(&start) else { return };
-            made = again;
         }
-        for (column, index, ..) in
-            fields.into_iter().filter(|(_, _, bytes, _)| made[bytes.clone()] == now[bytes.clone()])
-        {
+        // A load gives the recipe the fields that play has changed, so what it would make of those must stay, too.
+        loop {
+            let Some(made) = complete(&start) else { return };
+            let played = fields.extract_if(.., |(_, _, at, _)| made[at.clone()] != now[at.clone()]);
+            let kept = played.map(|(_, _, at, _)| start[at.clone()].copy_from_slice(&now[at]));
+            if kept.count() == 0 {
+                break;
+            }
+        }
+        for (column, index, ..) in fields {
             let count = model.components()[components[column]].record.fields.len();
             let column = &mut columns[column];
             column
@@ -114,7 +111,6 @@ impl Saver<'_> {
 /// The definition that a saved component inherits from, as content has it now.
 pub(super) struct Inherited<'a> {
     inherits: &'a Inheritance,
-    row: usize,
     bytes: &'a [u8],
     /// Whether the one that it named is gone, and this takes its place.
     is_replacement: bool,
@@ -136,32 +132,21 @@ impl<'a> SaveLoader<'a> {
         let row = found.filter(|found| found.table == inherits.table)?.row;
         Some(Inherited {
             inherits,
-            row,
             bytes: self.catalog.raw_table(inherits.table).row(row)?,
             is_replacement,
         })
     }
+}
 
-    /// Gives `to` all that a spawn takes from a definition. It refuses a new field that would be left with nothing.
-    pub(super) fn start_as_spawned(
-        &self,
-        from: RecordView<'_, '_>,
-        (new, start): (&ComponentModel, &StartingValue),
-        &Inherited { inherits, row, bytes, .. }: &Inherited<'_>,
-        to: &mut [u8],
-    ) -> Result<(), ConvertError> {
-        for (index, field) in new.record.fields.iter().enumerate() {
-            if predecessor(from.record, field, index).is_none()
-                && !inherits.covers(index)
-                && !field.may_be_left_out()
-            {
-                return Err(ConvertError::from("it is new, and has no default")
-                    .under(format_args!(".{}", field.name.id)));
-            }
-        }
-        start.fill(to);
-        inherits.apply(self.catalog.model(), &new.record, (row, bytes), to);
-        Ok(())
+impl Inherited<'_> {
+    /// Gives `to` the fields that the definition covers, and returns that basis.
+    pub fn start(&self, record: &RecordShape, to: &mut [u8]) -> Basis {
+        let mut covered = 0;
+        self.inherits.copy(record, self.bytes, to, |field| {
+            covered |= 1 << field;
+            true
+        });
+        Basis::Definition(covered)
     }
 }
 

@@ -279,7 +279,7 @@ stored! {
 
     pub struct SavedReaction {
         pub entity: u32,
-        /// 0 if it was added or spawned, 1 if removed or despawned, and 2 if changed.
+        /// 0 if it has gained the component or the kind, 1 if it has lost that, and 2 if changed.
         pub outcome: u8,
         /// What it had, each by the id of its component. A component that it has lost comes twice: as it was before, and
         /// as it was last.

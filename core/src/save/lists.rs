@@ -139,6 +139,7 @@ impl<'a> SaveLoader<'a> {
                     .extend((0..entities.len()).filter(|&at| is_own(at)).map(|at| entities[at]));
             }
         }
+        let mut filled = BTreeSet::new();
         let full = |full| SaveError::incompatible("its lists", full);
         for (component, lists) in self.save.lists() {
             let old = &self.save.model.components()[component];
@@ -154,6 +155,8 @@ impl<'a> SaveLoader<'a> {
                 let refusal = |error: ConvertError, save: &Saved| {
                     error.of(id, &save.describe_entity(saved.entity as usize - 1))
                 };
+                // Two lists may have become one.
+                let position = position.filter(|&it| filled.insert((it, entity)));
                 let Some((new, position)) = successor.zip(position) else {
                     if let Some(doubt) =
                         self.update().doubt_about_component("", component).filter(|_| !follows)

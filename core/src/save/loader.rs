@@ -206,6 +206,11 @@ impl<'a> SaveLoader<'a> {
         }
     }
 
+    /// Notes how many entities were despawned because the load had dropped another.
+    pub fn note_orphans(&mut self, count: usize) {
+        (0..count).for_each(|_| self.note(Change::Orphans));
+    }
+
     /// Lists all that the load has changed. `tick_rate` is the game's present one.
     pub fn finish(mut self, tick_rate: u32) -> Vec<Migration> {
         for section in &self.save.blob.sections {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::followers::Followed;
 use super::format::{SavedColumn, SavedItems, SavedTable};
 use super::handles::{Matching, ObjectState};
 use super::migration::Change;
@@ -73,8 +74,7 @@ impl<'a> SaveLoader<'a> {
                     self.retire(saved)?;
                     continue;
                 };
-                if self.drops_definitions
-                    && self.needs_dropped_definition(saved, row, &store.components(table))
+                if self.drops_definitions && self.needs_dropped_definition(saved, row, table, store)
                 {
                     self.note(Change::DroppedEntity(&saved.kind));
                     matching.tables[first + row] = None;
@@ -184,13 +184,15 @@ impl<'a> SaveLoader<'a> {
         Ok(())
     }
 
-    /// Whether a spawned entity cannot do without a definition that is gone. `dense` is what its kind has now.
+    /// Whether a spawned entity cannot do without a definition that is gone. It is to be in `table`.
     fn needs_dropped_definition(
         &mut self,
         saved: &'a SavedTable,
         row: usize,
-        dense: &[usize],
+        table: usize,
+        store: &Store,
     ) -> bool {
+        let dense = store.components(table);
         let old = &*self.save.model;
         let model = self.catalog.model();
         self.is_quiet = true;
@@ -198,12 +200,17 @@ impl<'a> SaveLoader<'a> {
             let was = &old.components()[old.component(&column.component)?].record;
             let now =
                 model.component_successor(&column.component).filter(|it| dense.contains(it))?;
-            let from = RecordView::new(old, was, &column.values[column.find(row)? * was.size..]);
-            self.allows_zeros = model.components()[now].runtime;
-            let now = &model.components()[now].record;
-            let mut bytes = vec![0; now.size];
-            let converted =
-                self.record(from, RecordWriter::new(model, now, &mut bytes), Basis::Nothing, &[]);
+            let at = column.find(row)?;
+            let from = RecordView::new(old, was, &column.values[at * was.size..]);
+            let new = &model.components()[now];
+            self.allows_zeros = new.runtime;
+            let mut bytes = vec![0; new.record.size];
+            let untouched = column.untouched_fields(at, was.fields.len());
+            let inherited = self.inherited(from, new);
+            let followed = Followed { from, untouched, inherited: inherited.as_ref() };
+            let followed = followed.take((new, store.starting_value(now)), false, &mut bytes);
+            let to = RecordWriter::new(model, &new.record, &mut bytes);
+            let converted = self.record(from, to, Basis::Nothing, &followed);
             converted.err().filter(|error| error.is_droppable)
         };
         let found = saved.columns.iter().find_map(needs_one).is_some();

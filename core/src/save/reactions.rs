@@ -1,7 +1,7 @@
 //! The reactions that the next tick is to see, in a save.
 
 use super::export::Exporter;
-use super::format::{SavedItems, SavedReaction, SavedValue};
+use super::format::{SavedField, SavedItems, SavedReaction, SavedValue};
 use super::handles::{Matching, ObjectState};
 use super::{SaveError, SaveLoader, Saved, Saver};
 use crate::convert::{Basis, Converter};
@@ -92,7 +92,11 @@ impl Exporter<'_> {
 impl Saved {
     /// The most reactions that any one log can be given by loading it.
     pub fn most_reactions(&self) -> usize {
-        self.values_in(SECTION)
+        let len = |field: &SavedField| match &field.items {
+            SavedItems::Reactions(reactions) => reactions.len(),
+            _ => 0,
+        };
+        self.fields_of(SECTION).map(len).sum()
     }
 }
 
@@ -122,8 +126,7 @@ impl<'a> SaveLoader<'a> {
                 else {
                     continue;
                 };
-                let bytes = store.log_mut(log).push(entity, outcome);
-                bytes.into_iter().for_each(|bytes| bytes[..values.len()].copy_from_slice(&values));
+                push(store, log, entity, outcome, values);
             }
         }
         let states = matching.objects.iter().flatten().zip(objects.iter().flatten());
@@ -133,7 +136,7 @@ impl<'a> SaveLoader<'a> {
         for log in 0..store.logs().len() {
             for &entity in &new {
                 if concerns(&store.logs()[log], entity, store) {
-                    store.log_mut(log).push(entity, Outcome::Added);
+                    push(store, log, entity, Outcome::Added, Vec::new());
                 }
             }
             store.log_mut(log).finish();
@@ -180,6 +183,17 @@ impl<'a> SaveLoader<'a> {
         }
         Ok(Some(values))
     }
+}
+
+/// Adds an entry with its earlier values. The rest of a component's entry is the value that the entity has now.
+fn push(store: &mut Store, log: usize, entity: Entity, outcome: Outcome, mut values: Vec<u8>) {
+    if let Subject::Component(component) = store.logs()[log].subject
+        && let Some(now) = store.bytes(entity, component)
+    {
+        values.extend(now.repeat(if outcome == Outcome::Added { 2 } else { 1 }));
+    }
+    let bytes = store.log_mut(log).push(entity, outcome);
+    bytes.into_iter().for_each(|bytes| bytes[..values.len()].copy_from_slice(&values));
 }
 
 /// Whether an entity is alive, and has what a log is about.

@@ -102,6 +102,17 @@ impl Schema {
         stored
     }
 
+    /// Gives back to a stored schema's authored components the options that only matter in play.
+    pub(crate) fn take_play_options(&mut self, whole: &Self) {
+        let by_id = BTreeMap::from_iter(whole.components.iter().map(|it| (&it.record.name.id, it)));
+        for component in self.components.iter_mut().filter(|it| !it.runtime) {
+            let Some(whole) = by_id.get(&component.record.name.id) else { continue };
+            component.follows = whole.follows;
+            component.indexed.clone_from(&whole.indexed);
+            component.on_despawn = whole.on_despawn;
+        }
+    }
+
     /// All of the schema but its labels and help, in canonical order.
     pub(crate) fn whole(&self) -> Self {
         let mut whole = Self { rules: self.rules, ..self.without_labels() };

@@ -80,7 +80,7 @@ impl Commands<'_> {
     }
 
     /// A component as a level would give it to an entity that names only this definition, for a spawn or a morph. A field
-    /// that the definition lacks has its default, or else zeros.
+    /// that the definition lacks has its default, or else is zero, empty or none.
     pub fn inherit<T: Follows>(&self, definition: Def<T::Definition>) -> T {
         self.registry.inherit(definition, self.catalog)
     }

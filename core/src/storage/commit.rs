@@ -14,13 +14,14 @@ impl Store {
     #[inline]
     pub fn commit(&mut self, executor: &dyn Executor) -> bool {
         if self.needs_upkeep {
-            return self.commit_with_upkeep(executor);
+            return self.commit_with_upkeep(executor, true);
         }
         !self.pending.is_idle() && self.commit_changes(executor)
     }
 
-    /// Also logs the reactions, indexes the links and applies their rules, and tidies the lists.
-    fn commit_with_upkeep(&mut self, executor: &dyn Executor) -> bool {
+    /// Also logs the reactions, indexes the links and applies their rules, and tidies the lists. Unless a link `may_despawn`
+    /// its entity, it is cleared.
+    fn commit_with_upkeep(&mut self, executor: &dyn Executor, may_despawn: bool) -> bool {
         let mut changed = false;
         loop {
             // Looking before the rows go gives the last values that they had.
@@ -30,7 +31,7 @@ impl Store {
                 self.track();
             }
             self.link_upkeep.update(&mut self.registry);
-            if !self.link_upkeep.apply_rules(&mut self.registry, &mut self.pending) {
+            if !self.link_upkeep.apply_rules(&mut self.registry, &mut self.pending, may_despawn) {
                 break;
             }
             changed = true;
@@ -87,8 +88,8 @@ impl Store {
         if !is_idle {
             self.drop_changes();
         }
-        // What was written in place stands.
-        self.commit(&Serial);
+        // What was written in place stands, but a link to a spawn that is dropped must not cost its entity.
+        self.commit_with_upkeep(&Serial, false);
     }
 
     /// Makes commit do nothing but despawn what has been spawned.

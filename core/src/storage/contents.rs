@@ -106,14 +106,17 @@ impl Store {
         self.registry.starting_values.get(component)
     }
 
-    /// The first component that `follows`, and its field, whose default cannot be used. It also says why.
+    /// The first component that `follows`, and its field, to which a spawn can give no value. It also says why.
     pub fn unusable_default(&self) -> Option<(usize, usize, &'static str)> {
-        let components = self.registry.model.components().iter().enumerate();
-        components.filter(|(_, it)| it.follows && self.registry.model.is_typed()).find_map(
-            |(component, _)| {
-                self.starting_value(component).flaw.map(|(field, cause)| (component, field, cause))
-            },
-        )
+        const BLANK: &str =
+            "the definition has no such field; give it a `default`, or make it a `Maybe`";
+        let model = &self.registry.model;
+        let components = model.components().iter().enumerate();
+        components.filter(|(_, it)| it.follows && model.is_typed()).find_map(|(component, _)| {
+            let StartingValue { flaw, blanks, .. } = self.starting_value(component);
+            let (field, cause) = flaw.or(blanks.first().map(|it| (it.field, BLANK)))?;
+            Some((component, field, cause))
+        })
     }
 
     /// Runs a kind's recipe on values of its components, which lie end to end.

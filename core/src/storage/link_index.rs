@@ -14,7 +14,7 @@ use crate::schema::plain::Entity;
 
 /// A list this long has its changes sorted and merged, so that a crowd which picks one target does not take quadratic time.
 const LONG: usize = 64;
-const BATCH: usize = 2048;
+const LEAST_BATCH: usize = 2048;
 
 /// A target's generation, above the slot of the entity that links to it. Each list is in ascending order.
 type Entry = u64;
@@ -47,7 +47,8 @@ impl LinkIndex {
         slots: usize,
         carver: &mut Carver,
     ) -> Result<Self, OutOfMemory> {
-        let waiting = BATCH.min(links.max(1));
+        // Each batch may move all of a list, so their number must not grow with the links.
+        let waiting = LEAST_BATCH.min(links.max(1)).max(links / 16);
         let mut batch = || Batch { changes: carver.take_from(Zone::Lazy, waiting), len: 0 };
         let [removals, additions] = [batch(), batch()];
         // No list has room for more than four times its length.

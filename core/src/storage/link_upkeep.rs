@@ -71,7 +71,12 @@ impl LinkUpkeep {
 
     /// Applies `on_despawn` to each link whose target is dead, or is about to be because of that. The indexes must be up
     /// to date. Returns whether there was any.
-    pub fn apply_rules(&mut self, registry: &mut Registry, pending: &mut Pending) -> bool {
+    pub fn apply_rules(
+        &mut self,
+        registry: &mut Registry,
+        pending: &mut Pending,
+        may_despawn: bool,
+    ) -> bool {
         if !self.has_rules {
             return false;
         }
@@ -91,7 +96,7 @@ impl LinkUpkeep {
                     len -= 1;
                     let list = stack[len] as usize;
                     for index in ruled() {
-                        any |= break_links(index, list, registry, pending, |slot| {
+                        any |= break_links((index, list), may_despawn, registry, pending, |slot| {
                             stack[len] = slot as u32;
                             len += 1;
                         });
@@ -106,8 +111,8 @@ impl LinkUpkeep {
 
 /// Applies an index's rule to those of a list's links whose target is gone, and reports each slot that it despawns.
 fn break_links(
-    index: &LinkIndex,
-    list: usize,
+    (index, list): (&LinkIndex, usize),
+    may_despawn: bool,
     registry: &mut Registry,
     pending: &mut Pending,
     mut despawned: impl FnMut(usize),
@@ -125,7 +130,7 @@ fn break_links(
         entries[..sound.start].iter().chain(&entries[sound.end..]).map(|&it| source_of(it))
     {
         let (table, row) = registry.packing.unpack(registry.slots[source].location);
-        if index.on_despawn == OnDespawn::Clear {
+        if index.on_despawn == OnDespawn::Clear || !may_despawn {
             let field =
                 registry.model.components()[index.component].indexed_bytes().unwrap_or_default();
             registry

@@ -2,7 +2,8 @@
 #![allow(unsafe_code)]
 
 use std::marker::PhantomData;
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::{Deref, DerefMut, Index, IndexMut, Range};
+use std::slice::SliceIndex;
 
 use super::list_pool::{Header, ListPool, room_for};
 use crate::fault::Full;
@@ -16,6 +17,8 @@ pub struct ListMut<'a, T> {
     pool: &'a ListPool,
     header: &'a mut Header,
     slot: usize,
+    /// Whether every item has been marked as written, which takes time in a long list.
+    is_marked: bool,
     /// It stays on its thread, so that only a parallel loop can grow two lists at once.
     items: PhantomData<(&'a mut [T], *mut T)>,
 }
@@ -26,7 +29,8 @@ impl<'a, T: Plain> ListMut<'a, T> {
     #[inline(always)]
     pub(super) unsafe fn new(pool: &'a ListPool, slot: usize) -> Self {
         // SAFETY: the caller's promise.
-        Self { pool, header: unsafe { &mut *pool.header(slot) }, slot, items: PhantomData }
+        let header = unsafe { &mut *pool.header(slot) };
+        Self { pool, header, slot, is_marked: false, items: PhantomData }
     }
 
     #[inline(always)]
@@ -149,9 +153,34 @@ impl<T: Plain> Deref for ListMut<'_, T> {
 impl<T: Plain> DerefMut for ListMut<'_, T> {
     #[inline(always)]
     fn deref_mut(&mut self) -> &mut [T] {
-        self.mark(0..self.len());
+        if !std::mem::replace(&mut self.is_marked, true) {
+            self.mark(0..self.len());
+        }
         // SAFETY: as for `deref`, and the list is borrowed exclusively.
         unsafe { std::slice::from_raw_parts_mut(self.start(), self.header.len as usize) }
+    }
+}
+
+impl<T: Plain, I: SliceIndex<[T]>> Index<I> for ListMut<'_, T> {
+    type Output = I::Output;
+    #[inline(always)]
+    #[track_caller]
+    fn index(&self, index: I) -> &I::Output {
+        &(**self)[index]
+    }
+}
+
+impl<T: Plain, I: SliceIndex<[T]>> IndexMut<I> for ListMut<'_, T> {
+    /// Marks only what it lends.
+    #[inline(always)]
+    #[track_caller]
+    fn index_mut(&mut self, index: I) -> &mut I::Output {
+        // SAFETY: as for `deref_mut`.
+        let part = &mut unsafe { std::slice::from_raw_parts_mut(self.start(), self.len()) }[index];
+        let size = size_of::<T>().max(1);
+        let start = (std::ptr::from_ref(part).addr() - self.start().addr()) / size;
+        self.mark(start..start + size_of_val(part) / size);
+        part
     }
 }
 

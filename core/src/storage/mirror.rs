@@ -8,7 +8,7 @@ use super::column::by_size;
 use super::registry::Registry;
 use super::row_set::RowSet;
 use crate::fault::OutOfMemory;
-use crate::memory::bits::{numbers_in, ones};
+use crate::memory::bits::{bytes_to_bits, numbers_in, ones};
 use crate::memory::marks::Reader;
 use crate::memory::{Buffer, Carver, Zone};
 
@@ -32,15 +32,15 @@ struct Copies {
 }
 
 impl Copies {
-    /// Makes a place hold something else, and reports that if it differs.
+    /// Makes a place hold something else, and reports that. The size is passed so that it can be a constant.
     #[inline(always)]
     fn replace(
         &mut self,
-        place: usize,
+        (place, size): (usize, usize),
         new: Held<'_>,
         report: &mut impl FnMut(Held<'_>, Held<'_>),
     ) {
-        let value = &mut self.values[place * self.size..][..self.size];
+        let value = &mut self.values[place * size..][..size];
         let old = self.slots[place].checked_sub(1).map(|slot| (slot, &*value));
         report(old, new);
         self.slots[place] = new.map_or(0, |(slot, _)| slot + 1);
@@ -123,13 +123,17 @@ impl Mirror {
                     let slots = table.slots.rows(rows.clone());
                     let values = &column.bytes.rows(rows)[part.start..];
                     let first = mirrored.first + start;
-                    for at in ones(differences(copies, first, slots, values, column.size)) {
-                        let value = &values[at * column.size..][..part.len()];
-                        copies.replace(first + at, Some((slots[at], value)), report);
-                    }
+                    let differing = differences(copies, first, slots, values, column.size);
+                    let size = part.len();
+                    by_size!(size => for at in ones(differing) {
+                        let value = &values[at * column.size..][..size];
+                        copies.replace((first + at, size), Some((slots[at], value)), report);
+                    }; 4 8 12 16);
                 }
             });
-            (len..old_len).for_each(|row| copies.replace(mirrored.first + row, None, report));
+            for row in len..old_len {
+                copies.replace((mirrored.first + row, part.len()), None, report);
+            }
         }
     }
 
@@ -161,7 +165,7 @@ impl Mirror {
                         .get(row)
                         .map(|value| (table.slots[row - table.first_row], &value[part.clone()]));
                     if !copies.holds(row, new) {
-                        copies.replace(row, new, report);
+                        copies.replace((row, part.len()), new, report);
                     }
                 }
             }
@@ -175,10 +179,22 @@ fn differences(copies: &Copies, first: usize, slots: &[u32], values: &[u8], stri
     let old_slots = &copies.slots[first..][..slots.len()];
     let size = copies.size;
     let old_values = &copies.values[first * size..][..slots.len() * size];
-    let mut differing = 0;
-    by_size!(size => for (at, (&old_slot, &slot)) in old_slots.iter().zip(slots).enumerate() {
-        let differs = (old_slot != slot.wrapping_add(1)) | (old_values[at * size..][..size] != values[at * stride..][..size]);
-        differing |= u64::from(differs) << at;
+    // A byte for each row lets the comparisons run side by side.
+    let mut differs = [0; 64];
+    let rows = differs.iter_mut().zip(old_slots.iter().zip(slots));
+    rows.for_each(|(differs, (&old, &new))| *differs = u8::from(old != new.wrapping_add(1)));
+    let differs_so_far = &mut differs[..slots.len()];
+    by_size!(size => if size == stride && size > 0 {
+        let pairs = old_values.chunks_exact(size).zip(values.chunks_exact(size));
+        for (differs, (old, new)) in differs_so_far.iter_mut().zip(pairs) {
+            *differs |= u8::from(old != new);
+        }
+    } else {
+        for (at, differs) in differs_so_far.iter_mut().enumerate() {
+            *differs |= u8::from(old_values[at * size..][..size] != values[at * stride..][..size]);
+        }
     });
-    differing
+    let eights =
+        differs.as_chunks::<8>().0.iter().map(|&eight| bytes_to_bits(u64::from_le_bytes(eight)));
+    eights.rev().fold(0, |all, eight| all << 8 | eight)
 }

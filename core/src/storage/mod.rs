@@ -112,7 +112,7 @@ pub use previous::Previous;
 pub use query::Query;
 pub use reaction_log::Subject;
 pub(crate) use reaction_log::{Outcome, ReactionLog};
-pub use reactions::{EntityReactions, Removed};
+pub use reactions::{Changed, EntityReactions};
 pub use recipes::{Recipe, Refusal};
 pub(crate) use relocate::Relocator;
 pub use store::Store;

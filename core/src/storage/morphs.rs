@@ -4,8 +4,9 @@
 //! despawned from the old row. So each table keeps its number of slots, and spawning pays nothing for this.
 
 use super::pending::{Morph, Pending};
-use super::reaction_log::{Outcome, Subject};
+use super::reaction_log::{ReactionLog, Subject};
 use super::registry::Registry;
+use super::tracking::log_leaving;
 
 /// Moves each morphed entity to its new row, in order. The despawns and the sparse components have been flushed.
 pub(super) fn trade_rows(registry: &mut Registry, pending: &mut Pending) {
@@ -15,19 +16,17 @@ pub(super) fn trade_rows(registry: &mut Registry, pending: &mut Pending) {
         let (old_table, old_row) = registry.packing.unpack(old_location);
         let (table, row) = registry.packing.unpack(location);
         let stand_in = registry.tables[table].slots[row];
-        cancel_spawn(registry, table, stand_in);
+        let [entity, unborn] = [slot, stand_in].map(|slot| registry.handle(slot));
+        let Registry { tables, slots, sparse, reactions, .. } = registry;
+        log_of(reactions, table).into_iter().for_each(|log| _ = log.remove(unborn, true));
         if pending.tables[old_table].despawning.contains(old_row) {
             pending.tables[table].despawning.insert(row);
             continue;
         }
-        if cancel_spawn(registry, old_table, slot)
-            || is_new(registry, pending.morphs[at], old_table)
-        {
-            let entity = registry.handle(slot);
-            let log = registry.reactions.iter_mut().find(|log| log.subject == Subject::Kind(table));
-            log.into_iter().for_each(|log| _ = log.push(entity, Outcome::Added));
+        if let Some(log) = log_of(reactions, old_table) {
+            log_leaving(log, entity, (&tables[old_table], old_row), true);
         }
-        let Registry { tables, slots, sparse, .. } = registry;
+        log_of(reactions, table).into_iter().for_each(|log| log.join(entity));
         *tables[table].slots.at_mut(row) = slot;
         *tables[old_table].slots.at_mut(old_row) = stand_in;
         slots.at_mut(slot as usize).location = location;
@@ -50,18 +49,6 @@ pub(super) fn keep_epochs(registry: &mut Registry, pending: &mut Pending) {
     }
 }
 
-/// Whether an entity was spawned in this tick, as a kind that has no log to say so.
-fn is_new(registry: &Registry, morph: Morph, kind: usize) -> bool {
-    morph.epoch == Morph::JUST_SPAWNED
-        && registry.reactions.iter().all(|log| log.subject != Subject::Kind(kind))
-}
-
-/// Takes a slot's entity out of a kind's list of spawns, and returns whether it was there.
-fn cancel_spawn(registry: &mut Registry, kind: usize, slot: u32) -> bool {
-    let entity = registry.handle(slot);
-    let log = registry.reactions.iter_mut().find(|log| log.subject == Subject::Kind(kind));
-    log.is_some_and(|log| {
-        let spawn = log.find(entity).filter(|&(_, outcome)| outcome == Outcome::Added);
-        spawn.map(|(at, _)| log.cancel(at)).is_some()
-    })
+fn log_of(logs: &mut [ReactionLog], kind: usize) -> Option<&mut ReactionLog> {
+    logs.iter_mut().find(|log| log.subject == Subject::Kind(kind))
 }

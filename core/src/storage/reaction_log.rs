@@ -12,7 +12,7 @@ use crate::schema::plain::Entity;
 pub enum Subject {
     /// The entities that gain, lose or change this component.
     Component(usize),
-    /// The entities of this kind that are spawned or despawned.
+    /// The entities that become this kind, or cease to be it.
     Kind(usize),
 }
 
@@ -20,12 +20,10 @@ pub enum Subject {
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u32)]
 pub(crate) enum Outcome {
-    /// It has gained the component, or been spawned.
+    /// It has gained the component, or become one of the kind.
     Added,
-    /// It has lost the component, or been despawned. The entry has a component's value from before and then its last, or
-    /// the last of each of a kind's.
+    /// It has lost the component, or is no longer of the kind. A kind's entry has the last value of each component.
     Removed,
-    /// The entry has the value from before.
     Changed,
 }
 
@@ -45,7 +43,7 @@ struct Entry {
 
 pub(crate) struct ReactionLog {
     pub subject: Subject,
-    /// The components whose values an entry has space for.
+    /// The components whose values an entry has space for. A tracked one comes twice, for its values before and after.
     components: Vec<usize>,
     size: usize,
     entries: Tracked<Entry>,
@@ -88,7 +86,8 @@ impl ReactionLog {
         self.len == 0
     }
 
-    /// The components whose values an entry with this outcome has, end to end.
+    /// The components whose values are hashed and saved for an entry with this outcome. Any other is a copy of the
+    /// entity's own.
     pub fn components(&self, outcome: Outcome) -> &[usize] {
         match outcome {
             Outcome::Added => &[],
@@ -108,12 +107,14 @@ impl ReactionLog {
         })
     }
 
-    /// The entries that have one outcome.
+    /// The entries that have one outcome, if one is given.
     #[inline]
-    pub fn with(&self, outcome: Outcome) -> impl Iterator<Item = (Entity, &[u8])> + Clone {
-        let entries = self.entries[..self.len].iter().enumerate();
-        let entries = entries.filter(move |(_, entry)| entry.outcome == outcome as u32);
-        entries.map(|(at, entry)| (Entity::from_parts(entry.entity), self.values.row(at)))
+    pub fn with(&self, outcome: Option<Outcome>) -> impl Iterator<Item = (Entity, &[u8])> + Clone {
+        let (len, outcome) = outcome.map_or((0, 0), |outcome| (self.len, outcome as u32));
+        let (values, size) = (self.values.rows(0..len), self.size);
+        let entries = self.entries[..len].iter().enumerate();
+        let entries = entries.filter(move |(_, entry)| entry.outcome == outcome);
+        entries.map(move |(at, it)| (Entity::from_parts(it.entity), &values[at * size..][..size]))
     }
 
     pub fn clear(&mut self) {
@@ -170,6 +171,14 @@ impl ReactionLog {
     pub(super) fn cancel(&mut self, at: usize) {
         self.entries.at_mut(at).outcome = CANCELLED;
         self.first_cancelled = Some(self.first_cancelled.map_or(at, |first| first.min(at)));
+    }
+
+    /// Notes that an entity has become one of the kind, unless it has only just ceased to be.
+    pub(super) fn join(&mut self, entity: Entity) {
+        match self.find(entity) {
+            Some((at, _)) => self.cancel(at),
+            None => _ = self.push(entity, Outcome::Added),
+        }
     }
 
     /// Notes that an entity has lost what it had, unless it has only just gained it. It lends the entry's bytes, and says

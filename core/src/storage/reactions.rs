@@ -8,16 +8,16 @@ use crate::catalog::kind::Kind;
 use crate::model::undeclared;
 use crate::schema::plain::{Component, Entity, read_valid};
 
-/// A component that an entity has lost.
+/// A component that has changed, or that an entity has lost.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Removed<T> {
-    /// The entity, which may be dead.
+pub struct Changed<T> {
+    /// The entity that has it, or had it.
     pub entity: Entity,
-    /// The value when the last tick began, which is the one to take out of a total or an index.
+    /// The value when the last tick began.
     pub before: T,
-    /// The value when it went.
-    pub last: T,
+    /// The value when this tick began, or when the component went.
+    pub after: T,
 }
 
 /// What has become of the entities since the last tick began. The `precast` crate documents each list.
@@ -48,7 +48,7 @@ impl<'a> EntityReactions<'a> {
                 Subject::Kind(_) => undeclared::<T>("track_kind::<T>()"),
             }
         };
-        log.with(outcome).take_while(move |_| self.is_shown)
+        log.with(Some(outcome).filter(|_| self.is_shown))
     }
 
     #[inline]
@@ -56,32 +56,31 @@ impl<'a> EntityReactions<'a> {
     fn of_component<T: Component>(
         self,
         outcome: Outcome,
-    ) -> impl Iterator<Item = (Entity, &'a [u8])> + Clone + use<'a, T> {
-        self.entries::<T>(Subject::Component(self.registry.model.component_of::<T>()), outcome)
-    }
-
-    #[inline]
-    #[track_caller]
-    pub fn added<T: Component>(self) -> impl Iterator<Item = Entity> + Clone + use<'a, T> {
-        self.of_component::<T>(Outcome::Added).map(|(entity, _)| entity)
-    }
-
-    #[inline]
-    #[track_caller]
-    pub fn removed<T: Component>(self) -> impl Iterator<Item = Removed<T>> + Clone + use<'a, T> {
-        self.of_component::<T>(Outcome::Removed).map(|(entity, bytes)| {
-            // SAFETY: such an entry holds two values of its component.
-            let [before, last] = unsafe { read_valid(bytes) };
-            Removed { entity, before, last }
+    ) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
+        let component = Subject::Component(self.registry.model.component_of::<T>());
+        self.entries::<T>(component, outcome).map(|(entity, bytes)| {
+            // SAFETY: each entry of a component's log holds two values of it.
+            let [before, after] = unsafe { read_valid(bytes) };
+            Changed { entity, before, after }
         })
     }
 
     #[inline]
     #[track_caller]
-    pub fn changed<T: Component>(self) -> impl Iterator<Item = (Entity, T)> + Clone + use<'a, T> {
-        // SAFETY: such an entry starts with a value of its component.
-        self.of_component::<T>(Outcome::Changed)
-            .map(|(entity, bytes)| (entity, unsafe { read_valid(bytes) }))
+    pub fn added<T: Component>(self) -> impl Iterator<Item = (Entity, T)> + Clone + use<'a, T> {
+        self.of_component::<T>(Outcome::Added).map(|it| (it.entity, it.after))
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn removed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
+        self.of_component(Outcome::Removed)
+    }
+
+    #[inline]
+    #[track_caller]
+    pub fn changed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
+        self.of_component(Outcome::Changed)
     }
 
     #[inline]

@@ -338,11 +338,9 @@ impl<'a> Blueprint<'a> {
                     (try_collect(self.components[kind].iter().copied())?, self.rows[kind])
                 }
             };
-            // A kind's entities can be despawned as one that they have only just become.
-            let before = if let Subject::Kind(_) = subject { self.slot_counts().0 } else { rows };
-            // Those from before, those that are new, and as many that one commit may cancel.
-            let entries =
-                before.saturating_add(rows.saturating_mul(2)).saturating_add(saved_reactions);
+            // Those from before, those that are new, and as many that one commit may cancel. A morph can leave two more.
+            let times = if let Subject::Kind(_) = subject { 5 } else { 3 };
+            let entries = rows.saturating_mul(times).saturating_add(saved_reactions);
             let size = components.iter().map(|&it| self.model.components()[it].record.size).sum();
             let sizes = [entries, size, self.slot_counts().0];
             logs.push(ReactionLog::new((subject, components), sizes, checkpoints, carver));

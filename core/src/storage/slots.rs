@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// A slot stays with one table for life. While free it waits in that table's `slots`, past the
+/// A slot stays with one table, unless a morph trades it for another. While free it waits in its table's `slots`, past the
 /// committed rows, so there is no free list, and a spawn only reads it.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C, align(8))]

@@ -6,6 +6,7 @@ use super::nans::NanScreen;
 use super::pending::Pending;
 use super::reaction_log::{Outcome, ReactionLog, Subject};
 use super::registry::Registry;
+use super::table::Table;
 use crate::fault::OutOfMemory;
 use crate::memory::bits::bit;
 use crate::memory::marks::Reader;
@@ -45,28 +46,21 @@ impl Tracker {
         let log = &mut logs[self.log];
         let component = self.mirror.component;
         let screen = &screens[component];
-        let mut writer = LogWriter { is_first: log.is_empty(), log, registry, component, screen };
-        self.mirror.update(registry, |old, new| match (old, new) {
-            (Some((slot, old)), Some((same, new))) if slot == same => {
-                writer.changed(slot, old, new)
-            }
-            _ => {
-                if let Some((slot, old)) = old {
-                    match value_in(registry, slot, component) {
-                        Some(new) => writer.changed(slot, old, new),
-                        None => {
-                            set(&mut self.having, slot, false);
-                            writer.removed(slot, old);
-                        }
-                    }
-                }
-                if let Some((slot, new)) =
-                    new.filter(|&(slot, _)| !set(&mut self.having, slot, true))
+        let having = &mut self.having;
+        let is_first = log.is_empty();
+        let mut writer = LogWriter { is_first, log, having, registry, component, screen };
+        self.mirror.update(
+            registry,
+            #[inline(always)]
+            |old, new| match (old, new) {
+                (Some((slot, old)), Some((same, new)))
+                    if slot == same && is_first && !screen.suspects(old) =>
                 {
-                    writer.added(slot, new);
+                    writer.push(registry.handle(slot), Outcome::Changed, old, new)
                 }
-            }
-        });
+                _ => writer.replaced(old, new),
+            },
+        );
         log.finish();
         registry.reactions = logs;
     }
@@ -101,14 +95,31 @@ struct LogWriter<'a> {
     log: &'a mut ReactionLog,
     /// Whether the log was empty, so that no entity has an entry to look for.
     is_first: bool,
+    having: &'a mut [u64],
     registry: &'a Registry,
     component: usize,
     screen: &'a NanScreen,
 }
 
 impl LogWriter<'_> {
+    /// Logs a row that holds something else, which may only have moved there.
+    #[inline(never)]
+    fn replaced(&mut self, old: Held<'_>, new: Held<'_>) {
+        if let Some((slot, old)) = old {
+            match value_in(self.registry, slot, self.component) {
+                Some(new) => self.changed(slot, old, new),
+                None => {
+                    set(self.having, slot, false);
+                    self.removed(slot, old);
+                }
+            }
+        }
+        if let Some((slot, new)) = new.filter(|&(slot, _)| !set(self.having, slot, true)) {
+            self.added(slot, new);
+        }
+    }
+
     /// The bits of a NaN vary by platform, so all count as one.
-    #[inline(always)]
     fn are_same(&self, a: &[u8], b: &[u8]) -> bool {
         let model = &*self.registry.model;
         let digest = |value| {
@@ -117,40 +128,46 @@ impl LogWriter<'_> {
         a == b || self.screen.suspects(a) && digest(a) == digest(b)
     }
 
-    #[inline(always)]
     fn find(&mut self, entity: Entity) -> Option<(usize, Outcome)> {
         if self.is_first { None } else { self.log.find(entity) }
     }
 
     #[inline(always)]
+    fn push(&mut self, entity: Entity, outcome: Outcome, before: &[u8], after: &[u8]) {
+        if let Some(bytes) = self.log.push(entity, outcome) {
+            bytes[..before.len()].copy_from_slice(before);
+            bytes[before.len()..][..after.len()].copy_from_slice(after);
+        }
+    }
+
+    /// Gives an entry the value that its entity has now.
+    fn amend(&mut self, (at, outcome): (usize, Outcome), now: &[u8]) {
+        let outcome = match outcome {
+            Outcome::Added => outcome,
+            _ if self.are_same(&self.log.value(at)[..now.len()], now) => {
+                return self.log.cancel(at);
+            }
+            _ => Outcome::Changed,
+        };
+        self.log.set(at, outcome)[now.len()..].copy_from_slice(now);
+    }
+
     fn changed(&mut self, slot: u32, old: &[u8], new: &[u8]) {
         if self.are_same(old, new) {
             return;
         }
         let entity = self.registry.handle(slot);
         match self.find(entity) {
-            None => self
-                .log
-                .push(entity, Outcome::Changed)
-                .into_iter()
-                .for_each(|it| it[..old.len()].copy_from_slice(old)),
-            Some((at, Outcome::Changed))
-                if self.are_same(&self.log.value(at)[..new.len()], new) =>
-            {
-                self.log.cancel(at)
-            }
-            Some(_) => {}
+            None => self.push(entity, Outcome::Changed, old, new),
+            Some(entry) => self.amend(entry, new),
         }
     }
 
     fn added(&mut self, slot: u32, new: &[u8]) {
         let entity = self.registry.handle(slot);
         match self.find(entity) {
-            None => _ = self.log.push(entity, Outcome::Added),
-            Some((at, _)) if self.are_same(&self.log.value(at)[..new.len()], new) => {
-                self.log.cancel(at)
-            }
-            Some((at, _)) => _ = self.log.set(at, Outcome::Changed),
+            None => self.push(entity, Outcome::Added, new, new),
+            Some(entry) => self.amend(entry, new),
         }
     }
 
@@ -175,21 +192,25 @@ pub(super) fn log_kinds(registry: &mut Registry, pending: &Pending) {
         let may_have_entry = !log.is_empty();
         let rows = pending.despawning.rows_in(0..table.len.div_ceil(64));
         for row in rows.take_while(|&row| row < table.len) {
-            let Some((mut bytes, _)) =
-                log.remove(registry.handle(table.slots[row]), may_have_entry)
-            else {
-                continue;
-            };
-            for column in &table.columns {
-                bytes
-                    .split_off_mut(..column.size)
-                    .into_iter()
-                    .for_each(|it| it.copy_from_slice(column.bytes.row(row)));
-            }
+            log_leaving(log, registry.handle(table.slots[row]), (table, row), may_have_entry);
         }
         for row in (table.len..pending.end).filter(|&row| !pending.despawning.contains(row)) {
             log.push(registry.handle(table.slots[row]), Outcome::Added);
         }
     }
     registry.reactions = logs;
+}
+
+/// Logs that an entity is no longer of a kind, with the values in its row.
+pub(super) fn log_leaving(
+    log: &mut ReactionLog,
+    entity: Entity,
+    (table, row): (&Table, usize),
+    may_have_entry: bool,
+) {
+    let Some((mut bytes, _)) = log.remove(entity, may_have_entry) else { return };
+    for column in &table.columns {
+        let value = bytes.split_off_mut(..column.size);
+        value.into_iter().for_each(|it| it.copy_from_slice(column.bytes.row(row)));
+    }
 }

@@ -215,7 +215,13 @@ impl Game {
     }
 
     /// Declares a type of event that may be lost: a full queue drops it and counts that.
+    ///
+    /// # Panics
+    /// If the type is [tracked](Self::track_event), since the next tick would then depend on what was lost.
+    #[track_caller]
     pub fn cosmetic_event<E: Event>(self, capacity: usize) -> Self {
+        let is_tracked = self.spec.kept_events.iter().any(|it| it.ty == TypeId::of::<E>());
+        assert!(!is_tracked, "an event that is tracked cannot be cosmetic");
         self.queue(EventSpec::new::<E>(capacity, true))
     }
 

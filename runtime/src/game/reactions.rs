@@ -20,7 +20,7 @@ impl Game {
             .add_subject::<T>(|model| Subject::Component(model.component_of::<T>()))
     }
 
-    /// Tells each tick which entities of a kind have been spawned or despawned.
+    /// Tells each tick which entities of a kind have been spawned or despawned, or morphed to or from it.
     ///
     /// # Panics
     /// If the kind has not been declared.

@@ -2,7 +2,7 @@
 
 use precast_core::catalog::kind::Kind;
 use precast_core::schema::plain::{Component, Entity, Record};
-use precast_core::storage::{EntityReactions, Removed};
+use precast_core::storage::{Changed, EntityReactions};
 
 use super::state::kept_events::KeptEvents;
 
@@ -17,38 +17,39 @@ pub struct Reactions<'a> {
 }
 
 impl<'a> Reactions<'a> {
-    /// The entities of kind `K` that have been spawned, placed or loaded with the level. A morph is not a spawn.
+    /// The entities that are new to kind `K`: spawned, placed, loaded with the level, or morphed from another kind.
     #[inline]
     #[track_caller]
     pub fn spawned<K: Kind>(self) -> impl Iterator<Item = Entity> + Clone + use<'a, K> {
         self.entities.spawned::<K>()
     }
 
-    /// The entities of kind `K` that have been despawned, each with its last values.
+    /// The entities that have left kind `K`, each with its last values. One that is still alive has been morphed.
     #[inline]
     #[track_caller]
     pub fn despawned<K: Kind>(self) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
         self.entities.despawned::<K>()
     }
 
-    /// The entities that have gained a `T`, as by a spawn, a morph or [`add`](crate::Commands::add).
+    /// The entities that have gained a `T`, as by a spawn, a morph or [`add`](crate::Commands::add), each with its value
+    /// when this tick began.
     #[inline]
     #[track_caller]
-    pub fn added<T: Component>(self) -> impl Iterator<Item = Entity> + Clone + use<'a, T> {
+    pub fn added<T: Component>(self) -> impl Iterator<Item = (Entity, T)> + Clone + use<'a, T> {
         self.entities.added::<T>()
     }
 
     /// The entities that have lost their `T`, as by a despawn, a morph or [`remove`](crate::Commands::remove).
     #[inline]
     #[track_caller]
-    pub fn removed<T: Component>(self) -> impl Iterator<Item = Removed<T>> + Clone + use<'a, T> {
+    pub fn removed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
         self.entities.removed::<T>()
     }
 
-    /// The entities whose `T` now has other bytes, each with its value when the last tick began.
+    /// The entities whose `T` has other bytes than when the last tick began.
     #[inline]
     #[track_caller]
-    pub fn changed<T: Component>(self) -> impl Iterator<Item = (Entity, T)> + Clone + use<'a, T> {
+    pub fn changed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
         self.entities.changed::<T>()
     }
 

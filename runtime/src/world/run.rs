@@ -94,12 +94,17 @@ impl World {
             catalog,
             level,
         };
-        let result =
-            edit(&mut world).and_then(|result| world.entities.take_clash().map(|()| result));
+        let result = edit(&mut world);
+        let clash = world.entities.take_clash();
+        let result = result.and_then(|result| clash.map(|()| result));
         if result.is_ok() {
             transaction.commit(&*self.executor);
         } else {
             drop(transaction);
+        }
+        // The threads have decided which lists grew, so no two machines could play on alike.
+        if let Err(full @ Fault::Full(_)) = clash {
+            self.stop("edit", full);
         }
         self.follow_placements();
         result

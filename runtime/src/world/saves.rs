@@ -80,10 +80,12 @@ impl World {
         prepared.retain(|it| was_prepared.contains(it) || self.state.play.wanted.contains(it));
         self.state.store.set_prepared(prepared);
         // New content may have taken a link's target away.
+        let living = self.living();
         self.state.store.commit(&*self.executor);
         self.after_commit().map_err(|fault| {
             SaveError::incompatible("its entities' parents", NamedFault::new(fault, self.objects()))
         })?;
+        loader.note_orphans(living - self.living());
         if loader.world().scene.is_none() {
             finish(self.index_bodies(&mut Budget::unlimited()));
         }

@@ -48,10 +48,11 @@ impl System {
             let component = &model.components()[*kept];
             if component.sparse {
                 let id = &component.record.name.id;
-                return Err(fail(
-                    PRECAST_INVALID_ARGUMENT,
-                    format_args!("`{id}` is sparse, and has no column; use `precast_tick_get`"),
-                ));
+                let why = match component.is_list() {
+                    true => "is a list, which C cannot reach",
+                    false => "is sparse, and has no column; use `precast_tick_get`",
+                };
+                return Err(fail(PRECAST_INVALID_ARGUMENT, format_args!("`{id}` {why}")));
             }
         }
         Ok(Self { components, count: asked.len(), call: non_null(call, "system")?, user })

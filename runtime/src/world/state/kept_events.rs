@@ -64,10 +64,10 @@ impl KeptEvents {
     ) -> Result<Self, OutOfMemory> {
         let plan = setup.plan;
         let mut queues = try_vec(plan.spec.kept_events.len())?;
-        let saved = setup.save.map_or(0, |save| save.values_in(SECTION));
         // The last tick's, then those of a pause, `begin_play` or `end_play`.
         let passes = 2;
         for &spec in &plan.spec.kept_events {
+            let saved = setup.save.map_or(0, |save| save.values_of(SECTION, &plan.model, spec.id));
             let declared = plan.spec.events.iter().filter(|it| it.ty == spec.ty);
             for EventSpec { size, capacity, .. } in declared.map(|&it| setup.event(it)) {
                 let capacity = capacity.saturating_mul(passes).max(saved);

@@ -96,6 +96,14 @@ mod later {
         #[precast(default = "For sale")]
         text: Text,
     }
+
+    #[derive(Clone, Copy, Component)]
+    #[precast(sparse, inherits = design, follows)]
+    #[repr(C)]
+    pub struct Upgrade {
+        design: Def<Design>,
+        next: Def<Design>,
+    }
 }
 
 #[test]
@@ -114,12 +122,117 @@ fn a_new_field_comes_from_the_definition_and_one_that_it_has_lost_stays() {
 }
 
 #[test]
-fn a_default_that_a_spawn_cannot_have_is_refused_at_load() {
-    let refusal = Engine::empty(&Game::new("signs").component::<later::Sign>(), Limits::default())
-        .err()
-        .unwrap();
-    assert!(
-        refusal.to_string().starts_with("`sign.text` cannot be spawned from a definition"),
-        "{refusal}"
-    );
+fn a_field_that_a_spawn_cannot_fill_is_refused_at_load() {
+    let game = Game::new("signs");
+    let games = [
+        (game.clone().component::<later::Sign>(), "sign.text"),
+        (game.component::<later::Upgrade>(), "upgrade.next"),
+    ];
+    for (game, field) in games {
+        let refusal = Engine::empty(&game, Limits::default()).err().unwrap().to_string();
+        let start = format!("`{field}` cannot be spawned from a definition");
+        assert!(refusal.starts_with(&start), "{refusal}");
+    }
+}
+
+/// A game of towers, whose `Stats` have these fields.
+macro_rules! towers {
+    ($module:ident { $($stats:tt)* }) => {
+        mod $module {
+            use super::*;
+
+            #[derive(Clone, Copy, Definition)]
+            #[precast(if_gone = drop)]
+            #[repr(C)]
+            pub struct Weapon {
+                id: Text,
+            }
+
+            #[derive(Clone, Copy, Definition)]
+            #[repr(C)]
+            pub struct Design {
+                id: Text,
+                walls: u32,
+                weapon: Def<Weapon>,
+            }
+
+            #[derive(Clone, Copy, Record)]
+            #[repr(C)]
+            pub struct Stats { $($stats)* }
+
+            #[derive(Clone, Copy, Component)]
+            #[precast(inherits = design, follows)]
+            #[repr(C)]
+            pub struct Build {
+                design: Def<Design>,
+                pub walls: u32,
+                pub weapon: Def<Weapon>,
+                pub stats: Stats,
+            }
+
+            #[derive(Clone, Copy, Default, Component)]
+            #[precast(runtime)]
+            #[repr(C)]
+            pub struct Power {
+                pub bonus: u32,
+                pub attack: u32,
+            }
+
+            #[derive(Clone, Copy, Kind)]
+            #[precast(recipe = arm)]
+            pub struct Tower(pub Build, pub Power);
+
+            fn arm(Tower(build, power): &mut Tower, _: &Catalog) -> Result<(), Fault> {
+                power.attack = build.walls + power.bonus;
+                if build.walls == 0 { Err(Fault::Game("a ruin")) } else { Ok(()) }
+            }
+
+            pub fn game(weapon: &str) -> (Game, Pack) {
+                let game = Game::new("towers").kind::<Tower>(5);
+                let mut pack = game.pack_builder("towers").unwrap();
+                let (id, weapon) = (pack.text("keep"), pack.text(weapon));
+                let weapon = pack.define(Weapon { id: weapon });
+                pack.define(Design { id, walls: 4, weapon });
+                pack.add_level(precast::LevelBuilder::new("main"));
+                let pack = Pack::from_bytes(pack.finish().unwrap()).unwrap();
+                (game, pack)
+            }
+        }
+    };
+}
+
+towers!(shipped { pub range: u32 });
+towers!(patched { pub range: u32, #[precast(default = 5)] pub armour: u32 });
+
+/// Builds a tower, plays it, and loads it in a patch that has this weapon and a new field.
+fn after_the_patch(weapon: &str, play: fn(&mut shipped::Build, &mut shipped::Power)) -> [u32; 4] {
+    let (game, pack) = shipped::game("bow");
+    let mut engine = Engine::new(&game, pack, Limits::default()).unwrap();
+    let spawn = engine.edit(|world| {
+        let keep = world.catalog.table::<shipped::Design>().find("keep").unwrap();
+        world.commands.spawn(shipped::Tower(world.commands.inherit(keep), Default::default()))
+    });
+    let tower = spawn.unwrap();
+    let edit = engine.edit(|world| {
+        let (build, power) = world.entities.fetch::<(&mut _, &mut _)>(tower)?;
+        Ok(play(build, power))
+    });
+    edit.unwrap();
+    let (game, pack) = patched::game(weapon);
+    let engine = resume(&game, pack, &engine.save().unwrap()).unwrap();
+    let all = engine.world().entities();
+    let build = all.get::<patched::Build>(tower).unwrap();
+    let power = all.get::<patched::Power>(tower).unwrap();
+    [build.walls, build.stats.armour, power.bonus, power.attack]
+}
+
+#[test]
+fn a_follower_outlives_a_definition_that_it_only_inherited_and_takes_nested_defaults() {
+    assert_eq!(after_the_patch("crossbow", |_, _| {}), [4, 5, 0, 4]);
+}
+
+#[test]
+fn an_update_does_not_give_played_values_to_the_recipe_afresh() {
+    assert_eq!(after_the_patch("bow", |_, power| power.bonus = 5), [4, 5, 5, 4]);
+    assert_eq!(after_the_patch("bow", |build, _| build.walls = 0), [0, 5, 0, 4]);
 }

@@ -150,7 +150,24 @@ fn an_entity_whose_owner_has_left_the_level_goes_when_a_save_is_loaded() {
     engine.edit(|world| world.commands.add(world.find("a")?, Owner(world.find("b")?))).unwrap();
     let save = engine.save().unwrap();
     assert_eq!(resume(&game, level(&["a", "b", "c"]), &save).unwrap().world().living(), 3);
-    assert_eq!(resume(&game, level(&["a"]), &save).unwrap().world().living(), 0);
+    let engine = resume(&game, level(&["a"]), &save).unwrap();
+    assert_eq!(engine.world().living(), 0);
+    assert!(engine.world().migrations().iter().any(|it| it.change.contains("target of its link")));
+}
+
+#[test]
+fn an_edit_that_fails_despawns_nothing_by_a_link() {
+    let mut engine = still(Limits::default());
+    let (plan, living) = (engine.world().find("plan-00").unwrap(), engine.world().living());
+    engine.edit(|world| world.commands.add(plan, Owner(plan))).unwrap();
+    let edit = engine.edit(|world| -> Result<(), Fault> {
+        world.entities.get_mut::<Owner>(plan)?.0 = world.commands.spawn(porter_at(Vec2::ZERO))?;
+        Err(Fault::Game("no"))
+    });
+    edit.unwrap_err();
+    engine.step(&[]).unwrap();
+    assert_eq!(engine.world().living(), living);
+    assert_eq!(engine.world().entities().get::<Owner>(plan), Ok(&Owner(Entity::NONE)));
 }
 
 #[test]
@@ -167,14 +184,12 @@ fn a_written_schema_has_the_same_rules_and_indexing_keeps_packs_valid() {
     let indexed = schema(r#""indexed": "chest", "on_despawn": "despawn","#);
     let content = Content::written(&indexed, entities.clone());
     let model = content.compiler().model().unwrap().1.unwrap();
-    let mut engine = Engine::new(
-        &Game::untyped(model),
-        Content::written(&schema(""), entities.clone()).pack(),
-        Limits::default(),
-    )
-    .unwrap();
-    engine.edit(|world| Ok(world.commands.despawn(world.find("chest")?))).unwrap();
-    assert_eq!(engine.world().living(), 0);
+    for model in [model, content.pack().archive().model().unwrap().into()] {
+        let older = Content::written(&schema(""), entities.clone()).pack();
+        let mut engine = Engine::new(&Game::untyped(model), older, Limits::default()).unwrap();
+        engine.edit(|world| Ok(world.commands.despawn(world.find("chest")?))).unwrap();
+        assert_eq!(engine.world().living(), 0);
+    }
 
     for (options, path) in [
         (r#""indexed": "lid","#, "indexed"),

@@ -284,3 +284,73 @@ mod updates {
         );
     }
 }
+
+#[test]
+fn a_parallel_loop_that_fills_the_pool_faults_the_world_from_an_edit_too() {
+    let mut engine = still(Limits::default().list::<Route>(32 * PORTERS));
+    let edit = engine.edit(|world| -> Result<(), Fault> {
+        let porters = world.entities.query::<(ItemsMut<Route>, With<Home>)>().chunk_rows(64);
+        porters.par_for_each(|(mut route, ())| _ = route.extend_from_slice(&[Vec2::X; 60]));
+        Err(Fault::Game("its own error"))
+    });
+    edit.unwrap_err();
+    assert!(engine.step(&[]).unwrap_err().to_string().contains("`route` items is full"));
+}
+
+#[test]
+fn every_way_of_writing_items_is_rolled_back() {
+    let mut engine = still(Limits::default().checkpoints(2));
+    let edit = |engine: &mut Engine, write: fn(&mut precast::ListMut<'_, Vec2>)| {
+        let edit =
+            engine.edit(|it| Ok(write(&mut it.entities.items_mut::<Route>(it.find("plan-00")?)?)));
+        edit.unwrap();
+        route(engine, "plan-00")
+    };
+    let before =
+        edit(&mut engine, |list| (0..200).for_each(|x| list.push(Vec2::X * x as f32).unwrap()));
+    let checkpoint = engine.capture().unwrap();
+    let writes: [fn(&mut precast::ListMut<'_, Vec2>); 4] = [
+        |list| list[150] = Vec2::Y,
+        |list| list[40..90].fill(Vec2::Y),
+        |list| [(0, 100), (50, 199)].into_iter().for_each(|(a, b)| list.swap(a, b)),
+        |list| list.insert(70, Vec2::Y).unwrap(),
+    ];
+    for write in writes {
+        let hash = engine.hash();
+        assert_ne!(edit(&mut engine, write), before);
+        assert_ne!(engine.hash(), hash);
+        engine.roll_back(checkpoint).unwrap();
+        assert_eq!(route(&engine, "plan-00"), before);
+    }
+}
+
+#[test]
+fn two_lists_that_an_update_makes_one_are_refused_if_an_entity_has_both() {
+    #[derive(Clone, Copy, Component)]
+    #[precast(runtime, list)]
+    #[repr(C)]
+    struct Bag(List<u32>);
+    #[derive(Clone, Copy, Component)]
+    #[precast(runtime, list)]
+    #[repr(C)]
+    struct Sack(List<u32>);
+    #[derive(Clone, Copy, Component)]
+    #[precast(runtime, list, was = ["bag", "sack"])]
+    #[repr(C)]
+    struct Trunk(List<u32>);
+
+    let game = Game::new("luggage").kind::<town::Plan>(2);
+    let limits = Limits::default;
+    let mut engine = Engine::empty(&game.clone().list::<Bag>(8).list::<Sack>(8), limits()).unwrap();
+    let mut updated = Engine::empty(&game.list::<Trunk>(8), limits()).unwrap();
+    let owner = engine.edit(|world| world.commands.spawn(town::plan_at(Vec2::ZERO))).unwrap();
+    engine.edit(|world| Ok(world.entities.items_mut::<Bag>(owner)?.push(1)?)).unwrap();
+    updated.load_save(&engine.save().unwrap());
+    updated.activate(&mut ()).unwrap();
+    assert_eq!(updated.world().entities().items::<Trunk>(owner).unwrap(), [1]);
+
+    engine.edit(|world| Ok(world.entities.items_mut::<Sack>(owner)?.push(2)?)).unwrap();
+    updated.load_save(&engine.save().unwrap());
+    let refusal = updated.activate(&mut ()).unwrap_err().to_string();
+    assert!(refusal.contains("`sack`") || refusal.contains("`bag`"), "{refusal}");
+}

@@ -64,8 +64,6 @@ struct Model {
     /// The entities as the last tick began, and the last values of what has gone since.
     before: Things,
     last_health: BTreeMap<Entity, u32>,
-    last_kind: BTreeMap<Entity, u8>,
-    first_kind: BTreeMap<Entity, u8>,
 }
 
 impl Model {
@@ -126,8 +124,6 @@ impl Model {
     fn note_last_values(&mut self) {
         for (&entity, thing) in &self.things {
             self.last_health.extend(thing.health.map(|health| (entity, health)));
-            self.last_kind.insert(entity, thing.kind);
-            self.first_kind.entry(entity).or_insert(thing.kind);
         }
     }
 
@@ -177,11 +173,16 @@ impl Model {
         macro_rules! check {
             ($component:ty, $field:ident, $read:expr) => {
                 let seen = (
-                    sorted(seen.added::<$component>()),
+                    sorted(seen.added::<$component>().map(|it| it.0)),
                     sorted(seen.removed::<$component>().map(|it| it.entity)),
-                    sorted(seen.changed::<$component>().map(|(entity, old)| (entity, $read(old)))),
+                    sorted(seen.changed::<$component>().map(|it| (it.entity, $read(it.before)))),
                 );
                 assert_eq!(seen, self.diff(|it| it.$field), stringify!($component));
+                let seen = world.reactions();
+                let changed = seen.changed::<$component>().map(|it| (it.entity, it.after));
+                for (entity, after) in seen.added().chain(changed) {
+                    assert_eq!(Some($read(after)), self.things[&entity].$field);
+                }
             };
         }
         check!(Health, health, |it: Health| it.0);
@@ -189,18 +190,14 @@ impl Model {
         check!(Home, home, |it: Home| it.house);
         for it in seen.removed::<Health>() {
             assert_eq!(
-                (Some(it.before.0), it.last.0),
+                (Some(it.before.0), it.after.0),
                 (self.before[&it.entity].health, self.last_health[&it.entity])
             );
         }
 
-        let (born, dead, _) = self.diff(|_| Some(()));
-        let dead = dead.into_iter().filter(|it| self.last_kind[it] == 2);
-        assert_eq!(sorted(seen.despawned::<Porter>().map(|it| it.0)), sorted(dead));
-        // One that began as a house, which is not tracked, is known to be new only within its first commit.
-        let born = born.into_iter().filter(|it| self.things[it].kind == 2);
-        let (sure, unsure): (Vec<_>, Vec<_>) = born.partition(|it| self.first_kind[it] != 1);
-        assert_eq!(sorted(seen.spawned::<Porter>().filter(|it| !unsure.contains(it))), sure);
+        let (joined, left, _) = self.diff(|it| (it.kind == 2).then_some(()));
+        assert_eq!(sorted(seen.spawned::<Porter>()), joined);
+        assert_eq!(sorted(seen.despawned::<Porter>().map(|it| it.0)), left);
     }
 }
 
@@ -244,13 +241,7 @@ fn play(seed: u64) {
     let mut engine = engine_of(&game, Limits::default().checkpoints(3).threads(1));
     let things = things_of(engine.world());
     let mut known = Vec::from_iter(things.keys().copied());
-    let mut model = Model {
-        things,
-        before: Things::new(),
-        last_health: BTreeMap::new(),
-        last_kind: BTreeMap::new(),
-        first_kind: BTreeMap::new(),
-    };
+    let mut model = Model { things, before: Things::new(), last_health: BTreeMap::new() };
     model.note_last_values();
     let mut checkpoints = Vec::new();
     let rng = &mut Rng::new(seed);
@@ -347,8 +338,8 @@ fn the_town_plays_alike_on_any_threads_and_capacities_and_after_rollbacks_and_sa
     assert!(houses > 0);
     let census = world.resources().get::<Census>();
     assert_eq!(
-        census.health_after(seen, &world.entities()),
-        Ok(world.entities().read::<&Health>().into_iter().map(|it| it.0).sum())
+        census.health_after(seen),
+        world.entities().read::<&Health>().into_iter().map(|it| it.0).sum::<u32>()
     );
 }
 

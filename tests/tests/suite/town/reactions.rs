@@ -27,7 +27,7 @@ fn what_is_gone_is_told_with_its_last_values() {
         Vec::from_iter(seen.despawned::<Porter>().map(|(entity, it)| (entity, it.0.0, it.3)));
     assert_eq!(dead, [(porter, Vec2::splat(8.5), Health(99))]);
     assert_eq!(
-        Vec::from_iter(seen.removed::<Health>().map(|it| (it.entity, it.before.0, it.last.0))),
+        Vec::from_iter(seen.removed::<Health>().map(|it| (it.entity, it.before.0, it.after.0))),
         [(porter, 0, 99)]
     );
     assert_eq!(seen.changed::<Health>().count(), 0);
@@ -133,4 +133,42 @@ fn what_a_level_has_gained_since_a_save_is_told_as_spawned() {
 #[should_panic = "add `.track::<T>()` to its `Game`"]
 fn a_type_that_is_not_tracked_names_the_call_to_add() {
     still(Limits::default()).world().reactions().added::<Place>().count();
+}
+
+#[test]
+fn what_comes_and_goes_through_other_kinds_is_never_told() {
+    let game = Game::new("huts").kind::<Plan>(2).kind::<Porter>(2).track_kind::<Porter>();
+    let mut engine = Engine::empty(&game, Limits::default()).unwrap();
+    for _ in 0..50 {
+        let entity = engine.edit(|it| it.commands.spawn(town::plan_at(Vec2::ZERO))).unwrap();
+        engine.edit(|it| it.commands.morph(entity, town::porter_at(Vec2::ZERO))).unwrap();
+        assert!(engine.world().reactions().spawned::<Porter>().eq([entity]));
+        engine.edit(|it| Ok(it.commands.despawn(entity))).unwrap();
+        assert_eq!(engine.world().reactions().despawned::<Porter>().count(), 0);
+    }
+}
+
+#[test]
+fn a_load_gives_each_type_of_event_the_room_that_it_had() {
+    #[derive(Clone, Copy, Record)]
+    #[repr(C)]
+    struct Chatter(u32);
+    let game = town::types()
+        .track_event::<Chatter>(100)
+        .system(|t| Ok((0..100).try_for_each(|it| t.events.emit(Chatter(it)))?))
+        .unpaused_system(|t| Ok(t.events.emit(Knock(Entity::NONE))?));
+    let ticks_until_full = [false, true].map(|is_loaded| {
+        let mut engine = engine_of(&game, Limits::default());
+        engine.step(&[]).unwrap();
+        engine.set_paused(true);
+        is_loaded.then(|| reload(&mut engine));
+        (0..200).position(|_| engine.step(&[]).is_err())
+    });
+    assert_eq!(ticks_until_full, [Some(23); 2]);
+}
+
+#[test]
+#[should_panic = "an event that is tracked cannot be cosmetic"]
+fn a_tracked_event_cannot_be_lost() {
+    _ = town::types().cosmetic_event::<Knock>(4);
 }

@@ -25,12 +25,8 @@ fn add_precast(race: &mut Race<'_>, n: usize, all: usize) {
     let digest = Arc::new(AtomicU64::new(0));
     let (known, sum) = (handles.clone(), digest.clone());
     let game = bodies::game(all).track::<Health>().system(move |t| {
-        let healths = t.entities.lookup::<Health>();
         let changed = t.reactions.changed::<Health>();
-        sum.fetch_add(
-            changed.map(|(it, _)| healths.get(it).map_or(0, |it| u64::from(it.0))).sum(),
-            Relaxed,
-        );
+        sum.fetch_add(changed.map(|it| u64::from(it.after.0)).sum(), Relaxed);
         for &body in of_step(known.get().unwrap(), n, t.number) {
             t.entities.get_mut::<Health>(body)?.0 += 1;
         }
