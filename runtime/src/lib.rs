@@ -166,7 +166,8 @@ pub mod prelude {
 
     pub use crate::{
         Asset, Catalog, Component, Def, Definition, Engine, Entity, Fault, Game, Input, Items,
-        ItemsMut, Kind, Limits, Link, List, Maybe, Pack, Record, Stream, Text, Tick, With, Without,
+        ItemsMut, Kind, Limits, Link, List, Maybe, OfKind, Pack, Record, Stream, Text, Tick, With,
+        Without,
     };
 }
 

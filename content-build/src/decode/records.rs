@@ -57,7 +57,14 @@ impl Decoder<'_, '_> {
         mut out: RecordWriter<'_, '_>,
     ) -> Option<u64> {
         let record = out.record;
-        self.reader.expect(node, JsonType::Object, "an object")?;
+        if node.json_type() != JsonType::Object {
+            return match &record.fields[..] {
+                [only] => {
+                    self.reader.wrong_type(node, &format!("an object with `{}`", only.name.id))
+                }
+                _ => self.reader.wrong_type(node, "an object"),
+            };
+        }
         let base = self.blob.found.len();
         self.blob.found.resize(base + record.fields.len(), Found::Nothing);
         self.reader.match_fields(node, record, ignore, &mut self.blob.found[base..]);

@@ -110,7 +110,7 @@ fn named_field<'p, 'a>(
     let is_named = |Property { member, .. }: &&Property<'_>| {
         quote!(#member).to_string() == quote!(#field).to_string()
     };
-    let message = format!("`{option}` names a field of this struct that holds {holding}");
+    let message = format!("there is no such field: `{option}` names one that holds {holding}");
     properties.iter().find(is_named).map(Some).ok_or_else(|| Error::new_spanned(field, message))
 }
 

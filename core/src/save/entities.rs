@@ -109,7 +109,7 @@ impl<'a> SaveLoader<'a> {
         write_new_entities(&matching, &levels, &objects, &authored, store);
         self.load_lists(&matching, (&levels, &objects), store)?;
         store.follow_rows();
-        self.load_reactions(&matching, &objects, store)
+        self.load_reactions(store)
     }
 
     fn write_values(

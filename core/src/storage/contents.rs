@@ -94,6 +94,12 @@ impl Store {
         Ok(())
     }
 
+    /// Every living entity, in the order of iteration.
+    pub(crate) fn all_entities(&self) -> Vec<Entity> {
+        let slots = self.registry.tables.iter().flat_map(|table| table.slots.rows(0..table.len));
+        slots.map(|&slot| self.registry.handle(slot)).collect()
+    }
+
     pub(crate) fn logs(&self) -> &[ReactionLog] {
         &self.registry.reactions
     }

@@ -53,7 +53,7 @@ impl LinkUpkeep {
             (target.generation != 0).then_some((source, target))
         };
         for (index, mirror) in indexes.iter_mut().zip(&mut self.mirrors) {
-            mirror.update(registry, |old, new| {
+            mirror.update(registry, &mut |old: Held<'_>, new: Held<'_>| {
                 if let Some((source, target)) = link(old) {
                     index.change::<false>(source, target);
                 }

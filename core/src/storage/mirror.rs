@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use super::column::by_size;
+use super::reaction_log::Block;
 use super::registry::Registry;
 use super::row_set::RowSet;
 use crate::fault::OutOfMemory;
@@ -14,6 +15,24 @@ use crate::memory::{Buffer, Carver, Zone};
 
 /// An entity's slot, and its value.
 pub(super) type Held<'a> = Option<(u32, &'a [u8])>;
+
+/// What a mirror reports to.
+pub(super) trait Observer {
+    /// A row holds another entity, or another value.
+    fn row(&mut self, old: Held<'_>, new: Held<'_>);
+
+    /// Takes many changes at once, or returns `false` to be told of each row.
+    fn block(&mut self, _: Block<'_>) -> bool {
+        false
+    }
+}
+
+impl<F: FnMut(Held<'_>, Held<'_>)> Observer for F {
+    #[inline(always)]
+    fn row(&mut self, old: Held<'_>, new: Held<'_>) {
+        self(old, new);
+    }
+}
 
 /// A table that has a column of the component.
 struct MirroredTable {
@@ -32,17 +51,11 @@ struct Copies {
 }
 
 impl Copies {
-    /// Makes a place hold something else, and reports that. The size is passed so that it can be a constant.
+    /// Makes a place hold something else, and reports that.
     #[inline(always)]
-    fn replace(
-        &mut self,
-        (place, size): (usize, usize),
-        new: Held<'_>,
-        report: &mut impl FnMut(Held<'_>, Held<'_>),
-    ) {
-        let value = &mut self.values[place * size..][..size];
-        let old = self.slots[place].checked_sub(1).map(|slot| (slot, &*value));
-        report(old, new);
+    fn replace(&mut self, place: usize, new: Held<'_>, report: &mut impl Observer) {
+        let value = &mut self.values[place * self.size..][..self.size];
+        report.row(self.slots[place].checked_sub(1).map(|slot| (slot, &*value)), new);
         self.slots[place] = new.map_or(0, |(slot, _)| slot + 1);
         new.into_iter().for_each(|(_, bytes)| value.copy_from_slice(bytes));
     }
@@ -98,14 +111,14 @@ impl Mirror {
 
     /// Catches up with the store. It reports what each row held and now holds, where those differ, in the order of rows.
     #[inline]
-    pub fn update(&mut self, registry: &Registry, mut report: impl FnMut(Held<'_>, Held<'_>)) {
+    pub fn update(&mut self, registry: &Registry, report: &mut impl Observer) {
         match registry.index.set_of(self.component) {
-            Some(set) => self.update_sparse(registry, set, &mut report),
-            None => self.update_dense(registry, &mut report),
+            Some(set) => self.update_sparse(registry, set, report),
+            None => self.update_dense(registry, report),
         }
     }
 
-    fn update_dense(&mut self, registry: &Registry, report: &mut impl FnMut(Held<'_>, Held<'_>)) {
+    fn update_dense(&mut self, registry: &Registry, report: &mut impl Observer) {
         let Self { component, part, reader, copies, tables, .. } = self;
         for mirrored in tables {
             let table = &registry.tables[mirrored.number];
@@ -123,26 +136,28 @@ impl Mirror {
                     let slots = table.slots.rows(rows.clone());
                     let values = &column.bytes.rows(rows)[part.start..];
                     let first = mirrored.first + start;
-                    let differing = differences(copies, first, slots, values, column.size);
-                    let size = part.len();
-                    by_size!(size => for at in ones(differing) {
-                        let value = &values[at * column.size..][..size];
-                        copies.replace((first + at, size), Some((slots[at], value)), report);
-                    }; 4 8 12 16);
+                    let (changed, any_moved) =
+                        differences(copies, first, slots, values, column.size);
+                    if changed != 0 && !any_moved && part.len() == column.size {
+                        let old = &mut copies.values[first * column.size..][..values.len()];
+                        if report.block(Block { changed, slots, old, new: values }) {
+                            old.copy_from_slice(values);
+                            continue;
+                        }
+                    }
+                    for at in ones(changed) {
+                        let value = &values[at * column.size..][..part.len()];
+                        copies.replace(first + at, Some((slots[at], value)), report);
+                    }
                 }
             });
             for row in len..old_len {
-                copies.replace((mirrored.first + row, part.len()), None, report);
+                copies.replace(mirrored.first + row, None, report);
             }
         }
     }
 
-    fn update_sparse(
-        &mut self,
-        registry: &Registry,
-        set: usize,
-        report: &mut impl FnMut(Held<'_>, Held<'_>),
-    ) {
+    fn update_sparse(&mut self, registry: &Registry, set: usize, report: &mut impl Observer) {
         let Self { part, reader, copies, held, written, .. } = self;
         let set = &registry.sparse[set];
         set.present
@@ -165,7 +180,7 @@ impl Mirror {
                         .get(row)
                         .map(|value| (table.slots[row - table.first_row], &value[part.clone()]));
                     if !copies.holds(row, new) {
-                        copies.replace((row, part.len()), new, report);
+                        copies.replace(row, new, report);
                     }
                 }
             }
@@ -173,9 +188,16 @@ impl Mirror {
     }
 }
 
-/// A bit for each of up to 64 rows that is not as the copies from `first` on have it. The values are `stride` apart.
+/// A bit for each of up to 64 rows that is not as the copies from `first` on have it, and whether any has another entity.
+/// The values are `stride` apart.
 #[inline(never)]
-fn differences(copies: &Copies, first: usize, slots: &[u32], values: &[u8], stride: usize) -> u64 {
+fn differences(
+    copies: &Copies,
+    first: usize,
+    slots: &[u32],
+    values: &[u8],
+    stride: usize,
+) -> (u64, bool) {
     let old_slots = &copies.slots[first..][..slots.len()];
     let size = copies.size;
     let old_values = &copies.values[first * size..][..slots.len() * size];
@@ -183,6 +205,7 @@ fn differences(copies: &Copies, first: usize, slots: &[u32], values: &[u8], stri
     let mut differs = [0; 64];
     let rows = differs.iter_mut().zip(old_slots.iter().zip(slots));
     rows.for_each(|(differs, (&old, &new))| *differs = u8::from(old != new.wrapping_add(1)));
+    let any_moved = differs != [0; 64];
     let differs_so_far = &mut differs[..slots.len()];
     by_size!(size => if size == stride && size > 0 {
         let pairs = old_values.chunks_exact(size).zip(values.chunks_exact(size));
@@ -196,5 +219,5 @@ fn differences(copies: &Copies, first: usize, slots: &[u32], values: &[u8], stri
     });
     let eights =
         differs.as_chunks::<8>().0.iter().map(|&eight| bytes_to_bits(u64::from_le_bytes(eight)));
-    eights.rev().fold(0, |all, eight| all << 8 | eight)
+    (eights.rev().fold(0, |all, eight| all << 8 | eight), any_moved)
 }

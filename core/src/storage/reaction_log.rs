@@ -4,6 +4,9 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::column::by_size;
+use super::slots::Slot;
+use crate::memory::bits::ones;
 use crate::memory::{Buffer, Carver, PAGE, SnapshotCopier, Tracked, Tracking, Transfer, Zone};
 use crate::schema::plain::Entity;
 
@@ -39,6 +42,15 @@ const CANCELLED: u32 = u32::MAX;
 struct Entry {
     entity: [u32; 2],
     outcome: u32,
+}
+
+/// Up to 64 rows that hold the same entities as before, with their values then and now.
+pub(super) struct Block<'a> {
+    /// A bit for each row whose value differs.
+    pub changed: u64,
+    pub slots: &'a [u32],
+    pub old: &'a [u8],
+    pub new: &'a [u8],
 }
 
 pub(crate) struct ReactionLog {
@@ -135,6 +147,30 @@ impl ReactionLog {
                 Entry { entity: entity.parts(), outcome: outcome as u32 };
             Some(self.values.spare_rows(at..at + 1))
         }
+    }
+
+    /// As `push` for each change in a block of a component's rows, or returns `false` if they do not all fit.
+    #[allow(unsafe_code)]
+    pub(super) fn push_changes(&mut self, block: Block<'_>, slots: &[Slot]) -> bool {
+        let new = self.len..self.len + block.changed.count_ones() as usize;
+        if new.end > self.entries.len() {
+            return false;
+        }
+        self.len = new.end;
+        // SAFETY: as in `push`.
+        let (entries, values) =
+            unsafe { (self.entries.spare_rows(new.clone()), self.values.spare_rows(new)) };
+        let size = self.size / 2;
+        by_size!(size => for ((entry, value), at) in
+            entries.iter_mut().zip(values.chunks_exact_mut(2 * size)).zip(ones(block.changed))
+        {
+            let slot = block.slots[at];
+            let entity = [slot, slots[slot as usize].generation];
+            *entry = Entry { entity, outcome: Outcome::Changed as u32 };
+            value[..size].copy_from_slice(&block.old[at * size..][..size]);
+            value[size..].copy_from_slice(&block.new[at * size..][..size]);
+        }; 4 8 12 16);
+        true
     }
 
     /// Where an entity's entry lies, and its outcome.

@@ -92,9 +92,14 @@ impl<'a> EntityReactions<'a> {
 
     #[inline]
     #[track_caller]
-    pub fn despawned<K: Kind>(self) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
+    pub fn left<K: Kind>(
+        self,
+        is_alive: bool,
+    ) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
         let entries =
             self.entries::<K>(Subject::Kind(self.registry.model.kind_of::<K>()), Outcome::Removed);
+        let entries =
+            entries.filter(move |&(entity, _)| self.registry.locate(entity).is_ok() == is_alive);
         // SAFETY: such an entry holds a value of each of the kind's components.
         entries.map(|(entity, bytes)| (entity, unsafe { read_kind(bytes) }))
     }

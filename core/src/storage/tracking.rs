@@ -1,10 +1,10 @@
 //! Writes the logs of reactions: a component's from its mirror, and a kind's from the changes that wait for commit.
 
 use super::hash::digest_of_values;
-use super::mirror::{Held, Mirror};
+use super::mirror::{Held, Mirror, Observer};
 use super::nans::NanScreen;
 use super::pending::Pending;
-use super::reaction_log::{Outcome, ReactionLog, Subject};
+use super::reaction_log::{Block, Outcome, ReactionLog, Subject};
 use super::registry::Registry;
 use super::table::Table;
 use crate::fault::OutOfMemory;
@@ -49,18 +49,7 @@ impl Tracker {
         let having = &mut self.having;
         let is_first = log.is_empty();
         let mut writer = LogWriter { is_first, log, having, registry, component, screen };
-        self.mirror.update(
-            registry,
-            #[inline(always)]
-            |old, new| match (old, new) {
-                (Some((slot, old)), Some((same, new)))
-                    if slot == same && is_first && !screen.suspects(old) =>
-                {
-                    writer.push(registry.handle(slot), Outcome::Changed, old, new)
-                }
-                _ => writer.replaced(old, new),
-            },
-        );
+        self.mirror.update(registry, &mut writer);
         log.finish();
         registry.reactions = logs;
     }
@@ -68,7 +57,7 @@ impl Tracker {
     /// Catches up with a store that has been rolled back or loaded, and logs nothing.
     pub fn follow(&mut self, registry: &Registry) {
         let component = self.mirror.component;
-        self.mirror.update(registry, |old: Held<'_>, new: Held<'_>| {
+        self.mirror.update(registry, &mut |old: Held<'_>, new: Held<'_>| {
             for (slot, _) in
                 old.into_iter().chain(new).filter(|_| old.map(|it| it.0) != new.map(|it| it.0))
             {
@@ -101,10 +90,15 @@ struct LogWriter<'a> {
     screen: &'a NanScreen,
 }
 
-impl LogWriter<'_> {
-    /// Logs a row that holds something else, which may only have moved there.
-    #[inline(never)]
-    fn replaced(&mut self, old: Held<'_>, new: Held<'_>) {
+impl Observer for LogWriter<'_> {
+    fn block(&mut self, block: Block<'_>) -> bool {
+        self.is_first
+            && !self.screen.suspects(block.old)
+            && self.log.push_changes(block, self.registry.committed_slots())
+    }
+
+    /// What the row holds may only have moved there.
+    fn row(&mut self, old: Held<'_>, new: Held<'_>) {
         if let Some((slot, old)) = old {
             match value_in(self.registry, slot, self.component) {
                 Some(new) => self.changed(slot, old, new),
@@ -118,7 +112,9 @@ impl LogWriter<'_> {
             self.added(slot, new);
         }
     }
+}
 
+impl LogWriter<'_> {
     /// The bits of a NaN vary by platform, so all count as one.
     fn are_same(&self, a: &[u8], b: &[u8]) -> bool {
         let model = &*self.registry.model;
@@ -132,7 +128,6 @@ impl LogWriter<'_> {
         if self.is_first { None } else { self.log.find(entity) }
     }
 
-    #[inline(always)]
     fn push(&mut self, entity: Entity, outcome: Outcome, before: &[u8], after: &[u8]) {
         if let Some(bytes) = self.log.push(entity, outcome) {
             bytes[..before.len()].copy_from_slice(before);

@@ -24,11 +24,18 @@ impl<'a> Reactions<'a> {
         self.entities.spawned::<K>()
     }
 
-    /// The entities that have left kind `K`, each with its last values. One that is still alive has been morphed.
+    /// The entities of kind `K` that have been despawned, each with its last values.
     #[inline]
     #[track_caller]
     pub fn despawned<K: Kind>(self) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
-        self.entities.despawned::<K>()
+        self.entities.left::<K>(false)
+    }
+
+    /// The entities that were of kind `K` and live on as another, each with its last values as a `K`.
+    #[inline]
+    #[track_caller]
+    pub fn morphed<K: Kind>(self) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
+        self.entities.left::<K>(true)
     }
 
     /// The entities that have gained a `T`, as by a spawn, a morph or [`add`](crate::Commands::add), each with its value

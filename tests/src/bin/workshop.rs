@@ -1,6 +1,6 @@
 //! The program on which the tests run the command's verbs.
 //!
-//! It is the workshop game's own binary, unless the environment variable `TEST_PROGRAM` is `tool`, `fickle` or `colony`.
+//! It is the workshop game's own binary, unless the environment variable `TEST_PROGRAM` is `tool`, `fickle`, `colony` or `careless`.
 //! They are one program because each would otherwise link the whole compiler again.
 
 use std::env;
@@ -24,11 +24,18 @@ fn fickle_game() -> Game {
     })
 }
 
+/// The colony, with a system that lets its cache stray in the fourth tick.
+fn careless_game() -> Game {
+    colony::game()
+        .system(|t| Ok(t.buffers.get_mut::<colony::Rocks>()[7] += u16::from(t.number == 3)))
+}
+
 fn main() -> ExitCode {
     let app = match env::var("TEST_PROGRAM").as_deref() {
         Ok("tool") => App::tool(),
         Ok("fickle") => App::game(fickle_game(), "arena", ARENA),
         Ok("colony") => App::game(colony::game(), "colony", "."),
+        Ok("careless") => App::game(careless_game(), "colony", "."),
         _ => App::game(workshop::game(), "workshop", WORKSHOP),
     };
     app.main()

@@ -337,6 +337,15 @@ fn colony_content(orders: serde_json::Value) -> Content {
 }
 
 #[test]
+fn a_run_with_rollback_names_a_cache_that_has_strayed() {
+    let content = colony_content(json!([]));
+    run_ok(&content, "careless run colony.pack --level main --ticks 3 --rollback 2");
+    let ran = run(&content, "careless run colony.pack --level main --ticks 9 --rollback 2");
+    assert_eq!(ran.status, 1);
+    assert!(ran.stderr.contains("after 4 ticks, item 7 of the cache of `u16`"), "{}", ran.stderr);
+}
+
+#[test]
 fn a_script_sends_orders_as_a_host_would() {
     let content = colony_content(json!([
         { "type": "march", "value": { "to": [9, 0], "escort": "settler-03" }, "entities": ["settler-00", "1v1"] },

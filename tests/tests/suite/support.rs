@@ -35,11 +35,12 @@ impl Ran {
 /// A command line, to run in the folder above the content root.
 ///
 /// The program is the workshop's own. A first word of `tool` picks the plain `precast` command instead, and one of
-/// `fickle` picks a game that is not deterministic. `colony` picks that game.
+/// `fickle` picks a game that is not deterministic. `colony` picks that game, and `careless` one whose cache strays.
 pub fn command(content: &Content, line: &str) -> Command {
     let mut words = line.split_whitespace().peekable();
-    let program =
-        words.next_if(|word| ["tool", "fickle", "colony"].contains(word)).unwrap_or("workshop");
+    let program = words
+        .next_if(|word| ["tool", "fickle", "colony", "careless"].contains(word))
+        .unwrap_or("workshop");
     let mut command = Command::new(env!("CARGO_BIN_EXE_workshop"));
     command.args(words).current_dir(content.outside(""));
     command.env("TEST_PROGRAM", program).env("NO_COLOR", "1");

@@ -20,6 +20,10 @@ struct Aim {
 #[derive(Clone, Copy, Kind)]
 struct Turret(Position, Aim, Health, Team);
 
+#[derive(Clone, Copy, Record)]
+#[repr(C)]
+struct Cell(u32);
+
 macro_rules! effects {
     ($($name:ident)*) => {
         $(
@@ -37,33 +41,22 @@ macro_rules! effects {
 
 effects!(E0 E1 E2 E3 E4 E5 E6 E7 E8 E9 E10 E11 E12 E13 E14 E15 E16 E17 E18 E19 E20 E21 E22 E23 E24 E25 E26 E27 E28 E29);
 
-/// Prints a row of times, for a world in which `write` runs before each.
-fn time_readers(name: &str, target: i32, write: impl Fn(&mut precast::Edit, &[Entity])) {
-    let game = Game::new("turrets").kind::<Turret>(ENTITIES);
-    let mut engine = empty_engine(&game, Limits::default().threads(1).checkpoints(8));
-    let turret = |n: u32| {
-        let (at, _, health, team) = bodies::parts(n);
-        Turret(at, Aim { angle: 0.0, target }, health, team)
-    };
-    let turrets = (0..ENTITIES as u32).map(turret);
-    let turrets = engine
-        .edit(|world| Ok(Vec::from_iter(world.commands.spawn_batch(turrets)?.iter())))
-        .unwrap();
+/// Prints a row of times, for an engine in which `write` runs before each. It is given a random 1% of a million numbers.
+fn time_readers(name: &str, engine: &mut Engine, write: impl Fn(&mut precast::Edit, &[u32])) {
     let mut times = [const { Vec::new() }; 3];
     for round in 0..ROUNDS {
         let order = shuffled(ENTITIES, round as u64);
-        let chosen = Vec::from_iter(order[..ENTITIES / 100].iter().map(|&at| turrets[at as usize]));
         let write = |engine: &mut Engine| {
             let edit = |world: &mut precast::Edit| {
-                write(world, &chosen);
+                write(world, &order[..ENTITIES / 100]);
                 Ok(())
             };
             engine.edit(edit).unwrap();
         };
-        write(&mut engine);
+        write(engine);
         let (capture, checkpoint) = milliseconds(|| engine.capture().unwrap());
         let (hash, before) = milliseconds(|| engine.hash());
-        write(&mut engine);
+        write(engine);
         let (rollback, ()) = milliseconds(|| engine.roll_back(checkpoint).unwrap());
         assert_eq!(engine.hash(), before);
         times.iter_mut().zip([capture, rollback, hash]).for_each(|(times, time)| times.push(time));
@@ -72,7 +65,32 @@ fn time_readers(name: &str, target: i32, write: impl Fn(&mut precast::Edit, &[En
     println!("| {name} | {capture:.3} ms | {rollback:.3} ms | {hash:.3} ms |");
 }
 
-fn write_all(world: &mut precast::Edit, _: &[Entity]) {
+fn turrets(target: i32) -> Engine {
+    let game = Game::new("turrets").kind::<Turret>(ENTITIES);
+    let mut engine = empty_engine(&game, Limits::default().threads(1).checkpoints(8));
+    let turret = |n: u32| {
+        let (at, _, health, team) = bodies::parts(n);
+        Turret(at, Aim { angle: 0.0, target }, health, team)
+    };
+    let turrets = (0..ENTITIES as u32).map(turret);
+    engine.edit(|world| world.commands.spawn_batch(turrets).map(drop)).unwrap();
+    engine
+}
+
+fn time_buffer() {
+    let game = Game::new("map").buffer(Cell(0), |_| 64 * ENTITIES);
+    let engine = &mut empty_engine(&game, Limits::default().threads(1).checkpoints(2));
+    time_readers("nothing of the buffer", engine, |_, _| {});
+    time_readers("10,000 random items of it", engine, |world, chosen| {
+        let mut cells = world.buffers.get_mut::<Cell>();
+        chosen.iter().for_each(|&at| cells[64 * at as usize].0 += 1);
+    });
+    time_readers("all of it", engine, |world, _| {
+        world.buffers.get_mut::<Cell>()[..].iter_mut().for_each(|cell| cell.0 += 1);
+    });
+}
+
+fn write_all(world: &mut precast::Edit, _: &[u32]) {
     world.entities.query::<(&mut Position, &mut Aim, &mut Health, &mut Team)>().for_each(
         |(at, aim, health, team)| {
             at.0 += Vec2::ONE;
@@ -106,12 +124,16 @@ pub fn child(affected: Option<usize>) {
 
 pub fn run() {
     println!("| written | capture | rollback | hash |\n|---|--:|--:|--:|");
-    time_readers("nothing", 0, |_, _| {});
-    time_readers("a random 1% of one component", 0, |world, chosen| {
-        chosen.iter().for_each(|&it| world.entities.get_mut::<Aim>(it).unwrap().angle += 0.1);
+    time_readers("nothing", &mut turrets(0), |_, _| {});
+    let mut engine = turrets(0);
+    let all = Vec::from_iter(engine.world().entities().read::<Entity>());
+    time_readers("a random 1% of one component", &mut engine, |world, chosen| {
+        let chosen = chosen.iter().map(|&at| all[at as usize]);
+        chosen.for_each(|it| world.entities.get_mut::<Aim>(it).unwrap().angle += 0.1);
     });
-    time_readers("everything", 0, write_all);
-    time_readers("everything, and each `target` is -1", -1, write_all);
+    time_readers("everything", &mut turrets(0), write_all);
+    time_readers("everything, and each `target` is -1", &mut turrets(-1), write_all);
+    time_buffer();
     println!("\n| sparse components | `Engine::memory` | the process grows by |\n|---|--:|--:|");
     for (name, affected) in [
         ("none", "none"),

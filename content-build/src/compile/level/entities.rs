@@ -203,6 +203,16 @@ fn refuse_components(
         reader.error(node.key().span(), Code::UnknownField, &message, &help);
         id
     });
+    let runtime = |(key, _): (Node<'_>, _)| {
+        let component = &model.components()[model.component(&key.string()?)?];
+        component.runtime.then_some((key.span(), &*component.record.name.id))
+    };
+    let misplaced = misplaced.or_else(|| {
+        let (span, id) = object.members().find_map(runtime)?;
+        let message = format!("`{id}` is a runtime component, which content cannot give");
+        reader.error(span, Code::UnknownField, &message, "leave it out; the game fills it in");
+        Some(id)
+    });
     let allowed = extra_components(model, plan.format, plan.kind);
     let own = |component| plan.extra.binary_search(component).ok();
     let mut found =

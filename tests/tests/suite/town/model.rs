@@ -197,7 +197,13 @@ impl Model {
 
         let (joined, left, _) = self.diff(|it| (it.kind == 2).then_some(()));
         assert_eq!(sorted(seen.spawned::<Porter>()), joined);
-        assert_eq!(sorted(seen.despawned::<Porter>().map(|it| it.0)), left);
+        let (morphed, dead): (Vec<_>, _) =
+            left.into_iter().partition(|it| self.things.contains_key(it));
+        let left = [
+            sorted(seen.morphed::<Porter>().map(|it| it.0)),
+            sorted(seen.despawned::<Porter>().map(|it| it.0)),
+        ];
+        assert_eq!(left, [morphed, dead]);
     }
 }
 

@@ -1,7 +1,7 @@
 use std::sync::{Arc, Mutex};
 
 use precast::prelude::*;
-use precast_tests::town::{self, Health, Home, Knock, PLANS, Place, Plan, Porter};
+use precast_tests::town::{self, Census, Health, Home, Knock, PLANS, Place, Plan, Porter};
 use serde_json::json;
 
 use super::{content, engine_of, hut, plan, reload, resume, still};
@@ -171,4 +171,45 @@ fn a_load_gives_each_type_of_event_the_room_that_it_had() {
 #[should_panic = "an event that is tracked cannot be cosmetic"]
 fn a_tracked_event_cannot_be_lost() {
     _ = town::types().cosmetic_event::<Knock>(4);
+}
+
+#[test]
+fn a_total_that_is_kept_by_reactions_stays_right_across_an_update() {
+    let game = town::types().system(|t| {
+        let census = t.resources.get_mut::<Census>();
+        census.health = census.health_after(t.reactions);
+        let gone = t.reactions.despawned::<Plan>().count();
+        Ok(census.houses =
+            census.houses + t.reactions.spawned::<Plan>().count() as u32 - gone as u32)
+    });
+    let pack = |ids: &[&str], walls| {
+        let house = |id| json!({ "id": id, "kind": "house", "transform": { "value": [0, 0] }, "components": { "build": { "design": "hut" } } });
+        let plans = ids.iter().map(|id| plan(&format!("{id}-plan"), json!({})));
+        content(&game, ids.iter().map(house).chain(plans).collect(), hut(walls)).pack()
+    };
+    for ticks in [0, 1, 2] {
+        let mut engine = Engine::new(&game, pack(&["a", "b", "c"], 4), Limits::default()).unwrap();
+        (0..ticks).for_each(|_| _ = engine.step(&[]).unwrap());
+        engine.edit(|it| Ok(it.entities.get_mut::<Health>(it.find("b")?)?.0 = 7)).unwrap();
+        (1..ticks).for_each(|_| _ = engine.step(&[]).unwrap());
+        let save = engine.save().unwrap();
+        for (ids, health) in [(&["a", "b", "c"][..], 127), (&["a", "d"], 120), (&[], 0)] {
+            let mut engine = resume(&game, pack(ids, 6), &save).unwrap();
+            engine.step(&[]).unwrap();
+            let census = engine.world().resources().get::<Census>();
+            assert_eq!(
+                [census.health, census.houses],
+                [health, ids.len() as u32],
+                "{ticks} {ids:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_game_that_begins_to_track_a_type_is_told_of_all_of_it() {
+    let save = still(Limits::default()).save().unwrap();
+    let game = town::types().track::<Place>();
+    let engine = resume(&game, town::pack_of(&game, 4), &save).unwrap();
+    assert_eq!(engine.world().reactions().added::<Place>().count(), engine.world().living());
 }
