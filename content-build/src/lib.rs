@@ -34,7 +34,7 @@ pub use diagnostics::{
     steers_terminal,
 };
 pub use output::{
-    Diff, FieldChange, Names, c_header, diff, diff_for, dump, dump_save, embed, json_schemas,
-    replace_file, svg,
+    Diff, FieldChange, Names, c_header, diff, diff_for, dump, dump_csv, dump_save, embed,
+    json_schemas, replace_file, svg,
 };
 pub use source::{Rewrite, json_value, schema_json};

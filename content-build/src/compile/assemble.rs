@@ -7,12 +7,12 @@ use std::sync::Arc;
 use precast_core::model::TableModel;
 
 use super::assembled::Assembled;
-use super::definitions::RecordSource;
 use super::inputs::Inputs;
+use super::keys::{KeySource, RecordSource};
 use super::layer::Layer;
+use super::listing::Files;
 use super::pack::{Parts, write_pack};
 use super::parallel::{expand_in_parallel, in_parallel};
-use super::project::Files;
 use super::rules::{Sources, check_rules};
 use super::{assets, defaults, definitions, level, renames};
 use crate::decode::{Defaults, NameSet, Scope};
@@ -137,13 +137,14 @@ fn outline_tables<'a>(
         ..Files::default()
     };
     let bounds = (gauge, expansion);
-    let whole = |document: &'a Document| RecordSource::new(document, document.root());
+    let whole =
+        |document: &'a Document| RecordSource::new(document, document.root(), KeySource::Record);
     let by_table = BTreeMap::from_iter(listed.iter().rev().map(|listed| (listed.0, listed)));
     let outline = |index: usize, table: &TableModel, faults: &mut Faults| {
         let own = by_table.get(&index);
         let (span, files) = own.map_or((Span::default(), &unlisted), |it| (it.1, it.2));
         let given = inputs.given.iter().filter(|given| given.0 == index);
-        let given = given.map(|given| RecordSource { is_bare: true, ..whole(&given.1) });
+        let given = given.map(|given| RecordSource { key: KeySource::Given, ..whole(&given.1) });
         let imported = inputs.level_records.iter().filter(|_| table.record.name.id == LEVEL_TABLE);
         let others = given.chain(imported.map(whole)).collect();
         let place = project.document.source.place(span);

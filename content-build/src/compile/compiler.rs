@@ -303,6 +303,7 @@ impl<'a> Run<'a, '_> {
         let table = model.tables().iter().position(|table| {
             table.record.name.id == id
                 && table.record.fields.len() == 2
+                && table.keys.len() == 1
                 && !table.has_integer_keys()
         });
         if table.is_none() {

@@ -2,42 +2,23 @@
 //! fills its rows.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use foldhash::HashSet;
 use precast_core::model::{RecordWriter, TableModel};
 use precast_core::pack::Sealed;
-use precast_core::pack::blobs::{Data, Names, TableBlob};
+use precast_core::pack::blobs::{Data, TableBlob};
 
-use super::project::Files;
-use crate::decode::{
-    BlobBuilder, Decoder, NameSet, Noun, Patched, Scope, UnreadNames, seal, text_order,
-};
+use super::keys::{self, KeySource, RecordSource};
+use super::listing::{Files, Keyed, Selection};
+use crate::decode::{BlobBuilder, Decoder, NameSet, OuterKey, Patched, Scope, UnreadNames, seal};
 use crate::diagnostics::{
-    Code, Expansion, Fault, Faults, Gauge, Limit, Place, Source, Span, nearest_help, quoted,
+    Code, Expansion, Fault, Faults, Gauge, Limit, Place, Span, nearest_help, quoted,
 };
-use crate::source::{Document, Extent, JsonType, Node, Reader, Tree, UnusableFile, parse_integer};
+use crate::import::{TableSheet, is_spreadsheet};
+use crate::source::{Document, Extent, JsonType, Node, Reader, Tree, UnusableFile};
 
-/// Every definitions file, by name. One may serve several tables.
-pub(crate) type Documents = BTreeMap<String, Result<Document, UnusableFile>>;
-
-/// Where a record is written.
-#[derive(Clone, Copy)]
-pub(crate) struct RecordSource<'a> {
-    pub document: &'a Document,
-    pub span: Span,
-    /// Whether only the value of the record's one property is written. The record's key is then
-    /// [`GIVEN`].
-    pub is_bare: bool,
-}
-
-impl<'a> RecordSource<'a> {
-    pub fn new(document: &'a Document, record: Node<'_>) -> Self {
-        Self { document, span: record.span(), is_bare: false }
-    }
-}
-
-const GIVEN: &str = "given";
+/// Every definitions file, by name. One may serve several tables. A spreadsheet gives a document for each.
+pub(crate) type Documents = BTreeMap<(String, Option<TableSheet>), Result<Document, UnusableFile>>;
 
 /// The result of the first pass over a table: where each record is written, in key order.
 pub(crate) struct TableOutline<'a> {
@@ -74,15 +55,23 @@ pub(crate) fn outline<'a>(
     if files.incomplete {
         unread.add_file(&UnusableFile(None));
     }
-    for (name, pointer) in files.found.keys() {
-        match &documents[name] {
-            Ok(document) => match records_at(document, pointer, faults) {
-                Some(array) if array.json_type() == JsonType::Array => {
-                    origins.extend(array.items().map(|item| RecordSource::new(document, item)))
+    for ((name, selection), listed_at) in &files.found {
+        let sheet =
+            || TableSheet { table: table.record.name.id.clone(), sheet: selection.sheet.clone() };
+        match &documents[&(name.clone(), is_spreadsheet(name).then(sheet))] {
+            Ok(_) if selection.keyed != Keyed::Inside && table.key_field().is_none() => {
+                let message = "`key` is for a table whose key is one property";
+                faults.error(|| Fault::new(Code::UnknownField, listed_at.clone(), message));
+                unread.add_file(&UnusableFile(None));
+                break;
+            }
+            Ok(document) => {
+                if add_records(document, selection, table, &mut origins, faults).is_none() {
+                    unread.add_words(&document.source.text);
+                    unread.add_words(&document.source.name.replace('.', " "));
                 }
-                Some(single) => origins.push(RecordSource::new(document, single)),
-                None => unread.add_words(&document.source.text),
-            },
+                document.unread.iter().for_each(|sheet| unread.add_words(&sheet.text));
+            }
             Err(unusable) => unread.add_file(unusable),
         }
     }
@@ -99,51 +88,49 @@ pub(crate) fn outline<'a>(
         origins = Vec::new();
         unread.add_file(&UnusableFile(None));
     }
-
-    let field = table.key_field();
-    let numeric = table.has_integer_keys();
-    let mut tree = Tree::default();
-    let mut keys = Names::default();
-    let mut key_spans = Vec::new();
-    let mut numbers = Vec::new();
-    for origin in &origins {
-        if origin.is_bare {
-            keys.push(GIVEN);
-            key_spans.push(origin.span);
-            continue;
-        }
-        let source = &origin.document.source;
-        let [key] = tree.peek(&source.text, origin.span, [&field.name.id]);
-        // A key of the wrong type is reported when the record is decoded.
-        let text = key.and_then(|key| {
-            if numeric {
-                integer_key(key).map(|key| key.to_string().into())
-            } else {
-                key.string().and_then(|_| Reader::new(source, faults).key(key))
-            }
-        });
-        if text.is_none() {
-            unread.add_words(origin.span.of(&source.text));
-        }
-        keys.push(&text.unwrap_or_default());
-        key_spans.push(key.map_or(origin.span, Node::span));
-        numbers.extend(numeric.then(|| key.and_then(integer_key)));
-    }
-    let mut order = text_order(&keys);
-    if numeric {
-        order.sort_by_key(|&index| numbers[index as usize]);
-    }
-    let key_place = |index: usize| origins[index].document.source.place(key_spans[index]);
-    let names = NameSet::new(&keys, &order, unread, Noun::Key, key_place, faults);
+    let (names, order) = keys::sort(table, &origins, unread, faults);
     let rows = order.iter().map(|&index| origins[index as usize]).collect();
     (names, TableOutline { rows, patches: Vec::new(), place })
 }
 
-fn integer_key(node: Node<'_>) -> Option<i128> {
-    match node.json_type() {
-        JsonType::Number => parse_integer(node.raw()).ok(),
-        _ => node.string()?.parse().ok(),
+/// Adds the records that a file has for a table. It returns `None` if it has had to leave any out.
+fn add_records<'a>(
+    document: &'a Document,
+    Selection { at, keyed, .. }: &Selection,
+    table: &TableModel,
+    records: &mut Vec<RecordSource<'a>>,
+    faults: &mut Faults,
+) -> Option<()> {
+    let top = records_at(document, at, faults)?;
+    let mut reader = Reader::new(&document.source, faults);
+    let mark = reader.faults.mark();
+    let mut add = |record: RecordSource<'a>, node: Node<'_>, reader: &mut Reader<'_>| {
+        if record.is_bare() && table.record.fields.len() != 2 {
+            reader.wrong_type::<()>(node, "an object");
+        } else {
+            records.push(record);
+        }
+    };
+    let record = |node: Node<'_>, key| RecordSource::new(document, node, key);
+    match (keyed, top.json_type()) {
+        (Keyed::Inside, JsonType::Array) => {
+            records.extend(top.items().map(|it| record(it, KeySource::Record)))
+        }
+        (Keyed::Inside, JsonType::Object) => records.push(record(top, KeySource::Record)),
+        (Keyed::Inside, _) => reader.wrong_type(top, "a record or an array of them")?,
+        (Keyed::ByFile, _) => add(record(top, KeySource::File), top, &mut reader),
+        (Keyed::ByMember, _) => {
+            let members = reader
+                .expect(top, JsonType::Object, "an object with a member for each record")?
+                .members();
+            for (key, value) in
+                members.filter(|(key, _)| !(at.is_empty() && key.is_text("$schema")))
+            {
+                add(record(value, KeySource::Member(key.span().start)), value, &mut reader);
+            }
+        }
     }
+    (reader.faults.mark() == mark).then_some(())
 }
 
 /// Follows a JSON pointer to a record, or an array of them.
@@ -166,11 +153,7 @@ fn records_at<'a>(
             })
         })?;
     }
-    if node.is_container() {
-        Some(node)
-    } else {
-        reader.wrong_type(node, "a record or an array of them")
-    }
+    Some(node)
 }
 
 /// Refuses duplicate keys in whatever surrounds the records of each file, which no table reads.
@@ -186,16 +169,22 @@ pub(crate) fn check_surroundings(
         let mut tree = Tree::default();
         let source = reader.source;
         let node = tree.read(&source.text, span, Extent::depth(1));
-        let members =
-            if node.json_type() == JsonType::Object { reader.entries(node) } else { Vec::new() };
+        // Records that are members have had their keys compared already.
+        let holds_records = node.members().any(|(key, _)| is_record(key.span()));
+        let is_compared = node.json_type() == JsonType::Object && !holds_records;
+        let members = if is_compared { reader.entries(node) } else { Vec::new() };
         for inner in members.into_iter().map(|(_, value)| value).chain(node.items()) {
             walk(inner.span(), is_record, reader);
         }
     }
     let is_object = |document: &Document| document.root().json_type() == JsonType::Object;
     let rows = tables.iter().flat_map(|table| &table.rows).filter(|row| is_object(row.document));
+    let start = |origin: &RecordSource<'_>| match origin.key {
+        KeySource::Member(start) => start,
+        KeySource::Record | KeySource::File | KeySource::Given => origin.span.start,
+    };
     let records: HashSet<_> =
-        rows.map(|origin| (&origin.document.source.name, origin.span.start)).collect();
+        rows.map(|origin| (&origin.document.source.name, start(origin))).collect();
     for document in documents.values().flatten().filter(|document| is_object(document)) {
         let is_record = |span: Span| records.contains(&(&document.source.name, span.start));
         walk(document.root().span(), &is_record, &mut Reader::new(&document.source, faults));
@@ -212,6 +201,7 @@ pub(crate) fn decode(
     let record = &model.record;
     let mut blob = BlobBuilder::new(scope, table);
     let mut tree = Tree::default();
+    let mut key_tree = Tree::default();
     let mut rows = blob.reserve(outline.rows.len(), record.size).unwrap_or_default();
     let mut faulty = Vec::new();
     let mut uses = Vec::new();
@@ -224,15 +214,22 @@ pub(crate) fn decode(
         let mark = faults.mark();
         let node = tree.read(&source.text, origin.span, Extent::ALL);
         let ignore = (origin.span == origin.document.root().span()).then_some("$schema");
-        if origin.is_bare {
-            decode_bare(model, (source, node), scope, &mut blob, out, faults);
-        } else if let Some((base, patch)) = scope.base.zip(row.checked_sub(first_patch)) {
+        let key = origin.outer_key(model);
+        let key = key
+            .as_ref()
+            .map(|(source, span)| (source, key_tree.read(&source.text, *span, Extent::ALL)));
+        let mut decoder = Decoder::new(Reader::new(source, faults), None, &mut blob);
+        if let Some((base, patch)) = scope.base.zip(row.checked_sub(first_patch)) {
             let beneath = base.export(table, outline.patches[patch]);
-            let mut decoder = Decoder::new(Reader::new(source, faults), None, &mut blob);
             patched.push(decoder.patch(model, node, &beneath, ignore, out));
         } else {
+            let key =
+                key.map(|(source, node)| OuterKey { field: model.keys[0].index, source, node });
             let out = RecordWriter::new(scope.model, record, out);
-            Decoder::new(Reader::new(source, faults), None, &mut blob).record(node, ignore, out);
+            match key.filter(|_| origin.is_bare()) {
+                Some(key) => decoder.bare_row(key, node, out),
+                None => decoder.row(key, node, ignore, out),
+            }
         }
         faulty.extend((faults.mark() != mark).then_some(row));
         let used = blob.definitions_used.iter_mut().flat_map(|used| used.drain(..));
@@ -244,24 +241,6 @@ pub(crate) fn decode(
         seal(Sealed::new(&TableBlob { rows: Data(rows), pools }), &what, &outline.place, faults)
     });
     DecodedTable { blob, faulty, patched, uses }
-}
-
-/// Decodes the record of `Compiler::given`, whose table has a text key and one other property.
-fn decode_bare(
-    table: &TableModel,
-    value: (&Arc<Source>, Node<'_>),
-    scope: &Scope<'_>,
-    blob: &mut BlobBuilder<'_>,
-    out: &mut [u8],
-    faults: &mut Faults,
-) {
-    let key = Source::new("", format!("\"{GIVEN}\""));
-    let Ok(key) = Document::well_formed(key, 0, scope.gauge, faults) else { return };
-    let mut out = RecordWriter::new(scope.model, &table.record, out);
-    for (index, field) in table.record.fields.iter().enumerate() {
-        let (source, node) = if index == table.key { (&key.source, key.root()) } else { value };
-        Decoder::new(Reader::new(source, faults), None, blob).value(node, out.field(field));
-    }
 }
 
 /// The table and row of each definition that the game's rules must not read.

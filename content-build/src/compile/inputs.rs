@@ -11,7 +11,7 @@ use super::parallel::in_parallel;
 use super::project::Project;
 use super::schema::LoadedSchema;
 use crate::diagnostics::{Faults, Place};
-use crate::import::{Importer, NamedFile, read_json};
+use crate::import::{Importer, NamedFile, TableSheet, is_spreadsheet, read_json};
 use crate::source::{Document, Root, UnusableFile};
 
 /// A callback that is given how many steps are done and how many there are.
@@ -83,15 +83,21 @@ impl<'a> Inputs<'a> {
         faults: &mut Faults,
     ) -> Option<Self> {
         // A file that serves several tables is read once, as deeply as any of them needs.
-        let mut depths = BTreeMap::new();
-        for ((name, pointer), place) in project.definitions.iter().flat_map(|(_, it)| &it.found) {
-            let (depth, _) = depths.entry(name).or_insert((0, place));
-            *depth = (pointer.len() + 1).max(*depth);
+        let mut wants = BTreeMap::new();
+        for (table, files) in &project.definitions {
+            for ((name, selection), place) in &files.found {
+                let (_, depth, sheets) = wants.entry(name).or_insert((place, 0, Vec::new()));
+                *depth = (selection.at.len() + 1).max(*depth);
+                let table = table.string().unwrap_or_default().into();
+                sheets.push((TableSheet { table, sheet: selection.sheet.clone() }, place.clone()));
+            }
         }
         let named =
             |name: &String, place: &Place| NamedFile { name: name.clone(), place: place.clone() };
         let table_files = Vec::from_iter(
-            depths.into_iter().map(|(name, (depth, place))| (named(name, place), depth)),
+            wants
+                .into_iter()
+                .map(|(name, (place, depth, sheets))| (named(name, place), depth, sheets)),
         );
         let level_files = Vec::from_iter(
             project.levels.found.iter().map(|((name, _), place)| named(name, place)),
@@ -108,8 +114,14 @@ impl<'a> Inputs<'a> {
         let steps = Steps { progress, done: AtomicUsize::new(0), total: total.into() };
 
         let definitions =
-            in_parallel(&table_files, root.gauge, faults, |_, (file, depth), faults| {
-                (file.name.clone(), steps.take(importer.definitions(file, *depth, faults)))
+            in_parallel(&table_files, root.gauge, faults, |_, (file, depth, sheets), faults| {
+                let name = || file.name.clone();
+                steps.take(if is_spreadsheet(&file.name) {
+                    let names = sheets.iter().map(|(sheet, _)| (name(), Some(sheet.clone())));
+                    names.zip(importer.sheets(file, sheets, faults)).collect()
+                } else {
+                    vec![((name(), None), importer.definitions(file, *depth, faults))]
+                })
             });
         let mut level_faults = faults.fork();
         let imported =
@@ -124,7 +136,7 @@ impl<'a> Inputs<'a> {
         let manifest = project.assets.as_ref().map(|file| {
             read_json(root, file.as_ref().ok_or(UnusableFile(None))?, usize::MAX, faults)
         });
-        let definitions = definitions.into_iter().collect();
+        let definitions = definitions.into_iter().flatten().collect();
         Some(Self {
             root,
             project,

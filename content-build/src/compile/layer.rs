@@ -11,11 +11,12 @@ use precast_core::pack::blobs::{
 };
 use precast_core::schema::plain::Entity;
 
-use super::definitions::{DecodedTable, RecordSource, TableOutline};
+use super::definitions::{DecodedTable, TableOutline};
+use super::keys::{KeySource, RecordSource};
 use super::level;
 use crate::decode::{NameSet, PATCH, Scope, keys_by_row};
 use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
-use crate::source::{Document, Extent, Node, Reader, Tree};
+use crate::source::{Document, Extent, Found, Node, Reader, Tree};
 
 const REMOVE: &str = "$remove";
 
@@ -195,7 +196,8 @@ impl Edits {
         for (key, origin) in keys.iter().zip(std::mem::take(&mut outline.rows)) {
             let mut reader = Reader::new(&origin.document.source, faults);
             let record = tree.read(&origin.document.source.text, origin.span, Extent::depth(1));
-            let written = record.get(&rows.model.key_field().name.id);
+            let first = rows.model.keys.first().map(|key| &rows.model.record.fields[key.index]);
+            let written = first.and_then(|field| record.get(&field.name.id));
             let span = written.unwrap_or(record).span();
             let operation = operation(record, origin, rows.model, &mut reader);
             // A patch's or a removal's key is checked here, since only an added record has its key
@@ -204,10 +206,17 @@ impl Edits {
                 && rows.model.has_integer_keys()
                 && let Some(written) = written.filter(|_| !key.is_empty())
             {
-                reader.integer(written, rows.model.key_field().shape.size == 8);
+                reader.integer(written, rows.model.has_wide_keys());
             }
+            let number = names.len().to_string();
+            let key = if first.is_some() { key } else { &number };
             match (operation, rows.find_printed(key)) {
                 (None, _) => unread.add_words(key),
+                (Some(Operation::Patch | Operation::Remove), _) if first.is_none() => {
+                    let message =
+                        format!("the table `{noun}` has no key, so a layer can only add to it");
+                    reader.error(span.first_byte(), Code::UnknownField, &message, "");
+                }
                 (Some(Operation::Add), None) => {
                     // A record that a lower layer has removed gets its old row back.
                     let row = vacant.get(key).copied().unwrap_or(names.len());
@@ -223,7 +232,7 @@ impl Edits {
                         "add `\"{PATCH}\": true` to change it, or give this one another key"
                     ))
                 }),
-                (Some(Operation::Patch), Some(row)) => patches.push((row, key, origin)),
+                (Some(Operation::Patch), Some(row)) => patches.push((row, key.to_owned(), origin)),
                 (Some(Operation::Remove), Some(row)) => {
                     edits
                         .removed
@@ -231,7 +240,9 @@ impl Edits {
                 }
                 // An invalid key has already been reported.
                 (Some(_), None)
-                    if key.is_empty() && reader.faults.has_errors() && written.is_some() => {}
+                    if key.is_empty()
+                        && reader.faults.has_errors()
+                        && (written.is_some() || origin.key != KeySource::Record) => {}
                 (Some(_), None) => reader.report(span, |place| {
                     let known = known
                         .get_or_init(|| NameSet::listed(keys_by_row(rows), Default::default()));
@@ -248,7 +259,7 @@ impl Edits {
         for (row, key, origin) in patches {
             outline.patches.push(row);
             edits.own_rows.insert(row, outline.rows.len());
-            edits.patched.push(key.into());
+            edits.patched.push(key);
             outline.rows.push(origin);
         }
         *keys = NameSet::listed(names, unread);
@@ -272,13 +283,10 @@ fn operation(
         _ => return Some(Operation::Add),
     };
     if operation == Operation::Remove {
-        let keys = [&*table.key_field().name.id, REMOVE];
-        let is_whole_file = origin.span == origin.document.root().span();
-        _ = if is_whole_file {
-            reader.top_fields(record, keys, 0)
-        } else {
-            reader.fields(record, keys, 0)
-        };
+        let ids = table.keys.iter().map(|key| &*table.record.fields[key.index].name.id);
+        let keys = Vec::from_iter(ids.chain([REMOVE]));
+        let ignore = (origin.span == origin.document.root().span()).then_some("$schema");
+        reader.match_keys(record, |at| keys[at], ignore, &mut vec![Found::Nothing; keys.len()]);
     }
     reader.boolean(flag)?.then_some(operation).or_else(|| {
         let help = "leave it out to add a record";

@@ -1,10 +1,9 @@
-//! Reads `precast.json`, and finds the files that it lists.
-
-use std::collections::BTreeMap;
+//! Reads `precast.json`.
 
 use precast_core::model::Floats;
 use precast_core::schema::Range;
 
+use super::listing::{Files, Finder, Listing};
 use crate::decode::floats;
 use crate::diagnostics::{Code, Fault, Faults, Limit, Limits, Place, nearest_help, quoted};
 use crate::import::NamedFile;
@@ -28,17 +27,6 @@ pub(crate) const KEYS: [&str; 13] = [
     "renames",
     "limits",
 ];
-
-/// The files that one list of paths and patterns matches.
-#[derive(Default)]
-pub(crate) struct Files {
-    /// Each file's name and the JSON pointer to its records, with the place that lists it.
-    pub found: BTreeMap<(String, Vec<String>), Place>,
-    /// The prefix for the ids of a file's levels, by the file's name.
-    pub prefixes: BTreeMap<String, String>,
-    /// Whether a fault may have hidden some files.
-    pub incomplete: bool,
-}
 
 pub(crate) struct Project<'a> {
     pub document: &'a Document,
@@ -160,91 +148,6 @@ pub(crate) fn limits(top: Node<'_>, reader: &mut Reader<'_>) -> Limits {
         }
     }
     limits
-}
-
-#[derive(Clone, Copy)]
-enum Listing {
-    Levels,
-    Definitions,
-}
-
-struct Finder<'a> {
-    reader: Reader<'a>,
-    root: &'a Root<'a>,
-    /// Files with a role of their own, which no wildcard matches.
-    special: Vec<String>,
-}
-
-impl Finder<'_> {
-    fn single(&mut self, node: Node<'_>) -> Option<NamedFile> {
-        let written = self.reader.string(node, "a path, as a string")?;
-        let place = self.reader.source.place(node.span());
-        let name = self.root.name(&written, &place, self.reader.faults)?;
-        self.special.push(name.clone());
-        Some(NamedFile { name, place })
-    }
-
-    /// Reads `level_root`. The folder must exist, since a typo in its name would rename every
-    /// level.
-    fn folder(&mut self, node: Node<'_>) -> Option<String> {
-        let written = self.reader.string(node, "a folder, as a string")?;
-        let place = self.reader.source.place(node.span());
-        let name = self.root.name(&written, &place, self.reader.faults)?;
-        if !self.root.path(&name).is_dir() {
-            let message = format!("there is no folder {}", quoted(&name));
-            self.reader.error(node.span(), Code::MissingFile, &message, "");
-        }
-        Some(name)
-    }
-
-    fn files(&mut self, list: Node<'_>, listing: Listing) -> Files {
-        let mut files = Files::default();
-        let mark = self.reader.faults.mark();
-        for item in self.reader.items(list) {
-            let before = self.reader.faults.mark();
-            let (pattern, at, prefix) = match (item.json_type(), listing) {
-                (JsonType::Object, Listing::Definitions) => {
-                    let [pattern, at] = self.reader.fields(item, ["files", "at"], 1);
-                    (pattern, at, None)
-                }
-                (JsonType::Object, Listing::Levels) => {
-                    let [pattern, prefix] = self.reader.fields(item, ["files", "prefix"], 1);
-                    (pattern, None, prefix.and_then(|prefix| self.reader.key(prefix)))
-                }
-                _ => (Some(item), None, None),
-            };
-            let pointer = at.map_or(Some(Vec::new()), |at| self.pointer(at));
-            let Some((pattern, pointer)) =
-                pattern.zip(pointer).filter(|_| self.reader.faults.mark() == before)
-            else {
-                continue;
-            };
-            let Some(written) = self.reader.string(pattern, "a path or pattern, as a string")
-            else {
-                continue;
-            };
-            let place = self.reader.source.place(pattern.span());
-            let names = self.root.find(&written, &place, self.reader.faults).into_iter().flatten();
-            for name in names.filter(|name| *name == written || !self.special.contains(name)) {
-                if let Some(prefix) = &prefix {
-                    files.prefixes.entry(name.clone()).or_insert_with(|| prefix.to_string());
-                }
-                files.found.entry((name, pointer.clone())).or_insert_with(|| place.clone());
-            }
-        }
-        Files { incomplete: self.reader.faults.mark() != mark, ..files }
-    }
-
-    fn pointer(&mut self, node: Node<'_>) -> Option<Vec<String>> {
-        let pointer = self.reader.string(node, "a JSON pointer, as a string")?;
-        if !pointer.is_empty() && !pointer.starts_with('/') {
-            let message = "a JSON pointer starts with `/`";
-            let help = format!("write `/{pointer}`");
-            return self.reader.fail(node.span(), Code::WrongType, message, &help);
-        }
-        let steps = pointer.split('/').skip(1);
-        Some(steps.map(|step| step.replace("~1", "/").replace("~0", "~")).collect())
-    }
 }
 
 pub(super) fn pixels_per_unit(node: Node<'_>, reader: &mut Reader<'_>) -> Option<f32> {

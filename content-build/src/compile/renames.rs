@@ -24,6 +24,15 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
     let mut renames = Vec::new();
     for (_, pairs) in reader.entries(node) {
         let Some(table) = table(pairs.key(), scope.model, reader) else { continue };
+        if scope.model.tables()[table].keys.is_empty() {
+            reader.error(
+                pairs.key().span(),
+                Code::UnknownField,
+                "this table has no keys to rename",
+                "",
+            );
+            continue;
+        }
         let keys = &scope.tables[table];
         let pairs = reader.entries(pairs);
         let numeric = scope.model.tables()[table].has_integer_keys();
@@ -38,7 +47,7 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
             pairs.binary_search_by(|(old, _)| (**old).cmp(key)).ok().map(|at| pairs[at].1)
         };
         for (old_key, node) in &pairs {
-            reader.key(node.key());
+            reader.record_key(node.key());
             if numeric && old_key.parse::<i128>().map_or(true, |key| key.to_string() != **old_key) {
                 let message =
                     format!("{} is not an integer, as the keys of this table are", quoted(old_key));

@@ -16,7 +16,7 @@ use crate::decode::{Defaults, NameSet, Scope, UnreadNames, keys_by_row};
 use crate::diagnostics::{
     Code, Diagnostic, Expansion, Faults, Gauge, Limit, Limits, Location, printable,
 };
-use crate::import::parse_json;
+use crate::import::parse_level;
 use crate::source::Reader;
 use crate::source::conventions::LEVEL_DEPTH;
 
@@ -72,7 +72,7 @@ type Patterns = foldhash::HashMap<String, regex_lite::Regex>;
 
 fn check_schema(bytes: &[u8], catalog: &Catalog, gauge: &Gauge) -> Result<Patterns, RestoreError> {
     let mut faults = Faults::new(gauge);
-    let document = parse_json("schema", bytes.into(), usize::MAX, gauge, &mut faults).ok();
+    let document = parse_level("schema", bytes.into(), usize::MAX, gauge, &mut faults).ok();
     let written = document.and_then(|document| schema::load(document, &mut faults));
     let expansion = Expansion::new(gauge, bytes.len());
     let patterns =
@@ -120,7 +120,7 @@ fn compile(
 ) -> Result<Vec<u8>, RestoreError> {
     let gauge = scope.gauge;
     let mut faults = Faults::new(scope.gauge);
-    let document = parse_json("record", record.into(), LEVEL_DEPTH, gauge, &mut faults).ok();
+    let document = parse_level("record", record.into(), LEVEL_DEPTH, gauge, &mut faults).ok();
     let Some(document) = document.filter(|document| {
         level::is_readable(document, scope.model, &mut Reader::new(&document.source, &mut faults))
     }) else {

@@ -7,8 +7,9 @@ use precast_core::pack::{Archive, PackError};
 use precast_core::schema::finding::{Finding, Path, Step};
 
 use super::assembled::Assembled;
-use super::definitions::{FaultyRows, RecordSource};
+use super::definitions::FaultyRows;
 use super::inputs::Inputs;
+use super::keys::RecordSource;
 use super::layer::Layer;
 use super::level::EntityKey;
 use super::parallel::in_parallel;
@@ -90,7 +91,7 @@ fn run_rules(
             let Some(origin) = sources.origin(table, row) else {
                 return sources.report_beneath(&catalog.describe(table, row), &finding, faults);
             };
-            finding.path.0.drain(..usize::from(origin.is_bare).min(finding.path.0.len()));
+            finding.path.0.drain(..usize::from(origin.is_bare()).min(finding.path.0.len()));
             report(origin.document, origin.span, &finding, faults);
         }
     };

@@ -20,6 +20,6 @@ pub(crate) use blob::{BlobBuilder, seal};
 pub(crate) use decoder::Decoder;
 pub(crate) use names::{NameSet, Noun, UnreadNames, duplicate, text_order};
 pub(crate) use patches::{PATCH, Patched, REPLACE};
-pub(crate) use records::needed_fields;
+pub(crate) use records::{OuterKey, needed_fields};
 pub(crate) use scalars::{choice, floats, integer, uuid_v4};
 pub(crate) use scope::{Archetype, Defaults, EntityIndex, Scope, keys_by_row};

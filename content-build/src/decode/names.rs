@@ -24,12 +24,15 @@ pub(crate) struct UnreadNames {
     words: HashSet<Box<str>>,
 }
 
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.:-".contains(c));
+    words.map(|word| word.trim_start_matches(':')).filter(|word| (1..=64).contains(&word.len()))
+}
+
 impl UnreadNames {
     /// Adds each word of some unreadable text that could be a name.
     pub fn add_words(&mut self, text: &str) {
-        let words = text.split(|c: char| !c.is_ascii_alphanumeric() && !"_.:-".contains(c));
-        let words = words.map(|word| word.trim_start_matches(':'));
-        for word in words.filter(|word| (1..=64).contains(&word.len())) {
+        for word in words(text) {
             self.everything |= self.words.len() >= 1 << 20;
             if self.everything {
                 return;
@@ -52,7 +55,10 @@ impl UnreadNames {
     }
 
     pub fn may_include(&self, name: &str) -> bool {
-        self.everything || self.words.contains(name)
+        // A definition's key may be several words.
+        let is_spelt =
+            || !self.words.is_empty() && words(name).all(|word| self.words.contains(word));
+        self.everything || self.words.contains(name) || is_spelt()
     }
 }
 

@@ -57,7 +57,7 @@ impl Decoder<'_, '_> {
         self.reader.match_keys_with(node, name, find, ignore, &mut found);
         let mut patched = Patched::default();
         for (index, (field, found)) in fields.iter().zip(found).enumerate() {
-            let Some(node) = found.node(node).filter(|_| index != table.key) else { continue };
+            let Some(node) = found.node(node).filter(|_| !table.is_key(index)) else { continue };
             let mut members = Vec::new();
             let beneath = beneath.get(&field.name.id);
             self.member(&field.name.id, Part { node, beneath }, out.field(field), &mut members);

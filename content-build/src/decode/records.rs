@@ -1,14 +1,52 @@
 //! Records, unions, and components with their inherited fields.
 
+use std::sync::Arc;
+
 use precast_core::model::{ComponentModel, Field, Inheritance, RecordWriter, UnionShape, Writer};
 
 use super::decoder::Decoder;
 use super::describe;
 use super::scalars::{choice, write_floats};
-use crate::diagnostics::{Code, Span, nearest};
+use crate::diagnostics::{Code, Source, Span, nearest};
 use crate::source::{Found, JsonType, Node};
 
-impl Decoder<'_, '_> {
+/// The key of a record, where it is written outside the record.
+#[derive(Clone, Copy)]
+pub(crate) struct OuterKey<'b> {
+    pub field: usize,
+    pub source: &'b Arc<Source>,
+    pub node: Node<'b>,
+}
+
+impl<'b> Decoder<'_, 'b> {
+    /// Decodes a record of a table.
+    #[inline]
+    pub fn row(
+        &mut self,
+        key: Option<OuterKey<'b>>,
+        node: Node<'_>,
+        ignore: Option<&str>,
+        out: RecordWriter<'_, '_>,
+    ) {
+        self.fields(node, ignore, None, key, out);
+    }
+
+    /// Decodes a record of which only the value of its one other field is written.
+    pub fn bare_row(&mut self, key: OuterKey<'b>, value: Node<'_>, mut out: RecordWriter<'_, '_>) {
+        for (index, field) in out.record.fields.iter().enumerate() {
+            match index == key.field {
+                true => self.outer_key(key, out.field(field)),
+                false => _ = self.value(value, out.field(field)),
+            }
+        }
+    }
+
+    fn outer_key(&mut self, key: OuterKey<'b>, out: Writer<'_, '_>) {
+        let own = std::mem::replace(&mut self.reader.source, key.source);
+        self.value(key.node, out);
+        self.reader.source = own;
+    }
+
     /// Decodes an object as a record. The key `ignore` is allowed and skipped.
     pub fn record(
         &mut self,
@@ -16,13 +54,13 @@ impl Decoder<'_, '_> {
         ignore: Option<&str>,
         out: RecordWriter<'_, '_>,
     ) -> Option<()> {
-        self.fields(node, ignore, None, out).map(drop)
+        self.fields(node, ignore, None, None, out).map(drop)
     }
 
     /// Decodes a component, and returns a mask of the fields that it inherits from its definition.
     pub fn component(&mut self, component: &ComponentModel, node: Node<'_>, out: &mut [u8]) -> u64 {
         let out = RecordWriter::new(self.scope.model, &component.record, out);
-        self.fields(node, None, component.inherits.as_ref(), out).unwrap_or(0)
+        self.fields(node, None, component.inherits.as_ref(), None, out).unwrap_or(0)
     }
 
     /// Decodes a component only to report its faults.
@@ -54,6 +92,7 @@ impl Decoder<'_, '_> {
         node: Node<'_>,
         ignore: Option<&str>,
         inherits: Option<&Inheritance>,
+        key: Option<OuterKey<'b>>,
         mut out: RecordWriter<'_, '_>,
     ) -> Option<u64> {
         let record = out.record;
@@ -88,6 +127,8 @@ impl Decoder<'_, '_> {
                     Some(floats) => write_floats(&mut self.reader, floats, value, out.field(field)),
                     None => self.value(value, out.field(field)),
                 };
+            } else if let Some(key) = key.filter(|key| key.field == index) {
+                self.outer_key(key, out.field(field));
             } else if names_definition && inheritance.is_some() {
                 inherited |= 1 << index;
             } else if field.may_be_left_out() {

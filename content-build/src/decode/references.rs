@@ -68,7 +68,7 @@ impl Decoder<'_, '_> {
 
     pub fn definition(&mut self, table: usize, node: Node<'_>) -> Option<u32> {
         let model = &self.scope.model.tables()[table];
-        let is_wide = model.key_field().shape.size == 8;
+        let is_wide = model.has_wide_keys();
         let key = match model.has_integer_keys() {
             true => Cow::Owned(self.reader.integer(node, is_wide)?.to_string()),
             false => self.reader.string(node, "a definition's key, as a string")?,

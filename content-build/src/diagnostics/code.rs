@@ -58,6 +58,8 @@ codes! {
     IncompatibleLayer "incompatible-layer" "A layer does not fit the packs beneath it.",
     LayerConflict "layer-conflict" "Two layers write one field or asset.",
     EditorFile "editor-file" "An LDtk or Tiled file is not as its editor writes it.",
+    Spreadsheet "spreadsheet" "A spreadsheet cannot be read, lacks the sheet, or has a formula with no value.",
+    UnsupportedFormat "unsupported-format" "A file is in a format that is not read, such as YAML.",
     DamagedSave "damaged-save" "A save is not as it was written.",
     IncompatibleSave "incompatible-save" "Something in a save has no place in today's game or content.",
     DamagedReplay "damaged-replay" "A replay is not as it was written.",

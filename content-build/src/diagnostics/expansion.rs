@@ -43,6 +43,14 @@ impl Expansion {
         expansion
     }
 
+    /// What one source of this size may expand to on its own.
+    pub fn allowance(gauge: &Gauge, bytes: usize) -> usize {
+        gauge
+            .limits
+            .get(Limit::Expansion)
+            .saturating_add(bytes.saturating_mul(BYTES_PER_SOURCE_BYTE))
+    }
+
     fn tally(&self) -> MutexGuard<'_, Tally> {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }

@@ -46,15 +46,18 @@ impl Fault {
         Self { related: Some((place, label)), ..self }
     }
 
-    /// Moves a fault in generated JSON to the place in the imported file that the JSON came from.
+    /// Moves a fault in generated JSON to the place in the imported file that the JSON came from, and
+    /// names the object or the cell there.
     fn move_to_origin(&mut self) {
         let origin = |place: &Place| {
             let (origin, owner) = place.source.origins.as_ref()?.of(place.span.start)?;
-            Some((origin.clone(), owner.to_owned()))
+            Some((origin, owner.cloned()))
         };
-        if let Some((place, owner)) = origin(&self.place) {
-            (self.place, self.message) = (place, format!("{owner}: {}", self.message));
+        let (place, owner) = origin(&self.place).unwrap_or((self.place.clone(), None));
+        if let Some(owner) = owner.or_else(|| place.source.cells.describe(place.span)) {
+            self.message = format!("{owner}: {}", self.message);
         }
+        self.place = place;
         if let Some((related, _)) = &mut self.related
             && let Some((place, _)) = origin(related)
         {

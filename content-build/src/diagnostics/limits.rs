@@ -25,7 +25,7 @@ pub enum Limit {
     Records,
     /// References in one level or table.
     References,
-    /// Cells in the grids of all LDtk projects and Tiled maps together.
+    /// Cells in the grids of all LDtk projects and Tiled maps together, or in one sheet.
     Cells,
     /// Bytes that the content expands to, beyond 32 for each byte of its sources.
     Expansion,

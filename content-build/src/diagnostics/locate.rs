@@ -7,8 +7,9 @@ use precast_core::schema::finding::{Path, Step};
 use precast_core::schema::value::MAX_DEPTH;
 
 use super::report::Location;
+use super::span::Span;
 use super::strings::{string_end, unescape};
-use super::text::{Place, Span, is_xml};
+use super::text::{Place, Source, has_extension, is_xml};
 
 /// How many bytes of a long line to show on each side.
 const CONTEXT: usize = 48;
@@ -26,21 +27,40 @@ pub(super) fn all(places: &[&Place]) -> Vec<Location> {
         let mut nesting = Nesting::default();
         for &index in in_one_file {
             let span = places[index].span;
-            lines.advance(&source.text, span.start as usize);
-            let (snippet, highlight) = snippet(&source.text, lines.start, span);
-            let is_json = !is_xml(&source.name);
-            let path = if is_json {
-                nesting.path_at(&source.text, span.start as usize)
-            } else {
-                String::new()
-            };
-            let line = lines.line + 1;
-            let column = lines.column + 1;
-            locations[index] =
-                Location { file: source.name.clone(), line, column, path, snippet, highlight };
+            locations[index] = in_sheet(source, span).unwrap_or_else(|| {
+                let text = source.as_written();
+                let ends = [span.start, span.end].map(|at| text.floor_char_boundary(at as usize));
+                lines.advance(text, ends[0]);
+                let (snippet, highlight) = snippet(text, lines.start, Span::new(ends[0], ends[1]));
+                let is_json =
+                    !is_xml(&source.name) && !has_extension(&source.name, &["csv", "tsv"]);
+                let path = is_json.then(|| nesting.path_at(&source.text, span.start as usize));
+                let [line, column] = [lines.line + 1, lines.column + 1];
+                let (file, path) = (source.name.clone(), path.unwrap_or_default());
+                Location { file, line, column, path, snippet, highlight }
+            });
         }
     }
     locations
+}
+
+/// The location of a cell or a row, whose line is the sheet's row.
+fn in_sheet(source: &Source, span: Span) -> Option<Location> {
+    let (row, _) = source.cells.at(span)?;
+    let start = row.start as usize;
+    let next = source.cells.rows.partition_point(|it| it.start <= row.start);
+    let end = source.cells.rows.get(next).map_or(source.text.len(), |next| next.start as usize - 1);
+    let line = source.text[start..end].replace(['\r', '\n', '\t'], " ");
+    let within = Span { start: span.start - row.start, end: span.end - row.start };
+    let (snippet, highlight) = snippet(&line, 0, within);
+    Some(Location {
+        file: source.name.clone(),
+        line: row.number as usize + 1,
+        column: line[..within.start as usize].chars().count() + 1,
+        path: source.cells.reference(span)?,
+        snippet,
+        highlight,
+    })
 }
 
 /// A cursor that counts lines and columns as it moves forward through a text.

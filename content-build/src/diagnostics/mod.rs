@@ -4,6 +4,7 @@
 //! While compiling, a fault is only a byte range. Lines, columns and paths are worked out
 //! afterwards, for the few that are shown.
 
+mod cells;
 mod code;
 mod expansion;
 mod faults;
@@ -11,10 +12,12 @@ mod limits;
 mod locate;
 mod render;
 mod report;
+mod span;
 mod strings;
 mod suggest;
 mod text;
 
+pub(crate) use cells::{Cell, CellSort, Cells, Row};
 pub use code::Code;
 pub(crate) use expansion::Expansion;
 pub(crate) use faults::{Fault, Faults};
@@ -22,7 +25,8 @@ pub(crate) use limits::{Gauge, Limits};
 pub use limits::{Limit, LimitUse};
 pub use render::{printable, steers_terminal};
 pub use report::{Diagnostic, Location, Report, Severity};
+pub(crate) use span::Span;
 pub(crate) use strings::{repeated, string_end, unescape};
 pub use suggest::nearest_help;
 pub(crate) use suggest::{nearest, quoted};
-pub(crate) use text::{LocatedText, Origins, Place, Source, Span, is_xml};
+pub(crate) use text::{LocatedText, Origins, Place, Source, is_xml};

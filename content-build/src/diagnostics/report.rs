@@ -25,11 +25,11 @@ pub enum Severity {
 pub struct Location {
     /// The file's path from the content root, with `/` between folders.
     pub file: String,
-    /// The line, counted from 1.
+    /// The line, or in a sheet the row, counted from 1.
     pub line: usize,
     /// The column, counted from 1 in characters.
     pub column: usize,
-    /// The path to the value, such as `entities[1].properties.target`.
+    /// The path to the value, such as `entities[1].properties.target`, or in a sheet, `Units!B3`.
     pub path: String,
     /// The line, or of a long line the part around the column.
     pub snippet: String,

@@ -2,28 +2,8 @@
 
 use std::sync::Arc;
 
-/// A range of bytes in a source.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Span {
-    pub start: u32,
-    pub end: u32,
-}
-
-impl Span {
-    pub fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
-    }
-
-    /// The span's first byte, such as the opening brace of an object.
-    pub fn first_byte(self) -> Self {
-        Self { end: self.start + 1, ..self }
-    }
-
-    #[inline]
-    pub fn of(self, text: &str) -> &str {
-        &text[self.start as usize..self.end as usize]
-    }
-}
+use super::cells::Cells;
+use super::span::Span;
 
 /// A file's text.
 pub(crate) struct Source {
@@ -34,25 +14,47 @@ pub(crate) struct Source {
     pub has_bom: bool,
     /// For JSON that an importer generated, where each part of it came from.
     pub origins: Option<Origins>,
+    /// For JSON with comments or trailing commas, the text as it is written. `text` has spaces in their place.
+    pub written: Option<String>,
+    pub has_comments: bool,
+    /// For a sheet, where each cell lies in the text.
+    pub cells: Cells,
 }
 
 impl Source {
+    pub fn plain(name: &str, text: String) -> Self {
+        let (name, cells) = (name.to_owned(), Cells::default());
+        Self {
+            name,
+            text,
+            has_bom: false,
+            origins: None,
+            written: None,
+            has_comments: false,
+            cells,
+        }
+    }
+
     pub fn new(name: &str, text: String) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), text, has_bom: false, origins: None })
+        Arc::new(Self::plain(name, text))
     }
 
     pub fn generated(name: &str, text: String, origins: Origins) -> Arc<Self> {
-        Arc::new(Self { name: name.to_owned(), text, has_bom: false, origins: Some(origins) })
+        Arc::new(Self { origins: Some(origins), ..Self::plain(name, text) })
+    }
+
+    pub fn as_written(&self) -> &str {
+        self.written.as_ref().unwrap_or(&self.text)
     }
 
     /// Whether the file's bytes are exactly this text.
     pub fn is_saved_as(&self, text: &str) -> bool {
-        !self.has_bom && self.text == text
+        !self.has_bom && self.as_written() == text
     }
 
     /// The byte that ends a line. A carriage return counts only in a file that has no line feed.
     pub fn line_end(&self) -> u8 {
-        if self.text.contains('\n') { b'\n' } else { b'\r' }
+        if self.as_written().contains('\n') { b'\n' } else { b'\r' }
     }
 
     pub fn place(self: &Arc<Self>, span: Span) -> Place {
@@ -79,17 +81,24 @@ impl Place {
     }
 }
 
+/// Whether a file's extension is one of these, in any case.
+pub(super) fn has_extension(name: &str, extensions: &[&str]) -> bool {
+    let extension = name.rsplit_once('.').unwrap_or_default().1;
+    extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+}
+
 /// Whether a file of this name is read as XML.
 pub(crate) fn is_xml(name: &str) -> bool {
-    let extension = name.rsplit('.').next().unwrap_or_default();
-    ["tmx", "tsx", "tx", "xml"].iter().any(|known| known.eq_ignore_ascii_case(extension))
+    has_extension(name, &["tmx", "tsx", "tx", "xml"])
 }
 
 /// A source map from generated JSON back to the files that it was imported from.
 #[derive(Default)]
 pub(crate) struct Origins {
-    /// The position of each key and value in the generated text, and the place that it came from.
-    parts: Vec<(u32, Place)>,
+    /// The position of each key and value in the generated text, and the span that it came from.
+    parts: Vec<(u32, Span)>,
+    /// The position from which parts come from each source.
+    sources: Vec<(u32, Arc<Source>)>,
     /// The position of each level or object in the generated text, and the title that messages give
     /// it.
     owners: Vec<(u32, String)>,
@@ -97,7 +106,20 @@ pub(crate) struct Origins {
 
 impl Origins {
     pub fn start_part(&mut self, at: usize, origin: &Place) {
-        self.parts.push((at as u32, origin.clone()));
+        self.start_in(at, &origin.source, origin.span);
+    }
+
+    #[inline]
+    pub fn start_in(&mut self, at: usize, source: &Arc<Source>, span: Span) {
+        if self.sources.last().is_none_or(|(_, last)| !Arc::ptr_eq(last, source)) {
+            self.sources.push((at as u32, source.clone()));
+        }
+        self.parts.push((at as u32, span));
+    }
+
+    /// Forgets the parts from a position on.
+    pub fn truncate(&mut self, at: usize) {
+        self.parts.truncate(self.parts.partition_point(|&(start, _)| (start as usize) < at));
     }
 
     pub fn start_owner(&mut self, at: usize, title: String) {
@@ -105,8 +127,10 @@ impl Origins {
     }
 
     /// The place that a position came from, and the title of the level or object that holds it.
-    pub fn of(&self, position: u32) -> Option<(&Place, &str)> {
-        Some((last_started(&self.parts, position)?, last_started(&self.owners, position)?))
+    pub fn of(&self, position: u32) -> Option<(Place, Option<&String>)> {
+        let span = *last_started(&self.parts, position)?;
+        let place = last_started(&self.sources, position)?.place(span);
+        Some((place, last_started(&self.owners, position)))
     }
 }
 

@@ -18,8 +18,20 @@ pub(super) enum File {
     Xml(Arc<Source>),
 }
 
-/// Parses the bytes of a JSON file. Containers nested more than `depth` deep are left folded.
+/// As `parse_level`, for any other JSON, which may have comments and trailing commas.
 pub(crate) fn parse_json(
+    name: &str,
+    bytes: Vec<u8>,
+    depth: usize,
+    gauge: &Gauge,
+    faults: &mut Faults,
+) -> Result<Document, UnusableFile> {
+    Document::with_comments(decode_text(name, bytes, faults)?, depth, gauge, faults)
+}
+
+/// Parses the bytes of a file as strict JSON, since other programs read levels too. Containers nested more than `depth`
+/// deep are left folded.
+pub(crate) fn parse_level(
     name: &str,
     bytes: Vec<u8>,
     depth: usize,
@@ -48,7 +60,7 @@ impl NamedFile {
 }
 
 impl File {
-    /// Reads a file as XML if its name says so, and otherwise as JSON.
+    /// Reads a file as XML if its name says so, and otherwise as strict JSON.
     pub fn read(
         root: &Root<'_>,
         file: &NamedFile,
@@ -59,7 +71,11 @@ impl File {
             true => {
                 root.text(&file.name, &file.place, faults).map(Self::Xml).ok_or(UnusableFile(None))
             }
-            false => read_json(root, file, depth, faults).map(Self::Json),
+            false => {
+                let bytes =
+                    root.bytes(&file.name, &file.place, faults).ok_or(UnusableFile(None))?;
+                parse_level(&file.name, bytes, depth, root.gauge, faults).map(Self::Json)
+            }
         }
     }
 }

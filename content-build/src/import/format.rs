@@ -2,7 +2,13 @@
 
 use super::editors::tiled::is_object_types;
 use super::file::File;
+use super::sheets::SheetFormat;
+use crate::diagnostics::{Code, Fault, Faults, Place};
+use crate::source::UnusableFile;
 use crate::source::conventions::split_name;
+
+const JSON: &str = "convert it to JSON, which may have comments and trailing commas";
+const SHEET: &str = "save it as `.xlsx`, `.ods` or `.csv`";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum FileFormat {
@@ -14,6 +20,20 @@ pub(super) enum FileFormat {
     TiledProject,
     /// A tileset, a template or an LDtk level, which is read through the file that names it.
     EditorPart,
+    Sheet(SheetFormat),
+    /// One that is not read: its name, and what to save it as.
+    Foreign(&'static str, &'static str),
+}
+
+pub(crate) fn is_spreadsheet(name: &str) -> bool {
+    matches!(FileFormat::of_name(name), FileFormat::Sheet(_))
+}
+
+pub(crate) fn is_workbook(name: &str) -> bool {
+    matches!(
+        FileFormat::of_name(name),
+        FileFormat::Sheet(SheetFormat::Excel | SheetFormat::OpenDocument)
+    )
 }
 
 impl FileFormat {
@@ -24,8 +44,35 @@ impl FileFormat {
             "tmx" | "tmj" | "xml" => Self::TiledMap,
             "tiled-project" => Self::TiledProject,
             "ldtkl" | "tsx" | "tsj" | "tx" | "tj" => Self::EditorPart,
+            "csv" => Self::Sheet(SheetFormat::Delimited(b',')),
+            "tsv" => Self::Sheet(SheetFormat::Delimited(b'\t')),
+            "xlsx" | "xlsm" => Self::Sheet(SheetFormat::Excel),
+            "ods" => Self::Sheet(SheetFormat::OpenDocument),
+            "yaml" | "yml" => Self::Foreign("YAML", JSON),
+            "toml" => Self::Foreign("TOML", JSON),
+            "hjson" => Self::Foreign("Hjson", JSON),
+            "json5" => Self::Foreign("JSON5", JSON),
+            "xls" | "xlsb" => Self::Foreign("Excel's binary format", SHEET),
+            "fods" => Self::Foreign("flat OpenDocument", SHEET),
+            "numbers" => Self::Foreign("the format of Numbers", SHEET),
             _ => Self::Json,
         }
+    }
+
+    /// Reports a file whose format is not read, or is not one for `role`.
+    pub fn refuse(self, name: &str, role: &str, faults: &mut Faults) -> UnusableFile {
+        let (message, help) = match self {
+            Self::Foreign(format, help) => {
+                (format!("this file is in {format}, which Precast does not read"), help)
+            }
+            _ => {
+                (format!("this file cannot hold {role}"), "list a spreadsheet under `definitions`")
+            }
+        };
+        faults.error(|| {
+            Fault::new(Code::UnsupportedFormat, Place::of_file(name), message).help(help)
+        });
+        UnusableFile(None)
     }
 
     /// As `of_name`, but both editors can also save as `.json`, and such a file is known by its keys.

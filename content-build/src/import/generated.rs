@@ -71,6 +71,8 @@ pub(super) fn write_members(
 pub(super) struct GeneratedText {
     text: String,
     origins: Origins,
+    /// What it is, for the message that it is too large.
+    what: &'static str,
 }
 
 impl GeneratedText {
@@ -85,7 +87,11 @@ impl GeneratedText {
         origins.start_owner(0, title.into());
         origins.start_part(0, origin);
         let text = json_text(|json| json.on_one_line(true, |json| write(json, &mut origins)));
-        Self { text, origins }
+        Self { text, origins, what: "as a World record, this level" }
+    }
+
+    pub fn of(json: Vec<u8>, origins: Origins, what: &'static str) -> Self {
+        Self { text: String::from_utf8(json).expect("JSON is text"), origins, what }
     }
 
     /// Tokenises the text down to `depth`. `name` is that of the imported file.
@@ -97,7 +103,7 @@ impl GeneratedText {
         faults: &mut Faults,
     ) -> Result<Document, UnusableFile> {
         if !gauge.admits(Limit::FileBytes, self.text.len()) {
-            let what = "as a World record, this level is too large";
+            let what = format!("{} is too large", self.what);
             faults.error(|| Fault::over(Limit::FileBytes, gauge, Place::of_file(name), what));
             return Err(UnusableFile(None));
         }

@@ -10,9 +10,17 @@ use super::editors::translate::{ImportedLevel, translate};
 use super::editors::{files, ldtk, tiled};
 use super::file::{File, NamedFile, read_json};
 use super::format::FileFormat;
-use crate::diagnostics::{Code, Faults};
+use super::sheets::Spreadsheet;
+use crate::diagnostics::{Code, Faults, Place};
 use crate::source::conventions::{LEVEL_DEPTH, LevelNaming};
 use crate::source::{Document, Root, UnusableFile, WILDCARDS};
+
+/// A table, by its id, and the sheet that the project names for it.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct TableSheet {
+    pub table: String,
+    pub sheet: Option<String>,
+}
 
 /// Imports the files of one build. Its methods may run on several threads at once.
 pub(crate) struct Importer<'a> {
@@ -34,7 +42,7 @@ impl<'a> Importer<'a> {
         Self { model, build, tiled_projects: Projects::new(tiled_project) }
     }
 
-    /// Imports a file that is listed under `definitions`. Its records are at most `depth` deep.
+    /// Imports a file that is listed under `definitions`, and is no spreadsheet. Its records are at most `depth` deep.
     pub fn definitions(
         &self,
         listed: &NamedFile,
@@ -48,7 +56,32 @@ impl<'a> Importer<'a> {
             | FileFormat::TiledMap
             | FileFormat::TiledProject
             | FileFormat::EditorPart => read_json(self.build.root, listed, depth, faults),
+            format @ (FileFormat::Sheet(_) | FileFormat::Foreign(..)) => {
+                Err(format.refuse(&listed.name, "JSON", faults))
+            }
         }
+    }
+
+    /// Imports each of the tables that a spreadsheet holds.
+    pub fn sheets(
+        &self,
+        listed: &NamedFile,
+        tables: &[(TableSheet, Place)],
+        faults: &mut Faults,
+    ) -> Vec<Result<Document, UnusableFile>> {
+        let mut file = match FileFormat::of_name(&listed.name) {
+            FileFormat::Sheet(format) => {
+                Spreadsheet::open(self.build.root, listed, format, faults).ok()
+            }
+            _ => None,
+        };
+        let read = |(TableSheet { table, sheet }, place): &(TableSheet, Place)| {
+            // A table that the schema lacks is reported with the rest of the project.
+            let table = self.model.and_then(|model| Some((model, model.table(table)?)));
+            let (file, table) = file.as_mut().zip(table).ok_or(UnusableFile(None))?;
+            file.table(table, sheet.as_deref(), place, faults)
+        };
+        tables.iter().map(read).collect()
     }
 
     /// Imports a file that is listed under `levels`. It may hold any number of them.
@@ -59,6 +92,11 @@ impl<'a> Importer<'a> {
         faults: &mut Faults,
     ) -> Vec<ImportedLevel> {
         let root = self.build.root;
+        if let format @ (FileFormat::Sheet(_) | FileFormat::Foreign(..)) =
+            FileFormat::of_name(&listed.name)
+        {
+            return vec![Err(format.refuse(&listed.name, "a level", faults)).into()];
+        }
         let file = match File::read(root, listed, LEVEL_DEPTH, faults) {
             Ok(file) => file,
             Err(unusable) => return vec![Err(unusable).into()],
@@ -109,7 +147,11 @@ impl<'a> Importer<'a> {
             FileFormat::TiledMap => {
                 Some(vec![tiled::read(top, naming, &self.tiled_projects, inferred)?])
             }
-            FileFormat::Json | FileFormat::TiledProject | FileFormat::EditorPart => top.refuse(
+            FileFormat::Json
+            | FileFormat::TiledProject
+            | FileFormat::EditorPart
+            | FileFormat::Sheet(_)
+            | FileFormat::Foreign(..) => top.refuse(
                 Code::EditorFile,
                 "this is only part of a project or a map",
                 "name the `.ldtk` project or the map that uses it",

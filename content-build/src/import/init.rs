@@ -91,7 +91,7 @@ fn read<'a>(
             format @ (FileFormat::LdtkProject | FileFormat::TiledMap | FileFormat::EditorPart) => {
                 files.push((name, format, file))
             }
-            FileFormat::Json => {
+            FileFormat::Json | FileFormat::Sheet(_) | FileFormat::Foreign(..) => {
                 let message = "this is neither an LDtk project nor a Tiled map";
                 faults.error(|| Fault::new(Code::EditorFile, Place::of_file(name), message));
             }

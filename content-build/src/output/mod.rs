@@ -1,6 +1,7 @@
 //! What is written from a pack or a model: dumps, diffs, pictures, C headers and JSON Schemas.
 
 mod c_header;
+mod csv;
 mod diff;
 mod dump;
 mod embed;
@@ -9,6 +10,7 @@ mod replace;
 mod svg;
 
 pub use c_header::c_header;
+pub use csv::dump_csv;
 pub use diff::{Diff, FieldChange, Names, diff, diff_for};
 pub use dump::{dump, dump_save};
 pub use embed::embed;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use precast_core::pack::blobs::{GridBlob, TilesetBlob};
 
-use super::syntax;
 use super::tree::{Node, Tree};
-use crate::diagnostics::{Fault, Faults, Gauge, Source};
+use super::{comments, syntax};
+use crate::diagnostics::{Code, Fault, Faults, Gauge, Source};
 
 /// The least amount of JSON, in bytes, for which handing work to another thread saves time.
 pub(super) const WORTH_A_THREAD: usize = 64 << 10;
@@ -20,6 +20,8 @@ pub(crate) struct Document {
     pub tile_data: Option<TileData>,
     /// For a level that a project lists, the id that it has unless it gives its own.
     pub file_id: Option<String>,
+    /// For a sheet with rows that were refused and left out, its text.
+    pub unread: Option<Arc<Source>>,
 }
 
 #[derive(Default)]
@@ -49,6 +51,30 @@ impl Document {
         Self::of_tree(source, checked.and(tree), faults)
     }
 
+    /// As `checked`, but the text may have comments and trailing commas.
+    pub fn with_comments(
+        source: Arc<Source>,
+        depth: usize,
+        gauge: &Gauge,
+        faults: &mut Faults,
+    ) -> Result<Self, UnusableFile> {
+        // Trying it as it is spares most files a pass and a copy.
+        if let Ok(document) = Self::checked(source.clone(), depth, gauge, &mut faults.fork()) {
+            return Ok(document);
+        }
+        let (text, has_comments) = comments::blank(&source.text).map_err(|start| {
+            let fault = || {
+                Fault::new(Code::JsonSyntax, source.place(start), "this comment is never closed")
+            };
+            faults.error(|| fault().help("end it with `*/`"));
+            UnusableFile(Some(source.clone()))
+        })?;
+        let (written, has_bom) = (Some(source.text.clone()), source.has_bom);
+        let blanked =
+            Source { written, has_comments, has_bom, ..Source::plain(&source.name, text) };
+        Self::checked(Arc::new(blanked), depth, gauge, faults)
+    }
+
     /// As `checked`, for text that is known to be JSON. It must still be within the limits.
     pub fn well_formed(
         source: Arc<Source>,
@@ -66,7 +92,7 @@ impl Document {
         faults: &mut Faults,
     ) -> Result<Self, UnusableFile> {
         match tree {
-            Ok(tree) => Ok(Self { source, tree, tile_data: None, file_id: None }),
+            Ok(tree) => Ok(Self { source, tree, tile_data: None, file_id: None, unread: None }),
             Err(fault) => {
                 faults.error(|| *fault);
                 Err(UnusableFile(Some(source)))

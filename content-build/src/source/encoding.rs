@@ -45,7 +45,7 @@ pub(crate) fn decode_text(
         let kept = if is_misread { 0 } else { at + KEPT_AFTER_FAULT };
         text.truncate(text.floor_char_boundary(kept));
     }
-    let source = Arc::new(Source { name: name.to_owned(), text, has_bom: mark > 0, origins: None });
+    let source = Arc::new(Source { has_bom: mark > 0, ..Source::plain(name, text) });
     let Some((at, message)) = flaw else { return Ok(source) };
     let place = source.place(Span::new(at, source.text.ceil_char_boundary(at + 1)));
     faults.error(|| Fault::new(Code::Encoding, place, message).help("save the file as UTF-8"));

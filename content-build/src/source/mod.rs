@@ -4,6 +4,7 @@
 //! serde cannot: the position of every token, duplicate keys, numbers exactly as written, and a
 //! way to visit records in any order, one at a time.
 
+mod comments;
 pub(crate) mod conventions;
 mod document;
 mod encoding;
@@ -26,5 +27,5 @@ pub use root::Rewrite;
 pub(crate) use root::{Root, WILDCARDS, unreadable};
 pub(crate) use scan::Extent;
 pub(crate) use tree::{JsonType, Node, Tree};
-pub(crate) use writer::{JsonWriter, canonical, json_text};
+pub(crate) use writer::{JsonWriter, canonical, json_text, one_line};
 pub use writer::{json_value, schema_json};

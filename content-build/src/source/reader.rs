@@ -7,7 +7,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt};
 use precast_core::model::RecordShape;
 use precast_core::schema::value::Value;
-use precast_core::schema::{KEY_HELP, is_key};
+use precast_core::schema::{KEY_HELP, RECORD_KEY_HELP, is_key, is_record_key};
 
 use super::number::{NotInteger, parse_integer};
 use super::tree::{JsonType, Node};
@@ -159,9 +159,15 @@ impl<'a> Reader<'a> {
         self.id(node, is_slug, "use 1 to 64 lower-case letters, digits and `-`")
     }
 
-    /// Reads the key of a definition or an asset. A malformed key is reported and still returned.
+    /// Reads the key of an asset, or an id like it. A malformed key is reported and still returned.
     pub fn key<'n>(&mut self, node: Node<'n>) -> Option<Cow<'n, str>> {
         self.id(node, is_key, KEY_HELP)
+    }
+
+    /// As `key`, for a definition's.
+    #[inline]
+    pub fn record_key<'n>(&mut self, node: Node<'n>) -> Option<Cow<'n, str>> {
+        self.id(node, is_record_key, RECORD_KEY_HELP)
     }
 
     #[inline]

@@ -14,6 +14,9 @@ use crate::diagnostics::{Code, Fault, Faults, Gauge, Limit, Place, Source, neare
 
 pub(crate) const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
 
+/// How Excel starts the name of the file that it keeps beside an open workbook.
+const LOCK_FILE: &str = "~$";
+
 /// The content root: the folder that holds `precast.json`. A file's "name" is its path from there,
 /// with `/` between folders.
 pub(crate) struct Root<'a> {
@@ -86,7 +89,7 @@ impl<'a> Root<'a> {
     }
 
     /// The files that a pattern matches, in name order, or `None` if a fault may have hidden some.
-    /// Hidden files, `*.schema.json` files and Cargo's `target` folder never match a wildcard.
+    /// Hidden files, lock files, `*.schema.json` files and Cargo's `target` folder never match a wildcard.
     pub fn find(&self, written: &str, place: &Place, faults: &mut Faults) -> Option<Vec<String>> {
         let pattern = self.name(written, place, faults)?;
         let Some(wildcard) =
@@ -121,7 +124,10 @@ impl<'a> Root<'a> {
             let name = Vec::from_iter(parts.map(|part| part.to_string_lossy())).join("/");
             let skipped = level > 0
                 && (name == "target"
-                    || name.rsplit('/').next().is_some_and(|last| last.starts_with('.')));
+                    || name
+                        .rsplit('/')
+                        .next()
+                        .is_some_and(|last| last.starts_with('.') || last.starts_with(LOCK_FILE)));
             let outside = is_folder
                 && level < depth
                 && !skipped

@@ -185,7 +185,10 @@ fn stray(text: &str, at: usize) -> Option<Cause> {
         let help = "finish the merge: keep one side, and delete the markers";
         cause(at, 7, "this is a merge conflict marker", help)
     } else if rest.starts_with("//") || rest.starts_with("/*") || first == '#' {
-        let help = "delete the comment";
+        let help = match first {
+            '#' => "delete the comment, or outside a level, start it with `//`",
+            _ => "delete the comment",
+        };
         cause(at, rest.find(['\r', '\n']).unwrap_or(rest.len()), "JSON has no comments", help)
     } else if CURLY_QUOTES.contains(&first) {
         curly(at)

@@ -22,6 +22,13 @@ pub(crate) fn canonical(value: &Value) -> String {
     json_text(|json| json.value(value))
 }
 
+/// A value as JSON on one line.
+pub(crate) fn one_line(value: &Value) -> String {
+    let mut text = json_text(|json| json.on_one_line(true, |json| json.value(value)));
+    text.pop();
+    text
+}
+
 /// The canonical text that `write` writes, ending with a newline.
 pub(crate) fn json_text(write: impl FnOnce(&mut JsonWriter<Vec<u8>>) -> io::Result<()>) -> String {
     let mut json = JsonWriter::new(Vec::new());

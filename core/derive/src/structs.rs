@@ -24,7 +24,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     let (place, extra): (_, &[_]) = match used_as {
         Use::Record => ("a record", &[]),
         Use::Component => ("a component", &component::OPTIONS),
-        Use::Definition => ("a definition", &[("if_gone", Some("drop"))]),
+        Use::Definition => ("a definition", &[("if_gone", Some("drop")), ("no_key", None)]),
     };
     let Data::Struct(data) = &input.data else {
         return Err(Error::new_spanned(
@@ -99,26 +99,34 @@ fn definition(
     options: &Options,
     properties: &[Property<'_>],
 ) -> Result<TokenStream> {
-    let mut marked = properties.iter().filter(|property| property.options.has("key"));
-    let key = marked.next().or_else(|| properties.iter().find(|property| property.id == "id"));
-    if let Some(second) = marked.next() {
-        let message = "a definition has one key: remove this one";
-        return Err(Error::new_spanned(second.options.find("key"), message));
+    let mut keys = Vec::from_iter(properties.iter().filter(|property| property.options.has("key")));
+    match (options.find("no_key"), &keys[..]) {
+        (Some(_), []) | (None, [_, ..]) => {}
+        (Some(option), _) => {
+            return Err(Error::new_spanned(
+                option,
+                "a field is marked `key`: remove one of the two",
+            ));
+        }
+        (None, []) => keys.push(properties.iter().find(|it| it.id == "id").ok_or_else(|| {
+            let how = "add `id: Text`, mark fields `#[precast(key)]`, or say `#[precast(no_key)]`";
+            Error::new_spanned(ident, format!("`{ident}` needs a key: {how}"))
+        })?),
     }
-    let Some(Property { id, ty, .. }) = key else {
-        return Err(Error::new_spanned(
-            ident,
-            format!("`{ident}` needs a key: add `id: Text`, or mark a field `#[precast(key)]`"),
-        ));
+    // The schema's own check judges the parts of a key, since those may name other tables.
+    let check = match keys[..] {
+        [Property { ty, .. }] => {
+            quote_spanned!(ty.span()=> const _: () = ::precast::__private::attributes::key::<#ty>();)
+        }
+        _ => TokenStream::new(),
     };
-    let check =
-        quote_spanned!(ty.span()=> const _: () = ::precast::__private::attributes::key::<#ty>(););
+    let ids = keys.iter().map(|key| &key.id);
     let if_gone = if_gone(options)?;
     Ok(quote! {
         #check
         #[automatically_derived]
         impl ::precast::__private::Definition for #ident {
-            const KEY: &'static str = #id;
+            const KEY: &'static [&'static str] = &[#(#ids),*];
             fn if_gone() -> ::precast::__private::IfGone {
                 ::precast::__private::IfGone::#if_gone
             }

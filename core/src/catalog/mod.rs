@@ -5,6 +5,7 @@ pub mod builder;
 mod copies;
 mod export;
 mod grid;
+mod keys;
 pub mod kind;
 mod level;
 mod names;
@@ -26,6 +27,7 @@ use std::sync::atomic::{AtomicU8, Ordering};
 pub use assets::AssetInfo;
 pub use export::EntityValues;
 pub use grid::{Grid, GridShape};
+pub use keys::Key;
 pub use level::{Bounds, Camera, Level, Settings, StaticBox};
 pub use names::EntityNames;
 pub(crate) use overlay::{Location, Locations, Overlay, Renumber};
@@ -35,7 +37,7 @@ pub(crate) use rules::approve_definitions;
 pub use rules::{Review, Subject};
 pub use starting::DefaultItems;
 pub(crate) use starting::{Blank, StartingValue, StartingValues};
-pub use tables::{Key, RawTable, Table};
+pub use tables::{RawTable, Table};
 pub use tiles::{Picture, Tile, TileLayer, Tileset};
 
 use crate::determinism::parallel;
@@ -134,6 +136,8 @@ impl Catalog {
         for table in 0..catalog.model.tables().len() {
             verify::table(&catalog, table, budget).await?;
             catalog.progress[table].store(SOUND, Ordering::Relaxed);
+        }
+        for table in 0..catalog.model.tables().len() {
             verify::keys(&catalog, table, budget).await?;
         }
         catalog.rows = typed::Rows::of(&catalog)?;

@@ -1,62 +1,11 @@
 //! Definition tables.
 
-use std::fmt;
 use std::ops::Index;
 
+use super::keys::Key;
 use super::{Catalog, search};
-use crate::model::{RecordView, TableModel, View};
-use crate::schema::plain::{Def, Definition, Span};
-
-/// The key of a definition.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[non_exhaustive]
-pub enum Key<'a> {
-    /// Of a table whose key is an integer.
-    Integer(i128),
-    /// Of a table whose key is a string.
-    Text(&'a str),
-}
-
-impl<'a> Key<'a> {
-    /// The value of a key field, which the schema has made an integer, a text or a small text.
-    pub(super) fn read(
-        value: View<'_, 'a>,
-        text: impl FnOnce(Span) -> Option<&'a str>,
-    ) -> Option<Self> {
-        match (value.shape.integer(), value.reference()) {
-            (Some(integer), _) => Some(Self::Integer(integer.read(value.bytes()))),
-            (None, Some(reference)) => text(reference.span()).map(Self::Text),
-            (None, None) => value.small_text().map(Self::Text),
-        }
-    }
-}
-
-impl<'a> From<&'a str> for Key<'a> {
-    fn from(text: &'a str) -> Self {
-        Self::Text(text)
-    }
-}
-
-macro_rules! integer_keys {
-    ($($ty:ty),*) => {$(
-        impl From<$ty> for Key<'_> {
-            fn from(integer: $ty) -> Self {
-                Self::Integer(integer.into())
-            }
-        }
-    )*};
-}
-
-integer_keys!(u8, u16, u32, u64, i8, i16, i32, i64);
-
-impl fmt::Display for Key<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Integer(integer) => integer.fmt(f),
-            Self::Text(text) => text.fmt(f),
-        }
-    }
-}
+use crate::model::{RecordView, TableModel};
+use crate::schema::plain::{Def, Definition};
 
 /// A table as bytes, for code that has no Rust type for it.
 #[derive(Clone, Copy)]
@@ -98,8 +47,13 @@ impl<'a> RawTable<'a> {
 
     /// A row's key.
     pub fn key(self, row: usize) -> Option<Key<'a>> {
-        let value = self.record(row)?.field(self.model.key_field());
-        Key::read(value, |text| Some(self.catalog.text(text)))
+        let named = |table, row| self.catalog.raw_table(table).key(row);
+        Key::read(
+            (self.model, row),
+            self.record(row)?,
+            |text| Some(self.catalog.text(text)),
+            &named,
+        )
     }
 
     /// The row with this key.
@@ -113,11 +67,7 @@ impl<'a> RawTable<'a> {
     }
 
     pub(crate) fn parse_key(self, key: &str) -> Option<Key<'_>> {
-        if self.model.has_integer_keys() {
-            key.parse().ok().map(Key::Integer)
-        } else {
-            Some(Key::Text(key))
-        }
+        Key::parse(self.model, key)
     }
 
     /// The rows that no layer has removed, in key order.
@@ -145,7 +95,7 @@ impl<'a, T> Table<'a, T> {
         self.raw.find(key.into()).map(Def::new)
     }
 
-    /// Every definition, in key order.
+    /// Every definition, in the order of their keys, or with no key, as they are written.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (Def<T>, &'a T)> + use<'a, T> {
         let values = self.rows;
         self.raw.rows().map(move |row| (Def::new(row), &values[row]))

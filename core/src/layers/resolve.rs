@@ -264,7 +264,7 @@ impl<'a> Resolver<'a> {
     fn row(&self, table: usize, key: &str) -> Option<u32> {
         let base = self.base.raw_table(table);
         let rows = &self.tables[table];
-        let key = base.parse_key(key)?;
+        let key = base.parse_key(key).filter(|_| !base.model.keys.is_empty())?;
         base.find(key).map(|row| row as u32).or_else(|| rows.added.get(&key).copied())
     }
 
@@ -306,7 +306,12 @@ impl<'a> Resolver<'a> {
             if self.tables[table].renamed.contains_key(key.as_str()) {
                 return self.refuse(format_args!("it adds the {noun} `{key}`, and that key is under `renames` in `{}` or a layer of it", self.id(0)));
             } else if row == next {
-                let key = base.parse_key(key).ok_or_else(|| damaged("a key is not an integer"))?;
+                let key = match base.model.keys.is_empty() {
+                    true => row.into(),
+                    false => base
+                        .parse_key(key)
+                        .ok_or_else(|| damaged("a key does not fit its table"))?,
+                };
                 self.tables[table].added.insert(key, row);
             } else if self.tables[table].removed.remove(&row).is_none() {
                 let is_it = |it: &&Write| {

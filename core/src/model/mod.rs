@@ -66,8 +66,8 @@ pub struct KindModel {
 #[derive(Debug)]
 pub struct TableModel {
     pub record: RecordShape,
-    /// The index of the field that is its key.
-    pub key: usize,
+    /// Empty if its rows keep the order that they are written in.
+    pub keys: Vec<KeyField>,
 }
 
 /// A schema with each name resolved and each byte placed, which a game hands to the compiler.
@@ -146,8 +146,20 @@ impl Model {
         for table in &schema.definitions {
             let index = layouter.root(&table.record, &native_tables)?;
             let record = layouter.records[index].clone();
-            let key = record.field(&table.key);
-            tables.push(TableModel { record, key: key.unwrap_or_default() });
+            let keys = table.key.iter().filter_map(|id| record.field(id));
+            let is_integer = |index: usize| record.fields[index].shape.integer().is_some();
+            let keys =
+                keys.map(|index| KeyField { index, is_integer: is_integer(index) }).collect();
+            tables.push(TableModel { record, keys });
+        }
+        let has_integer_keys = Vec::from_iter(tables.iter().map(TableModel::has_integer_keys));
+        for TableModel { record, keys } in &mut tables {
+            for key in keys {
+                if let Some(Target::Definition { table }) = record.fields[key.index].shape.target()
+                {
+                    key.is_integer = has_integer_keys[table];
+                }
+            }
         }
         let (_, link_targets) = schema.reached_from_content();
         // Authored components sort first, so runtime ones cannot shift the pools that a pack holds.
@@ -514,13 +526,32 @@ impl ComponentModel {
     }
 }
 
+/// A field that is a table's key, or a part of it.
+#[derive(Clone, Copy, Debug)]
+pub struct KeyField {
+    pub index: usize,
+    /// Whether it is an integer, or names a definition by one.
+    pub is_integer: bool,
+}
+
 impl TableModel {
-    pub fn key_field(&self) -> &Field {
-        &self.record.fields[self.key]
+    /// The field that is its key, unless it has none or several.
+    pub fn key_field(&self) -> Option<&Field> {
+        let [only] = self.keys[..] else { return None };
+        Some(&self.record.fields[only.index])
     }
 
-    /// Whether its keys are integers, and not text.
+    pub fn is_key(&self, field: usize) -> bool {
+        self.keys.iter().any(|key| key.index == field)
+    }
+
+    /// Whether its key is one integer.
     pub fn has_integer_keys(&self) -> bool {
-        self.key_field().shape.integer().is_some()
+        matches!(self.keys[..], [KeyField { is_integer: true, .. }])
+    }
+
+    /// Whether its key is a 64-bit integer, which content may write as a string.
+    pub fn has_wide_keys(&self) -> bool {
+        self.has_integer_keys() && self.key_field().is_some_and(|key| key.shape.size == 8)
     }
 }

@@ -171,6 +171,11 @@ impl Shape {
         if let Form::Scalar(Scalar::Integer(integer)) = &self.form { Some(integer) } else { None }
     }
 
+    /// The ids of an enum's choices.
+    pub fn choices(&self) -> Option<&[String]> {
+        if let Form::Scalar(Scalar::Enum(choices)) = &self.form { Some(choices) } else { None }
+    }
+
     pub fn floats(&self) -> Option<&Floats> {
         self.scalar()?.floats()
     }

@@ -243,16 +243,19 @@ impl Checker<'_> {
     }
 
     fn table(&mut self, path: Path, table: &TableSchema) {
-        let Some(key) = table.record.property(&table.key) else {
-            let ids = table.record.properties.iter().map(|property| &property.name.id);
-            return self.known(path, "property", &table.key, &IdIndex::default(), ids);
-        };
-        let has_key_type = matches!(key.ty, Type::String { .. } | Type::Integer { .. });
-        if key.optional || key.default.is_some() || !has_key_type {
-            let id = &table.key;
-            let message =
-                format!("the key `{id}` must be a string or integer that cannot be left out");
-            self.invalid(path, message);
+        let (schema, index) = (self.schema, self.index);
+        let find = |id: &str| Some(&schema.definitions[index.tables.find(id)?]);
+        for id in &table.key {
+            let Some(key) = table.record.property(id) else {
+                let ids = table.record.properties.iter().map(|property| &property.name.id);
+                return self.known(path, "property", id, &IdIndex::default(), ids);
+            };
+            if let Some(message) = table.misfit(key, find) {
+                return self.invalid(path, message);
+            }
+        }
+        if table.key.is_empty() && table.record.properties.is_empty() {
+            self.invalid(path, "a table has at least one property");
         }
     }
 
@@ -348,6 +351,11 @@ impl Checker<'_> {
                 self.components(&path.key("requires"), requires)
             }
             Type::Definition { of } => {
+                if index.tables.find(of).is_some_and(|at| schema.definitions[at].key.is_empty()) {
+                    let message =
+                        format!("the table `{of}` has no key, so nothing can name a row of it");
+                    self.invalid(path.key("of"), message);
+                }
                 self.known(path.key("of"), "table", of, &index.tables, schema.table_ids())
             }
             Type::Record { of, .. } => {

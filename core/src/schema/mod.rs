@@ -5,6 +5,7 @@
 
 mod check;
 mod check_component;
+mod check_table;
 mod compact;
 mod difference;
 pub mod finding;
@@ -23,6 +24,7 @@ mod write;
 use std::any::TypeId;
 
 pub use check::{KEY_HELP, is_key};
+pub use check_table::{MOST_KEY_FIELDS, RECORD_KEY_HELP, is_record_key};
 use finding::Path;
 pub use history::{Choices, IfGone, State};
 pub use limits::{Count, Range};
@@ -157,7 +159,8 @@ pub struct KindSchema {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TableSchema {
     pub record: RecordSchema,
-    pub key: String,
+    /// The ids of the properties that make up its key. With none, its rows keep their order.
+    pub key: Vec<String>,
     pub if_gone: IfGone,
 }
 

@@ -65,7 +65,11 @@ fn schema(root: &mut Object<'_>) -> Option<Schema> {
         definitions: root.objects("definitions", |table| {
             let record = record(table);
             let if_gone = table.optional("if_gone", if_gone).unwrap_or_default();
-            Some(TableSchema { record, key: table.required("key", Place::text)?, if_gone })
+            let key = table.optional("key", |key| match key.value {
+                Value::List(_) => key.texts(),
+                _ => key.text().map(|only| vec![only]),
+            });
+            Some(TableSchema { record, key: key.unwrap_or_default(), if_gone })
         }),
         types: root.objects("types", named_type),
         assets: root.objects("assets", |asset| {

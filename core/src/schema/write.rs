@@ -98,8 +98,13 @@ impl Schema {
                         Some(Members::default().put("replace", key.clone()).into())
                     }
                 };
+                let key = match &table.key[..] {
+                    [] => None,
+                    [only] => Some(only.into()),
+                    several => Some(Value::list(several)),
+                };
                 Members::named(&table.record.name)
-                    .put("key", &table.key)
+                    .some("key", key)
                     .some("if_gone", if_gone)
                     .properties(&table.record)
             })

@@ -22,7 +22,7 @@ const GOLDEN: [(&str, Play, u64); 9] = [
     ("maze", maze, 0xbbaf_c4db_e50f_d0d5),
     ("swarm", swarm, 0xf601_3137_4c0d_4b75),
     ("colony", colony, 0x7a9d_7216_de16_b914),
-    ("town", town, 0x8a3c_cfda_7ed3_587d),
+    ("town", town, 0xa800_fd32_19f7_eece),
     ("helpers", helpers, 0x0fa2_70b6_3db3_1a85),
     ("geometry", three_d::geometry, 0x56da_738e_279d_748b),
     ("tops", three_d::tops, 0xdb7c_5bc6_cb55_3c85),

@@ -19,6 +19,7 @@ mod saves;
 mod storage;
 mod structure;
 mod support;
+mod tables;
 mod town;
 mod updates;
 mod worlds;

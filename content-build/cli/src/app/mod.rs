@@ -98,6 +98,9 @@ impl App {
         let common = Common::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         let console = Console::new(common.format);
         let (name, arguments) = matches.subcommand().expect("clap requires a verb");
+        if console.is_csv() && name != "dump" {
+            return console.finish(Err(Failure::usage("only `dump` prints CSV")));
+        }
 
         if let Some((_, run)) = self.verbs.iter().find(|(verb, _)| verb.get_name() == name) {
             return console.finish(match run(arguments) {

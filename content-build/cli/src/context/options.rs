@@ -10,7 +10,7 @@ use crate::output::Format;
 #[derive(Args)]
 #[command(next_help_heading = "Common options")]
 pub(crate) struct Common {
-    /// How to print results; `json` prints one object
+    /// How to print results; `json` prints one object, and `csv` is for `dump`
     #[arg(long, global = true, value_enum, default_value_t = Format::Text)]
     pub format: Format,
     /// Threads to compile and tick on [default: one for each core]

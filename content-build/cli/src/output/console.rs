@@ -15,6 +15,7 @@ use super::mapped;
 pub(crate) enum Format {
     Text,
     Json,
+    Csv,
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +29,11 @@ impl Console {
     }
 
     pub fn is_text(self) -> bool {
-        self.format == Format::Text
+        self.format != Format::Json
+    }
+
+    pub fn is_csv(self) -> bool {
+        self.format == Format::Csv
     }
 
     /// Writes to standard output. A closed pipe is no error.

@@ -25,7 +25,7 @@ const COARSEST_TIME: Duration = Duration::from_secs(3);
 #[derive(PartialEq)]
 enum State {
     Missing,
-    /// A folder's entries, without the hidden ones.
+    /// A folder's entries, without the hidden ones and Excel's lock files.
     Folder(BTreeSet<PathBuf>),
     File {
         len: u64,
@@ -117,7 +117,9 @@ impl State {
         let Ok(metadata) = path.metadata() else { return Self::Missing };
         if metadata.is_dir() {
             let entries = path.read_dir().into_iter().flatten().map_while(Result::ok);
-            let shown = entries.filter(|it| !it.file_name().as_encoded_bytes().starts_with(b"."));
+            let shown = entries.filter(|it| {
+                !matches!(it.file_name().as_encoded_bytes(), [b'.', ..] | [b'~', b'$', ..])
+            });
             return Self::Folder(shown.map(|entry| entry.path()).collect());
         }
         // Opening a pipe to hash it would wait.
@@ -178,7 +180,7 @@ mod tests {
         assert!(notices(|at| fs::remove_file(at.join("level"))));
         assert!(notices(|at| fs::write(at.join("new"), "")));
         assert!(notices(|at| fs::create_dir(at.join("far"))));
-        for name in ["log", ".swap", "output"] {
+        for name in ["log", ".swap", "~$units.xlsx", "output"] {
             assert!(!notices(|at| fs::write(at.join(name), "longer")), "{name}");
         }
     }

@@ -11,18 +11,20 @@ use precast_core::schema::value::Value;
 use super::level_form::{level_header, write_grids};
 use crate::compile::assembled::Assembled;
 use crate::compile::inputs::Inputs;
+use crate::compile::keys::KeySource;
 use crate::compile::level::{EntityKey, LevelFormat};
 use crate::compile::{assets, project};
 use crate::diagnostics::Span;
 use crate::source::{Document, Extent, JsonType, JsonWriter, Node, Rewrite, Tree, json_text};
 
 /// The table and row of each record in a file, by where the record starts. It is `None` for a
-/// record that is kept as written: a layer's, or one that several tables read and that so has no
+/// record that is kept as written: a layer's, one whose key lies outside it, or one that several tables read and that so has no
 /// single canonical form.
 type Records = BTreeMap<u32, Option<(usize, usize)>>;
 
 /// The files that are not in canonical form, with that form. It leaves out `schema.json`, which a
-/// game writes or its author orders, any file that is also an asset, and any imported level.
+/// game writes or its author orders, any file that is also an asset or has a comment, and any that is
+/// imported.
 pub(crate) fn rewrites(
     catalog: &Catalog,
     inputs: &Inputs<'_>,
@@ -31,7 +33,10 @@ pub(crate) fn rewrites(
     let mut rewrites = Vec::new();
     let mut add = |document: &Document, text: String| {
         let name = &document.source.name;
-        if !document.source.is_saved_as(&text) && !assembled.asset_files.contains(name) {
+        if !document.source.has_comments
+            && !document.source.is_saved_as(&text)
+            && !assembled.asset_files.contains(name)
+        {
             rewrites.push(Rewrite { name: name.clone(), path: inputs.root.path(name), text });
         }
     };
@@ -49,11 +54,14 @@ pub(crate) fn rewrites(
                 .or_default()
                 .entry(origin.span.start)
                 .and_modify(|shared| *shared = None)
-                .or_insert(inputs.base.is_none().then_some((table, row)));
+                .or_insert(
+                    (inputs.base.is_none() && origin.key == KeySource::Record)
+                        .then_some((table, row)),
+                );
         }
     }
-    for (name, document) in &inputs.definitions {
-        let Ok(document) = document else { continue };
+    for ((name, sheet), document) in &inputs.definitions {
+        let (Ok(document), None) = (document, sheet) else { continue };
         let records = records.remove(name.as_str()).unwrap_or_default();
         let file = Definitions { catalog, text: &document.source.text, records };
         add(document, json_text(|json| file.write(document.root().span(), true, json)));

@@ -14,7 +14,7 @@ use crate::compile::inputs::Inputs;
 use crate::compile::level;
 use crate::compile::level::LevelFormat;
 use crate::diagnostics::{Code, Fault, Faults, Place, Span, quoted};
-use crate::import::parse_json;
+use crate::import::parse_level;
 use crate::source::conventions::LEVEL_DEPTH;
 use crate::source::{Rewrite, unreadable};
 
@@ -58,7 +58,7 @@ pub(crate) fn plan(
                 .help("keep the manifest in another folder")
         });
     }
-    let existing = bytes.map(|bytes| parse_json(&name, bytes, manifest::DEPTH, gauge, faults));
+    let existing = bytes.map(|bytes| parse_level(&name, bytes, manifest::DEPTH, gauge, faults));
     let existing = existing.transpose().ok()?;
     let mut manifest =
         existing.as_ref().map(|document| Manifest::read(document, faults)).unwrap_or_default();
@@ -212,7 +212,7 @@ fn verify(
     let source = &record.outline.document.source;
     let mut own = faults.fork();
 
-    let document = parse_json(&source.name, text.into(), LEVEL_DEPTH, scope.gauge, &mut own);
+    let document = parse_level(&source.name, text.into(), LEVEL_DEPTH, scope.gauge, &mut own);
     let checksum = document.ok().map(|document| {
         let (outline, entity_index) = level::outline(&document, scope, &mut own);
         level::decode(&outline, &entity_index, ordinal, scope, &Default::default(), &mut own)

@@ -12,6 +12,8 @@ pub(super) const SLUG: &str = "^[a-z0-9-]{1,64}$";
 
 pub(super) const KEY: &str = "^[A-Za-z0-9_.:-]{1,64}$";
 
+pub(super) const RECORD_KEY: &str = r"^[^\x00-\x1f\x7f-\x9f]{1,255}$";
+
 pub(super) fn object<'a>(
     properties: impl IntoIterator<Item = (&'a str, Json)>,
     required: &[&str],

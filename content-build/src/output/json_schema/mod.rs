@@ -6,7 +6,7 @@ mod ecma_pattern;
 mod level;
 mod types;
 
-use build::{DEFINITIONS, KEY, described, numbers, object, text, top_level};
+use build::{DEFINITIONS, KEY, RECORD_KEY, described, numbers, object, text, top_level};
 use precast_core::model::Model;
 use precast_core::schema::value::Value;
 use serde_json::{Map, Value as Json, json};
@@ -26,14 +26,15 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
     ];
     for table in model.tables() {
         let mut record = generator.record(&table.record);
-        let key = table.key_field();
-        if !table.has_integer_keys() {
-            record["properties"][&key.name.id]["allOf"] = json!([{ "pattern": KEY }]);
+        let keys =
+            Vec::from_iter(table.keys.iter().map(|key| &*table.record.fields[key.index].name.id));
+        for (id, _) in keys.iter().zip(&table.keys).filter(|(_, key)| !key.is_integer) {
+            record["properties"][id]["allOf"] = json!([{ "pattern": RECORD_KEY }]);
         }
         // A layer's patch or removal gives the key, and needs no other field.
         let mut change = record.clone();
-        change["required"] = json!([key.name.id]);
-        for field in table.record.fields.iter().filter(|field| field.name.id != key.name.id) {
+        change["required"] = json!(keys);
+        for field in table.record.fields.iter().filter(|field| !keys.contains(&&*field.name.id)) {
             change["properties"][&field.name.id] =
                 described(generator.change(&field.shape), &field.name);
         }
@@ -113,11 +114,13 @@ impl Generator<'_> {
     fn project(&self) -> Json {
         let path = || json!({ "type": "string" });
         let tables = || self.model.tables().iter().map(|table| table.record.name.id.as_str());
-        let files = json!({ "type": "array", "items": { "if": path(), "else": object([("files", path()), ("at", text("^(/.*)?$"))], &["files"]) } });
+        let key = json!({ "enum": ["member", "file"] });
+        let entry = [("files", path()), ("at", text("^(/.*)?$")), ("key", key), ("sheet", path())];
+        let files = json!({ "type": "array", "items": { "if": path(), "else": object(entry, &["files"]) } });
         let prefixed = object([("files", path()), ("prefix", text(KEY))], &["files"]);
         let levels = json!({ "type": "array", "items": { "if": path(), "else": prefixed } });
         let up_to = |most| json!({ "type": "integer", "minimum": 1, "maximum": most });
-        let renames = json!({ "type": "object", "additionalProperties": text(KEY) });
+        let renames = json!({ "type": "object", "additionalProperties": text(RECORD_KEY) });
         let properties = [
             ("version", json!({ "const": 1 })),
             ("id", text(KEY)),

@@ -117,7 +117,10 @@ impl Generator<'_> {
             Form::Scalar(Scalar::Enum(choices)) => json!({ "enum": **choices }),
             Form::Entity { .. } | Form::Asset { .. } | Form::Level => text(KEY),
             Form::FarEntity { .. } => text("^[A-Za-z0-9_.:-]{1,64}/[A-Za-z0-9_.:-]{1,64}$"),
-            Form::Definition { table } => self.shape(&model.tables()[*table].key_field().shape),
+            Form::Definition { table } => match model.tables()[*table].key_field() {
+                Some(key) => self.shape(&key.shape),
+                None => json!({ "type": "string" }),
+            },
             Form::Record(record) => named(&model.records()[*record].name),
             Form::Union(union) => named(&model.unions()[*union].name),
             Form::Boxed { pool } => self.shape(&model.pools()[*pool].item),

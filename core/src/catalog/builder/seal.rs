@@ -16,7 +16,7 @@ use crate::pack::blobs::{
 use crate::pack::{Archive, PackError, PackWriter, Pools, Sealed, TooLarge};
 use crate::schema::plain::{Asset, Entity, Span};
 use crate::schema::value::MAX_DEPTH;
-use crate::schema::{KEY_HELP, is_key};
+use crate::schema::{KEY_HELP, RECORD_KEY_HELP, is_key, is_record_key};
 
 impl From<TooLarge> for String {
     fn from(error: TooLarge) -> Self {
@@ -150,17 +150,26 @@ fn foreign() -> String {
     "a reference did not come from this builder".into()
 }
 
+fn key_of(pack: &PackBuilder, table: usize, number: usize) -> Option<Key<'_>> {
+    let model = &pack.model.tables()[table];
+    let record = RecordView::new(&pack.model, &model.record, pack.tables[table].get(number)?);
+    let text = |span: Span| str::from_utf8(span.drafted(1, &pack.items).ok()?).ok();
+    Key::read((model, number), record, text, &|table, number| key_of(pack, table, number))
+}
+
 /// A table's rows, lowest key first.
 fn key_order(pack: &PackBuilder, table: usize) -> Result<Vec<usize>, String> {
     let model = &pack.model.tables()[table];
     let noun = &model.record.name.id;
     let mut rows = BTreeMap::new();
-    for (number, row) in pack.tables[table].iter().enumerate() {
-        let value = RecordView::new(&pack.model, &model.record, row).field(model.key_field());
-        let text = |span: Span| str::from_utf8(span.drafted(1, &pack.items).ok()?).ok();
-        let key = Key::read(value, text).ok_or_else(foreign)?;
-        if let Key::Text(text) = key {
-            valid(text, noun)?;
+    for number in 0..pack.tables[table].len() {
+        let key = key_of(pack, table, number).ok_or_else(foreign)?;
+        let is_joined = model.keys.len() > 1;
+        if let Some(text) =
+            key.texts().find(|it| !is_record_key(it) || is_joined && it.contains('/'))
+        {
+            let slash = if is_joined { ", and no `/` in a part of one" } else { "" };
+            return Err(format!("`{text}` is not a valid {noun} key: {RECORD_KEY_HELP}{slash}"));
         }
         if rows.insert(key, number).is_some() {
             return Err(format!("the {noun} `{key}` is defined twice"));

@@ -97,7 +97,7 @@ pub(super) async fn table(
     verifier.all_claimed().map_err(|cause| damaged(&cause))
 }
 
-/// Runs once the table is sound, since keys may be text.
+/// Runs once every table is sound, since a key may be text, or name a row of another.
 pub(super) async fn keys(
     catalog: &Catalog,
     table: usize,

@@ -110,7 +110,7 @@ pub unsafe trait Follows: Component {
 )]
 pub trait Definition: Record {
     #[doc(hidden)]
-    const KEY: &'static str;
+    const KEY: &'static [&'static str];
     #[doc(hidden)]
     fn if_gone() -> IfGone;
 }

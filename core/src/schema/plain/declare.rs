@@ -75,8 +75,11 @@ impl Declarations {
 
     pub fn definition<T: Definition>(&mut self) -> String {
         if is_new(&mut self.tables, Native::of::<T>(T::ID)) {
-            let table =
-                TableSchema { record: T::record(self), key: T::KEY.into(), if_gone: T::if_gone() };
+            let table = TableSchema {
+                record: T::record(self),
+                key: T::KEY.iter().map(|&id| id.into()).collect(),
+                if_gone: T::if_gone(),
+            };
             self.schema.definitions.push(table);
         }
         T::ID.into()

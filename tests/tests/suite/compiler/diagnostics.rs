@@ -139,6 +139,11 @@ fn fixture(code: Code, content: &Content) -> &'static str {
                 r#""levels/*.json", "shed.tmx""#,
             );
         }
+        Code::Spreadsheet => {
+            edit("precast.json", r#""items.json""#, r#""items.json", "more.csv""#);
+            content.write("more.csv", "id,weight\nnut,#REF!\n");
+        }
+        Code::UnsupportedFormat => edit("precast.json", "items.json", "items.yaml"),
         Code::UnsortedManifest => return manifest(&["levels/yard.json", FLOOR]),
         Code::ManifestMismatch => {
             run_ok(content, "migrate content --manifest other.json");

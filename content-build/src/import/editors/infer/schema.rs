@@ -69,7 +69,7 @@ pub(crate) fn schema(id: String, inferred: InferredTypes) -> Schema {
                 record.properties.insert(0, named(key, text()));
                 schema.definitions.push(TableSchema {
                     record,
-                    key: key.into(),
+                    key: vec![key.into()],
                     ..TableSchema::default()
                 });
             }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use precast_core::model::{self, Model};
 
-use super::wanted::Wanted;
 use crate::diagnostics::{Code, Fault, Faults, LocatedText, Place, quoted};
 use crate::import::editors::names::{find, property_id};
 use crate::import::editors::scene::{Datum, Field, Payload, Scene, TiledType};
 use crate::import::generated::Member;
+use crate::import::wanted::Wanted;
 
 /// The index of the property that a field fills. `name` is the field's name without any component's
 /// id before it.

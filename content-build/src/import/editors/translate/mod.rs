@@ -4,18 +4,17 @@
 mod converter;
 mod entity;
 mod values;
-mod wanted;
 
 use converter::{Converter, property_of};
 use glam::DVec2;
 use precast_core::model::Model;
 use precast_core::schema::value::Value;
-use wanted::Wanted;
 
 use super::names::find;
 use super::scene::{Datum, Field, Payload, Scene};
 use crate::diagnostics::{Code, Fault, Faults, Gauge, LocatedText, quoted};
 use crate::import::generated::{Generated, GeneratedText, Member, write_members};
+use crate::import::wanted::Wanted;
 use crate::source::conventions::{LEVEL_DEPTH, LEVEL_TABLE, SETTINGS};
 use crate::source::{Document, UnusableFile};
 
@@ -102,7 +101,10 @@ pub(crate) fn translate(
 fn own_fields(scene: &Scene, converter: &mut Converter<'_>) -> (Generated, Option<Generated>) {
     let LocatedText { text: id, place } = &scene.id;
     let model = converter.model;
-    let table = model.table(LEVEL_TABLE).map(|table| &model.tables()[table]);
+    let table = model
+        .table(LEVEL_TABLE)
+        .map(|table| &model.tables()[table])
+        .filter(|it| it.keys.len() == 1);
     let properties = table.map_or(&[][..], |table| &table.record.fields);
     let pair = |point: DVec2| Value::list(point.to_array());
     let bounds = Value::object([("min", pair(scene.min)), ("max", pair(scene.max))]);
@@ -135,10 +137,10 @@ fn own_fields(scene: &Scene, converter: &mut Converter<'_>) -> (Generated, Optio
         }
         (Some(table), _) => {
             let fills_key = |field: &Field| {
-                property_of(field, &field.name.text, properties.iter()) == Some(table.key)
+                property_of(field, &field.name.text, properties.iter()) == Some(table.keys[0].index)
             };
             others.retain(|field| !(field.is_default && fills_key(field)));
-            let key = Generated::value(place, id).keyed(&properties[table.key].name.id);
+            let key = Generated::value(place, id).keyed(&properties[table.keys[0].index].name.id);
             let members = [key].into_iter().chain(converter.members(&others, properties));
             Some(Generated::object(place, members.collect()))
         }

@@ -6,12 +6,12 @@ use precast_core::model::{Shape, UnionShape};
 use precast_core::schema::value::Value;
 
 use super::converter::{Converter, property_of};
-use super::wanted::Wanted;
 use crate::diagnostics::{Code, Fault, Place, quoted};
 use crate::import::editors::files::rebased;
 use crate::import::editors::names::{find, matching};
 use crate::import::editors::scene::{Datum, Field, Payload, Target, TiledType, ambiguous_link};
 use crate::import::generated::{Generated, Json, Member};
+use crate::import::wanted::Wanted;
 
 impl Converter<'_> {
     pub fn convert(&mut self, datum: &Datum, wanted: Wanted<'_>) -> Generated {

@@ -1,11 +1,11 @@
-//! Reduces a field's type to what matters when an editor's value is converted for it.
+//! Reduces a field's type to what matters when an editor's value or a cell is converted for it.
 #![warn(clippy::wildcard_enum_match_arm)]
 
-use precast_core::model::{Form, Model, RecordShape, Scalar, Shape, UnionShape};
+use precast_core::model::{Form, Model, RecordShape, Scalar, Shape, Target, UnionShape};
 
 /// The sort of value that a property takes. Whether it is optional or boxed makes no difference.
 #[derive(Clone, Copy)]
-pub(super) enum Wanted<'m> {
+pub(crate) enum Wanted<'m> {
     /// The schema has no such property, so the value is passed on for the decoder to report.
     Unknown,
     Boolean,
@@ -27,6 +27,16 @@ pub(super) enum Wanted<'m> {
 }
 
 impl<'m> Wanted<'m> {
+    /// As `of`, but a key that is an integer counts as one, since a cell's text does not say which it is.
+    pub fn in_cell(model: &'m Model, shape: &'m Shape) -> Self {
+        match shape.required().target() {
+            Some(Target::Definition { table }) if model.tables()[table].has_integer_keys() => {
+                Self::Integer
+            }
+            _ => Self::of(model, Some(shape)),
+        }
+    }
+
     pub fn of(model: &'m Model, shape: Option<&'m Shape>) -> Self {
         let Some(shape) = shape else { return Self::Unknown };
         match &shape.form {

@@ -1,0 +1,25 @@
+//! Reads a spreadsheet as a table's records. Cells have no types of their own, so the schema says how each is read.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `spreadsheet` | Opens a file of any format, and chooses the sheet |
+//! | `sheet` | Gathers the cells of any format as text, which faults point into |
+//! | `delimited` | Reads CSV and TSV |
+//! | `workbook` | Reads `.xlsx` and `.ods`, once `unpacked` has found them within the limits |
+//! | `header` | Finds the header row, and the property that each column fills |
+//! | `cell`, `number` | Turn one cell into JSON |
+//! | `records` | Turns the rows into a document |
+
+mod cell;
+mod delimited;
+mod header;
+mod number;
+mod records;
+mod sheet;
+mod spreadsheet;
+mod unpacked;
+mod workbook;
+
+pub(crate) use cell::{escaped, reads_as};
+pub(crate) use header::Names;
+pub(super) use spreadsheet::{SheetFormat, Spreadsheet};

@@ -1,0 +1,123 @@
+//! The cells of one sheet, whatever its format.
+
+use std::sync::Arc;
+
+use crate::diagnostics::{
+    Cell, CellSort, Cells, Fault, Gauge, Limit, Place, Row, Source, Span, quoted,
+};
+
+/// A longer run of empty cells is drawn as this many, so that a cell far to the right costs no more than any other.
+const LONGEST_GAP: u32 = 16;
+
+pub(in crate::import) struct Sheet {
+    /// The text of the cells that are not empty, with a line for each row.
+    pub source: Arc<Source>,
+    /// What lay between the cells, if the file is text.
+    pub delimiter: Option<u8>,
+}
+
+impl Sheet {
+    pub fn cells(&self) -> &Cells {
+        &self.source.cells
+    }
+
+    #[inline]
+    pub fn text(&self, cell: &Cell) -> &str {
+        cell.span.of(&self.source.text)
+    }
+
+    pub fn place(&self, cell: &Cell) -> Place {
+        self.source.place(cell.span)
+    }
+
+    /// The place of a whole row, by its index among those that are not empty.
+    pub fn row_span(&self, row: usize) -> Span {
+        let end = self.cells().row(row).last().map_or(0, |cell| cell.span.end);
+        Span { start: self.cells().rows[row].start, end }
+    }
+}
+
+pub(super) struct SheetBuilder<'a> {
+    file: &'a str,
+    gauge: &'a Gauge,
+    delimiter: Option<u8>,
+    most_bytes: usize,
+    text: String,
+    cells: Cells,
+}
+
+impl<'a> SheetBuilder<'a> {
+    /// The cells' text may come to `most_bytes`.
+    pub fn new(file: &'a str, gauge: &'a Gauge, delimiter: Option<u8>, most_bytes: usize) -> Self {
+        Self { file, gauge, delimiter, most_bytes, text: String::new(), cells: Cells::default() }
+    }
+
+    pub fn named(mut self, sheet: &str) -> Self {
+        self.cells.sheet = Some(sheet.into());
+        self
+    }
+
+    pub fn rows(&self) -> usize {
+        self.cells.rows.len()
+    }
+
+    /// Whether a cell comes after all so far, as it must. Rows and columns count from 0.
+    pub fn is_next(&self, row: u32, column: u32) -> bool {
+        let last = self.cells.rows.last().zip(self.cells.all.last());
+        last.is_none_or(|(last_row, last)| (last_row.number, last.column) < (row, column))
+    }
+
+    /// Adds a cell, unless it is blank.
+    #[inline]
+    pub fn push(&mut self, (row, column): (u32, u32), sort: CellSort, text: &str) {
+        if text.trim_start().is_empty() && sort != CellSort::Uncomputed {
+            return;
+        }
+        let Cells { rows, all, .. } = &mut self.cells;
+        let mut from = all.last().map_or(0, |last| last.column);
+        if rows.last().is_none_or(|last| last.number != row) {
+            self.text.push('\n');
+            let [start, first] = [self.text.len(), all.len()].map(|it| it as u32);
+            rows.push(Row { number: row, start, first, width: 0 });
+            from = 0;
+        }
+        let separator = char::from(self.delimiter.unwrap_or(b','));
+        (0..LONGEST_GAP.min(column - from)).for_each(|_| self.text.push(separator));
+        let start = self.text.len();
+        self.text.push_str(text);
+        all.push(Cell { span: Span::new(start, self.text.len()), column, sort });
+    }
+
+    /// Notes how many fields a row of text had, empty ones included.
+    pub fn set_width(&mut self, row: u32, width: usize) {
+        let last = self.cells.rows.last_mut().filter(|last| last.number == row);
+        last.into_iter().for_each(|last| last.width = width as u32);
+    }
+
+    #[inline]
+    pub fn check_size(&self) -> Result<(), Box<Fault>> {
+        let limits = &self.gauge.limits;
+        let limit = if self.cells.all.len() > limits.get(Limit::Cells) {
+            Limit::Cells
+        } else if self.text.len() > limits.get(Limit::FileBytes) {
+            Limit::FileBytes
+        } else if self.text.len() > self.most_bytes {
+            Limit::Expansion
+        } else {
+            return Ok(());
+        };
+        let sheet = self.cells.sheet.as_deref().map_or("this sheet".into(), quoted);
+        let what = format!(
+            "{sheet} has {} cells and {} bytes of text",
+            self.cells.all.len(),
+            self.text.len()
+        );
+        Err(Fault::over(limit, self.gauge, Place::of_file(self.file), what).into())
+    }
+
+    pub fn finish(self) -> Sheet {
+        self.gauge.admits(Limit::Cells, self.cells.all.len());
+        let source = Source { cells: self.cells, ..Source::plain(self.file, self.text) };
+        Sheet { source: Arc::new(source), delimiter: self.delimiter }
+    }
+}
