@@ -35,6 +35,6 @@ pub use diagnostics::{
 };
 pub use output::{
     Diff, FieldChange, Names, c_header, diff, diff_for, dump, dump_csv, dump_save, embed,
-    json_schemas, replace_file, svg,
+    json_schemas, replace_file, rust_types, svg,
 };
 pub use source::{Rewrite, json_value, schema_json};

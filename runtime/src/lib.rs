@@ -174,6 +174,7 @@ pub mod prelude {
 /// Compiles the examples in the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/schema.md")]
+#[doc = include_str!("../../docs/tables.md")]
 #[doc = include_str!("../../docs/engine.md")]
 #[doc = include_str!("../../docs/loading.md")]
 #[doc = include_str!("../../docs/worlds.md")]

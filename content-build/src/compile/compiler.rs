@@ -164,8 +164,8 @@ impl Compiler {
         Ok((report, rewrite))
     }
 
-    /// A `schema.json` and a `precast.json` for these LDtk and Tiled files, which lie in the content root. The
-    /// schema follows their editor's definitions. Levels that a `precast.json` there lists already keep their ids
+    /// A `schema.json` and a `precast.json` for these LDtk files, Tiled files and files of data, which lie in the content root. The
+    /// schema follows an editor's definitions, and holds every value of the data. Levels that a `precast.json` there lists already keep their ids
     /// if they can. Files with errors give none.
     pub fn init(&self, files: &[PathBuf]) -> io::Result<(Report, Vec<Rewrite>)> {
         let gauge = Gauge::new(self.limits);

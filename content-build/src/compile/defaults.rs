@@ -22,6 +22,11 @@ fn records<'a>(model: &'a Model, root: Node<'a>) -> Vec<(&'a RecordShape, Node<'
     for (id, node) in section("definitions") {
         let table = model.table(&id).map(|index| &model.tables()[index]);
         records.extend(table.map(|table| (&table.record, node)));
+        let shapes = table.and_then(|table| model.shapes_of(&table.record));
+        let variants = shapes.into_iter().flat_map(|union| &union.variants);
+        records.extend(
+            variants.map(|&variant| &model.records()[variant]).zip(node.items_at("variants")),
+        );
     }
     for (id, node) in section("types") {
         let Some(shape) = model.named(&id) else { continue };
@@ -43,10 +48,12 @@ pub(crate) fn patterns(
     let mut reader = Reader::new(&schema.document.source, faults);
     let records = records(&schema.model, schema.document.root());
     let declared = records.into_iter().flat_map(|(_, node)| node.items_at("properties"));
-    let with_items = declared.flat_map(|property| {
-        std::iter::successors(Some(property), |property| property.get("items"))
-    });
-    for node in with_items.filter_map(|property| property.get("pattern")) {
+    let mut all = Vec::from_iter(declared);
+    for at in 0.. {
+        let Some(&property) = all.get(at) else { break };
+        all.extend(property.get("items").into_iter().chain(property.items_at("of")));
+    }
+    for node in all.into_iter().filter_map(|property| property.get("pattern")) {
         let pattern = node.string().unwrap_or_default();
         if patterns.contains_key(&*pattern) {
             continue;

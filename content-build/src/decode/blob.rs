@@ -35,6 +35,12 @@ pub(crate) struct BlobBuilder<'a> {
     pub(super) found: Vec<Found>,
 }
 
+pub(super) struct Trial<'a> {
+    pools: Pools<'a>,
+    counts: (usize, usize, u32, usize),
+    definitions_used: Option<Vec<(usize, usize)>>,
+}
+
 impl<'a> BlobBuilder<'a> {
     pub fn new(scope: &'a Scope<'a>, ordinal: usize) -> Self {
         Self {
@@ -95,6 +101,22 @@ impl<'a> BlobBuilder<'a> {
 
     pub(super) fn restore_pools(&mut self, pools: Pools<'a>) {
         self.pools = pools;
+    }
+
+    /// Sets aside all that decoding adds to, until `end_trial` brings it back.
+    pub(super) fn start_trial(&mut self) -> Trial<'a> {
+        let counts = (self.bytes, self.references, self.links, self.link_spans.len());
+        Trial {
+            pools: self.set_pools_aside(),
+            counts,
+            definitions_used: self.definitions_used.take(),
+        }
+    }
+
+    pub(super) fn end_trial(&mut self, Trial { pools, counts, definitions_used }: Trial<'a>) {
+        (self.pools, self.definitions_used) = (pools, definitions_used);
+        (self.bytes, self.references, self.links, _) = counts;
+        self.link_spans.truncate(counts.3);
     }
 
     /// Counts bytes against the limit on expansion. `None` if decoding has stopped.

@@ -64,6 +64,12 @@ impl<'a, 'b> Decoder<'a, 'b> {
             Form::Level => out.set_number(self.level(node)?),
             Form::Definition { table } => out.set_number(self.definition(*table, node)?),
             Form::Optional(inner) => self.optional(inner, node, out)?,
+            Form::Record(record) if model.records()[*record].is_tuple => {
+                self.nested(|it| it.tuple(node, out.fields()))?
+            }
+            Form::Union(union) if model.unions()[*union].tag.is_empty() => {
+                self.nested(|it| it.either(&model.unions()[*union], node, out))?
+            }
             Form::Record(_) => self.nested(|it| it.record(node, None, out.fields()))?,
             Form::Union(union) => self.nested(|it| it.union(&model.unions()[*union], node, out))?,
             &Form::Boxed { pool } => {

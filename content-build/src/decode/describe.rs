@@ -1,7 +1,7 @@
 //! Describes in words the values that a field accepts, for the help in diagnostics.
 #![warn(clippy::wildcard_enum_match_arm)]
 
-use precast_core::model::{Floats, Form, Integer, Model, Scalar, Shape};
+use precast_core::model::{Floats, Form, Integer, Model, RecordShape, Scalar, Shape, UnionShape};
 use precast_core::schema::Count;
 
 /// Describes a range of integers. The maximum of a 32-bit or 64-bit type is no help to a designer,
@@ -44,6 +44,24 @@ pub(super) fn count(count: Count) -> String {
     }
 }
 
+pub(super) fn tuple(record: &RecordShape) -> String {
+    format!(
+        "an array of `{}`",
+        Vec::from_iter(record.fields.iter().map(|it| &*it.name.id)).join("`, `")
+    )
+}
+
+pub(super) fn either(model: &Model, union: &UnionShape) -> String {
+    let alternatives =
+        union.variants.iter().map(|&variant| &model.records()[variant].fields[0].shape);
+    let mut described = Vec::from_iter(alternatives.take(8).map(|it| match model.union_of(it) {
+        Some(_) => "another value".into(),
+        None => shape(model, it),
+    }));
+    described.dedup();
+    described.join(", or ")
+}
+
 pub(super) fn shape(model: &Model, shape: &Shape) -> String {
     match &shape.form {
         Form::Scalar(Scalar::Boolean) => "`true` or `false`".into(),
@@ -69,9 +87,17 @@ pub(super) fn shape(model: &Model, shape: &Shape) -> String {
         Form::Definition { table } => {
             format!("the key of a record in `{}`", model.tables()[*table].record.name.id)
         }
-        Form::Record(_) | Form::Union(_) | Form::Boxed { .. } | Form::Map { .. } => {
-            "an object".into()
+        Form::Record(record) if model.records()[*record].is_tuple => {
+            tuple(&model.records()[*record])
         }
+        Form::Union(union) if model.unions()[*union].tag.is_empty() => {
+            either(model, &model.unions()[*union])
+        }
+        Form::Record(_) | Form::Union(_) | Form::Map { .. } => "an object".into(),
+        Form::Boxed { pool } => match model.record_of(&model.pools()[*pool].item) {
+            Some(record) if record.is_tuple => tuple(record),
+            _ => "an object".into(),
+        },
         Form::List { .. } | Form::SmallList { .. } | Form::Array { .. } => "an array".into(),
         Form::Optional(inner) => self::shape(model, inner),
     }

@@ -8,6 +8,7 @@ mod containers;
 mod decoder;
 mod describe;
 mod links;
+mod mixed;
 mod names;
 mod patches;
 mod records;

@@ -48,15 +48,48 @@ impl Decoder<'_, '_> {
     ) -> Patched {
         let mut out = RecordWriter::new(self.scope.model, &table.record, row);
         let fields = &table.record.fields;
-        let mut found = vec![Found::Nothing; fields.len() + 1];
-        let name = |index: usize| fields.get(index).map_or(PATCH, |field| &field.name.id);
-        let find = |key: Node<'_>| match &*key.string()? {
-            PATCH => Some(fields.len()),
-            id => table.record.field(id),
-        };
-        self.reader.match_keys_with(node, name, find, ignore, &mut found);
         let mut patched = Patched::default();
-        for (index, (field, found)) in fields.iter().zip(found).enumerate() {
+        let mut found = vec![Found::Nothing; fields.len() + 1];
+        let shapes = self.scope.model.shapes_of(&table.record);
+        let chosen =
+            shapes.map(|union| self.patched_variant(union, Part { node, beneath: Some(beneath) }));
+        match shapes.zip(chosen) {
+            Some((_, None)) => return patched,
+            Some((union, Some((variant, _)))) => {
+                found =
+                    self.match_flattened(node, (&table.record, union, variant), &[PATCH], ignore)
+            }
+            None => {
+                let name = |index: usize| fields.get(index).map_or(PATCH, |field| &field.name.id);
+                let find = |key: Node<'_>| match &*key.string()? {
+                    PATCH => Some(fields.len()),
+                    id => table.record.field(id),
+                };
+                self.reader.match_keys_with(node, name, find, ignore, &mut found);
+            }
+        }
+        let of_variant = &found[fields.len()..found.len() - 1];
+        for (index, (field, found)) in fields.iter().zip(&found).enumerate() {
+            if let Some((variant, part)) =
+                chosen.flatten().filter(|_| Some(index) == table.record.flattened)
+            {
+                if part.beneath.is_none() || of_variant.iter().any(|it| *it != Found::Nothing) {
+                    let mut members = vec![Member {
+                        name: field.name.id.clone(),
+                        change: part.change(),
+                        inside: 0,
+                    }];
+                    self.merge_found(
+                        part,
+                        of_variant,
+                        out.field(field).variant(variant),
+                        &mut members,
+                    );
+                    members[0].inside = members.len() as u32 - 1;
+                    patched.merges.push(members);
+                }
+                continue;
+            }
             let Some(node) = found.node(node).filter(|_| !table.is_key(index)) else { continue };
             let mut members = Vec::new();
             let beneath = beneath.get(&field.name.id);
@@ -113,11 +146,20 @@ impl Decoder<'_, '_> {
         match shape.structure() {
             _ if part.node.json_type() != JsonType::Object => {}
             Structure::Optional(_) => return self.merge(part, out.some(), members),
+            Structure::Record(record) if model.records()[record].is_tuple => {}
+            Structure::Union(union) if model.unions()[union].tag.is_empty() => {}
             Structure::Record(_) => {
                 return Some(self.merge_record(part, None, out.fields(), members));
             }
             Structure::Union(union) => {
-                return self.merge_union(&model.unions()[union], part, out, members);
+                let union = &model.unions()[union];
+                let (variant, part) = self.patched_variant(union, part)?;
+                return Some(self.merge_record(
+                    part,
+                    Some(&union.tag),
+                    out.variant(variant),
+                    members,
+                ));
             }
             Structure::Reference(Target::Span(ty)) if ty.sort == SpanSort::Map => {
                 return self.merge_map(ty, part, out, members);
@@ -138,13 +180,23 @@ impl Decoder<'_, '_> {
         &mut self,
         part: Part<'_>,
         tag: Option<&str>,
-        mut out: RecordWriter<'_, '_>,
+        out: RecordWriter<'_, '_>,
         members: &mut Vec<Member>,
     ) -> Change {
-        let record = out.record;
-        let mut found = vec![Found::Nothing; record.fields.len()];
-        self.reader.match_fields(part.node, record, tag, &mut found);
-        for (field, found) in record.fields.iter().zip(found) {
+        let mut found = vec![Found::Nothing; out.record.fields.len()];
+        self.reader.match_fields(part.node, out.record, tag, &mut found);
+        self.merge_found(part, &found, out, members);
+        part.change()
+    }
+
+    fn merge_found(
+        &mut self,
+        part: Part<'_>,
+        found: &[Found],
+        mut out: RecordWriter<'_, '_>,
+        members: &mut Vec<Member>,
+    ) {
+        for (field, &found) in out.record.fields.iter().zip(found) {
             match found.node(part.node) {
                 Some(node) => {
                     let beneath = part.beneath.and_then(|record| record.get(&field.name.id));
@@ -155,18 +207,15 @@ impl Decoder<'_, '_> {
                 None => self.missing_field(field, part.node, found, None),
             }
         }
-        part.change()
     }
 
     /// A patch of the base's own variant merges into it, and needs no tag. Any other variant must
     /// be complete.
-    fn merge_union(
+    fn patched_variant<'p>(
         &mut self,
         union: &UnionShape,
-        Part { node, beneath }: Part<'_>,
-        mut out: Writer<'_, '_>,
-        members: &mut Vec<Member>,
-    ) -> Option<Change> {
+        Part { node, beneath }: Part<'p>,
+    ) -> Option<(usize, Part<'p>)> {
         let record = |variant: usize| &self.scope.model.records()[union.variants[variant]];
         let id = beneath.and_then(|value| value.get(&union.tag)?.as_str());
         let before = (0..union.variants.len()).find(|&at| id == Some(&record(at).name.id));
@@ -174,10 +223,7 @@ impl Decoder<'_, '_> {
             Some(before) if node.get(&union.tag).is_none() => before,
             _ => self.variant(union, node)?,
         };
-
-        let part = Part { node, beneath: beneath.filter(|_| before == Some(variant)) };
-
-        Some(self.merge_record(part, Some(&union.tag), out.variant(variant), members))
+        Some((variant, Part { node, beneath: beneath.filter(|_| before == Some(variant)) }))
     }
 
     fn merge_map(

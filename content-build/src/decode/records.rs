@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use precast_core::model::{ComponentModel, Field, Inheritance, RecordWriter, UnionShape, Writer};
+use precast_core::model::{
+    ComponentModel, Field, Inheritance, RecordShape, RecordWriter, UnionShape, Writer,
+};
 
 use super::decoder::Decoder;
 use super::describe;
@@ -28,7 +30,41 @@ impl<'b> Decoder<'_, 'b> {
         ignore: Option<&str>,
         out: RecordWriter<'_, '_>,
     ) {
-        self.fields(node, ignore, None, key, out);
+        let Some(union) = self.scope.model.shapes_of(out.record) else {
+            self.fields(node, ignore, None, key, out);
+            return;
+        };
+        let Some(variant) = self.variant(union, node) else { return };
+        let base = self.blob.found.len();
+        let found = self.match_flattened(node, (out.record, union, variant), &[], ignore);
+        self.blob.found.extend(found);
+        self.found_fields(node, (base, variant), None, key, out);
+        self.blob.found.truncate(base);
+    }
+
+    /// Matches the keys of a record that has a flattened union. It gives what was found for each of the record's fields, with
+    /// the tag in the union's place, then for the variant's fields, and then for the `other` keys.
+    pub(super) fn match_flattened(
+        &mut self,
+        node: Node<'_>,
+        (record, union, variant): (&RecordShape, &UnionShape, usize),
+        other: &[&str],
+        ignore: Option<&str>,
+    ) -> Vec<Found> {
+        let variant = &self.scope.model.records()[union.variants[variant]];
+        let mut names =
+            Vec::from_iter(record.fields.iter().chain(&variant.fields).map(|it| &*it.name.id));
+        record.flattened.into_iter().for_each(|at| names[at] = &union.tag);
+        names.extend(other);
+        let find = |key: Node<'_>| {
+            let key = key.string()?;
+            let own = record.field(&key).filter(|&at| Some(at) != record.flattened);
+            let inner = || Some(record.fields.len() + variant.field(&key)?);
+            own.or_else(inner).or_else(|| names.iter().position(|name| *name == key))
+        };
+        let mut found = vec![Found::Nothing; names.len()];
+        self.reader.match_keys_with(node, |at| names[at], find, ignore, &mut found);
+        found
     }
 
     /// Decodes a record of which only the value of its one other field is written.
@@ -93,7 +129,7 @@ impl<'b> Decoder<'_, 'b> {
         ignore: Option<&str>,
         inherits: Option<&Inheritance>,
         key: Option<OuterKey<'b>>,
-        mut out: RecordWriter<'_, '_>,
+        out: RecordWriter<'_, '_>,
     ) -> Option<u64> {
         let record = out.record;
         if node.json_type() != JsonType::Object {
@@ -107,6 +143,23 @@ impl<'b> Decoder<'_, 'b> {
         let base = self.blob.found.len();
         self.blob.found.resize(base + record.fields.len(), Found::Nothing);
         self.reader.match_fields(node, record, ignore, &mut self.blob.found[base..]);
+        let inherited = self.found_fields(node, (base, 0), inherits, key, out);
+        self.blob.found.truncate(base);
+        Some(inherited)
+    }
+
+    /// Decodes the fields that were found from `base` on, and returns a mask of those that are inherited. `variant` is that
+    /// of the record's flattened union, if it has one.
+    #[inline]
+    fn found_fields(
+        &mut self,
+        node: Node<'_>,
+        (base, variant): (usize, usize),
+        inherits: Option<&Inheritance>,
+        key: Option<OuterKey<'b>>,
+        mut out: RecordWriter<'_, '_>,
+    ) -> u64 {
+        let record = out.record;
         let names_definition =
             inherits.is_some_and(|inherits| match self.blob.found[base + inherits.source] {
                 Found::Value(index) => node.node_at(index).json_type() != JsonType::Null,
@@ -121,7 +174,13 @@ impl<'b> Decoder<'_, 'b> {
         for (index, field) in record.fields.iter().enumerate() {
             let found = self.blob.found[base + index];
             let inheritance = inherits.filter(|inherits| inherits.covers(index));
-            if let Some(value) = found.node(node) {
+            if Some(index) == record.flattened {
+                self.variant_fields(
+                    node,
+                    base + record.fields.len(),
+                    out.field(field).variant(variant),
+                );
+            } else if let Some(value) = found.node(node) {
                 // Most fields are floats, and this spares them a call and an indirect jump.
                 match field.shape.floats() {
                     Some(floats) => write_floats(&mut self.reader, floats, value, out.field(field)),
@@ -138,8 +197,12 @@ impl<'b> Decoder<'_, 'b> {
                 self.missing_field(field, node, found, source);
             }
         }
-        self.blob.found.truncate(base);
-        Some(inherited)
+        inherited
+    }
+
+    #[inline(never)]
+    fn variant_fields(&mut self, node: Node<'_>, base: usize, out: RecordWriter<'_, '_>) {
+        self.found_fields(node, (base, 0), None, None, out);
     }
 
     /// Reports a missing field. `source` is the field that could have named a definition to inherit

@@ -1,20 +1,24 @@
-//! `precast init`: writes a project file and a schema that fit some editor files.
+//! `precast init`: writes a project file and a schema that fit some editor files, and some files of data.
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use precast_core::model::Model;
+use precast_core::schema::Schema;
 use precast_core::schema::value::Value;
 
+use super::data::DataTables;
 use super::editors::infer::schema::schema;
 use super::editors::infer::{InferredTypes, is_static_box};
 use super::editors::names::key_of;
 use super::editors::scene::Scene;
 use super::editors::{static_box, tiled};
-use super::file::{File, NamedFile};
+use super::file::{File, NamedFile, read_json};
 use super::format::FileFormat;
 use super::importer::Importer;
+use super::sheets::{SheetFormat, Spreadsheet};
 use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
-use crate::source::conventions::{LevelNaming, PROJECT_FILE, split_name};
-use crate::source::{Rewrite, Root, TileData, canonical};
+use crate::source::conventions::{LEVEL_TABLE, LevelNaming, PROJECT_FILE, split_name};
+use crate::source::{Document, Rewrite, Root, TileData, canonical};
 
 const SCHEMA_FILE: &str = "schema.json";
 
@@ -35,7 +39,8 @@ pub(crate) fn init(
     faults: &mut Faults,
 ) -> Vec<Rewrite> {
     let mut inferred = InferredTypes::default();
-    let Some((listed, tiled_project)) = read(root, names, &mut inferred, faults) else {
+    let mut data = Vec::new();
+    let Some((listed, tiled_project)) = read(root, names, &mut inferred, &mut data, faults) else {
         return Vec::new();
     };
     let namings = namings(&listed, earlier);
@@ -47,16 +52,16 @@ pub(crate) fn init(
     let level_root = namings.first().and_then(|naming| naming.root.as_deref());
     let folder = root.path("");
     let id = key_of(&folder.file_name().unwrap_or_default().to_string_lossy());
-    let members = [
+    let has_editors = !listed.is_empty() || tiled_project.is_some();
+    let mut members = vec![
         ("version", 1.into()),
         ("id", (&id).into()),
         ("schema", SCHEMA_FILE.into()),
         ("start", start.as_ref().into()),
-        ("levels", Value::List(levels.collect())),
+        ("levels", has_editors.then(|| Value::List(levels.collect())).into()),
         ("level_root", level_root.map(|name| if name.is_empty() { "." } else { name }).into()),
         ("tiled_project", tiled_project.into()),
     ];
-    let project = Value::object(members.into_iter().filter(|(_, value)| *value != Value::Null));
     inferred.observe(&Vec::from_iter(listed.into_iter().flat_map(|file| file.scenes)));
     if let Some(place) = inferred.mismatched_item.take() {
         let message = "this item is of another sort than the rest in lists of its name";
@@ -65,36 +70,104 @@ pub(crate) fn init(
                 .help("a schema's list has items of one type; move this to a list of its own")
         });
     }
+    let schema =
+        if has_editors { schema(id, inferred) } else { Schema { id, ..Schema::default() } };
+    let (schema, tables) = add_tables(&schema, has_editors, &data, root, faults);
+    members.push(("definitions", (!tables.is_empty()).then_some(Value::Object(tables)).into()));
+    let project = Value::object(members.into_iter().filter(|(_, value)| *value != Value::Null));
     let rewrite = |(name, value): (&str, Value)| {
         let path = root.destination(name, &Place::of_file(name), faults)?;
         Some(Rewrite { name: name.into(), path, text: canonical(&value) })
     };
-    let files = [(SCHEMA_FILE, schema(id, inferred).to_value()), (PROJECT_FILE, project)];
+    let files = [(SCHEMA_FILE, schema), (PROJECT_FILE, project)];
     let rewrites = Vec::from_iter(files.into_iter().filter_map(rewrite));
     if faults.has_errors() { Vec::new() } else { rewrites }
 }
 
-/// The files that hold levels, and the Tiled project if exactly one is among `names`.
+/// A file that holds tables.
+enum Data {
+    Json(Document),
+    Sheets(NamedFile, SheetFormat),
+}
+
+/// The schema with a table for each file or sheet, and what the project lists under `definitions`.
+fn add_tables(
+    schema: &Schema,
+    has_levels: bool,
+    files: &[Data],
+    root: &Root<'_>,
+    faults: &mut Faults,
+) -> (Value, Vec<(String, Value)>) {
+    let types = schema.types.iter().map(|named| named.record.name.id.clone());
+    let mut tables = DataTables::new(types.chain(has_levels.then(|| LEVEL_TABLE.into())));
+    let mut sheets = Vec::new();
+    for file in files {
+        match file {
+            Data::Json(document) => tables.add_json(document, faults),
+            Data::Sheets(file, format) => {
+                let Ok(mut book) = Spreadsheet::open(root, file, *format, faults) else { continue };
+                let found = book.untyped(faults);
+                let has_several = found.len() > 1;
+                let add = |(sheet, document): (Option<String>, _)| {
+                    let sheet = sheet.filter(|_| has_several);
+                    (tables.add_sheet(&file.name, sheet.as_deref(), &document, faults), sheet)
+                };
+                sheets.push((Vec::from_iter(found.into_iter().map(add)), book, file));
+            }
+        }
+    }
+    let mut written = schema.to_value();
+    if let Value::Object(members) = &mut written {
+        tables.extend(members);
+    }
+    // What no schema can mend, such as a column with no header, is found before anything is written.
+    match Schema::from_value(&written).and_then(Model::new) {
+        Ok(model) => {
+            for (ids, mut book, file) in sheets {
+                for (table, sheet) in
+                    ids.iter().filter_map(|(id, sheet)| Some((model.table(id)?, sheet)))
+                {
+                    _ = book.table((&model, table), sheet.as_deref(), &file.place, faults);
+                }
+            }
+        }
+        Err(findings) if !files.is_empty() && !faults.has_errors() => faults.error(|| {
+            let message = format!("no schema can hold these files: {}", findings[0].message);
+            Fault::new(Code::InvalidSchema, Place::of_file(SCHEMA_FILE), message)
+        }),
+        Err(_) => {}
+    }
+    (written, tables.listed)
+}
+
+/// The files that hold levels, and the Tiled project if exactly one is among `names`. The rest go to `data`.
 fn read<'a>(
     root: &Root<'_>,
     names: &'a [String],
     inferred: &mut InferredTypes,
+    data: &mut Vec<Data>,
     faults: &mut Faults,
 ) -> Option<(Vec<Listed<'a>>, Option<&'a str>)> {
-    let mut seen = BTreeSet::new();
+    // A pattern in the shell finds what an earlier run has written, too.
+    let mut seen = BTreeSet::from([PROJECT_FILE, SCHEMA_FILE]);
     let mut files = Vec::new();
     let mut projects = Vec::new();
-    for name in names.iter().filter(|name| seen.insert(*name)) {
-        let Ok(file) = File::read(root, &NamedFile::alone(name), 1, faults) else { continue };
-        match FileFormat::of(&file) {
-            FileFormat::TiledProject => projects.push(name.as_str()),
-            format @ (FileFormat::LdtkProject | FileFormat::TiledMap | FileFormat::EditorPart) => {
-                files.push((name, format, file))
+    for name in names.iter().filter(|name| seen.insert(name)) {
+        let named = NamedFile::alone(name);
+        let file = match FileFormat::of_name(name) {
+            FileFormat::Sheet(format) => {
+                data.push(Data::Sheets(named, format));
+                continue;
             }
-            FileFormat::Json | FileFormat::Sheet(_) | FileFormat::Foreign(..) => {
-                let message = "this is neither an LDtk project nor a Tiled map";
-                faults.error(|| Fault::new(Code::EditorFile, Place::of_file(name), message));
-            }
+            format @ FileFormat::Foreign(..) => Err(format.refuse(name, "data", faults)),
+            FileFormat::Json => read_json(root, &named, 1, faults).map(File::Json),
+            _ => File::read(root, &named, 1, faults),
+        };
+        let Ok(file) = file else { continue };
+        match (FileFormat::of(&file), file) {
+            (FileFormat::TiledProject, _) => projects.push(name.as_str()),
+            (FileFormat::Json, File::Json(document)) => data.push(Data::Json(document)),
+            (format, file) => files.push((name, format, file)),
         }
     }
     let project = projects.first().copied().filter(|_| projects.len() == 1);

@@ -11,8 +11,10 @@
 //! | `sheets` | Reads CSV, TSV and workbooks |
 //! | `wanted` | Reduces a field's type to what those two need to know |
 //! | `text_map` | Reads a grid that is drawn in a text file |
-//! | `init` | Writes a project and a schema that fit some editor files |
+//! | `init` | Writes a project and a schema that fit some editor files and data |
+//! | `data` | Infers tables for it |
 
+mod data;
 mod editors;
 mod file;
 mod format;

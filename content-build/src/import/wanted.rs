@@ -19,7 +19,11 @@ pub(crate) enum Wanted<'m> {
     Link,
     FarLink,
     Record(&'m RecordShape),
+    /// A record that is written as an array.
+    Tuple(&'m RecordShape),
     Union(&'m UnionShape),
+    /// A union that is written as the one field of a variant.
+    Either(&'m UnionShape),
     /// A list with items of this type.
     List(&'m Shape),
     /// A map with values of this type.
@@ -51,6 +55,12 @@ impl<'m> Wanted<'m> {
             | Form::Definition { .. } => Self::Key,
             Form::Entity { .. } => Self::Link,
             Form::FarEntity { .. } => Self::FarLink,
+            Form::Record(record) if model.records()[*record].is_tuple => {
+                Self::Tuple(&model.records()[*record])
+            }
+            Form::Union(union) if model.unions()[*union].tag.is_empty() => {
+                Self::Either(&model.unions()[*union])
+            }
             Form::Record(record) => Self::Record(&model.records()[*record]),
             Form::Union(union) => Self::Union(&model.unions()[*union]),
             Form::List { pool, .. } => Self::List(&model.pools()[*pool].item),

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use foldhash::HashSet;
 use precast_core::catalog::Catalog;
 use precast_core::model::{Field, Model, Structure};
 use precast_core::schema::value::Value;
@@ -12,7 +13,7 @@ use crate::source::one_line;
 
 struct Column<'m> {
     header: String,
-    /// The fields that lead to it from the record.
+    /// The fields that lead to it from the record. The tag and the fields of its variants have none.
     path: Vec<&'m Field>,
 }
 
@@ -24,9 +25,22 @@ pub fn dump_csv(catalog: &Catalog, table: &str, out: impl Write) -> io::Result<(
         .table(table)
         .ok_or_else(|| io::Error::other(format!("there is no table `{table}`")))?;
     let mut names = Names::new(model, table);
-    let fields = &model.tables()[table].record.fields;
-    let columns =
-        Vec::from_iter(fields.iter().flat_map(|field| columns(model, vec![field], &mut names)));
+    let record = &model.tables()[table].record;
+    let shapes = model.shapes_of(record);
+    let variants = Vec::from_iter(
+        shapes.iter().flat_map(|union| &union.variants).map(|&it| &model.records()[it]),
+    );
+    let mut columns = Vec::new();
+    for (at, field) in record.fields.iter().enumerate() {
+        let Some(union) = shapes.filter(|_| Some(at) == record.flattened) else {
+            columns.extend(self::columns(model, vec![field], &mut names));
+            continue;
+        };
+        let ids = variants.iter().flat_map(|variant| &variant.fields).map(|it| &it.name.id);
+        let mut seen = HashSet::default();
+        let ids = [&union.tag].into_iter().chain(ids).filter(|&id| seen.insert(id));
+        columns.extend(ids.map(|id| Column { header: id.clone(), path: Vec::new() }));
+    }
     let mut writer = csv::Writer::from_writer(out);
     let failed = |error: csv::Error| match error.into_kind() {
         csv::ErrorKind::Io(error) => error,
@@ -36,18 +50,24 @@ pub fn dump_csv(catalog: &Catalog, table: &str, out: impl Write) -> io::Result<(
         .write_record(columns.iter().map(|it| escaped(&it.header).into_owned()))
         .map_err(failed)?;
     for row in catalog.raw_table(table).rows() {
-        let record = catalog.export(table, row);
+        let values = catalog.export(table, row);
+        let tag = shapes.and_then(|union| values.get(&union.tag)?.as_str());
+        let variant = variants.iter().find(|variant| Some(&*variant.name.id) == tag);
         let cell = |(at, column): (usize, &Column<'_>)| {
-            let value =
-                column.path.iter().try_fold(&record, |value, field| value.get(&field.name.id));
+            let own = variant.and_then(|it| Some([&it.fields[it.field(&column.header)?]]));
+            let path =
+                own.as_ref().filter(|_| column.path.is_empty()).map_or(&column.path[..], |own| own);
+            let Some(first) = path.first() else {
+                return escaped(
+                    values.get(&column.header).and_then(Value::as_str).unwrap_or_default(),
+                )
+                .into();
+            };
+            let value = path.iter().try_fold(&values, |value, field| value.get(&field.name.id));
+            let is_key =
+                record.field(&first.name.id).is_some_and(|it| model.tables()[table].is_key(it));
             // The first cell is never empty, since an empty row is passed over.
-            cell(
-                model,
-                column,
-                value.unwrap_or(&Value::Null),
-                at > 0,
-                model.tables()[table].is_key(at),
-            )
+            cell(model, (&column.header, path), value.unwrap_or(&Value::Null), at > 0, is_key)
         };
         writer.write_record(columns.iter().enumerate().map(cell)).map_err(failed)?;
     }
@@ -73,14 +93,14 @@ fn columns<'m>(model: &'m Model, path: Vec<&'m Field>, names: &mut Names<'_>) ->
 /// The plainest spelling that reads back as the value.
 fn cell(
     model: &Model,
-    column: &Column<'_>,
+    (header, path): (&str, &[&Field]),
     value: &Value,
     may_be_empty: bool,
     is_key: bool,
 ) -> String {
-    let field = column.path[column.path.len() - 1];
+    let field = path[path.len() - 1];
     let is_none_by_default =
-        column.path.iter().all(|it| it.default.as_ref().is_none_or(|it| *it == Value::Null));
+        path.iter().all(|it| it.default.as_ref().is_none_or(|it| *it == Value::Null));
     if *value == Value::Null && is_none_by_default && may_be_empty {
         return String::new();
     }
@@ -96,7 +116,7 @@ fn cell(
     let json = one_line(value);
     let parsed = |json: &[u8]| serde_json::from_slice::<serde_json::Value>(json).ok();
     let reads_back = |text: &String| {
-        *text != column.header
+        text != header
             && !text.contains(|it| it != '\n' && steers_terminal(it))
             && reads_as(text, wanted, model).is_some_and(|read| {
                 read == json.as_bytes() || parsed(&read) == parsed(json.as_bytes())

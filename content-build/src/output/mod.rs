@@ -7,6 +7,7 @@ mod dump;
 mod embed;
 mod json_schema;
 mod replace;
+mod rust_types;
 mod svg;
 
 pub use c_header::c_header;
@@ -16,4 +17,5 @@ pub use dump::{dump, dump_save};
 pub use embed::embed;
 pub use json_schema::json_schemas;
 pub use replace::replace_file;
+pub use rust_types::rust_types;
 pub use svg::svg;

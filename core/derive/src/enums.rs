@@ -68,10 +68,21 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
     let options = Options::parse(
         &input.attrs,
         "an enum with fields",
-        &[NAME, WAS, LABEL, CAMEL_CASE, ("tag", Some("\"type\""))],
+        &[NAME, WAS, LABEL, CAMEL_CASE, ("tag", Some("\"type\"")), ("untagged", None)],
     )?;
     let id = options.type_id(ident)?;
-    let tag = options.text("tag")?.unwrap_or("type".into());
+    let untagged = options.find("untagged");
+    let tag = match (options.text("tag")?, untagged) {
+        (None, None) => "type".into(),
+        (None, Some(_)) => String::new(),
+        (Some(tag), None) if !tag.is_empty() => tag,
+        _ => {
+            return Err(Error::new_spanned(
+                options.find("tag"),
+                "give a tag that is not empty, or `untagged` alone",
+            ));
+        }
+    };
     let mut records = Vec::new();
     let mut extents = Vec::new();
     let mut packs = Vec::new();
@@ -82,6 +93,12 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
         if let Some(pad) = properties.iter().find(|property| property.is_pad) {
             let message = "`Tagged` pads a variant itself: remove this field";
             return Err(Error::new_spanned(pad.ty, message));
+        }
+        if untagged.is_some() && properties.len() != 1 {
+            return Err(Error::new_spanned(
+                variant,
+                "each variant of an `untagged` enum has one field",
+            ));
         }
         records.push(record(&own.type_id(&variant.ident)?, &own, &properties)?);
 
@@ -104,7 +121,7 @@ fn union(input: &DeriveInput, data: &DataEnum) -> Result<TokenStream> {
             type Storage = [Self::Flag; __EXTENT.size / __EXTENT.align];
             fn union(__declarations: &mut ::precast::__private::Declarations) -> ::precast::__private::TypeSchema {
                 let __record = ::precast::__private::RecordSchema::new(#name, ::std::vec![]);
-                ::precast::__private::TypeSchema { record: __record, tag: #tag.into(), variants: ::std::vec![#(#records),*], state: ::std::vec![] }
+                ::precast::__private::TypeSchema { record: __record, tag: #tag.into(), variants: ::std::vec![#(#records),*], ..::core::default::Default::default() }
             }
             #[inline]
             fn pack(self, fields: &mut ::precast::__private::Packer<'_>) -> u8 {

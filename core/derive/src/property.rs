@@ -9,7 +9,7 @@ use syn::{
 
 use crate::options::{Allowed, LABEL, NAME, Options, WAS};
 
-const OPTIONS: [Allowed; 13] = [
+const OPTIONS: [Allowed; 14] = [
     NAME,
     WAS,
     LABEL,
@@ -23,6 +23,7 @@ const OPTIONS: [Allowed; 13] = [
     ("unique", None),
     ("asset_kind", Some("\"image\"")),
     ("key", None),
+    ("flatten", None),
 ];
 
 pub struct Property<'a> {
@@ -55,10 +56,11 @@ pub fn properties(fields: &Fields, camel_case: bool) -> Result<Vec<Property<'_>>
 pub fn record(id: &str, options: &Options, properties: &[Property<'_>]) -> Result<TokenStream> {
     let name = options.name(id)?;
     let retired = options.ids("retired")?;
+    let tuple = options.has("tuple");
     let stored = properties.iter().filter(|property| !property.is_pad);
     let described = stored.map(Property::describe).collect::<Result<Vec<_>>>()?;
     Ok(
-        quote!(::precast::__private::RecordSchema { name: #name, properties: ::std::vec![#(#described),*], retired: ::std::vec![#(#retired.into()),*] }),
+        quote!(::precast::__private::RecordSchema { name: #name, properties: ::std::vec![#(#described),*], retired: ::std::vec![#(#retired.into()),*], tuple: #tuple }),
     )
 }
 
@@ -96,6 +98,7 @@ impl<'a> Property<'a> {
             attribute(quote!(unique), quote!());
         }
         let name = options.name(&self.id)?;
+        let flatten = options.has("flatten");
         let unit = options.text("unit")?.unwrap_or_default();
         let default = options.value("default").map(value);
         let default = optional(default.map(|it| isolated(quote!(::precast::__private::Value), it)));
@@ -104,6 +107,7 @@ impl<'a> Property<'a> {
         Ok(quote!({
             let mut #property = #described(__declarations);
             (#property.name, #property.unit, #property.default) = (#name, #unit.into(), #default);
+            #property.flatten = #flatten;
             #(#steps)*
             #property
         }))

@@ -22,7 +22,7 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     let ident = &input.ident;
     let name = input.ident.to_string();
     let (place, extra): (_, &[_]) = match used_as {
-        Use::Record => ("a record", &[]),
+        Use::Record => ("a record", &[("tuple", None)]),
         Use::Component => ("a component", &component::OPTIONS),
         Use::Definition => ("a definition", &[("if_gone", Some("drop")), ("no_key", None)]),
     };

@@ -81,13 +81,24 @@ pub(crate) trait Encoder<'a>: Sized {
 
     fn encode(&mut self, value: &Value, mut to: Writer<'a, '_>) -> Result<(), ConvertError> {
         to.clear();
+        let model = self.model();
         match to.shape.structure() {
             Structure::Scalar(_) => Ok(to.set_scalar(value).ok_or(UNUSABLE)?),
             Structure::Reference(target) => encode_reference(self, value, target, to),
+            Structure::Record(record) if model.records()[record].is_tuple => {
+                let object = model.records()[record].named_items(value);
+                encode_fields(self, &object.ok_or(UNUSABLE)?, to.fields())
+            }
+            Structure::Union(union) if model.unions()[union].tag.is_empty() => {
+                let fits = |(tag, variant): (usize, &'a RecordShape)| {
+                    to.clear();
+                    self.encode(value, to.variant(tag).field(&variant.fields[0])).is_ok()
+                };
+                Ok(model.variants(union).enumerate().any(fits).then_some(()).ok_or(UNUSABLE)?)
+            }
             Structure::Record(_) if !matches!(value, Value::Object(_)) => Err(UNUSABLE.into()),
             Structure::Record(_) => encode_fields(self, value, to.fields()),
             Structure::Union(union) => {
-                let model = self.model();
                 let name = value.get(&model.unions()[union].tag).unwrap_or(value).as_str();
                 let tag = model.variants(union).position(|it| Some(&*it.name.id) == name);
                 encode_fields(self, value, to.variant(tag.ok_or(UNUSABLE)?))

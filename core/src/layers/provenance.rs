@@ -1,6 +1,6 @@
 //! Which pack set what.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use super::stack::{Effect, Operation, Override, Stack};
@@ -56,11 +56,13 @@ struct Edit<'a> {
 
 impl Stack {
     /// What the write with this index did. A removal counts as setting the whole record.
-    fn edits(&self, index: usize) -> Vec<Edit<'_>> {
+    fn edits<'a>(&'a self, index: usize) -> Vec<Edit<'a>> {
         let write = self.writes[index];
-        let fields = &self.base.model().tables()[write.table].record.fields;
+        let model = self.base.model();
+        let record = &model.tables()[write.table].record;
+        let fields = &record.fields;
         let edit = |path, effect| Edit { pack: write.pack, path, effect };
-        match write.operation {
+        let edits = match write.operation {
             Operation::Add { .. } | Operation::Remove => vec![edit(Vec::new(), Effect::Set)],
             Operation::Patch { field, .. } => vec![edit(vec![&fields[field].name.id], Effect::Set)],
             Operation::Merge { field, .. } => {
@@ -70,7 +72,22 @@ impl Stack {
                     edit(path.map(String::as_str).collect(), member.effect)
                 }))
             }
-        }
+        };
+        let Some((union, at)) = model.shapes_of(record).zip(record.flattened) else { return edits };
+        // The members of a flattened union lie among the record's own.
+        let variants = union.variants.iter().flat_map(|&variant| &model.records()[variant].fields);
+        let members =
+            BTreeSet::from_iter(variants.map(|field| &*field.name.id).chain([&*union.tag]));
+        let flatten = |old: Edit<'a>| match &old.path[..] {
+            [first] if *first == fields[at].name.id => {
+                members.iter().map(|&it| edit(vec![it], old.effect)).collect()
+            }
+            [first, rest @ ..] if *first == fields[at].name.id => {
+                vec![edit(rest.into(), old.effect)]
+            }
+            _ => vec![old],
+        };
+        edits.into_iter().flat_map(flatten).collect()
     }
 }
 

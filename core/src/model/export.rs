@@ -18,6 +18,9 @@ impl View<'_, '_> {
             Contents::Scalar(scalar) => scalar.to_value(self.bytes).into(),
             Contents::Reference(reference) => name(reference),
             Contents::Record(fields) => fields.export(name),
+            Contents::Variant(union, fields) if union.tag.is_empty() => {
+                fields.members(name).next().map(|(_, value)| value).into()
+            }
             Contents::Variant(union, fields) => {
                 let tag = (&union.tag, Value::from(&fields.record.name.id));
                 Value::object([tag].into_iter().chain(fields.members(name)))
@@ -31,7 +34,16 @@ impl View<'_, '_> {
 
 impl<'m> RecordView<'m, '_> {
     pub(crate) fn export(self, name: Namer<'_>) -> Value {
-        Value::object(self.members(name))
+        if self.record.is_tuple {
+            return Value::list(self.members(name).map(|(_, value)| value));
+        }
+        let mut members = Vec::from_iter(self.members(name).map(|(id, value)| (id.clone(), value)));
+        if let Some(at) = self.record.flattened
+            && let Value::Object(inner) = members.remove(at).1
+        {
+            members.splice(at..at, inner);
+        }
+        Value::Object(members)
     }
 
     pub(crate) fn members(self, name: Namer<'_>) -> impl Iterator<Item = (&'m String, Value)> {

@@ -167,6 +167,8 @@ impl<'a> Layouter<'a> {
             align,
             leaves: fields.iter().map(|field| field.shape.leaves).collect(),
             fields,
+            is_tuple: record.tuple,
+            flattened: record.properties.iter().position(|property| property.flatten),
             retired,
             index: IdIndex::new(record.properties.iter().map(|property| &property.name)),
             rule: None,

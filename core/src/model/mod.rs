@@ -290,6 +290,11 @@ impl Model {
         Some(&self.unions[union])
     }
 
+    /// The union that gives a table's records their shapes, if they have several.
+    pub fn shapes_of(&self, record: &RecordShape) -> Option<&UnionShape> {
+        self.union_of(&record.fields[record.flattened?].shape)
+    }
+
     /// A union's variants, in the order of their tags.
     pub fn variants(&self, union: usize) -> impl Iterator<Item = &RecordShape> + Clone {
         self.unions[union].variants.iter().map(|&variant| &self.records[variant])

@@ -240,6 +240,10 @@ pub struct RecordShape {
     pub size: usize,
     pub align: usize,
     pub fields: Vec<Field>,
+    /// Whether content writes it as an array.
+    pub is_tuple: bool,
+    /// In a table, the field that is a union whose tag and fields are written among the others.
+    pub flattened: Option<usize>,
     /// The ids of fields that are gone for good, sorted.
     pub(super) retired: Vec<String>,
     pub(super) index: IdIndex,
@@ -278,6 +282,14 @@ impl RecordShape {
         Some(Self { size, align, leaves, fields, ..self.clone() })
     }
 
+    /// A tuple's items as an object of its fields. `None` if it is no array, or is too long.
+    pub(crate) fn named_items(&self, tuple: &Value) -> Option<Value> {
+        let items = tuple.as_list().filter(|items| items.len() <= self.fields.len())?;
+        Some(Value::object(
+            self.fields.iter().map(|field| &field.name.id).zip(items.iter().cloned()),
+        ))
+    }
+
     /// Each field, and the padding that follows it.
     pub(crate) fn gaps(&self) -> impl Iterator<Item = (&Field, Range<usize>)> {
         let ends = self.fields.iter().skip(1).map(|next| next.offset).chain([self.size]);
@@ -309,6 +321,7 @@ impl Field {
 #[derive(Clone, Debug)]
 pub struct UnionShape {
     pub name: Name,
+    /// Empty for an `either`, which content writes as the one field of a variant.
     pub tag: String,
     pub align: usize,
     /// Indexes [`Model::records`](super::Model::records).

@@ -68,6 +68,18 @@ impl Encoder<'_> {
                 .catalog
                 .write_key(&value.to_key(), to)
                 .ok_or_else(|| format!("`{path}` names {value}, which the content does not have")),
+            Structure::Record(record) if model.records()[record].is_tuple => {
+                let object = model.records()[record].named_items(value).ok_or_else(unfit)?;
+                self.fields(&object, None, to.fields(), path)
+            }
+            Structure::Union(union) if model.unions()[union].tag.is_empty() => {
+                let mut variants = model.variants(union).enumerate();
+                let fits = variants.any(|(tag, variant)| {
+                    to.clear();
+                    self.value(value, to.variant(tag).field(&variant.fields[0]), path).is_ok()
+                });
+                fits.then_some(()).ok_or_else(unfit)
+            }
             Structure::Record(_) if !matches!(value, Value::Object(_)) => Err(unfit()),
             Structure::Record(_) => self.fields(value, None, to.fields(), path),
             Structure::Union(union) => {

@@ -42,6 +42,11 @@ impl Schema {
                     checker.invalid(path.key("id"), "ids that start with `$` are reserved");
                 }
                 checker.property(&path, property);
+                if let Some(why) =
+                    property.flatten.then(|| self.misflattened(record, property)).flatten()
+                {
+                    checker.invalid(path.key("flatten"), why);
+                }
             }
         }
         let section = |key| Path::default().key(key);
@@ -64,7 +69,7 @@ impl Schema {
             checker.table(section("definitions").index(index).key("key"), table);
         }
         for (index, named) in self.types.iter().enumerate() {
-            checker.union(&section("types").index(index), named);
+            checker.union(&named.variants_path(index), named);
         }
         self.check_history(&mut checker.findings);
         checker.findings
@@ -259,17 +264,19 @@ impl Checker<'_> {
         }
     }
 
-    fn union(&mut self, path: &Path, named: &TypeSchema) {
-        let variants = path.key("variants");
-        if named.tag.is_empty() && !named.variants.is_empty() {
-            self.invalid(path.key("tag"), "a union's tag cannot be empty");
-        } else if !named.tag.is_empty() && !(1..=256).contains(&named.variants.len()) {
+    fn union(&mut self, variants: &Path, named: &TypeSchema) {
+        if named.variants.len() > 256 || named.variants.is_empty() && !named.tag.is_empty() {
             self.out_of_range(variants.clone(), "a union has 1 to 256 variants");
         }
         let ids = named.variants.iter().map(|variant| &variant.name.id);
-        self.distinct(&variants, Some("id"), "variant", ids);
+        self.distinct(variants, Some("id"), "variant", ids);
         for (index, variant) in named.variants.iter().enumerate() {
-            if variant.property(&named.tag).is_some() {
+            let is_plain = matches!(&variant.properties[..], [only] if !only.optional && only.default.is_none());
+            if named.tag.is_empty() && !is_plain {
+                let message =
+                    "an alternative is one value, which is not optional and has no default";
+                self.invalid(variants.index(index), message);
+            } else if !named.tag.is_empty() && variant.property(&named.tag).is_some() {
                 let message = format!(
                     "variant `{}` has a property named as the tag `{}`",
                     variant.name.id, named.tag

@@ -1,6 +1,6 @@
-//! Checks the key of a table.
+//! Checks the key of a table, and the union that gives its records their shapes.
 
-use super::{Property, TableSchema, Type};
+use super::{Property, RecordSchema, Schema, TableSchema, Type};
 
 pub const MOST_KEY_FIELDS: usize = 4;
 
@@ -42,5 +42,34 @@ impl TableSchema {
             (!fits || !is_needed)
                 .then(|| format!("the key `{id}` must be {sorts} that cannot be left out"))
         }
+    }
+}
+
+impl Schema {
+    /// Why a property of this record cannot be flattened.
+    pub(super) fn misflattened(
+        &self,
+        record: &RecordSchema,
+        property: &Property,
+    ) -> Option<String> {
+        let first = record.properties.iter().find(|it| it.flatten);
+        let is_tables = self.definitions.iter().any(|table| std::ptr::eq(&table.record, record));
+        let named = self.types.iter().find(|named| {
+            matches!(&property.ty, Type::Record { of, boxed: false } if *of == named.record.name.id)
+        });
+        let is_sound = is_tables && first.is_some_and(|it| std::ptr::eq(it, property));
+        let is_needed = !property.optional && property.default.is_none();
+        let Some(union) = named.filter(|it| !it.tag.is_empty() && is_sound && is_needed) else {
+            return Some(
+                "a table can flatten one property, a tagged union that cannot be left out".into(),
+            );
+        };
+        let shared = record.properties.iter().filter(|it| !it.flatten).map(|it| &it.name.id);
+        let shared = std::collections::BTreeSet::from_iter(shared);
+        let mut own = union.properties().map(|it| &it.name.id).chain([&union.tag]);
+        let clash = own.find(|id| shared.contains(id))?;
+        Some(format!(
+            "`{clash}` is a property of the table, so it cannot be its tag or a property of a variant"
+        ))
     }
 }

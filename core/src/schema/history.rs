@@ -133,7 +133,7 @@ impl Schema {
         check(section("definitions"), tables, &[]);
         for (index, named) in self.types.iter().enumerate() {
             let variants = named.variants.iter().map(|variant| &variant.name).collect();
-            check(section("types").index(index).key("variants"), variants, &[]);
+            check(named.variants_path(index), variants, &[]);
         }
         for (path, record) in self.records() {
             let properties = path.key("properties");

@@ -12,6 +12,7 @@ pub mod finding;
 mod history;
 pub(crate) mod id_index;
 pub mod identity;
+mod inline_types;
 mod limits;
 pub mod plain;
 mod read;
@@ -75,11 +76,13 @@ pub struct RecordSchema {
     pub properties: Vec<Property>,
     /// The ids of properties that are gone for good.
     pub retired: Vec<String>,
+    /// Whether content writes it as an array.
+    pub tuple: bool,
 }
 
 impl RecordSchema {
     pub fn new(name: Name, properties: Vec<Property>) -> Self {
-        Self { name, properties, retired: Vec::new() }
+        Self { name, properties, ..Self::default() }
     }
 
     pub fn property(&self, id: &str) -> Option<&Property> {
@@ -164,14 +167,17 @@ pub struct TableSchema {
     pub if_gone: IfGone,
 }
 
-/// A named record, or with variants a tagged union.
+/// A named record, or with variants a union.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TypeSchema {
     pub record: RecordSchema,
+    /// If a union has none, content writes only the one property of a variant.
     pub tag: String,
     pub variants: Vec<RecordSchema>,
     /// Each way in which the game keeps values of it outside its entities, sorted.
     pub state: Vec<State>,
+    /// Where its variants are listed, if `schema.json` writes it where it is used.
+    pub written_at: Option<Path>,
 }
 
 /// An asset key that the host supplies, with no file in the pack.
@@ -188,6 +194,8 @@ pub struct Property {
     pub unit: String,
     pub default: Option<Value>,
     pub optional: bool,
+    /// Whether it is a union whose tag and fields are written among those of its table.
+    pub flatten: bool,
     pub ty: Type,
     /// The Rust type of a list's or map's items, which makes reading them in place sound.
     pub(crate) native: Option<TypeId>,
@@ -200,6 +208,7 @@ impl From<Type> for Property {
             unit: String::new(),
             default: None,
             optional: false,
+            flatten: false,
             ty,
             native: None,
         }
@@ -230,7 +239,7 @@ impl Schema {
             self.definitions.iter().enumerate().map(|(i, t)| (at("definitions", i), &t.record)),
         );
         for (index, named) in self.types.iter().enumerate() {
-            let variants = at("types", index).key("variants");
+            let variants = named.variants_path(index);
             records.push((at("types", index), &named.record));
             records.extend(named.variants.iter().enumerate().map(|(i, v)| (variants.index(i), v)));
         }
@@ -239,6 +248,13 @@ impl Schema {
 }
 
 impl TypeSchema {
+    /// Where its variants are listed, if it has this index among the types.
+    fn variants_path(&self, index: usize) -> Path {
+        self.written_at
+            .clone()
+            .unwrap_or_else(|| Path::default().key("types").index(index).key("variants"))
+    }
+
     /// Its own properties and those of its variants.
     fn properties(&self) -> impl Iterator<Item = &Property> {
         std::iter::once(&self.record).chain(&self.variants).flat_map(|record| &record.properties)

@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
+use super::inline_types::{InlineTypes, alternatives};
 use super::types::READERS;
 use super::{
     ComponentSchema, Count, HostAsset, IfGone, KindSchema, Name, OnDespawn, Property, Range,
-    RecordSchema, Role, Schema, State, TableSchema, TypeSchema, VERSION,
+    RecordSchema, Role, Schema, State, TableSchema, Type, TypeSchema, VERSION,
 };
 use crate::schema::finding::{Finding, Path, Problem};
 use crate::schema::value::Value;
@@ -28,11 +29,13 @@ impl Schema {
     /// Reads the contents of `schema.json`. [`Model::new`](crate::model::Model::new) checks
     /// that its parts agree.
     pub fn from_value(value: &Value) -> Result<Self, Vec<Finding>> {
-        let findings = RefCell::default();
-        let read = Place { value, path: Path::default(), findings: &findings }.object(schema);
-        let findings: Vec<Finding> = findings.into_inner();
+        let reading =
+            &Reading { findings: RefCell::default(), inline: InlineTypes::new(value).into() };
+        let read = Place { value, path: Path::default(), reading }.object(schema);
+        let findings = reading.findings.take();
         match read {
             Some(mut schema) if findings.is_empty() => {
+                schema.types.append(&mut reading.inline.borrow_mut().types);
                 schema.check_required().map_err(|finding| vec![finding])?;
                 schema.spell_out();
                 Ok(schema)
@@ -63,7 +66,14 @@ fn schema(root: &mut Object<'_>) -> Option<Schema> {
         }),
         modes: root.texts("modes"),
         definitions: root.objects("definitions", |table| {
-            let record = record(table);
+            let mut record = record(table);
+            if ["tag", "variants"].iter().any(|key| table.place.value.get(key).is_some()) {
+                let (variants, tag) =
+                    (table.required("variants", |list| list.objects(variant)), tag(table));
+                let (name, path) = (Name::new(tag.as_ref()?, ""), table.place.path.key("variants"));
+                let ty = table.place.reading.inline.borrow_mut().add(path, tag?, variants?);
+                record.properties.push(Property { name, flatten: true, ..ty.into() });
+            }
             let if_gone = table.optional("if_gone", if_gone).unwrap_or_default();
             let key = table.optional("key", |key| match key.value {
                 Value::List(_) => key.texts(),
@@ -124,20 +134,30 @@ fn named_type(object: &mut Object<'_>) -> Option<TypeSchema> {
         let mut state = object.optional("state", |list| list.list(one)).unwrap_or_default();
         state.sort();
         state.dedup();
-        return Some(TypeSchema { record: record(object), state, ..TypeSchema::default() });
+        let record = RecordSchema { tuple: object.flag("tuple"), ..record(object) };
+        return Some(TypeSchema { record, state, ..TypeSchema::default() });
     }
-    let variant = |variant: &mut Object<'_>| {
-        Some(RecordSchema {
-            name: variant.name(),
-            properties: variant.objects("properties", named_property),
-            retired: variant.texts("retired"),
-        })
-    };
+    let is_untagged = object.flag("untagged");
     Some(TypeSchema {
         record: RecordSchema::new(object.name(), Vec::new()),
-        variants: object.objects("variants", variant),
-        tag: object.required("tag", Place::text)?,
-        state: Vec::new(),
+        variants: object
+            .optional("variants", |list| list.objects(variant).and_then(|it| list.some(it)))?,
+        tag: if is_untagged { String::new() } else { tag(object)? },
+        ..TypeSchema::default()
+    })
+}
+
+fn variant(object: &mut Object<'_>) -> Option<RecordSchema> {
+    let (name, properties) = (object.name(), object.objects("properties", named_property));
+    Some(RecordSchema { retired: object.texts("retired"), ..RecordSchema::new(name, properties) })
+}
+
+fn tag(object: &mut Object<'_>) -> Option<String> {
+    object.required("tag", |place| match place.text()? {
+        empty if empty.is_empty() => {
+            place.refuse(Problem::InvalidSchema, "a union's tag cannot be empty".into())
+        }
+        tag => Some(tag),
     })
 }
 
@@ -147,14 +167,17 @@ fn record(object: &mut Object<'_>) -> RecordSchema {
         name: object.name(),
         properties: properties.unwrap_or_default(),
         retired: object.texts("retired"),
+        tuple: false,
     }
 }
 
 fn named_property(object: &mut Object<'_>) -> Option<Property> {
     let id = object.required("id", Place::text);
     let was = object.texts("was");
+    let flatten = object.flag("flatten");
     let mut property = property(object)?;
     property.name.was = was;
+    property.flatten = flatten;
     property.name.id = id?;
     Some(property)
 }
@@ -168,25 +191,39 @@ fn property(object: &mut Object<'_>) -> Option<Property> {
     let Some(index) = object.required("type", |place| place.choice("type", &names)) else {
         return object.give_up();
     };
-    Some(Property { name, unit, default, optional, ty: READERS[index].1(object)?, native: None })
+    Some(Property { name, unit, default, optional, ..READERS[index].1(object)?.into() })
 }
 
 /// A value being read. A reader that returns `None` has reported why.
 pub(super) struct Place<'a> {
     pub value: &'a Value,
     path: Path,
-    findings: &'a RefCell<Vec<Finding>>,
+    reading: &'a Reading<'a>,
+}
+
+/// What reading one schema has found so far.
+struct Reading<'a> {
+    findings: RefCell<Vec<Finding>>,
+    inline: RefCell<InlineTypes<'a>>,
 }
 
 impl<'a> Place<'a> {
     fn report(&self, finding: Finding) {
-        self.findings.borrow_mut().push(finding);
+        self.reading.findings.borrow_mut().push(finding);
     }
 
     /// Reports a fault of this value.
     fn refuse<T>(&self, problem: Problem, message: String) -> Option<T> {
         self.report(Finding::new(problem, self.path.clone(), message));
         None
+    }
+
+    /// Refuses a union with no variants, which would pass for a record.
+    fn some<T>(&self, variants: Vec<T>) -> Option<Vec<T>> {
+        match self.value.as_list() {
+            Some([]) => self.refuse(Problem::OutOfRange, "a union has 1 to 256 variants".into()),
+            _ => Some(variants),
+        }
     }
 
     fn expected<T>(&self, what: &str) -> Option<T> {
@@ -234,7 +271,7 @@ impl<'a> Place<'a> {
     pub fn list<T>(&self, read: impl Fn(&Self) -> Option<T>) -> Option<Vec<T>> {
         let Value::List(items) = self.value else { return self.expected("an array") };
         let place =
-            |(index, value)| Self { value, path: self.path.index(index), findings: self.findings };
+            |(index, value)| Self { value, path: self.path.index(index), reading: self.reading };
         Some(items.iter().enumerate().filter_map(|item| read(&place(item))).collect())
     }
 
@@ -249,7 +286,7 @@ impl<'a> Place<'a> {
     /// Reads an object, then refuses the keys that `read` did not ask for.
     pub fn object<T>(&self, read: impl FnOnce(&mut Object<'a>) -> Option<T>) -> Option<T> {
         let Value::Object(members) = self.value else { return self.expected("an object") };
-        let place = Self { value: self.value, path: self.path.clone(), findings: self.findings };
+        let place = Self { value: self.value, path: self.path.clone(), reading: self.reading };
         let mut object = Object { place, asked: Vec::new(), given_up: false };
         let result = read(&mut object);
         let is_unknown = |key: &str| !object.given_up && !object.asked.contains(&key);
@@ -282,8 +319,8 @@ impl<'a> Object<'a> {
         read: impl FnOnce(&Place<'a>) -> Option<T>,
     ) -> Option<T> {
         self.asked.push(key);
-        let Place { value, path, findings } = &self.place;
-        read(&Place { value: value.get(key)?, path: path.key(key), findings })
+        let Place { value, path, reading } = &self.place;
+        read(&Place { value: value.get(key)?, path: path.key(key), reading })
     }
 
     pub fn required<T>(
@@ -324,6 +361,13 @@ impl<'a> Object<'a> {
     fn fixed_name(&mut self) -> Name {
         let id = self.required("id", Place::text).unwrap_or_default();
         Name { id, label: self.text("label"), help: self.text("help"), was: Vec::new() }
+    }
+
+    /// The type of an `either`, whose alternatives are under `of`.
+    pub fn either(&mut self) -> Option<Type> {
+        let of = self.required("of", |list| list.objects(property).and_then(|it| list.some(it)))?;
+        let path = self.place.path.key("of");
+        Some(self.place.reading.inline.borrow_mut().add(path, String::new(), alternatives(of)))
     }
 
     pub fn items(&mut self) -> Option<Box<Property>> {

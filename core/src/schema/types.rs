@@ -196,6 +196,7 @@ pub(super) const READERS: &[(&str, Reader)] = &[
         let kind = keys.optional("asset_kind", Place::text);
         Some(Type::Asset { kind: kind.filter(|kind| !kind.is_empty()) })
     }),
+    ("either", |keys| keys.either()),
     ("level", |_| Some(Type::Level)),
     ("definition", |keys| Some(Type::Definition { of: keys.required("of", Place::text)? })),
     ("record", |keys| {

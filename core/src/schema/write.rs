@@ -112,11 +112,13 @@ impl Schema {
                 let members = Members::named(&named.record.name);
                 let members = members.list("state", &named.state, |state| state.id());
                 if named.variants.is_empty() {
-                    return members.properties(&named.record);
+                    return members.flag("tuple", named.record.tuple).properties(&named.record);
                 }
-                members.put("tag", &named.tag).list("variants", &named.variants, |variant| {
-                    Members::named(&variant.name).properties(variant)
-                })
+                members.text("tag", &named.tag).flag("untagged", named.tag.is_empty()).list(
+                    "variants",
+                    &named.variants,
+                    |variant| Members::named(&variant.name).properties(variant),
+                )
             })
             .list("assets", &self.assets, |asset| {
                 Members::named(&asset.name).put("kind", &asset.kind)
@@ -142,5 +144,6 @@ fn property(property: &Property) -> Members {
         .write_keys(members)
         .some("items", property.ty.items().map(self::property))
         .flag("optional", property.optional)
+        .flag("flatten", property.flatten)
         .some("default", property.default.clone())
 }

@@ -26,6 +26,13 @@ impl OutputFile {
     pub fn in_root(root: &Path, Rewrite { name, path, text, .. }: Rewrite) -> Self {
         Self { path, shown: root.join(name), text }
     }
+
+    /// Its path as shown, if a file with other text is there.
+    pub fn would_replace(&self) -> Option<&Path> {
+        std::fs::read(&self.path)
+            .is_ok_and(|bytes| bytes != self.text.as_bytes())
+            .then_some(&self.shown)
+    }
 }
 
 /// The names of the files that a verb has changed.
@@ -34,13 +41,15 @@ pub(crate) struct Written(Vec<String>);
 impl Written {
     /// Writes each file whose text differs from what is on disk.
     pub fn write(files: impl IntoIterator<Item = OutputFile>) -> io::Result<Self> {
-        let mut names = Vec::new();
-        for OutputFile { path, shown, text } in files {
-            if replace_file(&path, text.as_bytes())? {
-                names.push(shown.to_string_lossy().into_owned());
-            }
+        let mut written = Self(Vec::new());
+        files.into_iter().try_for_each(|file| written.add(file)).map(|()| written)
+    }
+
+    pub fn add(&mut self, OutputFile { path, shown, text }: OutputFile) -> io::Result<()> {
+        if replace_file(&path, text.as_bytes())? {
+            self.0.push(shown.to_string_lossy().into_owned());
         }
-        Ok(Self(names))
+        Ok(())
     }
 
     /// Prints the names. JSON output has the report too.

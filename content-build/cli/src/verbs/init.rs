@@ -1,30 +1,34 @@
-//! `init`: makes a content root from an editor's files.
+//! `init`: makes a content root from an editor's files, or from tables.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use precast_build::Rewrite;
+use precast_build::{Compiler, rust_types};
 
 use super::verb::Verb;
 use crate::context::Context;
 use crate::output::{Failure, OutputFile, Written};
 
-/// Write precast.json and a schema for LDtk or Tiled files
+/// Write precast.json and a schema for LDtk files, Tiled files or tables
 #[derive(Args)]
 pub(super) struct Init {
     /// The folder that holds them
     dir: PathBuf,
-    /// The LDtk projects and Tiled maps
+    /// The LDtk projects, Tiled maps, JSON files and spreadsheets
     #[arg(long, required = true, num_args = 1.., value_name = "FILE")]
     from: Vec<PathBuf>,
-    /// Replace a precast.json or schema.json that is there
+    /// Also write the tables as Rust types
+    #[arg(long, value_name = "FILE")]
+    rust: Option<PathBuf>,
+    /// Replace any of those files that is there
     #[arg(long)]
     force: bool,
 }
 
 impl Verb for Init {
     const NAME: &str = "init";
-    const EXAMPLES: &[&str] = &["my-game --from my-game/world.ldtk"];
+    const EXAMPLES: &[&str] =
+        &["my-game --from my-game/world.ldtk", "data --from data/units.csv --rust src/tables.rs"];
 
     fn run(self, context: &Context) -> Result<(), Failure> {
         let root = &self.dir;
@@ -33,20 +37,33 @@ impl Verb for Init {
         if !report.ok {
             return Err(Failure::Refused(report));
         }
-        let would_change = |rewrite: &&Rewrite| {
-            std::fs::read(&rewrite.path).is_ok_and(|bytes| bytes != rewrite.text.as_bytes())
-        };
-        if let Some(existing) = rewrites.iter().find(would_change)
-            && !self.force
-        {
-            let path = root.join(&existing.name);
-            let why = format!("{} is there already; `--force` replaces it", path.display());
-            return Err(Failure::usage(why));
-        }
+        let files = Vec::from_iter(rewrites.into_iter().map(|it| OutputFile::in_root(root, it)));
+        files.iter().try_for_each(|file| self.may_write(file))?;
         // The files are written before they are checked, so that a fault in a level can be mended against them.
-        let written =
-            Written::write(rewrites.into_iter().map(|rewrite| OutputFile::in_root(root, rewrite)))?;
+        let mut written = Written::write(files)?;
         let report = context.accept(context.untyped().compile(root)?.report)?;
+        if let Some(path) = &self.rust {
+            let (_, model) = context.untyped().with_compiler(root, Compiler::model)?;
+            let model = model.filter(|it| it.components().is_empty());
+            let model = model.ok_or_else(|| {
+                Failure::usage("`--rust` is for tables alone, with no editor's file")
+            })?;
+            let file = OutputFile::at(path.clone(), rust_types(&model));
+            self.may_write(&file)?;
+            written.add(file)?;
+        }
         Ok(written.print(report, context.console)?)
+    }
+}
+
+impl Init {
+    fn may_write(&self, file: &OutputFile) -> Result<(), Failure> {
+        match file.would_replace().filter(|_| !self.force) {
+            Some(path) => Err(Failure::usage(format!(
+                "{} is there already; `--force` replaces it",
+                path.display()
+            ))),
+            None => Ok(()),
+        }
     }
 }

@@ -118,11 +118,11 @@ impl CellWriter<'_> {
         wanted: Wanted<'_>,
     ) -> Result<(), Unread<'t>> {
         let number: f64 = text.parse().unwrap_or_default();
-        match wanted {
+        match self.alternative(text, wanted) {
             Wanted::Floats(1) => self.raw(text),
-            Wanted::Floats(_) | Wanted::List(_) => {
+            wanted @ (Wanted::Floats(_) | Wanted::List(_)) => {
                 self.raw("[");
-                self.stored_number(text, self.item_of(wanted))?;
+                self.stored_number(text, self.item_of(wanted, 0))?;
                 self.raw("]");
             }
             // A spreadsheet keeps 15 digits, and hides what a formula's arithmetic has left beyond them.
@@ -139,12 +139,13 @@ impl CellWriter<'_> {
     pub fn text<'t>(&mut self, text: &'t str, wanted: Wanted<'_>) -> Result<(), Unread<'t>> {
         let text = unescaped(text);
         let trimmed = text.trim();
+        let wanted = self.alternative(trimmed, wanted);
         if trimmed.starts_with(['[', '{']) && self.json(trimmed, wanted)? {
             return Ok(());
         }
         match wanted {
             Wanted::Text => self.string(text),
-            Wanted::List(_) | Wanted::Floats(2..) if trimmed != "null" => {
+            Wanted::List(_) | Wanted::Tuple(_) | Wanted::Floats(2..) if trimmed != "null" => {
                 self.list(trimmed, wanted)?
             }
             _ => self.single(trimmed, wanted)?,
@@ -172,7 +173,7 @@ impl CellWriter<'_> {
             (Err(_), _) if matches!(wanted, Wanted::List(_)) && text.contains('|') => {
                 return Ok(false);
             }
-            (Err(_), _) if is_textual(self.item_of(wanted)) && !text.starts_with("[\"") => {
+            (Err(_), _) if is_textual(self.item_of(wanted, 0)) && !text.starts_with("[\"") => {
                 return Ok(false);
             }
             (Err(error), _) => return Err(Unread::Json(error)),
@@ -180,25 +181,66 @@ impl CellWriter<'_> {
         Ok(true)
     }
 
-    fn item_of<'m>(&self, list: Wanted<'m>) -> Wanted<'m>
+    fn item_of<'m>(&self, list: Wanted<'m>, index: usize) -> Wanted<'m>
     where
         Self: 'm,
     {
-        if let Wanted::List(item) = list {
-            Wanted::in_cell(self.model, item)
-        } else {
-            Wanted::Floats(1)
+        match list {
+            Wanted::List(item) => Wanted::in_cell(self.model, item),
+            Wanted::Tuple(record) => record
+                .fields
+                .get(index)
+                .map_or(Wanted::Text, |it| Wanted::in_cell(self.model, &it.shape)),
+            _ => Wanted::Floats(1),
         }
     }
 
+    /// The type that a text is read as. In an `either`, it is text only if it looks like nothing else there.
+    #[inline]
+    fn alternative<'m>(&self, text: &str, wanted: Wanted<'m>) -> Wanted<'m>
+    where
+        Self: 'm,
+    {
+        let Wanted::Either(union) = wanted else { return wanted };
+        let of = |&variant: &usize| {
+            Wanted::in_cell(self.model, &self.model.records()[variant].fields[0].shape)
+        };
+        let is_json =
+            text.starts_with(['[', '{']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
+        let number = Number::parse(text);
+        let rank = |wanted: &Wanted<'_>| match wanted {
+            Wanted::Integer
+                if number.as_ref().is_some_and(|it| it.mark.is_none() && !it.is_percent) =>
+            {
+                0
+            }
+            Wanted::Floats(1) if number.is_some() => 0,
+            Wanted::Boolean if boolean(text).is_some() => 1,
+            Wanted::List(_) | Wanted::Tuple(_) | Wanted::Floats(2..)
+                if is_json || text.contains('|') =>
+            {
+                1
+            }
+            Wanted::Record(_) | Wanted::Union(_) | Wanted::Map(_) | Wanted::Either(_)
+                if is_json =>
+            {
+                1
+            }
+            Wanted::Text | Wanted::Key | Wanted::Choice(_) => 2,
+            Wanted::List(_) => 3,
+            _ => 4,
+        };
+        union.variants.iter().map(of).min_by_key(rank).unwrap_or(wanted)
+    }
+
     fn list<'t>(&mut self, text: &'t str, wanted: Wanted<'_>) -> Result<(), Unread<'t>> {
-        let item = self.item_of(wanted);
-        let is_numeric = matches!(item, Wanted::Integer | Wanted::Floats(1));
+        let is_numeric = matches!(self.item_of(wanted, 0), Wanted::Integer | Wanted::Floats(1));
         if is_numeric && text.contains(',') && !text.contains('|') && !self.is_comma_usual {
             return Err(Unread::CommaInList);
         }
         for (at, part) in text.split('|').map(str::trim).enumerate() {
             self.raw(if at == 0 { "[" } else { "," });
+            let item = self.alternative(part, self.item_of(wanted, at));
             if part.is_empty() {
                 return Err(Unread::EmptyItem);
             } else if !(part.starts_with(['[', '{']) && self.json(part, item)?) {

@@ -21,7 +21,7 @@ pub(super) fn is_note(header: &str) -> bool {
 }
 
 /// A name without its case and punctuation.
-fn folded(name: &str) -> String {
+pub(super) fn folded(name: &str) -> String {
     name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -114,18 +114,34 @@ impl<'m> Names<'m> {
                 (Some(&*union.name.id), Some(&*union.tag), variants.collect())
             }
             Some(_) => return Rc::default(),
-            None => (None, None, vec![&table.record]),
+            None => {
+                let shapes = model.shapes_of(&table.record);
+                let variants =
+                    shapes.iter().flat_map(|union| &union.variants).map(|&it| &model.records()[it]);
+                (
+                    None,
+                    shapes.map(|union| &*union.tag),
+                    [&table.record].into_iter().chain(variants).collect(),
+                )
+            }
         };
         let members = self.members.entry(id).or_insert_with(|| {
             let mut members = Members::default();
             tag.into_iter().for_each(|tag| members.add(tag, Wanted::Key, None));
             for record in records {
-                for (index, field) in record.fields.iter().enumerate() {
+                let is_shared = std::ptr::eq(record, &table.record);
+                for (index, field) in
+                    record.fields.iter().enumerate().filter(|it| Some(it.0) != record.flattened)
+                {
                     let wanted = match Wanted::in_cell(model, &field.shape) {
-                        Wanted::Text if id.is_none() && table.is_key(index) => Wanted::Key,
+                        Wanted::Text if is_shared && table.is_key(index) => Wanted::Key,
                         other => other,
                     };
-                    members.add(&field.name.id, wanted, tag.map(|_| &*record.name.id));
+                    members.add(
+                        &field.name.id,
+                        wanted,
+                        tag.filter(|_| !is_shared).map(|_| &*record.name.id),
+                    );
                 }
             }
             FLAGS

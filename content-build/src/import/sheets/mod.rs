@@ -9,6 +9,7 @@
 //! | `header` | Finds the header row, and the property that each column fills |
 //! | `cell`, `number` | Turn one cell into JSON |
 //! | `records` | Turns the rows into a document |
+//! | `untyped` | Does so with no schema, for `init` |
 
 mod cell;
 mod delimited;
@@ -18,6 +19,7 @@ mod records;
 mod sheet;
 mod spreadsheet;
 mod unpacked;
+mod untyped;
 mod workbook;
 
 pub(crate) use cell::{escaped, reads_as};

@@ -78,6 +78,12 @@ impl<'a> Number<'a> {
             && self.exponent.is_none()
     }
 
+    /// Whether it has leading zeros, or more digits than an integer can.
+    pub fn is_code(&self) -> bool {
+        self.whole.len() > 1 && self.whole.starts_with('0')
+            || self.whole.bytes().filter(u8::is_ascii_digit).count() > 18
+    }
+
     /// Whether it is as a spreadsheet shows an integer that is too long for its cell, such as `1.23457E+11`.
     pub fn is_abridged(&self) -> bool {
         self.exponent.is_some_and(|it| it >= 11 && it > self.fraction.len() as i32)

@@ -8,9 +8,13 @@ use super::delimited;
 use super::header::{self, Names};
 use super::records::records;
 use super::sheet::Sheet;
+use super::untyped;
 use super::workbook::Workbook;
-use crate::diagnostics::{Code, Fault, Faults, Gauge, Place, Source, nearest_help, quoted};
+use crate::diagnostics::{
+    Code, Fault, Faults, Gauge, Origins, Place, Source, nearest_help, quoted,
+};
 use crate::import::file::NamedFile;
+use crate::import::generated::GeneratedText;
 use crate::source::{Document, Root, UnusableFile, decode_text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +63,28 @@ impl<'a> Spreadsheet<'a> {
             }
         };
         Ok(Self { contents, gauge: root.gauge })
+    }
+
+    /// Each sheet that is not empty, as JSON whose values have the types that its cells seem to.
+    pub fn untyped(&mut self, faults: &mut Faults) -> Vec<(Option<String>, Document)> {
+        let sheets = match &mut self.contents {
+            Contents::Text(source, usual) => {
+                let score = &mut |sheet: &Sheet| untyped::find_header(sheet).1;
+                vec![delimited::read(source, *usual, (header::LOWEST_ROW, score), self.gauge)]
+            }
+            Contents::Workbook(book) => book.names().iter().map(|name| book.sheet(name)).collect(),
+        };
+        let convert = |sheet| {
+            let sheet: Sheet =
+                reported(sheet, faults).ok().filter(|it: &Sheet| !it.cells().rows.is_empty())?;
+            let mut origins = Origins::default();
+            origins.start_in(0, &sheet.source, sheet.row_span(0));
+            let text =
+                GeneratedText::of(untyped::as_json(&sheet).into(), origins, "as JSON, this sheet");
+            let document = text.into_document(&sheet.source.name, 1, self.gauge, faults).ok()?;
+            Some((sheet.cells().sheet.clone(), document))
+        };
+        sheets.into_iter().filter_map(convert).collect()
     }
 
     /// A table's records, from the sheet of that `name` or else the only one. The project lists it at `place`.

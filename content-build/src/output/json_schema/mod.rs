@@ -6,8 +6,8 @@ mod ecma_pattern;
 mod level;
 mod types;
 
-use build::{DEFINITIONS, KEY, RECORD_KEY, described, numbers, object, text, top_level};
-use precast_core::model::Model;
+use build::{DEFINITIONS, KEY, RECORD_KEY, described, numbers, object, tagged, text, top_level};
+use precast_core::model::{Field, Model, TableModel};
 use precast_core::schema::value::Value;
 use serde_json::{Map, Value as Json, json};
 use types::Generator;
@@ -25,22 +25,7 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
         ("assets".to_owned(), assets()),
     ];
     for table in model.tables() {
-        let mut record = generator.record(&table.record);
-        let keys =
-            Vec::from_iter(table.keys.iter().map(|key| &*table.record.fields[key.index].name.id));
-        for (id, _) in keys.iter().zip(&table.keys).filter(|(_, key)| !key.is_integer) {
-            record["properties"][id]["allOf"] = json!([{ "pattern": RECORD_KEY }]);
-        }
-        // A layer's patch or removal gives the key, and needs no other field.
-        let mut change = record.clone();
-        change["required"] = json!(keys);
-        for field in table.record.fields.iter().filter(|field| !keys.contains(&&*field.name.id)) {
-            change["properties"][&field.name.id] =
-                described(generator.change(&field.shape), &field.name);
-        }
-        ["$patch", "$remove"]
-            .iter()
-            .for_each(|flag| change["properties"][flag] = json!({ "const": true }));
+        let (record, change) = generator.row(table);
         let either = |change, record| json!({ "if": { "anyOf": [{ "required": ["$patch"] }, { "required": ["$remove"] }] }, "then": change, "else": record });
         let whole_file = either(top_level(change.clone()), top_level(record.clone()));
         let schema = json!({ "if": { "type": "array" }, "then": { "items": either(change, record) }, "else": whole_file });
@@ -95,6 +80,42 @@ fn assets() -> Json {
 }
 
 impl Generator<'_> {
+    /// A table's record, and a layer's patch or removal of one.
+    fn row(&self, table: &TableModel) -> (Json, Json) {
+        let (model, record) = (self.model, &table.record);
+        let keys = Vec::from_iter(table.keys.iter().map(|key| &*record.fields[key.index].name.id));
+        let shared =
+            record.fields.iter().enumerate().filter(|&(at, _)| Some(at) != record.flattened);
+        let with = |more: &[&Field]| {
+            let fields = Vec::from_iter(shared.clone().map(|it| it.1).chain(more.iter().copied()));
+            let mut whole = self.fields(record, fields.iter().copied());
+            for (id, _) in keys.iter().zip(&table.keys).filter(|(_, key)| !key.is_integer) {
+                whole["properties"][id]["allOf"] = json!([{ "pattern": RECORD_KEY }]);
+            }
+            // A patch or a removal gives the key, and needs no other field.
+            let mut change = whole.clone();
+            change["required"] = json!(keys);
+            for field in fields.iter().filter(|field| !keys.contains(&&*field.name.id)) {
+                change["properties"][&field.name.id] =
+                    described(self.change(&field.shape), &field.name);
+            }
+            ["$patch", "$remove"]
+                .iter()
+                .for_each(|flag| change["properties"][flag] = json!({ "const": true }));
+            (whole, change)
+        };
+        let Some(union) = model.shapes_of(record) else { return with(&[]) };
+        let variants = union.variants.iter().map(|&variant| {
+            let variant = &model.records()[variant];
+            let (whole, change) = with(&Vec::from_iter(&variant.fields));
+            ((&*variant.name.id, top_level(whole)), (&*variant.name.id, top_level(change)))
+        });
+        let (whole, change) = variants.unzip();
+        let mut change = tagged(&union.tag, change);
+        change["required"] = json!(keys);
+        (tagged(&union.tag, whole), change)
+    }
+
     /// The entries of `definitions` that a file's schema leads to.
     fn definitions(&self, schema: &Json) -> Json {
         let mut definitions = Map::new();

@@ -24,6 +24,23 @@ pub(super) struct Generator<'a> {
 
 impl Generator<'_> {
     pub fn record(&self, record: &RecordShape) -> Json {
+        if !record.is_tuple {
+            return self.fields(record, record.fields.iter());
+        }
+        let items =
+            record.fields.iter().map(|field| described(self.shape(&field.shape), &field.name));
+        let needed =
+            record.fields.iter().rposition(|it| !it.may_be_left_out()).map_or(0, |last| last + 1);
+        let tuple = json!({ "type": "array", "items": Vec::from_iter(items), "minItems": needed, "maxItems": record.fields.len() });
+        described(tuple, &record.name)
+    }
+
+    /// An object with these fields, described as the record is.
+    pub fn fields<'f>(
+        &self,
+        record: &RecordShape,
+        fields: impl Iterator<Item = &'f Field> + Clone,
+    ) -> Json {
         let property = |field: &Field| {
             let mut schema = described(self.shape(&field.shape), &field.name);
             if let Some(default) = &field.default {
@@ -31,9 +48,9 @@ impl Generator<'_> {
             }
             schema
         };
-        let required = record.fields.iter().filter(|field| !field.may_be_left_out());
+        let required = fields.clone().filter(|field| !field.may_be_left_out());
         let required = Vec::from_iter(required.map(|field| field.name.id.as_str()));
-        let properties = record.fields.iter().map(|field| (&*field.name.id, property(field)));
+        let properties = fields.map(|field| (&*field.name.id, property(field)));
         described(object(properties, &required), &record.name)
     }
 
@@ -49,6 +66,8 @@ impl Generator<'_> {
         let model = self.model;
         let named = |name: &Name| defined(&format!("{PART}{}", name.id));
         match shape.structure() {
+            Structure::Record(record) if model.records()[record].is_tuple => self.shape(shape),
+            Structure::Union(union) if model.unions()[union].tag.is_empty() => self.shape(shape),
             Structure::Record(record) => named(&model.records()[record].name),
             Structure::Union(union) => named(&model.unions()[union].name),
             Structure::Optional(inner) => {
@@ -84,6 +103,13 @@ impl Generator<'_> {
         let part = name.strip_prefix(PART);
         let shape = model.named(part.unwrap_or(name))?;
         Some(match (model.union_of(shape), part) {
+            (Some(union), _) if union.tag.is_empty() => {
+                let alternatives = union
+                    .variants
+                    .iter()
+                    .map(|&it| self.shape(&model.records()[it].fields[0].shape));
+                described(json!({ "anyOf": Vec::from_iter(alternatives) }), &union.name)
+            }
             (Some(union), None) => described(self.union(union, Self::record), &union.name),
             (Some(union), Some(_)) => {
                 let mut part = self.union(union, Self::part_of_record);

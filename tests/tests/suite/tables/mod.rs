@@ -1,7 +1,9 @@
 //! Tables as studios keep them.
 
 mod comments;
+mod init;
 mod keys;
+mod mixed;
 mod sheets;
 mod workbooks;
 

@@ -151,7 +151,9 @@ impl Converter<'_> {
             Wanted::Key
             | Wanted::FarLink
             | Wanted::Record(_)
+            | Wanted::Tuple(_)
             | Wanted::Union(_)
+            | Wanted::Either(_)
             | Wanted::Map(_) => text.into(),
         };
         Generated::value(place, value)

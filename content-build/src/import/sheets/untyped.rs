@@ -1,0 +1,184 @@
+//! Reads a sheet for which there is no schema yet, as JSON from which `init` can infer one.
+
+use std::collections::BTreeMap;
+
+use heck::ToSnakeCase;
+use serde::de::IgnoredAny;
+
+use super::cell::{boolean, unescaped};
+use super::header::{LOWEST_ROW, folded, is_note};
+use super::number::Number;
+use super::sheet::Sheet;
+use crate::diagnostics::{Cell, CellSort};
+
+/// What all the cells of a column can be read as.
+#[derive(Clone, Copy, PartialEq)]
+enum Sort {
+    Number,
+    Boolean,
+    Json,
+    Numbers,
+    Texts,
+    Text,
+}
+
+/// The index of the header row, and how much the sheet looks like a table.
+pub(super) fn find_header(sheet: &Sheet) -> (usize, usize) {
+    let cells = sheet.cells();
+    let rows = 0..cells.rows.len().min(LOWEST_ROW);
+    let widest = rows.clone().map(|row| cells.row(row).len()).max().unwrap_or(0);
+    let mut wide = rows.clone().filter(|&row| 2 * cells.row(row).len() > widest);
+    let is_name = |cell: &Cell| !sheet.text(cell).contains([';', '\t']);
+    let Some(header) = wide.next() else { return (0, 0) };
+    let width = cells.rows[header].width;
+    let even = rows.filter(|&row| cells.rows[row].width == width).count();
+    let is_table = width > 1 && cells.row(header).iter().all(is_name);
+    (header, usize::from(is_table) * (even << 16 | width.min(0xffff) as usize))
+}
+
+/// An array of an object that has `null` for every column, and then one for each row. Only the types of its values are sure to be those that the sheet will give.
+pub(super) fn as_json(sheet: &Sheet) -> String {
+    let cells = sheet.cells();
+    let (header, _) = find_header(sheet);
+    let names = cells.row(header).iter().filter(|cell| !is_note(sheet.text(cell).trim()));
+    let names =
+        BTreeMap::from_iter(names.map(|cell| (cell.column, unescaped(sheet.text(cell).trim()))));
+    let texts = |row| cells.row(row).iter().map(|it| (it.column, sheet.text(it)));
+    let rows = (header + 1..cells.rows.len())
+        .filter(|&row| names.len() < 2 || !texts(row).eq(texts(header)));
+    let mut columns =
+        BTreeMap::<_, Vec<_>>::from_iter(names.keys().map(|&column| (column, Vec::new())));
+    for cell in rows.clone().flat_map(|row| cells.row(row)) {
+        columns.get_mut(&cell.column).into_iter().for_each(|column| column.push(cell));
+    }
+    let paths = paths(&Vec::from_iter(names.values().copied()));
+    let columns = columns
+        .into_iter()
+        .zip(&paths)
+        .map(|((column, cells), path)| (column, (path, sort(sheet, &cells))));
+    let columns = BTreeMap::from_iter(columns);
+
+    let record = |row| {
+        let filled = texts(row).filter_map(|(column, text)| Some((columns.get(&column)?, text)));
+        let values =
+            Vec::from_iter(filled.map(|(&(path, sort), text)| (&path[..], json(text, sort))));
+        (!values.is_empty()).then(|| object(values))
+    };
+    let outline = object(paths.iter().map(|path| (&path[..], "null".into())).collect());
+    let records = Vec::from_iter([outline].into_iter().chain(rows.filter_map(record)));
+    format!("[{}]", records.join(","))
+}
+
+/// For each header, the ids that lead to its property.
+fn paths(headers: &[&str]) -> Vec<Vec<String>> {
+    let tidy = |header: &&str| {
+        let parts = Vec::from_iter(header.split('.').map(ToSnakeCase::to_snake_case));
+        if parts.iter().any(String::is_empty) || parts.len() > 8 {
+            vec![header.to_snake_case()]
+        } else {
+            parts
+        }
+    };
+    let mut paths = Vec::from_iter(headers.iter().map(tidy));
+    // Where two could be taken for each other, or one for a part of the other, each keeps its exact spelling.
+    let folded =
+        Vec::from_iter(paths.iter().map(|path| Vec::from_iter(path.iter().map(|it| folded(it)))));
+    let mut order = Vec::from_iter(0..paths.len());
+    order.sort_by_key(|&at| &folded[at]);
+    let mut outer = None::<usize>;
+    for at in order {
+        match outer.filter(|&outer| folded[at].starts_with(&folded[outer])) {
+            Some(outer) => {
+                [outer, at].into_iter().for_each(|it| paths[it] = vec![headers[it].into()])
+            }
+            None => outer = Some(at),
+        }
+        if paths[at].concat().is_empty()
+            || self::folded(&paths[at].concat()) != self::folded(headers[at])
+        {
+            paths[at] = vec![headers[at].into()];
+        }
+    }
+    paths
+}
+
+fn object(mut values: Vec<(&[String], String)>) -> String {
+    let mut first = BTreeMap::new();
+    values.iter().enumerate().for_each(|(at, (path, _))| _ = first.entry(&path[0]).or_insert(at));
+    values.sort_by_key(|(path, _)| first[&path[0]]);
+    let member = |same: &[(&[String], String)]| {
+        let inner = same
+            .iter()
+            .filter(|it| it.0.len() > 1)
+            .map(|(path, value)| (&path[1..], value.clone()));
+        let value = if same[0].0.len() == 1 { same[0].1.clone() } else { object(inner.collect()) };
+        format!("{}:{value}", serde_json::Value::from(&*same[0].0[0]))
+    };
+    format!(
+        "{{{}}}",
+        Vec::from_iter(values.chunk_by(|a, b| a.0[0] == b.0[0]).map(member)).join(",")
+    )
+}
+
+/// A number that has one reading, and loses nothing by being read as one. A code such as `007` would.
+fn number<'t>(text: &'t str, sheet: Option<&Sheet>) -> Option<Number<'t>> {
+    let number = Number::parse(text.trim())?;
+    let is_point_sure =
+        number.mark == Some('.') && sheet.is_none_or(|it| it.delimiter != Some(b';'));
+    (!number.is_code() && (!number.has_two_readings() || is_point_sure)).then_some(number)
+}
+
+fn sort(sheet: &Sheet, cells: &[&Cell]) -> Sort {
+    let all = |fits: &dyn Fn(&str) -> bool| cells.iter().all(|cell| fits(sheet.text(cell).trim()));
+    let is_number = |cell: &&Cell| {
+        let text = sheet.text(cell);
+        if cell.sort == CellSort::Number {
+            text.parse().is_ok_and(f64::is_finite)
+        } else {
+            number(text, Some(sheet)).is_some()
+        }
+    };
+    // A word such as `sand` is a boolean only in some language, so a column needs both values to be taken for them.
+    let truths = [true, false]
+        .map(|truth| cells.iter().any(|it| boolean(sheet.text(it).trim()) == Some(truth)));
+    let is_english =
+        |text: &str| ["true", "false", "yes", "no"].iter().any(|it| it.eq_ignore_ascii_case(text));
+    let is_list = !all(&|text| !text.contains('|'))
+        && all(&|text| text.split('|').all(|it| !it.trim().is_empty()));
+    if cells.iter().all(is_number) {
+        Sort::Number
+    } else if all(&is_english) || truths == [true; 2] && all(&|text| boolean(text).is_some()) {
+        Sort::Boolean
+    } else if all(&|text| {
+        text.starts_with(['[', '{']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
+    }) {
+        Sort::Json
+    } else if is_list
+        && all(&|text| {
+            !text.contains(',') && text.split('|').all(|it| number(it, Some(sheet)).is_some())
+        })
+    {
+        Sort::Numbers
+    } else if is_list && all(&|text| text == "[]" || !text.contains(['[', '{']) && text != "null") {
+        Sort::Texts
+    } else {
+        Sort::Text
+    }
+}
+
+fn json(text: &str, sort: Sort) -> String {
+    let list =
+        |item| format!("[{}]", Vec::from_iter(text.split('|').map(|it| json(it, item))).join(","));
+    match sort {
+        Sort::Number => {
+            let mut digits = Vec::new();
+            Number::parse(text.trim()).into_iter().for_each(|it| it.write_json(&mut digits));
+            digits.into_iter().map(char::from).collect()
+        }
+        Sort::Boolean => "true".into(),
+        Sort::Json => text.into(),
+        Sort::Numbers => list(Sort::Number),
+        Sort::Texts => list(Sort::Text),
+        Sort::Text => serde_json::Value::from(unescaped(text).trim()).to_string(),
+    }
+}
