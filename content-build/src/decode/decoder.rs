@@ -31,69 +31,78 @@ impl<'a, 'b> Decoder<'a, 'b> {
     }
 
     /// Decodes `node` as a value of the writer's type. The writer's bytes must be zero.
+    ///
+    /// It recurses, so each arm is kept short: an unoptimised build gives every temporary its own stack.
     pub fn value(&mut self, node: Node<'_>, mut out: Writer<'_, '_>) -> Option<()> {
-        let shape = out.shape;
         let model = self.scope.model;
-        match &shape.form {
-            Form::Scalar(Scalar::Boolean) => out.set_boolean(self.reader.boolean(node)?),
-            Form::Scalar(Scalar::Integer(range)) => {
-                out.set_integer(integer(&mut self.reader, range, shape.size, node)?)
+        match &out.shape.form {
+            Form::Scalar(scalar) => self.scalar(scalar, node, out),
+            Form::Text(limits) => self.text(limits, node).and_then(|text| {
+                self.blob.grow(text.len())?;
+                self.blob.push(SpanType::TEXT, text.as_bytes()).map(|it| out.set_span(it))
+            }),
+            Form::Entity { requires } => self.entity(requires, node).map(|it| out.set_entity(it)),
+            Form::FarEntity { requires } => {
+                self.far_entity(requires, node).map(|(level, at)| out.set_far_link(level, at))
             }
-            Form::Scalar(Scalar::Floats(floats)) => {
-                write_floats(&mut self.reader, floats, node, out)?
+            Form::Asset { kind } => self.asset(kind.as_deref(), node).map(|it| out.set_number(it)),
+            Form::Level => self.level(node).map(|it| out.set_number(it)),
+            Form::Definition { table } => {
+                self.definition(*table, node).map(|it| out.set_number(it))
             }
-            Form::Scalar(Scalar::Uuid) => out.set_uuid(uuid(&mut self.reader, node)?),
-            Form::Scalar(Scalar::Enum(choices)) => {
+            Form::Optional(inner) => self.optional(inner, node, out),
+            Form::Record(record) => self.nested(|it| match model.records()[*record].is_tuple {
+                true => it.tuple(node, out.fields()),
+                false => it.record(node, None, out.fields()),
+            }),
+            Form::Union(union) => self.nested(|it| match &model.unions()[*union] {
+                union if union.tag.is_empty() => it.either(union, node, out),
+                union => it.union(union, node, out),
+            }),
+            &Form::Boxed { pool } => {
+                self.boxed(SpanType { sort: SpanSort::Boxed, pool }, node, out)
+            }
+            &Form::List { pool, count, unique } => {
+                let ty = SpanType { sort: SpanSort::List, pool };
+                self.nested(|it| it.list(ty, count, unique, node, out))
+            }
+            &Form::Map { pool, count } => {
+                let ty = SpanType { sort: SpanSort::Map, pool };
+                self.nested(|it| it.map(ty, count, node, out))
+            }
+            Form::SmallList { item, capacity, count, unique } => {
+                let count = count.at_most(*capacity);
+                self.nested(|it| it.inline_list(item, count, *unique, node, out))
+            }
+            Form::Array { item, length } => {
+                self.nested(|it| it.inline_list(item, Count::exactly(*length), false, node, out))
+            }
+        }
+    }
+
+    #[inline]
+    fn scalar(&mut self, scalar: &Scalar, node: Node<'_>, mut out: Writer<'_, '_>) -> Option<()> {
+        match scalar {
+            Scalar::Boolean => out.set_boolean(self.reader.boolean(node)?),
+            Scalar::Integer(range) => {
+                out.set_integer(integer(&mut self.reader, range, out.shape.size, node)?)
+            }
+            Scalar::Floats(floats) => write_floats(&mut self.reader, floats, node, out)?,
+            Scalar::Uuid => out.set_uuid(uuid(&mut self.reader, node)?),
+            Scalar::Enum(choices) => {
                 let known = node.string().and_then(|id| choices.choice(&id));
                 out.set_integer(
                     known.or_else(|| choice(&mut self.reader, choices.iter(), node))? as i128
                 )
             }
-            Form::Scalar(Scalar::SmallText(limits)) => self.small_text(limits, node, out)?,
-            Form::Text(limits) => {
-                let text = self.text(limits, node)?;
-                self.blob.grow(text.len())?;
-                out.set_span(self.blob.push(SpanType::TEXT, text.as_bytes())?);
-            }
-            Form::Entity { requires } => out.set_entity(self.entity(requires, node)?),
-            Form::FarEntity { requires } => {
-                let (level, ordinal) = self.far_entity(requires, node)?;
-                out.set_far_link(level, ordinal);
-            }
-            Form::Asset { kind } => out.set_number(self.asset(kind.as_deref(), node)?),
-            Form::Level => out.set_number(self.level(node)?),
-            Form::Definition { table } => out.set_number(self.definition(*table, node)?),
-            Form::Optional(inner) => self.optional(inner, node, out)?,
-            Form::Record(record) if model.records()[*record].is_tuple => {
-                self.nested(|it| it.tuple(node, out.fields()))?
-            }
-            Form::Union(union) if model.unions()[*union].tag.is_empty() => {
-                self.nested(|it| it.either(&model.unions()[*union], node, out))?
-            }
-            Form::Record(_) => self.nested(|it| it.record(node, None, out.fields()))?,
-            Form::Union(union) => self.nested(|it| it.union(&model.unions()[*union], node, out))?,
-            &Form::Boxed { pool } => {
-                let ty = SpanType { sort: SpanSort::Boxed, pool };
-                let item = self.items(model.item(ty), std::iter::once(node), false)?;
-                out.set_span(self.blob.push(ty, &item)?);
-            }
-            &Form::List { pool, count, unique } => {
-                let ty = SpanType { sort: SpanSort::List, pool };
-                self.nested(|it| it.list(ty, count, unique, node, out))?
-            }
-            &Form::Map { pool, count } => {
-                let ty = SpanType { sort: SpanSort::Map, pool };
-                self.nested(|it| it.map(ty, count, node, out))?
-            }
-            Form::SmallList { item, capacity, count, unique } => {
-                let count = count.at_most(*capacity);
-                self.nested(|it| it.inline_list(item, count, *unique, node, out))?
-            }
-            Form::Array { item, length } => {
-                self.nested(|it| it.inline_list(item, Count::exactly(*length), false, node, out))?
-            }
+            Scalar::SmallText(limits) => self.small_text(limits, node, out)?,
         }
         Some(())
+    }
+
+    fn boxed(&mut self, ty: SpanType, node: Node<'_>, mut out: Writer<'_, '_>) -> Option<()> {
+        let item = self.items(self.scope.model.item(ty), std::iter::once(node), false)?;
+        self.blob.push(ty, &item).map(|it| out.set_span(it))
     }
 
     fn optional(&mut self, inner: &Shape, node: Node<'_>, mut out: Writer<'_, '_>) -> Option<()> {

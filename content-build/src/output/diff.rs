@@ -157,7 +157,7 @@ impl Diff {
             let now = name(new, table, &new.raw_table(table).key(rename.row.to_native() as usize)?);
             rows[1].contains_key(&now).then(|| (name(new, table, &rename.old_key), now))
         });
-        let mut renames = BTreeMap::from_iter(renames);
+        let renames = BTreeMap::from_iter(renames);
         let earlier = old.archive().index().renames.iter();
         let earlier = earlier.map(|it| name(old, it.table.to_native() as usize, &it.old_key));
         let is_provided_for = |name: &str| {
@@ -170,8 +170,15 @@ impl Diff {
         self.reasons.extend(lost.map(|was| {
             format!("`{was}` is no longer under `renames`, and a save from before that may have it")
         }));
+        let successor = |was: &str| {
+            let (id, key) = was.split_once('/')?;
+            let table = new.model().table(id)?;
+            let renamed = |table, key: &str| Some(rows[1][renames.get(&name(new, table, &key))?].1);
+            let row = new.raw_table(table).find_renamed((table, key), renamed)?;
+            Some(name(new, table, &new.raw_table(table).key(row)?))
+        };
         for was in &records.removed {
-            match renames.remove(was) {
+            match successor(was) {
                 Some(now) => {
                     differ(self, &now, [rows[0][was], rows[1][&now]]);
                     self.renamed.insert(was.clone(), now);

@@ -87,6 +87,25 @@ impl<'a> Key<'a> {
         }
     }
 
+    /// A key of several fields, in which each definition has the key that `renamed` gives for its table and printed key.
+    pub(crate) fn with_renames(
+        self,
+        table: &TableModel,
+        renamed: impl Fn(usize, &str) -> Option<Self>,
+    ) -> Self {
+        let Self::Several(Parts(parts)) = self else { return self };
+        let now = |(key, part): (&KeyField, Option<Part<'a>>)| {
+            let was = Self::from(part?);
+            match table.record.fields[key.index].shape.target() {
+                Some(Target::Definition { table }) => {
+                    renamed(table, &was.to_string()).or(Some(was))
+                }
+                _ => Some(was),
+            }
+        };
+        Self::of_parts(table.keys.iter().zip(parts).map(now)).unwrap_or(self)
+    }
+
     /// Each text in it.
     pub(super) fn texts(self) -> impl Iterator<Item = &'a str> {
         let parts = match self {
@@ -97,6 +116,15 @@ impl<'a> Key<'a> {
         parts
             .into_iter()
             .filter_map(|part| if let Some(Part::Text(text)) = part { Some(text) } else { None })
+    }
+}
+
+impl<'a> From<Part<'a>> for Key<'a> {
+    fn from(part: Part<'a>) -> Self {
+        match part {
+            Part::Integer(high, low) => Self::Integer(i128::from(high) << 64 | i128::from(low)),
+            Part::Text(text) => Self::Text(text),
+        }
     }
 }
 
@@ -140,12 +168,7 @@ impl fmt::Display for Key<'_> {
             Self::Several(Parts(parts)) => {
                 parts.iter().flatten().enumerate().try_for_each(|(at, part)| {
                     f.write_str(if at > 0 { "/" } else { "" })?;
-                    match *part {
-                        Part::Integer(high, low) => {
-                            write!(f, "{}", i128::from(high) << 64 | i128::from(low))
-                        }
-                        Part::Text(text) => f.write_str(text),
-                    }
+                    write!(f, "{}", Key::from(*part))
                 })
             }
         }

@@ -63,11 +63,19 @@ impl<'a> RawTable<'a> {
 
     /// The row of a key as it is printed.
     pub fn find_printed(self, key: &str) -> Option<usize> {
-        self.find(self.parse_key(key)?)
+        self.find(Key::parse(self.model, key)?)
     }
 
-    pub(crate) fn parse_key(self, key: &str) -> Option<Key<'_>> {
-        Key::parse(self.model, key)
+    /// The row that has taken the place of a printed key. `renamed` gives the row of a table's old key.
+    #[doc(hidden)]
+    pub fn find_renamed(
+        self,
+        (table, key): (usize, &str),
+        renamed: impl Fn(usize, &str) -> Option<usize>,
+    ) -> Option<usize> {
+        let part = |table, key: &str| self.catalog.raw_table(table).key(renamed(table, key)?);
+        let by_parts = || self.find(Key::parse(self.model, key)?.with_renames(self.model, part));
+        renamed(table, key).or_else(by_parts)
     }
 
     /// The rows that no layer has removed, in key order.

@@ -159,7 +159,7 @@ impl Catalog {
     #[doc(hidden)]
     pub fn provenance(&self, table: usize, key: &str) -> Option<Provenance<'_>> {
         let rows = self.raw_table(table);
-        let key = rows.parse_key(key)?;
+        let key = Key::parse(rows.model, key)?;
         let row =
             rows.find(key).or_else(|| (0..rows.len()).find(|&row| rows.key(row) == Some(key)))?;
         let ids = Vec::from_iter(self.archives().map(|pack| pack.index().id.as_str()));

@@ -260,11 +260,26 @@ impl<'a> Resolver<'a> {
         Ok(numbers)
     }
 
+    /// A key as it is now. One of several fields may name a definition that has been renamed since.
+    fn key<'k>(&self, table: usize, printed: &'k str) -> Option<Key<'k>>
+    where
+        'a: 'k,
+    {
+        let renamed = |table: usize, key: &str| -> Option<Key<'k>> {
+            let rows = &self.tables[table];
+            let &row = rows.renamed.get(key).filter(|_| self.row(table, key).is_none())?;
+            let added = || rows.added.iter().find_map(|(&key, &it)| (it == row).then_some(key));
+            self.base.raw_table(table).key(row as usize).or_else(added)
+        };
+        let model = &self.base.model().tables()[table];
+        Some(Key::parse(model, printed)?.with_renames(model, renamed))
+    }
+
     /// The row of a key, removed or not.
     fn row(&self, table: usize, key: &str) -> Option<u32> {
         let base = self.base.raw_table(table);
         let rows = &self.tables[table];
-        let key = base.parse_key(key).filter(|_| !base.model.keys.is_empty())?;
+        let key = self.key(table, key).filter(|_| !base.model.keys.is_empty())?;
         base.find(key).map(|row| row as u32).or_else(|| rows.added.get(&key).copied())
     }
 
@@ -308,8 +323,8 @@ impl<'a> Resolver<'a> {
             } else if row == next {
                 let key = match base.model.keys.is_empty() {
                     true => row.into(),
-                    false => base
-                        .parse_key(key)
+                    false => self
+                        .key(table, key)
                         .ok_or_else(|| damaged("a key does not fit its table"))?,
                 };
                 self.tables[table].added.insert(key, row);

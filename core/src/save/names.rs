@@ -141,7 +141,8 @@ fn find_objects(
 
 pub(super) fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Found>> {
     let model = catalog.model();
-    let wanted = BTreeSet::from_iter(keys.iter().map(|saved| saved.key.as_str()));
+    let wanted =
+        BTreeSet::from_iter(keys.iter().flat_map(|it| it.key.split('/').chain([&*it.key])));
     let mut renames = BTreeMap::new();
     for rename in catalog.archive().index().renames.iter() {
         if wanted.contains(rename.old_key.as_str()) {
@@ -152,7 +153,8 @@ pub(super) fn find_keys(keys: &[SavedKey], catalog: &Catalog) -> Vec<Option<Foun
     let find = |SavedKey { table, key }: &SavedKey| {
         let table = model.table_successor(table)?;
         let own = catalog.raw_table(table).find_printed(key);
-        let row = own.or_else(|| renames.get(&(table, key.as_str())).copied())?;
+        let renamed = |table, key: &str| renames.get(&(table, key)).copied();
+        let row = own.or_else(|| catalog.raw_table(table).find_renamed((table, key), renamed))?;
         Some(Found { table, row, is_renamed: own.is_none() })
     };
     keys.iter().map(find).collect()

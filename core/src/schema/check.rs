@@ -276,6 +276,10 @@ impl Checker<'_> {
                 let message =
                     "an alternative is one value, which is not optional and has no default";
                 self.invalid(variants.index(index), message);
+            } else if named.tag.is_empty() && self.is_untagged(&variant.properties[0].ty) {
+                // It could lead back here without reading any of the value.
+                let message = "an alternative cannot have alternatives of its own; list them here";
+                self.invalid(variants.index(index), message);
             } else if !named.tag.is_empty() && variant.property(&named.tag).is_some() {
                 let message = format!(
                     "variant `{}` has a property named as the tag `{}`",
@@ -284,6 +288,12 @@ impl Checker<'_> {
                 self.invalid(variants.index(index), message);
             }
         }
+    }
+
+    fn is_untagged(&self, ty: &Type) -> bool {
+        let Type::Record { of, .. } = ty else { return false };
+        let named = self.index.types.find(of).map(|at| &self.schema.types[at]);
+        named.is_some_and(|named| named.tag.is_empty() && !named.variants.is_empty())
     }
 
     fn property(&mut self, path: &Path, property: &Property) {

@@ -178,9 +178,8 @@ impl ComponentIndex {
             let is_alike = |it: &&ComponentModel| {
                 if rest[0].is_list() { it.is_list() } else { it.indexed.is_some() }
             };
-            (rest[0].is_list() || rest[0].indexed.is_some())
-                .then(|| earlier.iter().filter(is_alike).count() as u32)
-                .unwrap_or(0)
+            let is_pooled = rest[0].is_list() || rest[0].indexed.is_some();
+            if is_pooled { earlier.iter().filter(is_alike).count() as u32 } else { 0 }
         };
         let has_any = components.iter().any(|it| it.is_list() || it.indexed.is_some());
         let side_tables =

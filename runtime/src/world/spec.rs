@@ -19,6 +19,8 @@ use super::state::timers::TimerSpec;
 use crate::grids::GridSpec;
 use crate::neighbours::NeighbourSpec;
 
+type FindSubject = fn(&Model) -> Subject;
+
 /// What a game declares about one kind.
 #[derive(Clone, Copy)]
 pub(crate) struct KindSpec {
@@ -46,7 +48,7 @@ pub(crate) struct WorldSpec {
     pub events: Vec<EventSpec>,
     pub kept_events: Vec<KeptEventSpec>,
     /// The components and kinds whose reactions are logged.
-    pub tracked: Vec<(TypeId, fn(&Model) -> Subject)>,
+    pub tracked: Vec<(TypeId, FindSubject)>,
     pub lists: Vec<ListSpec>,
     pub timers: Vec<TimerSpec>,
     pub resources: Vec<ResourceSpec>,

@@ -26,8 +26,10 @@ fn fickle_game() -> Game {
 
 /// The colony, with a system that lets its cache stray in the fourth tick.
 fn careless_game() -> Game {
-    colony::game()
-        .system(|t| Ok(t.buffers.get_mut::<colony::Rocks>()[7] += u16::from(t.number == 3)))
+    colony::game().system(|t| {
+        t.buffers.get_mut::<colony::Rocks>()[7] += u16::from(t.number == 3);
+        Ok(())
+    })
 }
 
 fn main() -> ExitCode {

@@ -41,6 +41,14 @@ fn samples<const N: usize>(content: impl Fn() -> Content, names: [&'static str; 
     names.map(sample).into()
 }
 
+fn bestiary() -> Content {
+    let content = Content::empty();
+    let rows = "wolf,3,1.5,no,fang|pelt,\"[1, \"\"a\"\"]\"\nbat,1,,yes,wing,\"[2, \"\"b\"\"]\"";
+    content.write("unit.csv", format!("id,stats.hp,stats.speed,flies,drops,aura\n{rows}"));
+    content.init(&["unit.csv"]);
+    content
+}
+
 static CONTENT_FILES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
     let base = workshop_with_bolt().revision();
     let roots = [
@@ -55,6 +63,7 @@ static CONTENT_FILES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
             || Content::copy_of(LETTERS, Some(letters::game())),
             ["levels/2.json", "maps/2.txt"],
         ),
+        samples(bestiary, ["unit.csv"]),
     ];
     roots.into_iter().flatten().collect()
 });

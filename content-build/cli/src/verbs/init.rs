@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use precast_build::{Compiler, rust_types};
+use precast_build::{Code, Compiler, rust_types};
 
 use super::verb::Verb;
 use crate::context::Context;
@@ -41,7 +41,11 @@ impl Verb for Init {
         files.iter().try_for_each(|file| self.may_write(file))?;
         // The files are written before they are checked, so that a fault in a level can be mended against them.
         let mut written = Written::write(files)?;
-        let report = context.accept(context.untyped().compile(root)?.report)?;
+        let mut checked = context.untyped().compile(root)?.report;
+        // With a schema, titles and notes are no longer guesses, so only the first report has these.
+        let guesses = report.diagnostics.into_iter().filter(|it| it.code == Code::Spreadsheet);
+        checked.diagnostics.extend(guesses.inspect(|_| checked.warnings += 1));
+        let report = context.accept(checked)?;
         if let Some(path) = &self.rust {
             let (_, model) = context.untyped().with_compiler(root, Compiler::model)?;
             let model = model.filter(|it| it.components().is_empty());

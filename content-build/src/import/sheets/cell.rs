@@ -209,6 +209,11 @@ impl CellWriter<'_> {
             text.starts_with(['[', '{']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
         let number = Number::parse(text);
         let rank = |wanted: &Wanted<'_>| match wanted {
+            Wanted::Integer | Wanted::Floats(1)
+                if number.as_ref().is_some_and(Number::has_leading_zero) =>
+            {
+                3
+            }
             Wanted::Integer
                 if number.as_ref().is_some_and(|it| it.mark.is_none() && !it.is_percent) =>
             {
@@ -221,11 +226,7 @@ impl CellWriter<'_> {
             {
                 1
             }
-            Wanted::Record(_) | Wanted::Union(_) | Wanted::Map(_) | Wanted::Either(_)
-                if is_json =>
-            {
-                1
-            }
+            Wanted::Record(_) | Wanted::Union(_) | Wanted::Map(_) if is_json => 1,
             Wanted::Text | Wanted::Key | Wanted::Choice(_) => 2,
             Wanted::List(_) => 3,
             _ => 4,
@@ -258,7 +259,10 @@ impl CellWriter<'_> {
             Wanted::Text | Wanted::Key | Wanted::Choice(_) | Wanted::Link | Wanted::FarLink => {
                 false
             }
-            _ if text == "null" => Some(self.raw(text)).is_some(),
+            _ if text == "null" => {
+                self.raw(text);
+                true
+            }
             Wanted::Boolean => {
                 boolean(text).map(|it| self.raw(if it { "true" } else { "false" })).is_some()
             }

@@ -1,11 +1,13 @@
 //! Finds the header row, and the property that each of its cells names.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use foldhash::HashMap;
 use precast_core::model::{Model, RecordShape};
 
 use super::cell::unescaped;
+use super::number::Number;
 use super::sheet::Sheet;
 use crate::import::wanted::Wanted;
 
@@ -18,6 +20,11 @@ pub(super) const FLAGS: [&str; 2] = ["$patch", "$remove"];
 
 pub(super) fn is_note(header: &str) -> bool {
     header.starts_with('#')
+}
+
+/// Whether a name is like `$patch`, where the sign is not punctuation.
+fn is_reserved(name: &str) -> bool {
+    name.strip_prefix('$').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
 }
 
 /// A name without its case and punctuation.
@@ -82,7 +89,7 @@ impl<'m> Members<'m> {
         if let Some(&at) = self.exact.get(name) {
             return Ok(Some(at));
         }
-        match self.loose.get(&folded(name)).filter(|_| !name.starts_with('$')).map(Vec::as_slice) {
+        match self.loose.get(&folded(name)).filter(|_| !is_reserved(name)).map(Vec::as_slice) {
             Some(&[first, second, ..]) => {
                 Err(Unresolved::Ambiguous([first, second].map(|at| self.all[at].id)))
             }
@@ -210,6 +217,11 @@ impl<'m> Names<'m> {
                 return Ok(Some(Target { path, cases }));
             }
             cases.retain(|case| has_members(case.wanted));
+            // Variants can each have a record of their own under one name.
+            let has_it =
+                |case: &Case<'m>| split(&self.members_of(Some(case.wanted)), inner).is_ok();
+            let first = cases.iter().position(has_it).unwrap_or(0);
+            cases.swap(0, first);
             (rest, members) = (inner, self.members_of(Some(cases[0].wanted)));
         }
     }
@@ -234,32 +246,39 @@ fn split<'m, 'n>(members: &Members<'m>, name: &'n str) -> Result<(usize, &'n str
             return Ok((at, inner));
         }
     }
-    let known = members
-        .all
-        .iter()
-        .map(|it| it.id)
-        .filter(|id| !id.starts_with('$') || name.starts_with('$'));
+    let known =
+        members.all.iter().map(|it| it.id).filter(|id| !is_reserved(id) || is_reserved(name));
     Err(Unresolved::Unknown(name.into(), known.collect()))
 }
 
 /// The index of the header among the rows that are not empty, and how many properties it names.
 pub(super) fn find(sheet: &Sheet, names: &mut Names<'_>) -> (usize, usize) {
-    let mut best = (0, 0, 0);
+    let width = |row| sheet.cells().row(row).len();
+    let (mut best, mut most) = (0, (0, 0));
     for row in 0..sheet.cells().rows.len().min(LOWEST_ROW) {
-        let cells = sheet.cells().row(row);
-        let (mut named, mut unknown) = (0, 0);
-        for cell in cells {
-            match names.resolve(sheet.text(cell)) {
-                Ok(target) => named += usize::from(target.is_some()),
-                Err(_) => unknown += 1,
+        let mut paths = BTreeSet::new();
+        let (mut unknown, mut has_number) = (0, false);
+        for text in sheet.cells().row(row).iter().map(|cell| sheet.text(cell)) {
+            match names.resolve(text) {
+                Ok(target) => paths.extend(target.map(|it| it.path)),
+                Err(_) => {
+                    unknown += 1;
+                    has_number |= Number::parse(text.trim()).is_some();
+                }
             }
         }
-        // Looking further could take a repeat of the header for it, and the records between for titles.
-        if named >= 2 && named >= unknown {
-            return (row, named);
-        } else if (named, cells.len().min(2)) > (best.1, best.2) {
-            best = (row, named, cells.len().min(2));
+        let score = (paths.len(), width(row).min(2));
+        // A header with misspelt names has records under it, and they must not be passed over as titles.
+        let is_wide = |above| 2 * width(above) > width(row);
+        if most >= (1, 2) && score > most && is_wide(best) && (best + 1..row).any(is_wide) {
+            break;
+        } else if score > most && !(has_number && most.0 > 0) {
+            (best, most) = (row, score);
+        }
+        // Looking further could take a repeat of the header for it.
+        if best == row && paths.len() >= unknown.max(2) {
+            break;
         }
     }
-    (best.0, best.1)
+    (best, most.0)
 }

@@ -78,10 +78,16 @@ impl<'a> Number<'a> {
             && self.exponent.is_none()
     }
 
-    /// Whether it has leading zeros, or more digits than an integer can.
-    pub fn is_code(&self) -> bool {
+    pub fn has_leading_zero(&self) -> bool {
         self.whole.len() > 1 && self.whole.starts_with('0')
-            || self.whole.bytes().filter(u8::is_ascii_digit).count() > 18
+    }
+
+    /// Whether it could as well be a code or a list, as `007`, `1e5`, `255,128,255` or more digits than an integer has.
+    pub fn may_be_text(&self) -> bool {
+        self.has_leading_zero()
+            || !is_digits(self.whole)
+            || self.whole.len() > 18
+            || self.mark.is_none() && self.exponent.is_some_and(|it| it >= 0)
     }
 
     /// Whether it is as a spreadsheet shows an integer that is too long for its cell, such as `1.23457E+11`.

@@ -1,6 +1,7 @@
 //! Turns the rows under a header into a document of records.
 
 use std::cell::LazyCell;
+use std::mem::discriminant;
 
 use foldhash::HashMap;
 
@@ -59,7 +60,7 @@ pub(super) fn records(
             model: names.model,
             out: &mut text,
             is_point_decimal: &|| *is_point_decimal,
-            is_comma_usual: matches!(sheet.delimiter, Some(b';' | b'\t')),
+            is_comma_usual: sheet.delimiter == Some(b';'),
         },
         origins: Origins::default(),
         filled: Vec::new(),
@@ -298,7 +299,7 @@ impl Rows<'_, '_> {
         let sheet = self.table.sheet;
         let wanted = match &column.cases[..] {
             [only] => only.wanted,
-            cases => cases.iter().find(|case| self.holds(case)).unwrap_or(&cases[0]).wanted,
+            cases => self.wanted(cases, cell)?,
         };
         let text = sheet.text(cell);
         // A file that has a space after each delimiter shows that in its header.
@@ -329,13 +330,28 @@ impl Rows<'_, '_> {
         last.is_some_and(|cell| sheet.text(cell).starts_with(' '))
     }
 
-    /// Whether the row's tags choose the variants that a case needs.
-    fn holds(&self, case: &Case<'_>) -> bool {
-        case.when.iter().all(|(tag, variant)| {
-            let column = self.table.by_path.get(tag);
-            let at =
-                column.and_then(|column| self.filled.binary_search_by_key(column, |it| it.0).ok());
-            at.is_some_and(|at| self.table.sheet.text(&self.filled[at].1).trim() == *variant)
-        })
+    /// The type of a cell whose column several variants have.
+    fn wanted<'m>(&self, cases: &[Case<'m>], cell: &Cell) -> Result<Wanted<'m>, Box<Fault>> {
+        let holds = |case: &&Case<'_>| case.when.iter().all(|(tag, it)| self.tag(tag) == Some(it));
+        if let Some(case) = cases.iter().find(holds) {
+            return Ok(case.wanted);
+        }
+        let first = &cases[0];
+        let differ = cases.iter().any(|it| discriminant(&it.wanted) != discriminant(&first.wanted));
+        match first.when.iter().find(|(tag, _)| self.tag(tag).is_none()).and_then(|it| it.0.last())
+        {
+            Some(Step::Key(_, tag)) if differ => {
+                let message = format!("its type depends on `{tag}`, which this row leaves empty");
+                Err(Fault::new(Code::MissingField, self.table.sheet.place(cell), message).into())
+            }
+            _ => Ok(first.wanted),
+        }
+    }
+
+    /// The variant that the row gives a union's tag.
+    fn tag(&self, path: &[Step]) -> Option<&str> {
+        let column = self.table.by_path.get(path)?;
+        let at = self.filled.binary_search_by_key(column, |it| it.0).ok()?;
+        Some(self.table.sheet.text(&self.filled[at].1).trim())
     }
 }

@@ -77,6 +77,7 @@ impl<'a> Spreadsheet<'a> {
         let convert = |sheet| {
             let sheet: Sheet =
                 reported(sheet, faults).ok().filter(|it: &Sheet| !it.cells().rows.is_empty())?;
+            untyped::warn_of_titles_and_notes(&sheet, faults);
             let mut origins = Origins::default();
             origins.start_in(0, &sheet.source, sheet.row_span(0));
             let text =

@@ -9,7 +9,7 @@ use super::cell::{boolean, unescaped};
 use super::header::{LOWEST_ROW, folded, is_note};
 use super::number::Number;
 use super::sheet::Sheet;
-use crate::diagnostics::{Cell, CellSort};
+use crate::diagnostics::{Cell, CellSort, Code, Fault, Faults};
 
 /// What all the cells of a column can be read as.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,13 +27,41 @@ pub(super) fn find_header(sheet: &Sheet) -> (usize, usize) {
     let cells = sheet.cells();
     let rows = 0..cells.rows.len().min(LOWEST_ROW);
     let widest = rows.clone().map(|row| cells.row(row).len()).max().unwrap_or(0);
-    let mut wide = rows.clone().filter(|&row| 2 * cells.row(row).len() > widest);
+    let last = cells.rows.len().saturating_sub(1);
+    // A title needs a record below the header, or it could be a record itself.
+    let mut wide = rows.clone().filter(|&row| 2 * cells.row(row).len() > widest && row < last);
+    let header = wide.next().unwrap_or(0);
+    let Some(width) = cells.rows.get(header).map(|row| row.width) else { return (0, 0) };
+    let even = rows.clone().filter(|&row| cells.rows[row].width == width).count();
     let is_name = |cell: &Cell| !sheet.text(cell).contains([';', '\t']);
-    let Some(header) = wide.next() else { return (0, 0) };
-    let width = cells.rows[header].width;
-    let even = rows.filter(|&row| cells.rows[row].width == width).count();
-    let is_table = width > 1 && cells.row(header).iter().all(is_name);
+    let is_table = width > 1 && cells.row(header).iter().all(is_name) && (header == 0 || even > 1);
     (header, usize::from(is_table) * (even << 16 | width.min(0xffff) as usize))
+}
+
+/// Says what is left out, since with no schema that is a guess.
+pub(super) fn warn_of_titles_and_notes(sheet: &Sheet, faults: &mut Faults) {
+    let (header, _) = find_header(sheet);
+    let row_place = |row| sheet.source.place(sheet.row_span(row));
+    for row in 0..header {
+        faults.warning(|| {
+            Fault::new(
+                Code::Spreadsheet,
+                row_place(row),
+                "this row is taken for a title, and left out",
+            )
+            .related(row_place(header), "this is taken for the header")
+        });
+    }
+    for cell in sheet.cells().row(header).iter().filter(|it| is_note(sheet.text(it).trim())) {
+        faults.warning(|| {
+            Fault::new(
+                Code::Spreadsheet,
+                sheet.place(cell),
+                "this column is taken for a note, and left out",
+            )
+            .help("to keep it, give it a header that does not start with `#`")
+        });
+    }
 }
 
 /// An array of an object that has `null` for every column, and then one for each row. Only the types of its values are sure to be those that the sheet will give.
@@ -73,7 +101,7 @@ pub(super) fn as_json(sheet: &Sheet) -> String {
 fn paths(headers: &[&str]) -> Vec<Vec<String>> {
     let tidy = |header: &&str| {
         let parts = Vec::from_iter(header.split('.').map(ToSnakeCase::to_snake_case));
-        if parts.iter().any(String::is_empty) || parts.len() > 8 {
+        if parts.iter().any(String::is_empty) || parts.len() > 8 || header.contains(". ") {
             vec![header.to_snake_case()]
         } else {
             parts
@@ -120,12 +148,15 @@ fn object(mut values: Vec<(&[String], String)>) -> String {
     )
 }
 
-/// A number that has one reading, and loses nothing by being read as one. A code such as `007` would.
-fn number<'t>(text: &'t str, sheet: Option<&Sheet>) -> Option<Number<'t>> {
-    let number = Number::parse(text.trim())?;
-    let is_point_sure =
-        number.mark == Some('.') && sheet.is_none_or(|it| it.delimiter != Some(b';'));
-    (!number.is_code() && (!number.has_two_readings() || is_point_sure)).then_some(number)
+/// Whether it is a number that has one reading, and loses nothing by being read as one.
+fn is_plain_number(text: &str, sheet: &Sheet) -> bool {
+    Number::parse(text.trim()).is_some_and(|number| {
+        let is_mark_sure = match number.mark {
+            Some(',') => sheet.delimiter != Some(b',') && !number.has_two_readings(),
+            _ => sheet.delimiter != Some(b';') || !number.has_two_readings(),
+        };
+        is_mark_sure && !number.may_be_text()
+    })
 }
 
 fn sort(sheet: &Sheet, cells: &[&Cell]) -> Sort {
@@ -135,7 +166,7 @@ fn sort(sheet: &Sheet, cells: &[&Cell]) -> Sort {
         if cell.sort == CellSort::Number {
             text.parse().is_ok_and(f64::is_finite)
         } else {
-            number(text, Some(sheet)).is_some()
+            sheet.delimiter.is_some() && is_plain_number(text, sheet)
         }
     };
     // A word such as `sand` is a boolean only in some language, so a column needs both values to be taken for them.
@@ -144,7 +175,7 @@ fn sort(sheet: &Sheet, cells: &[&Cell]) -> Sort {
     let is_english =
         |text: &str| ["true", "false", "yes", "no"].iter().any(|it| it.eq_ignore_ascii_case(text));
     let is_list = !all(&|text| !text.contains('|'))
-        && all(&|text| text.split('|').all(|it| !it.trim().is_empty()));
+        && all(&|text| text.split('|').all(|it| !it.is_empty() && it.trim() == it));
     if cells.iter().all(is_number) {
         Sort::Number
     } else if all(&is_english) || truths == [true; 2] && all(&|text| boolean(text).is_some()) {
@@ -154,9 +185,7 @@ fn sort(sheet: &Sheet, cells: &[&Cell]) -> Sort {
     }) {
         Sort::Json
     } else if is_list
-        && all(&|text| {
-            !text.contains(',') && text.split('|').all(|it| number(it, Some(sheet)).is_some())
-        })
+        && all(&|text| !text.contains(',') && text.split('|').all(|it| is_plain_number(it, sheet)))
     {
         Sort::Numbers
     } else if is_list && all(&|text| text == "[]" || !text.contains(['[', '{']) && text != "null") {

@@ -133,6 +133,22 @@ fn a_column_is_text_unless_all_of_it_is_something_else() {
 }
 
 #[test]
+fn what_a_sheet_leaves_open_stays_text_or_is_pointed_out() {
+    let csv = "id,Sp. Atk,$ cost,rgb,pair,hex,says\na,1,2,\"255,128,255\",\"1,2\",1e5,Hi | there";
+    assert_eq!(
+        inferred("u.csv", csv)["u"]["a"],
+        json!({ "id": "a", "sp_atk": 1, "cost": 2, "rgb": "255,128,255", "pair": "1,2", "hex": "1e5", "says": "Hi | there" })
+    );
+    let tips = inferred("u.csv", "tip\nRest often\nFire hurts; water heals");
+    assert_eq!(tips["u"].as_object().unwrap().len(), 2);
+
+    let content = Content::empty();
+    content.write("u.csv", "Units\nid,hp,#\na,1,2");
+    let said = run_ok(&content, "tool init content --from u.csv").stderr;
+    assert!(said.contains("taken for a title") && said.contains("taken for a note"), "{said}");
+}
+
+#[test]
 fn what_no_schema_can_hold_is_refused_before_anything_is_written() {
     let workbook = include_bytes!("../../../fixtures/sheets/units.xlsx");
     for (file, bytes, cause) in [

@@ -192,6 +192,37 @@ fn a_save_finds_a_key_of_several_fields_again() {
 }
 
 #[test]
+fn a_key_of_several_fields_follows_the_renames_of_its_definitions() {
+    let old = duel("water,10,4");
+    let layer = Content::empty().over(&old.revision());
+    layer.write(
+        "precast.json",
+        format!(r#"{TABLES} "version": 1, "id": "hard", "extends": "test" }}"#),
+    );
+    layer.write("armour.csv", "id").write("wave.csv", "count");
+    layer.write("damage.csv", "element,armour,factor,$patch\nfire,10,1\nwater,10,5,yes");
+    let mut engine = Engine::new(&game(), old.pack(), Limits::default()).unwrap();
+    let target = engine.edit(|world| {
+        let damage = world.catalog.table::<Damage>().find((10, "water")).unwrap();
+        world.commands.spawn(Target(Hurt(Maybe::some(damage))))
+    });
+
+    let new = duel("water,2,4\nfire,9,7");
+    new.edit("armour.csv", "10", "2");
+    new.edit(
+        "precast.json",
+        "\"definitions\"",
+        r#""renames": { "armour": { "10": 2 } }, "definitions""#,
+    );
+    assert_eq!(rows(&new.revision().mount([layer.pack()]).unwrap()).0, [1.0, 5.0, 7.0]);
+    assert!(!precast_build::diff(&old.revision(), &new.revision()).unwrap().breaks_saves);
+    let startup = Engine::resume(&game(), new.pack(), &engine.save().unwrap(), Limits::default());
+    let engine = startup.unwrap().finish(&mut ()).unwrap();
+    let damage = engine.world().entities().get::<Hurt>(target.unwrap()).unwrap().0.get().unwrap();
+    assert_eq!(engine.world().revision()[damage].factor, 4.0);
+}
+
+#[test]
 fn a_schema_refuses_a_key_that_could_not_name_a_row() {
     let properties = json!([
         { "id": "name", "type": "string" },

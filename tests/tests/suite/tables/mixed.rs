@@ -244,3 +244,35 @@ fn each_has_a_derive_and_is_saved() {
     assert!(shown.contains("\"per head\"") && shown.contains("[1, 3]"), "{shown}");
     assert!(precast_build::c_header(&game.model().unwrap()).contains("union"));
 }
+
+#[test]
+fn an_alternative_that_leads_back_to_itself_is_refused() {
+    let again = json!({ "id": "value", "type": "record", "of": "loop", "boxed": true });
+    let types = json!([{ "id": "loop", "untagged": true, "variants": [{ "id": "again", "properties": [again] }] }]);
+    let table = json!({ "properties": [{ "id": "it", "type": "record", "of": "loop" }] });
+    let said = said(project(types, table, "u.json".into()).write("u.json", r#"[{ "it": 1 }]"#));
+    assert!(said.len() == 1 && said[0].contains("alternatives of its own"), "{said:?}");
+}
+
+#[test]
+fn a_cell_is_read_as_its_own_variant_has_it() {
+    let record =
+        |id, field| json!({ "id": id, "properties": [{ "id": field, "type": "integer" }] });
+    let variant = |id, by| json!({ "id": id, "properties": [{ "id": "by", "type": by }, { "id": "how", "type": "record", "of": id }] });
+    let code = json!({ "id": "code", "type": "either", "of": [{ "type": "integer" }, { "type": "string" }] });
+    let table = json!({ "properties": [code], "tag": "type", "variants": [variant("heal", "integer"), variant("say", "string")] });
+    let content =
+        project(json!([record("heal", "fast"), record("say", "loud")]), table, "u.csv".into());
+    content.write("u.csv", "code,type,by,how.fast,how.loud\n7,heal,1,2,\n007,say,1,,3");
+    assert_eq!(
+        dumped(&content.revision()),
+        json!({
+            "0": { "code": 7, "type": "heal", "by": 1, "how": { "fast": 2 } },
+            "1": { "code": "007", "type": "say", "by": "1", "how": { "loud": 3 } },
+        })
+    );
+    assert_eq!(
+        said(content.write("u.csv", "code,by\n7,1")),
+        ["2 missing-field cell B2: its type depends on `type`, which this row leaves empty"]
+    );
+}

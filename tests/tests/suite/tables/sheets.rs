@@ -79,6 +79,7 @@ fn what_could_be_misread_is_refused_at_its_cell() {
             "id,stats,Stats.HP\na,,1",
             "1 duplicate-key cell C1: `Stats.HP` fills what another column does".into(),
         ),
+        ("id,mtto\na,b\nid,motto\nc,d", "1 unknown-field cell B1: unknown field `mtto`".into()),
         ("id,flies\n,yes", "2 missing-field row 2: missing field `id`".into()),
         ("id,fears\nwolf,\nlamb,wolv", "3 unknown-reference cell B3: unknown unit `wolv`".into()),
         (" \n", "1 spreadsheet the sheet is empty".into()),
