@@ -95,7 +95,7 @@ impl<'a> Key<'a> {
     ) -> Self {
         let Self::Several(Parts(parts)) = self else { return self };
         let now = |(key, part): (&KeyField, Option<Part<'a>>)| {
-            let was = Self::from(part?);
+            let was = part?.as_key();
             match table.record.fields[key.index].shape.target() {
                 Some(Target::Definition { table }) => {
                     renamed(table, &was.to_string()).or(Some(was))
@@ -119,11 +119,11 @@ impl<'a> Key<'a> {
     }
 }
 
-impl<'a> From<Part<'a>> for Key<'a> {
-    fn from(part: Part<'a>) -> Self {
-        match part {
-            Part::Integer(high, low) => Self::Integer(i128::from(high) << 64 | i128::from(low)),
-            Part::Text(text) => Self::Text(text),
+impl<'a> Part<'a> {
+    fn as_key(self) -> Key<'a> {
+        match self {
+            Self::Integer(high, low) => Key::Integer(i128::from(high) << 64 | i128::from(low)),
+            Self::Text(text) => Key::Text(text),
         }
     }
 }
@@ -168,7 +168,7 @@ impl fmt::Display for Key<'_> {
             Self::Several(Parts(parts)) => {
                 parts.iter().flatten().enumerate().try_for_each(|(at, part)| {
                     f.write_str(if at > 0 { "/" } else { "" })?;
-                    write!(f, "{}", Key::from(*part))
+                    write!(f, "{}", part.as_key())
                 })
             }
         }

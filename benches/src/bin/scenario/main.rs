@@ -10,6 +10,7 @@ mod restore;
 mod riders;
 mod server;
 mod space;
+mod tables;
 mod ticks;
 mod transition;
 mod writes;
@@ -26,6 +27,7 @@ fn main() -> ExitCode {
         ["restore"] => restore::run(),
         ["server"] => server::run(),
         ["space"] => space::run(),
+        ["tables"] => tables::run(),
         ["transition"] => transition::run(),
         ["writes"] => writes::run(),
         // Some scenarios start this program again, to measure a step in a fresh process.
@@ -35,7 +37,7 @@ fn main() -> ExitCode {
         ["writes", affected] => writes::child(affected.parse().ok()),
         _ => {
             eprintln!(
-                "name one scenario: feel, growth, layers, restore, server, space, transition or writes"
+                "name one scenario: feel, growth, layers, restore, server, space, tables, transition or writes"
             );
             return ExitCode::FAILURE;
         }
