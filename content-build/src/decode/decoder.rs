@@ -56,7 +56,7 @@ impl<'a, 'b> Decoder<'a, 'b> {
                 false => it.record(node, None, out.fields()),
             }),
             Form::Union(union) => self.nested(|it| match &model.unions()[*union] {
-                union if union.tag.is_empty() => it.either(union, node, out),
+                union if union.is_untagged() => it.either(union, node, out),
                 union => it.union(union, node, out),
             }),
             &Form::Boxed { pool } => {

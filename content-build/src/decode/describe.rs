@@ -90,7 +90,7 @@ pub(super) fn shape(model: &Model, shape: &Shape) -> String {
         Form::Record(record) if model.records()[*record].is_tuple => {
             tuple(&model.records()[*record])
         }
-        Form::Union(union) if model.unions()[*union].tag.is_empty() => {
+        Form::Union(union) if model.unions()[*union].is_untagged() => {
             either(model, &model.unions()[*union])
         }
         Form::Record(_) | Form::Union(_) | Form::Map { .. } => "an object".into(),

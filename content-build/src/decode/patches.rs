@@ -147,7 +147,7 @@ impl Decoder<'_, '_> {
             _ if part.node.json_type() != JsonType::Object => {}
             Structure::Optional(_) => return self.merge(part, out.some(), members),
             Structure::Record(record) if model.records()[record].is_tuple => {}
-            Structure::Union(union) if model.unions()[union].tag.is_empty() => {}
+            Structure::Union(union) if model.unions()[union].is_untagged() => {}
             Structure::Record(_) => {
                 return Some(self.merge_record(part, None, out.fields(), members));
             }

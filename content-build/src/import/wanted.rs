@@ -58,7 +58,7 @@ impl<'m> Wanted<'m> {
             Form::Record(record) if model.records()[*record].is_tuple => {
                 Self::Tuple(&model.records()[*record])
             }
-            Form::Union(union) if model.unions()[*union].tag.is_empty() => {
+            Form::Union(union) if model.unions()[*union].is_untagged() => {
                 Self::Either(&model.unions()[*union])
             }
             Form::Record(record) => Self::Record(&model.records()[*record]),

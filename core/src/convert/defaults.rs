@@ -89,7 +89,7 @@ pub(crate) trait Encoder<'a>: Sized {
                 let object = model.records()[record].named_items(value);
                 encode_fields(self, &object.ok_or(UNUSABLE)?, to.fields())
             }
-            Structure::Union(union) if model.unions()[union].tag.is_empty() => {
+            Structure::Union(union) if model.unions()[union].is_untagged() => {
                 let fits = |(tag, variant): (usize, &'a RecordShape)| {
                     to.clear();
                     self.encode(value, to.variant(tag).field(&variant.fields[0])).is_ok()

@@ -260,7 +260,7 @@ impl<'a> Resolver<'a> {
         Ok(numbers)
     }
 
-    /// A key as it is now. One of several fields may name a definition that has been renamed since.
+    /// Parses a layer's key. If a part of it names a definition that has been renamed, that part gets the new key.
     fn key<'k>(&self, table: usize, printed: &'k str) -> Option<Key<'k>>
     where
         'a: 'k,

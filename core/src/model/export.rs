@@ -18,7 +18,7 @@ impl View<'_, '_> {
             Contents::Scalar(scalar) => scalar.to_value(self.bytes).into(),
             Contents::Reference(reference) => name(reference),
             Contents::Record(fields) => fields.export(name),
-            Contents::Variant(union, fields) if union.tag.is_empty() => {
+            Contents::Variant(union, fields) if union.is_untagged() => {
                 fields.members(name).next().map(|(_, value)| value).into()
             }
             Contents::Variant(union, fields) => {

@@ -328,6 +328,13 @@ pub struct UnionShape {
     pub variants: Vec<usize>,
 }
 
+impl UnionShape {
+    /// Whether it is an `either`: each variant is written as its one field, with no tag.
+    pub fn is_untagged(&self) -> bool {
+        self.tag.is_empty()
+    }
+}
+
 /// The items of every list made from one property lie together, in a pool of each blob.
 #[derive(Clone, Debug)]
 pub struct PoolShape {

@@ -72,7 +72,7 @@ impl Encoder<'_> {
                 let object = model.records()[record].named_items(value).ok_or_else(unfit)?;
                 self.fields(&object, None, to.fields(), path)
             }
-            Structure::Union(union) if model.unions()[union].tag.is_empty() => {
+            Structure::Union(union) if model.unions()[union].is_untagged() => {
                 let mut variants = model.variants(union).enumerate();
                 let fits = variants.any(|(tag, variant)| {
                     to.clear();

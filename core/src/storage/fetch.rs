@@ -417,6 +417,7 @@ unsafe impl<Q: Fetch> Fetch for Option<Q> {
 
 macro_rules! tuples {
     ($(($($term:ident $at:tt),*))*) => {$(
+        // The empty tuple uses none of its arguments.
         #[allow(unused_variables, unused_unsafe, clippy::unused_unit)]
         // SAFETY: it borrows what its terms do.
         unsafe impl<$($term: Fetch),*> Fetch for ($($term,)*) {

@@ -108,8 +108,7 @@ impl ComponentPtr {
 pub(super) struct ComponentIndex {
     by_number: Vec<ComponentPtr>,
     by_type: TypeMap<ComponentPtr>,
-    /// For a list, the index of its pool, and for a component with an indexed link, that of its index. It is empty if
-    /// there are neither.
+    /// Which list pool, or which reverse-link index, each component uses. It is empty in a game that has neither.
     side_tables: TypeMap,
 }
 
@@ -202,7 +201,7 @@ impl ComponentIndex {
         Some(self.by_number[component].set).filter(|&set| set != u32::MAX).map(|set| set as usize)
     }
 
-    /// The index of a list's pool, or of the index of a component's link.
+    /// Which list pool, or which reverse-link index, a component uses.
     #[inline(always)]
     #[track_caller]
     pub fn side_table_of<T: Component>(&self) -> usize {

@@ -90,6 +90,7 @@ impl<'a> EntityReactions<'a> {
         self.entries::<K>(kind, Outcome::Added).map(|(entity, _)| entity)
     }
 
+    /// The entities that are no longer of a kind: those that morphed if `is_alive`, or else those that were despawned.
     #[inline]
     #[track_caller]
     pub fn left<K: Kind>(

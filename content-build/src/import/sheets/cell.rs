@@ -29,6 +29,11 @@ pub(super) fn boolean(text: &str) -> Option<bool> {
     BOOLEANS.iter().find_map(|&(yes, no)| (is(yes) || is(no)).then(|| is(yes)))
 }
 
+/// Whether it is a JSON array or object.
+pub(super) fn is_json_container(text: &str) -> bool {
+    text.starts_with(['[', '{']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
+}
+
 fn starts_like_formula(text: &str) -> bool {
     text.trim_start_matches('\'').trim_start().starts_with(FORMULA_STARTS)
 }
@@ -205,8 +210,7 @@ impl CellWriter<'_> {
         let of = |&variant: &usize| {
             Wanted::in_cell(self.model, &self.model.records()[variant].fields[0].shape)
         };
-        let is_json =
-            text.starts_with(['[', '{']) && serde_json::from_str::<IgnoredAny>(text).is_ok();
+        let is_json = is_json_container(text);
         let number = Number::parse(text);
         let rank = |wanted: &Wanted<'_>| match wanted {
             Wanted::Integer | Wanted::Floats(1)

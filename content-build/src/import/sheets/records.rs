@@ -138,9 +138,7 @@ impl<'a, 'm> Table<'a, 'm> {
 
     /// As happens when files are joined. With one column, it may as well be a record.
     fn repeats_header(&self, row: usize) -> bool {
-        let cells =
-            |row| self.sheet.cells().row(row).iter().map(|it| (it.column, self.sheet.text(it)));
-        self.columns.len() > 1 && cells(row).eq(cells(self.header))
+        self.columns.len() > 1 && self.sheet.texts(row).eq(self.sheet.texts(self.header))
     }
 
     fn too_wide(&self, row: usize) -> Fault {

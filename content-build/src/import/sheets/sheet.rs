@@ -26,6 +26,11 @@ impl Sheet {
         cell.span.of(&self.source.text)
     }
 
+    /// The column and the text of each cell of a row.
+    pub fn texts(&self, row: usize) -> impl Iterator<Item = (u32, &str)> {
+        self.cells().row(row).iter().map(|cell| (cell.column, self.text(cell)))
+    }
+
     pub fn place(&self, cell: &Cell) -> Place {
         self.source.place(cell.span)
     }

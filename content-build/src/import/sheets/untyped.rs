@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use heck::ToSnakeCase;
-use serde::de::IgnoredAny;
 
-use super::cell::{boolean, unescaped};
+use super::cell::{boolean, is_json_container, unescaped};
 use super::header::{LOWEST_ROW, folded, is_note};
 use super::number::Number;
 use super::sheet::Sheet;
@@ -71,9 +70,8 @@ pub(super) fn as_json(sheet: &Sheet) -> String {
     let names = cells.row(header).iter().filter(|cell| !is_note(sheet.text(cell).trim()));
     let names =
         BTreeMap::from_iter(names.map(|cell| (cell.column, unescaped(sheet.text(cell).trim()))));
-    let texts = |row| cells.row(row).iter().map(|it| (it.column, sheet.text(it)));
     let rows = (header + 1..cells.rows.len())
-        .filter(|&row| names.len() < 2 || !texts(row).eq(texts(header)));
+        .filter(|&row| names.len() < 2 || !sheet.texts(row).eq(sheet.texts(header)));
     let mut columns =
         BTreeMap::<_, Vec<_>>::from_iter(names.keys().map(|&column| (column, Vec::new())));
     for cell in rows.clone().flat_map(|row| cells.row(row)) {
@@ -87,7 +85,8 @@ pub(super) fn as_json(sheet: &Sheet) -> String {
     let columns = BTreeMap::from_iter(columns);
 
     let record = |row| {
-        let filled = texts(row).filter_map(|(column, text)| Some((columns.get(&column)?, text)));
+        let filled =
+            sheet.texts(row).filter_map(|(column, text)| Some((columns.get(&column)?, text)));
         let values =
             Vec::from_iter(filled.map(|(&(path, sort), text)| (&path[..], json(text, sort))));
         (!values.is_empty()).then(|| object(values))
@@ -180,9 +179,7 @@ fn sort(sheet: &Sheet, cells: &[&Cell]) -> Sort {
         Sort::Number
     } else if all(&is_english) || truths == [true; 2] && all(&|text| boolean(text).is_some()) {
         Sort::Boolean
-    } else if all(&|text| {
-        text.starts_with(['[', '{']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
-    }) {
+    } else if all(&is_json_container) {
         Sort::Json
     } else if is_list
         && all(&|text| !text.contains(',') && text.split('|').all(|it| is_plain_number(it, sheet)))

@@ -67,7 +67,7 @@ impl Generator<'_> {
         let named = |name: &Name| defined(&format!("{PART}{}", name.id));
         match shape.structure() {
             Structure::Record(record) if model.records()[record].is_tuple => self.shape(shape),
-            Structure::Union(union) if model.unions()[union].tag.is_empty() => self.shape(shape),
+            Structure::Union(union) if model.unions()[union].is_untagged() => self.shape(shape),
             Structure::Record(record) => named(&model.records()[record].name),
             Structure::Union(union) => named(&model.unions()[union].name),
             Structure::Optional(inner) => {
@@ -103,7 +103,7 @@ impl Generator<'_> {
         let part = name.strip_prefix(PART);
         let shape = model.named(part.unwrap_or(name))?;
         Some(match (model.union_of(shape), part) {
-            (Some(union), _) if union.tag.is_empty() => {
+            (Some(union), _) if union.is_untagged() => {
                 let alternatives = union
                     .variants
                     .iter()
