@@ -82,8 +82,9 @@ pub use precast_core::catalog::builder::{BuildError, LevelBuilder, PackBuilder};
 pub use precast_core::catalog::kind::Kind;
 pub use precast_core::catalog::restore::{Destination, Placed, RestoreError, RestoreStatus};
 pub use precast_core::catalog::{
-    AssetInfo, Bounds, Camera, EntityNames, Grid, GridShape, Key, Level, MapView, Picture, Review,
-    StaticBox, Table, Tile, TileLayer, Tileset,
+    AssetInfo, Bounds, Camera, EditorLayer, EditorLevel, EditorObject, EditorProperties,
+    EditorValue, EntityNames, Grid, GridShape, Key, LayerImage, Level, LevelPlace, MapView,
+    Picture, Review, StaticBox, Table, Tile, TileInfo, TileLayer, TileShape, Tileset,
 };
 pub use precast_core::determinism::math;
 pub use precast_core::determinism::parallel::Executor;
@@ -92,6 +93,7 @@ pub use precast_core::layers::Conflict;
 pub use precast_core::model::Model;
 pub use precast_core::orders::{Order, OrderError};
 pub use precast_core::pack::PackError;
+pub use precast_core::pack::editors::LayerKind;
 pub use precast_core::save::replay::{Cut, ReplayError};
 pub use precast_core::save::{Difference, Migration, SaveError};
 pub use precast_core::schema::identity::{DocumentId, InstanceId, SourceObjectId};

@@ -10,12 +10,14 @@ use super::assembled::Assembled;
 use super::inputs::Inputs;
 use super::keys::{KeySource, RecordSource};
 use super::layer::Layer;
+use super::level::patch::{self, PatchOutline};
 use super::listing::Files;
 use super::pack::{Parts, write_pack};
 use super::parallel::{expand_in_parallel, in_parallel};
 use super::rules::{Sources, check_rules};
+use super::table_outline::TableOutline;
 use super::{assets, defaults, definitions, level, renames};
-use crate::decode::{Defaults, NameSet, Scope};
+use crate::decode::{Defaults, NameSet, Noun, Scope, duplicate};
 use crate::diagnostics::{Expansion, Faults, Span};
 use crate::source::conventions::LEVEL_TABLE;
 use crate::source::{Document, Reader, UnusableFile};
@@ -46,7 +48,8 @@ pub(crate) fn assemble<'a>(
         assets.keys.unread.add_file(&UnusableFile(None));
     }
     let incomplete = project.has_bad_keys || project.levels.incomplete;
-    let (level_ids, documents) = level::collect_ids(&inputs.levels, incomplete, model, faults);
+    let whole = inputs.levels.iter().filter(|level| !level.as_ref().is_ok_and(patch::is_patch));
+    let (level_ids, documents) = level::collect_ids(whole, incomplete, model, faults);
     let (keys, mut outlines) = outline_tables(inputs, &expansion, faults);
     definitions::check_surroundings(&inputs.definitions, &outlines, faults);
     let mut scope = Scope {
@@ -63,6 +66,7 @@ pub(crate) fn assemble<'a>(
         base: inputs.base,
         far_targets: Default::default(),
         entity_indexes: Vec::new(),
+        patched_levels: BTreeMap::new(),
         migrating: purpose == Purpose::Migrate,
         keeps_link_spans: purpose != Purpose::Compile,
     };
@@ -75,12 +79,20 @@ pub(crate) fn assemble<'a>(
     let (level_outlines, entity_indexes): (Vec<_>, _) = outlined.into_iter().unzip();
     scope.entity_indexes = entity_indexes;
     level::check_documents(&level_outlines, faults);
+    let patches = outline_patches(inputs, &mut scope, faults);
     if layer.is_none() {
         defaults::check_replacements(schema, &scope, faults);
     }
     if !defaults::check(schema, &scope, faults) {
         let asset_files = assets.names;
-        return Assembled { pack: None, asset_files, tables: outlines, levels: Vec::new(), scope };
+        return Assembled {
+            pack: None,
+            asset_files,
+            tables: outlines,
+            levels: Vec::new(),
+            patches,
+            scope,
+        };
     }
 
     // The second pass.
@@ -100,6 +112,9 @@ pub(crate) fn assemble<'a>(
             let ordinal = scope.first_level() + at;
             level::decode(outline, &scope.entity_indexes[at], ordinal, &scope, &faulty_rows, faults)
         });
+    let decoded_patches = expand_in_parallel(&patches, bounds, faults, step, |_, patch, faults| {
+        patch.decode(&scope, faults)
+    });
     // Only a rewrite needs the entities' names again, and they take much of a large level's memory.
     if purpose == Purpose::Compile {
         scope.entity_indexes = Vec::new();
@@ -107,10 +122,12 @@ pub(crate) fn assemble<'a>(
     let used_by_levels = Vec::from_iter(scope.tables.iter_mut().map(NameSet::take_used));
     let levels = level_outlines.into_iter().zip(decoded).collect();
     let asset_files = std::mem::take(&mut assets.names);
-    let mut assembled = Assembled { pack: None, asset_files, tables: outlines, levels, scope };
+    let mut assembled =
+        Assembled { pack: None, asset_files, tables: outlines, levels, patches, scope };
 
     let layer = layer.as_ref();
-    let parts = Parts { tables, assets, layer, used_by_tables, used_by_levels };
+    let parts =
+        Parts { tables, assets, patches: decoded_patches, layer, used_by_tables, used_by_levels };
     let Some(pack) = write_pack(inputs, &mut assembled, parts, faults) else { return assembled };
     let project = project.place();
     let sources = Sources { assembled: &assembled, faulty_rows: &faulty_rows, layer, project };
@@ -118,12 +135,36 @@ pub(crate) fn assemble<'a>(
     assembled
 }
 
+/// The first pass over a layer's patches of levels. They are put in order of the levels' ids.
+fn outline_patches<'a>(
+    inputs: &'a Inputs<'a>,
+    scope: &mut Scope<'_>,
+    faults: &mut Faults,
+) -> Vec<PatchOutline<'a>> {
+    let mut patches = BTreeMap::new();
+    for document in inputs.levels.iter().flatten().filter(|document| patch::is_patch(document)) {
+        let Some((patch, targets)) = patch::outline(document, inputs.base, scope, faults) else {
+            continue;
+        };
+        let level = patch.level;
+        scope.patched_levels.insert(level.id().index(), targets);
+        if let Some(first) = patches.insert(level.name(), patch) {
+            let place =
+                |it: &Document| it.source.place(it.root().get("id").unwrap_or(it.root()).span());
+            let twice =
+                || duplicate(Noun::Id, level.name(), place(document), place(first.document));
+            faults.error(|| twice().help("put the two patches in one file"));
+        }
+    }
+    patches.into_values().collect()
+}
+
 /// The first pass over the definitions: for each table, its keys and where each record is written.
 fn outline_tables<'a>(
     inputs: &'a Inputs<'a>,
     expansion: &Expansion,
     faults: &mut Faults,
-) -> (Vec<NameSet>, Vec<definitions::TableOutline<'a>>) {
+) -> (Vec<NameSet>, Vec<TableOutline<'a>>) {
     let project = inputs.project;
     let model = &inputs.schema.model;
     let gauge = inputs.root.gauge;

@@ -23,8 +23,8 @@ pub(crate) struct Assets {
     pub keys: NameSet,
     pub entries: Vec<AssetEntry>,
     pub files: Vec<Option<Sealed>>,
-    /// The names of the files that hold the assets.
-    pub names: BTreeSet<String>,
+    /// The key of the first asset in each file, by the file's name.
+    pub names: BTreeMap<String, String>,
 }
 
 struct Declared<'a> {
@@ -99,8 +99,11 @@ pub(crate) fn read(
             declared[index].entry.placeholder = placeholder.unwrap_or(NONE);
         }
     }
-    let names =
-        declared.iter().filter_map(|asset| Some(asset.file.as_ref()?.name.clone())).collect();
+    let names = declared
+        .iter()
+        .rev()
+        .filter_map(|asset| Some((asset.file.as_ref()?.name.clone(), asset.entry.key.clone())))
+        .collect();
     let all = declared.into_iter().map(|asset| asset.entry).zip(files);
     let (entries, files) = all.filter(|(entry, _)| own.contains(&entry.key)).unzip();
     Assets { keys, names, entries, files }

@@ -1,6 +1,7 @@
 //! `Compiler`, the entry point: it opens a content root and runs the stages that each command
 //! needs.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
@@ -17,7 +18,7 @@ use super::project::Project;
 use super::rewrite::{format, migrate};
 use super::schema::LoadedSchema;
 use super::{project, schema};
-use crate::diagnostics::{Code, Fault, Faults, Gauge, Limit, Limits, Report};
+use crate::diagnostics::{Code, Fault, Faults, Gauge, Limit, Limits, Location, Report};
 use crate::import::{init, parse_json};
 use crate::source::conventions::PROJECT_FILE;
 use crate::source::{Document, Node, Reader, Rewrite, Root, schema_json, unreadable};
@@ -38,6 +39,7 @@ pub struct Compiler {
     given: Option<(String, PathBuf)>,
     base: Option<Box<dyn Deref<Target = Catalog> + Send + Sync>>,
     limits: Limits,
+    located: Option<String>,
     progress: Box<Progress>,
 }
 
@@ -53,6 +55,9 @@ pub struct Compiled {
     pub inputs: Vec<PathBuf>,
     /// Whether the game has rules that were not run, since the compiler was not given its types.
     pub rules_skipped: bool,
+    /// Where each record of the table given to `locate` is written, by its key.
+    #[doc(hidden)]
+    pub records: BTreeMap<String, Location>,
 }
 
 impl Compiler {
@@ -64,6 +69,7 @@ impl Compiler {
             given: None,
             base: None,
             limits: Limits::default(),
+            located: None,
             progress: Box::new(|_, _| {}),
         }
     }
@@ -91,6 +97,12 @@ impl Compiler {
         Self { limits: self.limits.with(limit, value), ..self }
     }
 
+    /// Has `compile` say where the records of a table are written.
+    #[doc(hidden)]
+    pub fn locate(self, table: impl Into<String>) -> Self {
+        Self { located: Some(table.into()), ..self }
+    }
+
     /// Calls `progress`, from any thread, with how many steps are done and how many there are.
     pub fn on_progress(self, progress: impl Fn(usize, usize) + Send + Sync + 'static) -> Self {
         Self { progress: Box::new(progress), ..self }
@@ -106,16 +118,19 @@ impl Compiler {
         });
         let given = given.transpose()?;
         let mut rules_skipped = false;
+        let mut records = BTreeMap::new();
         let (report, pack, inputs) = self.run(|run| {
             let mut inputs = run.read()?;
             rules_skipped = inputs.lacks_rules();
             inputs.given = given.and_then(|(table, file, bytes)| {
                 run.given(&inputs.schema.model, table, &file, bytes)
             });
-            let pack = assemble(&inputs, Purpose::Compile, run.faults).pack;
-            pack.filter(|_| !run.faults.has_errors())
+            let assembled = assemble(&inputs, Purpose::Compile, run.faults);
+            let located = self.located.as_ref().and_then(|id| inputs.schema.model.table(id));
+            records = located.map(|table| assembled.locate_records(table)).unwrap_or_default();
+            assembled.pack.filter(|_| !run.faults.has_errors())
         })?;
-        Ok(Compiled { report, pack, inputs, rules_skipped })
+        Ok(Compiled { report, pack, inputs, rules_skipped, records })
     }
 
     /// The files that are not in canonical form, with that form. Content with errors gives none.
@@ -124,7 +139,8 @@ impl Compiler {
             let inputs = run.read()?;
             let mut assembled = assemble(&inputs, Purpose::Format, run.faults);
             let pack = assembled.pack.take().filter(|_| !run.faults.has_errors())?;
-            let draft = Archive::open(Box::new(pack)).and_then(|pack| inputs.draft(pack));
+            let draft = Archive::open(Box::new(pack))
+                .and_then(|pack| inputs.draft(pack).map_err(|it| it.error));
             Some(draft.and_then(|catalog| format::rewrites(&catalog, &inputs, &assembled)))
         })?;
         Ok((report, rewrites.transpose().map_err(io::Error::other)?.unwrap_or_default()))

@@ -7,33 +7,30 @@ use foldhash::HashSet;
 use precast_core::model::{RecordWriter, TableModel};
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, TableBlob};
+use precast_core::pack::changes::{Family, Member};
 
 use super::keys::{self, KeySource, RecordSource};
 use super::listing::{Files, Keyed, Selection};
-use crate::decode::{BlobBuilder, Decoder, NameSet, OuterKey, Patched, Scope, UnreadNames, seal};
+use super::table_outline::TableOutline;
+use super::{family, relatives};
+use crate::decode::{BlobBuilder, Decoder, Head, NameSet, Part, Scope, UnreadNames, seal};
 use crate::diagnostics::{
     Code, Expansion, Fault, Faults, Gauge, Limit, Place, Span, nearest_help, quoted,
 };
 use crate::import::{TableSheet, is_spreadsheet};
+use crate::source::conventions::PATCH;
 use crate::source::{Document, Extent, JsonType, Node, Reader, Tree, UnusableFile};
 
 /// Every definitions file, by name. One may serve several tables. A spreadsheet gives a document for each.
 pub(crate) type Documents = BTreeMap<(String, Option<TableSheet>), Result<Document, UnusableFile>>;
 
-/// The result of the first pass over a table: where each record is written, in key order.
-pub(crate) struct TableOutline<'a> {
-    pub rows: Vec<RecordSource<'a>>,
-    /// For a layer, the base's row that each patch changes. The patches are the last of `rows`.
-    pub patches: Vec<usize>,
-    /// Where the project names the table. Faults of the whole table are reported there.
-    place: Place,
-}
-
 pub(crate) struct DecodedTable {
     pub blob: Option<Sealed>,
     /// The rows that have a fault.
     pub faulty: Vec<usize>,
-    pub patched: Vec<Patched>,
+    /// For each of a layer's patches, the members that it gives.
+    pub patched: Vec<Vec<Member>>,
+    pub family: Option<Family>,
     /// Each reference between definitions: the row that has it, and the table and row that it
     /// names.
     pub uses: Vec<(usize, (usize, usize))>,
@@ -88,9 +85,10 @@ pub(crate) fn outline<'a>(
         origins = Vec::new();
         unread.add_file(&UnusableFile(None));
     }
-    let (names, order) = keys::sort(table, &origins, unread, faults);
-    let rows = order.iter().map(|&index| origins[index as usize]).collect();
-    (names, TableOutline { rows, patches: Vec::new(), place })
+    let (mut names, order) = keys::sort(table, &origins, unread, faults);
+    let mut rows = order.iter().map(|&index| origins[index as usize]).collect();
+    let relatives = relatives::find(table, &mut names, &mut rows, faults);
+    (names, TableOutline { rows, relatives, layer: None, place })
 }
 
 /// Adds the records that a file has for a table. It returns `None` if it has had to leave any out.
@@ -178,7 +176,9 @@ pub(crate) fn check_surroundings(
         }
     }
     let is_object = |document: &Document| document.root().json_type() == JsonType::Object;
-    let rows = tables.iter().flat_map(|table| &table.rows).filter(|row| is_object(row.document));
+    let rows =
+        tables.iter().flat_map(|it| it.rows.iter().chain(it.relatives.iter().map(|it| &it.origin)));
+    let rows = rows.filter(|row| is_object(row.document));
     let start = |origin: &RecordSource<'_>| match origin.key {
         KeySource::Member(start) => start,
         KeySource::Record | KeySource::File | KeySource::Given => origin.span.start,
@@ -206,41 +206,50 @@ pub(crate) fn decode(
     let mut faulty = Vec::new();
     let mut uses = Vec::new();
     let mut patched = Vec::new();
-    let first_patch = outline.rows.len() - outline.patches.len();
-    for (row, (origin, out)) in
-        outline.rows.iter().zip(rows.chunks_exact_mut(record.size)).enumerate()
-    {
+    let patches = outline.layer.iter().flat_map(|layer| &layer.patched);
+    let patched_keys = BTreeMap::from_iter(patches.map(|(key, &row)| (row, key)));
+    let keys = Vec::from_iter(model.keys.iter().map(|key| key.index));
+    let records = outline.rows.iter().zip(rows.chunks_exact_mut(record.size)).enumerate();
+    for (row, (origin, out)) in records.filter(|(_, (origin, _))| !origin.is_relative) {
         let source = &origin.document.source;
         let mark = faults.mark();
         let node = tree.read(&source.text, origin.span, Extent::ALL);
-        let ignore = (origin.span == origin.document.root().span()).then_some("$schema");
-        let key = origin.outer_key(model);
-        let key = key
-            .as_ref()
-            .map(|(source, span)| (source, key_tree.read(&source.text, *span, Extent::ALL)));
-        let mut decoder = Decoder::new(Reader::new(source, faults), None, &mut blob);
-        if let Some((base, patch)) = scope.base.zip(row.checked_sub(first_patch)) {
-            let beneath = base.export(table, outline.patches[patch]);
-            patched.push(decoder.patch(model, node, &beneath, ignore, out));
-        } else {
-            let key =
-                key.map(|(source, node)| OuterKey { field: model.keys[0].index, source, node });
-            let out = RecordWriter::new(scope.model, record, out);
-            match key.filter(|_| origin.is_bare()) {
-                Some(key) => decoder.bare_row(key, node, out),
-                None => decoder.row(key, node, ignore, out),
+        let ignore = origin.ignored_key();
+        let out = RecordWriter::new(scope.model, record, out);
+        origin.with_outer_key(model, &mut key_tree, |key| {
+            let mut decoder = Decoder::new(Reader::new(source, faults), None, &mut blob);
+            match (patched_keys.get(&row), key.filter(|_| origin.is_bare())) {
+                (Some(patched_key), _) => {
+                    let beneath = outline.beneath(scope, table, patched_key);
+                    let part = Part { node, beneath: beneath.as_ref(), is_abstract: false };
+                    let head = Head { marks: &[PATCH], ignore, keys: &keys, ..Head::default() };
+                    patched.push(decoder.patch(part, head, out));
+                }
+                (None, Some(key)) => decoder.bare_row(key, node, out),
+                (None, None) => decoder.row(key, node, ignore, out),
             }
-        }
+        });
         faulty.extend((faults.mark() != mark).then_some(row));
         let used = blob.definitions_used.iter_mut().flat_map(|used| used.drain(..));
         uses.extend(used.map(|used| (row, used)));
     }
     let what = format!("table `{}`", record.name.id);
-    let pools = blob.finish(&what, &outline.place, faults);
-    let blob = pools.and_then(|pools| {
-        seal(Sealed::new(&TableBlob { rows: Data(rows), pools }), &what, &outline.place, faults)
-    });
-    DecodedTable { blob, faulty, patched, uses }
+    let mut blob = blob
+        .finish(&what, &outline.place, faults)
+        .map(|pools| TableBlob { rows: Data(rows), pools });
+    let mut family = None;
+    if let Some(flat) = blob.take_if(|_| !outline.relatives.is_empty()) {
+        let decoded = family::decode((table, outline), &faulty, scope, faults);
+        // A layer's rows are filled in when it is mounted, since its bases may then have changed.
+        blob = match scope.base {
+            Some(_) => decoded.family.is_some().then_some(flat),
+            None => decoded.fill(flat, outline, scope, (&mut faulty, faults)),
+        };
+        uses.extend(decoded.uses);
+        family = decoded.family;
+    }
+    let blob = blob.and_then(|blob| seal(Sealed::new(&blob), &what, &outline.place, faults));
+    DecodedTable { blob, faulty, patched, family, uses }
 }
 
 /// The table and row of each definition that the game's rules must not read.

@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use precast_core::catalog::Catalog;
-use precast_core::pack::{Archive, PackError};
+use precast_core::layers::Refusal;
+use precast_core::pack::Archive;
 
-use super::definitions;
 use super::parallel::in_parallel;
 use super::project::Project;
 use super::schema::LoadedSchema;
+use super::{definitions, worlds};
 use crate::diagnostics::{Faults, Place};
 use crate::import::{Importer, NamedFile, TableSheet, is_spreadsheet, read_json};
 use crate::source::{Document, Root, UnusableFile};
@@ -57,10 +58,10 @@ impl<'a> Inputs<'a> {
     }
 
     /// Opens a pack that was compiled from these inputs, without running the game's rules.
-    pub fn draft(&self, pack: Archive) -> Result<Catalog, PackError> {
+    pub fn draft(&self, pack: Archive) -> Result<Catalog, Refusal> {
         match self.base {
             Some(base) => base.draft_with(pack),
-            None => Catalog::draft(pack, self.schema.model.clone()),
+            None => Ok(Catalog::draft(pack, self.schema.model.clone())?),
         }
     }
 
@@ -99,9 +100,6 @@ impl<'a> Inputs<'a> {
                 .into_iter()
                 .map(|(name, (place, depth, sheets))| (named(name, place), depth, sheets)),
         );
-        let level_files = Vec::from_iter(
-            project.levels.found.iter().map(|((name, _), place)| named(name, place)),
-        );
 
         let model = schema.as_ref().map(|schema| &*schema.model);
         let packs = base.into_iter().flat_map(Catalog::archives);
@@ -109,6 +107,7 @@ impl<'a> Inputs<'a> {
         let pixels_per_unit =
             project.pixels_per_unit.or(beneath.filter(|&pixels| pixels > 0.0).last());
         let importer = Importer::new(root, model, pixels_per_unit, project.tiled_project.clone());
+        let level_files = worlds::level_files(project, &importer, faults);
         let tables = model.map_or(0, |model| model.tables().len());
         let total = table_files.len() + 2 * level_files.len() + tables;
         let steps = Steps { progress, done: AtomicUsize::new(0), total: total.into() };
@@ -126,7 +125,13 @@ impl<'a> Inputs<'a> {
         let mut level_faults = faults.fork();
         let imported =
             in_parallel(&level_files, root.gauge, &mut level_faults, |_, file, faults| {
-                steps.take(importer.levels(file, &project.naming(&file.name), faults))
+                let mut levels = importer.levels(&file.file, &file.naming, faults);
+                for drawn in
+                    levels.iter_mut().filter_map(|it| it.document.as_mut().ok()?.tile_data.as_mut())
+                {
+                    drawn.place = file.place(drawn.scene.pixels_per_unit).or(drawn.place.take());
+                }
+                steps.take(levels)
             });
         importer.finish(level_faults, faults)?;
         let (levels, level_records): (Vec<_>, Vec<_>) =

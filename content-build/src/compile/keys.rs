@@ -8,7 +8,7 @@ use precast_core::model::{KeyField, TableModel};
 use precast_core::pack::blobs::Names;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::decode::{NameSet, Noun, UnreadNames, text_order};
+use crate::decode::{NameSet, Noun, OuterKey, UnreadNames, text_order};
 use crate::diagnostics::{Code, Faults, Origins, Place, Source, Span, quoted};
 use crate::source::conventions::split_name;
 use crate::source::{Document, Extent, JsonType, Node, Reader, Tree, parse_integer};
@@ -30,11 +30,34 @@ pub(crate) struct RecordSource<'a> {
     pub document: &'a Document,
     pub span: Span,
     pub key: KeySource,
+    /// Whether it has a base or is abstract, and so is decoded with its family.
+    pub is_relative: bool,
 }
 
 impl<'a> RecordSource<'a> {
     pub fn new(document: &'a Document, record: Node<'_>, key: KeySource) -> Self {
-        Self { document, span: record.span(), key }
+        Self { document, span: record.span(), key, is_relative: false }
+    }
+
+    /// The key that a record may have for text editors, if it is the whole of its file.
+    pub fn ignored_key(&self) -> Option<&'static str> {
+        (self.span == self.document.root().span()).then_some("$schema")
+    }
+
+    /// Calls `read` with its key, if that is written outside it.
+    #[inline]
+    pub fn with_outer_key<R>(
+        &self,
+        table: &TableModel,
+        tree: &mut Tree,
+        read: impl FnOnce(Option<OuterKey<'_>>) -> R,
+    ) -> R {
+        let key = self.outer_key(table);
+        read(key.as_ref().map(|(source, span)| OuterKey {
+            field: table.keys[0].index,
+            source,
+            node: tree.read(&source.text, *span, Extent::ALL),
+        }))
     }
 
     /// Whether only the value of the record's one other property is written.
@@ -44,7 +67,7 @@ impl<'a> RecordSource<'a> {
     }
 
     /// A key that is written outside its record, as JSON: its source, and where it starts there.
-    pub fn outer_key(&self, table: &TableModel) -> Option<(Arc<Source>, Span)> {
+    fn outer_key(&self, table: &TableModel) -> Option<(Arc<Source>, Span)> {
         let source = &self.document.source;
         let is_number = |text: &str| {
             let digits = text.strip_prefix('-').unwrap_or(text);

@@ -6,19 +6,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use precast_core::catalog::Catalog;
 use precast_core::model::TableModel;
 use precast_core::pack::PackError;
-use precast_core::pack::blobs::{
-    AssetEntry, Import, LayerBlob, Merge, MergesBlob, NONE, ObjectImport, Patch, TableEdits,
+use precast_core::pack::blobs::{AssetEntry, NONE};
+use precast_core::pack::changes::{
+    Change, Import, LayerBlob, Merge, MergesBlob, ObjectImport, Patch, TableEdits,
 };
 use precast_core::schema::plain::Entity;
 
-use super::definitions::{DecodedTable, TableOutline};
+use super::definitions::DecodedTable;
 use super::keys::{KeySource, RecordSource};
 use super::level;
-use crate::decode::{NameSet, PATCH, Scope, keys_by_row};
+use super::relatives::{ONLY_A_BASE, Relative, marks};
+use super::table_outline::{LayerOutline, TableOutline};
+use crate::decode::{NameSet, Scope, keys_by_row};
 use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
+use crate::source::conventions::{PATCH, REMOVE};
 use crate::source::{Document, Extent, Found, Node, Reader, Tree};
-
-const REMOVE: &str = "$remove";
 
 pub(super) struct Layer<'a> {
     base: &'a Catalog,
@@ -63,8 +65,9 @@ impl<'a> Layer<'a> {
             let mut reader = Reader::new(&document.source, faults);
             let (_, span) = level::level_id(document, scope.model, &mut reader);
             let message = format!("the base has a level {} already", quoted(id));
-            let help = "give this one another id; a layer cannot replace a level";
-            reader.error(span, Code::DuplicateId, &message, help);
+            let help =
+                format!("give this one another id, or change that one with `\"{PATCH}\": true`");
+            reader.error(span, Code::DuplicateId, &message, &help);
         }
         let unread = std::mem::take(&mut own.unread);
         scope.levels = NameSet::listed(base.levels().map(|(_, id)| id).chain(own.iter()), unread);
@@ -95,29 +98,45 @@ impl<'a> Layer<'a> {
         for set in scope.tables.iter_mut().chain([&mut scope.levels, &mut scope.assets]) {
             set.take_used();
         }
+        scope.patched_levels.values_mut().for_each(|targets| _ = targets.ids.take_used());
         scope.far_targets = Default::default();
     }
 
-    /// Builds the layer's list of edits and imports. `named` has the rows that were looked up in
+    /// Builds the layer's list of edits and imports, and that of its merges. `named` has the rows that were looked up in
     /// each table, first by definitions and then by levels.
     pub fn changes(
         &self,
         scope: &mut Scope<'_>,
         named: [Vec<Vec<u32>>; 2],
         decoded: Vec<DecodedTable>,
-    ) -> LayerBlob {
-        let imports = |set: &mut NameSet, more: &mut dyn Iterator<Item = u32>| {
-            let numbers = BTreeSet::from_iter(set.take_used().into_iter().chain(more));
-            let import = |number| Import { number, key: set.names.get(number as usize).into() };
-            numbers.into_iter().map(import).collect()
-        };
+    ) -> (LayerBlob, MergesBlob) {
+        let mut merges = Vec::new();
         let mut tables = Vec::new();
         for (table, (edits, decoded)) in self.tables.iter().zip(decoded).enumerate() {
-            let patches = edits.patched.iter().cloned().zip(decoded.patched);
+            let record = &scope.model.tables()[table].record;
+            let mut patches = Vec::new();
+            for (key, members) in edits.patched.iter().zip(decoded.patched) {
+                let mut fields = Vec::new();
+                let mut members = members.into_iter();
+                while let Some(first) = members.next() {
+                    if first.change == Change::Replace {
+                        fields.extend(record.field(&first.name).map(|field| field as u32));
+                        continue;
+                    }
+                    let inside = members.by_ref().take(first.inside as usize);
+                    let members = [first].into_iter().chain(inside).collect();
+                    merges.push(Merge {
+                        table: table as u32,
+                        patch: patches.len() as u32,
+                        members,
+                    });
+                }
+                patches.push(Patch { key: key.clone(), fields });
+            }
             let mut used = named.iter().flat_map(|pass| pass[table].iter().copied());
             tables.push(TableEdits {
                 added: edits.added.clone(),
-                patches: patches.map(|(key, it)| Patch { key, fields: it.fields }).collect(),
+                patches,
                 removed: edits.removed.values().map(|(key, _)| key.clone()).collect(),
                 imports: imports(&mut scope.tables[table], &mut used),
             });
@@ -127,31 +146,21 @@ impl<'a> Layer<'a> {
                 self.base.verified_level(self.base.level_at(level as usize)?).ok()?.names().ok()?;
             let entity = Entity::authored(ordinal);
             let uuid = names.object_of(entity).map_or([0; 16], |object| object.uuid().into_bytes());
-            Some(ObjectImport { level, ordinal, id: names.of(entity)?.into(), uuid })
+            let patched = scope.patched_levels.get(&(level as usize));
+            let id = names.of(entity).or(patched.map(|it| it.ids.names.get(ordinal as usize)))?;
+            Some(ObjectImport { level, ordinal, id: id.into(), uuid })
         };
         // The layer's own levels are imported too, since the spans in a level hold the level's
         // number.
         let mut own_levels = scope.first_level() as u32..scope.levels.len() as u32;
         let far_targets = scope.far_targets.get_mut().into_iter().flat_map(|it| it.iter());
-        LayerBlob {
+        let changes = LayerBlob {
             objects: far_targets.filter_map(object).collect(),
             tables,
             levels: imports(&mut scope.levels, &mut own_levels),
             assets: imports(&mut scope.assets, &mut self.placeholders.iter().copied()),
-        }
-    }
-
-    /// Takes the fields that patches change in part. `None` if there are none, and so the pack
-    /// needs no such section.
-    pub fn merges(decoded: &mut [DecodedTable]) -> Option<MergesBlob> {
-        let mut merges = Vec::new();
-        for (table, decoded) in (0..).zip(decoded) {
-            for (patch, patched) in (0..).zip(&mut decoded.patched) {
-                let fields = patched.merges.drain(..);
-                merges.extend(fields.map(|members| Merge { table, patch, members }));
-            }
-        }
-        (!merges.is_empty()).then_some(MergesBlob { merges })
+        };
+        (changes, MergesBlob { merges })
     }
 
     pub fn own_row(&self, table: usize, row: usize) -> Option<usize> {
@@ -174,6 +183,13 @@ impl<'a> Layer<'a> {
     }
 }
 
+/// The names that have been looked up in a set, and those with `more` numbers.
+pub(super) fn imports(set: &mut NameSet, more: &mut dyn Iterator<Item = u32>) -> Vec<Import> {
+    let numbers = BTreeSet::from_iter(set.take_used().into_iter().chain(more));
+    let import = |number| Import { number, key: set.names.get(number as usize).into() };
+    numbers.into_iter().map(import).collect()
+}
+
 impl Edits {
     fn new(
         base: &Catalog,
@@ -184,6 +200,21 @@ impl Edits {
     ) -> Self {
         let rows = base.raw_table(table);
         let mut edits = Self::default();
+        let is_used = !outline.rows.is_empty() || !outline.relatives.is_empty();
+        let abstracts = if is_used { base.abstract_records(table) } else { BTreeMap::new() };
+        let mut own = LayerOutline { abstracts, ..LayerOutline::default() };
+        let taken = |key: &str, place| {
+            let message =
+                format!("the base has the {} {} already", rows.model.record.name.id, quoted(key));
+            Fault::new(Code::DuplicateId, place, message)
+                .help(format!("add `\"{PATCH}\": true` to change it, or give this one another key"))
+        };
+        for relative in outline.relatives.iter().filter(|it| it.is_abstract) {
+            let Relative { key, origin, .. } = relative;
+            if own.abstracts.contains_key(key) || rows.find_printed(key).is_some() {
+                faults.error(|| taken(key, origin.document.source.place(origin.span.first_byte())));
+            }
+        }
         let mut tree = Tree::default();
         let mut names = keys_by_row(rows);
         let noun = &rows.model.record.name.id;
@@ -210,6 +241,7 @@ impl Edits {
             }
             let number = names.len().to_string();
             let key = if first.is_some() { key } else { &number };
+            let is_abstract = own.abstracts.contains_key(key);
             match (operation, rows.find_printed(key)) {
                 (None, _) => unread.add_words(key),
                 (Some(Operation::Patch | Operation::Remove), _) if first.is_none() => {
@@ -217,22 +249,35 @@ impl Edits {
                         format!("the table `{noun}` has no key, so a layer can only add to it");
                     reader.error(span.first_byte(), Code::UnknownField, &message, "");
                 }
-                (Some(Operation::Add), None) => {
+                (Some(Operation::Remove), None) if is_abstract => {
+                    let message = format!(
+                        "{} is abstract, so it is not in the table to be removed",
+                        quoted(key)
+                    );
+                    reader.error(
+                        span,
+                        Code::UnknownReference,
+                        &message,
+                        "remove the records that it is the base of",
+                    );
+                }
+                (Some(Operation::Patch), None) if is_abstract => {
+                    patches.push((None, key.to_owned(), origin))
+                }
+                (Some(Operation::Add), None) if !is_abstract => {
                     // A record that a lower layer has removed gets its old row back.
                     let row = vacant.get(key).copied().unwrap_or(names.len());
                     names.resize(names.len().max(row + 1), String::new());
                     names[row] = key.into();
                     edits.own_rows.insert(row, outline.rows.len());
                     edits.added.push(key.into());
+                    own.added.insert(key.into(), outline.rows.len());
                     outline.rows.push(origin);
                 }
-                (Some(Operation::Add), Some(_)) => reader.report(span, |place| {
-                    let message = format!("the base has the {noun} {} already", quoted(key));
-                    Fault::new(Code::DuplicateId, place, message).help(format!(
-                        "add `\"{PATCH}\": true` to change it, or give this one another key"
-                    ))
-                }),
-                (Some(Operation::Patch), Some(row)) => patches.push((row, key.to_owned(), origin)),
+                (Some(Operation::Add), _) => reader.report(span, |place| taken(key, place)),
+                (Some(Operation::Patch), Some(row)) => {
+                    patches.push((Some(row), key.to_owned(), origin))
+                }
                 (Some(Operation::Remove), Some(row)) => {
                     edits
                         .removed
@@ -244,8 +289,11 @@ impl Edits {
                         && reader.faults.has_errors()
                         && (written.is_some() || origin.key != KeySource::Record) => {}
                 (Some(_), None) => reader.report(span, |place| {
-                    let known = known
-                        .get_or_init(|| NameSet::listed(keys_by_row(rows), Default::default()));
+                    let known = known.get_or_init(|| {
+                        let all =
+                            keys_by_row(rows).into_iter().chain(own.abstracts.keys().cloned());
+                        NameSet::listed(all, Default::default())
+                    });
                     if key.is_empty() {
                         let message = format!("this does not give the key of the {noun} to change");
                         return Fault::new(Code::MissingField, place, message);
@@ -257,14 +305,17 @@ impl Edits {
             }
         }
         for (row, key, origin) in patches {
-            outline.patches.push(row);
-            edits.own_rows.insert(row, outline.rows.len());
+            own.patched.insert(key.clone(), outline.rows.len());
+            edits.own_rows.extend(row.map(|row| (row, outline.rows.len())));
             edits.patched.push(key);
             outline.rows.push(origin);
         }
+        let excluded = std::mem::take(&mut keys.excluded);
         *keys = NameSet::listed(names, unread);
-        keys.excluded.1 = "this layer removes it";
-        edits.removed.values().for_each(|(key, _)| keys.excluded.0.push(key));
+        keys.excluded = excluded;
+        keys.exclude(own.abstracts.keys().map(String::as_str), ONLY_A_BASE);
+        keys.exclude(edits.removed.values().map(|(key, _)| &**key), "this layer removes it");
+        outline.layer = Some(own);
         edits
     }
 }
@@ -285,11 +336,15 @@ fn operation(
     if operation == Operation::Remove {
         let ids = table.keys.iter().map(|key| &*table.record.fields[key.index].name.id);
         let keys = Vec::from_iter(ids.chain([REMOVE]));
-        let ignore = (origin.span == origin.document.root().span()).then_some("$schema");
-        reader.match_keys(record, |at| keys[at], ignore, &mut vec![Found::Nothing; keys.len()]);
+        let found = &mut vec![Found::Nothing; keys.len()];
+        reader.match_keys(record, |at| keys[at], origin.ignored_key(), found);
+    } else if let Some(mark) = marks(table)
+        .into_iter()
+        .filter(|it| table.record.field(it).is_none())
+        .find_map(|it| record.get(it))
+    {
+        let message = "a patch cannot change a record's base, or whether it is abstract";
+        return reader.fail(mark.key().span(), Code::UnknownField, message, "leave it out");
     }
-    reader.boolean(flag)?.then_some(operation).or_else(|| {
-        let help = "leave it out to add a record";
-        reader.fail(flag.span(), Code::WrongType, "this can only be `true`", help)
-    })
+    reader.flag(flag, "leave it out to add a record").map(|()| operation)
 }

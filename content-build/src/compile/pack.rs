@@ -1,13 +1,16 @@
 //! Puts the decoded blobs and their index together into a pack.
 
-use precast_core::pack::blobs::{Index, LevelEntry, MergesBlob, NONE, TableEntry};
+use precast_core::pack::blobs::{Index, LevelEntry, NONE, TableEntry};
+use precast_core::pack::changes::{FamiliesBlob, LevelPatch, LevelPatchesBlob, MergesBlob};
 use precast_core::pack::{IfUnknown, PackWriter, Sealed};
 
 use super::assembled::Assembled;
 use super::assets::Assets;
 use super::definitions::DecodedTable;
+use super::editors::Editors;
 use super::inputs::Inputs;
-use super::layer::Layer;
+use super::layer::{Layer, imports};
+use super::level::patch::PatchOutline;
 use super::renames;
 use crate::decode::{BlobBuilder, Decoder, Scope, seal};
 use crate::diagnostics::Faults;
@@ -17,6 +20,7 @@ use crate::source::{Node, Reader};
 pub(super) struct Parts<'a> {
     pub tables: Vec<DecodedTable>,
     pub assets: Assets,
+    pub patches: Vec<Option<LevelPatch>>,
     pub layer: Option<&'a Layer<'a>>,
     /// For each table, the rows that definitions refer to. They are tracked only for a layer.
     pub used_by_tables: Vec<Vec<u32>>,
@@ -31,7 +35,7 @@ pub(super) fn write_pack(
     parts: Parts<'_>,
     faults: &mut Faults,
 ) -> Option<Vec<u8>> {
-    let Parts { mut tables, assets, layer, used_by_tables, used_by_levels } = parts;
+    let Parts { mut tables, assets, patches, layer, used_by_tables, used_by_levels } = parts;
     let scope = &mut assembled.scope;
     let model = scope.model;
     let mut index = start_index(inputs, scope, faults);
@@ -47,6 +51,7 @@ pub(super) fn write_pack(
             blob: writer.add(tables[at].blob.take()?),
         });
     }
+    let mut editors = Editors::default();
     for (ordinal, (outline, decoded)) in (scope.first_level()..).zip(&mut assembled.levels) {
         let (blob, names) = decoded.blobs.take()?;
         index.levels.push(LevelEntry {
@@ -55,18 +60,44 @@ pub(super) fn write_pack(
             blob: writer.add(blob),
             names: writer.add(names),
         });
+        if let Some(parts) = decoded.editor.take() {
+            editors.add(index.levels.len() - 1, parts, &mut writer);
+        }
     }
     for (mut entry, file) in assets.entries.into_iter().zip(assets.files) {
         entry.blob = file.map_or(NONE, |file| writer.add(file));
         index.assets.push(entry);
     }
     let place = inputs.project.place();
+    seal(
+        editors.finish(&assembled.asset_files, &mut writer),
+        "the list of levels",
+        &place,
+        faults,
+    )?;
+    let families = Vec::from_iter(tables.iter_mut().filter_map(|table| table.family.take()));
+    if !families.is_empty() {
+        let blob =
+            seal(Sealed::new(&FamiliesBlob { families }), "the list of bases", &place, faults)?;
+        writer.add_section(FamiliesBlob::SECTION, blob, IfUnknown::Refuse);
+    }
     if let Some(layer) = layer {
-        if let Some(merges) = Layer::merges(&mut tables) {
+        let with_links = |(patch, outline): (Option<LevelPatch>, &PatchOutline<'_>)| {
+            let targets = scope.patched_levels.get_mut(&outline.level.id().index())?;
+            Some(LevelPatch { links: imports(&mut targets.ids, &mut std::iter::empty()), ..patch? })
+        };
+        let patches: Vec<_> =
+            patches.into_iter().zip(&assembled.patches).map(with_links).collect::<Option<_>>()?;
+        if !patches.is_empty() {
+            let blob =
+                seal(Sealed::new(&LevelPatchesBlob { patches }), "this layer", &place, faults)?;
+            writer.add_section(LevelPatchesBlob::SECTION, blob, IfUnknown::Refuse);
+        }
+        let (changes, merges) = layer.changes(scope, [used_by_tables, used_by_levels], tables);
+        if !merges.merges.is_empty() {
             let blob = seal(Sealed::new(&merges), "this layer", &place, faults)?;
             writer.add_section(MergesBlob::SECTION, blob, IfUnknown::Refuse);
         }
-        let changes = layer.changes(scope, [used_by_tables, used_by_levels], tables);
         let blob = seal(Sealed::new(&changes), "this layer", &place, faults);
         index.layer = blob.map(|blob| writer.add(blob));
         index.extends = inputs.project.extends.and_then(Node::string).unwrap_or_default().into();

@@ -3,11 +3,13 @@
 use std::sync::Arc;
 
 use precast_core::catalog::{Catalog, Subject};
+use precast_core::layers::{Culprit, Refusal};
 use precast_core::pack::{Archive, PackError};
 use precast_core::schema::finding::{Finding, Path, Step};
 
 use super::assembled::Assembled;
 use super::definitions::FaultyRows;
+use super::family::place_at;
 use super::inputs::Inputs;
 use super::keys::RecordSource;
 use super::layer::Layer;
@@ -49,14 +51,19 @@ pub(super) fn check_rules(
         if let Some(layer) = sources.layer {
             layer.check_removals(&catalog, faults)?;
         }
-        if model.has_rules() { run_rules(&catalog, sources, faults) } else { Ok(()) }
+        if model.has_rules() {
+            run_rules(&catalog, sources, faults)?;
+        }
+        Ok(())
     };
     if (model.has_rules() || inputs.base.is_some())
-        && let Err(why) = check()
+        && let Err(Refusal { error: why, culprit }) = check()
     {
         let is_layer = matches!(why, PackError::Layer { .. });
         let code = if is_layer { Code::IncompatibleLayer } else { Code::DamagedPack };
-        faults.error(|| Fault::new(code, sources.project.clone(), why.to_string()));
+        let place = culprit.and_then(|culprit| sources.place_of(&culprit));
+        faults
+            .error(|| Fault::new(code, place.unwrap_or(sources.project.clone()), why.to_string()));
         return None;
     }
     Some(Arc::unwrap_or_clone(pack))
@@ -66,6 +73,22 @@ impl Sources<'_> {
     fn origin(&self, table: usize, row: usize) -> Option<RecordSource<'_>> {
         let own = self.layer.map_or(Some(row), |layer| layer.own_row(table, row))?;
         Some(self.assembled.tables[table].rows[own])
+    }
+
+    /// Where the layer writes what a mount has refused, if it does.
+    fn place_of(&self, culprit: &Culprit) -> Option<Place> {
+        match culprit {
+            Culprit::Record { table, keys, path } => {
+                let origin =
+                    keys.iter().find_map(|key| self.assembled.tables[*table].origin(key))?;
+                Some(place_at(origin, path))
+            }
+            Culprit::Entity { level, id } => {
+                let patch =
+                    self.assembled.patches.iter().find(|it| it.level.id().index() == *level)?;
+                Some(patch.document.source.place(patch.span_of(id)))
+            }
+        }
     }
 
     /// Reports that a definition or level of the base breaks a rule once the layer is mounted.

@@ -45,9 +45,12 @@ impl Decoder<'_, '_> {
                 self.target(entity_index, id, by_label, requires, node)?
             }
             None => {
-                let ordinal = self.compiled_target(self.scope.base?, level, id, requires, node)?;
+                let patched = self.scope.patched_levels.get(&(level as usize));
+                let ordinal = match patched.filter(|_| as_uuid(id).is_none()) {
+                    Some(entity_index) => self.target(entity_index, id, true, requires, node)?,
+                    None => self.compiled_target(self.scope.base?, level, id, requires, node)?,
+                };
                 self.scope.far_targets.lock().ok()?.insert((level, ordinal));
-                self.blob.links += 1;
                 ordinal
             }
         };
@@ -171,7 +174,10 @@ impl Decoder<'_, '_> {
         };
         match requires.iter().find(|&&component| !level.has(entity.index(), component)) {
             Some(&lacking) => self.incompatible(id, lacking, node, String::new),
-            None => Some(entity.index() as u32),
+            None => {
+                self.blob.links += 1;
+                Some(entity.index() as u32)
+            }
         }
     }
 }

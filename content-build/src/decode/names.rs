@@ -17,7 +17,7 @@ const FEW: usize = 256;
 
 /// Names that might be defined in content that could not be read. A reference to one is not
 /// reported, since fixing the first fault may fix the reference too.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct UnreadNames {
     /// Whether any name at all might be defined there.
     everything: bool,
@@ -116,7 +116,7 @@ pub(crate) struct NameSet {
     hasher: RandomState,
     pub unread: UnreadNames,
     /// Names that exist but cannot be referred to, and the help that says why.
-    pub excluded: (Names, &'static str),
+    pub excluded: Vec<(Names, &'static str)>,
     /// For each name, whether `find` has returned it. It is empty until `take_used` starts the
     /// tracking.
     found: Vec<AtomicBool>,
@@ -200,7 +200,7 @@ impl NameSet {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &str> {
-        (0..self.len()).map(|ordinal| self.names.get(ordinal))
+        self.names.iter()
     }
 
     /// The numbers of the names that `find` has returned since the last call. The first call starts
@@ -235,11 +235,17 @@ impl NameSet {
 
     /// Help for a name that is not here, unless there are no names to offer.
     pub fn help(&self, name: &str) -> Option<String> {
-        let (excluded, why) = &self.excluded;
-        if (0..excluded.ends.len()).any(|at| excluded.get(at) == name) {
-            return Some((*why).into());
-        }
-        (self.len() > 0).then(|| self.suggestion(name))
+        let mut excluded = self.excluded.iter();
+        let why = excluded.find(|(names, _)| names.iter().any(|known| known == name));
+        why.map(|(_, why)| (*why).into())
+            .or_else(|| (self.len() > 0).then(|| self.suggestion(name)))
+    }
+
+    /// Notes names that exist but cannot be referred to, with the help that says why.
+    pub fn exclude<'n>(&mut self, names: impl Iterator<Item = &'n str>, why: &'static str) {
+        let mut excluded = Names::default();
+        names.for_each(|name| excluded.push(name));
+        self.excluded.push((excluded, why));
     }
 
     fn suggestion(&self, name: &str) -> String {

@@ -1,105 +1,113 @@
-//! A layer's patches. Records and maps merge by member, and any other value replaces.
+//! A layer's patches, and records that have a base. Records and maps merge by member, and any other value replaces.
 //!
-//! The values that a patch gives go in its row, as in any record, and a list of members says which
-//! they are. The merging is done when the layer is mounted, since other layers may then lie beneath
-//! it.
+//! The values that a patch gives go in its row, as in any record, and a list of members says which they are. The merging
+//! is left to core, which does it again when layers are mounted.
 
 use foldhash::HashMap;
 use precast_core::model::{
-    RecordWriter, SpanSort, SpanType, Structure, TableModel, Target, UnionShape, Writer,
+    Field, RecordWriter, SpanSort, SpanType, Structure, Target, UnionShape, Writer,
 };
-use precast_core::pack::blobs::{Change, Member};
+use precast_core::pack::changes::{Change, Member};
 use precast_core::schema::value::Value;
 
 use super::decoder::Decoder;
+use super::operations::{DROP, operation_in};
+use super::records::OuterKey;
 use crate::diagnostics::Code;
+use crate::source::conventions::REPLACE;
 use crate::source::{Found, JsonType, Node};
 
-pub(crate) const PATCH: &str = "$patch";
-pub(crate) const REPLACE: &str = "$replace";
-
-/// What one patch changes.
-#[derive(Default)]
-pub(crate) struct Patched {
-    /// The fields that the patch replaces whole.
-    pub fields: Vec<u32>,
-    /// For each field that the patch changes in part, the members that it gives.
-    pub merges: Vec<Vec<Member>>,
-}
-
-/// An object in a patch.
+/// A value in a patch.
 #[derive(Clone, Copy)]
-struct Part<'a> {
-    node: Node<'a>,
-    /// The base's value at the same path. If there is none to merge into, the object must be
-    /// complete.
-    beneath: Option<&'a Value>,
+pub(crate) struct Part<'a> {
+    pub node: Node<'a>,
+    /// The base's value at the same path. If there is none to merge into, an object must be complete.
+    pub beneath: Option<&'a Value>,
+    /// Whether it lies in an abstract record, which need not be complete.
+    pub is_abstract: bool,
 }
 
-impl Decoder<'_, '_> {
-    /// Decodes the fields that a patch gives, except its key. `beneath` is the base's record.
+/// What a patch or a record has besides the fields that merge.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Head<'a, 'b> {
+    /// Keys such as `$patch`, which have been read already.
+    pub marks: &'a [&'a str],
+    /// A key that is allowed and skipped.
+    pub ignore: Option<&'a str>,
+    /// The fields of the key.
+    pub keys: &'a [usize],
+    /// Whether the key is decoded. A patch's only finds its record.
+    pub gives_key: bool,
+    pub outer_key: Option<OuterKey<'b>>,
+}
+
+fn leaf(name: &str, change: Change) -> Member {
+    Member { name: name.into(), change, inside: 0 }
+}
+
+impl<'b> Decoder<'_, 'b> {
+    /// Decodes what an object gives of a table's record or of a component, and returns those members in pre-order.
     pub fn patch(
         &mut self,
-        table: &TableModel,
-        node: Node<'_>,
-        beneath: &Value,
-        ignore: Option<&str>,
-        row: &mut [u8],
-    ) -> Patched {
-        let mut out = RecordWriter::new(self.scope.model, &table.record, row);
-        let fields = &table.record.fields;
-        let mut patched = Patched::default();
-        let mut found = vec![Found::Nothing; fields.len() + 1];
-        let shapes = self.scope.model.shapes_of(&table.record);
-        let chosen =
-            shapes.map(|union| self.patched_variant(union, Part { node, beneath: Some(beneath) }));
-        match shapes.zip(chosen) {
-            Some((_, None)) => return patched,
-            Some((union, Some((variant, _)))) => {
-                found =
-                    self.match_flattened(node, (&table.record, union, variant), &[PATCH], ignore)
+        part: Part<'_>,
+        head: Head<'_, 'b>,
+        mut out: RecordWriter<'_, '_>,
+    ) -> Vec<Member> {
+        let record = out.record;
+        let fields = &record.fields;
+        let mut members = Vec::new();
+        if self.reader.expect(part.node, JsonType::Object, "an object").is_none() {
+            return members;
+        }
+        let has_tag = |union: &&UnionShape| {
+            let inherited = part.beneath.and_then(|record| record.get(&union.tag));
+            !part.is_abstract || part.node.get(&union.tag).is_some() || inherited.is_some()
+        };
+        let mut chosen = None;
+        let found = match self.scope.model.shapes_of(record).filter(has_tag) {
+            Some(union) => {
+                let Some((variant, part)) = self.patched_variant(union, part) else {
+                    return members;
+                };
+                chosen = Some((variant, part));
+                self.match_flattened(part.node, (record, union, variant), head.marks, head.ignore)
             }
             None => {
-                let name = |index: usize| fields.get(index).map_or(PATCH, |field| &field.name.id);
-                let find = |key: Node<'_>| match &*key.string()? {
-                    PATCH => Some(fields.len()),
-                    id => table.record.field(id),
+                let mut found = vec![Found::Nothing; fields.len() + head.marks.len()];
+                let name = |at: usize| {
+                    fields.get(at).map_or_else(|| head.marks[at - fields.len()], |it| &it.name.id)
                 };
-                self.reader.match_keys_with(node, name, find, ignore, &mut found);
+                let find = |key: Node<'_>| {
+                    let key = key.string()?;
+                    let mark = || Some(fields.len() + head.marks.iter().position(|it| *it == key)?);
+                    record.field(&key).filter(|&at| Some(at) != record.flattened).or_else(mark)
+                };
+                self.reader.match_keys_with(part.node, name, find, head.ignore, &mut found);
+                found
             }
-        }
-        let of_variant = &found[fields.len()..found.len() - 1];
-        for (index, (field, found)) in fields.iter().zip(&found).enumerate() {
-            if let Some((variant, part)) =
-                chosen.flatten().filter(|_| Some(index) == table.record.flattened)
-            {
+        };
+        let of_variant = &found[fields.len()..found.len() - head.marks.len()];
+        for (index, (field, &found)) in fields.iter().zip(&found).enumerate() {
+            let mut out = out.field(field);
+            if let Some((variant, part)) = chosen.filter(|_| Some(index) == record.flattened) {
                 if part.beneath.is_none() || of_variant.iter().any(|it| *it != Found::Nothing) {
-                    let mut members = vec![Member {
-                        name: field.name.id.clone(),
-                        change: part.change(),
-                        inside: 0,
-                    }];
-                    self.merge_found(
-                        part,
-                        of_variant,
-                        out.field(field).variant(variant),
-                        &mut members,
-                    );
-                    members[0].inside = members.len() as u32 - 1;
-                    patched.merges.push(members);
+                    let at = members.len();
+                    members.push(leaf(&field.name.id, part.change()));
+                    self.merge_found(part, of_variant, out.variant(variant), &mut members);
+                    members[at].inside = (members.len() - at - 1) as u32;
                 }
-                continue;
-            }
-            let Some(node) = found.node(node).filter(|_| !table.is_key(index)) else { continue };
-            let mut members = Vec::new();
-            let beneath = beneath.get(&field.name.id);
-            self.member(&field.name.id, Part { node, beneath }, out.field(field), &mut members);
-            match members[0].change {
-                Change::Replace => patched.fields.push(index as u32),
-                _ => patched.merges.push(members),
+            } else if !head.keys.contains(&index) {
+                self.merge_field(part, (field, found), out, &mut members);
+            } else if head.gives_key {
+                members.push(leaf(&field.name.id, Change::Replace));
+                match (found.node(part.node), head.outer_key) {
+                    (Some(node), _) => _ = self.value(node, out),
+                    (None, Some(key)) => self.outer_key(key, out),
+                    (None, None) => self.missing_field(field, part.node, found, None),
+                }
             }
         }
-        patched
+        members
     }
 
     /// Decodes one member of a patch and adds it to `members`, followed by the members nested in
@@ -107,19 +115,23 @@ impl Decoder<'_, '_> {
     fn member(
         &mut self,
         name: &str,
-        Part { node, beneath }: Part<'_>,
+        part: Part<'_>,
         out: Writer<'_, '_>,
         members: &mut Vec<Member>,
     ) {
         let at = members.len();
-        members.push(Member { name: name.into(), change: Change::Replace, inside: 0 });
-        if let Some(whole) = node.get(REPLACE) {
-            self.check_alone(whole, node);
+        members.push(leaf(name, Change::Replace));
+        if let Some(whole) = part.node.get(REPLACE) {
+            self.check_alone(whole, part.node);
             self.value(whole, out);
             return;
         }
-        let beneath = beneath.filter(|&value| *value != Value::Null);
-        if let Some(change) = self.merge(Part { node, beneath }, out, members) {
+        let part = Part { beneath: part.beneath.filter(|&value| *value != Value::Null), ..part };
+        let change = match operation_in(part.node, out.shape) {
+            Some(key) => self.operation((part.node, key), part.beneath, out.shape.required()),
+            None => self.merge(part, out, members),
+        };
+        if let Some(change) = change {
             members[at].change = change;
             members[at].inside = (members.len() - at - 1) as u32;
         }
@@ -197,15 +209,29 @@ impl Decoder<'_, '_> {
         members: &mut Vec<Member>,
     ) {
         for (field, &found) in out.record.fields.iter().zip(found) {
-            match found.node(part.node) {
-                Some(node) => {
-                    let beneath = part.beneath.and_then(|record| record.get(&field.name.id));
-                    self.member(&field.name.id, Part { node, beneath }, out.field(field), members)
-                }
-                None if part.beneath.is_some() => {}
-                None if field.may_be_left_out() => self.default(field, out.field(field)),
-                None => self.missing_field(field, part.node, found, None),
+            self.merge_field(part, (field, found), out.field(field), members);
+        }
+    }
+
+    /// `part` is the object that has the field, or leaves it out.
+    fn merge_field(
+        &mut self,
+        part: Part<'_>,
+        (field, found): (&Field, Found),
+        out: Writer<'_, '_>,
+        members: &mut Vec<Member>,
+    ) {
+        let id = &field.name.id;
+        match found.node(part.node) {
+            Some(node) => {
+                let beneath =
+                    part.beneath.and_then(|record| record.get(id).or(field.default.as_ref()));
+                self.member(id, Part { node, beneath, ..part }, out, members)
             }
+            None if part.beneath.is_some() => {}
+            None if field.may_be_left_out() => self.default(field, out),
+            None if part.is_abstract => members.push(leaf(id, Change::Unset)),
+            None => self.missing_field(field, part.node, found, None),
         }
     }
 
@@ -214,16 +240,16 @@ impl Decoder<'_, '_> {
     fn patched_variant<'p>(
         &mut self,
         union: &UnionShape,
-        Part { node, beneath }: Part<'p>,
+        part: Part<'p>,
     ) -> Option<(usize, Part<'p>)> {
         let record = |variant: usize| &self.scope.model.records()[union.variants[variant]];
-        let id = beneath.and_then(|value| value.get(&union.tag)?.as_str());
+        let id = part.beneath.and_then(|value| value.get(&union.tag)?.as_str());
         let before = (0..union.variants.len()).find(|&at| id == Some(&record(at).name.id));
         let variant = match before {
-            Some(before) if node.get(&union.tag).is_none() => before,
-            _ => self.variant(union, node)?,
+            Some(before) if part.node.get(&union.tag).is_none() => before,
+            _ => self.variant(union, part.node)?,
         };
-        Some((variant, Part { node, beneath: beneath.filter(|_| before == Some(variant)) }))
+        Some((variant, Part { beneath: part.beneath.filter(|_| before == Some(variant)), ..part }))
     }
 
     fn merge_map(
@@ -234,11 +260,16 @@ impl Decoder<'_, '_> {
         members: &mut Vec<Member>,
     ) -> Option<Change> {
         let item = self.scope.model.item(ty);
-        let entries = self.reader.entries(part.node);
-        let known: HashMap<&str, &Value> = match part.beneath {
+        let mut entries = self.reader.entries(part.node);
+        let mut known: HashMap<&str, &Value> = match part.beneath {
             Some(Value::Object(known)) => known.iter().map(|(key, it)| (&**key, it)).collect(),
             _ => HashMap::default(),
         };
+        self.blob.spend(known.len() * item.size)?;
+        if let Some(at) = entries.iter().position(|(key, _)| key == DROP) {
+            let dropped = self.dropped_keys(entries.remove(at).1, part.beneath, &mut known)?;
+            members.extend(dropped.iter().map(|key| leaf(key, Change::Drop)));
+        }
         let mut total = known.len();
         let mut values = self.blob.reserve(entries.len(), item.size)?;
         for ((key, node), out) in
@@ -254,7 +285,7 @@ impl Decoder<'_, '_> {
                 continue;
             }
             total += usize::from(beneath.is_none());
-            self.member(key, Part { node: *node, beneath }, out, members);
+            self.member(key, Part { node: *node, beneath, ..part }, out, members);
         }
         self.count(out.shape.allowed_keys(), total, ("object, once patched,", "key"), part.node)?;
         let keys = Vec::from_iter(entries.iter().map(|(key, _)| &**key));

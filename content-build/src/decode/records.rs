@@ -77,7 +77,7 @@ impl<'b> Decoder<'_, 'b> {
         }
     }
 
-    fn outer_key(&mut self, key: OuterKey<'b>, out: Writer<'_, '_>) {
+    pub(super) fn outer_key(&mut self, key: OuterKey<'b>, out: Writer<'_, '_>) {
         let own = std::mem::replace(&mut self.reader.source, key.source);
         self.value(key.node, out);
         self.reader.source = own;

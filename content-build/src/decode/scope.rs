@@ -1,6 +1,6 @@
 //! The scope: every name that a value can refer to, and what else all decoders share.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
@@ -37,6 +37,8 @@ pub(crate) struct Scope<'a> {
     pub far_targets: Mutex<BTreeSet<(u32, u32)>>,
     /// The entities of each level that is being compiled, in order of level id.
     pub entity_indexes: Vec<EntityIndex>,
+    /// For each level that a layer patches, by its number, its entities and then those that the patch adds.
+    pub patched_levels: BTreeMap<usize, EntityIndex>,
     /// Whether a World record 2 may lack UUIDs and link by label, because `migrate` is about to fix
     /// that.
     pub migrating: bool,

@@ -46,6 +46,7 @@ codes! {
     UnknownKind "unknown-kind" "An entity's kind is not in the schema.",
     UnknownReference "unknown-reference" "A reference names nothing.",
     IncompatibleReference "incompatible-reference" "A reference names something of the wrong sort.",
+    InheritanceLoop "inheritance-loop" "A record is its own base, or that of one of its bases.",
     MissingAsset "missing-asset" "An asset is not in the manifest, or its file is missing.",
     InvalidSchema "invalid-schema" "The schema contradicts itself.",
     StaleSchema "stale-schema" "`schema.json` no longer matches the game's types.",

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::code::Code;
 use super::limits::{Gauge, Limit};
 use super::locate;
-use super::report::{Diagnostic, Report, Severity};
+use super::report::{Diagnostic, Location, Report, Severity};
 use super::text::Place;
 
 /// An error or a warning whose position is still a byte range. `Faults::report` turns it into a
@@ -49,10 +49,6 @@ impl Fault {
     /// Moves a fault in generated JSON to the place in the imported file that the JSON came from, and
     /// names the object or the cell there.
     fn move_to_origin(&mut self) {
-        let origin = |place: &Place| {
-            let (origin, owner) = place.source.origins.as_ref()?.of(place.span.start)?;
-            Some((origin, owner.cloned()))
-        };
         let (place, owner) = origin(&self.place).unwrap_or((self.place.clone(), None));
         if let Some(owner) = owner.or_else(|| place.source.cells.describe(place.span)) {
             self.message = format!("{owner}: {}", self.message);
@@ -64,6 +60,18 @@ impl Fault {
             *related = place;
         }
     }
+}
+
+/// The place in an imported file that some generated JSON came from, and the object there.
+fn origin(place: &Place) -> Option<(Place, Option<String>)> {
+    let (origin, owner) = place.source.origins.as_ref()?.of(place.span.start)?;
+    Some((origin, owner.cloned()))
+}
+
+/// Where each of these places is, in the file that the user wrote.
+pub(crate) fn locations(places: impl Iterator<Item = Place>) -> Vec<Location> {
+    let places = Vec::from_iter(places.map(|place| origin(&place).map_or(place, |it| it.0)));
+    locate::all(&Vec::from_iter(&places))
 }
 
 /// Collects the faults of one job. Jobs are merged in a fixed order, so that the report is the same
@@ -95,6 +103,21 @@ impl Faults {
     pub fn moved_to(mut self, place: &Place) -> Self {
         self.kept.iter_mut().for_each(|fault| (fault.place, fault.related) = (place.clone(), None));
         self
+    }
+
+    /// Gives each error that has no related place this one.
+    pub fn related(mut self, place: &Place, label: &'static str) -> Self {
+        let errors = self.kept.iter_mut().filter(|fault| fault.severity == Severity::Error);
+        errors.for_each(|fault| _ = fault.related.get_or_insert_with(|| (place.clone(), label)));
+        self
+    }
+
+    /// Makes a warning of each error, with this help.
+    pub fn softened(mut self, help: &str) -> Self {
+        for fault in self.kept.iter_mut().filter(|fault| fault.severity == Severity::Error) {
+            (fault.severity, fault.help) = (Severity::Warning, help.into());
+        }
+        Self { errors: 0, suppressed: 0, warnings: self.warnings + self.errors, ..self }
     }
 
     pub fn prefixed(mut self, words: &str) -> Self {

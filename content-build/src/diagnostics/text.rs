@@ -82,7 +82,7 @@ impl Place {
 }
 
 /// Whether a file's extension is one of these, in any case.
-pub(super) fn has_extension(name: &str, extensions: &[&str]) -> bool {
+pub(crate) fn has_extension(name: &str, extensions: &[&str]) -> bool {
     let extension = name.rsplit_once('.').unwrap_or_default().1;
     extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
 }

@@ -18,6 +18,8 @@ pub(super) enum FileFormat {
     TiledMap,
     /// Holds the classes and enums of Tiled's maps.
     TiledProject,
+    /// Lays some Tiled maps out beside each other.
+    TiledWorld,
     /// A tileset, a template or an LDtk level, which is read through the file that names it.
     EditorPart,
     Sheet(SheetFormat),
@@ -43,6 +45,7 @@ impl FileFormat {
             "ldtk" => Self::LdtkProject,
             "tmx" | "tmj" | "xml" => Self::TiledMap,
             "tiled-project" => Self::TiledProject,
+            "world" => Self::TiledWorld,
             "ldtkl" | "tsx" | "tsj" | "tx" | "tj" => Self::EditorPart,
             "csv" => Self::Sheet(SheetFormat::Delimited(b',')),
             "tsv" => Self::Sheet(SheetFormat::Delimited(b'\t')),
@@ -84,6 +87,8 @@ impl FileFormat {
         let by_name = Self::of_name(&document.source.name);
         let has = |key| document.root().get(key).is_some();
         match document.root().get("type").and_then(|name| name.string()).as_deref() {
+            // A level of Precast's own may have any extension.
+            _ if by_name == Self::TiledWorld && !has("maps") && !has("patterns") => Self::Json,
             _ if by_name != Self::Json => by_name,
             _ if has("jsonVersion") => Self::LdtkProject,
             Some("tileset" | "template") => Self::EditorPart,

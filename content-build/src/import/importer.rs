@@ -5,7 +5,7 @@ use precast_core::model::Model;
 use super::editors::context::BuildContext;
 use super::editors::infer::InferredTypes;
 use super::editors::scene::Scene;
-use super::editors::tiled::Projects;
+use super::editors::tiled::{Projects, SharedTilesets, WorldMap};
 use super::editors::translate::{ImportedLevel, translate};
 use super::editors::{files, ldtk, tiled};
 use super::file::{File, NamedFile, read_json};
@@ -28,6 +28,7 @@ pub(crate) struct Importer<'a> {
     model: Option<&'a Model>,
     pub(super) build: BuildContext<'a>,
     pub(super) tiled_projects: Projects,
+    tilesets: SharedTilesets,
 }
 
 impl<'a> Importer<'a> {
@@ -39,7 +40,12 @@ impl<'a> Importer<'a> {
         tiled_project: Option<NamedFile>,
     ) -> Self {
         let build = BuildContext::new(root, pixels_per_unit);
-        Self { model, build, tiled_projects: Projects::new(tiled_project) }
+        Self {
+            model,
+            build,
+            tiled_projects: Projects::new(tiled_project),
+            tilesets: SharedTilesets::default(),
+        }
     }
 
     /// Imports a file that is listed under `definitions`, and is no spreadsheet. Its records are at most `depth` deep.
@@ -55,6 +61,7 @@ impl<'a> Importer<'a> {
             | FileFormat::LdtkProject
             | FileFormat::TiledMap
             | FileFormat::TiledProject
+            | FileFormat::TiledWorld
             | FileFormat::EditorPart => read_json(self.build.root, listed, depth, faults),
             format @ (FileFormat::Sheet(_) | FileFormat::Foreign(..)) => {
                 Err(format.refuse(&listed.name, "JSON", faults))
@@ -82,6 +89,14 @@ impl<'a> Importer<'a> {
             file.table(table, sheet.as_deref(), place, faults)
         };
         tables.iter().map(read).collect()
+    }
+
+    /// The maps of a file that is listed under `levels`, if it is a Tiled world.
+    pub fn world(&self, listed: &NamedFile, faults: &mut Faults) -> Option<Vec<WorldMap>> {
+        (FileFormat::of_name(&listed.name) == FileFormat::TiledWorld).then_some(())?;
+        let file = File::read(self.build.root, listed, 1, &mut faults.fork()).ok()?;
+        (FileFormat::of(&file) == FileFormat::TiledWorld).then_some(())?;
+        Some(files::read(&self.build, file, faults, tiled::read_world).unwrap_or_default())
     }
 
     /// Imports a file that is listed under `levels`. It may hold any number of them.
@@ -144,11 +159,15 @@ impl<'a> Importer<'a> {
                 "",
             ),
             FileFormat::LdtkProject => ldtk::read(top, &naming.prefix, inferred),
-            FileFormat::TiledMap => {
-                Some(vec![tiled::read(top, naming, &self.tiled_projects, inferred)?])
-            }
+            FileFormat::TiledMap => Some(vec![tiled::read(
+                top,
+                naming,
+                (&self.tiled_projects, &self.tilesets),
+                inferred,
+            )?]),
             FileFormat::Json
             | FileFormat::TiledProject
+            | FileFormat::TiledWorld
             | FileFormat::EditorPart
             | FileFormat::Sheet(_)
             | FileFormat::Foreign(..) => top.refuse(
@@ -166,6 +185,7 @@ impl<'a> Importer<'a> {
     pub fn finish(self, found: Faults, faults: &mut Faults) -> Option<()> {
         self.build.check_cells(faults)?;
         self.tiled_projects.report(faults);
+        self.tilesets.report(faults);
         faults.merge(found);
         Some(())
     }

@@ -23,9 +23,11 @@ use crate::source::{Document, Rewrite, Root, TileData, canonical};
 const SCHEMA_FILE: &str = "schema.json";
 
 /// A project or a map that `init` was given.
-struct Listed<'a> {
-    name: &'a str,
+struct Listed {
+    name: String,
     format: FileFormat,
+    /// The project finds the map through its world.
+    is_in_world: bool,
     /// The file's levels, with the ids that they have before any prefix or `level_root` applies.
     scenes: Vec<Scene>,
 }
@@ -45,9 +47,9 @@ pub(crate) fn init(
     };
     let namings = namings(&listed, earlier);
     let start = listed.iter().zip(&namings).flat_map(|(file, naming)| file.ids(naming)).next();
-    let levels = listed.iter().zip(&namings).map(|(file, naming)| match &*naming.prefix {
-        "" => file.name.into(),
-        prefix => Value::object([("files", file.name.into()), ("prefix", prefix.into())]),
+    let levels = listed.iter().zip(&namings).filter_map(|(file, naming)| match &*naming.prefix {
+        "" => (!file.is_in_world).then(|| (&file.name).into()),
+        prefix => Some(Value::object([("files", (&file.name).into()), ("prefix", prefix.into())])),
     });
     let level_root = namings.first().and_then(|naming| naming.root.as_deref());
     let folder = root.path("");
@@ -63,13 +65,6 @@ pub(crate) fn init(
         ("tiled_project", tiled_project.into()),
     ];
     inferred.observe(&Vec::from_iter(listed.into_iter().flat_map(|file| file.scenes)));
-    if let Some(place) = inferred.mismatched_item.take() {
-        let message = "this item is of another sort than the rest in lists of its name";
-        faults.error(|| {
-            Fault::new(Code::WrongType, place, message)
-                .help("a schema's list has items of one type; move this to a list of its own")
-        });
-    }
     let schema =
         if has_editors { schema(id, inferred) } else { Schema { id, ..Schema::default() } };
     let (schema, tables) = add_tables(&schema, has_editors, &data, root, faults);
@@ -147,12 +142,12 @@ fn read<'a>(
     inferred: &mut InferredTypes,
     data: &mut Vec<Data>,
     faults: &mut Faults,
-) -> Option<(Vec<Listed<'a>>, Option<&'a str>)> {
+) -> Option<(Vec<Listed>, Option<&'a str>)> {
     // A pattern in the shell finds what an earlier run has written, too.
-    let mut seen = BTreeSet::from([PROJECT_FILE, SCHEMA_FILE]);
+    let mut seen = BTreeSet::from([PROJECT_FILE, SCHEMA_FILE].map(String::from));
     let mut files = Vec::new();
     let mut projects = Vec::new();
-    for name in names.iter().filter(|name| seen.insert(name)) {
+    for name in names.iter().filter(|name| seen.insert((*name).clone())) {
         let named = NamedFile::alone(name);
         let file = match FileFormat::of_name(name) {
             FileFormat::Sheet(format) => {
@@ -167,7 +162,7 @@ fn read<'a>(
         match (FileFormat::of(&file), file) {
             (FileFormat::TiledProject, _) => projects.push(name.as_str()),
             (FileFormat::Json, File::Json(document)) => data.push(Data::Json(document)),
-            (format, file) => files.push((name, format, file)),
+            (format, file) => files.push((name.clone(), format, file)),
         }
     }
     let project = projects.first().copied().filter(|_| projects.len() == 1);
@@ -175,6 +170,20 @@ fn read<'a>(
     let mut found = faults.fork();
     if let Some(project) = project.filter(|_| files.is_empty()) {
         tiled::declare(project, &importer.build, &importer.tiled_projects, inferred, &mut found);
+    }
+    let mut worlds = Vec::new();
+    let mut in_worlds = BTreeSet::new();
+    for (name, ..) in
+        files.extract_if(.., |(_, format, _)| *format == FileFormat::TiledWorld).collect::<Vec<_>>()
+    {
+        let maps = importer.world(&NamedFile::alone(&name), &mut found).unwrap_or_default();
+        for map in maps.into_iter().filter(|map| seen.insert(map.file.name.clone())) {
+            let file = File::read(root, &map.file, 1, &mut found);
+            in_worlds.insert(map.file.name.clone());
+            files.extend(file.ok().map(|file| (map.file.name, FileFormat::of(&file), file)));
+        }
+        let format = FileFormat::TiledWorld;
+        worlds.push(Listed { name, format, is_in_world: false, scenes: Vec::new() });
     }
     let mut listed = Vec::new();
     for (name, format, file) in files {
@@ -185,8 +194,9 @@ fn read<'a>(
             scene.tile_data = TileData::default();
             check_boxes(scene, &mut found);
         }
-        listed.push(Listed { name, format, scenes });
+        listed.push(Listed { is_in_world: in_worlds.contains(&name), name, format, scenes });
     }
+    listed.extend(worlds);
     importer.finish(found, faults)?;
     Some((listed, project))
 }
@@ -203,21 +213,21 @@ fn check_boxes(scene: &Scene, faults: &mut Faults) {
     }
 }
 
-impl Listed<'_> {
+impl Listed {
     fn ids(&self, naming: &LevelNaming) -> Vec<String> {
         let id = |scene: &Scene| match self.format {
             FileFormat::LdtkProject => key_of(&format!("{}{}", naming.prefix, scene.id.text)),
-            _ => key_of(&naming.id_of_file(self.name)),
+            _ => key_of(&naming.id_of_file(&self.name)),
         };
         self.scenes.iter().map(id).collect()
     }
 }
 
 /// A naming for each file, under which no two levels share an id. Ids that work already stay.
-fn namings(listed: &[Listed<'_>], earlier: &BTreeMap<String, LevelNaming>) -> Vec<LevelNaming> {
+fn namings(listed: &[Listed], earlier: &BTreeMap<String, LevelNaming>) -> Vec<LevelNaming> {
     let mut taken = BTreeSet::new();
     let mut kept =
-        listed.iter().filter_map(|file| Some(file.ids(earlier.get(file.name)?))).flatten();
+        listed.iter().filter_map(|file| Some(file.ids(earlier.get(&file.name)?))).flatten();
     let keeps_earlier = kept.all(|id| taken.insert(id)) && !taken.is_empty();
     let root = match earlier.values().next().filter(|_| keeps_earlier) {
         Some(naming) => naming.root.clone(),
@@ -226,8 +236,8 @@ fn namings(listed: &[Listed<'_>], earlier: &BTreeMap<String, LevelNaming>) -> Ve
             Some(common_folder(listed))
         }
     };
-    let name = |file: &Listed<'_>| {
-        if let Some(naming) = earlier.get(file.name).filter(|_| keeps_earlier) {
+    let name = |file: &Listed| {
+        if let Some(naming) = earlier.get(&file.name).filter(|_| keeps_earlier) {
             return naming.clone();
         }
         let path = key_of(&file.name.replace('/', "."));
@@ -243,8 +253,8 @@ fn namings(listed: &[Listed<'_>], earlier: &BTreeMap<String, LevelNaming>) -> Ve
 }
 
 /// The deepest folder that holds all the files.
-fn common_folder(listed: &[Listed<'_>]) -> String {
-    let mut folder = listed.first().map_or("", |file| split_name(file.name).0);
+fn common_folder(listed: &[Listed]) -> String {
+    let mut folder = listed.first().map_or("", |file| split_name(&file.name).0);
     while !listed.iter().all(|file| file.name.starts_with(folder)) {
         folder = split_name(folder.trim_end_matches('/')).0;
     }

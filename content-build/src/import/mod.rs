@@ -25,6 +25,7 @@ mod sheets;
 mod text_map;
 mod wanted;
 
+pub(crate) use editors::tiled::WorldMap;
 pub(crate) use file::{NamedFile, parse_json, parse_level, read_json};
 pub(crate) use format::{is_spreadsheet, is_workbook};
 pub(crate) use importer::{Importer, TableSheet};

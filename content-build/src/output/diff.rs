@@ -13,7 +13,8 @@ use precast_core::schema::{IfGone, Schema};
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 
-use super::dump::{asset_members, tileset};
+use super::dump::asset_members;
+use super::editors;
 use crate::compile::rewrite::level_form::{level_header, write_grid};
 use crate::source::{json_text, json_value};
 
@@ -268,7 +269,7 @@ fn level(catalog: &Catalog, id: LevelId) -> io::Result<Value> {
             ("tags", Value::list(entity.tags)),
             ("components", Value::object(components)),
         ];
-        (entity.id, Value::object(members))
+        (entity.id, Value::object(members.into_iter().chain(editors::object(level, entity.id))))
     });
     let grids = level
         .grids()
@@ -276,7 +277,7 @@ fn level(catalog: &Catalog, id: LevelId) -> io::Result<Value> {
     let mut members = level_header(level)?;
     let document = level.names().map_err(io::Error::other)?.document();
     members.push(("document", document.map(|uuid| Value::Text(uuid.to_string())).into()));
-    members.push(("tilesets", Value::list(level.blob().tilesets.iter().map(tileset))));
+    members.extend(editors::level_members(level));
     members.extend([("grids", Value::object(grids)), ("entities", Value::object(entities))]);
     Ok(Value::object(members))
 }

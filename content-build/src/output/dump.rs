@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use precast_core::catalog::{AssetInfo, Catalog, Level};
-use precast_core::pack::blobs::ArchivedTilesetBlob;
 use precast_core::save::Saved;
 use precast_core::schema::value::Value;
 
+use super::editors;
 use crate::compile::rewrite::level_form::{level_header, write_grids};
 use crate::source::JsonWriter;
 
@@ -52,9 +52,7 @@ fn write_level(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Resul
     }
     json.members(&level_header(level)?)?;
     write_grids(level, json)?;
-    if level.tilesets().len() > 0 {
-        json.member("tilesets", Value::list(level.blob().tilesets.iter().map(tileset)))?;
-    }
+    json.members(&editors::level_members(level))?;
     let components = level.catalog().model().components();
     let entities = level.export(true).map_err(io::Error::other)?;
     json.key("entities")?.array(entities, |json, entity| {
@@ -65,6 +63,7 @@ fn write_level(level: Level<'_>, json: &mut JsonWriter<impl Write>) -> io::Resul
             json.member("id", entity.id)?;
             json.member("kind", entity.kind)?;
             json.member("tags", Value::list(entity.tags))?;
+            json.members(editors::object(level, entity.id).as_slice())?;
             json.key("components")?.object(|json| {
                 let mut own = entity.components.into_iter();
                 own.try_for_each(|(at, fields)| json.member(&components[at].record.name.id, fields))
@@ -91,23 +90,4 @@ pub(super) fn asset_members(asset: AssetInfo<'_>, catalog: &Catalog) -> [(&'stat
         ("pixels_per_unit", asset.pixels_per_unit().into()),
         ("bytes", asset.bytes().ok().flatten().map(|bytes| bytes.len() as u64).into()),
     ]
-}
-
-pub(super) fn tileset(set: &ArchivedTilesetBlob) -> Value {
-    let pictures = set.pictures.iter().map(|picture| {
-        let rectangle = Value::list(picture.rectangle.map(u32::from));
-        let members = [("image", picture.image.as_str().into()), ("rectangle", rectangle)];
-        (picture.id.to_string(), Value::object(members))
-    });
-    Value::object([
-        ("name", set.name.as_str().into()),
-        ("first", set.first.to_native().into()),
-        ("image", set.image.as_str().into()),
-        ("tile_size", Value::list(set.tile_size.map(u32::from))),
-        ("columns", set.columns.to_native().into()),
-        ("margin", set.margin.to_native().into()),
-        ("spacing", set.spacing.to_native().into()),
-        ("offset", Value::list(set.offset.map(f32::from))),
-        ("pictures", Value::object(pictures)),
-    ])
 }

@@ -116,3 +116,13 @@ pub(crate) fn is_needed(model: &Model, component: usize) -> bool {
         && !component.runtime
         && !matches!(component.role, Some(Role::Settings | Role::Collision))
 }
+
+/// Marks a layer's record, entity or level as a change of one that is beneath it.
+pub(crate) const PATCH: &str = "$patch";
+pub(crate) const REMOVE: &str = "$remove";
+/// Holds a value that replaces a record or a map whole, where it would otherwise merge.
+pub(crate) const REPLACE: &str = "$replace";
+/// Names the record that another starts from.
+pub(crate) const BASE: &str = "$base";
+/// Marks a record that is only a base.
+pub(crate) const ABSTRACT: &str = "$abstract";

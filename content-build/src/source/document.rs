@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
+use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{GridBlob, TilesetBlob};
+use precast_core::pack::editors::{SceneBlob, WorldPlace};
 
 use super::tree::{Node, Tree};
 use super::{comments, syntax};
@@ -15,8 +17,7 @@ pub(super) const WORTH_A_THREAD: usize = 64 << 10;
 pub(crate) struct Document {
     pub source: Arc<Source>,
     tree: Tree,
-    /// For a level imported from an editor, its grids and tilesets, which are too bulky to go
-    /// through JSON.
+    /// For a level imported from an editor, what does not go through JSON.
     pub tile_data: Option<TileData>,
     /// For a level that a project lists, the id that it has unless it gives its own.
     pub file_id: Option<String>,
@@ -27,7 +28,10 @@ pub(crate) struct Document {
 #[derive(Default)]
 pub(crate) struct TileData {
     pub grids: Vec<GridBlob>,
-    pub tilesets: Vec<TilesetBlob>,
+    /// Each with the blob that it shares with other levels.
+    pub tilesets: Vec<(TilesetBlob, Arc<Sealed>)>,
+    pub scene: SceneBlob,
+    pub place: Option<WorldPlace>,
 }
 
 /// A file that could not be used, and its text if it has any.

@@ -119,6 +119,12 @@ impl<'a> Reader<'a> {
         Some(self.expect(node, JsonType::Boolean, "`true` or `false`")?.raw() == "true")
     }
 
+    /// Checks a key such as `$patch`, which is either `true` or left out.
+    pub fn flag(&mut self, node: Node<'_>, help: &str) -> Option<()> {
+        let is_set = self.boolean(node)?.then_some(());
+        is_set.or_else(|| self.fail(node.span(), Code::WrongType, "this can only be `true`", help))
+    }
+
     /// An array's items, or none if it is not an array.
     pub fn items<'n>(
         &mut self,

@@ -159,6 +159,20 @@ impl<'a> Root<'a> {
         (faults.mark() == mark).then_some(names)
     }
 
+    /// The names of the files in one folder, in order. `folder` has its last `/`.
+    pub fn list(&self, folder: &str) -> Vec<String> {
+        self.note(&self.path(folder));
+        let entries = self.real_path(folder).and_then(|real| real.read_dir().ok());
+        let files = entries
+            .into_iter()
+            .flatten()
+            .flatten()
+            .flat_map(|entry| entry.file_name().into_string());
+        let names =
+            files.filter(|file| !file.starts_with('.')).map(|file| format!("{folder}{file}"));
+        BTreeSet::from_iter(names).into_iter().filter(|name| self.has_file(name)).collect()
+    }
+
     /// Where the project has a pattern that would match a file of this name.
     pub fn pattern_for(&self, name: &str) -> Option<Place> {
         let is_hidden = name.split('/').any(|part| part.starts_with('.'));

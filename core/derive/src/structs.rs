@@ -24,7 +24,10 @@ pub fn derive(input: &DeriveInput, used_as: Use) -> Result<TokenStream> {
     let (place, extra): (_, &[_]) = match used_as {
         Use::Record => ("a record", &[("tuple", None)]),
         Use::Component => ("a component", &component::OPTIONS),
-        Use::Definition => ("a definition", &[("if_gone", Some("drop")), ("no_key", None)]),
+        Use::Definition => (
+            "a definition",
+            &[("if_gone", Some("drop")), ("no_key", None), ("base", Some("\"copy-from\""))],
+        ),
     };
     let Data::Struct(data) = &input.data else {
         return Err(Error::new_spanned(
@@ -122,11 +125,16 @@ fn definition(
     };
     let ids = keys.iter().map(|key| &key.id);
     let if_gone = if_gone(options)?;
+    let base = match options.text("base")? {
+        Some(key) => quote!(Some(#key)),
+        None => quote!(None),
+    };
     Ok(quote! {
         #check
         #[automatically_derived]
         impl ::precast::__private::Definition for #ident {
             const KEY: &'static [&'static str] = &[#(#ids),*];
+            const BASE: ::core::option::Option<&'static str> = ::core::option::Option::#base;
             fn if_gone() -> ::precast::__private::IfGone {
                 ::precast::__private::IfGone::#if_gone
             }

@@ -3,16 +3,17 @@
 use glam::Vec2;
 
 use super::{Bounds, Level};
-use crate::pack::blobs::{ArchivedGridBlob, ArchivedLevelBlob, LooseTile};
+use crate::pack::Cells;
+use crate::pack::blobs::{ArchivedGridBlob, LooseTile};
 
 /// A rectangle of numbered cells. Cell (0, 0) is the lower left one, and 0 means empty.
 #[derive(Clone, Copy)]
 pub struct Grid<'a> {
     id: &'a str,
     shape: GridShape,
-    cells: &'a [u32],
+    cells: Cells<'a>,
     /// `None` for a grid that the game has generated.
-    pub(super) source: Option<(&'a ArchivedGridBlob, &'a ArchivedLevelBlob)>,
+    pub(super) source: Option<(&'a ArchivedGridBlob, Level<'a>)>,
 }
 
 /// Where a grid lies, and how many cells it has.
@@ -32,14 +33,17 @@ impl GridShape {
     /// How many cells it has, unless no grid can have this shape.
     #[doc(hidden)]
     pub fn cell_count(self) -> Option<usize> {
+        self.width.checked_mul(self.height).filter(|_| self.is_valid())
+    }
+
+    fn is_valid(self) -> bool {
         let Self { origin, cell_size, width, height } = self;
         let far = origin + Vec2::new(width as f32, height as f32) * cell_size;
-        let is_valid = (width == 0) == (height == 0)
+        (width == 0) == (height == 0)
             && u32::try_from(width.max(height)).is_ok()
             && cell_size.cmpgt(Vec2::ZERO).all()
             && cell_size.is_finite()
-            && far.is_finite();
-        width.checked_mul(height).filter(|_| is_valid)
+            && far.is_finite()
     }
 }
 
@@ -47,13 +51,13 @@ impl<'a> Grid<'a> {
     /// A grid that no level has. It has no cells until `with_cells`.
     #[doc(hidden)]
     pub fn generated(id: &'a str, shape: GridShape) -> Self {
-        Self { id, shape, cells: &[], source: None }
+        Self { id, shape, cells: Cells::default(), source: None }
     }
 
     /// The same grid with other cells, of which there must be as many.
     #[doc(hidden)]
     pub fn with_cells(self, cells: &'a [u32]) -> Self {
-        Self { cells, ..self }
+        Self { cells: Cells::dense(cells, self.width()), ..self }
     }
 
     /// Its id as authored.
@@ -82,7 +86,41 @@ impl<'a> Grid<'a> {
     }
 
     /// Every cell, a row at a time from the bottom.
+    ///
+    /// A large, nearly empty layer of an infinite map stores only what is drawn. For such a grid, the first call allocates the
+    /// whole rectangle, and gives no cells if that cannot be had. [`cell`](Self::cell) and [`filled`](Self::filled) never allocate.
+    #[inline]
     pub fn cells(self) -> &'a [u32] {
+        let expanded = || {
+            let (blob, level) = self.source?;
+            let size = [self.width(), self.height()];
+            Some(level.catalog.expanded.get(std::ptr::from_ref(blob).addr(), self.cells, size))
+        };
+        self.cells.all().or_else(expanded).unwrap_or_default()
+    }
+
+    /// The column, the row and the value of each cell that is not 0, a row at a time from the bottom.
+    pub fn filled(self) -> impl Iterator<Item = (usize, usize, u32)> + Clone + use<'a> {
+        self.cells.filled()
+    }
+
+    /// As `filled`, for the cells that touch a rectangle, from the top row down.
+    #[doc(hidden)]
+    pub fn filled_in(self, view: Bounds) -> impl Iterator<Item = (usize, usize, u32)> + use<'a> {
+        let [low, high] =
+            [view.min, view.max].map(|corner| (corner - self.origin()) / self.cell_size());
+        let [columns, rows] = [0, 1].map(|axis| low[axis] as usize..(high[axis] + 1.0) as usize);
+        let runs = self.cells.runs_from_top().filter(move |(_, y, _)| rows.contains(y));
+        let cells = runs.flat_map(move |(first, y, run)| {
+            let shown = columns.start.max(first)..columns.end.min(first + run.len());
+            shown.map(move |x| (x, y, run[x - first]))
+        });
+        cells.filter(|&(_, _, cell)| cell != 0)
+    }
+
+    /// Its cells as they are stored.
+    #[doc(hidden)]
+    pub fn stored(self) -> Cells<'a> {
         self.cells
     }
 
@@ -97,7 +135,7 @@ impl<'a> Grid<'a> {
     /// A cell, or 0 outside the grid.
     #[inline]
     pub fn cell(self, x: usize, y: usize) -> u32 {
-        if x < self.width() && y < self.height() { self.cells()[y * self.width() + x] } else { 0 }
+        if x < self.width() && y < self.height() { self.cells.get(x, y) } else { 0 }
     }
 
     /// The rectangle that a cell covers. Neighbours share their edges exactly.
@@ -111,8 +149,9 @@ impl<'a> Grid<'a> {
     pub(super) fn is_valid(self) -> bool {
         self.source.is_some_and(|(blob, _)| {
             let mut loose = blob.tiling.iter().map(|tiling| &tiling.loose);
-            size_of_val(self.cells) == blob.cells.len()
-                && Some(self.cells.len()) == self.shape.cell_count()
+            let cells = Cells::read(&blob.cells, [blob.width.into(), blob.height.into()]);
+            self.shape.is_valid()
+                && cells.is_some_and(|cells| cells.is_valid(self.height()))
                 && loose.all(|tiles| bytemuck::try_cast_slice::<u8, LooseTile>(tiles).is_ok())
         })
     }
@@ -129,8 +168,9 @@ impl<'a> Level<'a> {
                 width: grid.width.to_native() as usize,
                 height: grid.height.to_native() as usize,
             };
-            let cells = bytemuck::try_cast_slice(&grid.cells).unwrap_or_default();
-            Grid { id: &grid.id, shape, cells, source: Some((grid, self.blob)) }
+            let cells = Cells::read(&grid.cells, [grid.width.into(), grid.height.into()])
+                .unwrap_or_default();
+            Grid { id: &grid.id, shape, cells, source: Some((grid, self)) }
         })
     }
 

@@ -3,6 +3,8 @@
 mod assets;
 pub mod builder;
 mod copies;
+mod editors;
+mod expanded;
 mod export;
 mod grid;
 mod keys;
@@ -17,7 +19,6 @@ mod restored;
 mod rules;
 mod starting;
 mod tables;
-mod tiles;
 mod typed;
 mod verify;
 
@@ -25,6 +26,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU8, Ordering};
 
 pub use assets::AssetInfo;
+pub use editors::{
+    EditorLayer, EditorLevel, EditorObject, EditorProperties, EditorValue, LayerImage, LevelPlace,
+    Picture, Tile, TileInfo, TileLayer, TileShape, Tileset,
+};
 pub use export::EntityValues;
 pub use grid::{Grid, GridShape};
 pub use keys::Key;
@@ -38,7 +43,6 @@ pub use rules::{Review, Subject};
 pub use starting::DefaultItems;
 pub(crate) use starting::{Blank, StartingValue, StartingValues};
 pub use tables::{RawTable, Table};
-pub use tiles::{Picture, Tile, TileLayer, Tileset};
 
 use crate::determinism::parallel;
 use crate::fault::OutOfMemory;
@@ -74,6 +78,7 @@ pub struct Catalog {
     progress: Vec<AtomicU8>,
     rows: typed::Rows,
     approved: typed::Approved,
+    expanded: expanded::Expanded,
     draft: bool,
 }
 
@@ -131,6 +136,7 @@ impl Catalog {
             copies: share(copies::Copies::default())?,
             model,
             rows: typed::Rows::default(),
+            expanded: Default::default(),
             draft,
         };
         for table in 0..catalog.model.tables().len() {
@@ -156,6 +162,7 @@ impl Catalog {
             progress: try_collect(known.map(|known| AtomicU8::new(known.load(Ordering::Relaxed))))?,
             rows: typed::Rows::of(self)?,
             approved: typed::Approved::new(self.levels().len())?,
+            expanded: Default::default(),
             draft: self.draft,
         })
     }
@@ -270,6 +277,7 @@ impl Catalog {
                 archive.sum(blob, budget).await.map_err(damaged)?;
                 verify::level(level_of(self.level_blob(id.index()))?, budget).await?;
             }
+            level_of(self.level_blob(id.index()))?.verify_editor(budget).await?;
             progress.fetch_max(SOUND, Ordering::Relaxed);
         }
         let level = level_of(self.level_blob(id.index()))?;

@@ -13,7 +13,7 @@ use crate::schema::plain::{Entity, LevelId};
 impl Catalog {
     /// The ids of a level that may not have been verified. There may be too few, so a lookup can miss.
     pub(crate) fn names_of(&self, level: LevelId) -> Option<EntityNames<'_>> {
-        let (archive, level) = self.level_pack(self.level_at(level.index())?.index());
+        let (archive, level) = self.names_pack(self.level_at(level.index())?.index());
         archive.names(level).ok().map(EntityNames)
     }
 
@@ -49,7 +49,7 @@ impl<'a> Level<'a> {
     /// As `names`, with an error that allocates nothing.
     #[doc(hidden)]
     pub fn sound_names(self) -> Result<EntityNames<'a>, &'static str> {
-        let (archive, level) = self.catalog.level_pack(self.id.index());
+        let (archive, level) = self.catalog.names_pack(self.id.index());
         let blob = archive.names(level)?;
         // A save takes the UUID from here, and looks for it in the index.
         if blob.document != archive.index().levels[level].document {
@@ -66,7 +66,7 @@ impl<'a> Level<'a> {
     /// As `names`, a slice at a time.
     #[doc(hidden)]
     pub async fn verify_names(self, budget: &mut Budget<'_>) -> Result<(), PackError> {
-        let (archive, level) = self.catalog.level_pack(self.id.index());
+        let (archive, level) = self.catalog.names_pack(self.id.index());
         let summed = archive.sum(archive.index().levels[level].names.to_native(), budget).await;
         summed.map_err(|cause| self.damaged_names(cause))?;
         self.names().map(drop)
@@ -110,12 +110,7 @@ impl<'a> EntityNames<'a> {
 
     /// The entity that the level placed with this id. It may have been despawned since.
     pub fn find(self, id: &str) -> Option<Entity> {
-        let names = &self.0.entities;
-        let found = names.ends.binary_search_by(|end| {
-            let index = names.ends.element_offset(end).unwrap_or_default();
-            names.get(index).cmp(&Some(id))
-        });
-        found.ok().map(|ordinal| Entity::authored(ordinal as u32))
+        self.0.entities.position(id).map(|ordinal| Entity::authored(ordinal as u32))
     }
 
     /// The level's UUID. Only a World record 2 has one, and then so has each of its entities.

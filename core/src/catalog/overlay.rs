@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 
 use super::{Catalog, SharedPack};
 use crate::memory::budget::Budget;
+use crate::pack::blobs::NONE;
 use crate::pack::{Archive, PackError};
 
 /// The packs of a catalog with layers. Pack 0 is the base.
@@ -14,7 +15,7 @@ pub(crate) struct Overlay {
     pub hash: u128,
     pub levels: Locations,
     pub assets: Locations,
-    /// For each table that a layer changes, the rows that are left, in key order.
+    /// For each table that is written anew, the rows that are left, in key order.
     pub tables: Vec<Option<Vec<u32>>>,
     /// For each level that cannot be read where it lies, its renumbered copy once it has been needed.
     pub renumbered: Vec<Option<OnceLock<Archive>>>,
@@ -23,9 +24,8 @@ pub(crate) struct Overlay {
 
 /// What a catalog asks of the layers that made it.
 pub(crate) trait Renumber: Any + Send + Sync {
-    /// A pack of one level of a layer, with the catalog's numbers. `blob` is the level's place among the catalog's
-    /// tables and levels.
-    fn renumber(&self, level: Location, blob: usize) -> Result<Archive, PackError>;
+    /// A pack of one level, with the catalog's numbers and with any patches applied.
+    fn renumber(&self, catalog: &Catalog, level: usize) -> Result<Archive, PackError>;
 }
 
 #[derive(Clone, Copy)]
@@ -106,6 +106,14 @@ impl Catalog {
         (overlay.pack(pack), entry)
     }
 
+    /// As `level_pack`, for its ids. Those of a patched level lie in the pack that mounting made.
+    pub(super) fn names_pack(&self, level: usize) -> (&Archive, usize) {
+        match self.archive.index().levels.get(level) {
+            Some(entry) if entry.names != NONE => (&self.archive, level),
+            _ => self.level_pack(level),
+        }
+    }
+
     /// As `level_pack`, for the bytes that are read. `None` if they have yet to be renumbered.
     #[inline]
     pub(super) fn readable_pack(&self, level: usize) -> Option<(&Archive, usize)> {
@@ -130,8 +138,7 @@ impl Catalog {
         }
         // Renumbering cannot pause, so it starts a slice of its own.
         budget.spend(usize::MAX).await;
-        let blob = self.model.tables().len() + level;
-        let copy = overlay.stack.renumber(overlay.levels.by_number[level], blob)?;
+        let copy = overlay.stack.renumber(self, level)?;
         budget.reserve(copy.bytes().len())?;
         Ok((cell.get_or_init(|| copy), 0))
     }

@@ -124,6 +124,7 @@ impl Catalog {
             rows: typed::Rows::of(self)?,
             approved: typed::Approved::new(self.levels().len() + restored_packs.len())?,
             restored_packs,
+            expanded: Default::default(),
             draft: false,
         })
     }

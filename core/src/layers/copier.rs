@@ -2,17 +2,19 @@
 
 use rkyv::vec::ArchivedVec;
 
-use super::stack::{Layer, Numbers, Renumbering};
-use crate::catalog::Catalog;
+use super::stack::{Culprit, Layer, Numbers, REMOVED, Renumbering, Stack};
 use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, encode_items};
 use crate::memory::try_vec;
-use crate::model::{Field, Items, Leaf, Model, Reference, SpanType, Target, Writer};
+use crate::model::{
+    Field, Items, Leaf, Model, RecordShape, RecordWriter, Reference, SpanType, Target, View, Writer,
+};
 use crate::pack::blobs::Data;
 use crate::pack::{MAX_BLOB, Pools, StoredPools};
-use crate::schema::plain::Span;
+use crate::schema::plain::{Entity, Span};
 use crate::schema::value::{MAX_DEPTH, Value};
 
 const NO_SPACE: &str = "there is no room for it";
+const ADOPTED: Leaf = Leaf::SPAN.union(Leaf::ENTITY).union(Leaf::FAR_ENTITY);
 
 /// A blob that values are copied from.
 #[derive(Clone, Copy, Default)]
@@ -20,29 +22,74 @@ pub(super) struct SourceBlob<'a> {
     /// `None` for the base.
     pub layer: Option<&'a Layer>,
     pub pools: &'a [ArchivedVec<u8>],
+    pub links: Links<'a>,
+}
+
+/// How a blob's links number their entities.
+#[derive(Clone, Copy, Default)]
+pub(super) enum Links<'a> {
+    /// As the level's own pack does.
+    #[default]
+    Authored,
+    /// As a patch of the level does.
+    Patch(&'a Renumbering),
+    /// As the catalog does, so they stay as they are.
+    Mounted,
+}
+
+impl<'a> SourceBlob<'a> {
+    pub fn new(layer: Option<&'a Layer>, pools: &'a [ArchivedVec<u8>]) -> Self {
+        Self { layer, pools, links: Links::Authored }
+    }
 }
 
 pub(super) struct Copier<'a> {
     pub source: SourceBlob<'a>,
     pools: Pools<'a>,
-    base: &'a Catalog,
+    model: &'a Model,
+    /// `None` while a base pack is compiled.
+    stack: Option<&'a Stack>,
     /// The new blob's place among the tables and levels.
     blob: usize,
+    /// Whether its values are only drafts, which may still link to a removed entity.
+    is_scratch: bool,
     /// Each item of a pool belongs to one span, so this bounds the work that forged spans could cause.
     bytes_left: usize,
+    /// The bytes that have been stored, which its user may reset.
+    pub stored_bytes: usize,
+    /// The removed entity that a link has been refused for.
+    pub dangling: Option<Box<Culprit>>,
     depth: usize,
 }
 
 impl<'a> Copier<'a> {
-    /// `sources` are all the blobs that it will be asked to copy from.
-    pub fn new(
-        base: &'a Catalog,
-        blob: usize,
-        sources: impl Iterator<Item = SourceBlob<'a>>,
-    ) -> Self {
-        let bytes_left = sources.flat_map(|source| source.pools).map(|pool| pool.len()).sum();
-        let pools = Pools::new(base.model(), blob);
-        Self { source: SourceBlob::default(), pools, base, blob, bytes_left, depth: 0 }
+    pub fn new(model: &'a Model, stack: Option<&'a Stack>, blob: usize) -> Self {
+        Self {
+            source: SourceBlob::default(),
+            pools: Pools::new(model, blob),
+            model,
+            stack,
+            blob,
+            is_scratch: false,
+            bytes_left: 0,
+            stored_bytes: 0,
+            dangling: None,
+            depth: 0,
+        }
+    }
+
+    /// A copier for the same blob, in whose pools values can be changed again and again. The verifier refuses an item
+    /// that belongs to no list, as one that was replaced would, so only what they hold in the end is [adopted](Self::adopt).
+    pub fn scratch(&self) -> Self {
+        let empty = Self::new(self.model, self.stack, self.blob);
+        Self { is_scratch: true, bytes_left: self.bytes_left, ..empty }
+    }
+
+    /// Makes a blob the source, and allows each of its items to be read once more.
+    pub fn open(&mut self, source: SourceBlob<'a>) {
+        let bytes = source.pools.iter().map(|pool| pool.len()).sum();
+        self.bytes_left = self.bytes_left.saturating_add(bytes);
+        self.source = source;
     }
 
     /// The new blob's pools.
@@ -52,7 +99,7 @@ impl<'a> Copier<'a> {
 
     /// The model that the source was written with.
     pub fn old_model(&self) -> &'a Model {
-        self.source.layer.map_or(self.base.model(), |layer| &layer.model)
+        self.source.layer.map_or(self.model, |layer| &layer.model)
     }
 
     /// The items of a span in the source.
@@ -71,6 +118,7 @@ impl<'a> Copier<'a> {
 
     /// Adds items to the new blob.
     pub fn store(&mut self, ty: SpanType, bytes: &[u8]) -> Result<Span, ConvertError> {
+        self.stored_bytes += bytes.len();
         Ok(self.pools.push(ty, bytes).ok_or(NO_SPACE)?)
     }
 
@@ -79,28 +127,27 @@ impl<'a> Copier<'a> {
         Ok(self.pools.get(ty, span).ok_or(INVALID)?)
     }
 
-    /// Lets `write` make a value in scratch pools, and keeps only the items that it holds in the end.
-    /// The verifier refuses an item that belongs to no list, as one that was replaced would.
-    pub fn without_garbage<E>(
+    /// Copies what a record holds from the pools of `scratch`, and points the record at the copies.
+    pub fn adopt(
         &mut self,
-        mut to: Writer<'a, '_>,
-        write: impl FnOnce(&mut Self, Writer<'a, '_>) -> Result<(), E>,
-    ) -> Result<Result<(), ConvertError>, E> {
-        let scratch = Pools::new(self.model(), self.blob);
-        let pools = std::mem::replace(&mut self.pools, scratch);
-        write(self, to.reborrow())?;
-        let scratch = std::mem::replace(&mut self.pools, pools);
-        Ok(self.adopt(&scratch, to))
+        scratch: &Self,
+        record: &'a RecordShape,
+        bytes: &mut [u8],
+    ) -> Result<(), ConvertError> {
+        let mut to = RecordWriter::new(self.model, record, bytes);
+        record.fields.iter().try_for_each(|field| {
+            let adopted = self.adopt_value(&scratch.pools, to.field(field));
+            adopted.map_err(|error| error.under(format_args!(".{}", field.name.id)))
+        })
     }
 
-    /// Copies what a value holds from `scratch`, and points the value at the copies.
-    fn adopt(
+    fn adopt_value(
         &mut self,
         scratch: &Pools<'_>,
         mut value: Writer<'a, '_>,
     ) -> Result<(), ConvertError> {
-        value.try_rewrite(Leaf::SPAN, &mut |from, mut to| {
-            let ty = from.target.span().ok_or(INVALID)?;
+        value.try_rewrite(ADOPTED, &mut |from, mut to| {
+            let Some(ty) = from.target.span() else { return self.check_link(from) };
             to.set_span(self.adopt_items(scratch, ty, from.span())?);
             ty.keys().map_or(Ok(()), |keys| self.adopt_items(scratch, keys, from.span()).map(drop))
         })
@@ -112,13 +159,55 @@ impl<'a> Copier<'a> {
         ty: SpanType,
         span: Span,
     ) -> Result<Span, ConvertError> {
-        let model = self.model();
+        let model = self.model;
         let mut items = scratch.get(ty, span).ok_or(INVALID)?.to_vec();
-        if model.item(ty).can_hold(Leaf::SPAN) {
+        if model.item(ty).can_hold(ADOPTED) {
             Writer::each(model, model.item(ty), &mut items)
-                .try_for_each(|it| self.adopt(scratch, it))?;
+                .try_for_each(|it| self.adopt_value(scratch, it))?;
         }
         self.store(ty, &items)
+    }
+
+    /// The number of the level that is being written. A table has that of no level.
+    fn level(&self) -> u32 {
+        self.blob.wrapping_sub(self.model.tables().len()) as u32
+    }
+
+    /// The ordinal that the catalog has for the entity with this number in a level.
+    fn ordinal(&self, level: u32, number: u32) -> u32 {
+        self.stack.map_or(number, |stack| stack.ordinal(level, number))
+    }
+
+    /// Refuses a link to an entity that a patch has removed.
+    fn check_link(&mut self, link: Reference) -> Result<(), ConvertError> {
+        let (level, ordinal) = match link.target {
+            Target::FarEntity => (link.number(), link.ordinal()),
+            _ => (self.level(), link.number()),
+        };
+        let Some(stack) = self.stack.filter(|_| ordinal & REMOVED != 0 && !self.is_scratch) else {
+            return Ok(());
+        };
+        let removed = stack.rosters.get(&level).and_then(|it| it.removed.get(&(ordinal ^ REMOVED)));
+        let (id, pack) = removed.ok_or(INVALID)?;
+        self.dangling = Some(Culprit::Entity { level: level as usize, id: id.clone() }.into());
+        Err(format!("it links to `{id}`, which `{}` removes", stack.id(*pack)).into())
+    }
+
+    /// A value of the new blob as content would write it. `name` names each reference that is no span.
+    pub fn export(&self, reference: Reference, name: &dyn Fn(Reference) -> Value) -> Value {
+        let Some(ty) = reference.target.span() else { return name(reference) };
+        let items = |ty, span| self.pools.get(ty, span).unwrap_or_default();
+        let keys = ty.keys().map_or(&[][..], |keys| items(keys, reference.span()));
+        let keys = keys
+            .chunks_exact(size_of::<Span>())
+            .map(|key| str::from_utf8(items(SpanType::TEXT, Span::read(key))).unwrap_or_default());
+        ty.export(self.model, items(ty, reference.span()), keys, &|it| self.export(it, name))
+    }
+
+    /// A text that is the same for equal values of the new blob, wherever their items lie.
+    pub fn identity(&self, value: View<'_, '_>) -> String {
+        let number = |it: Reference| Value::list([it.number(), it.ordinal()]);
+        format!("{:?}", value.export(&|reference| self.export(reference, &number)))
     }
 
     fn nested<T>(
@@ -170,11 +259,17 @@ pub(super) fn zeros(count: usize, size: usize) -> Result<Vec<u8>, ConvertError> 
 
 impl<'a> Encoder<'a> for Copier<'a> {
     fn model(&self) -> &'a Model {
-        self.base.model()
+        self.model
     }
 
-    fn write_key(&self, key: &str, to: Writer<'_, '_>) -> Option<()> {
-        self.base.write_key(key, to)
+    fn write_key(&self, key: &str, mut to: Writer<'_, '_>) -> Option<()> {
+        self.stack?.base.write_key(key, to.reborrow())?;
+        let written = to.view().reference()?;
+        if written.target == Target::FarEntity {
+            let ordinal = self.ordinal(written.number(), written.ordinal());
+            to.set_far_link(written.number(), Some(ordinal).filter(|it| it & REMOVED == 0)?);
+        }
+        Some(())
     }
 
     fn store_default(&mut self, value: &Value, ty: SpanType) -> Result<Span, ConvertError> {
@@ -200,10 +295,22 @@ impl<'a> Converter<'a> for Copier<'a> {
             numbers.map_or(from.number(), |numbers| list(numbers).of(from.number()))
         };
         match from.target {
-            Target::Entity => to.set_entity(from.entity()),
+            Target::Entity => {
+                let number = match self.source.links {
+                    Links::Patch(imports) => imports.of(from.number()),
+                    Links::Authored | Links::Mounted => from.number(),
+                };
+                to.set_entity(Entity { slot: self.ordinal(self.level(), number), ..from.entity() });
+                self.check_link(to.view().reference().ok_or(INVALID)?)?
+            }
+            Target::FarEntity if matches!(self.source.links, Links::Mounted) => {
+                to.set_far_link(from.number(), from.ordinal())
+            }
             Target::FarEntity => {
+                let level = renumbered(&|it| &it.levels);
                 let moved = numbers.and_then(|it| it.objects.get(&(from.number(), from.ordinal())));
-                to.set_far_link(renumbered(&|it| &it.levels), *moved.unwrap_or(&from.ordinal()))
+                to.set_far_link(level, self.ordinal(level, *moved.unwrap_or(&from.ordinal())));
+                self.check_link(to.view().reference().ok_or(INVALID)?)?
             }
             Target::Asset => to.set_number(renumbered(&|it| &it.assets)),
             Target::Level => to.set_number(renumbered(&|it| &it.levels)),

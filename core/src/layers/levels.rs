@@ -1,66 +1,33 @@
-//! Writes a layer's level anew, for a catalog whose numbers or schema are not those that it was compiled with.
+//! Copies a level, for a catalog whose numbers or schema are not those that it was compiled with.
 
 use std::collections::BTreeMap;
 
-use super::copier::{Copier, SourceBlob, zeros};
+use super::copier::{Copier, zeros};
 use super::renames::may_drop_component;
-use super::stack::{Layer, Stack, blame, too_large};
-use crate::catalog::{Catalog, Location, Renumber};
 use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, predecessor};
-use crate::memory::{try_box, try_collect};
+use crate::memory::try_collect;
 use crate::model::RecordWriter;
 use crate::pack::blobs::{
-    ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, Column, Data, Group, Index, LevelBlob,
-    LevelEntry, NONE, owned,
+    ArchivedColumn, ArchivedGroup, ArchivedLevelBlob, Column, Data, Group, LevelBlob, NONE, owned,
 };
-use crate::pack::{Archive, PackError, PackWriter, Sealed};
 
-impl Renumber for Stack {
-    fn renumber(&self, level: Location, blob: usize) -> Result<Archive, PackError> {
-        renumber(&self.base, &self.layers[level.pack - 1], level.entry, blob)
-    }
-}
+/// A level that is being written, and its dense groups, as [`LevelBlob::set_groups`] takes them.
+pub(super) type Copied = (LevelBlob, BTreeMap<usize, Group>);
 
-fn renumber(
-    base: &Catalog,
-    layer: &Layer,
-    place: usize,
-    blob: usize,
-) -> Result<Archive, PackError> {
-    let pack = &*layer.archive;
-    let id = &layer.archive.index().levels[place].id;
-    let old = pack
-        .level(place)
-        .map_err(|cause| blame(pack, PackError::damaged(format_args!("level `{id}`"), cause)))?;
-    let source = SourceBlob { layer: Some(layer), pools: &old.pools };
-    let mut copier = Copier::new(base, blob, [source].into_iter());
-    copier.source = source;
-    let level = level(copier, layer, old).map_err(|ConvertError { path, cause, .. }| {
-        let at = if path.is_empty() { String::new() } else { format!("`{path}`: ") };
-        let cause = format!("its level `{id}` does not fit `{}`: {at}{cause}", base.id());
-        PackError::layer(&pack.index().id, cause)
-    })?;
-    let mut writer = PackWriter::default();
-    let blob = writer.add(Sealed::new(&level).map_err(too_large(pack))?);
-    drop(level);
-    let entry = LevelEntry { id: id.to_string(), document: [0; 16], blob, names: NONE };
-    let index = Index { levels: vec![entry], ..Index::default() };
-    Archive::open(try_box(writer.finish(base.model(), index).map_err(too_large(pack))?)?)
-}
-
-fn level<'a>(
-    mut copier: Copier<'a>,
-    layer: &Layer,
+/// Copies the level that is the copier's source. Its pools stay with the copier.
+pub(super) fn copy<'a>(
+    copier: &mut Copier<'a>,
     old: &'a ArchivedLevelBlob,
-) -> Result<LevelBlob, ConvertError> {
+) -> Result<Copied, ConvertError> {
+    let layer = copier.source.layer;
     let old_model = copier.old_model();
     let model = copier.model();
     let mode = old_model.schema().modes.get(old.mode.to_native() as usize).map(|mode| {
         let found = model.schema().modes.iter().position(|known| known == mode);
         found.ok_or_else(|| format!("there is no longer a mode `{mode}`"))
     });
-    let mut preload =
-        Vec::from_iter(old.preload.iter().map(|asset| layer.numbers.assets.of(asset.into())));
+    let asset = |asset: u32| layer.map_or(asset, |layer| layer.numbers.assets.of(asset));
+    let mut preload = Vec::from_iter(old.preload.iter().map(u32::from).map(asset));
     preload.sort_unstable();
     let successor = |column: &ArchivedColumn| {
         let id = &old_model.components().get(column.component())?.record.name.id;
@@ -71,7 +38,7 @@ fn level<'a>(
         for column in group.columns.iter().filter(|_| !group.ordinals.is_empty()) {
             let record = &old_model.components().get(column.component()).ok_or(INVALID)?.record;
             match successor(column) {
-                Some(_) => layer.undeclared.may_drop_any(record),
+                Some(_) => layer.map_or(Ok(()), |layer| layer.undeclared.may_drop_any(record)),
                 None => may_drop_component(record, old_model, model),
             }
             .map_err(|error| error.under(format_args!("{}", record.name.id)))?;
@@ -88,7 +55,7 @@ fn level<'a>(
         let old_columns = BTreeMap::from_iter(columns);
         let columns = components.into_iter().map(|new| {
             let id = &model.components()[new].record.name.id;
-            column(&mut copier, old_columns.get(&new).copied(), new, old.ordinals.len())
+            column(copier, old_columns.get(&new).copied(), new, old.ordinals.len())
                 .map_err(|error| error.under(format_args!("{id}")))
         });
         let columns = columns.collect::<Result<_, _>>()?;
@@ -113,7 +80,7 @@ fn level<'a>(
     }
     let sparse = old.sparse.iter().filter_map(|own| Some((own, successor(own.columns.first()?)?)));
     let sparse = sparse.map(|(own, new)| group(own, vec![new])).collect::<Result<_, _>>()?;
-    let mut level = LevelBlob {
+    let level = LevelBlob {
         seed: old.seed.into(),
         mode: mode.transpose()?.map_or(NONE, |mode| mode as u32),
         entities: old.entities.into(),
@@ -126,10 +93,9 @@ fn level<'a>(
         groups: Vec::new(),
         sparse,
         preload,
-        pools: copier.finish(),
+        pools: Vec::new(),
     };
-    level.set_groups(model, groups);
-    Ok(level)
+    Ok((level, groups))
 }
 
 /// Writes the column of the component `new`. A field that is new is inherited if it can be, as it would be if the

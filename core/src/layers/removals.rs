@@ -40,7 +40,7 @@ impl Stack {
     /// The pack that last set a field whole, and those that changed its members since.
     fn authors(&self, table: usize, row: usize, field: usize) -> Vec<&str> {
         let mut authors = vec![self.id(0)];
-        for write in &self.writes[self.writes_to(table, row)] {
+        for write in &self.writes[self.writes_to(table, row as u32)] {
             if write.operation.changes(field) {
                 if !matches!(write.operation, Operation::Merge { .. }) {
                     authors.clear();
@@ -147,7 +147,7 @@ impl Catalog {
         }
         let places_any = Vec::from_iter((0..=stack.layers.len()).map(|it| search.places_any(it)));
         for (level, location) in (0..).zip(&overlay.levels.by_number) {
-            if places_any[location.pack] {
+            if places_any[location.pack] || stack.rosters.contains_key(&level) {
                 search.level(self.verified_level(LevelId(level))?, stack.id(location.pack));
             }
         }

@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::lineage::Lineage;
 use super::renames::UndeclaredRenames;
 use crate::catalog::{Catalog, SharedPack};
+use crate::memory::try_vec;
 use crate::model::Model;
 use crate::pack::blobs::NONE;
+use crate::pack::changes::ArchivedImport;
 use crate::pack::{Archive, PackError, TooLarge};
 
 /// Packs are numbered from the base, which is 0.
@@ -21,6 +24,63 @@ pub(super) struct Stack {
     pub member_writes: BTreeMap<usize, Vec<MemberWrite>>,
     /// Each thing besides a record that two layers set, with the packs that lost and won.
     pub overrides: Vec<(Override, [usize; 2])>,
+    /// The lineage of each table that is written anew.
+    pub lineages: BTreeMap<usize, Lineage>,
+    /// The entities of each level that is patched, by the level's number.
+    pub rosters: BTreeMap<u32, Roster>,
+}
+
+/// Marks, in place of an ordinal, an entity that a patch has removed. The rest is its number.
+pub(super) const REMOVED: u32 = 1 << 31;
+
+/// The entities of a patched level. They are numbered as its own pack has them, and then as the patches add them.
+pub(super) struct Roster {
+    /// For each number, the entity's place in the patched level's id order.
+    pub ordinals: Vec<u32>,
+    /// The id of each entity that is removed, and the pack that removed it.
+    pub removed: BTreeMap<u32, (String, usize)>,
+    pub patches: Vec<AppliedPatch>,
+}
+
+/// One layer's patch of a level.
+pub(super) struct AppliedPatch {
+    pub pack: usize,
+    /// Its place among that pack's patches.
+    pub index: usize,
+    /// The number of the first entity that it adds.
+    pub first: u32,
+    /// The number of each entity that it changes.
+    pub changed: Vec<u32>,
+    /// The entities that its links name.
+    pub links: Renumbering,
+}
+
+/// Why a mount is refused, and what in the layers is to blame.
+#[doc(hidden)]
+pub struct Refusal {
+    pub error: PackError,
+    pub culprit: Option<Box<Culprit>>,
+}
+
+/// What the compiler points at when a layer does not fit.
+#[doc(hidden)]
+pub enum Culprit {
+    /// `keys` are those of the record and then of its bases, and `path` is as `.stats.hp`.
+    Record {
+        table: usize,
+        keys: Vec<String>,
+        path: String,
+    },
+    Entity {
+        level: usize,
+        id: String,
+    },
+}
+
+impl<E: Into<PackError>> From<E> for Refusal {
+    fn from(error: E) -> Self {
+        Self { error: error.into(), culprit: None }
+    }
 }
 
 pub(super) struct Layer {
@@ -42,7 +102,7 @@ pub(super) struct Numbers {
     pub successors: Vec<Option<usize>>,
     /// The reverse of `successors`.
     pub own_tables: BTreeMap<usize, usize>,
-    /// The new ordinal of each entity of another pack, by the layer's numbers for its level and for it.
+    /// The number in its level of each entity of another pack, by the layer's numbers for its level and for it.
     pub objects: BTreeMap<(u32, u32), u32>,
     /// Whether nothing differs from when the layer was compiled, so that its levels are read in place.
     pub is_identity: bool,
@@ -53,6 +113,18 @@ pub(super) struct Numbers {
 pub(super) struct Renumbering(pub Vec<(u32, u32)>);
 
 impl Renumbering {
+    /// `find` gives the catalog's number for a key.
+    pub fn of_imports(
+        imports: &[ArchivedImport],
+        find: impl Fn(&str) -> Result<u32, PackError>,
+    ) -> Result<Self, PackError> {
+        let mut pairs = try_vec(imports.len())?;
+        for import in imports {
+            pairs.push((import.number.into(), find(&import.key)?));
+        }
+        Ok(Self(pairs))
+    }
+
     /// A number that the layer does not list becomes one that the verifier refuses.
     pub fn of(&self, number: u32) -> u32 {
         self.0.binary_search_by_key(&number, |pair| pair.0).map_or(NONE, |at| self.0[at].1)
@@ -70,6 +142,7 @@ pub(super) enum Override {
 #[derive(Clone, Copy)]
 pub(super) struct Write {
     pub table: usize,
+    /// A row, or an [abstract](super::lineage::ABSTRACT) record.
     pub row: u32,
     pub pack: usize,
     pub operation: Operation,
@@ -106,9 +179,9 @@ impl Operation {
     }
 }
 
-/// One thing that a patch did inside a field.
+/// One thing that a patch did inside a record.
 pub(super) struct MemberWrite {
-    /// From the field down, by the ids of the game's schema.
+    /// From the record down, by the ids of the game's schema.
     pub path: Vec<String>,
     pub effect: Effect,
 }
@@ -121,9 +194,24 @@ pub(super) enum Effect {
     Create,
     /// It added a key to a map. What it gave for that key follows.
     AddKey,
+    /// It made the value from the one beneath, as `$add` does.
+    Adjust,
 }
 
 impl Stack {
+    /// A base with no layers.
+    pub fn bare(base: &Catalog) -> Result<Self, PackError> {
+        Ok(Self {
+            base: Arc::new(base.bare_copy()?),
+            layers: Vec::new(),
+            writes: Vec::new(),
+            member_writes: BTreeMap::new(),
+            overrides: Vec::new(),
+            lineages: BTreeMap::new(),
+            rosters: BTreeMap::new(),
+        })
+    }
+
     /// The stack of a catalog that has layers.
     pub fn of(catalog: &Catalog) -> Option<&Self> {
         (&*catalog.overlay()?.stack as &dyn Any).downcast_ref()
@@ -143,17 +231,23 @@ impl Stack {
     }
 
     /// The indices of a row's writes.
-    pub fn writes_to(&self, table: usize, row: usize) -> Range<usize> {
-        let before =
-            |row| self.writes.partition_point(|it| (it.table, it.row as usize) < (table, row));
-        before(row)..before(row + 1)
+    pub fn writes_to(&self, table: usize, row: u32) -> Range<usize> {
+        let start = self.writes.partition_point(|it| (it.table, it.row) < (table, row));
+        start..self.writes.partition_point(|it| (it.table, it.row) <= (table, row))
     }
-}
 
-impl Layer {
-    /// Its own table for one of the catalog's, which may have been renamed since.
-    pub fn own_table(&self, table: usize) -> Option<usize> {
-        self.numbers.own_tables.get(&table).copied()
+    /// A pack's own number for one of the catalog's tables, and the model that the pack was compiled with.
+    pub fn own_table(&self, pack: usize, table: usize) -> Option<(usize, &Model)> {
+        match self.layer(pack) {
+            Some(layer) => Some((*layer.numbers.own_tables.get(&table)?, &layer.model)),
+            None => Some((table, self.base.model())),
+        }
+    }
+
+    /// The ordinal that an entity has once its level is patched, given its number.
+    pub fn ordinal(&self, level: u32, number: u32) -> u32 {
+        let Some(roster) = self.rosters.get(&level) else { return number };
+        roster.ordinals.get(number as usize).copied().unwrap_or(NONE)
     }
 }
 

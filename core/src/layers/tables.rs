@@ -1,236 +1,265 @@
-//! Writes each table that a layer changes anew. A field comes from the last pack that set it, with the members
-//! that later packs changed.
+//! Writes each table that a layer changes anew. A record starts from its base, as that is once patched. It then takes
+//! what it gives itself, and then each of its own patches.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::copier::{Copier, SourceBlob, zeros};
-use super::members;
-use super::stack::{MemberWrite, Operation, Stack, blame, too_large};
-use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, predecessor};
-use crate::model::{RecordShape, RecordView, RecordWriter, Writer};
-use crate::pack::blobs::{ArchivedMerge, Data, Index, NONE, TableBlob, TableEntry};
+use super::copier::{Copier, zeros};
+use super::drafts::{Draft, Rows};
+use super::lineage::Lineage;
+use super::stack::{Culprit, MemberWrite, Operation, Refusal, Stack, Write, blame, too_large};
+use crate::convert::{ConvertError, INVALID};
+use crate::model::{RecordShape, RecordWriter};
+use crate::pack::blobs::{Data, Index, NONE, NamesBlob, TableBlob, TableEntry};
+use crate::pack::changes::ArchivedFamily;
 use crate::pack::{PackError, PackWriter, Sealed};
 
-/// One pack's rows of a table.
-#[derive(Clone, Copy)]
-struct Rows<'a> {
-    source: SourceBlob<'a>,
-    record: &'a RecordShape,
-    bytes: &'a [u8],
-}
-
-/// The bytes of a pack that holds the merged index and tables. Fills `member_writes`.
+/// The bytes of a pack that holds the merged index and tables, and the `names` of patched levels. Fills `member_writes`.
 pub(super) fn merge(
     stack: &Stack,
     mut index: Index,
+    names: BTreeMap<u32, NamesBlob>,
     member_writes: &mut BTreeMap<usize, Vec<MemberWrite>>,
-) -> Result<Vec<u8>, PackError> {
+) -> Result<Vec<u8>, Refusal> {
     let mut writer = PackWriter::default();
     let top = stack.pack(stack.layers.len());
     for (table, model) in stack.base.model().tables().iter().enumerate() {
         let start = stack.writes.partition_point(|write| write.table < table);
-        let end = stack.writes.partition_point(|write| write.table <= table);
-        let written_rows = stack.writes[start..end].last().map_or(0, |write| write.row + 1);
-        let rows = written_rows.max(stack.base.raw_table(table).len() as u32);
-        let blob = if start == end {
-            NONE
-        } else {
-            let merged = merge_table(stack, table, rows, start..end, member_writes)?;
-            writer.add(Sealed::new(&merged).map_err(too_large(top))?)
-        };
+        let writes = stack.writes[start..].iter().take_while(|write| write.table == table);
+        let added = writes.filter(|write| matches!(write.operation, Operation::Add { .. }));
+        let rows = added.last().map_or(0, |write| write.row + 1);
+        let rows = rows.max(stack.base.raw_table(table).len() as u32);
+        let mut blob = NONE;
+        if let Some(lineage) = stack.lineages.get(&table) {
+            let mut merger = Table::new(stack, table, lineage)?;
+            blob = writer.add(Sealed::new(&merger.write(rows)?).map_err(too_large(top))?);
+            member_writes.append(&mut merger.member_writes);
+        }
         index.tables.push(TableEntry::new(&model.record.name.id, rows, blob));
     }
-    writer.finish(stack.base.model(), index).map_err(too_large(top))
-}
-
-/// For each pack, its rows if it has the table.
-fn rows_of(stack: &Stack, table: usize) -> Result<Vec<Option<Rows<'_>>>, PackError> {
-    let id = &stack.base.model().tables()[table].record.name.id;
-    let layers = [None].into_iter().chain(stack.layers.iter().map(Some));
-    let rows = layers.enumerate().map(|(pack, layer)| {
-        let archive = stack.pack(pack);
-        let model = layer.map_or(stack.base.model(), |layer| &layer.model);
-        let Some(own) = layer.map_or(Some(table), |layer| layer.own_table(table)) else {
-            return Ok(None);
-        };
-        let damaged =
-            |cause| blame(archive, PackError::damaged(format_args!("table `{id}`"), cause));
-        let blob = archive.table(own).map_err(damaged)?;
-        let record = &model.tables()[own].record;
-        let source = SourceBlob { layer, pools: &blob.pools };
-        Ok(Some(Rows { source, record, bytes: &blob.rows }))
-    });
-    rows.collect()
-}
-
-/// `writes` are the table's, among those of the stack.
-fn merge_table(
-    stack: &Stack,
-    table: usize,
-    count: u32,
-    mut writes: Range<usize>,
-    member_writes: &mut BTreeMap<usize, Vec<MemberWrite>>,
-) -> Result<TableBlob, PackError> {
-    let record = &stack.base.model().tables()[table].record;
-    let packs = rows_of(stack, table)?;
-    let sources = packs.iter().flatten().map(|rows| rows.source);
-    let mut copier = Copier::new(&stack.base, table, sources);
-    let mut merger = Table { stack, table, record, packs, member_writes };
-    let mut rows =
-        zeros(count as usize, record.size).map_err(|error| merger.refuse(0, "", error))?;
-    for (row, to) in (0..).zip(rows.chunks_exact_mut(record.size)) {
-        let own = stack.writes[writes.clone()].iter().take_while(|write| write.row == row).count();
-        let own = writes.start..writes.start + own;
-        writes.start = own.end;
-        let mut to = RecordWriter::new(stack.base.model(), record, to);
-        for (index, field) in record.fields.iter().enumerate() {
-            merger.field(&mut copier, row as usize, index, own.clone(), to.field(field))?;
-        }
+    for (level, names) in names {
+        index.levels[level as usize].names =
+            writer.add(Sealed::new(&names).map_err(too_large(top))?);
     }
-    Ok(TableBlob { rows: Data(rows), pools: copier.finish() })
+    Ok(writer.finish(stack.base.model(), index).map_err(too_large(top))?)
 }
 
-/// A table that is being written.
-struct Table<'a, 'w> {
+/// What one pack has of a table.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    rows: Rows<'a>,
+    /// Its relatives, and the values that they give.
+    family: Option<(&'a ArchivedFamily, Rows<'a>)>,
+}
+
+/// A table whose records are being built.
+pub(super) struct Table<'a> {
     stack: &'a Stack,
     table: usize,
     record: &'a RecordShape,
-    packs: Vec<Option<Rows<'a>>>,
-    member_writes: &'w mut BTreeMap<usize, Vec<MemberWrite>>,
+    pub lineage: &'a Lineage,
+    /// For each pack, if it has the table.
+    parts: Vec<Option<Part<'a>>>,
+    copier: Copier<'a>,
+    pub scratch: Copier<'a>,
+    drafts: BTreeMap<u32, Draft<'a>>,
+    /// For each of the stack's writes that is a merge, by its index, the members that it wrote.
+    pub member_writes: BTreeMap<usize, Vec<MemberWrite>>,
+    /// The same for each relative, by its number, if that is wanted.
+    pub own_writes: Option<BTreeMap<u32, Vec<MemberWrite>>>,
 }
 
-impl<'a> Table<'a, '_> {
-    /// Writes one field of one row. `writes` are the row's.
-    fn field(
-        &mut self,
-        copier: &mut Copier<'a>,
-        row: usize,
-        index: usize,
-        writes: Range<usize>,
-        to: Writer<'a, '_>,
-    ) -> Result<(), PackError> {
-        let stack = self.stack;
-        let writes = writes.map(|at| (at, stack.writes[at]));
-        let mut writes = writes.filter(|(_, write)| write.operation.changes(index));
-        if !writes.clone().any(|(_, write)| matches!(write.operation, Operation::Merge { .. })) {
-            let last = writes.next_back().map(|(_, write)| (write.pack, write.operation));
-            let (pack, from) = match last {
-                Some((pack, Operation::Add { from } | Operation::Patch { from, .. })) => {
-                    (pack, from)
-                }
-                _ => (0, row),
-            };
-            return self.replace(copier, pack, from, index, to);
+impl<'a> Table<'a> {
+    pub fn new(stack: &'a Stack, table: usize, lineage: &'a Lineage) -> Result<Self, PackError> {
+        let record = &stack.base.model().tables()[table].record;
+        let mut copier = Copier::new(stack.base.model(), Some(stack), table);
+        let mut parts = Vec::new();
+        for pack in 0..=stack.layers.len() {
+            let archive = stack.pack(pack);
+            let part = stack.own_table(pack, table).map(|(own, model)| {
+                let rows = |blob| Rows::new(stack.layer(pack), &model.tables()[own].record, blob);
+                let damaged =
+                    |cause| PackError::damaged(format_args!("table `{}`", record.name.id), cause);
+                let family = archive.family(own)?.map(|family| (family, rows(&family.values)));
+                Ok(Part { rows: rows(archive.table(own).map_err(damaged)?), family })
+            });
+            let part = part.transpose().map_err(|error| blame(archive, error))?;
+            let all = part.into_iter().flat_map(|it| [Some(it.rows), it.family.map(|it| it.1)]);
+            all.flatten().for_each(|rows| copier.open(rows.source));
+            parts.push(part);
         }
-        let field = &self.record.fields[index];
-        let kept = copier.without_garbage(to, |copier, mut to| {
-            let mut beneath = Vec::new();
-            if row < stack.base.raw_table(self.table).len() {
-                self.replace(copier, 0, row, index, to.reborrow())?;
-                beneath.push(stack.id(0));
+        Ok(Self {
+            stack,
+            table,
+            record,
+            lineage,
+            parts,
+            scratch: copier.scratch(),
+            copier,
+            drafts: BTreeMap::new(),
+            member_writes: BTreeMap::new(),
+            own_writes: None,
+        })
+    }
+
+    fn write(&mut self, count: u32) -> Result<TableBlob, Refusal> {
+        let Self { stack, record, lineage, .. } = *self;
+        let mut rows =
+            zeros(count as usize, record.size).map_err(|error| self.refuse(0, 0, error))?;
+        let relatives = lineage.relatives.iter().flat_map(|(&own, it)| [Some(own), it.base]);
+        let start = stack.writes.partition_point(|write| write.table < self.table);
+        let writes = stack.writes[start..].iter().take_while(|write| write.table == self.table);
+        // The other rows are the base's as they are, and need no draft.
+        let drafted = BTreeSet::from_iter(relatives.flatten().chain(writes.map(|write| write.row)));
+        drafted.iter().try_for_each(|&record| self.draft(record).map(drop))?;
+        for (row, to) in (0..).zip(rows.chunks_exact_mut(record.size)) {
+            let written = match self.drafts.get(&row) {
+                Some(draft) => draft.write((&mut self.copier, &self.scratch), to),
+                None => self.part(0).and_then(|part| {
+                    let to = RecordWriter::new(stack.base.model(), record, to);
+                    part.rows.copy_row(&mut self.copier, row as usize, to)
+                }),
+            };
+            written.map_err(|error| {
+                let refusal = self.refuse(self.origin(row).0, row, error);
+                Refusal { culprit: self.copier.dangling.take().or(refusal.culprit), ..refusal }
+            })?;
+        }
+        let copier = std::mem::replace(&mut self.copier, self.scratch.scratch());
+        Ok(TableBlob { rows: Data(rows), pools: copier.finish() })
+    }
+
+    fn part(&self, pack: usize) -> Result<Part<'a>, ConvertError> {
+        Ok(self.parts[pack].ok_or(INVALID)?)
+    }
+
+    /// The pack that gave a record, its row in that pack's table, and the writes to it since, with their indices.
+    pub fn origin(
+        &self,
+        record: u32,
+    ) -> (usize, usize, impl Iterator<Item = (usize, Write)> + use<'a>) {
+        let stack = self.stack;
+        let mut since = stack.writes_to(self.table, record);
+        let mut origin =
+            (self.lineage.relatives.get(&record).map_or(0, |it| it.pack), record as usize);
+        for at in since.clone() {
+            if let Operation::Add { from } = stack.writes[at].operation {
+                origin = (stack.writes[at].pack, from);
+                since.start = at + 1;
             }
+        }
+        (origin.0, origin.1, since.map(|at| (at, stack.writes[at])))
+    }
+
+    /// Builds a record, after those of its bases that have not been built.
+    pub fn draft(&mut self, record: u32) -> Result<&Draft<'a>, Refusal> {
+        let is_new = |record: &u32| !self.drafts.contains_key(record);
+        for next in
+            Vec::from_iter(self.lineage.ancestry(record).take_while(is_new)).into_iter().rev()
+        {
+            let (pack, row, writes) = self.origin(next);
+            let mut draft =
+                self.start(next, pack, row).map_err(|error| self.refuse(pack, next, error))?;
             for (at, write) in writes {
-                match write.operation {
-                    Operation::Add { from } | Operation::Patch { from, .. } => {
-                        self.replace(copier, write.pack, from, index, to.reborrow())?
-                    }
-                    Operation::Merge { from, merge, .. } => {
-                        let merge = &stack.pack(write.pack).merges()?[merge];
-                        let written = self.merge(copier, write.pack, from, merge, to.reborrow());
-                        let written = written
-                            .map_err(|why| self.refuse_merge(write.pack, merge, &beneath, why))?;
-                        self.member_writes.insert(at, written);
-                    }
-                    Operation::Remove => {}
-                }
-                beneath.push(stack.id(write.pack));
+                self.patch(&mut draft, at).map_err(|error| self.refuse_patch(write, error))?;
             }
-            Ok::<_, PackError>(())
-        })?;
-        kept.map_err(|error| self.refuse(stack.layers.len(), &format!(".{}", field.name.id), error))
+            self.drafts.insert(next, draft);
+        }
+        Ok(&self.drafts[&record])
     }
 
-    /// Makes a pack the source, and gives one of its rows.
-    fn row(
-        &self,
-        copier: &mut Copier<'a>,
-        pack: usize,
-        row: usize,
-    ) -> Result<RecordView<'a, 'a>, ConvertError> {
-        let Rows { source, record, bytes } = self.packs[pack].ok_or(INVALID)?;
-        copier.source = source;
-        let bytes = bytes.chunks_exact(record.size).nth(row).ok_or(INVALID)?;
-        Ok(RecordView::new(copier.old_model(), record, bytes))
+    /// A record before its own patches.
+    fn start(&mut self, record: u32, pack: usize, row: usize) -> Result<Draft<'a>, ConvertError> {
+        let Some(relative) = self.lineage.relatives.get(&record) else {
+            let rows = self.part(pack)?.rows;
+            return Draft::of_row(&mut self.scratch, self.record, (rows, row));
+        };
+        let (family, rows) = self.part(relative.pack)?.family.ok_or(INVALID)?;
+        let base =
+            relative.base.map(|base| self.drafts.get(&base).ok_or("its bases go round in a loop"));
+        let given = (rows, relative.index, &*family.relatives[relative.index].members);
+        let (draft, writes) =
+            Draft::of_relative(&mut self.scratch, (self.record, base.transpose()?), given)?;
+        if let Some(all) = &mut self.own_writes {
+            all.insert(record, writes);
+        }
+        Ok(draft)
     }
 
-    /// Takes a field whole from a row of a pack.
-    fn replace(
-        &self,
-        copier: &mut Copier<'a>,
-        pack: usize,
-        row: usize,
-        index: usize,
-        mut to: Writer<'a, '_>,
-    ) -> Result<(), PackError> {
-        let field = &self.record.fields[index];
-        to.clear();
-        let copied = self.row(copier, pack, row).and_then(|from| {
-            let record = from.record;
-            let old = if pack == 0 { Some(index) } else { predecessor(record, field, index) };
-            match old.map(|old| &record.fields[old]) {
-                Some(old) => copier.convert(from.field(old), to, Basis::Nothing),
-                None => {
-                    let layer = copier.source.layer;
-                    layer.map_or(Ok(()), |layer| layer.undeclared.may_drop_any(record))?;
-                    copier.fill(field, to, Basis::Nothing)
-                }
+    /// Applies the write with this index.
+    fn patch(&mut self, draft: &mut Draft<'a>, at: usize) -> Result<(), ConvertError> {
+        let Write { pack, operation, .. } = self.stack.writes[at];
+        let rows = self.part(pack)?.rows;
+        match operation {
+            Operation::Patch { from, field } => {
+                draft.replace(&mut self.scratch, (rows, from), field)?
             }
-        });
-        copied.map_err(|error| self.refuse(pack, &format!(".{}", field.name.id), error))
+            Operation::Merge { from, merge, .. } => {
+                let members = &self.stack.pack(pack).merges().map_err(|_| INVALID)?[merge].members;
+                self.member_writes
+                    .insert(at, draft.merge(&mut self.scratch, (rows, from, members))?);
+            }
+            Operation::Add { .. } | Operation::Remove => {}
+        }
+        Ok(())
     }
 
-    fn merge(
+    /// A record's key, as the pack that gave it has it.
+    pub fn key(&self, record: u32) -> String {
+        let (pack, row, _) = self.origin(record);
+        let of_relative = || {
+            let relative = self.lineage.relatives.get(&record)?;
+            Some(self.parts[relative.pack]?.family?.0.relatives[relative.index].key.to_string())
+        };
+        let of_pack = || match self.stack.pack(pack).layer().ok()? {
+            Some(layer) => {
+                let (own, _) = self.stack.own_table(pack, self.table)?;
+                Some(layer.tables[own].added.get(row)?.to_string())
+            }
+            None => Some(self.stack.base.raw_table(self.table).key(row)?.to_string()),
+        };
+        of_relative().or_else(of_pack).unwrap_or_default()
+    }
+
+    /// Each pack that has written a record or one of its bases.
+    fn authors(&self, record: u32) -> BTreeSet<usize> {
+        let of_one = |record| {
+            let (pack, _, writes) = self.origin(record);
+            writes.map(|(_, write)| write.pack).chain([pack])
+        };
+        self.lineage.ancestry(record).flat_map(of_one).collect()
+    }
+
+    /// Refuses a record that `pack` gave.
+    fn refuse(&self, pack: usize, record: u32, error: ConvertError) -> Refusal {
+        // A record that was sound in its own pack is made unsound by a later one.
+        let blamed = self.authors(record).pop_last().filter(|&last| last > 0);
+        let blamed = blamed.unwrap_or(self.stack.layers.len());
+        let subject = if blamed == pack { "its" } else { "with it," };
+        self.refusal((blamed, subject), record, self.stack.id(0), error)
+    }
+
+    fn refuse_patch(&self, write: Write, error: ConvertError) -> Refusal {
+        let mut authors = self.authors(write.row);
+        authors.retain(|&pack| pack != write.pack);
+        let beneath = Vec::from_iter(authors.into_iter().map(|pack| self.stack.id(pack)));
+        self.refusal((write.pack, "its patch of"), write.row, &beneath.join("` with `"), error)
+    }
+
+    fn refusal(
         &self,
-        copier: &mut Copier<'a>,
-        pack: usize,
-        row: usize,
-        merge: &'a ArchivedMerge,
-        to: Writer<'a, '_>,
-    ) -> Result<Vec<MemberWrite>, ConvertError> {
-        let from = self.row(copier, pack, row)?;
-        let id = merge.members[0].name.as_str();
-        let old = &from.record.fields[from.record.field(id).ok_or(INVALID)?];
-        members::apply(copier, &merge.members, from.field(old), to)
-    }
-
-    fn refuse(&self, pack: usize, field: &str, error: ConvertError) -> PackError {
-        let ConvertError { path, cause, .. } = error;
+        (pack, subject): (usize, &str),
+        record: u32,
+        beneath: &str,
+        ConvertError { path, cause, .. }: ConvertError,
+    ) -> Refusal {
+        let keys = Vec::from_iter(self.lineage.ancestry(record).map(|record| self.key(record)));
         let noun = &self.record.name.id;
         let cause =
-            format!("its `{noun}{field}{path}` does not fit `{}`: {cause}", self.stack.id(0));
-        PackError::layer(self.stack.id(pack.max(1)), cause)
-    }
-
-    /// `beneath` are the packs that made the value which the patch met.
-    fn refuse_merge(
-        &self,
-        pack: usize,
-        merge: &ArchivedMerge,
-        beneath: &[&str],
-        ConvertError { path, cause, .. }: ConvertError,
-    ) -> PackError {
-        let edits = self.stack.pack(pack).layer().ok().flatten();
-        let key = edits.map_or("", |edits| {
-            let patches = &edits.tables[merge.table.to_native() as usize].patches;
-            &patches[merge.patch.to_native() as usize].key
-        });
-        let cause = format!(
-            "its patch of `{}/{key}.{}{path}` does not fit `{}`: {cause}",
-            self.record.name.id,
-            merge.members[0].name,
-            beneath.join("` with `")
-        );
-        PackError::layer(self.stack.id(pack), cause)
+            format!("{subject} `{noun}/{}{path}` does not fit `{beneath}`: {cause}", keys[0]);
+        let culprit = Culprit::Record { table: self.table, keys, path };
+        Refusal {
+            error: PackError::layer(self.stack.id(pack), cause),
+            culprit: Some(culprit.into()),
+        }
     }
 }

@@ -68,6 +68,8 @@ pub struct TableModel {
     pub record: RecordShape,
     /// Empty if its rows keep the order that they are written in.
     pub keys: Vec<KeyField>,
+    /// Another key by which a record may name its base, besides `$base`.
+    pub base_key: Option<String>,
 }
 
 /// A schema with each name resolved and each byte placed, which a game hands to the compiler.
@@ -150,10 +152,10 @@ impl Model {
             let is_integer = |index: usize| record.fields[index].shape.integer().is_some();
             let keys =
                 keys.map(|index| KeyField { index, is_integer: is_integer(index) }).collect();
-            tables.push(TableModel { record, keys });
+            tables.push(TableModel { record, keys, base_key: table.base.clone() });
         }
         let has_integer_keys = Vec::from_iter(tables.iter().map(TableModel::has_integer_keys));
-        for TableModel { record, keys } in &mut tables {
+        for TableModel { record, keys, .. } in &mut tables {
             for key in keys {
                 if let Some(Target::Definition { table }) = record.fields[key.index].shape.target()
                 {
@@ -449,6 +451,15 @@ impl Model {
         stored.sort_unstable();
         stored.dedup();
         stored
+    }
+
+    /// Whether any value can be a far link.
+    pub fn has_far_links(&self) -> bool {
+        let mut items = self.pools.iter().map(|pool| &pool.item);
+        let own = self.components.iter().map(|it| &it.record);
+        let mut records = own.chain(self.tables.iter().map(|it| &it.record));
+        records.any(|it| it.can_hold(Leaf::FAR_ENTITY))
+            || items.any(|it| it.can_hold(Leaf::FAR_ENTITY))
     }
 
     /// Whether the game has any rules of its own.

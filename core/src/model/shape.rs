@@ -180,6 +180,11 @@ impl Shape {
         self.scalar()?.floats()
     }
 
+    /// Whether it is an integer or one float.
+    pub fn is_number(&self) -> bool {
+        self.integer().is_some() || self.floats().is_some_and(|it| it.lanes == 1)
+    }
+
     pub fn sequence(&self) -> Option<Sequence<'_>> {
         if let Structure::Sequence(sequence) = self.structure() { Some(sequence) } else { None }
     }
@@ -200,6 +205,15 @@ impl Shape {
     /// How many keys a map may have.
     pub fn allowed_keys(&self) -> Count {
         if let Form::Map { count, .. } = self.form { count } else { Count::default() }
+    }
+
+    /// For a list or a small list, the shape of an item, and whether no two may be equal.
+    pub fn list_item<'m>(&'m self, pools: &'m [PoolShape]) -> Option<(&'m Self, bool)> {
+        if let Form::List { pool, unique, .. } = self.form {
+            return Some((&pools[pool].item, unique));
+        }
+        let Form::SmallList { item, unique, .. } = &self.form else { return None };
+        Some((item, *unique))
     }
 
     /// How many bytes of text a small text can hold.

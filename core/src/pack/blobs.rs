@@ -142,95 +142,13 @@ pub struct Rename {
     pub row: u32,
 }
 
-/// What a layer changes, and the key of each number that it uses.
-#[derive(Archive, Serialize, Default)]
-pub struct LayerBlob {
-    pub tables: Vec<TableEdits>,
-    pub levels: Vec<Import>,
-    pub assets: Vec<Import>,
-    /// The entities of other packs that its far links name, in order of level and ordinal.
-    pub objects: Vec<ObjectImport>,
-}
-
-/// What a layer does to one table. Its own copy of the table has a row for each of `added`, then one for each of `patches`.
-#[derive(Archive, Serialize, Default)]
-pub struct TableEdits {
-    pub added: Vec<String>,
-    pub patches: Vec<Patch>,
-    pub removed: Vec<String>,
-    pub imports: Vec<Import>,
-}
-
-/// A number that a layer uses, and the key that it stood for. Lists of these are in order of number.
-#[derive(Archive, Serialize)]
-pub struct Import {
-    pub number: u32,
-    pub key: String,
-}
-
-#[derive(Archive, Serialize)]
-pub struct ObjectImport {
-    pub level: u32,
-    pub ordinal: u32,
-    pub id: String,
-    /// The entity's UUID, or zeros.
-    pub uuid: [u8; 16],
-}
-
-#[derive(Archive, Serialize)]
-pub struct Patch {
-    pub key: String,
-    /// The fields that it replaces whole. The rest of its row is zero, but for what a [`Merge`] lists.
-    pub fields: Vec<u32>,
-}
-
-/// The section of a layer whose patches change members of records or maps.
-#[derive(Archive, Serialize, Default)]
-pub struct MergesBlob {
-    /// In order of table, patch and field.
-    pub merges: Vec<Merge>,
-}
-
-impl MergesBlob {
-    pub const SECTION: &str = "merges";
-}
-
-/// A field that a patch gives in part. The values lie in the patch's row.
-#[derive(Archive, Serialize)]
-pub struct Merge {
-    pub table: u32,
-    pub patch: u32,
-    /// The field itself, then what is given of it, in pre-order.
-    pub members: Vec<Member>,
-}
-
-#[derive(Archive, Serialize)]
-pub struct Member {
-    /// A field's id or a map's key.
-    pub name: String,
-    pub change: Change,
-    /// How many of the members that follow lie inside it.
-    pub inside: u32,
-}
-
-/// What a patch does to a member.
-#[derive(Archive, Serialize, Clone, Copy, PartialEq, Eq)]
-#[rkyv(derive(Clone, Copy, PartialEq, Eq))]
-pub enum Change {
-    Replace,
-    /// Its other members are zero in the row, so they must come from a pack beneath.
-    Merge,
-    /// Its other members have their defaults in the row, which are used if no pack beneath has a value.
-    MergeOrAdd,
-}
-
 /// The schema's value, flattened in pre-order.
 #[derive(Archive, Serialize)]
 pub struct SchemaBlob {
     pub tokens: Vec<Token>,
 }
 
-#[derive(Archive, Serialize)]
+#[derive(Archive, Serialize, Default)]
 pub struct TableBlob {
     pub rows: Data,
     pub pools: Vec<Data>,
@@ -314,7 +232,7 @@ pub struct GridBlob {
     pub cell_size: [f32; 2],
     pub width: u32,
     pub height: u32,
-    /// A `u32` for each cell, a row at a time from the bottom.
+    /// As [`Cells`](super::Cells) reads them.
     pub cells: Data,
     /// Present if its cells are tiles of the level's tilesets.
     pub tiling: Option<Tiling>,
@@ -361,7 +279,7 @@ pub struct TilesetBlob {
     pub spacing: u32,
     /// In world units.
     pub offset: [f32; 2],
-    /// In order of id.
+    /// In order of id. Only version 1 has them here, and not in the tileset's shared blob.
     pub pictures: Vec<TilePicture>,
 }
 
@@ -435,6 +353,10 @@ impl Names {
         let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
         &self.text[start as usize..self.ends[index] as usize]
     }
+
+    pub fn iter(&self) -> impl Iterator<Item = &str> {
+        (0..self.ends.len()).map(|index| self.get(index))
+    }
 }
 
 impl ArchivedNames {
@@ -442,6 +364,12 @@ impl ArchivedNames {
         let end = self.ends.get(index)?.to_native();
         let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous].to_native());
         self.text.get(start as usize..end as usize)
+    }
+
+    /// The index of a name, if they are sorted.
+    pub fn position(&self, name: &str) -> Option<usize> {
+        let index = |end| self.ends.element_offset(end).unwrap_or_default();
+        self.ends.binary_search_by(|end| self.get(index(end)).cmp(&Some(name))).ok()
     }
 }
 
@@ -496,12 +424,6 @@ impl Blob for LevelBlob {
 }
 impl Blob for NamesBlob {
     const ROLE: u8 = 5;
-}
-impl Blob for LayerBlob {
-    const ROLE: u8 = 6;
-}
-impl Blob for MergesBlob {
-    const ROLE: u8 = 7;
 }
 
 /// A copy of something that is archived.

@@ -2,6 +2,9 @@
 //! `docs/pack-format.md` specifies it.
 
 pub mod blobs;
+mod cells;
+pub mod changes;
+pub mod editors;
 mod error;
 mod header;
 mod metadata;
@@ -10,6 +13,7 @@ mod reader;
 mod sections;
 mod writer;
 
+pub use cells::Cells;
 pub use error::PackError;
 pub use pools::Pools;
 pub(crate) use pools::StoredPools;

@@ -11,9 +11,13 @@ use rkyv::rancor::Failure;
 use twox_hash::xxhash3_64::{RawHasher, SecretBuffer};
 use twox_hash::{XxHash3_64, XxHash3_128};
 
-use super::blobs::{
-    ArchivedIndex, ArchivedMerge, Blob, DATA_ALIGN, LayerBlob, LevelBlob, MergesBlob, NamesBlob,
-    SchemaBlob, TableBlob,
+use super::blobs::{ArchivedIndex, Blob, DATA_ALIGN, LevelBlob, NamesBlob, SchemaBlob, TableBlob};
+use super::changes::{
+    ArchivedFamily, ArchivedLevelPatch, ArchivedMerge, FamiliesBlob, LayerBlob, LevelPatchesBlob,
+    MergesBlob,
+};
+use super::editors::{
+    ArchivedEditorsBlob, ArchivedSceneBlob, ArchivedTilesBlob, EditorsBlob, SceneBlob, TilesBlob,
 };
 use super::header::Header;
 use super::sections::{self, Section};
@@ -225,14 +229,48 @@ impl Archive {
         blob.transpose().map_err(|cause| PackError::damaged("its list of changes", cause))
     }
 
+    /// The section with this name, if it has one.
+    fn section<T>(&self, name: &str) -> Result<Option<&T::Archived>, PackError>
+    where
+        T: Blob<Archived: for<'a> CheckBytes<LowValidator<'a, Failure>>>,
+    {
+        let found = self.sections().iter().find(|section| section.name() == name.as_bytes());
+        let blob = found.map(|section| self.blob::<T>(section.blob)).transpose();
+        blob.map_err(|cause| PackError::damaged(format_args!("its section `{name}`"), cause))
+    }
+
     /// The fields that its patches give in part.
     pub(crate) fn merges(&self) -> Result<&[ArchivedMerge], PackError> {
-        let name = MergesBlob::SECTION.as_bytes();
-        let Some(section) = self.sections().iter().find(|section| section.name() == name) else {
-            return Ok(&[]);
-        };
-        let blob = self.blob::<MergesBlob>(section.blob);
-        Ok(&blob.map_err(|cause| PackError::damaged("its list of changes", cause))?.merges)
+        Ok(self.section::<MergesBlob>(MergesBlob::SECTION)?.map_or(&[], |blob| &blob.merges))
+    }
+
+    /// The records of one of its own tables that have a base or are abstract.
+    pub(crate) fn family(&self, table: usize) -> Result<Option<&ArchivedFamily>, PackError> {
+        let all = self.section::<FamiliesBlob>(FamiliesBlob::SECTION)?;
+        let all = all.map_or(&[][..], |blob| &blob.families);
+        let found = all.binary_search_by_key(&table, |it| it.table.to_native() as usize);
+        Ok(found.ok().map(|at| &all[at]))
+    }
+
+    /// What it changes in the levels of the packs beneath it.
+    pub fn level_patches(&self) -> Result<&[ArchivedLevelPatch], PackError> {
+        let blob = self.section::<LevelPatchesBlob>(LevelPatchesBlob::SECTION)?;
+        Ok(blob.map_or(&[], |blob| &blob.patches))
+    }
+
+    #[inline]
+    pub(crate) fn editors(&self) -> Result<Option<&ArchivedEditorsBlob>, PackError> {
+        self.section::<EditorsBlob>(EditorsBlob::SECTION)
+    }
+
+    #[inline]
+    pub(crate) fn scene(&self, blob: u32) -> Result<&ArchivedSceneBlob, &'static str> {
+        self.blob::<SceneBlob>(blob)
+    }
+
+    #[inline]
+    pub(crate) fn tiles(&self, blob: u32) -> Result<&ArchivedTilesBlob, &'static str> {
+        self.blob::<TilesBlob>(blob)
     }
 
     /// Checks the checksum of every blob, and of the metadata.

@@ -3,10 +3,13 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::PackError;
-use super::blobs::MergesBlob;
+use super::changes::{FamiliesBlob, LevelPatchesBlob, MergesBlob};
+
+use super::editors::EditorsBlob;
 
 /// The sections that this release reads.
-const KNOWN: &[&str] = &[MergesBlob::SECTION];
+const KNOWN: &[&str] =
+    &[MergesBlob::SECTION, FamiliesBlob::SECTION, LevelPatchesBlob::SECTION, EditorsBlob::SECTION];
 
 /// ASCII, padded with zeros.
 pub(super) type Name = [u8; 16];

@@ -23,6 +23,7 @@ pub const MAX_BLOB: usize = i32::MAX as usize - 4096;
 pub struct TooLarge;
 
 /// A finished blob, padded and checksummed. Blobs can be sealed on any thread.
+#[derive(Clone)]
 pub struct Sealed {
     padded: Vec<u8>,
     len: usize,
@@ -66,6 +67,11 @@ impl Sealed {
     /// In bytes, without its padding.
     pub fn size(&self) -> usize {
         self.len
+    }
+
+    /// Its bytes, without their padding.
+    pub fn bytes(&self) -> &[u8] {
+        &self.padded[..self.len]
     }
 
     /// A blob of bytes as they are.

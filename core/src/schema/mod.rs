@@ -164,6 +164,8 @@ pub struct TableSchema {
     pub record: RecordSchema,
     /// The ids of the properties that make up its key. With none, its rows keep their order.
     pub key: Vec<String>,
+    /// Another key by which a record may name its base, besides `$base`.
+    pub base: Option<String>,
     pub if_gone: IfGone,
 }
 

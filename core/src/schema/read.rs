@@ -79,7 +79,8 @@ fn schema(root: &mut Object<'_>) -> Option<Schema> {
                 Value::List(_) => key.texts(),
                 _ => key.text().map(|only| vec![only]),
             });
-            Some(TableSchema { record, key: key.unwrap_or_default(), if_gone })
+            let base = table.optional("base", Place::text);
+            Some(TableSchema { record, key: key.unwrap_or_default(), base, if_gone })
         }),
         types: root.objects("types", named_type),
         assets: root.objects("assets", |asset| {

@@ -105,6 +105,7 @@ impl Schema {
                 };
                 Members::named(&table.record.name)
                     .some("key", key)
+                    .some("base", table.base.as_ref())
                     .some("if_gone", if_gone)
                     .properties(&table.record)
             })

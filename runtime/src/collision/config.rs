@@ -1,9 +1,10 @@
 //! How a game says what collides.
 
+use precast_core::catalog::TileInfo;
 use precast_core::storage::Fetch;
 
 use super::bodies::BodySource;
-use super::geometry::{Surfaces, Tiles};
+use super::geometry::{Surfaces, TileSurface, Tiles};
 use super::shape::{Collider, Surface};
 
 /// The default capacity for contacts. Circles of one size that are packed side by side have 3 for each body.
@@ -54,7 +55,20 @@ impl Collision {
     /// Makes obstacles of the cells of the grid with this id, in the levels that have one. `surface` is
     /// given each cell that is not 0.
     pub fn tiles(mut self, grid: &'static str, surface: fn(u32) -> Surface) -> Self {
-        self.surfaces.tiles.push(Tiles { grid, surface });
+        self.surfaces.tiles.push(Tiles { grid, surface: TileSurface::ByValue(surface) });
+        self
+    }
+
+    /// As [`tiles`](Self::tiles), where `surface` goes by what the editor says of each tile, or of each value of an IntGrid.
+    ///
+    /// ```
+    /// # use precast::*;
+    /// let collision = Collision::default().tiles_by("ground", |tile| {
+    ///     if tile.properties().is_true("solid") || tile.is("Wall") { Surface::SOLID } else { Surface::on(0) }
+    /// });
+    /// ```
+    pub fn tiles_by(mut self, grid: &'static str, surface: fn(TileInfo<'_>) -> Surface) -> Self {
+        self.surfaces.tiles.push(Tiles { grid, surface: TileSurface::ByInfo(surface) });
         self
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use glam::Vec2;
-use precast_core::catalog::{Grid, Level, StaticBox};
+use precast_core::catalog::{Grid, Level, StaticBox, TileInfo};
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
 use precast_core::schema::identity::InstanceId;
@@ -72,7 +72,14 @@ impl StaticBoxes {
 #[derive(Clone, Copy)]
 pub(super) struct Tiles {
     pub grid: &'static str,
-    pub surface: fn(u32) -> Surface,
+    pub surface: TileSurface,
+}
+
+/// How a game gives the surface of a cell.
+#[derive(Clone, Copy)]
+pub(super) enum TileSurface {
+    ByValue(fn(u32) -> Surface),
+    ByInfo(fn(TileInfo<'_>) -> Surface),
 }
 
 /// The surfaces that a game gives to what levels have.
@@ -211,7 +218,7 @@ struct TileGrid<'a> {
     /// If it is live, the cells to read in place of its own, and where those start.
     live: Option<(CellReader<'a>, usize)>,
     index: usize,
-    surface: fn(u32) -> Surface,
+    surface: TileSurface,
     instance: Instance,
 }
 
@@ -230,9 +237,10 @@ impl TileGrid<'_> {
             Some((cells, start)) => cells.get(start + y * grid.width() + x),
             None => grid.cell(x, y),
         };
-        let surface = match cell {
-            0 => Surface::NONE,
-            cell => surface(cell),
+        let surface = match (cell, surface) {
+            (0, _) => Surface::NONE,
+            (_, TileSurface::ByValue(surface)) => surface(cell),
+            (_, TileSurface::ByInfo(surface)) => surface_by_info(grid, cell, surface),
         };
         if surface.channels & mask == 0 {
             return false;
@@ -243,6 +251,12 @@ impl TileGrid<'_> {
         visit(tile, Shape { core, radius: 0.0 }, surface);
         true
     }
+}
+
+/// It stays out of line, so that the loop over cells is as small for games that do not use it.
+#[inline(never)]
+fn surface_by_info(grid: Grid<'_>, cell: u32, surface: fn(TileInfo<'_>) -> Surface) -> Surface {
+    surface(grid.info(cell))
 }
 
 fn grid_aabb(grid: Grid<'_>) -> Aabb {

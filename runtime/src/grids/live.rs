@@ -56,12 +56,12 @@ impl LiveGrids {
         let no_floats = (&**level.catalog().model(), &RecordShape::default());
         let mut cells = Paged::new((&0, end), no_floats, checkpoints, budget).await?;
         for layout in &layouts {
-            let authored = level.grid(layout.id).map_or(&[][..], Grid::cells);
-            let copy = |part: std::ops::Range<usize>| {
-                let start = layout.cells.start + part.start;
-                cells.writer()[start..start + part.len()].copy_from_slice(&authored[part]);
-            };
-            budget.rows(authored.len(), size_of::<u32>(), copy).await;
+            let Some(grid) = level.grid(layout.id) else { continue };
+            for (x, y, run) in grid.stored().runs() {
+                let start = layout.cells.start + y * grid.width() + x;
+                cells.writer()[start..start + run.len()].copy_from_slice(run);
+                budget.spend(size_of_val(run)).await;
+            }
         }
         Ok(Self { layouts, cells: Some(cells) })
     }
@@ -103,11 +103,13 @@ impl LiveGrids {
     pub fn save(&self, saver: &mut Saver<'_>, level: Level<'_>) {
         let changes = self.layouts.iter().filter_map(|layout| {
             let GridShape { origin, cell_size, width, height } = layout.shape?;
-            let authored = level.grid(layout.id).map_or(&[][..], Grid::cells);
-            let cells = self.cells()[layout.cells.clone()].iter().enumerate();
-            let changed = cells.filter(|&(at, cell)| cell != authored.get(at).unwrap_or(&0));
-            let changed =
-                changed.map(|(at, &cell)| [(at % width) as u32, (at / width) as u32, cell]);
+            let authored = level.grid(layout.id);
+            let rows = self.cells()[layout.cells.clone()].chunks(width.max(1)).zip(0..);
+            let cells =
+                rows.flat_map(|(row, y)| row.iter().zip(0..).map(move |(&cell, x)| [x, y, cell]));
+            let changed = cells.filter(|&[x, y, cell]| {
+                cell != authored.map_or(0, |grid| grid.cell(x as usize, y as usize))
+            });
             let saved = SavedCells {
                 origin: origin.into(),
                 cell_size: cell_size.into(),
@@ -143,9 +145,11 @@ impl LiveGrids {
             };
             let Some(mut cells) = self.cells.as_mut().map(Paged::writer) else { continue };
             let cells = &mut cells[layout.cells.clone()];
-            match level.grid(layout.id) {
-                Some(authored) => cells.copy_from_slice(authored.cells()),
-                None => cells.fill(0),
+            cells.fill(0);
+            for (x, y, run) in
+                level.grid(layout.id).into_iter().flat_map(|grid| grid.stored().runs())
+            {
+                cells[y * shape.width + x..][..run.len()].copy_from_slice(run);
             }
             let shift = shift_between(saved, shape);
             let [width, height] = saved.size.map(u64::from);

@@ -29,6 +29,8 @@ pub(crate) struct Context {
     pub base: Option<(Game, Revision)>,
     /// The game that a base pack is content for. With `None`, a game is made from the pack's own schema.
     pub game: Option<Game>,
+    /// A table whose records the compiler is to find in their files.
+    pub located: Option<String>,
     /// Every content file and pack that has been read, so that no output replaces one.
     inputs: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
@@ -52,6 +54,7 @@ impl Context {
             threads: common.threads.map(usize::from),
             limits: common.limits.clone(),
             base: None,
+            located: None,
             inputs: Arc::default(),
         };
         if !common.bases.is_empty() {
@@ -150,6 +153,9 @@ impl Context {
         for &(limit, value) in &self.limits {
             compiler = compiler.limit(limit, value);
         }
+        if let Some(table) = &self.located {
+            compiler = compiler.locate(table);
+        }
         if let Some((_, base)) = &self.base {
             compiler = compiler.base(base.clone());
         }
@@ -173,11 +179,21 @@ impl Context {
             .inspect(|compiled| self.inputs().extend(compiled.inputs.iter().cloned()))
     }
 
-    fn show_warnings(&self, compiled: &Compiled) {
+    pub fn show_warnings(&self, compiled: &Compiled) {
         if compiled.report.ok {
             self.console.diagnose(&compiled.report)
         }
     }
+}
+
+/// Those of `sources` that are content roots, in order, each with its pack's id. They are the last packs of `revision`.
+pub(crate) fn roots_among<'a>(
+    sources: &'a [PathBuf],
+    revision: &'a Revision,
+) -> impl Iterator<Item = (String, PathBuf)> + 'a {
+    let ids = [revision.id()].into_iter().chain(revision.layers());
+    let ids = ids.skip(1 + revision.layers().count() - sources.len());
+    ids.zip(sources).filter(|(_, path)| path.is_dir()).map(|(id, path)| (id.into(), path.clone()))
 }
 
 /// Opening packs.

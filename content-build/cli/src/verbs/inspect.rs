@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use super::inspect_layer;
 use super::verb::Verb;
-use crate::context::Context;
+use crate::context::{Context, roots_among};
 use crate::output::{Failure, grouped, mapped, refused_load, size, table};
 use crate::playing::choose_level;
 
@@ -91,7 +91,10 @@ fn draw(
     let id = choose_level(level, &revision, &sources[0])?;
     let level = revision.find_level(id).and_then(|level| revision.level(level).ok());
     let mut picture = Vec::new();
-    level.into_iter().try_for_each(|level| precast_build::svg(level, &mut picture))?;
+    let images = precast_build::Images(roots_among(sources, &revision).collect());
+    level
+        .into_iter()
+        .try_for_each(|level| precast_build::svg_with(level, &images, &mut picture))?;
     let Some(output) = output else {
         let json = serde_json::json!({ "level": id, "svg": String::from_utf8_lossy(&picture) });
         return Ok(context.console.print(&json, |out| out.write_all(&picture))?);
@@ -125,7 +128,7 @@ fn contents(catalog: &Catalog) -> Result<Contents<'_>, PackError> {
             links: level.blob().links.into(),
             boxes: level.boxes().len(),
             tiles: level.grids().filter_map(|grid| Some(grid.tile_layer()?.tiles().count())).sum(),
-            grid_cells: plain.flat_map(|grid| grid.cells()).filter(|&&cell| cell != 0).count(),
+            grid_cells: plain.flat_map(|grid| grid.filled()).count(),
             bytes,
         })
     });

@@ -17,6 +17,7 @@ struct Contents<'a> {
     extends: &'a str,
     bytes: usize,
     levels: Vec<LevelSummary<'a>>,
+    patched_levels: Vec<PatchSummary<'a>>,
     /// How many records the layer adds to each table.
     definitions: BTreeMap<&'a str, usize>,
     patched: BTreeMap<&'a str, usize>,
@@ -29,6 +30,16 @@ struct LevelSummary<'a> {
     id: &'a str,
     entities: u32,
     links: u32,
+}
+
+/// How many entities and cells a patch of a level touches.
+#[derive(Serialize)]
+struct PatchSummary<'a> {
+    id: &'a str,
+    added: usize,
+    changed: usize,
+    removed: usize,
+    cells: usize,
 }
 
 pub(super) fn inspect(layer: &Pack, path: &Path, context: &Context) -> Result<(), Failure> {
@@ -48,7 +59,15 @@ fn contents(layer: &Pack) -> Result<Contents<'_>, PackError> {
         let id = &entry.id;
         Ok(LevelSummary { id, entities: level.entities.into(), links: level.links.into() })
     });
+    let patches = archive.level_patches()?.iter().map(|patch| PatchSummary {
+        id: &patch.level,
+        added: patch.added_ids.ends.len(),
+        changed: patch.changed.len(),
+        removed: patch.removed.len(),
+        cells: patch.cells.iter().map(|grid| grid.cells.len()).sum(),
+    });
     Ok(Contents {
+        patched_levels: patches.collect(),
         id: layer.id(),
         extends: layer.extends().unwrap_or_default(),
         bytes: archive.bytes().len(),
@@ -70,6 +89,16 @@ fn show(contents: &Contents<'_>, out: &mut dyn Write) -> io::Result<()> {
         .iter()
         .map(|level| [level.id.into(), grouped(level.entities), grouped(level.links)]);
     table(["level", "entities", "links"], levels, out)?;
+    let patches = contents.patched_levels.iter().map(|it| {
+        [
+            it.id.into(),
+            grouped(it.added),
+            grouped(it.changed),
+            grouped(it.removed),
+            grouped(it.cells),
+        ]
+    });
+    table(["patched level", "added", "changed", "removed", "cells"], patches, out)?;
     let tables = contents.definitions.iter().map(|(&id, &added)| {
         [id.into(), grouped(added), grouped(contents.patched[id]), grouped(contents.removed[id])]
     });

@@ -12,7 +12,13 @@ const MOST_DISCS: usize = 2000;
 pub(super) fn paint(engine: &mut Engine, canvas: &mut Canvas<'_>) {
     let world = engine.world();
     let level = world.level();
-    for grid in world.grids() {
+    canvas.editor_layers(world, world.time());
+    // An editor's tiles have been drawn, and they cover any values of their own layer.
+    let is_drawn = |grid: &precast::Grid<'_>| {
+        grid.editor_layer()
+            .is_some_and(|layer| grid.tile_layer().is_some() || layer.grids().count() > 1)
+    };
+    for grid in world.grids().filter(|grid| !is_drawn(grid)) {
         canvas.cells(grid, |canvas, cell, center, half| {
             canvas.rect(center, half, 0x4a526880 + 0x0a0a0a00 * (cell % 5))
         });

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use macroquad::input::{KeyCode, is_key_pressed};
 use precast::{Engine, Game, Limits, Revision, Stage, Startup};
-use precast_build::printable;
+use precast_build::{Images, printable};
 
 use super::overlay::Overlay;
 use super::{default_paint, keys};
 use crate::canvas::{Canvas, Glow, Textures, panels};
-use crate::context::Context;
+use crate::context::{Context, roots_among};
 use crate::output::{Failure, refused_load};
 use crate::playing::choose_level;
 use crate::watch::{self, Builds};
@@ -21,8 +21,8 @@ pub(super) struct Session {
     level: Option<String>,
     limits: Limits,
     context: Context,
-    /// The base pack or content root, for messages.
-    source: PathBuf,
+    /// The base pack or content root, and then the layers.
+    sources: Vec<PathBuf>,
     builds: Builds,
     startup: Option<Startup>,
     engine: Option<Engine>,
@@ -46,7 +46,7 @@ impl Session {
         context: Context,
     ) -> Self {
         Self {
-            source: sources[0].clone(),
+            sources: sources.clone(),
             level,
             limits,
             builds: watch::revisions(sources, context.clone()),
@@ -95,7 +95,7 @@ impl Session {
             self.error_text = None;
             self.use_build(&game, revision)?;
         }
-        let refused = |error| refused_load(&self.source, error);
+        let refused = |error| refused_load(&self.sources[0], error);
         if let Some(mut startup) = self.startup.take() {
             let progress = startup.maintain(&mut self.textures).map_err(refused)?;
             panels::loading(Some(progress));
@@ -109,7 +109,7 @@ impl Session {
             panels::loading(None);
         }
         let Some(engine) = &mut self.engine else { return Ok(()) };
-        engine.maintain(&mut self.textures).map_err(|error| refused_load(&self.source, error))
+        engine.maintain(&mut self.textures).map_err(|error| refused_load(&self.sources[0], error))
     }
 
     /// Reloads the engine with new content, or starts an engine if there is none yet.
@@ -118,9 +118,9 @@ impl Session {
             Some(engine) if watch::is_playing(engine, &revision) => {}
             Some(engine) => _ = engine.reload(revision),
             None => {
-                let level = choose_level(self.level.as_deref(), &revision, &self.source)?;
+                let level = choose_level(self.level.as_deref(), &revision, &self.sources[0])?;
                 let startup = Engine::start(game, &revision, Some(level), self.limits.clone())
-                    .map_err(|error| refused_load(&self.source, error))?;
+                    .map_err(|error| refused_load(&self.sources[0], error))?;
                 if let Some(older) = self.startup.replace(startup) {
                     older.cancel(&mut self.textures);
                 }
@@ -134,6 +134,8 @@ impl Session {
         let Some(world) = self.engine.as_ref().map(Engine::world) else { return };
         let level = world.level().name();
         self.context.console.note(&format!("playing `{level}`, with {} entities", world.living()));
+        let images = Images(roots_among(&self.sources, world.revision()).collect());
+        self.textures.load_pictures(world.level(), &images);
         self.menu = None;
         self.last_frame = Instant::now();
     }

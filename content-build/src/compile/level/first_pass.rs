@@ -4,8 +4,8 @@ use super::format::LevelFormat;
 use super::outline::{KEYS, LevelOutline, within_limit};
 use super::{custom, level_form, world_record};
 use crate::decode::{EntityIndex, Scope};
-use crate::diagnostics::{Faults, Limit, Span};
-use crate::source::{Document, Reader};
+use crate::diagnostics::{Faults, Limit};
+use crate::source::{Document, Node, Reader};
 
 pub(crate) fn outline<'a>(
     document: &'a Document,
@@ -15,23 +15,18 @@ pub(crate) fn outline<'a>(
     let mark = faults.mark();
     let mut reader = Reader::new(&document.source, faults);
     let format = LevelFormat::of(document, scope.model);
-    let mut outline = LevelOutline {
-        document,
-        format,
-        entities: Vec::new(),
-        fields: [None; KEYS.len()],
-        role_objects: Vec::new(),
-        uuid: None,
-        uuid_span: Span::default(),
-        is_clean: false,
-    };
+    let mut outline = LevelOutline::new(document, format);
     let found = match format {
         LevelFormat::Level => {
             outline.fields = reader.top_fields(document.root(), KEYS, 6);
             let list = outline.fields[5].and_then(|list| {
                 within_limit(list, Limit::Entities, "entities", scope, &mut reader)
             });
-            level_form::read(list, scope, &mut reader)
+            level_form::read(
+                list.into_iter().flat_map(Node::items).map(Node::span),
+                scope,
+                &mut reader,
+            )
         }
         LevelFormat::Custom => custom::read(&mut outline, scope.model, &mut reader),
         LevelFormat::Record1 | LevelFormat::Record2 => {

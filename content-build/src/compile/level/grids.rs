@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use precast_core::catalog::Level;
 use precast_core::model::Integer;
 use precast_core::pack::blobs::{Data, GridBlob, Names};
+use precast_core::pack::changes::CellPatch;
 
 use super::geometry::numbers;
 use crate::decode::{NameSet, Noun, Scope, UnreadNames, integer, text_order};
-use crate::diagnostics::{Code, Fault};
+use crate::diagnostics::{Code, Fault, nearest_help, quoted};
 use crate::import::read_text_map;
 use crate::source::{Extent, JsonType, Node, Reader, Tree};
 
@@ -54,6 +56,58 @@ pub(super) fn read(
     NameSet::new(&ids, &text_order(&ids), UnreadNames::default(), Noun::Id, place, reader.faults);
     grids.sort_by(|a, b| a.id.cmp(&b.id));
     grids
+}
+
+/// Reads the `grids` of a patch. Each has `rows` to stamp on one of the level's grids, with their lower left cell `at` a
+/// column and a row. A cell that is `null` is left as it is.
+pub(super) fn read_stamps(
+    list: Option<Node<'_>>,
+    level: Level<'_>,
+    reader: &mut Reader<'_>,
+) -> Vec<CellPatch> {
+    let mut tree = Tree::default();
+    let source = reader.source;
+    let items = Vec::from_iter(list.map(|list| reader.items(list)).into_iter().flatten());
+    let stamp = |item: Node<'_>| {
+        let node = tree.read(&source.text, item.span(), Extent::ALL);
+        let [id, at, rows] = reader.fields(node, ["id", "at", "rows"], 3);
+        let name = reader.string(id?, "a grid's id, as a string")?;
+        let Some(grid) = level.grid(&name) else {
+            let help = nearest_help(&name, level.grids().map(|grid| grid.id()));
+            let message = format!("the level has no grid {}", quoted(&name));
+            return reader.fail(id?.span(), Code::UnknownReference, &message, &help);
+        };
+        let Ok(corner) = <[_; 2]>::try_from(Vec::from_iter(at?.items())) else {
+            return reader.wrong_type(at?, "a column and a row, as `[0, 0]`");
+        };
+        let [left, bottom] = corner.map(|number| integer(reader, &ANY_CELL, 4, number));
+        let mut cells = Vec::new();
+        let rows = Vec::from_iter(reader.items(rows?));
+        for (y, &row) in (bottom? as u64..).zip(rows.iter().rev()) {
+            for (x, cell) in (left? as u64..)
+                .zip(reader.items(row))
+                .filter(|it| it.1.json_type() != JsonType::Null)
+            {
+                let (width, height) = (grid.width(), grid.height());
+                if x >= width as u64 || y >= height as u64 {
+                    let message =
+                        format!("this is cell {x},{y}, and the grid is {width} by {height}");
+                    return reader.fail(
+                        cell.span(),
+                        Code::OutOfRange,
+                        &message,
+                        "`at` counts from 0, at the lower left",
+                    );
+                }
+                cells.extend(
+                    integer(reader, &ANY_CELL, 4, cell)
+                        .map(|value| [x as u32, y as u32, value as u32]),
+                );
+            }
+        }
+        Some(CellPatch { grid: name.into(), cells })
+    };
+    items.into_iter().filter_map(stamp).collect()
 }
 
 /// Reads `rows`. Returns the cells from the top row down, and the width of a row.

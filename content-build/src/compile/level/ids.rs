@@ -14,7 +14,7 @@ use crate::source::{Document, JsonType, Reader, UnusableFile};
 /// The ids and documents of the levels that can be decoded, in id order. `incomplete` says that a
 /// fault may have hidden some files.
 pub(crate) fn collect_ids<'a>(
-    documents: &'a [Result<Document, UnusableFile>],
+    documents: impl Iterator<Item = &'a Result<Document, UnusableFile>>,
     incomplete: bool,
     model: &Model,
     faults: &mut Faults,

@@ -7,7 +7,7 @@ use precast_core::model::Model;
 use super::format::{KEYS, REQUIRED_KEYS};
 use super::outline::UnsortedEntities;
 use crate::decode::{Archetype, BlobBuilder, Decoder, EntityIndex, Scope};
-use crate::diagnostics::{Code, Fault, nearest_help, quoted};
+use crate::diagnostics::{Code, Fault, Span, nearest_help, quoted};
 use crate::source::conventions::{
     addable_components, find_kind, kind_names, may_be_added, needed_components,
 };
@@ -15,7 +15,7 @@ use crate::source::{Extent, JsonType, Node, Reader, Tree};
 
 /// An entity of no known kind is reported and left out.
 pub(super) fn read(
-    list: Option<Node<'_>>,
+    entities: impl Iterator<Item = Span>,
     scope: &Scope<'_>,
     reader: &mut Reader<'_>,
 ) -> UnsortedEntities {
@@ -27,7 +27,7 @@ pub(super) fn read(
     let vary = addable_components(model).next().is_some();
     // Each kind that has been named, and the archetype of an entity that lists no extra components.
     let mut kinds = HashMap::<String, (usize, Option<u32>)>::default();
-    for span in list.into_iter().flat_map(Node::items).map(Node::span) {
+    for span in entities {
         let [id, kind] = tree.peek(&source.text, span, ["id", "kind"]).map(|node| node?.string());
         let name = kind.unwrap_or_default();
         let known = match kinds.get_mut(&*name) {

@@ -31,7 +31,21 @@ pub(crate) struct LevelOutline<'a> {
     pub(super) is_clean: bool,
 }
 
-impl LevelOutline<'_> {
+impl<'a> LevelOutline<'a> {
+    /// An outline in which nothing has been found yet.
+    pub(super) fn new(document: &'a Document, format: LevelFormat) -> Self {
+        Self {
+            document,
+            format,
+            entities: Vec::new(),
+            fields: [None; KEYS.len()],
+            role_objects: Vec::new(),
+            uuid: None,
+            uuid_span: Span::default(),
+            is_clean: false,
+        }
+    }
+
     /// The ids of the level's static boxes and settings.
     fn non_entity_ids(&self) -> Names {
         let [_, _, _, _, collision, ..] = self.fields;
@@ -109,7 +123,7 @@ impl UnsortedEntities {
         let noun = if format == LevelFormat::Level { Noun::Id } else { Noun::Label };
         let mut ids = NameSet::new(&self.ids, &order, self.unread, noun, place, reader.faults);
         let why = "settings and collision boxes are not entities, so nothing can link to them";
-        ids.excluded = (outline.non_entity_ids(), why);
+        ids.excluded.push((outline.non_entity_ids(), why));
         let archetype_of;
         (outline.entities, archetype_of) =
             order.iter().map(|&index| self.entities[index as usize]).unzip();

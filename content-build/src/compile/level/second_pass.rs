@@ -1,8 +1,11 @@
 //! The second pass over a level, which decodes all of it into its blobs.
 
+use std::sync::Arc;
+
 use foldhash::HashSet;
 use precast_core::pack::Sealed;
 use precast_core::pack::blobs::{Data, LevelBlob, NONE, Names, NamesBlob};
+use precast_core::pack::editors::WorldPlace;
 
 use super::format::LevelFormat;
 use super::outline::{LevelOutline, within_limit};
@@ -16,6 +19,7 @@ use crate::source::conventions::named_as_kind;
 pub(crate) struct DecodedLevel {
     /// The level's blob and the blob of its ids, unless decoding stopped.
     pub blobs: Option<(Sealed, Sealed)>,
+    pub editor: Option<EditorParts>,
     /// The checksum of the level's blob.
     pub checksum: u64,
     /// For each entity of the level form, the component that its `properties` fill.
@@ -27,6 +31,14 @@ pub(crate) struct DecodedLevel {
     pub link_spans: Vec<(u32, u32)>,
     /// Whether the level has no fault, and refers to no definition that has one.
     pub is_clean: bool,
+}
+
+/// What a level from an editor has in the pack besides.
+#[derive(Clone)]
+pub(crate) struct EditorParts {
+    pub scene: Sealed,
+    pub tilesets: Vec<Arc<Sealed>>,
+    pub place: Option<WorldPlace>,
 }
 
 /// Decodes the level that has this `ordinal` among all levels.
@@ -59,7 +71,8 @@ pub(crate) fn decode(
         role_objects::decode(outline, entity_index, &mut decoder, &mut level)
     };
     if let Some(drawn) = &document.tile_data {
-        (level.grids, level.tilesets) = (drawn.grids.clone(), drawn.tilesets.clone());
+        level.grids = drawn.grids.clone();
+        level.tilesets = drawn.tilesets.iter().map(|(own, _)| own.clone()).collect();
     }
     let (boxes, box_ids) = boxes.sorted();
     level.head = Data(bytemuck::bytes_of(&settings).to_vec());
@@ -80,7 +93,13 @@ pub(crate) fn decode(
             seal(Sealed::new(&names(outline, entity_index, box_ids)), what, &place, faults)?;
         Some((seal(Sealed::new(&LevelBlob { pools, ..level }), what, &place, faults)?, names))
     });
+    let editor = document.tile_data.as_ref().and_then(|drawn| {
+        let scene = seal(Sealed::new(&drawn.scene), what, &place, faults)?;
+        let tilesets = drawn.tilesets.iter().map(|(_, shared)| shared.clone()).collect();
+        Some(EditorParts { scene, tilesets, place: drawn.place.clone() })
+    });
     DecodedLevel {
+        editor,
         checksum: blobs.as_ref().map_or(0, |blobs| blobs.0.checksum()),
         blobs,
         named: entity_index.archetype_of.iter().map(|&at| named[at as usize]).collect(),

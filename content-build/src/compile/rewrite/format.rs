@@ -18,7 +18,7 @@ use crate::diagnostics::Span;
 use crate::source::{Document, Extent, JsonType, JsonWriter, Node, Rewrite, Tree, json_text};
 
 /// The table and row of each record in a file, by where the record starts. It is `None` for a
-/// record that is kept as written: a layer's, one whose key lies outside it, or one that several tables read and that so has no
+/// record that is kept as written: a layer's, one with a base, one whose key lies outside it, or one that several tables read and that so has no
 /// single canonical form.
 type Records = BTreeMap<u32, Option<(usize, usize)>>;
 
@@ -35,7 +35,7 @@ pub(crate) fn rewrites(
         let name = &document.source.name;
         if !document.source.has_comments
             && !document.source.is_saved_as(&text)
-            && !assembled.asset_files.contains(name)
+            && !assembled.asset_files.contains_key(name)
         {
             rewrites.push(Rewrite { name: name.clone(), path: inputs.root.path(name), text });
         }
@@ -55,7 +55,9 @@ pub(crate) fn rewrites(
                 .entry(origin.span.start)
                 .and_modify(|shared| *shared = None)
                 .or_insert(
-                    (inputs.base.is_none() && origin.key == KeySource::Record)
+                    (inputs.base.is_none()
+                        && origin.key == KeySource::Record
+                        && !origin.is_relative)
                         .then_some((table, row)),
                 );
         }

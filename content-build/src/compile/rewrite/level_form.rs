@@ -68,6 +68,16 @@ pub(crate) fn write_grid(json: &mut JsonWriter<impl Write>, grid: Grid<'_>) -> i
             ];
             json.member("tiles", Value::object(members))?;
         }
+        if grid.stored().is_sparse() {
+            json.member("size", Value::list([grid.width() as u64, grid.height() as u64]))?;
+            return json.key("runs")?.array(grid.stored().runs(), |json, (x, y, cells)| {
+                let at = Value::list([x as u64, y as u64]);
+                json.value(&Value::object([
+                    ("at", at),
+                    ("cells", Value::list(cells.iter().copied())),
+                ]))
+            });
+        }
         let rows = grid.cells().rchunks(grid.width().max(1));
         json.key("rows")?.array(rows, |json, row| json.value(&Value::list(row.iter().copied())))
     })

@@ -21,8 +21,8 @@ pub(crate) struct BuildContext<'a> {
 #[derive(Default)]
 struct Cells {
     total: usize,
-    /// The size and the place of the largest grid, where a breach of the limit is reported.
-    largest: Option<([usize; 2], Place)>,
+    /// The cells, the size and the place of the largest grid, where a breach of the limit is reported.
+    largest: Option<(usize, [usize; 2], Place)>,
 }
 
 impl<'a> BuildContext<'a> {
@@ -30,19 +30,16 @@ impl<'a> BuildContext<'a> {
         Self { root, pixels_per_unit, cells: Mutex::default() }
     }
 
-    /// Counts a grid against the limit on cells, and returns its number of cells if they fit.
-    /// `check_cells` reports it if they do not.
-    pub fn take_cells(&self, size: [usize; 2], place: Place) -> Option<usize> {
-        fn rank([width, height]: [usize; 2], place: &Place) -> impl Ord {
-            (width.saturating_mul(height), Reverse(place.order()))
-        }
-        let count = size[0].saturating_mul(size[1]);
+    /// Counts `count` cells of a grid against the limit, and says whether they fit. `check_cells` reports it if they do not.
+    pub fn take_cells(&self, count: usize, size: [usize; 2], place: Place) -> bool {
         let mut cells = self.cells.lock().unwrap_or_else(PoisonError::into_inner);
         cells.total = cells.total.saturating_add(count);
-        if cells.largest.as_ref().is_none_or(|(most, at)| rank(*most, at) < rank(size, &place)) {
-            cells.largest = Some((size, place));
+        if cells.largest.as_ref().is_none_or(|(most, _, at)| {
+            (*most, Reverse(at.order())) < (count, Reverse(place.order()))
+        }) {
+            cells.largest = Some((count, size, place));
         }
-        self.root.gauge.admits(Limit::Cells, cells.total).then_some(count)
+        self.root.gauge.admits(Limit::Cells, cells.total)
     }
 
     /// Reports it, and returns `None`, if the grids have too many cells in all.
@@ -50,7 +47,8 @@ impl<'a> BuildContext<'a> {
         let Cells { total, largest } =
             self.cells.into_inner().unwrap_or_else(PoisonError::into_inner);
         let gauge = self.root.gauge;
-        let Some(([width, height], place)) = largest.filter(|_| !gauge.admits(Limit::Cells, total))
+        let Some((_, [width, height], place)) =
+            largest.filter(|_| !gauge.admits(Limit::Cells, total))
         else {
             return Some(());
         };
@@ -89,6 +87,15 @@ impl<'a> FileContext<'a> {
         let inner = self.faults.replace(outer);
         let inner = if inner.is_empty() { inner } else { inner.prefixed(&title()) };
         self.faults.borrow_mut().merge(inner);
+        result
+    }
+
+    /// Reads something that a level can do without, so that a fault in it is only a warning.
+    pub fn leniently<R>(&self, read: impl FnOnce() -> R) -> R {
+        let outer = self.faults.replace_with(|faults| faults.fork());
+        let result = read();
+        let inner = self.faults.replace(outer);
+        self.faults.borrow_mut().merge(inner.softened("the level compiles without it"));
         result
     }
 

@@ -44,8 +44,12 @@ fn parse<R>(
 impl Element<'_> {
     /// The path from the content root. An editor's paths start from the folder of their own file.
     pub fn path_from_root(self) -> Option<String> {
+        self.path_from(&self.source.name)
+    }
+
+    fn path_from(self, file: &str) -> Option<String> {
         let written = self.text()?;
-        let folder = if is_absolute(&written) { "" } else { split_name(&self.source.name).0 };
+        let folder = if is_absolute(&written) { "" } else { split_name(file).0 };
         Some(format!("{folder}{written}"))
     }
 
@@ -67,7 +71,12 @@ impl Element<'_> {
     /// The path of an image from the root, with a warning if it is missing. Nothing outside the root
     /// is looked at.
     pub fn image_path(self) -> String {
-        let Some(written) = self.path_from_root() else { return String::new() };
+        self.image_path_from(&self.source.name)
+    }
+
+    /// As `image_path`, for a path that starts from the folder of another file.
+    pub fn image_path_from(self, file: &str) -> String {
+        let Some(written) = self.path_from(file) else { return String::new() };
         let context = self.context;
         let root = context.build.root;
         let inside = root.name(&written, &self.place(), &mut context.faults.borrow().fork());

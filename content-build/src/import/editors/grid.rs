@@ -1,6 +1,7 @@
 //! Builds a level's grid from a layer of an editor's level.
 
 use glam::DVec2;
+use precast_core::pack::Cells;
 use precast_core::pack::blobs::{Data, GridBlob, LooseTile, Tiling};
 
 use super::element::Element;
@@ -13,8 +14,10 @@ pub(super) struct GridBuilder {
     cell_size: DVec2,
     size: [usize; 2],
     units: Units,
-    /// The cells, from the top row down.
+    /// The cells, from the top row down. A layer of an infinite map has `drawn` in their place.
     pub cells: Vec<u32>,
+    /// The column, the row from the top and the value of each cell of its chunks. The last of any place counts.
+    pub drawn: Option<Vec<[u32; 3]>>,
     /// The tiles that do not fit in a cell, because they are stacked, offset or translucent.
     loose: Vec<LooseTile>,
     /// The cells that a loose tile covers, so that a later tile is not drawn beneath it.
@@ -22,21 +25,29 @@ pub(super) struct GridBuilder {
 }
 
 impl GridBuilder {
+    /// `in_chunks` is how many cells the chunks have, for a layer of an infinite map.
     pub fn new(
-        top_left: DVec2,
-        cell_size: DVec2,
+        (top_left, cell_size): (DVec2, DVec2),
         size: [usize; 2],
+        in_chunks: Option<usize>,
         units: Units,
         layer: Element<'_>,
     ) -> Option<Self> {
         let size = if size.contains(&0) { [0; 2] } else { size };
-        let Some(count) = layer.context.build.take_cells(size, layer.place()) else {
+        let area = size[0].saturating_mul(size[1]);
+        let count =
+            in_chunks.map_or(area, |cells| cells.max(area.min(Cells::ALWAYS_DENSE as usize)));
+        if !layer.context.build.take_cells(count, size, layer.place()) {
             layer.context.faults.borrow_mut().suppress();
             return None;
-        };
-        let cells = vec![0; count];
+        } else if size.iter().any(|&cells| u32::try_from(cells).is_err()) {
+            return layer.refuse(Code::OutOfRange, "this layer's chunks lie too far apart", "");
+        }
+        let cells = vec![0; if in_chunks.is_some() { 0 } else { area }];
+        let drawn = in_chunks.map(|_| Vec::new());
         let covered = Default::default();
-        let builder = Self { top_left, cell_size, size, units, cells, loose: Vec::new(), covered };
+        let builder =
+            Self { top_left, cell_size, size, units, cells, drawn, loose: Vec::new(), covered };
         let reach = units.size(top_left.abs() + builder.extent() + cell_size) * 2.0;
         if !reach.as_vec2().is_finite() || units.size(cell_size).as_vec2().min_element() <= 0.0 {
             let message = "this layer's size does not fit a 32-bit number";
@@ -76,9 +87,13 @@ impl GridBuilder {
         }
     }
 
-    /// Adds the grid to a level's `grids`, in id order. If its name is taken, a number is added to
-    /// it.
-    pub fn finish(self, name: &str, tiling: Option<Tiling>, grids: &mut Vec<GridBlob>) {
+    /// Adds the grid to a level's `grids`, in id order, and returns its id. If its name is taken, a number is added to it.
+    pub fn finish(
+        mut self,
+        name: &str,
+        tiling: Option<Tiling>,
+        grids: &mut Vec<GridBlob>,
+    ) -> String {
         let place_of = |id: &str| grids.binary_search_by(|grid| grid.id.as_str().cmp(id)).err();
         let mut id = name.to_owned();
         let mut number = 1;
@@ -89,19 +104,32 @@ impl GridBuilder {
             }
             id = format!("{name} ({number})");
         };
+        let drawn = self.drawn_cells();
         let rows = self.cells.rchunks(self.size[0].max(1)).map(bytemuck::cast_slice::<u32, u8>);
         let grid = GridBlob {
-            id,
+            id: id.clone(),
             origin: self.units.point(self.top_left + self.extent() * DVec2::Y).as_vec2().into(),
             cell_size: self.units.size(self.cell_size).as_vec2().into(),
             width: self.size[0] as u32,
             height: self.size[1] as u32,
-            cells: Data(Vec::from_iter(rows).concat()),
+            cells: drawn.unwrap_or_else(|| Data(Vec::from_iter(rows).concat())),
             tiling: tiling.map(|tiling| Tiling {
                 loose: Data(bytemuck::cast_slice(&self.loose).to_vec()),
                 ..tiling
             }),
         };
         grids.insert(at, grid);
+        id
+    }
+
+    fn drawn_cells(&mut self) -> Option<Data> {
+        let size = self.size.map(|cells| cells as u32);
+        let mut cells = self.drawn.take()?;
+        cells.reverse();
+        cells.iter_mut().for_each(|[_, y, _]| *y = size[1] - 1 - *y);
+        cells.sort_by_key(|&[x, y, _]| [y, x]);
+        cells.dedup_by_key(|&mut [x, y, _]| [x, y]);
+        cells.retain(|&[_, _, cell]| cell != 0);
+        Some(Cells::write(&cells, size, true))
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! `ldtk` and `tiled` read an editor's files, as `element`s, into a `scene` for each level.
 //! `translate` writes a scene as a World record, which is decoded like any other, and whose faults
-//! lead back to the editor's file. `infer` finds the types of a schema that fits the scenes.
+//! lead back to the editor's file. `kept` has what goes to the pack as it is. `infer` finds the types of a schema that fits the scenes.
 
 pub(super) mod context;
 mod element;
 pub(super) mod files;
 mod grid;
 pub(super) mod infer;
+mod kept;
 pub(super) mod ldtk;
 pub(super) mod names;
 pub(super) mod scene;

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use glam::DVec2;
+use precast_core::pack::editors::{ObjectInfo, SceneBlob};
 
 use crate::diagnostics::{Code, Fault, LocatedText, Place};
 use crate::source::TileData;
@@ -25,6 +26,8 @@ pub(crate) struct Scene {
 impl Scene {
     /// A level of `size` pixels, with no objects or tiles yet.
     pub fn new(id: LocatedText, size: DVec2, units: Units, fields: Vec<Field>) -> Self {
+        let scene =
+            SceneBlob { pixels_per_unit: units.pixels_per_unit as f32, ..SceneBlob::default() };
         Self {
             id,
             uuid: None,
@@ -33,7 +36,23 @@ impl Scene {
             fields,
             objects: Vec::new(),
             repeated: BTreeSet::new(),
-            tile_data: TileData::default(),
+            tile_data: TileData { scene, ..TileData::default() },
+        }
+    }
+
+    /// Lists the objects by id in what the pack keeps of the scene.
+    pub fn keep_objects(&mut self) {
+        let kept = &mut self.tile_data.scene;
+        let mut objects = Vec::from_iter(self.objects.iter().zip(0..));
+        objects.sort_by_key(|(object, _)| &object.label.text);
+        for (object, order) in objects {
+            kept.ids.push(&object.label.text);
+            kept.names.push(&object.name);
+            kept.objects.push(ObjectInfo {
+                layer: object.layer,
+                order,
+                visible: object.is_visible,
+            });
         }
     }
 }
@@ -41,6 +60,11 @@ impl Scene {
 pub(crate) struct Object {
     pub label: LocatedText,
     pub uuid: Option<LocatedText>,
+    /// Its name in Tiled, or its identifier in LDtk.
+    pub name: String,
+    /// Its layer's place among the level's.
+    pub layer: u32,
+    pub is_visible: bool,
     /// How messages name the object.
     pub title: String,
     pub place: Place,
@@ -87,6 +111,8 @@ pub(crate) const PLAIN_KIND: &str = "object";
 pub(crate) const TILE: &str = "editor.tile";
 /// The component that is filled from an object's `shape`, if the schema has it.
 pub(crate) const SHAPE: &str = "editor.shape";
+/// The one member of a record that holds a link among values of other types.
+pub(crate) const LINK_MEMBER: &str = "object";
 /// The flags of a cell, from the top bit down.
 pub(crate) const FLAGS: [&str; 4] = ["flip_x", "flip_y", "flip_diagonal", "turn_120"];
 

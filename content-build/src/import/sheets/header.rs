@@ -10,13 +10,14 @@ use super::cell::unescaped;
 use super::number::Number;
 use super::sheet::Sheet;
 use crate::import::wanted::Wanted;
+use crate::source::conventions::{ABSTRACT, BASE, PATCH, REMOVE};
 
 /// The header is among this many of the first rows that are not empty.
 pub(super) const LOWEST_ROW: usize = 32;
 const LONGEST_NAME: usize = 512;
 const LANES: [&str; 4] = ["x", "y", "z", "w"];
-/// The keys that a layer's record has besides its properties.
-pub(super) const FLAGS: [&str; 2] = ["$patch", "$remove"];
+/// The booleans that a record may have besides its properties.
+pub(super) const FLAGS: [&str; 3] = [PATCH, REMOVE, ABSTRACT];
 
 pub(super) fn is_note(header: &str) -> bool {
     header.starts_with('#')
@@ -155,6 +156,10 @@ impl<'m> Names<'m> {
                 .iter()
                 .filter(|_| id.is_none())
                 .for_each(|flag| members.add(flag, Wanted::Boolean, None));
+            let bases = [BASE].into_iter().chain(table.base_key.as_deref());
+            for key in bases.filter(|key| id.is_none() && table.record.field(key).is_none()) {
+                members.add(key, Wanted::Key, None);
+            }
             Rc::new(members)
         });
         members.clone()

@@ -10,7 +10,7 @@ use super::types::Generator;
 use crate::compile::level::EntityKey;
 use crate::decode::needed_fields;
 use crate::source::conventions::{
-    COLLISION, SETTINGS, addable_components, kind_names, may_be_added, named_as_kind,
+    COLLISION, PATCH, REMOVE, SETTINGS, addable_components, kind_names, may_be_added, named_as_kind,
 };
 
 /// Names under `definitions`. No id has a `$`, so they cannot clash with a type's.
@@ -58,7 +58,42 @@ impl Generator<'_> {
         let grid = json!({ "if": { "required": ["map"] }, "then": drawn, "else": complete([id, origin, size, ("rows", rows)]) });
         level["properties"]["grids"] = json!({ "type": "array", "items": grid });
         level["properties"]["preload"] = set_of(text(KEY));
-        json!({ "if": { "required": ["schema"] }, "then": self.world_record(&level["properties"]), "else": top_level(level) })
+        let whole = json!({ "if": { "required": ["schema"] }, "then": self.world_record(&level["properties"]), "else": top_level(level) });
+        json!({ "if": { "required": [PATCH] }, "then": top_level(self.level_patch(cell)), "else": whole })
+    }
+
+    /// Only the compiler, which has the base, knows the kind of an entity that is changed, and so its `properties`.
+    fn level_patch(&self, cell: Json) -> Json {
+        let flag = || json!({ "const": true });
+        let authored = self.model.components().iter().filter(|it| !it.runtime);
+        let part = |record| json!({ "anyOf": [self.part_of_record(record), { "type": "null" }] });
+        let components = object(authored.map(|it| (&*it.record.name.id, part(&it.record))), &[]);
+        let fields = || json!({ "type": "object" });
+        let change = [
+            ("id", text(KEY)),
+            (PATCH, flag()),
+            (REMOVE, flag()),
+            ("kind", text(KEY)),
+            ("transform", fields()),
+            ("properties", fields()),
+            ("components", components),
+            ("tags", set_of(text(KEY))),
+        ];
+        let is_change = json!({ "anyOf": [{ "required": [PATCH] }, { "required": [REMOVE] }] });
+        let entity =
+            json!({ "if": is_change, "then": object(change, &["id"]), "else": self.entity() });
+        let list = |items: Json| json!({ "type": "array", "items": items });
+        let at = json!({ "type": "array", "items": cell, "minItems": 2, "maxItems": 2 });
+        let rows = list(list(json!({ "anyOf": [cell, { "type": "null" }] })));
+        let stamp = complete([("id", json!({ "type": "string" })), ("at", at), ("rows", rows)]);
+        let properties = [
+            ("version", json!({ "const": 1 })),
+            ("id", text(KEY)),
+            (PATCH, flag()),
+            ("entities", list(entity)),
+            ("grids", list(stamp)),
+        ];
+        object(properties, &["version", "id"])
     }
 
     /// `parts` are the properties of the level form, which the built-in components share.

@@ -14,6 +14,7 @@ use types::Generator;
 
 use crate::diagnostics::Limit;
 use crate::source::canonical;
+use crate::source::conventions::{ABSTRACT, BASE, PATCH, REMOVE};
 
 /// A file name and a draft-07 JSON Schema for each sort of file: `level`, each table, `precast`
 /// (the project) and `assets`.
@@ -26,7 +27,10 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
     ];
     for table in model.tables() {
         let (record, change) = generator.row(table);
-        let either = |change, record| json!({ "if": { "anyOf": [{ "required": ["$patch"] }, { "required": ["$remove"] }] }, "then": change, "else": record });
+        let marks = [PATCH, REMOVE, BASE, ABSTRACT].into_iter().chain(table.base_key.as_deref());
+        let marks = Vec::from_iter(marks.map(|mark| json!({ "required": [mark] })));
+        let either =
+            |change, record| json!({ "if": { "anyOf": marks }, "then": change, "else": record });
         let whole_file = either(top_level(change.clone()), top_level(record.clone()));
         let schema = json!({ "if": { "type": "array" }, "then": { "items": either(change, record) }, "else": whole_file });
         // `:` is allowed in an id, and not in a file name on Windows.
@@ -80,7 +84,7 @@ fn assets() -> Json {
 }
 
 impl Generator<'_> {
-    /// A table's record, and a layer's patch or removal of one.
+    /// A table's record, and one that is given in part: a patch, a removal or a relative.
     fn row(&self, table: &TableModel) -> (Json, Json) {
         let (model, record) = (self.model, &table.record);
         let keys = Vec::from_iter(table.keys.iter().map(|key| &*record.fields[key.index].name.id));
@@ -99,9 +103,13 @@ impl Generator<'_> {
                 change["properties"][&field.name.id] =
                     described(self.change(&field.shape), &field.name);
             }
-            ["$patch", "$remove"]
+            [PATCH, REMOVE]
                 .iter()
                 .for_each(|flag| change["properties"][flag] = json!({ "const": true }));
+            change["properties"][ABSTRACT] = json!({ "type": "boolean" });
+            for key in [BASE].into_iter().chain(table.base_key.as_deref()) {
+                change["properties"][key] = json!({ "type": ["string", "integer", "null"] });
+            }
             (whole, change)
         };
         let Some(union) = model.shapes_of(record) else { return with(&[]) };

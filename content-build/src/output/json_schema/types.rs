@@ -10,7 +10,8 @@ use serde_json::{Value as Json, json};
 use super::build::{
     KEY, complete, counted, defined, described, floats, integer, object, string, tagged, text,
 };
-use crate::decode::REPLACE;
+use crate::decode::{DROP, ON_LISTS, ON_NUMBERS};
+use crate::source::conventions::REPLACE;
 use crate::source::json_value;
 
 /// The prefix that names a type's form in a patch. No id has a `$`, so it cannot clash.
@@ -77,16 +78,25 @@ impl Generator<'_> {
                 self.part(model.item(ty))
             }
             Structure::Reference(Target::Span(ty)) if ty.sort == SpanSort::Map => {
-                json!({ "type": "object", "additionalProperties": self.change(model.item(ty)) })
+                let keys = json!({ "type": "array", "items": { "type": "string" } });
+                json!({ "type": "object", "properties": { DROP: keys }, "additionalProperties": self.change(model.item(ty)) })
             }
             Structure::Scalar(_) | Structure::Reference(_) | Structure::Sequence(_) => {
-                self.shape(shape)
+                let operations = match shape.list_item(model.pools()) {
+                    Some((item, _)) => ON_LISTS
+                        .map(|key| (key, json!({ "type": "array", "items": self.shape(item) }))),
+                    None if shape.is_number() => {
+                        ON_NUMBERS.map(|key| (key, json!({ "type": "number" })))
+                    }
+                    None => return self.shape(shape),
+                };
+                json!({ "if": { "type": "object" }, "then": object(operations, &[]), "else": self.shape(shape) })
             }
         }
     }
 
     /// A record as a patch gives it, with any of its fields.
-    fn part_of_record(&self, record: &RecordShape) -> Json {
+    pub fn part_of_record(&self, record: &RecordShape) -> Json {
         let fields = record.fields.iter();
         object(fields.map(|it| (&*it.name.id, described(self.change(&it.shape), &it.name))), &[])
     }

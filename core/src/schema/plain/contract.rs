@@ -112,6 +112,8 @@ pub trait Definition: Record {
     #[doc(hidden)]
     const KEY: &'static [&'static str];
     #[doc(hidden)]
+    const BASE: Option<&'static str>;
+    #[doc(hidden)]
     fn if_gone() -> IfGone;
 }
 

@@ -78,6 +78,7 @@ impl Declarations {
             let table = TableSchema {
                 record: T::record(self),
                 key: T::KEY.iter().map(|&id| id.into()).collect(),
+                base: T::BASE.map(String::from),
                 if_gone: T::if_gone(),
             };
             self.schema.definitions.push(table);

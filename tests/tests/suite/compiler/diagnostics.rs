@@ -57,6 +57,10 @@ fn fixture(code: Code, content: &Content) -> &'static str {
         Code::UnknownKind => edit(FLOOR, r#""crate""#, r#""create""#),
         Code::UnknownReference => edit(FLOOR, r#""friend": "zed""#, r#""friend": "zedd""#),
         Code::IncompatibleReference => edit(FLOOR, r#""friend": "zed""#, r#""friend": "box-1""#),
+        Code::InheritanceLoop => {
+            edit("items.json", r#""id": "cog","#, r#""id": "cog", "$base": "spring","#);
+            edit("items.json", r#""id": "spring","#, r#""id": "spring", "$base": "cog","#)
+        }
         Code::MissingAsset => edit("items.json", r#""icon": "cog""#, r#""icon": "cogs""#),
         Code::InvalidSchema => {
             edit("schema.json", r#""boolean""#, r#""bool""#);

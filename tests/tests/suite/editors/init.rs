@@ -1,6 +1,5 @@
 //! `init`, which writes a project and a schema for existing level files.
 
-use precast_build::Code;
 use precast_tests::{ARENA_MOD, Content};
 use serde_json::{Value, json};
 
@@ -69,10 +68,10 @@ fn init_holds_values_that_their_definitions_no_longer_allow() {
         let found = orc(&content, "m", id);
         json!(["next:entity", "next:number", "rank", "far", "mixed"].map(|key| &found[key]))
     };
-    assert_eq!(values("1"), json!(["2", null, "chief", 16777217, ["1", "two"]]));
+    assert_eq!(values("1"), json!(["2", null, "chief", 16777217, [1, "two"]]));
     assert_eq!(values("2"), json!([null, -1, "grunt", 1, null]));
 
     content.edit("m.tmx", r#"<item value="two"/>"#, r#"<item type="object" value="2"/>"#);
-    let (report, written) = content.compiler().init(&["m.tmx".into()]).unwrap();
-    assert_eq!((report.diagnostics[0].code, written.len()), (Code::WrongType, 0));
+    content.init(&["m.tmx"]);
+    assert_eq!(orc(&content, "m", "1")["mixed"], json!([1, { "object": "m/2" }]));
 }

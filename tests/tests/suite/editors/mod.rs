@@ -2,13 +2,16 @@
 
 mod arena_mod;
 mod init;
+mod kept;
 mod ldtk;
 mod level_ids;
+mod pictures;
 mod support;
 mod tiled;
 mod tiled_classes;
 mod tiled_projects;
 mod tiled_shapes;
+mod worlds;
 
 use precast::Revision;
 use precast_tests::dump;

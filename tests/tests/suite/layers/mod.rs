@@ -1,5 +1,7 @@
 //! Layers: mods and DLC that are compiled against a base pack and mounted over it.
 
+mod inheritance;
+mod levels;
 mod mounting;
 mod patches;
 mod renames;

@@ -1,11 +1,11 @@
 //! Patches, which merge into a record member by member.
 
+use precast::Revision;
 use precast::prelude::*;
-use precast::{Revision, Rng};
 use precast_tests::{Content, dump};
 use serde_json::{Value, json};
 
-use super::support::{armoury, axe, base, content, items, mount, patch, schema};
+use super::support::{armoury, axe, base, content, forgeries, items, mount, patch, schema};
 use crate::support::run_ok;
 
 fn conflicts(revision: &Revision) -> Vec<String> {
@@ -240,25 +240,5 @@ fn the_record_that_if_gone_names_must_be_there_and_stay() {
 #[test]
 fn a_forged_merge_is_refused_or_can_be_read() {
     let base = base();
-    let layer = armoury(&base);
-    let bytes = layer.bytes();
-    let original = layer.pack();
-    let index = original.archive().index();
-    let end = index.blobs[index.schema.to_native() as usize].offset.to_native() as u32;
-    let mut rng = Rng::new(3);
-    let mut outcomes = [0; 2];
-    for _ in 0..3000 {
-        let mut changed = bytes.clone();
-        let at = 64 + rng.below(end - 64) as usize;
-        changed[at] = [0, 1, 2, 0xff, changed[at] ^ 4][rng.below(5) as usize];
-        let pack = Pack::from_bytes(precast_tests::forge::reseal_pack(changed)).ok();
-        let mounted = pack.and_then(|pack| base.mount([pack]).ok());
-        let accepted = mounted.filter(|revision| revision.verify_all().is_ok());
-        outcomes[usize::from(accepted.is_some())] += 1;
-        if let Some(revision) = accepted {
-            precast_build::dump(&revision, std::io::sink()).unwrap();
-            revision.conflicts();
-        }
-    }
-    assert!(outcomes.iter().all(|&count| count > 300), "{outcomes:?}");
+    forgeries(&base, &armoury(&base));
 }

@@ -1,6 +1,6 @@
 //! A base game of items with nested records, and layers that patch it.
 
-use precast::Revision;
+use precast::{Pack, Revision, Rng};
 use precast_tests::{Content, dump, level};
 use serde_json::{Value, json};
 
@@ -94,4 +94,29 @@ pub fn armoury(base: &Revision) -> Content {
     layer.edit("precast.json", "{", r#"{ "levels": ["rack.json"],"#);
     layer.write("rack.json", level("rack", json!([entity])).to_string());
     layer
+}
+
+/// Changes bytes of a layer past its checksums. Each forgery must be refused, or be safe to read.
+pub fn forgeries(base: &Revision, layer: &Content) {
+    let bytes = layer.bytes();
+    let original = layer.pack();
+    let index = original.archive().index();
+    let end = index.blobs[index.schema.to_native() as usize].offset.to_native() as u32;
+    let mut rng = Rng::new(3);
+    let mut outcomes = [0; 2];
+    for _ in 0..3000 {
+        let mut changed = bytes.clone();
+        let at = 64 + rng.below(end - 64) as usize;
+        changed[at] = [0, 1, 2, 0xff, changed[at] ^ 4][rng.below(5) as usize];
+        let pack = Pack::from_bytes(precast_tests::forge::reseal_pack(changed)).ok();
+        let mounted = pack.and_then(|pack| base.mount([pack]).ok());
+        let accepted = mounted.filter(|revision| revision.verify_all().is_ok());
+        outcomes[usize::from(accepted.is_some())] += 1;
+        if let Some(revision) = accepted {
+            precast_build::dump(&revision, std::io::sink()).unwrap();
+            revision.conflicts();
+            revision.abstract_records(0);
+        }
+    }
+    assert!(outcomes.iter().all(|&count| count > 300), "{outcomes:?}");
 }

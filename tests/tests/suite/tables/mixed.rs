@@ -167,7 +167,7 @@ fn a_patch_merges_into_a_variant_or_gives_another() {
     );
     assert_eq!(Vec::from_iter(modded.conflicts().iter().map(|it| &*it.subject)), ["unit/a.hits"]);
     let settings = modded.provenance(0, "h").unwrap().settings;
-    let setters = Vec::from_iter(settings.iter().map(|it| it.packs[it.packs.len() - 1]));
+    let setters = Vec::from_iter(settings.iter().map(|it| &*it.authors[it.authors.len() - 1].pack));
     assert_eq!(setters, ["army", "army", "first", "first", "first"]);
 }
 

@@ -11,9 +11,8 @@ use precast_core::schema::{Name, Property, RecordSchema, Type};
 use types::{Owner, named, text};
 use widen::{Pending, UNSEEN, category_of, merge, widen};
 
-use super::names::{find, property_id};
-use super::scene::{Datum, Field, Payload, Scene};
-use crate::diagnostics::Place;
+use super::names::{find, key_of, property_id};
+use super::scene::{Datum, Field, LINK_MEMBER, Payload, Scene};
 use crate::source::conventions::COLLISION;
 
 #[derive(Default)]
@@ -24,8 +23,6 @@ pub(crate) struct InferredTypes {
     /// The defaults of Tiled's classes, which the inferred types must hold as they do a level's
     /// values.
     defaults: BTreeMap<Owner, Vec<Field>>,
-    /// The first list item whose type no schema can combine with that of the other items.
-    pub mismatched_item: Option<Place>,
     pub has_tiles: bool,
     pub has_shapes: bool,
 }
@@ -68,9 +65,11 @@ impl InferredTypes {
     /// definitions no longer allow, and Tiled needs no definitions at all.
     pub fn observe(&mut self, scenes: &[Scene]) {
         let defaults = std::mem::take(&mut self.defaults);
-        // Two rounds are needed, since a type that one value changes must still hold the values
-        // before it.
-        for _ in 0..2 {
+        // A type that one value changes must still hold the values before it, so this ends with two rounds
+        // that find no more mixed lists.
+        let mut settled_rounds = 0;
+        while settled_rounds < 2 {
+            let mixed = self.mixed_types();
             for (owner, members) in &defaults {
                 self.observe_fields(owner.clone(), members);
             }
@@ -84,11 +83,16 @@ impl InferredTypes {
                     self.has_shapes |= object.shape.is_some();
                 }
             }
+            settled_rounds = if self.mixed_types() == mixed { settled_rounds + 1 } else { 0 };
         }
     }
 
+    fn mixed_types(&self) -> usize {
+        self.records.keys().filter(|owner| matches!(owner, Owner::Mixed(_))).count()
+    }
+
     fn observe_fields(&mut self, owner: Owner, fields: &[Field]) {
-        let mut pending = Pending { records: vec![(owner, fields)], mismatched_item: None };
+        let mut pending = Pending { records: vec![(owner, fields)], mixed: Vec::new() };
         while let Some((owner, fields)) = pending.records.pop() {
             let record = self.record(&owner);
             let mut filled = BTreeSet::new();
@@ -115,8 +119,48 @@ impl InferredTypes {
                 property.optional = true;
                 property.default = None;
             }
+            while let Some((id, item)) = pending.mixed.pop() {
+                self.observe_item(id, item, &mut pending);
+            }
         }
-        self.mismatched_item = self.mismatched_item.take().or(pending.mismatched_item.cloned());
+    }
+
+    /// Gives the type `id` an alternative that holds an item. A link or a class's value is put in a record of one member, since
+    /// content does not otherwise say which alternative it is.
+    fn observe_item<'a>(&mut self, id: String, item: &'a Datum, pending: &mut Pending<'a>) {
+        let member = match item.payload {
+            Payload::Link(_) => Some(LINK_MEMBER.into()),
+            Payload::Record(_) if !item.type_name.is_empty() => Some(key_of(&item.type_name)),
+            _ => None,
+        };
+        let holder = member.as_ref().map(|member| key_of(&format!("editor.item.{member}")));
+        let is_flags = item.choices().is_some_and(|(known, _)| known.are_flags);
+        let name = holder.as_deref().unwrap_or(item.category());
+        let mixed = Owner::Mixed(id);
+        if is_flags {
+            self.property(&mixed, "string").ty = text();
+        }
+        let alternative = self.property(&mixed, name);
+        let Some((member, holder)) = member.zip(holder) else {
+            match item.category() {
+                "string" => alternative.ty = text(),
+                _ => widen(alternative, item, &mixed, "in", pending),
+            }
+            return;
+        };
+        alternative.ty = Type::Record { of: holder.clone(), boxed: false };
+        let holder = Owner::Type(holder);
+        let held = self.property(&holder, &member);
+        widen(held, item, &holder, &member, pending);
+        held.optional = false;
+    }
+
+    /// An owner's property, which is added if it is new.
+    fn property(&mut self, owner: &Owner, name: &str) -> &mut Property {
+        let properties = &mut self.record(owner).properties;
+        let at = properties.iter().position(|it| it.name.id == name).unwrap_or(properties.len());
+        properties.extend((at == properties.len()).then(|| unseen(name)));
+        &mut properties[at]
     }
 
     fn record(&mut self, owner: &Owner) -> &mut RecordSchema {

@@ -60,6 +60,16 @@ pub(crate) fn schema(id: String, inferred: InferredTypes) -> Schema {
                     .extend(own.map(|_| ComponentSchema { record, ..ComponentSchema::default() }));
             }
             Owner::Type(_) => schema.types.push(TypeSchema { record, ..TypeSchema::default() }),
+            Owner::Mixed(_) => {
+                let variant = |mut property: Property| {
+                    let name =
+                        Name::new(&std::mem::replace(&mut property.name.id, "value".into()), "");
+                    property.optional = false;
+                    RecordSchema::new(name, vec![property])
+                };
+                let variants = record.properties.drain(..).map(variant).collect();
+                schema.types.push(TypeSchema { record, variants, ..TypeSchema::default() })
+            }
             Owner::Level if record.properties.is_empty() => {}
             Owner::Level => {
                 let is_free = |key: &&str| {

@@ -13,6 +13,8 @@ use crate::source::conventions::LEVEL_TABLE;
 pub(crate) enum Owner {
     Class(String),
     Type(String),
+    /// The items of a list whose items differ in type. Its properties are the alternatives.
+    Mixed(String),
     Level,
 }
 
@@ -27,7 +29,7 @@ impl Owner {
 
     pub fn id(&self) -> &str {
         match self {
-            Self::Class(id) | Self::Type(id) => id,
+            Self::Class(id) | Self::Type(id) | Self::Mixed(id) => id,
             Self::Level => LEVEL_TABLE,
         }
     }

@@ -3,7 +3,6 @@
 use precast_core::schema::{Count, Property, Range, Type, Vector};
 
 use super::types::{Owner, choice, integer, list, number, text};
-use crate::diagnostics::Place;
 use crate::import::editors::names::{key_of, matching};
 use crate::import::editors::scene::{Datum, Field, Payload};
 
@@ -29,8 +28,45 @@ pub(super) fn category_of(ty: &Type) -> &'static str {
 pub(super) struct Pending<'a> {
     /// Values of classes, whose own types must be widened in turn.
     pub records: Vec<(Owner, &'a [Field])>,
-    /// The first item that no list can hold beside the others.
-    pub mismatched_item: Option<&'a Place>,
+    /// Items of lists whose items differ in type, each with the id of the type that holds them all.
+    pub mixed: Vec<(String, &'a Datum)>,
+}
+
+/// How the id of such a type ends.
+const MIXED: &str = ":item";
+
+/// Widens the items of a list for one more. Tiled lets them differ in type.
+fn widen_item<'a>(
+    items: &mut Property,
+    item: &'a Datum,
+    owner: &Owner,
+    field: &str,
+    pending: &mut Pending<'a>,
+) {
+    let is_alike = match (&items.ty, &item.payload) {
+        (Type::Record { of, .. }, _) if of.ends_with(MIXED) => false,
+        (_, Payload::Null) => true,
+        (Type::Record { of, .. }, Payload::Record(_)) => {
+            item.type_name.is_empty() || *of == key_of(&item.type_name)
+        }
+        (ty, _) => *ty == UNSEEN || category_of(ty) == item.category(),
+    };
+    if is_alike {
+        return widen(items, item, owner, field, pending);
+    }
+    let id = mix(items, owner, field);
+    items.optional |= matches!(item.payload, Payload::Null | Payload::Link(None));
+    pending.mixed.push((id, item));
+}
+
+/// Gives a list's items the type that holds those of every sort, and returns its id.
+fn mix(items: &mut Property, owner: &Owner, field: &str) -> String {
+    let of = match &items.ty {
+        Type::Record { of, .. } if of.ends_with(MIXED) => of.clone(),
+        _ => format!("{:.58}{MIXED}", key_of(&format!("{}.{field}", owner.id()))),
+    };
+    items.ty = Type::Record { of: of.clone(), boxed: false };
+    of
 }
 
 /// Makes a property of `owner` hold a value of its field.
@@ -49,12 +85,14 @@ pub(super) fn widen<'a>(
         property.ty = narrowest(datum, owner, field);
     }
     if category_of(&property.ty) != datum.category() {
-        return mix(property, datum.category(), datum, pending);
+        return;
     }
     match (&mut property.ty, datum.choices(), &datum.payload) {
         (Type::List { items, .. }, Some((_, names)), _) => {
-            if items.ty == UNSEEN || category_of(&items.ty) != "string" {
-                mix(items, "string", datum, pending);
+            if items.ty == UNSEEN {
+                items.ty = text();
+            } else if category_of(&items.ty) != "string" {
+                pending.mixed.push((mix(items, owner, field), datum));
             }
             names.iter().for_each(|name| add_choice(items, name));
         }
@@ -83,20 +121,9 @@ pub(super) fn widen<'a>(
         }
         (Type::List { items, count, .. }, _, Payload::List(values)) => {
             count.max.take_if(|max| values.len() > *max as usize);
-            values.iter().for_each(|value| widen(items, value, owner, field, pending));
+            values.iter().for_each(|value| widen_item(items, value, owner, field, pending));
         }
         _ => {}
-    }
-}
-
-/// Widens a list's item type for an item of another category, which Tiled allows. A string can hold
-/// any boolean, number or string.
-fn mix<'a>(items: &mut Property, category: &str, datum: &'a Datum, pending: &mut Pending<'a>) {
-    let is_plain = |category| matches!(category, "boolean" | "number" | "string");
-    if is_plain(category) && is_plain(category_of(&items.ty)) {
-        items.ty = text();
-    } else {
-        pending.mismatched_item.get_or_insert(&datum.place);
     }
 }
 

@@ -68,8 +68,11 @@ impl FieldOwner<'_> {
     }
 
     fn rectangle(&self, value: Element<'_>) -> Vec<Field> {
-        let tileset =
-            self.project.tilesets.get(&value.integer_at("tilesetUid")).map(|set| set.name.clone());
+        let tileset = self
+            .project
+            .tilesets
+            .get(&value.integer_at("tilesetUid"))
+            .map(|(set, _)| set.name.clone());
         let numbers = RECTANGLE.map(|key| (key, Payload::Integer(value.integer_at(key))));
         let field = |(name, payload): (&str, _)| {
             let name = LocatedText { text: name.into(), place: value.place() };

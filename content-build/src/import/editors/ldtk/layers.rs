@@ -2,12 +2,14 @@
 
 use glam::DVec2;
 use precast_core::pack::blobs::{FLIP_X, FLIP_Y, TILE_NUMBER, TilesetBlob, Tiling};
+use precast_core::pack::editors::{LayerInfo, LayerKind};
 
 use super::fields::FieldOwner;
 use super::project::Project;
 use crate::diagnostics::{Code, LocatedText, quoted};
 use crate::import::editors::element::Element;
 use crate::import::editors::grid::GridBuilder;
+use crate::import::editors::kept::plain_layer;
 use crate::import::editors::names::key_of;
 use crate::import::editors::scene::{Footprint, Object, Scene};
 
@@ -25,13 +27,24 @@ pub(super) fn read(
         DVec2::from(["__pxTotalOffsetX", "__pxTotalOffsetY"].map(|key| layer.number_or(key, 0.0)));
     let grid = f64::from(layer.need("__gridSize")?.size()?);
     let size = [layer.need("__cWid")?.integer()?, layer.need("__cHei")?.integer()?];
-    let builder = || GridBuilder::new(origin, DVec2::splat(grid), size, project.units, layer);
+    let builder =
+        || GridBuilder::new((origin, DVec2::splat(grid)), size, None, project.units, layer);
     let tiles = [layer.children("gridTiles", &[]), layer.children("autoLayerTiles", &[])].concat();
+    let definition = project.layers.get(&layer.integer_at("layerDefUid"));
+    let mut info = LayerInfo {
+        visible: layer.flag_or("visible", true),
+        opacity: layer.number_or("__opacity", 1.0).clamp(0.0, 1.0) as f32,
+        offset: project.units.point(origin).as_vec2().into(),
+        parallax: (1.0 - definition.map(|it| it.parallax).unwrap_or_default()).as_vec2().into(),
+        ..plain_layer(name.clone(), LayerKind::Tiles)
+    };
+    let index = scene.tile_data.scene.layers.len() as u32;
     let (name, mut builder) = match &*type_name {
         "Entities" => {
             let owner = FieldOwner { project, level: &scene.id.text, origin, grid };
             let entities = layer.need("entityInstances")?.items().filter_map(Element::object);
-            scene.objects.extend(entities.filter_map(|found| entity(found, &owner)));
+            scene.objects.extend(entities.filter_map(|found| entity(found, index, &owner)));
+            scene.tile_data.scene.layers.push(LayerInfo { kind: LayerKind::Objects, ..info });
             return Some(());
         }
         "IntGrid" => {
@@ -40,8 +53,14 @@ pub(super) fn read(
             let values = builder();
             let drawn = if tiles.is_empty() { None } else { builder() };
             let values = int_grid(layer.need("intGridCsv")?, values?)?;
-            values.finish(&name, None, &mut scene.tile_data.grids);
+            info.kind = LayerKind::IntGrid;
+            info.values = definition.map(|it| it.values.clone()).unwrap_or_default();
+            let bytes =
+                info.values.iter().map(|it| 64 + it.class.len() + it.tags.concat().len()).sum();
+            layer.context.inherit(bytes, &layer.place())?;
+            info.grids.push(values.finish(&name, None, &mut scene.tile_data.grids));
             if tiles.is_empty() {
+                scene.tile_data.scene.layers.push(info);
                 return Some(());
             }
             (name + ".tiles", drawn?)
@@ -55,12 +74,13 @@ pub(super) fn read(
     }
     let tiling = Tiling {
         depth,
-        visible: layer.flag_or("visible", true),
-        opacity: layer.number_or("__opacity", 1.0).clamp(0.0, 1.0) as f32,
+        visible: info.visible,
+        opacity: info.opacity,
         layout: "orthogonal".into(),
         ..Tiling::default()
     };
-    builder.finish(&name, Some(tiling), &mut scene.tile_data.grids);
+    info.grids.push(builder.finish(&name, Some(tiling), &mut scene.tile_data.grids));
+    scene.tile_data.scene.layers.push(info);
     Some(())
 }
 
@@ -78,12 +98,15 @@ fn int_grid(values: Element<'_>, mut builder: GridBuilder) -> Option<GridBuilder
 /// Adds a layer's tileset to the level's, and gives its first number.
 fn use_tileset(project: &Project, layer: Element<'_>, grid: f64, scene: &mut Scene) -> Option<u32> {
     let uid = layer.need("__tilesetDefUid")?;
-    let Some(tileset) = project.tilesets.get(&uid.integer()?) else {
+    let Some((tileset, shared)) = project.tilesets.get(&uid.integer()?) else {
         return uid.refuse(Code::UnknownReference, "the project has no tileset with this uid", "");
     };
     // LDtk pins a tile of another size to its layer's pivot, and a game draws from the lower left corner.
-    let pivot =
-        project.tile_pivots.get(&layer.integer_at("layerDefUid")).copied().unwrap_or_default();
+    let pivot = project
+        .layers
+        .get(&layer.integer_at("layerDefUid"))
+        .map(|it| it.tile_pivot)
+        .unwrap_or_default();
     let spare = grid - f64::from(tileset.tile_size[0]);
     let offset = DVec2::new(pivot.x * spare, (1.0 - pivot.y) * spare) + 0.0;
     let mut wanted =
@@ -93,13 +116,13 @@ fn use_tileset(project: &Project, layer: Element<'_>, grid: f64, scene: &mut Sce
     let is_same = |known: &&TilesetBlob| {
         (&known.name, &known.image, known.offset) == (&wanted.name, &wanted.image, wanted.offset)
     };
-    if let Some(known) = used.iter().find(is_same) {
+    if let Some(known) = used.iter().map(|(known, _)| known).find(is_same) {
         return Some(known.first);
     }
     // The offset is stored in the tileset, so a second offset needs a copy of the tileset with tile
     // numbers of its own.
-    if used.iter().any(|known| known.first == wanted.first) {
-        let last = project.tilesets.values().chain(&*used).map(|known| known.first).max()?;
+    if used.iter().any(|(known, _)| known.first == wanted.first) {
+        let last = project.tilesets.values().chain(&*used).map(|(known, _)| known.first).max()?;
         wanted.first = last + project.tile_numbers;
         if wanted.first + project.tile_numbers > TILE_NUMBER {
             let message =
@@ -108,7 +131,7 @@ fn use_tileset(project: &Project, layer: Element<'_>, grid: f64, scene: &mut Sce
         }
     }
     let first = wanted.first;
-    used.insert(used.partition_point(|known| known.first < first), wanted);
+    used.insert(used.partition_point(|(known, _)| known.first < first), (wanted, shared.clone()));
     Some(first)
 }
 
@@ -126,7 +149,7 @@ fn tile(tile: Element<'_>, first: u32, project: &Project, builder: &mut GridBuil
     Some(())
 }
 
-fn entity(entity: Element<'_>, owner: &FieldOwner<'_>) -> Option<Object> {
+fn entity(entity: Element<'_>, layer: u32, owner: &FieldOwner<'_>) -> Option<Object> {
     let class = entity.need("__identifier")?.located_text()?;
     let uuid = entity.need("iid")?.located_text()?;
     let project = owner.project;
@@ -149,6 +172,9 @@ fn entity(entity: Element<'_>, owner: &FieldOwner<'_>) -> Option<Object> {
         Some(Object {
             label: LocatedText { text: label, place: uuid.place.clone() },
             uuid: Some(uuid),
+            name: class.text.clone(),
+            layer,
+            is_visible: true,
             title: title.clone(),
             place: class.place.clone(),
             class,

@@ -4,10 +4,13 @@ mod definitions;
 mod fields;
 mod layers;
 mod project;
+mod shared;
+mod world;
 
 use glam::DVec2;
-use precast_core::pack::blobs::{TILE_NUMBER, TilesetBlob};
+use precast_core::pack::blobs::TILE_NUMBER;
 use project::Project;
+use world::Layout;
 
 use super::element::Element;
 use super::infer::InferredTypes;
@@ -36,18 +39,25 @@ pub(crate) fn read(
     let tile_numbers = (TILE_NUMBER / tilesets.len().max(1) as u32).min(1 << 20);
     let size =
         |entity: &Element<'_>| ["width", "height"].map(|key| entity.number_or(key, 0.0)).into();
-    let pivot = |layer: &Element<'_>| {
-        let uid = layer.integer_at("uid");
-        (uid, ["tilePivotX", "tilePivotY"].map(|key| layer.number_or(key, 0.0)).into())
-    };
     let project = Project {
-        tile_pivots: definitions.children("layers", &[]).iter().map(pivot).collect(),
+        file: top.source.name.clone(),
+        layers: definitions
+            .children("layers", &[])
+            .into_iter()
+            .map(|it| (it.integer_at("uid"), shared::layer(it)))
+            .collect(),
         units: Units { pixels_per_unit: top.context.build.pixels_per_unit.unwrap_or(default_grid) },
         default_grid,
-        levels: levels.iter().map(|(id, level)| (level.text_at("iid"), id.text.clone())).collect(),
+        levels: levels
+            .iter()
+            .flat_map(|(_, levels)| levels)
+            .map(|(id, level)| (level.text_at("iid"), id.text.clone()))
+            .collect(),
         tilesets: (0..)
             .zip(tilesets)
-            .map(|(index, set)| (set.integer_at("uid"), tileset(set, 1 + index * tile_numbers)))
+            .filter_map(|(index, set)| {
+                Some((set.integer_at("uid"), shared::tileset(set, 1 + index * tile_numbers)?))
+            })
             .collect(),
         tile_numbers,
         entity_sizes: entities.iter().map(|it| (it.integer_at("uid"), size(it))).collect(),
@@ -55,7 +65,7 @@ pub(crate) fn read(
     if let Some(inferred) = inferred {
         definitions::declare(definitions, inferred);
     }
-    let read_level = |(id, level): (LocatedText, Element<'_>)| {
+    let read_level = |id: LocatedText, level: Element<'_>| {
         let title = format!("level {}", quoted(&id.text));
         let external =
             || level.get("externalRelPath").filter(|_| level.get("layerInstances").is_none());
@@ -65,11 +75,23 @@ pub(crate) fn read(
         };
         top.context.within(|| title, read)
     };
-    Some(levels.into_iter().filter_map(read_level).collect())
+    let mut scenes = Vec::new();
+    for (world, levels) in levels {
+        let mut layout = Layout::new(world);
+        for (id, level) in levels {
+            let Some(mut scene) = read_level(id, level) else { continue };
+            scene.tile_data.place = Some(layout.place(level, &project));
+            scenes.push(scene);
+        }
+    }
+    Some(scenes)
 }
 
-/// Each level and its id. Where there are several worlds, a level's id starts with its world's.
-fn levels<'a>(top: Element<'a>, prefix: &str) -> Vec<(LocatedText, Element<'a>)> {
+/// A world, with each of its levels and that level's id.
+type World<'a> = (Element<'a>, Vec<(LocatedText, Element<'a>)>);
+
+/// The project itself counts as a world. Where there are several worlds, a level's id starts with its world's.
+fn levels<'a>(top: Element<'a>, prefix: &str) -> Vec<World<'a>> {
     let worlds = top.children("worlds", &[]);
     if worlds.is_empty() {
         top.need("levels");
@@ -81,26 +103,14 @@ fn levels<'a>(top: Element<'a>, prefix: &str) -> Vec<(LocatedText, Element<'a>)>
         } else {
             String::new()
         };
-        levels.extend(parent.children("levels", &[]).into_iter().filter_map(|level| {
+        let own = parent.children("levels", &[]).into_iter().filter_map(|level| {
             let name = level.need("identifier")?.located_text()?;
             let text = key_of(&format!("{prefix}{world}{}", name.text));
             Some((LocatedText { text, ..name }, level))
-        }));
+        });
+        levels.push((parent, own.collect()));
     }
     levels
-}
-
-fn tileset(set: Element<'_>, first: u32) -> TilesetBlob {
-    TilesetBlob {
-        name: set.text_at("identifier"),
-        first,
-        image: set.get("relPath").map(Element::image_path).unwrap_or_default(),
-        tile_size: [set.integer_at("tileGridSize"); 2],
-        columns: set.integer_at("__cWid"),
-        margin: set.integer_at("padding"),
-        spacing: set.integer_at("spacing"),
-        ..TilesetBlob::default()
-    }
 }
 
 fn scene(project: &Project, id: LocatedText, level: Element<'_>) -> Option<Scene> {
@@ -114,6 +124,9 @@ fn scene(project: &Project, id: LocatedText, level: Element<'_>) -> Option<Scene
     let uuid = Some(level.need("iid")?.located_text()?);
     let fields = owner.fields(level);
     let mut scene = Scene { uuid, ..Scene::new(id, size, project.units, fields) };
+    scene.tile_data.scene.tile_size =
+        project.units.size(DVec2::splat(project.default_grid)).as_vec2().into();
+    level.context.leniently(|| world::add_background(level, project, &mut scene));
     // The top layer is listed first.
     let layers = Vec::from_iter(level.need("layerInstances")?.items().filter_map(Element::object));
     for (depth, layer) in (0..).zip(layers.into_iter().rev()) {

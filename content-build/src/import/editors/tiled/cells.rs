@@ -12,6 +12,8 @@ const COMPRESSIONS: [&str; 3] = ["gzip", "zlib", "zstd"];
 
 /// Part of an infinite layer, or all of another.
 pub(super) struct Chunk<'a> {
+    /// Whether it is part of an infinite layer.
+    pub is_part: bool,
     pub corner: [i64; 2],
     pub size: [usize; 2],
     pub data: Element<'a>,
@@ -26,11 +28,17 @@ pub(super) fn chunks(layer: Element<'_>) -> Option<Vec<Chunk<'_>>> {
             .or_else(|| layer.refuse(Code::MissingField, "this layer has no `data`", ""))?,
         None => layer,
     };
-    let chunk = |parent, corner: [i32; 2], data: Option<_>| {
+    let chunk = |parent, corner: Option<[i32; 2]>, data: Option<_>| {
         let size = ["width", "height"].map(|key| Element::need(parent, key)?.integer::<u32>());
         let data = data.or_else(|| parent.need("data"))?;
         let size = [size[0]? as usize, size[1]? as usize];
-        Some(Chunk { corner: corner.map(i64::from), size, data, format })
+        Some(Chunk {
+            is_part: corner.is_some(),
+            corner: corner.unwrap_or_default().map(i64::from),
+            size,
+            data,
+            format,
+        })
     };
     let parts = format.children("chunks", &["chunk"]);
     // An infinite layer that is empty has no chunks, and in XML nothing else either.
@@ -38,10 +46,13 @@ pub(super) fn chunks(layer: Element<'_>) -> Option<Vec<Chunk<'_>>> {
         && format.items().next().is_none()
         && format.content().text()?.trim().is_empty();
     if parts.is_empty() && layer.get("chunks").is_none() && !is_blank {
-        return Some(vec![chunk(layer, [0; 2], layer.tag().map(|_| format))?]);
+        return Some(vec![chunk(layer, None, layer.tag().map(|_| format))?]);
     }
     let corner = |part: Element<'_>| ["x", "y"].map(|key| part.integer_at(key));
-    parts.into_iter().map(|part| chunk(part, corner(part), part.tag().map(|_| part))).collect()
+    parts
+        .into_iter()
+        .map(|part| chunk(part, Some(corner(part)), part.tag().map(|_| part)))
+        .collect()
 }
 
 impl Chunk<'_> {

@@ -44,6 +44,15 @@ impl Classes {
         Self { projects, known: BTreeMap::new(), open: Vec::new() }
     }
 
+    /// The same types, with none looked up yet. A fault is reported at a type's first lookup, so what reads leniently uses these.
+    pub fn fresh(&self) -> Self {
+        Self::new(self.projects.clone())
+    }
+
+    pub fn project_names(&self) -> Vec<String> {
+        self.projects.iter().map(|project| project.name.clone()).collect()
+    }
+
     /// Adds a class's types and defaults to the `fields` of the object or map at `place`. The class
     /// is `name`, for the first of `uses` that defines it.
     pub fn complete(

@@ -10,7 +10,8 @@ use super::attributes::Attributes;
 use super::classes::Classes;
 use super::project::Projects;
 use super::properties;
-use super::tilesets::Tilesets;
+use super::shapes::turned;
+use super::tilesets::{SharedTilesets, Tilesets};
 use crate::diagnostics::{Code, Fault, LocatedText, Place, quoted};
 use crate::import::editors::element::Element;
 use crate::import::editors::scene::{Field, Scene, Target, Units, ambiguous_link};
@@ -18,7 +19,7 @@ use crate::import::editors::scene::{Field, Scene, Target, Units, ambiguous_link}
 const ORIENTATIONS: [&str; 5] = ["orthogonal", "isometric", "oblique", "staggered", "hexagonal"];
 
 /// A map that is being read. Its lengths are in pixels.
-pub(super) struct Map {
+pub(super) struct Map<'a> {
     pub scene: Scene,
     pub units: Units,
     pub layout: String,
@@ -27,19 +28,28 @@ pub(super) struct Map {
     pub pitch: DVec2,
     /// How far the tips of the last staggered row or column reach past its cells.
     pub overhang: DVec2,
+    /// How far left of the map's origin the screen's is, which on an isometric map is half its width.
+    pub screen_left: f64,
     pub classes: Classes,
+    /// The same, for layers, whose faults are only warnings.
+    pub layer_classes: Classes,
     /// How many objects have each id.
     pub ids: foldhash::HashMap<u32, u32>,
-    pub tilesets: Tilesets,
+    pub tilesets: Tilesets<'a>,
     /// The templates, by file name. `None` is one whose fault has been reported.
     pub templates: BTreeMap<String, Option<Rc<Attributes>>>,
-    /// Layers' properties, of which only the links are checked.
+    /// Layers' properties, whose links are checked.
     pub layer_fields: Vec<Field>,
     pub depth: u32,
 }
 
-impl Map {
-    pub fn new(id: LocatedText, top: Element<'_>, projects: &Projects) -> Option<Self> {
+impl<'a> Map<'a> {
+    pub fn new(
+        id: LocatedText,
+        top: Element<'_>,
+        projects: &Projects,
+        tilesets: &'a SharedTilesets,
+    ) -> Option<Self> {
         let tile_size = DVec2::new(
             top.need("tilewidth")?.size()?.into(),
             top.need("tileheight")?.size()?.into(),
@@ -51,19 +61,22 @@ impl Map {
             top.context.faults.borrow_mut().suppress();
             Vec::new()
         });
-        let cells = ["width", "height"].map(|key| top.integer_at::<u32>(key).max(1).into());
+        let cells: [f64; 2] =
+            ["width", "height"].map(|key| top.integer_at::<u32>(key).max(1).into());
         let size = DVec2::from(cells) * pitch + overhang + shift(&layout, pitch);
 
         Some(Self {
             scene: Scene::new(id, size, units, properties::read(top)),
             units,
+            screen_left: if layout == "isometric" { cells[1] * tile_size.x / 2.0 } else { 0.0 },
             layout,
             tile_size,
             pitch,
             overhang,
+            layer_classes: Classes::new(projects.clone()),
             classes: Classes::new(projects),
             ids: Default::default(),
-            tilesets: Tilesets::default(),
+            tilesets: Tilesets::new(tilesets),
             templates: BTreeMap::new(),
             layer_fields: Vec::new(),
             depth: 0,
@@ -88,15 +101,12 @@ impl Map {
     /// degrees clockwise.
     pub fn turn(&self, along: DVec2, degrees: f64) -> DVec2 {
         let cells = along / self.pitch;
-        let by = DVec2::new(libm::cos(degrees.to_radians()), libm::sin(degrees.to_radians()));
-        // Rounding makes a right angle exact, which its value in radians is not.
-        let by = if degrees % 90.0 == 0.0 { by.round() } else { by };
         let screen = if self.is_isometric() {
             DVec2::new(cells.x - cells.y, cells.x + cells.y) * self.tile_size / 2.0
         } else {
             along
         };
-        self.unproject(by.rotate(screen))
+        self.unproject(turned(screen, degrees))
     }
 
     pub fn check_links(&self, top: Element<'_>) {

@@ -14,8 +14,9 @@ use crate::import::editors::element::Element;
 use crate::import::editors::names::key_of;
 use crate::import::editors::scene::{Footprint, Object, ObjectShape};
 
-impl Map {
-    pub(super) fn object(&mut self, object: Element<'_>, offset: DVec2) -> Option<()> {
+impl Map<'_> {
+    /// Reads an object of the layer with this index and offset.
+    pub(super) fn object(&mut self, object: Element<'_>, layer: u32, offset: DVec2) -> Option<()> {
         // Objects had no ids before Tiled 0.11.
         let label = match object.integer_at::<u32>("id") {
             0 => format!("unnumbered-{}", self.scene.objects.len()),
@@ -33,7 +34,7 @@ impl Map {
         let attributes = object.context.within(|| format!("object {label}"), read)?;
         let label = LocatedText { text: label, place: object.get("id").unwrap_or(object).place() };
         let position = offset + DVec2::from(["x", "y"].map(|key| object.number_or(key, 0.0)));
-        self.scene.objects.push(self.placed(attributes, label, position, object));
+        self.scene.objects.push(self.placed(attributes, label, (layer, position), object));
         Some(())
     }
 
@@ -75,7 +76,7 @@ impl Map {
         let template = path.open(&name, |top| {
             expect(top, "template", "object")?;
             let tilesets = Vec::from_iter(
-                top.child("tileset").map(|entry| self.tilesets.numbered(entry, self.units)),
+                top.child("tileset").map(|entry| self.tilesets.numbered(entry, &self.classes)),
             );
             let object = top
                 .child("object")
@@ -89,10 +90,11 @@ impl Map {
         &self,
         attributes: Attributes,
         label: LocatedText,
-        position: DVec2,
+        (layer, position): (u32, DVec2),
         object: Element<'_>,
     ) -> Object {
-        let Attributes { name, class, mut size, rotation, tile, shape, fields } = attributes;
+        let Attributes { name, class, is_hidden, mut size, rotation, tile, shape, fields } =
+            attributes;
         let mut scale = DVec2::ONE;
         let mut to_center = size / 2.0;
         if let Some((tileset, cell)) = &tile {
@@ -145,6 +147,9 @@ impl Map {
             footprint,
             tile: tile.map(|(tileset, cell)| (tileset.blob.name.clone(), cell)),
             shape: shape.map(points),
+            name,
+            layer,
+            is_visible: !is_hidden,
             fields,
         }
     }

@@ -16,6 +16,8 @@ use crate::source::conventions::split_name;
 /// A `.tiled-project`, or a file of types that Tiled exported.
 #[derive(Default)]
 pub(super) struct Project {
+    /// The name of its file.
+    pub name: String,
     /// The project's folders that are in the content root, each with its last `/`.
     folders: Vec<String>,
     /// The classes and enums, by name. Several may share a name if their uses differ.
@@ -114,7 +116,7 @@ fn best<T, S: Ord>(mut items: Vec<T>, score: impl Fn(&T) -> S) -> Vec<T> {
 }
 
 fn read(top: Element<'_>) -> Option<Project> {
-    let mut project = Project::default();
+    let mut project = Project { name: top.source.name.clone(), ..Project::default() };
     if !top.is(JsonType::Object) {
         project.add_list(top)?;
         return Some(project);

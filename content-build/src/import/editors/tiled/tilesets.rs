@@ -1,59 +1,112 @@
-//! Tilesets, in a map or in files of their own.
+//! The tilesets of a map, and those in files of their own, which all of a build's maps share.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use glam::{DVec2, Vec2};
-use precast_core::pack::blobs::{TILE_NUMBER, TilePicture, TilesetBlob};
+use glam::DVec2;
+use precast_core::pack::Sealed;
+use precast_core::pack::blobs::{TILE_NUMBER, TilesetBlob};
 
+use super::classes::Classes;
 use super::file_type::expect;
-use super::properties;
-use super::properties::class;
-use crate::diagnostics::{Code, LocatedText, quoted};
+use super::tileset::Tileset;
+use crate::diagnostics::{Code, Faults, Place, quoted};
 use crate::import::editors::element::Element;
-use crate::import::editors::scene::{Field, Units};
-use crate::source::JsonType;
+use crate::import::editors::files;
+use crate::import::editors::scene::Units;
+use crate::import::file::{File, NamedFile};
 
-pub(super) struct Tileset {
-    pub blob: TilesetBlob,
-    /// Where in a tile object its position is, from (0, 0) at its top left to (1, 1).
-    pub anchor: Option<DVec2>,
-    /// How far a tile is drawn from its position, in pixels.
-    pub offset: DVec2,
-    /// How many tiles the tileset's image has. It is `None` for a collection of images, whose ids
-    /// may have gaps.
-    count: Option<u32>,
-    /// The class and the fields that a tile object inherits from its tile, by the tile's id.
-    pub tiles: BTreeMap<u32, (Option<LocatedText>, Vec<Field>)>,
+/// The tileset files that have been read, by their names and those of the projects that gave them their classes. Their faults
+/// are kept here, so that they are reported once whichever map came first.
+#[derive(Default)]
+pub(crate) struct SharedTilesets(Mutex<BTreeMap<(String, Vec<String>), Outcome>>);
+
+struct Outcome {
+    /// `None` if it has errors.
+    tileset: Option<Arc<Tileset>>,
+    faults: Faults,
+    /// The first place that names it, in the order of files.
+    named_at: Place,
+}
+
+impl SharedTilesets {
+    pub fn report(self, all: &mut Faults) {
+        let read = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        for Outcome { faults, named_at, .. } in read.into_values() {
+            all.merge(faults.related(&named_at, "it is used as a tileset here"));
+        }
+    }
+
+    /// The tileset in the file `name`, which `path` leads to.
+    fn open(&self, name: &str, path: Element<'_>, classes: &Classes) -> Option<Arc<Tileset>> {
+        let build = path.context.build;
+        let named = NamedFile { name: name.into(), place: path.place() };
+        if !build.root.expects(name) {
+            // Each map that names a missing file has its own fault, at its own place.
+            build.root.bytes(name, &named.place, &mut path.context.faults.borrow_mut())?;
+        }
+        let key = (name.to_owned(), classes.project_names());
+        let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        // Parsing can run another map's job on this thread, so the lock is not held across it.
+        if !lock().contains_key(&key) {
+            let mut faults = Faults::new(build.root.gauge);
+            let read = |top: Element<'_>| {
+                expect(top, "tileset", "tilewidth")?;
+                Tileset::read(top, &mut classes.fresh()).map(Arc::new)
+            };
+            let file = File::read(build.root, &named, 0, &mut faults).ok();
+            let tileset = file.and_then(|file| files::read(build, file, &mut faults, read));
+            lock().entry(key.clone()).or_insert(Outcome {
+                tileset,
+                faults,
+                named_at: path.place(),
+            });
+        }
+        let mut all = lock();
+        let outcome = all.get_mut(&key)?;
+        if named.place.order() < outcome.named_at.order() {
+            outcome.named_at = named.place;
+        }
+        if outcome.tileset.is_none() {
+            path.context.faults.borrow_mut().suppress();
+        }
+        outcome.tileset.clone()
+    }
 }
 
 /// The first tile number that a map or a template gives a tileset, and the tileset, unless its
 /// fault has been reported.
-pub(super) type Numbered = (u32, Option<Rc<Tileset>>);
+pub(super) type Numbered = (u32, Option<Arc<Tileset>>);
 
-#[derive(Default)]
-pub(super) struct Tilesets {
+pub(super) struct Tilesets<'a> {
+    shared: &'a SharedTilesets,
     /// The map's own tilesets, in order of first tile number.
     pub own: Vec<Numbered>,
-    files: BTreeMap<String, Option<Rc<Tileset>>>,
+    /// The files that the map and its templates name.
+    files: BTreeMap<String, Option<Arc<Tileset>>>,
 }
 
-impl Tilesets {
-    pub fn add(&mut self, entry: Element<'_>, units: Units) {
-        let numbered = self.numbered(entry, units);
+impl<'a> Tilesets<'a> {
+    pub fn new(shared: &'a SharedTilesets) -> Self {
+        Self { shared, own: Vec::new(), files: BTreeMap::new() }
+    }
+
+    pub fn add(&mut self, entry: Element<'_>, classes: &Classes) {
+        let numbered = self.numbered(entry, classes);
         self.own.insert(self.own.partition_point(|known| known.0 <= numbered.0), numbered);
     }
 
-    pub fn numbered(&mut self, entry: Element<'_>, units: Units) -> Numbered {
+    pub fn numbered(&mut self, entry: Element<'_>, classes: &Classes) -> Numbered {
         let first = entry.need("firstgid").and_then(Element::size).unwrap_or(1);
-        let Some(path) = entry.get("source") else { return (first, read(entry, units)) };
-        let open = |name: &String| {
-            path.open(name, |top| {
-                expect(top, "tileset", "tilewidth").and_then(|()| read(top, units))
-            })
+        let Some(path) = entry.get("source") else {
+            return (first, Tileset::read(entry, &mut classes.fresh()).map(Arc::new));
         };
-        let name = path.file_name();
-        (first, name.and_then(|name| self.files.entry(name).or_insert_with_key(open).clone()))
+        let open = |name: &String| self.shared.open(name, path, classes);
+        (
+            first,
+            path.file_name()
+                .and_then(|name| self.files.entry(name).or_insert_with_key(open).clone()),
+        )
     }
 
     /// Refuses cells that hold a tile of no tileset.
@@ -65,18 +118,16 @@ impl Tilesets {
 
     /// The tilesets to store in the level: the map's own, then those that only its templates use,
     /// which get numbers that no cell can hold. `offset` is added to where their tiles are drawn.
-    pub fn blobs(&self, offset: DVec2) -> Vec<TilesetBlob> {
+    pub fn blobs(&self, offset: DVec2, units: Units) -> Vec<(TilesetBlob, Arc<Sealed>)> {
         let own = self.own.iter().filter_map(|(first, set)| Some((*first, set.as_ref()?)));
         let files = self.files.values().flatten();
-        let others = files.filter(|set| !own.clone().any(|(_, own)| Rc::ptr_eq(own, set)));
+        let others = files.filter(|set| !own.clone().any(|(_, own)| Arc::ptr_eq(own, set)));
         let all = own.clone().chain(others.map(|set| (u32::MAX, set)));
-        let moved = |own: [f32; 2]| (Vec2::from(own) + offset.as_vec2()).into();
-        all.map(|(first, set)| TilesetBlob {
-            first,
-            offset: moved(set.blob.offset),
-            ..set.blob.clone()
-        })
-        .collect()
+        let blob = |(first, set): (u32, &Arc<Tileset>)| {
+            let offset = units.point(set.offset).as_vec2() + units.point(offset).as_vec2();
+            (TilesetBlob { first, offset: offset.into(), ..set.blob.clone() }, set.shared.clone())
+        };
+        all.map(blob).collect()
     }
 }
 
@@ -85,7 +136,7 @@ pub(super) fn of_number(
     tilesets: &[Numbered],
     number: u32,
     written: Element<'_>,
-) -> Option<(Rc<Tileset>, u32)> {
+) -> Option<(Arc<Tileset>, u32)> {
     let Some((first, tileset)) = tilesets.iter().rfind(|(first, _)| *first <= number) else {
         let message = format!("tile {number} is in no tileset");
         return written.refuse(Code::UnknownReference, message, "add its tileset");
@@ -98,93 +149,4 @@ pub(super) fn of_number(
         written.warn(Code::UnknownReference, message, "");
     }
     Some((tileset, id))
-}
-
-impl Tileset {
-    /// The size of a tile, in pixels.
-    pub fn size_of(&self, id: u32) -> DVec2 {
-        let picture = self.blob.pictures.iter().find(|picture| picture.id == id);
-        let size = picture.map_or(self.blob.tile_size, |it| [it.rectangle[2], it.rectangle[3]]);
-        size.map(f64::from).into()
-    }
-}
-
-fn read(set: Element<'_>, units: Units) -> Option<Rc<Tileset>> {
-    let offset = set
-        .child("tileoffset")
-        .map_or(DVec2::ZERO, |offset| ["x", "y"].map(|key| offset.number_or(key, 0.0)).into());
-    let (image, [image_width, _]) = image(set).unwrap_or_default();
-    let margin: u32 = set.integer_at("margin");
-    let spacing: u32 = set.integer_at("spacing");
-    let tile_size: [u32; 2] =
-        [set.need("tilewidth")?.integer()?, set.need("tileheight")?.integer()?];
-    // Old files do not count their columns.
-    let usable_width = image_width.saturating_add(spacing).saturating_sub(margin);
-    let fitting = || usable_width.checked_div(tile_size[0].saturating_add(spacing));
-    let mut blob = TilesetBlob {
-        name: set.text_at("name"),
-        columns: set.get("columns").map_or_else(fitting, Element::integer).unwrap_or(0),
-        offset: units.point(offset).as_vec2().into(),
-        image,
-        tile_size,
-        margin,
-        spacing,
-        ..TilesetBlob::default()
-    };
-    let mut tiles = BTreeMap::<_, (_, _)>::new();
-    for (id, tile) in listed_tiles(set) {
-        tiles.insert(id, (class(tile), properties::read(tile)));
-        if let Some((image, [width, height])) = self::image(tile) {
-            let side = |key, whole| tile.get(key).and_then(Element::integer).unwrap_or(whole);
-            let rectangle =
-                [side("x", 0), side("y", 0), side("width", width), side("height", height)];
-            blob.pictures.push(TilePicture { id, image, rectangle });
-        }
-    }
-    // Before Tiled 1.2, JSON had the tiles' properties apart from the tiles.
-    for (id, fields) in set.get("tileproperties").into_iter().flat_map(Element::members) {
-        if let Ok(id) = id.text()?.parse() {
-            tiles.entry(id).or_default().1 = properties::members(fields);
-        }
-    }
-    blob.pictures.sort_by_key(|picture| picture.id);
-    let count = set.get("tilecount").and_then(Element::integer);
-    let count = count.filter(|&count| count > 0 && !blob.image.is_empty());
-    let anchor = anchor(&set.text_at("objectalignment"));
-    Some(Rc::new(Tileset { blob, count, anchor, offset, tiles }))
-}
-
-/// The tiles that a tileset lists, with their ids. Before Tiled 1.2, JSON had the ids as the keys
-/// of an object.
-fn listed_tiles(set: Element<'_>) -> Vec<(u32, Element<'_>)> {
-    if let Some(old) = set.get("tiles").filter(|tiles| tiles.is(JsonType::Object)) {
-        let tiles = old.members().filter_map(|(id, tile)| Some((id.text()?.parse().ok()?, tile)));
-        return tiles.collect();
-    }
-    let tiles = set.children("tiles", &["tile"]).into_iter();
-    tiles.filter_map(|tile| Some((tile.need("id")?.integer()?, tile))).collect()
-}
-
-/// The path and the size of a tileset's or a tile's image.
-fn image(parent: Element<'_>) -> Option<(String, [u32; 2])> {
-    let found = parent.child("image")?;
-    let (path, size) = match found.tag() {
-        Some(_) => (found.get("source")?, ["width", "height"].map(|key| found.integer_at(key))),
-        None => (found, ["imagewidth", "imageheight"].map(|key| parent.integer_at(key))),
-    };
-    Some((path.image_path(), size))
-}
-
-fn anchor(alignment: &str) -> Option<DVec2> {
-    let along = |low, high| {
-        if alignment.contains(low) {
-            0.0
-        } else if alignment.contains(high) {
-            1.0
-        } else {
-            0.5
-        }
-    };
-    (!matches!(alignment, "" | "unspecified"))
-        .then(|| DVec2::new(along("left", "right"), along("top", "bottom")))
 }

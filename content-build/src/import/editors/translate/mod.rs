@@ -36,11 +36,12 @@ impl From<Result<Document, UnusableFile>> for ImportedLevel {
 }
 
 pub(crate) fn translate(
-    scene: Scene,
+    mut scene: Scene,
     model: &Model,
     gauge: &Gauge,
     faults: &mut Faults,
 ) -> ImportedLevel {
+    scene.keep_objects();
     let Scene { id, uuid, .. } = &scene;
     let title = format!("level {}", quoted(&id.text));
     let mark = faults.mark();

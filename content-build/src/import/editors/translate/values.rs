@@ -2,13 +2,15 @@
 //!
 //! Nothing is checked here that the decoder can check: a value that does not fit is passed on as it is.
 
-use precast_core::model::{Shape, UnionShape};
+use precast_core::model::{RecordShape, Shape, UnionShape};
 use precast_core::schema::value::Value;
 
 use super::converter::{Converter, property_of};
 use crate::diagnostics::{Code, Fault, Place, quoted};
 use crate::import::editors::files::rebased;
-use crate::import::editors::names::{find, matching};
+use crate::import::editors::kept::rgba;
+use crate::import::editors::names::{find, key_of, matching};
+use crate::import::editors::scene::LINK_MEMBER;
 use crate::import::editors::scene::{Datum, Field, Payload, Target, TiledType, ambiguous_link};
 use crate::import::generated::{Generated, Json, Member};
 use crate::import::wanted::Wanted;
@@ -17,6 +19,7 @@ impl Converter<'_> {
     pub fn convert(&mut self, datum: &Datum, wanted: Wanted<'_>) -> Generated {
         let place = &datum.place;
         let value = match (&datum.payload, wanted) {
+            (_, Wanted::Either(union)) => return self.either(datum, union),
             _ if matches!(datum.tiled_type, TiledType::Enum(_)) => {
                 return self.of_enum(datum, wanted);
             }
@@ -51,6 +54,13 @@ impl Converter<'_> {
             (Payload::Number(number), _) => (*number).into(),
             (Payload::Point(point), Wanted::Floats(3)) => Value::list([point.x, point.y, 0.0]),
             (Payload::Point(point), _) => Value::list(point.to_array()),
+            (Payload::List(items), Wanted::Tuple(tuple)) => {
+                let shape = |at: usize| tuple.fields.get(at).map(|field| &field.shape);
+                return Generated::list(
+                    place,
+                    items.iter().enumerate().map(|(at, it)| self.item(it, shape(at))),
+                );
+            }
             (Payload::List(items), _) => {
                 let item = if let Wanted::List(item) = wanted { Some(item) } else { None };
                 return Generated::list(place, items.iter().map(|datum| self.item(datum, item)));
@@ -77,6 +87,52 @@ impl Converter<'_> {
             });
         }
         generated
+    }
+
+    /// Converts a value for the alternative that is most like it. A link or a class's value may be the one member of a record,
+    /// which is named `object` or as the class, so that it cannot be taken for text or for another class.
+    fn either(&mut self, datum: &Datum, union: &UnionShape) -> Generated {
+        let model = self.model;
+        let alternatives = union
+            .variants
+            .iter()
+            .map(|&it| Wanted::of(model, Some(&model.records()[it].fields[0].shape)));
+        let member = match datum.payload {
+            Payload::Link(_) => LINK_MEMBER.into(),
+            Payload::Record(_) if !datum.type_name.is_empty() => key_of(&datum.type_name),
+            _ => String::new(),
+        };
+        for wanted in alternatives.clone() {
+            if let Wanted::Record(RecordShape { fields, .. }) = wanted
+                && let [only] = &fields[..]
+                && only.name.id == member
+            {
+                let value = self.convert(datum, Wanted::of(model, Some(&only.shape)));
+                let members = (!value.is_null()).then(|| vec![value.keyed(&member)]);
+                return members.map_or(Generated::value(&datum.place, Value::Null), |it| {
+                    Generated::object(&datum.place, it)
+                });
+            }
+        }
+        let rank = |wanted: &Wanted<'_>| match (datum.category(), wanted) {
+            ("record", Wanted::Record(record))
+                if find(&datum.type_name, [&*record.name.id].into_iter()).is_some() =>
+            {
+                0
+            }
+            ("boolean", Wanted::Boolean)
+            | ("number", Wanted::Integer | Wanted::Floats(1))
+            | ("string", Wanted::Text)
+            | ("vec2", Wanted::Floats(2..))
+            | ("entity", Wanted::Link | Wanted::FarLink)
+            | ("list", Wanted::List(_) | Wanted::Tuple(_))
+            | ("record", Wanted::Record(_) | Wanted::Union(_) | Wanted::Map(_)) => 1,
+            ("string", Wanted::Choice(_) | Wanted::Key)
+            | ("record", Wanted::Floats(2..) | Wanted::Tuple(_)) => 2,
+            _ => 3,
+        };
+        let best = alternatives.min_by_key(rank).filter(|wanted| rank(wanted) < 3);
+        self.convert(datum, best.unwrap_or(Wanted::Unknown))
     }
 
     /// Converts a value of a Tiled enum, by Tiled's names and in Tiled's order, however it is stored.
@@ -209,6 +265,20 @@ impl Converter<'_> {
                 }
                 members
             }
+            Wanted::Tuple(tuple) => {
+                let mut members = self.members(fields, &tuple.fields);
+                // The decoder reports an item that is missing, or a member that is left over.
+                let mut item = |field: &precast_core::model::Field| {
+                    let given = members.iter().position(|(key, _)| key.text == field.name.id);
+                    let absent = || Generated::value(&datum.place, field.default.clone());
+                    given.map_or_else(absent, |at| members.remove(at).1)
+                };
+                let items = Vec::from_iter(tuple.fields.iter().map(&mut item));
+                return Generated::list(
+                    &datum.place,
+                    items.into_iter().chain(members.into_iter().map(|it| it.1)),
+                );
+            }
             Wanted::Union(union) => self.variant(fields, union),
             Wanted::Map(item) => {
                 let item = Wanted::of(self.model, Some(item));
@@ -276,12 +346,6 @@ fn lane_of(field: &Field, lanes: usize) -> Option<usize> {
 
 /// Red, green, blue and perhaps alpha, each from 0 to 1.
 fn color(text: &str, lanes: usize) -> Value {
-    let digits = text.trim_start_matches('#');
-    let Some(bits) = u32::from_str_radix(digits, 16).ok().filter(|_| matches!(digits.len(), 6 | 8))
-    else {
-        return (!text.is_empty()).then_some(text).into();
-    };
-    let [alpha, red, green, blue] = bits.to_be_bytes();
-    let bytes = [red, green, blue, if digits.len() == 6 { u8::MAX } else { alpha }];
-    Value::list(bytes[..lanes].iter().map(|&byte| f64::from(byte) / 255.0))
+    let Some(bits) = rgba(text) else { return (!text.is_empty()).then_some(text).into() };
+    Value::list(bits.to_be_bytes()[..lanes].iter().map(|&byte| f64::from(byte) / 255.0))
 }
