@@ -13,6 +13,7 @@ use precast_core::model::Model;
 use precast_core::pack::Archive;
 
 use super::assemble::{Purpose, assemble};
+use super::cache::Cache;
 use super::inputs::{Inputs, Progress};
 use super::project::Project;
 use super::rewrite::{format, migrate};
@@ -40,6 +41,7 @@ pub struct Compiler {
     base: Option<Box<dyn Deref<Target = Catalog> + Send + Sync>>,
     limits: Limits,
     located: Option<String>,
+    is_cached: bool,
     progress: Box<Progress>,
 }
 
@@ -70,6 +72,7 @@ impl Compiler {
             base: None,
             limits: Limits::default(),
             located: None,
+            is_cached: false,
             progress: Box::new(|_, _| {}),
         }
     }
@@ -97,6 +100,12 @@ impl Compiler {
         Self { limits: self.limits.with(limit, value), ..self }
     }
 
+    /// Has `compile` keep its work on large levels and tables in the content root's `.precast-cache` folder, and do again
+    /// only what has changed. The pack and the report are the same as without it.
+    pub fn cached(self) -> Self {
+        Self { is_cached: true, ..self }
+    }
+
     /// Has `compile` say where the records of a table are written.
     #[doc(hidden)]
     pub fn locate(self, table: impl Into<String>) -> Self {
@@ -111,6 +120,17 @@ impl Compiler {
     /// Checks the content and builds its pack. It is an error only if there is no project here;
     /// faults in the content are in the report.
     pub fn compile(&self) -> io::Result<Compiled> {
+        // Entries record neither a base, nor a given record, nor where records are written.
+        let is_plain = self.base.is_none() && self.given.is_none() && self.located.is_none();
+        let mut cache = Cache::new(self.is_cached && is_plain);
+        loop {
+            let compiled = self.attempt(&mut cache)?;
+            let Some(next) = cache.retry(!compiled.report.ok) else { return Ok(compiled) };
+            cache = next;
+        }
+    }
+
+    fn attempt(&self, cache: &mut Cache) -> io::Result<Compiled> {
         let given = self.given.as_ref().map(|(table, file)| {
             let named = |error| unreadable(file, error);
             let path = std::path::absolute(file).map_err(named)?;
@@ -120,12 +140,12 @@ impl Compiler {
         let mut rules_skipped = false;
         let mut records = BTreeMap::new();
         let (report, pack, inputs) = self.run(|run| {
-            let mut inputs = run.read()?;
+            let mut inputs = run.read(cache)?;
             rules_skipped = inputs.lacks_rules();
             inputs.given = given.and_then(|(table, file, bytes)| {
                 run.given(&inputs.schema.model, table, &file, bytes)
             });
-            let assembled = assemble(&inputs, Purpose::Compile, run.faults);
+            let assembled = assemble(&inputs, Purpose::Compile, cache, run.faults);
             let located = self.located.as_ref().and_then(|id| inputs.schema.model.table(id));
             records = located.map(|table| assembled.locate_records(table)).unwrap_or_default();
             assembled.pack.filter(|_| !run.faults.has_errors())
@@ -136,8 +156,9 @@ impl Compiler {
     /// The files that are not in canonical form, with that form. Content with errors gives none.
     pub fn format(&self) -> io::Result<(Report, Vec<Rewrite>)> {
         let (report, rewrites, _) = self.run(|run| {
-            let inputs = run.read()?;
-            let mut assembled = assemble(&inputs, Purpose::Format, run.faults);
+            let cache = &mut Cache::default();
+            let inputs = run.read(cache)?;
+            let mut assembled = assemble(&inputs, Purpose::Format, cache, run.faults);
             let pack = assembled.pack.take().filter(|_| !run.faults.has_errors())?;
             let draft = Archive::open(Box::new(pack))
                 .and_then(|pack| inputs.draft(pack).map_err(|it| it.error));
@@ -152,8 +173,9 @@ impl Compiler {
     pub fn migrate(&self, manifest: &Path) -> io::Result<(Report, Vec<Rewrite>)> {
         let bytes = migrate::read_manifest(manifest)?;
         let (report, rewrites, _) = self.run(|run| {
-            let inputs = run.read()?;
-            let assembled = assemble(&inputs, Purpose::Migrate, run.faults);
+            let cache = &mut Cache::default();
+            let inputs = run.read(cache)?;
+            let assembled = assemble(&inputs, Purpose::Migrate, cache, run.faults);
             migrate::plan(&inputs, &assembled, (manifest, bytes), run.faults)
         })?;
         Ok((report, rewrites.unwrap_or_default()))
@@ -331,9 +353,16 @@ impl<'a> Run<'a, '_> {
         table.zip(Some(document))
     }
 
-    fn read(&mut self) -> Option<Inputs<'a>> {
+    fn read(&mut self, cache: &mut Cache) -> Option<Inputs<'a>> {
         let schema = self.schema();
         let base = self.compiler.base.as_ref().map(|base| &***base);
-        Inputs::read(self.root, self.project, schema, base, &*self.compiler.progress, self.faults)
+        Inputs::read(
+            (self.root, self.project),
+            schema,
+            base,
+            &*self.compiler.progress,
+            cache,
+            self.faults,
+        )
     }
 }

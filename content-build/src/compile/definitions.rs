@@ -24,7 +24,9 @@ use crate::source::{Document, Extent, JsonType, Node, Reader, Tree, UnusableFile
 /// Every definitions file, by name. One may serve several tables. A spreadsheet gives a document for each.
 pub(crate) type Documents = BTreeMap<(String, Option<TableSheet>), Result<Document, UnusableFile>>;
 
+#[derive(Default)]
 pub(crate) struct DecodedTable {
+    pub rows: usize,
     pub blob: Option<Sealed>,
     /// The rows that have a fault.
     pub faulty: Vec<usize>,
@@ -63,17 +65,19 @@ pub(crate) fn outline<'a>(
                 break;
             }
             Ok(document) => {
-                if add_records(document, selection, table, &mut origins, faults).is_none() {
-                    unread.add_words(&document.source.text);
-                    unread.add_words(&document.source.name.replace('.', " "));
+                for piece in document.pieces() {
+                    if add_records(piece, selection, table, &mut origins, faults).is_none() {
+                        unread.add_words(&piece.source.text);
+                        unread.add_words(&piece.source.name.replace('.', " "));
+                    }
+                    piece.unread.iter().for_each(|sheet| unread.add_words(&sheet.text));
                 }
-                document.unread.iter().for_each(|sheet| unread.add_words(&sheet.text));
             }
             Err(unusable) => unread.add_file(unusable),
         }
     }
     origins.extend(others);
-    if !gauge.admits(Limit::Records, origins.len()) {
+    if !gauge.traced(faults).admits(Limit::Records, origins.len()) {
         let what = format!("table `{}` has {} records", table.record.name.id, origins.len());
         faults.error(|| Fault::over(Limit::Records, gauge, place.clone(), what));
         origins.clear();
@@ -249,7 +253,7 @@ pub(crate) fn decode(
         family = decoded.family;
     }
     let blob = blob.and_then(|blob| seal(Sealed::new(&blob), &what, &outline.place, faults));
-    DecodedTable { blob, faulty, patched, family, uses }
+    DecodedTable { rows: outline.rows.len(), blob, faulty, patched, family, uses }
 }
 
 /// The table and row of each definition that the game's rules must not read.

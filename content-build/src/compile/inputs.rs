@@ -1,18 +1,19 @@
 //! Imports every file that a project lists.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use precast_core::catalog::Catalog;
 use precast_core::layers::Refusal;
 use precast_core::pack::Archive;
 
+use super::cache::{Cache, Finder};
 use super::parallel::in_parallel;
 use super::project::Project;
 use super::schema::LoadedSchema;
+use super::table_files::table_files;
 use super::{definitions, worlds};
-use crate::diagnostics::{Faults, Place};
-use crate::import::{Importer, NamedFile, TableSheet, is_spreadsheet, read_json};
+use crate::diagnostics::Faults;
+use crate::import::{Importer, read_json};
 use crate::source::{Document, Root, UnusableFile};
 
 /// A callback that is given how many steps are done and how many there are.
@@ -70,74 +71,61 @@ impl<'a> Inputs<'a> {
         let files = self.definitions.values().chain(&self.levels).flatten();
         let given = self.given.iter().map(|(_, document)| document);
         let all = files.chain(given).chain(&self.level_records).chain([&self.schema.document]);
-        all.map(|document| document.source.text.len()).sum()
+        all.map(Document::bytes).sum()
     }
 
-    /// Imports the files. With no schema it returns `None`, but still checks the syntax of each
-    /// file.
+    /// Imports the files that the cache has no entries for. With no schema it returns `None`, but still checks the syntax
+    /// of each file.
     pub fn read(
-        root: &'a Root<'a>,
-        project: &'a Project<'a>,
+        (root, project): (&'a Root<'a>, &'a Project<'a>),
         schema: Option<LoadedSchema>,
         base: Option<&'a Catalog>,
         progress: &'a Progress,
+        cache: &mut Cache,
         faults: &mut Faults,
     ) -> Option<Self> {
-        // A file that serves several tables is read once, as deeply as any of them needs.
-        let mut wants = BTreeMap::new();
-        for (table, files) in &project.definitions {
-            for ((name, selection), place) in &files.found {
-                let (_, depth, sheets) = wants.entry(name).or_insert((place, 0, Vec::new()));
-                *depth = (selection.at.len() + 1).max(*depth);
-                let table = table.string().unwrap_or_default().into();
-                sheets.push((TableSheet { table, sheet: selection.sheet.clone() }, place.clone()));
-            }
-        }
-        let named =
-            |name: &String, place: &Place| NamedFile { name: name.clone(), place: place.clone() };
-        let table_files = Vec::from_iter(
-            wants
-                .into_iter()
-                .map(|(name, (place, depth, sheets))| (named(name, place), depth, sheets)),
-        );
-
         let model = schema.as_ref().map(|schema| &*schema.model);
+        model.inspect(|model| cache.open(root, project, model));
         let packs = base.into_iter().flat_map(Catalog::archives);
         let beneath = packs.map(|pack| f64::from(pack.index().pixels_per_unit.to_native()));
         let pixels_per_unit =
             project.pixels_per_unit.or(beneath.filter(|&pixels| pixels > 0.0).last());
         let importer = Importer::new(root, model, pixels_per_unit, project.tiled_project.clone());
         let level_files = worlds::level_files(project, &importer, faults);
+        let table_files = table_files(project, model, (root, &importer), cache);
         let tables = model.map_or(0, |model| model.tables().len());
-        let total = table_files.len() + 2 * level_files.len() + tables;
-        let steps = Steps { progress, done: AtomicUsize::new(0), total: total.into() };
+        let total = table_files.len() + level_files.len() + tables;
+        let steps = Steps {
+            progress,
+            done: AtomicUsize::new(0),
+            total: (total + level_files.len()).into(),
+        };
 
-        let definitions =
-            in_parallel(&table_files, root.gauge, faults, |_, (file, depth, sheets), faults| {
-                let name = || file.name.clone();
-                steps.take(if is_spreadsheet(&file.name) {
-                    let names = sheets.iter().map(|(sheet, _)| (name(), Some(sheet.clone())));
-                    names.zip(importer.sheets(file, sheets, faults)).collect()
-                } else {
-                    vec![((name(), None), importer.definitions(file, *depth, faults))]
-                })
-            });
+        let definitions = in_parallel(&table_files, root.gauge, faults, |_, file, faults| {
+            steps.take(faults.traced(file.trace.as_ref(), |faults| file.import(&importer, faults)))
+        });
+        for (file, documents) in table_files.iter().zip(&definitions) {
+            file.add_to_jobs(documents, model, cache);
+        }
+
         let mut level_faults = faults.fork();
+        let finder = Finder::new(cache, root, &importer);
         let imported =
             in_parallel(&level_files, root.gauge, &mut level_faults, |_, file, faults| {
-                let mut levels = importer.levels(&file.file, &file.naming, faults);
-                for drawn in
-                    levels.iter_mut().filter_map(|it| it.document.as_mut().ok()?.tile_data.as_mut())
-                {
-                    drawn.place = file.place(drawn.scene.pixels_per_unit).or(drawn.place.take());
-                }
-                steps.take(levels)
+                let lookup = finder.levels(file);
+                let import = |faults: &mut Faults| file.import(&importer, faults);
+                let levels =
+                    lookup.job().map(|job| faults.traced(job.map(|job| &job.trace), import));
+                steps.take((lookup, levels.unwrap_or_default()))
             });
+        let (mut levels, mut level_records) = (Vec::new(), Vec::new());
+        for (file, (lookup, mut imported)) in level_files.iter().zip(imported) {
+            let found = (lookup, &*file.file.name);
+            level_records.extend(cache.add_levels(found, &mut imported, (root, &importer), faults));
+            levels.extend(imported.into_iter().map(|level| level.document));
+        }
         importer.finish(level_faults, faults)?;
-        let (levels, level_records): (Vec<_>, Vec<_>) =
-            imported.into_iter().flatten().map(|level| (level.document, level.record)).unzip();
-        let level_records = level_records.into_iter().flatten().collect();
-        steps.total.store(total + levels.len() - level_files.len(), Ordering::Relaxed);
+        steps.total.store(total + levels.len(), Ordering::Relaxed);
         let manifest = project.assets.as_ref().map(|file| {
             read_json(root, file.as_ref().ok_or(UnusableFile(None))?, usize::MAX, faults)
         });

@@ -11,7 +11,7 @@ use crate::source::{JsonType, Node, Reader, Root};
 pub(crate) const ENTRY_KEYS: [&str; 4] = ["files", "at", "key", "sheet"];
 
 /// What the keys of a file's records are.
-#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Keyed {
     #[default]
     Inside,
@@ -20,7 +20,7 @@ pub(crate) enum Keyed {
 }
 
 /// Where in a file a table's records are.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Selection {
     /// A JSON pointer.
     pub at: Vec<String>,

@@ -4,11 +4,12 @@
 //! passes. The first learns every name and sorts each set of names. The second decodes records in
 //! that order, straight into their final place, so references in any direction resolve at once and
 //! the order of files and records leaves no trace. Last, `pack` joins the blobs, and the
-//! game's `rules` check the result.
+//! game's `rules` check the result. The `cache` stands in for both passes over what has not changed.
 
 mod assemble;
 mod assembled;
 mod assets;
+mod cache;
 mod compiler;
 mod defaults;
 mod definitions;
@@ -29,6 +30,7 @@ pub(crate) mod rewrite;
 mod rules;
 mod schema;
 mod script;
+mod table_files;
 mod table_outline;
 mod worlds;
 

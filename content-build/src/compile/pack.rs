@@ -1,5 +1,7 @@
 //! Puts the decoded blobs and their index together into a pack.
 
+use std::sync::Arc;
+
 use precast_core::pack::blobs::{Index, LevelEntry, NONE, TableEntry};
 use precast_core::pack::changes::{FamiliesBlob, LevelPatch, LevelPatchesBlob, MergesBlob};
 use precast_core::pack::{IfUnknown, PackWriter, Sealed};
@@ -10,15 +12,17 @@ use super::definitions::DecodedTable;
 use super::editors::Editors;
 use super::inputs::Inputs;
 use super::layer::{Layer, imports};
+use super::level::PackedLevel;
 use super::level::patch::PatchOutline;
 use super::renames;
 use crate::decode::{BlobBuilder, Decoder, Scope, seal};
 use crate::diagnostics::Faults;
 use crate::source::{Node, Reader};
 
-/// What a pack is made from, besides the levels.
+/// What a pack is made from.
 pub(super) struct Parts<'a> {
     pub tables: Vec<DecodedTable>,
+    pub levels: Vec<Option<PackedLevel>>,
     pub assets: Assets,
     pub patches: Vec<Option<LevelPatch>>,
     pub layer: Option<&'a Layer<'a>>,
@@ -35,7 +39,8 @@ pub(super) fn write_pack(
     parts: Parts<'_>,
     faults: &mut Faults,
 ) -> Option<Vec<u8>> {
-    let Parts { mut tables, assets, patches, layer, used_by_tables, used_by_levels } = parts;
+    let Parts { mut tables, levels, assets, patches, layer, used_by_tables, used_by_levels } =
+        parts;
     let scope = &mut assembled.scope;
     let model = scope.model;
     let mut index = start_index(inputs, scope, faults);
@@ -46,21 +51,21 @@ pub(super) fn write_pack(
     for (at, table) in model.tables().iter().enumerate() {
         index.tables.push(TableEntry {
             id: table.record.name.id.clone(),
-            rows: assembled.tables[at].rows.len() as u32,
+            rows: tables[at].rows as u32,
             placed: used_by_levels[at].iter().copied().collect(),
             blob: writer.add(tables[at].blob.take()?),
         });
     }
     let mut editors = Editors::default();
-    for (ordinal, (outline, decoded)) in (scope.first_level()..).zip(&mut assembled.levels) {
-        let (blob, names) = decoded.blobs.take()?;
+    for (ordinal, level) in (scope.first_level()..).zip(levels) {
+        let PackedLevel { document, blob, names, editor } = level?;
         index.levels.push(LevelEntry {
             id: scope.levels.names.get(ordinal).into(),
-            document: outline.uuid.unwrap_or_default().into_bytes(),
+            document,
             blob: writer.add(blob),
-            names: writer.add(names),
+            names: writer.add(Arc::unwrap_or_clone(names)),
         });
-        if let Some(parts) = decoded.editor.take() {
+        if let Some(parts) = editor {
             editors.add(index.levels.len() - 1, parts, &mut writer);
         }
     }

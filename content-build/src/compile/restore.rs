@@ -106,6 +106,7 @@ fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge, source_bytes: usize) -> 
         base: Some(catalog),
         far_targets: Default::default(),
         entity_indexes: Vec::new(),
+        cached_indexes: Default::default(),
         patched_levels: Default::default(),
         migrating: false,
         keeps_link_spans: false,

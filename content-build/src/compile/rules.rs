@@ -72,7 +72,7 @@ pub(super) fn check_rules(
 impl Sources<'_> {
     fn origin(&self, table: usize, row: usize) -> Option<RecordSource<'_>> {
         let own = self.layer.map_or(Some(row), |layer| layer.own_row(table, row))?;
-        Some(self.assembled.tables[table].rows[own])
+        self.assembled.tables[table].rows.get(own).copied()
     }
 
     /// Where the layer writes what a mount has refused, if it does.
@@ -124,14 +124,17 @@ fn run_rules(
     let definitions_hold = faults.mark() == mark;
 
     let ids: Vec<_> = catalog.levels().map(|(id, _)| id).collect();
-    let (beneath, ids) = ids.split_at(scope.first_level());
-    for &id in beneath {
+    // These are the base's, and those from the cache.
+    let is_compiled = |at: usize| levels.binary_search_by_key(&at, |it| it.1.ordinal).is_ok();
+    let others = Vec::from_iter(ids.iter().filter(|id| !is_compiled(id.index())));
+    let reviewed = in_parallel(&others, scope.gauge, faults, |_, &&id, faults| {
         let what = format!("level `{}`", catalog.level_name(id));
         catalog.verified_level(id)?.review(&|_| definitions_hold, &mut |_, finding| {
             sources.report_beneath(&what, &finding, faults)
-        })?;
-    }
-    let reviewed = in_parallel(levels, scope.gauge, faults, |index, (outline, decoded), faults| {
+        })
+    });
+    reviewed.into_iter().collect::<Result<(), _>>()?;
+    let reviewed = in_parallel(levels, scope.gauge, faults, |_, (outline, decoded), faults| {
         let document = outline.document;
         let is_sound = |subject| match subject {
             Subject::Component { ordinal, component, inherits } => {
@@ -139,25 +142,30 @@ fn run_rules(
             }
             _ => decoded.is_clean,
         };
-        catalog.verified_level(ids[index])?.review(&is_sound, &mut |subject, mut finding| {
-            let entity = |ordinal: usize| outline.entities.get(ordinal).copied();
-            let span = match subject {
-                Subject::Definition { .. } => return of_definition(subject, finding, faults),
-                _ if outline.format == level::LevelFormat::Custom => None,
-                Subject::Component { ordinal, component, .. } => {
-                    let model = catalog.model();
-                    let named = decoded.named[ordinal].map(|named| named as usize);
-                    let key = outline.format.key_of(model, named, component);
-                    let id = (key == EntityKey::Components)
-                        .then(|| Step::Key(model.components()[component].record.name.id.clone()));
-                    finding.path = Path::default().key(key.name()).join(id).join(finding.path.0);
-                    entity(ordinal)
-                }
-                Subject::Entity { ordinal } => entity(ordinal),
-                _ => None,
-            };
-            report(document, span.unwrap_or(document.root().span()), &finding, faults);
-        })
+        catalog.verified_level(ids[decoded.ordinal])?.review(
+            &is_sound,
+            &mut |subject, mut finding| {
+                let entity = |ordinal: usize| outline.entities.get(ordinal).copied();
+                let span = match subject {
+                    Subject::Definition { .. } => return of_definition(subject, finding, faults),
+                    _ if outline.format == level::LevelFormat::Custom => None,
+                    Subject::Component { ordinal, component, .. } => {
+                        let model = catalog.model();
+                        let named = decoded.named[ordinal].map(|named| named as usize);
+                        let key = outline.format.key_of(model, named, component);
+                        let id = (key == EntityKey::Components).then(|| {
+                            Step::Key(model.components()[component].record.name.id.clone())
+                        });
+                        finding.path =
+                            Path::default().key(key.name()).join(id).join(finding.path.0);
+                        entity(ordinal)
+                    }
+                    Subject::Entity { ordinal } => entity(ordinal),
+                    _ => None,
+                };
+                report(document, span.unwrap_or(document.root().span()), &finding, faults);
+            },
+        )
     });
     reviewed.into_iter().collect()
 }

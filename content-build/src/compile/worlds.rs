@@ -1,12 +1,13 @@
 //! Tiled's worlds among a project's levels, which list more maps and say where each lies.
 
 use std::collections::BTreeMap;
+use std::hash::Hash;
 
 use precast_core::pack::editors::WorldPlace;
 
 use super::project::Project;
 use crate::diagnostics::{Code, Fault, Faults, quoted};
-use crate::import::{Importer, NamedFile, WorldMap};
+use crate::import::{ImportedLevel, Importer, NamedFile, WorldMap};
 use crate::source::conventions::{LevelNaming, split_name};
 
 /// A file that holds levels.
@@ -54,8 +55,26 @@ pub(super) fn level_files(
 }
 
 impl LevelFile {
+    /// All that its levels get from the way in which it is listed.
+    pub fn listing(&self) -> impl Hash {
+        let world = self.world.as_ref();
+        let world = world
+            .map(|(file, order, map)| (file, order, map.position.to_array().map(f64::to_bits)));
+        (&self.naming.root, &self.naming.prefix, world)
+    }
+
+    pub fn import(&self, importer: &Importer<'_>, faults: &mut Faults) -> Vec<ImportedLevel> {
+        let mut levels = importer.levels(&self.file, &self.naming, faults);
+        for drawn in
+            levels.iter_mut().filter_map(|it| it.document.as_mut().ok()?.tile_data.as_mut())
+        {
+            drawn.place = self.place(drawn.scene.pixels_per_unit).or(drawn.place.take());
+        }
+        levels
+    }
+
     /// Where its map lies in a world, given how many of that map's pixels make a unit.
-    pub fn place(&self, pixels_per_unit: f32) -> Option<WorldPlace> {
+    fn place(&self, pixels_per_unit: f32) -> Option<WorldPlace> {
         let (file, order, map) = self.world.as_ref()?;
         let (world, _) = split_name(file).1.rsplit_once('.')?;
         let position = [map.position.x, 0.0 - map.position.y]

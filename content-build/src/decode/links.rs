@@ -40,7 +40,9 @@ impl Decoder<'_, '_> {
             Some(own) => {
                 // The indexes do not exist yet during the first pass. Only an entity that already
                 // has an error is decoded then.
-                let entity_index = self.scope.entity_indexes.get(own)?;
+                let cached = self.scope.cached_indexes.get(&own).map(|index| &**index);
+                let entity_index = cached.or(self.scope.entity_indexes.get(own))?;
+                self.reader.faults.trace().inspect(|it| _ = it.lock().linked_levels.insert(level));
                 let by_label = entity_index.uuids.is_none() || as_uuid(id).is_none();
                 self.target(entity_index, id, by_label, requires, node)?
             }

@@ -27,4 +27,4 @@ pub(crate) use outcome::outcome;
 pub(crate) use patches::{Head, Part};
 pub(crate) use records::{OuterKey, needed_fields};
 pub(crate) use scalars::{choice, floats, integer, uuid_v4};
-pub(crate) use scope::{Archetype, Defaults, EntityIndex, Scope, keys_by_row};
+pub(crate) use scope::{Archetype, CachedIndex, Defaults, EntityIndex, Scope, keys_by_row};

@@ -217,13 +217,18 @@ impl NameSet {
     }
 
     #[inline]
-    pub fn find(&self, name: &str) -> Option<u32> {
+    fn ordinal(&self, name: &str) -> Option<u32> {
         let wanted = (head(name), name.len());
         let found = self.table.find(self.hasher.hash_one(name), |entry| {
             (entry.head, (entry.name.end - entry.name.start) as usize) == wanted
                 && (name.len() <= HEAD || entry.name.of(&self.names.text) == name)
         });
-        let ordinal = found.filter(|_| !name.is_empty())?.ordinal;
+        Some(found.filter(|_| !name.is_empty())?.ordinal)
+    }
+
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<u32> {
+        let ordinal = self.ordinal(name)?;
         // Reading first keeps threads from fighting over the cache line.
         if let Some(flag) =
             self.found.get(ordinal as usize).filter(|flag| !flag.load(Ordering::Relaxed))
@@ -263,7 +268,7 @@ impl NameSet {
         });
         let mut likely: Vec<_> = (at.saturating_sub(16)..self.len().min(at + 16)).collect();
         let mut consider = |parts: &[&str]| {
-            likely.extend(self.find(&parts.concat()).map(|ordinal| ordinal as usize))
+            likely.extend(self.ordinal(&parts.concat()).map(|ordinal| ordinal as usize))
         };
         if name.is_ascii() && name.len() <= 65 {
             consider(&[&name.to_lowercase()]);

@@ -78,6 +78,10 @@ impl Decoder<'_, '_> {
         let noun = &model.record.name.id;
         let row = self.resolve(keys, &key, node, Code::UnknownReference, noun, if_none)?;
         self.blob.definitions_used.iter_mut().for_each(|used| used.push((table, row as usize)));
+        self.reader
+            .faults
+            .trace()
+            .inspect(|it| _ = it.lock().definitions.insert((table as u32, row)));
         Some(row)
     }
 }

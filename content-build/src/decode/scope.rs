@@ -1,7 +1,7 @@
 //! The scope: every name that a value can refer to, and what else all decoders share.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use foldhash::HashMap;
 use precast_core::catalog::{Catalog, RawTable};
@@ -37,6 +37,8 @@ pub(crate) struct Scope<'a> {
     pub far_targets: Mutex<BTreeSet<(u32, u32)>>,
     /// The entities of each level that is being compiled, in order of level id.
     pub entity_indexes: Vec<EntityIndex>,
+    /// Those of the levels that come from the cache, whose entries in `entity_indexes` are empty.
+    pub cached_indexes: BTreeMap<usize, CachedIndex>,
     /// For each level that a layer patches, by its number, its entities and then those that the patch adds.
     pub patched_levels: BTreeMap<usize, EntityIndex>,
     /// Whether a World record 2 may lack UUIDs and link by label, because `migrate` is about to fix
@@ -73,8 +75,24 @@ pub(crate) struct EntityIndex {
     pub by_uuid: HashMap<Uuid, u32>,
 }
 
+impl EntityIndex {
+    pub fn new(
+        ids: NameSet,
+        archetypes: Vec<Archetype>,
+        archetype_of: Vec<u32>,
+        uuids: Option<Vec<Uuid>>,
+    ) -> Self {
+        let by_uuid =
+            uuids.iter().flatten().copied().zip(0..).filter(|(uuid, _)| !uuid.is_nil()).collect();
+        Self { ids, archetype_of, archetypes, uuids, by_uuid }
+    }
+}
+
+/// It is made only if a far link leads into its level.
+pub(crate) type CachedIndex = LazyLock<EntityIndex, Box<dyn FnOnce() -> EntityIndex + Send>>;
+
 /// A kind and a set of components, which many entities of a level share.
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(Clone, PartialEq, Eq, Hash, rkyv::Archive, rkyv::Serialize, rkyv::Deserialize)]
 pub(crate) struct Archetype {
     /// The index of the kind or, when the schema has no kinds, of the component that the entity's
     /// `kind` names.

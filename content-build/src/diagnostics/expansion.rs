@@ -27,6 +27,8 @@ pub(crate) struct Tally {
     allowed: usize,
     spent: usize,
     files: BTreeSet<PathBuf>,
+    /// The bytes that were made from the first use of a file.
+    free: usize,
     is_reported: bool,
 }
 
@@ -72,7 +74,20 @@ impl Expansion {
     /// As `spend`, for bytes that are made from a file. The first use of each file is free.
     pub fn spend_on_file(&self, file: PathBuf, bytes: usize) -> bool {
         let is_first = self.tally().files.insert(file);
+        self.tally().free += if is_first { bytes } else { 0 };
         self.spend(if is_first { 0 } else { bytes })
+    }
+
+    /// All the bytes that have been made.
+    pub fn total(&self) -> usize {
+        let tally = self.tally();
+        tally.spent.saturating_add(tally.free)
+    }
+
+    /// Whether this many more bytes would leave the limit untouched.
+    pub fn allows(&self, bytes: usize) -> bool {
+        let tally = self.tally();
+        tally.spent.saturating_add(bytes) <= tally.allowed
     }
 
     pub fn is_over(&self) -> bool {

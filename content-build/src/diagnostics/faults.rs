@@ -1,12 +1,14 @@
 //! Gathers faults while compiling, and turns them into a report.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::code::Code;
 use super::limits::{Gauge, Limit};
 use super::locate;
 use super::report::{Diagnostic, Location, Report, Severity};
 use super::text::Place;
+use super::trace::Trace;
 
 /// An error or a warning whose position is still a byte range. `Faults::report` turns it into a
 /// `Diagnostic`.
@@ -84,18 +86,39 @@ pub(crate) struct Faults {
     warnings: usize,
     /// How many faults were left unreported because they follow from one that was reported.
     suppressed: usize,
+    trace: Option<Arc<Trace>>,
 }
 
 impl Faults {
     pub fn new(gauge: &Gauge) -> Self {
         let capacity = gauge.limits.get(Limit::Diagnostics);
-        Self { kept: Vec::new(), capacity, errors: 0, warnings: 0, suppressed: 0 }
+        Self { kept: Vec::new(), capacity, errors: 0, warnings: 0, suppressed: 0, trace: None }
     }
 
     /// An empty collection with the same capacity, for work whose faults are merged later or
     /// dropped.
     pub fn fork(&self) -> Self {
-        Self { kept: Vec::new(), errors: 0, warnings: 0, suppressed: 0, ..*self }
+        let trace = self.trace.clone();
+        Self { kept: Vec::new(), errors: 0, warnings: 0, suppressed: 0, trace, ..*self }
+    }
+
+    /// Does `work` as a part of the job that has this trace.
+    pub fn traced<R>(
+        &mut self,
+        trace: Option<&Arc<Trace>>,
+        work: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let mut own = Self { trace: trace.cloned(), ..self.fork() };
+        let result = work(&mut own);
+        trace.filter(|_| !own.is_empty()).inspect(|trace| trace.lock().has_faults = true);
+        self.merge(own);
+        result
+    }
+
+    /// The trace of the job, if its result may be cached.
+    #[inline]
+    pub fn trace(&self) -> Option<&Arc<Trace>> {
+        self.trace.as_ref()
     }
 
     /// Moves every fault to `place`. It is for faults in temporary text, which the user cannot

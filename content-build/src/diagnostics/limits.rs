@@ -1,9 +1,13 @@
 //! Bounds on what the compiler will take in.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use precast_core::schema::value::MAX_DEPTH;
 use serde::Serialize;
+
+use super::faults::Faults;
+use super::trace::Trace;
 
 /// One of the compiler's limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,7 +86,7 @@ impl Limit {
 }
 
 /// The value of each [`Limit`] that has been set.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Hash)]
 pub(crate) struct Limits([Option<usize>; COUNT]);
 
 impl Limits {
@@ -116,12 +120,18 @@ pub struct LimitUse {
 /// Checks measurements against the limits, and records the high-water mark of each from any thread.
 pub(crate) struct Gauge {
     pub limits: Limits,
-    marks: [AtomicUsize; COUNT],
+    marks: Arc<[AtomicUsize; COUNT]>,
+    trace: Option<Arc<Trace>>,
 }
 
 impl Gauge {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, marks: Default::default() }
+        Self { limits, marks: Default::default(), trace: None }
+    }
+
+    /// The same gauge, which also notes its marks in the trace of the job that has these `faults`.
+    pub fn traced(&self, faults: &Faults) -> Self {
+        Self { limits: self.limits, marks: self.marks.clone(), trace: faults.trace().cloned() }
     }
 
     /// Notes a measurement, and says whether it is within the limit.
@@ -129,6 +139,10 @@ impl Gauge {
         let mark = &self.marks[limit as usize];
         if seen > mark.load(Ordering::Relaxed) {
             mark.fetch_max(seen, Ordering::Relaxed);
+        }
+        if let Some(trace) = &self.trace {
+            let own = &mut trace.lock().marks[limit as usize];
+            *own = seen.max(*own);
         }
         seen <= self.limits.get(limit)
     }
@@ -139,6 +153,6 @@ impl Gauge {
             limit: self.limits.get(limit),
             high_water: mark.load(Ordering::Relaxed),
         };
-        Limit::ALL.iter().zip(&self.marks).map(used).collect()
+        Limit::ALL.iter().zip(&*self.marks).map(used).collect()
     }
 }

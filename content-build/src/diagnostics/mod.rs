@@ -16,6 +16,7 @@ mod span;
 mod strings;
 mod suggest;
 mod text;
+mod trace;
 
 pub(crate) use cells::{Cell, CellSort, Cells, Row};
 pub use code::Code;
@@ -30,3 +31,4 @@ pub(crate) use strings::{repeated, string_end, unescape};
 pub use suggest::nearest_help;
 pub(crate) use suggest::{nearest, quoted};
 pub(crate) use text::{LocatedText, Origins, Place, Source, has_extension, is_xml};
+pub(crate) use trace::{Trace, Traced};

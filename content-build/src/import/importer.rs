@@ -76,9 +76,10 @@ impl<'a> Importer<'a> {
         tables: &[(TableSheet, Place)],
         faults: &mut Faults,
     ) -> Vec<Result<Document, UnusableFile>> {
+        let gauge = self.build.root.gauge.traced(faults);
         let mut file = match FileFormat::of_name(&listed.name) {
             FileFormat::Sheet(format) => {
-                Spreadsheet::open(self.build.root, listed, format, faults).ok()
+                Spreadsheet::open((self.build.root, &gauge), listed, format, faults).ok()
             }
             _ => None,
         };
@@ -137,6 +138,16 @@ impl<'a> Importer<'a> {
                 None => vec![Err(UnusableFile(None)).into()],
             },
         }
+    }
+
+    /// The files that a map's project is chosen from, unless `precast.json` names one.
+    pub fn tiled_projects(&self) -> &[String] {
+        self.tiled_projects.found(&self.build)
+    }
+
+    /// Counts the cells of a file that is not read, since its levels are cached.
+    pub fn take_cells(&self, count: usize, place: Place) {
+        self.build.take_cells(count, [count, 1], place);
     }
 
     fn has_custom_levels(&self) -> bool {

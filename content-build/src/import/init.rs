@@ -100,7 +100,10 @@ fn add_tables(
         match file {
             Data::Json(document) => tables.add_json(document, faults),
             Data::Sheets(file, format) => {
-                let Ok(mut book) = Spreadsheet::open(root, file, *format, faults) else { continue };
+                let Ok(mut book) = Spreadsheet::open((root, root.gauge), file, *format, faults)
+                else {
+                    continue;
+                };
                 let found = book.untyped(faults);
                 let has_several = found.len() > 1;
                 let add = |(sheet, document): (Option<String>, _)| {

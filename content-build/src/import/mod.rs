@@ -26,6 +26,7 @@ mod text_map;
 mod wanted;
 
 pub(crate) use editors::tiled::WorldMap;
+pub(crate) use editors::translate::ImportedLevel;
 pub(crate) use file::{NamedFile, parse_json, parse_level, read_json};
 pub(crate) use format::{is_spreadsheet, is_workbook};
 pub(crate) use importer::{Importer, TableSheet};

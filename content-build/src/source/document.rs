@@ -8,7 +8,7 @@ use precast_core::pack::editors::{SceneBlob, WorldPlace};
 
 use super::tree::{Node, Tree};
 use super::{comments, syntax};
-use crate::diagnostics::{Code, Fault, Faults, Gauge, Source};
+use crate::diagnostics::{Code, Fault, Faults, Gauge, Source, Trace};
 
 /// The least amount of JSON, in bytes, for which handing work to another thread saves time.
 pub(super) const WORTH_A_THREAD: usize = 64 << 10;
@@ -23,6 +23,10 @@ pub(crate) struct Document {
     pub file_id: Option<String>,
     /// For a sheet with rows that were refused and left out, its text.
     pub unread: Option<Arc<Source>>,
+    /// For a large sheet, which is read in pieces, the records after this document's.
+    pub rest: Vec<Self>,
+    /// For a level that may be cached, the trace of its file.
+    pub trace: Option<Arc<Trace>>,
 }
 
 #[derive(Default)]
@@ -46,6 +50,7 @@ impl Document {
         gauge: &Gauge,
         faults: &mut Faults,
     ) -> Result<Self, UnusableFile> {
+        let gauge = &gauge.traced(faults);
         let check = || syntax::check(&source);
         let outline = || Tree::outline(&source, depth, gauge);
         let (checked, tree) = match source.text.len() > WORTH_A_THREAD {
@@ -86,7 +91,7 @@ impl Document {
         gauge: &Gauge,
         faults: &mut Faults,
     ) -> Result<Self, UnusableFile> {
-        let tree = Tree::outline(&source, depth, gauge);
+        let tree = Tree::outline(&source, depth, &gauge.traced(faults));
         Self::of_tree(source, tree, faults)
     }
 
@@ -96,12 +101,30 @@ impl Document {
         faults: &mut Faults,
     ) -> Result<Self, UnusableFile> {
         match tree {
-            Ok(tree) => Ok(Self { source, tree, tile_data: None, file_id: None, unread: None }),
+            Ok(tree) => Ok(Self {
+                source,
+                tree,
+                tile_data: None,
+                file_id: None,
+                unread: None,
+                rest: Vec::new(),
+                trace: None,
+            }),
             Err(fault) => {
                 faults.error(|| *fault);
                 Err(UnusableFile(Some(source)))
             }
         }
+    }
+
+    /// It and the `rest`.
+    pub fn pieces(&self) -> impl Iterator<Item = &Self> {
+        std::iter::once(self).chain(&self.rest)
+    }
+
+    /// The size of its JSON.
+    pub fn bytes(&self) -> usize {
+        self.pieces().map(|piece| piece.source.text.len()).sum()
     }
 
     pub fn root(&self) -> Node<'_> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use globset::{GlobBuilder, GlobMatcher};
+use twox_hash::XxHash3_128;
 use walkdir::WalkDir;
 
 use super::conventions::{PROJECT_FILE, split_name};
@@ -266,6 +267,18 @@ impl<'a> Root<'a> {
         admit(bytes.len()).map(|_| Some(bytes))
     }
 
+    /// A file's bytes, for a check that leaves the build's inputs and marks as they are.
+    pub fn peek(&self, name: &str) -> Option<Vec<u8>> {
+        let gauge = &Gauge::new(self.gauge.limits);
+        let (folder, inputs, patterns) = (self.folder.clone(), Mutex::default(), Mutex::default());
+        Root { folder, gauge, inputs, patterns }.read(name).ok()?
+    }
+
+    /// Records a file as an input, as `read` would.
+    pub fn note_read(&self, name: &str) {
+        [self.path(name), self.identity(name)].iter().for_each(|path| self.note(path));
+    }
+
     /// A path that is the same for every name and link that leads to one file.
     pub fn identity(&self, name: &str) -> PathBuf {
         self.real_path(name).unwrap_or_else(|| self.path(name))
@@ -331,7 +344,16 @@ impl<'a> Root<'a> {
     /// Reads a file that `named_at` names, and reports it if it is missing.
     pub fn bytes(&self, name: &str, named_at: &Place, faults: &mut Faults) -> Option<Vec<u8>> {
         match self.read(name) {
-            Ok(Some(bytes)) => return Some(bytes),
+            Ok(Some(bytes)) => {
+                if let Some(trace) = faults.trace() {
+                    self.gauge.traced(faults).admits(Limit::FileBytes, bytes.len());
+                    let hash = XxHash3_128::oneshot(&bytes);
+                    let mut traced = trace.lock();
+                    traced.files.insert((name.into(), Some(hash)));
+                    traced.bytes_read += bytes.len();
+                }
+                return Some(bytes);
+            }
             Ok(None) => faults.error(|| self.not_found(Code::MissingFile, name, named_at.clone())),
             Err(fault) => faults.error(|| *fault),
         }

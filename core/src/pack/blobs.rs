@@ -148,7 +148,7 @@ pub struct SchemaBlob {
     pub tokens: Vec<Token>,
 }
 
-#[derive(Archive, Serialize, Default)]
+#[derive(Archive, Serialize, Deserialize, Clone, Default)]
 pub struct TableBlob {
     pub rows: Data,
     pub pools: Vec<Data>,
@@ -323,7 +323,7 @@ pub struct Tag {
     pub ordinals: Vec<u32>,
 }
 
-#[derive(Archive, Serialize, Default)]
+#[derive(Archive, Serialize, Deserialize, Default)]
 pub struct NamesBlob {
     pub entities: Names,
     pub boxes: Names,

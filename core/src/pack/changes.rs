@@ -1,7 +1,7 @@
 //! The blobs that say how one thing differs from another: a layer from its base, and a record from the one that it inherits.
 #![allow(missing_docs)]
 
-use rkyv::{Archive, Serialize};
+use rkyv::{Archive, Deserialize, Serialize};
 
 use super::blobs::{Blob, Data, LevelBlob, Names, TableBlob};
 
@@ -67,7 +67,7 @@ pub struct Merge {
     pub members: Vec<Member>,
 }
 
-#[derive(Archive, Serialize)]
+#[derive(Archive, Serialize, Deserialize, Clone)]
 pub struct Member {
     /// A field's id or a map's key.
     pub name: String,
@@ -77,7 +77,7 @@ pub struct Member {
 }
 
 /// What a patch does to a member.
-#[derive(Archive, Serialize, PartialEq)]
+#[derive(Archive, Serialize, Deserialize, Clone, PartialEq)]
 pub enum Change {
     Replace,
     /// Its other members are zero in the row, so they must come from beneath.
@@ -100,7 +100,7 @@ pub enum Change {
     },
 }
 
-#[derive(Archive, Serialize, Clone, Copy, PartialEq)]
+#[derive(Archive, Serialize, Deserialize, Clone, Copy, PartialEq)]
 pub enum Amount {
     /// Its sign and its size, so that any 64-bit integer is exact.
     Integer {
@@ -122,7 +122,7 @@ impl FamiliesBlob {
 }
 
 /// The records of one table that have a base or are abstract, as they are written.
-#[derive(Archive, Serialize)]
+#[derive(Archive, Serialize, Deserialize, Clone)]
 pub struct Family {
     pub table: u32,
     /// Each comes after its base.
@@ -131,7 +131,7 @@ pub struct Family {
     pub values: TableBlob,
 }
 
-#[derive(Archive, Serialize)]
+#[derive(Archive, Serialize, Deserialize, Clone)]
 pub struct Relative {
     pub key: String,
     pub base: Option<String>,

@@ -31,6 +31,8 @@ pub(crate) struct Context {
     pub game: Option<Game>,
     /// A table whose records the compiler is to find in their files.
     pub located: Option<String>,
+    /// Whether the compiler keeps its work between builds.
+    is_cached: bool,
     /// Every content file and pack that has been read, so that no output replaces one.
     inputs: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
@@ -55,6 +57,7 @@ impl Context {
             limits: common.limits.clone(),
             base: None,
             located: None,
+            is_cached: false,
             inputs: Arc::default(),
         };
         if !common.bases.is_empty() {
@@ -69,6 +72,11 @@ impl Context {
     /// A copy that opens every pack for `game`.
     pub fn with_game(&self, game: &Game) -> Self {
         Self { game: Some(game.clone()), ..self.clone() }
+    }
+
+    /// A copy whose builds use the cache, if `is_cached`.
+    pub fn with_cache(&self, is_cached: bool) -> Self {
+        Self { is_cached, ..self.clone() }
     }
 
     /// A copy that knows no game, as the plain `precast` command would be.
@@ -138,9 +146,9 @@ impl Context {
         let bar = ProgressBar::with_draw_target(None, ProgressDrawTarget::stderr());
         bar.set_style(style.map_err(io::Error::other)?);
         let shown = bar.clone();
-        let compiler = self.compiler(root)?.on_progress(move |_, total| {
+        let compiler = self.compiler(root)?.on_progress(move |done, total| {
             shown.set_length(total as u64);
-            shown.inc(1);
+            shown.set_position(done as u64);
         });
         let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0));
         let result = pool.build().map_err(io::Error::other)?.install(|| work(&compiler));
@@ -152,6 +160,9 @@ impl Context {
         let mut compiler = Compiler::new(root);
         for &(limit, value) in &self.limits {
             compiler = compiler.limit(limit, value);
+        }
+        if self.is_cached {
+            compiler = compiler.cached();
         }
         if let Some(table) = &self.located {
             compiler = compiler.locate(table);

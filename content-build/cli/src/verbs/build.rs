@@ -22,6 +22,9 @@ pub(super) struct Build {
     /// Keep running, and build again whenever the content changes
     #[arg(long)]
     watch: bool,
+    /// Compile everything, and neither read nor write the folder .precast-cache
+    #[arg(long)]
+    no_cache: bool,
 }
 
 impl Verb for Build {
@@ -30,6 +33,7 @@ impl Verb for Build {
         &["my-game -o game.pack --watch", "my-mod --base game.pack -o mod.pack"];
 
     fn run(self, context: &Context) -> Result<(), Failure> {
+        let context = &context.with_cache(!self.no_cache);
         let root = context.root(self.dir);
         let write = |compiled| write_pack(compiled, &self.output, context);
         if !self.watch {
@@ -40,7 +44,11 @@ impl Verb for Build {
             |inputs| {
                 let compiled = context.compile(&root)?;
                 inputs.extend(compiled.inputs.iter().cloned());
-                Ok(compiled)
+                if compiled.report.ok {
+                    Ok(compiled)
+                } else {
+                    Err(Failure::Refused(compiled.report))
+                }
             },
             |compiled| _ = context.console.finish(compiled.and_then(write)),
         )

@@ -1,9 +1,10 @@
 //! `init`: makes a content root from an editor's files, or from tables.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use precast_build::{Code, Compiler, rust_types};
+use precast_build::{Code, Compiler, Rewrite, rust_types};
+use serde_json::Value;
 
 use super::verb::Verb;
 use crate::context::Context;
@@ -37,6 +38,9 @@ impl Verb for Init {
         if !report.ok {
             return Err(Failure::Refused(report));
         }
+        if let Some(path) = &self.rust {
+            self.check_rust(path, &rewrites)?;
+        }
         let files = Vec::from_iter(rewrites.into_iter().map(|it| OutputFile::in_root(root, it)));
         files.iter().try_for_each(|file| self.may_write(file))?;
         // The files are written before they are checked, so that a fault in a level can be mended against them.
@@ -48,11 +52,8 @@ impl Verb for Init {
         let report = context.accept(checked)?;
         if let Some(path) = &self.rust {
             let (_, model) = context.untyped().with_compiler(root, Compiler::model)?;
-            let model = model.filter(|it| it.components().is_empty());
-            let model = model.ok_or_else(|| {
-                Failure::usage("`--rust` is for tables alone, with no editor's file")
-            })?;
-            let file = OutputFile::at(path.clone(), rust_types(&model));
+            let file =
+                OutputFile::at(path.clone(), model.as_deref().map(rust_types).unwrap_or_default());
             self.may_write(&file)?;
             written.add(file)?;
         }
@@ -61,6 +62,19 @@ impl Verb for Init {
 }
 
 impl Init {
+    /// Refuses `--rust` before anything is written, if it cannot be done.
+    fn check_rust(&self, path: &Path, rewrites: &[Rewrite]) -> Result<(), Failure> {
+        let has_levels = |it: &Rewrite| {
+            serde_json::from_str::<Value>(&it.text).is_ok_and(|it| it.get("levels").is_some())
+        };
+        if rewrites.iter().any(has_levels) {
+            return Err(Failure::usage("`--rust` is for tables alone, with no editor's file"));
+        }
+        // With a new schema, the types are new too.
+        let is_new = rewrites.iter().any(|it| !it.path.exists());
+        if is_new { self.may_write(&OutputFile::at(path.into(), String::new())) } else { Ok(()) }
+    }
+
     fn may_write(&self, file: &OutputFile) -> Result<(), Failure> {
         match file.would_replace().filter(|_| !self.force) {
             Some(path) => Err(Failure::usage(format!(

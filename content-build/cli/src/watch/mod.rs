@@ -15,7 +15,8 @@ use crate::output::Failure;
 pub(crate) type Builds = Receiver<Result<(Game, Revision), Failure>>;
 
 /// Mounts `sources` on another thread, now and after each change to any of them. The thread ends with the process.
-pub(crate) fn revisions(sources: Vec<PathBuf>, mut context: Context) -> Builds {
+pub(crate) fn revisions(sources: Vec<PathBuf>, context: Context) -> Builds {
+    let mut context = context.with_cache(true);
     let (sender, builds) = channel();
     std::thread::spawn(move || {
         let console = context.console;
@@ -64,6 +65,9 @@ pub(crate) fn each_build<T>(
     if let Err(failure @ Failure::Io(_)) = build(&mut inputs) {
         return Err(failure);
     }
+    // The files as they were before an edit, while a build of that edit is tried without waiting for quiet.
+    let mut hurried = None::<FileStates>;
+    let output = || output.and_then(|output| output.canonicalize().ok()).unwrap_or_default();
     loop {
         let before = FileStates::around(&inputs);
         let mut read = Inputs::new();
@@ -71,9 +75,16 @@ pub(crate) fn each_build<T>(
         // A build that fails may stop before it has read everything.
         read.extend(inputs.into_iter().filter(|_| built.is_err()));
         inputs = read;
-        if let Some(before) = before.narrowed(&inputs) {
+        let before = before.narrowed(&inputs);
+        // An editor may still have been writing, so a failure is shown only once it has finished.
+        if let Some(earlier) = hurried.take().filter(|_| built.is_err() || before.is_none()) {
+            earlier.wait_for_quiet(&output());
+        } else if let Some(mut before) = before {
             on_built(built);
-            before.wait(&output.and_then(|output| output.canonicalize().ok()).unwrap_or_default());
+            match before.wait(&output()) {
+                true => hurried = Some(before),
+                false => before.wait_for_quiet(&output()),
+            }
         }
     }
 }

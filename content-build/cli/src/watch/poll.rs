@@ -14,11 +14,13 @@ pub(crate) type Inputs = BTreeSet<PathBuf>;
 /// How long files must be left alone before a build starts: enough for an editor to delete a file and write it
 /// anew.
 const QUIET: Duration = Duration::from_millis(150);
-const SHORTEST_INTERVAL: Duration = Duration::from_millis(50);
+const SHORTEST_INTERVAL: Duration = Duration::from_millis(20);
 const LONGEST_INTERVAL: Duration = Duration::from_secs(2);
 /// The wait between two polls is this many times as long as a poll takes, so that a large project keeps no core
 /// busy.
 const INTERVAL_PER_POLL: u32 = 20;
+/// The files that a build refuses if they are cut short, so that one can start without waiting for quiet.
+const SELF_CLOSING: [&str; 7] = ["json", "tmx", "tmj", "ldtk", "ldtkl", "xlsx", "ods"];
 /// FAT keeps times to 2 seconds, and no drive is coarser.
 const COARSEST_TIME: Duration = Duration::from_secs(3);
 
@@ -76,16 +78,26 @@ impl FileStates {
         (self.0.len() == inputs.len()).then_some(self)
     }
 
-    /// Waits until a file other than `output` has changed, and all have then been left alone for a moment.
-    pub fn wait(mut self, output: &Path) {
+    /// Waits until a file other than `output` has changed. Returns whether a build may be tried at once: files have only
+    /// been rewritten, and none could pass for whole if it were cut short.
+    pub fn wait(&mut self, output: &Path) -> bool {
+        let is_self_closing = |path: &PathBuf| {
+            path.is_file()
+                && path.extension().is_some_and(|it| SELF_CLOSING.iter().any(|known| it == *known))
+        };
         loop {
             let started = Instant::now();
-            if self.has_changed(output) {
-                break;
+            let changed = self.changed(output);
+            if !changed.is_empty() {
+                return changed.iter().all(is_self_closing);
             }
             let interval = started.elapsed() * INTERVAL_PER_POLL;
             std::thread::sleep(interval.clamp(SHORTEST_INTERVAL, LONGEST_INTERVAL));
         }
+    }
+
+    /// Waits until all the files but `output` have been left alone for a moment.
+    pub fn wait_for_quiet(&self, output: &Path) {
         let inputs = Inputs::from_iter(self.0.keys().cloned());
         // Wait for new files too, which may be half-written inputs, but not for files that the build ignored, such as a log.
         let unread = BTreeSet::from_iter(self.entries().filter(|entry| !inputs.contains(*entry)));
@@ -100,15 +112,24 @@ impl FileStates {
     }
 
     fn has_changed(&mut self, output: &Path) -> bool {
-        self.0.iter_mut().filter(|(path, _)| *path != output).any(|(path, seen)| {
+        !self.changed(output).is_empty()
+    }
+
+    fn changed(&mut self, output: &Path) -> Vec<PathBuf> {
+        let differs = |(path, seen): (&PathBuf, &mut Seen)| {
             let now = State::of(path);
             if let (State::Folder(old), State::Folder(new)) = (&seen.state, &now) {
-                return old.symmetric_difference(new).any(|entry| entry != output);
+                return old
+                    .symmetric_difference(new)
+                    .any(|entry| entry != output)
+                    .then(|| path.clone());
             }
             let old_hash = seen.hash;
             seen.hash = old_hash.filter(|_| now.may_hide_a_write());
-            now != seen.state || old_hash.is_some_and(|old| old != hash(path))
-        })
+            (now != seen.state || old_hash.is_some_and(|old| old != hash(path)))
+                .then(|| path.clone())
+        };
+        self.0.iter_mut().filter(|(path, _)| *path != output).filter_map(differs).collect()
     }
 }
 

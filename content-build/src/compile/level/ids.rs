@@ -3,6 +3,7 @@
 use precast_core::model::Model;
 use precast_core::pack::blobs::Names;
 use precast_core::schema::is_key;
+use uuid::Uuid;
 
 use super::format::LevelFormat;
 use super::outline::LevelOutline;
@@ -11,14 +12,15 @@ use crate::decode::{NameSet, Noun, UnreadNames, text_order};
 use crate::diagnostics::{Code, Fault, Faults, Place, Span, quoted};
 use crate::source::{Document, JsonType, Reader, UnusableFile};
 
-/// The ids and documents of the levels that can be decoded, in id order. `incomplete` says that a
-/// fault may have hidden some files.
+/// The ids and documents of the levels that can be decoded, in id order. Those that are `cached` have no document.
+/// `incomplete` says that a fault may have hidden some files.
 pub(crate) fn collect_ids<'a>(
     documents: impl Iterator<Item = &'a Result<Document, UnusableFile>>,
+    cached: Vec<&str>,
     incomplete: bool,
     model: &Model,
     faults: &mut Faults,
-) -> (NameSet, Vec<&'a Document>) {
+) -> (NameSet, Vec<Option<&'a Document>>) {
     let mut levels = Vec::new();
     let mut ids = Names::default();
     let mut unread = UnreadNames::default();
@@ -41,10 +43,12 @@ pub(crate) fn collect_ids<'a>(
             levels.push((document, span));
         }
     }
+    cached.iter().for_each(|id| ids.push(id));
     let order = text_order(&ids);
-    let place = |index: usize| levels[index].0.source.place(levels[index].1);
+    let place =
+        |index: usize| levels.get(index).map_or(Place::of_file(""), |it| it.0.source.place(it.1));
     let names = NameSet::new(&ids, &order, unread, Noun::LevelId, place, faults);
-    (names, order.iter().map(|&index| levels[index as usize].0).collect())
+    (names, order.iter().map(|&index| Some(levels.get(index as usize)?.0)).collect())
 }
 
 /// Whether a level is an object of a version that this build reads.
@@ -86,12 +90,20 @@ pub(crate) fn level_id(
     (id, span)
 }
 
-/// Reports each level that has the UUID of an earlier one.
-pub(crate) fn check_documents(level_outlines: &[LevelOutline<'_>], faults: &mut Faults) {
-    let mut seen = std::collections::BTreeMap::<_, Place>::new();
-    for outline in level_outlines {
-        let Some(uuid) = outline.uuid else { continue };
-        let place = outline.document.source.place(outline.uuid_span);
+/// Reports each level that has the UUID of an earlier one. `cached` has those of the levels with no outline, or zeros.
+pub(crate) fn check_documents<'a>(
+    cached: impl Iterator<Item = [u8; 16]>,
+    outlines: impl Iterator<Item = &'a LevelOutline<'a>>,
+    faults: &mut Faults,
+) {
+    let cached = cached
+        .map(Uuid::from_bytes)
+        .filter(|uuid| !uuid.is_nil())
+        .map(|uuid| (uuid, Place::of_file("")));
+    let outlined =
+        outlines.filter_map(|it| Some((it.uuid?, it.document.source.place(it.uuid_span))));
+    let mut seen = std::collections::BTreeMap::new();
+    for (uuid, place) in cached.chain(outlined) {
         if let Some(other) = seen.insert(uuid, place.clone()) {
             faults.error(|| {
                 Fault::new(Code::DuplicateId, place, format!("two levels have the UUID `{uuid}`"))

@@ -24,4 +24,4 @@ pub(crate) use geometry::measures;
 pub(crate) use ids::{check_documents, collect_ids, is_readable, level_id};
 pub(crate) use outline::LevelOutline;
 pub(crate) use role_objects::{COLLISION_KEYS, SETTINGS_KEYS};
-pub(crate) use second_pass::{DecodedLevel, EditorParts, decode};
+pub(crate) use second_pass::{DecodedLevel, EditorParts, PackedLevel, decode};

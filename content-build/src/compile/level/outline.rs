@@ -77,7 +77,7 @@ pub(super) fn within_limit<'n>(
     reader: &mut Reader<'_>,
 ) -> Option<Node<'n>> {
     let count = reader.expect(node, JsonType::Array, "an array")?.items().len();
-    if scope.gauge.admits(limit, count) {
+    if scope.gauge.traced(reader.faults).admits(limit, count) {
         return Some(node);
     }
     reader.refuse(node.key().span(), |place| {
@@ -130,8 +130,6 @@ impl UnsortedEntities {
         let uuids = self
             .uuids
             .map(|uuids| Vec::from_iter(order.iter().map(|&index| uuids[index as usize])));
-        let by_uuid =
-            uuids.iter().flatten().copied().zip(0..).filter(|(uuid, _)| !uuid.is_nil()).collect();
-        EntityIndex { ids, archetype_of, archetypes: self.archetypes, uuids, by_uuid }
+        EntityIndex::new(ids, self.archetypes, archetype_of, uuids)
     }
 }

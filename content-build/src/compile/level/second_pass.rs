@@ -17,6 +17,8 @@ use crate::source::Reader;
 use crate::source::conventions::named_as_kind;
 
 pub(crate) struct DecodedLevel {
+    /// Its number among all levels.
+    pub ordinal: usize,
     /// The level's blob and the blob of its ids, unless decoding stopped.
     pub blobs: Option<(Sealed, Sealed)>,
     pub editor: Option<EditorParts>,
@@ -31,6 +33,23 @@ pub(crate) struct DecodedLevel {
     pub link_spans: Vec<(u32, u32)>,
     /// Whether the level has no fault, and refers to no definition that has one.
     pub is_clean: bool,
+}
+
+/// All that a level has in the pack.
+pub(crate) struct PackedLevel {
+    /// Its UUID, or zeros.
+    pub document: [u8; 16],
+    pub blob: Sealed,
+    pub names: Arc<Sealed>,
+    pub editor: Option<EditorParts>,
+}
+
+impl DecodedLevel {
+    pub fn take_packed(&mut self, outline: &LevelOutline<'_>) -> Option<PackedLevel> {
+        let (blob, names) = self.blobs.take()?;
+        let document = outline.uuid.unwrap_or_default().into_bytes();
+        Some(PackedLevel { document, blob, names: Arc::new(names), editor: self.editor.take() })
+    }
 }
 
 /// What a level from an editor has in the pack besides.
@@ -99,6 +118,7 @@ pub(crate) fn decode(
         Some(EditorParts { scene, tilesets, place: drawn.place.clone() })
     });
     DecodedLevel {
+        ordinal,
         editor,
         checksum: blobs.as_ref().map_or(0, |blobs| blobs.0.checksum()),
         blobs,

@@ -3,9 +3,9 @@
 use std::cell::{Cell, RefCell};
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::diagnostics::{Fault, Faults, Limit, Place};
+use crate::diagnostics::{Fault, Faults, Gauge, Limit, Place, Trace, Traced};
 use crate::source::Root;
 
 /// What all the editor files of one build share.
@@ -60,10 +60,27 @@ impl<'a> BuildContext<'a> {
     }
 }
 
+/// A file that is read once for all the maps that use it. Its faults are kept here, so that they are reported once
+/// whichever map came first.
+pub(crate) struct SharedFile<T> {
+    /// `None` if it has errors.
+    pub contents: Option<Arc<T>>,
+    pub faults: Faults,
+    trace: Arc<Trace>,
+}
+
+impl<T> SharedFile<T> {
+    pub fn read(build: &BuildContext<'_>, read: impl FnOnce(&mut Faults) -> Option<T>) -> Self {
+        let (mut faults, trace) = (Faults::new(build.root.gauge), Arc::default());
+        Self { contents: faults.traced(Some(&trace), read).map(Arc::new), faults, trace }
+    }
+}
+
 /// What one project or map shares with the files that it names.
 pub(crate) struct FileContext<'a> {
     pub build: &'a BuildContext<'a>,
     pub faults: RefCell<Faults>,
+    pub gauge: Gauge,
     /// The bytes of the values that have been copied from classes, tiles and templates.
     inherited: Cell<usize>,
     /// The images that have been warned of, so that each gets one warning.
@@ -72,8 +89,18 @@ pub(crate) struct FileContext<'a> {
 
 impl<'a> FileContext<'a> {
     pub fn new(build: &'a BuildContext<'a>, faults: &Faults) -> Self {
-        let faults = faults.fork().into();
-        Self { build, faults, inherited: Cell::new(0), missing_images: RefCell::default() }
+        let (gauge, faults) = (build.root.gauge.traced(faults), faults.fork().into());
+        Self { build, faults, gauge, inherited: Cell::new(0), missing_images: RefCell::default() }
+    }
+
+    /// Notes something that the file's levels depend on, if they may be cached.
+    pub fn trace(&self, note: impl FnOnce(&mut Traced)) {
+        self.faults.borrow().trace().inspect(|trace| note(&mut trace.lock()));
+    }
+
+    /// Notes that the file's levels depend on a shared file.
+    pub fn depend_on<T>(&self, shared: &SharedFile<T>) {
+        self.faults.borrow().trace().inspect(|trace| trace.include(&shared.trace));
     }
 
     pub fn error(&self, fault: Fault) {
@@ -101,7 +128,7 @@ impl<'a> FileContext<'a> {
 
     /// Counts the bytes of a value that is about to be inherited, since a small file can copy one many times.
     pub fn inherit(&self, bytes: usize, place: &Place) -> Option<()> {
-        let gauge = self.build.root.gauge;
+        let gauge = &self.gauge;
         let before = self.inherited.replace(self.inherited.get().saturating_add(bytes));
         if gauge.admits(Limit::FileBytes, self.inherited.get()) {
             return Some(());

@@ -25,7 +25,7 @@ fn parse<R>(
     file: File,
     read: impl FnOnce(Element<'_>) -> Option<R>,
 ) -> Option<R> {
-    let gauge = context.build.root.gauge;
+    let gauge = &context.gauge;
     match file {
         File::Json(Document { source, .. }) => {
             let whole =
@@ -82,6 +82,7 @@ impl Element<'_> {
         let inside = root.name(&written, &self.place(), &mut context.faults.borrow().fork());
         let is_there = inside.as_ref().is_some_and(|name| root.has_file(name));
         let name = inside.unwrap_or(written);
+        context.trace(|traced| _ = traced.files.insert((name.clone(), None)));
         if !is_there && context.missing_images.borrow_mut().insert(name.clone()) {
             let message = format!("the image {} is not in the content root", quoted(&name));
             self.warn(Code::MissingFile, message, "the level compiles without it");

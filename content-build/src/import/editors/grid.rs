@@ -37,6 +37,7 @@ impl GridBuilder {
         let area = size[0].saturating_mul(size[1]);
         let count =
             in_chunks.map_or(area, |cells| cells.max(area.min(Cells::ALWAYS_DENSE as usize)));
+        layer.context.trace(|traced| traced.cells = traced.cells.saturating_add(count));
         if !layer.context.build.take_cells(count, size, layer.place()) {
             layer.context.faults.borrow_mut().suppress();
             return None;

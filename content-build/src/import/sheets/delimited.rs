@@ -1,39 +1,96 @@
 //! Reads CSV and TSV.
 
+use std::ops::Range;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use rayon::prelude::*;
+
+use super::header::LOWEST_ROW;
 use super::sheet::{Sheet, SheetBuilder};
-use crate::diagnostics::{CellSort, Code, Fault, Gauge, Source, Span};
+use crate::diagnostics::{CellSort, Code, Fault, Gauge, Limit, Source, Span};
 
 /// What a spreadsheet writes in place of a formula that has failed.
 const ERRORS: [&str; 9] =
     ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!", "#SPILL!"];
 /// How much of a file is tried with each delimiter.
 const SAMPLE_BYTES: usize = 1 << 20;
+/// The size of the pieces of a large file. It is fixed, so that nothing depends on the number of threads.
+const PIECE_BYTES: usize = 1 << 20;
 
 pub(super) fn is_error(text: &str) -> bool {
     text.starts_with('#') && ERRORS.contains(&text)
 }
 
-/// Reads a file with the delimiter that gives its first `sample_rows` rows the best `score`, or else the `usual` one.
-pub(super) fn read(
+/// The delimiter that gives a file's first rows the best `score`, or else the `usual` one.
+pub(super) fn delimiter(
     source: &Arc<Source>,
     usual: u8,
-    (sample_rows, score): (usize, &mut dyn FnMut(&Sheet) -> usize),
+    score: &mut dyn FnMut(&Sheet) -> usize,
     gauge: &Gauge,
-) -> Result<Sheet, Box<Fault>> {
-    let start = &source.text[..source.text.floor_char_boundary(SAMPLE_BYTES)];
+) -> u8 {
+    let start = 0..source.text.floor_char_boundary(SAMPLE_BYTES);
     let rate = |&delimiter: &u8| {
         let sample = Reading { source, gauge, delimiter, quotes: Quotes::Unchecked };
-        (sample.rows(start, sample_rows).map_or(0, |sheet| score(&sheet)), delimiter == usual)
+        (
+            sample.rows(start.clone(), LOWEST_ROW).map_or(0, |(sheet, _)| score(&sheet.finish())),
+            delimiter == usual,
+        )
     };
-    let delimiter = [b'\t', b';', b','].into_iter().max_by_key(rate).unwrap_or(usual);
-    let read = |quotes| Reading { source, gauge, delimiter, quotes }.rows(&source.text, usize::MAX);
+    [b'\t', b';', b','].into_iter().max_by_key(rate).unwrap_or(usual)
+}
+
+pub(super) fn read(
+    source: &Arc<Source>,
+    delimiter: u8,
+    gauge: &Gauge,
+) -> Result<Sheet, Box<Fault>> {
+    let read = |quotes| {
+        let reading = Reading { source, gauge, delimiter, quotes };
+        reading.rows(0..source.text.len(), usize::MAX).map(|(sheet, _)| sheet.finish())
+    };
     match read(Quotes::Checked) {
         // Google Sheets writes a cell between tabs as it is, even if it starts with a quote.
         Err(_) if delimiter == b'\t' => read(Quotes::Plain),
         read => read,
     }
+}
+
+/// Reads a large file as several sheets, in parallel. It gives `None` for any fault, since that may only be a cut through a
+/// cell of several lines, and the file must then be read whole.
+pub(super) fn read_in_pieces(
+    source: &Arc<Source>,
+    delimiter: u8,
+    gauge: &Gauge,
+) -> Option<Vec<Sheet>> {
+    let bytes = source.text.as_bytes();
+    // Each piece but the first starts with the line breaks before its first row, from which it counts its rows.
+    let cut = |&start: &usize| {
+        let from = start + PIECE_BYTES;
+        let line_end = from + memchr::memchr(source.line_end(), bytes.get(from..)?)?;
+        Some(line_end - bytes[..line_end].iter().rev().take_while(is_break).count())
+            .filter(|&cut| cut > start)
+    };
+    let cuts = Vec::from_iter(std::iter::successors(Some(0), cut).chain([bytes.len()]));
+    (cuts.len() > 2).then_some(())?;
+    let reading = Reading { source, gauge, delimiter, quotes: Quotes::Checked };
+    let cells = AtomicUsize::new(0);
+    let read = |cuts: &[usize]| {
+        let (sheet, last_row) = reading.rows(cuts[0]..cuts[1], usize::MAX).ok()?;
+        let so_far = cells.fetch_add(sheet.cells(), Ordering::Relaxed) + sheet.cells();
+        (so_far <= gauge.limits.get(Limit::Cells)).then_some((sheet, last_row))
+    };
+    let pieces: Vec<_> = cuts.par_windows(2).map(read).collect::<Option<_>>()?;
+    (pieces[0].0.rows() >= LOWEST_ROW).then_some(())?;
+    gauge.admits(Limit::Cells, cells.into_inner());
+    let below = |above: &mut u32, (sheet, last_row): (SheetBuilder<'_>, u32)| {
+        Some(sheet.moved_down(std::mem::replace(above, *above + last_row)).finish())
+    };
+    Some(pieces.into_iter().scan(0, below).collect())
+}
+
+fn is_break(byte: &&u8) -> bool {
+    matches!(byte, b'\r' | b'\n')
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -51,8 +108,10 @@ struct Reading<'a> {
     quotes: Quotes,
 }
 
-impl Reading<'_> {
-    fn rows(&self, text: &str, most: usize) -> Result<Sheet, Box<Fault>> {
+impl<'a> Reading<'a> {
+    /// The rows in a part of the file, up to the `most`, and the number of the last that was read.
+    fn rows(&self, part: Range<usize>, most: usize) -> Result<(SheetBuilder<'a>, u32), Box<Fault>> {
+        let text = &self.source.text[part.clone()];
         let mut reader = csv::ReaderBuilder::new()
             .has_headers(false)
             .flexible(true)
@@ -64,7 +123,6 @@ impl Reading<'_> {
         let mut record = csv::StringRecord::new();
         let bytes = text.as_bytes();
         let line_end = self.source.line_end();
-        let is_break = |byte: &&u8| matches!(byte, b'\r' | b'\n');
         let (mut row, mut end) = (0, 0);
         // The text is UTF-8 and rows may have any length, so reading cannot fail.
         while sheet.rows() < most && reader.read_record(&mut record).unwrap_or(false) {
@@ -76,7 +134,7 @@ impl Reading<'_> {
             let raw = &bytes[start..start.max(reader.position().byte() as usize)];
             end = start + raw.len() - raw.iter().rev().take_while(is_break).count();
             if self.quotes == Quotes::Checked && raw.contains(&b'"') {
-                self.check_quotes(start, end)?;
+                self.check_quotes(part.start + start, part.start + end)?;
             }
             for (column, field) in (0..).zip(&record) {
                 let sort = if is_error(field) { CellSort::Error } else { CellSort::Text };
@@ -85,7 +143,7 @@ impl Reading<'_> {
             sheet.set_width(row, record.len());
             sheet.check_size()?;
         }
-        Ok(sheet.finish())
+        Ok((sheet, row))
     }
 
     /// The reader takes any text, and would join the rows after a stray quote into one cell.

@@ -7,11 +7,13 @@
 //! | `delimited` | Reads CSV and TSV |
 //! | `workbook` | Reads `.xlsx` and `.ods`, once `unpacked` has found them within the limits |
 //! | `header` | Finds the header row, and the property that each column fills |
+//! | `columns` | Checks that row, and holds what it says |
 //! | `cell`, `number` | Turn one cell into JSON |
 //! | `records` | Turns the rows into a document |
 //! | `untyped` | Does so with no schema, for `init` |
 
 mod cell;
+mod columns;
 mod delimited;
 mod header;
 mod number;

@@ -66,6 +66,16 @@ impl<'a> SheetBuilder<'a> {
         self.cells.rows.len()
     }
 
+    pub fn cells(&self) -> usize {
+        self.cells.all.len()
+    }
+
+    /// The same cells, this many rows lower.
+    pub fn moved_down(mut self, rows: u32) -> Self {
+        self.cells.rows.iter_mut().for_each(|row| row.number += rows);
+        self
+    }
+
     /// Whether a cell comes after all so far, as it must. Rows and columns count from 0.
     pub fn is_next(&self, row: u32, column: u32) -> bool {
         let last = self.cells.rows.last().zip(self.cells.all.last());

@@ -41,7 +41,7 @@ fn reported<T>(result: Result<T, Box<Fault>>, faults: &mut Faults) -> Result<T, 
 
 impl<'a> Spreadsheet<'a> {
     pub fn open(
-        root: &Root<'a>,
+        (root, gauge): (&Root<'_>, &'a Gauge),
         file: &'a NamedFile,
         format: SheetFormat,
         faults: &mut Faults,
@@ -56,13 +56,10 @@ impl<'a> Spreadsheet<'a> {
             }
             SheetFormat::Excel | SheetFormat::OpenDocument => {
                 let is_ods = format == SheetFormat::OpenDocument;
-                Contents::Workbook(reported(
-                    Workbook::open(name, bytes, is_ods, root.gauge),
-                    faults,
-                )?)
+                Contents::Workbook(reported(Workbook::open(name, bytes, is_ods, gauge), faults)?)
             }
         };
-        Ok(Self { contents, gauge: root.gauge })
+        Ok(Self { contents, gauge })
     }
 
     /// Each sheet that is not empty, as JSON whose values have the types that its cells seem to.
@@ -70,7 +67,11 @@ impl<'a> Spreadsheet<'a> {
         let sheets = match &mut self.contents {
             Contents::Text(source, usual) => {
                 let score = &mut |sheet: &Sheet| untyped::find_header(sheet).1;
-                vec![delimited::read(source, *usual, (header::LOWEST_ROW, score), self.gauge)]
+                vec![delimited::read(
+                    source,
+                    delimited::delimiter(source, *usual, score, self.gauge),
+                    self.gauge,
+                )]
             }
             Contents::Workbook(book) => book.names().iter().map(|name| book.sheet(name)).collect(),
         };
@@ -97,14 +98,17 @@ impl<'a> Spreadsheet<'a> {
         faults: &mut Faults,
     ) -> Result<Document, UnusableFile> {
         let mut names = Names::new(model, table);
-        let sheet = match &mut self.contents {
+        let pieces = match &mut self.contents {
             Contents::Text(source, usual) => {
                 let score = &mut |sheet: &Sheet| header::find(sheet, &mut names).1;
-                delimited::read(source, *usual, (header::LOWEST_ROW, score), self.gauge)
+                let delimiter = delimited::delimiter(source, *usual, score, self.gauge);
+                let whole =
+                    || delimited::read(source, delimiter, self.gauge).map(|sheet| vec![sheet]);
+                delimited::read_in_pieces(source, delimiter, self.gauge).map_or_else(whole, Ok)
             }
-            Contents::Workbook(book) => choose(book, name, place),
+            Contents::Workbook(book) => choose(book, name, place).map(|sheet| vec![sheet]),
         };
-        records(&reported(sheet, faults)?, &mut names, self.gauge, faults)
+        records(&reported(pieces, faults)?, &mut names, self.gauge, faults)
     }
 }
 

@@ -1,5 +1,6 @@
 //! The content compiler: what it accepts, and how it reports what it refuses.
 
+mod cache;
 mod diagnostics;
 mod expansion;
 mod faults;

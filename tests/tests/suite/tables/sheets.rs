@@ -218,3 +218,23 @@ fn a_pattern_passes_over_lock_files_and_fmt_over_sheets() {
         ["1 unknown-field this is for a workbook, which `u.csv` is not"]
     );
 }
+
+#[test]
+fn a_file_that_is_read_in_pieces_keeps_its_rows_and_their_numbers() {
+    let filler = "x".repeat(3000);
+    let rows = |motto: &str| {
+        String::from_iter((0..800).map(|n| format!("u{n},{n},u{},{motto}\r\n\r\n", 799 - n)))
+    };
+    for (cell, motto) in
+        [(filler.clone(), filler.clone()), (format!("\"{filler}\nand\""), format!("{filler}\nand"))]
+    {
+        let content = in_file("u.csv", format!("id,stats.hp,fears,motto\r\n{}", rows(&cell)));
+        let record = |n| json!({ "id": format!("u{n}"), "stats": { "hp": n }, "fears": format!("u{}", 799 - n), "motto": motto });
+        assert!(
+            content.bytes()
+                == in_file("u.json", Value::from_iter((0..800).map(record)).to_string()).bytes()
+        );
+        content.edit("u.csv", "u790,790,", "u790,many,");
+        assert!(said(&content)[0].contains("cell B1582"), "{:?}", said(&content));
+    }
+}

@@ -193,7 +193,7 @@ impl Classes {
         place: &Place,
         context: &FileContext<'_>,
     ) -> Option<Vec<Field>> {
-        let gauge = context.build.root.gauge;
+        let gauge = &context.gauge;
         let refuse = |fault| {
             context.error(fault);
             None

@@ -57,7 +57,7 @@ impl<'a> Map<'a> {
         let (layout, pitch, overhang) = layout(top, tile_size)?;
         let build = top.context.build;
         let units = Units { pixels_per_unit: build.pixels_per_unit.unwrap_or(tile_size.y) };
-        let projects = projects.of_map(&top.source.name, build).unwrap_or_else(|| {
+        let projects = projects.of_map(&top.source.name, top.context).unwrap_or_else(|| {
             top.context.faults.borrow_mut().suppress();
             Vec::new()
         });

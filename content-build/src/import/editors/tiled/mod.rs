@@ -81,7 +81,7 @@ pub(crate) fn declare(
     faults: &mut Faults,
 ) {
     let context = FileContext::new(build, faults);
-    let projects = projects.of_map(project, build).unwrap_or_default();
+    let projects = projects.of_map(project, &context).unwrap_or_default();
     classes::Classes::new(projects).declare("", inferred, &context);
     faults.merge(context.faults.into_inner());
 }

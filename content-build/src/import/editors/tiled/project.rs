@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::properties;
 use crate::diagnostics::{Code, Faults, Place, quoted};
-use crate::import::editors::context::BuildContext;
+use crate::import::editors::context::{BuildContext, FileContext, SharedFile};
 use crate::import::editors::element::Element;
 use crate::import::editors::files;
 use crate::import::editors::scene::{Enum, Field};
@@ -42,13 +42,9 @@ pub(crate) struct Projects {
     /// The project that `precast.json` names for every map, and where it does.
     named: Option<NamedFile>,
     found: OnceLock<Vec<String>>,
-    /// The projects that have been read, by name. Their faults are kept here, so that they are
-    /// reported once whichever map came first.
-    read: Mutex<BTreeMap<String, Outcome>>,
+    /// The projects that have been read, by name.
+    read: Mutex<BTreeMap<String, SharedFile<Project>>>,
 }
-
-/// A project, unless it has errors, and all its faults.
-type Outcome = (Option<Arc<Project>>, Faults);
 
 /// Whether this is Tiled's usual name for the file that held classes before projects did.
 pub(crate) fn is_object_types(file: &str) -> bool {
@@ -69,42 +65,45 @@ impl Projects {
 
     pub fn report(self, faults: &mut Faults) {
         let read = self.read.into_inner().unwrap_or_else(PoisonError::into_inner);
-        read.into_values().for_each(|(_, found)| faults.merge(found));
+        read.into_values().for_each(|file| faults.merge(file.faults));
     }
 
     /// The projects that a map may belong to. `None` if one has errors, which `report` gives.
-    pub(super) fn of_map(&self, map: &str, build: &BuildContext<'_>) -> Option<Vec<Arc<Project>>> {
+    pub(super) fn of_map(&self, map: &str, context: &FileContext<'_>) -> Option<Vec<Arc<Project>>> {
         if let Some(named) = &self.named {
-            return Some(vec![self.open(named, build)?]);
+            return Some(vec![self.open(named, context)?]);
         }
-        let open = |name: &&String| self.open(&NamedFile::alone(name), build);
-        let projects = self.nearest(map, build).iter().map(open).collect::<Option<Vec<_>>>()?;
+        let found = self.found(context.build);
+        context.trace(|traced| traced.projects = Some(found.into()));
+        // Those in the nearest folder from the map's upwards, or else all.
+        let nearest = best(found.iter().collect(), |name| {
+            let folder = split_name(name).0;
+            map.starts_with(folder).then_some(folder.len())
+        });
+        let open = |name: &&String| self.open(&NamedFile::alone(name), context);
+        let projects = nearest.iter().map(open).collect::<Option<Vec<_>>>()?;
         Some(best(projects, |project| project.folders.iter().any(|folder| map.starts_with(folder))))
     }
 
-    /// The projects in the nearest folder from the map's upwards, or else all projects.
-    fn nearest(&self, map: &str, build: &BuildContext<'_>) -> Vec<&String> {
-        let found = self.found.get_or_init(|| {
+    /// The names of the projects in the content root, or else those of its files of object types.
+    pub fn found(&self, build: &BuildContext<'_>) -> &[String] {
+        self.found.get_or_init(|| {
             let all = build.root.discover(|file| is_project(file) || is_object_types(file));
             best(all, |name| is_project(split_name(name).1))
-        });
-        best(found.iter().collect(), |name| {
-            let folder = split_name(name).0;
-            map.starts_with(folder).then_some(folder.len())
         })
     }
 
-    fn open(&self, named: &NamedFile, build: &BuildContext<'_>) -> Option<Arc<Project>> {
+    fn open(&self, named: &NamedFile, context: &FileContext<'_>) -> Option<Arc<Project>> {
+        let build = context.build;
         let lock = || self.read.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((project, _)) = lock().get(&named.name) {
-            return project.clone();
-        }
         // Parsing can run another map's job on this thread, so the lock is not held across it.
-        let mut faults = Faults::new(build.root.gauge);
-        let project = File::read(build.root, named, 0, &mut faults)
-            .ok()
-            .and_then(|file| files::read(build, file, &mut faults, read));
-        lock().entry(named.name.clone()).or_insert((project.map(Arc::new), faults)).0.clone()
+        if !lock().contains_key(&named.name) {
+            let file = SharedFile::read(build, |faults| {
+                files::read(build, File::read(build.root, named, 0, faults).ok()?, faults, read)
+            });
+            lock().entry(named.name.clone()).or_insert(file);
+        }
+        lock().get(&named.name).inspect(|file| context.depend_on(file))?.contents.clone()
     }
 }
 

@@ -11,29 +11,24 @@ use super::classes::Classes;
 use super::file_type::expect;
 use super::tileset::Tileset;
 use crate::diagnostics::{Code, Faults, Place, quoted};
+use crate::import::editors::context::SharedFile;
 use crate::import::editors::element::Element;
 use crate::import::editors::files;
 use crate::import::editors::scene::Units;
 use crate::import::file::{File, NamedFile};
 
-/// The tileset files that have been read, by their names and those of the projects that gave them their classes. Their faults
-/// are kept here, so that they are reported once whichever map came first.
+/// The tileset files that have been read, by their names and those of the projects that gave them their classes.
 #[derive(Default)]
 pub(crate) struct SharedTilesets(Mutex<BTreeMap<(String, Vec<String>), Outcome>>);
 
-struct Outcome {
-    /// `None` if it has errors.
-    tileset: Option<Arc<Tileset>>,
-    faults: Faults,
-    /// The first place that names it, in the order of files.
-    named_at: Place,
-}
+/// A tileset's file, and the first place that names it, in the order of files.
+type Outcome = (SharedFile<Tileset>, Place);
 
 impl SharedTilesets {
     pub fn report(self, all: &mut Faults) {
         let read = self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
-        for Outcome { faults, named_at, .. } in read.into_values() {
-            all.merge(faults.related(&named_at, "it is used as a tileset here"));
+        for (file, named_at) in read.into_values() {
+            all.merge(file.faults.related(&named_at, "it is used as a tileset here"));
         }
     }
 
@@ -49,28 +44,25 @@ impl SharedTilesets {
         let lock = || self.0.lock().unwrap_or_else(PoisonError::into_inner);
         // Parsing can run another map's job on this thread, so the lock is not held across it.
         if !lock().contains_key(&key) {
-            let mut faults = Faults::new(build.root.gauge);
             let read = |top: Element<'_>| {
                 expect(top, "tileset", "tilewidth")?;
-                Tileset::read(top, &mut classes.fresh()).map(Arc::new)
+                Tileset::read(top, &mut classes.fresh())
             };
-            let file = File::read(build.root, &named, 0, &mut faults).ok();
-            let tileset = file.and_then(|file| files::read(build, file, &mut faults, read));
-            lock().entry(key.clone()).or_insert(Outcome {
-                tileset,
-                faults,
-                named_at: path.place(),
+            let file = SharedFile::read(build, |faults| {
+                files::read(build, File::read(build.root, &named, 0, faults).ok()?, faults, read)
             });
+            lock().entry(key.clone()).or_insert((file, path.place()));
         }
         let mut all = lock();
-        let outcome = all.get_mut(&key)?;
-        if named.place.order() < outcome.named_at.order() {
-            outcome.named_at = named.place;
+        let (file, named_at) = all.get_mut(&key)?;
+        if named.place.order() < named_at.order() {
+            *named_at = named.place;
         }
-        if outcome.tileset.is_none() {
+        if file.contents.is_none() {
             path.context.faults.borrow_mut().suppress();
         }
-        outcome.tileset.clone()
+        path.context.depend_on(file);
+        file.contents.clone()
     }
 }
 
