@@ -6,6 +6,7 @@ mod feel;
 mod growth;
 mod large_schemas;
 mod layers;
+mod rebuild;
 mod restore;
 mod riders;
 mod server;
@@ -24,6 +25,7 @@ fn main() -> ExitCode {
         ["growth"] => growth::run(),
         ["growth", "schema"] => large_schemas::run(),
         ["layers"] => layers::run(),
+        ["rebuild"] => rebuild::run(),
         ["restore"] => restore::run(),
         ["server"] => server::run(),
         ["space"] => space::run(),
@@ -37,7 +39,7 @@ fn main() -> ExitCode {
         ["writes", affected] => writes::child(affected.parse().ok()),
         _ => {
             eprintln!(
-                "name one scenario: feel, growth, layers, restore, server, space, tables, transition or writes"
+                "name one scenario: feel, growth, layers, rebuild, restore, server, space, tables, transition or writes"
             );
             return ExitCode::FAILURE;
         }
