@@ -69,6 +69,7 @@ pub(crate) fn assemble<'a>(
         defaults: Defaults::new(model),
         base: inputs.base,
         far_targets: Default::default(),
+        dropped: Default::default(),
         entity_indexes: Vec::new(),
         cached_indexes: BTreeMap::new(),
         patched_levels: BTreeMap::new(),

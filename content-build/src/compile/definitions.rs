@@ -77,7 +77,7 @@ pub(crate) fn outline<'a>(
         }
     }
     origins.extend(others);
-    if !gauge.traced(faults).admits(Limit::Records, origins.len()) {
+    if !faults.gauge(gauge).admits(Limit::Records, origins.len()) {
         let what = format!("table `{}` has {} records", table.record.name.id, origins.len());
         faults.error(|| Fault::over(Limit::Records, gauge, place.clone(), what));
         origins.clear();

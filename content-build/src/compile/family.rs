@@ -118,6 +118,7 @@ pub(super) fn decode(
             key: relative.key.clone(),
             base: relative.base.as_ref().map(|(key, _)| key.clone()),
             is_abstract: relative.is_abstract,
+            was: Vec::new(),
             members: members.unwrap_or_default(),
         });
     }

@@ -43,7 +43,7 @@ pub(super) fn write_pack(
         parts;
     let scope = &mut assembled.scope;
     let model = scope.model;
-    let mut index = start_index(inputs, scope, faults);
+    let mut index = start_index(inputs, scope, &mut tables, faults);
     if faults.has_errors() && (layer.is_some() || !model.has_rules()) {
         return None;
     }
@@ -99,7 +99,7 @@ pub(super) fn write_pack(
             writer.add_section(LevelPatchesBlob::SECTION, blob, IfUnknown::Refuse);
         }
         let (changes, merges) = layer.changes(scope, [used_by_tables, used_by_levels], tables);
-        if !merges.merges.is_empty() {
+        if !merges.merges.is_empty() || !merges.dropped.is_empty() {
             let blob = seal(Sealed::new(&merges), "this layer", &place, faults)?;
             writer.add_section(MergesBlob::SECTION, blob, IfUnknown::Refuse);
         }
@@ -113,12 +113,18 @@ pub(super) fn write_pack(
 }
 
 /// The parts of the index that come from `precast.json`.
-fn start_index(inputs: &Inputs<'_>, scope: &Scope<'_>, faults: &mut Faults) -> Index {
+fn start_index(
+    inputs: &Inputs<'_>,
+    scope: &Scope<'_>,
+    tables: &mut [DecodedTable],
+    faults: &mut Faults,
+) -> Index {
     let project = inputs.project;
     let mut blob = BlobBuilder::new(scope, 0);
     let mut decoder = Decoder::new(Reader::new(&project.document.source, faults), None, &mut blob);
     let start = project.start.and_then(|start| decoder.level(start)).unwrap_or(NONE);
-    let renames = project.renames.map(|node| renames::read(node, scope, &mut decoder.reader));
+    let renames =
+        project.renames.map(|node| renames::read(node, scope, tables, &mut decoder.reader));
     Index {
         id: project.id.clone(),
         pixels_per_unit: project.pixels_per_unit.unwrap_or(0.0) as f32,

@@ -1,8 +1,11 @@
 //! The project's `renames`: what a definition's key used to be.
 
+use std::collections::BTreeMap;
+
 use precast_core::model::Model;
 use precast_core::pack::blobs::Rename;
 
+use super::definitions::DecodedTable;
 use crate::decode::Scope;
 use crate::diagnostics::{Code, Fault, nearest_help, quoted};
 use crate::source::{JsonType, Node, Reader, parse_integer};
@@ -19,8 +22,14 @@ pub(crate) fn table(key: Node<'_>, model: &Model, reader: &mut Reader<'_>) -> Op
     })
 }
 
-/// Each old key, and the row that it leads to through any later renames.
-pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_>) -> Vec<Rename> {
+/// Each old key, and the row that it leads to through any later renames. An abstract record has no row, so its old keys go
+/// to its family in `tables`.
+pub(crate) fn read<'a>(
+    node: Node<'a>,
+    scope: &Scope<'_>,
+    tables: &mut [DecodedTable],
+    reader: &mut Reader<'_>,
+) -> Vec<Rename> {
     let mut renames = Vec::new();
     for (_, pairs) in reader.entries(node) {
         let Some(table) = table(pairs.key(), scope.model, reader) else { continue };
@@ -34,6 +43,10 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
             continue;
         }
         let keys = &scope.tables[table];
+        let relatives = tables[table].family.iter_mut().flat_map(|family| &mut family.relatives);
+        let mut abstracts = BTreeMap::from_iter(
+            relatives.filter(|it| it.is_abstract).map(|it| (&*it.key, &mut it.was)),
+        );
         let pairs = reader.entries(pairs);
         let numeric = scope.model.tables()[table].has_integer_keys();
         let key_text = |node: Node<'a>| {
@@ -59,13 +72,15 @@ pub(crate) fn read<'a>(node: Node<'a>, scope: &Scope<'_>, reader: &mut Reader<'_
             };
             let chain = std::iter::successors(Some(new_key.clone()), |key| key_text(step(key)?));
             let mut steps = 0;
-            let row =
-                chain.take(pairs.len() + 1).inspect(|_| steps += 1).find_map(|key| keys.find(&key));
-            if keys.find(old_key).is_some() {
+            let is_key = |key: &str| keys.find(key).is_some() || abstracts.contains_key(key);
+            let last = chain.take(pairs.len() + 1).inspect(|_| steps += 1).find(|key| is_key(key));
+            if is_key(old_key) {
                 let message = format!("{} is renamed, and is still a key", quoted(old_key));
                 let help = "an old key cannot be used again";
                 reader.error(node.key().span(), Code::DuplicateId, &message, help);
-            } else if let Some(row) = row {
+            } else if let Some(was) = last.as_ref().and_then(|key| abstracts.get_mut(&**key)) {
+                was.push(old_key.to_string());
+            } else if let Some(row) = last.and_then(|key| keys.find(&key)) {
                 renames.push(Rename { table: table as u32, old_key: old_key.to_string(), row });
             } else if steps > pairs.len() {
                 let message = "these renames go round in a circle";

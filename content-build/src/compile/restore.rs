@@ -105,6 +105,7 @@ fn scope_of<'a>(catalog: &'a Catalog, gauge: &'a Gauge, source_bytes: usize) -> 
         defaults: Defaults::new(model),
         base: Some(catalog),
         far_targets: Default::default(),
+        dropped: Default::default(),
         entity_indexes: Vec::new(),
         cached_indexes: Default::default(),
         patched_levels: Default::default(),

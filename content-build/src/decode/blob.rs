@@ -141,7 +141,7 @@ impl<'a> BlobBuilder<'a> {
     /// Reports what is wrong with the blob as a whole. Returns its pools, unless decoding stopped.
     pub fn finish(mut self, what: &str, place: &Place, faults: &mut Faults) -> Option<Vec<Data>> {
         let scope = self.scope;
-        if !scope.gauge.traced(faults).admits(Limit::References, self.references) {
+        if !faults.gauge(scope.gauge).admits(Limit::References, self.references) {
             faults.error(|| {
                 let message = format!("{what} has {} references", self.references);
                 Fault::over(Limit::References, scope.gauge, place.clone(), message)

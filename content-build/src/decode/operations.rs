@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use precast_core::model::{Shape, SpanSort, Target};
+use precast_core::model::{Shape, SpanSort, Structure, Target};
 use precast_core::pack::changes::{Amount, Change};
 use precast_core::schema::value::Value;
 
@@ -76,15 +76,30 @@ impl Decoder<'_, '_> {
                 );
             }
         }
-        let mut items = |list: Option<Node<'_>>| match list {
-            Some(list) => {
-                let nodes = self.reader.expect(list, JsonType::Array, "an array")?.items();
-                self.items(item, nodes, false)
-            }
-            None => Some(Vec::new()),
+        let mut items = |list: Option<Node<'_>>, is_dropped: bool| {
+            let Some(list) = list else { return Some(Vec::new()) };
+            let nodes = self.reader.expect(list, JsonType::Array, "an array")?.items();
+            let mut rows = Vec::new();
+            let others = Vec::from_iter(nodes.filter(|&node| {
+                let row = is_dropped.then(|| self.dropped_row(item, node)).flatten();
+                row.map(|row| rows.extend(row.to_le_bytes())).is_none()
+            }));
+            Some([rows, self.items(item, others.into_iter(), false)?].concat())
         };
-        let (drop, append) = (items(drop), items(append));
+        let (drop, append) = (items(drop, true), items(append, false));
         Some(Change::Edit { drop: drop?, append: append? })
+    }
+
+    /// The row of a record of the base that a layer drops from a list. It is not looked up as a reference is, since the
+    /// layer does not need it, and may well remove it.
+    fn dropped_row(&self, item: &Shape, node: Node<'_>) -> Option<u32> {
+        let Structure::Reference(Target::Definition { table }) = item.structure() else {
+            return None;
+        };
+        let key = node.string().unwrap_or(node.raw().into());
+        let row = self.scope.base?.raw_table(table).find_printed(&key)? as u32;
+        self.scope.dropped.lock().ok()?.insert((table, row, key.into()));
+        Some(row)
     }
 
     fn needed_beneath<'v>(

@@ -35,6 +35,8 @@ pub(crate) struct Scope<'a> {
     pub base: Option<&'a Catalog>,
     /// The level and ordinal of each entity of the base that a far link names.
     pub far_targets: Mutex<BTreeSet<(u32, u32)>>,
+    /// The table, the row and the key of each record of the base that a `$drop` names.
+    pub dropped: Mutex<BTreeSet<(usize, u32, String)>>,
     /// The entities of each level that is being compiled, in order of level id.
     pub entity_indexes: Vec<EntityIndex>,
     /// Those of the levels that come from the cache, whose entries in `entity_indexes` are empty.

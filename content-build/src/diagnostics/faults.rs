@@ -115,6 +115,11 @@ impl Faults {
         result
     }
 
+    /// The build's gauge, which notes the job's marks in its trace too.
+    pub fn gauge(&self, build: &Gauge) -> Gauge {
+        build.with_marks(self.trace.as_ref().map(|trace| trace.marks.clone()))
+    }
+
     /// The trace of the job, if its result may be cached.
     #[inline]
     pub fn trace(&self) -> Option<&Arc<Trace>> {

@@ -6,9 +6,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use precast_core::schema::value::MAX_DEPTH;
 use serde::Serialize;
 
-use super::faults::Faults;
-use super::trace::Trace;
-
 /// One of the compiler's limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -117,42 +114,52 @@ pub struct LimitUse {
     pub high_water: usize,
 }
 
-/// Checks measurements against the limits, and records the high-water mark of each from any thread.
+/// The high-water mark of each limit, which any thread can raise.
+#[derive(Default)]
+pub(crate) struct Marks([AtomicUsize; COUNT]);
+
+impl Marks {
+    pub fn get(&self, limit: Limit) -> usize {
+        self.0[limit as usize].load(Ordering::Relaxed)
+    }
+
+    pub fn raise(&self, limit: Limit, seen: usize) {
+        if seen > self.get(limit) {
+            self.0[limit as usize].fetch_max(seen, Ordering::Relaxed);
+        }
+    }
+}
+
+/// Checks measurements against the limits, and records their marks.
 pub(crate) struct Gauge {
     pub limits: Limits,
-    marks: Arc<[AtomicUsize; COUNT]>,
-    trace: Option<Arc<Trace>>,
+    marks: Arc<Marks>,
+    /// Those of one job alone.
+    own: Option<Arc<Marks>>,
 }
 
 impl Gauge {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, marks: Default::default(), trace: None }
+        Self { limits, marks: Arc::default(), own: None }
     }
 
-    /// The same gauge, which also notes its marks in the trace of the job that has these `faults`.
-    pub fn traced(&self, faults: &Faults) -> Self {
-        Self { limits: self.limits, marks: self.marks.clone(), trace: faults.trace().cloned() }
+    /// The same gauge, which raises a job's `own` marks too.
+    pub(super) fn with_marks(&self, own: Option<Arc<Marks>>) -> Self {
+        Self { limits: self.limits, marks: self.marks.clone(), own }
     }
 
     /// Notes a measurement, and says whether it is within the limit.
     pub fn admits(&self, limit: Limit, seen: usize) -> bool {
-        let mark = &self.marks[limit as usize];
-        if seen > mark.load(Ordering::Relaxed) {
-            mark.fetch_max(seen, Ordering::Relaxed);
-        }
-        if let Some(trace) = &self.trace {
-            let own = &mut trace.lock().marks[limit as usize];
-            *own = seen.max(*own);
-        }
+        self.own.iter().chain([&self.marks]).for_each(|marks| marks.raise(limit, seen));
         seen <= self.limits.get(limit)
     }
 
     pub fn uses(&self) -> Vec<LimitUse> {
-        let used = |(&limit, mark): (&Limit, &AtomicUsize)| LimitUse {
+        let used = |&limit: &Limit| LimitUse {
             name: limit.name(),
             limit: self.limits.get(limit),
-            high_water: mark.load(Ordering::Relaxed),
+            high_water: self.marks.get(limit),
         };
-        Limit::ALL.iter().zip(&*self.marks).map(used).collect()
+        Limit::ALL.iter().map(used).collect()
     }
 }

@@ -76,8 +76,15 @@ impl Place {
     }
 
     /// The key by which diagnostics are sorted.
-    pub fn order(&self) -> (&str, u32) {
-        (&self.source.name, self.span.start)
+    pub fn order(&self) -> (&str, Option<&str>, u32, u32) {
+        // A large sheet has a source for each piece.
+        let Cells { sheet, rows, .. } = &self.source.cells;
+        (
+            &self.source.name,
+            sheet.as_deref(),
+            rows.first().map_or(0, |row| row.number),
+            self.span.start,
+        )
     }
 }
 

@@ -1,15 +1,18 @@
 //! Records what compiling one file of levels, or one table, depends on, so that the result can be cached.
 
 use std::collections::BTreeSet;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use foldhash::HashSet;
 
-use super::limits::Limit;
+use super::limits::{Limit, Marks};
 
 /// It travels with a job's `Faults`, which reach everything that the job does.
 #[derive(Default)]
-pub(crate) struct Trace(Mutex<Traced>);
+pub(crate) struct Trace {
+    traced: Mutex<Traced>,
+    pub marks: Arc<Marks>,
+}
 
 #[derive(Default)]
 pub(crate) struct Traced {
@@ -18,8 +21,6 @@ pub(crate) struct Traced {
     pub bytes_read: usize,
     /// The files that were found in a search for Tiled projects, if there was one.
     pub projects: Option<Vec<String>>,
-    /// The high-water mark of each limit.
-    pub marks: [usize; Limit::ALL.len()],
     /// The cells of an editor's grids, which count for the whole build.
     pub cells: usize,
     /// The table and row of each definition that was referred to.
@@ -32,16 +33,16 @@ pub(crate) struct Traced {
 
 impl Trace {
     pub fn lock(&self) -> MutexGuard<'_, Traced> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.traced.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     /// Adds the reading of a file that other jobs may share.
     pub fn include(&self, shared: &Self) {
+        Limit::ALL.iter().for_each(|&limit| self.marks.raise(limit, shared.marks.get(limit)));
         let shared = shared.lock();
         let mut own = self.lock();
         own.files.extend(shared.files.iter().cloned());
         own.bytes_read += shared.bytes_read;
         own.has_faults |= shared.has_faults;
-        own.marks = std::array::from_fn(|at| own.marks[at].max(shared.marks[at]));
     }
 }

@@ -102,7 +102,7 @@ impl GeneratedText {
         gauge: &Gauge,
         faults: &mut Faults,
     ) -> Result<Document, UnusableFile> {
-        if !gauge.traced(faults).admits(Limit::FileBytes, self.text.len()) {
+        if !faults.gauge(gauge).admits(Limit::FileBytes, self.text.len()) {
             let what = format!("{} is too large", self.what);
             faults.error(|| Fault::over(Limit::FileBytes, gauge, Place::of_file(name), what));
             return Err(UnusableFile(None));

@@ -76,7 +76,7 @@ impl<'a> Importer<'a> {
         tables: &[(TableSheet, Place)],
         faults: &mut Faults,
     ) -> Vec<Result<Document, UnusableFile>> {
-        let gauge = self.build.root.gauge.traced(faults);
+        let gauge = faults.gauge(self.build.root.gauge);
         let mut file = match FileFormat::of_name(&listed.name) {
             FileFormat::Sheet(format) => {
                 Spreadsheet::open((self.build.root, &gauge), listed, format, faults).ok()

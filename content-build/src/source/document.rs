@@ -50,7 +50,7 @@ impl Document {
         gauge: &Gauge,
         faults: &mut Faults,
     ) -> Result<Self, UnusableFile> {
-        let gauge = &gauge.traced(faults);
+        let gauge = &faults.gauge(gauge);
         let check = || syntax::check(&source);
         let outline = || Tree::outline(&source, depth, gauge);
         let (checked, tree) = match source.text.len() > WORTH_A_THREAD {
@@ -91,7 +91,7 @@ impl Document {
         gauge: &Gauge,
         faults: &mut Faults,
     ) -> Result<Self, UnusableFile> {
-        let tree = Tree::outline(&source, depth, &gauge.traced(faults));
+        let tree = Tree::outline(&source, depth, &faults.gauge(gauge));
         Self::of_tree(source, tree, faults)
     }
 

@@ -346,7 +346,7 @@ impl<'a> Root<'a> {
         match self.read(name) {
             Ok(Some(bytes)) => {
                 if let Some(trace) = faults.trace() {
-                    self.gauge.traced(faults).admits(Limit::FileBytes, bytes.len());
+                    faults.gauge(self.gauge).admits(Limit::FileBytes, bytes.len());
                     let hash = XxHash3_128::oneshot(&bytes);
                     let mut traced = trace.lock();
                     traced.files.insert((name.into(), Some(hash)));

@@ -151,8 +151,10 @@ fn clashes_in_level<'a>(
         for grid in patch.cells.iter() {
             let mut losers = BTreeSet::new();
             for [x, y, value] in grid.cells.iter().map(|cell| cell.map(u32::from)) {
+                let place = [(x, grid.origin[0]), (y, grid.origin[1])]
+                    .map(|(at, origin)| origin.to_native().saturating_add(at.into()));
                 if let Some((loser, before)) =
-                    cells.insert((grid.grid.as_str(), x, y), (pack, value))
+                    cells.insert((grid.grid.as_str(), place), (pack, value))
                     && loser != pack
                     && before != value
                     && losers.insert(loser)

@@ -1,7 +1,7 @@
 //! A record that is still being built, from its base and its patches.
 
 use super::copier::{Copier, SourceBlob, zeros};
-use super::members::{self, Missing};
+use super::members::{self, Missing, Overruled};
 use super::stack::{Layer, MemberWrite};
 use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID, predecessor};
 use crate::model::{RecordShape, RecordView, RecordWriter};
@@ -97,12 +97,18 @@ impl<'a> Draft<'a> {
         scratch: &mut Copier<'a>,
         (record, base): (&'a RecordShape, Option<&Self>),
         (rows, row, members): (Rows<'a>, usize, &'a [ArchivedMember]),
+        is_overruled: Overruled<'_>,
     ) -> Result<(Self, Vec<MemberWrite>), ConvertError> {
         let mut draft = base.map_or_else(|| Self::blank(record), |base| Ok(base.clone()))?;
         let from = rows.row(scratch, row)?;
         let to = RecordWriter::new(scratch.model(), record, &mut draft.bytes);
-        let writes =
-            members::apply(scratch, (members, from), (to, &mut draft.missing), base.is_none())?;
+        let writes = members::apply(
+            scratch,
+            (members, from),
+            (to, &mut draft.missing),
+            base.is_none(),
+            is_overruled,
+        )?;
         Ok((draft, writes))
     }
 
@@ -123,10 +129,11 @@ impl<'a> Draft<'a> {
         &mut self,
         scratch: &mut Copier<'a>,
         (rows, row, members): (Rows<'a>, usize, &'a [ArchivedMember]),
+        is_overruled: Overruled<'_>,
     ) -> Result<Vec<MemberWrite>, ConvertError> {
         let from = rows.row(scratch, row)?;
         let to = RecordWriter::new(scratch.model(), self.record, &mut self.bytes);
-        members::apply(scratch, (members, from), (to, &mut self.missing), false)
+        members::apply(scratch, (members, from), (to, &mut self.missing), false, is_overruled)
     }
 
     /// The path of each value that neither it nor a base gives, as content writes it.

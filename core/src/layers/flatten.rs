@@ -90,7 +90,12 @@ pub fn flatten(
             continue;
         };
         let base = base.map(|base| &drafts[&base]);
-        match Draft::of_relative(&mut scratch, (record, base), (given, index, &relative.members)) {
+        match Draft::of_relative(
+            &mut scratch,
+            (record, base),
+            (given, index, &relative.members),
+            &|_| false,
+        ) {
             Err(ConvertError { path, cause, .. }) => {
                 misfits.push((index, Misfit::Refused { path, cause }))
             }

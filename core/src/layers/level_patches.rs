@@ -8,16 +8,16 @@ use super::copier::{Copier, Links, SourceBlob};
 use super::levels::{self, Copied};
 use super::members::{self, Missing, siblings};
 use super::stack::{AppliedPatch, Culprit, REMOVED, Refusal, Roster, Stack, blame, too_large};
+use super::stamps::stamp;
 use crate::catalog::Catalog;
 use crate::convert::{Basis, ConvertError, Converter, Encoder, INVALID};
 use crate::memory::try_box;
 use crate::model::{ComponentModel, RecordView, RecordWriter};
 use crate::pack::blobs::{Column, Data, Group, Index, LevelBlob, LevelEntry, NONE, Tag};
 use crate::pack::changes::{
-    ArchivedCellPatch, ArchivedChange as Change, ArchivedComponentPatch, ArchivedEntityPatch,
-    ArchivedLevelPatch,
+    ArchivedChange as Change, ArchivedComponentPatch, ArchivedEntityPatch, ArchivedLevelPatch,
 };
-use crate::pack::{Archive, Cells, PackError, PackWriter, Sealed};
+use crate::pack::{Archive, PackError, PackWriter, Sealed};
 use crate::schema::plain::{Entity, LevelId};
 
 /// A pack of the level with this number alone.
@@ -88,7 +88,7 @@ impl<'a> LevelDraft<'a> {
                 .map_err(|error| self.refuse(applied.pack, &entity.id, error))?;
         }
         for cells in patch.cells.iter() {
-            self.set_cells(cells).map_err(|error| self.refuse(applied.pack, "", error))?;
+            stamp(&mut self.blob, cells).map_err(|error| self.refuse(applied.pack, "", error))?;
         }
         Ok(())
     }
@@ -215,6 +215,7 @@ impl<'a> LevelDraft<'a> {
             (&patch.members, from),
             (to, &mut missing),
             found.is_err(),
+            &|_| false,
         )?;
         // A new component leaves unset the fields that it takes from its definition.
         for path in &missing.0 {
@@ -229,33 +230,6 @@ impl<'a> LevelDraft<'a> {
             Some(None) => Err("it takes fields from a definition, and no longer names one".into()),
             _ => Ok(()),
         }
-    }
-
-    fn set_cells(&mut self, patch: &ArchivedCellPatch) -> Result<(), ConvertError> {
-        let id = &patch.grid;
-        let grid = self.blob.grids.iter_mut().find(|grid| grid.id == id.as_str());
-        let grid = grid.ok_or_else(|| format!("it no longer has the grid `{id}`"))?;
-        let size = [grid.width, grid.height];
-        let words =
-            Vec::from_iter(grid.cells.0.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it)));
-        let old = Cells::read(bytemuck::cast_slice(&words), size)
-            .filter(|it| it.is_valid(size[1] as usize));
-        let mut changes = BTreeMap::new();
-        for [x, y, value] in patch.cells.iter().map(|cell| cell.map(u32::from)) {
-            if x >= grid.width || y >= grid.height {
-                return Err(format!("its grid `{id}` no longer has the cell {x},{y}").into());
-            }
-            changes.insert([y, x], value);
-        }
-        let was_sparse = old.is_some_and(Cells::is_sparse);
-        let old = old.ok_or(INVALID)?.filled().map(|(x, y, value)| [x as u32, y as u32, value]);
-        let mut cells = Vec::from_iter(old.filter(|&[x, y, _]| !changes.contains_key(&[y, x])));
-        cells.extend(
-            changes.into_iter().filter(|it| it.1 != 0).map(|([y, x], value)| [x, y, value]),
-        );
-        cells.sort_by_key(|&[x, y, _]| [y, x]);
-        grid.cells = Cells::write(&cells, size, was_sparse);
-        Ok(())
     }
 
     /// Puts the entities that are left in id order, with their items in the copier's pools.

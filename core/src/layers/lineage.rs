@@ -15,6 +15,8 @@ pub(super) struct Lineage {
     pub relatives: BTreeMap<u32, Relative>,
     /// The number of each abstract record, by its key.
     pub abstracts: BTreeMap<String, u32>,
+    /// The same, by the keys that they have had.
+    renamed: BTreeMap<String, u32>,
 }
 
 #[derive(Clone, Copy)]
@@ -46,16 +48,22 @@ impl Lineage {
         row: impl Fn(&str) -> Result<u32, PackError>,
     ) -> Result<(), PackError> {
         for (index, relative) in family.relatives.iter().enumerate() {
-            let find = |key: &str| self.abstracts.get(key).map_or_else(|| row(key), |&it| Ok(it));
+            let find = |key: &str| self.find_abstract(key).map_or_else(|| row(key), Ok);
             let base = relative.base.as_ref().map(|key| find(key)).transpose()?;
             let next = ABSTRACT | self.abstracts.len() as u32;
             let number = match relative.is_abstract {
                 true => *self.abstracts.entry(relative.key.to_string()).or_insert(next),
                 false => row(&relative.key)?,
             };
+            self.renamed.extend(relative.was.iter().map(|key| (key.to_string(), number)));
             self.relatives.insert(number, Relative { pack, index, base });
         }
         Ok(())
+    }
+
+    /// The number of the abstract record that has or had this key.
+    pub fn find_abstract(&self, key: &str) -> Option<u32> {
+        self.abstracts.get(key).or(self.renamed.get(key)).copied()
     }
 
     /// A record and then its bases, from the nearest. A loop repeats one of them, and ends.

@@ -28,15 +28,19 @@ impl Missing {
     }
 }
 
+/// Says whether a later patch replaces the value at a path.
+pub(super) type Overruled<'f> = &'f dyn Fn(&[String]) -> bool;
+
 /// Changes the record in `to`, whose spans are the copier's. `members` lie in `from`. `is_new` says that `to` is zeros.
 pub(super) fn apply<'a>(
     copier: &mut Copier<'a>,
     (members, from): (&'a [ArchivedMember], RecordView<'a, '_>),
     (to, missing): (RecordWriter<'a, '_>, &mut Missing),
     is_new: bool,
+    is_overruled: Overruled<'_>,
 ) -> Result<Vec<MemberWrite>, ConvertError> {
     let given = Given { name: "", change: &Change::MergeOrAdd, inside: members };
-    let mut merger = Merger { copier, missing, path: Vec::new(), writes: Vec::new() };
+    let mut merger = Merger { copier, missing, is_overruled, path: Vec::new(), writes: Vec::new() };
     merger.record(given, from, to, is_new)?;
     Ok(merger.writes)
 }
@@ -61,10 +65,20 @@ pub(super) fn siblings(mut members: &[ArchivedMember]) -> Result<Vec<Given<'_>>,
     Ok(found)
 }
 
+/// Whether some members replace the value at `path` whole.
+pub(super) fn replace(members: &[ArchivedMember], path: &[String]) -> bool {
+    let [first, rest @ ..] = path else { return false };
+    let given = siblings(members).unwrap_or_default().into_iter().find(|it| it.name == first);
+    given.is_some_and(|it| {
+        matches!(it.change, Change::Replace | Change::Drop) || replace(it.inside, rest)
+    })
+}
+
 /// In each method, `is_new` says that no pack beneath has the value, and `to` is zeros.
 struct Merger<'a, 'c> {
     copier: &'c mut Copier<'a>,
     missing: &'c mut Missing,
+    is_overruled: Overruled<'c>,
     path: Vec<String>,
     writes: Vec<MemberWrite>,
 }
@@ -85,9 +99,15 @@ impl<'a> Merger<'a, '_> {
         if self.path.len() >= MAX_DEPTH {
             return Err("it nests too deeply".into());
         }
+        let depth = self.path.len();
         self.path.push(name.into());
-        work(self).map_err(|error| error.under(format_args!(".{name}")))?;
-        self.path.pop();
+        if let Err(error) = work(self)
+            // A mod that changes a base may well replace what a descendant can no longer make of it.
+            && !(self.is_overruled)(&self.path[..=depth])
+        {
+            return Err(error.under(format_args!(".{name}")));
+        }
+        self.path.truncate(depth);
         Ok(())
     }
 

@@ -33,6 +33,7 @@ mod resolve;
 mod roster;
 mod rows;
 mod stack;
+mod stamps;
 mod tables;
 
 pub use conflicts::Conflict;

@@ -10,6 +10,7 @@ use crate::catalog::{Catalog, EntityNames, Location, Locations};
 use crate::model::{Leaf, Model};
 use crate::pack::blobs::{AssetEntry, Index, LevelEntry, NONE, NamesBlob, owned};
 use crate::pack::changes::ArchivedObjectImport;
+use crate::pack::changes::MergesBlob;
 use crate::pack::{Archive, PackError};
 
 /// What applying every layer has come to.
@@ -177,6 +178,13 @@ impl<'a> Resolver<'a> {
             && numbers.tables.iter().chain([&numbers.levels, &numbers.assets]).all(is_unchanged)
             && numbers.objects.iter().all(|((_, old), new)| old == new);
 
+        let dropped = pack.section::<MergesBlob>(MergesBlob::SECTION)?;
+        for entry in dropped.iter().flat_map(|it| it.dropped.iter()) {
+            let (own, import) = (entry.0.to_native() as usize, &entry.1);
+            let row = tables.get(own).and_then(|&table| self.tables.successor(table?, &import.key));
+            row.inspect(|&row| numbers.tables[own].0.push((import.number.into(), row)));
+        }
+        numbers.tables.iter_mut().for_each(|rows| rows.0.sort_unstable());
         for asset in assets {
             let placeholder = &mut self.entries[asset as usize].placeholder;
             *placeholder = numbers.assets.of(*placeholder);

@@ -1,6 +1,6 @@
 //! Applies layers' patches of levels by id: finds which entities each level ends up with, and in what order.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use twox_hash::XxHash3_128;
 use uuid::{Builder, Uuid};
@@ -51,10 +51,18 @@ impl<'a> Rosters<'a> {
         }
         let first = state.len();
         let ids = (0..patch.added_ids.ends.len()).map(|index| patch.added_ids.get(index));
+        let boxes = &state.names.0.boxes;
+        let boxes = BTreeSet::from_iter((0..boxes.ends.len()).filter_map(|index| boxes.get(index)));
         for id in ids {
             let id =
                 id.ok_or_else(|| PackError::damaged("its list of changes", "an id is missing"))?;
-            if let Some(other) = state.find(id).filter(|it| !state.removed.contains_key(it)) {
+            if boxes.contains(id) {
+                let level = &patch.level;
+                return packs.refuse(format_args!(
+                    "it adds the entity `{level}/{id}`, and a static box has that id"
+                ));
+            } else if let Some(other) = state.find(id).filter(|it| !state.removed.contains_key(it))
+            {
                 let adder = other.checked_sub(state.own()).map(|at| state.added[at as usize].1);
                 let other =
                     adder.map_or("the level".into(), |pack| format!("`{}`", packs.id(pack)));

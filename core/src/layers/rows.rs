@@ -101,7 +101,7 @@ impl<'a> Tables<'a> {
     }
 
     /// The row of a key, or of the record that the key has been renamed to.
-    fn successor(&self, table: usize, key: &str) -> Option<u32> {
+    pub fn successor(&self, table: usize, key: &str) -> Option<u32> {
         let rows = &self.tables[table];
         let own = self.row(table, key);
         let kept = own.filter(|row| !rows.removed.contains_key(row));
@@ -175,7 +175,7 @@ impl<'a> Tables<'a> {
     ) -> Result<u32, PackError> {
         let base = self.base.raw_table(table);
         let next = (base.len() + self.tables[table].added.len()) as u32;
-        let row = lineage.abstracts.get(key).copied().or(self.row(table, key)).unwrap_or(next);
+        let row = lineage.find_abstract(key).or(self.row(table, key)).unwrap_or(next);
         if self.tables[table].renamed.contains_key(key) {
             return packs.refuse(format_args!(
                 "it adds the {} `{key}`, and that key is under `renames` in `{}` or a layer of it",
@@ -205,8 +205,7 @@ impl<'a> Tables<'a> {
     ) -> Result<(), PackError> {
         let abstracts = family.relatives.iter().filter(|it| it.is_abstract);
         for key in abstracts.map(|it| it.key.as_str()) {
-            if let Some(other) = lineage.abstracts.get(key).copied().or(self.successor(table, key))
-            {
+            if let Some(other) = lineage.find_abstract(key).or(self.successor(table, key)) {
                 return self.taken(packs, table, (key, other), lineage);
             }
         }
@@ -253,8 +252,8 @@ impl<'a> Tables<'a> {
         let mut merges = merges.take_while(|(_, entry)| entry.table == own_table as u32).peekable();
         for (index, patch) in edits.patches.iter().enumerate() {
             let from = edits.added.len() + index;
-            let row = match lineage.abstracts.get(patch.key.as_str()) {
-                Some(&number) => number,
+            let row = match lineage.find_abstract(&patch.key) {
+                Some(number) => number,
                 None => self.needed(packs, table, &patch.key)?,
             };
             let mut write =

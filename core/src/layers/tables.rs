@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::copier::{Copier, zeros};
 use super::drafts::{Draft, Rows};
 use super::lineage::Lineage;
+use super::members::{self, Overruled};
 use super::stack::{Culprit, MemberWrite, Operation, Refusal, Stack, Write, blame, too_large};
 use crate::convert::{ConvertError, INVALID};
 use crate::model::{RecordShape, RecordWriter};
@@ -41,6 +42,18 @@ pub(super) fn merge(
             writer.add(Sealed::new(&names).map_err(too_large(top))?);
     }
     Ok(writer.finish(stack.base.model(), index).map_err(too_large(top))?)
+}
+
+/// Whether a write replaces the value at `path` whole.
+fn replaces((stack, record): (&Stack, &RecordShape), write: Write, path: &[String]) -> bool {
+    match write.operation {
+        Operation::Patch { field, .. } => path.first() == Some(&record.fields[field].name.id),
+        Operation::Merge { merge, .. } => stack
+            .pack(write.pack)
+            .merges()
+            .is_ok_and(|all| members::replace(&all[merge].members, path)),
+        Operation::Add { .. } | Operation::Remove => false,
+    }
 }
 
 /// What one pack has of a table.
@@ -157,10 +170,20 @@ impl<'a> Table<'a> {
             Vec::from_iter(self.lineage.ancestry(record).take_while(is_new)).into_iter().rev()
         {
             let (pack, row, writes) = self.origin(next);
-            let mut draft =
-                self.start(next, pack, row).map_err(|error| self.refuse(pack, next, error))?;
-            for (at, write) in writes {
-                self.patch(&mut draft, at).map_err(|error| self.refuse_patch(write, error))?;
+            let writes = Vec::from_iter(writes);
+            let (stack, shape) = (self.stack, self.record);
+            let after = |done: usize| {
+                let later = &writes[done..];
+                move |path: &[String]| {
+                    later.iter().any(|&(_, write)| replaces((stack, shape), write, path))
+                }
+            };
+            let mut draft = self
+                .start(next, (pack, row), &after(0))
+                .map_err(|error| self.refuse(pack, next, error))?;
+            for (done, &(at, write)) in (1..).zip(&writes) {
+                self.patch(&mut draft, at, &after(done))
+                    .map_err(|error| self.refuse_patch(write, error))?;
             }
             self.drafts.insert(next, draft);
         }
@@ -168,7 +191,12 @@ impl<'a> Table<'a> {
     }
 
     /// A record before its own patches.
-    fn start(&mut self, record: u32, pack: usize, row: usize) -> Result<Draft<'a>, ConvertError> {
+    fn start(
+        &mut self,
+        record: u32,
+        (pack, row): (usize, usize),
+        is_overruled: Overruled<'_>,
+    ) -> Result<Draft<'a>, ConvertError> {
         let Some(relative) = self.lineage.relatives.get(&record) else {
             let rows = self.part(pack)?.rows;
             return Draft::of_row(&mut self.scratch, self.record, (rows, row));
@@ -177,8 +205,12 @@ impl<'a> Table<'a> {
         let base =
             relative.base.map(|base| self.drafts.get(&base).ok_or("its bases go round in a loop"));
         let given = (rows, relative.index, &*family.relatives[relative.index].members);
-        let (draft, writes) =
-            Draft::of_relative(&mut self.scratch, (self.record, base.transpose()?), given)?;
+        let (draft, writes) = Draft::of_relative(
+            &mut self.scratch,
+            (self.record, base.transpose()?),
+            given,
+            is_overruled,
+        )?;
         if let Some(all) = &mut self.own_writes {
             all.insert(record, writes);
         }
@@ -186,7 +218,12 @@ impl<'a> Table<'a> {
     }
 
     /// Applies the write with this index.
-    fn patch(&mut self, draft: &mut Draft<'a>, at: usize) -> Result<(), ConvertError> {
+    fn patch(
+        &mut self,
+        draft: &mut Draft<'a>,
+        at: usize,
+        is_overruled: Overruled<'_>,
+    ) -> Result<(), ConvertError> {
         let Write { pack, operation, .. } = self.stack.writes[at];
         let rows = self.part(pack)?.rows;
         match operation {
@@ -195,8 +232,10 @@ impl<'a> Table<'a> {
             }
             Operation::Merge { from, merge, .. } => {
                 let members = &self.stack.pack(pack).merges().map_err(|_| INVALID)?[merge].members;
-                self.member_writes
-                    .insert(at, draft.merge(&mut self.scratch, (rows, from, members))?);
+                self.member_writes.insert(
+                    at,
+                    draft.merge(&mut self.scratch, (rows, from, members), is_overruled)?,
+                );
             }
             Operation::Add { .. } | Operation::Remove => {}
         }

@@ -1,6 +1,7 @@
 //! The blobs that say how one thing differs from another: a layer from its base, and a record from the one that it inherits.
 #![allow(missing_docs)]
 
+use glam::Vec2;
 use rkyv::{Archive, Deserialize, Serialize};
 
 use super::blobs::{Blob, Data, LevelBlob, Names, TableBlob};
@@ -52,6 +53,8 @@ pub struct Patch {
 pub struct MergesBlob {
     /// In order of table, patch and field.
     pub merges: Vec<Merge>,
+    /// The table and the row of each record that a `$drop` names. The layer mounts whether or not those are there.
+    pub dropped: Vec<(u32, Import)>,
 }
 
 impl MergesBlob {
@@ -136,6 +139,8 @@ pub struct Relative {
     pub key: String,
     pub base: Option<String>,
     pub is_abstract: bool,
+    /// The keys that an abstract record has had.
+    pub was: Vec<String>,
     /// What it gives, in pre-order.
     pub members: Vec<Member>,
 }
@@ -185,8 +190,18 @@ pub struct ComponentPatch {
 #[derive(Archive, Serialize)]
 pub struct CellPatch {
     pub grid: String,
+    /// The grid's size when the patch was compiled, and its origin then, counted in cells.
+    pub size: [u32; 2],
+    pub origin: [i64; 2],
+    /// For a grid of tiles, the name and the first number of each of the level's tilesets then.
+    pub tilesets: Vec<Import>,
     /// The column, the row and the value of each.
     pub cells: Vec<[u32; 3]>,
+}
+
+/// What [`CellPatch::origin`] holds for a grid.
+pub fn origin_in_cells(origin: Vec2, cell_size: Vec2) -> [i64; 2] {
+    (origin / cell_size).to_array().map(|cells| cells.round() as i64)
 }
 
 impl Blob for LayerBlob {

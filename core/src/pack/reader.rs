@@ -230,7 +230,7 @@ impl Archive {
     }
 
     /// The section with this name, if it has one.
-    fn section<T>(&self, name: &str) -> Result<Option<&T::Archived>, PackError>
+    pub(crate) fn section<T>(&self, name: &str) -> Result<Option<&T::Archived>, PackError>
     where
         T: Blob<Archived: for<'a> CheckBytes<LowValidator<'a, Failure>>>,
     {

@@ -69,9 +69,14 @@ fn pack(input: &[u8]) -> bool {
 fn layers() -> Vec<Vec<u8>> {
     let [_, (_, workshop), (_, arena), ..] = &*GAMES;
     let tidy = Content::layer("tidy", workshop, json!([remove("bolt"), patch("cog", 2)]));
-    [garage(workshop), tidy, Content::copy_of(ARENA_MOD, None).over(arena)]
-        .map(|layer| layer.bytes())
-        .into()
+    [
+        garage(workshop),
+        tidy,
+        Content::copy_of(ARENA_MOD, None).over(arena),
+        super::text::heirs(workshop),
+    ]
+    .map(|layer| layer.bytes())
+    .into()
 }
 
 fn layer(input: &[u8]) -> bool {

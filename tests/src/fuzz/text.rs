@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use precast::Revision;
 use precast::prelude::*;
+use serde_json::json;
 
 use super::Target;
 use super::exercise::{exercise, untyped};
@@ -49,6 +50,21 @@ fn bestiary() -> Content {
     content
 }
 
+/// A layer whose records have bases, and which patches a level.
+pub(super) fn heirs(base: &Revision) -> Content {
+    let items = json!([
+        { "id": "rig", "$abstract": true, "$base": "walker", "parts": { "$drop": ["cog"], "$append": ["bolt"] } },
+        { "id": "crane", "$base": "rig", "weight": { "$times": 2, "$add": 1 } },
+    ]);
+    let entities = json!([{ "id": "box-1", "$patch": true, "tags": ["moved"], "components": { "label": { "text": "Heavy" } } }]);
+    let patch = json!({ "version": 1, "id": "floor", "$patch": true, "entities": entities });
+    let content = Content::layer("heirs", base, items);
+    content
+        .edit("precast.json", "{", r#"{ "levels": ["floor.json"],"#)
+        .write("floor.json", patch.to_string());
+    content
+}
+
 static CONTENT_FILES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
     let base = workshop_with_bolt().revision();
     let roots = [
@@ -64,6 +80,7 @@ static CONTENT_FILES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
             ["levels/2.json", "maps/2.txt"],
         ),
         samples(bestiary, ["unit.csv"]),
+        samples(|| heirs(&base), ["items.json", "floor.json"]),
     ];
     roots.into_iter().flatten().collect()
 });

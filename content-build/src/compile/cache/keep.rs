@@ -98,7 +98,7 @@ impl Cache {
             names: *names,
             linked_levels: linked.collect(),
         };
-        let marks = Limit::ALL.iter().map(|&limit| traced.marks[limit as usize] as u64).collect();
+        let marks = Limit::ALL.iter().map(|&limit| job.trace.marks.get(limit) as u64).collect();
         let (cells, source_bytes) = (traced.cells as u64, job.source_bytes as u64);
         Some((needs, Costs { marks, cells, source_bytes, expansion }))
     }

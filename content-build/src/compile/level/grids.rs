@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use precast_core::catalog::Level;
 use precast_core::model::Integer;
 use precast_core::pack::blobs::{Data, GridBlob, Names};
-use precast_core::pack::changes::CellPatch;
+use precast_core::pack::changes::{CellPatch, Import, origin_in_cells};
 
 use super::geometry::numbers;
 use crate::decode::{NameSet, Noun, Scope, UnreadNames, integer, text_order};
@@ -105,7 +105,16 @@ pub(super) fn read_stamps(
                 );
             }
         }
-        Some(CellPatch { grid: name.into(), cells })
+        let tilesets = level.tilesets().filter(|_| grid.tile_layer().is_some());
+        let tilesets =
+            tilesets.map(|it| Import { number: it.blob().first.into(), key: it.name().into() });
+        Some(CellPatch {
+            grid: name.into(),
+            size: [grid.width() as u32, grid.height() as u32],
+            origin: origin_in_cells(grid.cell_bounds(0, 0).min, grid.cell_size()),
+            tilesets: tilesets.collect(),
+            cells,
+        })
     };
     items.into_iter().filter_map(stamp).collect()
 }

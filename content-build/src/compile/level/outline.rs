@@ -77,7 +77,7 @@ pub(super) fn within_limit<'n>(
     reader: &mut Reader<'_>,
 ) -> Option<Node<'n>> {
     let count = reader.expect(node, JsonType::Array, "an array")?.items().len();
-    if scope.gauge.traced(reader.faults).admits(limit, count) {
+    if reader.faults.gauge(scope.gauge).admits(limit, count) {
         return Some(node);
     }
     reader.refuse(node.key().span(), |place| {

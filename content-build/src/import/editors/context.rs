@@ -89,7 +89,7 @@ pub(crate) struct FileContext<'a> {
 
 impl<'a> FileContext<'a> {
     pub fn new(build: &'a BuildContext<'a>, faults: &Faults) -> Self {
-        let (gauge, faults) = (build.root.gauge.traced(faults), faults.fork().into());
+        let (gauge, faults) = (faults.gauge(build.root.gauge), faults.fork().into());
         Self { build, faults, gauge, inherited: Cell::new(0), missing_images: RefCell::default() }
     }
 

@@ -80,7 +80,8 @@ impl Element<'_> {
         let context = self.context;
         let root = context.build.root;
         let inside = root.name(&written, &self.place(), &mut context.faults.borrow().fork());
-        let is_there = inside.as_ref().is_some_and(|name| root.has_file(name));
+        let is_there =
+            inside.as_ref().is_some_and(|name| root.has_file(name) || root.expects(name));
         let name = inside.unwrap_or(written);
         context.trace(|traced| _ = traced.files.insert((name.clone(), None)));
         if !is_there && context.missing_images.borrow_mut().insert(name.clone()) {
@@ -88,6 +89,22 @@ impl Element<'_> {
             self.warn(Code::MissingFile, message, "the level compiles without it");
         }
         name
+    }
+
+    /// The width and the height that the header of the image `name` gives. It warns if that is there, and is no PNG.
+    pub fn png_size(self, name: &str) -> Option<[u32; 2]> {
+        let root = self.context.build.root;
+        root.has_file(name).then_some(())?;
+        let bytes = root.bytes(name, &self.place(), &mut self.context.faults.borrow_mut())?;
+        match bytes.strip_prefix(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR").map(|rest| rest.as_chunks().0) {
+            Some(&[width, height, ..]) => Some([width, height].map(u32::from_be_bytes)),
+            _ => {
+                let message =
+                    format!("the size of {} is not given, so it is not drawn", quoted(name));
+                self.warn(Code::MissingField, message, "use a PNG, or save the map as `.tmx`");
+                None
+            }
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! What each column of a sheet fills, as its header says.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 
 use super::header::{self, Case, FLAGS, Names, Step, Target, Unresolved};
@@ -86,6 +88,39 @@ impl<'a, 'm> Table<'a, 'm> {
     #[inline]
     pub fn use_of(&self, cell: &Cell) -> Use {
         self.uses.get(cell.column as usize).copied().unwrap_or(Use::Unnamed)
+    }
+
+    /// Reports the first cell of each column that has no header, up to a few. If `is_even`, a row that is too wide has a
+    /// fault of its own.
+    pub fn report_unnamed(&self, pieces: &[Sheet], is_even: bool, faults: &mut Faults) {
+        let width = self.sheet.cells().rows[self.header].width;
+        if is_even
+            && width as usize == self.uses.len()
+            && !self.uses.iter().any(|it| matches!(it, Use::Unnamed))
+        {
+            return;
+        }
+        let rows = pieces
+            .iter()
+            .flat_map(|sheet| (0..sheet.cells().rows.len()).map(move |row| (sheet, row)));
+        let rows = rows
+            .skip(self.header + 1)
+            .filter(|&(sheet, row)| !is_even || sheet.cells().rows[row].width <= width);
+        let cells = rows
+            .flat_map(|(sheet, row)| sheet.cells().row(row).iter().map(move |cell| (sheet, cell)));
+        let mut seen = BTreeSet::new();
+        for (sheet, cell) in cells
+            .filter(|(_, cell)| {
+                matches!(self.use_of(cell), Use::Unnamed) && seen.insert(cell.column)
+            })
+            .take(8)
+        {
+            let help = "name its property, or give it the header `#` to make it a note";
+            faults.error(|| {
+                Fault::new(Code::UnknownField, sheet.place(cell), "this column has no header")
+                    .help(help)
+            });
+        }
     }
 
     /// As happens when files are joined. With one column, it may as well be a record.

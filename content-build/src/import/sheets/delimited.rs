@@ -6,8 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::header::LOWEST_ROW;
-use super::sheet::{Sheet, SheetBuilder};
+use super::sheet::{LOWEST_ROW, Sheet, SheetBuilder};
 use crate::diagnostics::{CellSort, Code, Fault, Gauge, Limit, Source, Span};
 
 /// What a spreadsheet writes in place of a formula that has failed.

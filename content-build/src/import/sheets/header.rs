@@ -8,12 +8,10 @@ use precast_core::model::{Model, RecordShape};
 
 use super::cell::unescaped;
 use super::number::Number;
-use super::sheet::Sheet;
+use super::sheet::{LOWEST_ROW, Sheet};
 use crate::import::wanted::Wanted;
 use crate::source::conventions::{ABSTRACT, BASE, PATCH, REMOVE};
 
-/// The header is among this many of the first rows that are not empty.
-pub(super) const LOWEST_ROW: usize = 32;
 const LONGEST_NAME: usize = 512;
 const LANES: [&str; 4] = ["x", "y", "z", "w"];
 /// The booleans that a record may have besides its properties.

@@ -36,6 +36,7 @@ pub(super) fn records(
         .flat_map(|it| &it.cells().rows)
         .skip(table.header + 1)
         .any(|row| row.width == width);
+    table.report_unnamed(pieces, is_even, faults);
     let (most, written) = (gauge.limits.get(Limit::FileBytes), AtomicUsize::new(0));
     let convert = |(at, sheet): (usize, &Sheet)| {
         let _mode = StandardFloats::enter();
@@ -47,14 +48,8 @@ pub(super) fn records(
             is_point_decimal: &|| *is_point_decimal,
             is_comma_usual: sheet.delimiter == Some(b';'),
         };
-        let mut rows = Rows {
-            table: &table,
-            sheet,
-            cell,
-            origins: Origins::default(),
-            filled: Vec::new(),
-            unnamed: Vec::new(),
-        };
+        let mut rows =
+            Rows { table: &table, sheet, cell, origins: Origins::default(), filled: Vec::new() };
         let room = most.saturating_sub(written.load(Ordering::Relaxed));
         rows.write_all(if at == 0 { table.header + 1 } else { 0 }, is_even, room, &mut faults);
         let origins = rows.origins;
@@ -96,8 +91,6 @@ struct Rows<'a, 'm> {
     origins: Origins,
     /// The cells of the row in hand, each with the index of its column.
     filled: Vec<(u32, Cell)>,
-    /// The columns with no header that have been reported.
-    unnamed: Vec<u32>,
 }
 
 impl Rows<'_, '_> {
@@ -181,23 +174,7 @@ impl Rows<'_, '_> {
                         && boolean(sheet.text(cell).trim()) == Some(false) => {}
                 Use::Value(at) => self.filled.push((at, *cell)),
                 Use::Note => {}
-                Use::Unnamed if self.unnamed.len() >= 8 || self.unnamed.contains(&cell.column) => {
-                    faults.suppress()
-                }
-                Use::Unnamed => {
-                    self.unnamed.push(cell.column);
-                    let fault = || {
-                        Fault::new(
-                            Code::UnknownField,
-                            sheet.place(cell),
-                            "this column has no header",
-                        )
-                    };
-                    faults.error(|| {
-                        fault()
-                            .help("name its property, or give it the header `#` to make it a note")
-                    });
-                }
+                Use::Unnamed => faults.suppress(),
             }
         }
         self.filled.sort_unstable_by_key(|&(column, _)| column);

@@ -6,6 +6,8 @@ use crate::diagnostics::{
     Cell, CellSort, Cells, Fault, Gauge, Limit, Place, Row, Source, Span, quoted,
 };
 
+/// The header is among this many of the first rows that are not empty.
+pub(super) const LOWEST_ROW: usize = 32;
 /// A longer run of empty cells is drawn as this many, so that a cell far to the right costs no more than any other.
 const LONGEST_GAP: u32 = 16;
 

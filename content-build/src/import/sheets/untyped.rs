@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use heck::ToSnakeCase;
 
 use super::cell::{boolean, is_json_container, unescaped};
-use super::header::{LOWEST_ROW, folded, is_note};
+use super::header::{folded, is_note};
 use super::number::Number;
-use super::sheet::Sheet;
+use super::sheet::{LOWEST_ROW, Sheet};
 use crate::diagnostics::{Cell, CellSort, Code, Fault, Faults};
 
 /// What all the cells of a column can be read as.

@@ -195,17 +195,61 @@ fn an_infinite_map_costs_what_is_drawn_and_collides_by_its_tiles_properties() {
     }
 }
 
+/// A layer that stamps `rows` on a grid of a level.
+pub(super) fn stamp(
+    base: &Revision,
+    (level, grid): (&str, &str),
+    at: [u32; 2],
+    rows: Value,
+) -> Content {
+    let layer = Content::layer("mod", base, json!([]));
+    let patch = json!({ "version": 1, "id": level, "$patch": true, "grids": [{ "id": grid, "at": at, "rows": rows }] });
+    let project = json!({ "version": 1, "id": "mod", "extends": base.id(), "levels": ["a.json"] });
+    layer.write("precast.json", project.to_string()).write("a.json", patch.to_string());
+    layer
+}
+
+#[test]
+fn a_stamped_tile_keeps_its_place_and_its_picture_through_an_update() {
+    let content = content();
+    let layer = stamp(
+        &content.write("a.tmx", chunks(&[[0, 0]])).revision(),
+        ("a", "ground"),
+        [1, 1],
+        json!([[3]]),
+    );
+    let first = r#"<tileset firstgid="1" name="new" tilewidth="16" tileheight="16"/><tileset firstgid="11""#;
+    let grown = chunks(&[[0, 0], [-4, 6]])
+        .replace("1,0,2,1", "0,0,0,11")
+        .replace(r#"<tileset firstgid="1""#, first);
+    let revision = content.write("a.tmx", grown).revision().mount([layer.pack()]).unwrap();
+    let tile =
+        level(&revision, "a").grid("ground").unwrap().tile_layer().unwrap().tiles().next().unwrap();
+    assert_eq!((tile.tileset.name(), tile.id, tile.bounds.min), ("stone", 2, Vec2::new(1.0, -1.0)));
+    let renamed = content.edit("sets/stone.tsx", r#""stone""#, r#""rock""#).revision();
+    assert!(renamed.mount([layer.pack()]).unwrap_err().to_string().contains("the tileset `stone`"));
+}
+
+#[test]
+fn an_image_layer_with_no_size_has_that_of_its_file() {
+    let content = game(json!([]), json!([]));
+    let sky = json!({ "type": "imagelayer", "name": "sky", "image": "sky.png" });
+    let map = json!({ "type": "map", "orientation": "orthogonal", "tilewidth": 16, "tileheight": 16, "layers": [sky] });
+    content
+        .write("a.tmj", map.to_string())
+        .write("sky.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\x01\0\0\0\0\x20");
+    let revision = content.revision();
+    let image = level(&revision, "a").editor().unwrap().layer("sky").unwrap().image().unwrap();
+    assert_eq!(image.corners[2], Vec2::new(16.0, -2.0));
+    assert!(messages(content.write("sky.png", "GIF89a")).contains("is not drawn"));
+}
+
 #[test]
 fn a_layer_can_set_the_cells_of_an_infinite_map() {
     let content = content();
     content.write("a.tmx", chunks(&[[0, 0], [4000, 4000]]));
-    let layer = Content::layer("mod", &content.revision(), json!([]));
-    let patch = json!({ "version": 1, "id": "a", "$patch": true, "grids": [{ "id": "ground", "at": [3999, 0], "rows": [[3, 0]] }] });
-    layer.write(
-        "precast.json",
-        json!({ "version": 1, "id": "mod", "extends": "g", "levels": ["a.json"] }).to_string(),
-    );
-    let revision = layer.write("a.json", patch.to_string()).revision();
+    let revision =
+        stamp(&content.revision(), ("a", "ground"), [3999, 0], json!([[3, 0]])).revision();
     let runs = &dump(&revision)["levels"]["a"]["grids"][0]["runs"];
     assert_eq!(
         [&runs[0], &runs[1]],

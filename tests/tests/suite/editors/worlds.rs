@@ -110,3 +110,20 @@ fn an_ldtk_level_keeps_its_place_neighbours_background_and_names() {
     let tile = tiles.info(tiles.cell(0, 0));
     assert_eq!((Vec::from_iter(tile.tags()), tile.data()), (vec!["Solid", "Icy"], "slope=2"));
 }
+
+#[test]
+fn a_stamp_clears_the_tiles_that_are_stacked_on_its_cells() {
+    let content = ldtk("Free");
+    let stacks = r#"[{"px":[0,0],"t":0},{"px":[8,0],"t":0},{"px":[8,0],"t":1},{"#;
+    let base = content
+        .edit("game.ldtk", r#""autoLayerTiles":[{"#, &format!(r#""autoLayerTiles":{stacks}"#))
+        .revision();
+    let revision =
+        super::kept::stamp(&base, ("Yard", "walls.tiles"), [0, 0], json!([[0]])).revision();
+    let grid =
+        revision.level(revision.find_level("Yard").unwrap()).unwrap().grid("walls.tiles").unwrap();
+    assert_eq!(
+        Vec::from_iter(grid.tile_layer().unwrap().tiles().map(|tile| tile.bounds.min.x)),
+        [1.0, 1.0]
+    );
+}

@@ -415,3 +415,51 @@ fn a_forged_family_is_refused_or_can_be_read() {
     ]);
     forgeries(&base, &Content::layer("swords", &base, records));
 }
+
+#[test]
+fn a_mod_may_replace_what_a_descendant_can_no_longer_make_of_its_base() {
+    let base = game(weapons()).revision();
+    let changes = |own: Value| {
+        let axe = json!({ "id": "axe", "$patch": true, "effect": null, "price": 0 });
+        Content::layer("mod", &base, json!([axe, own]))
+    };
+    let mended = changes(
+        json!({ "id": "great-axe", "$patch": true, "effect": { "$replace": { "type": "burn" } }, "price": 5 }),
+    );
+    let axe = &table(&mended.revision())["great-axe"];
+    assert_eq!([&axe["price"], &axe["effect"]["heat"]], [5, 1]);
+    assert!(!changes(json!({ "id": "great-axe", "$patch": true, "price": 5 })).report().ok);
+}
+
+#[test]
+fn a_layer_follows_an_abstract_record_that_is_renamed() {
+    let items = json!([{ "id": "weapon", "$patch": true, "price": 20 }, { "id": "pike", "$base": "weapon" }]);
+    let layer = Content::layer("mod", &game(weapons()).revision(), items);
+    let update = game(weapons());
+    update.write("items.json", update.read("items.json").replace("weapon", "arms"));
+    update.edit("precast.json", "{", r#"{ "renames": { "item": { "weapon": "arms" } },"#);
+    let all = table(&update.revision().mount([layer.pack()]).unwrap());
+    assert_eq!([&all["pike"]["price"], &all["axe"]["price"]], [20, 20]);
+}
+
+#[test]
+fn a_layer_that_drops_a_reference_does_not_need_its_record() {
+    let parts = json!([{ "id": "parts", "type": "list", "items": { "type": "definition", "of": "item" }, "default": [] }]);
+    let kit = |names: &[&str]| {
+        let items = names
+            .iter()
+            .map(|id| json!({ "id": id }))
+            .chain([json!({ "id": "kit", "parts": names })]);
+        game_with(parts.clone(), items.collect()).revision()
+    };
+    let base = kit(&["axe", "bow"]);
+    let drop = json!({ "id": "kit", "$patch": true, "parts": { "$drop": ["axe"] } });
+    let removes = Content::layer("removes", &base, json!([drop, { "id": "axe", "$remove": true }]));
+    let drops = Content::layer("drops", &base, json!([drop]));
+    let left = |base: &Revision, layers: &[&Content]| {
+        table(&base.mount(layers.iter().map(|it| it.pack())).unwrap())["kit"]["parts"].take()
+    };
+    assert_eq!(left(&base, &[&removes, &drops]), json!(["bow"]));
+    assert_eq!(left(&kit(&["bow"]), &[&drops]), json!(["bow"]));
+    assert_eq!(left(&kit(&["awl", "axe"]), &[&drops]), json!(["awl"]));
+}

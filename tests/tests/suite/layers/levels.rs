@@ -293,3 +293,13 @@ fn a_forged_patch_is_refused_or_can_be_read() {
     let base = base();
     forgeries(&base, &everything(&base));
 }
+
+#[test]
+fn an_added_entity_cannot_have_the_id_of_a_static_box() {
+    let content = game(entities(), json!([[1]]));
+    let wall = r#""collision":[{ "id": "wall", "shape": "box", "center": [0, 0], "half_extent": [1, 1] }]"#;
+    let base = content.edit("levels/main.json", r#""collision":[]"#, wall).revision();
+    let report =
+        patch("mod", &base, json!({ "entities": [{ "id": "wall", "kind": "door" }] })).report();
+    assert!(report.render(false).contains("a static box has that id"), "{}", report.render(false));
+}

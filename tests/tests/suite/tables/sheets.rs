@@ -235,6 +235,16 @@ fn a_file_that_is_read_in_pieces_keeps_its_rows_and_their_numbers() {
                 == in_file("u.json", Value::from_iter((0..800).map(record)).to_string()).bytes()
         );
         content.edit("u.csv", "u790,790,", "u790,many,");
-        assert!(said(&content)[0].contains("cell B1582"), "{:?}", said(&content));
+        content.edit("u.csv", "u300,300,", "u300,few,");
+        let cells =
+            Vec::from_iter(content.report().diagnostics.into_iter().map(|it| it.location.path));
+        assert_eq!(cells, ["B602", "B1582"]);
+        assert_eq!(
+            said(content.edit("u.csv", "fears,", ","))
+                .iter()
+                .filter(|it| it.contains("no header"))
+                .count(),
+            1
+        );
     }
 }

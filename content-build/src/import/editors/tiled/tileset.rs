@@ -181,7 +181,10 @@ pub(super) fn image(parent: Element<'_>) -> Option<Image> {
     let transparent = parent
         .context
         .leniently(|| found.color_at("trans").or_else(|| parent.color_at("transparentcolor")));
-    Some(Image { path: path.image_path(), size, transparent })
+    let name = path.image_path();
+    // Tiled 1.11.0 writes no size for an image layer in JSON.
+    let size = if size == [0; 2] { path.png_size(&name).unwrap_or(size) } else { size };
+    Some(Image { path: name, size, transparent })
 }
 
 fn anchor(alignment: &str) -> Option<DVec2> {
