@@ -112,6 +112,10 @@ pub(crate) struct Origins {
 }
 
 impl Origins {
+    pub fn with_capacity(parts: usize) -> Self {
+        Self { parts: Vec::with_capacity(parts + 1), ..Self::default() }
+    }
+
     pub fn start_part(&mut self, at: usize, origin: &Place) {
         self.start_in(at, &origin.source, origin.span);
     }

@@ -8,7 +8,7 @@ use serde_json::json;
 const RUNS: usize = 7;
 
 /// The same records as JSON with no spaces, and as CSV.
-fn sources(rows: usize) -> [(&'static str, String); 2] {
+fn sources(rows: usize) -> [String; 2] {
     let mut json = Vec::new();
     let mut csv = String::from("id,title,stats.hp,stats.speed,flies,drops,fears\n");
     for &number in &shuffled(rows, 1) {
@@ -20,12 +20,12 @@ fn sources(rows: usize) -> [(&'static str, String); 2] {
             r#"{{"id":"{id}","title":"{title}","stats":{{"hp":{hp},"speed":{speed}}},"flies":{flies},"drops":["pike","boots"],"fears":"{fears}"}}"#
         ));
     }
-    [("units.json", format!("[{}]", json.join(","))), ("units.csv", csv)]
+    [format!("[{}]", json.join(",")), csv]
 }
 
 pub fn run() {
     let folder = tempfile::tempdir().unwrap();
-    let write = |name, text: String| std::fs::write(folder.path().join(name), text).unwrap();
+    let write = |name: &str, text: String| std::fs::write(folder.path().join(name), text).unwrap();
     let stats = json!([{ "id": "hp", "type": "integer" }, { "id": "speed", "type": "number" }]);
     let unit = json!([
         { "id": "id", "type": "string" },
@@ -41,21 +41,38 @@ pub fn run() {
         "definitions": [{ "id": "unit", "key": "id", "properties": unit }],
     });
     write("schema.json", schema.to_string());
-    println!("| rows | JSON | CSV | times faster than JSON |\n|--:|--:|--:|--:|");
+    println!(
+        "| rows | CSV | JSON as `fmt` writes it | times faster | JSON with no spaces | times faster |"
+    );
+    println!("|--:|--:|--:|--:|--:|--:|");
+    let list = |name: &str| {
+        let project = json!({ "version": 1, "id": "army", "schema": "schema.json", "definitions": { "unit": [name] } });
+        write("precast.json", project.to_string());
+        Compiler::new(folder.path())
+    };
     for rows in [100_000, 1_000_000] {
-        let names = sources(rows).map(|(name, text)| (name, write(name, text)).0);
-        let mut times = [Vec::new(), Vec::new()];
+        let [json, csv] = sources(rows);
+        write("units.csv", csv);
+        write("dense.json", json.clone());
+        write("units.json", json);
+        for rewrite in list("units.json").format().unwrap().1 {
+            std::fs::write(rewrite.path, rewrite.text).unwrap();
+        }
+        let mut times = [const { Vec::new() }; 3];
         for _ in 0..RUNS {
-            let packs = [0, 1].map(|at| {
-                let project = json!({ "version": 1, "id": "army", "schema": "schema.json", "definitions": { "unit": [names[at]] } });
-                write("precast.json", project.to_string());
-                let (time, compiled) = milliseconds(|| Compiler::new(folder.path()).compile().unwrap());
+            let packs = [0, 1, 2].map(|at| {
+                let compiler = list(["units.csv", "units.json", "dense.json"][at]);
+                let (time, compiled) = milliseconds(|| compiler.compile().unwrap());
                 times[at].push(time);
                 compiled.pack.unwrap()
             });
-            assert!(packs[0] == packs[1]);
+            assert!(packs[0] == packs[1] && packs[0] == packs[2]);
         }
-        let [json, csv] = times.map(median);
-        println!("| {rows} | {json:.0} ms | {csv:.0} ms | {:.2} |", json / csv);
+        let [csv, json, dense] = times.map(median);
+        println!(
+            "| {rows} | {csv:.0} ms | {json:.0} ms | {:.2} | {dense:.0} ms | {:.2} |",
+            json / csv,
+            dense / csv
+        );
     }
 }

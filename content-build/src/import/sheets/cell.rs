@@ -4,7 +4,7 @@
 
 use std::borrow::Cow;
 
-use precast_core::model::Model;
+use precast_core::model::{Model, UnionShape};
 use serde::de::IgnoredAny;
 
 use super::delimited::is_error;
@@ -27,6 +27,15 @@ pub(super) fn boolean(text: &str) -> Option<bool> {
     let lower = if text.is_ascii() { Cow::Borrowed(text) } else { text.to_lowercase().into() };
     let is = |word: &str| word.eq_ignore_ascii_case(&lower);
     BOOLEANS.iter().find_map(|&(yes, no)| (is(yes) || is(no)).then(|| is(yes)))
+}
+
+/// As `str::trim`, but quicker for a text that has nothing to trim, as nearly every cell is.
+#[inline]
+fn trim(text: &str) -> &str {
+    match text.as_bytes() {
+        [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => text,
+        _ => text.trim(),
+    }
 }
 
 /// Whether it is a JSON array or object.
@@ -143,7 +152,7 @@ impl CellWriter<'_> {
     #[inline]
     pub fn text<'t>(&mut self, text: &'t str, wanted: Wanted<'_>) -> Result<(), Unread<'t>> {
         let text = unescaped(text);
-        let trimmed = text.trim();
+        let trimmed = trim(text);
         let wanted = self.alternative(trimmed, wanted);
         if trimmed.starts_with(['[', '{']) && self.json(trimmed, wanted)? {
             return Ok(());
@@ -207,6 +216,14 @@ impl CellWriter<'_> {
         Self: 'm,
     {
         let Wanted::Either(union) = wanted else { return wanted };
+        self.likeliest(text, union).unwrap_or(wanted)
+    }
+
+    #[inline(never)]
+    fn likeliest<'m>(&self, text: &str, union: &UnionShape) -> Option<Wanted<'m>>
+    where
+        Self: 'm,
+    {
         let of = |&variant: &usize| {
             Wanted::in_cell(self.model, &self.model.records()[variant].fields[0].shape)
         };
@@ -235,7 +252,7 @@ impl CellWriter<'_> {
             Wanted::List(_) => 3,
             _ => 4,
         };
-        union.variants.iter().map(of).min_by_key(rank).unwrap_or(wanted)
+        union.variants.iter().map(of).min_by_key(rank)
     }
 
     fn list<'t>(&mut self, text: &'t str, wanted: Wanted<'_>) -> Result<(), Unread<'t>> {
@@ -243,7 +260,7 @@ impl CellWriter<'_> {
         if is_numeric && text.contains(',') && !text.contains('|') && !self.is_comma_usual {
             return Err(Unread::CommaInList);
         }
-        for (at, part) in text.split('|').map(str::trim).enumerate() {
+        for (at, part) in text.split(['|']).map(trim).enumerate() {
             self.raw(if at == 0 { "[" } else { "," });
             let item = self.alternative(part, self.item_of(wanted, at));
             if part.is_empty() {
@@ -301,6 +318,12 @@ impl CellWriter<'_> {
 
     #[inline]
     fn string(&mut self, text: &str) {
+        // Not stopping early lets the compiler test many bytes at once.
+        if text.bytes().fold(true, |is_plain, byte| {
+            is_plain & (byte >= b' ') & (byte != b'"') & (byte != b'\\')
+        }) {
+            return ["\"", text, "\""].iter().for_each(|part| self.raw(part));
+        }
         // A line break in a cell changes with the file's own, which must not change the pack.
         let text = match text.contains('\r') {
             true => Cow::Owned(text.replace("\r\n", "\n").replace('\r', "\n")),

@@ -14,8 +14,10 @@ const ERRORS: [&str; 9] =
     ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!", "#SPILL!"];
 /// How much of a file is tried with each delimiter.
 const SAMPLE_BYTES: usize = 1 << 20;
-/// The size of the pieces of a large file. It is fixed, so that nothing depends on the number of threads.
+/// The least size of the pieces of a large file, and the most of them. Neither depends on the number of threads, so no
+/// result does.
 const PIECE_BYTES: usize = 1 << 20;
+const MOST_PIECES: usize = 8;
 
 pub(super) fn is_error(text: &str) -> bool {
     text.starts_with('#') && ERRORS.contains(&text)
@@ -65,7 +67,7 @@ pub(super) fn read_in_pieces(
     let bytes = source.text.as_bytes();
     // Each piece but the first starts with the line breaks before its first row, from which it counts its rows.
     let cut = |&start: &usize| {
-        let from = start + PIECE_BYTES;
+        let from = start + PIECE_BYTES.max(bytes.len() / MOST_PIECES);
         let line_end = from + memchr::memchr(source.line_end(), bytes.get(from..)?)?;
         Some(line_end - bytes[..line_end].iter().rev().take_while(is_break).count())
             .filter(|&cut| cut > start)
@@ -119,6 +121,15 @@ impl<'a> Reading<'a> {
             .from_reader(text.as_bytes());
         let mut sheet =
             SheetBuilder::new(&self.source.name, self.gauge, Some(self.delimiter), usize::MAX);
+        if part.len() >= PIECE_BYTES && most == usize::MAX {
+            sheet.reserve(
+                text.len(),
+                [self.delimiter, b'\n']
+                    .map(|byte| memchr::memchr_iter(byte, text.as_bytes()).count())
+                    .iter()
+                    .sum(),
+            );
+        }
         let mut record = csv::StringRecord::new();
         let bytes = text.as_bytes();
         let line_end = self.source.line_end();

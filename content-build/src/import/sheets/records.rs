@@ -48,8 +48,13 @@ pub(super) fn records(
             is_point_decimal: &|| *is_point_decimal,
             is_comma_usual: sheet.delimiter == Some(b';'),
         };
-        let mut rows =
-            Rows { table: &table, sheet, cell, origins: Origins::default(), filled: Vec::new() };
+        let mut rows = Rows {
+            table: &table,
+            sheet,
+            cell,
+            origins: Origins::with_capacity(sheet.cells().all.len() + sheet.cells().rows.len()),
+            filled: Vec::new(),
+        };
         let room = most.saturating_sub(written.load(Ordering::Relaxed));
         rows.write_all(if at == 0 { table.header + 1 } else { 0 }, is_even, room, &mut faults);
         let origins = rows.origins;

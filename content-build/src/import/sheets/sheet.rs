@@ -68,6 +68,12 @@ impl<'a> SheetBuilder<'a> {
         self.cells.rows.len()
     }
 
+    /// Makes room for about this much if it can, which spares a large sheet the copying.
+    pub fn reserve(&mut self, bytes: usize, cells: usize) {
+        _ = self.text.try_reserve(bytes + 1);
+        _ = self.cells.all.try_reserve(cells.min(self.gauge.limits.get(Limit::Cells)) + 1);
+    }
+
     pub fn cells(&self) -> usize {
         self.cells.all.len()
     }
@@ -87,7 +93,8 @@ impl<'a> SheetBuilder<'a> {
     /// Adds a cell, unless it is blank.
     #[inline]
     pub fn push(&mut self, (row, column): (u32, u32), sort: CellSort, text: &str) {
-        if text.trim_start().is_empty() && sort != CellSort::Uncomputed {
+        let is_filled = text.as_bytes().first().is_some_and(u8::is_ascii_graphic);
+        if !is_filled && text.trim_start().is_empty() && sort != CellSort::Uncomputed {
             return;
         }
         let Cells { rows, all, .. } = &mut self.cells;
