@@ -160,7 +160,7 @@ impl<'a> Layer<'a> {
             levels: imports(&mut scope.levels, &mut own_levels),
             assets: imports(&mut scope.assets, &mut self.placeholders.iter().copied()),
         };
-        let dropped = scope.dropped.get_mut().into_iter().flat_map(|it| std::mem::take(it));
+        let dropped = scope.dropped.get_mut().into_iter().flat_map(std::mem::take);
         let dropped =
             dropped.map(|(table, number, key)| (table as u32, Import { number, key })).collect();
         (changes, MergesBlob { merges, dropped })

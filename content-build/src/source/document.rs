@@ -18,7 +18,7 @@ pub(crate) struct Document {
     pub source: Arc<Source>,
     tree: Tree,
     /// For a level imported from an editor, what does not go through JSON.
-    pub tile_data: Option<TileData>,
+    pub tile_data: Option<Box<TileData>>,
     /// For a level that a project lists, the id that it has unless it gives its own.
     pub file_id: Option<String>,
     /// For a sheet with rows that were refused and left out, its text.

@@ -26,6 +26,11 @@ fn is_reserved(name: &str) -> bool {
     name.strip_prefix('$').is_some_and(|rest| rest.starts_with(char::is_alphabetic))
 }
 
+/// As `folded`, but `$base` is not the property `base`.
+fn loose(name: &str) -> String {
+    format!("{}{}", if is_reserved(name) { "$" } else { "" }, folded(name))
+}
+
 /// A name without its case and punctuation.
 pub(super) fn folded(name: &str) -> String {
     name.chars().filter(|it| it.is_alphanumeric()).flat_map(char::to_lowercase).collect()
@@ -77,7 +82,7 @@ struct Members<'m> {
 impl<'m> Members<'m> {
     fn add(&mut self, id: &'m str, wanted: Wanted<'m>, variant: Option<&'m str>) {
         let at = *self.exact.entry(id).or_insert_with(|| {
-            self.loose.entry(folded(id)).or_default().push(self.all.len());
+            self.loose.entry(loose(id)).or_default().push(self.all.len());
             self.all.push(Member { id, types: Vec::new() });
             self.all.len() - 1
         });
@@ -88,7 +93,7 @@ impl<'m> Members<'m> {
         if let Some(&at) = self.exact.get(name) {
             return Ok(Some(at));
         }
-        match self.loose.get(&folded(name)).filter(|_| !is_reserved(name)).map(Vec::as_slice) {
+        match self.loose.get(&loose(name)).map(Vec::as_slice) {
             Some(&[first, second, ..]) => {
                 Err(Unresolved::Ambiguous([first, second].map(|at| self.all[at].id)))
             }

@@ -110,8 +110,11 @@ fn content() -> Content {
     content
 }
 
-/// The pack, the report and the inputs, and then how many levels and files of tables were compiled or read.
-fn build(compiler: Compiler) -> ((Option<Vec<u8>>, Value, Vec<PathBuf>), usize) {
+/// The pack, the report and the inputs.
+type Built = (Option<Vec<u8>>, Value, Vec<PathBuf>);
+
+/// It also gives the number of steps, which has one for each level and each file of tables that is compiled.
+fn build(compiler: Compiler) -> (Built, usize) {
     let steps = Arc::new(AtomicUsize::new(0));
     let total = steps.clone();
     let compiled =

@@ -463,3 +463,13 @@ fn a_layer_that_drops_a_reference_does_not_need_its_record() {
     assert_eq!(left(&kit(&["bow"]), &[&drops]), json!(["bow"]));
     assert_eq!(left(&kit(&["awl", "axe"]), &[&drops]), json!(["awl"]));
 }
+
+#[test]
+fn a_header_in_any_case_tells_a_base_from_a_property_of_that_name() {
+    let number = |id| json!({ "id": id, "type": "integer" });
+    let content = game_with(json!([number("base"), number("patch")]), json!([]));
+    content
+        .edit("precast.json", "items.json", "items.csv")
+        .write("items.csv", "ID,Base,Patch,$BASE\naxe,4,1,\npick,,2,axe\n");
+    assert_eq!(table(&content.revision())["pick"], json!({ "id": "pick", "base": 4, "patch": 2 }));
+}

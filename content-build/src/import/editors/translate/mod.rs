@@ -92,7 +92,7 @@ pub(crate) fn translate(
     });
     let mut document = text.into_document(file, LEVEL_DEPTH, gauge, faults);
     if let Ok(document) = &mut document {
-        document.tile_data = Some(scene.tile_data);
+        document.tile_data = Some(Box::new(scene.tile_data));
     }
     ImportedLevel { document, record }
 }
