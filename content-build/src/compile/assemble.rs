@@ -6,7 +6,7 @@ use std::sync::Arc;
 use precast_core::model::TableModel;
 
 use super::assembled::Assembled;
-use super::cache::{Cache, Compiled};
+use super::cache::{Cache, Decoded};
 use super::inputs::Inputs;
 use super::keys::{KeySource, RecordSource};
 use super::layer::Layer;
@@ -132,7 +132,7 @@ pub(crate) fn assemble<'a>(
         cache.give_up();
     } else if !faults.has_errors() {
         let expansion = expansion.total() - by_assets;
-        cache.keep(&Compiled {
+        cache.keep(&Decoded {
             scope: &scope,
             tables: &tables,
             documents: &documents,

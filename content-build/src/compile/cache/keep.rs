@@ -18,7 +18,7 @@ use crate::source::Document;
 const WORTH_KEEPING: usize = 16 << 10;
 
 /// The result of the second pass.
-pub(crate) struct Compiled<'a> {
+pub(crate) struct Decoded<'a> {
     pub scope: &'a Scope<'a>,
     pub tables: &'a [DecodedTable],
     /// For each level, its document unless it came from the cache.
@@ -38,10 +38,10 @@ impl Cache {
     }
 
     /// Writes the entries. The cache only saves time, so a failure to write is not reported.
-    pub fn keep(&self, compiled: &Compiled<'_>) {
+    pub fn keep(&self, decoded: &Decoded<'_>) {
         let Some((store, _)) = &self.store else { return };
-        let Compiled { scope, tables, documents, levels, .. } = compiled;
-        let expansion = (uuid::Uuid::new_v4().as_u128(), compiled.expansion as u64);
+        let Decoded { scope, tables, documents, levels, .. } = decoded;
+        let expansion = (uuid::Uuid::new_v4().as_u128(), decoded.expansion as u64);
         // An address only finds a job's levels here, so it affects no result.
         let mut by_job = HashMap::<usize, Vec<usize>>::default();
         for (at, trace) in

@@ -30,7 +30,7 @@ use crate::diagnostics::Trace;
 use crate::source::Root;
 use entry::{Costs, Needs, hash_of};
 pub(crate) use find::Finder;
-pub(crate) use keep::Compiled;
+pub(crate) use keep::Decoded;
 use store::Store;
 
 /// The cache, for one attempt at a build. The default one is off.
