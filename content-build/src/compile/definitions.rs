@@ -19,7 +19,10 @@ use crate::diagnostics::{
 };
 use crate::import::{TableSheet, is_spreadsheet};
 use crate::source::conventions::PATCH;
-use crate::source::{Document, Extent, JsonType, Node, Reader, Tree, UnusableFile};
+use crate::source::{Document, Extent, JsonType, Node, Reader, Tree, UnusableFile, touch};
+
+/// How many records are fetched into the cache at once.
+const TOUCHED_ROWS: usize = 64;
 
 /// Every definitions file, by name. One may serve several tables. A spreadsheet gives a document for each.
 pub(crate) type Documents = BTreeMap<(String, Option<TableSheet>), Result<Document, UnusableFile>>;
@@ -91,7 +94,7 @@ pub(crate) fn outline<'a>(
     }
     let (mut names, order) = keys::sort(table, &origins, unread, faults);
     let mut rows = order.iter().map(|&index| origins[index as usize]).collect();
-    let relatives = relatives::find(table, &mut names, &mut rows, faults);
+    let relatives = relatives::find(table, &mut names, (&mut rows, &origins), faults);
     (names, TableOutline { rows, relatives, layer: None, place })
 }
 
@@ -215,6 +218,9 @@ pub(crate) fn decode(
     let keys = Vec::from_iter(model.keys.iter().map(|key| key.index));
     let records = outline.rows.iter().zip(rows.chunks_exact_mut(record.size)).enumerate();
     for (row, (origin, out)) in records.filter(|(_, (origin, _))| !origin.is_relative) {
+        if row % TOUCHED_ROWS == 0 {
+            touch(outline.rows[row..].iter().take(TOUCHED_ROWS).map(RecordSource::text));
+        }
         let source = &origin.document.source;
         let mark = faults.mark();
         let node = tree.read(&source.text, origin.span, Extent::ALL);

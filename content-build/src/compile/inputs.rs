@@ -6,7 +6,7 @@ use precast_core::catalog::Catalog;
 use precast_core::layers::Refusal;
 use precast_core::pack::Archive;
 
-use super::cache::{Cache, Finder};
+use super::cache::{Cache, Finder, Lookup};
 use super::parallel::in_parallel;
 use super::project::Project;
 use super::schema::LoadedSchema;
@@ -90,7 +90,8 @@ impl<'a> Inputs<'a> {
         let beneath = packs.map(|pack| f64::from(pack.index().pixels_per_unit.to_native()));
         let pixels_per_unit =
             project.pixels_per_unit.or(beneath.filter(|&pixels| pixels > 0.0).last());
-        let importer = Importer::new(root, model, pixels_per_unit, project.tiled_project.clone());
+        let shared = schema.as_ref().map(|schema| &schema.model);
+        let importer = Importer::new(root, shared, pixels_per_unit, project.tiled_project.clone());
         let level_files = worlds::level_files(project, &importer, faults);
         let table_files = table_files(project, model, (root, &importer), cache);
         let tables = model.map_or(0, |model| model.tables().len());
@@ -114,9 +115,11 @@ impl<'a> Inputs<'a> {
             in_parallel(&level_files, root.gauge, &mut level_faults, |_, file, faults| {
                 let lookup = finder.levels(file);
                 let import = |faults: &mut Faults| file.import(&importer, faults);
-                let levels =
-                    lookup.job().map(|job| faults.traced(job.map(|job| &job.trace), import));
-                steps.take((lookup, levels.unwrap_or_default()))
+                let levels = match &lookup {
+                    Lookup::Hit(_) => Vec::new(),
+                    Lookup::Miss(job) => faults.traced(job.as_ref().map(|job| &job.trace), import),
+                };
+                steps.take((lookup, levels))
             });
         let (mut levels, mut level_records) = (Vec::new(), Vec::new());
         for (file, (lookup, mut imported)) in level_files.iter().zip(imported) {

@@ -39,6 +39,10 @@ impl<'a> RecordSource<'a> {
         Self { document, span: record.span(), key, is_relative: false }
     }
 
+    pub fn text(&self) -> &'a [u8] {
+        &self.document.source.text.as_bytes()[self.span.start as usize..self.span.end as usize]
+    }
+
     /// The key that a record may have for text editors, if it is the whole of its file.
     pub fn ignored_key(&self) -> Option<&'static str> {
         (self.span == self.document.root().span()).then_some("$schema")
@@ -62,7 +66,7 @@ impl<'a> RecordSource<'a> {
 
     /// Whether only the value of the record's one other property is written.
     pub fn is_bare(&self) -> bool {
-        let is_object = self.span.of(&self.document.source.text).starts_with('{');
+        let is_object = self.text().starts_with(b"{");
         self.key == KeySource::Given || self.key != KeySource::Record && !is_object
     }
 

@@ -1,12 +1,15 @@
 //! The first pass over inheritance: finds the records of a table that have a base or are abstract.
 
+use foldhash::HashSet;
+use memchr::memmem;
 use precast_core::model::TableModel;
+use rayon::prelude::*;
 
 use super::keys::RecordSource;
 use crate::decode::NameSet;
 use crate::diagnostics::{Code, Faults, Span};
 use crate::source::conventions::{ABSTRACT, BASE, PATCH, REMOVE};
-use crate::source::{Extent, JsonType, Node, Reader, Tree, parse_integer};
+use crate::source::{Document, Extent, JsonType, Node, Reader, Tree, parse_integer};
 
 /// A record that has a base or is abstract.
 pub(crate) struct Relative<'a> {
@@ -25,36 +28,23 @@ pub(super) fn marks(table: &TableModel) -> Vec<&str> {
 }
 
 /// Finds the relatives among a table's `rows`, whose keys are `keys`, and takes the abstract ones out of both.
+/// `as_listed` has the same records in the order of their files.
 pub(super) fn find<'a>(
     table: &TableModel,
     keys: &mut NameSet,
-    rows: &mut Vec<RecordSource<'a>>,
+    (rows, as_listed): (&mut Vec<RecordSource<'a>>, &[RecordSource<'a>]),
     faults: &mut Faults,
 ) -> Vec<Relative<'a>> {
     let marks = marks(table);
     let mut relatives = Vec::new();
     let mut abstracts = Vec::new();
     let mut tree = Tree::default();
-    // Searching each file once spares most tables a look at every record. A key may be spelt with escapes.
-    let mut searched = foldhash::HashMap::default();
-    let mut last = (std::ptr::null(), false);
-    for (row, origin) in rows.iter_mut().enumerate() {
+    let marked = marked_documents(as_listed, &marks);
+    let is_marked = |origin: &RecordSource<'_>| marked.contains(&address(origin.document));
+    for (row, origin) in
+        rows.iter_mut().enumerate().filter(|it| !marked.is_empty() && is_marked(it.1))
+    {
         let source = &origin.document.source;
-        let address = std::ptr::from_ref(origin.document);
-        if last.0 != address {
-            let has = |mark: &str| {
-                memchr::memmem::find(source.text.as_bytes(), mark.as_bytes()).is_some()
-            };
-            last = (
-                address,
-                *searched
-                    .entry(address)
-                    .or_insert_with(|| marks.iter().any(|it| has(it)) || has("\\u")),
-            );
-        }
-        if !last.1 {
-            continue;
-        }
         let record = tree.read(&source.text, origin.span, Extent::depth(1));
         let has = |marks: &[&str]| marks.iter().find_map(|mark| record.get(mark));
         let Some(first) = has(&marks).filter(|_| has(&[PATCH, REMOVE]).is_none()) else { continue };
@@ -95,6 +85,27 @@ pub(super) fn find<'a>(
         *keys = kept;
     }
     relatives
+}
+
+fn address(document: &Document) -> usize {
+    std::ptr::from_ref(document).addr()
+}
+
+/// The address of each document that may have one of the `marks`. Searching each once spares most tables a look at
+/// every record.
+fn marked_documents(rows: &[RecordSource<'_>], marks: &[&str]) -> HashSet<usize> {
+    let mut seen = HashSet::default();
+    let runs =
+        rows.chunk_by(|a, b| std::ptr::eq(a.document, b.document)).map(|run| run[0].document);
+    let documents = Vec::from_iter(runs.filter(|it| seen.insert(address(it))));
+    let is_marked = |document: &&Document| {
+        let has =
+            |mark: &&str| memmem::find(document.source.text.as_bytes(), mark.as_bytes()).is_some();
+        // A key may be spelt with escapes.
+        marks.iter().chain([&"\\u"]).any(has)
+    };
+    let marked: Vec<_> = documents.into_par_iter().filter(is_marked).map(address).collect();
+    marked.into_iter().collect()
 }
 
 pub(super) const ONLY_A_BASE: &str = "it is abstract, so it can only be a base";

@@ -1,6 +1,6 @@
 //! The text of files, and places in it.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use super::cells::Cells;
 use super::span::Span;
@@ -109,11 +109,19 @@ pub(crate) struct Origins {
     /// The position of each level or object in the generated text, and the title that messages give
     /// it.
     owners: Vec<(u32, String)>,
+    /// Makes the whole map instead, when it is first needed.
+    later: Option<Box<LazyLock<Self, MakeOrigins>>>,
 }
+
+type MakeOrigins = Box<dyn FnOnce() -> Origins + Send>;
 
 impl Origins {
     pub fn with_capacity(parts: usize) -> Self {
         Self { parts: Vec::with_capacity(parts + 1), ..Self::default() }
+    }
+
+    pub fn later(make: impl FnOnce() -> Self + Send + 'static) -> Self {
+        Self { later: Some(Box::new(LazyLock::new(Box::new(make)))), ..Self::default() }
     }
 
     pub fn start_part(&mut self, at: usize, origin: &Place) {
@@ -139,6 +147,9 @@ impl Origins {
 
     /// The place that a position came from, and the title of the level or object that holds it.
     pub fn of(&self, position: u32) -> Option<(Place, Option<&String>)> {
+        if let Some(made) = &self.later {
+            return made.of(position);
+        }
         let span = *last_started(&self.parts, position)?;
         let place = last_started(&self.sources, position)?.place(span);
         Some((place, last_started(&self.owners, position)))

@@ -1,5 +1,7 @@
 //! Turns each file of definitions or levels into documents, through the reader of its format.
 
+use std::sync::Arc;
+
 use precast_core::model::Model;
 
 use super::editors::context::BuildContext;
@@ -25,7 +27,7 @@ pub(crate) struct TableSheet {
 /// Imports the files of one build. Its methods may run on several threads at once.
 pub(crate) struct Importer<'a> {
     /// `None` if the schema has errors. Files are then only checked, and not translated.
-    model: Option<&'a Model>,
+    model: Option<&'a Arc<Model>>,
     pub(super) build: BuildContext<'a>,
     pub(super) tiled_projects: Projects,
     tilesets: SharedTilesets,
@@ -35,7 +37,7 @@ impl<'a> Importer<'a> {
     /// `pixels_per_unit` and `tiled_project` are the project's settings, if it has them.
     pub fn new(
         root: &'a Root<'a>,
-        model: Option<&'a Model>,
+        model: Option<&'a Arc<Model>>,
         pixels_per_unit: Option<f64>,
         tiled_project: Option<NamedFile>,
     ) -> Self {

@@ -1,6 +1,7 @@
 //! `precast init`: writes a project file and a schema that fit some editor files, and some files of data.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use precast_core::model::Model;
 use precast_core::schema::Schema;
@@ -119,7 +120,7 @@ fn add_tables(
         tables.extend(members);
     }
     // What no schema can mend, such as a column with no header, is found before anything is written.
-    match Schema::from_value(&written).and_then(Model::new) {
+    match Schema::from_value(&written).and_then(Model::new).map(Arc::new) {
         Ok(model) => {
             for (ids, mut book, file) in sheets {
                 for (table, sheet) in

@@ -21,7 +21,7 @@ pub(crate) mod xml;
 pub(crate) use document::{Document, TileData, UnusableFile};
 pub(crate) use encoding::decode_text;
 pub(crate) use number::{parse_f32, parse_integer};
-pub(crate) use read_ahead::read_ahead;
+pub(crate) use read_ahead::{read_ahead, touch};
 pub(crate) use reader::{Found, Reader, is_slug};
 pub use root::Rewrite;
 pub(crate) use root::{Root, WILDCARDS, unreadable};

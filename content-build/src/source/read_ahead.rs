@@ -23,7 +23,7 @@ pub(crate) fn read_ahead(
         let coming = take_batch(&mut rest);
         let mut decode = || {
             let _mode = StandardFloats::enter();
-            touch(text, batch);
+            touch(texts(text, batch));
             ready[..batch.len()].iter().for_each(Tree::touch);
             (first..)
                 .zip(&ready[..batch.len()])
@@ -48,15 +48,17 @@ fn take_batch<'a>(spans: &mut &'a [Span]) -> &'a [Span] {
 
 /// Prefetches the text of some records. They are read in id order and may lie anywhere in the file,
 /// and touching them all first overlaps the cache misses.
-fn touch(text: &str, spans: &[Span]) {
-    let lines = spans.iter().flat_map(|span| {
-        text.as_bytes()[span.start as usize..span.end as usize].iter().step_by(64).take(8)
-    });
+pub(crate) fn touch<'a>(records: impl Iterator<Item = &'a [u8]>) {
+    let lines = records.flat_map(|text| text.iter().step_by(64).take(8));
     std::hint::black_box(lines.fold(0, |all, byte| all | byte));
 }
 
+fn texts<'a>(text: &'a str, spans: &[Span]) -> impl Iterator<Item = &'a [u8]> {
+    spans.iter().map(|span| &text.as_bytes()[span.start as usize..span.end as usize])
+}
+
 fn tokenise(text: &str, spans: &[Span], trees: &mut Vec<Tree>) {
-    touch(text, spans);
+    touch(texts(text, spans));
     trees.resize_with(spans.len(), Tree::default);
     for (tree, &span) in trees.iter_mut().zip(spans) {
         tree.read(text, span, Extent::ALL);

@@ -51,9 +51,9 @@ impl Verb for Init {
         checked.diagnostics.extend(guesses.inspect(|_| checked.warnings += 1));
         let report = context.accept(checked)?;
         if let Some(path) = &self.rust {
-            let (_, model) = context.untyped().with_compiler(root, Compiler::model)?;
-            let file =
-                OutputFile::at(path.clone(), model.as_deref().map(rust_types).unwrap_or_default());
+            let (refusal, model) = context.untyped().with_compiler(root, Compiler::model)?;
+            let model = model.ok_or(Failure::Refused(refusal))?;
+            let file = OutputFile::at(path.clone(), rust_types(&model));
             self.may_write(&file)?;
             written.add(file)?;
         }

@@ -83,7 +83,9 @@ impl FileStates {
     pub fn wait(&mut self, output: &Path) -> bool {
         let is_self_closing = |path: &PathBuf| {
             path.is_file()
-                && path.extension().is_some_and(|it| SELF_CLOSING.iter().any(|known| it == *known))
+                && path.extension().is_some_and(|it| {
+                    SELF_CLOSING.iter().any(|known| it.eq_ignore_ascii_case(known))
+                })
         };
         loop {
             let started = Instant::now();

@@ -41,16 +41,6 @@ pub(crate) struct Hit {
     blobs: Vec<Sealed>,
 }
 
-impl Lookup {
-    /// The job, if the work is to be done.
-    pub fn job(&self) -> Option<Option<&Job>> {
-        match self {
-            Self::Hit(_) => None,
-            Self::Miss(job) => Some(job.as_ref()),
-        }
-    }
-}
-
 impl<'a> Finder<'a> {
     pub fn new(cache: &'a Cache, root: &'a Root<'a>, importer: &'a Importer<'a>) -> Self {
         Self { cache, root, importer, hashes: Mutex::default() }

@@ -29,7 +29,7 @@ use crate::decode::{CachedIndex, NameSet};
 use crate::diagnostics::Trace;
 use crate::source::Root;
 use entry::{Costs, Needs, hash_of};
-pub(crate) use find::Finder;
+pub(crate) use find::{Finder, Lookup};
 pub(crate) use keep::Decoded;
 use store::Store;
 

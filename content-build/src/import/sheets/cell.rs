@@ -62,7 +62,7 @@ pub(super) fn unescaped(text: &str) -> &str {
 pub(crate) fn reads_as(text: &str, wanted: Wanted<'_>, model: &Model) -> Option<Vec<u8>> {
     let mut out = Vec::new();
     let mut cell =
-        CellWriter { model, out: &mut out, is_point_decimal: &|| true, is_comma_usual: false };
+        CellWriter { model, out: &mut out, is_point_decimal: true, is_comma_usual: false };
     let is_filled = !text.trim().is_empty() && !is_error(text);
     (is_filled && cell.text(text, wanted).is_ok()).then_some(out)
 }
@@ -119,7 +119,7 @@ pub(super) struct CellWriter<'a> {
     pub model: &'a Model,
     pub out: &'a mut Vec<u8>,
     /// Whether the sheet shows that `1.200` is a fraction.
-    pub is_point_decimal: &'a dyn Fn() -> bool,
+    pub is_point_decimal: bool,
     /// Whether the file's delimiter is one that goes with a decimal comma.
     pub is_comma_usual: bool,
 }
@@ -306,7 +306,7 @@ impl CellWriter<'_> {
         let number =
             Number::parse(text).filter(|it| !(is_integer && it.is_percent)).ok_or(NotRead::Text)?;
         if number.has_two_readings()
-            && (is_integer || number.mark == Some(',') || !(self.is_point_decimal)())
+            && (is_integer || number.mark == Some(',') || !self.is_point_decimal)
         {
             return Err(NotRead::TwoReadings);
         } else if is_integer && number.is_abridged() {

@@ -14,7 +14,9 @@ pub(super) struct Column<'m> {
     pub header: Cell,
     pub path: Vec<Step>,
     /// For each step, the JSON that comes before its value.
-    pub keys: Vec<String>,
+    keys: Vec<String>,
+    /// What `open` writes and returns after the previous column, which is the usual case.
+    pub after_previous: (Vec<u8>, usize),
     pub cases: Vec<Case<'m>>,
     pub is_flag: bool,
 }
@@ -29,7 +31,7 @@ pub(super) enum Use {
 }
 
 pub(super) struct Table<'a, 'm> {
-    /// The piece that has the header.
+    /// The sheet, or the piece of it that has the header.
     pub sheet: &'a Sheet,
     pub header: usize,
     /// In the order of their paths, so that the members of each object lie together.
@@ -78,6 +80,11 @@ impl<'a, 'm> Table<'a, 'm> {
                     .related(sheet.place(&pair[0].header), "this is the other")
             });
         }
+        for at in 0..columns.len() {
+            let mut json = Vec::new();
+            let key = columns[at].open(columns[..at].last(), &mut json);
+            columns[at].after_previous = (json, key);
+        }
         let by_path = columns.iter().map(|it| it.path.clone()).zip(0..).collect();
         (0..).zip(&columns).for_each(|(at, it)| uses[it.header.column as usize] = Use::Value(at));
         let is_padded =
@@ -92,27 +99,15 @@ impl<'a, 'm> Table<'a, 'm> {
 
     /// Reports the first cell of each column that has no header, up to a few. If `is_even`, a row that is too wide has a
     /// fault of its own.
-    pub fn report_unnamed(&self, pieces: &[Sheet], is_even: bool, faults: &mut Faults) {
-        let width = self.sheet.cells().rows[self.header].width;
-        if is_even
-            && width as usize == self.uses.len()
-            && !self.uses.iter().any(|it| matches!(it, Use::Unnamed))
-        {
-            return;
-        }
-        let rows = pieces
-            .iter()
-            .flat_map(|sheet| (0..sheet.cells().rows.len()).map(move |row| (sheet, row)));
-        let rows = rows
-            .skip(self.header + 1)
-            .filter(|&(sheet, row)| !is_even || sheet.cells().rows[row].width <= width);
-        let cells = rows
-            .flat_map(|(sheet, row)| sheet.cells().row(row).iter().map(move |cell| (sheet, cell)));
+    pub fn report_unnamed(&self, is_even: bool, faults: &mut Faults) {
+        let (sheet, cells) = (self.sheet, self.sheet.cells());
+        let width = cells.rows[self.header].width;
+        let rows = (self.header + 1..cells.rows.len())
+            .filter(|&row| !is_even || cells.rows[row].width <= width);
         let mut seen = BTreeSet::new();
-        for (sheet, cell) in cells
-            .filter(|(_, cell)| {
-                matches!(self.use_of(cell), Use::Unnamed) && seen.insert(cell.column)
-            })
+        for cell in rows
+            .flat_map(|row| cells.row(row))
+            .filter(|cell| matches!(self.use_of(cell), Use::Unnamed) && seen.insert(cell.column))
             .take(8)
         {
             let help = "name its property, or give it the header `#` to make it a note";
@@ -128,24 +123,30 @@ impl<'a, 'm> Table<'a, 'm> {
         self.columns.len() > 1 && sheet.texts(row).eq(self.sheet.texts(self.header))
     }
 
-    /// Whether `1.200` is a fraction. It is not known to be where numbers have a decimal comma, as semicolons suggest.
-    pub fn is_point_decimal(&self, pieces: &[Sheet]) -> bool {
-        let is_numeric = |cell: &&Cell| match self.use_of(cell) {
+    /// Whether any row from the `first` is as wide as the header.
+    pub fn has_full_row(&self, sheet: &Sheet, first: usize) -> bool {
+        let width = self.sheet.cells().rows[self.header].width;
+        sheet.cells().rows.iter().skip(first).any(|row| row.width == width)
+    }
+
+    /// Whether any number has this `mark` before what can only be its fraction.
+    pub fn has_fraction_after(&self, mark: char, sheet: &Sheet) -> bool {
+        let is_numeric = |column: &Use| match *column {
             Use::Value(at) => self.columns[at as usize]
                 .cases
                 .iter()
                 .any(|it| matches!(it.wanted, Wanted::Floats(_))),
             Use::Note | Use::Unnamed => false,
         };
-        let texts = pieces
-            .iter()
-            .flat_map(|it| it.cells().all.iter().filter(is_numeric).map(|cell| it.text(cell)));
-        let numbers =
-            texts.flat_map(|text| text.split('|')).filter_map(|it| Number::parse(it.trim()));
-        let mut marks =
-            numbers.filter(|it| !it.has_two_readings()).filter_map(|it| it.mark).peekable();
-        (marks.peek().is_some() || self.sheet.delimiter != Some(b';'))
-            && marks.all(|mark| mark == '.')
+        let numeric = Vec::from_iter(self.uses.iter().map(is_numeric));
+        let cells =
+            sheet.cells().all.iter().filter(|it| numeric.get(it.column as usize) == Some(&true));
+        cells
+            .map(|cell| sheet.text(cell))
+            .filter(|text| text.chars().any(|it| it == mark))
+            .flat_map(|text| text.split('|'))
+            .filter_map(|it| Number::parse(it.trim()))
+            .any(|it| it.mark == Some(mark) && !it.has_two_readings())
     }
 }
 
@@ -156,7 +157,32 @@ impl<'m> Column<'m> {
             Step::Lane(_) => String::new(),
         };
         let is_flag = matches!(&path[..], [Step::Key(_, key)] if FLAGS.contains(&&**key));
-        Self { header, keys: path.iter().map(key).collect(), path, cases, is_flag }
+        let keys = path.iter().map(key).collect();
+        Self { header, keys, after_previous: Default::default(), path, cases, is_flag }
+    }
+
+    /// Writes the JSON between the value of the `last` column and its own. It returns where its first key starts.
+    pub fn open(&self, last: Option<&Self>, out: &mut Vec<u8>) -> usize {
+        let outer = last.map_or(&[][..], |last| &last.path[..last.path.len() - 1]);
+        let shared = outer.iter().zip(&self.path).take_while(|(a, b)| a == b).count();
+        if let Some(last) = last {
+            last.close(shared, out);
+            out.push(b',');
+        }
+        let key = out.len();
+        for depth in shared..self.path.len() {
+            let opener = if matches!(self.path[depth], Step::Lane(_)) { b'[' } else { b'{' };
+            out.extend((depth > shared).then_some(opener));
+            out.extend_from_slice(self.keys[depth].as_bytes());
+        }
+        key
+    }
+
+    /// Closes the objects and vectors along its path, but for the first `kept` and the record.
+    #[inline]
+    pub fn close(&self, kept: usize, out: &mut Vec<u8>) {
+        let closer = |step: &Step| if matches!(step, Step::Lane(_)) { b']' } else { b'}' };
+        out.extend(self.path.iter().skip(kept + 1).rev().map(closer));
     }
 }
 

@@ -2,22 +2,15 @@
 
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
-use rayon::prelude::*;
 
 use super::sheet::{LOWEST_ROW, Sheet, SheetBuilder};
-use crate::diagnostics::{CellSort, Code, Fault, Gauge, Limit, Source, Span};
+use crate::diagnostics::{CellSort, Code, Fault, Gauge, Source, Span};
 
 /// What a spreadsheet writes in place of a formula that has failed.
 const ERRORS: [&str; 9] =
     ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!", "#SPILL!"];
 /// How much of a file is tried with each delimiter.
 const SAMPLE_BYTES: usize = 1 << 20;
-/// The least size of the pieces of a large file, and the most of them. Neither depends on the number of threads, so no
-/// result does.
-const PIECE_BYTES: usize = 1 << 20;
-const MOST_PIECES: usize = 8;
 
 pub(super) fn is_error(text: &str) -> bool {
     text.starts_with('#') && ERRORS.contains(&text)
@@ -57,37 +50,34 @@ pub(super) fn read(
     }
 }
 
-/// Reads a large file as several sheets, in parallel. It gives `None` for any fault, since that may only be a cut through a
-/// cell of several lines, and the file must then be read whole.
-pub(super) fn read_in_pieces(
-    source: &Arc<Source>,
-    delimiter: u8,
-    gauge: &Gauge,
-) -> Option<Vec<Sheet>> {
-    let bytes = source.text.as_bytes();
-    // Each piece but the first starts with the line breaks before its first row, from which it counts its rows.
+/// Cuts a file between rows, into parts of about this many `bytes`. Each but the first starts with the line breaks before
+/// its first row, from which it counts its rows.
+pub(super) fn parts(source: &Source, bytes: usize) -> Vec<Range<usize>> {
+    let (text, line_end) = (source.text.as_bytes(), source.line_end());
     let cut = |&start: &usize| {
-        let from = start + PIECE_BYTES.max(bytes.len() / MOST_PIECES);
-        let line_end = from + memchr::memchr(source.line_end(), bytes.get(from..)?)?;
-        Some(line_end - bytes[..line_end].iter().rev().take_while(is_break).count())
-            .filter(|&cut| cut > start)
+        let (mut counted, mut quotes) = (start, 0);
+        let from = start + bytes;
+        let mut ends = memchr::memchr_iter(line_end, text.get(from..)?).map(|end| from + end);
+        // After an odd number of quotes, a line probably ends inside a cell.
+        let end = ends.find(|&end| {
+            let since = std::mem::replace(&mut counted, end);
+            quotes += memchr::memchr_iter(b'"', &text[since..end]).count();
+            quotes % 2 == 0
+        })?;
+        Some(end - text[..end].iter().rev().take_while(is_break).count()).filter(|&cut| cut > start)
     };
-    let cuts = Vec::from_iter(std::iter::successors(Some(0), cut).chain([bytes.len()]));
-    (cuts.len() > 2).then_some(())?;
-    let reading = Reading { source, gauge, delimiter, quotes: Quotes::Checked };
-    let cells = AtomicUsize::new(0);
-    let read = |cuts: &[usize]| {
-        let (sheet, last_row) = reading.rows(cuts[0]..cuts[1], usize::MAX).ok()?;
-        let so_far = cells.fetch_add(sheet.cells(), Ordering::Relaxed) + sheet.cells();
-        (so_far <= gauge.limits.get(Limit::Cells)).then_some((sheet, last_row))
-    };
-    let pieces: Vec<_> = cuts.par_windows(2).map(read).collect::<Option<_>>()?;
-    (pieces[0].0.rows() >= LOWEST_ROW).then_some(())?;
-    gauge.admits(Limit::Cells, cells.into_inner());
-    let below = |above: &mut u32, (sheet, last_row): (SheetBuilder<'_>, u32)| {
-        Some(sheet.moved_down(std::mem::replace(above, *above + last_row)).finish())
-    };
-    Some(pieces.into_iter().scan(0, below).collect())
+    let cuts = Vec::from_iter(std::iter::successors(Some(0), cut).chain([text.len()]));
+    cuts.windows(2).map(|pair| pair[0]..pair[1]).collect()
+}
+
+/// Reads one of the `parts`, and says how many rows it spans. A cut through a cell leaves a quote open, and gives `None`.
+pub(super) fn read_part<'a>(
+    source: &'a Arc<Source>,
+    delimiter: u8,
+    part: Range<usize>,
+    gauge: &'a Gauge,
+) -> Option<(SheetBuilder<'a>, u32)> {
+    Reading { source, gauge, delimiter, quotes: Quotes::Checked }.rows(part, usize::MAX).ok()
 }
 
 fn is_break(byte: &&u8) -> bool {
@@ -121,7 +111,7 @@ impl<'a> Reading<'a> {
             .from_reader(text.as_bytes());
         let mut sheet =
             SheetBuilder::new(&self.source.name, self.gauge, Some(self.delimiter), usize::MAX);
-        if part.len() >= PIECE_BYTES && most == usize::MAX {
+        if most == usize::MAX {
             sheet.reserve(
                 text.len(),
                 [self.delimiter, b'\n']

@@ -10,6 +10,7 @@
 //! | `columns` | Checks that row, and holds what it says |
 //! | `cell`, `number` | Turn one cell into JSON |
 //! | `records` | Turns the rows into a document |
+//! | `pieces` | Does so for a large CSV file, in parallel |
 //! | `untyped` | Does so with no schema, for `init` |
 
 mod cell;
@@ -17,6 +18,7 @@ mod columns;
 mod delimited;
 mod header;
 mod number;
+mod pieces;
 mod records;
 mod sheet;
 mod spreadsheet;

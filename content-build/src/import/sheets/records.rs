@@ -1,96 +1,92 @@
 //! Turns the rows under a header into a document of records.
 
 use std::mem::discriminant;
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use precast_core::determinism::float_mode::StandardFloats;
-use rayon::prelude::*;
+use precast_core::model::Model;
 
 use super::cell::{CellWriter, boolean};
 use super::columns::{Column, Table, Use};
 use super::header::{Case, Names, Step};
 use super::sheet::Sheet;
-use crate::diagnostics::{
-    Cell, CellSort, Code, Fault, Faults, Gauge, Limit, Origins, Place, quoted,
-};
+use crate::diagnostics::{Cell, CellSort, Code, Fault, Faults, Gauge, Limit, Origins, quoted};
 use crate::import::generated::GeneratedText;
 use crate::import::wanted::Wanted;
 use crate::source::{Document, UnusableFile};
 
-/// The records of a sheet, which may have been read in several `pieces`.
+/// The records of a sheet.
 pub(super) fn records(
-    pieces: &[Sheet],
+    sheet: &Sheet,
     names: &mut Names<'_>,
     gauge: &Gauge,
     faults: &mut Faults,
 ) -> Result<Document, UnusableFile> {
-    let first = &pieces[0];
-    // The text of one piece does not have all the keys that might be there.
-    let unusable = || UnusableFile((pieces.len() == 1).then(|| first.source.clone()));
-    let table = Table::new(first, names, faults).ok_or_else(unusable)?;
-    let is_point_decimal = LazyLock::new(|| table.is_point_decimal(pieces));
-    let width = first.cells().rows[table.header].width;
-    let is_even = pieces
-        .iter()
-        .flat_map(|it| &it.cells().rows)
-        .skip(table.header + 1)
-        .any(|row| row.width == width);
-    table.report_unnamed(pieces, is_even, faults);
-    let (most, written) = (gauge.limits.get(Limit::FileBytes), AtomicUsize::new(0));
-    let convert = |(at, sheet): (usize, &Sheet)| {
-        let _mode = StandardFloats::enter();
-        let mut faults = faults.fork();
-        let mut text = Vec::with_capacity(3 * sheet.source.text.len());
-        let cell = CellWriter {
-            model: names.model,
-            out: &mut text,
-            is_point_decimal: &|| *is_point_decimal,
-            is_comma_usual: sheet.delimiter == Some(b';'),
-        };
-        let mut rows = Rows {
-            table: &table,
-            sheet,
-            cell,
-            origins: Origins::with_capacity(sheet.cells().all.len() + sheet.cells().rows.len()),
-            filled: Vec::new(),
-        };
-        let room = most.saturating_sub(written.load(Ordering::Relaxed));
-        rows.write_all(if at == 0 { table.header + 1 } else { 0 }, is_even, room, &mut faults);
-        let origins = rows.origins;
-        written.fetch_add(text.len(), Ordering::Relaxed);
-        // The rows that were refused are left out, so a reference to one must not be reported too.
-        let unread = (faults.mark() > 0).then(|| sheet.source.clone());
-        let text = GeneratedText::of(text, origins, "as JSON, this sheet");
-        let document = text.into_document(&sheet.source.name, 1, gauge, &mut faults);
-        (
-            document.map(|mut it| {
-                it.unread = unread;
-                it
-            }),
-            faults,
-        )
-    };
-    let (documents, found): (Vec<_>, Vec<_>) = pieces.par_iter().enumerate().map(convert).unzip();
-    // Which pieces were cut short depends on the threads, so nothing else is said of them.
-    if !gauge.admits(Limit::FileBytes, written.into_inner().min(most + 1)) {
-        let place = Place::of_file(&first.source.name);
-        faults.error(|| {
-            Fault::over(Limit::FileBytes, gauge, place, "as JSON, this sheet is too large")
-        });
-        return Err(UnusableFile(None));
-    }
-    found.into_iter().for_each(|found| faults.merge(found));
-    let mut rest: Vec<_> =
-        documents.into_iter().collect::<Result<_, _>>().map_err(|_| unusable())?;
-    let mut document = rest.remove(0);
-    document.rest = rest;
+    let unusable = || UnusableFile(Some(sheet.source.clone()));
+    let table = Table::new(sheet, names, faults).ok_or_else(unusable)?;
+    let habits = Habits::of(&table);
+    table.report_unnamed(habits.is_even, faults);
+    let mark = faults.mark();
+    let (json, origins) =
+        write_rows(&table, (sheet, table.header + 1), habits, (names.model, gauge), faults);
+    // The rows that were refused are left out, so a reference to one must not be reported too.
+    let unread = (faults.mark() > mark).then(|| sheet.source.clone());
+    let text = GeneratedText::of(json, origins, "as JSON, this sheet");
+    let mut document = text
+        .into_document(&sheet.source.name, 1, gauge, faults)
+        .map_err(|UnusableFile(text)| text.map_or(UnusableFile(None), |_| unusable()))?;
+    document.unread = unread;
     Ok(document)
+}
+
+/// What a sheet's rows together say about how each is read.
+#[derive(Clone, Copy)]
+pub(super) struct Habits {
+    /// Some row is as wide as the header, so a wider one is a mistake.
+    is_even: bool,
+    /// `1.200` is a fraction. It is not known to be where numbers have a decimal comma, as semicolons suggest.
+    is_point_decimal: bool,
+}
+
+impl Habits {
+    pub fn of(table: &Table<'_, '_>) -> Self {
+        let has = |mark| table.has_fraction_after(mark, table.sheet);
+        Self {
+            is_even: table.has_full_row(table.sheet, table.header + 1),
+            is_point_decimal: !has(',') && (table.sheet.delimiter != Some(b';') || has('.')),
+        }
+    }
+
+    /// Whether another piece of the sheet leaves them as they are, or at least makes nothing a mistake.
+    pub fn hold_in(self, piece: &Sheet, table: &Table<'_, '_>) -> bool {
+        (self.is_even || !table.has_full_row(piece, 0))
+            && !(self.is_point_decimal && table.has_fraction_after(',', piece))
+    }
+}
+
+/// The rows of a sheet from the `first`, as a JSON array. It stops once that is past the limit for a file.
+pub(super) fn write_rows(
+    table: &Table<'_, '_>,
+    (sheet, first): (&Sheet, usize),
+    habits: Habits,
+    (model, gauge): (&Model, &Gauge),
+    faults: &mut Faults,
+) -> (Vec<u8>, Origins) {
+    let mut json = Vec::with_capacity(3 * sheet.source.text.len());
+    let cell = CellWriter {
+        model,
+        out: &mut json,
+        is_point_decimal: habits.is_point_decimal,
+        is_comma_usual: sheet.delimiter == Some(b';'),
+    };
+    let origins = Origins::with_capacity(sheet.cells().all.len() + sheet.cells().rows.len());
+    let mut rows = Rows { table, sheet, cell, origins, filled: Vec::new() };
+    rows.write_all(first, habits.is_even, gauge.limits.get(Limit::FileBytes), faults);
+    let origins = rows.origins;
+    json.shrink_to_fit();
+    (json, origins)
 }
 
 struct Rows<'a, 'm> {
     table: &'a Table<'a, 'm>,
-    /// The piece in hand.
     sheet: &'a Sheet,
     cell: CellWriter<'a>,
     origins: Origins,
@@ -99,8 +95,7 @@ struct Rows<'a, 'm> {
 }
 
 impl Rows<'_, '_> {
-    /// Writes the rows from the `first` as an array, until that has more bytes than there is `room` for. `is_even` says
-    /// that some row is as wide as the header, so that a wider one is a mistake.
+    /// Writes the rows from the `first` as an array, until that has more bytes than there is `room` for.
     fn write_all(&mut self, first: usize, is_even: bool, room: usize, faults: &mut Faults) {
         let Self { table, sheet, .. } = *self;
         let header = table.sheet.cells().rows[table.header].width;
@@ -134,38 +129,29 @@ impl Rows<'_, '_> {
         self.cell.out.extend((start > 1).then_some(b','));
         self.origins.start_in(self.cell.out.len(), &sheet.source, sheet.row_span(row));
         self.cell.out.push(b'{');
-        let mut open: &[Step] = &[];
+        let mut last = None;
         for at in 0..self.filled.len() {
-            let (column, cell) = self.filled[at];
-            let column = &columns[column as usize];
-            let shared = open.iter().zip(&column.path).take(open.len().saturating_sub(1));
-            let shared = shared.take_while(|(a, b)| a == b).count();
-            self.close(open, shared);
-            self.cell.out.extend((at > 0).then_some(b','));
-            self.origins.start_in(self.cell.out.len(), &sheet.source, cell.span);
-            for depth in shared..column.path.len() {
-                let opener = if matches!(column.path[depth], Step::Lane(_)) { b'[' } else { b'{' };
-                self.cell.out.extend((depth > shared).then_some(opener));
-                self.cell.out.extend_from_slice(column.keys[depth].as_bytes());
-            }
+            let (index, cell) = self.filled[at];
+            let column = &columns[index as usize];
+            let key = if last == index.checked_sub(1) {
+                let (json, key) = &column.after_previous;
+                self.cell.out.extend_from_slice(json);
+                self.cell.out.len() - json.len() + key
+            } else {
+                column.open(last.map(|last| &columns[last as usize]), self.cell.out)
+            };
+            self.origins.start_in(key, &sheet.source, cell.span);
             if let Err(fault) = self.value(column, &cell) {
                 faults.error(|| *fault);
             }
-            open = &column.path;
+            last = Some(index);
         }
-        self.close(open, 0);
+        last.inspect(|&last| columns[last as usize].close(0, self.cell.out));
         self.cell.out.push(b'}');
         if faults.mark() != mark {
             self.cell.out.truncate(start);
             self.origins.truncate(start);
         }
-    }
-
-    /// Closes the objects and vectors along a path, but for the first `kept` and the record.
-    #[inline]
-    fn close(&mut self, path: &[Step], kept: usize) {
-        let closer = |step: &Step| if matches!(step, Step::Lane(_)) { b']' } else { b'}' };
-        self.cell.out.extend(path.iter().skip(kept + 1).rev().map(closer));
     }
 
     fn gather(&mut self, row: usize, faults: &mut Faults) {

@@ -74,10 +74,6 @@ impl<'a> SheetBuilder<'a> {
         _ = self.cells.all.try_reserve(cells.min(self.gauge.limits.get(Limit::Cells)) + 1);
     }
 
-    pub fn cells(&self) -> usize {
-        self.cells.all.len()
-    }
-
     /// The same cells, this many rows lower.
     pub fn moved_down(mut self, rows: u32) -> Self {
         self.cells.rows.iter_mut().for_each(|row| row.number += rows);

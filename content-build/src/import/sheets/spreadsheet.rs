@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use precast_core::model::Model;
 
-use super::delimited;
 use super::header::{self, Names};
 use super::records::records;
 use super::sheet::Sheet;
 use super::untyped;
 use super::workbook::Workbook;
+use super::{delimited, pieces};
 use crate::diagnostics::{
     Code, Fault, Faults, Gauge, Origins, Place, Source, nearest_help, quoted,
 };
@@ -92,23 +92,24 @@ impl<'a> Spreadsheet<'a> {
     /// A table's records, from the sheet of that `name` or else the only one. The project lists it at `place`.
     pub fn table(
         &mut self,
-        (model, table): (&Model, usize),
+        (model, table): (&Arc<Model>, usize),
         name: Option<&str>,
         place: &Place,
         faults: &mut Faults,
     ) -> Result<Document, UnusableFile> {
         let mut names = Names::new(model, table);
-        let pieces = match &mut self.contents {
+        let sheet = match &mut self.contents {
             Contents::Text(source, usual) => {
                 let score = &mut |sheet: &Sheet| header::find(sheet, &mut names).1;
                 let delimiter = delimited::delimiter(source, *usual, score, self.gauge);
-                let whole =
-                    || delimited::read(source, delimiter, self.gauge).map(|sheet| vec![sheet]);
-                delimited::read_in_pieces(source, delimiter, self.gauge).map_or_else(whole, Ok)
+                match pieces::records((source, delimiter), (model, table), self.gauge, faults) {
+                    Some(document) => return Ok(document),
+                    None => delimited::read(source, delimiter, self.gauge),
+                }
             }
-            Contents::Workbook(book) => choose(book, name, place).map(|sheet| vec![sheet]),
+            Contents::Workbook(book) => choose(book, name, place),
         };
-        records(&reported(pieces, faults)?, &mut names, self.gauge, faults)
+        records(&reported(sheet, faults)?, &mut names, self.gauge, faults)
     }
 }
 

@@ -248,3 +248,16 @@ fn a_file_that_is_read_in_pieces_keeps_its_rows_and_their_numbers() {
         );
     }
 }
+
+#[test]
+fn what_a_late_piece_shows_counts_for_the_whole_file() {
+    let filler = "x".repeat(3000);
+    let rows = String::from_iter((0..300).map(|n| format!("u{n},1.125,{filler}\n")));
+    let content = in_file("u.csv", format!("id,stats.speed,motto\n{rows}"));
+    let pack = content.bytes();
+    // A quote inside a cell misleads the choice of cuts.
+    content.edit("u.csv", "u3,1.125,x", "u3,1.125,5\"");
+    assert!(content.bytes() != pack);
+    content.edit("u.csv", "u290,1.125,", "u290,\"1,5\",");
+    assert!(said(&content)[0].contains("could be read two ways"));
+}
