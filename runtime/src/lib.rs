@@ -59,6 +59,8 @@ mod game_instance;
 mod grids;
 mod loading;
 mod neighbours;
+#[cfg(feature = "netplay")]
+pub mod net;
 mod persistence;
 mod workers;
 mod world;

@@ -81,6 +81,11 @@ impl PacketWriter {
         self.push_bytes(self.types.position::<T>(), bytes_of(order), entities)
     }
 
+    /// Whether no order has been added since the last `finish`.
+    pub fn is_empty(&self) -> bool {
+        self.is_finished || self.bytes.is_empty()
+    }
+
     pub(super) fn push_bytes(
         &mut self,
         ty: usize,

@@ -58,10 +58,16 @@ impl App {
         self
     }
 
-    /// Says how `play` shows the world. Without it, each entity is a dot.
+    /// Says how `play` shows the world. Without it, each entity is a dot. It runs once a frame, and may keep state of
+    /// its own, such as a selection.
     #[cfg(feature = "play")]
-    pub fn paint(mut self, paint: fn(&mut Engine, &mut crate::canvas::Canvas<'_>)) -> Self {
-        self.binary.iter_mut().for_each(|binary| binary.paint = Some(paint));
+    pub fn paint(
+        mut self,
+        paint: impl FnMut(&mut Engine, &mut crate::canvas::Canvas<'_>) + Send + 'static,
+    ) -> Self {
+        if let Some(binary) = &mut self.binary {
+            binary.paint = Some(std::sync::Arc::new(std::sync::Mutex::new(paint)));
+        }
         self
     }
 

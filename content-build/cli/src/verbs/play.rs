@@ -22,18 +22,42 @@ pub(super) struct Play {
     /// Keep the live state when the content changes, instead of restarting the level
     #[arg(long)]
     keep_state: bool,
+    /// The file that the menu saves to and loads from [default: GAME.save]
+    #[arg(long, value_name = "FILE")]
+    save: Option<PathBuf>,
+    /// Let a second player join at any time, at an address such as 0.0.0.0:7000
+    #[arg(long, value_name = "ADDRESS", conflicts_with = "keep_state")]
+    host: Option<String>,
+    /// Join the game of a host
+    #[arg(long, value_name = "ADDRESS", conflicts_with_all = ["host", "level", "keep_state"])]
+    join: Option<String>,
 }
 
 impl Verb for Play {
     const NAME: &str = "play";
-    const EXAMPLES: &[&str] = &["my-game --keep-state"];
+    const EXAMPLES: &[&str] =
+        &["my-game --keep-state", "--host 0.0.0.0:7000", "--join 192.168.1.20:7000"];
 
     #[cfg(feature = "play")]
     fn run(self, context: &Context) -> Result<(), Failure> {
+        use crate::viewer::{Options, Role};
+
         let sources = [vec![context.root(self.source)], self.layers].concat();
         let limits = context.engine_limits().with_timings();
         let limits = if self.keep_state { limits.keep_state_on_reload() } else { limits };
-        crate::viewer::open(sources, self.level, limits, context)
+        let role = self.host.map(Role::Host).or(self.join.map(Role::Guest));
+        let limits =
+            if role.is_some() { limits.checkpoints(precast::net::WINDOW + 1) } else { limits };
+        let save = match (&context.binary, self.save) {
+            (Some(binary), save) => {
+                save.or_else(|| Some(format!("{}.save", binary.package).into()))
+            }
+            (None, None) => None,
+            (None, Some(_)) => {
+                return Err(Failure::usage("only a game's own binary can save from the window"));
+            }
+        };
+        crate::viewer::open(Options { sources, level: self.level, limits, save, role }, context)
     }
 
     #[cfg(not(feature = "play"))]

@@ -1,7 +1,8 @@
 //! The window that `play` opens on any game. It is a host like any other, and uses only the engine's public API.
 
 mod default_paint;
-mod keys;
+mod menu;
+mod network;
 mod overlay;
 mod session;
 
@@ -11,19 +12,26 @@ use std::rc::Rc;
 
 use macroquad::conf::Conf;
 use macroquad::window::next_frame;
+pub(crate) use network::Role;
 use precast::Limits;
 use session::Session;
 
 use crate::context::Context;
 use crate::output::Failure;
 
-/// Plays `sources`, which are a base and its layers, until the window is closed.
-pub(crate) fn open(
-    sources: Vec<PathBuf>,
-    level: Option<String>,
-    limits: Limits,
-    context: &Context,
-) -> Result<(), Failure> {
+/// What to play, and how.
+pub(crate) struct Options {
+    /// The base pack or content root, and then the layers.
+    pub sources: Vec<PathBuf>,
+    pub level: Option<String>,
+    pub limits: Limits,
+    /// The file of the menu's Save and Load, if it has those.
+    pub save: Option<PathBuf>,
+    pub role: Option<Role>,
+}
+
+/// Plays until the window is closed.
+pub(crate) fn open(options: Options, context: &Context) -> Result<(), Failure> {
     if cfg!(target_os = "linux") && std::env::var_os("DISPLAY").is_none() {
         return Err(Failure::usage("there is no X display to open a window on; `run` needs none"));
     }
@@ -36,7 +44,7 @@ pub(crate) fn open(
     let outcome = Rc::new(Cell::new(Ok(())));
     let ended = outcome.clone();
     macroquad::Window::from_config(conf, async move {
-        let mut session = Session::new(sources, level, limits, context);
+        let mut session = Session::new(options, context);
         let result = loop {
             match session.frame() {
                 Ok(true) => next_frame().await,

@@ -15,14 +15,14 @@ const ORDERS: [(&str, &str); 3] = [
     ("content-build", "diagnostics source import decode compile output"),
     (
         "runtime",
-        "workers content grids collision neighbours world game_instance loading persistence engine game",
+        "workers content grids collision neighbours world game_instance loading persistence engine game net",
     ),
 ];
 
 /// The only files that lie directly in a main library's `src`: its root and its errors.
 const LOOSE_FILES: [&str; 3] = ["lib.rs", "error.rs", "fault.rs"];
 
-const CRATES: [&str; 11] = [
+const CRATES: [&str; 12] = [
     "core",
     "core/derive",
     "core/file",
@@ -33,6 +33,7 @@ const CRATES: [&str; 11] = [
     "content/arena",
     "content/letters",
     "content/maze",
+    "content/siege",
     "content/swarm",
 ];
 

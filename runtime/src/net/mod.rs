@@ -1,0 +1,20 @@
+//! Rollback netcode, through the [`ggrs`] crate. It needs the feature `netplay`.
+//!
+//! A [`Session`] runs an engine in step with its peers. [`Lan`] starts sessions over a real network, and [`LossyLink`]
+//! stands in for one in a test.
+
+mod driver;
+mod error;
+mod lan;
+mod link;
+mod session;
+mod wire;
+
+pub use error::NetError;
+pub use ggrs;
+pub use lan::Lan;
+pub use link::LossyLink;
+pub use session::{Session, SessionConfig};
+
+/// The most ticks that a [`Session`] rolls back. Its engine needs one [checkpoint](crate::Limits::checkpoints) more.
+pub const WINDOW: usize = 8;

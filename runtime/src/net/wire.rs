@@ -1,0 +1,120 @@
+//! Carries packets of any size in ggrs's input, which has a fixed one.
+
+use std::collections::VecDeque;
+
+use ggrs::Frame;
+use serde::{Deserialize, Serialize};
+
+use crate::world::Input;
+
+/// A message repeats every input that has not been acknowledged, which may be twice the window, and ggrs reads 4 KiB.
+const FRAGMENT_BYTES: usize = 160;
+
+/// One player's input for one frame.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Turn {
+    /// As bits, so that every turn equals itself.
+    axes: [u32; Input::AXES],
+    buttons: u64,
+    fragment: Fragment,
+}
+
+/// A part of a packet. The parts come in frames that follow one another.
+#[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Fragment {
+    len: u8,
+    is_last: bool,
+    /// How many worlds the sender had left when it wrote the packet, since the entities in it are of that world.
+    world: u8,
+    /// In rows, since serde knows no longer array.
+    bytes: [[u8; 32]; FRAGMENT_BYTES / 32],
+}
+
+impl Turn {
+    pub(super) fn new(input: Input, fragment: Fragment) -> Self {
+        Self { axes: input.axes().map(f32::to_bits), buttons: input.buttons(), fragment }
+    }
+
+    pub(super) fn input(&self) -> Input {
+        let axes = self.axes.iter().enumerate();
+        let input =
+            axes.fold(Input::default(), |input, (at, &bits)| input.axis(at, f32::from_bits(bits)));
+        (0..Input::BUTTONS).fold(input, |input, at| input.button(at, self.buttons >> at & 1 == 1))
+    }
+}
+
+/// Predicts that a player holds their controls as they were, and gives no order.
+pub struct HoldControls;
+
+impl ggrs::InputPredictor<Turn> for HoldControls {
+    fn predict(previous: Turn) -> Turn {
+        Turn { fragment: Fragment::default(), ..previous }
+    }
+}
+
+/// The packet that is being sent.
+#[derive(Default)]
+pub(super) struct Outbox {
+    bytes: VecDeque<u8>,
+    world: u8,
+}
+
+impl Outbox {
+    pub fn is_empty(&self) -> bool {
+        self.bytes.is_empty()
+    }
+
+    pub fn put(&mut self, packet: &[u8], world: u8) {
+        self.bytes.extend(packet);
+        self.world = world;
+    }
+
+    pub fn take(&mut self) -> Fragment {
+        let mut fragment = Fragment::default();
+        let len = self.bytes.len().min(FRAGMENT_BYTES);
+        if len > 0 {
+            let room = fragment.bytes.as_flattened_mut().iter_mut();
+            room.zip(self.bytes.drain(..len)).for_each(|(to, byte)| *to = byte);
+            fragment = Fragment {
+                len: len as u8,
+                is_last: self.is_empty(),
+                world: self.world,
+                ..fragment
+            };
+        }
+        fragment
+    }
+}
+
+/// One player's fragments, back to the first that a rollback could need again.
+#[derive(Default)]
+pub(super) struct Inbox {
+    fragments: VecDeque<(Frame, Fragment)>,
+    packet: Vec<u8>,
+}
+
+impl Inbox {
+    /// Takes a frame's turn, in place of any for that frame or later. It returns the packet that this completes, if
+    /// that was written in this `world`. No frame before `oldest` will come again.
+    pub fn receive(
+        &mut self,
+        turn: &Turn,
+        [oldest, frame]: [Frame; 2],
+        world: u8,
+    ) -> Option<&[u8]> {
+        let Self { fragments, packet } = self;
+        fragments.truncate(fragments.partition_point(|&(at, _)| at < frame));
+        (turn.fragment.len > 0).then_some(())?;
+        fragments.push_back((frame, turn.fragment));
+        turn.fragment.is_last.then_some(())?;
+
+        let settled = fragments.iter().rposition(|(at, it)| it.is_last && *at < oldest);
+        fragments.drain(..settled.map_or(0, |last| last + 1));
+        let before = fragments.range(..fragments.len() - 1).rposition(|(_, it)| it.is_last);
+        packet.clear();
+        for (_, fragment) in fragments.range(before.map_or(0, |last| last + 1)..) {
+            packet.extend(fragment.bytes.as_flattened().iter().take(fragment.len.into()));
+        }
+        (turn.fragment.world == world).then_some(packet)
+    }
+}
