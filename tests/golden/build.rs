@@ -1,7 +1,7 @@
 //! Embeds the sample games' packs, since wasm32 has no files.
 
 fn main() {
-    for game in ["arena", "letters", "maze", "swarm"] {
+    for game in ["arena", "letters", "maze", "siege", "swarm"] {
         precast_build::embed(format!("../../content/{game}"), &format!("{game}.pack"));
     }
 }

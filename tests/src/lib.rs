@@ -3,6 +3,7 @@
 pub mod allocator;
 pub mod bustle;
 pub mod colony;
+pub mod commander;
 pub mod forge;
 pub mod fuzz;
 pub mod garage;
@@ -31,6 +32,10 @@ pub const ARENA_MOD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/are
 pub const MAZE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/maze");
 /// The content of the letters game.
 pub const LETTERS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/letters");
+/// The content of the siege game.
+pub const SIEGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/siege");
+/// A layer for siege, with a new unit and tougher raiders.
+pub const SIEGE_MOD: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/siege-mod");
 /// The content of the swarm game.
 pub const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");
 
@@ -76,6 +81,11 @@ impl Content {
     /// A copy of arena's content.
     pub fn arena() -> Self {
         Self::copy_of(ARENA, Some(arena::game()))
+    }
+
+    /// A copy of siege's content.
+    pub fn siege() -> Self {
+        Self::copy_of(SIEGE, Some(siege::game()))
     }
 
     /// Content with a `schema.json` and no Rust types, whose start level `main` has these entities.

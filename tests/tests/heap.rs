@@ -11,7 +11,7 @@ use precast::{FrameError, InstanceId, Pool, SmallText};
 use precast_tests::allocator::{Counting, heap_calls, run_alone};
 use precast_tests::things::{self, Curse, Heat, Number, ember, stone};
 use precast_tests::voyage::{self, Hail, Mark, SAIL};
-use precast_tests::{Content, bustle, colony, rooms, storm, town, workshop};
+use precast_tests::{Content, bustle, colony, commander, rooms, storm, town, workshop};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -231,6 +231,28 @@ fn maze_makes_no_heap_call() {
     assert_eq!(maze::outcome(&engine), "won");
 }
 
+/// A battle and then a player's game, with a rollback in every few frames.
+fn siege_makes_no_heap_call() {
+    let content = Content::siege();
+    for (level, frames) in [("skirmish", 600), ("outpost", 3500)] {
+        let limits = Limits::default().threads(2).checkpoints(2);
+        let mut engine = Engine::at_level(&siege::game(), content.pack(), level, limits).unwrap();
+        let play = || {
+            for frame in 0..frames {
+                commander::play(&mut engine, commander::KEEN);
+                let before = engine.capture().unwrap();
+                engine.step(&[]).unwrap();
+                if frame % 7 == 0 {
+                    black_box(engine.hash());
+                    engine.roll_back(before).unwrap();
+                    engine.step(&[]).unwrap();
+                }
+            }
+        };
+        assert_eq!(heap_calls(play), [0; 3], "{level}");
+    }
+}
+
 fn letters_makes_no_heap_call() {
     let pack = Content::copy_of(precast_tests::LETTERS, Some(letters::game())).pack();
     let mut engine = Engine::new(&letters::game(), pack, Limits::default()).unwrap();
@@ -359,6 +381,7 @@ fn main() {
             ("town", || [1, 3].into_iter().for_each(the_town_makes_no_heap_call)),
             ("maze", maze_makes_no_heap_call),
             ("letters", letters_makes_no_heap_call),
+            ("siege", siege_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),
             ("the_guard_sees_each_kind_of_call", the_guard_sees_each_kind_of_call),
         ],

@@ -1,10 +1,10 @@
 //! Plays for a long time, with travel, reloads and rollback, and requires that memory stays flat.
 //!
-//! The environment variable `SOAK_FRAMES` sets the number of frames.
+//! The environment variables `SOAK_FRAMES` and `SOAK_SIEGE_SECONDS` say how long.
 
 use precast::prelude::*;
 use precast_tests::allocator::{Counting, live_bytes, run_alone};
-use precast_tests::{storm, voyage};
+use precast_tests::{Content, storm, voyage};
 
 #[global_allocator]
 static ALLOCATOR: Counting = Counting;
@@ -59,6 +59,34 @@ fn memory_stays_flat() {
     println!("{frames} frames and {travels} travels, with {} bytes in use", settled.unwrap());
 }
 
+/// Siege's small battle, with a rollback of 8 ticks in each second.
+fn a_siege_goes_on() {
+    let seconds = std::env::var("SOAK_SIEGE_SECONDS").map_or(20, |it| it.parse().unwrap());
+    let limits = Limits::default().threads(2).checkpoints(2);
+    let mut engine =
+        Engine::at_level(&siege::game(), Content::siege().pack(), "skirmish", limits).unwrap();
+    let (bytes, mut halfway) = (live_bytes(), 0);
+    let run = |engine: &mut Engine, ticks| (0..ticks).for_each(|_| _ = engine.step(&[]).unwrap());
+    for second in 0..seconds {
+        run(&mut engine, 52);
+        let before = engine.capture().unwrap();
+        run(&mut engine, 8);
+        let hash = engine.hash();
+        engine.roll_back(before).unwrap();
+        run(&mut engine, 8);
+        assert_eq!((engine.hash(), live_bytes()), (hash, bytes), "after {second} s");
+        let units = engine.world().entities().read::<&siege::parts::Unit>().count();
+        assert!(units > 300, "{units} units after {second} s");
+        if second == seconds / 2 {
+            halfway = engine.world().memory().total();
+        }
+    }
+    // Pools take their pages as they are first needed, which has all but ended by halfway.
+    let held = engine.world().memory().total();
+    assert!(held < halfway + halfway / 20, "{halfway} bytes grew to {held}");
+    println!("{seconds} s of siege, with {halfway} bytes held halfway and {held} at the end");
+}
+
 fn main() {
-    run_alone("soak", &[("memory_stays_flat", memory_stays_flat)]);
+    run_alone("soak", &[("memory_stays_flat", memory_stays_flat), ("siege", a_siege_goes_on)]);
 }

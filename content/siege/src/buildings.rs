@@ -4,7 +4,8 @@ use precast::Commands;
 use precast::prelude::*;
 
 use crate::balance::{Breed, Design, Goods};
-use crate::map::{self, Ground, Map, Occupant};
+use crate::land;
+use crate::map::{Ground, Map, Occupant};
 use crate::orders::{Plan, Train};
 use crate::parts::*;
 
@@ -108,7 +109,7 @@ pub(crate) fn settle(t: &mut Tick) -> Result<(), Fault> {
     for (entity, building) in t.reactions.added::<Building>() {
         let cells =
             map.square(t.entities.get::<Place>(entity)?.position, t.catalog[building.design].size);
-        map::lay(map::FOUNDATION, cells, &mut t.grids, t.buffers)?;
+        land::lay(land::FOUNDATION, cells, &mut t.grids, t.buffers)?;
     }
     Ok(())
 }
@@ -133,7 +134,7 @@ pub(crate) fn train(t: &mut Tick) -> Result<(), Fault> {
     }
     for &Recruit { breed, hall, player } in t.events.read::<Recruit>() {
         let door = |place: &Place| {
-            place.position + Vec2::new(0.0, -1.3) + 0.2 * t.random.stream(crate::LUCK).in_disc()
+            place.position + Vec2::new(0.0, -1.3) + 0.2 * t.random.stream(LUCK).in_disc()
         };
         let spawned = t
             .entities

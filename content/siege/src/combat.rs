@@ -4,7 +4,8 @@ use precast::prelude::*;
 use precast::{Deferred, Neighbour, Pad, Space};
 
 use crate::balance::Weapon;
-use crate::map::{self, Map, Occupant};
+use crate::land;
+use crate::map::{Map, Occupant};
 use crate::parts::*;
 
 /// How far beyond its weapon's range a unit notices a foe.
@@ -40,21 +41,20 @@ impl Arms<'_> {
     #[inline]
     pub fn engage(
         &self,
-        weapon: &Weapon,
-        mind: &mut Mind,
+        mut fighter: Fighter,
         at: Vec2,
         foe: Neighbour<Vec2>,
         later: &mut Deferred,
     ) -> bool {
-        if foe.offset.length_squared() > weapon.range * weapon.range {
+        let Weapon { damage, ignites, range, shoots, .. } = *fighter.weapon;
+        if foe.offset.length_squared() > range * range {
             return false;
         }
-        if !weapon.shoots {
-            self.strike(weapon, mind, foe.entity, later);
-        } else if mind.acts(self.now, ticks(weapon.reload, self.dt)) {
+        if !shoots {
+            self.strike(fighter, foe.entity, later);
+        } else if self.attacks(&mut fighter, foe.entity) {
             let aim = at + foe.offset;
             let to = self.space.ray(at, aim, u32::MAX).map_or(aim, |cliff| cliff.point);
-            let Weapon { damage, ignites, .. } = *weapon;
             let flight =
                 Flight { to, damage, ignites, is_hostile: self.is_hostile, _pad: Pad::ZERO };
             later.spawn(Arrow(Place { position: at }, flight));
@@ -64,11 +64,28 @@ impl Arms<'_> {
 
     /// Hits something close by, if the weapon is ready.
     #[inline]
-    pub fn strike(&self, weapon: &Weapon, mind: &mut Mind, target: Entity, later: &mut Deferred) {
-        if mind.acts(self.now, ticks(weapon.reload, self.dt)) {
-            later.emit(Hit { target, damage: weapon.damage, ignites: weapon.ignites });
+    pub fn strike(&self, mut fighter: Fighter, target: Entity, later: &mut Deferred) {
+        if self.attacks(&mut fighter, target) {
+            let Weapon { damage, ignites, .. } = *fighter.weapon;
+            later.emit(Hit { target, damage, ignites });
         }
     }
+
+    #[inline]
+    fn attacks(&self, fighter: &mut Fighter, target: Entity) -> bool {
+        let is_ready = fighter.mind.acts(self.now, ticks(fighter.weapon.reload, self.dt));
+        if is_ready {
+            fighter.target.0 = target;
+        }
+        is_ready
+    }
+}
+
+/// The parts of a unit or a tower that an attack uses.
+pub struct Fighter<'a> {
+    pub weapon: &'a Weapon,
+    pub mind: &'a mut Mind,
+    pub target: &'a mut Target,
 }
 
 pub fn fly(t: &mut Tick) -> Result<(), Fault> {
@@ -104,7 +121,7 @@ pub fn wound(t: &mut Tick) -> Result<(), Fault> {
             continue;
         }
         t.commands.despawn(hit.target);
-        map::clear(t, hit.target)?;
+        land::clear(t, hit.target)?;
         for attacker in t.links.to::<Target>(hit.target) {
             t.entities.get_mut::<Mind>(attacker)?.thinks_at = 0;
         }

@@ -2,7 +2,6 @@
 
 use precast::prelude::*;
 
-use crate::LUCK;
 use crate::combat::Hit;
 use crate::map::{Map, Occupant};
 use crate::parts::*;

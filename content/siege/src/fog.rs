@@ -3,12 +3,11 @@
 use precast::prelude::*;
 use precast::{BufferMut, Edit};
 
-use crate::PLAYERS;
 use crate::map::Map;
-use crate::parts::{Building, Mind, Owner, Place};
+use crate::parts::{Building, Owner, PLAYERS, Place};
 
 /// How far a unit or a building sees, in cells.
-const SIGHT: u8 = 11;
+const SIGHT: i16 = 11;
 
 /// For each player, a bit that says they have seen the cell, and one that says they have looked round from it.
 #[derive(Clone, Copy, Record)]
@@ -36,8 +35,8 @@ fn look_from_buildings(world: &mut Edit) -> Result<(), Fault> {
 
 pub(crate) fn scout(t: &mut Tick) -> Result<(), Fault> {
     let (map, mut fog) = (Map::of(t.level), t.buffers.get_mut::<Fog>());
-    for (place, owner, mind) in t.entities.read::<(&Place, &Owner, &Mind)>() {
-        if mind.thinks_at <= t.number as u32 {
+    for (own, place, owner) in t.entities.read::<(Entity, &Place, &Owner)>() {
+        if own.index() as u64 % 16 == t.number % 16 {
             look(&mut fog, map, place.position, owner.player);
         }
     }
@@ -52,10 +51,13 @@ fn look(fog: &mut BufferMut<Fog>, map: Map, from: Vec2, player: u8) {
         return;
     }
     fog[own].0 |= looked;
-    let (from, sight) = (map.center(own), f32::from(SIGHT));
-    for cell in map.square(from, 2 * SIGHT + 1) {
-        if fog[cell].0 & seen == 0 && map.center(cell).distance_squared(from) < sight * sight {
-            fog[cell].0 |= seen;
+    let from = map.center(own);
+    for up in -SIGHT..=SIGHT {
+        let half_width = f32::from((SIGHT * SIGHT + SIGHT - up * up).isqrt());
+        let [first, last] =
+            [-half_width, half_width].map(|x| map.cell(from + Vec2::new(x, up.into())));
+        if fog[first..=last].iter().fold(seen, |all, cell| all & cell.0) == 0 {
+            fog[first..=last].iter_mut().for_each(|cell| cell.0 |= seen);
         }
     }
 }

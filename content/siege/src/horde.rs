@@ -5,10 +5,11 @@ use precast::{Commands, Edit, Level, Mode, Rng};
 
 use crate::balance::{Breed, Design, Goods};
 use crate::buildings::{self, Stock};
-use crate::map::{self, FOUNDATION, Ground, Map};
+use crate::flow;
+use crate::land::{self, FOUNDATION};
+use crate::map::{Ground, Map};
 use crate::orders::{Plan, Task, Tasks, Verb};
 use crate::parts::*;
-use crate::{LUCK, PLAYERS, flow};
 
 /// The most units of each army that join in one tick.
 const REINFORCEMENTS: usize = 48;
@@ -69,7 +70,7 @@ pub(crate) fn mode() -> Mode {
     Mode::new("horde")
         .populate(fortify)
         .populate(scatter)
-        .populate(map::populate)
+        .populate(land::populate)
         .populate(flow::solve)
         .populate(deploy)
         .system(reinforce)
@@ -126,7 +127,7 @@ fn fortify(world: &mut Edit) -> Result<(), Fault> {
         let size = catalog[design].size;
         let position = map.snap(at, size);
         if buildings::has_room(world.buffers, map, position, size) {
-            map::lay(FOUNDATION, map.square(position, size), &mut world.grids, world.buffers)?;
+            land::lay(FOUNDATION, map.square(position, size), &mut world.grids, world.buffers)?;
             buildings::raise(&mut world.commands, catalog, None, position, design)?;
         }
     }
@@ -148,7 +149,7 @@ fn scatter(world: &mut Edit) -> Result<(), Fault> {
             let is_clear =
                 at.distance(center) > 6.0 && (at.distance(center) - battle.radius).abs() > 2.0;
             if left > 0 && is_clear && world.buffers.get::<Ground>()[map.cell(at)].is_open() {
-                map::lay(class, [map.cell(at)].into_iter(), &mut world.grids, world.buffers)?;
+                land::lay(class, [map.cell(at)].into_iter(), &mut world.grids, world.buffers)?;
                 left -= 1;
             }
         }

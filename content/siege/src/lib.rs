@@ -7,6 +7,7 @@ mod fire;
 mod flow;
 pub mod fog;
 pub mod horde;
+mod land;
 pub mod map;
 mod movement;
 pub mod orders;
@@ -20,14 +21,11 @@ pub mod waves;
 mod workers;
 
 use parts::*;
-use precast::{Collision, Game, Level, Stream, Surface};
+use precast::{Collision, Game, Level, Surface};
 
-/// How many players a game can have.
-pub const PLAYERS: usize = 2;
 /// The most workers, and the most soldiers, that the players can train.
 const RECRUITS: usize = 200;
 const TOWERS: usize = 1024;
-const LUCK: Stream = Stream::new("luck");
 
 /// The game. Its levels choose between the modes of [`waves`] and [`horde`].
 pub fn game() -> Game {
@@ -51,16 +49,18 @@ pub fn game() -> Game {
         .room_for::<Arrow>(|level| {
             2 * (level.entity_count() + soldiers_in(level) + raiders_in(level) + TOWERS)
         })
-        .room_for::<Scenery>(|level| map::scenery_in(level) + horde::size(level, |it| it.scenery))
+        .room_for::<Scenery>(|level| land::scenery_in(level) + horde::size(level, |it| it.scenery))
         .neighbours::<Defenders, _>(|(place, ())| place.position)
         .neighbours::<Raiders, _>(|(place, ())| place.position)
         .neighbours::<Stores, _>(|(place, ())| place.position)
         .neighbours::<Blueprints, _>(|(place, ())| place.position)
+        .preload::<balance::Breed>()
+        .preload::<balance::Design>()
         .stream(LUCK)
         .scratch(1 << 20)
         .collision(cliffs);
     let parts = [
-        map::declare,
+        land::declare,
         flow::declare,
         fog::declare,
         orders::declare,

@@ -5,8 +5,7 @@ use precast::{ListMut, Pad};
 
 use crate::balance::{Breed, Design};
 use crate::map::Map;
-use crate::parts::{Load, Mind, Owner, Target};
-use crate::route::Route;
+use crate::parts::{Load, Mind, Owner, Route, Target};
 
 /// The most tasks that a unit keeps.
 const MOST_TASKS: usize = 16;

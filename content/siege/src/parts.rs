@@ -5,6 +5,10 @@ use precast::prelude::*;
 
 use crate::balance::{Breed, Design, Goods, Role};
 
+/// How many players a game can have.
+pub const PLAYERS: usize = 2;
+pub(crate) const LUCK: Stream = Stream::new("luck");
+
 /// Where an entity is.
 #[derive(Clone, Copy, Component)]
 #[precast(transform)]
@@ -98,11 +102,17 @@ impl Mind {
     }
 }
 
-/// What a unit or a tower is fighting, or working on.
+/// What a unit or a tower last attacked, or what a worker works on. It thinks again as soon as that dies.
 #[derive(Clone, Copy, Default, Component)]
 #[precast(runtime, indexed = 0, on_despawn = clear)]
 #[repr(C)]
 pub struct Target(pub Entity);
+
+/// The corners that a unit has yet to turn, last to first.
+#[derive(Clone, Copy, Component)]
+#[precast(list)]
+#[repr(C)]
+pub struct Route(List<Vec2>);
 
 /// What a worker carries.
 #[derive(Clone, Copy, Default, Component)]

@@ -2,7 +2,7 @@
 
 use precast::prelude::*;
 
-use crate::combat::{self, SIGHT};
+use crate::combat::{self, Fighter, SIGHT};
 use crate::flow::{self, Distance};
 use crate::map::{Ground, Map, Occupant};
 use crate::movement::steer;
@@ -28,16 +28,16 @@ pub fn think(t: &mut Tick) -> Result<(), Fault> {
             let weapon = &breed.weapon;
             let foe = defenders.nearest(at, weapon.range + SIGHT, |_| true);
             let to_foe = foe.map(|foe| foe.offset.normalize_or_zero());
-            target.0 = foe.map_or(Entity::NONE, |foe| foe.entity);
-            let way = if foe.is_some_and(|foe| arms.engage(weapon, mind, at, foe, later)) {
+            let way = if foe
+                .is_some_and(|foe| arms.engage(Fighter { weapon, mind, target }, at, foe, later))
+            {
                 Vec2::ZERO
             } else if let Some(way) = to_foe.filter(|&way| ground[map.cell(at + way)].is_open()) {
                 way
             } else {
                 let (way, next) = flow::downhill(field, map, map.cell(at));
                 if !ground[next].is_open() {
-                    target.0 = occupants[next].0;
-                    arms.strike(weapon, mind, target.0, later);
+                    arms.strike(Fighter { weapon, mind, target }, occupants[next].0, later);
                 }
                 way
             };

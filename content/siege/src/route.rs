@@ -6,7 +6,7 @@ use precast::prelude::*;
 
 use crate::map::{Ground, Map};
 use crate::orders::Tasks;
-use crate::parts::Place;
+use crate::parts::{Place, Route};
 
 /// The rest of those who are blocked ask again when they next think.
 const SEARCHES_A_TICK: usize = 2;
@@ -23,12 +23,6 @@ const MOVES: [IVec2; 8] = [
     IVec2::new(1, -1),
     IVec2::new(-1, 1),
 ];
-
-/// The corners that a unit has yet to turn, last to first.
-#[derive(Clone, Copy, Component)]
-#[precast(list)]
-#[repr(C)]
-pub struct Route(List<Vec2>);
 
 /// A unit's request for a route.
 #[derive(Clone, Copy)]

@@ -2,12 +2,12 @@
 
 use precast::prelude::*;
 
-use crate::combat::{self, SIGHT};
+use crate::combat::{self, Fighter, SIGHT};
 use crate::map::{Ground, Map};
 use crate::movement::steer;
 use crate::orders::{Tasks, Verb};
 use crate::parts::*;
-use crate::route::{self, Blocked, Route};
+use crate::route::{self, Blocked};
 
 /// A unit has arrived when it is this near.
 pub const ARRIVED: f32 = 0.7;
@@ -38,9 +38,9 @@ pub fn think(t: &mut Tick) -> Result<(), Fault> {
             let sight = breed.weapon.range + if breed.weapon.shoots { 0.0 } else { SIGHT };
             let is_fleeing = task.is_some_and(|task| task.verb == Verb::Move);
             let foe = raiders.nearest(at, sight, |_| true).filter(|_| !is_fleeing);
-            target.0 = foe.map_or(Entity::NONE, |foe| foe.entity);
+            let fighter = Fighter { weapon: &breed.weapon, mind, target };
             let way = match (foe, task) {
-                (Some(foe), _) if arms.engage(&breed.weapon, mind, at, foe, later) => Vec2::ZERO,
+                (Some(foe), _) if arms.engage(fighter, at, foe, later) => Vec2::ZERO,
                 (Some(foe), _) if !breed.weapon.shoots => foe.offset.normalize_or_zero(),
                 (_, Some(task)) => route::follow(&mut route, at, task.at, map, ground)
                     .unwrap_or_else(|| {
@@ -63,10 +63,9 @@ pub fn man_towers(t: &mut Tick) -> Result<(), Fault> {
         move |(own, place, building, mind, target), later| {
             if mind.thinks(own, now)
                 && let Some(weapon) = catalog[building.design].weapon.get()
+                && let Some(foe) = raiders.nearest(place.position, weapon.range, |_| true)
             {
-                let foe = raiders.nearest(place.position, weapon.range, |_| true);
-                target.0 = foe.map_or(Entity::NONE, |foe| foe.entity);
-                foe.inspect(|&foe| _ = arms.engage(&weapon, mind, place.position, foe, later));
+                arms.engage(Fighter { weapon: &weapon, mind, target }, place.position, foe, later);
             }
         },
     )

@@ -4,9 +4,10 @@ use precast::prelude::*;
 use precast::{Level, Mode, Pad, Phase, World};
 
 use crate::balance::Breed;
-use crate::map::{self, Map};
+use crate::flow;
+use crate::land;
+use crate::map::Map;
 use crate::parts::*;
-use crate::{LUCK, flow};
 
 /// An edge of the map.
 #[derive(Clone, Copy, Debug, Record)]
@@ -56,7 +57,7 @@ pub(crate) fn declare(game: Game) -> Game {
 
 pub(crate) fn mode() -> Mode {
     Mode::new("waves")
-        .populate(map::populate)
+        .populate(land::populate)
         .populate(flow::solve)
         .begin_play(|t| t.play.set_phase(Phase::Playing))
         .system(judge)
@@ -129,5 +130,10 @@ pub fn outcome(world: &World) -> Option<bool> {
 
 /// The same, as a word.
 pub fn describe(engine: &Engine) -> String {
-    outcome(engine.world()).map_or("running", |has_won| if has_won { "won" } else { "lost" }).into()
+    let word = match outcome(engine.world()) {
+        Some(true) => "won",
+        Some(false) => "lost",
+        None => "undecided",
+    };
+    word.into()
 }

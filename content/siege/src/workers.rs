@@ -9,7 +9,7 @@ use crate::map::{Ground, Map, Occupant};
 use crate::movement::steer;
 use crate::orders::{Task, Tasks, Verb};
 use crate::parts::*;
-use crate::route::{self, Blocked, Route};
+use crate::route::{self, Blocked};
 use crate::soldiers::ARRIVED;
 
 /// The most goods that a worker carries.

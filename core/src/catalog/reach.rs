@@ -41,10 +41,14 @@ impl Search<'_> {
 }
 
 impl Level<'_> {
-    /// The assets in its `preload` list and those that its entities or the defaults of runtime components name,
-    /// through definitions too, in order.
+    /// The assets in its `preload` list and those that its entities, the defaults of runtime components or the
+    /// records of some `tables` name, through definitions too, in order.
     #[doc(hidden)]
-    pub async fn reached_assets(self, budget: &mut Budget<'_>) -> Result<Vec<Asset>, OutOfMemory> {
+    pub async fn reached_assets(
+        self,
+        tables: &[&str],
+        budget: &mut Budget<'_>,
+    ) -> Result<Vec<Asset>, OutOfMemory> {
         let catalog = self.catalog;
         let model = &*self.catalog.model;
         if catalog.assets().len() == 0 {
@@ -59,6 +63,11 @@ impl Level<'_> {
         let mut search = Search { catalog, assets, met, open: Vec::new(), failure: Ok(()) };
         self.preload().for_each(|asset| search.assets[asset.index()] = true);
 
+        for table in tables.iter().filter_map(|id| model.table(id)) {
+            search.met[table].fill(true);
+            (0..search.met[table].len())
+                .try_for_each(|row| try_push(&mut search.open, (table, row)))?;
+        }
         for column in self.groups().flat_map(|group| group.columns.iter()) {
             let record = &model.components()[column.component()].record;
             for (index, field) in record.fields.iter().enumerate() {

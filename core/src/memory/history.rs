@@ -1,15 +1,15 @@
 //! The values that a buffer had at each checkpoint, kept a piece at a time.
 //!
-//! With N checkpoints, each piece has a ring of N versions of its own. A capture adds a version only to the pieces that
-//! have been written, and logs which they were. A restore undoes or redoes the logs between the present and its
-//! checkpoint, which moves each piece's head to the right version, and copies only those pieces back. So either way a
-//! written byte is copied once, and any other not at all.
+//! There is one whole copy, the base, and a log for each checkpoint of the pieces that were written before it. A piece's
+//! value at a checkpoint is in the latest log up to there that has it, or else in the base. A log that expires is folded
+//! into the base, but for the pieces that the next log has too. So a column that every tick writes is copied once a
+//! tick, and memory goes only to what is written.
 
 use std::ops::Range;
 
 use bytemuck::Zeroable;
 
-use super::bits::{numbers_in, ones, runs_of_ones};
+use super::bits::{numbers_in, runs_of_ones};
 use super::carve::{Buffer, Carver, Zone};
 use super::marks::{GROUP, Marks, Reader};
 use super::pages::ALIGN;
@@ -80,23 +80,66 @@ fn log_at(depth: u64, checkpoints: usize) -> usize {
     (depth % checkpoints as u64) as usize
 }
 
-/// The pieces of one group to which a capture added a version.
+/// The pieces of one group that a log has.
 #[derive(Clone, Copy, Zeroable)]
 struct Entry {
     group: usize,
     pieces: u64,
+    /// How many pieces the log has before these.
+    before: usize,
+}
+
+impl Entry {
+    /// Each run of some of its `pieces`, and where that starts in the log.
+    #[inline]
+    fn runs(self, pieces: u64) -> impl Iterator<Item = (Range<usize>, usize)> {
+        runs_of_ones(pieces).map(move |run| {
+            let earlier = (self.pieces & ((1 << run.start) - 1)).count_ones() as usize;
+            (self.group * GROUP + run.start..self.group * GROUP + run.end, self.before + earlier)
+        })
+    }
+}
+
+#[derive(Clone, Copy, Zeroable)]
+struct Log {
+    /// The checkpoint that it is of.
+    depth: u64,
+    entries: usize,
+    /// The most bytes that it has ever held.
+    high_water: usize,
 }
 
 /// The versions of one buffer. They start as zeros, as the buffer does.
 pub(super) struct History {
-    /// N copies of the buffer, `stride` bytes apart.
-    versions: Buffer<u8>,
+    checkpoints: usize,
+    base: Buffer<u8>,
+    /// With one checkpoint there are none, since the base serves.
+    logs: Buffer<Log>,
+    /// Each log has room for every group here, and for every piece in `values`.
+    entries: Buffer<Entry>,
+    groups: usize,
+    values: Buffer<u8>,
     stride: usize,
-    /// For each piece, the copy that has its value as of the last capture or restore.
-    heads: Buffer<u32>,
-    /// N logs, each with space for every group, and the length of each.
-    logs: Buffer<Entry>,
-    log_lens: Buffer<usize>,
+}
+
+/// How a buffer's pieces lie in its bytes.
+#[derive(Clone, Copy)]
+struct Pieces<'a> {
+    marks: &'a Marks,
+    row_bytes: usize,
+}
+
+impl Pieces<'_> {
+    #[inline]
+    fn start(self, piece: usize) -> usize {
+        (piece << self.marks.shift()) * self.row_bytes
+    }
+
+    #[inline]
+    fn bytes(self, pieces: Range<usize>) -> Range<usize> {
+        let rows = self.marks.rows_of(pieces);
+        rows.start * self.row_bytes..rows.end * self.row_bytes
+    }
 }
 
 impl History {
@@ -108,20 +151,33 @@ impl History {
         carver: &mut Carver,
     ) -> Self {
         let stride = bytes.checked_next_multiple_of(ALIGN).unwrap_or(usize::MAX);
+        let (logs, groups) =
+            (if checkpoints > 1 { checkpoints } else { 0 }, pieces.div_ceil(GROUP));
         Self {
-            versions: carver.take_from(zone, stride.saturating_mul(checkpoints)),
+            checkpoints,
+            base: carver.take_from(zone, if checkpoints > 0 { bytes } else { 0 }),
+            logs: carver.take_from(Zone::Packed, logs),
+            entries: carver.take_beside(zone, groups.saturating_mul(logs)),
+            groups,
+            values: carver.take_from(Zone::Lazy, stride.saturating_mul(logs)),
             stride,
-            heads: carver.take_beside(zone, if checkpoints > 0 { pieces } else { 0 }),
-            logs: carver.take_beside(zone, pieces.div_ceil(GROUP).saturating_mul(checkpoints)),
-            log_lens: carver.take_from(Zone::Packed, checkpoints),
         }
     }
 
     pub fn checkpoints(&self) -> usize {
-        self.log_lens.len()
+        self.checkpoints
     }
 
-    /// Adds a version of each piece that has been written.
+    /// The memory that its logs have taken so far.
+    pub fn log_bytes(&self) -> usize {
+        self.logs.iter().map(|log| log.high_water).sum()
+    }
+
+    pub fn untouched_bytes(&self) -> usize {
+        self.values.len().saturating_sub(self.log_bytes())
+    }
+
+    /// Keeps each piece that has been written.
     pub fn capture(
         &mut self,
         depth: u64,
@@ -130,36 +186,60 @@ impl History {
         marks: &Marks,
         in_use: usize,
     ) {
-        let (index, start) = self.log(depth);
-        let checkpoints = self.checkpoints() as u32;
-        let Self { versions, stride, heads, logs, log_lens } = self;
-        let mut len = 0;
+        let layout = Pieces { marks, row_bytes };
+        if depth == 1 || self.logs.is_empty() {
+            return marks.drain_rows(Reader::Checkpoints, in_use, |rows| {
+                let bytes = rows.start * row_bytes..rows.end * row_bytes;
+                self.base[bytes.clone()].copy_from_slice(&live[bytes]);
+            });
+        }
+        let index = log_at(depth, self.checkpoints);
+        // Any other log here is of a future that has been abandoned.
+        if self.logs[index].entries > 0 && self.logs[index].depth < depth {
+            self.fold(index, layout);
+        }
+        let (entries, values) =
+            (&mut self.entries[index * self.groups..], &mut self.values[index * self.stride..]);
+        let (mut len, mut count) = (0, 0);
         marks.drain(Reader::Checkpoints, in_use, |group, pieces| {
-            logs[start + len] = Entry { group, pieces };
+            entries[len] = Entry { group, pieces, before: count };
             len += 1;
-            turn(&mut heads[group * GROUP..], pieces, 1, checkpoints);
+            count += pieces.count_ones() as usize;
         });
-        log_lens[index] = len;
-        let first_copy = versions.start();
-        let mut copies = Copies::new(|head, pieces| {
-            let bytes = bytes_of(marks.rows_of(pieces), row_bytes);
-            versions[head * *stride..][bytes.clone()].copy_from_slice(&live[bytes]);
+        let runs = entries[..len].iter().flat_map(|entry| entry.runs(entry.pieces));
+        each_joined(runs, |pieces, at| {
+            let bytes = layout.bytes(pieces);
+            values[layout.start(at)..][..bytes.len()].copy_from_slice(&live[bytes]);
         });
-        let log = &logs[start..][..len];
-        for (at, entry) in log.iter().enumerate() {
+        let high_water = self.logs[index].high_water.max(layout.start(count));
+        self.logs[index] = Log { depth, entries: len, high_water };
+    }
+
+    /// Moves what is still needed of the oldest log to the base.
+    fn fold(&mut self, index: usize, layout: Pieces<'_>) {
+        let Self { base, logs, entries, groups, values, stride, .. } = self;
+        let entries = |index: usize| &entries[index * *groups..][..logs[index].entries];
+        let next = (index + 1) % logs.len();
+        let mut later = if logs[next].depth == logs[index].depth + 1 { entries(next) } else { &[] };
+        let (oldest, values) = (entries(index), &values[index * *stride..]);
+        for (at, entry) in oldest.iter().enumerate() {
             // Scattered pieces go to memory that is in no cache, and that the processor cannot foresee.
-            if let Some(next) = log.get(at + 1).filter(|next| next.pieces != u64::MAX) {
-                for piece in numbers_in(next.group, next.pieces) {
-                    let offset =
-                        heads[piece] as usize * *stride + (piece << marks.shift()) * row_bytes;
+            if let Some(ahead) = oldest.get(at + 2).filter(|ahead| ahead.pieces != u64::MAX) {
+                for start in numbers_in(ahead.group, ahead.pieces).map(|piece| layout.start(piece))
+                {
                     [0, ALIGN]
                         .into_iter()
-                        .for_each(|line| prefetch(first_copy.wrapping_add(offset + line)));
+                        .for_each(|line| prefetch(base.start().wrapping_add(start + line)));
                 }
             }
-            copies.add(heads, entry.group, entry.pieces);
+            later = &later[later.iter().take_while(|it| it.group < entry.group).count()..];
+            let replaced =
+                later.first().filter(|it| it.group == entry.group).map_or(0, |it| it.pieces);
+            for (pieces, at) in entry.runs(entry.pieces & !replaced) {
+                let bytes = layout.bytes(pieces);
+                base[bytes.clone()].copy_from_slice(&values[layout.start(at)..][..bytes.len()]);
+            }
         }
-        copies.flush();
     }
 
     /// Puts back each piece that differs from the checkpoint at depth `to`, and reports its rows and its bytes.
@@ -172,93 +252,61 @@ impl History {
         in_use: usize,
         mut restored: impl FnMut(Range<usize>, &[u8]),
     ) {
-        let checkpoints = self.checkpoints() as u32;
-        let step = if to < from { checkpoints - 1 } else { 1 };
-        for depth in from.min(to) + 1..=from.max(to) {
-            let (index, start) = self.log(depth);
-            for &Entry { group, pieces } in &self.logs[start..][..self.log_lens[index]] {
-                turn(&mut self.heads[group * GROUP..], pieces, step, checkpoints);
-                marks.mark_for(Reader::Checkpoints, group, pieces);
-            }
+        let layout = Pieces { marks, row_bytes };
+        for (entries, _) in (from.min(to) + 1..=from.max(to)).filter_map(|depth| self.log(depth)) {
+            entries.iter().for_each(|it| marks.mark_for(Reader::Checkpoints, it.group, it.pieces));
         }
-        let mut copies = Copies::new(|head, pieces| {
-            let rows = marks.rows_of(pieces);
-            let bytes = bytes_of(rows.clone(), row_bytes);
-            live[bytes.clone()]
-                .copy_from_slice(&self.versions[head * self.stride..][bytes.clone()]);
-            restored(rows, &live[bytes]);
+        let mut put = |pieces: Range<usize>, values: &[u8]| {
+            let bytes = layout.bytes(pieces.clone());
+            live[bytes.clone()].copy_from_slice(&values[..bytes.len()]);
+            restored(marks.rows_of(pieces), &live[bytes]);
+        };
+        marks.drain(Reader::Checkpoints, in_use, |group, mut left| {
+            marks.mark_except(Reader::Checkpoints, group, left);
+            let mut logs = (1..=to).rev().take(self.logs.len()).filter_map(|depth| self.log(depth));
+            while left != 0
+                && let Some((entries, values)) = logs.next()
+            {
+                let Ok(at) = entries.binary_search_by_key(&group, |entry| entry.group) else {
+                    continue;
+                };
+                let entry = entries[at];
+                entry
+                    .runs(left & entry.pieces)
+                    .for_each(|(run, at)| put(run, &values[layout.start(at)..]));
+                left &= !entry.pieces;
+            }
+            for run in runs_of_ones(left) {
+                let first = group * GROUP + run.start;
+                put(first..first + run.len(), &self.base[layout.start(first)..]);
+            }
         });
-        marks.drain(Reader::Checkpoints, in_use, |group, pieces| {
-            marks.mark_except(Reader::Checkpoints, group, pieces);
-            copies.add(&self.heads, group, pieces);
-        });
-        copies.flush();
     }
 
-    /// The index of a checkpoint's log, and where its entries start.
-    fn log(&self, depth: u64) -> (usize, usize) {
-        let index = log_at(depth, self.checkpoints());
-        (index, index * self.heads.len().div_ceil(GROUP))
+    /// The entries and the values of a checkpoint's log, unless that has been folded.
+    #[inline]
+    fn log(&self, depth: u64) -> Option<(&[Entry], &[u8])> {
+        let index = log_at(depth, self.checkpoints);
+        let log = self.logs.get(index).filter(|log| log.depth == depth)?;
+        Some((
+            &self.entries[index * self.groups..][..log.entries],
+            &self.values[index * self.stride..],
+        ))
     }
 }
 
-fn bytes_of(rows: Range<usize>, row_bytes: usize) -> Range<usize> {
-    rows.start * row_bytes..rows.end * row_bytes
-}
-
-/// Moves the heads of some of a group's pieces `step` places round their rings.
+/// Joins neighbouring runs of a log, so that a column written whole is one copy.
 #[inline]
-fn turn(heads: &mut [u32], pieces: u64, step: u32, checkpoints: u32) {
-    let turn = |head: &mut u32| {
-        *head =
-            if *head >= checkpoints - step { *head - (checkpoints - step) } else { *head + step };
-    };
-    if pieces == u64::MAX {
-        heads[..GROUP].iter_mut().for_each(turn);
-    } else {
-        ones(pieces).for_each(|piece| turn(&mut heads[piece]));
-    }
-}
-
-/// Joins neighbouring pieces that have the same head, so that a column written whole is one copy.
-struct Copies<F> {
-    copy: F,
-    head: u32,
-    pieces: Range<usize>,
-}
-
-impl<F: FnMut(usize, Range<usize>)> Copies<F> {
-    fn new(copy: F) -> Self {
-        Self { copy, head: 0, pieces: 0..0 }
-    }
-
-    #[inline]
-    fn add(&mut self, heads: &[u32], group: usize, pieces: u64) {
-        for run in runs_of_ones(pieces) {
-            let run = group * GROUP + run.start..group * GROUP + run.end;
-            let first = heads[run.start];
-            if heads[run.clone()].iter().fold(true, |same, &head| same & (head == first)) {
-                self.extend(first, run);
-            } else {
-                run.for_each(|piece| self.extend(heads[piece], piece..piece + 1));
-            }
+fn each_joined(
+    runs: impl Iterator<Item = (Range<usize>, usize)>,
+    mut copy: impl FnMut(Range<usize>, usize),
+) {
+    let last = runs.reduce(|(open, at), next| {
+        if open.end == next.0.start {
+            return (open.start..next.0.end, at);
         }
-    }
-
-    #[inline]
-    fn extend(&mut self, head: u32, pieces: Range<usize>) {
-        if (head, pieces.start) != (self.head, self.pieces.end) {
-            self.flush();
-            self.head = head;
-            self.pieces.start = pieces.start;
-        }
-        self.pieces.end = pieces.end;
-    }
-
-    #[inline]
-    fn flush(&mut self) {
-        if !self.pieces.is_empty() {
-            (self.copy)(self.head as usize, self.pieces.clone());
-        }
-    }
+        copy(open, at);
+        next
+    });
+    last.into_iter().for_each(|(pieces, at)| copy(pieces, at));
 }

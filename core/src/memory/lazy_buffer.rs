@@ -54,8 +54,18 @@ impl<T: Copy + Zeroable> LazyBuffer<T> {
     /// The first `len` items, which from now on count as held.
     #[inline]
     pub fn first_mut(&mut self, len: usize) -> &mut [T] {
-        self.touched = self.touched.max(len);
+        self.hold(len);
         &mut self[..len]
+    }
+
+    /// Counts the first `len` items as held.
+    #[inline]
+    pub(super) fn hold(&mut self, len: usize) {
+        self.touched = self.touched.max(len);
+    }
+
+    pub(super) fn start(&self) -> *mut T {
+        self.start.as_ptr()
     }
 
     /// How many of the bytes that the budget was charged are not held.

@@ -8,9 +8,12 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::budget::Budget;
+use super::lazy_buffer::LazyBuffer;
 use super::pages::ALIGN;
-use super::region::Region;
 use crate::fault::OutOfMemory;
+
+/// A snapshot has room for every queue to be full, which is rare. So only this much of it is touched at load.
+const EXPECTED_BYTES: usize = 256 << 10;
 
 /// Comes before each run of values. Checking it is what makes a restore safe.
 #[derive(Clone, Copy)]
@@ -37,7 +40,7 @@ struct Stamped {
 /// Memory for one copy of some state.
 pub struct Snapshot {
     /// Never read as bytes, since the values in it may have padding.
-    region: Region,
+    bytes: LazyBuffer<u8>,
     capacity: usize,
     used: usize,
     stamped: Option<Stamped>,
@@ -75,7 +78,7 @@ impl Snapshot {
     /// An empty snapshot, of a size that `measure` gave.
     pub async fn new(capacity: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
         Ok(Self {
-            region: Region::within(capacity, budget).await?,
+            bytes: LazyBuffer::new(capacity, EXPECTED_BYTES, budget).await?,
             capacity,
             used: 0,
             stamped: None,
@@ -90,6 +93,12 @@ impl Snapshot {
         visit(&mut copier);
         self.used = copier.at;
         self.stamped = copier.captured;
+        self.bytes.hold(self.used);
+    }
+
+    /// How much of its capacity it has never needed, and does not hold.
+    pub fn untouched_bytes(&self) -> usize {
+        self.bytes.untouched_bytes()
     }
 
     /// Copies the state back.
@@ -103,7 +112,7 @@ impl Snapshot {
     fn copier(&self, direction: Direction, end: usize) -> SnapshotCopier<'static> {
         SnapshotCopier {
             direction,
-            start: self.region.start.as_ptr(),
+            start: self.bytes.start(),
             end,
             at: 0,
             held: self.stamped,
@@ -194,7 +203,7 @@ impl SnapshotCopier<'_> {
             self.captured = None;
             panic!("there is more state than the snapshot holds");
         }
-        // SAFETY: the label and the items are within the region, as checked. When restoring, every earlier
+        // SAFETY: the label and the items are within the snapshot, as checked. When restoring, every earlier
         // label has matched or been skipped with its run, so a label was written here, and after it that many
         // values of its type.
         unsafe {

@@ -131,12 +131,18 @@ impl<T: Pod> Tracked<T> {
     }
 
     pub fn history_bytes(&self) -> usize {
-        self.items.bytes() * self.history.checkpoints()
+        self.items.bytes() * usize::from(self.has_history()) + self.history.log_bytes()
+    }
+
+    /// The bytes that its history's logs have never needed.
+    pub fn untouched_bytes(&self) -> usize {
+        self.history.untouched_bytes()
     }
 
     /// The memory that it and its history can take up in a lazy zone, once `pages` pages of it have been written.
     pub fn lazy_bytes(&self, pages: usize) -> usize {
-        self.items.bytes().min(pages.saturating_mul(PAGE)) * (1 + self.history.checkpoints())
+        let written = self.items.bytes().min(pages.saturating_mul(PAGE));
+        written * (1 + usize::from(self.has_history())) + self.history.log_bytes()
     }
 }
 

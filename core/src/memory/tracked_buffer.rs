@@ -50,6 +50,11 @@ impl<T: Pod> TrackedBuffer<T> {
         }
     }
 
+    /// The bytes that are reserved for checkpoints and have never been needed.
+    pub fn untouched_bytes(&self) -> usize {
+        self.items.untouched_bytes()
+    }
+
     /// Captures or restores the items. A restore reports each run that it has overwritten.
     pub fn checkpoint(
         &mut self,

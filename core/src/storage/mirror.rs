@@ -203,9 +203,16 @@ fn differences(
     let old_values = &copies.values[first * size..][..slots.len() * size];
     // A byte for each row lets the comparisons run side by side.
     let mut differs = [0; 64];
-    let rows = differs.iter_mut().zip(old_slots.iter().zip(slots));
-    rows.for_each(|(differs, (&old, &new))| *differs = u8::from(old != new.wrapping_add(1)));
-    let any_moved = differs != [0; 64];
+    let moves = || old_slots.iter().zip(slots).map(|(&old, &new)| old ^ new.wrapping_add(1));
+    let any_moved = moves().fold(0, |any, moved| any | moved) != 0;
+    if any_moved {
+        differs
+            .iter_mut()
+            .zip(moves())
+            .for_each(|(differs, moved)| *differs = u8::from(moved != 0));
+    } else if size == stride && old_values == values {
+        return (0, false);
+    }
     let differs_so_far = &mut differs[..slots.len()];
     by_size!(size => if size == stride && size > 0 {
         let pairs = old_values.chunks_exact(size).zip(values.chunks_exact(size));

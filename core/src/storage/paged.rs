@@ -85,6 +85,11 @@ impl<T: Plain> Paged<T> {
         BufferMut { items, marks: &mut self.bytes.marks }
     }
 
+    /// The bytes that are reserved for checkpoints and have never been needed.
+    pub fn untouched_bytes(&self) -> usize {
+        self.bytes.untouched_bytes()
+    }
+
     /// Captures or restores the items.
     pub fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         if let Some(transfer) = self.timeline.checkpoint(copier) {

@@ -17,6 +17,8 @@ use crate::determinism::parallel::{Executor, share};
 use crate::fault::Fault;
 
 const DEFAULT_CHUNK_ROWS: usize = 8192;
+/// A table of a few chunks would leave threads idle, so a loop over entities cuts it into about this many.
+const FAIR_SHARES: usize = 16;
 /// A loop changes to AVX2 at its first table of this many rows. For fewer, the call costs more than it gains.
 const WIDE_ROWS: usize = 128;
 
@@ -31,6 +33,8 @@ pub struct Query<'a, Q: Fetch> {
     registry: &'a Registry,
     executor: &'a dyn Executor,
     chunk_rows: usize,
+    /// Whether a table of more than one chunk may be cut finer, which only a loop over slices could tell.
+    balances: bool,
     borrows: PhantomData<fn(Q) -> Q>,
 }
 
@@ -39,7 +43,13 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// The caller must hold `Q::ACCESS` to every committed row for `'a`.
     #[inline(always)]
     pub(super) unsafe fn new(registry: &'a Registry, executor: &'a dyn Executor) -> Self {
-        Self { registry, executor, chunk_rows: DEFAULT_CHUNK_ROWS, borrows: PhantomData }
+        Self {
+            registry,
+            executor,
+            chunk_rows: DEFAULT_CHUNK_ROWS,
+            balances: false,
+            borrows: PhantomData,
+        }
     }
 
     #[inline(always)]
@@ -110,14 +120,35 @@ impl<'a, Q: Fetch> Query<'a, Q> {
         );
     }
 
-    /// Sets how many rows a thread takes at a time in a parallel loop, rounded up to a multiple of
+    /// Sets the most rows that a thread takes at a time in a parallel loop, rounded up to a multiple of
     /// 64. The default, 8192, suits light work; a table no longer than one chunk stays on one thread.
     pub fn chunk_rows(self, rows: usize) -> Self {
         Self { chunk_rows: rows.clamp(1, 1 << 30).next_multiple_of(64), ..self }
     }
 
+    #[inline(always)]
+    fn balanced(self) -> Self {
+        Self { balances: true, ..self }
+    }
+
+    /// The rows of each chunk of a table of this length.
+    #[inline(always)]
+    fn rows_of_chunk(&self, len: usize) -> usize {
+        let share = len.div_ceil(FAIR_SHARES).next_multiple_of(64);
+        if self.balances && len > self.chunk_rows {
+            share.min(self.chunk_rows)
+        } else {
+            self.chunk_rows
+        }
+    }
+
+    #[inline(always)]
+    fn chunks_of(&self, run: &Run<'a, Q>) -> usize {
+        run.rows.len().div_ceil(self.rows_of_chunk(run.rows.len()))
+    }
+
     fn chunks(&self) -> usize {
-        self.runs().for_chunks().map(|run| run.rows.len().div_ceil(self.chunk_rows)).sum()
+        self.runs().for_chunks().map(|run| self.chunks_of(&run)).sum()
     }
 
     /// Visits every chunk once, on any thread. Chunks do not depend on the number of threads.
@@ -136,12 +167,13 @@ impl<'a, Q: Fetch> Query<'a, Q> {
                 }
                 while !chunks.contains(&chunk) {
                     let Some(run) = runs.next() else { return };
-                    chunks = chunks.end..chunks.end + run.rows.len().div_ceil(self.chunk_rows);
+                    chunks = chunks.end..chunks.end + self.chunks_of(&run);
                     current = Some(run.with_prefetching(&self.registry.simd));
                 }
                 let Some(table) = &current else { return };
-                let start = (chunk - chunks.start) * self.chunk_rows;
-                let run = table.part(start..table.rows.end.min(start + self.chunk_rows));
+                let rows = self.rows_of_chunk(table.rows.len());
+                let start = (chunk - chunks.start) * rows;
+                let run = table.part(start..table.rows.end.min(start + rows));
                 self.registry.simd.run(
                     closure,
                     #[inline(always)]
@@ -157,7 +189,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     /// Visits each entity, on all the engine's threads.
     #[inline]
     pub fn par_for_each(self, visit: impl Fn(Q::Item<'a>) + Sync) {
-        self.each_chunk(
+        self.balanced().each_chunk(
             &visit,
             #[inline(always)]
             |visit, _, run| {
@@ -192,7 +224,7 @@ impl<'a, Q: Fetch> Query<'a, Q> {
         events: &mut Events<'_>,
         visit: impl Fn(Q::Item<'a>, &mut Deferred<'_>) + Sync,
     ) -> Result<(), Fault> {
-        self.each_chunk_with(
+        self.balanced().each_chunk_with(
             commands,
             events,
             &visit,

@@ -215,6 +215,11 @@ pub(super) struct Bodies {
 }
 
 impl Bodies {
+    pub fn untouched_bytes(&self) -> usize {
+        let Buffers { entities, cores, details } = &self.all;
+        entities.untouched_bytes() + cores.untouched_bytes() + details.untouched_bytes()
+    }
+
     pub async fn new(
         sources: &[BodySource],
         checkpoints: usize,

@@ -185,6 +185,7 @@ impl Scene {
     /// The bytes that are reserved and have never been needed.
     pub fn untouched_bytes(&self) -> usize {
         self.contacts.untouched_bytes()
+            + self.bodies.untouched_bytes()
             + self.sleepers.untouched_bytes()
             + self.placed.tree.untouched_bytes()
     }

@@ -161,6 +161,13 @@ impl Game {
         self.declare(Declarations::definition::<T>)
     }
 
+    /// As [`definition`](Self::definition), for a table of things that play can bring into any level, such as units to
+    /// train. Every level then prepares the assets of all its records, a mod's included.
+    pub fn preload<T: Definition>(mut self) -> Self {
+        self.spec.preloaded.push(T::ID);
+        self.definition::<T>()
+    }
+
     /// Declares a game mode that levels may name. A level that names none has the first one declared.
     pub fn mode(mut self, mode: impl Into<Mode>) -> Self {
         let mode = mode.into();

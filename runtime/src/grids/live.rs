@@ -66,6 +66,10 @@ impl LiveGrids {
         Ok(Self { layouts, cells: Some(cells) })
     }
 
+    pub fn untouched_bytes(&self) -> usize {
+        self.cells.as_ref().map_or(0, Paged::untouched_bytes)
+    }
+
     fn cells(&self) -> &[u32] {
         self.cells.as_ref().map_or(&[], Paged::items)
     }

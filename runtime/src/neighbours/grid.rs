@@ -12,12 +12,21 @@ use super::point::{Entry, Extent};
 use crate::collision::sort::{self, PARTS, take};
 use crate::collision::{SAMPLES, sample_step, usual_range};
 
+/// Up to this many points fit in one core's cache, so one thread sorts them in one step.
+pub(super) const SMALL: usize = 16 << 10;
 /// A cell with more points than this is a k-d tree.
 pub(super) const CROWDED: usize = 48;
 /// The most points in a leaf of a k-d tree.
 pub(super) const LEAF: usize = 12;
 /// In place of an axis, it marks a node whose points are all the same, and in order of their entities.
 pub(super) const PILE: u32 = 3;
+
+/// How many points a search in 2D tests at once.
+pub(super) const LANES: usize = 8;
+/// While no coordinate is larger, no squared distance overflows a float.
+pub(super) const MODEST: f32 = 1e12;
+/// The coordinates after the last point's.
+const PADDING: f32 = 1e16;
 
 /// Cuts space into cubes. What lies outside is in the nearest.
 #[derive(Clone, Copy)]
@@ -27,10 +36,13 @@ pub(super) struct Cells {
     pub scale: f64,
     pub size: f64,
     pub counts: [usize; 3],
+    /// One less than the counts.
+    last: [f64; 3],
 }
 
 impl Cells {
-    const ONE: Self = Self { origin: [0.0; 3], scale: 1.0, size: 1.0, counts: [1; 3] };
+    const ONE: Self =
+        Self { origin: [0.0; 3], scale: 1.0, size: 1.0, counts: [1; 3], last: [0.0; 3] };
 
     /// At most `most` cells over an extent. An axis along which that is thinner than a cell has one.
     fn new(Extent { min, max }: Extent, most: usize) -> Self {
@@ -57,6 +69,7 @@ impl Cells {
             scale,
             size: 1.0 / scale,
             counts: counts_at(scale),
+            last: counts_at(scale).map(|count| (count - 1) as f64),
         }
     }
 
@@ -66,10 +79,13 @@ impl Cells {
         (coordinate - self.origin[axis]) * self.scale
     }
 
-    /// The cell at a position along an axis.
+    /// The cell at a position along an axis. A position on a border may be in either.
     #[inline(always)]
     pub fn cell(&self, axis: usize, position: f64) -> usize {
-        (position as u32 as usize).min(self.counts[axis] - 1)
+        // Each step is one instruction, and a cast would be several. Adding 2 to the 52 leaves the nearest whole number.
+        let middle = if position > 0.5 { position - 0.5 } else { 0.0 };
+        let middle = if middle < self.last[axis] { middle } else { self.last[axis] };
+        (middle + (1u64 << 52) as f64).to_bits() as u32 as usize
     }
 
     /// The number of the first cell of a row.
@@ -86,8 +102,9 @@ impl Cells {
     /// Gives each entry the number of its cell.
     fn mark(self, entries: &mut [Entry]) {
         for entry in entries {
-            let [x, y, z] = self.cells_of(entry.at);
-            entry.mark = (self.row(y, z) + x) as u32;
+            let cell = |axis: usize| self.cell(axis, self.position(axis, entry.at[axis].into()));
+            let z = if self.counts[2] > 1 { cell(2) } else { 0 };
+            entry.mark = (self.row(cell(1), z) + cell(0)) as u32;
         }
     }
 }
@@ -98,19 +115,30 @@ pub(super) struct PointGrid {
     /// Where each cell's entries start, and where the last one's end.
     pub starts: Vec<u32>,
     pub entries: Vec<Entry>,
+    /// In 2D, each entry's X and Y again, and then padding. In 3D they are empty.
+    pub axes: [Vec<f32>; 2],
+    /// Whether there are points, and no coordinate is larger than [`MODEST`].
+    pub is_modest: bool,
     pub len: usize,
 }
 
 impl PointGrid {
-    pub async fn new(capacity: usize, budget: &mut Budget<'_>) -> Result<Self, OutOfMemory> {
-        if capacity >= u32::MAX as usize {
+    pub async fn new(
+        capacity: usize,
+        axes: usize,
+        budget: &mut Budget<'_>,
+    ) -> Result<Self, OutOfMemory> {
+        if capacity >= u32::MAX as usize - LANES {
             return Err(OutOfMemory::of::<Entry>(capacity));
         }
+        let flat = if axes == 2 { capacity + LANES } else { 0 };
         Ok(Self {
             cells: Cells::ONE,
             extent: Extent::EMPTY,
             starts: budget.filled(capacity + 2, 0).await?,
             entries: budget.filled(capacity, Entry::default()).await?,
+            axes: [budget.filled(flat, 0.0).await?, budget.filled(flat, 0.0).await?],
+            is_modest: false,
             len: 0,
         })
     }
@@ -124,10 +152,12 @@ impl PointGrid {
         spare: &mut [Entry],
         threads: Threads<'_>,
     ) {
-        self.len = 0;
-        let part_rows = rows.div_ceil(sort::parts_for(rows)).max(1);
+        (self.len, self.is_modest) = (0, false);
+        let is_whole = rows <= SMALL;
+        let part_rows = if is_whole { rows } else { rows.div_ceil(sort::parts_for(rows)) }.max(1);
+        let unsorted = if is_whole { &mut spare[..rows] } else { &mut self.entries[..rows] };
         let mut gathered = [(0, Extent::EMPTY); PARTS];
-        let parts = self.entries[..rows].chunks_mut(part_rows).zip(&mut gathered).enumerate();
+        let parts = unsorted.chunks_mut(part_rows).zip(&mut gathered).enumerate();
         threads.each(parts, |(part, (entries, gathered))| {
             let len = gather(part * part_rows, entries);
             *gathered = (len, Extent::of(&entries[..len]));
@@ -142,26 +172,39 @@ impl PointGrid {
             let part = lens
                 .iter()
                 .take_while(|&&len| rank.checked_sub(len).map(|rest| rank = rest).is_some());
-            self.entries[part.count() * part_rows + rank].at
+            unsorted[part.count() * part_rows + rank].at
         });
         let cells = Cells::new(usual_extent(samples, extent), len);
-        let parts = self.entries[..rows].chunks_mut(part_rows).zip(lens);
+        let parts = unsorted.chunks_mut(part_rows).zip(lens);
         threads.each(parts, |(entries, len)| cells.mark(&mut entries[..len]));
 
         let count = cells.counts.iter().product::<usize>();
-        let shift = count.next_power_of_two().ilog2().saturating_sub(sort::bucket_bits(len));
-        let parts = self.entries[..rows].chunks(part_rows).zip(lens).map(|(it, len)| &it[..len]);
-        let bucket_of = move |entry: &Entry| (entry.mark >> shift) as usize;
-        let lens = sort::deal(threads, parts, spare, count.div_ceil(1 << shift), bucket_of);
+        let bucket_bits = if is_whole { 0 } else { sort::bucket_bits(len) };
+        let shift = count.next_power_of_two().ilog2().saturating_sub(bucket_bits);
+        let lens = if is_whole {
+            std::array::from_fn(|_| len)
+        } else {
+            let parts =
+                self.entries[..rows].chunks(part_rows).zip(lens).map(|(it, len)| &it[..len]);
+            let bucket_of = move |entry: &Entry| (entry.mark >> shift) as usize;
+            sort::deal(threads, parts, spare, count.div_ceil(1 << shift), bucket_of)
+        };
         let mut sorted = &mut self.entries[..];
+        let mut axes = self.axes.each_mut().map(|axis| &mut axis[..]);
         let mut end = 0;
         let buckets = self.starts[1..=count].chunks_mut(1 << shift).zip(lens).map(|(ends, len)| {
             end += len;
-            (&spare[end - len..end], take(&mut sorted, len), ends, end - len)
+            let axes = axes.each_mut().map(|axis| axis.split_off_mut(..len).unwrap_or_default());
+            (&spare[end - len..end], take(&mut sorted, len), axes, ends, end - len)
         });
-        threads.each(buckets, |(entries, sorted, ends, start)| {
+        threads.each(buckets, |(entries, sorted, [xs, ys], ends, start)| {
             sort_into_cells(entries, (1 << shift) - 1, sorted, ends, start as u32);
+            for ((x, y), entry) in xs.iter_mut().zip(ys).zip(&*sorted) {
+                [*x, *y, _] = entry.at;
+            }
         });
+        axes.into_iter().for_each(|rest| rest.iter_mut().take(LANES).for_each(|it| *it = PADDING));
+        self.is_modest = extent.min.abs().max(extent.max.abs()).max_element() <= MODEST;
         (self.cells, self.extent, self.len) = (cells, extent, len);
     }
 }
@@ -189,6 +232,8 @@ fn sort_into_cells(
     start: u32,
 ) {
     ends.fill(0);
+    // Other cores have read this memory. Taking it back in order is quicker than as the entries scatter.
+    sorted.copy_from_slice(entries);
     entries.iter().for_each(|entry| ends[(entry.mark & mask) as usize] += 1);
     let is_crowded = ends.iter().fold(0, |most, &count| most.max(count)) as usize > CROWDED;
     ends.iter_mut().fold(start, |next, count| next + std::mem::replace(count, next));

@@ -12,7 +12,7 @@ use precast_core::memory::{try_collect, try_vec};
 use precast_core::schema::plain::Entity;
 use precast_core::storage::{Entities, Fetch, Reads, Watch, Watcher};
 
-use super::grid::PointGrid;
+use super::grid::{PointGrid, SMALL};
 use super::near::Near;
 use super::point::{Entry, Point};
 
@@ -57,11 +57,18 @@ struct Index {
     /// The numbers of the tables that its query can match, in order.
     tables: Vec<usize>,
     grid: PointGrid,
+    /// Room to sort its entries in.
+    spare: Vec<Entry>,
     is_stale: bool,
 }
 
 impl Index {
-    fn build(&mut self, entities: &Entities<'_>, spare: &mut [Entry]) {
+    fn rows(&self, entities: &Entities<'_>) -> usize {
+        self.tables.iter().map(|&table| entities.table_len(table)).sum()
+    }
+
+    fn build(&mut self, entities: &Entities<'_>, threads: Threads<'_>) {
+        let rows = self.rows(entities);
         let tables = || self.tables.iter().map(|&table| (table, entities.table_len(table)));
         let gather = |mut skip: usize, entries: &mut [Entry]| {
             let mut left = entries.len();
@@ -77,8 +84,7 @@ impl Index {
             }
             written
         };
-        let rows = tables().map(|(_, len)| len).sum();
-        self.grid.fill(rows, gather, spare, Threads::for_items(entities.executor(), rows));
+        self.grid.fill(rows, gather, &mut self.spare, threads);
         self.is_stale = false;
     }
 }
@@ -89,13 +95,12 @@ pub(crate) struct Indexes {
     watch: Watch,
     /// For each of the watch's tables, whether it has been written.
     is_written: Vec<bool>,
-    spare: Vec<Entry>,
 }
 
 impl Indexes {
     /// Builds each index again whose tables have been written.
     pub fn refresh(&mut self, entities: &Entities<'_>) {
-        let Self { all, watch, is_written, spare } = self;
+        let Self { all, watch, is_written } = self;
         watch.drain(entities, |table, _| is_written[table] = true);
         for (table, is_written) in watch.tables().iter().zip(is_written) {
             if std::mem::take(is_written) {
@@ -104,7 +109,22 @@ impl Indexes {
                 all.iter_mut().filter(has_table).for_each(|index| index.is_stale = true);
             }
         }
-        all.iter_mut().filter(|it| it.is_stale).for_each(|index| index.build(entities, spare));
+        // Several small ones are built fastest side by side.
+        let small_rows = |index: &Index| {
+            Some(index.rows(entities)).filter(|&rows| index.is_stale && rows <= SMALL)
+        };
+        let (sum, most) = all
+            .iter()
+            .filter_map(small_rows)
+            .fold((0, 0), |(sum, most), it| (sum + it, it.max(most)));
+        if 2 * (sum - most) > most {
+            let small = all.iter_mut().filter(|index| small_rows(index).is_some());
+            Threads::for_items(entities.executor(), sum - most)
+                .each(small, |it| it.build(entities, Threads::NONE));
+        }
+        for index in all.iter_mut().filter(|index| index.is_stale) {
+            index.build(entities, Threads::for_items(entities.executor(), index.rows(entities)));
+        }
     }
 
     #[inline]
@@ -140,19 +160,17 @@ impl Neighbours {
         }
         let watch = Watch::new(Watcher::Neighbours, &reads, entities)?;
         let mut all = try_vec(specs.len())?;
-        let mut largest = 0;
         for (spec, reads) in specs.iter().zip(&reads) {
             let mut tables = try_collect(watch.tables().iter().map(|table| table.number))?;
             tables.retain(|&table| reads.has_table(table));
             let own = watch.tables().iter().filter(|table| reads.has_table(table.number));
             let capacity = own.map(|table| table.capacity).sum();
-            largest = largest.max(capacity);
-            let grid = PointGrid::new(capacity, budget).await?;
-            all.push(Index { spec: spec.clone(), tables, grid, is_stale: true });
+            let grid = PointGrid::new(capacity, spec.axes, budget).await?;
+            let spare = budget.filled(capacity, Entry::default()).await?;
+            all.push(Index { spec: spec.clone(), tables, grid, spare, is_stale: true });
         }
         let is_written = budget.filled(watch.tables().len(), false).await?;
-        let spare = budget.filled(largest, Entry::default()).await?;
-        let indexes = Indexes { all, watch, is_written, spare };
+        let indexes = Indexes { all, watch, is_written };
         Ok(Self { stale: Mutex::new(Some(indexes)), fresh: OnceLock::new() })
     }
 

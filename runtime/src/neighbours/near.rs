@@ -1,8 +1,9 @@
 //! The questions that an index of neighbours answers.
 
+use glam::Vec2;
 use precast_core::schema::plain::Entity;
 
-use super::glance::two_nearest;
+use super::flat::Glance;
 use super::grid::PointGrid;
 use super::point::{Entry, Point};
 use super::search::{Rank, Search, each_in_box};
@@ -44,7 +45,7 @@ impl<P: Point> Neighbour<P> {
 /// allocates, and any number can run at once.
 ///
 /// A range or a radius includes its edge, and may be infinite. A place that is not finite has nothing near it. Each
-/// query panics if it is given a [`Vec2`](glam::Vec2) for an index of [`Vec3`](glam::Vec3), or the reverse.
+/// query panics if it is given a [`Vec2`] for an index of [`Vec3`](glam::Vec3), or the reverse.
 #[derive(Clone, Copy)]
 pub struct Near<'a> {
     pub(super) grid: &'a PointGrid,
@@ -73,15 +74,23 @@ impl<'a> Near<'a> {
     ) -> Option<Neighbour<P>> {
         let grid = self.grid::<P>();
         let bound = Rank::at_range(range)?;
-        if P::AXES == 2 && grid.len > 0 {
-            for entry in two_nearest(grid, at.coordinates()) {
-                let Some(entry) = entry else { break };
-                let rank = Rank::of::<P>(entry, at.coordinates().map(f64::from));
+        if let Some(flat) = flat(grid, at) {
+            // The second look serves an entity that finds itself.
+            let mut skipped = None;
+            for _ in 0..2 {
+                let number = match grid.glance(flat, range, skipped) {
+                    Glance::Nearest(number) => number,
+                    Glance::Nothing => return None,
+                    Glance::Unsure => break,
+                };
+                let entry = grid.flat_entry(number);
+                let rank = Rank::of::<P>(&entry, at.coordinates().map(f64::from));
                 if !rank.is_before(bound) {
                     return None;
                 } else if accepts(entry.entity) {
-                    return Some(Neighbour::new(entry, rank, at));
+                    return Some(Neighbour::new(&entry, rank, at));
                 }
+                skipped = Some(number as u32);
             }
         }
         let mut nearest = None;
@@ -127,7 +136,11 @@ impl<'a> Near<'a> {
     pub fn each_within<P: Point>(self, at: P, radius: f32, mut visit: impl FnMut(Neighbour<P>)) {
         let grid = self.grid::<P>();
         let Some(bound) = Rank::at_range(radius) else { return };
-        Search::run(grid, at, bound, |entry, rank, _| visit(Neighbour::new(entry, rank, at)));
+        let mut visit = |entry: &Entry, rank| visit(Neighbour::new(entry, rank, at));
+        match flat(grid, at) {
+            Some(flat) => grid.each_in_disc(flat, radius, bound, visit),
+            None => Search::run(grid, at, bound, |entry, rank, _| visit(entry, rank)),
+        }
     }
 
     /// Visits every entity in the box between two opposite corners, with its point. The order is the same in every run.
@@ -140,4 +153,11 @@ impl<'a> Near<'a> {
         }
         each_in_box(self.grid::<P>(), [min, max], &mut |it| visit(it.entity, P::at(it.at)));
     }
+}
+
+/// The place, if the quick searches of 2D can start from it.
+#[inline(always)]
+fn flat<P: Point>(grid: &PointGrid, at: P) -> Option<Vec2> {
+    let [x, y, _] = at.coordinates();
+    Some(Vec2::new(x, y)).filter(|&at| P::AXES == 2 && grid.is_modest_with(at))
 }

@@ -2,6 +2,7 @@
 
 use glam::{Vec2, Vec3};
 use precast_core::schema::plain::Entity;
+use wide::f32x4;
 
 /// [`Vec2`] or [`Vec3`].
 pub trait Point: Coordinates {}
@@ -64,8 +65,14 @@ impl Extent {
     pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
 
     pub fn of(entries: &[Entry]) -> Self {
-        let points = entries.iter().map(|entry| Vec3::from_array(entry.at));
-        points.fold(Self::EMPTY, |all, at| all.union(Self { min: at, max: at }))
+        let (mut min, mut max) = (f32x4::splat(f32::INFINITY), f32x4::splat(f32::NEG_INFINITY));
+        for &Entry { at: [x, y, z], .. } in entries {
+            // Adding zero turns -0 into 0. Processors differ in which of those two is less.
+            let at = f32x4::from_array([x, y, z, 0.0]) + f32x4::ZERO;
+            (min, max) = (min.fast_min(at), max.fast_max(at));
+        }
+        let [min, max] = [min, max].map(|corner| Vec3::from_slice(&corner.to_array()));
+        Self { min, max }
     }
 
     #[inline]

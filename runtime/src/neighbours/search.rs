@@ -5,13 +5,14 @@
 use std::marker::PhantomData;
 use std::ops::Range;
 
+use precast_core::memory::bits::ones;
 use precast_core::schema::plain::Entity;
 
 use super::grid::{CROWDED, LEAF, PILE, PointGrid};
 use super::point::{Entry, Point};
 
 /// Up to this many entries are tested without first narrowing the search.
-const FEW: usize = 16;
+const FEW: usize = 64;
 /// More than the share by which rounding can move a position.
 const SLACK: f64 = 1e-9;
 
@@ -60,20 +61,30 @@ pub(super) struct Search<'a, P, Visit> {
 }
 
 impl<'a, P: Point, Visit: FnMut(&Entry, Rank, &mut Rank)> Search<'a, P, Visit> {
-    #[inline(never)]
-    pub fn run(grid: &'a PointGrid, at: P, bound: Rank, visit: Visit) {
-        let at = at.coordinates();
-        if grid.len == 0 || !at.iter().all(|coordinate| coordinate.is_finite()) {
-            return;
-        }
-        let at = at.map(f64::from);
+    #[inline(always)]
+    fn new(grid: &'a PointGrid, at: P, bound: Rank, visit: Visit) -> Self {
+        let at = at.coordinates().map(f64::from);
         let position: [_; 3] = std::array::from_fn(|axis| grid.cells.position(axis, at[axis]));
         let slack = SLACK * position[..P::AXES].iter().fold(1.0, |sum, it| sum + it.abs());
-        let mut search = Self { grid, at, position, slack, bound, visit, point: PhantomData };
+        Self { grid, at, position, slack, bound, visit, point: PhantomData }
+    }
+
+    #[inline(never)]
+    pub fn run(grid: &'a PointGrid, at: P, bound: Rank, visit: Visit) {
+        if grid.len == 0 || !at.coordinates().iter().all(|coordinate| coordinate.is_finite()) {
+            return;
+        }
+        let mut search = Self::new(grid, at, bound, visit);
         if P::AXES == 2 {
             return search.plane(0, 0.0);
         }
         search.outward(2, 0.0, Self::plane);
+    }
+
+    /// Searches only one row of a flat grid, from a place that is finite.
+    #[cold]
+    pub fn run_in_row(grid: &'a PointGrid, at: P, bound: Rank, row: usize, visit: Visit) {
+        Self::new(grid, at, bound, visit).row(grid.cells.row(row, 0), 0..grid.cells.counts[0], 0.0);
     }
 
     /// The square of the bound's distance in cells, or a little more.
@@ -201,7 +212,23 @@ impl<'a, P: Point, Visit: FnMut(&Entry, Rank, &mut Rank)> Search<'a, P, Visit> {
 
     #[inline(always)]
     fn test(&mut self, entries: &[Entry]) {
-        entries.iter().for_each(|entry| _ = self.test_one(entry));
+        if entries.len() <= 4 {
+            return entries.iter().for_each(|entry| _ = self.test_one(entry));
+        }
+        // In a crowd, which entries are in reach cannot be predicted, so they are found with no branch.
+        let (mut reached, mut nearest) = (0, u64::MAX);
+        for (at, entry) in entries.iter().enumerate() {
+            let distance = Rank::of::<P>(entry, self.at).distance;
+            reached |= u64::from(distance <= self.bound.distance) << at;
+            nearest = nearest.min(distance.to_bits() & !(FEW as u64 - 1) | at as u64);
+        }
+        // Whatever is about the nearest goes first, so that the rest mostly miss a bound that it has brought in.
+        let first = reached & 1 << (nearest % FEW as u64);
+        for part in [first, reached & !first] {
+            for at in ones(part) {
+                self.test_one(&entries[at]);
+            }
+        }
     }
 
     /// Visits an entry if it ranks before the bound, and returns whether it does.

@@ -18,8 +18,6 @@ use crate::persistence::Save;
 /// How long either waits for the other while they connect.
 const PATIENCE: Duration = Duration::from_secs(10);
 const MOST_SAVE_BYTES: u64 = 1 << 30;
-/// The ticks for which a player's own input waits, which spares most rollbacks on a local network.
-const INPUT_DELAY: usize = 2;
 
 /// The host or the guest of a game for two over IPv4. The host is player 0, and plays on alone while it has no guest.
 ///
@@ -58,7 +56,7 @@ impl Lan {
         stream.take(MOST_SAVE_BYTES).read_to_end(&mut save)?;
         engine.load_save(&Save::from_bytes(&save)?);
         engine.activate(assets)?;
-        let session = start(engine, &[PlayerType::Remote(host), PlayerType::Local], socket)?;
+        let session = Session::new(engine, &[PlayerType::Remote(host), PlayerType::Local], socket)?;
         Ok(Self { listener: None, session, since: Instant::now() })
     }
 
@@ -89,7 +87,8 @@ impl Lan {
         // The last session may hold the port.
         self.session = alone(engine)?;
         let socket = UdpNonBlockingSocket::bind_to_port(port)?;
-        self.session = start(engine, &[PlayerType::Local, PlayerType::Remote(guest)], socket)?;
+        self.session =
+            Session::new(engine, &[PlayerType::Local, PlayerType::Remote(guest)], socket)?;
         self.since = Instant::now();
         Ok(true)
     }
@@ -136,19 +135,5 @@ fn alone(engine: &mut Engine) -> Result<Session<SocketAddr>, NetError> {
             Vec::new()
         }
     }
-    start(engine, &[PlayerType::Local], Nobody)
-}
-
-fn start(
-    engine: &mut Engine,
-    players: &[PlayerType<SocketAddr>],
-    socket: impl NonBlockingSocket<SocketAddr> + 'static,
-) -> Result<Session<SocketAddr>, NetError> {
-    let builder =
-        Session::builder(engine)?.with_num_players(players.len())?.with_input_delay(INPUT_DELAY);
-    let builder = players
-        .iter()
-        .enumerate()
-        .try_fold(builder, |it, (player, &who)| it.add_player(who, player))?;
-    Session::new(engine, builder.start_p2p_session(socket)?)
+    Session::new(engine, &[PlayerType::Local], Nobody)
 }

@@ -11,7 +11,7 @@ mod session;
 mod wire;
 
 pub use error::NetError;
-pub use ggrs;
+pub use ggrs::{self, PlayerType};
 pub use lan::Lan;
 pub use link::LossyLink;
 pub use session::{Session, SessionConfig};

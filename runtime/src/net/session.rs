@@ -6,7 +6,8 @@ use std::marker::PhantomData;
 use std::time::Duration;
 
 use ggrs::{
-    DesyncDetection, Frame, GgrsEvent, GgrsRequest, P2PSession, SessionBuilder, SessionState,
+    DesyncDetection, Frame, GgrsEvent, GgrsRequest, NonBlockingSocket, P2PSession, PlayerType,
+    SessionBuilder, SessionState,
 };
 use precast_core::orders::OrderError;
 use precast_core::schema::plain::{Entity, Record};
@@ -17,10 +18,11 @@ use super::error::NetError;
 use super::wire::{HoldControls, Outbox, Turn};
 use crate::engine::{Engine, Packet};
 use crate::loading::Assets;
-use crate::world::Input;
+use crate::world::{Input, Limits};
 
 /// The most ticks that one of the host's frames catches up by.
 const CATCH_UP: u32 = 4;
+const INPUT_DELAY: usize = 2;
 
 /// The types that ggrs works with, for peers whose addresses are `A`.
 pub struct SessionConfig<A>(PhantomData<A>);
@@ -52,35 +54,54 @@ pub struct Session<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> {
 }
 
 impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
-    /// ggrs's builder, set for an engine: a window of [`WINDOW`] ticks, and a comparison of hashes twice a second.
-    pub fn builder(engine: &Engine) -> Result<SessionBuilder<SessionConfig<A>>, NetError> {
-        let builder =
-            SessionBuilder::new().with_fps(engine.world().plan.limits.tick_rate as usize)?;
-        let detection = DesyncDetection::On { interval: HASH_EVERY };
-        Ok(builder.with_max_prediction_window(WINDOW).with_desync_detection_mode(detection))
+    /// Starts from the engine as it is. `players` has the same order on every peer, and one of them is local.
+    ///
+    /// A player's own input waits for two ticks, which spares most rollbacks on a local network. The peers compare
+    /// hashes twice a second, and give up on one that is silent for two seconds.
+    pub fn new(
+        engine: &mut Engine,
+        players: &[PlayerType<A>],
+        socket: impl NonBlockingSocket<A> + 'static,
+    ) -> Result<Self, NetError> {
+        Self::tuned(engine, players, socket, |builder| builder)
     }
 
-    /// Starts from the engine as it is, with what the [`builder`](Self::builder) has started.
-    pub fn new(engine: &mut Engine, peers: P2PSession<SessionConfig<A>>) -> Result<Self, NetError> {
-        let (limits, window) = (&engine.world().plan.limits, peers.max_prediction());
-        let tick = Duration::from_secs(1) / limits.tick_rate;
-        if limits.checkpoints <= window {
-            return Err(NetError::TooFewCheckpoints(window + 1));
-        }
-        let ([player], true) =
-            (&peers.local_player_handles()[..], peers.num_players() <= limits.players)
+    /// As [`new`](Self::new), but `tune` can change those settings and ggrs's others.
+    pub fn tuned(
+        engine: &mut Engine,
+        players: &[PlayerType<A>],
+        socket: impl NonBlockingSocket<A> + 'static,
+        tune: impl FnOnce(SessionBuilder<SessionConfig<A>>) -> SessionBuilder<SessionConfig<A>>,
+    ) -> Result<Self, NetError> {
+        let Limits { tick_rate, checkpoints, players: most, .. } = engine.world().plan.limits;
+        let mut locals = (0..players.len()).filter(|&it| players[it] == PlayerType::Local);
+        let (Some(player), None, true) = (locals.next(), locals.next(), players.len() <= most)
         else {
             return Err(NetError::Players);
         };
+        let mut builder = SessionBuilder::new()
+            .with_fps(tick_rate as usize)?
+            .with_num_players(players.len())?
+            .with_input_delay(INPUT_DELAY)
+            .with_max_prediction_window(WINDOW)
+            .with_desync_detection_mode(DesyncDetection::On { interval: HASH_EVERY });
+        for (number, player) in players.iter().enumerate() {
+            builder = builder.add_player(player.clone(), number)?;
+        }
+        let peers = tune(builder).start_p2p_session(socket)?;
+        let window = peers.max_prediction();
+        if checkpoints <= window {
+            return Err(NetError::TooFewCheckpoints(window + 1));
+        }
         Ok(Self {
-            player: *player,
-            driver: Driver::new(engine, peers.num_players(), window)?,
+            player,
+            driver: Driver::new(engine, players.len(), window)?,
             peers,
             orders: engine.packet()?,
             outbox: Outbox::default(),
             turn: None,
             departed: 0,
-            tick,
+            tick: Duration::from_secs(1) / tick_rate,
             owed: Duration::ZERO,
         })
     }

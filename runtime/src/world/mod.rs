@@ -398,11 +398,14 @@ impl World {
             .chain(self.state.scene.as_deref().map(Scene::usage))
     }
 
-    /// The memory that it holds. That changes only as sparse components, lists, links, reactions or contacts are first needed in such numbers.
+    /// The memory that it holds. That changes only as sparse components, lists, links, reactions, contacts or checkpoints are first needed in such numbers.
     pub fn memory(&self) -> Memory {
         let mut memory = self.state.store.memory();
         memory.queues += self.reserved - self.state.store.most_memory();
-        memory.queues -= self.state.scene.as_deref().map_or(0, Scene::untouched_bytes);
+        memory.queues -= self.state.scene.as_deref().map_or(0, Scene::untouched_bytes)
+            + self.state.buffers.untouched_bytes()
+            + self.state.grids.untouched_bytes()
+            + self.snapshots.iter().map(Snapshot::untouched_bytes).sum::<usize>();
         memory
     }
 }

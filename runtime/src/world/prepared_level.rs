@@ -25,7 +25,7 @@ impl PreparedLevel {
         level: Level<'_>,
         budget: &mut Budget<'_>,
     ) -> Result<Lease<Self>, LoadError> {
-        let assets = level.reached_assets(budget).await?;
+        let assets = level.reached_assets(&plan.spec.preloaded, budget).await?;
         let before = budget.reserved();
         let collides =
             plan.rules.iter().any(|rules| rules.collision.is_some()) && !level.boxes().is_empty();

@@ -78,6 +78,8 @@ pub(crate) struct WorldSpec {
     pub instances: usize,
     /// The ids of the levels that every world can place from the start.
     pub prefabs: Vec<Arc<str>>,
+    /// The ids of the tables whose assets every level needs.
+    pub preloaded: Vec<&'static str>,
     pub relinks: bool,
     pub plays_while_loading: bool,
 }

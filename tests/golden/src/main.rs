@@ -16,10 +16,11 @@ use std::process::ExitCode;
 use precast::prelude::*;
 use precast::{Rng, Save, math};
 
-const GOLDEN: [(&str, Play, u64); 9] = [
+const GOLDEN: [(&str, Play, u64); 10] = [
     ("arena", arena, 0xf75b_0a1f_bcd6_8d9c),
     ("letters", letters, 0x8bb8_9e99_a328_2fc6),
     ("maze", maze, 0xbbaf_c4db_e50f_d0d5),
+    ("siege", siege, 0xac98_f947_efc1_d3d5),
     ("swarm", swarm, 0xf601_3137_4c0d_4b75),
     ("colony", colony, 0x7a9d_7216_de16_b914),
     ("town", town, 0xa800_fd32_19f7_eece),
@@ -89,6 +90,10 @@ fn letters(limits: Limits) -> u64 {
 
 fn maze(limits: Limits) -> u64 {
     play(&maze::game(), pack!("maze"), "7", limits, 30, |_| Input::default())
+}
+
+fn siege(limits: Limits) -> u64 {
+    play(&siege::game(), pack!("siege"), "skirmish", limits, 120, |_| Input::default())
 }
 
 /// Plays swarm with enough particles for three chunks, so that threads share the work.

@@ -11,6 +11,7 @@ mod layers;
 mod loading;
 mod maps;
 mod neighbours;
+mod netplay;
 mod orders;
 mod packs;
 mod placing;

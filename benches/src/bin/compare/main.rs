@@ -14,7 +14,7 @@ use std::path::PathBuf;
 
 use changes::{changed, checkpoint, churn, idle, spawn, toggle};
 use clap::{Parser, ValueEnum};
-use games::{hierarchy, load, swarm};
+use games::{battle, hierarchy, load, swarm};
 use precast_benches::{boxes, crowds};
 use queries::{
     fragmented, iterate, links, lists, lookup, many_systems, plain_loops, reverse_links,
@@ -57,6 +57,8 @@ enum Case {
     Nearest,
     Compile,
     Swarm,
+    Battle,
+    BattleRollback,
 }
 
 impl Case {
@@ -104,6 +106,8 @@ impl Case {
             Self::Nearest => vec![nearest::run(20_000)],
             Self::Compile => load::compile(100_000),
             Self::Swarm => vec![swarm::run(1_000_000)],
+            Self::Battle => vec![battle::run("battle", 0)],
+            Self::BattleRollback => vec![battle::run("battle-rollback", 8)],
         }
     }
 }

@@ -10,6 +10,7 @@ mod rebuild;
 mod restore;
 mod riders;
 mod server;
+mod siege;
 mod space;
 mod tables;
 mod ticks;
@@ -28,6 +29,7 @@ fn main() -> ExitCode {
         ["rebuild"] => rebuild::run(),
         ["restore"] => restore::run(),
         ["server"] => server::run(),
+        ["siege"] => siege::run(),
         ["space"] => space::run(),
         ["tables"] => tables::run(),
         ["transition"] => transition::run(),
@@ -36,10 +38,14 @@ fn main() -> ExitCode {
         ["feel", pack, level] => feel::first_tick(pack.as_ref(), level),
         ["growth", "schema", step, root] => large_schemas::child(step, root.as_ref()),
         ["growth", step, root] => growth::child(step, root.as_ref()),
+        ["siege", units, rollback] => {
+            let holds = siege::child(units.parse().unwrap(), rollback.parse().unwrap());
+            return ExitCode::from(u8::from(!holds));
+        }
         ["writes", affected] => writes::child(affected.parse().ok()),
         _ => {
             eprintln!(
-                "name one scenario: feel, growth, layers, rebuild, restore, server, space, tables, transition or writes"
+                "name one scenario: feel, growth, layers, rebuild, restore, server, siege, space, tables, transition or writes"
             );
             return ExitCode::FAILURE;
         }

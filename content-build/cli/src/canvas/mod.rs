@@ -7,6 +7,7 @@ pub(crate) mod panels;
 mod player;
 mod textures;
 
+use std::cell::Cell;
 use std::sync::{Arc, Mutex};
 
 use macroquad::prelude::{self as quad, DrawTextureParams};
@@ -28,13 +29,15 @@ pub struct Canvas<'a> {
     bounds: Bounds,
     center: Vec2,
     pixels_per_unit: f32,
+    /// The floor's colour until it is drawn, which waits for the game to choose its camera.
+    floor: Cell<Option<u32>>,
     textures: &'a Textures,
     glow: &'a mut Glow,
     player: Player<'a>,
 }
 
 impl<'a> Canvas<'a> {
-    /// A canvas over the window, less `margin` pixels at the right, with the level's floor drawn on it.
+    /// A canvas over the window, less `margin` pixels at the right.
     pub(crate) fn new(
         world: &World,
         margin: f32,
@@ -44,13 +47,29 @@ impl<'a> Canvas<'a> {
     ) -> Self {
         let size = Vec2::new(quad::screen_width() - margin, quad::screen_height()).max(Vec2::ONE);
         let bounds = world.level().bounds();
-        let mut canvas =
-            Self { size, bounds, center: Vec2::ZERO, pixels_per_unit: 1.0, textures, glow, player };
+        let floor = world.level().editor().and_then(|editor| editor.background());
+        let floor = Cell::new(Some(floor.unwrap_or(0x1b1f2aff)));
+        let mut canvas = Self {
+            size,
+            bounds,
+            center: Vec2::ZERO,
+            pixels_per_unit: 1.0,
+            floor,
+            textures,
+            glow,
+            player,
+        };
         canvas.look(world.play().camera);
-        let floor =
-            world.level().editor().and_then(|editor| editor.background()).unwrap_or(0x1b1f2aff);
-        canvas.rect(bounds.min.midpoint(bounds.max), (bounds.max - bounds.min) / 2.0, floor);
         canvas
+    }
+
+    /// Draws the level's floor, unless that has been done. It must come before all else.
+    pub(crate) fn lay_floor(&self) {
+        if let Some(rgba) = self.floor.take() {
+            let Bounds { min, max } = self.bounds;
+            let (corner, size) = self.frame(min.midpoint(max), (max - min) / 2.0);
+            quad::draw_rectangle(corner.x, corner.y, size.x, size.y, color(rgba));
+        }
     }
 
     /// Sets the camera, such as a draw list's. A camera that sees the level's whole height is zoomed out to see its
@@ -65,6 +84,7 @@ impl<'a> Canvas<'a> {
 
     #[inline]
     fn pixel(&self, at: Vec2) -> Vec2 {
+        self.lay_floor();
         self.size / 2.0 + (at - self.center) * Vec2::new(1.0, -1.0) * self.pixels_per_unit
     }
 
@@ -139,6 +159,7 @@ impl<'a> Canvas<'a> {
     /// Draws in pixels, from the window's lower left corner, as for buttons and scores. The [`view`](Self::view) and the
     /// [`pointer`](Self::pointer) are in pixels there too.
     pub fn in_pixels<R>(&mut self, draw: impl FnOnce(&mut Self) -> R) -> R {
+        self.lay_floor();
         let camera = (self.center, self.pixels_per_unit);
         (self.center, self.pixels_per_unit) = (self.size / 2.0, 1.0);
         let result = draw(self);
@@ -166,11 +187,13 @@ impl<'a> Canvas<'a> {
 
     /// Writes lines of text across the top of the picture.
     pub fn caption(&mut self, lines: &[&str]) {
+        self.lay_floor();
         panels::list(lines, None, Vec2::new(self.size.x / 2.0, 24.0));
     }
 
     /// Dims the picture, and shows a menu.
     pub fn menu(&mut self, title: &str, entries: &[&str], selected: usize) {
+        self.lay_floor();
         quad::draw_rectangle(0.0, 0.0, self.size.x, self.size.y, color(0x0d0f14a0));
         panels::centered(title, self.size / 2.0 - Vec2::Y * 100.0, 64, panels::INK);
         panels::list(entries, Some(selected), self.size / 2.0 - Vec2::Y * 40.0);

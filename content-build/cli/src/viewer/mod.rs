@@ -7,28 +7,16 @@ mod overlay;
 mod session;
 
 use std::cell::Cell;
-use std::path::PathBuf;
 use std::rc::Rc;
 
 use macroquad::conf::Conf;
 use macroquad::window::next_frame;
 pub(crate) use network::Role;
-use precast::Limits;
+pub(crate) use session::Options;
 use session::Session;
 
 use crate::context::Context;
 use crate::output::Failure;
-
-/// What to play, and how.
-pub(crate) struct Options {
-    /// The base pack or content root, and then the layers.
-    pub sources: Vec<PathBuf>,
-    pub level: Option<String>,
-    pub limits: Limits,
-    /// The file of the menu's Save and Load, if it has those.
-    pub save: Option<PathBuf>,
-    pub role: Option<Role>,
-}
 
 /// Plays until the window is closed.
 pub(crate) fn open(options: Options, context: &Context) -> Result<(), Failure> {

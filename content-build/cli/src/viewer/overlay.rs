@@ -65,7 +65,13 @@ impl Overlay {
 
         pen.heading("SYSTEMS");
         world.timings().iter().for_each(|timing| {
-            pen.row(timing.name.rsplit("::").next().unwrap_or_default(), &short(timing.last))
+            // Its module tells a system from others of its name.
+            let name = timing
+                .name
+                .rmatch_indices("::")
+                .nth(1)
+                .map_or(timing.name, |(at, _)| &timing.name[at + 2..]);
+            pen.row(name, &short(timing.last))
         });
 
         pen.heading("POOLS, MOST USED");

@@ -1,22 +1,34 @@
 //! The host's loop: content, loading, keys, a frame, then the picture.
 
 use std::io;
+use std::path::PathBuf;
 use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use macroquad::input::{KeyCode, is_key_pressed};
-use precast::{Engine, Game, Revision, Save, Stage, Startup};
+use precast::{Engine, Game, Limits, Revision, Save, Stage, Startup};
 use precast_build::{Images, printable};
 
+use super::default_paint;
 use super::menu::{Entry, Menu};
-use super::network::Network;
+use super::network::{Network, Role};
 use super::overlay::Overlay;
-use super::{Options, default_paint};
 use crate::canvas::{Canvas, Controls, Glow, Player, Textures, panels};
 use crate::context::{Context, roots_among};
 use crate::output::{Failure, refused_load};
 use crate::playing::choose_level;
 use crate::watch::{self, Builds};
+
+/// What to play, and how.
+pub(crate) struct Options {
+    /// The base pack or content root, and then the layers.
+    pub sources: Vec<PathBuf>,
+    pub level: Option<String>,
+    pub limits: Limits,
+    /// The file of the menu's Save and Load, if it has those.
+    pub save: Option<PathBuf>,
+    pub role: Option<Role>,
+}
 
 pub(super) struct Session {
     options: Options,
@@ -235,6 +247,7 @@ impl Session {
             }
             None => default_paint::paint(engine, &mut canvas),
         }
+        canvas.lay_floor();
         if is_connecting {
             canvas.caption(&["Connecting"]);
         }

@@ -4,7 +4,7 @@ use precast::World;
 use precast::prelude::*;
 use precast_cli::Canvas;
 
-use super::{BAD, FAINT, GOLD, GOOD, INK, PANEL, Screen};
+use super::state::{BAD, FAINT, GOLD, GOOD, INK, PANEL, Screen};
 use crate::balance::{Breed, Design, Goods};
 use crate::buildings::Stock;
 use crate::orders::{Tasks, Train};
@@ -149,12 +149,13 @@ impl Screen {
 
     /// The first thing that the player has yet to do.
     fn hint(&self, world: &World, player: usize) -> Option<&'static str> {
+        (world.mode() == Some("waves") && waves::outcome(world).is_none()).then_some(())?;
         let entities = world.entities();
         let workers = entities.read::<(&Owner, Items<Tasks>, With<Load>)>().into_iter();
         let idle = Vec::from_iter(
             workers.filter(|it| usize::from(it.0.player) == player).map(|it| it.1.is_empty()),
         );
-        let is_early = world.resources().get::<WavesSent>().0 < 3 && world.mode() == Some("waves");
+        let is_early = world.resources().get::<WavesSent>().0 < 3;
         let hints = [
             (self.tool.is_some(), "Click to place it, or drag for a row. A right click cancels"),
             (idle.is_empty(), "Train a worker with the button below"),
@@ -173,10 +174,7 @@ impl Screen {
                 "Build a barracks, to train soldiers",
             ),
         ];
-        hints
-            .into_iter()
-            .find(|&(holds, _)| holds && waves::outcome(world).is_none())
-            .map(|(_, hint)| hint)
+        hints.into_iter().find(|&(holds, _)| holds).map(|(_, hint)| hint)
     }
 }
 

@@ -4,7 +4,8 @@ use precast::World;
 use precast::prelude::*;
 use precast_cli::Canvas;
 
-use super::{Screen, bar};
+use super::bar;
+use super::state::Screen;
 use crate::buildings::Stock;
 use crate::map::{Map, Occupant};
 use crate::orders::{Plan, Task, Tasks, Verb};

@@ -4,14 +4,14 @@ use precast::World;
 use precast::prelude::*;
 use precast_cli::Canvas;
 
-use super::{BAD, GOLD, GOOD, INK, Screen};
+use super::state::{BAD, GOLD, GOOD, INK, Screen};
 use crate::buildings::{Stock, has_room};
 use crate::fog::Fog;
 use crate::map::Map;
 use crate::orders::{Plan, Tasks};
 use crate::parts::*;
 
-const PLAYER_COLOURS: [u32; crate::PLAYERS] = [0x4cc9f0ff, 0xffd166ff];
+const PLAYER_COLOURS: [u32; PLAYERS] = [0x4cc9f0ff, 0xffd166ff];
 const NIGHT: u32 = 0x0d0f14ff;
 /// From further out than this many cells, each thing is a point of light.
 const FAR: f32 = 110.0;

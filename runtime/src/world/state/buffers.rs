@@ -32,6 +32,7 @@ trait Array: Send + Sync {
         budget: &'a mut Budget<'_>,
     ) -> Result<Reserving<'a>, OutOfMemory>;
     fn checkpoint(&self, paged: &mut Erased, copier: &mut SnapshotCopier<'_>);
+    fn untouched_bytes(&self, paged: &Erased) -> usize;
 }
 
 /// What only a buffer can do.
@@ -81,6 +82,10 @@ impl<T: Plain> Array for Declared<T> {
 
     fn checkpoint(&self, paged: &mut Erased, copier: &mut SnapshotCopier<'_>) {
         typed_mut::<T>(paged).checkpoint(copier);
+    }
+
+    fn untouched_bytes(&self, paged: &Erased) -> usize {
+        typed::<T>(paged).untouched_bytes()
     }
 }
 
@@ -163,6 +168,11 @@ impl Buffers {
             all.push((spec.clone(), Some(spec.array.reserve(setup, budget)?.await?)));
         }
         Ok(Self { all })
+    }
+
+    pub(in crate::world) fn untouched_bytes(&self) -> usize {
+        let arrays = self.all.iter().filter_map(|(spec, paged)| Some((spec, paged.as_deref()?)));
+        arrays.map(|(spec, paged)| spec.array.untouched_bytes(paged)).sum()
     }
 
     #[inline]

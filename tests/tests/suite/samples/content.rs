@@ -1,6 +1,6 @@
 //! The content that is committed for each sample.
 
-use precast_tests::{ARENA, Content, LETTERS, MAZE, SWARM, WORKSHOP, workshop};
+use precast_tests::{ARENA, Content, LETTERS, MAZE, SIEGE, SWARM, WORKSHOP, workshop};
 
 #[test]
 fn committed_content_is_clean_and_canonical() {
@@ -9,6 +9,7 @@ fn committed_content_is_clean_and_canonical() {
         (ARENA, arena::game()),
         (MAZE, maze::game()),
         (LETTERS, letters::game()),
+        (SIEGE, siege::game()),
         (WORKSHOP, workshop::game()),
     ] {
         let content = Content::copy_of(root, Some(game));

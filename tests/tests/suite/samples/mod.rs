@@ -4,4 +4,5 @@ mod arena;
 mod content;
 mod letters;
 mod maze;
+mod siege;
 mod swarm;
