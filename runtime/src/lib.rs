@@ -183,6 +183,7 @@ pub mod prelude {
 #[doc = include_str!("../../docs/loading.md")]
 #[doc = include_str!("../../docs/worlds.md")]
 #[doc = include_str!("../../docs/orders.md")]
+#[cfg_attr(feature = "netplay", doc = include_str!("../../docs/netplay.md"))]
 #[doc = include_str!("../../docs/maps.md")]
 #[doc = include_str!("../../docs/lists.md")]
 #[doc = include_str!("../../docs/links.md")]

@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-# `play`, under Xvfb: keys, menus, reloading and a broken edit. The screenshots go to target/screenshots.
+# `play`, under Xvfb: keys, the mouse, menus, reloading, a broken edit and netplay. The screenshots go to target/screenshots.
 # `.ci/run window` builds the programs, and then runs this.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 if [[ ${1:-} != --on-display ]]; then
     exec xvfb-run --auto-servernum --server-args='-screen 0 1280x720x24' "$0" --on-display
 fi
-out=$(mktemp -d) shots=target/screenshots game=
-trap '[[ -z $game ]] || kill "$game" 2>/dev/null; rm -rf "$out"' EXIT
+out=$(mktemp -d) shots=target/screenshots game='' guest=''
+trap 'for pid in "$game" "$guest"; do [[ -z $pid ]] || kill "$pid" 2>/dev/null; done; rm -rf "$out"' EXIT
 mkdir -p $shots
 
 eventually() {
@@ -68,6 +68,27 @@ lacks letters '#ef476f' 400
 xdotool keydown Right
 eventually shows letters '#ef476f' 400
 xdotool keyup Right
+
+# Siege: a drag selects the workers, a click places a blueprint, and the menu saves. Then a guest joins a host.
+click() { xdotool mousemove "$1" "$2" sleep 0.5 mousedown 1 sleep 0.5 mousemove "$3" "$4" sleep 0.5 mouseup 1 sleep 0.5; }
+play siege --save "$out/siege.save" --host 127.0.0.1:0
+blueprint='#4cc9f0'
+eventually shows siege '#ffd166'
+lacks siege "$blueprint"
+click 430 410 570 460
+eventually shows siege-selected '#7be08a' 300
+click 210 660 210 660
+click 700 350 700 350
+eventually shows siege-planned "$blueprint"
+xdotool key Escape sleep 0.5 key Down sleep 0.5 key Return
+eventually said 'saved to'
+target/debug/siege run --load "$out/siege.save" --ticks 1 >/dev/null
+target/debug/siege play --join "$(grep -o '127.0.0.1:[0-9]*' "$out/log")" 2>"$out/guest" &
+guest=$!
+eventually said 'the other player is here'
+kill "$guest"
+guest=
+eventually said 'the other player has left'
 
 play swarm --level few
 eventually shows swarm '#ffffff'

@@ -1,7 +1,7 @@
 //! What designers tune, in `units.csv` and `buildings.csv`.
 
-use precast::Pad;
 use precast::prelude::*;
+use precast::{Pad, Review};
 
 /// An amount of each thing that workers gather.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Record)]
@@ -70,6 +70,7 @@ pub enum Role {
 
 /// A sort of unit.
 #[derive(Clone, Copy, Definition)]
+#[precast(rule = check_breed)]
 #[repr(C)]
 pub struct Breed {
     /// Its key, and its name on the screen.
@@ -96,6 +97,12 @@ pub struct Breed {
     /// What it does.
     pub role: Role,
     _pad: Pad<3>,
+}
+
+fn check_breed(breed: &Breed, review: &mut Review) {
+    if breed.role == Role::Raider && breed.trained_at.get().is_some() {
+        review.refuse("trained_at", "players cannot train a raider");
+    }
 }
 
 /// A sort of building.

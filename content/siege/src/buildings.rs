@@ -5,7 +5,7 @@ use precast::prelude::*;
 
 use crate::balance::{Breed, Design, Goods};
 use crate::land;
-use crate::map::{Ground, Map, Occupant};
+use crate::map::{FOUNDATION, Ground, Map, Occupant};
 use crate::orders::{Plan, Train};
 use crate::parts::*;
 
@@ -54,7 +54,7 @@ pub fn has_room(buffers: &precast::Buffers, map: Map, at: Vec2, size: u8) -> boo
 }
 
 pub(crate) fn plan(t: &mut Tick) -> Result<(), Fault> {
-    for order in t.input.orders::<Plan>() {
+    for order in t.input.orders::<Plan>().filter(|order| order.player < PLAYERS) {
         place_blueprints(t, order.value);
     }
     Ok(())
@@ -109,14 +109,14 @@ pub(crate) fn settle(t: &mut Tick) -> Result<(), Fault> {
     for (entity, building) in t.reactions.added::<Building>() {
         let cells =
             map.square(t.entities.get::<Place>(entity)?.position, t.catalog[building.design].size);
-        land::lay(land::FOUNDATION, cells, &mut t.grids, t.buffers)?;
+        land::lay(FOUNDATION, cells, &mut t.grids, t.buffers)?;
     }
     Ok(())
 }
 
 pub(crate) fn train(t: &mut Tick) -> Result<(), Fault> {
     let (now, stock) = (t.number as u32, t.resources.get_mut::<Stock>());
-    for order in t.input.orders::<Train>() {
+    for order in t.input.orders::<Train>().filter(|order| order.player < PLAYERS) {
         let breed = &t.catalog[order.value.breed];
         let halls = t.entities.query::<(Entity, &Building, &mut Mind, OfKind<Hall>)>().into_iter();
         let halls =

@@ -42,6 +42,11 @@ pub fn declare(game: Game) -> Game {
         .resource(NextChunk(0))
 }
 
+/// Whether any way leads from a cell to the keep.
+pub fn is_reached(field: &[Distance], cell: usize) -> bool {
+    field[cell].0 < u16::MAX
+}
+
 /// The way to the keep from a cell, and the neighbour that lies most nearly that way.
 #[inline(always)]
 pub fn downhill(field: &[Distance], map: Map, cell: usize) -> (Vec2, usize) {
@@ -127,7 +132,8 @@ fn relax(
         let [a, b] = [1, map.width].map(|step| field[cell - step].0.min(field[cell + step].0));
         let step = STEPS[usize::from(a.abs_diff(b)).min(STEPS.len() - 1)];
         let distance = a.min(b).saturating_add(step + CELL * u16::from(ground[cell].detour));
-        if distance != field[cell].0 && field[cell].0 != 0 {
+        if distance != field[cell].0 && field[cell].0 != 0 && ground[cell].detour != Ground::NO_WAY
+        {
             field[cell].0 = distance;
             (min, max) = (min.min(UVec2::new(x, y)), max.max(UVec2::new(x, y)));
         }

@@ -1,13 +1,13 @@
 //! The mode `horde`: a battle that plays itself, round a ring of walls, at a size that `battles.json` gives.
 
 use precast::prelude::*;
-use precast::{Commands, Edit, Level, Mode, Rng};
+use precast::{Commands, Edit, Level, Mode, Review, Rng};
 
-use crate::balance::{Breed, Design, Goods};
+use crate::balance::{Breed, Design, Goods, Role};
 use crate::buildings::{self, Stock};
 use crate::flow;
-use crate::land::{self, FOUNDATION};
-use crate::map::{Ground, Map};
+use crate::land;
+use crate::map::{FOUNDATION, Ground, Map};
 use crate::orders::{Plan, Task, Tasks, Verb};
 use crate::parts::*;
 
@@ -22,7 +22,7 @@ const HALL_SPACING: usize = 48;
 #[repr(C)]
 pub struct Army {
     /// How many are alive at once.
-    #[precast(range = 0..=500_000)]
+    #[precast(range = 0..=50_000)]
     pub strength: u32,
     /// Each recruit is of one of these, so a breed that is listed twice is twice as common.
     #[precast(length = 1..=64)]
@@ -31,12 +31,13 @@ pub struct Army {
 
 /// The size of a battle.
 #[derive(Clone, Copy, Definition)]
+#[precast(rule = check_armies)]
 #[repr(C)]
 pub struct Battle {
     /// Its key.
     pub id: Text,
     /// The radius of the ring.
-    #[precast(range = 16.0..=2000.0, unit = "cells")]
+    #[precast(range = 16.0..=800.0, unit = "cells")]
     pub radius: f32,
     /// How many trees and rocks to scatter.
     #[precast(range = 0..=2_000_000)]
@@ -55,6 +56,20 @@ pub struct Battle {
     pub hall: Def<Design>,
 }
 
+fn check_armies(battle: &Battle, review: &mut Review) {
+    let catalog = review.catalog();
+    for (field, army, role) in [
+        ("raiders", battle.raiders, Role::Raider),
+        ("soldiers", battle.soldiers, Role::Soldier),
+        ("workers", battle.workers, Role::Worker),
+    ] {
+        if let Some(&breed) = catalog[army.breeds].iter().find(|&&it| catalog[it].role != role) {
+            let name = &catalog[catalog[breed].id];
+            review.refuse(field, format_args!("`{name}` is in an army of another role"));
+        }
+    }
+}
+
 /// Says which battle a level has.
 #[derive(Clone, Copy, Component)]
 #[repr(C)]
@@ -68,6 +83,7 @@ pub(crate) struct Camp(Place, Campaign);
 
 pub(crate) fn mode() -> Mode {
     Mode::new("horde")
+        .populate(land::prepare)
         .populate(fortify)
         .populate(scatter)
         .populate(land::populate)
@@ -77,6 +93,14 @@ pub(crate) fn mode() -> Mode {
         .system(command)
         .system(rebuild)
         .every(8, 5)
+}
+
+pub(crate) fn check_camp(level: Level, review: &mut Review) {
+    let camps = level.each::<Campaign>().count();
+    if level.mode() == Some("horde") && camps != 1 {
+        review
+            .refuse("entities", format_args!("a horde has exactly one camp, and this has {camps}"));
+    }
 }
 
 /// One of the numbers of the level's battle, or 0 if it has none.
@@ -140,7 +164,9 @@ fn scatter(world: &mut Edit) -> Result<(), Fault> {
         (Map::of(world.level), world.level.bounds(), camp(&world.entities, world.catalog)?);
     let rng = world.random.stream(LUCK);
     let mut left = (battle.scenery as usize).min(Map::cells(world.level) / 3);
-    while left > 0 {
+    // A crowded map may have no room for them all.
+    let mut walks = 0..left;
+    while left > 0 && walks.next().is_some() {
         let mut at = bounds.min + Vec2::new(rng.f32(), rng.f32()) * (bounds.max - bounds.min);
         let is_at_front = (at.distance(center) - battle.radius).abs() < 30.0;
         let class = if rng.chance(0.7) { "tree" } else { "rock" };

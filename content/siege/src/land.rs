@@ -6,11 +6,10 @@ use precast::prelude::*;
 use precast::{Buffers, Edit, Grids, Level, Review, World};
 
 use crate::flow;
-use crate::map::{GROUND, Ground, Map, Occupant};
+use crate::map::{FOUNDATION, GROUND, Ground, Map, Occupant};
 use crate::parts::{Building, Deposit, Health, Place, Scenery, Site};
 
-/// The classes of tile that play puts down.
-pub const FOUNDATION: &str = "foundation";
+/// The classes of tile that are left where something stood.
 const STUMP: &str = "stump";
 const RUBBLE: &str = "rubble";
 
@@ -79,15 +78,20 @@ pub fn clear(t: &mut Tick, entity: Entity) -> Result<(), Fault> {
     lay(class, cells, &mut t.grids, t.buffers)
 }
 
-/// Lays the foundations of the level's buildings, and makes an entity of each tile that yields something.
-pub fn populate(world: &mut Edit) -> Result<(), Fault> {
+/// Reads the level's tiles, and lays the foundations of its buildings.
+pub fn prepare(world: &mut Edit) -> Result<(), Fault> {
     let map = Map::of(world.level);
+    survey(world.grids.get(GROUND), &mut world.buffers.get_mut::<Ground>()[..]);
     for (place, building) in world.entities.read::<(&Place, &Building)>() {
         let cells = map.square(place.position, world.catalog[building.design].size);
         lay(FOUNDATION, cells, &mut world.grids, world.buffers)?;
     }
-    let Some(grid) = world.grids.get(GROUND) else { return Ok(()) };
-    survey(Some(grid), &mut world.buffers.get_mut::<Ground>()[..]);
+    Ok(())
+}
+
+/// Makes an entity of each tile that yields something.
+pub fn populate(world: &mut Edit) -> Result<(), Fault> {
+    let (map, Some(grid)) = (Map::of(world.level), world.grids.get(GROUND)) else { return Ok(()) };
     for (x, y, tile) in grid.filled() {
         let position = map.center(y * map.width + x);
         let properties = grid.info(tile).properties();
@@ -123,6 +127,12 @@ fn check_map(level: Level, review: &mut Review) {
     };
     for class in [FOUNDATION, STUMP, RUBBLE].into_iter().filter(|it| tile_of(grid, it).is_none()) {
         review.refuse("grids", format_args!("the tileset has no tile of the class `{class}`"));
+    }
+    if let Some((x, y, _)) = grid.filled().find(|&(.., tile)| grid.info(tile).is(FOUNDATION)) {
+        review.refuse(
+            "grids",
+            format_args!("cell {x}, {y} is a foundation; place a building instead"),
+        );
     }
     let places = BTreeMap::from_iter(level.each::<Place>());
     let mut is_taken = vec![false; Map::cells(level)];

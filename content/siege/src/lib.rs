@@ -56,6 +56,7 @@ pub fn game() -> Game {
         .neighbours::<Blueprints, _>(|(place, ())| place.position)
         .preload::<balance::Breed>()
         .preload::<balance::Design>()
+        .level_rule(horde::check_camp)
         .stream(LUCK)
         .scratch(1 << 20)
         .collision(cliffs);

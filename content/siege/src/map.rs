@@ -5,6 +5,8 @@ use precast::{Level, TileInfo};
 
 /// The layer of the Tiled map that play changes.
 pub const GROUND: &str = "ground";
+/// The class of the tile under a building.
+pub(crate) const FOUNDATION: &str = "foundation";
 
 /// Goes between places and the numbers of cells. Nothing enters the outermost cells, so all others have four neighbours.
 #[derive(Clone, Copy)]
@@ -79,11 +81,18 @@ pub struct Ground {
 }
 
 impl Ground {
+    /// The detour of a cell that raiders cannot break through, such as water.
+    pub(crate) const NO_WAY: u8 = u8::MAX;
+
     pub(crate) fn of(tile: TileInfo) -> Self {
         let properties = tile.properties();
         let is_solid = properties.is_true("solid");
-        let detour = properties.number("detour").unwrap_or(0.0) as u8;
-        Self { is_solid, detour: detour.max(is_solid.into()) }
+        let detour = (properties.number("detour").unwrap_or(0.0) as u8).max(is_solid.into());
+        let can_pass = detour == 0 || properties.text("yields").is_some() || tile.is(FOUNDATION);
+        Self {
+            is_solid,
+            detour: if can_pass { detour.min(Self::NO_WAY - 1) } else { Self::NO_WAY },
+        }
     }
 
     /// Whether raiders can walk on it.

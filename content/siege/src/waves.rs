@@ -1,9 +1,9 @@
 //! The mode `waves`: raiders come from the edges, and the players win by outlasting the last of them.
 
 use precast::prelude::*;
-use precast::{Level, Mode, Pad, Phase, World};
+use precast::{Level, Mode, Pad, Phase, Review, World};
 
-use crate::balance::Breed;
+use crate::balance::{Breed, Role};
 use crate::flow;
 use crate::land;
 use crate::map::Map;
@@ -22,6 +22,7 @@ pub enum Edge {
 
 /// Some raiders of one breed.
 #[derive(Clone, Copy, Record)]
+#[precast(rule = check_band)]
 #[repr(C)]
 pub struct Band {
     /// Their sort.
@@ -32,6 +33,12 @@ pub struct Band {
     /// Where they come from.
     pub from: Edge,
     _pad: Pad<1>,
+}
+
+fn check_band(band: &Band, review: &mut Review) {
+    if review.catalog()[band.breed].role != Role::Raider {
+        review.refuse("breed", "a wave can have only breeds whose role is `raider`");
+    }
 }
 
 /// One attack. Waves come in the order in which they are written.
@@ -57,6 +64,7 @@ pub(crate) fn declare(game: Game) -> Game {
 
 pub(crate) fn mode() -> Mode {
     Mode::new("waves")
+        .populate(land::prepare)
         .populate(land::populate)
         .populate(flow::solve)
         .begin_play(|t| t.play.set_phase(Phase::Playing))
@@ -81,6 +89,7 @@ fn send(t: &mut Tick) -> Result<(), Fault> {
     let sent = t.resources.get_mut::<WavesSent>();
     let is_due = |wave: &&Wave| ticks(wave.at, t.dt) <= t.number as u32;
     let Some(wave) = next(t.catalog, sent).filter(is_due) else { return Ok(()) };
+    let Some((keep, _)) = keep(&t.entities, t.catalog) else { return Ok(()) };
     sent.0 += 1;
     let (map, bounds, rng) = (Map::of(t.level), t.level.bounds(), t.random.stream(LUCK));
     for band in &t.catalog[wave.bands] {
@@ -93,6 +102,10 @@ fn send(t: &mut Tick) -> Result<(), Fault> {
                 Edge::West => Vec2::new(inward, along),
             };
             let at = map.clamp(bounds.min + share * (bounds.max - bounds.min));
+            // One that would start in water, or cut off by it, starts nearer to the keep.
+            let is_reached = |at: &Vec2| flow::is_reached(t.buffers.get(), map.cell(*at));
+            let nearer = |at: &Vec2| (*at != keep).then(|| at.move_towards(keep, 1.0));
+            let at = std::iter::successors(Some(at), nearer).find(is_reached).unwrap_or(keep);
             spawn_unit(&mut t.commands, t.catalog, band.breed, at, 0)?;
         }
     }
@@ -101,9 +114,8 @@ fn send(t: &mut Tick) -> Result<(), Fault> {
 
 /// Where the keep is and what share of its health is left, while it stands.
 pub fn keep(entities: &precast::Entities, catalog: &Catalog) -> Option<(Vec2, f32)> {
-    let halls = entities.read::<(&Place, &Building, &Health, OfKind<Hall>)>().into_iter();
-    let mut keeps = halls.filter(|(_, building, ..)| catalog[building.design].is_keep);
-    let (place, building, health, ()) = keeps.next()?;
+    let mut buildings = entities.read::<(&Place, &Building, &Health)>().into_iter();
+    let (place, building, health) = buildings.find(|it| catalog[it.1.design].is_keep)?;
     Some((place.position, health.0 as f32 / catalog[building.design].health as f32))
 }
 

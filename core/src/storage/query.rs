@@ -13,7 +13,7 @@ use super::iter::Iter;
 use super::join::stage;
 use super::registry::Registry;
 use super::runs::{Run, Runs};
-use crate::determinism::parallel::{Executor, share};
+use crate::determinism::parallel::{Executor, Serial, share};
 use crate::fault::Fault;
 
 const DEFAULT_CHUNK_ROWS: usize = 8192;
@@ -156,7 +156,10 @@ impl<'a, Q: Fetch> Query<'a, Q> {
     fn each_chunk<F: Sync>(&self, closure: &F, visit: impl Fn(&F, usize, Run<'a, Q>) + Sync) {
         let lists = if Q::LISTS { &self.registry.lists[..] } else { &[] };
         lists.iter().for_each(|pool| pool.has_refused.store(false, Relaxed));
-        share(self.executor, self.chunks(), &|claims| {
+        // A few small tables are several chunks, and still not worth waking a thread for.
+        let rows = self.runs().for_chunks().map(|run| run.rows.len()).sum::<usize>();
+        let executor = if rows < self.chunk_rows / 32 { &Serial } else { self.executor };
+        share(executor, self.chunks(), &|claims| {
             let mut runs = self.runs().for_chunks();
             let mut current = None;
             let mut chunks = 0..0;

@@ -3,7 +3,7 @@
 use ggrs::{Frame, GameStateCell, InputStatus};
 
 use super::error::NetError;
-use super::wire::{Inbox, Turn};
+use super::wire::{Inbox, Turn, WINDOW};
 use crate::engine::{Checkpoint, Engine};
 use crate::error::FrameError;
 use crate::loading::Assets;
@@ -11,6 +11,8 @@ use crate::world::Input;
 
 /// The frames between two comparisons of the peers' hashes.
 pub(super) const HASH_EVERY: u32 = 30;
+/// The frames for which a world stands still before it is replaced.
+const STILL: Frame = WINDOW as Frame + 1;
 
 /// What ggrs keeps for a frame. The state itself stays in the engine, under the checkpoint.
 #[derive(Clone, Copy)]
@@ -29,7 +31,6 @@ struct Stop {
 
 pub(super) struct Driver {
     frame: Frame,
-    window: Frame,
     /// The checkpoint of the engine as it is, if there is one. ggrs saves a frame again each time that it waits, and
     /// new checkpoints would push out those that it still needs.
     present: Option<Checkpoint>,
@@ -44,10 +45,9 @@ pub(super) struct Driver {
 }
 
 impl Driver {
-    pub fn new(engine: &mut Engine, players: usize, window: usize) -> Result<Self, NetError> {
+    pub fn new(engine: &mut Engine, players: usize) -> Result<Self, NetError> {
         Ok(Self {
             frame: 0,
-            window: window as Frame,
             present: Some(settle(engine)?),
             stop: None,
             arrival: None,
@@ -66,6 +66,11 @@ impl Driver {
 
     fn is_playing(&self) -> bool {
         self.stop.is_none() && self.before_arrival().is_none()
+    }
+
+    /// Whether it waits for a load, or the other peer may still be at the last one.
+    pub fn has_just_loaded(&self) -> bool {
+        self.stop.is_some() || self.arrival.is_some_and(|(frame, _)| self.frame < frame + 3 * STILL)
     }
 
     pub fn save(
@@ -103,14 +108,16 @@ impl Driver {
         assets: &mut impl Assets,
         turns: &[(Turn, InputStatus)],
     ) -> Result<bool, NetError> {
-        let (is_playing, frames) = (self.is_playing(), [self.frame - self.window, self.frame]);
-        for (player, (turn, _)) in turns.iter().enumerate() {
+        let is_playing = self.is_playing();
+        // The orders that came while the world stood still go to the tick after that.
+        let has_arrived = self.arrival.is_some_and(|(frame, _)| frame == self.frame);
+        let since = self.frame - if has_arrived { STILL } else { 0 };
+        for (player, ((turn, _), inbox)) in turns.iter().zip(&mut self.inboxes).enumerate() {
             self.inputs[player] = turn.input();
-            if let Some(packet) =
-                self.inboxes[player].receive(turn, frames, self.world).filter(|_| is_playing)
-            {
+            inbox.receive(turn, self.frame, self.frame - WINDOW as Frame - STILL);
+            if is_playing {
                 // Every peer refuses the same packets.
-                _ = engine.receive(player, packet);
+                inbox.each_packet(since, self.world, |packet| _ = engine.receive(player, packet));
             }
         }
         if is_playing {
@@ -123,7 +130,7 @@ impl Driver {
         self.frame += 1;
 
         // Peers learn at different times that a frame is confirmed, but all know it once it has left the window.
-        if let Some(stop) = self.stop.filter(|stop| self.frame > stop.frame + self.window + 1) {
+        if let Some(stop) = self.stop.filter(|stop| self.frame > stop.frame + STILL) {
             stop.fault.map_or(Ok(()), Err)?;
             settle(engine)?;
             let has_left = engine.activate(assets)?.swapped;

@@ -13,8 +13,11 @@ pub enum NetError {
     /// The engine could not roll back as far as the session may ask.
     #[error("netplay needs `Limits::checkpoints({0})` or more")]
     TooFewCheckpoints(usize),
-    /// The session has no local player or several, or more players than the engine.
-    #[error("netplay needs one local player, and `Limits::players` for all of them")]
+    /// Input would wait for more ticks than a message has room for.
+    #[error("input can wait for {0} ticks at most")]
+    TooMuchDelay(usize),
+    /// The session has no local player or several, or too many players.
+    #[error("netplay needs one local player, one other at most, and `Limits::players` for both")]
     Players,
     /// The peers' worlds differ.
     #[error(

@@ -67,13 +67,15 @@ impl Lan {
             let Some(_) = self.listener else {
                 return Err(io::Error::from(io::ErrorKind::TimedOut).into());
             };
-            self.session = alone(engine)?;
+            let mut without = alone(engine)?;
+            std::mem::swap(&mut without.orders, &mut self.session.orders);
+            self.session = without;
         }
-        // A guest waits while the world is being replaced, since a save of it could not start a session.
+        // A guest waits while the world is being replaced or an order is on its way, since a save would miss those.
         let listener = self
             .listener
             .as_ref()
-            .filter(|_| !engine.is_held() && engine.world().fault().is_none());
+            .filter(|_| self.session.is_idle() && engine.world().fault().is_none());
         let Some((stream, guest)) = listener.and_then(|it| it.accept().ok()) else {
             return Ok(false);
         };

@@ -14,7 +14,5 @@ pub use error::NetError;
 pub use ggrs::{self, PlayerType};
 pub use lan::Lan;
 pub use link::LossyLink;
-pub use session::{Session, SessionConfig};
-
-/// The most ticks that a [`Session`] rolls back. Its engine needs one [checkpoint](crate::Limits::checkpoints) more.
-pub const WINDOW: usize = 8;
+pub use session::Session;
+pub use wire::WINDOW;

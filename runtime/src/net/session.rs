@@ -12,10 +12,9 @@ use ggrs::{
 use precast_core::orders::OrderError;
 use precast_core::schema::plain::{Entity, Record};
 
-use super::WINDOW;
 use super::driver::{Driver, HASH_EVERY, Saved};
 use super::error::NetError;
-use super::wire::{HoldControls, Outbox, Turn};
+use super::wire::{HoldControls, MOST_INPUT_DELAY, Outbox, Turn, WINDOW};
 use crate::engine::{Engine, Packet};
 use crate::loading::Assets;
 use crate::world::{Input, Limits};
@@ -23,9 +22,14 @@ use crate::world::{Input, Limits};
 /// The most ticks that one of the host's frames catches up by.
 const CATCH_UP: u32 = 4;
 const INPUT_DELAY: usize = 2;
+/// How long a peer may be silent before it has left, and how long while it may be loading a level.
+const PATIENCE: Duration = Duration::from_secs(2);
+const PATIENCE_WHILE_LOADING: Duration = Duration::from_secs(60);
+/// ggrs panics if it drops a peer in just the frame after their last, so it is never left to do that itself.
+const NEVER: Duration = Duration::from_secs(1 << 30);
 
 /// The types that ggrs works with, for peers whose addresses are `A`.
-pub struct SessionConfig<A>(PhantomData<A>);
+struct SessionConfig<A>(PhantomData<A>);
 
 impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> ggrs::Config for SessionConfig<A> {
     type Input = Turn;
@@ -34,73 +38,80 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> ggrs::Config for Sess
     type Address = A;
 }
 
-/// Runs an engine in step with its peers: it predicts their input, and rolls back when that was wrong.
+/// Runs an engine in step with its peer: it predicts their input, and rolls back when that was wrong.
 ///
-/// Every peer starts from the same state, with the same game, content and limits. While a session lasts, nothing else
+/// Both start from the same state, with the same game, content and limits. While a session lasts, nothing else
 /// may tick, edit, load or roll back its engine.
 pub struct Session<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> {
     peers: P2PSession<SessionConfig<A>>,
     player: usize,
     driver: Driver,
     /// The orders that wait for the outbox to empty.
-    orders: Packet,
+    pub(super) orders: Packet,
     outbox: Outbox,
     /// The last frame that ggrs has had a turn for, and that turn. It keeps the first that it is given.
     turn: Option<(Frame, Turn)>,
-    departed: usize,
+    /// The frame by which every order that has left the outbox has taken effect.
+    obeyed_by: Frame,
+    has_company: bool,
+    /// How long it is since ggrs said that the other peer had gone quiet, if it has.
+    silence: Option<Duration>,
     tick: Duration,
     /// Time that has passed and has had no tick.
     owed: Duration,
 }
 
 impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
-    /// Starts from the engine as it is. `players` has the same order on every peer, and one of them is local.
-    ///
-    /// A player's own input waits for two ticks, which spares most rollbacks on a local network. The peers compare
-    /// hashes twice a second, and give up on one that is silent for two seconds.
+    /// Starts from the engine as it is. There are one or two `players`, in the same order on both peers, and one of
+    /// them is local. A player's own input waits for two ticks, which spares most rollbacks on a local network.
     pub fn new(
         engine: &mut Engine,
         players: &[PlayerType<A>],
         socket: impl NonBlockingSocket<A> + 'static,
     ) -> Result<Self, NetError> {
-        Self::tuned(engine, players, socket, |builder| builder)
+        Self::with_input_delay(engine, players, socket, INPUT_DELAY)
     }
 
-    /// As [`new`](Self::new), but `tune` can change those settings and ggrs's others.
-    pub fn tuned(
+    /// As [`new`](Self::new), but input waits for these `ticks`, of which there can be up to 5.
+    pub fn with_input_delay(
         engine: &mut Engine,
         players: &[PlayerType<A>],
         socket: impl NonBlockingSocket<A> + 'static,
-        tune: impl FnOnce(SessionBuilder<SessionConfig<A>>) -> SessionBuilder<SessionConfig<A>>,
+        ticks: usize,
     ) -> Result<Self, NetError> {
         let Limits { tick_rate, checkpoints, players: most, .. } = engine.world().plan.limits;
         let mut locals = (0..players.len()).filter(|&it| players[it] == PlayerType::Local);
-        let (Some(player), None, true) = (locals.next(), locals.next(), players.len() <= most)
+        // With more than two, ggrs can panic when one leaves and the rest disagree on their last frame.
+        let (Some(player), None, true) =
+            (locals.next(), locals.next(), players.len() <= most.min(2))
         else {
             return Err(NetError::Players);
         };
+        if checkpoints <= WINDOW {
+            return Err(NetError::TooFewCheckpoints(WINDOW + 1));
+        } else if ticks > MOST_INPUT_DELAY {
+            return Err(NetError::TooMuchDelay(MOST_INPUT_DELAY));
+        }
         let mut builder = SessionBuilder::new()
             .with_fps(tick_rate as usize)?
             .with_num_players(players.len())?
-            .with_input_delay(INPUT_DELAY)
+            .with_input_delay(ticks)
             .with_max_prediction_window(WINDOW)
+            .with_disconnect_timeout(NEVER)
             .with_desync_detection_mode(DesyncDetection::On { interval: HASH_EVERY });
         for (number, player) in players.iter().enumerate() {
             builder = builder.add_player(player.clone(), number)?;
         }
-        let peers = tune(builder).start_p2p_session(socket)?;
-        let window = peers.max_prediction();
-        if checkpoints <= window {
-            return Err(NetError::TooFewCheckpoints(window + 1));
-        }
         Ok(Self {
+            peers: builder.start_p2p_session(socket)?,
             player,
-            driver: Driver::new(engine, players.len(), window)?,
-            peers,
+            driver: Driver::new(engine, players.len())?,
             orders: engine.packet()?,
             outbox: Outbox::default(),
             turn: None,
-            departed: 0,
+            obeyed_by: 0,
+            has_company: players.len() > 1,
+            silence: None,
             tick: Duration::from_secs(1) / tick_rate,
             owed: Duration::ZERO,
         })
@@ -113,8 +124,9 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
     }
 
     /// How many [steps](Self::step) are due after `elapsed` more time. A peer that is ahead of the others runs a
-    /// little slow, so that they share the rollbacks.
+    /// little slow, so that they share the rollbacks. This is also the clock by which a silent peer has left.
     pub fn due(&mut self, elapsed: Duration) -> u32 {
+        self.silence = self.silence.map(|silence| silence + elapsed.min(self.tick * CATCH_UP));
         let tick = if self.peers.frames_ahead() > 0 && self.has_company() {
             self.tick * 11 / 10
         } else {
@@ -139,6 +151,7 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         if self.is_connecting() {
             return Ok(false);
         }
+        self.drop_silent_peer()?;
         // The bindings must reach the world only as every peer has them, which is in a turn.
         let mut bindings = std::mem::take(engine.bindings());
         let frame = self.peers.current_frame();
@@ -153,9 +166,29 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         ticked
     }
 
+    fn drop_silent_peer(&mut self) -> Result<(), NetError> {
+        let patience =
+            if self.driver.has_just_loaded() { PATIENCE_WHILE_LOADING } else { PATIENCE };
+        let is_guessing = self.frame() > self.peers.confirmed_frame() + 1;
+        if is_guessing && self.silence.take_if(|silence| *silence > patience).is_some() {
+            self.has_company = false;
+            self.peers.disconnect_player(1 - self.player)?;
+        }
+        Ok(())
+    }
+
+    /// Whether every order that it has been given has taken effect.
+    pub(super) fn is_idle(&self) -> bool {
+        let has_sent_all = self.orders.0.is_empty() && self.outbox.is_empty();
+        has_sent_all && self.frame() >= self.obeyed_by && !self.driver.has_just_loaded()
+    }
+
     fn next_turn(&mut self, input: Input) -> Turn {
         if self.outbox.is_empty() && !self.orders.0.is_empty() {
             self.outbox.put(self.orders.finish(Input::default()), self.driver.world);
+        }
+        if !self.outbox.is_empty() {
+            self.obeyed_by = self.frame() + MOST_INPUT_DELAY as Frame + 1;
         }
         Turn::new(input, self.outbox.take())
     }
@@ -192,7 +225,9 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         for event in self.peers.events() {
             match event {
                 GgrsEvent::DesyncDetected { frame, .. } => return Err(NetError::Desync { frame }),
-                GgrsEvent::Disconnected { .. } => self.departed += 1,
+                GgrsEvent::NetworkInterrupted { .. } => self.silence = Some(Duration::ZERO),
+                GgrsEvent::NetworkResumed { .. } => self.silence = None,
+                GgrsEvent::Disconnected { .. } => (self.has_company, self.silence) = (false, None),
                 _ => {}
             }
         }
@@ -209,9 +244,9 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         self.peers.current_state() != SessionState::Running
     }
 
-    /// Whether any other player is still there. One who has left gives no more input, and the game goes on.
+    /// Whether the other player is still there. One who has left gives no more input, and the game goes on.
     pub fn has_company(&self) -> bool {
-        self.departed + 1 < self.peers.num_players()
+        self.has_company
     }
 
     /// How many times it has rolled back.
@@ -219,8 +254,8 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         self.driver.rollbacks
     }
 
-    /// ggrs's session, for its frame numbers and its statistics.
-    pub fn peers(&self) -> &P2PSession<SessionConfig<A>> {
-        &self.peers
+    /// How many steps have gone forward since it began. Those in which the world stood still count too.
+    pub fn frame(&self) -> i32 {
+        self.peers.current_frame()
     }
 }

@@ -7,8 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::world::Input;
 
-/// A message repeats every input that has not been acknowledged, which may be twice the window, and ggrs reads 4 KiB.
-const FRAGMENT_BYTES: usize = 160;
+/// The most ticks that a [`Session`](super::Session) rolls back. Its engine needs one
+/// [checkpoint](crate::Limits::checkpoints) more.
+pub const WINDOW: usize = 8;
+pub(super) const MOST_INPUT_DELAY: usize = 5;
+/// A message repeats every turn that has not been acknowledged, which may be twice the window and the delay. ggrs reads
+/// 4 KiB, and 26 turns of this size take under 3,700 bytes.
+const FRAGMENT_BYTES: usize = 96;
 
 /// One player's input for one frame.
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -94,27 +99,28 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    /// Takes a frame's turn, in place of any for that frame or later. It returns the packet that this completes, if
-    /// that was written in this `world`. No frame before `oldest` will come again.
-    pub fn receive(
-        &mut self,
-        turn: &Turn,
-        [oldest, frame]: [Frame; 2],
-        world: u8,
-    ) -> Option<&[u8]> {
-        let Self { fragments, packet } = self;
+    /// Takes a frame's turn, in place of any for that frame or later. No frame before `oldest` will be read again.
+    pub fn receive(&mut self, turn: &Turn, frame: Frame, oldest: Frame) {
+        let fragments = &mut self.fragments;
         fragments.truncate(fragments.partition_point(|&(at, _)| at < frame));
-        (turn.fragment.len > 0).then_some(())?;
-        fragments.push_back((frame, turn.fragment));
-        turn.fragment.is_last.then_some(())?;
-
         let settled = fragments.iter().rposition(|(at, it)| it.is_last && *at < oldest);
         fragments.drain(..settled.map_or(0, |last| last + 1));
-        let before = fragments.range(..fragments.len() - 1).rposition(|(_, it)| it.is_last);
+        fragments.extend((turn.fragment.len > 0).then_some((frame, turn.fragment)));
+    }
+
+    /// Visits each packet that was written in this `world`, and completed in the frame `since` or later.
+    pub fn each_packet(&mut self, since: Frame, world: u8, mut visit: impl FnMut(&[u8])) {
+        let Self { fragments, packet } = self;
+        let read = fragments.iter().rposition(|(at, it)| it.is_last && *at < since);
         packet.clear();
-        for (_, fragment) in fragments.range(before.map_or(0, |last| last + 1)..) {
+        for (_, fragment) in fragments.range(read.map_or(0, |last| last + 1)..) {
             packet.extend(fragment.bytes.as_flattened().iter().take(fragment.len.into()));
+            if fragment.is_last {
+                if fragment.world == world {
+                    visit(packet);
+                }
+                packet.clear();
+            }
         }
-        (turn.fragment.world == world).then_some(packet)
     }
 }

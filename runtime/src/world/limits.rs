@@ -268,8 +268,8 @@ impl Limits {
         Self { feed: true, ..self }
     }
 
-    /// How many [checkpoints](crate::Engine::capture) are kept. Each takes about as much memory as a world's
-    /// components at full capacity. The default is none.
+    /// How many [checkpoints](crate::Engine::capture) are kept. The first takes about as much memory as a world's
+    /// components at full capacity, and each further one what is written between captures. The default is none.
     pub fn checkpoints(self, checkpoints: usize) -> Self {
         Self { checkpoints, ..self }
     }

@@ -20,7 +20,7 @@ const GOLDEN: [(&str, Play, u64); 10] = [
     ("arena", arena, 0xf75b_0a1f_bcd6_8d9c),
     ("letters", letters, 0x8bb8_9e99_a328_2fc6),
     ("maze", maze, 0xbbaf_c4db_e50f_d0d5),
-    ("siege", siege, 0xac98_f947_efc1_d3d5),
+    ("siege", siege, 0x3dcf_49f8_07d4_5b76),
     ("swarm", swarm, 0xf601_3137_4c0d_4b75),
     ("colony", colony, 0x7a9d_7216_de16_b914),
     ("town", town, 0xa800_fd32_19f7_eece),

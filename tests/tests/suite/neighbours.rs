@@ -65,7 +65,7 @@ fn within(rng: &mut Rng, reach: f32) -> Vec3 {
     Vec3::from_array([(); 3].map(|()| rng.between(-reach, reach).round()))
 }
 
-const SPREADS: [fn(&mut Rng) -> Vec3; 8] = [
+const SPREADS: [fn(&mut Rng) -> Vec3; 11] = [
     |rng| within(rng, 30.0),
     |rng| within(rng, 500.0) * Vec3::new(1.0, 0.01, 1.0),
     |rng| within(rng, 900.0) * Vec3::Y,
@@ -77,6 +77,12 @@ const SPREADS: [fn(&mut Rng) -> Vec3; 8] = [
         let wild = [f32::NAN, f32::INFINITY, f32::MAX, f32::MIN];
         within(rng, 30.0) + Vec3::X * *wild.get(rng.below(60) as usize).unwrap_or(&0.0)
     },
+    // A crowd in a ring, distances that floats cannot tell apart, and the edge of what floats can square.
+    |rng| (rng.direction() * rng.between(200.0, 204.0)).extend(0.0),
+    |rng| {
+        (rng.direction() * 1000.0 * (rng.below(8) / 2).min(1) as f32).extend(0.0) + 1e-3 * rng.f32()
+    },
+    |rng| rng.in_disc().extend(0.0) * 1e12,
 ];
 
 /// Checks each query at one place. `cut` gives a point as the index has it, and `whole` undoes that.
@@ -130,7 +136,7 @@ fn check<P: Point + PartialEq + std::fmt::Debug>(
 fn every_query_agrees_with_brute_force_however_the_points_lie() {
     let mut total = 0;
     for (seed, spread) in (0..).zip(SPREADS) {
-        for (count, probes) in [(0, 2), (1, 4), (40, 20), (700, 20), (9000, 3)] {
+        for (count, probes) in [(0, 2), (1, 4), (40, 20), (700, 20), (9000, 3), (17_000, 1)] {
             let rng = &mut Rng::new(seed);
             let points = Vec::from_iter((0..count).map(|_| spread(rng)));
             let engine = engine(&game(count), &points, Limits::default());

@@ -65,16 +65,14 @@ fn total(engine: &Engine) -> u32 {
 struct Peers([(Engine, Session<usize>); 2]);
 
 impl Peers {
-    /// With no delay of input, and no limit to their patience.
+    /// With no delay of input. No time passes for them, so neither gives up on the other.
     fn new(engines: [Engine; 2], seed: u64) -> Self {
         let mut links = LossyLink::pair(seed, 2..=9, 0.1).into_iter().enumerate();
         Self(engines.map(|mut engine| {
             let (own, link) = links.next().unwrap();
             let players =
                 [0, 1].map(|it| if it == own { PlayerType::Local } else { PlayerType::Remote(it) });
-            let session = Session::tuned(&mut engine, &players, link, |builder| {
-                builder.with_input_delay(0).with_disconnect_timeout(Duration::from_secs(600))
-            });
+            let session = Session::with_input_delay(&mut engine, &players, link, 0);
             (engine, session.unwrap())
         }))
     }
@@ -85,9 +83,9 @@ impl Peers {
         end: i32,
         mut input: impl FnMut(&Engine, &mut Session<usize>, i32) -> Input,
     ) -> Result<(), NetError> {
-        while self.0.iter().any(|(_, session)| session.peers().current_frame() < end) {
+        while self.0.iter().any(|(_, session)| session.frame() < end) {
             for (engine, session) in &mut self.0 {
-                match session.peers().current_frame() {
+                match session.frame() {
                     frame if frame == end => session.poll()?,
                     frame => {
                         let input = input(engine, session, frame);
@@ -108,14 +106,13 @@ fn each_order_is_obeyed_once_however_large_or_late() {
         let orders = |engine: &Engine, session: &mut Session<usize>, frame| {
             if (next[session.player()]..150).contains(&frame) {
                 next[session.player()] = frame + rng.range(1, 12);
-                let (award, count) =
-                    (rng.below(9), *rng.pick(&[0, 1, 5, 150, 170, PAWNS]).unwrap());
+                let (award, count) = (rng.below(9), *rng.pick(&[0, 1, 5, 80, 90, PAWNS]).unwrap());
                 session.send(Award(award), &pawns(engine)[..count]).unwrap();
                 awarded += award * count as u32;
             }
             Input::default()
         };
-        peers.play(400, orders).unwrap();
+        peers.play(500, orders).unwrap();
         let [(first, session), (second, other)] = &peers.0;
         assert_eq!(([total(first), total(second)], first.hash()), ([awarded; 2], second.hash()));
         assert!(session.rollbacks() + other.rollbacks() > 10);
@@ -132,14 +129,8 @@ fn peers_cross_to_the_next_level_as_one_player_alone_does() {
             .axis(arena::controls::MOVE_X, is_walking.into())
             .button(arena::controls::ATTACK, true)
     };
-    let mut alone = engine();
-    let mut session = Session::tuned(
-        &mut alone,
-        &[PlayerType::Local],
-        LossyLink::pair(0, 1..=1, 0.0)[0].clone(),
-        |it| it.with_input_delay(0),
-    )
-    .unwrap();
+    let (mut alone, [link, _]) = (engine(), LossyLink::pair(0, 1..=1, 0.0));
+    let mut session = Session::with_input_delay(&mut alone, &[PlayerType::Local], link, 0).unwrap();
     (0..430).for_each(|frame| _ = session.step(&mut alone, &mut (), keys(frame)).unwrap());
     assert_eq!(alone.world().level().name(), "second-room");
 
@@ -162,6 +153,43 @@ fn a_fault_counts_only_when_no_rollback_can_undo_it() {
 
     let fault = peers.play(200, |_, session, _| Input::default().button(0, session.player() == 0));
     assert!(matches!(fault, Err(NetError::Frame(FrameError::Faulted { .. }))), "{fault:?}");
+}
+
+#[test]
+fn orders_that_come_while_a_level_is_being_prepared_wait_for_it() {
+    let game = game().instances(1).system(|t| {
+        if t.number == 30 {
+            t.play.prepare(t.level.id())?;
+        }
+        Ok(())
+    });
+    let engine = || Engine::new(&game, Content::of(&game, json!([])).pack(), limits()).unwrap();
+    let (mut peers, mut next) = (Peers::new([engine(), engine()], 1), [0; 2]);
+    let orders = |engine: &Engine, session: &mut Session<usize>, frame| {
+        if frame == next[session.player()] && frame < 60 {
+            next[session.player()] += 1;
+            session.send(Award(1), &pawns(engine)[..1]).unwrap();
+        }
+        Input::default()
+    };
+    peers.play(100, orders).unwrap();
+    let [(first, _), (second, _)] = &peers.0;
+    assert!(first.world().ticks() < 100, "the world has stood still");
+    assert_eq!((total(first), first.hash()), (120, second.hash()));
+}
+
+#[test]
+fn a_peer_that_leaves_while_the_other_only_polls_is_dropped() {
+    let mut peers = Peers::new([engine(), engine()], 1);
+    peers.play(20, |_, _, _| Input::default()).unwrap();
+    let [(mut engine, mut session), _] = peers.0;
+    for _ in 0..200 {
+        session.poll().unwrap();
+        session.due(Duration::from_secs(1));
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    (0..40).for_each(|_| _ = session.step(&mut engine, &mut (), Input::default()).unwrap());
+    assert!(!session.has_company() && engine.world().ticks() > 50);
 }
 
 #[test]
@@ -189,6 +217,9 @@ fn a_session_names_the_limit_that_it_needs() {
     );
     assert!(start(limits().players(1), &pair).contains("Limits::players"));
     assert!(start(limits(), &[PlayerType::Local; 2]).contains("one local player"));
+    assert!(
+        start(limits(), &[pair[0], pair[1], PlayerType::Remote(2)]).contains("one other at most")
+    );
 }
 
 /// Has a guest join on another thread, while the host goes on with its frames.
@@ -204,6 +235,7 @@ fn join(host: &mut (Engine, Lan), mut guest: Engine) -> Result<(Engine, Lan), Ne
 
 fn frame((engine, lan): &mut (Engine, Lan)) {
     lan.admit(engine).unwrap();
+    lan.session().due(Duration::from_millis(2));
     lan.session().step(engine, &mut (), Input::default()).unwrap();
     std::thread::sleep(Duration::from_millis(1));
 }

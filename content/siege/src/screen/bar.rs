@@ -114,13 +114,13 @@ impl Screen {
         }
         canvas.sprite(
             engine.world().prepared(button.sprite),
-            center - Vec2::X * (half.x - 22.0),
+            center - Vec2::new(half.x - 22.0, 10.0),
             Vec2::splat(16.0),
             false,
         );
         let text = center + 18.0 * Vec2::X;
         canvas.label(
-            text + 18.0 * Vec2::Y,
+            center + 20.0 * Vec2::Y,
             &format!("{key} {}", button.name),
             if button.refusal.is_some() { FAINT } else { INK },
         );

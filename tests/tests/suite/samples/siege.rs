@@ -184,6 +184,26 @@ fn a_raider_goes_round_a_short_wall_and_through_a_long_one() {
 }
 
 #[test]
+fn raiders_go_round_what_they_cannot_break() {
+    let content = Content::siege();
+    let rock_as_water =
+        content.read("levels/land.tsx").replace(r#"<property name="yields" value="stone"/>"#, "");
+    content.write("levels/land.tsx", rock_as_water.replace(r#"value="60""#, r#"value="1""#));
+    content.write(
+        "waves.json",
+        r#"[{ "at": 0, "bands": [{ "breed": "hound", "count": 30, "from": "south" }] }]"#,
+    );
+    let mut engine = start(&content, "outpost", Limits::default().threads(1));
+    remove::<Worker>(&mut engine);
+    remove::<Soldier>(&mut engine);
+    let keep = spot(&engine, 0.0, 0.0);
+    run(&mut engine, 1);
+    until(&mut engine, 25, |it| {
+        all::<Raider>(it).iter().all(|&hound| place(it, hound).distance(keep) < 5.0)
+    });
+}
+
+#[test]
 fn arrows_fly_and_kill() {
     let mut engine = at_peace(&Content::siege());
     let at = spot(&engine, 0.0, 14.0);
@@ -259,11 +279,43 @@ fn a_battle_has_one_hash_on_any_threads_and_through_rollback_a_save_and_a_replay
 }
 
 #[test]
+fn every_level_prepares_the_pictures_of_all_that_can_be_trained_or_built() {
+    let (game, mut dock) = (siege::game(), precast_tests::voyage::Dock::default());
+    let startup = Engine::start(&game, Content::siege().pack(), None, Limits::default());
+    startup.unwrap().finish(&mut dock).unwrap();
+    assert!(["ballista", "brute", "pikeman"].iter().all(|&key| dock.keys().contains(&key.into())));
+}
+
+#[test]
+fn a_ring_of_nine_checkpoints_holds_less_than_the_world_does() {
+    let content = Content::siege();
+    let [bare, ringed] = [0, 9].map(|checkpoints| {
+        let mut engine = start(&content, "skirmish", Limits::default().checkpoints(checkpoints));
+        for _ in 0..30 {
+            run(&mut engine, 1);
+            assert_eq!(engine.capture().is_ok(), checkpoints > 0);
+        }
+        engine.world().memory().total()
+    });
+    assert!((bare + 1..2 * bare).contains(&ringed), "{bare} and {ringed}");
+}
+
+#[test]
 fn a_level_that_cannot_be_played_is_refused_by_the_compiler() {
     for (file, old, new, fault) in [
         ("levels/outpost.tmx", r#"value="keep""#, r#"value="barracks""#, "exactly one keep"),
         ("levels/outpost.tmx", r#"name="ground""#, r#"name="soil""#, "a layer `ground`"),
         ("levels/land.tsx", r#"type="stump""#, r#"type="root""#, "the class `stump`"),
+        (
+            "levels/skirmish.tmx",
+            r#"name="camp" type="camp" x="768" y="768" width="16" height="16">
+   <properties>
+    <property name="battle" value="skirmish"/>"#,
+            r#"name="camp" type="hall" x="16" y="16" width="48" height="48"><properties><property name="design" value="barracks"/>"#,
+            "exactly one camp",
+        ),
+        ("waves.json", r#""brute""#, r#""archer""#, "whose role is `raider`"),
+        ("battles.json", r#"["worker"]"#, r#"["grunt"]"#, "in an army of another role"),
     ] {
         let report = Content::siege().edit(file, old, new).report().render(false);
         assert!(report.contains(fault), "{report}");
