@@ -7,7 +7,7 @@ if [[ ${1:-} != --on-display ]]; then
     exec xvfb-run --auto-servernum --server-args='-screen 0 1280x720x24' "$0" --on-display
 fi
 out=$(mktemp -d) shots=target/screenshots game='' guest=''
-trap 'for pid in "$game" "$guest"; do [[ -z $pid ]] || kill "$pid" 2>/dev/null; done; rm -rf "$out"' EXIT
+trap '[[ -z $guest ]] || kill "$guest" 2>/dev/null; [[ -z $game ]] || kill "$game" 2>/dev/null; rm -rf "$out"' EXIT
 mkdir -p $shots
 
 eventually() {

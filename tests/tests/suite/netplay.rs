@@ -159,11 +159,13 @@ fn a_fault_counts_only_when_no_rollback_can_undo_it() {
 fn orders_that_come_while_a_level_is_being_prepared_wait_for_it() {
     let game = game().instances(1).system(|t| {
         if t.number == 30 {
-            t.play.prepare(t.level.id())?;
+            t.play.prepare(t.catalog.find_level("cellar").unwrap())?;
         }
         Ok(())
     });
-    let engine = || Engine::new(&game, Content::of(&game, json!([])).pack(), limits()).unwrap();
+    let content = Content::of(&game, json!([]));
+    content.write("levels/cellar.json", precast_tests::level("cellar", json!([])).to_string());
+    let engine = || Engine::new(&game, content.pack(), limits()).unwrap();
     let (mut peers, mut next) = (Peers::new([engine(), engine()], 1), [0; 2]);
     let orders = |engine: &Engine, session: &mut Session<usize>, frame| {
         if frame == next[session.player()] && frame < 60 {
