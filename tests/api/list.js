@@ -46,7 +46,7 @@ for (const crate of CRATES) {
   const folder = join(process.argv[2], crate);
   const items = [...readFileSync(join(folder, "all.html"), "utf8").matchAll(/<li><a href="([^"#]+\.html)">([^<]+)</g)];
   for (const [, file, name] of items.filter((item) => !item[2].startsWith("prelude::")).sort((a, b) => (a[2] + a[1] < b[2] + b[1] ? -1 : 1))) {
-    const lines = NAMED_ONLY.test(name) ? [] : describe(readFileSync(join(folder, file), "utf8"), name);
+    const lines = NAMED_ONLY.test(name) ? [] : describe(readFileSync(join(folder, file), "utf8"), name.replace(/.*::/, ""));
     console.log([`// ${crate}::${name}`, ...lines].join("\n"));
   }
 }

@@ -7,7 +7,8 @@ pub(crate) mod panels;
 mod player;
 mod textures;
 
-use std::cell::Cell;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use macroquad::prelude::{self as quad, DrawTextureParams};
@@ -29,8 +30,9 @@ pub struct Canvas<'a> {
     bounds: Bounds,
     center: Vec2,
     pixels_per_unit: f32,
-    /// The floor's colour until it is drawn, which waits for the game to choose its camera.
-    floor: Cell<Option<u32>>,
+    floor: u32,
+    /// The floor waits for the game to choose its camera. It is atomic so that a canvas is `Sync`.
+    has_floor: AtomicBool,
     textures: &'a Textures,
     glow: &'a mut Glow,
     player: Player<'a>,
@@ -48,13 +50,13 @@ impl<'a> Canvas<'a> {
         let size = Vec2::new(quad::screen_width() - margin, quad::screen_height()).max(Vec2::ONE);
         let bounds = world.level().bounds();
         let floor = world.level().editor().and_then(|editor| editor.background());
-        let floor = Cell::new(Some(floor.unwrap_or(0x1b1f2aff)));
         let mut canvas = Self {
             size,
             bounds,
             center: Vec2::ZERO,
             pixels_per_unit: 1.0,
-            floor,
+            floor: floor.unwrap_or(0x1b1f2aff),
+            has_floor: AtomicBool::new(false),
             textures,
             glow,
             player,
@@ -65,10 +67,11 @@ impl<'a> Canvas<'a> {
 
     /// Draws the level's floor, unless that has been done. It must come before all else.
     pub(crate) fn lay_floor(&self) {
-        if let Some(rgba) = self.floor.take() {
+        if !self.has_floor.load(Relaxed) {
+            self.has_floor.store(true, Relaxed);
             let Bounds { min, max } = self.bounds;
             let (corner, size) = self.frame(min.midpoint(max), (max - min) / 2.0);
-            quad::draw_rectangle(corner.x, corner.y, size.x, size.y, color(rgba));
+            quad::draw_rectangle(corner.x, corner.y, size.x, size.y, color(self.floor));
         }
     }
 
