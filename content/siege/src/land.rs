@@ -47,7 +47,7 @@ fn tile_of(grid: precast::Grid, class: &str) -> Option<u32> {
     (1..256).find(|&tile| grid.info(tile).is(class))
 }
 
-/// Lays a class of tile on some cells, and tells all that follows from the tiles.
+/// Lays a class of tile on some cells, and keeps the ground's cache and the flow field in step.
 pub fn lay(
     class: &str,
     cells: impl Iterator<Item = usize>,

@@ -33,7 +33,7 @@ pub struct Query<'a, Q: Fetch> {
     registry: &'a Registry,
     executor: &'a dyn Executor,
     chunk_rows: usize,
-    /// Whether a table of more than one chunk may be cut finer, which only a loop over slices could tell.
+    /// Whether a table of more than one chunk may be cut finer. Loops over slices keep their chunks, since they see them.
     balances: bool,
     borrows: PhantomData<fn(Q) -> Q>,
 }

@@ -82,7 +82,7 @@ impl Cells {
     /// The cell at a position along an axis. A position on a border may be in either.
     #[inline(always)]
     pub fn cell(&self, axis: usize, position: f64) -> usize {
-        // Each step is one instruction, and a cast would be several. Adding 2 to the 52 leaves the nearest whole number.
+        // A cast to an integer takes several instructions. Adding 2^52 rounds, and leaves the integer in the low bits.
         let middle = if position > 0.5 { position - 0.5 } else { 0.0 };
         let middle = if middle < self.last[axis] { middle } else { self.last[axis] };
         (middle + (1u64 << 52) as f64).to_bits() as u32 as usize
@@ -232,7 +232,7 @@ fn sort_into_cells(
     start: u32,
 ) {
     ends.fill(0);
-    // Other cores have read this memory. Taking it back in order is quicker than as the entries scatter.
+    // This only warms the cache. Other cores hold these lines, and writing them in order is quicker than at random.
     sorted.copy_from_slice(entries);
     entries.iter().for_each(|entry| ends[(entry.mark & mask) as usize] += 1);
     let is_crowded = ends.iter().fold(0, |most, &count| most.max(count)) as usize > CROWDED;

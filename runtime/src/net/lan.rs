@@ -26,6 +26,7 @@ pub struct Lan {
     /// Only the host has one.
     listener: Option<TcpListener>,
     session: Session<SocketAddr>,
+    /// When the peers began to connect.
     since: Instant,
 }
 
@@ -64,9 +65,9 @@ impl Lan {
     /// The game then stands still until they have loaded it, for ten seconds at most.
     pub fn admit(&mut self, engine: &mut Engine) -> Result<bool, NetError> {
         if self.session.is_connecting() && self.since.elapsed() > PATIENCE {
-            let Some(_) = self.listener else {
+            if self.listener.is_none() {
                 return Err(io::Error::from(io::ErrorKind::TimedOut).into());
-            };
+            }
             let mut without = alone(engine)?;
             std::mem::swap(&mut without.orders, &mut self.session.orders);
             self.session = without;
@@ -86,7 +87,7 @@ impl Lan {
         let content = content_hash(engine);
         // A guest who goes away now never completes the handshake, so a failure to send needs no other answer.
         std::thread::spawn(move || send(stream, content, &save));
-        // The last session may hold the port.
+        // The socket for an earlier guest may still have the port, and this closes it.
         self.session = alone(engine)?;
         let socket = UdpNonBlockingSocket::bind_to_port(port)?;
         self.session =
@@ -121,7 +122,7 @@ fn content_hash(engine: &Engine) -> [u8; 16] {
 }
 
 fn send(mut stream: TcpStream, content: [u8; 16], save: &Save) -> Result<(), NetError> {
-    // On some systems a connection takes after its listener.
+    // On some systems a connection inherits its listener's non-blocking mode.
     stream.set_nonblocking(false)?;
     stream.set_write_timeout(Some(PATIENCE))?;
     stream.write_all(&content)?;

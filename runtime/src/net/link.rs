@@ -11,7 +11,6 @@ use precast_core::schema::plain::random::Rng;
 /// ```
 /// let [first, second] = precast::net::LossyLink::pair(7, 2..=6, 0.15);
 /// ```
-#[derive(Clone)]
 pub struct LossyLink {
     address: usize,
     network: Arc<Mutex<Network>>,
@@ -21,7 +20,6 @@ struct Network {
     rng: Rng,
     delay: RangeInclusive<u16>,
     loss: f32,
-    lost: usize,
     /// Each message in flight, the peer that it is for, and how many more polls by that peer it takes to arrive.
     flying: Vec<(Message, usize, i32)>,
 }
@@ -30,14 +28,9 @@ impl LossyLink {
     /// Both ends. A message takes a `delay` of some polls by its receiver, which makes two in each
     /// [step](super::Session::step), or with the chance `loss` never arrives.
     pub fn pair(seed: u64, delay: RangeInclusive<u16>, loss: f32) -> [Self; 2] {
-        let network = Network { rng: Rng::new(seed), delay, loss, lost: 0, flying: Vec::new() };
+        let network = Network { rng: Rng::new(seed), delay, loss, flying: Vec::new() };
         let network = Arc::new(Mutex::new(network));
         [0, 1].map(|address| Self { address, network: network.clone() })
-    }
-
-    /// How many messages the link has lost, either way.
-    pub fn lost(&self) -> usize {
-        self.network().lost
     }
 
     fn network(&self) -> MutexGuard<'_, Network> {
@@ -47,10 +40,8 @@ impl LossyLink {
 
 impl NonBlockingSocket<usize> for LossyLink {
     fn send_to(&mut self, message: &Message, &to: &usize) {
-        let Network { rng, delay, loss, lost, flying } = &mut *self.network();
-        if rng.chance(*loss) {
-            *lost += 1;
-        } else {
+        let Network { rng, delay, loss, flying } = &mut *self.network();
+        if !rng.chance(*loss) {
             flying.push((
                 message.clone(),
                 to,

@@ -25,7 +25,7 @@ const INPUT_DELAY: usize = 2;
 /// How long a peer may be silent before it has left, and how long while it may be loading a level.
 const PATIENCE: Duration = Duration::from_secs(2);
 const PATIENCE_WHILE_LOADING: Duration = Duration::from_secs(60);
-/// ggrs panics if it drops a peer in just the frame after their last, so it is never left to do that itself.
+/// ggrs's own timeout. It panics if it drops a peer in just the frame after their last input, so the session drops them.
 const NEVER: Duration = Duration::from_secs(1 << 30);
 
 /// The types that ggrs works with, for peers whose addresses are `A`.
@@ -169,6 +169,7 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
     fn drop_silent_peer(&mut self) -> Result<(), NetError> {
         let patience =
             if self.driver.has_just_loaded() { PATIENCE_WHILE_LOADING } else { PATIENCE };
+        // Past the frame in which ggrs would panic; see `NEVER`.
         let is_guessing = self.frame() > self.peers.confirmed_frame() + 1;
         if is_guessing && self.silence.take_if(|silence| *silence > patience).is_some() {
             self.has_company = false;

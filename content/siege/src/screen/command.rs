@@ -57,8 +57,7 @@ impl Screen {
 
     fn select(&mut self, world: &World, [from, to]: [Vec2; 2], player: usize, adds: bool) {
         let (entities, units) = (world.entities(), world.near::<Defenders>());
-        let is_own =
-            |unit| entities.get::<Owner>(unit).is_ok_and(|it| usize::from(it.player) == player);
+        let is_own = |unit| is_owned_by(&entities, unit, player);
         let mut chosen = if adds { self.selected(world) } else { Vec::new() };
         if from.distance(to) < 0.5 {
             chosen.extend(units.nearest(to, 0.8, is_own).map(|unit| unit.entity));
@@ -81,8 +80,7 @@ impl Screen {
         }
         let builders = {
             let entities = world.entities();
-            let is_own =
-                |unit| entities.get::<Owner>(unit).is_ok_and(|it| usize::from(it.player) == player);
+            let is_own = |unit| is_owned_by(&entities, unit, player);
             let is_worker = |unit| entities.get::<Load>(unit).is_ok() && is_own(unit);
             let is_building = |unit| {
                 entities
@@ -104,6 +102,10 @@ impl Screen {
         self.give(engine, canvas, Task::new(Verb::Build, plan.from), &builders);
         self.tool.take_if(|_| !keeps_tool);
     }
+}
+
+fn is_owned_by(entities: &precast::Entities, unit: Entity, player: usize) -> bool {
+    entities.get::<Owner>(unit).is_ok_and(|owner| usize::from(owner.player) == player)
 }
 
 /// What a right click on a place means.
