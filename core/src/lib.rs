@@ -10,9 +10,10 @@
 //! 6. `convert`: values from an older schema to the game's.
 //! 7. [`catalog`]: a pack, verified against a model and read in place.
 //! 8. [`layers`]: packs that change a base pack, merged into one catalog.
-//! 9. [`storage`]: the columns that a level is copied into, in a table for each kind.
-//! 10. [`save`]: saves and replays, the formats in which live state is kept.
-//! 11. [`orders`]: typed commands from players, and the packets that carry them.
+//! 9. [`values`]: values that come from outside, and paths to the fields inside one.
+//! 10. [`storage`]: the columns that a level is copied into, in a table for each kind.
+//! 11. [`save`]: saves and replays, the formats in which live state is kept.
+//! 12. [`orders`]: typed commands from players, and the packets that carry them.
 //!
 //! This crate does no I/O, parses no JSON and starts no threads.
 
@@ -31,6 +32,7 @@ pub mod pack;
 pub mod save;
 pub mod schema;
 pub mod storage;
+pub mod values;
 
 /// What the code that the derives write refers to.
 #[doc(hidden)]

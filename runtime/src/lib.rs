@@ -50,6 +50,14 @@
 // The derives name `precast`, which here is this crate.
 extern crate self as precast;
 
+/// Opens a profiler's zone, until the end of the block.
+macro_rules! zone {
+    ($($name_and_detail:tt)*) => {
+        #[cfg(feature = "profiling")]
+        profiling::scope!($($name_and_detail)*);
+    };
+}
+
 mod collision;
 mod content;
 mod engine;
@@ -57,6 +65,8 @@ mod error;
 mod game;
 mod game_instance;
 mod grids;
+#[cfg(feature = "inspector")]
+pub mod inspector;
 mod loading;
 mod neighbours;
 #[cfg(feature = "netplay")]

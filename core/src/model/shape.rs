@@ -180,6 +180,13 @@ impl Shape {
         self.scalar()?.floats()
     }
 
+    /// For a vector, the shape of one of its lanes.
+    pub(crate) fn lane(&self) -> Option<Self> {
+        let floats = Floats { lanes: 1, ..self.floats()?.clone() };
+        let size = floats.width;
+        Some(Self { size, align: size, form: Form::Scalar(Scalar::Floats(floats)), ..*self })
+    }
+
     /// Whether it is an integer or one float.
     pub fn is_number(&self) -> bool {
         self.integer().is_some() || self.floats().is_some_and(|it| it.lanes == 1)

@@ -3,7 +3,6 @@
 //! Every order enters as the bytes of a packet, whether it comes from this machine, a peer or a replay, so all are
 //! checked alike.
 
-mod check;
 mod packet;
 mod queue;
 mod saves;

@@ -2,11 +2,12 @@
 
 use std::any::TypeId;
 
-use super::check::check;
 use crate::catalog::Catalog;
 use crate::fault::Full;
 use crate::model::{Leaf, Model, Shape, View, undeclared};
 use crate::schema::plain::Record;
+use crate::storage::short_name;
+use crate::values::check;
 
 /// Why an order or a packet was refused. Nothing of it has been kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -38,7 +39,10 @@ pub struct OrderSpec {
     pub id: &'static str,
     /// How many one player can have waiting.
     pub capacity: usize,
-    pub(super) size: usize,
+    /// The name of its Rust type.
+    pub name: &'static str,
+    /// Its size in bytes.
+    pub size: usize,
     shape: fn(&Model) -> Option<&Shape>,
 }
 
@@ -49,7 +53,14 @@ impl OrderSpec {
     /// The orders of type `T`.
     pub fn new<T: Record>(capacity: usize) -> Self {
         let shape = Model::shape_of::<T>;
-        Self { ty: TypeId::of::<T>(), id: T::ID, capacity, size: size_of::<T>(), shape }
+        Self {
+            ty: TypeId::of::<T>(),
+            id: T::ID,
+            capacity,
+            name: short_name::<T>(),
+            size: size_of::<T>(),
+            shape,
+        }
     }
 
     pub(super) fn check(

@@ -20,11 +20,13 @@ pub struct Difference {
     pub field: String,
     /// The value in each save.
     pub values: [String; 2],
+    /// The first system, or step of the engine, after which they differed. Only saves from `--states` can tell.
+    pub system: Option<String>,
 }
 
 impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { tick, entity, component, field, values: [ours, theirs] } = self;
+        let Self { tick, entity, component, field, values: [ours, theirs], system } = self;
         write!(f, "after {tick} ticks, ")?;
         match (component, field.is_empty()) {
             (Some(component), false) => write!(f, "`{component}.{field}`")?,
@@ -32,7 +34,8 @@ impl fmt::Display for Difference {
             (None, _) => write!(f, "`{field}`")?,
         }
         entity.iter().try_for_each(|entity| write!(f, " of entity `{entity}`"))?;
-        write!(f, " is {ours} in one run and {theirs} in the other")
+        write!(f, " is {ours} in one run and {theirs} in the other")?;
+        system.iter().try_for_each(|system| write!(f, "; the first system to differ is `{system}`"))
     }
 }
 
@@ -44,7 +47,7 @@ impl Saved {
             let (path, values) = first_difference(Some(&ours), Some(&theirs))?;
             let field = format!("{start}{path}").trim_start_matches('.').into();
             let tick = self.blob.engine.ticks;
-            Some(Difference { tick, entity: None, component: None, field, values })
+            Some(Difference { tick, entity: None, component: None, field, values, system: None })
         };
         let outside_entities = |members: fn(&Self) -> Vec<(&'static str, Value)>| {
             under("", [self, other].map(|save| Value::object(members(save))))
@@ -55,6 +58,7 @@ impl Saved {
             .or_else(|| outside_entities(|save| save.other_state(false)))
             .or_else(|| self.buffer_difference(other).and_then(|(path, items)| under(&path, items)))
             .or_else(|| outside_entities(Self::hash).filter(|_| hashes_compare))
+            .map(|found| Difference { system: self.first_differing_step(other), ..found })
     }
 
     fn entity_difference(&self, other: &Self) -> Option<Difference> {
@@ -87,6 +91,7 @@ impl Saved {
                 component: inside.map(|(id, _)| id.clone()),
                 field: inside.map_or(&*path, |(_, rest)| rest).trim_start_matches('.').into(),
                 values,
+                system: None,
             })
         })
     }

@@ -7,12 +7,12 @@ use std::collections::BTreeMap;
 
 use uuid::Uuid;
 
-use super::Saved;
 use super::export::{Exporter, text};
 use super::format::{
     SavedController, SavedControllers, SavedControls, SavedFields, SavedInput, SavedInstance,
     SavedItems, SavedPlay, SavedScene, SavedStream, SavedTimer, SavedTimers, SavedWorld, numbered,
 };
+use super::{Saved, steps};
 use crate::schema::value::Value;
 
 type Members = Vec<(&'static str, Value)>;
@@ -101,7 +101,8 @@ impl Saved {
         };
         let names = self.blob.sections.iter().map(|section| &section.name);
         let sections = self.sections.iter().map(|section| section.as_ref().map(show).into());
-        (!self.sections.is_empty()).then(|| Value::object(names.zip(sections)))
+        let state = Vec::from_iter(names.zip(sections).filter(|(name, _)| *name != steps::SECTION));
+        (!state.is_empty()).then(|| Value::object(state))
     }
 
     /// Each living entity, in the order of iteration.

@@ -51,7 +51,8 @@ impl<'a> SaveLoader<'a> {
             update: OnceCell::new(),
             entities: Vec::new(),
             new_entities: Vec::new(),
-            sections_read: Vec::new(),
+            // The hashes of steps are no state, so leaving them out loses nothing.
+            sections_read: vec![super::steps::SECTION],
             changes: BTreeMap::new(),
             drops_definitions: false,
             is_quiet: false,

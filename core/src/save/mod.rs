@@ -27,6 +27,7 @@ pub mod replay;
 mod saver;
 mod sections;
 mod spans;
+mod steps;
 mod update;
 mod values;
 mod version1;
@@ -182,6 +183,17 @@ impl Saved {
     /// How many entities are alive in it.
     pub fn living(&self) -> usize {
         self.blob.tables.iter().map(|table| table.rows as usize).sum()
+    }
+
+    /// About how much memory it holds.
+    pub fn size(&self) -> usize {
+        let SaveBlob { tables, handles, sections, levels, .. } = &self.blob;
+        let columns = tables.iter().flat_map(|table| &table.columns);
+        let columns = columns.map(|column| column.values.len() + size_of_val(&*column.untouched));
+        // A section is held both as bytes and as fields.
+        let sections = sections.iter().map(|section| 2 * section.bytes.len());
+        let ids = levels.iter().map(|level| level.ids.ends.len() * size_of::<[u64; 4]>());
+        columns.chain(sections).chain(ids).sum::<usize>() + size_of_val(&**handles)
     }
 
     /// The hash of the content that it was made with.

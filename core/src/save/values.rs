@@ -4,6 +4,7 @@ use super::format::SavedValue;
 use super::lists;
 use super::matching::MORPHED;
 use super::migration::Change;
+use super::steps;
 use super::update::{noun, state_successor};
 use super::{SaveError, SaveLoader, Saved};
 use crate::model::Model;
@@ -100,7 +101,8 @@ impl Saved {
         let lists = self.fields_of(lists::SECTION).map(|field| &field.name);
         let components = columns.map(|column| &column.component).chain(lists).filter(is_lost);
         let sections = self.blob.sections.iter().map(|section| &*section.name);
-        let sections = sections.filter(|name| ![lists::SECTION, MORPHED].contains(name));
+        let sections =
+            sections.filter(|name| ![lists::SECTION, steps::SECTION, MORPHED].contains(name));
         let streams = world.streams.iter().map(|it| format!("the random stream `{}`", it.name));
         (components.map(|id| format!("the component `{id}`")).chain(states).chain(streams))
             .chain(world.controllers.all.iter().map(|_| "a controller".into()))

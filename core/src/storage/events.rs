@@ -26,28 +26,29 @@ pub struct EventSpec {
     pub capacity: usize,
     /// Whether a full queue drops and counts, instead of failing.
     pub cosmetic: bool,
-    name: &'static str,
+    /// The name of its type.
+    pub name: &'static str,
     wrap: fn(Region) -> AnyVec,
 }
 
 impl EventSpec {
     /// The queue of `E`.
     pub fn new<E: Event>(capacity: usize, cosmetic: bool) -> Self {
-        let path = type_name::<E>();
-        let name = if path.contains(['<', '(', '[']) {
-            path
-        } else {
-            path.rsplit("::").next().unwrap_or(path)
-        };
         Self {
             ty: TypeId::of::<E>(),
             size: size_of::<E>(),
             capacity,
             cosmetic,
-            name,
+            name: short_name::<E>(),
             wrap: AnyVec::new::<E>,
         }
     }
+}
+
+/// The name of a type without its module, as code that has imported it spells it.
+pub fn short_name<T>() -> &'static str {
+    let path = type_name::<T>();
+    if path.contains(['<', '(', '[']) { path } else { path.rsplit("::").next().unwrap_or(path) }
 }
 
 struct Queue {
@@ -168,6 +169,12 @@ impl EventQueues {
     /// What a system works with.
     pub fn for_system(&mut self) -> Events<'_> {
         Events(self)
+    }
+
+    /// How many events of each type this tick has so far. Cosmetic ones are left out, since they are no part of the game.
+    pub fn counts(&self) -> impl Iterator<Item = usize> {
+        let queues = self.0.iter().filter(|queue| !queue.spec.cosmetic);
+        queues.map(|queue| queue.items.count() - queue.tick_start)
     }
 
     /// How full each queue has been.

@@ -159,11 +159,33 @@ impl<'a> Objects<'a> {
     /// As `origin`, and also for one that has died, while that is still known.
     #[doc(hidden)]
     pub fn last_origin(self, entity: Entity) -> Option<Origin<'a>> {
-        let (instance, authored) = match self.registry.bindings.origin(entity) {
-            Some((placement, ordinal)) => (placement.instance, Entity::authored(ordinal as u32)),
-            None => (self.root(), entity),
-        };
+        let (instance, authored) = self.as_authored(entity);
         let names = self.names(instance.level)?;
         Some(Origin { instance, id: names.of(authored)?, object: names.object_of(authored) })
+    }
+
+    /// Those of the tags that its level gave an entity which are `wanted`.
+    #[doc(hidden)]
+    pub fn tags(
+        self,
+        entity: Entity,
+        wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = &'a str> {
+        let (instance, authored) = self.as_authored(entity);
+        let level = self.catalog.approved_level(instance.level);
+        let tags = level.into_iter().flat_map(|level| level.blob().tags.iter());
+        let tags = tags.filter(move |tag| {
+            let has = |at| tag.ordinals.binary_search_by_key(&at, |it| it.to_native() as usize);
+            wanted(&tag.name) && authored.ordinal().is_some_and(|ordinal| has(ordinal).is_ok())
+        });
+        tags.map(|tag| tag.name.as_str())
+    }
+
+    /// The instance that an entity may have come from, and its handle in a world built from that level.
+    fn as_authored(self, entity: Entity) -> (Instance, Entity) {
+        match self.registry.bindings.origin(entity) {
+            Some((placement, ordinal)) => (placement.instance, Entity::authored(ordinal as u32)),
+            None => (self.root(), entity),
+        }
     }
 }

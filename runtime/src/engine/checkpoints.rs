@@ -8,7 +8,7 @@ use precast_core::memory::{Snapshot, SnapshotCopier, try_vec};
 use precast_core::schema::plain::LevelId;
 
 use super::Engine;
-use crate::persistence::RecordingPosition;
+use crate::persistence::RecordingPositions;
 use crate::world::{Inputs, Resources, StatePart};
 
 /// Names a copy of the state at one moment, which the engine keeps.
@@ -71,7 +71,7 @@ struct Entry {
     checkpoint: Checkpoint,
     /// The level that the world had asked to travel to.
     destination: Option<LevelId>,
-    recorded: Option<RecordingPosition>,
+    recorded: RecordingPositions,
     engine: Snapshot,
 }
 
@@ -106,7 +106,7 @@ impl CheckpointRing {
         for _ in 0..capacity {
             let checkpoint = Checkpoint { serial: 0, world: 0, content: 0, ticks: 0 };
             let engine = finish(Snapshot::new(size, &mut Budget::unlimited()))?;
-            entries.push(Entry { checkpoint, destination: None, recorded: None, engine });
+            entries.push(Entry { checkpoint, destination: None, recorded: [None; 2], engine });
         }
         Ok(Self { entries, oldest: 0, past: 0, kept: 0 })
     }
@@ -141,6 +141,7 @@ impl Engine {
     /// rolled back over, and the oldest if there is no other space.
     pub fn capture(&mut self) -> Result<Checkpoint, CheckpointError> {
         static NEXT: AtomicU64 = AtomicU64::new(1);
+        zone!("capture");
         let Self { ring, world, .. } = self;
         if ring.entries.is_empty() {
             return Err(CheckpointError::NoRoom);
@@ -166,13 +167,14 @@ impl Engine {
             ticks: self.ticks,
         };
         entry.destination = world.state.play.destination;
-        entry.recorded = self.recorder.position();
+        entry.recorded = self.recorder.positions();
         Ok(entry.checkpoint)
     }
 
     /// Puts all state back as it was, even after a fault. Given the same input, the ticks that follow are those
     /// that followed then. Later checkpoints stay usable until the next [`capture`](Self::capture).
     pub fn roll_back(&mut self, checkpoint: Checkpoint) -> Result<(), CheckpointError> {
+        zone!("roll back");
         let position = self.position_of(checkpoint)?;
         let index = self.ring.index(position);
         let entry = &self.ring.entries[index];

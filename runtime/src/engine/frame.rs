@@ -19,6 +19,11 @@ impl Engine {
     /// A frame that publishes a world always succeeds. If that world has faulted, the next frame says so.
     pub fn frame(&mut self, elapsed: Duration, inputs: &[Input]) -> Result<Frame, FrameError> {
         self.begin_frame(inputs)?;
+        #[cfg(feature = "inspector")]
+        if let Some(steps) = self.observer.as_ref().and_then(|it| it.steps_allowed()) {
+            let ticks = steps.min(self.world.plan.limits.ticks_per_frame);
+            return self.run_frame(Frame { ticks, alpha: 1.0, ..Frame::EMPTY }, false);
+        }
         let due = match self.is_held() {
             true => Frame { alpha: self.alpha, ..Frame::EMPTY },
             false => self.clock.advance(elapsed, &self.world.plan.limits),
@@ -131,9 +136,7 @@ impl Engine {
         self.run_with_orders(pass).inspect_err(|_| self.record(ReplayEvent::Faulted))?;
         self.inputs.consume_edges();
         self.ticks += 1;
-        if self.recorder.is_hash_due(self.ticks) {
-            self.record_hash();
-        }
+        self.record_due_hash();
         Ok(())
     }
 
@@ -158,12 +161,27 @@ impl Engine {
     #[inline]
     pub(super) fn run(&mut self, pass: Pass) -> Result<(), FrameError> {
         self.inputs.orders.begin_pass(pass.is_tick());
-        let result = self.world.run(pass, &self.inputs, &mut self.game_instance.state);
+        let result = self.run_world(pass);
         if self.ticks < self.furthest_tick && pass != Pass::EndPlay {
             self.world.mark_repeats();
         }
         self.notify_changes();
         result.inspect_err(|&error| self.game_instance.subscribers.notify(Notice::Faulted(error)))
+    }
+
+    #[inline(always)]
+    fn run_world(&mut self, pass: Pass) -> Result<(), FrameError> {
+        let instance = &mut self.game_instance.state;
+        #[cfg(feature = "inspector")]
+        if let Some(observer) = &mut self.observer {
+            return self.world.run_observed(
+                (pass, self.ticks),
+                &self.inputs,
+                instance,
+                &mut **observer,
+            );
+        }
+        self.world.run(pass, &self.inputs, instance)
     }
 
     /// Tells subscribers if the pause or the phase has changed.

@@ -91,6 +91,7 @@ impl Engine {
     ///
     /// An error ends the load that caused it, and the active world plays on.
     pub fn maintain(&mut self, assets: &mut impl Assets) -> Result<(), LoadError> {
+        zone!("maintain");
         self.outgoing.clear();
         self.recorder.reserve();
         if let Some(mut watch) = self.watch.take() {

@@ -4,6 +4,10 @@ mod checkpoints;
 mod clock;
 mod frame;
 mod game_instance;
+#[cfg(feature = "inspector")]
+pub(crate) mod inspection;
+#[cfg(feature = "inspector")]
+pub(crate) mod keyframes;
 mod loads;
 mod orders;
 mod placing;
@@ -73,6 +77,9 @@ pub struct Engine {
     is_untouched: bool,
     /// Whether a `Playback` drives the engine, and so decides when it travels and when levels are prepared.
     is_played_back: bool,
+    /// A tool that is shown the world after each step.
+    #[cfg(feature = "inspector")]
+    observer: Option<Box<dyn crate::world::observer::Observer>>,
 }
 
 /// An event, and whether it is a repeat.
@@ -159,6 +166,7 @@ impl Engine {
     /// Unless the game declares how to [`draw`](crate::Game::draw) `I`s.
     #[track_caller]
     pub fn draw<I: 'static>(&mut self) -> Result<DrawList<I>, Full> {
+        zone!("draw");
         self.loader.draw_buffers(&self.world).extract(&self.world, self.alpha)
     }
 
@@ -195,6 +203,7 @@ impl Engine {
     /// A hash of all simulation state: [the world's](World::hash), the game instance's values, and orders that
     /// a pause holds.
     pub fn hash(&self) -> u64 {
+        zone!("hash");
         self.hash_with(StateHasher::new(&self.world.plan.model))
     }
 

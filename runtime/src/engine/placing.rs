@@ -57,14 +57,15 @@ impl Engine {
     ) -> Result<Placed, PlaceError> {
         let is_new = !revision.shares_level(self.world.revision(), level);
         let placed = self.prepare_and_place(revision, level, instance, offset, assets)?;
-        let pack =
-            self.world.revision().restored_pack(level).filter(|_| is_new && self.recorder.is_on());
-        let restored = pack.map(|pack| self.recorder.attach(pack.bytes().to_vec()));
-        self.record(ReplayEvent::Placed {
-            level: level.index() as u32,
-            restored,
-            instance: instance.uuid().into_bytes(),
-            offset: offset.to_array(),
+        let revision = self.world.revision().clone();
+        let pack = revision.restored_pack(level).filter(|_| is_new);
+        self.record_with(pack.map(|pack| pack.bytes()), |restored| {
+            Some(ReplayEvent::Placed {
+                level: level.index() as u32,
+                restored,
+                instance: instance.uuid().into_bytes(),
+                offset: offset.to_array(),
+            })
         });
         Ok(placed)
     }

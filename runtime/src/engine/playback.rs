@@ -66,13 +66,13 @@ fn divergence(agreed: Option<u64>, tick: u64) -> String {
 
 /// An engine that is driven by a [`Replay`], and checks its hashes.
 pub struct Playback {
-    engine: Engine,
-    replay: Replay,
+    pub(crate) engine: Engine,
+    pub(crate) replay: Replay,
     /// The index of the next entry to apply.
-    next: usize,
-    agreed: Option<u64>,
+    pub(super) next: usize,
+    pub(super) agreed: Option<u64>,
     /// Whether the next tick was a single step, which runs even in a paused world.
-    ignores_pause: bool,
+    pub(super) ignores_pause: bool,
 }
 
 impl Playback {
@@ -99,8 +99,13 @@ impl Playback {
         self.engine.world.fault().map_or(Ok(()), Err)?;
         self.engine.tick(std::mem::take(&mut self.ignores_pause))?;
         self.engine.alpha = 1.0;
-        // A recorded fault is another tick, so it waits for the next call, which clears this tick's events first.
-        self.apply_due_events(assets, |what| what != ReplayEvent::Faulted).map(|()| true)
+        self.settle(assets).map(|()| true)
+    }
+
+    /// Applies what happened before the next tick. A recorded fault is another tick, so it waits for `advance`, which
+    /// clears this tick's events first.
+    pub(crate) fn settle(&mut self, assets: &mut impl Assets) -> Result<(), PlaybackError> {
+        self.apply_due_events(assets, |what| what != ReplayEvent::Faulted)
     }
 
     /// The engine, to read.

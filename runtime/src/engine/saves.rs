@@ -16,7 +16,10 @@ impl Engine {
         if self.world.fault().is_some() {
             return Err(SaveError::Faulted);
         }
+        zone!("save");
         let engine = |saver: &mut Saver<'_>| {
+            #[cfg(feature = "inspector")]
+            self.save_steps(saver);
             self.inputs.orders.save(&self.world.plan.model, saver);
             SavedEngine {
                 ticks: self.ticks,

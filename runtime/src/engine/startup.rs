@@ -93,6 +93,8 @@ impl Startup {
             recorder: Recorder::default(),
             is_untouched: true,
             is_played_back: false,
+            #[cfg(feature = "inspector")]
+            observer: None,
         };
         engine.adopt_loaded_save();
         engine.start_travel();

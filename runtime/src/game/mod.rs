@@ -132,6 +132,8 @@ impl Game {
     pub fn kind<K: Kind>(mut self, headroom: usize) -> Self {
         let spec = KindSpec {
             ty: TypeId::of::<K>(),
+            #[cfg(feature = "inspector")]
+            name: precast_core::storage::short_name::<K>(),
             size: size_of::<K>(),
             headroom,
             extra_rows: None,
@@ -151,7 +153,13 @@ impl Game {
     /// A list takes its length rounded up to a power of two, and at least 4. It gives room back once it is down to a
     /// quarter of that, and an empty one takes none.
     pub fn list<L: ListComponent>(mut self, headroom: usize) -> Self {
-        let spec = ListSpec { ty: TypeId::of::<L>(), id: L::ID, headroom };
+        let spec = ListSpec {
+            ty: TypeId::of::<L>(),
+            #[cfg(feature = "inspector")]
+            name: precast_core::storage::short_name::<L>(),
+            id: L::ID,
+            headroom,
+        };
         replace_or_push(&mut self.spec.lists, spec, |known| known.ty == spec.ty);
         self.component::<L>()
     }

@@ -55,7 +55,7 @@ impl CacheSpec {
 
 impl World {
     /// Builds every cache, in the order declared.
-    pub(super) fn rebuild_caches(&mut self) {
+    pub(crate) fn rebuild_caches(&mut self) {
         let _mode = StandardFloats::enter();
         self.plan.clone().spec.caches.iter().for_each(|cache| (cache.rebuild)(self));
     }

@@ -64,7 +64,7 @@ type Extract = dyn Fn(&World, f32, &mut AnyVec, &mut u64) + Send + Sync;
 #[derive(Clone)]
 pub(crate) struct DrawSpec {
     ty: TypeId,
-    size: usize,
+    pub size: usize,
     /// How many items a list can hold beyond one for each entity and static box.
     extra: usize,
     wrap: fn(Region) -> AnyVec,

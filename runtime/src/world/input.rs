@@ -293,6 +293,15 @@ impl Inputs {
         self.players.iter_mut().for_each(|player| player.recorded = None);
     }
 
+    /// Each player's controls as a playback of the recording would have them now, unless the next tick records them anyway.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn recorded(&self) -> impl Iterator<Item = (usize, Controls)> {
+        self.players
+            .iter()
+            .enumerate()
+            .filter_map(|(index, player)| Some((index, player.recorded?)))
+    }
+
     /// Calls `record` for each player whose controls differ from what a playback would have.
     pub(crate) fn each_unrecorded(&mut self, mut record: impl FnMut(u32, SavedControls)) {
         for (index, player) in (0..).zip(&mut self.players[..self.active]) {

@@ -10,6 +10,8 @@ mod hierarchy;
 mod input;
 mod limits;
 mod names;
+#[cfg(feature = "inspector")]
+pub(crate) mod observer;
 mod overrides;
 mod plan;
 mod prepared_level;
@@ -114,7 +116,7 @@ pub struct World {
     pub(crate) content: Lease<WorldContent>,
     level: LevelId,
     /// Its game mode, as an index into the plan's rules.
-    mode: usize,
+    pub(crate) mode: usize,
     executor: Arc<dyn Executor>,
     pub(crate) state: WorldState,
     events: EventQueues,

@@ -18,6 +18,7 @@ use super::spec::{KindSpec, WorldSpec};
 pub(super) const ENTITY_COST: usize = 64;
 
 /// A game's declarations and rules, with the host's limits and threads. One engine's worlds share it.
+#[derive(Clone)]
 pub(crate) struct Plan {
     pub spec: WorldSpec,
     /// The ids of the game's modes.
@@ -69,9 +70,7 @@ impl Plan {
     /// A world's capacity for entities of a kind, when its level places `placed` of them.
     pub fn rows(&self, kind: &KindSpec, rules: &Rules, level: Level<'_>, placed: usize) -> usize {
         let declared = last_for(&rules.headroom, kind.ty).unwrap_or(kind.headroom);
-        self.limits.rows(kind.ty, declared, || {
-            placed.saturating_add(kind.extra_rows.map_or(0, |count| count(level)))
-        })
+        self.limits.rows(kind.ty, declared, || kind.needed(level, placed))
     }
 
     /// The index of a level's mode. A level that names none has the first.

@@ -1,5 +1,7 @@
 //! Runs game code over a world, and commits its changes.
 
+use std::ops::Range;
+
 use precast_core::determinism::float_mode::StandardFloats;
 use precast_core::determinism::parallel::Executor;
 use precast_core::fault::Fault;
@@ -30,7 +32,7 @@ impl Pass {
         if paused { Self::PausedTick } else { Self::Tick }
     }
 
-    fn steps(self, rules: &Rules) -> &[Step] {
+    pub(super) fn steps(self, rules: &Rules) -> &[Step] {
         match self {
             Self::BeginPlay => &rules.begin_play,
             Self::Tick | Self::PausedTick => &rules.tick,
@@ -117,7 +119,22 @@ impl World {
         input: &Inputs,
         instance: &mut Resources,
     ) -> Result<(), FrameError> {
+        self.run_around(pass, input, |world| {
+            world.run_steps(pass, 0..usize::MAX, input, instance)?;
+            world.commit_pass(pass)
+        })
+    }
+
+    /// Does what comes before and after `steps`, which runs a pass's steps and commits.
+    #[inline(always)]
+    pub(super) fn run_around(
+        &mut self,
+        pass: Pass,
+        input: &Inputs,
+        steps: impl FnOnce(&mut Self) -> Result<bool, Fault>,
+    ) -> Result<(), FrameError> {
         let _mode = StandardFloats::enter();
+        zone!("tick");
         if pass.is_tick() {
             self.state.store.record_previous();
             self.state.play.previous_camera = Some(self.state.play.camera);
@@ -125,7 +142,7 @@ impl World {
         }
         self.state.controllers.begin_tick(input);
         let destination = self.state.play.destination;
-        let result = self.run_steps(pass, input, instance).and_then(|changed| {
+        let result = steps(self).and_then(|changed| {
             self.follow_placements();
             self.state.status.running = Some("hierarchy");
             if changed || self.hierarchy.is_some() { self.after_commit() } else { Ok(()) }
@@ -149,13 +166,14 @@ impl World {
         *status.fault.insert(FrameError::Faulted { system, tick: status.ticks, cause })
     }
 
-    /// Runs the pass's steps and commits. Returns whether any entity was spawned, despawned or given a component.
-    fn run_steps(
+    /// Runs some of the pass's steps. Unless that fails, their changes wait for `commit_pass`.
+    pub(super) fn run_steps(
         &mut self,
         pass: Pass,
+        range: Range<usize>,
         input: &Inputs,
         instance: &mut Resources,
-    ) -> Result<bool, Fault> {
+    ) -> Result<(), Fault> {
         let catalog = &*self.content.revision;
         let level = self.content.verified_level(self.level);
         let limits = &self.plan.limits;
@@ -164,9 +182,10 @@ impl World {
         let neighbours = self.neighbours.expire();
         let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
         transaction.store.set_paused(paused);
+        let steps = pass.steps(&self.plan.rules[self.mode]);
         let mut schedule = Schedule {
-            steps: pass.steps(&self.plan.rules[self.mode]),
-            next: 0,
+            steps: steps.get(..range.end).unwrap_or(steps),
+            next: range.start,
             paused,
             running: &mut self.state.status.running,
             clock: limits.clock.filter(|_| pass.is_tick()),
@@ -223,7 +242,17 @@ impl World {
                 (Work::Hierarchy | Work::Collision, ..) => schedule.run(step, || Ok(())),
             }?;
         }
-        *schedule.running = Some("events");
+        std::mem::forget(transaction);
+        Ok(())
+    }
+
+    /// Returns whether any entity was spawned, despawned or given a component.
+    #[inline]
+    pub(super) fn commit_pass(&mut self, pass: Pass) -> Result<bool, Fault> {
+        zone!("commit");
+        let reacts = pass == Pass::Tick;
+        let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
+        self.state.status.running = Some("events");
         self.state.kept_events.keep(&transaction.events.for_system(), reacts)?;
         if reacts {
             transaction.store.forget_reactions();
@@ -246,6 +275,7 @@ impl World {
     #[inline]
     pub(super) fn after_commit(&mut self) -> Result<(), Fault> {
         while let Some(hierarchy) = &mut self.hierarchy {
+            zone!("hierarchy");
             let transaction =
                 Transaction { store: &mut self.state.store, events: &mut self.events };
             let (mut entities, mut commands) =

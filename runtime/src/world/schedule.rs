@@ -41,6 +41,7 @@ impl<'a> Schedule<'a> {
     ) -> Result<(), Fault> {
         let started = self.clock.map(|now| (now, now()));
         *self.running = Some(step.name);
+        zone!("system", step.name);
         work()?;
         if let Some((now, started)) = started {
             self.timings[self.next].add(now().saturating_sub(started));

@@ -25,6 +25,8 @@ type FindSubject = fn(&Model) -> Subject;
 #[derive(Clone, Copy)]
 pub(crate) struct KindSpec {
     pub ty: TypeId,
+    #[cfg(feature = "inspector")]
+    pub name: &'static str,
     pub size: usize,
     pub headroom: usize,
     /// How many more rows a level needs than it places, as `Game::room_for` says.
@@ -32,10 +34,19 @@ pub(crate) struct KindSpec {
     pub recipe: Option<Recipe>,
 }
 
+impl KindSpec {
+    /// The rows that a level needs before any headroom, when it places `placed` of the kind.
+    pub fn needed(&self, level: Level<'_>, placed: usize) -> usize {
+        placed.saturating_add(self.extra_rows.map_or(0, |count| count(level)))
+    }
+}
+
 /// What a game declares about one list.
 #[derive(Clone, Copy)]
 pub(crate) struct ListSpec {
     pub ty: TypeId,
+    #[cfg(feature = "inspector")]
+    pub name: &'static str,
     pub id: &'static str,
     pub headroom: usize,
 }

@@ -35,7 +35,7 @@ pub(super) fn built_in(binary: Option<&GameBinary>) -> Command {
     let mut command =
         command.about(format!("Compiles and runs the content of {program}; with no verb, runs it"));
     if let Some((table, help)) = binary.record_option {
-        for verb in ["run", "replay"] {
+        for verb in ["run", "replay", "view", "blame", "budget"] {
             command = command.mut_subcommand(verb, |verb| with_record_option(verb, table, help));
         }
     }

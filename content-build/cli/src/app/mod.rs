@@ -71,7 +71,7 @@ impl App {
         self
     }
 
-    /// Gives `run` and `replay` the option `--TABLE FILE`, which compiles the content with one more record in that table.
+    /// Gives `run`, and each verb that plays a replay, the option `--TABLE FILE`, which compiles the content with one more record in that table.
     /// The table has a text key, which will be `given`, and one other property, whose value the file holds.
     /// If the verb has an option of that name already, the built-in one is renamed `--precast-TABLE`.
     pub fn record_option(mut self, table: &'static str, help: &'static str) -> Self {

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 pub(crate) use binary::{Describe, GameBinary};
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 pub(crate) use options::Common;
+use precast::inspector::Files;
 use precast::{Game, Limits, OpenError, Pack, Revision};
 use precast_build::{Code, Compiled, Compiler, Limit, Report};
 
@@ -30,7 +31,7 @@ pub(crate) struct Context {
     /// The game that a base pack is content for. With `None`, a game is made from the pack's own schema.
     pub game: Option<Game>,
     /// A table whose records the compiler is to find in their files.
-    pub located: Option<String>,
+    located: Option<String>,
     /// Whether the compiler keeps its work between builds.
     is_cached: bool,
     /// Every content file and pack that has been read, so that no output replaces one.
@@ -273,6 +274,28 @@ impl Context {
             }
         }
         context.base.ok_or_else(|| Failure::usage("no pack is given"))
+    }
+
+    /// As `mount_all`, and finds where the records of a table are written in those sources that are content roots.
+    pub fn mount_located(
+        &self,
+        sources: &[PathBuf],
+        table: &str,
+        on_compiled: impl Fn(&Compiled),
+    ) -> Result<(Revision, Files), Failure> {
+        let context = Self { located: Some(table.into()), ..self.clone() };
+        let mut located = Vec::new();
+        let (_, revision) =
+            context.mount_all_with(sources, |path| Pack::read(path), &mut |compiled| {
+                on_compiled(compiled);
+                located.push(compiled.records.clone());
+            })?;
+        let files =
+            roots_among(sources, &revision).zip(located).flat_map(|((pack, _), records)| {
+                records.into_iter().map(move |(key, at)| ((pack.clone(), key), (at.file, at.line)))
+            });
+        let files = files.collect();
+        Ok((revision, files))
     }
 
     /// Mounts several layers with one merge of the tables. `None` if they are refused, and then `mount_each` finds

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use precast::{Engine, Frame};
+use precast::inspector::Inspector;
+use precast::{Engine, Frame, Game};
 use precast_build::printable;
 
-use super::content::Content;
 use super::script::Script;
 use super::times::TickTimes;
 use crate::context::Context;
@@ -16,20 +16,26 @@ use crate::watch;
 /// The length of a frame, which is a little shorter than a tick.
 const FRAME: Duration = Duration::from_millis(16);
 
+/// What is played, and who looks on.
+pub(crate) struct Watched<'a> {
+    /// The base pack or content root, and then the layers.
+    pub sources: Vec<PathBuf>,
+    pub game: &'a Game,
+    pub inspector: Option<&'a mut Inspector>,
+}
+
 /// Plays until the engine has run `last_tick` ticks, or for ever with `None`. An endless run outlasts a fault, since
 /// an edit may mend that.
 pub(crate) fn play(
     engine: &mut Engine,
-    content: &Content,
-    layers: &[PathBuf],
+    Watched { sources, game, mut inspector }: Watched<'_>,
     script: &mut Script,
     last_tick: Option<u64>,
     times: &mut TickTimes,
     context: &Context,
 ) {
-    let source = &content.path;
-    let sources = [std::slice::from_ref(source), layers].concat();
-    let builds = watch::revisions(sources, context.with_game(&content.game));
+    let source = &sources[0].clone();
+    let builds = watch::revisions(sources, context.with_game(game));
     let console = context.console;
     let say = |message: &str| console.note(&printable(message));
     say(&format!("playing `{}`, and watching {}", engine.world().level().name(), source.display()));
@@ -79,6 +85,9 @@ pub(crate) fn play(
             Err(fault) if !was_faulted => say(&format!("error: {fault}")),
             Err(_) => {}
         }
-        std::thread::sleep(FRAME.saturating_sub(frame_start.elapsed()));
+        match &mut inspector {
+            Some(inspector) => inspector.serve_until(engine, frame_start + FRAME),
+            None => std::thread::sleep(FRAME.saturating_sub(frame_start.elapsed())),
+        }
     }
 }

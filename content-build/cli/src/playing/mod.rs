@@ -1,6 +1,8 @@
 //! The parts from which `run` and `replay` play content with no window.
 
 mod content;
+pub(crate) mod files;
+pub(crate) mod inspection;
 pub(crate) mod live;
 pub(crate) mod outcome;
 mod pictures;

@@ -123,9 +123,6 @@ fn write(
 fn find(world: &World, id: &str) -> Option<Entity> {
     match world.find(id) {
         Ok(entity) | Err(Missing::Stale(entity)) => Some(entity),
-        Err(_) => {
-            let (slot, generation) = id.split_once('v')?;
-            Some(Entity::from_parts([slot.parse().ok()?, generation.parse().ok()?]))
-        }
+        Err(_) => Entity::parse(id),
     }
 }

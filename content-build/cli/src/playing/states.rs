@@ -24,6 +24,10 @@ pub(crate) struct StateFiles {
 }
 
 impl StateFiles {
+    pub fn is_wanted(&self) -> bool {
+        self.states.is_some()
+    }
+
     /// Refuses a folder that has states in it, since `desync` would take those for this run's.
     pub fn check_folder(&self) -> Result<(), Failure> {
         let Some(folder) = &self.states else { return Ok(()) };
@@ -63,6 +67,6 @@ pub(crate) fn saves_in(folder: &Path) -> io::Result<BTreeMap<OsString, PathBuf>>
 
 /// Where two states differ, as JSON output has it.
 pub(crate) fn difference_as_json(difference: &Difference) -> serde_json::Value {
-    let Difference { tick, entity, component, field, values, .. } = difference;
-    json!({ "tick": tick, "entity": entity, "component": component, "field": field, "values": values })
+    let Difference { tick, entity, component, field, values, system, .. } = difference;
+    json!({ "tick": tick, "entity": entity, "component": component, "field": field, "values": values, "system": system })
 }

@@ -12,7 +12,7 @@ use crate::context::Context;
 use crate::output::{Failure, grouped, refused_load};
 use crate::playing::states::{difference_as_json, saves_in};
 
-/// Name the first tick, entity, component and field at which two runs differ
+/// Name the first tick, entity, field and system at which two runs differ
 #[derive(Args)]
 pub(super) struct Desync {
     /// A folder that `--states` wrote, or one save

@@ -1,6 +1,5 @@
 //! `dump`: prints a pack or a save as JSON, or a table as CSV.
 
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -11,6 +10,7 @@ use precast_core::save::Saved;
 use super::verb::Verb;
 use crate::context::Context;
 use crate::output::{Failure, refused_load};
+use crate::playing::files::starts_as;
 
 /// Print the values in a pack or a save as JSON, or a table as CSV
 #[derive(Args)]
@@ -73,9 +73,6 @@ impl Dump {
     }
 }
 
-/// Whether a file starts as a save does, whatever its name.
 fn is_save(path: &Path) -> bool {
-    let mut start = [0; 8];
-    precast_file::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && Saved::is_one(&start)
+    starts_as(path, Saved::is_one)
 }

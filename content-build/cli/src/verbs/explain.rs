@@ -1,16 +1,16 @@
 //! `explain`: shows which record, file and layer gave each field of a definition.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
 use precast::Catalog;
-use precast_build::{Code, Compiled, Location, json_value, nearest_help, printable};
+use precast::inspector::Files;
+use precast_build::{Code, json_value, nearest_help, printable};
 use serde::Serialize;
 
 use super::verb::Verb;
-use crate::context::{Context, roots_among};
+use crate::context::Context;
 use crate::output::{Failure, shortened};
 
 /// Say which record, file and layer gave each field of a record
@@ -33,16 +33,8 @@ impl Verb for Explain {
         let (table, key) = record
             .split_once('/')
             .ok_or_else(|| Failure::usage("name the record as TABLE/KEY, such as `item/axe`"))?;
-        let mut context = context.clone();
-        context.located = Some(table.into());
-        let mut located = Vec::new();
-        let on_compiled = &mut |compiled: &Compiled| {
-            context.show_warnings(compiled);
-            located.push(compiled.records.clone());
-        };
-        let (_, revision) =
-            context.mount_all_with(&packs, |path| context.map(path), on_compiled)?;
-        let files = Files::from_iter(roots_among(&packs, &revision).map(|(id, _)| id).zip(located));
+        let (revision, files) =
+            context.mount_located(&packs, table, |it| context.show_warnings(it))?;
         let explanation =
             explanation(&record, (table, key), &revision, &files).map_err(|(message, help)| {
                 Failure::refused(&packs[0], Code::UnknownReference, message, &help)
@@ -50,9 +42,6 @@ impl Verb for Explain {
         Ok(context.console.print(&explanation, |out| show(&explanation, out))?)
     }
 }
-
-/// For each pack that was compiled here, by its id, where each record is written.
-type Files = BTreeMap<String, BTreeMap<String, Location>>;
 
 #[derive(Serialize)]
 struct Explanation<'a> {
@@ -107,8 +96,7 @@ fn explanation<'a>(
         let mut packs = Vec::from_iter(setting.authors.iter().map(|author| author.pack.clone()));
         packs.dedup();
         let history = setting.authors.into_iter().map(|it| {
-            let location = files.get(&*it.pack).and_then(|records| records.get(&it.record));
-            let (file, line) = location.map(|at| (at.file.clone(), at.line)).unzip();
+            let (file, line) = files.get(&(it.pack.clone(), it.record.clone())).cloned().unzip();
             Author { pack: it.pack, record: it.record, file, line, adjusts: it.adjusts }
         });
         let value = json_value(&setting.value);

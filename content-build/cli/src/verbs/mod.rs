@@ -1,5 +1,7 @@
 //! The built-in verbs, each in a file of its name, with its arguments, its help and its work.
 
+mod blame;
+mod budget;
 mod build;
 mod c_header;
 mod check;
@@ -20,6 +22,7 @@ mod replay;
 mod run;
 mod schema;
 mod verb;
+mod view;
 
 use verb::BuiltIn;
 
@@ -36,6 +39,9 @@ pub(crate) const VERBS: &[BuiltIn] = &[
     BuiltIn::of::<play::Play>(),
     BuiltIn::of::<replay::Replay>(),
     BuiltIn::of::<desync::Desync>(),
+    BuiltIn::of::<view::View>(),
+    BuiltIn::of::<blame::Blame>(),
+    BuiltIn::of::<budget::Budget>(),
     BuiltIn::of::<fmt::Fmt>(),
     BuiltIn::of::<migrate::Migrate>(),
     BuiltIn::of::<schema::Schema>(),

@@ -7,6 +7,7 @@ use clap::Args;
 use super::verb::Verb;
 use crate::context::Context;
 use crate::output::Failure;
+use crate::playing::inspection::ViewOptions;
 
 /// Play in a window, and reload whenever the content changes
 #[derive(Args)]
@@ -31,6 +32,8 @@ pub(super) struct Play {
     /// Join the game of a host
     #[arg(long, value_name = "ADDRESS", conflicts_with_all = ["host", "level", "keep_state"])]
     join: Option<String>,
+    #[command(flatten)]
+    inspector: ViewOptions,
 }
 
 impl Verb for Play {
@@ -57,7 +60,10 @@ impl Verb for Play {
                 return Err(Failure::usage("only a game's own binary can save from the window"));
             }
         };
-        crate::viewer::open(Options { sources, level: self.level, limits, save, role }, context)
+        crate::viewer::open(
+            Options { sources, level: self.level, limits, save, role, inspector: self.inspector },
+            context,
+        )
     }
 
     #[cfg(not(feature = "play"))]

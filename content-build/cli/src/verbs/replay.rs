@@ -4,15 +4,13 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use clap::Args;
-use precast::{Playback, PlaybackError, Replay as Recording};
-use precast_build::Code;
 
 use super::verb::Verb;
 use crate::context::Context;
-use crate::output::{Failure, mapped, refused_replay};
-use crate::playing::outcome::{self, Measurements, Stop};
+use crate::output::{Failure, mapped};
+use crate::playing::outcome::{self, Measurements};
 use crate::playing::states::StateFiles;
-use crate::playing::{Content, Pictures, TickTimes, headless_limits};
+use crate::playing::{Content, Pictures, TickTimes, files};
 
 /// Run a recording again, and check its hashes
 #[derive(Args)]
@@ -34,14 +32,12 @@ impl Verb for Replay {
 
     fn run(self, context: &Context) -> Result<(), Failure> {
         let Self { file, source, layers, states } = self;
-        let recording = Recording::read(&file).map_err(|error| refused_replay(&file, error))?;
+        let recording = files::read_replay(&file)?;
         let mut content = Content::new(source, &layers, false, context)?;
-        let limits = headless_limits(context);
-        let playback = Playback::new(&content.game, &content.revision, &recording, limits, &mut ());
-        let mut playback = playback.map_err(|error| {
-            let Stop { code, message, help, .. } = stop(error, context);
-            Failure::refused(&file, code, message, help)
-        })?;
+        let mut playback = files::play_back(&file, &recording, &content, context)?;
+        if states.is_wanted() {
+            playback.hash_each_step();
+        }
         let load = content.started.elapsed();
         let mut measurements =
             Measurements { load, times: TickTimes::new(), migrations: Vec::new() };
@@ -59,30 +55,10 @@ impl Verb for Replay {
             match advanced {
                 Ok(true) => {}
                 Ok(false) => break outcome::check_for_fault(playback.engine()),
-                Err(error) => break Err(stop(error, context)),
+                Err(error) => break Err(files::stop(error, context)),
             }
         };
         content.path = file;
         outcome::report(playback.engine(), content, measurements, ended, context)
     }
-}
-
-/// Gives an error of playback its diagnostic code and help.
-fn stop(error: PlaybackError, context: &Context) -> Stop {
-    let (code, help) = match error {
-        PlaybackError::OtherContent { .. } => {
-            (Code::OtherContent, "give the pack or the content that it was recorded with")
-        }
-        PlaybackError::Diverged { .. } if context.binary.is_none() => (
-            Code::Desync,
-            "this command has no game's systems; replay it with the game's own binary",
-        ),
-        PlaybackError::Diverged { .. } => (
-            Code::Desync,
-            "replay it with `--states DIR` here and where it holds, and give both folders to `desync`",
-        ),
-        PlaybackError::Damaged(_) => (Code::DamagedReplay, ""),
-        _ => (Code::RunFailed, ""),
-    };
-    Stop { code, help, ..error.into() }
 }

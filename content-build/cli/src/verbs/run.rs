@@ -10,14 +10,17 @@ use precast_build::Code;
 use super::verb::Verb;
 use crate::context::Context;
 use crate::output::{Failure, mapped, refused_load, refused_replay};
+use crate::playing::inspection::{Pacer, ViewOptions};
 use crate::playing::outcome::{self, Measurements, Stop};
 use crate::playing::states::StateFiles;
 use crate::playing::{
-    Content, Pictures, Rollback, Script, TickTimes, Turn, choose_level, headless_limits, live,
+    Content, Pictures, Rollback, Script, TickTimes, Turn, choose_level, files, headless_limits,
+    live,
 };
 
 /// Load a level and tick it as fast as possible
 #[derive(Args)]
+#[command(mut_arg("view", |view| view.conflicts_with("states")))]
 pub(super) struct Run {
     /// A content root, which is compiled first, or a pack
     source: Option<PathBuf>,
@@ -27,7 +30,7 @@ pub(super) struct Run {
     /// The level to load [default: the start level, or the only one]
     #[arg(long, value_name = "ID")]
     level: Option<String>,
-    /// How many ticks to run, across levels [default: 600, or no end with --watch]
+    /// How many ticks to run, across levels [default: 600, or no end with --watch or --view]
     #[arg(long, value_name = "N")]
     ticks: Option<u64>,
     /// A script of the players' input
@@ -59,6 +62,8 @@ pub(super) struct Run {
     rollback: Option<u16>,
     #[command(flatten)]
     states: StateFiles,
+    #[command(flatten)]
+    inspector: ViewOptions,
 }
 
 impl Verb for Run {
@@ -69,7 +74,12 @@ impl Verb for Run {
     ];
 
     fn run(self, context: &Context) -> Result<(), Failure> {
-        let content = Content::new(self.source.clone(), &self.layers, self.watch, context)?;
+        let content = Content::new(
+            self.source.clone(),
+            &self.layers,
+            self.watch || self.inspector.view,
+            context,
+        )?;
         self.check_outputs(context)?;
         let mut script = Script::read(self.input.as_deref(), &content, context)?;
         let mut engine = self.start(&content, context)?;
@@ -81,16 +91,27 @@ impl Verb for Run {
             started.map_err(|error| refused_load(&content.path, error))?;
         }
 
+        if self.states.is_wanted() {
+            engine.hash_each_step();
+        }
+        let sources = [std::slice::from_ref(&content.path), &self.layers].concat();
+        let mut pacer = self.inspector.start(&mut engine, &sources, context)?.map(Pacer::new);
+
         let first_tick = engine.ticks();
         let mut times = TickTimes::new();
         let ended = if self.watch {
             let last_tick = self.ticks.map(|ticks| first_tick.saturating_add(ticks));
-            let layers = &self.layers;
-            live::play(&mut engine, &content, layers, &mut script, last_tick, &mut times, context);
+            let inspector = pacer.as_mut().map(|pacer| &mut pacer.inspector);
+            let watched = live::Watched { sources, game: &content.game, inspector };
+            live::play(&mut engine, watched, &mut script, last_tick, &mut times, context);
             outcome::check_for_fault(&engine)
         } else {
-            let last_tick = first_tick.saturating_add(self.ticks.unwrap_or(600));
-            self.play(&mut engine, &mut script, last_tick, &mut times, context)?
+            let last_tick = first_tick.saturating_add(self.ticks.unwrap_or(if pacer.is_some() {
+                u64::MAX
+            } else {
+                600
+            }));
+            self.play(&mut engine, &mut script, last_tick, &mut times, pacer.as_mut(), context)?
         };
 
         mapped::stop_if_changed();
@@ -102,7 +123,20 @@ impl Verb for Run {
             let written = engine.save().and_then(|save| save.write(&path));
             written.map_err(|error| refused_load(&path, error))?;
         }
-        outcome::report(&engine, content, Measurements { load, times, migrations }, ended, context)
+        let reported = outcome::report(
+            &engine,
+            content,
+            Measurements { load, times, migrations },
+            ended,
+            context,
+        );
+        if let Some(pacer) = pacer.filter(|_| engine.world().fault().is_some()) {
+            context
+                .console
+                .note("the inspector still shows the faulted world; press Ctrl+C to stop");
+            pacer.linger(&mut engine, context);
+        }
+        reported
     }
 }
 
@@ -110,6 +144,11 @@ impl Run {
     /// Refuses to write over a file that the run reads, or one output over the other. A save may replace the one loaded.
     fn check_outputs(&self, context: &Context) -> Result<(), Failure> {
         let Self { input, load, record, save, .. } = self;
+        if self.inspector.view && self.ticks.is_none() && (record.is_some() || save.is_some()) {
+            return Err(Failure::usage(
+                "with `--view` the run has no end at which to write a file; give `--ticks`",
+            ));
+        }
         record.iter().chain(save).try_for_each(|output| context.check_output(output))?;
         let real = |path: &PathBuf| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
         for (options, first, second) in [
@@ -150,18 +189,17 @@ impl Run {
             let help = "run the game's own binary, or leave out `--save`";
             return Err(Failure::refused(file, Code::IncompatibleSave, why, help));
         }
-        Engine::resume(game, revision, &save, limits)
-            .and_then(|startup| startup.finish(&mut ()))
-            .map_err(|error| refused_load(file, error))
+        files::resume(file, &save, content, limits)
     }
 
-    /// Ticks with no pacing, up to `last_tick`. The inner error is a fault of the game, which the outcome reports.
+    /// Ticks up to `last_tick`, as fast as it can unless there is a pacer. The inner error is a fault of the game, which the outcome reports.
     fn play(
         &self,
         engine: &mut Engine,
         script: &mut Script,
         last_tick: u64,
         times: &mut TickTimes,
+        mut pacer: Option<&mut Pacer>,
         context: &Context,
     ) -> Result<Result<(), Stop>, Failure> {
         // Worlds that each travel as they begin play would never tick.
@@ -172,6 +210,7 @@ impl Run {
         let mut idle_frames = 0;
         pictures.show(engine);
         while engine.ticks() < last_tick && idle_frames < MOST_IDLE_FRAMES {
+            pacer.iter_mut().for_each(|pacer| pacer.wait(engine, context));
             let before = engine.ticks();
             let turn = script.next(engine);
             if let Err(stop) = turn.and_then(|turn| advance(engine, turn, rollback.as_mut(), times))

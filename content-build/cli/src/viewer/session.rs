@@ -6,6 +6,7 @@ use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
 use macroquad::input::{KeyCode, is_key_pressed};
+use precast::inspector::Inspector;
 use precast::{Engine, Game, Limits, Revision, Save, Stage, Startup};
 use precast_build::{Images, printable};
 
@@ -17,6 +18,7 @@ use crate::canvas::{Canvas, Controls, Glow, Player, Textures, panels};
 use crate::context::{Context, roots_among};
 use crate::output::{Failure, refused_load};
 use crate::playing::choose_level;
+use crate::playing::inspection::ViewOptions;
 use crate::watch::{self, Builds};
 
 /// What to play, and how.
@@ -28,6 +30,7 @@ pub(crate) struct Options {
     /// The file of the menu's Save and Load, if it has those.
     pub save: Option<PathBuf>,
     pub role: Option<Role>,
+    pub inspector: ViewOptions,
 }
 
 pub(super) struct Session {
@@ -39,6 +42,7 @@ pub(super) struct Session {
     /// Whether the game has an action `pause`, and so a menu of its own.
     pauses_itself: bool,
     network: Option<Network>,
+    inspector: Option<Inspector>,
     menu: Option<Menu>,
     /// The error on the screen, until a build succeeds.
     error_text: Option<String>,
@@ -58,6 +62,7 @@ impl Session {
             engine: None,
             pauses_itself: false,
             network: None,
+            inspector: None,
             menu: None,
             error_text: None,
             textures: Textures::default(),
@@ -77,6 +82,7 @@ impl Session {
             Err(failure) => self.show_failure(failure),
         }
         self.connect()?;
+        self.inspect()?;
         let goes_on = self.play()?;
         self.error_text.iter().for_each(|text| panels::error(text));
         Ok(goes_on)
@@ -161,6 +167,18 @@ impl Session {
             let network = Network::open(role, engine, &mut self.textures, self.context.console);
             self.network = Some(network.map_err(io::Error::other)?);
             self.announce();
+        }
+        Ok(())
+    }
+
+    /// Serves the inspector, if it is asked for, as soon as there is an engine.
+    fn inspect(&mut self) -> io::Result<()> {
+        let Self { engine: Some(engine), inspector, options, context, .. } = self else {
+            return Ok(());
+        };
+        match inspector {
+            Some(inspector) => inspector.serve(engine),
+            None => *inspector = options.inspector.start(engine, &options.sources, context)?,
         }
         Ok(())
     }

@@ -62,6 +62,11 @@ impl From<Refusal> for ReplayError {
 }
 
 impl ReplayBlob {
+    /// Whether a file's first bytes are those of a replay.
+    pub fn is_one(start: &[u8]) -> bool {
+        start.starts_with(&ENVELOPE.magic)
+    }
+
     /// Checks a file, and reads all of it.
     pub fn open(file: &[u8]) -> Result<Self, ReplayError> {
         let blob = match ENVELOPE.open(file)? {

@@ -25,6 +25,13 @@ impl Entity {
         [self.slot, self.generation]
     }
 
+    /// Reads a handle as it is printed, such as `12v1`.
+    #[doc(hidden)]
+    pub fn parse(handle: &str) -> Option<Self> {
+        let (slot, generation) = handle.split_once('v')?;
+        Some(Self { slot: slot.parse().ok()?, generation: generation.parse().ok()? })
+    }
+
     /// Names no entity. Compare with `==`, since it cannot be a pattern.
     pub const NONE: Self = Self { slot: 0, generation: 0 };
 

@@ -15,6 +15,8 @@ use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::{Plain, Record};
 use precast_core::storage::{BufferMut, Paged, StateHasher};
+#[cfg(feature = "inspector")]
+use precast_core::{schema::plain::bytes_of, values::Patch};
 
 use super::part::{SaveContext, Setup, StatePart};
 
@@ -46,6 +48,10 @@ trait Kept: Send + Sync {
         saved: Option<&SavedValue>,
         loader: &mut SaveLoader<'_>,
     ) -> Result<(), SaveError>;
+    #[cfg(feature = "inspector")]
+    fn item<'a>(&self, paged: &'a Erased, index: usize) -> (usize, Option<&'a [u8]>);
+    #[cfg(feature = "inspector")]
+    fn patch(&self, paged: &mut Erased, index: usize, model: &Model, patch: &Patch);
 }
 
 struct Declared<T> {
@@ -120,6 +126,17 @@ impl<T: Record> Kept for Declared<T> {
             items.fill(self.initial);
         }
         Ok(())
+    }
+
+    #[cfg(feature = "inspector")]
+    fn item<'a>(&self, paged: &'a Erased, index: usize) -> (usize, Option<&'a [u8]>) {
+        let items = typed::<T>(paged).items();
+        (items.len(), items.get(index).map(bytes_of))
+    }
+
+    #[cfg(feature = "inspector")]
+    fn patch(&self, paged: &mut Erased, index: usize, model: &Model, patch: &Patch) {
+        patch.apply(model, &mut typed_mut::<T>(paged).writer()[index]);
     }
 }
 
@@ -204,6 +221,27 @@ impl Buffers {
 
     fn kept(&self) -> impl Iterator<Item = (&dyn Kept, &Erased)> {
         self.all.iter().filter_map(|(spec, paged)| spec.kept.as_deref().zip(paged.as_deref()))
+    }
+}
+
+#[cfg(feature = "inspector")]
+impl Buffers {
+    /// The id and the length of each buffer.
+    pub(crate) fn lengths(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.kept().map(|(kept, paged)| (kept.id(), kept.item(paged, 0).0))
+    }
+
+    pub(crate) fn item(&self, id: &str, index: usize) -> Option<&[u8]> {
+        let (kept, paged) = self.kept().find(|(kept, _)| kept.id() == id)?;
+        kept.item(paged, index).1
+    }
+
+    pub(crate) fn patch(&mut self, (id, index): (&str, usize), model: &Model, patch: &Patch) {
+        let all = self.all.iter_mut();
+        let kept = all.filter_map(|(spec, paged)| spec.kept.as_deref().zip(paged.as_deref_mut()));
+        for (kept, paged) in kept.filter(|(kept, _)| kept.id() == id) {
+            kept.patch(paged, index, model, patch);
+        }
     }
 }
 

@@ -40,7 +40,7 @@ pub struct Controllers {
     pawns: Vec<(Entity, ControllerId)>,
     /// For each player, its controller if it has joined.
     players: Vec<Option<ControllerId>>,
-    states: Resources,
+    pub(crate) states: Resources,
     /// The pool of AI controllers.
     ai: Usage<'static>,
     ai_count: usize,

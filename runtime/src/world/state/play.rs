@@ -27,7 +27,7 @@ pub enum Phase {
 
 impl Phase {
     /// Each phase, and its name in a save.
-    const ALL: [(Self, &str); 3] =
+    pub(crate) const ALL: [(Self, &str); 3] =
         [(Self::Waiting, "waiting"), (Self::Playing, "playing"), (Self::Ended, "ended")];
 }
 

@@ -13,6 +13,8 @@ use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::Record;
 use precast_core::storage::StateHasher;
+#[cfg(feature = "inspector")]
+use precast_core::{model::Model, schema::plain::bytes_of, values::Patch};
 
 use super::part::{SaveContext, Setup, StatePart};
 
@@ -30,6 +32,10 @@ pub(crate) struct ResourceSpec {
     hash: fn(&AnyVec, usize, &mut StateHasher<'_>),
     save: fn(&AnyVec, usize, &mut Saver<'_>) -> SavedValue,
     load: fn(&mut AnyVec, usize, &SavedValue, &mut SaveLoader<'_>) -> Result<(), SaveError>,
+    #[cfg(feature = "inspector")]
+    bytes: fn(&AnyVec, usize) -> &[u8],
+    #[cfg(feature = "inspector")]
+    patch: fn(&mut AnyVec, usize, &Model, &Patch),
 }
 
 impl ResourceSpec {
@@ -53,6 +59,12 @@ impl ResourceSpec {
             save: |values, index, saver| saver.value(&values.items::<T>()[index]),
             load: |values, index, saved, loader| {
                 loader.overwrite(&mut values.items_mut::<T>()[index], saved)
+            },
+            #[cfg(feature = "inspector")]
+            bytes: |values, index| bytes_of(&values.items::<T>()[index]),
+            #[cfg(feature = "inspector")]
+            patch: |values, index, model, patch| {
+                patch.apply(model, &mut values.items_mut::<T>()[index])
             },
         }
     }
@@ -160,6 +172,20 @@ impl Resources {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(feature = "inspector")]
+impl Resources {
+    /// The id and the bytes of each of one owner's values.
+    pub(crate) fn each(&self, owner: usize) -> impl Iterator<Item = (&'static str, &[u8])> {
+        self.values.iter().map(move |(spec, values)| (spec.id, (spec.bytes)(values, owner)))
+    }
+
+    pub(crate) fn patch(&mut self, (id, owner): (&str, usize), model: &Model, patch: &Patch) {
+        for (spec, values) in self.values.iter_mut().filter(|(spec, _)| spec.id == id) {
+            (spec.patch)(values, owner, model, patch);
+        }
     }
 }
 

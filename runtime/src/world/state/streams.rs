@@ -32,6 +32,14 @@ impl Streams {
     }
 }
 
+#[cfg(feature = "inspector")]
+impl Streams {
+    /// The name and the state of each.
+    pub(crate) fn states(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.0.iter().map(|(stream, rng)| (stream.name(), rng.state()))
+    }
+}
+
 impl StatePart for Streams {
     fn checkpoint(&mut self, copier: &mut SnapshotCopier<'_>) {
         for (_, rng) in &mut self.0 {

@@ -11,6 +11,8 @@ use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::Record;
 use precast_core::storage::{Events, StateHasher};
+#[cfg(feature = "inspector")]
+use precast_core::{schema::plain::bytes_of, storage::short_name};
 
 use super::part::{SaveContext, Setup, StatePart};
 use super::timer_heap::{Timer, TimerHeap};
@@ -26,7 +28,11 @@ pub(crate) struct TimerSpec {
     pub ty: TypeId,
     pub capacity: usize,
     pub id: &'static str,
-    size: usize,
+    pub size: usize,
+    #[cfg(feature = "inspector")]
+    pub name: &'static str,
+    #[cfg(feature = "inspector")]
+    nth: fn(&TimerHeap, usize) -> Option<Timer<&[u8]>>,
     wrap: fn(Region) -> AnyVec,
     checkpoint: fn(&mut TimerHeap, &mut SnapshotCopier<'_>),
     fire: fn(&mut TimerHeap, u64, &mut Events<'_>) -> Result<(), Full>,
@@ -50,6 +56,13 @@ impl TimerSpec {
             capacity,
             id: T::ID,
             size: size_of::<Timer<T>>(),
+            #[cfg(feature = "inspector")]
+            name: short_name::<T>(),
+            #[cfg(feature = "inspector")]
+            nth: |heap, index| {
+                let Timer { due, id, period, value, .. } = heap.timers::<T>().get(index)?;
+                Some(Timer::new(*due, *id, *period, bytes_of(value)))
+            },
             wrap: AnyVec::new::<Timer<T>>,
             checkpoint: TimerHeap::checkpoint::<T>,
             fire: fire::<T>,
@@ -162,6 +175,21 @@ impl Timers {
         self.queues.iter().map(|queue| {
             Usage::new(Pool::Timers(queue.spec.id), queue.high_water, queue.spec.capacity)
         })
+    }
+}
+
+#[cfg(feature = "inspector")]
+impl Timers {
+    /// The id of each type of timer, and how many wait.
+    pub(crate) fn counts(&self) -> impl Iterator<Item = (&'static str, usize)> {
+        self.queues.iter().map(|queue| (queue.spec.id, queue.heap.count()))
+    }
+
+    /// One timer of a type: its id, the ticks until it is due and its period, and then its value. The first is due soonest.
+    pub(crate) fn nth(&self, id: &str, index: usize) -> Option<([u64; 3], &[u8])> {
+        let Queue { spec, heap, .. } = self.queues.iter().find(|queue| queue.spec.id == id)?;
+        let Timer { due, id, period, value, .. } = (spec.nth)(heap, index)?;
+        Some(([id, due.saturating_sub(self.now), period.into()], value))
     }
 }
 

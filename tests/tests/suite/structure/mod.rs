@@ -11,11 +11,14 @@ use imports::{Import, imports};
 
 /// The folders of each main library. A folder may import only from those before it.
 const ORDERS: [(&str, &str); 3] = [
-    ("core", "determinism memory schema model pack convert catalog layers storage save orders"),
+    (
+        "core",
+        "determinism memory schema model pack convert catalog layers values storage save orders",
+    ),
     ("content-build", "diagnostics source import decode compile output"),
     (
         "runtime",
-        "workers content grids collision neighbours world game_instance loading persistence engine game net",
+        "workers content grids collision neighbours world game_instance loading persistence engine game net inspector",
     ),
 ];
 

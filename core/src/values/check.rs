@@ -1,10 +1,10 @@
-//! Checks that bytes from outside are a value of an order's type.
+//! Checks that bytes from outside are a value of their type.
 
 use crate::catalog::Catalog;
 use crate::model::{Contents, Reference, Target, View};
 
 /// Checks every part of a value, and the limits that the schema gives it. References are checked if there is a catalog.
-pub(super) fn check(value: View<'_, '_>, catalog: Option<&Catalog>) -> Result<(), &'static str> {
+pub(crate) fn check(value: View<'_, '_>, catalog: Option<&Catalog>) -> Result<(), &'static str> {
     value.verify_layout()?;
     match value.contents() {
         Contents::Scalar(scalar) => scalar.verify(value.bytes()),

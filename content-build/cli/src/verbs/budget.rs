@@ -1,0 +1,111 @@
+//! `budget`: plays replays, and says how large each pool should be.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use precast::inspector::{self, PoolBudget};
+use precast_build::printable;
+use serde_json::json;
+
+use super::verb::Verb;
+use crate::context::Context;
+use crate::output::{Failure, grouped, mapped, size, table};
+use crate::playing::{Content, files};
+
+/// Play replays, and give each pool's peak and a capacity to set
+#[derive(Args)]
+pub(super) struct Budget {
+    /// What `run --record` wrote
+    #[arg(required = true, value_name = "REPLAY")]
+    replays: Vec<PathBuf>,
+    /// The content root or the pack that they were recorded with
+    #[arg(long, value_name = "SOURCE")]
+    source: Option<PathBuf>,
+    /// A layer to mount on it; repeat it in order
+    #[arg(long = "layer", value_name = "PACK")]
+    layers: Vec<PathBuf>,
+    /// Exit with status 1 if a peak is within the margin of its capacity
+    #[arg(long)]
+    check: bool,
+    /// How much of each capacity should stay free
+    #[arg(long, value_name = "PERCENT", default_value_t = 20, value_parser = clap::value_parser!(u8).range(0..=100))]
+    margin: u8,
+}
+
+impl Verb for Budget {
+    const NAME: &str = "budget";
+    const EXAMPLES: &[&str] =
+        &["cave.replay boss.replay --source my-game", "cave.replay --check --margin 30"];
+
+    fn run(self, context: &Context) -> Result<(), Failure> {
+        let content = Content::new(self.source.clone(), &self.layers, false, context)?;
+        let mut budget = inspector::Budget::new(self.margin);
+        for file in &self.replays {
+            let mut playback =
+                files::play_back(file, &files::read_replay(file)?, &content, context)?;
+            budget.note(playback.engine());
+            while playback
+                .advance(&mut ())
+                .map_err(|error| files::refused_playback(file, error, context))?
+            {
+                budget.note(playback.engine());
+                mapped::poll(playback.engine().ticks());
+            }
+            // The tick that faulted, if one did, is the one that matters most.
+            budget.note(playback.engine());
+            budget.next_run();
+        }
+
+        let (fixed, pools): (Vec<_>, Vec<_>) = budget.pools().partition(|pool| pool.is_fixed);
+        let is_ok = !self.check || pools.iter().all(|pool| !pool.is_tight);
+        let [pools_json, fixed] = [&pools, &fixed].map(|pools| {
+            Vec::from_iter(pools.iter().map(|&PoolBudget { ref name, peak, capacity, suggested, bytes, tick, run, ref line, is_tight, .. }| {
+                json!({
+                    "name": name, "peak": peak, "capacity": capacity, "suggested": suggested, "bytes": bytes,
+                    "tick": tick, "replay": self.replays[run].to_string_lossy(), "line": line, "tight": is_tight,
+                })
+            }))
+        });
+        let result = json!({ "ok": is_ok, "pools": pools_json, "fixed": fixed });
+        context.console.print(&result, |out| self.show(&pools, out))?;
+        if is_ok { Ok(()) } else { Err(Failure::Reported) }
+    }
+}
+
+impl Budget {
+    fn show(&self, pools: &[PoolBudget], out: &mut dyn Write) -> io::Result<()> {
+        let tight =
+            Vec::from_iter(pools.iter().filter(|pool| pool.is_tight).map(|pool| &*pool.name));
+        match tight.is_empty() {
+            true => writeln!(out, "every pool kept more than {}% free", self.margin)?,
+            false => {
+                writeln!(out, "within {}% of full: {}", self.margin, printable(&tight.join(", ")))?
+            }
+        }
+        let rows = pools.iter().map(|pool| {
+            let when = match (pool.peak, &self.replays[..]) {
+                (0, _) => "unused".into(),
+                (_, [_]) => grouped(pool.tick),
+                (_, replays) => {
+                    format!("{} of {}", grouped(pool.tick), replays[pool.run].display())
+                }
+            };
+            [
+                pool.name.clone(),
+                grouped(pool.peak),
+                when,
+                grouped(pool.capacity),
+                size(pool.bytes),
+                grouped(pool.suggested),
+            ]
+        });
+        table(["pool", "peak", "at tick", "capacity", "costs", "suggested"], rows, out)?;
+        let lines = BTreeSet::from_iter(pools.iter().filter_map(|pool| pool.line.as_deref()));
+        if !lines.is_empty() {
+            writeln!(out, "\nLimits::default()")?;
+        }
+        lines.iter().try_for_each(|line| writeln!(out, "    {line}"))
+    }
+}

@@ -1,0 +1,140 @@
+//! The inspector's part of a live game. It runs on the game's thread, and the server sends it small jobs.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::{Duration, Instant};
+
+use super::json::Answer;
+use super::profile::Profile;
+use super::recent::Recent;
+use crate::engine::Engine;
+use crate::world::Pass;
+use crate::world::observer::{Observer, State};
+
+/// The chart then covers ten minutes at 60 Hz.
+const TICKS_PER_BUCKET: u64 = 30;
+/// In place of a count of steps, while the game is not paused.
+const RUNNING: u32 = u32::MAX;
+/// How long the server waits for a game that has stopped calling `serve`, as in a debugger.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+type Job = Box<dyn FnOnce(&mut Live, &mut Engine) + Send>;
+
+/// Times a live game's ticks, and stops them while it is paused.
+struct Monitor {
+    profile: Profile,
+    steps: Arc<AtomicU32>,
+}
+
+impl Observer for Monitor {
+    fn begin_pass(&mut self, state: State<'_>, pass: Pass, ticks: u64) {
+        if let Some(steps) = self.steps_allowed().filter(|_| pass.is_tick()) {
+            self.steps.store(steps.saturating_sub(1), Relaxed);
+        }
+        self.profile.begin_pass(state, pass, ticks);
+    }
+
+    fn after_step(&mut self, state: State<'_>, step: &'static str) {
+        self.profile.after_step(state, step);
+    }
+
+    fn end_pass(&mut self) {
+        self.profile.end_pass();
+    }
+
+    fn steps_allowed(&self) -> Option<u32> {
+        Some(self.steps.load(Relaxed)).filter(|&steps| steps != RUNNING)
+    }
+}
+
+pub(super) struct Live {
+    jobs: Receiver<Job>,
+    /// How many ticks the paused game may run. Only the game's thread uses it.
+    steps: Arc<AtomicU32>,
+    pub recent: Recent,
+    /// Counts the edits and the changes of engine, by which the page knows that what it shows of a tick is stale.
+    pub edits: u64,
+}
+
+impl Live {
+    pub fn new(engine: &mut Engine) -> (Self, Remote) {
+        let (sender, jobs) = mpsc::channel();
+        let steps = Arc::new(AtomicU32::new(RUNNING));
+        (Self { jobs, steps, recent: Recent::new(engine), edits: 0 }, Remote(sender))
+    }
+
+    /// Keeps the recent past, and attaches to the engine if it is a new one.
+    pub fn follow(&mut self, engine: &mut Engine) {
+        if engine.observer::<Monitor>().is_none_or(|it| !Arc::ptr_eq(&it.steps, &self.steps)) {
+            let profile = Profile::new(engine, TICKS_PER_BUCKET);
+            engine.observe(Monitor { profile, steps: self.steps.clone() });
+            self.recent = Recent::new(engine);
+            self.edits += 1;
+        }
+        let busy = Self::profile(engine).map(|profile| profile.busy).unwrap_or_default();
+        self.recent.keep(engine, busy);
+    }
+
+    /// Does jobs until the deadline. Unless it `waits`, it returns as soon as there are none.
+    pub fn serve(&mut self, engine: &mut Engine, deadline: Instant, waits: bool) {
+        self.follow(engine);
+        loop {
+            let job = match waits {
+                true => {
+                    self.jobs.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok()
+                }
+                false => self.jobs.try_recv().ok(),
+            };
+            let Some(job) = job else { return };
+            job(self, engine);
+            if Instant::now() >= deadline {
+                return;
+            }
+        }
+    }
+
+    pub fn profile(engine: &Engine) -> Option<&Profile> {
+        engine.observer::<Monitor>().map(|monitor| &monitor.profile)
+    }
+
+    /// How many ticks may run, if the game is paused.
+    pub fn steps(&self) -> Option<u32> {
+        Some(self.steps.load(Relaxed)).filter(|&steps| steps != RUNNING)
+    }
+
+    pub fn set_steps(&self, steps: Option<u32>) {
+        self.steps.store(steps.unwrap_or(RUNNING), Relaxed);
+    }
+}
+
+impl Drop for Live {
+    /// The engine outlives its inspector, and must not stay paused.
+    fn drop(&mut self) {
+        self.set_steps(None);
+    }
+}
+
+/// The server's way to the game's thread.
+pub(super) struct Remote(Sender<Job>);
+
+impl Remote {
+    /// Has the game's thread do something between two frames, and waits for the result.
+    pub fn run<R: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Live, &mut Engine) -> R + Send + 'static,
+    ) -> Answer<R> {
+        let (reply, result) = mpsc::sync_channel(1);
+        let expires = Instant::now() + PATIENCE;
+        // The page has been told that a job which waited too long has failed, so it must not happen later.
+        let job = move |live: &mut Live, engine: &mut Engine| {
+            if Instant::now() < expires {
+                _ = reply.send(work(live, engine));
+            }
+        };
+        self.0.send(Box::new(job)).map_err(|_| "the game has ended")?;
+        result
+            .recv_timeout(PATIENCE + Duration::from_secs(1))
+            .map_err(|_| "the game is not answering".into())
+    }
+}

@@ -1,0 +1,258 @@
+//! Finds entities by kind, id, tag, a field's value, or what they refer to.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use precast_core::catalog::Catalog;
+use precast_core::model::{Leaf, Reference, Target};
+use precast_core::schema::plain::Entity;
+use precast_core::schema::value::Value;
+use precast_core::values::{Part, Step};
+use serde::Deserialize;
+
+use super::json::{self, Answer, PAGE, count, object};
+use super::names;
+use super::scan::Scan;
+use crate::world::World;
+
+/// What the entities must have. Empty text asks for nothing.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Filter {
+    kind: String,
+    /// A part of an id, or a whole handle.
+    id: String,
+    tag: String,
+    /// A component, or the path of a field.
+    field: String,
+    relation: Relation,
+    value: String,
+    /// The handle of an entity that they link to.
+    links_to: String,
+    /// The table and the key of a definition that they name.
+    uses: Option<(String, String)>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Relation {
+    #[default]
+    Is,
+    IsNot,
+    Below,
+    AtMost,
+    Above,
+    AtLeast,
+    Contains,
+}
+
+/// A test of one field.
+struct Condition {
+    component: usize,
+    path: Vec<Step>,
+    /// `None` if the field need only be there.
+    test: Option<(Relation, Value)>,
+    /// The verdict on bytes that have been met, since naming a value is slow and most are repeats.
+    known: HashMap<Vec<u8>, bool>,
+}
+
+#[derive(Clone, Copy)]
+enum Referent {
+    Entity(Entity),
+    Definition { table: usize, row: usize },
+}
+
+pub(super) struct Search {
+    filter: Filter,
+    handle: Option<Entity>,
+    condition: Option<Condition>,
+    referent: Option<Referent>,
+    offset: usize,
+    total: usize,
+    rows: Vec<Value>,
+}
+
+impl Search {
+    /// A search for the page of rows that starts at `offset`.
+    pub fn new(filter: Filter, offset: usize, catalog: &Catalog) -> Answer<Self> {
+        let definition = filter.uses.as_ref().map(|(table, key)| {
+            let unknown = || format!("there is no {table} `{key}`");
+            let table = catalog.model().table(table).ok_or_else(unknown)?;
+            let row = catalog.raw_table(table).find_printed(key).ok_or_else(unknown)?;
+            Answer::Ok(Referent::Definition { table, row })
+        });
+        let referent =
+            definition.transpose()?.or(Entity::parse(&filter.links_to).map(Referent::Entity));
+        let condition = (!filter.field.is_empty()).then(|| Condition::new(&filter, catalog));
+        let (handle, condition) = (Entity::parse(&filter.id), condition.transpose()?);
+        Ok(Self { filter, handle, condition, referent, offset, total: 0, rows: Vec::new() })
+    }
+
+    pub fn finish(self) -> Value {
+        object! { total: count(self.total), rows: Value::List(self.rows) }
+    }
+
+    fn matches(&mut self, world: &World, entity: Entity, referrers: &[usize]) -> bool {
+        let Filter { id, tag, .. } = &self.filter;
+        let has_id = || match id.contains('/') {
+            true => names::name(world, entity).is_some_and(|name| name.contains(id)),
+            false => world.id_of(entity).is_some_and(|own| own.contains(id)),
+        };
+        let refers =
+            |referent: Referent| referrers.iter().any(|&it| referent.is_in(world, entity, it));
+        (id.is_empty() || self.handle == Some(entity) || has_id())
+            && (tag.is_empty() || world.objects().tags(entity, |it| it == tag).next().is_some())
+            && self.referent.is_none_or(refers)
+            && self.condition.as_mut().is_none_or(|condition| condition.holds(world, entity))
+    }
+
+    /// The value of the field that was asked about, or else the components that refer to what was.
+    fn detail(&self, world: &World, entity: Entity, referrers: &[usize]) -> Option<Value> {
+        if let Some(Condition { component, path, .. }) = &self.condition {
+            return names::export(world, world.state.store.part(entity, *component)?, path);
+        }
+        let referent = self.referent?;
+        let found = referrers.iter().filter(|&&it| referent.is_in(world, entity, it));
+        let ids = found.map(|&it| &*world.plan.model.components()[it].record.name.id);
+        Some(Vec::from_iter(ids).join(", ").into())
+    }
+}
+
+impl Scan for Search {
+    fn wants(&self, world: &World, table: usize) -> bool {
+        let mut components = world.state.store.possible_components(table);
+        (self.filter.kind.is_empty() || self.filter.kind == world.plan.model.kind_id(table))
+            && self.condition.as_ref().is_none_or(|it| components.any(|own| own == it.component))
+    }
+
+    fn visit(&mut self, world: &World, table: usize, entities: impl Iterator<Item = Entity>) {
+        let model = &*world.plan.model;
+        let may_refer = |&component: &usize| {
+            let record = model.components()[component].value_record();
+            self.referent.is_some_and(|it| record.can_hold(it.leaf() | Leaf::CONTAINER))
+        };
+        let referrers =
+            Vec::from_iter(world.state.store.possible_components(table).filter(may_refer));
+        for entity in entities {
+            if !self.matches(world, entity, &referrers) {
+                continue;
+            }
+            if self.total >= self.offset && self.rows.len() < PAGE {
+                let detail = self.detail(world, entity, &referrers);
+                let entity = names::link(world, entity);
+                self.rows
+                    .push(object! { entity: entity, kind: model.kind_id(table), detail: detail });
+            }
+            self.total += 1;
+        }
+    }
+}
+
+impl Referent {
+    fn leaf(self) -> Leaf {
+        if let Self::Entity(_) = self { Leaf::ENTITY } else { Leaf::DEFINITION }
+    }
+
+    fn is_in(self, world: &World, entity: Entity, component: usize) -> bool {
+        let Some(part) = world.state.store.part(entity, component) else { return false };
+        let mut is_found = false;
+        part.references(world.revision(), self.leaf(), &mut |reference: Reference| {
+            is_found |= match self {
+                Self::Entity(target) => reference.entity() == target,
+                Self::Definition { table, row } => {
+                    reference.target == Target::Definition { table } && reference.index() == row
+                }
+            }
+        });
+        is_found
+    }
+}
+
+impl Condition {
+    fn new(Filter { field, relation, value, .. }: &Filter, catalog: &Catalog) -> Answer<Self> {
+        let path =
+            Step::parse(field).ok_or_else(|| format!("`{field}` is not the path of a field"))?;
+        let (component, path) = Step::find_id(&path, |id| catalog.model().component(id))
+            .ok_or_else(|| format!("`{field}` does not start with a component"))?;
+        let test = (!value.is_empty()).then(|| (*relation, json::typed(value)));
+        Ok(Self { component, path: path.into(), test, known: HashMap::new() })
+    }
+
+    fn holds(&mut self, world: &World, entity: Entity) -> bool {
+        const MOST_KNOWN: usize = 1024;
+        let Some(whole) = world.state.store.part(entity, self.component) else { return false };
+        let (part, rest) = whole.narrow(&self.path);
+        match &self.test {
+            // Every entity has every list, so having one means having items.
+            None if rest.is_empty() => {
+                return !matches!(part, Part::List(.., []) | Part::Items(.., []));
+            }
+            Some((relation, wanted))
+                if rest.is_empty() && !matches!(relation, Relation::Contains) =>
+            {
+                if let Some(order) = part.compare(wanted) {
+                    return relation.accepts(Some(order));
+                }
+            }
+            _ => {}
+        }
+        if let Some(&verdict) = self.known.get(part.bytes()) {
+            return verdict;
+        }
+        let passes =
+            |value: Value| self.test.as_ref().is_none_or(|(it, wanted)| it.holds(&value, wanted));
+        let verdict = names::export(world, part, rest).is_some_and(passes);
+        // Bytes say all only when they are of the field itself, and not of whichever variant the path stopped in.
+        if rest.is_empty() && self.known.len() < MOST_KNOWN {
+            self.known.insert(part.bytes().into(), verdict);
+        }
+        verdict
+    }
+}
+
+impl Relation {
+    fn accepts(self, order: Option<Ordering>) -> bool {
+        match self {
+            Self::Is | Self::Contains => order == Some(Ordering::Equal),
+            Self::IsNot => order != Some(Ordering::Equal),
+            Self::Below => order.is_some_and(Ordering::is_lt),
+            Self::AtMost => order.is_some_and(Ordering::is_le),
+            Self::Above => order.is_some_and(Ordering::is_gt),
+            Self::AtLeast => order.is_some_and(Ordering::is_ge),
+        }
+    }
+
+    fn holds(self, value: &Value, wanted: &Value) -> bool {
+        let text =
+            |value: &Value| value.as_str().map_or_else(|| format!("{value:#}"), String::from);
+        let (own, wanted_text) = (text(&json::plain(value)), text(wanted));
+        if let Self::Contains = self {
+            return own.contains(&wanted_text);
+        }
+        let is_its_link = value.get("$entity").is_some_and(|handle| {
+            handle == wanted || own.split_once('/').is_some_and(|(_, id)| id == wanted_text)
+        });
+        let numbers = value.as_f64().zip(wanted.as_f64());
+        self.accepts(match numbers {
+            Some((own, wanted)) => own.partial_cmp(&wanted),
+            None => (is_its_link || own == wanted_text).then_some(Ordering::Equal),
+        })
+    }
+}
+
+/// An entity's kind, tags, components and lists, or `null` if it is not alive.
+pub(super) fn entity(world: &World, entity: Entity) -> Value {
+    let (store, model) = (&world.state.store, &*world.plan.model);
+    let Some(table) = store.table_of(entity) else { return Value::Null };
+    let components = store.possible_components(table).filter_map(|component| {
+        let value = names::export(world, store.part(entity, component)?, &[])?;
+        Some((&model.components()[component].record.name.id, value))
+    });
+    object! {
+        entity: names::link(world, entity),
+        kind: model.kind_id(table),
+        tags: Value::list(world.objects().tags(entity, |_| true)),
+        position: store.position_reader()(entity),
+        components: Value::object(components),
+    }
+}
