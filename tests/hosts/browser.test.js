@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { createInterface } from "node:readline";
 import { after, before, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import puppeteer from "puppeteer-core";
+import { launch, says } from "./chromium.js";
 
 const root = new URL("../../", import.meta.url).pathname;
 const scratch = mkdtempSync(`${tmpdir()}/precast-`);
@@ -14,8 +14,6 @@ let server, browser, address;
 
 const arena = (...words) => JSON.parse(execFileSync(process.env.ARENA, [...words, "--format", "json"], { cwd: root }));
 const ticks = (page) => page.$eval("#status", (status) => Number(status.dataset.ticks));
-const says = (page, selector, words) =>
-  page.waitForFunction((selector, words) => document.querySelector(selector).textContent.includes(words), {}, selector, words);
 
 before(async () => {
   server = spawn(process.env.SERVE, ["0"], { stdio: ["ignore", "pipe", "inherit"] });
@@ -25,10 +23,7 @@ before(async () => {
   }
   assert.ok(address, "the page did not build");
   arena("build", "-o", `${scratch}/arena.pack`);
-  browser = await puppeteer.launch({
-    executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-    args: ["--disable-gpu", "--disable-quic", "--disable-component-update", ...(process.getuid?.() === 0 ? ["--no-sandbox"] : [])],
-  });
+  browser = await launch();
 });
 
 after(async () => {

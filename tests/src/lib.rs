@@ -7,6 +7,7 @@ pub mod commander;
 pub mod forge;
 pub mod fuzz;
 pub mod garage;
+pub mod page;
 pub mod rooms;
 pub mod scribble;
 pub mod storm;

@@ -364,6 +364,27 @@ fn the_town_makes_no_heap_call(threads: usize) {
     assert_eq!(heap_calls(rounds), [0; 3]);
 }
 
+/// Serving allocates only for the odd keyframe, while nothing is asked.
+fn the_inspector_makes_no_heap_call() {
+    let mut engine = storm::engine(Limits::default().checkpoints(1));
+    let mut inspector = precast::inspector::Inspector::start(&mut engine, 0).unwrap();
+    let mut round = |seed| {
+        let checkpoint = engine.capture().unwrap();
+        let frames = heap_calls(|| {
+            engine.frame(Duration::from_millis(70), &storm::inputs(seed, 0, false)).unwrap();
+            engine.roll_back(checkpoint).unwrap();
+            engine.step(&storm::inputs(seed, 1, false)).unwrap();
+        });
+        engine.maintain(&mut ()).unwrap();
+        (frames, heap_calls(|| inspector.serve(&mut engine)))
+    };
+    // The threads allocate as they start.
+    std::thread::sleep(Duration::from_millis(500));
+    let rounds = Vec::from_iter((0..100).map(&mut round));
+    assert!(rounds.iter().all(|(frames, _)| *frames == [0; 3]), "{rounds:?}");
+    assert!(rounds.iter().filter(|(_, serving)| *serving != [0; 3]).count() < 10, "{rounds:?}");
+}
+
 fn main() {
     run_alone(
         "heap",
@@ -384,6 +405,8 @@ fn main() {
             ("siege", siege_makes_no_heap_call),
             ("placing", placing_and_looking_up_make_no_heap_call),
             ("the_guard_sees_each_kind_of_call", the_guard_sees_each_kind_of_call),
+            // Last, since its threads free their memory in their own time.
+            ("inspector", the_inspector_makes_no_heap_call),
         ],
     );
 }

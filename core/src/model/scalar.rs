@@ -137,6 +137,28 @@ impl Scalar {
         is_in_range.then_some(()).ok_or(OUT_OF_RANGE)
     }
 
+    /// What it accepts when it takes `size` bytes, in words.
+    pub(crate) fn accepted(&self, size: usize) -> String {
+        match self {
+            Self::Boolean => "true or false".into(),
+            Self::Integer(integer) => format!("an integer from {} to {}", integer.min, integer.max),
+            Self::Floats(floats) => {
+                let what = match floats.lanes {
+                    1 => "a number".into(),
+                    lanes => format!("{lanes} numbers"),
+                };
+                let bound = |word, bound: f64| match bound.abs() < f32::MAX.into() {
+                    true => format!(" {word} {}", Value::float(bound, floats.width)),
+                    false => String::new(),
+                };
+                what + &bound("from", floats.min) + &bound("up to", floats.max)
+            }
+            Self::Uuid => "a UUID".into(),
+            Self::SmallText(_) => format!("text of up to {} bytes", size - 1),
+            Self::Enum(choices) => format!("one of `{}`", choices.join("`, `")),
+        }
+    }
+
     /// Its floats, if it is made of floats. The state hash must find every NaN.
     pub fn floats(&self) -> Option<&Floats> {
         match self {

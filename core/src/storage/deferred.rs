@@ -23,7 +23,8 @@ use crate::catalog::kind::Kind;
 use crate::fault::Fault;
 use crate::schema::plain::{Def, Entity, Follows};
 
-const BLOCK: usize = 512;
+/// The least bytes of staging that a chunk claims at a time.
+pub const BLOCK: usize = 512;
 /// The offset of the next record, or 0 after the last.
 pub(super) const LINK: usize = 8;
 /// What a record takes besides its value: the same on every platform, so that overflow is too.

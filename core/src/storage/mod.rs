@@ -93,7 +93,7 @@ pub use capacities::{Capacities, CapacityError};
 pub use child_order::PARENT_LOOP;
 pub use commands::Commands;
 pub(crate) use contents::TableHandles;
-pub use deferred::Deferred;
+pub use deferred::{BLOCK as STAGING_BLOCK, Deferred};
 pub use entities::{Entities, EntitiesRef, Lookup};
 pub use events::{Event, EventQueues, EventSpec, Events, short_name};
 pub use feed::Change;

@@ -7,7 +7,7 @@ use super::encoder::{Encoder, Find};
 use super::part::Part;
 use super::path::Step;
 use crate::catalog::Catalog;
-use crate::model::{Leaf, Model, Scalar, Shape, View, Writer};
+use crate::model::{Leaf, Model, View, Writer};
 use crate::schema::plain::{Entity, Record, bytes_of};
 use crate::schema::value::Value;
 
@@ -25,7 +25,8 @@ impl Patch {
     /// Sets the field at `path` in `whole`. An error is a message, in which the field is called `name`.
     pub fn new(
         whole: Part<'_>,
-        (path, name): (&[Step], &str),
+        path: &[Step],
+        name: &str,
         value: &Value,
         catalog: &Catalog,
         find: Find<'_>,
@@ -44,8 +45,10 @@ impl Patch {
         let mut to = Writer::new(model, shape, &mut after[start..]);
         to.clear();
         Encoder { catalog, find }.value(value, to, name).map_err(|error| {
-            match accepted(shape) {
-                Some(accepted) => format!("{error}; it takes {accepted}"),
+            match shape.required().scalar() {
+                Some(scalar) => {
+                    format!("{error}; it takes {}", scalar.accepted(shape.required().size))
+                }
                 None => error,
             }
         })?;
@@ -92,27 +95,4 @@ fn shape_address(whole: Part<'_>) -> usize {
         Part::List(_, item, _) | Part::Items(_, item, _) => ptr::from_ref(item).addr(),
         Part::Value(view) | Part::Lane(view, _) => ptr::from_ref(view.shape).addr(),
     }
-}
-
-/// What a scalar accepts, in words.
-fn accepted(shape: &Shape) -> Option<String> {
-    let shape = shape.required();
-    Some(match shape.scalar()? {
-        Scalar::Boolean => "true or false".into(),
-        Scalar::Integer(integer) => format!("an integer from {} to {}", integer.min, integer.max),
-        Scalar::Floats(floats) => {
-            let what = match floats.lanes {
-                1 => "a number".into(),
-                lanes => format!("{lanes} numbers"),
-            };
-            let bound = |word, bound: f64| match bound.abs() < f32::MAX.into() {
-                true => format!(" {word} {}", Value::float(bound, floats.width)),
-                false => String::new(),
-            };
-            what + &bound("from", floats.min) + &bound("up to", floats.max)
-        }
-        Scalar::Uuid => "a UUID".into(),
-        Scalar::SmallText(_) => format!("text of up to {} bytes", shape.text_capacity()),
-        Scalar::Enum(choices) => format!("one of `{}`", choices.join("`, `")),
-    })
 }

@@ -178,7 +178,7 @@ impl Engine {
         let position = self.position_of(checkpoint)?;
         let index = self.ring.index(position);
         let entry = &self.ring.entries[index];
-        self.recorder.roll_back(entry.recorded, self.ticks);
+        self.recorder.roll_back(entry.recorded, self.ticks, checkpoint.ticks);
         let mut state = EngineState {
             game_instance: &mut self.game_instance.state,
             inputs: &mut self.inputs,

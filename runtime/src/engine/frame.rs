@@ -175,7 +175,8 @@ impl Engine {
         #[cfg(feature = "inspector")]
         if let Some(observer) = &mut self.observer {
             return self.world.run_observed(
-                (pass, self.ticks),
+                pass,
+                self.ticks,
                 &self.inputs,
                 instance,
                 &mut **observer,

@@ -49,7 +49,9 @@ impl Engine {
     }
 
     pub(super) fn save_steps(&self, saver: &mut Saver<'_>) {
-        self.observer::<StepHashes>().into_iter().for_each(|it| saver.add_steps(&it.steps));
+        if let Some(StepHashes { steps, .. }) = self.observer() {
+            saver.add_steps(steps);
+        }
     }
 
     /// Replaces the observer.
@@ -70,7 +72,12 @@ impl Engine {
         State { world: &self.world, instance: &self.game_instance.state }
     }
 
-    /// Whether the host may yet roll back, as in a game over a network.
+    /// Whether the host has a recording in progress.
+    pub(crate) fn is_recording(&self) -> bool {
+        self.recorder.host.as_ref().is_some_and(|it| it.cut().is_none())
+    }
+
+    /// Whether the host may yet roll back.
     pub(crate) fn has_checkpoints(&self) -> bool {
         !self.ring.is_empty()
     }

@@ -77,6 +77,9 @@ pub struct Engine {
     is_untouched: bool,
     /// Whether a `Playback` drives the engine, and so decides when it travels and when levels are prepared.
     is_played_back: bool,
+    /// Whether a session of `net` has driven it, so that the inspector must leave it as its peer's is.
+    #[cfg(feature = "inspector")]
+    pub(crate) is_networked: bool,
     /// A tool that is shown the world after each step.
     #[cfg(feature = "inspector")]
     observer: Option<Box<dyn crate::world::observer::Observer>>,

@@ -95,6 +95,8 @@ impl Startup {
             is_played_back: false,
             #[cfg(feature = "inspector")]
             observer: None,
+            #[cfg(feature = "inspector")]
+            is_networked: false,
         };
         engine.adopt_loaded_save();
         engine.start_travel();

@@ -12,9 +12,10 @@ use crate::engine::{Playback, PlaybackError};
 use crate::world::World;
 
 /// Why there is nobody to blame.
+#[allow(missing_docs)]
 pub enum BlameError {
-    /// A message, the word that is at fault, and what it might have been.
-    Unknown(String, String, Vec<String>),
+    /// An entity or a field is not there. `known` are those that `word` might have been meant as.
+    Unknown { message: String, word: String, known: Vec<String> },
     /// The replay stopped early.
     Playback(PlaybackError),
 }
@@ -29,51 +30,55 @@ pub fn blame(
 ) -> Result<Vec<Change>, BlameError> {
     let model = playback.engine.world().plan.model.clone();
     let path = Step::parse(field).unwrap_or_default();
-    let unknown_entity = |known| {
-        BlameError::Unknown(format!("the replay has no entity `{entity}`"), entity.into(), known)
-    };
     let is_of_world = entity == "world" && !is_of_entity(&model, &path);
-    let unknown_field = |world: &World| {
-        let known = if is_of_world { fields_of_world(world) } else { schema::fields(&model) };
-        BlameError::Unknown(format!("`{entity}` never has a field `{field}`"), field.into(), known)
+    let unknown_field = |world: &World| BlameError::Unknown {
+        message: format!("`{entity}` never has a field `{field}`"),
+        word: field.into(),
+        known: if is_of_world { fields_of_world(world) } else { schema::fields(&model) },
     };
     if !is_of_world && !is_of_entity(&model, &path) {
         return Err(unknown_field(playback.engine.world()));
     }
     let timeline = Timeline::of_replay(&playback).map_err(BlameError::Playback)?;
-    let (first, last) = (timeline.spans[0].first(), timeline.spans[0].last);
-    let tick = tick.unwrap_or(last).clamp(first, last);
-
-    let owner = match (
-        entity.strip_prefix('#').and_then(|it| it.parse::<usize>().ok()),
-        Entity::parse(entity),
-    ) {
-        _ if is_of_world => Owner::World,
-        // A save numbers its entities in order, so the number holds at one tick only.
-        (Some(number), _) => {
-            let playhead = Playhead::seek(&timeline, tick, None).ok().zip(number.checked_sub(1));
-            let found = playhead.and_then(|(it, index)| scan::all(it.engine().world()).nth(index));
-            Owner::Handle(found.ok_or_else(|| unknown_entity(Vec::new()))?)
-        }
-        (None, Some(handle)) if playback.engine.world().find(entity).is_err() => {
-            Owner::Handle(handle)
-        }
-        _ => Owner::Named(entity.into()),
+    let span = &timeline.spans[0];
+    let tick = tick.unwrap_or(span.last).clamp(span.first(), span.last);
+    let owner = if is_of_world {
+        Owner::World
+    } else {
+        owner(entity, &timeline, tick, playback.engine.world())
     };
-    let watcher = Watcher::new(Subject { owner, path: path.clone() }, &playback);
-    let watcher = watcher.follow(&mut playback, tick, "host").map_err(BlameError::Playback)?;
+    let is_handle = matches!(owner, Owner::Handle(_));
+
+    let watcher = Watcher::new(Subject { owner, path }, &playback);
+    let watcher = watcher.follow(&mut playback, tick).map_err(BlameError::Playback)?;
     let world = playback.engine.world();
-    match watcher.has_seen {
-        [false, _] if !is_of_world => {
-            Err(unknown_entity(scan::all(world).filter_map(|it| names::name(world, it)).collect()))
-        }
-        [_, false] => Err(unknown_field(world)),
-        _ => {
-            let plain =
-                |it: Change| Change { from: json::plain(&it.from), to: json::plain(&it.to), ..it };
-            Ok(watcher.changes.into_iter().map(plain).collect())
-        }
+    if !is_of_world && !watcher.has_seen_entity {
+        let (message, known) = match is_handle {
+            true => (format!("the world of tick {tick} has no entity `{entity}`"), Vec::new()),
+            false => {
+                let names = scan::all(world).filter_map(|it| names::name(world, it));
+                (format!("there is no entity `{entity}` up to tick {tick}"), names.collect())
+            }
+        };
+        return Err(BlameError::Unknown { message, word: entity.into(), known });
     }
+    if !watcher.has_seen_field {
+        return Err(unknown_field(world));
+    }
+    let plain = |it: Change| Change { from: json::plain(&it.from), to: json::plain(&it.to), ..it };
+    Ok(watcher.changes.into_iter().map(plain).collect())
+}
+
+/// The entity that a name means at a tick. An id of the `first` world wins over a handle that is spelt alike.
+fn owner(name: &str, timeline: &Timeline, tick: u64, first: &World) -> Owner {
+    // A save numbers its entities in order, from 1, so a number holds at one tick only.
+    if let Some(number) = name.strip_prefix('#').and_then(|it| it.parse::<usize>().ok()) {
+        let playhead = Playhead::seek(timeline, tick, None).ok().zip(number.checked_sub(1));
+        let found = playhead.and_then(|(it, index)| scan::all(it.engine().world()).nth(index));
+        return Owner::Handle(found.unwrap_or(Entity::NONE));
+    }
+    let handle = Entity::parse(name).filter(|_| first.find(name).is_err());
+    handle.map_or_else(|| Owner::Named(name.into()), Owner::Handle)
 }
 
 /// Whether a path starts with a component.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use precast_core::fault::{Pool, Usage};
-use precast_core::schema::plain::Entity;
+use precast_core::fault::{Fault, Usage};
 
-use crate::collision::Contact;
+use super::sizing::Sizing;
+use super::timeline::moment;
 use crate::engine::Engine;
-use crate::world::{Controller, World};
+use crate::error::FrameError;
+use crate::world::World;
 
 /// One pool, in the world that came nearest to filling it.
 #[derive(Clone)]
@@ -27,43 +28,47 @@ pub struct PoolBudget {
     pub line: Option<String>,
     /// Whether its peak is within the margin of its capacity.
     pub is_tight: bool,
-    /// Whether it holds just what its level places, and has been given no room to grow.
+    /// Whether it is sized to just what the level places, so that being full is no risk.
     pub is_fixed: bool,
 }
 
-/// How a pool is sized.
-struct Setting {
-    /// The method of `Limits`, with its type.
-    method: String,
-    /// The capacity that it has when the method is given 0.
-    base: usize,
-    item_bytes: usize,
+/// A pool as one world has used it.
+#[derive(Clone)]
+struct Sighting {
+    pool: PoolBudget,
+    sizing: Sizing,
+    /// The argument that its peak asks for, unless it has not been used.
+    need: Option<usize>,
+}
+
+impl Sighting {
+    /// The sighting of a pool that ranks highest is the one that is reported.
+    fn rank(&self) -> (bool, bool, Option<usize>, usize) {
+        (self.pool.is_tight, !self.pool.is_fixed, self.need, self.pool.peak)
+    }
 }
 
 /// Follows the pools of one or more runs.
 #[derive(Clone)]
 pub struct Budget {
-    /// The percentage of each capacity that should stay free.
-    margin: usize,
+    /// The percentage of each capacity that may be used.
+    usable: usize,
     run: usize,
-    /// Each pool, with its method, the base of its capacity, and the argument that its own peak asks for.
-    pools: Vec<(PoolBudget, String, usize, usize)>,
+    pools: Vec<Sighting>,
     /// The largest argument that any world has needed for each method.
     needs: BTreeMap<String, usize>,
-    /// The active world, and the sum of all peaks, when they were last looked at.
-    seen: (u64, usize),
+    /// The active world, the sum of all peaks and whether there was a fault, when it last looked.
+    seen: Option<(u64, usize, bool)>,
 }
 
 impl Budget {
+    /// The percentage of each pool that should stay free, unless a studio says otherwise.
+    pub const MARGIN: u8 = 20;
+
     /// A budget that keeps `margin` percent of each pool free.
     pub fn new(margin: u8) -> Self {
-        Self {
-            margin: margin.min(100).into(),
-            run: 0,
-            pools: Vec::new(),
-            needs: BTreeMap::new(),
-            seen: (0, 0),
-        }
+        let usable = 100usize.saturating_sub(margin.into());
+        Self { usable, run: 0, pools: Vec::new(), needs: BTreeMap::new(), seen: None }
     }
 
     /// Says that what follows is of another run.
@@ -74,68 +79,64 @@ impl Budget {
     /// Looks at an engine. Call it after every tick.
     pub fn note(&mut self, engine: &Engine) {
         let world = engine.world();
-        let seen = (world.content.world, engine.usage().map(|usage| usage.high_water).sum());
-        if std::mem::replace(&mut self.seen, seen) == seen {
+        let peaks = engine.usage().map(|usage| usage.high_water).sum();
+        let seen = (world.content.world, peaks, world.fault().is_some());
+        if self.seen.replace(seen) == Some(seen) {
             return;
         }
-        let tick = super::timeline::moment(engine);
-        for replaced in engine.worlds().filter(|it| it.content.world != seen.0) {
+        let tick = moment(engine);
+        for replaced in engine.worlds().filter(|it| it.content.world != world.content.world) {
             replaced.usage().for_each(|usage| self.add(replaced, usage, tick));
         }
         engine.usage().for_each(|usage| self.add(world, usage, tick));
     }
 
-    fn add(
-        &mut self,
-        world: &World,
-        Usage { pool, high_water: peak, capacity, .. }: Usage<'_>,
-        tick: u64,
-    ) {
-        if capacity == 0 {
+    fn add(&mut self, world: &World, usage: Usage<'_>, tick: u64) {
+        let Usage { pool, capacity, high_water, dropped, .. } = usage;
+        let has_faulted = matches!(world.fault(), Some(FrameError::Faulted { cause, .. })
+            if matches!(cause.fault(), Fault::Full(full) if full.pool == pool));
+        let has_overflowed = has_faulted || dropped > 0;
+        if capacity == 0 && !has_overflowed {
             return;
         }
-        let Setting { method, base, item_bytes } = setting(world, pool, capacity);
-        let usable = 100 - self.margin;
-        let is_fixed = base == capacity && !grows(world, pool);
-        let is_tight =
-            peak > 0 && !is_fixed && peak as u128 * 100 >= capacity as u128 * usable as u128;
-        let wanted = peak.saturating_mul(100) / usable.max(1) + 1;
-        let need = if peak == 0 || is_fixed { 0 } else { rounded(wanted.saturating_sub(base)) };
-        let most = self.needs.entry(method.clone()).or_default();
-        *most = need.max(*most);
+        let sizing = Sizing::of(world, pool, capacity);
+        let peak = if has_overflowed { capacity } else { high_water };
+        let is_fixed = sizing.is_fixed && !has_overflowed;
+        let is_used = has_overflowed || (peak >= sizing.piece && !is_fixed);
+        let wanted = match has_overflowed {
+            // How much more it would have taken is not known.
+            true => capacity.saturating_mul(2),
+            false => peak.saturating_mul(100) / self.usable.max(1),
+        };
+        let wanted = wanted.saturating_add(sizing.piece);
+        let need = is_used.then(|| rounded(wanted.saturating_sub(sizing.base)));
+        let most = self.needs.entry(sizing.method.clone()).or_default();
+        *most = need.unwrap_or(0).max(*most);
 
-        let bytes = capacity.saturating_mul(item_bytes);
-        let (name, run) = (pool.to_string(), self.run);
-        let found = PoolBudget {
-            name,
+        let pool = PoolBudget {
+            name: pool.to_string(),
             peak,
             capacity,
             suggested: capacity,
-            bytes,
+            bytes: capacity.saturating_mul(sizing.item_bytes),
             tick,
-            run,
+            run: self.run,
             line: None,
-            is_tight,
+            is_tight: is_used && peak as u128 * 100 >= capacity as u128 * self.usable as u128,
             is_fixed,
         };
-        let rank =
-            |pool: &PoolBudget, need: usize| (pool.is_tight, !pool.is_fixed, need, pool.peak);
-        match self.pools.iter_mut().find(|known| known.0.name == found.name) {
-            Some(known) if rank(&found, need) > rank(&known.0, known.3) => {
-                *known = (found, method, base, need)
-            }
+        let found = Sighting { pool, sizing, need };
+        match self.pools.iter_mut().find(|known| known.pool.name == found.pool.name) {
+            Some(known) if found.rank() > known.rank() => *known = found,
             Some(_) => {}
-            None => self.pools.push((found, method, base, need)),
+            None => self.pools.push(found),
         }
     }
 
     /// Each pool that has a capacity, in the engine's order.
     pub fn pools(&self) -> impl Iterator<Item = PoolBudget> {
-        self.pools.iter().map(|(pool, method, base, _)| {
-            if pool.peak == 0 || pool.is_fixed {
-                return pool.clone();
-            }
-            let need = self.needs[method];
+        self.pools.iter().map(|Sighting { pool, sizing: Sizing { method, base, .. }, need }| {
+            let Some(need) = need.map(|_| self.needs[method]) else { return pool.clone() };
             PoolBudget {
                 suggested: base + need,
                 line: Some(format!(".{method}({need})")),
@@ -148,71 +149,6 @@ impl Budget {
 /// Rounds up to two significant digits, since a capacity is only an estimate.
 fn rounded(count: usize) -> usize {
     count.next_multiple_of(10usize.pow(count.max(10).ilog10() - 1))
-}
-
-/// Whether the game may fill a pool further than its level does, though it has no headroom.
-fn grows(world: &World, pool: Pool<'_>) -> bool {
-    let Pool::Kind(id) = pool else { return true };
-    let kind = world.plan.model.kind(id).and_then(|kind| world.plan.spec.kinds.get(kind));
-    kind.is_some_and(|kind| kind.extra_rows.is_some())
-}
-
-fn setting(world: &World, pool: Pool<'_>, capacity: usize) -> Setting {
-    let (model, spec, limits) = (&*world.plan.model, &world.plan.spec, &world.plan.limits);
-    let plain = |item_bytes| Setting { method: pool.setting().into(), base: 0, item_bytes };
-    let typed = |name: &str, item_bytes| Setting {
-        method: format!("{}::<{name}>", pool.setting()),
-        ..plain(item_bytes)
-    };
-    let size_of_component = |at: usize| model.components()[at].value_record().size;
-    let size_by_id = |id| model.component(id).map_or(0, size_of_component);
-    let found = match pool {
-        Pool::Kind(id) => Some(match model.kind(id).map(|at| (at, spec.kinds.get(at))) {
-            Some((_, Some(kind))) if limits.is_fixed(kind.ty) => {
-                Setting { method: format!("capacity::<{}>", kind.name), ..plain(kind.size) }
-            }
-            Some((at, Some(kind))) => {
-                let placed = world.level().entities_by_kind().nth(at).unwrap_or(0);
-                Setting { base: kind.needed(world.level(), placed), ..typed(kind.name, kind.size) }
-            }
-            untyped => {
-                let at = untyped.map(|(at, _)| at);
-                let components = at.iter().flat_map(|&at| &model.kinds()[at].components);
-                Setting {
-                    method: "kindless_headroom".into(),
-                    base: capacity.saturating_sub(limits.untyped_rows(at.unwrap_or(0), 0)),
-                    item_bytes: components.map(|&it| size_of_component(it)).sum(),
-                }
-            }
-        }),
-        Pool::Events(name) => spec
-            .events
-            .iter()
-            .find(|it| it.name == name)
-            .map(|it| typed(name, it.size.saturating_mul(limits.ticks_per_frame as usize))),
-        Pool::Timers(id) => {
-            spec.timers.iter().find(|it| it.id == id).map(|it| typed(it.name, it.size))
-        }
-        Pool::Orders(id) => spec
-            .orders
-            .iter()
-            .find(|it| it.id == id)
-            .map(|it| typed(it.name, it.size * limits.players)),
-        Pool::List(id) => spec.lists.iter().find(|it| it.id == id).map(|it| {
-            let headroom = limits.list_headroom(it.ty).unwrap_or(it.headroom);
-            Setting { base: capacity.saturating_sub(headroom), ..typed(it.name, size_by_id(id)) }
-        }),
-        Pool::Additions(id) => Some(plain(size_by_id(id) + size_of::<u32>())),
-        Pool::Staging | Pool::Scratch => Some(plain(1)),
-        Pool::Controllers => Some(plain(size_of::<Controller>())),
-        Pool::Contacts => Some(plain(size_of::<Contact>())),
-        Pool::DrawItems => spec.draw.as_ref().map(|it| plain(it.size * limits.draw_lists)),
-        Pool::Instances => Some(plain(size_of::<precast_core::storage::Instance>())),
-        Pool::OrderEntities => Some(plain(size_of::<Entity>() * limits.players)),
-        _ => None,
-    };
-    // What is left holds an entity for each item.
-    found.unwrap_or_else(|| plain(size_of::<Entity>()))
 }
 
 #[cfg(test)]

@@ -1,14 +1,18 @@
 //! Why a field has its value: plays ticks again, and looks at the field after each system.
 
+use precast_core::save::replay::Cut;
 use precast_core::schema::value::Value;
 use precast_core::storage::Awaited;
 
 use super::json::{Answer, object};
 use super::subject::{Owner, Subject};
-use super::timeline::{Timeline, play_to};
+use super::timeline::{Span, Timeline, play_to};
 use crate::engine::{Playback, PlaybackError};
 use crate::world::Pass;
 use crate::world::observer::{COMMIT, Observer, State};
+
+/// The author of what happens between ticks, such as the placing of a level.
+const HOST: &str = "host";
 
 /// One change to a field. While the field is not there, its value is `null`.
 #[allow(missing_docs)]
@@ -23,76 +27,89 @@ pub struct Change {
 pub(super) struct Watcher {
     subject: Subject,
     value: Value,
-    /// The world that it last looked at, in this playback.
-    world: Option<u64>,
+    /// The world that it last looked at.
+    world: u64,
     /// The tick that is running.
     tick: u64,
     awaited: Awaited,
     /// The last system of this pass to ask for a change that commit makes.
     asker: Option<&'static str>,
-    /// The tick from which it has watched, and whether the entity's world began then.
-    since: (u64, bool),
+    /// The tick from which it has watched.
+    since: u64,
+    /// Whether the entity's world began then.
+    is_whole_life: bool,
     pub changes: Vec<Change>,
-    /// Whether it has ever seen the entity alive, and the field.
-    pub has_seen: [bool; 2],
+    pub has_seen_entity: bool,
+    pub has_seen_field: bool,
 }
 
 impl Watcher {
+    /// Starts to watch where a playback stands.
     pub fn new(subject: Subject, playback: &Playback) -> Self {
-        let tick = playback.engine.ticks();
-        let value = subject.read(playback.engine.state()).into();
-        let (awaited, since) = (Awaited::default(), (tick, false));
+        let engine = &playback.engine;
         Self {
+            value: subject.read(engine.state()).into(),
             subject,
-            value,
-            world: None,
-            tick,
-            awaited,
+            world: engine.world().content.world,
+            tick: engine.ticks(),
+            awaited: Awaited::default(),
             asker: None,
-            since,
+            since: engine.ticks(),
+            is_whole_life: false,
             changes: Vec::new(),
-            has_seen: [false; 2],
+            has_seen_entity: false,
+            has_seen_field: false,
         }
     }
 
-    /// Watches a playback up to a tick. A difference from what it last saw is put down to `before`.
-    pub fn follow(
-        mut self,
-        playback: &mut Playback,
-        to: u64,
-        before: &'static str,
-    ) -> Result<Self, PlaybackError> {
-        self.world = None;
-        self.look_between_passes(playback.engine.state(), playback.engine.ticks(), before);
+    /// Watches a playback up to a tick.
+    pub fn follow(self, playback: &mut Playback, to: u64) -> Result<Self, PlaybackError> {
         playback.engine.observe(self);
         play_to(playback, to, |Playback { engine, .. }| {
             if let Some(mut watcher) = engine.take_observer::<Self>() {
-                watcher.look_between_passes(engine.state(), engine.ticks(), "host");
+                watcher.look_between_passes(engine.state(), engine.ticks(), HOST);
                 engine.observe(*watcher);
             }
         })?;
         Ok(*playback.engine.take_observer().expect("it was put back"))
     }
 
+    /// Goes over from the end of one span to a playback at the start of the next.
+    fn cross(&mut self, ended: &Span, next: &Span, playback: &Playback) {
+        let engine = &playback.engine;
+        if next.is_same_world {
+            self.world = engine.world().content.world;
+        }
+        let author = match ended.cut {
+            _ if next.first() > ended.last => "ticks that are not kept",
+            Some(Cut::Edited) => "edit",
+            _ => HOST,
+        };
+        self.look_between_passes(engine.state(), engine.ticks(), author);
+    }
+
     fn look_between_passes(&mut self, state: State<'_>, ticks: u64, author: &'static str) {
         self.tick = ticks;
         let world = state.world.content.world;
-        let is_new = self.world.replace(world).is_some_and(|old| old != world);
-        self.look(state, if is_new { "load" } else { author });
+        let is_new_world = std::mem::replace(&mut self.world, world) != world;
         // In the last world, the handle was another entity's.
-        if is_new && matches!(self.subject.owner, Owner::Handle(_)) {
+        if is_new_world && matches!(self.subject.owner, Owner::Handle(_)) {
+            self.value = self.subject.read(state).into();
             self.changes.clear();
-            self.since = (ticks, true);
+            self.since = ticks;
+            self.is_whole_life = true;
+            self.has_seen_entity = false;
+            self.has_seen_field = false;
         }
+        self.look(state, if is_new_world { "load" } else { author });
     }
 
     fn look(&mut self, state: State<'_>, system: &'static str) {
         let value = self.subject.read(state);
-        if !self.has_seen[1] {
-            let is_alive =
-                self.subject.entity(state).is_some_and(|it| state.world.entities().contains(it));
-            self.has_seen = [self.has_seen[0] || is_alive, value.is_some()];
-        }
+        let is_alive = |entity| state.world.entities().contains(entity);
+        self.has_seen_entity =
+            self.has_seen_entity || self.subject.entity(state).is_some_and(is_alive);
+        self.has_seen_field |= value.is_some();
         let value = value.unwrap_or_default();
         if value != self.value {
             let from = std::mem::replace(&mut self.value, value.clone());
@@ -103,7 +120,7 @@ impl Watcher {
 
 impl Observer for Watcher {
     fn begin_pass(&mut self, state: State<'_>, pass: Pass, ticks: u64) {
-        self.look_between_passes(state, ticks, "host");
+        self.look_between_passes(state, ticks, HOST);
         self.tick += u64::from(pass.is_tick());
         (self.awaited, self.asker) = Default::default();
     }
@@ -133,17 +150,18 @@ pub(super) fn changes(timeline: &Timeline, subject: Subject, from: u64, to: u64)
         play_to(&mut playback, from.min(span.last), |_| {}).map_err(text)?;
     }
     let mut watcher = Watcher::new(subject, &playback);
-    watcher = watcher.follow(&mut playback, to.min(span.last), "host").map_err(text)?;
+    watcher = watcher.follow(&mut playback, to.min(span.last)).map_err(text)?;
     for next in spans {
         playback = timeline.open(next, 0)?;
-        watcher = watcher.follow(&mut playback, to.min(next.last), span.ended_by).map_err(text)?;
+        watcher.cross(span, next, &playback);
+        watcher = watcher.follow(&mut playback, to.min(next.last)).map_err(text)?;
         span = next;
     }
-    let Watcher { value, changes, since: (since, is_new_world), .. } = watcher;
+    let Watcher { value, changes, since, is_whole_life, .. } = watcher;
     let changes = changes.into_iter().map(|Change { tick, system, from, to }| {
         object! { tick: tick, system: system, from: from, to: to }
     });
     Ok(
-        object! { value: value, since: since, is_all: is_from_start || is_new_world, changes: Value::list(changes) },
+        object! { value: value, since: since, is_all: is_from_start || is_whole_life, changes: Value::list(changes) },
     )
 }

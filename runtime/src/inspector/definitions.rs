@@ -38,7 +38,8 @@ pub(super) fn list(catalog: &Catalog, id: &str, text: &str, offset: usize) -> An
 /// One record: each field with its authors, from the first, and a page of what refers to it.
 pub(super) fn record(
     catalog: &Catalog,
-    (id, key): (&str, &str),
+    id: &str,
+    key: &str,
     files: &Files,
     offset: usize,
 ) -> Answer {

@@ -12,10 +12,13 @@ use crate::world::World;
 
 /// Sets a field to what a person has typed. If that is refused, nothing has changed.
 pub(super) fn set(engine: &mut Engine, subject: &Subject, text: &str) -> Answer<()> {
-    let (state, name) = (engine.state(), Step::spell(&subject.path));
+    let state = engine.state();
+    let name = Step::spell(&subject.path);
     let world = state.world;
     if world.fault().is_some() {
         return Err("the world has faulted, so it can only be looked at".into());
+    } else if engine.is_recording() {
+        return Err("the game is being recorded, and an edit would cut the replay short".into());
     }
     let value = json::typed(text);
     if let (Owner::World, Some((grid, x, y))) =
@@ -26,6 +29,9 @@ pub(super) fn set(engine: &mut Engine, subject: &Subject, text: &str) -> Answer<
             id.ok_or_else(|| format!("the grid `{}` is not live, so it cannot change", grid.id()))?;
         let cell = if let Value::Integer(cell) = value { u32::try_from(cell).ok() } else { None };
         let cell = cell.ok_or_else(|| format!("a cell takes an integer from 0 to {}", u32::MAX))?;
+        if grid.cell(x, y) == cell {
+            return Ok(());
+        }
         let set =
             |world: &mut World, _: &mut _| _ = world.edit(|it| Ok(it.grids.set(id, x, y, cell)?));
         return engine.tamper(set).map_err(|fault| fault.to_string());
@@ -36,7 +42,7 @@ pub(super) fn set(engine: &mut Engine, subject: &Subject, text: &str) -> Answer<
         _ => format!("the entity has no `{name}` now"),
     })?;
     let find = |name: &str| names::find(world, name);
-    let patch = |value: &Value| Patch::new(whole, (path, &name), value, world.revision(), &find);
+    let patch = |value: &Value| Patch::new(whole, path, &name, value, world.revision(), &find);
     // Text that happens to read as JSON, such as `12`, needs no quotes either.
     let patch = patch(&value).or_else(|error| patch(&text.into()).map_err(|_| error))?;
     patch.links.iter().try_for_each(|(target, required)| check_link(world, *target, required))?;
@@ -51,12 +57,12 @@ pub(super) fn set(engine: &mut Engine, subject: &Subject, text: &str) -> Answer<
     let model = world.plan.model.clone();
     let applied = engine.tamper(|world, instance| match holder {
         Holder::Component(entity, component) => world.state.store.patch(entity, component, &patch),
-        Holder::Resource(id) => world.state.resources.patch((id, 0), &model, &patch),
-        Holder::Instance(id) => instance.patch((id, 0), &model, &patch),
+        Holder::Resource(id) => world.state.resources.patch(id, 0, &model, &patch),
+        Holder::Instance(id) => instance.patch(id, 0, &model, &patch),
         Holder::Player(id, player) => {
-            world.state.controllers.states.patch((id, player), &model, &patch)
+            world.state.controllers.states.patch(id, player, &model, &patch)
         }
-        Holder::Buffer(id, index) => world.state.buffers.patch((id, index), &model, &patch),
+        Holder::Buffer(id, index) => world.state.buffers.patch(id, index, &model, &patch),
     });
     applied.map_err(|fault| fault.to_string())
 }

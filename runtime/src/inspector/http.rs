@@ -65,8 +65,8 @@ impl Server {
         let server =
             Arc::new(tiny_http::Server::from_listener(listener, None).map_err(io::Error::other)?);
         let url = format!("http://{address}/?token={token}");
-        let (site, incoming) =
-            (Arc::new(Site { port: address.port(), token, answerer }), server.clone());
+        let site = Arc::new(Site { port: address.port(), token, answerer });
+        let incoming = server.clone();
         thread::Builder::new()
             .name("precast-inspector".into())
             .spawn(move || accept(&incoming, &site))?;

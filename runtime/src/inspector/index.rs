@@ -1,16 +1,17 @@
 //! Plays a replay through once, for its keyframes, its times and its pools.
 
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::budget::Budget;
+use super::lock::lock;
 use super::profile::{BUCKETS, Profile};
 use super::timeline::{KEYFRAME_BYTES, Timeline};
 use crate::engine::{Playback, PlaybackError};
 
-/// The least time that ticks take between keyframes, which is about the longest that a seek takes.
+/// About the longest that a seek takes. No game waits for these keyframes, so they are closer than a live game's.
 const BETWEEN_KEYFRAMES: Duration = Duration::from_millis(50);
-pub(super) const MARGIN: u8 = 20;
 
 /// What is known of a replay so far.
 pub(super) struct Index {
@@ -32,21 +33,31 @@ impl Index {
             timeline: Timeline::of_replay(playback)?,
             // The first and the last bucket may each be part full.
             profile: Profile::new(engine, (ticks.end - ticks.start).div_ceil(BUCKETS - 2)),
-            budget: Budget::new(MARGIN),
+            budget: Budget::new(Budget::MARGIN),
             progress: Some(ticks.start),
             error: None,
         })
     }
 
     /// Plays to the end, or until nothing else holds the index.
-    pub fn fill(shared: &Weak<Mutex<Self>>, mut playback: Playback) {
+    pub fn fill(shared: &Weak<Mutex<Self>>, playback: Playback) {
+        if catch_unwind(AssertUnwindSafe(|| Self::play(shared, playback))).is_err()
+            && let Some(shared) = shared.upgrade()
+        {
+            let mut index = lock(&shared);
+            index.timeline.spans[0].last = index.progress.take().unwrap_or(0);
+            index.error = Some("the game's code panicked".into());
+        }
+    }
+
+    fn play(shared: &Weak<Mutex<Self>>, mut playback: Playback) {
         let update = |change: &mut dyn FnMut(&mut Self)| {
             let shared = shared.upgrade()?;
-            change(&mut shared.lock().unwrap_or_else(PoisonError::into_inner));
+            change(&mut lock(&shared));
             Some(())
         };
         update(&mut |index| playback.engine.observe(index.profile.clone()));
-        let mut budget = Budget::new(MARGIN);
+        let mut budget = Budget::new(Budget::MARGIN);
         budget.note(&playback.engine);
         let mut interval = BETWEEN_KEYFRAMES;
         loop {

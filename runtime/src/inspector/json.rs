@@ -22,6 +22,12 @@ pub(super) fn count(count: usize) -> Value {
     (count as u64).into()
 }
 
+/// Refuses a path of so many steps that following it would hold up the game.
+pub(super) fn check_depth(steps: usize) -> Answer<()> {
+    const MOST: usize = 64;
+    if steps <= MOST { Ok(()) } else { Err(format!("a path can have up to {MOST} steps")) }
+}
+
 pub(super) fn path(path: &[Step]) -> Value {
     Value::list(path.iter().map(|step| match step {
         Step::Member(id) => id.into(),

@@ -1,5 +1,6 @@
 //! The inspector's part of a live game. It runs on the game's thread, and the server sends it small jobs.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -14,23 +15,37 @@ use crate::world::observer::{Observer, State};
 
 /// The chart then covers ten minutes at 60 Hz.
 const TICKS_PER_BUCKET: u64 = 30;
-/// In place of a count of steps, while the game is not paused.
-const RUNNING: u32 = u32::MAX;
 /// How long the server waits for a game that has stopped calling `serve`, as in a debugger.
 const PATIENCE: Duration = Duration::from_secs(10);
 
 type Job = Box<dyn FnOnce(&mut Live, &mut Engine) + Send>;
 
+/// How many ticks the game may run, if it is paused. The engine and the inspector share it, on the game's thread.
+#[derive(Clone)]
+pub(super) struct Steps(Arc<AtomicU32>);
+
+impl Steps {
+    const RUNNING: u32 = u32::MAX;
+
+    pub fn get(&self) -> Option<u32> {
+        Some(self.0.load(Relaxed)).filter(|&steps| steps != Self::RUNNING)
+    }
+
+    pub fn set(&self, steps: Option<u32>) {
+        self.0.store(steps.unwrap_or(Self::RUNNING), Relaxed);
+    }
+}
+
 /// Times a live game's ticks, and stops them while it is paused.
 struct Monitor {
     profile: Profile,
-    steps: Arc<AtomicU32>,
+    steps: Steps,
 }
 
 impl Observer for Monitor {
     fn begin_pass(&mut self, state: State<'_>, pass: Pass, ticks: u64) {
-        if let Some(steps) = self.steps_allowed().filter(|_| pass.is_tick()) {
-            self.steps.store(steps.saturating_sub(1), Relaxed);
+        if pass.is_tick() {
+            self.steps.set(self.steps.get().map(|steps| steps.saturating_sub(1)));
         }
         self.profile.begin_pass(state, pass, ticks);
     }
@@ -44,14 +59,13 @@ impl Observer for Monitor {
     }
 
     fn steps_allowed(&self) -> Option<u32> {
-        Some(self.steps.load(Relaxed)).filter(|&steps| steps != RUNNING)
+        self.steps.get()
     }
 }
 
 pub(super) struct Live {
     jobs: Receiver<Job>,
-    /// How many ticks the paused game may run. Only the game's thread uses it.
-    steps: Arc<AtomicU32>,
+    pub steps: Steps,
     pub recent: Recent,
     /// Counts the edits and the changes of engine, by which the page knows that what it shows of a tick is stale.
     pub edits: u64,
@@ -60,13 +74,13 @@ pub(super) struct Live {
 impl Live {
     pub fn new(engine: &mut Engine) -> (Self, Remote) {
         let (sender, jobs) = mpsc::channel();
-        let steps = Arc::new(AtomicU32::new(RUNNING));
+        let steps = Steps(Arc::new(AtomicU32::new(Steps::RUNNING)));
         (Self { jobs, steps, recent: Recent::new(engine), edits: 0 }, Remote(sender))
     }
 
     /// Keeps the recent past, and attaches to the engine if it is a new one.
     pub fn follow(&mut self, engine: &mut Engine) {
-        if engine.observer::<Monitor>().is_none_or(|it| !Arc::ptr_eq(&it.steps, &self.steps)) {
+        if engine.observer::<Monitor>().is_none_or(|it| !Arc::ptr_eq(&it.steps.0, &self.steps.0)) {
             let profile = Profile::new(engine, TICKS_PER_BUCKET);
             engine.observe(Monitor { profile, steps: self.steps.clone() });
             self.recent = Recent::new(engine);
@@ -87,7 +101,8 @@ impl Live {
                 false => self.jobs.try_recv().ok(),
             };
             let Some(job) = job else { return };
-            job(self, engine);
+            // Whatever goes wrong with a request must not unwind through the host's loop.
+            _ = catch_unwind(AssertUnwindSafe(|| job(self, engine)));
             if Instant::now() >= deadline {
                 return;
             }
@@ -97,21 +112,12 @@ impl Live {
     pub fn profile(engine: &Engine) -> Option<&Profile> {
         engine.observer::<Monitor>().map(|monitor| &monitor.profile)
     }
-
-    /// How many ticks may run, if the game is paused.
-    pub fn steps(&self) -> Option<u32> {
-        Some(self.steps.load(Relaxed)).filter(|&steps| steps != RUNNING)
-    }
-
-    pub fn set_steps(&self, steps: Option<u32>) {
-        self.steps.store(steps.unwrap_or(RUNNING), Relaxed);
-    }
 }
 
 impl Drop for Live {
     /// The engine outlives its inspector, and must not stay paused.
     fn drop(&mut self) {
-        self.set_steps(None);
+        self.steps.set(None);
     }
 }
 
@@ -135,6 +141,6 @@ impl Remote {
         self.0.send(Box::new(job)).map_err(|_| "the game has ended")?;
         result
             .recv_timeout(PATIENCE + Duration::from_secs(1))
-            .map_err(|_| "the game is not answering".into())
+            .map_err(|_| "the game has not answered".into())
     }
 }

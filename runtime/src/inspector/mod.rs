@@ -23,6 +23,7 @@ mod http;
 mod index;
 mod json;
 mod live;
+mod lock;
 mod map;
 mod names;
 mod outline;
@@ -32,6 +33,7 @@ mod requests;
 mod scan;
 mod schema;
 mod search;
+mod sizing;
 mod source;
 mod subject;
 mod timeline;
@@ -91,7 +93,7 @@ impl Inspector {
     /// Whether the page has paused the game, and has not asked for a step. [`Engine::frame`] then runs no tick. A host that
     /// calls [`Engine::step`] or [`Engine::advance`] should leave that out.
     pub fn is_paused(&self) -> bool {
-        self.live.as_ref().is_some_and(|live| live.steps() == Some(0))
+        self.live.as_ref().is_some_and(|live| live.steps.get() == Some(0))
     }
 }
 
@@ -120,7 +122,7 @@ impl Inspector {
     }
 
     pub fn pause(&self) {
-        self.live.iter().for_each(|live| live.set_steps(Some(0)));
+        self.live.iter().for_each(|live| live.steps.set(Some(0)));
     }
 
     /// As `serve`, but it waits for requests until the deadline.

@@ -7,6 +7,7 @@ use precast_core::values::{Part, Step};
 
 use super::json::{count, object};
 use super::names;
+use crate::collision::Contact;
 use crate::world::observer::State;
 use crate::world::{Controller, Phase, Resources, World};
 
@@ -53,7 +54,7 @@ fn member(State { world, instance }: State<'_>, id: &str) -> Option<Value> {
             world.state.streams.states().map(|(id, it)| (id, format!("{it:016x}").into())),
         ),
         "controllers" => items(world.controllers().all().len()),
-        "contacts" => items(world.space().contacts().len()),
+        "contacts" => items(contacts(world).len()),
         "placed" => Value::list(world.objects().instances().skip(1).map(|placed| {
             let level = world.revision().level_name(placed.level);
             object! { id: placed.id.uuid().to_string(), level: level, offset: placed.offset }
@@ -87,7 +88,7 @@ pub(super) fn read(state: State<'_>, path: &[Step]) -> Option<Value> {
             (controller(world, world.controllers().all().get(index)?), rest)
         }
         ("contacts", &[Step::Index(index), ref rest @ ..], _) => {
-            let contact = world.space().contacts().get(index)?;
+            let contact = contacts(world).get(index)?;
             (Value::list([contact.0, contact.1].map(|it| names::link(world, it))), rest)
         }
         _ => (member(state, root)?, rest),
@@ -104,6 +105,10 @@ pub(super) fn cell<'a>(world: &'a World, path: &[Step]) -> Option<(Grid<'a>, usi
 
 pub(super) fn is_live(world: &World, grid: Grid<'_>) -> bool {
     world.plan.spec.grids.iter().any(|live| live.id == grid.id())
+}
+
+fn contacts(world: &World) -> &[Contact] {
+    if world.state.scene.is_some() { world.space().contacts() } else { &[] }
 }
 
 fn grid_shape(world: &World, grid: Grid<'_>) -> Value {

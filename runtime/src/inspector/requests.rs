@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, OnceLock};
-use std::time::Instant;
 
 use glam::Vec2;
 use precast_core::catalog::Bounds;
@@ -13,12 +12,12 @@ use serde::Deserialize;
 
 use super::budget::{Budget, PoolBudget};
 use super::definitions::{self, Files};
-use super::index::MARGIN;
-use super::json::{Answer, PAGE, count, object};
+use super::json::{self, Answer, PAGE, count, object};
 use super::live::Live;
+use super::lock::lock;
 use super::map::{self, Points};
 use super::search::{self, Filter, Search};
-use super::source::{Origin, Source, lock};
+use super::source::{Origin, Source};
 use super::subject::{Owner, Subject};
 use super::timeline::{Playhead, moment};
 use super::{changes, compare, edit, outline, schema};
@@ -65,6 +64,7 @@ enum Key {
 
 impl Field {
     fn subject(self) -> Answer<Subject> {
+        json::check_depth(self.path.len())?;
         let owner =
             self.entity.as_deref().map(handle).transpose()?.map_or(Owner::World, Owner::Handle);
         let steps = self.path.into_iter().map(|key| match key {
@@ -100,7 +100,9 @@ impl Answerer {
         match request {
             Request::Status => self.status(),
             Request::Schema => Ok(schema::schema(&*source.revision()?)),
-            Request::Scene { tick } => source.read(tick, scene),
+            Request::Scene { tick } => {
+                source.read(tick, move |engine| scene(engine, tick.is_some()))
+            }
             Request::Entities { tick, filter, offset } => {
                 let revision = source.read(tick, |engine| engine.world().revision().clone())?;
                 Ok(source.scan(tick, Search::new(filter, offset, &revision)?)?.finish())
@@ -154,7 +156,7 @@ impl Answerer {
                 let files = located.entry((revision.content_hash(), table.clone()));
                 let files = files
                     .or_insert_with(|| self.locate.get().map(|it| it(&table)).unwrap_or_default());
-                definitions::record(&revision, (&table, &key), files, offset)
+                definitions::record(&revision, &table, &key, files, offset)
             }
             Request::Times => match &source.origin {
                 Origin::Replay(index) => Ok(lock(index).profile.report(u64::MAX)),
@@ -164,14 +166,14 @@ impl Answerer {
             },
             Request::Pools => self.pools(),
             Request::Pause { is_paused: false } => {
-                source.live(|live, _| live.set_steps(None)).map(|()| Value::Null)
+                source.live(|live, _| live.steps.set(None)).map(|()| Value::Null)
             }
             Request::Pause { is_paused: true } => self.control(|live, _| {
-                live.set_steps(Some(0));
+                live.steps.set(Some(0));
                 Ok(())
             }),
             Request::Step => self.control(|live, _| {
-                live.set_steps(Some(live.steps().unwrap_or(0).min(1000) + 1));
+                live.steps.set(Some(live.steps.get().unwrap_or(0).min(1000) + 1));
                 Ok(())
             }),
             Request::Load { level } => self.control(move |_, engine| {
@@ -182,7 +184,7 @@ impl Answerer {
                 self.control(move |live, engine| {
                     edit::set(engine, &subject, &text)?;
                     live.edits += 1;
-                    live.recent.next_start = Instant::now();
+                    live.recent.allow_start();
                     live.follow(engine);
                     Ok(())
                 })
@@ -195,8 +197,8 @@ impl Answerer {
         &self,
         act: impl FnOnce(&mut Live, &mut Engine) -> Answer<()> + Send + 'static,
     ) -> Answer {
-        self.source.live(|live, engine| match engine.has_checkpoints() {
-            true => Err("this game rolls back, so it can only be looked at".into()),
+        self.source.live(|live, engine| match engine.is_networked {
+            true => Err("this game is shared with a peer, so it can only be looked at".into()),
             false => act(live, engine).map(|()| Value::Null),
         })?
     }
@@ -215,7 +217,8 @@ impl Answerer {
                     source: "live",
                     first: live.recent.first().unwrap_or(moment(engine)),
                     last: moment(engine),
-                    is_paused: live.steps().is_some(),
+                    is_paused: live.steps.get().is_some(),
+                    is_networked: engine.is_networked,
                     rolls_back: engine.has_checkpoints(),
                     version: format!("{} {}", engine.world().content.world, live.edits),
                 }
@@ -231,7 +234,7 @@ impl Answerer {
             Origin::Replay(index) => (lock(index).budget.clone(), true),
             _ => {
                 let budget = self.source.live(|_, engine| {
-                    let mut budget = Budget::new(MARGIN);
+                    let mut budget = Budget::new(Budget::MARGIN);
                     budget.note(engine);
                     budget
                 })?;
@@ -245,15 +248,18 @@ impl Answerer {
     }
 }
 
-/// What the page shows of a tick, whichever panel is open.
-fn scene(engine: &Engine) -> Value {
+/// What the page shows of a tick, whichever panel is open. A live game is spared the work of a hash.
+fn scene(engine: &Engine, is_past: bool) -> Value {
     let world = engine.world();
+    let mut grids = Vec::from_iter(world.grids());
+    grids.sort_by_key(|&grid| !outline::is_live(world, grid));
     object! {
         tick: moment(engine),
         tick_rate: world.plan.limits.tick_rate,
+        hash: is_past.then(|| format!("{:016x}", engine.hash())),
         level: world.level().name(),
         living: count(world.living()),
-        grids: Value::list(world.grids().map(|grid| grid.id())),
+        grids: Value::list(grids.iter().map(|grid| grid.id())),
         fault: world.fault().map(|fault| fault.to_string()),
         migrations: Value::list(world.migrations().iter().map(ToString::to_string)),
     }

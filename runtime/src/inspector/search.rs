@@ -172,6 +172,7 @@ impl Condition {
     fn new(Filter { field, relation, value, .. }: &Filter, catalog: &Catalog) -> Answer<Self> {
         let path =
             Step::parse(field).ok_or_else(|| format!("`{field}` is not the path of a field"))?;
+        json::check_depth(path.len())?;
         let (component, path) = Step::find_id(&path, |id| catalog.model().component(id))
             .ok_or_else(|| format!("`{field}` does not start with a component"))?;
         let test = (!value.is_empty()).then(|| (*relation, json::typed(value)));

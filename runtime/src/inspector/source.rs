@@ -1,11 +1,12 @@
 //! What the inspector looks at, and the way to its state at any tick.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use super::index::Index;
 use super::json::Answer;
 use super::live::{Live, Remote};
+use super::lock::lock;
 use super::scan::{Cursor, Scan};
 use super::timeline::{Playhead, Timeline};
 use crate::content::Revision;
@@ -25,10 +26,6 @@ pub(super) struct Source {
     pub origin: Origin,
     /// The engine that last showed the past, since the next tick asked for is mostly the same or a little later.
     playhead: Mutex<Option<Playhead>>,
-}
-
-pub(super) fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Source {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use precast_core::save::replay::ReplayEvent;
+use precast_core::save::replay::{Cut, ReplayEvent};
 
 use super::json::Answer;
 use crate::content::Revision;
@@ -50,8 +50,10 @@ pub(super) struct Span {
     /// In order. There is at least one.
     pub keyframes: Vec<Arc<Keyframe>>,
     pub last: u64,
-    /// What ended it, as the author of any change between it and the next.
-    pub ended_by: &'static str,
+    /// Why it ended, unless it has not, or had only grown long.
+    pub cut: Option<Cut>,
+    /// Whether it starts in the world that the span before it ended in, so that handles mean the same.
+    pub is_same_world: bool,
 }
 
 impl Span {
@@ -84,7 +86,8 @@ impl Timeline {
             replay: replay.clone(),
             keyframes: vec![Arc::new(playback.keyframe().map_err(LoadError::from)?)],
             last: replay.ticks().end.saturating_add((ending == Some(ReplayEvent::Faulted)).into()),
-            ended_by: "host",
+            cut: None,
+            is_same_world: false,
         };
         Ok(Self { blueprint: engine.blueprint(), spans: vec![span] })
     }

@@ -79,6 +79,10 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         socket: impl NonBlockingSocket<A> + 'static,
         ticks: usize,
     ) -> Result<Self, NetError> {
+        #[cfg(feature = "inspector")]
+        {
+            engine.is_networked = true;
+        }
         let Limits { tick_rate, checkpoints, players: most, .. } = engine.world().plan.limits;
         let mut locals = (0..players.len()).filter(|&it| players[it] == PlayerType::Local);
         // With more than two, ggrs can panic when one leaves and the rest disagree on their last frame.

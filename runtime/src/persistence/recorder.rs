@@ -46,11 +46,13 @@ impl Recorder {
         [&self.host, &self.history].map(|it| it.as_ref().map(Recording::position))
     }
 
-    /// Goes back to a checkpoint's positions. A recording that does not hold its own is cut short at `tick`.
-    pub fn roll_back(&mut self, positions: RecordingPositions, tick: u64) {
+    /// Goes back to a checkpoint's positions. A recording that does not hold its own is cut short at the tick `from`.
+    pub fn roll_back(&mut self, positions: RecordingPositions, from: u64, to: u64) {
         for (recording, position) in [&mut self.host, &mut self.history].into_iter().zip(positions)
         {
-            recording.iter_mut().for_each(|it| it.roll_back(position, tick));
+            if let Some(recording) = recording {
+                recording.roll_back(position, from, to);
+            }
         }
     }
 }

@@ -29,11 +29,15 @@ pub(crate) struct Recording {
     /// The bytes of packets, and the entries, that `maintain` keeps free for the frames that follow it.
     spare_packets: usize,
     spare: usize,
+    /// The bytes of all attachments.
+    attached: usize,
     hash_every: u32,
     /// It is given no more space once it holds this many bytes, and so is soon cut short.
     pub most_bytes: usize,
     /// How often it has been rolled back.
     pub rollbacks: u64,
+    /// The earliest tick that it has been rolled back to.
+    pub earliest_rollback: u64,
 }
 
 impl Recording {
@@ -49,8 +53,10 @@ impl Recording {
             spare_packets,
             spare: SPARE.saturating_add(orders),
             hash_every: hash_every.clamp(1, MOST_BETWEEN_HASHES),
+            attached: 0,
             most_bytes: usize::MAX,
             rollbacks: 0,
+            earliest_rollback: u64::MAX,
         };
         recording.reserve();
         recording
@@ -115,6 +121,7 @@ impl Recording {
 
     /// Stores bytes, which allocates. Returns the index by which an entry can name them.
     pub fn attach(&mut self, bytes: &[u8]) -> u32 {
+        self.attached += bytes.len();
         self.blob.attachments.push(bytes.to_vec());
         self.blob.attachments.len() as u32 - 1
     }
@@ -124,9 +131,9 @@ impl Recording {
         ticks.is_multiple_of(self.hash_every.into())
     }
 
-    /// The bytes of the entries and the packets that lead up to the present.
+    /// The bytes that lead up to the present.
     pub fn size(&self) -> usize {
-        self.len * size_of::<Entry>() + self.packets_len
+        self.len * size_of::<Entry>() + self.packets_len + self.attached
     }
 
     /// Makes sure of space for the entries and the packets that frames can add. A failure shows later, as a recording
@@ -155,13 +162,14 @@ impl Recording {
         self.serials.get(position.len - 1) == Some(&position.serial)
     }
 
-    /// Goes back to a checkpoint's position, or is cut short at `tick` if it does not hold that position.
-    pub fn roll_back(&mut self, position: Option<Position>, tick: u64) {
+    /// Goes back to a checkpoint's position, or is cut short at the tick `from` if it does not hold that position.
+    pub fn roll_back(&mut self, position: Option<Position>, from: u64, to: u64) {
         self.rollbacks += 1;
+        self.earliest_rollback = self.earliest_rollback.min(to);
         match position.filter(|position| self.has(position)) {
             Some(position) => (self.len, self.packets_len) = (position.len, position.packets_len),
             None if self.cut().is_some() => {}
-            None => self.push(tick, ReplayEvent::CutShort(Cut::RolledAway)),
+            None => self.push(from, ReplayEvent::CutShort(Cut::RolledAway)),
         }
     }
 }

@@ -46,7 +46,8 @@ impl World {
     #[cold]
     pub(crate) fn run_observed(
         &mut self,
-        (pass, ticks): (Pass, u64),
+        pass: Pass,
+        ticks: u64,
         input: &Inputs,
         instance: &mut Resources,
         observer: &mut dyn Observer,

@@ -1,6 +1,6 @@
 //! The program on which the tests run the command's verbs.
 //!
-//! It is the workshop game's own binary, unless the environment variable `TEST_PROGRAM` is `tool`, `fickle`, `colony` or `careless`.
+//! It is the workshop game's own binary, unless the environment variable `TEST_PROGRAM` is `tool`, `fickle`, `colony`, `careless` or `hoard`.
 //! They are one program because each would otherwise link the whole compiler again.
 
 use std::env;
@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use precast::prelude::*;
 use precast_cli::App;
-use precast_tests::{ARENA, WORKSHOP, colony, workshop};
+use precast_tests::{ARENA, WORKSHOP, colony, things, workshop};
 
 /// Arena, with a system that is not deterministic: from call number `FROM_CALL` on, it stretches the player.
 fn fickle_game() -> Game {
@@ -32,12 +32,20 @@ fn careless_game() -> Game {
     })
 }
 
+/// Spawns a stone in every tick, with room for `HEADROOM` of them.
+fn hoarding_app() -> App {
+    let game = things::game(0).system(|t| Ok(t.commands.spawn(things::stone(0)).map(drop)?));
+    let headroom = env::var("HEADROOM").unwrap().parse().unwrap();
+    App::game(game, "things", ".").limits(Limits::default().headroom::<things::Stone>(headroom))
+}
+
 fn main() -> ExitCode {
     let app = match env::var("TEST_PROGRAM").as_deref() {
         Ok("tool") => App::tool(),
         Ok("fickle") => App::game(fickle_game(), "arena", ARENA),
         Ok("colony") => App::game(colony::game(), "colony", "."),
         Ok("careless") => App::game(careless_game(), "colony", "."),
+        Ok("hoard") => hoarding_app(),
         _ => App::game(workshop::game(), "workshop", WORKSHOP),
     };
     app.main()

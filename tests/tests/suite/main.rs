@@ -7,6 +7,7 @@ mod compiler;
 mod determinism;
 mod editors;
 mod growth;
+mod inspector;
 mod layers;
 mod loading;
 mod maps;

@@ -1,6 +1,6 @@
 //! Helpers that tests of several subjects use: running the command, and writing a save out and back.
 
-use std::process::Command;
+use std::process::{Child, Command};
 use std::time::Duration;
 
 use precast::{Engine, Save};
@@ -32,14 +32,24 @@ impl Ran {
     }
 }
 
+/// A child process that is killed when the test ends, however it ends.
+pub struct Running(pub Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = self.0.kill().and_then(|()| self.0.wait());
+    }
+}
+
 /// A command line, to run in the folder above the content root.
 ///
 /// The program is the workshop's own. A first word of `tool` picks the plain `precast` command instead, and one of
-/// `fickle` picks a game that is not deterministic. `colony` picks that game, and `careless` one whose cache strays.
+/// `fickle` picks a game that is not deterministic. `colony` picks that game, `careless` one whose cache strays, and
+/// `hoard` one that fills a pool.
 pub fn command(content: &Content, line: &str) -> Command {
     let mut words = line.split_whitespace().peekable();
     let program = words
-        .next_if(|word| ["tool", "fickle", "colony", "careless"].contains(word))
+        .next_if(|word| ["tool", "fickle", "colony", "careless", "hoard"].contains(word))
         .unwrap_or("workshop");
     let mut command = Command::new(env!("CARGO_BIN_EXE_workshop"));
     command.args(words).current_dir(content.outside(""));

@@ -4,6 +4,7 @@
 
 mod feel;
 mod growth;
+mod inspector;
 mod large_schemas;
 mod layers;
 mod rebuild;
@@ -25,6 +26,7 @@ fn main() -> ExitCode {
         ["feel"] => feel::run(),
         ["growth"] => growth::run(),
         ["growth", "schema"] => large_schemas::run(),
+        ["inspector"] => inspector::run(),
         ["layers"] => layers::run(),
         ["rebuild"] => rebuild::run(),
         ["restore"] => restore::run(),
@@ -45,7 +47,7 @@ fn main() -> ExitCode {
         ["writes", affected] => writes::child(affected.parse().ok()),
         _ => {
             eprintln!(
-                "name one scenario: feel, growth, layers, rebuild, restore, server, siege, space, tables, transition or writes"
+                "name one scenario: feel, growth, inspector, layers, rebuild, restore, server, siege, space, tables, transition or writes"
             );
             return ExitCode::FAILURE;
         }

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use command::RECORD_OPTION;
-use precast::{Engine, Game};
+use precast::{Engine, Game, Limits};
 
 use crate::context::{Common, Context, GameBinary};
 use crate::output::{Console, Failure};
@@ -36,6 +36,7 @@ impl App {
             game,
             package,
             content: content.into(),
+            limits: Limits::default(),
             picture: None,
             outcome: None,
             #[cfg(feature = "play")]
@@ -44,6 +45,12 @@ impl App {
             record: None,
         };
         Self { binary: Some(binary), verbs: Vec::new() }
+    }
+
+    /// Gives every verb's engine the limits that the game ships with, so that `budget` judges those.
+    pub fn limits(mut self, limits: Limits) -> Self {
+        self.binary.iter_mut().for_each(|binary| binary.limits = limits.clone());
+        self
     }
 
     /// Has `run` show the world as text, after each tick that changes the picture.

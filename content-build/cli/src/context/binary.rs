@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use precast::{Engine, Game};
+use precast::{Engine, Game, Limits};
 
 /// Describes the state of a game as text.
 pub(crate) type Describe = fn(&Engine) -> String;
@@ -15,6 +15,7 @@ pub(crate) struct GameBinary {
     pub package: &'static str,
     /// The content root that verbs use by default.
     pub content: PathBuf,
+    pub limits: Limits,
     pub picture: Option<Describe>,
     pub outcome: Option<Describe>,
     #[cfg(feature = "play")]

@@ -106,9 +106,10 @@ impl Context {
         root.filter(|root| !root.as_os_str().is_empty()).unwrap_or_else(|| ".".into())
     }
 
-    /// The engine's default limits, with the threads that `--threads` asks for.
+    /// The game's limits, with the threads that `--threads` asks for.
     pub fn engine_limits(&self) -> Limits {
-        self.threads.into_iter().fold(Limits::default(), Limits::threads)
+        let limits = self.binary.as_ref().map(|binary| binary.limits.clone()).unwrap_or_default();
+        self.threads.into_iter().fold(limits, Limits::threads)
     }
 
     /// Shows a report's warnings and returns it, or fails with its errors.

@@ -12,8 +12,8 @@ use serde_json::json;
 
 use crate::context::Context;
 
-/// The length of a tick at the default rate, which is the only one that the verbs use.
-const TICK: Duration = Duration::from_nanos(1_000_000_000 / 60);
+/// Before its first tick, an engine does not say how long one lasts.
+const LEAST_WAIT: Duration = Duration::from_millis(4);
 
 #[derive(Args, Clone, Copy)]
 pub(crate) struct ViewOptions {
@@ -72,8 +72,9 @@ impl Pacer {
 
     /// Returns once the next tick is due, and the page has not paused the game.
     pub fn wait(&mut self, engine: &mut Engine, context: &Context) {
+        let tick = engine.time().div_f64(engine.ticks().max(1) as f64).max(LEAST_WAIT);
         loop {
-            self.due = Instant::now().max(self.due + TICK);
+            self.due = Instant::now().max(self.due + tick);
             self.inspector.serve_until(engine, self.due);
             if !self.inspector.is_paused() {
                 return;

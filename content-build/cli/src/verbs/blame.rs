@@ -47,7 +47,7 @@ impl Verb for Blame {
         let playback = files::play_back(&file, &replay, &content, context)?;
         let changes = blame(playback, &entity, &field, tick).map_err(|error| match error {
             BlameError::Playback(error) => files::refused_playback(&file, error, context),
-            BlameError::Unknown(message, word, known) => {
+            BlameError::Unknown { message, word, known } => {
                 let help = (!known.is_empty())
                     .then(|| nearest_help(&word, known.iter().map(String::as_str)));
                 Failure::refused(&file, Code::UnknownReference, message, &help.unwrap_or_default())

@@ -30,7 +30,7 @@ pub(super) struct Budget {
     #[arg(long)]
     check: bool,
     /// How much of each capacity should stay free
-    #[arg(long, value_name = "PERCENT", default_value_t = 20, value_parser = clap::value_parser!(u8).range(0..=100))]
+    #[arg(long, value_name = "PERCENT", default_value_t = inspector::Budget::MARGIN, value_parser = clap::value_parser!(u8).range(0..=100))]
     margin: u8,
 }
 
@@ -55,6 +55,12 @@ impl Verb for Budget {
             }
             // The tick that faulted, if one did, is the one that matters most.
             budget.note(playback.engine());
+            if let Some(fault) = playback.engine().world().fault() {
+                context.console.note(&printable(&format!(
+                    "note: {} ends in a fault: {fault}",
+                    file.display()
+                )));
+            }
             budget.next_run();
         }
 
@@ -86,7 +92,7 @@ impl Budget {
         }
         let rows = pools.iter().map(|pool| {
             let when = match (pool.peak, &self.replays[..]) {
-                (0, _) => "unused".into(),
+                (0, _) if pool.line.is_none() => "unused".into(),
                 (_, [_]) => grouped(pool.tick),
                 (_, replays) => {
                     format!("{} of {}", grouped(pool.tick), replays[pool.run].display())

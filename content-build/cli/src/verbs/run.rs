@@ -20,7 +20,7 @@ use crate::playing::{
 
 /// Load a level and tick it as fast as possible
 #[derive(Args)]
-#[command(mut_arg("view", |view| view.conflicts_with("states")))]
+#[command(mut_arg("view", |view| view.conflicts_with_all(["states", "rollback"])))]
 pub(super) struct Run {
     /// A content root, which is compiled first, or a pack
     source: Option<PathBuf>,

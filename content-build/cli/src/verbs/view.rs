@@ -35,14 +35,16 @@ impl Verb for View {
     const EXAMPLES: &[&str] = &["game.pack", "cave.replay my-game --port 8080"];
 
     fn run(self, context: &Context) -> Result<(), Failure> {
-        let (file, port) = (context.root(self.file), self.port.unwrap_or(0));
+        let file = context.root(self.file);
+        let port = self.port.unwrap_or(0);
         let is_save = files::starts_as(&file, Saved::is_one);
         let is_replay = files::starts_as(&file, ReplayBlob::is_one);
         let source = if is_save || is_replay { self.source.clone() } else { Some(file.clone()) };
         // The page may stay open while the pack is built again, so it is not mapped.
         let content = Content::new(source, &self.layers, true, context)?;
         let sources = [vec![self.source.unwrap_or(content.path.clone())], self.layers].concat();
-        let (revision, limits) = (&content.revision, headless_limits(context));
+        let revision = &content.revision;
+        let limits = headless_limits(context);
 
         let first_level = revision.levels().next().map(|(_, id)| id);
         let mut engine = match choose_level(None, revision, &file).ok().or(first_level) {

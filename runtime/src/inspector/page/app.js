@@ -10,13 +10,14 @@ import { byId, h, show } from "./dom.js";
  * @property {number} first
  * @property {number} last
  * @property {boolean} [is_paused]
+ * @property {boolean} [is_networked]
  * @property {boolean} [rolls_back]
  * @property {string} [version] It changes when a live game is edited, or has a new world.
  * @property {number | null} [indexed] How far a replay has been played through, until that is done.
  * @property {string | null} [error]
  */
 /** @typedef {{ kinds: string[], fields: string[], tables: { id: string, count: number }[], levels: string[], has_z: boolean }} Schema */
-/** @typedef {{ tick: number, tick_rate: number, level: string, living: number, grids: string[], fault: string | null, migrations: string[] }} Scene */
+/** @typedef {{ tick: number, tick_rate: number, hash: string | null, level: string, living: number, grids: string[], fault: string | null, migrations: string[] }} Scene */
 
 /** Where the reader is. The browser's Back button undoes a change of it. */
 export const place = {
@@ -64,6 +65,9 @@ export async function ask(question, details) {
 /** @param {unknown} error */
 export const messageOf = (error) => (error instanceof Error ? error.message : String(error));
 
+/** How long an error stays before its panel asks again. */
+const RETRY_MS = 2000;
+
 /** @type {(() => void)[]} */
 const listeners = [];
 
@@ -84,9 +88,13 @@ export function panel(id, depends, draw) {
   let [drawn, isBusy] = ["", false];
   const update = async () => {
     const wanted = JSON.stringify(depends());
+    if (element.closest("[hidden]")) drawn = "";
     if (isBusy || wanted === drawn || element.closest("[hidden]")) return;
     [drawn, isBusy] = [wanted, true];
-    await draw(element).catch((error) => show(element, h("p", { class: "error" }, messageOf(error))));
+    await draw(element).catch((error) => {
+      show(element, h("p", { class: "error" }, messageOf(error)));
+      setTimeout(() => (drawn = ""), RETRY_MS);
+    });
     isBusy = false;
     await update();
   };

@@ -65,13 +65,13 @@ panel("entity", () => [moment(), place.entity, place.field, game.scene?.level], 
   const handle = place.entity;
   /** @type {{ entity: EntityLink, kind: string, tags: string[], position: number[] | null, components: Record<string, import("./values.js").Value> } | null} */
   const found = handle && (await ask("entity", { tick: game.tick, entity: handle }));
-  Object.assign(picked, { name: found && nameOf(found.entity), position: found?.position });
+  Object.assign(picked, { name: found && `${found.kind} ${nameOf(found.entity)}`, position: found?.position });
   refresh();
   if (!found) return show(element, note(handle ? `${handle} is not alive at this tick.` : "Pick an entity from the list or the map."));
-  const facts = [found.kind, found.entity.name && handle, ...found.tags.map((tag) => `#${tag}`)].filter(Boolean);
+  const facts = [found.entity.name && handle, ...found.tags.map((tag) => `#${tag}`)].filter(Boolean);
   show(
     element,
-    h("h2", {}, picked.name, h("span", { class: "dim" }, ` · ${facts.join(" · ")}`)),
+    h("h2", {}, picked.name, h("span", { class: "dim" }, facts.map((fact) => ` · ${fact}`))),
     note("Pick a field to see why it has its value."),
     members(Object.entries(found.components), { entity: handle, path: [] }),
   );

@@ -4,7 +4,7 @@ import { byId, control, h, link, note, pager, show, table } from "./dom.js";
 import { picked } from "./entities.js";
 import { plot } from "./plot.js";
 import { command } from "./timeline.js";
-import { brief, longLength, members, spell, tree, typed } from "./values.js";
+import { brief, longLength, mark, members, spell, tree, typed } from "./values.js";
 
 /** @typedef {import("./values.js").Value} Value */
 /** @typedef {{ tick: number, system: string, from: Value, to: Value }} Change */
@@ -14,6 +14,8 @@ import { brief, longLength, members, spell, tree, typed } from "./values.js";
 const LONGEST = 4096;
 /** How long one look back goes on for. */
 const LOOK_MS = 1500;
+/** In a game that rolls back, this many of the last ticks are looked at again. */
+const UNCONFIRMED = 64;
 const SHOWN_CHANGES = 100;
 
 const [aside, heading] = ["field", "field-name"].map((id) => byId(id, HTMLElement));
@@ -23,11 +25,14 @@ const [text, result] = ["text", "result"].map((name) => control(form, name));
 /** What goes with the field that is picked. */
 let open = { key: "null", offset: 0, looks: 0, isTyped: false, isList: false, opener: document.activeElement };
 
+/** @param {import("./app.js").Field} field */
+const isPicked = (field) => JSON.stringify(field) === open.key;
+
 onRefresh(() => {
   const { field } = place;
   const key = JSON.stringify(field);
   aside.hidden = !field;
-  form.hidden = game.tick !== null || open.isList || Boolean(game.progress.rolls_back);
+  form.hidden = game.tick !== null || open.isList || Boolean(game.progress.is_networked);
   if (field) show(heading, field.entity && `${(field.entity === place.entity && picked.name) || field.entity} · `, spell(field.path));
   if (key === open.key) return;
   if (!field && open.opener instanceof HTMLElement) open.opener.focus();
@@ -51,7 +56,7 @@ panel("value", () => [moment(), place.field, open.offset], async (element) => {
   if (!field) return;
   /** @type {Value} */
   const value = await ask("value", { tick, field });
-  if (field !== place.field) return;
+  if (!isPicked(field)) return;
   const length = longLength(value);
   open.isList = length !== undefined;
   if (!open.isTyped) text.value = typed(value);
@@ -73,7 +78,7 @@ let known = /** @type {(Stretch & { key: string, until: number, looks: number })
 /** Changes once a second while a live game runs, since each look at its past takes a core for a while. */
 const latest = () => (game.tick === null && !game.progress.is_paused ? `${Math.floor(shownTick() / 60)} ${game.scene?.fault}` : shownTick());
 
-panel("changes", () => [place.field, latest(), game.progress.version, open.looks], async (element) => {
+panel("changes", () => [open.key, latest(), game.progress.version, open.looks], async (element) => {
   const [{ field }, tick, { looks }] = [place, shownTick(), open];
   if (!field) return;
   const key = JSON.stringify([field, game.progress.version]);
@@ -82,14 +87,15 @@ panel("changes", () => [place.field, latest(), game.progress.version, open.looks
   if (known?.key !== key || tick < known.since || tick > known.until + LONGEST) {
     known = { ...(await stretch(tick - 16, tick)), key, until: tick, looks: -1 };
   } else if (tick > known.until) {
-    const later = await stretch(known.until, tick);
-    const isNewWorld = later.since > known.until;
-    const { until, changes } = known;
-    Object.assign(known, isNewWorld ? later : { value: later.value, changes: changes.concat(later.changes.filter((it) => it.tick > until)) }, { until: tick });
+    const from = Math.max(known.since, known.until - (game.progress.rolls_back ? UNCONFIRMED : 0));
+    const later = await stretch(from, tick);
+    const changes = [...known.changes.filter((it) => it.tick <= from), ...later.changes.filter((it) => it.tick > from)];
+    const isNewWorld = later.since > from;
+    Object.assign(known, isNewWorld ? later : { value: later.value, changes }, { until: tick });
   }
 
   const started = performance.now();
-  for (let length = 64; known.looks !== looks && !known.is_all && field === place.field; ) {
+  for (let length = 64; known.looks !== looks && !known.is_all && isPicked(field); ) {
     draw(element, known, true);
     const asked = performance.now();
     const { since, is_all, changes } = await stretch(known.since - length, known.since);
@@ -98,7 +104,7 @@ panel("changes", () => [place.field, latest(), game.progress.version, open.looks
     if (performance.now() - started > LOOK_MS) break;
   }
   known.looks = looks;
-  if (field === place.field) draw(element, known, false);
+  if (isPicked(field)) draw(element, known, false);
 });
 
 /**
@@ -107,6 +113,7 @@ panel("changes", () => [place.field, latest(), game.progress.version, open.looks
  * @param {boolean} isLooking
  */
 function draw(element, { value, since, until, is_all, changes }, isLooking) {
+  if (mark(value, "$items") !== undefined) return show(element, note("Pick an item to see why it has its value."));
   const past = changes.filter((change) => change.tick <= shownTick());
   const rows = past.slice(-SHOWN_CHANGES).reverse();
   const lookFurther = () => {

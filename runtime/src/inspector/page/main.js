@@ -34,7 +34,7 @@ onRefresh(() => {
 panel("title", () => [name, moment()], async (title) => {
   const scene = game.progress.source === "content" ? null : await ask("scene", { tick: game.tick });
   game.scene = scene;
-  show(title, name, scene && h("span", { class: "dim" }, ` · ${scene.level} · `, scene.living, " entities"));
+  show(title, name, scene && h("span", { class: "dim" }, ` · ${scene.level} · `, scene.living, " entities", scene.hash && ` · hash ${scene.hash}`));
   refresh();
 });
 

@@ -170,15 +170,17 @@ byId("fit", HTMLElement).onclick = plane.onchange = () => {
   refresh();
 };
 grids.onchange = () => go({ grid: grids.value });
-levels.onchange = () => command("load", { level: levels.value });
+byId("load", HTMLElement).onclick = () => command("load", { level: levels.value });
 
 let marked = picked.position;
+let offered = game.scene?.level;
 onRefresh(() => {
   show(grids, option("", "none"), game.scene?.grids.map((id) => option(id)));
   show(levels, game.schema.levels.map((id) => option(id)));
   grids.value = gridId();
-  if (document.activeElement !== levels) levels.value = game.scene?.level ?? "";
-  byId("level-label", HTMLElement).hidden = game.progress.source !== "live" || game.schema.levels.length < 2;
+  if (offered !== game.scene?.level) levels.value = game.scene?.level ?? "";
+  offered = game.scene?.level;
+  byId("level-label", HTMLElement).hidden = game.progress.source !== "live" || Boolean(game.progress.is_networked);
   byId("plane-label", HTMLElement).hidden = !game.schema.has_z;
   if (marked !== picked.position) paint();
   marked = picked.position;

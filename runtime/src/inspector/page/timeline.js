@@ -54,10 +54,10 @@ slider.onpointerdown = () => (isDragging = true);
 slider.onpointerup = slider.onpointercancel = () => (isDragging = false);
 
 onRefresh(() => {
-  const { source, first, last, is_paused, rolls_back, indexed } = game.progress;
+  const { source, first, last, is_paused, is_networked, indexed } = game.progress;
   byId("timeline", HTMLElement).hidden = source === "content";
   play.textContent = (game.tick === null ? is_paused : playing === null) ? "Play" : "Pause";
-  play.disabled = step.disabled = game.tick === null && Boolean(rolls_back) && !is_paused;
+  play.disabled = step.disabled = game.tick === null && Boolean(is_networked) && !is_paused;
   now.hidden = source !== "live";
   now.ariaCurrent = String(game.tick === null);
   if (!isDragging) Object.assign(slider, { min: first, max: last, value: shownTick() });

@@ -95,8 +95,11 @@ export function tree(value, field) {
  * @param {Field} [parent]
  */
 export function members(entries, parent) {
-  const rows = entries.map(([step, value]) => {
-    const field = parent && { entity: parent.entity, path: [...parent.path, step] };
+  const rows = entries.map(([step, whole]) => {
+    // A Rust tuple struct has one field, `value`, which needs no line of its own.
+    const isWrapper = mark(whole, "value") !== undefined && Object.keys(whole ?? {}).length === 1;
+    const value = isWrapper ? mark(whole, "value") : whole;
+    const field = parent && { entity: parent.entity, path: [...parent.path, step, ...(isWrapper ? ["value"] : [])] };
     const label = String(step);
     return h("li", {}, field ? fieldButton(label, field) : h("span", { class: "key dim" }, label), tree(value, field));
   });

@@ -236,7 +236,7 @@ impl Buffers {
         kept.item(paged, index).1
     }
 
-    pub(crate) fn patch(&mut self, (id, index): (&str, usize), model: &Model, patch: &Patch) {
+    pub(crate) fn patch(&mut self, id: &str, index: usize, model: &Model, patch: &Patch) {
         let all = self.all.iter_mut();
         let kept = all.filter_map(|(spec, paged)| spec.kept.as_deref().zip(paged.as_deref_mut()));
         for (kept, paged) in kept.filter(|(kept, _)| kept.id() == id) {

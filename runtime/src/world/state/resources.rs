@@ -182,7 +182,7 @@ impl Resources {
         self.values.iter().map(move |(spec, values)| (spec.id, (spec.bytes)(values, owner)))
     }
 
-    pub(crate) fn patch(&mut self, (id, owner): (&str, usize), model: &Model, patch: &Patch) {
+    pub(crate) fn patch(&mut self, id: &str, owner: usize, model: &Model, patch: &Patch) {
         for (spec, values) in self.values.iter_mut().filter(|(spec, _)| spec.id == id) {
             (spec.patch)(values, owner, model, patch);
         }

@@ -9,16 +9,7 @@ use std::time::Duration;
 use precast_tests::Content;
 use serde_json::Value;
 
-use crate::support::{command, run_ok};
-
-/// A child process that is killed when the test ends, however it ends.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
-    }
-}
+use crate::support::{Running, command, run_ok};
 
 /// Reads a child's output on another thread, so that a test can wait for a line with a timeout.
 fn lines_of(output: impl Read + Send + 'static) -> mpsc::Receiver<String> {

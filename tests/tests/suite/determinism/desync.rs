@@ -1,6 +1,7 @@
 //! Finding the first tick and field at which two runs differ.
 
 use precast::prelude::*;
+use precast_tests::things::{self, Number};
 use precast_tests::voyage::{self, Hull};
 use precast_tests::{Content, storm};
 use serde_json::json;
@@ -51,6 +52,7 @@ fn rollback_and_desync_name_the_first_tick_entity_component_and_field() {
         (status, place(&said["difference"])),
         (1, json!([7, "first-room/hero", "transform", "scale[1]"]))
     );
+    assert_eq!(said["difference"]["system"], "workshop::fickle_game::{{closure}}");
     assert_eq!(
         fickle("desync here here", "0"),
         (0, json!({ "ok": true, "compared": 9, "difference": null }))
@@ -65,4 +67,30 @@ fn rollback_and_desync_name_the_first_tick_entity_component_and_field() {
     assert_eq!((status, &said["difference"]["tick"]), (1, &json!(7)));
     let (status, said) = fickle("run content --ticks 1 --states there", "99");
     assert!(status == 2 && said["error"].as_str().unwrap().contains("has states in it"), "{said}");
+}
+
+#[test]
+fn the_system_that_first_differs_is_named_even_if_it_only_gave_a_command() {
+    fn age(t: &mut Tick) -> Result<(), Fault> {
+        Ok(t.entities.query::<&mut Number>().for_each(|number| number.0 += 1))
+    }
+    let system = |deed: fn(&mut Tick, Entity, bool) -> Result<(), Fault>| {
+        let [ours, theirs] = [false, true].map(|is_odd| {
+            let culprit = move |t: &mut Tick| deed(t, Entity::authored(0), is_odd);
+            let game = things::game(4).system(age).system(culprit).system(age);
+            let mut engine = things::engine(&game, Limits::default());
+            things::fill(&mut engine, 2, 0);
+            engine.hash_each_step();
+            engine.step(&[]).unwrap();
+            engine.save().unwrap()
+        });
+        ours.difference(&theirs).unwrap().system.unwrap()
+    };
+    for found in [
+        system(|t, _, is_odd| Ok(t.commands.spawn(things::stone(is_odd.into())).map(drop)?)),
+        system(|t, entity, is_odd| t.commands.add(entity, things::Curse(is_odd.into()))),
+        system(|t, entity, is_odd| Ok(_ = is_odd.then(|| t.commands.despawn(entity)))),
+    ] {
+        assert!(found.ends_with("{{closure}}"), "{found}");
+    }
 }
