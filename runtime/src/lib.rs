@@ -194,6 +194,7 @@ pub mod prelude {
 #[doc = include_str!("../../docs/worlds.md")]
 #[doc = include_str!("../../docs/orders.md")]
 #[cfg_attr(feature = "netplay", doc = include_str!("../../docs/netplay.md"))]
+#[cfg_attr(feature = "inspector", doc = include_str!("../../docs/inspector.md"))]
 #[doc = include_str!("../../docs/maps.md")]
 #[doc = include_str!("../../docs/lists.md")]
 #[doc = include_str!("../../docs/links.md")]

@@ -66,7 +66,8 @@ function content(name, files, entities) {
   const folder = `${scratch}/${name}`;
   mkdirSync(folder);
   const project = { version: 1, id: name, schema: "schema.json", ...(entities && { levels: ["main.json"] }), ...files["precast.json"] };
-  const level = { version: 1, id: "main", seed: 1, entities };
+  const settings = { bounds: { min: [-9, -9], max: [9, 9] }, camera: { center: [0, 0], vertical_extent: 18 } };
+  const level = { version: 1, id: "main", seed: 1, settings, collision: [], entities };
   for (const [file, json] of Object.entries({ ...files, "precast.json": project, ...(entities && { "main.json": level }) })) {
     writeFileSync(`${folder}/${file}`, JSON.stringify(json));
   }

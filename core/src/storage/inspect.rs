@@ -2,12 +2,13 @@
 
 use glam::Vec3;
 
+use super::column::Column;
 use super::hash::StateHasher;
 use super::store::Store;
 use crate::model::RecordView;
 use crate::model::lanes::read_lane;
 use crate::schema::plain::Entity;
-use crate::values::{Part, Patch};
+use crate::values::{Part, Patch, Place, Step};
 
 /// What waits for commit that bears on one component of one entity. It changes when a system asks for more.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -44,13 +45,40 @@ impl Store {
         dense.chain(self.registry.model.sparse_components().iter().copied())
     }
 
-    /// Gives the position of a living entity that has a transform.
-    pub fn position_reader(&self) -> impl Fn(Entity) -> Option<Vec3> {
+    /// Gives the field at a path in each row of a table, if it is of a dense component and lies alike in every value.
+    pub fn field_by_row<'a>(
+        &'a self,
+        table: usize,
+        component: usize,
+        path: &[Step],
+    ) -> Option<impl Fn(usize) -> Part<'a> + use<'a>> {
+        let model = &*self.registry.model;
+        let column = self.dense_column(table, component)?;
+        let place = Place::find(model, &model.components()[component].record, path)?;
+        Some(move |row| place.part(model, column.bytes.row(row)))
+    }
+
+    /// Gives the position in each row of a table, if that has a dense transform.
+    pub fn position_by_row(&self, table: usize) -> Option<impl Fn(usize) -> Vec3> {
+        let column = self.dense_column(table, self.registry.model.transform()?)?;
         let lanes = self.registry.model.position();
-        move |entity| {
-            let bytes = self.registry.bytes(entity, self.registry.model.transform()?)?;
-            Some(lanes.clone().map(|lane| lane.map_or(0.0, |lane| read_lane(&bytes[lane]))).into())
-        }
+        Some(move |row| {
+            let bytes = column.bytes.row(row);
+            Vec3::from(
+                lanes.each_ref().map(|it| it.clone().map_or(0.0, |it| read_lane(&bytes[it]))),
+            )
+        })
+    }
+
+    /// The position of a living entity, if it has one.
+    pub fn position(&self, entity: Entity) -> Option<Vec3> {
+        let (table, row) = self.registry.locate(entity).ok()?;
+        Some(self.position_by_row(table)?(row))
+    }
+
+    fn dense_column(&self, number: usize, component: usize) -> Option<&Column> {
+        let table = &self.registry.tables[number];
+        table.column(component).filter(|_| self.registry.index.is_shown(component, table, number))
     }
 
     /// Whether a patch of an entity's component would make the entity its own ancestor.

@@ -5,6 +5,7 @@ mod encoder;
 mod part;
 mod patch;
 mod path;
+mod place;
 
 pub(crate) use check::check;
 pub(crate) use encoder::Encoder;
@@ -12,3 +13,4 @@ pub use encoder::Find;
 pub use part::{Namer, Part};
 pub use patch::Patch;
 pub use path::Step;
+pub(crate) use place::Place;

@@ -112,6 +112,7 @@ impl<'a> Part<'a> {
 
     /// If it is a number, how it compares with `other`, which is first rounded as this would store it. It does not
     /// allocate.
+    #[inline]
     pub fn compare(self, other: &Value) -> Option<std::cmp::Ordering> {
         let (view, lane) = match self {
             Self::Value(view) => (view.required().filter(|it| it.shape.is_number())?, 0),
@@ -125,7 +126,7 @@ impl<'a> Part<'a> {
         }
         let (floats, other) = (view.shape.floats()?, other.as_f64()?);
         let other = if floats.width == size_of::<f32>() { (other as f32).into() } else { other };
-        floats.read(view.bytes()).nth(lane)?.partial_cmp(&other)
+        floats.read(&view.bytes()[lane * floats.width..]).next()?.partial_cmp(&other)
     }
 
     /// Visits each wanted reference in it, and in the content that it leads into.

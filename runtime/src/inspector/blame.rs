@@ -17,7 +17,7 @@ pub enum BlameError {
     /// An entity or a field is not there. `known` are those that `word` might have been meant as.
     Unknown { message: String, word: String, known: Vec<String> },
     /// The replay stopped early.
-    Playback(PlaybackError),
+    Playback(Box<PlaybackError>),
 }
 
 /// Each change to a field, up to a tick or to the end. `entity` and `field` are as `desync` prints them, and the entity
@@ -39,7 +39,8 @@ pub fn blame(
     if !is_of_world && !is_of_entity(&model, &path) {
         return Err(unknown_field(playback.engine.world()));
     }
-    let timeline = Timeline::of_replay(&playback).map_err(BlameError::Playback)?;
+    let stopped = |error: PlaybackError| BlameError::Playback(error.into());
+    let timeline = Timeline::of_replay(&playback).map_err(stopped)?;
     let span = &timeline.spans[0];
     let tick = tick.unwrap_or(span.last).clamp(span.first(), span.last);
     let owner = if is_of_world {
@@ -50,7 +51,7 @@ pub fn blame(
     let is_handle = matches!(owner, Owner::Handle(_));
 
     let watcher = Watcher::new(Subject { owner, path }, &playback);
-    let watcher = watcher.follow(&mut playback, tick).map_err(BlameError::Playback)?;
+    let watcher = watcher.follow(&mut playback, tick).map_err(stopped)?;
     let world = playback.engine.world();
     if !is_of_world && !watcher.has_seen_entity {
         let (message, known) = match is_handle {

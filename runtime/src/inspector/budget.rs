@@ -10,6 +10,9 @@ use crate::engine::Engine;
 use crate::error::FrameError;
 use crate::world::World;
 
+/// No pool is shrunk below this many bytes. That would save next to nothing, and a small peak says little of the next game.
+const WORTH_SAVING: usize = 16 << 10;
+
 /// One pool, in the world that came nearest to filling it.
 #[derive(Clone)]
 #[allow(missing_docs)]
@@ -24,7 +27,7 @@ pub struct PoolBudget {
     /// When it reached its peak, and in which of the runs.
     pub tick: u64,
     pub run: usize,
-    /// The call on `Limits` that gives it the suggested capacity. A pool that was never used has none.
+    /// The call on `Limits` that gives it the suggested capacity, unless it has that already.
     pub line: Option<String>,
     /// Whether its peak is within the margin of its capacity.
     pub is_tight: bool,
@@ -108,8 +111,10 @@ impl Budget {
             true => capacity.saturating_mul(2),
             false => peak.saturating_mul(100) / self.usable.max(1),
         };
-        let wanted = wanted.saturating_add(sizing.piece);
-        let need = is_used.then(|| rounded(wanted.saturating_sub(sizing.base)));
+        let spare = |wanted: usize| wanted.saturating_sub(sizing.base);
+        let least = capacity.min(WORTH_SAVING / sizing.item_bytes.max(1));
+        let need =
+            is_used.then(|| rounded(spare(wanted.saturating_add(sizing.piece))).max(spare(least)));
         let most = self.needs.entry(sizing.method.clone()).or_default();
         *most = need.unwrap_or(0).max(*most);
 
@@ -136,7 +141,8 @@ impl Budget {
     /// Each pool that has a capacity, in the engine's order.
     pub fn pools(&self) -> impl Iterator<Item = PoolBudget> {
         self.pools.iter().map(|Sighting { pool, sizing: Sizing { method, base, .. }, need }| {
-            let Some(need) = need.map(|_| self.needs[method]) else { return pool.clone() };
+            let need = need.map(|_| self.needs[method]).filter(|need| base + need != pool.capacity);
+            let Some(need) = need else { return pool.clone() };
             PoolBudget {
                 suggested: base + need,
                 line: Some(format!(".{method}({need})")),

@@ -18,6 +18,9 @@ const TICKS_PER_BUCKET: u64 = 30;
 /// How long the server waits for a game that has stopped calling `serve`, as in a debugger.
 const PATIENCE: Duration = Duration::from_secs(10);
 
+/// An open page asks several times a second.
+const WATCHED_FOR: Duration = Duration::from_secs(5);
+
 type Job = Box<dyn FnOnce(&mut Live, &mut Engine) + Send>;
 
 /// How many ticks the game may run, if it is paused. The engine and the inspector share it, on the game's thread.
@@ -67,6 +70,7 @@ pub(super) struct Live {
     jobs: Receiver<Job>,
     pub steps: Steps,
     pub recent: Recent,
+    last_job: Option<Instant>,
     /// Counts the edits and the changes of engine, by which the page knows that what it shows of a tick is stale.
     pub edits: u64,
 }
@@ -75,7 +79,10 @@ impl Live {
     pub fn new(engine: &mut Engine) -> (Self, Remote) {
         let (sender, jobs) = mpsc::channel();
         let steps = Steps(Arc::new(AtomicU32::new(Steps::RUNNING)));
-        (Self { jobs, steps, recent: Recent::new(engine), edits: 0 }, Remote(sender))
+        (
+            Self { jobs, steps, recent: Recent::new(engine), last_job: None, edits: 0 },
+            Remote(sender),
+        )
     }
 
     /// Keeps the recent past, and attaches to the engine if it is a new one.
@@ -87,7 +94,7 @@ impl Live {
             self.edits += 1;
         }
         let busy = Self::profile(engine).map(|profile| profile.busy).unwrap_or_default();
-        self.recent.keep(engine, busy);
+        self.recent.keep(engine, busy, self.last_job.is_some_and(|it| it.elapsed() < WATCHED_FOR));
     }
 
     /// Does jobs until the deadline. Unless it `waits`, it returns as soon as there are none.
@@ -101,6 +108,7 @@ impl Live {
                 false => self.jobs.try_recv().ok(),
             };
             let Some(job) = job else { return };
+            self.last_job = Some(Instant::now());
             // Whatever goes wrong with a request must not unwind through the host's loop.
             _ = catch_unwind(AssertUnwindSafe(|| job(self, engine)));
             if Instant::now() >= deadline {

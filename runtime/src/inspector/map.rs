@@ -1,6 +1,6 @@
 //! The world from above: a point for each entity that there is room to show, and the cells of a grid.
 
-use std::collections::HashMap;
+use std::ops::Range;
 
 use glam::{Vec2, Vec3Swizzles};
 use precast_core::catalog::Bounds;
@@ -14,64 +14,109 @@ use crate::world::World;
 /// The most points, or cells, along one side of the map.
 const SIDE: usize = 160;
 
-/// Gathers the positions that are in view.
+/// Which two axes the map shows.
+#[derive(Clone, Copy)]
+pub(super) struct Plane {
+    /// X and Z, as for a game in which Y is up.
+    pub shows_z: bool,
+}
+
+impl Plane {
+    /// Each of some rows that has a finite position, and that position.
+    fn points(
+        self,
+        world: &World,
+        table: usize,
+        rows: Range<usize>,
+    ) -> impl Iterator<Item = (usize, Vec2)> {
+        let position = world.state.store.position_by_row(table);
+        let rows = rows.map_while(move |row| Some((row, position.as_ref()?(row))));
+        let points = rows.map(move |(row, at)| (row, if self.shows_z { at.xz() } else { at.xy() }));
+        points.filter(|(_, at)| at.is_finite())
+    }
+}
+
+/// Finds the bounds of all the positions.
+pub(super) struct Extent {
+    pub plane: Plane,
+    pub bounds: Option<Bounds>,
+}
+
+impl Scan for Extent {
+    fn visit(&mut self, world: &World, table: usize, rows: Range<usize>) {
+        for (_, at) in self.plane.points(world, table, rows) {
+            let Bounds { min, max } = self.bounds.unwrap_or(Bounds { min: at, max: at });
+            self.bounds = Some(Bounds { min: min.min(at), max: max.max(at) });
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Point {
+    at: Vec2,
+    entity: Entity,
+    table: usize,
+}
+
+/// Gathers the positions that are in view. Where there are too many, one in each square stands for the others, and a rare
+/// kind goes before a common one.
 pub(super) struct Points {
-    /// `None` for all that there is.
-    view: Option<Bounds>,
-    /// Whether the map shows X and Z, as for a game in which Y is up.
-    shows_z: bool,
-    /// The entities of each table. A vector for each batch spares a live game the copies of a growing one.
-    batches: Vec<(usize, Vec<(Entity, Vec2)>)>,
+    plane: Plane,
+    view: Bounds,
+    total: usize,
+    /// The first points, up to as many as there are squares.
+    first: Vec<Point>,
+    /// For each square its point, and apart from that, to stay in the cache, the length of that point's table.
+    squares: Vec<Option<Point>>,
+    crowds: Vec<u32>,
 }
 
 impl Scan for Points {
-    fn visit(&mut self, world: &World, table: usize, entities: impl Iterator<Item = Entity>) {
-        let position = world.state.store.position_reader();
-        let points = entities.filter_map(|entity| {
-            let at = position(entity).map(|at| if self.shows_z { at.xz() } else { at.xy() })?;
-            let is_in = |view: Bounds| at.cmpge(view.min).all() && at.cmple(view.max).all();
-            (at.is_finite() && self.view.is_none_or(is_in)).then_some((entity, at))
-        });
-        let points = points.collect();
-        self.batches.push((table, points));
+    fn visit(&mut self, world: &World, table: usize, rows: Range<usize>) {
+        let Bounds { min, max } = self.view;
+        let scale = (SIDE - 1) as f32 / (max - min).max_element().max(f32::MIN_POSITIVE);
+        let entities = world.entities();
+        let crowd = entities.table_lengths().nth(table).unwrap_or(0) as u32;
+        let points = self.plane.points(world, table, rows);
+        for (row, at) in points.filter(|(_, at)| at.cmpge(min).all() && at.cmple(max).all()) {
+            let point = || entities.in_row(table, row).map(|entity| Point { at, entity, table });
+            let [x, y] = ((at - min) * scale).to_array().map(|it| (it as usize).min(SIDE - 1));
+            let square = y * SIDE + x;
+            if crowd < self.crowds[square] {
+                self.crowds[square] = crowd;
+                self.squares[square] = point();
+            }
+            if self.total < SIDE * SIDE {
+                self.first.extend(point());
+            }
+            self.total += 1;
+        }
     }
 }
 
 impl Points {
-    pub fn new(view: Option<Bounds>, shows_z: bool) -> Self {
-        Self { view, shows_z, batches: Vec::new() }
+    pub fn new(plane: Plane, view: Bounds) -> Self {
+        let squares = vec![None; SIDE * SIDE];
+        Self {
+            plane,
+            view,
+            total: 0,
+            first: Vec::new(),
+            crowds: vec![u32::MAX; squares.len()],
+            squares,
+        }
     }
 
-    /// The bounds, and for each point its X, Y, table, slot and generation. Where points crowd, one stands for its
-    /// neighbours, and a rare kind goes before a common one.
-    pub fn finish(mut self) -> Value {
-        let all = self.batches.iter().flat_map(|(_, points)| points).map(|&(_, at)| (at, at));
-        let around = all.reduce(|(min, max), (at, _)| (min.min(at), max.max(at)));
-        let (min, max) = self.view.map(|it| (it.min, it.max)).or(around).unwrap_or_default();
-        let mut counts = HashMap::<usize, usize>::new();
-        self.batches.iter().for_each(|(table, it)| *counts.entry(*table).or_default() += it.len());
-        self.batches.sort_by_key(|(table, _)| counts[table]);
-        let total: usize = counts.values().sum();
-
-        let scale = (SIDE - 1) as f32 / (max - min).max_element().max(f32::MIN_POSITIVE);
-        let mut is_taken = vec![false; SIDE * SIDE];
-        let mut shown = Vec::new();
-        for (table, points) in &self.batches {
-            for &(entity, at) in points {
-                let [x, y] = ((at - min) * scale).to_array().map(|it| (it as usize).min(SIDE - 1));
-                if !std::mem::replace(&mut is_taken[y * SIDE + x], true) || total <= SIDE * SIDE {
-                    let [slot, generation] = entity.parts().map(Value::from);
-                    shown.push(Value::list([
-                        at.x.into(),
-                        at.y.into(),
-                        count(*table),
-                        slot,
-                        generation,
-                    ]));
-                }
-            }
-        }
-        object! { bounds: Value::list([min.x, min.y, max.x, max.y]), total: count(total), points: Value::List(shown) }
+    /// The bounds, and for each point its X, Y, table, slot and generation.
+    pub fn finish(self) -> Value {
+        let Self { view: Bounds { min, max }, total, first, squares, .. } = self;
+        let shown =
+            if total == first.len() { first } else { squares.into_iter().flatten().collect() };
+        let points = shown.into_iter().map(|Point { at, entity, table }| {
+            let [slot, generation] = entity.parts().map(Value::from);
+            Value::list([at.x.into(), at.y.into(), count(table), slot, generation])
+        });
+        object! { bounds: Value::list([min.x, min.y, max.x, max.y]), total: count(total), points: Value::list(points) }
     }
 }
 

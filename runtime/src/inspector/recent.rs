@@ -26,6 +26,9 @@ const TICKS_PER_SAVE: u32 = 50;
 /// must not pay for a save each time.
 const BURST: u32 = 4;
 
+/// Saving a world with more entities than this would be felt as a hitch, so it is done only while the page is open.
+const MOST_UNWATCHED: usize = 30_000;
+
 /// The span that is being recorded.
 struct Open {
     number: u64,
@@ -62,7 +65,7 @@ impl Recent {
     }
 
     /// Follows the engine, whose ticks have so far taken `busy`. It allocates only when it takes a keyframe.
-    pub fn keep(&mut self, engine: &mut Engine, busy: Duration) {
+    pub fn keep(&mut self, engine: &mut Engine, busy: Duration, is_watched: bool) {
         if let Some((open, recording)) = self.open.as_mut().zip(engine.history()) {
             let end = recording.cut().map_or(engine.ticks(), |(_, tick)| tick);
             let is_undone = |(position, keyframe): &mut (Position, Arc<Keyframe>)| {
@@ -88,7 +91,9 @@ impl Recent {
             if self.open.is_some() { busy >= self.keyframe_due } else { self.starts.0 > 0 };
         // A save of a world that is about to leave would start the journey again.
         let is_settled = engine.loading().is_none() && !engine.awaits_confirmation();
-        if is_due && is_settled && engine.world().fault().is_none() {
+        let is_first = self.spans_begun == 0;
+        let is_worth_it = is_watched || is_first || engine.world().living() <= MOST_UNWATCHED;
+        if is_due && is_settled && is_worth_it && engine.world().fault().is_none() {
             let (started, is_start) = (Instant::now(), self.open.is_none());
             self.add_keyframe(engine);
             let rest = BETWEEN_KEYFRAMES.max(started.elapsed() * TICKS_PER_SAVE);

@@ -15,7 +15,7 @@ use super::definitions::{self, Files};
 use super::json::{self, Answer, PAGE, count, object};
 use super::live::Live;
 use super::lock::lock;
-use super::map::{self, Points};
+use super::map::{self, Extent, Plane, Points};
 use super::search::{self, Filter, Search};
 use super::source::{Origin, Source};
 use super::subject::{Owner, Subject};
@@ -118,8 +118,16 @@ impl Answerer {
                 });
                 let cells =
                     source.read(tick, move |engine| map::cells(engine.world(), &grid, view))?;
+                let plane = Plane { shows_z };
+                let view = match view {
+                    Some(view) => view,
+                    None => source
+                        .scan(tick, Extent { plane, bounds: None })?
+                        .bounds
+                        .unwrap_or_default(),
+                };
                 Ok(
-                    object! { grid: cells, entities: source.scan(tick, Points::new(view, shows_z))?.finish() },
+                    object! { grid: cells, entities: source.scan(tick, Points::new(plane, view))?.finish() },
                 )
             }
             Request::Outline { tick } => {

@@ -1,5 +1,6 @@
 //! Visits every entity, a slice at a time, so that no frame of a live game waits long.
 
+use std::ops::Range;
 use std::time::Instant;
 
 use precast_core::schema::plain::Entity;
@@ -12,8 +13,8 @@ const BATCH: usize = 1024;
 /// Gathers something from the entities. A live game plays on between slices, so an entity that moves to another row
 /// may be missed or met twice.
 pub(super) trait Scan: Send + 'static {
-    /// Visits some entities of one table.
-    fn visit(&mut self, world: &World, table: usize, entities: impl Iterator<Item = Entity>);
+    /// Visits some rows of one table.
+    fn visit(&mut self, world: &World, table: usize, rows: Range<usize>);
 
     fn wants(&self, _: &World, _table: usize) -> bool {
         true
@@ -41,11 +42,7 @@ impl Cursor {
             let first = if table == self.table { self.row } else { 0 };
             let end = if scan.wants(world, table) { len } else { 0 };
             for row in (first..end).step_by(BATCH) {
-                scan.visit(
-                    world,
-                    table,
-                    (row..row + BATCH).map_while(|it| entities.in_row(table, it)),
-                );
+                scan.visit(world, table, row..end.min(row + BATCH));
                 if deadline.is_some_and(|deadline| Instant::now() > deadline) {
                     return Some(Self { table, row: row + BATCH });
                 }

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
 
 use precast_core::catalog::Catalog;
 use precast_core::model::{Leaf, Reference, Target};
@@ -49,7 +51,7 @@ enum Relation {
 /// A test of one field.
 struct Condition {
     component: usize,
-    path: Vec<Step>,
+    path: Arc<[Step]>,
     /// `None` if the field need only be there.
     test: Option<(Relation, Value)>,
     /// The verdict on bytes that have been met, since naming a value is slow and most are repeats.
@@ -125,7 +127,7 @@ impl Scan for Search {
             && self.condition.as_ref().is_none_or(|it| components.any(|own| own == it.component))
     }
 
-    fn visit(&mut self, world: &World, table: usize, entities: impl Iterator<Item = Entity>) {
+    fn visit(&mut self, world: &World, table: usize, rows: Range<usize>) {
         let model = &*world.plan.model;
         let may_refer = |&component: &usize| {
             let record = model.components()[component].value_record();
@@ -133,15 +135,35 @@ impl Scan for Search {
         };
         let referrers =
             Vec::from_iter(world.state.store.possible_components(table).filter(may_refer));
-        for entity in entities {
-            if !self.matches(world, entity, &referrers) {
+        // Most searches need no entity's handle but for the rows of their page, and are several times as fast without.
+        let by_row = (self.condition.as_ref())
+            .and_then(|it| world.state.store.field_by_row(table, it.component, &it.path));
+        let Filter { id, tag, .. } = &self.filter;
+        let needs_handle = !id.is_empty()
+            || !tag.is_empty()
+            || self.referent.is_some()
+            || (self.condition.is_some() && by_row.is_none());
+        let entities = world.entities();
+        for row in rows {
+            if let Some((condition, field)) = self.condition.as_mut().zip(by_row.as_ref())
+                && !condition.accepts(world, field(row), &[])
+            {
                 continue;
             }
-            if self.total >= self.offset && self.rows.len() < PAGE {
-                let detail = self.detail(world, entity, &referrers);
-                let entity = names::link(world, entity);
-                self.rows
-                    .push(object! { entity: entity, kind: model.kind_id(table), detail: detail });
+            let is_on_page = self.total >= self.offset && self.rows.len() < PAGE;
+            if let Some(entity) =
+                (needs_handle || is_on_page).then(|| entities.in_row(table, row)).flatten()
+            {
+                if !self.matches(world, entity, &referrers) {
+                    continue;
+                }
+                if is_on_page {
+                    let detail = self.detail(world, entity, &referrers);
+                    let entity = names::link(world, entity);
+                    self.rows.push(
+                        object! { entity: entity, kind: model.kind_id(table), detail: detail },
+                    );
+                }
             }
             self.total += 1;
         }
@@ -180,9 +202,16 @@ impl Condition {
     }
 
     fn holds(&mut self, world: &World, entity: Entity) -> bool {
-        const MOST_KNOWN: usize = 1024;
         let Some(whole) = world.state.store.part(entity, self.component) else { return false };
-        let (part, rest) = whole.narrow(&self.path);
+        let path = self.path.clone();
+        let (part, rest) = whole.narrow(&path);
+        self.accepts(world, part, rest)
+    }
+
+    /// Tests the field that lies `rest` on from a part.
+    #[inline]
+    fn accepts(&mut self, world: &World, part: Part<'_>, rest: &[Step]) -> bool {
+        const MOST_KNOWN: usize = 1024;
         match &self.test {
             // Every entity has every list, so having one means having items.
             None if rest.is_empty() => {
@@ -253,7 +282,7 @@ pub(super) fn entity(world: &World, entity: Entity) -> Value {
         entity: names::link(world, entity),
         kind: model.kind_id(table),
         tags: Value::list(world.objects().tags(entity, |_| true)),
-        position: store.position_reader()(entity),
+        position: store.position(entity),
         components: Value::object(components),
     }
 }

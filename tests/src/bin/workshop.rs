@@ -34,7 +34,7 @@ fn careless_game() -> Game {
 
 /// Spawns a stone in every tick, with room for `HEADROOM` of them.
 fn hoarding_app() -> App {
-    let game = things::game(0).system(|t| Ok(t.commands.spawn(things::stone(0)).map(drop)?));
+    let game = things::game(0).system(|t| t.commands.spawn(things::stone(0)).map(drop));
     let headroom = env::var("HEADROOM").unwrap().parse().unwrap();
     App::game(game, "things", ".").limits(Limits::default().headroom::<things::Stone>(headroom))
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use precast::inspector::Inspector;
 use precast::prelude::*;
-use precast::{Playback, Rng};
+use precast::{Playback, Revision, Rng};
 use precast_benches::measure::{median, milliseconds};
 use precast_tests::page::Page;
 use precast_tests::{Content, SWARM, commander};
@@ -51,7 +51,8 @@ fn while_playing<R: Send>(
 }
 
 fn seek() {
-    let (game, revision) = (siege::game(), Content::siege().revision());
+    let game = siege::game();
+    let revision = Revision::new(&game, Content::siege().pack()).unwrap();
     let mut engine = Engine::at_level(&game, &revision, "outpost", Limits::default()).unwrap();
     engine.start_recording(60).unwrap();
     let mut live = Inspector::start(&mut engine, 0).unwrap();

@@ -46,7 +46,7 @@ impl Verb for Blame {
         let content = Content::new(source, &layers, false, context)?;
         let playback = files::play_back(&file, &replay, &content, context)?;
         let changes = blame(playback, &entity, &field, tick).map_err(|error| match error {
-            BlameError::Playback(error) => files::refused_playback(&file, error, context),
+            BlameError::Playback(error) => files::refused_playback(&file, *error, context),
             BlameError::Unknown { message, word, known } => {
                 let help = (!known.is_empty())
                     .then(|| nearest_help(&word, known.iter().map(String::as_str)));

@@ -108,10 +108,20 @@ impl Budget {
             ]
         });
         table(["pool", "peak", "at tick", "capacity", "costs", "suggested"], rows, out)?;
-        let lines = BTreeSet::from_iter(pools.iter().filter_map(|pool| pool.line.as_deref()));
-        if !lines.is_empty() {
-            writeln!(out, "\nLimits::default()")?;
+        let lines = |is_tight| {
+            let pools = pools.iter().filter(|pool| pool.is_tight == is_tight);
+            BTreeSet::from_iter(pools.filter_map(|pool| pool.line.as_deref()))
+        };
+        // Several pools may share a line.
+        let (needed, others) = (lines(true), lines(false));
+        for (heading, lines) in [
+            ("add to the game's `Limits`:", needed.clone()),
+            ("if the replays have the game at its busiest, these fit too:", &others - &needed),
+        ] {
+            if !lines.is_empty() {
+                writeln!(out, "\n{heading}\n    {}", Vec::from_iter(lines).join("\n    "))?;
+            }
         }
-        lines.iter().try_for_each(|line| writeln!(out, "    {line}"))
+        Ok(())
     }
 }

@@ -53,8 +53,10 @@ panel("legend", () => [moment(), view(), gridId(), plane.checked, game.scene?.le
   if (level === undefined) return;
   /** @type {{ grid: Cells | null, entities: { bounds: number[], total: number, points: Point[] } }} */
   const { grid, entities } = await ask("map", { tick: game.tick, view: bounds, grid: gridId(), shows_z: plane.checked });
-  shown = { level, points: entities.points.reverse(), grid };
-  const kinds = [...new Set(shown.points.map(([, , kind]) => kind))].sort((a, b) => a - b);
+  // The rarest kinds are drawn last, and so on top.
+  const counts = Map.groupBy(entities.points, ([, , kind]) => kind);
+  shown = { level, points: [...counts.values()].sort((a, b) => b.length - a.length).flat(), grid };
+  const kinds = [...counts.keys()].sort((a, b) => a - b);
   const thinned = shown.points.length < entities.total && note(shown.points.length, " of ", entities.total, " are drawn; zoom in for the rest.");
   show(legend, game.schema.kinds.length > 0 && kinds.map((kind) => swatch(kind, game.schema.kinds[kind])), thinned);
   if (!bounds) fit(entities.bounds, grid);

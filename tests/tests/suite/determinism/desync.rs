@@ -87,7 +87,7 @@ fn the_system_that_first_differs_is_named_even_if_it_only_gave_a_command() {
         ours.difference(&theirs).unwrap().system.unwrap()
     };
     for found in [
-        system(|t, _, is_odd| Ok(t.commands.spawn(things::stone(is_odd.into())).map(drop)?)),
+        system(|t, _, is_odd| t.commands.spawn(things::stone(is_odd.into())).map(drop)),
         system(|t, entity, is_odd| t.commands.add(entity, things::Curse(is_odd.into()))),
         system(|t, entity, is_odd| Ok(_ = is_odd.then(|| t.commands.despawn(entity)))),
     ] {

@@ -151,3 +151,61 @@ fn the_slowest_system_and_its_tick_are_found_and_pools_are_shown() {
         json!([9, 10, ".headroom::<Stone>(12)", true, false])
     );
 }
+
+#[test]
+fn a_game_plays_the_same_with_the_capacities_that_a_budget_suggests() {
+    let play = |limits| {
+        let (mut engine, mut budget) = (town::engine(limits), precast::inspector::Budget::new(0));
+        for _ in 0..150 {
+            engine.step(&[]).unwrap();
+            budget.note(&engine);
+        }
+        (engine.hash(), Vec::from_iter(budget.pools()))
+    };
+    let roomy = Limits::default()
+        .headroom::<town::House>(5000)
+        .headroom::<town::Plan>(5000)
+        .headroom::<town::Porter>(5000);
+    let roomy = roomy.list::<town::Friends>(50_000);
+    let (hash, pools) = play(roomy.clone());
+    let argument = |method: &str| {
+        let line = pools.iter().find_map(|pool| pool.line.as_ref()?.strip_prefix(method));
+        line.unwrap().trim_matches(['(', ')']).parse().unwrap()
+    };
+    let tight = roomy
+        .headroom::<town::Porter>(argument(".headroom::<Porter>"))
+        .list::<town::Route>(argument(".list::<Route>"));
+    let (again, resized) = play(tight);
+    assert_eq!(again, hash);
+    for name in ["`porter` entities", "`route` items"] {
+        let [before, after] =
+            [&pools, &resized].map(|pools| pools.iter().find(|it| it.name == name).unwrap());
+        assert!(
+            after.capacity == before.suggested
+                && after.capacity < before.capacity
+                && !after.is_tight,
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_crowded_map_is_thinned_and_keeps_the_rare_kind() {
+    let game = town::types().kind::<town::Plan>(30_000);
+    let mut engine = Engine::empty(&game, Limits::default()).unwrap();
+    let crowd = |world: &mut precast::Edit| {
+        (0..30_000).try_for_each(|at| {
+            world.commands.spawn(town::plan_at(Vec2::new((at % 10) as f32, 0.0))).map(drop)
+        })?;
+        world.commands.spawn(town::porter_at(Vec2::new(3.0, 0.0)))
+    };
+    let porter = engine.edit(crowd).unwrap();
+    let map =
+        Served::new(engine).ask(json!({ "ask": "map", "grid": "", "shows_z": false }))["entities"]
+            .take();
+    assert_eq!(
+        json!([map["total"], map["bounds"], map["points"].as_array().unwrap().len()]),
+        json!([30_001, [0, 0, 9, 0], 10])
+    );
+    assert_eq!(map["points"][3], json!([3, 0, 2, porter.index(), 1]));
+}

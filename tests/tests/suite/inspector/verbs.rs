@@ -115,7 +115,7 @@ fn blame_lists_each_change_up_to_a_tick_and_names_what_it_does_not_know() {
         ("first-room/hro transform", "did you mean `first-room/hero`"),
         ("hero transform.scal", "`transform.scale`"),
         ("hero trensform", "`transform`"),
-        ("#999 transform", "no entity `#999`"),
+        ("99v1 transform", "no entity `99v1`"),
         ("world phaze", "`phase`"),
     ] {
         let refused = blame(words);
@@ -169,10 +169,11 @@ fn budget_gives_peaks_and_lines_and_its_check_fails_near_a_capacity() {
     assert!(full.stderr.contains("full.replay ends in a fault"), "{}", full.stderr);
     assert_eq!(hoard("0", &format!("run {source} --record none.replay")).status, 1);
     let none = budget("0", "none.replay --check");
-    assert_eq!(
-        (none.status, &none.json()["pools"][0]["line"]),
-        (1, &json!(".headroom::<Stone>(1)"))
-    );
+    assert_eq!((none.status, none.stdout.contains(".headroom::<Stone>(1)")), (1, true));
+
+    // A spawned entity has no id, so `desync` numbers it.
+    let third = hoard("20", &format!("blame 5.replay #3 number.value --source {source}")).json();
+    assert_eq!(each(&third["changes"], "tick"), json!([3]));
 }
 
 #[test]
