@@ -99,7 +99,8 @@ test("an entity is found, its links are followed, and a field says why it has it
 
 test("the timeline is dragged into another level, and two ticks are compared", async (t) => {
   const page = await open(t, ["arena", "view", replay]);
-  await says(page, "#title", "first-room");
+  await click(page, "#entities", "hero");
+  await says(page, "#entity h2", "hero");
   const { x, y, width, height } = await (await page.$("#slider")).boundingBox();
   await page.mouse.move(x + 5, y + height / 2);
   await page.mouse.down();
@@ -107,6 +108,7 @@ test("the timeline is dragged into another level, and two ticks are compared", a
   await page.mouse.up();
   await tick(page, 500);
   await says(page, "#title", "second-room");
+  await says(page, "#entity", "Pick an entity");
   await click(page, "#tabs", "Compare");
   await type(page, "#compare-form [name=from]", 10);
   await type(page, "#compare-form [name=to]", 20);

@@ -1,5 +1,6 @@
 //! The changes to a field in a whole replay, for the command line.
 
+use precast_core::catalog::Catalog;
 use precast_core::model::Model;
 use precast_core::schema::plain::Entity;
 use precast_core::values::Step;
@@ -7,9 +8,10 @@ use precast_core::values::Step;
 use super::changes::{Change, Watcher};
 use super::subject::{Owner, Subject};
 use super::timeline::{Playhead, Timeline};
-use super::{json, names, outline, scan, schema};
+use super::{json, outline, scan, schema};
 use crate::engine::{Playback, PlaybackError};
 use crate::world::World;
+use crate::world::observer::State;
 
 /// Why there is nobody to blame.
 #[allow(missing_docs)]
@@ -31,13 +33,13 @@ pub fn blame(
     let model = playback.engine.world().plan.model.clone();
     let path = Step::parse(field).unwrap_or_default();
     let is_of_world = entity == "world" && !is_of_entity(&model, &path);
-    let unknown_field = |world: &World| BlameError::Unknown {
+    let unknown_field = |state: State<'_>| BlameError::Unknown {
         message: format!("`{entity}` never has a field `{field}`"),
         word: field.into(),
-        known: if is_of_world { fields_of_world(world) } else { schema::fields(&model) },
+        known: if is_of_world { fields_of_world(state) } else { schema::fields(&model) },
     };
     if !is_of_world && !is_of_entity(&model, &path) {
-        return Err(unknown_field(playback.engine.world()));
+        return Err(unknown_field(playback.engine.state()));
     }
     let stopped = |error: PlaybackError| BlameError::Playback(error.into());
     let timeline = Timeline::of_replay(&playback).map_err(stopped)?;
@@ -56,15 +58,15 @@ pub fn blame(
     if !is_of_world && !watcher.has_seen_entity {
         let (message, known) = match is_handle {
             true => (format!("the world of tick {tick} has no entity `{entity}`"), Vec::new()),
-            false => {
-                let names = scan::all(world).filter_map(|it| names::name(world, it));
-                (format!("there is no entity `{entity}` up to tick {tick}"), names.collect())
-            }
+            false => (
+                format!("there is no entity `{entity}` up to tick {tick}"),
+                all_names(world.revision()),
+            ),
         };
         return Err(BlameError::Unknown { message, word: entity.into(), known });
     }
     if !watcher.has_seen_field {
-        return Err(unknown_field(world));
+        return Err(unknown_field(playback.engine.state()));
     }
     let plain = |it: Change| Change { from: json::plain(&it.from), to: json::plain(&it.to), ..it };
     Ok(watcher.changes.into_iter().map(plain).collect())
@@ -87,12 +89,25 @@ fn is_of_entity(model: &Model, path: &[Step]) -> bool {
     Step::find_id(path, |id| model.component(id)).is_some()
 }
 
-fn fields_of_world(world: &World) -> Vec<String> {
-    let model = &*world.plan.model;
-    let resources = world.resources().each(0).flat_map(|(id, _)| {
-        let record = model.named(id).and_then(|shape| model.record_of(shape));
-        let fields = record.into_iter().flat_map(|record| &record.fields);
-        fields.map(move |field| format!("resources.{id}.{}", field.name.id))
+/// The name of each entity that any level places.
+fn all_names(catalog: &Catalog) -> Vec<String> {
+    let levels = catalog.levels().filter_map(|(id, _)| catalog.verified_level(id).ok());
+    let names = levels.flat_map(|level| {
+        let ids = (0..).map_while(move |ordinal| level.names().ok()?.of(Entity::authored(ordinal)));
+        ids.map(move |id| format!("{}/{id}", level.name()))
     });
-    resources.chain(outline::MEMBERS.map(String::from)).collect()
+    names.collect()
+}
+
+fn fields_of_world(State { world, instance }: State<'_>) -> Vec<String> {
+    let model = &*world.plan.model;
+    let mut paths = Vec::from(outline::MEMBERS.map(String::from));
+    for (root, values) in [("resources", world.resources()), ("instance", instance)] {
+        for (id, _) in values.each(0) {
+            let record = model.named(id).and_then(|shape| model.record_of(shape));
+            let fields = record.into_iter().flat_map(|record| &record.fields);
+            paths.extend(fields.map(|field| format!("{root}.{id}.{}", field.name.id)));
+        }
+    }
+    paths
 }

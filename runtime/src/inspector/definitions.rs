@@ -28,10 +28,17 @@ pub(super) fn list(catalog: &Catalog, id: &str, text: &str, offset: usize) -> An
     let table = table(catalog, id)?;
     let rows = catalog.raw_table(table);
     let keys = rows.rows().filter_map(|row| Some(rows.key(row)?.to_string()));
-    let keys = keys.chain(catalog.abstract_records(table).into_keys());
-    let keys = Vec::from_iter(keys.filter(|key| key.contains(text)));
+    let abstracts = catalog.abstract_records(table).into_keys().map(|key| (key, true));
+    let keys = keys.map(|key| (key, false)).chain(abstracts);
+    let keys = Vec::from_iter(keys.filter(|(key, _)| key.contains(text)));
     let total = count(keys.len());
-    let page = keys.into_iter().skip(offset).take(PAGE).map(|key| link(catalog, table, key));
+    let page = keys.into_iter().skip(offset).take(PAGE).map(|(key, is_abstract)| {
+        Value::object([
+            ("$definition", key.into()),
+            ("table", id.into()),
+            ("is_abstract", is_abstract.into()),
+        ])
+    });
     Ok(object! { total: total, rows: Value::list(page) })
 }
 

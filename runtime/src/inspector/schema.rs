@@ -4,20 +4,17 @@ use precast_core::catalog::Catalog;
 use precast_core::model::{Model, RecordShape};
 use precast_core::schema::value::Value;
 
-use super::json::{count, object};
+use super::json::object;
 
 /// How many records deep the list of fields goes. A deeper one can still be typed.
 const DEPTH: usize = 3;
 
 pub(super) fn schema(catalog: &Catalog) -> Value {
     let model = catalog.model();
-    let tables = model.tables().iter().enumerate().map(|(at, table)| {
-        object! { id: &table.record.name.id, count: count(catalog.raw_table(at).rows().len()) }
-    });
     object! {
         kinds: Value::list(model.kinds().iter().map(|kind| &kind.id)),
         fields: Value::list(fields(model)),
-        tables: Value::list(tables),
+        tables: Value::list(model.tables().iter().map(|table| &table.record.name.id)),
         levels: Value::list(catalog.levels().map(|(_, id)| id)),
         has_z: model.position()[2].is_some(),
     }

@@ -22,7 +22,7 @@ use crate::world::World;
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Filter {
     kind: String,
-    /// A part of an id, or a whole handle.
+    /// A part of an id, or a handle, with or without its generation.
     id: String,
     tag: String,
     /// A component, or the path of a field.
@@ -66,7 +66,9 @@ enum Referent {
 
 pub(super) struct Search {
     filter: Filter,
+    /// The filter's id as a handle, and as the number that one starts with.
     handle: Option<Entity>,
+    slot: Option<usize>,
     condition: Option<Condition>,
     referent: Option<Referent>,
     offset: usize,
@@ -86,8 +88,16 @@ impl Search {
         let referent =
             definition.transpose()?.or(Entity::parse(&filter.links_to).map(Referent::Entity));
         let condition = (!filter.field.is_empty()).then(|| Condition::new(&filter, catalog));
-        let (handle, condition) = (Entity::parse(&filter.id), condition.transpose()?);
-        Ok(Self { filter, handle, condition, referent, offset, total: 0, rows: Vec::new() })
+        Ok(Self {
+            handle: Entity::parse(&filter.id),
+            slot: filter.id.parse().ok(),
+            condition: condition.transpose()?,
+            filter,
+            referent,
+            offset,
+            total: 0,
+            rows: Vec::new(),
+        })
     }
 
     pub fn finish(self) -> Value {
@@ -102,7 +112,10 @@ impl Search {
         };
         let refers =
             |referent: Referent| referrers.iter().any(|&it| referent.is_in(world, entity, it));
-        (id.is_empty() || self.handle == Some(entity) || has_id())
+        (id.is_empty()
+            || self.handle == Some(entity)
+            || self.slot == Some(entity.index())
+            || has_id())
             && (tag.is_empty() || world.objects().tags(entity, |it| it == tag).next().is_some())
             && self.referent.is_none_or(refers)
             && self.condition.as_mut().is_none_or(|condition| condition.holds(world, entity))
@@ -198,6 +211,11 @@ impl Condition {
         let (component, path) = Step::find_id(&path, |id| catalog.model().component(id))
             .ok_or_else(|| format!("`{field}` does not start with a component"))?;
         let test = (!value.is_empty()).then(|| (*relation, json::typed(value)));
+        // The page shows a component of one field as that field.
+        let path = match &catalog.model().components()[component].record.fields[..] {
+            [only] if path.is_empty() && test.is_some() => &[Step::Member(only.name.id.clone())],
+            _ => path,
+        };
         Ok(Self { component, path: path.into(), test, known: HashMap::new() })
     }
 

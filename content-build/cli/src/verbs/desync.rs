@@ -5,11 +5,13 @@ use std::path::PathBuf;
 use clap::Args;
 use precast::Save;
 use precast_build::printable;
+use precast_core::save::replay::ReplayBlob;
 use serde_json::json;
 
 use super::verb::Verb;
 use crate::context::Context;
 use crate::output::{Failure, grouped, refused_load};
+use crate::playing::files;
 use crate::playing::states::{difference_as_json, saves_in};
 
 /// Name the first tick, entity, field and system at which two runs differ
@@ -26,6 +28,19 @@ impl Verb for Desync {
     const EXAMPLES: &[&str] = &["states-here states-there"];
 
     fn run(self, context: &Context) -> Result<(), Failure> {
+        let is_replay = |path| files::starts_as(path, ReplayBlob::is_one);
+        if self.first.is_dir() != self.second.is_dir()
+            && self.first.exists()
+            && self.second.exists()
+        {
+            return Err(Failure::usage(
+                "give two saves or two folders of them, and not one of each",
+            ));
+        } else if is_replay(&self.first) || is_replay(&self.second) {
+            return Err(Failure::usage(
+                "a replay holds no states; write them with `replay FILE --states DIR`",
+            ));
+        }
         let pairs = if self.first.is_dir() && self.second.is_dir() {
             let firsts = saves_in(&self.first)?;
             let mut seconds = saves_in(&self.second)?;

@@ -1,6 +1,6 @@
 //! `view`: serves the inspector for content, a save or a replay.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use precast::inspector::Inspector;
@@ -40,6 +40,13 @@ impl Verb for View {
         let is_save = files::starts_as(&file, Saved::is_one);
         let is_replay = files::starts_as(&file, ReplayBlob::is_one);
         let source = if is_save || is_replay { self.source.clone() } else { Some(file.clone()) };
+        if source.is_none() && context.binary.is_none() && !Path::new("precast.json").exists() {
+            let why = format!(
+                "name the content root or the pack that {} was made with, or use the game's own binary",
+                file.display()
+            );
+            return Err(Failure::usage(why));
+        }
         // The page may stay open while the pack is built again, so it is not mapped.
         let content = Content::new(source, &self.layers, true, context)?;
         let sources = [vec![self.source.unwrap_or(content.path.clone())], self.layers].concat();

@@ -16,7 +16,7 @@ import { byId, h, show } from "./dom.js";
  * @property {number | null} [indexed] How far a replay has been played through, until that is done.
  * @property {string | null} [error]
  */
-/** @typedef {{ kinds: string[], fields: string[], tables: { id: string, count: number }[], levels: string[], has_z: boolean }} Schema */
+/** @typedef {{ kinds: string[], fields: string[], tables: string[], levels: string[], has_z: boolean }} Schema */
 /** @typedef {{ tick: number, tick_rate: number, hash: string | null, level: string, living: number, grids: string[], fault: string | null, migrations: string[] }} Scene */
 
 /** Where the reader is. The browser's Back button undoes a change of it. */
@@ -107,7 +107,8 @@ export function go(change) {
   refresh();
 }
 
-history.replaceState(place, "");
+// A reload keeps the place.
+history.replaceState(Object.assign(place, history.state), "");
 addEventListener("popstate", (event) => {
   Object.assign(place, event.state);
   refresh();
@@ -119,6 +120,7 @@ addEventListener("popstate", (event) => {
  */
 export function seek(tick) {
   const { source, first, last } = game.progress;
-  game.tick = source === "live" && tick >= last ? null : Math.min(Math.max(Math.round(tick), first), last);
+  const nearest = Math.min(Math.max(Math.round(tick), first), last);
+  game.tick = source === "live" && nearest === last ? null : nearest;
   refresh();
 }

@@ -10,15 +10,17 @@ const form = byId("compare-form", HTMLFormElement);
 const [from, to] = ["from", "to"].map((name) => control(form, name));
 let asked = /** @type {{ from: number, to: number, offset: number } | null} */ (null);
 
-// Until the reader chooses, it compares the tick that was shown with the one before.
+// Until the reader chooses, it compares the tick that is shown with the one before, and waits for a running game to stop.
 let isChosen = false;
-let lastTab = "";
+form.oninput = () => (isChosen = true);
 onRefresh(() => {
-  if (place.tab === "compare" && lastTab !== "compare" && !isChosen) {
+  if (isChosen || asked?.to === shownTick()) return;
+  const isRunning = game.tick === null && !game.progress.is_paused;
+  if (place.tab !== "compare") asked = null;
+  else if (!asked || !isRunning) {
     asked = { from: Math.max(shownTick() - 1, game.progress.first), to: shownTick(), offset: 0 };
     [from.valueAsNumber, to.valueAsNumber] = [asked.from, asked.to];
   }
-  lastTab = place.tab;
 });
 form.addEventListener("submit", (event) => {
   event.preventDefault();

@@ -19,7 +19,7 @@ const turner = (list) => (/** @type {number} */ to) => {
 
 let followed = place.definition;
 onRefresh(() => {
-  show(tables, game.schema.tables.map(({ id, count }) => option(id, `${id} (${count.toLocaleString("en")})`)));
+  show(tables, game.schema.tables.map((id) => option(id)));
   if (followed === place.definition) return;
   followed = place.definition;
   offsets.referrers = 0;
@@ -32,7 +32,7 @@ panel("definitions", () => [game.content, tables.value, text.value, offsets.list
   if (!tables.value) return show(element, note("This content has no tables."));
   /** @type {{ total: number, rows: Value[] }} */
   const { total, rows } = await ask("definitions", { table: tables.value, text: text.value.trim(), offset: offsets.list });
-  show(element, pager(offsets.list, total, turner("list")), table(["Key"], rows.map((row) => [brief(row)])));
+  show(element, pager(offsets.list, total, turner("list")), table(["Key"], rows.map((row) => [[brief(row), mark(row, "is_abstract") && " (abstract)"]])));
 });
 
 /**
@@ -66,7 +66,7 @@ panel("definition", () => [game.content, place.definition, offsets.referrers], a
     table(["Field", "Value", "Given by"], record.fields.map(({ field, value, authors }) => [field, tree(value), history(authors)])),
     h("h3", {}, "What refers to it"),
     hasUsers && h("p", {}, link("Find the living entities that use it", () => go({ tab: "entities", uses: definition }))),
-    record.total > 0 ? pager(offsets.referrers, record.total, turner("referrers")) : note("No definition or level does."),
+    record.total > 0 ? pager(offsets.referrers, record.total, turner("referrers")) : note("No field of a definition or a level names it."),
     table(["Where", "By"], record.rows.map(referrerRow)),
   );
 });

@@ -120,10 +120,10 @@ export function pager(offset, total, turn) {
 }
 
 /**
- * Neighbouring numbers get colours that are far apart.
+ * Neighbouring numbers get hues that are far apart. Those five or eight apart have like hues, and differ in lightness.
  * @param {number} index
  */
-export const color = (index) => `hsl(${(205 + index * 137.5) % 360} 75% 66%)`;
+export const color = (index) => `hsl(${(205 + index * 137.5) % 360} 75% ${[66, 66, 66, 66, 66, 84, 84, 84, 48, 48, 48, 48, 48][index % 13]}%)`;
 
 /**
  * A name in a legend.

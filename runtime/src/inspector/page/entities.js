@@ -9,7 +9,11 @@ import { brief, entityLink, members, nameOf } from "./values.js";
 const form = byId("filter", HTMLFormElement);
 
 let offered = game.schema;
+let used = place.uses;
 onRefresh(() => {
+  // The users of a definition are asked for from another tab, where the old filter is out of sight.
+  if (place.uses && place.uses !== used) form.reset();
+  used = place.uses;
   if (offered === game.schema) return;
   offered = game.schema;
   show(control(form, "kind"), option("", "any"), offered.kinds.map((kind) => option(kind)));
@@ -49,7 +53,7 @@ list("entities", typedFilter, ({ rows }, pages) => {
   const hasDetail = rows.some(({ detail }) => detail !== null);
   const cells = rows.map(({ entity, kind, detail }) => [entityLink(entity), kind, brief(detail)].slice(0, hasDetail ? 3 : 2));
   const uses = place.uses && note(`Only those that use the ${place.uses.table} ${place.uses.key}. `, link("Show all", () => go({ uses: null })));
-  return [h("div", {}, uses), pages, table(["Entity", "Kind", "Value"].slice(0, hasDetail ? 3 : 2), cells)];
+  return [h("div", {}, uses), pages, table(["Entity", "Kind", control(form, "field").value ? "Value" : "By"].slice(0, hasDetail ? 3 : 2), cells)];
 });
 
 list("referrers", () => (place.entity ? { links_to: place.entity } : null), ({ total, rows }, pages) => [

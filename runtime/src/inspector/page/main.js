@@ -24,7 +24,10 @@ onRefresh(() => {
     h("button", { onclick: () => go({ tab }), "aria-current": tab === place.tab, "aria-keyshortcuts": index + 1 }, label),
   );
   show(byId("tabs", HTMLElement), buttons);
+  const focused = document.activeElement;
   for (const tab of Object.keys(TABS)) byId(`${tab}-tab`, HTMLElement).hidden = tab !== place.tab;
+  // A link to another tab would take the focus with it as it hides.
+  if (focused?.closest("section[hidden]")) /** @type {HTMLElement | null} */ (document.querySelector("#tabs [aria-current=true]"))?.focus();
   const fault = game.scene?.fault && `The world has faulted: ${game.scene.fault}`;
   const replay = game.progress.error && `The replay stops early: ${game.progress.error}`;
   const alerts = [errors.status, errors.command, fault, replay].filter(Boolean);
@@ -33,6 +36,10 @@ onRefresh(() => {
 
 panel("title", () => [name, moment()], async (title) => {
   const scene = game.progress.source === "content" ? null : await ask("scene", { tick: game.tick });
+  // In another level, the handle that was picked is another entity's.
+  if (game.scene && scene?.level !== game.scene.level) {
+    history.replaceState(Object.assign(place, { entity: null, field: place.field?.entity ? null : place.field }), "");
+  }
   game.scene = scene;
   show(title, name, scene && h("span", { class: "dim" }, ` · ${scene.level} · `, scene.living, " entities", scene.hash && ` · hash ${scene.hash}`));
   refresh();
@@ -64,7 +71,8 @@ onCommand(async (error) => {
 
 addEventListener("keydown", (event) => {
   const isTyping = event.target instanceof Element && event.target.matches("input:not([type=range]), select");
-  if (event.key === "Escape" && place.field) byId("close", HTMLElement).click();
+  if (event.key === "Escape" && isTyping && event.target instanceof HTMLElement) event.target.blur();
+  else if (event.key === "Escape" && place.field) byId("close", HTMLElement).click();
   if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
   const button = document.querySelector(`button[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (button instanceof HTMLElement && !button.closest("[hidden]")) button.click();

@@ -60,11 +60,11 @@ export function plot(steps, until) {
     return h("path", { d: [...strokes].join(""), stroke: color(lane), "stroke-width": 1.5 });
   });
   const cursor = h("line", { x1: x(shownTick()), x2: x(shownTick()), y2: HEIGHT, stroke: "white" });
-  const range = `from ${least} to ${most}`;
+  const range = `least ${least}, most ${most}`;
   return h(
     "div",
     {},
-    chart(`The field ranges ${range}`, (fraction) => seek(since + fraction * (until - since)), [...lines, cursor]),
+    chart(`The field over time: ${range}`, (fraction) => seek(since + fraction * (until - since)), [...lines, cursor]),
     ends([since], [range], [until]),
     count > 1 && h("div", { class: "legend" }, lines.map((_, lane) => swatch(lane, "xyzw"[lane]))),
   );

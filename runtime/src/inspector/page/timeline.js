@@ -49,7 +49,10 @@ back.onclick = () => jump(shownTick() - 1);
 step.onclick = () => (game.tick === null ? command("step") : jump(game.tick + 1));
 now.onclick = () => jump(Infinity);
 slider.oninput = () => jump(slider.value === slider.max ? Infinity : slider.valueAsNumber);
-number.onchange = () => number.value && jump(number.valueAsNumber);
+number.onchange = () => {
+  if (number.value) jump(number.valueAsNumber);
+  number.valueAsNumber = shownTick();
+};
 slider.onpointerdown = () => (isDragging = true);
 slider.onpointerup = slider.onpointercancel = () => (isDragging = false);
 

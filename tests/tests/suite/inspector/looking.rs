@@ -26,6 +26,8 @@ fn entities_are_found_by_kind_id_tag_value_and_what_they_refer_to() {
         (json!({ "id": "p-2" }), "ship-2"),
         (json!({ "id": "cove/din" }), "dinghy"),
         (json!({ "id": flagship }), "ship-0"),
+        (json!({ "id": "3" }), "ship-2"),
+        (json!({ "field": "hull", "value": "100" }), "ship-0 ship-1 ship-2"),
         (json!({ "tag": "flagship" }), "ship-0"),
         (json!({ "tag": "flag" }), ""),
         (json!({ "field": "tow" }), "dinghy"),

@@ -43,6 +43,8 @@ fn view_opens_a_pack_a_save_and_a_replay() {
             ran["hash"]
         );
     }
+    assert!(run(&content, "tool view a.save").stderr.contains("name the content root or the pack"));
+    assert!(run(&content, "desync a.replay a.replay").stderr.contains("--states"));
     let refused = run(&content, "view content/items.json");
     assert!(
         refused.status == 1 && refused.stderr.contains("not a Precast pack"),
@@ -59,7 +61,10 @@ fn a_definition_shows_the_file_and_the_mod_that_gave_each_value_and_what_refers_
         serve(&content, &format!("view content --layer {}", layer.root().display()));
     let keys =
         page.ask(json!({ "ask": "definitions", "table": "item", "text": "co", "offset": 0 }));
-    assert_eq!(keys["rows"], json!([{ "$definition": "cog", "table": "item" }]));
+    assert_eq!(
+        keys["rows"],
+        json!([{ "$definition": "cog", "table": "item", "is_abstract": false }])
+    );
     let cog = page.ask(json!({ "ask": "definition", "table": "item", "key": "cog", "offset": 0 }));
     let weight =
         cog["fields"].as_array().unwrap().iter().find(|it| it["field"] == "weight").unwrap();
@@ -112,7 +117,7 @@ fn blame_lists_each_change_up_to_a_tick_and_names_what_it_does_not_know() {
     assert_eq!(blame("hero transform.scale --tick 3").stdout, "`transform.scale` never changes\n");
     assert_eq!(blame("world phase --format json").json()["changes"][0]["to"], "playing");
     for (words, help) in [
-        ("first-room/hro transform", "did you mean `first-room/hero`"),
+        ("second-room/hro transform", "`second-room/hero`"),
         ("hero transform.scal", "`transform.scale`"),
         ("hero trensform", "`transform`"),
         ("99v1 transform", "no entity `99v1`"),
