@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# `play`, under Xvfb: keys, the mouse, menus, reloading, a broken edit and netplay. The screenshots go to target/screenshots.
+# `play`, under Xvfb: keys, the mouse, menus, reloading, a broken edit, netplay and the inspector. The screenshots go to target/screenshots.
 # `.ci/run window` builds the programs, and then runs this.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
@@ -34,7 +34,7 @@ has_ended() { ! kill -0 "$game" 2>/dev/null; }
 
 play() {
     [[ -z $game ]] || { kill "$game" && eventually has_ended; }
-    "target/debug/$1" play "${@:2}" 2>"$out/log" &
+    "target/debug/$1" play "${@:2}" >"$out/log" 2>&1 &
     game=$!
     eventually said playing
     xdotool mousemove 640 710
@@ -58,9 +58,12 @@ eventually said 'playing .second-room.' 2
 eventually lacks arena-mended "$alarm"
 xdotool keyup space
 
-play arena --layer content/arena-mod
+play arena --layer content/arena-mod --view
 said 'playing .cellar.'
 eventually shows arena-mod "$wall"
+eventually said 'the inspector is at'
+node -e 'fetch(process.argv[1], { method: "POST", body: `{"ask": "scene"}` }).then((it) => it.text()).then(console.log)' \
+    "$(grep -o 'http:.*' "$out/log" | sed 's/?token=//')/ask" | grep '"level":"cellar"' >/dev/null
 
 # The first letter makes the player red, and the seals have too little red to count.
 play letters
