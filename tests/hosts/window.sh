@@ -62,7 +62,7 @@ play arena --layer content/arena-mod --view
 said 'playing .cellar.'
 eventually shows arena-mod "$wall"
 eventually said 'the inspector is at'
-node -e 'fetch(process.argv[1], { method: "POST", body: `{"ask": "scene"}` }).then((it) => it.text()).then(console.log)' \
+node -e 'fetch(process.argv[1], { method: "POST", body: JSON.stringify({ ask: "scene" }) }).then((it) => it.text()).then(console.log)' \
     "$(grep -o 'http:.*' "$out/log" | sed 's/?token=//')/ask" | grep '"level":"cellar"' >/dev/null
 
 # The first letter makes the player red, and the seals have too little red to count.

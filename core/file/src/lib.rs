@@ -2,6 +2,7 @@
 //!
 //! The compiler and the runtime both need this, and the core that they share does no I/O. It is not for games to use.
 
+mod aside;
 mod sync;
 mod temporary;
 
@@ -86,7 +87,12 @@ fn write_and_rename(
     // On Windows and SMB the lock would keep readers out of the renamed file.
     let _ = file.unlock();
     // Unlike `persist`, this replaces a file that is open on Windows too.
-    fs::rename(temporary.path(), path)?;
+    match fs::rename(temporary.path(), path) {
+        Err(error) if cfg!(windows) && error.kind() == ErrorKind::PermissionDenied => {
+            aside::replace(temporary.path(), path).map_err(|_| error)?
+        }
+        renamed => renamed?,
+    }
     temporary.disable_cleanup(true);
     Ok(())
 }
@@ -116,6 +122,23 @@ mod tests {
     }
 
     #[test]
+    #[allow(unsafe_code)]
+    fn a_mapped_file_is_replaced_and_its_reader_keeps_the_old_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("game.pack");
+        replace(&path, b"old").unwrap();
+        // SAFETY: nothing writes to the file in place.
+        let mapped = unsafe { memmap2::Mmap::map(&open(&path).unwrap()) }.unwrap();
+        for bytes in [b"new", b"end"] {
+            replace(&path, bytes).unwrap();
+            assert_eq!((&read(&path).unwrap()[..], &mapped[..]), (&bytes[..], &b"old"[..]));
+        }
+        drop(mapped);
+        replace(&path, b"").unwrap();
+        assert_eq!(count(folder.path()), 1);
+    }
+
+    #[test]
     fn a_write_removes_abandoned_files_and_no_others() {
         let folder = tempfile::tempdir().unwrap();
         let folder = folder.path();
@@ -126,6 +149,18 @@ mod tests {
         replace(&folder.join("slot"), b"new").unwrap();
         assert!(in_use.path().exists() && own.iter().all(|name| folder.join(name).exists()));
         assert_eq!(count(folder), own.len() + 2);
+    }
+
+    #[test]
+    fn a_file_that_was_set_aside_stays_until_it_has_a_successor() {
+        let folder = tempfile::tempdir().unwrap();
+        let folder = folder.path();
+        let aside = folder.join(".precast-0123456789abcdef.tmp.was.slot");
+        fs::write(&aside, "old").unwrap();
+        replace(&folder.join("slot"), b"new").unwrap();
+        assert!(aside.exists());
+        replace(&folder.join("other"), b"").unwrap();
+        assert!(!aside.exists());
     }
 
     #[test]

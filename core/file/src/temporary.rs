@@ -10,6 +10,8 @@ use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
+use crate::aside;
+
 /// The leading dot keeps a temporary file from matching a wildcard.
 const PREFIX: &str = ".precast-";
 /// The length of the random part of a name. It is long, so that no user's file has a name of the same form.
@@ -50,7 +52,7 @@ pub(crate) fn remove_abandoned(folder: &Path) {
     let mut entries = 0;
     for entry in folder.read_dir().into_iter().flatten().map_while(Result::ok) {
         entries += 1;
-        if is_temporary(&entry) && is_abandoned(&entry.path()).unwrap_or(false) {
+        if entry.file_type().is_ok_and(|sort| sort.is_file()) && is_left_over(folder, &entry) {
             let _ = fs::remove_file(entry.path());
         }
     }
@@ -59,12 +61,21 @@ pub(crate) fn remove_abandoned(folder: &Path) {
     }
 }
 
-fn is_temporary(entry: &DirEntry) -> bool {
+fn is_left_over(folder: &Path, entry: &DirEntry) -> bool {
     let name = entry.file_name();
-    let random = name.to_str().and_then(|name| name.strip_prefix(PREFIX)?.strip_suffix(SUFFIX));
+    let name = name.to_str().unwrap_or_default();
+    match aside::parse(name) {
+        // If a write was killed between its two renames, this is the only copy.
+        Some((temporary, former)) => is_temporary(temporary) && folder.join(former).is_file(),
+        None => is_temporary(name) && is_abandoned(&entry.path()).unwrap_or(false),
+    }
+}
+
+fn is_temporary(name: &str) -> bool {
+    let random = name.strip_prefix(PREFIX).and_then(|name| name.strip_suffix(SUFFIX));
     random.is_some_and(|random| {
         random.len() == RANDOM_CHARACTERS && random.bytes().all(|byte| byte.is_ascii_alphanumeric())
-    }) && entry.file_type().is_ok_and(|sort| sort.is_file())
+    })
 }
 
 fn is_abandoned(path: &Path) -> io::Result<bool> {
