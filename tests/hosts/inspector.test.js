@@ -28,7 +28,10 @@ after(async () => {
 
 /** Starts a command line that serves, and opens its page. The test fails if the page has an error, or asks anything of another server. */
 async function open(t, [program, ...words], viewport = { width: 1300, height: 800 }) {
-  const server = spawn(`${process.env.PROGRAMS}/${program}`, [...words, "--format", "json"], { ...options, stdio: ["ignore", "pipe", "ignore"] });
+  const server = spawn(`${process.env.PROGRAMS}/${program}`, [...words, "--format", "json"], {
+    ...options,
+    stdio: ["ignore", "pipe", "ignore"],
+  });
   t.after(() => server.kill());
   const { value } = await createInterface({ input: server.stdout })[Symbol.asyncIterator]().next();
   const url = new URL(JSON.parse(value).url);
@@ -36,7 +39,10 @@ async function open(t, [program, ...words], viewport = { width: 1300, height: 80
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content.Security.Policy/.test(message.text()) && faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(url.origin) || request.url().startsWith("data:") || faults.push(request.url()));
+  page.on(
+    "request",
+    (request) => request.url().startsWith(url.origin) || request.url().startsWith("data:") || faults.push(request.url()),
+  );
   t.after(async () => {
     await page.close();
     assert.deepEqual(faults, []);
@@ -48,7 +54,8 @@ async function open(t, [program, ...words], viewport = { width: 1300, height: 80
 
 /** Clicks the first button inside an element that has exactly this text. */
 async function click(page, within, text) {
-  const find = (within, text) => [...document.querySelectorAll(`${within} button`)].find((it) => it.textContent === text && it.checkVisibility());
+  const find = (within, text) =>
+    [...document.querySelectorAll(`${within} button`)].find((it) => it.textContent === text && it.checkVisibility());
   await (await page.waitForFunction(find, {}, within, text)).click();
 }
 
@@ -59,13 +66,20 @@ async function type(page, selector, text) {
 
 const rows = (page, within, count) =>
   page.waitForFunction((within, count) => document.querySelectorAll(`${within} tbody tr`).length === count, {}, within, count);
-const tick = (page, number) => page.waitForFunction((number) => document.querySelector("#slider").valueAsNumber === number, {}, number);
+const tick = (page, number) =>
+  page.waitForFunction((number) => document.querySelector("#slider").valueAsNumber === number, {}, number);
 
 /** Writes a content root with one level of these entities. */
 function content(name, files, entities) {
   const folder = `${scratch}/${name}`;
   mkdirSync(folder);
-  const project = { version: 1, id: name, schema: "schema.json", ...(entities && { levels: ["main.json"] }), ...files["precast.json"] };
+  const project = {
+    version: 1,
+    id: name,
+    schema: "schema.json",
+    ...(entities && { levels: ["main.json"] }),
+    ...files["precast.json"],
+  };
   const settings = { bounds: { min: [-9, -9], max: [9, 9] }, camera: { center: [0, 0], vertical_extent: 18 } };
   const level = { version: 1, id: "main", seed: 1, settings, collision: [], entities };
   for (const [file, json] of Object.entries({ ...files, "precast.json": project, ...(entities && { "main.json": level }) })) {
@@ -139,7 +153,8 @@ test("a live game is paused, stepped, picked from the map and edited", async (t)
   await click(page, "#map-card", "Fit");
   const { x, y, width, height } = await (await page.$("#map")).boundingBox();
   const isHero = () => page.$eval("#entity h2", (heading) => heading.textContent.includes("hero"));
-  for (let down = 0; down < 4 * height && !(await isHero()); down += 8) await page.mouse.click(x + width * 0.05, y + (down % height));
+  for (let down = 0; down < 4 * height && !(await isHero()); down += 8)
+    await page.mouse.click(x + width * 0.05, y + (down % height));
   await says(page, "#entity h2", "hero");
 });
 
@@ -204,9 +219,16 @@ test("a faulted world shows its fault, and the page says when the game has gone"
 
 test("content's text stays text, in content that has no level", async (t) => {
   const markup = `<img src=x onerror="document.title='run'"></td><script>alert(1)</script>`;
-  const properties = [{ id: "id", type: "string" }, { id: "line", type: "string" }];
+  const properties = [
+    { id: "id", type: "string" },
+    { id: "line", type: "string" },
+  ];
   const schema = { version: 1, id: "talk", definitions: [{ id: "saying", key: "id", properties }] };
-  const files = { "schema.json": schema, "sayings.json": [{ id: "<b>hail</b>", line: markup }], "precast.json": { definitions: { saying: ["sayings.json"] } } };
+  const files = {
+    "schema.json": schema,
+    "sayings.json": [{ id: "<b>hail</b>", line: markup }],
+    "precast.json": { definitions: { saying: ["sayings.json"] } },
+  };
   const page = await open(t, ["precast", "view", content("talk", files)]);
   await click(page, "#definitions", "<b>hail</b>");
   await says(page, "#definition", JSON.stringify(markup));

@@ -161,7 +161,10 @@ pub(super) fn changes(timeline: &Timeline, subject: Subject, from: u64, to: u64)
     let changes = changes.into_iter().map(|Change { tick, system, from, to }| {
         object! { tick: tick, system: system, from: from, to: to }
     });
-    Ok(
-        object! { value: value, since: since, is_all: is_from_start || is_whole_life, changes: Value::list(changes) },
-    )
+    Ok(object! {
+        value: value,
+        since: since,
+        is_all: is_from_start || is_whole_life,
+        changes: Value::list(changes),
+    })
 }

@@ -65,7 +65,7 @@ pub(super) fn compare(states: [State<'_>; 2], offset: usize) -> Value {
         } else if has_changed(worlds, entity) {
             changed += 1;
             let components =
-                |world| super::search::entity(world, entity).get("components").cloned().into();
+                |world| outline::entity(world, entity).get("components").cloned().into();
             found.add(Some((new, entity)), Vec::new, || worlds.map(components));
         }
     }

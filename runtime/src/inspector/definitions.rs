@@ -64,9 +64,14 @@ pub(super) fn record(
         object! { pack: pack, base: base, file: file, line: line.map(count), adjusts: adjusts }
     };
     let fields = provenance.settings.into_iter().map(|setting| {
-        let value = linked.as_ref().and_then(|all| setting.path.split('.').try_fold(all, Value::get));
+        let value =
+            linked.as_ref().and_then(|all| setting.path.split('.').try_fold(all, Value::get));
         let value = value.cloned().unwrap_or(setting.value);
-        object! { field: setting.path, value: value, authors: Value::list(setting.authors.into_iter().map(author)) }
+        object! {
+            field: setting.path,
+            value: value,
+            authors: Value::list(setting.authors.into_iter().map(author)),
+        }
     });
     let fields = Value::list(fields);
     let referrers = row.map(|row| referrers(catalog, table, row)).transpose()?.unwrap_or_default();
@@ -93,7 +98,10 @@ fn referrers(catalog: &Catalog, table: usize, row: usize) -> Answer<Vec<Value>> 
         let rows = catalog.raw_table(other);
         for (key, record) in rows.rows().filter_map(|row| rows.key(row).zip(rows.record(row))) {
             for (field, _) in record.iter().filter(|&(_, value)| names_it(value)) {
-                found.push(object! { definition: link(catalog, other, key.to_string()), field: &field.name.id });
+                found.push(object! {
+                    definition: link(catalog, other, key.to_string()),
+                    field: &field.name.id,
+                });
             }
         }
     }

@@ -116,7 +116,11 @@ impl Points {
             let [slot, generation] = entity.parts().map(Value::from);
             Value::list([at.x.into(), at.y.into(), count(table), slot, generation])
         });
-        object! { bounds: Value::list([min.x, min.y, max.x, max.y]), total: count(total), points: Value::list(points) }
+        object! {
+            bounds: Value::list([min.x, min.y, max.x, max.y]),
+            total: count(total),
+            points: Value::list(points),
+        }
     }
 }
 

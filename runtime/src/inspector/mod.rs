@@ -17,6 +17,7 @@ mod blame;
 mod budget;
 mod changes;
 mod compare;
+mod condition;
 mod definitions;
 mod edit;
 mod http;
@@ -35,6 +36,7 @@ mod schema;
 mod search;
 mod sizing;
 mod source;
+mod status;
 mod subject;
 mod timeline;
 

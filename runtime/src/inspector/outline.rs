@@ -1,7 +1,8 @@
-//! The state that belongs to no entity: resources, buffers, grids, timers and the rest.
+//! What the page shows of an entity, and of the state that belongs to none: resources, buffers, grids, timers and the rest.
 
 use precast_core::catalog::Grid;
 use precast_core::model::View;
+use precast_core::schema::plain::Entity;
 use precast_core::schema::value::Value;
 use precast_core::values::{Part, Step};
 
@@ -136,5 +137,22 @@ fn controller(world: &World, Controller { player, pawn, controls, .. }: &Control
         pawn: pawn.map(|pawn| names::link(world, pawn)),
         axes: Value::list((0..axes).map(|axis| controls.axis(axis))),
         held: Value::list((0..u64::BITS).filter(|&button| controls.held(button as usize))),
+    }
+}
+
+/// An entity's kind, tags, components and lists, or `null` if it is not alive.
+pub(super) fn entity(world: &World, entity: Entity) -> Value {
+    let (store, model) = (&world.state.store, &*world.plan.model);
+    let Some(table) = store.table_of(entity) else { return Value::Null };
+    let components = store.possible_components(table).filter_map(|component| {
+        let value = names::export(world, store.part(entity, component)?, &[])?;
+        Some((&model.components()[component].record.name.id, value))
+    });
+    object! {
+        entity: names::link(world, entity),
+        kind: model.kind_id(table),
+        tags: Value::list(world.objects().tags(entity, |_| true)),
+        position: store.position(entity),
+        components: Value::object(components),
     }
 }

@@ -10,17 +10,16 @@ use precast_core::schema::value::Value;
 use precast_core::values::Step;
 use serde::Deserialize;
 
-use super::budget::{Budget, PoolBudget};
 use super::definitions::{self, Files};
-use super::json::{self, Answer, PAGE, count, object};
+use super::json::{self, Answer, PAGE, object};
 use super::live::Live;
 use super::lock::lock;
 use super::map::{self, Extent, Plane, Points};
-use super::search::{self, Filter, Search};
+use super::search::{Filter, Search};
 use super::source::{Origin, Source};
 use super::subject::{Owner, Subject};
-use super::timeline::{Playhead, moment};
-use super::{changes, compare, edit, outline, schema};
+use super::timeline::Playhead;
+use super::{changes, compare, edit, outline, schema, status};
 use crate::engine::Engine;
 
 /// A `tick` that is left out means a live game's present. An `offset` is that of the first row wanted.
@@ -98,10 +97,10 @@ impl Answerer {
     pub fn answer(&self, request: Request) -> Answer {
         let source = &self.source;
         match request {
-            Request::Status => self.status(),
+            Request::Status => status::status(source),
             Request::Schema => Ok(schema::schema(&*source.revision()?)),
             Request::Scene { tick } => {
-                source.read(tick, move |engine| scene(engine, tick.is_some()))
+                source.read(tick, move |engine| status::scene(engine, tick.is_some()))
             }
             Request::Entities { tick, filter, offset } => {
                 let revision = source.read(tick, |engine| engine.world().revision().clone())?;
@@ -109,26 +108,10 @@ impl Answerer {
             }
             Request::Entity { tick, entity } => {
                 let entity = handle(&entity)?;
-                source.read(tick, move |engine| search::entity(engine.world(), entity))
+                source.read(tick, move |engine| outline::entity(engine.world(), entity))
             }
             Request::Map { tick, view, grid, shows_z } => {
-                let view = view.map(|[x, y, to_x, to_y]| Bounds {
-                    min: Vec2::new(x, y),
-                    max: Vec2::new(to_x, to_y),
-                });
-                let cells =
-                    source.read(tick, move |engine| map::cells(engine.world(), &grid, view))?;
-                let plane = Plane { shows_z };
-                let view = match view {
-                    Some(view) => view,
-                    None => source
-                        .scan(tick, Extent { plane, bounds: None })?
-                        .bounds
-                        .unwrap_or_default(),
-                };
-                Ok(
-                    object! { grid: cells, entities: source.scan(tick, Points::new(plane, view))?.finish() },
-                )
+                self.map(tick, view, grid, Plane { shows_z })
             }
             Request::Outline { tick } => {
                 source.read(tick, |engine| outline::outline(engine.state()))
@@ -166,13 +149,8 @@ impl Answerer {
                     .or_insert_with(|| self.locate.get().map(|it| it(&table)).unwrap_or_default());
                 definitions::record(&revision, &table, &key, files, offset)
             }
-            Request::Times => match &source.origin {
-                Origin::Replay(index) => Ok(lock(index).profile.report(u64::MAX)),
-                _ => source.live(|_, engine| {
-                    Live::profile(engine).map(|it| it.report(moment(engine))).into()
-                }),
-            },
-            Request::Pools => self.pools(),
+            Request::Times => status::times(source),
+            Request::Pools => status::pools(source),
             Request::Pause { is_paused: false } => {
                 source.live(|live, _| live.steps.set(None)).map(|()| Value::Null)
             }
@@ -200,6 +178,19 @@ impl Answerer {
         }
     }
 
+    fn map(&self, tick: Option<u64>, view: Option<[f32; 4]>, grid: String, plane: Plane) -> Answer {
+        let source = &self.source;
+        let view =
+            view.map(|it| Bounds { min: Vec2::from_slice(&it), max: Vec2::from_slice(&it[2..]) });
+        let cells = source.read(tick, move |engine| map::cells(engine.world(), &grid, view))?;
+        let view = match view {
+            Some(view) => view,
+            None => source.scan(tick, Extent { plane, bounds: None })?.bounds.unwrap_or_default(),
+        };
+        let points = source.scan(tick, Points::new(plane, view))?;
+        Ok(object! { grid: cells, entities: points.finish() })
+    }
+
     /// Does something to a live game, unless that could part it from its peers.
     fn control(
         &self,
@@ -209,66 +200,5 @@ impl Answerer {
             true => Err("this game is shared with a peer, so it can only be looked at".into()),
             false => act(live, engine).map(|()| Value::Null),
         })?
-    }
-
-    fn status(&self) -> Answer {
-        let revision = self.source.revision()?;
-        let progress = match &self.source.origin {
-            Origin::Content(_) => object! { source: "content" },
-            Origin::Replay(index) => {
-                let index = lock(index);
-                let span = &index.timeline.spans[0];
-                object! { source: "replay", first: span.first(), last: span.last, indexed: index.progress, error: index.error.clone() }
-            }
-            Origin::Live(remote) => remote.run(|live, engine| {
-                object! {
-                    source: "live",
-                    first: live.recent.first().unwrap_or(moment(engine)),
-                    last: moment(engine),
-                    is_paused: live.steps.get().is_some(),
-                    is_networked: engine.is_networked,
-                    rolls_back: engine.has_checkpoints(),
-                    version: format!("{} {}", engine.world().content.world, live.edits),
-                }
-            })?,
-        };
-        Ok(
-            object! { game: revision.id(), content: format!("{:x}", revision.content_hash()), progress: progress },
-        )
-    }
-
-    fn pools(&self) -> Answer {
-        let (budget, knows_ticks) = match &self.source.origin {
-            Origin::Replay(index) => (lock(index).budget.clone(), true),
-            _ => {
-                let budget = self.source.live(|_, engine| {
-                    let mut budget = Budget::new(Budget::MARGIN);
-                    budget.note(engine);
-                    budget
-                })?;
-                (budget, false)
-            }
-        };
-        Ok(Value::list(budget.pools().map(|PoolBudget { name, peak, capacity, bytes, tick, line, is_tight, .. }| {
-            let tick = Some(tick).filter(|_| knows_ticks && peak > 0);
-            object! { name: name, peak: count(peak), capacity: count(capacity), bytes: count(bytes), tick: tick, line: line, is_tight: is_tight }
-        })))
-    }
-}
-
-/// What the page shows of a tick, whichever panel is open. A live game is spared the work of a hash.
-fn scene(engine: &Engine, is_past: bool) -> Value {
-    let world = engine.world();
-    let mut grids = Vec::from_iter(world.grids());
-    grids.sort_by_key(|&grid| !outline::is_live(world, grid));
-    object! {
-        tick: moment(engine),
-        tick_rate: world.plan.limits.tick_rate,
-        hash: is_past.then(|| format!("{:016x}", engine.hash())),
-        level: world.level().name(),
-        living: count(world.living()),
-        grids: Value::list(grids.iter().map(|grid| grid.id())),
-        fault: world.fault().map(|fault| fault.to_string()),
-        migrations: Value::list(world.migrations().iter().map(ToString::to_string)),
     }
 }

@@ -66,21 +66,29 @@ impl Verb for Budget {
 
         let (fixed, pools): (Vec<_>, Vec<_>) = budget.pools().partition(|pool| pool.is_fixed);
         let is_ok = !self.check || pools.iter().all(|pool| !pool.is_tight);
-        let [pools_json, fixed] = [&pools, &fixed].map(|pools| {
-            Vec::from_iter(pools.iter().map(|&PoolBudget { ref name, peak, capacity, suggested, bytes, tick, run, ref line, is_tight, .. }| {
-                json!({
-                    "name": name, "peak": peak, "capacity": capacity, "suggested": suggested, "bytes": bytes,
-                    "tick": tick, "replay": self.replays[run].to_string_lossy(), "line": line, "tight": is_tight,
-                })
-            }))
-        });
-        let result = json!({ "ok": is_ok, "pools": pools_json, "fixed": fixed });
+        let as_json =
+            |pools: &[PoolBudget]| Vec::from_iter(pools.iter().map(|it| self.as_json(it)));
+        let result = json!({ "ok": is_ok, "pools": as_json(&pools), "fixed": as_json(&fixed) });
         context.console.print(&result, |out| self.show(&pools, out))?;
         if is_ok { Ok(()) } else { Err(Failure::Reported) }
     }
 }
 
 impl Budget {
+    fn as_json(&self, pool: &PoolBudget) -> serde_json::Value {
+        json!({
+            "name": pool.name,
+            "peak": pool.peak,
+            "capacity": pool.capacity,
+            "suggested": pool.suggested,
+            "bytes": pool.bytes,
+            "tick": pool.tick,
+            "replay": self.replays[pool.run].to_string_lossy(),
+            "line": pool.line,
+            "tight": pool.is_tight,
+        })
+    }
+
     fn show(&self, pools: &[PoolBudget], out: &mut dyn Write) -> io::Result<()> {
         let tight =
             Vec::from_iter(pools.iter().filter(|pool| pool.is_tight).map(|pool| &*pool.name));

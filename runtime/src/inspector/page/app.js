@@ -17,7 +17,17 @@ import { byId, h, show } from "./dom.js";
  * @property {string | null} [error]
  */
 /** @typedef {{ kinds: string[], fields: string[], tables: string[], levels: string[], has_z: boolean }} Schema */
-/** @typedef {{ tick: number, tick_rate: number, hash: string | null, level: string, living: number, grids: string[], fault: string | null, migrations: string[] }} Scene */
+/**
+ * @typedef {object} Scene
+ * @property {number} tick
+ * @property {number} tick_rate
+ * @property {string | null} hash
+ * @property {string} level
+ * @property {number} living
+ * @property {string[]} grids
+ * @property {string | null} fault
+ * @property {string[]} migrations
+ */
 
 /** Where the reader is. The browser's Back button undoes a change of it. */
 export const place = {

@@ -29,23 +29,38 @@ form.addEventListener("submit", (event) => {
   refresh();
 });
 
-panel("compare", () => [asked, game.progress.version], async (element) => {
-  const question = asked;
-  if (!question) return;
-  /** @type {{ spawned: number, despawned: number, changed: number, total: number, rows: Row[] }} */
-  const { spawned, despawned, changed, total, rows } = await ask("compare", question);
-  const cells = rows.flatMap(({ entity, fields }) =>
-    fields.map(({ path, from, to }, at) => [
-      at === 0 && (entity ? entityLink(entity) : "world"),
-      path.length > 0 ? fieldButton(spell(path), { entity: entity?.$entity ?? null, path }) : from ? (to ? "kind" : "despawned") : "spawned",
-      brief(from),
-      brief(to),
-    ]),
-  );
-  const pages = pager(question.offset, total, (offset) => {
-    asked = { ...question, offset };
-    refresh();
-  });
-  const heading = ["Entity", "Field", `Tick ${question.from}`, `Tick ${question.to}`];
-  show(element, note("Entities: ", changed, " changed, ", spawned, " spawned and ", despawned, " despawned."), pages, table(heading, cells));
-});
+panel(
+  "compare",
+  () => [asked, game.progress.version],
+  async (element) => {
+    const question = asked;
+    if (!question) return;
+    /** @type {{ spawned: number, despawned: number, changed: number, total: number, rows: Row[] }} */
+    const { spawned, despawned, changed, total, rows } = await ask("compare", question);
+    const cells = rows.flatMap(({ entity, fields }) =>
+      fields.map(({ path, from, to }, at) => [
+        at === 0 && (entity ? entityLink(entity) : "world"),
+        path.length > 0
+          ? fieldButton(spell(path), { entity: entity?.$entity ?? null, path })
+          : from
+            ? to
+              ? "kind"
+              : "despawned"
+            : "spawned",
+        brief(from),
+        brief(to),
+      ]),
+    );
+    const pages = pager(question.offset, total, (offset) => {
+      asked = { ...question, offset };
+      refresh();
+    });
+    const heading = ["Entity", "Field", `Tick ${question.from}`, `Tick ${question.to}`];
+    show(
+      element,
+      note("Entities: ", changed, " changed, ", spawned, " spawned and ", despawned, " despawned."),
+      pages,
+      table(heading, cells),
+    );
+  },
+);

@@ -95,8 +95,18 @@ export const option = (value, label = value) => h("option", { value }, label);
  * @param {(Child | Child[])[][]} rows
  */
 export function table(heading, rows) {
-  const head = h("tr", {}, heading.map((title) => h("th", { scope: "col" }, title)));
-  const body = rows.map((row) => h("tr", {}, row.map((cell) => h("td", {}, cell))));
+  const head = h(
+    "tr",
+    {},
+    heading.map((title) => h("th", { scope: "col" }, title)),
+  );
+  const body = rows.map((row) =>
+    h(
+      "tr",
+      {},
+      row.map((cell) => h("td", {}, cell)),
+    ),
+  );
   return rows.length > 0 && h("table", {}, h("thead", {}, head), h("tbody", {}, body));
 }
 
@@ -113,7 +123,12 @@ export function pager(offset, total, turn) {
   const last = Math.max(0, Math.ceil(total / PAGE) - 1) * PAGE;
   if (last === 0 && offset === 0) return note(total, " in all");
   /** @type {[string, number][]} */
-  const pages = [["First", 0], ["Previous", Math.max(0, offset - PAGE)], ["Next", Math.min(last, offset + PAGE)], ["Last", last]];
+  const pages = [
+    ["First", 0],
+    ["Previous", Math.max(0, offset - PAGE)],
+    ["Next", Math.min(last, offset + PAGE)],
+    ["Last", last],
+  ];
   const buttons = pages.map(([label, to]) => h("button", { onclick: () => turn(to), "aria-disabled": to === offset }, label));
   const count = h("span", { class: "dim" }, Math.min(offset + 1, total), " to ", Math.min(offset + PAGE, total), " of ", total);
   return h("p", { class: "bar" }, buttons, count);
@@ -123,7 +138,8 @@ export function pager(offset, total, turn) {
  * Neighbouring numbers get hues that are far apart. Those five or eight apart have like hues, and differ in lightness.
  * @param {number} index
  */
-export const color = (index) => `hsl(${(205 + index * 137.5) % 360} 75% ${[66, 66, 66, 66, 66, 84, 84, 84, 48, 48, 48, 48, 48][index % 13]}%)`;
+export const color = (index) =>
+  `hsl(${(205 + index * 137.5) % 360} 75% ${[66, 66, 66, 66, 66, 84, 84, 84, 48, 48, 48, 48, 48][index % 13]}%)`;
 
 /**
  * A name in a legend.
@@ -131,6 +147,10 @@ export const color = (index) => `hsl(${(205 + index * 137.5) % 360} 75% ${[66, 6
  * @param {Child} label
  */
 export function swatch(index, label) {
-  const square = h("svg", { class: "swatch", viewBox: "0 0 1 1", "aria-hidden": true }, h("rect", { width: 1, height: 1, fill: color(index) }));
+  const square = h(
+    "svg",
+    { class: "swatch", viewBox: "0 0 1 1", "aria-hidden": true },
+    h("rect", { width: 1, height: 1, fill: color(index) }),
+  );
   return h("span", {}, square, label);
 }

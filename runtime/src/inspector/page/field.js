@@ -33,7 +33,8 @@ onRefresh(() => {
   const key = JSON.stringify(field);
   aside.hidden = !field;
   form.hidden = game.tick !== null || open.isList || Boolean(game.progress.is_networked);
-  if (field) show(heading, field.entity && `${(field.entity === place.entity && picked.name) || field.entity} · `, spell(field.path));
+  if (field)
+    show(heading, field.entity && `${(field.entity === place.entity && picked.name) || field.entity} · `, spell(field.path));
   if (key === open.key) return;
   if (!field && open.opener instanceof HTMLElement) open.opener.focus();
   const opener = aside.contains(document.activeElement) ? open.opener : document.activeElement;
@@ -51,61 +52,78 @@ form.addEventListener("submit", async (event) => {
   await command("status");
 });
 
-panel("value", () => [moment(), place.field, open.offset], async (element) => {
-  const [{ field }, { tick }, { offset }] = [place, game, open];
-  if (!field) return;
-  /** @type {Value} */
-  const value = await ask("value", { tick, field });
-  if (!isPicked(field)) return;
-  const length = longLength(value);
-  open.isList = length !== undefined;
-  if (!open.isTyped) text.value = typed(value);
-  if (length === undefined) return show(element, h("p", {}, tree(value, field)));
-  /** @type {Value[]} */
-  const items = await ask("items", { tick, field, offset });
-  const turn = (/** @type {number} */ to) => {
-    open.offset = Math.min(Math.max(Math.floor(to) || 0, 0), length - 1);
-    refresh();
-  };
-  const index = h("input", { type: "number", "aria-label": "Index" });
-  const jump = h("button", { onclick: () => turn(element.querySelector("input")?.valueAsNumber ?? 0) }, "Go to index");
-  show(element, pager(offset, length, turn), h("p", { class: "bar" }, index, jump), members(items.map((item, at) => [offset + at, item]), field));
-});
+panel(
+  "value",
+  () => [moment(), place.field, open.offset],
+  async (element) => {
+    const [{ field }, { tick }, { offset }] = [place, game, open];
+    if (!field) return;
+    /** @type {Value} */
+    const value = await ask("value", { tick, field });
+    if (!isPicked(field)) return;
+    const length = longLength(value);
+    open.isList = length !== undefined;
+    if (!open.isTyped) text.value = typed(value);
+    if (length === undefined) return show(element, h("p", {}, tree(value, field)));
+    /** @type {Value[]} */
+    const items = await ask("items", { tick, field, offset });
+    const turn = (/** @type {number} */ to) => {
+      open.offset = Math.min(Math.max(Math.floor(to) || 0, 0), length - 1);
+      refresh();
+    };
+    const index = h("input", { type: "number", "aria-label": "Index" });
+    const jump = h("button", { onclick: () => turn(element.querySelector("input")?.valueAsNumber ?? 0) }, "Go to index");
+    show(
+      element,
+      pager(offset, length, turn),
+      h("p", { class: "bar" }, index, jump),
+      members(
+        items.map((item, at) => [offset + at, item]),
+        field,
+      ),
+    );
+  },
+);
 
 /** The changes that are known, up to the tick `until`. */
 let known = /** @type {(Stretch & { key: string, until: number, looks: number }) | null} */ (null);
 
 /** Changes once a second while a live game runs, since each look at its past takes a core for a while. */
-const latest = () => (game.tick === null && !game.progress.is_paused ? `${Math.floor(shownTick() / 60)} ${game.scene?.fault}` : shownTick());
+const latest = () =>
+  game.tick === null && !game.progress.is_paused ? `${Math.floor(shownTick() / 60)} ${game.scene?.fault}` : shownTick();
 
-panel("changes", () => [open.key, latest(), game.progress.version, open.looks], async (element) => {
-  const [{ field }, tick, { looks }] = [place, shownTick(), open];
-  if (!field) return;
-  const key = JSON.stringify([field, game.progress.version]);
-  /** @type {(from: number, to: number) => Promise<Stretch>} */
-  const stretch = (from, to) => ask("changes", { field, from: Math.max(from, 0), to });
-  if (known?.key !== key || tick < known.since || tick > known.until + LONGEST) {
-    known = { ...(await stretch(tick - 16, tick)), key, until: tick, looks: -1 };
-  } else if (tick > known.until) {
-    const from = Math.max(known.since, known.until - (game.progress.rolls_back ? UNCONFIRMED : 0));
-    const later = await stretch(from, tick);
-    const changes = [...known.changes.filter((it) => it.tick <= from), ...later.changes.filter((it) => it.tick > from)];
-    const isNewWorld = later.since > from;
-    Object.assign(known, isNewWorld ? later : { value: later.value, changes }, { until: tick });
-  }
+panel(
+  "changes",
+  () => [open.key, latest(), game.progress.version, open.looks],
+  async (element) => {
+    const [{ field }, tick, { looks }] = [place, shownTick(), open];
+    if (!field) return;
+    const key = JSON.stringify([field, game.progress.version]);
+    /** @type {(from: number, to: number) => Promise<Stretch>} */
+    const stretch = (from, to) => ask("changes", { field, from: Math.max(from, 0), to });
+    if (known?.key !== key || tick < known.since || tick > known.until + LONGEST) {
+      known = { ...(await stretch(tick - 16, tick)), key, until: tick, looks: -1 };
+    } else if (tick > known.until) {
+      const from = Math.max(known.since, known.until - (game.progress.rolls_back ? UNCONFIRMED : 0));
+      const later = await stretch(from, tick);
+      const changes = [...known.changes.filter((it) => it.tick <= from), ...later.changes.filter((it) => it.tick > from)];
+      const isNewWorld = later.since > from;
+      Object.assign(known, isNewWorld ? later : { value: later.value, changes }, { until: tick });
+    }
 
-  const started = performance.now();
-  for (let length = 64; known.looks !== looks && !known.is_all && isPicked(field); ) {
-    draw(element, known, true);
-    const asked = performance.now();
-    const { since, is_all, changes } = await stretch(known.since - length, known.since);
-    Object.assign(known, { since, is_all, changes: changes.concat(known.changes) });
-    if (performance.now() - asked < LOOK_MS / 4) length = Math.min(2 * length, LONGEST);
-    if (performance.now() - started > LOOK_MS) break;
-  }
-  known.looks = looks;
-  if (isPicked(field)) draw(element, known, false);
-});
+    const started = performance.now();
+    for (let length = 64; known.looks !== looks && !known.is_all && isPicked(field);) {
+      draw(element, known, true);
+      const asked = performance.now();
+      const { since, is_all, changes } = await stretch(known.since - length, known.since);
+      Object.assign(known, { since, is_all, changes: changes.concat(known.changes) });
+      if (performance.now() - asked < LOOK_MS / 4) length = Math.min(2 * length, LONGEST);
+      if (performance.now() - started > LOOK_MS) break;
+    }
+    known.looks = looks;
+    if (isPicked(field)) draw(element, known, false);
+  },
+);
 
 /**
  * @param {HTMLElement} element

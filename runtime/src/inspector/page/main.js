@@ -27,23 +27,36 @@ onRefresh(() => {
   const focused = document.activeElement;
   for (const tab of Object.keys(TABS)) byId(`${tab}-tab`, HTMLElement).hidden = tab !== place.tab;
   // A link to another tab would take the focus with it as it hides.
-  if (focused?.closest("section[hidden]")) /** @type {HTMLElement | null} */ (document.querySelector("#tabs [aria-current=true]"))?.focus();
+  if (focused?.closest("section[hidden]"))
+    /** @type {HTMLElement | null} */ (document.querySelector("#tabs [aria-current=true]"))?.focus();
   const fault = game.scene?.fault && `The world has faulted: ${game.scene.fault}`;
   const replay = game.progress.error && `The replay stops early: ${game.progress.error}`;
   const alerts = [errors.status, errors.command, fault, replay].filter(Boolean);
-  show(byId("alerts", HTMLElement), alerts.map((text) => h("p", {}, text)));
+  show(
+    byId("alerts", HTMLElement),
+    alerts.map((text) => h("p", {}, text)),
+  );
 });
 
-panel("title", () => [name, moment()], async (title) => {
-  const scene = game.progress.source === "content" ? null : await ask("scene", { tick: game.tick });
-  // In another level, the handle that was picked is another entity's.
-  if (game.scene && scene?.level !== game.scene.level) {
-    history.replaceState(Object.assign(place, { entity: null, field: place.field?.entity ? null : place.field }), "");
-  }
-  game.scene = scene;
-  show(title, name, scene && h("span", { class: "dim" }, ` · ${scene.level} · `, scene.living, " entities", scene.hash && ` · hash ${scene.hash}`));
-  refresh();
-});
+panel(
+  "title",
+  () => [name, moment()],
+  async (title) => {
+    const scene = game.progress.source === "content" ? null : await ask("scene", { tick: game.tick });
+    // In another level, the handle that was picked is another entity's.
+    if (game.scene && scene?.level !== game.scene.level) {
+      history.replaceState(Object.assign(place, { entity: null, field: place.field?.entity ? null : place.field }), "");
+    }
+    game.scene = scene;
+    show(
+      title,
+      name,
+      scene &&
+        h("span", { class: "dim" }, ` · ${scene.level} · `, scene.living, " entities", scene.hash && ` · hash ${scene.hash}`),
+    );
+    refresh();
+  },
+);
 
 async function poll() {
   try {

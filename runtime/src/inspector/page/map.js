@@ -22,11 +22,24 @@ let shown = { level: "", points: /** @type {Point[]} */ ([]), grid: /** @type {C
 const up = () => (plane.checked ? 1 : -1);
 const gridId = () => place.grid ?? game.scene?.grids[0] ?? "";
 
-/** @type {(x: number, y: number) => number[]} */
-const toScreen = (x, y) => (camera ? [canvas.clientWidth / 2 + (x - camera.x) * camera.zoom, canvas.clientHeight / 2 + up() * (y - camera.y) * camera.zoom] : [0, 0]);
+/**
+ * @param {number} x
+ * @param {number} y
+ */
+function toScreen(x, y) {
+  if (!camera) return [0, 0];
+  return [canvas.clientWidth / 2 + (x - camera.x) * camera.zoom, canvas.clientHeight / 2 + up() * (y - camera.y) * camera.zoom];
+}
 
-/** @type {(left: number, top: number) => number[]} */
-const toWorld = (left, top) => (camera ? [camera.x + (left - canvas.clientWidth / 2) / camera.zoom, camera.y + (up() * (top - canvas.clientHeight / 2)) / camera.zoom] : [0, 0]);
+/**
+ * @param {number} left
+ * @param {number} top
+ */
+function toWorld(left, top) {
+  if (!camera) return [0, 0];
+  const [across, down] = [left - canvas.clientWidth / 2, top - canvas.clientHeight / 2];
+  return [camera.x + across / camera.zoom, camera.y + (up() * down) / camera.zoom];
+}
 
 /** The bounds of what is in view. */
 function view() {
@@ -48,20 +61,26 @@ function fit([left, bottom, right, top], grid) {
   camera = zoom > 0 ? { x: (left + right) / 2, y: (bottom + top) / 2, zoom } : null;
 }
 
-panel("legend", () => [moment(), view(), gridId(), plane.checked, game.scene?.level], async (legend) => {
-  const [level, bounds] = [game.scene?.level, view()];
-  if (level === undefined) return;
-  /** @type {{ grid: Cells | null, entities: { bounds: number[], total: number, points: Point[] } }} */
-  const { grid, entities } = await ask("map", { tick: game.tick, view: bounds, grid: gridId(), shows_z: plane.checked });
-  // The rarest kinds are drawn last, and so on top.
-  const counts = Map.groupBy(entities.points, ([, , kind]) => kind);
-  shown = { level, points: [...counts.values()].sort((a, b) => b.length - a.length).flat(), grid };
-  const kinds = [...counts.keys()].sort((a, b) => a - b);
-  const thinned = shown.points.length < entities.total && note(shown.points.length, " of ", entities.total, " are drawn; zoom in for the rest.");
-  show(legend, game.schema.kinds.length > 0 && kinds.map((kind) => swatch(kind, game.schema.kinds[kind])), thinned);
-  if (!bounds) fit(entities.bounds, grid);
-  paint();
-});
+panel(
+  "legend",
+  () => [moment(), view(), gridId(), plane.checked, game.scene?.level],
+  async (legend) => {
+    const [level, bounds] = [game.scene?.level, view()];
+    if (level === undefined) return;
+    /** @type {{ grid: Cells | null, entities: { bounds: number[], total: number, points: Point[] } }} */
+    const { grid, entities } = await ask("map", { tick: game.tick, view: bounds, grid: gridId(), shows_z: plane.checked });
+    // The rarest kinds are drawn last, and so on top.
+    const counts = Map.groupBy(entities.points, ([, , kind]) => kind);
+    shown = { level, points: [...counts.values()].sort((a, b) => b.length - a.length).flat(), grid };
+    const kinds = [...counts.keys()].sort((a, b) => a - b);
+    const thinned =
+      shown.points.length < entities.total &&
+      note(shown.points.length, " of ", entities.total, " are drawn; zoom in for the rest.");
+    show(legend, game.schema.kinds.length > 0 && kinds.map((kind) => swatch(kind, game.schema.kinds[kind])), thinned);
+    if (!bounds) fit(entities.bounds, grid);
+    paint();
+  },
+);
 
 function paint() {
   const context = canvas.getContext("2d");
@@ -81,7 +100,8 @@ function paint() {
     context.strokeRect(left - 7, top - 7, 14, 14);
   }
   // Enter picks what is under this.
-  if (canvas.matches(":focus-visible")) context.stroke(new Path2D(`M${canvas.clientWidth / 2 - 6} ${canvas.clientHeight / 2}h12m-6-6v12`));
+  if (canvas.matches(":focus-visible"))
+    context.stroke(new Path2D(`M${canvas.clientWidth / 2 - 6} ${canvas.clientHeight / 2}h12m-6-6v12`));
 }
 
 /**
@@ -115,7 +135,8 @@ function pick(left, top) {
   const { grid } = shown;
   const cell = grid && toWorld(left, top).map((at, axis) => Math.floor((at - grid.origin[axis]) / grid.cell_size[axis]));
   if (nearest.entity) go({ entity: nearest.entity });
-  else if (grid && cell?.every((at, axis) => at >= 0 && at < grid.size[axis])) go({ field: { entity: null, path: ["grids", gridId(), ...cell] } });
+  else if (grid && cell?.every((at, axis) => at >= 0 && at < grid.size[axis]))
+    go({ field: { entity: null, path: ["grids", gridId(), ...cell] } });
 }
 
 /**
@@ -177,8 +198,15 @@ byId("load", HTMLElement).onclick = () => command("load", { level: levels.value 
 let marked = picked.position;
 let offered = game.scene?.level;
 onRefresh(() => {
-  show(grids, option("", "none"), game.scene?.grids.map((id) => option(id)));
-  show(levels, game.schema.levels.map((id) => option(id)));
+  show(
+    grids,
+    option("", "none"),
+    game.scene?.grids.map((id) => option(id)),
+  );
+  show(
+    levels,
+    game.schema.levels.map((id) => option(id)),
+  );
   grids.value = gridId();
   if (offered !== game.scene?.level) levels.value = game.scene?.level ?? "";
   offered = game.scene?.level;

@@ -17,14 +17,23 @@ export function chart(label, pick, shapes) {
     const { left, width } = /** @type {Element} */ (event.currentTarget).getBoundingClientRect();
     pick(Math.min(Math.max((event.clientX - left) / width, 0), 0.9999));
   };
-  return h("svg", { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": label, onclick }, shapes);
+  return h(
+    "svg",
+    { class: "chart", viewBox: `0 0 ${WIDTH} ${HEIGHT}`, preserveAspectRatio: "none", role: "img", "aria-label": label, onclick },
+    shapes,
+  );
 }
 
 /**
  * The labels at the two ends of a chart, and one between them.
  * @param {import("./dom.js").Child[][]} labels
  */
-export const ends = (...labels) => h("p", { class: "ends" }, labels.map((label) => h("span", {}, label)));
+export const ends = (...labels) =>
+  h(
+    "p",
+    { class: "ends" },
+    labels.map((label) => h("span", {}, label)),
+  );
 
 /**
  * A number or a boolean has one lane, and a vector several.
@@ -46,7 +55,8 @@ export function plot(steps, until) {
   const [least, most] = [Math.min, Math.max].map((choose) => numbers.reduce((a, b) => choose(a, b)));
   const since = steps[0].tick;
   const x = (/** @type {number} */ tick) => Math.round(((tick - since) / Math.max(until - since, 1)) * WIDTH);
-  const y = (/** @type {number} */ value) => Math.round(most > least ? HEIGHT * (0.95 - (0.9 * (value - least)) / (most - least)) : HEIGHT / 2);
+  const y = (/** @type {number} */ value) =>
+    Math.round(most > least ? HEIGHT * (0.95 - (0.9 * (value - least)) / (most - least)) : HEIGHT / 2);
 
   const count = values.reduce((longest, value) => Math.max(longest, value.length), 0);
   const lines = Array.from({ length: count }, (_, lane) => {
@@ -66,6 +76,11 @@ export function plot(steps, until) {
     {},
     chart(`The field over time: ${range}`, (fraction) => seek(since + fraction * (until - since)), [...lines, cursor]),
     ends([since], [range], [until]),
-    count > 1 && h("div", { class: "legend" }, lines.map((_, lane) => swatch(lane, "xyzw"[lane]))),
+    count > 1 &&
+      h(
+        "div",
+        { class: "legend" },
+        lines.map((_, lane) => swatch(lane, "xyzw"[lane])),
+      ),
   );
 }

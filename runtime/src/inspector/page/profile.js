@@ -34,7 +34,11 @@ function bars(title, columns, partsOf) {
     return h("g", {}, h("title", {}, `Tick ${column.worst.tick} took ${ms(column.worst.ms)} ms`), parts);
   });
   const pick = (/** @type {number} */ fraction) => seek(columns[Math.floor(fraction * columns.length)].worst.tick);
-  return [h("h3", {}, title), chart(title, pick, stacks), ends([columns[0].tick], [`up to ${ms(tallest)} ms`], [game.progress.indexed ?? game.progress.last])];
+  return [
+    h("h3", {}, title),
+    chart(title, pick, stacks),
+    ends([columns[0].tick], [`up to ${ms(tallest)} ms`], [game.progress.indexed ?? game.progress.last]),
+  ];
 }
 
 panel("times", progress, async (element) => {
@@ -45,13 +49,24 @@ panel("times", progress, async (element) => {
   show(
     element,
     h("h2", {}, "Systems"),
-    game.progress.source === "replay" && note("These are the times of playing the replay here, and not of the run that was recorded."),
+    game.progress.source === "replay" &&
+      note("These are the times of playing the replay here, and not of the run that was recorded."),
     bars("Mean time of a tick", columns, (column) => column.means),
-    h("div", { class: "legend" }, series.map((name, at) => swatch(at, name))),
+    h(
+      "div",
+      { class: "legend" },
+      series.map((name, at) => swatch(at, name)),
+    ),
     bars("Worst ticks", columns, (column) => [column.worst.ms]),
-    table(["Tick", "ms", "Slowest system"], worst.map((it) => [tickLink(it.tick), ms(it.ms), it.system])),
+    table(
+      ["Tick", "ms", "Slowest system"],
+      worst.map((it) => [tickLink(it.tick), ms(it.ms), it.system]),
+    ),
     h("h3", {}, "Each system"),
-    table(["System", "Mean ms", "Worst ms", "At tick"], systems.map((it) => [it.name, ms(it.mean), ms(it.worst.ms), tickLink(it.worst.tick)])),
+    table(
+      ["System", "Mean ms", "Worst ms", "At tick"],
+      systems.map((it) => [it.name, ms(it.mean), ms(it.worst.ms), tickLink(it.worst.tick)]),
+    ),
   );
 });
 
@@ -59,8 +74,18 @@ panel("pools", progress, async (element) => {
   /** @type {Pool[]} */
   const pools = await ask("pools");
   const rows = pools.map(({ name, peak, capacity, bytes, tick, line, is_tight }) => [
-    [name.replaceAll("`", ""), is_tight && h("div", { class: "error" }, "nearly full; set ", h("span", { class: "value" }, line))],
-    h("meter", { value: peak, max: capacity, low: is_tight ? 0 : capacity, high: is_tight ? 0 : capacity, optimum: 0, "aria-label": name }),
+    [
+      name.replaceAll("`", ""),
+      is_tight && h("div", { class: "error" }, "nearly full; set ", h("span", { class: "value" }, line)),
+    ],
+    h("meter", {
+      value: peak,
+      max: capacity,
+      low: is_tight ? 0 : capacity,
+      high: is_tight ? 0 : capacity,
+      optimum: 0,
+      "aria-label": name,
+    }),
     [peak, tick !== null && h("div", { class: "dim" }, "at ", tickLink(tick))],
     capacity,
     Math.ceil(bytes / 1024),

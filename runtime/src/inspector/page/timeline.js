@@ -66,5 +66,10 @@ onRefresh(() => {
   if (!isDragging) Object.assign(slider, { min: first, max: last, value: shownTick() });
   // What the reader is typing stays.
   if (document.activeElement !== number) number.valueAsNumber = shownTick();
-  show(byId("range", HTMLElement), "of ", last, typeof indexed === "number" && `, read as far as ${indexed.toLocaleString("en")}`);
+  show(
+    byId("range", HTMLElement),
+    "of ",
+    last,
+    typeof indexed === "number" && `, read as far as ${indexed.toLocaleString("en")}`,
+  );
 });

@@ -24,7 +24,8 @@ export function nameOf({ $entity, name }) {
 }
 
 /** @param {EntityLink} entity */
-export const entityLink = (entity) => link(nameOf(entity), () => go({ tab: "entities", entity: entity.$entity }), entity.$entity === place.entity);
+export const entityLink = (entity) =>
+  link(nameOf(entity), () => go({ tab: "entities", entity: entity.$entity }), entity.$entity === place.entity);
 
 /** @param {import("./app.js").Path} path */
 export const spell = (path) => path.map((step, at) => (typeof step === "number" ? `[${step}]` : at ? `.${step}` : step)).join("");
@@ -33,7 +34,8 @@ export const spell = (path) => path.map((step, at) => (typeof step === "number" 
  * A value as it would be typed.
  * @param {Value} value
  */
-export const typed = (value) => JSON.stringify(value, (_, inner) => mark(inner, "$entity") ?? mark(inner, "$definition") ?? inner);
+export const typed = (value) =>
+  JSON.stringify(value, (_, inner) => mark(inner, "$entity") ?? mark(inner, "$definition") ?? inner);
 
 /**
  * Whether a value is shown on one line.
@@ -69,7 +71,11 @@ export function brief(value) {
   if (mark(value, "$entity")) return entityLink(/** @type {EntityLink} */ (value));
   if (key !== undefined) {
     const definition = { table, key: String(key) };
-    return link(definition.key, () => go({ tab: "definitions", definition }), place.tab === "definitions" && JSON.stringify(definition) === JSON.stringify(place.definition));
+    return link(
+      definition.key,
+      () => go({ tab: "definitions", definition }),
+      place.tab === "definitions" && JSON.stringify(definition) === JSON.stringify(place.definition),
+    );
   }
   if (grid) return h("span", {}, grid.width, " by ", grid.height, grid.live ? " cells, live" : " cells");
   const text = Array.isArray(value) && isShort(value) ? `[${value.join(", ")}]` : typed(value);
