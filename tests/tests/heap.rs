@@ -379,7 +379,7 @@ fn the_inspector_makes_no_heap_call() {
         (frames, heap_calls(|| inspector.serve(&mut engine)))
     };
     // The threads allocate as they start.
-    std::thread::sleep(Duration::from_millis(500));
+    while heap_calls(|| std::thread::sleep(Duration::from_millis(500))) != [0; 3] {}
     let rounds = Vec::from_iter((0..100).map(&mut round));
     assert!(rounds.iter().all(|(frames, _)| *frames == [0; 3]), "{rounds:?}");
     assert!(rounds.iter().filter(|(_, serving)| *serving != [0; 3]).count() < 10, "{rounds:?}");

@@ -80,14 +80,14 @@ fn a_definition_shows_the_file_and_the_mod_that_gave_each_value_and_what_refers_
 #[test]
 fn run_with_the_inspector_ends_as_it_does_without() {
     let content = Content::workshop();
-    let plain = run_ok(&content, "run content --ticks 90 --format json").json();
-    let (page, mut lines, _running) = serve(&content, "run content --ticks 90 --view");
+    let plain = run_ok(&content, "run content --ticks 240 --format json").json();
+    let (page, mut lines, _running) = serve(&content, "run content --ticks 240 --view");
     page.ask(json!({ "ask": "pause", "is_paused": true }));
     page.ask(json!({ "ask": "step" }));
     page.ask(json!({ "ask": "entities", "filter": {}, "offset": 0 }));
     _ = page.try_ask(json!({ "ask": "pause", "is_paused": false }));
     let outcome: Value = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
-    assert_eq!((&outcome["ticks"], &outcome["hash"]), (&json!(90), &plain["hash"]));
+    assert_eq!((&outcome["ticks"], &outcome["hash"]), (&json!(240), &plain["hash"]));
     assert!(
         run(&content, "run content --view --record a.replay").stderr.contains("give `--ticks`")
     );
