@@ -31,7 +31,7 @@ fn a_tick_has_a_zone_for_each_step() {
     GlobalProfiler::lock().new_frame();
 
     let view = view.lock();
-    let frame = view.latest_frame().unwrap().unpacked().unwrap();
+    let frame = view.latest_frame().unwrap().unpacked().ok().unwrap();
     let streams = frame.thread_streams.values();
     let found =
         Vec::from_iter(streams.flat_map(|it| zones(&it.stream, 0, view.scope_collection(), "")));
