@@ -166,6 +166,8 @@ pub use crate::game_instance::{
 };
 pub use crate::grids::Grids;
 pub use crate::loading::{Assets, Preparation, Source};
+#[doc(hidden)]
+pub use crate::neighbours::Indexes;
 pub use crate::neighbours::{Near, Neighbour, Point};
 pub use crate::persistence::{Replay, Save};
 pub use crate::world::{

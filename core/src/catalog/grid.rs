@@ -60,6 +60,12 @@ impl<'a> Grid<'a> {
         Self { cells: Cells::dense(cells, self.width()), ..self }
     }
 
+    /// Every cell, if they are stored that way, as those of a live grid are.
+    #[doc(hidden)]
+    pub fn dense_cells(self) -> Option<&'a [u32]> {
+        self.cells.all()
+    }
+
     /// Its id as authored.
     pub fn id(self) -> &'a str {
         self.id

@@ -40,7 +40,6 @@ pub use read::MapView;
 pub(crate) use restored::MAX_RESTORED_PACKS;
 pub(crate) use rules::approve_definitions;
 pub use rules::{Review, Subject};
-pub use starting::DefaultItems;
 pub(crate) use starting::{Blank, StartingValue, StartingValues};
 pub use tables::{RawTable, Table};
 

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::Catalog;
+use super::copies::FIRST_DEFAULT;
 use crate::convert::{ConvertError, Encoder, encode_items};
 use crate::fault::OutOfMemory;
-use crate::memory::{Region, try_collect, try_push, try_vec};
+use crate::memory::{try_collect, try_push};
 use crate::model::{
     ComponentModel, Field, Model, RecordView, RecordWriter, Shape, SpanType, Structure, Target,
     Writer,
@@ -16,8 +17,6 @@ use crate::pack::Pools;
 use crate::schema::plain::Span;
 use crate::schema::value::{MAX_DEPTH, Value};
 
-/// The `source` of a span in the first pool of defaults. No blob has a number so high.
-const FIRST_SOURCE: u32 = 0xf000_0000;
 /// Caps what defaults expand to, since nested ones can grow exponentially.
 const MAX_BYTES: usize = 64 << 20;
 
@@ -49,7 +48,10 @@ pub(crate) struct Blank {
 
 impl StartingValues {
     pub fn of(catalog: &Catalog) -> Result<Self, OutOfMemory> {
-        StartEncoder::new(catalog).components()
+        let mut encoder = StartEncoder::new(catalog);
+        let values = encoder.components()?;
+        encoder.pools.map_or(Ok(()), |pools| catalog.keep_defaults(pools))?;
+        Ok(values)
     }
 
     pub fn get(&self, component: usize) -> &StartingValue {
@@ -77,33 +79,11 @@ impl StartingValue {
     }
 }
 
-/// The text, lists, maps and boxed records that starting values lead to, which no pack holds.
-#[doc(hidden)]
-pub struct DefaultItems {
-    /// Each pool that has items, by its spans' source, with the size of an item.
-    pools: Vec<(u32, Region, usize)>,
-}
-
-impl DefaultItems {
-    /// The spans in the starting values of this catalog lead here.
-    pub fn of(catalog: &Catalog) -> Result<Self, OutOfMemory> {
-        let mut encoder = StartEncoder::new(catalog);
-        encoder.components()?;
-        let filled = encoder.pools.map(Pools::into_all).unwrap_or_default();
-        let mut pools = try_vec(filled.len())?;
-        for (pool, items) in filled {
-            let aligned = Region::copy_of(&items.0)?;
-            let size = catalog.model.pools()[pool].item.size;
-            pools.push((FIRST_SOURCE + pool as u32, aligned, size));
-        }
-        Ok(Self { pools })
-    }
-
-    /// The bytes of a span's items, if it leads here.
-    pub fn get(&self, span: Span) -> Option<&[u8]> {
-        let at = self.pools.binary_search_by_key(&span.source, |pool| pool.0).ok()?;
-        let (_, items, size) = &self.pools[at];
-        items.get(span.bytes(*size)?)
+impl Catalog {
+    /// Makes the spans in starting values readable, as building a world does.
+    #[doc(hidden)]
+    pub fn keep_default_items(&self) -> Result<(), OutOfMemory> {
+        StartingValues::of(self).map(drop)
     }
 }
 
@@ -296,7 +276,7 @@ impl<'a> StartEncoder<'a> {
         items.keys.iter().try_for_each(|key| self.spend(key.len()))?;
         let model = self.model();
         let pools =
-            self.pools.get_or_insert_with(|| Pools::with_first_source(model, FIRST_SOURCE.into()));
+            self.pools.get_or_insert_with(|| Pools::with_first_source(model, FIRST_DEFAULT.into()));
         pools.push_with_keys(ty, &items.bytes, &items.keys).ok_or_else(|| self.refuse(TOO_LARGE))
     }
 }

@@ -7,6 +7,7 @@
 mod converter;
 mod defaults;
 mod error;
+mod initial;
 mod likeness;
 pub(crate) mod scalars;
 

@@ -17,7 +17,7 @@ mod tracked;
 mod tracked_buffer;
 pub(crate) mod type_map;
 
-pub use any_vec::AnyVec;
+pub use any_vec::{AnyVec, ItemType};
 pub(crate) use carve::{Buffer, Carver, Reservation, Zone};
 pub use fallible::{try_box, try_collect, try_push, try_vec};
 pub(crate) use history::{Timeline, Transfer};

@@ -11,6 +11,7 @@ mod export;
 mod inheritance;
 pub(crate) mod lanes;
 mod layout;
+mod padding;
 mod reference;
 mod scalar;
 mod shape;
@@ -21,6 +22,7 @@ use std::ops::Range;
 
 pub use inheritance::Inheritance;
 use layout::{Layouter, Natives};
+pub use padding::Padding;
 pub use reference::{Leaf, Reference, SpanSort, SpanType, TEXT_POOL, Target};
 pub use scalar::{EnumShape, Floats, Integer, Scalar, TextLimits};
 pub(crate) use scalar::{OUT_OF_RANGE, PADDING, is_zero};
@@ -492,6 +494,11 @@ impl Model {
         index as usize
     }
 
+    /// The shape of each named type, in id order.
+    pub fn types(&self) -> &[Shape] {
+        &self.types
+    }
+
     /// The shape of a named type.
     pub fn named(&self, id: &str) -> Option<&Shape> {
         self.index.types.find(id).map(|index| &self.types[index])
@@ -519,6 +526,12 @@ impl Model {
 pub fn undeclared<T>(call: &str) -> ! {
     let name = std::any::type_name::<T>();
     panic!("the game does not declare T = `{name}`; add `.{call}` to its `Game`")
+}
+
+/// The name of a type without its module, as code that has imported it spells it.
+pub fn short_name<T>() -> &'static str {
+    let path = std::any::type_name::<T>();
+    if path.contains(['<', '(', '[']) { path } else { path.rsplit("::").next().unwrap_or(path) }
 }
 
 /// Maps each Rust type to the index of its id.

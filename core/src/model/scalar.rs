@@ -80,6 +80,10 @@ pub(crate) const OUT_OF_RANGE: &str = "it is out of range";
 pub(crate) const PADDING: &str = "its padding is not zero";
 
 impl Scalar {
+    pub(super) fn is_small_text(&self) -> bool {
+        matches!(self, Self::SmallText(_))
+    }
+
     /// The value as JSON would give it. `None` if the bytes are not a value of this type.
     pub(crate) fn to_value(&self, bytes: &[u8]) -> Option<Value> {
         Some(match self {

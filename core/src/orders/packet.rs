@@ -9,6 +9,7 @@ use crate::fault::{Full, OutOfMemory, Pool};
 use crate::memory::{try_collect, try_vec};
 use crate::model::Model;
 use crate::schema::plain::{Entity, Record, bytes_of};
+use crate::values::{AnyValue, StateType};
 
 /// A player's axes, and a bit for each button.
 pub type RawInput = ([f32; 8], u64);
@@ -21,7 +22,7 @@ const MOST_FOR_CONTROLS: usize = 2 + size_of::<[f32; 8]>() + most_bytes(64);
 impl OrderTypes {
     /// The most bytes that one player's waiting orders can have come in, whether as one packet or as one each.
     pub fn longest_packet(&self) -> usize {
-        let orders = self.total(|spec| spec.size + 2 * most_bytes(32) + IDLE);
+        let orders = self.total(|spec| spec.size() + 2 * most_bytes(32) + IDLE);
         let entities = self.entities.saturating_mul(MOST_FOR_ENTITY);
         orders.saturating_add(entities).saturating_add(MOST_FOR_CONTROLS)
     }
@@ -47,7 +48,7 @@ impl Tally {
 
     /// Counts one more order, if it fits.
     pub fn add(&mut self, types: &OrderTypes, ty: usize, entities: usize) -> Result<(), Full> {
-        let OrderSpec { id, capacity, .. } = types.specs[ty];
+        let OrderSpec { ty: StateType { id, .. }, capacity } = types.specs[ty];
         if self.orders[ty] == capacity {
             return Err(Full::new(Pool::Orders(id), capacity));
         } else if entities > types.entities - self.entities {
@@ -79,6 +80,16 @@ impl PacketWriter {
     #[track_caller]
     pub fn push<T: Record>(&mut self, order: &T, entities: &[Entity]) -> Result<(), OrderError> {
         self.push_bytes(self.types.position::<T>(), bytes_of(order), entities)
+    }
+
+    /// The same for a type that is known at run time, which the game must declare.
+    pub fn push_value(
+        &mut self,
+        order: AnyValue<&[u8]>,
+        entities: &[Entity],
+    ) -> Result<(), OrderError> {
+        let ty = self.types.find(order.ty()).expect("the game declares the order");
+        self.push_bytes(ty, order.bytes(), entities)
     }
 
     /// Whether no order has been added since the last `finish`.
@@ -149,7 +160,7 @@ impl<'a> PacketReader<'a> {
     ) -> Result<Option<OrderStart<'a>>, OrderError> {
         let Some(ty) = self.count()?.checked_sub(1) else { return Ok(None) };
         let spec = types.specs.get(ty).ok_or(OrderError::Damaged("an order's type is unknown"))?;
-        let value = self.0.split_off(..spec.size).ok_or(CUT_SHORT)?;
+        let value = self.0.split_off(..spec.size()).ok_or(CUT_SHORT)?;
         spec.check(catalog.model(), value, Some(catalog))?;
         Ok(Some((ty, value, self.count()?)))
     }

@@ -8,7 +8,7 @@ use super::packet::{PacketReader, RawInput, Tally};
 use super::types::{OrderError, OrderTypes};
 use crate::catalog::Catalog;
 use crate::fault::{Full, OutOfMemory, Pool, Usage};
-use crate::memory::{SnapshotCopier, try_collect, try_vec};
+use crate::memory::{ItemType, SnapshotCopier, try_collect, try_vec};
 use crate::model::{Leaf, Model, View, Writer};
 use crate::schema::plain::{Entity, Record, read_valid};
 use crate::storage::StateHasher;
@@ -53,7 +53,7 @@ impl Waiting {
             |(values, entities), &it| {
                 Some((
                     it,
-                    values.split_off(..types.specs[it.ty].size)?,
+                    values.split_off(..types.specs[it.ty].size())?,
                     entities.split_off(..it.entities)?,
                 ))
             },
@@ -76,7 +76,7 @@ impl Waiting {
         let Self { headers, values, entities } = self;
         let [mut bytes_read, mut bytes_kept, mut entities_read, mut entities_kept] = [0; 4];
         headers.retain_mut(|header| {
-            let value = bytes_read..bytes_read + types.specs[header.ty].size;
+            let value = bytes_read..bytes_read + types.specs[header.ty].size();
             let listed = entities_read..entities_read + header.entities;
             (bytes_read, entities_read) = (value.end, listed.end);
             if !keeps(header, &mut values[value.clone()]) {
@@ -118,7 +118,7 @@ impl Orders {
         for _ in 0..count {
             players.push(Waiting {
                 headers: try_vec(types.total(|_| 1))?,
-                values: try_vec(types.total(|spec| spec.size))?,
+                values: try_vec(types.total(|spec| spec.size()))?,
                 entities: try_vec(types.entities)?,
             });
         }
@@ -208,17 +208,26 @@ impl Orders {
     #[track_caller]
     #[allow(unsafe_code)]
     pub fn of<T: Record>(&self) -> impl Iterator<Item = Order<'_, T>> + Clone {
-        let ty = self.types.position::<T>();
+        self.at(self.types.position::<T>()).map(|Order { player, value, entities }| Order {
+            player,
+            // SAFETY: the value was checked against the shape of `T`.
+            value: unsafe { read_valid(value) },
+            entities,
+        })
+    }
+
+    /// The same as bytes, which are not aligned. `None` unless the game declares the type.
+    pub fn untyped(&self, ty: ItemType) -> Option<impl Iterator<Item = Order<'_, &[u8]>>> {
+        self.types.find(ty).map(|ty| self.at(ty))
+    }
+
+    #[inline]
+    fn at(&self, ty: usize) -> impl Iterator<Item = Order<'_, &[u8]>> + Clone {
         self.asked[ty].store(true, Relaxed);
         let players = if self.is_tick { &self.players[..] } else { &[] };
         players.iter().enumerate().flat_map(move |(player, waiting)| {
             let own = waiting.iter(&self.types).filter(move |(header, ..)| header.ty == ty);
-            own.map(move |(_, value, entities)| Order {
-                player,
-                // SAFETY: the value was checked against the shape of `T`.
-                value: unsafe { read_valid(value) },
-                entities,
-            })
+            own.map(move |(_, value, entities)| Order { player, value, entities })
         })
     }
 
@@ -227,7 +236,7 @@ impl Orders {
     pub fn forget_dead(&mut self, model: &Model, is_alive: impl Fn(Entity) -> bool) {
         let types = &*self.types;
         let clean = |header: &mut Header, value: &mut [u8]| {
-            let mut value = Writer::new(model, types.specs[header.ty].shape(model), value);
+            let mut value = Writer::new(model, types.specs[header.ty].ty.shape(model), value);
             value.rewrite(Leaf::ENTITY, |from, mut to| {
                 to.set_entity(Some(from.entity()).filter(|&it| is_alive(it)).unwrap_or_default());
             });
@@ -243,7 +252,7 @@ impl Orders {
         let types = &*self.types;
         let named = if has_other_content { Leaf::REFERENCE - Leaf::ENTITY } else { Leaf::empty() };
         let keeps = |it: &mut Header, _: &mut [u8]| {
-            !it.is_delivered && !types.specs[it.ty].shape(model).can_hold(named)
+            !it.is_delivered && !types.specs[it.ty].ty.shape(model).can_hold(named)
         };
         self.players.iter_mut().for_each(|waiting| waiting.retain(types, keeps, |_| true));
     }
@@ -276,7 +285,7 @@ impl Orders {
                 [player, header.ty as u64, entities.len() as u64]
                     .into_iter()
                     .for_each(|it| hasher.number(it));
-                hasher.value(View::new(model, self.types.specs[header.ty].shape(model), value));
+                hasher.value(View::new(model, self.types.specs[header.ty].ty.shape(model), value));
                 entities.iter().for_each(|&entity| hasher.entity(entity));
             }
         }
@@ -297,7 +306,7 @@ impl Orders {
         let entities =
             Usage::new(Pool::OrderEntities, self.high_water.entities, self.types.entities);
         let types =
-            types.map(|(spec, &most)| Usage::new(Pool::Orders(spec.id), most, spec.capacity));
+            types.map(|(spec, &most)| Usage::new(Pool::Orders(spec.ty.id), most, spec.capacity));
         types.chain((!self.types.specs.is_empty()).then_some(entities))
     }
 }

@@ -1,7 +1,6 @@
 //! The waiting orders in a save.
 
 use super::queue::{Header, Orders};
-use crate::model::Model;
 use crate::save::format::SavedItems;
 use crate::save::{SaveError, SaveLoader, Saver};
 use crate::schema::State;
@@ -12,7 +11,7 @@ const BROKEN: SaveError = SaveError::Damaged("its orders are broken");
 
 impl Orders {
     /// Writes nothing unless one waits.
-    pub fn save(&self, model: &Model, saver: &mut Saver<'_>) {
+    pub fn save(&self, saver: &mut Saver<'_>) {
         if self.is_empty() {
             return;
         }
@@ -22,7 +21,7 @@ impl Orders {
         for (player, waiting) in (0..).zip(&self.players) {
             for (header, value, listed) in waiting.iter(&self.types) {
                 let spec = &self.types.specs[header.ty];
-                values.push(saver.named(spec.id, spec.shape(model), value.into()));
+                values.push(saver.value(&spec.ty, value));
                 players.push(player);
                 held.push(header.is_passed_over.into());
                 counts.push(listed.len() as u64);
@@ -58,10 +57,10 @@ impl Orders {
         for (at, saved) in values.iter().enumerate() {
             let listed = entities.split_off(..size(counts[at])).ok_or(BROKEN)?;
             let id = loader.match_value(State::Order, saved)?;
-            let Some(ty) = self.types.specs.iter().position(|spec| Some(spec.id) == id) else {
+            let Some(ty) = self.types.specs.iter().position(|spec| Some(spec.ty.id) == id) else {
                 continue;
             };
-            let shape = self.types.specs[ty].shape(model);
+            let shape = self.types.specs[ty].ty.shape(model);
             let mut value = vec![0; shape.size];
             if !loader.convert_onto(shape, (&saved.id, &saved.bytes), &mut value, false)? {
                 continue;

@@ -1,13 +1,11 @@
 //! The types of order that a game declares, and why an order can be refused.
 
-use std::any::TypeId;
-
 use crate::catalog::Catalog;
 use crate::fault::Full;
-use crate::model::{Leaf, Model, Shape, View, undeclared};
+use crate::memory::ItemType;
+use crate::model::{Leaf, Model, View, undeclared};
 use crate::schema::plain::Record;
-use crate::storage::short_name;
-use crate::values::check;
+use crate::values::{StateType, check};
 
 /// Why an order or a packet was refused. Nothing of it has been kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -33,34 +31,19 @@ pub enum OrderError {
 /// One declared type of order.
 #[derive(Clone, Copy)]
 pub struct OrderSpec {
-    /// The order's Rust type.
-    pub ty: TypeId,
-    /// Its id in the schema.
-    pub id: &'static str,
+    /// The order's type.
+    pub ty: StateType,
     /// How many one player can have waiting.
     pub capacity: usize,
-    /// The name of its Rust type.
-    pub name: &'static str,
-    /// Its size in bytes.
-    pub size: usize,
-    shape: fn(&Model) -> Option<&Shape>,
 }
 
 impl OrderSpec {
     /// What an order cannot hold, since it is sent by value.
     pub const UNSENDABLE: Leaf = Leaf::SPAN.union(Leaf::FAR_ENTITY);
 
-    /// The orders of type `T`.
-    pub fn new<T: Record>(capacity: usize) -> Self {
-        let shape = Model::shape_of::<T>;
-        Self {
-            ty: TypeId::of::<T>(),
-            id: T::ID,
-            capacity,
-            name: short_name::<T>(),
-            size: size_of::<T>(),
-            shape,
-        }
+    /// The bytes of one.
+    pub fn size(&self) -> usize {
+        self.ty.item().size()
     }
 
     pub(super) fn check(
@@ -69,13 +52,8 @@ impl OrderSpec {
         value: &[u8],
         catalog: Option<&Catalog>,
     ) -> Result<(), OrderError> {
-        check(View::new(model, self.shape(model), value), catalog)
-            .map_err(|cause| OrderError::Invalid(self.id, cause))
-    }
-
-    /// The shape of the Rust type itself, so that bytes which pass for it are a value of that type.
-    pub(super) fn shape<'m>(&self, model: &'m Model) -> &'m Shape {
-        (self.shape)(model).expect("the model is of the game that declares the order")
+        check(View::new(model, self.ty.shape(model), value), catalog)
+            .map_err(|cause| OrderError::Invalid(self.ty.id, cause))
     }
 }
 
@@ -92,10 +70,14 @@ impl OrderTypes {
     #[inline]
     #[track_caller]
     pub(super) fn position<T: Record>(&self) -> usize {
-        let Some(at) = self.specs.iter().position(|spec| spec.ty == TypeId::of::<T>()) else {
+        let Some(at) = self.specs.iter().position(|spec| spec.ty.item().is::<T>()) else {
             undeclared::<T>("order::<T>(capacity)")
         };
         at
+    }
+
+    pub(super) fn find(&self, ty: ItemType) -> Option<usize> {
+        self.specs.iter().position(|spec| spec.ty.item() == ty)
     }
 
     /// The sum of `each` over all the orders that one player can have waiting.

@@ -16,14 +16,14 @@ impl PacketWriter {
         catalog: &Catalog,
         find: Find<'_>,
     ) -> Result<(), String> {
-        let ty = self.types.specs.iter().position(|spec| spec.id == id);
+        let ty = self.types.specs.iter().position(|spec| spec.ty.id == id);
         let ty =
-            ty.ok_or_else(|| match &*Vec::from_iter(self.types.specs.iter().map(|it| it.id)) {
+            ty.ok_or_else(|| match &*Vec::from_iter(self.types.specs.iter().map(|it| it.ty.id)) {
                 [] => "the game declares no orders".to_owned(),
                 known => format!("the game has no order `{id}`; it has `{}`", known.join("`, `")),
             })?;
         let model = catalog.model();
-        let shape = self.types.specs[ty].shape(model);
+        let shape = self.types.specs[ty].ty.shape(model);
         let mut bytes = vec![0; shape.size];
         let encoder = Encoder { catalog, find };
         encoder.value(value, Writer::new(model, shape, &mut bytes), id)?;

@@ -2,22 +2,11 @@
 
 use super::export::Exporter;
 use super::format::{SavedCells, SavedItems, SavedValue};
-use super::{SaveError, SaveLoader, Saved, Saver};
-use crate::model::{Leaf, undeclared};
-use crate::schema::plain::{Record, bytes_of, read_valid};
+use super::{SaveError, SaveLoader, Saved};
+use crate::model::Leaf;
 use crate::schema::value::Value;
-
-impl Saver<'_> {
-    /// A copy of a buffer's items, with numbers in place of their references.
-    pub fn buffer<T: Record>(&mut self, items: &[T]) -> SavedItems {
-        let Some(shape) = self.catalog.model().shape_of::<T>() else {
-            undeclared::<T>("buffer(...)")
-        };
-        let mut bytes = Vec::with_capacity(size_of_val(items));
-        items.iter().for_each(|item| bytes.extend_from_slice(bytes_of(item)));
-        SavedItems::Buffer(self.named(T::ID, shape, bytes))
-    }
-}
+use crate::storage::Paged;
+use crate::values::{AnyValue, StateType};
 
 impl<'a> SaveLoader<'a> {
     /// The id of a saved buffer that the game still has, and that may have items for each of this many cells.
@@ -30,38 +19,27 @@ impl<'a> SaveLoader<'a> {
 
     /// Replaces a buffer's items. A new field that has no default is as in `initial`, and so is an item that goes with
     /// a definition that is gone.
-    #[allow(unsafe_code)]
-    pub fn buffer<T: Record>(
+    pub fn buffer(
         &mut self,
-        items: &mut [T],
-        initial: &T,
+        (ty, initial): (&StateType, AnyValue<&[u8]>),
+        items: &mut Paged,
         saved: &SavedValue,
     ) -> Result<(), SaveError> {
-        let Some(shape) = self.catalog.model().shape_of::<T>() else {
-            undeclared::<T>("buffer(...)")
-        };
         let size = self.save.model.named(&saved.id).map_or(1, |old| old.size.max(1));
         let len = saved.bytes.len() / size;
-        if len != items.len() {
-            let cause =
-                format_args!("it had {len} items, and the level now gives it {}", items.len());
+        let count = items.values().count();
+        if len != count {
+            let cause = format_args!("it had {len} items, and the level now gives it {count}");
             return Err(SaveError::incompatible(format_args!("the buffer `{}`", saved.id), cause));
         }
         // A map is mostly runs of one value, and each run is converted once.
-        let mut last = None;
-        let mut bytes = Vec::new();
-        for (item, old) in items.iter_mut().zip(saved.bytes.chunks_exact(size)) {
-            *item = match last {
-                Some((known, value)) if known == old => value,
-                _ => {
-                    bytes.clear();
-                    bytes.extend_from_slice(bytes_of(initial));
-                    let is_kept = self.convert_onto(shape, (&saved.id, old), &mut bytes, true)?;
-                    // SAFETY: the bytes started as a `T`, and conversion writes only valid values.
-                    if is_kept { unsafe { read_valid(&bytes) } } else { *initial }
-                }
-            };
-            last = Some((old, *item));
+        let mut olds = saved.bytes.chunks_exact(size).peekable();
+        let mut start = 0;
+        while let Some(old) = olds.next() {
+            let end = start + 1 + std::iter::from_fn(|| olds.next_if_eq(&old)).count();
+            let value = self.converted(ty, (&saved.id, old), Some(initial))?;
+            items.fill(start..end, value.as_ref().map_or(initial, AnyValue::as_ref));
+            start = end;
         }
         Ok(())
     }

@@ -10,9 +10,10 @@ use super::spans::Spans;
 use super::{SaveError, Saved, Update};
 use crate::catalog::{Catalog, Level};
 use crate::convert::{Basis, Converter};
-use crate::model::{Model, Shape, View, Writer, undeclared};
+use crate::model::{Model, Shape, View, Writer};
 use crate::schema::IfGone;
-use crate::schema::plain::{Entity, LevelId, Record, bytes_of, read_valid};
+use crate::schema::plain::{Entity, LevelId};
+use crate::values::{AnyValue, StateType};
 
 /// A save being loaded. Each part of a world asks it what the numbers of entities and levels now stand for, and has
 /// it convert values.
@@ -130,42 +131,30 @@ impl<'a> SaveLoader<'a> {
         }
     }
 
-    /// A saved value as today's `T`, unless it goes with a definition that is gone.
-    #[allow(unsafe_code)]
-    pub fn value<T: Record>(&mut self, saved: &SavedValue) -> Result<Option<T>, SaveError> {
-        let Some(bytes) = self.converted::<T>(saved, None)? else { return Ok(None) };
-        // SAFETY: `converted` gives the bytes of a `T`.
-        Ok(Some(unsafe { read_valid(&bytes) }))
+    /// A saved value as one of today's type, unless it goes with a definition that is gone. A new field that has no
+    /// default is as in `initial`.
+    pub fn value(
+        &mut self,
+        ty: &StateType,
+        saved: &SavedValue,
+        initial: Option<AnyValue<&[u8]>>,
+    ) -> Result<Option<AnyValue<Vec<u8>>>, SaveError> {
+        self.converted(ty, (&saved.id, &saved.bytes), initial)
     }
 
-    /// Replaces `value` with the saved one, which may be too large for the stack. A new field that has no default
-    /// stays as it is.
     #[allow(unsafe_code)]
-    pub fn overwrite<T: Record>(
+    pub(super) fn converted(
         &mut self,
-        value: &mut T,
-        saved: &SavedValue,
-    ) -> Result<(), SaveError> {
-        let Some(bytes) = self.converted(saved, Some(&*value))? else { return Ok(()) };
-        let to = std::ptr::from_mut(value).cast::<u8>();
-        // SAFETY: `converted` gives the bytes of a `T`, in memory of their own.
-        unsafe { to.copy_from_nonoverlapping(bytes.as_ptr(), size_of::<T>()) };
-        Ok(())
-    }
-
-    /// The bytes of a valid `T`: they start as one, and conversion writes only valid values.
-    fn converted<T: Record>(
-        &mut self,
-        saved: &SavedValue,
-        initial: Option<&T>,
-    ) -> Result<Option<Vec<u8>>, SaveError> {
-        let Some(new) = self.catalog.model().shape_of::<T>() else {
-            undeclared::<T>("resource(value)")
-        };
-        let mut bytes = initial.map_or_else(|| vec![0; size_of::<T>()], |it| bytes_of(it).to_vec());
-        let is_kept =
-            self.convert_onto(new, (&saved.id, &saved.bytes), &mut bytes, initial.is_some())?;
-        Ok(is_kept.then_some(bytes))
+        ty: &StateType,
+        saved: (&str, &[u8]),
+        initial: Option<AnyValue<&[u8]>>,
+    ) -> Result<Option<AnyValue<Vec<u8>>>, SaveError> {
+        assert!(initial.is_none_or(|it| it.ty() == ty.item()));
+        let mut bytes = initial.map_or_else(|| vec![0; ty.item().size()], |it| it.bytes().to_vec());
+        let shape = ty.shape(self.catalog.model());
+        let is_kept = self.convert_onto(shape, saved, &mut bytes, initial.is_some())?;
+        // SAFETY: the bytes started as a value, and conversion writes only valid ones.
+        Ok(is_kept.then(|| unsafe { ty.valid_value(bytes) }))
     }
 
     /// Converts a saved value of the type with an id, onto an initial value or onto zeros. Returns `false` if it goes

@@ -11,11 +11,12 @@ use super::matching::MORPHED;
 use super::{SaveError, Saved};
 use crate::catalog::{Catalog, Level};
 use crate::model::{
-    Leaf, Model, RecordShape, RecordWriter, Reference, Shape, SpanType, Target, Writer, undeclared,
+    Leaf, Model, RecordShape, RecordWriter, Reference, Shape, SpanType, Target, Writer,
 };
-use crate::schema::plain::{Entity, LevelId, Record, Span, bytes_of};
+use crate::schema::plain::{Entity, LevelId, Span};
 use crate::schema::tokens;
 use crate::storage::{Authored, AuthoredLevels, Instance, Store};
+use crate::values::StateType;
 
 /// Things numbered from 1, in the order first met.
 pub(super) struct Numbering<T> {
@@ -160,14 +161,11 @@ impl<'a> Saver<'a> {
         self.level(level)
     }
 
-    /// A copy of a value whose type the game declares, with numbers in place of its references.
-    pub fn value<T: Record>(&mut self, value: &T) -> SavedValue {
-        let model = self.catalog.model();
-        let Some(shape) = model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
-        self.named(T::ID, shape, bytes_of(value).to_vec())
+    /// A copy of some values that lie end to end, with numbers in place of their references.
+    pub fn value(&mut self, ty: &StateType, bytes: &[u8]) -> SavedValue {
+        self.named(ty.id, ty.shape(self.catalog.model()), bytes.to_vec())
     }
 
-    /// The same for any number of values that lie end to end.
     pub(crate) fn named(&mut self, id: &str, shape: &Shape, mut bytes: Vec<u8>) -> SavedValue {
         if shape.can_hold(Leaf::REFERENCE) {
             for mut value in Writer::each(self.catalog.model(), shape, &mut bytes) {

@@ -62,21 +62,36 @@ impl Commands<'_> {
     /// It takes a row of the new kind at once, as a spawn does, and changes when the tick commits. Of two morphs in
     /// one tick the later wins, and a despawn wins over both.
     pub fn morph<K: Kind>(&mut self, entity: Entity, components: K) -> Result<(), Fault> {
+        let kind = self.registry.model.kind_of::<K>();
+        self.morph_with(entity, kind, |commands| commands.spawn(components)).map(drop)
+    }
+
+    /// The same, where `spawn` makes a stand-in of the new kind. The entity will have that one's components.
+    #[doc(hidden)]
+    #[inline]
+    pub fn morph_with<E: From<Fault>>(
+        &mut self,
+        entity: Entity,
+        kind: usize,
+        spawn: impl FnOnce(&mut Self) -> Result<Entity, E>,
+    ) -> Result<Entity, E> {
         let registry = self.registry;
-        let (table, row) = self.pending.locate(registry, entity).ok_or(Missing::Stale(entity))?;
+        let (table, row) =
+            self.pending.locate(registry, entity).ok_or(Fault::from(Missing::Stale(entity)))?;
         let count = self.pending.morph_count;
         let is_committed = row < registry.tables[table].len;
         let epoch =
             if is_committed { registry.spawn_epoch(entity.index()) } else { Morph::JUST_SPAWNED };
-        if count == self.pending.morphs.len() && self.room::<K>() > 0 {
-            return Err(Full::new(Pool::Morphs, count).into());
+        let new_row = self.pending.tables[kind].end;
+        if count == self.pending.morphs.len() && new_row < registry.tables[kind].capacity {
+            return Err(Fault::from(Full::new(Pool::Morphs, count)).into());
         }
-        self.spawn(components)?;
-        let kind = registry.model.kind_of::<K>();
-        let location = registry.packing.pack(kind, self.pending.tables[kind].end - 1);
+        let stand_in = spawn(self)?;
+        assert!(self.pending.tables[kind].end == new_row + 1, "a morph spawns one stand-in");
+        let location = registry.packing.pack(kind, new_row);
         self.pending.morphs[count] = Morph { slot: entity.slot, location, epoch };
         self.pending.morph_count += 1;
-        Ok(())
+        Ok(stand_in)
     }
 
     /// A component as a level would give it to an entity that names only this definition, for a spawn or a morph. A field
@@ -222,19 +237,18 @@ impl Commands<'_> {
     /// As `add`, for the sparse component with this number.
     ///
     /// # Safety
-    /// The bytes are a value of that component.
+    /// `write` leaves a value of that component.
     #[doc(hidden)]
     pub unsafe fn add_untyped(
         &mut self,
         entity: Entity,
         component: usize,
-        bytes: &[u8],
+        write: impl Fn(&mut [u8]),
     ) -> Result<(), Fault> {
         let sparse = self.sparse_numbered(component);
-        let batch = std::iter::once((entity, bytes));
-        self.queue_additions(sparse, ("any", bytes.len()), batch, |bytes, place| {
-            place.copy_from_slice(bytes)
-        })
+        let size = self.registry.model.components()[component].record.size;
+        let batch = std::iter::once((entity, ()));
+        self.queue_additions(sparse, ("any", size), batch, |(), place| write(place))
     }
 
     #[inline(always)]

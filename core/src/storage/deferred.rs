@@ -99,11 +99,11 @@ impl Handler {
     }
 }
 
+/// Its value follows it.
 #[repr(C, packed)]
-struct Record<T> {
+struct Record {
     next: usize,
     handler: &'static Handler,
-    value: T,
 }
 
 impl Staging {
@@ -122,8 +122,8 @@ impl Staging {
             let mut at = unsafe { start.add(chunk * LINK).cast::<usize>().read_unaligned() };
             // SAFETY: as above.
             std::iter::from_fn(move || unsafe {
-                let record = (at != 0).then(|| start.add(at).cast::<Record<()>>())?;
-                let Record { next, handler, value: () } = record.read();
+                let record = (at != 0).then(|| start.add(at).cast::<Record>())?;
+                let Record { next, handler } = record.read();
                 at = next;
                 Some((handler, record.add(1).cast()))
             })
@@ -136,7 +136,7 @@ impl Staging {
 pub(super) struct Stage<'a> {
     registry: &'a Registry,
     pub pending: &'a Pending,
-    events: &'a EventQueues,
+    pub events: &'a EventQueues,
     catalog: &'a Catalog,
     /// Each chunk's bytes for cosmetic events.
     share: usize,
@@ -182,7 +182,7 @@ impl<'a> Stage<'a> {
 
 /// What a parallel loop despawns, spawns, morphs and emits through. Failures are reported when it joins.
 pub struct Deferred<'a> {
-    stage: Stage<'a>,
+    pub(super) stage: Stage<'a>,
     last_link: usize,
     /// What is left of this chunk's current block.
     block: Range<usize>,
@@ -240,31 +240,54 @@ impl Deferred<'_> {
     /// Emits an event. A cosmetic one is dropped and counted once its chunk has used its share of staging.
     #[inline]
     pub fn emit<E: Event>(&mut self, event: E) {
-        let dropped = self.stage.events.cosmetic_drops::<E>();
-        if let Some(dropped) = dropped.filter(|_| self.cosmetic.len() < HEADER + size_of::<E>()) {
-            dropped.fetch_add(1, Relaxed);
-            return;
+        if let Some(cosmetic) = self.admit(self.stage.events.position::<E>(), size_of::<E>()) {
+            self.push(event, cosmetic, const { &Handler::of_event::<E>() });
         }
-        self.push(event, dropped.is_some(), const { &Handler::of_event::<E>() });
+    }
+
+    /// Whether a queue's next event is cosmetic, or `None` if it is dropped.
+    #[inline]
+    pub(super) fn admit(&self, queue: usize, size: usize) -> Option<bool> {
+        let dropped = self.stage.events.cosmetic_drops(queue);
+        if let Some(dropped) = dropped.filter(|_| self.cosmetic.len() < HEADER + size) {
+            dropped.fetch_add(1, Relaxed);
+            return None;
+        }
+        Some(dropped.is_some())
     }
 
     #[inline]
     fn push<T: Copy>(&mut self, value: T, cosmetic: bool, handler: &'static Handler) {
-        const { assert!(size_of::<Record<()>>() <= HEADER) };
-        let size = HEADER + size_of::<T>();
+        if let Some(place) = self.reserve(size_of::<T>(), cosmetic, handler) {
+            // SAFETY: the place has room for it.
+            unsafe { place.cast::<T>().write_unaligned(value) };
+        }
+    }
+
+    /// Adds a record, and gives the place for the `size` bytes that its handler will read. `None` if staging is full.
+    #[inline]
+    pub(super) fn reserve(
+        &mut self,
+        size: usize,
+        cosmetic: bool,
+        handler: &'static Handler,
+    ) -> Option<*mut u8> {
+        const { assert!(size_of::<Record>() <= HEADER) };
+        let size = HEADER + size;
         if !cosmetic && self.block.len() < size && !self.claim(size.max(BLOCK)) {
-            return;
+            return None;
         }
         let space = if cosmetic { &mut self.cosmetic } else { &mut self.block };
         let start = self.stage.pending.staging.bytes.start();
         let at = space.start;
         // SAFETY: the space, which has been checked, and the last link are within the buffer, and this writer's alone.
         unsafe {
-            start.add(at).cast::<Record<T>>().write(Record { next: 0, handler, value });
+            start.add(at).cast::<Record>().write(Record { next: 0, handler });
             start.add(self.last_link).cast::<usize>().write_unaligned(at);
         }
         self.last_link = at;
         space.start = at + size;
+        Some(start.wrapping_add(at + size_of::<Record>()))
     }
 
     #[cold]

@@ -1,13 +1,13 @@
 //! Bounded queues of events, one for each type.
 
-use std::any::{TypeId, type_name};
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::fault::{Full, OutOfMemory, Pool, Usage};
 use crate::memory::budget::Budget;
-use crate::memory::{AnyVec, Region, try_vec};
-use crate::model::undeclared;
+use crate::memory::{AnyVec, ItemType, try_vec};
+use crate::model::{short_name, undeclared};
+use crate::values::{AnySlice, AnyValue, StateType};
 
 /// Any `Copy` type can be an event. Events are not state: they are neither hashed nor kept
 /// past the next frame.
@@ -19,36 +19,25 @@ impl<T: Copy + Send + Sync + 'static> Event for T {}
 #[derive(Clone, Copy, Debug)]
 pub struct EventSpec {
     /// The event's type.
-    pub ty: TypeId,
-    /// Its size in bytes.
-    pub size: usize,
+    pub ty: ItemType,
     /// How many one tick may emit.
     pub capacity: usize,
     /// Whether a full queue drops and counts, instead of failing.
     pub cosmetic: bool,
     /// The name of its type.
     pub name: &'static str,
-    wrap: fn(Region) -> AnyVec,
 }
 
 impl EventSpec {
     /// The queue of `E`.
     pub fn new<E: Event>(capacity: usize, cosmetic: bool) -> Self {
-        Self {
-            ty: TypeId::of::<E>(),
-            size: size_of::<E>(),
-            capacity,
-            cosmetic,
-            name: short_name::<E>(),
-            wrap: AnyVec::new::<E>,
-        }
+        Self { ty: ItemType::of::<E>(), capacity, cosmetic, name: short_name::<E>() }
     }
-}
 
-/// The name of a type without its module, as code that has imported it spells it.
-pub fn short_name<T>() -> &'static str {
-    let path = type_name::<T>();
-    if path.contains(['<', '(', '[']) { path } else { path.rsplit("::").next().unwrap_or(path) }
+    /// The queue of a type that the schema has.
+    pub fn of(ty: StateType, capacity: usize, cosmetic: bool) -> Self {
+        Self { ty: ty.item(), capacity, cosmetic, name: ty.name }
+    }
 }
 
 struct Queue {
@@ -76,8 +65,8 @@ impl EventQueues {
     ) -> Result<Self, OutOfMemory> {
         let mut queues = try_vec(specs.len())?;
         for spec in specs {
-            let bytes = spec.capacity.saturating_mul(ticks).saturating_mul(spec.size);
-            let items = (spec.wrap)(Region::within(bytes, budget).await?);
+            let items =
+                AnyVec::reserve(spec.ty, spec.capacity.saturating_mul(ticks), budget).await?;
             queues.push(Queue {
                 spec,
                 items,
@@ -95,10 +84,32 @@ impl EventQueues {
     #[inline]
     #[track_caller]
     pub(super) fn position<E: Event>(&self) -> usize {
-        let Some(at) = self.0.iter().position(|queue| queue.spec.ty == TypeId::of::<E>()) else {
+        let Some(at) = self.0.iter().position(|queue| queue.spec.ty.is::<E>()) else {
             undeclared::<E>("event::<T>(capacity)")
         };
         at
+    }
+
+    /// The same for a type that is known at run time, if the game declares it.
+    #[inline]
+    pub fn find(&self, ty: ItemType) -> Option<usize> {
+        self.0.iter().position(|queue| queue.spec.ty == ty)
+    }
+
+    /// The frame's events of such a type, and how many of the first are repeats.
+    pub fn frame_values(&self, ty: &StateType) -> Option<(AnySlice<'_>, usize)> {
+        let queue = &self.0[self.find(ty.item())?];
+        Some((queue.items.values(ty), queue.repeats))
+    }
+
+    /// The events of such a type so far in this tick.
+    #[inline]
+    #[allow(unsafe_code)]
+    pub fn tick_values(&self, ty: &StateType) -> Option<AnySlice<'_>> {
+        let Queue { items, tick_start, .. } = &self.0[self.find(ty.item())?];
+        let start = items.place(ty.item(), *tick_start);
+        // SAFETY: the type is plain, and those have been written.
+        Some(unsafe { AnySlice::new(ty.item(), start, items.count() - tick_start) })
     }
 
     /// Every event of the frame.
@@ -123,12 +134,10 @@ impl EventQueues {
         self.0.iter().any(|queue| queue.items.is::<E>())
     }
 
-    /// The count of dropped events, if this type is cosmetic.
+    /// The count of dropped events, if a queue is cosmetic.
     #[inline]
-    pub(super) fn cosmetic_drops<E: Event>(&self) -> Option<&AtomicU64> {
-        Some(&self.0[self.position::<E>()])
-            .filter(|queue| queue.spec.cosmetic)
-            .map(|queue| &queue.dropped)
+    pub(super) fn cosmetic_drops(&self, queue: usize) -> Option<&AtomicU64> {
+        Some(&self.0[queue]).filter(|queue| queue.spec.cosmetic).map(|queue| &queue.dropped)
     }
 
     /// The places of a queue that this tick can still emit into.
@@ -194,9 +203,27 @@ impl<'a> Events<'a> {
     #[inline]
     #[track_caller]
     pub fn emit<E: Event>(&mut self, event: E) -> Result<(), Full> {
-        let at = self.0.position::<E>();
-        let Queue { spec, items, tick_start, dropped, .. } = &mut self.0.0[at];
-        if items.count() - *tick_start < spec.capacity && items.push(event) {
+        self.push(self.0.position::<E>(), |items| items.push(event))
+    }
+
+    /// The same for a type that is known at run time, which the game must declare.
+    #[doc(hidden)]
+    #[inline]
+    pub fn emit_value(&mut self, event: AnyValue<&[u8]>) -> Result<(), Full> {
+        let queue = self.0.find(event.ty()).expect("the game declares the event");
+        self.push(queue, |items| items.push_value(event))
+    }
+
+    /// The same for bytes, in the queue of a type that Rust does not know.
+    pub(super) fn emit_bytes(&mut self, queue: usize, bytes: &[u8]) -> Result<(), Full> {
+        let event = AnyValue::untyped(self.0.0[queue].spec.ty, bytes);
+        self.push(queue, |items| items.push_value(event))
+    }
+
+    #[inline(always)]
+    fn push(&mut self, queue: usize, push: impl FnOnce(&mut AnyVec) -> bool) -> Result<(), Full> {
+        let Queue { spec, items, tick_start, dropped, .. } = &mut self.0.0[queue];
+        if items.count() - *tick_start < spec.capacity && push(items) {
             return Ok(());
         }
         *dropped.get_mut() += u64::from(spec.cosmetic);
@@ -217,7 +244,9 @@ impl<'a> Events<'a> {
         unsafe { &*std::ptr::from_ref(&queue.items.items()[queue.tick_start..]) }
     }
 
-    pub(super) fn queues(&self) -> &EventQueues {
+    #[doc(hidden)]
+    #[inline]
+    pub fn queues(&self) -> &EventQueues {
         self.0
     }
 

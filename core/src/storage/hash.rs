@@ -6,8 +6,9 @@ use twox_hash::XxHash3_64;
 use twox_hash::xxhash3_64::{DEFAULT_SECRET_LENGTH, RawHasher, SecretBuffer};
 
 use super::nans::NanScreen;
-use crate::model::{Leaf, Model, RecordShape, RecordView, View, undeclared};
-use crate::schema::plain::{Entity, Record, bytes_of};
+use crate::model::{Leaf, Model, RecordShape, RecordView, View};
+use crate::schema::plain::{Entity, bytes_of};
+use crate::values::{AnyValue, StateType};
 
 /// Hashes values in fixed widths, with every NaN made the same, since their bits vary by
 /// platform. It never allocates.
@@ -84,10 +85,9 @@ impl<'a> StateHasher<'a> {
         self.raw.write(bytes_of(&entity));
     }
 
-    /// Writes a value of a type that was declared as a record.
-    pub fn declared<T: Record>(&mut self, value: &T) {
-        let Some(shape) = self.model.shape_of::<T>() else { undeclared::<T>("resource(value)") };
-        self.value(View::new(self.model, shape, bytes_of(value)));
+    /// Writes a value that is kept outside entities.
+    pub fn state(&mut self, ty: &StateType, value: AnyValue<&[u8]>) {
+        self.value(ty.view(self.model, value));
     }
 
     pub(crate) fn value(&mut self, value: View<'_, '_>) {

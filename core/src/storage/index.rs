@@ -195,6 +195,11 @@ impl ComponentIndex {
         self.by_type.table()
     }
 
+    #[inline]
+    pub fn numbered(&self, component: usize) -> ComponentPtr {
+        self.by_number[component]
+    }
+
     /// The index of a sparse component's set.
     #[inline]
     pub fn set_of(&self, component: usize) -> Option<usize> {

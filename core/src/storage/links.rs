@@ -19,7 +19,28 @@ impl<'a> Links<'a> {
         self,
         target: Entity,
     ) -> impl ExactSizeIterator<Item = Entity> + DoubleEndedIterator + Clone + use<'a, T> {
-        let index = &self.registry.links[self.registry.index.side_table_of::<T>()];
+        self.in_index(self.registry.index.side_table_of::<T>(), target)
+    }
+
+    /// The same for the component with this number, if its link is indexed.
+    #[doc(hidden)]
+    pub fn to_untyped(
+        self,
+        component: usize,
+        target: Entity,
+    ) -> Option<impl Iterator<Item = Entity> + use<'a>> {
+        let (earlier, rest) = self.registry.model.components().split_at(component);
+        rest[0].indexed?;
+        Some(self.in_index(earlier.iter().filter(|it| it.indexed.is_some()).count(), target))
+    }
+
+    #[inline]
+    fn in_index(
+        self,
+        index: usize,
+        target: Entity,
+    ) -> impl ExactSizeIterator<Item = Entity> + DoubleEndedIterator + Clone + use<'a> {
+        let index = &self.registry.links[index];
         let slots = self.registry.committed_slots();
         let entries =
             if target.index() < slots.len() { index.entries(target.index()) } else { &[] };

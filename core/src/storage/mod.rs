@@ -15,7 +15,7 @@
 //! |---|---|
 //! | Building blocks | `row_set`, `clash`, `slots`, `digests`, `column`, `rows`, `recipes`, `parents`, `nans`, `hash`, `paged`, `placements`, `bindings`, `events`, `staging`, `relocate`, `list_pool`, `level_lists`, `link_index`, `reaction_log` |
 //! | What is committed, and what waits | `sparse`, `previous_values`, `table`, `index`, `registry`, `feed`, `pending`, `sets`, `compaction`, `morphs`, `mirror`, `link_upkeep`, `tracking` |
-//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `links`, `reactions`, `commands`, `place`, `deferred`, `join`, `runs`, `iter`, `query`, `entities`, `list_mut`, `lists`, `untyped`, `show`, `watch`, `child_order`, `hierarchy` |
+//! | What a system is handed | `access`, `cursor`, `fetch`, `previous`, `objects`, `links`, `reactions`, `commands`, `place`, `deferred`, `deferred_calls`, `join`, `runs`, `iter`, `query`, `entities`, `list_mut`, `lists`, `show`, `watch`, `untyped`, `child_order`, `hierarchy` |
 //! | The store | `store`, `capacities`, `reserve`, `load`, `commit`, `checkpoint`, `version1`, `store_hash`, `usage`, `contents`, `authored` |
 
 mod access;
@@ -32,6 +32,7 @@ mod compaction;
 mod contents;
 mod cursor;
 mod deferred;
+mod deferred_calls;
 mod digests;
 mod entities;
 mod events;
@@ -94,8 +95,9 @@ pub use child_order::PARENT_LOOP;
 pub use commands::Commands;
 pub(crate) use contents::TableHandles;
 pub use deferred::{BLOCK as STAGING_BLOCK, Deferred};
+pub use deferred_calls::DeferredCall;
 pub use entities::{Entities, EntitiesRef, Lookup};
-pub use events::{Event, EventQueues, EventSpec, Events, short_name};
+pub use events::{Event, EventQueues, EventSpec, Events};
 pub use feed::Change;
 pub use fetch::{EntitySlice, Fetch, OfKind, With, Without};
 pub use hash::StateHasher;
@@ -112,11 +114,12 @@ pub use parents::{Attachment, Parents};
 pub use placements::{Instance, PlacementLog};
 pub use previous::Previous;
 pub use query::Query;
-pub use reaction_log::Subject;
-pub(crate) use reaction_log::{Outcome, ReactionLog};
+pub(crate) use reaction_log::ReactionLog;
+pub use reaction_log::{Outcome, Subject};
 pub use reactions::{Changed, EntityReactions};
 pub use recipes::{Recipe, Refusal};
 pub(crate) use relocate::Relocator;
 pub use store::Store;
+pub use untyped::{MOST_COLUMNS, UntypedRows};
 pub use usage::Memory;
-pub use watch::{Reads, TableRows, Watch, WatchedTable, Watcher};
+pub use watch::{FindReads, Reads, TableRows, Watch, WatchedTable, Watcher};

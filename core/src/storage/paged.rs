@@ -1,8 +1,7 @@
 //! Large arrays outside the tables, whose checkpoints and hash cost only what has been written.
 #![allow(unsafe_code)]
 
-use std::marker::PhantomData;
-use std::ops::{Deref, Index, IndexMut};
+use std::ops::{Deref, Index, IndexMut, Range};
 use std::slice::{SliceIndex, from_raw_parts, from_raw_parts_mut};
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -14,12 +13,18 @@ use super::nans::NanScreen;
 use crate::fault::OutOfMemory;
 use crate::memory::budget::Budget;
 use crate::memory::marks::Marks;
-use crate::memory::{Carver, Reservation, SnapshotCopier, Timeline, Tracked, Tracking, Zone};
+use crate::memory::{
+    Carver, ItemType, Reservation, SnapshotCopier, Timeline, Tracked, Tracking, Zone,
+};
 use crate::model::{Model, RecordShape};
 use crate::schema::plain::Plain;
+use crate::values::{AnySlice, AnyValue};
 
-/// An array of fixed length, with its marks, its history and its digests.
-pub struct Paged<T> {
+/// An array of fixed length, with its marks, its history and its digests. Its methods panic if given another type than
+/// it was made for.
+pub struct Paged {
+    /// It is plain.
+    ty: ItemType,
     bytes: Tracked<u8>,
     len: usize,
     digests: Digests,
@@ -27,26 +32,26 @@ pub struct Paged<T> {
     timeline: Timeline,
     /// Hashing only borrows the array, and holds this while it updates the digests.
     hash_lock: Mutex<()>,
-    item: PhantomData<T>,
     /// Backs every buffer above.
     _memory: Reservation,
 }
 
-impl<T: Plain> Paged<T> {
-    /// Reserves `len` copies of a value, and their history. `record` tells the hash where a `T` has floats.
+impl Paged {
+    /// Reserves `len` copies of a value, which takes some bytes, and their history. `record` tells the hash where an
+    /// item has floats.
     pub async fn new(
-        (initial, len): (&T, usize),
+        (initial, len): (AnyValue<&[u8]>, usize),
         (model, record): (&Model, &RecordShape),
         checkpoints: usize,
         budget: &mut Budget<'_>,
     ) -> Result<Self, OutOfMemory> {
-        const { assert!(size_of::<T>() > 0, "the items of a buffer must have a field") };
-        if len > isize::MAX as usize / size_of::<T>() {
-            return Err(OutOfMemory::of::<T>(len));
+        let (ty, size) = (initial.ty(), initial.ty().size());
+        if len > isize::MAX as usize / size {
+            return Err(OutOfMemory::of::<u8>(len.saturating_mul(size)));
         }
         let tracking = Tracking { zone: Zone::Resident, checkpoints };
         let build = |carver: &mut Carver| {
-            let bytes = Tracked::new(len, size_of::<T>(), tracking, carver);
+            let bytes = Tracked::new(len, size, tracking, carver);
             let digests = Digests::new(&bytes.marks, tracking.zone, carver);
             Ok((bytes, digests, NanScreen::new(record, carver), Timeline::new(checkpoints, carver)))
         };
@@ -56,33 +61,77 @@ impl<T: Plain> Paged<T> {
         let (bytes, digests, mut screen, timeline) = parts;
         screen.fill(model, record);
         let hash_lock = Mutex::new(());
-        let mut paged = Self {
-            bytes,
-            len,
-            digests,
-            screen,
-            timeline,
-            hash_lock,
-            item: PhantomData,
-            _memory: memory,
-        };
-        budget.rows(len, size_of::<T>(), |items| paged.writer()[items].fill(*initial)).await;
+        let mut paged =
+            Self { ty, bytes, len, digests, screen, timeline, hash_lock, _memory: memory };
+        budget.rows(len, size, |items| paged.fill(items, initial)).await;
         Ok(paged)
+    }
+
+    /// Whether its items are `T`s.
+    #[inline]
+    pub fn is<T: 'static>(&self) -> bool {
+        self.ty.is::<T>()
+    }
+
+    #[inline]
+    fn start<T: 'static>(&self) -> *mut T {
+        assert!(self.is::<T>());
+        self.bytes.start().cast()
     }
 
     /// The items.
     #[inline]
-    pub fn items(&self) -> &[T] {
+    pub fn items<T: Plain>(&self) -> &[T] {
         // SAFETY: the bytes start on a cache line, and hold `len` values, since zeros are one and only values are written.
-        unsafe { from_raw_parts(self.bytes.start().cast(), self.len) }
+        unsafe { from_raw_parts(self.start(), self.len) }
     }
 
     /// The items, to write.
     #[inline]
-    pub fn writer(&mut self) -> BufferMut<'_, T> {
+    pub fn writer<T: Plain>(&mut self) -> BufferMut<'_, T> {
         // SAFETY: as for `items`. They are borrowed exclusively, and the writer marks whatever it lends.
-        let items = unsafe { from_raw_parts_mut(self.bytes.start().cast(), self.len) };
+        let items = unsafe { from_raw_parts_mut(self.start(), self.len) };
         BufferMut { items, marks: &mut self.bytes.marks }
+    }
+
+    /// The items, whatever their type.
+    #[inline]
+    pub fn values(&self) -> AnySlice<'_> {
+        // SAFETY: as for `items`.
+        unsafe { AnySlice::new(self.ty, self.bytes.start(), self.len) }
+    }
+
+    /// Sets some items to one value.
+    pub fn fill(&mut self, items: Range<usize>, value: AnyValue<&[u8]>) {
+        assert!(value.ty() == self.ty);
+        // SAFETY: only copies of the value are written.
+        let bytes = unsafe { self.bytes_mut(items) };
+        let mut filled = value.bytes().len().min(bytes.len());
+        bytes[..filled].copy_from_slice(&value.bytes()[..filled]);
+        while filled < bytes.len() {
+            let more = filled.min(bytes.len() - filled);
+            bytes.copy_within(..more, filled);
+            filled += more;
+        }
+    }
+
+    /// Some items that are of no Rust type, to change.
+    pub fn untyped_mut(&mut self, items: Range<usize>) -> &mut [u8] {
+        assert!(self.ty.number().is_some());
+        // SAFETY: any bytes will do for such a type.
+        unsafe { self.bytes_mut(items) }
+    }
+
+    /// # Safety
+    /// The bytes are left as values.
+    unsafe fn bytes_mut(&mut self, items: Range<usize>) -> &mut [u8] {
+        assert!(items.start <= items.end && items.end <= self.len);
+        self.bytes.marks.mark_range(items.clone());
+        let size = self.ty.size();
+        // SAFETY: the items exist, and are borrowed exclusively.
+        unsafe {
+            from_raw_parts_mut(self.bytes.start().add(items.start * size), items.len() * size)
+        }
     }
 
     /// The bytes that are reserved for checkpoints and have never been needed.
@@ -148,12 +197,13 @@ impl<T, I: SliceIndex<[T]>> IndexMut<I> for BufferMut<'_, T> {
     }
 }
 
-impl Paged<u32> {
+/// For an array of `u32`s.
+impl Paged {
     /// Reads the cells.
     #[inline]
     pub fn cell_reader(&self) -> CellReader<'_> {
         // SAFETY: as for `items`, and an `AtomicU32` is laid out as a `u32`. A reader only loads.
-        CellReader(unsafe { from_raw_parts(self.bytes.start().cast(), self.len) })
+        CellReader(unsafe { from_raw_parts(self.start::<u32>().cast(), self.len) })
     }
 
     /// Writes the cells, beside a reader that sees each write at once.

@@ -22,16 +22,17 @@ pub enum Subject {
 /// What an entry says of its entity.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(u32)]
-pub(crate) enum Outcome {
+pub enum Outcome {
     /// It has gained the component, or become one of the kind.
     Added,
     /// It has lost the component, or is no longer of the kind. A kind's entry has the last value of each component.
     Removed,
+    /// Its component has other bytes.
     Changed,
 }
 
 impl Outcome {
-    pub const ALL: [Self; 3] = [Self::Added, Self::Removed, Self::Changed];
+    pub(crate) const ALL: [Self; 3] = [Self::Added, Self::Removed, Self::Changed];
 }
 
 /// In place of the outcome of an entry that has come to nothing, until it is swept away.

@@ -35,6 +35,17 @@ impl<'a> EntityReactions<'a> {
         self.is_shown
     }
 
+    /// Each entity with its entry's bytes, unless the subject is not tracked.
+    #[inline]
+    pub fn untyped(
+        self,
+        subject: Subject,
+        outcome: Outcome,
+    ) -> Option<impl Iterator<Item = (Entity, &'a [u8])> + Clone + use<'a>> {
+        let log = self.registry.reactions.iter().find(|log| log.subject == subject)?;
+        Some(log.with(Some(outcome).filter(|_| self.is_shown)))
+    }
+
     #[inline]
     #[track_caller]
     fn entries<T>(
@@ -42,13 +53,13 @@ impl<'a> EntityReactions<'a> {
         subject: Subject,
         outcome: Outcome,
     ) -> impl Iterator<Item = (Entity, &'a [u8])> + Clone + use<'a, T> {
-        let Some(log) = self.registry.reactions.iter().find(|log| log.subject == subject) else {
+        let Some(entries) = self.untyped(subject, outcome) else {
             match subject {
                 Subject::Component(_) => undeclared::<T>("track::<T>()"),
                 Subject::Kind(_) => undeclared::<T>("track_kind::<T>()"),
             }
         };
-        log.with(Some(outcome).filter(|_| self.is_shown))
+        entries
     }
 
     #[inline]

@@ -16,9 +16,12 @@ use crate::memory::{try_collect, try_push};
 /// What a query depends on.
 pub struct Reads {
     /// The tables that can ever have a match, in order.
-    tables: Vec<usize>,
-    components: Vec<usize>,
+    pub(super) tables: Vec<usize>,
+    pub(super) components: Vec<usize>,
 }
+
+/// Finds them for one query, in any store.
+pub type FindReads = dyn Fn(&Entities<'_>) -> Result<Reads, OutOfMemory> + Send + Sync;
 
 impl Reads {
     /// Whether a table can ever have a match.

@@ -1,4 +1,5 @@
-//! Values that come from outside, such as an order or an edit in the inspector, and paths to the fields inside one.
+//! Values that come from outside, such as an order or an edit in the inspector, paths to the fields inside one, and
+//! values whose type is known only at run time.
 
 mod check;
 mod encoder;
@@ -6,6 +7,7 @@ mod part;
 mod patch;
 mod path;
 mod place;
+mod state;
 
 pub(crate) use check::check;
 pub(crate) use encoder::Encoder;
@@ -14,3 +16,4 @@ pub use part::{Namer, Part};
 pub use patch::Patch;
 pub use path::Step;
 pub(crate) use place::Place;
+pub use state::{AnySlice, AnyValue, StateType};

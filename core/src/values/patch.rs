@@ -6,9 +6,10 @@ use super::check::check;
 use super::encoder::{Encoder, Find};
 use super::part::Part;
 use super::path::Step;
+use super::state::{AnyValue, StateType};
 use crate::catalog::Catalog;
 use crate::model::{Leaf, Model, View, Writer};
-use crate::schema::plain::{Entity, Record, bytes_of};
+use crate::schema::plain::Entity;
 use crate::schema::value::Value;
 
 /// A whole value before and after a change. The bytes after are valid if those before were.
@@ -79,13 +80,18 @@ impl Patch {
         &self.after
     }
 
-    /// Changes the value that it was made from.
+    /// What it makes of the value that it was made from.
     #[allow(unsafe_code)]
-    pub fn apply<T: Record>(&self, model: &Model, value: &mut T) {
-        let shape = model.shape_of::<T>().expect("the value has been shown, so it is declared");
-        let bytes = self.bytes_for(Part::Value(View::new(model, shape, bytes_of(value))));
-        // SAFETY: these are the bytes of this `T`, with one field replaced by a value that the encoder has checked.
-        unsafe { ptr::from_mut(value).cast::<u8>().copy_from(bytes.as_ptr(), size_of::<T>()) };
+    pub fn apply(
+        &self,
+        model: &Model,
+        ty: &StateType,
+        value: AnyValue<&[u8]>,
+    ) -> AnyValue<Vec<u8>> {
+        assert!(value.ty() == ty.item());
+        let bytes = self.bytes_for(Part::Value(ty.view(model, value)));
+        // SAFETY: these are the bytes of a value of the type, with one field replaced by one that the encoder has checked.
+        unsafe { ty.valid_value(bytes.to_vec()) }
     }
 }
 

@@ -14,7 +14,7 @@ use precast_core::memory::bits::{numbers_in, ones, words_of};
 use precast_core::memory::budget::Budget;
 use precast_core::memory::{SnapshotCopier, TrackedBuffer, TrackedSlice, try_collect, try_vec};
 use precast_core::schema::plain::Entity;
-use precast_core::storage::{Entities, Fetch, Reads, Watch, Watcher};
+use precast_core::storage::{Entities, Fetch, FindReads, MOST_COLUMNS, Watch, Watcher};
 
 use super::body::{Body, Columns, Details, Filter};
 use super::newcomers::Newcomers;
@@ -28,7 +28,7 @@ type Gather = dyn Fn(&Entities<'_>, &mut Chunk<'_>, usize) + Send + Sync;
 /// One query whose entities are bodies.
 #[derive(Clone)]
 pub(super) struct BodySource {
-    reads: fn(&Entities<'_>) -> Result<Reads, OutOfMemory>,
+    reads: Arc<FindReads>,
     gather: Arc<Gather>,
 }
 
@@ -47,7 +47,23 @@ impl BodySource {
                 },
             );
         };
-        Self { reads: |entities| entities.reads::<Q>(), gather: Arc::new(gather) }
+        Self { reads: Arc::new(|entities| entities.reads::<Q>()), gather: Arc::new(gather) }
+    }
+
+    pub fn untyped(
+        components: Arc<[usize]>,
+        collider: impl Fn(&[*const u8; MOST_COLUMNS]) -> Collider + Send + Sync + 'static,
+    ) -> Self {
+        let read = components.clone();
+        let gather = move |entities: &Entities<'_>, chunk: &mut Chunk<'_>, lane| {
+            let rows = entities.untyped_rows(chunk.table, &components);
+            chunk.gather(lane, |row| {
+                let (entity, values) = rows.get(row)?;
+                Body::of(entity, collider(&values))
+            });
+        };
+        let reads = Arc::new(move |entities: &Entities<'_>| entities.untyped_reads(&read));
+        Self { reads, gather: Arc::new(gather) }
     }
 }
 

@@ -1,7 +1,7 @@
 //! How a game says what collides.
 
 use precast_core::catalog::TileInfo;
-use precast_core::storage::Fetch;
+use precast_core::storage::{Fetch, MOST_COLUMNS};
 
 use super::bodies::BodySource;
 use super::geometry::{Surfaces, TileSurface, Tiles};
@@ -82,6 +82,24 @@ impl Collision {
     /// body, and enough for 256 bodies on one spot besides.
     pub fn contacts_per_body(self, contacts: usize) -> Self {
         Self { contacts_per_body: Some(contacts), ..self }
+    }
+
+    /// As `bodies`, where `collider` is given where each of these dense components lies.
+    #[doc(hidden)]
+    pub fn untyped_bodies(
+        mut self,
+        components: &[usize],
+        collider: impl Fn(&[*const u8; MOST_COLUMNS]) -> Collider + Send + Sync + 'static,
+    ) -> Self {
+        self.bodies.push(BodySource::untyped(components.into(), collider));
+        self
+    }
+
+    /// As `tiles`, where a cell's value indexes `surfaces`. A higher one has the last.
+    #[doc(hidden)]
+    pub fn listed_tiles(mut self, grid: &'static str, surfaces: &'static [Surface]) -> Self {
+        self.surfaces.tiles.push(Tiles { grid, surface: TileSurface::Listed(surfaces) });
+        self
     }
 
     /// The capacity for contacts of a world that can have this many bodies.

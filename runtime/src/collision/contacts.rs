@@ -13,6 +13,7 @@ use super::sort::{self, BUCKETS, take};
 
 /// Two entities whose bodies overlap, the lower [`Entity`] first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Zeroable)]
+#[repr(C)]
 pub struct Contact(pub Entity, pub Entity);
 
 impl Contact {

@@ -80,6 +80,7 @@ pub(super) struct Tiles {
 pub(super) enum TileSurface {
     ByValue(fn(u32) -> Surface),
     ByInfo(fn(TileInfo<'_>) -> Surface),
+    Listed(&'static [Surface]),
 }
 
 /// The surfaces that a game gives to what levels have.
@@ -241,6 +242,9 @@ impl TileGrid<'_> {
             (0, _) => Surface::NONE,
             (_, TileSurface::ByValue(surface)) => surface(cell),
             (_, TileSurface::ByInfo(surface)) => surface_by_info(grid, cell, surface),
+            (_, TileSurface::Listed(all)) => {
+                all.get(cell as usize).or(all.last()).copied().unwrap_or(Surface::SOLID)
+            }
         };
         if surface.channels & mask == 0 {
             return false;

@@ -142,6 +142,12 @@ impl<'a> Space<'a> {
         });
     }
 
+    /// Whether the game has collision.
+    #[doc(hidden)]
+    pub fn exists(self) -> bool {
+        self.scene.is_some()
+    }
+
     /// Every pair of bodies that overlap, in order. Shapes that only touch do not.
     #[track_caller]
     pub fn contacts(self) -> &'a [Contact] {

@@ -5,6 +5,7 @@ use precast_core::fault::OutOfMemory;
 use precast_core::orders::{OrderError, PacketWriter};
 use precast_core::schema::plain::{Entity, Record};
 use precast_core::schema::value::Value;
+use precast_core::values::AnyValue;
 
 use super::Engine;
 use crate::world::Input;
@@ -23,6 +24,15 @@ impl Packet {
     /// Ends the packet with the player's controls, and gives its bytes. The next call begins another.
     pub fn finish(&mut self, input: Input) -> &[u8] {
         self.0.finish((input.axes(), input.buttons()))
+    }
+
+    #[doc(hidden)]
+    pub fn push_value(
+        &mut self,
+        order: AnyValue<&[u8]>,
+        entities: &[Entity],
+    ) -> Result<(), OrderError> {
+        self.0.push_value(order, entities)
     }
 
     /// Adds an order as an input script writes it. `find` gives the entity that an id names.
@@ -48,8 +58,24 @@ impl Engine {
         entities: &[Entity],
     ) -> Result<(), OrderError> {
         self.check_not_held()?;
+        self.own_packet.push(&order, entities)?;
+        self.send_own_packet(player)
+    }
+
+    #[doc(hidden)]
+    pub fn send_value(
+        &mut self,
+        player: usize,
+        order: AnyValue<&[u8]>,
+        entities: &[Entity],
+    ) -> Result<(), OrderError> {
+        self.check_not_held()?;
+        self.own_packet.push_value(order, entities)?;
+        self.send_own_packet(player)
+    }
+
+    fn send_own_packet(&mut self, player: usize) -> Result<(), OrderError> {
         let Self { own_packet, inputs, world, recorder, .. } = self;
-        own_packet.push(&order, entities)?;
         let packet = own_packet.finish(Default::default());
         _ = inputs.receive(player, packet, world.revision())?;
         recorder.push_packet(self.ticks, player, packet);

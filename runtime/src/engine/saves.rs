@@ -20,7 +20,7 @@ impl Engine {
         let engine = |saver: &mut Saver<'_>| {
             #[cfg(feature = "inspector")]
             self.save_steps(saver);
-            self.inputs.orders.save(&self.world.plan.model, saver);
+            self.inputs.orders.save(saver);
             SavedEngine {
                 ticks: self.ticks,
                 tick_rate: self.world.plan.limits.tick_rate,

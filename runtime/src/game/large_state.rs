@@ -1,8 +1,11 @@
 //! Declares the state that is as large as a map: buffers, caches and live grids.
 
+use std::sync::Arc;
+
 use precast_core::catalog::{GridShape, Level};
 use precast_core::schema::State;
 use precast_core::schema::plain::{Plain, Record};
+use precast_core::values::{AnyValue, StateType};
 
 use super::Game;
 use crate::grids::GridSpec;
@@ -13,9 +16,9 @@ impl Game {
     /// Declares an array of `T`s that each world has, with the length that `len` gives for its level, and what each
     /// item starts as.
     pub fn buffer<T: Record>(mut self, initial: T, len: fn(Level<'_>) -> usize) -> Self {
-        let spec = BufferSpec::buffer(initial, len);
-        self.spec.caches.retain(|cache| cache.ty != spec.ty);
-        self.add_array(spec).declare(|declarations| declarations.state::<T>(State::Buffer))
+        self.spec.caches.retain(|cache| !cache.ty.is::<T>());
+        self.add_array(Some(StateType::of::<T>()), item(&initial), len)
+            .declare(|declarations| declarations.state::<T>(State::Buffer))
     }
 
     /// As [`buffer`](Self::buffer), for an array that follows from the rest of the world. It is not hashed or saved.
@@ -31,12 +34,19 @@ impl Game {
         let cache = CacheSpec::new(initial, rebuild);
         let ty = cache.ty;
         replace_or_push(&mut self.spec.caches, cache, |known| known.ty == ty);
-        self.add_array(BufferSpec::cache(initial, len))
+        self.add_array(None, item(&initial), len)
     }
 
-    fn add_array(mut self, spec: BufferSpec) -> Self {
-        let ty = spec.ty;
-        replace_or_push(&mut self.spec.buffers, spec, |known| known.ty == ty);
+    /// A cache has no `ty`.
+    #[doc(hidden)]
+    pub fn add_array(
+        mut self,
+        ty: Option<StateType>,
+        initial: AnyValue<&[u8]>,
+        len: impl Fn(Level<'_>) -> usize + Send + Sync + 'static,
+    ) -> Self {
+        let spec = BufferSpec { ty, initial: Arc::new(initial.to_owned()), len: Arc::new(len) };
+        replace_or_push(&mut self.spec.buffers, spec, |known| known.initial.ty() == initial.ty());
         self
     }
 
@@ -48,11 +58,26 @@ impl Game {
     /// As [`live_grid`](Self::live_grid), and a level that has no such grid gets an empty one of this shape, for
     /// `populate` to fill.
     pub fn generated_grid(self, id: &'static str, shape: fn(Level<'_>) -> GridShape) -> Self {
-        self.add_grid(GridSpec { id, generate: Some(shape) })
+        self.add_generated_grid(id, shape)
+    }
+
+    #[doc(hidden)]
+    pub fn add_generated_grid(
+        self,
+        id: &'static str,
+        shape: impl Fn(Level<'_>) -> GridShape + Send + Sync + 'static,
+    ) -> Self {
+        self.add_grid(GridSpec { id, generate: Some(Arc::new(shape)) })
     }
 
     fn add_grid(mut self, spec: GridSpec) -> Self {
-        replace_or_push(&mut self.spec.grids, spec, |known| known.id == spec.id);
+        let id = spec.id;
+        replace_or_push(&mut self.spec.grids, spec, |known| known.id == id);
         self
     }
+}
+
+fn item<T: Plain>(initial: &T) -> AnyValue<&[u8]> {
+    const { assert!(size_of::<T>() > 0, "the items of a buffer must have a field") };
+    AnyValue::of(initial)
 }

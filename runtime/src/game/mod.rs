@@ -5,6 +5,7 @@ mod mode;
 mod reactions;
 mod rule_methods;
 mod start;
+mod untyped;
 
 use std::any::TypeId;
 use std::sync::{Arc, OnceLock};
@@ -21,6 +22,7 @@ use precast_core::schema::finding::{Finding, Path, Problem};
 use precast_core::schema::plain::random::Stream;
 use precast_core::schema::plain::{Component, Declarations, Definition, ListComponent, Record};
 use precast_core::storage::{Attachment, Event, EventSpec, Fetch, Recipe};
+use precast_core::values::{AnyValue, StateType};
 
 use crate::engine::{Engine, Probe};
 use crate::error::SchemaError;
@@ -81,14 +83,6 @@ impl Game {
         }
     }
 
-    /// A game with a written schema, and neither Rust types nor systems.
-    #[doc(hidden)]
-    pub fn untyped(model: Arc<Model>) -> Self {
-        let game = Self::new(&model.schema().id).relinks();
-        game.model.get_or_init(|| Ok(model));
-        game
-    }
-
     /// The schema, laid out: what `precast_build` compiles content against.
     pub fn model(&self) -> Result<Arc<Model>, SchemaError> {
         let build = || {
@@ -96,15 +90,16 @@ impl Game {
             let model = Model::declared(self.declarations.clone()).map_err(SchemaError)?;
             let holds = |id: &str, leaf| model.named(id).is_some_and(|shape| shape.can_hold(leaf));
             let instance =
-                self.spec.instance_state.iter().filter(|it| holds(it.id, Leaf::REFERENCE));
-            let instance = instance.map(|ResourceSpec { id, .. }| {
+                self.spec.instance_state.iter().filter(|it| holds(it.ty.id, Leaf::REFERENCE));
+            let instance = instance.map(|ResourceSpec { ty: StateType { id, .. }, .. }| {
                 format!(
                     "the instance outlives worlds and revisions, so `{id}` cannot hold an entity, a definition, an \
                      asset, a level, `Text` or a list: keep a key in a `SmallText`"
                 )
             });
-            let orders = self.spec.orders.iter().filter(|it| holds(it.id, OrderSpec::UNSENDABLE));
-            let orders = orders.map(|OrderSpec { id, .. }| {
+            let orders =
+                self.spec.orders.iter().filter(|it| holds(it.ty.id, OrderSpec::UNSENDABLE));
+            let orders = orders.map(|OrderSpec { ty: StateType { id, .. }, .. }| {
                 format!(
                     "an order is sent by value, so `{id}` cannot hold `Text`, a `List`, a `Map`, a `Nested` or a \
                      `FarLink`: use a `SmallText` or a `SmallList`"
@@ -133,7 +128,7 @@ impl Game {
         let spec = KindSpec {
             ty: TypeId::of::<K>(),
             #[cfg(feature = "inspector")]
-            name: precast_core::storage::short_name::<K>(),
+            name: precast_core::model::short_name::<K>(),
             size: size_of::<K>(),
             headroom,
             extra_rows: None,
@@ -156,7 +151,7 @@ impl Game {
         let spec = ListSpec {
             ty: TypeId::of::<L>(),
             #[cfg(feature = "inspector")]
-            name: precast_core::storage::short_name::<L>(),
+            name: precast_core::model::short_name::<L>(),
             id: L::ID,
             headroom,
         };
@@ -235,7 +230,7 @@ impl Game {
     /// If the type is [tracked](Self::track_event), since the next tick would then depend on what was lost.
     #[track_caller]
     pub fn cosmetic_event<E: Event>(self, capacity: usize) -> Self {
-        let is_tracked = self.spec.kept_events.iter().any(|it| it.ty == TypeId::of::<E>());
+        let is_tracked = self.spec.kept_events.iter().any(|it| it.item().is::<E>());
         assert!(!is_tracked, "an event that is tracked cannot be cosmetic");
         self.queue(EventSpec::new::<E>(capacity, true))
     }
@@ -246,18 +241,30 @@ impl Game {
     }
 
     /// Declares a type of timer, and how many can wait at once. One that is due becomes an event.
-    pub fn timer<T: Record>(mut self, capacity: usize) -> Self {
-        let spec = TimerSpec::new::<T>(capacity);
-        replace_or_push(&mut self.spec.timers, spec, |known| known.ty == spec.ty);
-        self.event::<T>(capacity).declare(|declarations| declarations.state::<T>(State::Timer))
+    pub fn timer<T: Record>(self, capacity: usize) -> Self {
+        let game = self.add_timer(StateType::of::<T>(), capacity);
+        game.declare(|declarations| declarations.state::<T>(State::Timer))
+    }
+
+    #[doc(hidden)]
+    pub fn add_timer(mut self, ty: StateType, capacity: usize) -> Self {
+        let spec = TimerSpec { ty, capacity };
+        replace_or_push(&mut self.spec.timers, spec, |known| known.ty.item() == ty.item());
+        self.queue(EventSpec::of(ty, capacity, false))
     }
 
     /// Declares a type of order, and how many of them each player can have waiting for a tick. It cannot hold `Text`,
     /// a list that is not small, or a far link.
-    pub fn order<T: Record>(mut self, capacity: usize) -> Self {
-        let spec = OrderSpec::new::<T>(capacity);
-        replace_or_push(&mut self.spec.orders, spec, |known| known.ty == spec.ty);
-        self.declare(|declarations| declarations.state::<T>(State::Order))
+    pub fn order<T: Record>(self, capacity: usize) -> Self {
+        let game = self.add_order(StateType::of::<T>(), capacity);
+        game.declare(|declarations| declarations.state::<T>(State::Order))
+    }
+
+    #[doc(hidden)]
+    pub fn add_order(mut self, ty: StateType, capacity: usize) -> Self {
+        let spec = OrderSpec { ty, capacity };
+        replace_or_push(&mut self.spec.orders, spec, |known| known.ty.item() == ty.item());
+        self
     }
 
     /// Sets how many entities each player's waiting orders can list between them. The default is 4096.
@@ -301,7 +308,7 @@ impl Game {
         point: impl Fn(Q::Item<'_>) -> P + Send + Sync + 'static,
     ) -> Self {
         let spec = NeighbourSpec::new::<Q, P>(point);
-        replace_or_push(&mut self.spec.neighbours, spec, |it| it.query == TypeId::of::<Q>());
+        replace_or_push(&mut self.spec.neighbours, spec, |it| it.query == Some(TypeId::of::<Q>()));
         self
     }
 
@@ -423,5 +430,6 @@ impl Game {
 
 /// Declares a value of type `T` in a list of them, or changes what it starts as.
 fn set_initial<T: Record>(values: &mut Vec<ResourceSpec>, initial: &T) {
-    replace_or_push(values, ResourceSpec::new(initial), ResourceSpec::is::<T>);
+    let spec = ResourceSpec::new(StateType::of::<T>(), AnyValue::of(initial));
+    replace_or_push(values, spec, |known| known.ty.item().is::<T>());
 }

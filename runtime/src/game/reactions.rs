@@ -6,10 +6,11 @@ use precast_core::catalog::kind::Kind;
 use precast_core::model::Model;
 use precast_core::schema::State;
 use precast_core::schema::plain::{Component, Record};
-use precast_core::storage::Subject;
+use precast_core::storage::{EventSpec, Subject};
+use precast_core::values::StateType;
 
 use super::Game;
-use crate::world::{KeptEventSpec, replace_or_push};
+use crate::world::{Tracked, replace_or_push};
 
 /// [Reactions](crate::Reactions). A type that is not tracked costs nothing.
 impl Game {
@@ -32,15 +33,21 @@ impl Game {
     }
 
     /// As [`event`](Self::event), and the next tick can read them too, from its first system on.
-    pub fn track_event<E: Record>(mut self, capacity: usize) -> Self {
-        let spec = KeptEventSpec::new::<E>();
-        replace_or_push(&mut self.spec.kept_events, spec, |known| known.ty == spec.ty);
-        self.event::<E>(capacity).declare(|declarations| declarations.state::<E>(State::Event))
+    pub fn track_event<E: Record>(self, capacity: usize) -> Self {
+        let game = self.add_tracked_event(StateType::of::<E>(), capacity);
+        game.declare(|declarations| declarations.state::<E>(State::Event))
+    }
+
+    #[doc(hidden)]
+    pub fn add_tracked_event(mut self, ty: StateType, capacity: usize) -> Self {
+        replace_or_push(&mut self.spec.kept_events, ty, |known| known.item() == ty.item());
+        self.queue(EventSpec::of(ty, capacity, false))
     }
 
     fn add_subject<T: 'static>(mut self, subject: fn(&Model) -> Subject) -> Self {
         let ty = TypeId::of::<T>();
-        replace_or_push(&mut self.spec.tracked, (ty, subject), |known| known.0 == ty);
+        let is_same = |known: &Tracked| matches!(*known, Tracked::Type(known, _) if known == ty);
+        replace_or_push(&mut self.spec.tracked, Tracked::Type(ty, subject), is_same);
         self
     }
 }

@@ -1,5 +1,7 @@
 //! The cells of a world's live grids, and how they are kept and saved.
 
+use std::sync::Arc;
+
 use glam::Vec2;
 use precast_core::catalog::{Grid, GridShape, Level};
 use precast_core::fault::Fault;
@@ -9,6 +11,7 @@ use precast_core::model::RecordShape;
 use precast_core::save::format::{SavedCells, SavedItems};
 use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::storage::{Paged, StateHasher};
+use precast_core::values::AnyValue;
 
 use super::view::{Grids, Layout, LiveView, current};
 use crate::error::{LoadError, NamedFault};
@@ -17,18 +20,20 @@ const SECTION: &str = "grids";
 const BAD_SHAPE: &str =
     "a generated grid needs a finite origin, cells larger than nothing, and both sides or neither";
 
+type Generate = dyn Fn(Level<'_>) -> GridShape + Send + Sync;
+
 /// What a game declares about one live grid.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct GridSpec {
     pub id: &'static str,
     /// Its shape in a level that has no grid with that id.
-    pub generate: Option<fn(Level<'_>) -> GridShape>,
+    pub generate: Option<Arc<Generate>>,
 }
 
 pub(crate) struct LiveGrids {
     layouts: Vec<Layout>,
     /// `None` if no grid is live.
-    cells: Option<Paged<u32>>,
+    cells: Option<Paged>,
 }
 
 impl LiveGrids {
@@ -40,9 +45,9 @@ impl LiveGrids {
     ) -> Result<Self, LoadError> {
         let mut layouts = try_vec(specs.len())?;
         let mut end = 0usize;
-        for &GridSpec { id, generate } in specs {
+        for &GridSpec { id, ref generate } in specs {
             let authored = level.grid(id).map(shape_of);
-            let shape = authored.or_else(|| generate.map(|generate| generate(level)));
+            let shape = authored.or_else(|| generate.as_ref().map(|generate| generate(level)));
             let count = shape.map_or(Some(0), GridShape::cell_count);
             let count = count
                 .ok_or(LoadError::Populate(NamedFault::with_id(Fault::Game(BAD_SHAPE), None)))?;
@@ -54,12 +59,13 @@ impl LiveGrids {
             return Ok(Self { layouts, cells: None });
         }
         let no_floats = (&**level.catalog().model(), &RecordShape::default());
-        let mut cells = Paged::new((&0, end), no_floats, checkpoints, budget).await?;
+        let mut cells =
+            Paged::new((AnyValue::of(&0u32), end), no_floats, checkpoints, budget).await?;
         for layout in &layouts {
             let Some(grid) = level.grid(layout.id) else { continue };
             for (x, y, run) in grid.stored().runs() {
                 let start = layout.cells.start + y * grid.width() + x;
-                cells.writer()[start..start + run.len()].copy_from_slice(run);
+                cells.writer::<u32>()[start..start + run.len()].copy_from_slice(run);
                 budget.spend(size_of_val(run)).await;
             }
         }

@@ -54,6 +54,11 @@ impl Grids<'_> {
         current(self.layouts, self.level, cells).find(|grid| grid.id() == id)
     }
 
+    #[doc(hidden)]
+    pub fn is_live(&self, id: &str) -> bool {
+        self.layouts.iter().any(|layout| layout.id == id)
+    }
+
     /// Sets the cell of a [live grid](crate::Game::live_grid) at a column and a row, and returns what it was.
     /// Collision follows at once.
     #[inline]

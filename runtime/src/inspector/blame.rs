@@ -103,7 +103,7 @@ fn fields_of_world(State { world, instance }: State<'_>) -> Vec<String> {
     let model = &*world.plan.model;
     let mut paths = Vec::from(outline::MEMBERS.map(String::from));
     for (root, values) in [("resources", world.resources()), ("instance", instance)] {
-        for (id, _) in values.each(0) {
+        for (id, _) in values.named(0) {
             let record = model.named(id).and_then(|shape| model.record_of(shape));
             let fields = record.into_iter().flat_map(|record| &record.fields);
             paths.extend(fields.map(|field| format!("{root}.{id}.{}", field.name.id)));

@@ -86,6 +86,8 @@ fn accept(server: &tiny_http::Server, site: &Arc<Site>) {
         let site = site.clone();
         _ = thread::Builder::new().stack_size(STACK).spawn(move || {
             let (status, content_type, body) = site.respond(&mut request);
+            // It holds the game's systems, which a slow client must not keep alive.
+            drop(site);
             let mut response = Response::from_data(body)
                 .with_status_code(status)
                 .with_chunked_threshold(usize::MAX);

@@ -122,7 +122,7 @@ fn grid_shape(world: &World, grid: Grid<'_>) -> Value {
 }
 
 fn values(world: &World, values: &Resources, owner: usize) -> Value {
-    Value::object(values.each(owner).map(|(id, bytes)| (id, value(world, id, bytes).into())))
+    Value::object(values.named(owner).map(|(id, bytes)| (id, value(world, id, bytes).into())))
 }
 
 fn value(world: &World, id: &str, bytes: &[u8]) -> Option<Value> {

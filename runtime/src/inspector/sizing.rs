@@ -39,20 +39,20 @@ impl Sizing {
             Pool::Kind(id) => Some(Self::of_kind(world, id, capacity)),
             Pool::Events(name) => spec.events.iter().find(|it| it.name == name).map(|event| {
                 // `timers` sets the capacity of their events too, so one line must do for both.
-                let is_timer = spec.timers.iter().any(|timer| timer.ty == event.ty);
-                let bytes = event.size.saturating_mul(limits.ticks_per_frame as usize);
+                let is_timer = spec.timers.iter().any(|timer| timer.ty.item() == event.ty);
+                let bytes = event.ty.size().saturating_mul(limits.ticks_per_frame as usize);
                 Self::of_type(if is_timer { "timers" } else { method }, name, bytes)
             }),
             Pool::Timers(id) => spec
                 .timers
                 .iter()
-                .find(|it| it.id == id)
-                .map(|it| Self::of_type(method, it.name, it.size)),
+                .find(|it| it.ty.id == id)
+                .map(|it| Self::of_type(method, it.ty.name, it.size())),
             Pool::Orders(id) => spec
                 .orders
                 .iter()
-                .find(|it| it.id == id)
-                .map(|it| Self::of_type(method, it.name, it.size * limits.players)),
+                .find(|it| it.ty.id == id)
+                .map(|it| Self::of_type(method, it.ty.name, it.size() * limits.players)),
             Pool::List(id) => spec.lists.iter().find(|it| it.id == id).map(|list| {
                 let base =
                     capacity.saturating_sub(limits.list_headroom(list.ty).unwrap_or(list.headroom));

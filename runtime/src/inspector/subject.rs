@@ -62,7 +62,7 @@ impl Subject {
             return Some((Holder::Component(entity, component), part, rest));
         }
         let among = |values: &'a crate::world::Resources, owner, path| {
-            Step::find_id(path, |id| values.each(owner).find(|value| value.0 == id))
+            Step::find_id(path, |id| values.named(owner).find(|value| value.0 == id))
         };
         let [Step::Member(root), path @ ..] = &self.path[..] else { return None };
         let (holder, (id, bytes), rest) = match (&**root, path) {

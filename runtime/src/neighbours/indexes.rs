@@ -10,7 +10,7 @@ use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
 use precast_core::memory::{try_collect, try_vec};
 use precast_core::schema::plain::Entity;
-use precast_core::storage::{Entities, Fetch, Reads, Watch, Watcher};
+use precast_core::storage::{Entities, Fetch, FindReads, MOST_COLUMNS, Watch, Watcher};
 
 use super::grid::{PointGrid, SMALL};
 use super::near::Near;
@@ -22,9 +22,10 @@ type Gather = dyn Fn(&Entities<'_>, usize, Range<usize>, &mut [Entry]) -> usize 
 /// What a game declares about one index.
 #[derive(Clone)]
 pub(crate) struct NeighbourSpec {
-    pub query: TypeId,
+    /// `None` in a game that has no Rust types.
+    pub query: Option<TypeId>,
     axes: usize,
-    reads: fn(&Entities<'_>) -> Result<Reads, OutOfMemory>,
+    reads: Arc<FindReads>,
     gather: Arc<Gather>,
 }
 
@@ -35,21 +36,43 @@ impl NeighbourSpec {
         let gather =
             move |entities: &Entities<'_>, table, rows: Range<usize>, entries: &mut [Entry]| {
                 let items = entities.table_rows::<(Entity, Q)>(table);
-                let mut len = 0;
-                for (entity, item) in rows.filter_map(|row| items.get(row)) {
-                    let at = point(item).coordinates();
-                    entries[len] = Entry { at, mark: 0, entity };
-                    len += usize::from(at.iter().fold(true, |all, it| all & it.is_finite()));
-                }
-                len
+                let items = rows.filter_map(|row| items.get(row));
+                fill(entries, items.map(|(entity, item)| (entity, point(item).coordinates())))
             };
         Self {
-            query: TypeId::of::<Q>(),
+            query: Some(TypeId::of::<Q>()),
             axes: P::AXES,
-            reads: |entities| entities.reads::<Q>(),
+            reads: Arc::new(|entities| entities.reads::<Q>()),
             gather: Arc::new(gather),
         }
     }
+
+    pub fn untyped(
+        components: Arc<[usize]>,
+        point: impl Fn(&[*const u8; MOST_COLUMNS]) -> [f32; 3] + Send + Sync + 'static,
+        axes: usize,
+    ) -> Self {
+        let read = components.clone();
+        let gather =
+            move |entities: &Entities<'_>, table, rows: Range<usize>, entries: &mut [Entry]| {
+                let items = entities.untyped_rows(table, &components);
+                let items = rows.filter_map(|row| items.get(row));
+                fill(entries, items.map(|(entity, values)| (entity, point(&values))))
+            };
+        let reads = Arc::new(move |entities: &Entities<'_>| entities.untyped_reads(&read));
+        Self { query: None, axes, reads, gather: Arc::new(gather) }
+    }
+}
+
+/// Writes the points that are finite, and returns how many those are.
+#[inline(always)]
+fn fill(entries: &mut [Entry], points: impl Iterator<Item = (Entity, [f32; 3])>) -> usize {
+    let mut len = 0;
+    for (entity, at) in points {
+        entries[len] = Entry { at, mark: 0, entity };
+        len += usize::from(at.iter().fold(true, |all, it| all & it.is_finite()));
+    }
+    len
 }
 
 struct Index {
@@ -90,7 +113,7 @@ impl Index {
 }
 
 /// Every index of a world.
-pub(crate) struct Indexes {
+pub struct Indexes {
     all: Vec<Index>,
     watch: Watch,
     /// For each of the watch's tables, whether it has been written.
@@ -99,7 +122,7 @@ pub(crate) struct Indexes {
 
 impl Indexes {
     /// Builds each index again whose tables have been written.
-    pub fn refresh(&mut self, entities: &Entities<'_>) {
+    pub(crate) fn refresh(&mut self, entities: &Entities<'_>) {
         let Self { all, watch, is_written } = self;
         watch.drain(entities, |table, _| is_written[table] = true);
         for (table, is_written) in watch.tables().iter().zip(is_written) {
@@ -129,8 +152,8 @@ impl Indexes {
 
     #[inline]
     #[track_caller]
-    pub fn near<Q: 'static>(&self) -> Near<'_> {
-        let Some(index) = self.all.iter().find(|index| index.spec.query == TypeId::of::<Q>())
+    pub(crate) fn near<Q: 'static>(&self) -> Near<'_> {
+        let Some(index) = self.all.iter().find(|index| index.spec.query == Some(TypeId::of::<Q>()))
         else {
             let query = type_name::<Q>();
             panic!(
@@ -138,6 +161,13 @@ impl Indexes {
             );
         };
         Near { grid: &index.grid, axes: index.spec.axes }
+    }
+
+    /// The index with this number, and how many axes it has.
+    #[inline]
+    pub fn numbered(&self, number: usize) -> Option<(Near<'_>, usize)> {
+        let Index { grid, spec, .. } = self.all.get(number)?;
+        Some((Near { grid, axes: spec.axes }, spec.axes))
     }
 }
 

@@ -10,6 +10,7 @@ mod near;
 mod point;
 mod search;
 
-pub(crate) use indexes::{Indexes, NeighbourSpec, Neighbours};
+pub use indexes::Indexes;
+pub(crate) use indexes::{NeighbourSpec, Neighbours};
 pub use near::{Near, Neighbour};
 pub use point::Point;

@@ -5,7 +5,7 @@ use std::any::type_name;
 use precast_core::schema::plain::{Plain, Record};
 use precast_core::storage::{BufferMut, Paged};
 
-use super::state::buffers::{Buffers, typed_mut};
+use super::state::buffers::Buffers;
 use super::state::resources::Resources;
 
 /// A tuple of `&T` and `&mut T`, with each `T` a different type, that can be borrowed from [`Resources`] or [`Buffers`].
@@ -26,7 +26,7 @@ pub trait Reference {
     type One<'a>;
     type Many<'a>;
     fn one(value: &mut Self::Value) -> Self::One<'_>;
-    fn many(items: &mut Paged<Self::Value>) -> Self::Many<'_>;
+    fn many(items: &mut Paged) -> Self::Many<'_>;
 }
 
 impl<T: Plain> Reference for &T {
@@ -38,7 +38,7 @@ impl<T: Plain> Reference for &T {
         value
     }
 
-    fn many(items: &mut Paged<T>) -> &[T] {
+    fn many(items: &mut Paged) -> &[T] {
         items.items()
     }
 }
@@ -52,7 +52,7 @@ impl<T: Plain> Reference for &mut T {
         value
     }
 
-    fn many(items: &mut Paged<T>) -> BufferMut<'_, T> {
+    fn many(items: &mut Paged) -> BufferMut<'_, T> {
         items.writer()
     }
 }
@@ -85,7 +85,7 @@ macro_rules! tuples {
             fn borrow(from: &mut Buffers) -> Self::Items<'_> {
                 let positions = [$(from.position::<$name::Value>()),*];
                 let [$($value),*] = disjoint::<Self, _, _>(&mut from.all, positions);
-                ($($name::many(typed_mut($value.1.as_deref_mut().expect("`position` has found it"))),)*)
+                ($($name::many($value.1.as_deref_mut().expect("`position` has found it")),)*)
             }
         }
     )*};

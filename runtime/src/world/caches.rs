@@ -1,13 +1,13 @@
 //! Builds a world's caches from its state, and checks that they still follow from it.
 
-use std::any::{TypeId, type_name};
+use std::any::type_name;
 use std::sync::Arc;
 
 use precast_core::determinism::float_mode::StandardFloats;
+use precast_core::memory::ItemType;
 use precast_core::schema::plain::{Plain, bytes_of};
 
 use super::World;
-use super::state::buffers::typed_mut;
 
 /// A cache that is not what its `rebuild` function makes of the world, so that loading a save would change the game.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -25,7 +25,7 @@ type Check = dyn Fn(&World) -> Option<StaleCache> + Send + Sync;
 /// What a game declares about one cache, besides its size.
 #[derive(Clone)]
 pub(crate) struct CacheSpec {
-    pub ty: TypeId,
+    pub ty: ItemType,
     pub rebuild: Arc<dyn Fn(&mut World) + Send + Sync>,
     check: Arc<Check>,
 }
@@ -36,7 +36,7 @@ impl CacheSpec {
             let at = world.state.buffers.position::<T>();
             let mut paged = world.state.buffers.all[at].1.take();
             if let Some(paged) = paged.as_deref_mut() {
-                let items = &mut typed_mut::<T>(paged).writer()[..];
+                let items = &mut paged.writer::<T>()[..];
                 items.fill(initial);
                 rebuild(world, items);
             }
@@ -49,7 +49,7 @@ impl CacheSpec {
             let index = kept.iter().zip(&fresh).position(|(a, b)| bytes_of(a) != bytes_of(b))?;
             Some(StaleCache { name: type_name::<T>(), index })
         };
-        Self { ty: TypeId::of::<T>(), rebuild: Arc::new(in_place), check: Arc::new(check) }
+        Self { ty: ItemType::of::<T>(), rebuild: Arc::new(in_place), check: Arc::new(check) }
     }
 }
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use precast_core::catalog::Camera;
 use precast_core::fault::{Full, OutOfMemory, Pool, Usage};
 use precast_core::memory::budget::Budget;
-use precast_core::memory::{AnyVec, Region, try_vec};
+use precast_core::memory::{AnyVec, ItemType, Region, try_vec};
 use precast_core::model::undeclared;
 use precast_core::schema::plain::{Asset, Component};
 use precast_core::storage::{Fetch, Previous};
@@ -83,7 +83,7 @@ impl DrawSpec {
             ty: TypeId::of::<I>(),
             size: size_of::<I>(),
             extra,
-            wrap: AnyVec::new::<I>,
+            wrap: |region| AnyVec::new(ItemType::of::<I>(), region),
             extract: Arc::new(extract),
         }
     }

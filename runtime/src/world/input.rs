@@ -225,6 +225,11 @@ impl Inputs {
         self.orders.of::<T>()
     }
 
+    #[doc(hidden)]
+    pub fn all_orders(&self) -> &Orders {
+        &self.orders
+    }
+
     /// Takes the input of the first `count` players.
     #[inline]
     pub(crate) fn latch(

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use precast_core::catalog::kind::Kind;
 use precast_core::determinism::parallel::Executor;
+use precast_core::memory::ItemType;
 use precast_core::orders::{OrderSpec, OrderTypes};
 use precast_core::schema::plain::{ListComponent, Record};
 use precast_core::storage::{Event, EventSpec};
@@ -38,9 +39,9 @@ pub struct Limits {
     /// Headroom by the kind's number, for a game with no Rust types.
     untyped_headroom: Vec<(usize, usize)>,
     pub(crate) kindless_sets: usize,
-    events: Vec<(TypeId, usize)>,
-    timers: Vec<(TypeId, usize)>,
-    orders: Vec<(TypeId, usize)>,
+    events: Vec<(ItemType, usize)>,
+    timers: Vec<(ItemType, usize)>,
+    orders: Vec<(ItemType, usize)>,
     order_entities: Option<usize>,
     lists: Vec<(TypeId, usize)>,
     pub(crate) additions: usize,
@@ -132,19 +133,19 @@ impl Limits {
 
     /// How many events of this type one tick may emit.
     pub fn events<E: Event>(mut self, capacity: usize) -> Self {
-        self.events.push((TypeId::of::<E>(), capacity));
+        self.events.push((ItemType::of::<E>(), capacity));
         self
     }
 
     /// How many timers of this type can wait at once.
     pub fn timers<T: Record>(mut self, capacity: usize) -> Self {
-        self.timers.push((TypeId::of::<T>(), capacity));
+        self.timers.push((ItemType::of::<T>(), capacity));
         self.events::<T>(capacity)
     }
 
     /// How many orders of this type each player can have waiting.
     pub fn orders<T: Record>(mut self, capacity: usize) -> Self {
-        self.orders.push((TypeId::of::<T>(), capacity));
+        self.orders.push((ItemType::of::<T>(), capacity));
         self
     }
 
@@ -333,7 +334,7 @@ impl Limits {
         last_for(&self.lists, ty)
     }
 
-    pub(crate) fn timers_of(&self, ty: TypeId) -> Option<usize> {
+    pub(crate) fn timers_of(&self, ty: ItemType) -> Option<usize> {
         last_for(&self.timers, ty)
     }
 
@@ -344,9 +345,9 @@ impl Limits {
         entities: Option<usize>,
     ) -> OrderTypes {
         let mut specs = declared.to_vec();
-        specs
-            .iter_mut()
-            .for_each(|it| it.capacity = last_for(&self.orders, it.ty).unwrap_or(it.capacity));
+        specs.iter_mut().for_each(|it| {
+            it.capacity = last_for(&self.orders, it.ty.item()).unwrap_or(it.capacity)
+        });
         let entities =
             if specs.is_empty() { 0 } else { self.order_entities.or(entities).unwrap_or(4096) };
         OrderTypes { specs, entities }

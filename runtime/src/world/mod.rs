@@ -56,12 +56,11 @@ pub use reactions::Reactions;
 pub(crate) use rules::{Condition, Rules, Step, Work};
 pub(crate) use run::Pass;
 pub use scratch::Scratch;
-pub(crate) use spec::{KindSpec, ListSpec, WorldSpec};
+pub(crate) use spec::{KindSpec, ListSpec, Tracked, WorldSpec};
 use state::WorldState;
 pub(crate) use state::buffers::BufferSpec;
 pub use state::buffers::Buffers;
 pub use state::controllers::{Controller, ControllerId, Controllers};
-pub(crate) use state::kept_events::KeptEventSpec;
 pub(crate) use state::part::StatePart;
 pub use state::play::{Phase, Play};
 pub(crate) use state::resources::ResourceSpec;
@@ -75,7 +74,7 @@ pub use timing::Timing;
 use crate::collision::{Scene, Space};
 use crate::content::{Lease, Revision};
 use crate::error::{FrameError, NamedFault};
-use crate::neighbours::{Near, Neighbours};
+use crate::neighbours::{Indexes, Near, Neighbours};
 
 /// An entity and the world that it is in: what a host keeps. Unlike a bare [`Entity`], it cannot
 /// name another entity once that world is replaced or rolled back.
@@ -304,7 +303,7 @@ impl World {
     /// now. The first call after a change builds it, which the next tick then need not do.
     #[track_caller]
     pub fn near<Q: Fetch + 'static>(&self) -> Near<'_> {
-        self.neighbours.get(&self.state.store.entities(&Serial)).near::<Q>()
+        self.indexes().near::<Q>()
     }
 
     /// The events of every tick that it ran in the last frame, in order.
@@ -317,6 +316,21 @@ impl World {
     #[doc(hidden)]
     pub fn positions(&self) -> impl Iterator<Item = (Entity, usize, glam::Vec2)> {
         self.state.store.positions()
+    }
+
+    #[doc(hidden)]
+    pub fn indexes(&self) -> &Indexes {
+        self.neighbours.get(&self.state.store.entities(&Serial))
+    }
+
+    #[doc(hidden)]
+    pub fn event_queues(&self) -> &EventQueues {
+        &self.events
+    }
+
+    #[doc(hidden)]
+    pub fn streams(&self) -> &Streams {
+        &self.state.streams
     }
 
     /// How many entities are alive.

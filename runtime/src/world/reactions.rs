@@ -3,6 +3,7 @@
 use precast_core::catalog::kind::Kind;
 use precast_core::schema::plain::{Component, Entity, Record};
 use precast_core::storage::{Changed, EntityReactions};
+use precast_core::values::{AnySlice, StateType};
 
 use super::state::kept_events::KeptEvents;
 
@@ -58,6 +59,18 @@ impl<'a> Reactions<'a> {
     #[track_caller]
     pub fn changed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
         self.entities.changed::<T>()
+    }
+
+    /// Those of entities, for a host that has no Rust types.
+    #[doc(hidden)]
+    pub fn untyped(self) -> EntityReactions<'a> {
+        self.entities
+    }
+
+    /// As `events`, whether or not the pass is one that sees them.
+    #[doc(hidden)]
+    pub fn untyped_events(self, ty: &StateType) -> Option<AnySlice<'a>> {
+        self.events.values(ty)
     }
 
     /// The events of a type that was declared with [`track_event`](crate::Game::track_event), in the order emitted.

@@ -253,7 +253,7 @@ impl World {
         let reacts = pass == Pass::Tick;
         let transaction = Transaction { store: &mut self.state.store, events: &mut self.events };
         self.state.status.running = Some("events");
-        self.state.kept_events.keep(&transaction.events.for_system(), reacts)?;
+        self.state.kept_events.keep(transaction.events, reacts)?;
         if reacts {
             transaction.store.forget_reactions();
         }

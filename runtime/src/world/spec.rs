@@ -8,18 +8,33 @@ use precast_core::model::Model;
 use precast_core::orders::OrderSpec;
 use precast_core::schema::plain::random::Stream;
 use precast_core::storage::{EventSpec, Recipe, Subject};
+use precast_core::values::StateType;
 
 use super::caches::CacheSpec;
 use super::draw::DrawSpec;
 use super::hierarchy::HierarchySpec;
 use super::state::buffers::BufferSpec;
-use super::state::kept_events::KeptEventSpec;
 use super::state::resources::ResourceSpec;
 use super::state::timers::TimerSpec;
 use crate::grids::GridSpec;
 use crate::neighbours::NeighbourSpec;
 
-type FindSubject = fn(&Model) -> Subject;
+/// A component or a kind whose reactions are logged.
+#[derive(Clone, Copy)]
+pub(crate) enum Tracked {
+    /// A Rust type, whose number is known once the model is.
+    Type(TypeId, fn(&Model) -> Subject),
+    Numbered(Subject),
+}
+
+impl Tracked {
+    pub fn subject(self, model: &Model) -> Subject {
+        match self {
+            Self::Type(_, subject) => subject(model),
+            Self::Numbered(subject) => subject,
+        }
+    }
+}
 
 /// What a game declares about one kind.
 #[derive(Clone, Copy)]
@@ -57,9 +72,8 @@ pub(crate) struct WorldSpec {
     /// In the order of the model's kinds.
     pub kinds: Vec<KindSpec>,
     pub events: Vec<EventSpec>,
-    pub kept_events: Vec<KeptEventSpec>,
-    /// The components and kinds whose reactions are logged.
-    pub tracked: Vec<(TypeId, FindSubject)>,
+    pub kept_events: Vec<StateType>,
+    pub tracked: Vec<Tracked>,
     pub lists: Vec<ListSpec>,
     pub timers: Vec<TimerSpec>,
     pub resources: Vec<ResourceSpec>,

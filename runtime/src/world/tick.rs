@@ -79,7 +79,8 @@ pub struct Tick<'a> {
     pub dt: f32,
     /// How many ticks of this world came before this one, paused ones aside.
     pub number: u64,
-    pub(super) neighbours: &'a Indexes,
+    #[doc(hidden)]
+    pub neighbours: &'a Indexes,
 }
 
 impl<'a> Tick<'a> {

@@ -75,6 +75,7 @@ impl<'a> Spans<'a> {
                     };
                     wanted.entry(name).or_default().push(index);
                 }
+                &Origin::Copy { pool, slot } if Catalog::default_at((pool, slot), 0).is_some() => {}
                 Origin::Copy { slot, .. } => {
                     spans.next_slot = spans.next_slot.max(slot.saturating_add(1))
                 }
@@ -164,6 +165,7 @@ impl<'a> SaveLoader<'a> {
     /// the saved pool is used again if it still holds the same type, even if this field's own pool is another.
     fn place_of_copy(&self, saved: &SavedSpan, new: SpanType) -> Option<(usize, u32)> {
         let Origin::Copy { pool, slot } = saved.origin else { return None };
+        Catalog::default_at((pool, slot), 0).is_none().then_some(())?;
         let had = pool as usize;
         let own = new.pool;
         let native = |pool: usize| self.catalog.model().pools().get(pool)?.native;
@@ -278,7 +280,7 @@ impl<'a> SaveLoader<'a> {
         Entity::authored(ordinal)
     }
 
-    /// The candidate that holds the same as a copy. The one at the same path comes first.
+    /// The default or the candidate that holds the same as a copy. The one at the same path comes first.
     fn find_same(
         &self,
         matched: Match,
@@ -286,15 +288,21 @@ impl<'a> SaveLoader<'a> {
         new: SpanType,
         items: &SpanItems<'_>,
     ) -> Option<Span> {
-        let (Match::Among(group), Origin::Content { path, .. }) = (matched, &saved.origin) else {
-            return None;
-        };
-        let Candidates { by_path, by_items } = &self.spans.candidates[group];
         let is_same = |&&(span, ty): &&Found| {
             self.has_same_items(ty, new)
                 && self.catalog.items(span) == items.bytes
                 && self.catalog.keys(new, span).eq(items.keys.iter().copied())
         };
+        if let Origin::Copy { pool, slot } = saved.origin {
+            let len = items.bytes.len() / self.catalog.model().item(new).size;
+            let span = Catalog::default_at((pool, slot), len)?;
+            let (pool, _) = self.catalog.span(span)?;
+            return is_same(&&(span, SpanType { pool, ..new })).then_some(span);
+        }
+        let (Match::Among(group), Origin::Content { path, .. }) = (matched, &saved.origin) else {
+            return None;
+        };
+        let Candidates { by_path, by_items } = &self.spans.candidates[group];
         let mut candidates = by_path.get(path).into_iter().chain(by_items.get(&*items.bytes));
         candidates.find(is_same).map(|found| found.0)
     }

@@ -29,7 +29,8 @@ impl Saver<'_> {
                     Origin::Content { owner: self.owner(holder), path, route }
                 }
                 None => {
-                    let (pool, slot) = self.catalog.slot_of(span).ok_or_else(foreign)?;
+                    let place = self.catalog.slot_of(span).or(self.catalog.place_of_default(span));
+                    let (pool, slot) = place.ok_or_else(foreign)?;
                     Origin::Copy { pool, slot }
                 }
             };

@@ -105,7 +105,8 @@ impl<R> From<Link<R>> for Entity {
 pub struct FarLink<R = ()>([u32; 2], PhantomData<fn() -> R>);
 
 impl<R> FarLink<R> {
-    pub(crate) const fn new(level: LevelId, number: u32) -> Self {
+    #[doc(hidden)]
+    pub const fn new(level: LevelId, number: u32) -> Self {
         Self([level.0, number], PhantomData)
     }
 

@@ -43,6 +43,7 @@ impl Stream {
 ///
 /// Only fastrand's raw output is used: its floats and ranges differ between versions and platforms.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[repr(transparent)]
 pub struct Rng(u64);
 
 impl Rng {

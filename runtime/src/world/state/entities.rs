@@ -40,7 +40,7 @@ pub(super) async fn new_store(
     interpolated.extend(drawn.filter_map(|id| plan.model.component(id)));
     let mut recipes = try_vec(spec.kinds.len())?;
     recipes.extend(spec.kinds.iter().filter_map(|kind| kind.recipe));
-    let tracked = try_collect(spec.tracked.iter().map(|(_, subject)| subject(&plan.model)))?;
+    let tracked = try_collect(spec.tracked.iter().map(|it| it.subject(&plan.model)))?;
     let demands = save.map(|save| save.demands(level.catalog())).transpose()?.unwrap_or_default();
     let saved_copies = save.map_or(0, |save| save.blob().instances.len() - 1);
     let needs_spare_tables = plan.model.kinds().is_empty() && plan.instances() > 0;
@@ -134,7 +134,7 @@ fn default_staging(&Setup { plan, rules, level, .. }: &Setup<'_>) -> usize {
     let kinds = kinds.map(|(kind, placed)| {
         (plan.rows(kind, rules, level, placed).saturating_sub(placed), kind.size)
     });
-    let events = spec.events.iter().map(|&event| (limits.event(event).capacity, event.size));
+    let events = spec.events.iter().map(|&event| (limits.event(event).capacity, event.ty.size()));
     // Blocks are at least half full, except for each chunk's last.
     let records =
         kinds.chain(events).map(|(count, size)| count.saturating_mul(2 * (size + RECORD_HEADER)));

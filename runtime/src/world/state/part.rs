@@ -43,8 +43,9 @@ impl Setup<'_> {
     pub fn event(&self, declared: EventSpec) -> EventSpec {
         let mut event = self.plan.limits.event(declared);
         // Every saved timer of a type may be due in the same tick.
-        let timer = self.plan.spec.timers.iter().find(|timer| timer.ty == event.ty);
-        event.capacity = event.capacity.max(timer.map_or(0, |timer| self.saved_timers(timer.id)));
+        let timer = self.plan.spec.timers.iter().find(|timer| timer.ty.item() == event.ty);
+        event.capacity =
+            event.capacity.max(timer.map_or(0, |timer| self.saved_timers(timer.ty.id)));
         event
     }
 

@@ -1,76 +1,33 @@
 //! Values that are found by their type: a world's resources, each player's states, and the game instance's.
 
-use std::any::TypeId;
-use std::slice;
 use std::sync::Arc;
 
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::{Budget, finish};
-use precast_core::memory::{AnyVec, Region, SnapshotCopier, try_vec};
+use precast_core::memory::{AnyVec, SnapshotCopier, try_vec};
 use precast_core::model::undeclared;
 use precast_core::save::format::SavedValue;
 use precast_core::save::{SaveError, SaveLoader, Saver};
 use precast_core::schema::State;
 use precast_core::schema::plain::Record;
 use precast_core::storage::StateHasher;
+use precast_core::values::{AnyValue, StateType};
 #[cfg(feature = "inspector")]
-use precast_core::{model::Model, schema::plain::bytes_of, values::Patch};
+use precast_core::{model::Model, values::Patch};
 
 use super::part::{SaveContext, Setup, StatePart};
 
-/// Sets the value at an index to the initial one, or appends it.
-type Reset = dyn Fn(&mut AnyVec, usize) + Send + Sync;
-
-/// One declared type of value, with the functions that handle it once the type is erased.
+/// One declared type of value, and what it starts as.
 #[derive(Clone)]
 pub(crate) struct ResourceSpec {
-    pub id: &'static str,
-    ty: TypeId,
-    size: usize,
-    wrap: fn(Region) -> AnyVec,
-    reset: Arc<Reset>,
-    hash: fn(&AnyVec, usize, &mut StateHasher<'_>),
-    save: fn(&AnyVec, usize, &mut Saver<'_>) -> SavedValue,
-    load: fn(&mut AnyVec, usize, &SavedValue, &mut SaveLoader<'_>) -> Result<(), SaveError>,
-    #[cfg(feature = "inspector")]
-    bytes: fn(&AnyVec, usize) -> &[u8],
-    #[cfg(feature = "inspector")]
-    patch: fn(&mut AnyVec, usize, &Model, &Patch),
+    pub ty: StateType,
+    /// It may take a megabyte, so nothing here holds one on the stack.
+    initial: Arc<AnyValue<Vec<u8>>>,
 }
 
 impl ResourceSpec {
-    /// A value may take a megabyte, so nothing here holds one on the stack.
-    pub fn new<T: Record>(initial: &T) -> Self {
-        let initial = Box::<[T]>::from(slice::from_ref(initial));
-        let reset = move |values: &mut AnyVec, index: usize| match values
-            .items_mut()
-            .get_mut(index..=index)
-        {
-            Some(value) => value.copy_from_slice(&initial),
-            None => _ = values.push_from(&initial[0]),
-        };
-        Self {
-            id: T::ID,
-            ty: TypeId::of::<T>(),
-            size: size_of::<T>(),
-            wrap: AnyVec::new::<T>,
-            reset: Arc::new(reset),
-            hash: |values, index, hasher| hasher.declared(&values.items::<T>()[index]),
-            save: |values, index, saver| saver.value(&values.items::<T>()[index]),
-            load: |values, index, saved, loader| {
-                loader.overwrite(&mut values.items_mut::<T>()[index], saved)
-            },
-            #[cfg(feature = "inspector")]
-            bytes: |values, index| bytes_of(&values.items::<T>()[index]),
-            #[cfg(feature = "inspector")]
-            patch: |values, index, model, patch| {
-                patch.apply(model, &mut values.items_mut::<T>()[index])
-            },
-        }
-    }
-
-    pub fn is<T: 'static>(&self) -> bool {
-        self.ty == TypeId::of::<T>()
+    pub fn new(ty: StateType, initial: AnyValue<&[u8]>) -> Self {
+        Self { ty, initial: Arc::new(initial.to_owned()) }
     }
 }
 
@@ -102,8 +59,7 @@ impl Resources {
     ) -> Result<Self, OutOfMemory> {
         let mut resources = Self { values: try_vec(specs.len())?, declared_by };
         for spec in specs {
-            let values =
-                (spec.wrap)(Region::within(spec.size.saturating_mul(owners), budget).await?);
+            let values = AnyVec::reserve(spec.ty.item(), owners, budget).await?;
             resources.values.push((spec.clone(), values));
         }
         (0..if specs.is_empty() { 0 } else { owners }).for_each(|owner| resources.reset(owner));
@@ -112,12 +68,19 @@ impl Resources {
 
     /// Gives one owner the initial value of each type.
     pub(super) fn reset(&mut self, owner: usize) {
-        self.values.iter_mut().for_each(|(spec, values)| (spec.reset)(values, owner));
+        for (spec, values) in &mut self.values {
+            let initial = AnyValue::as_ref(&spec.initial);
+            if owner < values.count() {
+                values.set_value(owner, initial);
+            } else {
+                values.push_value(initial);
+            }
+        }
     }
 
     #[track_caller]
     pub(in crate::world) fn position<T: Record>(&self) -> usize {
-        let Some(at) = self.values.iter().position(|(spec, _)| spec.is::<T>()) else {
+        let Some(at) = self.values.iter().position(|(_, values)| values.is::<T>()) else {
             undeclared::<T>(self.declared_by)
         };
         at
@@ -146,12 +109,30 @@ impl Resources {
         &mut self.all_mut()[0]
     }
 
+    /// The value of a type that Rust does not know, if it is here.
+    #[doc(hidden)]
+    pub fn untyped(&self, ty: &StateType) -> Option<&[u8]> {
+        let (_, values) = self.values.iter().find(|(spec, _)| spec.ty.item() == ty.item())?;
+        Some(values.values(ty).at(0).bytes())
+    }
+
+    #[doc(hidden)]
+    pub fn untyped_mut(&mut self, ty: &StateType) -> Option<&mut [u8]> {
+        let (_, values) = self.values.iter_mut().find(|(spec, _)| spec.ty.item() == ty.item())?;
+        Some(values.untyped_mut(ty, 0))
+    }
+
+    /// The type and the value of each that one owner has.
+    fn each(&self, owner: usize) -> impl Iterator<Item = (&StateType, AnyValue<&[u8]>)> {
+        self.values.iter().map(move |(spec, values)| (&spec.ty, values.values(&spec.ty).at(owner)))
+    }
+
     pub(super) fn hash_values(&self, owner: usize, hasher: &mut StateHasher<'_>) {
-        self.values.iter().for_each(|(spec, values)| (spec.hash)(values, owner, hasher));
+        self.each(owner).for_each(|(ty, value)| hasher.state(ty, value));
     }
 
     pub(crate) fn save_values(&self, owner: usize, saver: &mut Saver<'_>) -> Vec<SavedValue> {
-        self.values.iter().map(|(spec, values)| (spec.save)(values, owner, saver)).collect()
+        self.each(owner).map(|(ty, value)| saver.value(ty, value.bytes())).collect()
     }
 
     /// Replaces one owner's values. A value that the save lacks goes back to what the game declares, since what
@@ -165,26 +146,30 @@ impl Resources {
     ) -> Result<(), SaveError> {
         self.reset(owner);
         let matched = loader.match_values(state, saved)?;
-        for (spec, values) in &mut self.values {
-            match matched.iter().find(|(id, _)| *id == spec.id) {
-                Some((_, saved)) => (spec.load)(values, owner, saved, loader)?,
-                None => loader.note_added_state(state, spec.id),
+        for (ResourceSpec { ty, initial }, values) in &mut self.values {
+            let Some((_, saved)) = matched.iter().find(|(id, _)| *id == ty.id) else {
+                loader.note_added_state(state, ty.id);
+                continue;
+            };
+            if let Some(value) = loader.value(ty, saved, Some(AnyValue::as_ref(initial)))? {
+                values.set_value(owner, value.as_ref());
             }
         }
         Ok(())
     }
-}
 
-#[cfg(feature = "inspector")]
-impl Resources {
     /// The id and the bytes of each of one owner's values.
-    pub(crate) fn each(&self, owner: usize) -> impl Iterator<Item = (&'static str, &[u8])> {
-        self.values.iter().map(move |(spec, values)| (spec.id, (spec.bytes)(values, owner)))
+    #[cfg(feature = "inspector")]
+    pub(crate) fn named(&self, owner: usize) -> impl Iterator<Item = (&'static str, &[u8])> {
+        self.each(owner).map(|(ty, value)| (ty.id, value.bytes()))
     }
 
+    #[cfg(feature = "inspector")]
     pub(crate) fn patch(&mut self, id: &str, owner: usize, model: &Model, patch: &Patch) {
-        for (spec, values) in self.values.iter_mut().filter(|(spec, _)| spec.id == id) {
-            (spec.patch)(values, owner, model, patch);
+        for (ResourceSpec { ty, .. }, values) in
+            self.values.iter_mut().filter(|it| it.0.ty.id == id)
+        {
+            values.set_value(owner, patch.apply(model, ty, values.values(ty).at(owner)).as_ref());
         }
     }
 }

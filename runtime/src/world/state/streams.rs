@@ -32,6 +32,18 @@ impl Streams {
     }
 }
 
+/// By name, for a host that has no Rust constants.
+#[doc(hidden)]
+impl Streams {
+    pub fn named(&self, name: &str) -> Option<&Rng> {
+        self.0.iter().find(|(known, _)| known.name() == name).map(|(_, rng)| rng)
+    }
+
+    pub fn named_mut(&mut self, name: &str) -> Option<&mut Rng> {
+        self.0.iter_mut().find(|(known, _)| known.name() == name).map(|(_, rng)| rng)
+    }
+}
+
 #[cfg(feature = "inspector")]
 impl Streams {
     /// The name and the state of each.

@@ -4,7 +4,9 @@ use precast::prelude::*;
 use precast_core::memory::budget::{Budget, finish};
 use precast_core::save::format::{SavedEngine, SavedItems, SavedValue};
 use precast_core::save::{SaveLoader, Saved, Saver};
+use precast_core::schema::plain::bytes_of;
 use precast_core::storage::{Capacities, Store};
+use precast_core::values::StateType;
 use precast_tests::storm;
 use precast_tests::voyage::Bells;
 use serde_json::json;
@@ -33,7 +35,12 @@ fn weather(engine: &Engine, wind: f32) -> Saved {
             ("sky", SavedItems::Texts(vec!["grey".into()])),
             ("struck", SavedItems::Entities(vec![saver.entity(world.find("ship-1").unwrap())])),
             ("over", SavedItems::Levels(vec![saver.level(world.level().id())])),
-            ("peals", SavedItems::Values(vec![saver.value(&Bells(4))])),
+            (
+                "peals",
+                SavedItems::Values(vec![
+                    saver.value(&StateType::of::<Bells>(), bytes_of(&Bells(4))),
+                ]),
+            ),
         ]
     })
 }
@@ -65,7 +72,8 @@ fn a_section_is_reported_as_dropped_unless_a_part_reads_it() {
     assert!(loader.section("tides").unwrap().is_none());
     let section = loader.section("weather").unwrap().unwrap();
     let Some(SavedItems::Values(peals)) = section.get("peals") else { panic!("it has them") };
-    assert_eq!(loader.value(&peals[0]).unwrap(), Some(Bells(4)));
+    let peal = loader.value(&StateType::of::<Bells>(), &peals[0], None).unwrap();
+    assert_eq!(peal.unwrap().get::<Bells>(), Bells(4));
     assert_eq!(loader.finish(0), []);
 }
 
