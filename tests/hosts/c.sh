@@ -8,6 +8,7 @@ trap 'rm -rf "$out"' EXIT
 example=runtime/c/examples/fountain
 strict=(-Wall -Wextra -Werror -Iruntime/c/include "-I$out")
 
+[[ -z ${RENEW:-} ]] || target/debug/examples/header >runtime/c/include/precast.h
 target/debug/examples/header | diff runtime/c/include/precast.h -
 precast=target/debug/precast
 $precast build $example -o "$out/fountain.pack"

@@ -22,7 +22,7 @@ const SYSTEM_MACROS: &str = "cdecl h_addr h_errno hyper i386 imaginary interface
 sa_handler sa_sigaction small st_atime st_ctime st_mtime typeof_unqual";
 
 /// A header with a struct for each component, definition and named type, assertions of their layout, the number of
-/// each component, kind, table and choice, and the schema for `precast_game_create`.
+/// each component, kind, table, named type and choice, and the schema for `precast_game_create`.
 pub fn c_header(model: &Model) -> String {
     let id = &model.schema().id;
     let is_usable =
@@ -46,9 +46,14 @@ pub fn c_header(model: &Model) -> String {
     header.numbers("table", model.tables().iter().map(|table| &*table.record.name.id));
     let roots = components.chain(model.tables().iter().map(|table| &table.record));
     roots.for_each(|record| _ = header.record(record, &record.name.id));
-    while let Some((pool, owner)) = header.pools.pop_first() {
-        header.declare(&model.pools()[pool].item, "", &owner);
+    header.pool_items();
+    // These come last, so that a type which no entity holds cannot take a name from one that does.
+    let types = &model.schema().types;
+    header.numbers("type", types.iter().map(|named| &*named.record.name.id));
+    for (named, shape) in types.iter().zip(model.types()) {
+        header.declare(shape, "", &named.record.name.id);
     }
+    header.pool_items();
     let compact = model.schema().to_compact();
     let lines = compact.as_bytes().chunks(100);
     let literal = String::from_iter(lines.map(|line| format!(" \\\n    \"{}\"", escaped(line))));
@@ -129,6 +134,12 @@ impl Header<'_> {
         let name = scope.claim(&id.to_snake_case());
         self.members.insert(name.clone());
         name
+    }
+
+    fn pool_items(&mut self) {
+        while let Some((pool, owner)) = self.pools.pop_first() {
+            self.declare(&self.model.pools()[pool].item, "", &owner);
+        }
     }
 
     fn numbers<'n>(&mut self, group: &str, ids: impl Iterator<Item = &'n str>) {

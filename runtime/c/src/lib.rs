@@ -9,10 +9,11 @@
 
 mod api;
 mod ffi;
+mod host;
 mod systems;
 
 /// Rises with each release that adds to this header.
-pub const PRECAST_API_VERSION: u32 = 1;
+pub const PRECAST_API_VERSION: u32 = 2;
 
 /// The library's `PRECAST_API_VERSION`. A host that loads it at run time needs it to be at least the header's.
 #[unsafe(no_mangle)]

@@ -3,31 +3,27 @@
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 
-use precast::{LoadError, Pack, Revision};
-use precast_core::catalog::{DefaultItems, RawTable};
+use precast::{Catalog, Game, LoadError, Pack, Revision};
+use precast_core::catalog::RawTable;
 use precast_core::schema::plain::Span;
 
-use super::game::GAMES;
 use crate::ffi::arguments::{c_slice, c_str, guard_out, index_below};
 use crate::ffi::handles::Registry;
 use crate::ffi::status::{Failed, PRECAST_NOT_FOUND, PRECAST_STALE, PrecastStatus, fail, guard};
-use crate::ffi::types::{PrecastBytes, PrecastContent, PrecastGame, PrecastSpan};
+use crate::ffi::types::{PrecastBytes, PrecastContent, PrecastGame, PrecastSpan, PrecastTick};
+use crate::host::declared::GAMES;
+use crate::systems::with_scope;
 
-pub static CONTENT: Registry<Content> = Registry::new("content");
-
-pub struct Content {
-    pub revision: Revision,
-    defaults: DefaultItems,
-}
+pub static CONTENT: Registry<Revision> = Registry::new("content");
 
 fn add(revision: Revision) -> Result<PrecastContent, Failed> {
-    let defaults = DefaultItems::of(&revision).map_err(LoadError::from)?;
-    Ok(PrecastContent { id: CONTENT.add(Content { revision, defaults }) })
+    revision.keep_default_items()?;
+    Ok(PrecastContent { id: CONTENT.add(revision) })
 }
 
 fn for_game(game: PrecastGame, pack: Pack) -> Result<PrecastContent, Failed> {
-    let game = GAMES.with(game.id, |declared| Ok(declared.game.clone()))?;
-    add(Revision::new(&game, pack)?)
+    let model = GAMES.with(game.id, |declared| Ok(declared.layouts.model.clone()))?;
+    add(Revision::new(&Game::untyped(model), pack)?)
 }
 
 /// # Safety
@@ -37,13 +33,14 @@ unsafe fn map(path: *const c_char) -> Result<Pack, Failed> {
     Ok(unsafe { Pack::map(c_str(path, "path")?) }.map_err(LoadError::from)?)
 }
 
-fn in_table<R>(
-    content: PrecastContent,
-    table: u32,
-    read: impl FnOnce(RawTable<'_>) -> Result<R, Failed>,
-) -> Result<R, Failed> {
-    let revision = &CONTENT.get(content.id)?.revision;
-    read(revision.raw_table(index_below(table, revision.model().tables().len(), "table")?))
+fn table_of(catalog: &Catalog, table: u32) -> Result<RawTable<'_>, Failed> {
+    Ok(catalog.raw_table(index_below(table, catalog.model().tables().len(), "table")?))
+}
+
+/// The keys of a map lie in the pool after its values.
+fn keys_of(map: PrecastSpan) -> Span {
+    let values = Span::from(map);
+    Span { source: values.source.wrapping_add(1), ..values }
 }
 
 fn found(number: Option<usize>, noun: &str, key: &str) -> Result<u32, Failed> {
@@ -52,10 +49,8 @@ fn found(number: Option<usize>, noun: &str, key: &str) -> Result<u32, Failed> {
         .ok_or_else(|| fail(PRECAST_NOT_FOUND, format_args!("there is no {noun} `{key}`")))
 }
 
-fn read(content: PrecastContent, span: Span) -> Result<PrecastBytes, Failed> {
-    let Content { revision, defaults } = &*CONTENT.get(content.id)?;
-    let bytes = defaults.get(span).unwrap_or_else(|| revision.items(span));
-    let bytes = Some(bytes).filter(|bytes| bytes.is_empty() == (span.len == 0));
+fn read(catalog: &Catalog, span: Span) -> Result<PrecastBytes, Failed> {
+    let bytes = Some(catalog.items(span)).filter(|bytes| bytes.is_empty() == (span.len == 0));
     bytes.map(Into::into).ok_or_else(|| fail(PRECAST_STALE, "this span is not from this content"))
 }
 
@@ -97,7 +92,7 @@ pub unsafe extern "C" fn precast_content_mount(
     guard_out(out, || {
         // SAFETY: the caller's promise.
         let layer = unsafe { map(path) }?;
-        add(CONTENT.get(content.id)?.revision.mount([layer])?)
+        add(CONTENT.get(content.id)?.mount([layer])?)
     })
 }
 
@@ -118,9 +113,9 @@ pub unsafe extern "C" fn precast_content_find_definition(
     guard_out(out, || {
         // SAFETY: the caller's promise.
         let key = unsafe { c_str(key, "key") }?;
-        in_table(content, table, |rows| {
-            found(rows.find_printed(key), &rows.model.record.name.id, key)
-        })
+        let content = CONTENT.get(content.id)?;
+        let rows = table_of(&content, table)?;
+        found(rows.find_printed(key), &rows.model.record.name.id, key)
     })
 }
 
@@ -131,7 +126,7 @@ pub extern "C" fn precast_content_definitions(
     table: u32,
     out: Option<&mut MaybeUninit<PrecastBytes>>,
 ) -> PrecastStatus {
-    guard_out(out, || in_table(content, table, |rows| Ok(rows.bytes().into())))
+    guard_out(out, || Ok(table_of(&**CONTENT.get(content.id)?, table)?.bytes().into()))
 }
 
 /// The bytes of text, the items of a list, the values of a map, or a boxed record.
@@ -141,9 +136,7 @@ pub extern "C" fn precast_content_items(
     span: PrecastSpan,
     out: Option<&mut MaybeUninit<PrecastBytes>>,
 ) -> PrecastStatus {
-    guard_out(out, || {
-        read(content, Span { source: span.opaque[0], start: span.opaque[1], len: span.count })
-    })
+    guard_out(out, || read(&**CONTENT.get(content.id)?, span.into()))
 }
 
 /// The keys of a map, in order, as an array of spans.
@@ -153,12 +146,7 @@ pub extern "C" fn precast_content_keys(
     map: PrecastSpan,
     out: Option<&mut MaybeUninit<PrecastBytes>>,
 ) -> PrecastStatus {
-    guard_out(out, || {
-        read(
-            content,
-            Span { source: map.opaque[0].wrapping_add(1), start: map.opaque[1], len: map.count },
-        )
-    })
+    guard_out(out, || read(&**CONTENT.get(content.id)?, keys_of(map)))
 }
 
 /// The number of the level with this id.
@@ -171,11 +159,7 @@ pub unsafe extern "C" fn precast_content_find_level(
     guard_out(out, || {
         // SAFETY: the caller's promise.
         let id = unsafe { c_str(id, "id") }?;
-        found(
-            CONTENT.get(content.id)?.revision.find_level(id).map(|level| level.index()),
-            "level",
-            id,
-        )
+        found(CONTENT.get(content.id)?.find_level(id).map(|level| level.index()), "level", id)
     })
 }
 
@@ -189,11 +173,7 @@ pub unsafe extern "C" fn precast_content_find_asset(
     guard_out(out, || {
         // SAFETY: the caller's promise.
         let key = unsafe { c_str(key, "key") }?;
-        found(
-            CONTENT.get(content.id)?.revision.find_asset(key).map(|asset| asset.index()),
-            "asset",
-            key,
-        )
+        found(CONTENT.get(content.id)?.find_asset(key).map(|asset| asset.index()), "asset", key)
     })
 }
 
@@ -205,7 +185,7 @@ pub extern "C" fn precast_content_asset(
     out: Option<&mut MaybeUninit<PrecastBytes>>,
 ) -> PrecastStatus {
     guard_out(out, || {
-        let revision = &CONTENT.get(content.id)?.revision;
+        let revision = CONTENT.get(content.id)?;
         let asset = revision
             .assets()
             .nth(asset as usize)
@@ -214,4 +194,36 @@ pub extern "C" fn precast_content_asset(
             || fail(PRECAST_NOT_FOUND, format_args!("the pack has no file for `{}`", asset.key()));
         Ok(asset.bytes().map_err(LoadError::from)?.ok_or_else(absent)?.into())
     })
+}
+
+/// As `precast_content_definitions`, for the content of the world that a system is running in.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_tick_definitions(
+    tick: PrecastTick,
+    table: u32,
+    out: Option<&mut MaybeUninit<PrecastBytes>>,
+) -> PrecastStatus {
+    guard_out(out, || {
+        with_scope(tick, |scope| Ok(table_of(scope.view().level.catalog(), table)?.bytes().into()))
+    })
+}
+
+/// As `precast_content_items`, for that content. It has too what a loaded save has kept of older content.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_tick_items(
+    tick: PrecastTick,
+    span: PrecastSpan,
+    out: Option<&mut MaybeUninit<PrecastBytes>>,
+) -> PrecastStatus {
+    guard_out(out, || with_scope(tick, |scope| read(scope.view().level.catalog(), span.into())))
+}
+
+/// As `precast_content_keys`, for that content.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_tick_keys(
+    tick: PrecastTick,
+    map: PrecastSpan,
+    out: Option<&mut MaybeUninit<PrecastBytes>>,
+) -> PrecastStatus {
+    guard_out(out, || with_scope(tick, |scope| read(scope.view().level.catalog(), keys_of(map))))
 }

@@ -1,53 +1,34 @@
-//! Loading, ticking and rolling back.
+//! Loading and ticking.
 
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
-use std::sync::Mutex;
 use std::time::Duration;
 
-use precast::{Checkpoint, Edit, Engine, Fault, Frame, FrameError, Handle, Input, Missing};
+use precast::{Engine, Frame, FrameError, Handle, Input, Missing};
 
 use super::content::CONTENT;
-use super::game::GAMES;
-use crate::ffi::arguments::{c_slice, c_str, guard_out, index_below, non_null};
-use crate::ffi::handles::Registry;
+use super::inspector::{is_paused_by_page, serve_page};
+use crate::ffi::arguments::{c_str, guard_out, index_below, non_null};
+use crate::ffi::errors::EXPLAINED;
 use crate::ffi::status::{Failed, PrecastStatus, clear_message, guard};
 use crate::ffi::types::{
-    PrecastCheckpoint, PrecastContent, PrecastEngine, PrecastEntity, PrecastFrame, PrecastGame,
-    PrecastHandle, PrecastInput, PrecastSystem,
+    PrecastContent, PrecastEngine, PrecastEntity, PrecastFrame, PrecastGame, PrecastHandle,
+    PrecastInput, PrecastSystem,
 };
-use crate::systems::{Scope, System};
-
-const PLAYERS: usize = 8;
-
-static ENGINES: Registry<Mutex<Running>> = Registry::new("engine");
-
-struct Running {
-    engine: Engine,
-    inputs: [Input; PLAYERS],
-}
-
-fn with_engine<R>(
-    engine: PrecastEngine,
-    work: impl FnOnce(&mut Engine) -> Result<R, Failed>,
-) -> Result<R, Failed> {
-    ENGINES.with(engine.id, |running| work(&mut running.engine))
-}
+use crate::host::running::{Driver, ENGINES, PLAYERS, Running, read_engine, with_engine};
+use crate::systems::System;
 
 fn frame(
     engine: PrecastEngine,
-    run: impl FnOnce(&mut Engine, &[Input]) -> Result<Frame, FrameError>,
+    run: impl FnOnce(&mut Engine, &[Input], bool) -> Result<Frame, FrameError>,
 ) -> Result<PrecastFrame, Failed> {
     clear_message();
-    ENGINES.with(engine.id, |Running { engine, inputs }| {
-        let Frame { ticks, alpha, swapped, .. } = run(engine, inputs)?;
-        Ok(PrecastFrame {
-            ticks,
-            alpha,
-            swapped,
-            loading: engine.loading().is_some(),
-            reserved: [0; 22],
-        })
+    ENGINES.with(engine.id, |running| {
+        let is_paused = is_paused_by_page(running);
+        let engine = running.driver.engine_mut()?;
+        let Frame { ticks, alpha, swapped, .. } = run(engine, &running.inputs, is_paused)?;
+        let loading = engine.loading().is_some();
+        Ok(PrecastFrame { ticks, alpha, swapped, loading, reserved: [0; 22] })
     })
 }
 
@@ -62,16 +43,11 @@ pub unsafe extern "C" fn precast_engine_create(
     guard_out(out, || {
         // SAFETY: the caller's promise.
         let level = unsafe { c_str(level, "level") }?;
-        let declared = GAMES.with(game.id, |declared| Ok(declared.clone()))?;
-        let content = CONTENT.get(content.id)?;
-        let startup = Engine::start(
-            &declared.game,
-            &content.revision,
-            Some(level).filter(|id| !id.is_empty()),
-            declared.limits,
-        )?;
-        let running = Running { engine: startup.finish(&mut ())?, inputs: Default::default() };
-        Ok(PrecastEngine { id: ENGINES.add(Mutex::new(running)) })
+        let level = Some(level).filter(|id| !id.is_empty());
+        Running::start(game, |game, limits| {
+            let startup = Engine::start(game, &*CONTENT.get(content.id)?, level, limits)?;
+            Ok(Driver::Host(startup.finish(&mut ())?))
+        })
     })
 }
 
@@ -94,17 +70,26 @@ pub unsafe extern "C" fn precast_engine_load(
         let level = unsafe { c_str(level, "level") }?;
         let content = CONTENT.get(content.id)?;
         with_engine(engine, |engine| {
-            engine.load_from(&content.revision, level);
+            engine.load_from(&*content, level);
             Ok(())
         })
     })
 }
 
-/// Does all that allocates or frees: drops old worlds, and takes a load one slice further. Call it once a frame. If the
-/// load fails, the old world plays on.
+/// Does all that allocates or frees: drops old worlds, takes a load one slice further, makes room for a recording and
+/// answers the inspector. Call it once a frame. If the load fails, the old world plays on.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_engine_maintain(engine: PrecastEngine) -> PrecastStatus {
-    guard(|| with_engine(engine, |engine| Ok(engine.maintain(&mut ())?)))
+    guard(|| {
+        clear_message();
+        ENGINES.with(engine.id, |running| {
+            serve_page(running);
+            match &mut running.driver {
+                Driver::Host(engine) => Ok(engine.maintain(&mut ())?),
+                Driver::Replay(_) => Ok(()),
+            }
+        })
+    })
 }
 
 /// Sets what one of 8 players does, until it is set again.
@@ -115,15 +100,11 @@ pub extern "C" fn precast_engine_set_input(
     input: Option<&PrecastInput>,
 ) -> PrecastStatus {
     guard(|| {
-        let PrecastInput { axes, buttons } = non_null(input, "input")?;
+        let input = non_null(input, "input")?.into();
         let player = index_below(player, PLAYERS, "player")?;
-        let input = axes
-            .iter()
-            .enumerate()
-            .fold(Input::default(), |input, (axis, &value)| input.axis(axis, value));
         ENGINES.with(engine.id, |running| {
-            running.inputs[player] = (0..Input::BUTTONS)
-                .fold(input, |input, button| input.button(button, buttons >> button & 1 == 1));
+            running.driver.engine_mut()?;
+            running.inputs[player] = input;
             Ok(())
         })
     })
@@ -137,21 +118,39 @@ pub extern "C" fn precast_engine_frame(
     out: Option<&mut MaybeUninit<PrecastFrame>>,
 ) -> PrecastStatus {
     guard_out(out, || {
-        frame(engine, |engine, inputs| engine.frame(Duration::from_nanos(nanoseconds), inputs))
+        frame(engine, |engine, inputs, _| engine.frame(Duration::from_nanos(nanoseconds), inputs))
     })
 }
 
-/// Runs a frame in which exactly one tick is due.
+/// Runs a frame in which exactly one tick is due, or none while the inspector has paused the game.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_engine_step(
     engine: PrecastEngine,
     out: Option<&mut MaybeUninit<PrecastFrame>>,
 ) -> PrecastStatus {
-    guard_out(out, || frame(engine, Engine::step))
+    guard_out(out, || {
+        frame(engine, |engine, inputs, is_paused| {
+            if is_paused { engine.frame(Duration::ZERO, inputs) } else { engine.step(inputs) }
+        })
+    })
 }
 
-/// Calls a system now, between ticks: to draw, or to change the world. Its spawns and despawns land if it returns
-/// `PRECAST_OK`. Any other status is passed on, and the world plays on.
+/// Stops or resumes the systems and timers. The next world starts unpaused.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_engine_set_paused(
+    engine: PrecastEngine,
+    is_paused: bool,
+) -> PrecastStatus {
+    guard(|| {
+        with_engine(engine, |engine| {
+            engine.set_paused(is_paused);
+            Ok(())
+        })
+    })
+}
+
+/// Calls a system now, between ticks, to change the world. Its spawns and despawns land if it returns `PRECAST_OK`. Any
+/// other status is passed on, and the world plays on. A change ends a recording.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn precast_engine_each(
     engine: PrecastEngine,
@@ -161,21 +160,39 @@ pub unsafe extern "C" fn precast_engine_each(
     user: *mut c_void,
 ) -> PrecastStatus {
     guard(|| {
-        // SAFETY: the caller's promise.
-        let components = unsafe { c_slice(components, count, "components") }?;
-        with_engine(engine, |engine| {
-            let system = System::new(engine.world().revision().model(), components, system, user)?;
+        ENGINES.with(engine.id, |running| {
+            // SAFETY: the caller's promise.
+            let system =
+                unsafe { System::new(&running.layouts, (components, count), (system, user)) }?;
+            let engine = running.driver.engine_mut()?;
             let number = engine.world().ticks();
             let mut outcome = Ok(());
-            let _ = engine.edit(|Edit { entities, commands, play, level, .. }| {
-                outcome = system.run(
-                    Scope { entities, commands, play, input: None, level: *level },
-                    0.0,
-                    number,
-                );
-                outcome.as_ref().copied().map_err(|_| Fault::Game("it stopped"))
+            let edited = engine.edit(|world| {
+                outcome = system.edit(world, number);
+                outcome.as_ref().copied().map_err(|_| EXPLAINED)
             });
-            outcome
+            outcome.and_then(|()| edited.map_err(|cause| cause.fault().into()))
+        })
+    })
+}
+
+/// As `precast_engine_each`, for a system that writes nothing, such as one that draws. It marks nothing as written, so it
+/// is the cheaper of the two, and it can read a replay.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn precast_engine_read(
+    engine: PrecastEngine,
+    components: *const u32,
+    count: usize,
+    system: PrecastSystem,
+    user: *mut c_void,
+) -> PrecastStatus {
+    guard(|| {
+        ENGINES.with(engine.id, |running| {
+            // SAFETY: the caller's promise.
+            let system =
+                unsafe { System::new(&running.layouts, (components, count), (system, user)) }?;
+            let engine = running.driver.engine();
+            system.read(engine.world(), engine.instance_state())
         })
     })
 }
@@ -186,16 +203,16 @@ pub extern "C" fn precast_engine_level(
     engine: PrecastEngine,
     out: Option<&mut MaybeUninit<u32>>,
 ) -> PrecastStatus {
-    guard_out(out, || with_engine(engine, |engine| Ok(engine.world().level().id().index() as u32)))
+    guard_out(out, || read_engine(engine, |engine| Ok(engine.world().level().id().index() as u32)))
 }
 
-/// A hash of all simulation state.
+/// How many ticks the engine has run, in all its worlds.
 #[unsafe(no_mangle)]
-pub extern "C" fn precast_engine_hash(
+pub extern "C" fn precast_engine_ticks(
     engine: PrecastEngine,
     out: Option<&mut MaybeUninit<u64>>,
 ) -> PrecastStatus {
-    guard_out(out, || with_engine(engine, |engine| Ok(engine.hash())))
+    guard_out(out, || read_engine(engine, |engine| Ok(engine.ticks())))
 }
 
 /// A handle to a living entity.
@@ -206,7 +223,7 @@ pub extern "C" fn precast_engine_keep(
     out: Option<&mut MaybeUninit<PrecastHandle>>,
 ) -> PrecastStatus {
     guard_out(out, || {
-        with_engine(engine, |engine| {
+        read_engine(engine, |engine| {
             let world = engine.world();
             let entity = entity.into();
             let handle = world
@@ -227,43 +244,8 @@ pub extern "C" fn precast_engine_resolve(
     out: Option<&mut MaybeUninit<PrecastEntity>>,
 ) -> PrecastStatus {
     guard_out(out, || {
-        with_engine(engine, |engine| {
+        read_engine(engine, |engine| {
             Ok(engine.world().resolve(Handle::from_words(handle.opaque))?.into())
         })
-    })
-}
-
-/// Copies all state, in place of the oldest copy. It makes no heap call.
-#[unsafe(no_mangle)]
-pub extern "C" fn precast_engine_capture(
-    engine: PrecastEngine,
-    out: Option<&mut MaybeUninit<PrecastCheckpoint>>,
-) -> PrecastStatus {
-    guard_out(out, || {
-        with_engine(engine, |engine| Ok(PrecastCheckpoint { opaque: engine.capture()?.to_words() }))
-    })
-}
-
-/// Puts all state back as it was, even after a fault. It makes no heap call.
-#[unsafe(no_mangle)]
-pub extern "C" fn precast_engine_roll_back(
-    engine: PrecastEngine,
-    checkpoint: PrecastCheckpoint,
-) -> PrecastStatus {
-    guard(|| {
-        with_engine(engine, |engine| {
-            Ok(engine.roll_back(Checkpoint::from_words(checkpoint.opaque))?)
-        })
-    })
-}
-
-/// Promises never to roll back to before a checkpoint. A system's travel waits until one from after it is confirmed.
-#[unsafe(no_mangle)]
-pub extern "C" fn precast_engine_confirm(
-    engine: PrecastEngine,
-    checkpoint: PrecastCheckpoint,
-) -> PrecastStatus {
-    guard(|| {
-        with_engine(engine, |engine| Ok(engine.confirm(Checkpoint::from_words(checkpoint.opaque))?))
     })
 }

@@ -1,7 +1,10 @@
 //! What crosses between C and Rust: arguments, handles, statuses and structs.
 
 pub mod arguments;
-mod errors;
+pub mod errors;
 pub mod handles;
+pub mod kept;
+pub mod layouts;
+pub mod space_types;
 pub mod status;
 pub mod types;

@@ -18,9 +18,9 @@ pub const PRECAST_STALE: PrecastStatus = 2;
 pub const PRECAST_NOT_FOUND: PrecastStatus = 3;
 /// A pool is full.
 pub const PRECAST_FULL: PrecastStatus = 4;
-/// A file could not be read.
+/// A file could not be read or written.
 pub const PRECAST_IO: PrecastStatus = 5;
-/// A pack is damaged or is for another schema, or a level could not be loaded.
+/// A pack, save, replay or packet is damaged or is for another game, or a level could not be loaded or placed.
 pub const PRECAST_REFUSED: PrecastStatus = 6;
 /// A system failed. The world ticks no more until it is replaced or rolled back.
 pub const PRECAST_FAULTED: PrecastStatus = 7;
@@ -28,10 +28,14 @@ pub const PRECAST_FAULTED: PrecastStatus = 7;
 pub const PRECAST_BUSY: PrecastStatus = 8;
 /// Precast has a bug, or a component holds bytes that are no value of its type.
 pub const PRECAST_PANICKED: PrecastStatus = 9;
-/// A pack is from a newer release.
+/// A file is from a newer release.
 pub const PRECAST_UNSUPPORTED_VERSION: PrecastStatus = 10;
 /// The system refused memory.
 pub const PRECAST_OUT_OF_MEMORY: PrecastStatus = 11;
+/// The call cannot be made from here: a write in a parallel system or a read, or a change to a replay.
+pub const PRECAST_NOT_ALLOWED: PrecastStatus = 12;
+/// A replay no longer gives the hashes that it was recorded with.
+pub const PRECAST_DIVERGED: PrecastStatus = 13;
 
 const CAPACITY: usize = 1024;
 
@@ -76,7 +80,20 @@ thread_local! {
 /// The status of an error whose message has been stored as this thread's last.
 pub struct Failed(pub PrecastStatus);
 
+/// Passes on what a function of the host's has returned.
+#[inline]
+pub fn outcome(status: PrecastStatus) -> Result<(), Failed> {
+    if status == PRECAST_OK { Ok(()) } else { Err(Failed(status)) }
+}
+
+/// Refuses an argument.
+pub fn invalid(why: impl Display) -> Failed {
+    fail(PRECAST_INVALID_ARGUMENT, why)
+}
+
 /// Stores `why` as this thread's last message.
+#[cold]
+#[inline(never)]
 pub fn fail(status: PrecastStatus, why: impl Display) -> Failed {
     let mut message = Message::EMPTY;
     let _ = write!(message, "{why}");

@@ -2,7 +2,9 @@
 
 use std::ffi::c_void;
 
-use precast::Entity;
+use precast::{Entity, Input};
+use precast_core::schema::plain::Span;
+use precast_core::values::AnySlice;
 
 use super::status::PrecastStatus;
 
@@ -24,6 +26,13 @@ pub struct PrecastContent {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PrecastEngine {
+    pub id: u64,
+}
+
+/// A save or a replay. Any number of threads can share it.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PrecastFile {
     pub id: u64,
 }
 
@@ -65,12 +74,76 @@ pub struct PrecastSpan {
     pub count: u32,
 }
 
-/// Part of the content, which lasts until the content is closed. Text is UTF-8, and does not end with a zero.
+/// Some bytes. Those of content last until it is closed. Text is UTF-8, and does not end with a zero.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PrecastBytes {
     pub data: *const c_void,
     pub size: usize,
+}
+
+/// An array.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PrecastItems {
+    pub data: *const c_void,
+    pub count: usize,
+}
+
+/// One component of an entity that is to be made.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PrecastValue {
+    pub component: u32,
+    pub value: *const c_void,
+}
+
+/// A generator of random numbers, which are the same on every platform. Any state will do.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PrecastRng {
+    pub state: u64,
+}
+
+/// A player's command.
+#[repr(C)]
+pub struct PrecastOrder {
+    pub value: *const c_void,
+    /// The entities that it was sent with, less those that have died.
+    pub entities: *const PrecastEntity,
+    pub count: usize,
+    pub player: u32,
+}
+
+/// An event of the last frame.
+#[repr(C)]
+pub struct PrecastEvent {
+    pub value: *const c_void,
+    /// Reads the world that the event comes from, which the frame may have replaced.
+    pub tick: PrecastTick,
+    /// Whether its tick had been run before, and was rolled back.
+    pub is_repeat: bool,
+}
+
+/// What has become of one entity since the last tick began.
+#[repr(C)]
+pub struct PrecastReaction {
+    pub entity: PrecastEntity,
+    /// The component when the last tick began. It is null for one that was added, and for a kind.
+    pub before: *const c_void,
+    /// The component when this tick began, or when it went. It is null for a kind.
+    pub after: *const c_void,
+}
+
+/// Where an entity was placed from.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PrecastOrigin {
+    /// The copy of the level. The world's own level is 0.
+    pub instance: u64,
+    pub level: u32,
+    /// Its id in that level.
+    pub id: PrecastBytes,
 }
 
 /// What a player does.
@@ -123,11 +196,31 @@ pub struct PrecastBatch {
     pub dt: f32,
     /// How many ticks of this world came before.
     pub number: u64,
+    /// The row of the first value. It is 0 unless the system is parallel.
+    pub first: usize,
 }
 
 /// Returns `PRECAST_OK`, or anything else to stop. It must neither throw nor jump out.
 pub type PrecastSystem =
     Option<unsafe extern "C" fn(batch: *const PrecastBatch, user: *mut c_void) -> PrecastStatus>;
+
+/// A visitor returns `PRECAST_OK`, or anything else to stop. The call that it was given to then returns that.
+pub type PrecastEntityVisitor =
+    Option<unsafe extern "C" fn(entity: *const PrecastEntity, user: *mut c_void) -> PrecastStatus>;
+pub type PrecastOrderVisitor =
+    Option<unsafe extern "C" fn(order: *const PrecastOrder, user: *mut c_void) -> PrecastStatus>;
+pub type PrecastEventVisitor =
+    Option<unsafe extern "C" fn(event: *const PrecastEvent, user: *mut c_void) -> PrecastStatus>;
+pub type PrecastReactionVisitor = Option<
+    unsafe extern "C" fn(reaction: *const PrecastReaction, user: *mut c_void) -> PrecastStatus,
+>;
+
+/// A share of a parallel loop, which takes chunks until none is left.
+pub type PrecastJob = Option<unsafe extern "C" fn(data: *mut c_void)>;
+
+/// Calls `job(data)` on any number of threads at once, and returns when those calls have. No number changes a result.
+pub type PrecastExecutor =
+    Option<unsafe extern "C" fn(job: PrecastJob, data: *mut c_void, user: *mut c_void)>;
 
 impl From<PrecastEntity> for Entity {
     fn from(entity: PrecastEntity) -> Self {
@@ -145,5 +238,25 @@ impl From<Entity> for PrecastEntity {
 impl From<&[u8]> for PrecastBytes {
     fn from(bytes: &[u8]) -> Self {
         Self { data: bytes.as_ptr().cast(), size: bytes.len() }
+    }
+}
+
+impl From<AnySlice<'_>> for PrecastItems {
+    fn from(values: AnySlice<'_>) -> Self {
+        Self { data: values.bytes().as_ptr().cast(), count: values.count() }
+    }
+}
+
+impl From<PrecastSpan> for Span {
+    fn from(PrecastSpan { opaque: [source, start], count }: PrecastSpan) -> Self {
+        Self { source, start, len: count }
+    }
+}
+
+impl From<&PrecastInput> for Input {
+    fn from(PrecastInput { axes, buttons }: &PrecastInput) -> Self {
+        let axes = axes.iter().enumerate();
+        let input = axes.fold(Self::default(), |input, (axis, &value)| input.axis(axis, value));
+        (0..Self::BUTTONS).fold(input, |input, it| input.button(it, buttons >> it & 1 == 1))
     }
 }

@@ -3,20 +3,104 @@
 use std::cell::Cell;
 use std::ptr;
 
-use precast::{Commands, Entities, Inputs, Level, Play};
+use precast::{
+    Buffers, Commands, Deferred, Edit, Entity, Grids, Missing, Play, Resources, Streams, Tick,
+    Timers,
+};
 
+use super::columns::Columns;
+use super::lent::Lent;
+use super::view::{View, view_of};
 use crate::ffi::handles::next_id;
-use crate::ffi::status::{Failed, PRECAST_STALE, fail};
+use crate::ffi::layouts::Layouts;
+use crate::ffi::status::{Failed, PRECAST_NOT_ALLOWED, PRECAST_STALE, fail};
 use crate::ffi::types::PrecastTick;
 
-/// The parts of a tick or an edit that a C system can reach.
+/// Where a system is running.
+pub enum Access<'s, 'w> {
+    Tick(&'s mut Tick<'w>),
+    Edit(&'s mut Edit<'w>),
+    /// One chunk of a parallel system, with the columns that other threads are writing meanwhile.
+    Chunk(View<'s, 'w>, &'s Columns, Deferred<'s>),
+    Read(View<'s, 'w>),
+}
+
+/// All that a C system can reach.
 pub struct Scope<'s, 'w> {
-    pub entities: &'s Entities<'w>,
+    pub access: Access<'s, 'w>,
+    pub layouts: &'s Layouts,
+    lent: Lent<'s>,
+}
+
+/// What a system can change when it has the world to itself.
+pub struct Writer<'s, 'w, 'l> {
     pub commands: &'s mut Commands<'w>,
+    pub resources: &'s mut Resources,
+    pub instance_state: Option<&'s mut Resources>,
+    pub buffers: &'s mut Buffers,
+    pub grids: &'s mut Grids<'w>,
     pub play: &'s mut Play,
-    /// `None` between ticks.
-    pub input: Option<&'s Inputs>,
-    pub level: Level<'w>,
+    pub timers: &'s mut Timers,
+    pub random: &'s mut Streams,
+    pub lent: &'s mut Lent<'l>,
+}
+
+impl<'s, 'w> Scope<'s, 'w> {
+    #[inline]
+    pub fn new(access: Access<'s, 'w>, layouts: &'s Layouts) -> Self {
+        Self { access, layouts, lent: Lent::default() }
+    }
+
+    #[inline(always)]
+    pub fn view(&self) -> View<'_, 'w> {
+        match &self.access {
+            Access::Tick(tick) => view_of!(tick),
+            Access::Edit(edit) => view_of!(edit, None, None, None, None),
+            Access::Chunk(view, ..) | Access::Read(view) => *view,
+        }
+    }
+
+    /// The table of an entity that is alive, or that this system can see has just been spawned.
+    #[inline]
+    pub fn table_of(&self, entity: Entity) -> Result<usize, Failed> {
+        let table = match &self.access {
+            Access::Tick(tick) => tick.commands.table_of(entity),
+            Access::Edit(edit) => edit.commands.table_of(entity),
+            Access::Chunk(view, ..) | Access::Read(view) => view.entities.table_of(entity),
+        };
+        Ok(table.ok_or(Missing::Stale(entity))?)
+    }
+
+    #[inline(always)]
+    pub fn writer(&mut self) -> Result<Writer<'_, 'w, 's>, Failed> {
+        macro_rules! writer_of {
+            ($world:ident, $instance_state:expr) => {
+                Ok(Writer {
+                    commands: &mut $world.commands,
+                    resources: $world.resources,
+                    instance_state: $instance_state,
+                    buffers: $world.buffers,
+                    grids: &mut $world.grids,
+                    play: $world.play,
+                    timers: $world.timers,
+                    random: $world.random,
+                    lent: &mut self.lent,
+                })
+            };
+        }
+        match &mut self.access {
+            Access::Tick(tick) => writer_of!(tick, Some(&mut *tick.instance_state)),
+            Access::Edit(edit) => writer_of!(edit, None),
+            Access::Chunk(..) => Err(fail(
+                PRECAST_NOT_ALLOWED,
+                "a parallel system can write only its own rows, and despawn, spawn with values, morph and emit",
+            )),
+            Access::Read(_) => Err(fail(
+                PRECAST_NOT_ALLOWED,
+                "this system may only read; change the world through `precast_engine_each`",
+            )),
+        }
+    }
 }
 
 thread_local! {
@@ -26,7 +110,8 @@ thread_local! {
 
 impl Scope<'_, '_> {
     /// Gives `work` a handle to this scope, which is stale afterwards.
-    pub fn lend<R>(mut self, work: impl FnOnce(PrecastTick) -> R) -> R {
+    #[inline]
+    pub fn lend<R>(&mut self, work: impl FnOnce(PrecastTick) -> R) -> R {
         struct Outer((u64, *mut ()));
 
         impl Drop for Outer {
@@ -36,20 +121,22 @@ impl Scope<'_, '_> {
         }
 
         let id = next_id();
-        let _outer = Outer(LENT.replace((id, (&raw mut self).cast())));
+        let _outer = Outer(LENT.replace((id, ptr::from_mut(self).cast())));
         work(PrecastTick { id })
     }
 }
 
-/// Runs `work` with the scope that a handle names, which must be the innermost one on this thread.
-pub fn with_scope<R>(
+/// Runs `work` with the scope that a handle names, which must be the innermost one on this thread. The layouts, and what
+/// lasts for `'w`, may be kept until the exported function returns.
+#[inline(always)]
+pub fn with_scope<'s, 'w: 's, R>(
     tick: PrecastTick,
-    work: impl FnOnce(&mut Scope<'_, '_>) -> Result<R, Failed>,
+    work: impl FnOnce(&mut Scope<'s, 'w>) -> Result<R, Failed>,
 ) -> Result<R, Failed> {
     let (id, scope) = LENT.get();
     // SAFETY: `lend` keeps the scope alive and untouched while its id is here, and `work` never calls the host.
     let scope =
-        (id == tick.id).then(|| unsafe { scope.cast::<Scope<'_, '_>>().as_mut() }).flatten();
+        (id == tick.id).then(|| unsafe { scope.cast::<Scope<'s, 'w>>().as_mut() }).flatten();
     work(scope.ok_or_else(|| {
         fail(PRECAST_STALE, "this handle names no system that is running on this thread")
     })?)

@@ -1,116 +1,161 @@
 //! Calls a C function over columns.
 
 use std::ffi::c_void;
-use std::ptr;
+use std::ops::Range;
+use std::ptr::null;
+use std::sync::{Arc, Mutex, PoisonError};
 
-use precast::{Fault, Tick};
-use precast_core::model::Model;
+use precast::{Edit, Entities, Fault, Resources, Tick, World};
 
-use super::scope::Scope;
-use crate::ffi::arguments::{index_below, non_null};
+use super::columns::Columns;
+use super::scope::{Access, Scope};
+use super::view::{View, view_of};
+use crate::ffi::arguments::Callback;
+use crate::ffi::errors::EXPLAINED;
+use crate::ffi::layouts::Layouts;
 use crate::ffi::status::{
-    Failed, Message, PRECAST_FAULTED, PRECAST_INVALID_ARGUMENT, PRECAST_OK, PrecastStatus,
-    clear_message, fail,
+    Failed, Message, PRECAST_FAULTED, PrecastStatus, clear_message, fail, outcome,
 };
-use crate::ffi::types::{PrecastBatch, PrecastSystem};
-
-const MOST_COLUMNS: usize = 16;
+use crate::ffi::types::{PrecastBatch, PrecastSystem, PrecastTick};
 
 /// A C function, and the components whose columns it is given.
+#[derive(Clone)]
 pub struct System {
-    components: [usize; MOST_COLUMNS],
-    count: usize,
-    call: unsafe extern "C" fn(*const PrecastBatch, *mut c_void) -> PrecastStatus,
-    user: *mut c_void,
+    pub columns: Columns,
+    callback: Callback<unsafe extern "C" fn(*const PrecastBatch, *mut c_void) -> PrecastStatus>,
+    layouts: Arc<Layouts>,
 }
 
-// SAFETY: `user` is only handed back to the host, on whichever thread the host itself runs the engine.
-unsafe impl Send for System {}
-// SAFETY: as above.
-unsafe impl Sync for System {}
+/// The length of a tick, and its number.
+type Time = (f32, u64);
 
 impl System {
-    pub fn new(
-        model: &Model,
-        asked: &[u32],
-        call: PrecastSystem,
-        user: *mut c_void,
+    /// # Safety
+    /// As for `c_slice`, and the function may be called with `user`.
+    pub unsafe fn new(
+        layouts: &Arc<Layouts>,
+        (components, count): (*const u32, usize),
+        (system, user): (PrecastSystem, *mut c_void),
     ) -> Result<Self, Failed> {
-        let mut components = [0; MOST_COLUMNS];
-        if asked.len() > MOST_COLUMNS {
-            return Err(fail(
-                PRECAST_INVALID_ARGUMENT,
-                format_args!("a system has at most {MOST_COLUMNS} components"),
-            ));
-        }
-        for (kept, &component) in components.iter_mut().zip(asked) {
-            *kept = index_below(component, model.components().len(), "component")?;
-            let component = &model.components()[*kept];
-            if component.sparse {
-                let id = &component.record.name.id;
-                let why = match component.is_list() {
-                    true => "is a list, which C cannot reach",
-                    false => "is sparse, and has no column; use `precast_tick_get`",
-                };
-                return Err(fail(PRECAST_INVALID_ARGUMENT, format_args!("`{id}` {why}")));
-            }
-        }
-        Ok(Self { components, count: asked.len(), call: non_null(call, "system")?, user })
+        Ok(Self {
+            // SAFETY: the caller's promise.
+            columns: unsafe { Columns::new(layouts, components, count) }?,
+            callback: Callback::new(system, "system", user)?,
+            layouts: layouts.clone(),
+        })
     }
 
     /// Runs as the system `name` of a tick.
     pub fn tick(&self, name: &str, tick: &mut Tick<'_>) -> Result<(), Fault> {
-        let Tick { entities, commands, play, input, level, dt, number, .. } = tick;
-        let scope = Scope { entities, commands, play, input: Some(input), level: *level };
-        self.run(scope, *dt, *number).map_err(|Failed(status)| {
-            fail(
-                PRECAST_FAULTED,
-                format_args!(
-                    "system `{name}` returned {status} in tick {number}. {}",
-                    Message::last()
-                ),
-            );
-            Fault::Game("a system failed")
-        })
+        let time = (tick.dt, tick.number);
+        let entities = tick.commands.untyped_entities();
+        self.run(Access::Tick(tick), &entities, time).map_err(|failed| blame(name, failed, time))
+    }
+
+    /// The same on every thread, in chunks of this many rows. Of several failures, it gives that of the first chunk.
+    pub fn tick_in_chunks(
+        &self,
+        name: &str,
+        rows: usize,
+        tick: &mut Tick<'_>,
+    ) -> Result<(), Fault> {
+        let time = (tick.dt, tick.number);
+        let view = view_of!(tick);
+        let first = Mutex::new(None::<([usize; 2], PrecastStatus, Message)>);
+        let chunks = (self.columns.components(), rows);
+        let changes = (&mut tick.commands, &mut tick.events);
+        let joined = view.entities.each_chunk(chunks, changes, |table, rows, deferred| {
+            let place = [table, rows.start];
+            let mut scope = Scope::new(Access::Chunk(view, &self.columns, deferred), &self.layouts);
+            // SAFETY: each chunk is visited once, and the scope lends nothing of the columns that are written.
+            let called =
+                scope.lend(|it| unsafe { self.call(it, view.entities, (table, rows), time) });
+            if let Err(Failed(status)) = called {
+                let mut first = first.lock().unwrap_or_else(PoisonError::into_inner);
+                first.take_if(|known| known.0 > place);
+                first.get_or_insert_with(|| (place, status, Message::last()));
+            }
+        });
+        let failed = first.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let failed = failed.map(|(_, status, why)| fail(status, why));
+        let failed = failed.or_else(|| joined.err().map(Failed::from));
+        failed.map_or(Ok(()), |failed| Err(blame(name, failed, time)))
+    }
+
+    /// Runs between ticks, or before the first.
+    pub fn edit(&self, edit: &mut Edit<'_>, number: u64) -> Result<(), Failed> {
+        let entities = edit.commands.untyped_entities();
+        self.run(Access::Edit(edit), &entities, (0.0, number))
+    }
+
+    /// Runs between ticks, and can change nothing.
+    pub fn read(mut self, world: &World, instance_state: &Resources) -> Result<(), Failed> {
+        self.columns = self.columns.read_only();
+        let entities = world.entities();
+        let view = View::of_world(world, &entities, instance_state);
+        self.run(Access::Read(view), &entities, (0.0, world.ticks()))
     }
 
     /// Calls the function once for each matching table. Fails with the first status that is not `PRECAST_OK`.
-    pub fn run(&self, scope: Scope<'_, '_>, dt: f32, number: u64) -> Result<(), Failed> {
-        let entities = scope.entities;
-        scope.lend(|tick| {
-            let call = |kind: usize, count, columns: &[*mut c_void]| {
-                let batch = PrecastBatch {
-                    tick,
-                    columns: columns.as_ptr(),
-                    count,
-                    kind: kind as u32,
-                    dt,
-                    number,
-                };
-                clear_message();
-                // SAFETY: the host gave this function for this. Nothing else borrows the columns meanwhile.
-                match unsafe { (self.call)(&batch, self.user) } {
-                    PRECAST_OK => Ok(()),
-                    status => Err(Failed(status)),
-                }
-            };
-            if self.count == 0 {
-                return call(0, 0, &[]);
+    #[inline]
+    fn run(
+        &self,
+        access: Access<'_, '_>,
+        entities: &Entities<'_>,
+        time: Time,
+    ) -> Result<(), Failed> {
+        let components = self.columns.components();
+        Scope::new(access, &self.layouts).lend(|tick| {
+            if components.is_empty() {
+                return self.call_with(tick, null(), (0, 0..0), time);
             }
-            for (table, count) in
-                entities.table_lengths().enumerate().filter(|&(_, count)| count > 0)
-            {
-                let components = &self.components[..self.count];
-                // Taking a column marks it as written, so none is taken from a table that lacks another.
-                if components.iter().all(|&component| entities.has_column(table, component)) {
-                    let columns: [_; MOST_COLUMNS] = std::array::from_fn(|at| {
-                        let column = components.get(at).and_then(|&it| entities.column(table, it));
-                        column.map_or(ptr::null_mut(), |start| start.as_ptr().cast())
-                    });
-                    call(table, count, &columns)?;
-                }
-            }
-            Ok(())
+            let mut tables = entities.tables_with(components);
+            // SAFETY: this thread has the world to itself, or else only reads.
+            tables.try_for_each(|(table, len)| unsafe {
+                self.call(tick, entities, (table, 0..len), time)
+            })
         })
     }
+
+    /// # Safety
+    /// As for `Columns::lend`.
+    #[inline]
+    unsafe fn call(
+        &self,
+        tick: PrecastTick,
+        entities: &Entities<'_>,
+        rows: (usize, Range<usize>),
+        time: Time,
+    ) -> Result<(), Failed> {
+        let call = |starts: &[_; _]| self.call_with(tick, starts.as_ptr(), rows.clone(), time);
+        // SAFETY: the caller's promise.
+        unsafe { self.columns.lend((entities, &self.layouts), rows.clone(), call) }
+    }
+
+    #[inline]
+    fn call_with(
+        &self,
+        tick: PrecastTick,
+        columns: *const *mut c_void,
+        (table, rows): (usize, Range<usize>),
+        (dt, number): Time,
+    ) -> Result<(), Failed> {
+        let (kind, first, count) = (table as u32, rows.start, rows.len());
+        let (system, user) = self.callback.parts();
+        clear_message();
+        // SAFETY: the promise made to `new`.
+        outcome(unsafe {
+            system(&PrecastBatch { tick, columns, count, kind, dt, number, first }, user)
+        })
+    }
+}
+
+#[cold]
+fn blame(name: &str, Failed(status): Failed, (_, number): Time) -> Fault {
+    let why = Message::last();
+    fail(
+        PRECAST_FAULTED,
+        format_args!("system `{name}` returned {status} in tick {number}. {why}"),
+    );
+    EXPLAINED
 }

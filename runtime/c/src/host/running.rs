@@ -1,0 +1,121 @@
+//! An engine, with what C keeps beside it.
+
+use std::ffi::{CString, c_char};
+use std::sync::{Arc, Mutex};
+
+use precast::{Engine, Game, Input, Limits, Packet, Playback};
+
+use super::declared::GAMES;
+use crate::ffi::handles::Registry;
+use crate::ffi::layouts::Layouts;
+use crate::ffi::status::{Failed, PRECAST_NOT_ALLOWED, clear_message, fail};
+use crate::ffi::types::{PrecastEngine, PrecastGame};
+
+pub const PLAYERS: usize = 8;
+
+pub static ENGINES: Registry<Mutex<Running>> = Registry::new("engine");
+
+#[expect(clippy::large_enum_variant, reason = "each holds an engine")]
+pub enum Driver {
+    Host(Engine),
+    Replay(Playback),
+}
+
+/// The fields are dropped in this order.
+pub struct Running {
+    #[cfg(feature = "inspector")]
+    pub inspector: Option<precast::inspector::Inspector>,
+    pub driver: Driver,
+    pub inputs: [Input; PLAYERS],
+    pub packet: Packet,
+    /// The text that was last given to the host.
+    text: CString,
+    _last_use: LastUse,
+    pub layouts: Arc<Layouts>,
+}
+
+/// Waits, when it is dropped, until nothing can call the game's systems. The inspector runs them on threads of its own,
+/// and a host frees what they use once its engine is gone.
+#[derive(Default)]
+struct LastUse(Arc<()>);
+
+impl Drop for LastUse {
+    fn drop(&mut self) {
+        while Arc::strong_count(&self.0) > 1 {
+            std::thread::sleep(std::time::Duration::from_millis(1));
+        }
+    }
+}
+
+impl Running {
+    /// Makes an engine of a game as it is now.
+    pub fn start(
+        game: PrecastGame,
+        start: impl FnOnce(&Game, Limits) -> Result<Driver, Failed>,
+    ) -> Result<PrecastEngine, Failed> {
+        let declared = GAMES.with(game.id, |declared| Ok(declared.clone()))?;
+        let last_use = LastUse::default();
+        let (mut game, limits) = declared.build()?;
+        if cfg!(feature = "inspector") {
+            let held = last_use.0.clone();
+            game = game.invariant(move |_| {
+                let _ = &held;
+                Ok(())
+            });
+        }
+        clear_message();
+        let driver = start(&game, limits)?;
+        let running = Self {
+            #[cfg(feature = "inspector")]
+            inspector: None,
+            packet: driver.engine().packet()?,
+            driver,
+            inputs: Default::default(),
+            text: CString::default(),
+            _last_use: last_use,
+            layouts: declared.layouts.clone(),
+        };
+        Ok(PrecastEngine { id: ENGINES.add(Mutex::new(running)) })
+    }
+
+    /// Keeps a text until the next is given.
+    pub fn give_text(&mut self, text: &str) -> *const c_char {
+        self.text = CString::new(text.replace('\0', "\u{fffd}")).unwrap_or_default();
+        self.text.as_ptr()
+    }
+}
+
+impl Driver {
+    pub fn engine(&self) -> &Engine {
+        match self {
+            Self::Host(engine) => engine,
+            Self::Replay(playback) => playback.engine(),
+        }
+    }
+
+    pub fn engine_mut(&mut self) -> Result<&mut Engine, Failed> {
+        let Self::Host(engine) = self else {
+            return Err(fail(
+                PRECAST_NOT_ALLOWED,
+                "a replay drives this engine, so it can only be advanced and read",
+            ));
+        };
+        Ok(engine)
+    }
+}
+
+pub fn read_engine<R>(
+    engine: PrecastEngine,
+    work: impl FnOnce(&Engine) -> Result<R, Failed>,
+) -> Result<R, Failed> {
+    ENGINES.with(engine.id, |running| work(running.driver.engine()))
+}
+
+/// For a call that may run systems, whose message is then not mistaken for an older one.
+pub fn with_engine<R>(
+    engine: PrecastEngine,
+    work: impl FnOnce(&mut Engine) -> Result<R, Failed>,
+) -> Result<R, Failed> {
+    clear_message();
+    ENGINES.with(engine.id, |running| work(running.driver.engine_mut()?))
+}
