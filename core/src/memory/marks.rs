@@ -24,6 +24,8 @@ const ALL_READERS: u8 = u8::MAX;
 const LOW_BITS: u64 = u64::from_le_bytes([1; 8]);
 
 /// What keeps something that is derived from rows, and redoes only the part that has been written.
+///
+/// A host's watch borrows the bit of `Links` or `Interpolation` in the buffers that those never read.
 #[derive(Clone, Copy)]
 pub(crate) enum Reader {
     Checkpoints,

@@ -7,6 +7,7 @@ use std::ops::Range;
 use super::entities::Entities;
 use super::fetch::{Fetch, can_match, matches};
 use super::registry::Registry;
+use super::table::Table;
 use crate::determinism::parallel::Executor;
 use crate::determinism::simd::Simd;
 use crate::fault::OutOfMemory;
@@ -37,6 +38,29 @@ pub enum Watcher {
     Collision,
     /// Every index of neighbours.
     Neighbours,
+    /// A host that keeps its own copy of the entities.
+    Host,
+}
+
+impl Watcher {
+    /// The reader whose bit it takes in a component's marks, or with no component, in those of a table's slots.
+    ///
+    /// Every bit has an owner, so the host borrows one whose owner never reads these marks. There is none for a
+    /// component that is both an indexed link and interpolated.
+    fn reader(self, registry: &Registry, component: Option<usize>) -> Option<Reader> {
+        let is_indexed = || registry.links.iter().any(|index| Some(index.component) == component);
+        let is_interpolated = |table: &Table| {
+            let mut kept = table.previous.iter().flat_map(|previous| &previous.columns);
+            kept.any(|&(at, _)| Some(table.columns[at].component) == component)
+        };
+        match self {
+            Self::Collision => Some(Reader::Collision),
+            Self::Neighbours => Some(Reader::Neighbours),
+            Self::Host if !is_indexed() => Some(Reader::Links),
+            Self::Host if registry.tables.iter().any(is_interpolated) => None,
+            Self::Host => Some(Reader::Interpolation),
+        }
+    }
 }
 
 /// One table of a [`Watch`].
@@ -51,7 +75,7 @@ pub struct WatchedTable {
 
 /// Follows the writes to all that some queries depend on.
 pub struct Watch {
-    reader: Reader,
+    watcher: Watcher,
     tables: Vec<WatchedTable>,
     sets: Vec<usize>,
 }
@@ -80,11 +104,7 @@ impl Watch {
             let component = registry.sparse[set].values.component;
             queries.iter().any(|query| query.components.contains(&component))
         });
-        let reader = match watcher {
-            Watcher::Collision => Reader::Collision,
-            Watcher::Neighbours => Reader::Neighbours,
-        };
-        Ok(Self { reader, tables, sets })
+        Ok(Self { watcher, tables, sets })
     }
 
     /// The tables that any of the queries can match, in order.
@@ -104,16 +124,22 @@ impl Watch {
         };
         for (index, watched) in self.tables.iter().enumerate() {
             let table = &registry.tables[watched.number];
-            let columns = watched.columns.iter().map(|&at| &table.columns[at].bytes.marks);
-            for marks in columns.chain([&table.slots.marks]) {
-                marks.drain_rows(self.reader, table.len, |rows| visit(index, rows));
+            let columns = watched.columns.iter().map(|&at| &table.columns[at]);
+            let columns = columns.map(|column| (&column.bytes.marks, Some(column.component)));
+            for (marks, component) in columns.chain([(&table.slots.marks, None)]) {
+                match self.watcher.reader(registry, component) {
+                    Some(reader) => marks.drain_rows(reader, table.len, |rows| visit(index, rows)),
+                    None => visit(index, 0..table.len),
+                }
             }
         }
         for set in self.sets.iter().map(|&set| &registry.sparse[set]) {
-            set.present.marks.drain_rows(self.reader, 0, |words| {
+            let reader = self.watcher.reader(registry, Some(set.values.component));
+            let reader = reader.expect("a sparse component is never interpolated");
+            set.present.marks.drain_rows(reader, 0, |words| {
                 self.split_by_table(registry, words.start * 64..words.end * 64, &mut visit);
             });
-            set.values.bytes.marks.drain_rows(self.reader, set.pool_rows(), |places| {
+            set.values.bytes.marks.drain_rows(reader, set.pool_rows(), |places| {
                 set.rows_served_by(places)
                     .for_each(|rows| self.split_by_table(registry, rows, &mut visit));
             });
