@@ -203,6 +203,11 @@ impl Engine {
         self.world.plan.time_of(self.ticks)
     }
 
+    /// How many ticks make a second, as [`Limits::tick_rate`](crate::Limits::tick_rate) has set.
+    pub fn tick_rate(&self) -> u32 {
+        self.world.plan.limits.tick_rate
+    }
+
     /// A hash of all simulation state: [the world's](World::hash), the game instance's values, and orders that
     /// a pause holds.
     pub fn hash(&self) -> u64 {
