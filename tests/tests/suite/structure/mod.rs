@@ -25,13 +25,14 @@ const ORDERS: [(&str, &str); 3] = [
 /// The only files that lie directly in a main library's `src`: its root and its errors.
 const LOOSE_FILES: [&str; 3] = ["lib.rs", "error.rs", "fault.rs"];
 
-const CRATES: [&str; 12] = [
+const CRATES: [&str; 13] = [
     "core",
     "core/derive",
     "core/file",
     "content-build",
     "content-build/cli",
     "runtime",
+    "runtime/bevy",
     "runtime/c",
     "content/arena",
     "content/letters",

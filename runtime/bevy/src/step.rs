@@ -1,0 +1,43 @@
+//! Runs one tick in each fixed step.
+
+use bevy_ecs::prelude::*;
+use precast::{FrameError, Input};
+
+use crate::engine::{Precast, WorldId};
+use crate::error::{Errors, PrecastError};
+use crate::input::PrecastInput;
+
+/// What the app has been told already, since the engine repeats an error in every step.
+#[derive(Default)]
+pub(crate) struct Reported {
+    /// The world whose fault it knows of.
+    fault: Option<WorldId>,
+    /// That the engine refuses the input.
+    refusal: bool,
+}
+
+pub(crate) fn step(
+    precast: Option<ResMut<Precast>>,
+    mut input: ResMut<PrecastInput>,
+    mut inputs: Local<Vec<Input>>,
+    mut reported: Local<Reported>,
+    mut errors: Errors,
+) {
+    // Taken even with no engine, so that the first world does not get the taps from a loading screen.
+    inputs.clear();
+    inputs.extend(input.take_step());
+    let Some(mut precast) = precast else { return };
+
+    let world = precast.world_id();
+    // A rollback undoes a fault, so the next one is news.
+    reported.fault.take_if(|_| precast.world().fault().is_none());
+    let result = precast.step(&inputs);
+    let is_refused = matches!(result, Err(FrameError::TooManyPlayers { .. }));
+    let was_refused = std::mem::replace(&mut reported.refusal, is_refused);
+    let Some(error) = result.map_or_else(Some, |frame| frame.parting_fault) else { return };
+    let is_known =
+        if is_refused { was_refused } else { reported.fault.replace(world) == Some(world) };
+    if !is_known {
+        errors.report(PrecastError::Stopped(error));
+    }
+}
