@@ -80,8 +80,6 @@ typedef struct PrecastFarLink { uint32_t level, ordinal; } PrecastFarLink;
 
 #define PRECAST_TILE 3
 
-#define PLAYERS 8
-
 // Added to a component with `|`, it promises that a system only reads the column. Checkpoints and hashes then pass it over.
 #define PRECAST_READ_ONLY 2147483648
 

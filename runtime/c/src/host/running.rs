@@ -11,7 +11,7 @@ use crate::ffi::layouts::Layouts;
 use crate::ffi::status::{Failed, PRECAST_NOT_ALLOWED, clear_message, fail};
 use crate::ffi::types::{PrecastEngine, PrecastGame};
 
-pub const PLAYERS: usize = 8;
+pub(crate) const PLAYERS: usize = 8;
 
 pub static ENGINES: Registry<Mutex<Running>> = Registry::new("engine");
 
