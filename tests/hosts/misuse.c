@@ -1,19 +1,6 @@
 /* Each way of misusing the C API gives its status and a message, and harms nothing. */
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
+#include "expect.h"
 #include "fountain.h"
-
-static void expect(PrecastStatus found, PrecastStatus wanted, const char *words, int line) {
-    if (found == wanted && strstr(precast_message(), words)) return;
-    fprintf(stderr, "line %d: status %d, message \"%s\"\n", line, found, precast_message());
-    exit(1);
-}
-
-#define FAILS(call, status, words) expect(call, status, words, __LINE__)
-#define WORKS(call) FAILS(call, PRECAST_OK, "")
-#define HOLDS(condition) WORKS(!(condition))
 
 /* A header of format version 255, with its checksum. */
 static const unsigned char NEWER[64] = {'P', 'R', 'E', 'C', 'A', 'S', 'T', 0x1a, 255, [56] = 170, 104, 113, 23, 53, 43, 52, 34};

@@ -143,10 +143,12 @@ impl Part {
     }
 }
 
-/// Most gaps are a few bytes and are clear already, so looking is quicker than a call to fill them.
+/// Most gaps are a few bytes, which are quicker to store than to call for.
 #[inline]
 fn zero(bytes: &mut [u8]) {
-    if bytes.iter().any(|&byte| byte != 0) {
-        bytes.fill(0);
+    match bytes.len() {
+        0 => {}
+        len @ 1..=3 => [0, len / 2, len - 1].into_iter().for_each(|at| bytes[at] = 0),
+        _ => bytes.fill(0),
     }
 }
