@@ -235,7 +235,7 @@ static void in_host(void) {
         OR CALL(precast_engine_pack_order(engine(), type(), OR_NULL(zeros), OR_NULL(selection), count));
         OR if (CALL(precast_engine_finish_packet(engine(), OR_NULL(&input), &bytes))) CALL(precast_engine_receive(engine(), number(8), bytes.data, bytes.size));
         OR CALL(precast_engine_receive(engine(), number(8), OR_NULL(packet), below(2) ? 3 : below(sizeof packet)));
-        OR CALL(precast_engine_place(engine(), name(), size(4), vec3()));
+        OR CALL(precast_engine_place(engine(), below(2) ? "jetty" : name(), size(9), vec3()));
         OR CALL(precast_engine_remove_instance(engine(), size(4)));
         OR save(engine());
         OR CALL(precast_engine_load_save(engine(), file()));

@@ -249,18 +249,18 @@ static PrecastStatus sink(const PrecastBatch *batch, void *user) {
     WORKS(precast_tick_kind(tick, boat, &kind));
     if (batch->number == 0) {
         HOLDS(moored == 2 && kind == HARBOUR_KIND_BOAT);
-        ((HarbourPlace *)get(tick, post, HARBOUR_COMPONENT_PLACE))->position.x = 3;
         FAILS(precast_tick_morph(tick, boat, HARBOUR_KIND_POST, &value, 1), PRECAST_INVALID_ARGUMENT, "`post` has no `wreck`");
         WORKS(precast_tick_morph(tick, boat, HARBOUR_KIND_WRECK, &value, 1));
+        ((HarbourPlace *)get(tick, boat, HARBOUR_COMPONENT_PLACE))->position.y = 6;
         FAILS(precast_tick_morph(tick, post, HARBOUR_KIND_WRECK, NULL, 0), PRECAST_FULL, "`wreck` is full");
         return PRECAST_OK;
     }
     HOLDS(moored == 1 && kind == HARBOUR_KIND_WRECK);
     HOLDS(((HarbourWreck *)get(tick, boat, HARBOUR_COMPONENT_WRECK))->depth == 50);
-    HOLDS(((HarbourPlace *)get(tick, boat, HARBOUR_COMPONENT_PLACE))->position.x == 1.5f);
+    HOLDS(((HarbourPlace *)get(tick, boat, HARBOUR_COMPONENT_PLACE))->position.y == 6);
     FAILS(precast_tick_each_reaction(tick, HARBOUR_COMPONENT_PLACE, PRECAST_CHANGED, keep_reaction, &seen), -7, "");
-    HOLDS(same(seen.entity, post) && ((const HarbourPlace *)seen.before)->position.x == 0);
-    HOLDS(((const HarbourPlace *)seen.after)->position.x == 3);
+    HOLDS(same(seen.entity, boat) && ((const HarbourPlace *)seen.before)->position.y == 0);
+    HOLDS(((const HarbourPlace *)seen.after)->position.y == 6);
     FAILS(precast_tick_each_kind_reaction(tick, HARBOUR_KIND_BOAT, PRECAST_REMOVED, keep_reaction, &seen), -7, "");
     HOLDS(same(seen.entity, boat) && !seen.after);
     WORKS(precast_tick_each_kind_reaction(tick, HARBOUR_KIND_BOAT, PRECAST_ADDED, keep_reaction, &seen));
@@ -288,12 +288,16 @@ static PrecastStatus litter(const PrecastBatch *batch, void *junk) {
     const PrecastTick tick = batch->tick;
     const PrecastEntity boat = find(tick, "ada");
     PrecastEntity spawned;
-    uint64_t id;
     void *value;
     DIRTY(HarbourBoat, dirty);
     dirty.crew = 1, dirty.velocity = (PrecastVec2){0, 0}, dirty.name = column[0].name, dirty.berth.present = false;
     memcpy(&column[1], &dirty, sizeof dirty);
     WORKS(precast_tick_spawn_with(tick, HARBOUR_KIND_BOAT, &(PrecastValue){HARBOUR_COMPONENT_BOAT, &dirty}, 1, &spawned));
+    WORKS(precast_tick_spawn(tick, HARBOUR_KIND_BOAT, &spawned));
+    memcpy(get(tick, spawned, HARBOUR_COMPONENT_BOAT), &dirty, sizeof dirty);
+    WORKS(precast_tick_morph(tick, spawned, HARBOUR_KIND_BOAT, NULL, 0));
+    /* More than are remembered one by one. */
+    for (int count = 0; count < 2000; count++) get(tick, boat, HARBOUR_COMPONENT_BOAT);
     WORKS(precast_tick_spawn(tick, HARBOUR_KIND_BOAT, &spawned));
     memcpy(get(tick, spawned, HARBOUR_COMPONENT_BOAT), &dirty, sizeof dirty);
     DIRTY(HarbourTide, tide);
@@ -308,18 +312,37 @@ static PrecastStatus litter(const PrecastBatch *batch, void *junk) {
     WORKS(precast_tick_emit(tick, HARBOUR_TYPE_SPLASH, &splash));
     DIRTY(HarbourBell, bell);
     bell.note = 1, bell.peals = 2;
-    return precast_tick_set_timer(tick, HARBOUR_TYPE_BELL, &bell, 9, 0, &id);
+    return precast_tick_set_timer(tick, HARBOUR_TYPE_BELL, &bell, 9, 0, NULL);
 }
 
 static uint64_t hash_with_padding_of(int junk) {
     new_game();
-    WORKS(precast_game_set_headroom(game, HARBOUR_KIND_BOAT, 2));
+    WORKS(precast_game_set_headroom(game, HARBOUR_KIND_BOAT, 4));
     WORKS(precast_game_add_system(game, "litter", boats, 2, litter, &junk));
     const PrecastEngine engine = start();
     step(engine, 1);
     const uint64_t hash = hash_of(engine);
     end_game(engine);
     return hash;
+}
+
+static PrecastStatus scrawl(const PrecastBatch *batch, void *length) {
+    void *tide;
+    WORKS(precast_tick_resource(batch->tick, HARBOUR_TYPE_TIDE, &tide));
+    ((HarbourTide *)tide)->motto.length = *(int *)length;
+    return PRECAST_OK;
+}
+
+static void a_save_that_would_not_load_is_refused(void) {
+    PrecastFile save;
+    new_game();
+    const PrecastEngine engine = start();
+    WORKS(precast_engine_each(engine, NULL, 0, scrawl, &(int){7}));
+    FAILS(precast_engine_save(engine, &save), PRECAST_INVALID_ARGUMENT, "`tide.motto` holds no value");
+    WORKS(precast_engine_each(engine, NULL, 0, scrawl, &(int){2}));
+    WORKS(precast_engine_save(engine, &save));
+    WORKS(precast_file_close(save));
+    end_game(engine);
 }
 
 int main(int count, char **arguments) {
@@ -332,5 +355,6 @@ int main(int count, char **arguments) {
     lists();
     morphs_links_and_reactions();
     HOLDS(hash_with_padding_of(0) == hash_with_padding_of(0xab));
+    a_save_that_would_not_load_is_refused();
     return 0;
 }

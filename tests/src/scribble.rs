@@ -153,10 +153,12 @@ fn write_as_c_does(t: &mut Tick, by_column: bool, picked: &[Entity]) {
     let [number, curse] = [model.component_of::<Number>(), model.component_of::<Curse>()];
     let tables = t.entities.table_lengths().enumerate().filter(|&(_, len)| by_column && len > 0);
     let last_rows = tables.filter_map(|(table, len)| {
-        t.entities.column(table, number).map(|first| first.as_ptr().wrapping_add(4 * (len - 1)))
+        t.entities
+            .column(table, number, true)
+            .map(|first| first.as_ptr().wrapping_add(4 * (len - 1)))
     });
     let values =
-        picked.iter().flat_map(|&it| [number, curse].map(|at| t.commands.component(it, at)));
+        picked.iter().flat_map(|&it| [number, curse].map(|at| t.commands.value(it, at, true)));
     for byte in last_rows.chain(values.flatten().map(|value| value.as_ptr())) {
         // SAFETY: it is the first byte of an integer that nothing borrows.
         unsafe { *byte ^= 1 };

@@ -141,6 +141,18 @@ impl Scalar {
         is_in_range.then_some(()).ok_or(OUT_OF_RANGE)
     }
 
+    /// Why some bytes are no value of it, whatever its limits.
+    pub(crate) fn flaw(&self, bytes: &[u8]) -> Option<&'static str> {
+        match self {
+            Self::Boolean => (bytes[0] > 1).then_some("it is neither true nor false"),
+            Self::Enum(_) => self.verify(bytes).err().map(|_| "it is none of its choices"),
+            Self::SmallText(_) => {
+                read_small_text(bytes).is_none().then_some("it is too long, or is not UTF-8")
+            }
+            Self::Integer(_) | Self::Floats(_) | Self::Uuid => None,
+        }
+    }
+
     /// What it accepts when it takes `size` bytes, in words.
     pub(crate) fn accepted(&self, size: usize) -> String {
         match self {

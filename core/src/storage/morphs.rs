@@ -10,6 +10,9 @@ use super::tracking::log_leaving;
 
 /// Moves each morphed entity to its new row, in order. The despawns and the sparse components have been flushed.
 pub(super) fn trade_rows(registry: &mut Registry, pending: &mut Pending) {
+    if !registry.model.is_typed() {
+        pending.morphs[..pending.morph_count].iter().for_each(|morph| carry_over(registry, morph));
+    }
     for at in 0..pending.morph_count {
         let Morph { slot, location, .. } = pending.morphs[at];
         let old_location = registry.slots[slot as usize].location;
@@ -36,6 +39,23 @@ pub(super) fn trade_rows(registry: &mut Registry, pending: &mut Pending) {
         }
         pending.tables[old_table].despawning.insert(old_row);
         pending.touched_tables.insert(old_table);
+    }
+}
+
+/// Gives a stand-in the components that both kinds have. A morph in Rust has given every component itself.
+#[allow(unsafe_code)]
+fn carry_over(registry: &Registry, morph: &Morph) {
+    let (old_table, old_row) =
+        registry.packing.unpack(registry.slots[morph.slot as usize].location);
+    let (table, row) = registry.packing.unpack(morph.location);
+    for column in &registry.tables[table].columns {
+        if let Some(old) = registry.tables[old_table].column(column.component) {
+            // SAFETY: these are two rows of one component, and commit borrows the store exclusively.
+            unsafe {
+                let from = old.bytes.start().add(old_row * old.size);
+                column.bytes.spare_rows(row..row + 1).as_mut_ptr().copy_from(from, old.size);
+            }
+        }
     }
 }
 

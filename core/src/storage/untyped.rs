@@ -158,6 +158,23 @@ impl<'a> Entities<'a> {
         value(self.registry, self.registry.locate(entity).ok()?, component, false)
     }
 
+    /// Every value of a component that is no list, in runs.
+    pub fn values_of(&self, component: usize) -> impl Iterator<Item = &[u8]> {
+        let registry = self.registry;
+        let columns = registry.tables.iter().enumerate().filter_map(move |(number, table)| {
+            let column = table
+                .column(component)
+                .filter(|_| registry.index.is_shown(component, table, number));
+            Some(column?.bytes.rows(0..table.len))
+        });
+        let set = registry.index.set_of(component).map(|set| &registry.sparse[set]);
+        let sparse = set.filter(|set| !set.is_empty()).into_iter().flat_map(move |set| {
+            let rows = registry.tables.iter().flat_map(|it| it.first_row..it.first_row + it.len);
+            rows.filter_map(|row| Some(set.values.bytes.row(set.place_of(row)?)))
+        });
+        columns.chain(sparse)
+    }
+
     /// Where the items of an entity's list lie, and how many there are. `None` if the component is no list.
     #[inline]
     pub fn list(&self, entity: Entity, component: usize) -> Option<(*const u8, usize)> {
@@ -189,6 +206,19 @@ impl<'a> Commands<'a> {
     #[inline]
     pub fn value(&self, entity: Entity, component: usize, is_written: bool) -> Option<NonNull<u8>> {
         value(self.registry, self.pending.locate(self.registry, entity)?, component, is_written)
+    }
+
+    /// Where each run of a component's values lies, those of this tick's spawns included. Nothing is marked.
+    pub fn runs_of(&self, component: usize) -> impl Iterator<Item = *mut [u8]> {
+        let registry = self.registry;
+        let set = registry.index.set_of(component).map(|set| &registry.sparse[set]);
+        let pool = set.filter(|set| !set.is_empty()).map(|set| (&set.values, set.pool_rows()));
+        let tables = registry.tables.iter().zip(&self.pending.tables);
+        let columns =
+            tables.filter_map(move |(table, it)| Some((table.column(component)?, it.end)));
+        columns.chain(pool).map(|(column, rows)| {
+            std::ptr::slice_from_raw_parts_mut(column.bytes.start(), rows * column.size)
+        })
     }
 
     /// Replaces some items of such an entity's list with `count` others, and lends the bytes of those to be filled.

@@ -27,7 +27,7 @@ pub(crate) fn check(value: View<'_, '_>, catalog: Option<&Catalog>) -> Result<()
     }
 }
 
-fn check_reference(reference: Reference, catalog: &Catalog) -> Result<(), &'static str> {
+pub(super) fn check_reference(reference: Reference, catalog: &Catalog) -> Result<(), &'static str> {
     let count = match reference.target {
         // Peers may be at different ticks, so whether it is alive is settled by the tick that sees the order.
         Target::Entity => return Ok(()),

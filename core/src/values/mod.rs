@@ -3,6 +3,7 @@
 
 mod check;
 mod encoder;
+mod flaws;
 mod part;
 mod patch;
 mod path;
@@ -12,6 +13,7 @@ mod state;
 pub(crate) use check::check;
 pub(crate) use encoder::Encoder;
 pub use encoder::Find;
+pub use flaws::{can_have_flaws, first_flaw};
 pub use part::{Namer, Part};
 pub use patch::Patch;
 pub use path::Step;

@@ -96,7 +96,7 @@ impl<B: AsRef<[u8]>> AnyValue<B> {
     /// The same value, borrowed.
     #[inline]
     pub fn as_ref(&self) -> AnyValue<&[u8]> {
-        AnyValue { ty: self.ty, bytes: self.bytes.as_ref() }
+        AnyValue { ty: self.ty, bytes: &self.bytes.as_ref()[..self.ty.size()] }
     }
 
     /// A copy of it.

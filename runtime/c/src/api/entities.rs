@@ -102,7 +102,7 @@ pub extern "C" fn precast_tick_get(
     guard_out(out, || {
         with_scope(tick, |scope| {
             let (entity, layouts) = (entity.into(), scope.layouts);
-            let component = layouts.component(component)?;
+            let component = layouts.value(component)?;
             let writer = scope.writer()?;
             let Some(value) = writer.commands.value(entity, component, true) else {
                 return Err(lacks(scope, entity, component));
@@ -110,7 +110,11 @@ pub extern "C" fn precast_tick_get(
             let padding = &layouts.components[component];
             // SAFETY: a value moves only at commit.
             Ok(unsafe {
-                writer.lent.lend(NonNull::slice_from_raw_parts(value, padding.size()), padding)
+                writer.lent.lend(
+                    component,
+                    NonNull::slice_from_raw_parts(value, padding.size()),
+                    padding,
+                )
             })
         })
     })
@@ -127,7 +131,7 @@ pub extern "C" fn precast_tick_read(
     guard_out(out, || {
         with_scope(tick, |scope| {
             let (entity, layouts) = (entity.into(), scope.layouts);
-            let component = layouts.component(component)?;
+            let component = layouts.value(component)?;
             let value = match &scope.access {
                 Access::Tick(tick) => tick.commands.value(entity, component, false),
                 Access::Edit(edit) => edit.commands.value(entity, component, false),
@@ -136,7 +140,7 @@ pub extern "C" fn precast_tick_read(
                 {
                     let id = layouts.component_id(component);
                     let why = format_args!(
-                        "this parallel system writes `{id}`, so it can read only its own rows of that"
+                        "this parallel system writes `{id}`, so it can reach that only through its batch's column"
                     );
                     return Err(fail(PRECAST_NOT_ALLOWED, why));
                 }
@@ -167,7 +171,8 @@ pub extern "C" fn precast_tick_spawn(
     })
 }
 
-/// The same, with copies of these components. A parallel system gets no entity, and a full pool fails it when it ends.
+/// The same, with copies of these components, and `out` may be null. A parallel system gets no entity, and a full pool
+/// fails it when it ends.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn precast_tick_spawn_with(
     tick: PrecastTick,
@@ -176,18 +181,19 @@ pub unsafe extern "C" fn precast_tick_spawn_with(
     count: usize,
     out: Option<&mut MaybeUninit<PrecastEntity>>,
 ) -> PrecastStatus {
-    guard_out(out, || {
+    guard_out(out.or(Some(&mut MaybeUninit::uninit())), || {
         with_scope(tick, |scope| {
             // SAFETY: the caller's promise.
-            let blueprint =
-                unsafe { Blueprint::new(scope.layouts, (kind, None), (values, count)) }?;
+            let blueprint = unsafe {
+                Blueprint::new((scope.layouts, scope.catalog()), (kind, None), (values, count))
+            }?;
             make(scope, &blueprint).map(Into::into)
         })
     })
 }
 
-/// Gives an entity another kind when the tick ends. It keeps its handle, links, lists and sparse components. A component
-/// that is not among `values` is as it is now if both kinds have it, and otherwise has its defaults.
+/// Gives an entity another kind when the tick ends. It keeps its handle, links, lists and sparse components. The components that
+/// both kinds have carry on, and the others start with their defaults. `values` are set at once, or in parallel when the system ends.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn precast_tick_morph(
     tick: PrecastTick,
@@ -200,7 +206,9 @@ pub unsafe extern "C" fn precast_tick_morph(
         with_scope(tick, |scope| {
             let target = (kind, Some(entity.into()));
             // SAFETY: the caller's promise.
-            let blueprint = unsafe { Blueprint::new(scope.layouts, target, (values, count)) }?;
+            let blueprint = unsafe {
+                Blueprint::new((scope.layouts, scope.catalog()), target, (values, count))
+            }?;
             scope.table_of(entity.into())?;
             make(scope, &blueprint).map(drop)
         })
@@ -237,6 +245,7 @@ pub unsafe extern "C" fn precast_tick_add(
             let padding = &layouts.components[component];
             // SAFETY: the caller promises a value of this component.
             let bytes = unsafe { c_slice(value.cast(), padding.size(), "value") }?;
+            layouts.check_component(component, bytes, Some(scope.catalog()))?;
             let write = |place: &mut [u8]| {
                 place.copy_from_slice(bytes);
                 padding.clear(place);

@@ -115,7 +115,7 @@ pub unsafe extern "C" fn precast_tick_emit(
             let queues = event_queues(scope)?;
             queues.find(named.ty.item()).ok_or_else(|| named.is_not(State::Event))?;
             // SAFETY: the caller's promise.
-            let value = unsafe { named.read(value, room) }?;
+            let value = unsafe { scope.layouts.read(named, (value, Some(scope.catalog())), room) }?;
             match &mut scope.access {
                 Access::Tick(tick) => tick.events.emit_value(value)?,
                 Access::Chunk(.., deferred) => deferred.emit_untyped(value),
@@ -195,7 +195,7 @@ pub unsafe extern "C" fn precast_engine_each_event(
 }
 
 /// Has a copy of a value come as an event `ticks` ticks from now, and at the soonest in the next. Unless `period` is 0, it
-/// comes again every so many ticks until it is cancelled. It gives the timer's id, which is never 0 and never reused.
+/// comes again every so many ticks until it is cancelled. Unless `out` is null it gives an id, which is never 0 and never reused.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn precast_tick_set_timer(
     tick: PrecastTick,
@@ -205,12 +205,12 @@ pub unsafe extern "C" fn precast_tick_set_timer(
     period: u32,
     out: Option<&mut MaybeUninit<u64>>,
 ) -> PrecastStatus {
-    guard_out(out, || {
+    guard_out(out.or(Some(&mut MaybeUninit::uninit())), || {
         with_scope(tick, |scope| {
             let (named, room) = (scope.layouts.named(r#type)?, &mut Room::new());
             let queue = timer_queue(scope, named)?;
             // SAFETY: the caller's promise.
-            let value = unsafe { named.read(value, room) }?;
+            let value = unsafe { scope.layouts.read(named, (value, Some(scope.catalog())), room) }?;
             Ok(scope.writer()?.timers.set_in(queue, ticks, period, value)?)
         })
     })

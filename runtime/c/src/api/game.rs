@@ -82,7 +82,8 @@ pub extern "C" fn precast_game_set_list_headroom(
 ) -> PrecastStatus {
     guard(|| {
         GAMES.with(game.id, |declared| {
-            declared.list_headroom.insert(declared.layouts.list(component)?, items);
+            let id = declared.layouts.component_id(declared.layouts.list(component)?);
+            declared.list_headroom.insert(declared.keep(id), items);
             Ok(())
         })
     })

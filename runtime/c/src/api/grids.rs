@@ -49,6 +49,7 @@ pub unsafe extern "C" fn precast_game_add_live_grid(
         });
         GAMES.with(game.id, |declared| {
             let id = declared.keep(id);
+            declared.generated.insert(id, shape.map_or(0, |it| it.width.saturating_mul(it.height)));
             declared.change(|game| match shape {
                 Some(shape) => game.add_generated_grid(id, move |_| shape),
                 None => game.live_grid(id),

@@ -69,6 +69,7 @@ pub unsafe extern "C" fn precast_tick_splice(
             {
                 return Err(invalid("`items` lie in the list that is changing; copy them first"));
             }
+            layouts.check_component(component, items, Some(scope.catalog()))?;
             let commands = scope.writer()?.commands;
             // SAFETY: the new items lie elsewhere, and each is written.
             let place = unsafe { commands.splice((entity, component), at..end, count) }.map_err(|_| {

@@ -33,7 +33,7 @@ pub unsafe extern "C" fn precast_engine_send(
         ENGINES.with(engine.id, |running| {
             let (named, room) = (running.layouts.state(r#type, State::Order)?, &mut Room::new());
             // SAFETY: the caller's promise.
-            let value = unsafe { named.read(value, room) }?;
+            let value = unsafe { running.layouts.read(named, (value, None), room) }?;
             Ok(running.driver.engine_mut()?.send_value(player, value, entities)?)
         })
     })
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn precast_engine_pack_order(
         ENGINES.with(engine.id, |running| {
             let (named, room) = (running.layouts.state(r#type, State::Order)?, &mut Room::new());
             // SAFETY: the caller's promise.
-            let value = unsafe { named.read(value, room) }?;
+            let value = unsafe { running.layouts.read(named, (value, None), room) }?;
             Ok(running.packet.push_value(value, entities)?)
         })
     })

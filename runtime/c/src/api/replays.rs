@@ -8,7 +8,7 @@ use super::content::CONTENT;
 use super::files::{FILES, File};
 use crate::ffi::arguments::guard_out;
 use crate::ffi::status::{
-    PRECAST_NOT_ALLOWED, PRECAST_NOT_FOUND, PrecastStatus, clear_message, fail, guard,
+    PRECAST_NOT_ALLOWED, PRECAST_NOT_FOUND, PrecastStatus, clear_message, fail, guard, invalid,
 };
 use crate::ffi::types::{PrecastContent, PrecastEngine, PrecastFile, PrecastGame};
 use crate::host::running::{Driver, ENGINES, Running, with_engine};
@@ -20,7 +20,17 @@ pub extern "C" fn precast_engine_start_recording(
     engine: PrecastEngine,
     hash_every: u32,
 ) -> PrecastStatus {
-    guard(|| with_engine(engine, |engine| Ok(engine.start_recording(hash_every)?)))
+    guard(|| {
+        if !(1..=65_536).contains(&hash_every) {
+            return Err(invalid(format_args!(
+                "`hash_every` is from 1 to 65,536, and not {hash_every}"
+            )));
+        }
+        ENGINES.with(engine.id, |running| {
+            running.check_values()?;
+            Ok(running.driver.engine_mut()?.start_recording(hash_every)?)
+        })
+    })
 }
 
 /// Ends the recording. Ticks that were rolled back are not in it.

@@ -34,7 +34,7 @@ pub extern "C" fn precast_tick_resource(
             let value =
                 writer.resources.untyped_mut(&named.ty).or(outer).ok_or_else(|| absent(named))?;
             // SAFETY: a resource never moves.
-            Ok(unsafe { writer.lent.lend(value.into(), &named.padding) })
+            Ok(unsafe { writer.lent.lend(r#type as usize, value.into(), &named.padding) })
         })
     })
 }
@@ -78,7 +78,13 @@ pub extern "C" fn precast_tick_buffer(
 invalid(format_args!("`{id}` has {len} items, as `precast_game_set_buffer` says, and not {count} from index {first}"))
 })?;
             // SAFETY: a buffer never moves.
-            Ok(unsafe { writer.lent.lend(paged.untyped_mut(first..end).into(), &named.padding) })
+            Ok(unsafe {
+                writer.lent.lend(
+                    r#type as usize,
+                    paged.untyped_mut(first..end).into(),
+                    &named.padding,
+                )
+            })
         })
     })
 }

@@ -10,15 +10,21 @@ use super::files::{FILES, File};
 use crate::ffi::arguments::guard_out;
 use crate::ffi::status::{PrecastStatus, guard};
 use crate::ffi::types::{PrecastContent, PrecastEngine, PrecastFile, PrecastGame};
-use crate::host::running::{Driver, ENGINES, Running, read_engine, with_engine};
+use crate::host::running::{Driver, ENGINES, Running, with_engine};
 
-/// Copies all state, by name, so that it still loads when the content and the schema have changed. It allocates.
+/// Copies all state, by name, so that it still loads when the content and the schema have changed. It allocates. It is
+/// refused, with the name of the field, if a system has written something that is no value of its type.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_engine_save(
     engine: PrecastEngine,
     out: Option<&mut MaybeUninit<PrecastFile>>,
 ) -> PrecastStatus {
-    guard_out(out, || read_engine(engine, |engine| Ok(File::of_save(engine.save()?))))
+    guard_out(out, || {
+        ENGINES.with(engine.id, |running| {
+            running.check_values()?;
+            Ok(File::of_save(running.driver.engine().save()?))
+        })
+    })
 }
 
 /// Asks for a saved world, from the engine's content. It arrives as that of `precast_engine_load` does.

@@ -4,9 +4,10 @@ use std::ffi::c_void;
 use std::mem::MaybeUninit;
 use std::sync::Arc;
 
-use precast_core::model::{Model, Padding};
+use precast::Catalog;
+use precast_core::model::{Model, Padding, RecordShape, RecordView};
 use precast_core::schema::State;
-use precast_core::values::{AnyValue, StateType};
+use precast_core::values::{AnyValue, StateType, can_have_flaws, first_flaw};
 
 use super::arguments::{c_slice, index_below};
 use super::kept::Kept;
@@ -21,6 +22,8 @@ pub struct Layouts {
     pub types: Vec<NamedType>,
     /// For a list, that of an item.
     pub components: Vec<Padding>,
+    /// Which components can be given bytes that are no value.
+    can_have_flaws: Vec<bool>,
     pub kept: Kept,
 }
 
@@ -42,7 +45,10 @@ impl Layouts {
         });
         let components = model.components().iter();
         let components = components.map(|it| Padding::of_record(&model, it.value_record()));
-        Self { types: types.collect(), components: components.collect(), model, kept }
+        let (types, components) = (types.collect(), components.collect());
+        let can_have_flaws =
+            model.components().iter().map(|it| can_have_flaws(&model, it.value_record())).collect();
+        Self { types, components, can_have_flaws, model, kept }
     }
 
     #[inline]
@@ -63,7 +69,12 @@ impl Layouts {
     pub fn value(&self, number: u32) -> Result<usize, Failed> {
         let component = self.component(number)?;
         let is_list = self.model.components()[component].is_list();
-        let refuse = || invalid(format_args!("`{}` is a list", self.component_id(component)));
+        let refuse = || {
+            invalid(format_args!(
+                "`{}` is a list; use `precast_tick_list`",
+                self.component_id(component)
+            ))
+        };
         (!is_list).then_some(component).ok_or_else(refuse)
     }
 
@@ -79,6 +90,62 @@ impl Layouts {
     #[inline]
     pub fn named(&self, number: u32) -> Result<&NamedType, Failed> {
         Ok(&self.types[index_below(number, self.types.len(), "type")?])
+    }
+
+    /// Refuses values of a component, or items of a list, that a save could not keep.
+    #[inline]
+    pub fn check_component(
+        &self,
+        component: usize,
+        values: &[u8],
+        catalog: Option<&Catalog>,
+    ) -> Result<(), Failed> {
+        let record = self.model.components()[component].value_record();
+        if self.can_have_flaws[component] { self.check(record, values, catalog) } else { Ok(()) }
+    }
+
+    /// The same for a named type.
+    pub fn check_named(
+        &self,
+        ty: &StateType,
+        values: &[u8],
+        catalog: Option<&Catalog>,
+    ) -> Result<(), Failed> {
+        self.model
+            .record_of(ty.shape(&self.model))
+            .map_or(Ok(()), |it| self.check(it, values, catalog))
+    }
+
+    fn check(
+        &self,
+        record: &RecordShape,
+        values: &[u8],
+        catalog: Option<&Catalog>,
+    ) -> Result<(), Failed> {
+        let mut values = values.chunks_exact(record.size.max(1));
+        let flaw =
+            values.find_map(|it| first_flaw(RecordView::new(&self.model, record, it), catalog));
+        flaw.map_or(Ok(()), |(field, why)| {
+            Err(invalid(format_args!("`{}.{field}` holds no value: {why}", record.name.id)))
+        })
+    }
+
+    /// A copy of the host's value of a named type, without whatever its padding held.
+    ///
+    /// # Safety
+    /// The pointer is null, or leads to as many bytes as the type has.
+    #[inline]
+    pub unsafe fn read<'r>(
+        &self,
+        named: &NamedType,
+        (value, catalog): (*const c_void, Option<&Catalog>),
+        room: &'r mut Room,
+    ) -> Result<AnyValue<&'r [u8]>, Failed> {
+        // SAFETY: the caller's promise.
+        let copy = room.copy(unsafe { c_slice(value.cast(), named.padding.size(), "value") }?);
+        named.padding.clear(copy);
+        self.check_named(&named.ty, copy, catalog)?;
+        Ok(named.ty.value(&*copy))
     }
 
     /// A type that the schema keeps in this way.
@@ -114,22 +181,9 @@ impl Room {
 impl NamedType {
     pub fn is_not(&self, state: State) -> Failed {
         let (id, state) = (self.ty.id, state.id());
+        if self.state == [State::Player] {
+            return invalid(format_args!("`{id}` is a player's state, which C cannot reach"));
+        }
         invalid(format_args!("`{id}` is no {state}; add \"{state}\" to its `state` in the schema"))
-    }
-
-    /// A copy of the host's value, without whatever its padding held.
-    ///
-    /// # Safety
-    /// The pointer is null, or leads to a value of this type.
-    #[inline]
-    pub unsafe fn read<'r>(
-        &self,
-        value: *const c_void,
-        room: &'r mut Room,
-    ) -> Result<AnyValue<&'r [u8]>, Failed> {
-        // SAFETY: the caller's promise.
-        let copy = room.copy(unsafe { c_slice(value.cast(), self.padding.size(), "value") }?);
-        self.padding.clear(copy);
-        Ok(self.ty.value(&*copy))
     }
 }

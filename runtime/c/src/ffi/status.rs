@@ -44,13 +44,19 @@ const CAPACITY: usize = 1024;
 pub struct Message {
     bytes: [u8; CAPACITY],
     len: usize,
+    status: PrecastStatus,
 }
 
 impl Message {
-    const EMPTY: Self = Self { bytes: [0; CAPACITY], len: 0 };
+    const EMPTY: Self = Self { bytes: [0; CAPACITY], len: 0, status: PRECAST_OK };
 
     pub fn last() -> Self {
         LAST.get()
+    }
+
+    /// The last, if it came with this status. A system may have dealt with that failure, and stopped for another reason.
+    pub fn about(status: PrecastStatus) -> Self {
+        Some(Self::last()).filter(|last| last.status == status).unwrap_or(Self::EMPTY)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -95,7 +101,7 @@ pub fn invalid(why: impl Display) -> Failed {
 #[cold]
 #[inline(never)]
 pub fn fail(status: PrecastStatus, why: impl Display) -> Failed {
-    let mut message = Message::EMPTY;
+    let mut message = Message { status, ..Message::EMPTY };
     let _ = write!(message, "{why}");
     LAST.set(message);
     Failed(status)

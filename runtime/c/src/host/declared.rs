@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
-use precast::{Collision, Game, Level, Limits};
+use precast::{Collision, Game, Grid, Level, Limits};
 use precast_core::model::{Leaf, Model};
 use precast_core::orders::OrderSpec;
 use precast_core::schema::State;
@@ -44,8 +44,9 @@ pub struct Declared {
     pub cosmetic: BTreeMap<usize, usize>,
     /// By type: the items of a buffer, and the grid that it has that many for each cell of.
     pub buffers: BTreeMap<usize, (usize, Option<&'static str>)>,
-    /// By component.
-    pub list_headroom: BTreeMap<usize, usize>,
+    pub list_headroom: BTreeMap<&'static str, usize>,
+    /// The cells of each live grid that has a shape, for a level that lacks it.
+    pub generated: BTreeMap<&'static str, usize>,
     pub limits: Limits,
     pub has_threads: bool,
     pub has_staging: bool,
@@ -69,6 +70,7 @@ impl Declared {
             cosmetic: BTreeMap::new(),
             buffers: BTreeMap::new(),
             list_headroom: BTreeMap::new(),
+            generated: BTreeMap::new(),
             limits: Limits::default().draw_lists(0),
             has_threads: false,
             has_staging: false,
@@ -108,7 +110,7 @@ impl Declared {
             game = game.add_cosmetic_event(self.layouts.types[number].ty, capacity);
         }
         for (&list, &headroom) in &self.list_headroom {
-            game = game.add_list(self.keep(self.layouts.component_id(list)), headroom);
+            game = game.add_list(list, headroom);
         }
         let game = self.tracked.iter().copied().fold(game, Game::add_tracked);
 
@@ -131,7 +133,7 @@ impl Declared {
             }
             Step::Populate(name, system) => game.populate(move |world| {
                 system.edit(world, 0).map_err(|Failed(status)| {
-                    let why = Message::last();
+                    let why = Message::about(status);
                     fail(status, format_args!("`{name}` returned {status} for a new world. {why}"));
                     EXPLAINED
                 })
@@ -153,11 +155,10 @@ impl Declared {
             State::Order => game.add_order(ty, capacity(DEFAULT_ORDERS)),
             State::Buffer => {
                 let (count, grid) = self.buffers.get(&number).copied().unwrap_or_default();
+                let generated = grid.and_then(|id| self.generated.get(id)).copied().unwrap_or(0);
                 let cells = move |level: Level<'_>| {
-                    let grid = grid.map(|id| level.grid(id));
-                    grid.map_or(1, |grid| {
-                        grid.map_or(0, |it| it.width().saturating_mul(it.height()))
-                    })
+                    let count = |grid: Grid<'_>| grid.width().saturating_mul(grid.height());
+                    grid.map_or(1, |id| level.grid(id).map_or(generated, count))
                 };
                 game.add_array(Some(ty), initial()?.as_ref(), move |level| {
                     count.saturating_mul(cells(level))
@@ -190,6 +191,7 @@ fn check(model: &Model, named: &NamedType, state: State) -> Result<(), Failed> {
         State::Instance if shape.can_hold(Leaf::REFERENCE) => {
             "it outlives worlds and content, so it can name nothing in either; keep a key in a string with a `capacity`"
         }
+        State::Instance if named.state.contains(&State::Resource) => "it is a resource too",
         State::Buffer if shape.size == 0 => "it has no field",
         State::Resource | State::Instance | State::Buffer => {
             return initial_value(model, named).map(drop);

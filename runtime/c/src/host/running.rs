@@ -7,7 +7,7 @@ use precast::{Engine, Game, Input, Limits, Packet, Playback};
 
 use super::declared::GAMES;
 use crate::ffi::handles::Registry;
-use crate::ffi::layouts::Layouts;
+use crate::ffi::layouts::{Layouts, NamedType};
 use crate::ffi::status::{Failed, PRECAST_NOT_ALLOWED, clear_message, fail};
 use crate::ffi::types::{PrecastEngine, PrecastGame};
 
@@ -76,6 +76,28 @@ impl Running {
             layouts: declared.layouts.clone(),
         };
         Ok(PrecastEngine { id: ENGINES.add(Mutex::new(running)) })
+    }
+
+    /// Refuses to let a world be saved that could not be loaded. What a system writes through a pointer is checked
+    /// nowhere else.
+    pub fn check_values(&self) -> Result<(), Failed> {
+        let (engine, layouts) = (self.driver.engine(), &*self.layouts);
+        let world = engine.world();
+        let (entities, catalog) = (world.entities(), Some(&**world.revision()));
+        for component in 0..layouts.components.len() {
+            let check = |values| layouts.check_component(component, values, catalog);
+            entities.values_of(component).try_for_each(check)?;
+        }
+        for NamedType { ty, .. } in &layouts.types {
+            let mut values = [world.resources(), engine.instance_state()]
+                .into_iter()
+                .filter_map(|it| it.untyped(ty));
+            values.try_for_each(|value| layouts.check_named(ty, value, catalog))?;
+        }
+        world
+            .buffers()
+            .each()
+            .try_for_each(|(ty, items)| layouts.check_named(ty, items.bytes(), catalog))
     }
 
     /// Keeps a text until the next is given.

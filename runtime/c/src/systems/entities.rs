@@ -1,6 +1,6 @@
 //! Spawns and morphs with the host's values, at once or when a parallel system joins.
 
-use precast::{Commands, Deferred, Entity, Missing};
+use precast::{Catalog, Commands, Deferred, Entity, Missing};
 use precast_core::storage::{DeferredCall, Refusal};
 
 use crate::ffi::arguments::c_slice;
@@ -31,31 +31,26 @@ pub fn spawn(commands: &mut Commands<'_>, kind: usize) -> Result<Entity, Failed>
     }
 }
 
-/// Spawns an entity, or the stand-in for one that morphs. That starts with the components which both kinds have.
+/// Spawns an entity, or the stand-in for one that morphs.
 #[inline]
 fn create(commands: &mut Commands<'_>, kind: usize, old: Entity) -> Result<Entity, Failed> {
-    if old == Entity::NONE {
-        return spawn(commands, kind);
+    match old {
+        Entity::NONE => spawn(commands, kind),
+        _ => commands.morph_with(old, kind, |commands| spawn(commands, kind)),
     }
-    let stand_in = commands.morph_with(old, kind, |commands| spawn(commands, kind))?;
-    let model = commands.model();
-    for &component in &model.kinds()[kind].components {
-        let from = commands.value(old, component, false);
-        if let Some((from, to)) = from.zip(commands.value(stand_in, component, true)) {
-            // SAFETY: these are that component of two entities, and nothing else can see the stand-in.
-            unsafe { to.copy_from_nonoverlapping(from, model.components()[component].record.size) };
-        }
-    }
-    Ok(stand_in)
 }
 
-/// The bytes of a component that the kind of a new entity has.
+/// Where a value of a blueprint goes. Commit carries over what an entity that morphs has already.
 #[inline]
-fn place<'c>(commands: &'c mut Commands<'_>, new: Entity, component: usize) -> &'c mut [u8] {
+fn place<'c>(
+    commands: &'c mut Commands<'_>,
+    [old, new]: [Entity; 2],
+    component: usize,
+) -> &'c mut [u8] {
     let size = commands.model().components()[component].record.size;
-    let start = commands.value(new, component, true).expect("the blueprint has been checked");
-    // SAFETY: nothing else can see a new entity, and the commands are borrowed exclusively.
-    unsafe { std::slice::from_raw_parts_mut(start.as_ptr(), size) }
+    let start = [old, new].into_iter().find_map(|it| commands.value(it, component, true));
+    // SAFETY: no query borrows from a written schema, and the commands are borrowed exclusively.
+    unsafe { std::slice::from_raw_parts_mut(start.expect("the kind has it").as_ptr(), size) }
 }
 
 /// An entity that is to be made, with the values that replace its defaults.
@@ -75,7 +70,7 @@ impl<'a> Blueprint<'a> {
     /// As for `c_slice`, and each value is null or one of its component.
     #[inline]
     pub unsafe fn new(
-        layouts: &'a Layouts,
+        (layouts, catalog): (&'a Layouts, &Catalog),
         (kind, old): (u32, Option<Entity>),
         (values, count): (*const PrecastValue, usize),
     ) -> Result<Self, Failed> {
@@ -89,7 +84,9 @@ impl<'a> Blueprint<'a> {
                 return Err(invalid(format_args!("the kind `{kind}` has no `{id}`")));
             }
             // SAFETY: the caller's promise.
-            unsafe { c_slice(value.cast::<u8>(), layouts.components[component].size(), "value") }?;
+            let bytes =
+                unsafe { c_slice(value.cast(), layouts.components[component].size(), "value") }?;
+            layouts.check_component(component, bytes, Some(catalog))?;
         }
         if old == Some(Entity::NONE) {
             return Err(Missing::Stale(Entity::NONE).into());
@@ -111,7 +108,7 @@ impl<'a> Blueprint<'a> {
         let new = create(commands, self.kind, self.old)?;
         self.values
             .iter()
-            .for_each(|it| self.write(it, place(commands, new, it.component as usize)));
+            .for_each(|it| self.write(it, place(commands, [self.old, new], it.component as usize)));
         Ok(new)
     }
 
@@ -137,10 +134,10 @@ const MAKE_STAGED: DeferredCall = |mut bytes, commands, _| {
         Some(u32::from_le_bytes(bytes.split_off(..WORD)?.try_into().ok()?))
     }
     let [kind, slot, generation] = [(); 3].map(|()| word(&mut bytes).unwrap_or_default());
-    let new = create(commands, kind as usize, Entity::from_parts([slot, generation]));
-    let new = new.map_err(|_| EXPLAINED)?;
+    let old = Entity::from_parts([slot, generation]);
+    let new = create(commands, kind as usize, old).map_err(|_| EXPLAINED)?;
     while let Some(component) = word(&mut bytes) {
-        let to = place(commands, new, component as usize);
+        let to = place(commands, [old, new], component as usize);
         let (value, rest) = bytes.split_at(to.len());
         to.copy_from_slice(value);
         bytes = rest;

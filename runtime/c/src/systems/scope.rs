@@ -4,8 +4,8 @@ use std::cell::Cell;
 use std::ptr;
 
 use precast::{
-    Buffers, Commands, Deferred, Edit, Entity, Grids, Missing, Play, Resources, Streams, Tick,
-    Timers,
+    Buffers, Catalog, Commands, Deferred, Edit, Entity, Grids, Missing, Play, Resources, Streams,
+    Tick, Timers,
 };
 
 use super::columns::Columns;
@@ -29,7 +29,7 @@ pub enum Access<'s, 'w> {
 pub struct Scope<'s, 'w> {
     pub access: Access<'s, 'w>,
     pub layouts: &'s Layouts,
-    lent: Lent<'s>,
+    pub(super) lent: Lent<'s>,
 }
 
 /// What a system can change when it has the world to itself.
@@ -51,6 +51,35 @@ impl<'s, 'w> Scope<'s, 'w> {
         Self { access, layouts, lent: Lent::default() }
     }
 
+    /// Clears the padding of all that has been lent, once the system has returned.
+    #[inline]
+    pub(super) fn clear_padding(&mut self) {
+        let layouts = self.layouts;
+        let Some((is_suspect, writer)) =
+            self.lent.clear().and_then(|it| Some((it, self.writer().ok()?)))
+        else {
+            return;
+        };
+        for (component, padding) in
+            layouts.components.iter().enumerate().filter(|it| is_suspect(it.0))
+        {
+            // SAFETY: nothing borrows them. One that changes has been lent, and so is marked.
+            writer
+                .commands
+                .runs_of(component)
+                .for_each(|values| padding.clear(unsafe { &mut *values }));
+        }
+        let Writer { resources, mut instance_state, buffers, .. } = writer;
+        for (_, named) in layouts.types.iter().enumerate().filter(|it| is_suspect(it.0)) {
+            let outer = instance_state.as_mut().and_then(|values| values.untyped_mut(&named.ty));
+            let items = buffers
+                .named_mut(named.ty.id)
+                .map(|(_, it)| it.untyped_mut(0..it.values().count()));
+            let all = [resources.untyped_mut(&named.ty), outer, items];
+            all.into_iter().flatten().for_each(|values| named.padding.clear(values));
+        }
+    }
+
     #[inline(always)]
     pub fn view(&self) -> View<'_, 'w> {
         match &self.access {
@@ -58,6 +87,11 @@ impl<'s, 'w> Scope<'s, 'w> {
             Access::Edit(edit) => view_of!(edit, None, None, None, None),
             Access::Chunk(view, ..) | Access::Read(view) => *view,
         }
+    }
+
+    #[inline]
+    pub fn catalog(&self) -> &'w Catalog {
+        self.view().level.catalog()
     }
 
     /// The table of an entity that is alive, or that this system can see has just been spawned.

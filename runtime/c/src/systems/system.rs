@@ -1,6 +1,7 @@
 //! Calls a C function over columns.
 
 use std::ffi::c_void;
+use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr::null;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -8,6 +9,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use precast::{Edit, Entities, Fault, Resources, Tick, World};
 
 use super::columns::Columns;
+use super::lent::{Lent, MOST_LOANS};
 use super::scope::{Access, Scope};
 use super::view::{View, view_of};
 use crate::ffi::arguments::Callback;
@@ -73,13 +75,22 @@ impl System {
             if let Err(Failed(status)) = called {
                 let mut first = first.lock().unwrap_or_else(PoisonError::into_inner);
                 first.take_if(|known| known.0 > place);
-                first.get_or_insert_with(|| (place, status, Message::last()));
+                first.get_or_insert_with(|| (place, status, Message::about(status)));
             }
         });
         let failed = first.into_inner().unwrap_or_else(PoisonError::into_inner);
-        let failed = failed.map(|(_, status, why)| fail(status, why));
-        let failed = failed.or_else(|| joined.err().map(Failed::from));
-        failed.map_or(Ok(()), |failed| Err(blame(name, failed, time)))
+        if let Some((_, status, why)) = failed {
+            return Err(blame(name, fail(status, why), time));
+        }
+        joined.map_err(|fault| {
+            _ = Failed::from(fault);
+            let (number, why) = (time.1, Message::last());
+            fail(
+                PRECAST_FAULTED,
+                format_args!("what system `{name}` made in tick {number} could not land: {why}"),
+            );
+            EXPLAINED
+        })
     }
 
     /// Runs between ticks, or before the first.
@@ -105,7 +116,10 @@ impl System {
         time: Time,
     ) -> Result<(), Failed> {
         let components = self.columns.components();
-        Scope::new(access, &self.layouts).lend(|tick| {
+        let mut loans = [const { MaybeUninit::uninit() }; MOST_LOANS];
+        let mut scope = Scope::new(access, &self.layouts);
+        scope.lent = Lent::new(&mut loans);
+        let result = scope.lend(|tick| {
             if components.is_empty() {
                 return self.call_with(tick, null(), (0, 0..0), time);
             }
@@ -114,7 +128,9 @@ impl System {
             tables.try_for_each(|(table, len)| unsafe {
                 self.call(tick, entities, (table, 0..len), time)
             })
-        })
+        });
+        scope.clear_padding();
+        result
     }
 
     /// # Safety
@@ -152,7 +168,7 @@ impl System {
 
 #[cold]
 fn blame(name: &str, Failed(status): Failed, (_, number): Time) -> Fault {
-    let why = Message::last();
+    let why = Message::about(status);
     fail(
         PRECAST_FAULTED,
         format_args!("system `{name}` returned {status} in tick {number}. {why}"),
