@@ -3,14 +3,17 @@
 //! The compiler and the runtime both need this, and the core that they share does no I/O. It is not for games to use.
 
 mod aside;
+mod names;
+mod rename;
 mod sync;
 mod temporary;
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Metadata, Permissions};
 use std::io::{self, ErrorKind, Read, Write};
 use std::path::Path;
 
-use sync::sync;
+pub use names::is_reserved_on_windows;
+use sync::{sync, sync_folder};
 
 /// Opens an ordinary file. It refuses a folder, and a pipe, on which opening would wait.
 pub fn open(path: &Path) -> io::Result<File> {
@@ -23,6 +26,23 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     open(path)?.read_to_end(&mut bytes).map(|_| bytes)
 }
 
+/// The number that its drive knows a file by, which changes when another file takes its name. It is 0 if there is
+/// none. Unix has it in the file's metadata, and Windows gives it only for an open file.
+pub fn number(path: &Path, metadata: &Metadata) -> u64 {
+    let _ = (path, metadata);
+    #[cfg(unix)]
+    return std::os::unix::fs::MetadataExt::ino(metadata);
+    #[cfg(windows)]
+    return {
+        // Asking for no access keeps no other program from the file.
+        let file =
+            std::os::windows::fs::OpenOptionsExt::access_mode(&mut File::options(), 0).open(path);
+        file.and_then(winapi_util::file::information).map_or(0, |it| it.file_index())
+    };
+    #[cfg(not(any(unix, windows)))]
+    0
+}
+
 fn not_a_file() -> io::Error {
     io::Error::other("it is not a file")
 }
@@ -32,6 +52,9 @@ fn not_a_file() -> io::Error {
 /// It first removes the temporary files that killed writes have left in that folder.
 pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     const RETRIES: usize = 8;
+    if cfg!(windows) {
+        names::check(path)?;
+    }
     // Through a link, the file that it leads to is replaced.
     let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().filter(|_| path.is_file() || !path.exists());
@@ -50,7 +73,7 @@ pub fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     }
     written?;
     // This makes the rename itself durable. Not every system can sync a folder.
-    let _ = File::open(folder).and_then(|folder| sync(&folder));
+    let _ = sync_folder(folder);
     Ok(())
 }
 
@@ -86,13 +109,7 @@ fn write_and_rename(
     sync(file)?;
     // On Windows and SMB the lock would keep readers out of the renamed file.
     let _ = file.unlock();
-    // Unlike `persist`, this replaces a file that is open on Windows too.
-    match fs::rename(temporary.path(), path) {
-        Err(error) if cfg!(windows) && error.kind() == ErrorKind::PermissionDenied => {
-            aside::replace(temporary.path(), path).map_err(|_| error)?
-        }
-        renamed => renamed?,
-    }
+    rename::over(temporary.path(), path)?;
     temporary.disable_cleanup(true);
     Ok(())
 }
@@ -136,6 +153,74 @@ mod tests {
         drop(mapped);
         replace(&path, b"").unwrap();
         assert_eq!(count(folder.path()), 1);
+    }
+
+    #[test]
+    fn a_file_keeps_its_number_until_it_is_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("slot");
+        let now = || number(&path, &path.metadata().unwrap());
+        replace(&path, b"old").unwrap();
+        let old = now();
+        fs::write(&path, b"odd").unwrap();
+        assert_eq!(now(), old);
+        replace(&path, b"new").unwrap();
+        assert_ne!(now(), old);
+    }
+
+    #[test]
+    fn a_folder_is_synced() {
+        sync_folder(tempfile::tempdir().unwrap().path()).unwrap();
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_name_that_windows_reserves_is_refused_and_nothing_is_written() {
+        let folder = tempfile::tempdir().unwrap();
+        // With the prefix that `canonicalize` adds, Windows itself would make such files.
+        for start in [folder.path().to_owned(), folder.path().canonicalize().unwrap()] {
+            for name in ["nul", "Aux.save", "slot.", "slot:1", "why?", "con/slot"] {
+                let error = replace(&start.join(name), b"new").unwrap_err();
+                assert_eq!(error.kind(), ErrorKind::InvalidFilename, "{name}: {error}");
+            }
+        }
+        assert_eq!(count(folder.path()), 0);
+    }
+
+    #[test]
+    #[cfg(windows)]
+    fn a_write_waits_for_a_program_that_holds_the_file_and_says_so_if_it_stays() {
+        use std::os::windows::fs::OpenOptionsExt;
+        const FILE_SHARE_READ: u32 = 1;
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("slot");
+        replace(&path, b"old").unwrap();
+        let held = File::options().read(true).share_mode(FILE_SHARE_READ).open(&path).unwrap();
+        let error = replace(&path, b"new").unwrap_err();
+        assert!(error.to_string().contains("another program"), "{error}");
+        assert_eq!((fs::read(&path).unwrap(), count(folder.path())), (b"old".to_vec(), 1));
+        std::thread::scope(|scope| {
+            let write = scope.spawn(|| replace(&path, b"new"));
+            while count(folder.path()) == 1 && !write.is_finished() {
+                std::thread::yield_now();
+            }
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            drop(held);
+            write.join().unwrap().unwrap();
+        });
+        assert_eq!(fs::read(&path).unwrap(), b"new");
+    }
+
+    /// A writer unlocks its file before it renames it. Windows would delete that file after the rename.
+    #[test]
+    #[cfg(windows)]
+    fn a_temporary_file_that_is_open_is_not_abandoned() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join(".precast-0123456789abcdef.tmp");
+        let unlocked = File::create_new(&path).unwrap();
+        temporary::remove_abandoned(folder.path());
+        drop(unlocked);
+        assert!(path.exists());
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io;
+use std::path::Path;
 
 /// On macOS `sync_all` asks for a full sync, which network shares and some drives refuse. Those get a plain
 /// `fsync`.
@@ -13,6 +14,20 @@ pub(crate) fn sync(file: &File) -> io::Result<()> {
 #[cfg(not(unix))]
 pub(crate) fn sync(file: &File) -> io::Result<()> {
     file.sync_all()
+}
+
+pub(crate) fn sync_folder(folder: &Path) -> io::Result<()> {
+    let mut options = File::options();
+    // Windows opens a folder only with this flag, and flushes only what is open for writing.
+    #[cfg(windows)]
+    {
+        const FILE_FLAG_BACKUP_SEMANTICS: u32 = 0x0200_0000;
+        std::os::windows::fs::OpenOptionsExt::custom_flags(
+            &mut options,
+            FILE_FLAG_BACKUP_SEMANTICS,
+        );
+    }
+    sync(&options.read(true).write(cfg!(windows)).open(folder)?)
 }
 
 /// Tries each way to sync until one is supported. A drive that supports none has done all that it can, but any

@@ -2,11 +2,10 @@
 //!
 //! A writer locks its file, and the system drops the lock when the process ends, however that happens.
 
-use std::fs::{self, DirEntry, File, TryLockError};
+use std::fs::{self, DirEntry, File};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
-use std::time::Duration;
 
 use tempfile::NamedTempFile;
 
@@ -17,9 +16,6 @@ const PREFIX: &str = ".precast-";
 /// The length of the random part of a name. It is long, so that no user's file has a name of the same form.
 const RANDOM_CHARACTERS: usize = 16;
 const SUFFIX: &str = ".tmp";
-
-/// On a drive that has no locks, a file is abandoned once it is this old.
-const LONGEST_WRITE: Duration = Duration::from_secs(60 * 60);
 
 /// A folder with more entries than this is not listed at every write, since filling it would then take quadratic
 /// time.
@@ -78,7 +74,20 @@ fn is_temporary(name: &str) -> bool {
     })
 }
 
+/// Whether no program has the file open. The lock is not enough here: a writer drops it before the rename, and
+/// Windows may put off a deletion until the file is closed, by which time it has its new name.
+#[cfg(windows)]
 fn is_abandoned(path: &Path) -> io::Result<bool> {
+    use std::os::windows::fs::OpenOptionsExt;
+    File::options().read(true).share_mode(0).open(path).map(|_| true)
+}
+
+#[cfg(not(windows))]
+fn is_abandoned(path: &Path) -> io::Result<bool> {
+    use std::fs::TryLockError;
+    use std::time::Duration;
+    /// On a drive that has no locks, a file is abandoned once it is this old.
+    const LONGEST_WRITE: Duration = Duration::from_secs(60 * 60);
     let file = File::open(path)?;
     Ok(match file.try_lock_shared() {
         Ok(()) => true,
