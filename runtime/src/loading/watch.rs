@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use super::loader::Loader;
 use crate::game_instance::{Stage, Ticket};
 
-/// A file's time, length and, where there is one, its inode, which replacing it always changes.
+/// A file's time, length and number. Replacing it always changes the last.
 type Stamp = (Option<SystemTime>, u64, u64);
 
 pub(crate) struct Watch {
@@ -26,11 +26,7 @@ impl Watch {
 
     fn stamp(&self) -> Option<Stamp> {
         let file = self.path.metadata().ok()?;
-        #[cfg(unix)]
-        let inode = std::os::unix::fs::MetadataExt::ino(&file);
-        #[cfg(not(unix))]
-        let inode = 0;
-        Some((file.modified().ok(), file.len(), inode))
+        Some((file.modified().ok(), file.len(), precast_file::number(&self.path, &file)))
     }
 
     /// Whether to reload now. Any other load comes first, and a reload that one has replaced is tried again.

@@ -23,6 +23,8 @@ const INTERVAL_PER_POLL: u32 = 20;
 const SELF_CLOSING: [&str; 7] = ["json", "tmx", "tmj", "ldtk", "ldtkl", "xlsx", "ods"];
 /// FAT keeps times to 2 seconds, and no drive is coarser.
 const COARSEST_TIME: Duration = Duration::from_secs(3);
+/// Windows dates files by a clock that moves every 16 ms.
+const CLOCK_STEP: Duration = Duration::from_millis(20);
 
 #[derive(PartialEq)]
 enum State {
@@ -32,8 +34,9 @@ enum State {
     File {
         len: u64,
         modified: Option<SystemTime>,
-        /// The inode and when it last changed, which a copy that keeps the file's time cannot keep.
-        inode: [i64; 3],
+        /// Its number and, on Unix, when its inode last changed. A copy that keeps the file's time keeps neither.
+        number: u64,
+        changed: [i64; 2],
     },
 }
 
@@ -150,22 +153,27 @@ impl State {
             return Self::Missing;
         }
         #[cfg(unix)]
-        let inode = {
+        let changed = {
             use std::os::unix::fs::MetadataExt;
-            [metadata.ino() as i64, metadata.ctime(), metadata.ctime_nsec()]
+            [metadata.ctime(), metadata.ctime_nsec()]
         };
         #[cfg(not(unix))]
-        let inode = [0; 3];
-        Self::File { len: metadata.len(), modified: metadata.modified().ok(), inode }
+        let changed = [0; 2];
+        let number = precast_file::number(path, &metadata);
+        Self::File { len: metadata.len(), modified: metadata.modified().ok(), number, changed }
     }
 
-    /// Whether it is a file that has just been written, on a drive that seems to keep only whole seconds.
+    /// Whether it is a file that was written so lately that another write could be given the same time.
     fn may_hide_a_write(&self) -> bool {
         let Self::File { modified: Some(time), .. } = self else { return false };
-        let is_whole = |since: Duration| since.subsec_nanos() == 0;
-        time.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(is_whole)
-            && time.elapsed().unwrap_or_else(|ahead| ahead.duration()) < COARSEST_TIME
+        time.elapsed().unwrap_or_else(|ahead| ahead.duration()) < step_of(*time)
     }
+}
+
+/// The most that a drive which gave a file this time may round it by.
+fn step_of(time: SystemTime) -> Duration {
+    let since = time.duration_since(SystemTime::UNIX_EPOCH);
+    if since.is_ok_and(|since| since.subsec_nanos() == 0) { COARSEST_TIME } else { CLOCK_STEP }
 }
 
 fn hash(path: &Path) -> u64 {
@@ -191,6 +199,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let folder = folder.path();
         ["level", "log"].iter().for_each(|name| fs::write(folder.join(name), "old").unwrap());
+        // A file that has just been written would be compared by its bytes too.
+        std::thread::sleep(CLOCK_STEP);
         let inputs = Inputs::from([folder.into(), folder.join("level"), folder.join("far/later")]);
         let mut states = FileStates::around(&inputs).narrowed(&inputs).unwrap();
         change(folder).unwrap();
@@ -206,6 +216,16 @@ mod tests {
         for name in ["log", ".swap", "~$units.xlsx", "output"] {
             assert!(!notices(|at| fs::write(at.join(name), "longer")), "{name}");
         }
+    }
+
+    #[test]
+    fn another_file_of_the_same_length_and_time_is_noticed() {
+        assert!(notices(|at| {
+            fs::write(at.join(".copy"), "new")?;
+            let copy = fs::File::options().write(true).open(at.join(".copy"))?;
+            copy.set_modified(at.join("level").metadata()?.modified()?)?;
+            fs::rename(at.join(".copy"), at.join("level"))
+        }));
     }
 
     #[test]
