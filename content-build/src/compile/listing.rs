@@ -67,7 +67,7 @@ impl Finder<'_> {
         let written = self.reader.string(node, "a folder, as a string")?;
         let place = self.reader.source.place(node.span());
         let name = self.root.name(&written, &place, self.reader.faults)?;
-        if !self.root.path(&name).is_dir() {
+        if !self.root.has_folder(&name) {
             let message = format!("there is no folder {}", quoted(&name));
             self.reader.error(node.span(), Code::MissingFile, &message, "");
         }

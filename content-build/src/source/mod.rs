@@ -13,6 +13,7 @@ mod read_ahead;
 mod reader;
 mod root;
 mod scan;
+mod spelling;
 mod syntax;
 mod tree;
 mod writer;

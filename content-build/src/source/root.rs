@@ -11,6 +11,7 @@ use walkdir::WalkDir;
 
 use super::conventions::{PROJECT_FILE, split_name};
 use super::encoding::decode_text;
+use super::spelling::Spellings;
 use crate::diagnostics::{Code, Fault, Faults, Gauge, Limit, Place, Source, nearest, quoted};
 
 pub(crate) const WILDCARDS: [char; 4] = ['*', '?', '[', '{'];
@@ -28,6 +29,7 @@ pub(crate) struct Root<'a> {
     inputs: Mutex<BTreeSet<PathBuf>>,
     /// Each pattern that was searched for, and where it is written.
     patterns: Mutex<Vec<(GlobMatcher, Place)>>,
+    spellings: Arc<Spellings>,
 }
 
 fn escapes(place: Place, what: &str) -> Fault {
@@ -56,7 +58,11 @@ fn matches(matcher: &GlobMatcher, name: &str) -> bool {
 impl<'a> Root<'a> {
     pub fn new(folder: &Path, gauge: &'a Gauge) -> io::Result<Self> {
         let folder = folder.canonicalize()?;
-        Ok(Self { folder, gauge, inputs: Mutex::default(), patterns: Mutex::default() })
+        Ok(Self::with(folder, gauge, Arc::default()))
+    }
+
+    fn with(folder: PathBuf, gauge: &'a Gauge, spellings: Arc<Spellings>) -> Self {
+        Self { folder, gauge, inputs: Mutex::default(), patterns: Mutex::default(), spellings }
     }
 
     pub fn into_inputs(self) -> Vec<PathBuf> {
@@ -73,7 +79,6 @@ impl<'a> Root<'a> {
     /// root is reported.
     pub fn name(&self, written: &str, place: &Place, faults: &mut Faults) -> Option<String> {
         let mut parts = Vec::new();
-        let absolute = written.starts_with(['/', '\\']) || written.as_bytes().get(1) == Some(&b':');
         let inside = written.split(['/', '\\']).all(|part| match part {
             "" | "." => true,
             ".." => parts.pop().is_some(),
@@ -82,6 +87,11 @@ impl<'a> Root<'a> {
                 true
             }
         });
+        // On Windows a drive's letter would replace the root, even if `./` or `a/../` had come before it.
+        let has_drive = |path: &str| path.as_bytes().get(1) == Some(&b':');
+        let absolute = written.starts_with(['/', '\\'])
+            || has_drive(written)
+            || parts.first().is_some_and(|first| has_drive(first));
         if absolute || !inside {
             faults.error(|| escapes(place.clone(), &format!("the path {}", quoted(written))));
             return None;
@@ -116,7 +126,8 @@ impl<'a> Root<'a> {
 
         let walk = WalkDir::new(self.folder.join(base)).max_depth(depth).follow_links(true);
         let mut walk = walk.sort_by_file_name().into_iter();
-        while let Some(entry) = walk.next() {
+        let is_there = !self.is_misspelt(base);
+        while is_there && let Some(entry) = walk.next() {
             let (path, level, is_folder) = match &entry {
                 Ok(entry) => (entry.path(), entry.depth(), entry.file_type().is_dir()),
                 Err(error) => (error.path().unwrap_or(&self.folder), error.depth(), false),
@@ -206,7 +217,15 @@ impl<'a> Root<'a> {
 
     /// The real path of a name, if it exists and is inside the root.
     fn real_path(&self, name: &str) -> Option<PathBuf> {
-        self.resolve(&self.path(name)).ok().flatten()
+        self.resolve(&self.path(name)).ok().flatten().filter(|_| !self.is_misspelt(name))
+    }
+
+    /// Whether this system finds something by a name that it does not have. That counts as missing, as on Linux.
+    fn is_misspelt(&self, name: &str) -> bool {
+        let folder = self.spellings.first_mismatch(&self.folder, name);
+        let folder = folder.filter(|_| self.path(name).exists());
+        // Correcting the name on disk changes only the folder.
+        folder.inspect(|folder| self.note(folder)).is_some()
     }
 
     /// The path of a file that has been read.
@@ -235,6 +254,7 @@ impl<'a> Root<'a> {
         };
         self.note(&path);
         let real = match self.resolve(&path) {
+            Ok(Some(_)) if self.is_misspelt(name) => return Ok(None),
             Ok(real) => {
                 real.ok_or_else(|| escapes(place.clone(), &format!("the link {}", quoted(name))))?
             }
@@ -270,8 +290,7 @@ impl<'a> Root<'a> {
     /// A file's bytes, for a check that leaves the build's inputs and marks as they are.
     pub fn peek(&self, name: &str) -> Option<Vec<u8>> {
         let gauge = &Gauge::new(self.gauge.limits);
-        let (folder, inputs, patterns) = (self.folder.clone(), Mutex::default(), Mutex::default());
-        Root { folder, gauge, inputs, patterns }.read(name).ok()?
+        Root::with(self.folder.clone(), gauge, self.spellings.clone()).read(name).ok()?
     }
 
     /// Records a file as an input, as `read` would.
@@ -293,7 +312,9 @@ impl<'a> Root<'a> {
         let near =
             nearest(file, siblings.iter().map(String::as_str).filter(|&sibling| sibling != file));
         let is_folder = self.real_path(name).is_some_and(|real| real.is_dir());
-        let help = match near {
+        let recased = self.spellings.corrected(&self.folder, name);
+        let recased = recased.filter(|other| other != name && self.has_file(other));
+        let help = match (recased, near) {
             _ if is_folder && place.source.name == PROJECT_FILE => {
                 format!("it is a folder; for the files in it, write `{name}/*.json`")
             }
@@ -301,8 +322,9 @@ impl<'a> Root<'a> {
             _ if name.contains(char::is_control) => {
                 "a backslash starts an escape in JSON; use `/` between folders".into()
             }
-            Some(near) => format!("did you mean `{folder}{near}`?"),
-            None => "that is its path from the folder that holds precast.json".into(),
+            (Some(other), _) => format!("did you mean `{other}`? Case matters on every system"),
+            (None, Some(near)) => format!("did you mean `{folder}{near}`?"),
+            (None, None) => "that is its path from the folder that holds precast.json".into(),
         };
         Fault::new(code, place, format!("there is no file {}", quoted(name))).help(help)
     }
@@ -310,6 +332,11 @@ impl<'a> Root<'a> {
     /// Whether there is such a file in the root. It is not opened.
     pub fn has_file(&self, name: &str) -> bool {
         self.real_path(name).is_some_and(|real| real.is_file())
+    }
+
+    /// Whether there is such a folder, or a link to one.
+    pub fn has_folder(&self, name: &str) -> bool {
+        self.path(name).is_dir() && !self.is_misspelt(name)
     }
 
     /// As `has_file`, and records the file as an input, so that creating it starts a build.
@@ -333,7 +360,9 @@ impl<'a> Root<'a> {
         let parts = inside
             .iter()
             .map(|part| part.to_str().ok_or_else(|| refuse(&"its name is not Unicode")));
-        Ok(parts.collect::<io::Result<Vec<_>>>()?.join("/"))
+        let name = parts.collect::<io::Result<Vec<_>>>()?.join("/");
+        // Not every system gives a real path its true case.
+        Ok(self.spellings.corrected(&self.folder, &name).unwrap_or(name))
     }
 
     /// Reads a text file that `named_at` names.
