@@ -67,7 +67,8 @@ impl Report {
     }
 
     fn show<'a>(&self, group: Group<'a>, location: &'a Location) -> Group<'a> {
-        let path = printable(&self.root.join(&location.file).to_string_lossy());
+        let file = location.file.replace('/', std::path::MAIN_SEPARATOR_STR);
+        let path = printable(&self.root.join(file).to_string_lossy());
         if location.snippet.is_empty() {
             return group.element(Origin::path(path));
         }

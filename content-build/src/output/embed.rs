@@ -35,7 +35,7 @@ fn try_embed(root: &Path, name: &str) -> Result<(), Box<dyn std::error::Error>> 
     for input in compiled.inputs.iter().filter(out_of_tree) {
         // A line break in a name would start another instruction to Cargo, so the nearest folder
         // above it with none is watched instead.
-        let mut names = input.ancestors().map(Path::to_string_lossy);
+        let mut names = dunce::simplified(input).ancestors().map(Path::to_string_lossy);
         let name = names.find(|name| !name.contains(char::is_control)).unwrap_or_default();
         println!("cargo::rerun-if-changed={name}");
     }

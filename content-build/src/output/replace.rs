@@ -14,7 +14,8 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<bool> {
         return Ok(false);
     }
     precast_file::replace(path, bytes).map(|()| true).map_err(|error| {
-        io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
+        let path = dunce::simplified(path).display();
+        io::Error::new(error.kind(), format!("cannot write {path}: {error}"))
     })
 }
 

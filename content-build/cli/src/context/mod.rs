@@ -2,6 +2,7 @@
 
 mod binary;
 mod options;
+pub(crate) mod paths;
 
 use std::collections::BTreeSet;
 use std::io;
@@ -123,7 +124,8 @@ impl Context {
 
     /// Refuses an output path that is a file which this verb has read.
     pub fn check_output(&self, output: &Path) -> Result<(), Failure> {
-        if output.canonicalize().is_ok_and(|real| real.is_file() && self.inputs().contains(&real)) {
+        let is_input = |real: &Path| self.inputs().iter().any(|input| paths::is_same(input, real));
+        if output.canonicalize().is_ok_and(|real| real.is_file() && is_input(&real)) {
             let file = output.display();
             let why = format!("{file} is part of the content; choose another file to write");
             return Err(Failure::usage(why));
@@ -176,8 +178,7 @@ impl Context {
         {
             let mut renew = format!("cargo run -p {package} -- schema");
             if root.canonicalize().ok() != content.canonicalize().ok() {
-                let root = root.to_string_lossy();
-                renew = format!("{renew} {}", shlex::try_quote(&root).map_err(io::Error::other)?);
+                renew = format!("{renew} {}", paths::as_word(root)?);
             }
             compiler = compiler.game(game.model().map_err(io::Error::other)?, renew);
             if let Some(((table, _), file)) = record_option.zip(record.as_ref()) {

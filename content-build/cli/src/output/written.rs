@@ -1,7 +1,7 @@
 //! The result of the verbs that write text files.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::{MAIN_SEPARATOR_STR, Path, PathBuf};
 
 use precast_build::{Report, Rewrite, printable, replace_file};
 use serde::Serialize;
@@ -24,7 +24,7 @@ impl OutputFile {
 
     /// A file of the content root at `root`.
     pub fn in_root(root: &Path, Rewrite { name, path, text, .. }: Rewrite) -> Self {
-        Self { path, shown: root.join(name), text }
+        Self { path, shown: root.join(name.replace('/', MAIN_SEPARATOR_STR)), text }
     }
 
     /// Its path as shown, if a file with other text is there.

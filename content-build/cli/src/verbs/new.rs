@@ -107,13 +107,14 @@ const RESERVED_NAMES: &str = "abstract alloc as async await become box break bui
 for gen if impl in incremental let loop macro match mod move mut override precast precast_build precast_cli precast_core precast_derive precast_file priv proc_macro \
 pub ref return self static std struct super test trait true try type typeof unsafe unsized use virtual where while yield";
 
-/// A name for the game in `folder` that is valid both for a Cargo package and for a schema.
+/// A name for the game in `folder` that is valid for a Cargo package, for a schema, and for a program on Windows.
 fn name_of(folder: &Path) -> String {
     let written = folder.file_name().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
     let words =
         written.split(|character: char| !character.is_ascii_alphanumeric() && character != '_');
     let name = format!("{:.56}", Vec::from_iter(words.filter(|word| !word.is_empty())).join("-"));
     let is_usable = name.starts_with(char::is_alphabetic)
+        && !precast_file::is_reserved_on_windows(&name)
         && !RESERVED_NAMES.split(' ').any(|taken| taken == name.replace('-', "_"));
     if is_usable { name } else { format!("game-{name}") }.trim_end_matches('-').into()
 }

@@ -8,7 +8,7 @@ use precast::{Engine, Save};
 use precast_build::Code;
 
 use super::verb::Verb;
-use crate::context::Context;
+use crate::context::{Context, paths};
 use crate::output::{Failure, mapped, refused_load, refused_replay};
 use crate::playing::inspection::{Pacer, ViewOptions};
 use crate::playing::outcome::{self, Measurements, Stop};
@@ -158,7 +158,7 @@ impl Run {
             ("--save and --record", save, record),
         ] {
             if let (Some(first), Some(second)) = (first, second)
-                && real(first) == real(second)
+                && real(first).zip(real(second)).is_some_and(|(a, b)| paths::is_same(&a, &b))
             {
                 let file = second.display();
                 let why = format!("{options} both name {file}; choose another file to write");

@@ -49,7 +49,10 @@ pub(crate) fn plan(
     // The manifest may lie outside the content root, and is then named by its whole path.
     let whole = real_path(path);
     let inside = whole.strip_prefix(inputs.root.path("")).ok();
-    let name = inside.unwrap_or(&whole).to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let name = match inside {
+        Some(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
+        None => dunce::simplified(&whole).to_string_lossy().into_owned(),
+    };
     let gauge = inputs.root.gauge;
     if let Some(pattern) = inside.and_then(|_| inputs.root.pattern_for(&name)) {
         let message = format!("this pattern would read the manifest {} as content", quoted(&name));

@@ -33,8 +33,7 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
             |change, record| json!({ "if": { "anyOf": marks }, "then": change, "else": record });
         let whole_file = either(top_level(change.clone()), top_level(record.clone()));
         let schema = json!({ "if": { "type": "array" }, "then": { "items": either(change, record) }, "else": whole_file });
-        // `:` is allowed in an id, and not in a file name on Windows.
-        schemas.push((format!("table.{}", table.record.name.id.replace(':', "%3A")), schema));
+        schemas.push((format!("table.{}", file_stem(&table.record.name.id, model)), schema));
     }
     let finish = |(name, mut schema): (String, Json)| {
         schema["$schema"] = "http://json-schema.org/draft-07/schema#".into();
@@ -44,6 +43,17 @@ pub fn json_schemas(model: &Model) -> Vec<(String, String)> {
         (format!("{name}.schema.json"), canonical(&to_value(schema)))
     };
     schemas.into_iter().map(finish).collect()
+}
+
+/// A table's id as part of a file's name. Windows allows no `:` there, and takes names that differ only in case for one.
+fn file_stem(id: &str, model: &Model) -> String {
+    let mut ids = model.tables().iter().map(|table| &table.record.name.id);
+    let has_twin = ids.any(|other| other != id && other.eq_ignore_ascii_case(id));
+    let escaped = |it: char| match it == ':' || (has_twin && it.is_ascii_uppercase()) {
+        true => format!("%{:02X}", u32::from(it)),
+        false => it.to_string(),
+    };
+    id.chars().map(escaped).collect()
 }
 
 /// The schemas are put together with `json!`, and written in the style of every other file.
