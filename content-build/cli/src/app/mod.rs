@@ -2,9 +2,9 @@
 
 mod command;
 
-use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::{io, panic, thread};
 
 use clap::{ArgMatches, Args, Command, FromArgMatches};
 use command::RECORD_OPTION;
@@ -125,8 +125,10 @@ impl App {
             binary.record = arguments.try_get_one(RECORD_OPTION).ok().flatten().cloned();
         }
         let verb = VERBS.iter().find(|verb| verb.name == name).expect("clap knows no other verb");
-        let context = Context::new(self.binary, command, &common, console);
-        console.finish(context.and_then(|context| (verb.run)(arguments, &context)))
+        let binary = self.binary;
+        console.finish(with_large_stack(|| {
+            (verb.run)(arguments, &Context::new(binary, command, &common, console)?)
+        }))
     }
 
     /// The built-in command line, with the game's verbs added or put in place of those of the same name.
@@ -140,9 +142,31 @@ impl App {
     }
 }
 
+/// Runs a verb with the 8 MiB of stack that a main thread has on Linux and macOS. On Windows that has 1 MiB, and any
+/// thread may open a window.
+fn with_large_stack(verb: impl FnOnce() -> Result<(), Failure> + Send) -> Result<(), Failure> {
+    if !cfg!(windows) {
+        return verb();
+    }
+    thread::scope(|scope| {
+        let builder = thread::Builder::new().name("main".into()).stack_size(8 << 20);
+        builder.spawn_scoped(scope, verb)?.join().unwrap_or_else(|it| panic::resume_unwind(it))
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    #[cfg(windows)]
+    fn a_verb_may_use_megabytes_of_stack() {
+        let verb = || {
+            std::hint::black_box(&mut [1u8; 3 << 20]);
+            Err(Failure::Reported)
+        };
+        assert!(matches!(with_large_stack(verb), Err(Failure::Reported)));
+    }
 
     #[test]
     fn a_games_own_names_take_the_place_of_built_in_ones() {

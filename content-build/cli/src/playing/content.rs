@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use precast::{Game, Pack, Revision};
 use precast_build::{Code, Report, nearest_help};
@@ -41,7 +41,10 @@ impl Content {
             let built = context.compile(&path)?;
             report = context.accept(built.report)?;
             // The file has no name, so a run that is killed leaves nothing behind.
-            compiled.insert(tempfile::tempfile()?).write_all(&built.pack.unwrap_or_default())?;
+            let file = compiled.insert(tempfile::tempfile()?);
+            file.write_all(&built.pack.unwrap_or_default())?;
+            // Windows may date a write later, which would look like a change. A time that has been set stays.
+            let _ = file.set_modified(SystemTime::now());
             compiling = Some(started.elapsed());
         } else if context.binary.as_ref().is_some_and(|binary| binary.record.is_some()) {
             let why = "a record cannot be added to a pack; give the content root";
