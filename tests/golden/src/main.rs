@@ -31,6 +31,19 @@ const GOLDEN: [(&str, Play, u64); 10] = [
 
 type Play = fn(Limits) -> u64;
 
+/// On Windows the packs are compiled there, once each, so that the hashes cover the compiler too.
+#[cfg(windows)]
+macro_rules! pack {
+    ($game:literal) => {{
+        static BYTES: std::sync::LazyLock<Vec<u8>> = std::sync::LazyLock::new(|| {
+            let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../../content/", $game);
+            precast_build::Compiler::new(root).compile().unwrap().pack.unwrap()
+        });
+        Pack::from_bytes(&BYTES[..]).unwrap()
+    }};
+}
+
+#[cfg(not(windows))]
 macro_rules! pack {
     ($game:literal) => {
         precast::include_pack!(concat!(env!("OUT_DIR"), "/", $game, ".pack")).unwrap()
