@@ -83,6 +83,9 @@ typedef struct PrecastFarLink { uint32_t level, ordinal; } PrecastFarLink;
 // Added to a component with `|`, it promises that a system only reads the column. Checkpoints and hashes then pass it over.
 #define PRECAST_READ_ONLY 2147483648
 
+// A system that asks for more has whole columns cleared, which by then costs little for each value.
+#define MOST_LOANS 1024
+
 // What a call returns. Later releases may add more, but never a negative one, so a system can return those for its own ends.
 typedef int32_t PrecastStatus;
 
@@ -600,15 +603,16 @@ PrecastStatus precast_tick_read(struct PrecastTick tick,
 // Batches have the entity from the next tick.
 PrecastStatus precast_tick_spawn(struct PrecastTick tick, uint32_t kind, struct PrecastEntity *out);
 
-// The same, with copies of these components. A parallel system gets no entity, and a full pool fails it when it ends.
+// The same, with copies of these components, and `out` may be null. A parallel system gets no entity, and a full pool
+// fails it when it ends.
 PrecastStatus precast_tick_spawn_with(struct PrecastTick tick,
                                       uint32_t kind,
                                       const struct PrecastValue *values,
                                       size_t count,
                                       struct PrecastEntity *out);
 
-// Gives an entity another kind when the tick ends. It keeps its handle, links, lists and sparse components. A component
-// that is not among `values` is as it is now if both kinds have it, and otherwise has its defaults.
+// Gives an entity another kind when the tick ends. It keeps its handle, links, lists and sparse components. The components that
+// both kinds have carry on, and the others start with their defaults. `values` are set at once, or in parallel when the system ends.
 PrecastStatus precast_tick_morph(struct PrecastTick tick,
                                  struct PrecastEntity entity,
                                  uint32_t kind,
@@ -691,7 +695,7 @@ PrecastStatus precast_engine_each_event(struct PrecastEngine engine,
                                         void *user);
 
 // Has a copy of a value come as an event `ticks` ticks from now, and at the soonest in the next. Unless `period` is 0, it
-// comes again every so many ticks until it is cancelled. It gives the timer's id, which is never 0 and never reused.
+// comes again every so many ticks until it is cancelled. Unless `out` is null it gives an id, which is never 0 and never reused.
 PrecastStatus precast_tick_set_timer(struct PrecastTick tick,
                                      uint32_t type,
                                      const void *value,
@@ -965,7 +969,8 @@ PrecastStatus precast_engine_play_back(struct PrecastGame game,
 // Runs a replay's next tick, and checks its hash. It gives `false` at the end, when there was no tick to run.
 PrecastStatus precast_engine_advance(struct PrecastEngine engine, bool *out);
 
-// Copies all state, by name, so that it still loads when the content and the schema have changed. It allocates.
+// Copies all state, by name, so that it still loads when the content and the schema have changed. It allocates. It is
+// refused, with the name of the field, if a system has written something that is no value of its type.
 PrecastStatus precast_engine_save(struct PrecastEngine engine, struct PrecastFile *out);
 
 // Asks for a saved world, from the engine's content. It arrives as that of `precast_engine_load` does.

@@ -34,10 +34,10 @@ pub fn spawn(commands: &mut Commands<'_>, kind: usize) -> Result<Entity, Failed>
 /// Spawns an entity, or the stand-in for one that morphs.
 #[inline]
 fn create(commands: &mut Commands<'_>, kind: usize, old: Entity) -> Result<Entity, Failed> {
-    match old {
-        Entity::NONE => spawn(commands, kind),
-        _ => commands.morph_with(old, kind, |commands| spawn(commands, kind)),
+    if old == Entity::NONE {
+        return spawn(commands, kind);
     }
+    commands.morph_with(old, kind, |commands| spawn(commands, kind))
 }
 
 /// Where a value of a blueprint goes. Commit carries over what an entity that morphs has already.
