@@ -1,26 +1,63 @@
 //! Writes a small file of each stored format to the folder given, which must be new.
 
-use std::path::PathBuf;
+use std::error::Error;
+use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use precast::Limits;
-use precast_tests::garage::{garage, workshop_with_bolt};
-use precast_tests::storm;
+use precast::{Engine, Entity, Limits, Revision};
+use precast_tests::garage::{garage, heirs, workshop_with_bolt};
+use precast_tests::{ARENA_MOD, Content, colony, storm, town};
 
-fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let folder = PathBuf::from(env::args_os().nth(1).ok_or("give a folder")?);
-    fs::create_dir(&folder)?;
-    let base = workshop_with_bolt().revision();
-    let layer = garage(&base);
-    fs::write(folder.join("workshop.pack"), base.archive().bytes())?;
-    fs::write(folder.join("garage.pack"), layer.bytes())?;
-    precast_build::dump(&layer.revision(), fs::File::create(folder.join("content.json"))?)?;
+type Outcome = Result<(), Box<dyn Error>>;
 
-    let mut engine = storm::engine(Limits::default());
+fn write_layer(folder: &Path, [name, dump]: [&str; 2], layer: &Content) -> Outcome {
+    fs::write(folder.join(name), layer.bytes())?;
+    Ok(precast_build::dump(&layer.revision(), fs::File::create(folder.join(dump))?)?)
+}
+
+fn write_pack(folder: &Path, name: &str, revision: &Revision) -> Outcome {
+    Ok(fs::write(folder.join(name).with_extension("pack"), revision.archive().bytes())?)
+}
+
+/// Records some play, and saves where it ends.
+fn write_run(
+    folder: &Path,
+    name: &str,
+    mut engine: Engine,
+    play: impl FnOnce(&mut Engine),
+) -> Outcome {
     engine.start_recording(10)?;
-    storm::play(&mut engine, 5, 70, true);
-    fs::write(folder.join("storm.pack"), engine.world().revision().archive().bytes())?;
-    engine.save()?.write(folder.join("storm.save"))?;
-    engine.finish_recording().ok_or("nothing was recorded")?.write(folder.join("storm.replay"))?;
-    Ok(())
+    play(&mut engine);
+    write_pack(folder, name, engine.world().revision())?;
+    let path = folder.join(name);
+    engine.save()?.write(path.with_extension("save"))?;
+    let replay = engine.finish_recording().ok_or("nothing was recorded")?;
+    Ok(replay.write(path.with_extension("replay"))?)
+}
+
+fn main() -> Outcome {
+    let folder = &PathBuf::from(env::args_os().nth(1).ok_or("give a folder")?);
+    fs::create_dir(folder)?;
+    let base = workshop_with_bolt().revision();
+    write_pack(folder, "workshop", &base)?;
+    write_layer(folder, ["garage.pack", "content.json"], &garage(&base))?;
+    write_layer(folder, ["heirs.pack", "heirs.json"], &heirs(&base))?;
+    let arena = Content::arena().revision();
+    write_pack(folder, "arena", &arena)?;
+    write_layer(
+        folder,
+        ["editors.pack", "editors.json"],
+        &Content::copy_of(ARENA_MOD, None).over(&arena),
+    )?;
+
+    let limits = Limits::default;
+    write_run(folder, "storm", storm::engine(limits()), |engine| storm::play(engine, 5, 70, true))?;
+    write_run(folder, "town", town::engine(limits()), |engine| {
+        (0..70).for_each(|_| _ = engine.step(&[]).unwrap());
+    })?;
+    write_run(folder, "colony", colony::engine(limits()), |engine| {
+        let packet = &mut engine.packet().unwrap();
+        (0..70).for_each(|seed| colony::random_tick(engine, packet, seed));
+        engine.send(3, colony::Dismiss, &[Entity::authored(3)]).unwrap();
+    })
 }

@@ -39,3 +39,18 @@ pub fn garage(base: &Revision) -> Content {
     );
     layer
 }
+
+/// A layer whose records have bases, and which patches a level.
+pub fn heirs(base: &Revision) -> Content {
+    let items = json!([
+        { "id": "rig", "$abstract": true, "$base": "walker", "parts": { "$drop": ["cog"], "$append": ["bolt"] } },
+        { "id": "crane", "$base": "rig", "weight": { "$times": 2, "$add": 1 } },
+    ]);
+    let entities = json!([{ "id": "box-1", "$patch": true, "tags": ["moved"], "components": { "label": { "text": "Heavy" } } }]);
+    let patch = json!({ "version": 1, "id": "floor", "$patch": true, "entities": entities });
+    let content = Content::layer("heirs", base, items);
+    content
+        .edit("precast.json", "{", r#"{ "levels": ["floor.json"],"#)
+        .write("floor.json", patch.to_string());
+    content
+}

@@ -11,7 +11,7 @@ use super::Target;
 use super::exercise::{exercise, limits, untyped};
 use super::packets::COLONY;
 use crate::forge::{reseal, reseal_pack};
-use crate::garage::{garage, patch, remove, workshop_with_bolt};
+use crate::garage::{garage, heirs, patch, remove, workshop_with_bolt};
 use crate::{ARENA, ARENA_MOD, Content, LETTERS, colony, rooms, storm, town, voyage, workshop};
 
 pub const PACK: Target = Target { name: "pack", run: pack, seeds: packs };
@@ -69,14 +69,9 @@ fn pack(input: &[u8]) -> bool {
 fn layers() -> Vec<Vec<u8>> {
     let [_, (_, workshop), (_, arena), ..] = &*GAMES;
     let tidy = Content::layer("tidy", workshop, json!([remove("bolt"), patch("cog", 2)]));
-    [
-        garage(workshop),
-        tidy,
-        Content::copy_of(ARENA_MOD, None).over(arena),
-        super::text::heirs(workshop),
-    ]
-    .map(|layer| layer.bytes())
-    .into()
+    [garage(workshop), tidy, Content::copy_of(ARENA_MOD, None).over(arena), heirs(workshop)]
+        .map(|layer| layer.bytes())
+        .into()
 }
 
 fn layer(input: &[u8]) -> bool {
@@ -143,13 +138,21 @@ fn replays() -> Vec<Vec<u8>> {
         storm::play(&mut engine, seed, ticks, true);
         engine.finish_recording().unwrap().to_bytes().unwrap()
     };
-    [(4, 0, 12, 4), (2, 0, 40, 1000), (3, 9, 8, 1000)].map(record).into()
+    let mut colony = colony::engine(Limits::default());
+    colony.start_recording(1000).unwrap();
+    let packet = &mut colony.packet().unwrap();
+    (0..6).for_each(|seed| colony::random_tick(&mut colony, packet, seed));
+    let with_orders = colony.finish_recording().unwrap().to_bytes().unwrap();
+    let storms = [(4, 0, 12, 4), (2, 0, 40, 1000), (3, 9, 8, 1000)].map(record);
+    storms.into_iter().chain([with_orders]).collect()
 }
 
 fn replay(input: &[u8]) -> bool {
-    let (game, revision) = &GAMES[0];
     let Ok(replay) = Replay::from_bytes(&reseal(input.to_vec())) else { return false };
-    let Ok(mut playback) = Playback::new(game, revision, &replay, limits(), &mut ()) else {
+    let start = |(game, revision): &(Game, Revision)| {
+        Playback::new(game, revision, &replay, limits(), &mut ()).ok()
+    };
+    let Some(mut playback) = [&GAMES[0], &*COLONY].into_iter().find_map(start) else {
         return false;
     };
     (0..100).map_while(|_| playback.advance(&mut ()).ok()).any(|more| !more)

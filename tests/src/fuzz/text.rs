@@ -4,11 +4,10 @@ use std::sync::LazyLock;
 
 use precast::Revision;
 use precast::prelude::*;
-use serde_json::json;
 
 use super::Target;
 use super::exercise::{exercise, untyped};
-use crate::garage::{garage, workshop_with_bolt};
+use crate::garage::{garage, heirs, workshop_with_bolt};
 use crate::{ARENA, ARENA_MOD, Content, LETTERS, WORKSHOP, rooms};
 
 pub const CONTENT: Target = Target {
@@ -47,21 +46,6 @@ fn bestiary() -> Content {
     let rows = "wolf,3,1.5,no,fang|pelt,\"[1, \"\"a\"\"]\"\nbat,1,,yes,wing,\"[2, \"\"b\"\"]\"";
     content.write("unit.csv", format!("id,stats.hp,stats.speed,flies,drops,aura\n{rows}"));
     content.init(&["unit.csv"]);
-    content
-}
-
-/// A layer whose records have bases, and which patches a level.
-pub(super) fn heirs(base: &Revision) -> Content {
-    let items = json!([
-        { "id": "rig", "$abstract": true, "$base": "walker", "parts": { "$drop": ["cog"], "$append": ["bolt"] } },
-        { "id": "crane", "$base": "rig", "weight": { "$times": 2, "$add": 1 } },
-    ]);
-    let entities = json!([{ "id": "box-1", "$patch": true, "tags": ["moved"], "components": { "label": { "text": "Heavy" } } }]);
-    let patch = json!({ "version": 1, "id": "floor", "$patch": true, "entities": entities });
-    let content = Content::layer("heirs", base, items);
-    content
-        .edit("precast.json", "{", r#"{ "levels": ["floor.json"],"#)
-        .write("floor.json", patch.to_string());
     content
 }
 
