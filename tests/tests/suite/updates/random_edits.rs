@@ -323,7 +323,7 @@ fn play(revision: &Revision) -> Save {
                 value[field.range()].copy_from_slice(second_line);
             }
             for entity in [world.find("hero")?, spawned] {
-                let to = world.commands.component(entity, index).unwrap();
+                let to = world.commands.value(entity, index, true).unwrap();
                 // SAFETY: it is a value of this component, and nothing else borrows the entity's.
                 unsafe { to.as_ptr().copy_from(value.as_ptr(), value.len()) };
             }
@@ -341,7 +341,7 @@ fn bytes<'a>(
     component: usize,
 ) -> &'a [u8] {
     let row = (0..).find(|&row| entities.in_row(0, row).unwrap() == entity).unwrap();
-    let start = entities.column(0, component).unwrap();
+    let start = entities.column(0, component, false).unwrap();
     let size = model.components()[component].record.size;
     // SAFETY: the column holds values of this size, and is borrowed.
     unsafe { std::slice::from_raw_parts(start.as_ptr().add(row * size), size) }
