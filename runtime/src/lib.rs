@@ -9,6 +9,78 @@
 //!
 //! Derive [`Component`], [`Definition`] and [`Kind`] on your types, list them and your systems in
 //! a [`Game`], compile your JSON to a [`Pack`], and drive an [`Engine`] from your own loop.
+//! There is an [example](#example) after the list of items.
+//!
+//! The manual has guides by task in `docs/guides`. The attributes of the derives are listed in
+//! `docs/schema.md`, and what stays the same between releases in `docs/compatibility.md`.
+//!
+//! # Declaring a game
+//!
+//! - **The game and its rules:** [`Game`], [`Mode`], [`Model`], [`SchemaError`], [`prelude`]
+//! - **Derives:** [`Component`](derive@Component), [`Definition`](derive@Definition),
+//!   [`Kind`](derive@Kind), [`Record`](derive@Record)
+//! - **Field types:** [`Asset`], [`Def`], [`Entity`], [`FarLink`], [`LevelId`], [`Link`], [`List`],
+//!   [`Map`], [`Maybe`], [`Nested`], [`Pad`], [`SmallList`], [`SmallText`], [`Tagged`], [`Text`],
+//!   [`Uuid`]
+//! - **Traits that the derives implement:** [`Follows`], [`Indexed`], [`ListComponent`], [`Plain`],
+//!   [`Sparse`], [`Union`]
+//! - **Checking content in Rust:** [`Review`]
+//!
+//! # Writing a system
+//!
+//! - **What a system is given:** [`Tick`], [`Entities`], [`Commands`]
+//! - **Queries:** [`Query`], [`Fetch`], [`With`], [`Without`], [`OfKind`], [`Iter`],
+//!   [`EntitySlice`], [`Lookup`], [`Deferred`]
+//! - **Resources and temporary memory:** [`Resources`], [`Borrows`], [`Scratch`]
+//! - **Events and timers:** [`Event`], [`Events`], [`Cue`], [`Timers`], [`TimerId`]
+//! - **Reacting to changes:** [`Reactions`], [`Changed`]
+//! - **Lists, links and parents:** [`Items`], [`ItemsMut`], [`ListMut`], [`Links`], [`Attachment`]
+//! - **Maps that change:** [`Grids`], [`GridShape`], [`Buffers`], [`BufferMut`], [`StaleCache`]
+//! - **Random numbers and arithmetic:** [`Stream`], [`Streams`], [`Rng`], [`math`], [`glam`]
+//! - **Travel, pause and phase:** [`Play`], [`Phase`]
+//! - **Errors:** [`Fault`], [`Full`], [`Missing`], [`TooLong`]
+//! - **Input and orders:** [`Input`], [`Inputs`], [`Controls`], [`Action`], [`InputBindings`],
+//!   [`BindError`], [`Order`], [`OrderError`]
+//! - **Controllers:** [`Controllers`], [`Controller`], [`ControllerId`]
+//! - **Collision:** [`Collision`], [`Collider`], [`Surface`], [`Space`], [`Contact`], [`Obstacle`],
+//!   [`Hits`], [`RayHit`], [`Slide`]
+//! - **Finding the nearest:** [`Near`], [`Neighbour`], [`Point`]
+//! - **Placing levels:** [`InstanceId`], [`Instance`], [`Objects`], [`Binding`], [`Origin`],
+//!   [`Placed`], [`PlaceError`], [`DocumentId`], [`SourceObjectId`]
+//! - **Restoring a record:** [`Destination`], [`RestoreStatus`], [`RestoreError`]
+//!
+//! # Reading content
+//!
+//! - **Definitions and assets:** [`Catalog`], [`Table`], [`Key`], [`MapView`], [`AssetInfo`],
+//!   [`Conflict`]
+//! - **Levels:** [`Level`], [`Bounds`], [`Camera`], [`StaticBox`], [`Grid`], [`EntityNames`]
+//! - **Levels from LDtk and Tiled:** [`EditorLevel`], [`EditorLayer`], [`LayerKind`],
+//!   [`LayerImage`], [`EditorObject`], [`EditorProperties`], [`EditorValue`], [`LevelPlace`]
+//! - **Tiles:** [`TileLayer`], [`Tile`], [`TileInfo`], [`TileShape`], [`Tileset`], [`Picture`]
+//!
+//! # Hosting a game
+//!
+//! - **Running ticks:** [`Engine`], [`Frame`], [`Limits`], [`Executor`], [`FrameError`],
+//!   [`AdvanceError`], [`NamedFault`]
+//! - **Reading and editing the world:** [`World`], [`EntitiesRef`], [`Edit`], [`Handle`],
+//!   [`Change`]
+//! - **Opening a pack:** [`Pack`], [`include_pack!`], [`Revision`], [`Source`], [`OpenError`],
+//!   [`PackError`]
+//! - **Making a pack in Rust:** [`PackBuilder`], [`LevelBuilder`], [`BuildError`]
+//! - **Loading:** [`Startup`], [`Ticket`], [`Stage`], [`Progress`], [`Notice`], [`Subscription`],
+//!   [`LoadError`], [`CapacityError`], [`OutOfMemory`]
+//! - **Loading assets:** [`Assets`], [`AssetId`], [`Preparation`]
+//! - **Drawing:** [`Draw`], [`DrawList`], [`Interpolate`]
+//! - **Work on other threads:** [`Job`], [`Finished`]
+//! - **Measuring:** [`Usage`], [`Pool`], [`Memory`], [`Timing`]
+//! - **Saves:** [`Save`], [`SaveError`], [`Migration`], [`Difference`]
+//! - **Rollback and your own netcode:** [`Checkpoint`], [`CheckpointError`], [`Marked`], [`Packet`]
+//! - **Replays:** [`Replay`], [`ReplayError`], [`Cut`], [`Playback`], [`PlaybackError`]
+//!
+//! The feature `netplay` adds the module `net`, for rollback between peers. The feature `inspector`
+//! adds the module `inspector`, a web page that shows a running game.
+//!
+//! # Example
 //!
 //! ```no_run
 //! use precast::prelude::*;
@@ -43,9 +115,6 @@
 //! engine.frame(std::time::Duration::from_millis(17), &[])?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-//!
-//! The attributes of the derives are listed in `docs/schema.md`, and what stays the same between releases in
-//! `docs/compatibility.md`.
 
 // The derives name `precast`, which here is this crate.
 extern crate self as precast;
