@@ -119,7 +119,7 @@ pub enum LoadError {
     /// A component that `follows` a definition has a field to which a spawn can give no value.
     #[error("`{field}` cannot be spawned from a definition: {cause}")]
     #[non_exhaustive]
-    Default {
+    NoDefault {
         /// The ids of the component and its field, with a dot between.
         field: String,
         /// Why it can have none.

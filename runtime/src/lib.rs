@@ -33,7 +33,7 @@
 //!   [`EntitySlice`], [`Lookup`], [`Deferred`]
 //! - **Resources and temporary memory:** [`Resources`], [`Borrows`], [`Scratch`]
 //! - **Events and timers:** [`Event`], [`Events`], [`Cue`], [`Timers`], [`TimerId`]
-//! - **Reacting to changes:** [`Reactions`], [`Changed`]
+//! - **Reacting to changes:** [`Reactions`], [`ComponentChange`]
 //! - **Lists, links and parents:** [`Items`], [`ItemsMut`], [`ListMut`], [`Links`], [`Attachment`]
 //! - **Maps that change:** [`Grids`], [`GridShape`], [`Buffers`], [`BufferMut`], [`StaleCache`]
 //! - **Random numbers and arithmetic:** [`Stream`], [`Streams`], [`Rng`], [`math`], [`glam`]
@@ -55,7 +55,7 @@
 //!   [`Conflict`]
 //! - **Levels:** [`Level`], [`Bounds`], [`Camera`], [`StaticBox`], [`Grid`], [`EntityNames`]
 //! - **Levels from LDtk and Tiled:** [`EditorLevel`], [`EditorLayer`], [`LayerKind`],
-//!   [`LayerImage`], [`EditorObject`], [`EditorProperties`], [`EditorValue`], [`LevelPlace`]
+//!   [`LayerImage`], [`EditorObject`], [`EditorProperties`], [`EditorValue`], [`WorldLocation`]
 //! - **Tiles:** [`TileLayer`], [`Tile`], [`TileInfo`], [`TileShape`], [`Tileset`], [`Picture`]
 //!
 //! # Hosting a game
@@ -164,8 +164,8 @@ pub use precast_core::catalog::kind::Kind;
 pub use precast_core::catalog::restore::{Destination, Placed, RestoreError, RestoreStatus};
 pub use precast_core::catalog::{
     AssetInfo, Bounds, Camera, EditorLayer, EditorLevel, EditorObject, EditorProperties,
-    EditorValue, EntityNames, Grid, GridShape, Key, LayerImage, Level, LevelPlace, MapView,
-    Picture, Review, StaticBox, Table, Tile, TileInfo, TileLayer, TileShape, Tileset,
+    EditorValue, EntityNames, Grid, GridShape, Key, LayerImage, Level, MapView, Picture, Review,
+    StaticBox, Table, Tile, TileInfo, TileLayer, TileShape, Tileset, WorldLocation,
 };
 pub use precast_core::determinism::math;
 pub use precast_core::determinism::parallel::Executor;
@@ -211,7 +211,7 @@ pub use precast_core::storage::Commands;
 ///
 pub use precast_core::storage::Query;
 pub use precast_core::storage::{
-    Attachment, Binding, BufferMut, CapacityError, Change, Changed, Deferred, Entities,
+    Attachment, Binding, BufferMut, CapacityError, Change, ComponentChange, Deferred, Entities,
     EntitiesRef, EntitySlice, Event, Events, Fetch, Instance, Items, ItemsMut, Iter, Links,
     ListMut, Lookup, Memory, Objects, OfKind, Origin, With, Without,
 };

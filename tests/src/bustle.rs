@@ -192,7 +192,7 @@ fn ask(t: &mut Tick, count: usize) -> Result<(), Fault> {
         everyone.each_within(at, radius, |found| note(found.entity.index()));
         everyone.each_in_box(at, at + radius, |entity, _| note(entity.index()));
         let room = &mut [Neighbour::default(); 3];
-        let nearest = shielded.nearest_few(at.extend(1.0), f32::INFINITY, room, |_| true);
+        let nearest = shielded.k_nearest(at.extend(1.0), f32::INFINITY, room, |_| true);
         nearest.iter().for_each(|found| note(found.entity.index()));
     }
     Ok(())

@@ -23,6 +23,21 @@ use precast::{Game, Pack, Revision};
 use precast_build::{Compiled, Compiler, Report};
 use serde_json::{Value, json};
 
+/// Runs the program of each guide.
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/guides/3d.md")]
+#[doc = include_str!("../../docs/guides/changing-map.md")]
+#[doc = include_str!("../../docs/guides/from-bevy-or-hecs.md")]
+#[doc = include_str!("../../docs/guides/game-state.md")]
+#[doc = include_str!("../../docs/guides/mods.md")]
+#[doc = include_str!("../../docs/guides/multiplayer.md")]
+#[doc = include_str!("../../docs/guides/rooms-and-prefabs.md")]
+#[doc = include_str!("../../docs/guides/shipping-an-update.md")]
+#[doc = include_str!("../../docs/guides/sizing-pools.md")]
+#[doc = include_str!("../../docs/guides/spreadsheets-and-tiled.md")]
+#[doc = include_str!("../../docs/guides/testing-a-system.md")]
+struct Guides;
+
 /// The content of [`workshop::game`].
 pub const WORKSHOP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/workshop");
 /// The content of the arena game.

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use foldhash::HashMap;
-use precast_core::layers::{Base, Kin, Misfit, flatten};
+use precast_core::layers::{Base, InheritError, InheritanceNode, flatten};
 use precast_core::model::{RecordWriter, TableModel};
 use precast_core::pack::blobs::{Data, TableBlob};
 use precast_core::pack::changes::{self, Family};
@@ -23,7 +23,7 @@ pub(super) struct DecodedFamily {
     /// `None` if decoding has stopped.
     pub family: Option<Family>,
     /// For each of the family's relatives, its index in the outline, and where it belongs unless it has a fault.
-    places: Vec<(usize, Option<Kin>)>,
+    places: Vec<(usize, Option<InheritanceNode>)>,
     /// The definitions that each row refers to, itself or through a base.
     pub uses: Vec<(usize, (usize, usize))>,
 }
@@ -113,7 +113,7 @@ pub(super) fn decode(
         blob.spend(size_of_val(&*own));
         used.push(row.map_or(own, |row| vec![(table, row)]));
         position[index] = stored.len();
-        decoded.places.push((index, beneath.map(|_| Kin { row, base })));
+        decoded.places.push((index, beneath.map(|_| InheritanceNode { row, base })));
         stored.push(changes::Relative {
             key: relative.key.clone(),
             base: relative.base.as_ref().map(|(key, _)| key.clone()),
@@ -340,15 +340,15 @@ impl DecodedFamily {
             let Relative { key, origin, .. } = &outline.relatives[self.places[at].0];
             faulty.extend(scope.tables[table].find(key).map(|row| row as usize));
             match misfit {
-                Misfit::Skipped => faults.suppress(),
-                Misfit::Missing(paths) => paths.iter().for_each(|path| {
+                InheritError::Skipped => faults.suppress(),
+                InheritError::Missing(paths) => paths.iter().for_each(|path| {
                     faults.error(|| {
                         let place = origin.document.source.place(origin.span.first_byte());
                         Fault::new(Code::MissingField, place, format!("missing field `{path}`"))
                             .help("give it here or in a base, or mark this record `\"$abstract\": true`")
                     })
                 }),
-                Misfit::Refused { path, cause } => faults.error(|| {
+                InheritError::Refused { path, cause } => faults.error(|| {
                     let message = format!("`{}` does not fit its base: {cause}", path.trim_start_matches('.'));
                     Fault::new(Code::OutOfRange, place_at(*origin, &path), message)
                 }),

@@ -134,7 +134,7 @@ impl Marks {
 pub(crate) struct Gauge {
     pub limits: Limits,
     marks: Arc<Marks>,
-    /// Those of one job alone.
+    /// The high-water marks of the current job alone.
     own: Option<Arc<Marks>>,
 }
 

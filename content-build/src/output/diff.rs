@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use precast_core::catalog::{AssetInfo, Catalog};
 use precast_core::model::Model;
-use precast_core::save::Update;
+use precast_core::save::{PlayedGrids, Update};
 use precast_core::schema::plain::LevelId;
 use precast_core::schema::value::Value;
-use precast_core::schema::{IfGone, Schema};
+use precast_core::schema::{IfGone, Schema, State};
 use serde::Serialize;
 use twox_hash::XxHash3_64;
 
@@ -72,12 +72,17 @@ pub struct FieldChange {
 /// Runtime components and resources are judged by the schemas that the packs carry, or by the game that `new` is
 /// mounted for.
 pub fn diff(old: &Catalog, new: &Catalog) -> io::Result<Diff> {
-    diff_for(Some(new.model()).filter(|model| model.is_typed()), old, new)
+    diff_for(Some(new.model()).filter(|model| model.is_typed()), &[], old, new)
 }
 
-/// As `diff`, for the game that is to load the saves.
+/// As `diff`, for the game that is to load the saves, and which has these live grids.
 #[doc(hidden)]
-pub fn diff_for(game: Option<&Arc<Model>>, old: &Catalog, new: &Catalog) -> io::Result<Diff> {
+pub fn diff_for(
+    game: Option<&Arc<Model>>,
+    live: &[&str],
+    old: &Catalog,
+    new: &Catalog,
+) -> io::Result<Diff> {
     let whole = carried_model(old)?.zip(game.cloned().or(carried_model(new)?));
     let stored = |catalog: &Catalog| model_of(catalog.model().schema().stored());
     let (was, now) = match &whole {
@@ -85,7 +90,8 @@ pub fn diff_for(game: Option<&Arc<Model>>, old: &Catalog, new: &Catalog) -> io::
         None => (stored(old)?, stored(new)?),
     };
     let mut reasons = Update::between(&was, &now).hazards;
-    reasons.extend(Update::content_hazards(old, new).map_err(io::Error::other)?);
+    let grids = PlayedGrids { has_buffers: was.schema().keeps(State::Buffer), live };
+    reasons.extend(Update::content_hazards(old, new, grids).map_err(io::Error::other)?);
     let mut diff = Diff { reasons, covers_runtime: whole.is_some(), ..Diff::default() };
     let settings = [old, new].map(|catalog| {
         Value::object([("start", catalog.start().map(|level| catalog.level_name(level)).into())])

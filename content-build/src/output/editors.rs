@@ -74,7 +74,7 @@ pub(super) fn object(level: Level<'_>, id: &str) -> Option<(&'static str, Value)
 }
 
 fn editor(editor: EditorLevel<'_>, level: Level<'_>) -> Value {
-    let place = editor.place().map(|place| {
+    let place = editor.location().map(|place| {
         let neighbours = place.neighbours().map(|(id, direction)| {
             Value::object([
                 ("level", level.catalog().level_name(id).into()),

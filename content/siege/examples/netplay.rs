@@ -7,7 +7,7 @@
 
 use std::time::Duration;
 
-use precast::net::{LossyLink, NetError, PlayerType, Session, WINDOW};
+use precast::net::{LossyLink, MAX_ROLLBACK, NetError, PlayerType, Session};
 use precast::prelude::*;
 use precast::{Rng, Save};
 use siege::balance::Breed;
@@ -25,7 +25,7 @@ struct Peer {
 }
 
 fn engine(pack: &[u8]) -> Outcome<Engine> {
-    let limits = Limits::default().checkpoints(WINDOW + 1);
+    let limits = Limits::default().checkpoints(MAX_ROLLBACK + 1);
     Ok(Engine::new(&siege::game(), Pack::from_bytes(pack.to_vec())?, limits)?)
 }
 

@@ -25,7 +25,7 @@ impl From<Key<'_>> for Value {
         match key {
             Key::Integer(integer) => integer.into(),
             Key::Text(text) => text.into(),
-            Key::Several(_) => key.to_string().into(),
+            Key::Composite(_) => key.to_string().into(),
         }
     }
 }

@@ -30,6 +30,21 @@ pub struct GridShape {
 }
 
 impl GridShape {
+    /// How many columns and rows a later shape has gained at its left and below, if its cells still lie where these did.
+    #[doc(hidden)]
+    pub fn shift_to(self, now: Self) -> Option<[i64; 2]> {
+        let cells = (self.origin.as_dvec2() - now.origin.as_dvec2()) / now.cell_size.as_dvec2();
+        let lines_up = self.cell_size == now.cell_size && cells.abs_diff_eq(cells.round(), 0.01);
+        lines_up.then(|| cells.round().to_array().map(|cells| cells as i64))
+    }
+
+    /// Whether each cell is where it is in the other, and has the same index.
+    #[doc(hidden)]
+    pub fn has_cells_of(self, other: Self) -> bool {
+        self.shift_to(other) == Some([0, 0])
+            && [self.width, self.height] == [other.width, other.height]
+    }
+
     /// How many cells it has, unless no grid can have this shape.
     #[doc(hidden)]
     pub fn cell_count(self) -> Option<usize> {
@@ -64,6 +79,11 @@ impl<'a> Grid<'a> {
     #[doc(hidden)]
     pub fn dense_cells(self) -> Option<&'a [u32]> {
         self.cells.all()
+    }
+
+    /// Where it lies, and how many cells it has.
+    pub fn shape(self) -> GridShape {
+        self.shape
     }
 
     /// Its id as authored.

@@ -15,7 +15,7 @@ pub enum Key<'a> {
     /// Of a table whose key is a string.
     Text(&'a str),
     /// Of a table whose key is several fields. A tuple converts to it, and it is printed with `/` between them.
-    Several(#[doc(hidden)] Parts<'a>),
+    Composite(#[doc(hidden)] Parts<'a>),
 }
 
 #[doc(hidden)]
@@ -39,10 +39,10 @@ impl<'a> Key<'a> {
                     Some(Part::Integer((integer >> 64) as i64, integer as u64))
                 }
                 Self::Text(text) => Some(Part::Text(text)),
-                Self::Several(_) => None,
+                Self::Composite(_) => None,
             };
         }
-        Some(Self::Several(Parts(all)))
+        Some(Self::Composite(Parts(all)))
     }
 
     /// The key of a table's record, which is in this row. `named` gives the key of a row of another table.
@@ -93,7 +93,7 @@ impl<'a> Key<'a> {
         table: &TableModel,
         renamed: impl Fn(usize, &str) -> Option<Self>,
     ) -> Self {
-        let Self::Several(Parts(parts)) = self else { return self };
+        let Self::Composite(Parts(parts)) = self else { return self };
         let now = |(key, part): (&KeyField, Option<Part<'a>>)| {
             let was = part?.as_key();
             match table.record.fields[key.index].shape.target() {
@@ -111,7 +111,7 @@ impl<'a> Key<'a> {
         let parts = match self {
             Self::Integer(_) => [None; _],
             Self::Text(text) => std::array::from_fn(|at| (at == 0).then_some(Part::Text(text))),
-            Self::Several(Parts(parts)) => parts,
+            Self::Composite(Parts(parts)) => parts,
         };
         parts
             .into_iter()
@@ -165,7 +165,7 @@ impl fmt::Display for Key<'_> {
         match self {
             Self::Integer(integer) => integer.fmt(f),
             Self::Text(text) => text.fmt(f),
-            Self::Several(Parts(parts)) => {
+            Self::Composite(Parts(parts)) => {
                 parts.iter().flatten().enumerate().try_for_each(|(at, part)| {
                     f.write_str(if at > 0 { "/" } else { "" })?;
                     write!(f, "{}", part.as_key())

@@ -27,8 +27,8 @@ use std::sync::atomic::{AtomicU8, Ordering};
 
 pub use assets::AssetInfo;
 pub use editors::{
-    EditorLayer, EditorLevel, EditorObject, EditorProperties, EditorValue, LayerImage, LevelPlace,
-    Picture, Tile, TileInfo, TileLayer, TileShape, Tileset,
+    EditorLayer, EditorLevel, EditorObject, EditorProperties, EditorValue, LayerImage, Picture,
+    Tile, TileInfo, TileLayer, TileShape, Tileset, WorldLocation,
 };
 pub use export::EntityValues;
 pub use grid::{Grid, GridShape};

@@ -15,9 +15,9 @@ use crate::pack::Sealed;
 use crate::pack::blobs::{ArchivedTableBlob, Data, TableBlob};
 use crate::pack::changes::{ArchivedFamily, Family};
 
-/// Where a relative belongs.
+/// A record's row and its base.
 #[derive(Clone, Copy)]
-pub struct Kin {
+pub struct InheritanceNode {
     /// `None` if it is abstract.
     pub row: Option<usize>,
     pub base: Option<Base>,
@@ -32,7 +32,7 @@ pub enum Base {
 }
 
 /// Why a relative has no value.
-pub enum Misfit {
+pub enum InheritError {
     /// It, or a base, has a fault of its own.
     Skipped,
     /// Neither it nor a base gives the values at these paths.
@@ -45,7 +45,7 @@ pub struct Flattened {
     /// The rows of misfits are left zero.
     pub blob: TableBlob,
     /// By their places among the relatives.
-    pub misfits: Vec<(usize, Misfit)>,
+    pub misfits: Vec<(usize, InheritError)>,
 }
 
 /// `flat` has the table's other rows, and `kin` is `None` for a relative with a fault. `spend` is told of the bytes that
@@ -53,7 +53,7 @@ pub struct Flattened {
 pub fn flatten(
     model: &Model,
     (flat, family): (&TableBlob, &Family),
-    kin: &[Option<Kin>],
+    kin: &[Option<InheritanceNode>],
     spend: &mut dyn FnMut(usize) -> bool,
 ) -> Option<Flattened> {
     let table = family.table as usize;
@@ -86,7 +86,7 @@ pub fn flatten(
             entry.insert(Draft::of_row(&mut scratch, record, (flat, row)).ok()?);
         }
         let Some(kin) = kin.filter(|_| base.is_none_or(|base| drafts.contains_key(&base))) else {
-            misfits.push((index, Misfit::Skipped));
+            misfits.push((index, InheritError::Skipped));
             continue;
         };
         let base = base.map(|base| &drafts[&base]);
@@ -97,11 +97,11 @@ pub fn flatten(
             &|_| false,
         ) {
             Err(ConvertError { path, cause, .. }) => {
-                misfits.push((index, Misfit::Refused { path, cause }))
+                misfits.push((index, InheritError::Refused { path, cause }))
             }
             Ok((draft, _)) if kin.row.is_some() && !draft.missing.0.is_empty() => {
                 let paths = draft.missing_paths().map(|path| path.join("."));
-                misfits.push((index, Misfit::Missing(paths.collect())));
+                misfits.push((index, InheritError::Missing(paths.collect())));
             }
             Ok((draft, _)) => {
                 if let Some(row) = kin.row {

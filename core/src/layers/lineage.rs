@@ -28,7 +28,7 @@ pub(super) struct Relative {
 }
 
 impl Lineage {
-    /// That of a table of a pack with no layers.
+    /// The inheritance in a table of a pack with no layers.
     pub fn of_base(base: &Catalog, table: usize) -> Result<Self, PackError> {
         let mut lineage = Self::default();
         let Some(family) = base.archive().family(table)? else { return Ok(lineage) };

@@ -37,7 +37,7 @@ mod stamps;
 mod tables;
 
 pub use conflicts::Conflict;
-pub use flatten::{Base, Flattened, Kin, Misfit, flatten};
+pub use flatten::{Base, Flattened, InheritError, InheritanceNode, flatten};
 pub use provenance::{Author, Provenance};
 pub use removals::Dangling;
 pub use stack::{Culprit, Refusal};

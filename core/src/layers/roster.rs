@@ -16,7 +16,7 @@ use crate::schema::identity::SourceObjectId;
 
 /// What the layers so far have done to one level's entities.
 struct Patched<'a> {
-    /// Those of the level's own pack.
+    /// The entities' ids before any patch.
     names: EntityNames<'a>,
     /// The id of each entity that has been added, and the pack that added it.
     added: Vec<(&'a str, usize)>,

@@ -50,7 +50,7 @@ pub(super) struct Tables<'a> {
     base: &'a Catalog,
     tables: Vec<Rows<'a>>,
     writes: Vec<Write>,
-    /// That of each table which a layer has changed.
+    /// The inheritance of each table that a layer has changed, by table number.
     lineages: BTreeMap<usize, Lineage>,
 }
 

@@ -409,8 +409,8 @@ impl Model {
         self.components[component].kinds.binary_search(&kind).is_ok()
     }
 
-    /// The bytes of the transform's X, Y and Z: its vector `position`, or else its numbers `x`, `y` and `z`,
-    /// or else its first vector of two or three lanes, or else its array of 64-bit numbers `position`.
+    /// The bytes of the transform's X, Y and Z: its vector `position` or `translation`, or else its numbers `x`, `y` and
+    /// `z`, or else its first vector of two or three lanes that is no `scale` or `size`, or else its array of 64-bit numbers `position`.
     pub fn position(&self) -> [Option<Range<usize>>; 3] {
         let fields = self.transform().map_or(&[][..], |at| &self.components[at].record.fields);
         let lanes = |field: &Field| field.shape.floats().map_or(0, |floats| floats.lanes);
@@ -418,8 +418,10 @@ impl Model {
         // Any array of doubles looks like a `DVec3`, so one counts only by its name.
         let array =
             fields.iter().find(is_named).and_then(|it| Some((it, it.shape.double_lanes()?)));
-        let mut vectors = fields.iter().filter(|field| (2..=3).contains(&lanes(field)));
-        let named = vectors.clone().find(is_named);
+        let is_extent = |field: &Field| matches!(&*field.name.id, "scale" | "size");
+        let mut vectors = fields.iter().filter(|it| (2..=3).contains(&lanes(it)) && !is_extent(it));
+        let translation = || vectors.clone().find(|field| field.name.id == "translation");
+        let named = vectors.clone().find(is_named).or_else(translation);
         let number = |id| {
             fields.iter().find(|field| field.name.id == id && lanes(field) == 1).map(Field::range)
         };

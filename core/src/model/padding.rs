@@ -38,14 +38,14 @@ enum Part {
 }
 
 impl Padding {
-    /// That of a component, or of a variant.
+    /// Finds the padding of a component or a variant.
     pub fn of_record(model: &Model, record: &RecordShape) -> Self {
         let mut padding = Self { size: record.size, parts: Vec::new() };
         padding.add_record(model, record, 0);
         padding
     }
 
-    /// That of any other type.
+    /// Finds the padding of a value of this shape.
     pub fn of(model: &Model, shape: &Shape) -> Self {
         let mut padding = Self { size: shape.size, parts: Vec::new() };
         padding.add(model, shape, 0);

@@ -30,24 +30,37 @@ impl OrderTypes {
 
 /// Counts one player's orders against their pools.
 #[derive(Clone)]
-pub(super) struct Tally {
+pub struct Tally {
     /// For each type.
-    pub orders: Vec<usize>,
-    pub entities: usize,
+    pub(super) orders: Vec<usize>,
+    pub(super) entities: usize,
 }
 
 impl Tally {
-    pub fn new(types: &OrderTypes) -> Result<Self, OutOfMemory> {
+    pub(super) fn new(types: &OrderTypes) -> Result<Self, OutOfMemory> {
         Ok(Self { orders: try_collect(types.specs.iter().map(|_| 0))?, entities: 0 })
     }
 
-    pub fn clear(&mut self) {
+    fn extend(&mut self, other: &Self) {
+        self.orders
+            .iter_mut()
+            .zip(&other.orders)
+            .for_each(|(own, it)| *own = own.saturating_add(*it));
+        self.entities = self.entities.saturating_add(other.entities);
+    }
+
+    pub(super) fn clear(&mut self) {
         self.orders.fill(0);
         self.entities = 0;
     }
 
     /// Counts one more order, if it fits.
-    pub fn add(&mut self, types: &OrderTypes, ty: usize, entities: usize) -> Result<(), Full> {
+    pub(super) fn add(
+        &mut self,
+        types: &OrderTypes,
+        ty: usize,
+        entities: usize,
+    ) -> Result<(), Full> {
         let OrderSpec { ty: StateType { id, .. }, capacity } = types.specs[ty];
         if self.orders[ty] == capacity {
             return Err(Full::new(Pool::Orders(id), capacity));
@@ -67,13 +80,19 @@ pub struct PacketWriter {
     bytes: Vec<u8>,
     tally: Tally,
     is_finished: bool,
+    /// The orders of finished packets that may not have reached an engine yet.
+    sent: Tally,
+    /// What the next packet starts its count from.
+    besides: Tally,
 }
 
 impl PacketWriter {
     /// Reserves room for the longest packet.
     pub fn new(types: Arc<OrderTypes>, model: Arc<Model>) -> Result<Self, OutOfMemory> {
         let bytes = try_vec(types.longest_packet())?;
-        Ok(Self { tally: Tally::new(&types)?, types, model, bytes, is_finished: false })
+        let [tally, sent, besides] = [(); 3].map(|()| Tally::new(&types));
+        let (tally, sent, besides) = (tally?, sent?, besides?);
+        Ok(Self { tally, types, model, bytes, is_finished: false, sent, besides })
     }
 
     /// Adds an order, if it is within the limits of its type and of one packet.
@@ -105,6 +124,13 @@ impl PacketWriter {
     ) -> Result<(), OrderError> {
         self.begin();
         self.types.specs[ty].check(&self.model, value, None)?;
+        let OrderSpec { ty: StateType { id, .. }, capacity } = self.types.specs[ty];
+        if self.tally.orders[ty] + self.besides.orders[ty] >= capacity {
+            return Err(Full::new(Pool::Orders(id), capacity).into());
+        } else if self.tally.entities + self.besides.entities + entities.len() > self.types.entities
+        {
+            return Err(Full::new(Pool::OrderEntities, self.types.entities).into());
+        }
         self.tally.add(&self.types, ty, entities.len())?;
         varint::write(&mut self.bytes, ty as u64 + 1);
         self.bytes.extend_from_slice(value);
@@ -134,7 +160,21 @@ impl PacketWriter {
         self.bytes.extend(used_axes.flat_map(f32::to_le_bytes));
         varint::write(&mut self.bytes, buttons);
         self.is_finished = true;
+        self.sent.extend(&self.tally);
         &self.bytes
+    }
+
+    /// Has later orders refused here if they would not fit beside those that are `held` and those on their way. With
+    /// `None`, each packet has the pools to itself.
+    pub fn leave_room_for(&mut self, held: Option<&Tally>, have_all_arrived: bool) {
+        if have_all_arrived {
+            self.sent.clear();
+        }
+        self.besides.clear();
+        if let Some(held) = held {
+            self.besides.extend(held);
+            self.besides.extend(&self.sent);
+        }
     }
 
     fn begin(&mut self) {

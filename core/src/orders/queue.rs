@@ -139,6 +139,12 @@ impl Orders {
         self.players.iter().all(|waiting| waiting.headers.is_empty())
     }
 
+    /// Counts the orders that one player has waiting.
+    pub fn waiting(&mut self, player: usize) -> Option<&Tally> {
+        self.players.get(player)?.count(&mut self.tally);
+        Some(&self.tally)
+    }
+
     /// Adds all of a packet's orders, or none. Returns its controls, and whether it had any order.
     pub fn receive(
         &mut self,
@@ -150,7 +156,7 @@ impl Orders {
         let waiting = match self.players.get_mut(player) {
             Some(waiting) => waiting,
             None if self.types.specs.is_empty() => &mut nothing,
-            None => return Err(OrderError::NoSuchPlayer(player)),
+            None => return Err(OrderError::UnknownPlayer(player)),
         };
         waiting.count(&mut self.tally);
         let before = [waiting.headers.len(), waiting.values.len(), waiting.entities.len()];

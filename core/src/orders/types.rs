@@ -25,7 +25,7 @@ pub enum OrderError {
     Held,
     /// The engine has no player with this number.
     #[error("there is no player {0}; raise `Limits::players`")]
-    NoSuchPlayer(usize),
+    UnknownPlayer(usize),
 }
 
 /// One declared type of order.

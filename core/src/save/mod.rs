@@ -43,7 +43,7 @@ pub use loader::SaveLoader;
 pub use migration::Migration;
 use rkyv::rancor::Failure;
 pub use saver::Saver;
-pub use update::Update;
+pub use update::{PlayedGrids, Update};
 
 use crate::catalog::Catalog;
 use crate::fault::OutOfMemory;

@@ -101,6 +101,13 @@ impl State {
     }
 }
 
+impl Schema {
+    /// Whether the game keeps any type in this way.
+    pub fn keeps(&self, state: State) -> bool {
+        self.types.iter().any(|named| named.state.contains(&state))
+    }
+}
+
 impl Name {
     /// Whether this is its id, or one that it had.
     pub fn answers_to(&self, id: &str) -> bool {

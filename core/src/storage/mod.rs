@@ -116,7 +116,7 @@ pub use previous::Previous;
 pub use query::Query;
 pub(crate) use reaction_log::ReactionLog;
 pub use reaction_log::{Outcome, Subject};
-pub use reactions::{Changed, EntityReactions};
+pub use reactions::{ComponentChange, EntityReactions};
 pub use recipes::{Recipe, Refusal};
 pub(crate) use relocate::Relocator;
 pub use store::Store;

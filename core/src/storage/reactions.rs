@@ -11,7 +11,7 @@ use crate::schema::plain::{Component, Entity, read_valid};
 /// A component that has changed, or that an entity has lost.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Changed<T> {
+pub struct ComponentChange<T> {
     /// The entity that has it, or had it.
     pub entity: Entity,
     /// The value when the last tick began.
@@ -67,12 +67,12 @@ impl<'a> EntityReactions<'a> {
     fn of_component<T: Component>(
         self,
         outcome: Outcome,
-    ) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
+    ) -> impl Iterator<Item = ComponentChange<T>> + Clone + use<'a, T> {
         let component = Subject::Component(self.registry.model.component_of::<T>());
         self.entries::<T>(component, outcome).map(|(entity, bytes)| {
             // SAFETY: each entry of a component's log holds two values of it.
             let [before, after] = unsafe { read_valid(bytes) };
-            Changed { entity, before, after }
+            ComponentChange { entity, before, after }
         })
     }
 
@@ -84,13 +84,17 @@ impl<'a> EntityReactions<'a> {
 
     #[inline]
     #[track_caller]
-    pub fn removed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
+    pub fn removed<T: Component>(
+        self,
+    ) -> impl Iterator<Item = ComponentChange<T>> + Clone + use<'a, T> {
         self.of_component(Outcome::Removed)
     }
 
     #[inline]
     #[track_caller]
-    pub fn changed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
+    pub fn changed<T: Component>(
+        self,
+    ) -> impl Iterator<Item = ComponentChange<T>> + Clone + use<'a, T> {
         self.of_component(Outcome::Changed)
     }
 

@@ -11,6 +11,7 @@ use precast::{FrameError, LoadError, OrderError};
 pub enum PrecastError {
     /// The pack's file is missing or damaged, or is for another game. A world that was running plays on.
     #[error("cannot use the pack `{path}`: {cause}")]
+    #[non_exhaustive]
     Pack {
         /// The file.
         path: AssetPath<'static>,
@@ -23,8 +24,12 @@ pub enum PrecastError {
     /// The world has stopped. That is told once, and it ticks again when it is replaced or rolled back.
     #[error("the world has stopped: {0}")]
     Stopped(FrameError),
+    /// Input was set for a player that the engine does not have. It is dropped, and the others play on.
+    #[error("there is input for player {0}, who is not there; raise `Limits::players`")]
+    UnknownPlayer(usize),
     /// No tick will see an order.
     #[error("an order of player {player} was refused: {cause}")]
+    #[non_exhaustive]
     Order {
         /// Who gave it.
         player: usize,

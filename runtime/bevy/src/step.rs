@@ -7,13 +7,13 @@ use crate::engine::{Precast, WorldId};
 use crate::error::{Errors, PrecastError};
 use crate::input::PrecastInput;
 
-/// What the app has been told already, since the engine repeats an error in every step.
+/// What the app has been told already, since the cause would be there again in every step.
 #[derive(Default)]
 pub(crate) struct Reported {
     /// The world whose fault it knows of.
     fault: Option<WorldId>,
-    /// That the engine refuses the input.
-    refusal: bool,
+    /// The highest player that it knows to be missing.
+    player: usize,
 }
 
 pub(crate) fn step(
@@ -31,13 +31,15 @@ pub(crate) fn step(
     let world = precast.world_id();
     // A rollback undoes a fault, so the next one is news.
     reported.fault.take_if(|_| precast.world().fault().is_none());
-    let result = precast.step(&inputs);
-    let is_refused = matches!(result, Err(FrameError::TooManyPlayers { .. }));
-    let was_refused = std::mem::replace(&mut reported.refusal, is_refused);
+    let mut result = precast.step(&inputs);
+    if let Err(FrameError::TooManyPlayers { given, capacity }) = result {
+        if std::mem::replace(&mut reported.player, given - 1) != given - 1 {
+            errors.report(PrecastError::UnknownPlayer(given - 1));
+        }
+        result = precast.step(&inputs[..capacity]);
+    }
     let Some(error) = result.map_or_else(Some, |frame| frame.parting_fault) else { return };
-    let is_known =
-        if is_refused { was_refused } else { reported.fault.replace(world) == Some(world) };
-    if !is_known {
+    if reported.fault.replace(world) != Some(world) {
         errors.report(PrecastError::Stopped(error));
     }
 }

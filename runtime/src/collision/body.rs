@@ -149,7 +149,7 @@ pub(super) struct Aabbs<'a> {
 }
 
 impl Aabbs<'_> {
-    /// Those of one block, numbered from 0.
+    /// The AABBs of one block, numbered from 0.
     #[inline(always)]
     pub fn block(self, index: usize) -> Self {
         let numbers = index * 64..index * 64 + 64;

@@ -60,14 +60,14 @@ impl Found<'_> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Lens {
+struct ContactCounts {
     current: usize,
     began: usize,
     ended: usize,
 }
 
 pub(super) struct Contacts {
-    lens: Lens,
+    lens: ContactCounts,
     current: LazyBuffer<Contact>,
     /// Not written when every contact has just begun, as in the first pass.
     began: LazyBuffer<Contact>,
@@ -90,7 +90,7 @@ impl Contacts {
     ) -> Result<Self, OutOfMemory> {
         let changing = (expected / 8).max(expected.min(1024));
         Ok(Self {
-            lens: Lens::default(),
+            lens: ContactCounts::default(),
             current: LazyBuffer::new(capacity, expected, budget).await?,
             began: LazyBuffer::new(capacity, changing, budget).await?,
             ended: LazyBuffer::new(capacity, changing, budget).await?,
@@ -115,7 +115,7 @@ impl Contacts {
 
     #[inline]
     pub fn began(&self) -> &[Contact] {
-        let Lens { current, began, .. } = self.lens;
+        let ContactCounts { current, began, .. } = self.lens;
         if began == current { self.current() } else { &self.began[..began] }
     }
 
@@ -125,12 +125,12 @@ impl Contacts {
     }
 
     pub fn forget_changes(&mut self) {
-        self.lens = Lens { current: self.lens.current, began: 0, ended: 0 };
+        self.lens = ContactCounts { current: self.lens.current, began: 0, ended: 0 };
     }
 
     /// Replaces the contacts with some that are in order and fit.
     pub fn set(&mut self, contacts: impl ExactSizeIterator<Item = Contact>) {
-        self.lens = Lens { current: contacts.len(), began: 0, ended: 0 };
+        self.lens = ContactCounts { current: contacts.len(), began: 0, ended: 0 };
         let places = self.current.first_mut(contacts.len()).iter_mut();
         places.zip(contacts).for_each(|(place, contact)| *place = contact);
     }
@@ -197,7 +197,7 @@ impl Contacts {
         let shares = || shares[..count].iter().flatten();
         let began = shares().map(|share| share.began).sum();
         let ended = shares().map(|share| share.ended).sum();
-        let lens = Lens { current: self.lens.current + began - ended, began, ended };
+        let lens = ContactCounts { current: self.lens.current + began - ended, began, ended };
         if lens.current > capacity {
             return Err(Overflow);
         }

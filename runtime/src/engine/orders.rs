@@ -100,6 +100,19 @@ impl Engine {
         Ok(input)
     }
 
+    /// Has a writer count the orders that a pause holds for its player, as this engine will when they arrive.
+    #[cfg(feature = "netplay")]
+    pub(crate) fn leave_room(
+        &mut self,
+        packet: &mut Packet,
+        player: usize,
+        have_all_arrived: bool,
+    ) {
+        let is_paused = self.world.play().is_paused();
+        let held = self.inputs.orders.waiting(player).filter(|_| is_paused);
+        packet.0.leave_room_for(held, have_all_arrived);
+    }
+
     /// Peers finish a load at different times, so all must give the order to the next world. A live reload has also
     /// saved the waiting orders already.
     fn check_not_held(&self) -> Result<(), OrderError> {

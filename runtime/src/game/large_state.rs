@@ -70,6 +70,11 @@ impl Game {
         self.add_grid(GridSpec { id, generate: Some(Arc::new(shape)) })
     }
 
+    #[doc(hidden)]
+    pub fn live_grids(&self) -> impl Iterator<Item = &'static str> {
+        self.spec.grids.iter().map(|grid| grid.id)
+    }
+
     fn add_grid(mut self, spec: GridSpec) -> Self {
         let id = spec.id;
         replace_or_push(&mut self.spec.grids, spec, |known| known.id == id);

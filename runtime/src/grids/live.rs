@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use glam::Vec2;
 use precast_core::catalog::{Grid, GridShape, Level};
 use precast_core::fault::Fault;
 use precast_core::memory::budget::Budget;
@@ -10,6 +9,7 @@ use precast_core::memory::{SnapshotCopier, try_vec};
 use precast_core::model::RecordShape;
 use precast_core::save::format::{SavedCells, SavedItems};
 use precast_core::save::{SaveError, SaveLoader, Saver};
+use precast_core::schema::State;
 use precast_core::storage::{Paged, StateHasher};
 use precast_core::values::AnyValue;
 
@@ -17,6 +17,8 @@ use super::view::{Grids, Layout, LiveView, current};
 use crate::error::{LoadError, NamedFault};
 
 const SECTION: &str = "grids";
+const SHAPES: &str = "grid-shapes";
+const BROKEN: SaveError = SaveError::Damaged("its grids are broken");
 const BAD_SHAPE: &str =
     "a generated grid needs a finite origin, cells larger than nothing, and both sides or neither";
 
@@ -46,7 +48,7 @@ impl LiveGrids {
         let mut layouts = try_vec(specs.len())?;
         let mut end = 0usize;
         for &GridSpec { id, ref generate } in specs {
-            let authored = level.grid(id).map(shape_of);
+            let authored = level.grid(id).map(Grid::shape);
             let shape = authored.or_else(|| generate.as_ref().map(|generate| generate(level)));
             let count = shape.map_or(Some(0), GridShape::cell_count);
             let count = count
@@ -112,34 +114,39 @@ impl LiveGrids {
     /// Writes only the cells that differ from the level's, so that a designer's later edit of the others arrives.
     pub fn save(&self, saver: &mut Saver<'_>, level: Level<'_>) {
         let changes = self.layouts.iter().filter_map(|layout| {
-            let GridShape { origin, cell_size, width, height } = layout.shape?;
+            let shape = layout.shape?;
             let authored = level.grid(layout.id);
-            let rows = self.cells()[layout.cells.clone()].chunks(width.max(1)).zip(0..);
+            let rows = self.cells()[layout.cells.clone()].chunks(shape.width.max(1)).zip(0..);
             let cells =
                 rows.flat_map(|(row, y)| row.iter().zip(0..).map(move |(&cell, x)| [x, y, cell]));
             let changed = cells.filter(|&[x, y, cell]| {
                 cell != authored.map_or(0, |grid| grid.cell(x as usize, y as usize))
             });
-            let saved = SavedCells {
-                origin: origin.into(),
-                cell_size: cell_size.into(),
-                size: [width as u32, height as u32],
-                changed: changed.collect(),
-            };
-            Some((layout.id, SavedItems::Cells(saved)))
+            Some((layout.id, saved_cells(shape, changed.collect())))
         });
         let changes = Vec::from_iter(changes);
         if !changes.is_empty() {
             saver.add_section(SECTION, changes);
         }
+        // A buffer may describe any grid, so a load must be able to tell that one has moved.
+        let has_buffers = level.catalog().model().schema().keeps(State::Buffer);
+        let is_fixed = |grid: &Grid<'_>| self.layouts.iter().all(|it| it.id != grid.id());
+        let fixed = level.grids().filter(|grid| has_buffers && is_fixed(grid));
+        let shapes = Vec::from_iter(fixed.map(|it| (it.id(), saved_cells(it.shape(), Vec::new()))));
+        if !shapes.is_empty() {
+            saver.add_section(SHAPES, shapes);
+        }
     }
 
     /// A grid that the save lacks stays as the level and `populate` have made it.
     pub fn load(&mut self, loader: &mut SaveLoader<'_>, level: Level<'_>) -> Result<(), SaveError> {
+        for field in loader.section(SHAPES)?.into_iter().flat_map(|section| &section.fields) {
+            let SavedItems::Cells(saved) = &field.items else { return Err(BROKEN) };
+            let now = level.grid(&field.name).map(Grid::shape);
+            now.map_or(Ok(()), |now| check_buffers(loader, &field.name, saved, now))?;
+        }
         for field in loader.section(SECTION)?.into_iter().flat_map(|section| &section.fields) {
-            let SavedItems::Cells(saved) = &field.items else {
-                return Err(SaveError::Damaged("its grids are broken"));
-            };
+            let SavedItems::Cells(saved) = &field.items else { return Err(BROKEN) };
             let refuse = |cause: &str| {
                 SaveError::incompatible(format_args!("the grid `{}`", field.name), cause)
             };
@@ -161,15 +168,8 @@ impl LiveGrids {
             {
                 cells[y * shape.width + x..][..run.len()].copy_from_slice(run);
             }
-            let shift = shift_between(saved, shape);
-            let [width, height] = saved.size.map(u64::from);
-            let is_alike = shift == Some([0, 0])
-                && [width, height] == [shape.width as u64, shape.height as u64];
-            if let Some(buffer) = loader.buffer_over(width * height).filter(|_| !is_alike) {
-                return Err(refuse(&format!(
-                    "its shape has changed, and the items of the buffer `{buffer}` may belong to its old cells"
-                )));
-            }
+            check_buffers(loader, &field.name, saved, shape)?;
+            let shift = shape_of(saved).shift_to(shape);
             for &[x, y, value] in &saved.changed {
                 let [right, up] = shift.ok_or_else(|| {
                     refuse("play has changed it, and its cells no longer line up with the level's")
@@ -190,20 +190,30 @@ impl LiveGrids {
     }
 }
 
-fn shape_of(grid: Grid<'_>) -> GridShape {
-    GridShape {
-        origin: grid.origin(),
-        cell_size: grid.cell_size(),
-        width: grid.width(),
-        height: grid.height(),
-    }
+fn saved_cells(shape: GridShape, changed: Vec<[u32; 3]>) -> SavedItems {
+    let (origin, cell_size) = (shape.origin.into(), shape.cell_size.into());
+    let size = [shape.width as u32, shape.height as u32];
+    SavedItems::Cells(SavedCells { origin, cell_size, size, changed })
 }
 
-/// How many columns and rows a grid has gained at its left and below, if its cells still lie where the saved ones did.
-fn shift_between(saved: &SavedCells, now: GridShape) -> Option<[i64; 2]> {
-    let cells =
-        (Vec2::from(saved.origin).as_dvec2() - now.origin.as_dvec2()) / now.cell_size.as_dvec2();
-    let lines_up =
-        Vec2::from(saved.cell_size) == now.cell_size && cells.abs_diff_eq(cells.round(), 0.01);
-    lines_up.then(|| cells.round().to_array().map(|cells| cells as i64))
+fn shape_of(saved: &SavedCells) -> GridShape {
+    let [width, height] = saved.size.map(|side| side as usize);
+    GridShape { origin: saved.origin.into(), cell_size: saved.cell_size.into(), width, height }
+}
+
+/// Refuses a grid whose cells have moved, if the save has a buffer that may have an item for each.
+fn check_buffers(
+    loader: &SaveLoader<'_>,
+    id: &str,
+    saved: &SavedCells,
+    now: GridShape,
+) -> Result<(), SaveError> {
+    let [width, height] = saved.size.map(u64::from);
+    let buffer = loader.buffer_over(width * height).filter(|_| !shape_of(saved).has_cells_of(now));
+    buffer.map_or(Ok(()), |buffer| {
+        let cause = format_args!(
+            "its shape has changed, and the items of the buffer `{buffer}` may belong to its old cells"
+        );
+        Err(SaveError::incompatible(format_args!("the grid `{id}`"), cause))
+    })
 }

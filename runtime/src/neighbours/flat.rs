@@ -9,7 +9,7 @@ use precast_core::determinism::simd::prefetch;
 use precast_core::memory::bits::ones;
 use wide::{f32x8, u32x8};
 
-use super::grid::{LANES, MODEST, PointGrid};
+use super::grid::{LANES, MOST_F32_COORDINATE, PointGrid};
 use super::point::Entry;
 use super::search::{Rank, Search};
 
@@ -39,8 +39,8 @@ struct Square {
 impl PointGrid {
     /// Whether the searches here can be used.
     #[inline(always)]
-    pub(super) fn is_modest_with(&self, at: Vec2) -> bool {
-        self.is_modest & (at.x.abs() <= MODEST) & (at.y.abs() <= MODEST)
+    pub(super) fn fits_f32_search(&self, at: Vec2) -> bool {
+        self.is_modest & (at.x.abs() <= MOST_F32_COORDINATE) & (at.y.abs() <= MOST_F32_COORDINATE)
     }
 
     #[inline(always)]

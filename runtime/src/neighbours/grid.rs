@@ -24,7 +24,7 @@ pub(super) const PILE: u32 = 3;
 /// How many points a search in 2D tests at once.
 pub(super) const LANES: usize = 8;
 /// While no coordinate is larger, no squared distance overflows a float.
-pub(super) const MODEST: f32 = 1e12;
+pub(super) const MOST_F32_COORDINATE: f32 = 1e12;
 /// The coordinates after the last point's.
 const PADDING: f32 = 1e16;
 
@@ -117,7 +117,7 @@ pub(super) struct PointGrid {
     pub entries: Vec<Entry>,
     /// In 2D, each entry's X and Y again, and then padding. In 3D they are empty.
     pub axes: [Vec<f32>; 2],
-    /// Whether there are points, and no coordinate is larger than [`MODEST`].
+    /// Whether there are points, and no coordinate is larger than [`MOST_F32_COORDINATE`].
     pub is_modest: bool,
     pub len: usize,
 }
@@ -204,7 +204,8 @@ impl PointGrid {
             }
         });
         axes.into_iter().for_each(|rest| rest.iter_mut().take(LANES).for_each(|it| *it = PADDING));
-        self.is_modest = extent.min.abs().max(extent.max.abs()).max_element() <= MODEST;
+        self.is_modest =
+            extent.min.abs().max(extent.max.abs()).max_element() <= MOST_F32_COORDINATE;
         (self.cells, self.extent, self.len) = (cells, extent, len);
     }
 }

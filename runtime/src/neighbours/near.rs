@@ -106,7 +106,7 @@ impl<'a> Near<'a> {
     /// As [`nearest`](Self::nearest), for as many as `room` holds. It returns those that it found, nearest first.
     #[inline]
     #[track_caller]
-    pub fn nearest_few<P: Point>(
+    pub fn k_nearest<P: Point>(
         self,
         at: P,
         range: f32,
@@ -159,5 +159,5 @@ impl<'a> Near<'a> {
 #[inline(always)]
 fn flat<P: Point>(grid: &PointGrid, at: P) -> Option<Vec2> {
     let [x, y, _] = at.coordinates();
-    Some(Vec2::new(x, y)).filter(|&at| P::AXES == 2 && grid.is_modest_with(at))
+    Some(Vec2::new(x, y)).filter(|&at| P::AXES == 2 && grid.fits_f32_search(at))
 }

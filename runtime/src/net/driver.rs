@@ -3,7 +3,7 @@
 use ggrs::{Frame, GameStateCell, InputStatus};
 
 use super::error::NetError;
-use super::wire::{Inbox, Turn, WINDOW};
+use super::wire::{Inbox, MAX_ROLLBACK, Turn};
 use crate::engine::{Checkpoint, Engine};
 use crate::error::FrameError;
 use crate::loading::Assets;
@@ -12,7 +12,7 @@ use crate::world::Input;
 /// The frames between two comparisons of the peers' hashes.
 pub(super) const HASH_EVERY: u32 = 30;
 /// The frames for which a world stands still before it is replaced.
-const STILL: Frame = WINDOW as Frame + 1;
+const STILL: Frame = MAX_ROLLBACK as Frame + 1;
 
 /// What ggrs keeps for a frame. The state itself stays in the engine, under the checkpoint.
 #[derive(Clone, Copy)]
@@ -114,7 +114,7 @@ impl Driver {
         let since = self.frame - if has_arrived { STILL } else { 0 };
         for (player, ((turn, _), inbox)) in turns.iter().zip(&mut self.inboxes).enumerate() {
             self.inputs[player] = turn.input();
-            inbox.receive(turn, self.frame, self.frame - WINDOW as Frame - STILL);
+            inbox.receive(turn, self.frame, self.frame - MAX_ROLLBACK as Frame - STILL);
             if is_playing {
                 // Every peer refuses the same packets.
                 inbox.each_packet(since, self.world, |packet| _ = engine.receive(player, packet));

@@ -18,7 +18,7 @@ pub enum NetError {
     TooMuchDelay(usize),
     /// The session has no local player or several, or too many players.
     #[error("netplay needs one local player, one other at most, and `Limits::players` for both")]
-    Players,
+    InvalidPlayers,
     /// The peers' worlds differ.
     #[error(
         "the peers differ after {frame} frames; look for the cause with `run --rollback` and `desync`"

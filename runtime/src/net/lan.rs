@@ -32,7 +32,7 @@ pub struct Lan {
 
 impl Lan {
     /// Opens the engine's game to a guest, at an address such as `0.0.0.0:7000`.
-    pub fn host(address: impl ToSocketAddrs, engine: &mut Engine) -> Result<Self, NetError> {
+    pub fn host(engine: &mut Engine, address: impl ToSocketAddrs) -> Result<Self, NetError> {
         let listener = TcpListener::bind(&ipv4(address)?[..])?;
         listener.set_nonblocking(true)?;
         Ok(Self { listener: Some(listener), session: alone(engine)?, since: Instant::now() })
@@ -40,9 +40,9 @@ impl Lan {
 
     /// Replaces the engine's world with the host's. It returns once that has been sent and loaded.
     pub fn join(
-        address: impl ToSocketAddrs,
         engine: &mut Engine,
         assets: &mut impl Assets,
+        address: impl ToSocketAddrs,
     ) -> Result<Self, NetError> {
         let mut stream = TcpStream::connect(&ipv4(address)?[..])?;
         stream.set_read_timeout(Some(PATIENCE))?;
@@ -80,7 +80,7 @@ impl Lan {
         let Some((stream, guest)) = listener.and_then(|it| it.accept().ok()) else {
             return Ok(false);
         };
-        if self.session.has_company() {
+        if self.session.has_peer() {
             return Ok(false);
         }
         let (port, save) = (stream.local_addr()?.port(), engine.save()?);

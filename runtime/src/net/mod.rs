@@ -15,4 +15,4 @@ pub use ggrs::{self, PlayerType};
 pub use lan::Lan;
 pub use link::LossyLink;
 pub use session::Session;
-pub use wire::WINDOW;
+pub use wire::MAX_ROLLBACK;

@@ -14,7 +14,7 @@ use precast_core::schema::plain::{Entity, Record};
 
 use super::driver::{Driver, HASH_EVERY, Saved};
 use super::error::NetError;
-use super::wire::{HoldControls, MOST_INPUT_DELAY, Outbox, Turn, WINDOW};
+use super::wire::{HoldControls, MAX_ROLLBACK, MOST_INPUT_DELAY, Outbox, Turn};
 use crate::engine::{Engine, Packet};
 use crate::loading::Assets;
 use crate::world::{Input, Limits};
@@ -53,7 +53,7 @@ pub struct Session<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> {
     turn: Option<(Frame, Turn)>,
     /// The frame by which every order that has left the outbox has taken effect.
     obeyed_by: Frame,
-    has_company: bool,
+    has_peer: bool,
     /// How long it is since ggrs said that the other peer had gone quiet, if it has.
     silence: Option<Duration>,
     tick: Duration,
@@ -89,10 +89,10 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         let (Some(player), None, true) =
             (locals.next(), locals.next(), players.len() <= most.min(2))
         else {
-            return Err(NetError::Players);
+            return Err(NetError::InvalidPlayers);
         };
-        if checkpoints <= WINDOW {
-            return Err(NetError::TooFewCheckpoints(WINDOW + 1));
+        if checkpoints <= MAX_ROLLBACK {
+            return Err(NetError::TooFewCheckpoints(MAX_ROLLBACK + 1));
         } else if ticks > MOST_INPUT_DELAY {
             return Err(NetError::TooMuchDelay(MOST_INPUT_DELAY));
         }
@@ -100,7 +100,7 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
             .with_fps(tick_rate as usize)?
             .with_num_players(players.len())?
             .with_input_delay(ticks)
-            .with_max_prediction_window(WINDOW)
+            .with_max_prediction_window(MAX_ROLLBACK)
             .with_disconnect_timeout(NEVER)
             .with_desync_detection_mode(DesyncDetection::On { interval: HASH_EVERY });
         for (number, player) in players.iter().enumerate() {
@@ -114,14 +114,15 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
             outbox: Outbox::default(),
             turn: None,
             obeyed_by: 0,
-            has_company: players.len() > 1,
+            has_peer: players.len() > 1,
             silence: None,
             tick: Duration::from_secs(1) / tick_rate,
             owed: Duration::ZERO,
         })
     }
 
-    /// Gives an order as this peer's player. Every peer's world sees it in the same tick.
+    /// Gives an order as this peer's player. Every peer's world sees it in the same tick. It is refused if a pause holds
+    /// so many that it might not fit.
     #[track_caller]
     pub fn send<T: Record>(&mut self, order: T, entities: &[Entity]) -> Result<(), OrderError> {
         self.orders.push(order, entities)
@@ -131,7 +132,7 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
     /// little slow, so that they share the rollbacks. This is also the clock by which a silent peer has left.
     pub fn due(&mut self, elapsed: Duration) -> u32 {
         self.silence = self.silence.map(|silence| silence + elapsed.min(self.tick * CATCH_UP));
-        let tick = if self.peers.frames_ahead() > 0 && self.has_company() {
+        let tick = if self.peers.frames_ahead() > 0 && self.has_peer() {
             self.tick * 11 / 10
         } else {
             self.tick
@@ -167,6 +168,8 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         self.turn = Some((frame, turn));
         let ticked = self.advance(engine, assets, turn);
         *engine.bindings() = bindings;
+        let have_all_arrived = self.outbox.is_empty() && self.frame() >= self.obeyed_by;
+        engine.leave_room(&mut self.orders, self.player, have_all_arrived);
         ticked
     }
 
@@ -176,7 +179,7 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
         // Past the frame in which ggrs would panic; see `NEVER`.
         let is_guessing = self.frame() > self.peers.confirmed_frame() + 1;
         if is_guessing && self.silence.take_if(|silence| *silence > patience).is_some() {
-            self.has_company = false;
+            self.has_peer = false;
             self.peers.disconnect_player(1 - self.player)?;
         }
         Ok(())
@@ -232,7 +235,7 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
                 GgrsEvent::DesyncDetected { frame, .. } => return Err(NetError::Desync { frame }),
                 GgrsEvent::NetworkInterrupted { .. } => self.silence = Some(Duration::ZERO),
                 GgrsEvent::NetworkResumed { .. } => self.silence = None,
-                GgrsEvent::Disconnected { .. } => (self.has_company, self.silence) = (false, None),
+                GgrsEvent::Disconnected { .. } => (self.has_peer, self.silence) = (false, None),
                 _ => {}
             }
         }
@@ -250,8 +253,8 @@ impl<A: Clone + Eq + Hash + Debug + Send + Sync + 'static> Session<A> {
     }
 
     /// Whether the other player is still there. One who has left gives no more input, and the game goes on.
-    pub fn has_company(&self) -> bool {
-        self.has_company
+    pub fn has_peer(&self) -> bool {
+        self.has_peer
     }
 
     /// How many times it has rolled back.

@@ -9,7 +9,7 @@ use crate::world::Input;
 
 /// The most ticks that a [`Session`](super::Session) rolls back. Its engine needs one
 /// [checkpoint](crate::Limits::checkpoints) more.
-pub const WINDOW: usize = 8;
+pub const MAX_ROLLBACK: usize = 8;
 pub(super) const MOST_INPUT_DELAY: usize = 5;
 /// A message repeats every turn that has not been acknowledged, which may be twice the window and the delay. ggrs reads
 /// 4 KiB, and 26 turns of this size take under 3,700 bytes.

@@ -208,7 +208,7 @@ impl Inputs {
         catalog: &Catalog,
     ) -> Result<(Input, bool), OrderError> {
         if player >= self.players.len() {
-            return Err(OrderError::NoSuchPlayer(player));
+            return Err(OrderError::UnknownPlayer(player));
         }
         let ((axes, buttons), has_orders) = self.orders.receive(player, packet, catalog)?;
         Ok((Input { axes, buttons }, has_orders))

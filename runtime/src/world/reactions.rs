@@ -2,7 +2,7 @@
 
 use precast_core::catalog::kind::Kind;
 use precast_core::schema::plain::{Component, Entity, Record};
-use precast_core::storage::{Changed, EntityReactions};
+use precast_core::storage::{ComponentChange, EntityReactions};
 use precast_core::values::{AnySlice, StateType};
 
 use super::state::kept_events::KeptEvents;
@@ -50,18 +50,22 @@ impl<'a> Reactions<'a> {
     /// The entities that have lost their `T`, as by a despawn, a morph or [`remove`](crate::Commands::remove).
     #[inline]
     #[track_caller]
-    pub fn removed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
+    pub fn removed<T: Component>(
+        self,
+    ) -> impl Iterator<Item = ComponentChange<T>> + Clone + use<'a, T> {
         self.entities.removed::<T>()
     }
 
     /// The entities whose `T` has other bytes than when the last tick began.
     #[inline]
     #[track_caller]
-    pub fn changed<T: Component>(self) -> impl Iterator<Item = Changed<T>> + Clone + use<'a, T> {
+    pub fn changed<T: Component>(
+        self,
+    ) -> impl Iterator<Item = ComponentChange<T>> + Clone + use<'a, T> {
         self.entities.changed::<T>()
     }
 
-    /// Those of entities, for a host that has no Rust types.
+    /// The entities' reactions, for a host that has no Rust types.
     #[doc(hidden)]
     pub fn untyped(self) -> EntityReactions<'a> {
         self.entities

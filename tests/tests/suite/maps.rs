@@ -247,6 +247,33 @@ fn a_generated_grid_collides_and_a_shape_that_no_grid_can_have_fails_the_load() 
 }
 
 #[test]
+fn a_buffer_is_not_laid_over_a_grid_that_has_moved_and_diff_says_so() {
+    let types = Game::new("colony").kind::<colony::Settler>(0).definition::<colony::Tool>();
+    let game = types.clone().buffer(Heat::default(), |_| SIDE * SIDE);
+    let pack = |origin| colony::pack_of(&game, origin, &colony::ground(), &[("pick", 0)]);
+    let engine = Engine::at_level(&game, pack(Vec2::ZERO), "main", Limits::default()).unwrap();
+    let save = through_bytes(&engine);
+    let same = resume(&game, pack(Vec2::ZERO), &save).unwrap();
+    assert_eq!((same.hash(), same.world().migrations()), (engine.hash(), &[][..]));
+    let refusal = resume(&game, pack(Vec2::X), &save).err().unwrap().to_string();
+    assert!(refusal.contains("the buffer `heat` may belong to its old cells"), "{refusal}");
+
+    let reasons = |game: &Game, live, origin| {
+        let [old, new] = [Vec2::ZERO, origin].map(|origin| {
+            let pack = colony::pack_of(game, origin, &colony::ground(), &[("pick", 0)]);
+            precast::Revision::new(game, pack).unwrap()
+        });
+        precast_build::diff_for(Some(old.model()), live, &old, &new).unwrap().reasons
+    };
+    assert!(reasons(&game, &[], Vec2::X)[0].contains("`beyond/ground` has another shape"));
+    assert!(reasons(&types, &[GROUND], Vec2::X)[0].contains("has lost or moved cells"));
+    assert_eq!(
+        [reasons(&game, &[GROUND], Vec2::ZERO), reasons(&types, &[], Vec2::X)],
+        [[""; 0]; 2]
+    );
+}
+
+#[test]
 fn a_save_keeps_what_was_dug_and_takes_a_designers_other_edits() {
     let game = Game::new("colony")
         .kind::<colony::Settler>(0)

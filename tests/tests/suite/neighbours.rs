@@ -108,7 +108,7 @@ fn check<P: Point + PartialEq + std::fmt::Debug>(
         let in_range = || ranked.iter().take_while(|it| it.0 <= f64::from(range).powi(2));
         let expected = Vec::from_iter(in_range().filter(|it| accepts(it.1)).take(7));
         let room = &mut [Neighbour::default(); 7];
-        let few = near.nearest_few(cut(at), range, room, accepts);
+        let few = near.k_nearest(cut(at), range, room, accepts);
         assert!(few.iter().map(|it| it.entity).eq(expected.iter().map(|it| it.1)), "{at}, {range}");
         for (found, it) in few.iter().zip(expected) {
             assert_eq!((found.offset, found.distance()), (cut(it.2 - at), it.0.sqrt() as f32));

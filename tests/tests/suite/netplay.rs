@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use precast::net::{Lan, LossyLink, NetError, PlayerType, Session, WINDOW};
+use precast::net::{Lan, LossyLink, MAX_ROLLBACK, NetError, PlayerType, Session};
 use precast::prelude::*;
 use precast::{FrameError, Rng};
 use precast_tests::Content;
@@ -47,7 +47,7 @@ fn game() -> Game {
 }
 
 fn limits() -> Limits {
-    Limits::default().threads(1).checkpoints(WINDOW + 1)
+    Limits::default().threads(1).checkpoints(MAX_ROLLBACK + 1)
 }
 
 fn engine() -> Engine {
@@ -117,6 +117,28 @@ fn each_order_is_obeyed_once_however_large_or_late() {
         assert_eq!(([total(first), total(second)], first.hash()), ([awarded; 2], second.hash()));
         assert!(session.rollbacks() + other.rollbacks() > 10);
     }
+}
+
+#[test]
+fn an_order_that_a_pause_has_no_room_for_is_refused_and_not_lost() {
+    let game = game().unpaused_system(|t| {
+        t.play.set_paused(!t.input.player(0).held(1));
+        Ok(())
+    });
+    let engine = || Engine::new(&game, Content::of(&game, json!([])).pack(), limits()).unwrap();
+    let mut peers = Peers::new([engine(), engine()], 1);
+    let (mut accepted, mut refused) = (0, 0);
+    let orders = |engine: &Engine, session: &mut Session<usize>, frame| {
+        if session.player() == 1 && (20..150).contains(&frame) {
+            *session
+                .send(Award(1), &pawns(engine)[..1])
+                .map_or(&mut refused, |()| &mut accepted) += 1;
+        }
+        Input::default().button(1, frame > 170)
+    };
+    peers.play(220, orders).unwrap();
+    assert_eq!((accepted, peers.0.each_ref().map(|it| total(&it.0))), (64, [64; 2]));
+    assert!(refused > 0);
 }
 
 #[test]
@@ -191,7 +213,7 @@ fn a_peer_that_leaves_while_the_other_only_polls_is_dropped() {
         std::thread::sleep(Duration::from_millis(5));
     }
     (0..40).for_each(|_| _ = session.step(&mut engine, &mut (), Input::default()).unwrap());
-    assert!(!session.has_company() && engine.world().ticks() > 50);
+    assert!(!session.has_peer() && engine.world().ticks() > 50);
 }
 
 #[test]
@@ -228,7 +250,7 @@ fn a_session_names_the_limit_that_it_needs() {
 fn join(host: &mut (Engine, Lan), mut guest: Engine) -> Result<(Engine, Lan), NetError> {
     let address = host.1.address().unwrap();
     let joining =
-        std::thread::spawn(move || Lan::join(address, &mut guest, &mut ()).map(|lan| (guest, lan)));
+        std::thread::spawn(move || Lan::join(&mut guest, &mut (), address).map(|lan| (guest, lan)));
     while !joining.is_finished() {
         frame(host);
     }
@@ -245,7 +267,7 @@ fn frame((engine, lan): &mut (Engine, Lan)) {
 #[test]
 fn a_guest_joins_a_game_under_way_and_leaves_and_joins_again() {
     let mut own = engine();
-    let lan = Lan::host("127.0.0.1:0", &mut own).unwrap();
+    let lan = Lan::host(&mut own, "127.0.0.1:0").unwrap();
     let mut host = (own, lan);
     for visit in 1..=2 {
         let mut guest = join(&mut host, engine()).unwrap();
@@ -264,7 +286,7 @@ fn a_guest_joins_a_game_under_way_and_leaves_and_joins_again() {
         assert_eq!((total(&host.0), host.0.hash()), (5 * visit, guest.0.hash()));
         assert!(matches!(join(&mut host, engine()), Err(NetError::Refused)));
         drop(guest);
-        while host.1.session().has_company() {
+        while host.1.session().has_peer() {
             frame(&mut host);
         }
     }

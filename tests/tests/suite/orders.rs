@@ -179,7 +179,7 @@ fn a_flood_is_refused_by_name_and_whole_and_costs_other_players_nothing() {
         refused.to_string().ends_with("full at 300; raise it with `Limits::order_entities`"),
         "{refused}"
     );
-    assert_eq!(engine.send(2, Dismiss, &[]), Err(OrderError::NoSuchPlayer(2)));
+    assert_eq!(engine.send(2, Dismiss, &[]), Err(OrderError::UnknownPlayer(2)));
     let usage = engine.usage().filter(|it| it.pool.setting().starts_with("order"));
     assert_eq!(Vec::from_iter(usage.map(|it| it.high_water)), [3, 0, 0, 0, 300]);
 }

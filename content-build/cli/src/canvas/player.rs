@@ -19,12 +19,12 @@ pub(crate) struct Player<'a> {
 /// `KeyboardEvent.code`, and the mouse has `MouseLeft`, `MouseMiddle` and `MouseRight`. All are up while the menu is open.
 impl Canvas<'_> {
     /// Whether a key or a button is down.
-    pub fn is_down(&self, control: &str) -> bool {
+    pub fn held(&self, control: &str) -> bool {
         self.player.controls.down.contains(control)
     }
 
     /// Whether it has gone down since the last frame.
-    pub fn is_pressed(&self, control: &str) -> bool {
+    pub fn pressed(&self, control: &str) -> bool {
         self.player.controls.pressed.contains(control)
     }
 

@@ -40,7 +40,8 @@ impl Verb for Diff {
         // The game's own types are what will load the saves, so they are preferred to the new pack's schema.
         let game = context.game.as_ref().and_then(|game| game.model().ok());
         let game = game.filter(|game| game.fingerprint() == new.model().fingerprint());
-        let diff = precast_build::diff_for(game.as_ref(), &old, &new)?;
+        let live = Vec::from_iter(context.game.iter().flat_map(precast::Game::live_grids));
+        let diff = precast_build::diff_for(game.as_ref(), &live, &old, &new)?;
         Ok(context.console.print(&diff, |out| show(&diff, out))?)
     }
 }

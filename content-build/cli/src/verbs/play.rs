@@ -49,8 +49,11 @@ impl Verb for Play {
         let limits = context.engine_limits().with_timings();
         let limits = if self.keep_state { limits.keep_state_on_reload() } else { limits };
         let role = self.host.map(Role::Host).or(self.join.map(Role::Guest));
-        let limits =
-            if role.is_some() { limits.checkpoints(precast::net::WINDOW + 1) } else { limits };
+        let limits = if role.is_some() {
+            limits.checkpoints(precast::net::MAX_ROLLBACK + 1)
+        } else {
+            limits
+        };
         let save = match (&context.binary, self.save) {
             (Some(binary), save) => {
                 save.or_else(|| Some(format!("{}.save", binary.package).into()))

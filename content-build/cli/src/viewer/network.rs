@@ -28,8 +28,8 @@ impl Network {
         console: Console,
     ) -> Result<Self, NetError> {
         let lan = match role {
-            Role::Host(address) => Lan::host(address, engine)?,
-            Role::Guest(address) => Lan::join(address, engine, assets)?,
+            Role::Host(address) => Lan::host(engine, address)?,
+            Role::Guest(address) => Lan::join(engine, assets, address)?,
         };
         lan.address().inspect(|address| console.note(&format!("a guest can join at {address}")));
         Ok(Self { lan, console, had_company: false })
@@ -53,9 +53,9 @@ impl Network {
         for _ in 0..session.due(elapsed) {
             ticks += u32::from(session.step(engine, assets, Input::default())?);
         }
-        let has_company = session.has_company() && !session.is_connecting();
-        if std::mem::replace(&mut self.had_company, has_company) != has_company {
-            self.console.note(if has_company {
+        let has_peer = session.has_peer() && !session.is_connecting();
+        if std::mem::replace(&mut self.had_company, has_peer) != has_peer {
+            self.console.note(if has_peer {
                 "the other player is here"
             } else {
                 "the other player has left"

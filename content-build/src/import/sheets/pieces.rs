@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::columns::Table;
 use super::delimited;
 use super::header::Names;
-use super::records::{Habits, write_rows};
+use super::records::{SheetConventions, write_rows};
 use super::sheet::{LOWEST_ROW, Sheet};
 use crate::diagnostics::{Faults, Gauge, Limit, Origins, Source};
 use crate::import::generated::GeneratedText;
@@ -33,7 +33,7 @@ struct Pieces {
     /// The first piece, which has the header.
     head: Sheet,
     /// As the first piece shows them.
-    habits: Habits,
+    habits: SheetConventions,
     /// For each piece, once all have been read.
     rows_above: OnceLock<Vec<u32>>,
     gauge: Gauge,
@@ -50,7 +50,7 @@ pub(super) fn records(
     let head = delimited::read_part(file, delimiter, parts[0].clone(), gauge)?.0.finish();
     (head.cells().rows.len() >= LOWEST_ROW).then_some(())?;
     let columns = Table::new(&head, &mut Names::new(model, table), &mut faults.fork())?;
-    let habits = Habits::of(&columns);
+    let habits = SheetConventions::of(&columns);
     let pieces = Arc::new(Pieces {
         file: file.clone(),
         delimiter,

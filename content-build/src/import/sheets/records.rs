@@ -22,8 +22,9 @@ pub(super) fn records(
 ) -> Result<Document, UnusableFile> {
     let unusable = || UnusableFile(Some(sheet.source.clone()));
     let table = Table::new(sheet, names, faults).ok_or_else(unusable)?;
-    let habits = Habits::of(&table);
+    let habits = SheetConventions::of(&table);
     table.report_unnamed(habits.is_even, faults);
+    report_merged(&table, faults);
     let mark = faults.mark();
     let (json, origins) =
         write_rows(&table, (sheet, table.header + 1), habits, (names.model, gauge), faults);
@@ -37,16 +38,37 @@ pub(super) fn records(
     Ok(document)
 }
 
+/// A merged cell seems to serve each of its rows, but only the first has its value. The others would take a default.
+fn report_merged(table: &Table<'_, '_>, faults: &mut Faults) {
+    let (sheet, cells) = (table.sheet, table.sheet.cells());
+    let is_value = |cell: &Cell| matches!(table.use_of(cell), Use::Value(_));
+    for merged in &sheet.merged {
+        let Ok(row) = cells.rows.binary_search_by_key(&merged.row, |row| row.number) else {
+            continue;
+        };
+        let covers_next =
+            cells.rows.get(row + 1).is_some_and(|next| next.number <= merged.last_row);
+        let cell = cells.row(row).iter().find(|cell| cell.column == merged.column);
+        if let Some(cell) = cell.filter(|cell| row > table.header && covers_next && is_value(cell))
+        {
+            let message =
+                "this cell is merged with those below it, and only the first row has its value";
+            let help = "split the cells, and write the value in each row that has it";
+            faults.error(|| Fault::new(Code::Spreadsheet, sheet.place(cell), message).help(help));
+        }
+    }
+}
+
 /// What a sheet's rows together say about how each is read.
 #[derive(Clone, Copy)]
-pub(super) struct Habits {
+pub(super) struct SheetConventions {
     /// Some row is as wide as the header, so a wider one is a mistake.
     is_even: bool,
     /// `1.200` is a fraction. It is not known to be where numbers have a decimal comma, as semicolons suggest.
     is_point_decimal: bool,
 }
 
-impl Habits {
+impl SheetConventions {
     pub fn of(table: &Table<'_, '_>) -> Self {
         let has = |mark| table.has_fraction_after(mark, table.sheet);
         Self {
@@ -66,7 +88,7 @@ impl Habits {
 pub(super) fn write_rows(
     table: &Table<'_, '_>,
     (sheet, first): (&Sheet, usize),
-    habits: Habits,
+    habits: SheetConventions,
     (model, gauge): (&Model, &Gauge),
     faults: &mut Faults,
 ) -> (Vec<u8>, Origins) {

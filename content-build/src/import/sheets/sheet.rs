@@ -16,6 +16,15 @@ pub(in crate::import) struct Sheet {
     pub source: Arc<Source>,
     /// What lay between the cells, if the file is text.
     pub delimiter: Option<u8>,
+    pub merged: Vec<Merged>,
+}
+
+/// A cell of a workbook that is merged with some below it. Rows and columns count from 0.
+#[derive(Clone, Copy)]
+pub(in crate::import) struct Merged {
+    pub row: u32,
+    pub column: u32,
+    pub last_row: u32,
 }
 
 impl Sheet {
@@ -138,6 +147,6 @@ impl<'a> SheetBuilder<'a> {
     pub fn finish(self) -> Sheet {
         self.gauge.admits(Limit::Cells, self.cells.all.len());
         let source = Source { cells: self.cells, ..Source::plain(self.file, self.text) };
-        Sheet { source: Arc::new(source), delimiter: self.delimiter }
+        Sheet { source: Arc::new(source), delimiter: self.delimiter, merged: Vec::new() }
     }
 }

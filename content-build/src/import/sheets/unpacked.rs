@@ -1,10 +1,11 @@
 //! Measures a workbook before it is read, since a small one can unpack to any size.
 
-use std::io::{self, BufReader, Cursor, Read};
+use std::io::{BufReader, Cursor, Read};
 
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
+use super::sheet::Merged;
 use crate::diagnostics::{Expansion, Fault, Gauge, Limit, Place};
 
 /// What the reader of `.ods` holds for each cell of the rectangle around a sheet's values.
@@ -21,13 +22,22 @@ impl<E: std::error::Error> From<E> for Refusal {
     }
 }
 
-/// Returns how many bytes its cells may come to.
+/// What a first pass over a workbook has found.
+pub(super) struct Measured {
+    /// What the text of one sheet's cells may come to.
+    pub most_bytes: usize,
+    /// Whether an `.xlsx` file may have merged cells, which take a pass of their own to find.
+    pub may_merge: bool,
+    /// The merged cells of an `.ods` file, each with the position of its sheet. Its reader does not give them.
+    pub merged: Vec<(usize, Merged)>,
+}
+
 pub(super) fn measure(
     name: &str,
     bytes: &[u8],
     is_ods: bool,
     gauge: &Gauge,
-) -> Result<usize, Refusal> {
+) -> Result<Measured, Refusal> {
     let over = |limit, what| {
         Refusal::TooLarge(Fault::over(limit, gauge, Place::of_file(name), what).into())
     };
@@ -43,23 +53,25 @@ pub(super) fn measure(
     } else if total > Expansion::allowance(gauge, bytes.len()) {
         return Err(over(Limit::Expansion, what()));
     }
+    let (mut may_merge, mut merged) = (false, Vec::new());
     for index in 0..archive.len() {
         let part = archive.by_index(index)?;
-        let size = part.size();
-        if io::copy(&mut part.take(size + 1), &mut io::sink())? > size {
+        let (size, mut unpacked) = (part.size(), Vec::new());
+        if part.take(size + 1).read_to_end(&mut unpacked)? as u64 > size {
             return Err(Refusal::Damaged("a part of it is larger than it says".into()));
         }
+        may_merge |= memchr::memmem::find(&unpacked, b"mergeCell").is_some();
     }
     let most = Expansion::allowance(gauge, total);
-    if is_ods && ods_bytes(archive.by_name("content.xml")?)? > most as u64 {
+    if is_ods && ods_bytes(archive.by_name("content.xml")?, &mut merged)? > most as u64 {
         let what = "the empty and repeated cells among this workbook's values take too much memory";
         return Err(over(Limit::Expansion, what.into()));
     }
-    Ok(most)
+    Ok(Measured { most_bytes: most, may_merge, merged })
 }
 
-/// The memory that the sheets of an `.ods` file take once their repeats are written out.
-fn ods_bytes(content: impl Read) -> Result<u64, Refusal> {
+/// The memory that the sheets of an `.ods` file take once their repeats are written out. It notes merged cells on the way.
+fn ods_bytes(content: impl Read, merged: &mut Vec<(usize, Merged)>) -> Result<u64, Refusal> {
     let number = |tag: &BytesStart<'_>, name| {
         let value = tag.try_get_attribute(name).ok().flatten();
         value.and_then(|it| it.value.parse().ok()).unwrap_or(1u64)
@@ -72,7 +84,7 @@ fn ods_bytes(content: impl Read) -> Result<u64, Refusal> {
     // The rectangle around the sheet's values, where the present cell ends, and how many it stands for.
     let [mut width, mut height, mut column, mut row, mut across, mut down] = [0u64; 6];
     let [mut start, mut spaces] = [0u64; 2];
-    let mut has_value = false;
+    let (mut has_value, mut sheet) = (false, 0);
     loop {
         buffer.clear();
         let before = reader.buffer_position();
@@ -84,6 +96,14 @@ fn ods_bytes(content: impl Read) -> Result<u64, Refusal> {
                 }
                 "table:table-cell" | "table:covered-table-cell" => {
                     across = number(&tag, "table:number-columns-repeated");
+                    let rows = number(&tag, "table:number-rows-spanned");
+                    if rows > 1 {
+                        let first = row.saturating_sub(down);
+                        let [row, column, last_row] =
+                            [first, column, first.saturating_add(rows - 1)]
+                                .map(|it| u32::try_from(it).unwrap_or(u32::MAX));
+                        merged.push((sheet, Merged { row, column, last_row }));
+                    }
                     (column, start, spaces) = (column.saturating_add(across), before, 0);
                     let mut keys = tag.attributes().flatten().map(|it| it.key.0);
                     has_value =
@@ -102,6 +122,7 @@ fn ods_bytes(content: impl Read) -> Result<u64, Refusal> {
                     let cells = width.saturating_mul(height);
                     total = total.saturating_add(cells.saturating_mul(ODS_CELL_BYTES));
                     [width, height, row] = [0; 3];
+                    sheet += 1;
                 }
                 _ => {}
             },

@@ -5,8 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use calamine::{Data, ExcelDateTime, Ods, Reader, SheetType, Xlsx};
 
-use super::sheet::{Sheet, SheetBuilder};
-use super::unpacked::{Refusal, measure};
+use super::sheet::{Merged, Sheet, SheetBuilder};
+use super::unpacked::{Measured, Refusal, measure};
 use crate::diagnostics::{CellSort, Code, Fault, Gauge, Place};
 
 enum Book {
@@ -18,8 +18,7 @@ pub(super) struct Workbook<'a> {
     file: &'a str,
     gauge: &'a Gauge,
     book: Book,
-    /// What the text of one sheet's cells may come to.
-    most_bytes: usize,
+    measured: Measured,
 }
 
 /// Runs a step of the reader, which is not known to be free of panics on a damaged file.
@@ -44,12 +43,12 @@ impl<'a> Workbook<'a> {
         gauge: &'a Gauge,
     ) -> Result<Self, Box<Fault>> {
         guarded(file, || {
-            let most_bytes = measure(file, &bytes, is_ods, gauge)?;
+            let measured = measure(file, &bytes, is_ods, gauge)?;
             let book = match is_ods {
                 true => Book::OpenDocument(Ods::new(Cursor::new(bytes))?.into()),
                 false => Book::Excel(Xlsx::new(Cursor::new(bytes))?.into()),
             };
-            Ok(Self { file, gauge, book, most_bytes })
+            Ok(Self { file, gauge, book, measured })
         })
     }
 
@@ -63,7 +62,8 @@ impl<'a> Workbook<'a> {
     }
 
     pub fn sheet(&mut self, name: &str) -> Result<Sheet, Box<Fault>> {
-        let mut sheet = SheetBuilder::new(self.file, self.gauge, None, self.most_bytes).named(name);
+        let mut sheet =
+            SheetBuilder::new(self.file, self.gauge, None, self.measured.most_bytes).named(name);
         guarded(self.file, || match &mut self.book {
             Book::Excel(book) => {
                 let mut cells = book.worksheet_cells_reader(name)?;
@@ -80,7 +80,26 @@ impl<'a> Workbook<'a> {
                 })
             }
         })?;
-        Ok(sheet.finish())
+        Ok(Sheet { merged: guarded(self.file, || self.merged(name))?, ..sheet.finish() })
+    }
+
+    fn merged(&mut self, name: &str) -> Result<Vec<Merged>, Refusal> {
+        let position = self.names().iter().position(|it| it == name);
+        Ok(match &mut self.book {
+            Book::Excel(book) if self.measured.may_merge => {
+                let areas = book.merge_cells_by_sheet_name(name)?.into_iter();
+                areas
+                    .map(|it| Merged { row: it.start.0, column: it.start.1, last_row: it.end.0 })
+                    .collect()
+            }
+            _ => self
+                .measured
+                .merged
+                .iter()
+                .filter(|it| Some(it.0) == position)
+                .map(|it| it.1)
+                .collect(),
+        })
     }
 }
 

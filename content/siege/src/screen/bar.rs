@@ -135,8 +135,8 @@ impl Screen {
             );
         }
 
-        if !(is_under_pointer && canvas.is_pressed("MouseLeft")
-            || canvas.is_pressed(&format!("Digit{key}")))
+        if !(is_under_pointer && canvas.pressed("MouseLeft")
+            || canvas.pressed(&format!("Digit{key}")))
         {
             return;
         }

@@ -15,14 +15,13 @@ impl Screen {
     pub(super) fn command(&mut self, engine: &mut Engine, canvas: &mut Canvas) {
         let pointer = canvas.pointer();
         let is_on_field = canvas.in_pixels(|canvas| bar::is_on_field(canvas));
-        let held = |key: &str| {
-            ["Left", "Right"].iter().any(|side| canvas.is_down(&format!("{key}{side}")))
-        };
+        let held =
+            |key: &str| ["Left", "Right"].iter().any(|side| canvas.held(&format!("{key}{side}")));
         let (is_queued, is_retreat) = (held("Shift"), held("Control"));
-        if canvas.is_pressed("MouseLeft") && is_on_field {
+        if canvas.pressed("MouseLeft") && is_on_field {
             self.drag = Some(pointer);
         }
-        if let Some(from) = self.drag.take_if(|_| !canvas.is_down("MouseLeft")) {
+        if let Some(from) = self.drag.take_if(|_| !canvas.held("MouseLeft")) {
             match self.design(engine.world().revision()) {
                 Some(design) => {
                     self.plan(engine, canvas, Plan { design, from, to: pointer }, is_queued)
@@ -30,7 +29,7 @@ impl Screen {
                 None => self.select(engine.world(), [from, pointer], canvas.player(), is_queued),
             }
         }
-        if canvas.is_pressed("MouseRight") && self.tool.take().is_none() && is_on_field {
+        if canvas.pressed("MouseRight") && self.tool.take().is_none() && is_on_field {
             let mut task = Task::new(
                 if is_retreat { Verb::Move } else { verb_at(engine.world(), pointer) },
                 pointer,

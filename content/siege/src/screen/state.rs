@@ -34,7 +34,7 @@ impl Screen {
         let (world, bounds) = (engine.world(), engine.world().level().bounds());
         let keep = crate::waves::keep(&world.entities(), world.revision());
         let camera = self.camera.get_or_insert(Camera::new(keep.unwrap_or_default().0, 28.0));
-        let held = |keys: [&str; 2]| f32::from(keys.iter().any(|key| canvas.is_down(key)));
+        let held = |keys: [&str; 2]| f32::from(keys.iter().any(|key| canvas.held(key)));
         let right = held(["KeyD", "ArrowRight"]) - held(["KeyA", "ArrowLeft"]);
         let up = held(["KeyW", "ArrowUp"]) - held(["KeyS", "ArrowDown"]);
         let pan = Vec2::new(right, up) * camera.vertical_extent * canvas.elapsed();

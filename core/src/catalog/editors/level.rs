@@ -34,7 +34,7 @@ pub struct EditorObject<'a> {
 
 /// Where a level lies in an LDtk project's world, or in a Tiled `.world`.
 #[derive(Clone, Copy)]
-pub struct LevelPlace<'a> {
+pub struct WorldLocation<'a> {
     catalog: &'a Catalog,
     place: &'a ArchivedWorldPlace,
 }
@@ -132,11 +132,12 @@ impl<'a> EditorLevel<'a> {
     }
 
     /// Where it lies in its world, if it is in one.
-    pub fn place(self) -> Option<LevelPlace<'a>> {
-        Some(LevelPlace { catalog: self.catalog, place: self.entry.place.as_ref()? })
+    pub fn location(self) -> Option<WorldLocation<'a>> {
+        Some(WorldLocation { catalog: self.catalog, place: self.entry.place.as_ref()? })
     }
 
     /// The asset whose file is the image at this path, if the manifest of the level's own pack lists it.
+    #[doc(hidden)]
     pub fn asset_of(self, image: &str) -> Option<Asset> {
         let images = &self.archive.editors().ok()??.images;
         let at = images.binary_search_by(|[path, _]| path.as_str().cmp(image)).ok()?;
@@ -150,7 +151,7 @@ impl<'a> EditorLevel<'a> {
     }
 }
 
-impl<'a> LevelPlace<'a> {
+impl<'a> WorldLocation<'a> {
     /// The world's identifier in LDtk, or the name of the `.world` file without its extension.
     pub fn world(self) -> &'a str {
         &self.place.world

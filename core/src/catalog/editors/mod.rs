@@ -8,7 +8,7 @@ mod tiles;
 mod tilesets;
 
 pub use layers::{EditorLayer, LayerImage};
-pub use level::{EditorLevel, EditorObject, LevelPlace};
+pub use level::{EditorLevel, EditorObject, WorldLocation};
 pub use properties::{EditorProperties, EditorValue};
 pub use tile_info::{TileInfo, TileShape};
 pub use tiles::{Tile, TileLayer};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Update;
-use crate::catalog::{Catalog, Level};
+use crate::catalog::{Catalog, Grid, Level};
 use crate::model::{Leaf, RecordView, SpanType};
 use crate::pack::PackError;
 use crate::save::format::SavedKey;
@@ -19,9 +19,22 @@ struct Pair<'a> {
     ordinals: Vec<Option<u32>>,
 }
 
+/// What a save can hold of grids.
+#[derive(Clone, Copy)]
+pub struct PlayedGrids<'a> {
+    /// Whether the game has a buffer, which may have an item for each cell of any grid.
+    pub has_buffers: bool,
+    /// The ids of the live ones, which only the game's own code knows.
+    pub live: &'a [&'a str],
+}
+
 impl Update {
     /// Hazards besides those of the schema, and of definitions, levels and assets that are gone.
-    pub fn content_hazards(old: &Catalog, new: &Catalog) -> Result<Vec<String>, PackError> {
+    pub fn content_hazards(
+        old: &Catalog,
+        new: &Catalog,
+        grids: PlayedGrids<'_>,
+    ) -> Result<Vec<String>, PackError> {
         let mut hazards = Vec::new();
         let far_targets = far_targets(old)?;
         let has_first_saves = old.archives().any(|pack| pack.version() == 1);
@@ -37,6 +50,7 @@ impl Update {
                 hazards.push(format!("`{name}` was removed, and a far link may lead to it"));
             }
             hazards.extend(pair.seeming_renames()?);
+            hazards.extend(pair.old.grids().filter_map(|grid| pair.grid_hazard(grid, grids)));
             let mut entities = (0..).zip(&pair.ordinals).take_while(|_| has_first_saves);
             hazards.extend(entities.find_map(|(ordinal, &now)| {
                 let path = first_moved([old, new], &|side, walk| match (side, now) {
@@ -84,6 +98,28 @@ impl<'a> Pair<'a> {
 
     fn removed(&self) -> impl Iterator<Item = u32> {
         (0..).zip(&self.ordinals).filter(|(_, now)| now.is_none()).map(|(ordinal, _)| ordinal)
+    }
+
+    fn grid_hazard(&self, grid: Grid<'_>, played: PlayedGrids<'_>) -> Option<String> {
+        let (level, id, was) = (self.old.name(), grid.id(), grid.shape());
+        let now = self.new.grid(id).map(Grid::shape);
+        let holds =
+            |start: i64, len: usize, room: usize| start >= 0 && start as usize + len <= room;
+        let keeps_cells = now.is_some_and(|now| {
+            was.shift_to(now).is_some_and(|[x, y]| {
+                holds(x, was.width, now.width) && holds(y, was.height, now.height)
+            })
+        });
+        if played.has_buffers && !now.is_some_and(|now| was.has_cells_of(now)) {
+            return Some(format!(
+                "the grid `{level}/{id}` has another shape, and a buffer may describe its cells"
+            ));
+        }
+        (played.live.contains(&id) && !keeps_cells).then(|| {
+            format!(
+                "the live grid `{level}/{id}` has lost or moved cells, which play may have changed"
+            )
+        })
     }
 
     /// An entity that went and one that came seem the same if nothing else about them differs, or if each is its

@@ -8,6 +8,7 @@ mod content;
 mod doubts;
 mod values;
 
+pub use content::PlayedGrids;
 use std::collections::{BTreeMap, BTreeSet};
 
 use doubts::Additions;

@@ -193,12 +193,13 @@ fn each_fault_is_reported_once() {
 }
 
 #[test]
-fn input_for_too_many_players_is_reported_once() {
+fn input_for_too_many_players_is_reported_once_and_the_game_plays_on() {
     let mut test = Harness::started(plugin().with_limits(limits().players(1)), 0);
     input(&mut test).set_axis(1, 0, 1.0);
     test.frame(5.0);
     assert_eq!(test.heard().errors.len(), 1);
     assert!(test.heard().errors[0].contains("`Limits::players`"));
+    assert!(test.precast().ticks() >= 5);
 }
 
 #[test]

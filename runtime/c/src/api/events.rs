@@ -8,7 +8,7 @@ use precast_core::schema::State;
 use precast_core::storage::{EventQueues, Outcome, Subject};
 
 use crate::ffi::arguments::{Visit, guard_out};
-use crate::ffi::layouts::{Layouts, NamedType, PRECAST_MOST_BYTES, Room};
+use crate::ffi::layouts::{Layouts, NamedType, PRECAST_MOST_BYTES, ValueBuffer};
 use crate::ffi::status::{Failed, PRECAST_NOT_ALLOWED, PrecastStatus, fail, guard, invalid};
 use crate::ffi::types::{
     PrecastEngine, PrecastEvent, PrecastEventVisitor, PrecastGame, PrecastItems, PrecastReaction,
@@ -111,7 +111,7 @@ pub unsafe extern "C" fn precast_tick_emit(
 ) -> PrecastStatus {
     guard(|| {
         with_scope(tick, |scope| {
-            let (named, room) = (scope.layouts.named(r#type)?, &mut Room::new());
+            let (named, room) = (scope.layouts.named(r#type)?, &mut ValueBuffer::new());
             let queues = event_queues(scope)?;
             queues.find(named.ty.item()).ok_or_else(|| named.is_not(State::Event))?;
             // SAFETY: the caller's promise.
@@ -207,7 +207,7 @@ pub unsafe extern "C" fn precast_tick_set_timer(
 ) -> PrecastStatus {
     guard_out(out.or(Some(&mut MaybeUninit::uninit())), || {
         with_scope(tick, |scope| {
-            let (named, room) = (scope.layouts.named(r#type)?, &mut Room::new());
+            let (named, room) = (scope.layouts.named(r#type)?, &mut ValueBuffer::new());
             let queue = timer_queue(scope, named)?;
             // SAFETY: the caller's promise.
             let value = unsafe { scope.layouts.read(named, (value, Some(scope.catalog())), room) }?;

@@ -57,7 +57,7 @@ fn nearest<P: Point>(
             .count();
     }
     let mut found = [Neighbour::default(); PRECAST_MOST_NEAREST];
-    let found = near.nearest_few(at, range, &mut found[..room.len()], accepts);
+    let found = near.k_nearest(at, range, &mut found[..room.len()], accepts);
     room.iter_mut().zip(found).for_each(|(place, &it)| _ = place.write(neighbour(it, in_3d)));
     found.len()
 }

@@ -7,7 +7,7 @@ use precast::Entity;
 use precast_core::schema::State;
 
 use crate::ffi::arguments::{Visit, c_slice, guard_out, index_below, non_null};
-use crate::ffi::layouts::Room;
+use crate::ffi::layouts::ValueBuffer;
 use crate::ffi::status::{PrecastStatus, guard};
 use crate::ffi::types::{
     PrecastBytes, PrecastEngine, PrecastEntity, PrecastInput, PrecastOrder, PrecastOrderVisitor,
@@ -31,7 +31,8 @@ pub unsafe extern "C" fn precast_engine_send(
         // SAFETY: the caller's promise, and the two types of entity are laid out alike.
         let entities = unsafe { c_slice(entities.cast::<Entity>(), count, "entities") }?;
         ENGINES.with(engine.id, |running| {
-            let (named, room) = (running.layouts.state(r#type, State::Order)?, &mut Room::new());
+            let (named, room) =
+                (running.layouts.state(r#type, State::Order)?, &mut ValueBuffer::new());
             // SAFETY: the caller's promise.
             let value = unsafe { running.layouts.read(named, (value, None), room) }?;
             Ok(running.driver.engine_mut()?.send_value(player, value, entities)?)
@@ -52,7 +53,8 @@ pub unsafe extern "C" fn precast_engine_pack_order(
         // SAFETY: the caller's promise, and the two types of entity are laid out alike.
         let entities = unsafe { c_slice(entities.cast::<Entity>(), count, "entities") }?;
         ENGINES.with(engine.id, |running| {
-            let (named, room) = (running.layouts.state(r#type, State::Order)?, &mut Room::new());
+            let (named, room) =
+                (running.layouts.state(r#type, State::Order)?, &mut ValueBuffer::new());
             // SAFETY: the caller's promise.
             let value = unsafe { running.layouts.read(named, (value, None), room) }?;
             Ok(running.packet.push_value(value, entities)?)
@@ -105,7 +107,7 @@ pub unsafe extern "C" fn precast_tick_each_order(
         let mut visit = unsafe { Visit::new(visitor, user) }?;
         let (input, layouts) = with_scope(tick, |scope| Ok((scope.view().input, scope.layouts)))?;
         let ty = layouts.state(r#type, State::Order)?.ty.item();
-        let room = &mut Room::new();
+        let room = &mut ValueBuffer::new();
         input.and_then(|input| input.all_orders().untyped(ty)).into_iter().flatten().all(|order| {
             visit.item(PrecastOrder {
                 value: room.copy(order.value).as_ptr().cast(),

@@ -139,7 +139,7 @@ impl Layouts {
         &self,
         named: &NamedType,
         (value, catalog): (*const c_void, Option<&Catalog>),
-        room: &'r mut Room,
+        room: &'r mut ValueBuffer,
     ) -> Result<AnyValue<&'r [u8]>, Failed> {
         // SAFETY: the caller's promise.
         let copy = room.copy(unsafe { c_slice(value.cast(), named.padding.size(), "value") }?);
@@ -156,11 +156,11 @@ impl Layouts {
     }
 }
 
-/// Room on the stack for an event, a timer or an order, aligned as any may be.
+/// ValueBuffer on the stack for an event, a timer or an order, aligned as any may be.
 #[repr(C, align(16))]
-pub struct Room(MaybeUninit<[u8; PRECAST_MOST_BYTES]>);
+pub struct ValueBuffer(MaybeUninit<[u8; PRECAST_MOST_BYTES]>);
 
-impl Room {
+impl ValueBuffer {
     #[inline]
     pub fn new() -> Self {
         Self(MaybeUninit::uninit())

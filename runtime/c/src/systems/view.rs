@@ -68,7 +68,7 @@ macro_rules! view_of {
 pub(super) use view_of;
 
 impl<'s, 'w> View<'s, 'w> {
-    /// That of the host, between frames.
+    /// What the host can read between frames.
     pub fn of_world(
         world: &'w World,
         entities: &'s Entities<'w>,

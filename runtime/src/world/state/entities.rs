@@ -85,7 +85,7 @@ pub(super) async fn new_store(
     if let Some((component, field, cause)) = store.unusable_default() {
         let record = &plan.model.components()[component].record;
         let field = format!("{}.{}", record.name.id, record.fields[field].name.id);
-        return Err(LoadError::Default { field, cause });
+        return Err(LoadError::NoDefault { field, cause });
     }
     complete_entities(&mut store, plan, level, budget).await?;
     store.finish_loading(budget).await;

@@ -51,7 +51,7 @@ impl Queue {
     }
 }
 
-/// A world's timers. One that is due is pushed as an event before the tick's first system; those
+/// A world's timers. One that is due is emitted as an event before the tick's first system; those
 /// due together come in the order that they were set. They stand still while the world is paused.
 pub struct Timers {
     queues: Vec<Queue>,
@@ -76,7 +76,7 @@ impl Timers {
         Ok(Self { queues, now: 0, last_id: 0 })
     }
 
-    /// Has `value` pushed as an event `ticks` ticks from now, and at the soonest in the next one.
+    /// Has `value` emitted as an event `ticks` ticks from now, and at the soonest in the next one.
     #[track_caller]
     pub fn after<T: Record>(&mut self, ticks: u32, value: T) -> Result<TimerId, Full> {
         self.set(ticks, 0, value)

@@ -92,7 +92,7 @@ fn an_ldtk_level_keeps_its_place_neighbours_background_and_names() {
     let revision = ldtk("Free").revision();
     let yard = revision.level(revision.find_level("Yard").unwrap()).unwrap();
     let editor = yard.editor().unwrap();
-    let place = editor.place().unwrap();
+    let place = editor.location().unwrap();
     assert_eq!(
         (place.depth(), Vec::from_iter(place.neighbours())),
         (-1, vec![(revision.find_level("Barn").unwrap(), "e")])

@@ -130,7 +130,7 @@ fn every_field_takes_back_what_it_shows_or_says_why_not() {
 
 #[test]
 fn a_game_that_is_shared_with_a_peer_can_only_be_looked_at() {
-    let mut engine = storm::engine(Limits::default().checkpoints(net::WINDOW + 1));
+    let mut engine = storm::engine(Limits::default().checkpoints(net::MAX_ROLLBACK + 1));
     let [socket, _] = net::LossyLink::pair(0, 0..=0, 0.0);
     let _session = net::Session::new(&mut engine, &[net::PlayerType::Local], socket).unwrap();
     let mut served = Served::new(engine);

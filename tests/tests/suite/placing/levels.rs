@@ -318,3 +318,27 @@ fn a_placement_that_panics_leaves_the_binding_table_its_room() {
     assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(&mut place)).is_err());
     assert_eq!(place().unwrap().created, 1);
 }
+
+#[test]
+fn an_offset_moves_a_translation_and_never_a_scale() {
+    #[derive(Clone, Copy, Debug, PartialEq, Component)]
+    #[precast(transform)]
+    #[repr(C)]
+    struct Pose {
+        scale: Vec3,
+        skew: Vec3,
+        translation: Vec3,
+    }
+
+    #[derive(Clone, Copy, Kind)]
+    struct Rock(Pose);
+
+    let game = Game::new("rocks").kind::<Rock>(1).instances(1);
+    let pose = json!({ "scale": [1, 1, 1], "skew": [0, 0, 0], "translation": [2, 0, 0] });
+    let content = Content::of(&game, json!([{ "id": "rock", "kind": "rock", "transform": pose }]));
+    let mut engine = Engine::new(&game, content.pack(), Limits::default()).unwrap();
+    engine.place("main", A, Vec3::X * 40.0, &mut ()).unwrap();
+    let copy = engine.world().objects().find_id(A, "rock").entity().unwrap();
+    let moved = Pose { scale: Vec3::ONE, skew: Vec3::ZERO, translation: Vec3::X * 42.0 };
+    assert_eq!(engine.world().entities().get::<Pose>(copy), Ok(&moved));
+}

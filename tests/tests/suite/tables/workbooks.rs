@@ -50,6 +50,21 @@ fn a_workbook_gives_the_pack_that_json_does() {
 }
 
 #[test]
+fn a_value_that_is_merged_over_several_records_is_refused() {
+    let merge = |area| format!(r#"</sheetData><mergeCells><mergeCell ref="{area}"/></mergeCells>"#);
+    let spanned = r#"<table:table-cell table:number-rows-spanned="3" office:value-type="float""#;
+    let across = replaced(XLSX.1, "</sheetData>", &merge("X2:Y2"));
+    assert!(sheet("units", (XLSX.0, &across)).bytes() == clean_pack());
+    for (file, bytes) in [
+        (XLSX.0, replaced(XLSX.1, "</sheetData>", &merge("B4:B6"))),
+        (ODS.0, replaced(ODS.1, r#"<table:table-cell office:value-type="float""#, spanned)),
+    ] {
+        let faults = said(&sheet("units", (file, &bytes)));
+        assert!(faults.len() == 1 && faults[0].contains("merged with those below"), "{faults:?}");
+    }
+}
+
+#[test]
 fn a_fault_names_the_sheet_and_the_cell() {
     for workbook in [XLSX, ODS] {
         let content = sheet("Broken", workbook);
