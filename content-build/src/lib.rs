@@ -34,7 +34,7 @@ pub use diagnostics::{
     steers_terminal,
 };
 pub use output::{
-    Diff, FieldChange, Images, Names, c_header, diff, diff_for, dump, dump_csv, dump_save, embed,
-    json_schemas, replace_file, rust_types, svg, svg_with,
+    Diff, FieldChange, Images, Names, c_header, cpp_header, diff, diff_for, dump, dump_csv,
+    dump_save, embed, json_schemas, replace_file, rust_types, svg, svg_with,
 };
 pub use source::{Rewrite, json_value, schema_json};

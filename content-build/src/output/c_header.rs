@@ -24,6 +24,32 @@ sa_handler sa_sigaction small st_atime st_ctime st_mtime typeof_unqual";
 /// A header with a struct for each component, definition and named type, assertions of their layout, the number of
 /// each component, kind, table, named type and choice, and the schema for `precast_game_create`.
 pub fn c_header(model: &Model) -> String {
+    write_header(model).0
+}
+
+/// The names that a header has given, for C++ to add to.
+pub(super) struct Naming<'a> {
+    header: Header<'a>,
+    pub guard: String,
+    /// The struct of each component, and then of each table.
+    pub roots: Vec<String>,
+    /// The struct of each named type.
+    pub types: Vec<String>,
+}
+
+impl Naming<'_> {
+    /// A name for one more type.
+    pub fn type_name(&mut self, id: &str) -> String {
+        self.header.type_name(id)
+    }
+
+    /// A declaration of `name`, whose shape the header has already met.
+    pub fn declare(&mut self, shape: &Shape, name: &str) -> String {
+        self.header.declare(shape, name, name)
+    }
+}
+
+pub(super) fn write_header(model: &Model) -> (String, Naming<'_>) {
     let id = &model.schema().id;
     let is_usable =
         id.starts_with(char::is_alphabetic) && !id.to_ascii_lowercase().starts_with("precast");
@@ -45,21 +71,21 @@ pub fn c_header(model: &Model) -> String {
     header.numbers("kind", model.kinds().iter().map(|kind| &*kind.id));
     header.numbers("table", model.tables().iter().map(|table| &*table.record.name.id));
     let roots = components.chain(model.tables().iter().map(|table| &table.record));
-    roots.for_each(|record| _ = header.record(record, &record.name.id));
+    let roots = roots.map(|record| header.record(record, &record.name.id)).collect();
     header.pool_items();
     // These come last, so that a type which no entity holds cannot take a name from one that does.
     let types = &model.schema().types;
     header.numbers("type", types.iter().map(|named| &*named.record.name.id));
-    for (named, shape) in types.iter().zip(model.types()) {
-        header.declare(shape, "", &named.record.name.id);
-    }
+    let types = (types.iter().zip(model.types()))
+        .map(|(named, shape)| header.declare(shape, "", &named.record.name.id).trim_end().into())
+        .collect();
     header.pool_items();
     let compact = model.schema().to_compact();
     let lines = compact.as_bytes().chunks(100);
     let literal = String::from_iter(lines.map(|line| format!(" \\\n    \"{}\"", escaped(line))));
     let (hide, restore) = macro_shield(&header.members);
-    let declarations = header.text;
-    format!(
+    let declarations = &header.text;
+    let text = format!(
         "/* Written by `precast c-header` from a schema. Do not edit it. */
 #ifndef {guard}
 #define {guard}
@@ -76,7 +102,8 @@ pub fn c_header(model: &Model) -> String {
 
 #endif
 "
-    )
+    );
+    (text, Naming { header, guard, roots, types })
 }
 
 /// The lines that set aside any macros with these names, and those that bring them back.

@@ -1,6 +1,7 @@
 //! What is written from a pack or a model: dumps, diffs, pictures, C headers and JSON Schemas.
 
 mod c_header;
+mod cpp_header;
 mod csv;
 mod diff;
 mod dump;
@@ -13,6 +14,7 @@ mod rust_types;
 mod svg;
 
 pub use c_header::c_header;
+pub use cpp_header::cpp_header;
 pub use csv::dump_csv;
 pub use diff::{Diff, FieldChange, Names, diff, diff_for};
 pub use dump::{dump, dump_save};

@@ -17,11 +17,14 @@ pub(super) struct CHeader {
     /// The header to write
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
+    /// Also give each type's number to precast.hpp
+    #[arg(long)]
+    cpp: bool,
 }
 
 impl Verb for CHeader {
     const NAME: &str = "c-header";
-    const EXAMPLES: &[&str] = &["my-game -o game.h"];
+    const EXAMPLES: &[&str] = &["my-game -o game.h", "my-game --cpp -o game.hpp"];
 
     fn run(self, context: &Context) -> Result<(), Failure> {
         let root = context.root(self.dir);
@@ -32,7 +35,8 @@ impl Verb for CHeader {
             context.check_output(&self.output)?;
         }
         let report = context.accept(report)?;
-        let file = model.map(|model| OutputFile::at(self.output, precast_build::c_header(&model)));
+        let write = if self.cpp { precast_build::cpp_header } else { precast_build::c_header };
+        let file = model.map(|model| OutputFile::at(self.output, write(&model)));
         Ok(Written::write(file)?.print(report, context.console)?)
     }
 }
