@@ -1,0 +1,14 @@
+// Mistakes that must not compile. cpp.sh looks for the message in each comment.
+
+#include "yard.hpp"
+
+void mistakes(precast::Game &game, precast::Engine &engine) {
+    engine.read([](YardPlace &) {});                                   // refused: to change them, use
+    engine.each([](YardPlace &, const YardPlace &) {});                // refused: each component only once
+    engine.each([](const YardAsleep &) {});                            // refused: a sparse component has no column
+    engine.each([](precast::Span<YardPlace>, YardSpeed &) {});         // refused: either spans or
+    engine.each([](precast::Entity) {});                               // refused: must take a component too
+    engine.each([] { return PRECAST_FULL; });                          // refused: a system returns nothing
+    game.system("count", [count = 0]() mutable { ++count; });          // refused: keep state in a resource
+    game.bodies([](YardPlace &) { return precast::circle({}, 1); });   // refused: which it only reads
+}
