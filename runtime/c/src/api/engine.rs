@@ -26,7 +26,8 @@ fn frame(
     ENGINES.with(engine.id, |running| {
         let is_paused = is_paused_by_page(running);
         let engine = running.driver.engine_mut()?;
-        let Frame { ticks, alpha, swapped, .. } = run(engine, &running.inputs, is_paused)?;
+        let inputs = &running.inputs[..running.players];
+        let Frame { ticks, alpha, swapped, .. } = run(engine, inputs, is_paused)?;
         let loading = engine.loading().is_some();
         Ok(PrecastFrame { ticks, alpha, swapped, loading, reserved: [0; 22] })
     })
@@ -104,7 +105,7 @@ pub extern "C" fn precast_engine_set_input(
         let player = index_below(player, PLAYERS, "player")?;
         ENGINES.with(engine.id, |running| {
             running.driver.engine_mut()?;
-            running.inputs[player] = input;
+            running.set_input(player, input);
             Ok(())
         })
     })

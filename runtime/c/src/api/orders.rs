@@ -88,7 +88,8 @@ pub unsafe extern "C" fn precast_engine_receive(
         // SAFETY: the caller's promise.
         let packet = unsafe { c_slice(bytes.cast::<u8>(), size, "bytes") }?;
         ENGINES.with(engine.id, |running| {
-            running.inputs[player] = running.driver.engine_mut()?.receive(player, packet)?;
+            let input = running.driver.engine_mut()?.receive(player, packet)?;
+            running.set_input(player, input);
             Ok(())
         })
     })

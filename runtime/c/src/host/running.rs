@@ -27,6 +27,8 @@ pub struct Running {
     pub inspector: Option<precast::inspector::Inspector>,
     pub driver: Driver,
     pub inputs: [Input; PLAYERS],
+    /// How many of the inputs are in use. A frame does work for each player that it is given.
+    pub players: usize,
     pub packet: Packet,
     /// The text that was last given to the host.
     text: CString,
@@ -71,6 +73,7 @@ impl Running {
             packet: driver.engine().packet()?,
             driver,
             inputs: Default::default(),
+            players: 0,
             text: CString::default(),
             _last_use: last_use,
             layouts: declared.layouts.clone(),
@@ -98,6 +101,11 @@ impl Running {
             .buffers()
             .each()
             .try_for_each(|(ty, items)| layouts.check_named(ty, items.bytes(), catalog))
+    }
+
+    pub fn set_input(&mut self, player: usize, input: Input) {
+        self.inputs[player] = input;
+        self.players = self.players.max(player + 1);
     }
 
     /// Keeps a text until the next is given.
