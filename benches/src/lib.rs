@@ -13,6 +13,9 @@ use std::path::Path;
 
 use precast::{Engine, Game, Limits, Pack};
 use precast_build::{Compiler, schema_json};
+// The C++ that build.rs compiles calls it, so it must come later in the link.
+#[cfg(feature = "peers")]
+use precast_c as _;
 
 /// The swarm game's content.
 pub const SWARM: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../content/swarm");

@@ -154,6 +154,9 @@ fn main() {
             "skipping the peer `entt`: install EnTT, and set ENTT_INCLUDE to its `include` folder"
         );
     }
+    if !cfg!(cpp) {
+        eprintln!("skipping Precast from C++: install a C++ compiler");
+    }
     fairness::start_threads();
     let chosen =
         Case::value_variants().iter().filter(|case| cases.is_empty() || cases.contains(case));

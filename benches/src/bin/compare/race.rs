@@ -14,6 +14,9 @@ pub struct Row {
     pub n: usize,
     pub unit: &'static str,
     pub precast: f64,
+    /// Precast through `precast.hpp`. It is no peer, so it has no part in the lead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub precast_cpp: Option<f64>,
     /// The same work with no library in the way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub limit: Option<f64>,
@@ -21,7 +24,7 @@ pub struct Row {
 }
 
 impl Row {
-    /// Takes the medians of `times`, which has samples for `precast`, perhaps for `limit`, and for each peer.
+    /// Takes the medians of `times`, which has samples for `precast`, perhaps for `precast-cpp` and `limit`, and for each peer.
     pub fn new(
         case: &'static str,
         n: usize,
@@ -34,6 +37,7 @@ impl Row {
             n,
             unit,
             precast: peers.remove("precast").unwrap(),
+            precast_cpp: peers.remove("precast-cpp"),
             limit: peers.remove("limit"),
             peers,
         }
@@ -51,7 +55,7 @@ impl Row {
 
     fn in_unit(mut self, unit: &'static str, nanoseconds: f64) -> Self {
         let times = self.peers.values_mut().chain([&mut self.precast]).chain(&mut self.limit);
-        times.for_each(|time| *time /= nanoseconds);
+        times.chain(&mut self.precast_cpp).for_each(|time| *time /= nanoseconds);
         Self { unit, ..self }
     }
 

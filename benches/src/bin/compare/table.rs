@@ -13,12 +13,14 @@ pub fn print(rows: &[Row]) {
         "| case | entities | unit | Precast | limit | peers | times faster than the fastest |"
     );
     println!("|---|--:|---|--:|--:|---|--:|");
-    for row @ &Row { case, n, unit, precast, limit, ref peers } in rows {
+    for row @ &Row { case, n, unit, precast, precast_cpp, limit, ref peers } in rows {
         let peers: Vec<_> =
             peers.iter().map(|(name, &time)| format!("{name} {}", figure(time))).collect();
+        let from_cpp = precast_cpp.map(|time| format!(", from C++ {}", figure(time)));
         println!(
-            "| {case} | {n} | {unit} | {} | {} | {} | {} |",
+            "| {case} | {n} | {unit} | {}{} | {} | {} | {} |",
             figure(precast),
+            from_cpp.unwrap_or_default(),
             limit.map(figure).unwrap_or_default(),
             peers.join(", "),
             figure(row.lead().1)

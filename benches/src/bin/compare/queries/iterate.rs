@@ -113,6 +113,11 @@ pub fn serial(n: usize) -> Row {
     let mut race = Race::default();
     let dt = black_box(DT);
     add_precast(&mut race, n, 1, bodies::integrate);
+    #[cfg(cpp)]
+    {
+        use crate::worlds::from_cpp::World;
+        race.add("precast-cpp", World::of_bodies(n), World::step, World::sum_positions);
+    }
     add_limit(&mut race, n, dt);
     add_hecs(&mut race, "hecs", n, move |world| {
         hecs_columns(world, move |at, by| advance(at, by, dt))

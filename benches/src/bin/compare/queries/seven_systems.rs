@@ -5,21 +5,11 @@ use precast_benches::bodies::{Position, Velocity};
 
 use crate::fairness::wide;
 use crate::race::{Race, Row, step, sum_in_order};
-use crate::worlds::dungeon::{self, Combat, Creature, Mind, Role, Screen, Sprite, Vitals};
+use crate::worlds::dungeon::{
+    self, Combat, Creature, Drone, Ghost, Mind, Role, Screen, Sentry, Sprite, Vitals, Walker,
+};
 
 type Population = [Vec<Creature>; 4];
-
-#[derive(Clone, Copy, Kind)]
-struct Walker(Position, Velocity, Mind, Vitals, Combat, Role, Sprite);
-
-#[derive(Clone, Copy, Kind)]
-struct Ghost(Velocity, Mind, Vitals, Combat, Role, Sprite);
-
-#[derive(Clone, Copy, Kind)]
-struct Sentry(Position, Mind, Vitals, Combat, Role, Sprite);
-
-#[derive(Clone, Copy, Kind)]
-struct Drone(Position, Velocity, Vitals, Combat, Role, Sprite);
 
 /// Calls a macro for each kind, with its name, its creatures and the fields that it takes from each.
 macro_rules! each_kind {
@@ -212,6 +202,12 @@ pub fn run(n: usize) -> Row {
     let population = dungeon::creatures(n);
     let mut race = Race::default();
     add_precast(&mut race, &population);
+    #[cfg(cpp)]
+    {
+        use crate::worlds::from_cpp::World;
+        let world = World::of_creatures(&population);
+        race.add("precast-cpp", world, World::step, |world| digest(world.screen()));
+    }
     add_hecs(&mut race, &population);
     add_bevy(&mut race, &population);
     add_gecs(&mut race, &population);

@@ -1,5 +1,5 @@
 //! The components and rules of `seven-systems`. They are modelled on the mixed case of abeimler/ecs_benchmark.
-//! `entt.cpp` has the same in C++.
+//! `rules.hpp` has the same in C++.
 
 use precast::Rng;
 use precast::prelude::*;
@@ -28,6 +28,26 @@ components! {
     pub struct Role(u32);
     pub struct Sprite(u8);
 }
+
+#[derive(Clone, Copy, Kind)]
+pub struct Walker(
+    pub Position,
+    pub Velocity,
+    pub Mind,
+    pub Vitals,
+    pub Combat,
+    pub Role,
+    pub Sprite,
+);
+
+#[derive(Clone, Copy, Kind)]
+pub struct Ghost(pub Velocity, pub Mind, pub Vitals, pub Combat, pub Role, pub Sprite);
+
+#[derive(Clone, Copy, Kind)]
+pub struct Sentry(pub Position, pub Mind, pub Vitals, pub Combat, pub Role, pub Sprite);
+
+#[derive(Clone, Copy, Kind)]
+pub struct Drone(pub Position, pub Velocity, pub Vitals, pub Combat, pub Role, pub Sprite);
 
 /// Glyphs add up in a cell, so that the picture does not depend on the order of drawing.
 #[derive(Clone, Copy, Record)]

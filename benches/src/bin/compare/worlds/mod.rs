@@ -3,6 +3,8 @@
 pub mod dungeon;
 #[cfg(entt)]
 pub mod entt;
+#[cfg(cpp)]
+pub mod from_cpp;
 pub mod many_kinds;
 
 use precast_benches::bodies::{Health, Position, Team, Velocity, parts, shuffled};
