@@ -51,7 +51,9 @@ fn main() -> Outcome {
     )?;
 
     let limits = Limits::default;
-    write_run(folder, "storm", storm::engine(limits()), |engine| storm::play(engine, 5, 70, true))?;
+    write_run(folder, "storm", storm::engine(limits()), |engine| {
+        _ = storm::play(engine, 5, 70, true)
+    })?;
     write_run(folder, "town", town::engine(limits()), |engine| {
         (0..70).for_each(|_| _ = engine.step(&[]).unwrap());
     })?;

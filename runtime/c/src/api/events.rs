@@ -182,7 +182,7 @@ pub unsafe extern "C" fn precast_engine_each_event(
                 let (events, repeats) = events.ok_or_else(|| named.is_not(State::Event))?;
                 let entities = world.entities();
                 let view = View::of_world(world, &entities, engine.instance_state());
-                Scope::new(Access::Read(view), &running.layouts).lend(|tick| {
+                Scope::new(Access::Read(&view), &running.layouts).lend(|tick| {
                     events.iter().enumerate().all(|(at, event)| {
                         let value = event.bytes().as_ptr().cast();
                         visit.item(PrecastEvent { value, tick, is_repeat: at < repeats })

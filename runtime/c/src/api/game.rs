@@ -2,7 +2,7 @@
 
 use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use precast_core::model::Model;
 use precast_core::schema::{Schema, State};
@@ -53,7 +53,7 @@ pub unsafe extern "C" fn precast_game_create(
             .and_then(|schema| Model::new(schema).ok());
         let model =
             model.ok_or_else(|| invalid("`schema` is not what `precast c-header` wrote"))?;
-        Ok(PrecastGame { id: GAMES.add(Mutex::new(Declared::new(Arc::new(model))?)) })
+        Ok(PrecastGame { id: GAMES.add(Declared::new(Arc::new(model))?)? })
     })
 }
 

@@ -2,18 +2,25 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, PoisonError, RwLock, TryLockError};
+use std::sync::{Arc, PoisonError, RwLock};
 
-use super::status::{Failed, PRECAST_BUSY, PRECAST_STALE, fail};
+use super::status::{Failed, PRECAST_STALE, fail};
+
+/// How many of a handle's low bits are left for the number of a slot.
+pub(super) const SLOT_BITS: u32 = 20;
 
 /// A number that no handle has had. All types of handle share the count, so a handle of the wrong type is stale
 /// too. 0 is never given.
 pub fn next_id() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
-    NEXT.fetch_add(1, Ordering::Relaxed)
+    NEXT.fetch_add(1, Ordering::Relaxed) << SLOT_BITS
 }
 
-/// The objects of one type, by handle. Messages call one a `noun`.
+pub fn stale(noun: &str) -> Failed {
+    fail(PRECAST_STALE, format_args!("this handle names no {noun}"))
+}
+
+/// Objects of one type that threads can share, by handle. Messages call one a `noun`.
 pub struct Registry<T> {
     noun: &'static str,
     objects: RwLock<BTreeMap<u64, Arc<T>>>,
@@ -36,7 +43,7 @@ impl<T> Registry<T> {
             .unwrap_or_else(PoisonError::into_inner)
             .get(&id)
             .cloned()
-            .ok_or_else(|| self.stale())
+            .ok_or_else(|| stale(self.noun))
     }
 
     /// Makes a handle stale. If another call is using the object, it is freed when that call returns.
@@ -48,32 +55,6 @@ impl<T> Registry<T> {
             objects.clear();
         }
         drop(objects);
-        removed.map(drop).ok_or_else(|| self.stale())
-    }
-
-    fn stale(&self) -> Failed {
-        fail(PRECAST_STALE, format_args!("this handle names no {}", self.noun))
-    }
-}
-
-impl<T> Registry<Mutex<T>> {
-    pub fn remove_if_idle(&self, id: u64) -> Result<(), Failed> {
-        self.with(id, |_| self.remove(id))
-    }
-
-    /// Locks an object, or fails if it is in use. It never waits, since a system that calls its own engine would
-    /// wait for ever.
-    pub fn with<R>(
-        &self,
-        id: u64,
-        work: impl FnOnce(&mut T) -> Result<R, Failed>,
-    ) -> Result<R, Failed> {
-        match self.get(id)?.try_lock() {
-            Ok(mut object) => work(&mut object),
-            Err(TryLockError::Poisoned(object)) => work(&mut object.into_inner()),
-            Err(TryLockError::WouldBlock) => {
-                Err(fail(PRECAST_BUSY, format_args!("this {} is in use", self.noun)))
-            }
-        }
+        removed.map(drop).ok_or_else(|| stale(self.noun))
     }
 }

@@ -5,6 +5,7 @@ pub mod errors;
 pub mod handles;
 pub mod kept;
 pub mod layouts;
+pub mod slots;
 pub mod space_types;
 pub mod status;
 pub mod types;

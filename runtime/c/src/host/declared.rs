@@ -1,7 +1,7 @@
 //! A game as C has declared it so far.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use precast::{Collision, Game, Grid, Level, Limits};
 use precast_core::model::{Leaf, Model};
@@ -10,8 +10,8 @@ use precast_core::schema::State;
 use precast_core::storage::Subject;
 
 use crate::ffi::errors::EXPLAINED;
-use crate::ffi::handles::Registry;
 use crate::ffi::layouts::{Layouts, NamedType, PRECAST_MOST_BYTES};
+use crate::ffi::slots::Slots;
 use crate::ffi::status::{Failed, Message, fail, invalid};
 use crate::systems::System;
 
@@ -19,7 +19,7 @@ const DEFAULT_EVENTS: usize = 256;
 const DEFAULT_ORDERS: usize = 16;
 const DEFAULT_STAGING: usize = 1 << 20;
 
-pub static GAMES: Registry<Mutex<Declared>> = Registry::new("game");
+pub static GAMES: Slots<Declared> = Slots::new("game");
 
 #[derive(Clone)]
 pub enum Step {

@@ -1,21 +1,20 @@
 //! An engine, with what C keeps beside it.
 
 use std::ffi::{CString, c_char};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use precast::{Engine, Game, Input, Limits, Packet, Playback};
 
 use super::declared::GAMES;
-use crate::ffi::handles::Registry;
 use crate::ffi::layouts::{Layouts, NamedType};
+use crate::ffi::slots::Slots;
 use crate::ffi::status::{Failed, PRECAST_NOT_ALLOWED, clear_message, fail};
 use crate::ffi::types::{PrecastEngine, PrecastGame};
 
 pub(crate) const PLAYERS: usize = 8;
 
-pub static ENGINES: Registry<Mutex<Running>> = Registry::new("engine");
+pub static ENGINES: Slots<Running> = Slots::new("engine");
 
-#[expect(clippy::large_enum_variant, reason = "each holds an engine")]
 pub enum Driver {
     Host(Engine),
     Replay(Playback),
@@ -78,7 +77,7 @@ impl Running {
             _last_use: last_use,
             layouts: declared.layouts.clone(),
         };
-        Ok(PrecastEngine { id: ENGINES.add(Mutex::new(running)) })
+        Ok(PrecastEngine { id: ENGINES.add(running)? })
     }
 
     /// Refuses to let a world be saved that could not be loaded. What a system writes through a pointer is checked

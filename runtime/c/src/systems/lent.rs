@@ -7,7 +7,7 @@ use std::ptr::NonNull;
 use precast_core::model::Padding;
 
 /// A system that asks for more has whole columns cleared, which by then costs little for each value.
-pub const MOST_LOANS: usize = 1024;
+pub(super) const MOST_LOANS: usize = 1024;
 
 pub type Loan<'a> = (NonNull<[u8]>, &'a Padding);
 

@@ -2,6 +2,8 @@
 
 use std::cell::Cell;
 use std::ptr;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use precast::{
     Buffers, Catalog, Commands, Deferred, Edit, Entity, Grids, Missing, Play, Resources, Streams,
@@ -11,7 +13,6 @@ use precast::{
 use super::columns::Columns;
 use super::lent::Lent;
 use super::view::{View, view_of};
-use crate::ffi::handles::next_id;
 use crate::ffi::layouts::Layouts;
 use crate::ffi::status::{Failed, PRECAST_NOT_ALLOWED, PRECAST_STALE, fail};
 use crate::ffi::types::PrecastTick;
@@ -21,8 +22,8 @@ pub enum Access<'s, 'w> {
     Tick(&'s mut Tick<'w>),
     Edit(&'s mut Edit<'w>),
     /// One chunk of a parallel system, with the columns that other threads are writing meanwhile.
-    Chunk(View<'s, 'w>, &'s Columns, Deferred<'s>),
-    Read(View<'s, 'w>),
+    Chunk(&'s View<'s, 'w>, &'s Columns, Deferred<'s>),
+    Read(&'s View<'s, 'w>),
 }
 
 /// All that a C system can reach.
@@ -85,7 +86,7 @@ impl<'s, 'w> Scope<'s, 'w> {
         match &self.access {
             Access::Tick(tick) => view_of!(tick),
             Access::Edit(edit) => view_of!(edit, None, None, None, None),
-            Access::Chunk(view, ..) | Access::Read(view) => *view,
+            Access::Chunk(view, ..) | Access::Read(view) => **view,
         }
     }
 
@@ -142,6 +143,19 @@ thread_local! {
     static LENT: Cell<(u64, *mut ())> = const { Cell::new((0, ptr::null_mut())) };
 }
 
+/// A number that no system on any thread has had. A thread takes many at once, which spares it an atomic for each.
+#[inline]
+fn next_tick_id() -> u64 {
+    const MANY: u64 = 1 << 16;
+    // The high bit keeps them apart from every other handle.
+    static UNUSED: AtomicU64 = AtomicU64::new(1 << 63);
+    thread_local!(static NEXT: Cell<u64> = const { Cell::new(0) });
+    let id = Some(NEXT.get()).filter(|id| !id.is_multiple_of(MANY));
+    let id = id.unwrap_or_else(|| UNUSED.fetch_add(MANY, Relaxed));
+    NEXT.set(id + 1);
+    id
+}
+
 impl Scope<'_, '_> {
     /// Gives `work` a handle to this scope, which is stale afterwards.
     #[inline]
@@ -154,7 +168,7 @@ impl Scope<'_, '_> {
             }
         }
 
-        let id = next_id();
+        let id = next_tick_id();
         let _outer = Outer(LENT.replace((id, ptr::from_mut(self).cast())));
         work(PrecastTick { id })
     }

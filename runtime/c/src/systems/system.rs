@@ -68,7 +68,8 @@ impl System {
         let changes = (&mut tick.commands, &mut tick.events);
         let joined = view.entities.each_chunk(chunks, changes, |table, rows, deferred| {
             let place = [table, rows.start];
-            let mut scope = Scope::new(Access::Chunk(view, &self.columns, deferred), &self.layouts);
+            let mut scope =
+                Scope::new(Access::Chunk(&view, &self.columns, deferred), &self.layouts);
             // SAFETY: each chunk is visited once, and the scope lends nothing of the columns that are written.
             let called =
                 scope.lend(|it| unsafe { self.call(it, view.entities, (table, rows), time) });
@@ -104,7 +105,7 @@ impl System {
         self.columns = self.columns.read_only();
         let entities = world.entities();
         let view = View::of_world(world, &entities, instance_state);
-        self.run(Access::Read(view), &entities, (0.0, world.ticks()))
+        self.run(Access::Read(&view), &entities, (0.0, world.ticks()))
     }
 
     /// Calls the function once for each matching table. Fails with the first status that is not `PRECAST_OK`.
