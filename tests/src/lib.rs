@@ -11,9 +11,11 @@ pub mod page;
 pub mod rooms;
 pub mod scribble;
 pub mod storm;
+pub mod tables;
 pub mod things;
 pub mod town;
 pub mod voyage;
+pub mod workbook;
 pub mod workshop;
 
 use std::fs;

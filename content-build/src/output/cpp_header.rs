@@ -1,6 +1,6 @@
 //! What C++ needs beyond the C header: a type for each number, and the traits that join the two.
 
-use precast_core::model::{Form, Model, RecordShape};
+use precast_core::model::{Model, RecordShape, Structure};
 
 use super::c_header::write_header;
 
@@ -33,7 +33,7 @@ pub fn cpp_header(model: &Model) -> String {
         traits.add("Table", name, number, "");
     }
     for (number, (shape, name)) in model.types().iter().zip(&naming.types).enumerate() {
-        if let Form::Record(index) = shape.form {
+        if let Structure::Record(index) = shape.structure() {
             traits.define_if_empty(name, &model.records()[index]);
         }
         traits.add("Type", name, number, "");

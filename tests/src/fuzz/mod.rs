@@ -4,6 +4,7 @@ mod binary;
 mod exercise;
 mod packets;
 mod text;
+mod workbooks;
 
 /// A parser or a verifier, and whatever uses what it accepts.
 pub struct Target {
@@ -16,10 +17,11 @@ pub struct Target {
 }
 
 /// Every fuzz target.
-pub const TARGETS: [Target; 8] = [
+pub const TARGETS: [Target; 9] = [
     text::CONTENT,
     text::SCHEMA,
     text::EDITOR,
+    workbooks::WORKBOOK,
     binary::PACK,
     binary::LAYER,
     binary::SAVE,

@@ -102,11 +102,24 @@ fn run(samples: &[Sample], input: &[u8]) -> bool {
     if [".ldtk", ".tmx", ".tmj"].iter().any(|ending| name.ends_with(ending)) {
         let _ = compiler.init(&[name.into()]);
     }
-    let compiled = compiler.compile().expect("the root is there");
+    let Some(bytes) = compile_and_use(content) else { return false };
+    let (_, rewrites) = compiler.format().expect("sound content formats");
+    if let Some(rewrite) = rewrites.iter().find(|rewrite| rewrite.name == *name) {
+        assert!(
+            content.write(name, &rewrite.text).bytes() == bytes,
+            "formatting changes no meaning"
+        );
+    }
+    true
+}
+
+/// Gives the pack, if the content is accepted.
+pub fn compile_and_use(content: &Content) -> Option<Vec<u8>> {
+    let compiled = content.compiler().compile().expect("the root is there");
     let shown = compiled.report.render(false);
     assert!(!shown.contains(|c: char| c.is_control() && c != '\n'), "a diagnostic is only text");
     assert_eq!(compiled.pack.is_some(), compiled.report.ok, "a refusal has a cause");
-    let Some(bytes) = compiled.pack else { return false };
+    let bytes = compiled.pack?;
 
     let pack = Pack::from_bytes(bytes.clone()).expect("a compiled pack opens");
     let game = content.game.clone().or_else(|| untyped(&pack)).expect("a compiled schema is sound");
@@ -119,13 +132,5 @@ fn run(samples: &[Sample], input: &[u8]) -> bool {
     exercise(&game, &revision);
     precast_build::c_header(revision.model());
     precast_build::json_schemas(revision.model());
-
-    let (_, rewrites) = compiler.format().expect("sound content formats");
-    if let Some(rewrite) = rewrites.iter().find(|rewrite| rewrite.name == *name) {
-        assert!(
-            content.write(name, &rewrite.text).bytes() == bytes,
-            "formatting changes no meaning"
-        );
-    }
-    true
+    Some(bytes)
 }

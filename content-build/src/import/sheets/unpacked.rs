@@ -28,8 +28,15 @@ pub(super) struct Measured {
     pub most_bytes: usize,
     /// Whether an `.xlsx` file may have merged cells, which take a pass of their own to find.
     pub may_merge: bool,
-    /// The merged cells of an `.ods` file, each with the position of its sheet. Its reader does not give them.
-    pub merged: Vec<(usize, Merged)>,
+    pub ods_sheets: Vec<OdsSheet>,
+}
+
+/// What the reader of `.ods` files does not tell of a sheet.
+#[derive(Default)]
+pub(super) struct OdsSheet {
+    pub merged: Vec<Merged>,
+    /// The row and column of each formula that has no result, in order.
+    pub uncomputed: Vec<(u32, u32)>,
 }
 
 pub(super) fn measure(
@@ -53,7 +60,7 @@ pub(super) fn measure(
     } else if total > Expansion::allowance(gauge, bytes.len()) {
         return Err(over(Limit::Expansion, what()));
     }
-    let (mut may_merge, mut merged) = (false, Vec::new());
+    let mut may_merge = false;
     for index in 0..archive.len() {
         let part = archive.by_index(index)?;
         let (size, mut unpacked) = (part.size(), Vec::new());
@@ -63,15 +70,16 @@ pub(super) fn measure(
         may_merge |= memchr::memmem::find(&unpacked, b"mergeCell").is_some();
     }
     let most = Expansion::allowance(gauge, total);
-    if is_ods && ods_bytes(archive.by_name("content.xml")?, &mut merged)? > most as u64 {
+    let mut ods_sheets = Vec::new();
+    if is_ods && ods_bytes(archive.by_name("content.xml")?, &mut ods_sheets)? > most as u64 {
         let what = "the empty and repeated cells among this workbook's values take too much memory";
         return Err(over(Limit::Expansion, what.into()));
     }
-    Ok(Measured { most_bytes: most, may_merge, merged })
+    Ok(Measured { most_bytes: most, may_merge, ods_sheets })
 }
 
-/// The memory that the sheets of an `.ods` file take once their repeats are written out. It notes merged cells on the way.
-fn ods_bytes(content: impl Read, merged: &mut Vec<(usize, Merged)>) -> Result<u64, Refusal> {
+/// The memory that the sheets of an `.ods` file take once their repeats are written out. It fills `sheets` on the way.
+fn ods_bytes(content: impl Read, sheets: &mut Vec<OdsSheet>) -> Result<u64, Refusal> {
     let number = |tag: &BytesStart<'_>, name| {
         let value = tag.try_get_attribute(name).ok().flatten();
         value.and_then(|it| it.value.parse().ok()).unwrap_or(1u64)
@@ -84,7 +92,11 @@ fn ods_bytes(content: impl Read, merged: &mut Vec<(usize, Merged)>) -> Result<u6
     // The rectangle around the sheet's values, where the present cell ends, and how many it stands for.
     let [mut width, mut height, mut column, mut row, mut across, mut down] = [0u64; 6];
     let [mut start, mut spaces] = [0u64; 2];
-    let (mut has_value, mut sheet) = (false, 0);
+    let mut has_value = false;
+    let mut sheet = OdsSheet::default();
+    let narrow = |index| u32::try_from(index).unwrap_or(u32::MAX);
+    // The present cell, if it is a formula of which no result has been seen.
+    let mut uncomputed = None;
     loop {
         buffer.clear();
         let before = reader.buffer_position();
@@ -97,23 +109,26 @@ fn ods_bytes(content: impl Read, merged: &mut Vec<(usize, Merged)>) -> Result<u6
                 "table:table-cell" | "table:covered-table-cell" => {
                     across = number(&tag, "table:number-columns-repeated");
                     let rows = number(&tag, "table:number-rows-spanned");
+                    let at = (narrow(row.saturating_sub(down)), narrow(column));
                     if rows > 1 {
-                        let first = row.saturating_sub(down);
-                        let [row, column, last_row] =
-                            [first, column, first.saturating_add(rows - 1)]
-                                .map(|it| u32::try_from(it).unwrap_or(u32::MAX));
-                        merged.push((sheet, Merged { row, column, last_row }));
+                        let last_row = at.0.saturating_add(narrow(rows - 1));
+                        sheet.merged.push(Merged { row: at.0, column: at.1, last_row });
                     }
                     (column, start, spaces) = (column.saturating_add(across), before, 0);
-                    let mut keys = tag.attributes().flatten().map(|it| it.key.0);
-                    has_value =
-                        keys.any(|key| key.starts_with("office:") || key == "table:formula");
+                    let keys = || tag.attributes().flatten().map(|it| it.key.0);
+                    let has_result = keys().any(|key| key.starts_with("office:"));
+                    let is_formula = keys().any(|key| key == "table:formula");
+                    has_value = has_result || is_formula;
+                    uncomputed = (is_formula && !has_result).then_some(at);
                 }
+                // LibreOffice writes a result of "" as an empty paragraph, with no type.
+                "text:p" => uncomputed = None,
                 "text:s" => spaces = spaces.saturating_add(number(&tag, "text:c")),
                 _ => {}
             },
             Event::End(tag) => match tag.name().0 {
                 "table:table-cell" | "table:covered-table-cell" if has_value => {
+                    sheet.uncomputed.extend(uncomputed.take());
                     (width, height) = (width.max(column), row);
                     let text = spaces.saturating_add(before - start);
                     total = total.saturating_add(text.saturating_mul(across).saturating_mul(down));
@@ -122,7 +137,7 @@ fn ods_bytes(content: impl Read, merged: &mut Vec<(usize, Merged)>) -> Result<u6
                     let cells = width.saturating_mul(height);
                     total = total.saturating_add(cells.saturating_mul(ODS_CELL_BYTES));
                     [width, height, row] = [0; 3];
-                    sheet += 1;
+                    sheets.push(std::mem::take(&mut sheet));
                 }
                 _ => {}
             },

@@ -64,6 +64,8 @@ impl<'a> Workbook<'a> {
     pub fn sheet(&mut self, name: &str) -> Result<Sheet, Box<Fault>> {
         let mut sheet =
             SheetBuilder::new(self.file, self.gauge, None, self.measured.most_bytes).named(name);
+        let position = self.names().iter().position(|it| it == name);
+        let ods = position.and_then(|it| self.measured.ods_sheets.get(it));
         guarded(self.file, || match &mut self.book {
             Book::Excel(book) => {
                 let mut cells = book.worksheet_cells_reader(name)?;
@@ -75,31 +77,29 @@ impl<'a> Workbook<'a> {
             Book::OpenDocument(book) => {
                 let range = book.worksheet_range(name)?;
                 let (top, left) = range.start().unwrap_or_default();
-                range.used_cells().try_for_each(|(row, column, value)| {
-                    push(&mut sheet, (top + row as u32, left + column as u32), value, false)
-                })
+                let values = range
+                    .used_cells()
+                    .map(|(row, column, value)| ((top + row as u32, left + column as u32), value));
+                let mut uncomputed = ods.iter().flat_map(|it| &it.uncomputed).peekable();
+                for (at, value) in values {
+                    while let Some(earlier) = uncomputed.next_if(|it| **it < at) {
+                        push(&mut sheet, *earlier, &Data::Empty, true)?;
+                    }
+                    push(&mut sheet, at, value, false)?;
+                }
+                uncomputed.try_for_each(|at| push(&mut sheet, *at, &Data::Empty, true))
             }
         })?;
-        Ok(Sheet { merged: guarded(self.file, || self.merged(name))?, ..sheet.finish() })
-    }
-
-    fn merged(&mut self, name: &str) -> Result<Vec<Merged>, Refusal> {
-        let position = self.names().iter().position(|it| it == name);
-        Ok(match &mut self.book {
+        let merged = guarded(self.file, || match &mut self.book {
             Book::Excel(book) if self.measured.may_merge => {
                 let areas = book.merge_cells_by_sheet_name(name)?.into_iter();
-                areas
+                Ok(areas
                     .map(|it| Merged { row: it.start.0, column: it.start.1, last_row: it.end.0 })
-                    .collect()
+                    .collect())
             }
-            _ => self
-                .measured
-                .merged
-                .iter()
-                .filter(|it| Some(it.0) == position)
-                .map(|it| it.1)
-                .collect(),
-        })
+            _ => Ok(ods.map(|it| it.merged.clone()).unwrap_or_default()),
+        })?;
+        Ok(Sheet { merged, ..sheet.finish() })
     }
 }
 

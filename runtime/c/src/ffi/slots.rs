@@ -15,6 +15,8 @@ struct Slot<T> {
     object: Mutex<Option<Box<T>>>,
 }
 
+type Locked<'a, T> = MutexGuard<'a, Option<Box<T>>>;
+
 impl<T> Slot<T> {
     const fn free() -> Self {
         Self { id: AtomicU64::new(0), object: Mutex::new(None) }
@@ -50,7 +52,7 @@ impl<T> Slots<T> {
 
     /// It never waits, since a system that calls its own engine would wait for ever.
     #[inline]
-    fn lock(&self, id: u64) -> Result<(&Slot<T>, MutexGuard<'_, Option<Box<T>>>), Failed> {
+    fn lock(&self, id: u64) -> Result<(&Slot<T>, Locked<'_, T>), Failed> {
         let (page, at) = (id as usize / PAGE % PAGE, id as usize % PAGE);
         let page = page
             .checked_sub(1)

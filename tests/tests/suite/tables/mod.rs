@@ -8,32 +8,19 @@ mod sheets;
 mod workbooks;
 
 use precast_tests::Content;
+use precast_tests::tables::{write_project, write_units_project};
 use serde_json::{Value, json};
 
-/// Content whose one table, `unit`, is as `table` says, and comes from `source`.
-fn project(types: Value, mut table: Value, source: Value) -> Content {
+fn project(types: Value, table: Value, source: Value) -> Content {
     let content = Content::empty();
-    table["id"] = "unit".into();
-    let schema = json!({ "version": 1, "id": "army", "types": types, "definitions": [table] });
-    let project = json!({ "version": 1, "id": "army", "schema": "schema.json", "definitions": { "unit": [source] } });
-    content.write("schema.json", schema.to_string()).write("precast.json", project.to_string());
+    write_project(&content, types, table, source);
     content
 }
 
 fn units(source: impl Into<Value>) -> Content {
-    let stats = json!([{ "id": "stats", "properties": [
-        { "id": "hp", "type": "integer", "default": 1 },
-        { "id": "speed", "type": "number", "default": 1 },
-    ] }]);
-    let table = json!({ "key": "id", "properties": [
-        { "id": "id", "type": "string" },
-        { "id": "stats", "type": "record", "of": "stats", "default": {} },
-        { "id": "flies", "type": "boolean", "default": false },
-        { "id": "drops", "type": "list", "items": { "type": "string" }, "default": [] },
-        { "id": "fears", "type": "definition", "of": "unit", "optional": true },
-        { "id": "motto", "type": "string", "default": "" },
-    ] });
-    project(stats, table, source.into())
+    let content = Content::empty();
+    write_units_project(&content, source.into());
+    content
 }
 
 fn in_file(name: &str, bytes: impl AsRef<[u8]>) -> Content {

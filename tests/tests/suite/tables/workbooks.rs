@@ -1,36 +1,16 @@
-//! Workbooks. LibreOffice saved those in `tests/fixtures/sheets`.
-
-use std::io::{Cursor, Read, Write};
+//! Workbooks.
 
 use precast::Rng;
 use precast_tests::Content;
+use precast_tests::workbook::{ODS, XLSX, edited};
 use serde_json::json;
-use zip::write::SimpleFileOptions;
 
 use super::{clean_pack, in_file, said, units};
-
-const XLSX: (&str, &[u8]) = ("u.xlsx", include_bytes!("../../../fixtures/sheets/units.xlsx"));
-const ODS: (&str, &[u8]) = ("u.ods", include_bytes!("../../../fixtures/sheets/units.ods"));
 
 fn sheet(name: &str, (file, bytes): (&str, &[u8])) -> Content {
     let content = units(json!({ "files": file, "sheet": name }));
     content.write(file, bytes);
     content
-}
-
-/// The workbook with each of its parts put through `edit`.
-fn edited(workbook: &[u8], mut edit: impl FnMut(&str, Vec<u8>) -> Vec<u8>) -> Vec<u8> {
-    let mut old = zip::ZipArchive::new(Cursor::new(workbook)).unwrap();
-    let mut new = zip::ZipWriter::new(Cursor::new(Vec::new()));
-    for index in 0..old.len() {
-        let mut part = old.by_index(index).unwrap();
-        let mut bytes = Vec::new();
-        part.read_to_end(&mut bytes).unwrap();
-        let name = part.name().unwrap().into_owned();
-        new.start_file(&name, SimpleFileOptions::default()).unwrap();
-        new.write_all(&edit(&name, bytes)).unwrap();
-    }
-    new.finish().unwrap().into_inner()
 }
 
 fn replaced(workbook: &[u8], old: &str, new: &str) -> Vec<u8> {
@@ -52,12 +32,12 @@ fn a_workbook_gives_the_pack_that_json_does() {
 #[test]
 fn a_value_that_is_merged_over_several_records_is_refused() {
     let merge = |area| format!(r#"</sheetData><mergeCells><mergeCell ref="{area}"/></mergeCells>"#);
-    let spanned = r#"<table:table-cell table:number-rows-spanned="3" office:value-type="float""#;
+    let spanned = r#"table:number-rows-spanned="3" table:formula"#;
     let across = replaced(XLSX.1, "</sheetData>", &merge("X2:Y2"));
     assert!(sheet("units", (XLSX.0, &across)).bytes() == clean_pack());
     for (file, bytes) in [
         (XLSX.0, replaced(XLSX.1, "</sheetData>", &merge("B4:B6"))),
-        (ODS.0, replaced(ODS.1, r#"<table:table-cell office:value-type="float""#, spanned)),
+        (ODS.0, replaced(ODS.1, "table:formula", spanned)),
     ] {
         let faults = said(&sheet("units", (file, &bytes)));
         assert!(faults.len() == 1 && faults[0].contains("merged with those below"), "{faults:?}");
@@ -88,11 +68,19 @@ fn a_fault_names_the_sheet_and_the_cell() {
             said(&in_file(workbook.0, workbook.1))[0].contains("several sheets: `Units`, `Broken`")
         );
     }
-    let uncomputed = replaced(XLSX.1, "<v>30</v>", "<v></v>");
-    assert_eq!(
-        said(&sheet("Units", (XLSX.0, &uncomputed))),
-        ["4 spreadsheet cell C4 of sheet `Units`: the file has no result for its formula"]
-    );
+}
+
+#[test]
+fn a_formula_that_a_script_wrote_with_no_result_is_refused() {
+    let result = r#" office:value-type="float" office:value="30" calcext:value-type="float"><text:p>30</text:p>"#;
+    for (file, bytes) in
+        [(XLSX.0, replaced(XLSX.1, "<v>30</v>", "<v></v>")), (ODS.0, replaced(ODS.1, result, ">"))]
+    {
+        assert_eq!(
+            said(&sheet("Units", (file, &bytes))),
+            ["4 spreadsheet cell C4 of sheet `Units`: the file has no result for its formula"]
+        );
+    }
 }
 
 #[test]
