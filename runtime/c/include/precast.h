@@ -83,9 +83,6 @@ typedef struct PrecastFarLink { uint32_t level, ordinal; } PrecastFarLink;
 // Added to a component with `|`, it promises that a system only reads the column. Checkpoints and hashes then pass it over.
 #define PRECAST_READ_ONLY 2147483648
 
-// A system that asks for more has whole columns cleared, which by then costs little for each value.
-#define MOST_LOANS 1024
-
 // What a call returns. Later releases may add more, but never a negative one, so a system can return those for its own ends.
 typedef int32_t PrecastStatus;
 
