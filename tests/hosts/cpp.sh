@@ -14,7 +14,7 @@ quietly() {
 }
 
 # A function that is added to precast.h needs a wrapper. `Tick::spawn` calls `precast_tick_spawn_with` alone.
-functions() { grep -ohE '\bprecast_[a-z_]+' "$@" | sort -u; }
+functions() { grep -ohE '\bprecast_[a-z0-9_]+' "$@" | sort -u; }
 comm -23 <(functions runtime/c/include/precast.h) <(functions runtime/c/include/precast/*) |
     diff - <(printf '%s\n' precast_api_version precast_tick_spawn)
 

@@ -98,6 +98,7 @@ static void in_system(PrecastTick tick) {
         OR if (CALL(precast_tick_keys(tick, (PrecastSpan){{number(9), number(9)}, number(3)}, &bytes))) touch(bytes.data, bytes.size);
         OR CALL(precast_tick_spawn(tick, number(3), OUT(PrecastEntity)));
         OR CALL(precast_tick_spawn_with(tick, number(3), OR_NULL(values), count, OUT(PrecastEntity)));
+        OR CALL(precast_tick_defaults(tick, component(), OR_NULL((char[sizeof zeros]){0})));
         OR CALL(precast_tick_morph(tick, entity(), number(3), OR_NULL(values), count));
         OR CALL(precast_tick_despawn(tick, entity()));
         OR CALL(precast_tick_add(tick, entity(), component(), OR_NULL(zeros)));
@@ -194,6 +195,7 @@ static void in_host(void) {
     const uint8_t packet[] = {below(2), below(2), below(2), below(256), 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0};
     const uint32_t count = below(3);
     const char *text;
+    PrecastUsage usage;
     PrecastEngine new_engine;
     PrecastFile new_file;
     PrecastBytes bytes;
@@ -203,7 +205,7 @@ static void in_host(void) {
         OR CALL(precast_game_set_list_headroom(game, component(), size(300)));
         OR CALL(precast_game_set_capacity(game, type(), size(400)));
         OR CALL(precast_game_set_buffer(game, type(), size(9), name()));
-        OR CALL(precast_game_set(game, below(11), below(4)));
+        OR CALL(precast_game_set(game, below(12), below(4)));
         OR CALL(precast_game_set(game, PRECAST_THREADS + below(6), 257));
         OR CALL(precast_game_track(game, component()));
         OR CALL(precast_game_track_kind(game, number(3)));
@@ -218,6 +220,9 @@ static void in_host(void) {
         OR if (CALL(precast_engine_play_back(game, content, file(), &new_engine))) take_engine(new_engine);
         OR if (rarely()) CALL(precast_engine_destroy(engine()));
         OR CALL(precast_engine_load(engine(), content, name()));
+        OR CALL(precast_engine_reload(engine(), content));
+        OR if (CALL(precast_engine_usage(engine(), number(9), &usage))) touch(usage.name, strlen(usage.name));
+        OR if (CALL(precast_file_cut_short(file(), &text))) touch(text, strlen(text));
         OR CALL(precast_engine_set_input(engine(), number(8), OR_NULL(&input)));
         OR CALL(precast_engine_frame(engine(), size(40000000), OUT(PrecastFrame)));
         OR CALL(precast_engine_set_paused(engine(), rarely()));

@@ -158,6 +158,16 @@ impl<'a> Entities<'a> {
         value(self.registry, self.registry.locate(entity).ok()?, component, false)
     }
 
+    /// Writes what a spawn gives a component of some kind, or says which field's default cannot be used, and why.
+    pub fn write_defaults(
+        &self,
+        component: usize,
+        to: &mut [u8],
+    ) -> Result<(), (usize, &'static str)> {
+        let value = self.registry.starting_values.get(component);
+        value.flaw.map_or_else(|| Ok(value.fill(to)), Err)
+    }
+
     /// Every value of a component that is no list, in runs.
     pub fn values_of(&self, component: usize) -> impl Iterator<Item = &[u8]> {
         let registry = self.registry;

@@ -50,6 +50,9 @@ typedef struct PrecastFarLink { uint32_t level, ordinal; } PrecastFarLink;
 // How many entities one player's waiting orders can list between them. The default is 4096.
 #define PRECAST_ORDER_ENTITIES 9
 
+// With 1, `precast_engine_reload` carries the game's state over to the new content. The default is to start the level again.
+#define PRECAST_KEEP_STATE_ON_RELOAD 10
+
 // An entity has gained the component, or become one of the kind.
 #define PRECAST_ADDED 0
 
@@ -145,7 +148,7 @@ typedef struct PrecastEngine {
 
 // What a player does.
 typedef struct PrecastInput {
-  // Each axis, from -1 to 1.
+  // Each axis, such as a stick's or a pointer's. One that is not finite counts as 0.
   float axes[8];
   // A bit for each button that is down.
   uint64_t buttons;
@@ -163,6 +166,15 @@ typedef struct PrecastFrame {
   // Zeros, for later releases to use.
   uint8_t reserved[22];
 } PrecastFrame;
+
+// How full a pool has been.
+typedef struct PrecastUsage {
+  // It lasts until the engine next gives text.
+  const char *name;
+  // The most that it has held.
+  size_t high_water;
+  size_t capacity;
+} PrecastUsage;
 
 // An entity of the world that it came from. All zeros is none.
 typedef struct PrecastEntity {
@@ -523,11 +535,15 @@ PrecastStatus precast_engine_create(struct PrecastGame game,
 // Frees an engine and its world.
 PrecastStatus precast_engine_destroy(struct PrecastEngine engine);
 
-// Asks for a fresh world of a level, from this or other content. It is built by `precast_engine_maintain`, and published
-// by the next frame after that.
+// Asks for a fresh world of a level, or with `""` of the start level, from this or other content. It is built by
+// `precast_engine_maintain`, and published by the next frame after that. A request takes the place of any that is pending.
 PrecastStatus precast_engine_load(struct PrecastEngine engine,
                                   struct PrecastContent content,
                                   const char *level);
+
+// As `precast_engine_load`, for the level that is playing. With rebuilt content, this is a hot reload. See also
+// `PRECAST_KEEP_STATE_ON_RELOAD`.
+PrecastStatus precast_engine_reload(struct PrecastEngine engine, struct PrecastContent content);
 
 // Does all that allocates or frees: drops old worlds, takes a load one slice further, makes room for a recording and
 // answers the inspector. Call it once a frame. If the load fails, the old world plays on.
@@ -566,6 +582,9 @@ PrecastStatus precast_engine_level(struct PrecastEngine engine, uint32_t *out);
 
 // How many ticks the engine has run, in all its worlds.
 PrecastStatus precast_engine_ticks(struct PrecastEngine engine, uint64_t *out);
+
+// How full one of the engine's pools has been, counting from 0. Past the last, it returns `PRECAST_NOT_FOUND`.
+PrecastStatus precast_engine_usage(struct PrecastEngine engine, uint32_t pool, struct PrecastUsage *out);
 
 // A handle to a living entity.
 PrecastStatus precast_engine_keep(struct PrecastEngine engine, struct PrecastEntity entity, struct PrecastHandle *out);
@@ -607,6 +626,9 @@ PrecastStatus precast_tick_spawn_with(struct PrecastTick tick,
                                       const struct PrecastValue *values,
                                       size_t count,
                                       struct PrecastEntity *out);
+
+// Fills a component's struct with its defaults. A value that is given to a spawn is taken whole, so start it from this.
+PrecastStatus precast_tick_defaults(struct PrecastTick tick, uint32_t component, void *out);
 
 // Gives an entity another kind when the tick ends. It keeps its handle, links, lists and sparse components. The components that
 // both kinds have carry on, and the others start with their defaults. `values` are set at once, or in parallel when the system ends.
@@ -670,6 +692,9 @@ PrecastStatus precast_tick_controls(struct PrecastTick tick, uint32_t player, st
 // Asks for another level, by its number in the content. The rest of the tick still runs.
 PrecastStatus precast_tick_travel(struct PrecastTick tick, uint32_t level);
 
+// Sets the thread's message, and gives back the status. A system can return this, to say why it has failed.
+PrecastStatus precast_fail(PrecastStatus status, const char *why);
+
 // Makes a type that has no `state` an event that may be lost, such as a sound. A full queue drops it, and the next tick
 // cannot read it.
 PrecastStatus precast_game_add_cosmetic_event(struct PrecastGame game, uint32_t type, size_t capacity);
@@ -720,6 +745,24 @@ PrecastStatus precast_tick_each_kind_reaction(struct PrecastTick tick,
                                               uint32_t change,
                                               PrecastReactionVisitor visitor,
                                               void *user);
+
+// The sine of an angle in radians. This and the five that follow give the same bits on every platform.
+float precast_sin(float angle);
+
+// The cosine of an angle in radians.
+float precast_cos(float angle);
+
+// The angle of the point `(x, y)`.
+float precast_atan2(float y, float x);
+
+// `e` to a power.
+float precast_exp(float power);
+
+// The natural logarithm.
+float precast_log(float x);
+
+// A number to a power.
+float precast_pow(float base, float power);
 
 // Gives the next tick an order from a player, with a list of entities such as a selection. It makes no heap call.
 PrecastStatus precast_engine_send(struct PrecastEngine engine,
@@ -954,8 +997,12 @@ PrecastStatus precast_engine_inspect(struct PrecastEngine engine,
 // anything has happened since the engine was made, it starts with a save.
 PrecastStatus precast_engine_start_recording(struct PrecastEngine engine, uint32_t hash_every);
 
-// Ends the recording. Ticks that were rolled back are not in it.
+// Ends the recording. Ticks that were rolled back are not in it. An edit or a load ends it earlier, as
+// `precast_file_cut_short` tells.
 PrecastStatus precast_engine_finish_recording(struct PrecastEngine engine, struct PrecastFile *out);
+
+// Why a replay ends before its recording was finished, or `""` if it does not. The text lasts for ever.
+PrecastStatus precast_file_cut_short(struct PrecastFile replay, const char **out);
 
 // Makes an engine that a replay drives, on the content that it was recorded with. It can be advanced, read and saved.
 PrecastStatus precast_engine_play_back(struct PrecastGame game,
@@ -970,7 +1017,8 @@ PrecastStatus precast_engine_advance(struct PrecastEngine engine, bool *out);
 // refused, with the name of the field, if a system has written something that is no value of its type.
 PrecastStatus precast_engine_save(struct PrecastEngine engine, struct PrecastFile *out);
 
-// Asks for a saved world, from the engine's content. It arrives as that of `precast_engine_load` does.
+// Asks for a saved world, from the content that is playing now. It arrives as that of `precast_engine_load` does. To
+// play on with new content, use `precast_engine_reload`.
 PrecastStatus precast_engine_load_save(struct PrecastEngine engine, struct PrecastFile save);
 
 // As `precast_engine_create`, for a saved world.

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <stdexcept>
 #include <thread>
 
 #include "check.hpp"
@@ -107,7 +108,7 @@ void history() {
     CHECK(!engine.read([](Tick &tick) { tick.resource<YardScore>().points = 0; }) && !engine.take_status());
     CHECK(before > at_start && allocations == before);
 
-    CHECK(engine.finish_recording().write("yard.replay"));
+    CHECK(engine.finish_recording().write("yard.replay") && *File::read("yard.replay").cut_short() == 0);
     Engine replay = Engine::play_back(game, content, File::read("yard.replay"));
     CHECK(replay.advance() && replay.advance() && !replay.advance() && replay && replay.hash() == saved);
     Engine resumed = Engine::resume(game, content, save);
@@ -131,6 +132,37 @@ void history() {
     CHECK(std::strncmp(engine.inspect(), "http://", 7) == 0);
 }
 
+void reloading() {
+    for (const uint32_t keeps : {0u, 1u}) {
+        Game game = yard();
+        game.set(PRECAST_KEEP_STATE_ON_RELOAD, keeps);
+        const Content content = Content::open(game, pack);
+        Engine engine(game, content);
+        CHECK(engine.start_recording() && engine.step().ticks == 1);
+        CHECK(engine.each([](Tick &tick) { tick.resource<YardScore>().points = 9; }));
+        CHECK(std::strstr(engine.finish_recording().cut_short(), "changed the world"));
+
+        CHECK(engine.reload(content.mount("saws.pack")));
+        while (!engine.frame({}).swapped) CHECK(engine.maintain());
+        CHECK(engine.read([&](Tick &tick) {
+            CHECK(tick.definitions<YardTool>().size() == 2 && tick.resource<const YardScore>().points == (keeps ? 9 : 5));
+        }));
+        CHECK(engine.load(content) && engine.maintain());
+    }
+}
+
+void conveniences() {
+    Engine engine = start(yard().populate("balls", spawn_balls));
+    CHECK(engine.read([](Tick &tick) { CHECK(tick.defaults<YardSpeed>().value == 2); }));
+    size_t balls = 0;
+    for (uint32_t pool = 0; const auto usage = engine.usage(pool); ++pool) {
+        if (std::strstr(usage->name, "ball")) balls = usage->high_water;
+    }
+    CHECK(balls == 37 && engine);
+    CHECK(math::sin(0) == 0 && math::cos(0) == 1 && math::atan2(0, -1) > 3);
+    CHECK(math::exp(0) == 1 && math::log(1) == 0 && math::pow(2, 3) == 8);
+}
+
 void failures() {
     // The first failure is passed along to the last thing that is made.
     Game broken = yard();
@@ -152,6 +184,11 @@ void failures() {
     CHECK(!engine.each([](Tick &tick) { tick.fail(-5); }) && engine.take_status().code() == -5 && engine);
     CHECK(!engine.read([](Tick &tick) { tick.definition<YardTool>(1); }) && engine.take_status().code() == PRECAST_NOT_FOUND);
 
+    CHECK(!engine.each([](Tick &tick) { tick.find("nobody"), tick.fail(-5); }) && *engine.take_status().message() == 0);
+    CHECK(!engine.each([](Tick &tick) { tick.fail(-5, "no bones"); }) && fails_with(engine.take_status(), -5, "no bones"));
+    CHECK(!engine.each([](Tick &tick) { tick.spawn<YardKindBall>(YardSpeed{}, YardSpeed{}); }));
+    CHECK(fails_with(engine.take_status(), PRECAST_INVALID_ARGUMENT, "`speed` is given twice"));
+
     CHECK(!engine.each([] { throw 1; }) && fails_with(engine.take_status(), threw, "exception"));
     CHECK(!engine.read([](Tick &tick) { tick.each_link_to<YardDog>(*tick.find("post"), [](Entity) { throw 1; }); }));
     CHECK(engine.take_status().code() == threw);
@@ -160,10 +197,10 @@ void failures() {
     CHECK(fails_with(engine.status(), PRECAST_FAULTED, "the pool of `dog` is full"));
 
     Game throwing = yard();
-    throwing.set(PRECAST_THREADS, 2).parallel_system("throw", [](const YardPlace &) { throw 1; }, 1);
+    throwing.set(PRECAST_THREADS, 2).parallel_system("throw", [](const YardPlace &) { throw std::runtime_error("no ball"); }, 1);
     engine = start(throwing);
     engine.step();
-    CHECK(fails_with(engine.status(), PRECAST_FAULTED, "`throw`"));
+    CHECK(fails_with(engine.status(), PRECAST_FAULTED, "`throw`") && std::strstr(engine.status().message(), "no ball"));
 }
 
 } // namespace
@@ -175,4 +212,6 @@ int main() {
     failures();
     test_ticks();
     history();
+    reloading();
+    conveniences();
 }

@@ -2,6 +2,8 @@
 #ifndef PRECAST_CALLBACKS_HPP
 #define PRECAST_CALLBACKS_HPP
 
+#include <cstdio>
+#include <exception>
 #include <type_traits>
 
 #include "status.hpp"
@@ -10,8 +12,16 @@ namespace precast::detail {
 
 template <typename... T> struct Types {};
 
-// The parameters of a function or of a lambda. A lambda with an `auto` parameter has none that can be read.
-template <typename F> struct Signature : Signature<decltype(&F::operator())> {};
+template <typename F, typename = void> struct CallOperator {
+    static_assert(!sizeof(F *), "this takes a function or a lambda, whose parameters cannot be `auto`");
+    using Type = void (*)();
+};
+template <typename F> struct CallOperator<F, std::void_t<decltype(&F::operator())>> {
+    using Type = decltype(&F::operator());
+};
+
+// The parameters of a function or of a lambda.
+template <typename F> struct Signature : Signature<typename CallOperator<F>::Type> {};
 template <typename R, typename... P, bool N> struct Signature<R (*)(P...) noexcept(N)> {
     using Result = R;
     using Parameters = Types<P...>;
@@ -28,8 +38,12 @@ template <typename Work> PrecastStatus guard(Work work) noexcept {
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
     try {
         return work();
+    } catch (const std::exception &exception) {
+        char why[512];
+        std::snprintf(why, sizeof why, "it threw an exception: %s", exception.what());
+        return precast_fail(threw, why);
     } catch (...) {
-        return threw;
+        return precast_fail(threw, "it threw an exception");
     }
 #else
     return work();

@@ -49,6 +49,9 @@ public:
     bool set_paused(bool is_paused) { return call(precast_engine_set_paused, is_paused); }
     uint64_t ticks() { return ask<uint64_t>(precast_engine_ticks); }
 
+    // How full a pool has been, counting from 0. It is empty past the last.
+    std::optional<Usage> usage(uint32_t pool) { return look_up<Usage>(precast_engine_usage, pool); }
+
     // Between ticks
 
     // Runs a lambda now, to change the world. Its parameters are as for `Game::system`.
@@ -82,7 +85,8 @@ public:
     // Levels
 
     uint32_t level() { return ask<uint32_t>(precast_engine_level); }
-    bool load(const Content &content, const char *level) { return is_usable(content) && call(precast_engine_load, content.raw(), level); }
+    bool load(const Content &content, const char *level = "") { return is_usable(content) && call(precast_engine_load, content.raw(), level); }
+    bool reload(const Content &content) { return is_usable(content) && call(precast_engine_reload, content.raw()); }
     bool place(const char *level, uint64_t instance, Vec3 offset = {}) { return call(precast_engine_place, level, instance, offset); }
     bool remove_instance(uint64_t instance) { return call(precast_engine_remove_instance, instance); }
 

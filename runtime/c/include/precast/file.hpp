@@ -28,6 +28,9 @@ public:
 
     Bytes bytes() const { return detail::span_of<uint8_t>(look_up<PrecastBytes>(precast_file_bytes).value_or(PrecastBytes{})); }
 
+    // Why a replay ends before its recording was finished, or "" if it does not.
+    const char *cut_short() const { return look_up<const char *>(precast_file_cut_short).value_or(""); }
+
 private:
     friend class Engine;
 };

@@ -19,7 +19,7 @@ public:
     // Takes the message of the call that has just returned `code`.
     explicit Status(PrecastStatus code) : code_(code) {
         if (code == PRECAST_OK) return;
-        const char *message = code == threw ? "a function of the game's threw an exception" : precast_message();
+        const char *message = precast_message();
         const size_t length = std::strlen(message);
         std::memcpy(message_, message, length < sizeof message_ ? length : sizeof message_ - 1);
     }

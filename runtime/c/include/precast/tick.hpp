@@ -48,9 +48,9 @@ public:
     PrecastTick raw() const { return raw_; }
     PrecastStatus status() const { return status_; }
 
-    // Ends the system with a status, unless it has failed already.
-    void fail(PrecastStatus status) {
-        if (status_ == PRECAST_OK) status_ = status;
+    // Ends the system with a status and a message, unless it has failed already.
+    void fail(PrecastStatus status, const char *why = "") {
+        if (status_ == PRECAST_OK) status_ = precast_fail(status, why);
     }
 
     // If a call has failed with this status, such as `PRECAST_FULL`, forgets that and gives `true`.
@@ -76,6 +76,13 @@ public:
     template <typename T> T *try_get(Entity entity) {
         const auto function = by_constness<T>(precast_tick_read, precast_tick_get);
         return static_cast<T *>(look_up<Pointer<T>>(function, entity, component_number<T>).value_or(nullptr));
+    }
+
+    // A component with the schema's defaults. `T{}` is zeros.
+    template <typename T> T defaults() {
+        T value{};
+        call(precast_tick_defaults, component_number<T>, &value);
+        return value;
     }
 
     // A component that is not given has its defaults. A parallel system gets no entity.
@@ -119,7 +126,7 @@ public:
 
     template <typename T> const T &definition(uint32_t index) {
         const auto table = definitions<T>();
-        if (index >= table.size()) fail(PRECAST_NOT_FOUND);
+        if (index >= table.size()) fail(PRECAST_NOT_FOUND, "the table has no definition with that number");
         return or_stand_in<const T>(index < table.size() ? &table[index] : nullptr);
     }
 
@@ -219,7 +226,7 @@ public:
     template <typename Filter> Span<Neighbour> nearest(Neighbours index, Vec3 at, float range, Span<Neighbour> room, Filter filter) {
         auto accepts = [&](Entity entity) {
             bool is_accepted = false;
-            fail(detail::guard([&] {
+            note(detail::guard([&] {
                 is_accepted = filter(entity);
                 return PRECAST_OK;
             }));
@@ -263,9 +270,13 @@ private:
         }
     }
 
+    void note(PrecastStatus status) {
+        if (status_ == PRECAST_OK) status_ = status;
+    }
+
     // Skipping calls after a failure also keeps that failure's message as the thread's last.
     template <typename Function, typename... Arguments> void call(Function function, Arguments... arguments) {
-        if (status_ == PRECAST_OK) fail(function(raw_, arguments...));
+        if (status_ == PRECAST_OK) note(function(raw_, arguments...));
     }
 
     template <typename Out, typename Function, typename... Arguments> Out ask(Function function, Arguments... arguments) {
@@ -289,7 +300,7 @@ private:
             const PrecastStatus visited = detail::call_visitor(visitor, item);
             return status_ == PRECAST_OK ? visited : status_;
         };
-        if (status_ == PRECAST_OK) fail(detail::visit_each<Raw>(step, function, raw_, arguments...));
+        if (status_ == PRECAST_OK) note(detail::visit_each<Raw>(step, function, raw_, arguments...));
     }
 
     Span<Neighbour> nearest_with(Neighbours index, Vec3 at, float range, Span<Neighbour> room, PrecastFilter filter, void *user) {

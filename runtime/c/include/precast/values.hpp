@@ -26,12 +26,23 @@ using Origin = PrecastOrigin;
 using Rng = PrecastRng;
 using Slide = PrecastSlide;
 using Surface = PrecastSurface;
+using Usage = PrecastUsage;
 using Vec2 = PrecastVec2;
 using Vec3 = PrecastVec3;
 using Vec4 = PrecastVec4;
 
 inline Collider box(Vec2 center, Vec2 half_extent) { return precast_box(center, half_extent); }
 inline Collider circle(Vec2 center, float radius) { return precast_circle(center, radius); }
+
+// These give the same bits on every platform, as those of <cmath> do not.
+namespace math {
+inline float sin(float angle) { return precast_sin(angle); }
+inline float cos(float angle) { return precast_cos(angle); }
+inline float atan2(float y, float x) { return precast_atan2(y, x); }
+inline float exp(float power) { return precast_exp(power); }
+inline float log(float x) { return precast_log(x); }
+inline float pow(float base, float power) { return precast_pow(base, power); }
+} // namespace math
 
 // An integer from 0 up to `bound`, which is left out.
 inline uint32_t below(Rng &rng, uint32_t bound) {

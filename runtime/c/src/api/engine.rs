@@ -4,16 +4,16 @@ use std::ffi::{c_char, c_void};
 use std::mem::MaybeUninit;
 use std::time::Duration;
 
-use precast::{Engine, Frame, FrameError, Handle, Input, Missing};
+use precast::{Engine, Frame, FrameError, Handle, Input, LoadError, Missing, Usage};
 
 use super::content::CONTENT;
 use super::inspector::{is_paused_by_page, serve_page};
 use crate::ffi::arguments::{c_str, guard_out, index_below, non_null};
 use crate::ffi::errors::EXPLAINED;
-use crate::ffi::status::{Failed, PrecastStatus, clear_message, guard};
+use crate::ffi::status::{Failed, PRECAST_NOT_FOUND, PrecastStatus, clear_message, fail, guard};
 use crate::ffi::types::{
     PrecastContent, PrecastEngine, PrecastEntity, PrecastFrame, PrecastGame, PrecastHandle,
-    PrecastInput, PrecastSystem,
+    PrecastInput, PrecastSystem, PrecastUsage,
 };
 use crate::host::running::{Driver, ENGINES, PLAYERS, Running, read_engine, with_engine};
 use crate::systems::System;
@@ -58,8 +58,8 @@ pub extern "C" fn precast_engine_destroy(engine: PrecastEngine) -> PrecastStatus
     guard(|| ENGINES.remove_if_idle(engine.id))
 }
 
-/// Asks for a fresh world of a level, from this or other content. It is built by `precast_engine_maintain`, and published
-/// by the next frame after that.
+/// Asks for a fresh world of a level, or with `""` of the start level, from this or other content. It is built by
+/// `precast_engine_maintain`, and published by the next frame after that. A request takes the place of any that is pending.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn precast_engine_load(
     engine: PrecastEngine,
@@ -70,8 +70,32 @@ pub unsafe extern "C" fn precast_engine_load(
         // SAFETY: the caller's promise.
         let level = unsafe { c_str(level, "level") }?;
         let content = CONTENT.get(content.id)?;
+        let level = match level {
+            "" => content.level_name(content.start().ok_or(LoadError::NoStartLevel)?),
+            named => named,
+        };
         with_engine(engine, |engine| {
             engine.load_from(&*content, level);
+            Ok(())
+        })
+    })
+}
+
+/// As `precast_engine_load`, for the level that is playing. With rebuilt content, this is a hot reload. See also
+/// `PRECAST_KEEP_STATE_ON_RELOAD`.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_engine_reload(
+    engine: PrecastEngine,
+    content: PrecastContent,
+) -> PrecastStatus {
+    guard(|| {
+        let content = CONTENT.get(content.id)?;
+        clear_message();
+        ENGINES.with(engine.id, |running| {
+            if running.keeps_state && running.driver.engine().world().fault().is_none() {
+                running.check_values()?;
+            }
+            running.driver.engine_mut()?.reload(&*content);
             Ok(())
         })
     })
@@ -214,6 +238,25 @@ pub extern "C" fn precast_engine_ticks(
     out: Option<&mut MaybeUninit<u64>>,
 ) -> PrecastStatus {
     guard_out(out, || read_engine(engine, |engine| Ok(engine.ticks())))
+}
+
+/// How full one of the engine's pools has been, counting from 0. Past the last, it returns `PRECAST_NOT_FOUND`.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_engine_usage(
+    engine: PrecastEngine,
+    pool: u32,
+    out: Option<&mut MaybeUninit<PrecastUsage>>,
+) -> PrecastStatus {
+    guard_out(out, || {
+        ENGINES.with(engine.id, |running| {
+            let usage =
+                running.driver.engine().usage().filter(|it| it.capacity > 0).nth(pool as usize);
+            let Usage { pool, high_water, capacity, .. } =
+                usage.ok_or_else(|| fail(PRECAST_NOT_FOUND, "there are no more pools"))?;
+            let name = pool.to_string();
+            Ok(PrecastUsage { name: running.give_text(&name), high_water, capacity })
+        })
+    })
 }
 
 /// A handle to a living entity.

@@ -5,8 +5,9 @@ use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
 use precast::{Entity, Missing};
+use precast_core::model::ComponentModel;
 
-use crate::ffi::arguments::{Visit, c_slice, c_str, guard_out};
+use crate::ffi::arguments::{Visit, c_slice, c_str, guard_out, non_null};
 use crate::ffi::layouts::Layouts;
 use crate::ffi::status::{
     Failed, PRECAST_FULL, PRECAST_NOT_ALLOWED, PRECAST_NOT_FOUND, PrecastStatus, fail, guard,
@@ -188,6 +189,37 @@ pub unsafe extern "C" fn precast_tick_spawn_with(
                 Blueprint::new((scope.layouts, scope.catalog()), (kind, None), (values, count))
             }?;
             make(scope, &blueprint).map(Into::into)
+        })
+    })
+}
+
+/// Fills a component's struct with its defaults. A value that is given to a spawn is taken whole, so start it from this.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn precast_tick_defaults(
+    tick: PrecastTick,
+    component: u32,
+    out: *mut c_void,
+) -> PrecastStatus {
+    guard(|| {
+        let out = non_null(NonNull::new(out.cast::<u8>()), "out")?;
+        with_scope(tick, |scope| {
+            let component = scope.layouts.value(component)?;
+            let ComponentModel { record, kinds, .. } = &scope.layouts.model.components()[component];
+            let id = &record.name.id;
+            if kinds.is_empty() {
+                return Err(invalid(format_args!(
+                    "no kind has `{id}`, so no spawn gives it defaults"
+                )));
+            }
+            // SAFETY: the caller's promise. The bytes are set before a slice is made of them.
+            let to = unsafe {
+                out.write_bytes(0, record.size);
+                NonNull::slice_from_raw_parts(out, record.size).as_mut()
+            };
+            scope.view().entities.write_defaults(component, to).map_err(|(field, cause)| {
+                let field = &record.fields[field].name.id;
+                fail(PRECAST_NOT_FOUND, format_args!("`{id}.{field}` has no value: {cause}"))
+            })
         })
     })
 }

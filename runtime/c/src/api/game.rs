@@ -34,6 +34,8 @@ pub const PRECAST_MORPHS: u32 = 7;
 pub const PRECAST_STAGING: u32 = 8;
 /// How many entities one player's waiting orders can list between them. The default is 4096.
 pub const PRECAST_ORDER_ENTITIES: u32 = 9;
+/// With 1, `precast_engine_reload` carries the game's state over to the new content. The default is to start the level again.
+pub const PRECAST_KEEP_STATE_ON_RELOAD: u32 = 10;
 
 const MOST_THREADS: usize = 256;
 
@@ -156,6 +158,10 @@ pub extern "C" fn precast_game_set(game: PrecastGame, setting: u32, value: u32) 
                 PRECAST_MORPHS => limits.morphs(count),
                 PRECAST_STAGING => limits.staging(count),
                 PRECAST_ORDER_ENTITIES => limits.order_entities(count),
+                PRECAST_KEEP_STATE_ON_RELOAD => {
+                    declared.keeps_state = value != 0;
+                    limits
+                }
                 _ => return Err(invalid(format_args!("there is no setting {setting}"))),
             };
             declared.has_threads |= setting == PRECAST_THREADS;

@@ -11,6 +11,7 @@ mod resources;
 mod tick;
 
 mod events;
+mod math;
 mod orders;
 mod random;
 

@@ -1,8 +1,9 @@
 //! Recording a run, and playing it back.
 
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
-use precast::{Playback, Replay};
+use precast::{Cut, Playback, Replay};
 
 use super::content::CONTENT;
 use super::files::{FILES, File};
@@ -33,7 +34,8 @@ pub extern "C" fn precast_engine_start_recording(
     })
 }
 
-/// Ends the recording. Ticks that were rolled back are not in it.
+/// Ends the recording. Ticks that were rolled back are not in it. An edit or a load ends it earlier, as
+/// `precast_file_cut_short` tells.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_engine_finish_recording(
     engine: PrecastEngine,
@@ -44,6 +46,27 @@ pub extern "C" fn precast_engine_finish_recording(
         let replay =
             replay.ok_or_else(|| fail(PRECAST_NOT_FOUND, "the engine is not recording"))?;
         Ok(File::of_bytes(replay.to_bytes()?))
+    })
+}
+
+/// Why a replay ends before its recording was finished, or `""` if it does not. The text lasts for ever.
+#[unsafe(no_mangle)]
+pub extern "C" fn precast_file_cut_short(
+    replay: PrecastFile,
+    out: Option<&mut MaybeUninit<*const c_char>>,
+) -> PrecastStatus {
+    guard_out(out, || {
+        let why = match Replay::from_bytes(FILES.get(replay.id)?.bytes()?)?.cut_short() {
+            None => c"",
+            Some(Cut::Edited) => c"the host changed the world between ticks",
+            Some(Cut::Reloaded) => c"other content, or a save, was loaded",
+            Some(Cut::RolledAway) => c"a checkpoint from before the recording was restored",
+            Some(Cut::NoRoom) => {
+                c"`precast_engine_maintain` was called too seldom, or could not get memory"
+            }
+            Some(_) => c"a tick could not be finished",
+        };
+        Ok(why.as_ptr())
     })
 }
 

@@ -27,7 +27,8 @@ pub extern "C" fn precast_engine_save(
     })
 }
 
-/// Asks for a saved world, from the engine's content. It arrives as that of `precast_engine_load` does.
+/// Asks for a saved world, from the content that is playing now. It arrives as that of `precast_engine_load` does. To
+/// play on with new content, use `precast_engine_reload`.
 #[unsafe(no_mangle)]
 pub extern "C" fn precast_engine_load_save(
     engine: PrecastEngine,

@@ -1,11 +1,12 @@
-//! A system's input, and its way to another level.
+//! A system's input, its way to another level, and its own failures.
 
+use std::ffi::c_char;
 use std::mem::MaybeUninit;
 
 use precast::Controls;
 
-use crate::ffi::arguments::guard_out;
-use crate::ffi::status::{PrecastStatus, guard};
+use crate::ffi::arguments::{c_str, guard_out};
+use crate::ffi::status::{PrecastStatus, fail, guard};
 use crate::ffi::types::{PrecastControls, PrecastTick};
 use crate::systems::with_scope;
 
@@ -43,4 +44,12 @@ pub extern "C" fn precast_tick_travel(tick: PrecastTick, level: u32) -> PrecastS
             Ok(())
         })
     })
+}
+
+/// Sets the thread's message, and gives back the status. A system can return this, to say why it has failed.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn precast_fail(status: PrecastStatus, why: *const c_char) -> PrecastStatus {
+    // SAFETY: the caller's promise. The text is copied before the message is written, so it may be that message.
+    let why = unsafe { c_str(why, "why") }.unwrap_or_default();
+    fail(status, why).0
 }

@@ -1,6 +1,6 @@
 //! The structs of the header.
 
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 
 use precast::{Entity, Input};
 use precast_core::schema::plain::Span;
@@ -90,6 +90,17 @@ pub struct PrecastItems {
     pub count: usize,
 }
 
+/// How full a pool has been.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct PrecastUsage {
+    /// It lasts until the engine next gives text.
+    pub name: *const c_char,
+    /// The most that it has held.
+    pub high_water: usize,
+    pub capacity: usize,
+}
+
 /// One component of an entity that is to be made.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -150,7 +161,7 @@ pub struct PrecastOrigin {
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct PrecastInput {
-    /// Each axis, from -1 to 1.
+    /// Each axis, such as a stick's or a pointer's. One that is not finite counts as 0.
     pub axes: [f32; 8],
     /// A bit for each button that is down.
     pub buttons: u64,

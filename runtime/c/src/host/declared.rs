@@ -50,6 +50,7 @@ pub struct Declared {
     pub limits: Limits,
     pub has_threads: bool,
     pub has_staging: bool,
+    pub keeps_state: bool,
     /// It keeps every name above.
     pub layouts: Arc<Layouts>,
 }
@@ -74,6 +75,7 @@ impl Declared {
             limits: Limits::default().draw_lists(0),
             has_threads: false,
             has_staging: false,
+            keeps_state: false,
             layouts,
         })
     }
@@ -121,6 +123,9 @@ impl Declared {
         }
         if !self.has_staging {
             limits = limits.staging(if is_parallel { DEFAULT_STAGING } else { 0 });
+        }
+        if self.keeps_state {
+            limits = limits.keep_state_on_reload();
         }
         Ok((game, limits))
     }

@@ -29,6 +29,7 @@ pub struct Running {
     /// How many of the inputs are in use. A frame does work for each player that it is given.
     pub players: usize,
     pub packet: Packet,
+    pub keeps_state: bool,
     /// The text that was last given to the host.
     text: CString,
     _last_use: LastUse,
@@ -73,6 +74,7 @@ impl Running {
             driver,
             inputs: Default::default(),
             players: 0,
+            keeps_state: declared.keeps_state,
             text: CString::default(),
             _last_use: last_use,
             layouts: declared.layouts.clone(),

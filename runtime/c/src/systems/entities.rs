@@ -77,11 +77,18 @@ impl<'a> Blueprint<'a> {
         let kind = layouts.kind(kind)?;
         // SAFETY: the caller's promise.
         let values = unsafe { c_slice(values, count, "values") }?;
-        for &PrecastValue { component, value } in values {
+        for (at, &PrecastValue { component, value }) in values.iter().enumerate() {
+            let is_repeat = values[..at].iter().any(|it| it.component == component);
             let component = layouts.component(component)?;
             if !layouts.model.kind_has(kind, component) {
                 let (kind, id) = (layouts.model.kind_id(kind), layouts.component_id(component));
                 return Err(invalid(format_args!("the kind `{kind}` has no `{id}`")));
+            }
+            if is_repeat {
+                return Err(invalid(format_args!(
+                    "`{}` is given twice",
+                    layouts.component_id(component)
+                )));
             }
             // SAFETY: the caller's promise.
             let bytes =

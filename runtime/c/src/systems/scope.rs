@@ -132,7 +132,7 @@ impl<'s, 'w> Scope<'s, 'w> {
             )),
             Access::Read(_) => Err(fail(
                 PRECAST_NOT_ALLOWED,
-                "this system may only read; change the world through `precast_engine_each`",
+                "this system may only read; in C++, ask for a `const` type, and to change the world, use `precast_engine_each`",
             )),
         }
     }
