@@ -209,8 +209,10 @@ impl Edits {
         let taken = |key: &str, place| {
             let message =
                 format!("the base has the {} {} already", rows.model.record.name.id, quoted(key));
-            Fault::new(Code::DuplicateId, place, message)
-                .help(format!("add `\"{PATCH}\": true` to change it, or give this one another key"))
+            let help = format!(
+                "to change it, add `\"{PATCH}\": true`, or in a sheet a column `{PATCH}` with `yes`; or give this one another key"
+            );
+            Fault::new(Code::DuplicateId, place, message).help(help)
         };
         for relative in outline.relatives.iter().filter(|it| it.is_abstract) {
             let Relative { key, origin, .. } = relative;

@@ -27,13 +27,13 @@ impl Decoder<'_, '_> {
                 return None;
             }
             self.reader.refuse(node.span(), |place| {
-                let message = if name.is_empty() {
-                    format!("this names no {noun}, and is not optional")
+                let help = names.help(name).unwrap_or_else(|| if_none.into());
+                if name.is_empty() {
+                    Fault::new(code, place, format!("this names no {noun}, and is not optional"))
+                        .help(r#"name one, or in the schema, make the property `"optional": true` with no `default`"#)
                 } else {
-                    format!("unknown {noun} {}", quoted(name))
-                };
-                Fault::new(code, place, message)
-                    .help(names.help(name).unwrap_or_else(|| if_none.into()))
+                    Fault::new(code, place, format!("unknown {noun} {}", quoted(name))).help(help)
+                }
             })
         })
     }

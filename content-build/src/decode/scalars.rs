@@ -4,7 +4,7 @@ use precast_core::model::{Floats, Integer, Writer};
 use uuid::Uuid;
 
 use super::describe;
-use crate::diagnostics::{Code, Fault, nearest_help, quoted};
+use crate::diagnostics::{Code, Fault, quoted, schema_help};
 use crate::source::{JsonType, Node, Reader, parse_f32};
 
 fn out_of_range<T>(
@@ -130,7 +130,7 @@ pub(crate) fn choice<'c, T: AsRef<str> + ?Sized + 'c>(
     let name = reader.string(node, "a string")?;
     choices.clone().position(|choice| choice.as_ref() == name).or_else(|| {
         reader.refuse(node.span(), |place| {
-            let help = nearest_help(&name, choices.map(AsRef::as_ref));
+            let help = schema_help(&name, choices.map(AsRef::as_ref));
             let message = format!("{} is not one of the choices", quoted(&name));
             Fault::new(Code::UnknownChoice, place, message).help(help)
         })

@@ -29,6 +29,6 @@ pub use report::{Diagnostic, Location, Report, Severity};
 pub(crate) use span::Span;
 pub(crate) use strings::{repeated, string_end, unescape};
 pub use suggest::nearest_help;
-pub(crate) use suggest::{nearest, quoted};
+pub(crate) use suggest::{nearest, quoted, schema_help};
 pub(crate) use text::{LocatedText, Origins, Place, Source, has_extension, is_xml};
 pub(crate) use trace::{Trace, Traced};

@@ -56,3 +56,15 @@ pub fn nearest_help<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) ->
         _ => format!("use one of {}", listed.join(", ")),
     }
 }
+
+/// As [`nearest_help`], for a name that the schema could declare. One that is no typo is likely to be new.
+pub(crate) fn schema_help<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    let known = Vec::from_iter(known);
+    let help = nearest_help(name, known.iter().copied());
+    match known.len() {
+        _ if nearest(name, known.iter().copied()).is_some() => help,
+        0 => "add it to the schema".into(),
+        1 => format!("{help} If it is new, add it to the schema"),
+        _ => format!("{help}; if it is new, add it to the schema"),
+    }
+}

@@ -48,7 +48,11 @@ pub(crate) fn decode_text(
     let source = Arc::new(Source { has_bom: mark > 0, ..Source::plain(name, text) });
     let Some((at, message)) = flaw else { return Ok(source) };
     let place = source.place(Span::new(at, source.text.ceil_char_boundary(at + 1)));
-    faults.error(|| Fault::new(Code::Encoding, place, message).help("save the file as UTF-8"));
+    let help = match name.to_ascii_lowercase().ends_with(".csv") {
+        true => "save the file as UTF-8, which Excel calls \"CSV UTF-8\"",
+        false => "save the file as UTF-8",
+    };
+    faults.error(|| Fault::new(Code::Encoding, place, message).help(help));
     Err(UnusableFile(Some(source)))
 }
 

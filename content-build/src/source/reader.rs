@@ -11,7 +11,9 @@ use precast_core::schema::{KEY_HELP, RECORD_KEY_HELP, is_key, is_record_key};
 
 use super::number::{NotInteger, parse_integer};
 use super::tree::{JsonType, Node};
-use crate::diagnostics::{Code, Fault, Faults, Place, Source, Span, nearest, nearest_help, quoted};
+use crate::diagnostics::{
+    Code, Fault, Faults, Place, Source, Span, nearest, nearest_help, quoted, schema_help,
+};
 
 /// What an object has for one of its known keys.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -153,7 +155,8 @@ impl<'a> Reader<'a> {
             }
             Err(NotInteger::Fraction) => self.refuse(node.span(), |place| {
                 let message = format!("expected an integer, found the fraction {}", quoted(&text));
-                Fault::new(Code::WrongType, place, message).help("use a whole number")
+                Fault::new(Code::WrongType, place, message)
+                    .help("use a whole number, or give the field the type `number`")
             }),
         }
     }
@@ -322,7 +325,12 @@ impl<'a> Reader<'a> {
                 }
                 self.report(key.span(), |place| {
                     let offered = all.clone().filter(|&known| meant.is_none_or(|it| it == known));
-                    let help = nearest_help(&text, offered);
+                    // An editor has no fields but those that the schema declares.
+                    let is_from_editor = place.source.origins.is_some();
+                    let help = match is_from_editor {
+                        true => schema_help(&text, offered),
+                        false => nearest_help(&text, offered),
+                    };
                     let help =
                         if help.is_empty() { "this object takes no fields".into() } else { help };
                     let message = format!("unknown field {}", quoted(&text));

@@ -309,8 +309,8 @@ impl<'a> Root<'a> {
         let listing = self.real_path(folder).and_then(|real| real.read_dir().ok());
         let entries = listing.into_iter().flatten().take(4096).flatten();
         let siblings = Vec::from_iter(entries.flat_map(|entry| entry.file_name().into_string()));
-        let near =
-            nearest(file, siblings.iter().map(String::as_str).filter(|&sibling| sibling != file));
+        let others = siblings.iter().filter(|&it| it != file && !it.starts_with(LOCK_FILE));
+        let near = nearest(file, others.map(String::as_str));
         let is_folder = self.real_path(name).is_some_and(|real| real.is_dir());
         let recased = self.spellings.corrected(&self.folder, name);
         let recased = recased.filter(|other| other != name && self.has_file(other));

@@ -240,7 +240,7 @@ impl Checker<'_> {
             if shared.is_some_and(|shared| !same_type(own, shared)) {
                 let name = &own.name.id;
                 let message = format!(
-                    "`{id}.{name}` is inherited from `{of}.{name}`, so both need the same type and limits"
+                    "`{id}.{name}` is inherited from `{of}.{name}`, so both need the same type, limits and `optional`"
                 );
                 self.invalid(path.key("properties").index(index), message);
             }

@@ -32,6 +32,11 @@ impl Verb for Init {
         &["my-game --from my-game/world.ldtk", "data --from data/units.csv --rust src/tables.rs"];
 
     fn run(self, context: &Context) -> Result<(), Failure> {
+        if context.base.is_some() {
+            return Err(Failure::usage(
+                "a layer has its base's schema, so `init` cannot make one; write its precast.json with `extends`",
+            ));
+        }
         let root = &self.dir;
         let (report, rewrites) =
             context.with_compiler(root, |compiler| compiler.init(&self.from))?;
@@ -78,7 +83,7 @@ impl Init {
     fn may_write(&self, file: &OutputFile) -> Result<(), Failure> {
         match file.would_replace().filter(|_| !self.force) {
             Some(path) => Err(Failure::usage(format!(
-                "{} is there already; `--force` replaces it",
+                "{} is there already; `--force` replaces it, and any edits to it are lost",
                 path.display()
             ))),
             None => Ok(()),

@@ -7,7 +7,7 @@ use precast_core::model::Model;
 use super::format::{KEYS, REQUIRED_KEYS};
 use super::outline::UnsortedEntities;
 use crate::decode::{Archetype, BlobBuilder, Decoder, EntityIndex, Scope};
-use crate::diagnostics::{Code, Fault, Span, nearest_help, quoted};
+use crate::diagnostics::{Code, Fault, Span, quoted, schema_help};
 use crate::source::conventions::{
     addable_components, find_kind, kind_names, may_be_added, needed_components,
 };
@@ -63,7 +63,7 @@ fn refuse(entity: Node<'_>, scope: &Scope<'_>, reader: &mut Reader<'_>) {
         kind.and_then(|node| Some((node, reader.string(node, "a kind, as a string")?)))
     {
         reader.report(node.span(), |place| {
-            let help = nearest_help(&name, kind_names(scope.model).map(|(id, _)| id));
+            let help = schema_help(&name, kind_names(scope.model).map(|(id, _)| id));
             Fault::new(Code::UnknownKind, place, format!("unknown kind {}", quoted(&name)))
                 .help(help)
         });

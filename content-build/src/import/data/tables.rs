@@ -7,7 +7,7 @@ use precast_core::schema::value::Value;
 
 use super::seen::Seen;
 use super::types::{Types, is_id};
-use crate::diagnostics::{Code, Faults, quoted};
+use crate::diagnostics::{Code, Fault, Faults, Place, quoted};
 use crate::source::conventions::split_name;
 use crate::source::{Document, Extent, JsonType, Node, Reader, Tree};
 
@@ -97,6 +97,7 @@ impl DataTables {
         seen.outline(rows[0]);
         rows[1..].iter().for_each(|&row| seen.add(row, &mut Reader::new(&document.source, faults)));
         let key = key_among(&rows[1..], &seen);
+        warn_of_key(key.as_deref(), &seen, document.source.place(document.root().span()), faults);
         let properties = self.types.properties(seen, &id, 0);
         let options = Vec::from_iter(sheet.map(|it| ("sheet", it.into())));
         self.push(id.clone(), key, properties, Found { file, options });
@@ -239,6 +240,27 @@ impl DataTables {
         };
         self.listed.push((id, Value::List(vec![entry])));
     }
+}
+
+/// A key decides the order of a table, and whether anything can name its records, so a doubtful choice is pointed out.
+fn warn_of_key(key: Option<&str>, seen: &Seen, place: Place, faults: &mut Faults) {
+    let is_usual = |id: &str| KEY_NAMES.iter().any(|name| id.eq_ignore_ascii_case(name));
+    let (message, help) = match (key, seen.members.keys().find(|id| id.eq_ignore_ascii_case("id")))
+    {
+        (Some(key), None) if !is_usual(key) => (
+            format!("{} is taken for the key, so the rows will be sorted by it", quoted(key)),
+            "if their order matters, or two may have the same, remove `key` from this table in schema.json",
+        ),
+        (key, Some(id)) if key != Some(id) => (
+            format!(
+                "{} is not taken for the key, since a row lacks one or repeats another's",
+                quoted(id)
+            ),
+            "to find that row, make it this table's `key` in schema.json, and check again",
+        ),
+        _ => return,
+    };
+    faults.warning(|| Fault::new(Code::Spreadsheet, place, message).help(help));
 }
 
 /// A property that every record has, and that tells them apart.

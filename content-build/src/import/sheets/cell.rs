@@ -43,6 +43,11 @@ pub(super) fn is_json_container(text: &str) -> bool {
     text.starts_with(['[', '{']) && serde_json::from_str::<IgnoredAny>(text).is_ok()
 }
 
+/// Whether a cell would be a note, if its row had no other. The space sets it apart from a colour or a tag.
+pub(super) fn starts_like_note(text: &str) -> bool {
+    text.starts_with("# ")
+}
+
 fn starts_like_formula(text: &str) -> bool {
     text.trim_start_matches('\'').trim_start().starts_with(FORMULA_STARTS)
 }
@@ -63,7 +68,7 @@ pub(crate) fn reads_as(text: &str, wanted: Wanted<'_>, model: &Model) -> Option<
     let mut out = Vec::new();
     let mut cell =
         CellWriter { model, out: &mut out, is_point_decimal: true, is_comma_usual: false };
-    let is_filled = !text.trim().is_empty() && !is_error(text);
+    let is_filled = !text.trim().is_empty() && !is_error(text) && !starts_like_note(text);
     (is_filled && cell.text(text, wanted).is_ok()).then_some(out)
 }
 

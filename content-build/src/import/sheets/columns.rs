@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::header::{self, Case, FLAGS, Names, Step, Target, Unresolved};
 use super::number::Number;
 use super::sheet::Sheet;
-use crate::diagnostics::{Cell, Code, Fault, Faults, Place, nearest_help, quoted};
+use crate::diagnostics::{Cell, Code, Fault, Faults, Place, quoted, schema_help};
 use crate::import::wanted::Wanted;
 
 pub(super) struct Column<'m> {
@@ -118,9 +118,11 @@ impl<'a, 'm> Table<'a, 'm> {
         }
     }
 
-    /// As happens when files are joined. With one column, it may as well be a record.
-    pub fn is_header(&self, sheet: &Sheet, row: usize) -> bool {
-        self.columns.len() > 1 && sheet.texts(row).eq(self.sheet.texts(self.header))
+    /// Whether a row is a note, or repeats the header as joined files do. With one column, it may as well be a record.
+    #[inline]
+    pub fn is_passed_over(&self, sheet: &Sheet, row: usize) -> bool {
+        let is_header = || sheet.texts(row).eq(self.sheet.texts(self.header));
+        self.columns.len() > 1 && (is_header() || header::is_note_row(sheet, row))
     }
 
     /// Whether any row from the `first` is as wide as the header.
@@ -189,13 +191,8 @@ impl<'m> Column<'m> {
 fn unresolved(why: Unresolved<'_>, header: &str, place: Place) -> Fault {
     let (message, help) = match why {
         Unresolved::Unknown(name, known) => {
-            let help = nearest_help(&name, known);
-            let note = "start its header with `#` to make the column a note";
-            let help = if help.is_empty() {
-                note.into()
-            } else {
-                format!("{} Or {note}", with_stop(help))
-            };
+            let help = with_stop(schema_help(&name, known));
+            let help = format!("{help} If the column is a note, start its header with `#`");
             (format!("unknown field {}", quoted(header.trim())), help)
         }
         Unresolved::Ambiguous([first, second]) => (

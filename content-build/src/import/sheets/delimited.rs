@@ -6,14 +6,24 @@ use std::sync::Arc;
 use super::sheet::{LOWEST_ROW, Sheet, SheetBuilder};
 use crate::diagnostics::{CellSort, Code, Fault, Gauge, Source, Span};
 
-/// What a spreadsheet writes in place of a formula that has failed.
-const ERRORS: [&str; 9] =
-    ["#DIV/0!", "#N/A", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!", "#ERROR!", "#SPILL!"];
+/// `#N/A` in several languages. Unlike the other results of a formula that has failed, it does not end in a mark.
+const NOT_AVAILABLE: [&str; 8] = ["N/A", "NV", "N/D", "N/B", "I/T", "Н/Д", "YOK", "HIÁNYZIK"];
 /// How much of a file is tried with each delimiter.
 const SAMPLE_BYTES: usize = 1 << 20;
 
+/// Whether it is what a spreadsheet writes for a formula that has failed, as `#REF!`, `#BEZUG!` or `Err:502`.
+#[inline]
 pub(super) fn is_error(text: &str) -> bool {
-    text.starts_with('#') && ERRORS.contains(&text)
+    let is_capitals = |word: &str| {
+        word.chars().any(char::is_uppercase)
+            && word.chars().all(|it| it.is_uppercase() || "/0_¡¿".contains(it))
+    };
+    match text.as_bytes() {
+        [b'#', .., b'!' | b'?'] => is_capitals(&text[1..text.len() - 1]),
+        [b'#', ..] => NOT_AVAILABLE.contains(&&text[1..]),
+        [b'E', b'r', b'r', b':', b'5', b'0'..=b'9', b'0'..=b'9'] => true,
+        _ => false,
+    }
 }
 
 /// The delimiter that gives a file's first rows the best `score`, or else the `usual` one.

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use precast_core::model::{Model, RecordShape};
 
-use super::cell::unescaped;
+use super::cell::{starts_like_note, unescaped};
 use super::number::Number;
 use super::sheet::{LOWEST_ROW, Sheet};
 use crate::import::wanted::Wanted;
@@ -19,6 +19,11 @@ pub(super) const FLAGS: [&str; 3] = [PATCH, REMOVE, ABSTRACT];
 
 pub(super) fn is_note(header: &str) -> bool {
     header.starts_with('#')
+}
+
+#[inline]
+pub(super) fn is_note_row(sheet: &Sheet, row: usize) -> bool {
+    matches!(sheet.cells().row(row), [only] if starts_like_note(sheet.text(only)))
 }
 
 /// Whether a name is like `$patch`, where the sign is not punctuation.

@@ -9,6 +9,7 @@
 //! | `header` | Finds the header row, and the property that each column fills |
 //! | `columns` | Checks that row, and holds what it says |
 //! | `cell`, `number` | Turn one cell into JSON |
+//! | `doubtful` | Refuses rows that only seem to be records, or titles |
 //! | `records` | Turns the rows into a document |
 //! | `pieces` | Does so for a large CSV file, in parallel |
 //! | `untyped` | Does so with no schema, for `init` |
@@ -16,6 +17,7 @@
 mod cell;
 mod columns;
 mod delimited;
+mod doubtful;
 mod header;
 mod number;
 mod pieces;

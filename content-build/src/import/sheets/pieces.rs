@@ -12,10 +12,10 @@ use precast_core::model::Model;
 use rayon::prelude::*;
 
 use super::columns::Table;
-use super::delimited;
 use super::header::Names;
 use super::records::{SheetConventions, write_rows};
 use super::sheet::{LOWEST_ROW, Sheet};
+use super::{delimited, doubtful};
 use crate::diagnostics::{Faults, Gauge, Limit, Origins, Source};
 use crate::import::generated::GeneratedText;
 use crate::source::Document;
@@ -50,6 +50,9 @@ pub(super) fn records(
     let head = delimited::read_part(file, delimiter, parts[0].clone(), gauge)?.0.finish();
     (head.cells().rows.len() >= LOWEST_ROW).then_some(())?;
     let columns = Table::new(&head, &mut Names::new(model, table), &mut faults.fork())?;
+    let mut doubts = faults.fork();
+    doubtful::report_record_above(&columns, &mut doubts);
+    (doubts.mark() == 0).then_some(())?;
     let habits = SheetConventions::of(&columns);
     let pieces = Arc::new(Pieces {
         file: file.clone(),
@@ -78,6 +81,8 @@ impl Pieces {
             let mut faults = faults.fork();
             let (sheet, rows) = self.read(at, 0)?;
             self.habits.hold_in(&sheet, &columns).then_some(())?;
+            let is_last = at + 1 == self.parts.len();
+            (!is_last || !doubtful::may_end_in_totals(&columns, &sheet)).then_some(())?;
             let (json, _) = self.write(at, &sheet, &columns, &mut faults);
             let pieces = self.clone();
             let origins = Origins::later(move || pieces.origins(at).unwrap_or_default());

@@ -6,6 +6,7 @@ use precast_core::model::Model;
 
 use super::cell::{CellWriter, boolean};
 use super::columns::{Column, Table, Use};
+use super::doubtful;
 use super::header::{Case, Names, Step};
 use super::sheet::Sheet;
 use crate::diagnostics::{Cell, CellSort, Code, Fault, Faults, Gauge, Limit, Origins, quoted};
@@ -24,7 +25,9 @@ pub(super) fn records(
     let table = Table::new(sheet, names, faults).ok_or_else(unusable)?;
     let habits = SheetConventions::of(&table);
     table.report_unnamed(habits.is_even, faults);
-    report_merged(&table, faults);
+    doubtful::report_merged(&table, faults);
+    doubtful::report_record_above(&table, faults);
+    doubtful::report_totals(&table, faults);
     let mark = faults.mark();
     let (json, origins) =
         write_rows(&table, (sheet, table.header + 1), habits, (names.model, gauge), faults);
@@ -36,27 +39,6 @@ pub(super) fn records(
         .map_err(|UnusableFile(text)| text.map_or(UnusableFile(None), |_| unusable()))?;
     document.unread = unread;
     Ok(document)
-}
-
-/// A merged cell seems to serve each of its rows, but only the first has its value. The others would take a default.
-fn report_merged(table: &Table<'_, '_>, faults: &mut Faults) {
-    let (sheet, cells) = (table.sheet, table.sheet.cells());
-    let is_value = |cell: &Cell| matches!(table.use_of(cell), Use::Value(_));
-    for merged in &sheet.merged {
-        let Ok(row) = cells.rows.binary_search_by_key(&merged.row, |row| row.number) else {
-            continue;
-        };
-        let covers_next =
-            cells.rows.get(row + 1).is_some_and(|next| next.number <= merged.last_row);
-        let cell = cells.row(row).iter().find(|cell| cell.column == merged.column);
-        if let Some(cell) = cell.filter(|cell| row > table.header && covers_next && is_value(cell))
-        {
-            let message =
-                "this cell is merged with those below it, and only the first row has its value";
-            let help = "split the cells, and write the value in each row that has it";
-            faults.error(|| Fault::new(Code::Spreadsheet, sheet.place(cell), message).help(help));
-        }
-    }
 }
 
 /// What a sheet's rows together say about how each is read.
@@ -133,7 +115,7 @@ impl Rows<'_, '_> {
                     Fault::new(Code::Spreadsheet, sheet.source.place(sheet.row_span(at)), message)
                         .help(help)
                 });
-            } else if self.cell.out.len() <= room && !table.is_header(sheet, at) {
+            } else if self.cell.out.len() <= room && !table.is_passed_over(sheet, at) {
                 self.write(at, faults);
             }
         }
@@ -212,7 +194,7 @@ impl Rows<'_, '_> {
             CellSort::Error => {
                 return Err(refuse(
                     format!("its formula has failed with {}", quoted(text.trim())),
-                    "",
+                    r#"mend the formula; for text that only looks like this, write `{"$replace": "..."}`"#,
                 ));
             }
             CellSort::Uncomputed => {

@@ -81,8 +81,8 @@ impl<'a> Spreadsheet<'a> {
             untyped::warn_of_titles_and_notes(&sheet, faults);
             let mut origins = Origins::default();
             origins.start_in(0, &sheet.source, sheet.row_span(0));
-            let text =
-                GeneratedText::of(untyped::as_json(&sheet).into(), origins, "as JSON, this sheet");
+            let json = untyped::as_json(&sheet, faults);
+            let text = GeneratedText::of(json.into(), origins, "as JSON, this sheet");
             let document = text.into_document(&sheet.source.name, 1, self.gauge, faults).ok()?;
             Some((sheet.cells().sheet.clone(), document))
         };

@@ -5,10 +5,11 @@ use std::collections::BTreeMap;
 use heck::ToSnakeCase;
 
 use super::cell::{boolean, is_json_container, unescaped};
-use super::header::{folded, is_note};
+use super::header::{FLAGS, folded, is_note, is_note_row};
 use super::number::Number;
 use super::sheet::{LOWEST_ROW, Sheet};
-use crate::diagnostics::{Cell, CellSort, Code, Fault, Faults};
+use crate::diagnostics::{Cell, CellSort, Code, Fault, Faults, quoted};
+use crate::source::conventions::BASE;
 
 /// What all the cells of a column can be read as.
 #[derive(Clone, Copy, PartialEq)]
@@ -64,29 +65,36 @@ pub(super) fn warn_of_titles_and_notes(sheet: &Sheet, faults: &mut Faults) {
 }
 
 /// An array of an object that has `null` for every column, and then one for each row. Only the types of its values are sure to be those that the sheet will give.
-pub(super) fn as_json(sheet: &Sheet) -> String {
+pub(super) fn as_json(sheet: &Sheet, faults: &mut Faults) -> String {
     let cells = sheet.cells();
     let (header, _) = find_header(sheet);
-    let names = cells.row(header).iter().filter(|cell| !is_note(sheet.text(cell).trim()));
+    let is_property = |name: &str| !is_note(name) && name != BASE && !FLAGS.contains(&name);
+    let names = cells.row(header).iter().filter(|cell| is_property(sheet.text(cell).trim()));
     let names =
         BTreeMap::from_iter(names.map(|cell| (cell.column, unescaped(sheet.text(cell).trim()))));
-    let rows = (header + 1..cells.rows.len())
-        .filter(|&row| names.len() < 2 || !sheet.texts(row).eq(sheet.texts(header)));
+    let is_record = |row| !sheet.texts(row).eq(sheet.texts(header)) && !is_note_row(sheet, row);
+    let rows = (header + 1..cells.rows.len()).filter(|&row| names.len() < 2 || is_record(row));
     let mut columns =
         BTreeMap::<_, Vec<_>>::from_iter(names.keys().map(|&column| (column, Vec::new())));
-    for cell in rows.clone().flat_map(|row| cells.row(row)) {
+    for cell in
+        rows.clone().flat_map(|row| cells.row(row)).filter(|it| !is_operator(sheet.text(it)))
+    {
         columns.get_mut(&cell.column).into_iter().for_each(|column| column.push(cell));
     }
     let paths = paths(&Vec::from_iter(names.values().copied()));
-    let columns = columns
-        .into_iter()
-        .zip(&paths)
-        .map(|((column, cells), path)| (column, (path, sort(sheet, &cells))));
+    let marks = DecimalMarks::of(sheet, columns.values().flatten().copied());
+    let columns = columns.into_iter().zip(&paths).map(|((column, cells), path)| {
+        let sort = sort(sheet, marks, &cells);
+        if sort == Sort::Text {
+            warn_of_numbers_as_text(sheet, marks, (names[&column], &cells), faults);
+        }
+        (column, (path, sort))
+    });
     let columns = BTreeMap::from_iter(columns);
 
     let record = |row| {
-        let filled =
-            sheet.texts(row).filter_map(|(column, text)| Some((columns.get(&column)?, text)));
+        let filled = sheet.texts(row).filter(|(_, text)| !is_operator(text));
+        let filled = filled.filter_map(|(column, text)| Some((columns.get(&column)?, text)));
         let values =
             Vec::from_iter(filled.map(|(&(path, sort), text)| (&path[..], json(text, sort))));
         (!values.is_empty()).then(|| object(values))
@@ -147,27 +155,80 @@ fn object(mut values: Vec<(&[String], String)>) -> String {
     )
 }
 
-/// Whether it is a number that has one reading, and loses nothing by being read as one.
-fn is_plain_number(text: &str, sheet: &Sheet) -> bool {
-    Number::parse(text.trim()).is_some_and(|number| {
-        let is_mark_sure = match number.mark {
-            Some(',') => sheet.delimiter != Some(b',') && !number.has_two_readings(),
-            _ => sheet.delimiter != Some(b';') || !number.has_two_readings(),
-        };
-        is_mark_sure && !number.may_be_text()
-    })
+/// Whether a cell is like `{"$times": 2}`, which does not show its column's type.
+fn is_operator(text: &str) -> bool {
+    let text = text.trim();
+    text.strip_prefix('{').is_some_and(|it| it.trim_start().starts_with("\"$"))
+        && is_json_container(text)
 }
 
-fn sort(sheet: &Sheet, cells: &[&Cell]) -> Sort {
-    let all = |fits: &dyn Fn(&str) -> bool| cells.iter().all(|cell| fits(sheet.text(cell).trim()));
-    let is_number = |cell: &&Cell| {
+/// How a sheet's numbers may be spelt.
+#[derive(Clone, Copy)]
+struct DecimalMarks {
+    delimiter: Option<u8>,
+    /// Something shows that the sheet has a decimal comma, so that `1.200` may be thousands.
+    has_comma: bool,
+}
+
+impl DecimalMarks {
+    fn of<'a>(sheet: &Sheet, mut cells: impl Iterator<Item = &'a Cell>) -> Self {
+        let shows_comma = |cell: &Cell| {
+            let number = Number::parse(sheet.text(cell).trim());
+            number.is_some_and(|it| it.mark == Some(',') && !it.has_two_readings())
+        };
+        let has_comma = sheet.delimiter == Some(b';') || cells.any(shows_comma);
+        Self { delimiter: sheet.delimiter, has_comma }
+    }
+
+    /// Whether it is a number that has one reading, and loses nothing by being read as one.
+    fn is_plain_number(self, text: &str) -> bool {
+        Number::parse(text.trim()).is_some_and(|number| {
+            let is_mark_sure = match number.mark {
+                Some(',') => self.delimiter != Some(b',') && !number.has_two_readings(),
+                _ => !self.has_comma || !number.has_two_readings(),
+            };
+            is_mark_sure && !number.may_be_text()
+        })
+    }
+
+    fn is_number(self, sheet: &Sheet, cell: &Cell) -> bool {
         let text = sheet.text(cell);
         if cell.sort == CellSort::Number {
             text.parse().is_ok_and(f64::is_finite)
         } else {
-            sheet.delimiter.is_some() && is_plain_number(text, sheet)
+            self.delimiter.is_some() && self.is_plain_number(text)
         }
+    }
+}
+
+/// Names the cell that keeps a column from being numbers, if most of its cells look like some.
+fn warn_of_numbers_as_text(
+    sheet: &Sheet,
+    marks: DecimalMarks,
+    (name, cells): (&str, &[&Cell]),
+    faults: &mut Faults,
+) {
+    let looks_numeric = |cell: &&&Cell| {
+        let bare =
+            sheet.text(cell).trim_matches(|it: char| it.is_whitespace() || "$€£¥".contains(it));
+        Number::parse(bare).is_some_and(|it| !it.has_leading_zero())
     };
+    let is_mostly_numbers = 2 * cells.iter().filter(looks_numeric).count() > cells.len();
+    if let Some(cell) = cells.iter().find(|it| is_mostly_numbers && !marks.is_number(sheet, it)) {
+        faults.warning(|| {
+            let message = format!(
+                "{} is taken for text, since {} is not plainly a number",
+                quoted(name),
+                quoted(sheet.text(cell))
+            );
+            Fault::new(Code::Spreadsheet, sheet.place(cell), message)
+                .help("if the column holds numbers, change its type in schema.json to `number`")
+        });
+    }
+}
+
+fn sort(sheet: &Sheet, marks: DecimalMarks, cells: &[&Cell]) -> Sort {
+    let all = |fits: &dyn Fn(&str) -> bool| cells.iter().all(|cell| fits(sheet.text(cell).trim()));
     // A word such as `sand` is a boolean only in some language, so a column needs both values to be taken for them.
     let truths = [true, false]
         .map(|truth| cells.iter().any(|it| boolean(sheet.text(it).trim()) == Some(truth)));
@@ -175,14 +236,14 @@ fn sort(sheet: &Sheet, cells: &[&Cell]) -> Sort {
         |text: &str| ["true", "false", "yes", "no"].iter().any(|it| it.eq_ignore_ascii_case(text));
     let is_list = !all(&|text| !text.contains('|'))
         && all(&|text| text.split('|').all(|it| !it.is_empty() && it.trim() == it));
-    if cells.iter().all(is_number) {
+    if cells.iter().all(|cell| marks.is_number(sheet, cell)) {
         Sort::Number
     } else if all(&is_english) || truths == [true; 2] && all(&|text| boolean(text).is_some()) {
         Sort::Boolean
     } else if all(&is_json_container) {
         Sort::Json
     } else if is_list
-        && all(&|text| !text.contains(',') && text.split('|').all(|it| is_plain_number(it, sheet)))
+        && all(&|text| !text.contains(',') && text.split('|').all(|it| marks.is_plain_number(it)))
     {
         Sort::Numbers
     } else if is_list && all(&|text| text == "[]" || !text.contains(['[', '{']) && text != "null") {

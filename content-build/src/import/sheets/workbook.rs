@@ -134,14 +134,47 @@ fn push(
 
 /// A date or a time as an `.ods` file spells it.
 fn iso_8601(time: &ExcelDateTime) -> String {
+    let fraction = |milliseconds: u64| match milliseconds {
+        0 => String::new(),
+        _ => format!(".{milliseconds:03}").trim_end_matches('0').into(),
+    };
     if time.is_duration() || time.as_f64() < 1.0 {
-        let seconds = (time.as_f64() * 86_400.0).round() as i64;
-        return format!("PT{:02}H{:02}M{:02}S", seconds / 3600, seconds / 60 % 60, seconds % 60);
+        let sign = if time.as_f64() < 0.0 { "-" } else { "" };
+        let milliseconds = (time.as_f64().abs() * 86_400_000.0).round() as u64;
+        let seconds = milliseconds / 1000;
+        let [hour, minute, second] = [seconds / 3600, seconds / 60 % 60, seconds % 60];
+        return format!(
+            "{sign}PT{hour:02}H{minute:02}M{second:02}{}S",
+            fraction(milliseconds % 1000)
+        );
     }
     match time.to_ymd_hms_milli() {
-        (year, month, day, 0, 0, 0, _) => format!("{year:04}-{month:02}-{day:02}"),
-        (year, month, day, hour, minute, second, _) => {
-            format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}")
+        (year, month, day, 0, 0, 0, 0) => format!("{year:04}-{month:02}-{day:02}"),
+        (year, month, day, hour, minute, second, milliseconds) => {
+            let fraction = fraction(milliseconds.into());
+            format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}{fraction}")
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use calamine::ExcelDateTimeType;
+
+    use super::*;
+
+    #[test]
+    fn a_time_keeps_its_sign_and_its_milliseconds() {
+        for (days, spelt) in [
+            (0.4 / 86_400.0, "PT00H00M00.4S"),
+            (-90.0 / 86_400.0, "-PT00H01M30S"),
+            (47_850.0, "2031-01-02"),
+            (47_850.0 + 0.25 / 86_400.0, "2031-01-02T00:00:00.25"),
+        ] {
+            assert_eq!(
+                iso_8601(&ExcelDateTime::new(days, ExcelDateTimeType::DateTime, false)),
+                spelt
+            );
         }
     }
 }

@@ -149,6 +149,28 @@ fn what_a_sheet_leaves_open_stays_text_or_is_pointed_out() {
 }
 
 #[test]
+fn a_doubtful_type_or_key_is_pointed_out() {
+    for (csv, warning) in [
+        ("id,cost\na,5\nb,\"1,200\"", "`cost` is taken for text, since `1,200`"),
+        ("id,cost\na,$5.00", "`cost` is taken for text, since `$5.00`"),
+        ("id,rate,cost\na,\"1,5\",1.200\nb,2,300", "`cost` is taken for text, since `1.200`"),
+        ("enemy,count\norc,1\nbat,2", "`enemy` is taken for the key"),
+        ("id,hp\na,1\na,1", "`id` is not taken for the key"),
+    ] {
+        let content = Content::empty();
+        let said = run_ok(content.write("u.csv", csv), "tool init content --from u.csv").stderr;
+        assert!(said.contains(warning), "{said}");
+    }
+}
+
+#[test]
+fn a_sheet_may_have_bases_and_notes_before_it_has_a_schema() {
+    let csv =
+        "id,$base,$abstract,hp\nbeast,,yes,10\n# Wild ones\nwolf,beast,,\"{\"\"$times\"\": 2}\"";
+    assert_eq!(inferred("u.csv", csv)["u"], json!({ "wolf": { "id": "wolf", "hp": 20 } }));
+}
+
+#[test]
 fn what_no_schema_can_hold_is_refused_before_anything_is_written() {
     let workbook = include_bytes!("../../../fixtures/sheets/units.xlsx");
     for (file, bytes, cause) in [
@@ -156,6 +178,7 @@ fn what_no_schema_can_hold_is_refused_before_anything_is_written() {
         ("u.json", br#"[{ "a": 1, "a": 2 }]"#, "appears twice"),
         ("u.json", b"[123456789012345678901234]", "no type can hold"),
         ("u.csv", b"a,,b\n1,2,3", "cell B2: this column has no header"),
+        ("u.csv", b"id,hp\na,1\nb,2\n,3", "row 4: this row holds the totals"),
         ("u.xlsx", workbook, "cell B2 of sheet `Broken`: its formula has failed"),
         ("u.yaml", b"a: 1", "YAML"),
     ] {

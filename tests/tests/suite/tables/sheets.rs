@@ -23,6 +23,7 @@ fn a_table_gives_one_pack_however_it_is_saved() {
         german.replace("1200", "1.200,00").replace("1,5", "150 %"),
         CSV.replace(',', "\t").replace("30", "+030.0").replace("1200", "1.2E3"),
         format!("Units, by hand\n,,\n\nid\n{}\n\n,,\n", CSV.replace("\nÉ", "\n \nÉ")),
+        format!("Version,3\n\nUnits,Stats,,Body\n{}", CSV.replace("\nÉ", "\n# Elites,,\nÉ")),
         CSV.replace(header, "ID,Stats HP,stats_speed,Flies?,DROPS, Fears ,Motto"),
         CSV.replace(header, &format!("# why,{header}"))
             .replace("\nP", "\nnew,P")
@@ -49,6 +50,8 @@ fn a_table_gives_one_pack_however_it_is_saved() {
 #[test]
 fn what_could_be_misread_is_refused_at_its_cell() {
     let two_ways = "could be read two ways: as thousands, or as a fraction";
+    let above = "this looks like a record, but is above the header";
+    let totals = "this row holds the totals of those above it";
     for (text, fault) in [
         (
             "id,stats.hp\n\n\"a\nb\"c,1",
@@ -73,6 +76,21 @@ fn what_could_be_misread_is_refused_at_its_cell() {
         ),
         ("id,,motto\na,x,\nb,y,", "2 unknown-field cell B2: this column has no header".into()),
         ("id,motto\na,#N/A", "2 spreadsheet cell B2: its formula has failed with `#N/A`".into()),
+        (
+            "id;motto\na;#BEZUG!",
+            "2 spreadsheet cell B2: its formula has failed with `#BEZUG!`".into(),
+        ),
+        ("id;motto\na;#NV", "2 spreadsheet cell B2: its formula has failed with `#NV`".into()),
+        (
+            "id,motto\na,Err:502",
+            "2 spreadsheet cell B2: its formula has failed with `Err:502`".into(),
+        ),
+        ("bean,3\nid,stats.hp\nwheat,4", format!("1 spreadsheet row 1: {above}")),
+        ("bean,Grow\ncorn,Pop\nid,motto", format!("2 spreadsheet row 2: {above}")),
+        (
+            "id,stats.hp,stats.speed\na,1,2\nb,2,2\n# Total:,3,2",
+            format!("4 spreadsheet row 4: {totals}"),
+        ),
         ("id,drops\na,x||y", "2 wrong-type cell B2: an item of this list is empty".into()),
         ("id,stats.hq\na,1", "1 unknown-field cell B1: unknown field `stats.hq`".into()),
         (
@@ -90,6 +108,24 @@ fn what_could_be_misread_is_refused_at_its_cell() {
         said(&in_file("u.csv", b"id\n\xe9")),
         ["2 encoding this byte is not UTF-8; the file may be in a Windows code page"]
     );
+}
+
+#[test]
+fn a_record_that_is_only_like_a_note_or_totals_is_kept() {
+    let text = "id,stats.hp,motto\n# of kills,1,#ff0000\nb,2,#1!\nc,3,\ntotal,7,";
+    assert_eq!(dumped(&in_file("u.csv", text).revision()).as_object().unwrap().len(), 4);
+}
+
+#[test]
+fn a_sheet_that_is_read_in_pieces_has_its_stray_rows_refused_too() {
+    let rows = String::from_iter((0..40_000).map(|it| format!("unit-{it},2\n")));
+    for (text, fault) in [
+        (format!("a,1\nid,stats.hp\n{rows}"), "above the header"),
+        (format!("id,stats.hp\n{rows}Total,80000"), "holds the totals"),
+    ] {
+        let faults = said(&in_file("u.csv", text));
+        assert!(faults.len() == 1 && faults[0].contains(fault), "{faults:?}");
+    }
 }
 
 #[test]
@@ -154,9 +190,9 @@ fn a_header_reaches_into_vectors_unions_and_maps() {
 #[test]
 fn a_dumped_table_reads_back_the_same_and_runs_no_formula() {
     #[rustfmt::skip]
-    const PIECES: [&str; 24] = [
+    const PIECES: [&str; 25] = [
         "", " ", "a", "é", "=", "+", "-", "@", "'", "\"", ",", ";", "|", "\n", "\r", "\t", "\u{202e}", "[", "1,5", "null", "#N/A",
-        "text", "{\"$replace\": 1}", "[\"a\"]",
+        "# a", "text", "{\"$replace\": 1}", "[\"a\"]",
     ];
     let rng = &mut Rng::new(5);
     let text =

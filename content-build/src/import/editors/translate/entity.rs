@@ -59,7 +59,9 @@ pub(super) fn translate(from: &Object, converter: &mut Converter<'_>) -> Generat
         (Some(_), true) => {}
         (None, true) if class.text.is_empty() => {}
         (None, _) if class.text.is_empty() => {
-            let help = format!("give it one, or give the schema a kind `{PLAIN_KIND}`");
+            let help = format!(
+                "give it a class in the editor; to allow objects with none, such as notes, add a kind `{PLAIN_KIND}` to the schema"
+            );
             converter.faults.error(|| {
                 Fault::new(Code::UnknownKind, place.clone(), "this object has no class").help(help)
             });
