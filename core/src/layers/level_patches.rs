@@ -178,6 +178,8 @@ impl<'a> LevelDraft<'a> {
         let column = columns.iter_mut().find(|it| it.component == index as u32).ok_or(INVALID)?;
         let masks = usize::from(component.inherits.is_some());
         let found = ordinals.binary_search(&number);
+        // An entity to which no level has given items has the list all the same, and zeros are an empty one.
+        let is_new = found.is_err() && !component.is_list();
         let row = match (found, &patch.change) {
             (Ok(row), Change::Drop) if component.sparse => {
                 ordinals.remove(row);
@@ -188,7 +190,7 @@ impl<'a> LevelDraft<'a> {
             (Err(_), Change::Drop) => return Ok(()),
             (_, Change::Drop) => return Err("it is not sparse, so it cannot be removed".into()),
             (Ok(row), _) => row,
-            (Err(row), Change::MergeOrAdd) => {
+            (Err(row), change) if matches!(change, Change::MergeOrAdd) || !is_new => {
                 ordinals.insert(row, number);
                 column.rows.0.splice(row * size..row * size, vec![0; size]);
                 column.inherited.splice(row * masks..row * masks, vec![0; masks]);
@@ -214,7 +216,7 @@ impl<'a> LevelDraft<'a> {
             &mut self.scratch,
             (&patch.members, from),
             (to, &mut missing),
-            found.is_err(),
+            is_new,
             &|_| false,
         )?;
         // A new component leaves unset the fields that it takes from its definition.

@@ -8,6 +8,7 @@ use precast_core::pack::blobs::{Data, LevelBlob, NONE};
 use precast_core::pack::changes::{Change, ComponentPatch, EntityPatch, LevelPatch, Member};
 use precast_core::schema::identity::SourceObjectId;
 use precast_core::schema::plain::Entity;
+use precast_core::schema::value::Value;
 use uuid::Uuid;
 
 use super::format::LevelFormat;
@@ -293,7 +294,10 @@ fn change(node: Node<'_>, entity: EntityValues<'_>, decoder: &mut Decoder<'_, '_
     let patch = |(index, node): (usize, Node<'_>)| {
         let component = &model.components()[index];
         let mut row = decoder.blob.reserve(1, component.record.size)?;
-        let (change, members) = match beneath(index) {
+        let no_items = component.is_list().then(|| {
+            Value::object([(&*component.record.fields[0].name.id, Value::List(Vec::new()))])
+        });
+        let (change, members) = match beneath(index).or(no_items.as_ref()) {
             _ if component.sparse && node.json_type() == JsonType::Null => {
                 (Change::Drop, Vec::new())
             }

@@ -303,3 +303,20 @@ fn an_added_entity_cannot_have_the_id_of_a_static_box() {
         patch("mod", &base, json!({ "entities": [{ "id": "wall", "kind": "door" }] })).report();
     assert!(report.render(false).contains("a static box has that id"), "{}", report.render(false));
 }
+
+#[test]
+fn a_patch_appends_to_a_list_that_the_level_has_left_empty() {
+    let mut schema = schema();
+    let stops = json!({ "id": "stops", "type": "list", "items": { "type": "integer" } });
+    let route = json!({ "id": "route", "list": true, "properties": [stops] });
+    schema["components"].as_array_mut().unwrap().push(route);
+    let base =
+        Content::written(&schema.to_string(), json!([{ "id": "door", "kind": "door" }])).revision();
+    let layers = [1, 2].map(|stop| {
+        let components = json!({ "route": { "stops": { "$append": [stop] } } });
+        let entities = json!([{ "id": "door", "$patch": true, "components": components }]);
+        patch(&format!("stop-{stop}"), &base, json!({ "entities": entities })).pack()
+    });
+    let dumped = dump(&base.mount(layers).unwrap()).to_string();
+    assert!(dumped.contains(r#""stops":[1,2]"#), "{dumped}");
+}
