@@ -189,12 +189,21 @@ impl<'a> Usage<'a> {
     }
 }
 
+/// Stops a system that skips ticks from reading what only one tick sees, since it would miss the rest and say nothing.
+#[cold]
+#[track_caller]
+pub fn refuse_when_skipping(what: &str) -> ! {
+    panic!(
+        "a system with `every` would miss the {what} of the ticks that it skips; read them in a system that runs in every tick"
+    )
+}
+
 /// Why a handle led to nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Missing {
     /// The entity was despawned, or its spawn is not yet committed.
-    #[error("entity {0:?} is not alive")]
+    #[error("entity {0:?} is not alive: it has been despawned, or was spawned only in this tick")]
     Stale(Entity),
     /// The entity is alive, and lacks the component with this id.
     #[error("entity {0:?} has no `{1}`")]

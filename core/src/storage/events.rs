@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::fault::{Full, OutOfMemory, Pool, Usage};
+use crate::fault::{Full, OutOfMemory, Pool, Usage, refuse_when_skipping};
 use crate::memory::budget::Budget;
 use crate::memory::{AnyVec, ItemType, try_vec};
 use crate::model::{short_name, undeclared};
@@ -177,7 +177,7 @@ impl EventQueues {
 
     /// What a system works with.
     pub fn for_system(&mut self) -> Events<'_> {
-        Events(self)
+        Events { queues: self, is_skipping: false }
     }
 
     /// How many events of each type this tick has so far. Cosmetic ones are left out, since they are no part of the game.
@@ -196,33 +196,36 @@ impl EventQueues {
 }
 
 /// This tick's events. Later systems read them in the same tick, and the host after the frame.
-pub struct Events<'a>(&'a mut EventQueues);
+pub struct Events<'a> {
+    queues: &'a mut EventQueues,
+    is_skipping: bool,
+}
 
 impl<'a> Events<'a> {
     /// Emits an event. A full cosmetic queue drops it and counts that instead of failing.
     #[inline]
     #[track_caller]
     pub fn emit<E: Event>(&mut self, event: E) -> Result<(), Full> {
-        self.push(self.0.position::<E>(), |items| items.push(event))
+        self.push(self.queues.position::<E>(), |items| items.push(event))
     }
 
     /// The same for a type that is known at run time, which the game must declare.
     #[doc(hidden)]
     #[inline]
     pub fn emit_value(&mut self, event: AnyValue<&[u8]>) -> Result<(), Full> {
-        let queue = self.0.find(event.ty()).expect("the game declares the event");
+        let queue = self.queues.find(event.ty()).expect("the game declares the event");
         self.push(queue, |items| items.push_value(event))
     }
 
     /// The same for bytes, in the queue of a type that Rust does not know.
     pub(super) fn emit_bytes(&mut self, queue: usize, bytes: &[u8]) -> Result<(), Full> {
-        let event = AnyValue::untyped(self.0.0[queue].spec.ty, bytes);
+        let event = AnyValue::untyped(self.queues.0[queue].spec.ty, bytes);
         self.push(queue, |items| items.push_value(event))
     }
 
     #[inline(always)]
     fn push(&mut self, queue: usize, push: impl FnOnce(&mut AnyVec) -> bool) -> Result<(), Full> {
-        let Queue { spec, items, tick_start, dropped, .. } = &mut self.0.0[queue];
+        let Queue { spec, items, tick_start, dropped, .. } = &mut self.queues.0[queue];
         if items.count() - *tick_start < spec.capacity && push(items) {
             return Ok(());
         }
@@ -238,16 +241,25 @@ impl<'a> Events<'a> {
     #[track_caller]
     #[allow(unsafe_code)]
     pub fn read<E: Event>(&self) -> &'a [E] {
-        let queue = &self.0.0[self.0.position::<E>()];
+        if self.is_skipping {
+            refuse_when_skipping("events and timers");
+        }
+        let queue = &self.queues.0[self.queues.position::<E>()];
         // SAFETY: for `'a` the queue neither moves nor loses these items. It is only appended to,
         // or cut back to a mark set in a join, during which no one can call this.
         unsafe { &*std::ptr::from_ref(&queue.items.items()[queue.tick_start..]) }
     }
 
+    /// Says whether the running system skips ticks.
+    #[doc(hidden)]
+    pub fn set_skipping(&mut self, is_skipping: bool) {
+        self.is_skipping = is_skipping;
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn queues(&self) -> &EventQueues {
-        self.0
+        self.queues
     }
 
     /// # Safety
@@ -255,15 +267,15 @@ impl<'a> Events<'a> {
     #[allow(unsafe_code)]
     pub(super) unsafe fn extend_to(&mut self, queue: usize, len: usize) {
         // SAFETY: the caller's promise.
-        unsafe { self.0.0[queue].items.extend_to(len) };
+        unsafe { self.queues.0[queue].items.extend_to(len) };
     }
 
     pub(super) fn mark(&mut self) {
-        self.0.0.iter_mut().for_each(|queue| queue.mark = queue.items.count());
+        self.queues.0.iter_mut().for_each(|queue| queue.mark = queue.items.count());
     }
 
     pub(super) fn back_to_mark(&mut self) {
-        for queue in &mut self.0.0 {
+        for queue in &mut self.queues.0 {
             queue.high_water = queue.high_water.max(queue.items.count() - queue.tick_start);
             queue.items.truncate(queue.mark);
         }

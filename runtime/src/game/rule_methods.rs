@@ -9,7 +9,7 @@ use precast_core::fault::Fault;
 use super::Game;
 use super::mode::Mode;
 use crate::collision::Collision;
-use crate::world::{Condition, Edit, Step, Tick, Work, World};
+use crate::world::{Edit, Step, Tick, Work, World};
 
 macro_rules! rule_methods {
     ($($owner:ty),*) => {$(
@@ -74,14 +74,12 @@ macro_rules! rule_methods {
             /// slow systems different firsts, so that they do not share a tick. An unpaused system still runs in every paused tick.
             ///
             /// # Panics
-            /// If no system has just been added, or `ticks` is 0.
+            /// If no system has just been added, or `ticks` is 0. The system panics if it reads events, timers, orders or reactions, since it
+            /// would miss those of the ticks that it skips.
             #[track_caller]
             pub fn every(mut self, ticks: u64, first: u64) -> Self {
                 assert!(ticks > 0, "a system cannot run every 0 ticks");
-                let is_due: Condition = Arc::new(move |t, is_paused| {
-                    is_paused || t.number.checked_sub(first).is_some_and(|since| since.is_multiple_of(ticks))
-                });
-                self.rules.latest_system("every").add_condition(is_due);
+                self.rules.latest_system("every").run_every(ticks, first);
                 self
             }
 

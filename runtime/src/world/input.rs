@@ -10,6 +10,7 @@ use precast_core::save::format::{SavedControls, SavedInput, SavedPlayer};
 use precast_core::schema::plain::Record;
 use precast_core::storage::StateHasher;
 
+use super::skipping::Skipping;
 use crate::error::FrameError;
 
 const AXES: usize = 8;
@@ -191,13 +192,14 @@ pub struct Inputs {
     /// How many players the host has ever given input for. The rest are idle, and need no work.
     active: usize,
     pub(crate) orders: Orders,
+    pub(super) skipping: Skipping,
 }
 
 impl Inputs {
     pub(crate) fn new(players: usize, orders: Arc<OrderTypes>) -> Result<Self, OutOfMemory> {
         let orders = Orders::new(orders, players)?;
         let players = try_collect(std::iter::repeat_n(Player::default(), players))?;
-        Ok(Self { players, active: 0, orders })
+        Ok(Self { players, active: 0, orders, skipping: Skipping::default() })
     }
 
     /// Takes a packet's orders. Returns its input, and whether it had any order.
@@ -222,6 +224,7 @@ impl Inputs {
     /// This tick's [orders](crate::Game::order) of one type, by player and then as sent.
     #[track_caller]
     pub fn orders<T: Record>(&self) -> impl Iterator<Item = Order<'_, T>> + Clone {
+        self.skipping.refuse("orders");
         self.orders.of::<T>()
     }
 

@@ -21,6 +21,7 @@ mod run;
 mod saves;
 mod schedule;
 mod scratch;
+mod skipping;
 mod spec;
 mod state;
 mod system;
@@ -53,7 +54,7 @@ use precast_core::storage::{
 };
 pub(crate) use prepared_level::PreparedLevel;
 pub use reactions::Reactions;
-pub(crate) use rules::{Condition, Rules, Step, Work};
+pub(crate) use rules::{Rules, Step, Work};
 pub(crate) use run::Pass;
 pub use scratch::Scratch;
 pub(crate) use spec::{KindSpec, ListSpec, Tracked, WorldSpec};
@@ -225,7 +226,11 @@ impl World {
 
     /// The reactions that its next tick will see.
     pub fn reactions(&self) -> Reactions<'_> {
-        Reactions { entities: self.state.store.reactions(), events: &self.state.kept_events }
+        Reactions {
+            entities: self.state.store.reactions(),
+            events: &self.state.kept_events,
+            skipping: None,
+        }
     }
 
     /// Its binding table: entities by instance and UUID, and back.

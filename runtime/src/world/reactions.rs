@@ -5,6 +5,7 @@ use precast_core::schema::plain::{Component, Entity, Record};
 use precast_core::storage::{ComponentChange, EntityReactions};
 use precast_core::values::{AnySlice, StateType};
 
+use super::skipping::Skipping;
 use super::state::kept_events::KeptEvents;
 
 /// What has happened since the last tick began, to the types that the game [tracks](crate::Game::track).
@@ -15,6 +16,8 @@ use super::state::kept_events::KeptEvents;
 pub struct Reactions<'a> {
     pub(super) entities: EntityReactions<'a>,
     pub(super) events: &'a KeptEvents,
+    /// `None` between ticks.
+    pub(super) skipping: Option<&'a Skipping>,
 }
 
 impl<'a> Reactions<'a> {
@@ -22,21 +25,21 @@ impl<'a> Reactions<'a> {
     #[inline]
     #[track_caller]
     pub fn spawned<K: Kind>(self) -> impl Iterator<Item = Entity> + Clone + use<'a, K> {
-        self.entities.spawned::<K>()
+        self.checked().entities.spawned::<K>()
     }
 
     /// The entities of kind `K` that have been despawned, each with its last values.
     #[inline]
     #[track_caller]
     pub fn despawned<K: Kind>(self) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
-        self.entities.left::<K>(false)
+        self.checked().entities.left::<K>(false)
     }
 
     /// The entities that were of kind `K` and live on as another, each with its last values as a `K`.
     #[inline]
     #[track_caller]
     pub fn morphed<K: Kind>(self) -> impl Iterator<Item = (Entity, K)> + Clone + use<'a, K> {
-        self.entities.left::<K>(true)
+        self.checked().entities.left::<K>(true)
     }
 
     /// The entities that have gained a `T`, as by a spawn, a morph or [`add`](crate::Commands::add), each with its value
@@ -44,7 +47,7 @@ impl<'a> Reactions<'a> {
     #[inline]
     #[track_caller]
     pub fn added<T: Component>(self) -> impl Iterator<Item = (Entity, T)> + Clone + use<'a, T> {
-        self.entities.added::<T>()
+        self.checked().entities.added::<T>()
     }
 
     /// The entities that have lost their `T`, as by a despawn, a morph or [`remove`](crate::Commands::remove).
@@ -53,7 +56,7 @@ impl<'a> Reactions<'a> {
     pub fn removed<T: Component>(
         self,
     ) -> impl Iterator<Item = ComponentChange<T>> + Clone + use<'a, T> {
-        self.entities.removed::<T>()
+        self.checked().entities.removed::<T>()
     }
 
     /// The entities whose `T` has other bytes than when the last tick began.
@@ -62,7 +65,7 @@ impl<'a> Reactions<'a> {
     pub fn changed<T: Component>(
         self,
     ) -> impl Iterator<Item = ComponentChange<T>> + Clone + use<'a, T> {
-        self.entities.changed::<T>()
+        self.checked().entities.changed::<T>()
     }
 
     /// The entities' reactions, for a host that has no Rust types.
@@ -81,7 +84,16 @@ impl<'a> Reactions<'a> {
     #[inline]
     #[track_caller]
     pub fn events<E: Record>(self) -> &'a [E] {
-        let events = self.events.get::<E>();
+        let events = self.checked().events.get::<E>();
         if self.entities.is_shown() { events } else { &[] }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn checked(self) -> Self {
+        if let Some(skipping) = self.skipping {
+            skipping.refuse("reactions");
+        }
+        self
     }
 }

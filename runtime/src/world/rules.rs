@@ -7,6 +7,7 @@ use std::sync::Arc;
 use precast_core::fault::Fault;
 
 use super::World;
+use super::skipping::Skipping;
 use super::system::System;
 use super::tick::{Edit, Tick};
 use crate::collision::Collision;
@@ -50,6 +51,17 @@ impl Step {
             Work::System(system) => self.work = Work::Conditional(system.clone(), vec![condition]),
             Work::Conditional(_, conditions) => conditions.push(condition),
             _ => {}
+        }
+    }
+
+    /// Has a system run only in every `ticks`th tick that plays, from `first`.
+    pub fn run_every(&mut self, ticks: u64, first: u64) {
+        self.add_condition(Arc::new(move |t, is_paused| {
+            is_paused
+                || t.number.checked_sub(first).is_some_and(|since| since.is_multiple_of(ticks))
+        }));
+        if let (Work::Conditional(system, _), 2..) = (&mut self.work, ticks) {
+            *system = Skipping::mark(system.clone());
         }
     }
 

@@ -203,6 +203,7 @@ impl World {
                         reactions: Reactions {
                             entities: commands.reactions(reacts),
                             events: &self.state.kept_events,
+                            skipping: Some(&input.skipping),
                         },
                         entities,
                         commands,

@@ -1,5 +1,7 @@
 //! When systems run and what they are called, and the small things that every game needs.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use precast::glam::{DVec3, IVec2, Mat3, Mat4};
 use precast::prelude::*;
 use precast::{FrameError, InstanceId, Missing};
@@ -134,4 +136,25 @@ fn integer_and_double_vectors_and_matrices_are_authored_placed_saved_and_printed
         "{shown}"
     );
     assert_eq!(engine.world().show(Entity::NONE), "none is not alive");
+}
+
+#[test]
+fn a_system_that_skips_ticks_cannot_read_what_only_one_tick_sees() {
+    type Read = fn(&mut Tick) -> usize;
+    let orders: Read = |t| t.input.orders::<Runs>().count();
+    let reactions: Read = |t| t.reactions.events::<Night>().len();
+    let events: Read = |t| t.events.read::<Night>().len();
+    for (read, what) in [(orders, "orders"), (reactions, "reactions"), (events, "events")] {
+        let system = move |t: &mut Tick| Ok(_ = read(t));
+        let game = || Game::new("clock").order::<Runs>(1).track_event::<Night>(1);
+        let beside = game().system(|_| Ok(())).every(2, 0).system(system).every(1, 0);
+        Engine::empty(&beside, Limits::default()).unwrap().step(&[]).unwrap();
+
+        let mut engine =
+            Engine::empty(&game().system(system).every(2, 0), Limits::default()).unwrap();
+        let panic = catch_unwind(AssertUnwindSafe(|| _ = engine.step(&[]))).unwrap_err();
+        assert!(
+            panic.downcast_ref::<String>().unwrap().contains(&format!("would miss the {what}"))
+        );
+    }
 }
