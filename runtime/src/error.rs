@@ -92,7 +92,7 @@ pub enum LoadError {
     #[error("the pack names no start level; set `start` in precast.json, or choose a level")]
     NoStartLevel,
     /// A revision serves only the `Game` that it was made for, and its clones.
-    #[error("the revision was made for another `Game`")]
+    #[error("the revision was made for another `Game`; build the game once, and clone it")]
     OtherGame,
     /// A kind's recipe refused the entity with this authored id.
     #[error("the recipe of `{kind}` refused entity `{entity}`: {cause}")]

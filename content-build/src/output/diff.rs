@@ -39,6 +39,8 @@ pub struct Diff {
     pub reasons: Vec<String>,
     /// Whether runtime components and resources were judged too. A pack of format version 1 does not know them.
     pub covers_runtime: bool,
+    /// Whether the game keeps a buffer. Code gives its length, so no pack shows a change of that, which refuses a save.
+    pub has_buffers: bool,
 }
 
 /// The things of one sort that differ.
@@ -90,9 +92,11 @@ pub fn diff_for(
         None => (stored(old)?, stored(new)?),
     };
     let mut reasons = Update::between(&was, &now).hazards;
-    let grids = PlayedGrids { has_buffers: was.schema().keeps(State::Buffer), live };
+    let has_buffers = [&was, &now].iter().all(|it| it.schema().keeps(State::Buffer));
+    let grids = PlayedGrids { has_buffers, live };
     reasons.extend(Update::content_hazards(old, new, grids).map_err(io::Error::other)?);
-    let mut diff = Diff { reasons, covers_runtime: whole.is_some(), ..Diff::default() };
+    let mut diff =
+        Diff { reasons, covers_runtime: whole.is_some(), has_buffers, ..Diff::default() };
     let settings = [old, new].map(|catalog| {
         Value::object([("start", catalog.start().map(|level| catalog.level_name(level)).into())])
     });

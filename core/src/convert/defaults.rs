@@ -75,7 +75,9 @@ pub(crate) trait Encoder<'a>: Sized {
                 }
             }
             (None, Basis::Nothing) if field.may_be_left_out() => Ok(()),
-            (None, Basis::Nothing) => Err("it is new, and has no default".into()),
+            (None, Basis::Nothing) => {
+                Err("it is new, and has no default; if it was renamed, give it `was`".into())
+            }
         }
     }
 

@@ -175,7 +175,10 @@ impl<'a> SaveLoader<'a> {
         let from = View::new(&self.save.model, old, saved);
         match self.convert(from, Writer::new(model, new, bytes), basis) {
             Ok(()) => Ok(true),
-            Err(error) if error.is_droppable => Ok(false),
+            Err(error) if error.is_droppable => {
+                model.record_of(new).inspect(|it| self.note(Change::DroppedValue(&it.name.id)));
+                Ok(false)
+            }
             Err(error) => Err(error.of(new_id, "")),
         }
     }

@@ -36,6 +36,8 @@ pub(super) enum Change<'a> {
     Renamed(&'static str, &'a str, &'a str),
     RetiredKind(&'a str),
     DroppedEntity(&'a str),
+    /// One of a type of state, such as a timer.
+    DroppedValue(&'a str),
     Orphans,
     AddedEntity(&'a str, &'a str),
     RemovedEntity(&'a str, &'a str),
@@ -83,6 +85,9 @@ impl Change<'_> {
             }
             Self::DroppedEntity(kind) => {
                 format!("a spawned `{kind}` needs a definition that is gone, and is dropped")
+            }
+            Self::DroppedValue(id) => {
+                format!("a saved `{id}` needs a definition that is gone, and is dropped")
             }
             Self::Orphans => "an entity has gone with its parent, or with the target of its link".into(),
             Self::RenamedLevel(old, new) => format!("the level `{old}` is now `{new}`"),

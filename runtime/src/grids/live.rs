@@ -157,7 +157,7 @@ impl LiveGrids {
                     continue;
                 }
                 return Err(refuse(
-                    "play has changed it, and the game has no live grid with that id; list it under `retired` if it is gone for good",
+                    "play has changed it, and the game has no live grid with that id; load it with the game that has one, or list it under `retired` if it is gone for good",
                 ));
             };
             let Some(mut cells) = self.cells.as_mut().map(Paged::writer) else { continue };

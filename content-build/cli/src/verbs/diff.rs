@@ -18,11 +18,14 @@ pub(super) struct Diff {
     old: PathBuf,
     /// The pack that replaces it
     new: PathBuf,
+    /// Exit with status 1 if old saves may be refused, or lose what was played
+    #[arg(long)]
+    check: bool,
 }
 
 impl Verb for Diff {
     const NAME: &str = "diff";
-    const EXAMPLES: &[&str] = &["v1.pack v2.pack"];
+    const EXAMPLES: &[&str] = &["v1.pack v2.pack", "shipped.pack content --check"];
 
     fn run(self, context: &Context) -> Result<(), Failure> {
         let sources = [self.old, self.new];
@@ -42,7 +45,8 @@ impl Verb for Diff {
         let game = game.filter(|game| game.fingerprint() == new.model().fingerprint());
         let live = Vec::from_iter(context.game.iter().flat_map(precast::Game::live_grids));
         let diff = precast_build::diff_for(game.as_ref(), &live, &old, &new)?;
-        Ok(context.console.print(&diff, |out| show(&diff, out))?)
+        context.console.print(&diff, |out| show(&diff, out))?;
+        if self.check && diff.breaks_saves { Err(Failure::Reported) } else { Ok(()) }
     }
 }
 
@@ -71,6 +75,9 @@ fn show(diff: &Changes, out: &mut dyn Write) -> io::Result<()> {
     }
     lines.push(match (diff.breaks_saves, diff.covers_runtime) {
         (true, _) => "old saves may be refused, or lose what was played:".into(),
+        (false, true) if diff.has_buffers => {
+            "old saves will open, unless the game's code now gives a buffer another length".into()
+        }
         (false, true) => "old saves will open".into(),
         (false, false) => {
             "old saves will open, unless a runtime component or a resource has changed, which a pack of format version 1 cannot show".into()

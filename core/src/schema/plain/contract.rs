@@ -34,7 +34,7 @@ pub unsafe trait Plain: Copy + Send + Sync + 'static {
 /// `record` lists the fields in the order and at the offsets that they have in the type.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a record",
-    note = "add `#[derive(Record)]` to it"
+    note = "add `#[derive(Record)]` to it; an enum goes in a field of a struct, as `Tagged<{Self}>` if its variants have fields"
 )]
 pub unsafe trait Record: Plain {
     /// Its id in the schema.

@@ -62,7 +62,7 @@ fn other_content_is_refused_with_its_cause() {
     let foreign = Revision::new(&voyage::game(), voyage::pack(&game, 1)).unwrap();
     assert_eq!(
         refusal(&|engine| engine.reload(&foreign)),
-        "the revision was made for another `Game`"
+        "the revision was made for another `Game`; build the game once, and clone it"
     );
     let holds =
         Engine::new(&game.clone().hold("kraken"), voyage::pack(&game, 1), Limits::default());

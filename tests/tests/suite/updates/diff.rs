@@ -129,6 +129,8 @@ fn changes_are_listed_down_to_the_field() {
         json!([["item/coil"], ["item/spring"], ["item/walker"]])
     );
     insta::assert_snapshot!("diff", run_ok(&content, "diff old.pack content").stdout);
+    let checked = |new| run(&content, &format!("diff old.pack {new} --check")).status;
+    assert_eq!([checked("old.pack"), checked("content")], [0, 1]);
 }
 
 #[test]
