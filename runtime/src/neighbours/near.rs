@@ -64,7 +64,7 @@ impl<'a> Near<'a> {
     /// The nearest entity within `range` that `accepts` lets through. Of several as near, it is the lowest [`Entity`].
     ///
     /// `accepts` is asked only about those that would be the nearest so far, and may be asked twice.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn nearest<P: Point>(
         self,
@@ -85,7 +85,8 @@ impl<'a> Near<'a> {
                 };
                 let entry = grid.flat_entry(number);
                 let rank = Rank::of::<P>(&entry, at.coordinates().map(f64::from));
-                if !rank.is_before(bound) {
+                // The entity is seldom in this core's cache, so no branch waits for it.
+                if rank.distance > bound.distance {
                     return None;
                 } else if accepts(entry.entity) {
                     return Some(Neighbour::new(&entry, rank, at));
@@ -131,7 +132,7 @@ impl<'a> Near<'a> {
     }
 
     /// Visits every entity within `radius`. The order is the same in every run, but is not by distance.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn each_within<P: Point>(self, at: P, radius: f32, mut visit: impl FnMut(Neighbour<P>)) {
         let grid = self.grid::<P>();
