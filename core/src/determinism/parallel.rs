@@ -123,6 +123,12 @@ impl<'a> Threads<'a> {
             }
         }
     }
+
+    /// Calls `work` on any number of the threads, or on none, so no result may depend on it.
+    #[inline]
+    pub fn on_all(self, work: &(dyn Fn() + Sync)) {
+        self.0.inspect(|executor| executor.run(work));
+    }
 }
 
 /// Does each task once, on several threads if they cover enough `bytes`.

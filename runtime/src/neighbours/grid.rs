@@ -208,6 +208,16 @@ impl PointGrid {
             extent.min.abs().max(extent.max.abs()).max_element() <= MOST_F32_COORDINATE;
         (self.cells, self.extent, self.len) = (cells, extent, len);
     }
+
+    /// Brings what a search reads first into this core's cache.
+    pub fn read_through(&self) {
+        const WORDS_IN_LINE: usize = 16;
+        let axes = self.axes.iter().map(|axis| bytemuck::cast_slice(axis));
+        for words in [&self.starts[..]].into_iter().chain(axes) {
+            let lines = words.iter().take(self.len).step_by(WORDS_IN_LINE);
+            std::hint::black_box(lines.fold(0, |all, word| all ^ word));
+        }
+    }
 }
 
 /// The box that most points are likely to lie in, given some of them and the box that they all do.

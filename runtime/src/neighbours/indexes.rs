@@ -83,6 +83,8 @@ struct Index {
     /// Room to sort its entries in.
     spare: Vec<Entry>,
     is_stale: bool,
+    /// Whether one thread has just built it, beside others.
+    is_built_alone: bool,
 }
 
 impl Index {
@@ -141,9 +143,13 @@ impl Indexes {
             .filter_map(small_rows)
             .fold((0, 0), |(sum, most), it| (sum + it, it.max(most)));
         if 2 * (sum - most) > most {
-            let small = all.iter_mut().filter(|index| small_rows(index).is_some());
-            Threads::for_items(entities.executor(), sum - most)
-                .each(small, |it| it.build(entities, Threads::NONE));
+            let threads = Threads::for_items(entities.executor(), sum - most);
+            all.iter_mut().for_each(|index| index.is_built_alone = small_rows(index).is_some());
+            let small = all.iter_mut().filter(|index| index.is_built_alone);
+            threads.each(small, |it| it.build(entities, Threads::NONE));
+            // Each is now in one core's cache. Reading it in order brings it to the others much sooner than searches would.
+            let small = || all.iter().filter(|index| index.is_built_alone);
+            threads.on_all(&|| small().for_each(|index| index.grid.read_through()));
         }
         for index in all.iter_mut().filter(|index| index.is_stale) {
             index.build(entities, Threads::for_items(entities.executor(), index.rows(entities)));
@@ -197,7 +203,7 @@ impl Neighbours {
             let capacity = own.map(|table| table.capacity).sum();
             let grid = PointGrid::new(capacity, spec.axes, budget).await?;
             let spare = budget.filled(capacity, Entry::default()).await?;
-            all.push(Index { spec: spec.clone(), tables, grid, spare, is_stale: true });
+            all.push(Index { spec: spec.clone(), tables, grid, spare, is_stale: true, is_built_alone: false });
         }
         let is_written = budget.filled(watch.tables().len(), false).await?;
         let indexes = Indexes { all, watch, is_written };
