@@ -7,14 +7,13 @@ use std::ops::Range;
 use glam::Vec2;
 use precast_core::determinism::simd::prefetch;
 use precast_core::memory::bits::ones;
-use wide::{f32x8, u32x8};
+use wide::f32x8;
 
 use super::grid::{LANES, MOST_F32_COORDINATE, PointGrid};
 use super::point::Entry;
+use super::scan::{FAR, Nearest, Scan};
 use super::search::{Rank, Search};
 
-/// Further than any modest point is from a modest place, and nearer than the padding.
-const FAR: f32 = 1e30;
 /// A squared distance in floats is within this share, and this amount, of the true one.
 const ROUNDING: f32 = 1.0 + 1e-6;
 const TINY: f32 = 1e-30;
@@ -73,15 +72,9 @@ impl PointGrid {
         })
     }
 
-    /// The squared distances to eight entries.
     #[inline(always)]
-    fn distances(&self, first: usize, at: Vec2) -> f32x8 {
-        let gap = |axis: usize| {
-            let lanes: [f32; LANES] = self.axes[axis][first..first + LANES].try_into().unwrap();
-            f32x8::from_array(lanes) - f32x8::splat(at[axis])
-        };
-        let (across, up) = (gap(0), gap(1));
-        across * across + up * up
+    fn scan(&self, at: Vec2) -> Scan<'_> {
+        Scan { axes: [&self.axes[0], &self.axes[1]], at }
     }
 
     /// Looks for the nearest entry but the one `skipped`: among the nearest cells, and then as far as what they held.
@@ -94,28 +87,8 @@ impl PointGrid {
             if rows.len() > MOST_ROWS || self.fetch(rows.clone(), &columns) > MOST_IN_ROW {
                 return Glance::Unsure;
             }
-            // Each lane keeps its nearest entry, and the distances to that and to its next.
-            let (mut entries, mut least, mut next) =
-                (u32x8::splat(0), f32x8::splat(FAR), f32x8::splat(FAR));
-            let mut first = 0;
-            for row in rows {
-                let run = self.run(row, &columns);
-                // The entries past the end of a run do no harm, so long as none is seen twice.
-                first = first.max(run.start);
-                while first < run.end {
-                    let numbers =
-                        u32x8::splat(first as u32) + u32x8::from_array([0, 1, 2, 3, 4, 5, 6, 7]);
-                    let mut distances = self.distances(first, at);
-                    if let Some(skipped) = skipped {
-                        let is_skipped = f32x8::from_bits(numbers.simd_eq(u32x8::splat(skipped)));
-                        distances = is_skipped.select(f32x8::splat(FAR), distances);
-                    }
-                    entries = distances.simd_lt(least).to_bits().select(numbers, entries);
-                    next = next.fast_min(least.fast_max(distances));
-                    least = least.fast_min(distances);
-                    first += LANES;
-                }
-            }
+            let runs = rows.map(|row| self.run(row, &columns));
+            let Nearest { entries, least, next } = self.scan(at).nearest(runs, skipped);
             let lower = |a: f32, b: f32| if a < b { a } else { b };
             let [a, b, c, d, e, f, g, h] = least.to_array();
             let best = lower(lower(lower(a, e), lower(c, g)), lower(lower(b, f), lower(d, h)));
@@ -157,9 +130,9 @@ impl PointGrid {
                 // In a crowd, which entries are in reach cannot be predicted, so they are found with no branch.
                 let (len, mut reached, mut done) = ((run.end - start).min(64), 0, 0);
                 while done < len {
-                    reached |=
-                        u64::from(self.distances(start + done, at).simd_le(limit).to_bitmask())
-                            << done;
+                    reached |= u64::from(
+                        self.scan(at).distances(start + done).simd_le(limit).to_bitmask(),
+                    ) << done;
                     done += LANES;
                 }
                 for number in ones(reached & u64::MAX >> (64 - len)) {

@@ -203,7 +203,14 @@ impl Neighbours {
             let capacity = own.map(|table| table.capacity).sum();
             let grid = PointGrid::new(capacity, spec.axes, budget).await?;
             let spare = budget.filled(capacity, Entry::default()).await?;
-            all.push(Index { spec: spec.clone(), tables, grid, spare, is_stale: true, is_built_alone: false });
+            all.push(Index {
+                spec: spec.clone(),
+                tables,
+                grid,
+                spare,
+                is_stale: true,
+                is_built_alone: false,
+            });
         }
         let is_written = budget.filled(watch.tables().len(), false).await?;
         let indexes = Indexes { all, watch, is_written };

@@ -8,6 +8,7 @@ mod grid;
 mod indexes;
 mod near;
 mod point;
+mod scan;
 mod search;
 
 pub use indexes::Indexes;
