@@ -46,8 +46,16 @@ pub(super) fn patched(catalog: &Catalog, stack: &Stack, level: usize) -> Result<
             scratch.source = copier.source;
             let (blob, groups) = levels::copy(&mut scratch, old).map_err(refuse)?;
             let level = LevelId(level as u32);
-            let mut draft =
-                LevelDraft { catalog, stack, level, scratch, blob, groups, tags: BTreeMap::new() };
+            let mut draft = LevelDraft {
+                catalog,
+                stack,
+                level,
+                scratch,
+                blob,
+                groups,
+                tags: BTreeMap::new(),
+                sparse_rows: BTreeMap::new(),
+            };
             draft.take_tags(0);
             roster.patches.iter().try_for_each(|applied| draft.apply(applied))?;
             let finished = draft.finish(roster, &mut copier);
@@ -73,6 +81,27 @@ struct LevelDraft<'a> {
     blob: LevelBlob,
     groups: BTreeMap<usize, Group>,
     tags: BTreeMap<String, BTreeSet<u32>>,
+    /// By component.
+    sparse_rows: BTreeMap<usize, SparseRows>,
+}
+
+/// In place of an entity's number, it marks the row of a sparse component that a patch has removed.
+const DROPPED: u32 = u32::MAX;
+
+/// Finds an entity's row in a sparse group. Rows are only added at the end, since keeping them in order would move the rest.
+#[derive(Default)]
+struct SparseRows {
+    by_number: BTreeMap<u32, usize>,
+    /// How many of the group's rows have been looked at.
+    seen: usize,
+}
+
+impl SparseRows {
+    fn find(&mut self, numbers: &[u32], number: u32) -> Option<usize> {
+        self.by_number.extend(numbers[self.seen..].iter().copied().zip(self.seen..));
+        self.seen = numbers.len();
+        self.by_number.get(&number).copied().filter(|&row| numbers[row] != DROPPED)
+    }
 }
 
 impl<'a> LevelDraft<'a> {
@@ -177,26 +206,26 @@ impl<'a> LevelDraft<'a> {
         let Group { ordinals, columns } = group.ok_or(NO_COMPONENT)?;
         let column = columns.iter_mut().find(|it| it.component == index as u32).ok_or(INVALID)?;
         let masks = usize::from(component.inherits.is_some());
-        let found = ordinals.binary_search(&number);
+        let found = match component.sparse {
+            true => self.sparse_rows.entry(index).or_default().find(ordinals, number),
+            false => ordinals.binary_search(&number).ok(),
+        };
         // An entity to which no level has given items has the list all the same, and zeros are an empty one.
-        let is_new = found.is_err() && !component.is_list();
+        let is_new = found.is_none() && !component.is_list();
         let row = match (found, &patch.change) {
-            (Ok(row), Change::Drop) if component.sparse => {
-                ordinals.remove(row);
-                column.rows.0.drain(row * size..(row + 1) * size);
-                column.inherited.drain(row * masks..(row + 1) * masks);
+            (_, Change::Drop) if component.sparse => {
+                found.into_iter().for_each(|row| ordinals[row] = DROPPED);
                 return Ok(());
             }
-            (Err(_), Change::Drop) => return Ok(()),
             (_, Change::Drop) => return Err("it is not sparse, so it cannot be removed".into()),
-            (Ok(row), _) => row,
-            (Err(row), change) if matches!(change, Change::MergeOrAdd) || !is_new => {
-                ordinals.insert(row, number);
-                column.rows.0.splice(row * size..row * size, vec![0; size]);
-                column.inherited.splice(row * masks..row * masks, vec![0; masks]);
-                row
+            (Some(row), _) => row,
+            (None, change) if matches!(change, Change::MergeOrAdd) || !is_new => {
+                ordinals.push(number);
+                column.rows.0.resize(ordinals.len() * size, 0);
+                column.inherited.resize(ordinals.len() * masks, 0);
+                ordinals.len() - 1
             }
-            (Err(_), _) => return Err(NO_COMPONENT.into()),
+            (None, _) => return Err(NO_COMPONENT.into()),
         };
         let bytes = &mut column.rows.0[row * size..][..size];
         let mut no_mask = 0;
@@ -236,7 +265,10 @@ impl<'a> LevelDraft<'a> {
 
     /// Puts the entities that are left in id order, with their items in the copier's pools.
     fn finish(mut self, roster: &Roster, copier: &mut Copier<'a>) -> Result<Copied, Refusal> {
-        let ordinal = |number: u32| self.stack.ordinal(self.level.0, number);
+        let ordinal = |number: u32| match number {
+            DROPPED => REMOVED,
+            _ => self.stack.ordinal(self.level.0, number),
+        };
         let top = roster.patches.last().map_or(0, |patch| patch.pack);
         let mut groups = std::mem::take(&mut self.groups);
         let mut sparse = std::mem::take(&mut self.blob.sparse);

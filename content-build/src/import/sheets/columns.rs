@@ -191,7 +191,7 @@ impl<'m> Column<'m> {
 fn unresolved(why: Unresolved<'_>, header: &str, place: Place) -> Fault {
     let (message, help) = match why {
         Unresolved::Unknown(name, known) => {
-            let help = with_stop(schema_help(&name, known));
+            let help = with_stop(schema_help(&name, known.like(&name)));
             let help = format!("{help} If the column is a note, start its header with `#`");
             (format!("unknown field {}", quoted(header.trim())), help)
         }

@@ -65,7 +65,7 @@ pub(crate) struct Target<'m> {
 
 pub(super) enum Unresolved<'m> {
     /// The part of the header that names nothing, and the names that could stand there.
-    Unknown(String, Vec<&'m str>),
+    Unknown(String, Rc<Members<'m>>),
     Ambiguous([&'m str; 2]),
 }
 
@@ -78,7 +78,7 @@ struct Member<'m> {
 
 /// The members of a record or a union, by their exact and their folded names.
 #[derive(Default)]
-struct Members<'m> {
+pub(super) struct Members<'m> {
     all: Vec<Member<'m>>,
     exact: HashMap<&'m str, usize>,
     loose: HashMap<String, Vec<usize>>,
@@ -92,6 +92,11 @@ impl<'m> Members<'m> {
             self.all.len() - 1
         });
         self.all[at].types.push((wanted, variant));
+    }
+
+    /// The names that an unknown one could have been meant as.
+    pub fn like(&self, name: &str) -> impl Iterator<Item = &'m str> {
+        self.all.iter().map(|it| it.id).filter(move |id| !is_reserved(id) || is_reserved(name))
     }
 
     fn find(&self, name: &str) -> Result<Option<usize>, Unresolved<'m>> {
@@ -185,7 +190,7 @@ impl<'m> Names<'m> {
         if is_note(rest) && !members.exact.contains_key(rest) {
             return Ok(None);
         } else if rest.len() > LONGEST_NAME {
-            return Err(Unresolved::Unknown(rest.into(), Vec::new()));
+            return Err(Unresolved::Unknown(rest.into(), Rc::default()));
         }
         let mut path = Vec::new();
         let mut cases = vec![Case { wanted: Wanted::Unknown, when: Vec::new() }];
@@ -204,7 +209,11 @@ impl<'m> Names<'m> {
                     cases = vec![Case { wanted: Wanted::Floats(1), ..outer }];
                     (
                         Step::Lane(lane.ok_or_else(|| {
-                            Unresolved::Unknown(rest.into(), LANES[..lanes].into())
+                            let mut known = Members::default();
+                            LANES[..lanes]
+                                .iter()
+                                .for_each(|it| known.add(it, Wanted::Floats(1), None));
+                            Unresolved::Unknown(rest.into(), known.into())
                         })?),
                         "",
                     )
@@ -245,7 +254,10 @@ fn has_members(wanted: Wanted<'_>) -> bool {
 }
 
 /// The member that a name starts with, and the rest of the name. Any punctuation may stand for the dot.
-fn split<'m, 'n>(members: &Members<'m>, name: &'n str) -> Result<(usize, &'n str), Unresolved<'m>> {
+fn split<'m, 'n>(
+    members: &Rc<Members<'m>>,
+    name: &'n str,
+) -> Result<(usize, &'n str), Unresolved<'m>> {
     if let Some(at) = members.find(name)? {
         return Ok((at, ""));
     }
@@ -259,9 +271,7 @@ fn split<'m, 'n>(members: &Members<'m>, name: &'n str) -> Result<(usize, &'n str
             return Ok((at, inner));
         }
     }
-    let known =
-        members.all.iter().map(|it| it.id).filter(|id| !is_reserved(id) || is_reserved(name));
-    Err(Unresolved::Unknown(name.into(), known.collect()))
+    Err(Unresolved::Unknown(name.into(), members.clone()))
 }
 
 /// The index of the header among the rows that are not empty, and how many properties it names.

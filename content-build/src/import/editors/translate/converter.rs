@@ -37,13 +37,17 @@ pub(super) struct Converter<'a> {
     pub model: &'a Model,
     pub scene: &'a Scene,
     pub faults: Faults,
+    /// Whether any component has a property like `speed:number`, which a field of that category prefers to `speed`.
+    pub has_categories: bool,
     /// The warnings given so far. Each would otherwise be repeated for every object of the level.
     warned: BTreeSet<String>,
 }
 
 impl<'a> Converter<'a> {
     pub fn new(model: &'a Model, scene: &'a Scene, faults: Faults) -> Self {
-        Self { model, scene, faults, warned: BTreeSet::new() }
+        let mut fields = model.components().iter().flat_map(|it| &it.record.fields);
+        let has_categories = fields.any(|it| it.name.id.contains(':'));
+        Self { model, scene, faults, has_categories, warned: BTreeSet::new() }
     }
 
     fn warn_once(&mut self, code: Code, place: &Place, message: String, help: &str) {

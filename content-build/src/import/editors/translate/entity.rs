@@ -10,7 +10,7 @@ use precast_core::schema::value::Value;
 
 use super::converter::{Converter, property_of};
 use crate::diagnostics::{Code, Fault, LocatedText, Place, nearest, quoted};
-use crate::import::editors::names::{find, key_of};
+use crate::import::editors::names::{find, key_of, property_id};
 use crate::import::editors::scene::{
     FLAGS, Field, Footprint, Object, PLAIN_KIND, Payload, SHAPE, TILE,
 };
@@ -154,6 +154,15 @@ impl<'m> Entity<'m> {
     fn fill(&mut self, field: &Field, converter: &mut Converter<'_>) {
         let name = &*field.name.text;
         let model = self.model;
+        // Nearly every field has its property's exact name, which is found with no scan.
+        let exact =
+            self.components.iter().filter(|_| !converter.has_categories).find_map(|&(at, _)| {
+                Some((at, model.components()[at].record.field(&property_id(name))?))
+            });
+        if let Some((at, property)) = exact {
+            let member = converter.member(field, Some(&self.properties(at)[property]));
+            return member.into_iter().for_each(|member| self.add(at, member, field.is_default));
+        }
         let known =
             Vec::from_iter(self.components.iter().flat_map(|&(at, _)| {
                 self.properties(at).iter().map(move |property| (at, property))
