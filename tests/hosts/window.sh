@@ -40,6 +40,9 @@ play() {
     xdotool mousemove 640 710
 }
 
+DISPLAY='' target/debug/arena play content/arena >"$out/log" 2>&1 || true
+[[ $(<"$out/log") == 'error: no window could be opened'* ]]
+
 alarm='#ff6b6b' wall='#59627a'
 cp -r content/arena "$out/arena"
 play arena "$out/arena"

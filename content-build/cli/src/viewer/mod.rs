@@ -7,6 +7,7 @@ mod overlay;
 mod session;
 
 use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 
 use macroquad::conf::Conf;
@@ -20,9 +21,6 @@ use crate::output::Failure;
 
 /// Plays until the window is closed.
 pub(crate) fn open(options: Options, context: &Context) -> Result<(), Failure> {
-    if cfg!(target_os = "linux") && std::env::var_os("DISPLAY").is_none() {
-        return Err(Failure::usage("there is no X display to open a window on; `run` needs none"));
-    }
     let mut conf = Conf::default();
     let window = &mut conf.miniquad_conf;
     window.window_title = context.binary.as_ref().map_or("precast", |binary| binary.package).into();
@@ -31,7 +29,12 @@ pub(crate) fn open(options: Options, context: &Context) -> Result<(), Failure> {
     let context = context.clone();
     let outcome = Rc::new(Cell::new(Ok(())));
     let ended = outcome.clone();
-    macroquad::Window::from_config(conf, async move {
+    // macroquad panics if it cannot open a window, so no panic is printed until it has.
+    let usual_hook = Rc::new(Cell::new(Some(panic::take_hook())));
+    panic::set_hook(Box::new(|_| {}));
+    let hook_to_restore = usual_hook.clone();
+    let play = async move {
+        hook_to_restore.take().into_iter().for_each(panic::set_hook);
         let mut session = Session::new(options, context);
         let result = loop {
             match session.frame() {
@@ -40,6 +43,16 @@ pub(crate) fn open(options: Options, context: &Context) -> Result<(), Failure> {
             }
         };
         ended.set(result);
-    });
+    };
+    let closed =
+        panic::catch_unwind(AssertUnwindSafe(|| macroquad::Window::from_config(conf, play)));
+    if let Some(hook) = usual_hook.take() {
+        panic::set_hook(hook);
+        let needs = if cfg!(target_os = "linux") { "an X display with OpenGL" } else { "OpenGL" };
+        return Err(Failure::usage(format!(
+            "no window could be opened, which needs {needs}; `run` needs none"
+        )));
+    }
+    closed.unwrap_or_else(|panic| panic::resume_unwind(panic));
     outcome.replace(Ok(()))
 }
