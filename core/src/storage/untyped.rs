@@ -165,7 +165,8 @@ impl<'a> Entities<'a> {
         to: &mut [u8],
     ) -> Result<(), (usize, &'static str)> {
         let value = self.registry.starting_values.get(component);
-        value.flaw.map_or_else(|| Ok(value.fill(to)), Err)
+        value.fill(to);
+        value.flaw.map_or(Ok(()), Err)
     }
 
     /// Every value of a component that is no list, in runs.
