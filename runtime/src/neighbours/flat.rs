@@ -5,21 +5,19 @@
 use std::ops::Range;
 
 use glam::Vec2;
-use precast_core::determinism::simd::prefetch;
 use precast_core::memory::bits::ones;
-use wide::f32x8;
+use wide::{f32x4, f32x8};
 
-use super::grid::{LANES, MOST_F32_COORDINATE, PointGrid};
-use super::point::Entry;
-use super::scan::{FAR, Nearest, Scan};
+use super::eights::Eights;
+use super::grid::{Cells, LANES, PointGrid};
+use super::point::{Entry, Extent};
+use super::scan::{FAR, Nearest, ROUNDING, Scan, TINY};
 use super::search::{Rank, Search};
 
-/// A squared distance in floats is within this share, and this amount, of the true one.
-const ROUNDING: f32 = 1.0 + 1e-6;
-const TINY: f32 = 1e-30;
-/// Beyond these, the full search is quicker.
+/// While no coordinate is larger, and there are no more cells to the unit, nothing here overflows a float.
+const MODEST: f32 = 1e12;
+/// Beyond this, the full search is quicker.
 const MOST_ROWS: usize = 12;
-const MOST_IN_ROW: usize = 320;
 
 /// What a quick look for the nearest has found.
 pub(super) enum Glance {
@@ -29,127 +27,147 @@ pub(super) enum Glance {
     Unsure,
 }
 
+/// The cells of a grid in floats, each as X, Y, X and Y.
+#[derive(Clone, Copy)]
+pub(super) struct FlatCells {
+    origin: f32x4,
+    scale: f32x4,
+    last: f32x4,
+}
+
+impl FlatCells {
+    /// `None` if floats cannot hold the cells, or the distances between points in this extent.
+    pub fn new(cells: &Cells, Extent { min, max }: Extent) -> Option<Self> {
+        let twice = |[x, y, _]: [f64; 3]| f32x4::from_array([x, y, x, y].map(|it| it as f32));
+        let fits = min.abs().max(max.abs()).max_element() <= MODEST
+            && cells.scale <= MODEST.into()
+            && cells.counts.iter().all(|&count| count <= 1 << f32::MANTISSA_DIGITS);
+        fits.then(|| Self {
+            origin: twice(cells.origin),
+            scale: twice([cells.scale; 3]),
+            last: twice(cells.last),
+        })
+    }
+}
+
 /// The cells that a square touches.
 struct Square {
     columns: Range<usize>,
     rows: Range<usize>,
 }
 
-impl PointGrid {
-    /// Whether the searches here can be used.
+/// A search from one place.
+#[derive(Clone, Copy)]
+pub(super) struct FlatSearch<'a> {
+    grid: &'a PointGrid,
+    cells: &'a FlatCells,
+    at: Vec2,
+}
+
+impl<'a> FlatSearch<'a> {
+    /// `None` if floats will not do.
     #[inline(always)]
-    pub(super) fn fits_f32_search(&self, at: Vec2) -> bool {
-        self.is_modest & (at.x.abs() <= MOST_F32_COORDINATE) & (at.y.abs() <= MOST_F32_COORDINATE)
+    pub fn new(grid: &'a PointGrid, at: Vec2) -> Option<Self> {
+        let is_modest = (at.x.abs() <= MODEST) & (at.y.abs() <= MODEST);
+        grid.flat_cells.as_ref().filter(|_| is_modest).map(|cells| Self { grid, cells, at })
+    }
+
+    /// It is larger by more than any rounding.
+    #[inline(always)]
+    fn square(self, reach: f32) -> Square {
+        let (FlatCells { origin, scale, last }, Vec2 { x, y }) = (*self.cells, self.at);
+        let middle = (f32x4::from_array([x, y, x, y]) - origin) * scale;
+        let reach = f32x4::splat(reach) * scale * ROUNDING + middle.abs() * (ROUNDING - 1.0);
+        let ends = middle + reach * f32x4::from_array([-1.0, -1.0, 1.0, 1.0]);
+        let cells = ends.fast_max(f32x4::ZERO).fast_min(last).fast_trunc_int();
+        let [left, bottom, right, top] = cells.to_array().map(|it| it as u32 as usize);
+        Square { columns: left..right + 1, rows: bottom..top + 1 }
+    }
+
+    /// The entries in one row of a square. Any row past the last gives the last again, so a loop can take a number of rows
+    /// that the processor predicts.
+    #[inline(always)]
+    fn run(self, Square { columns, rows }: &Square, row: usize) -> Range<usize> {
+        let PointGrid { cells, starts, .. } = self.grid;
+        let first = cells.row(row.min(rows.end - 1), 0);
+        starts[first + columns.start] as usize..starts[first + columns.end] as usize
     }
 
     #[inline(always)]
-    fn square(&self, at: Vec2, reach: f32) -> Square {
-        let reach = f64::from(reach) * f64::from(ROUNDING);
-        let span = |axis: usize| {
-            let cell =
-                |end| self.cells.cell(axis, self.cells.position(axis, f64::from(at[axis]) + end));
-            cell(-reach)..cell(reach) + 1
-        };
-        Square { columns: span(0), rows: span(1) }
-    }
-
-    /// The entries in some columns of a row.
-    #[inline(always)]
-    fn run(&self, row: usize, columns: &Range<usize>) -> Range<usize> {
-        let first = self.cells.row(row, 0);
-        self.starts[first + columns.start] as usize..self.starts[first + columns.end] as usize
-    }
-
-    /// Asks for the memory of some rows all at once, and returns the most entries that any has.
-    #[inline(always)]
-    fn fetch(&self, rows: Range<usize>, columns: &Range<usize>) -> usize {
-        rows.map(|row| self.run(row, columns)).fold(0, |most, run| {
-            for axis in &self.axes {
-                prefetch(axis.as_ptr().wrapping_add(run.start));
-                prefetch(axis.as_ptr().wrapping_add(run.end));
-            }
-            most.max(run.len())
-        })
-    }
-
-    #[inline(always)]
-    fn scan(&self, at: Vec2) -> Scan<'_> {
-        Scan { axes: [&self.axes[0], &self.axes[1]], at }
+    fn scan(self) -> Scan<'a> {
+        Scan { axes: [&self.grid.axes[0], &self.grid.axes[1]], at: self.at }
     }
 
     /// Looks for the nearest entry but the one `skipped`: among the nearest cells, and then as far as what they held.
     #[inline(never)]
-    pub(super) fn glance(&self, at: Vec2, range: f32, skipped: Option<u32>) -> Glance {
-        let near = self.cells.size as f32;
+    pub fn glance(self, range: f32, skipped: Option<u32>) -> Glance {
+        let near = self.grid.cells.size as f32;
         let mut reach = if range < 2.0 * near { range } else { near };
+        let mut room = [0; _];
         loop {
-            let Square { columns, rows } = self.square(at, reach);
-            if rows.len() > MOST_ROWS || self.fetch(rows.clone(), &columns) > MOST_IN_ROW {
+            let mut eights = Eights::new(&mut room);
+            let square = self.square(reach);
+            let Range { start, end } = square.rows;
+            let mut add = |row| eights.add(self.run(&square, row));
+            if end - start > MOST_ROWS
+                || !(add(start) && add(start + 1) && add(start + 2) && (start + 3..end).all(add))
+            {
                 return Glance::Unsure;
             }
-            let runs = rows.map(|row| self.run(row, &columns));
-            let Nearest { entries, least, next } = self.scan(at).nearest(runs, skipped);
-            let lower = |a: f32, b: f32| if a < b { a } else { b };
-            let [a, b, c, d, e, f, g, h] = least.to_array();
-            let best = lower(lower(lower(a, e), lower(c, g)), lower(lower(b, f), lower(d, h)));
-            let limit = best * ROUNDING + TINY;
+            let Nearest { limit, entry } = self.scan().nearest(eights.firsts(), skipped);
             if limit < reach * reach || reach == range {
-                let [close, also] =
-                    [least, next].map(|it| it.simd_le(f32x8::splat(limit)).to_bitmask());
-                return match (best < FAR, close.is_power_of_two() && also == 0) {
-                    (false, _) => Glance::Nothing,
-                    (true, false) => Glance::Unsure,
-                    (true, true) => {
-                        Glance::Nearest(entries.to_array()[close.ilog2() as usize] as usize)
-                    }
+                return match entry {
+                    _ if limit >= FAR => Glance::Nothing,
+                    Some(entry) => Glance::Nearest(entry as usize),
+                    None => Glance::Unsure,
                 };
             }
-            reach = lower(limit.sqrt() * ROUNDING, range);
+            let further = limit.sqrt() * ROUNDING;
+            reach = if further < range { further } else { range };
         }
     }
 
     /// Visits each entry that ranks before `bound`, which is at this `radius`.
     #[inline(always)]
-    pub(super) fn each_in_disc(
-        &self,
-        at: Vec2,
-        radius: f32,
-        bound: Rank,
-        mut visit: impl FnMut(&Entry, Rank),
-    ) {
-        let Square { columns, rows } = self.square(at, radius);
+    pub fn each_in_disc(self, radius: f32, bound: Rank, mut visit: impl FnMut(&Entry, Rank)) {
+        let square = self.square(radius);
         let limit = f32x8::splat(radius * radius * ROUNDING + TINY);
-        for row in rows {
-            let run = self.run(row, &columns);
-            if run.len() > MOST_IN_ROW {
-                Search::run_in_row(self, at, bound, row, |entry, rank, _| visit(entry, rank));
+        let mut room = [0; _];
+        for row in square.rows.clone().step_by(2) {
+            let [lower, upper] = [self.run(&square, row), self.run(&square, row + 1)];
+            let end = upper.end;
+            let mut eights = Eights::new(&mut room);
+            if !(eights.add(lower) && eights.add(upper)) {
+                let rows = row..square.rows.end.min(row + 2);
+                Search::run_in_rows(self.grid, self.at, bound, rows, |it, rank, _| visit(it, rank));
                 continue;
             }
-            let mut start = run.start;
-            while start < run.end {
+            for firsts in eights.firsts().chunks(64 / LANES) {
                 // In a crowd, which entries are in reach cannot be predicted, so they are found with no branch.
-                let (len, mut reached, mut done) = ((run.end - start).min(64), 0, 0);
-                while done < len {
-                    reached |= u64::from(
-                        self.scan(at).distances(start + done).simd_le(limit).to_bitmask(),
-                    ) << done;
-                    done += LANES;
+                let mut reached = 0;
+                for (eight, &first) in firsts.iter().enumerate() {
+                    let lanes = self.scan().distances(first as usize).simd_le(limit).to_bitmask();
+                    reached |= u64::from(lanes) << (eight * LANES);
                 }
-                for number in ones(reached & u64::MAX >> (64 - len)) {
-                    let entry = self.flat_entry(start + number);
-                    let rank = Rank::of::<Vec2>(&entry, [at.x, at.y, 0.0].map(f64::from));
+                for bit in ones(reached) {
+                    let number = firsts[bit / LANES] as usize + bit % LANES;
+                    if number >= end {
+                        break;
+                    }
+                    let (entry, rank) = self.entry(number);
                     if rank.distance <= bound.distance {
                         visit(&entry, rank);
                     }
                 }
-                start += len;
             }
         }
     }
 
-    /// An entry, with its place from memory that a search has just read.
+    /// An entry and its rank, with its place from memory that a search has just read.
     #[inline(always)]
-    pub(super) fn flat_entry(&self, number: usize) -> Entry {
-        Entry { at: [self.axes[0][number], self.axes[1][number], 0.0], ..self.entries[number] }
+    pub fn entry(self, number: usize) -> (Entry, Rank) {
+        let PointGrid { axes: [xs, ys], entries, .. } = self.grid;
+        let entry = Entry { at: [xs[number], ys[number], 0.0], ..entries[number] };
+        (entry, Rank::of::<Vec2>(&entry, [self.at.x, self.at.y, 0.0].map(f64::from)))
     }
 }

@@ -8,7 +8,8 @@ use precast_core::determinism::parallel::Threads;
 use precast_core::fault::OutOfMemory;
 use precast_core::memory::budget::Budget;
 
-use super::point::{Entry, Extent};
+use super::flat::FlatCells;
+use super::point::{Entry, Extent, Gathered};
 use crate::collision::sort::{self, PARTS, take};
 use crate::collision::{SAMPLES, sample_step, usual_range};
 
@@ -23,8 +24,6 @@ pub(super) const PILE: u32 = 3;
 
 /// How many points a search in 2D tests at once.
 pub(super) const LANES: usize = 8;
-/// While no coordinate is larger, no squared distance overflows a float.
-pub(super) const MOST_F32_COORDINATE: f32 = 1e12;
 /// The coordinates after the last point's.
 const PADDING: f32 = 1e16;
 
@@ -37,7 +36,7 @@ pub(super) struct Cells {
     pub size: f64,
     pub counts: [usize; 3],
     /// One less than the counts.
-    last: [f64; 3],
+    pub last: [f64; 3],
 }
 
 impl Cells {
@@ -117,8 +116,8 @@ pub(super) struct PointGrid {
     pub entries: Vec<Entry>,
     /// In 2D, each entry's X and Y again, and then padding. In 3D they are empty.
     pub axes: [Vec<f32>; 2],
-    /// Whether there are points, and no coordinate is larger than [`MOST_F32_COORDINATE`].
-    pub is_modest: bool,
+    /// `None` unless there are points, and floats will do to search them.
+    pub flat_cells: Option<FlatCells>,
     pub len: usize,
 }
 
@@ -138,36 +137,34 @@ impl PointGrid {
             starts: budget.filled(capacity + 2, 0).await?,
             entries: budget.filled(capacity, Entry::default()).await?,
             axes: [budget.filled(flat, 0.0).await?, budget.filled(flat, 0.0).await?],
-            is_modest: false,
+            flat_cells: None,
             len: 0,
         })
     }
 
     /// Replaces the points with those of `rows` rows. `gather` is given a first row and room for an entry for each of
-    /// some rows, and returns how many it has written.
+    /// some rows.
     pub fn fill(
         &mut self,
         rows: usize,
-        gather: impl Fn(usize, &mut [Entry]) -> usize + Sync,
+        gather: impl Fn(usize, &mut [Entry]) -> Gathered + Sync,
         spare: &mut [Entry],
         threads: Threads<'_>,
     ) {
-        (self.len, self.is_modest) = (0, false);
+        (self.len, self.flat_cells) = (0, None);
         let is_whole = rows <= SMALL;
         let part_rows = if is_whole { rows } else { rows.div_ceil(sort::parts_for(rows)) }.max(1);
         let unsorted = if is_whole { &mut spare[..rows] } else { &mut self.entries[..rows] };
-        let mut gathered = [(0, Extent::EMPTY); PARTS];
+        let mut gathered = [Gathered::NOTHING; PARTS];
         let parts = unsorted.chunks_mut(part_rows).zip(&mut gathered).enumerate();
         threads.each(parts, |(part, (entries, gathered))| {
-            let len = gather(part * part_rows, entries);
-            *gathered = (len, Extent::of(&entries[..len]));
+            *gathered = gather(part * part_rows, entries);
         });
-        let len = gathered.iter().map(|part| part.0).sum();
+        let Gathered { len, extent } = gathered.into_iter().fold(Gathered::NOTHING, Gathered::and);
         if len == 0 {
             return;
         }
-        let lens = gathered.map(|part| part.0);
-        let extent = gathered.iter().fold(Extent::EMPTY, |all, part| all.union(part.1));
+        let lens = gathered.map(|part| part.len);
         let samples = (0..len).step_by(sample_step(len)).map(|mut rank| {
             let part = lens
                 .iter()
@@ -204,8 +201,7 @@ impl PointGrid {
             }
         });
         axes.into_iter().for_each(|rest| rest.iter_mut().take(LANES).for_each(|it| *it = PADDING));
-        self.is_modest =
-            extent.min.abs().max(extent.max.abs()).max_element() <= MOST_F32_COORDINATE;
+        self.flat_cells = FlatCells::new(&cells, extent);
         (self.cells, self.extent, self.len) = (cells, extent, len);
     }
 

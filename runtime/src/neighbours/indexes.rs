@@ -14,10 +14,10 @@ use precast_core::storage::{Entities, Fetch, FindReads, MOST_COLUMNS, Watch, Wat
 
 use super::grid::{PointGrid, SMALL};
 use super::near::Near;
-use super::point::{Entry, Point};
+use super::point::{Entry, Gathered, Point};
 
-/// Writes an entry for each of some rows of a table that has a finite point, and returns how many it wrote.
-type Gather = dyn Fn(&Entities<'_>, usize, Range<usize>, &mut [Entry]) -> usize + Send + Sync;
+/// Writes an entry for each of some rows of a table that has a finite point.
+type Gather = dyn Fn(&Entities<'_>, usize, Range<usize>, &mut [Entry]) -> Gathered + Send + Sync;
 
 /// What a game declares about one index.
 #[derive(Clone)]
@@ -37,7 +37,10 @@ impl NeighbourSpec {
             move |entities: &Entities<'_>, table, rows: Range<usize>, entries: &mut [Entry]| {
                 let items = entities.table_rows::<(Entity, Q)>(table);
                 let items = rows.filter_map(|row| items.get(row));
-                fill(entries, items.map(|(entity, item)| (entity, point(item).coordinates())))
+                Gathered::write(
+                    entries,
+                    items.map(|(entity, item)| (entity, point(item).coordinates())),
+                )
             };
         Self {
             query: Some(TypeId::of::<Q>()),
@@ -57,22 +60,11 @@ impl NeighbourSpec {
             move |entities: &Entities<'_>, table, rows: Range<usize>, entries: &mut [Entry]| {
                 let items = entities.untyped_rows(table, &components);
                 let items = rows.filter_map(|row| items.get(row));
-                fill(entries, items.map(|(entity, values)| (entity, point(&values))))
+                Gathered::write(entries, items.map(|(entity, values)| (entity, point(&values))))
             };
         let reads = Arc::new(move |entities: &Entities<'_>| entities.untyped_reads(&read));
         Self { query: None, axes, reads, gather: Arc::new(gather) }
     }
-}
-
-/// Writes the points that are finite, and returns how many those are.
-#[inline(always)]
-fn fill(entries: &mut [Entry], points: impl Iterator<Item = (Entity, [f32; 3])>) -> usize {
-    let mut len = 0;
-    for (entity, at) in points {
-        entries[len] = Entry { at, mark: 0, entity };
-        len += usize::from(at.iter().fold(true, |all, it| all & it.is_finite()));
-    }
-    len
 }
 
 struct Index {
@@ -97,14 +89,14 @@ impl Index {
         let tables = || self.tables.iter().map(|&table| (table, entities.table_len(table)));
         let gather = |mut skip: usize, entries: &mut [Entry]| {
             let mut left = entries.len();
-            let mut written = 0;
+            let mut written = Gathered::NOTHING;
             for (table, len) in tables() {
                 let rows = skip.min(len)..len.min(skip + left);
                 skip -= rows.start;
                 left -= rows.len();
                 if !rows.is_empty() {
-                    let room = &mut entries[written..][..rows.len()];
-                    written += (self.spec.gather)(entities, table, rows, room);
+                    let room = &mut entries[written.len..][..rows.len()];
+                    written = written.and((self.spec.gather)(entities, table, rows, room));
                 }
             }
             written

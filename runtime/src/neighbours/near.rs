@@ -3,7 +3,7 @@
 use glam::Vec2;
 use precast_core::schema::plain::Entity;
 
-use super::flat::Glance;
+use super::flat::{FlatSearch, Glance};
 use super::grid::PointGrid;
 use super::point::{Entry, Point};
 use super::search::{Rank, Search, each_in_box};
@@ -78,13 +78,12 @@ impl<'a> Near<'a> {
             // The second look serves an entity that finds itself.
             let mut skipped = None;
             for _ in 0..2 {
-                let number = match grid.glance(flat, range, skipped) {
+                let number = match flat.glance(range, skipped) {
                     Glance::Nearest(number) => number,
                     Glance::Nothing => return None,
                     Glance::Unsure => break,
                 };
-                let entry = grid.flat_entry(number);
-                let rank = Rank::of::<P>(&entry, at.coordinates().map(f64::from));
+                let (entry, rank) = flat.entry(number);
                 // The entity is seldom in this core's cache, so no branch waits for it.
                 if rank.distance > bound.distance {
                     return None;
@@ -139,7 +138,7 @@ impl<'a> Near<'a> {
         let Some(bound) = Rank::at_range(radius) else { return };
         let mut visit = |entry: &Entry, rank| visit(Neighbour::new(entry, rank, at));
         match flat(grid, at) {
-            Some(flat) => grid.each_in_disc(flat, radius, bound, visit),
+            Some(flat) => flat.each_in_disc(radius, bound, visit),
             None => Search::run(grid, at, bound, |entry, rank, _| visit(entry, rank)),
         }
     }
@@ -156,9 +155,9 @@ impl<'a> Near<'a> {
     }
 }
 
-/// The place, if the quick searches of 2D can start from it.
+/// The quick search of 2D, if it can start from this place.
 #[inline(always)]
-fn flat<P: Point>(grid: &PointGrid, at: P) -> Option<Vec2> {
+fn flat<P: Point>(grid: &PointGrid, at: P) -> Option<FlatSearch<'_>> {
     let [x, y, _] = at.coordinates();
-    Some(Vec2::new(x, y)).filter(|&at| P::AXES == 2 && grid.fits_f32_search(at))
+    FlatSearch::new(grid, Vec2::new(x, y)).filter(|_| P::AXES == 2)
 }

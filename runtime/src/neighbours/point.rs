@@ -65,18 +65,63 @@ impl Extent {
     pub const EMPTY: Self = Self { min: Vec3::INFINITY, max: Vec3::NEG_INFINITY };
 
     pub fn of(entries: &[Entry]) -> Self {
-        let (mut min, mut max) = (f32x4::splat(f32::INFINITY), f32x4::splat(f32::NEG_INFINITY));
-        for &Entry { at: [x, y, z], .. } in entries {
-            // Adding zero turns -0 into 0. Processors differ in which of those two is less.
-            let at = f32x4::from_array([x, y, z, 0.0]) + f32x4::ZERO;
-            (min, max) = (min.fast_min(at), max.fast_max(at));
+        let mut growing = Growing::EMPTY;
+        entries.iter().for_each(|entry| growing.add(lanes(entry.at)));
+        growing.extent()
+    }
+}
+
+#[inline(always)]
+fn lanes([x, y, z]: [f32; 3]) -> f32x4 {
+    // Adding zero turns -0 into 0. Processors differ in which of those two is less.
+    f32x4::from_array([x, y, z, 0.0]) + f32x4::ZERO
+}
+
+/// An extent, in the form that is quickest to add to.
+struct Growing([f32x4; 2]);
+
+impl Growing {
+    const EMPTY: Self = Self([f32x4::INFINITY, f32x4::NEG_INFINITY]);
+
+    #[inline(always)]
+    fn add(&mut self, at: f32x4) {
+        self.0 = [self.0[0].fast_min(at), self.0[1].fast_max(at)];
+    }
+
+    #[inline(always)]
+    fn extent(self) -> Extent {
+        let [min, max] = self.0.map(|corner| Vec3::from_slice(&corner.to_array()));
+        Extent { min, max }
+    }
+}
+
+/// How many entries have been written, and where their points lie.
+#[derive(Clone, Copy)]
+pub(super) struct Gathered {
+    pub len: usize,
+    pub extent: Extent,
+}
+
+impl Gathered {
+    pub const NOTHING: Self = Self { len: 0, extent: Extent::EMPTY };
+
+    /// Writes the points that are finite.
+    #[inline(always)]
+    pub fn write(entries: &mut [Entry], points: impl Iterator<Item = (Entity, [f32; 3])>) -> Self {
+        let (mut len, mut growing) = (0, Growing::EMPTY);
+        for (entity, at) in points {
+            if lanes(at).is_finite().all() {
+                entries[len] = Entry { at, mark: 0, entity };
+                len += 1;
+                growing.add(lanes(at));
+            }
         }
-        let [min, max] = [min, max].map(|corner| Vec3::from_slice(&corner.to_array()));
-        Self { min, max }
+        Self { len, extent: growing.extent() }
     }
 
     #[inline]
-    pub fn union(self, other: Self) -> Self {
-        Self { min: self.min.min(other.min), max: self.max.max(other.max) }
+    pub fn and(self, Self { len, extent: Extent { min, max } }: Self) -> Self {
+        let extent = Extent { min: self.extent.min.min(min), max: self.extent.max.max(max) };
+        Self { len: self.len + len, extent }
     }
 }

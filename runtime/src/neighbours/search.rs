@@ -81,10 +81,11 @@ impl<'a, P: Point, Visit: FnMut(&Entry, Rank, &mut Rank)> Search<'a, P, Visit> {
         search.outward(2, 0.0, Self::plane);
     }
 
-    /// Searches only one row of a flat grid, from a place that is finite.
+    /// Searches only some rows of a flat grid, from a place that is finite.
     #[cold]
-    pub fn run_in_row(grid: &'a PointGrid, at: P, bound: Rank, row: usize, visit: Visit) {
-        Self::new(grid, at, bound, visit).row(grid.cells.row(row, 0), 0..grid.cells.counts[0], 0.0);
+    pub fn run_in_rows(grid: &'a PointGrid, at: P, bound: Rank, rows: Range<usize>, visit: Visit) {
+        let mut search = Self::new(grid, at, bound, visit);
+        rows.for_each(|row| search.row(grid.cells.row(row, 0), 0..grid.cells.counts[0], 0.0));
     }
 
     /// The square of the bound's distance in cells, or a little more.

@@ -65,7 +65,7 @@ fn within(rng: &mut Rng, reach: f32) -> Vec3 {
     Vec3::from_array([(); 3].map(|()| rng.between(-reach, reach).round()))
 }
 
-const SPREADS: [fn(&mut Rng) -> Vec3; 11] = [
+const SPREADS: [fn(&mut Rng) -> Vec3; 13] = [
     |rng| within(rng, 30.0),
     |rng| within(rng, 500.0) * Vec3::new(1.0, 0.01, 1.0),
     |rng| within(rng, 900.0) * Vec3::Y,
@@ -83,6 +83,9 @@ const SPREADS: [fn(&mut Rng) -> Vec3; 11] = [
         (rng.direction() * 1000.0 * (rng.below(8) / 2).min(1) as f32).extend(0.0) + 1e-3 * rng.f32()
     },
     |rng| rng.in_disc().extend(0.0) * 1e12,
+    // Cells about as small as the steps between floats, and smaller than floats can count.
+    |rng| within(rng, 40.0) / 16.0 + 1e6,
+    |rng| within(rng, 40.0) * 1e-13,
 ];
 
 /// Checks each query at one place. `cut` gives a point as the index has it, and `whole` undoes that.
