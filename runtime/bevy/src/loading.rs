@@ -19,7 +19,7 @@ pub(crate) struct Loading {
     /// Content that has arrived, and that no load has been asked for yet.
     waiting: Option<Revision>,
     startup: Option<Startup>,
-    /// The reload that is pending, and its content.
+    /// The reload that is pending, and its pack.
     reload: Option<(Ticket, Revision)>,
 }
 
@@ -49,8 +49,9 @@ impl Loading {
         Ok(None)
     }
 
-    /// Asks for a reload of the content that waits. It gives way to other loads, or it would cancel a travel.
-    fn reload(&mut self, engine: &mut Engine) {
+    /// Asks for a reload of the pack that waits, with the world's layers on it. It gives way to other loads, or it would
+    /// cancel a travel.
+    fn reload(&mut self, engine: &mut Engine) -> Result<(), LoadError> {
         let pending = engine.loading().map(|progress| progress.ticket);
         let ended = self.reload.take_if(|(ticket, _)| Some(*ticket) != pending);
         if pending.is_some() {
@@ -59,14 +60,16 @@ impl Loading {
             {
                 self.waiting.get_or_insert(revision);
             }
-            return;
+            return Ok(());
         }
-        let Some(revision) = self.waiting.take() else { return };
+        let Some(base) = self.waiting.take() else { return Ok(()) };
         let world = engine.world();
+        let revision = base.with_layers_of(world.revision())?;
         // A file watcher may report one change twice, which must not restart the level again.
         if revision.content_hash() != world.revision().content_hash() || world.fault().is_some() {
-            self.reload = Some((engine.reload(&revision), revision));
+            self.reload = Some((engine.reload(&revision), base));
         }
+        Ok(())
     }
 }
 
@@ -116,8 +119,6 @@ pub(crate) fn maintain(
     mut precast: ResMut<Precast>,
     mut errors: Errors,
 ) {
-    loading.reload(&mut precast);
-    if let Err(error) = precast.maintain(&mut ()) {
-        errors.report(PrecastError::Load(error));
-    }
+    let failures = [loading.reload(&mut precast).err(), precast.maintain(&mut ()).err()];
+    failures.into_iter().flatten().for_each(|error| errors.report(PrecastError::Load(error)));
 }

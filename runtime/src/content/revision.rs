@@ -76,8 +76,8 @@ impl Revision {
         self.with_layers(self.remount(self, &|id| id != layer, Vec::new())?, copied)
     }
 
-    /// This revision's base pack, with the layers of `other` on it.
-    pub(crate) fn with_layers_of(&self, other: &Self) -> Result<Self, LoadError> {
+    /// Another revision: this one's base pack, with the layers of `other` on it. It carries mods over to a rebuilt pack.
+    pub fn with_layers_of(&self, other: &Self) -> Result<Self, LoadError> {
         let copied = other.layers_copied.as_deref().unwrap_or_default().to_vec();
         self.with_layers(self.remount(other, &|_| true, Vec::new())?, copied)
     }

@@ -3,6 +3,7 @@
 use bevy_asset::Assets;
 use precast::{Game, LevelBuilder, Pack};
 use precast_bevy::{Precast, PrecastPack};
+use precast_build::Compiler;
 
 use crate::game::{self, Doomed};
 use crate::harness::{Bar, Harness, LOG, limits, plugin};
@@ -41,6 +42,30 @@ fn a_reload_can_keep_the_live_state() {
     test.wait(1.0, |test| test.heard().worlds == 2);
     assert!(test.x_of(test.find("ship")) >= 10.0);
     test.assert_in_step();
+}
+
+#[test]
+fn a_changed_pack_keeps_the_layers_or_is_refused() {
+    let mut test = Harness::new();
+    let folder = tempfile::tempdir().unwrap();
+    let project = r#"{ "version": 1, "id": "mod", "extends": "test" }"#;
+    std::fs::write(folder.path().join("precast.json"), project).unwrap();
+    let base = test.world().revision().clone();
+    let layer = Compiler::new(folder.path()).base(base.clone()).compile().unwrap().pack.unwrap();
+    test.precast().reload(base.mount([Pack::from_bytes(layer).unwrap()]).unwrap());
+    test.wait(1.0, |test| test.heard().worlds == 2);
+
+    test.replace_pack(&game::pack(5));
+    test.wait(1.0, |test| test.heard().worlds == 3);
+    assert_eq!(test.mirrors(), 6);
+    assert!(test.world().revision().layers().eq(["mod"]));
+
+    let mut renamed = game::game().pack_builder("renamed").unwrap();
+    renamed.add_level(LevelBuilder::new("first"));
+    test.replace_pack(&renamed.finish().unwrap());
+    test.wait(1.0, |test| test.heard().errors.len() == 1);
+    assert!(test.heard().errors[0].contains("`mod`"), "{:?}", test.heard().errors);
+    assert_eq!((test.heard().worlds, test.mirrors()), (3, 6));
 }
 
 #[test]
