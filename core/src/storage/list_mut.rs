@@ -15,12 +15,15 @@ use crate::schema::plain::Plain;
 /// entity meets the end of the pool depends on the threads.
 pub struct ListMut<'a, T> {
     pool: &'a ListPool,
-    header: &'a mut Header,
+    stored: &'a mut Header,
+    /// Copies, which stay in registers. What is stored would be read again after each write to an item.
+    header: Header,
+    /// It also keeps the list on its thread, so that only a parallel loop can grow two at once.
+    first: *mut T,
     slot: usize,
     /// Whether every item has been marked as written, which takes time in a long list.
     is_marked: bool,
-    /// It stays on its thread, so that only a parallel loop can grow two lists at once.
-    items: PhantomData<(&'a mut [T], *mut T)>,
+    items: PhantomData<&'a mut [T]>,
 }
 
 impl<'a, T: Plain> ListMut<'a, T> {
@@ -29,19 +32,21 @@ impl<'a, T: Plain> ListMut<'a, T> {
     #[inline(always)]
     pub(super) unsafe fn new(pool: &'a ListPool, slot: usize) -> Self {
         // SAFETY: the caller's promise.
-        let header = unsafe { &mut *pool.header(slot) };
-        Self { pool, header, slot, is_marked: false, items: PhantomData }
+        let stored = unsafe { &mut *pool.header(slot) };
+        let (header, first) = (*stored, pool.first(*stored, size_of::<T>()));
+        Self { pool, stored, header, first, slot, is_marked: false, items: PhantomData }
     }
 
     #[inline(always)]
-    fn start(&self) -> *mut T {
-        self.pool.first(*self.header, size_of::<T>())
+    fn set_len(&mut self, len: usize) {
+        self.header.len = len as u32;
+        self.stored.len = len as u32;
     }
 
     #[inline(always)]
     fn mark(&self, items: Range<usize>) {
         // SAFETY: the promise made to `new`.
-        unsafe { self.pool.mark(self.slot, *self.header, items) };
+        unsafe { self.pool.mark(self.slot, self.header, items) };
     }
 
     /// Adds places for more items, which the caller must fill, and returns the old length.
@@ -50,10 +55,11 @@ impl<'a, T: Plain> ListMut<'a, T> {
         let len = self.len();
         if len + more > self.header.room() {
             // SAFETY: the promise made to `new`.
-            *self.header =
-                unsafe { self.pool.grow(self.slot, *self.header, room_for(len + more))? };
+            self.header = unsafe { self.pool.grow(self.slot, self.header, room_for(len + more))? };
+            *self.stored = self.header;
+            self.first = self.pool.first(self.header, size_of::<T>());
         }
-        self.header.len = (len + more) as u32;
+        self.set_len(len + more);
         self.mark(len..len + more);
         Ok(len)
     }
@@ -63,7 +69,7 @@ impl<'a, T: Plain> ListMut<'a, T> {
     pub fn push(&mut self, item: T) -> Result<(), Full> {
         let place = self.lengthen(1)?;
         // SAFETY: the block has room for it.
-        unsafe { self.start().add(place).write(item) };
+        unsafe { self.first.add(place).write(item) };
         Ok(())
     }
 
@@ -72,7 +78,7 @@ impl<'a, T: Plain> ListMut<'a, T> {
     pub fn extend_from_slice(&mut self, items: &[T]) -> Result<(), Full> {
         let place = self.lengthen(items.len())?;
         // SAFETY: the block has room for them, and is borrowed exclusively, so they lie elsewhere.
-        unsafe { self.start().add(place).copy_from_nonoverlapping(items.as_ptr(), items.len()) };
+        unsafe { self.first.add(place).copy_from_nonoverlapping(items.as_ptr(), items.len()) };
         Ok(())
     }
 
@@ -128,9 +134,9 @@ impl<'a, T: Plain> ListMut<'a, T> {
     #[inline(always)]
     pub fn truncate(&mut self, len: usize) {
         if len < self.len() {
-            self.header.len = len as u32;
+            self.set_len(len);
             self.mark(0..0);
-            self.pool.note_shorter(self.slot, *self.header);
+            self.pool.note_shorter(self.slot, self.header);
         }
     }
 
@@ -146,7 +152,7 @@ impl<T: Plain> Deref for ListMut<'_, T> {
     #[inline(always)]
     fn deref(&self) -> &[T] {
         // SAFETY: the block holds that many `T`s, at a multiple of their size from the start of a cache line.
-        unsafe { std::slice::from_raw_parts(self.start(), self.header.len as usize) }
+        unsafe { std::slice::from_raw_parts(self.first, self.header.len as usize) }
     }
 }
 
@@ -157,7 +163,7 @@ impl<T: Plain> DerefMut for ListMut<'_, T> {
             self.mark(0..self.len());
         }
         // SAFETY: as for `deref`, and the list is borrowed exclusively.
-        unsafe { std::slice::from_raw_parts_mut(self.start(), self.header.len as usize) }
+        unsafe { std::slice::from_raw_parts_mut(self.first, self.header.len as usize) }
     }
 }
 
@@ -176,9 +182,9 @@ impl<T: Plain, I: SliceIndex<[T]>> IndexMut<I> for ListMut<'_, T> {
     #[track_caller]
     fn index_mut(&mut self, index: I) -> &mut I::Output {
         // SAFETY: as for `deref_mut`.
-        let part = &mut unsafe { std::slice::from_raw_parts_mut(self.start(), self.len()) }[index];
+        let part = &mut unsafe { std::slice::from_raw_parts_mut(self.first, self.len()) }[index];
         let size = size_of::<T>().max(1);
-        let start = (std::ptr::from_ref(part).addr() - self.start().addr()) / size;
+        let start = (std::ptr::from_ref(part).addr() - self.first.addr()) / size;
         self.mark(start..start + size_of_val(part) / size);
         part
     }

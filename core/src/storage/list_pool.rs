@@ -58,7 +58,8 @@ impl Header {
     /// Whether commit takes room from it. The margin keeps a list whose length wavers from moving again and again.
     #[inline(always)]
     pub fn is_oversized(self) -> bool {
-        4 * self.len as usize <= self.room()
+        // The least room suits one item, and no room suits none.
+        4 * self.len as usize + usize::from(self.room() <= UNIT) <= self.room()
     }
 }
 
@@ -254,8 +255,8 @@ impl ListPool {
     /// Takes the room that a list does not need, if it is oversized.
     pub fn shrink(&mut self, slot: usize) {
         let header = self.headers[slot];
-        let room = room_for(header.len as usize);
-        if header.is_oversized() && room < header.room() {
+        if header.is_oversized() {
+            let room = room_for(header.len as usize);
             let used = self.used.get_mut();
             self.high_water = self.high_water.max(*used);
             *used -= header.room() - room;
