@@ -8,14 +8,13 @@ use glam::Vec2;
 use precast_core::memory::bits::ones;
 use wide::{f32x4, f32x8};
 
+use super::cells::{FlatCells, MODEST};
 use super::eights::Eights;
-use super::grid::{Cells, LANES, PointGrid};
-use super::point::{Entry, Extent};
+use super::grid::{LANES, PointGrid};
+use super::point::Entry;
 use super::scan::{FAR, Nearest, ROUNDING, Scan, TINY};
 use super::search::{Rank, Search};
 
-/// While no coordinate is larger, and there are no more cells to the unit, nothing here overflows a float.
-const MODEST: f32 = 1e12;
 /// Beyond this, the full search is quicker.
 const MOST_ROWS: usize = 12;
 
@@ -25,29 +24,6 @@ pub(super) enum Glance {
     Nearest(usize),
     Nothing,
     Unsure,
-}
-
-/// The cells of a grid in floats, each as X, Y, X and Y.
-#[derive(Clone, Copy)]
-pub(super) struct FlatCells {
-    origin: f32x4,
-    scale: f32x4,
-    last: f32x4,
-}
-
-impl FlatCells {
-    /// `None` if floats cannot hold the cells, or the distances between points in this extent.
-    pub fn new(cells: &Cells, Extent { min, max }: Extent) -> Option<Self> {
-        let twice = |[x, y, _]: [f64; 3]| f32x4::from_array([x, y, x, y].map(|it| it as f32));
-        let fits = min.abs().max(max.abs()).max_element() <= MODEST
-            && cells.scale <= MODEST.into()
-            && cells.counts.iter().all(|&count| count <= 1 << f32::MANTISSA_DIGITS);
-        fits.then(|| Self {
-            origin: twice(cells.origin),
-            scale: twice([cells.scale; 3]),
-            last: twice(cells.last),
-        })
-    }
 }
 
 /// The cells that a square touches.

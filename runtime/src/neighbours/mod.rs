@@ -3,6 +3,7 @@
 //! An index is not state. It is worked out from the entities as the last commit left them, and only again when one
 //! of its tables has been written. So there is nothing to hash, roll back or save.
 
+mod cells;
 mod eights;
 mod flat;
 mod grid;
