@@ -64,7 +64,11 @@ impl Loading {
         }
         let Some(base) = self.waiting.take() else { return Ok(()) };
         let world = engine.world();
-        let revision = base.with_layers_of(world.revision())?;
+        // Mounting checks the definitions again, and the asset loader has done that for a pack with no layers.
+        let revision = match world.revision().layers().next() {
+            Some(_) => base.with_layers_of(world.revision())?,
+            None => base.clone(),
+        };
         // A file watcher may report one change twice, which must not restart the level again.
         if revision.content_hash() != world.revision().content_hash() || world.fault().is_some() {
             self.reload = Some((engine.reload(&revision), base));
