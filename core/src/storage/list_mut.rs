@@ -16,9 +16,9 @@ use crate::schema::plain::Plain;
 pub struct ListMut<'a, T> {
     pool: &'a ListPool,
     stored: &'a mut Header,
-    /// Copies, which stay in registers. What is stored would be read again after each write to an item.
+    /// A copy of `stored` that can stay in registers, since that would be read again after each write to an item.
     header: Header,
-    /// It also keeps the list on its thread, so that only a parallel loop can grow two at once.
+    /// The first item. As a raw pointer it keeps the list on its thread, so only a parallel loop can grow two at once.
     first: *mut T,
     slot: usize,
     /// Whether every item has been marked as written, which takes time in a long list.

@@ -58,7 +58,7 @@ impl Header {
     /// Whether commit takes room from it. The margin keeps a list whose length wavers from moving again and again.
     #[inline(always)]
     pub fn is_oversized(self) -> bool {
-        // The least room suits one item, and no room suits none.
+        // The added one leaves out two lists that cannot shrink: one item in the least room, and no item in no room.
         4 * self.len as usize + usize::from(self.room() <= UNIT) <= self.room()
     }
 }

@@ -5,7 +5,7 @@ use wide::f32x4;
 
 use super::point::{Entry, Extent};
 
-/// While no coordinate is larger, and there are no more cells to the unit, a search in floats cannot overflow.
+/// The largest coordinate, and the most cells to the unit, with which a search in floats cannot overflow.
 pub(super) const MODEST: f32 = 1e12;
 
 /// Cuts space into cubes. What lies outside is in the nearest.
@@ -89,7 +89,7 @@ impl Cells {
     }
 }
 
-/// The cells of a grid in floats, each as X, Y, X and Y.
+/// The cells of a 2D grid in floats. Each field holds X and Y twice, to work on two corners of a square at once.
 #[derive(Clone, Copy)]
 pub(super) struct FlatCells {
     pub origin: f32x4,

@@ -9,7 +9,7 @@ use wide::u32x8;
 
 use super::grid::LANES;
 
-/// With more than this, the full search is quicker.
+/// With more eights than this, the full search is quicker.
 const MOST: usize = 48;
 /// This many are written whether or not a run has them, which spares most runs a branch.
 const BATCH: usize = 16;

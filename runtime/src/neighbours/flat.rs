@@ -15,7 +15,7 @@ use super::point::Entry;
 use super::scan::{FAR, Nearest, ROUNDING, Scan, TINY};
 use super::search::{Rank, Search};
 
-/// Beyond this, the full search is quicker.
+/// With more rows of cells than this, the full search is quicker.
 const MOST_ROWS: usize = 12;
 
 /// What a quick look for the nearest has found.
@@ -48,7 +48,7 @@ impl<'a> FlatSearch<'a> {
         grid.flat_cells.as_ref().filter(|_| is_modest).map(|cells| Self { grid, cells, at })
     }
 
-    /// It is larger by more than any rounding.
+    /// The cells within `reach` along each axis. It reaches a little further, so that rounding cannot leave one out.
     #[inline(always)]
     fn square(self, reach: f32) -> Square {
         let (FlatCells { origin, scale, last }, Vec2 { x, y }) = (*self.cells, self.at);
@@ -84,6 +84,7 @@ impl<'a> FlatSearch<'a> {
             let mut eights = Eights::new(&mut room);
             let square = self.square(reach);
             let Range { start, end } = square.rows;
+            // A first look has three rows, so those are added with no loop to mispredict.
             let mut add = |row| eights.add(self.run(&square, row));
             if end - start > MOST_ROWS
                 || !(add(start) && add(start + 1) && add(start + 2) && (start + 3..end).all(add))
@@ -127,6 +128,7 @@ impl<'a> FlatSearch<'a> {
                 }
                 for bit in ones(reached) {
                     let number = firsts[bit / LANES] as usize + bit % LANES;
+                    // The last eight may run on into later rows, which have their own turn, or into the padding.
                     if number >= end {
                         break;
                     }
